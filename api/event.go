@@ -1,0 +1,89 @@
+package api
+
+import (
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"time"
+)
+
+// SchemaVersion is the version of the payloads that this release writes.
+const SchemaVersion = 1
+
+// Event is one entry of the append-only log.
+type Event struct {
+	ID            string    `json:"id"`
+	Seq           int64     `json:"seq" doc:"Only rises."`
+	Cursor        string    `json:"cursor" doc:"Opaque. Reads on from this event."`
+	SessionID     string    `json:"session_id"`
+	Tenant        string    `json:"tenant"`
+	Actor         string    `json:"actor"`
+	Time          time.Time `json:"time"`
+	Type          string    `json:"type"`
+	Payload       Payload   `json:"payload"`
+	SchemaVersion int       `json:"schema_version"`
+}
+
+// Payload is the part of an event that depends on its type.
+type Payload interface {
+	EventType() string
+}
+
+// EventQuery chooses a page of events.
+type EventQuery struct {
+	SessionID string   // empty for every session
+	Cursor    string   // empty for the start, or with Reverse for the end
+	Limit     int      // zero for MaxPage
+	Types     []string // whole types, or nouns such as "session"
+	Text      string   // found in any text of the payload, in any letter case
+	Reverse   bool     // newest first
+}
+
+// EventPage is a page of events.
+type EventPage struct {
+	Events []Event `json:"events"`
+	Cursor string  `json:"cursor" doc:"Reads on from this page."`
+	More   bool    `json:"more"`
+}
+
+// UnknownPayload carries an event from a later release through unchanged.
+type UnknownPayload struct {
+	Type string
+	json.RawMessage
+}
+
+func (p UnknownPayload) EventType() string { return p.Type }
+
+// DecodePayload reads the JSON of an event's payload.
+func DecodePayload(eventType string, data []byte) (Payload, error) {
+	for _, kind := range payloads {
+		if kind.EventType() == eventType {
+			return decodeLike(kind, data)
+		}
+	}
+	return UnknownPayload{eventType, data}, nil
+}
+
+// UnmarshalJSON gives the payload the Go type that the event's type names.
+func (e *Event) UnmarshalJSON(data []byte) (err error) {
+	type plain Event
+	wire := struct {
+		*plain
+		Payload json.RawMessage `json:"payload"`
+	}{plain: (*plain)(e)}
+	if err := json.Unmarshal(data, &wire); err != nil {
+		return err
+	}
+	e.Payload, err = DecodePayload(e.Type, wire.Payload)
+	return err
+}
+
+// decodeLike reads JSON into a new value of the same concrete type as kind.
+func decodeLike[T any](kind T, data []byte) (T, error) {
+	value := reflect.New(reflect.TypeOf(kind))
+	if err := json.Unmarshal(data, value.Interface()); err != nil {
+		return kind, fmt.Errorf("decode %T: %w", kind, err)
+	}
+	decoded, _ := reflect.TypeAssert[T](value.Elem())
+	return decoded, nil
+}

@@ -1,0 +1,96 @@
+package api
+
+// Worktree is the checkout that Andon made for a session.
+type Worktree struct {
+	Path       string `json:"path"`
+	Branch     string `json:"branch"`
+	Base       string `json:"base" doc:"The branch that it lands on. Empty if it started from no branch."`
+	BaseCommit string `json:"base_commit"`
+}
+
+// Changes sums up a session's diff.
+type Changes struct {
+	Files     int `json:"files"`
+	Additions int `json:"additions"`
+	Deletions int `json:"deletions"`
+}
+
+// WorkStatus is the state of a session's work, read from its folder just now.
+type WorkStatus struct {
+	Worktree   WorktreeStatus `json:"worktree"`
+	Git        []FileStatus   `json:"git"`
+	GitOmitted int            `json:"git_omitted" doc:"How many more files have changed than are listed."`
+	Assignment *Assignment    `json:"assignment"`
+	Beads      []BeadTouch    `json:"beads"`
+	Conflicts  []Clash        `json:"conflicts"`
+}
+
+// WorktreeStatus places a worktree against its base.
+type WorktreeStatus struct {
+	Path   string `json:"path"`
+	Branch string `json:"branch" doc:"What is checked out now. Empty if no branch is."`
+	Base   string `json:"base"`
+	Ahead  int    `json:"ahead"`
+	Behind int    `json:"behind"`
+}
+
+// FileStatus is one line of git status.
+type FileStatus struct {
+	Path     string `json:"path"`
+	OldPath  string `json:"old_path,omitempty"`
+	Index    string `json:"index" doc:"The first letter of git status --short: a space if unchanged, ? if untracked."`
+	Worktree string `json:"worktree" doc:"The second letter."`
+}
+
+// Assignment is the bead that a session works on.
+type Assignment struct {
+	ID    string `json:"id"`
+	Title string `json:"title"`
+}
+
+// BeadTouch is something that a session did to a bead.
+type BeadTouch struct {
+	ID     string `json:"id"`
+	Title  string `json:"title"`
+	Action string `json:"action"`
+	Time   string `json:"time" format:"date-time"`
+}
+
+// Clash names files that would not merge with another session, or with the base.
+type Clash struct {
+	SessionID string   `json:"session_id,omitempty"`
+	Paths     []string `json:"paths"`
+}
+
+// Diff is all of a session's work since the merge base, committed or not.
+type Diff struct {
+	Base         string     `json:"base" doc:"The merge base's commit."`
+	Tree         string     `json:"tree" doc:"The git tree of the work. It changes exactly when the work does."`
+	Files        []FileDiff `json:"files"`
+	FilesOmitted int        `json:"files_omitted" doc:"How many more files have changed than are listed."`
+	Changes      Changes    `json:"changes" doc:"Totals over all files, listed or not."`
+}
+
+// FileChange is what happened to a file.
+type FileChange string
+
+// The changes.
+const (
+	FileAdded    FileChange = "added"
+	FileModified FileChange = "modified"
+	FileDeleted  FileChange = "deleted"
+	FileRenamed  FileChange = "renamed"
+)
+
+// FileDiff is one file's part of a Diff.
+type FileDiff struct {
+	Path      string     `json:"path"`
+	OldPath   string     `json:"old_path,omitempty"`
+	Change    FileChange `json:"change"`
+	Binary    bool       `json:"binary"`
+	Additions int        `json:"additions"`
+	Deletions int        `json:"deletions"`
+	Patch     string     `json:"patch" doc:"As git diff prints it, headers included."`
+	Omitted   bool       `json:"omitted,omitempty" doc:"The patch was left out for size: ask for it with ?path=."`
+	Truncated bool       `json:"truncated,omitempty" doc:"Even alone the patch is too large, and this is its start."`
+}

@@ -1,0 +1,64 @@
+package api
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// PasteEnd is the sequence that closes a bracketed paste.
+const PasteEnd = "\x1b[201~"
+
+var (
+	keyName = regexp.MustCompile(`^(?:[CMS]-){0,3}(?:[!-~]|F[1-9]|F1[0-2]|Enter|Escape|Tab|BTab|BSpace|Space|` +
+		`Up|Down|Left|Right|Home|End|PageUp|PageDown|PPage|NPage|Insert|IC|Delete|DC)$`)
+	signalNames = []string{
+		"SIGINT", "SIGTERM", "SIGKILL", "SIGHUP", "SIGQUIT", "SIGUSR1", "SIGUSR2",
+		"SIGTSTP", "SIGSTOP", "SIGCONT", "SIGWINCH",
+	}
+)
+
+// Validate refuses an input that no terminal could be given as it is meant.
+func (in Input) Validate() error {
+	switch {
+	case in.Keys == "":
+		return Invalid("empty_input", "keys is empty")
+	case len(in.Keys) > MaxText:
+		return TooLarge("the input has %d bytes, and the limit is %d", len(in.Keys), MaxText).WithHint("send it in parts")
+	}
+	switch in.Mode {
+	case InputLiteral, InputPaste:
+		return nil
+	case InputKeys:
+		return validateKeyNames(in.KeyNames())
+	case InputSignal:
+		if !slices.Contains(signalNames, in.Keys) {
+			return Invalid("unknown_signal", "%.40q is not a signal that can be sent", in.Keys).
+				WithHint("use one of %s", strings.Join(signalNames, ", "))
+		}
+		return nil
+	}
+	return Invalid("unknown_mode", "%q is not an input mode", in.Mode).WithHint("use literal, keys, signal or paste")
+}
+
+// KeyNames splits an input in keys mode.
+func (in Input) KeyNames() []string { return strings.Fields(in.Keys) }
+
+// MaxKeys is how many key names one input may have.
+const MaxKeys = 1000
+
+func validateKeyNames(names []string) error {
+	if len(names) == 0 {
+		return Invalid("empty_input", "keys names no key").WithHint("the space bar is Space")
+	}
+	if len(names) > MaxKeys {
+		return TooLarge("the input names %d keys, and the limit is %d", len(names), MaxKeys).WithHint("send text in literal mode")
+	}
+	for _, name := range names {
+		if !keyName.MatchString(name) {
+			return Invalid("unknown_key", "%.40q is not the name of a key", name).
+				WithHint("names look like Enter, Up, F5, C-c or M-x; send text in literal mode")
+		}
+	}
+	return nil
+}

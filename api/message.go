@@ -1,0 +1,29 @@
+package api
+
+// MessageState is how far a message has come.
+type MessageState string
+
+// The states. A message is handed over at most once.
+const (
+	MessageQueued    MessageState = "queued"
+	MessageDelivered MessageState = "delivered"
+	MessageFailed    MessageState = "failed"
+	MessageUncertain MessageState = "uncertain" // a crash fell between handing over and hearing back
+)
+
+// RoleUser is the role of a message to the agent.
+const RoleUser = "user"
+
+// Message is one piece of a session's conversation.
+type Message struct {
+	ID    string       `json:"id"`
+	Role  string       `json:"role" enum:"user"`
+	Text  string       `json:"text"`
+	State MessageState `json:"state"`
+	Error string       `json:"error,omitempty" doc:"Why it was not delivered."`
+}
+
+// NewMessage asks for a message to be sent.
+type NewMessage struct {
+	Text string `json:"text"`
+}

@@ -1,0 +1,126 @@
+package api
+
+import "slices"
+
+// SessionCreated makes a queued session.
+type SessionCreated struct {
+	Title    string   `json:"title"`
+	Agent    string   `json:"agent"`
+	Command  []string `json:"command,omitempty"`
+	Protocol string   `json:"protocol" enum:"terminal"`
+	Runtime  string   `json:"runtime"`
+	Repo     string   `json:"repo"`
+	Base     string   `json:"base,omitempty"`
+	Worktree bool     `json:"worktree"`
+	EnvNames []string `json:"env_names,omitempty"`
+	Size
+}
+
+// SessionAssigned says that a worker took the session, which is now starting.
+type SessionAssigned struct {
+	Worker string `json:"worker"`
+}
+
+// WorktreeCreated gives the session its worktree, and its repo's top folder.
+type WorktreeCreated struct {
+	Repo     string   `json:"repo"`
+	Worktree Worktree `json:"worktree"`
+	Notices  []string `json:"notices,omitempty"`
+}
+
+// WorktreeChanged gives the new totals of the session's diff.
+type WorktreeChanged struct {
+	Changes
+}
+
+// SessionLaunched says that the terminal exists. Setup may still be running in it.
+type SessionLaunched struct {
+	Capabilities []Capability `json:"capabilities"`
+	Port         int          `json:"port"`
+}
+
+// StatusChanged gives a live session's new status.
+type StatusChanged struct {
+	Status  Status `json:"status"`
+	Guessed bool   `json:"guessed"`
+}
+
+// TurnCancelled says that someone interrupted the session.
+type TurnCancelled struct{}
+
+// StopRequested says that someone asked for the session to end.
+type StopRequested struct{}
+
+// SessionEnded ends the session. Its status is no longer a guess.
+type SessionEnded struct {
+	Reason   EndReason `json:"reason"`
+	ExitCode *int      `json:"exit_code,omitempty"`
+	Error    string    `json:"error,omitempty"`
+}
+
+// SessionResumed queues an ended session again, and clears how it ended.
+type SessionResumed struct{}
+
+// RemovalRequested says that someone asked for the session to be removed.
+type RemovalRequested struct {
+	RemoveOptions
+}
+
+// SessionRemoved takes the session off every list. Its events stay.
+type SessionRemoved struct {
+	Removal
+}
+
+// MessageCreated adds a queued message.
+type MessageCreated struct {
+	ID   string `json:"id"`
+	Role string `json:"role" enum:"user"`
+	Text string `json:"text"`
+}
+
+// MessageDispatched says that a message is on its way, and can't be taken back.
+type MessageDispatched struct {
+	ID string `json:"id"`
+}
+
+// MessageSettled gives a message its last state.
+type MessageSettled struct {
+	ID    string       `json:"id"`
+	State MessageState `json:"state"`
+	Error string       `json:"error,omitempty"`
+}
+
+// InputSent is the audit of one input call. It never holds what was typed.
+type InputSent struct {
+	Mode    InputMode `json:"mode"`
+	Length  int       `json:"length" doc:"In bytes."`
+	Control []string  `json:"control,omitempty" doc:"The control keys or the signal among it."`
+	Failed  string    `json:"failed,omitempty" doc:"The problem's code, if it was not delivered."`
+}
+
+func (SessionCreated) EventType() string    { return "session.created" }
+func (SessionAssigned) EventType() string   { return "session.assigned" }
+func (WorktreeCreated) EventType() string   { return "worktree.created" }
+func (WorktreeChanged) EventType() string   { return "worktree.changed" }
+func (SessionLaunched) EventType() string   { return "session.launched" }
+func (StatusChanged) EventType() string     { return "session.status" }
+func (TurnCancelled) EventType() string     { return "turn.cancelled" }
+func (StopRequested) EventType() string     { return "stop.requested" }
+func (SessionEnded) EventType() string      { return "session.ended" }
+func (SessionResumed) EventType() string    { return "session.resumed" }
+func (RemovalRequested) EventType() string  { return "removal.requested" }
+func (SessionRemoved) EventType() string    { return "session.removed" }
+func (MessageCreated) EventType() string    { return "message.created" }
+func (MessageDispatched) EventType() string { return "message.dispatched" }
+func (MessageSettled) EventType() string    { return "message.settled" }
+func (InputSent) EventType() string         { return "input.sent" }
+
+var payloads = []Payload{
+	SessionCreated{}, SessionAssigned{}, WorktreeCreated{}, WorktreeChanged{}, SessionLaunched{},
+	StatusChanged{}, TurnCancelled{}, StopRequested{}, SessionEnded{}, SessionResumed{},
+	RemovalRequested{}, SessionRemoved{},
+	MessageCreated{}, MessageDispatched{}, MessageSettled{}, InputSent{},
+}
+
+// Payloads has one value of each kind of payload.
+func Payloads() []Payload { return slices.Clone(payloads) }

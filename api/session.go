@@ -1,0 +1,138 @@
+package api
+
+import (
+	"slices"
+	"time"
+)
+
+// What a new session gets for the fields that it leaves out.
+const (
+	DefaultAgent   = "shell"
+	DefaultRuntime = "tmux"
+	DefaultCols    = 120
+	DefaultRows    = 32
+)
+
+// ProtocolTerminal is the protocol of an agent that we reach through its terminal.
+const ProtocolTerminal = "terminal"
+
+// Status is what a session is doing now.
+type Status string
+
+// The statuses.
+const (
+	Queued      Status = "queued"      // no worker has taken it yet
+	Starting    Status = "starting"    // its worktree and setup are under way
+	Working     Status = "working"     // the program is busy
+	Prompting   Status = "prompting"   // the program waits for a human
+	Idle        Status = "idle"        // the program waits for work
+	Unreachable Status = "unreachable" // its worker is silent; the program may still run
+	Ended       Status = "ended"
+)
+
+// Running reports whether the session's program is known to be up.
+func (s Status) Running() bool { return s == Working || s == Prompting || s == Idle }
+
+// EndReason is why a session ended.
+type EndReason string
+
+// The reasons.
+const (
+	Exited  EndReason = "exited"  // the program finished by itself
+	Stopped EndReason = "stopped" // someone asked
+	Failed  EndReason = "failed"  // it could not start
+	Lost    EndReason = "lost"    // it vanished, as in a reboot
+)
+
+// Capability is something that a session can do. Clients choose tabs and buttons by them.
+type Capability string
+
+// The capabilities.
+const (
+	CanStream Capability = "stream" // live output; without it the screen is polled
+	CanInput  Capability = "input"  // without it the terminal is read-only
+	CanResize Capability = "resize"
+	CanDiff   Capability = "diff" // it runs in a git repository
+)
+
+// Session is one agent or program, with the place where it works.
+type Session struct {
+	ID            string       `json:"id"`
+	Seq           int64        `json:"seq" doc:"The last event that changed it. Skip events up to this one."`
+	Title         string       `json:"title"`
+	Agent         string       `json:"agent" doc:"The agent's name, or the program's for a plain command."`
+	Command       []string     `json:"command,omitempty"`
+	Protocol      string       `json:"protocol" enum:"terminal"`
+	Runtime       string       `json:"runtime"`
+	Capabilities  []Capability `json:"capabilities" doc:"Empty until it is first launched."`
+	Repo          string       `json:"repo"`
+	Worktree      *Worktree    `json:"worktree,omitempty" doc:"Absent until it is made, and for a session that runs in the repo itself."`
+	Changes       Changes      `json:"changes"`
+	Worker        string       `json:"worker,omitempty"`
+	Port          int          `json:"port,omitempty" doc:"Its ANDON_PORT."`
+	Notices       []string     `json:"notices" doc:"Things worth knowing about how it was set up."`
+	CreatedAt     time.Time    `json:"created_at"`
+	Status        Status       `json:"status"`
+	StatusGuessed bool         `json:"status_guessed" doc:"The status comes from output activity, not from the agent."`
+	EndedAt       *time.Time   `json:"ended_at,omitempty"`
+	EndReason     EndReason    `json:"end_reason,omitempty"`
+	ExitCode      *int         `json:"exit_code,omitempty" doc:"128 plus the signal's number if a signal ended it."`
+	Error         string       `json:"error,omitempty"`
+}
+
+// Can reports whether the session has a capability.
+func (s Session) Can(c Capability) bool { return slices.Contains(s.Capabilities, c) }
+
+// NewSession asks for a session. Every field is optional.
+type NewSession struct {
+	Repo     string            `json:"repo,omitempty" doc:"A path. By default, where the core was started."`
+	Agent    string            `json:"agent,omitempty" doc:"By default, shell."`
+	Command  []string          `json:"command,omitempty" doc:"An argv to run in place of an agent."`
+	Prompt   string            `json:"prompt,omitempty" doc:"The first message."`
+	Title    string            `json:"title,omitempty"`
+	Base     string            `json:"base,omitempty" doc:"Where the branch starts. By default, the repo's current commit."`
+	Worktree *bool             `json:"worktree,omitempty" doc:"False runs in repo itself, which may then be any folder."`
+	Env      map[string]string `json:"env,omitempty" doc:"The log keeps the names alone."`
+	Cols     int               `json:"cols,omitempty" minimum:"0" maximum:"1000"`
+	Rows     int               `json:"rows,omitempty" minimum:"0" maximum:"1000"`
+	Runtime  string            `json:"runtime,omitempty" doc:"By default, tmux."`
+}
+
+// SessionPage is a page of sessions, oldest first.
+type SessionPage struct {
+	Sessions []Session `json:"sessions"`
+	Cursor   string    `json:"cursor" doc:"Fetches the next page, and also reads the events that came after the first one."`
+	More     bool      `json:"more"`
+}
+
+// Snapshot is a session as of one place in the log.
+type Snapshot struct {
+	Session     Session      `json:"session"`
+	Messages    []Message    `json:"messages"`
+	Escalations []Escalation `json:"escalations"`
+	Cursor      string       `json:"cursor"`
+}
+
+// Escalation is something that waits for a human.
+type Escalation struct {
+	ID        string   `json:"id"`
+	SessionID string   `json:"session_id"`
+	Kind      string   `json:"kind" enum:"approval,question,alert"`
+	Title     string   `json:"title"`
+	Detail    string   `json:"detail"`
+	Options   []string `json:"options"`
+	State     string   `json:"state" enum:"open,answered,withdrawn"`
+}
+
+// RemoveOptions say how far a removal may go.
+type RemoveOptions struct {
+	Force    bool `json:"force,omitempty"`     // save unsaved work to the trash, then remove
+	IfMerged bool `json:"if_merged,omitempty"` // refuse unless the base has all its commits
+}
+
+// Removal says where a removed session's work went.
+type Removal struct {
+	KeptBranch string `json:"kept_branch,omitempty" doc:"Its branch, if that was not merged."`
+	TrashRef   string `json:"trash_ref,omitempty" doc:"The git ref that holds its unsaved work."`
+	TrashDir   string `json:"trash_dir,omitempty" doc:"The folder where its ignored files wait."`
+}

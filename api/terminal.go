@@ -1,0 +1,97 @@
+package api
+
+// InputMode says how to read an Input's keys.
+type InputMode string
+
+// The modes.
+const (
+	InputLiteral InputMode = "literal" // exact text
+	InputKeys    InputMode = "keys"    // key names, split by spaces
+	InputSignal  InputMode = "signal"  // a signal's name, for the foreground job
+	InputPaste   InputMode = "paste"   // bracketed if the program asked for that
+)
+
+// Input is something typed into a session's terminal.
+type Input struct {
+	Keys string    `json:"keys"`
+	Mode InputMode `json:"mode,omitempty" doc:"By default, literal."`
+}
+
+// Size is a terminal's size in cells.
+type Size struct {
+	Cols int `json:"cols" minimum:"1" maximum:"1000"`
+	Rows int `json:"rows" minimum:"1" maximum:"1000"`
+}
+
+// Backscroll is how many lines above the screen a Screen holds.
+const Backscroll = 2000
+
+// Frame is one piece of a terminal's stream.
+type Frame interface {
+	// FrameName is the frame's event name in SSE.
+	FrameName() string
+}
+
+// TerminalPrefix starts a frame's name when it shares a connection with the log.
+const TerminalPrefix = "terminal."
+
+// Screen draws a whole terminal: write Data to a freshly reset one of this size.
+type Screen struct {
+	Data []byte `json:"data"`
+	Size
+}
+
+// Output is what the program wrote next.
+type Output struct {
+	Data []byte `json:"data"`
+}
+
+// StatusFrame gives the session's status.
+type StatusFrame struct {
+	Status Status `json:"status"`
+}
+
+// Exit ends a stream for good.
+type Exit struct {
+	Code *int `json:"code" doc:"Null if the program never ran, or was lost."`
+}
+
+// Disconnect ends a stream that is worth opening again.
+type Disconnect struct {
+	Reason string `json:"reason"`
+}
+
+func (Screen) FrameName() string      { return "snapshot" }
+func (Output) FrameName() string      { return "output" }
+func (StatusFrame) FrameName() string { return "status" }
+func (Size) FrameName() string        { return "size" }
+func (Exit) FrameName() string        { return "exit" }
+func (Disconnect) FrameName() string  { return "disconnect" }
+
+// Frames has one value of each kind of frame.
+func Frames() []Frame {
+	return []Frame{Screen{}, Output{}, StatusFrame{}, Size{}, Exit{}, Disconnect{}}
+}
+
+// DecodeFrame reads the JSON of the frame with this name. It gives nil for a
+// name that this version does not know.
+func DecodeFrame(name string, data []byte) (Frame, error) {
+	for _, kind := range Frames() {
+		if kind.FrameName() == name {
+			return decodeLike(kind, data)
+		}
+	}
+	return nil, nil
+}
+
+// RecordingFormat is a way to write out a recording.
+type RecordingFormat string
+
+// The formats.
+const (
+	Asciicast RecordingFormat = "asciicast"
+	RawBytes  RecordingFormat = "raw"
+)
+
+// TruncatedHeader is "true" on a recording whose start was dropped.
+const TruncatedHeader = "Andon-Truncated"

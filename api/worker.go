@@ -1,0 +1,107 @@
+package api
+
+import (
+	"context"
+	"io"
+	"time"
+)
+
+// Lease is how long a worker may be silent before its tasks are taken back
+// and its sessions read as unreachable.
+const Lease = 15 * time.Second
+
+// Worker is a process that runs sessions.
+type Worker struct {
+	WorkerInfo
+	Online bool `json:"online"`
+}
+
+// WorkerInfo is what a worker says of itself.
+type WorkerInfo struct {
+	ID           string      `json:"id"`
+	Name         string      `json:"name"`
+	Capabilities []string    `json:"capabilities" doc:"What tasks can ask for, such as runtime:tmux."`
+	Agents       []AgentInfo `json:"agents"`
+}
+
+// AgentInfo is an agent that a worker knows of.
+type AgentInfo struct {
+	Name      string `json:"name"`
+	Installed bool   `json:"installed"`
+}
+
+// WorkerList holds every worker that has ever registered.
+type WorkerList struct {
+	Workers []Worker `json:"workers"`
+}
+
+// RuntimeCapability is the capability of a worker that has this runtime.
+func RuntimeCapability(runtime string) string { return "runtime:" + runtime }
+
+// WorkerRef names one life of a worker. Registering again raises the epoch,
+// and the core refuses the older one as stale.
+type WorkerRef struct {
+	ID    string `json:"id"`
+	Epoch int64  `json:"epoch"`
+}
+
+// RunRef names one life of a session. Each resume starts a new run.
+type RunRef struct {
+	SessionID string `json:"session_id"`
+	Run       int    `json:"run"`
+}
+
+// Registration is the core's answer to a new worker.
+type Registration struct {
+	Worker WorkerRef `json:"worker"`
+	Runs   []RunRef  `json:"runs"` // launched by an earlier life, and not known to have ended
+}
+
+// Report tells the core what happened in a run. Sending it twice is harmless.
+type Report struct {
+	RunRef
+	Task    *TaskRef  `json:"task,omitempty"` // the lease that it happened under, if any
+	Events  []Payload `json:"events"`
+	Done    bool      `json:"done,omitempty"`    // the task is finished
+	Problem *Problem  `json:"problem,omitempty"` // and this is why it failed
+}
+
+// Scheduler is the core as a worker sees it. The worker makes every call.
+type Scheduler interface {
+	// Register starts a new life of a worker, and offers its live side to viewers.
+	Register(ctx context.Context, info WorkerInfo, live Live) (Registration, error)
+	// Heartbeat keeps the worker online and renews its leases.
+	Heartbeat(ctx context.Context, worker WorkerRef, info WorkerInfo) error
+	// Poll waits for a task that this worker can do, and leases it.
+	Poll(ctx context.Context, worker WorkerRef) (Task, error)
+	// Report returns once the report is on disk.
+	Report(ctx context.Context, worker WorkerRef, report Report) error
+}
+
+// Live is a worker as the core sees it: the calls that someone is waiting on,
+// which would be worthless later and so are not tasks.
+type Live interface {
+	// Watch opens a session's terminal. The first frame is a Screen. For an
+	// ended session it is also the last.
+	Watch(ctx context.Context, sessionID string) (Viewer, error)
+	// Input types into a session once for each nonce, and says if this call was a repeat.
+	Input(ctx context.Context, sessionID, nonce string, input Input) (repeat bool, err error)
+	Resize(ctx context.Context, sessionID string, size Size) error
+	Status(ctx context.Context, sessionID string) (WorkStatus, error)
+	// Diff gives every file, or with a path that file alone.
+	Diff(ctx context.Context, sessionID, path string) (Diff, error)
+	Recording(ctx context.Context, sessionID string, format RecordingFormat) (Recording, error)
+}
+
+// Viewer reads a terminal's frames.
+type Viewer interface {
+	// Next waits for a frame. It gives io.EOF once the terminal is gone.
+	Next(ctx context.Context) (Frame, error)
+	Close()
+}
+
+// Recording is a session's recorded output. The reader must close it.
+type Recording struct {
+	io.ReadCloser
+	Truncated bool // its start was dropped
+}
