@@ -1,0 +1,19 @@
+// Package web holds the built browser workspace.
+package web
+
+import (
+	"embed"
+	"io/fs"
+)
+
+//go:embed dist
+var dist embed.FS
+
+// Files returns the workspace's files, with index.html at the top.
+func Files() fs.FS {
+	files, err := fs.Sub(dist, "dist")
+	if err != nil {
+		panic(err) // only an invalid path fails, and this one is a constant
+	}
+	return files
+}
