@@ -1,0 +1,68 @@
+// Package config reads the user's settings. They never come from a repository,
+// so neither a clone nor an agent's edit can choose the commands that Andon runs.
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+)
+
+// DefaultRecordingLimitMiB caps each session's recording unless the file says otherwise.
+const DefaultRecordingLimitMiB = 256
+
+// Config is the whole file.
+type Config struct {
+	AllowedHosts      []string         `toml:"allowed_hosts"`   // lower case, with no port or brackets
+	AllowedOrigins    []string         `toml:"allowed_origins"` // as a browser sends them
+	RecordingLimitMiB int              `toml:"recording_limit_mib"`
+	Agents            map[string]Agent `toml:"agents"` // by lower-case name
+	Repos             []Repo           `toml:"repos"`
+}
+
+// Agent defines an agent, or adds to a built-in one.
+type Agent struct {
+	Command  []string          `toml:"command"`  // empty keeps the built-in agent's
+	Protocol string            `toml:"protocol"` // empty if the file names none
+	Env      map[string]string `toml:"env"`
+}
+
+// Repo says how to prepare one repository's worktrees.
+type Repo struct {
+	Path  string   `toml:"path"` // absolute
+	Copy  []string `toml:"copy"` // relative to Path, and inside it
+	Setup string   `toml:"setup"`
+}
+
+// Load reads and checks a config file. A missing one gives the defaults,
+// unless it is required because the user named it.
+func Load(path string, required bool) (Config, error) {
+	c := Config{RecordingLimitMiB: DefaultRecordingLimitMiB}
+	data, err := os.ReadFile(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist) && !required:
+		return c, nil
+	case err != nil:
+		return Config{}, fmt.Errorf("can't read the config: %w\ncheck --config and ANDON_CONFIG", err)
+	}
+	if err := decode(path, data, &c); err != nil {
+		return Config{}, err
+	}
+	if err := c.normalize(); err != nil {
+		return Config{}, fmt.Errorf("%s: %w", path, err)
+	}
+	return c, nil
+}
+
+// Repo gives the entry for the first of these folders that has one, or the zero Repo.
+func (c Config) Repo(paths ...string) Repo {
+	for _, path := range paths {
+		for _, repo := range c.Repos {
+			if sameFolder(repo.Path, expandHome(path)) {
+				return repo
+			}
+		}
+	}
+	return Repo{}
+}

@@ -1,0 +1,129 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"net/netip"
+	"net/url"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/andon/andon/api"
+)
+
+const maxRecordingLimitMiB = 1 << 20
+
+var (
+	hostName  = regexp.MustCompile(`^[a-z0-9_-]+(\.[a-z0-9_-]+)*$`)
+	agentName = regexp.MustCompile(`^[a-z0-9][a-z0-9._-]*$`)
+	envName   = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+)
+
+// normalize checks every value, and gives each the one spelling that its users compare with.
+func (c *Config) normalize() error {
+	if c.RecordingLimitMiB < 1 || c.RecordingLimitMiB > maxRecordingLimitMiB {
+		return fmt.Errorf("recording_limit_mib is %d\nuse a number from 1 to %d", c.RecordingLimitMiB, maxRecordingLimitMiB)
+	}
+	if err := normalizeEach(c.AllowedHosts, normalHost); err != nil {
+		return fmt.Errorf("allowed_hosts: %w", err)
+	}
+	if err := normalizeEach(c.AllowedOrigins, normalOrigin); err != nil {
+		return fmt.Errorf("allowed_origins: %w", err)
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.Agents)) {
+		agent, err := normalAgent(name, c.Agents[name])
+		if err != nil {
+			return fmt.Errorf("agent %q: %w", name, err)
+		}
+		c.Agents[name] = agent
+	}
+	if err := normalizeEach(c.Repos, normalRepo); err != nil {
+		return fmt.Errorf("repos: %w", err)
+	}
+	for i, repo := range c.Repos {
+		if slices.ContainsFunc(c.Repos[:i], func(earlier Repo) bool { return sameFolder(earlier.Path, repo.Path) }) {
+			return fmt.Errorf("repos: %s has two entries\nmerge them into one", repo.Path)
+		}
+	}
+	return nil
+}
+
+func normalizeEach[T any](values []T, normal func(T) (T, error)) (err error) {
+	for i := range values {
+		if values[i], err = normal(values[i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func normalHost(host string) (string, error) {
+	name := strings.ToLower(host)
+	if addr, err := netip.ParseAddr(strings.Trim(name, "[]")); err == nil {
+		return addr.String(), nil
+	}
+	if !hostName.MatchString(name) {
+		return "", fmt.Errorf("%q is not a host name\nwrite it like andon.example.com, with no scheme, port or wildcard", host)
+	}
+	return name, nil
+}
+
+func normalOrigin(origin string) (string, error) {
+	bad := fmt.Errorf("%q is not an origin\nwrite it like https://andon.example.com or http://localhost:5173, with no path or wildcard", origin)
+	bare := strings.TrimSuffix(strings.ToLower(origin), "/")
+	u, err := url.Parse(bare)
+	if err != nil || bare != u.Scheme+"://"+u.Host {
+		return "", bad
+	}
+	defaultPort, ok := map[string]string{"http": ":80", "https": ":443"}[u.Scheme]
+	if _, err := normalHost(u.Hostname()); err != nil || !ok {
+		return "", bad
+	}
+	return strings.TrimSuffix(bare, defaultPort), nil
+}
+
+func normalAgent(name string, agent Agent) (Agent, error) {
+	if !agentName.MatchString(name) {
+		return agent, errors.New("that can't be an agent's name\nuse letters, digits, dots, dashes and underscores")
+	}
+	agent.Protocol = strings.ToLower(agent.Protocol)
+	if agent.Protocol != "" && agent.Protocol != api.ProtocolTerminal {
+		return agent, fmt.Errorf("unknown protocol %q\nuse %q, or leave it out", agent.Protocol, api.ProtocolTerminal)
+	}
+	if agent.Command != nil {
+		if len(agent.Command) == 0 || agent.Command[0] == "" {
+			return agent, errors.New("command names no program\n" + `write it like ["my-agent", "--flag"], or leave it out for a built-in agent`)
+		}
+		agent.Command[0] = expandHome(agent.Command[0])
+	}
+	for _, variable := range slices.Sorted(maps.Keys(agent.Env)) {
+		if !envName.MatchString(variable) {
+			return agent, fmt.Errorf("%q can't be a variable's name\nuse letters, digits and underscores", variable)
+		}
+	}
+	return agent, nil
+}
+
+func normalRepo(repo Repo) (Repo, error) {
+	path := expandHome(repo.Path)
+	if !filepath.IsAbs(path) {
+		return repo, fmt.Errorf("path %q does not say where the repository is\ngive each entry a path that starts with / or ~/", repo.Path)
+	}
+	repo.Path = filepath.Clean(path)
+	if err := normalizeEach(repo.Copy, normalCopy); err != nil {
+		return repo, fmt.Errorf("%s: %w", repo.Path, err)
+	}
+	return repo, nil
+}
+
+func normalCopy(path string) (string, error) {
+	clean := filepath.Clean(path)
+	first, _, _ := strings.Cut(clean, "/")
+	if !filepath.IsLocal(path) || first == "." || first == "~" || strings.EqualFold(first, ".git") {
+		return "", fmt.Errorf("can't copy %q\nname a file or folder inside the repository, such as .env", path)
+	}
+	return clean, nil
+}
