@@ -1,0 +1,58 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"os/signal"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// strayLife bounds the processes that a failed test leaves behind.
+const strayLife = 10 * time.Minute
+
+// survive catches the named signals, and writes a line for each that arrives.
+func survive(names string, record io.Writer) {
+	caught := make(chan os.Signal, 16)
+	for name := range strings.SplitSeq(names, ",") {
+		number := unix.SignalNum("SIG" + strings.TrimPrefix(name, "SIG"))
+		if number == 0 {
+			check(fmt.Errorf("unknown signal %q", name))
+		}
+		signal.Notify(caught, number)
+	}
+	go func() {
+		for arrived := range caught {
+			number, _ := arrived.(syscall.Signal)
+			_, err := fmt.Fprintln(record, unix.SignalName(number))
+			check(err)
+		}
+	}()
+}
+
+// playDaemon plays one half of a double fork.
+func playDaemon(stage, pidFile string) {
+	signal.Ignore(syscall.SIGHUP)
+	if stage == "child" {
+		time.Sleep(strayLife)
+		return
+	}
+	child := daemonStage("child", pidFile)
+	check(child.Start())
+	check(os.WriteFile(pidFile, []byte(strconv.Itoa(child.Process.Pid)), 0o600))
+}
+
+func daemonStage(stage, pidFile string) *exec.Cmd {
+	self, err := os.Executable()
+	check(err)
+	cmd := exec.Command(self, "-stage", stage, "-daemon", pidFile)
+	cmd.Env = []string{}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	return cmd
+}
