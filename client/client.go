@@ -1,0 +1,182 @@
+// Package client talks to an Andon core over its public HTTP API.
+//
+// A refusal by the core is an *api.Problem. Every change carries a nonce, so
+// a request that the transport repeats acts once.
+package client
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/andon/andon/api"
+)
+
+// ErrNoCore is in every error that says that no core answered.
+var ErrNoCore = errors.New("the core is not running")
+
+// connectionError says that an answer never came, or was cut short. A change may still have been made.
+type connectionError struct{ cause error }
+
+func (e connectionError) Error() string { return "lost the connection to the core: " + e.cause.Error() }
+func (e connectionError) Unwrap() error { return e.cause }
+
+// Client is safe for concurrent use.
+type Client struct {
+	// OnOutage, if set before use, is told once each time that a subscription
+	// loses the core and starts to wait for it.
+	OnOutage func(error)
+
+	locate func() (api.CoreFile, error) // asked for each request: a restarted core may have moved
+	http   *http.Client
+}
+
+// New gives a client of the core at a fixed URL.
+func New(coreURL, token string) *Client {
+	core := api.CoreFile{URL: strings.TrimRight(coreURL, "/"), Token: token}
+	return newClient(func() (api.CoreFile, error) { return core, nil })
+}
+
+func newClient(locate func() (api.CoreFile, error)) *Client {
+	return &Client{locate: locate, http: &http.Client{
+		Transport: &http.Transport{
+			Proxy:               http.ProxyFromEnvironment, // which never proxies loopback
+			DialContext:         (&net.Dialer{Timeout: 10 * time.Second}).DialContext,
+			TLSHandshakeTimeout: 10 * time.Second,
+			ForceAttemptHTTP2:   true,
+			MaxIdleConnsPerHost: 64,
+			IdleConnTimeout:     30 * time.Second,
+		},
+		// The core never redirects, and the token must not follow whatever does.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}}
+}
+
+// Close drops the idle connections.
+func (c *Client) Close() { c.http.CloseIdleConnections() }
+
+type nonceKey struct{}
+
+// WithNonce makes the change that is sent with ctx carry this nonce and not a
+// fresh one, so that the caller can repeat it safely.
+func WithNonce(ctx context.Context, nonce string) context.Context {
+	return context.WithValue(ctx, nonceKey{}, nonce)
+}
+
+// request is one call to the core.
+type request struct {
+	method, path string
+	query        url.Values
+	body         any
+	accept       string
+}
+
+func get(path string, query url.Values) request {
+	return request{method: http.MethodGet, path: path, query: query}
+}
+
+func post(path string, body any) request {
+	return request{method: http.MethodPost, path: path, body: body}
+}
+
+// fetch makes a call that answers with JSON.
+func fetch[T any](ctx context.Context, c *Client, r request) (answer T, err error) {
+	response, err := c.open(ctx, r)
+	if err != nil {
+		return answer, err
+	}
+	defer response.Body.Close()
+	data, err := io.ReadAll(response.Body)
+	if err != nil {
+		return answer, connectionError{err}
+	}
+	if err := json.Unmarshal(data, &answer); err != nil {
+		return answer, fmt.Errorf("can't read the answer to %s %s: %w", r.method, response.Request.URL, err)
+	}
+	return answer, nil
+}
+
+// send makes a call that answers with nothing.
+func (c *Client) send(ctx context.Context, r request) error {
+	response, err := c.open(ctx, r)
+	if err != nil {
+		return err
+	}
+	return response.Body.Close()
+}
+
+// open makes a call, and gives the response only if it succeeded.
+func (c *Client) open(ctx context.Context, r request) (*http.Response, error) {
+	core, err := c.locate()
+	if err != nil {
+		return nil, err
+	}
+	req, err := r.build(ctx, core)
+	if err != nil {
+		return nil, err
+	}
+	response, err := c.http.Do(req)
+	if failure, ok := errors.AsType[*net.OpError](err); ok && failure.Op == "dial" && ctx.Err() == nil {
+		return nil, fmt.Errorf("%w at %s: %w", ErrNoCore, core.URL, failure.Err)
+	}
+	if err != nil {
+		return nil, connectionError{err}
+	}
+	if response.StatusCode >= http.StatusMultipleChoices {
+		defer response.Body.Close()
+		return nil, readProblem(response)
+	}
+	return response, nil
+}
+
+func (r request) build(ctx context.Context, core api.CoreFile) (*http.Request, error) {
+	var body bytes.Buffer
+	if r.body != nil {
+		encoder := json.NewEncoder(&body)
+		encoder.SetEscapeHTML(false) // escaping could push a message of the allowed size past the body limit
+		if err := encoder.Encode(r.body); err != nil {
+			return nil, err
+		}
+	}
+	req, err := http.NewRequestWithContext(ctx, r.method, core.URL+"/api"+r.path, &body)
+	if err != nil {
+		return nil, err
+	}
+	req.URL.RawQuery = r.query.Encode()
+	if core.Token != "" {
+		req.Header.Set("Authorization", "Bearer "+core.Token)
+	}
+	if r.body != nil {
+		req.Header.Set("Content-Type", "application/json")
+	}
+	if r.accept != "" {
+		req.Header.Set("Accept", r.accept)
+	}
+	if r.method != http.MethodGet {
+		nonce, given := ctx.Value(nonceKey{}).(string)
+		if !given {
+			nonce = rand.Text()
+		}
+		req.Header.Set(api.NonceHeader, nonce)
+	}
+	return req, nil
+}
+
+func readProblem(response *http.Response) *api.Problem {
+	var problem api.Problem
+	if err := json.NewDecoder(io.LimitReader(response.Body, api.MaxBody)).Decode(&problem); err != nil || problem.Code == "" {
+		return api.NewProblem(response.StatusCode, "unexpected_answer", "%s answered %s", response.Request.URL.Host, response.Status).
+			WithHint("check that it is an Andon core, and any proxy in front of it")
+	}
+	problem.Status = response.StatusCode
+	return &problem
+}
