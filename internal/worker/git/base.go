@@ -1,0 +1,113 @@
+package git
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path/filepath"
+	"strconv"
+	"strings"
+)
+
+// baseTips is where the base is now.
+type baseTips struct {
+	followed string   // the branch that the worktree started from, or else its local namesake; empty if both are gone
+	all      []string // the commits whose history is not the session's work
+}
+
+// baseTips counts the base's remote-tracking branches as the base, because agents
+// merge origin/main, and pull requests land there. The first commit is always in,
+// so a base that is rewound or deleted adds nothing to the session's work.
+func (w Worktree) baseTips(ctx context.Context, git runner) (tips baseTips, err error) {
+	if w.BaseCommit != "" {
+		tips.all = []string{w.BaseCommit}
+	}
+	if w.Base == "" {
+		return tips, nil
+	}
+	local := "refs/heads/" + w.Base
+	refs, err := git.lines(ctx, "for-each-ref", "--format=%(objectname) %(refname)", local, w.BaseRef, "refs/remotes/*/"+w.Base)
+	commits := map[string]string{}
+	for _, line := range refs {
+		commit, ref, _ := strings.Cut(line, " ")
+		if strings.HasPrefix(ref, local+"/") || strings.HasPrefix(ref, w.BaseRef+"/") {
+			continue // a pattern also matches what is below it
+		}
+		commits[ref] = commit
+		tips.all = append(tips.all, commit)
+	}
+	tips.followed = cmp.Or(commits[w.BaseRef], commits[local])
+	return tips, err
+}
+
+// countCommits counts what tip has that none of the others do.
+func countCommits(ctx context.Context, git runner, tip string, others ...string) (int, error) {
+	if tip == "" {
+		return 0, nil
+	}
+	count, err := git.text(ctx, append(append([]string{"rev-list", "--count", tip, "--not"}, others...), "--")...)
+	if err != nil {
+		return 0, err
+	}
+	return strconv.Atoi(count)
+}
+
+// position is where HEAD stands against the base.
+type position struct {
+	of            string // the commits that it was worked out from
+	mergeBase     string // empty if the session began before the first commit
+	ahead, behind int
+}
+
+func (p *position) update(ctx context.Context, w Worktree, v *view, head string) error {
+	tips, err := w.baseTips(ctx, v.git)
+	if err != nil {
+		return err
+	}
+	merging, _, _ := strings.Cut(readLine(filepath.Join(v.gitDir, "MERGE_HEAD")), "\n")
+	next := position{of: fmt.Sprint(head, merging, tips), mergeBase: w.BaseCommit}
+	if next.of == p.of {
+		return nil
+	}
+	if next.ahead, err = countCommits(ctx, v.git, head, tips.all...); err != nil {
+		return err
+	}
+	if w.Owned && head != "" {
+		if next.behind, err = countCommits(ctx, v.git, tips.followed, head); err != nil {
+			return err
+		}
+		fork, err := forkPoint(ctx, v.git, head, merging, tips.all)
+		if err != nil {
+			return err
+		}
+		next.mergeBase = cmp.Or(fork, w.BaseCommit)
+	}
+	*p = next
+	return nil
+}
+
+// forkPoint is the newest commit of the base that the files include. During a
+// merge of the base they include more of it than HEAD does.
+func forkPoint(ctx context.Context, git runner, head, merging string, tips []string) (string, error) {
+	fork, err := mergeBase(ctx, git, head, tips...)
+	if err != nil || fork == "" || merging == "" {
+		return fork, err
+	}
+	incoming, err := mergeBase(ctx, git, merging, tips...)
+	if err != nil || incoming == "" {
+		return fork, err
+	}
+	if lacking, err := countCommits(ctx, git, fork, incoming); err != nil || lacking > 0 {
+		return fork, err
+	}
+	return incoming, nil
+}
+
+// mergeBase is between commit and a merge of all the others, or "" if they are unrelated.
+func mergeBase(ctx context.Context, git runner, commit string, others ...string) (string, error) {
+	base, err := git.text(ctx, append([]string{"merge-base", commit}, others...)...)
+	if exitedWith(err, 1) {
+		return "", nil
+	}
+	return base, err
+}

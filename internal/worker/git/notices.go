@@ -1,0 +1,43 @@
+package git
+
+import (
+	"context"
+	"fmt"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// ignoredEnvFiles finds the likes of .env in the user's checkout. They are only
+// wanted for a hint, so a failure finds none.
+func (w Worktree) ignoredEnvFiles(ctx context.Context) []string {
+	ignored, _ := inCheckout(w.Repo, w.GitDir).records(ctx,
+		"ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+	return slices.DeleteFunc(ignored, func(file string) bool {
+		_, name := path.Split(file)
+		return name != ".envrc" && !strings.HasSuffix(name, ".env") && !strings.HasPrefix(name, ".env.")
+	})
+}
+
+// shortcomings says how the new worktree falls short of the user's checkout.
+func (w Worktree) shortcomings(envFiles []string) (notices []string) {
+	absent := slices.DeleteFunc(envFiles, func(file string) bool { return exists(filepath.Join(w.Path, file)) })
+	if len(absent) > 0 {
+		notices = append(notices, fmt.Sprintf(
+			"Ignored files were not copied into the worktree: %s. To copy them, list them under `copy` in this repository's settings.",
+			someOf(absent)))
+	}
+	if strings.Contains(readLine(filepath.Join(w.Path, ".gitmodules")), "[submodule") {
+		notices = append(notices,
+			"The worktree's submodules are empty. To fill them, add `git submodule update --init --recursive` to this repository's `setup`.")
+	}
+	if strings.Contains(readLine(filepath.Join(w.Path, ".gitattributes")), "filter=lfs") {
+		if _, err := exec.LookPath("git-lfs"); err != nil {
+			notices = append(notices,
+				"Git LFS is not installed, so large files are only pointers. Install it, then run `git lfs pull` in the worktree.")
+		}
+	}
+	return notices
+}

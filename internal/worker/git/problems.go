@@ -1,0 +1,67 @@
+package git
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/andon/andon/api"
+)
+
+const (
+	codeBadBase          = "bad_base"
+	codeBranchExists     = "branch_exists"
+	codeBranchMissing    = "branch_missing"
+	codeGitFailed        = "git_failed"
+	codeGitMissing       = "git_missing"
+	codeNoCommits        = "no_commits"
+	codeNoSuchFolder     = "no_such_folder"
+	codeNotARepo         = "not_a_repo"
+	codeNotInDiff        = "not_in_diff"
+	codeRepoMissing      = "repo_missing"
+	codeTrashFailed      = "trash_failed"
+	codeWorktreeLocked   = "worktree_locked"
+	codeWorktreeMissing  = "worktree_missing"
+	codeWorktreeReplaced = "worktree_replaced"
+)
+
+// explain makes a problem of a refusal by git, whose cause is mostly the user's to mend.
+func explain(err error, doing string) error {
+	if err == nil {
+		return nil
+	}
+	if _, ok := errors.AsType[*api.Problem](err); ok {
+		return err
+	}
+	if f, ok := errors.AsType[*failure](err); ok {
+		return api.Conflict(codeGitFailed, "can't %s: %v", doing, f).WithHint("fix what git reports, then try again")
+	}
+	return fmt.Errorf("%s: %w", doing, err)
+}
+
+func (w Worktree) missing() error {
+	hint := "put the folder back"
+	if w.Owned {
+		hint = "resume the session to check its branch out again"
+	}
+	return api.Conflict(codeWorktreeMissing, "the session's folder %s is gone", w.Path).WithHint("%s", hint)
+}
+
+func (w Worktree) replaced() error {
+	return api.Conflict(codeWorktreeReplaced, "%s is not the worktree that Andon made", w.Path).
+		WithHint("move it out of the way, then resume the session")
+}
+
+func (w Worktree) repoMissing() error {
+	return api.Conflict(codeRepoMissing, "the repository at %s is gone, or no longer knows this worktree", w.MainRepo).
+		WithHint("if it has moved, run `git worktree repair` in it; otherwise remove the session")
+}
+
+// someOf names the first few of a list that may be long.
+func someOf(names []string) string {
+	const shown = 5
+	if len(names) <= shown {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
+}

@@ -1,0 +1,182 @@
+package git
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/andon/andon/api"
+)
+
+// Remove deletes what Andon made, and loses no work: it refuses, or with Force
+// saves the work first. Ignored files move to a folder in trash. A folder that
+// is not ours is left as it is.
+func (w Worktree) Remove(ctx context.Context, opts api.RemoveOptions, trash string) (removal api.Removal, err error) {
+	seat := seats.get(w.Scratch)
+	if err := seat.enter(ctx); err != nil {
+		return removal, err
+	}
+	defer seat.leave()
+
+	if w.Owned {
+		removal, err = w.remove(ctx, opts, &bin{dir: filepath.Join(trash, w.ID)})
+		_ = os.RemoveAll(w.surveyDir())
+		if err != nil {
+			return api.Removal{}, explain(err, "remove the worktree "+w.Path)
+		}
+	}
+	seat.watcher = nil
+	seats.drop(w.Scratch)
+	return removal, os.RemoveAll(w.Scratch)
+}
+
+func (w Worktree) remove(ctx context.Context, opts api.RemoveOptions, bin *bin) (removal api.Removal, err error) {
+	s, err := w.inspectWithoutHalfMade(ctx)
+	if err != nil {
+		return removal, err
+	}
+	if s.gitDir != "" && exists(filepath.Join(s.gitDir, lockFile)) {
+		return removal, api.Conflict(codeWorktreeLocked, "the worktree %s is locked", w.Path).
+			WithHint("run `git worktree unlock` on it, then try again")
+	}
+	if opts.IfMerged {
+		if err := w.requireMerged(ctx, s); err != nil {
+			return removal, err
+		}
+	}
+	if err := deleteTree(w.aside()); err != nil {
+		return removal, err
+	}
+
+	switch {
+	case s.folder == orphan && !opts.Force:
+		return removal, api.Conflict(api.CodeUnsavedWork,
+			"the repository at %s is gone, so the files in %s may be the only copy", w.MainRepo, w.Path).
+			WithHint("remove it with --force, which moves the whole folder to the trash for good")
+	case s.folder == orphan:
+		err = bin.take([]leftover{{from: w.Path, to: filesDir, work: true}})
+	case s.gitDir != "" && s.movedTo() == "":
+		err = w.dismantle(ctx, s, opts.Force, bin)
+	}
+	if err != nil {
+		return removal, err
+	}
+
+	// The answer is read from what exists, so a second call gives the same one.
+	if exists(bin.dir) {
+		removal.TrashDir = bin.dir
+	}
+	if s.commonDir == "" {
+		return removal, nil
+	}
+	saved, err := inRepo(s.commonDir).resolve(ctx, w.trashRef())
+	if err != nil {
+		return removal, err
+	}
+	if saved != "" {
+		removal.TrashRef = w.trashRef()
+	}
+	removal.KeptBranch, err = w.retireBranch(ctx, s)
+	return removal, err
+}
+
+// dismantle takes away the folder and the registration, once all in them is safe.
+func (w Worktree) dismantle(ctx context.Context, s site, force bool, bin *bin) error {
+	found, err := w.survey(ctx, s, force)
+	if err != nil {
+		return err
+	}
+	if len(found.losses) > 0 && !force {
+		return api.Conflict(api.CodeUnsavedWork, "removing the worktree would lose %s", strings.Join(found.losses, "; ")).
+			WithHint("commit the work to a branch, or remove it with --force, which saves it to the trash first")
+	}
+	if found.needsCommit {
+		if err := w.saveToTrashRef(ctx, found); err != nil {
+			return err
+		}
+	}
+	if s.folder == stranger {
+		return nil // git won't drop the registration while something else is at its path
+	}
+
+	if err := bin.take(found.leftovers); err != nil {
+		return err
+	}
+	if s.folder == ours {
+		if err := bin.move(w.Path, w.aside()); err != nil {
+			return errors.Join(err, bin.putBack())
+		}
+	}
+	// Stopping git now would leave half a registration.
+	err = changeRegistry(context.WithoutCancel(ctx), s.commonDir, func(git runner) error {
+		return git.run(context.WithoutCancel(ctx), "worktree", "remove", checkoutOf(s.gitDir))
+	})
+	if err != nil {
+		return errors.Join(err, bin.putBack())
+	}
+	return deleteTree(w.aside())
+}
+
+// requireMerged looks at HEAD as well as our branch, since an agent may have switched.
+func (w Worktree) requireMerged(ctx context.Context, s site) error {
+	if s.commonDir == "" || s.folder == orphan {
+		return api.Conflict(api.CodeNotMerged, "can't tell whether %s is merged: the repository at %s is gone", w.Branch, w.MainRepo).
+			WithHint("remove this session by its id")
+	}
+	git, names := inRepo(cmp.Or(s.gitDir, s.commonDir)), []string{w.branchRef()}
+	if s.gitDir != "" {
+		names = append(names, "HEAD")
+	}
+	for _, name := range names {
+		tip, err := git.resolve(ctx, name)
+		if err != nil {
+			return err
+		}
+		if merged, err := w.isMerged(ctx, git, tip); err != nil {
+			return err
+		} else if !merged {
+			return api.Conflict(api.CodeNotMerged, "%s has commits that are not in %s",
+				strings.TrimPrefix(name, "refs/heads/"), cmp.Or(w.Base, "the commit that it started from")).
+				WithHint("merge them first, or remove this session by its id, which keeps the branch")
+		}
+	}
+	return nil
+}
+
+func (w Worktree) isMerged(ctx context.Context, git runner, tip string) (bool, error) {
+	tips, err := w.baseTips(ctx, git)
+	if err != nil {
+		return false, err
+	}
+	// The first commit is missing from a repository that was cloned anew.
+	own, err := countCommits(ctx, git, tip, append([]string{"--ignore-missing"}, tips.all...)...)
+	return own == 0, err
+}
+
+// retireBranch deletes our branch if nothing needs it, and otherwise names it.
+func (w Worktree) retireBranch(ctx context.Context, s site) (kept string, err error) {
+	git := inRepo(s.commonDir)
+	tip, err := git.resolve(ctx, w.branchRef())
+	if err != nil || tip == "" {
+		return "", err
+	}
+	if s.gitDir == "" && !w.madeBranch(ctx, git) {
+		return w.Branch, nil
+	}
+	merged, err := w.isMerged(ctx, git, tip)
+	if err != nil {
+		return "", err
+	}
+	// With its base deleted, ours may be the last branch to have the user's commits.
+	onlyHere, err := countCommits(ctx, git, tip, "--exclude="+w.Branch, "--branches", "--tags", "--remotes")
+	if err != nil {
+		return "", err
+	}
+	if !merged || onlyHere > 0 || w.deleteBranch(ctx, s.commonDir) != nil {
+		return w.Branch, ctx.Err()
+	}
+	return "", nil
+}

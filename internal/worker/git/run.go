@@ -1,0 +1,216 @@
+package git
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"runtime"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/andon/andon/api"
+)
+
+// pinnedConfig overrides the settings that would run the user's programs, write
+// where we only read, or change what git reports.
+var pinnedConfig = []string{
+	"core.hooksPath=" + os.DevNull,
+	"core.fsmonitor=false",
+	"core.untrackedCache=false",
+	"core.splitIndex=false",
+	"core.ignoreStat=false",
+	"core.checkStat=default",
+	"core.trustctime=true",
+	"core.safecrlf=false",
+	"core.quotePath=false",
+	"core.abbrev=12",
+	"core.warnAmbiguousRefs=false",
+	"core.logAllRefUpdates=true",
+	"core.bigFileThreshold=64m", // larger files count as binary, which bounds git's memory
+	"index.sparse=false",
+	"diff.orderFile=" + os.DevNull,
+	"diff.suppressBlankEmpty=false",
+	"status.renameLimit=" + renameLimit,
+	"status.showUntrackedFiles=all", // for the status that git runs inside a submodule
+	"submodule.recurse=false",
+	"worktree.useRelativePaths=false", // would rewrite the repository's config
+	"log.showSignature=false",
+	"i18n.logOutputEncoding=UTF-8",
+	"i18n.commitEncoding=UTF-8",
+	"color.ui=false",
+	"gc.auto=0",
+	"maintenance.auto=false",
+}
+
+var pinnedEnv = []string{
+	"LC_ALL=C",
+	"GIT_OPTIONAL_LOCKS=0",
+	"GIT_TERMINAL_PROMPT=0",
+	"GIT_ASKPASS=",
+	"SSH_ASKPASS_REQUIRE=never",
+	"GCM_INTERACTIVE=never",
+	"GIT_AUTHOR_NAME=Andon",
+	"GIT_AUTHOR_EMAIL=andon@localhost",
+	"GIT_COMMITTER_NAME=Andon",
+	"GIT_COMMITTER_EMAIL=andon@localhost",
+}
+
+// inheritedEnv has the prefixes of the only GIT_ variables that reach git: those
+// that find its programs and settings, and those that a filter needs to download.
+var inheritedEnv = []string{"GIT_CONFIG_", "GIT_EXEC_PATH=", "GIT_LFS_", "GIT_SSH", "GIT_SSL_"}
+
+// runner runs git in one place. Its methods return changed copies.
+type runner struct {
+	dir    string
+	env    []string
+	config []string
+	stdin  string
+}
+
+// inRepo runs git on a git folder, with no search for one.
+func inRepo(gitDir string) runner { return inCheckout(gitDir, gitDir) }
+
+// inCheckout runs git on the files in top, with no search for a git folder.
+func inCheckout(top, gitDir string) runner {
+	return runner{dir: top, env: []string{"GIT_DIR=" + gitDir, "GIT_WORK_TREE=" + top}}
+}
+
+func (r runner) withEnv(env ...string) runner {
+	r.env = slices.Concat(r.env, env)
+	return r
+}
+
+func (r runner) withConfig(config ...string) runner {
+	r.config = slices.Concat(r.config, config)
+	return r
+}
+
+func (r runner) withIndex(file string) runner { return r.withEnv("GIT_INDEX_FILE=" + file) }
+
+func (r runner) withStdin(items []string, terminator string) runner {
+	r.stdin = strings.Join(items, terminator) + terminator
+	return r
+}
+
+// run is for a command whose output is of no use.
+func (r runner) run(ctx context.Context, args ...string) error {
+	return r.write(ctx, nil, args...)
+}
+
+// text gives the output without its last newline, also when git fails.
+func (r runner) text(ctx context.Context, args ...string) (string, error) {
+	var out strings.Builder
+	err := r.write(ctx, &out, args...)
+	return strings.TrimSuffix(out.String(), "\n"), err
+}
+
+func (r runner) lines(ctx context.Context, args ...string) ([]string, error) {
+	out, err := r.text(ctx, args...)
+	return strings.FieldsFunc(out, func(c rune) bool { return c == '\n' }), err
+}
+
+// records splits the output of a command that was given -z.
+func (r runner) records(ctx context.Context, args ...string) ([]string, error) {
+	out, err := r.text(ctx, args...)
+	return strings.FieldsFunc(out, func(c rune) bool { return c == 0 }), err
+}
+
+// resolve gives the object that a name stands for, or "" if there is none.
+func (r runner) resolve(ctx context.Context, name string) (string, error) {
+	id, err := r.text(ctx, "rev-parse", "--verify", "--quiet", name)
+	if exitedWith(err, 1) {
+		return "", nil
+	}
+	return id, err
+}
+
+// stream hands the output to read as it comes, and ends git when read returns.
+func (r runner) stream(ctx context.Context, read func(io.Reader) error, args ...string) error {
+	ctx, cancel := context.WithCancel(ctx)
+	out, in := io.Pipe()
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		in.CloseWithError(r.write(ctx, in, args...))
+	}()
+	err := read(out)
+	cancel()
+	_ = out.Close()
+	<-done
+	return err
+}
+
+func (r runner) write(ctx context.Context, stdout io.Writer, args ...string) error {
+	var argv []string
+	for _, setting := range slices.Concat(pinnedConfig, r.config) {
+		argv = append(argv, "-c", setting)
+	}
+	var stderr tail
+	cmd := exec.CommandContext(ctx, "git", append(argv, args...)...)
+	cmd.Dir, cmd.Stdout, cmd.Stderr = r.dir, stdout, &stderr
+	cmd.Env = slices.Concat(slices.DeleteFunc(os.Environ(), steersGit), pinnedEnv, r.env)
+	if r.stdin != "" {
+		cmd.Stdin = strings.NewReader(r.stdin)
+	}
+	// In a session of its own git has no terminal to prompt on. SIGTERM, unlike
+	// SIGKILL, lets it remove its lock files.
+	cmd.SysProcAttr = childAttributes()
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
+	cmd.WaitDelay = 5 * time.Second
+
+	// Linux sends the parent-death signal when the starting thread ends.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	switch err := cmd.Run(); {
+	case err == nil:
+		return nil
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case errors.Is(err, exec.ErrNotFound):
+		return api.Invalid(codeGitMissing, "git is not installed, or not on the PATH").
+			WithHint("install git, then start Andon again")
+	default:
+		return &failure{command: args[0], stderr: string(bytes.TrimSpace(stderr)), cause: err}
+	}
+}
+
+func steersGit(variable string) bool {
+	return strings.HasPrefix(variable, "GIT_") &&
+		!slices.ContainsFunc(inheritedEnv, func(prefix string) bool { return strings.HasPrefix(variable, prefix) })
+}
+
+// failure is a git command that did not succeed.
+type failure struct {
+	command, stderr string
+	cause           error
+}
+
+func (f *failure) Unwrap() error { return f.cause }
+
+func (f *failure) Error() string {
+	if f.stderr == "" {
+		return fmt.Sprintf("git %s: %v", f.command, f.cause)
+	}
+	return fmt.Sprintf("git %s: %s", f.command, strings.Join(strings.Fields(f.stderr), " "))
+}
+
+func exitedWith(err error, code int) bool {
+	exit, ok := errors.AsType[*exec.ExitError](err)
+	return ok && exit.ExitCode() == code
+}
+
+// tail keeps the end of what is written to it, where git gives its reason.
+type tail []byte
+
+func (t *tail) Write(p []byte) (int, error) {
+	const keep = 2048
+	*t = append(*t, p...)
+	*t = (*t)[max(0, len(*t)-keep):]
+	return len(p), nil
+}

@@ -1,0 +1,7 @@
+//go:build !linux
+
+package git
+
+import "syscall"
+
+func childAttributes() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }

@@ -1,0 +1,170 @@
+package git
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// findings is all that exists only in a worktree and its registration.
+type findings struct {
+	losses []string // for people: the work among it
+
+	// What a commit can hold.
+	needsCommit bool
+	git         runner
+	head        string
+	tree        string   // the files on disk
+	stagedTree  string   // empty if nothing is staged
+	strays      []string // commits that no branch, tag or remote has
+
+	leftovers []leftover // what it can't, or must not
+}
+
+func (f *findings) lose(format string, args ...any) {
+	f.losses = append(f.losses, fmt.Sprintf(format, args...))
+}
+
+func (w Worktree) surveyDir() string { return filepath.Join(w.Scratch, "survey") }
+
+// survey starts from a new view, so that no cache can hide work. Its trees are
+// written to the repository only if they are to be saved.
+func (w Worktree) survey(ctx context.Context, s site, saving bool) (*findings, error) {
+	top := w.Path
+	if s.folder != ours {
+		top = w.surveyDir() // git needs some folder, though no file in it is read
+	}
+	v, err := newView(top, s.gitDir, w.surveyDir())
+	if err != nil {
+		return nil, err
+	}
+	if saving {
+		v.git = v.git.withConfig("core.fsync=objects,reference", "core.fsyncMethod=batch")
+	} else if err := v.keepObjectsPrivate(s.commonDir); err != nil {
+		return nil, err
+	}
+
+	f := &findings{git: v.git}
+	if f.head, err = v.git.resolve(ctx, "HEAD"); err != nil {
+		return nil, err
+	}
+	headTree, err := treeOf(ctx, v.git, f.head)
+	if err != nil {
+		return nil, err
+	}
+	if f.tree, err = v.stagedTree(ctx); err != nil {
+		return nil, err
+	}
+	if f.tree != headTree {
+		f.stagedTree = f.tree
+	}
+
+	var st status
+	if s.folder == ours {
+		if st, err = v.status(ctx, "--ignored=matching"); err != nil {
+			return nil, err
+		}
+		if err := v.writeTree(ctx, st); err != nil {
+			return nil, err
+		}
+		f.tree = v.tree
+	}
+	f.noteChanges(st)
+	if err := f.findStrays(ctx, s.gitDir); err != nil {
+		return nil, err
+	}
+	f.needsCommit = f.tree != headTree || f.stagedTree != "" || len(f.strays) > 0
+
+	if s.folder == ours {
+		if err := f.findLeftovers(ctx, v, st); err != nil {
+			return nil, err
+		}
+	}
+	return f, f.findSubmoduleRepos(ctx, s.gitDir, w.BaseCommit)
+}
+
+func (f *findings) noteChanges(st status) {
+	var paths []string
+	for _, file := range st.files {
+		if !strings.HasSuffix(file.Path, "/") { // a nested repository is named as one
+			paths = append(paths, file.Path)
+		}
+	}
+	if len(paths) > 0 {
+		f.lose("uncommitted changes to %s", someOf(paths))
+	} else if f.stagedTree != "" {
+		f.lose("staged changes")
+	}
+}
+
+// operations are what git can be in the middle of, by the file that says so.
+var operations = []struct{ file, name string }{
+	{"rebase-merge", "rebase"},
+	{"rebase-apply", "rebase"},
+	{"MERGE_HEAD", "merge"},
+	{"CHERRY_PICK_HEAD", "cherry-pick"},
+	{"REVERT_HEAD", "revert"},
+	{"sequencer", "cherry-pick or revert"},
+}
+
+// heldByOperations are the files in which those operations keep commits.
+var heldByOperations = []string{
+	"rebase-merge/orig-head", "rebase-merge/autostash", "rebase-apply/orig-head", "rebase-apply/autostash",
+	"MERGE_HEAD",
+}
+
+var leftDetachedHead = regexp.MustCompile(`^checkout: moving from ([0-9a-f]{40,64}) to `)
+
+// findStrays finds the commits that only the registration remembers. Of its reflog
+// we take the detached HEADs that were left behind, but not what an amend, a
+// rebase or a reset replaced on purpose.
+func (f *findings) findStrays(ctx context.Context, gitDir string) error {
+	for _, operation := range operations {
+		if exists(filepath.Join(gitDir, operation.file)) {
+			f.lose("a half-done %s", operation.name)
+			break
+		}
+	}
+
+	tips, err := f.git.lines(ctx, "for-each-ref", "--format=%(objectname)", "refs/worktree", "refs/bisect", "refs/rewritten")
+	if err != nil {
+		return err
+	}
+	for _, file := range heldByOperations {
+		tips = append(tips, strings.Fields(readLine(filepath.Join(gitDir, file)))...)
+	}
+	tips = append(tips, "MERGE_AUTOSTASH", "CHERRY_PICK_HEAD")
+	reasons := strings.Split(readLine(filepath.Join(gitDir, "logs", "HEAD")), "\t")
+	if f.head != "" { // git can't show the reflog of a branch with no commit
+		tips = append(tips, f.head)
+		if reasons, err = f.git.lines(ctx, "log", "--walk-reflogs", "--format=%gs", "HEAD", "--"); err != nil {
+			return err
+		}
+	}
+	for _, reason := range reasons {
+		if match := leftDetachedHead.FindStringSubmatch(reason); match != nil {
+			tips = append(tips, match[1])
+		}
+	}
+
+	lost, err := f.git.withStdin(tips, "\n").lines(ctx,
+		"rev-list", "--parents", "--ignore-missing", "--stdin", "--not", "--branches", "--tags", "--remotes")
+	if err != nil || len(lost) == 0 {
+		return err
+	}
+	var names []string
+	isParent := map[string]bool{}
+	for _, line := range lost {
+		commits := strings.Fields(line)
+		f.strays, names = append(f.strays, commits[0]), append(names, commits[0][:12])
+		for _, parent := range commits[1:] {
+			isParent[parent] = true
+		}
+	}
+	f.strays = slices.DeleteFunc(f.strays, func(commit string) bool { return isParent[commit] })
+	f.lose("commits that are on no branch: %s", someOf(names))
+	return nil
+}

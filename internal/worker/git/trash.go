@@ -1,0 +1,151 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"syscall"
+	"time"
+
+	"github.com/andon/andon/api"
+)
+
+// A session's folder in the trash is {ignored,kept}/{files,modules}.
+const (
+	ignoredDir = "ignored" // expires
+	keptDir    = "kept"    // never does
+	filesDir   = "files"   // laid out as the worktree was
+	modulesDir = "modules" // the repositories of submodules, as git names their folder
+
+	ignoredLifetime = 14 * 24 * time.Hour
+)
+
+func (w Worktree) trashRef() string { return "refs/andon/trash/" + w.ID }
+
+// saveToTrashRef commits the files. As in a stash, the first parent is HEAD and
+// the next is the index. The rest keep stray commits, and an earlier save, alive.
+func (w Worktree) saveToTrashRef(ctx context.Context, f *findings) error {
+	commit := func(tree, message string, parents ...string) (string, error) {
+		args := []string{"commit-tree", "--no-gpg-sign", "-m", message}
+		for i, parent := range parents {
+			if parent != "" && slices.Index(parents, parent) == i {
+				args = append(args, "-p", parent)
+			}
+		}
+		return f.git.text(ctx, append(args, tree)...)
+	}
+	earlier, err := f.git.resolve(ctx, w.trashRef())
+	if err != nil {
+		return err
+	}
+	var staged string
+	if f.stagedTree != "" {
+		if staged, err = commit(f.stagedTree, "What was staged on "+w.Branch, f.head); err != nil {
+			return err
+		}
+	}
+	saved, err := commit(f.tree, "Unsaved work from "+w.Branch, slices.Concat([]string{f.head, staged}, f.strays, []string{earlier})...)
+	if err != nil {
+		return err
+	}
+	return f.git.run(ctx, "update-ref", "--create-reflog", "-m", "removed by Andon", w.trashRef(), saved, earlier)
+}
+
+// bin is one session's folder in the trash. It only renames, so a file is always
+// whole in one place or the other.
+type bin struct {
+	dir   string
+	moved []struct{ from, to string }
+	made  []string // folders, outermost first
+}
+
+// take moves all the leftovers in, or none.
+func (b *bin) take(leftovers []leftover) error {
+	for _, item := range leftovers {
+		shelf := ignoredDir
+		if item.work {
+			shelf = keptDir
+		}
+		// What an interrupted removal put here is not overwritten.
+		wanted := filepath.Join(b.dir, shelf, item.to)
+		to := wanted
+		for n := 2; exists(to); n++ {
+			to = fmt.Sprintf("%s.%d", wanted, n)
+		}
+		if err := b.move(item.from, to); err != nil {
+			return errors.Join(trashFailed(item.from, b.dir, err), b.putBack())
+		}
+	}
+	if ignored := filepath.Join(b.dir, ignoredDir); exists(ignored) {
+		return os.Chtimes(ignored, time.Time{}, time.Now())
+	}
+	return nil
+}
+
+func trashFailed(file, dir string, err error) error {
+	hint := "move or delete it yourself, then try again"
+	if errors.Is(err, syscall.EXDEV) {
+		hint = "keep the trash on the same file system as the worktrees and the repository, or " + hint
+	}
+	return api.Conflict(codeTrashFailed, "can't move %s to %s: %v", file, dir, errors.Unwrap(err)).WithHint("%s", hint)
+}
+
+func (b *bin) move(from, to string) error {
+	if err := b.makeFolder(filepath.Dir(to)); err != nil {
+		return err
+	}
+	err := os.Rename(from, to)
+	if errors.Is(err, fs.ErrPermission) {
+		makeWritable(filepath.Dir(from))
+		makeWritable(from)
+		err = os.Rename(from, to)
+	}
+	if err == nil {
+		b.moved = append(b.moved, struct{ from, to string }{from, to})
+	}
+	return err
+}
+
+func (b *bin) makeFolder(dir string) error {
+	if exists(dir) {
+		return nil
+	}
+	if err := b.makeFolder(filepath.Dir(dir)); err != nil {
+		return err
+	}
+	b.made = append(b.made, dir)
+	return os.MkdirAll(dir, 0o700)
+}
+
+// putBack undoes every move.
+func (b *bin) putBack() (err error) {
+	for _, move := range slices.Backward(b.moved) {
+		err = errors.Join(err, os.Rename(move.to, move.from))
+	}
+	for _, dir := range slices.Backward(b.made) {
+		_ = os.Remove(dir) // only if it is empty
+	}
+	b.moved, b.made = nil, nil
+	return err
+}
+
+// SweepTrash deletes the ignored files of sessions removed over 14 days before now.
+func SweepTrash(trash string, now time.Time) error {
+	sessions, err := os.ReadDir(trash)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	for _, session := range sessions {
+		ignored := filepath.Join(trash, session.Name(), ignoredDir)
+		if info, statErr := os.Lstat(ignored); statErr != nil || !session.IsDir() || now.Sub(info.ModTime()) <= ignoredLifetime {
+			continue
+		}
+		err = errors.Join(err, deleteTree(ignored))
+		_ = os.Remove(filepath.Dir(ignored)) // only if nothing is kept in it
+	}
+	return err
+}

@@ -1,0 +1,36 @@
+// Package git makes, watches and removes the worktrees that sessions run in.
+//
+// Its one primitive is the worktree as a tree object, written through a private
+// index. The diff and the trash are both made from that tree.
+package git
+
+import (
+	"path/filepath"
+
+	"github.com/andon/andon/api"
+)
+
+// Worktree is where a session works. It is stored before it is created, and
+// every method may be called again after a crash.
+type Worktree struct {
+	api.Worktree
+	Repo      string `json:"repo"`               // the top of the user's checkout; empty outside git
+	MainRepo  string `json:"main_repo"`          // the main checkout, of which Repo may be a linked worktree
+	CommonDir string `json:"common_dir"`         // the git folder that all the checkouts share
+	GitDir    string `json:"git_dir"`            // Repo's own git folder
+	BaseRef   string `json:"base_ref,omitempty"` // the local or remote-tracking branch that it started from
+	Owned     bool   `json:"owned"`              // Andon made Path, and may remove it
+	ID        string `json:"id"`
+	Scratch   string `json:"scratch"` // for private indexes and objects; nothing in it is work
+}
+
+func (w Worktree) branchRef() string { return "refs/heads/" + w.Branch }
+
+// stamp is written on the branch and the registration, to prove that they are ours.
+func (w Worktree) stamp() string { return "made by Andon for session " + w.ID }
+
+// aside is where the folder is while it is refilled or deleted, so that Path
+// never holds half a checkout. Nothing in it is work.
+func (w Worktree) aside() string {
+	return filepath.Join(filepath.Dir(w.Path), "."+w.ID+".partial")
+}
