@@ -1,0 +1,61 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/cli/attach"
+)
+
+func (a *app) attachCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "attach ID",
+		Short: "Use a session's terminal from this one; Ctrl-] d detaches",
+		Long: `Use a session's terminal from this one. To detach, press Ctrl-] and then d.
+Ctrl-] twice sends one Ctrl-]. If the session ends, its exit code becomes ours.`,
+		Args:              oneID,
+		ValidArgsFunction: a.completeID,
+		RunE: a.run(func(ctx context.Context, args []string) error {
+			session, err := a.find(ctx, args[0])
+			if err != nil {
+				return err
+			}
+			if _, err := attach.TerminalSize(); err != nil {
+				return err
+			}
+			if session, err = a.awaitStart(ctx, session.ID, launched); err != nil {
+				return err
+			}
+			return a.attach(ctx, session)
+		}),
+	}
+}
+
+func (a *app) attach(ctx context.Context, session api.Session) error {
+	if !launched(session) {
+		return startFailure(session)
+	}
+	a.notef("attached to %s; Ctrl-] d detaches", session.ID)
+	// Caught, so that the terminal is put back first.
+	attached, stop := signal.NotifyContext(ctx, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
+	err := attach.Run(attached, a.core, session)
+	stop()
+	if errors.Is(err, attach.ErrDetached) {
+		a.notef("detached from %s, which goes on", session.ID)
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	snapshot, err := a.core.Snapshot(ctx, session.ID)
+	if err != nil {
+		return err
+	}
+	a.notef("%s has ended: %s", session.ID, statusText(snapshot.Session))
+	return exitCodeOf(snapshot.Session).unlessZero()
+}

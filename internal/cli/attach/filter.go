@@ -1,0 +1,155 @@
+package attach
+
+import (
+	"bytes"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/charmbracelet/x/ansi"
+)
+
+// What may reach the user's terminal. These are lists of what draws, not of
+// what asks, because terminals keep gaining new questions.
+const (
+	drawingControls = "\a\b\t\n\v\f\r\x0e\x0f"
+	drawingEscapes  = "78=>DEHM"
+	drawingCommands = "@ABCDEFGHIJKLMPSTXZ`abdefgmrsu"
+	insertMode      = 4
+	hyperlink       = 8
+	maxHyperlink    = 8 << 10
+)
+
+var (
+	alternateScreens = []int{47, 1047, 1049}
+	// Cursor keys, origin, wrap, cursor, mouse, focus and synchronized output.
+	// Bracketed paste is not here: it stays on, for the keyboard's sake.
+	privateModes = append([]int{1, 6, 7, 12, 25, 1000, 1002, 1003, 1004, 1005, 1006, 1048, 2026}, alternateScreens...)
+)
+
+// usualModes undoes everything that the filter lets through, and leaves the cursor where it is.
+const usualModes = ansi.SaveCursor + "\x1b[r" + ansi.RestoreCursor +
+	"\x1b[?1;12;1000;1002;1003;1004;1005;1006;2026l\x1b[?7;25h\x1b[4l\x1b>\x1b(B\x1b)B\x0f\x1b[m\x1b[0 q\x1b]8;;\x1b\\"
+
+// filter lets through the part of a program's output that draws. tmux has
+// already answered the program's queries, and a second answer from the user's
+// terminal would arrive as typing. Titles and the clipboard stay the user's.
+type filter struct {
+	parser    *ansi.Parser
+	out       bytes.Buffer
+	inTitle   bool // after ESC k, whose text only screen and tmux know to hide
+	alternate bool
+	origin    bool
+}
+
+func newFilter() *filter {
+	f := &filter{parser: ansi.NewParser()}
+	f.parser.SetDataSize(maxHyperlink)
+	f.parser.SetHandler(ansi.Handler{Print: f.print, Execute: f.control, HandleEsc: f.escape, HandleCsi: f.command, HandleOsc: f.osc})
+	return f
+}
+
+// pass takes output cut anywhere. Its result is valid until the next call.
+func (f *filter) pass(output []byte) []byte {
+	f.out.Reset()
+	for _, b := range output {
+		f.parser.Advance(b)
+	}
+	return f.out.Bytes()
+}
+
+// undo gives what puts the terminal back in its usual modes. Leaving the
+// alternate screen or origin mode moves the cursor, so neither is sent blindly.
+func (f *filter) undo() (sequence string) {
+	if f.alternate {
+		sequence += "\x1b[?1049l"
+	}
+	if f.origin {
+		sequence += "\x1b[?6l"
+	}
+	f.alternate, f.origin = false, false
+	return sequence + usualModes
+}
+
+func (f *filter) print(r rune) {
+	if !f.inTitle && !unicode.IsControl(r) {
+		f.out.WriteRune(r)
+	}
+}
+
+func (f *filter) control(b byte) {
+	if !f.inTitle && strings.IndexByte(drawingControls, b) >= 0 {
+		f.out.WriteByte(b)
+	}
+}
+
+func (f *filter) escape(cmd ansi.Cmd) {
+	intermediate, final := cmd.Intermediate(), cmd.Final()
+	f.inTitle = intermediate == 0 && final == 'k'
+	switch {
+	case intermediate == '(' || intermediate == ')': // character sets
+		f.out.Write([]byte{ansi.ESC, intermediate, final})
+	case intermediate != 0:
+	case final == 'c': // a real reset would take the user's backscroll with it
+		f.out.WriteString(f.undo() + clearScreen)
+	case strings.IndexByte(drawingEscapes, final) >= 0:
+		f.out.Write([]byte{ansi.ESC, final})
+	}
+}
+
+func (f *filter) command(cmd ansi.Cmd, params ansi.Params) {
+	f.inTitle = false
+	prefix, intermediate, final := cmd.Prefix(), cmd.Intermediate(), cmd.Final()
+	switch {
+	case intermediate == 0 && (final == 'h' || final == 'l'):
+		for _, mode := range params {
+			f.setMode(prefix, mode.Param(0), final)
+		}
+	case prefix != 0:
+	case intermediate == 0 && strings.IndexByte(drawingCommands, final) >= 0:
+		f.out.WriteString("\x1b[" + paramsText(params) + string(final))
+	case intermediate == ' ' && final == 'q': // the cursor's shape
+		f.out.WriteString("\x1b[" + paramsText(params) + " q")
+	}
+}
+
+func (f *filter) setMode(prefix byte, mode int, final byte) {
+	switch {
+	case prefix == 0 && mode == insertMode:
+		f.out.WriteString("\x1b[4" + string(final))
+	case prefix == '?' && slices.Contains(privateModes, mode):
+		f.out.WriteString("\x1b[?" + strconv.Itoa(mode) + string(final))
+		if slices.Contains(alternateScreens, mode) {
+			f.alternate = final == 'h'
+		}
+		if mode == ansi.ModeOrigin.Mode() {
+			f.origin = final == 'h'
+		}
+	}
+}
+
+func (f *filter) osc(cmd int, data []byte) {
+	f.inTitle = false
+	if cmd == hyperlink && utf8.Valid(data) && !bytes.ContainsFunc(data, unicode.IsControl) {
+		f.out.WriteString("\x1b]" + string(data) + "\x1b\\")
+	}
+}
+
+func paramsText(params ansi.Params) string {
+	var text []byte
+	for i, param := range params {
+		if value := param.Param(-1); value >= 0 {
+			text = strconv.AppendInt(text, int64(value), 10)
+		}
+		switch {
+		case i == len(params)-1:
+		case param.HasMore():
+			text = append(text, ':')
+		default:
+			text = append(text, ';')
+		}
+	}
+	return string(text)
+}

@@ -1,0 +1,62 @@
+package attach
+
+import (
+	"io"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+)
+
+const (
+	pushTitle   = "\x1b[22;0t"
+	popTitle    = "\x1b[23;0t"
+	clearScreen = ansi.CursorHomePosition + ansi.EraseScreenBelow
+)
+
+// screen is the user's terminal while it shows a session. It draws on the main
+// screen, so the session's backscroll goes into the terminal's own.
+type screen struct {
+	terminal io.Writer
+	filter   *filter
+}
+
+// openScreen scrolls what the user had out of the way, and does not erase it.
+func openScreen(terminal io.Writer, title string, rows int) *screen {
+	s := &screen{terminal: terminal, filter: newFilter()}
+	s.write(pushTitle + ansi.SetWindowTitle(title) + ansi.SetModeBracketedPaste + strings.Repeat("\n", rows-1) + clearScreen)
+	return s
+}
+
+// replace starts again from a snapshot.
+func (s *screen) replace(snapshot []byte) {
+	reset := s.filter.undo() + clearScreen
+	s.filter = newFilter()
+	s.write(reset + string(s.filter.pass(snapshot)))
+}
+
+// banner writes over the top line, until the next snapshot.
+func (s *screen) banner(text string) {
+	s.write(ansi.SaveCursor + ansi.CursorHomePosition + "\x1b[0;7m " + text + " " + ansi.RestoreCursor)
+}
+
+func (s *screen) close() {
+	s.write(s.filter.undo() + ansi.ResetModeBracketedPaste + popTitle + "\r\n" + ansi.EraseScreenBelow)
+}
+
+func (s *screen) write(text string) {
+	_, _ = io.WriteString(s.terminal, text) // a terminal that is gone also ends the keyboard
+}
+
+// Replay copies a raw recording to a terminal, which it leaves in its usual modes.
+func Replay(terminal io.Writer, recording io.Reader) error {
+	s := &screen{terminal: terminal, filter: newFilter()}
+	_, err := io.Copy(s, recording)
+	s.write(s.filter.undo())
+	return err
+}
+
+// Write draws a program's output. It never fails.
+func (s *screen) Write(output []byte) (int, error) {
+	s.write(string(s.filter.pass(output)))
+	return len(output), nil
+}

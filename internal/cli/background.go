@@ -1,0 +1,133 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/andon/andon/api"
+)
+
+const (
+	logName       = "core.log"
+	startLockName = "start.lock"
+
+	probeTimeout = 10 * time.Second
+	startTimeout = time.Minute
+	pollPause    = 20 * time.Millisecond
+)
+
+// ensureCore connects to the core, after starting one in the background if none answers.
+func (a *app) ensureCore(ctx context.Context, listen string) (api.Info, error) {
+	if err := a.connect(); err != nil {
+		return api.Info{}, err
+	}
+	info, err := a.probe(ctx)
+	if remote() {
+		return info, err
+	}
+	if err != nil {
+		return a.startCore(ctx, listen)
+	}
+	if info.Version != version() {
+		a.notef("the core is version %s, and this is %s\nto switch, run `andon shutdown` and then `andon`; sessions go on", info.Version, version())
+	}
+	return info, nil
+}
+
+func (a *app) probe(ctx context.Context) (api.Info, error) {
+	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+	defer cancel()
+	return a.core.Info(ctx)
+}
+
+func (a *app) startCore(ctx context.Context, listen string) (api.Info, error) {
+	a.progress.show("starting the core")
+	defer a.progress.clear()
+	if err := os.MkdirAll(a.dataDir(), 0o700); err != nil {
+		return api.Info{}, dataFolderError(err)
+	}
+	// Of several commands that find no core, one starts it and the others wait here.
+	turn := flock.New(filepath.Join(a.dataDir(), startLockName))
+	if err := turn.Lock(); err != nil {
+		return api.Info{}, dataFolderError(err)
+	}
+	defer turn.Close()
+	if info, err := a.probe(ctx); err == nil {
+		return info, nil
+	}
+
+	logPath := filepath.Join(a.dataDir(), logName)
+	exited, err := a.spawnCore(listen, logPath)
+	if err != nil {
+		return api.Info{}, err
+	}
+	timeout := time.After(startTimeout)
+	for {
+		select {
+		case <-time.After(pollPause):
+			if info, err := a.probe(ctx); err == nil {
+				return info, nil
+			}
+		case exit := <-exited:
+			// It may have lost to an `andon serve`, which will do as well.
+			if info, err := a.probe(ctx); err == nil {
+				return info, nil
+			}
+			return api.Info{}, startError(logPath, exit)
+		case <-timeout:
+			return api.Info{}, fmt.Errorf("the core has not answered in %s\nsee %s", startTimeout, logPath)
+		}
+	}
+}
+
+// spawnCore runs andon serve in a session of its own, so that it outlives this terminal.
+func (a *app) spawnCore(listen, logPath string) (<-chan *os.ProcessState, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	_ = os.Rename(logPath, logPath+".old") // there may be none
+	log, err := os.OpenFile(logPath, os.O_WRONLY|os.O_CREATE|os.O_TRUNC|os.O_APPEND, 0o600)
+	if err != nil {
+		return nil, dataFolderError(err)
+	}
+	defer log.Close()
+
+	cmd := exec.Command(self, "serve", "--data", a.dataDir(), "--listen", listenAddress(listen))
+	if file, named := a.configFile(); named {
+		cmd.Args = append(cmd.Args, "--config", file)
+	}
+	cmd.Stderr = log
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	if err := cmd.Start(); err != nil {
+		return nil, fmt.Errorf("can't start the core: %w", err)
+	}
+	exited := make(chan *os.ProcessState, 1)
+	go func() {
+		_ = cmd.Wait() // the state says it all
+		exited <- cmd.ProcessState
+	}()
+	return exited, nil
+}
+
+// startError passes on the last words of a core that did not start.
+func startError(logPath string, exit *os.ProcessState) error {
+	log, _ := os.ReadFile(logPath) // without it, the exit status must do
+	_, cause, found := strings.Cut("\n"+string(log), "\n"+noteLead)
+	if !found {
+		return fmt.Errorf("the core ended as it started: %s\nsee %s", exit, logPath)
+	}
+	return fmt.Errorf("can't start the core: %s", strings.ReplaceAll(cause, "\n"+noteIndent, "\n"))
+}
+
+func dataFolderError(err error) error {
+	return fmt.Errorf("can't use the data folder: %w\nname another with --data or ANDON_DATA", err)
+}

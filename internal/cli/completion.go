@@ -1,0 +1,70 @@
+package cli
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+)
+
+// completionTimeout keeps a stuck core from freezing the user's shell.
+const completionTimeout = 3 * time.Second
+
+func (a *app) completionCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "completion {bash | zsh | fish}",
+		Short: "Print a shell's completion script",
+		Example: `  source <(andon completion bash)    # in ~/.bashrc; needs bash-completion
+  source <(andon completion zsh)     # in ~/.zshrc, after compinit
+  andon completion fish | source     # in ~/.config/fish/config.fish`,
+		ValidArgs: []string{"bash", "zsh", "fish"},
+		Args:      cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs),
+	}
+	cmd.RunE = a.run(func(_ context.Context, args []string) error {
+		switch args[0] {
+		case "bash":
+			return cmd.Root().GenBashCompletionV2(a.stdout, true)
+		case "zsh":
+			return cmd.Root().GenZshCompletion(a.stdout)
+		default:
+			return cmd.Root().GenFishCompletion(a.stdout, true)
+		}
+	})
+	return cmd
+}
+
+// completeID offers ids for the first argument alone.
+func (a *app) completeID(cmd *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	if len(args) > 0 {
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+	return a.completeIDs(cmd, args, typed)
+}
+
+func (a *app) completeIDs(cmd *cobra.Command, args []string, typed string) (offers []cobra.Completion, _ cobra.ShellCompDirective) {
+	ctx, cancel := context.WithTimeout(cmd.Context(), completionTimeout)
+	defer cancel()
+	sessions, _ := a.sessions(ctx) // with no core, there is nothing to offer
+	for _, s := range sessions {
+		if strings.HasPrefix(s.ID, typed) && !slices.Contains(args, s.ID) {
+			offers = append(offers, cobra.CompletionWithDesc(s.ID, harmless(s.Title+" ("+statusText(s)+")")))
+		}
+	}
+	return offers, cobra.ShellCompDirectiveNoFileComp
+}
+
+func (a *app) completeAgents(cmd *cobra.Command, _ []string, _ string) (offers []cobra.Completion, _ cobra.ShellCompDirective) {
+	ctx, cancel := context.WithTimeout(cmd.Context(), completionTimeout)
+	defer cancel()
+	_, workers := a.checkCore(ctx)
+	for _, worker := range workers {
+		for _, agent := range worker.Agents {
+			if agent.Installed {
+				offers = append(offers, agent.Name)
+			}
+		}
+	}
+	return offers, cobra.ShellCompDirectiveNoFileComp
+}

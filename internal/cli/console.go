@@ -1,0 +1,101 @@
+package cli
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"golang.org/x/term"
+
+	"github.com/andon/andon/client"
+)
+
+// What the first line of a note or an error starts with, and what the others do.
+const (
+	noteLead   = "andon: "
+	noteIndent = "       "
+)
+
+// console is where commands print.
+type console struct {
+	stdout   *stickyWriter
+	progress *progress
+}
+
+func newConsole() *console {
+	return &console{stdout: &stickyWriter{Writer: os.Stdout}, progress: &progress{animated: isTerminal(os.Stderr)}}
+}
+
+// stickyWriter keeps its first error, so that a full disk fails the command
+// without a check at every print.
+type stickyWriter struct {
+	io.Writer
+	err error
+}
+
+func (w *stickyWriter) Write(p []byte) (n int, _ error) {
+	if w.err == nil {
+		n, w.err = w.Writer.Write(p)
+	}
+	return n, w.err
+}
+
+// printf prints a line of the result.
+func (c *console) printf(format string, args ...any) {
+	c.progress.clear()
+	fmt.Fprintln(c.stdout, harmless(fmt.Sprintf(format, args...)))
+}
+
+// printJSON prints a value on one line.
+func (c *console) printJSON(value any) {
+	c.progress.clear()
+	encoder := json.NewEncoder(c.stdout)
+	encoder.SetEscapeHTML(false)
+	c.stdout.err = cmp.Or(c.stdout.err, encoder.Encode(value))
+}
+
+// notef tells the user something that is not part of the result.
+func (c *console) notef(format string, args ...any) {
+	c.progress.clear()
+	lead := noteLead
+	for line := range strings.Lines(fmt.Sprintf(format, args...)) {
+		if line = strings.TrimRight(line, "\r\n"); line != "" {
+			fmt.Fprintln(os.Stderr, lead+harmless(line))
+			lead = noteIndent
+		}
+	}
+}
+
+// report prints an error: its cause, and under that the next step.
+func (c *console) report(err error) {
+	switch {
+	case !errors.Is(err, client.ErrNoCore):
+		c.notef("%v", err)
+	case remote():
+		c.notef("%v\nstart it, or check %s", err, client.URLVariable)
+	default:
+		c.notef("%v\nstart it with `andon`, or `andon serve`", err)
+	}
+}
+
+// harmless spells out the characters that would drive a terminal or reorder a
+// line. Titles, file names and output are an agent's to choose.
+func harmless(text string) string {
+	var safe strings.Builder
+	for _, r := range text {
+		if unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
+			safe.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		} else {
+			safe.WriteRune(r)
+		}
+	}
+	return safe.String()
+}
+
+func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }

@@ -1,0 +1,174 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/cli/attach"
+)
+
+type logsOptions struct {
+	query     api.EventQuery
+	follow    bool
+	tail      int
+	recording api.RecordingFormat
+}
+
+func (a *app) logsCommand() *cobra.Command {
+	var o logsOptions
+	cmd := &cobra.Command{
+		Use:   "logs [ID]",
+		Short: "Print a session's events, or its terminal's recording",
+		Long:  "Print a session's events, or with no ID every session's. With --json, each is one line.",
+		Example: `  andon logs --follow --type session.ended
+  andon logs 3f --search checkout
+  andon logs 3f --recording asciicast > session.cast`,
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: a.completeID,
+		RunE:              a.run(func(ctx context.Context, args []string) error { return a.logs(ctx, o, args) }),
+	}
+	flags := cmd.Flags()
+	flags.BoolVarP(&o.follow, "follow", "f", false, "go on printing events as they happen")
+	flags.IntVarP(&o.tail, "tail", "n", 0, "start with only the last `N` events, up to 1000")
+	flags.StringSliceVar(&o.query.Types, "type", nil, "only these `types`, such as session.ended, or nouns, such as message")
+	flags.StringVar(&o.query.Text, "search", "", "only events with this `text`, in any letter case")
+	flags.StringVar((*string)(&o.recording), "recording", "", "print the terminal's output in this `format`: raw or asciicast")
+	for _, other := range []string{"follow", "tail", "type", "search"} {
+		cmd.MarkFlagsMutuallyExclusive("recording", other)
+	}
+	return cmd
+}
+
+func (a *app) logs(ctx context.Context, o logsOptions, args []string) (err error) {
+	switch {
+	case o.tail < 0 || o.tail > api.MaxPage:
+		return usageError(fmt.Sprintf("--tail takes a number from 1 to %d", api.MaxPage))
+	case !slices.Contains([]api.RecordingFormat{"", api.RawBytes, api.Asciicast}, o.recording):
+		return usageError(fmt.Sprintf("%q is not a recording format: use raw or asciicast", o.recording))
+	case o.recording != "" && len(args) == 0:
+		return usageError("--recording needs a session's id")
+	case o.recording == api.RawBytes && a.json:
+		return usageError("a raw recording is not JSON: use --recording asciicast, whose lines are")
+	}
+	if err := a.connect(); err != nil {
+		return err
+	}
+	if len(args) > 0 {
+		if o.query.SessionID, err = a.findInLog(ctx, args[0]); err != nil {
+			return err
+		}
+	}
+	if o.recording != "" {
+		return a.printRecording(ctx, o.query.SessionID, o.recording)
+	}
+	return a.printEvents(ctx, o)
+}
+
+// findInLog also takes the whole id of a removed session, whose events stay.
+func (a *app) findInLog(ctx context.Context, prefix string) (string, error) {
+	session, err := a.find(ctx, prefix)
+	if api.HasCode(err, codeNoSuchSession) {
+		if page, _ := a.core.ReadEvents(ctx, api.EventQuery{SessionID: prefix, Limit: 1}); len(page.Events) > 0 {
+			return prefix, nil
+		}
+	}
+	return session.ID, err
+}
+
+func (a *app) printEvents(ctx context.Context, o logsOptions) error {
+	query := o.query
+	if o.tail > 0 {
+		last := query
+		last.Reverse, last.Limit = true, o.tail
+		page, err := a.core.ReadEvents(ctx, last)
+		if err != nil {
+			return err
+		}
+		for _, event := range slices.Backward(page.Events) {
+			a.printEvent(event)
+			query.Cursor = event.Cursor
+		}
+	}
+	for more := o.tail == 0; more; {
+		page, err := a.core.ReadEvents(ctx, query)
+		if err != nil {
+			return err
+		}
+		for _, event := range page.Events {
+			a.printEvent(event)
+		}
+		query.Cursor, more = page.Cursor, page.More
+	}
+	if !o.follow {
+		return nil
+	}
+	for event, err := range a.core.Subscribe(ctx, query) {
+		if err != nil || a.stdout.err != nil {
+			return err
+		}
+		a.printEvent(event)
+	}
+	return nil
+}
+
+func (a *app) printEvent(event api.Event) {
+	if a.json {
+		a.printJSON(event)
+		return
+	}
+	line := fmt.Sprintf("%s  %s  %-18s  %s", timeText(event.Time), event.SessionID, event.Type, summary(event))
+	a.printf("%s", strings.TrimRight(line, " "))
+}
+
+func summary(event api.Event) string {
+	switch p := event.Payload.(type) {
+	case api.SessionCreated:
+		return fmt.Sprintf("%s in %s: %s", p.Agent, homeAsTilde(p.Repo), p.Title)
+	case api.SessionAssigned:
+		return "to " + p.Worker
+	case api.WorktreeCreated:
+		return p.Worktree.Branch + " in " + homeAsTilde(p.Worktree.Path)
+	case api.WorktreeChanged:
+		return changesText(p.Changes)
+	case api.SessionLaunched:
+		return fmt.Sprint("port ", p.Port)
+	case api.StatusChanged:
+		return statusText(api.Session{Status: p.Status, StatusGuessed: p.Guessed})
+	case api.SessionEnded:
+		return endText(p.Reason, p.ExitCode) + "  " + excerpt(p.Error)
+	case api.SessionRemoved:
+		return removalText(p.Removal)
+	case api.MessageCreated:
+		return excerpt(p.Text)
+	case api.MessageSettled:
+		return string(p.State) + "  " + excerpt(p.Error)
+	case api.InputSent:
+		return fmt.Sprintf("by %s: %s, length %d  %s", event.Actor, p.Mode, p.Length, strings.TrimSpace(strings.Join(p.Control, " ")+" "+p.Failed))
+	case api.UnknownPayload:
+		return excerpt(string(p.RawMessage))
+	}
+	return "by " + event.Actor
+}
+
+func (a *app) printRecording(ctx context.Context, id string, format api.RecordingFormat) error {
+	recording, err := a.core.Recording(ctx, id, format)
+	if err != nil {
+		return err
+	}
+	defer recording.Close()
+	if recording.Truncated {
+		defer a.notef("the start of this recording was dropped\nrecording_limit_mib in the config sets how much is kept")
+	}
+	if format == api.RawBytes && isTerminal(os.Stdout) {
+		return attach.Replay(a.stdout, recording)
+	}
+	_, err = io.Copy(a.stdout, recording)
+	return err
+}

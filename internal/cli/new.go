@@ -1,0 +1,129 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/cli/attach"
+)
+
+type newOptions struct {
+	request    api.NewSession
+	env        []string
+	noWorktree bool
+	attach     bool
+}
+
+func (a *app) newCommand() *cobra.Command {
+	var o newOptions
+	cmd := &cobra.Command{
+		Use:   "new [PROMPT] [-- COMMAND...]",
+		Short: "Start a session in a new worktree",
+		Long: `Start a session in a new worktree, print its id, and wait until it runs.
+The core is started if none is running. A PROMPT of - is read from stdin.`,
+		Example: `  andon new --agent claude "fix the flaky checkout test"
+  andon new --attach
+  andon wait "$(andon new -- make test)"`,
+		ValidArgsFunction: cobra.NoFileCompletions,
+	}
+	cmd.RunE = a.run(func(ctx context.Context, args []string) error {
+		if dash := cmd.ArgsLenAtDash(); dash >= 0 {
+			args, o.request.Command = args[:dash], args[dash:]
+		}
+		if err := o.complete(args); err != nil {
+			return err
+		}
+		return a.newSession(ctx, o)
+	})
+	flags := cmd.Flags()
+	flags.StringVar(&o.request.Repo, "repo", ".", "the repository's `folder`")
+	flags.StringVar(&o.request.Agent, "agent", "", "the agent's `name` (default "+api.DefaultAgent+")")
+	flags.StringVar(&o.request.Title, "title", "", "a `title` for the session and its branch")
+	flags.StringVar(&o.request.Base, "base", "", "the `branch` or commit to start from (default the current commit)")
+	flags.BoolVar(&o.noWorktree, "no-worktree", false, "run in the folder itself, which need not be a repository")
+	flags.StringArrayVar(&o.env, "env", nil, "set `NAME=VALUE`, or pass on this shell's NAME (repeatable)")
+	flags.StringVar(&o.request.Runtime, "runtime", "", "the runtime's `name` (default "+api.DefaultRuntime+")")
+	flags.BoolVar(&o.attach, "attach", false, "attach to it; Ctrl-] d detaches")
+	cmd.MarkFlagsMutuallyExclusive("base", "no-worktree")
+	_ = cmd.RegisterFlagCompletionFunc("agent", a.completeAgents) // fails only for an unknown flag
+	return cmd
+}
+
+// complete fills the request in from the rest of the command line.
+func (o *newOptions) complete(prompt []string) (err error) {
+	r := &o.request
+	if r.Agent != "" && len(r.Command) > 0 {
+		return usageError("give --agent or a command after --, not both")
+	}
+	r.Repo = absolute(r.Repo)
+	if o.noWorktree {
+		r.Worktree = new(false)
+	}
+	if r.Env, err = parseEnv(o.env); err != nil {
+		return err
+	}
+	if o.attach {
+		size, err := attach.TerminalSize()
+		if err != nil {
+			return err
+		}
+		r.Cols, r.Rows = size.Cols, size.Rows
+	}
+	if len(prompt) > 0 {
+		r.Prompt, err = readMessage(prompt)
+	}
+	return err
+}
+
+func parseEnv(pairs []string) (map[string]string, error) {
+	env := map[string]string{}
+	for _, pair := range pairs {
+		name, value, found := strings.Cut(pair, "=")
+		if !found {
+			value, found = os.LookupEnv(name)
+		}
+		if !found {
+			return nil, usageError(fmt.Sprintf("--env %s has no value, and this shell does not export it", name))
+		}
+		env[name] = value
+	}
+	return env, nil
+}
+
+func (a *app) newSession(ctx context.Context, o newOptions) error {
+	if _, err := a.ensureCore(ctx, ""); err != nil {
+		return err
+	}
+	session, err := a.core.CreateSession(ctx, o.request)
+	if err != nil {
+		return err
+	}
+	if !a.json {
+		a.printf("%s", session.ID) // at once, so that an interrupted wait still leaves it
+	}
+	// Setup runs in the terminal, and may want watching or an answer.
+	ready := running
+	if o.attach {
+		ready = launched
+	}
+	if session, err = a.awaitStart(ctx, session.ID, ready); err != nil {
+		return err
+	}
+	if o.attach && session.EndReason != api.Failed {
+		err = a.attach(ctx, session)
+	} else {
+		err = startFailure(session)
+	}
+	for _, notice := range session.Notices {
+		a.notef("%s", notice)
+	}
+	if a.json {
+		a.printJSON(session)
+	}
+	return err
+}

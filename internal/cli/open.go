@@ -1,0 +1,102 @@
+package cli
+
+import (
+	"context"
+	"net/url"
+	"os/exec"
+	"strings"
+
+	"github.com/spf13/cobra"
+)
+
+// address is what andon and andon serve print.
+type address struct {
+	URL  string `json:"url"`
+	Link string `json:"link,omitempty"` // signs one browser in; absent without a UI
+}
+
+func (a *app) openCommand() *cobra.Command {
+	var listen string
+	var noOpen bool
+	cmd := &cobra.Command{
+		Use:   "andon",
+		Short: "Run coding agents side by side, each in its own git worktree",
+		Long: `Andon runs coding agents side by side, each in its own git worktree.
+
+With no command, it starts the core in the background if none is running, and
+opens the workspace on the repository that you are in.`,
+		RunE: a.run(func(ctx context.Context, _ []string) error { return a.open(ctx, listen, !noOpen) }),
+	}
+	addListenFlag(cmd, &listen)
+	cmd.Flags().BoolVar(&noOpen, "no-open", false, "print the link, and open no browser")
+	return cmd
+}
+
+func (a *app) open(ctx context.Context, listen string, inBrowser bool) error {
+	info, err := a.ensureCore(ctx, listen)
+	if err != nil {
+		return err
+	}
+	core, err := a.core.Core()
+	if err != nil {
+		return err
+	}
+	if listen != "" && !strings.HasSuffix(listen, ":0") && core.URL != "http://"+listen {
+		a.notef("the core listens at %s\nto move it, run `andon shutdown` first; sessions go on", core.URL)
+	}
+	if !info.UI {
+		a.notef("this core serves no workspace\nfor one, run `andon shutdown` and then `andon`")
+		a.printAddress(address{URL: core.URL})
+		return nil
+	}
+	repo := currentRepo(ctx)
+	if repo == "" {
+		a.notef("this folder is not in a git repository\nrun `andon` in one, or give its path in the New session dialog")
+	}
+	link, err := a.signInLink(ctx, core.URL, repo)
+	if err != nil {
+		return err
+	}
+	a.printAddress(address{URL: core.URL, Link: link})
+	if !inBrowser {
+		return nil
+	}
+	// A link works once, and the printed one should still work after this.
+	if link, err = a.signInLink(ctx, core.URL, repo); err != nil {
+		return err
+	}
+	if err := openBrowser(link); err != nil {
+		a.notef("%v\nopen the link yourself", err)
+	}
+	return nil
+}
+
+func (a *app) signInLink(ctx context.Context, coreURL, repo string) (string, error) {
+	code, err := a.core.NewSignInCode(ctx)
+	link := coreURL + "/sessions"
+	if repo != "" {
+		link += "?" + url.Values{"repo": {repo}}.Encode()
+	}
+	return link + "#code=" + url.QueryEscape(code), err
+}
+
+func (a *app) printAddress(at address) {
+	switch {
+	case a.json:
+		a.printJSON(at)
+	case at.Link == "":
+		a.printf("Andon is running at %s", at.URL)
+	default:
+		a.printf("Andon is running. This link signs one browser in:")
+		a.printf("%s", at.Link)
+	}
+}
+
+// currentRepo gives the top of the checkout that holds the current folder, if one does.
+func currentRepo(ctx context.Context) string {
+	top, err := exec.CommandContext(ctx, "git", "rev-parse", "--show-toplevel").Output()
+	if err != nil {
+		return ""
+	}
+	return strings.TrimSuffix(string(top), "\n")
+}

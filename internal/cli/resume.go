@@ -1,0 +1,54 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/andon/andon/api"
+)
+
+func (a *app) resumeCommand() *cobra.Command {
+	var lost bool
+	cmd := &cobra.Command{
+		Use:               "resume {ID... | --lost}",
+		Short:             "Start ended sessions again, in their worktrees",
+		Long:              "Start ended sessions again, in their worktrees. The core is started if none is running.",
+		Args:              idsOr("--lost", &lost),
+		ValidArgsFunction: a.completeIDs,
+		RunE:              a.run(func(ctx context.Context, args []string) error { return a.resume(ctx, args, lost) }),
+	}
+	cmd.Flags().BoolVar(&lost, "lost", false, "resume every session that was lost, as in a reboot")
+	return cmd
+}
+
+func (a *app) resume(ctx context.Context, prefixes []string, lost bool) error {
+	if _, err := a.ensureCore(ctx, ""); err != nil {
+		return err
+	}
+	sessions, err := a.findAll(ctx, prefixes)
+	if lost {
+		sessions, err = a.sessionsWhere(ctx, func(s api.Session) bool { return s.EndReason == api.Lost })
+	}
+	if err != nil {
+		return err
+	}
+	if len(sessions) == 0 {
+		a.notef("no session is lost")
+	}
+	// All are queued first, so that they start side by side.
+	refusals := map[string]error{}
+	for _, s := range sessions {
+		_, refusals[s.ID] = a.core.Resume(ctx, s.ID)
+	}
+	return each(a, sessions, func(s api.Session) (api.Session, error) {
+		if err := refusals[s.ID]; err != nil {
+			return s, err
+		}
+		s, err := a.awaitStart(ctx, s.ID, running)
+		if err != nil {
+			return s, err
+		}
+		return s, startFailure(s)
+	}, func(api.Session) string { return "resumed" })
+}

@@ -1,0 +1,77 @@
+package cli
+
+import (
+	"context"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/andon/andon/api"
+)
+
+// removal is what became of one session.
+type removal struct {
+	ID      string `json:"id"`
+	Removed bool   `json:"removed"`
+	KeptFor string `json:"kept_for,omitempty"` // the problem's code, if --merged passed it over
+	api.Removal
+}
+
+func (a *app) rmCommand() *cobra.Command {
+	var options api.RemoveOptions
+	cmd := &cobra.Command{
+		Use:   "rm {ID... | --merged}",
+		Short: "Remove ended sessions and their worktrees, losing no work",
+		Long: `Remove ended sessions and their worktrees. Uncommitted work blocks a removal,
+an unmerged branch stays, and ignored files wait in a trash folder.`,
+		Args:              idsOr("--merged", &options.IfMerged),
+		ValidArgsFunction: a.completeIDs,
+		RunE: a.run(func(ctx context.Context, args []string) error {
+			sessions, err := a.findAll(ctx, args)
+			if options.IfMerged {
+				sessions, err = a.sessionsWhere(ctx, ended)
+			}
+			if err != nil {
+				return err
+			}
+			if len(sessions) == 0 {
+				a.notef("no session has ended")
+			}
+			return each(a, sessions, func(s api.Session) (removal, error) { return a.remove(ctx, s.ID, options) }, removal.text)
+		}),
+	}
+	cmd.Flags().BoolVarP(&options.Force, "force", "f", false, "save uncommitted work under refs/andon/trash/, then remove")
+	cmd.Flags().BoolVar(&options.IfMerged, "merged", false, "remove every session that has ended and is merged")
+	cmd.MarkFlagsMutuallyExclusive("force", "merged")
+	return cmd
+}
+
+func (a *app) remove(ctx context.Context, id string, options api.RemoveOptions) (removal, error) {
+	a.progress.show("removing " + id)
+	result, err := a.core.Remove(ctx, id, options)
+	if options.IfMerged && (api.HasCode(err, api.CodeNotMerged) || api.HasCode(err, api.CodeUnsavedWork)) {
+		return removal{ID: id, KeptFor: api.AsProblem(err).Code}, nil
+	}
+	return removal{ID: id, Removed: true, Removal: result}, err
+}
+
+func (r removal) text() string {
+	if !r.Removed {
+		return "kept: " + strings.ReplaceAll(r.KeptFor, "_", " ")
+	}
+	return removalText(r.Removal)
+}
+
+func removalText(r api.Removal) string {
+	text := "removed"
+	if r.KeptBranch != "" {
+		text += "; its commits stay on " + r.KeptBranch
+	}
+	if r.TrashRef != "" {
+		text += "; its uncommitted work is in " + r.TrashRef
+	}
+	if r.TrashDir != "" {
+		text += "; its ignored files wait in " + homeAsTilde(r.TrashDir)
+	}
+	return text
+}

@@ -1,0 +1,70 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/shirou/gopsutil/v4/process"
+	"github.com/spf13/cobra"
+
+	"github.com/andon/andon/client"
+)
+
+const shutdownTimeout = 30 * time.Second
+
+func (a *app) shutdownCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "shutdown",
+		Short: "Stop the core; sessions go on",
+		Args:  cobra.NoArgs,
+		RunE: a.run(func(ctx context.Context, _ []string) error {
+			err := a.shutdown(ctx)
+			wasRunning := !errors.Is(err, client.ErrNoCore)
+			switch {
+			case err != nil && wasRunning:
+				return err
+			case a.json:
+				a.printJSON(map[string]bool{"was_running": wasRunning})
+			case wasRunning:
+				a.printf("The core has stopped. Sessions go on.")
+			default:
+				a.printf("The core was not running.")
+			}
+			return nil
+		}),
+	}
+}
+
+func (a *app) shutdown(ctx context.Context) error {
+	if err := a.connect(); err != nil {
+		return err
+	}
+	core, err := a.core.Core()
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, shutdownTimeout)
+	defer cancel()
+	a.progress.show("stopping the core")
+	if err := a.core.Shutdown(ctx); err != nil {
+		return err
+	}
+	for !a.gone(ctx, core.PID) {
+		if !sleep(ctx, pollPause) {
+			return fmt.Errorf("the core is still there after %s\nit is safe to kill it: sessions go on", shutdownTimeout)
+		}
+	}
+	return nil
+}
+
+// gone goes by the process where it can: the core closes its port before it lets go of the data folder.
+func (a *app) gone(ctx context.Context, pid int) bool {
+	if remote() {
+		return client.Temporary(a.core.Health(ctx)) && ctx.Err() == nil
+	}
+	status, err := (&process.Process{Pid: int32(pid)}).Status()
+	return err != nil || slices.Contains(status, process.Zombie)
+}

@@ -1,0 +1,47 @@
+package cli
+
+import (
+	"os"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+	"golang.org/x/term"
+)
+
+// minLastColumn is how much of the last column is kept, even if the line then wraps.
+const minLastColumn = 24
+
+// table lines up columns by their width on screen, which text/tabwriter
+// gets wrong for CJK and emoji.
+type table struct {
+	rows [][]string
+	fit  bool // on a terminal, shorten the last column to keep each row on one line
+}
+
+func (t *table) add(cells ...string) {
+	for i, cell := range cells {
+		cells[i] = harmless(cell)
+	}
+	t.rows = append(t.rows, cells)
+}
+
+func (c *console) printTable(t table) {
+	widths := map[int]int{}
+	for _, row := range t.rows {
+		for i, cell := range row {
+			widths[i] = max(widths[i], ansi.StringWidth(cell))
+		}
+	}
+	screen, _, err := term.GetSize(int(os.Stdout.Fd()))
+	for _, row := range t.rows {
+		var line strings.Builder
+		for i, cell := range row[:len(row)-1] {
+			line.WriteString(cell + strings.Repeat(" ", widths[i]-ansi.StringWidth(cell)+2))
+		}
+		last := row[len(row)-1]
+		if t.fit && err == nil && screen > 0 {
+			last = ansi.Truncate(last, max(screen-ansi.StringWidth(line.String()), minLastColumn), "…")
+		}
+		c.printf("%s", strings.TrimRight(line.String()+last, " "))
+	}
+}

@@ -1,0 +1,37 @@
+package cli
+
+import (
+	"context"
+	"runtime"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+)
+
+// release is set with -ldflags "-X github.com/andon/andon/internal/cli.release=v1.2.3".
+var release string
+
+// version falls back on what go build and go install note in the binary.
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && release == "" {
+		return info.Main.Version
+	}
+	return release
+}
+
+func (a *app) versionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "version",
+		Short: "Print the version",
+		Args:  cobra.NoArgs,
+		RunE: a.run(func(context.Context, []string) error {
+			platform := runtime.GOOS + "/" + runtime.GOARCH
+			if a.json {
+				a.printJSON(map[string]string{"version": version(), "go": runtime.Version(), "platform": platform})
+				return nil
+			}
+			a.printf("andon %s (%s, %s)", version(), runtime.Version(), platform)
+			return nil
+		}),
+	}
+}
