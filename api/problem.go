@@ -24,6 +24,10 @@ const (
 	CodeUnsupported  = "unsupported"
 )
 
+// ErrNonceReused refuses a nonce that came with another request before.
+var ErrNonceReused = Conflict("nonce_reused", "this %s came with another request before", NonceHeader).
+	WithHint("make a new one for each change")
+
 // NewProblem makes a problem with any HTTP status.
 func NewProblem(status int, code, format string, args ...any) *Problem {
 	return &Problem{Status: status, Title: http.StatusText(status), Code: code, Detail: fmt.Sprintf(format, args...)}

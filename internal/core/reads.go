@@ -1,0 +1,76 @@
+package core
+
+import (
+	"context"
+	"iter"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/core/session"
+	"github.com/andon/andon/internal/core/store"
+)
+
+// Sessions reads a page of sessions, oldest first.
+func (c *Core) Sessions(ctx context.Context, cursor string, limit int) (api.SessionPage, error) {
+	return store.Read(ctx, c.store, func(v store.View) (api.SessionPage, error) { return v.Sessions(cursor, limit) })
+}
+
+// CheckSession refuses an id that names no session.
+func (c *Core) CheckSession(ctx context.Context, id string) error {
+	_, err := store.Read(ctx, c.store, func(v store.View) (session.Session, error) { return v.Session(id) })
+	return err
+}
+
+// Snapshot reads a session as of one place in the log.
+func (c *Core) Snapshot(ctx context.Context, id string) (api.Snapshot, error) {
+	return store.Read(ctx, c.store, func(v store.View) (api.Snapshot, error) {
+		s, err := v.Session(id)
+		if err != nil {
+			return api.Snapshot{}, err
+		}
+		snapshot := api.Snapshot{Session: s.Session, Escalations: []api.Escalation{}}
+		if snapshot.Messages, err = v.Messages(id); err != nil {
+			return snapshot, err
+		}
+		snapshot.Cursor, err = v.Cursor()
+		return snapshot, err
+	})
+}
+
+// ReadEvents reads a page of the log. A removed session's events stay readable.
+func (c *Core) ReadEvents(ctx context.Context, query api.EventQuery) (api.EventPage, error) {
+	return store.Read(ctx, c.store, func(v store.View) (api.EventPage, error) {
+		if query.SessionID != "" {
+			if known, err := v.HasHadSession(query.SessionID); err != nil {
+				return api.EventPage{}, err
+			} else if !known {
+				return api.EventPage{}, store.UnknownSession(query.SessionID)
+			}
+		}
+		return v.Events(query)
+	})
+}
+
+// Subscribe reads the log from the query's cursor and then follows it, a batch
+// at a time, until ctx ends.
+func (c *Core) Subscribe(ctx context.Context, query api.EventQuery) iter.Seq2[[]api.Event, error] {
+	return func(yield func([]api.Event, error) bool) {
+		for ctx.Err() == nil {
+			appended := c.store.Changed(store.LogTopic)
+			page, err := c.ReadEvents(ctx, query)
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			if len(page.Events) > 0 && !yield(page.Events, nil) {
+				return
+			}
+			if query.Cursor = page.Cursor; page.More {
+				continue
+			}
+			select {
+			case <-appended:
+			case <-ctx.Done():
+			}
+		}
+	}
+}

@@ -1,0 +1,114 @@
+// Package relay joins clients to the live side of the worker that has their session.
+package relay
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/core/session"
+	"github.com/andon/andon/internal/core/store"
+)
+
+// launchPatience lets a script create a session and use it at once.
+const launchPatience = 10 * time.Second
+
+// Relay passes live calls on to workers.
+type Relay struct {
+	store     *store.Store
+	links     sync.Map // worker id -> api.Live
+	unaudited sync.Map // nonces of inputs that were typed while the log could not be written
+}
+
+// New makes a relay with no workers.
+func New(s *store.Store) *Relay { return &Relay{store: s} }
+
+// Link says how to reach a worker, or with nil that it can't be reached.
+func (r *Relay) Link(worker string, live api.Live) {
+	if live == nil {
+		r.links.Delete(worker)
+	} else {
+		r.links.Store(worker, live)
+	}
+}
+
+// Reach says why a worker can't be reached, or gives nil if it can.
+func (r *Relay) Reach(worker string) error {
+	_, err := r.link(worker)
+	return err
+}
+
+func (r *Relay) link(worker string) (api.Live, error) {
+	link, _ := r.links.Load(worker)
+	if live, ok := link.(api.Live); ok {
+		return live, nil
+	}
+	return nil, api.Unavailable("worker_unreachable", "the session's worker, %s, is not connected", worker).
+		WithHint("start it; the session has not been touched")
+}
+
+// await reads a session once it meets a condition.
+func (r *Relay) await(ctx context.Context, id string, condition func(session.Session) bool) (session.Session, error) {
+	return store.Await(ctx, r.store, store.SessionTopic(id), func(v store.View) (session.Session, bool, error) {
+		s, err := v.Session(id)
+		return s, condition(s), err
+	})
+}
+
+func pastLaunch(s session.Session) bool {
+	return s.Launched || s.Status == api.Ended || s.Status == api.Unreachable
+}
+
+// workerOf finds the worker that has a session's terminal and files.
+func (r *Relay) workerOf(ctx context.Context, id string) (api.Live, error) {
+	patience, cancel := context.WithTimeout(ctx, launchPatience)
+	defer cancel()
+	s, err := r.await(patience, id, pastLaunch)
+	switch {
+	case errors.Is(err, context.DeadlineExceeded):
+		return nil, api.Conflict("not_started", "the session has not started yet").WithHint("try again once it has")
+	case err != nil:
+		return nil, err
+	case !s.HasLaunched && s.Status == api.Ended:
+		return nil, api.Conflict("not_started", "the session ended before it started")
+	}
+	return r.link(s.Worker)
+}
+
+// Resize sets the size of a session's terminal.
+func (r *Relay) Resize(ctx context.Context, id string, size api.Size) error {
+	live, err := r.workerOf(ctx, id)
+	if err != nil {
+		return err
+	}
+	return live.Resize(ctx, id, size)
+}
+
+// Status reads the state of a session's work.
+func (r *Relay) Status(ctx context.Context, id string) (api.WorkStatus, error) {
+	live, err := r.workerOf(ctx, id)
+	if err != nil {
+		return api.WorkStatus{}, err
+	}
+	return live.Status(ctx, id)
+}
+
+// Diff reads a session's work, or with a path one file of it.
+func (r *Relay) Diff(ctx context.Context, id, path string) (api.Diff, error) {
+	live, err := r.workerOf(ctx, id)
+	if err != nil {
+		return api.Diff{}, err
+	}
+	return live.Diff(ctx, id, path)
+}
+
+// Recording opens a session's recorded output.
+func (r *Relay) Recording(ctx context.Context, id string, format api.RecordingFormat) (api.Recording, error) {
+	live, err := r.workerOf(ctx, id)
+	if err != nil {
+		return api.Recording{}, err
+	}
+	return live.Recording(ctx, id, format)
+}

@@ -1,0 +1,133 @@
+package core
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/core/session"
+	"github.com/andon/andon/internal/core/store"
+)
+
+// stopPatience is how long Stop waits for the end before it answers without it.
+const stopPatience = 30 * time.Second
+
+// rule is a request, as the session package decides it.
+type rule func(session.Session) (session.Change, error)
+
+func decide(tx *store.Tx, id, actor string, rule rule) (store.Applied, error) {
+	s, err := tx.Session(id)
+	if err != nil {
+		return store.Applied{}, err
+	}
+	change, err := rule(s)
+	if err != nil {
+		return store.Applied{}, err
+	}
+	return tx.Apply(s, actor, change)
+}
+
+// receipt is what a nonce remembers of a request on a session.
+type receipt struct {
+	Session api.Session `json:"session"`
+	TaskID  int64       `json:"task_id,omitempty"`
+}
+
+func (c *Core) request(ctx context.Context, caller Caller, id string, what any, rule rule) (receipt, error) {
+	return once(ctx, c, caller, []any{id, what}, func(tx *store.Tx) (receipt, error) {
+		applied, err := decide(tx, id, caller.Actor, rule)
+		return receipt{applied.Session.Session, applied.TaskID}, err
+	})
+}
+
+// SendMessage records a message for a session's program.
+func (c *Core) SendMessage(ctx context.Context, caller Caller, id string, message api.NewMessage) (api.Message, error) {
+	return once(ctx, c, caller, []any{id, message}, func(tx *store.Tx) (api.Message, error) {
+		messageID := newID(messageIDLength)
+		_, err := decide(tx, id, caller.Actor, func(s session.Session) (session.Change, error) {
+			return s.Send(messageID, message.Text)
+		})
+		if err != nil {
+			return api.Message{}, err
+		}
+		return tx.Message(messageID)
+	})
+}
+
+// Cancel ends a session's turn.
+func (c *Core) Cancel(ctx context.Context, caller Caller, id string) (api.Session, error) {
+	got, err := c.request(ctx, caller, id, "cancel", session.Session.Cancel)
+	return got.Session, err
+}
+
+// Resume queues an ended session to start again.
+func (c *Core) Resume(ctx context.Context, caller Caller, id string) (api.Session, error) {
+	got, err := c.request(ctx, caller, id, "resume", session.Session.Resume)
+	return got.Session, err
+}
+
+// Stop ends a session, and waits for that if its worker is there to do it.
+// Otherwise the session that it gives has not ended, and the stop stays queued.
+func (c *Core) Stop(ctx context.Context, caller Caller, id string) (api.Session, error) {
+	got, err := c.request(ctx, caller, id, "stop", session.Session.Stop)
+	if err != nil || got.TaskID == 0 || c.Reach(got.Session.Worker) != nil {
+		return got.Session, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, stopPatience)
+	defer cancel()
+	outcome, err := c.awaitTask(ctx, got.TaskID)
+	switch {
+	case errors.Is(err, context.DeadlineExceeded):
+		return got.Session, nil
+	case err != nil:
+		return api.Session{}, err
+	}
+	return *outcome.Session, nil
+}
+
+// Remove deletes an ended session and its worktree, unless that would lose work.
+func (c *Core) Remove(ctx context.Context, caller Caller, id string, options api.RemoveOptions) (api.Removal, error) {
+	got, err := c.request(ctx, caller, id, options, func(s session.Session) (session.Change, error) {
+		change, err := s.Remove(options)
+		if len(change.Tasks) > 0 {
+			// A removal is never left for later, when nobody is there to hear a refusal.
+			err = c.Reach(s.Worker)
+		}
+		return change, err
+	})
+	switch {
+	case err != nil:
+		return api.Removal{}, err
+	case got.TaskID == 0:
+		return api.Removal{}, c.envs.remove(id)
+	}
+	outcome, err := c.awaitTask(ctx, got.TaskID)
+	return outcome.Removal, err
+}
+
+func (c *Core) awaitTask(ctx context.Context, taskID int64) (store.Outcome, error) {
+	outcome, err := store.Await(ctx, c.store, store.QueueTopic, func(v store.View) (store.Outcome, bool, error) {
+		return v.Outcome(taskID)
+	})
+	if err == nil && outcome.Problem != nil {
+		err = outcome.Problem
+	}
+	return outcome, err
+}
+
+// Resize sets the size of a session's terminal.
+func (c *Core) Resize(ctx context.Context, caller Caller, id string, size api.Size) error {
+	nonce, err := store.NewNonce(caller.Nonce, id, size)
+	if err != nil {
+		return err
+	}
+	used, err := store.Read(ctx, c.store, func(v store.View) (bool, error) { return v.Recall(nonce, new(any)) })
+	if used || err != nil {
+		return err
+	}
+	if err := c.Relay.Resize(ctx, id, size); err != nil {
+		return err
+	}
+	return c.store.Update(ctx, func(tx *store.Tx) error { return tx.Remember(nonce, nil) })
+}

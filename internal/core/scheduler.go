@@ -1,0 +1,110 @@
+package core
+
+import (
+	"context"
+	"log/slog"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/core/session"
+	"github.com/andon/andon/internal/core/store"
+)
+
+var _ api.Scheduler = (*Core)(nil)
+
+func workerActor(id string) string { return "worker:" + id }
+
+// Poll waits for a task that this worker can do, and leases it.
+func (c *Core) Poll(ctx context.Context, worker api.WorkerRef) (api.Task, error) {
+	for {
+		queued := c.store.Changed(store.QueueTopic)
+		var task api.Task
+		var found bool
+		err := c.store.Update(ctx, func(tx *store.Tx) error {
+			info, err := tx.Worker(worker)
+			if err != nil {
+				return err
+			}
+			// A silent worker gets nothing: no sweep would take this lease back.
+			if !c.fleet.isOnline(worker.ID) {
+				return api.Unavailable("worker_offline", "worker %s must send a heartbeat first", worker.ID)
+			}
+			if task, found, err = tx.Lease(info); err != nil || !found {
+				return err
+			}
+			return addText(tx.View, task.Work)
+		})
+		if err != nil {
+			return api.Task{}, err
+		}
+		if found {
+			c.addEnv(task)
+			return task, nil
+		}
+		select {
+		case <-queued:
+		case <-ctx.Done():
+			return api.Task{}, ctx.Err()
+		}
+	}
+}
+
+func addText(v store.View, work api.Work) error {
+	delivery := work.Deliver
+	if work.Start != nil {
+		delivery = work.Start.Prompt
+	}
+	if delivery == nil {
+		return nil
+	}
+	message, err := v.Message(delivery.MessageID)
+	delivery.Text = message.Text
+	return err
+}
+
+// addEnv leaves the env empty if it can't be read. The worker, who has the
+// names, then fails the session.
+func (c *Core) addEnv(task api.Task) {
+	if task.Start == nil || len(task.Start.EnvNames) == 0 {
+		return
+	}
+	var err error
+	if task.Start.Env, err = c.envs.load(task.SessionID); err != nil {
+		slog.Error("can't read a session's env", "session", task.SessionID, "error", err)
+	}
+}
+
+// Report logs what a worker saw, unless the worker or its lease is stale.
+func (c *Core) Report(ctx context.Context, worker api.WorkerRef, report api.Report) error {
+	var applied store.Applied
+	err := c.store.Update(ctx, func(tx *store.Tx) (err error) {
+		if _, err := tx.Worker(worker); err != nil {
+			return err
+		}
+		if report.Task != nil {
+			if _, err := tx.Held(worker.ID, *report.Task); err != nil {
+				return err
+			}
+		}
+		applied, err = decide(tx, report.SessionID, workerActor(worker.ID), func(s session.Session) (session.Change, error) {
+			return s.Observe(worker.ID, report)
+		})
+		if err != nil || !report.Done || report.Task == nil {
+			return err
+		}
+		return tx.Finish(report.Task.ID, outcomeOf(report, applied.Session))
+	})
+	if err == nil && applied.Session.Removed {
+		err = c.envs.remove(report.SessionID)
+	}
+	return err
+}
+
+func outcomeOf(report api.Report, s session.Session) store.Outcome {
+	outcome := store.Outcome{Problem: report.Problem, Session: &s.Session}
+	for _, event := range report.Events {
+		if removed, ok := event.(api.SessionRemoved); ok {
+			outcome.Removal = removed.Removal
+		}
+	}
+	return outcome
+}

@@ -1,0 +1,89 @@
+package server
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/core"
+)
+
+const jsonType = "application/json"
+
+// operation describes a route. Its pattern reads as http.ServeMux's do.
+func operation(pattern, id string, status int, summary string) huma.Operation {
+	method, path, _ := strings.Cut(pattern, " ")
+	op := huma.Operation{Method: method, Path: path, OperationID: id, DefaultStatus: status, Summary: summary, MaxBodyBytes: api.MaxBody}
+	if !slices.Contains(publicRoutes, pattern) {
+		op.Security = []map[string][]string{{"token": {}}}
+	}
+	return op
+}
+
+type reply[T any] struct{ Body T }
+
+// handle adds a route whose output says how to answer.
+func handle[In, Out any](s *server, op huma.Operation, handler func(context.Context, *In) (*Out, error)) {
+	huma.Register(s.api, op, func(ctx context.Context, in *In) (*Out, error) {
+		out, err := handler(ctx, in)
+		if err != nil {
+			return nil, problemOf(err)
+		}
+		return out, nil
+	})
+}
+
+// answer adds a route that answers with JSON.
+func answer[In, Out any](s *server, op huma.Operation, handler func(context.Context, *In) (Out, error)) {
+	handle(s, op, func(ctx context.Context, in *In) (*reply[Out], error) {
+		body, err := handler(ctx, in)
+		return &reply[Out]{body}, err
+	})
+}
+
+// act adds a route that answers with no body.
+func act[In any](s *server, op huma.Operation, handler func(context.Context, *In) error) {
+	handle(s, op, func(ctx context.Context, in *In) (*struct{}, error) { return nil, handler(ctx, in) })
+}
+
+// raw answers by writing the response itself.
+func raw(write func(http.ResponseWriter, *http.Request)) *huma.StreamResponse {
+	return &huma.StreamResponse{Body: func(ctx huma.Context) {
+		r, w := humago.Unwrap(ctx)
+		write(w, r)
+	}}
+}
+
+// The parameters that routes share. Huma reads only exported embedded structs.
+type (
+	// SessionParam names the session.
+	SessionParam struct {
+		ID string `path:"id"`
+	}
+
+	// NonceParam is the confirm nonce.
+	NonceParam struct {
+		Nonce string `header:"Idempotency-Key" maxLength:"200" doc:"The confirm nonce: a repeat gets the first answer, and acts once."`
+	}
+
+	// PageParams choose a page of a list.
+	PageParams struct {
+		Cursor string `query:"cursor" doc:"From an earlier answer. Without one, the list starts from its beginning."`
+		Limit  int    `query:"limit" minimum:"1" maximum:"1000" doc:"By default, 1000."`
+	}
+
+	// ChangeParams are those of a change to one session.
+	ChangeParams struct {
+		SessionParam
+		NonceParam
+	}
+)
+
+func (p NonceParam) caller(ctx context.Context) core.Caller {
+	return core.Caller{Actor: identityOf(ctx).actor, Nonce: p.Nonce}
+}

@@ -1,0 +1,101 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/andon/andon/api"
+)
+
+// EventParams choose events, and how to get them.
+type EventParams struct {
+	PageParams
+	Types       []string `query:"type" doc:"Types, or nouns such as session, split by commas."`
+	Text        string   `query:"q" maxLength:"1000" doc:"Text to find in the type or the payload, in any letter case."`
+	Reverse     bool     `query:"reverse" doc:"Newest first. Not for a stream."`
+	Accept      string   `header:"Accept" doc:"text/event-stream gives the same events and then live ones."`
+	LastEventID string   `header:"Last-Event-ID" doc:"Takes the place of cursor."`
+}
+
+type logInput struct {
+	EventParams
+	Terminal string `query:"terminal" doc:"A session whose terminal shares the stream."`
+}
+
+type sessionLogInput struct {
+	SessionParam
+	EventParams
+}
+
+func (s *server) addEventRoutes() {
+	answers := func(frames ...*huma.Schema) map[string]*huma.Schema {
+		event := sseMessage(&huma.Schema{Type: huma.TypeString, Description: "The event's type."}, schemaOf(s.schemas(), api.Event{}))
+		return map[string]*huma.Schema{
+			jsonType:        schemaOf(s.schemas(), api.EventPage{}),
+			eventStreamType: {OneOf: append(frames, event)},
+		}
+	}
+	handle(s, answering(operation("GET /events", "readEvents", http.StatusOK, "Read or follow the log"),
+		answers(frameMessages(s.schemas(), api.TerminalPrefix)...)),
+		func(ctx context.Context, in *logInput) (*huma.StreamResponse, error) {
+			return s.sendEvents(ctx, in.EventParams, "", in.Terminal)
+		})
+
+	handle(s, answering(operation("GET /sessions/{id}/events", "readSessionEvents", http.StatusOK, "Read or follow a session's events"),
+		answers()),
+		func(ctx context.Context, in *sessionLogInput) (*huma.StreamResponse, error) {
+			return s.sendEvents(ctx, in.EventParams, in.ID, "")
+		})
+}
+
+func (s *server) sendEvents(ctx context.Context, in EventParams, sessionID, terminal string) (*huma.StreamResponse, error) {
+	query := api.EventQuery{
+		SessionID: sessionID,
+		Cursor:    cmp.Or(in.LastEventID, in.Cursor),
+		Limit:     in.Limit,
+		Types:     slices.DeleteFunc(in.Types, func(t string) bool { return t == "" }),
+		Text:      in.Text,
+		Reverse:   in.Reverse,
+	}
+	if !strings.Contains(in.Accept, eventStreamType) {
+		page, err := s.core.ReadEvents(ctx, query)
+		return raw(func(w http.ResponseWriter, _ *http.Request) { writeJSON(w, page) }), err
+	}
+	if query.Reverse {
+		return nil, api.Invalid("bad_request", "a stream can't run in reverse")
+	}
+	if terminal != "" {
+		if err := s.core.CheckSession(ctx, terminal); err != nil {
+			return nil, err
+		}
+	}
+	return raw(func(w http.ResponseWriter, _ *http.Request) { s.followLog(ctx, w, query, terminal) }), nil
+}
+
+func (s *server) followLog(ctx context.Context, w http.ResponseWriter, query api.EventQuery, terminal string) {
+	// A bad cursor must be refused with a status, before the stream opens.
+	probe := api.EventQuery{SessionID: query.SessionID, Cursor: query.Cursor, Limit: 1}
+	if _, err := s.core.ReadEvents(ctx, probe); err != nil {
+		writeProblem(w, err)
+		return
+	}
+	stream := openStream(ctx, w)
+	defer stream.close()
+	if terminal != "" {
+		stream.writers.Go(func() { s.sendTerminal(stream, terminal, api.TerminalPrefix) })
+	}
+	for events, err := range s.core.Subscribe(stream.ctx, query) {
+		messages := make([]message, len(events))
+		for i, event := range events {
+			messages[i] = message{id: event.Cursor, name: event.Type, data: event}
+		}
+		if err != nil || stream.send(messages...) != nil {
+			return
+		}
+	}
+}

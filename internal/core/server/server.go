@@ -1,0 +1,74 @@
+// Package server puts the core on HTTP and SSE. It is handed the UI as files,
+// and knows nothing else of it.
+package server
+
+import (
+	"io/fs"
+	"net/http"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/core"
+)
+
+// apiPrefix is optional on every route. With it, a browser gets JSON and not a page.
+const apiPrefix = "/api"
+
+// Options configure a server.
+type Options struct {
+	Version        string
+	AllowedHosts   []string // names that it answers to, beside loopback
+	AllowedOrigins []string // where a page hosted elsewhere may call from
+	UI             fs.FS    // nil for none
+	Shutdown       func()   // asks the process to end
+}
+
+type server struct {
+	core    *core.Core
+	options Options
+	routes  *http.ServeMux
+	api     huma.API
+}
+
+// New makes the handler for everything that the core serves.
+func New(c *core.Core, options Options) http.Handler {
+	s := newServer(c, options)
+	return s.guard(http.HandlerFunc(s.route))
+}
+
+func newServer(c *core.Core, options Options) *server {
+	s := &server{core: c, options: options, routes: http.NewServeMux()}
+	s.api = newAPI(s.routes)
+	s.addCoreRoutes()
+	s.addSessionRoutes()
+	s.addEventRoutes()
+	s.addTerminalRoutes()
+	s.addWorkRoutes()
+	return s
+}
+
+func (s *server) route(w http.ResponseWriter, r *http.Request) {
+	if strings.HasPrefix(r.URL.Path, apiPrefix+"/") {
+		http.StripPrefix(apiPrefix, http.HandlerFunc(s.serveAPI)).ServeHTTP(w, r)
+	} else if !s.serveUI(w, r) {
+		s.serveAPI(w, r)
+	}
+}
+
+func (s *server) serveAPI(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("Cache-Control", "no-store")
+	_, pattern := s.routes.Handler(r)
+	if pattern == "" {
+		writeProblem(w, api.NotFound("unknown_route", "there is no route %s %.200s", r.Method, r.URL.Path).
+			WithHint("/openapi.json lists them"))
+		return
+	}
+	r, err := s.admit(r, pattern)
+	if err != nil {
+		writeProblem(w, err)
+		return
+	}
+	s.routes.ServeHTTP(w, r)
+}

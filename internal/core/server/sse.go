@@ -1,0 +1,99 @@
+package server
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+)
+
+const eventStreamType = "text/event-stream"
+
+const (
+	// heartbeatEvery keeps proxies from closing a quiet stream, and lets clients notice a dead one.
+	heartbeatEvery = 5 * time.Second
+	// A client that takes longer than stallLimit over one writeChunk is dropped. It can resume.
+	stallLimit = 20 * time.Second
+	writeChunk = 64 << 10
+)
+
+type message struct {
+	id, name string
+	data     any
+}
+
+// eventStream is an open SSE response that several goroutines can write to.
+type eventStream struct {
+	ctx     context.Context // ends with the connection
+	cancel  context.CancelFunc
+	writers sync.WaitGroup
+
+	mu      sync.Mutex
+	w       http.ResponseWriter
+	control *http.ResponseController
+}
+
+func openStream(ctx context.Context, w http.ResponseWriter) *eventStream {
+	w.Header().Set("Content-Type", eventStreamType)
+	w.Header().Set("Cache-Control", "no-cache, no-store, no-transform")
+	w.Header().Set("X-Accel-Buffering", "no")
+	s := &eventStream{w: w, control: http.NewResponseController(w)}
+	s.ctx, s.cancel = context.WithCancel(ctx)
+	s.writers.Go(s.beat)
+	return s
+}
+
+func (s *eventStream) beat() {
+	ticks := time.Tick(heartbeatEvery)
+	for s.write([]byte(":\n\n")) == nil {
+		select {
+		case <-ticks:
+		case <-s.ctx.Done():
+			return
+		}
+	}
+}
+
+// close waits for the other writers: the response is not theirs to use afterwards.
+func (s *eventStream) close() {
+	s.cancel()
+	s.writers.Wait()
+}
+
+// send writes and flushes messages together.
+func (s *eventStream) send(messages ...message) error {
+	var text bytes.Buffer
+	for _, m := range messages {
+		if m.id != "" {
+			text.WriteString("id: " + m.id + "\n")
+		}
+		text.WriteString("event: " + m.name + "\ndata: ")
+		if err := json.NewEncoder(&text).Encode(m.data); err != nil {
+			return err
+		}
+		text.WriteByte('\n')
+	}
+	return s.write(text.Bytes())
+}
+
+func (s *eventStream) write(text []byte) (err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	defer func() {
+		if err != nil {
+			s.cancel()
+		}
+	}()
+	for chunk := range slices.Chunk(text, writeChunk) {
+		if err := s.control.SetWriteDeadline(time.Now().Add(stallLimit)); err != nil {
+			return err
+		}
+		if _, err := s.w.Write(chunk); err != nil {
+			return err
+		}
+	}
+	return s.control.Flush()
+}

@@ -1,0 +1,85 @@
+package session
+
+import (
+	"cmp"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/andon/andon/api"
+)
+
+// Create makes a session. Its prompt, if it has one, becomes the message promptID.
+func Create(request api.NewSession, promptID string) (Change, error) {
+	if err := validateNew(request); err != nil {
+		return Change{}, err
+	}
+	spec := api.SessionCreated{
+		Agent:    cmp.Or(request.Agent, api.DefaultAgent),
+		Command:  request.Command,
+		Protocol: api.ProtocolTerminal,
+		Runtime:  cmp.Or(request.Runtime, api.DefaultRuntime),
+		Repo:     request.Repo,
+		Base:     request.Base,
+		Worktree: request.Worktree == nil || *request.Worktree,
+		EnvNames: slices.Sorted(maps.Keys(request.Env)),
+		Size:     api.Size{Cols: cmp.Or(request.Cols, api.DefaultCols), Rows: cmp.Or(request.Rows, api.DefaultRows)},
+	}
+	if len(spec.Command) > 0 {
+		spec.Agent = filepath.Base(spec.Command[0])
+	}
+	spec.Title = cmp.Or(oneLine(request.Title), headline(request.Prompt), spec.Agent+" in "+filepath.Base(spec.Repo))
+
+	change, start := Session{}.Record(spec), &api.StartWork{SessionCreated: spec}
+	if request.Prompt != "" {
+		change = change.record(api.MessageCreated{ID: promptID, Role: api.RoleUser, Text: request.Prompt})
+		start.Prompt = &api.DeliverWork{MessageID: promptID}
+	}
+	return change.then(api.Work{Start: start}), nil
+}
+
+func validateNew(r api.NewSession) error {
+	switch {
+	case r.Agent != "" && len(r.Command) > 0:
+		return api.Invalid("agent_and_command", "a session runs an agent or a command, not both")
+	case len(r.Command) > 0 && r.Command[0] == "":
+		return api.Invalid("bad_command", "the command's program is empty")
+	case hasNUL(r.Command...) || hasNUL(r.Repo, r.Base, r.Agent):
+		return api.Invalid("bad_text", "the repo, base, agent and command can't hold a NUL character")
+	case r.Base != "" && r.Worktree != nil && !*r.Worktree:
+		return api.Invalid("base_without_worktree", "a base needs a worktree to be checked out in").
+			WithHint("leave out the base, or let the session have a worktree")
+	case utf8.RuneCountInString(r.Title) > api.MaxTitle:
+		return api.Invalid("title_too_long", "a title has %d characters at most", api.MaxTitle)
+	}
+	for name, value := range r.Env {
+		if name == "" || strings.Contains(name, "=") || hasNUL(name, value) {
+			// What follows an = may be a secret, so the message stops before it.
+			name, _, _ = strings.Cut(name, "=")
+			return api.Invalid("bad_env", "the variable %q can't be set: a name is not empty and has no =, and nothing holds a NUL", name)
+		}
+	}
+	if r.Prompt == "" {
+		return nil
+	}
+	return validateMessage(r.Prompt)
+}
+
+func hasNUL(texts ...string) bool {
+	return slices.ContainsFunc(texts, func(text string) bool { return strings.ContainsRune(text, 0) })
+}
+
+func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
+
+// headline makes a title of a prompt's first line.
+func headline(prompt string) string {
+	const width = 60
+	first, _, _ := strings.Cut(strings.TrimSpace(prompt), "\n")
+	title := []rune(oneLine(first))
+	if len(title) <= width {
+		return string(title)
+	}
+	return strings.TrimSpace(string(title[:width-1])) + "…"
+}

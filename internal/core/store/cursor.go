@@ -1,0 +1,57 @@
+package store
+
+import (
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/andon/andon/api"
+)
+
+// cursor is a place in one log. It names the log, so that a cursor from a
+// wiped store is noticed and not misread.
+type cursor struct {
+	seq int64
+	// listed is how far a list of sessions has been read. A list's cursor thus
+	// serves both to page on and to follow the log.
+	listed int64
+}
+
+func (v View) encode(c cursor) string {
+	text := v.logID + "." + strconv.FormatInt(c.seq, 10)
+	if c.listed > 0 {
+		text += "." + strconv.FormatInt(c.listed, 10)
+	}
+	return text
+}
+
+func (v View) decode(text string) (cursor, error) {
+	logID, rest, _ := strings.Cut(text, ".")
+	seq, listed, paged := strings.Cut(rest, ".")
+	var c cursor
+	var err error
+	if c.seq, err = strconv.ParseInt(seq, 10, 64); err == nil && paged {
+		c.listed, err = strconv.ParseInt(listed, 10, 64)
+	}
+	if err != nil || c.seq < 0 || len(logID) != len(v.logID) {
+		return c, api.NewProblem(http.StatusBadRequest, "bad_cursor", "%.60q is not a cursor", text).
+			WithHint("pass one from an earlier answer, or none")
+	}
+	head, err := v.head()
+	if err == nil && (logID != v.logID || c.seq > head) {
+		err = api.NewProblem(http.StatusGone, "cursor_gone", "the cursor belongs to another event log").
+			WithHint("fetch the sessions again, and go on from that answer's cursor")
+	}
+	return c, err
+}
+
+func (v View) head() (seq int64, err error) {
+	_, err = v.conn.one(`SELECT coalesce(max(seq), 0) FROM events`, nil, &seq)
+	return seq, err
+}
+
+// Cursor gives the place in the log that this view shows.
+func (v View) Cursor() (string, error) {
+	head, err := v.head()
+	return v.encode(cursor{seq: head}), err
+}

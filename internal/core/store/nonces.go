@@ -1,0 +1,62 @@
+package store
+
+import (
+	"bytes"
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/json"
+	"time"
+
+	"github.com/andon/andon/api"
+)
+
+// nonceLife is how long a change can be repeated safely.
+const nonceLife = 7 * 24 * time.Hour
+
+// Nonce is a confirm nonce, tied to the request that it came with. The zero
+// value stands for a request without one.
+type Nonce struct{ hash, fingerprint []byte }
+
+// NewNonce ties key to a request. The key itself is not stored, and the
+// fingerprint is made with it, so the store can't be used to guess a request's secrets.
+func NewNonce(key string, request ...any) (Nonce, error) {
+	if key == "" {
+		return Nonce{}, nil
+	}
+	hash, fingerprint := sha256.Sum256([]byte(key)), hmac.New(sha256.New, []byte(key))
+	err := json.NewEncoder(fingerprint).Encode(request)
+	return Nonce{hash[:], fingerprint.Sum(nil)}, err
+}
+
+// Recall fills answer with what this nonce got before, if it was used.
+func (v View) Recall(nonce Nonce, answer any) (used bool, err error) {
+	if nonce.hash == nil {
+		return false, nil
+	}
+	var fingerprint, text []byte
+	used, err = v.conn.one(`SELECT fingerprint, answer FROM nonces WHERE hash = ?`, []any{nonce.hash}, &fingerprint, &text)
+	switch {
+	case err != nil || !used:
+		return false, err
+	case !bytes.Equal(fingerprint, nonce.fingerprint):
+		return true, api.ErrNonceReused
+	}
+	return true, json.Unmarshal(text, answer)
+}
+
+// Remember keeps the answer that a nonce got.
+func (tx *Tx) Remember(nonce Nonce, answer any) error {
+	if nonce.hash == nil {
+		return nil
+	}
+	return tx.conn.exec(`INSERT OR IGNORE INTO nonces VALUES (?, ?, ?, ?)`, nonce.hash, nonce.fingerprint, asJSON{answer}, time.Now().UnixMicro())
+}
+
+// Forget drops old nonces, and the finished tasks that their answers point to.
+func (tx *Tx) Forget(now time.Time) error {
+	before := now.Add(-nonceLife).UnixMicro()
+	if err := tx.conn.exec(`DELETE FROM nonces WHERE used_at < ?`, before); err != nil {
+		return err
+	}
+	return tx.conn.exec(`DELETE FROM tasks WHERE done_at < ?`, before)
+}

@@ -1,0 +1,87 @@
+package store
+
+import (
+	"database/sql"
+	"time"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/core/session"
+)
+
+// Outcome is how a task finished, kept for whoever waits on it or asks again.
+type Outcome struct {
+	Problem *api.Problem `json:"problem,omitempty"`
+	Session *api.Session `json:"session,omitempty"` // as a stop left it
+	Removal api.Removal  `json:"removal,omitzero"`
+}
+
+func (tx *Tx) enqueue(s session.Session, work api.Work) (int64, error) {
+	tx.topics = append(tx.topics, QueueTopic)
+	return tx.conn.insert(`INSERT INTO tasks (session_id, run, work, needs) VALUES (?, ?, ?, ?)`,
+		s.ID, s.Run, asJSON{work}, asJSON{s.Needs()})
+}
+
+// Lease gives a worker the oldest task that is first in its session's line,
+// and whose session is that worker's, or nobody's and within its capabilities.
+func (tx *Tx) Lease(worker api.WorkerInfo) (task api.Task, found bool, err error) {
+	found, err = tx.conn.one(`
+		SELECT t.id, t.epoch + 1, t.session_id, t.run, t.work
+		FROM tasks t INDEXED BY open_tasks JOIN sessions s ON s.id = t.session_id
+		WHERE t.done_at IS NULL AND t.leased_by IS NULL
+		  AND t.id = (SELECT min(id) FROM tasks WHERE session_id = t.session_id AND done_at IS NULL)
+		  AND (s.worker = ? OR s.worker = '' AND NOT EXISTS (
+		      SELECT value FROM json_each(t.needs) EXCEPT SELECT value FROM json_each(?)))
+		ORDER BY t.id LIMIT 1`,
+		[]any{worker.ID, asJSON{worker.Capabilities}},
+		&task.ID, &task.Epoch, &task.SessionID, &task.Run, asJSON{&task.Work})
+	if err != nil || !found {
+		return task, false, err
+	}
+	return task, true, tx.conn.exec(`UPDATE tasks SET leased_by = ?, epoch = ? WHERE id = ?`, worker.ID, task.Epoch, task.ID)
+}
+
+// Leased reads the tasks that a worker holds.
+func (v View) Leased(worker string) (tasks []api.Task, err error) {
+	err = v.conn.each(`SELECT id, epoch, session_id, run, work FROM tasks INDEXED BY open_tasks WHERE done_at IS NULL AND leased_by = ?`,
+		[]any{worker}, func(row *sql.Rows) (bool, error) {
+			var task api.Task
+			err := row.Scan(&task.ID, &task.Epoch, &task.SessionID, &task.Run, asJSON{&task.Work})
+			tasks = append(tasks, task)
+			return true, err
+		})
+	return tasks, err
+}
+
+// Held reads a task's work, if this lease of it is still good.
+func (v View) Held(worker string, task api.TaskRef) (work api.Work, err error) {
+	held, err := v.conn.one(`SELECT work FROM tasks WHERE id = ? AND epoch = ? AND leased_by = ? AND done_at IS NULL`,
+		[]any{task.ID, task.Epoch, worker}, asJSON{&work})
+	if err == nil && !held {
+		err = api.Conflict(api.CodeStale, "the lease on task %d has ended", task.ID)
+	}
+	return work, err
+}
+
+// Release puts a leased task back in the queue, in its old place.
+func (tx *Tx) Release(taskID int64) error {
+	tx.topics = append(tx.topics, QueueTopic)
+	return tx.conn.exec(`UPDATE tasks SET leased_by = NULL WHERE id = ?`, taskID)
+}
+
+// Finish takes a task out of the queue.
+func (tx *Tx) Finish(taskID int64, outcome Outcome) error {
+	tx.topics = append(tx.topics, QueueTopic)
+	return tx.conn.exec(`UPDATE tasks SET outcome = ?, done_at = ? WHERE id = ?`, asJSON{outcome}, time.Now().UnixMicro(), taskID)
+}
+
+func (tx *Tx) abandonTasks(sessionID string) error {
+	tx.topics = append(tx.topics, QueueTopic)
+	return tx.conn.exec(`UPDATE tasks SET outcome = ?, done_at = ? WHERE session_id = ? AND done_at IS NULL`,
+		asJSON{Outcome{Problem: UnknownSession(sessionID)}}, time.Now().UnixMicro(), sessionID)
+}
+
+// Outcome reads how a task finished, if it has.
+func (v View) Outcome(taskID int64) (outcome Outcome, done bool, err error) {
+	done, err = v.conn.one(`SELECT outcome FROM tasks WHERE id = ? AND done_at IS NOT NULL`, []any{taskID}, asJSON{&outcome})
+	return outcome, done, err
+}
