@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -12,16 +13,12 @@ import (
 // baseTips is where the base is now.
 type baseTips struct {
 	followed string   // the branch that the worktree started from, or else its local namesake; empty if both are gone
-	all      []string // the commits whose history is not the session's work
+	all      []string // every branch that counts as the base
 }
 
 // baseTips counts the base's remote-tracking branches as the base, because agents
-// merge origin/main, and pull requests land there. The first commit is always in,
-// so a base that is rewound or deleted adds nothing to the session's work.
+// merge origin/main, and pull requests land there.
 func (w Worktree) baseTips(ctx context.Context, git runner) (tips baseTips, err error) {
-	if w.BaseCommit != "" {
-		tips.all = []string{w.BaseCommit}
-	}
 	if w.Base == "" {
 		return tips, nil
 	}
@@ -40,16 +37,29 @@ func (w Worktree) baseTips(ctx context.Context, git runner) (tips baseTips, err 
 	return tips, err
 }
 
+// firstCommit gives BaseCommit, or "" if history was rewritten and git has dropped it.
+func (w Worktree) firstCommit(ctx context.Context, git runner) (string, error) {
+	if w.BaseCommit == "" {
+		return "", nil
+	}
+	return git.resolve(ctx, w.BaseCommit+"^{commit}")
+}
+
 // countCommits counts what tip has that none of the others do.
 func countCommits(ctx context.Context, git runner, tip string, others ...string) (int, error) {
 	if tip == "" {
 		return 0, nil
 	}
-	count, err := git.text(ctx, append(append([]string{"rev-list", "--count", tip, "--not"}, others...), "--")...)
+	count, err := git.text(ctx, slices.Concat([]string{"rev-list", "--count", tip, "--not"}, present(others), []string{"--"})...)
 	if err != nil {
 		return 0, err
 	}
 	return strconv.Atoi(count)
+}
+
+// present drops the empty names, which stand for no commit.
+func present(commits []string) []string {
+	return slices.DeleteFunc(slices.Clone(commits), func(commit string) bool { return commit == "" })
 }
 
 // position is where HEAD stands against the base.
@@ -69,18 +79,27 @@ func (p *position) update(ctx context.Context, w Worktree, v *view, head string)
 	if next.of == p.of {
 		return nil
 	}
-	if next.ahead, err = countCommits(ctx, v.git, head, tips.all...); err != nil {
+	first, err := w.firstCommit(ctx, v.git)
+	if err != nil {
 		return err
 	}
-	if w.Owned && head != "" {
+	if first != w.BaseCommit {
+		next.mergeBase = head
+	}
+	// With the first commit in, a base that is rewound or deleted adds nothing to the session's work.
+	base := present(append(tips.all, first))
+	if next.ahead, err = countCommits(ctx, v.git, head, base...); err != nil {
+		return err
+	}
+	if w.Owned && head != "" && len(base) > 0 {
 		if next.behind, err = countCommits(ctx, v.git, tips.followed, head); err != nil {
 			return err
 		}
-		fork, err := forkPoint(ctx, v.git, head, merging, tips.all)
+		fork, err := forkPoint(ctx, v.git, head, merging, base)
 		if err != nil {
 			return err
 		}
-		next.mergeBase = cmp.Or(fork, w.BaseCommit)
+		next.mergeBase = cmp.Or(fork, next.mergeBase)
 	}
 	*p = next
 	return nil

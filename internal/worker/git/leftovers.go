@@ -101,12 +101,16 @@ func (v *view) heldPaths(ctx context.Context) (held, submodules map[string]bool,
 
 // containsRepo also says yes for a folder that it can't search.
 func containsRepo(root string) bool {
-	return filepath.WalkDir(root, func(_ string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.Name() == ".git" {
+	return filepath.WalkDir(root, func(file string, entry fs.DirEntry, err error) error {
+		if err == nil && (entry.Name() == ".git" || entry.Name() == "objects" && isGitDir(filepath.Dir(file))) {
 			return fs.ErrExist
 		}
 		return err
 	}) != nil
+}
+
+func isGitDir(dir string) bool {
+	return exists(filepath.Join(dir, "HEAD")) && exists(filepath.Join(dir, "objects"))
 }
 
 func isInside(path, dir string) bool {
@@ -134,12 +138,16 @@ func hasChanges(ctx context.Context, submodule, scratch string) (bool, error) {
 
 // findSubmoduleRepos looks in the registration, where git keeps the repository
 // of each submodule that was ever filled, and would delete it with the worktree.
-func (f *findings) findSubmoduleRepos(ctx context.Context, gitDir, baseCommit string) error {
+func (f *findings) findSubmoduleRepos(ctx context.Context, w Worktree, gitDir string) error {
 	root := filepath.Join(gitDir, modulesDir)
 	if !exists(root) {
 		return nil
 	}
-	entries, err := f.git.records(ctx, "ls-tree", "-r", "-z", baseCommit)
+	first, err := w.firstCommit(ctx, f.git)
+	var entries []string
+	if first != "" {
+		entries, err = f.git.records(ctx, "ls-tree", "-r", "-z", first)
+	}
 	if err != nil {
 		return err
 	}
@@ -171,7 +179,7 @@ func (f *findings) findSubmoduleRepos(ctx context.Context, gitDir, baseCommit st
 }
 
 func reposBelow(dir string) (repos []string) {
-	if exists(filepath.Join(dir, "HEAD")) && exists(filepath.Join(dir, "objects")) {
+	if isGitDir(dir) {
 		return append(reposBelow(filepath.Join(dir, modulesDir)), dir)
 	}
 	entries, _ := os.ReadDir(dir)

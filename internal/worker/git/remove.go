@@ -151,8 +151,11 @@ func (w Worktree) isMerged(ctx context.Context, git runner, tip string) (bool, e
 	if err != nil {
 		return false, err
 	}
-	// The first commit is missing from a repository that was cloned anew.
-	own, err := countCommits(ctx, git, tip, append([]string{"--ignore-missing"}, tips.all...)...)
+	first, err := w.firstCommit(ctx, git)
+	if err != nil {
+		return false, err
+	}
+	own, err := countCommits(ctx, git, tip, append(tips.all, first)...)
 	return own == 0, err
 }
 

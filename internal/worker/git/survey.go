@@ -17,7 +17,8 @@ type findings struct {
 	needsCommit bool
 	git         runner
 	head        string
-	tree        string   // the files on disk
+	onDisk      bool     // the folder is there
+	tree        string   // its files, or else the index
 	stagedTree  string   // empty if nothing is staged
 	strays      []string // commits that no branch, tag or remote has
 
@@ -47,7 +48,7 @@ func (w Worktree) survey(ctx context.Context, s site, saving bool) (*findings, e
 		return nil, err
 	}
 
-	f := &findings{git: v.git}
+	f := &findings{git: v.git, onDisk: s.folder == ours}
 	if f.head, err = v.git.resolve(ctx, "HEAD"); err != nil {
 		return nil, err
 	}
@@ -63,7 +64,7 @@ func (w Worktree) survey(ctx context.Context, s site, saving bool) (*findings, e
 	}
 
 	var st status
-	if s.folder == ours {
+	if f.onDisk {
 		if st, err = v.status(ctx, "--ignored=matching"); err != nil {
 			return nil, err
 		}
@@ -78,12 +79,12 @@ func (w Worktree) survey(ctx context.Context, s site, saving bool) (*findings, e
 	}
 	f.needsCommit = f.tree != headTree || f.stagedTree != "" || len(f.strays) > 0
 
-	if s.folder == ours {
+	if f.onDisk {
 		if err := f.findLeftovers(ctx, v, st); err != nil {
 			return nil, err
 		}
 	}
-	return f, f.findSubmoduleRepos(ctx, s.gitDir, w.BaseCommit)
+	return f, f.findSubmoduleRepos(ctx, w, s.gitDir)
 }
 
 func (f *findings) noteChanges(st status) {

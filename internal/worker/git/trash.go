@@ -42,13 +42,17 @@ func (w Worktree) saveToTrashRef(ctx context.Context, f *findings) error {
 	if err != nil {
 		return err
 	}
+	files := f.tree
+	if earlier != "" && !f.onDisk {
+		files = earlier + "^{tree}" // an interrupted removal saved the folder, and then took it
+	}
 	var staged string
 	if f.stagedTree != "" {
 		if staged, err = commit(f.stagedTree, "What was staged on "+w.Branch, f.head); err != nil {
 			return err
 		}
 	}
-	saved, err := commit(f.tree, "Unsaved work from "+w.Branch, slices.Concat([]string{f.head, staged}, f.strays, []string{earlier})...)
+	saved, err := commit(files, "Unsaved work from "+w.Branch, slices.Concat([]string{f.head, staged}, f.strays, []string{earlier})...)
 	if err != nil {
 		return err
 	}

@@ -1,0 +1,36 @@
+package git_test
+
+import (
+	"os"
+	"path/filepath"
+	"strconv"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestGitDoesNotOutliveAKilledWorker(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	f.sh(f.repo, `echo 'src/* filter=slow' >.git/info/attributes
+		git config filter.slow.smudge "echo \$\$ >$TOP/pid; mv $TOP/pid $TOP/filter; exec sleep 600"`)
+	worker := f.worker("create", f.plan(""))
+	require.NoError(t, worker.Start())
+	f.await("filter")
+	filter, err := strconv.Atoi(f.sh(f.dir, "cat filter"))
+	require.NoError(t, err)
+	defer syscall.Kill(filter, syscall.SIGKILL)
+	lock := filepath.Join(f.repo, ".git/worktrees/s01/index.lock")
+	require.FileExists(t, lock)
+
+	require.NoError(t, worker.Process.Kill())
+	require.Error(t, worker.Wait())
+
+	assert.Eventually(t, func() bool {
+		_, err := os.Stat(lock)
+		return os.IsNotExist(err)
+	}, time.Minute, 5*time.Millisecond, "git gives up its lock as it ends")
+}
