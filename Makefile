@@ -1,0 +1,65 @@
+# Each target first installs what it lacks, and on a terminal asks before it does.
+
+export CGO_ENABLED := 0
+
+# By default, the version is the one that Go works out from git.
+LDFLAGS := -s -w $(if $(VERSION),-X github.com/andon/andon/internal/cli.release=$(VERSION))
+
+.PHONY: help run build test test-go test-web test-all lint generate check-generated bench test-programs
+.NOTPARALLEL:
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-16s %s\n", $$1, $$2 }' Makefile
+
+run: build ## Run Andon in the foreground; ARGS are flags for andon serve
+	@scripts/need git tmux
+	bin/andon serve $(ARGS)
+
+build: ## Build bin/andon; needs only Go
+	go build -trimpath -ldflags '$(LDFLAGS)' -o bin/andon ./cmd/andon
+
+test: ## Run the Go, web and browser tests
+	@scripts/need git tmux vim chromium npm-packages
+	@$(MAKE) --no-print-directory test-go test-web
+
+test-go: ## Run the Go tests alone
+	@scripts/need git tmux vim
+	go test ./...
+
+test-web: test-programs ## Run the web and browser tests alone
+	@scripts/need git tmux vim chromium npm-packages
+	cd web && npm test
+	cd web && npm run e2e
+
+test-programs: build
+	go build -o bin/andon-standin ./e2e/standin
+	go build -o bin/puppet ./e2e/puppet
+
+test-all: ## Run what make test leaves out: the heavy tests and the race detector
+	@scripts/need git tmux vim cc
+	scripts/test-heavy
+	CGO_ENABLED=1 go test -race ./client/... ./internal/...
+
+lint: ## Run the linters and the type checker
+	@scripts/need npm-packages
+	scripts/tool golangci-lint run
+	scripts/tool golangci-lint fmt --diff
+	GOOS=darwin go vet -tags heavy ./...
+	cd web && npm run lint
+	cd web && npm run typecheck
+
+generate: ## Rebuild the OpenAPI file, the web client and web/dist
+	@scripts/need npm-packages
+	@mkdir -p bin
+	go run ./internal/core/server/openapi > bin/openapi.json
+	mv bin/openapi.json docs/openapi.json
+	cd web && npm run generate
+	cd web && npm run build
+
+check-generated: ## Fail if generated files are stale, or go.mod is untidy
+	scripts/check-generated
+	go mod tidy -diff
+
+bench: test-programs ## Measure speed and memory against their peers; ARGS are flags for ./bench
+	@scripts/need git tmux
+	scripts/tool --with ttyd go run ./bench $(ARGS)
