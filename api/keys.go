@@ -10,8 +10,10 @@ import (
 const PasteEnd = "\x1b[201~"
 
 var (
-	keyName = regexp.MustCompile(`^(?:[CMS]-){0,3}(?:[!-~]|F[1-9]|F1[0-2]|Enter|Escape|Tab|BTab|BSpace|Space|` +
-		`Up|Down|Left|Right|Home|End|PageUp|PageDown|PPage|NPage|Insert|IC|Delete|DC)$`)
+	// keyName has only the keys that every terminal can encode. Asked for another,
+	// tmux would type its name.
+	keyName = regexp.MustCompile(`^(?:BTab|(?:M-)?(?:[!-~]|C-[a-zA-Z@[\\\]^_]|Enter|Escape|Tab|BSpace|(?:C-)?Space)|C-M-[a-z]|` +
+		`(?:[CMS]-){0,3}(?:F[1-9]|F1[0-2]|Up|Down|Left|Right|Home|End|PageUp|PageDown|PPage|NPage|Insert|IC|Delete|DC))$`)
 	signalNames = []string{
 		"SIGINT", "SIGTERM", "SIGKILL", "SIGHUP", "SIGQUIT", "SIGUSR1", "SIGUSR2",
 		"SIGTSTP", "SIGSTOP", "SIGCONT", "SIGWINCH",

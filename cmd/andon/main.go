@@ -1,0 +1,16 @@
+// Andon runs coding agents, each in its own git worktree, and shows them all in
+// one browser workspace.
+package main
+
+import (
+	"os"
+
+	"github.com/andon/andon/internal/cli"
+	"github.com/andon/andon/internal/serve"
+	"github.com/andon/andon/internal/worker/holder"
+)
+
+func main() {
+	holder.RunIfAsked()
+	os.Exit(cli.Execute(serve.BuiltinRuntimes))
+}

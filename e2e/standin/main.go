@@ -1,0 +1,24 @@
+// Standin is andon with two more runtimes, both stand-ins made from tmux:
+// "polled" can't stream, and "readonly" takes no input and no resize.
+package main
+
+import (
+	"os"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/cli"
+	"github.com/andon/andon/internal/serve"
+	"github.com/andon/andon/internal/worker/holder"
+	"github.com/andon/andon/internal/worker/runtime"
+	"github.com/andon/andon/internal/worker/runtime/standin"
+)
+
+func main() {
+	holder.RunIfAsked()
+	os.Exit(cli.Execute(func(host runtime.Host) map[string]runtime.Runtime {
+		runtimes := serve.BuiltinRuntimes(host)
+		runtimes["polled"] = standin.Without(runtimes[api.DefaultRuntime], api.CanStream)
+		runtimes["readonly"] = standin.Without(runtimes[api.DefaultRuntime], api.CanInput, api.CanResize)
+		return runtimes
+	}))
+}

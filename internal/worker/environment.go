@@ -1,0 +1,86 @@
+package worker
+
+import (
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	goruntime "runtime"
+	"slices"
+	"strings"
+
+	"github.com/google/renameio/v2"
+
+	"github.com/andon/andon/internal/worker/process"
+)
+
+// notInherited matches what is true of this process and would be false in a
+// session: its terminal, its checkout, and its own way to the core.
+var notInherited = regexp.MustCompile(`^(TMUX|TMUX_PANE|STY|TERM_PROGRAM(_VERSION)?|COLUMNS|LINES|OLDPWD|` +
+	`GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|PREFIX)|ANDON_(TOKEN|URL|SESSION|PORT))$`)
+
+var secretName = regexp.MustCompile(`(?i)key|token|secret|passw|credential|auth`)
+
+// minSecret is the shortest value worth hiding. Shorter ones, such as 1, turn up everywhere.
+const minSecret = 6
+
+func ownEnvironment() map[string]string {
+	env := map[string]string{}
+	for _, variable := range os.Environ() {
+		name, value, _ := strings.Cut(variable, "=")
+		env[name] = value
+	}
+	return env
+}
+
+// environment is what the user would have in the shell that started us, with
+// each layer of settings over it.
+func (w *Worker) environment(layers ...map[string]string) []string {
+	env := ownEnvironment()
+	maps.DeleteFunc(env, func(name, _ string) bool { return notInherited.MatchString(name) })
+	env["COLORTERM"] = "truecolor"
+	if env["LC_ALL"]+env["LC_CTYPE"]+env["LANG"] == "" {
+		// The terminal is UTF-8, and programs must know.
+		env["LANG"] = "C.UTF-8"
+		if goruntime.GOOS == "darwin" {
+			env["LANG"] = "en_US.UTF-8"
+		}
+	}
+	for _, layer := range layers {
+		maps.Copy(env, layer)
+	}
+	env["PATH"] = strings.Join(append([]string{w.binDir()}, filepath.SplitList(env["PATH"])...), string(filepath.ListSeparator))
+	// The runtime sets these.
+	delete(env, "TERM")
+	delete(env, process.MarkVariable)
+
+	var list []string
+	for _, name := range slices.Sorted(maps.Keys(env)) {
+		list = append(list, name+"="+env[name])
+	}
+	return list
+}
+
+// secrets lists the values that were given for a session, and those of ours whose names look secret.
+func secrets(given ...map[string]string) (values []string) {
+	inherited := ownEnvironment()
+	maps.DeleteFunc(inherited, func(name, _ string) bool { return !secretName.MatchString(name) })
+	for _, env := range append(given, inherited) {
+		values = slices.AppendSeq(values, maps.Values(env))
+	}
+	return slices.DeleteFunc(values, func(value string) bool { return len(value) < minSecret })
+}
+
+// binDir holds only a link to our binary, so that putting it on a PATH hides nothing else.
+func (w *Worker) binDir() string { return filepath.Join(w.Host.DataDir, "bin") }
+
+func (w *Worker) linkExecutable() error {
+	link := filepath.Join(w.binDir(), "andon")
+	if target, _ := os.Readlink(link); target == w.Host.Executable || link == w.Host.Executable {
+		return nil
+	}
+	if err := os.MkdirAll(w.binDir(), 0o700); err != nil {
+		return err
+	}
+	return renameio.Symlink(w.Host.Executable, link)
+}

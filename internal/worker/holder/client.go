@@ -1,0 +1,87 @@
+package holder
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"net"
+	"syscall"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/worker/runtime"
+)
+
+// Client is a worker's side of one session's holder.
+type Client struct {
+	Folder Folder
+	Socket string
+}
+
+// converse sends a request and has read take the answer. It gives
+// runtime.ErrGone only when it is sure that no holder is there.
+func (c Client) converse(ctx context.Context, asked request, read func(*json.Decoder) error) error {
+	conn, err := new(net.Dialer).DialContext(ctx, "unix", c.Socket)
+	if err == nil {
+		defer conn.Close()
+		defer context.AfterFunc(ctx, func() { conn.Close() })()
+		if err = json.NewEncoder(conn).Encode(asked); err == nil {
+			err = read(json.NewDecoder(conn))
+		}
+	}
+	for _, gone := range []error{syscall.ENOENT, syscall.ECONNREFUSED, syscall.ECONNRESET, syscall.EPIPE, io.EOF} {
+		if errors.Is(err, gone) {
+			return runtime.ErrGone
+		}
+	}
+	if err != nil && ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return err
+}
+
+func (c Client) call(ctx context.Context, asked request) (answer response, err error) {
+	err = c.converse(ctx, asked, func(answers *json.Decoder) error { return answers.Decode(&answer) })
+	if err == nil && answer.Error != "" {
+		err = api.Conflict("holder_refused", "%s", answer.Error)
+	}
+	return answer, err
+}
+
+// Wait reports each state, and gives the last. A holder that is gone without
+// having left an end was lost.
+func (c Client) Wait(ctx context.Context, report func(runtime.State)) (state runtime.State, err error) {
+	err = c.converse(ctx, request{Watch: true}, func(states *json.Decoder) error {
+		for {
+			state = runtime.State{}
+			if err := states.Decode(&state); err != nil || state.End != nil {
+				return err
+			}
+			report(state)
+		}
+	})
+	if errors.Is(err, runtime.ErrGone) {
+		if state, err = c.Folder.LastState(); state.End == nil {
+			state.End, err = &api.SessionEnded{Reason: api.Lost}, nil
+		}
+	}
+	return state, err
+}
+
+// Stop asks the holder to end the run.
+func (c Client) Stop(ctx context.Context) error {
+	_, err := c.call(ctx, request{Stop: true})
+	return err
+}
+
+// Signal sends a signal, by name, to the foreground job.
+func (c Client) Signal(ctx context.Context, name string) error {
+	_, err := c.call(ctx, request{Signal: name})
+	return err
+}
+
+// AwaitRawMode reports whether the terminal is, or soon comes, out of line mode.
+func (c Client) AwaitRawMode(ctx context.Context) (bool, error) {
+	answer, err := c.call(ctx, request{AwaitRaw: true})
+	return answer.Raw, err
+}

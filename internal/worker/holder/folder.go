@@ -1,0 +1,75 @@
+package holder
+
+import (
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"github.com/google/renameio/v2"
+
+	"github.com/andon/andon/internal/worker/runtime"
+)
+
+// Folder is a session's folder, through which a worker and a holder meet.
+type Folder string
+
+// launch is what a holder is told. It comes in a file, as the environment
+// holds secrets and an argv is public.
+type launch struct {
+	runtime.Spec
+	Socket string `json:"socket"`
+}
+
+func (f Folder) launchFile() string { return filepath.Join(string(f), "launch.json") }
+func (f Folder) stateFile() string  { return filepath.Join(string(f), "state.json") }
+
+// Tap is the FIFO into which the terminal's output must be copied.
+func (f Folder) Tap() string { return filepath.Join(string(f), "tap") }
+
+// Prepare readies the folder for a holder that will listen on socket.
+func (f Folder) Prepare(spec runtime.Spec, socket string) error {
+	text, err := json.Marshal(launch{spec, socket})
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(os.MkdirAll(string(f), 0o700), f.Clean()); err != nil {
+		return err
+	}
+	return errors.Join(os.WriteFile(f.launchFile(), text, 0o600), syscall.Mkfifo(f.Tap(), 0o600))
+}
+
+// Clean removes what only a running holder needs.
+func (f Folder) Clean() error {
+	return errors.Join(os.RemoveAll(f.launchFile()), os.RemoveAll(f.Tap()))
+}
+
+func (f Folder) takeLaunch() (l launch, err error) {
+	text, err := os.ReadFile(f.launchFile())
+	if err != nil {
+		return l, err
+	}
+	return l, errors.Join(json.Unmarshal(text, &l), os.Remove(f.launchFile()))
+}
+
+// LastState reads what the latest holder left. Its Run is 0 if there was none.
+func (f Folder) LastState() (state runtime.State, err error) {
+	text, err := os.ReadFile(f.stateFile())
+	if errors.Is(err, fs.ErrNotExist) {
+		return state, nil
+	}
+	if err == nil {
+		err = json.Unmarshal(text, &state)
+	}
+	return state, err
+}
+
+func (f Folder) saveState(state runtime.State) error {
+	text, err := json.Marshal(state)
+	if err != nil {
+		return err
+	}
+	return renameio.WriteFile(f.stateFile(), text, 0o600, renameio.WithTempDir(string(f)))
+}

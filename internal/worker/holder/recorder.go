@@ -1,0 +1,118 @@
+package holder
+
+import (
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/worker/recording"
+	"github.com/andon/andon/internal/worker/runtime"
+)
+
+const (
+	// quietAfter is how long a program must print nothing to be guessed idle.
+	quietAfter = 2 * time.Second
+	// drainPatience is how long the end waits on a tap that brings nothing.
+	drainPatience = 5 * time.Second
+	tailLength    = 4096
+)
+
+// recorder copies the tap into the recording. It never stops reading, even
+// with a full disk: the terminal would keep all that we left unread in memory.
+type recorder struct {
+	mark     *EndMark
+	progress chan struct{}
+	marked   chan struct{}
+
+	mu     sync.Mutex
+	writer *recording.Writer
+	size   api.Size
+	tail   []byte
+}
+
+func startRecorder(folder Folder, limit int64, state *liveState) (*recorder, error) {
+	writer, err := recording.NewWriter(runtime.RecordingDir(string(folder)), limit)
+	if err != nil {
+		return nil, err
+	}
+	// Opened for writing too, it does not wait for the other end.
+	tap, err := os.OpenFile(folder.Tap(), os.O_RDWR, 0)
+	if err != nil {
+		return nil, err
+	}
+	r := &recorder{mark: NewEndMark(folder), writer: writer, progress: make(chan struct{}, 1), marked: make(chan struct{})}
+	r.record(nil)
+	go r.copy(tap, state)
+	return r, nil
+}
+
+func (r *recorder) copy(tap *os.File, state *liveState) {
+	defer close(r.marked)
+	quiet := time.AfterFunc(quietAfter, func() { state.update(func(s *runtime.State) { s.Busy = false }) })
+	buffer := make([]byte, 32<<10)
+	for {
+		n, err := tap.Read(buffer)
+		output, ended := r.mark.Strip(buffer[:n])
+		r.record(output)
+		if ended || err != nil {
+			return
+		}
+		quiet.Reset(quietAfter)
+		state.update(func(s *runtime.State) { s.Busy = true })
+		select {
+		case r.progress <- struct{}{}:
+		default:
+		}
+	}
+}
+
+func (r *recorder) record(output []byte) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if size, err := terminalSize(); err == nil {
+		r.size = size
+	}
+	_ = r.writer.Write(output, r.size) // The recording itself tells of the gap.
+	r.tail = append(r.tail, output[max(len(output)-tailLength, 0):]...)
+	r.tail = slices.Delete(r.tail, 0, max(len(r.tail)-tailLength, 0))
+}
+
+// drain waits until all output is on disk. It fails if the terminal has gone.
+func (r *recorder) drain() error {
+	signal.Ignore(syscall.SIGTTOU)
+	_ = resumeOutput() // If this fails, so does the write.
+	_, err := os.Stdout.Write(r.mark.text)
+	patience := drainPatience
+	if err != nil {
+		patience = shutdownSkew
+	}
+	for waiting := true; waiting; {
+		select {
+		case <-r.progress:
+		case <-r.marked:
+			waiting = false
+		case <-time.After(patience):
+			waiting = false
+		}
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	_ = r.writer.Close() // Nobody is left to tell, and the run has ended all the same.
+	return err
+}
+
+func (r *recorder) lastOutput() string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if len(r.tail) < tailLength {
+		return string(r.tail)
+	}
+	// The first line is cut, and could end with half a secret.
+	_, whole, _ := strings.Cut(string(r.tail), "\n")
+	return whole
+}

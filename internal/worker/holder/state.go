@@ -1,0 +1,41 @@
+package holder
+
+import (
+	"sync"
+
+	"github.com/andon/andon/internal/worker/runtime"
+)
+
+// liveState is a run's state, which goroutines change and watch.
+type liveState struct {
+	mu      sync.Mutex
+	state   runtime.State
+	changed chan struct{}
+}
+
+func newLiveState(run int) *liveState {
+	return &liveState{state: runtime.State{Run: run}, changed: make(chan struct{})}
+}
+
+func (l *liveState) get() runtime.State {
+	state, _ := l.watch()
+	return state
+}
+
+// watch gives the state, and a channel that closes when it is outdated.
+func (l *liveState) watch() (runtime.State, <-chan struct{}) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.state, l.changed
+}
+
+func (l *liveState) update(change func(*runtime.State)) runtime.State {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	before := l.state
+	if change(&l.state); l.state != before {
+		close(l.changed)
+		l.changed = make(chan struct{})
+	}
+	return l.state
+}

@@ -1,0 +1,11 @@
+package holder
+
+import "golang.org/x/sys/unix"
+
+// MaxLine is the longest line that a terminal in line mode passes on whole.
+const MaxLine = 1023
+
+const getTermios = unix.TIOCGETA
+
+// resumeOutput undoes a Ctrl-S.
+func resumeOutput() error { return unix.IoctlSetInt(terminal, unix.TIOCSTART, 0) }

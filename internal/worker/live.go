@@ -1,0 +1,106 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"io"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/worker/git"
+	"github.com/andon/andon/internal/worker/recording"
+	"github.com/andon/andon/internal/worker/runtime"
+	"github.com/andon/andon/internal/worker/terminal"
+)
+
+var _ api.Live = (*Worker)(nil)
+
+var errNoGit = api.Unsupported("the session does not run in a git repository")
+
+// Watch opens a session's terminal, or its last screen.
+func (w *Worker) Watch(ctx context.Context, sessionID string) (api.Viewer, error) {
+	s, err := w.session(sessionID)
+	if err != nil {
+		return nil, err
+	}
+	if _, r := s.current(); r != nil {
+		if viewer, err := r.hub.Join(ctx); !errors.Is(err, runtime.ErrGone) {
+			return viewer, err
+		}
+	}
+	screen, err := s.lastScreen()
+	if err != nil {
+		return nil, err
+	}
+	return terminal.Still(screen), nil
+}
+
+// Resize sets the size of a session's terminal.
+func (w *Worker) Resize(ctx context.Context, sessionID string, size api.Size) error {
+	s, err := w.session(sessionID)
+	if err != nil {
+		return err
+	}
+	_, r := s.current()
+	if r == nil {
+		return errEnded
+	}
+	return unlessGone(r.runtime.ResizeSession(ctx, sessionID, size))
+}
+
+func inCheckout[T any](s *session, read func(git.Worktree) (T, error)) (none T, _ error) {
+	s.files.RLock()
+	defer s.files.RUnlock()
+	rec, _ := s.current()
+	if rec.Checkout == nil {
+		return none, errNoGit
+	}
+	return read(*rec.Checkout)
+}
+
+// Status reads the state of a session's work.
+func (w *Worker) Status(ctx context.Context, sessionID string) (api.WorkStatus, error) {
+	s, err := w.session(sessionID)
+	if err != nil {
+		return api.WorkStatus{}, err
+	}
+	status, err := inCheckout(s, func(c git.Worktree) (api.WorkStatus, error) { return c.Status(ctx) })
+	if errors.Is(err, errNoGit) {
+		rec, _ := s.current()
+		return api.WorkStatus{
+			Worktree:  api.WorktreeStatus{Path: rec.Dir},
+			Git:       []api.FileStatus{},
+			Beads:     []api.BeadTouch{},
+			Conflicts: []api.Clash{},
+		}, nil
+	}
+	return status, err
+}
+
+// Diff reads a session's work. It also corrects the totals, which miss edits
+// made from outside or in silence.
+func (w *Worker) Diff(ctx context.Context, sessionID, path string) (api.Diff, error) {
+	s, err := w.session(sessionID)
+	if err != nil {
+		return api.Diff{}, err
+	}
+	diff, err := inCheckout(s, func(c git.Worktree) (api.Diff, error) { return c.Diff(ctx, path) })
+	if err == nil && path == "" {
+		w.tellChanges(ctx, api.RunRef{SessionID: sessionID}, diff.Changes)
+	}
+	return diff, err
+}
+
+// Recording opens a session's recorded output.
+func (w *Worker) Recording(_ context.Context, sessionID string, format api.RecordingFormat) (api.Recording, error) {
+	recorded, err := recording.Open(runtime.RecordingDir(w.Host.SessionDir(sessionID)))
+	if err != nil {
+		return api.Recording{}, err
+	}
+	write := recorded.WriteAsciicast
+	if format == api.RawBytes {
+		write = recorded.WriteRaw
+	}
+	reader, writer := io.Pipe()
+	go func() { writer.CloseWithError(errors.Join(write(writer), recorded.Close())) }()
+	return api.Recording{ReadCloser: reader, Truncated: recorded.Truncated}, nil
+}

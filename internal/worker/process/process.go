@@ -1,0 +1,83 @@
+// Package process finds and ends everything that a session started.
+package process
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"syscall"
+	"time"
+)
+
+// MarkVariable is in the environment of every process of a session. Its value
+// is the session's folder.
+const MarkVariable = "ANDON_HOLD"
+
+const (
+	slowestPoll = 50 * time.Millisecond
+	// killPatience ends the wait for what can't be killed, such as a child under sudo.
+	killPatience = 2 * time.Second
+)
+
+type entry struct{ pid, parent int }
+
+// Descendants lists the processes under this one. It leaves out the sessions
+// beside mark: they are here only because their core was started from this one.
+func Descendants(mark string) []int {
+	children := map[int][]int{}
+	for _, p := range list() {
+		children[p.parent] = append(children[p.parent], p.pid)
+	}
+	var found []int
+	for queue := children[os.Getpid()]; len(queue) > 0; queue = queue[1:] {
+		pid := queue[0]
+		if other := markOf(pid); other == mark || filepath.Dir(other) != filepath.Dir(mark) {
+			found, queue = append(found, pid), append(queue, children[pid]...)
+		}
+	}
+	return found
+}
+
+// Marked lists the other processes that carry mark, wherever they have gone.
+func Marked(mark string) []int {
+	var found []int
+	for _, p := range list() {
+		if p.pid != os.Getpid() && markOf(p.pid) == mark {
+			found = append(found, p.pid)
+		}
+	}
+	return found
+}
+
+// End asks what find lists to go, and after grace kills what is left. It lists
+// again until nothing is found, since a process can fork as it dies.
+func End(find func() []int, grace time.Duration) {
+	pids := find()
+	// An interactive shell ignores SIGTERM, and a stopped job hears nothing.
+	signal(pids, syscall.SIGHUP, syscall.SIGTERM, syscall.SIGCONT)
+	killFrom := time.Now().Add(grace)
+	for wait := time.Millisecond; len(pids) > 0 && time.Since(killFrom) < killPatience; wait = min(2*wait, slowestPoll) {
+		time.Sleep(wait)
+		if pids = find(); time.Now().After(killFrom) {
+			signal(pids, syscall.SIGKILL)
+		}
+	}
+}
+
+func signal(pids []int, signals ...syscall.Signal) {
+	for _, s := range signals {
+		for _, pid := range pids {
+			_ = syscall.Kill(pid, s) // It may have gone by now.
+		}
+	}
+}
+
+// markIn finds the mark among NUL-ended strings.
+func markIn(environment []byte) string {
+	for variable := range bytes.SplitSeq(environment, []byte{0}) {
+		if value, ok := bytes.CutPrefix(variable, []byte(MarkVariable+"=")); ok {
+			return string(value)
+		}
+	}
+	return ""
+}

@@ -1,0 +1,90 @@
+// Package runtime is the contract between a worker and whatever keeps its
+// sessions' processes alive. Package conformance tests a runtime against it.
+package runtime
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+
+	"github.com/andon/andon/api"
+)
+
+// ErrGone says that a session has no terminal, or no longer.
+var ErrGone = errors.New("the session's terminal is gone")
+
+// Runtime runs sessions, which outlive the process that started them. A call
+// that needs a capability which it lacks gives api.Unsupported.
+type Runtime interface {
+	Capabilities() []api.Capability
+	// Check says why no session could start now.
+	Check() error
+
+	// Start returns once the terminal exists. Starting a run twice starts it once.
+	Start(ctx context.Context, id string, spec Spec) error
+	// List gives the sessions that have been started and not destroyed.
+	List(ctx context.Context) ([]string, error)
+	// Wait reports each state of the latest run, and gives the one that it ends in.
+	// By then all of its output is recorded, and its processes are gone.
+	Wait(ctx context.Context, id string, report func(State)) (State, error)
+	// Stop ends the run. Its screen stays until Destroy.
+	Stop(ctx context.Context, id string) error
+	// Destroy leaves nothing of the session but its folder.
+	Destroy(ctx context.Context, id string) error
+
+	// SendInput needs api.CanInput.
+	SendInput(ctx context.Context, id string, input api.Input) error
+	// ResizeSession needs api.CanResize.
+	ResizeSession(ctx context.Context, id string, size api.Size) error
+	// StreamSession needs api.CanStream. It calls emit, which must not block, with
+	// each Output and Size. A session has one stream at a time.
+	StreamSession(ctx context.Context, id string, emit func(api.Frame)) (Stream, error)
+	// Capture draws the screen. All output before it has been emitted.
+	Capture(ctx context.Context, id string) (api.Screen, error)
+}
+
+// Stream is a session's open live channel.
+type Stream interface {
+	// Refresh asks for a Screen to be emitted, exactly between the output that it
+	// shows and the output that it does not.
+	Refresh()
+	// Done is closed when the stream breaks or is closed.
+	Done() <-chan struct{}
+	Close()
+}
+
+// Spec is one run of a session.
+type Spec struct {
+	Run            int      `json:"run"`
+	Dir            string   `json:"dir"`
+	Setup          string   `json:"setup,omitempty"` // a shell command from the user's config, run first
+	Argv           []string `json:"argv"`
+	Env            []string `json:"env"`     // all of it, but for TERM
+	Secrets        []string `json:"secrets"` // never to be quoted in a State
+	Size           api.Size `json:"size"`
+	RecordingLimit int64    `json:"recording_limit"`
+}
+
+// State is how far a run has come.
+type State struct {
+	Run   int  `json:"run"`
+	Began bool `json:"began,omitempty"` // setup is over, and the program was started
+	Ready bool `json:"ready,omitempty"` // it has had its chance to set up the terminal
+	Busy  bool `json:"busy,omitempty"`  // it printed something lately
+
+	End *api.SessionEnded `json:"end,omitempty"`
+	// LastOutput explains a failed setup, or a program that failed at once.
+	LastOutput string `json:"last_output,omitempty"`
+}
+
+// Host is what a runtime gets from its worker.
+type Host struct {
+	DataDir    string
+	Executable string // our own binary, which holds each session
+}
+
+// SessionDir is the folder for all that is kept of a session, but its worktree.
+func (h Host) SessionDir(id string) string { return filepath.Join(h.DataDir, "sessions", id) }
+
+// RecordingDir is where a runtime records the session with this folder.
+func RecordingDir(sessionDir string) string { return filepath.Join(sessionDir, "recording") }

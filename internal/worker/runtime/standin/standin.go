@@ -1,0 +1,48 @@
+// Package standin makes lesser runtimes out of a real one, to test what happens
+// when a runtime can't do something. No released binary has them.
+package standin
+
+import (
+	"context"
+	"slices"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/worker/runtime"
+)
+
+// Without withholds capabilities from a runtime.
+func Without(whole runtime.Runtime, withheld ...api.Capability) runtime.Runtime {
+	return lesser{whole, withheld}
+}
+
+type lesser struct {
+	runtime.Runtime
+	withheld []api.Capability
+}
+
+func (l lesser) lacks(c api.Capability) bool { return slices.Contains(l.withheld, c) }
+
+func (l lesser) Capabilities() []api.Capability {
+	return slices.DeleteFunc(l.Runtime.Capabilities(), l.lacks)
+}
+
+func (l lesser) SendInput(ctx context.Context, id string, input api.Input) error {
+	if l.lacks(api.CanInput) {
+		return api.Unsupported("this runtime takes no input")
+	}
+	return l.Runtime.SendInput(ctx, id, input)
+}
+
+func (l lesser) ResizeSession(ctx context.Context, id string, size api.Size) error {
+	if l.lacks(api.CanResize) {
+		return api.Unsupported("this runtime can't be resized")
+	}
+	return l.Runtime.ResizeSession(ctx, id, size)
+}
+
+func (l lesser) StreamSession(ctx context.Context, id string, emit func(api.Frame)) (runtime.Stream, error) {
+	if l.lacks(api.CanStream) {
+		return nil, api.Unsupported("this runtime can't stream")
+	}
+	return l.Runtime.StreamSession(ctx, id, emit)
+}

@@ -1,0 +1,192 @@
+package tmux
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"os/exec"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"github.com/andon/andon/internal/worker/runtime"
+)
+
+// control is a client in tmux's control mode: commands go in as lines, and
+// replies and notifications come back in one order.
+type control struct {
+	cmd      *exec.Cmd
+	close    func()
+	listener atomic.Pointer[func(notification []byte)]
+	done     chan struct{}
+
+	// sending keeps the commands in the order of pending. It is held while
+	// writing, so the reader must never wait for it.
+	sending  sync.Mutex
+	commands io.Writer
+	mu       sync.Mutex
+	pending  []*call
+}
+
+// call is a list of commands, which tmux runs with no output between them.
+type call struct {
+	commands int
+	replies  [][]string // the lines of each
+	answered func(replies [][]string, err error)
+}
+
+// hangLimit is how long tmux may take over a command.
+const hangLimit = 30 * time.Second
+
+// attachFlags keep us from sizing the window, and from freezing the pane if we stall.
+const attachFlags = "ignore-size,pause-after=5"
+
+func attach(s server) (*control, error) {
+	// -N: never start a server.
+	cmd := controlCommand(s.arguments("-N", "-C", "attach-session", "-f", attachFlags))
+	cmd.Dir, cmd.Env = "/", plainEnv()
+	stdin, err := cmd.StdinPipe()
+	if err != nil {
+		return nil, err
+	}
+	stdout, err := cmd.StdoutPipe()
+	if err != nil {
+		return nil, err
+	}
+	if err := cmd.Start(); err != nil {
+		return nil, fmt.Errorf("attach to tmux: %w", err)
+	}
+	attached := make(chan error, 1)
+	c := &control{cmd: cmd, commands: stdin, done: make(chan struct{})}
+	// Asked to detach, the client would first wait for all output to be read.
+	c.close = sync.OnceFunc(func() {
+		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) // It may have gone by now.
+		stdin.Close()
+		stdout.Close()
+	})
+	c.pending = []*call{{commands: 1, answered: func(_ [][]string, err error) { attached <- err }}}
+	c.sending.Lock()
+	go func() {
+		// Commands that arrive before the attach is done have no session.
+		defer c.sending.Unlock()
+		select {
+		case <-attached:
+		case <-c.done:
+		}
+	}()
+	go c.read(stdout)
+	return c, nil
+}
+
+func (c *control) closed() bool {
+	select {
+	case <-c.done:
+		return true
+	default:
+		return false
+	}
+}
+
+// send runs commands. answered is called by the reader, in its place among the
+// notifications, unless the client ends first.
+func (c *control) send(answered func([][]string, error), commands ...string) {
+	c.sending.Lock()
+	defer c.sending.Unlock()
+	c.mu.Lock()
+	c.pending = append(c.pending, &call{commands: len(commands), answered: answered})
+	c.mu.Unlock()
+	if _, err := io.WriteString(c.commands, strings.Join(commands, " ; ")+"\n"); err != nil {
+		c.close()
+	}
+}
+
+// run runs commands and waits for their replies.
+func (c *control) run(ctx context.Context, commands ...string) ([][]string, error) {
+	var replies [][]string
+	answer := make(chan error, 1)
+	// A server that hangs could block the write. Its client is of no more use.
+	defer time.AfterFunc(hangLimit, c.close).Stop()
+	c.send(func(got [][]string, err error) {
+		replies = got
+		answer <- err
+	}, commands...)
+	select {
+	case err := <-answer:
+		return replies, err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	case <-c.done:
+		if len(answer) > 0 {
+			return replies, <-answer
+		}
+		return nil, runtime.ErrGone
+	}
+}
+
+func (c *control) read(stdout io.Reader) {
+	lines := bufio.NewScanner(stdout)
+	lines.Buffer(make([]byte, 64<<10), 64<<20)
+	for lines.Scan() && !bytes.HasPrefix(lines.Bytes(), []byte("%exit")) {
+		if tag, ok := bytes.CutPrefix(lines.Bytes(), []byte("%begin ")); ok {
+			c.readReply(lines, string(tag))
+		} else if listen := c.listener.Load(); listen != nil {
+			(*listen)(lines.Bytes())
+		}
+	}
+	c.close()
+	close(c.done)
+	_ = c.cmd.Wait() // We killed it.
+}
+
+// readReply reads up to the line that repeats the tag. Captured text can look like any other.
+func (c *control) readReply(lines *bufio.Scanner, tag string) {
+	var reply []string
+	for lines.Scan() {
+		switch line := lines.Text(); line {
+		case "%end " + tag:
+			c.answer(reply, nil)
+			return
+		case "%error " + tag:
+			c.answer(nil, fmt.Errorf("tmux: %s", strings.Join(reply, "; ")))
+			return
+		default:
+			reply = append(reply, line)
+		}
+	}
+}
+
+// answer gives a reply to the oldest call. After an error, tmux skips the rest of its list.
+func (c *control) answer(reply []string, err error) {
+	c.mu.Lock()
+	if len(c.pending) == 0 {
+		c.mu.Unlock()
+		return
+	}
+	oldest := c.pending[0]
+	oldest.replies = append(oldest.replies, reply)
+	complete := err != nil || len(oldest.replies) == oldest.commands
+	if complete {
+		c.pending = c.pending[1:]
+	}
+	c.mu.Unlock()
+	if complete {
+		oldest.answered(oldest.replies, err)
+	}
+}
+
+// unescape undoes the octal escapes in which tmux sends raw bytes.
+func unescape(text []byte) []byte {
+	raw := make([]byte, 0, len(text))
+	for {
+		at := bytes.IndexByte(text, '\\')
+		if at < 0 || at+3 >= len(text) {
+			return append(raw, text...)
+		}
+		raw = append(append(raw, text[:at]...), (text[at+1]-'0')<<6|(text[at+2]-'0')<<3|(text[at+3]-'0'))
+		text = text[at+4:]
+	}
+}

@@ -1,0 +1,68 @@
+package tmux
+
+import "sync"
+
+// controls shares one control client among a session's stream and its commands,
+// so a key costs no fork while someone watches. A client ends with its last user.
+type controls struct {
+	mu      sync.Mutex
+	clients map[server]*sharedControl
+}
+
+type sharedControl struct {
+	*control
+	users int
+}
+
+func (cs *controls) acquire(s server) (_ *control, release func(), err error) {
+	cs.mu.Lock()
+	defer cs.mu.Unlock()
+	shared := cs.clients[s]
+	if shared == nil || shared.closed() {
+		shared = &sharedControl{}
+		if shared.control, err = attach(s); err != nil {
+			return nil, nil, err
+		}
+		if cs.clients == nil {
+			cs.clients = map[server]*sharedControl{}
+		}
+		cs.clients[s] = shared
+	}
+	shared.users++
+	return shared.control, sync.OnceFunc(func() { cs.release(s, shared) }), nil
+}
+
+func (cs *controls) release(s server, shared *sharedControl) {
+	cs.mu.Lock()
+	defer cs.mu.Unlock()
+	if shared.users--; shared.users > 0 {
+		return
+	}
+	shared.close()
+	if cs.clients[s] == shared {
+		delete(cs.clients, s)
+	}
+}
+
+// drop closes a session's client, whoever uses it.
+func (cs *controls) drop(s server) {
+	cs.mu.Lock()
+	defer cs.mu.Unlock()
+	if shared := cs.clients[s]; shared != nil {
+		shared.close()
+		delete(cs.clients, s)
+	}
+}
+
+func (r *Runtime) withControl(id string, use func(*control) error) error {
+	s, err := r.server(id)
+	if err != nil {
+		return err
+	}
+	c, release, err := r.controls.acquire(s)
+	if err != nil {
+		return err
+	}
+	defer release()
+	return use(c)
+}

@@ -1,0 +1,97 @@
+package tmux
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/worker/holder"
+)
+
+// maxSentKeys is the most bytes that go as keys. Past it, a buffer is faster.
+const maxSentKeys = 256
+
+func (r *Runtime) SendInput(ctx context.Context, id string, input api.Input) error {
+	s, err := r.server(id)
+	if err != nil {
+		return err
+	}
+	switch {
+	case input.Mode == api.InputSignal:
+		return s.holder.Signal(ctx, input.Keys)
+	case input.Mode == api.InputKeys:
+		return r.sendKeys(ctx, id, "-- "+quoteNames(input.KeyNames()))
+	case input.Mode == api.InputPaste:
+		// Only tmux knows whether the program asked for brackets.
+		return s.paste(ctx, withoutPasteEnd(input.Keys), "-p")
+	case len(input.Keys) > maxSentKeys:
+		return s.paste(ctx, input.Keys)
+	default:
+		// As hex, because send-keys -l alters a final ; and can't carry NUL.
+		return r.sendKeys(ctx, id, fmt.Sprintf("-H % x", input.Keys))
+	}
+}
+
+func (r *Runtime) sendKeys(ctx context.Context, id, arguments string) error {
+	return r.withControl(id, func(c *control) error {
+		// Copy mode would swallow the keys.
+		_, err := c.run(ctx, "copy-mode -q -t "+pane, "send-keys -t "+pane+" "+arguments)
+		return err
+	})
+}
+
+// quoteNames writes every byte in octal, so that no name is taken for tmux's syntax.
+func quoteNames(names []string) string {
+	var quoted strings.Builder
+	for _, name := range names {
+		quoted.WriteString(` "`)
+		for _, b := range []byte(name) {
+			fmt.Fprintf(&quoted, `\%03o`, b)
+		}
+		quoted.WriteString(`"`)
+	}
+	return quoted.String()
+}
+
+// withoutPasteEnd keeps the rest of a paste from being taken as keys. Taking a
+// marker out can join another, so it looks again after each byte.
+func withoutPasteEnd(text string) string {
+	kept := make([]byte, 0, len(text))
+	for _, b := range []byte(text) {
+		kept = append(kept, b)
+		if start := len(kept) - len(api.PasteEnd); start >= 0 && string(kept[start:]) == api.PasteEnd {
+			kept = kept[:start]
+		}
+	}
+	return string(kept)
+}
+
+// paste sends text through tmux's standard input: it may be a password, and an argv is public.
+func (s server) paste(ctx context.Context, text string, flags ...string) error {
+	if text == "" {
+		return nil
+	}
+	if err := s.checkLines(ctx, text); err != nil {
+		return err
+	}
+	command := []string{"load-buffer", "-b", "input", "-", ";", "paste-buffer", "-d", "-r", "-b", "input", "-t", pane}
+	return s.run(ctx, strings.NewReader(text), nil, append(command, flags...)...)
+}
+
+// checkLines refuses text that the terminal would cut without a word.
+func (s server) checkLines(ctx context.Context, text string) error {
+	longest := 0
+	for line := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == '\r' || r == '\n' }) {
+		longest = max(longest, len(line))
+	}
+	if longest <= holder.MaxLine {
+		return nil
+	}
+	raw, err := s.holder.AwaitRawMode(ctx)
+	if err == nil && !raw {
+		err = api.TooLarge("a line has %d bytes, and the program is reading lines of at most %d", longest, holder.MaxLine).
+			WithHint("break the line up, or pass the text in a file")
+	}
+	return err
+}

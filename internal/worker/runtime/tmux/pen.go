@@ -1,0 +1,61 @@
+package tmux
+
+import (
+	"bytes"
+	"regexp"
+	"strings"
+)
+
+const (
+	// A capture shifts to G1 for line drawing, but never says what G1 is.
+	useLineDrawing = "\x1b)0"
+	resetPen       = "\x1b[0m\x0f"
+)
+
+var (
+	penChange      = regexp.MustCompile(`\x1b\[[0-9;:]*m|[\x0e\x0f]`)
+	setsBackground = regexp.MustCompile(`^\x1b\[(4[0-8]|10[0-7])[;:m]`)
+	setsInk        = regexp.MustCompile(`^\x1b\[([39][0-9]|5[89])[;:m]|^[\x0e\x0f]`)
+)
+
+// pen follows the style in a capture, which carries from each line to the next.
+type pen struct {
+	background string // the sequence that set it
+	decorated  bool   // as by reverse or underline, which show on a space
+}
+
+// trim takes in a line, and gives it without the padding that would not show.
+func (p *pen) trim(line string) string {
+	for _, change := range penChange.FindAllString(line, -1) {
+		switch {
+		case change == "\x1b[49m":
+			p.background = ""
+		case setsBackground.MatchString(change):
+			p.background = change
+		case change == "\x1b[0m":
+			*p = pen{}
+		case !setsInk.MatchString(change):
+			p.decorated = true
+		}
+	}
+	if *p != (pen{}) {
+		return line
+	}
+	return strings.TrimRight(line, " ")
+}
+
+func drawLines(out *bytes.Buffer, lines []string) {
+	var ink pen
+	for i, line := range lines {
+		switch {
+		case i == 0:
+		case ink.background != "":
+			// A row that scrolls in takes the pen's background.
+			out.WriteString("\x1b[49m\r\n" + ink.background)
+		default:
+			out.WriteString("\r\n")
+		}
+		out.WriteString(ink.trim(line))
+	}
+	out.WriteString(resetPen)
+}

@@ -1,0 +1,146 @@
+package tmux
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/andon/andon/api"
+)
+
+// modes pairs what tmux tells of a pane with what puts a fresh terminal in that state.
+var modes = []struct{ format, value, sequence string }{
+	{"cursor_flag", "0", "\x1b[?25l"},
+	{"wrap_flag", "0", "\x1b[?7l"},
+	{"insert_flag", "1", "\x1b[4h"},
+	{"keypad_cursor_flag", "1", "\x1b[?1h"},
+	{"keypad_flag", "1", "\x1b="},
+	{"mouse_standard_flag", "1", "\x1b[?1000h"},
+	{"mouse_button_flag", "1", "\x1b[?1002h"},
+	{"mouse_all_flag", "1", "\x1b[?1003h"},
+	{"mouse_utf8_flag", "1", "\x1b[?1005h"},
+	{"mouse_sgr_flag", "1", "\x1b[?1006h"},
+}
+
+// captureCommands give the replies that parseCapture reads, in this order.
+var captureCommands = []string{
+	"display-message -p -t " + pane + " '#{pane_width} #{pane_height} #{history_size} #{cursor_x} #{cursor_y} " +
+		"#{scroll_region_upper} #{scroll_region_lower} #{origin_flag} #{alternate_on} #{alternate_saved_x} #{alternate_saved_y}'",
+	"display-message -p -t " + pane + " '" + modeFormats() + "'",
+	fmt.Sprintf("capture-pane -p -e -t %s -J -S -%d -E -1", pane, api.Backscroll),
+	"capture-pane -p -e -t " + pane + " -N",
+	"capture-pane -p -e -t " + pane + " -J",
+	"capture-pane -p -e -t " + pane + " -N -a -q",
+	"capture-pane -p -t " + pane + " -P -C",
+}
+
+func modeFormats() string {
+	var formats strings.Builder
+	for _, mode := range modes {
+		formats.WriteString("#{" + mode.format + "},")
+	}
+	return formats.String()
+}
+
+type point struct{ x, y int }
+
+// capture is a pane at one moment.
+type capture struct {
+	api.Size
+	cursor, savedCursor point
+	top, bottom         int // the scroll region
+	origin, alternate   bool
+	modes               []string
+
+	history []string // with wrapped rows joined into lines
+	rows    []string
+	lines   []string // the same rows, joined
+	primary []string // the rows behind the alternate screen
+	pending []byte   // a half-received escape sequence
+}
+
+func parseCapture(replies [][]string) (c capture, err error) {
+	first := func(reply []string) string { return strings.Join(reply, "") }
+	var historySize int
+	_, err = fmt.Sscan(first(replies[0]), &c.Cols, &c.Rows, &historySize, &c.cursor.x, &c.cursor.y,
+		&c.top, &c.bottom, &c.origin, &c.alternate, &c.savedCursor.x, &c.savedCursor.y)
+	c.modes = strings.Split(first(replies[1]), ",")
+	c.rows, c.lines, c.primary, c.pending = replies[3], replies[4], replies[5], unescape([]byte(first(replies[6])))
+	if historySize > 0 { // With none, tmux gives the first row instead.
+		c.history = replies[2]
+	}
+	if err != nil || len(c.modes) < len(modes) || c.cursor.y >= len(c.rows) {
+		return c, fmt.Errorf("tmux described its pane as %q", replies[:2])
+	}
+	return c, nil
+}
+
+// drawScreen makes the bytes that bring a fresh terminal to the captured state.
+func drawScreen(replies [][]string) (api.Screen, error) {
+	c, err := parseCapture(replies)
+	if err != nil {
+		return api.Screen{}, err
+	}
+	var out bytes.Buffer
+	out.WriteString(useLineDrawing)
+	if len(c.history) > 0 {
+		drawLines(&out, c.history)
+		out.WriteString("\r\n")
+	}
+	if c.alternate {
+		drawLines(&out, c.primary)
+		if c.savedCursor.y < c.Rows {
+			moveTo(&out, c.savedCursor)
+		}
+		out.WriteString("\x1b[?1049h\x1b[H")
+	}
+	drawLines(&out, c.visible())
+	c.placeCursor(&out)
+	for i, mode := range modes {
+		if c.modes[i] == mode.value {
+			out.WriteString(mode.sequence)
+		}
+	}
+	out.Write(c.pending)
+	return api.Screen{Data: out.Bytes(), Size: c.Size}, nil
+}
+
+// visible prefers joined lines, which keep a wrapped URL whole, if they wrap
+// back into the same rows. After a program has erased or moved parts, they may not.
+func (c capture) visible() []string {
+	var ink pen
+	rows := 0
+	for _, line := range c.lines {
+		rows += max(1, (ansi.StringWidth(ink.trim(line))+c.Cols-1)/c.Cols)
+	}
+	if rows == c.Rows && !c.alternate {
+		return c.lines
+	}
+	return c.rows
+}
+
+func (c capture) placeCursor(out *bytes.Buffer) {
+	cursor, margins := c.cursor, c.origin || c.top != 0 || c.bottom != c.Rows-1
+	if margins {
+		fmt.Fprintf(out, "\x1b[%d;%dr", c.top+1, c.bottom+1)
+	}
+	if c.origin {
+		out.WriteString("\x1b[?6h")
+		cursor.y -= c.top
+	}
+	switch {
+	case cursor.x < c.Cols:
+		moveTo(out, cursor)
+	case margins || cursor.y < c.Rows-1:
+		// The cursor is past the last column, about to wrap. Only writing the row gets it there.
+		moveTo(out, point{0, cursor.y})
+		for _, row := range c.rows[:c.cursor.y] {
+			out.WriteString(strings.Join(penChange.FindAllString(row, -1), ""))
+		}
+		out.WriteString(c.rows[c.cursor.y] + resetPen)
+	}
+}
+
+func moveTo(out *bytes.Buffer, to point) { fmt.Fprintf(out, "\x1b[%d;%dH", to.y+1, to.x+1) }

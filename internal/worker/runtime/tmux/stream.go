@@ -1,0 +1,111 @@
+package tmux
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"unicode/utf8"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/worker/holder"
+	"github.com/andon/andon/internal/worker/recording"
+	"github.com/andon/andon/internal/worker/runtime"
+)
+
+// stream turns a control client's notifications into frames. The fields below
+// emit belong to the client's reader.
+type stream struct {
+	control *control
+	done    chan struct{}
+	close   func()
+	emit    func(api.Frame)
+
+	mark *holder.EndMark
+	size api.Size
+	tail []byte // the last few bytes of output
+}
+
+func (r *Runtime) StreamSession(ctx context.Context, id string, emit func(api.Frame)) (runtime.Stream, error) {
+	server, err := r.server(id)
+	if err != nil {
+		return nil, err
+	}
+	c, release, err := r.controls.acquire(server)
+	if err != nil {
+		return nil, err
+	}
+	s := &stream{control: c, done: make(chan struct{}), emit: emit, mark: holder.NewEndMark(server.holder.Folder)}
+	listen := s.notified
+	c.listener.Store(&listen)
+	s.close = sync.OnceFunc(func() {
+		c.listener.CompareAndSwap(&listen, nil)
+		release()
+		close(s.done)
+	})
+	if _, err := c.run(ctx, "has-session"); err != nil {
+		s.close()
+		return nil, err
+	}
+	go func() {
+		select {
+		case <-c.done:
+			s.close()
+		case <-s.done:
+		}
+	}()
+	return s, nil
+}
+
+func (s *stream) Done() <-chan struct{} { return s.done }
+
+func (s *stream) Close() { s.close() }
+
+// Refresh captures on the client that carries the output. By any other way,
+// output falls between the capture and the stream.
+func (s *stream) Refresh() {
+	s.control.send(func(replies [][]string, err error) {
+		var screen api.Screen
+		if err == nil {
+			screen, err = drawScreen(replies)
+		}
+		if err != nil {
+			s.control.close()
+			return
+		}
+		// tmux keeps a half-received character to itself.
+		screen.Data = append(screen.Data, s.tail[len(s.tail)-recording.PartialRune(s.tail):]...)
+		s.size = screen.Size
+		s.emit(screen)
+	}, captureCommands...)
+}
+
+func (s *stream) notified(line []byte) {
+	name, rest, _ := bytes.Cut(line, []byte(" "))
+	switch string(name) {
+	case "%extended-output":
+		if _, text, ok := bytes.Cut(rest, []byte(" : ")); ok && bytes.HasPrefix(rest, []byte(pane+" ")) {
+			s.output(unescape(text))
+		}
+	case "%layout-change":
+		var size api.Size
+		_, layout, _ := bytes.Cut(rest, []byte(","))
+		if _, err := fmt.Sscanf(string(layout), "%dx%d", &size.Cols, &size.Rows); err == nil && size != s.size {
+			s.size = size
+			s.emit(size)
+		}
+	case "%pause":
+		// We fell behind, and tmux has dropped output. Viewers must start afresh.
+		s.control.close()
+	}
+}
+
+func (s *stream) output(data []byte) {
+	if data, _ = s.mark.Strip(data); len(data) == 0 {
+		return
+	}
+	s.tail = append(s.tail, data[max(len(data)-utf8.UTFMax, 0):]...)
+	s.tail = slices.Delete(s.tail, 0, max(len(s.tail)-utf8.UTFMax, 0))
+	s.emit(api.Output{Data: data})
+}

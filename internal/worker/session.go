@@ -1,0 +1,126 @@
+package worker
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/google/renameio/v2"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/worker/git"
+	"github.com/andon/andon/internal/worker/runtime"
+	"github.com/andon/andon/internal/worker/terminal"
+)
+
+// record is what a worker keeps on disk of a session. It is saved before each
+// step that it describes, so that the next life can finish or undo that step.
+type record struct {
+	Runtime  string        `json:"runtime"`
+	Dir      string        `json:"dir"`                // where the program runs
+	Checkout *git.Worktree `json:"checkout,omitempty"` // nil outside git
+	Made     bool          `json:"made,omitempty"`     // the worktree was finished
+	SetUp    bool          `json:"set_up,omitempty"`   // the repo's setup has passed in it
+	Port     int           `json:"port,omitempty"`
+	// PromptID is the message that this run has as an argument.
+	PromptID string `json:"prompt_id,omitempty"`
+}
+
+// session is a worker's handle on one session.
+type session struct {
+	id, dir string
+	tasks   sync.Mutex   // a task whose lease was lost may still be running
+	typing  sync.Mutex   // concurrent input would interleave
+	files   sync.RWMutex // a removal waits for git to finish reading
+
+	mu     sync.Mutex
+	record record
+	run    *run // nil unless it is being supervised
+}
+
+// run is a session's current process.
+type run struct {
+	api.RunRef
+	runtime runtime.Runtime
+	hub     *terminal.Hub
+	ended   chan struct{} // closed once the core has been told
+	typedIn bool          // guarded by session.typing
+}
+
+// session finds a session's handle, reading its record if it has one.
+func (w *Worker) session(id string) (*session, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if s := w.sessions[id]; s != nil {
+		return s, nil
+	}
+	s := &session{id: id, dir: w.Host.SessionDir(id)}
+	if err := s.load("record.json", &s.record); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("read the record of session %s: %w", id, err)
+	}
+	w.sessions[id] = s
+	return s, nil
+}
+
+func (w *Worker) forget(id string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	delete(w.sessions, id)
+}
+
+func (w *Worker) runtimeNamed(name string) (runtime.Runtime, error) {
+	if r := w.Runtimes[name]; r != nil {
+		return r, nil
+	}
+	return nil, api.Invalid("unknown_runtime", "this worker has no runtime %q", name)
+}
+
+func (s *session) current() (record, *run) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.record, s.run
+}
+
+func (s *session) setRun(r *run) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.run = r
+}
+
+// update changes the record, and saves it if that made a difference.
+func (s *session) update(change func(*record)) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	changed := s.record
+	if change(&changed); changed == s.record {
+		return nil
+	}
+	if err := s.save("record.json", changed); err != nil {
+		return fmt.Errorf("save the session's record: %w", err)
+	}
+	s.record = changed
+	return nil
+}
+
+func (s *session) save(name string, value any) error {
+	text, err := json.Marshal(value)
+	if err == nil {
+		err = os.MkdirAll(s.dir, 0o700)
+	}
+	if err != nil {
+		return err
+	}
+	return renameio.WriteFile(filepath.Join(s.dir, name), text, 0o600, renameio.WithTempDir(s.dir))
+}
+
+func (s *session) load(name string, value any) error {
+	text, err := os.ReadFile(filepath.Join(s.dir, name))
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(text, value)
+}

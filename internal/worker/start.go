@@ -1,0 +1,210 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/config"
+	"github.com/andon/andon/internal/worker/agent"
+	"github.com/andon/andon/internal/worker/git"
+	"github.com/andon/andon/internal/worker/runtime"
+)
+
+// maxArgument is the longest argument that Linux passes to a program.
+const maxArgument = 128<<10 - 64
+
+// launch is one attempt to start a run.
+type launch struct {
+	*Worker
+	session *session
+	task    api.Task
+	runtime runtime.Runtime
+	repo    config.Repo
+	spec    runtime.Spec
+}
+
+func (w *Worker) start(ctx context.Context, s *session, task api.Task) {
+	// Nothing is touched until the core agrees that this run is ours, and still wanted.
+	if err := w.progress(ctx, task, api.SessionAssigned{Worker: w.ID}); err != nil {
+		w.finish(ctx, task, err)
+		return
+	}
+	l := &launch{Worker: w, session: s, task: task}
+	launched, err := l.run(ctx)
+	if err != nil {
+		w.ports.release(s.id)
+		w.finish(ctx, task, err, api.SessionEnded{Reason: api.Failed, Error: err.Error()})
+		return
+	}
+	// The terminal must be there for whoever hears of the launch.
+	r := s.newRun(task.RunRef, l.runtime)
+	if w.finish(ctx, task, nil, launched) {
+		w.running.Go(func() { w.supervise(ctx, s, r) })
+	}
+}
+
+// run checks all that it can before it makes anything.
+func (l *launch) run(ctx context.Context) (launched api.SessionLaunched, err error) {
+	work := l.task.Start
+	if l.runtime, err = l.runtimeNamed(work.Runtime); err != nil {
+		return launched, err
+	}
+	if err := l.runtime.Check(); err != nil {
+		return launched, err
+	}
+	settings, err := l.Config()
+	if err != nil {
+		return launched, err
+	}
+	rec, _ := l.session.current()
+	if rec.Dir == "" {
+		if rec, err = l.plan(ctx); err != nil {
+			return launched, err
+		}
+	}
+	if rec.Checkout != nil && rec.Checkout.Owned {
+		l.repo = settings.Repo(rec.Checkout.Repo, rec.Checkout.MainRepo)
+	}
+	if rec.Port, err = l.ports.reserve(l.session.id, rec.Port); err != nil {
+		return launched, err
+	}
+	if rec.PromptID, err = l.describeRun(settings, rec); err != nil {
+		return launched, err
+	}
+	if err := l.session.update(func(r *record) { *r = rec }); err != nil {
+		return launched, err
+	}
+	if err := l.prepareFolder(ctx, rec); err != nil {
+		return launched, err
+	}
+	if err := l.startRuntime(ctx); err != nil {
+		return launched, err
+	}
+	launched = api.SessionLaunched{Capabilities: l.runtime.Capabilities(), Port: rec.Port}
+	if rec.Checkout != nil {
+		launched.Capabilities = append(slices.Clip(launched.Capabilities), api.CanDiff)
+	}
+	return launched, nil
+}
+
+// plan decides where a new session will run.
+func (l *launch) plan(ctx context.Context) (record, error) {
+	work, scratch := l.task.Start, filepath.Join(l.session.dir, "git")
+	rec := record{Runtime: work.Runtime, Dir: work.Repo}
+	if rest, ok := strings.CutPrefix(work.Repo+"/", "~/"); ok {
+		home, err := os.UserHomeDir()
+		if err != nil {
+			return rec, err
+		}
+		rec.Dir = filepath.Join(home, rest)
+	}
+	if !work.Worktree {
+		checkout, inGit, err := git.InPlace(ctx, rec.Dir, scratch)
+		if inGit {
+			rec.Checkout = &checkout
+		}
+		return rec, err
+	}
+	checkout, err := git.Plan(ctx, git.Request{
+		Dir:     rec.Dir,
+		Base:    work.Base,
+		Title:   work.Title,
+		ID:      l.session.id,
+		Root:    filepath.Join(l.Host.DataDir, "worktrees"),
+		Scratch: scratch,
+	})
+	rec.Dir, rec.Checkout = checkout.Path, &checkout
+	return rec, err
+}
+
+// describeRun fills in the spec, and gives the id of the prompt if that is an argument.
+func (l *launch) describeRun(settings config.Config, rec record) (promptID string, _ error) {
+	work := l.task.Start
+	if len(work.Env) != len(work.EnvNames) {
+		return "", errors.New("the values of the session's env are gone from the data folder\nstart a new session")
+	}
+	program, err := agent.For(work.SessionCreated, settings)
+	if err != nil {
+		return "", err
+	}
+	own := map[string]string{"ANDON_SESSION": l.session.id, "ANDON_PORT": strconv.Itoa(rec.Port), "PWD": rec.Dir}
+	l.spec = runtime.Spec{
+		Run:            l.task.Run,
+		Dir:            rec.Dir,
+		Argv:           program.Command,
+		Env:            l.environment(program.Env, work.Env, own),
+		Secrets:        secrets(program.Env, work.Env),
+		Size:           work.Size,
+		RecordingLimit: int64(settings.RecordingLimitMiB) << 20,
+	}
+	if last, err := l.session.lastScreen(); err == nil && l.task.Run > 1 && last.Cols > 0 {
+		l.spec.Size = last.Size
+	}
+	if work.Prompt != nil && program.PromptArguments != nil {
+		if len(work.Prompt.Text) > maxArgument {
+			return "", api.TooLarge("the prompt has %d bytes, and %s takes a first prompt of at most %d", len(work.Prompt.Text), work.Agent, maxArgument).
+				WithHint("start the session without it, and send it as a message")
+		}
+		l.spec.Argv, promptID = slices.Concat(program.Command, program.PromptArguments(work.Prompt.Text)), work.Prompt.MessageID
+	}
+	// Only the holder can look for a program that the worktree or its setup may bring.
+	if name := l.spec.Argv[0]; l.repo.Setup == "" && (filepath.IsAbs(name) || !strings.Contains(name, "/")) {
+		_, err = runtime.FindProgram(name, work.Repo, l.spec.Env)
+	}
+	return promptID, err
+}
+
+// prepareFolder makes the worktree, or makes sure that it is still there.
+func (l *launch) prepareFolder(ctx context.Context, rec record) error {
+	if rec.Checkout == nil || !rec.Checkout.Owned {
+		if info, err := os.Stat(rec.Dir); err != nil || !info.IsDir() {
+			return api.Invalid("no_such_folder", "there is no folder %s", rec.Dir).WithHint("check the path")
+		}
+		return nil
+	}
+	var err error
+	if rec.Made {
+		var remade bool
+		remade, err = rec.Checkout.Restore(ctx, l.repo.Copy)
+		rec.SetUp = rec.SetUp && !remade
+	} else {
+		err = l.makeWorktree(ctx, *rec.Checkout)
+	}
+	if err != nil {
+		return err
+	}
+	if !rec.SetUp {
+		l.spec.Setup = l.repo.Setup
+	}
+	return l.session.update(func(r *record) { r.Made, r.SetUp = true, l.spec.Setup == "" })
+}
+
+func (l *launch) makeWorktree(ctx context.Context, checkout git.Worktree) error {
+	notices, err := checkout.Create(ctx, l.repo.Copy)
+	if err != nil && ctx.Err() == nil {
+		// Nothing was left, so a resume plans afresh.
+		err = errors.Join(err, l.session.update(func(r *record) { *r = record{} }))
+	}
+	if err != nil {
+		return err
+	}
+	return l.progress(ctx, l.task, api.WorktreeCreated{Repo: checkout.Repo, Worktree: checkout.Worktree, Notices: notices})
+}
+
+func (l *launch) startRuntime(ctx context.Context) error {
+	if err := l.session.forgetScreen(); err != nil {
+		return err
+	}
+	err := l.runtime.Start(ctx, l.session.id, l.spec)
+	if err != nil && ctx.Err() == nil {
+		err = errors.Join(fmt.Errorf("can't start the session: %w", err), l.runtime.Destroy(ctx, l.session.id))
+	}
+	return err
+}

@@ -1,0 +1,103 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"os"
+
+	"github.com/andon/andon/api"
+)
+
+// perform does a task and reports it done. If we are ended first, the core
+// hands the task out again, so each can be repeated.
+func (w *Worker) perform(ctx context.Context, task api.Task) {
+	s, err := w.session(task.SessionID)
+	if err != nil {
+		w.finish(ctx, task, err, api.SessionEnded{Reason: api.Failed, Error: err.Error()})
+		return
+	}
+	s.tasks.Lock()
+	defer s.tasks.Unlock()
+	switch {
+	case task.Start != nil:
+		w.start(ctx, s, task)
+	case task.Deliver != nil:
+		w.finish(ctx, task, nil, s.deliver(ctx, task))
+	case task.Interrupt != nil:
+		w.finish(ctx, task, s.typeIn(ctx, task.Run, api.Input{Mode: api.InputKeys, Keys: "C-c"}))
+	case task.Stop != nil:
+		w.finish(ctx, task, s.stop(ctx, task.Run))
+	case task.Remove != nil:
+		if removal, err := w.remove(ctx, s, *task.Remove); err != nil {
+			w.finish(ctx, task, err)
+		} else {
+			w.finish(ctx, task, nil, api.SessionRemoved{Removal: removal})
+		}
+	default:
+		w.finish(ctx, task, api.Unsupported("this worker is too old for task %d", task.ID))
+	}
+}
+
+// progress reports events under a task's lease. It fails if the lease is lost.
+func (w *Worker) progress(ctx context.Context, task api.Task, events ...api.Payload) error {
+	return w.report(ctx, api.Report{RunRef: task.RunRef, Task: &task.TaskRef, Events: events})
+}
+
+func (w *Worker) finish(ctx context.Context, task api.Task, failure error, events ...api.Payload) (accepted bool) {
+	if ctx.Err() != nil {
+		return false // Whatever failed, it was our own ending and no fault of the task.
+	}
+	report := api.Report{RunRef: task.RunRef, Task: &task.TaskRef, Events: events, Done: true}
+	if failure != nil {
+		report.Problem = api.AsProblem(failure)
+	}
+	err := w.report(ctx, report)
+	logFailure(ctx, "finish a task", err, "session", task.SessionID)
+	return err == nil
+}
+
+func (s *session) deliver(ctx context.Context, task api.Task) api.MessageSettled {
+	settled := api.MessageSettled{ID: task.Deliver.MessageID, State: api.MessageDelivered}
+	err := s.typeIn(ctx, task.Run,
+		api.Input{Mode: api.InputPaste, Keys: task.Deliver.Text},
+		api.Input{Mode: api.InputKeys, Keys: "Enter"})
+	if err != nil {
+		settled.State, settled.Error = api.MessageUncertain, err.Error()
+		if _, refused := errors.AsType[*api.Problem](err); refused {
+			settled.State = api.MessageFailed
+		}
+	}
+	return settled
+}
+
+func (s *session) stop(ctx context.Context, number int) error {
+	_, r := s.current()
+	if r == nil || r.Run != number {
+		return nil
+	}
+	if err := r.runtime.Stop(ctx, s.id); err != nil {
+		return err
+	}
+	select {
+	case <-r.ended:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (w *Worker) remove(ctx context.Context, s *session, options api.RemoveOptions) (removal api.Removal, err error) {
+	s.files.Lock()
+	defer s.files.Unlock()
+	if rec, _ := s.current(); rec.Checkout != nil {
+		if removal, err = rec.Checkout.Remove(ctx, options, w.trashDir()); err != nil {
+			return removal, err
+		}
+	}
+	// Whoever still has the handle must not bring the folder back.
+	s.mu.Lock()
+	s.record = record{}
+	s.mu.Unlock()
+	w.forget(s.id)
+	return removal, os.RemoveAll(s.dir)
+}

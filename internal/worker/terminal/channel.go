@@ -1,0 +1,184 @@
+package terminal
+
+import (
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"sync"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/worker/runtime"
+)
+
+const (
+	// maxBacklog is how far a viewer may fall behind, in bytes, before it is
+	// given a new screen in place of what it missed.
+	maxBacklog = 8 << 20
+	// frameCost is what a frame counts beyond its bytes, so that tiny ones are bounded too.
+	frameCost = 64
+	// maxJoined bounds the output that is joined into one frame.
+	maxJoined = 256 << 10
+)
+
+var errBroken = errors.New("the terminal closed before its screen came")
+
+// channel fans one stream out. Nothing here ever waits for a viewer.
+type channel struct {
+	stream runtime.Stream
+
+	mu         sync.Mutex
+	viewers    map[*viewer]struct{}
+	refreshing bool // a screen is on its way
+	closed     bool
+}
+
+// viewer is guarded by its channel's lock. Frames are shared among viewers.
+type viewer struct {
+	channel *channel
+	leave   func(*viewer)
+	wake    chan struct{}
+
+	frames      []api.Frame
+	backlog     int
+	wantsScreen bool
+	blank       bool // it has no screen to put output on
+}
+
+func (c *channel) add(leave func(*viewer)) *viewer {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	v := &viewer{channel: c, leave: leave, wake: make(chan struct{}, 1), wantsScreen: true, blank: true}
+	c.viewers[v] = struct{}{}
+	return v
+}
+
+func (c *channel) remove(v *viewer) (left int) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	delete(c.viewers, v)
+	return len(c.viewers)
+}
+
+func (c *channel) isClosed() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.closed
+}
+
+func (c *channel) close() {
+	c.stream.Close()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.closed = true
+	for v := range c.viewers {
+		v.signal()
+	}
+}
+
+func (c *channel) publish(frame api.Frame) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	_, isScreen := frame.(api.Screen)
+	c.refreshing = c.refreshing && !isScreen
+	for v := range c.viewers {
+		v.offer(frame)
+	}
+}
+
+// replaceScreens gives every viewer a screen, whether it asked or not.
+func (c *channel) replaceScreens(screen api.Screen) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.refreshing = false
+	for v := range c.viewers {
+		v.forget()
+		v.offer(screen)
+	}
+}
+
+func (v *viewer) offer(frame api.Frame) {
+	if _, isScreen := frame.(api.Screen); isScreen && !v.wantsScreen || !isScreen && v.blank {
+		return
+	}
+	v.frames = append(v.frames, frame)
+	switch frame := frame.(type) {
+	case api.Screen:
+		v.wantsScreen, v.blank = false, false
+	case api.Size:
+		// Terminals differ in how they reflow, so the runtime's result is the one to show.
+		v.wantsScreen = true
+	case api.Output:
+		if v.backlog += len(frame.Data) + frameCost; v.backlog > maxBacklog {
+			v.forget()
+		}
+	}
+	v.signal()
+}
+
+func (v *viewer) forget() { v.frames, v.backlog, v.wantsScreen, v.blank = nil, 0, true, true }
+
+func (v *viewer) signal() {
+	select {
+	case v.wake <- struct{}{}:
+	default:
+	}
+}
+
+func (v *viewer) Close() { v.leave(v) }
+
+func (v *viewer) Next(ctx context.Context) (api.Frame, error) {
+	for {
+		frame, refresh, err := v.take()
+		if frame != nil || err != nil {
+			return frame, err
+		}
+		// Only a viewer who is reading asks, so a stalled one costs no captures.
+		if refresh {
+			v.channel.stream.Refresh()
+		}
+		select {
+		case <-v.wake:
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+}
+
+func (v *viewer) take() (_ api.Frame, refresh bool, _ error) {
+	c := v.channel
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	switch {
+	case len(v.frames) > 0:
+		return v.pop(), false, nil
+	case c.closed && v.blank:
+		return nil, false, errBroken
+	case c.closed:
+		return nil, false, io.EOF
+	case v.wantsScreen && !c.refreshing:
+		c.refreshing = true
+		return nil, true, nil
+	}
+	return nil, false, nil
+}
+
+// pop takes the next frame, joining a run of output into one.
+func (v *viewer) pop() api.Frame {
+	var run [][]byte
+	for size := 0; len(run) < len(v.frames) && size < maxJoined; {
+		output, ok := v.frames[len(run)].(api.Output)
+		if !ok {
+			break
+		}
+		run, size = append(run, output.Data), size+len(output.Data)
+		v.backlog -= len(output.Data) + frameCost
+	}
+	frame, taken := v.frames[0], max(len(run), 1)
+	clear(v.frames[:taken])
+	v.frames = v.frames[taken:]
+	if len(run) > 1 {
+		return api.Output{Data: slices.Concat(run...)}
+	}
+	return frame
+}
