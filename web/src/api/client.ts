@@ -1,0 +1,42 @@
+import { nanoid } from "nanoid";
+import createClient from "openapi-fetch";
+import { refusal, unanswered } from "./problem";
+import type { paths } from "./schema.gen";
+import { setToken, useToken } from "./token";
+
+/** The generated client. A call that does not succeed throws an ApiError. */
+export let client = clientFor("");
+
+/** Points the client at the core that config.json names, if it names one. */
+export async function findCore() {
+  const response = await fetch("/config.json", { cache: "no-cache" });
+  // A host without the file answers 404, or with the page itself.
+  if (!response.ok || !response.headers.get("Content-Type")?.includes("json")) return;
+  const config: { core?: string } = await response.json();
+  if (config.core) client = clientFor(config.core.replace(/\/+$/, ""));
+}
+
+/** The body of an answer. */
+export async function body<T>(call: Promise<{ data?: T }>): Promise<T> {
+  return (await call).data as T;
+}
+
+export function nonce(key = nanoid()) {
+  return { "Idempotency-Key": key };
+}
+
+function clientFor(core: string) {
+  const querySerializer = { array: { style: "form", explode: false } } as const;
+  return createClient<paths>({ baseUrl: `${core}/api`, fetch: send, cache: "no-store", querySerializer });
+}
+
+async function send(request: Request): Promise<Response> {
+  const token = useToken.getState();
+  const signsIn = request.url.endsWith("/auth/exchange");
+  if (token && !signsIn) request.headers.set("Authorization", `Bearer ${token}`);
+
+  const response = await fetch(request).catch(() => Promise.reject(unanswered()));
+  if (response.ok) return response;
+  if (response.status === 401 && !signsIn && token === useToken.getState()) setToken(null);
+  throw await refusal(response);
+}

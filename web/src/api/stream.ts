@@ -1,0 +1,59 @@
+import { createParser } from "eventsource-parser";
+import { body, client } from "./client";
+import { unanswered } from "./problem";
+import type { Frame, LogEvent } from "./types";
+
+/** The core sends a heartbeat every 5 seconds. */
+export const silenceLimit = 15_000;
+
+export interface Batch {
+  events: LogEvent[];
+  frames: Frame[];
+}
+
+/**
+ * Reads the log from a cursor, and one terminal with it. It yields a batch for each chunk that
+ * arrives, heartbeats too, and reads no further until asked. It ends only by throwing.
+ */
+export async function* readStream(
+  query: { cursor: string; terminal?: string },
+  signal: AbortSignal,
+): AsyncGenerator<Batch> {
+  const hangUp = new AbortController();
+  const unlessSilent = <T>(waiting: Promise<T>) => {
+    const timer = setTimeout(() => hangUp.abort(), silenceLimit);
+    return waiting.finally(() => clearTimeout(timer));
+  };
+
+  let batch: Batch = { events: [], frames: [] };
+  const parser = createParser({
+    onEvent({ event: name, data, id }) {
+      if (id) batch.events.push(JSON.parse(data));
+      else if (name?.startsWith("terminal.")) batch.frames.push({ name, data: JSON.parse(data) } as Frame);
+    },
+  });
+
+  try {
+    const stream = await unlessSilent(
+      body(
+        client.GET("/events", {
+          params: { query },
+          headers: { Accept: "text/event-stream" },
+          parseAs: "stream",
+          signal: AbortSignal.any([signal, hangUp.signal]),
+        }),
+      ),
+    );
+    const reader = stream?.pipeThrough(new TextDecoderStream()).getReader();
+    while (reader) {
+      const chunk = await unlessSilent(reader.read());
+      if (chunk.done) break;
+      parser.feed(chunk.value);
+      yield batch;
+      batch = { events: [], frames: [] };
+    }
+    throw unanswered();
+  } finally {
+    hangUp.abort();
+  }
+}

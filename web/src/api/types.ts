@@ -1,0 +1,25 @@
+import type { components } from "./schema.gen";
+
+type Schemas = components["schemas"];
+
+export type Changes = Schemas["Changes"];
+export type Diff = Schemas["Diff"];
+export type EventPage = Schemas["EventPage"];
+export type FileDiff = Schemas["FileDiff"];
+export type FileStatus = Schemas["FileStatus"];
+export type Input = Schemas["Input"];
+export type LogEvent = Schemas["Event"];
+export type NewSession = Schemas["NewSession"];
+export type Problem = Schemas["Problem"];
+export type Removal = Schemas["Removal"];
+export type Screen = Schemas["Screen"];
+export type Session = Schemas["Session"];
+export type Size = Schemas["Size"];
+export type WorkStatus = Schemas["WorkStatus"];
+
+/** A terminal's frames, as they are named when they share a connection with the log. */
+export type Frame =
+  | { name: "terminal.snapshot"; data: Screen }
+  | { name: "terminal.output"; data: Schemas["Output"] }
+  | { name: "terminal.size"; data: Size }
+  | { name: "terminal.status" | "terminal.exit" | "terminal.disconnect" };

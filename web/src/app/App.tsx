@@ -1,0 +1,74 @@
+import "./app.css";
+import { QueryClientProvider } from "@tanstack/react-query";
+import { lazy, Suspense, useEffect } from "react";
+import { useToken } from "../api/token";
+import { Alerts } from "../features/header/Alerts";
+import { Header } from "../features/header/Header";
+import { useTabBadge } from "../features/header/useTabBadge";
+import { FirstRun } from "../features/new-session/FirstRun";
+import { useShortcuts } from "../features/palette/useShortcuts";
+import { SignedOut } from "../features/sign-in/SignedOut";
+import { startFeed } from "../state/feed";
+import { queryClient } from "../state/queries";
+import { type Route, remember, useRoute } from "../state/route";
+import { useSession, useSessions } from "../state/sessions";
+import { Boundary } from "../ui/Boundary";
+import { Loading } from "../ui/states";
+import { goToNextInNeed, useCommands, useSettings } from "./commands";
+import { TerminalPage } from "./TerminalPage";
+import { Workspace } from "./Workspace";
+
+const Overlays = lazy(() => import("./Overlays"));
+const SessionTable = lazy(() => import("../features/table/SessionTable"));
+
+export function App() {
+  const signedIn = useToken() !== null;
+  return (
+    <QueryClientProvider client={queryClient}>
+      <Boundary>{signedIn ? <SignedIn /> : <SignedOut />}</Boundary>
+    </QueryClientProvider>
+  );
+}
+
+function SignedIn() {
+  const route = useRoute();
+  const { view, sessionId, tab } = route;
+  const commands = useCommands(route);
+  const settings = useSettings();
+
+  useEffect(startFeed, []);
+  useEffect(() => remember({ view, sessionId, tab }), [view, sessionId, tab]);
+  useShortcuts(commands);
+  useTabBadge(useSession(sessionId)?.title);
+
+  return (
+    <>
+      {view !== "terminal" && <Header mode={view} settings={settings} onNextInNeed={() => goToNextInNeed(sessionId)} />}
+      <View {...route} />
+      <Alerts />
+      <Suspense>
+        <Overlays commands={commands} />
+      </Suspense>
+    </>
+  );
+}
+
+function View({ view, sessionId, tab }: Route) {
+  const loaded = useSessions(({ loaded }) => loaded);
+  const empty = useSessions(({ byId }) => byId.size === 0);
+  if (!loaded) return <Loading />;
+  if (view === "terminal") return <TerminalPage sessionId={sessionId} />;
+  if (empty) {
+    return (
+      <main className="column">
+        <FirstRun />
+      </main>
+    );
+  }
+  if (view === "workspace") return <Workspace sessionId={sessionId} tab={tab} />;
+  return (
+    <Boundary>
+      <SessionTable />
+    </Boundary>
+  );
+}

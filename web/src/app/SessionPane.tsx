@@ -1,0 +1,60 @@
+import * as Tabs from "@radix-ui/react-tabs";
+import { SearchX } from "lucide-react";
+import { type ReactNode, useEffect } from "react";
+import type { Session } from "../api/types";
+import { SessionNotice } from "../features/session/SessionNotice";
+import { useMarkSeen } from "../features/session/useMarkSeen";
+import { useIntents } from "../state/intents";
+import { go, modeLink, sessionLink } from "../state/route";
+import { Boundary } from "../ui/Boundary";
+import { Button } from "../ui/Button";
+import { Blank } from "../ui/states";
+import { usePhone } from "../ui/usePhone";
+import { tabsOf } from "./tabs";
+
+export function SessionPane({ session, tab, heading }: { session: Session; tab?: string; heading: ReactNode }) {
+  const tabs = tabsOf(session, usePhone());
+  const current = (tabs.find(({ id }) => id === tab) ?? tabs[0])?.id;
+  useMarkSeen(session);
+
+  // A wish to type lapses when another tab opens, or the terminal would take the keyboard much later.
+  const lapsed = useIntents(({ typeInto }) => typeInto === session.id && current !== "terminal");
+  useEffect(() => {
+    if (lapsed) useIntents.setState({ typeInto: undefined });
+  }, [lapsed]);
+
+  return (
+    <Tabs.Root asChild value={current} onValueChange={(id) => go(sessionLink(session.id, id))}>
+      <main className="column" tabIndex={-1}>
+        {heading}
+        <Tabs.List className="tabs" aria-label="Views of the session">
+          {tabs.map(({ id, label, count }) => (
+            <Tabs.Trigger key={id} value={id}>
+              {label}
+              {count?.(session) ? <span className="tag">{count(session)}</span> : null}
+            </Tabs.Trigger>
+          ))}
+        </Tabs.List>
+        <SessionNotice session={session} />
+        {tabs.map(({ id, Pane }) => (
+          <Tabs.Content key={id} value={id} className="tab-pane column">
+            <Boundary key={session.id}>
+              <Pane session={session} />
+            </Boundary>
+          </Tabs.Content>
+        ))}
+      </main>
+    </Tabs.Root>
+  );
+}
+
+export function NoSuchSession() {
+  return (
+    <main className="column">
+      <Blank icon={SearchX} title="There is no such session">
+        <p>It may have been removed.</p>
+        <Button onClick={() => go(modeLink("workspace"))}>Show the sessions</Button>
+      </Blank>
+    </main>
+  );
+}

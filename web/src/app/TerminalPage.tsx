@@ -1,0 +1,33 @@
+import { ChevronLeft } from "lucide-react";
+import type { Session } from "../api/types";
+import { SessionHeading } from "../features/session/SessionHeading";
+import { SessionNotice } from "../features/session/SessionNotice";
+import { useMarkSeen } from "../features/session/useMarkSeen";
+import { go, sessionLink } from "../state/route";
+import { useSession } from "../state/sessions";
+import { Boundary } from "../ui/Boundary";
+import { IconButton } from "../ui/Button";
+import { NoSuchSession } from "./SessionPane";
+import { TerminalPane } from "./tabs";
+
+/** One terminal, with the whole window to itself. */
+export function TerminalPage({ sessionId }: { sessionId?: string }) {
+  const session = useSession(sessionId);
+  return session ? <Standalone session={session} /> : <NoSuchSession />;
+}
+
+function Standalone({ session }: { session: Session }) {
+  useMarkSeen(session);
+  const back = (
+    <IconButton icon={ChevronLeft} label="Open in the workspace" onClick={() => go(sessionLink(session.id))} />
+  );
+  return (
+    <main className="terminal-page column" tabIndex={-1}>
+      <SessionHeading session={session} before={back} />
+      <SessionNotice session={session} />
+      <Boundary key={session.id}>
+        <TerminalPane session={session} />
+      </Boundary>
+    </main>
+  );
+}

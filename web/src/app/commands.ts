@@ -1,0 +1,91 @@
+// Everything that the palette offers and the keyboard does.
+import type { Session } from "../api/types";
+import type { Command } from "../features/palette/command";
+import { leaveChord } from "../features/palette/useShortcuts";
+import { actionsFor, resume } from "../state/actions";
+import { enterSession, openOverlay, useIntents } from "../state/intents";
+import { type Theme, usePreferences } from "../state/preferences";
+import { go, modeLink, type Route, sessionLink } from "../state/route";
+import { markSeen, useSession, useSessions, useStandings } from "../state/sessions";
+import { signOut } from "../state/sign-in";
+import { isLost, needsYou } from "../state/standing";
+import type { MenuItem } from "../ui/Menu";
+import { usePhone } from "../ui/usePhone";
+import { togglePane } from "./panes";
+import { tabsOf } from "./tabs";
+
+export function useCommands({ view, sessionId }: Route): Command[] {
+  const session = useSession(sessionId);
+  const onPhone = usePhone();
+  const otherMode = view === "table" ? "workspace" : "table";
+  const all = () => [...useSessions.getState().byId.values()];
+  return [
+    { label: "New session", keys: "c", run: () => openOverlay({ name: "new-session" }) },
+    { label: "Next that needs me", keys: "n", run: () => goToNextInNeed(sessionId) },
+    { label: "Next session", keys: "j", run: () => step(sessionId, 1) },
+    { label: "Previous session", keys: "k", run: () => step(sessionId, -1) },
+    ...(session ? sessionCommands(session, view === "terminal", onPhone) : []),
+    { label: "Filter the sessions", keys: "/", run: focusFilter },
+    { label: `Switch to the ${otherMode}`, keys: "t", run: () => go(modeLink(otherMode)) },
+    { label: "Show or hide the rail", keys: "[", run: () => togglePane("rail") },
+    { label: "Show or hide the details", keys: "]", run: () => togglePane("details") },
+    { label: "Resume all lost sessions", run: () => resume.run(all().filter(isLost)) },
+    { label: "Mark all finished work as seen", run: () => markSeen(all()) },
+    { label: "Command palette", keys: "$mod+k", run: () => openOverlay({ name: "palette" }) },
+    ...useSettings(),
+  ];
+}
+
+const themes: [Theme, string][] = [
+  ["system", "System theme"],
+  ["dark", "Dark theme"],
+  ["light", "Light theme"],
+];
+
+export function useSettings(): (Command & MenuItem)[] {
+  const chosen = usePreferences(({ theme }) => theme);
+  return [
+    ...themes.map(([theme, label]) => ({
+      label,
+      current: theme === chosen,
+      run: () => usePreferences.setState({ theme }),
+    })),
+    { label: "Keyboard shortcuts", keys: "?", run: () => openOverlay({ name: "keys" }) },
+    { label: "Sign out", run: signOut },
+  ];
+}
+
+function sessionCommands(session: Session, standalone: boolean, onPhone: boolean): Command[] {
+  const toggleTyping = () => {
+    const terminal = document.activeElement?.closest("[data-terminal]");
+    if (terminal) terminal.closest("main")?.focus();
+    else if (standalone) useIntents.setState({ typeInto: session.id });
+    else enterSession(session.id, "terminal");
+  };
+  return [
+    { label: "Type in the terminal", keys: leaveChord, run: toggleTyping },
+    ...tabsOf(session, onPhone).map(({ id, label }, index) => ({
+      label: `Show ${label}`,
+      keys: String(index + 1),
+      run: () => go(sessionLink(session.id, id)),
+    })),
+    ...actionsFor([session]).map(({ label, run }) => ({ label: label.replace(/…?$/, " this session$&"), run })),
+  ];
+}
+
+function step(fromId: string | undefined, by: number) {
+  const standings = useStandings.getState();
+  const from = standings.findIndex(({ session }) => session.id === fromId);
+  const next = standings.at(from < 0 ? 0 : (from + by) % standings.length);
+  if (next) go(sessionLink(next.session.id));
+}
+
+export function goToNextInNeed(fromId?: string) {
+  const inNeed = useStandings.getState().filter(needsYou);
+  const next = inNeed[(inNeed.findIndex(({ session }) => session.id === fromId) + 1) % inNeed.length];
+  if (next) go(sessionLink(next.session.id));
+}
+
+function focusFilter() {
+  document.querySelector<HTMLElement>("[data-filter]")?.focus();
+}

@@ -1,0 +1,77 @@
+import "./cards.css";
+import type { Session, WorkStatus } from "../../api/types";
+import { Age } from "../../ui/figures";
+import { Card } from "./Card";
+import { GitStatusCard } from "./GitStatusCard";
+import { useOpenEscalations, useRecentEvents, useWorkStatus } from "./useCards";
+import { WorktreeCard } from "./WorktreeCard";
+
+export function Cards({ session }: { session: Session }) {
+  const { data: status, error } = useWorkStatus(session);
+  const open = useOpenEscalations(session.id);
+  const escalations = (
+    <Card title="Escalations" count={open.length} needsYou={open.length > 0} empty="None open">
+      {open.length > 0 &&
+        open.map(({ id, title, detail }) => (
+          <div key={id}>
+            <p>{title}</p>
+            <pre>{detail}</pre>
+          </div>
+        ))}
+    </Card>
+  );
+  return (
+    <aside className="cards" aria-label="Details">
+      {open.length > 0 && escalations}
+      <AssignmentCard assignment={status?.assignment} />
+      <WorktreeCard session={session} status={status} />
+      <GitStatusCard session={session} status={status} error={error} />
+      <BeadsCard beads={status?.beads ?? []} />
+      {open.length === 0 && escalations}
+      <RecentCard sessionId={session.id} />
+    </aside>
+  );
+}
+
+function AssignmentCard({ assignment }: { assignment?: WorkStatus["assignment"] }) {
+  return (
+    <Card title="Assignment" empty="No bead assigned">
+      {assignment && (
+        <>
+          <code className="accent">{assignment.id}</code>
+          <p>{assignment.title}</p>
+        </>
+      )}
+    </Card>
+  );
+}
+
+function BeadsCard({ beads }: { beads: WorkStatus["beads"] }) {
+  return (
+    <Card title="Beads picked up" empty="None yet">
+      {beads.length > 0 &&
+        beads.map(({ id, title, action, time }) => (
+          <p key={`${id} ${action} ${time}`} className="row">
+            <code className="accent">{id}</code>
+            <span className="grow clip">{`${action}: ${title}`}</span>
+            <Age since={time} />
+          </p>
+        ))}
+    </Card>
+  );
+}
+
+function RecentCard({ sessionId }: { sessionId: string }) {
+  return (
+    <Card title="Recent events">
+      {useRecentEvents(sessionId).map(({ key, text, failed, events }) => (
+        <p key={key} className="card-event row">
+          <span className={failed ? "grow clip bad" : "grow clip"} title={text}>
+            {text}
+          </span>
+          <Age since={events[0].time} />
+        </p>
+      ))}
+    </Card>
+  );
+}

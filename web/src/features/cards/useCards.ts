@@ -1,0 +1,38 @@
+import { useQuery } from "@tanstack/react-query";
+import { body, client } from "../../api/client";
+import { readEvents } from "../../api/events";
+import type { Session } from "../../api/types";
+import { entriesOf } from "../../state/history";
+import { keyOf, pollInterval } from "../../state/queries";
+import { wasLaunched } from "../../state/standing";
+
+export function useWorkStatus(session: Session) {
+  const { id } = session;
+  return useQuery({
+    queryKey: keyOf("status", id),
+    queryFn: ({ signal }) => body(client.GET("/sessions/{id}/status", { params: { path: { id } }, signal })),
+    refetchInterval: pollInterval,
+    enabled: wasLaunched(session),
+  });
+}
+
+export function useOpenEscalations(id: string) {
+  const { data = [] } = useQuery({
+    queryKey: keyOf("snapshot", id),
+    queryFn: ({ signal }) => body(client.GET("/sessions/{id}", { params: { path: { id } }, signal })),
+    select: ({ escalations }) => escalations.filter(({ state }) => state === "open"),
+  });
+  return data;
+}
+
+// Typing and guessed statuses would crowd out everything else. Logs has them.
+const notable = ["session.created", "session.ended", "session.resumed", "worktree", "turn", "message.created"];
+
+export function useRecentEvents(id: string) {
+  const { data = [] } = useQuery({
+    queryKey: keyOf("recent", id),
+    queryFn: ({ signal }) => readEvents(id, { reverse: true, limit: 5, type: notable }, signal),
+    select: ({ events }) => entriesOf(events),
+  });
+  return data;
+}

@@ -1,0 +1,79 @@
+import { useQueries, useQuery } from "@tanstack/react-query";
+import { useCallback, useEffect, useMemo } from "react";
+import { create } from "zustand";
+import { body, client } from "../../api/client";
+import type { Diff, FileDiff } from "../../api/types";
+import { keyOf, pollInterval, queryClient } from "../../state/queries";
+
+interface Choices {
+  /** Files that the reader asked for, because the diff left them or their patches out. */
+  asked: readonly string[];
+  folded: ReadonlySet<string>;
+}
+
+const noChoices: Choices = { asked: [], folded: new Set() };
+const useChoices = create<Record<string, Choices>>(() => ({}));
+
+function fetchDiff(id: string, signal: AbortSignal, path?: string) {
+  return body(client.GET("/sessions/{id}/diff", { params: { path: { id }, query: { path } }, signal }));
+}
+
+function combine(results: { data?: Diff; error: Error | null }[]) {
+  return {
+    files: results.flatMap(({ data }) => data?.files ?? []),
+    error: results.find(({ error }) => error)?.error,
+  };
+}
+
+/** A session's diff, kept current, with the patches that were asked for filled in. */
+export function useDiff(id: string) {
+  const { asked, folded } = useChoices((choices) => choices[id] ?? noChoices);
+  const { data: diff, error } = useQuery({
+    queryKey: keyOf("diff", id),
+    queryFn: ({ signal }) => fetchDiff(id, signal),
+    refetchInterval: pollInterval,
+    gcTime: 20_000,
+  });
+  const singles = useQueries({
+    queries: asked.map((path) => ({
+      queryKey: keyOf("diff", id, path),
+      queryFn: ({ signal }: { signal: AbortSignal }) => fetchDiff(id, signal, path),
+      gcTime: 20_000,
+    })),
+    combine,
+  });
+
+  const files = useMemo(() => {
+    const byPath = new Map<string, FileDiff>(diff?.files.map((file) => [file.path, file]));
+    for (const file of singles.files) {
+      if (byPath.get(file.path)?.omitted ?? diff?.files_omitted) byPath.set(file.path, file);
+    }
+    return [...byPath.values()];
+  }, [diff, singles.files]);
+
+  const choose = useCallback(
+    (change: (choices: Choices) => Partial<Choices>) =>
+      useChoices.setState((all) => {
+        const choices = all[id] ?? noChoices;
+        return { [id]: { ...choices, ...change(choices) } };
+      }),
+    [id],
+  );
+  const ask = useCallback(
+    (path: string) => choose(({ asked }) => ({ asked: [...new Set([...asked, path])] })),
+    [choose],
+  );
+  const fold = useCallback((paths: Iterable<string>) => choose(() => ({ folded: new Set(paths) })), [choose]);
+
+  useRefetchOnChange(id, diff?.tree);
+  return { diff, files, error: error ?? singles.error, asked, ask, folded, fold };
+}
+
+/** Only the whole diff is polled. Its tree says when the single files are worth fetching again. */
+function useRefetchOnChange(id: string, tree: string | undefined) {
+  useEffect(() => {
+    if (!tree) return;
+    const single = ({ queryKey }: { queryKey: readonly unknown[] }) => queryKey.length > 2;
+    void queryClient.invalidateQueries({ queryKey: keyOf("diff", id), predicate: single }, { cancelRefetch: false });
+  }, [id, tree]);
+}

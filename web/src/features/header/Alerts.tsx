@@ -1,0 +1,31 @@
+import { X } from "lucide-react";
+import { dismissFailure, useFailures } from "../../state/failures";
+import { reconnect, useConnection } from "../../state/feed";
+import { Button, IconButton } from "../../ui/Button";
+import { Failure } from "../../ui/states";
+
+/** What is wrong with the page as a whole: actions that failed, and a lost connection. */
+export function Alerts() {
+  const failures = useFailures();
+  const { state, problem } = useConnection();
+  return (
+    <div className="alerts">
+      {failures.map((failure) => (
+        <Failure key={failure.title} {...failure}>
+          <IconButton icon={X} label="Dismiss" onClick={() => dismissFailure(failure.title)} />
+        </Failure>
+      ))}
+      {state === "disconnected" && (
+        <div className="notice failure" role="alert">
+          <p className="grow">
+            <strong className="bad">Reconnecting to the core.</strong> Sessions run on without it. If it has stopped,
+            run <code>andon</code>.{problem?.status ? <span className="dim"> ({problem.detail})</span> : null}
+          </p>
+          <Button small onClick={reconnect}>
+            Try now
+          </Button>
+        </div>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,154 @@
+import "./new-session.css";
+import { type KeyboardEvent, useEffect, useState } from "react";
+import { closeOverlay, enterSession } from "../../state/intents";
+import { usePreferences } from "../../state/preferences";
+import { Button } from "../../ui/Button";
+import { Dialog } from "../../ui/Dialog";
+import { StatusMark } from "../../ui/StatusMark";
+import { Failure } from "../../ui/states";
+import { useOffer, useStart } from "./useNewSession";
+
+interface Draft {
+  prompt?: string;
+  title?: string;
+  repo?: string;
+  base?: string;
+  agent?: string;
+  runtime?: string;
+  worktree?: boolean;
+}
+
+/** Enter starts, wherever the focus is. Shift+Enter makes a new line in the prompt. */
+function startOnEnter(event: KeyboardEvent<HTMLFormElement>) {
+  if (event.key !== "Enter" || event.shiftKey || event.nativeEvent.isComposing) return;
+  if (event.target instanceof HTMLButtonElement) return;
+  event.preventDefault();
+  event.currentTarget.requestSubmit();
+}
+
+function watch(id: string) {
+  closeOverlay();
+  enterSession(id, "terminal");
+}
+
+export function NewSessionDialog() {
+  const offer = useOffer();
+  const { start, session, problem, started, waiting } = useStart();
+  const [draft, setDraft] = useState<Draft>(usePreferences.getState().lastChoices);
+
+  // A remembered choice may no longer be on offer.
+  const stillOffered = (choice: string | undefined, names: string[]) =>
+    choice && (!offer.known || names.includes(choice)) ? choice : undefined;
+  const installed = offer.agents.flatMap(([name, isInstalled]) => (isInstalled ? [name] : []));
+  const agent = stillOffered(draft.agent, installed) ?? "shell";
+  const runtime = stillOffered(draft.runtime, offer.runtimes);
+  const { repo = offer.repo, worktree = true } = draft;
+
+  const field = (name: Exclude<keyof Draft, "worktree">, value = draft[name]) => ({
+    className: "input",
+    value: value ?? "",
+    onChange: ({ target }: { target: { value: string } }) => setDraft({ ...draft, [name]: target.value }),
+  });
+
+  const submit = () => {
+    usePreferences.setState({ lastChoices: { agent, runtime, worktree } });
+    const given = (text?: string) => text?.trim() || undefined;
+    const base = worktree ? given(draft.base) : undefined;
+    start({
+      agent,
+      runtime,
+      worktree,
+      base,
+      repo: given(repo),
+      title: given(draft.title),
+      prompt: given(draft.prompt),
+    });
+  };
+
+  useEffect(() => {
+    if (started && session) watch(session.id);
+  }, [started, session]);
+
+  return (
+    <Dialog title="New session" onClose={closeOverlay}>
+      <form
+        className="dialog-body new-session"
+        onKeyDown={startOnEnter}
+        onSubmit={(event) => {
+          event.preventDefault();
+          if (!waiting) submit();
+        }}
+      >
+        <label>
+          Prompt
+          <textarea
+            autoFocus
+            rows={4}
+            placeholder="What should it do? Leave this empty for a blank session."
+            {...field("prompt")}
+          />
+        </label>
+        <div className="field-pair">
+          <label>
+            Agent
+            <select {...field("agent", agent)}>
+              {offer.agents.map(([name, isInstalled]) => (
+                <option key={name} value={name} disabled={!isInstalled}>
+                  {isInstalled ? name : `${name} (not installed)`}
+                </option>
+              ))}
+            </select>
+          </label>
+          <label>
+            Title
+            <input maxLength={200} placeholder="Optional" {...field("title")} />
+          </label>
+        </div>
+        <div className="field-pair">
+          <label>
+            Repository
+            <input spellCheck={false} {...field("repo", repo)} />
+          </label>
+          <label>
+            Base
+            <input spellCheck={false} placeholder="The current commit" disabled={!worktree} {...field("base")} />
+          </label>
+        </div>
+        {offer.runtimes.length > 1 && (
+          <label>
+            Runtime
+            <select {...field("runtime", runtime ?? "tmux")}>
+              {offer.runtimes.map((name) => (
+                <option key={name}>{name}</option>
+              ))}
+            </select>
+          </label>
+        )}
+        <label className="row">
+          <input
+            type="checkbox"
+            checked={worktree}
+            onChange={({ target }) => setDraft({ ...draft, worktree: target.checked })}
+          />
+          Work in a fresh worktree, on its own branch
+        </label>
+        {offer.noWorker && <p className="dim">No worker is online. The session will wait in the queue for one.</p>}
+        {problem && <Failure title="The session did not start" problem={problem} />}
+        <div className="row">
+          <span className="grow row dim" role="status">
+            {waiting && <StatusMark mark="waiting" />}
+            {waiting && (session?.status === "starting" ? "Setting it up…" : "Waiting for a worker…")}
+          </span>
+          {waiting && session ? (
+            <Button onClick={() => watch(session.id)}>Watch it start</Button>
+          ) : (
+            <Button onClick={closeOverlay}>Cancel</Button>
+          )}
+          <Button type="submit" look="primary" disabled={waiting}>
+            Start
+          </Button>
+        </div>
+      </form>
+    </Dialog>
+  );
+}

@@ -1,0 +1,43 @@
+import { closeOverlay } from "../../state/intents";
+import { Dialog } from "../../ui/Dialog";
+import { Keys, onApple } from "../../ui/Keys";
+import type { Command } from "./command";
+import { leaveChord } from "./useShortcuts";
+
+const modifier = onApple ? "$mod" : "Control+Shift";
+const terminalKeys = [
+  { label: "Leave the terminal", keys: leaveChord },
+  { label: "Find", keys: `${modifier}+f` },
+  { label: "Copy", keys: `${modifier}+c` },
+  { label: "Paste", keys: `${modifier}+v` },
+];
+
+export function KeyList({ commands }: { commands: Command[] }) {
+  return (
+    <Dialog title="Keyboard" onClose={closeOverlay}>
+      <div className="dialog-body">
+        <Section title="Outside the terminal" entries={commands} />
+        <Section title="In the terminal, which gets every other key" entries={terminalKeys} />
+      </div>
+    </Dialog>
+  );
+}
+
+function Section({ title, entries }: { title: string; entries: Omit<Command, "run">[] }) {
+  return (
+    <section>
+      <h3 className="caption">{title}</h3>
+      <ul className="key-list">
+        {entries.map(
+          ({ label, keys }) =>
+            keys && (
+              <li key={label} className="row">
+                <span className="grow">{label}</span>
+                <Keys binding={keys} />
+              </li>
+            ),
+        )}
+      </ul>
+    </section>
+  );
+}

@@ -1,0 +1,56 @@
+import "./palette.css";
+import { Command as Cmdk } from "cmdk";
+import { useState } from "react";
+import { closeOverlay, enterSession } from "../../state/intents";
+import { useStandings } from "../../state/sessions";
+import { matches } from "../../state/standing";
+import { Dialog } from "../../ui/Dialog";
+import { Keys } from "../../ui/Keys";
+import { StatusMark } from "../../ui/StatusMark";
+import type { Command } from "./command";
+
+export function Palette({ commands }: { commands: Command[] }) {
+  const [text, setText] = useState("");
+  const words = text.toLowerCase().split(/\s+/);
+  // The list is as of opening, so that Enter takes what was highlighted.
+  const [standings] = useState(useStandings.getState);
+  const sessions = standings.filter((standing) => matches(standing, text)).slice(0, text ? 30 : 6);
+  const found = commands.filter(({ label }) => words.every((word) => label.toLowerCase().includes(word)));
+  const choose = (run: () => void) => () => {
+    closeOverlay();
+    // Once the dialog is gone and no longer holds the focus.
+    setTimeout(run);
+  };
+
+  return (
+    <Dialog bare title="Jump to a session or command" onClose={closeOverlay}>
+      <Cmdk className="palette" label="Jump to a session or command" shouldFilter={false} vimBindings={false} loop>
+        <Cmdk.Input placeholder="Jump to a session or command" value={text} onValueChange={setText} />
+        <Cmdk.List>
+          {sessions.length > 0 && (
+            <Cmdk.Group heading={<span className="caption">Sessions</span>}>
+              {sessions.map(({ session: { id, title, agent }, mark, words }) => (
+                <Cmdk.Item key={id} value={id} className="menu-item" onSelect={choose(() => enterSession(id))}>
+                  <StatusMark mark={mark} />
+                  <span className="grow clip">{title}</span>
+                  <span className="dim">{`${agent} · ${words.toLowerCase()}`}</span>
+                </Cmdk.Item>
+              ))}
+            </Cmdk.Group>
+          )}
+          {found.length > 0 && (
+            <Cmdk.Group heading={<span className="caption">Commands</span>}>
+              {found.map(({ label, keys, run }) => (
+                <Cmdk.Item key={label} value={label} className="menu-item" onSelect={choose(run)}>
+                  <span className="grow clip">{label}</span>
+                  {keys && <Keys binding={keys} />}
+                </Cmdk.Item>
+              ))}
+            </Cmdk.Group>
+          )}
+        </Cmdk.List>
+        <Cmdk.Empty className="dim">Nothing matches</Cmdk.Empty>
+      </Cmdk>
+    </Dialog>
+  );
+}

@@ -1,0 +1,34 @@
+import { useEffect, useEffectEvent } from "react";
+import { tinykeys } from "tinykeys";
+import type { Command } from "./command";
+
+/** The one chord that a terminal does not get. */
+export const leaveChord = "Control+Backquote";
+
+function isTaken({ target }: KeyboardEvent, keys: string): boolean {
+  if (!(target instanceof Element)) return false;
+  if (target.closest("[role=dialog], [role=menu]")) return true;
+  if (keys === leaveChord) return false;
+  if (target.closest("[data-terminal]")) return true;
+  return !keys.startsWith("$mod") && target.matches("input:not([type=checkbox]), textarea, select");
+}
+
+/** Binds the commands' keys, except where the key belongs to a terminal, a field or a dialog. */
+export function useShortcuts(commands: Command[]) {
+  const press = useEffectEvent((keys: string, event: KeyboardEvent) => {
+    if (isTaken(event, keys)) return;
+    event.preventDefault();
+    commands.find((command) => command.keys === keys)?.run();
+  });
+
+  const bound = commands.flatMap(({ keys }) => keys ?? []).join("\n");
+  useEffect(() => {
+    const bindings = bound.split("\n").flatMap((keys) => {
+      const handler = (event: KeyboardEvent) => press(keys, event);
+      // Which signs need Shift depends on the keyboard's layout.
+      const spellings = /^[^a-z]$/.test(keys) ? [keys, `Shift+${keys}`] : [keys];
+      return spellings.map((spelling) => [spelling, handler]);
+    });
+    return tinykeys(window, Object.fromEntries(bindings));
+  }, [bound]);
+}

@@ -1,0 +1,59 @@
+import type { Session } from "../../api/types";
+import { remove, resume } from "../../state/actions";
+import { isLive } from "../../state/standing";
+import { Button } from "../../ui/Button";
+import { Failure } from "../../ui/states";
+
+/** Says why a session is not running, and what can be done about it. */
+export function SessionNotice({ session }: { session: Session }) {
+  if (session.status === "unreachable") {
+    return (
+      <p className="notice" role="status">
+        Its worker is silent. The program may still be running, and shows again when the worker is back.
+      </p>
+    );
+  }
+  if (isLive(session)) return null;
+
+  const actions = (
+    <span className="row">
+      <Button small className="phone-only" onClick={() => resume.run([session])}>
+        Resume
+      </Button>
+      <Button small className="wide-only" onClick={() => remove.run([session])}>
+        Remove…
+      </Button>
+    </span>
+  );
+  if (session.error && session.end_reason !== "lost") {
+    return (
+      <Failure title={howItEnded(session)} problem={{ detail: session.error }}>
+        {actions}
+      </Failure>
+    );
+  }
+  return (
+    <div className="notice" role="status">
+      <p className="grow">
+        <strong>{howItEnded(session)}.</strong>{" "}
+        <span className="dim">
+          {session.worktree ? "Its work is kept, and Resume goes on in the same worktree." : "Resume starts it again."}
+        </span>
+      </p>
+      {actions}
+    </div>
+  );
+}
+
+function howItEnded({ end_reason, exit_code }: Session): string {
+  switch (end_reason) {
+    case "failed":
+      return "It could not start";
+    case "lost":
+      return "Its process vanished, as in a reboot";
+    case "stopped":
+      return "It was stopped";
+    default:
+      return `It exited with code ${exit_code ?? "unknown"}`;
+  }
+}

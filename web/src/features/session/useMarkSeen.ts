@@ -1,0 +1,13 @@
+import { useEffect } from "react";
+import type { Session } from "../../api/types";
+import { markSeen } from "../../state/sessions";
+import { finishOf } from "../../state/standing";
+import { useStreamSlot } from "../../state/stream-slot";
+
+/** Finished work counts as seen once it is on show in a visible tab. */
+export function useMarkSeen(session: Session) {
+  const visible = useStreamSlot() !== "hidden";
+  useEffect(() => {
+    if (visible && finishOf(session)) markSeen([session]);
+  }, [session, visible]);
+}

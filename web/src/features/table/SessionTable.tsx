@@ -1,0 +1,161 @@
+import "./table.css";
+import { ArrowDown, ArrowUp, Plus, SearchX } from "lucide-react";
+import { useMemo, useState } from "react";
+import { actionsFor, resume } from "../../state/actions";
+import { openOverlay } from "../../state/intents";
+import { useStandings } from "../../state/sessions";
+import { isLive, isLost, matches, needsYou, type Standing } from "../../state/standing";
+import { Button } from "../../ui/Button";
+import { plural } from "../../ui/figures";
+import { Menu } from "../../ui/Menu";
+import { Blank } from "../../ui/states";
+import { useHeldOrder } from "../../ui/useHeldOrder";
+import { useVirtualRows } from "../../ui/useVirtualRows";
+import { type Column, columns } from "./columns";
+
+const scopes: Record<string, (standing: Standing) => boolean> = {
+  All: () => true,
+  "Needs you": needsYou,
+  Live: ({ session }) => isLive(session),
+  Ended: ({ session }) => !isLive(session),
+};
+
+interface Query {
+  text: string;
+  scope: string;
+  /** Without one, the order is the rail's. */
+  sort?: { column: Column; reversed: boolean };
+}
+
+function rowsOf(standings: Standing[], { text, scope, sort }: Query) {
+  const found = standings.filter((standing) => scopes[scope]?.(standing) && matches(standing, text));
+  if (sort) found.sort((a, b) => sort.column.compare(a, b) * (sort.reversed ? -1 : 1));
+  return found.map((standing) => ({ key: standing.session.id, ...standing }));
+}
+
+const heightOf = () => 40;
+const cellProps = ({ flex, essential }: Column) => ({ style: { flex }, className: essential ? "" : "wide-only" });
+
+export default function SessionTable() {
+  const standings = useStandings();
+  const [query, setQuery] = useState<Query>({ text: "", scope: "All" });
+  const [rows, hold] = useHeldOrder(
+    useMemo(() => rowsOf(standings, query), [standings, query]),
+    query,
+  );
+  const { scroller, canvas, visible } = useVirtualRows(rows, heightOf);
+
+  const [ticked, setTicked] = useState<ReadonlySet<string>>(new Set());
+  // A row that the filter hides is never acted on.
+  const chosen = rows.filter(({ key }) => ticked.has(key)).map(({ session }) => session);
+  const tick = (id: string, on: boolean) =>
+    setTicked(new Set(on ? [...ticked, id] : [...ticked].filter((t) => t !== id)));
+  const lost = standings.map(({ session }) => session).filter(isLost);
+
+  return (
+    <main className="column">
+      <div className="toolbar table-tools">
+        <input
+          type="search"
+          className="input"
+          aria-label="Filter sessions"
+          placeholder="Filter"
+          data-filter
+          value={query.text}
+          onChange={({ target }) => setQuery({ ...query, text: target.value })}
+        />
+        <select
+          className="input"
+          aria-label="Show"
+          onChange={({ target }) => setQuery({ ...query, scope: target.value })}
+        >
+          {Object.keys(scopes).map((scope) => (
+            <option key={scope}>{scope}</option>
+          ))}
+        </select>
+        <span className="grow dim wide-only">{plural(rows.length, "session")}</span>
+        {lost.length > 0 && (
+          <Button className="wide-only" onClick={() => resume.run(lost)}>
+            Resume all lost
+          </Button>
+        )}
+        <Button look="primary" onClick={() => openOverlay({ name: "new-session" })}>
+          <Plus size={14} strokeWidth={2.4} />
+          New
+        </Button>
+      </div>
+      <div ref={scroller} className="scroller">
+        <table className="session-table" aria-label="Sessions" aria-rowcount={rows.length + 1}>
+          <thead>
+            <tr>
+              <th className="table-edge">
+                <input
+                  type="checkbox"
+                  aria-label="Select all"
+                  checked={chosen.length > 0 && chosen.length === rows.length}
+                  onChange={({ target }) => setTicked(new Set(target.checked ? rows.map(({ key }) => key) : []))}
+                />
+              </th>
+              {columns.map((column) => (
+                <Heading key={column.name} column={column} query={query} onChange={setQuery} />
+              ))}
+              <th className="table-edge">
+                <span className="unseen-text">Actions</span>
+              </th>
+            </tr>
+          </thead>
+          <tbody style={canvas} {...hold}>
+            {visible.map(({ row, index, style }) => (
+              <tr key={row.key} style={style} aria-rowindex={index + 2}>
+                <td className="table-edge">
+                  <input
+                    type="checkbox"
+                    aria-label={`Select ${row.session.title}`}
+                    checked={ticked.has(row.key)}
+                    onChange={({ target }) => tick(row.key, target.checked)}
+                  />
+                </td>
+                {columns.map((column) => (
+                  <td key={column.name} {...cellProps(column)}>
+                    {column.cell(row)}
+                  </td>
+                ))}
+                <td className="table-edge">
+                  <Menu label={`Actions for ${row.session.title}`} items={actionsFor([row.session])} />
+                </td>
+              </tr>
+            ))}
+          </tbody>
+        </table>
+        {rows.length === 0 && <Blank icon={SearchX} title="No session matches" />}
+      </div>
+      {chosen.length > 0 && (
+        <section className="table-bulk row" aria-label="Selected sessions">
+          <span>{chosen.length} selected</span>
+          {actionsFor(chosen).map(({ label, count, run }) => (
+            <Button key={label} onClick={run}>
+              {label} <span className="dim">{count}</span>
+            </Button>
+          ))}
+          <Button look="quiet" onClick={() => setTicked(new Set())}>
+            Clear
+          </Button>
+        </section>
+      )}
+    </main>
+  );
+}
+
+function Heading({ column, query, onChange }: { column: Column; query: Query; onChange(query: Query): void }) {
+  const sort = query.sort?.column === column ? query.sort : undefined;
+  const next = sort?.reversed ? undefined : { column, reversed: sort !== undefined };
+  const Arrow = sort?.reversed ? ArrowUp : ArrowDown;
+  return (
+    <th {...cellProps(column)} aria-sort={sort && (sort.reversed ? "descending" : "ascending")}>
+      <button type="button" className="caption row" onClick={() => onChange({ ...query, sort: next })}>
+        {column.name}
+        {sort && <Arrow size={12} />}
+      </button>
+    </th>
+  );
+}

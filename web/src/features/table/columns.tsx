@@ -1,0 +1,80 @@
+import type { ReactNode } from "react";
+import { enterSession } from "../../state/intents";
+import { sessionLink } from "../../state/route";
+import type { Standing } from "../../state/standing";
+import { Age, LinesChanged, plural } from "../../ui/figures";
+import { Link } from "../../ui/Link";
+import { StatusMark } from "../../ui/StatusMark";
+
+export interface Column {
+  name: string;
+  /** Its share of a wide screen. Only essential columns show on a phone. */
+  flex: string;
+  essential?: boolean;
+  compare(a: Standing, b: Standing): number;
+  cell(standing: Standing): ReactNode;
+}
+
+const collator = new Intl.Collator(undefined, { numeric: true });
+const byText = (of: (standing: Standing) => string) => (a: Standing, b: Standing) => collator.compare(of(a), of(b));
+const byMost = (of: (standing: Standing) => number) => (a: Standing, b: Standing) => of(b) - of(a);
+const placeOf = ({ session }: Standing) => session.worktree?.branch ?? session.repo;
+
+export const columns: Column[] = [
+  {
+    name: "Title",
+    flex: "3 1 0",
+    essential: true,
+    compare: byText(({ session }) => session.title),
+    cell: ({ session }) => (
+      <Link className="table-title clip" href={sessionLink(session.id)} onFollow={() => enterSession(session.id)}>
+        {session.title}
+      </Link>
+    ),
+  },
+  {
+    name: "Agent",
+    flex: "0 1 110px",
+    compare: byText(({ session }) => session.agent),
+    cell: ({ session }) => <span className="clip dim">{session.agent}</span>,
+  },
+  {
+    name: "Status",
+    flex: "0 0 132px",
+    essential: true,
+    compare: byText(({ words }) => words),
+    cell: ({ mark, words }) => (
+      <>
+        <StatusMark mark={mark} />
+        <span className={mark === "asking" ? "clip needs" : "clip"}>{words}</span>
+      </>
+    ),
+  },
+  {
+    name: "Worktree",
+    flex: "3 1 0",
+    compare: byText(placeOf),
+    cell: (standing) => (
+      <code className="clip dim" title={standing.session.worktree?.path}>
+        {placeOf(standing)}
+      </code>
+    ),
+  },
+  {
+    name: "Changes",
+    flex: "0 1 170px",
+    compare: byMost(({ session: { changes } }) => changes.additions + changes.deletions),
+    cell: ({ session: { changes } }) => (
+      <>
+        <span className="clip dim">{changes.files > 0 ? plural(changes.files, "file") : "–"}</span>
+        <LinesChanged {...changes} />
+      </>
+    ),
+  },
+  {
+    name: "Started",
+    flex: "0 0 80px",
+    compare: byMost(({ session }) => Date.parse(session.created_at)),
+    cell: ({ session }) => <Age since={session.created_at} />,
+  },
+];

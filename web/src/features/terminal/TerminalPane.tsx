@@ -1,0 +1,100 @@
+import "@xterm/xterm/css/xterm.css";
+import "./terminal.css";
+import { Lock, Search, SquareTerminal, X } from "lucide-react";
+import { useStore } from "zustand";
+import type { Session } from "../../api/types";
+import { can, isLive, wasLaunched } from "../../state/standing";
+import { useStreamSlot } from "../../state/stream-slot";
+import { Button, IconButton } from "../../ui/Button";
+import { Keys } from "../../ui/Keys";
+import { Blank, Failure, Loading } from "../../ui/states";
+import { SearchBar } from "./SearchBar";
+import { useViewer } from "./useViewer";
+import { sameSize, type Viewer } from "./viewer";
+
+export default function TerminalPane({ session }: { session: Session }) {
+  if (wasLaunched(session)) return <OpenTerminal session={session} />;
+  if (!isLive(session)) return <Blank icon={SquareTerminal} title="It ended before it had a terminal" />;
+  return <Loading>{session.status === "queued" ? "Waiting for a worker…" : "Preparing the session…"}</Loading>;
+}
+
+function OpenTerminal({ session }: { session: Session }) {
+  const { viewer, host } = useViewer(session.id);
+  const { grid, searching, undelivered } = useStore(viewer.state);
+  const dismiss = () => {
+    viewer.state.setState({ undelivered: undefined });
+    viewer.terminal.focus();
+  };
+  return (
+    <section className="column" aria-label="Terminal">
+      <div className="terminal-stage">
+        <div ref={host} className="terminal-host" data-terminal />
+        {!grid && <Loading>Opening the terminal…</Loading>}
+        {searching && <SearchBar viewer={viewer} />}
+        {undelivered && (
+          <Failure {...undelivered}>
+            <IconButton icon={X} label="Dismiss" onClick={dismiss} />
+          </Failure>
+        )}
+      </div>
+      <Footer session={session} viewer={viewer} />
+    </section>
+  );
+}
+
+/** What a phone's keyboard lacks. */
+const touchKeys = { Esc: "\x1b", Tab: "\t", "↑": "\x1b[A", "↓": "\x1b[B", "^C": "\x03" };
+
+function Footer({ session, viewer }: { session: Session; viewer: Viewer }) {
+  const { grid, room, focused, refused } = useStore(viewer.state);
+  const waiting = useStreamSlot() === "waiting";
+  const live = isLive(session);
+  const writable = live && can(session, "input") && !refused;
+  return (
+    <div className="terminal-footer row dim">
+      {writable ? (
+        <>
+          <span className="row wide-only">
+            <Keys binding="Control+Backquote" />
+            {focused ? "leaves the terminal" : "to type"}
+          </span>
+          <span className="row touch-keys">
+            {Object.entries(touchKeys).map(([name, keys]) => (
+              <Button
+                small
+                key={name}
+                onPointerDown={(event) => event.preventDefault()}
+                onClick={() => viewer.terminal.input(keys)}
+              >
+                {name}
+              </Button>
+            ))}
+          </span>
+        </>
+      ) : (
+        <span className="row">
+          <Lock size={12} />
+          {live ? "Read-only: this runtime takes no input" : "Last screen"}
+        </span>
+      )}
+      <span className="grow" />
+      {live && !can(session, "stream") && (
+        <span className="tag" title="This runtime can't stream, so its screen is read twice a second">
+          polled
+        </span>
+      )}
+      {live && waiting && (
+        <span className="tag" title="Other tabs hold the live streams. Click or type here to take one.">
+          delayed
+        </span>
+      )}
+      {grid && <span className="wide-only" title="Columns and rows">{`${grid.cols}×${grid.rows}`}</span>}
+      {grid && live && can(session, "resize") && !focused && !sameSize(grid, room) && (
+        <Button small title="Resize the terminal to fill this window" onClick={() => viewer.takeSize()}>
+          Fit
+        </Button>
+      )}
+      <IconButton small icon={Search} label="Find" onClick={() => viewer.state.setState({ searching: true })} />
+    </div>
+  );
+}

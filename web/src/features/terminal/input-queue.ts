@@ -1,0 +1,61 @@
+import { nanoid } from "nanoid";
+import { wasUnanswered } from "../../api/problem";
+import type { Input } from "../../api/types";
+
+export interface Courier {
+  connected(): boolean;
+  send(input: Input, nonce: string): Promise<unknown>;
+  /** Says that input was dropped. Without an error, the page was disconnected and nothing was tried. */
+  failed(error?: unknown): void;
+}
+
+const retryPauses = [50, 200, 600];
+
+/**
+ * Delivers keys in order: one request is in flight, and what is typed meanwhile goes in the next.
+ * Keys that can't go now never go, because the screen that they were typed at may be gone by then.
+ */
+export class InputQueue {
+  private waiting: Input[] = [];
+  private sending = false;
+
+  constructor(private readonly courier: Courier) {}
+
+  push(input: Input) {
+    const last = this.waiting.at(-1);
+    if (last?.mode === "literal" && input.mode === "literal") last.keys += input.keys;
+    else this.waiting.push({ ...input });
+    if (!this.sending) void this.drain();
+  }
+
+  private async drain() {
+    this.sending = true;
+    try {
+      for (let input = this.waiting.shift(); input; input = this.waiting.shift()) {
+        if (!this.courier.connected()) return this.courier.failed();
+        await this.deliver(input);
+      }
+    } catch (error) {
+      this.courier.failed(error);
+    } finally {
+      this.waiting = [];
+      this.sending = false;
+    }
+  }
+
+  private async deliver(input: Input) {
+    const nonce = nanoid();
+    const giveUpAt = Date.now() + 6000;
+    for (let tries = 0; ; tries++) {
+      try {
+        return await this.courier.send(input, nonce);
+      } catch (error) {
+        const pause = retryPauses[tries];
+        if (!wasUnanswered(error) || pause === undefined) throw error;
+        await new Promise((resolve) => setTimeout(resolve, pause));
+        // A restarted worker has forgotten the nonce, and would type the keys again.
+        if (!this.courier.connected() || Date.now() > giveUpAt) throw error;
+      }
+    }
+  }
+}

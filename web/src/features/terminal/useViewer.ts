@@ -1,0 +1,57 @@
+import { use, useEffect, useLayoutEffect, useRef } from "react";
+import { watchTerminal } from "../../state/feed";
+import { useIntents } from "../../state/intents";
+import { useTheme } from "../../state/theme";
+import { palettes } from "./palettes";
+import { font, Viewer } from "./viewer";
+
+// xterm.js measures its cells once, so the font must be there first.
+const fontsLoaded = Promise.allSettled(
+  ["400", "700"].map((weight) => document.fonts.load(`${weight} ${font.fontSize}px ${font.fontFamily}`)),
+);
+
+/** The last few viewers stay alive, oldest first: going back to one is instant, and memory stays flat. */
+const recent = new Map<string, Viewer>();
+const viewersKept = 5;
+
+function viewerOf(sessionId: string): Viewer {
+  const viewer = recent.get(sessionId) ?? new Viewer(sessionId);
+  recent.delete(sessionId);
+  recent.set(sessionId, viewer);
+  return viewer;
+}
+
+function dropOldViewers() {
+  for (const old of [...recent.values()].slice(0, -viewersKept)) {
+    recent.delete(old.sessionId);
+    old.terminal.dispose();
+  }
+}
+
+/** Shows a session's terminal in the element that gets `host`, and feeds it. */
+export function useViewer(sessionId: string) {
+  use(fontsLoaded);
+  const viewer = viewerOf(sessionId);
+  const host = useRef<HTMLDivElement>(null);
+
+  const theme = useTheme();
+  useLayoutEffect(() => {
+    viewer.terminal.options.theme = palettes[theme];
+  }, [viewer, theme]);
+
+  useLayoutEffect(() => (host.current ? viewer.attach(host.current) : undefined), [viewer]);
+
+  useEffect(() => {
+    dropOldViewers();
+    return watchTerminal(viewer);
+  }, [viewer]);
+
+  const wanted = useIntents(({ typeInto, overlay }) => typeInto === sessionId && !overlay);
+  useEffect(() => {
+    if (!wanted) return;
+    useIntents.setState({ typeInto: undefined });
+    viewer.terminal.focus();
+  }, [viewer, wanted]);
+
+  return { viewer, host };
+}

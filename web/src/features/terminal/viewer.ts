@@ -1,0 +1,196 @@
+import { FitAddon } from "@xterm/addon-fit";
+import { SearchAddon } from "@xterm/addon-search";
+import { Unicode11Addon } from "@xterm/addon-unicode11";
+import { WebLinksAddon } from "@xterm/addon-web-links";
+import { Terminal } from "@xterm/xterm";
+import { createStore } from "zustand";
+import { client, nonce } from "../../api/client";
+import { problemOf, wasUnanswered } from "../../api/problem";
+import type { Frame, Input, Problem, Size } from "../../api/types";
+import { useConnection } from "../../state/feed";
+import { useSessions } from "../../state/sessions";
+import { can, isLive } from "../../state/standing";
+import { handleComposition } from "./composition";
+import { InputQueue } from "./input-queue";
+import { isOnlooking, silenceQueries } from "./quiet";
+import { ScreenWriter } from "./screen";
+
+export const font = { fontFamily: '"JetBrains Mono", ui-monospace, monospace', fontSize: 13 };
+
+export interface ViewerState {
+  /** The server's grid. Absent until the first snapshot. */
+  grid?: Size;
+  /** The grid that would fill this viewer. */
+  room?: Size;
+  focused: boolean;
+  searching: boolean;
+  /** The core answered input with 501. */
+  refused: boolean;
+  undelivered?: { title: string; problem: Pick<Problem, "detail" | "hint"> };
+}
+
+export const sameSize = (a?: Size, b?: Size) => a?.cols === b?.cols && a?.rows === b?.rows;
+
+/** One session's terminal in this tab. It outlives the component that shows it. */
+export class Viewer {
+  readonly state = createStore<ViewerState>(() => ({ focused: false, searching: false, refused: false }));
+  readonly search = new SearchAddon();
+  readonly terminal = new Terminal({
+    ...font,
+    lineHeight: 1.15,
+    scrollback: 10_000,
+    minimumContrastRatio: 4.5,
+    macOptionClickForcesSelection: true,
+    allowProposedApi: true,
+    linkHandler: { activate: openLink },
+  });
+
+  private readonly element = document.createElement("div");
+  private readonly fit = new FitAddon();
+  private readonly screen = new ScreenWriter(this.terminal);
+  private readonly queue = new InputQueue({
+    connected: () => useConnection.getState().state !== "disconnected",
+    send: (input, key) => this.post(input, key),
+    failed: (error) => this.flag(error),
+  });
+  private askedFor?: Size;
+  private resizing = false;
+
+  constructor(readonly sessionId: string) {
+    this.element.className = "terminal-grid";
+    for (const addon of [this.fit, this.search, new Unicode11Addon(), new WebLinksAddon(openLink)]) {
+      this.terminal.loadAddon(addon);
+    }
+    this.terminal.unicode.activeVersion = "11";
+    silenceQueries(this.terminal.parser);
+  }
+
+  /** Puts the terminal on show, until the returned function is called. */
+  attach(host: HTMLElement): () => void {
+    host.append(this.element);
+    if (!this.terminal.element) this.open();
+    this.measure();
+
+    let settling: ReturnType<typeof setTimeout>;
+    const observer = new ResizeObserver(() => {
+      clearTimeout(settling);
+      settling = setTimeout(() => this.measure(), 80);
+    });
+    observer.observe(this.element);
+    return () => {
+      clearTimeout(settling);
+      observer.disconnect();
+      this.terminal.blur();
+      this.element.remove();
+    };
+  }
+
+  show(frame: Frame) {
+    if (frame.name === "terminal.snapshot" || frame.name === "terminal.size") {
+      const first = !this.state.getState().grid;
+      const { cols, rows } = frame.data;
+      this.state.setState({ grid: { cols, rows } });
+      if (first && this.state.getState().focused) void this.takeSize();
+    }
+    return this.screen.draw(frame);
+  }
+
+  /** Asks the server for the grid that fills this viewer. */
+  async takeSize() {
+    const { grid, room } = this.state.getState();
+    if (this.resizing || !grid || !room || !this.may("resize")) return;
+    if (sameSize(grid, room)) {
+      this.askedFor = room;
+      return;
+    }
+    this.resizing = true;
+    this.askedFor = room;
+    const params = { path: { id: this.sessionId } };
+    // If it fails, the grid stays the server's, and the next key asks again.
+    await client.POST("/sessions/{id}/resize", { params, body: room }).catch(() => {});
+    this.resizing = false;
+    if (!sameSize(room, this.state.getState().room)) await this.takeSize();
+  }
+
+  private open() {
+    const { terminal, element } = this;
+    terminal.open(element);
+    const textarea = terminal.textarea as HTMLTextAreaElement;
+
+    const type = (keys: string) => {
+      if (!isOnlooking(keys, this.state.getState().focused)) this.send({ keys, mode: "literal" });
+    };
+    terminal.onData(type);
+    // The oldest mouse protocol sends raw bytes, and input is text: only its first 95 cells fit.
+    terminal.onBinary((report) => /^\p{ASCII}*$/u.test(report) && type(report));
+    handleComposition(element, textarea, (text) => terminal.input(text));
+    terminal.attachCustomKeyEventHandler((event) => !this.takeChord(event));
+    element.addEventListener("paste", (event) => this.paste(event), true);
+
+    textarea.addEventListener("blur", () => this.state.setState({ focused: false }));
+    textarea.addEventListener("focus", () => {
+      this.state.setState({ focused: true });
+      void this.takeSize();
+    });
+  }
+
+  private measure() {
+    const fits = this.fit.proposeDimensions();
+    if (!fits || !(fits.cols >= 10 && fits.rows >= 2)) return;
+    const room = { cols: Math.min(fits.cols, 1000), rows: Math.min(fits.rows, 1000) };
+    const before = this.state.getState();
+    if (sameSize(room, before.room)) return;
+    this.state.setState({ room });
+    if (before.focused || (this.askedFor && sameSize(this.askedFor, before.grid))) void this.takeSize();
+  }
+
+  /** The page takes only chords that a terminal has no code for. */
+  private takeChord(event: KeyboardEvent): boolean {
+    if (event.ctrlKey && event.code === "Backquote") return true;
+    if (!(event.metaKey || (event.ctrlKey && event.shiftKey)) || event.type !== "keydown") return false;
+    const key = event.key.toLowerCase();
+    if (key === "f") this.state.setState({ searching: true });
+    else if (key === "c")
+      document.execCommand("copy"); // navigator.clipboard is missing on insecure origins
+    else return false;
+    event.preventDefault();
+    return true;
+  }
+
+  /** Only tmux knows whether the program wants a paste bracketed. */
+  private paste(event: ClipboardEvent) {
+    event.preventDefault();
+    event.stopPropagation();
+    const keys = event.clipboardData?.getData("text/plain").replace(/\r\n?/g, "\n");
+    if (!keys) return;
+    this.terminal.scrollToBottom();
+    this.send({ keys, mode: "paste" });
+  }
+
+  private send(input: Input) {
+    if (!this.may("input") || this.state.getState().refused) return;
+    this.queue.push(input);
+    void this.takeSize();
+  }
+
+  private post(input: Input, key: string) {
+    const params = { path: { id: this.sessionId }, header: nonce(key) };
+    return client.POST("/sessions/{id}/input", { params, body: input, signal: AbortSignal.timeout(5000) });
+  }
+
+  private flag(error?: unknown) {
+    if (error && problemOf(error).status === 501) return this.state.setState({ refused: true });
+    const title = wasUnanswered(error) ? "Your input may not have arrived" : "Your input was not sent";
+    const problem = error ? problemOf(error) : { detail: "the page was disconnected, and will not send it later" };
+    this.state.setState({ undelivered: { title, problem } });
+  }
+
+  private may(capability: "input" | "resize") {
+    const session = useSessions.getState().byId.get(this.sessionId);
+    return session !== undefined && isLive(session) && can(session, capability);
+  }
+}
+
+function openLink(_: MouseEvent, link: string) {
+  if (/^https?:\/\//i.test(link)) open(link, "_blank", "noopener,noreferrer");
+}

@@ -1,0 +1,27 @@
+import "./ui/theme.css";
+import "./ui/controls.css";
+import "./state/theme";
+import { createRoot } from "react-dom/client";
+import { findCore } from "./api/client";
+import { problemOf } from "./api/problem";
+import { App } from "./app/App";
+import { enter } from "./state/route";
+import { signIn, takeCode } from "./state/sign-in";
+import { Failure } from "./ui/states";
+
+/** Follows the link that andon printed. It may also be pasted into a tab that is already open. */
+async function followLink() {
+  const code = takeCode();
+  enter();
+  if (code) await signIn(code);
+}
+
+const root = createRoot(document.getElementById("root") as HTMLElement);
+findCore().then(
+  async () => {
+    await followLink();
+    addEventListener("hashchange", followLink);
+    root.render(<App />);
+  },
+  (error) => root.render(<Failure title="Could not read config.json" problem={problemOf(error)} />),
+);

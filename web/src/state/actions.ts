@@ -1,0 +1,64 @@
+// What can be done to sessions. The header, the table and the palette all offer this one list.
+import { client, nonce } from "../api/client";
+import type { Session } from "../api/types";
+import { reportFailure } from "./failures";
+import { openOverlay } from "./intents";
+import { can, isLive, isRunning } from "./standing";
+
+export interface SessionAction {
+  label: string;
+  danger?: boolean;
+  appliesTo(session: Session): boolean;
+  run(sessions: Session[]): void;
+}
+
+export const interrupt: SessionAction = {
+  label: "Interrupt",
+  appliesTo: (session) => isRunning(session) && can(session, "input"),
+  run: postToEach("interrupt", "/sessions/{id}/cancel"),
+};
+
+export const stop: SessionAction = {
+  label: "Stop",
+  appliesTo: isLive,
+  run: postToEach("stop", "/sessions/{id}/stop"),
+};
+
+export const resume: SessionAction = {
+  label: "Resume",
+  appliesTo: (session) => !isLive(session),
+  run: postToEach("resume", "/sessions/{id}/resume"),
+};
+
+export const remove: SessionAction = {
+  label: "Remove…",
+  danger: true,
+  appliesTo: (session) => !isLive(session),
+  run: (sessions) => openOverlay({ name: "remove", sessions }),
+};
+
+export const sessionActions = [interrupt, stop, resume, remove];
+
+/** The actions that suit any of these sessions, each bound to the ones that it suits. */
+export function actionsFor(sessions: Session[]) {
+  return sessionActions.flatMap((action) => {
+    const suited = sessions.filter(action.appliesTo);
+    const { label, danger } = action;
+    return suited.length > 0 ? [{ label, danger, count: suited.length, run: () => action.run(suited) }] : [];
+  });
+}
+
+function postToEach(verb: string, route: `/sessions/{id}/${"cancel" | "stop" | "resume"}`) {
+  return (sessions: Session[]) => {
+    const waiting = sessions.values();
+    const work = async () => {
+      for (const { id, title } of waiting) {
+        await client
+          .POST(route, { params: { path: { id }, header: nonce() } })
+          .catch((error) => reportFailure(`Could not ${verb} “${title}”`, error));
+      }
+    };
+    // Two at a time: a stop waits for the end, and typing needs a free connection meanwhile.
+    void Promise.all([work(), work()]);
+  };
+}

@@ -1,0 +1,15 @@
+import { create } from "zustand";
+import { problemOf } from "../api/problem";
+import type { Problem } from "../api/types";
+
+/** The last few actions that failed, by what was tried. Each stays on show until it is dismissed. */
+export const useFailures = create<{ title: string; problem: Problem }[]>(() => []);
+
+export function reportFailure(title: string, error: unknown) {
+  dismissFailure(title);
+  useFailures.setState((failures) => [...failures.slice(-2), { title, problem: problemOf(error) }], true);
+}
+
+export function dismissFailure(title: string) {
+  useFailures.setState((failures) => failures.filter((failure) => failure.title !== title), true);
+}

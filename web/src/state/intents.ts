@@ -1,0 +1,30 @@
+// What one part of the page asks of another. Features meet here, and never import each other.
+import { create } from "zustand";
+import type { Session } from "../api/types";
+import { go, sessionLink } from "./route";
+
+export type Overlay = { name: "palette" | "keys" | "new-session" } | { name: "remove"; sessions: Session[] };
+
+interface Intents {
+  overlay?: Overlay;
+  /** The session whose terminal takes the keyboard as soon as it is on show. */
+  typeInto?: string;
+  /** The file that the diff scrolls to as soon as it is on show. */
+  reveal?: { sessionId: string; path: string };
+}
+
+export const useIntents = create<Intents>(() => ({}));
+
+export const openOverlay = (overlay: Overlay) => useIntents.setState({ overlay });
+export const closeOverlay = () => useIntents.setState({ overlay: undefined });
+
+/** Opens a session to work in it. On a touch screen that would raise the keyboard, so it waits for a tap. */
+export function enterSession(id: string, tab?: string) {
+  go(sessionLink(id, tab));
+  useIntents.setState({ typeInto: matchMedia("(pointer: coarse)").matches ? undefined : id });
+}
+
+export function revealFile(sessionId: string, path: string) {
+  go(sessionLink(sessionId, "diff"));
+  useIntents.setState({ reveal: { sessionId, path } });
+}

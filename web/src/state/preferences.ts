@@ -1,0 +1,23 @@
+import { create } from "zustand";
+import { persist } from "zustand/middleware";
+import type { Seen } from "./standing";
+
+export type Mode = "workspace" | "table";
+export type Theme = "system" | "dark" | "light";
+
+interface Preferences {
+  mode: Mode;
+  theme: Theme;
+  seen: Seen;
+  lastChoices: { agent?: string; runtime?: string; worktree?: boolean };
+}
+
+const name = "andon.preferences";
+
+export const usePreferences = create(
+  persist<Preferences>(() => ({ mode: "workspace", theme: "system", seen: {}, lastChoices: {} }), { name }),
+);
+
+addEventListener("storage", ({ key }) => {
+  if (key === name) void usePreferences.persist.rehydrate();
+});

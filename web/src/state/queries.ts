@@ -1,0 +1,43 @@
+import { QueryClient } from "@tanstack/react-query";
+import type { LogEvent } from "../api/types";
+
+/** What is fetched about one session. Its query key starts with the topic and the session's id. */
+type Topic = "log" | "recent" | "snapshot" | "status" | "diff";
+
+export const keyOf = (topic: Topic, sessionId: string, ...rest: string[]) => [topic, sessionId, ...rest];
+
+/** How often what is on show is read again from a worktree. */
+export const pollInterval = 2000;
+
+// The core is usually on this machine, so the browser's idea of being offline says nothing about it.
+export const queryClient = new QueryClient({
+  defaultOptions: {
+    queries: { retry: false, gcTime: 60_000, networkMode: "always" },
+    mutations: { networkMode: "always" },
+  },
+});
+
+function topicsOf({ type }: LogEvent): Topic[] {
+  if (type === "input.sent" || type === "session.status") return ["log"];
+  if (type === "worktree.changed") return ["log", "recent", "status", "diff"];
+  return ["log", "recent", "snapshot", "status"];
+}
+
+const due = new Set<string>();
+
+/** Fetches again whatever an event made stale. A burst of events costs one fetch. */
+export function refreshAfter(event: LogEvent) {
+  for (const topic of topicsOf(event)) refreshSoon(keyOf(topic, event.session_id));
+}
+
+function refreshSoon(queryKey: string[]) {
+  const name = queryKey.join();
+  if (due.has(name) || !queryClient.getQueryCache().find({ queryKey, exact: false })) return;
+  due.add(name);
+  setTimeout(() => {
+    due.delete(name);
+    // A fetch under way may have been answered before the event.
+    if (queryClient.isFetching({ queryKey })) refreshSoon(queryKey);
+    else void queryClient.invalidateQueries({ queryKey });
+  }, 150);
+}

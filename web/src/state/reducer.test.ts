@@ -1,0 +1,58 @@
+import { expect, test } from "vitest";
+import { created, logOf } from "./fixtures.test-data";
+import { reduce } from "./reducer";
+
+const worktree = { path: "/data/w", branch: "andon/fix", base: "main", base_commit: "abc" };
+
+test("a session is rebuilt from its events alone", () => {
+  const sessions = reduce(
+    new Map(),
+    logOf(
+      created,
+      ["session.assigned", { worker: "local" }],
+      ["worktree.created", { repo: "/top", worktree, notices: [".env was not copied"] }],
+      ["session.launched", { capabilities: ["input"], port: 4000 }],
+      ["session.status", { status: "idle", guessed: true }],
+      ["worktree.changed", { files: 1, additions: 2, deletions: 3 }],
+    ),
+  );
+  expect(sessions.get("s")).toMatchObject({
+    seq: 6,
+    title: "Fix",
+    repo: "/top",
+    worker: "local",
+    worktree,
+    notices: [".env was not copied"],
+    capabilities: ["input"],
+    status: "idle",
+    status_guessed: true,
+    changes: { files: 1, additions: 2, deletions: 3 },
+  });
+});
+
+test("events that a listing already holds are skipped", () => {
+  const log = logOf(created, ["session.status", { status: "working" }], ["session.status", { status: "idle" }]);
+  const listed = reduce(new Map(), log);
+  expect(reduce(listed, log.slice(0, 2))).toBe(listed);
+});
+
+test("typing, and events of a later release, change nothing", () => {
+  const log = logOf(created, ["input.sent", { mode: "literal", length: 1 }], ["comet.seen", {}]);
+  const listed = reduce(new Map(), log.slice(0, 1));
+  expect(reduce(listed, log.slice(1))).toBe(listed);
+});
+
+test("resuming clears how a session ended", () => {
+  const log = logOf(
+    created,
+    ["session.ended", { reason: "exited", exit_code: 2, error: "no" }],
+    ["session.resumed", {}],
+  );
+  expect(reduce(new Map(), log.slice(0, 2)).get("s")).toMatchObject({ status: "ended", exit_code: 2, error: "no" });
+  expect(reduce(new Map(), log).get("s")).toEqual({ ...reduce(new Map(), log.slice(0, 1)).get("s"), seq: 3 });
+});
+
+test("a removed session stays gone", () => {
+  const log = logOf(created, ["session.removed", {}], ["worktree.changed", { files: 0 }]);
+  expect(reduce(new Map(), log).size).toBe(0);
+});

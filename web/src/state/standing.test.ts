@@ -1,0 +1,38 @@
+import { expect, test } from "vitest";
+import { sessionWith } from "./fixtures.test-data";
+import { finishOf, rank, standingOf } from "./standing";
+
+const ended = { status: "ended", end_reason: "exited", exit_code: 0, ended_at: "2026-01-01T01:00:00Z" } as const;
+const quiet = { status: "idle", status_guessed: true } as const;
+const changes = { files: 1, additions: 1, deletions: 0 };
+
+test("finished work needs you until it is seen, and again when more is finished", () => {
+  const session = sessionWith(ended);
+  const seen = { s: finishOf(session) ?? "" };
+  expect(standingOf(session, {}).mark).toBe("unseen");
+  expect(standingOf(session, seen).mark).toBe("ended");
+  expect(standingOf({ ...session, ended_at: "2026-01-01T02:00:00Z" }, seen).mark).toBe("unseen");
+});
+
+test("a session that you stopped does not need you", () => {
+  expect(standingOf(sessionWith({ ...ended, end_reason: "stopped" }), {}).mark).toBe("ended");
+});
+
+test("silence is finished work only when an agent has left changes", () => {
+  expect(standingOf(sessionWith(quiet), {}).mark).toBe("idle");
+  expect(standingOf(sessionWith({ ...quiet, changes, agent: "shell" }), {}).mark).toBe("idle");
+  expect(standingOf(sessionWith({ ...quiet, changes }), {}).mark).toBe("unseen");
+});
+
+test("those who need you lead, live before ended, and otherwise the newest", () => {
+  const sessions = [
+    sessionWith({ id: "asking", status: "prompting" }),
+    sessionWith({ id: "finished", ...ended }),
+    sessionWith({ id: "stopped", ...ended, end_reason: "stopped", ended_at: "2026-02-01T00:00:00Z" }),
+    sessionWith({ id: "review", ...quiet, changes }),
+    sessionWith({ id: "newer", status: "idle", status_guessed: true, created_at: "2026-01-02T00:00:00Z" }),
+    sessionWith({ id: "older", status: "working" }),
+  ];
+  const order = rank(sessions, {}).map(({ session }) => session.id);
+  expect(order).toEqual(["asking", "review", "newer", "older", "finished", "stopped"]);
+});

@@ -1,0 +1,98 @@
+// How a session stands with the operator: its mark, its words, and its place in the list.
+import type { Session } from "../api/types";
+
+export type Mark = "asking" | "unseen" | "working" | "idle" | "waiting" | "away" | "failed" | "ended";
+
+export interface Standing {
+  session: Session;
+  mark: Mark;
+  words: string;
+}
+
+/** For each session, the finish that the operator last looked at. */
+export type Seen = Readonly<Record<string, string>>;
+
+export const isLive = (session: Session) => session.status !== "ended";
+export const isRunning = ({ status }: Session) => status === "working" || status === "prompting" || status === "idle";
+export const isLost = (session: Session) => session.end_reason === "lost";
+export const wasLaunched = (session: Session) => session.capabilities.length > 0 || isRunning(session);
+export const needsYou = ({ mark }: Standing) => mark === "asking" || mark === "unseen";
+
+export function can(session: Session, capability: Session["capabilities"][number]) {
+  return session.capabilities.includes(capability);
+}
+
+/** Names the work that a session has finished, so that the next piece of work gets a new name. */
+export function finishOf(session: Session): string | undefined {
+  if (session.end_reason === "exited" || session.end_reason === "failed") {
+    return `ended ${Date.parse(session.ended_at ?? "")}`;
+  }
+  if (session.status !== "idle") return undefined;
+  if (!session.status_guessed) return `turn ${session.seq}`;
+  // Silence alone proves little: a redraw would do. It counts when an agent leaves new changes behind.
+  const { files, additions, deletions } = session.changes;
+  return files > 0 && session.agent !== "shell" ? `changes ${files} ${additions} ${deletions}` : undefined;
+}
+
+export function standingOf(session: Session, seen: Seen): Standing {
+  const [mark, words] = describe(session);
+  const finish = finishOf(session);
+  if (!finish || seen[session.id] === finish) return { session, mark, words };
+  return { session, mark: "unseen", words: isLive(session) ? "Ready to review" : words };
+}
+
+function describe(session: Session): [Mark, string] {
+  switch (session.status) {
+    case "queued":
+      return ["waiting", "Queued"];
+    case "starting":
+      return ["waiting", "Starting"];
+    case "working":
+      return ["working", "Working"];
+    case "prompting":
+      return ["asking", "Waits for you"];
+    case "idle":
+      return ["idle", "Idle"];
+    case "unreachable":
+      return ["away", "Unreachable"];
+    case "ended":
+      return describeEnd(session);
+  }
+}
+
+function describeEnd({ end_reason, exit_code }: Session): [Mark, string] {
+  switch (end_reason) {
+    case "failed":
+      return ["failed", "Failed to start"];
+    case "lost":
+      return ["away", "Lost"];
+    case "stopped":
+      return ["ended", "Stopped"];
+    default:
+      return exit_code ? ["failed", `Exited with ${exit_code}`] : ["ended", "Finished"];
+  }
+}
+
+/** Live before ended; in each, those who need you first, and then the newest. */
+export function rank(sessions: Iterable<Session>, seen: Seen): Standing[] {
+  return Array.from(sessions, (session) => {
+    const standing = standingOf(session, seen);
+    const need = standing.mark === "asking" ? 0 : standing.mark === "unseen" ? 1 : 2;
+    const since = Date.parse(session.ended_at ?? session.created_at);
+    return { standing, since, tier: need + (isLive(session) ? 0 : 3) };
+  })
+    .reverse()
+    .sort((a, b) => a.tier - b.tier || b.since - a.since)
+    .map(({ standing }) => standing);
+}
+
+/** Whether every word of a filter is found in what a list shows of the session. */
+export function matches({ session, words }: Standing, filter: string): boolean {
+  const text = [session.title, session.agent, session.id, session.worktree?.branch, session.repo, words]
+    .join(" ")
+    .toLowerCase();
+  return filter
+    .toLowerCase()
+    .split(/\s+/)
+    .every((word) => text.includes(word));
+}

@@ -1,0 +1,44 @@
+// A browser allows six HTTP/1.1 connections to an origin, over all its tabs. The visible tabs that
+// were used last may each hold a stream, which leaves the other connections free for requests.
+import { nanoid } from "nanoid";
+import { create } from "zustand";
+
+const slots = 3;
+const self = nanoid();
+const channel = new BroadcastChannel("andon.streams");
+const othersUsedAt = new Map<string, number>();
+let usedAt = 0; // zero while hidden
+
+export const useStreamSlot = create<"held" | "waiting" | "hidden">(() => "hidden");
+
+function settle() {
+  const ahead = [...othersUsedAt.values()].filter((at) => at > usedAt).length;
+  useStreamSlot.setState(usedAt === 0 ? "hidden" : ahead < slots ? "held" : "waiting", true);
+}
+
+function announce(at: number) {
+  usedAt = at;
+  channel.postMessage([self, at]);
+  settle();
+}
+
+function claim() {
+  announce(document.hidden ? 0 : Math.max(Date.now(), ...othersUsedAt.values()) + 1);
+}
+
+function claimIfWaiting() {
+  if (useStreamSlot.getState() !== "held") claim();
+}
+
+channel.onmessage = ({ data: [tab, at] }: MessageEvent<[string, number]>) => {
+  if (at === 0) othersUsedAt.delete(tab);
+  else othersUsedAt.set(tab, at);
+  settle();
+};
+document.addEventListener("visibilitychange", claim);
+addEventListener("focus", claim);
+addEventListener("pageshow", claim);
+addEventListener("pagehide", () => announce(0));
+addEventListener("keydown", claimIfWaiting, true);
+addEventListener("pointerdown", claimIfWaiting, true);
+claim();

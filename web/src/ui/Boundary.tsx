@@ -1,0 +1,22 @@
+import { Component, type ReactNode, Suspense } from "react";
+import { Button } from "./Button";
+import { Failure, Loading } from "./states";
+
+/** Holds a part that loads lazily, and keeps its failure from taking the page with it. */
+export class Boundary extends Component<{ children: ReactNode }, { error?: Error }> {
+  state: { error?: Error } = {};
+
+  static getDerivedStateFromError(error: Error) {
+    return { error };
+  }
+
+  render() {
+    const { error } = this.state;
+    if (!error) return <Suspense fallback={<Loading />}>{this.props.children}</Suspense>;
+    return (
+      <Failure title="This part of the page could not be shown" problem={{ detail: error.message }}>
+        <Button onClick={() => location.reload()}>Reload</Button>
+      </Failure>
+    );
+  }
+}

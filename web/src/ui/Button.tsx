@@ -1,0 +1,22 @@
+import type { LucideIcon } from "lucide-react";
+import type { ComponentProps } from "react";
+
+type Props = ComponentProps<"button"> & { look?: "primary" | "danger" | "quiet"; small?: boolean };
+
+export function Button({ look, small, className, ...rest }: Props) {
+  const classes = ["button", look, small && "small", className].filter(Boolean).join(" ");
+  return <button type="button" className={classes} {...rest} />;
+}
+
+export function IconButton({
+  icon: Icon,
+  label,
+  className = "",
+  ...rest
+}: Props & { icon: LucideIcon; label: string }) {
+  return (
+    <Button look="quiet" className={`icon ${className}`} aria-label={label} title={label} {...rest}>
+      <Icon size={rest.small ? 14 : 16} />
+    </Button>
+  );
+}

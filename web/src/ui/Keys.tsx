@@ -1,0 +1,18 @@
+export const onApple = /Mac|iPhone|iPad/.test(navigator.platform);
+const names: Record<string, string> = { $mod: onApple ? "⌘" : "Ctrl", Control: "Ctrl", Backquote: "`" };
+
+/** Shows a binding in tinykeys' notation: presses split by spaces, and the keys of a chord by "+". */
+export function Keys({ binding }: { binding: string }) {
+  return (
+    <span className="keys">
+      {binding.split(" ").map((press) => (
+        <kbd key={press}>
+          {press
+            .split("+")
+            .map((key) => names[key] ?? key.replace(/^[a-z]$/, (letter) => letter.toUpperCase()))
+            .join(" ")}
+        </kbd>
+      ))}
+    </span>
+  );
+}

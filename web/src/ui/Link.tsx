@@ -1,0 +1,20 @@
+import type { ComponentProps } from "react";
+
+/** A real link, so that it opens in a new tab too. A plain click stays in the page. */
+export function Link({
+  href,
+  onFollow,
+  ...rest
+}: ComponentProps<"a"> & { href: string; onFollow(href: string): void }) {
+  return (
+    <a
+      {...rest}
+      href={href}
+      onClick={(event) => {
+        if (event.metaKey || event.ctrlKey || event.shiftKey || event.altKey) return;
+        event.preventDefault();
+        onFollow(href);
+      }}
+    />
+  );
+}

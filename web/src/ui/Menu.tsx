@@ -1,0 +1,35 @@
+import * as Radix from "@radix-ui/react-dropdown-menu";
+import { Check, Ellipsis, type LucideIcon } from "lucide-react";
+import { IconButton } from "./Button";
+
+export interface MenuItem {
+  label: string;
+  danger?: boolean;
+  current?: boolean;
+  run(): void;
+}
+
+export function Menu({ label, icon = Ellipsis, items }: { label: string; icon?: LucideIcon; items: MenuItem[] }) {
+  return (
+    <Radix.Root modal={false}>
+      <Radix.Trigger asChild>
+        <IconButton icon={icon} label={label} />
+      </Radix.Trigger>
+      <Radix.Portal>
+        <Radix.Content className="menu" align="end" sideOffset={4}>
+          {items.map((item) => (
+            <Radix.Item
+              key={item.label}
+              className={item.danger ? "menu-item bad" : "menu-item"}
+              aria-current={item.current}
+              onSelect={item.run}
+            >
+              <span className="grow">{item.label}</span>
+              {item.current && <Check size={14} />}
+            </Radix.Item>
+          ))}
+        </Radix.Content>
+      </Radix.Portal>
+    </Radix.Root>
+  );
+}
