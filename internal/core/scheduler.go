@@ -13,6 +13,16 @@ var _ api.Scheduler = (*Core)(nil)
 
 func workerActor(id string) string { return "worker:" + id }
 
+// admit refuses a worker that was replaced, or given up on. No sweep would take
+// back what the latter did before its next heartbeat.
+func (c *Core) admit(v store.View, worker api.WorkerRef) (api.WorkerInfo, error) {
+	info, err := v.Worker(worker)
+	if err == nil && !c.fleet.isOnline(worker.ID) {
+		err = api.Unavailable("worker_offline", "worker %s must send a heartbeat first", worker.ID)
+	}
+	return info, err
+}
+
 // Poll waits for a task that this worker can do, and leases it.
 func (c *Core) Poll(ctx context.Context, worker api.WorkerRef) (api.Task, error) {
 	for {
@@ -20,13 +30,9 @@ func (c *Core) Poll(ctx context.Context, worker api.WorkerRef) (api.Task, error)
 		var task api.Task
 		var found bool
 		err := c.store.Update(ctx, func(tx *store.Tx) error {
-			info, err := tx.Worker(worker)
+			info, err := c.admit(tx.View, worker)
 			if err != nil {
 				return err
-			}
-			// A silent worker gets nothing: no sweep would take this lease back.
-			if !c.fleet.isOnline(worker.ID) {
-				return api.Unavailable("worker_offline", "worker %s must send a heartbeat first", worker.ID)
 			}
 			if task, found, err = tx.Lease(info); err != nil || !found {
 				return err
@@ -77,7 +83,7 @@ func (c *Core) addEnv(task api.Task) {
 func (c *Core) Report(ctx context.Context, worker api.WorkerRef, report api.Report) error {
 	var applied store.Applied
 	err := c.store.Update(ctx, func(tx *store.Tx) (err error) {
-		if _, err := tx.Worker(worker); err != nil {
+		if _, err := c.admit(tx.View, worker); err != nil {
 			return err
 		}
 		if report.Task != nil {

@@ -47,7 +47,8 @@ type run struct {
 	api.RunRef
 	runtime runtime.Runtime
 	hub     *terminal.Hub
-	ended   chan struct{} // closed once the core has been told
+	heard   chan struct{} // closed once the core has been told of a state
+	ended   chan struct{} // closed once it has been told of the end
 	typedIn bool          // guarded by session.typing
 }
 

@@ -3,6 +3,8 @@ package worker
 import (
 	"context"
 	"fmt"
+	"sync"
+	"time"
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/worker/runtime"
@@ -10,20 +12,37 @@ import (
 )
 
 func (s *session) newRun(ref api.RunRef, r runtime.Runtime) *run {
-	started := &run{RunRef: ref, runtime: r, hub: terminal.NewHub(r, s.id), ended: make(chan struct{})}
+	started := &run{RunRef: ref, runtime: r, hub: terminal.NewHub(r, s.id), heard: make(chan struct{}), ended: make(chan struct{})}
 	s.setRun(started)
 	return started
 }
 
-// reattach takes up a run that an earlier life launched.
-func (w *Worker) reattach(ctx context.Context, ref api.RunRef) {
-	s, r, err := w.findRun(ref)
-	if err != nil {
-		lost := api.SessionEnded{Reason: api.Lost, Error: fmt.Sprintf("can't find the session again: %v", err)}
-		logFailure(ctx, "report a lost session", w.report(ctx, api.Report{RunRef: ref, Events: []api.Payload{lost}}))
-		return
+// reattachPatience keeps one hung session from holding up a start.
+const reattachPatience = 5 * time.Second
+
+// reattach takes up the runs that an earlier life launched. It returns once the
+// core knows how each is doing, so that nobody is shown a lost one as live.
+func (w *Worker) reattach(ctx context.Context, refs []api.RunRef) {
+	var runs []*run
+	for _, ref := range refs {
+		s, r, err := w.findRun(ref)
+		if err != nil {
+			lost := api.SessionEnded{Reason: api.Lost, Error: fmt.Sprintf("can't find the session again: %v", err)}
+			logFailure(ctx, "report a lost session", w.report(ctx, api.Report{RunRef: ref, Events: []api.Payload{lost}}))
+			continue
+		}
+		runs = append(runs, r)
+		w.running.Go(func() { w.supervise(ctx, s, r) })
 	}
-	w.running.Go(func() { w.supervise(ctx, s, r) })
+	patience, cancel := context.WithTimeout(ctx, reattachPatience)
+	defer cancel()
+	for _, r := range runs {
+		select {
+		case <-r.heard:
+		case <-r.ended:
+		case <-patience.Done():
+		}
+	}
 }
 
 func (w *Worker) findRun(ref api.RunRef) (*session, *run, error) {
@@ -55,9 +74,11 @@ func (w *Worker) supervise(ctx context.Context, s *session, r *run) {
 	counter := w.countChanges(ctx, s, r.RunRef)
 	defer counter.stop()
 
+	heard := sync.OnceFunc(func() { close(r.heard) })
 	onState := func(state runtime.State) {
 		tell(s.eventsOf(ctx, state)...)
 		counter.setBusy(state.Busy)
+		heard()
 	}
 	last, err := r.runtime.Wait(ctx, s.id, onState)
 	for ; err != nil; last, err = r.runtime.Wait(ctx, s.id, onState) {

@@ -61,9 +61,7 @@ func Start(ctx context.Context, core api.Scheduler, options Options) (*Worker, e
 		return nil, fmt.Errorf("register the worker: %w", err)
 	}
 	w.self = registration.Worker
-	for _, run := range registration.Runs {
-		w.reattach(ctx, run)
-	}
+	w.reattach(ctx, registration.Runs)
 	w.running.Go(func() { w.poll(ctx) })
 	w.running.Go(func() { w.keepHouse(ctx) })
 	return w, nil

@@ -42,7 +42,7 @@ func (s Session) Cancel() (Change, error) {
 	switch {
 	case s.Status == api.Ended:
 		return Change{}, ErrEnded
-	case s.Status == api.Queued, s.Status == api.Starting:
+	case s.Status == api.Queued, s.Status == api.Starting, s.Status == api.Unreachable && s.LastHeard.Status == api.Starting:
 		return s.Stop()
 	case !s.Can(api.CanInput):
 		return Change{}, api.Unsupported("the %s runtime takes no input", s.Runtime).WithHint("stop the session instead")

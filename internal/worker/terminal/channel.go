@@ -79,8 +79,7 @@ func (c *channel) close() {
 func (c *channel) publish(frame api.Frame) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	_, isScreen := frame.(api.Screen)
-	c.refreshing = c.refreshing && !isScreen
+	c.refreshing = c.refreshing && !isScreen(frame)
 	for v := range c.viewers {
 		v.offer(frame)
 	}
@@ -98,13 +97,17 @@ func (c *channel) replaceScreens(screen api.Screen) {
 }
 
 func (v *viewer) offer(frame api.Frame) {
-	if _, isScreen := frame.(api.Screen); isScreen && !v.wantsScreen || !isScreen && v.blank {
+	if isScreen(frame) && !v.wantsScreen || !isScreen(frame) && v.blank {
 		return
 	}
 	v.frames = append(v.frames, frame)
 	switch frame := frame.(type) {
 	case api.Screen:
 		v.wantsScreen, v.blank = false, false
+		if slices.ContainsFunc(v.frames[:len(v.frames)-1], isScreen) {
+			// It has yet to read the last one, which this one outdates.
+			v.frames, v.backlog = []api.Frame{frame}, 0
+		}
 	case api.Size:
 		// Terminals differ in how they reflow, so the runtime's result is the one to show.
 		v.wantsScreen = true
@@ -114,6 +117,11 @@ func (v *viewer) offer(frame api.Frame) {
 		}
 	}
 	v.signal()
+}
+
+func isScreen(frame api.Frame) bool {
+	_, ok := frame.(api.Screen)
+	return ok
 }
 
 func (v *viewer) forget() { v.frames, v.backlog, v.wantsScreen, v.blank = nil, 0, true, true }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/worker/holder"
+	"github.com/andon/andon/internal/worker/runtime"
 )
 
 // maxSentKeys is the most bytes that go as keys. Past it, a buffer is faster.
@@ -76,7 +77,11 @@ func (s server) paste(ctx context.Context, text string, flags ...string) error {
 		return err
 	}
 	command := []string{"load-buffer", "-b", "input", "-", ";", "paste-buffer", "-d", "-r", "-b", "input", "-t", pane}
-	return s.run(ctx, strings.NewReader(text), nil, append(command, flags...)...)
+	err := s.run(ctx, strings.NewReader(text), nil, append(command, flags...)...)
+	if err != nil && ctx.Err() == nil && s.run(ctx, nil, nil, "has-session") != nil {
+		return runtime.ErrGone
+	}
+	return err
 }
 
 // checkLines refuses text that the terminal would cut without a word.
