@@ -1,0 +1,170 @@
+package core
+
+import (
+	"context"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"go.uber.org/goleak"
+
+	"github.com/andon/andon/api"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+var operator = Caller{Actor: "operator"}
+
+// fixture is a core whose clock is the test's: only outlast makes it sweep.
+type fixture struct {
+	*Core
+	t   *testing.T
+	ctx context.Context
+}
+
+func newFixture(t *testing.T) *fixture {
+	t.Helper()
+	t.Parallel()
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	t.Cleanup(cancel)
+	c, err := Open(ctx, Options{DataDir: t.TempDir(), DefaultRepo: "/repo"})
+	require.NoError(t, err)
+	f := &fixture{c, t, ctx}
+	t.Cleanup(func() { assert.NoError(t, f.Close()) })
+	return f
+}
+
+func (f *fixture) restart() {
+	require.NoError(f.t, f.Close())
+	c, err := Open(f.ctx, f.options)
+	require.NoError(f.t, err)
+	f.Core = c
+}
+
+func (f *fixture) create(request api.NewSession) string {
+	s, err := f.CreateSession(f.ctx, operator, request)
+	require.NoError(f.t, err)
+	return s.ID
+}
+
+func (f *fixture) send(id, text string) {
+	_, err := f.SendMessage(f.ctx, operator, id, api.NewMessage{Text: text})
+	require.NoError(f.t, err)
+}
+
+func (f *fixture) snapshot(id string) api.Snapshot {
+	snapshot, err := f.Snapshot(f.ctx, id)
+	require.NoError(f.t, err)
+	return snapshot
+}
+
+func (f *fixture) status(id string) api.Status { return f.snapshot(id).Session.Status }
+
+func (f *fixture) messageStates(id string) (states []api.MessageState) {
+	for _, message := range f.snapshot(id).Messages {
+		states = append(states, message.State)
+	}
+	return states
+}
+
+func (f *fixture) events(types ...string) []api.Event {
+	page, err := f.ReadEvents(f.ctx, api.EventQuery{Types: types})
+	require.NoError(f.t, err)
+	return page.Events
+}
+
+// outlast lets a whole lease pass, in which only these workers are heard from.
+func (f *fixture) outlast(heard ...*standIn) {
+	for range sweepsPerLease + 1 {
+		for _, w := range heard {
+			require.NoError(f.t, w.heartbeat())
+		}
+		require.NoError(f.t, f.sweep(f.ctx))
+	}
+}
+
+func (f *fixture) assertCode(code string, err error) {
+	f.t.Helper()
+	assert.True(f.t, api.HasCode(err, code), "want %s, got %v", code, err)
+}
+
+// standIn is one life of a stand-in worker, which runs nothing.
+type standIn struct {
+	api.Live
+	api.Registration
+	f     *fixture
+	info  api.WorkerInfo
+	typed atomic.Int32
+}
+
+func (w *standIn) Input(_ context.Context, _, _ string, input api.Input) (bool, error) {
+	w.typed.Add(1)
+	if input.Mode == api.InputSignal {
+		return false, api.Unsupported("no signals")
+	}
+	return false, nil
+}
+
+// register offers the default runtime, and any others that are named.
+func (f *fixture) register(id string, runtimes ...string) *standIn {
+	w := &standIn{f: f, info: api.WorkerInfo{ID: id}}
+	for _, runtime := range append(runtimes, api.DefaultRuntime) {
+		w.info.Capabilities = append(w.info.Capabilities, api.RuntimeCapability(runtime))
+	}
+	var err error
+	w.Registration, err = f.Register(f.ctx, w.info, w)
+	require.NoError(f.t, err)
+	return w
+}
+
+func (w *standIn) heartbeat() error { return w.f.Heartbeat(w.f.ctx, w.Worker, w.info) }
+
+func (w *standIn) take() api.Task {
+	w.f.t.Helper()
+	task, err := w.f.Poll(w.f.ctx, w.Worker)
+	require.NoError(w.f.t, err)
+	return task
+}
+
+// assertNoTask needs no waiting: tasks go out oldest first, so the worker must
+// get one that is queued only now.
+func (w *standIn) assertNoTask() {
+	w.f.t.Helper()
+	newest := w.f.create(api.NewSession{})
+	task := w.take()
+	require.Equal(w.f.t, newest, task.SessionID)
+	require.NoError(w.f.t, w.finish(task, api.SessionEnded{Reason: api.Failed}))
+}
+
+func (w *standIn) progress(task api.Task, events ...api.Payload) error {
+	return w.f.Report(w.f.ctx, w.Worker, api.Report{RunRef: task.RunRef, Task: &task.TaskRef, Events: events})
+}
+
+func (w *standIn) finish(task api.Task, events ...api.Payload) error {
+	return w.f.Report(w.f.ctx, w.Worker, api.Report{RunRef: task.RunRef, Task: &task.TaskRef, Events: events, Done: true})
+}
+
+// tell reports on a session's first run, under no lease.
+func (w *standIn) tell(id string, events ...api.Payload) error {
+	return w.f.Report(w.f.ctx, w.Worker, api.Report{RunRef: api.RunRef{SessionID: id, Run: 1}, Events: events})
+}
+
+func (w *standIn) claim() api.Payload { return api.SessionAssigned{Worker: w.info.ID} }
+
+func (w *standIn) launch(task api.Task) error {
+	return w.finish(task, w.claim(), api.SessionLaunched{Capabilities: []api.Capability{api.CanInput}},
+		api.StatusChanged{Status: api.Idle, Guessed: true})
+}
+
+// run makes a session that is idle on this worker.
+func (w *standIn) run() string {
+	id := w.f.create(api.NewSession{})
+	require.NoError(w.f.t, w.launch(w.take()))
+	return id
+}
+
+func (w *standIn) deliver(task api.Task) error {
+	return w.finish(task, api.MessageSettled{ID: task.Deliver.MessageID, State: api.MessageDelivered})
+}

@@ -1,0 +1,227 @@
+package core
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/andon/andon/api"
+)
+
+func TestOneOfTwentyPollingWorkersGetsEachTask(t *testing.T) {
+	const workers = 20
+	f := newFixture(t)
+	var polling sync.WaitGroup
+	defer polling.Wait()
+	ctx, cancel := context.WithCancel(f.ctx)
+	defer cancel()
+	leased := make(chan api.Task, workers)
+	for i := range workers {
+		w := f.register(fmt.Sprint(i))
+		polling.Go(func() {
+			task, err := f.Poll(ctx, w.Worker)
+			assert.NoError(t, err)
+			leased <- task
+		})
+	}
+	// A task that went out twice would come up in place of the next.
+	for range workers {
+		id := f.create(api.NewSession{})
+		require.Equal(t, id, (<-leased).SessionID)
+	}
+}
+
+func TestATaskWaitsForAWorkerThatCanDoIt(t *testing.T) {
+	f := newFixture(t)
+	plain, capable := f.register("plain"), f.register("capable", "docker")
+	id := f.create(api.NewSession{Runtime: "docker"})
+
+	plain.assertNoTask()
+	assert.Equal(t, id, capable.take().SessionID)
+	_, err := f.CreateSession(f.ctx, operator, api.NewSession{Runtime: "microvm"})
+	f.assertCode("unknown_runtime", err)
+	assert.Len(t, f.events("session.created"), 2)
+}
+
+func TestASessionsTasksGoOutOneAtATimeAndInOrder(t *testing.T) {
+	f := newFixture(t)
+	w := f.register("w")
+	id := w.run()
+	f.send(id, "hello")
+	_, err := f.Cancel(f.ctx, operator, id)
+	require.NoError(t, err)
+
+	first := w.take()
+	assert.Equal(t, "hello", first.Deliver.Text)
+	w.assertNoTask()
+	require.NoError(t, w.deliver(first))
+	assert.NotNil(t, w.take().Interrupt)
+}
+
+func TestHeartbeatsKeepALease(t *testing.T) {
+	f := newFixture(t)
+	w, other := f.register("w"), f.register("other")
+	f.create(api.NewSession{})
+	task := w.take()
+	f.outlast(w, other)
+	f.outlast(w, other)
+
+	other.assertNoTask()
+	assert.NoError(t, w.launch(task))
+}
+
+func TestSilenceLosesALeaseAndTheLateReportIsRefused(t *testing.T) {
+	f := newFixture(t)
+	slow, other := f.register("slow"), f.register("other")
+	id := f.create(api.NewSession{})
+	lost := slow.take()
+	f.outlast(other)
+
+	retried := other.take()
+	assert.Equal(t, api.TaskRef{ID: lost.ID, Epoch: lost.Epoch + 1}, retried.TaskRef)
+	require.NoError(t, slow.heartbeat())
+	f.assertCode(api.CodeStale, slow.launch(lost))
+	assert.Equal(t, api.Queued, f.status(id))
+	require.NoError(t, other.launch(retried))
+	assert.Equal(t, "other", f.snapshot(id).Session.Worker)
+}
+
+func TestAnOldLeaseIsRefusedEvenFromTheTasksPresentHolder(t *testing.T) {
+	f := newFixture(t)
+	w := f.register("w")
+	f.create(api.NewSession{})
+	lost := w.take()
+	f.outlast()
+	_, err := f.Poll(f.ctx, w.Worker)
+	f.assertCode("worker_offline", err)
+	require.NoError(t, w.heartbeat())
+	retried := w.take()
+
+	f.assertCode(api.CodeStale, w.launch(lost))
+	assert.NoError(t, w.launch(retried))
+}
+
+func TestRegisteringAgainFencesTheEarlierLife(t *testing.T) {
+	f := newFixture(t)
+	old := f.register("w")
+	running, starting := old.run(), f.create(api.NewSession{})
+	held := old.take()
+	current := f.register("w")
+
+	assert.Equal(t, []api.RunRef{{SessionID: running, Run: 1}}, current.Runs)
+	_, err := f.Poll(f.ctx, old.Worker)
+	f.assertCode(api.CodeStale, err)
+	f.assertCode(api.CodeStale, old.heartbeat())
+	f.assertCode(api.CodeStale, old.launch(held))
+	f.assertCode(api.CodeStale, old.tell(running, api.SessionEnded{Reason: api.Lost}))
+	assert.Equal(t, api.Idle, f.status(running))
+	assert.Equal(t, starting, current.take().SessionID)
+}
+
+func TestAClaimedSessionIsNeverGivenToAnotherWorker(t *testing.T) {
+	f := newFixture(t)
+	owner, other := f.register("owner"), f.register("other")
+	running, starting := owner.run(), f.create(api.NewSession{})
+	require.NoError(t, owner.progress(owner.take(), owner.claim()))
+	f.outlast(other)
+	stopping, err := f.Stop(f.ctx, operator, running)
+	require.NoError(t, err)
+	assert.Equal(t, api.Unreachable, stopping.Status)
+
+	other.assertNoTask()
+	f.assertCode(api.CodeStale, other.tell(running, api.SessionEnded{Reason: api.Lost}))
+	require.NoError(t, owner.heartbeat())
+	assert.Equal(t, starting, owner.take().SessionID)
+	assert.NotNil(t, owner.take().Stop)
+}
+
+func TestASilentWorkersSessionIsUnreachableUntilItIsBack(t *testing.T) {
+	f := newFixture(t)
+	w := f.register("w")
+	id := w.run()
+	f.outlast()
+
+	assert.Equal(t, api.Unreachable, f.status(id))
+	assert.False(t, f.Workers().Workers[0].Online)
+	f.assertCode("worker_unreachable", f.Input(f.ctx, "operator", "1", id, api.Input{Keys: "a"}))
+	f.send(id, "for later")
+
+	require.NoError(t, w.heartbeat())
+	assert.Equal(t, api.Idle, f.status(id))
+	assert.True(t, f.snapshot(id).Session.StatusGuessed)
+	assert.True(t, f.Workers().Workers[0].Online)
+	assert.NoError(t, f.Input(f.ctx, "operator", "2", id, api.Input{Keys: "a"}))
+	assert.Equal(t, "for later", w.take().Deliver.Text)
+}
+
+func TestAStrayReportDoesNotMakeASilentWorkersSessionLookAlive(t *testing.T) {
+	f := newFixture(t)
+	w := f.register("w")
+	id := w.run()
+	f.outlast()
+
+	f.assertCode("worker_offline", w.tell(id, api.StatusChanged{Status: api.Working}))
+	assert.Equal(t, api.Unreachable, f.status(id))
+}
+
+func TestAMessageInALostWorkersHandsIsUncertainAndNeverResent(t *testing.T) {
+	for name, loseAndReturn := range map[string]func(*standIn) *standIn{
+		"by silence": func(w *standIn) *standIn {
+			w.f.outlast()
+			require.NoError(w.f.t, w.heartbeat())
+			return w
+		},
+		"by a restart": func(w *standIn) *standIn {
+			w.f.restart()
+			return w.f.register("w")
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t)
+			w := f.register("w")
+			id := w.run()
+			f.send(id, "first")
+			f.send(id, "second")
+			inDoubt := w.take()
+			w = loseAndReturn(w)
+
+			f.assertCode(api.CodeStale, w.deliver(inDoubt))
+			next := w.take()
+			assert.Equal(t, "second", next.Deliver.Text)
+			require.NoError(t, w.deliver(next))
+			w.assertNoTask()
+			assert.Equal(t, []api.MessageState{api.MessageUncertain, api.MessageDelivered}, f.messageStates(id))
+		})
+	}
+}
+
+func TestAMessageThatNoWorkerHasTakenSurvivesARestart(t *testing.T) {
+	f := newFixture(t)
+	id := f.register("w").run()
+	f.send(id, "hello")
+	f.restart()
+	f.outlast()
+	assert.Equal(t, api.Unreachable, f.status(id))
+
+	w := f.register("w")
+	require.NoError(t, w.deliver(w.take()))
+	assert.Equal(t, []api.MessageState{api.MessageDelivered}, f.messageStates(id))
+}
+
+func TestASessionStoppedInTheQueueCanNotBeClaimed(t *testing.T) {
+	f := newFixture(t)
+	w, id := f.register("w"), f.create(api.NewSession{})
+	task := w.take()
+	_, err := f.Stop(f.ctx, operator, id)
+	require.NoError(t, err)
+	_, err = f.Resume(f.ctx, operator, id)
+	require.NoError(t, err)
+
+	f.assertCode(api.CodeStale, w.progress(task, w.claim()))
+	require.NoError(t, w.finish(task))
+	assert.Equal(t, api.RunRef{SessionID: id, Run: 2}, w.take().RunRef)
+}

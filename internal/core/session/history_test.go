@@ -1,0 +1,133 @@
+package session
+
+import (
+	"flag"
+	"slices"
+	"strconv"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/andon/andon/api"
+)
+
+// history is a model of the core around one session: its log and its queue.
+type history struct {
+	state    Session // as the rules gave it
+	log      []api.Payload
+	tasks    []api.Work
+	reports  []api.Report // any may be sent again
+	messages int
+	handed   []int // the messages that were given to a worker
+}
+
+func (h *history) commit(change Change, refusal error) {
+	if refusal != nil {
+		return
+	}
+	h.state, h.log, h.tasks = change.next, append(h.log, change.Events...), append(h.tasks, change.Tasks...)
+	for _, work := range change.Tasks {
+		if work.Deliver != nil {
+			number, _ := strconv.Atoi(work.Deliver.MessageID)
+			h.handed = append(h.handed, number)
+		}
+	}
+}
+
+func (h *history) report(events ...api.Payload) {
+	report := api.Report{RunRef: h.state.RunRef(), Events: events}
+	h.reports = append(h.reports, report)
+	h.commit(h.state.Observe(worker, report))
+}
+
+func (h *history) nextTask(t *rapid.T) api.Work {
+	if len(h.tasks) == 0 {
+		t.Skip("no task")
+	}
+	work := h.tasks[0]
+	h.tasks = h.tasks[1:]
+	return work
+}
+
+func (h *history) send(*rapid.T) {
+	h.messages++
+	h.commit(h.state.Send(strconv.Itoa(h.messages), "hi"))
+}
+
+func (h *history) doTask(t *rapid.T) {
+	switch work := h.nextTask(t); {
+	case work.Start != nil:
+		h.report(assigned, launched, idle)
+	case work.Deliver != nil:
+		h.report(api.MessageSettled{ID: work.Deliver.MessageID, State: api.MessageDelivered})
+	case work.Stop != nil:
+		h.report(exited)
+	}
+}
+
+func (h *history) loseLease(t *rapid.T) {
+	work := h.nextTask(t)
+	change, retry := h.state.LeaseLost(work)
+	if retry {
+		require.Nil(t, work.Deliver, "a delivery may have been typed")
+		require.Nil(t, work.Interrupt, "an interrupt may have been typed")
+		h.tasks = slices.Insert(h.tasks, 0, work)
+	}
+	h.commit(change, nil)
+}
+
+func (h *history) resend(t *rapid.T) {
+	if len(h.reports) == 0 {
+		t.Skip("no report")
+	}
+	h.commit(h.state.Observe(worker, rapid.SampledFrom(h.reports).Draw(t, "report")))
+}
+
+func (h *history) check(t *rapid.T) {
+	var replayed Session
+	dispatches, settlements := map[string]int{}, map[string]int{}
+	for _, payload := range h.log {
+		replayed, _ = replayed.Apply(api.Event{Payload: payload})
+		switch e := payload.(type) {
+		case api.MessageDispatched:
+			dispatches[e.ID]++
+			require.Equal(t, 1, dispatches[e.ID]+settlements[e.ID], "message %s was dispatched again, or after its end", e.ID)
+		case api.MessageSettled:
+			settlements[e.ID]++
+			require.Equal(t, 1, settlements[e.ID], "message %s was settled again", e.ID)
+		}
+	}
+	require.Equal(t, replayed, h.state)
+	require.IsIncreasing(t, h.handed, "each message is handed over once, in order")
+	require.Len(t, h.handed, len(dispatches))
+
+	delivering := slices.ContainsFunc(h.tasks, func(work api.Work) bool { return work.Deliver != nil })
+	if h.state.Status == api.Ended || h.state.Status.Running() && !h.state.Stopping {
+		require.True(t, delivering || len(h.state.Outbox) == 0, "messages %v are stuck", h.state.Outbox)
+	}
+}
+
+func TestAnyHistoryReplaysToItsStateAndHandsEachMessageOverAtMostOnce(t *testing.T) {
+	// The same histories each time, unless -rapid.seed asks for others.
+	if flag.Lookup("rapid.seed").Value.String() == "0" {
+		require.NoError(t, flag.Set("rapid.seed", "1"))
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		h := &history{messages: 1}
+		h.commit(Create(api.NewSession{Prompt: "hi"}, "1"))
+		t.Repeat(map[string]func(*rapid.T){
+			"":            h.check,
+			"send":        h.send,
+			"do task":     h.doTask,
+			"lose lease":  h.loseLease,
+			"resend":      h.resend,
+			"cancel":      func(*rapid.T) { h.commit(h.state.Cancel()) },
+			"stop":        func(*rapid.T) { h.commit(h.state.Stop()) },
+			"resume":      func(*rapid.T) { h.commit(h.state.Resume()) },
+			"exit":        func(*rapid.T) { h.report(exited) },
+			"worker lost": func(*rapid.T) { h.commit(h.state.WorkerLost(), nil) },
+			"worker back": func(*rapid.T) { h.commit(h.state.WorkerBack(), nil) },
+		})
+	})
+}

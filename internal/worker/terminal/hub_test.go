@@ -1,0 +1,255 @@
+package terminal
+
+import (
+	"context"
+	"io"
+	"strings"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/worker/runtime"
+)
+
+// standIn is a stand-in runtime, whose screen is the last thing that it printed.
+type standIn struct {
+	runtime.Runtime
+	cantStream bool
+
+	mu       sync.Mutex
+	screen   api.Screen
+	streams  []*standInStream
+	captures int
+}
+
+type standInStream struct {
+	runtime *standIn
+	emit    func(api.Frame)
+	ctx     context.Context
+	cancel  context.CancelFunc
+}
+
+func (r *standIn) StreamSession(_ context.Context, _ string, emit func(api.Frame)) (runtime.Stream, error) {
+	if r.cantStream {
+		return nil, api.Unsupported("no stream")
+	}
+	s := &standInStream{runtime: r, emit: emit}
+	s.ctx, s.cancel = context.WithCancel(context.Background())
+	r.streams = append(r.streams, s)
+	return s, nil
+}
+
+func (r *standIn) Capture(context.Context, string) (api.Screen, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.captures++
+	return r.screen, nil
+}
+
+func (r *standIn) captured() int {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.captures
+}
+
+func (r *standIn) print(text string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.screen.Data = []byte(text)
+	r.emit(output(text))
+}
+
+func (r *standIn) resize(size api.Size) {
+	r.screen.Size = size
+	r.emit(size)
+}
+
+func (r *standIn) emit(frame api.Frame) {
+	for _, s := range r.streams {
+		if s.ctx.Err() == nil {
+			s.emit(frame)
+		}
+	}
+}
+
+func (s *standInStream) Refresh() {
+	screen, _ := s.runtime.Capture(s.ctx, "")
+	s.emit(screen)
+}
+
+func (s *standInStream) Done() <-chan struct{} { return s.ctx.Done() }
+func (s *standInStream) Close()                { s.cancel() }
+
+func screen(text string) api.Screen { return api.Screen{Data: []byte(text)} }
+func output(text string) api.Output { return api.Output{Data: []byte(text)} }
+
+// withHub runs in a bubble, where time is fake and a leaked goroutine fails the test.
+func withHub(t *testing.T, test func(t *testing.T, r *standIn, hub *Hub)) {
+	t.Helper()
+	synctest.Test(t, func(t *testing.T) {
+		r := &standIn{screen: screen("start")}
+		test(t, r, NewHub(r, "s"))
+	})
+}
+
+func join(t *testing.T, hub *Hub) api.Viewer {
+	t.Helper()
+	v, err := hub.Join(t.Context())
+	require.NoError(t, err)
+	t.Cleanup(v.Close)
+	return v
+}
+
+// drain reads until a second brings nothing, or the terminal ends.
+func drain(v api.Viewer) (frames []api.Frame, _ error) {
+	for {
+		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+		frame, err := v.Next(ctx)
+		if cancel(); err != nil {
+			return frames, err
+		}
+		frames = append(frames, frame)
+	}
+}
+
+func expect(t *testing.T, v api.Viewer, want ...api.Frame) {
+	t.Helper()
+	frames, err := drain(v)
+	require.ErrorIs(t, err, context.DeadlineExceeded)
+	require.Equal(t, want, frames)
+}
+
+func expectLast(t *testing.T, v api.Viewer, want ...api.Frame) {
+	t.Helper()
+	frames, err := drain(v)
+	require.ErrorIs(t, err, io.EOF)
+	require.Equal(t, want, frames)
+}
+
+func TestViewersShareOneStreamWhichClosesAfterTheLast(t *testing.T) {
+	withHub(t, func(t *testing.T, r *standIn, hub *Hub) {
+		first, second := join(t, hub), join(t, hub)
+		require.Len(t, r.streams, 1)
+		first.Close()
+		first.Close()
+		assert.NoError(t, r.streams[0].ctx.Err())
+		second.Close()
+		assert.Error(t, r.streams[0].ctx.Err())
+
+		expect(t, join(t, hub), screen("start"))
+		assert.Len(t, r.streams, 2)
+	})
+}
+
+func TestALateViewerGetsAScreenAndDisturbsNobody(t *testing.T) {
+	withHub(t, func(t *testing.T, r *standIn, hub *Hub) {
+		early := join(t, hub)
+		expect(t, early, screen("start"))
+		r.print("a")
+		late := join(t, hub)
+		r.print("b")
+		expect(t, late, screen("b"))
+		r.print("c")
+
+		expect(t, late, output("c"))
+		expect(t, early, output("abc"))
+	})
+}
+
+func TestASlowViewerGetsANewScreenAndSlowsNobody(t *testing.T) {
+	withHub(t, func(t *testing.T, r *standIn, hub *Hub) {
+		slow, fast := join(t, hub), join(t, hub)
+		expect(t, fast, screen("start"))
+		expect(t, slow, screen("start"))
+		chunk := strings.Repeat("x", maxBacklog/8)
+		for range 20 {
+			r.print(chunk)
+			expect(t, fast, output(chunk))
+		}
+		r.print("now")
+		assert.Equal(t, 1, r.captured(), "a stalled viewer costs no captures")
+
+		expect(t, slow, screen("now"))
+		expect(t, fast, output("now"))
+	})
+}
+
+func TestAResizeBringsANewScreenAndAStalledViewerKeepsFew(t *testing.T) {
+	withHub(t, func(t *testing.T, r *standIn, hub *Hub) {
+		stalled, reading := join(t, hub), join(t, hub)
+		expect(t, reading, screen("start"))
+		for cols := range 100 {
+			size := api.Size{Cols: cols + 1, Rows: 10}
+			r.resize(size)
+			expect(t, reading, size, api.Screen{Data: []byte("start"), Size: size})
+		}
+
+		frames, _ := drain(stalled)
+		assert.LessOrEqual(t, len(frames), 3)
+		assert.IsType(t, api.Screen{}, frames[0])
+		assert.Equal(t, r.screen, frames[len(frames)-1])
+	})
+}
+
+func TestTheEndLetsEachViewerFinish(t *testing.T) {
+	withHub(t, func(t *testing.T, r *standIn, hub *Hub) {
+		current := join(t, hub)
+		expect(t, current, screen("start"))
+		behind := join(t, hub)
+		r.print("bye")
+		hub.End(screen("last"))
+
+		expectLast(t, current, output("bye"))
+		expectLast(t, behind, screen("last"))
+		_, err := hub.Join(t.Context())
+		assert.ErrorIs(t, err, runtime.ErrGone)
+		expectLast(t, Still(screen("last")), screen("last"))
+	})
+}
+
+func TestABrokenStreamEndsItsViewersAndTheNextOpensAnother(t *testing.T) {
+	withHub(t, func(t *testing.T, r *standIn, hub *Hub) {
+		old := join(t, hub)
+		expect(t, old, screen("start"))
+		r.streams[0].Close()
+		expectLast(t, old)
+
+		next := join(t, hub)
+		old.Close()
+		expect(t, next, screen("start"))
+	})
+}
+
+func TestWithoutAStreamTheScreenIsPolledWhileSomeoneWatches(t *testing.T) {
+	withHub(t, func(t *testing.T, r *standIn, hub *Hub) {
+		r.cantStream = true
+		first := join(t, hub)
+		expect(t, first, screen("start"))
+		r.print("changed")
+		expect(t, first, screen("changed"))
+		second := join(t, hub)
+		expect(t, second, screen("changed"))
+
+		captures := func() int {
+			synctest.Wait()
+			before := r.captured()
+			time.Sleep(5 * time.Second)
+			synctest.Wait()
+			return r.captured() - before
+		}
+		assert.Equal(t, 10, captures(), "one each 500 ms, for all viewers")
+		first.Close()
+		second.Close()
+		assert.Zero(t, captures())
+
+		third := join(t, hub)
+		expect(t, third, screen("changed"))
+		hub.End(screen("last"))
+		expectLast(t, third, screen("last"))
+	})
+}
