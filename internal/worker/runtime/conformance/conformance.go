@@ -1,0 +1,61 @@
+// Package conformance holds a runtime to the contract in package runtime. Only
+// tests import it.
+//
+// The test binary is each session's holder, so its TestMain must first call
+// holder.RunIfAsked. The sessions' programs are POSIX shell scripts, which meet
+// the test through files in the folder where they run.
+package conformance
+
+import (
+	"testing"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/worker/runtime"
+)
+
+// promises name the capability that each one needs, if any. What a runtime does
+// not declare, it must refuse instead.
+var promises = []struct {
+	name  string
+	needs api.Capability
+	test  func(*fixture)
+}{
+	{"what is not declared is unsupported", "", undeclaredIsUnsupported},
+	{"a program gets its argv, folder, environment and size", "", programGetsItsSpec},
+	{"starting a run twice starts it once", "", startTwiceStartsOnce},
+	{"a later run goes on with the recording", "", laterRunGoesOn},
+	{"a session outlives its starter", "", sessionOutlivesItsStarter},
+	{"a program that exits at once leaves its code and all output", "", quickExitLosesNothing},
+	{"a signal shows in the exit code", "", signalShowsInExitCode},
+	{"states follow setup, start and silence", "", statesFollowTheProgram},
+	{"a failed setup is quoted without secrets", "", failedSetupIsQuoted},
+	{"the recording keeps to its limit", "", recordingKeepsToItsLimit},
+	{"an exit ends what the program left running", "", exitEndsChildren},
+	{"stop ends every process and keeps the screen", "", stopEndsEveryProcess},
+	{"destroy leaves only the folder", "", destroyLeavesOnlyTheFolder},
+	{"stop and destroy touch no other session", "", neighboursAreLeftAlone},
+	{"a destroyed terminal is gone to every call", "", destroyedTerminalIsGone},
+	{"literal input arrives exactly", api.CanInput, literalInputIsExact},
+	{"key names arrive as keys", api.CanInput, keyNamesArriveAsKeys},
+	{"a paste is bracketed only on request", api.CanInput, pasteIsBracketedOnRequest},
+	{"a signal reaches the foreground job", api.CanInput, signalReachesTheJob},
+	{"a resize reaches the program and the screen", api.CanResize, resizeIsReal},
+	{"a stream carries every byte until it is closed", api.CanStream, streamCarriesEveryByte},
+	{"a refresh leaves no gap and no repeat", api.CanStream, refreshLeavesNoGap},
+	{"a stream is done when its terminal goes", api.CanStream, streamEndsWithItsTerminal},
+}
+
+// Run tests the runtime that newRuntime makes. Each promise gets a host of its own.
+func Run(t *testing.T, newRuntime func(runtime.Host) runtime.Runtime) {
+	t.Helper()
+	declared := newFixture(t, newRuntime)
+	for _, promise := range promises {
+		if promise.needs != "" && !declared.can(promise.needs) {
+			continue
+		}
+		t.Run(promise.name, func(t *testing.T) {
+			t.Parallel()
+			promise.test(newFixture(t, newRuntime))
+		})
+	}
+}

@@ -1,0 +1,107 @@
+package conformance
+
+import (
+	"io/fs"
+	"path/filepath"
+	"strings"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/worker/process"
+	"github.com/andon/andon/internal/worker/runtime"
+)
+
+// Scripts that leave a child which is hard to end: an orphan, deaf to HUP.
+const (
+	leaveOrphan = `(trap '' HUP; sleep 600 &); `
+	// This one is also deaf to TERM, and has lost its environment.
+	leaveStubbornOrphan = `(trap '' HUP TERM; env -i sleep 600 &); `
+)
+
+func exitEndsChildren(f *fixture) {
+	s := f.session("s", holdLifeline+leaveOrphan+"echo ready; "+awaitGate)
+	held := s.lifeline()
+	s.start().awaitOutput("ready")
+	require.True(f.t, held())
+
+	s.touch("gate")
+	s.requireExit(0)
+	assert.False(f.t, held(), "a process is left")
+}
+
+func stopEndsEveryProcess(f *fixture) {
+	s := f.session("s", holdLifeline+leaveStubbornOrphan+"echo last words; "+stay)
+	held := s.lifeline()
+	s.start().awaitOutput("last words")
+	require.True(f.t, held())
+
+	require.NoError(f.t, f.Stop(f.ctx, s.id))
+	assert.Equal(f.t, api.Stopped, s.wait().End.Reason)
+	assert.False(f.t, held(), "a process is left")
+
+	assert.NoError(f.t, f.Stop(f.ctx, s.id), "a repeated task stops it again")
+	assert.Contains(f.t, s.screenText(), "last words")
+	assert.Equal(f.t, []string{"s"}, f.list())
+}
+
+func destroyLeavesOnlyTheFolder(f *fixture) {
+	s := f.session("s", holdLifeline+leaveOrphan+"echo ready; "+stay)
+	held := s.lifeline()
+	s.start().awaitOutput("ready")
+	folder := f.host.SessionDir(s.id)
+
+	require.NoError(f.t, f.Destroy(f.ctx, s.id))
+	assert.False(f.t, held(), "a process is left")
+	assert.Empty(f.t, process.Marked(folder))
+	assert.Empty(f.t, f.list())
+	assert.Equal(f.t, "ready\r\n", s.output())
+	require.NoError(f.t, filepath.WalkDir(f.host.DataDir, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() && filepath.Dir(path) != s.spec.Dir {
+			assert.True(f.t, strings.HasPrefix(path, folder+"/") && entry.Type().IsRegular(), "%s is left", path)
+		}
+		return err
+	}))
+	assert.NoError(f.t, f.Destroy(f.ctx, s.id), "a repeated task destroys it again")
+}
+
+func neighboursAreLeftAlone(f *fixture) {
+	// One's id starts with the victim's. The other has the same id, on another host.
+	neighbours := []*session{
+		f.session("s12", awaitGate+"echo alive"),
+		newFixture(f.t, f.newRuntime).session("s1", awaitGate+"echo alive"),
+	}
+	for _, neighbour := range neighbours {
+		neighbour.start()
+	}
+	victim := f.session("s1", stay).start()
+	require.NoError(f.t, f.Stop(f.ctx, victim.id))
+	victim.wait()
+	for range 2 {
+		require.NoError(f.t, f.Destroy(f.ctx, victim.id))
+		require.NoError(f.t, f.Stop(f.ctx, victim.id))
+	}
+
+	for _, neighbour := range neighbours {
+		assert.Equal(f.t, []string{neighbour.id}, neighbour.list())
+		neighbour.touch("gate")
+		neighbour.requireExit(0)
+		assert.Equal(f.t, "alive\r\n", neighbour.output())
+	}
+}
+
+func destroyedTerminalIsGone(f *fixture) {
+	s := f.session("s", stay).start()
+	require.NoError(f.t, f.Destroy(f.ctx, s.id))
+
+	_, err := f.Capture(f.ctx, s.id)
+	assert.ErrorIs(f.t, err, runtime.ErrGone, "Capture")
+	for _, call := range s.optionalCalls() {
+		if f.can(call.needs) {
+			assert.ErrorIs(f.t, call.try(), runtime.ErrGone, call.name)
+		}
+	}
+	assert.Equal(f.t, api.Lost, s.wait().End.Reason)
+	assert.Empty(f.t, f.list())
+}

@@ -1,0 +1,246 @@
+package conformance
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/charmbracelet/x/ansi"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/worker/recording"
+	"github.com/andon/andon/internal/worker/runtime"
+)
+
+// patience is how long one promise may take. Only a broken one takes that long.
+const patience = 2 * time.Minute
+
+// Pieces of scripts.
+const (
+	stay      = "exec sleep 600"
+	awaitGate = "until [ -e gate ]; do sleep 0.02; done; "
+)
+
+// fixture is a runtime on a host of its own.
+type fixture struct {
+	runtime.Runtime
+	t          *testing.T
+	ctx        context.Context
+	host       runtime.Host
+	newRuntime func(runtime.Host) runtime.Runtime
+}
+
+func newFixture(t *testing.T, newRuntime func(runtime.Host) runtime.Runtime) *fixture {
+	t.Helper()
+	executable, err := os.Executable()
+	require.NoError(t, err)
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	t.Cleanup(cancel)
+	f := &fixture{t: t, ctx: ctx, newRuntime: newRuntime}
+	if f.host = (runtime.Host{DataDir: os.Getenv(starterVariable), Executable: executable}); f.host.DataDir == "" {
+		f.host.DataDir, err = os.MkdirTemp("", "andon") //nolint:usetesting // t.TempDir is too long to hold a socket
+		require.NoError(t, err)
+		t.Cleanup(f.cleanUp)
+	}
+	f.Runtime = newRuntime(f.host)
+	require.NoError(t, f.Check())
+	return f
+}
+
+func (f *fixture) cleanUp() {
+	ids, err := f.List(context.Background())
+	for _, id := range ids {
+		err = errors.Join(err, f.Destroy(context.Background(), id))
+	}
+	assert.NoError(f.t, errors.Join(err, os.RemoveAll(f.host.DataDir)))
+}
+
+func (f *fixture) can(c api.Capability) bool { return slices.Contains(f.Capabilities(), c) }
+
+func (f *fixture) list() []string {
+	ids, err := f.List(f.ctx)
+	require.NoError(f.t, err)
+	return ids
+}
+
+func (f *fixture) await(what string, condition func() bool) {
+	f.t.Helper()
+	for !condition() {
+		require.NoError(f.t, f.ctx.Err(), "gave up waiting for %s", what)
+		time.Sleep(10 * time.Millisecond)
+	}
+}
+
+// session is a shell script, and the folder that it runs in.
+type session struct {
+	*fixture
+	id   string
+	spec runtime.Spec
+}
+
+func (f *fixture) session(id, script string) *session {
+	dir := filepath.Join(f.host.DataDir, "work", id)
+	require.NoError(f.t, os.MkdirAll(dir, 0o700))
+	return &session{f, id, runtime.Spec{
+		Run:            1,
+		Dir:            dir,
+		Argv:           []string{"/bin/sh", "-c", script},
+		Env:            []string{"PATH=" + os.Getenv("PATH")},
+		Size:           api.Size{Cols: 80, Rows: 24},
+		RecordingLimit: 64 << 20,
+	}}
+}
+
+func (s *session) start() *session {
+	s.t.Helper()
+	require.NoError(s.t, s.Start(s.ctx, s.id, s.spec))
+	return s
+}
+
+func (s *session) wait() runtime.State {
+	s.t.Helper()
+	last, err := s.Wait(s.ctx, s.id, func(runtime.State) {})
+	require.NoError(s.t, err)
+	require.NotNil(s.t, last.End)
+	return last
+}
+
+func (s *session) requireExit(code int) {
+	s.t.Helper()
+	end := s.wait().End
+	require.Equal(s.t, api.Exited, end.Reason, end.Error)
+	require.Equal(s.t, &code, end.ExitCode)
+}
+
+func (s *session) send(mode api.InputMode, keys string) {
+	s.t.Helper()
+	require.NoError(s.t, s.SendInput(s.ctx, s.id, api.Input{Mode: mode, Keys: keys}))
+}
+
+func (s *session) touch(name string) {
+	require.NoError(s.t, os.WriteFile(filepath.Join(s.spec.Dir, name), nil, 0o600))
+}
+
+// file is empty until the script has written it.
+func (s *session) file(name string) string {
+	text, _ := os.ReadFile(filepath.Join(s.spec.Dir, name))
+	return string(text)
+}
+
+func (s *session) recorded() (output string, truncated bool) {
+	reader, err := recording.Open(runtime.RecordingDir(s.host.SessionDir(s.id)))
+	require.NoError(s.t, err)
+	defer reader.Close()
+	var raw strings.Builder
+	require.NoError(s.t, reader.WriteRaw(&raw))
+	return raw.String(), reader.Truncated
+}
+
+func (s *session) output() string {
+	output, _ := s.recorded()
+	return output
+}
+
+func (s *session) awaitOutput(text string) {
+	s.t.Helper()
+	s.await(text+" in the recording", func() bool { return strings.Contains(s.output(), text) })
+}
+
+func (s *session) capture() api.Screen {
+	s.t.Helper()
+	screen, err := s.Capture(s.ctx, s.id)
+	require.NoError(s.t, err)
+	return screen
+}
+
+func (s *session) screenText() string { return ansi.Strip(string(s.capture().Data)) }
+
+// holdLifeline makes a script and all its children hold the lifeline open.
+const holdLifeline = "exec 9>lifeline; "
+
+// lifeline makes a FIFO, and gives a check of whether any process has it open.
+// Unlike a pid, it needs no view of the session's processes, and no zombie fools it.
+func (s *session) lifeline() (held func() bool) {
+	path := filepath.Join(s.spec.Dir, "lifeline")
+	require.NoError(s.t, syscall.Mkfifo(path, 0o600))
+	fd, err := syscall.Open(path, syscall.O_RDONLY|syscall.O_NONBLOCK|syscall.O_CLOEXEC, 0)
+	require.NoError(s.t, err)
+	s.t.Cleanup(func() { assert.NoError(s.t, syscall.Close(fd)) })
+	return func() bool {
+		_, err := syscall.Read(fd, make([]byte, 1))
+		return errors.Is(err, syscall.EAGAIN)
+	}
+}
+
+// tap keeps all that a stream emits.
+type tap struct {
+	runtime.Stream
+	mu     sync.Mutex
+	frames []api.Frame
+}
+
+func (s *session) stream() *tap {
+	s.t.Helper()
+	tap := &tap{}
+	var err error
+	tap.Stream, err = s.StreamSession(s.ctx, s.id, func(frame api.Frame) {
+		tap.mu.Lock()
+		defer tap.mu.Unlock()
+		tap.frames = append(tap.frames, frame)
+	})
+	require.NoError(s.t, err)
+	s.t.Cleanup(tap.Close)
+	return tap
+}
+
+func (t *tap) all() []api.Frame {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return slices.Clone(t.frames)
+}
+
+func emitted[F api.Frame](t *tap) (frames []F) {
+	for _, frame := range t.all() {
+		if frame, ok := frame.(F); ok {
+			frames = append(frames, frame)
+		}
+	}
+	return frames
+}
+
+func (t *tap) output() string {
+	var joined strings.Builder
+	for _, output := range emitted[api.Output](t) {
+		joined.Write(output.Data)
+	}
+	return joined.String()
+}
+
+func (t *tap) isDone() bool {
+	select {
+	case <-t.Done():
+		return true
+	default:
+		return false
+	}
+}
+
+// requireSame compares long texts, and shows only where they part.
+func (f *fixture) requireSame(want, got string) {
+	f.t.Helper()
+	at := 0
+	for at < len(want) && at < len(got) && want[at] == got[at] {
+		at++
+	}
+	excerpt := func(text string) string { return text[max(at-20, 0):min(at+40, len(text))] }
+	require.Equal(f.t, excerpt(want), excerpt(got), "at byte %d of %d", at, len(want))
+}

@@ -1,0 +1,156 @@
+package conformance
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"regexp"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/worker/runtime"
+)
+
+// count is a script that prints counted(n).
+func count(n int) string {
+	return fmt.Sprintf(`awk 'BEGIN { for (i = 1; i <= %d; i++) print "line " i }'; `, n)
+}
+
+func counted(n int) string {
+	var lines strings.Builder
+	for i := range n {
+		fmt.Fprintf(&lines, "line %d\r\n", i+1)
+	}
+	return lines.String()
+}
+
+func programGetsItsSpec(f *fixture) {
+	const awkward = "#(touch ran) $HOME 'é' \\;"
+	s := f.session("s", `printf '%s\n' "$0" "$VALUE" "${HOME-no home}" "${TERM:+a term}" "$(stty size)" >seen`)
+	s.spec.Argv = append(s.spec.Argv, awkward)
+	s.spec.Env = append(s.spec.Env, "VALUE="+awkward)
+	s.spec.Size = api.Size{Cols: 93, Rows: 17}
+	s.start().requireExit(0)
+
+	assert.Equal(f.t, awkward+"\n"+awkward+"\nno home\na term\n17 93\n", s.file("seen"))
+}
+
+func startTwiceStartsOnce(f *fixture) {
+	s := f.session("s", "echo started | tee -a starts; "+awaitGate).start()
+	s.awaitOutput("started")
+	s.start()
+	s.touch("gate")
+	s.requireExit(0)
+	s.start().requireExit(0)
+
+	assert.Equal(f.t, "started\n", s.file("starts"))
+	assert.Equal(f.t, []string{"s"}, f.list())
+}
+
+func laterRunGoesOn(f *fixture) {
+	f.session("s", "echo first; exit 1").start().requireExit(1)
+	s := f.session("s", "echo second; exit 2")
+	s.spec.Run = 2
+	s.start().requireExit(2)
+
+	assert.Equal(f.t, 2, s.wait().Run)
+	assert.Equal(f.t, "first\r\nsecond\r\n", s.output())
+}
+
+// starterVariable holds the data folder when the test binary runs as a worker that is about to die.
+const starterVariable = "ANDON_CONFORMANCE_STARTER"
+
+func sessionOutlivesItsStarter(f *fixture) {
+	// More than any pipe holds, in case the dead starter's stream was left to fill.
+	const lines = 50_000
+	s := f.session("s", awaitGate+count(lines)+"exit 7")
+	if os.Getenv(starterVariable) != "" {
+		if s.start(); f.can(api.CanStream) {
+			s.stream()
+		}
+		require.NoError(f.t, syscall.Kill(-os.Getpid(), syscall.SIGKILL))
+		<-f.ctx.Done()
+	}
+
+	onlyThisTest := "^" + strings.ReplaceAll(regexp.QuoteMeta(f.t.Name()), "/", "$/^") + "$"
+	starter := exec.CommandContext(f.ctx, f.host.Executable, "-test.run", onlyThisTest)
+	starter.Env = append(os.Environ(), starterVariable+"="+f.host.DataDir)
+	starter.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	output, err := starter.CombinedOutput()
+	require.EqualError(f.t, err, "signal: killed", string(output))
+
+	require.Equal(f.t, []string{"s"}, f.list())
+	s.touch("gate")
+	s.requireExit(7)
+	f.requireSame(counted(lines), s.output())
+}
+
+func quickExitLosesNothing(f *fixture) {
+	// Output is lost by a race, if at all, so one try would prove little.
+	for code := range 8 {
+		s := f.session(fmt.Sprint("s", code), fmt.Sprintf("%sprintf end; exit %d", count(300), code)).start()
+		s.requireExit(code)
+		f.requireSame(counted(300)+"end", s.output())
+		assert.Contains(f.t, s.screenText(), "line 300\r\nend")
+	}
+}
+
+func signalShowsInExitCode(f *fixture) {
+	f.session("s", "kill -KILL $$").start().requireExit(128 + int(syscall.SIGKILL))
+}
+
+func statesFollowTheProgram(f *fixture) {
+	s := f.session("s", "cat made; until [ -e quiet ]; do echo busy; sleep 0.05; done; until [ -e end ]; do sleep 0.02; done")
+	s.spec.Setup = awaitGate + "echo by setup >made"
+	s.start()
+
+	// Each state lets the script go on to the next.
+	steps := []struct {
+		reached func(runtime.State) bool
+		file    string
+	}{
+		{func(s runtime.State) bool { return !s.Began && !s.Ready }, "gate"},
+		{func(s runtime.State) bool { return s.Began && s.Ready && s.Busy }, "quiet"},
+		{func(s runtime.State) bool { return s.Began && s.Ready && !s.Busy }, "end"},
+	}
+	last, err := f.Wait(f.ctx, s.id, func(state runtime.State) {
+		if len(steps) > 0 && steps[0].reached(state) {
+			s.touch(steps[0].file)
+			steps = slices.Delete(steps, 0, 1)
+		}
+	})
+	require.NoError(f.t, err, "%d states were never reported", len(steps))
+	assert.Equal(f.t, &api.SessionEnded{Reason: api.Exited, ExitCode: new(0)}, last.End)
+	assert.Contains(f.t, s.output(), "by setup\r\nbusy")
+}
+
+func failedSetupIsQuoted(f *fixture) {
+	s := f.session("s", "echo ran >ran")
+	s.spec.Setup = `echo "the key $KEY was refused"; exit 3`
+	s.spec.Env, s.spec.Secrets = append(s.spec.Env, "KEY=hunter2"), []string{"hunter2"}
+	last := s.start().wait()
+
+	assert.Equal(f.t, api.Failed, last.End.Reason)
+	assert.False(f.t, last.Began)
+	assert.Empty(f.t, s.file("ran"))
+	assert.Contains(f.t, last.LastOutput, "the key [hidden] was refused")
+	assert.NotContains(f.t, last.LastOutput+last.End.Error, "hunter2")
+}
+
+func recordingKeepsToItsLimit(f *fixture) {
+	const lines, limit = 50_000, 256 << 10
+	s := f.session("s", count(lines))
+	s.spec.RecordingLimit = limit
+	s.start().requireExit(0)
+
+	output, truncated := s.recorded()
+	assert.True(f.t, truncated)
+	assert.LessOrEqual(f.t, len(output), limit)
+	assert.Greater(f.t, len(output), limit/4)
+	assert.True(f.t, strings.HasSuffix(counted(lines), output), "what is kept is not the end of the output")
+}

@@ -1,0 +1,193 @@
+package conformance
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/andon/andon/api"
+)
+
+type optionalCall struct {
+	name  string
+	needs api.Capability
+	try   func() error
+}
+
+func (s *session) optionalCalls() []optionalCall {
+	input := func(mode api.InputMode, keys string) func() error {
+		return func() error { return s.SendInput(s.ctx, s.id, api.Input{Mode: mode, Keys: keys}) }
+	}
+	return []optionalCall{
+		{"literal input", api.CanInput, input(api.InputLiteral, "a")},
+		{"long literal input", api.CanInput, input(api.InputLiteral, strings.Repeat("a\r", 300))},
+		{"keys", api.CanInput, input(api.InputKeys, "Enter")},
+		{"a paste", api.CanInput, input(api.InputPaste, "a")},
+		{"a signal", api.CanInput, input(api.InputSignal, "SIGWINCH")},
+		{"ResizeSession", api.CanResize, func() error { return s.ResizeSession(s.ctx, s.id, api.Size{Cols: 50, Rows: 10}) }},
+		{"StreamSession", api.CanStream, func() error {
+			stream, err := s.StreamSession(s.ctx, s.id, func(api.Frame) {})
+			if err == nil {
+				stream.Close()
+			}
+			return err
+		}},
+	}
+}
+
+func undeclaredIsUnsupported(f *fixture) {
+	s := f.session("s", "echo ready; "+stay).start()
+	s.awaitOutput("ready")
+	for _, call := range s.optionalCalls() {
+		if err := call.try(); f.can(call.needs) {
+			assert.NoError(f.t, err, call.name)
+		} else {
+			assert.True(f.t, api.HasCode(err, api.CodeUnsupported), "%s gave %v", call.name, err)
+		}
+	}
+}
+
+// startListener starts a program that prints something, and then keeps every byte of its input.
+func (f *fixture) startListener(id, prints string) *session {
+	s := f.session(id, "stty raw -echo -iexten; printf '"+prints+"ready'; exec cat >input").start()
+	s.awaitOutput("ready")
+	return s
+}
+
+// requireInput types a last mark, so that extra bytes show as surely as missing ones.
+func (s *session) requireInput(want string) {
+	s.t.Helper()
+	const mark = "<end of input>"
+	s.send(api.InputLiteral, mark)
+	s.await("all input", func() bool { return strings.HasSuffix(s.file("input"), mark) })
+	s.requireSame(want+mark, s.file("input"))
+}
+
+func literalInputIsExact(f *fixture) {
+	var everyByte []byte
+	for b := range 256 {
+		everyByte = append(everyByte, byte(b))
+	}
+	texts := []string{
+		"a;", `a\;`, ";", "-l", "Enter", "#{pane_id} #(true) $HOME ~", "é世界🙂", "\r", "\n", api.PasteEnd,
+		string(everyByte), string(everyByte) + "x", strings.Repeat(string(everyByte), api.MaxText/256),
+	}
+	s := f.startListener("s", `\033[?2004h`)
+	for _, text := range texts {
+		s.send(api.InputLiteral, text)
+	}
+	s.requireInput(strings.Join(texts, ""))
+}
+
+func keyNamesArriveAsKeys(f *fixture) {
+	s := f.startListener("plain", "")
+	s.send(api.InputKeys, `C-c Up Enter Escape Tab BSpace Space M-x F5 C-Left ; \ " ' # $ ~ - {`)
+	s.requireInput("\x03\x1b[A\r\x1b\t\x7f \x1bx\x1b[15~\x1b[1;5D" + `;\"'#$~-{`)
+
+	s = f.startListener("keypad", `\033[?1h`)
+	s.send(api.InputKeys, "Up")
+	s.requireInput("\x1bOA")
+}
+
+func pasteIsBracketedOnRequest(f *fixture) {
+	s := f.startListener("plain", "")
+	s.send(api.InputPaste, "one\ntwo")
+	s.requireInput("one\ntwo")
+
+	s = f.startListener("asking", `\033[?2004h`)
+	s.send(api.InputPaste, "one\n\x1b[20"+api.PasteEnd+"1~two")
+	s.requireInput("\x1b[200~one\ntwo" + api.PasteEnd)
+}
+
+func signalReachesTheJob(f *fixture) {
+	s := f.session("s", "trap 'exit 42' USR1; echo ready; "+awaitGate).start()
+	s.awaitOutput("ready")
+	s.send(api.InputSignal, "SIGUSR1")
+	s.requireExit(42)
+}
+
+func resizeIsReal(f *fixture) {
+	s := f.session("s", "while :; do stty size; sleep 0.05; done").start()
+	s.awaitOutput("24 80")
+	resize := func(size api.Size) {
+		require.NoError(f.t, f.ResizeSession(f.ctx, s.id, size))
+		assert.Equal(f.t, size, s.capture().Size)
+		s.awaitOutput(fmt.Sprintf("%d %d", size.Rows, size.Cols))
+	}
+	resize(api.Size{Cols: 132, Rows: 43})
+
+	if f.can(api.CanStream) {
+		tap, small := s.stream(), api.Size{Cols: 40, Rows: 9}
+		resize(small)
+		f.await("the size in the stream", func() bool { return slices.Contains(emitted[api.Size](tap), small) })
+	}
+}
+
+func streamCarriesEveryByte(f *fixture) {
+	const lines = 5000
+	s := f.session("s", awaitGate+count(lines)+`printf '\033[31mé\\033 \000%%end\033[0m\n'`).start()
+	tap := s.stream()
+	s.touch("gate")
+	s.requireExit(0)
+
+	s.capture() // All output before a capture has been emitted, so there is nothing to wait for.
+	f.requireSame(counted(lines)+"\x1b[31mé\\033 \x00%end\x1b[0m\r\n", tap.output())
+	assert.False(f.t, tap.isDone())
+	tap.Close()
+	assert.True(f.t, tap.isDone())
+	assert.False(f.t, s.stream().isDone(), "a closed stream makes room for the next")
+}
+
+func refreshLeavesNoGap(f *fixture) {
+	s := f.session("s", `i=0; until [ -e gate ]; do i=$((i + 1)); printf '\033[3%dm<%d>\n' $((i % 8)) $i; done; echo $i >last`).start()
+	s.awaitOutput("<1>")
+	tap := s.stream()
+	for screens := range 20 {
+		before := len(tap.all())
+		f.await("more output", func() bool { return len(tap.all()) > before })
+		tap.Refresh()
+		f.await("a screen", func() bool { return len(emitted[api.Screen](tap)) > screens })
+	}
+	s.touch("gate")
+	s.requireExit(0)
+	s.capture()
+
+	printed, frames := ink(s.output()), tap.all()
+	require.True(f.t, strings.HasSuffix(printed, "<"+strings.TrimSpace(s.file("last"))+">"))
+	for i, frame := range frames {
+		screen, isScreen := frame.(api.Screen)
+		if !isScreen {
+			continue
+		}
+		seen := slices.Clone(screen.Data)
+		for _, later := range frames[i:] {
+			if output, ok := later.(api.Output); ok {
+				seen = append(seen, output.Data...)
+			}
+		}
+		shown := ink(string(seen))
+		require.Contains(f.t, ink(string(screen.Data)), ">")
+		f.requireSame(printed[max(len(printed)-len(shown), 0):], shown)
+	}
+}
+
+// ink is what output shows, without its layout.
+func ink(output string) string {
+	return strings.Map(func(r rune) rune {
+		if r <= ' ' {
+			return -1
+		}
+		return r
+	}, ansi.Strip(output))
+}
+
+func streamEndsWithItsTerminal(f *fixture) {
+	s := f.session("s", stay).start()
+	tap := s.stream()
+	require.NoError(f.t, f.newRuntime(f.host).Destroy(f.ctx, s.id))
+	f.await("the end of the stream", tap.isDone)
+}
