@@ -21,6 +21,9 @@ import (
 // where we only read, or change what git reports.
 var pinnedConfig = []string{
 	"core.hooksPath=" + os.DevNull,
+	"hook.reference-transaction.enabled=false", // newer gits also find hooks in the config
+	"hook.post-index-change.enabled=false",
+	"hook.post-checkout.enabled=false",
 	"core.fsmonitor=false",
 	"core.untrackedCache=false",
 	"core.splitIndex=false",
