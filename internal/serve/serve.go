@@ -129,6 +129,9 @@ func (o *Options) openCore(ctx context.Context) (_ *core.Core, err error) {
 	if err == nil {
 		o.DataDir, err = filepath.EvalSymlinks(o.DataDir)
 	}
+	if err == nil && len(filepath.SplitList(o.DataDir)) > 1 {
+		err = fmt.Errorf("%s has a colon, so its bin folder can't go on a session's PATH", o.DataDir)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("can't use the data folder: %w\nchoose another with --data", err)
 	}

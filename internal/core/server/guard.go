@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"io"
 	"mime"
 	"net"
 	"net/http"
@@ -92,6 +93,8 @@ func (s *server) admit(r *http.Request, pattern string) (*http.Request, error) {
 		r = r.WithContext(context.WithValue(r.Context(), identityKey{}, identity{actor, token}))
 	}
 	if r.ContentLength > api.MaxBody {
+		// Closing on unread bytes resets the connection, and the client would never see why.
+		_, _ = io.CopyN(io.Discard, r.Body, 4*api.MaxBody)
 		return nil, errBodyTooLarge
 	}
 	if contentType := r.Header.Get("Content-Type"); contentType != "" && r.Method != http.MethodGet {

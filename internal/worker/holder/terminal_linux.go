@@ -7,5 +7,10 @@ const MaxLine = 4095
 
 const getTermios = unix.TCGETS
 
-// resumeOutput undoes a Ctrl-S.
-func resumeOutput() error { return unix.IoctlSetInt(terminal, unix.TCXONC, unix.TCOON) }
+// resumeOutput undoes a Ctrl-S. Linux restarts only output that was stopped by this call.
+func resumeOutput() error {
+	if err := unix.IoctlSetInt(terminal, unix.TCXONC, unix.TCOOFF); err != nil {
+		return err
+	}
+	return unix.IoctlSetInt(terminal, unix.TCXONC, unix.TCOON)
+}

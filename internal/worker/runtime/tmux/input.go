@@ -76,7 +76,9 @@ func (s server) paste(ctx context.Context, text string, flags ...string) error {
 	if err := s.checkLines(ctx, text); err != nil {
 		return err
 	}
-	command := []string{"load-buffer", "-b", "input", "-", ";", "paste-buffer", "-d", "-r", "-b", "input", "-t", pane}
+	// In copy mode, tmux would leave the brackets out.
+	command := []string{"load-buffer", "-b", "input", "-", ";", "copy-mode", "-q", "-t", pane, ";",
+		"paste-buffer", "-d", "-r", "-b", "input", "-t", pane}
 	err := s.run(ctx, strings.NewReader(text), nil, append(command, flags...)...)
 	if err != nil && ctx.Err() == nil && s.run(ctx, nil, nil, "has-session") != nil {
 		return runtime.ErrGone

@@ -133,7 +133,7 @@ func (c capture) placeCursor(out *bytes.Buffer) {
 	switch {
 	case cursor.x < c.Cols:
 		moveTo(out, cursor)
-	case margins || cursor.y < c.Rows-1:
+	case margins || cursor.y < c.Rows-1 || strings.HasSuffix(ansi.Strip(c.rows[c.cursor.y]), " "):
 		// The cursor is past the last column, about to wrap. Only writing the row gets it there.
 		moveTo(out, point{0, cursor.y})
 		for _, row := range c.rows[:c.cursor.y] {

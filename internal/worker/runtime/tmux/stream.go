@@ -105,6 +105,10 @@ func (s *stream) output(data []byte) {
 	if data, _ = s.mark.Strip(data); len(data) == 0 {
 		return
 	}
+	if len(s.tail) == 0 && s.size.Cols > 0 && !utf8.RuneStart(data[0]) {
+		// This character began before we attached. A size makes viewers ask for a new screen.
+		s.emit(s.size)
+	}
 	s.tail = append(s.tail, data[max(len(data)-utf8.UTFMax, 0):]...)
 	s.tail = slices.Delete(s.tail, 0, max(len(s.tail)-utf8.UTFMax, 0))
 	s.emit(api.Output{Data: data})

@@ -122,7 +122,7 @@ func (r *Runtime) Start(ctx context.Context, id string, spec runtime.Spec) error
 	err = s.run(ctx, nil, env, append(slices.Clip(settings),
 		"new-session", "-d", "-x", strconv.Itoa(spec.Size.Cols), "-y", strconv.Itoa(spec.Size.Rows),
 		"--", r.host.Executable, holder.Argument, ";",
-		"pipe-pane", "-O", `exec cat >"$ANDON_TAP"`)...)
+		"pipe-pane", "-O", `PATH=$PATH:/usr/bin:/bin; exec cat >"$ANDON_TAP"`)...)
 	if err != nil {
 		return err
 	}
