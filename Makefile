@@ -2,8 +2,8 @@
 
 export CGO_ENABLED := 0
 
-# By default, the version is the one that Go works out from git.
-LDFLAGS := -s -w $(if $(VERSION),-X github.com/andon/andon/internal/cli.release=$(VERSION))
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
+LDFLAGS := -s -w -X github.com/andon/andon/internal/cli.release=$(VERSION)
 
 .PHONY: help run build test test-go test-web test-all lint generate check-generated bench test-programs
 .NOTPARALLEL:
@@ -16,7 +16,7 @@ run: build ## Run Andon in the foreground; ARGS are flags for andon serve
 	bin/andon serve $(ARGS)
 
 build: ## Build bin/andon; needs only Go
-	go build -trimpath -ldflags '$(LDFLAGS)' -o bin/andon ./cmd/andon
+	go build -buildvcs=false -ldflags '$(LDFLAGS)' -o bin/andon ./cmd/andon
 
 test: ## Run the Go, web and browser tests
 	@scripts/need git tmux vim chromium npm-packages

@@ -97,7 +97,8 @@ func TestEachChangeHasItsOwnNonceUnlessGivenOne(t *testing.T) {
 	require.NoError(t, c.Input(t.Context(), "s1", input))
 	require.NoError(t, c.Input(client.WithNonce(t.Context(), "mine"), "s1", input))
 
-	assert.NotEqual(t, <-nonces, <-nonces)
+	first, second := <-nonces, <-nonces
+	assert.NotEqual(t, first, second)
 	assert.Equal(t, "mine", <-nonces)
 }
 

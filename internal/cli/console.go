@@ -66,7 +66,7 @@ func (c *console) notef(format string, args ...any) {
 	lead := noteLead
 	for line := range strings.Lines(fmt.Sprintf(format, args...)) {
 		if line = strings.TrimRight(line, "\r\n"); line != "" {
-			fmt.Fprintln(os.Stderr, lead+harmless(line))
+			fmt.Fprintln(os.Stderr, lead+harmlessLine(line))
 			lead = noteIndent
 		}
 	}
@@ -97,5 +97,8 @@ func harmless(text string) string {
 	}
 	return safe.String()
 }
+
+// harmlessLine is harmless for prose and code, where a tab only indents.
+func harmlessLine(line string) string { return harmless(strings.ReplaceAll(line, "\t", "    ")) }
 
 func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }

@@ -82,7 +82,7 @@ func (a *app) printPatch(patch string) {
 	for line := range strings.Lines(patch) {
 		inHeader = inHeader && !strings.HasPrefix(line, "@@")
 		style := patchStyle(line[0], inHeader)
-		line = harmless(strings.ReplaceAll(strings.TrimSuffix(line, "\n"), "\t", "    "))
+		line = harmlessLine(strings.TrimSuffix(line, "\n"))
 		if style != nil && os.Getenv("NO_COLOR") == "" {
 			line = style.Styled(line)
 		}

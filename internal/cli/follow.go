@@ -17,6 +17,7 @@ const startGrace = 500 * time.Millisecond
 func launched(s api.Session) bool { return len(s.Capabilities) > 0 }
 func running(s api.Session) bool  { return s.Status.Running() }
 func ended(s api.Session) bool    { return s.Status == api.Ended }
+func isShell(s api.Session) bool  { return s.Agent == api.DefaultAgent }
 
 // follow keeps a snapshot up to date until its session ends or done says so.
 func (a *app) follow(ctx context.Context, snapshot *api.Snapshot, done func(api.Session) bool) error {
@@ -73,16 +74,22 @@ func (a *app) awaitStart(ctx context.Context, id string, ready func(api.Session)
 		a.progress.show(startStep(s))
 		return ready(s)
 	})
-	if err != nil || !running(snapshot.Session) {
-		return snapshot.Session, err
+	return snapshot.Session, err
+}
+
+// confirmStart fails if a session that has just started ends badly before the deadline.
+// A shell that has come as far as its prompt needs no such proof.
+func (a *app) confirmStart(ctx context.Context, id string, deadline time.Time) (api.Session, error) {
+	snapshot, err := a.core.Snapshot(ctx, id)
+	if err != nil {
+		return api.Session{}, err
 	}
-	a.progress.clear()
-	grace, cancel := context.WithTimeout(ctx, startGrace)
+	ctx, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
-	if err := a.follow(grace, &snapshot, ended); grace.Err() == nil {
+	if err := a.follow(ctx, &snapshot, isShell); err != nil && ctx.Err() == nil {
 		return snapshot.Session, err
 	}
-	return snapshot.Session, nil
+	return snapshot.Session, startFailure(snapshot.Session)
 }
 
 func startStep(s api.Session) string {
@@ -100,12 +107,10 @@ func startFailure(s api.Session) error {
 	switch {
 	case !ended(s) || exitCodeOf(s) == 0:
 		return nil
-	case s.EndReason == api.Failed:
+	case s.Error != "":
 		return errors.New(s.Error)
-	case s.Error == "":
-		return fmt.Errorf("the session ended as it started: %s\nsee `andon logs %s --recording raw`", statusText(s), s.ID)
 	}
-	return fmt.Errorf("the session ended as it started: %s\n%s", statusText(s), s.Error)
+	return fmt.Errorf("the session ended as it started: %s\nsee `andon logs %s`, and --recording raw for its output", statusText(s), s.ID)
 }
 
 // exitCodeOf is zero only for a program that finished well by itself.

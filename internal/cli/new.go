@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -117,12 +118,12 @@ func (a *app) newSession(ctx context.Context, o newOptions) error {
 	if o.attach && session.EndReason != api.Failed {
 		err = a.attach(ctx, session)
 	} else {
-		err = startFailure(session)
+		session, err = a.confirmStart(ctx, session.ID, time.Now().Add(startGrace))
 	}
 	for _, notice := range session.Notices {
 		a.notef("%s", notice)
 	}
-	if a.json {
+	if a.json && session.ID != "" {
 		a.printJSON(session)
 	}
 	return err

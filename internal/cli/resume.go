@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -36,19 +37,21 @@ func (a *app) resume(ctx context.Context, prefixes []string, lost bool) error {
 	if len(sessions) == 0 {
 		a.notef("no session is lost")
 	}
-	// All are queued first, so that they start side by side.
-	refusals := map[string]error{}
+	// Each step is taken for all before the next, so that they start side by side.
+	failures := map[string]error{}
 	for _, s := range sessions {
-		_, refusals[s.ID] = a.core.Resume(ctx, s.ID)
+		_, failures[s.ID] = a.core.Resume(ctx, s.ID)
 	}
+	for _, s := range sessions {
+		if failures[s.ID] == nil {
+			_, failures[s.ID] = a.awaitStart(ctx, s.ID, running)
+		}
+	}
+	deadline := time.Now().Add(startGrace)
 	return each(a, sessions, func(s api.Session) (api.Session, error) {
-		if err := refusals[s.ID]; err != nil {
+		if err := failures[s.ID]; err != nil {
 			return s, err
 		}
-		s, err := a.awaitStart(ctx, s.ID, running)
-		if err != nil {
-			return s, err
-		}
-		return s, startFailure(s)
+		return a.confirmStart(ctx, s.ID, deadline)
 	}, func(api.Session) string { return "resumed" })
 }

@@ -20,19 +20,20 @@ func (a *app) stopCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return each(a, sessions, func(s api.Session) (api.Session, error) { return a.stop(ctx, s) }, statusText)
+			return each(a, sessions, func(s api.Session) (api.Session, error) { return a.stop(ctx, s.ID) }, statusText)
 		}),
 	}
 }
 
-func (a *app) stop(ctx context.Context, session api.Session) (api.Session, error) {
-	if ended(session) {
-		return session, nil
-	}
-	a.progress.show("stopping " + session.ID)
-	session, err := a.core.Stop(ctx, session.ID)
-	if err == nil && !ended(session) {
-		err = errors.New("its worker is away, so it may still be running\nit will be stopped when the worker is back; `andon wait` waits for that")
+func (a *app) stop(ctx context.Context, id string) (api.Session, error) {
+	a.progress.show("stopping " + id)
+	session, err := a.core.Stop(ctx, id)
+	switch {
+	case api.HasCode(err, api.CodeSessionEnded): // which is what was asked for
+		snapshot, err := a.core.Snapshot(ctx, id)
+		return snapshot.Session, err
+	case err == nil && !ended(session):
+		return session, errors.New("its worker has not answered, so it may still be running\nthe stop stays queued; `andon wait` waits for it")
 	}
 	return session, err
 }
