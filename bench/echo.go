@@ -1,0 +1,129 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"time"
+
+	"github.com/coder/websocket"
+
+	"github.com/andon/andon/api"
+)
+
+// echoProgram prints each key itself, as an agent does.
+var echoProgram = []string{shell, "-c", "stty raw -echo; printf READY; exec cat"}
+
+// thinkTime lets whatever the last key set off, such as its audit's commit, finish.
+const thinkTime = 5 * time.Millisecond
+
+func measureEcho(ctx context.Context, box *sandbox, o options) ([]row, error) {
+	throughAndon, err := andonEcho(ctx, box, o)
+	if err != nil {
+		return nil, err
+	}
+	throughTtyd, err := ttydEcho(ctx, box)
+	if err != nil {
+		return nil, err
+	}
+	ours, theirs, err := interleave(o.keys, throughAndon, throughTtyd)
+	if err != nil {
+		return nil, err
+	}
+	return []row{
+		compareTimes("Key to echo, p50", 50, ours, theirs).atMost(2),
+		compareTimes("  p99", 99, ours, theirs).row,
+	}, nil
+}
+
+// typist times a key from before it is sent until its echo has been read.
+func typist(send func(key string) error, read func() ([]byte, error)) (trial, error) {
+	// None is in the escape sequences with which tmux draws.
+	const keys = "aeiouvwxyz"
+	typed := 0
+	return func() (time.Duration, error) {
+		key, sent := string(keys[typed%len(keys)]), make(chan error, 1)
+		typed++
+		time.Sleep(thinkTime)
+		start := time.Now()
+		go func() { sent <- send(key) }()
+		err := await(key, read)
+		return time.Since(start), errors.Join(err, <-sent)
+	}, await("READY", read)
+}
+
+func andonEcho(ctx context.Context, box *sandbox, o options) (trial, error) {
+	a, err := startAndon(ctx, box, o)
+	if err != nil {
+		return nil, err
+	}
+	repo, err := box.repo("repo")
+	if err != nil {
+		return nil, err
+	}
+	s, err := a.CreateSession(ctx, api.NewSession{Repo: repo, Command: echoProgram})
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	v := a.watch(ctx, s.ID)
+	box.onClose(func() error { cancel(); v.close(); return nil })
+	return typist(func(key string) error {
+		err := a.Input(ctx, s.ID, api.Input{Keys: key})
+		if err != nil {
+			cancel() // No echo will come.
+		}
+		return err
+	}, v.read)
+}
+
+func ttydEcho(ctx context.Context, box *sandbox) (trial, error) {
+	// The status line would be drawn among the echoes.
+	create := append([]string{"set", "-g", "status", "off", ";"}, newSession(append([]string{"-d", "--"}, echoProgram...)...)...)
+	if err := box.run("tmux", box.tmux("peer", create...)...); err != nil {
+		return nil, err
+	}
+	box.onClose(func() error { return box.run("tmux", box.tmux("peer", "kill-server")...) })
+	port, err := freePort()
+	if err != nil {
+		return nil, err
+	}
+	var socket *websocket.Conn
+	dial := func() (err error) {
+		//nolint:bodyclose // the library closes it
+		socket, _, err = websocket.Dial(ctx, "ws://127.0.0.1:"+port+"/ws", &websocket.DialOptions{Subprotocols: []string{"tty"}})
+		return err
+	}
+	serve := []string{"--interface", "127.0.0.1", "--port", port, "--writable", "--once", "tmux"}
+	if _, err := box.start(ctx, dial, "ttyd", append(serve, box.tmux("peer", "attach")...)...); err != nil {
+		return nil, err
+	}
+	box.onClose(socket.CloseNow)
+
+	hello := fmt.Appendf(nil, `{"columns": %d, "rows": %d}`, api.DefaultCols, api.DefaultRows)
+	if err := socket.Write(ctx, websocket.MessageBinary, hello); err != nil {
+		return nil, err
+	}
+	const terminalData = '0' // the first byte of ttyd's messages, in both directions
+	send := func(key string) error {
+		return socket.Write(ctx, websocket.MessageBinary, append([]byte{terminalData}, key...))
+	}
+	return typist(send, func() ([]byte, error) {
+		_, message, err := socket.Read(ctx)
+		if len(message) == 0 || message[0] != terminalData {
+			return nil, err
+		}
+		return message[1:], err
+	})
+}
+
+func freePort() (string, error) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return "", err
+	}
+	defer listener.Close()
+	_, port, err := net.SplitHostPort(listener.Addr().String())
+	return port, err
+}

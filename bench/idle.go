@@ -1,0 +1,215 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/worker/process"
+)
+
+func measureIdle(ctx context.Context, box *sandbox, o options) ([]row, error) {
+	if runtime.GOOS != "linux" {
+		return nil, errors.New("PSS can be read only on Linux\npick the other measures with -only")
+	}
+	a, err := startAndon(ctx, box, o)
+	if err != nil {
+		return nil, err
+	}
+	pids, err := startIdleSessions(ctx, box, a, o.sessions)
+	if err != nil {
+		return nil, err
+	}
+
+	start := time.Now()
+	before, err := usageByProgram(pids)
+	if err != nil {
+		return nil, err
+	}
+	select {
+	case <-time.After(o.window):
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	window := time.Since(start)
+	after, err := usageByProgram(pids)
+	if err != nil {
+		return nil, err
+	}
+
+	var mebibytes, percent float64
+	var memoryParts, cpuParts []row
+	for _, name := range slices.Sorted(maps.Keys(after)) {
+		each := float64(after[name].kibibytes) / 1024 / float64(o.sessions)
+		share := 100 * float64(after[name].cpu-before[name].cpu) / float64(window)
+		mebibytes, percent = mebibytes+each, percent+share
+		label := fmt.Sprintf("  %s (%d)", name, after[name].processes)
+		memoryParts = append(memoryParts, row{name: label, andon: fmt.Sprintf("%.2f MiB", each)})
+		cpuParts = append(cpuParts, row{name: label, andon: fmt.Sprintf("%.2f%%", share)})
+	}
+	return slices.Concat(
+		[]row{budget(fmt.Sprintf("%d idle sessions, PSS each", o.sessions), " MiB", mebibytes, 8)}, memoryParts,
+		[]row{budget(fmt.Sprintf("%d idle sessions, of one core", o.sessions), "%", percent, 2)}, cpuParts), nil
+}
+
+// startIdleSessions gives the processes of the core and of its sessions, by what each is.
+func startIdleSessions(ctx context.Context, box *sandbox, a *andon, n int) (map[int]string, error) {
+	repo, err := box.repo("repo")
+	if err != nil {
+		return nil, err
+	}
+	var starts errgroup.Group
+	starts.SetLimit(4)
+	for range n {
+		starts.Go(func() error {
+			s, err := a.CreateSession(ctx, api.NewSession{Repo: repo})
+			if err != nil {
+				return err
+			}
+			// Each has been watched and used, as a real one would have.
+			v := a.watch(ctx, s.ID)
+			defer v.close()
+			if _, err := v.read(); err != nil {
+				return err
+			}
+			if err := a.Input(ctx, s.ID, api.Input{Keys: question + "\r"}); err != nil {
+				return err
+			}
+			return await(answer, v.read)
+		})
+	}
+	if err := starts.Wait(); err != nil {
+		return nil, err
+	}
+	for busy := true; busy; time.Sleep(time.Second) {
+		sessions, err := a.Sessions(ctx)
+		if err != nil {
+			return nil, err
+		}
+		busy = slices.ContainsFunc(sessions, func(s api.Session) bool { return s.Status != api.Idle })
+	}
+	if err := awaitLastCount(a.pid); err != nil {
+		return nil, err
+	}
+	return findProcesses(box, a.pid, n)
+}
+
+// awaitLastCount waits while the worker still has git count what the commands
+// changed. Whatever goes on for more than a minute is a cost of being idle.
+func awaitLastCount(corePID int) error {
+	last := time.Duration(-1)
+	for range 20 {
+		used, err := childTime(corePID)
+		if err != nil || used == last {
+			return err
+		}
+		last = used
+		time.Sleep(3 * time.Second)
+	}
+	return nil
+}
+
+// findProcesses goes by the mark that every process of a session carries. It
+// leaves out the shells, which alone are told their session's id.
+func findProcesses(box *sandbox, corePID, sessions int) (map[int]string, error) {
+	root, err := filepath.EvalSymlinks(box.root)
+	if err != nil {
+		return nil, err
+	}
+	entries, err := os.ReadDir("/proc")
+	found, shells := map[int]string{corePID: "core and worker"}, 0
+	for _, entry := range entries {
+		pid, _ := strconv.Atoi(entry.Name())
+		environment, _ := os.ReadFile(filepath.Join("/proc", entry.Name(), "environ")) // Another user's is not ours.
+		switch {
+		case pid == 0 || !bytes.Contains(environment, []byte(process.MarkVariable+"="+root+"/")):
+		case bytes.Contains(environment, []byte("ANDON_SESSION=")):
+			shells++
+		default:
+			name, _ := os.ReadFile(filepath.Join("/proc", entry.Name(), "comm"))
+			found[pid] = strings.TrimSpace(string(name))
+		}
+	}
+	if err == nil && (shells != sessions || len(found) <= sessions) {
+		err = fmt.Errorf("%d sessions have %d shells and %d other processes", sessions, shells, len(found)-1)
+	}
+	return found, err
+}
+
+type usage struct {
+	processes int
+	kibibytes int
+	cpu       time.Duration
+}
+
+func usageByProgram(pids map[int]string) (map[string]usage, error) {
+	sums := map[string]usage{}
+	for pid, name := range pids {
+		kibibytes, err := pss(pid)
+		if err != nil {
+			return nil, err
+		}
+		cpu, err := cpuTime(pid)
+		if err != nil {
+			return nil, err
+		}
+		sum := sums[name]
+		sums[name] = usage{sum.processes + 1, sum.kibibytes + kibibytes, sum.cpu + cpu}
+	}
+	return sums, nil
+}
+
+func pss(pid int) (kibibytes int, _ error) {
+	text, err := os.ReadFile(fmt.Sprintf("/proc/%d/smaps_rollup", pid))
+	if err == nil {
+		_, figure, _ := strings.Cut(string(text), "\nPss:")
+		_, err = fmt.Sscan(figure, &kibibytes)
+	}
+	return kibibytes, err
+}
+
+// cpuTime counts a process, and the children that it has waited for. Its own
+// time is read in nanoseconds: hundreds of processes could each hide a tick.
+func cpuTime(pid int) (total time.Duration, _ error) {
+	threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", pid))
+	if len(threads) == 0 {
+		return 0, fmt.Errorf("process %d has no schedstat", pid)
+	}
+	for _, thread := range threads {
+		var ran time.Duration
+		text, err := os.ReadFile(thread)
+		if err == nil {
+			_, err = fmt.Sscan(string(text), &ran)
+		}
+		if err != nil {
+			return 0, err
+		}
+		total += ran
+	}
+	children, err := childTime(pid)
+	return total + children, err
+}
+
+func childTime(pid int) (time.Duration, error) {
+	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	if err != nil {
+		return 0, err
+	}
+	const tick, childrenField = 10 * time.Millisecond, 13
+	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
+	var user, system time.Duration
+	_, err = fmt.Sscan(strings.Join(fields[childrenField:], " "), &user, &system)
+	return (user + system) * tick, err
+}

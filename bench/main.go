@@ -1,0 +1,127 @@
+// Bench measures Andon beside its peers, in one run, and says whether each
+// target is met. docs/performance.md gives the method.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime/pprof"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// A measure runs in a sandbox of its own, and gives rows of the table.
+type measure struct {
+	name string
+	run  func(context.Context, *sandbox, options) ([]row, error)
+}
+
+var measures = []measure{
+	{"echo", measureEcho},
+	{"append", measureAppend},
+	{"create", measureCreate},
+	{"idle", measureIdle},
+}
+
+type options struct {
+	andon, dir, only, profile       string
+	keys, rounds, creates, sessions int
+	window                          time.Duration
+}
+
+func main() {
+	var o options
+	flag.StringVar(&o.only, "only", "", "run only these `measures`, split by commas: "+strings.Join(measureNames(), ", "))
+	flag.StringVar(&o.andon, "andon", "bin/andon", "the `binary` to measure")
+	flag.StringVar(&o.dir, "dir", os.TempDir(), "work under this `folder`, whose disk takes the commits")
+	flag.StringVar(&o.profile, "cpuprofile", "", "write a profile of this process, which holds the core during append, to a `file`")
+	flag.IntVar(&o.keys, "keys", 1000, "echo: keys for each side")
+	flag.IntVar(&o.rounds, "rounds", 11, "append: rounds for each side")
+	flag.IntVar(&o.creates, "creates", 21, "create: sessions for each side")
+	flag.IntVar(&o.sessions, "sessions", 200, "idle: sessions")
+	flag.DurationVar(&o.window, "window", 30*time.Second, "idle: how long to count CPU time for")
+	flag.Parse()
+
+	if err := run(o); err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func run(o options) error {
+	chosen, err := o.chosen()
+	if err != nil {
+		return err
+	}
+	if o.profile != "" {
+		file, err := os.Create(o.profile)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		if err := pprof.StartCPUProfile(file); err != nil {
+			return err
+		}
+		defer pprof.StopCPUProfile()
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM)
+	defer stop()
+
+	fmt.Println(describeMachine(ctx))
+	var rows []row
+	for _, m := range chosen {
+		fmt.Fprintf(os.Stderr, "measuring %s\n", m.name)
+		got, failure := m.inSandbox(ctx, o)
+		if rows = append(rows, got...); failure != nil {
+			err = errors.Join(err, fmt.Errorf("%s: %w", m.name, failure))
+		}
+		if ctx.Err() != nil {
+			break
+		}
+	}
+	return errors.Join(err, report(os.Stdout, rows))
+}
+
+func (m measure) inSandbox(ctx context.Context, o options) (_ []row, err error) {
+	// Long enough for a loaded machine, so that only a side that never answers meets it.
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Minute+o.window)
+	defer cancel()
+	box, err := newSandbox(o.dir)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, box.close()) }()
+	return m.run(ctx, box, o)
+}
+
+func (o options) chosen() (chosen []measure, _ error) {
+	switch {
+	case flag.NArg() > 0:
+		return nil, fmt.Errorf("%q is not a flag\npick measures with -only", flag.Arg(0))
+	case min(o.keys, o.rounds, o.creates, o.sessions) < 1 || o.window <= 0:
+		return nil, errors.New("every count, and the window, must be above zero")
+	case o.only == "":
+		return measures, nil
+	}
+	for name := range strings.SplitSeq(o.only, ",") {
+		at := slices.Index(measureNames(), name)
+		if at < 0 {
+			return nil, fmt.Errorf("there is no measure %q\nchoose from %s", name, strings.Join(measureNames(), ", "))
+		}
+		chosen = append(chosen, measures[at])
+	}
+	return chosen, nil
+}
+
+func measureNames() (names []string) {
+	for _, m := range measures {
+		names = append(names, m.name)
+	}
+	return names
+}
