@@ -11,13 +11,16 @@ const (
 	MessageUncertain MessageState = "uncertain" // a crash fell between handing over and hearing back
 )
 
-// RoleUser is the role of a message to the agent.
-const RoleUser = "user"
+// The roles.
+const (
+	RoleUser      = "user"
+	RoleAssistant = "assistant"
+)
 
 // Message is one piece of a session's conversation.
 type Message struct {
 	ID    string       `json:"id"`
-	Role  string       `json:"role" enum:"user"`
+	Role  string       `json:"role" enum:"user,assistant"`
 	Text  string       `json:"text"`
 	State MessageState `json:"state"`
 	Error string       `json:"error,omitempty" doc:"Why it was not delivered."`
@@ -25,5 +28,6 @@ type Message struct {
 
 // NewMessage asks for a message to be sent.
 type NewMessage struct {
-	Text string `json:"text"`
+	Text  string `json:"text"`
+	Steer bool   `json:"steer,omitempty" doc:"Break into the turn, and don't wait for its end."`
 }

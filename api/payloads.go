@@ -7,13 +7,22 @@ type SessionCreated struct {
 	Title    string   `json:"title"`
 	Agent    string   `json:"agent"`
 	Command  []string `json:"command,omitempty"`
-	Protocol string   `json:"protocol" enum:"terminal"`
+	Protocol Protocol `json:"protocol"`
 	Runtime  string   `json:"runtime"`
 	Repo     string   `json:"repo"`
 	Base     string   `json:"base,omitempty"`
 	Worktree bool     `json:"worktree"`
 	EnvNames []string `json:"env_names,omitempty"`
 	Size
+	Settings
+	MaySpawn bool   `json:"may_spawn,omitempty"`
+	Parent   string `json:"parent,omitempty"`
+}
+
+// SessionConfigured changes the approvals and the budget that it names. A model
+// is only asked for: ModelChanged follows if the agent takes it.
+type SessionConfigured struct {
+	Settings
 }
 
 // SessionAssigned says that a worker took the session, which is now starting.
@@ -37,6 +46,7 @@ type WorktreeChanged struct {
 type SessionLaunched struct {
 	Capabilities []Capability `json:"capabilities"`
 	Port         int          `json:"port"`
+	Protocol     Protocol     `json:"protocol"`
 }
 
 // StatusChanged gives a live session's new status.
@@ -71,14 +81,15 @@ type SessionRemoved struct {
 	Removal
 }
 
-// MessageCreated adds a queued message.
+// MessageCreated adds a whole message. A user's is queued; an assistant's is delivered.
 type MessageCreated struct {
-	ID   string `json:"id"`
-	Role string `json:"role" enum:"user"`
-	Text string `json:"text"`
+	ID    string `json:"id"`
+	Role  string `json:"role" enum:"user,assistant"`
+	Text  string `json:"text"`
+	Steer bool   `json:"steer,omitempty"`
 }
 
-// MessageDispatched says that a message is on its way, and can't be taken back.
+// MessageDispatched says that a message has gone to wait beside the agent.
 type MessageDispatched struct {
 	ID string `json:"id"`
 }
@@ -99,6 +110,7 @@ type InputSent struct {
 }
 
 func (SessionCreated) EventType() string    { return "session.created" }
+func (SessionConfigured) EventType() string { return "session.configured" }
 func (SessionAssigned) EventType() string   { return "session.assigned" }
 func (WorktreeCreated) EventType() string   { return "worktree.created" }
 func (WorktreeChanged) EventType() string   { return "worktree.changed" }
@@ -119,7 +131,11 @@ var payloads = []Payload{
 	SessionCreated{}, SessionAssigned{}, WorktreeCreated{}, WorktreeChanged{}, SessionLaunched{},
 	StatusChanged{}, TurnCancelled{}, StopRequested{}, SessionEnded{}, SessionResumed{},
 	RemovalRequested{}, SessionRemoved{},
-	MessageCreated{}, MessageDispatched{}, MessageSettled{}, InputSent{},
+	MessageCreated{}, MessageDispatched{}, MessageSettled{}, InputSent{}, SessionConfigured{},
+	TurnStarted{}, TurnRetrying{}, TurnFinished{}, WorkFinished{}, ThinkingCreated{}, ToolStarted{}, ToolFinished{},
+	PlanUpdated{}, UsageAdded{}, ModelChanged{}, ModelsListed{}, AgentWarned{},
+	EscalationOpened{}, EscalationClosed{}, ToolAllowed{}, RuleAdded{}, RuleRemoved{},
+	JobStarted{}, JobFinished{}, FileWritten{},
 }
 
 // Payloads has one value of each kind of payload.

@@ -18,6 +18,7 @@ type Problem struct {
 // Codes that Andon's own clients and workers branch on.
 const (
 	CodeNotMerged    = "not_merged"
+	CodeNotStarted   = "not_started"
 	CodeSessionEnded = "session_ended"
 	CodeStale        = "stale"
 	CodeUnsavedWork  = "unsaved_work"
@@ -36,6 +37,11 @@ func NewProblem(status int, code, format string, args ...any) *Problem {
 // Invalid says that the request itself is wrong.
 func Invalid(code, format string, args ...any) *Problem {
 	return NewProblem(http.StatusUnprocessableEntity, code, format, args...)
+}
+
+// Forbidden says that the caller's token does not reach this far.
+func Forbidden(format string, args ...any) *Problem {
+	return NewProblem(http.StatusForbidden, "forbidden", format, args...)
 }
 
 // NotFound says that an id names nothing.

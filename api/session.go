@@ -13,8 +13,15 @@ const (
 	DefaultRows    = 32
 )
 
-// ProtocolTerminal is the protocol of an agent that we reach through its terminal.
-const ProtocolTerminal = "terminal"
+// Protocol is how we talk to an agent.
+type Protocol string
+
+// The protocols. All but the first are structured: they give us the conversation.
+const (
+	ProtocolTerminal Protocol = "terminal"
+	ProtocolPi       Protocol = "pi"
+	ProtocolACP      Protocol = "acp"
+)
 
 // Status is what a session is doing now.
 type Status string
@@ -53,31 +60,52 @@ const (
 	CanInput  Capability = "input"  // without it the terminal is read-only
 	CanResize Capability = "resize"
 	CanDiff   Capability = "diff" // it runs in a git repository
+	CanChat   Capability = "chat" // its conversation is in the log, and its terminal is a shell
+	CanModel  Capability = "model"
+	CanBudget Capability = "budget"
 )
 
 // Session is one agent or program, with the place where it works.
 type Session struct {
-	ID            string       `json:"id"`
-	Seq           int64        `json:"seq" doc:"The last event that changed it. Skip events up to this one."`
-	Title         string       `json:"title"`
-	Agent         string       `json:"agent" doc:"The agent's name, or the program's for a plain command."`
-	Command       []string     `json:"command,omitempty"`
-	Protocol      string       `json:"protocol" enum:"terminal"`
-	Runtime       string       `json:"runtime"`
-	Capabilities  []Capability `json:"capabilities" doc:"Empty until it is first launched."`
-	Repo          string       `json:"repo"`
-	Worktree      *Worktree    `json:"worktree,omitempty" doc:"Absent until it is made, and for a session that runs in the repo itself."`
-	Changes       Changes      `json:"changes"`
-	Worker        string       `json:"worker,omitempty"`
-	Port          int          `json:"port,omitempty" doc:"Its ANDON_PORT."`
-	Notices       []string     `json:"notices" doc:"Things worth knowing about how it was set up."`
-	CreatedAt     time.Time    `json:"created_at"`
-	Status        Status       `json:"status"`
-	StatusGuessed bool         `json:"status_guessed" doc:"The status comes from output activity, not from the agent."`
-	EndedAt       *time.Time   `json:"ended_at,omitempty"`
-	EndReason     EndReason    `json:"end_reason,omitempty"`
-	ExitCode      *int         `json:"exit_code,omitempty" doc:"128 plus the signal's number if a signal ended it."`
-	Error         string       `json:"error,omitempty"`
+	ID            string        `json:"id"`
+	Seq           int64         `json:"seq" doc:"The last event that changed it. Skip events up to this one."`
+	Title         string        `json:"title"`
+	Agent         string        `json:"agent" doc:"The agent's name, or the program's for a plain command."`
+	Command       []string      `json:"command,omitempty"`
+	Protocol      Protocol      `json:"protocol"`
+	Runtime       string        `json:"runtime"`
+	Capabilities  []Capability  `json:"capabilities" doc:"Empty until it is first launched."`
+	Repo          string        `json:"repo"`
+	Worktree      *Worktree     `json:"worktree,omitempty" doc:"Absent until it is made, and for a session that runs in the repo itself."`
+	Changes       Changes       `json:"changes"`
+	Worker        string        `json:"worker,omitempty"`
+	Port          int           `json:"port,omitempty" doc:"Its ANDON_PORT."`
+	Notices       []string      `json:"notices" doc:"Things worth knowing about how it was set up."`
+	CreatedAt     time.Time     `json:"created_at"`
+	Status        Status        `json:"status"`
+	StatusGuessed bool          `json:"status_guessed" doc:"The status comes from output activity, not from the agent."`
+	Activity      string        `json:"activity,omitempty" doc:"The title of the tool that it last started in this turn."`
+	LastTurn      *TurnFinished `json:"last_turn,omitempty" doc:"Absent during a turn."`
+	Finished      bool          `json:"finished" doc:"Its agent said that it was done, or ended a turn with nothing waiting. Never a guess."`
+	Waiting       []Waiting     `json:"waiting" doc:"Its open escalations, oldest first."`
+	Usage         Usage         `json:"usage"`
+	Model         string        `json:"model,omitempty"`
+	Approvals     Approvals     `json:"approvals"`
+	BudgetUSD     float64       `json:"budget_usd,omitempty"`
+	MaySpawn      bool          `json:"may_spawn,omitempty"`
+	Parent        string        `json:"parent,omitempty" doc:"The session whose agent started it."`
+	EndedAt       *time.Time    `json:"ended_at,omitempty"`
+	EndReason     EndReason     `json:"end_reason,omitempty"`
+	ExitCode      *int          `json:"exit_code,omitempty" doc:"128 plus the signal's number if a signal ended it."`
+	Error         string        `json:"error,omitempty"`
+}
+
+// Waiting is the gist of an open escalation.
+type Waiting struct {
+	ID    string         `json:"id"`
+	Kind  EscalationKind `json:"kind"`
+	Title string         `json:"title"`
+	Cause Cause          `json:"cause,omitempty"`
 }
 
 // Can reports whether the session has a capability.
@@ -96,6 +124,27 @@ type NewSession struct {
 	Cols     int               `json:"cols,omitempty" minimum:"0" maximum:"1000"`
 	Rows     int               `json:"rows,omitempty" minimum:"0" maximum:"1000"`
 	Runtime  string            `json:"runtime,omitempty" doc:"By default, tmux."`
+	Settings
+	MaySpawn bool `json:"may_spawn,omitempty" doc:"Lets its agent start sessions that ask for approvals, and watch, message and stop those."`
+}
+
+// Settings are what can be changed while a session runs. A field that is left out stays as it is.
+type Settings struct {
+	Model     string    `json:"model,omitempty" maxLength:"200"`
+	Approvals Approvals `json:"approvals,omitempty" doc:"By default, ask."`
+	BudgetUSD float64   `json:"budget_usd,omitempty" minimum:"0" doc:"The most that the session may cost in all."`
+}
+
+// Check refuses the settings that an agent with these capabilities would not honour.
+func (s Settings) Check(agent string, has []Capability) error {
+	switch {
+	case s.BudgetUSD > 0 && !slices.Contains(has, CanBudget):
+		return Invalid("budget_unenforceable", "a budget can't be enforced: %s does not report its cost", agent).
+			WithHint("leave the budget out, or choose an agent that does")
+	case s.Model != "" && !slices.Contains(has, CanModel):
+		return Invalid("model_unsupported", "we can't choose the model of %s", agent).WithHint("choose it in the agent itself")
+	}
+	return nil
 }
 
 // SessionPage is a page of sessions, oldest first.
@@ -113,17 +162,6 @@ type Snapshot struct {
 	Cursor      string       `json:"cursor"`
 }
 
-// Escalation is something that waits for a human.
-type Escalation struct {
-	ID        string   `json:"id"`
-	SessionID string   `json:"session_id"`
-	Kind      string   `json:"kind" enum:"approval,question,alert"`
-	Title     string   `json:"title"`
-	Detail    string   `json:"detail"`
-	Options   []string `json:"options"`
-	State     string   `json:"state" enum:"open,answered,withdrawn"`
-}
-
 // RemoveOptions say how far a removal may go.
 type RemoveOptions struct {
 	Force    bool `json:"force,omitempty"`     // save unsaved work to the trash, then remove
@@ -134,5 +172,5 @@ type RemoveOptions struct {
 type Removal struct {
 	KeptBranch string `json:"kept_branch,omitempty" doc:"Its branch, if that was not merged."`
 	TrashRef   string `json:"trash_ref,omitempty" doc:"The git ref that holds its unsaved work."`
-	TrashDir   string `json:"trash_dir,omitempty" doc:"The folder where its ignored files wait."`
+	TrashDir   string `json:"trash_dir,omitempty" doc:"The folder where its ignored files wait 14 days, and where work that git can't hold is kept."`
 }

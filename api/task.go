@@ -7,33 +7,60 @@ type TaskRef struct {
 	Epoch int64 `json:"epoch"`
 }
 
-// Task is work for a worker. One session's tasks run one at a time, in order.
+// Task is work for a worker. One session's tasks run one at a time, in order,
+// but none waits for a job.
 type Task struct {
 	TaskRef
 	RunRef
 	Work
+	// Env is added when a start or a job is leased: the queue never holds the values.
+	Env map[string]string `json:"env,omitempty"`
+	// Access is added then too: the variables by which its programs reach the core.
+	Access map[string]string `json:"access,omitempty"`
 }
 
 // Work says what a task is. Exactly one field is set.
 type Work struct {
-	Start     *StartWork     `json:"start,omitempty"`
-	Deliver   *DeliverWork   `json:"deliver,omitempty"`
-	Interrupt *struct{}      `json:"interrupt,omitempty"`
-	Stop      *struct{}      `json:"stop,omitempty"`
-	Remove    *RemoveOptions `json:"remove,omitempty"`
+	Start    *StartWork     `json:"start,omitempty"`
+	Instruct *Instruction   `json:"instruct,omitempty"`
+	Stop     *struct{}      `json:"stop,omitempty"`
+	Remove   *RemoveOptions `json:"remove,omitempty"`
+	Job      *JobWork       `json:"job,omitempty"`
 }
 
 // StartWork starts or resumes a session.
 type StartWork struct {
 	SessionCreated
-	// Env is added when the task is leased: the queue never holds the values.
-	Env map[string]string `json:"env,omitempty"`
-	// Prompt is the first message, for an agent that takes it as an argument.
-	Prompt *DeliverWork `json:"prompt,omitempty"`
+	SpentUSD float64 `json:"spent_usd,omitempty"`
+	// Prompt is the first message, which an agent may take as an argument.
+	Prompt *Delivery `json:"prompt,omitempty"`
 }
 
-// DeliverWork hands a message to a session's program.
-type DeliverWork struct {
+// Instruction is something for a running agent. Exactly one field beside ID is
+// set. Given twice, it is followed once, so its task can always be retried.
+type Instruction struct {
+	ID        int64     `json:"id,omitempty"` // its task's
+	Deliver   *Delivery `json:"deliver,omitempty"`
+	Cancel    bool      `json:"cancel,omitempty"`
+	Answer    *AnswerTo `json:"answer,omitempty"`
+	Configure *Settings `json:"configure,omitempty"`
+}
+
+// Delivery is a message on its way to an agent.
+type Delivery struct {
 	MessageID string `json:"message_id"`
 	Text      string `json:"text,omitempty"` // added when the task is leased
+	Steer     bool   `json:"steer,omitempty"`
+}
+
+// AnswerTo is an answer on its way to an agent.
+type AnswerTo struct {
+	EscalationID string `json:"escalation_id"`
+	Answer
+}
+
+// JobWork runs a job in a session's worktree, with its agent's environment.
+type JobWork struct {
+	JobStarted
+	Session SessionCreated `json:"session"`
 }

@@ -26,8 +26,11 @@ type WorkerInfo struct {
 
 // AgentInfo is an agent that a worker knows of.
 type AgentInfo struct {
-	Name      string `json:"name"`
-	Installed bool   `json:"installed"`
+	Name         string       `json:"name"`
+	Installed    bool         `json:"installed"`
+	Protocol     Protocol     `json:"protocol"`
+	Capabilities []Capability `json:"capabilities" doc:"Those that its sessions get from the agent: chat, model, budget."`
+	Asks         bool         `json:"asks" doc:"Whether its commands come to us for approval."`
 }
 
 // WorkerList holds every worker that has ever registered.
@@ -54,16 +57,30 @@ type RunRef struct {
 // Registration is the core's answer to a new worker.
 type Registration struct {
 	Worker WorkerRef `json:"worker"`
-	Runs   []RunRef  `json:"runs"` // launched by an earlier life, and not known to have ended
+	Runs   []LiveRun `json:"runs"`
+}
+
+// LiveRun is a run that an earlier life launched, and that is not known to have ended.
+type LiveRun struct {
+	RunRef
+	Journal int64 `json:"journal"` // how much of its journal the core has
+}
+
+// Span is a stretch of a run's journal, in bytes.
+type Span struct {
+	From int64 `json:"from"`
+	To   int64 `json:"to"`
 }
 
 // Report tells the core what happened in a run. Sending it twice is harmless.
 type Report struct {
 	RunRef
-	Task    *TaskRef  `json:"task,omitempty"` // the lease that it happened under, if any
-	Events  []Payload `json:"events"`
-	Done    bool      `json:"done,omitempty"`    // the task is finished
-	Problem *Problem  `json:"problem,omitempty"` // and this is why it failed
+	Task   *TaskRef  `json:"task,omitempty"` // the lease that it happened under, if any
+	Events []Payload `json:"events"`
+	// Journal is where the events came from, if from there. The core takes each stretch once.
+	Journal *Span    `json:"journal,omitempty"`
+	Done    bool     `json:"done,omitempty"`    // the task is finished
+	Problem *Problem `json:"problem,omitempty"` // and this is why it failed
 }
 
 // Scheduler is the core as a worker sees it. The worker makes every call.
@@ -91,6 +108,12 @@ type Live interface {
 	// Diff gives every file, or with a path that file alone.
 	Diff(ctx context.Context, sessionID, path string) (Diff, error)
 	Recording(ctx context.Context, sessionID string, format RecordingFormat) (Recording, error)
+	// Deltas sends the text that the agent is writing, from its start, until the run ends.
+	Deltas(ctx context.Context, sessionID string, send func(Delta) error) error
+	// JobOutput reads from an offset or, given a negative one, the end.
+	JobOutput(ctx context.Context, sessionID, jobID string, offset int64) (JobOutput, error)
+	ReadFile(ctx context.Context, sessionID, path string) (io.ReadCloser, error)
+	WriteFile(ctx context.Context, sessionID, path string, content []byte) error
 }
 
 // Viewer reads a terminal's frames.

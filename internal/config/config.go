@@ -7,16 +7,22 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"time"
 )
 
 // DefaultRecordingLimitMiB caps each session's recording unless the file says otherwise.
 const DefaultRecordingLimitMiB = 256
+
+// DefaultStallAfterSeconds is long enough for most builds and test suites.
+const DefaultStallAfterSeconds = 300
 
 // Config is the whole file.
 type Config struct {
 	AllowedHosts      []string         `toml:"allowed_hosts"`   // lower case, with no port or brackets
 	AllowedOrigins    []string         `toml:"allowed_origins"` // as a browser sends them
 	RecordingLimitMiB int              `toml:"recording_limit_mib"`
+	StallAfterSeconds int              `toml:"stall_after_seconds"`
+	Notify            string           `toml:"notify"` // a shell command
 	Agents            map[string]Agent `toml:"agents"` // by lower-case name
 	Repos             []Repo           `toml:"repos"`
 }
@@ -38,7 +44,7 @@ type Repo struct {
 // Load reads and checks a config file. A missing one gives the defaults,
 // unless it is required because the user named it.
 func Load(path string, required bool) (Config, error) {
-	c := Config{RecordingLimitMiB: DefaultRecordingLimitMiB}
+	c := Config{RecordingLimitMiB: DefaultRecordingLimitMiB, StallAfterSeconds: DefaultStallAfterSeconds}
 	data, err := os.ReadFile(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist) && !required:
@@ -54,6 +60,9 @@ func Load(path string, required bool) (Config, error) {
 	}
 	return c, nil
 }
+
+// StallAfter is how long a turn may show no progress before a human is told.
+func (c Config) StallAfter() time.Duration { return time.Duration(c.StallAfterSeconds) * time.Second }
 
 // Repo gives the entry for the first of these folders that has one, or the zero Repo.
 func (c Config) Repo(paths ...string) Repo {

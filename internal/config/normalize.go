@@ -14,7 +14,10 @@ import (
 	"github.com/andon/andon/api"
 )
 
-const maxRecordingLimitMiB = 1 << 20
+const (
+	maxRecordingLimitMiB = 1 << 20
+	maxStallAfterSeconds = 7 * 24 * 60 * 60
+)
 
 var (
 	hostName  = regexp.MustCompile(`^[a-z0-9_-]+(\.[a-z0-9_-]+)*$`)
@@ -26,6 +29,9 @@ var (
 func (c *Config) normalize() error {
 	if c.RecordingLimitMiB < 1 || c.RecordingLimitMiB > maxRecordingLimitMiB {
 		return fmt.Errorf("recording_limit_mib is %d\nuse a number from 1 to %d", c.RecordingLimitMiB, maxRecordingLimitMiB)
+	}
+	if c.StallAfterSeconds < 1 || c.StallAfterSeconds > maxStallAfterSeconds {
+		return fmt.Errorf("stall_after_seconds is %d\nuse a number from 1 to %d", c.StallAfterSeconds, maxStallAfterSeconds)
 	}
 	if err := normalizeEach(c.AllowedHosts, normalHost); err != nil {
 		return fmt.Errorf("allowed_hosts: %w", err)
@@ -90,8 +96,8 @@ func normalAgent(name string, agent Agent) (Agent, error) {
 		return agent, errors.New("that can't be an agent's name\nuse letters, digits, dots, dashes and underscores")
 	}
 	agent.Protocol = strings.ToLower(agent.Protocol)
-	if agent.Protocol != "" && agent.Protocol != api.ProtocolTerminal {
-		return agent, fmt.Errorf("unknown protocol %q\nuse %q, or leave it out", agent.Protocol, api.ProtocolTerminal)
+	if !slices.Contains([]api.Protocol{"", api.ProtocolTerminal, api.ProtocolPi, api.ProtocolACP}, api.Protocol(agent.Protocol)) {
+		return agent, fmt.Errorf("unknown protocol %q\nuse terminal, pi or acp, or leave it out", agent.Protocol)
 	}
 	if agent.Command != nil {
 		if len(agent.Command) == 0 || agent.Command[0] == "" {

@@ -14,12 +14,14 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/google/renameio/v2"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/core/session"
 	"github.com/andon/andon/internal/core/store"
 )
 
@@ -35,6 +37,7 @@ const codeLife = 10 * time.Minute
 // access knows who may call.
 type access struct {
 	token string // the operator's, from core.json
+	url   string
 
 	mu    sync.Mutex
 	codes map[string]time.Time // unused sign-in codes, and when they expire
@@ -63,8 +66,8 @@ func (c *Core) loadToken() error {
 }
 
 // Announce writes core.json, which tells this user's clients where the core is.
-func (c *Core) Announce(url string) error {
-	text, err := json.Marshal(api.CoreFile{URL: url, Token: c.access.token, PID: os.Getpid()})
+func (c *Core) Announce() error {
+	text, err := json.Marshal(api.CoreFile{URL: c.access.url, Token: c.access.token, PID: os.Getpid()})
 	if err != nil {
 		return err
 	}
@@ -72,17 +75,46 @@ func (c *Core) Announce(url string) error {
 		renameio.WithTempDir(c.options.DataDir), renameio.WithStaticPermissions(0o600))
 }
 
-// Authenticate gives the actor that a token stands for.
-func (c *Core) Authenticate(ctx context.Context, token string) (string, error) {
-	if subtle.ConstantTimeCompare([]byte(token), []byte(c.access.token)) == 1 {
-		return operatorActor, nil
+// SetURL says where sessions' programs find the core. Call it before any worker polls.
+func (c *Core) SetURL(url string) { c.access.url = url }
+
+// Authenticate gives the caller that a token stands for.
+func (c *Core) Authenticate(ctx context.Context, token string) (Caller, error) {
+	if sameSecret(token, c.access.token) {
+		return Caller{Actor: operatorActor}, nil
 	}
-	actor, err := store.Read(ctx, c.store, func(v store.View) (string, error) { return v.TokenActor(c.hash(token)) })
-	if err == nil && actor == "" {
+	caller, err := store.Read(ctx, c.store, func(v store.View) (caller Caller, err error) {
+		if id, _, _ := strings.Cut(token, "."); sameSecret(token, c.agentToken(id)) {
+			if s, err := v.Session(id); err == nil && s.Status != api.Ended {
+				caller = Caller{Actor: "agent:" + id, Agent: id}
+			}
+			return caller, nil
+		}
+		caller.Actor, err = v.TokenActor(c.hash(token))
+		return caller, err
+	})
+	if err == nil && caller.Actor == "" {
 		err = api.NewProblem(http.StatusUnauthorized, "unauthorized", "the request has no valid token").
 			WithHint("run andon for a sign-in link, or send the token in core.json as Authorization: Bearer TOKEN")
 	}
-	return actor, err
+	return caller, err
+}
+
+func sameSecret(a, b string) bool { return subtle.ConstantTimeCompare([]byte(a), []byte(b)) == 1 }
+
+// agentToken is a session's own token. It is good until the session ends.
+func (c *Core) agentToken(sessionID string) string {
+	return fmt.Sprintf("%s.%.16x", sessionID, c.hash("agent "+sessionID))
+}
+
+// CheckFamily refuses an agent every session but those that it started and, if
+// it only looks, its own.
+func (c *Core) CheckFamily(ctx context.Context, caller Caller, id string, looking bool) error {
+	s, err := store.Read(ctx, c.store, func(v store.View) (session.Session, error) { return v.Session(id) })
+	if err == nil && (s.Parent == caller.Agent || looking && s.ID == caller.Agent) {
+		return nil
+	}
+	return api.Forbidden("a session's own token reaches only the sessions that it started")
 }
 
 // hash is keyed by the operator's token, so that a new one signs out every browser.

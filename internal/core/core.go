@@ -67,16 +67,17 @@ func (c *Core) Close() error {
 // DefaultRepo is where a session runs when it names no repo.
 func (c *Core) DefaultRepo() string { return c.options.DefaultRepo }
 
-// Caller is who asks for a change, and the confirm nonce that they sent, if any.
+// Caller is who asks, and the confirm nonce that they sent, if any.
 type Caller struct {
 	Actor string
+	Agent string // the session whose own token this is, if it is one
 	Nonce string
 }
 
 // once commits a change and its answer together. If the caller's nonce was used
 // for the same request before, it gives that answer and changes nothing.
 func once[T any](ctx context.Context, c *Core, caller Caller, request []any, change func(*store.Tx) (T, error)) (answer T, err error) {
-	nonce, err := store.NewNonce(caller.Nonce, request...)
+	nonce, err := store.NewNonce(caller.Nonce, append(request, caller.Agent)...)
 	if err != nil {
 		return answer, err
 	}

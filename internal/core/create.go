@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"path/filepath"
@@ -20,18 +21,13 @@ const (
 
 var gitURL = regexp.MustCompile(`^([a-z+]+://|[\w.-]+@[\w.-]+:)`)
 
+// maxLiveChildren keeps an agent that loops from filling the machine.
+const maxLiveChildren = 10
+
 // CreateSession queues a new session. A worker starts it.
 func (c *Core) CreateSession(ctx context.Context, caller Caller, request api.NewSession) (api.Session, error) {
-	asked := request
-	switch {
-	case gitURL.MatchString(request.Repo):
+	if gitURL.MatchString(request.Repo) {
 		return api.Session{}, api.Invalid("bad_repo", "the repo is a URL, and must be a folder").WithHint("clone it, and name the clone")
-	case !filepath.IsAbs(request.Repo) && !strings.HasPrefix(request.Repo, "~"):
-		request.Repo = filepath.Join(c.options.DefaultRepo, request.Repo)
-	}
-	change, err := session.Create(request, newID(messageIDLength))
-	if err != nil {
-		return api.Session{}, err
 	}
 	id, err := c.unusedSessionID(ctx)
 	if err != nil {
@@ -40,7 +36,11 @@ func (c *Core) CreateSession(ctx context.Context, caller Caller, request api.New
 	if err := c.envs.save(id, request.Env); err != nil {
 		return api.Session{}, err
 	}
-	created, err := once(ctx, c, caller, []any{"create", asked}, func(tx *store.Tx) (api.Session, error) {
+	created, err := once(ctx, c, caller, []any{"create", request}, func(tx *store.Tx) (api.Session, error) {
+		change, err := c.decideCreate(tx.View, caller, request)
+		if err != nil {
+			return api.Session{}, err
+		}
 		applied, err := tx.Apply(session.Session{Session: api.Session{ID: id}}, caller.Actor, change)
 		if err == nil {
 			err = checkOffered(tx.View, applied.Session)
@@ -51,6 +51,33 @@ func (c *Core) CreateSession(ctx context.Context, caller Caller, request api.New
 		err = errors.Join(err, c.envs.remove(id))
 	}
 	return created, err
+}
+
+func (c *Core) decideCreate(v store.View, caller Caller, request api.NewSession) (session.Change, error) {
+	origin := session.Origin{PromptID: newID(messageIDLength)}
+	if len(request.Command) == 0 {
+		origin.Agent = c.fleet.agent(cmp.Or(request.Agent, api.DefaultAgent))
+	}
+	if caller.Agent != "" {
+		parent, err := v.Session(caller.Agent)
+		if err != nil {
+			return session.Change{}, err
+		}
+		if children, err := v.LiveChildren(parent.ID); err != nil {
+			return session.Change{}, err
+		} else if children >= maxLiveChildren {
+			return session.Change{}, api.Conflict("too_many_sessions", "this session has started %d that still run", children).
+				WithHint("stop one first")
+		}
+		origin.Parent, request.Runtime = &parent, cmp.Or(request.Runtime, parent.Runtime)
+		if request.Repo == "" || parent.Worktree != nil && request.Repo == parent.Worktree.Path {
+			request.Repo = parent.Repo
+		}
+	}
+	if !filepath.IsAbs(request.Repo) && !strings.HasPrefix(request.Repo, "~") {
+		request.Repo = filepath.Join(c.options.DefaultRepo, request.Repo)
+	}
+	return session.Create(request, origin)
 }
 
 func (c *Core) unusedSessionID(ctx context.Context) (string, error) {

@@ -36,6 +36,9 @@ func (f envFolder) save(sessionID string, env map[string]string) error {
 
 func (f envFolder) load(sessionID string) (env map[string]string, err error) {
 	text, err := os.ReadFile(f.path(sessionID))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
 	if err == nil {
 		err = json.Unmarshal(text, &env)
 	}

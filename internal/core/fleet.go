@@ -25,15 +25,13 @@ func (c *Core) Register(ctx context.Context, info api.WorkerInfo, live api.Live)
 		if registration.Worker, err = tx.RegisterWorker(info); err != nil {
 			return err
 		}
-		if err := endLeases(tx, info.ID); err != nil {
+		if err := tx.EndLeases(info.ID); err != nil {
 			return err
 		}
-		return forLiveSessions(tx, info.ID, func(s session.Session) session.Change {
-			if s.Launched {
-				registration.Runs = append(registration.Runs, s.RunRef())
-			}
-			return s.WorkerBack()
-		})
+		if registration.Runs, err = liveRuns(tx.View, info.ID); err != nil {
+			return err
+		}
+		return forLiveSessions(tx, info.ID, session.Session.WorkerBack)
 	})
 	if err == nil {
 		c.fleet.set(info.ID, member{info: info, live: live, online: true})
@@ -101,7 +99,7 @@ func (c *Core) sweep(ctx context.Context) error {
 				if err := forLiveSessions(tx, m.info.ID, session.Session.WorkerLost); err != nil {
 					return err
 				}
-				return endLeases(tx, m.info.ID)
+				return tx.EndLeases(m.info.ID)
 			})
 			if err != nil {
 				c.fleet.set(m.info.ID, m) // so that the next sweep tries again
@@ -124,29 +122,16 @@ func (c *Core) loadFleet(ctx context.Context) error {
 	return err
 }
 
-func endLeases(tx *store.Tx, worker string) error {
-	tasks, err := tx.Leased(worker)
-	if err != nil {
-		return err
-	}
-	for _, task := range tasks {
-		var retry bool
-		applied, err := decide(tx, task.SessionID, coreActor, func(s session.Session) (change session.Change, _ error) {
-			change, retry = s.LeaseLost(task.Work)
-			return change, nil
-		})
-		switch {
-		case err != nil:
-		case retry:
-			err = tx.Release(task.ID)
-		default:
-			err = tx.Finish(task.ID, store.Outcome{Session: &applied.Session.Session})
-		}
-		if err != nil {
-			return err
+func liveRuns(v store.View, worker string) (runs []api.LiveRun, err error) {
+	sessions, err := v.LiveSessions(worker)
+	for _, s := range sessions {
+		if s.Launched && err == nil {
+			run := api.LiveRun{RunRef: s.RunRef()}
+			run.Journal, err = v.Journal(run.RunRef)
+			runs = append(runs, run)
 		}
 	}
-	return nil
+	return runs, err
 }
 
 func forLiveSessions(tx *store.Tx, worker string, rule func(session.Session) session.Change) error {

@@ -49,3 +49,13 @@ func (f *fleet) all() []member {
 	defer f.mu.Unlock()
 	return slices.SortedFunc(maps.Values(f.members), func(a, b member) int { return strings.Compare(a.info.ID, b.info.ID) })
 }
+
+// agent finds what some worker says of an agent.
+func (f *fleet) agent(name string) *api.AgentInfo {
+	for _, m := range f.all() {
+		if at := slices.IndexFunc(m.info.Agents, func(a api.AgentInfo) bool { return strings.EqualFold(a.Name, name) }); at >= 0 {
+			return &m.info.Agents[at]
+		}
+	}
+	return nil
+}

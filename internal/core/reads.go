@@ -9,9 +9,9 @@ import (
 	"github.com/andon/andon/internal/core/store"
 )
 
-// Sessions reads a page of sessions, oldest first.
-func (c *Core) Sessions(ctx context.Context, cursor string, limit int) (api.SessionPage, error) {
-	return store.Read(ctx, c.store, func(v store.View) (api.SessionPage, error) { return v.Sessions(cursor, limit) })
+// Sessions reads a page of the sessions that the caller may see, oldest first.
+func (c *Core) Sessions(ctx context.Context, caller Caller, cursor string, limit int) (api.SessionPage, error) {
+	return store.Read(ctx, c.store, func(v store.View) (api.SessionPage, error) { return v.Sessions(caller.Agent, cursor, limit) })
 }
 
 // CheckSession refuses an id that names no session.
@@ -27,7 +27,10 @@ func (c *Core) Snapshot(ctx context.Context, id string) (api.Snapshot, error) {
 		if err != nil {
 			return api.Snapshot{}, err
 		}
-		snapshot := api.Snapshot{Session: s.Session, Escalations: []api.Escalation{}}
+		snapshot := api.Snapshot{Session: s.Session}
+		if snapshot.Escalations, err = v.EscalationsOf(id); err != nil {
+			return snapshot, err
+		}
 		if snapshot.Messages, err = v.Messages(id); err != nil {
 			return snapshot, err
 		}

@@ -46,7 +46,7 @@ func (c *Core) SendMessage(ctx context.Context, caller Caller, id string, messag
 	return once(ctx, c, caller, []any{id, message}, func(tx *store.Tx) (api.Message, error) {
 		messageID := newID(messageIDLength)
 		_, err := decide(tx, id, caller.Actor, func(s session.Session) (session.Change, error) {
-			return s.Send(messageID, message.Text)
+			return s.Send(messageID, message)
 		})
 		if err != nil {
 			return api.Message{}, err
@@ -64,6 +64,12 @@ func (c *Core) Cancel(ctx context.Context, caller Caller, id string) (api.Sessio
 // Resume queues an ended session to start again.
 func (c *Core) Resume(ctx context.Context, caller Caller, id string) (api.Session, error) {
 	got, err := c.request(ctx, caller, id, "resume", session.Session.Resume)
+	return got.Session, err
+}
+
+// Configure changes a session's model, approvals or budget.
+func (c *Core) Configure(ctx context.Context, caller Caller, id string, settings api.Settings) (api.Session, error) {
+	got, err := c.request(ctx, caller, id, settings, func(s session.Session) (session.Change, error) { return s.Configure(settings) })
 	return got.Session, err
 }
 
@@ -118,7 +124,15 @@ func (c *Core) awaitTask(ctx context.Context, taskID int64) (store.Outcome, erro
 
 // Resize sets the size of a session's terminal.
 func (c *Core) Resize(ctx context.Context, caller Caller, id string, size api.Size) error {
-	nonce, err := store.NewNonce(caller.Nonce, id, size)
+	return c.onceLive(ctx, caller, []any{id, size},
+		func() error { return c.Relay.Resize(ctx, id, size) },
+		func(*store.Tx) error { return nil })
+}
+
+// onceLive is once for a call to a worker that is harmless to make twice at the
+// same moment, and not later: by then it would undo what came after.
+func (c *Core) onceLive(ctx context.Context, caller Caller, request []any, act func() error, note func(*store.Tx) error) error {
+	nonce, err := store.NewNonce(caller.Nonce, append(request, caller.Agent)...)
 	if err != nil {
 		return err
 	}
@@ -126,8 +140,9 @@ func (c *Core) Resize(ctx context.Context, caller Caller, id string, size api.Si
 	if used || err != nil {
 		return err
 	}
-	if err := c.Relay.Resize(ctx, id, size); err != nil {
+	if err := act(); err != nil {
 		return err
 	}
-	return c.store.Update(ctx, func(tx *store.Tx) error { return tx.Remember(nonce, nil) })
+	_, err = once(ctx, c, caller, request, func(tx *store.Tx) (any, error) { return nil, note(tx) })
+	return err
 }

@@ -43,8 +43,7 @@ func (c *Core) Poll(ctx context.Context, worker api.WorkerRef) (api.Task, error)
 			return api.Task{}, err
 		}
 		if found {
-			c.addEnv(task)
-			return task, nil
+			return c.addEnv(task), nil
 		}
 		select {
 		case <-queued:
@@ -55,8 +54,10 @@ func (c *Core) Poll(ctx context.Context, worker api.WorkerRef) (api.Task, error)
 }
 
 func addText(v store.View, work api.Work) error {
-	delivery := work.Deliver
-	if work.Start != nil {
+	var delivery *api.Delivery
+	if work.Instruct != nil {
+		delivery = work.Instruct.Deliver
+	} else if work.Start != nil {
 		delivery = work.Start.Prompt
 	}
 	if delivery == nil {
@@ -69,14 +70,16 @@ func addText(v store.View, work api.Work) error {
 
 // addEnv leaves the env empty if it can't be read. The worker, who has the
 // names, then fails the session.
-func (c *Core) addEnv(task api.Task) {
-	if task.Start == nil || len(task.Start.EnvNames) == 0 {
-		return
+func (c *Core) addEnv(task api.Task) api.Task {
+	if task.Start == nil && task.Job == nil {
+		return task
 	}
 	var err error
-	if task.Start.Env, err = c.envs.load(task.SessionID); err != nil {
+	if task.Env, err = c.envs.load(task.SessionID); err != nil {
 		slog.Error("can't read a session's env", "session", task.SessionID, "error", err)
 	}
+	task.Access = map[string]string{"ANDON_URL": c.access.url, "ANDON_TOKEN": c.agentToken(task.SessionID)}
+	return task
 }
 
 // Report logs what a worker saw, unless the worker or its lease is stale.
@@ -87,12 +90,21 @@ func (c *Core) Report(ctx context.Context, worker api.WorkerRef, report api.Repo
 			return err
 		}
 		if report.Task != nil {
-			if _, err := tx.Held(worker.ID, *report.Task); err != nil {
+			if err := tx.CheckLease(worker.ID, *report.Task); err != nil {
 				return err
 			}
 		}
+		if report.Journal != nil {
+			if fresh, err := tx.TakeJournal(report.RunRef, *report.Journal); err != nil || !fresh {
+				return err
+			}
+		}
+		rules, err := rulesFor(tx.View, report)
+		if err != nil {
+			return err
+		}
 		applied, err = decide(tx, report.SessionID, workerActor(worker.ID), func(s session.Session) (session.Change, error) {
-			return s.Observe(worker.ID, report)
+			return s.Observe(worker.ID, report, rules)
 		})
 		if err != nil || !report.Done || report.Task == nil {
 			return err
@@ -103,6 +115,16 @@ func (c *Core) Report(ctx context.Context, worker api.WorkerRef, report api.Repo
 		err = c.envs.remove(report.SessionID)
 	}
 	return err
+}
+
+// rulesFor reads the rules only for a report that could need them.
+func rulesFor(v store.View, report api.Report) ([]api.Rule, error) {
+	for _, event := range report.Events {
+		if _, asks := event.(api.EscalationOpened); asks {
+			return v.Rules()
+		}
+	}
+	return nil, nil
 }
 
 func outcomeOf(report api.Report, s session.Session) store.Outcome {

@@ -73,6 +73,7 @@ func Run(ctx context.Context, options Options) (err error) {
 		return err
 	}
 	defer listener.Close()
+	c.SetURL(url)
 
 	var running sync.WaitGroup
 	defer running.Wait()
@@ -86,7 +87,7 @@ func Run(ctx context.Context, options Options) (err error) {
 		}
 		running.Go(w.Wait)
 	}
-	if err := c.Announce(url); err != nil {
+	if err := c.Announce(); err != nil {
 		return fmt.Errorf("write %s: %w", api.CoreFileName, err)
 	}
 	link := ""

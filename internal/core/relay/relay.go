@@ -4,6 +4,7 @@ package relay
 import (
 	"context"
 	"errors"
+	"io"
 	"sync"
 	"time"
 
@@ -68,11 +69,11 @@ func (r *Relay) workerOf(ctx context.Context, id string) (api.Live, error) {
 	s, err := r.await(patience, id, pastLaunch)
 	switch {
 	case errors.Is(err, context.DeadlineExceeded):
-		return nil, api.Conflict("not_started", "the session has not started yet").WithHint("try again once it has")
+		return nil, api.Conflict(api.CodeNotStarted, "the session has not started yet").WithHint("try again once it has")
 	case err != nil:
 		return nil, err
 	case !s.HasLaunched && s.Status == api.Ended:
-		return nil, api.Conflict("not_started", "the session ended before it started")
+		return nil, api.Conflict(api.CodeNotStarted, "the session ended before it started")
 	}
 	return r.link(s.Worker)
 }
@@ -111,4 +112,31 @@ func (r *Relay) Recording(ctx context.Context, id string, format api.RecordingFo
 		return api.Recording{}, err
 	}
 	return live.Recording(ctx, id, format)
+}
+
+// JobOutput reads what a job has written.
+func (r *Relay) JobOutput(ctx context.Context, id, jobID string, offset int64) (api.JobOutput, error) {
+	live, err := r.workerOf(ctx, id)
+	if err != nil {
+		return api.JobOutput{}, err
+	}
+	return live.JobOutput(ctx, id, jobID, offset)
+}
+
+// ReadFile opens a file in a session's worktree.
+func (r *Relay) ReadFile(ctx context.Context, id, path string) (io.ReadCloser, error) {
+	live, err := r.workerOf(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	return live.ReadFile(ctx, id, path)
+}
+
+// WriteFile replaces a file in a session's worktree.
+func (r *Relay) WriteFile(ctx context.Context, id, path string, content []byte) error {
+	live, err := r.workerOf(ctx, id)
+	if err != nil {
+		return err
+	}
+	return live.WriteFile(ctx, id, path, content)
 }

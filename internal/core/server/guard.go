@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/core"
 )
 
 const contentSecurityPolicy = "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; " +
@@ -18,6 +19,14 @@ const contentSecurityPolicy = "default-src 'self'; style-src 'self' 'unsafe-inli
 
 // publicRoutes need no token. Every other route does, so a new one can't forget.
 var publicRoutes = []string{"GET /health", "GET /openapi.json", "POST /auth/exchange"}
+
+// agentRoutes are all that a session's own token reaches, so a new route is
+// closed to agents. None answers an escalation, types, or changes a setting.
+var agentRoutes = []string{
+	"GET /info", "GET /workers", "GET /sessions", "POST /sessions", "POST /rpc",
+	"GET /sessions/{id}", "GET /sessions/{id}/events", "GET /sessions/{id}/status", "GET /sessions/{id}/diff",
+	"POST /sessions/{id}/messages", "POST /sessions/{id}/cancel", "POST /sessions/{id}/stop",
+}
 
 // guard keeps other sites out. The Host check stops DNS rebinding, and the
 // Origin check stops a page, such as an agent's dev server, from calling us.
@@ -39,7 +48,7 @@ func (s *server) guard(next http.Handler) http.Handler {
 			header.Set("Access-Control-Allow-Origin", origin)
 			header.Set("Access-Control-Expose-Headers", api.TruncatedHeader)
 			if r.Method == http.MethodOptions {
-				header.Set("Access-Control-Allow-Methods", "GET, POST, PUT, DELETE")
+				header.Set("Access-Control-Allow-Methods", "GET, POST, PUT, PATCH, DELETE")
 				header.Set("Access-Control-Allow-Headers", "Authorization, Content-Type, Last-Event-ID, "+api.NonceHeader)
 				header.Set("Access-Control-Max-Age", "7200")
 				w.WriteHeader(http.StatusNoContent)
@@ -70,7 +79,10 @@ func containsFold(list []string, item string) bool {
 }
 
 // identity is who a request came from.
-type identity struct{ actor, token string }
+type identity struct {
+	core.Caller
+	token string
+}
 
 type identityKey struct{}
 
@@ -86,18 +98,21 @@ func (s *server) admit(r *http.Request, pattern string) (*http.Request, error) {
 		if !strings.EqualFold(scheme, "Bearer") {
 			token = ""
 		}
-		actor, err := s.core.Authenticate(r.Context(), token)
+		caller, err := s.core.Authenticate(r.Context(), token)
+		if err == nil && caller.Agent != "" {
+			err = s.admitAgent(r, caller, pattern)
+		}
 		if err != nil {
 			return nil, err
 		}
-		r = r.WithContext(context.WithValue(r.Context(), identityKey{}, identity{actor, token}))
+		r = r.WithContext(context.WithValue(r.Context(), identityKey{}, identity{caller, token}))
 	}
 	if r.ContentLength > api.MaxBody {
 		// Closing on unread bytes resets the connection, and the client would never see why.
 		_, _ = io.CopyN(io.Discard, r.Body, 4*api.MaxBody)
 		return nil, errBodyTooLarge
 	}
-	if contentType := r.Header.Get("Content-Type"); contentType != "" && r.Method != http.MethodGet {
+	if contentType := r.Header.Get("Content-Type"); contentType != "" && r.Method != http.MethodGet && pattern != putFileRoute {
 		if mediaType, _, _ := mime.ParseMediaType(contentType); mediaType != jsonType {
 			return nil, api.NewProblem(http.StatusUnsupportedMediaType, "not_json", "the body is %.100s", contentType).
 				WithHint("send JSON, with Content-Type: %s", jsonType)
@@ -105,4 +120,19 @@ func (s *server) admit(r *http.Request, pattern string) (*http.Request, error) {
 		r.Header.Set("Content-Type", jsonType)
 	}
 	return r, nil
+}
+
+func (s *server) admitAgent(r *http.Request, caller core.Caller, pattern string) error {
+	if !slices.Contains(agentRoutes, pattern) {
+		return api.Forbidden("a session's own token can't call %s", pattern)
+	}
+	if !strings.Contains(pattern, "{id}") {
+		return nil
+	}
+	// The path has matched the pattern, but its values are not filled in yet.
+	id, err := url.PathUnescape(strings.Split(r.URL.EscapedPath()+"//", "/")[2])
+	if err != nil {
+		return err
+	}
+	return s.core.CheckFamily(r.Context(), caller, id, r.Method == http.MethodGet)
 }

@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"io"
 	"net/http"
 	"slices"
 	"strings"
@@ -59,6 +60,16 @@ func raw(write func(http.ResponseWriter, *http.Request)) *huma.StreamResponse {
 	}}
 }
 
+// sendAll copies and closes content.
+func sendAll(w http.ResponseWriter, contentType string, content io.ReadCloser) {
+	defer content.Close()
+	w.Header().Set("Content-Type", contentType)
+	if _, err := io.Copy(w, content); err != nil {
+		// A cut answer must not pass for a whole one.
+		panic(http.ErrAbortHandler)
+	}
+}
+
 // The parameters that routes share. Huma reads only exported embedded structs.
 type (
 	// SessionParam names the session.
@@ -85,5 +96,7 @@ type (
 )
 
 func (p NonceParam) caller(ctx context.Context) core.Caller {
-	return core.Caller{Actor: identityOf(ctx).actor, Nonce: p.Nonce}
+	caller := identityOf(ctx).Caller
+	caller.Nonce = p.Nonce
+	return caller
 }

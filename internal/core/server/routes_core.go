@@ -18,7 +18,7 @@ func (s *server) addCoreRoutes() {
 		func(ctx context.Context, _ *struct{}) (api.Info, error) {
 			return api.Info{
 				Version:     s.options.Version,
-				Actor:       identityOf(ctx).actor,
+				Actor:       identityOf(ctx).Actor,
 				DefaultRepo: s.core.DefaultRepo(),
 				UI:          s.options.UI != nil,
 			}, nil

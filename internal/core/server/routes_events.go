@@ -25,6 +25,7 @@ type EventParams struct {
 type logInput struct {
 	EventParams
 	Terminal string `query:"terminal" doc:"A session whose terminal shares the stream."`
+	Chat     string `query:"chat" doc:"A session whose deltas share the stream."`
 }
 
 type sessionLogInput struct {
@@ -41,19 +42,19 @@ func (s *server) addEventRoutes() {
 		}
 	}
 	handle(s, answering(operation("GET /events", "readEvents", http.StatusOK, "Read or follow the log"),
-		answers(frameMessages(s.schemas(), api.TerminalPrefix)...)),
+		answers(append(frameMessages(s.schemas(), api.TerminalPrefix), sseMessage(constant(api.DeltaEvent), schemaOf(s.schemas(), api.Delta{})))...)),
 		func(ctx context.Context, in *logInput) (*huma.StreamResponse, error) {
-			return s.sendEvents(ctx, in.EventParams, "", in.Terminal)
+			return s.sendEvents(ctx, *in, "")
 		})
 
 	handle(s, answering(operation("GET /sessions/{id}/events", "readSessionEvents", http.StatusOK, "Read or follow a session's events"),
 		answers()),
 		func(ctx context.Context, in *sessionLogInput) (*huma.StreamResponse, error) {
-			return s.sendEvents(ctx, in.EventParams, in.ID, "")
+			return s.sendEvents(ctx, logInput{EventParams: in.EventParams}, in.ID)
 		})
 }
 
-func (s *server) sendEvents(ctx context.Context, in EventParams, sessionID, terminal string) (*huma.StreamResponse, error) {
+func (s *server) sendEvents(ctx context.Context, in logInput, sessionID string) (*huma.StreamResponse, error) {
 	query := api.EventQuery{
 		SessionID: sessionID,
 		Cursor:    cmp.Or(in.LastEventID, in.Cursor),
@@ -69,15 +70,15 @@ func (s *server) sendEvents(ctx context.Context, in EventParams, sessionID, term
 	if query.Reverse {
 		return nil, api.Invalid("bad_request", "a stream can't run in reverse")
 	}
-	if terminal != "" {
-		if err := s.core.CheckSession(ctx, terminal); err != nil {
+	for _, id := range []string{in.Terminal, in.Chat} {
+		if err := s.core.CheckSession(ctx, id); id != "" && err != nil {
 			return nil, err
 		}
 	}
-	return raw(func(w http.ResponseWriter, _ *http.Request) { s.followLog(ctx, w, query, terminal) }), nil
+	return raw(func(w http.ResponseWriter, _ *http.Request) { s.followLog(ctx, w, query, in) }), nil
 }
 
-func (s *server) followLog(ctx context.Context, w http.ResponseWriter, query api.EventQuery, terminal string) {
+func (s *server) followLog(ctx context.Context, w http.ResponseWriter, query api.EventQuery, in logInput) {
 	// A bad cursor must be refused with a status, before the stream opens.
 	probe := api.EventQuery{SessionID: query.SessionID, Cursor: query.Cursor, Limit: 1}
 	if _, err := s.core.ReadEvents(ctx, probe); err != nil {
@@ -86,8 +87,12 @@ func (s *server) followLog(ctx context.Context, w http.ResponseWriter, query api
 	}
 	stream := openStream(ctx, w)
 	defer stream.close()
-	if terminal != "" {
-		stream.writers.Go(func() { s.sendTerminal(stream, terminal, api.TerminalPrefix) })
+	if in.Terminal != "" {
+		stream.writers.Go(func() { s.sendTerminal(stream, in.Terminal, api.TerminalPrefix) })
+	}
+	if in.Chat != "" {
+		send := func(delta api.Delta) error { return stream.send(message{name: api.DeltaEvent, data: delta}) }
+		stream.writers.Go(func() { s.core.Deltas(stream.ctx, in.Chat, send) })
 	}
 	for events, err := range s.core.Subscribe(stream.ctx, query) {
 		messages := make([]message, len(events))

@@ -17,6 +17,11 @@ type messageInput struct {
 	Body api.NewMessage
 }
 
+type settingsInput struct {
+	ChangeParams
+	Body api.Settings
+}
+
 type removeInput struct {
 	ChangeParams
 	Force    bool `query:"force" doc:"Save unsaved work under refs/andon/trash/, then remove."`
@@ -39,11 +44,16 @@ func (s *server) addSessionRoutes() {
 
 	answer(s, operation("GET /sessions", "listSessions", http.StatusOK, "List the sessions, oldest first"),
 		func(ctx context.Context, in *PageParams) (api.SessionPage, error) {
-			return s.core.Sessions(ctx, in.Cursor, in.Limit)
+			return s.core.Sessions(ctx, identityOf(ctx).Caller, in.Cursor, in.Limit)
 		})
 
 	answer(s, operation("GET /sessions/{id}", "getSnapshot", http.StatusOK, "Read a session as of one place in the log"),
 		func(ctx context.Context, in *SessionParam) (api.Snapshot, error) { return s.core.Snapshot(ctx, in.ID) })
+
+	answer(s, operation("PATCH /sessions/{id}", "configureSession", http.StatusAccepted, "Change the model, approvals or budget"),
+		func(ctx context.Context, in *settingsInput) (api.Session, error) {
+			return s.core.Configure(ctx, in.caller(ctx), in.ID, in.Body)
+		})
 
 	answer(s, operation("POST /sessions/{id}/messages", "sendMessage", http.StatusAccepted, "Queue a message"),
 		func(ctx context.Context, in *messageInput) (api.Message, error) {

@@ -2,7 +2,6 @@ package server
 
 import (
 	"context"
-	"io"
 	"net/http"
 	"strconv"
 
@@ -13,7 +12,7 @@ import (
 
 var recordingTypes = map[api.RecordingFormat]string{
 	api.Asciicast: "application/x-asciicast",
-	api.RawBytes:  "application/octet-stream",
+	api.RawBytes:  bytesType,
 }
 
 var errNoNonce = api.NewProblem(http.StatusBadRequest, "nonce_required", "this request needs an %s", api.NonceHeader).
@@ -43,7 +42,7 @@ func (s *server) addTerminalRoutes() {
 			if in.Nonce == "" {
 				return errNoNonce
 			}
-			return s.core.Input(ctx, identityOf(ctx).actor, in.Nonce, in.ID, in.Body)
+			return s.core.Input(ctx, identityOf(ctx).Actor, in.Nonce, in.ID, in.Body)
 		})
 
 	act(s, operation("POST /sessions/{id}/resize", "resize", http.StatusNoContent, "Set the terminal's size"),
@@ -82,12 +81,7 @@ func (s *server) sendRecording(ctx context.Context, in *recordingInput) (*huma.S
 		return nil, err
 	}
 	return raw(func(w http.ResponseWriter, _ *http.Request) {
-		defer recording.Close()
-		w.Header().Set("Content-Type", recordingTypes[in.Format])
 		w.Header().Set(api.TruncatedHeader, strconv.FormatBool(recording.Truncated))
-		if _, err := io.Copy(w, recording); err != nil {
-			// A cut answer must not pass for a whole one.
-			panic(http.ErrAbortHandler)
-		}
+		sendAll(w, recordingTypes[in.Format], recording)
 	}), nil
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"net/http"
 
+	"github.com/danielgtaylor/huma/v2"
+
 	"github.com/andon/andon/api"
 )
 
@@ -12,7 +14,57 @@ type diffInput struct {
 	Path string `query:"path" doc:"One file, with a higher limit on its patch."`
 }
 
+type jobInput struct {
+	ChangeParams
+	Body api.NewJob
+}
+
+type jobOutputInput struct {
+	SessionParam
+	Job    string `path:"job"`
+	Offset int64  `query:"offset" default:"-1" doc:"Where to read the output from. By default, its end is given."`
+}
+
+type fileInput struct {
+	SessionParam
+	Path string `path:"path" doc:"Inside the worktree. It may have slashes."`
+}
+
+type putFileInput struct {
+	ChangeParams
+	Path    string `path:"path" doc:"Inside the worktree. It may have slashes."`
+	RawBody []byte `contentType:"application/octet-stream"`
+}
+
+const (
+	bytesType    = "application/octet-stream"
+	putFileRoute = "PUT /sessions/{id}/files/{path...}"
+)
+
 func (s *server) addWorkRoutes() {
+	answer(s, operation("POST /sessions/{id}/commands", "startJob", http.StatusAccepted, "Run a command in the worktree"),
+		func(ctx context.Context, in *jobInput) (api.Job, error) {
+			return s.core.StartJob(ctx, in.caller(ctx), in.ID, in.Body)
+		})
+
+	answer(s, operation("GET /sessions/{id}/commands/{job}", "getJob", http.StatusOK, "Read a command's state and output"),
+		func(ctx context.Context, in *jobOutputInput) (api.Job, error) {
+			return s.core.Job(ctx, in.ID, in.Job, in.Offset)
+		})
+
+	handle(s, answering(operation("GET /sessions/{id}/files/{path...}", "readFile", http.StatusOK, "Read a file in the worktree"),
+		map[string]*huma.Schema{bytesType: {Type: huma.TypeString}}),
+		func(ctx context.Context, in *fileInput) (*huma.StreamResponse, error) {
+			file, err := s.core.ReadFile(ctx, in.ID, in.Path)
+			return raw(func(w http.ResponseWriter, _ *http.Request) { sendAll(w, bytesType, file) }), err
+		})
+
+	act(s, operation(putFileRoute, "writeFile", http.StatusNoContent, "Replace a file in the worktree"),
+		func(ctx context.Context, in *putFileInput) error {
+			return s.core.WriteFile(ctx, in.caller(ctx), in.ID, in.Path, in.RawBody)
+		})
+	s.api.OpenAPI().Paths["/sessions/{id}/files/{path...}"].Put.RequestBody.Required = false // A file can be empty.
+
 	answer(s, operation("GET /sessions/{id}/status", "getStatus", http.StatusOK, "Read the worktree's git status"),
 		func(ctx context.Context, in *SessionParam) (api.WorkStatus, error) { return s.core.Status(ctx, in.ID) })
 

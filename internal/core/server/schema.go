@@ -35,10 +35,26 @@ func newAPI(routes *http.ServeMux) huma.API {
 	schemas := config.Components.Schemas
 	addEnum(schemas, api.Queued, api.Starting, api.Working, api.Prompting, api.Idle, api.Unreachable, api.Ended)
 	addEnum(schemas, api.Exited, api.Stopped, api.Failed, api.Lost)
-	addEnum(schemas, api.CanStream, api.CanInput, api.CanResize, api.CanDiff)
+	addEnum(schemas, api.CanStream, api.CanInput, api.CanResize, api.CanDiff, api.CanChat, api.CanModel, api.CanBudget)
 	addEnum(schemas, api.MessageQueued, api.MessageDelivered, api.MessageFailed, api.MessageUncertain)
 	addEnum(schemas, api.FileAdded, api.FileModified, api.FileDeleted, api.FileRenamed)
 	addEnum(schemas, api.InputLiteral, api.InputKeys, api.InputSignal, api.InputPaste)
+	addEnum(schemas, api.ProtocolTerminal, api.ProtocolPi, api.ProtocolACP)
+	addEnum(schemas, api.Approval, api.Question, api.Alert)
+	addEnum(schemas, api.EscalationOpen, api.EscalationAnswered, api.EscalationWithdrawn)
+	addEnum(schemas, api.CauseFailed, api.CauseStalled, api.CauseStuck, api.CauseOverBudget, api.CauseDialog)
+	addEnum(schemas, api.Approve, api.Deny, api.Reply)
+	addEnum(schemas, api.SessionScope, api.RepoScope)
+	addEnum(schemas, api.AskHuman, api.AutoApprove)
+	addEnum(schemas, api.OutcomeCompleted, api.OutcomeCancelled, api.OutcomeFailed, api.OutcomeDenied)
+	addEnum(schemas, api.ToolCommand, api.ToolRead, api.ToolEdit, api.ToolOther)
+	addEnum(schemas, api.DeltaMessage, api.DeltaThinking, api.DeltaTool)
+	addEnum(schemas, api.JobRunning, api.JobExited, api.JobFailed)
+	text := &huma.Schema{Type: huma.TypeString}
+	addNamed[api.Command](schemas, &huma.Schema{
+		Description: "An argv, or a string for sh -c.",
+		OneOf:       []*huma.Schema{text, {Type: huma.TypeArray, Items: text}},
+	})
 	addEventUnion(schemas)
 	return humago.New(routes, config)
 }
@@ -56,6 +72,10 @@ func addEnum[T ~string](schemas huma.Registry, values ...T) {
 	for _, value := range values {
 		schema.Enum = append(schema.Enum, string(value))
 	}
+	addNamed[T](schemas, schema)
+}
+
+func addNamed[T any](schemas huma.Registry, schema *huma.Schema) {
 	schema.PrecomputeMessages()
 	schemas.Map()[reflect.TypeFor[T]().Name()] = schema
 	schemas.RegisterTypeAlias(reflect.TypeFor[T](), reflect.TypeFor[named[T]]())

@@ -46,6 +46,16 @@ func newServer(c *core.Core, options Options) *server {
 	s.addEventRoutes()
 	s.addTerminalRoutes()
 	s.addWorkRoutes()
+	s.addEscalationRoutes()
+
+	// OpenAPI has no way to say that a parameter takes the rest of the path.
+	paths := s.api.OpenAPI().Paths
+	for path, item := range paths {
+		if plain := strings.ReplaceAll(path, "...}", "}"); plain != path {
+			paths[plain] = item
+			delete(paths, path)
+		}
+	}
 	return s
 }
 

@@ -28,29 +28,51 @@ func (c Change) then(work api.Work) Change {
 	return c
 }
 
-// dispatch sends the next message on its way, if the program can take one.
-func (c Change) dispatch() Change {
-	s := c.next
-	if len(s.Outbox) == 0 || s.Dispatched || s.Stopping || !s.Status.Running() {
-		return c
-	}
-	return c.record(api.MessageDispatched{ID: s.Outbox[0]}).
-		then(api.Work{Deliver: &api.DeliverWork{MessageID: s.Outbox[0]}})
+func (c Change) instruct(instruction api.Instruction) Change {
+	return c.then(api.Work{Instruct: &instruction})
 }
 
-// dropQueued fails the waiting messages. One that is on its way is left for
-// its task to settle.
-func (c Change) dropQueued(why string) Change {
-	waiting := c.next.Outbox
-	if c.next.Dispatched {
-		waiting = waiting[1:]
+// proceed does what the session's new state allows: it sends waiting messages
+// to the agent, and notes when the work is finished.
+func (c Change) proceed() Change {
+	s := c.next
+	if s.Stopping || !s.Status.Running() {
+		return c
 	}
-	for _, id := range waiting {
-		c = c.record(api.MessageSettled{ID: id, State: api.MessageFailed, Error: why})
+	for _, message := range s.Outbox {
+		if !message.Dispatched {
+			c = c.record(api.MessageDispatched{ID: message.ID}).
+				instruct(api.Instruction{Deliver: &api.Delivery{MessageID: message.ID, Steer: message.Steer}})
+		}
+	}
+	if s.Resting && len(s.Outbox) == 0 && len(s.Waiting) == 0 {
+		finished := api.WorkFinished{Outcome: api.OutcomeCompleted}
+		if s.LastTurn != nil {
+			finished.Outcome = s.LastTurn.Outcome
+		}
+		c = c.record(finished)
+	}
+	return c
+}
+
+// dropQueued fails the messages that have not left the core. The session's
+// holder knows the fate of the others.
+func (c Change) dropQueued(why string) Change {
+	for _, message := range c.next.Outbox {
+		if !message.Dispatched {
+			c = c.record(api.MessageSettled{ID: message.ID, State: api.MessageFailed, Error: why})
+		}
 	}
 	return c
 }
 
 func (c Change) end(ended api.SessionEnded) Change {
-	return c.dropQueued("the session ended first").record(ended)
+	for _, message := range c.next.Outbox {
+		settled := api.MessageSettled{ID: message.ID, State: api.MessageFailed, Error: "the session ended first"}
+		if message.Dispatched && ended.Reason == api.Lost {
+			settled.State, settled.Error = api.MessageUncertain, "the session was lost while it was being handed over"
+		}
+		c = c.record(settled)
+	}
+	return c.withdraw(func(api.Waiting) bool { return true }).record(ended).alertOnFailure(ended)
 }

@@ -11,9 +11,16 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// Create makes a session. Its prompt, if it has one, becomes the message promptID.
-func Create(request api.NewSession, promptID string) (Change, error) {
-	if err := validateNew(request); err != nil {
+// Origin is what the core knows of a new session beyond its request.
+type Origin struct {
+	PromptID string         // for its first message, if it has one
+	Agent    *api.AgentInfo // nil if no worker has told of it
+	Parent   *Session       // the session whose agent asks, if one does
+}
+
+// Create makes a session.
+func Create(request api.NewSession, origin Origin) (Change, error) {
+	if err := cmp.Or(validateNew(request), checkAgent(request, origin.Agent), checkSpawn(request, origin)); err != nil {
 		return Change{}, err
 	}
 	spec := api.SessionCreated{
@@ -27,6 +34,14 @@ func Create(request api.NewSession, promptID string) (Change, error) {
 		EnvNames: slices.Sorted(maps.Keys(request.Env)),
 		Size:     api.Size{Cols: cmp.Or(request.Cols, api.DefaultCols), Rows: cmp.Or(request.Rows, api.DefaultRows)},
 	}
+	spec.Settings, spec.MaySpawn = request.Settings, request.MaySpawn
+	spec.Approvals = cmp.Or(spec.Approvals, api.AskHuman)
+	if origin.Agent != nil {
+		spec.Protocol = origin.Agent.Protocol
+	}
+	if origin.Parent != nil {
+		spec.Parent = origin.Parent.ID
+	}
 	if len(spec.Command) > 0 {
 		spec.Agent = filepath.Base(spec.Command[0])
 	}
@@ -34,8 +49,8 @@ func Create(request api.NewSession, promptID string) (Change, error) {
 
 	change, start := Session{}.Record(spec), &api.StartWork{SessionCreated: spec}
 	if request.Prompt != "" {
-		change = change.record(api.MessageCreated{ID: promptID, Role: api.RoleUser, Text: request.Prompt})
-		start.Prompt = &api.DeliverWork{MessageID: promptID}
+		change = change.record(api.MessageCreated{ID: origin.PromptID, Role: api.RoleUser, Text: request.Prompt})
+		start.Prompt = &api.Delivery{MessageID: origin.PromptID}
 	}
 	return change.then(api.Work{Start: start}), nil
 }
@@ -65,6 +80,35 @@ func validateNew(r api.NewSession) error {
 		return nil
 	}
 	return validateMessage(r.Prompt)
+}
+
+func checkAgent(r api.NewSession, agent *api.AgentInfo) error {
+	switch {
+	case len(r.Command) > 0:
+		return r.Settings.Check("a plain command", nil)
+	case agent != nil:
+		return r.Settings.Check(agent.Name, agent.Capabilities)
+	}
+	return nil
+}
+
+// checkSpawn keeps an agent from getting round its approvals by starting a
+// session that needs none.
+func checkSpawn(r api.NewSession, origin Origin) error {
+	refuse := func(why string) error { return api.Forbidden("a session that an agent starts %s", why) }
+	switch parent := origin.Parent; {
+	case parent == nil:
+		return nil
+	case !parent.MaySpawn:
+		return api.Forbidden("this session may not start others").WithHint("the operator grants that with andon new --may-spawn")
+	case len(r.Command) > 0 || origin.Agent == nil || !origin.Agent.Asks || r.Approvals == api.AutoApprove:
+		return refuse("must run an agent that asks for approvals")
+	case r.Repo != parent.Repo || r.Worktree != nil && !*r.Worktree:
+		return refuse("must have a worktree of the same repo")
+	case len(r.Env) > 0 || r.MaySpawn || r.Runtime != parent.Runtime:
+		return refuse("can't choose its env or runtime, or start others in turn")
+	}
+	return nil
 }
 
 func hasNUL(texts ...string) bool {

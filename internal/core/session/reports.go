@@ -1,14 +1,13 @@
 package session
 
 import (
-	"slices"
-
 	"github.com/andon/andon/api"
 )
 
 // Observe takes in a worker's report. Workers resend, so what is already known
-// is dropped; a worker with no claim to the run is refused.
-func (s Session) Observe(worker string, report api.Report) (Change, error) {
+// is dropped; a worker with no claim to the run is refused. rules are those that
+// could allow one of the report's approvals.
+func (s Session) Observe(worker string, report api.Report, rules []api.Rule) (Change, error) {
 	if s.Worker != "" && s.Worker != worker {
 		return Change{}, api.Conflict(api.CodeStale, "session %s belongs to another worker", s.ID)
 	}
@@ -19,16 +18,34 @@ func (s Session) Observe(worker string, report api.Report) (Change, error) {
 		if claims && !live {
 			return Change{}, api.Conflict(api.CodeStale, "run %d of session %s is over", report.Run, s.ID)
 		}
-		if !change.next.isNews(event, live) {
-			continue
-		}
-		if ended, ok := event.(api.SessionEnded); ok {
-			change = change.end(change.next.explain(ended))
-		} else {
-			change = change.record(event)
+		if change.next.isNews(event, live) {
+			change = change.observe(event, rules)
 		}
 	}
-	return change.dispatch(), nil
+	return change.proceed(), nil
+}
+
+// observe records an event, with all that follows from it.
+func (c Change) observe(event api.Payload, rules []api.Rule) Change {
+	switch e := event.(type) {
+	case api.SessionEnded:
+		return c.end(c.next.explain(e))
+	case api.SessionRemoved:
+		return c.remove(e)
+	case api.EscalationOpened:
+		return c.escalate(e.Request, rules)
+	case api.TurnStarted:
+		return c.withdraw(func(w api.Waiting) bool { return w.Cause == api.CauseFailed }).record(e)
+	case api.TurnFinished:
+		if e.Outcome == api.OutcomeFailed {
+			return c.record(e).alert("The turn failed", e.Error)
+		}
+	}
+	return c.record(event)
+}
+
+func (c Change) remove(removed api.SessionRemoved) Change {
+	return c.withdraw(func(api.Waiting) bool { return true }).record(removed)
 }
 
 // isNews reports whether a worker's event adds to the state. live says that it
@@ -43,15 +60,25 @@ func (s Session) isNews(event api.Payload, live bool) bool {
 		return live && !s.Launched
 	case api.StatusChanged:
 		return live && (e.Status != s.Status || e.Guessed != s.StatusGuessed)
-	case api.SessionEnded:
-		return live
 	case api.WorktreeChanged:
 		return e.Changes != s.Changes
 	case api.MessageSettled:
-		return slices.Contains(s.Outbox, e.ID)
-	case api.SessionRemoved:
+		return s.outboxIndex(e.ID) >= 0
+	case api.MessageCreated:
+		return live && e.Role == api.RoleAssistant
+	case api.EscalationClosed:
+		return s.waitsOn(e.ID)
+	case api.ModelChanged:
+		return live && e.Model != s.Model
+	case api.WorkFinished:
+		return live && !s.Finished
+	case api.SessionRemoved, api.JobFinished:
 		return true
+	case api.SessionEnded, api.EscalationOpened, api.TurnStarted, api.TurnRetrying, api.TurnFinished, api.ThinkingCreated,
+		api.ToolStarted, api.ToolFinished, api.PlanUpdated, api.UsageAdded, api.ModelsListed, api.AgentWarned:
+		return live
 	}
+	// The rest are the operator's to decide.
 	return false
 }
 
@@ -78,18 +105,5 @@ func (s Session) WorkerBack() Change {
 	if s.Status != api.Unreachable {
 		return s.Record()
 	}
-	return s.Record(s.LastHeard).dispatch()
-}
-
-// LeaseLost decides the fate of a task whose worker vanished while holding it.
-// What types into a terminal is never tried again, since it may have been typed.
-func (s Session) LeaseLost(work api.Work) (change Change, retry bool) {
-	if work.Deliver != nil && slices.Contains(s.Outbox, work.Deliver.MessageID) {
-		return s.Record(api.MessageSettled{
-			ID:    work.Deliver.MessageID,
-			State: api.MessageUncertain,
-			Error: "its worker stopped while handing it over",
-		}).dispatch(), false
-	}
-	return s.Record(), work.Deliver == nil && work.Interrupt == nil
+	return s.Record(s.LastHeard).proceed()
 }

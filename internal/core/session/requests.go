@@ -10,8 +10,8 @@ import (
 var ErrEnded = api.Conflict(api.CodeSessionEnded, "the session has ended").WithHint("resume it first")
 
 // Send records a message. It waits in the outbox until the program is up.
-func (s Session) Send(messageID, text string) (Change, error) {
-	if err := validateMessage(text); err != nil {
+func (s Session) Send(messageID string, message api.NewMessage) (Change, error) {
+	if err := validateMessage(message.Text); err != nil {
 		return Change{}, err
 	}
 	switch {
@@ -20,7 +20,7 @@ func (s Session) Send(messageID, text string) (Change, error) {
 	case s.Launched && !s.Can(api.CanInput):
 		return Change{}, api.Unsupported("the %s runtime takes no input", s.Runtime)
 	}
-	return s.Record(api.MessageCreated{ID: messageID, Role: api.RoleUser, Text: text}).dispatch(), nil
+	return s.Record(api.MessageCreated{ID: messageID, Role: api.RoleUser, Text: message.Text, Steer: message.Steer}).proceed(), nil
 }
 
 func validateMessage(text string) error {
@@ -47,7 +47,7 @@ func (s Session) Cancel() (Change, error) {
 	case !s.Can(api.CanInput):
 		return Change{}, api.Unsupported("the %s runtime takes no input", s.Runtime).WithHint("stop the session instead")
 	}
-	return s.Record(api.TurnCancelled{}).dropQueued("cancelled").then(api.Work{Interrupt: &struct{}{}}), nil
+	return s.Record(api.TurnCancelled{}).dropQueued("cancelled").instruct(api.Instruction{Cancel: true}), nil
 }
 
 // Stop ends the session's process and all of its children.
@@ -68,7 +68,45 @@ func (s Session) Resume() (Change, error) {
 	if s.Status != api.Ended {
 		return Change{}, api.Conflict("session_live", "the session has not ended")
 	}
-	return s.Record(api.SessionResumed{}).then(api.Work{Start: &api.StartWork{SessionCreated: s.Spec}}), nil
+	start := &api.StartWork{SessionCreated: s.Spec, SpentUSD: s.Usage.Cost()}
+	start.Settings = api.Settings{Approvals: s.Approvals, BudgetUSD: s.BudgetUSD}
+	if s.Can(api.CanModel) || !s.HasLaunched {
+		start.Model = s.Model
+	}
+	return s.Record().withdraw(func(api.Waiting) bool { return true }).record(api.SessionResumed{}).then(api.Work{Start: start}), nil
+}
+
+// Configure changes a session's settings. Turning approvals to auto leaves
+// the open ones to the human who has yet to see them.
+func (s Session) Configure(settings api.Settings) (Change, error) {
+	switch {
+	case settings == api.Settings{}:
+		return Change{}, api.Invalid("no_settings", "there is nothing to change").WithHint("give a model, approvals or a budget above 0")
+	case !s.HasLaunched || s.Status != api.Ended && !s.Launched:
+		return Change{}, api.Conflict(api.CodeNotStarted, "the session has not started").WithHint("try again once it has")
+	case s.Status == api.Ended && settings.Model != "":
+		return Change{}, ErrEnded
+	}
+	if err := settings.Check(s.Agent, s.Capabilities); err != nil {
+		return Change{}, err
+	}
+	change := s.Record(api.SessionConfigured{Settings: settings})
+	if s.Status != api.Ended {
+		change = change.instruct(api.Instruction{Configure: &settings})
+	}
+	return change, nil
+}
+
+// StartJob runs a command in the session's worktree, whether or not its agent still runs.
+func (s Session) StartJob(jobID string, command api.Command) (Change, error) {
+	switch {
+	case len(command) == 0 || command[0] == "" || hasNUL(command...):
+		return Change{}, api.Invalid("bad_command", "the command is empty, or holds a NUL character")
+	case s.Status == api.Ended && !s.HasLaunched:
+		return Change{}, api.Conflict(api.CodeNotStarted, "the session ended before it started")
+	}
+	job := api.JobStarted{ID: jobID, Command: command}
+	return s.Record(job).then(api.Work{Job: &api.JobWork{JobStarted: job, Session: s.Spec}}), nil
 }
 
 // Remove asks the session's worker to give up its files. Only the worker can
@@ -78,7 +116,7 @@ func (s Session) Remove(options api.RemoveOptions) (Change, error) {
 	case s.Status != api.Ended:
 		return Change{}, api.Conflict("session_live", "the session has not ended").WithHint("stop it first")
 	case s.Worker == "":
-		return s.Record(api.SessionRemoved{}), nil
+		return s.Record().remove(api.SessionRemoved{}), nil
 	}
 	return s.Record(api.RemovalRequested{RemoveOptions: options}).then(api.Work{Remove: &options}), nil
 }

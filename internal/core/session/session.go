@@ -3,6 +3,7 @@
 package session
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/andon/andon/api"
@@ -20,13 +21,20 @@ type Session struct {
 	Stopping    bool `json:"stopping,omitempty"`
 	Removed     bool `json:"removed,omitempty"`
 
-	// Outbox lists the unsettled messages, oldest first. Only the first can be
-	// on its way, so that they arrive in order and a crash puts one in doubt at most.
-	Outbox     []string `json:"outbox,omitempty"`
-	Dispatched bool     `json:"dispatched,omitempty"`
+	Outbox []Outgoing `json:"outbox,omitempty"` // the unsettled messages, oldest first
+	// Resting says that the agent has come to a stop, which finishes its work once nothing waits.
+	Resting bool `json:"resting,omitempty"`
+	Alerts  int  `json:"alerts,omitempty"` // how many failures it has told of
 
 	// LastHeard is the status to go back to when an unreachable worker returns.
 	LastHeard api.StatusChanged `json:"last_heard,omitzero"`
+}
+
+// Outgoing is a message to the agent that has not been settled.
+type Outgoing struct {
+	ID         string `json:"id"`
+	Steer      bool   `json:"steer,omitempty"`
+	Dispatched bool   `json:"dispatched,omitempty"`
 }
 
 // RunRef names the current run.
@@ -48,28 +56,27 @@ func (s Session) Apply(event api.Event) (Session, bool) {
 		s.Changes = e.Changes
 	case api.SessionLaunched:
 		s.Capabilities, s.Port = append([]api.Capability{}, e.Capabilities...), e.Port
-		s.Launched, s.HasLaunched = true, true
+		s.Protocol, s.Launched, s.HasLaunched = e.Protocol, true, true
+	case api.SessionConfigured:
+		s.Approvals, s.BudgetUSD = cmp.Or(e.Approvals, s.Approvals), cmp.Or(e.BudgetUSD, s.BudgetUSD)
 	case api.StatusChanged:
 		s.LastHeard = api.StatusChanged{Status: s.Status, Guessed: s.StatusGuessed}
 		s.Status, s.StatusGuessed = e.Status, e.Guessed
 	case api.StopRequested:
 		s.Stopping = true
 	case api.SessionEnded:
-		s.Status, s.StatusGuessed, s.Stopping = api.Ended, false, false
+		s.Status, s.StatusGuessed, s.Stopping, s.Resting, s.Activity = api.Ended, false, false, false, ""
 		s.EndedAt, s.EndReason, s.ExitCode, s.Error = &event.Time, e.Reason, e.ExitCode, e.Error
 	case api.SessionResumed:
-		s.Status, s.Run, s.Launched = api.Queued, s.Run+1, false
+		s.Status, s.Run, s.Launched, s.Finished, s.LastTurn = api.Queued, s.Run+1, false, false, nil
 		s.EndedAt, s.EndReason, s.ExitCode, s.Error = nil, "", nil, ""
 	case api.SessionRemoved:
 		s.Removed = true
-	case api.MessageCreated:
-		s.Outbox = append(slices.Clip(s.Outbox), e.ID)
-	case api.MessageDispatched:
-		s.Dispatched = true
-	case api.MessageSettled:
-		s = s.settled(e.ID)
 	default:
-		return s, false
+		var changed bool
+		if s, changed = s.applyConversation(event.Payload); !changed {
+			return s, false
+		}
 	}
 	s.Seq = event.Seq
 	return s, true
@@ -88,15 +95,61 @@ func created(event api.Event, e api.SessionCreated) Session {
 		Notices:      []string{},
 		CreatedAt:    event.Time,
 		Status:       api.Queued,
+		Waiting:      []api.Waiting{},
+		Model:        e.Model,
+		Approvals:    e.Approvals,
+		BudgetUSD:    e.BudgetUSD,
+		MaySpawn:     e.MaySpawn,
+		Parent:       e.Parent,
 	}}
 }
 
-func (s Session) settled(messageID string) Session {
-	at := slices.Index(s.Outbox, messageID)
-	if at < 0 {
-		return s
+func (s Session) applyConversation(payload api.Payload) (Session, bool) {
+	switch e := payload.(type) {
+	case api.MessageCreated:
+		if e.Role != api.RoleUser {
+			return s, false
+		}
+		s.Outbox = append(slices.Clip(s.Outbox), Outgoing{ID: e.ID, Steer: e.Steer})
+		// If the message never arrives, the work is as finished as it was.
+		s.Resting, s.Finished = s.Resting || s.Finished, false
+	case api.MessageDispatched:
+		if at := s.outboxIndex(e.ID); at >= 0 {
+			s.Outbox = slices.Clone(s.Outbox)
+			s.Outbox[at].Dispatched = true
+		}
+	case api.MessageSettled:
+		s.Outbox = slices.DeleteFunc(slices.Clone(s.Outbox), func(m Outgoing) bool { return m.ID == e.ID })
+		s.Resting = s.Resting && e.State != api.MessageDelivered
+	case api.TurnStarted:
+		s.Resting, s.Finished, s.LastTurn = false, false, nil
+	case api.ToolStarted:
+		s.Activity = e.Title
+	case api.TurnFinished:
+		s.Resting, s.LastTurn, s.Activity = e.Outcome != api.OutcomeFailed, &e, ""
+	case api.WorkFinished:
+		s.Resting, s.Finished = false, true
+	case api.UsageAdded:
+		s.Usage = s.Usage.Plus(e.Usage)
+	case api.ModelChanged:
+		s.Model = e.Model
+	case api.EscalationOpened:
+		s.Waiting = append(slices.Clip(s.Waiting), api.Waiting{ID: e.ID, Kind: e.Kind, Title: e.Title, Cause: e.Cause})
+		if e.Cause == api.CauseFailed {
+			s.Alerts++
+		}
+	case api.EscalationClosed:
+		s.Waiting = slices.DeleteFunc(slices.Clone(s.Waiting), func(w api.Waiting) bool { return w.ID == e.ID })
+	default:
+		return s, false
 	}
-	s.Dispatched = s.Dispatched && at > 0
-	s.Outbox = slices.Concat(s.Outbox[:at], s.Outbox[at+1:])
-	return s
+	return s, true
+}
+
+func (s Session) outboxIndex(messageID string) int {
+	return slices.IndexFunc(s.Outbox, func(m Outgoing) bool { return m.ID == messageID })
+}
+
+func (s Session) waitsOn(escalationID string) bool {
+	return slices.ContainsFunc(s.Waiting, func(w api.Waiting) bool { return w.ID == escalationID })
 }

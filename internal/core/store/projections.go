@@ -1,6 +1,7 @@
 package store
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/andon/andon/api"
@@ -11,10 +12,10 @@ import (
 // Projections have no migrations: a store with another version replays its log.
 const projectionVersion = "1"
 
-const projectionSchema = `
-DROP TABLE IF EXISTS sessions;
-DROP TABLE IF EXISTS messages;
+var projectionSchema = messages.schema() + escalations.schema() + rules.schema() + jobs.schema() + `
+CREATE INDEX escalations_by_state ON escalations (state ->> 'state', position);
 
+DROP TABLE IF EXISTS sessions;
 CREATE TABLE sessions (
     position INTEGER PRIMARY KEY, -- the seq of its first event
     id       TEXT NOT NULL UNIQUE,
@@ -23,21 +24,13 @@ CREATE TABLE sessions (
     state    TEXT NOT NULL
 ) STRICT;
 CREATE INDEX live_sessions ON sessions (worker) WHERE status != 'ended';
-
-CREATE TABLE messages (
-    position   INTEGER PRIMARY KEY,
-    id         TEXT NOT NULL UNIQUE,
-    session_id TEXT NOT NULL,
-    state      TEXT NOT NULL
-) STRICT;
-CREATE INDEX messages_by_session ON messages (session_id, position);
 `
 
 // ensureProjections replays the log unless the projections are there and current.
 func (tx *Tx) ensureProjections() error {
 	current, err := tx.conn.one(`
 		SELECT 1 FROM meta WHERE key = 'projection_version' AND value = ?
-		AND (SELECT count(*) FROM sqlite_schema WHERE name IN ('sessions', 'messages')) = 2`,
+		AND (SELECT count(*) FROM sqlite_schema WHERE name IN ('sessions', 'messages', 'escalations', 'rules', 'jobs')) = 5`,
 		[]any{projectionVersion}, new(int))
 	if err != nil || current {
 		return err
@@ -75,18 +68,35 @@ func (tx *Tx) project(s session.Session, event api.Event) (session.Session, erro
 	switch e := event.Payload.(type) {
 	case api.SessionCreated:
 		return s, tx.conn.exec(`INSERT INTO sessions VALUES (?, ?, '', '', '{}')`, event.Seq, s.ID)
+	case api.SessionRemoved:
+		// A rule for the whole repo outlives the session in which it was made.
+		return s, errors.Join(messages.dropSession(tx, s.ID), escalations.dropSession(tx, s.ID), jobs.dropSession(tx, s.ID),
+			tx.conn.exec(`DELETE FROM rules WHERE session_id = ? AND state ->> 'scope' = ?`, s.ID, string(api.SessionScope)))
 	case api.MessageCreated:
 		message := api.Message{ID: e.ID, Role: e.Role, Text: e.Text, State: api.MessageQueued}
-		return s, tx.conn.exec(`INSERT INTO messages VALUES (?, ?, ?, ?)`, event.Seq, e.ID, s.ID, asJSON{message})
-	case api.MessageSettled:
-		message, err := tx.Message(e.ID)
-		if err != nil {
-			return s, err
+		if e.Role != api.RoleUser {
+			message.State = api.MessageDelivered
 		}
-		message.State, message.Error = e.State, e.Error
-		return s, tx.conn.exec(`UPDATE messages SET state = ? WHERE id = ?`, asJSON{message}, e.ID)
-	case api.SessionRemoved:
-		return s, tx.conn.exec(`DELETE FROM messages WHERE session_id = ?`, s.ID)
+		return s, messages.add(tx, event, e.ID, message)
+	case api.MessageSettled:
+		return s, messages.change(tx, e.ID, func(m *api.Message) { m.State, m.Error = e.State, e.Error })
+	case api.EscalationOpened:
+		return s, escalations.add(tx, event, e.ID,
+			api.Escalation{Request: e.Request, SessionID: s.ID, CreatedAt: event.Time, State: api.EscalationOpen})
+	case api.EscalationClosed:
+		return s, escalations.change(tx, e.ID, func(closed *api.Escalation) {
+			if closed.State, closed.Answer = e.State, e.Answer; e.Answer != nil {
+				closed.AnsweredBy = event.Actor
+			}
+		})
+	case api.RuleAdded:
+		return s, rules.add(tx, event, e.ID, e.Rule)
+	case api.RuleRemoved:
+		return s, tx.conn.exec(`DELETE FROM rules WHERE id = ?`, e.ID)
+	case api.JobStarted:
+		return s, jobs.add(tx, event, e.ID, api.Job{ID: e.ID, SessionID: s.ID, Command: e.Command, State: api.JobRunning})
+	case api.JobFinished:
+		return s, jobs.change(tx, e.ID, func(j *api.Job) { j.State, j.ExitCode, j.Error = e.State, e.ExitCode, e.Error })
 	}
 	return s, nil
 }

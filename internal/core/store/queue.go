@@ -1,7 +1,6 @@
 package store
 
 import (
-	"database/sql"
 	"time"
 
 	"github.com/andon/andon/api"
@@ -17,8 +16,8 @@ type Outcome struct {
 
 func (tx *Tx) enqueue(s session.Session, work api.Work) (int64, error) {
 	tx.topics = append(tx.topics, QueueTopic)
-	return tx.conn.insert(`INSERT INTO tasks (session_id, run, work, needs) VALUES (?, ?, ?, ?)`,
-		s.ID, s.Run, asJSON{work}, asJSON{s.Needs()})
+	return tx.conn.insert(`INSERT INTO tasks (session_id, run, work, needs, holds_line) VALUES (?, ?, ?, ?, ?)`,
+		s.ID, s.Run, asJSON{work}, asJSON{s.Needs()}, work.Job == nil)
 }
 
 // Lease gives a worker the oldest task that is first in its session's line,
@@ -28,7 +27,7 @@ func (tx *Tx) Lease(worker api.WorkerInfo) (task api.Task, found bool, err error
 		SELECT t.id, t.epoch + 1, t.session_id, t.run, t.work
 		FROM tasks t INDEXED BY open_tasks JOIN sessions s ON s.id = t.session_id
 		WHERE t.done_at IS NULL AND t.leased_by IS NULL
-		  AND t.id = (SELECT min(id) FROM tasks WHERE session_id = t.session_id AND done_at IS NULL)
+		  AND NOT EXISTS (SELECT 1 FROM tasks WHERE session_id = t.session_id AND id < t.id AND done_at IS NULL AND holds_line)
 		  AND (s.worker = ? OR s.worker = '' AND NOT EXISTS (
 		      SELECT value FROM json_each(t.needs) EXCEPT SELECT value FROM json_each(?)))
 		ORDER BY t.id LIMIT 1`,
@@ -40,32 +39,20 @@ func (tx *Tx) Lease(worker api.WorkerInfo) (task api.Task, found bool, err error
 	return task, true, tx.conn.exec(`UPDATE tasks SET leased_by = ?, epoch = ? WHERE id = ?`, worker.ID, task.Epoch, task.ID)
 }
 
-// Leased reads the tasks that a worker holds.
-func (v View) Leased(worker string) (tasks []api.Task, err error) {
-	err = v.conn.each(`SELECT id, epoch, session_id, run, work FROM tasks INDEXED BY open_tasks WHERE done_at IS NULL AND leased_by = ?`,
-		[]any{worker}, func(row *sql.Rows) (bool, error) {
-			var task api.Task
-			err := row.Scan(&task.ID, &task.Epoch, &task.SessionID, &task.Run, asJSON{&task.Work})
-			tasks = append(tasks, task)
-			return true, err
-		})
-	return tasks, err
-}
-
-// Held reads a task's work, if this lease of it is still good.
-func (v View) Held(worker string, task api.TaskRef) (work api.Work, err error) {
-	held, err := v.conn.one(`SELECT work FROM tasks WHERE id = ? AND epoch = ? AND leased_by = ? AND done_at IS NULL`,
-		[]any{task.ID, task.Epoch, worker}, asJSON{&work})
+// CheckLease refuses a lease that has ended.
+func (v View) CheckLease(worker string, task api.TaskRef) error {
+	held, err := v.conn.one(`SELECT 1 FROM tasks WHERE id = ? AND epoch = ? AND leased_by = ? AND done_at IS NULL`,
+		[]any{task.ID, task.Epoch, worker}, new(int))
 	if err == nil && !held {
 		err = api.Conflict(api.CodeStale, "the lease on task %d has ended", task.ID)
 	}
-	return work, err
+	return err
 }
 
-// Release puts a leased task back in the queue, in its old place.
-func (tx *Tx) Release(taskID int64) error {
+// EndLeases puts a worker's tasks back in the queue, in their old places.
+func (tx *Tx) EndLeases(worker string) error {
 	tx.topics = append(tx.topics, QueueTopic)
-	return tx.conn.exec(`UPDATE tasks SET leased_by = NULL WHERE id = ?`, taskID)
+	return tx.conn.exec(`UPDATE tasks INDEXED BY open_tasks SET leased_by = NULL WHERE done_at IS NULL AND leased_by = ?`, worker)
 }
 
 // Finish takes a task out of the queue.

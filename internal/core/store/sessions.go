@@ -27,32 +27,36 @@ func (v View) HasHadSession(id string) (bool, error) {
 	return v.conn.one(`SELECT 1 FROM events WHERE session_id = ? LIMIT 1`, []any{id}, new(int))
 }
 
-// Sessions reads a page of sessions. Every page carries the first one's place
-// in the log, so a reader who follows the log from there misses no change.
-func (v View) Sessions(after string, limit int) (api.SessionPage, error) {
-	page := api.SessionPage{Sessions: []api.Session{}}
+// Sessions reads a page of sessions or, given a family, of that one and those that it started.
+func (v View) Sessions(family, after string, limit int) (page api.SessionPage, err error) {
+	page.Sessions, page.Cursor, page.More, err = readPage[api.Session](v, after, limit,
+		`SELECT position, state FROM sessions WHERE position > ?1 AND (?2 IN ('', id) OR state ->> 'parent' = ?2) ORDER BY position`, family)
+	return page, err
+}
+
+// readPage reads on from a list's cursor. Every page carries the first one's
+// place in the log, so a reader who follows the log from there misses no change.
+func readPage[T any](v View, after string, limit int, query string, args ...any) (items []T, next string, more bool, err error) {
 	var at cursor
-	var err error
 	if after == "" {
 		at.seq, err = v.head()
 	} else {
 		at, err = v.decode(after)
 	}
 	if err != nil {
-		return page, err
+		return nil, "", false, err
 	}
-	err = v.conn.each(`SELECT position, state FROM sessions WHERE position > ? ORDER BY position`, []any{at.listed},
-		func(row *sql.Rows) (bool, error) {
-			if page.More = len(page.Sessions) == cmp.Or(limit, api.MaxPage); page.More {
-				return false, nil
-			}
-			var s api.Session
-			err := row.Scan(&at.listed, asJSON{&s})
-			page.Sessions = append(page.Sessions, s)
-			return true, err
-		})
-	page.Cursor = v.encode(at)
-	return page, err
+	items = []T{}
+	err = v.conn.each(query, append([]any{at.listed}, args...), func(row *sql.Rows) (bool, error) {
+		if more = len(items) == cmp.Or(limit, api.MaxPage); more {
+			return false, nil
+		}
+		var item T
+		err := row.Scan(&at.listed, asJSON{&item})
+		items = append(items, item)
+		return true, err
+	})
+	return items, v.encode(at), more, err
 }
 
 // LiveSessions reads a worker's sessions that have not ended.
@@ -60,16 +64,46 @@ func (v View) LiveSessions(worker string) ([]session.Session, error) {
 	return documents[session.Session](v.conn, `SELECT state FROM sessions WHERE worker = ? AND status != 'ended'`, worker)
 }
 
-// Message reads one message.
-func (v View) Message(id string) (message api.Message, err error) {
-	found, err := v.conn.one(`SELECT state FROM messages WHERE id = ?`, []any{id}, asJSON{&message})
-	if err == nil && !found {
-		err = api.NotFound("unknown_message", "there is no message %.60q", id)
-	}
-	return message, err
+// LiveChildren counts the sessions that one has started, and that have not ended.
+func (v View) LiveChildren(parent string) (count int, err error) {
+	_, err = v.conn.one(`SELECT count(*) FROM sessions WHERE status != 'ended' AND state ->> 'parent' = ?`, []any{parent}, &count)
+	return count, err
 }
+
+// Message reads one message.
+func (v View) Message(id string) (api.Message, error) { return messages.get(v, id) }
 
 // Messages reads a session's conversation, oldest first.
 func (v View) Messages(sessionID string) ([]api.Message, error) {
-	return documents[api.Message](v.conn, `SELECT state FROM messages WHERE session_id = ? ORDER BY position`, sessionID)
+	return messages.ofSession(v, sessionID)
+}
+
+// Job reads one job, without its output.
+func (v View) Job(id string) (api.Job, error) { return jobs.get(v, id) }
+
+// Escalation reads one escalation.
+func (v View) Escalation(id string) (api.Escalation, error) { return escalations.get(v, id) }
+
+// EscalationsOf reads a session's escalations, oldest first.
+func (v View) EscalationsOf(sessionID string) ([]api.Escalation, error) {
+	return escalations.ofSession(v, sessionID)
+}
+
+// Escalations reads a page of every session's escalations in a state, or in any.
+func (v View) Escalations(state api.EscalationState, after string, limit int) (page api.EscalationPage, err error) {
+	filter := `state ->> 'state' = ?`
+	if state == "" {
+		filter = `? = ''`
+	}
+	page.Escalations, page.Cursor, page.More, err = readPage[api.Escalation](v, after, limit,
+		`SELECT position, state FROM escalations WHERE position > ? AND `+filter+` ORDER BY position`, string(state))
+	return page, err
+}
+
+// Rule reads one rule.
+func (v View) Rule(id string) (api.Rule, error) { return rules.get(v, id) }
+
+// Rules reads the rules in force, oldest first.
+func (v View) Rules() ([]api.Rule, error) {
+	return documents[api.Rule](v.conn, `SELECT state FROM rules ORDER BY position`)
 }

@@ -37,6 +37,7 @@ CREATE TABLE tasks (
     run        INTEGER NOT NULL,
     work       TEXT    NOT NULL,
     needs      TEXT    NOT NULL,
+    holds_line INTEGER NOT NULL, -- its session's later tasks wait for it
     epoch      INTEGER NOT NULL DEFAULT 0,
     leased_by  TEXT,
     outcome    TEXT,
@@ -44,6 +45,13 @@ CREATE TABLE tasks (
 ) STRICT;
 
 CREATE INDEX open_tasks ON tasks (session_id, id) WHERE done_at IS NULL;
+
+-- How much of the journal of each session's latest run is in the log.
+CREATE TABLE journals (
+    session_id TEXT PRIMARY KEY,
+    run        INTEGER NOT NULL,
+    taken      INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
 
 CREATE TABLE nonces (
     hash        BLOB PRIMARY KEY,

@@ -1,0 +1,111 @@
+package session
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/andon/andon/api"
+)
+
+// escalate asks a human, unless the operator has answered in advance.
+func (c Change) escalate(request api.Request, rules []api.Rule) Change {
+	s := c.next
+	request.Options = append([]string{}, request.Options...)
+	rule := slices.IndexFunc(rules, func(r api.Rule) bool { return s.isCoveredBy(r, request) })
+	if request.Kind == api.Approval && !request.InTerminal && (rule >= 0 || s.Approvals == api.AutoApprove) {
+		allowed := api.ToolAllowed{Request: request}
+		if rule >= 0 {
+			allowed.RuleID = rules[rule].ID
+		}
+		return c.record(allowed).instruct(api.Instruction{Answer: &api.AnswerTo{EscalationID: request.ID, Answer: api.Answer{Decision: api.Approve}}})
+	}
+	c = c.record(api.EscalationOpened{Request: request})
+	// The holder gives the next status, once it has the answer.
+	if request.Kind != api.Alert && s.Status != api.Prompting {
+		c = c.record(api.StatusChanged{Status: api.Prompting, Guessed: request.Cause == api.CauseDialog})
+	}
+	return c
+}
+
+func (s Session) isCoveredBy(rule api.Rule, request api.Request) bool {
+	inScope := rule.SessionID == s.ID || rule.Scope == api.RepoScope && rule.Repo == s.Repo
+	return inScope && request.Subject != nil && *request.Subject == rule.Subject
+}
+
+// Respond answers one of the session's escalations. The first answer wins. A
+// rule that the response makes gets ruleID.
+func (s Session) Respond(escalation api.Escalation, response api.Response, ruleID string) (Change, error) {
+	switch escalation.State {
+	case api.EscalationAnswered:
+		return Change{}, api.Conflict("already_answered", "%s has answered this already", escalation.AnsweredBy)
+	case api.EscalationWithdrawn:
+		return Change{}, api.Conflict("withdrawn", "this no longer needs an answer")
+	case api.EscalationOpen:
+	}
+	if err := validateResponse(escalation.Request, response); err != nil {
+		return Change{}, err
+	}
+	change := s.Record(api.EscalationClosed{ID: escalation.ID, State: api.EscalationAnswered, Answer: &response.Answer})
+	if response.Always != "" {
+		change = change.record(api.RuleAdded{Rule: api.Rule{
+			ID: ruleID, Scope: response.Always, SessionID: s.ID, Repo: s.Repo, Subject: *escalation.Subject,
+		}})
+	}
+	if escalation.Kind != api.Alert {
+		change = change.instruct(api.Instruction{Answer: &api.AnswerTo{EscalationID: escalation.ID, Answer: response.Answer}})
+	}
+	return change.proceed(), nil
+}
+
+func validateResponse(request api.Request, r api.Response) error {
+	refuse := func(why string) error { return api.Invalid("bad_response", "%s", why) }
+	switch {
+	case len(r.Text) > api.MaxText:
+		return api.TooLarge("the text has %d bytes, and the limit is %d", len(r.Text), api.MaxText)
+	case r.Always != "" && (r.Decision != api.Approve || request.Kind != api.Approval || request.Subject == nil):
+		return refuse("only an approval with a subject can be allowed always")
+	case request.Kind == api.Alert || request.InTerminal:
+		return nil
+	case request.Kind == api.Approval && r.Decision == api.Reply:
+		return refuse("an approval is approved or denied")
+	case request.Kind == api.Question && r.Decision == api.Approve:
+		return refuse("a question is answered or denied")
+	case r.Decision == api.Reply && strings.TrimSpace(r.Text) == "":
+		return refuse("the answer is empty")
+	}
+	return nil
+}
+
+func (c Change) withdraw(which func(api.Waiting) bool) Change {
+	for _, waiting := range c.next.Waiting {
+		if which(waiting) {
+			c = c.record(api.EscalationClosed{ID: waiting.ID, State: api.EscalationWithdrawn})
+		}
+	}
+	return c
+}
+
+// alert tells of a failure, in place of any earlier one.
+func (c Change) alert(title, detail string) Change {
+	// Rules draw no lots, and this is unique all the same.
+	id := fmt.Sprintf("%s-%d", c.next.ID, c.next.Alerts+1)
+	return c.withdraw(func(w api.Waiting) bool { return w.Cause == api.CauseFailed }).
+		escalate(api.Request{ID: id, Kind: api.Alert, Cause: api.CauseFailed, Title: title, Detail: detail}, nil)
+}
+
+// alertOnFailure spares a shell, whose exit code is only that of its last command.
+func (c Change) alertOnFailure(ended api.SessionEnded) Change {
+	switch {
+	case ended.Reason == api.Failed:
+		return c.alert("The session failed", ended.Error)
+	case c.next.Agent == api.DefaultAgent:
+		return c
+	case ended.Reason == api.Lost:
+		return c.alert("The session was lost", cmp.Or(ended.Error, "Its terminal vanished, as in a reboot. Its work is kept, and it can be resumed."))
+	case ended.Reason == api.Exited && ended.ExitCode != nil && (*ended.ExitCode != 0 || ended.Error != ""):
+		return c.alert(fmt.Sprintf("Exited with %d", *ended.ExitCode), ended.Error)
+	}
+	return c
+}

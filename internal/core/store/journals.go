@@ -1,0 +1,24 @@
+package store
+
+import "github.com/andon/andon/api"
+
+// Journal reads how much of a run's journal is in the log.
+func (v View) Journal(run api.RunRef) (taken int64, err error) {
+	_, err = v.conn.one(`SELECT taken FROM journals WHERE session_id = ? AND run = ?`, []any{run.SessionID, run.Run}, &taken)
+	return taken, err
+}
+
+// TakeJournal moves past a stretch of a run's journal, and reports whether it is new.
+func (tx *Tx) TakeJournal(run api.RunRef, span api.Span) (fresh bool, err error) {
+	taken, err := tx.Journal(run)
+	switch {
+	case err != nil || span.To <= taken:
+		return false, err
+	case span.From != taken:
+		return false, api.Conflict("journal_gap", "the log has the journal up to byte %d, and the report starts at %d", taken, span.From)
+	}
+	return true, tx.conn.exec(`
+		INSERT INTO journals VALUES (?, ?, ?)
+		ON CONFLICT DO UPDATE SET run = excluded.run, taken = excluded.taken WHERE excluded.run >= run`,
+		run.SessionID, run.Run, span.To)
+}

@@ -1,0 +1,61 @@
+package store
+
+import (
+	"fmt"
+
+	"github.com/andon/andon/api"
+)
+
+// table is a projection with a row of JSON for each of something that sessions have.
+type table[T any] struct{ noun string }
+
+var (
+	messages    = table[api.Message]{"message"}
+	escalations = table[api.Escalation]{"escalation"}
+	rules       = table[api.Rule]{"rule"}
+	jobs        = table[api.Job]{"job"}
+)
+
+// sql puts the table's name in a statement, at each %[1]s.
+func (t table[T]) sql(statement string) string { return fmt.Sprintf(statement, t.noun+"s") }
+
+func (t table[T]) schema() string {
+	return t.sql(`
+		DROP TABLE IF EXISTS %[1]s;
+		CREATE TABLE %[1]s (
+		    position   INTEGER PRIMARY KEY, -- the seq of the event that made it
+		    id         TEXT NOT NULL UNIQUE,
+		    session_id TEXT NOT NULL,
+		    state      TEXT NOT NULL
+		) STRICT;
+		CREATE INDEX %[1]s_by_session ON %[1]s (session_id, position);`)
+}
+
+func (t table[T]) add(tx *Tx, event api.Event, id string, item T) error {
+	return tx.conn.exec(t.sql(`REPLACE INTO %[1]s VALUES (?, ?, ?, ?)`), event.Seq, id, event.SessionID, asJSON{item})
+}
+
+func (t table[T]) get(v View, id string) (item T, err error) {
+	found, err := v.conn.one(t.sql(`SELECT state FROM %[1]s WHERE id = ?`), []any{id}, asJSON{&item})
+	if err == nil && !found {
+		err = api.NotFound("unknown_"+t.noun, "there is no %s %.60q", t.noun, id)
+	}
+	return item, err
+}
+
+func (t table[T]) change(tx *Tx, id string, change func(*T)) error {
+	item, err := t.get(tx.View, id)
+	if err != nil {
+		return err
+	}
+	change(&item)
+	return tx.conn.exec(t.sql(`UPDATE %[1]s SET state = ? WHERE id = ?`), asJSON{item}, id)
+}
+
+func (t table[T]) ofSession(v View, sessionID string) ([]T, error) {
+	return documents[T](v.conn, t.sql(`SELECT state FROM %[1]s WHERE session_id = ? ORDER BY position`), sessionID)
+}
+
+func (t table[T]) dropSession(tx *Tx, sessionID string) error {
+	return tx.conn.exec(t.sql(`DELETE FROM %[1]s WHERE session_id = ?`), sessionID)
+}
