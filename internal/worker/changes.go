@@ -2,56 +2,60 @@ package worker
 
 import (
 	"context"
+	"sync/atomic"
 	"time"
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/worker/git"
 )
 
-// countEvery paces the counting of a busy session's changes.
-const countEvery = 3 * time.Second
+const (
+	// A session's changes are counted soon after the first sign of work, and then at a slower pace.
+	countAfter = 500 * time.Millisecond
+	countEvery = 3 * time.Second
+)
 
-// changeCounter keeps a session's changed lines current. It takes output as the
-// sign that files may have changed, so an idle session costs nothing.
+// changeCounter keeps a session's changed lines current. It takes output or a
+// tool call as the sign that files may have changed, so an idle session costs nothing.
 type changeCounter struct {
-	busy chan bool
+	busy   atomic.Bool
+	nudges chan struct{}
 }
 
-func (w *Worker) countChanges(ctx context.Context, s *session, ref api.RunRef) changeCounter {
-	counter := changeCounter{busy: make(chan bool, 1)}
+func (w *Worker) countChanges(ctx context.Context, s *session, ref api.RunRef) *changeCounter {
+	c := &changeCounter{nudges: make(chan struct{}, 1)}
 	w.running.Go(func() {
-		var due <-chan time.Time
-		for busy, open := false, true; open; {
-			select {
-			case busy, open = <-counter.busy:
-				if !open || !busy && due != nil {
-					w.count(ctx, s, ref)
-					due = nil
-				} else if due == nil {
-					due = time.After(countEvery)
-				}
-			case <-due:
-				w.count(ctx, s, ref)
-				if due = nil; busy {
-					due = time.After(countEvery)
+		for range c.nudges {
+			for wait := countAfter; pause(ctx, wait); wait = countEvery {
+				wasBusy := c.busy.Load()
+				if w.count(ctx, s, ref); !wasBusy {
+					break
 				}
 			}
 		}
 	})
-	return counter
+	return c
 }
 
-// setBusy never waits: a newer state replaces one that was not yet read.
-func (c changeCounter) setBusy(busy bool) {
+func (c *changeCounter) nudge() {
 	select {
-	case <-c.busy:
+	case c.nudges <- struct{}{}:
 	default:
 	}
-	c.busy <- busy
+}
+
+func (c *changeCounter) setBusy(busy bool) {
+	if wasBusy := c.busy.Swap(busy); busy && !wasBusy {
+		c.nudge()
+	}
 }
 
 // stop counts once more.
-func (c changeCounter) stop() { close(c.busy) }
+func (c *changeCounter) stop() {
+	c.busy.Store(false)
+	c.nudge()
+	close(c.nudges)
+}
 
 // count runs for one session at a time, so that git never crowds out the agents.
 func (w *Worker) count(ctx context.Context, s *session, ref api.RunRef) {

@@ -1,23 +1,27 @@
 package worker
 
 import (
+	"errors"
 	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
 	goruntime "runtime"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/google/renameio/v2"
 
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/worker/agent"
 	"github.com/andon/andon/internal/worker/process"
 )
 
 // notInherited matches what is true of this process and would be false in a
 // session: its terminal, its checkout, and its own way to the core.
 var notInherited = regexp.MustCompile(`^(TMUX|TMUX_PANE|STY|TERM_PROGRAM(_VERSION)?|COLUMNS|LINES|OLDPWD|` +
-	`GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|PREFIX)|ANDON_(TOKEN|URL|SESSION|PORT))$`)
+	`GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|PREFIX)|ANDON_(TOKEN|URL|SESSION|PORT|DESK))$`)
 
 var secretName = regexp.MustCompile(`(?i)key|token|secret|passw|credential|auth`)
 
@@ -38,6 +42,7 @@ func ownEnvironment() map[string]string {
 func (w *Worker) environment(layers ...map[string]string) []string {
 	env := ownEnvironment()
 	maps.DeleteFunc(env, func(name, _ string) bool { return notInherited.MatchString(name) })
+	agent.ForgetOuterAgent(env)
 	env["COLORTERM"] = "truecolor"
 	if env["LC_ALL"]+env["LC_CTYPE"]+env["LANG"] == "" {
 		// The terminal is UTF-8, and programs must know.
@@ -59,6 +64,15 @@ func (w *Worker) environment(layers ...map[string]string) []string {
 		list = append(list, name+"="+env[name])
 	}
 	return list
+}
+
+// environmentOf is the environment of a session's agent, and of its jobs.
+func (w *Worker) environmentOf(task api.Task, session api.SessionCreated, program agent.Agent, rec record) ([]string, error) {
+	if len(task.Env) != len(session.EnvNames) {
+		return nil, errors.New("the values of the session's env are gone from the data folder\nstart a new session")
+	}
+	own := map[string]string{"ANDON_SESSION": task.SessionID, "ANDON_PORT": strconv.Itoa(rec.Port), "PWD": rec.Dir}
+	return w.environment(program.Env, task.Env, task.Access, own), nil
 }
 
 // secrets lists the values that were given for a session, and those of ours whose names look secret.

@@ -14,24 +14,20 @@ import (
 
 var errEnded = api.Conflict(api.CodeSessionEnded, "the session has ended").WithHint("resume it first")
 
-// anyRun stands for whichever run is current.
-const anyRun = 0
-
-// typeIn sends inputs with nothing between them.
-func (s *session) typeIn(ctx context.Context, number int, inputs ...api.Input) error {
+func (s *session) typeIn(ctx context.Context, input api.Input) error {
 	s.typing.Lock()
 	defer s.typing.Unlock()
-	_, r := s.current()
-	if r == nil || number != anyRun && r.Run != number {
+	rec, r := s.current()
+	if r == nil {
 		return errEnded
 	}
 	r.typedIn = true
-	for _, input := range inputs {
-		if err := r.runtime.SendInput(ctx, s.id, input); err != nil {
+	if rec.Courier {
+		if err := r.runtime.Announce(ctx, s.id, input); err != nil {
 			return unlessGone(err)
 		}
 	}
-	return nil
+	return unlessGone(r.runtime.SendInput(ctx, s.id, input))
 }
 
 func unlessGone(err error) error {
@@ -51,7 +47,7 @@ func (w *Worker) Input(ctx context.Context, sessionID, nonce string, input api.I
 	if err != nil {
 		return false, err
 	}
-	return w.inputs.once(nonce, sha256.Sum256(request), func() error { return s.typeIn(ctx, anyRun, input) })
+	return w.inputs.once(nonce, sha256.Sum256(request), func() error { return s.typeIn(ctx, input) })
 }
 
 // inputNonceLife is how long an input can be retried safely.

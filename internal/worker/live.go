@@ -47,6 +47,19 @@ func (w *Worker) Resize(ctx context.Context, sessionID string, size api.Size) er
 	return unlessGone(r.runtime.ResizeSession(ctx, sessionID, size))
 }
 
+// Deltas sends the text that a session's agent is writing.
+func (w *Worker) Deltas(ctx context.Context, sessionID string, send func(api.Delta) error) error {
+	s, err := w.session(sessionID)
+	if err != nil {
+		return err
+	}
+	_, r := s.current()
+	if r == nil {
+		return errEnded
+	}
+	return unlessGone(r.runtime.Deltas(ctx, sessionID, send))
+}
+
 func inCheckout[T any](s *session, read func(git.Worktree) (T, error)) (none T, _ error) {
 	s.files.RLock()
 	defer s.files.RUnlock()

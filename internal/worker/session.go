@@ -26,8 +26,9 @@ type record struct {
 	Made     bool          `json:"made,omitempty"`     // the worktree was finished
 	SetUp    bool          `json:"set_up,omitempty"`   // the repo's setup has passed in it
 	Port     int           `json:"port,omitempty"`
-	// PromptID is the message that this run has as an argument.
-	PromptID string `json:"prompt_id,omitempty"`
+	Protocol api.Protocol  `json:"protocol"`
+	// Courier says that messages are typed to its agent with care, so its driver must hear of a human's keys.
+	Courier bool `json:"courier,omitempty"`
 }
 
 // session is a worker's handle on one session.
@@ -39,7 +40,8 @@ type session struct {
 
 	mu     sync.Mutex
 	record record
-	run    *run // nil unless it is being supervised
+	run    *run            // nil unless it is being supervised
+	jobs   map[string]*job // the running ones
 }
 
 // run is a session's current process.
@@ -49,6 +51,7 @@ type run struct {
 	hub     *terminal.Hub
 	heard   chan struct{} // closed once the core has been told of a state
 	ended   chan struct{} // closed once it has been told of the end
+	carried int64         // how much of its journal the core has; the supervisor's own
 	typedIn bool          // guarded by session.typing
 }
 
@@ -59,7 +62,7 @@ func (w *Worker) session(id string) (*session, error) {
 	if s := w.sessions[id]; s != nil {
 		return s, nil
 	}
-	s := &session{id: id, dir: w.Host.SessionDir(id)}
+	s := &session{id: id, dir: w.Host.SessionDir(id), jobs: map[string]*job{}}
 	if err := s.load("record.json", &s.record); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("read the record of session %s: %w", id, err)
 	}

@@ -7,18 +7,15 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/config"
 	"github.com/andon/andon/internal/worker/agent"
+	"github.com/andon/andon/internal/worker/agent/desk"
 	"github.com/andon/andon/internal/worker/git"
 	"github.com/andon/andon/internal/worker/runtime"
 )
-
-// maxArgument is the longest argument that Linux passes to a program.
-const maxArgument = 128<<10 - 64
 
 // launch is one attempt to start a run.
 type launch struct {
@@ -27,6 +24,7 @@ type launch struct {
 	task    api.Task
 	runtime runtime.Runtime
 	repo    config.Repo
+	agent   agent.Agent
 	spec    runtime.Spec
 }
 
@@ -44,7 +42,7 @@ func (w *Worker) start(ctx context.Context, s *session, task api.Task) {
 		return
 	}
 	// The terminal must be there for whoever hears of the launch.
-	r := s.newRun(task.RunRef, l.runtime)
+	r := s.newRun(api.LiveRun{RunRef: task.RunRef}, l.runtime)
 	if w.finish(ctx, task, nil, launched) {
 		w.running.Go(func() { w.supervise(ctx, s, r) })
 	}
@@ -75,9 +73,10 @@ func (l *launch) run(ctx context.Context) (launched api.SessionLaunched, err err
 	if rec.Port, err = l.ports.reserve(l.session.id, rec.Port); err != nil {
 		return launched, err
 	}
-	if rec.PromptID, err = l.describeRun(settings, rec); err != nil {
+	if err := l.describeRun(settings, rec); err != nil {
 		return launched, err
 	}
+	rec.Protocol, rec.Courier = l.agent.Protocol, l.agent.Protocol == api.ProtocolTerminal && !l.agent.Plain
 	if err := l.session.update(func(r *record) { *r = rec }); err != nil {
 		return launched, err
 	}
@@ -87,9 +86,9 @@ func (l *launch) run(ctx context.Context) (launched api.SessionLaunched, err err
 	if err := l.startRuntime(ctx); err != nil {
 		return launched, err
 	}
-	launched = api.SessionLaunched{Capabilities: l.runtime.Capabilities(), Port: rec.Port}
+	launched = api.SessionLaunched{Capabilities: slices.Concat(l.runtime.Capabilities(), l.agent.Capabilities()), Port: rec.Port, Protocol: rec.Protocol}
 	if rec.Checkout != nil {
-		launched.Capabilities = append(slices.Clip(launched.Capabilities), api.CanDiff)
+		launched.Capabilities = append(launched.Capabilities, api.CanDiff)
 	}
 	return launched, nil
 }
@@ -124,41 +123,51 @@ func (l *launch) plan(ctx context.Context) (record, error) {
 	return rec, err
 }
 
-// describeRun fills in the spec, and gives the id of the prompt if that is an argument.
-func (l *launch) describeRun(settings config.Config, rec record) (promptID string, _ error) {
+func (l *launch) describeRun(settings config.Config, rec record) (err error) {
 	work := l.task.Start
-	if len(work.Env) != len(work.EnvNames) {
-		return "", errors.New("the values of the session's env are gone from the data folder\nstart a new session")
+	if l.agent, err = agent.For(work.SessionCreated, settings); err != nil {
+		return err
 	}
-	program, err := agent.For(work.SessionCreated, settings)
+	if err := work.Check(work.Agent, l.agent.Capabilities()); err != nil {
+		return err
+	}
+	env, err := l.environmentOf(l.task, work.SessionCreated, l.agent, rec)
 	if err != nil {
-		return "", err
+		return err
 	}
-	own := map[string]string{"ANDON_SESSION": l.session.id, "ANDON_PORT": strconv.Itoa(rec.Port), "PWD": rec.Dir}
 	l.spec = runtime.Spec{
 		Run:            l.task.Run,
 		Dir:            rec.Dir,
-		Argv:           program.Command,
-		Env:            l.environment(program.Env, work.Env, own),
-		Secrets:        secrets(program.Env, work.Env),
+		Argv:           l.agent.Command,
+		Env:            env,
+		Shell:          agent.Shell(),
 		Size:           work.Size,
 		RecordingLimit: int64(settings.RecordingLimitMiB) << 20,
+		Agent: desk.Brief{
+			Protocol:   l.agent.Protocol,
+			Kind:       l.agent.Kind,
+			Plain:      l.agent.Plain,
+			Dir:        rec.Dir,
+			Home:       filepath.Join(l.session.dir, "agent"),
+			Andon:      filepath.Join(l.binDir(), "andon"),
+			Model:      work.Model,
+			BudgetUSD:  work.BudgetUSD,
+			SpentUSD:   work.SpentUSD,
+			StallAfter: settings.StallAfter(),
+			Secrets:    secrets(l.agent.Env, l.task.Env, l.task.Access),
+		},
+	}
+	if slices.Contains(l.runtime.Capabilities(), api.CanInput) {
+		l.spec.Agent.Prompt = work.Prompt
 	}
 	if last, err := l.session.lastScreen(); err == nil && l.task.Run > 1 && last.Cols > 0 {
 		l.spec.Size = last.Size
-	}
-	if work.Prompt != nil && program.PromptArguments != nil {
-		if len(work.Prompt.Text) > maxArgument {
-			return "", api.TooLarge("the prompt has %d bytes, and %s takes a first prompt of at most %d", len(work.Prompt.Text), work.Agent, maxArgument).
-				WithHint("start the session without it, and send it as a message")
-		}
-		l.spec.Argv, promptID = slices.Concat(program.Command, program.PromptArguments(work.Prompt.Text)), work.Prompt.MessageID
 	}
 	// Only the holder can look for a program that the worktree or its setup may bring.
 	if name := l.spec.Argv[0]; l.repo.Setup == "" && (filepath.IsAbs(name) || !strings.Contains(name, "/")) {
 		_, err = runtime.FindProgram(name, work.Repo, l.spec.Env)
 	}
-	return promptID, err
+	return err
 }
 
 // prepareFolder makes the worktree, or makes sure that it is still there.
@@ -199,7 +208,7 @@ func (l *launch) makeWorktree(ctx context.Context, checkout git.Worktree) error 
 }
 
 func (l *launch) startRuntime(ctx context.Context) error {
-	if err := l.session.forgetScreen(); err != nil {
+	if err := errors.Join(l.session.forgetScreen(), os.MkdirAll(l.spec.Agent.Home, 0o700)); err != nil {
 		return err
 	}
 	err := l.runtime.Start(ctx, l.session.id, l.spec)

@@ -3,16 +3,19 @@ package worker
 import (
 	"context"
 	"fmt"
+	"math"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/worker/journal"
 	"github.com/andon/andon/internal/worker/runtime"
 	"github.com/andon/andon/internal/worker/terminal"
 )
 
-func (s *session) newRun(ref api.RunRef, r runtime.Runtime) *run {
-	started := &run{RunRef: ref, runtime: r, hub: terminal.NewHub(r, s.id), heard: make(chan struct{}), ended: make(chan struct{})}
+func (s *session) newRun(live api.LiveRun, r runtime.Runtime) *run {
+	started := &run{RunRef: live.RunRef, carried: live.Journal, runtime: r, hub: terminal.NewHub(r, s.id), heard: make(chan struct{}), ended: make(chan struct{})}
 	s.setRun(started)
 	return started
 }
@@ -22,13 +25,13 @@ const reattachPatience = 5 * time.Second
 
 // reattach takes up the runs that an earlier life launched. It returns once the
 // core knows how each is doing, so that nobody is shown a lost one as live.
-func (w *Worker) reattach(ctx context.Context, refs []api.RunRef) {
+func (w *Worker) reattach(ctx context.Context, refs []api.LiveRun) {
 	var runs []*run
 	for _, ref := range refs {
 		s, r, err := w.findRun(ref)
 		if err != nil {
 			lost := api.SessionEnded{Reason: api.Lost, Error: fmt.Sprintf("can't find the session again: %v", err)}
-			logFailure(ctx, "report a lost session", w.report(ctx, api.Report{RunRef: ref, Events: []api.Payload{lost}}))
+			logFailure(ctx, "report a lost session", w.report(ctx, api.Report{RunRef: ref.RunRef, Events: []api.Payload{lost}}))
 			continue
 		}
 		runs = append(runs, r)
@@ -45,7 +48,7 @@ func (w *Worker) reattach(ctx context.Context, refs []api.RunRef) {
 	}
 }
 
-func (w *Worker) findRun(ref api.RunRef) (*session, *run, error) {
+func (w *Worker) findRun(ref api.LiveRun) (*session, *run, error) {
 	s, err := w.session(ref.SessionID)
 	if err != nil {
 		return nil, nil, err
@@ -66,17 +69,14 @@ func (w *Worker) findRun(ref api.RunRef) (*session, *run, error) {
 // supervise reports a run's states until it ends, and then clears up after it.
 // Each step can be repeated, so the end is reported last.
 func (w *Worker) supervise(ctx context.Context, s *session, r *run) {
-	tell := func(events ...api.Payload) {
-		if len(events) > 0 {
-			logFailure(ctx, "report on a session", w.report(ctx, api.Report{RunRef: r.RunRef, Events: events}), "session", s.id)
-		}
-	}
 	counter := w.countChanges(ctx, s, r.RunRef)
 	defer counter.stop()
 
 	heard := sync.OnceFunc(func() { close(r.heard) })
 	onState := func(state runtime.State) {
-		tell(s.eventsOf(ctx, state)...)
+		if w.takeIn(ctx, s, r, state) {
+			counter.nudge()
+		}
 		counter.setBusy(state.Busy)
 		heard()
 	}
@@ -97,34 +97,40 @@ func (w *Worker) supervise(ctx context.Context, s *session, r *run) {
 	logFailure(ctx, "clear up after a session", r.runtime.Destroy(ctx, s.id), "session", s.id)
 	w.ports.release(s.id)
 
-	tell(append(s.eventsOf(ctx, last), s.endOf(r, last))...)
+	last.Journal = math.MaxInt64 // A holder that was killed has not told its length.
+	w.takeIn(ctx, s, r, last)
+	ended := api.Report{RunRef: r.RunRef, Events: []api.Payload{s.endOf(r, last)}}
+	logFailure(ctx, "report the end of a session", w.report(ctx, ended), "session", s.id)
 	s.clearRun(r)
 }
 
-func (s *session) eventsOf(ctx context.Context, state runtime.State) (events []api.Payload) {
-	if !state.Began {
-		return nil
+// takeIn carries the run's journal to the core, and reports whether a tool has finished in it.
+func (w *Worker) takeIn(ctx context.Context, s *session, r *run, state runtime.State) (toolFinished bool) {
+	if state.SetUp {
+		logFailure(ctx, "note a finished setup", s.update(func(r *record) { r.SetUp = true }), "session", s.id)
 	}
-	logFailure(ctx, "note a finished setup", s.update(func(r *record) { r.SetUp = true }), "session", s.id)
-	if rec, _ := s.current(); rec.PromptID != "" {
-		events = append(events, api.MessageSettled{ID: rec.PromptID, State: api.MessageDelivered})
-	}
-	if state.Ready && state.End == nil {
-		guess := api.StatusChanged{Status: api.Idle, Guessed: true}
-		if state.Busy {
-			guess.Status = api.Working
+	for state.Run == r.Run && r.carried < state.Journal {
+		events, span, err := journal.Read(journal.Path(s.dir), r.carried)
+		if err == nil && len(events) > 0 {
+			err = w.report(ctx, api.Report{RunRef: r.RunRef, Events: events, Journal: &span})
 		}
-		events = append(events, guess)
+		if err != nil || len(events) == 0 {
+			logFailure(ctx, "carry a session's events", err, "session", s.id)
+			break
+		}
+		r.carried = span.To
+		toolFinished = toolFinished || slices.ContainsFunc(events, func(e api.Payload) bool { _, ok := e.(api.ToolFinished); return ok })
 	}
-	return events
+	return toolFinished
 }
 
 func (s *session) endOf(r *run, last runtime.State) api.SessionEnded {
 	s.typing.Lock()
 	defer s.typing.Unlock()
 	ended := *last.End
+	rec, _ := s.current()
 	// Output can be the echo of input, which never enters the log.
-	if last.LastOutput != "" && !r.typedIn {
+	if last.LastOutput != "" && (!r.typedIn || rec.Protocol != api.ProtocolTerminal && last.SetUp) {
 		ended.Error += "\n" + last.LastOutput
 	}
 	return ended

@@ -6,6 +6,7 @@ import (
 	"os"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/worker/runtime"
 )
 
 // perform does a task and reports it done. If we are ended first, the core
@@ -16,15 +17,17 @@ func (w *Worker) perform(ctx context.Context, task api.Task) {
 		w.finish(ctx, task, err, api.SessionEnded{Reason: api.Failed, Error: err.Error()})
 		return
 	}
+	if task.Job != nil {
+		w.finish(ctx, task, nil, w.runJob(ctx, s, task))
+		return
+	}
 	s.tasks.Lock()
 	defer s.tasks.Unlock()
 	switch {
 	case task.Start != nil:
 		w.start(ctx, s, task)
-	case task.Deliver != nil:
-		w.finish(ctx, task, nil, s.deliver(ctx, task))
-	case task.Interrupt != nil:
-		w.finish(ctx, task, s.typeIn(ctx, task.Run, api.Input{Mode: api.InputKeys, Keys: "C-c"}))
+	case task.Instruct != nil:
+		w.finish(ctx, task, nil, s.instruct(ctx, task)...)
 	case task.Stop != nil:
 		w.finish(ctx, task, s.stop(ctx, task.Run))
 	case task.Remove != nil:
@@ -56,24 +59,28 @@ func (w *Worker) finish(ctx context.Context, task api.Task, failure error, event
 	return err == nil
 }
 
-func (s *session) deliver(ctx context.Context, task api.Task) api.MessageSettled {
-	settled := api.MessageSettled{ID: task.Deliver.MessageID, State: api.MessageDelivered}
-	err := s.typeIn(ctx, task.Run,
-		api.Input{Mode: api.InputPaste, Keys: task.Deliver.Text},
-		api.Input{Mode: api.InputKeys, Keys: "Enter"})
-	if err != nil {
-		settled.State, settled.Error = api.MessageUncertain, err.Error()
-		if _, refused := errors.AsType[*api.Problem](err); refused {
-			settled.State = api.MessageFailed
-		}
+// instruct gives the events that tell of a failure. The holder journals a success.
+func (s *session) instruct(ctx context.Context, task api.Task) []api.Payload {
+	instruction := *task.Instruct
+	instruction.ID = task.ID
+	_, r := s.current()
+	if r == nil || r.Run != task.Run {
+		return nil // The end of the run has settled everything.
 	}
-	return settled
+	err := r.runtime.Instruct(ctx, s.id, instruction)
+	switch {
+	case err == nil || errors.Is(err, runtime.ErrGone):
+		return nil
+	case instruction.Deliver != nil:
+		return []api.Payload{api.MessageSettled{ID: instruction.Deliver.MessageID, State: api.MessageFailed, Error: err.Error()}}
+	}
+	return []api.Payload{api.AgentWarned{Text: err.Error()}}
 }
 
 func (s *session) stop(ctx context.Context, number int) error {
 	_, r := s.current()
-	if r == nil || r.Run != number {
-		return nil
+	if err := s.stopJobs(ctx); err != nil || r == nil || r.Run != number {
+		return err
 	}
 	if err := r.runtime.Stop(ctx, s.id); err != nil {
 		return err
@@ -87,6 +94,13 @@ func (s *session) stop(ctx context.Context, number int) error {
 }
 
 func (w *Worker) remove(ctx context.Context, s *session, options api.RemoveOptions) (removal api.Removal, err error) {
+	if running := s.runningJobs(); len(running) > 0 && !options.Force {
+		return removal, api.Conflict("job_running", "a command is still running in the worktree").
+			WithHint("wait for it, or remove the session with --force, which ends it")
+	}
+	if err := s.stopJobs(ctx); err != nil {
+		return removal, err
+	}
 	s.files.Lock()
 	defer s.files.Unlock()
 	if rec, _ := s.current(); rec.Checkout != nil {

@@ -84,7 +84,13 @@ func (w *Worker) describe() api.WorkerInfo {
 			_, err := runtime.FindProgram(command[0], "/", w.environment(agents[name].Env))
 			installed = err == nil
 		}
-		info.Agents = append(info.Agents, api.AgentInfo{Name: name, Installed: installed})
+		info.Agents = append(info.Agents, api.AgentInfo{
+			Name:         name,
+			Installed:    installed,
+			Protocol:     agents[name].Protocol,
+			Capabilities: agents[name].Capabilities(),
+			Asks:         agents[name].Asks(),
+		})
 	}
 	return info
 }

@@ -14,15 +14,15 @@ import (
 // signalBase plus a signal's number is the exit code of a program that it ended, as in a shell.
 const signalBase = 128
 
-// children reaps every child: the programs that we start, and the orphans that we adopt.
+// children reaps every child: the programs that we start, and the orphans that
+// we adopt. It would take os/exec's children too, so a holder can't use that.
 type children struct {
-	mu      sync.Mutex
-	program int
-	exit    chan int
+	mu    sync.Mutex
+	exits map[int]chan int
 }
 
 func watchChildren() (*children, error) {
-	c, signals := &children{}, make(chan os.Signal, 1)
+	c, signals := &children{exits: map[int]chan int{}}, make(chan os.Signal, 1)
 	signal.Notify(signals, syscall.SIGCHLD)
 	go func() {
 		for range signals {
@@ -32,25 +32,71 @@ func watchChildren() (*children, error) {
 	return c, process.AdoptOrphans()
 }
 
-// start runs a program in the terminal's foreground. The channel gets its exit code.
-func (c *children) start(argv []string, dir string, env []string) (<-chan int, error) {
-	path, err := runtime.FindProgram(argv[0], dir, env)
+// child is a program to start.
+type child struct {
+	argv, env []string
+	dir       string
+	// files are its input and its two outputs, and keep it away from the terminal.
+	// Without them, it is the terminal's foreground job.
+	files []*os.File
+}
+
+// start runs a program. The channel gets its exit code.
+func (c *children) start(program child) (<-chan int, error) {
+	path, err := runtime.FindProgram(program.argv[0], program.dir, program.env)
 	if err != nil {
 		return nil, err
 	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.program, err = syscall.ForkExec(path, argv, &syscall.ProcAttr{
-		Dir:   dir,
-		Env:   env,
+	attributes := &syscall.ProcAttr{
+		Dir:   program.dir,
+		Env:   program.env,
 		Files: []uintptr{0, 1, 2},
 		Sys:   &syscall.SysProcAttr{Foreground: true, Ctty: terminal},
-	})
-	if err != nil {
-		return nil, fmt.Errorf("can't run %s in %s: %w", path, dir, err)
 	}
-	c.exit = make(chan int, 1)
-	return c.exit, nil
+	for i, file := range program.files {
+		attributes.Files[i], attributes.Sys = file.Fd(), &syscall.SysProcAttr{Setsid: true}
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	pid, err := syscall.ForkExec(path, program.argv, attributes)
+	if err != nil {
+		return nil, fmt.Errorf("can't run %s in %s: %w", path, program.dir, err)
+	}
+	c.exits[pid] = make(chan int, 1)
+	return c.exits[pid], nil
+}
+
+// pipes are our ends of a child's input and outputs.
+type pipes struct{ stdin, stdout, stderr *os.File }
+
+func (p pipes) close() { closeAll(p.stdin, p.stdout, p.stderr) }
+
+func closeAll(files ...*os.File) {
+	for _, file := range files {
+		file.Close()
+	}
+}
+
+// startPiped runs a program on pipes. The caller closes them.
+func (c *children) startPiped(program child) (ours pipes, exit <-chan int, err error) {
+	var theirs pipes
+	defer func() {
+		if theirs.close(); err != nil {
+			ours.close()
+		}
+	}()
+	if theirs.stdin, ours.stdin, err = os.Pipe(); err != nil {
+		return ours, nil, err
+	}
+	if ours.stdout, theirs.stdout, err = os.Pipe(); err != nil {
+		return ours, nil, err
+	}
+	if ours.stderr, theirs.stderr, err = os.Pipe(); err != nil {
+		return ours, nil, err
+	}
+	program.files = []*os.File{theirs.stdin, theirs.stdout, theirs.stderr}
+	exit, err = c.start(program)
+	return ours, exit, err
 }
 
 func (c *children) reap() {
@@ -59,21 +105,21 @@ func (c *children) reap() {
 	for {
 		var status syscall.WaitStatus
 		pid, _ := syscall.Wait4(-1, &status, syscall.WNOHANG|syscall.WUNTRACED, nil)
-		switch {
+		switch exit := c.exits[pid]; {
 		case pid <= 0:
 			return
-		case pid != c.program:
+		case exit == nil:
 		case status.Stopped():
 			// After Ctrl-Z there would be no shell to bring it back.
 			if status.StopSignal() == syscall.SIGTSTP {
 				_ = syscall.Kill(-pid, syscall.SIGCONT) // It may have gone by now.
 			}
 		case status.Signaled():
-			c.program = 0
-			c.exit <- signalBase + int(status.Signal())
+			delete(c.exits, pid)
+			exit <- signalBase + int(status.Signal())
 		default:
-			c.program = 0
-			c.exit <- status.ExitStatus()
+			delete(c.exits, pid)
+			exit <- status.ExitStatus()
 		}
 	}
 }

@@ -85,3 +85,30 @@ func (c Client) AwaitRawMode(ctx context.Context) (bool, error) {
 	answer, err := c.call(ctx, request{AwaitRaw: true})
 	return answer.Raw, err
 }
+
+// Instruct passes an instruction to the desk.
+func (c Client) Instruct(ctx context.Context, instruction api.Instruction) error {
+	_, err := c.call(ctx, request{Instruct: &instruction})
+	return err
+}
+
+// Typed tells the desk's driver of a human's input.
+func (c Client) Typed(ctx context.Context, input api.Input) error {
+	_, err := c.call(ctx, request{Typed: &input})
+	return err
+}
+
+// Deltas sends the text that the agent is writing, until the holder goes.
+func (c Client) Deltas(ctx context.Context, send func(api.Delta) error) error {
+	return c.converse(ctx, request{Deltas: true}, func(deltas *json.Decoder) error {
+		for {
+			var delta api.Delta
+			if err := deltas.Decode(&delta); err != nil {
+				return err
+			}
+			if err := send(delta); err != nil {
+				return err
+			}
+		}
+	})
+}

@@ -20,7 +20,14 @@ type Folder string
 // holds secrets and an argv is public.
 type launch struct {
 	runtime.Spec
-	Socket string `json:"socket"`
+	Place
+}
+
+// Place is where a holder finds itself.
+type Place struct {
+	Socket     string   `json:"socket"`      // for the worker
+	DeskSocket string   `json:"desk_socket"` // for the program
+	Tmux       []string `json:"tmux"`        // the start of an argv that reaches the server of its pane
 }
 
 func (f Folder) launchFile() string { return filepath.Join(string(f), "launch.json") }
@@ -29,9 +36,9 @@ func (f Folder) stateFile() string  { return filepath.Join(string(f), "state.jso
 // Tap is the FIFO into which the terminal's output must be copied.
 func (f Folder) Tap() string { return filepath.Join(string(f), "tap") }
 
-// Prepare readies the folder for a holder that will listen on socket.
-func (f Folder) Prepare(spec runtime.Spec, socket string) error {
-	text, err := json.Marshal(launch{spec, socket})
+// Prepare readies the folder for a holder.
+func (f Folder) Prepare(spec runtime.Spec, place Place) error {
+	text, err := json.Marshal(launch{spec, place})
 	if err != nil {
 		return err
 	}

@@ -1,18 +1,30 @@
 package holder
 
 import (
+	"context"
 	"encoding/json"
+	"errors"
 	"io"
 	"net"
+	"os"
+	"time"
+
+	"github.com/andon/andon/api"
 )
+
+// maxRequest bounds a line from either socket. JSON can take six bytes for one.
+const maxRequest = 8 * api.MaxText
 
 // request is the one line of JSON that a worker sends on a connection. A holder
 // can be older than its worker, so requests are only ever added.
 type request struct {
-	Watch    bool   `json:"watch,omitempty"` // answered with each runtime.State
-	Stop     bool   `json:"stop,omitempty"`
-	Signal   string `json:"signal,omitempty"`
-	AwaitRaw bool   `json:"await_raw,omitempty"`
+	Watch    bool             `json:"watch,omitempty"`  // answered with each runtime.State
+	Deltas   bool             `json:"deltas,omitempty"` // answered with each api.Delta
+	Stop     bool             `json:"stop,omitempty"`
+	Signal   string           `json:"signal,omitempty"`
+	AwaitRaw bool             `json:"await_raw,omitempty"`
+	Instruct *api.Instruction `json:"instruct,omitempty"`
+	Typed    *api.Input       `json:"typed,omitempty"`
 }
 
 type response struct {
@@ -20,56 +32,79 @@ type response struct {
 	Raw   bool   `json:"raw,omitempty"`
 }
 
-func (h *holder) serve(listener net.Listener) {
-	for {
-		conn, err := listener.Accept()
-		if err != nil {
+// serve answers one request on each connection. Its context ends if the caller hangs up.
+func serve[Request any](socket string, answer func(context.Context, Request, *json.Encoder) error) error {
+	listener, err := net.Listen("unix", socket)
+	if err != nil {
+		return err
+	}
+	converse := func(conn net.Conn) {
+		defer conn.Close()
+		var asked Request
+		if json.NewDecoder(io.LimitReader(conn, maxRequest)).Decode(&asked) != nil {
 			return
 		}
-		go h.answer(conn)
+		ctx, cancel := context.WithCancel(context.Background())
+		go func() {
+			defer cancel()
+			_, _ = io.Copy(io.Discard, conn)
+		}()
+		_ = answer(ctx, asked, json.NewEncoder(conn)) // The caller has gone.
 	}
+	go func() {
+		for {
+			if conn, err := listener.Accept(); err == nil {
+				go converse(conn)
+			} else {
+				time.Sleep(time.Second) // We are out of descriptors, for now.
+			}
+		}
+	}()
+	return os.Chmod(socket, 0o600)
 }
 
-func (h *holder) answer(conn net.Conn) {
-	defer conn.Close()
-	var asked request
-	if json.NewDecoder(conn).Decode(&asked) != nil {
-		return
-	}
+func (h *holder) answerProgram(ctx context.Context, call api.DeskCall, replies *json.Encoder) error {
+	return replies.Encode(h.desk.Call(ctx, call))
+}
+
+func (h *holder) answerWorker(ctx context.Context, asked request, replies *json.Encoder) error {
 	var answer response
+	var err error
 	switch {
 	case asked.Watch:
-		h.sendStates(conn)
-		return
+		return h.sendStates(ctx, replies)
+	case asked.Deltas:
+		return h.desk.Deltas(ctx, func(delta api.Delta) error { return replies.Encode(delta) })
 	case asked.Stop:
 		h.stop()
 	case asked.Signal != "":
-		if err := signalForeground(asked.Signal); err != nil {
-			answer.Error = err.Error()
-		}
+		err = signalForeground(asked.Signal)
 	case asked.AwaitRaw:
 		answer.Raw = awaitRawMode(slowStart)
+	case asked.Instruct != nil:
+		// It counts as followed from here on, so a worker's death must not cut it short.
+		err = h.desk.Follow(context.WithoutCancel(ctx), *asked.Instruct)
+	case asked.Typed != nil:
+		h.desk.Driver().Typed(*asked.Typed)
 	default:
-		answer.Error = "this session was started by an older andon, which can't do that; stop it and resume it"
+		err = errors.New("this session was started by an older andon, which can't do that; stop it and resume it")
 	}
-	_ = json.NewEncoder(conn).Encode(answer) // The worker may have gone.
+	if err != nil {
+		answer.Error = err.Error()
+	}
+	return replies.Encode(answer)
 }
 
-func (h *holder) sendStates(conn net.Conn) {
-	gone := make(chan struct{})
-	go func() {
-		_, _ = io.Copy(io.Discard, conn)
-		close(gone)
-	}()
+func (h *holder) sendStates(ctx context.Context, replies *json.Encoder) error {
 	for {
 		state, changed := h.state.watch()
-		if json.NewEncoder(conn).Encode(state) != nil {
-			return
+		if err := replies.Encode(state); err != nil {
+			return err
 		}
 		select {
 		case <-changed:
-		case <-gone:
-			return
+		case <-ctx.Done():
+			return ctx.Err()
 		}
 	}
 }

@@ -3,8 +3,6 @@ package holder
 import (
 	"os"
 	"os/signal"
-	"slices"
-	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -15,11 +13,10 @@ import (
 )
 
 const (
-	// quietAfter is how long a program must print nothing to be guessed idle.
+	// quietAfter is how long a program must print nothing to count as quiet.
 	quietAfter = 2 * time.Second
 	// drainPatience is how long the end waits on a tap that brings nothing.
 	drainPatience = 5 * time.Second
-	tailLength    = 4096
 )
 
 // recorder copies the tap into the recording. It never stops reading, even
@@ -27,12 +24,14 @@ const (
 type recorder struct {
 	mark     *EndMark
 	progress chan struct{}
+	printed  chan struct{} // the same, for the driver
 	marked   chan struct{}
+	tail     tail
 
 	mu     sync.Mutex
 	writer *recording.Writer
 	size   api.Size
-	tail   []byte
+	last   time.Time // of output
 }
 
 func startRecorder(folder Folder, limit int64, state *liveState) (*recorder, error) {
@@ -45,7 +44,7 @@ func startRecorder(folder Folder, limit int64, state *liveState) (*recorder, err
 	if err != nil {
 		return nil, err
 	}
-	r := &recorder{mark: NewEndMark(folder), writer: writer, progress: make(chan struct{}, 1), marked: make(chan struct{})}
+	r := &recorder{mark: NewEndMark(folder), writer: writer, progress: make(chan struct{}, 1), printed: make(chan struct{}, 1), marked: make(chan struct{})}
 	r.record(nil)
 	go r.copy(tap, state)
 	return r, nil
@@ -64,10 +63,8 @@ func (r *recorder) copy(tap *os.File, state *liveState) {
 		}
 		quiet.Reset(quietAfter)
 		state.update(func(s *runtime.State) { s.Busy = true })
-		select {
-		case r.progress <- struct{}{}:
-		default:
-		}
+		nudge(r.progress)
+		nudge(r.printed)
 	}
 }
 
@@ -78,8 +75,9 @@ func (r *recorder) record(output []byte) {
 		r.size = size
 	}
 	_ = r.writer.Write(output, r.size) // The recording itself tells of the gap.
-	r.tail = append(r.tail, output[max(len(output)-tailLength, 0):]...)
-	r.tail = slices.Delete(r.tail, 0, max(len(r.tail)-tailLength, 0))
+	if r.tail.add(output); len(output) > 0 {
+		r.last = time.Now()
+	}
 }
 
 // drain waits until all output is on disk. It fails if the terminal has gone.
@@ -106,13 +104,15 @@ func (r *recorder) drain() error {
 	return err
 }
 
-func (r *recorder) lastOutput() string {
+func (r *recorder) lastOutput() time.Time {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if len(r.tail) < tailLength {
-		return string(r.tail)
+	return r.last
+}
+
+func nudge(signal chan struct{}) {
+	select {
+	case signal <- struct{}{}:
+	default:
 	}
-	// The first line is cut, and could end with half a secret.
-	_, whole, _ := strings.Cut(string(r.tail), "\n")
-	return whole
 }

@@ -2,6 +2,7 @@ package holder
 
 import (
 	"errors"
+	"strings"
 	"syscall"
 	"time"
 
@@ -13,13 +14,27 @@ import (
 // terminal is the file descriptor of the session's terminal.
 const terminal = 0
 
-const (
-	// readyAnyway is how long a program gets to take the terminal out of line
-	// mode, before it is taken for one that never will.
-	readyAnyway = 500 * time.Millisecond
-	// slowStart is that time when the input could not be delivered otherwise.
-	slowStart = 5 * time.Second
-)
+// slowStart is how long a program gets to take the terminal out of line mode,
+// when some input could not be delivered otherwise.
+const slowStart = 5 * time.Second
+
+// CheckLines refuses text that the terminal would cut without a word. It asks
+// whether the terminal is raw only if that matters.
+func CheckLines(text string, isRaw func() (bool, error)) error {
+	longest := 0
+	for line := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == '\r' || r == '\n' }) {
+		longest = max(longest, len(line))
+	}
+	if longest <= MaxLine {
+		return nil
+	}
+	raw, err := isRaw()
+	if err == nil && !raw {
+		err = api.TooLarge("a line has %d bytes, and the program is reading lines of at most %d", longest, MaxLine).
+			WithHint("break the line up, or pass the text in a file")
+	}
+	return err
+}
 
 // awaitRawMode reports whether the terminal leaves line mode in time. Nothing
 // signals that, so it polls.
@@ -28,7 +43,7 @@ func awaitRawMode(patience time.Duration) bool {
 		if modes, err := unix.IoctlGetTermios(terminal, getTermios); err == nil && modes.Lflag&unix.ICANON == 0 {
 			return true
 		}
-		if time.Now().After(deadline) {
+		if !time.Now().Before(deadline) {
 			return false
 		}
 	}

@@ -6,8 +6,10 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
+	"time"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/worker/agent/desk"
 )
 
 // ErrGone says that a session has no terminal, or no longer.
@@ -32,6 +34,13 @@ type Runtime interface {
 	// Destroy leaves nothing of the session but its folder.
 	Destroy(ctx context.Context, id string) error
 
+	// Instruct passes an instruction to the run's agent.
+	Instruct(ctx context.Context, id string, instruction api.Instruction) error
+	// Deltas sends the text that the agent is writing, until the run is destroyed.
+	Deltas(ctx context.Context, id string, send func(api.Delta) error) error
+	// Announce tells the agent's driver of input that is about to be sent.
+	Announce(ctx context.Context, id string, input api.Input) error
+
 	// SendInput needs api.CanInput.
 	SendInput(ctx context.Context, id string, input api.Input) error
 	// ResizeSession needs api.CanResize.
@@ -55,22 +64,27 @@ type Stream interface {
 
 // Spec is one run of a session.
 type Spec struct {
-	Run            int      `json:"run"`
-	Dir            string   `json:"dir"`
-	Setup          string   `json:"setup,omitempty"` // a shell command from the user's config, run first
-	Argv           []string `json:"argv"`
-	Env            []string `json:"env"`     // all of it, but for TERM
-	Secrets        []string `json:"secrets"` // never to be quoted in a State
-	Size           api.Size `json:"size"`
-	RecordingLimit int64    `json:"recording_limit"`
+	Run            int        `json:"run"`
+	Dir            string     `json:"dir"`
+	Setup          string     `json:"setup,omitempty"` // a shell command from the user's config, run first
+	Argv           []string   `json:"argv"`
+	Env            []string   `json:"env"`             // all of it, but for TERM
+	Shell          []string   `json:"shell,omitempty"` // for the terminal of a structured agent
+	Agent          desk.Brief `json:"agent"`
+	Size           api.Size   `json:"size"`
+	RecordingLimit int64      `json:"recording_limit"`
+
+	// JobOutput makes the run a job: no agent, no input, and both outputs in this file.
+	JobOutput string        `json:"job_output,omitempty"`
+	TimeLimit time.Duration `json:"time_limit,omitempty"` // of a job
 }
 
 // State is how far a run has come.
 type State struct {
-	Run   int  `json:"run"`
-	Began bool `json:"began,omitempty"` // setup is over, and the program was started
-	Ready bool `json:"ready,omitempty"` // it has had its chance to set up the terminal
-	Busy  bool `json:"busy,omitempty"`  // it printed something lately
+	Run     int   `json:"run"`
+	SetUp   bool  `json:"set_up,omitempty"`  // any setup has passed
+	Busy    bool  `json:"busy,omitempty"`    // its terminal printed something lately
+	Journal int64 `json:"journal,omitempty"` // the length of its journal, which has all else that it did
 
 	End *api.SessionEnded `json:"end,omitempty"`
 	// LastOutput explains a failed setup, or a program that failed at once.

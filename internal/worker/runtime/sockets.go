@@ -12,7 +12,7 @@ import (
 )
 
 // maxSocketDir leaves room for a socket's name within the 103 bytes of macOS.
-const maxSocketDir = 103 - len("/12345678.tmux")
+const maxSocketDir = 103 - len("/12345678-12345678.tmux")
 
 // SocketDir is the folder in which sessions' sockets lie.
 func (h Host) SocketDir() string { return filepath.Join(h.DataDir, "run") }

@@ -33,6 +33,13 @@ func (l lesser) SendInput(ctx context.Context, id string, input api.Input) error
 	return l.Runtime.SendInput(ctx, id, input)
 }
 
+func (l lesser) Instruct(ctx context.Context, id string, instruction api.Instruction) error {
+	if l.lacks(api.CanInput) {
+		return api.Unsupported("this runtime takes no input")
+	}
+	return l.Runtime.Instruct(ctx, id, instruction)
+}
+
 func (l lesser) ResizeSession(ctx context.Context, id string, size api.Size) error {
 	if l.lacks(api.CanResize) {
 		return api.Unsupported("this runtime can't be resized")

@@ -73,7 +73,7 @@ func (s server) paste(ctx context.Context, text string, flags ...string) error {
 	if text == "" {
 		return nil
 	}
-	if err := s.checkLines(ctx, text); err != nil {
+	if err := holder.CheckLines(text, func() (bool, error) { return s.holder.AwaitRawMode(ctx) }); err != nil {
 		return err
 	}
 	// In copy mode, tmux would leave the brackets out.
@@ -82,23 +82,6 @@ func (s server) paste(ctx context.Context, text string, flags ...string) error {
 	err := s.run(ctx, strings.NewReader(text), nil, append(command, flags...)...)
 	if err != nil && ctx.Err() == nil && s.run(ctx, nil, nil, "has-session") != nil {
 		return runtime.ErrGone
-	}
-	return err
-}
-
-// checkLines refuses text that the terminal would cut without a word.
-func (s server) checkLines(ctx context.Context, text string) error {
-	longest := 0
-	for line := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == '\r' || r == '\n' }) {
-		longest = max(longest, len(line))
-	}
-	if longest <= holder.MaxLine {
-		return nil
-	}
-	raw, err := s.holder.AwaitRawMode(ctx)
-	if err == nil && !raw {
-		err = api.TooLarge("a line has %d bytes, and the program is reading lines of at most %d", longest, holder.MaxLine).
-			WithHint("break the line up, or pass the text in a file")
 	}
 	return err
 }

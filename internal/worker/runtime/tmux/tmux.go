@@ -28,6 +28,7 @@ const (
 	pane         = "%0"
 	serverSuffix = ".tmux"
 	holderSuffix = ".hold"
+	deskSuffix   = ".desk"
 
 	startPatience = 30 * time.Second
 	destroyGrace  = 5 * time.Second
@@ -66,13 +67,13 @@ func (r *Runtime) Check() error {
 
 // server is one session's tmux server, and the holder in its pane.
 type server struct {
-	socket string
-	holder holder.Client
+	socket, deskSocket string
+	holder             holder.Client
 }
 
 func (r *Runtime) server(id string) (server, error) {
 	socket, err := r.host.Socket(id)
-	return server{socket + serverSuffix, holder.Client{Folder: holder.Folder(r.host.SessionDir(id)), Socket: socket + holderSuffix}}, err
+	return server{socket + serverSuffix, socket + deskSuffix, holder.Client{Folder: holder.Folder(r.host.SessionDir(id)), Socket: socket + holderSuffix}}, err
 }
 
 func (s server) arguments(command ...string) []string {
@@ -113,7 +114,8 @@ func (r *Runtime) Start(ctx context.Context, id string, spec runtime.Spec) error
 			return err
 		}
 	}
-	if err := errors.Join(os.MkdirAll(r.host.SocketDir(), 0o700), folder.Prepare(spec, s.holder.Socket)); err != nil {
+	place := holder.Place{Socket: s.holder.Socket, DeskSocket: s.deskSocket, Tmux: append([]string{"tmux"}, s.arguments()...)}
+	if err := errors.Join(os.MkdirAll(r.host.SocketDir(), 0o700), folder.Prepare(spec, place)); err != nil {
 		return err
 	}
 	// Paths go by the environment, because tmux expands #(…) in its arguments.
@@ -159,25 +161,6 @@ func (r *Runtime) List(context.Context) (ids []string, err error) {
 	return ids, err
 }
 
-func (r *Runtime) Wait(ctx context.Context, id string, report func(runtime.State)) (runtime.State, error) {
-	s, err := r.server(id)
-	if err != nil {
-		return runtime.State{}, err
-	}
-	return s.holder.Wait(ctx, report)
-}
-
-func (r *Runtime) Stop(ctx context.Context, id string) error {
-	s, err := r.server(id)
-	if err == nil {
-		err = s.holder.Stop(ctx)
-	}
-	if errors.Is(err, runtime.ErrGone) {
-		return nil
-	}
-	return err
-}
-
 // Destroy goes by the mark and not through tmux, so it also finds what a killed
 // holder left behind.
 func (r *Runtime) Destroy(_ context.Context, id string) error {
@@ -187,7 +170,7 @@ func (r *Runtime) Destroy(_ context.Context, id string) error {
 	}
 	r.controls.drop(s)
 	process.End(func() []int { return process.Marked(string(s.holder.Folder)) }, destroyGrace)
-	return errors.Join(s.holder.Folder.Clean(), os.RemoveAll(s.holder.Socket), os.RemoveAll(s.socket))
+	return errors.Join(s.holder.Folder.Clean(), os.RemoveAll(s.holder.Socket), os.RemoveAll(s.deskSocket), os.RemoveAll(s.socket))
 }
 
 func (r *Runtime) ResizeSession(ctx context.Context, id string, size api.Size) error {

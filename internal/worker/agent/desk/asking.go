@@ -1,0 +1,102 @@
+package desk
+
+import (
+	"context"
+	"errors"
+
+	"github.com/andon/andon/api"
+)
+
+// ErrWithdrawn says that a request ended with no answer.
+var ErrWithdrawn = errors.New("the request was withdrawn")
+
+// AnsweredInTerminal, as the cause with which an Ask's context is cancelled,
+// closes it with the answer that the human gave there.
+type AnsweredInTerminal api.Answer
+
+func (AnsweredInTerminal) Error() string { return "answered in the terminal" }
+
+// ask is an open escalation that holds the agent up.
+type ask struct {
+	kind     api.EscalationKind
+	answered chan api.Answer // closed if it is withdrawn
+}
+
+// Ask opens an approval or a question, and waits for its answer. Ending ctx
+// withdraws it. So does the end of the turn, for an approval.
+func (d *Desk) Ask(ctx context.Context, request api.Request) (api.Answer, error) {
+	waiting := &ask{request.Kind, make(chan api.Answer, 1)}
+	request.ID, request.Title = newID(), firstLine(request.Title)
+	if request.Subject != nil && len(request.Subject.Target) > api.MaxText {
+		request.Subject = nil
+	}
+	request.Detail = shorten(request.Detail, api.MaxText)
+	d.change(func() {
+		d.flush()
+		request.ToolID = d.tools[request.ToolID]
+		d.asks[request.ID] = waiting
+		d.record(api.EscalationOpened{Request: request})
+	})
+	select {
+	case answer, ok := <-waiting.answered:
+		if !ok {
+			return api.Answer{Decision: api.Deny}, ErrWithdrawn
+		}
+		return answer, nil
+	case <-ctx.Done():
+		closed := api.EscalationClosed{ID: request.ID, State: api.EscalationWithdrawn}
+		if answer, ok := errors.AsType[AnsweredInTerminal](context.Cause(ctx)); ok {
+			closed.State, closed.Answer = api.EscalationAnswered, new(api.Answer(answer))
+		}
+		d.change(func() { d.closeAsk(closed) })
+		return api.Answer{Decision: api.Deny}, ErrWithdrawn
+	}
+}
+
+func (d *Desk) closeAsk(closed api.EscalationClosed) {
+	if waiting := d.asks[closed.ID]; waiting != nil {
+		delete(d.asks, closed.ID)
+		close(waiting.answered)
+		d.record(closed)
+		d.progress()
+	}
+}
+
+func (d *Desk) answer(to api.AnswerTo) {
+	if waiting := d.asks[to.EscalationID]; waiting != nil {
+		delete(d.asks, to.EscalationID)
+		waiting.answered <- to.Answer
+		d.progress()
+	}
+}
+
+func (d *Desk) withdrawApprovals() {
+	for id, waiting := range d.asks {
+		if waiting.kind == api.Approval {
+			d.closeAsk(api.EscalationClosed{ID: id, State: api.EscalationWithdrawn})
+		}
+	}
+}
+
+// alert tells a human something, and holds nothing up. Each cause has one open at most.
+func (d *Desk) alert(cause api.Cause, title, detail string) {
+	d.alertAs(api.Request{Kind: api.Alert, Cause: cause, Title: title, Detail: detail})
+}
+
+func (d *Desk) alertAs(request api.Request) {
+	if d.alerts[request.Cause] == "" {
+		request.ID = newID()
+		d.alerts[request.Cause] = request.ID
+		d.record(api.EscalationOpened{Request: request})
+		if request.Kind != api.Alert {
+			d.told = api.StatusChanged{}
+		}
+	}
+}
+
+func (d *Desk) withdrawAlert(cause api.Cause) {
+	if id := d.alerts[cause]; id != "" {
+		delete(d.alerts, cause)
+		d.record(api.EscalationClosed{ID: id, State: api.EscalationWithdrawn})
+	}
+}

@@ -1,0 +1,162 @@
+// Package desk is the agent's side of a session, whatever its protocol: its
+// inbox, its turn, what it asks of a human, and what it costs. A desk lives in
+// the session's holder, so a turn goes on while the core and the worker are away.
+package desk
+
+import (
+	"context"
+	"crypto/rand"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/andon/andon/api"
+)
+
+// Journal is where a desk writes what happens.
+type Journal interface {
+	Append(events ...api.Payload)
+}
+
+// Desk is safe for concurrent use. It never calls its driver while locked.
+type Desk struct {
+	Brief
+	journal Journal
+	driver  Driver
+
+	mu      sync.Mutex
+	changed chan struct{}
+	closed  bool
+
+	ready     bool
+	reported  bool // the agent tells its status, so we no longer guess
+	busy      bool // the guess
+	inTurn    bool
+	prompting bool // by its own report
+	told      api.StatusChanged
+	watchdog  *time.Timer
+
+	inbox  inbox
+	drafts []*draft
+	tools  map[string]string // from the agent's id for an unfinished tool call to ours
+	asks   map[string]*ask
+	alerts map[api.Cause]string // the ids of the open ones
+}
+
+// New makes a desk, and has makeDriver make its driver.
+func New(brief Brief, journal Journal, makeDriver func(*Desk) (Driver, error)) (d *Desk, err error) {
+	d = &Desk{
+		Brief:    brief,
+		journal:  journal,
+		changed:  make(chan struct{}),
+		reported: brief.Protocol != api.ProtocolTerminal,
+		told:     api.StatusChanged{Status: api.Starting},
+		tools:    map[string]string{},
+		asks:     map[string]*ask{},
+		alerts:   map[api.Cause]string{},
+	}
+	d.watchdog = time.AfterFunc(time.Hour, d.noticeSilence)
+	d.watchdog.Stop()
+	if brief.Prompt != nil {
+		d.inbox.waiting = []api.Delivery{*brief.Prompt}
+	}
+	d.driver, err = makeDriver(d)
+	return d, err
+}
+
+// Driver gives the desk's driver.
+func (d *Desk) Driver() Driver { return d.driver }
+
+// Run drives the started program, and delivers messages to it.
+func (d *Desk) Run(ctx context.Context, program Program) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	d.change(func() { d.watchdog.Reset(min(startLimit, d.StallAfter)) })
+	go d.deliverAll(ctx)
+	return d.driver.Run(ctx, program)
+}
+
+// Close settles what the run leaves open. Nothing is journaled afterwards.
+func (d *Desk) Close() {
+	d.change(func() {
+		d.watchdog.Stop()
+		d.closeTurn()
+		d.settle(api.MessageUncertain, "the session ended while it was being handed over")
+		d.dropWaiting("the session ended first")
+		d.closed = true
+	})
+}
+
+// change runs fn under the lock, and then makes the result known.
+func (d *Desk) change(fn func()) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	fn()
+	if len(d.asks) > 0 {
+		// The core shows prompting if a human is needed, and then waits to be told anew.
+		d.told = api.StatusChanged{}
+	} else if status := d.status(); status != d.told {
+		d.told = status
+		d.record(status)
+	}
+	close(d.changed)
+	d.changed = make(chan struct{})
+}
+
+// await returns once condition, which runs under the lock, holds.
+func (d *Desk) await(ctx context.Context, condition func() bool) error {
+	for {
+		d.mu.Lock()
+		holds, changed := condition(), d.changed
+		d.mu.Unlock()
+		if holds {
+			return nil
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+func (d *Desk) record(events ...api.Payload) {
+	if !d.closed {
+		d.journal.Append(events...)
+	}
+}
+
+func (d *Desk) status() api.StatusChanged {
+	switch {
+	case d.prompting:
+		return api.StatusChanged{Status: api.Prompting}
+	case !d.ready:
+		return api.StatusChanged{Status: api.Starting}
+	case d.inTurn || !d.reported && d.busy:
+		return api.StatusChanged{Status: api.Working, Guessed: !d.reported}
+	}
+	return api.StatusChanged{Status: api.Idle, Guessed: !d.reported}
+}
+
+// Ready says that the program can take messages.
+func (d *Desk) Ready() {
+	d.change(func() {
+		d.ready = true
+		d.progress()
+	})
+}
+
+// IsReady reports whether Ready was called.
+func (d *Desk) IsReady() bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.ready
+}
+
+// Guess gives the status of a program that does not report one.
+func (d *Desk) Guess(busy bool) { d.change(func() { d.busy = busy }) }
+
+// StopGuessing says that the program reports its own turns from now on.
+func (d *Desk) StopGuessing() { d.change(func() { d.reported = true }) }
+
+func newID() string { return strings.ToLower(rand.Text()[:12]) }

@@ -1,0 +1,89 @@
+package desk
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/andon/andon/api"
+)
+
+// ToolUse is a tool call that waits for leave.
+type ToolUse struct {
+	api.ToolStarted          // as for StartTool
+	Command         string   // whole, for api.ToolCommand
+	Paths           []string // all that api.ToolEdit would write
+	Preview         string   // more for a human to judge by, such as a patch
+}
+
+// Gate is our policy where we gate the tools: reading, and writing inside the
+// worktree, need no leave. Everything else is put to Approve.
+func (d *Desk) Gate(ctx context.Context, use ToolUse) (api.Answer, error) {
+	inside := len(use.Paths) > 0
+	for _, path := range use.Paths {
+		inside = inside && d.isInside(path)
+	}
+	if use.Kind == api.ToolRead || use.Kind == api.ToolEdit && inside {
+		return api.Answer{Decision: api.Approve}, nil
+	}
+	return d.Approve(ctx, use)
+}
+
+// Approve asks for leave. The core answers at once if the operator's rules allow it.
+func (d *Desk) Approve(ctx context.Context, use ToolUse) (api.Answer, error) {
+	request := api.Request{Kind: api.Approval, ToolID: use.ID}
+	switch {
+	case use.Kind == api.ToolCommand && use.Command != "":
+		request.Title, request.Subject = "Wants to run a command", &api.Subject{Tool: api.SubjectCommand, Target: use.Command}
+	case use.Kind == api.ToolEdit && len(use.Paths) > 0:
+		var targets []string
+		request.Title = "Wants to edit a file"
+		for _, path := range use.Paths {
+			if targets = append(targets, d.resolve(path)); !d.isInside(path) {
+				request.Title = "Wants to write outside its worktree"
+			}
+		}
+		request.Subject = &api.Subject{Tool: api.SubjectWrite, Target: strings.Join(targets, "\n")}
+	default:
+		// The prefix keeps a tool's name from passing for one of ours.
+		request.Title, request.Subject = "Wants to use "+use.Name, &api.Subject{Tool: "tool:" + use.Name, Target: use.Input}
+	}
+	request.Detail = strings.TrimSpace(request.Subject.Target + "\n\n" + shorten(use.Preview, maxToolText))
+	if request.Subject.Target == "" {
+		request.Subject = nil // A rule for it would allow anything.
+	}
+	return d.Ask(ctx, request)
+}
+
+// isInside leaves out git's own files, through which a write becomes a command.
+func (d *Desk) isInside(path string) bool {
+	within, err := filepath.Rel(d.resolve("."), d.resolve(path))
+	return err == nil && filepath.IsLocal(within) && !strings.Contains(strings.ToLower("/"+within+"/"), "/.git/")
+}
+
+// resolve gives the file that a write to path would reach. It follows links a
+// step at a time, dangling ones too, since the file may not exist yet.
+func (d *Desk) resolve(path string) string {
+	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(path+"/", "~/") {
+		path = home + path[1:]
+	}
+	if !filepath.IsAbs(path) {
+		path = d.Dir + "/" + path
+	}
+	const maxLinks = 40
+	reached, rest := "/", strings.Split(path, "/")
+	for links := 0; len(rest) > 0; {
+		next := filepath.Join(reached, rest[0])
+		target, err := os.Readlink(next)
+		if rest = rest[1:]; err != nil || links == maxLinks {
+			reached = next
+			continue
+		}
+		if links++; filepath.IsAbs(target) {
+			reached = "/"
+		}
+		rest = append(strings.Split(target, "/"), rest...)
+	}
+	return reached
+}

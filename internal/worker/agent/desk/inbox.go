@@ -1,0 +1,184 @@
+package desk
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/andon/andon/api"
+)
+
+const (
+	// retryAfter paces the offers to a driver that says ErrNotNow.
+	retryAfter = 250 * time.Millisecond
+	// instructLimit bounds a driver's part in an instruction, which holds up the session's tasks.
+	instructLimit = 15 * time.Second
+)
+
+// inbox holds the messages that the agent has not yet got.
+type inbox struct {
+	waiting  []api.Delivery
+	inHand   *api.Delivery      // being handed over
+	abandon  context.CancelFunc // ends that
+	followed int64              // the id of the last instruction
+}
+
+// Follow carries out an instruction, unless it has already.
+func (d *Desk) Follow(ctx context.Context, instruction api.Instruction) error {
+	var repeat bool
+	d.change(func() {
+		repeat = instruction.ID <= d.inbox.followed
+		d.inbox.followed = max(d.inbox.followed, instruction.ID)
+	})
+	ctx, cancel := context.WithTimeout(ctx, instructLimit)
+	defer cancel()
+	switch {
+	case repeat:
+	case instruction.Deliver != nil:
+		d.change(func() { d.accept(*instruction.Deliver) })
+	case instruction.Cancel:
+		return d.cancel(ctx, "cancelled")
+	case instruction.Answer != nil:
+		d.change(func() { d.answer(*instruction.Answer) })
+	case instruction.Configure != nil:
+		d.configure(ctx, *instruction.Configure)
+	default:
+		return errors.New("this session was started by an older andon, which can't do that; stop it and resume it")
+	}
+	return nil
+}
+
+func (d *Desk) accept(message api.Delivery) {
+	if d.Prompt != nil && d.Prompt.MessageID == message.MessageID {
+		return // It came with the brief.
+	}
+	d.inbox.waiting = append(d.inbox.waiting, message)
+	d.checkBudget()
+}
+
+func (d *Desk) cancel(ctx context.Context, why string) error {
+	d.change(func() {
+		d.dropWaiting(why)
+		if d.inbox.abandon != nil {
+			d.inbox.abandon()
+		}
+	})
+	// The agent must hear of the cancel before it takes a withdrawn approval for a denial, and works on.
+	err := d.driver.Cancel(ctx)
+	d.change(d.withdrawApprovals)
+	return err
+}
+
+func (d *Desk) configure(ctx context.Context, settings api.Settings) {
+	if settings.BudgetUSD > 0 {
+		d.change(func() {
+			d.BudgetUSD = settings.BudgetUSD
+			d.withdrawAlert(api.CauseOverBudget)
+			d.checkBudget()
+		})
+	}
+	if settings.Model == "" {
+		return
+	}
+	err := d.await(ctx, func() bool { return d.ready })
+	if err == nil {
+		err = d.driver.SetModel(ctx, settings.Model)
+	}
+	if err != nil {
+		d.Warn("can't switch to the model %s: %v", settings.Model, err)
+	}
+}
+
+// TakePrompt gives the first prompt to a driver that passes it as an argument,
+// if it is at most limit bytes. It counts as delivered when a turn starts.
+func (d *Desk) TakePrompt(limit int) (text string, ok bool) {
+	d.change(func() {
+		if ok = d.Prompt != nil && len(d.Prompt.Text) <= limit && slices.Contains(d.inbox.waiting, *d.Prompt); ok {
+			text, d.inbox.inHand, d.inbox.waiting = d.Prompt.Text, d.Prompt, d.inbox.waiting[1:]
+		}
+	})
+	return text, ok
+}
+
+// SettlePrompt gives the fate of a taken prompt that started no turn, as Deliver's error would.
+func (d *Desk) SettlePrompt(err error) {
+	d.change(func() {
+		if d.inbox.inHand == d.Prompt {
+			d.settleBy(err)
+		}
+	})
+}
+
+func (d *Desk) deliverAll(ctx context.Context) {
+	for {
+		var message *api.Delivery
+		var attempt context.Context
+		err := d.await(ctx, func() bool {
+			if message = d.takeNext(); message != nil {
+				attempt, d.inbox.abandon = context.WithCancel(ctx)
+			}
+			return message != nil
+		})
+		if err != nil {
+			return
+		}
+		err = d.driver.Deliver(attempt, *message)
+		later := errors.Is(err, ErrNotNow) && attempt.Err() == nil
+		d.change(func() {
+			d.inbox.abandon()
+			switch {
+			case d.inbox.inHand != message: // A turn has started on it.
+			case later:
+				d.inbox.waiting, d.inbox.inHand = slices.Insert(d.inbox.waiting, 0, *message), nil
+			default:
+				d.settleBy(err)
+			}
+		})
+		if later {
+			time.Sleep(retryAfter)
+		}
+	}
+}
+
+// takeNext gives the message that the agent can have now. None goes while a
+// dialog shows, where its Enter would be an answer.
+func (d *Desk) takeNext() *api.Delivery {
+	if !d.ready || d.prompting || len(d.asks) > 0 || d.inbox.inHand != nil {
+		return nil
+	}
+	at := slices.IndexFunc(d.inbox.waiting, func(m api.Delivery) bool { return m.Steer || d.Plain || !d.inTurn })
+	if at < 0 {
+		return nil
+	}
+	d.inbox.inHand = new(d.inbox.waiting[at])
+	d.inbox.waiting = slices.Delete(d.inbox.waiting, at, at+1)
+	return d.inbox.inHand
+}
+
+func (d *Desk) settleBy(err error) {
+	switch {
+	case err == nil:
+		d.settle(api.MessageDelivered, "")
+	case errors.Is(err, ErrUncertain):
+		d.settle(api.MessageUncertain, err.Error())
+	case errors.Is(err, context.Canceled), errors.Is(err, ErrNotNow):
+		d.settle(api.MessageFailed, "cancelled")
+	default:
+		d.settle(api.MessageFailed, err.Error())
+	}
+}
+
+func (d *Desk) settle(state api.MessageState, why string) {
+	if message := d.inbox.inHand; message != nil {
+		d.record(api.MessageSettled{ID: message.MessageID, State: state, Error: d.quote(why)})
+		d.inbox.inHand = nil
+	}
+}
+
+func (d *Desk) dropWaiting(why string) {
+	for _, message := range d.inbox.waiting {
+		d.record(api.MessageSettled{ID: message.MessageID, State: api.MessageFailed, Error: why})
+	}
+	d.inbox.waiting = nil
+}

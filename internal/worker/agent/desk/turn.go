@@ -1,0 +1,132 @@
+package desk
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/andon/andon/api"
+)
+
+// startLimit is how long a program may take to get ready before a human is told.
+const startLimit = 30 * time.Second
+
+// StartTurn says that the agent has begun to work, which shows that it got the
+// message in hand. In a turn it does nothing.
+func (d *Desk) StartTurn() { d.change(d.startTurn) }
+
+func (d *Desk) startTurn() {
+	d.ready, d.reported, d.prompting = true, true, false
+	if !d.inTurn {
+		d.settle(api.MessageDelivered, "")
+		d.record(api.TurnStarted{})
+		d.inTurn = true
+	}
+	d.progress()
+}
+
+// InTurn reports whether the agent is working.
+func (d *Desk) InTurn() bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.inTurn
+}
+
+// EndTurn says that the agent has stopped, and if it failed, why. What the turn
+// left open is closed. Outside a turn it does nothing.
+func (d *Desk) EndTurn(outcome api.Outcome, failure string) {
+	d.change(func() { d.endTurn(outcome, failure) })
+}
+
+func (d *Desk) endTurn(outcome api.Outcome, failure string) {
+	if !d.inTurn {
+		return
+	}
+	d.closeTurn()
+	d.inTurn, d.prompting = false, false
+	d.progress()
+	d.record(api.TurnFinished{Outcome: outcome, Error: d.quote(failure)})
+}
+
+func (d *Desk) closeTurn() {
+	d.flush()
+	d.withdrawApprovals()
+	for id := range d.tools {
+		d.finishTool(id, api.ToolFinished{Outcome: api.OutcomeCancelled})
+	}
+}
+
+// Report takes a status from the program itself: working, prompting, idle or done.
+func (d *Desk) Report(report string) (err error) {
+	d.change(func() {
+		switch structured := d.Protocol != api.ProtocolTerminal; {
+		case structured && report == api.ReportDone:
+			d.record(api.WorkFinished{Outcome: api.OutcomeCompleted})
+		case report == api.ReportDone:
+			d.ready, d.reported, d.prompting = true, true, false
+			d.endTurn(api.OutcomeCompleted, "")
+			d.record(api.WorkFinished{Outcome: api.OutcomeCompleted})
+		case report != string(api.Working) && report != string(api.Prompting) && report != string(api.Idle):
+			err = api.Invalid("bad_report", "%.40q is not a status to report", report).WithHint("use working, prompting, idle or done")
+		case structured: // Its protocol knows better.
+		case report == string(api.Working):
+			d.startTurn()
+		case report == string(api.Prompting):
+			d.reported, d.prompting = true, true
+			d.alertAs(api.Request{Kind: api.Question, Cause: api.CauseDialog, Title: "Waits for you in its terminal", InTerminal: true})
+		default:
+			d.ready, d.reported, d.prompting = true, true, false
+			d.endTurn(api.OutcomeCompleted, "")
+		}
+		if err == nil && !d.prompting {
+			d.withdrawAlert(api.CauseDialog)
+			d.progress()
+		}
+	})
+	return err
+}
+
+// Record journals what needs no more than that: a plan, a model or a list of them.
+func (d *Desk) Record(events ...api.Payload) { d.change(func() { d.record(events...) }) }
+
+// Retrying says that the model failed, and the agent is trying again. That is no progress.
+func (d *Desk) Retrying(attempt int, failure string) {
+	d.change(func() {
+		d.flush()
+		d.record(api.TurnRetrying{Attempt: attempt, Error: d.quote(failure)})
+	})
+}
+
+// Warn notes something amiss that does not end the turn.
+func (d *Desk) Warn(format string, args ...any) {
+	d.Record(api.AgentWarned{Text: d.quote(fmt.Sprintf(format, args...))})
+}
+
+// Progress is a sign of life that no other call has given.
+func (d *Desk) Progress() { d.change(d.progress) }
+
+func (d *Desk) progress() {
+	if !d.ready {
+		return
+	}
+	d.withdrawAlert(api.CauseStuck)
+	d.withdrawAlert(api.CauseStalled)
+	if d.inTurn {
+		d.watchdog.Reset(d.StallAfter)
+	} else {
+		d.watchdog.Stop()
+	}
+}
+
+func (d *Desk) noticeSilence() {
+	d.change(func() {
+		switch {
+		case len(d.asks) > 0 || d.prompting:
+			d.watchdog.Reset(min(startLimit, d.StallAfter))
+		case !d.ready:
+			d.alert(api.CauseStuck, "Stuck at start-up", "The agent has not become ready. It may be waiting for a sign-in or for the network.")
+		case d.inTurn:
+			d.alert(api.CauseStalled, "Stalled",
+				fmt.Sprintf("The agent has shown no progress for %v. Its model or a tool may be hanging; interrupt it, or let it go on.", d.StallAfter))
+		}
+	})
+}

@@ -1,0 +1,103 @@
+package worker
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"strings"
+	"syscall"
+
+	"github.com/andon/andon/api"
+)
+
+// inFolder confines use to a session's folder: neither .. nor a link leads out of a root.
+func (w *Worker) inFolder(sessionID, name string, use func(*os.Root) error) error {
+	if !fs.ValidPath(name) || name == "." || strings.ContainsRune(name, 0) {
+		return api.Invalid("bad_path", "%.200q is not a path inside the worktree", name)
+	}
+	if strings.Contains(strings.ToLower("/"+name+"/"), "/.git/") {
+		return api.Forbidden("git's own files are out of reach")
+	}
+	s, err := w.session(sessionID)
+	if err != nil {
+		return err
+	}
+	s.files.RLock()
+	defer s.files.RUnlock()
+	rec, _ := s.current()
+	if info, err := os.Lstat(rec.Dir); err != nil || !info.IsDir() && rec.Checkout != nil && rec.Checkout.Owned {
+		return api.Conflict("worktree_missing", "the session's folder %s is gone", rec.Dir)
+	}
+	root, err := os.OpenRoot(rec.Dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	return explainFileError(name, use(root))
+}
+
+func explainFileError(name string, err error) error {
+	pathError, ok := errors.AsType[*fs.PathError](err)
+	switch {
+	case !ok || errors.Is(err, syscall.ENOSPC):
+		return err
+	case errors.Is(err, fs.ErrNotExist):
+		return api.NotFound("unknown_file", "there is no file %.200q in the worktree", name)
+	}
+	return api.Invalid("bad_path", "can't reach %.200q: %v", name, pathError.Err)
+}
+
+func notAFile(name string) error { return api.Invalid("bad_path", "%.200q is not a plain file", name) }
+
+// ReadFile opens a file in a session's worktree.
+func (w *Worker) ReadFile(_ context.Context, sessionID, name string) (content io.ReadCloser, err error) {
+	err = w.inFolder(sessionID, name, func(root *os.Root) error {
+		// Opening a FIFO would otherwise wait for a writer.
+		file, err := root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+		if err != nil {
+			return err
+		}
+		if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
+			return errors.Join(notAFile(name), file.Close())
+		}
+		content = file
+		return nil
+	})
+	return content, err
+}
+
+// WriteFile replaces a file in a session's worktree, whole or not at all, and keeps its mode.
+func (w *Worker) WriteFile(_ context.Context, sessionID, name string, content []byte) error {
+	return w.inFolder(sessionID, name, func(root *os.Root) error {
+		mode := fs.FileMode(0o666)
+		info, err := root.Lstat(name)
+		switch {
+		case err == nil && !info.Mode().IsRegular():
+			return notAFile(name)
+		case err == nil:
+			mode = info.Mode().Perm()
+		}
+		if err := root.MkdirAll(path.Dir(name), 0o777); err != nil {
+			return err
+		}
+		draft := path.Join(path.Dir(name), ".andon-"+rand.Text())
+		file, err := root.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+		if err != nil {
+			return err
+		}
+		if _, err = file.Write(content); err == nil && info != nil {
+			err = file.Chmod(mode) // The umask has had its say once already.
+		}
+		if err = errors.Join(err, file.Sync(), file.Close()); err == nil {
+			err = root.Rename(draft, name)
+		}
+		if err != nil {
+			return errors.Join(err, root.Remove(draft))
+		}
+		return nil
+	})
+}

@@ -1,0 +1,87 @@
+package holder
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/andon/andon/internal/worker/agent/desk"
+)
+
+// pane is the tmux pane that the holder sits in, as a terminal agent's driver sees it.
+type pane struct {
+	children *children
+	recorder *recorder
+	tmux     []string // the start of an argv that reaches its server
+	began    time.Time
+}
+
+func (p *pane) run(ctx context.Context, input string, command ...string) (string, error) {
+	if err := ctx.Err(); err != nil {
+		return "", err
+	}
+	ends, exit, err := p.children.startPiped(child{argv: slices.Concat(p.tmux, command), env: os.Environ(), dir: "/"})
+	if err != nil {
+		return "", err
+	}
+	defer ends.close()
+	go func() {
+		_, _ = io.WriteString(ends.stdin, input) // If tmux stops reading, its exit code tells.
+		ends.stdin.Close()
+	}()
+	output, err := io.ReadAll(io.MultiReader(ends.stdout, ends.stderr))
+	if code := <-exit; code != 0 {
+		return "", fmt.Errorf("tmux exited with %d: %s", code, output)
+	}
+	return string(output), err
+}
+
+func (p *pane) Screen(ctx context.Context) (screen desk.Screen, _ error) {
+	output, err := p.run(ctx, "", "display-message", "-p", "#{cursor_x} #{cursor_y} #{cursor_flag}", ";", "capture-pane", "-p")
+	if err != nil {
+		return screen, err
+	}
+	lines := strings.Split(strings.TrimSuffix(output, "\n"), "\n")
+	screen.Rows = lines[1:]
+	_, err = fmt.Sscan(lines[0], &screen.CursorX, &screen.CursorY, &screen.CursorVisible)
+	return screen, err
+}
+
+func (p *pane) Paste(ctx context.Context, text string) error {
+	if err := CheckLines(text, func() (bool, error) { return awaitRawMode(slowStart), nil }); err != nil {
+		return err
+	}
+	_, err := p.run(ctx, text, "load-buffer", "-b", "message", "-", ";", "copy-mode", "-q", ";",
+		"paste-buffer", "-d", "-p", "-r", "-b", "message")
+	return err
+}
+
+func (p *pane) Press(ctx context.Context, key string) error {
+	_, err := p.run(ctx, "", "copy-mode", "-q", ";", "send-keys", key)
+	return err
+}
+
+func (p *pane) Printed() <-chan struct{} { return p.recorder.printed }
+
+// LastOutput leaves out what the repo's setup printed.
+func (p *pane) LastOutput() time.Time {
+	if last := p.recorder.lastOutput(); last.After(p.began) {
+		return last
+	}
+	return time.Time{}
+}
+
+func (p *pane) Raw() bool { return awaitRawMode(0) }
+
+func (p *pane) Unread() int {
+	unread, _ := unix.IoctlGetInt(terminal, countUnread) // A terminal that has gone holds none.
+	return unread
+}
+
+func (p *pane) DropUnread() error { return dropUnread() }

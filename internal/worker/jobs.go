@@ -1,0 +1,160 @@
+package worker
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/worker/agent"
+	"github.com/andon/andon/internal/worker/agent/desk"
+	"github.com/andon/andon/internal/worker/recording"
+	"github.com/andon/andon/internal/worker/runtime"
+)
+
+// job is a command that runs beside a session, as a run of its own in the same
+// runtime. So it outlives us too: its task is leased again, and finds it started.
+type job struct {
+	id      string
+	runtime runtime.Runtime
+	done    chan struct{}
+}
+
+func jobFile(jobID, suffix string) string { return filepath.Join("jobs", jobID+suffix) }
+
+func (w *Worker) runJob(ctx context.Context, s *session, task api.Task) api.JobFinished {
+	id := task.Job.ID
+	result := api.JobFinished{ID: id}
+	if s.load(jobFile(id, ".json"), &result) == nil {
+		return result
+	}
+	end, err := w.awaitJob(ctx, s, task)
+	switch {
+	case err != nil:
+		result.State, result.Error = api.JobFailed, err.Error()
+	case end.Reason == api.Exited:
+		result.State, result.ExitCode = api.JobExited, end.ExitCode
+	default:
+		result.State, result.Error = api.JobFailed, cmp.Or(end.Error, "it was "+string(end.Reason))
+	}
+	// The run's folder is what keeps it from starting again, until the result does.
+	if ctx.Err() == nil && s.save(jobFile(id, ".json"), result) == nil {
+		logFailure(ctx, "clear up after a job", os.RemoveAll(w.Host.SessionDir(id)), "job", id)
+	}
+	return result
+}
+
+func (w *Worker) awaitJob(ctx context.Context, s *session, task api.Task) (api.SessionEnded, error) {
+	j, err := w.startJob(ctx, s, task)
+	if err != nil {
+		return api.SessionEnded{}, err
+	}
+	defer func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		delete(s.jobs, j.id)
+		close(j.done)
+	}()
+	last, err := j.runtime.Wait(ctx, j.id, func(runtime.State) {})
+	if err != nil {
+		return api.SessionEnded{}, err
+	}
+	w.running.Go(func() { w.count(ctx, s, task.RunRef) })
+	return *last.End, j.runtime.Destroy(ctx, j.id)
+}
+
+func (w *Worker) startJob(ctx context.Context, s *session, task api.Task) (*job, error) {
+	s.tasks.Lock() // so that a stop or a removal comes wholly before or after
+	defer s.tasks.Unlock()
+	rec, _ := s.current()
+	if rec.Dir == "" {
+		return nil, errors.New("the session has no folder to run it in")
+	}
+	r, err := w.runtimeNamed(rec.Runtime)
+	if err != nil {
+		return nil, err
+	}
+	settings, err := w.Config()
+	if err != nil {
+		return nil, err
+	}
+	program, _ := agent.For(task.Job.Session, settings) // An agent that has left the config adds no variables.
+	env, err := w.environmentOf(task, task.Job.Session, program, rec)
+	if err != nil {
+		return nil, err
+	}
+	j := &job{id: task.Job.ID, runtime: r, done: make(chan struct{})}
+	output := filepath.Join(s.dir, jobFile(j.id, ".log"))
+	if err := os.MkdirAll(filepath.Dir(output), 0o700); err != nil {
+		return nil, err
+	}
+	err = r.Start(ctx, j.id, runtime.Spec{
+		Run:            1,
+		Dir:            rec.Dir,
+		Argv:           task.Job.Command,
+		Env:            env,
+		Size:           task.Job.Session.Size,
+		RecordingLimit: 1 << 20,
+		Agent:          desk.Brief{Protocol: api.ProtocolTerminal, Plain: true, StallAfter: api.JobTimeLimit},
+		JobOutput:      output,
+		TimeLimit:      api.JobTimeLimit,
+	})
+	if err != nil {
+		return nil, err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.jobs[j.id] = j
+	return j, nil
+}
+
+func (s *session) runningJobs() []*job {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Collect(maps.Values(s.jobs))
+}
+
+func (s *session) stopJobs(ctx context.Context) error {
+	running := s.runningJobs()
+	for _, j := range running {
+		if err := j.runtime.Stop(ctx, j.id); err != nil {
+			return err
+		}
+	}
+	for _, j := range running {
+		<-j.done
+	}
+	return nil
+}
+
+// JobOutput reads what a job has written, from an offset or, given a negative one, the end.
+func (w *Worker) JobOutput(_ context.Context, sessionID, jobID string, offset int64) (api.JobOutput, error) {
+	s, err := w.session(sessionID)
+	if err != nil {
+		return api.JobOutput{}, err
+	}
+	file, err := os.Open(filepath.Join(s.dir, jobFile(jobID, ".log")))
+	if errors.Is(err, fs.ErrNotExist) {
+		return api.JobOutput{}, nil
+	}
+	if err != nil {
+		return api.JobOutput{}, err
+	}
+	defer file.Close()
+	length, err := file.Seek(0, io.SeekEnd)
+	if err != nil {
+		return api.JobOutput{}, err
+	}
+	if offset < 0 {
+		offset = max(length-api.MaxText, 0)
+	}
+	text, err := io.ReadAll(io.NewSectionReader(file, offset, api.MaxText))
+	text = text[:len(text)-recording.PartialRune(text)]
+	return api.JobOutput{Output: string(text), Offset: offset, Next: offset + int64(len(text))}, err
+}

@@ -1,0 +1,48 @@
+package tmux
+
+import (
+	"context"
+	"errors"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/worker/holder"
+	"github.com/andon/andon/internal/worker/runtime"
+)
+
+// These calls go straight to the session's holder.
+
+func (r *Runtime) withHolder(id string, use func(holder.Client) error) error {
+	s, err := r.server(id)
+	if err != nil {
+		return err
+	}
+	return use(s.holder)
+}
+
+func (r *Runtime) Wait(ctx context.Context, id string, report func(runtime.State)) (last runtime.State, err error) {
+	err = r.withHolder(id, func(h holder.Client) error {
+		last, err = h.Wait(ctx, report)
+		return err
+	})
+	return last, err
+}
+
+func (r *Runtime) Stop(ctx context.Context, id string) error {
+	err := r.withHolder(id, func(h holder.Client) error { return h.Stop(ctx) })
+	if errors.Is(err, runtime.ErrGone) {
+		return nil
+	}
+	return err
+}
+
+func (r *Runtime) Instruct(ctx context.Context, id string, instruction api.Instruction) error {
+	return r.withHolder(id, func(h holder.Client) error { return h.Instruct(ctx, instruction) })
+}
+
+func (r *Runtime) Deltas(ctx context.Context, id string, send func(api.Delta) error) error {
+	return r.withHolder(id, func(h holder.Client) error { return h.Deltas(ctx, send) })
+}
+
+func (r *Runtime) Announce(ctx context.Context, id string, input api.Input) error {
+	return r.withHolder(id, func(h holder.Client) error { return h.Typed(ctx, input) })
+}
