@@ -7,6 +7,9 @@ import "encoding/json"
 // while the core is down, and it can't reach another session or answer anything.
 const DeskVariable = "ANDON_DESK"
 
+// MaxDeskCall is the most bytes in a DeskCall. JSON can take six for one.
+const MaxDeskCall = 8 * MaxText
+
 // DeskCall is the line of JSON that a program sends there. One field is set.
 // Hanging up before the reply withdraws the call.
 type DeskCall struct {

@@ -140,7 +140,10 @@ func (c *Client) open(ctx context.Context, r request) (*http.Response, error) {
 
 func (r request) build(ctx context.Context, core api.CoreFile) (*http.Request, error) {
 	var body bytes.Buffer
-	if r.body != nil {
+	contentType := "application/json"
+	if raw, ok := r.body.(rawBody); ok {
+		body, contentType = *bytes.NewBuffer(raw), "application/octet-stream"
+	} else if r.body != nil {
 		encoder := json.NewEncoder(&body)
 		encoder.SetEscapeHTML(false) // escaping could push a message of the allowed size past the body limit
 		if err := encoder.Encode(r.body); err != nil {
@@ -156,7 +159,7 @@ func (r request) build(ctx context.Context, core api.CoreFile) (*http.Request, e
 		req.Header.Set("Authorization", "Bearer "+core.Token)
 	}
 	if r.body != nil {
-		req.Header.Set("Content-Type", "application/json")
+		req.Header.Set("Content-Type", contentType)
 	}
 	if r.accept != "" {
 		req.Header.Set("Accept", r.accept)

@@ -84,6 +84,7 @@ func (a *app) commands(runtimes serve.Runtimes) *cobra.Command {
 
 	addGroup(root, "Sessions:", a.newCommand(), a.lsCommand(), a.showCommand(), a.sendCommand(), a.attachCommand(), a.logsCommand(),
 		a.diffCommand(), a.waitCommand(), a.cancelCommand(), a.stopCommand(), a.resumeCommand(), a.rmCommand())
+	addGroup(root, "Inside a session:", a.reportCommand(), a.askCommand(), a.hookCommand())
 	addGroup(root, "The core:", a.serveCommand(runtimes), a.shutdownCommand(), a.doctorCommand())
 	root.AddCommand(a.versionCommand(), a.completionCommand())
 	return root

@@ -12,8 +12,8 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// maxRequest bounds a line from either socket. JSON can take six bytes for one.
-const maxRequest = 8 * api.MaxText
+// maxRequest bounds a line from either socket.
+const maxRequest = api.MaxDeskCall
 
 // request is the one line of JSON that a worker sends on a connection. A holder
 // can be older than its worker, so requests are only ever added.

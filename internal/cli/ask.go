@@ -1,0 +1,54 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/client"
+)
+
+func (a *app) askCommand() *cobra.Command {
+	var options []string
+	cmd := &cobra.Command{
+		Use:   "ask TEXT...",
+		Short: "Ask the operator a question, and print the answer",
+		Long: "Put a question in the operator's inbox, wait, and print the answer.\n" +
+			"It fails if the question is denied or withdrawn. Interrupting it withdraws the question.",
+		Example: `  db=$(andon ask "Which database?" --option postgres --option sqlite)`,
+		Args:    cobra.MinimumNArgs(1),
+		RunE: a.run(func(ctx context.Context, args []string) error {
+			return a.ask(ctx, api.DeskCall{Ask: strings.Join(args, " "), Options: options})
+		}),
+	}
+	cmd.Flags().StringArrayVar(&options, "option", nil, "an `answer` to offer; may be repeated")
+	return cmd
+}
+
+func (a *app) ask(ctx context.Context, question api.DeskCall) error {
+	reply, err := client.CallDesk(ctx, question)
+	if err != nil {
+		return err
+	}
+	answer := reply.Answer
+	if a.json {
+		a.printJSON(answer)
+	}
+	switch {
+	case answer.Decision == api.Deny:
+		return errors.New(strings.TrimSuffix("the question was denied: "+answer.Text, ": "))
+	case a.json:
+	case isTerminal(os.Stdout):
+		for line := range strings.SplitSeq(answer.Text, "\n") {
+			a.printf("%s", line)
+		}
+	default:
+		fmt.Fprintln(a.stdout, answer.Text) // A script gets it exactly.
+	}
+	return nil
+}

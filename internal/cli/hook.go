@@ -1,0 +1,105 @@
+package cli
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/client"
+)
+
+// maxHook leaves room in a call for what goes around the payload.
+const maxHook = api.MaxDeskCall - 1024
+
+func (a *app) hookCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:    "hook",
+		Short:  "Pass an agent's hook to its session",
+		Hidden: true,
+		// Agents take a hook's exit code as a verdict, so ours is always zero.
+		DisableFlagParsing: true,
+		Run: func(cmd *cobra.Command, _ []string) {
+			if err := passHook(cmd.Context()); err != nil {
+				a.report(err)
+			}
+		},
+	}
+}
+
+func passHook(ctx context.Context) error {
+	if isTerminal(os.Stdin) {
+		return errors.New("this is for an agent's hooks, which give it JSON on stdin")
+	}
+	// All of it is read even with no desk, so that the agent's write does not fail.
+	payload, err := io.ReadAll(os.Stdin)
+	if err != nil {
+		return err
+	}
+	if !json.Valid(payload) {
+		return errors.New("the hook's input is not JSON")
+	}
+	if payload, err = fitHook(payload, maxHook); err != nil {
+		return err
+	}
+	reply, err := client.CallDesk(ctx, api.DeskCall{Hook: payload})
+	if err == nil && len(reply.Hook) > 0 {
+		_, err = os.Stdout.Write(append(reply.Hook, '\n'))
+	}
+	return err
+}
+
+// fitHook cuts a payload's longest strings until it is within the limit. The
+// input of a tool that has yet to run stays whole, since nobody may approve what
+// they were not shown. If that alone is too large, the agent is left to ask by itself.
+func fitHook(payload []byte, limit int) ([]byte, error) {
+	if len(payload) <= limit {
+		return payload, nil
+	}
+	var fields map[string]any
+	decoder := json.NewDecoder(bytes.NewReader(payload))
+	decoder.UseNumber()
+	if err := decoder.Decode(&fields); err != nil {
+		return nil, err
+	}
+	event, _ := fields["hook_event_name"].(string)
+	const shortest = 4096 // longer than any name, id or path
+	for longest := limit / 2; longest >= shortest; longest /= 4 {
+		for name, value := range fields {
+			if name != "tool_input" || strings.HasPrefix(event, "PostToolUse") {
+				fields[name] = cutStrings(value, longest)
+			}
+		}
+		var fitted bytes.Buffer
+		encoder := json.NewEncoder(&fitted)
+		encoder.SetEscapeHTML(false)
+		if err := encoder.Encode(fields); err != nil || fitted.Len() <= limit {
+			return fitted.Bytes(), err
+		}
+	}
+	return nil, api.TooLarge("the hook's input is larger than the limit of %d bytes", limit)
+}
+
+func cutStrings(value any, longest int) any {
+	switch value := value.(type) {
+	case string:
+		if len(value) > longest {
+			return strings.ToValidUTF8(value[:longest], "") + "…"
+		}
+	case []any:
+		for i, item := range value {
+			value[i] = cutStrings(item, longest)
+		}
+	case map[string]any:
+		for name, item := range value {
+			value[name] = cutStrings(item, longest)
+		}
+	}
+	return value
+}

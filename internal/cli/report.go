@@ -1,0 +1,25 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/client"
+)
+
+func (a *app) reportCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "report working|prompting|idle|done",
+		Short: "Say what this session is doing",
+		Long: "Say what this session is doing. From then on its status is no longer guessed.\n" +
+			"done is idle, and also says that the work is finished.",
+		ValidArgs: []string{string(api.Working), string(api.Prompting), string(api.Idle), api.ReportDone},
+		Args:      cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs),
+		RunE: a.run(func(ctx context.Context, args []string) error {
+			_, err := client.CallDesk(ctx, api.DeskCall{Report: args[0]})
+			return err
+		}),
+	}
+}
