@@ -49,6 +49,7 @@ func TestAFileReadsTheSameHoweverItWasSaved(t *testing.T) {
 		AllowedHosts:      []string{"andon.example.com", "::2"},
 		AllowedOrigins:    []string{"https://ui.example.com", "http://localhost:5173"},
 		RecordingLimitMiB: 8,
+		StallAfterSeconds: config.DefaultStallAfterSeconds,
 		Agents: map[string]config.Agent{
 			"mine":   {Command: []string{"/home/me/bin/my-agent", "~/kept"}, Protocol: "terminal", Env: map[string]string{"Key": "é"}},
 			"claude": {Env: map[string]string{"NO_COLOR": "1"}},
@@ -77,7 +78,7 @@ func TestAMissingFileIsAnErrorOnlyIfItWasNamed(t *testing.T) {
 
 	got, err := config.Load(path, false)
 	require.NoError(t, err)
-	assert.Equal(t, config.Config{RecordingLimitMiB: 256}, got)
+	assert.Equal(t, config.Config{RecordingLimitMiB: 256, StallAfterSeconds: 300}, got)
 
 	_, err = config.Load(path, true)
 	assert.ErrorContains(t, err, path)

@@ -65,7 +65,7 @@ func TestEnvValuesReachTheWorkerAndNeverTheLog(t *testing.T) {
 	env := map[string]string{"KEY": "hunter2"}
 	w, id := f.register("w"), f.create(api.NewSession{Env: env})
 	task := w.take()
-	assert.Equal(t, env, task.Start.Env)
+	assert.Equal(t, env, task.Env)
 	files := f.filesHolding("hunter2")
 	require.Len(t, files, 1)
 	info, err := os.Stat(files[0])

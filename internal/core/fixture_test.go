@@ -166,5 +166,5 @@ func (w *standIn) run() string {
 }
 
 func (w *standIn) deliver(task api.Task) error {
-	return w.finish(task, api.MessageSettled{ID: task.Deliver.MessageID, State: api.MessageDelivered})
+	return w.finish(task, api.MessageSettled{ID: task.Instruct.Deliver.MessageID, State: api.MessageDelivered})
 }

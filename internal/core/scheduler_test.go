@@ -56,10 +56,10 @@ func TestASessionsTasksGoOutOneAtATimeAndInOrder(t *testing.T) {
 	require.NoError(t, err)
 
 	first := w.take()
-	assert.Equal(t, "hello", first.Deliver.Text)
+	assert.Equal(t, "hello", first.Instruct.Deliver.Text)
 	w.assertNoTask()
 	require.NoError(t, w.deliver(first))
-	assert.NotNil(t, w.take().Interrupt)
+	assert.True(t, w.take().Instruct.Cancel)
 }
 
 func TestHeartbeatsKeepALease(t *testing.T) {
@@ -112,7 +112,7 @@ func TestRegisteringAgainFencesTheEarlierLife(t *testing.T) {
 	held := old.take()
 	current := f.register("w")
 
-	assert.Equal(t, []api.RunRef{{SessionID: running, Run: 1}}, current.Runs)
+	assert.Equal(t, []api.LiveRun{{RunRef: api.RunRef{SessionID: running, Run: 1}}}, current.Runs)
 	_, err := f.Poll(f.ctx, old.Worker)
 	f.assertCode(api.CodeStale, err)
 	f.assertCode(api.CodeStale, old.heartbeat())
@@ -155,7 +155,7 @@ func TestASilentWorkersSessionIsUnreachableUntilItIsBack(t *testing.T) {
 	assert.True(t, f.snapshot(id).Session.StatusGuessed)
 	assert.True(t, f.Workers().Workers[0].Online)
 	assert.NoError(t, f.Input(f.ctx, "operator", "2", id, api.Input{Keys: "a"}))
-	assert.Equal(t, "for later", w.take().Deliver.Text)
+	assert.Equal(t, "for later", w.take().Instruct.Deliver.Text)
 }
 
 func TestAStrayReportDoesNotMakeASilentWorkersSessionLookAlive(t *testing.T) {
@@ -168,7 +168,7 @@ func TestAStrayReportDoesNotMakeASilentWorkersSessionLookAlive(t *testing.T) {
 	assert.Equal(t, api.Unreachable, f.status(id))
 }
 
-func TestAMessageInALostWorkersHandsIsUncertainAndNeverResent(t *testing.T) {
+func TestAMessageInALostWorkersHandsComesAgainUnderTheSameID(t *testing.T) {
 	for name, loseAndReturn := range map[string]func(*standIn) *standIn{
 		"by silence": func(w *standIn) *standIn {
 			w.f.outlast()
@@ -184,19 +184,48 @@ func TestAMessageInALostWorkersHandsIsUncertainAndNeverResent(t *testing.T) {
 			f := newFixture(t)
 			w := f.register("w")
 			id := w.run()
-			f.send(id, "first")
-			f.send(id, "second")
-			inDoubt := w.take()
+			f.send(id, "hello")
+			lost := w.take()
 			w = loseAndReturn(w)
 
-			f.assertCode(api.CodeStale, w.deliver(inDoubt))
-			next := w.take()
-			assert.Equal(t, "second", next.Deliver.Text)
-			require.NoError(t, w.deliver(next))
+			f.assertCode(api.CodeStale, w.deliver(lost))
+			again := w.take()
+			assert.Equal(t, lost.ID, again.ID, "by which the holder knows it for a repeat")
+			require.NoError(t, w.deliver(again))
 			w.assertNoTask()
-			assert.Equal(t, []api.MessageState{api.MessageUncertain, api.MessageDelivered}, f.messageStates(id))
+			assert.Equal(t, []api.MessageState{api.MessageDelivered}, f.messageStates(id))
 		})
 	}
+}
+
+func TestEachStretchOfAJournalIsTakenOnce(t *testing.T) {
+	f := newFixture(t)
+	w := f.register("w")
+	run := api.RunRef{SessionID: w.run(), Run: 1}
+	carry := func(from, to int64) error {
+		return f.Report(f.ctx, w.Worker, api.Report{RunRef: run, Journal: &api.Span{From: from, To: to}, Events: []api.Payload{api.TurnStarted{}}})
+	}
+	require.NoError(t, carry(0, 10))
+	require.NoError(t, carry(0, 10))
+	f.assertCode("journal_gap", carry(20, 30))
+	f.restart()
+	w = f.register("w")
+
+	assert.Equal(t, []api.LiveRun{{RunRef: run, Journal: 10}}, w.Runs)
+	require.NoError(t, carry(10, 20))
+	assert.Len(t, f.events("turn.started"), 2)
+}
+
+func TestAJobHoldsUpNoOtherTask(t *testing.T) {
+	f := newFixture(t)
+	w := f.register("w")
+	id := w.run()
+	_, err := f.StartJob(f.ctx, operator, id, api.NewJob{Command: api.Command{"make"}})
+	require.NoError(t, err)
+	f.send(id, "hello")
+
+	assert.NotNil(t, w.take().Job)
+	assert.NotNil(t, w.take().Instruct)
 }
 
 func TestAMessageThatNoWorkerHasTakenSurvivesARestart(t *testing.T) {

@@ -19,6 +19,7 @@ type history struct {
 	tasks    []api.Work
 	reports  []api.Report // any may be sent again
 	messages int
+	asked    int
 	handed   []int // the messages that were given to a worker
 }
 
@@ -28,8 +29,8 @@ func (h *history) commit(change Change, refusal error) {
 	}
 	h.state, h.log, h.tasks = change.next, append(h.log, change.Events...), append(h.tasks, change.Tasks...)
 	for _, work := range change.Tasks {
-		if work.Deliver != nil {
-			number, _ := strconv.Atoi(work.Deliver.MessageID)
+		if delivers(work) {
+			number, _ := strconv.Atoi(work.Instruct.Deliver.MessageID)
 			h.handed = append(h.handed, number)
 		}
 	}
@@ -38,7 +39,7 @@ func (h *history) commit(change Change, refusal error) {
 func (h *history) report(events ...api.Payload) {
 	report := api.Report{RunRef: h.state.RunRef(), Events: events}
 	h.reports = append(h.reports, report)
-	h.commit(h.state.Observe(worker, report))
+	h.commit(h.state.Observe(worker, report, nil))
 }
 
 func (h *history) nextTask(t *rapid.T) api.Work {
@@ -52,36 +53,51 @@ func (h *history) nextTask(t *rapid.T) api.Work {
 
 func (h *history) send(*rapid.T) {
 	h.messages++
-	h.commit(h.state.Send(strconv.Itoa(h.messages), "hi"))
+	h.commit(h.state.Send(strconv.Itoa(h.messages), api.NewMessage{Text: "hi"}))
 }
 
 func (h *history) doTask(t *rapid.T) {
 	switch work := h.nextTask(t); {
 	case work.Start != nil:
 		h.report(assigned, launched, idle)
-	case work.Deliver != nil:
-		h.report(api.MessageSettled{ID: work.Deliver.MessageID, State: api.MessageDelivered})
+	case delivers(work):
+		h.report(api.MessageSettled{ID: work.Instruct.Deliver.MessageID, State: api.MessageDelivered})
 	case work.Stop != nil:
 		h.report(exited)
 	}
 }
 
-func (h *history) loseLease(t *rapid.T) {
-	work := h.nextTask(t)
-	change, retry := h.state.LeaseLost(work)
-	if retry {
-		require.Nil(t, work.Deliver, "a delivery may have been typed")
-		require.Nil(t, work.Interrupt, "an interrupt may have been typed")
-		h.tasks = slices.Insert(h.tasks, 0, work)
+func (h *history) ask(t *rapid.T) {
+	h.asked++
+	kind := rapid.SampledFrom([]api.EscalationKind{api.Approval, api.Question, api.Alert}).Draw(t, "kind")
+	h.journal(api.EscalationOpened{Request: api.Request{ID: strconv.Itoa(h.asked), Kind: kind}})
+}
+
+func (h *history) respond(t *rapid.T) {
+	if len(h.state.Waiting) == 0 {
+		t.Skip("nothing waits")
 	}
-	h.commit(change, nil)
+	waiting := rapid.SampledFrom(h.state.Waiting).Draw(t, "escalation")
+	escalation := api.Escalation{Request: api.Request{ID: waiting.ID, Kind: waiting.Kind}, State: api.EscalationOpen}
+	h.commit(h.state.Respond(escalation, api.Response{Answer: api.Answer{Decision: api.Deny}}, ""))
+}
+
+func (h *history) endTurn(t *rapid.T) {
+	h.journal(api.TurnFinished{Outcome: rapid.SampledFrom([]api.Outcome{api.OutcomeCompleted, api.OutcomeFailed}).Draw(t, "outcome")})
+}
+
+// journal reports what a holder wrote, which the core takes only once.
+func (h *history) journal(event api.Payload) {
+	if h.state.Status.Running() {
+		h.commit(h.state.Observe(worker, api.Report{RunRef: h.state.RunRef(), Events: []api.Payload{event}}, nil))
+	}
 }
 
 func (h *history) resend(t *rapid.T) {
 	if len(h.reports) == 0 {
 		t.Skip("no report")
 	}
-	h.commit(h.state.Observe(worker, rapid.SampledFrom(h.reports).Draw(t, "report")))
+	h.commit(h.state.Observe(worker, rapid.SampledFrom(h.reports).Draw(t, "report"), nil))
 }
 
 func (h *history) check(t *rapid.T) {
@@ -90,6 +106,10 @@ func (h *history) check(t *rapid.T) {
 	for _, payload := range h.log {
 		replayed, _ = replayed.Apply(api.Event{Payload: payload})
 		switch e := payload.(type) {
+		case api.WorkFinished:
+			require.Empty(t, replayed.Outbox, "work is finished while a message waits")
+			require.Empty(t, replayed.Waiting, "work is finished while a human is needed")
+			require.NotEqual(t, api.OutcomeFailed, e.Outcome)
 		case api.MessageDispatched:
 			dispatches[e.ID]++
 			require.Equal(t, 1, dispatches[e.ID]+settlements[e.ID], "message %s was dispatched again, or after its end", e.ID)
@@ -102,7 +122,7 @@ func (h *history) check(t *rapid.T) {
 	require.IsIncreasing(t, h.handed, "each message is handed over once, in order")
 	require.Len(t, h.handed, len(dispatches))
 
-	delivering := slices.ContainsFunc(h.tasks, func(work api.Work) bool { return work.Deliver != nil })
+	delivering := slices.ContainsFunc(h.tasks, delivers)
 	if h.state.Status == api.Ended || h.state.Status.Running() && !h.state.Stopping {
 		require.True(t, delivering || len(h.state.Outbox) == 0, "messages %v are stuck", h.state.Outbox)
 	}
@@ -115,12 +135,15 @@ func TestAnyHistoryReplaysToItsStateAndHandsEachMessageOverAtMostOnce(t *testing
 	}
 	rapid.Check(t, func(t *rapid.T) {
 		h := &history{messages: 1}
-		h.commit(Create(api.NewSession{Prompt: "hi"}, "1"))
+		h.commit(Create(api.NewSession{Prompt: "hi"}, Origin{PromptID: "1"}))
 		t.Repeat(map[string]func(*rapid.T){
 			"":            h.check,
 			"send":        h.send,
 			"do task":     h.doTask,
-			"lose lease":  h.loseLease,
+			"ask":         h.ask,
+			"respond":     h.respond,
+			"start turn":  func(*rapid.T) { h.journal(api.TurnStarted{}) },
+			"end turn":    h.endTurn,
 			"resend":      h.resend,
 			"cancel":      func(*rapid.T) { h.commit(h.state.Cancel()) },
 			"stop":        func(*rapid.T) { h.commit(h.state.Stop()) },

@@ -25,8 +25,7 @@ var (
 	readOnly    = after(starting, api.SessionLaunched{}, idle)
 	unreachable = after(running, silent)
 	ended       = after(running, exited)
-	// delivering has one message on its way, and one behind it.
-	delivering = after(running, api.MessageCreated{ID: "1"}, api.MessageDispatched{ID: "1"}, api.MessageCreated{ID: "2"})
+	delivering  = after(running, written("1"), api.MessageDispatched{ID: "1"})
 )
 
 func after(s Session, events ...api.Payload) Session {
@@ -47,8 +46,9 @@ func outline(change Change, err error) string {
 	}
 	for _, work := range change.Tasks {
 		for name, is := range map[string]bool{
-			"start": work.Start != nil, "deliver": work.Deliver != nil, "interrupt": work.Interrupt != nil,
-			"stop": work.Stop != nil, "remove": work.Remove != nil,
+			"start": work.Start != nil, "deliver": delivers(work), "interrupt": work.Instruct != nil && work.Instruct.Cancel,
+			"answer": work.Instruct != nil && work.Instruct.Answer != nil,
+			"stop":   work.Stop != nil, "remove": work.Remove != nil,
 		} {
 			if is {
 				words = append(words, "->", name)
@@ -58,15 +58,19 @@ func outline(change Change, err error) string {
 	return strings.Join(words, " ")
 }
 
+func delivers(work api.Work) bool { return work.Instruct != nil && work.Instruct.Deliver != nil }
+
+func written(id string) api.Payload { return api.MessageCreated{ID: id, Role: api.RoleUser} }
+
 func send(text string) func(Session) (Change, error) {
-	return func(s Session) (Change, error) { return s.Send("new", text) }
+	return func(s Session) (Change, error) { return s.Send("new", api.NewMessage{Text: text}) }
 }
 
 func remove(s Session) (Change, error) { return s.Remove(api.RemoveOptions{}) }
 
 func observe(events ...api.Payload) func(Session) (Change, error) {
 	return func(s Session) (Change, error) {
-		return s.Observe(worker, api.Report{RunRef: api.RunRef{Run: 1}, Events: events})
+		return s.Observe(worker, api.Report{RunRef: api.RunRef{Run: 1}, Events: events}, nil)
 	}
 }
 
@@ -89,7 +93,7 @@ func TestRequestsDependOnTheState(t *testing.T) {
 		{"a message goes at once to a running program", running, send("hi"), "message.created message.dispatched -> deliver"},
 		{"a message waits for the start", starting, send("hi"), "message.created"},
 		{"a message waits for a silent worker", unreachable, send("hi"), "message.created"},
-		{"a message waits for the one before it", delivering, send("hi"), "message.created"},
+		{"a message follows the one before it", delivering, send("hi"), "message.created message.dispatched -> deliver"},
 		{"a message is not typed into a program that is being stopped", after(running, api.StopRequested{}), send("hi"), "message.created"},
 		{"an ended session takes no message", ended, send("hi"), "refused: session_ended"},
 		{"a read-only session takes no message", readOnly, send("hi"), "refused: unsupported"},
@@ -98,14 +102,14 @@ func TestRequestsDependOnTheState(t *testing.T) {
 		{"a message can't break out of its paste", running, send("a" + api.PasteEnd + "b"), "refused: bad_text"},
 
 		{"cancel interrupts", running, Session.Cancel, "turn.cancelled -> interrupt"},
-		{"cancel drops only the message that has not left", delivering, Session.Cancel, "turn.cancelled message.settled -> interrupt"},
+		{"cancel drops only the message that has not left", after(delivering, silent, written("2")), Session.Cancel, "turn.cancelled message.settled -> interrupt"},
 		{"cancel ends a queued session", queued, Session.Cancel, "session.ended"},
 		{"cancel stops a starting session", starting, Session.Cancel, "stop.requested -> stop"},
 		{"cancel stops one whose worker went silent in the start", after(starting, silent), Session.Cancel, "stop.requested -> stop"},
 		{"a read-only session can't be interrupted", readOnly, Session.Cancel, "refused: unsupported"},
 		{"an ended session has no turn", ended, Session.Cancel, "refused: session_ended"},
 
-		{"stop needs no worker for a queued session", after(queued, api.MessageCreated{ID: "1"}), Session.Stop, "message.settled session.ended"},
+		{"stop needs no worker for a queued session", after(queued, written("1")), Session.Stop, "message.settled session.ended"},
 		{"stop leaves the end to the worker", running, Session.Stop, "stop.requested -> stop"},
 		{"stop waits for a silent worker", unreachable, Session.Stop, "stop.requested -> stop"},
 		{"an ended session can't be stopped", ended, Session.Stop, "refused: session_ended"},
@@ -124,17 +128,17 @@ func TestReportsCountOnlyWhenTheyAreNews(t *testing.T) {
 	checkRules(t, []ruleCase{
 		{"a start is logged", queued, observe(assigned, launched, idle), "session.assigned session.launched session.status"},
 		{"a resent start is not", running, observe(assigned, launched, idle), ""},
-		{"coming up sends the waiting message", after(starting, api.MessageCreated{ID: "1"}), observe(launched, idle),
+		{"coming up sends the waiting message", after(starting, written("1")), observe(launched, idle),
 			"session.launched session.status message.dispatched -> deliver"},
-		{"settling a message sends the next", delivering, observe(delivered, delivered), "message.settled message.dispatched -> deliver"},
-		{"the end fails the message that has not left", delivering, observe(exited), "message.settled session.ended"},
-		{"the one that has left is settled after the end", after(delivering, exited), observe(delivered), "message.settled"},
+		{"a message is settled once", delivering, observe(delivered, delivered), "message.settled"},
+		{"the end settles every message", delivering, observe(exited), "message.settled session.ended"},
 		{"nothing revives an ended run", running, observe(exited, api.StatusChanged{Status: api.Working}, exited), "session.ended"},
 		{"an old run can't end the new one", resumed, observe(exited), ""},
 		{"an old run can't be claimed", resumed, observe(assigned), "refused: stale"},
 		{"a stopped session can't be claimed", after(queued, exited), observe(assigned), "refused: stale"},
 		{"another worker has no say", after(queued, api.SessionAssigned{Worker: "other"}), observe(exited), "refused: stale"},
 		{"a worker can't make a client's requests", running, observe(api.StopRequested{}, api.SessionResumed{}), ""},
+		{"nor its rules", running, observe(api.RuleAdded{}, api.SessionConfigured{}, written("1")), ""},
 	})
 }
 
@@ -145,7 +149,7 @@ func TestAnEndAfterAStopIsCreditedToTheStop(t *testing.T) {
 }
 
 func TestAResumeForgetsTheEndAndThePrompt(t *testing.T) {
-	created, err := Create(api.NewSession{Prompt: "do it"}, "1")
+	created, err := Create(api.NewSession{Prompt: "do it"}, Origin{PromptID: "1"})
 	require.NoError(t, err)
 	require.Equal(t, "1", created.Tasks[0].Start.Prompt.MessageID)
 	s := after(after(Session{}, created.Events...), assigned, launched, api.SessionEnded{Reason: api.Failed, ExitCode: new(1), Error: "no"})
@@ -168,7 +172,7 @@ func TestANewSessionIsTitledByWhatItHas(t *testing.T) {
 		"shell in shop":               {Repo: "/code/shop"},
 		"vim in shop":                 {Repo: "/code/shop", Command: []string{"/usr/bin/vim", "a"}},
 	} {
-		change, err := Create(request, "1")
+		change, err := Create(request, Origin{PromptID: "1"})
 		require.NoError(t, err)
 		assert.Equal(t, want, after(Session{}, change.Events...).Title)
 	}
@@ -184,7 +188,7 @@ func TestABadNewSessionIsRefusedWithoutItsSecrets(t *testing.T) {
 		"bad_env":               {Env: map[string]string{"KEY=hunter2": "hunter2"}},
 		"empty_message":         {Prompt: " "},
 	} {
-		_, err := Create(request, "1")
+		_, err := Create(request, Origin{PromptID: "1"})
 		require.True(t, api.HasCode(err, code), "want %s, got %v", code, err)
 		assert.NotContains(t, err.Error(), "hunter2")
 	}

@@ -72,7 +72,7 @@ func (f *fixture) events(query api.EventQuery) api.EventPage {
 }
 
 func (f *fixture) sessions(cursor string, limit int) api.SessionPage {
-	return read(f, func(v View) (api.SessionPage, error) { return v.Sessions(cursor, limit) })
+	return read(f, func(v View) (api.SessionPage, error) { return v.Sessions("", cursor, limit) })
 }
 
 func ids(page api.SessionPage) (ids []string) {

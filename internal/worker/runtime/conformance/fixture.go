@@ -17,6 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/worker/agent/desk"
 	"github.com/andon/andon/internal/worker/recording"
 	"github.com/andon/andon/internal/worker/runtime"
 )
@@ -97,6 +98,7 @@ func (f *fixture) session(id, script string) *session {
 		Env:            []string{"PATH=" + os.Getenv("PATH")},
 		Size:           api.Size{Cols: 80, Rows: 24},
 		RecordingLimit: 64 << 20,
+		Agent:          desk.Brief{Protocol: api.ProtocolTerminal, Plain: true, StallAfter: time.Hour},
 	}}
 }
 

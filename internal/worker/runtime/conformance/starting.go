@@ -114,9 +114,9 @@ func statesFollowTheProgram(f *fixture) {
 		reached func(runtime.State) bool
 		file    string
 	}{
-		{func(s runtime.State) bool { return !s.Began && !s.Ready }, "gate"},
-		{func(s runtime.State) bool { return s.Began && s.Ready && s.Busy }, "quiet"},
-		{func(s runtime.State) bool { return s.Began && s.Ready && !s.Busy }, "end"},
+		{func(s runtime.State) bool { return !s.SetUp }, "gate"},
+		{func(s runtime.State) bool { return s.SetUp && s.Journal > 0 && s.Busy }, "quiet"},
+		{func(s runtime.State) bool { return s.SetUp && s.Journal > 0 && !s.Busy }, "end"},
 	}
 	last, err := f.Wait(f.ctx, s.id, func(state runtime.State) {
 		if len(steps) > 0 && steps[0].reached(state) {
@@ -132,11 +132,11 @@ func statesFollowTheProgram(f *fixture) {
 func failedSetupIsQuoted(f *fixture) {
 	s := f.session("s", "echo ran >ran")
 	s.spec.Setup = `echo "the key $KEY was refused"; exit 3`
-	s.spec.Env, s.spec.Secrets = append(s.spec.Env, "KEY=hunter2"), []string{"hunter2"}
+	s.spec.Env, s.spec.Agent.Secrets = append(s.spec.Env, "KEY=hunter2"), []string{"hunter2"}
 	last := s.start().wait()
 
 	assert.Equal(f.t, api.Failed, last.End.Reason)
-	assert.False(f.t, last.Began)
+	assert.False(f.t, last.SetUp)
 	assert.Empty(f.t, s.file("ran"))
 	assert.Contains(f.t, last.LastOutput, "the key [hidden] was refused")
 	assert.NotContains(f.t, last.LastOutput+last.End.Error, "hunter2")
