@@ -20,6 +20,7 @@ const launchPatience = 10 * time.Second
 type Relay struct {
 	store     *store.Store
 	links     sync.Map // worker id -> api.Live
+	routes    sync.Map // session id -> route
 	unaudited sync.Map // nonces of inputs that were typed while the log could not be written
 }
 
@@ -62,8 +63,24 @@ func pastLaunch(s session.Session) bool {
 	return s.Launched || s.Status == api.Ended || s.Status == api.Unreachable
 }
 
+// route remembers a session's worker, to keep the store off the path of a key.
+type route struct {
+	worker   string
+	outdated <-chan struct{}
+}
+
 // workerOf finds the worker that has a session's terminal and files.
 func (r *Relay) workerOf(ctx context.Context, id string) (api.Live, error) {
+	remembered, _ := r.routes.Load(id)
+	if known, ok := remembered.(route); ok {
+		select {
+		case <-known.outdated:
+			r.routes.Delete(id)
+		default:
+			return r.link(known.worker)
+		}
+	}
+	outdated := r.store.Changed(store.SessionTopic(id))
 	patience, cancel := context.WithTimeout(ctx, launchPatience)
 	defer cancel()
 	s, err := r.await(patience, id, pastLaunch)
@@ -75,6 +92,7 @@ func (r *Relay) workerOf(ctx context.Context, id string) (api.Live, error) {
 	case !s.HasLaunched && s.Status == api.Ended:
 		return nil, api.Conflict(api.CodeNotStarted, "the session ended before it started")
 	}
+	r.routes.Store(id, route{s.Worker, outdated})
 	return r.link(s.Worker)
 }
 
