@@ -24,19 +24,23 @@ test: ## Run the Go, web and browser tests
 
 test-go: ## Run the Go tests alone
 	@scripts/need git tmux vim
+	@scripts/agents pi >/dev/null
 	go test ./...
 
 test-web: test-programs ## Run the web and browser tests alone
 	@scripts/need git tmux vim chromium npm-packages
+	@scripts/agents pi >/dev/null
 	cd web && npm test
 	cd web && npm run e2e
 
 test-programs: build
 	go build -o bin/andon-standin ./e2e/standin
 	go build -o bin/puppet ./e2e/puppet
+	go build -o bin/scripted-model ./e2e/model/serve
 
 test-all: ## Run what make test leaves out: the heavy tests and the race detector
 	@scripts/need git tmux vim cc
+	@scripts/agents all >/dev/null
 	scripts/test-heavy
 	CGO_ENABLED=1 go test -race ./client/... ./internal/...
 
@@ -62,4 +66,5 @@ check-generated: ## Fail if generated files are stale, or go.mod is untidy
 
 bench: test-programs ## Measure speed and memory against their peers; ARGS are flags for ./bench
 	@scripts/need git tmux
+	@scripts/agents pi >/dev/null
 	scripts/tool --with ttyd go run ./bench $(ARGS)

@@ -30,6 +30,7 @@ type Andon struct {
 	Config string   // the config file
 	Repo   string   // a repository with README.md committed on main; commands run in it
 	Env    []string // of every process that is started from now on; the last value of a name wins
+	Model  *Model   // set by WithAgents
 
 	// Set once a core runs. They stay valid across Restart.
 	URL    string

@@ -1,0 +1,38 @@
+package model
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+)
+
+// The models that SetUpPi gives Pi.
+const (
+	PiPriced   = "scripted/priced" // the default; a reply of DefaultUsage costs PiReplyUSD
+	PiOther    = "scripted/other"  // with the same prices
+	PiUnpriced = "scripted/unpriced"
+
+	PiReplyUSD = 0.0045
+)
+
+// PiEnv keeps Pi off the network.
+var PiEnv = []string{"PI_OFFLINE=1", "PI_TELEMETRY=0"}
+
+// SetUpPi points the Pi of a home folder at the model that listens on url.
+func SetUpPi(home, url string) error {
+	dir := filepath.Join(home, ".pi", "agent")
+	prices := object{"input": 3, "output": 15, "cacheRead": 0, "cacheWrite": 0}
+	models := object{"providers": object{"scripted": object{
+		"baseUrl": url + "/v1", "api": "openai-completions", "apiKey": "dummy",
+		"models": []object{{"id": "priced", "cost": prices}, {"id": "other", "cost": prices}, {"id": "unpriced"}},
+	}}}
+	settings := object{
+		"defaultProvider": "scripted", "defaultModel": "priced",
+		"retry": object{"baseDelayMs": 10},
+	}
+	return errors.Join(
+		os.MkdirAll(dir, 0o700),
+		os.WriteFile(filepath.Join(dir, "models.json"), []byte(encode(models)), 0o600),
+		os.WriteFile(filepath.Join(dir, "settings.json"), []byte(encode(settings)), 0o600),
+	)
+}
