@@ -23,6 +23,8 @@ type format interface {
 // formats is keyed by how a request's path ends.
 var formats = map[string]format{
 	"/chat/completions": chatCompletions{},
+	"/messages":         anthropicMessages{},
+	"/responses":        responses{},
 }
 
 // object is JSON on its way out.
