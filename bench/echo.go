@@ -91,7 +91,6 @@ func ttydEcho(ctx context.Context, box *sandbox) (trial, error) {
 	}
 	var socket *websocket.Conn
 	dial := func() (err error) {
-		//nolint:bodyclose // the library closes it
 		socket, _, err = websocket.Dial(ctx, "ws://127.0.0.1:"+port+"/ws", &websocket.DialOptions{Subprotocols: []string{"tty"}})
 		return err
 	}

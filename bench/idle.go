@@ -209,7 +209,7 @@ func childTime(pid int) (time.Duration, error) {
 	}
 	const tick, childrenField = 10 * time.Millisecond, 13
 	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
-	var user, system time.Duration
+	var user, system int
 	_, err = fmt.Sscan(strings.Join(fields[childrenField:], " "), &user, &system)
-	return (user + system) * tick, err
+	return time.Duration(user+system) * tick, err
 }

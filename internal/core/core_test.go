@@ -14,7 +14,9 @@ import (
 	"github.com/andon/andon/api"
 )
 
-func (f *fixture) filesHolding(secret string) (paths []string) {
+const secret = "hunter2"
+
+func (f *fixture) filesWithSecret() (paths []string) {
 	require.NoError(f.t, filepath.WalkDir(f.options.DataDir, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
@@ -36,7 +38,7 @@ func TestADataFolderHasOneCore(t *testing.T) {
 
 func TestANonceActsOnceAtTheSameMomentAndAcrossARestart(t *testing.T) {
 	f := newFixture(t)
-	caller, request := Caller{Actor: "operator", Nonce: "n"}, api.NewSession{Env: map[string]string{"KEY": "hunter2"}}
+	caller, request := Caller{Actor: "operator", Nonce: "n"}, api.NewSession{Env: map[string]string{"KEY": secret}}
 	answers := make([]api.Session, 10)
 	var calls sync.WaitGroup
 	for i := range answers {
@@ -57,16 +59,16 @@ func TestANonceActsOnceAtTheSameMomentAndAcrossARestart(t *testing.T) {
 	_, err = f.CreateSession(f.ctx, caller, api.NewSession{Title: "another"})
 	assert.ErrorIs(t, err, api.ErrNonceReused)
 	assert.Len(t, f.events("session.created"), 1)
-	assert.Len(t, f.filesHolding("hunter2"), 1)
+	assert.Len(t, f.filesWithSecret(), 1)
 }
 
 func TestEnvValuesReachTheWorkerAndNeverTheLog(t *testing.T) {
 	f := newFixture(t)
-	env := map[string]string{"KEY": "hunter2"}
+	env := map[string]string{"KEY": secret}
 	w, id := f.register("w"), f.create(api.NewSession{Env: env})
 	task := w.take()
 	assert.Equal(t, env, task.Start.Env)
-	files := f.filesHolding("hunter2")
+	files := f.filesWithSecret()
 	require.Len(t, files, 1)
 	info, err := os.Stat(files[0])
 	require.NoError(t, err)
@@ -75,16 +77,16 @@ func TestEnvValuesReachTheWorkerAndNeverTheLog(t *testing.T) {
 	require.NoError(t, w.finish(task, api.SessionEnded{Reason: api.Failed}))
 	_, err = f.Remove(f.ctx, operator, id, api.RemoveOptions{})
 	require.NoError(t, err)
-	assert.Empty(t, f.filesHolding("hunter2"))
+	assert.Empty(t, f.filesWithSecret())
 }
 
 func TestEveryInputIsAuditedAndWhatWasTypedIsNotKept(t *testing.T) {
 	f := newFixture(t)
 	w := f.register("w")
 	id := w.run()
-	require.NoError(t, f.Input(f.ctx, "browser", "1", id, api.Input{Keys: "hunter2\r"}))
+	require.NoError(t, f.Input(f.ctx, "browser", "1", id, api.Input{Keys: secret + "\r"}))
 	f.assertCode(api.CodeUnsupported, f.Input(f.ctx, "operator", "2", id, api.Input{Mode: api.InputSignal, Keys: "SIGINT"}))
-	f.assertCode("unknown_key", f.Input(f.ctx, "operator", "3", id, api.Input{Mode: api.InputKeys, Keys: "hunter2"}))
+	f.assertCode("unknown_key", f.Input(f.ctx, "operator", "3", id, api.Input{Mode: api.InputKeys, Keys: secret}))
 
 	audits := f.events("input.sent")
 	require.Len(t, audits, 2)
@@ -92,7 +94,7 @@ func TestEveryInputIsAuditedAndWhatWasTypedIsNotKept(t *testing.T) {
 	assert.Equal(t, "browser", audits[0].Actor)
 	assert.Equal(t, api.InputSent{Mode: api.InputLiteral, Length: 8, Control: []string{"Enter"}}, audits[0].Payload)
 	assert.Equal(t, api.InputSent{Mode: api.InputSignal, Length: 6, Control: []string{"SIGINT"}, Failed: api.CodeUnsupported}, audits[1].Payload)
-	assert.Empty(t, f.filesHolding("hunter2"))
+	assert.Empty(t, f.filesWithSecret())
 }
 
 func TestARemovalAnswersWithItsWorkersWord(t *testing.T) {

@@ -88,13 +88,10 @@ func (s *standInStream) Close()                { s.cancel() }
 func screen(text string) api.Screen { return api.Screen{Data: []byte(text)} }
 func output(text string) api.Output { return api.Output{Data: []byte(text)} }
 
-// withHub runs in a bubble, where time is fake and a leaked goroutine fails the test.
-func withHub(t *testing.T, test func(t *testing.T, r *standIn, hub *Hub)) {
-	t.Helper()
-	synctest.Test(t, func(t *testing.T) {
-		r := &standIn{screen: screen("start")}
-		test(t, r, NewHub(r, "s"))
-	})
+// newHub is for use in a synctest bubble, where time is fake and a leaked goroutine fails the test.
+func newHub() (*Hub, *standIn) {
+	r := &standIn{screen: screen("start")}
+	return NewHub(r, "s"), r
 }
 
 func join(t *testing.T, hub *Hub) api.Viewer {
@@ -132,7 +129,8 @@ func expectLast(t *testing.T, v api.Viewer, want ...api.Frame) {
 }
 
 func TestViewersShareOneStreamWhichClosesAfterTheLast(t *testing.T) {
-	withHub(t, func(t *testing.T, r *standIn, hub *Hub) {
+	synctest.Test(t, func(t *testing.T) {
+		hub, r := newHub()
 		first, second := join(t, hub), join(t, hub)
 		require.Len(t, r.streams, 1)
 		first.Close()
@@ -147,7 +145,8 @@ func TestViewersShareOneStreamWhichClosesAfterTheLast(t *testing.T) {
 }
 
 func TestALateViewerGetsAScreenAndDisturbsNobody(t *testing.T) {
-	withHub(t, func(t *testing.T, r *standIn, hub *Hub) {
+	synctest.Test(t, func(t *testing.T) {
+		hub, r := newHub()
 		early := join(t, hub)
 		expect(t, early, screen("start"))
 		r.print("a")
@@ -162,7 +161,8 @@ func TestALateViewerGetsAScreenAndDisturbsNobody(t *testing.T) {
 }
 
 func TestASlowViewerGetsANewScreenAndSlowsNobody(t *testing.T) {
-	withHub(t, func(t *testing.T, r *standIn, hub *Hub) {
+	synctest.Test(t, func(t *testing.T) {
+		hub, r := newHub()
 		slow, fast := join(t, hub), join(t, hub)
 		expect(t, fast, screen("start"))
 		expect(t, slow, screen("start"))
@@ -180,7 +180,8 @@ func TestASlowViewerGetsANewScreenAndSlowsNobody(t *testing.T) {
 }
 
 func TestAResizeBringsANewScreenAndAStalledViewerKeepsFew(t *testing.T) {
-	withHub(t, func(t *testing.T, r *standIn, hub *Hub) {
+	synctest.Test(t, func(t *testing.T) {
+		hub, r := newHub()
 		stalled, reading := join(t, hub), join(t, hub)
 		expect(t, reading, screen("start"))
 		for cols := range 100 {
@@ -197,7 +198,8 @@ func TestAResizeBringsANewScreenAndAStalledViewerKeepsFew(t *testing.T) {
 }
 
 func TestTheEndLetsEachViewerFinish(t *testing.T) {
-	withHub(t, func(t *testing.T, r *standIn, hub *Hub) {
+	synctest.Test(t, func(t *testing.T) {
+		hub, r := newHub()
 		current := join(t, hub)
 		expect(t, current, screen("start"))
 		behind := join(t, hub)
@@ -213,7 +215,8 @@ func TestTheEndLetsEachViewerFinish(t *testing.T) {
 }
 
 func TestABrokenStreamEndsItsViewersAndTheNextOpensAnother(t *testing.T) {
-	withHub(t, func(t *testing.T, r *standIn, hub *Hub) {
+	synctest.Test(t, func(t *testing.T) {
+		hub, r := newHub()
 		old := join(t, hub)
 		expect(t, old, screen("start"))
 		r.streams[0].Close()
@@ -226,7 +229,8 @@ func TestABrokenStreamEndsItsViewersAndTheNextOpensAnother(t *testing.T) {
 }
 
 func TestWithoutAStreamTheScreenIsPolledWhileSomeoneWatches(t *testing.T) {
-	withHub(t, func(t *testing.T, r *standIn, hub *Hub) {
+	synctest.Test(t, func(t *testing.T) {
+		hub, r := newHub()
 		r.cantStream = true
 		first := join(t, hub)
 		expect(t, first, screen("start"))
