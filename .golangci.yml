@@ -78,6 +78,7 @@ linters:
             - github.com/andon/andon/client
             - github.com/andon/andon/internal/cli
             - github.com/andon/andon/internal/config
+            - github.com/andon/andon/internal/plugins
             - github.com/andon/andon/internal/serve
           deny:
             - { pkg: github.com/andon/andon, desc: the CLI reaches the core only through client }

@@ -2,6 +2,8 @@
 // say to each other. It imports nothing else of ours.
 package api
 
+import "strings"
+
 // Limits that the core enforces. A request past one is refused whole.
 const (
 	MaxText  = 1 << 20 // bytes in a message or an input
@@ -36,6 +38,9 @@ type Info struct {
 	DefaultRepo string `json:"default_repo" doc:"Where a session runs when it names no repo."`
 	UI          bool   `json:"ui" doc:"Whether the core serves a workspace page."`
 }
+
+// ForAgent reports whether the token is a session's own.
+func (i Info) ForAgent() bool { return strings.HasPrefix(i.Actor, "agent:") }
 
 // SignInCode can be traded for a token, once.
 type SignInCode struct {

@@ -38,7 +38,12 @@ func Find(dataDir string) (*Client, error) {
 	case coreURL != "" || token != "":
 		return nil, fmt.Errorf("only one of %s and %s is set\nset both, or neither to use the core on this machine", URLVariable, TokenVariable)
 	}
-	return newClient(func() (api.CoreFile, error) { return readCoreFile(dataDir) }), nil
+	return Local(dataDir), nil
+}
+
+// Local gives a client of whichever core holds the data folder, with the operator's token.
+func Local(dataDir string) *Client {
+	return newClient(func() (api.CoreFile, error) { return readCoreFile(dataDir) })
 }
 
 // Core says where the client's next request would go. PID is zero unless the

@@ -37,9 +37,9 @@ func (c *Client) Snapshot(ctx context.Context, id string) (api.Snapshot, error) 
 	return fetch[api.Snapshot](ctx, c, get(sessionPath(id), nil))
 }
 
-// SendMessage queues a message. A message.settled event says how it went.
+// SendMessage is Send for plain text.
 func (c *Client) SendMessage(ctx context.Context, id, text string) (api.Message, error) {
-	return fetch[api.Message](ctx, c, post(sessionPath(id)+"/messages", api.NewMessage{Text: text}))
+	return c.Send(ctx, id, api.NewMessage{Text: text})
 }
 
 // Cancel ends the current turn and drops queued messages.

@@ -18,7 +18,7 @@ import (
 	"github.com/andon/andon/internal/serve"
 )
 
-// Exit codes of our own. wait and attach also pass on a session's.
+// Exit codes of our own. wait, attach and exec also pass on a program's.
 const (
 	exitFailure = 1
 	exitUsage   = 2
@@ -83,8 +83,10 @@ func (a *app) commands(runtimes serve.Runtimes) *cobra.Command {
 	flags.BoolVar(&a.json, "json", false, "print JSON")
 
 	addGroup(root, "Sessions:", a.newCommand(), a.lsCommand(), a.showCommand(), a.sendCommand(), a.attachCommand(), a.logsCommand(),
-		a.diffCommand(), a.waitCommand(), a.cancelCommand(), a.stopCommand(), a.resumeCommand(), a.rmCommand())
+		a.diffCommand(), a.execCommand(), a.setCommand(), a.waitCommand(), a.cancelCommand(), a.stopCommand(), a.resumeCommand(), a.rmCommand())
+	addGroup(root, "Escalations:", a.inboxCommand(), a.approveCommand(), a.denyCommand(), a.answerCommand(), a.rulesCommand())
 	addGroup(root, "Inside a session:", a.reportCommand(), a.askCommand(), a.hookCommand())
+	addGroup(root, "For other programs:", a.rpcCommand(), a.mcpCommand())
 	addGroup(root, "The core:", a.serveCommand(runtimes), a.shutdownCommand(), a.doctorCommand())
 	root.AddCommand(a.versionCommand(), a.completionCommand())
 	return root

@@ -55,6 +55,18 @@ func (a *app) completeIDs(cmd *cobra.Command, args []string, typed string) (offe
 	return offers, cobra.ShellCompDirectiveNoFileComp
 }
 
+func (a *app) completeEscalation(cmd *cobra.Command, args []string, typed string) (offers []cobra.Completion, _ cobra.ShellCompDirective) {
+	ctx, cancel := context.WithTimeout(cmd.Context(), completionTimeout)
+	defer cancel()
+	open, _ := a.openEscalations(ctx) // with no core, there is nothing to offer
+	for _, e := range open {
+		if len(args) == 0 && strings.HasPrefix(e.ID, typed) {
+			offers = append(offers, cobra.CompletionWithDesc(e.ID, requestText(e.Request)))
+		}
+	}
+	return offers, cobra.ShellCompDirectiveNoFileComp
+}
+
 func (a *app) completeAgents(cmd *cobra.Command, _ []string, _ string) (offers []cobra.Completion, _ cobra.ShellCompDirective) {
 	ctx, cancel := context.WithTimeout(cmd.Context(), completionTimeout)
 	defer cancel()

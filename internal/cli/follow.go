@@ -4,63 +4,27 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"time"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/client"
 )
 
 // startGrace is how long a program must have run to count as started.
 const startGrace = 500 * time.Millisecond
 
 func launched(s api.Session) bool { return len(s.Capabilities) > 0 }
-func running(s api.Session) bool  { return s.Status.Running() }
 func ended(s api.Session) bool    { return s.Status == api.Ended }
 func isShell(s api.Session) bool  { return s.Agent == api.DefaultAgent }
 
+// isPlain is true of a program that takes a message as typed text, whatever it is doing.
+func isPlain(s api.Session) bool { return isShell(s) || len(s.Command) > 0 }
+
+// up includes a session that needs a human before it can run, as for a dialog at start-up.
+func up(s api.Session) bool { return s.Status.Running() || len(s.Waiting) > 0 }
+
 // follow keeps a snapshot up to date until its session ends or done says so.
 func (a *app) follow(ctx context.Context, snapshot *api.Snapshot, done func(api.Session) bool) error {
-	s := &snapshot.Session
-	if ended(*s) || done(*s) {
-		return nil
-	}
-	query := api.EventQuery{SessionID: s.ID, Cursor: snapshot.Cursor, Types: []string{"session", "worktree"}}
-	for event, err := range a.core.Subscribe(ctx, query) {
-		if err != nil {
-			return err
-		}
-		if end, ok := event.Payload.(api.SessionEnded); ok {
-			// Taken from the event, because by now it may have been resumed or removed.
-			s.Status, s.StatusGuessed, s.EndedAt, s.Seq = api.Ended, false, &event.Time, event.Seq
-			s.EndReason, s.ExitCode, s.Error = end.Reason, end.ExitCode, end.Error
-			break
-		}
-		if err := a.refresh(ctx, snapshot); err != nil {
-			return err
-		}
-		if ended(*s) || done(*s) {
-			break
-		}
-	}
-	return nil
-}
-
-// refresh waits out a restart of the core. If the session is gone it leaves
-// the snapshot be: the event that ended it is on its way.
-func (a *app) refresh(ctx context.Context, snapshot *api.Snapshot) error {
-	for {
-		fresh, err := a.core.Snapshot(ctx, snapshot.Session.ID)
-		switch {
-		case err == nil:
-			*snapshot = fresh
-			return nil
-		case api.AsProblem(err).Status == http.StatusNotFound:
-			return nil
-		case !client.Temporary(err) || !sleep(ctx, client.RetryPause):
-			return err
-		}
-	}
+	return a.core.Follow(ctx, snapshot, func() (bool, error) { return done(snapshot.Session), nil })
 }
 
 // awaitStart shows a queued session's progress until it is ready or has ended.
@@ -88,6 +52,9 @@ func (a *app) confirmStart(ctx context.Context, id string, deadline time.Time) (
 	defer cancel()
 	if err := a.follow(ctx, &snapshot, isShell); err != nil && ctx.Err() == nil {
 		return snapshot.Session, err
+	}
+	if !ended(snapshot.Session) {
+		a.noteWaiting(snapshot)
 	}
 	return snapshot.Session, startFailure(snapshot.Session)
 }

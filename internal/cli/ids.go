@@ -97,8 +97,10 @@ func match(sessions []api.Session, prefix string) (api.Session, error) {
 	case 1:
 		return found, nil
 	}
-	return api.Session{}, fmt.Errorf("%q starts the ids of %d sessions\nuse more of one: %s", prefix, len(ids), strings.Join(ids[:min(len(ids), 8)], ", "))
+	return api.Session{}, fmt.Errorf("%q starts the ids of %d sessions\nuse more of one: %s", prefix, len(ids), someOf(ids))
 }
+
+func someOf(ids []string) string { return strings.Join(ids[:min(len(ids), 8)], ", ") }
 
 // each acts on every session, whatever became of the others, and prints a
 // line for each result or a JSON list of them all.

@@ -127,36 +127,6 @@ func (a *app) printEvent(event api.Event) {
 	a.printf("%s", strings.TrimRight(line, " "))
 }
 
-func summary(event api.Event) string {
-	switch p := event.Payload.(type) {
-	case api.SessionCreated:
-		return fmt.Sprintf("%s in %s: %s", p.Agent, homeAsTilde(p.Repo), p.Title)
-	case api.SessionAssigned:
-		return "to " + p.Worker
-	case api.WorktreeCreated:
-		return p.Worktree.Branch + " in " + homeAsTilde(p.Worktree.Path)
-	case api.WorktreeChanged:
-		return changesText(p.Changes)
-	case api.SessionLaunched:
-		return fmt.Sprint("port ", p.Port)
-	case api.StatusChanged:
-		return statusText(api.Session{Status: p.Status, StatusGuessed: p.Guessed})
-	case api.SessionEnded:
-		return endText(p.Reason, p.ExitCode) + "  " + excerpt(p.Error)
-	case api.SessionRemoved:
-		return removalText(p.Removal)
-	case api.MessageCreated:
-		return excerpt(p.Text)
-	case api.MessageSettled:
-		return string(p.State) + "  " + excerpt(p.Error)
-	case api.InputSent:
-		return fmt.Sprintf("by %s: %s, length %d  %s", event.Actor, p.Mode, p.Length, strings.TrimSpace(strings.Join(p.Control, " ")+" "+p.Failed))
-	case api.UnknownPayload:
-		return excerpt(string(p.RawMessage))
-	}
-	return "by " + event.Actor
-}
-
 func (a *app) printRecording(ctx context.Context, id string, format api.RecordingFormat) error {
 	recording, err := a.core.Recording(ctx, id, format)
 	if err != nil {

@@ -2,9 +2,11 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"path/filepath"
 	"time"
 
+	"github.com/charmbracelet/x/ansi"
 	"github.com/spf13/cobra"
 
 	"github.com/andon/andon/api"
@@ -33,6 +35,9 @@ func (a *app) lsCommand() *cobra.Command {
 				a.notef("no sessions\nstart one with `andon new`")
 			default:
 				a.printTable(sessionTable(sessions))
+				if total := totalText(sessions); total != "" {
+					a.printf("%s", total)
+				}
 			}
 			return nil
 		}),
@@ -42,11 +47,35 @@ func (a *app) lsCommand() *cobra.Command {
 	return cmd
 }
 
+// doingWidth leaves room for the title.
+const doingWidth = 36
+
 func sessionTable(sessions []api.Session) table {
 	t := table{fit: true}
-	t.add("ID", "STATUS", "AGENT", "REPO", "CHANGES", "AGE", "TITLE")
+	t.add("ID", "STATUS", "AGENT", "REPO", "CHANGES", "TOKENS", "COST", "AGE", "NOW", "TITLE")
 	for _, s := range sessions {
-		t.add(s.ID, statusText(s), s.Agent, filepath.Base(s.Repo), changesText(s.Changes), ageText(time.Since(s.CreatedAt)), s.Title)
+		var tokens, cost string
+		if spends(s) {
+			tokens, cost = tokensText(s.Usage), costText(s.Usage)
+		}
+		t.add(s.ID, statusText(s), s.Agent, filepath.Base(s.Repo), changesText(s.Changes), tokens, cost,
+			ageText(time.Since(s.CreatedAt)), ansi.Truncate(harmless(doingText(s)), doingWidth, "…"), s.Title)
 	}
+	t.dropEmptyColumns()
 	return t
+}
+
+// doingText puts what waits for a human before what the agent does.
+func doingText(s api.Session) string {
+	switch {
+	case len(s.Waiting) > 1:
+		return fmt.Sprintf("%d wait: %s", len(s.Waiting), s.Waiting[0].Title)
+	case len(s.Waiting) == 1:
+		return fmt.Sprintf("%s: %s", s.Waiting[0].Kind, s.Waiting[0].Title)
+	case s.LastTurn != nil && s.LastTurn.Outcome != api.OutcomeCompleted:
+		return "turn " + string(s.LastTurn.Outcome)
+	case s.Finished:
+		return "finished"
+	}
+	return s.Activity
 }

@@ -25,7 +25,7 @@ func (a *app) newCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "new [PROMPT] [-- COMMAND...]",
 		Short: "Start a session in a new worktree",
-		Long: `Start a session in a new worktree, print its id, and wait until it runs.
+		Long: `Start a session in a new worktree, print its id, and wait until it runs or needs you.
 The core is started if none is running. A PROMPT of - is read from stdin.`,
 		Example: `  andon new --agent claude "fix the flaky checkout test"
   andon new --attach
@@ -42,13 +42,15 @@ The core is started if none is running. A PROMPT of - is read from stdin.`,
 		return a.newSession(ctx, o)
 	})
 	flags := cmd.Flags()
-	flags.StringVar(&o.request.Repo, "repo", ".", "the repository's `folder`")
+	flags.StringVar(&o.request.Repo, "repo", "", "the repository's `folder` (default the current one)")
 	flags.StringVar(&o.request.Agent, "agent", "", "the agent's `name` (default "+api.DefaultAgent+")")
 	flags.StringVar(&o.request.Title, "title", "", "a `title` for the session and its branch")
 	flags.StringVar(&o.request.Base, "base", "", "the `branch` or commit to start from (default the current commit)")
 	flags.BoolVar(&o.noWorktree, "no-worktree", false, "run in the folder itself, which need not be a repository")
 	flags.StringArrayVar(&o.env, "env", nil, "set `NAME=VALUE`, or pass on this shell's NAME (repeatable)")
 	flags.StringVar(&o.request.Runtime, "runtime", "", "the runtime's `name` (default "+api.DefaultRuntime+")")
+	addSettingFlags(cmd, &o.request.Settings)
+	flags.BoolVar(&o.request.MaySpawn, "may-spawn", false, "let its agent start sessions that ask for approvals, and watch those")
 	flags.BoolVar(&o.attach, "attach", false, "attach to it; Ctrl-] d detaches")
 	cmd.MarkFlagsMutuallyExclusive("base", "no-worktree")
 	_ = cmd.RegisterFlagCompletionFunc("agent", a.completeAgents) // fails only for an unknown flag
@@ -61,7 +63,6 @@ func (o *newOptions) complete(prompt []string) (err error) {
 	if r.Agent != "" && len(r.Command) > 0 {
 		return usageError("give --agent or a command after --, not both")
 	}
-	r.Repo = absolute(r.Repo)
 	if o.noWorktree {
 		r.Worktree = new(false)
 	}
@@ -97,8 +98,12 @@ func parseEnv(pairs []string) (map[string]string, error) {
 }
 
 func (a *app) newSession(ctx context.Context, o newOptions) error {
-	if _, err := a.ensureCore(ctx, ""); err != nil {
+	info, err := a.ensureCore(ctx, "")
+	if err != nil {
 		return err
+	}
+	if o.request.Repo != "" || !info.ForAgent() { // The core knows an agent's repo better than its folder does.
+		o.request.Repo = absolute(o.request.Repo)
 	}
 	session, err := a.core.CreateSession(ctx, o.request)
 	if err != nil {
@@ -108,7 +113,7 @@ func (a *app) newSession(ctx context.Context, o newOptions) error {
 		a.printf("%s", session.ID) // at once, so that an interrupted wait still leaves it
 	}
 	// Setup runs in the terminal, and may want watching or an answer.
-	ready := running
+	ready := up
 	if o.attach {
 		ready = launched
 	}

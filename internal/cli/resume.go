@@ -44,7 +44,7 @@ func (a *app) resume(ctx context.Context, prefixes []string, lost bool) error {
 	}
 	for _, s := range sessions {
 		if failures[s.ID] == nil {
-			_, failures[s.ID] = a.awaitStart(ctx, s.ID, running)
+			_, failures[s.ID] = a.awaitStart(ctx, s.ID, up)
 		}
 	}
 	deadline := time.Now().Add(startGrace)

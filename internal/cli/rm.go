@@ -23,7 +23,8 @@ func (a *app) rmCommand() *cobra.Command {
 		Use:   "rm {ID... | --merged}",
 		Short: "Remove ended sessions and their worktrees, losing no work",
 		Long: `Remove ended sessions and their worktrees. Uncommitted work blocks a removal,
-an unmerged branch stays, and ignored files wait in a trash folder.`,
+an unmerged branch stays, and what git does not hold goes to a trash folder:
+its ignored/ lasts 14 days, and its kept/ until you delete it.`,
 		Args:              idsOr("--merged", &options.IfMerged),
 		ValidArgsFunction: a.completeIDs,
 		RunE: a.run(func(ctx context.Context, args []string) error {
@@ -71,7 +72,7 @@ func removalText(r api.Removal) string {
 		text += "; its uncommitted work is in " + r.TrashRef
 	}
 	if r.TrashDir != "" {
-		text += "; its ignored files wait in " + homeAsTilde(r.TrashDir)
+		text += "; what git does not hold is in " + homeAsTilde(r.TrashDir) + ", where ignored/ lasts 14 days and kept/ stays"
 	}
 	return text
 }

@@ -14,12 +14,16 @@ import (
 	"github.com/andon/andon/api"
 )
 
+type sendOptions struct{ steer, noWait bool }
+
 func (a *app) sendCommand() *cobra.Command {
+	var o sendOptions
 	cmd := &cobra.Command{
 		Use:   "send ID [TEXT...]",
 		Short: "Send a message, or raw input, to a session",
-		Long: `Send a message to a session, and wait until it is delivered. With one of the
-flags below, type into its terminal instead. With no TEXT, or -, read stdin.`,
+		Long: `Send a message to a session, and wait until it is delivered: an agent takes it
+after its current turn. With --keys, --literal, --paste or --signal, type into
+its terminal instead. With no TEXT, or -, read stdin.`,
 		Example: `  andon send 3f "now add a test"
   andon send 3f < review.md
   andon send 3f --keys C-c Up Enter
@@ -33,7 +37,9 @@ flags below, type into its terminal instead. With no TEXT, or -, read stdin.`,
 		api.InputPaste:   cmd.Flags().Bool("paste", false, "paste TEXT, with no Enter"),
 		api.InputSignal:  cmd.Flags().Bool("signal", false, "TEXT is a signal for the foreground job, such as INT"),
 	}
-	cmd.MarkFlagsMutuallyExclusive("keys", "literal", "paste", "signal")
+	cmd.Flags().BoolVar(&o.steer, "steer", false, "break into the current turn")
+	cmd.Flags().BoolVar(&o.noWait, "no-wait", false, "return once the message is queued")
+	cmd.MarkFlagsMutuallyExclusive("keys", "literal", "paste", "signal", "steer")
 	cmd.RunE = a.run(func(ctx context.Context, args []string) error {
 		if len(args) == 1 && isTerminal(os.Stdin) {
 			return usageError("there is nothing to send: give the text, or pipe it in")
@@ -47,7 +53,7 @@ flags below, type into its terminal instead. With no TEXT, or -, read stdin.`,
 				return a.sendInput(ctx, session.ID, mode, args[1:])
 			}
 		}
-		return a.sendMessage(ctx, session.ID, args[1:])
+		return a.sendMessage(ctx, session, o, args[1:])
 	})
 	return cmd
 }
@@ -67,15 +73,44 @@ func (a *app) sendInput(ctx context.Context, id string, mode api.InputMode, word
 	return nil
 }
 
-func (a *app) sendMessage(ctx context.Context, id string, words []string) error {
+func (a *app) sendMessage(ctx context.Context, session api.Session, o sendOptions, words []string) error {
 	text, err := readMessage(words)
 	if err != nil {
 		return err
 	}
-	message, err := a.core.SendMessage(ctx, id, text)
+	message, err := a.core.Send(ctx, session.ID, api.NewMessage{Text: text, Steer: o.steer})
+	if err == nil && !o.noWait {
+		a.noteQueued(session, o)
+		err = a.awaitDelivery(ctx, session.ID, &message)
+	}
 	if err != nil {
 		return err
 	}
+	if a.json {
+		a.printJSON(message)
+	}
+	switch message.State {
+	case api.MessageFailed:
+		return fmt.Errorf("the message was not delivered: %s", message.Error)
+	case api.MessageUncertain:
+		return fmt.Errorf("the message may or may not have arrived\nlook with `andon attach %s` before you send it again", session.ID)
+	default:
+		return nil
+	}
+}
+
+// noteQueued says at once why a delivery may take long.
+func (a *app) noteQueued(s api.Session, o sendOptions) {
+	const leaving = "it stays queued if you interrupt this"
+	switch {
+	case s.Status == api.Prompting:
+		a.notef("the session waits for an answer, and takes the message after that\nsee `andon inbox`; %s", leaving)
+	case s.Status == api.Working && !s.StatusGuessed && !isPlain(s) && !o.steer:
+		a.notef("the agent is working, and takes the message after this turn\n%s; --steer breaks in, and --no-wait returns at once", leaving)
+	}
+}
+
+func (a *app) awaitDelivery(ctx context.Context, id string, message *api.Message) error {
 	a.progress.show("the message is queued; waiting for the session to take it")
 	for event, err := range a.core.Subscribe(ctx, api.EventQuery{SessionID: id, Types: []string{api.MessageSettled{}.EventType()}}) {
 		if err != nil {
@@ -86,17 +121,7 @@ func (a *app) sendMessage(ctx context.Context, id string, words []string) error 
 			break
 		}
 	}
-	if a.json {
-		a.printJSON(message)
-	}
-	switch message.State {
-	case api.MessageDelivered:
-		return nil
-	case api.MessageUncertain:
-		return fmt.Errorf("the message may or may not have arrived\nlook with `andon attach %s` before you send it again", id)
-	default:
-		return fmt.Errorf("the message was not delivered: %s", message.Error)
-	}
+	return nil
 }
 
 // readMessage is readText without the newline that ends a file: a message gets its own Enter.

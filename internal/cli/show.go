@@ -72,6 +72,7 @@ func (t *table) addSession(s api.Session) {
 	t.addFact("title", s.Title)
 	t.addFact("status", statusText(s))
 	t.addFact("error", strings.Split(s.Error, "\n")...)
+	t.addWork(s)
 	t.addFact("agent", s.Agent)
 	t.addFact("command", argvText(s.Command))
 	t.addFact("runtime", s.Runtime)
@@ -94,6 +95,29 @@ func (t *table) addSession(s api.Session) {
 	}
 }
 
+func (t *table) addWork(s api.Session) {
+	var waiting []string
+	for _, w := range s.Waiting {
+		waiting = append(waiting, fmt.Sprintf("%s  %s: %s", w.ID, w.Kind, w.Title))
+	}
+	t.addFact("waiting", waiting...)
+	t.addFact("activity", excerpt(s.Activity))
+	if s.LastTurn != nil {
+		t.addFact("last turn", strings.Split(string(s.LastTurn.Outcome)+"\n"+s.LastTurn.Error, "\n")...)
+	}
+	if s.Finished {
+		t.addFact("work", "finished")
+	}
+	if spends(s) {
+		t.addFact("usage", usageText(s.Usage))
+		t.addFact("settings", settingsText(api.Settings{Model: s.Model, Approvals: s.Approvals, BudgetUSD: s.BudgetUSD}))
+	}
+	if s.MaySpawn {
+		t.addFact("may spawn", "yes")
+	}
+	t.addFact("parent", s.Parent)
+}
+
 func statusLines(status api.WorkStatus) []string {
 	lines := []string{fmt.Sprintf("%d ahead, %d behind", status.Worktree.Ahead, status.Worktree.Behind)}
 	shown := status.Git[:min(len(status.Git), shownFiles)]
@@ -111,7 +135,11 @@ func messageLines(messages []api.Message) (lines []string) {
 		lines, messages = []string{fmt.Sprintf("%d earlier, and:", earlier)}, messages[earlier:]
 	}
 	for _, message := range messages {
-		lines = append(lines, fmt.Sprintf("%-9s  %s", message.State, excerpt(message.Text)))
+		label := string(message.State)
+		if message.Role == api.RoleAssistant {
+			label = message.Role
+		}
+		lines = append(lines, fmt.Sprintf("%-9s  %s", label, excerpt(message.Text)))
 	}
 	return lines
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
@@ -23,6 +24,17 @@ func (t *table) add(cells ...string) {
 		cells[i] = harmless(cell)
 	}
 	t.rows = append(t.rows, cells)
+}
+
+// dropEmptyColumns takes out those that have only a heading.
+func (t *table) dropEmptyColumns() {
+	for column := range slices.Backward(t.rows[0]) {
+		if !slices.ContainsFunc(t.rows[1:], func(row []string) bool { return row[column] != "" }) {
+			for i, row := range t.rows {
+				t.rows[i] = slices.Delete(row, column, column+1)
+			}
+		}
+	}
 }
 
 func (c *console) printTable(t table) {

@@ -15,10 +15,13 @@ func (a *app) waitCommand() *cobra.Command {
 	var timeout time.Duration
 	cmd := &cobra.Command{
 		Use:   "wait ID...",
-		Short: "Wait until sessions end, and exit with their code",
-		Long: `Wait until sessions end, through any restart of the core. An idle one has not
-ended. The exit code is that of the first one named that did not succeed, 1 if
-it has none, or 124 if the time ran out.`,
+		Short: "Wait until sessions finish their work, or end",
+		Long: `Wait until sessions finish their work, or end, through any restart of the core.
+Work is finished when its agent says so; a guessed idle is not. A failed or
+cancelled turn, an undelivered message and a spent budget end the wait too.
+
+The exit code is for the first one named that did not succeed: its program's
+own, or else 1. It is 124 if the time ran out.`,
 		Args:              needsID,
 		ValidArgsFunction: a.completeIDs,
 		RunE: a.run(func(ctx context.Context, args []string) error {
@@ -56,21 +59,34 @@ func (a *app) wait(ctx context.Context, prefixes []string) error {
 	}
 	var code exitCode
 	for i, snapshot := range snapshots {
-		a.progress.show("waiting for " + snapshot.Session.ID + " to end")
-		if err := a.follow(ctx, &snapshot, ended); err != nil {
+		a.progress.show("waiting for " + snapshot.Session.ID + " to finish")
+		failure, err := a.core.AwaitWork(ctx, &snapshot)
+		if err != nil {
+			a.noteWaiting(snapshot)
 			return cmp.Or(ctx.Err(), err)
 		}
 		sessions[i] = snapshot.Session
-		code = cmp.Or(code, exitCodeOf(sessions[i]))
-		if !a.json {
-			a.printf("%s  %s", sessions[i].ID, statusText(sessions[i]))
-		}
-		if sessions[i].EndReason == api.Failed {
-			a.notef("%s", sessions[i].Error)
-		}
+		code = cmp.Or(code, a.reportWork(snapshot.Session, failure))
 	}
 	if a.json {
 		a.printJSON(sessions)
 	}
 	return code.unlessZero()
+}
+
+func (a *app) reportWork(s api.Session, failure string) (code exitCode) {
+	outcome := "finished"
+	if failure != "" {
+		outcome, code = "unfinished", exitFailure
+	}
+	if ended(s) {
+		outcome, code = statusText(s), cmp.Or(exitCodeOf(s), code)
+	}
+	if !a.json {
+		a.printf("%s  %s", s.ID, outcome)
+	}
+	if failure != "" {
+		a.notef("%s: %s", s.ID, failure)
+	}
+	return code
 }

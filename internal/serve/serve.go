@@ -1,5 +1,5 @@
-// Package serve wires a core, its HTTP server, the UI and the built-in worker
-// into one process. It is the only package that knows them all.
+// Package serve wires a core, its HTTP server, the UI, the plugins and the built-in
+// worker into one process. It is the only package that knows them all.
 package serve
 
 import (
@@ -18,6 +18,7 @@ import (
 	"github.com/andon/andon/internal/config"
 	"github.com/andon/andon/internal/core"
 	"github.com/andon/andon/internal/core/server"
+	"github.com/andon/andon/internal/plugins/rpc"
 	"github.com/andon/andon/internal/worker"
 	"github.com/andon/andon/internal/worker/runtime"
 	"github.com/andon/andon/internal/worker/runtime/tmux"
@@ -74,6 +75,10 @@ func Run(ctx context.Context, options Options) (err error) {
 	}
 	defer listener.Close()
 	c.SetURL(url)
+	before, err := c.Sessions(ctx, core.Caller{}, "", 1)
+	if err != nil {
+		return err
+	}
 
 	var running sync.WaitGroup
 	defer running.Wait()
@@ -90,6 +95,7 @@ func Run(ctx context.Context, options Options) (err error) {
 	if err := c.Announce(); err != nil {
 		return fmt.Errorf("write %s: %w", api.CoreFileName, err)
 	}
+	running.Go(func() { options.runNotify(ctx, before.Cursor) })
 	link := ""
 	if ui != nil {
 		link = url + "/sessions#code=" + c.NewSignInCode().Code
@@ -100,6 +106,7 @@ func Run(ctx context.Context, options Options) (err error) {
 		AllowedHosts:   settings.AllowedHosts,
 		AllowedOrigins: settings.AllowedOrigins,
 		UI:             ui,
+		RPC:            rpc.Answer,
 		Shutdown:       shutdown,
 	}))
 }

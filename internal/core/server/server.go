@@ -22,7 +22,8 @@ type Options struct {
 	AllowedHosts   []string // names that it answers to, beside loopback
 	AllowedOrigins []string // where a page hosted elsewhere may call from
 	UI             fs.FS    // nil for none
-	Shutdown       func()   // asks the process to end
+	RPC            RPC
+	Shutdown       func() // asks the process to end
 }
 
 type server struct {
@@ -47,6 +48,7 @@ func newServer(c *core.Core, options Options) *server {
 	s.addTerminalRoutes()
 	s.addWorkRoutes()
 	s.addEscalationRoutes()
+	s.addRPCRoute()
 
 	// OpenAPI has no way to say that a parameter takes the rest of the path.
 	paths := s.api.OpenAPI().Paths

@@ -1,0 +1,94 @@
+package cli
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/client"
+)
+
+// quietPoll is the longest pause between looks at a job that prints nothing.
+const quietPoll = 250 * time.Millisecond
+
+func (a *app) execCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "exec ID {SCRIPT | -- COMMAND...}",
+		Short: "Run a command in a session's worktree, and exit with its code",
+		Long: `Run a command in a session's worktree and environment, with no terminal or stdin.
+Both of its outputs come to stdout. It runs on through a restart of the core,
+and if you interrupt this. Stopping the session ends it.`,
+		Example: `  andon exec 3f -- go test ./...
+  andon exec 3f 'git log --oneline | head'`,
+		Args:              needsID,
+		ValidArgsFunction: a.completeID,
+	}
+	cmd.RunE = a.run(func(ctx context.Context, args []string) error {
+		command := args[1:]
+		switch dash := cmd.ArgsLenAtDash(); {
+		case len(command) == 0:
+			return usageError("there is nothing to run: give a script, or a command after --")
+		case len(command) == 1 && dash < 0:
+			command = []string{"/bin/sh", "-c", command[0]}
+		}
+		return a.exec(ctx, args[0], command)
+	})
+	return cmd
+}
+
+func (a *app) exec(ctx context.Context, prefix string, command []string) error {
+	session, err := a.find(ctx, prefix)
+	if err != nil {
+		return err
+	}
+	once := client.WithNonce(ctx, rand.Text())
+	job, err := client.Retry(ctx, func() (api.Job, error) { return a.core.StartJob(once, session.ID, api.NewJob{Command: command}) })
+	if err == nil {
+		job, err = a.followJob(ctx, job)
+	}
+	switch {
+	case err != nil:
+		return err
+	case job.ExitCode == nil:
+		return fmt.Errorf("the command did not finish: %s", job.Error)
+	}
+	return exitCode(*job.ExitCode).unlessZero()
+}
+
+// followJob prints a job's output as it comes, and gives the job once it is over.
+func (a *app) followJob(ctx context.Context, job api.Job) (api.Job, error) {
+	var away bool
+	read := func() (api.Job, error) {
+		next, err := a.core.Job(ctx, job.SessionID, job.ID, job.Next)
+		if client.Temporary(err) && !away {
+			a.core.OnOutage(err)
+		}
+		away = client.Temporary(err)
+		return next, err
+	}
+	for pause := time.Duration(0); a.stdout.err == nil; sleep(ctx, pause) {
+		next, err := client.Retry(ctx, read)
+		if err != nil {
+			return job, err
+		}
+		job = next
+		over := job.Output == "" && job.State != api.JobRunning
+		if !a.json {
+			_, _ = io.WriteString(a.stdout, job.Output) // stdout keeps its error
+		} else if job.Output != "" || over {
+			a.printJSON(job)
+		}
+		if pause = min(2*pause+5*time.Millisecond, quietPoll); job.Output != "" {
+			pause = 0
+		}
+		if over {
+			break
+		}
+	}
+	return job, a.stdout.err
+}

@@ -1,0 +1,27 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/andon/andon/internal/plugins/mcp"
+)
+
+func (a *app) mcpCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "mcp",
+		Short: "Serve MCP on stdin and stdout, so that an agent can start and watch sessions",
+		Long: `Serve MCP on stdin and stdout, so that an agent can start and watch sessions.
+Inside a session it has that session's own token, and can start others only if
+the session was made with --may-spawn. Outside one it has the operator's.`,
+		Example: "  claude mcp add andon -- andon mcp",
+		Args:    cobra.NoArgs,
+		RunE: a.run(func(ctx context.Context, _ []string) error {
+			if err := a.connect(); err != nil {
+				return err
+			}
+			return mcp.Serve(ctx, a.core, version(), absolute("."))
+		}),
+	}
+}

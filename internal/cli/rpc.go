@@ -1,0 +1,24 @@
+package cli
+
+import (
+	"context"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/andon/andon/internal/plugins/rpc"
+)
+
+func (a *app) rpcCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "rpc",
+		Short: "Serve JSON-RPC 2.0 on stdin and stdout, framed as LSP is",
+		Args:  cobra.NoArgs,
+		RunE: a.run(func(ctx context.Context, _ []string) error {
+			if err := a.connect(); err != nil {
+				return err
+			}
+			return rpc.Serve(ctx, a.core, os.Stdin, os.Stdout)
+		}),
+	}
+}

@@ -1,0 +1,124 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/dustin/go-humanize/english"
+
+	"github.com/andon/andon/api"
+)
+
+// summary words an event in one line.
+func summary(event api.Event) string {
+	return cmp.Or(sessionSummary(event), turnSummary(event), oversightSummary(event), "by "+event.Actor)
+}
+
+func sessionSummary(event api.Event) string {
+	switch p := event.Payload.(type) {
+	case api.SessionCreated:
+		return fmt.Sprintf("%s in %s: %s", p.Agent, homeAsTilde(p.Repo), p.Title)
+	case api.SessionConfigured:
+		return fmt.Sprintf("by %s: %s", event.Actor, settingsText(p.Settings))
+	case api.SessionAssigned:
+		return "to " + p.Worker
+	case api.WorktreeCreated:
+		return p.Worktree.Branch + " in " + homeAsTilde(p.Worktree.Path)
+	case api.WorktreeChanged:
+		return changesText(p.Changes)
+	case api.SessionLaunched:
+		return fmt.Sprint("port ", p.Port)
+	case api.StatusChanged:
+		return statusText(api.Session{Status: p.Status, StatusGuessed: p.Guessed})
+	case api.SessionEnded:
+		return endText(p.Reason, p.ExitCode) + "  " + excerpt(p.Error)
+	case api.SessionRemoved:
+		return removalText(p.Removal)
+	case api.InputSent:
+		return fmt.Sprintf("by %s: %s, length %d  %s", event.Actor, p.Mode, p.Length, strings.TrimSpace(strings.Join(p.Control, " ")+" "+p.Failed))
+	case api.UnknownPayload:
+		return excerpt(string(p.RawMessage))
+	}
+	return ""
+}
+
+func turnSummary(event api.Event) string {
+	switch p := event.Payload.(type) {
+	case api.MessageCreated:
+		return p.Role + ": " + excerpt(p.Text)
+	case api.MessageSettled:
+		return string(p.State) + "  " + excerpt(p.Error)
+	case api.TurnRetrying:
+		return fmt.Sprintf("attempt %d  %s", p.Attempt, excerpt(p.Error))
+	case api.TurnFinished:
+		return string(p.Outcome) + "  " + excerpt(p.Error)
+	case api.WorkFinished:
+		return string(p.Outcome)
+	case api.ThinkingCreated:
+		return excerpt(p.Text)
+	case api.ToolStarted:
+		return p.Name + ": " + excerpt(p.Title)
+	case api.ToolFinished:
+		return string(p.Outcome) + "  " + excerpt(p.Output)
+	case api.PlanUpdated:
+		return planText(p.Steps)
+	case api.UsageAdded:
+		return usageText(p.Usage)
+	case api.ModelChanged:
+		return p.Model
+	case api.ModelsListed:
+		return english.Plural(len(p.Models), "model", "")
+	case api.AgentWarned:
+		return excerpt(p.Text)
+	}
+	return ""
+}
+
+func oversightSummary(event api.Event) string {
+	switch p := event.Payload.(type) {
+	case api.EscalationOpened:
+		return fmt.Sprintf("%s %s: %s", p.ID, p.Kind, requestText(p.Request))
+	case api.EscalationClosed:
+		if p.Answer == nil {
+			return p.ID + " withdrawn"
+		}
+		return fmt.Sprintf("%s %s by %s  %s", p.ID, closedText("", p.Answer), event.Actor, excerpt(p.Answer.Text))
+	case api.ToolAllowed:
+		if p.RuleID == "" {
+			return "by approvals auto: " + requestText(p.Request)
+		}
+		return fmt.Sprintf("by rule %s: %s", p.RuleID, requestText(p.Request))
+	case api.RuleAdded:
+		return fmt.Sprintf("%s by %s, for %s: %s", p.ID, event.Actor, ruleScopeText(p.Rule), excerpt(subjectText(p.Subject)))
+	case api.RuleRemoved:
+		return p.ID + " by " + event.Actor
+	case api.JobStarted:
+		return fmt.Sprintf("%s by %s: %s", p.ID, event.Actor, excerpt(argvText(p.Command)))
+	case api.JobFinished:
+		return fmt.Sprintf("%s %s  %s", p.ID, endText(api.EndReason(p.State), p.ExitCode), excerpt(p.Error))
+	case api.FileWritten:
+		return fmt.Sprintf("by %s: %s, length %d", event.Actor, p.Path, p.Length)
+	}
+	return ""
+}
+
+func requestText(r api.Request) string {
+	if r.Subject != nil {
+		return excerpt(subjectText(*r.Subject))
+	}
+	return excerpt(r.Title)
+}
+
+func planText(steps []api.PlanStep) string {
+	done, now := 0, ""
+	for _, step := range steps {
+		switch step.Status {
+		case "completed":
+			done++
+		case "in_progress":
+			now = cmp.Or(now, step.Text)
+		}
+	}
+	return fmt.Sprintf("%d of %d done  %s", done, len(steps), excerpt(now))
+}

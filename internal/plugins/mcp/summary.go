@@ -1,0 +1,35 @@
+package mcp
+
+import "github.com/andon/andon/api"
+
+// summary is what a model needs of a session. The rest would only fill its context.
+type summary struct {
+	ID            string        `json:"id"`
+	Title         string        `json:"title"`
+	Agent         string        `json:"agent"`
+	Status        api.Status    `json:"status"`
+	StatusGuessed bool          `json:"status_guessed,omitempty"`
+	Finished      bool          `json:"finished"`
+	Activity      string        `json:"activity,omitempty"`
+	Waiting       []api.Waiting `json:"waiting,omitempty" jsonschema:"What waits for a human."`
+	Branch        string        `json:"branch,omitempty"`
+	Changes       api.Changes   `json:"changes"`
+	CostUSD       *float64      `json:"cost_usd" jsonschema:"Null if it is not known."`
+	EndReason     api.EndReason `json:"end_reason,omitempty"`
+	ExitCode      *int          `json:"exit_code,omitempty"`
+	Error         string        `json:"error,omitempty"`
+}
+
+func summarize(s api.Session) summary {
+	gist := summary{
+		ID: s.ID, Title: s.Title, Agent: s.Agent, Status: s.Status, StatusGuessed: s.StatusGuessed, Finished: s.Finished,
+		Activity: s.Activity, Waiting: s.Waiting, Changes: s.Changes, CostUSD: s.Usage.CostUSD,
+		EndReason: s.EndReason, ExitCode: s.ExitCode, Error: s.Error,
+	}
+	if s.Worktree != nil {
+		gist.Branch = s.Worktree.Branch
+	}
+	return gist
+}
+
+func summarized(s api.Session, err error) (summary, error) { return summarize(s), err }

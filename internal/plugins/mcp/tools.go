@@ -1,0 +1,139 @@
+package mcp
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/client"
+)
+
+const (
+	defaultWait     = 50 * time.Second // many clients give up on a call after a minute
+	longestWait     = time.Hour
+	defaultMessages = 10
+)
+
+type tools struct {
+	core *client.Client
+	repo string
+}
+
+type target struct {
+	ID string `json:"id" jsonschema:"The session's whole id."`
+}
+
+type startInput struct {
+	Agent     string  `json:"agent" jsonschema:"Such as claude, codex, pi or opencode."`
+	Prompt    string  `json:"prompt" jsonschema:"The task. The agent knows nothing of your conversation."`
+	Title     string  `json:"title,omitempty"`
+	Repo      string  `json:"repo,omitempty" jsonschema:"The repository's absolute path. By default, yours."`
+	Base      string  `json:"base,omitempty" jsonschema:"The branch or commit to start from. By default, the current commit of the repository's main checkout."`
+	Model     string  `json:"model,omitempty"`
+	BudgetUSD float64 `json:"budget_usd,omitempty" jsonschema:"The most that it may cost."`
+}
+
+func (t tools) start(ctx context.Context, in startInput) (summary, error) {
+	info, err := t.core.Info(ctx)
+	if err != nil {
+		return summary{}, err
+	}
+	if !info.ForAgent() { // The core knows an agent's repo better than its folder does.
+		in.Repo = cmp.Or(in.Repo, t.repo)
+	}
+	return summarized(t.core.CreateSession(ctx, api.NewSession{
+		Agent: in.Agent, Prompt: in.Prompt, Title: in.Title, Repo: in.Repo, Base: in.Base,
+		Settings: api.Settings{Model: in.Model, BudgetUSD: in.BudgetUSD},
+	}))
+}
+
+type sessionList struct {
+	Sessions []summary `json:"sessions"`
+}
+
+func (t tools) list(ctx context.Context, _ struct{}) (list sessionList, err error) {
+	sessions, err := t.core.Sessions(ctx)
+	list.Sessions = make([]summary, len(sessions))
+	for i, session := range sessions {
+		list.Sessions[i] = summarize(session)
+	}
+	return list, err
+}
+
+type readInput struct {
+	target
+	Messages uint16 `json:"messages,omitempty" jsonschema:"How many of the latest messages to give. By default, 10."`
+}
+
+type reading struct {
+	Session  summary       `json:"session"`
+	Messages []api.Message `json:"messages"`
+}
+
+func (t tools) read(ctx context.Context, in readInput) (reading, error) {
+	snapshot, err := t.core.Snapshot(ctx, in.ID)
+	earlier := max(len(snapshot.Messages)-cmp.Or(int(in.Messages), defaultMessages), 0)
+	return reading{summarize(snapshot.Session), snapshot.Messages[earlier:]}, err
+}
+
+type sendInput struct {
+	target
+	Text  string `json:"text"`
+	Steer bool   `json:"steer,omitempty" jsonschema:"Break into the current turn."`
+}
+
+func (t tools) send(ctx context.Context, in sendInput) (api.Message, error) {
+	return t.core.Send(ctx, in.ID, api.NewMessage{Text: in.Text, Steer: in.Steer})
+}
+
+type waitInput struct {
+	target
+	TimeoutSeconds uint16 `json:"timeout_seconds,omitempty" jsonschema:"By default 50, and 3600 at most."`
+}
+
+type waitResult struct {
+	Outcome string  `json:"outcome" jsonschema:"succeeded, failed, or pending if the time ran out."`
+	Failure string  `json:"failure,omitempty"`
+	Reply   string  `json:"reply,omitempty" jsonschema:"The agent's last message, if it has answered."`
+	Session summary `json:"session"`
+}
+
+func (t tools) wait(ctx context.Context, in waitInput) (waitResult, error) {
+	snapshot, err := t.core.Snapshot(ctx, in.ID)
+	if err != nil {
+		return waitResult{}, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, min(cmp.Or(time.Duration(in.TimeoutSeconds)*time.Second, defaultWait), longestWait))
+	defer cancel()
+	failure, err := t.core.AwaitWork(ctx, &snapshot)
+	result := waitResult{Outcome: "succeeded", Session: summarize(snapshot.Session)}
+	switch {
+	case errors.Is(err, context.DeadlineExceeded):
+		result.Outcome, err = "pending", nil
+	case failure != "":
+		result.Outcome, result.Failure = "failed", failure
+	}
+	if last := len(snapshot.Messages) - 1; last >= 0 && snapshot.Messages[last].Role == api.RoleAssistant {
+		result.Reply = snapshot.Messages[last].Text
+	}
+	return result, err
+}
+
+type diffInput struct {
+	target
+	Path string `json:"path,omitempty" jsonschema:"One file, such as one whose patch was omitted for its size."`
+}
+
+func (t tools) diff(ctx context.Context, in diffInput) (api.Diff, error) {
+	return t.core.Diff(ctx, in.ID, in.Path)
+}
+
+func (t tools) cancel(ctx context.Context, in target) (summary, error) {
+	return summarized(t.core.Cancel(ctx, in.ID))
+}
+
+func (t tools) stop(ctx context.Context, in target) (summary, error) {
+	return summarized(t.core.Stop(ctx, in.ID))
+}
