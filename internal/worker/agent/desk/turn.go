@@ -17,11 +17,25 @@ func (d *Desk) StartTurn() { d.change(d.startTurn) }
 func (d *Desk) startTurn() {
 	d.ready, d.reported, d.prompting = true, true, false
 	if !d.inTurn {
-		d.settle(api.MessageDelivered, "")
+		if !d.inbox.unsent {
+			d.settle(api.MessageDelivered, "")
+		}
 		d.record(api.TurnStarted{})
 		d.inTurn = true
 	}
 	d.progress()
+}
+
+// RefuseTurn says that the agent won't take the message in hand, as when it is not
+// logged in. The turn that it would have started fails, so that a human is told.
+func (d *Desk) RefuseTurn(why error) {
+	d.change(func() {
+		d.settleBy(why)
+		if !d.inTurn {
+			d.startTurn()
+			d.endTurn(api.OutcomeFailed, why.Error())
+		}
+	})
 }
 
 // InTurn reports whether the agent is working.
@@ -45,6 +59,21 @@ func (d *Desk) endTurn(outcome api.Outcome, failure string) {
 	d.inTurn, d.prompting = false, false
 	d.progress()
 	d.record(api.TurnFinished{Outcome: outcome, Error: d.quote(failure)})
+}
+
+// Interrupted says that a terminal agent went back to its prompt without a word.
+// Whatever it was asking is stale.
+func (d *Desk) Interrupted() {
+	d.change(func() {
+		if d.inTurn || d.prompting {
+			for id := range d.asks {
+				d.closeAsk(api.EscalationClosed{ID: id, State: api.EscalationWithdrawn})
+			}
+			d.withdrawAlert(api.CauseDialog)
+			d.endTurn(api.OutcomeCancelled, "")
+			d.ready, d.prompting = true, false
+		}
+	})
 }
 
 func (d *Desk) closeTurn() {
