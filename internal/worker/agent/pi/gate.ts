@@ -1,0 +1,35 @@
+// A Pi extension that puts every tool call to Andon, as a dialog that gate.go answers.
+// Pi blocks the call if this throws, and won't start if this fails to load.
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+
+// If a file to edit is missing, Pi tries other spellings of these, and so other files.
+const respelled = /[^ -~]|'| [AP]M\./i;
+
+// Where Pi's own tools take a path to be.
+function locate(path: string, cwd: string): string {
+  if (path === "~" || path.startsWith("~/")) return join(homedir(), path.slice(1));
+  return resolve(cwd, path.startsWith("file://") ? fileURLToPath(path) : path);
+}
+
+export default function gate(pi: ExtensionAPI) {
+  pi.on("tool_call", async ({ toolCallId: id, toolName: name, input }, ctx) => {
+    // An extension may have put a tool of its own under a harmless name.
+    const builtin = pi.getAllTools().find((tool) => tool.name === name)?.sourceInfo.source === "builtin";
+    let file: string | undefined;
+    if (builtin && (name === "edit" || name === "write")) {
+      const args = input as { path: string };
+      args.path = args.path.replace(/^@/, "./@"); // Some versions of Pi would drop it.
+      file = locate(args.path, ctx.cwd);
+      if (name === "edit" && respelled.test(file) && !existsSync(file)) {
+        return { block: true, reason: `There is no file ${file}. Spell its name exactly.` };
+      }
+    }
+    const call = JSON.stringify({ id, name, builtin, file, input });
+    const verdict = await ctx.ui.input("andon:gate", call, { signal: ctx.signal });
+    return verdict === "allow" ? undefined : { block: true, reason: verdict ?? "The call was not approved." };
+  });
+}
