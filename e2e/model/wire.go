@@ -22,9 +22,11 @@ type format interface {
 
 // formats is keyed by how a request's path ends.
 var formats = map[string]format{
-	"/chat/completions": chatCompletions{},
-	"/messages":         anthropicMessages{},
-	"/responses":        responses{},
+	"/chat/completions":      chatCompletions{},
+	"/messages":              anthropicMessages{},
+	"/responses":             responses{},
+	":generateContent":       generateContent{},
+	":streamGenerateContent": generateContent{},
 }
 
 // object is JSON on its way out.

@@ -1,10 +1,76 @@
+// Package acp drives any agent that speaks the Agent Client Protocol.
 package acp
 
 import (
-	"errors"
+	"context"
+	"encoding/json"
+	"log/slog"
+	"sync"
+
+	sdk "github.com/coder/acp-go-sdk"
 
 	"github.com/andon/andon/internal/worker/agent/desk"
 )
 
+type driver struct {
+	desk.Structured
+	desk *desk.Desk
+
+	// Both are set before the desk is ready, and never again.
+	conn    *sdk.Connection
+	session sdk.SessionId
+
+	mu     sync.Mutex
+	memory memory
+	live   bool    // a prompt has been sent, so what comes is no replay
+	prompt *prompt // nil outside a turn
+	calls  map[sdk.ToolCallId]*call
+	models models
+	chosen bool // the session has its first model
+
+	messageID sdk.MessageId // of the last chunk
+}
+
 // New makes the driver.
-func New(*desk.Desk) (desk.Driver, error) { return nil, errors.ErrUnsupported }
+func New(d *desk.Desk) (desk.Driver, error) {
+	return &driver{desk: d, calls: map[sdk.ToolCallId]*call{}}, nil
+}
+
+func (d *driver) Run(ctx context.Context, program desk.Program) error {
+	d.conn = sdk.NewConnection(d.answer, program.Stdin, d.sift(program.Stdout))
+	d.conn.SetLogger(slog.New(slog.DiscardHandler)) // Our own output is the session's terminal.
+	if err := d.open(ctx); err != nil {
+		if d.gone() {
+			return nil // Its exit code and last words say more.
+		}
+		return err
+	}
+	d.desk.Ready()
+	select {
+	case <-ctx.Done():
+	case <-d.conn.Done():
+	}
+	return nil
+}
+
+func (d *driver) gone() bool {
+	select {
+	case <-d.conn.Done():
+		return true
+	default:
+		return false
+	}
+}
+
+// answer serves the agent's requests. We offer it no files and no terminals: it has its own.
+func (d *driver) answer(ctx context.Context, method string, params json.RawMessage) (any, *sdk.RequestError) {
+	if method != sdk.ClientMethodSessionRequestPermission {
+		return nil, sdk.NewMethodNotFound(method)
+	}
+	var request sdk.RequestPermissionRequest
+	if err := json.Unmarshal(params, &request); err != nil {
+		d.desk.Warn("refused a request for permission that can't be read: %v", err)
+		return nil, sdk.NewInvalidParams(err.Error())
+	}
+	return sdk.RequestPermissionResponse{Outcome: d.permit(ctx, request)}, nil
+}

@@ -1,0 +1,170 @@
+package acp
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"github.com/andon/andon/api"
+)
+
+// cancelAgainAfter is for agents that miss a cancel which comes as they start on a prompt.
+const cancelAgainAfter = time.Second
+
+// prompt is one session/prompt. ACP has no way to steer, so a steered turn is
+// several: each is cancelled to make way for the next.
+type prompt struct {
+	text string
+	// stopping ends when we want it cancelled. over ends once the agent has been told so, or has answered.
+	stopping, over context.Context
+	stop, end      context.CancelFunc
+	answered       chan struct{}
+
+	next      []string // what the next prompt of this turn will say
+	cancelled bool     // by the operator, which ends the turn
+	last      act
+	priced    bool // it has added to the cost
+}
+
+// act is something that an agent did in a turn.
+type act int
+
+const (
+	nothing act = iota
+	worked
+	wasDenied
+)
+
+func (d *driver) Deliver(ctx context.Context, message api.Delivery) error {
+	d.mu.Lock()
+	running, err := d.prompt, ctx.Err()
+	switch {
+	case err != nil:
+	case running == nil:
+		d.desk.StartTurn()
+		d.send(message.Text)
+	default:
+		running.followWith(message.Text)
+	}
+	d.mu.Unlock()
+	if running == nil || err != nil {
+		return err
+	}
+
+	select {
+	case <-running.answered:
+	case <-ctx.Done():
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.prompt == running || running.cancelled {
+		running.next = nil
+		return context.Canceled
+	}
+	return nil
+}
+
+func (p *prompt) followWith(text string) {
+	p.next = append(p.next, text)
+	p.stop()
+}
+
+func (d *driver) Cancel(context.Context) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.prompt != nil {
+		d.prompt.cancelled = true
+		d.prompt.stop()
+	}
+	return nil
+}
+
+func (d *driver) send(text string) {
+	if d.memory.Session != d.session {
+		d.memory.Session = d.session
+		d.remember()
+	}
+	p := &prompt{text: text, answered: make(chan struct{})}
+	p.stopping, p.stop = context.WithCancel(context.Background())
+	p.over, p.end = context.WithCancel(context.Background())
+	d.prompt, d.live = p, true
+	go d.await(p)
+}
+
+// await sends every cancel itself, so that none can come late and hit the next prompt.
+func (d *driver) await(p *prompt) {
+	defer p.end()
+	var response sdk.PromptResponse
+	result := make(chan error, 1)
+	go func() {
+		var err error
+		response, err = sdk.SendRequest[sdk.PromptResponse](d.conn, context.Background(), sdk.AgentMethodSessionPrompt,
+			sdk.PromptRequest{SessionId: d.session, Prompt: []sdk.ContentBlock{sdk.TextBlock(p.text)}})
+		result <- err
+	}()
+	var again <-chan time.Time
+	for stopping := p.stopping.Done(); ; stopping, again = nil, time.After(cancelAgainAfter) {
+		select {
+		case err := <-result:
+			if err == nil || !d.gone() { // Otherwise the end of the session tells what happened.
+				d.conclude(p, response, err)
+			}
+			return
+		case <-stopping:
+		case <-again:
+		}
+		// If this fails, so does the prompt.
+		_ = d.conn.SendNotification(context.Background(), sdk.AgentMethodSessionCancel, sdk.CancelNotification{SessionId: d.session})
+		p.end()
+	}
+}
+
+func (d *driver) conclude(p *prompt, response sdk.PromptResponse, err error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	defer close(p.answered)
+	d.desk.Flush()
+	d.abandonCalls()
+	d.countTokens(response.Usage)
+	if d.prompt = nil; len(p.next) > 0 && !p.cancelled {
+		d.send(strings.Join(p.next, "\n\n"))
+		return
+	}
+	d.desk.EndTurn(d.judge(p, response.StopReason, err))
+}
+
+var failedStops = map[sdk.StopReason]string{
+	sdk.StopReasonMaxTokens:       "the model ran out of tokens before it finished",
+	sdk.StopReasonMaxTurnRequests: "the agent reached its limit of requests for one turn",
+	sdk.StopReasonRefusal:         "the model refused to go on",
+}
+
+func (d *driver) judge(p *prompt, stop sdk.StopReason, err error) (_ api.Outcome, failure string) {
+	switch {
+	case p.stopping.Err() != nil, stop == sdk.StopReasonCancelled:
+		return api.OutcomeCancelled, ""
+	case err != nil:
+		return api.OutcomeFailed, d.explain(err)
+	case failedStops[stop] != "":
+		return api.OutcomeFailed, failedStops[stop]
+	case stop != sdk.StopReasonEndTurn:
+		return api.OutcomeFailed, fmt.Sprintf("the agent stopped for a reason that we don't know: %q", stop)
+	case p.last == wasDenied: // OpenCode drops its work at a denial.
+		return api.OutcomeCancelled, ""
+	case strings.HasPrefix(p.text, "/"): // One of the agent's own commands need not answer, or cost.
+	case p.last == nothing: // Gemini ends so when the model's reply is blocked or malformed.
+		return api.OutcomeFailed, "the agent ended its turn without an answer"
+	case !p.priced && d.desk.Budgeted():
+		return api.OutcomeFailed, "the budget can't be enforced: the agent reported no cost for this turn\nchoose a model whose prices it knows"
+	}
+	return api.OutcomeCompleted, ""
+}
+
+func (d *driver) note(latest act) {
+	if d.prompt != nil {
+		d.prompt.last = latest
+	}
+}
