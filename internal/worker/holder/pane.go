@@ -43,22 +43,26 @@ func (p *pane) run(ctx context.Context, input string, command ...string) (string
 }
 
 func (p *pane) Screen(ctx context.Context) (screen desk.Screen, _ error) {
-	output, err := p.run(ctx, "", "display-message", "-p", "#{cursor_x} #{cursor_y} #{cursor_flag}", ";", "capture-pane", "-p")
+	output, err := p.run(ctx, "", "display-message", "-p", "#{cursor_x} #{cursor_y} #{cursor_flag}", ";", "capture-pane", "-p", "-e")
 	if err != nil {
 		return screen, err
 	}
 	lines := strings.Split(strings.TrimSuffix(output, "\n"), "\n")
-	screen.Rows = lines[1:]
+	screen = readRows(lines[1:])
 	_, err = fmt.Sscan(lines[0], &screen.CursorX, &screen.CursorY, &screen.CursorVisible)
 	return screen, err
 }
 
-func (p *pane) Paste(ctx context.Context, text string) error {
+func (p *pane) Paste(ctx context.Context, text string) error { return p.paste(ctx, text, "-p") }
+
+func (p *pane) Write(ctx context.Context, text string) error { return p.paste(ctx, text) }
+
+func (p *pane) paste(ctx context.Context, text string, flags ...string) error {
 	if err := CheckLines(text, func() (bool, error) { return awaitRawMode(slowStart), nil }); err != nil {
 		return err
 	}
-	_, err := p.run(ctx, text, "load-buffer", "-b", "message", "-", ";", "copy-mode", "-q", ";",
-		"paste-buffer", "-d", "-p", "-r", "-b", "message")
+	command := []string{"load-buffer", "-b", "message", "-", ";", "copy-mode", "-q", ";", "paste-buffer", "-d", "-r", "-b", "message"}
+	_, err := p.run(ctx, text, append(command, flags...)...)
 	return err
 }
 
@@ -78,6 +82,8 @@ func (p *pane) LastOutput() time.Time {
 }
 
 func (p *pane) Raw() bool { return awaitRawMode(0) }
+
+func (p *pane) Brackets() bool { return p.recorder.brackets.on.Load() }
 
 func (p *pane) Unread() int {
 	unread, _ := unix.IoctlGetInt(terminal, countUnread) // A terminal that has gone holds none.

@@ -27,6 +27,7 @@ type recorder struct {
 	printed  chan struct{} // the same, for the driver
 	marked   chan struct{}
 	tail     tail
+	brackets bracketMode
 
 	mu     sync.Mutex
 	writer *recording.Writer
@@ -57,6 +58,7 @@ func (r *recorder) copy(tap *os.File, state *liveState) {
 	for {
 		n, err := tap.Read(buffer)
 		output, ended := r.mark.Strip(buffer[:n])
+		r.brackets.follow(output)
 		r.record(output)
 		if ended || err != nil {
 			return

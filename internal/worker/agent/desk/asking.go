@@ -53,6 +53,16 @@ func (d *Desk) Ask(ctx context.Context, request api.Request) (api.Answer, error)
 	}
 }
 
+// Asking counts the approvals and questions that are open.
+func (d *Desk) Asking() int {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.prompting {
+		return len(d.asks) + 1
+	}
+	return len(d.asks)
+}
+
 func (d *Desk) closeAsk(closed api.EscalationClosed) {
 	if waiting := d.asks[closed.ID]; waiting != nil {
 		delete(d.asks, closed.ID)

@@ -159,4 +159,11 @@ func (d *Desk) Guess(busy bool) { d.change(func() { d.busy = busy }) }
 // StopGuessing says that the program reports its own turns from now on.
 func (d *Desk) StopGuessing() { d.change(func() { d.reported = true }) }
 
+// Reports tells whether the program reports its own turns.
+func (d *Desk) Reports() bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.reported
+}
+
 func newID() string { return strings.ToLower(rand.Text()[:12]) }

@@ -82,6 +82,8 @@ type Terminal interface {
 	// Paste sends text whole, in brackets if the program asked for them. It
 	// refuses a line that a terminal in line mode would cut.
 	Paste(ctx context.Context, text string) error
+	// Write is Paste with no brackets.
+	Write(ctx context.Context, text string) error
 	// Press sends one named key, such as Enter.
 	Press(ctx context.Context, key string) error
 
@@ -91,6 +93,8 @@ type Terminal interface {
 	LastOutput() time.Time
 	// Raw reports whether the program has taken the terminal out of line mode.
 	Raw() bool
+	// Brackets reports whether the program has asked for bracketed paste.
+	Brackets() bool
 	// Unread counts the bytes of input that the program has yet to read.
 	Unread() int
 	// DropUnread takes them back.
@@ -99,7 +103,10 @@ type Terminal interface {
 
 // Screen is a terminal's visible text.
 type Screen struct {
-	Rows             []string
+	Rows []string
+	// Faint and Inverse have the part of each row that is drawn so.
+	Faint, Inverse []string
+
 	CursorX, CursorY int
 	CursorVisible    bool
 }

@@ -21,6 +21,7 @@ type inbox struct {
 	waiting  []api.Delivery
 	inHand   *api.Delivery      // being handed over
 	abandon  context.CancelFunc // ends that
+	unsent   bool               // so a turn that starts now is someone else's
 	followed int64              // the id of the last instruction
 }
 
@@ -110,6 +111,10 @@ func (d *Desk) SettlePrompt(err error) {
 	})
 }
 
+// Entering says that the message in hand is about to be entered in a terminal
+// agent. Until then, a turn that starts is a human's, and shows nothing.
+func (d *Desk) Entering() { d.change(func() { d.inbox.unsent = false }) }
+
 func (d *Desk) deliverAll(ctx context.Context) {
 	for {
 		var message *api.Delivery
@@ -151,7 +156,7 @@ func (d *Desk) takeNext() *api.Delivery {
 	if at < 0 {
 		return nil
 	}
-	d.inbox.inHand = new(d.inbox.waiting[at])
+	d.inbox.inHand, d.inbox.unsent = new(d.inbox.waiting[at]), d.Protocol == api.ProtocolTerminal && !d.Plain
 	d.inbox.waiting = slices.Delete(d.inbox.waiting, at, at+1)
 	return d.inbox.inHand
 }

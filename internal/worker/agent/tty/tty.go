@@ -28,9 +28,15 @@ type Plain struct {
 	started  chan struct{}
 }
 
-// New makes the driver for a terminal program.
+// New makes the driver for a terminal program that has no hooks.
 func New(d *desk.Desk) (desk.Driver, error) {
-	return &Plain{desk: d, started: make(chan struct{})}, nil
+	switch {
+	case d.Plain:
+		return &Plain{desk: d, started: make(chan struct{})}, nil
+	case d.Kind == "aider":
+		return NewCourier(d, aider, nil), nil
+	}
+	return NewCourier(d, Manners{CancelKey: "C-c"}, nil), nil
 }
 
 func (p *Plain) Prepare(argv, env []string) ([]string, []string, error) { return argv, env, nil }

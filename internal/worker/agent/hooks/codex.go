@@ -1,0 +1,115 @@
+package hooks
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/worker/agent/desk"
+	"github.com/andon/andon/internal/worker/agent/tty"
+)
+
+// NewCodex makes the driver for Codex.
+func NewCodex(at *desk.Desk) *Driver {
+	d := &Driver{desk: at, transcripts: map[string]*transcript{}, hidesDialog: true}
+	d.dialect = codex{d}
+	d.Courier = tty.NewCourier(at, tty.Manners{Command: shellEscape, OpenEnd: openEnd, CancelKey: "Escape", InputMark: "›", ShowsCursor: true}, d)
+	return d
+}
+
+type codex struct{ *Driver }
+
+// interruptTimeout is the most seconds that Codex gives that hook.
+const interruptTimeout = 3
+
+// arguments are the same for every session: Codex has the user review a hook whenever it changes.
+func (c codex) arguments(argv, env []string, conversation string) ([]string, error) {
+	argv = slices.Clone(argv)
+	// Its shared server would run the hooks in another session's environment.
+	if !hasFlag(argv, "--no-daemon") {
+		argv = append(argv, "--no-daemon")
+	}
+	if !hasFlag(argv, "--dangerously-bypass-approvals-and-sandbox", "--yolo", "--approve-for-me") {
+		if !hasFlag(argv, "--ask-for-approval", "-a", "approval_policy") {
+			argv = append(argv, "--ask-for-approval", "on-request")
+		}
+		// It asks only to leave its sandbox, so it must have one.
+		if !hasFlag(argv, "--sandbox", "-s", "sandbox_mode", "--profile", "-p") && hasNoSandbox(env) {
+			argv = append(argv, "--sandbox", "workspace-write")
+		}
+	}
+	command, err := json.Marshal(c.command()) // A JSON string is a TOML one.
+	for _, name := range []string{sessionStart, promptSubmit, preToolUse, permissionRequest, postToolUse, stop, interrupt} {
+		options := fmt.Sprint("timeout=", hookTimeout)
+		switch name {
+		case permissionRequest:
+			options = fmt.Sprintf(`timeout=%d,statusMessage="Needs approval: answer in Andon, or press → to answer here"`, approvalTimeout)
+		case interrupt:
+			options = fmt.Sprint("timeout=", interruptTimeout)
+		}
+		argv = addHook(argv, name, fmt.Sprintf(`{hooks=[{type="command",command=%s,%s}]}`, command, options))
+	}
+	if conversation != "" && !slices.Contains(argv, "resume") {
+		argv = append(argv, "resume", conversation)
+	}
+	return argv, err
+}
+
+// addHook joins a list that the user's own arguments give, which a second one would replace.
+func addHook(argv []string, name, group string) []string {
+	key := "hooks." + name + "=["
+	for at, argument := range argv {
+		if before, theirs, found := strings.Cut(argument, key); found {
+			argv[at] = before + key + group + "," + theirs
+			return argv
+		}
+	}
+	return append(argv, "-c", key+group+"]")
+}
+
+func hasNoSandbox(env []string) bool {
+	values := map[string]string{}
+	for _, variable := range env {
+		name, value, _ := strings.Cut(variable, "=")
+		values[name] = value
+	}
+	var config struct {
+		Sandbox string `toml:"sandbox_mode"`
+	}
+	data, err := os.ReadFile(filepath.Join(cmp.Or(values["CODEX_HOME"], filepath.Join(values["HOME"], ".codex")), "config.toml"))
+	return err == nil && toml.Unmarshal(data, &config) == nil && config.Sandbox == "danger-full-access"
+}
+
+func (c codex) read(_ *transcript, line []byte) {
+	var entry struct {
+		Type    string
+		Payload struct {
+			Type  string
+			Turn  string `json:"turn_id"`
+			Error *struct{ Message string }
+			Usage api.Usage
+		}
+	}
+	_ = json.Unmarshal(line, &entry) // What has another shape is of no use to us.
+	switch payload := entry.Payload; {
+	case entry.Type == "token_usage_record":
+		c.desk.Spend(api.Usage{InputTokens: payload.Usage.InputTokens, OutputTokens: payload.Usage.OutputTokens})
+	case payload.Type == "task_complete" && payload.Error != nil && (payload.Turn == c.turn || !c.desk.InTurn()):
+		c.desk.StartTurn() // It can fail before any hook.
+		c.endTurn(api.OutcomeFailed, payload.Error.Message)
+	case payload.Turn != c.turn:
+	case payload.Type == "task_complete":
+		c.endTurn(api.OutcomeCompleted, "")
+	case payload.Type == "turn_aborted":
+		c.endTurn(api.OutcomeCancelled, "")
+	default:
+		c.desk.Progress()
+	}
+}

@@ -1,0 +1,219 @@
+package tty
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/worker/agent/desk"
+)
+
+// Courier drives a terminal agent. It shares the terminal with a human, so it
+// looks before it types: a message never answers a dialog or joins a draft.
+type Courier struct {
+	desk      *desk.Desk
+	manners   Manners
+	companion Companion
+	terminal  desk.Terminal
+	started   chan struct{}
+	woken     chan struct{}
+
+	// keyboard is held by whoever types. It comes before mu.
+	keyboard sync.Mutex
+	holdUp   holdUp // only Deliver uses it
+
+	mu          sync.Mutex
+	view        View
+	showsInput  bool    // its input line has been seen, so the screen tells more than keys do
+	draft       draft   // by the keys
+	leftover    bool    // any text on the input line is ours
+	pasted      string  // the last message, whose echo is no dialog
+	answered    *dialog // by a human's key
+	lastKey     time.Time
+	interrupted time.Time // when it was last asked to stop; zero once that is settled
+	hushed      time.Time // no dialog is raised before then
+	submissions int
+	promptTaken bool // the first prompt went as an argument, and has yet to start a turn
+}
+
+// Companion knows more of an agent than its terminal shows.
+type Companion interface {
+	// Saw is called a few times a second while anything goes on.
+	Saw(view View)
+	// KeyPressed says that a human's key is on its way to the agent.
+	KeyPressed()
+}
+
+// NewCourier makes a courier. The companion may be nil.
+func NewCourier(d *desk.Desk, manners Manners, companion Companion) *Courier {
+	return &Courier{desk: d, manners: manners, companion: companion, started: make(chan struct{}), woken: make(chan struct{}, 1)}
+}
+
+func (c *Courier) locked(fn func()) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	fn()
+}
+
+func (c *Courier) Prepare(argv, env []string) ([]string, []string, error) { return argv, env, nil }
+
+func (c *Courier) SetModel(context.Context, string) error { return errors.ErrUnsupported }
+
+func (c *Courier) Hook(context.Context, json.RawMessage) (json.RawMessage, error) { return nil, nil }
+
+// maxArgument is well within what Linux and macOS allow.
+const maxArgument = 100 << 10
+
+// PromptArguments gives the end of an argv that passes the first prompt. It is empty
+// if the prompt must be typed, because the agent could take it for a command.
+func (c *Courier) PromptArguments() []string {
+	prompt := c.desk.Prompt
+	if prompt == nil || len(strings.Fields(prompt.Text)) < 2 || c.manners.isCommand(strings.TrimSpace(prompt.Text)) ||
+		strings.HasPrefix(prompt.Text, "/") || strings.ContainsRune(prompt.Text, 0) {
+		return nil
+	}
+	text, taken := c.desk.TakePrompt(maxArgument)
+	if !taken {
+		return nil
+	}
+	c.locked(func() { c.promptTaken = true })
+	return []string{"--", text}
+}
+
+// Submitted says that the agent has taken what was on its input line.
+func (c *Courier) Submitted() {
+	c.locked(func() {
+		c.submissions++
+		c.promptTaken, c.interrupted = false, time.Time{}
+	})
+	c.wake()
+}
+
+// Hush gives the agent time to take down a dialog that has been answered some other way.
+func (c *Courier) Hush() { c.locked(func() { c.hushed = time.Now().Add(hushFor) }) }
+
+// Typed follows a human's keys, and holds them back while a message is being entered.
+func (c *Courier) Typed(input api.Input) {
+	c.keyboard.Lock()
+	defer c.keyboard.Unlock()
+	pressed := strokesOf(input)
+	if len(pressed) == 0 {
+		return
+	}
+	c.lookBeforeKey()
+	c.locked(func() {
+		c.lastKey, c.leftover = time.Now(), false
+		if slices.Contains(pressed, escape) || slices.Contains(pressed, interrupt) {
+			c.interrupted = c.lastKey
+		}
+		if c.view.HasDialog() {
+			if slices.Contains(pressed, enter) || slices.Contains(pressed, character) {
+				c.answered = c.view.dialog
+			}
+			pressed = afterAnswer(pressed)
+		}
+		c.draft = c.draft.after(pressed)
+	})
+	if c.companion != nil {
+		c.companion.KeyPressed()
+	}
+	c.wake()
+}
+
+// afterAnswer gives the keys that a dialog leaves for the input line.
+func afterAnswer(pressed []stroke) []stroke {
+	if at := slices.Index(pressed, enter); at >= 0 {
+		return pressed[at+1:]
+	}
+	if len(pressed) <= len("yes") {
+		return nil
+	}
+	return pressed
+}
+
+// lookBeforeKey tells an answer from the start of a draft. A look takes a few
+// milliseconds, so the keys within a draft go without.
+func (c *Courier) lookBeforeKey() {
+	select {
+	case <-c.started:
+	default:
+		return
+	}
+	var matters bool
+	c.locked(func() {
+		matters = !c.showsInput && (c.view.HasDialog() || c.draft.isEmpty()) && c.terminal.LastOutput().After(c.view.Taken)
+	})
+	if matters {
+		_, _ = c.look(context.Background()) // The last view will do.
+	}
+}
+
+// Cancel presses the agent's key for that.
+func (c *Courier) Cancel(ctx context.Context) error {
+	// An agent that tells its turns is spared the key between them, where it means something else.
+	_, err := c.PressIf(ctx, c.manners.CancelKey, func(view View) bool {
+		if c.desk.Reports() && !c.desk.InTurn() && c.desk.Asking() == 0 || !c.desk.IsReady() {
+			return false
+		}
+		// Claude puts a prompt that it had not begun to answer back on its input line.
+		c.locked(func() { c.interrupted, c.leftover = time.Now(), view.Input == InputEmpty })
+		return true
+	})
+	c.wake()
+	return err
+}
+
+// PressIf presses a key if the screen, as it is now, is fit for it.
+func (c *Courier) PressIf(ctx context.Context, key string, isFit func(View) bool) (pressed bool, err error) {
+	select {
+	case <-c.started:
+	case <-ctx.Done():
+		return false, ctx.Err()
+	}
+	c.keyboard.Lock()
+	defer c.keyboard.Unlock()
+	view, err := c.look(ctx)
+	if err != nil || !isFit(view) {
+		return false, err
+	}
+	return true, c.terminal.Press(ctx, key)
+}
+
+func (c *Courier) look(ctx context.Context) (View, error) {
+	taken := time.Now()
+	screen, err := c.terminal.Screen(ctx)
+	if err != nil {
+		return View{}, err
+	}
+	view := View{Screen: screen, Input: c.manners.inputLine(screen), Taken: taken}
+	c.locked(func() {
+		var remains bool
+		if view.Input == InputHidden {
+			view.dialog = findDialog(screen, func(found dialog) bool {
+				isLeft := c.answered != nil && found.isLeftFrom(*c.answered)
+				remains = remains || isLeft
+				return isLeft || !c.showsInput && found.echoes(c.pasted)
+			})
+		}
+		if taken.Before(c.view.Taken) {
+			return
+		}
+		if !remains && !view.HasDialog() && taken.After(c.lastKey) {
+			c.answered = nil
+		}
+		c.view, c.showsInput = view, c.showsInput || view.Input != InputHidden
+	})
+	return view, nil
+}
+
+func (c *Courier) wake() {
+	select {
+	case c.woken <- struct{}{}:
+	default:
+	}
+}
