@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 	"strings"
 	"syscall"
 
@@ -19,9 +20,6 @@ func (w *Worker) inFolder(sessionID, name string, use func(*os.Root) error) erro
 	if !fs.ValidPath(name) || name == "." || strings.ContainsRune(name, 0) {
 		return api.Invalid("bad_path", "%.200q is not a path inside the worktree", name)
 	}
-	if strings.Contains(strings.ToLower("/"+name+"/"), "/.git/") {
-		return api.Forbidden("git's own files are out of reach")
-	}
 	s, err := w.session(sessionID)
 	if err != nil {
 		return err
@@ -32,12 +30,27 @@ func (w *Worker) inFolder(sessionID, name string, use func(*os.Root) error) erro
 	if info, err := os.Lstat(rec.Dir); err != nil || !info.IsDir() && rec.Checkout != nil && rec.Checkout.Owned {
 		return api.Conflict("worktree_missing", "the session's folder %s is gone", rec.Dir)
 	}
+	if leadsToGit(rec.Dir, name) {
+		return api.Forbidden("git's own files are out of reach")
+	}
 	root, err := os.OpenRoot(rec.Dir)
 	if err != nil {
 		return err
 	}
 	defer root.Close()
 	return explainFileError(name, use(root))
+}
+
+// leadsToGit follows links as far as the path exists, since a repository can hold one to its own .git.
+func leadsToGit(dir, name string) bool {
+	top, _ := filepath.EvalSymlinks(dir) // Opening the root reports its failure.
+	for part := name; part != "."; part = path.Dir(part) {
+		if target, err := filepath.EvalSymlinks(filepath.Join(dir, part)); err == nil {
+			name += "/" + strings.TrimPrefix(target, top)
+			break
+		}
+	}
+	return strings.Contains(strings.ToLower("/"+name+"/"), "/.git/")
 }
 
 func explainFileError(name string, err error) error {
