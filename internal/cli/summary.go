@@ -46,6 +46,9 @@ func sessionSummary(event api.Event) string {
 func turnSummary(event api.Event) string {
 	switch p := event.Payload.(type) {
 	case api.MessageCreated:
+		if p.Role == api.RoleUser {
+			return excerpt(p.Text)
+		}
 		return p.Role + ": " + excerpt(p.Text)
 	case api.MessageSettled:
 		return string(p.State) + "  " + excerpt(p.Error)

@@ -1,0 +1,147 @@
+package e2e_test
+
+import (
+	"encoding/json"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/client"
+	"github.com/andon/andon/e2e"
+)
+
+// withStandInClaude stands a script in for an agent that asks for approvals. It only runs.
+func withStandInClaude() e2e.Option {
+	return e2e.WithConfig("[agents.claude]\ncommand = ['/bin/sh', '-c', 'andon report idle; exec cat', 'stand-in']\n")
+}
+
+// startWithToken starts a session that asks a question, and gives the token that its program got.
+func startWithToken(a *e2e.Andon, maySpawn bool) (s *e2e.Session, token string) {
+	s = a.Create(api.NewSession{MaySpawn: maySpawn, Command: []string{"/bin/sh", "-c", `echo "$ANDON_TOKEN" > token; andon ask 'May I?'; cat`}})
+	awaitWaiting(s, 1)
+	return s, strings.TrimSpace(a.ReadFile(s.Path("token")))
+}
+
+func TestASessionsOwnTokenReachesOnlyTheRoutesMeantForIt(t *testing.T) {
+	a := e2e.Start(t)
+	own, token := startWithToken(a, false)
+	other, _ := startWithToken(a, false)
+	spec := e2e.Decode[struct {
+		Paths map[string]map[string]json.RawMessage
+	}](t, a.Do(a.Request(http.MethodGet, "/openapi.json", "")).Body)
+
+	reached := func(s *e2e.Session) (routes []string) {
+		for path, methods := range spec.Paths {
+			id := s.ID
+			if strings.HasPrefix(path, "/escalations/") {
+				id = s.Now().Waiting[0].ID
+			}
+			filled := regexp.MustCompile(`\{\w+\}`).ReplaceAllString(strings.Replace(path, "{id}", id, 1), "x")
+			for method := range methods {
+				method, body := strings.ToUpper(method), "{}"
+				if method == http.MethodGet {
+					body = ""
+				}
+				request := a.Request(method, "/api"+filled, body)
+				request.Header.Set("Authorization", "Bearer "+token)
+				if a.Open(request).StatusCode != http.StatusForbidden {
+					routes = append(routes, method+" "+path)
+				}
+			}
+		}
+		return routes
+	}
+
+	open := []string{"GET /health", "POST /auth/exchange", "GET /info", "GET /workers", "GET /sessions", "POST /rpc"}
+	assert.ElementsMatch(t, open, reached(other))
+	assert.ElementsMatch(t, slices.Concat(open, []string{
+		"GET /sessions/{id}", "GET /sessions/{id}/events", "GET /sessions/{id}/status", "GET /sessions/{id}/diff",
+	}), reached(own))
+
+	agent := client.New(a.URL, token)
+	listed, err := agent.Sessions(a.Context())
+	require.NoError(t, err)
+	require.Len(t, listed, 1)
+	assert.Equal(t, own.ID, listed[0].ID)
+	own.Stop()
+	_, err = agent.Info(a.Context())
+	assertProblem(t, err, http.StatusUnauthorized, "unauthorized")
+}
+
+func TestAnAgentCannotAnswerItsOwnEscalation(t *testing.T) {
+	a := e2e.Start(t)
+	s, token := startWithToken(a, true)
+	id := s.Now().Waiting[0].ID
+
+	_, err := client.New(a.URL, token).Respond(a.Context(), id, replyWith("yes"))
+	assertProblem(t, err, http.StatusForbidden, "forbidden")
+
+	request := a.Request(http.MethodPost, "/rpc", rpcCall(1, "respond", `{"id": "`+id+`", "decision": "answer", "text": "yes"}`))
+	request.Header.Set("Authorization", "Bearer "+token)
+	assert.Equal(t, "forbidden", e2e.Decode[rpcReply](t, a.Do(request).Body).Error.Data.Code)
+
+	for _, script := range []string{"andon answer " + id + " yes", "unset ANDON_URL ANDON_TOKEN; andon answer " + id + " yes"} {
+		result := a.Run("exec", s.ID, script)
+		assert.Equal(t, 1, result.Code)
+		assert.Contains(t, result.Stdout, "token")
+	}
+	assert.Len(t, s.Now().Waiting, 1)
+}
+
+func TestAnAgentStartsOnlySessionsThatAskAndOnlyWithLeave(t *testing.T) {
+	a := e2e.Start(t, withStandInClaude())
+	_, plainToken := startWithToken(a, false)
+	parent, token := startWithToken(a, true)
+	agent, ctx := client.New(a.URL, token), a.Context()
+
+	_, err := client.New(a.URL, plainToken).CreateSession(ctx, api.NewSession{Agent: "claude"})
+	assertProblem(t, err, http.StatusForbidden, "forbidden")
+	for _, request := range []api.NewSession{
+		{Agent: "shell"},
+		{Agent: "aider"},
+		{Command: []string{"claude"}},
+		{Agent: "claude", Settings: api.Settings{Approvals: api.AutoApprove}},
+		{Agent: "claude", MaySpawn: true},
+		{Agent: "claude", Env: map[string]string{"PATH": "."}},
+		{Agent: "claude", Worktree: new(false)},
+		{Agent: "claude", Repo: a.Home},
+	} {
+		_, err := agent.CreateSession(ctx, request)
+		assertProblem(t, err, http.StatusForbidden, "forbidden")
+	}
+
+	var child api.Session
+	for range 10 {
+		child, err = agent.CreateSession(ctx, api.NewSession{Agent: "claude"})
+		require.NoError(t, err)
+	}
+	assert.Equal(t, parent.ID, child.Parent)
+	_, err = agent.CreateSession(ctx, api.NewSession{Agent: "claude"})
+	assertProblem(t, err, http.StatusConflict, "too_many_sessions")
+	_, err = agent.Stop(ctx, child.ID)
+	require.NoError(t, err)
+	_, err = agent.CreateSession(ctx, api.NewSession{Agent: "claude"})
+	assert.NoError(t, err)
+}
+
+func TestCommandsInsideASessionWorkAsFarAsItsTokenReaches(t *testing.T) {
+	a := e2e.Start(t, withStandInClaude())
+	parent, _ := startWithToken(a, true)
+
+	output := a.MustRun("exec", parent.ID, `set -e; mkdir sub; cd sub
+		child=$(andon new --agent claude --title helper)
+		andon ls; andon show $child; andon diff $child
+		andon send --no-wait $child hello; andon cancel $child; andon stop $child; andon logs $child
+		andon wait $child || echo "wait gave a failure"
+		andon rm $child || echo "rm was refused"`)
+
+	for _, want := range []string{"helper", "by agent:" + parent.ID, "total: cost unknown", "cancelled", "was stopped", "rm was refused"} {
+		assert.Contains(t, output, want)
+	}
+}
