@@ -110,9 +110,10 @@ async function catchUp(until: AbortSignal) {
 /** Holds the stream. A glimpse takes the terminal's screen and hangs up. */
 async function follow(signal: AbortSignal, glimpse: boolean) {
   const watching = watcher;
+  const hangUpAt = glimpse ? Date.now() + 3000 : Infinity;
   const query = { cursor: cursor ?? "", terminal: watching?.sessionId };
   for await (const { events, frames } of readStream(query, signal)) {
-    if (signal.aborted) return;
+    if (signal.aborted || (Date.now() > hangUpAt && frames.length === 0)) return;
     receive(events);
     for (const frame of frames) {
       await watching?.show(frame);

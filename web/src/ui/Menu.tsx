@@ -1,35 +1,19 @@
-import * as Radix from "@radix-ui/react-dropdown-menu";
-import { Check, Ellipsis, type LucideIcon } from "lucide-react";
+import { Ellipsis, type LucideIcon } from "lucide-react";
+import { lazy, Suspense } from "react";
 import { IconButton } from "./Button";
+import type { MenuItem } from "./Dropdown";
 
-export interface MenuItem {
-  label: string;
-  danger?: boolean;
-  current?: boolean;
-  run(): void;
-}
+export type { MenuItem };
+
+// Placing a popup takes a lot of code, which the first paint need not wait for.
+const Dropdown = lazy(() => import("./Dropdown"));
 
 export function Menu({ label, icon = Ellipsis, items }: { label: string; icon?: LucideIcon; items: MenuItem[] }) {
   return (
-    <Radix.Root modal={false}>
-      <Radix.Trigger asChild>
+    <Suspense fallback={<IconButton icon={icon} label={label} disabled />}>
+      <Dropdown items={items}>
         <IconButton icon={icon} label={label} />
-      </Radix.Trigger>
-      <Radix.Portal>
-        <Radix.Content className="menu" align="end" sideOffset={4}>
-          {items.map((item) => (
-            <Radix.Item
-              key={item.label}
-              className={item.danger ? "menu-item bad" : "menu-item"}
-              aria-current={item.current}
-              onSelect={item.run}
-            >
-              <span className="grow">{item.label}</span>
-              {item.current && <Check size={14} />}
-            </Radix.Item>
-          ))}
-        </Radix.Content>
-      </Radix.Portal>
-    </Radix.Root>
+      </Dropdown>
+    </Suspense>
   );
 }

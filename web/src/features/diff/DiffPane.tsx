@@ -15,6 +15,8 @@ import { useDiff } from "./useDiff";
 export default function DiffPane({ session }: { session: Session }) {
   const view = useDiff(session.id);
   const { diff, error } = view;
+  // A file that never turned up is not jumped to on a later visit.
+  useEffect(() => () => useIntents.setState({ reveal: undefined }), []);
   return (
     <div className="column">
       {error && <Failure title="Could not read the diff" problem={problemOf(error)} />}
@@ -81,7 +83,8 @@ function Files({ sessionId, diff, files, asked, ask, folded, fold }: FilesProps)
             <FileHeading file={top.file} folded={false} onToggle={toggle} />
           </div>
         )}
-        <div ref={scroller} className="scroller" data-testid="diff">
+        {/* biome-ignore lint/a11y/noNoninteractiveTabindex: keys must scroll it, and its rows come and go */}
+        <section ref={scroller} className="scroller" aria-label="Changes" tabIndex={0}>
           <div className="mono" style={{ ...canvas, minWidth: `${widest + 20}ch` }}>
             {visible.map(({ row, style }) => (
               <div key={row.key} style={style}>
@@ -99,7 +102,7 @@ function Files({ sessionId, diff, files, asked, ask, folded, fold }: FilesProps)
               </div>
             ))}
           </div>
-        </div>
+        </section>
       </div>
     </>
   );

@@ -84,7 +84,7 @@ export function NewSessionDialog() {
           <textarea
             autoFocus
             rows={4}
-            placeholder="What should it do? Leave this empty for a blank session."
+            placeholder={`${agent === "shell" ? "A command to run." : "What should it do?"} Leave this empty for a blank session.`}
             {...field("prompt")}
           />
         </label>

@@ -1,6 +1,7 @@
 import "./table.css";
 import { ArrowDown, ArrowUp, Plus, SearchX } from "lucide-react";
 import { useMemo, useState } from "react";
+import { create } from "zustand";
 import { actionsFor, resume } from "../../state/actions";
 import { openOverlay } from "../../state/intents";
 import { useStandings } from "../../state/sessions";
@@ -33,12 +34,16 @@ function rowsOf(standings: Standing[], { text, scope, sort }: Query) {
   return found.map((standing) => ({ key: standing.session.id, ...standing }));
 }
 
+// It outlives the table, so that going back finds the same rows.
+const useTableQuery = create<Query>(() => ({ text: "", scope: "All" }));
+const setQuery = (query: Query) => useTableQuery.setState(query, true);
+
 const heightOf = () => 40;
 const cellProps = ({ flex, essential }: Column) => ({ style: { flex }, className: essential ? "" : "wide-only" });
 
 export default function SessionTable() {
   const standings = useStandings();
-  const [query, setQuery] = useState<Query>({ text: "", scope: "All" });
+  const query = useTableQuery();
   const [rows, hold] = useHeldOrder(
     useMemo(() => rowsOf(standings, query), [standings, query]),
     query,
@@ -67,6 +72,7 @@ export default function SessionTable() {
         <select
           className="input"
           aria-label="Show"
+          value={query.scope}
           onChange={({ target }) => setQuery({ ...query, scope: target.value })}
         >
           {Object.keys(scopes).map((scope) => (

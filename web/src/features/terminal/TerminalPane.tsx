@@ -19,7 +19,7 @@ export default function TerminalPane({ session }: { session: Session }) {
 }
 
 function OpenTerminal({ session }: { session: Session }) {
-  const { viewer, host } = useViewer(session.id);
+  const { viewer, host } = useViewer(session);
   const { grid, searching, undelivered } = useStore(viewer.state);
   const dismiss = () => {
     viewer.state.setState({ undelivered: undefined });
@@ -42,8 +42,22 @@ function OpenTerminal({ session }: { session: Session }) {
   );
 }
 
-/** What a phone's keyboard lacks. */
 const touchKeys = { Esc: "\x1b", Tab: "\t", "↑": "\x1b[A", "↓": "\x1b[B", "^C": "\x03" };
+
+/** What a phone's keyboard lacks. */
+function TouchKeys({ viewer: { terminal } }: { viewer: Viewer }) {
+  const press = (keys: string) =>
+    terminal.input(terminal.modes.applicationCursorKeysMode ? keys.replace("[", "O") : keys);
+  return (
+    <span className="touch-keys row phone-only">
+      {Object.entries(touchKeys).map(([name, keys]) => (
+        <Button small key={name} onPointerDown={(event) => event.preventDefault()} onClick={() => press(keys)}>
+          {name}
+        </Button>
+      ))}
+    </span>
+  );
+}
 
 function Footer({ session, viewer }: { session: Session; viewer: Viewer }) {
   const { grid, room, focused, refused } = useStore(viewer.state);
@@ -52,31 +66,19 @@ function Footer({ session, viewer }: { session: Session; viewer: Viewer }) {
   const writable = live && can(session, "input") && !refused;
   return (
     <div className="terminal-footer row dim">
-      {writable ? (
-        <>
-          <span className="row wide-only">
-            <Keys binding="Control+Backquote" />
-            {focused ? "leaves the terminal" : "to type"}
-          </span>
-          <span className="row touch-keys">
-            {Object.entries(touchKeys).map(([name, keys]) => (
-              <Button
-                small
-                key={name}
-                onPointerDown={(event) => event.preventDefault()}
-                onClick={() => viewer.terminal.input(keys)}
-              >
-                {name}
-              </Button>
-            ))}
-          </span>
-        </>
-      ) : (
+      {!writable && (
         <span className="row">
           <Lock size={12} />
           {live ? "Read-only: this runtime takes no input" : "Last screen"}
         </span>
       )}
+      {(writable || focused) && (
+        <span className="row wide-only">
+          <Keys binding="Control+Backquote" />
+          {focused ? "leaves the terminal" : "to type"}
+        </span>
+      )}
+      {writable && <TouchKeys viewer={viewer} />}
       <span className="grow" />
       {live && !can(session, "stream") && (
         <span className="tag" title="This runtime can't stream, so its screen is read twice a second">

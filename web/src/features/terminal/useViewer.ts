@@ -1,6 +1,8 @@
 import { use, useEffect, useLayoutEffect, useRef } from "react";
+import type { Session } from "../../api/types";
 import { watchTerminal } from "../../state/feed";
 import { useIntents } from "../../state/intents";
+import { isLive } from "../../state/standing";
 import { useTheme } from "../../state/theme";
 import { palettes } from "./palettes";
 import { font, Viewer } from "./viewer";
@@ -29,7 +31,8 @@ function dropOldViewers() {
 }
 
 /** Shows a session's terminal in the element that gets `host`, and feeds it. */
-export function useViewer(sessionId: string) {
+export function useViewer(session: Session) {
+  const sessionId = session.id;
   use(fontsLoaded);
   const viewer = viewerOf(sessionId);
   const host = useRef<HTMLDivElement>(null);
@@ -46,12 +49,13 @@ export function useViewer(sessionId: string) {
     return watchTerminal(viewer);
   }, [viewer]);
 
+  const live = isLive(session);
   const wanted = useIntents(({ typeInto, overlay }) => typeInto === sessionId && !overlay);
   useEffect(() => {
     if (!wanted) return;
     useIntents.setState({ typeInto: undefined });
-    viewer.terminal.focus();
-  }, [viewer, wanted]);
+    if (live) viewer.terminal.focus();
+  }, [viewer, wanted, live]);
 
   return { viewer, host };
 }

@@ -26,7 +26,7 @@ export interface ViewerState {
   searching: boolean;
   /** The core answered input with 501. */
   refused: boolean;
-  undelivered?: { title: string; problem: Pick<Problem, "detail" | "hint"> };
+  undelivered?: { at: number; title: string; problem: Pick<Problem, "detail" | "hint"> };
 }
 
 export const sameSize = (a?: Size, b?: Size) => a?.cols === b?.cols && a?.rows === b?.rows;
@@ -55,6 +55,7 @@ export class Viewer {
   });
   private askedFor?: Size;
   private resizing = false;
+  private cursorRow?: number;
 
   constructor(readonly sessionId: string) {
     this.element.className = "terminal-grid";
@@ -70,6 +71,7 @@ export class Viewer {
     host.append(this.element);
     if (!this.terminal.element) this.open();
     this.measure();
+    this.cursorRow = undefined;
 
     let settling: ReturnType<typeof setTimeout>;
     const observer = new ResizeObserver(() => {
@@ -121,6 +123,7 @@ export class Viewer {
       if (!isOnlooking(keys, this.state.getState().focused)) this.send({ keys, mode: "literal" });
     };
     terminal.onData(type);
+    terminal.onRender(() => this.followCursor());
     // The oldest mouse protocol sends raw bytes, and input is text: only its first 95 cells fit.
     terminal.onBinary((report) => /^\p{ASCII}*$/u.test(report) && type(report));
     handleComposition(element, textarea, (text) => terminal.input(text));
@@ -142,6 +145,18 @@ export class Viewer {
     if (sameSize(room, before.room)) return;
     this.state.setState({ room });
     if (before.focused || (this.askedFor && sameSize(this.askedFor, before.grid))) void this.takeSize();
+  }
+
+  /** In a grid that is taller than this viewer, scrolls to the cursor when it moves to another row. */
+  private followCursor() {
+    const { rows, buffer, element: grid } = this.terminal;
+    const host = this.element.parentElement;
+    if (!host || !grid || buffer.active.cursorY === this.cursorRow) return;
+    this.cursorRow = buffer.active.cursorY;
+    if (rows <= (this.state.getState().room?.rows ?? rows)) return;
+    const rowHeight = grid.offsetHeight / rows;
+    const top = this.cursorRow * rowHeight;
+    host.scrollTop = Math.min(top, Math.max(host.scrollTop, top + rowHeight - host.clientHeight));
   }
 
   /** The page takes only chords that a terminal has no code for. */
@@ -173,16 +188,19 @@ export class Viewer {
     void this.takeSize();
   }
 
-  private post(input: Input, key: string) {
+  private async post(input: Input, key: string) {
     const params = { path: { id: this.sessionId }, header: nonce(key) };
-    return client.POST("/sessions/{id}/input", { params, body: input, signal: AbortSignal.timeout(5000) });
+    await client.POST("/sessions/{id}/input", { params, body: input, signal: AbortSignal.timeout(5000) });
+    // Typing on clears the warning, but not so soon that a fast typist would miss it.
+    const { undelivered } = this.state.getState();
+    if (undelivered && Date.now() - undelivered.at > 8000) this.state.setState({ undelivered: undefined });
   }
 
   private flag(error?: unknown) {
     if (error && problemOf(error).status === 501) return this.state.setState({ refused: true });
     const title = wasUnanswered(error) ? "Your input may not have arrived" : "Your input was not sent";
     const problem = error ? problemOf(error) : { detail: "the page was disconnected, and will not send it later" };
-    this.state.setState({ undelivered: { title, problem } });
+    this.state.setState({ undelivered: { title, problem, at: Date.now() } });
   }
 
   private may(capability: "input" | "resize") {

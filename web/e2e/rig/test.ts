@@ -1,0 +1,59 @@
+import type { RequestListener } from "node:http";
+import { test as base, expect, type Page } from "@playwright/test";
+import { Andon } from "./andon";
+import { listen } from "./servers";
+
+interface Fixtures {
+  /** A machine with no core yet. */
+  machine: Andon;
+  /** A machine whose core is up. */
+  andon: Andon;
+  serve(listener: RequestListener): ReturnType<typeof listen>;
+}
+
+export const test = base.extend<Fixtures>({
+  async machine({ context }, use) {
+    const errors: string[] = [];
+    context.on("weberror", (error) => errors.push(String(error.error().stack)));
+    context.on("console", (message) => /Content Security Policy/.test(message.text()) && errors.push(message.text()));
+    const machine = new Andon();
+    await use(machine);
+    await machine.close();
+    expect(errors, "errors in the page").toEqual([]);
+  },
+  async andon({ machine }, use) {
+    await machine.serve();
+    await use(machine);
+  },
+  async serve({ machine: _closesLater }, use) {
+    const servers: Awaited<ReturnType<typeof listen>>[] = [];
+    await use(async (listener) => {
+      const server = await listen(listener);
+      servers.push(server);
+      return server;
+    });
+    for (const server of servers) server.close();
+  },
+});
+
+export { expect };
+
+export const rail = (page: Page) => page.getByRole("navigation", { name: "Sessions" });
+export const card = (page: Page, name: string) => page.getByRole("region", { name });
+export const changes = (page: Page) => page.getByRole("region", { name: "Changes" });
+export const screen = (page: Page) => page.locator(".xterm-rows");
+
+/** The terminal's rows as the page draws them. */
+export async function rowsOn(page: Page): Promise<string[]> {
+  const rows = await screen(page).locator("> div").allTextContents();
+  return rows.map((row) => row.replaceAll("\u00a0", " ").trimEnd());
+}
+
+export async function focusTerminal(page: Page) {
+  await page.getByRole("textbox", { name: "Terminal input" }).focus();
+}
+
+export async function enterLine(page: Page, line: string) {
+  await page.keyboard.type(line);
+  await page.keyboard.press("Enter");
+}
