@@ -29,7 +29,7 @@ test-go: ## Run the Go tests alone
 test-web: test-programs ## Run the web and browser tests alone
 	@scripts/need git tmux vim chromium npm-packages
 	cd web && npm test
-	cd web && npm run e2e
+	cd web && CHROMIUM="$$(../scripts/find-chromium)" npm run e2e
 
 test-programs: build
 	go build -o bin/andon-standin ./e2e/standin
