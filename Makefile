@@ -31,7 +31,7 @@ test-web: test-programs ## Run the web and browser tests alone
 	@scripts/need git tmux vim chromium npm-packages
 	@scripts/agents pi >/dev/null
 	cd web && npm test
-	cd web && npm run e2e
+	cd web && CHROMIUM="$$(../scripts/find-chromium)" npm run e2e
 
 test-programs: build
 	go build -o bin/andon-standin ./e2e/standin
