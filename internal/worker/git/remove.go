@@ -112,6 +112,9 @@ func (w Worktree) dismantle(ctx context.Context, s site, force bool, bin *bin) e
 	}
 	// Stopping git now would leave half a registration.
 	err = changeRegistry(context.WithoutCancel(ctx), s.commonDir, func(git runner) error {
+		if checkoutOf(s.gitDir) == "" {
+			return deleteRegistration(s.gitDir) // git no longer knows the half that a crash left
+		}
 		return git.run(context.WithoutCancel(ctx), "worktree", "remove", checkoutOf(s.gitDir))
 	})
 	if err != nil {

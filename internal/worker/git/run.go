@@ -35,7 +35,8 @@ var pinnedConfig = []string{
 	"core.abbrev=12",
 	"core.warnAmbiguousRefs=false",
 	"core.logAllRefUpdates=true",
-	"core.bigFileThreshold=64m", // larger files count as binary, which bounds git's memory
+	"core.filesRefLockTimeout=2000", // a command of our last life may be finishing
+	"core.bigFileThreshold=64m",     // larger files count as binary, which bounds git's memory
 	"index.sparse=false",
 	"diff.orderFile=" + os.DevNull,
 	"diff.suppressBlankEmpty=false",
@@ -164,6 +165,10 @@ func (r runner) write(ctx context.Context, stdout io.Writer, args ...string) err
 	// In a session of its own git has no terminal to prompt on. SIGTERM, unlike
 	// SIGKILL, lets it remove its lock files.
 	cmd.SysProcAttr = childAttributes()
+	if args[0] == "update-ref" || args[0] == "branch" || args[0] == "worktree" && args[1] == "remove" {
+		// These are quick, and may outlive us: a signal at the wrong moment leaves a lock, or half a registration.
+		cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
 	cmd.WaitDelay = 5 * time.Second
 

@@ -35,7 +35,7 @@ func (f Folder) Prepare(spec runtime.Spec, socket string) error {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(os.MkdirAll(string(f), 0o700), f.Clean()); err != nil {
+	if err := errors.Join(os.MkdirAll(string(f), 0o700), f.Clean(), os.RemoveAll(f.stateFile())); err != nil {
 		return err
 	}
 	return errors.Join(os.WriteFile(f.launchFile(), text, 0o600), syscall.Mkfifo(f.Tap(), 0o600))

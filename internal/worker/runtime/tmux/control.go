@@ -6,7 +6,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os/exec"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -19,10 +18,10 @@ import (
 // control is a client in tmux's control mode: commands go in as lines, and
 // replies and notifications come back in one order.
 type control struct {
-	cmd      *exec.Cmd
 	close    func()
 	listener atomic.Pointer[func(notification []byte)]
 	done     chan struct{}
+	exited   chan struct{} // closed once the process has gone
 
 	// sending keeps the commands in the order of pending. It is held while
 	// writing, so the reader must never wait for it.
@@ -61,22 +60,26 @@ func attach(s server) (*control, error) {
 		return nil, fmt.Errorf("attach to tmux: %w", err)
 	}
 	attached := make(chan error, 1)
-	c := &control{cmd: cmd, commands: stdin, done: make(chan struct{})}
-	// Asked to detach, the client would first wait for all output to be read.
-	c.close = sync.OnceFunc(func() {
-		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) // It may have gone by now.
-		stdin.Close()
-		stdout.Close()
-	})
+	c := &control{commands: stdin, done: make(chan struct{}), exited: make(chan struct{})}
+	closing := make(chan struct{})
+	c.close = sync.OnceFunc(func() { close(closing) })
 	c.pending = []*call{{commands: 1, answered: func(_ [][]string, err error) { attached <- err }}}
 	c.sending.Lock()
 	go func() {
-		// Commands that arrive before the attach is done have no session.
-		defer c.sending.Unlock()
+		// Until the attach is done, commands have no session, and our going would crash tmux 3.3.
 		select {
 		case <-attached:
 		case <-c.done:
+		case <-time.After(hangLimit):
 		}
+		c.sending.Unlock()
+		<-closing
+		// Asked to detach, the client would first wait for all output to be read.
+		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) // It may have gone by now.
+		stdin.Close()
+		stdout.Close()
+		_ = cmd.Wait() // We killed it.
+		close(c.exited)
 	}()
 	go c.read(stdout)
 	return c, nil
@@ -139,7 +142,6 @@ func (c *control) read(stdout io.Reader) {
 	}
 	c.close()
 	close(c.done)
-	_ = c.cmd.Wait() // We killed it.
 }
 
 // readReply reads up to the line that repeats the tag. Captured text can look like any other.

@@ -18,7 +18,17 @@ func (cs *controls) acquire(s server) (_ *control, release func(), err error) {
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
 	shared := cs.clients[s]
-	if shared == nil || shared.closed() {
+	// tmux 3.3 crashes if one client goes while another connects.
+	for shared != nil && (shared.users == 0 || shared.closed()) {
+		cs.mu.Unlock()
+		<-shared.exited
+		cs.mu.Lock()
+		if cs.clients[s] == shared {
+			delete(cs.clients, s)
+		}
+		shared = cs.clients[s]
+	}
+	if shared == nil {
 		shared = &sharedControl{}
 		if shared.control, err = attach(s); err != nil {
 			return nil, nil, err
@@ -29,18 +39,14 @@ func (cs *controls) acquire(s server) (_ *control, release func(), err error) {
 		cs.clients[s] = shared
 	}
 	shared.users++
-	return shared.control, sync.OnceFunc(func() { cs.release(s, shared) }), nil
+	return shared.control, sync.OnceFunc(func() { cs.release(shared) }), nil
 }
 
-func (cs *controls) release(s server, shared *sharedControl) {
+func (cs *controls) release(shared *sharedControl) {
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
-	if shared.users--; shared.users > 0 {
-		return
-	}
-	shared.close()
-	if cs.clients[s] == shared {
-		delete(cs.clients, s)
+	if shared.users--; shared.users == 0 {
+		shared.close()
 	}
 }
 

@@ -105,8 +105,15 @@ func (r *Runtime) Start(ctx context.Context, id string, spec runtime.Spec) error
 		return err
 	}
 	folder := s.holder.Folder
-	if last, _ := folder.LastState(); last.Run == spec.Run {
+	last, _ := folder.LastState()
+	if last.Run == spec.Run {
 		return nil
+	}
+	if _, err := os.Lstat(folder.Tap()); err == nil && last.Run == 0 {
+		// An earlier life prepared this run, and its holder may be on its way.
+		if err := s.awaitHolder(ctx, spec.Run); err == nil || ctx.Err() != nil {
+			return err
+		}
 	}
 	if _, err := os.Lstat(s.socket); err == nil {
 		if err := r.Destroy(ctx, id); err != nil {
