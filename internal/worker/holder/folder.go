@@ -42,7 +42,7 @@ func (f Folder) Prepare(spec runtime.Spec, place Place) error {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(os.MkdirAll(string(f), 0o700), f.Clean()); err != nil {
+	if err := errors.Join(os.MkdirAll(string(f), 0o700), f.Clean(), os.RemoveAll(f.stateFile())); err != nil {
 		return err
 	}
 	return errors.Join(os.WriteFile(f.launchFile(), text, 0o600), syscall.Mkfifo(f.Tap(), 0o600))
