@@ -133,17 +133,15 @@ func (p *driver) endCompaction(r record) {
 }
 
 func (p *driver) endTurn(aborted bool) {
-	var stopping error
-	p.locked(func() {
-		stopping, p.stopping = p.stopping, nil
-		if p.handover != nil && p.handover.queued {
-			// It came too late for this turn, and would wait unseen for another.
-			p.rpc.post(command{Type: "clear_queue"})
-		}
-	})
+	p.mu.Lock() // until the desk knows, or a stop could be noted for a turn that is over
+	defer p.mu.Unlock()
+	if p.handover != nil && p.handover.queued {
+		// It came too late for this turn, and would wait unseen for another.
+		p.rpc.post(command{Type: "clear_queue"})
+	}
 	switch {
-	case stopping != nil && !errors.Is(stopping, context.Canceled):
-		p.desk.EndTurn(api.OutcomeFailed, stopping.Error())
+	case p.stopping != nil && !errors.Is(p.stopping, context.Canceled):
+		p.desk.EndTurn(api.OutcomeFailed, p.stopping.Error())
 	case aborted:
 		p.desk.EndTurn(api.OutcomeCancelled, "")
 	case p.failure != "":
@@ -151,6 +149,6 @@ func (p *driver) endTurn(aborted bool) {
 	default:
 		p.desk.EndTurn(api.OutcomeCompleted, "")
 	}
-	p.streamed, p.failure = false, ""
+	p.streamed, p.failure, p.stopping = false, "", nil
 	clear(p.calls)
 }

@@ -1,0 +1,66 @@
+package e2e_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/model"
+)
+
+func TestPiStopsAtItsBudgetUntilItIsRaised(t *testing.T) {
+	a := e2e.Start(t, e2e.WithPi())
+	c := openPi(t, a, api.Settings{BudgetUSD: 1.5 * model.PiReplyUSD})
+
+	c.send("spend", piWrite("a", "a"), piBash("touch ran"))
+	c.awaitTurn(api.OutcomeCancelled)
+	assert.Equal(t, api.CauseOverBudget, c.awaitOpen(api.Alert).Cause)
+	assert.NoFileExists(t, c.Path("ran"))
+	assert.Contains(t, c.awaitSettled(c.send("more")).Error, "raise the budget")
+	assert.Len(t, a.Model.Requests(), 2)
+
+	c.configure(api.Settings{BudgetUSD: 1})
+	c.turn("go on", model.Say("done"))
+	assert.Empty(t, c.Now().Waiting)
+	assert.InDelta(t, 3*model.PiReplyUSD, c.Now().Usage.Cost(), 1e-9)
+
+	t.Log("a switch of models is no way round it")
+	c.configure(api.Settings{Model: model.PiUnpriced})
+	c.awaitWarning("a budget can't be enforced")
+	assert.Equal(t, model.PiPriced, c.Now().Model)
+}
+
+func TestPiModelIsChosenAndAnUnknownCostIsNotZero(t *testing.T) {
+	a := e2e.Start(t, e2e.WithPi())
+	c := openPi(t, a, api.Settings{Model: model.PiUnpriced})
+	assert.ElementsMatch(t, []string{model.PiPriced, model.PiOther, model.PiUnpriced}, e2e.AwaitPayload[api.ModelsListed](c.Session, 1).Models)
+
+	c.turn("free?", model.Say("who knows"))
+	assert.Equal(t, "unpriced", a.Model.LastRequest().Model)
+	assert.Equal(t, api.Usage{InputTokens: 1000, OutputTokens: 100}, c.Now().Usage)
+
+	t.Log("a budget that comes later stops the turn, and no other starts")
+	held := piBash("touch ran")
+	held.Hold = true
+	c.send("work", held)
+	a.Model.AwaitHeld()
+	c.configure(api.Settings{BudgetUSD: 1, Model: "scripted/missing"})
+	c.awaitWarning("not one that Pi offers")
+	a.Model.Release()
+	assert.Contains(t, c.awaitTurn(api.OutcomeFailed), "a budget can't be enforced")
+	refused := c.send("more")
+	assert.Contains(t, c.awaitTurn(api.OutcomeFailed), "no prices for scripted/unpriced")
+	assert.Equal(t, api.MessageFailed, c.awaitSettled(refused).State)
+
+	c.configure(api.Settings{Model: model.PiOther})
+	c.turn("and now?", model.Say("priced"))
+	assert.Equal(t, "other", a.Model.LastRequest().Model)
+	assert.Equal(t, model.PiOther, c.Now().Model)
+
+	t.Log("a session can't start with such a budget")
+	s := a.Create(api.NewSession{Agent: "pi", Prompt: "hello", Settings: api.Settings{Model: model.PiUnpriced, BudgetUSD: 1}})
+	assert.Contains(t, s.AwaitStatus(api.Ended).Error, "a budget can't be enforced")
+	assert.Len(t, a.Model.Requests(), 3)
+}
