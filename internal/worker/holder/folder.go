@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/renameio/v2"
 
+	"github.com/andon/andon/internal/worker/journal"
 	"github.com/andon/andon/internal/worker/runtime"
 )
 
@@ -42,10 +43,14 @@ func (f Folder) Prepare(spec runtime.Spec, place Place) error {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(os.MkdirAll(string(f), 0o700), f.Clean(), os.RemoveAll(f.stateFile())); err != nil {
+	if err := errors.Join(os.MkdirAll(string(f), 0o700), f.Clean(), f.forgetLastRun()); err != nil {
 		return err
 	}
 	return errors.Join(os.WriteFile(f.launchFile(), text, 0o600), syscall.Mkfifo(f.Tap(), 0o600))
+}
+
+func (f Folder) forgetLastRun() error {
+	return errors.Join(os.RemoveAll(f.stateFile()), os.RemoveAll(journal.Path(string(f))))
 }
 
 // Clean removes what only a running holder needs.
