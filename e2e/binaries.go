@@ -17,6 +17,7 @@ var (
 	andonBinary   = newBinary("ANDON_BIN", "cmd/andon")
 	standInBinary = newBinary("ANDON_STANDIN", "e2e/standin")
 	puppetBinary  = newBinary("ANDON_PUPPET", "e2e/puppet")
+	mimicBinary   = newBinary("ANDON_MIMIC", "e2e/mimic")
 
 	buildDir string
 )
@@ -35,6 +36,12 @@ func Main(m *testing.M) {
 func PuppetPath(t *testing.T) string {
 	t.Helper()
 	return puppetBinary.path(t)
+}
+
+// MimicPath gives the scripted terminal agent. Its flags are in package mimic.
+func MimicPath(t *testing.T) string {
+	t.Helper()
+	return mimicBinary.path(t)
 }
 
 type binary func() (string, error)

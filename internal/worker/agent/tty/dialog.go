@@ -58,6 +58,8 @@ func (r row) isHighlighted() bool { return r.label != r.text || r.inverse }
 
 func (r row) isVerdict() bool { return verdict.MatchString(numbered.ReplaceAllString(r.label, "")) }
 
+func (r row) leadsOn() bool { return strings.HasSuffix(r.text, "?") || strings.HasSuffix(r.text, ":") }
+
 func isFrame(r rune) bool { return r == ' ' || r == '\u00a0' || '─' <= r && r <= '╿' }
 
 // lastRows gives the last rows that have text.
@@ -134,7 +136,7 @@ func menu(rows []row, promptAt int) string {
 		if r.column > last.column {
 			continue // It explains a choice.
 		}
-		if r.column < last.column || numbered.MatchString(r.label) != isNumbered || strings.HasSuffix(r.text, "?") {
+		if r.column < last.column || numbered.MatchString(r.label) != isNumbered || r.leadsOn() {
 			break
 		}
 		start, choices = at, append(choices, r)
@@ -143,7 +145,7 @@ func menu(rows []row, promptAt int) string {
 		return len(slices.DeleteFunc(slices.Clone(choices), func(r row) bool { return !is(r) }))
 	}
 	var (
-		isAsked     = slices.ContainsFunc(rows[max(0, start-footerRows):start], func(r row) bool { return strings.ContainsAny(r.text[len(r.text)-1:], "?:") })
+		isAsked     = slices.ContainsFunc(rows[max(0, start-footerRows):start], row.leadsOn)
 		highlighted = count(row.isHighlighted) == 1
 		verdicts    = count(row.isVerdict) >= 2 && last.isVerdict()
 	)

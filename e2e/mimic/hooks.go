@@ -1,0 +1,93 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+)
+
+type fields = map[string]any
+
+var session string
+
+func transcript() string { return filepath.Join(filepath.Dir(*logFile), session+".jsonl") }
+
+func startSession(resumed string) {
+	session = cmp.Or(resumed, rand.Text())
+	source := "startup"
+	if resumed != "" {
+		source = "resume"
+		note("resumed")
+	}
+	hook("SessionStart", fields{"source": source})
+}
+
+// writeUsage repeats itself, as Claude does for a reply of two parts.
+func writeUsage() {
+	line := fmt.Sprintf(`{"type":"assistant","message":{"id":%q,"usage":{"input_tokens":7,"cache_read_input_tokens":3,"output_tokens":2}}}`, rand.Text())
+	appendLine(transcript(), line+"\n"+line)
+}
+
+func hookCommand(name string, more fields) *exec.Cmd {
+	var config struct {
+		Hooks map[string][]struct{ Hooks []struct{ Command string } }
+	}
+	data, err := os.ReadFile(filepath.Join(*plugin, "hooks", "hooks.json"))
+	check(cmp.Or(err, json.Unmarshal(data, &config)))
+	payload := fields{"hook_event_name": name, "session_id": session, "transcript_path": transcript()}
+	maps.Copy(payload, more)
+	data, err = json.Marshal(payload)
+	check(err)
+	command := exec.Command("/bin/sh", "-c", "exec "+config.Hooks[name][0].Hooks[0].Command)
+	command.Stdin = bytes.NewReader(data)
+	return command
+}
+
+func hook(name string, more fields) { check(hookCommand(name, more).Run()) }
+
+func passOnStops() {
+	hook("Stop", fields{"agent_id": "sub"})
+	for _, name := range []string{"SessionStart", "UserPromptSubmit", "Stop"} {
+		hook(name, fields{"session_id": "nested", "source": "startup"})
+	}
+	note("passed on")
+}
+
+// useTool takes the hook's answer, or y or n at the keys. As with Claude, y leaves the hook running.
+func useTool(kind string) {
+	call := fields{"tool_name": "Bash", "tool_input": fields{"command": "make clean"}}
+	if kind == "question" {
+		call = fields{"tool_name": "AskUserQuestion", "tool_input": fields{
+			"questions": []fields{{"question": "Which colour?", "options": []fields{{"label": "Red"}, {"label": "Blue"}}}},
+		}}
+	}
+	request, reply, answered := hookCommand("PermissionRequest", call), &strings.Builder{}, make(chan struct{})
+	call["tool_use_id"], request.Stdout = rand.Text(), reply
+	hook("PreToolUse", call)
+	check(request.Start())
+	go func() {
+		defer close(answered)
+		_ = request.Wait() // It may be killed.
+	}()
+	switch spin(answered) {
+	case "":
+		note(strings.TrimSpace(reply.String()))
+		if strings.Contains(reply.String(), `"allow"`) {
+			hook("PostToolUse", call)
+		}
+	case "y":
+		hook("PostToolUse", call)
+	default:
+		check(request.Process.Kill())
+		appendLine(transcript(), `{"type":"user","message":{"content":[{"text":"[Request interrupted by user for tool use]"}]}}`)
+		return
+	}
+	endTurn()
+}

@@ -1,0 +1,194 @@
+// Mimic is a scripted stand-in for a terminal agent, with the habits that make
+// one hard to type into. It logs all that it takes as a submission or an answer.
+//
+// Given Claude's --plugin-dir, it draws Claude's input line and calls the hooks
+// in that folder. Otherwise its prompt is "> ". These messages have a meaning:
+//
+//	dialog    show a menu, with Yes highlighted
+//	spin      start a turn, and spin until Esc; then say nothing of it
+//	prompt    the same, and report that it waits for a human
+//	silent    start a turn, and say nothing until the file "go" exists
+//	tool      with hooks: ask leave for a command
+//	question  with hooks: ask a question while it spins
+//	nested    with hooks: pass on a sub-agent's and a nested agent's Stop, then as silent
+package main
+
+import (
+	"bufio"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"strings"
+	"time"
+
+	"golang.org/x/term"
+)
+
+var (
+	logFile = flag.String("log", "", "file for submissions and answers, a quoted line each")
+	slow    = flag.Duration("slow", 0, "how long to sleep, raw and with a banner up, before it reads anything")
+	trust   = flag.String("trust", "", "start with a trust dialog whose default is Yes or No")
+	deaf    = flag.Duration("deaf", 0, "how long after a paste to ignore Enter")
+	plugin  = flag.String("plugin-dir", "", "as for Claude")
+	_       = flag.String("permission-mode", "", "as for Claude")
+	resume  = flag.String("resume", "", "as for Claude")
+
+	keys = make(chan string, 1024) // each is a character, or a whole paste
+)
+
+const pasteStart, pasteEnd = "\x1b[200~", "\x1b[201~"
+
+func main() {
+	flag.Parse()
+	_, err := term.MakeRaw(int(os.Stdin.Fd()))
+	check(err)
+	fmt.Print("\x1b[?2004hMimic 1.0\r\n")
+	time.Sleep(*slow)
+	go readKeys()
+	if *trust != "" {
+		menu("Trust this folder?", *trust)
+	}
+	if *plugin != "" {
+		startSession(*resume)
+	}
+	for message := flag.Arg(0); ; message = "" {
+		if message == "" {
+			message = readLine()
+		}
+		note(message)
+		act(message)
+	}
+}
+
+func readKeys() {
+	for input := bufio.NewReader(os.Stdin); ; {
+		first, _, err := input.ReadRune()
+		check(err)
+		key := string(first)
+		if key == "\x1b" && input.Buffered() > 0 {
+			for !strings.HasSuffix(key, pasteEnd) {
+				more, err := input.ReadString('~')
+				check(err)
+				key += more
+			}
+		}
+		keys <- key
+	}
+}
+
+func readLine() (line string) {
+	mark := "> "
+	if *plugin != "" {
+		mark = "❯ "
+	}
+	for pasted := (time.Time{}); ; {
+		fmt.Print("\r\x1b[K", mark, strings.ReplaceAll(line[max(0, len(line)-100):], "\n", "↵"))
+		switch key := <-keys; {
+		case key == "\r" && time.Since(pasted) >= *deaf && line != "":
+			fmt.Print("\r\n")
+			return line
+		case key == "\x15" || key == "\x03":
+			line = ""
+		case strings.HasPrefix(key, pasteStart):
+			line, pasted = line+key[len(pasteStart):len(key)-len(pasteEnd)], time.Now()
+		case key >= " ":
+			line += key
+		}
+	}
+}
+
+// menu takes any key for an answer, and stays on the screen afterwards.
+func menu(question, highlighted string) {
+	fmt.Print(question, "\r\n")
+	for _, choice := range []string{"Yes", "No"} {
+		pointer := " "
+		if choice == highlighted {
+			pointer = "❯"
+		}
+		fmt.Printf(" %s %s\r\n", pointer, choice)
+	}
+	note("answer " + <-keys)
+}
+
+func act(message string) {
+	switch message {
+	case "dialog":
+		menu("Delete everything?", "Yes")
+	case "spin", "prompt":
+		startTurn()
+		if message == "prompt" {
+			report("prompting")
+		}
+		spin(nil)
+	case "silent", "nested":
+		startTurn()
+		if message == "nested" {
+			passOnStops()
+		}
+		for _, err := os.Stat("go"); err != nil; _, err = os.Stat("go") {
+			time.Sleep(20 * time.Millisecond)
+		}
+		endTurn()
+	case "tool", "question":
+		startTurn()
+		useTool(message)
+	default:
+		if *plugin != "" {
+			startTurn()
+			endTurn()
+		}
+		fmt.Print("noted\r\n")
+	}
+}
+
+// spin gives the key that stopped it, or nothing if done did.
+func spin(done <-chan struct{}) string {
+	defer fmt.Print("\r\x1b[K")
+	for frame := 0; ; frame++ {
+		fmt.Printf("\r%c thinking", `-\|/`[frame%4])
+		select {
+		case key := <-keys:
+			return key
+		case <-done:
+			return ""
+		case <-time.After(50 * time.Millisecond):
+		}
+	}
+}
+
+func startTurn() {
+	if *plugin == "" {
+		report("working")
+		return
+	}
+	hook("UserPromptSubmit", nil)
+}
+
+func endTurn() {
+	if *plugin == "" {
+		report("idle")
+		return
+	}
+	writeUsage()
+	hook("Stop", fields{"last_assistant_message": "noted"})
+}
+
+func report(status string) { check(exec.Command("andon", "report", status).Run()) }
+
+func note(text string) { appendLine(*logFile, fmt.Sprintf("%q", text)) }
+
+func appendLine(path, line string) {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	check(err)
+	defer file.Close()
+	_, err = file.WriteString(line + "\n")
+	check(err)
+}
+
+func check(err error) {
+	if err != nil {
+		log.Fatal("mimic: ", err)
+	}
+}
