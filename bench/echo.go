@@ -58,6 +58,10 @@ func andonEcho(ctx context.Context, box *sandbox, o options) (trial, error) {
 	if err != nil {
 		return nil, err
 	}
+	return a.echo(ctx, box)
+}
+
+func (a *andon) echo(ctx context.Context, box *sandbox) (trial, error) {
 	repo, err := box.repo("repo")
 	if err != nil {
 		return nil, err

@@ -20,6 +20,7 @@ import (
 // sandbox is a folder that stands in for the user's home, and all that was started in it.
 type sandbox struct {
 	root     string
+	env      []string // more for what is started from now on
 	cleanups []func() error
 }
 
@@ -54,6 +55,7 @@ func (b *sandbox) command(program string, args ...string) *exec.Cmd {
 		"PATH=" + os.Getenv("PATH"), "HOME=" + b.root, "SHELL=" + shell,
 		"TERM=xterm-256color", "LANG=C.UTF-8", "GIT_CONFIG_NOSYSTEM=1",
 	}
+	cmd.Env = append(cmd.Env, b.env...)
 	return cmd
 }
 

@@ -1,6 +1,9 @@
 package model
 
-import "strings"
+import (
+	"strings"
+	"time"
+)
 
 // Reply is what the model does with one request, in the order of its fields.
 type Reply struct {
@@ -12,6 +15,8 @@ type Reply struct {
 
 	Thinking string   `json:"thinking,omitempty"`
 	Text     []string `json:"text,omitempty"` // a chunk each
+	// Pace is a pause before each chunk of Text.
+	Pace time.Duration `json:"-"`
 	// Hold stops the stream here until Release. Rest is the text after that.
 	Hold  bool     `json:"hold,omitempty"`
 	Rest  []string `json:"rest,omitempty"`

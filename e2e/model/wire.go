@@ -2,6 +2,7 @@ package model
 
 import (
 	"cmp"
+	"context"
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 )
 
 // format is one provider's way to put requests and replies on the wire.
@@ -57,7 +59,7 @@ func (m *Model) serve(format format, w http.ResponseWriter, r *http.Request) {
 	if err != nil || reply.Hang && m.hold(r.Context()) != nil {
 		return
 	}
-	out := &output{w: w, hold: func() { _ = m.hold(r.Context()) }} // Writes to one who has left do no harm.
+	out := &output{ctx: r.Context(), w: w, hold: func() { _ = m.hold(r.Context()) }} // Writes to one who has left do no harm.
 	if reply.Status != 0 {
 		out.json(reply.Status, format.failure(reply))
 		return
@@ -71,6 +73,7 @@ func (m *Model) serve(format format, w http.ResponseWriter, r *http.Request) {
 
 // output is where a format writes a reply.
 type output struct {
+	ctx  context.Context // ends if the agent hangs up
 	w    http.ResponseWriter
 	hold func()
 }
@@ -79,7 +82,7 @@ type output struct {
 func (o *output) chunks(reply Reply) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for _, chunk := range reply.Text {
-			if !yield(chunk) {
+			if time.Sleep(reply.Pace); o.ctx.Err() != nil || !yield(chunk) {
 				return
 			}
 		}

@@ -1,0 +1,117 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/e2e/model"
+)
+
+// The messages that the scripted model knows.
+const (
+	askForWork   = "work"
+	askForWord   = "word"
+	askForStream = "stream"
+)
+
+const (
+	chunk        = "word "
+	workingSteps = 10
+)
+
+// script picks a reply by the last message, and by how many tools have run since.
+func script(request model.Request) model.Reply {
+	step := 0
+	for _, message := range request.Messages {
+		switch message.Role {
+		case model.User:
+			step = 0
+		case model.ToolResult:
+			step++
+		}
+	}
+	switch request.Last(model.User) {
+	case askForWord:
+		return model.Say(chunk)
+	case askForStream:
+		return model.Reply{Text: slices.Repeat([]string{chunk}, 100_000), Pace: streamPace}
+	}
+	tools := []model.Tool{
+		{Name: "read", Input: model.Input{"path": "file1.txt"}},
+		{Name: "write", Input: model.Input{"path": "notes.txt", "content": strings.Repeat(fmt.Sprintln("step", step), 50)}},
+		{Name: "bash", Input: model.Input{"command": "wc -l notes.txt"}},
+	}
+	reply := model.Say(slices.Repeat([]string{chunk}, 200)...)
+	if step < workingSteps-1 {
+		reply.Tools = []model.Tool{tools[step%len(tools)]}
+	}
+	return reply
+}
+
+// setUpPi gives the sandbox real Pi and a scripted model, and gives Pi's path.
+func setUpPi(ctx context.Context, box *sandbox) (string, error) {
+	install := exec.CommandContext(ctx, "scripts/agents", "pi")
+	install.Stderr = os.Stderr
+	output, err := install.Output()
+	if err != nil {
+		return "", fmt.Errorf("install Pi: %w", err)
+	}
+	bin := strings.TrimSpace(string(output))
+	box.env = append([]string{"PATH=" + bin + ":" + os.Getenv("PATH")}, model.PiEnv...)
+
+	scripted := new(model.Model)
+	scripted.Otherwise(script)
+	server := httptest.NewServer(scripted)
+	box.onClose(server.Config.Close)
+	return bin + "/pi", model.SetUpPi(box.root, server.URL)
+}
+
+// startPiSessions starts n, and runs one turn in each.
+func startPiSessions(ctx context.Context, box *sandbox, a *andon, n int, message string) ([]string, error) {
+	repo, err := box.repo("agents")
+	if err != nil {
+		return nil, err
+	}
+	ids := make([]string, n)
+	var starts errgroup.Group
+	starts.SetLimit(2)
+	for i := range ids {
+		starts.Go(func() error {
+			s, err := a.CreateSession(ctx, api.NewSession{Repo: repo, Agent: "pi", Prompt: message, Settings: api.Settings{Approvals: api.AutoApprove}})
+			if err != nil {
+				return err
+			}
+			ids[i] = s.ID
+			snapshot, err := a.Snapshot(ctx, s.ID)
+			if err != nil {
+				return err
+			}
+			failure, err := a.AwaitWork(ctx, &snapshot)
+			if failure != "" {
+				return errors.New(failure)
+			}
+			return err
+		})
+	}
+	return ids, starts.Wait()
+}
+
+// readDeltas is a viewer of a session's chat, until the sandbox closes.
+func readDeltas(ctx context.Context, box *sandbox, a *andon, id string, got func(api.Delta)) {
+	ctx, cancel := context.WithCancel(ctx)
+	box.onClose(func() error { cancel(); return nil })
+	go func() {
+		for delta := range a.Deltas(ctx, id) {
+			got(delta)
+		}
+	}()
+}
