@@ -55,7 +55,7 @@ func (d *Desk) Flush() { d.change(d.flush) }
 
 func (d *Desk) flush() {
 	d.drafts = slices.DeleteFunc(d.drafts, func(t *draft) bool {
-		switch text := t.text.String() + cutNote(t.cut); {
+		switch text := strings.ToValidUTF8(t.text.String(), "") + cutNote(t.cut); {
 		case t.kind == api.DeltaTool:
 			return false
 		case strings.TrimSpace(text) == "":
