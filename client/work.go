@@ -11,7 +11,7 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// JobTail, as an offset, asks for the end of a job's output.
+// JobTail is the offset that asks for the end of a job's output.
 const JobTail = -1
 
 // StartJob runs a command in a session's worktree, and does not wait for it.

@@ -67,8 +67,7 @@ func TestExecGivesAllOfALargeOutputAndTheExitCodeEvenOfAnEndedSession(t *testing
 	result := a.Run("exec", s.ID, "seq 300000 | sed 's/^/€/'; exit 42")
 
 	assert.Equal(t, 42, result.Code)
-	assert.Equal(t, want.Len(), len(result.Stdout))
-	assert.Zero(t, strings.Compare(want.String(), result.Stdout), "the output differs") //nolint:testifylint // a diff would be megabytes
+	assert.Zero(t, strings.Compare(want.String(), result.Stdout), "got %d bytes of %d", len(result.Stdout), want.Len())
 	assert.Equal(t, "a  *", a.MustRun("exec", s.ID, "--", "echo", "a  *"))
 	assert.Equal(t, 128+int(syscall.SIGKILL), a.Run("exec", s.ID, "kill -9 $$").Code)
 	assertFails(t, a.Run("exec", s.ID, "--", "no-such-program"), 1, "no-such-program")

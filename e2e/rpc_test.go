@@ -159,12 +159,12 @@ func TestRPCOverStdioFollowsTheLogThroughARestartUntilUnsubscribed(t *testing.T)
 
 func TestRPCOverStdioAnswersAllThatWasPipedIn(t *testing.T) {
 	a := e2e.Start(t, e2e.WithServeArgs("--no-worker"))
-	var input string
+	var input strings.Builder
 	for _, message := range []string{"not JSON", strings.Repeat(" ", api.MaxBody+1), rpcCall(1, "createSession", `{"title": "ü"}`)} {
-		input += fmt.Sprintf("Content-Length: %d\r\n\r\n%s", len(message), message)
+		fmt.Fprintf(&input, "Content-Length: %d\r\n\r\n%s", len(message), message)
 	}
 
-	result := runWithInput(a, input, "rpc")
+	result := runWithInput(a, input.String(), "rpc")
 
 	assert.Zero(t, result.Code, result.Stderr)
 	assert.Regexp(t, `(?s)-32700.*too_large.*"title":"ü"`, result.Stdout)
