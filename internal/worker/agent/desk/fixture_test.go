@@ -29,7 +29,7 @@ type fixture struct {
 }
 
 // atDesk runs a test on a clock of its own, where waiting takes no time.
-func atDesk(t *testing.T, brief desk.Brief, test func(*testing.T, *fixture)) {
+func atDesk(t *testing.T, brief desk.Brief, test func(*fixture)) {
 	t.Helper()
 	brief.Protocol, brief.StallAfter = api.ProtocolPi, stallAfter
 	synctest.Test(t, func(t *testing.T) {
@@ -40,7 +40,7 @@ func atDesk(t *testing.T, brief desk.Brief, test func(*testing.T, *fixture)) {
 		go f.Run(t.Context(), desk.Program{}) //nolint:errcheck // the stand-in never fails
 		t.Cleanup(f.Close)
 		synctest.Wait()
-		test(t, f)
+		test(f)
 	})
 }
 

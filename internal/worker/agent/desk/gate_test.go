@@ -51,8 +51,8 @@ func TestGateAsksUnlessAToolReadsOrWritesInside(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			atDesk(t, desk.Brief{Dir: tree}, func(t *testing.T, f *fixture) {
-				unanswered, withdraw := context.WithCancel(t.Context())
+			atDesk(t, desk.Brief{Dir: tree}, func(f *fixture) {
+				unanswered, withdraw := context.WithCancel(f.t.Context())
 				withdraw()
 				answer, _ := f.Gate(unanswered, c.use)
 
@@ -60,8 +60,8 @@ func TestGateAsksUnlessAToolReadsOrWritesInside(t *testing.T) {
 				for _, opened := range logged[api.EscalationOpened](f) {
 					asked = opened.Subject
 				}
-				assert.Equal(t, c.asks, asked)
-				assert.Equal(t, c.asks == nil, answer.Decision == api.Approve)
+				assert.Equal(f.t, c.asks, asked)
+				assert.Equal(f.t, c.asks == nil, answer.Decision == api.Approve)
 			})
 		})
 	}

@@ -13,47 +13,47 @@ import (
 )
 
 func TestMessagesWaitTheirTurnAndASteerDoesNot(t *testing.T) {
-	atDesk(t, desk.Brief{Prompt: &api.Delivery{MessageID: "first", Text: "first"}}, func(t *testing.T, f *fixture) {
+	atDesk(t, desk.Brief{Prompt: &api.Delivery{MessageID: "first", Text: "first"}}, func(f *fixture) {
 		f.send("first", false) // The core sends the prompt as a message too.
 		f.send("second", false)
-		assert.Empty(t, f.handed(), "before it is ready")
+		assert.Empty(f.t, f.handed(), "before it is ready")
 
 		f.Ready()
-		assert.Equal(t, []string{"first"}, f.handed())
+		assert.Equal(f.t, []string{"first"}, f.handed())
 		f.send("steer", true)
-		assert.Equal(t, []string{"first", "steer"}, f.handed())
+		assert.Equal(f.t, []string{"first", "steer"}, f.handed())
 		f.EndTurn(api.OutcomeCompleted, "")
-		assert.Equal(t, []string{"first", "steer", "second"}, f.handed())
-		assert.Len(t, f.fates(), 3)
+		assert.Equal(f.t, []string{"first", "steer", "second"}, f.handed())
+		assert.Len(f.t, f.fates(), 3)
 	})
 }
 
 func TestRepeatedInstructionIsFollowedOnce(t *testing.T) {
-	atDesk(t, desk.Brief{}, func(t *testing.T, f *fixture) {
+	atDesk(t, desk.Brief{}, func(f *fixture) {
 		f.Ready()
 		for range 2 {
-			require.NoError(t, f.Follow(t.Context(), api.Instruction{ID: 7, Deliver: &api.Delivery{MessageID: "m", Text: "m", Steer: true}}))
+			require.NoError(f.t, f.Follow(f.t.Context(), api.Instruction{ID: 7, Deliver: &api.Delivery{MessageID: "m", Text: "m", Steer: true}}))
 		}
-		assert.Equal(t, []string{"m"}, f.handed())
+		assert.Equal(f.t, []string{"m"}, f.handed())
 	})
 }
 
 func TestNoMessageGoesWhileAHumanIsAsked(t *testing.T) {
-	atDesk(t, desk.Brief{}, func(t *testing.T, f *fixture) {
+	atDesk(t, desk.Brief{}, func(f *fixture) {
 		f.Ready()
-		id, answered := f.ask(t.Context(), api.Question)
+		id, answered := f.ask(f.t.Context(), api.Question)
 		f.send("steer", true)
-		assert.Empty(t, f.handed())
+		assert.Empty(f.t, f.handed())
 
 		answer := api.Answer{Decision: api.Reply, Text: "blue"}
 		f.follow(api.Instruction{Answer: &api.AnswerTo{EscalationID: id, Answer: answer}})
-		assert.Equal(t, answer, <-answered)
-		assert.Equal(t, []string{"steer"}, f.handed())
+		assert.Equal(f.t, answer, <-answered)
+		assert.Equal(f.t, []string{"steer"}, f.handed())
 	})
 }
 
 func TestMessagesFateIsWhatTheDriverSays(t *testing.T) {
-	atDesk(t, desk.Brief{}, func(t *testing.T, f *fixture) {
+	atDesk(t, desk.Brief{}, func(f *fixture) {
 		f.Ready()
 		f.refuse(errors.New("no"))
 		f.send("refused", false)
@@ -62,47 +62,47 @@ func TestMessagesFateIsWhatTheDriverSays(t *testing.T) {
 		f.refuse(desk.ErrNotNow)
 		f.send("early", false)
 		time.Sleep(time.Minute)
-		assert.NotContains(t, f.fates(), "early")
+		assert.NotContains(f.t, f.fates(), "early")
 		f.refuse(nil)
 		time.Sleep(time.Minute)
 
-		assert.Equal(t, map[string]api.MessageState{
+		assert.Equal(f.t, map[string]api.MessageState{
 			"refused": api.MessageFailed, "unheard": api.MessageUncertain, "early": api.MessageDelivered,
 		}, f.fates())
 	})
 }
 
 func TestCancelDropsWaitingMessagesAndApprovals(t *testing.T) {
-	atDesk(t, desk.Brief{}, func(t *testing.T, f *fixture) {
+	atDesk(t, desk.Brief{}, func(f *fixture) {
 		f.StartTurn()
 		f.send("waiting", false)
-		_, answered := f.ask(t.Context(), api.Approval)
+		_, answered := f.ask(f.t.Context(), api.Approval)
 
 		f.follow(api.Instruction{Cancel: true})
 		f.EndTurn(api.OutcomeCancelled, "")
 
-		assert.Equal(t, api.Deny, (<-answered).Decision)
-		assert.Equal(t, []string{"cancel"}, f.handed())
-		assert.Equal(t, api.MessageFailed, f.fates()["waiting"])
+		assert.Equal(f.t, api.Deny, (<-answered).Decision)
+		assert.Equal(f.t, []string{"cancel"}, f.handed())
+		assert.Equal(f.t, api.MessageFailed, f.fates()["waiting"])
 	})
 }
 
 func TestBudgetCountsEarlierRunsAndStopsTheTurn(t *testing.T) {
-	atDesk(t, desk.Brief{BudgetUSD: 3, SpentUSD: 1}, func(t *testing.T, f *fixture) {
+	atDesk(t, desk.Brief{BudgetUSD: 3, SpentUSD: 1}, func(f *fixture) {
 		f.StartTurn()
 		f.Spend(api.Usage{CostUSD: new(1.5)})
-		assert.Empty(t, f.handed())
+		assert.Empty(f.t, f.handed())
 		f.Spend(api.Usage{CostUSD: new(0.5)})
-		assert.Equal(t, []string{"cancel"}, f.handed())
+		assert.Equal(f.t, []string{"cancel"}, f.handed())
 		f.EndTurn(api.OutcomeCancelled, "")
 
 		f.follow(api.Instruction{Configure: &api.Settings{BudgetUSD: 2}})
 		f.send("too dear", false)
-		assert.Equal(t, []api.Cause{api.CauseOverBudget}, f.alerts())
+		assert.Equal(f.t, []api.Cause{api.CauseOverBudget}, f.alerts())
 
 		f.follow(api.Instruction{Configure: &api.Settings{BudgetUSD: 4}})
 		f.send("paid for", false)
-		assert.Empty(t, f.alerts())
-		assert.Equal(t, map[string]api.MessageState{"too dear": api.MessageFailed, "paid for": api.MessageDelivered}, f.fates())
+		assert.Empty(f.t, f.alerts())
+		assert.Equal(f.t, map[string]api.MessageState{"too dear": api.MessageFailed, "paid for": api.MessageDelivered}, f.fates())
 	})
 }
