@@ -23,6 +23,6 @@ export default defineConfig({
     colorScheme: "dark",
     actionTimeout: 30_000,
     screenshot: "only-on-failure",
-    launchOptions: { executablePath: findChromium() },
+    launchOptions: { executablePath: findChromium(), ignoreDefaultArgs: ["--hide-scrollbars"] },
   },
 });

@@ -151,6 +151,8 @@ test("Logs folds typing into one line, and searches", async ({ andon, page }) =>
 });
 
 test("at phone width there is one pane at a time, and nothing overflows", async ({ andon, page }) => {
+  write(join(andon.repo, ".gitignore"), ".env\n");
+  write(join(andon.repo, ".env"), "KEY=made-up\n");
   await andon.puppet(["-echo"], { title: "A rather long title for such a narrow screen as this" });
   await page.setViewportSize({ width: 390, height: 760 });
   const fits = async () => {
@@ -166,7 +168,7 @@ test("at phone width there is one pane at a time, and nothing overflows", async 
   await expect(screen(page)).toContainText("tap");
   await fits();
   await page.getByRole("tab", { name: "Details" }).click();
-  await expect(card(page, "Worktree")).toContainText("andon/");
+  await expect(card(page, "Worktree")).toContainText(/andon\/.*\.env/);
   await page.getByRole("button", { name: "All sessions" }).click();
   await fits();
   await page.getByRole("link", { name: "Table" }).click();

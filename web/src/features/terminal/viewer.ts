@@ -138,7 +138,11 @@ export class Viewer {
   }
 
   private measure() {
+    // A grid that fits has no scrollbars, so they take none of its room.
+    const host = this.element.parentElement;
+    host?.style.setProperty("overflow", "hidden");
     const fits = this.fit.proposeDimensions();
+    host?.style.removeProperty("overflow");
     if (!fits || !(fits.cols >= 10 && fits.rows >= 2)) return;
     const room = { cols: Math.min(fits.cols, 1000), rows: Math.min(fits.rows, 1000) };
     const before = this.state.getState();
