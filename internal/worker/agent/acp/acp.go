@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 
 	sdk "github.com/coder/acp-go-sdk"
 
@@ -20,20 +21,23 @@ type driver struct {
 	conn    *sdk.Connection
 	session sdk.SessionId
 
-	mu     sync.Mutex
-	memory memory
-	live   bool    // a prompt has been sent, so what comes is no replay
-	prompt *prompt // nil outside a turn
-	calls  map[sdk.ToolCallId]*call
-	models models
-	chosen bool // the session has its first model
+	plugged atomic.Bool // OpenCode has loaded our plugin
+
+	mu      sync.Mutex
+	memory  memory
+	live    bool    // a prompt has been sent, so what comes is no replay
+	prompt  *prompt // nil outside a turn
+	calls   map[sdk.ToolCallId]*call
+	cleared map[sdk.ToolCallId]bool // the calls that the plugin got leave for
+	models  models
+	chosen  bool // the session has its first model
 
 	messageID sdk.MessageId // of the last chunk
 }
 
 // New makes the driver.
 func New(d *desk.Desk) (desk.Driver, error) {
-	return &driver{desk: d, calls: map[sdk.ToolCallId]*call{}}, nil
+	return &driver{desk: d, calls: map[sdk.ToolCallId]*call{}, cleared: map[sdk.ToolCallId]bool{}}, nil
 }
 
 func (d *driver) Run(ctx context.Context, program desk.Program) error {

@@ -2,6 +2,7 @@ package acp
 
 import (
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 
@@ -33,6 +34,7 @@ func (d *driver) Prepare(argv, env []string) (newArgv, newEnv []string, err erro
 }
 
 // geminiPolicy outranks the approval mode, and whatever the user's or the repo's settings allow.
+// No policy stops Gemini from running the commands on its own read-only list, such as ls.
 const geminiPolicy = `[[rule]]
 toolName = ["run_shell_command", "write_file", "replace"]
 decision = "ask_user"
@@ -52,12 +54,15 @@ func (d *driver) sessionMeta() sdk.Meta {
 	return sdk.Meta{"claudeCode": []byte(claudeOptions)}
 }
 
-// enterAskingMode leaves Claude's auto mode, where a model decides what needs leave.
-func (d *driver) enterAskingMode(ctx context.Context) error {
-	if d.desk.Kind != claudeAdapter {
-		return nil
+// ensureAsking does the part that needs an open session.
+func (d *driver) ensureAsking(ctx context.Context) error {
+	switch {
+	case d.desk.Kind == claudeAdapter: // In its auto mode, a model decides what needs leave.
+		return d.conn.SendRequestNoResult(ctx, sdk.AgentMethodSessionSetMode, sdk.SetSessionModeRequest{SessionId: d.session, ModeId: "default"})
+	case d.desk.Kind == openCode && !d.plugged.Load():
+		return errors.New("OpenCode did not load Andon's plugin\nrun it without --pure or OPENCODE_PURE")
 	}
-	return d.conn.SendRequestNoResult(ctx, sdk.AgentMethodSessionSetMode, sdk.SetSessionModeRequest{SessionId: d.session, ModeId: "default"})
+	return nil
 }
 
 func (d *driver) loginHint() string {

@@ -26,7 +26,6 @@ type call struct {
 	diffs       []sdk.ToolCallContentDiff // the last that its content had
 
 	started, denied bool
-	approved        string // what it has leave for
 }
 
 func patch[T any](field *T, change sdk.Patch[T]) {
@@ -59,8 +58,13 @@ func (c *call) merge(update sdk.ToolCallUpdate) {
 func (d *driver) callOf(update sdk.ToolCallUpdate) (c *call, known bool) {
 	if c, known = d.calls[update.ToolCallId]; !known {
 		c = &call{id: update.ToolCallId}
-		if d.desk.Kind == openCode { // Its first title is the tool's name.
+		switch d.desk.Kind { // Neither has a field for the tool's name.
+		case openCode:
 			patch(&c.name, update.Title)
+		case gemini:
+			if name, _, found := strings.Cut(string(c.id), "__"); found {
+				c.name = name
+			}
 		}
 		d.calls[c.id] = c
 	}
@@ -69,7 +73,7 @@ func (d *driver) callOf(update sdk.ToolCallUpdate) (c *call, known bool) {
 
 func (d *driver) updateCall(update sdk.ToolCallUpdate) {
 	c, known := d.callOf(update)
-	if !known && update.Title.IsUnset() { // It comes late, for a call that is over.
+	if !known && update.Title.IsUnset() && update.Kind.IsUnset() { // It comes late, for a call that is over.
 		delete(d.calls, c.id)
 		return
 	}
@@ -83,6 +87,9 @@ func (d *driver) updateCall(update sdk.ToolCallUpdate) {
 		d.start(c)
 		d.desk.ShowOutput(string(c.id), c.text())
 	default: // While it is pending, its title and input may have yet to come.
+		if known && c.kind == sdk.ToolKindThink && !update.RawInput.IsUnset() {
+			d.start(c) // Claude's sub-agents stay pending for all the time that they work.
+		}
 		d.desk.Progress()
 	}
 }
@@ -98,7 +105,8 @@ func (d *driver) start(c *call) {
 func (d *driver) finish(c *call, outcome api.Outcome) {
 	d.start(c)
 	result := api.ToolFinished{ID: string(c.id), Outcome: outcome, Output: c.text()}
-	if result.Output == "" && json.Unmarshal(c.output, &result.Output) != nil {
+	// Raw output that is a string is the same text, with no Markdown around it.
+	if json.Unmarshal(c.output, &result.Output) != nil && result.Output == "" {
 		result.Output = string(c.output)
 	}
 	switch {
@@ -118,6 +126,7 @@ func (d *driver) abandonCalls() {
 	for _, c := range d.calls {
 		d.finish(c, api.OutcomeCancelled)
 	}
+	clear(d.cleared)
 }
 
 func (c *call) text() string {
@@ -131,6 +140,11 @@ func (c *call) text() string {
 }
 
 func (d *driver) edits(c *call) (edits []api.Edit) {
+	if d.desk.Kind == openCode {
+		if edits = d.openCodePatches(c); edits != nil {
+			return edits
+		}
+	}
 	for _, diff := range c.diffs {
 		edits = append(edits, desk.NewEdit(d.shortPath(diff.Path), valueOf(diff.OldText), diff.NewText))
 	}

@@ -1,32 +1,215 @@
 package acp
 
 import (
+	"context"
+	_ "embed"
 	"encoding/json"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
 
 	sdk "github.com/coder/acp-go-sdk"
+	"github.com/tailscale/hujson"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/worker/agent/desk"
 )
 
+// openCodePlugin does what OpenCode's permissions and its ACP can't. They let
+// "> file" run unasked, yield to an agent's own config, never pass on what a
+// sub-agent asks, and give the cost only when the turn is over.
+//
+//go:embed opencode.js
+var openCodePlugin []byte
+
+// prepareOpenCode adds our plugin to the user's inline config.
 func (d *driver) prepareOpenCode(env []string) ([]string, error) {
-	return append(env, `OPENCODE_PERMISSION={"bash":"ask","edit":"ask"}`), nil
+	const variable = "OPENCODE_CONFIG_CONTENT="
+	theirs := "{}"
+	env = slices.DeleteFunc(slices.Clone(env), func(pair string) bool {
+		value, found := strings.CutPrefix(pair, variable)
+		if found && value != "" {
+			theirs = value
+		}
+		return found
+	})
+	plugin := filepath.Join(d.desk.Home, "andon.js")
+	config, err := withPlugin(theirs, (&url.URL{Scheme: "file", Path: plugin}).String())
+	if err != nil {
+		return nil, fmt.Errorf("can't add to OPENCODE_CONFIG_CONTENT: %w\nmake it a JSON object", err)
+	}
+	return append(env, variable+config, "ANDON_HOOK_PROGRAM="+d.desk.Andon), os.WriteFile(plugin, openCodePlugin, 0o600)
 }
 
-// openCodeAsks gives the call as a request has it. OpenCode's requests describe
-// one of its permissions, not the call, and a call may need several.
-func openCodeAsks(c *call, request sdk.ToolCallUpdate) call {
-	asked := call{id: c.id}
-	asked.merge(request)
-	var outside struct {
-		ParentDir   string
-		Directories []string
+// withPlugin keeps the order of the config's keys, which decides among its permissions.
+func withPlugin(config, plugin string) (string, error) {
+	value, err := hujson.Parse([]byte(config))
+	if err != nil {
+		return "", err
 	}
-	_ = json.Unmarshal(asked.input, &outside) // It is then no request to go outside.
-	switch {
-	case asked.kind == sdk.ToolKindExecute, outside.Directories != nil:
-		return *c
-	case outside.ParentDir != "":
-		asked.name, asked.kind = c.name, c.kind
-	case asked.diffs != nil:
-		c.diffs = asked.diffs
+	path, added := "/plugin/-", hujson.String(plugin)
+	if value.Find("/plugin") == nil {
+		path, added = "/plugin", fmt.Appendf(nil, "[%s]", added)
 	}
-	return asked
+	err = value.Patch(fmt.Appendf(nil, `[{"op": "add", "path": %q, "value": %s}]`, path, added))
+	return value.String(), err
+}
+
+// pluginCall is what the plugin says.
+type pluginCall struct {
+	Event     string
+	SessionID sdk.SessionId
+	CallID    sdk.ToolCallId
+	Tool      string
+	Input     json.RawMessage `json:"tool_input"`
+	Cost      float64
+	Tokens    struct {
+		Input, Output, Reasoning int64
+		Cache                    struct{ Read, Write int64 }
+	}
+}
+
+type pluginAnswer struct {
+	Allow  *bool  `json:"allow,omitempty"` // nil if it is not the plugin's to answer
+	Reason string `json:"reason,omitempty"`
+}
+
+func (d *driver) Hook(ctx context.Context, payload json.RawMessage) (json.RawMessage, error) {
+	var said pluginCall
+	if err := json.Unmarshal(payload, &said); err != nil || d.desk.Kind != openCode {
+		return nil, err
+	}
+	var answer pluginAnswer
+	switch said.Event {
+	case "loaded":
+		d.plugged.Store(true)
+	case "step":
+		used := said.Tokens
+		usage := api.Usage{InputTokens: used.Input + used.Cache.Read + used.Cache.Write, OutputTokens: used.Output + used.Reasoning}
+		if said.Cost > 0 {
+			usage.CostUSD = &said.Cost
+		}
+		d.desk.Spend(usage)
+	case "tool":
+		answer = d.gatePluginTool(ctx, said)
+	case "permission":
+		answer = d.relayPermission(ctx, said)
+	}
+	return json.Marshal(answer)
+}
+
+func (d *driver) isSubAgent(said pluginCall) bool {
+	return d.desk.IsReady() && said.SessionID != d.session
+}
+
+var patchedFile = regexp.MustCompile(`(?m)^\s*\*\*\* (?:Add File|Update File|Delete File|Move to):(.*)`)
+
+func (d *driver) gatePluginTool(ctx context.Context, said pluginCall) pluginAnswer {
+	asked := call{id: said.CallID, name: said.Tool, input: said.Input, kind: sdk.ToolKindEdit}
+	var args struct {
+		FilePath  string  `json:"filePath"`
+		Content   *string `json:"content"`
+		PatchText string  `json:"patchText"`
+	}
+	_ = json.Unmarshal(said.Input, &args) // With no path, it is put to a human.
+	switch said.Tool {
+	case "bash":
+		asked.kind = sdk.ToolKindExecute
+	case "apply_patch":
+		for _, file := range patchedFile.FindAllStringSubmatch(args.PatchText, -1) {
+			asked.locations = append(asked.locations, sdk.ToolCallLocation{Path: strings.TrimSpace(file[1])})
+		}
+	default:
+		asked.locations = []sdk.ToolCallLocation{{Path: args.FilePath}}
+		if said.Tool == "write" && args.Content != nil { // OpenCode gives no diff for it.
+			asked.diffs = []sdk.ToolCallContentDiff{{Path: args.FilePath, OldText: new(d.textNow(args.FilePath)), NewText: *args.Content}}
+		}
+	}
+
+	// A sub-agent's calls are not in the conversation. Only what they ask for is.
+	if !d.isSubAgent(said) {
+		d.awaitCall(said.CallID)
+	}
+	d.mu.Lock()
+	p, c := d.prompt, d.calls[said.CallID]
+	if c != nil {
+		c.input, c.diffs = asked.input, asked.diffs
+		d.start(c)
+	}
+	d.mu.Unlock()
+
+	answer, err := d.gate(ctx, p, d.preview(&asked))
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	allow := err == nil && answer.Decision == api.Approve
+	if d.cleared[said.CallID] = allow; c != nil {
+		c.denied = err == nil && !allow
+	}
+	return pluginAnswer{&allow, strings.TrimSpace("The user did not allow this. " + answer.Text)}
+}
+
+// textNow is empty for what is no file to show.
+func (d *driver) textNow(path string) string {
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(d.desk.Dir, path)
+	}
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > desk.MaxLine {
+		return ""
+	}
+	text, _ := os.ReadFile(path) // The write will fail too, and say why.
+	return string(text)
+}
+
+// awaitCall lets ACP catch up with the plugin, so that the log has what the agent said before the call that it made.
+func (d *driver) awaitCall(id sdk.ToolCallId) {
+	for deadline := time.Now().Add(5 * time.Second); time.Now().Before(deadline); time.Sleep(2 * time.Millisecond) {
+		d.mu.Lock()
+		known := d.calls[id] != nil
+		d.mu.Unlock()
+		if known {
+			return
+		}
+	}
+}
+
+// relayPermission answers what OpenCode's own rules ask of a sub-agent. The main agent's come by ACP.
+func (d *driver) relayPermission(ctx context.Context, said pluginCall) pluginAnswer {
+	if !d.isSubAgent(said) {
+		return pluginAnswer{}
+	}
+	d.mu.Lock()
+	p, allow := d.prompt, d.cleared[said.CallID]
+	d.mu.Unlock()
+	if !allow {
+		answer, err := d.gate(ctx, p, d.preview(&call{name: said.Tool, input: said.Input}))
+		allow = err == nil && answer.Decision == api.Approve
+	}
+	return pluginAnswer{Allow: &allow}
+}
+
+// openCodePatches gives the real diffs. Those in a call's content are of the replaced text alone, with no place in the file.
+func (d *driver) openCodePatches(c *call) (edits []api.Edit) {
+	var output struct {
+		Metadata struct {
+			FileDiff struct{ File, Patch string }
+			Files    []struct{ FilePath, Patch string }
+		}
+	}
+	_ = json.Unmarshal(c.output, &output) // It then has none.
+	add := func(path, patch string) {
+		if _, hunks, found := strings.Cut(patch, "\n@@"); found {
+			path = d.shortPath(path)
+			edits = append(edits, desk.PatchEdit(path, fmt.Sprintf("--- %s\n+++ %s\n@@%s", path, path, hunks)))
+		}
+	}
+	add(output.Metadata.FileDiff.File, output.Metadata.FileDiff.Patch)
+	for _, file := range output.Metadata.Files {
+		add(file.FilePath, file.Patch)
+	}
+	return edits
 }

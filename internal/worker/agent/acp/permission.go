@@ -28,14 +28,13 @@ func (d *driver) permit(ctx context.Context, request sdk.RequestPermissionReques
 
 	d.mu.Lock()
 	c, use := d.subjectOf(request.ToolCall)
-	p, subject := d.prompt, fmt.Sprintf("%s %q %q", use.Kind, use.Command, use.Paths)
-	again := c.approved == subject && (use.Command != "" || len(use.Paths) > 0)
+	p, cleared := d.prompt, d.cleared[c.id]
 	d.mu.Unlock()
 	switch {
 	case allow == cancelled:
 		d.desk.Warn("refused %s: the agent offers no way to allow it just once", use.Title)
 		return reject
-	case again:
+	case cleared:
 		return allow
 	}
 
@@ -43,12 +42,11 @@ func (d *driver) permit(ctx context.Context, request sdk.RequestPermissionReques
 	if err != nil {
 		return cancelled
 	}
-	d.mu.Lock()
-	defer d.mu.Unlock()
 	if answer.Decision == api.Approve {
-		c.approved = subject
 		return allow
 	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
 	c.denied = true
 	d.note(wasDenied)
 	if answer.Text != "" && p != nil { // An option can't carry a reason.
@@ -77,24 +75,26 @@ func (d *driver) gate(ctx context.Context, p *prompt, use desk.ToolUse) (answer 
 // subjectOf gives the call that a request is for, and what it would do.
 func (d *driver) subjectOf(request sdk.ToolCallUpdate) (*call, desk.ToolUse) {
 	c, known := d.callOf(request)
-	if !known || d.desk.Kind != openCode {
-		c.merge(request)
+	asked := c
+	if known && d.desk.Kind == openCode { // Its requests describe one of its own rules, not the call.
+		asked = &call{id: c.id, name: c.name}
 	}
-	asked := *c
-	if known && d.desk.Kind == openCode {
-		asked = openCodeAsks(c, request)
-	}
+	asked.merge(request)
 	d.start(c)
+	return c, d.preview(asked)
+}
 
-	use := d.describe(&asked)
-	for _, edit := range d.edits(&asked) {
+// preview is describe, with what a human needs to judge the call by.
+func (d *driver) preview(c *call) desk.ToolUse {
+	use := d.describe(c)
+	for _, edit := range d.edits(c) {
 		use.Preview += edit.Patch
 	}
-	switch use.Preview = cmp.Or(use.Preview, asked.text()); {
+	switch use.Preview = cmp.Or(use.Preview, c.text()); {
 	case use.Kind == api.ToolEdit:
 		use.Preview = cmp.Or(use.Preview, use.Input)
 	case use.Command == "":
 		use.Preview = strings.TrimSpace(use.Title + "\n" + use.Preview)
 	}
-	return c, use
+	return use
 }

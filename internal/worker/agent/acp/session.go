@@ -67,7 +67,7 @@ func (d *driver) open(ctx context.Context) error {
 		return fmt.Errorf("can't start a conversation: %s", d.explain(err))
 	}
 	d.session = session.SessionID
-	if err := d.enterAskingMode(ctx); err != nil {
+	if err := d.ensureAsking(ctx); err != nil {
 		return fmt.Errorf("can't make the agent ask before it acts: %s", d.explain(err))
 	}
 	return d.openModels(ctx, session)

@@ -152,7 +152,7 @@ func (d *driver) judge(p *prompt, stop sdk.StopReason, err error) (_ api.Outcome
 		return api.OutcomeFailed, failedStops[stop]
 	case stop != sdk.StopReasonEndTurn:
 		return api.OutcomeFailed, fmt.Sprintf("the agent stopped for a reason that we don't know: %q", stop)
-	case p.last == wasDenied: // OpenCode drops its work at a denial.
+	case p.last == wasDenied: // It dropped its work there.
 		return api.OutcomeCancelled, ""
 	case strings.HasPrefix(p.text, "/"): // One of the agent's own commands need not answer, or cost.
 	case p.last == nothing: // Gemini ends so when the model's reply is blocked or malformed.

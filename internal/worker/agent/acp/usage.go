@@ -25,12 +25,14 @@ func (d *driver) countCost(total *sdk.Cost) {
 	}
 	d.memory.CountedUSD = total.Amount
 	d.remember()
-	d.desk.Spend(api.Usage{CostUSD: &added})
+	if !d.plugged.Load() { // The plugin has told it already.
+		d.desk.Spend(api.Usage{CostUSD: &added})
+	}
 }
 
 // countTokens takes one prompt's tokens.
 func (d *driver) countTokens(used *sdk.Usage) {
-	if used == nil {
+	if used == nil || d.plugged.Load() {
 		return
 	}
 	usage := api.Usage{InputTokens: used.InputTokens, OutputTokens: used.OutputTokens + valueOf(used.ThoughtTokens)}
