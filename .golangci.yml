@@ -66,6 +66,7 @@ linters:
             - github.com/andon/andon/api
             - github.com/andon/andon/client
             - github.com/andon/andon/internal/config
+            - github.com/andon/andon/internal/process
             - github.com/andon/andon/internal/worker
           deny:
             - { pkg: github.com/andon/andon, desc: a worker shares only api and client with the other wings }
@@ -79,6 +80,7 @@ linters:
             - github.com/andon/andon/internal/cli
             - github.com/andon/andon/internal/config
             - github.com/andon/andon/internal/plugins
+            - github.com/andon/andon/internal/process
             - github.com/andon/andon/internal/serve
           deny:
             - { pkg: github.com/andon/andon, desc: the CLI reaches the core only through client }
@@ -103,6 +105,9 @@ linters:
     presets: [std-error-handling]
     rules:
       - text: exported method \S+\.(EventType|FrameName|Close|Error|String|Read|Write) should have comment
+        linters: [revive]
+      - path: ^internal/worker/(runtime/tmux|agent/)  # they are documented on the interface that they implement
+        text: "^exported: exported method"
         linters: [revive]
       - path: ^e2e/
         text: "^exported:"

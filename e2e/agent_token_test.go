@@ -145,3 +145,10 @@ func TestCommandsInsideASessionWorkAsFarAsItsTokenReaches(t *testing.T) {
 		assert.Contains(t, output, want)
 	}
 }
+
+func TestAStrippedEnvironmentDoesNotBringTheOperatorsToken(t *testing.T) {
+	a := e2e.Start(t)
+	s := a.Shell()
+	s.Type(`env -i "$(command -v andon)" --data "` + a.Data + `" rules; echo "exit $?."` + "\r")
+	assert.Contains(t, s.AwaitOutput("exit 1."), "a session's own token can't call")
+}

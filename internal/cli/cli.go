@@ -131,6 +131,9 @@ func (a *app) connect() (err error) {
 	if a.core != nil {
 		return nil
 	}
+	if err := a.rejoinSession(); err != nil {
+		return err
+	}
 	if a.core, err = client.Find(a.dataDir()); err != nil {
 		return err
 	}

@@ -4,13 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
-	"github.com/shirou/gopsutil/v4/process"
 	"github.com/spf13/cobra"
 
 	"github.com/andon/andon/client"
+	"github.com/andon/andon/internal/process"
 )
 
 const shutdownTimeout = 30 * time.Second
@@ -65,6 +64,5 @@ func (a *app) gone(ctx context.Context, pid int) bool {
 	if remote() {
 		return client.Temporary(a.core.Health(ctx)) && ctx.Err() == nil
 	}
-	status, err := (&process.Process{Pid: int32(pid)}).Status()
-	return err != nil || slices.Contains(status, process.Zombie)
+	return !process.Alive(pid)
 }

@@ -14,8 +14,8 @@ import (
 	"github.com/google/renameio/v2"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/process"
 	"github.com/andon/andon/internal/worker/agent"
-	"github.com/andon/andon/internal/worker/process"
 )
 
 // notInherited matches what is true of this process and would be false in a

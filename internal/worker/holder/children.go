@@ -7,7 +7,7 @@ import (
 	"sync"
 	"syscall"
 
-	"github.com/andon/andon/internal/worker/process"
+	"github.com/andon/andon/internal/process"
 	"github.com/andon/andon/internal/worker/runtime"
 )
 

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/process"
 	"github.com/andon/andon/internal/worker/agent/desk"
-	"github.com/andon/andon/internal/worker/process"
 	"github.com/andon/andon/internal/worker/runtime"
 )
 

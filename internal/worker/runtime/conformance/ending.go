@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/internal/worker/process"
+	"github.com/andon/andon/internal/process"
 	"github.com/andon/andon/internal/worker/runtime"
 )
 

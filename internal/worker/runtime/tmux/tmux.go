@@ -18,8 +18,8 @@ import (
 	"time"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/process"
 	"github.com/andon/andon/internal/worker/holder"
-	"github.com/andon/andon/internal/worker/process"
 	"github.com/andon/andon/internal/worker/runtime"
 )
 

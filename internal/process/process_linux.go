@@ -34,7 +34,7 @@ func list() []entry {
 	return entries
 }
 
-func markOf(pid int) string {
+func environmentOf(pid int) []byte {
 	environment, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/environ") // Another user's is not ours.
-	return markIn(environment)
+	return environment
 }

@@ -1,10 +1,11 @@
-// Package process finds and ends everything that a session started.
+// Package process finds the processes of a session, and ends them.
 package process
 
 import (
 	"bytes"
 	"os"
 	"path/filepath"
+	"slices"
 	"syscall"
 	"time"
 )
@@ -49,6 +50,27 @@ func Marked(mark string) []int {
 	return found
 }
 
+// Alive reports whether a process runs. One that waits to be reaped does not.
+func Alive(pid int) bool {
+	return slices.ContainsFunc(list(), func(p entry) bool { return p.pid == pid })
+}
+
+// SessionAround gives a way to read the environment of the session that this
+// process runs under, or nil if there is none. It goes by the ancestors, since a
+// program can hide its variables from its children.
+func SessionAround() (getenv func(name string) string) {
+	parents := map[int]int{}
+	for _, p := range list() {
+		parents[p.pid] = p.parent
+	}
+	for pid := os.Getppid(); pid > 1; pid = parents[pid] {
+		if environment := environmentOf(pid); lookUp(environment, MarkVariable) != "" {
+			return func(name string) string { return lookUp(environment, name) }
+		}
+	}
+	return nil
+}
+
 // End asks what find lists to go, and after grace kills what is left. It lists
 // again until nothing is found, since a process can fork as it dies.
 func End(find func() []int, grace time.Duration) {
@@ -72,10 +94,12 @@ func signal(pids []int, signals ...syscall.Signal) {
 	}
 }
 
-// markIn finds the mark among NUL-ended strings.
-func markIn(environment []byte) string {
+func markOf(pid int) string { return lookUp(environmentOf(pid), MarkVariable) }
+
+// lookUp finds a variable among NUL-ended strings.
+func lookUp(environment []byte, name string) string {
 	for variable := range bytes.SplitSeq(environment, []byte{0}) {
-		if value, ok := bytes.CutPrefix(variable, []byte(MarkVariable+"=")); ok {
+		if value, ok := bytes.CutPrefix(variable, []byte(name+"=")); ok {
 			return string(value)
 		}
 	}

@@ -22,7 +22,7 @@ func list() []entry {
 	return entries
 }
 
-func markOf(pid int) string {
+func environmentOf(pid int) []byte {
 	argumentsAndEnvironment, _ := unix.SysctlRaw("kern.procargs2", pid) // It may have gone by now.
-	return markIn(argumentsAndEnvironment)
+	return argumentsAndEnvironment
 }
