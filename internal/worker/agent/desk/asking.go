@@ -10,7 +10,7 @@ import (
 // ErrWithdrawn says that a request ended with no answer.
 var ErrWithdrawn = errors.New("the request was withdrawn")
 
-// AnsweredInTerminal, as the cause with which an Ask's context is cancelled,
+// AnsweredInTerminal is a cause with which to cancel an Ask's context. That
 // closes it with the answer that the human gave there.
 type AnsweredInTerminal api.Answer
 

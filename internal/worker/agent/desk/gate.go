@@ -4,10 +4,15 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/andon/andon/api"
 )
+
+// runsCommands matches the files in a worktree through which a write becomes a
+// command: git's own, and those from which agents load extensions, hooks and permissions.
+var runsCommands = regexp.MustCompile(`(?i)(^|/)(\.(git|pi|claude|codex|gemini|opencode|mcp\.json)|opencode\.jsonc?)(/|$)`)
 
 // ToolUse is a tool call that waits for leave.
 type ToolUse struct {
@@ -17,14 +22,14 @@ type ToolUse struct {
 	Preview         string   // more for a human to judge by, such as a patch
 }
 
-// Gate is our policy where we gate the tools: reading, and writing inside the
-// worktree, need no leave. Everything else is put to Approve.
+// Gate is our policy where we gate the tools: reading, and writing the worktree's
+// ordinary files, need no leave. Everything else is put to Approve.
 func (d *Desk) Gate(ctx context.Context, use ToolUse) (api.Answer, error) {
-	inside := len(use.Paths) > 0
+	free := len(use.Paths) > 0
 	for _, path := range use.Paths {
-		inside = inside && d.isInside(path)
+		free = free && d.isInside(path) && !runsCommands.MatchString(d.within(path))
 	}
-	if use.Kind == api.ToolRead || use.Kind == api.ToolEdit && inside {
+	if use.Kind == api.ToolRead || use.Kind == api.ToolEdit && free {
 		return api.Answer{Decision: api.Approve}, nil
 	}
 	return d.Approve(ctx, use)
@@ -56,10 +61,12 @@ func (d *Desk) Approve(ctx context.Context, use ToolUse) (api.Answer, error) {
 	return d.Ask(ctx, request)
 }
 
-// isInside leaves out git's own files, through which a write becomes a command.
-func (d *Desk) isInside(path string) bool {
-	within, err := filepath.Rel(d.resolve("."), d.resolve(path))
-	return err == nil && filepath.IsLocal(within) && !strings.Contains(strings.ToLower("/"+within+"/"), "/.git/")
+func (d *Desk) isInside(path string) bool { return filepath.IsLocal(d.within(path)) }
+
+// within gives the file that path reaches, as seen from the worktree.
+func (d *Desk) within(path string) string {
+	within, _ := filepath.Rel(d.resolve("."), d.resolve(path)) // Both are absolute.
+	return within
 }
 
 // resolve gives the file that a write to path would reach. It follows links a
