@@ -118,6 +118,7 @@ func (d *driver) finish(c *call, outcome api.Outcome) {
 		result.Outcome = api.OutcomeCancelled
 	}
 	delete(d.calls, c.id)
+	delete(d.cleared, c.id)
 	d.desk.FinishTool(result)
 }
 

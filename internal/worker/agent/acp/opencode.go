@@ -52,7 +52,7 @@ func withPlugin(config, plugin string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	path, added := "/plugin/-", hujson.String(plugin)
+	path, added := "/plugin/-", []byte(hujson.String(plugin))
 	if value.Find("/plugin") == nil {
 		path, added = "/plugin", fmt.Appendf(nil, "[%s]", added)
 	}

@@ -21,6 +21,9 @@ func (d *driver) update(params json.RawMessage) error {
 	defer d.mu.Unlock()
 	switch kind := head.Update.SessionUpdate; {
 	case kind == "usage_update":
+		if d.prompt == nil { // Nothing else ends what an agent says between turns.
+			d.desk.Flush()
+		}
 		return apply(params, func(u sdk.SessionUsageUpdate) { d.countCost(u.Cost) })
 	case kind == "config_option_update":
 		return apply(params, func(u sdk.SessionConfigOptionUpdate) { d.takeOptions(u.ConfigOptions) })
