@@ -86,10 +86,10 @@ func (a Agent) Capabilities() []api.Capability {
 	switch {
 	case a.Protocol == api.ProtocolTerminal:
 		return []api.Capability{}
-	case a.Protocol == api.ProtocolPi, a.Kind == "opencode", a.Kind == claudeAdapter:
+	case a.Protocol == api.ProtocolPi, a.Kind == "opencode":
 		return []api.Capability{api.CanChat, api.CanModel, api.CanBudget}
 	}
-	// Nothing says in advance whether another ACP agent reports its cost.
+	// Other ACP agents tell their cost too late to stop a turn, or never.
 	return []api.Capability{api.CanChat, api.CanModel}
 }
 
