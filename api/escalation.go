@@ -31,19 +31,22 @@ const (
 	CauseStalled    Cause = "stalled"
 	CauseStuck      Cause = "stuck" // at start-up
 	CauseOverBudget Cause = "over_budget"
+	CauseLanding    Cause = "landing"
+	CauseBead       Cause = "bead"   // it could not be closed or released
 	CauseDialog     Cause = "dialog" // a terminal program seems to show one
 )
 
 // Request is what an escalation asks.
 type Request struct {
-	ID      string         `json:"id"`
-	Kind    EscalationKind `json:"kind"`
-	Title   string         `json:"title"`
-	Detail  string         `json:"detail"`
-	Options []string       `json:"options" doc:"Answers that a question offers."`
-	Cause   Cause          `json:"cause,omitempty"`
-	ToolID  string         `json:"tool_id,omitempty" doc:"The tool call that an approval is for."`
-	Subject *Subject       `json:"subject,omitempty" doc:"What a rule would allow. Without one, no rule can be made."`
+	ID       string         `json:"id"`
+	Kind     EscalationKind `json:"kind"`
+	Title    string         `json:"title"`
+	Detail   string         `json:"detail"`
+	Options  []string       `json:"options" doc:"Answers that a question offers."`
+	Cause    Cause          `json:"cause,omitempty"`
+	ToolID   string         `json:"tool_id,omitempty" doc:"The tool call that an approval is for."`
+	Subject  *Subject       `json:"subject,omitempty" doc:"What a rule would allow. Without one, no rule can be made."`
+	Feedback string         `json:"feedback,omitempty" doc:"A message that approving this alert sends to the agent."`
 	// InTerminal is for a dialog that we can see and can't safely work.
 	InTerminal bool `json:"in_terminal,omitempty" doc:"It is answered in the terminal. A response here only says that it has been."`
 }

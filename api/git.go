@@ -44,15 +44,16 @@ type FileStatus struct {
 
 // Assignment is the bead that a session works on.
 type Assignment struct {
-	ID    string `json:"id"`
-	Title string `json:"title"`
+	ID       string `json:"id"`
+	Title    string `json:"title"`
+	Priority int    `json:"priority"`
 }
 
 // BeadTouch is something that a session did to a bead.
 type BeadTouch struct {
 	ID     string `json:"id"`
 	Title  string `json:"title"`
-	Action string `json:"action"`
+	Action string `json:"action" enum:"claimed,released,closed,commented,created"`
 	Time   string `json:"time" format:"date-time"`
 }
 

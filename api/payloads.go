@@ -15,8 +15,12 @@ type SessionCreated struct {
 	EnvNames []string `json:"env_names,omitempty"`
 	Size
 	Settings
-	MaySpawn bool   `json:"may_spawn,omitempty"`
-	Parent   string `json:"parent,omitempty"`
+	MaySpawn   bool   `json:"may_spawn,omitempty"`
+	Parent     string `json:"parent,omitempty"`
+	Bead       string `json:"bead,omitempty"`
+	Dispatched bool   `json:"dispatched,omitempty"`
+	Untitled   bool   `json:"untitled,omitempty" doc:"It takes its bead's title."`
+	Note       string `json:"note,omitempty" doc:"The prompt of a session with a bead. It follows the bead's text in the first message."`
 }
 
 // SessionConfigured changes the approvals and the budget that it names. A model
@@ -136,6 +140,8 @@ var payloads = []Payload{
 	PlanUpdated{}, UsageAdded{}, ModelChanged{}, ModelsListed{}, AgentWarned{},
 	EscalationOpened{}, EscalationClosed{}, ToolAllowed{}, RuleAdded{}, RuleRemoved{},
 	JobStarted{}, JobFinished{}, FileWritten{},
+	LandRequested{}, LandStarted{}, LandSucceeded{}, LandFailed{}, PullRequestOpened{}, ConflictsChanged{},
+	CommentSaved{}, CommentRemoved{}, ReviewSent{}, DispatchConfigured{}, BeadAssigned{}, BeadTouched{},
 }
 
 // Payloads has one value of each kind of payload.

@@ -17,6 +17,7 @@ type Problem struct {
 
 // Codes that Andon's own clients and workers branch on.
 const (
+	CodeBeadTaken    = "bead_taken"
 	CodeNotMerged    = "not_merged"
 	CodeNotStarted   = "not_started"
 	CodeSessionEnded = "session_ended"

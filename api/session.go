@@ -94,11 +94,20 @@ type Session struct {
 	BudgetUSD     float64       `json:"budget_usd,omitempty"`
 	MaySpawn      bool          `json:"may_spawn,omitempty"`
 	Parent        string        `json:"parent,omitempty" doc:"The session whose agent started it."`
+	Bead          string        `json:"bead,omitempty"`
+	Assignment    *Assignment   `json:"assignment,omitempty" doc:"Its bead, once that has been claimed."`
+	Dispatched    bool          `json:"dispatched,omitempty"`
+	Conflicts     []Clash       `json:"conflicts" doc:"What its work would not merge with."`
+	Landing       *Landing      `json:"landing,omitempty"`
+	Landed        bool          `json:"landed,omitempty" doc:"It has landed at least once."`
 	EndedAt       *time.Time    `json:"ended_at,omitempty"`
 	EndReason     EndReason     `json:"end_reason,omitempty"`
 	ExitCode      *int          `json:"exit_code,omitempty" doc:"128 plus the signal's number if a signal ended it."`
 	Error         string        `json:"error,omitempty"`
 }
+
+// IsPlain reports whether the session runs a shell or a plain command, which would run what it is told.
+func (s Session) IsPlain() bool { return s.Agent == DefaultAgent || len(s.Command) > 0 }
 
 // Waiting is the gist of an open escalation.
 type Waiting struct {
@@ -113,17 +122,19 @@ func (s Session) Can(c Capability) bool { return slices.Contains(s.Capabilities,
 
 // NewSession asks for a session. Every field is optional.
 type NewSession struct {
-	Repo     string            `json:"repo,omitempty" doc:"A path. By default, where the core was started."`
-	Agent    string            `json:"agent,omitempty" doc:"By default, shell."`
-	Command  []string          `json:"command,omitempty" doc:"An argv to run in place of an agent."`
-	Prompt   string            `json:"prompt,omitempty" doc:"The first message."`
-	Title    string            `json:"title,omitempty"`
-	Base     string            `json:"base,omitempty" doc:"Where the branch starts. By default, the repo's current commit."`
-	Worktree *bool             `json:"worktree,omitempty" doc:"False runs in repo itself, which may then be any folder."`
-	Env      map[string]string `json:"env,omitempty" doc:"The log keeps the names alone."`
-	Cols     int               `json:"cols,omitempty" minimum:"0" maximum:"1000"`
-	Rows     int               `json:"rows,omitempty" minimum:"0" maximum:"1000"`
-	Runtime  string            `json:"runtime,omitempty" doc:"By default, tmux."`
+	Repo       string            `json:"repo,omitempty" doc:"A path. By default, where the core was started."`
+	Agent      string            `json:"agent,omitempty" doc:"By default, shell."`
+	Command    []string          `json:"command,omitempty" doc:"An argv to run in place of an agent."`
+	Prompt     string            `json:"prompt,omitempty" doc:"The first message."`
+	Title      string            `json:"title,omitempty"`
+	Base       string            `json:"base,omitempty" doc:"Where the branch starts. By default, the repo's current commit."`
+	Worktree   *bool             `json:"worktree,omitempty" doc:"False runs in repo itself, which may then be any folder."`
+	Env        map[string]string `json:"env,omitempty" doc:"The log keeps the names alone."`
+	Cols       int               `json:"cols,omitempty" minimum:"0" maximum:"1000"`
+	Rows       int               `json:"rows,omitempty" minimum:"0" maximum:"1000"`
+	Runtime    string            `json:"runtime,omitempty" doc:"By default, tmux."`
+	Bead       string            `json:"bead,omitempty" maxLength:"200" doc:"A bead to claim. Its text is the first message, followed by any prompt."`
+	Dispatched bool              `json:"dispatched,omitempty" doc:"The repo's dispatch sees it through, and it stops once it has landed."`
 	Settings
 	MaySpawn bool `json:"may_spawn,omitempty" doc:"Lets its agent start sessions that ask for approvals, and watch, message and stop those."`
 }

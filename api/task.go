@@ -8,12 +8,12 @@ type TaskRef struct {
 }
 
 // Task is work for a worker. One session's tasks run one at a time, in order,
-// but none waits for a job.
+// but none waits for a job or a landing. One repo's landings do the same.
 type Task struct {
 	TaskRef
 	RunRef
 	Work
-	// Env is added when a start or a job is leased: the queue never holds the values.
+	// Env is added when a start, a job or a landing is leased: the queue never holds the values.
 	Env map[string]string `json:"env,omitempty"`
 	// Access is added then too: the variables by which its programs reach the core.
 	Access map[string]string `json:"access,omitempty"`
@@ -26,12 +26,28 @@ type Work struct {
 	Stop     *struct{}      `json:"stop,omitempty"`
 	Remove   *RemoveOptions `json:"remove,omitempty"`
 	Job      *JobWork       `json:"job,omitempty"`
+	Take     *LandRequested `json:"take,omitempty"` // saves the work for the Land that follows
+	Land     *LandWork      `json:"land,omitempty"`
+	Bead     *BeadWork      `json:"bead,omitempty"`
+}
+
+// LandWork lands what was taken. The check runs with the session's environment.
+type LandWork struct {
+	LandRequested
+	Session SessionCreated `json:"session"`
+}
+
+// BeadWork closes a session's bead or, with no reason to, releases it.
+type BeadWork struct {
+	ID      string `json:"id"`
+	CloseAs string `json:"close_as,omitempty"`
 }
 
 // StartWork starts or resumes a session.
 type StartWork struct {
 	SessionCreated
 	SpentUSD float64 `json:"spent_usd,omitempty"`
+	Briefed  bool    `json:"briefed,omitempty"` // an earlier run was given its bead's text
 	// Prompt is the first message, which an agent may take as an argument.
 	Prompt *Delivery `json:"prompt,omitempty"`
 }

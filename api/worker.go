@@ -114,6 +114,12 @@ type Live interface {
 	JobOutput(ctx context.Context, sessionID, jobID string, offset int64) (JobOutput, error)
 	ReadFile(ctx context.Context, sessionID, path string) (io.ReadCloser, error)
 	WriteFile(ctx context.Context, sessionID, path string, content []byte) error
+
+	// Repo describes the repo that a folder is in.
+	Repo(ctx context.Context, folder string) (RepoInfo, error)
+	Backlog(ctx context.Context, root string) (Backlog, error)
+	// IsUnmerged reports whether a worktree's branch is still there, with commits that its base lacks.
+	IsUnmerged(ctx context.Context, root string, worktree Worktree) (bool, error)
 }
 
 // Viewer reads a terminal's frames.

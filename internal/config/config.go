@@ -36,9 +36,11 @@ type Agent struct {
 
 // Repo says how to prepare one repository's worktrees.
 type Repo struct {
-	Path  string   `toml:"path"` // absolute
-	Copy  []string `toml:"copy"` // relative to Path, and inside it
-	Setup string   `toml:"setup"`
+	Path              string   `toml:"path"` // absolute
+	Copy              []string `toml:"copy"` // relative to Path, and inside it
+	Setup             string   `toml:"setup"`
+	Check             string   `toml:"check"`
+	CheckLimitSeconds int      `toml:"check_limit_seconds"` // zero for api.CheckTimeLimit
 }
 
 // Load reads and checks a config file. A missing one gives the defaults,

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -43,7 +42,7 @@ func (c *Core) CreateSession(ctx context.Context, caller Caller, request api.New
 		}
 		applied, err := tx.Apply(session.Session{Session: api.Session{ID: id}}, caller.Actor, change)
 		if err == nil {
-			err = checkOffered(tx.View, applied.Session)
+			err = cmp.Or(checkOffered(tx.View, applied.Session), checkBeadFree(tx.View, applied.Session))
 		}
 		return applied.Session.Session, err
 	})
@@ -74,9 +73,7 @@ func (c *Core) decideCreate(v store.View, caller Caller, request api.NewSession)
 			request.Repo = parent.Repo
 		}
 	}
-	if !filepath.IsAbs(request.Repo) && !strings.HasPrefix(request.Repo, "~") {
-		request.Repo = filepath.Join(c.options.DefaultRepo, request.Repo)
-	}
+	request.Repo = c.placeRepo(request.Repo)
 	return session.Create(request, origin)
 }
 

@@ -8,7 +8,8 @@ import (
 	"github.com/andon/andon/internal/core/store"
 )
 
-const ruleIDLength = 8
+// responseIDLength suits both a rule, whose id people type, and a message.
+const responseIDLength = 12
 
 // Escalations reads a page of every session's escalations in a state, or in any.
 func (c *Core) Escalations(ctx context.Context, state api.EscalationState, cursor string, limit int) (api.EscalationPage, error) {
@@ -23,7 +24,7 @@ func (c *Core) Respond(ctx context.Context, caller Caller, id string, response a
 			return escalation, err
 		}
 		_, err = decide(tx, escalation.SessionID, caller.Actor, func(s session.Session) (session.Change, error) {
-			return s.Respond(escalation, response, newID(ruleIDLength))
+			return s.Respond(escalation, response, newID(responseIDLength))
 		})
 		if err != nil {
 			return escalation, err

@@ -25,7 +25,11 @@ func decide(tx *store.Tx, id, actor string, rule rule) (store.Applied, error) {
 	if err != nil {
 		return store.Applied{}, err
 	}
-	return tx.Apply(s, actor, change)
+	applied, err := tx.Apply(s, actor, change)
+	if err == nil && applied.Session.Run != s.Run {
+		err = checkBeadFree(tx.View, applied.Session)
+	}
+	return applied, err
 }
 
 // receipt is what a nonce remembers of a request on a session.

@@ -71,7 +71,7 @@ func addText(v store.View, work api.Work) error {
 // addEnv leaves the env empty if it can't be read. The worker, who has the
 // names, then fails the session.
 func (c *Core) addEnv(task api.Task) api.Task {
-	if task.Start == nil && task.Job == nil {
+	if task.Start == nil && task.Job == nil && task.Land == nil {
 		return task
 	}
 	var err error

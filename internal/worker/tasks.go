@@ -17,10 +17,17 @@ func (w *Worker) perform(ctx context.Context, task api.Task) {
 		w.finish(ctx, task, err, api.SessionEnded{Reason: api.Failed, Error: err.Error()})
 		return
 	}
-	if task.Job != nil {
+	switch {
+	case task.Job != nil:
 		w.finish(ctx, task, nil, w.runJob(ctx, s, task))
-		return
+	case task.Land != nil:
+		w.finish(ctx, task, nil, w.land(ctx, s, task)...)
+	default:
+		w.performInLine(ctx, s, task)
 	}
+}
+
+func (w *Worker) performInLine(ctx context.Context, s *session, task api.Task) {
 	s.tasks.Lock()
 	defer s.tasks.Unlock()
 	switch {
@@ -28,6 +35,10 @@ func (w *Worker) perform(ctx context.Context, task api.Task) {
 		w.start(ctx, s, task)
 	case task.Instruct != nil:
 		w.finish(ctx, task, nil, s.instruct(ctx, task)...)
+	case task.Take != nil:
+		w.finish(ctx, task, nil, w.take(ctx, s, task)...)
+	case task.Bead != nil:
+		w.finish(ctx, task, nil, w.settleBead(ctx, s, task)...)
 	case task.Stop != nil:
 		w.finish(ctx, task, s.stop(ctx, task.Run))
 	case task.Remove != nil:

@@ -42,6 +42,16 @@ func (r *Relay) Reach(worker string) error {
 	return err
 }
 
+// AnyWorker finds a worker for what belongs to no session.
+func (r *Relay) AnyWorker() (api.Live, error) {
+	for _, link := range r.links.Range {
+		if live, ok := link.(api.Live); ok {
+			return live, nil
+		}
+	}
+	return nil, api.Unavailable("worker_unreachable", "no worker is connected").WithHint("start the core without --no-worker")
+}
+
 func (r *Relay) link(worker string) (api.Live, error) {
 	link, _ := r.links.Load(worker)
 	if live, ok := link.(api.Live); ok {

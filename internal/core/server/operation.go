@@ -60,6 +60,14 @@ func raw(write func(http.ResponseWriter, *http.Request)) *huma.StreamResponse {
 	}}
 }
 
+// orEmpty stands an empty body in for none.
+func orEmpty[T any](body *T) (empty T) {
+	if body == nil {
+		return empty
+	}
+	return *body
+}
+
 // sendAll copies and closes content.
 func sendAll(w http.ResponseWriter, contentType string, content io.ReadCloser) {
 	defer content.Close()

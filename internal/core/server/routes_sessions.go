@@ -36,10 +36,7 @@ type stopOutput struct {
 func (s *server) addSessionRoutes() {
 	answer(s, operation("POST /sessions", "createSession", http.StatusCreated, "Queue a new session"),
 		func(ctx context.Context, in *createInput) (api.Session, error) {
-			if in.Body == nil {
-				in.Body = &api.NewSession{}
-			}
-			return s.core.CreateSession(ctx, in.caller(ctx), *in.Body)
+			return s.core.CreateSession(ctx, in.caller(ctx), orEmpty(in.Body))
 		})
 
 	answer(s, operation("GET /sessions", "listSessions", http.StatusOK, "List the sessions, oldest first"),

@@ -42,7 +42,7 @@ func newAPI(routes *http.ServeMux) huma.API {
 	addEnum(schemas, api.ProtocolTerminal, api.ProtocolPi, api.ProtocolACP)
 	addEnum(schemas, api.Approval, api.Question, api.Alert)
 	addEnum(schemas, api.EscalationOpen, api.EscalationAnswered, api.EscalationWithdrawn)
-	addEnum(schemas, api.CauseFailed, api.CauseStalled, api.CauseStuck, api.CauseOverBudget, api.CauseDialog)
+	addEnum(schemas, api.CauseFailed, api.CauseStalled, api.CauseStuck, api.CauseOverBudget, api.CauseLanding, api.CauseBead, api.CauseDialog)
 	addEnum(schemas, api.Approve, api.Deny, api.Reply)
 	addEnum(schemas, api.SessionScope, api.RepoScope)
 	addEnum(schemas, api.AskHuman, api.AutoApprove)
@@ -50,6 +50,10 @@ func newAPI(routes *http.ServeMux) huma.API {
 	addEnum(schemas, api.ToolCommand, api.ToolRead, api.ToolEdit, api.ToolOther)
 	addEnum(schemas, api.DeltaMessage, api.DeltaThinking, api.DeltaTool)
 	addEnum(schemas, api.JobRunning, api.JobExited, api.JobFailed)
+	addEnum(schemas, api.Squash, api.Merge, api.Rebase)
+	addEnum(schemas, api.LandQueued, api.LandChecking, api.Landed, api.LandProposed, api.LandRefused)
+	addEnum(schemas, api.LandConflict, api.LandCheck, api.LandDirtyBase, api.LandChanged, api.LandEmpty, api.LandError)
+	addEnum(schemas, api.StageReady, api.StageRunning, api.StageReview, api.StageBlocked, api.StageUnmerged, api.StageOther)
 	text := &huma.Schema{Type: huma.TypeString}
 	addNamed[api.Command](schemas, &huma.Schema{
 		Description: "An argv, or a string for sh -c.",

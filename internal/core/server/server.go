@@ -48,6 +48,8 @@ func newServer(c *core.Core, options Options) *server {
 	s.addTerminalRoutes()
 	s.addWorkRoutes()
 	s.addEscalationRoutes()
+	s.addReviewRoutes()
+	s.addBeadRoutes()
 	s.addRPCRoute()
 
 	// OpenAPI has no way to say that a parameter takes the rest of the path.

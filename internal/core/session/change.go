@@ -28,6 +28,13 @@ func (c Change) then(work api.Work) Change {
 	return c
 }
 
+// and adds what a further rule decided on the state so far.
+func (c Change) and(more Change) Change {
+	c = c.record(more.Events...)
+	c.Tasks = append(c.Tasks, more.Tasks...)
+	return c
+}
+
 func (c Change) instruct(instruction api.Instruction) Change {
 	return c.then(api.Work{Instruct: &instruction})
 }
@@ -74,5 +81,7 @@ func (c Change) end(ended api.SessionEnded) Change {
 		}
 		c = c.record(settled)
 	}
-	return c.withdraw(func(api.Waiting) bool { return true }).record(ended).alertOnFailure(ended)
+	// A landing's failure is still there to be sent back, and a bead to be seen to.
+	return c.withdraw(func(w api.Waiting) bool { return w.Cause != api.CauseLanding && w.Cause != api.CauseBead }).
+		record(ended).alertOnFailure(ended).releaseIfAbandoned(ended)
 }

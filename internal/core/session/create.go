@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -47,6 +48,14 @@ func Create(request api.NewSession, origin Origin) (Change, error) {
 	}
 	spec.Title = cmp.Or(oneLine(request.Title), headline(request.Prompt), spec.Agent+" in "+filepath.Base(spec.Repo))
 
+	if spec.Bead, spec.Dispatched = request.Bead, request.Dispatched; spec.Bead != "" {
+		spec.Untitled, spec.Title = oneLine(request.Title) == "", cmp.Or(oneLine(request.Title), spec.Bead)
+		// A shell must never be given a bead's text.
+		if plain := spec.Agent == api.DefaultAgent || len(spec.Command) > 0; !plain {
+			spec.Note, request.Prompt = request.Prompt, ""
+		}
+	}
+
 	change, start := Session{}.Record(spec), &api.StartWork{SessionCreated: spec}
 	if request.Prompt != "" {
 		change = change.record(api.MessageCreated{ID: origin.PromptID, Role: api.RoleUser, Text: request.Prompt})
@@ -54,6 +63,9 @@ func Create(request api.NewSession, origin Origin) (Change, error) {
 	}
 	return change.then(api.Work{Start: start}), nil
 }
+
+// beadID keeps an id from being taken for a flag.
+var beadID = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.:-]*$`)
 
 func validateNew(r api.NewSession) error {
 	switch {
@@ -63,6 +75,10 @@ func validateNew(r api.NewSession) error {
 		return api.Invalid("bad_command", "the command's program is empty")
 	case hasNUL(r.Command...) || hasNUL(r.Repo, r.Base, r.Agent):
 		return api.Invalid("bad_text", "the repo, base, agent and command can't hold a NUL character")
+	case r.Bead != "" && !beadID.MatchString(r.Bead):
+		return api.Invalid("unknown_bead", "%.60q is not the id of a bead", r.Bead)
+	case r.Dispatched && r.Bead == "":
+		return api.Invalid("unknown_bead", "a dispatched session needs a bead")
 	case r.Base != "" && r.Worktree != nil && !*r.Worktree:
 		return api.Invalid("base_without_worktree", "a base needs a worktree to be checked out in").
 			WithHint("leave out the base, or let the session have a worktree")
@@ -105,7 +121,7 @@ func checkSpawn(r api.NewSession, origin Origin) error {
 		return refuse("must run an agent that asks for approvals")
 	case r.Repo != parent.Repo || r.Worktree != nil && !*r.Worktree:
 		return refuse("must have a worktree of the same repo")
-	case len(r.Env) > 0 || r.MaySpawn || r.Runtime != parent.Runtime:
+	case len(r.Env) > 0 || r.MaySpawn || r.Dispatched || r.Runtime != parent.Runtime:
 		return refuse("can't choose its env or runtime, or start others in turn")
 	}
 	return nil

@@ -35,8 +35,8 @@ func (s Session) isCoveredBy(rule api.Rule, request api.Request) bool {
 }
 
 // Respond answers one of the session's escalations. The first answer wins. A
-// rule that the response makes gets ruleID.
-func (s Session) Respond(escalation api.Escalation, response api.Response, ruleID string) (Change, error) {
+// rule or a message that the response makes gets newID.
+func (s Session) Respond(escalation api.Escalation, response api.Response, newID string) (Change, error) {
 	switch escalation.State {
 	case api.EscalationAnswered:
 		return Change{}, api.Conflict("already_answered", "%s has answered this already", escalation.AnsweredBy)
@@ -50,8 +50,11 @@ func (s Session) Respond(escalation api.Escalation, response api.Response, ruleI
 	change := s.Record(api.EscalationClosed{ID: escalation.ID, State: api.EscalationAnswered, Answer: &response.Answer})
 	if response.Always != "" {
 		change = change.record(api.RuleAdded{Rule: api.Rule{
-			ID: ruleID, Scope: response.Always, SessionID: s.ID, Repo: s.Repo, Subject: *escalation.Subject,
+			ID: newID, Scope: response.Always, SessionID: s.ID, Repo: s.Repo, Subject: *escalation.Subject,
 		}})
+	}
+	if escalation.Feedback != "" && response.Decision == api.Approve {
+		return change.tell(newID, strings.TrimSpace(escalation.Feedback+"\n\n"+response.Text))
 	}
 	if escalation.Kind != api.Alert {
 		change = change.instruct(api.Instruction{Answer: &api.AnswerTo{EscalationID: escalation.ID, Answer: response.Answer}})
@@ -87,12 +90,20 @@ func (c Change) withdraw(which func(api.Waiting) bool) Change {
 	return c
 }
 
-// alert tells of a failure, in place of any earlier one.
+func causedBy(cause api.Cause) func(api.Waiting) bool {
+	return func(w api.Waiting) bool { return w.Cause == cause }
+}
+
+// alert tells of a failure.
 func (c Change) alert(title, detail string) Change {
+	return c.raise(api.Request{Cause: api.CauseFailed, Title: title, Detail: detail})
+}
+
+// raise opens an alert, in place of any earlier one with its cause.
+func (c Change) raise(alert api.Request) Change {
 	// Rules draw no lots, and this is unique all the same.
-	id := fmt.Sprintf("%s-%d", c.next.ID, c.next.Alerts+1)
-	return c.withdraw(func(w api.Waiting) bool { return w.Cause == api.CauseFailed }).
-		escalate(api.Request{ID: id, Kind: api.Alert, Cause: api.CauseFailed, Title: title, Detail: detail}, nil)
+	alert.ID, alert.Kind = fmt.Sprintf("%s-%d", c.next.ID, c.next.Alerts+1), api.Alert
+	return c.withdraw(causedBy(alert.Cause)).escalate(alert, nil)
 }
 
 // alertOnFailure spares a shell, whose exit code is only that of its last command.

@@ -1,6 +1,8 @@
 package session
 
 import (
+	"slices"
+
 	"github.com/andon/andon/api"
 )
 
@@ -35,7 +37,13 @@ func (c Change) observe(event api.Payload, rules []api.Rule) Change {
 	case api.EscalationOpened:
 		return c.escalate(e.Request, rules)
 	case api.TurnStarted:
-		return c.withdraw(func(w api.Waiting) bool { return w.Cause == api.CauseFailed }).record(e)
+		return c.withdraw(causedBy(api.CauseFailed)).withdraw(causedBy(api.CauseLanding)).record(e)
+	case api.LandSucceeded:
+		return c.landed(e)
+	case api.LandFailed:
+		return c.landFailed(e)
+	case api.BeadAssigned:
+		return c.assigned(e)
 	case api.TurnFinished:
 		if e.Outcome == api.OutcomeFailed {
 			return c.record(e).alert("The turn failed", e.Error)
@@ -72,9 +80,23 @@ func (s Session) isNews(event api.Payload, live bool) bool {
 		return live && e.Model != s.Model
 	case api.WorkFinished:
 		return live && !s.Finished
-	case api.SessionRemoved, api.JobFinished:
+	case api.LandStarted:
+		return s.isLanding(e.ID) && s.Landing.State == api.LandQueued
+	case api.LandSucceeded:
+		return s.isLanding(e.ID)
+	case api.LandFailed:
+		return s.isLanding(e.ID)
+	case api.PullRequestOpened:
+		return s.isLanding(e.ID)
+	case api.ConflictsChanged:
+		return !slices.EqualFunc(e.Conflicts, s.Conflicts, func(a, b api.Clash) bool { return a.SessionID == b.SessionID && slices.Equal(a.Paths, b.Paths) })
+	case api.BeadAssigned:
+		return live && (s.Assignment == nil || *s.Assignment != e.Assignment)
+	case api.EscalationOpened:
+		return (live || e.Cause == api.CauseBead) && !s.waitsOn(e.ID)
+	case api.SessionRemoved, api.JobFinished, api.BeadTouched:
 		return true
-	case api.SessionEnded, api.EscalationOpened, api.TurnStarted, api.TurnRetrying, api.TurnFinished, api.ThinkingCreated,
+	case api.SessionEnded, api.TurnStarted, api.TurnRetrying, api.TurnFinished, api.ThinkingCreated,
 		api.ToolStarted, api.ToolFinished, api.PlanUpdated, api.UsageAdded, api.ModelsListed, api.AgentWarned:
 		return live
 	}

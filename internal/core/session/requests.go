@@ -70,6 +70,7 @@ func (s Session) Resume() (Change, error) {
 	}
 	start := &api.StartWork{SessionCreated: s.Spec, SpentUSD: s.Usage.Cost()}
 	start.Settings = api.Settings{Approvals: s.Approvals, BudgetUSD: s.BudgetUSD}
+	start.Briefed = s.Assignment != nil
 	if s.Can(api.CanModel) || !s.HasLaunched {
 		start.Model = s.Model
 	}
@@ -115,6 +116,8 @@ func (s Session) Remove(options api.RemoveOptions) (Change, error) {
 	switch {
 	case s.Status != api.Ended:
 		return Change{}, api.Conflict("session_live", "the session has not ended").WithHint("stop it first")
+	case s.Landing.UnderWay():
+		return Change{}, api.Conflict("already_landing", "the session is landing").WithHint("wait for that to end")
 	case s.Worker == "":
 		return s.Record().remove(api.SessionRemoved{}), nil
 	}

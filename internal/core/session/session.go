@@ -18,6 +18,7 @@ type Session struct {
 
 	Launched    bool `json:"launched,omitempty"`     // this run has had a terminal
 	HasLaunched bool `json:"has_launched,omitempty"` // some run has
+	InTurn      bool `json:"in_turn,omitempty"`
 	Stopping    bool `json:"stopping,omitempty"`
 	Removed     bool `json:"removed,omitempty"`
 
@@ -66,15 +67,21 @@ func (s Session) Apply(event api.Event) (Session, bool) {
 		s.Stopping = true
 	case api.SessionEnded:
 		s.Status, s.StatusGuessed, s.Stopping, s.Resting, s.Activity = api.Ended, false, false, false, ""
+		s.InTurn = false
 		s.EndedAt, s.EndReason, s.ExitCode, s.Error = &event.Time, e.Reason, e.ExitCode, e.Error
 	case api.SessionResumed:
 		s.Status, s.Run, s.Launched, s.Finished, s.LastTurn = api.Queued, s.Run+1, false, false, nil
 		s.EndedAt, s.EndReason, s.ExitCode, s.Error = nil, "", nil, ""
 	case api.SessionRemoved:
 		s.Removed = true
+	case api.BeadAssigned:
+		s = s.withAssignment(e)
+	case api.ConflictsChanged:
+		s.Conflicts = append([]api.Clash{}, e.Conflicts...)
 	default:
-		var changed bool
-		if s, changed = s.applyConversation(event.Payload); !changed {
+		var talked, landed bool
+		s, talked = s.applyConversation(event.Payload)
+		if s, landed = s.applyLanding(event.Payload); !talked && !landed {
 			return s, false
 		}
 	}
@@ -95,6 +102,9 @@ func created(event api.Event, e api.SessionCreated) Session {
 		Notices:      []string{},
 		CreatedAt:    event.Time,
 		Status:       api.Queued,
+		Bead:         e.Bead,
+		Dispatched:   e.Dispatched,
+		Conflicts:    []api.Clash{},
 		Waiting:      []api.Waiting{},
 		Model:        e.Model,
 		Approvals:    e.Approvals,
@@ -122,11 +132,11 @@ func (s Session) applyConversation(payload api.Payload) (Session, bool) {
 		s.Outbox = slices.DeleteFunc(slices.Clone(s.Outbox), func(m Outgoing) bool { return m.ID == e.ID })
 		s.Resting = s.Resting && e.State != api.MessageDelivered
 	case api.TurnStarted:
-		s.Resting, s.Finished, s.LastTurn = false, false, nil
+		s.InTurn, s.Resting, s.Finished, s.LastTurn = true, false, false, nil
 	case api.ToolStarted:
 		s.Activity = e.Title
 	case api.TurnFinished:
-		s.Resting, s.LastTurn, s.Activity = e.Outcome != api.OutcomeFailed, &e, ""
+		s.InTurn, s.Resting, s.LastTurn, s.Activity = false, e.Outcome != api.OutcomeFailed, &e, ""
 	case api.WorkFinished:
 		s.Resting, s.Finished = false, true
 	case api.UsageAdded:
@@ -135,7 +145,7 @@ func (s Session) applyConversation(payload api.Payload) (Session, bool) {
 		s.Model = e.Model
 	case api.EscalationOpened:
 		s.Waiting = append(slices.Clip(s.Waiting), api.Waiting{ID: e.ID, Kind: e.Kind, Title: e.Title, Cause: e.Cause})
-		if e.Cause == api.CauseFailed {
+		if e.Cause == api.CauseFailed || e.Cause == api.CauseLanding {
 			s.Alerts++
 		}
 	case api.EscalationClosed:

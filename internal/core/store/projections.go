@@ -12,7 +12,8 @@ import (
 // Projections have no migrations: a store with another version replays its log.
 const projectionVersion = "1"
 
-var projectionSchema = messages.schema() + escalations.schema() + rules.schema() + jobs.schema() + `
+var projectionSchema = messages.schema() + escalations.schema() + rules.schema() + jobs.schema() +
+	comments.schema() + touches.schema() + leftovers.schema() + dispatches.schema() + `
 CREATE INDEX escalations_by_state ON escalations (state ->> 'state', position);
 
 DROP TABLE IF EXISTS sessions;
@@ -24,14 +25,16 @@ CREATE TABLE sessions (
     state    TEXT NOT NULL
 ) STRICT;
 CREATE INDEX live_sessions ON sessions (worker) WHERE status != 'ended';
+CREATE INDEX bead_sessions ON sessions (state ->> 'repo') WHERE state ->> 'bead' IS NOT NULL;
 `
 
 // ensureProjections replays the log unless the projections are there and current.
 func (tx *Tx) ensureProjections() error {
+	names := []string{"sessions", messages.name, escalations.name, rules.name, jobs.name, comments.name, touches.name, leftovers.name, dispatches.name}
 	current, err := tx.conn.one(`
 		SELECT 1 FROM meta WHERE key = 'projection_version' AND value = ?
-		AND (SELECT count(*) FROM sqlite_schema WHERE name IN ('sessions', 'messages', 'escalations', 'rules', 'jobs')) = 5`,
-		[]any{projectionVersion}, new(int))
+		AND (SELECT count(*) FROM sqlite_schema WHERE name IN (SELECT value FROM json_each(?))) = ?`,
+		[]any{projectionVersion, asJSON{names}, len(names)}, new(int))
 	if err != nil || current {
 		return err
 	}
@@ -71,6 +74,7 @@ func (tx *Tx) project(s session.Session, event api.Event) (session.Session, erro
 	case api.SessionRemoved:
 		// A rule for the whole repo outlives the session in which it was made.
 		return s, errors.Join(messages.dropSession(tx, s.ID), escalations.dropSession(tx, s.ID), jobs.dropSession(tx, s.ID),
+			comments.dropSession(tx, s.ID), touches.dropSession(tx, s.ID), tx.projectWork(s, event),
 			tx.conn.exec(`DELETE FROM rules WHERE session_id = ? AND state ->> 'scope' = ?`, s.ID, string(api.SessionScope)))
 	case api.MessageCreated:
 		message := api.Message{ID: e.ID, Role: e.Role, Text: e.Text, State: api.MessageQueued}
@@ -98,7 +102,7 @@ func (tx *Tx) project(s session.Session, event api.Event) (session.Session, erro
 	case api.JobFinished:
 		return s, jobs.change(tx, e.ID, func(j *api.Job) { j.State, j.ExitCode, j.Error = e.State, e.ExitCode, e.Error })
 	}
-	return s, nil
+	return s, tx.projectWork(s, event)
 }
 
 func (tx *Tx) save(s session.Session) error {

@@ -16,18 +16,28 @@ type Outcome struct {
 
 func (tx *Tx) enqueue(s session.Session, work api.Work) (int64, error) {
 	tx.topics = append(tx.topics, QueueTopic)
-	return tx.conn.insert(`INSERT INTO tasks (session_id, run, work, needs, holds_line) VALUES (?, ?, ?, ?, ?)`,
-		s.ID, s.Run, asJSON{work}, asJSON{s.Needs()}, work.Job == nil)
+	return tx.conn.insert(`INSERT INTO tasks (session_id, run, work, needs, line) VALUES (?, ?, ?, ?, ?)`,
+		s.ID, s.Run, asJSON{work}, asJSON{s.Needs()}, lineOf(s, work))
 }
 
-// Lease gives a worker the oldest task that is first in its session's line,
+func lineOf(s session.Session, work api.Work) string {
+	switch {
+	case work.Job != nil:
+		return "job " + work.Job.ID
+	case work.Land != nil:
+		return "land " + s.Repo
+	}
+	return s.ID
+}
+
+// Lease gives a worker the oldest task that is first in line,
 // and whose session is that worker's, or nobody's and within its capabilities.
 func (tx *Tx) Lease(worker api.WorkerInfo) (task api.Task, found bool, err error) {
 	found, err = tx.conn.one(`
 		SELECT t.id, t.epoch + 1, t.session_id, t.run, t.work
 		FROM tasks t INDEXED BY open_tasks JOIN sessions s ON s.id = t.session_id
 		WHERE t.done_at IS NULL AND t.leased_by IS NULL
-		  AND NOT EXISTS (SELECT 1 FROM tasks WHERE session_id = t.session_id AND id < t.id AND done_at IS NULL AND holds_line)
+		  AND NOT EXISTS (SELECT 1 FROM tasks WHERE line IN (t.line, t.session_id) AND id < t.id AND done_at IS NULL)
 		  AND (s.worker = ? OR s.worker = '' AND NOT EXISTS (
 		      SELECT value FROM json_each(t.needs) EXCEPT SELECT value FROM json_each(?)))
 		ORDER BY t.id LIMIT 1`,
@@ -63,7 +73,7 @@ func (tx *Tx) Finish(taskID int64, outcome Outcome) error {
 
 func (tx *Tx) abandonTasks(sessionID string) error {
 	tx.topics = append(tx.topics, QueueTopic)
-	return tx.conn.exec(`UPDATE tasks SET outcome = ?, done_at = ? WHERE session_id = ? AND done_at IS NULL`,
+	return tx.conn.exec(`UPDATE tasks INDEXED BY open_tasks SET outcome = ?, done_at = ? WHERE session_id = ? AND done_at IS NULL`,
 		asJSON{Outcome{Problem: UnknownSession(sessionID)}}, time.Now().UnixMicro(), sessionID)
 }
 

@@ -7,17 +7,21 @@ import (
 )
 
 // table is a projection with a row of JSON for each of something that sessions have.
-type table[T any] struct{ noun string }
+type table[T any] struct{ noun, name string }
 
 var (
-	messages    = table[api.Message]{"message"}
-	escalations = table[api.Escalation]{"escalation"}
-	rules       = table[api.Rule]{"rule"}
-	jobs        = table[api.Job]{"job"}
+	messages    = table[api.Message]{"message", "messages"}
+	escalations = table[api.Escalation]{"escalation", "escalations"}
+	rules       = table[api.Rule]{"rule", "rules"}
+	jobs        = table[api.Job]{"job", "jobs"}
+	comments    = table[api.Comment]{"comment", "comments"}
+	touches     = table[api.BeadTouch]{"touch", "touches"}
+	leftovers   = table[LeftBranch]{"leftover", "leftovers"}
+	dispatches  = table[api.Dispatch]{"dispatch", "dispatches"}
 )
 
 // sql puts the table's name in a statement, at each %[1]s.
-func (t table[T]) sql(statement string) string { return fmt.Sprintf(statement, t.noun+"s") }
+func (t table[T]) sql(statement string) string { return fmt.Sprintf(statement, t.name) }
 
 func (t table[T]) schema() string {
 	return t.sql(`

@@ -37,14 +37,14 @@ CREATE TABLE tasks (
     run        INTEGER NOT NULL,
     work       TEXT    NOT NULL,
     needs      TEXT    NOT NULL,
-    holds_line INTEGER NOT NULL, -- its session's later tasks wait for it
+    line       TEXT    NOT NULL, -- it waits for the earlier tasks in this line, and in its session's
     epoch      INTEGER NOT NULL DEFAULT 0,
     leased_by  TEXT,
     outcome    TEXT,
     done_at    INTEGER
 ) STRICT;
 
-CREATE INDEX open_tasks ON tasks (session_id, id) WHERE done_at IS NULL;
+CREATE INDEX open_tasks ON tasks (line, id) WHERE done_at IS NULL;
 
 -- How much of the journal of each session's latest run is in the log.
 CREATE TABLE journals (

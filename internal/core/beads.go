@@ -1,0 +1,97 @@
+package core
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/core/backlog"
+	"github.com/andon/andon/internal/core/session"
+	"github.com/andon/andon/internal/core/store"
+)
+
+// checkBeadFree refuses to start or resume a session whose bead has another at work.
+func checkBeadFree(v store.View, s session.Session) error {
+	if s.Bead == "" {
+		return nil
+	}
+	others, err := v.BeadSessions(s.Repo)
+	for _, other := range others {
+		if other.Bead == s.Bead && other.ID != s.ID && other.Status != api.Ended {
+			return api.Conflict(api.CodeBeadTaken, "session %s is working on %s already", other.ID, s.Bead).WithHint("open it, or stop it first")
+		}
+	}
+	return err
+}
+
+// placeRepo makes a repo's path mean the same wherever it is read.
+func (c *Core) placeRepo(repo string) string {
+	if filepath.IsAbs(repo) || strings.HasPrefix(repo, "~") {
+		return repo
+	}
+	return filepath.Join(c.options.DefaultRepo, repo)
+}
+
+// backlog asks a worker for a repo's beads, and stages them.
+func (c *Core) backlog(ctx context.Context, root string) (staged []api.Bead, work backlog.Work, err error) {
+	live, err := c.AnyWorker()
+	if err != nil {
+		return nil, work, err
+	}
+	// bd is read first. Read second, it could show as closed a bead whose session we had not seen.
+	listed, err := live.Backlog(ctx, root)
+	if err != nil {
+		return nil, work, err
+	}
+	left, err := store.Read(ctx, c.store, func(v store.View) (left []store.LeftBranch, err error) {
+		if work.Sessions, err = v.BeadSessions(root); err != nil {
+			return nil, err
+		}
+		return v.LeftBranches(root)
+	})
+	work.Stranded = map[string]bool{}
+	for _, branch := range left {
+		if err == nil && !work.Stranded[branch.Bead] {
+			work.Stranded[branch.Bead], err = live.IsUnmerged(ctx, root, branch.Worktree)
+		}
+	}
+	return backlog.Stage(listed.Beads, work), work, err
+}
+
+// Repo asks a worker about a repo.
+func (c *Core) Repo(ctx context.Context, repo string) (api.RepoInfo, error) {
+	live, err := c.AnyWorker()
+	if err != nil {
+		return api.RepoInfo{}, err
+	}
+	return live.Repo(ctx, c.placeRepo(repo))
+}
+
+// Beads reads a page of a repo's backlog, or of the beads whose id, title or labels have every word of text.
+func (c *Core) Beads(ctx context.Context, repo, text, cursor string, limit int) (api.BeadPage, error) {
+	from, err := strconv.Atoi(cmp.Or(cursor, "0"))
+	if err != nil || from < 0 {
+		return api.BeadPage{}, api.NewProblem(http.StatusBadRequest, "bad_cursor", "%.60q is not a cursor of a backlog", cursor)
+	}
+	info, err := c.Repo(ctx, repo)
+	if err != nil {
+		return api.BeadPage{}, err
+	}
+	beads, _, err := c.backlog(ctx, info.Root)
+	if err != nil {
+		return api.BeadPage{}, err
+	}
+	words := strings.Fields(strings.ToLower(text))
+	beads = slices.DeleteFunc(beads, func(bead api.Bead) bool {
+		all := strings.ToLower(bead.ID + " " + bead.Title + " " + strings.Join(bead.Labels, " "))
+		return slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(all, word) })
+	})
+	from = min(from, len(beads))
+	to := min(from+cmp.Or(limit, api.MaxPage), len(beads))
+	return api.BeadPage{Repo: info.Root, Beads: beads[from:to], Total: len(beads), Cursor: strconv.Itoa(to), More: to < len(beads)}, nil
+}

@@ -1,0 +1,90 @@
+package core
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/core/backlog"
+	"github.com/andon/andon/internal/core/session"
+	"github.com/andon/andon/internal/core/store"
+)
+
+// The core keeps each repo's dispatch and says what follows from it. A plugin acts on that.
+
+// Dispatches reads the dispatch of every repo that has one. Only for those that
+// are enabled does it read the backlog, and say what comes next.
+func (c *Core) Dispatches(ctx context.Context) (api.DispatchList, error) {
+	all, err := store.Read(ctx, c.store, store.View.Dispatches)
+	list := api.DispatchList{Dispatches: []api.DispatchPlan{}}
+	for _, dispatch := range all {
+		plan, planErr := c.plan(ctx, dispatch, dispatch.Enabled)
+		if planErr != nil {
+			plan.Problem = planErr.Error()
+		}
+		list.Dispatches = append(list.Dispatches, plan)
+	}
+	return list, err
+}
+
+func (c *Core) plan(ctx context.Context, dispatch api.Dispatch, withBacklog bool) (api.DispatchPlan, error) {
+	if !withBacklog {
+		sessions, err := store.Read(ctx, c.store, func(v store.View) ([]session.Session, error) { return v.BeadSessions(dispatch.Repo) })
+		return backlog.Plan(dispatch, nil, backlog.Work{Sessions: sessions}), err
+	}
+	staged, work, err := c.backlog(ctx, dispatch.Repo)
+	if err != nil {
+		staged = nil
+	}
+	return backlog.Plan(dispatch, staged, work), err
+}
+
+// SetDispatch replaces a repo's dispatch or, in a dry run, only says what that would start.
+func (c *Core) SetDispatch(ctx context.Context, caller Caller, asked api.Dispatch, dryRun bool) (api.DispatchPlan, error) {
+	dispatch, err := c.completeDispatch(ctx, asked, dryRun)
+	if err != nil {
+		return api.DispatchPlan{}, err
+	}
+	// Turning dispatch off must work when bd does not.
+	plan, err := c.plan(ctx, dispatch, dryRun || dispatch.Enabled && !dispatch.Paused)
+	if err != nil || dryRun {
+		return plan, err
+	}
+	return once(ctx, c, caller, []any{"dispatch", asked}, func(tx *store.Tx) (api.DispatchPlan, error) {
+		_, err := tx.Apply(session.Session{}, caller.Actor, session.Session{}.Record(api.DispatchConfigured{Dispatch: dispatch}))
+		return plan, err
+	})
+}
+
+// completeDispatch fills in the defaults, and refuses what could not work.
+func (c *Core) completeDispatch(ctx context.Context, d api.Dispatch, dryRun bool) (api.Dispatch, error) {
+	info, err := c.Repo(ctx, d.Repo)
+	if err != nil {
+		if d.Enabled || dryRun {
+			return d, err
+		}
+		info.Root = c.placeRepo(d.Repo) // A repo that has gone can still be turned off.
+	}
+	all, err := store.Read(ctx, c.store, store.View.Dispatches)
+	for _, earlier := range all {
+		if earlier.Repo == info.Root {
+			d.Base, d.Agent = cmp.Or(d.Base, earlier.Base), cmp.Or(d.Agent, earlier.Agent)
+		}
+	}
+	d.Repo, d.Base, d.Max = info.Root, cmp.Or(d.Base, info.Branch), cmp.Or(d.Max, api.DefaultDispatchMax)
+	agent := c.fleet.agent(d.Agent)
+	switch {
+	case err != nil:
+		return d, err
+	case d.Land && !info.HasCheck && (d.Enabled || dryRun):
+		return d, api.Invalid("no_check", "landing without review needs a check, and %s has none", d.Repo).
+			WithHint(`give its [[repos]] entry in the config one, such as check = "make test"`)
+	case !d.Enabled:
+		return d, nil
+	case d.Base == "":
+		return d, api.Invalid("no_base", "no branch is checked out in %s", d.Repo).WithHint("name the base")
+	case agent == nil || !agent.Installed || agent.Name == api.DefaultAgent:
+		return d, api.Invalid("unknown_agent", "dispatch needs an installed agent, and %q is not one", d.Agent).WithHint("andon doctor lists them")
+	}
+	return d, d.Check(agent.Name, agent.Capabilities)
+}

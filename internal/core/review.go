@@ -1,0 +1,83 @@
+package core
+
+import (
+	"context"
+	"slices"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/core/session"
+	"github.com/andon/andon/internal/core/store"
+)
+
+const commentIDLength = 12
+
+// Comments reads a session's review comments.
+func (c *Core) Comments(ctx context.Context, id string) (api.CommentList, error) {
+	return store.Read(ctx, c.store, func(v store.View) (list api.CommentList, err error) {
+		if _, err = v.Session(id); err == nil {
+			list.Comments, err = v.Comments(id)
+		}
+		return list, err
+	})
+}
+
+// SaveComment adds a draft or, given its id, replaces one.
+func (c *Core) SaveComment(ctx context.Context, caller Caller, id, commentID string, comment api.NewComment) (api.Comment, error) {
+	return once(ctx, c, caller, []any{id, commentID, comment}, func(tx *store.Tx) (api.Comment, error) {
+		if commentID == "" {
+			commentID = newID(commentIDLength)
+		} else if old, err := findComment(tx.View, id, commentID); err != nil {
+			return old, err
+		} else if old.MessageID != "" {
+			return old, api.Conflict("comment_sent", "the comment has gone to the agent").WithHint("add another")
+		}
+		_, err := decide(tx, id, caller.Actor, func(s session.Session) (session.Change, error) { return s.Comment(commentID, comment) })
+		if err != nil {
+			return api.Comment{}, err
+		}
+		return findComment(tx.View, id, commentID)
+	})
+}
+
+// RemoveComment drops a comment.
+func (c *Core) RemoveComment(ctx context.Context, caller Caller, id, commentID string) (api.Comment, error) {
+	return once(ctx, c, caller, []any{id, "remove comment", commentID}, func(tx *store.Tx) (api.Comment, error) {
+		comment, err := findComment(tx.View, id, commentID)
+		if err == nil {
+			_, err = decide(tx, id, caller.Actor, func(s session.Session) (session.Change, error) {
+				return s.Record(api.CommentRemoved{ID: commentID}), nil
+			})
+		}
+		return comment, err
+	})
+}
+
+func findComment(v store.View, id, commentID string) (api.Comment, error) {
+	comments, err := v.Comments(id)
+	if err != nil {
+		return api.Comment{}, err
+	}
+	at := slices.IndexFunc(comments, func(c api.Comment) bool { return c.ID == commentID })
+	if at < 0 {
+		return api.Comment{}, api.NotFound("unknown_comment", "session %.60q has no comment %.60q", id, commentID)
+	}
+	return comments[at], nil
+}
+
+// SendReview gives the agent the draft comments as one message, and resumes it if it has ended.
+func (c *Core) SendReview(ctx context.Context, caller Caller, id string, review api.Review) (api.Message, error) {
+	return once(ctx, c, caller, []any{id, "review", review}, func(tx *store.Tx) (api.Message, error) {
+		comments, err := tx.Comments(id)
+		if err != nil {
+			return api.Message{}, err
+		}
+		messageID := newID(messageIDLength)
+		_, err = decide(tx, id, caller.Actor, func(s session.Session) (session.Change, error) {
+			return s.SendReview(messageID, review, comments)
+		})
+		if err != nil {
+			return api.Message{}, err
+		}
+		return tx.Message(messageID)
+	})
+}

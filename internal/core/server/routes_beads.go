@@ -1,0 +1,43 @@
+package server
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/andon/andon/api"
+)
+
+// RepoParam names a repo.
+type RepoParam struct {
+	Repo string `query:"repo" doc:"Any folder in it. By default, where the core was started."`
+}
+
+type beadsInput struct {
+	RepoParam
+	PageParams
+	Text string `query:"q" maxLength:"1000" doc:"Words to find in the id, title or labels."`
+}
+
+type dispatchInput struct {
+	NonceParam
+	DryRun bool `query:"dry_run" doc:"Change nothing, and say what would start."`
+	Body   api.Dispatch
+}
+
+func (s *server) addBeadRoutes() {
+	answer(s, operation("GET /repo", "getRepo", http.StatusOK, "Describe a repo"),
+		func(ctx context.Context, in *RepoParam) (api.RepoInfo, error) { return s.core.Repo(ctx, in.Repo) })
+
+	answer(s, operation("GET /beads", "listBeads", http.StatusOK, "List a repo's backlog, ready beads first"),
+		func(ctx context.Context, in *beadsInput) (api.BeadPage, error) {
+			return s.core.Beads(ctx, in.Repo, in.Text, in.Cursor, in.Limit)
+		})
+
+	answer(s, operation("GET /dispatch", "listDispatches", http.StatusOK, "List each repo's dispatch, and what it starts next"),
+		func(ctx context.Context, _ *struct{}) (api.DispatchList, error) { return s.core.Dispatches(ctx) })
+
+	answer(s, operation("PUT /dispatch", "setDispatch", http.StatusOK, "Replace a repo's dispatch"),
+		func(ctx context.Context, in *dispatchInput) (api.DispatchPlan, error) {
+			return s.core.SetDispatch(ctx, in.caller(ctx), in.Body, in.DryRun)
+		})
+}

@@ -1,0 +1,47 @@
+package session
+
+import (
+	"cmp"
+
+	"github.com/andon/andon/api"
+)
+
+// assigned takes in a claim. The first one brings the session's brief.
+func (c Change) assigned(e api.BeadAssigned) Change {
+	first, brief := c.next.Assignment == nil, e.Brief
+	e.Brief = ""
+	if c = c.record(e); first && brief != "" {
+		c = c.record(api.MessageCreated{ID: api.BriefID(c.next.ID), Role: api.RoleUser, Text: brief})
+	}
+	return c
+}
+
+func (s Session) withAssignment(e api.BeadAssigned) Session {
+	s.Assignment, s.Bead, s.Repo = &e.Assignment, e.ID, cmp.Or(e.Repo, s.Repo)
+	if s.Spec.Untitled {
+		s.Title = cmp.Or(headline(e.Title), s.Title)
+	}
+	return s
+}
+
+// releaseIfAbandoned lets go of the bead of a session that will do no more for
+// it. One that finished its work, or was lost, keeps it for a landing or a resume.
+func (c Change) releaseIfAbandoned(ended api.SessionEnded) Change {
+	s := c.next
+	abandoned := ended.Reason == api.Stopped || ended.Reason == api.Failed || ended.Reason == api.Exited && s.Changes.Files == 0
+	if s.Bead == "" || s.Worker == "" || s.Landed || s.Landing.UnderWay() || !abandoned {
+		return c
+	}
+	return c.then(api.Work{Bead: &api.BeadWork{ID: s.Bead}})
+}
+
+// IsAtWork reports whether the session may still add to its work unasked.
+func (s Session) IsAtWork() bool { return s.Status != api.Ended && !s.Finished }
+
+// HasUnlandedWork reports whether a bead that depends on this session's must wait.
+func (s Session) HasUnlandedWork() bool {
+	if s.Landing != nil && s.Landing.State == api.Landed {
+		return false
+	}
+	return s.IsAtWork() || s.Changes.Files > 0
+}

@@ -1,0 +1,47 @@
+package session
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/andon/andon/api"
+)
+
+// Comment keeps a draft, or replaces one.
+func (s Session) Comment(id string, comment api.NewComment) (Change, error) {
+	if strings.TrimSpace(comment.Text) == "" {
+		return Change{}, api.Invalid("empty_comment", "the comment is empty")
+	}
+	comment.Side = cmp.Or(comment.Side, "new")
+	return s.Record(api.CommentSaved{Comment: api.Comment{ID: id, NewComment: comment}}), nil
+}
+
+// SendReview gives the agent every draft among comments, as one message.
+func (s Session) SendReview(messageID string, review api.Review, comments []api.Comment) (Change, error) {
+	sent := api.ReviewSent{MessageID: messageID}
+	parts := []string{"Please address this review of your work."}
+	if overall := strings.TrimSpace(review.Text); overall != "" {
+		parts = append(parts, overall)
+	}
+	for _, comment := range comments {
+		if comment.MessageID == "" {
+			parts, sent.CommentIDs = append(parts, describe(comment)), append(sent.CommentIDs, comment.ID)
+		}
+	}
+	if len(sent.CommentIDs) == 0 {
+		return Change{}, api.Conflict("no_comments", "there are no draft comments to send")
+	}
+	return s.Record(sent).tell(messageID, strings.Join(parts, "\n\n"))
+}
+
+func describe(comment api.Comment) string {
+	place := fmt.Sprintf("%s:%d", comment.Path, comment.Line)
+	if comment.Side == "old" {
+		place += " (before your change)"
+	}
+	if comment.Excerpt != "" {
+		place += "\n> " + comment.Excerpt
+	}
+	return place + "\n" + strings.TrimSpace(comment.Text)
+}

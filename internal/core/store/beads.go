@@ -1,0 +1,68 @@
+package store
+
+import (
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/core/session"
+)
+
+// LeftBranch is the unmerged branch of a removed session that had a bead.
+type LeftBranch struct {
+	Repo     string       `json:"repo"`
+	Bead     string       `json:"bead"`
+	Worktree api.Worktree `json:"worktree"`
+}
+
+// projectWork takes in the events of beads, dispatch and review.
+func (tx *Tx) projectWork(s session.Session, event api.Event) error {
+	switch e := event.Payload.(type) {
+	case api.SessionRemoved:
+		if s.Bead != "" && s.Worktree != nil && e.KeptBranch != "" && s.HasUnlandedWork() {
+			return leftovers.add(tx, event, s.ID, LeftBranch{s.Repo, s.Bead, *s.Worktree})
+		}
+	case api.LandSucceeded:
+		return tx.conn.exec(`DELETE FROM leftovers WHERE state ->> 'repo' = ? AND state ->> 'bead' = ?`, s.Repo, s.Bead)
+	case api.BeadTouched:
+		// The same touch, seen twice, is one row.
+		return touches.add(tx, event, s.ID+" "+e.ID+" "+e.Action+" "+e.Time, e.BeadTouch)
+	case api.DispatchConfigured:
+		return dispatches.add(tx, event, e.Repo, e.Dispatch)
+	case api.CommentSaved:
+		if _, err := comments.get(tx.View, e.ID); err == nil {
+			return comments.change(tx, e.ID, func(c *api.Comment) { *c = e.Comment })
+		}
+		return comments.add(tx, event, e.ID, e.Comment)
+	case api.CommentRemoved:
+		return tx.conn.exec(`DELETE FROM comments WHERE id = ?`, e.ID)
+	case api.ReviewSent:
+		for _, id := range e.CommentIDs {
+			if err := comments.change(tx, id, func(c *api.Comment) { c.MessageID = e.MessageID }); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// BeadSessions reads a repo's sessions that have a bead, oldest first.
+func (v View) BeadSessions(repo string) ([]session.Session, error) {
+	return documents[session.Session](v.conn,
+		`SELECT state FROM sessions WHERE state ->> 'bead' IS NOT NULL AND state ->> 'repo' = ? ORDER BY position`, repo)
+}
+
+// LeftBranches reads the branches that a repo's removed sessions left unmerged.
+func (v View) LeftBranches(repo string) ([]LeftBranch, error) {
+	return documents[LeftBranch](v.conn, `SELECT state FROM leftovers WHERE state ->> 'repo' = ?`, repo)
+}
+
+// BeadTouches reads what a session has done to beads, oldest first.
+func (v View) BeadTouches(sessionID string) ([]api.BeadTouch, error) {
+	return touches.ofSession(v, sessionID)
+}
+
+// Dispatches reads each repo's dispatch.
+func (v View) Dispatches() ([]api.Dispatch, error) { return dispatches.ofSession(v, "") }
+
+// Comments reads a session's review comments, oldest first.
+func (v View) Comments(sessionID string) ([]api.Comment, error) {
+	return comments.ofSession(v, sessionID)
+}
