@@ -7,16 +7,17 @@ import (
 )
 
 // outerAgent matches what an agent sets for its tools: that they run inside it,
-// and how to reach it. Claude Code, for one, then acts as a child of that session.
-var outerAgent = regexp.MustCompile(`^(AI_AGENT|CLAUDECODE|CLAUDE_(PID|EFFORT|PROJECT_DIR|ENV_FILE)|` +
+// which of its sessions that is, and how to reach it.
+var outerAgent = regexp.MustCompile(`^(AI_AGENT|CLAUDECODE|CLAUDE_(PID|PROJECT_DIR)|` +
 	`CLAUDE_CODE_(ENTRYPOINT|EXECPATH|SSE_PORT|SESSION_(ID|ATTENDED)|(CHILD|MESSAGING|STARTER|PERSONS)_\w+)|` +
 	`CODEX_(CI|VERSION|(SESSION|THREAD|TOOL_CALL)_ID|SANDBOX(_NETWORK_DISABLED)?)|` +
-	`PI_(CODING_AGENT|SESSION_(ID|FILE))|OPENCODE(_PID|_CLIENT)?|GEMINI_CLI(_NO_RELAUNCH)?)$`)
+	`PI_(CODING_AGENT|SESSION_(ID|FILE))|OPENCODE(_PID|_CLIENT)?|GEMINI_CLI)$`)
 
 // toolSettings are what a user could have set too, so they go only with the
 // mark of the agent that sets them. One with a value goes only if it has that.
 var toolSettings = map[string][]string{
-	"CLAUDECODE":      {"GIT_EDITOR=true"},
+	"CLAUDECODE":      {"CLAUDE_EFFORT", "GIT_EDITOR=true"},
+	"GEMINI_CLI":      {"GEMINI_CLI_NO_RELAUNCH"},
 	"CODEX_CI":        {"NO_COLOR=1", "PAGER=cat", "GIT_PAGER=cat", "GH_PAGER=cat"},
 	"OPENCODE":        {"AGENT=1"},
 	"PI_CODING_AGENT": {"PI_MODEL", "PI_PROVIDER", "PI_REASONING_LEVEL"},

@@ -33,9 +33,9 @@ type approval struct {
 	closed   chan struct{} // once its escalation is
 	handOver chan struct{} // closed to have the hook decline
 
-	typedAt bool // a human has pressed a key since it opened
-	shown   bool
-	gone    time.Time // when its dialog went
+	attended bool      // a human has pressed a key since it opened
+	touched  bool      // and one at its dialog
+	gone     time.Time // when that went
 }
 
 // decision is a hook's verdict on a permission request.
@@ -147,7 +147,7 @@ func (d *Driver) refuse(a *approval) {
 		return
 	default:
 	}
-	if !a.typedAt {
+	if !a.attended {
 		a.end(nil)
 		return
 	}
@@ -182,8 +182,8 @@ func (d *Driver) noticeConsent(view tty.View) {
 	for _, a := range d.approvals {
 		switch {
 		case view.HasDialog():
-			a.shown, a.gone = true, time.Time{}
-		case !a.shown || !a.typedAt || view.Input == tty.InputHidden || a.request.isQuestion():
+			a.gone = time.Time{}
+		case !a.touched || view.Input == tty.InputHidden || a.request.isQuestion():
 		case a.gone.IsZero():
 			a.gone = time.Now()
 		case time.Since(a.gone) >= refusalShows:
@@ -193,14 +193,14 @@ func (d *Driver) noticeConsent(view tty.View) {
 }
 
 // KeyPressed has an agent show its dialog, now that a human is there to answer it.
-func (d *Driver) KeyPressed() {
+func (d *Driver) KeyPressed(view tty.View) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	for _, a := range d.approvals {
-		if d.hidesDialog && !a.typedAt {
+		if d.hidesDialog && !a.attended {
 			time.AfterFunc(keyLands, func() { close(a.handOver) })
 		}
-		a.typedAt = true
+		a.attended, a.touched = true, a.touched || view.HasDialog()
 	}
 }
 

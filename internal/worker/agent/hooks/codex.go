@@ -20,8 +20,16 @@ import (
 func NewCodex(at *desk.Desk) *Driver {
 	d := &Driver{desk: at, transcripts: map[string]*transcript{}, hidesDialog: true}
 	d.dialect = codex{d}
-	d.Courier = tty.NewCourier(at, tty.Manners{Command: shellEscape, OpenEnd: openEnd, CancelKey: "Escape", InputMark: "›", ShowsCursor: true}, d)
+	d.Courier = tty.NewCourier(at, tty.Manners{
+		Command: shellEscape, OpenEnd: openEnd, CancelKey: "Escape", InputMark: "›", ShowsCursor: true, IsLoading: lacksStatusLine,
+	}, d)
 	return d
+}
+
+// lacksStatusLine tells the input line that Codex shows while it loads, which has only a row of hints below it.
+func lacksStatusLine(screen desk.Screen) bool {
+	const gapAndHints = 2
+	return strings.Join(screen.Rows[min(screen.CursorY+1+gapAndHints, len(screen.Rows)):], "") == ""
 }
 
 type codex struct{ *Driver }

@@ -37,7 +37,8 @@ type Driver struct {
 	conversation conversation
 	transcripts  map[string]*transcript // by path; a sub-agent has its own
 	turn         string                 // the agent's id for the latest
-	calls        []event                // the tool calls under way
+	model        string
+	calls        []event // the tool calls under way
 	approvals    []*approval
 	attempt      int // at reaching the model, as last seen on the screen
 }
@@ -149,7 +150,8 @@ func (d *Driver) take(e event) {
 	case interrupt:
 		d.endTurn(api.OutcomeCancelled, "")
 	}
-	if e.Model != "" {
+	if e.Model != "" && e.Model != d.model {
+		d.model = e.Model
 		d.desk.Record(api.ModelChanged{Model: e.Model})
 	}
 }

@@ -25,7 +25,10 @@ type Courier struct {
 
 	// keyboard is held by whoever types. It comes before mu.
 	keyboard sync.Mutex
-	holdUp   holdUp // only Deliver uses it
+
+	// Only Deliver uses these.
+	holdUp   holdUp
+	hooksOff bool
 
 	mu          sync.Mutex
 	view        View
@@ -45,8 +48,8 @@ type Courier struct {
 type Companion interface {
 	// Saw is called a few times a second while anything goes on.
 	Saw(view View)
-	// KeyPressed says that a human's key is on its way to the agent.
-	KeyPressed()
+	// KeyPressed says that a human's key is on its way to the agent, which shows this.
+	KeyPressed(view View)
 }
 
 // NewCourier makes a courier. The companion may be nil.
@@ -106,8 +109,10 @@ func (c *Courier) Typed(input api.Input) {
 		return
 	}
 	c.lookBeforeKey()
+	var view View
 	c.locked(func() {
-		c.lastKey, c.leftover = time.Now(), false
+		view = c.view
+		c.lastKey, c.leftover = time.Now(), c.leftover && view.HasDialog()
 		if slices.Contains(pressed, escape) || slices.Contains(pressed, interrupt) {
 			c.interrupted = c.lastKey
 		}
@@ -120,7 +125,7 @@ func (c *Courier) Typed(input api.Input) {
 		c.draft = c.draft.after(pressed)
 	})
 	if c.companion != nil {
-		c.companion.KeyPressed()
+		c.companion.KeyPressed(view)
 	}
 	c.wake()
 }
@@ -148,7 +153,7 @@ func (c *Courier) lookBeforeKey() {
 	c.locked(func() {
 		matters = !c.showsInput && (c.view.HasDialog() || c.draft.isEmpty()) && c.terminal.LastOutput().After(c.view.Taken)
 	})
-	if matters {
+	if matters || c.desk.Asking() > 0 {
 		_, _ = c.look(context.Background()) // The last view will do.
 	}
 }

@@ -74,7 +74,12 @@ func (c *Courier) enter(ctx context.Context, text string) error {
 		echoed = c.terminal.LastOutput().After(began)
 		err = c.submit(ctx, text, echoed)
 	}
-	c.locked(func() { c.draft, c.leftover = draft{unknown: err != nil}, err != nil })
+	c.locked(func() {
+		c.draft, c.leftover = draft{unknown: err != nil}, err != nil
+		if c.showsInput && errors.Is(err, errOvertaken) {
+			err = desk.ErrNotNow // The next attempt will see what is left of this one.
+		}
+	})
 	if err == nil && echoed && !brackets && strings.Contains(strings.TrimRight(text, "\n"), "\n") {
 		return fmt.Errorf("%w whole: the agent takes no pastes, so each line may have been a message of its own", desk.ErrUncertain)
 	}
@@ -139,10 +144,12 @@ func (c *Courier) submit(ctx context.Context, text string, echoed bool) error {
 	for attempt := range maxEnters {
 		before, err := c.lookBeforeEnter(ctx)
 		switch {
-		case err != nil:
-			return err
 		case attempt > 0 && (isSubmitted() || before.HasDialog() || before.Input == InputEmpty):
 			return nil
+		case attempt > 0 && err != nil:
+			return desk.ErrUncertain
+		case err != nil:
+			return err
 		case before.HasDialog():
 			return errOvertaken
 		case before.Input == InputEmpty:
@@ -164,12 +171,22 @@ func (c *Courier) submit(ctx context.Context, text string, echoed bool) error {
 			return isSubmitted() || !inTurn && c.desk.InTurn() || c.hasMovedOn(ctx, before)
 		}) {
 			if c.companion != nil && !inTurn && !strings.HasPrefix(text, "/") {
-				within(hookLimit, isSubmitted) // The next message must find the turn begun.
+				c.awaitHook(isSubmitted)
 			}
 			return nil
 		}
 	}
 	return errNotEntered
+}
+
+// awaitHook lets the turn begin before the next message is offered.
+func (c *Courier) awaitHook(isSubmitted func() bool) {
+	if c.hooksOff && !c.desk.Reports() {
+		return
+	}
+	if c.hooksOff = !within(hookLimit, isSubmitted) && !c.desk.Reports(); c.hooksOff {
+		c.desk.Warn("the agent is not running our hooks, so its status is a guess; see that they are on, and trusted")
+	}
 }
 
 // lookBeforeEnter gives an agent whose input line we know the time to show the paste there.

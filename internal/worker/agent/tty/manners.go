@@ -19,6 +19,8 @@ type Manners struct {
 	InputMark string
 	// ShowsCursor says that it hides the cursor whenever keys go elsewhere than that line.
 	ShowsCursor bool
+	// IsLoading knows an input line that is shown ahead of the start-up dialogs.
+	IsLoading func(desk.Screen) bool
 }
 
 // Aider takes any unambiguous start of /run, /test or /git for the command.

@@ -152,7 +152,7 @@ func (w *watch) noticeReady(view View) {
 		return
 	}
 	atPrompt := view.Input != InputHidden || (w.companion == nil || w.desk.Reports()) && showsPrompt(view.Screen)
-	if !atPrompt || view.HasDialog() {
+	if !atPrompt || view.HasDialog() || w.manners.IsLoading != nil && w.manners.IsLoading(view.Screen) {
 		w.promptSince = time.Now()
 	}
 	var promptTaken bool

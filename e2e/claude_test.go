@@ -1,0 +1,73 @@
+//go:build heavy
+
+package e2e_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/model"
+)
+
+func installClaudeCode(t *testing.T) *e2e.Andon {
+	t.Helper()
+	a := installReal(t, "claude")
+	a.Env = append(a.Env, "ANTHROPIC_BASE_URL="+a.Model.URL, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "DISABLE_AUTOUPDATER=1")
+	a.WriteFile(a.Path("home/.claude.json"), `{"hasCompletedOnboarding":true}`)
+	return a
+}
+
+func TestRealClaudeCodeIsDrivenThroughItsTerminal(t *testing.T) {
+	const (
+		prompt   = "--help me count"
+		settings = `{"hooks":{"Stop":[{"hooks":[{"type":"command","command":"touch ~/own-hook-ran"}]}]}}`
+	)
+	a := installClaudeCode(t)
+	a.Env = append(a.Env, "ANTHROPIC_AUTH_TOKEN=dummy", "CLAUDECODE=1", "CLAUDE_CODE_CHILD_SESSION=1")
+	a.WriteFile(a.Path("home/.claude/settings.json"), settings)
+	a.Model.Script(model.Held("one", " two"))
+	r := realAgent{
+		ttyAgent: startReal(t, a, "claude", prompt), dialog: "Do you want to proceed?", yes: "1", no: "\x1b",
+		shell: func(command string) model.Reply { return model.Call("Bash", model.Input{"command": command}) },
+	}
+
+	r.choose("Trust this", "Down", "Enter")
+	r.checkFirstTurnOutlivesTheCore(prompt)
+	r.checkApprovals()
+	r.checkClaudesQuestions()
+	r.checkCancelAndSteer()
+	r.checkMessages()
+	r.checkResume(prompt)
+	r.checkTraces()
+	assert.JSONEq(t, settings, a.ReadFile(a.Path("home/.claude/settings.json")))
+}
+
+func (r realAgent) checkClaudesQuestions() {
+	r.a.Model.Script(model.Call("AskUserQuestion", model.Input{"questions": []model.Input{{
+		"question": "Which colour?", "header": "Colour", "multiSelect": false,
+		"options": []model.Input{{"label": "Red", "description": "warm"}, {"label": "Blue", "description": "cool"}},
+	}}}), model.Call("EnterPlanMode", model.Input{}), model.Call("ExitPlanMode", model.Input{}), model.Say("blue it is"))
+	r.deliver("ask me")
+	r.respond(r.awaitAsked("Which colour?"), api.Reply, "Blue")
+	plan := r.awaitAsked("plan")
+	assert.Equal(r.t, api.Question, plan.Kind)
+	r.respond(plan, api.Reply, plan.Options[0])
+	r.awaitTurn(api.OutcomeCompleted)
+
+	assert.True(r.t, r.a.Model.LastRequest().Has(`"Which colour?"="Blue"`))
+	assert.Contains(r.t, r.a.Model.LastRequest().Last(model.ToolResult), "approved")
+}
+
+func TestRealClaudeCodeThatIsNotLoggedInFailsItsTurn(t *testing.T) {
+	// As an argument, this prompt would be a subcommand.
+	s := startReal(t, installClaudeCode(t), "claude", "doctor")
+	s.choose("Trust this", "Down", "Enter")
+
+	assert.Contains(t, s.awaitTurn(api.OutcomeFailed), "Not logged in")
+	s.deliver("again")
+	s.awaitTurn(api.OutcomeFailed)
+	assert.False(t, s.Now().Finished)
+}
