@@ -1,6 +1,6 @@
 import { nanoid } from "nanoid";
 import createClient from "openapi-fetch";
-import { refusal, unanswered } from "./problem";
+import { refusal, unanswered, wasUnanswered } from "./problem";
 import type { paths } from "./schema.gen";
 import { setToken, useToken } from "./token";
 
@@ -23,6 +23,21 @@ export async function body<T>(call: Promise<{ data?: T }>): Promise<T> {
 
 export function nonce(key = nanoid()) {
   return { "Idempotency-Key": key };
+}
+
+const unansweredKeys = new Map<string, string>();
+
+/** Makes a change. Asking for the same again after a lost reply uses the same nonce, so it acts once. */
+export async function once<T>(request: object, call: (header: ReturnType<typeof nonce>) => Promise<{ data?: T }>) {
+  const text = JSON.stringify(request);
+  const key = unansweredKeys.get(text) ?? nanoid();
+  unansweredKeys.delete(text);
+  try {
+    return await body(call(nonce(key)));
+  } catch (error) {
+    if (wasUnanswered(error)) unansweredKeys.set(text, key);
+    throw error;
+  }
 }
 
 function clientFor(core: string) {

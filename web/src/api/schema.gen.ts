@@ -55,6 +55,40 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/escalations": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List what waits, or waited, for a human */
+        get: operations["listEscalations"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/escalations/{id}/respond": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Answer an escalation; needs a nonce; the first answer wins */
+        post: operations["respond"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/events": {
         parameters: {
             query?: never;
@@ -106,6 +140,57 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/rpc": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Make a JSON-RPC 2.0 call, or a batch of them */
+        post: operations["rpc"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/rules": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List what is allowed without asking */
+        get: operations["listRules"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/rules/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** End a rule */
+        delete: operations["removeRule"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/sessions": {
         parameters: {
             query?: never;
@@ -139,7 +224,8 @@ export interface paths {
         delete: operations["removeSession"];
         options?: never;
         head?: never;
-        patch?: never;
+        /** Change the model, approvals or budget */
+        patch: operations["configureSession"];
         trace?: never;
     };
     "/sessions/{id}/cancel": {
@@ -153,6 +239,40 @@ export interface paths {
         put?: never;
         /** End the turn, and drop queued messages */
         post: operations["cancel"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/sessions/{id}/commands": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Run a command in the worktree */
+        post: operations["startJob"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/sessions/{id}/commands/{job}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read a command's state and output */
+        get: operations["getJob"];
+        put?: never;
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -186,6 +306,24 @@ export interface paths {
         /** Read or follow a session's events */
         get: operations["readSessionEvents"];
         put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/sessions/{id}/files/{path}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read a file in the worktree */
+        get: operations["readFile"];
+        /** Replace a file in the worktree */
+        put: operations["writeFile"];
         post?: never;
         delete?: never;
         options?: never;
@@ -368,9 +506,44 @@ export type webhooks = Record<string, never>;
 export interface components {
     schemas: {
         AgentInfo: {
+            /** @description Whether its commands come to us for approval. */
+            asks: boolean;
+            /** @description Those that its sessions get from the agent: chat, model, budget. */
+            capabilities: components["schemas"]["Capability"][];
             installed: boolean;
             name: string;
+            protocol: components["schemas"]["Protocol"];
         };
+        AgentWarned: {
+            text: string;
+        };
+        AgentWarnedEvent: {
+            actor: string;
+            /** @description Opaque. Reads on from this event. */
+            cursor: string;
+            id: string;
+            payload: components["schemas"]["AgentWarned"];
+            /** Format: int64 */
+            schema_version: number;
+            /**
+             * Format: int64
+             * @description Only rises.
+             */
+            seq: number;
+            session_id: string;
+            tenant: string;
+            /** Format: date-time */
+            time: string;
+            /** @enum {string} */
+            type: "agent.warned";
+        };
+        Answer: {
+            decision: components["schemas"]["Decision"];
+            /** @description The answer to a question, or the reason for a denial. */
+            text?: string;
+        };
+        /** @enum {string} */
+        Approvals: "ask" | "auto";
         Assignment: {
             id: string;
             title: string;
@@ -383,7 +556,9 @@ export interface components {
             title: string;
         };
         /** @enum {string} */
-        Capability: "stream" | "input" | "resize" | "diff";
+        Capability: "stream" | "input" | "resize" | "diff" | "chat" | "model" | "budget";
+        /** @enum {string} */
+        Cause: "failed" | "stalled" | "stuck" | "over_budget" | "dialog";
         Changes: {
             /** Format: int64 */
             additions: number;
@@ -396,6 +571,19 @@ export interface components {
             paths: string[];
             session_id?: string;
         };
+        /** @description An argv, or a string for sh -c. */
+        Command: string | string[];
+        /** @enum {string} */
+        Decision: "approve" | "deny" | "answer";
+        Delta: {
+            /** @description Otherwise it replaces the text so far. */
+            append: boolean;
+            id: string;
+            kind: components["schemas"]["DeltaKind"];
+            text: string;
+        };
+        /** @enum {string} */
+        DeltaKind: "message" | "thinking" | "tool";
         Diff: {
             /** @description The merge base's commit. */
             base: string;
@@ -413,20 +601,104 @@ export interface components {
         Disconnect: {
             reason: string;
         };
+        Edit: {
+            /** @description A unified diff, from its --- line on. */
+            patch: string;
+            path: string;
+        };
         /** @enum {string} */
         EndReason: "exited" | "stopped" | "failed" | "lost";
         Escalation: {
+            answer?: components["schemas"]["Answer"];
+            answered_by?: string;
+            cause?: components["schemas"]["Cause"];
+            /** Format: date-time */
+            created_at: string;
             detail: string;
             id: string;
-            /** @enum {string} */
-            kind: "approval" | "question" | "alert";
+            /** @description It is answered in the terminal. A response here only says that it has been. */
+            in_terminal?: boolean;
+            kind: components["schemas"]["EscalationKind"];
+            /** @description Answers that a question offers. */
             options: string[];
             session_id: string;
-            /** @enum {string} */
-            state: "open" | "answered" | "withdrawn";
+            state: components["schemas"]["EscalationState"];
+            /** @description What a rule would allow. Without one, no rule can be made. */
+            subject?: components["schemas"]["Subject"];
             title: string;
+            /** @description The tool call that an approval is for. */
+            tool_id?: string;
         };
-        Event: components["schemas"]["SessionCreatedEvent"] | components["schemas"]["SessionAssignedEvent"] | components["schemas"]["WorktreeCreatedEvent"] | components["schemas"]["WorktreeChangedEvent"] | components["schemas"]["SessionLaunchedEvent"] | components["schemas"]["StatusChangedEvent"] | components["schemas"]["TurnCancelledEvent"] | components["schemas"]["StopRequestedEvent"] | components["schemas"]["SessionEndedEvent"] | components["schemas"]["SessionResumedEvent"] | components["schemas"]["RemovalRequestedEvent"] | components["schemas"]["SessionRemovedEvent"] | components["schemas"]["MessageCreatedEvent"] | components["schemas"]["MessageDispatchedEvent"] | components["schemas"]["MessageSettledEvent"] | components["schemas"]["InputSentEvent"];
+        EscalationClosed: {
+            answer?: components["schemas"]["Answer"];
+            id: string;
+            state: components["schemas"]["EscalationState"];
+        };
+        EscalationClosedEvent: {
+            actor: string;
+            /** @description Opaque. Reads on from this event. */
+            cursor: string;
+            id: string;
+            payload: components["schemas"]["EscalationClosed"];
+            /** Format: int64 */
+            schema_version: number;
+            /**
+             * Format: int64
+             * @description Only rises.
+             */
+            seq: number;
+            session_id: string;
+            tenant: string;
+            /** Format: date-time */
+            time: string;
+            /** @enum {string} */
+            type: "escalation.closed";
+        };
+        /** @enum {string} */
+        EscalationKind: "approval" | "question" | "alert";
+        EscalationOpened: {
+            cause?: components["schemas"]["Cause"];
+            detail: string;
+            id: string;
+            /** @description It is answered in the terminal. A response here only says that it has been. */
+            in_terminal?: boolean;
+            kind: components["schemas"]["EscalationKind"];
+            /** @description Answers that a question offers. */
+            options: string[];
+            /** @description What a rule would allow. Without one, no rule can be made. */
+            subject?: components["schemas"]["Subject"];
+            title: string;
+            /** @description The tool call that an approval is for. */
+            tool_id?: string;
+        };
+        EscalationOpenedEvent: {
+            actor: string;
+            /** @description Opaque. Reads on from this event. */
+            cursor: string;
+            id: string;
+            payload: components["schemas"]["EscalationOpened"];
+            /** Format: int64 */
+            schema_version: number;
+            /**
+             * Format: int64
+             * @description Only rises.
+             */
+            seq: number;
+            session_id: string;
+            tenant: string;
+            /** Format: date-time */
+            time: string;
+            /** @enum {string} */
+            type: "escalation.opened";
+        };
+        EscalationPage: {
+            cursor: string;
+            escalations: components["schemas"]["Escalation"][];
+            more: boolean;
+        };
+        /** @enum {string} */
+        EscalationState: "open" | "answered" | "withdrawn";
+        Event: components["schemas"]["SessionCreatedEvent"] | components["schemas"]["SessionAssignedEvent"] | components["schemas"]["WorktreeCreatedEvent"] | components["schemas"]["WorktreeChangedEvent"] | components["schemas"]["SessionLaunchedEvent"] | components["schemas"]["StatusChangedEvent"] | components["schemas"]["TurnCancelledEvent"] | components["schemas"]["StopRequestedEvent"] | components["schemas"]["SessionEndedEvent"] | components["schemas"]["SessionResumedEvent"] | components["schemas"]["RemovalRequestedEvent"] | components["schemas"]["SessionRemovedEvent"] | components["schemas"]["MessageCreatedEvent"] | components["schemas"]["MessageDispatchedEvent"] | components["schemas"]["MessageSettledEvent"] | components["schemas"]["InputSentEvent"] | components["schemas"]["SessionConfiguredEvent"] | components["schemas"]["TurnStartedEvent"] | components["schemas"]["TurnRetryingEvent"] | components["schemas"]["TurnFinishedEvent"] | components["schemas"]["WorkFinishedEvent"] | components["schemas"]["ThinkingCreatedEvent"] | components["schemas"]["ToolStartedEvent"] | components["schemas"]["ToolFinishedEvent"] | components["schemas"]["PlanUpdatedEvent"] | components["schemas"]["UsageAddedEvent"] | components["schemas"]["ModelChangedEvent"] | components["schemas"]["ModelsListedEvent"] | components["schemas"]["AgentWarnedEvent"] | components["schemas"]["EscalationOpenedEvent"] | components["schemas"]["EscalationClosedEvent"] | components["schemas"]["ToolAllowedEvent"] | components["schemas"]["RuleAddedEvent"] | components["schemas"]["RuleRemovedEvent"] | components["schemas"]["JobStartedEvent"] | components["schemas"]["JobFinishedEvent"] | components["schemas"]["FileWrittenEvent"];
         EventPage: {
             /** @description Reads on from this page. */
             cursor: string;
@@ -465,6 +737,31 @@ export interface components {
             path: string;
             /** @description The second letter. */
             worktree: string;
+        };
+        FileWritten: {
+            /** Format: int64 */
+            length: number;
+            path: string;
+        };
+        FileWrittenEvent: {
+            actor: string;
+            /** @description Opaque. Reads on from this event. */
+            cursor: string;
+            id: string;
+            payload: components["schemas"]["FileWritten"];
+            /** Format: int64 */
+            schema_version: number;
+            /**
+             * Format: int64
+             * @description Only rises.
+             */
+            seq: number;
+            session_id: string;
+            tenant: string;
+            /** Format: date-time */
+            time: string;
+            /** @enum {string} */
+            type: "file.written";
         };
         Health: {
             /** @enum {string} */
@@ -518,19 +815,93 @@ export interface components {
             /** @enum {string} */
             type: "input.sent";
         };
+        Job: {
+            command: string[];
+            error?: string;
+            /** Format: int64 */
+            exit_code: number | null;
+            id: string;
+            /**
+             * Format: int64
+             * @description The offset at which to read on.
+             */
+            next: number;
+            /**
+             * Format: int64
+             * @description Where in all of the output this starts.
+             */
+            offset: number;
+            output: string;
+            session_id: string;
+            state: components["schemas"]["JobState"];
+        };
+        JobFinished: {
+            error?: string;
+            /** Format: int64 */
+            exit_code?: number;
+            id: string;
+            state: components["schemas"]["JobState"];
+        };
+        JobFinishedEvent: {
+            actor: string;
+            /** @description Opaque. Reads on from this event. */
+            cursor: string;
+            id: string;
+            payload: components["schemas"]["JobFinished"];
+            /** Format: int64 */
+            schema_version: number;
+            /**
+             * Format: int64
+             * @description Only rises.
+             */
+            seq: number;
+            session_id: string;
+            tenant: string;
+            /** Format: date-time */
+            time: string;
+            /** @enum {string} */
+            type: "job.finished";
+        };
+        JobStarted: {
+            command: string[];
+            id: string;
+        };
+        JobStartedEvent: {
+            actor: string;
+            /** @description Opaque. Reads on from this event. */
+            cursor: string;
+            id: string;
+            payload: components["schemas"]["JobStarted"];
+            /** Format: int64 */
+            schema_version: number;
+            /**
+             * Format: int64
+             * @description Only rises.
+             */
+            seq: number;
+            session_id: string;
+            tenant: string;
+            /** Format: date-time */
+            time: string;
+            /** @enum {string} */
+            type: "job.started";
+        };
+        /** @enum {string} */
+        JobState: "running" | "exited" | "failed";
         Message: {
             /** @description Why it was not delivered. */
             error?: string;
             id: string;
             /** @enum {string} */
-            role: "user";
+            role: "user" | "assistant";
             state: components["schemas"]["MessageState"];
             text: string;
         };
         MessageCreated: {
             id: string;
             /** @enum {string} */
-            role: "user";
+            role: "user" | "assistant";
+            steer?: boolean;
             text: string;
         };
         MessageCreatedEvent: {
@@ -603,14 +974,72 @@ export interface components {
         };
         /** @enum {string} */
         MessageState: "queued" | "delivered" | "failed" | "uncertain";
+        ModelChanged: {
+            model: string;
+        };
+        ModelChangedEvent: {
+            actor: string;
+            /** @description Opaque. Reads on from this event. */
+            cursor: string;
+            id: string;
+            payload: components["schemas"]["ModelChanged"];
+            /** Format: int64 */
+            schema_version: number;
+            /**
+             * Format: int64
+             * @description Only rises.
+             */
+            seq: number;
+            session_id: string;
+            tenant: string;
+            /** Format: date-time */
+            time: string;
+            /** @enum {string} */
+            type: "model.changed";
+        };
+        ModelsListed: {
+            models: string[];
+        };
+        ModelsListedEvent: {
+            actor: string;
+            /** @description Opaque. Reads on from this event. */
+            cursor: string;
+            id: string;
+            payload: components["schemas"]["ModelsListed"];
+            /** Format: int64 */
+            schema_version: number;
+            /**
+             * Format: int64
+             * @description Only rises.
+             */
+            seq: number;
+            session_id: string;
+            tenant: string;
+            /** Format: date-time */
+            time: string;
+            /** @enum {string} */
+            type: "models.listed";
+        };
+        NewJob: {
+            command: components["schemas"]["Command"];
+        };
         NewMessage: {
+            /** @description Break into the turn, and don't wait for its end. */
+            steer?: boolean;
             text: string;
         };
         NewSession: {
             /** @description By default, shell. */
             agent?: string;
+            /** @description By default, ask. */
+            approvals?: components["schemas"]["Approvals"];
             /** @description Where the branch starts. By default, the repo's current commit. */
             base?: string;
+            /**
+             * Format: double
+             * @description The most that the session may cost in all.
+             */
+            budget_usd?: number;
             /** Format: int64 */
             cols?: number;
             /** @description An argv to run in place of an agent. */
@@ -619,6 +1048,9 @@ export interface components {
             env?: {
                 [key: string]: string;
             };
+            /** @description Lets its agent start sessions that ask for approvals, and watch, message and stop those. */
+            may_spawn?: boolean;
+            model?: string;
             /** @description The first message. */
             prompt?: string;
             /** @description A path. By default, where the core was started. */
@@ -631,8 +1063,38 @@ export interface components {
             /** @description False runs in repo itself, which may then be any folder. */
             worktree?: boolean;
         };
+        /** @enum {string} */
+        Outcome: "completed" | "cancelled" | "failed" | "denied";
         Output: {
             data: string;
+        };
+        PlanStep: {
+            /** @enum {string} */
+            status: "pending" | "in_progress" | "completed";
+            text: string;
+        };
+        PlanUpdated: {
+            steps: components["schemas"]["PlanStep"][];
+        };
+        PlanUpdatedEvent: {
+            actor: string;
+            /** @description Opaque. Reads on from this event. */
+            cursor: string;
+            id: string;
+            payload: components["schemas"]["PlanUpdated"];
+            /** Format: int64 */
+            schema_version: number;
+            /**
+             * Format: int64
+             * @description Only rises.
+             */
+            seq: number;
+            session_id: string;
+            tenant: string;
+            /** Format: date-time */
+            time: string;
+            /** @enum {string} */
+            type: "plan.updated";
         };
         Problem: {
             /** @description Stable: safe to branch on. */
@@ -645,10 +1107,12 @@ export interface components {
             status: number;
             title: string;
         };
+        /** @enum {string} */
+        Protocol: "terminal" | "pi" | "acp";
         Removal: {
             /** @description Its branch, if that was not merged. */
             kept_branch?: string;
-            /** @description The folder where its ignored files wait. */
+            /** @description The folder where its ignored files wait 14 days, and where work that git can't hold is kept. */
             trash_dir?: string;
             /** @description The git ref that holds its unsaved work. */
             trash_ref?: string;
@@ -677,6 +1141,77 @@ export interface components {
             /** @enum {string} */
             type: "removal.requested";
         };
+        Response: {
+            /** @description With approve: allow the same again, without asking. */
+            always?: components["schemas"]["RuleScope"];
+            decision: components["schemas"]["Decision"];
+            /** @description The answer to a question, or the reason for a denial. */
+            text?: string;
+        };
+        Rule: {
+            id: string;
+            repo: string;
+            scope: components["schemas"]["RuleScope"];
+            /** @description Where it was made. */
+            session_id: string;
+            subject: components["schemas"]["Subject"];
+        };
+        RuleAdded: {
+            id: string;
+            repo: string;
+            scope: components["schemas"]["RuleScope"];
+            /** @description Where it was made. */
+            session_id: string;
+            subject: components["schemas"]["Subject"];
+        };
+        RuleAddedEvent: {
+            actor: string;
+            /** @description Opaque. Reads on from this event. */
+            cursor: string;
+            id: string;
+            payload: components["schemas"]["RuleAdded"];
+            /** Format: int64 */
+            schema_version: number;
+            /**
+             * Format: int64
+             * @description Only rises.
+             */
+            seq: number;
+            session_id: string;
+            tenant: string;
+            /** Format: date-time */
+            time: string;
+            /** @enum {string} */
+            type: "rule.added";
+        };
+        RuleList: {
+            rules: components["schemas"]["Rule"][];
+        };
+        RuleRemoved: {
+            id: string;
+        };
+        RuleRemovedEvent: {
+            actor: string;
+            /** @description Opaque. Reads on from this event. */
+            cursor: string;
+            id: string;
+            payload: components["schemas"]["RuleRemoved"];
+            /** Format: int64 */
+            schema_version: number;
+            /**
+             * Format: int64
+             * @description Only rises.
+             */
+            seq: number;
+            session_id: string;
+            tenant: string;
+            /** Format: date-time */
+            time: string;
+            /** @enum {string} */
+            type: "rule.removed";
+        };
+        /** @enum {string} */
+        RuleScope: "session" | "repo";
         Screen: {
             /** Format: int64 */
             cols: number;
@@ -685,8 +1220,13 @@ export interface components {
             rows: number;
         };
         Session: {
+            /** @description The title of the tool that it last started in this turn. */
+            activity?: string;
             /** @description The agent's name, or the program's for a plain command. */
             agent: string;
+            approvals: components["schemas"]["Approvals"];
+            /** Format: double */
+            budget_usd?: number;
             /** @description Empty until it is first launched. */
             capabilities: components["schemas"]["Capability"][];
             changes: components["schemas"]["Changes"];
@@ -702,16 +1242,23 @@ export interface components {
              * @description 128 plus the signal's number if a signal ended it.
              */
             exit_code?: number;
+            /** @description Its agent said that it was done, or ended a turn with nothing waiting. Never a guess. */
+            finished: boolean;
             id: string;
+            /** @description Absent during a turn. */
+            last_turn?: components["schemas"]["TurnFinished"];
+            may_spawn?: boolean;
+            model?: string;
             /** @description Things worth knowing about how it was set up. */
             notices: string[];
+            /** @description The session whose agent started it. */
+            parent?: string;
             /**
              * Format: int64
              * @description Its ANDON_PORT.
              */
             port?: number;
-            /** @enum {string} */
-            protocol: "terminal";
+            protocol: components["schemas"]["Protocol"];
             repo: string;
             runtime: string;
             /**
@@ -723,6 +1270,9 @@ export interface components {
             /** @description The status comes from output activity, not from the agent. */
             status_guessed: boolean;
             title: string;
+            usage: components["schemas"]["Usage"];
+            /** @description Its open escalations, oldest first. */
+            waiting: components["schemas"]["Waiting"][];
             worker?: string;
             /** @description Absent until it is made, and for a session that runs in the repo itself. */
             worktree?: components["schemas"]["Worktree"];
@@ -750,15 +1300,54 @@ export interface components {
             /** @enum {string} */
             type: "session.assigned";
         };
+        SessionConfigured: {
+            /** @description By default, ask. */
+            approvals?: components["schemas"]["Approvals"];
+            /**
+             * Format: double
+             * @description The most that the session may cost in all.
+             */
+            budget_usd?: number;
+            model?: string;
+        };
+        SessionConfiguredEvent: {
+            actor: string;
+            /** @description Opaque. Reads on from this event. */
+            cursor: string;
+            id: string;
+            payload: components["schemas"]["SessionConfigured"];
+            /** Format: int64 */
+            schema_version: number;
+            /**
+             * Format: int64
+             * @description Only rises.
+             */
+            seq: number;
+            session_id: string;
+            tenant: string;
+            /** Format: date-time */
+            time: string;
+            /** @enum {string} */
+            type: "session.configured";
+        };
         SessionCreated: {
             agent: string;
+            /** @description By default, ask. */
+            approvals?: components["schemas"]["Approvals"];
             base?: string;
+            /**
+             * Format: double
+             * @description The most that the session may cost in all.
+             */
+            budget_usd?: number;
             /** Format: int64 */
             cols: number;
             command?: string[];
             env_names?: string[];
-            /** @enum {string} */
-            protocol: "terminal";
+            may_spawn?: boolean;
+            model?: string;
+            parent?: string;
+            protocol: components["schemas"]["Protocol"];
             repo: string;
             /** Format: int64 */
             rows: number;
@@ -816,6 +1405,7 @@ export interface components {
             capabilities: components["schemas"]["Capability"][];
             /** Format: int64 */
             port: number;
+            protocol: components["schemas"]["Protocol"];
         };
         SessionLaunchedEvent: {
             actor: string;
@@ -846,7 +1436,7 @@ export interface components {
         SessionRemoved: {
             /** @description Its branch, if that was not merged. */
             kept_branch?: string;
-            /** @description The folder where its ignored files wait. */
+            /** @description The folder where its ignored files wait 14 days, and where work that git can't hold is kept. */
             trash_dir?: string;
             /** @description The git ref that holds its unsaved work. */
             trash_ref?: string;
@@ -891,6 +1481,16 @@ export interface components {
             time: string;
             /** @enum {string} */
             type: "session.resumed";
+        };
+        Settings: {
+            /** @description By default, ask. */
+            approvals?: components["schemas"]["Approvals"];
+            /**
+             * Format: double
+             * @description The most that the session may cost in all.
+             */
+            budget_usd?: number;
+            model?: string;
         };
         SignInCode: {
             code: string;
@@ -957,8 +1557,133 @@ export interface components {
             /** @enum {string} */
             type: "stop.requested";
         };
+        Subject: {
+            /** @description The command, the path, or the tool's whole input. */
+            target: string;
+            /** @description command, write, or the tool's own name. */
+            tool: string;
+        };
+        ThinkingCreated: {
+            id: string;
+            text: string;
+        };
+        ThinkingCreatedEvent: {
+            actor: string;
+            /** @description Opaque. Reads on from this event. */
+            cursor: string;
+            id: string;
+            payload: components["schemas"]["ThinkingCreated"];
+            /** Format: int64 */
+            schema_version: number;
+            /**
+             * Format: int64
+             * @description Only rises.
+             */
+            seq: number;
+            session_id: string;
+            tenant: string;
+            /** Format: date-time */
+            time: string;
+            /** @enum {string} */
+            type: "thinking.created";
+        };
         Token: {
             token: string;
+        };
+        ToolAllowed: {
+            cause?: components["schemas"]["Cause"];
+            detail: string;
+            id: string;
+            /** @description It is answered in the terminal. A response here only says that it has been. */
+            in_terminal?: boolean;
+            kind: components["schemas"]["EscalationKind"];
+            /** @description Answers that a question offers. */
+            options: string[];
+            /** @description Empty if the session approves everything. */
+            rule_id?: string;
+            /** @description What a rule would allow. Without one, no rule can be made. */
+            subject?: components["schemas"]["Subject"];
+            title: string;
+            /** @description The tool call that an approval is for. */
+            tool_id?: string;
+        };
+        ToolAllowedEvent: {
+            actor: string;
+            /** @description Opaque. Reads on from this event. */
+            cursor: string;
+            id: string;
+            payload: components["schemas"]["ToolAllowed"];
+            /** Format: int64 */
+            schema_version: number;
+            /**
+             * Format: int64
+             * @description Only rises.
+             */
+            seq: number;
+            session_id: string;
+            tenant: string;
+            /** Format: date-time */
+            time: string;
+            /** @enum {string} */
+            type: "tool.allowed";
+        };
+        ToolFinished: {
+            edits?: components["schemas"]["Edit"][];
+            id: string;
+            outcome: components["schemas"]["Outcome"];
+            output: string;
+        };
+        ToolFinishedEvent: {
+            actor: string;
+            /** @description Opaque. Reads on from this event. */
+            cursor: string;
+            id: string;
+            payload: components["schemas"]["ToolFinished"];
+            /** Format: int64 */
+            schema_version: number;
+            /**
+             * Format: int64
+             * @description Only rises.
+             */
+            seq: number;
+            session_id: string;
+            tenant: string;
+            /** Format: date-time */
+            time: string;
+            /** @enum {string} */
+            type: "tool.finished";
+        };
+        /** @enum {string} */
+        ToolKind: "command" | "read" | "edit" | "other";
+        ToolStarted: {
+            id: string;
+            /** @description The arguments, as JSON. */
+            input?: string;
+            kind: components["schemas"]["ToolKind"];
+            /** @description The agent's own name for the tool. */
+            name: string;
+            /** @description The command or the path, or else the name. */
+            title: string;
+        };
+        ToolStartedEvent: {
+            actor: string;
+            /** @description Opaque. Reads on from this event. */
+            cursor: string;
+            id: string;
+            payload: components["schemas"]["ToolStarted"];
+            /** Format: int64 */
+            schema_version: number;
+            /**
+             * Format: int64
+             * @description Only rises.
+             */
+            seq: number;
+            session_id: string;
+            tenant: string;
+            /** Format: date-time */
+            time: string;
+            /** @enum {string} */
+            type: "tool.started";
         };
         TurnCancelled: Record<string, never>;
         TurnCancelledEvent: {
@@ -980,6 +1705,153 @@ export interface components {
             time: string;
             /** @enum {string} */
             type: "turn.cancelled";
+        };
+        TurnFinished: {
+            error?: string;
+            outcome: components["schemas"]["Outcome"];
+        };
+        TurnFinishedEvent: {
+            actor: string;
+            /** @description Opaque. Reads on from this event. */
+            cursor: string;
+            id: string;
+            payload: components["schemas"]["TurnFinished"];
+            /** Format: int64 */
+            schema_version: number;
+            /**
+             * Format: int64
+             * @description Only rises.
+             */
+            seq: number;
+            session_id: string;
+            tenant: string;
+            /** Format: date-time */
+            time: string;
+            /** @enum {string} */
+            type: "turn.finished";
+        };
+        TurnRetrying: {
+            /** Format: int64 */
+            attempt: number;
+            error: string;
+        };
+        TurnRetryingEvent: {
+            actor: string;
+            /** @description Opaque. Reads on from this event. */
+            cursor: string;
+            id: string;
+            payload: components["schemas"]["TurnRetrying"];
+            /** Format: int64 */
+            schema_version: number;
+            /**
+             * Format: int64
+             * @description Only rises.
+             */
+            seq: number;
+            session_id: string;
+            tenant: string;
+            /** Format: date-time */
+            time: string;
+            /** @enum {string} */
+            type: "turn.retrying";
+        };
+        TurnStarted: Record<string, never>;
+        TurnStartedEvent: {
+            actor: string;
+            /** @description Opaque. Reads on from this event. */
+            cursor: string;
+            id: string;
+            payload: components["schemas"]["TurnStarted"];
+            /** Format: int64 */
+            schema_version: number;
+            /**
+             * Format: int64
+             * @description Only rises.
+             */
+            seq: number;
+            session_id: string;
+            tenant: string;
+            /** Format: date-time */
+            time: string;
+            /** @enum {string} */
+            type: "turn.started";
+        };
+        Usage: {
+            /**
+             * Format: double
+             * @description Null if it is not known.
+             */
+            cost_usd: number | null;
+            /**
+             * Format: int64
+             * @description Cached ones included.
+             */
+            input_tokens: number;
+            /** Format: int64 */
+            output_tokens: number;
+        };
+        UsageAdded: {
+            /**
+             * Format: double
+             * @description Null if it is not known.
+             */
+            cost_usd: number | null;
+            /**
+             * Format: int64
+             * @description Cached ones included.
+             */
+            input_tokens: number;
+            /** Format: int64 */
+            output_tokens: number;
+        };
+        UsageAddedEvent: {
+            actor: string;
+            /** @description Opaque. Reads on from this event. */
+            cursor: string;
+            id: string;
+            payload: components["schemas"]["UsageAdded"];
+            /** Format: int64 */
+            schema_version: number;
+            /**
+             * Format: int64
+             * @description Only rises.
+             */
+            seq: number;
+            session_id: string;
+            tenant: string;
+            /** Format: date-time */
+            time: string;
+            /** @enum {string} */
+            type: "usage.added";
+        };
+        Waiting: {
+            cause?: components["schemas"]["Cause"];
+            id: string;
+            kind: components["schemas"]["EscalationKind"];
+            title: string;
+        };
+        WorkFinished: {
+            outcome: components["schemas"]["Outcome"];
+        };
+        WorkFinishedEvent: {
+            actor: string;
+            /** @description Opaque. Reads on from this event. */
+            cursor: string;
+            id: string;
+            payload: components["schemas"]["WorkFinished"];
+            /** Format: int64 */
+            schema_version: number;
+            /**
+             * Format: int64
+             * @description Only rises.
+             */
+            seq: number;
+            session_id: string;
+            tenant: string;
+            /** Format: date-time */
+            time: string;
+            /** @enum {string} */
+            type: "work.finished";
         };
         WorkStatus: {
             assignment: components["schemas"]["Assignment"];
@@ -1172,6 +2044,80 @@ export interface operations {
             };
         };
     };
+    listEscalations: {
+        parameters: {
+            query?: {
+                /** @description From an earlier answer. Without one, the list starts from its beginning. */
+                cursor?: string;
+                /** @description By default, 1000. */
+                limit?: number;
+                /** @description By default, any. */
+                state?: "open" | "answered" | "withdrawn";
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["EscalationPage"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    respond: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description The confirm nonce: a repeat gets the first answer, and acts once. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Response"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Escalation"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     readEvents: {
         parameters: {
             query?: {
@@ -1187,6 +2133,8 @@ export interface operations {
                 reverse?: boolean;
                 /** @description A session whose terminal shares the stream. */
                 terminal?: string;
+                /** @description A session whose deltas share the stream. */
+                chat?: string;
             };
             header?: {
                 /** @description text/event-stream gives the same events and then live ones. */
@@ -1230,6 +2178,10 @@ export interface operations {
                         data: components["schemas"]["Disconnect"];
                         /** @enum {string} */
                         event: "terminal.disconnect";
+                    } | {
+                        data: components["schemas"]["Delta"];
+                        /** @enum {string} */
+                        event: "chat.delta";
                     } | {
                         data: components["schemas"]["Event"];
                         /** @description The event's type. */
@@ -1293,6 +2245,111 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Info"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    rpc: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description The confirm nonce: a repeat gets the first answer, and acts once. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": {
+                    [key: string]: unknown;
+                } | {
+                    [key: string]: unknown;
+                }[];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        [key: string]: unknown;
+                    } | {
+                        [key: string]: unknown;
+                    }[];
+                };
+            };
+            /** @description It held only notifications */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+        };
+    };
+    listRules: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RuleList"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    removeRule: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description The confirm nonce: a repeat gets the first answer, and acts once. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Rule"];
                 };
             };
             /** @description Error */
@@ -1446,6 +2503,44 @@ export interface operations {
             };
         };
     };
+    configureSession: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description The confirm nonce: a repeat gets the first answer, and acts once. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Settings"];
+            };
+        };
+        responses: {
+            /** @description Accepted */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Session"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     cancel: {
         parameters: {
             query?: never;
@@ -1467,6 +2562,79 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Session"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    startJob: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description The confirm nonce: a repeat gets the first answer, and acts once. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewJob"];
+            };
+        };
+        responses: {
+            /** @description Accepted */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Job"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    getJob: {
+        parameters: {
+            query?: {
+                /** @description Where to read the output from. By default, its end is given. */
+                offset?: number;
+            };
+            header?: never;
+            path: {
+                id: string;
+                job: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Job"];
                 };
             };
             /** @description Error */
@@ -1554,6 +2722,77 @@ export interface operations {
                         event: string;
                     };
                 };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    readFile: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+                /** @description Inside the worktree. It may have slashes. */
+                path: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/octet-stream": string;
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    writeFile: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description The confirm nonce: a repeat gets the first answer, and acts once. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                id: string;
+                /** @description Inside the worktree. It may have slashes. */
+                path: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/octet-stream": string;
+            };
+        };
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
             };
             /** @description Error */
             default: {

@@ -1,7 +1,7 @@
 import { createParser } from "eventsource-parser";
 import { body, client } from "./client";
 import { unanswered } from "./problem";
-import type { Frame, LogEvent } from "./types";
+import type { Delta, Frame, LogEvent } from "./types";
 
 /** The core sends a heartbeat every 5 seconds. */
 export const silenceLimit = 15_000;
@@ -9,14 +9,15 @@ export const silenceLimit = 15_000;
 export interface Batch {
   events: LogEvent[];
   frames: Frame[];
+  deltas: Delta[];
 }
 
 /**
- * Reads the log from a cursor, and one terminal with it. It yields a batch for each chunk that
+ * Reads the log from a cursor, and one terminal or chat with it. It yields a batch for each chunk that
  * arrives, heartbeats too, and reads no further until asked. It ends only by throwing.
  */
 export async function* readStream(
-  query: { cursor: string; terminal?: string },
+  query: { cursor: string; terminal?: string; chat?: string },
   signal: AbortSignal,
 ): AsyncGenerator<Batch> {
   const hangUp = new AbortController();
@@ -25,10 +26,11 @@ export async function* readStream(
     return waiting.finally(() => clearTimeout(timer));
   };
 
-  let batch: Batch = { events: [], frames: [] };
+  let batch: Batch = { events: [], frames: [], deltas: [] };
   const parser = createParser({
     onEvent({ event: name, data, id }) {
       if (id) batch.events.push(JSON.parse(data));
+      else if (name === "chat.delta") batch.deltas.push(JSON.parse(data));
       else if (name?.startsWith("terminal.")) batch.frames.push({ name, data: JSON.parse(data) } as Frame);
     },
   });
@@ -50,7 +52,7 @@ export async function* readStream(
       if (chunk.done) break;
       parser.feed(chunk.value);
       yield batch;
-      batch = { events: [], frames: [] };
+      batch = { events: [], frames: [], deltas: [] };
     }
     throw unanswered();
   } finally {

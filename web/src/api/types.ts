@@ -2,20 +2,30 @@ import type { components } from "./schema.gen";
 
 type Schemas = components["schemas"];
 
+export type AgentInfo = Schemas["AgentInfo"];
 export type Changes = Schemas["Changes"];
+export type Delta = Schemas["Delta"];
 export type Diff = Schemas["Diff"];
+export type Escalation = Schemas["Escalation"];
+export type EscalationResponse = Schemas["Response"];
 export type EventPage = Schemas["EventPage"];
 export type FileDiff = Schemas["FileDiff"];
 export type FileStatus = Schemas["FileStatus"];
 export type Input = Schemas["Input"];
 export type LogEvent = Schemas["Event"];
+export type NewMessage = Schemas["NewMessage"];
 export type NewSession = Schemas["NewSession"];
 export type Problem = Schemas["Problem"];
 export type Removal = Schemas["Removal"];
+export type Rule = Schemas["Rule"];
 export type Screen = Schemas["Screen"];
 export type Session = Schemas["Session"];
+export type Settings = Schemas["Settings"];
 export type Size = Schemas["Size"];
+export type Usage = Schemas["Usage"];
 export type WorkStatus = Schemas["WorkStatus"];
+
+export type PayloadOf<Type extends LogEvent["type"]> = Extract<LogEvent, { type: Type }>["payload"];
 
 /** A terminal's frames, as they are named when they share a connection with the log. */
 export type Frame =

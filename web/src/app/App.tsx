@@ -9,15 +9,17 @@ import { FirstRun } from "../features/new-session/FirstRun";
 import { useShortcuts } from "../features/palette/useShortcuts";
 import { SignedOut } from "../features/sign-in/SignedOut";
 import { startFeed } from "../state/feed";
+import { startNotifying } from "../state/notifications";
 import { queryClient } from "../state/queries";
 import { type Route, remember, useRoute } from "../state/route";
 import { useSession, useSessions } from "../state/sessions";
 import { Boundary } from "../ui/Boundary";
 import { Loading } from "../ui/states";
-import { goToNextInNeed, useCommands, useSettings } from "./commands";
+import { useCommands, useSettings } from "./commands";
 import { TerminalPage } from "./TerminalPage";
 import { Workspace } from "./Workspace";
 
+const Inbox = lazy(() => import("../features/escalations/Inbox"));
 const Overlays = lazy(() => import("./Overlays"));
 const SessionTable = lazy(() => import("../features/table/SessionTable"));
 
@@ -37,13 +39,14 @@ function SignedIn() {
   const settings = useSettings();
 
   useEffect(startFeed, []);
+  useEffect(startNotifying, []);
   useEffect(() => remember({ view, sessionId, tab }), [view, sessionId, tab]);
   useShortcuts(commands);
   useTabBadge(useSession(sessionId)?.title);
 
   return (
     <>
-      {view !== "terminal" && <Header mode={view} settings={settings} onNextInNeed={() => goToNextInNeed(sessionId)} />}
+      {view !== "terminal" && <Header mode={view} settings={settings} />}
       <View {...route} />
       <Alerts />
       <Suspense>
@@ -58,6 +61,13 @@ function View({ view, sessionId, tab }: Route) {
   const empty = useSessions(({ byId }) => byId.size === 0);
   if (!loaded) return <Loading />;
   if (view === "terminal") return <TerminalPage sessionId={sessionId} />;
+  if (view === "inbox") {
+    return (
+      <Boundary>
+        <Inbox />
+      </Boundary>
+    );
+  }
   if (empty) {
     return (
       <main className="column">

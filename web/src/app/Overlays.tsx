@@ -1,4 +1,5 @@
 import { NewSessionDialog } from "../features/new-session/NewSessionDialog";
+import { SettingsDialog } from "../features/new-session/SettingsDialog";
 import type { Command } from "../features/palette/command";
 import { KeyList } from "../features/palette/KeyList";
 import { Palette } from "../features/palette/Palette";
@@ -14,6 +15,8 @@ export default function Overlays({ commands }: { commands: Command[] }) {
       return <KeyList commands={commands} />;
     case "new-session":
       return <NewSessionDialog />;
+    case "settings":
+      return <SettingsDialog sessionId={overlay.sessionId} />;
     case "remove":
       return <RemoveDialog sessions={overlay.sessions} />;
     case undefined:

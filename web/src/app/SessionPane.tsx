@@ -11,20 +11,22 @@ import { Button } from "../ui/Button";
 import { Blank } from "../ui/states";
 import { usePhone } from "../ui/usePhone";
 import { tabsOf } from "./tabs";
+import { Escalations } from "./with-requests";
 
 export function SessionPane({ session, tab, heading }: { session: Session; tab?: string; heading: ReactNode }) {
-  const tabs = tabsOf(session, usePhone());
-  const current = (tabs.find(({ id }) => id === tab) ?? tabs[0])?.id;
+  const onPhone = usePhone();
+  const tabs = tabsOf(session, onPhone);
+  const current = tabs.find(({ id }) => id === tab) ?? tabs[0];
   useMarkSeen(session);
 
   // A wish to type lapses when another tab opens, or the terminal would take the keyboard much later.
-  const lapsed = useIntents(({ typeInto }) => typeInto === session.id && current !== "terminal");
+  const lapsed = useIntents(({ typeInto }) => typeInto === session.id && !current?.takesKeys);
   useEffect(() => {
     if (lapsed) useIntents.setState({ typeInto: undefined });
   }, [lapsed]);
 
   return (
-    <Tabs.Root asChild value={current} onValueChange={(id) => go(sessionLink(session.id, id))}>
+    <Tabs.Root asChild value={current?.id} onValueChange={(id) => go(sessionLink(session.id, id))}>
       <main className="column" tabIndex={-1}>
         {heading}
         <Tabs.List className="tabs" aria-label="Views of the session">
@@ -36,6 +38,7 @@ export function SessionPane({ session, tab, heading }: { session: Session; tab?:
           ))}
         </Tabs.List>
         <SessionNotice session={session} />
+        {onPhone && !current?.asks && session.waiting.length > 0 && <Escalations session={session} />}
         {tabs.map(({ id, Pane }) => (
           <Tabs.Content key={id} value={id} className="tab-pane column">
             <Boundary key={session.id}>

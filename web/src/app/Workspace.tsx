@@ -2,7 +2,6 @@ import { ChevronLeft, PanelLeft, PanelRight } from "lucide-react";
 import { useEffect, useRef, useState } from "react";
 import { Group, Panel, Separator, useDefaultLayout } from "react-resizable-panels";
 import type { Session } from "../api/types";
-import { Cards } from "../features/cards/Cards";
 import { Rail } from "../features/rail/Rail";
 import { SessionHeading } from "../features/session/SessionHeading";
 import { go, lastSessionId, modeLink, sessionLink } from "../state/route";
@@ -11,6 +10,7 @@ import { IconButton } from "../ui/Button";
 import { usePhone } from "../ui/usePhone";
 import { panes, togglePane } from "./panes";
 import { NoSuchSession, SessionPane } from "./SessionPane";
+import { Details } from "./with-requests";
 
 interface Props {
   sessionId?: string;
@@ -81,7 +81,7 @@ function ThreePanes({ sessionId, session, tab }: Props & { session?: Session }) 
         panelRef={panes.details}
         onResize={(s) => setDetailsShown(s.inPixels > 0)}
       >
-        {session && detailsShown && <Cards key={session.id} session={session} />}
+        {session && detailsShown && <Details key={session.id} session={session} />}
       </Panel>
     </Group>
   );

@@ -2,13 +2,14 @@
 import type { Session } from "../api/types";
 import type { Command } from "../features/palette/command";
 import { leaveChord } from "../features/palette/useShortcuts";
-import { actionsFor, resume } from "../state/actions";
-import { enterSession, openOverlay, useIntents } from "../state/intents";
+import { actionsFor, resume, settingsFor } from "../state/actions";
+import { enterSession, openOverlay, useIntents, writeTo } from "../state/intents";
+import { toggleNotifications, useNotifying } from "../state/notifications";
 import { type Theme, usePreferences } from "../state/preferences";
-import { go, modeLink, type Route, sessionLink } from "../state/route";
+import { go, inboxLink, modeLink, type Route, sessionLink } from "../state/route";
 import { markSeen, useSession, useSessions, useStandings } from "../state/sessions";
 import { signOut } from "../state/sign-in";
-import { isLost, needsYou } from "../state/standing";
+import { isLost, isShell, needsYou } from "../state/standing";
 import type { MenuItem } from "../ui/Menu";
 import { usePhone } from "../ui/usePhone";
 import { togglePane } from "./panes";
@@ -22,6 +23,7 @@ export function useCommands({ view, sessionId }: Route): Command[] {
   return [
     { label: "New session", keys: "c", run: () => openOverlay({ name: "new-session" }) },
     { label: "Next that needs me", keys: "n", run: () => goToNextInNeed(sessionId) },
+    { label: "Open the inbox", keys: "i", run: () => go(inboxLink) },
     { label: "Next session", keys: "j", run: () => step(sessionId, 1) },
     { label: "Previous session", keys: "k", run: () => step(sessionId, -1) },
     ...(session ? sessionCommands(session, view === "terminal", onPhone) : []),
@@ -44,12 +46,14 @@ const themes: [Theme, string][] = [
 
 export function useSettings(): (Command & MenuItem)[] {
   const chosen = usePreferences(({ theme }) => theme);
+  const notifying = useNotifying();
   return [
     ...themes.map(([theme, label]) => ({
       label,
       current: theme === chosen,
       run: () => usePreferences.setState({ theme }),
     })),
+    { label: "Notifications", current: notifying, run: toggleNotifications },
     { label: "Keyboard shortcuts", keys: "?", run: () => openOverlay({ name: "keys" }) },
     { label: "Sign out", run: signOut },
   ];
@@ -64,11 +68,13 @@ function sessionCommands(session: Session, standalone: boolean, onPhone: boolean
   };
   return [
     { label: "Type in the terminal", keys: leaveChord, run: toggleTyping },
+    ...(isShell(session) ? [] : [{ label: "Write a message", keys: "m", run: () => writeTo(session) }]),
     ...tabsOf(session, onPhone).map(({ id, label }, index) => ({
       label: `Show ${label}`,
       keys: String(index + 1),
       run: () => go(sessionLink(session.id, id)),
     })),
+    ...settingsFor(session),
     ...actionsFor([session]).map(({ label, run }) => ({ label: label.replace(/…?$/, " this session$&"), run })),
   ];
 }
@@ -80,7 +86,7 @@ function step(fromId: string | undefined, by: number) {
   if (next) go(sessionLink(next.session.id));
 }
 
-export function goToNextInNeed(fromId?: string) {
+function goToNextInNeed(fromId?: string) {
   const inNeed = useStandings.getState().filter(needsYou);
   const next = inNeed[(inNeed.findIndex(({ session }) => session.id === fromId) + 1) % inNeed.length];
   if (next) go(sessionLink(next.session.id));

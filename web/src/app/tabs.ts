@@ -1,12 +1,16 @@
 import { type ComponentType, lazy } from "react";
 import type { Session } from "../api/types";
-import { Cards } from "../features/cards/Cards";
-import { can } from "../state/standing";
+import { can, hasChat, isShell } from "../state/standing";
+import { Chat, Details } from "./with-requests";
 
 export interface Tab {
   id: string;
   label: string;
   Pane: ComponentType<{ session: Session }>;
+  /** It has a terminal or a composer. */
+  takesKeys?: boolean;
+  /** It has the open escalations in it. */
+  asks?: boolean;
   shownFor?(session: Session, onPhone: boolean): boolean;
   count?(session: Session): number;
 }
@@ -15,7 +19,8 @@ export const TerminalPane = lazy(() => import("../features/terminal/TerminalPane
 
 /** A session opens on the first of these that it has. */
 const tabs: Tab[] = [
-  { id: "terminal", label: "Terminal", Pane: TerminalPane },
+  { id: "chat", label: "Chat", Pane: Chat, takesKeys: true, asks: true, shownFor: hasChat },
+  { id: "terminal", label: "Terminal", Pane: TerminalPane, takesKeys: true },
   { id: "logs", label: "Logs", Pane: lazy(() => import("../features/logs/LogsPane")) },
   {
     id: "diff",
@@ -24,7 +29,15 @@ const tabs: Tab[] = [
     shownFor: (session) => can(session, "diff"),
     count: (session) => session.changes.files,
   },
-  { id: "details", label: "Details", Pane: Cards, shownFor: (_, onPhone) => onPhone },
+  {
+    id: "messages",
+    label: "Messages",
+    Pane: Chat,
+    takesKeys: true,
+    asks: true,
+    shownFor: (session) => !hasChat(session) && !isShell(session),
+  },
+  { id: "details", label: "Details", Pane: Details, asks: true, shownFor: (_, onPhone) => onPhone },
 ];
 
 export function tabsOf(session: Session, onPhone: boolean): Tab[] {

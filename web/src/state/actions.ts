@@ -1,9 +1,9 @@
 // What can be done to sessions. The header, the table and the palette all offer this one list.
-import { client, nonce } from "../api/client";
-import type { Session } from "../api/types";
+import { body, client, nonce } from "../api/client";
+import type { Session, Settings } from "../api/types";
 import { reportFailure } from "./failures";
 import { openOverlay } from "./intents";
-import { can, isLive, isRunning } from "./standing";
+import { can, isLive, isRunning, isShell, wasLaunched } from "./standing";
 
 export interface SessionAction {
   label: string;
@@ -46,6 +46,16 @@ export function actionsFor(sessions: Session[]) {
     const { label, danger } = action;
     return suited.length > 0 ? [{ label, danger, count: suited.length, run: () => action.run(suited) }] : [];
   });
+}
+
+/** The way to a session's settings, if it has any. Unlike the actions, it is for one session at a time. */
+export function settingsFor(session: Session) {
+  const run = () => openOverlay({ name: "settings", sessionId: session.id });
+  return wasLaunched(session) && !isShell(session) ? [{ label: "Approvals and budget…", run }] : [];
+}
+
+export function configure(id: string, settings: Settings) {
+  return body(client.PATCH("/sessions/{id}", { params: { path: { id }, header: nonce() }, body: settings }));
 }
 
 function postToEach(verb: string, route: `/sessions/{id}/${"cancel" | "stop" | "resume"}`) {

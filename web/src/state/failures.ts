@@ -5,6 +5,15 @@ import type { Problem } from "../api/types";
 /** The last few actions that failed, by what was tried. Each stays on show until it is dismissed. */
 export const useFailures = create<{ title: string; problem: Problem }[]>(() => []);
 
+/** Something that did not go as asked, and is no fault. It goes away by itself. */
+export const useRemark = create<{ text: string } | null>(() => null);
+
+export function remark(text: string) {
+  const said = { text };
+  useRemark.setState(said, true);
+  setTimeout(() => useRemark.getState() === said && useRemark.setState(null, true), 8000);
+}
+
 export function reportFailure(title: string, error: unknown) {
   dismissFailure(title);
   useFailures.setState((failures) => [...failures.slice(-2), { title, problem: problemOf(error) }], true);

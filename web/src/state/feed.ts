@@ -1,10 +1,11 @@
-// The tab's one connection to the core. It keeps the sessions current, and carries one terminal.
+// The tab's one connection to the core. It keeps the sessions current, and carries one terminal or chat.
 import { create } from "zustand";
 import { body, client } from "../api/client";
 import { readEvents } from "../api/events";
 import { problemOf } from "../api/problem";
 import { readStream, silenceLimit } from "../api/stream";
-import type { Frame, LogEvent, Problem, Session } from "../api/types";
+import type { Delta, Frame, LogEvent, Problem, Session } from "../api/types";
+import { followEscalations, listEscalations } from "./escalations";
 import { queryClient, refreshAfter } from "./queries";
 import { reduce } from "./reducer";
 import { useSessions } from "./sessions";
@@ -16,6 +17,19 @@ export interface Watcher {
   show(frame: Frame): Promise<void> | void;
 }
 
+/** Takes the text that a session's agent is still writing. */
+export interface ChatWatcher {
+  sessionId: string;
+  write(deltas: Delta[]): void;
+}
+
+export interface Listener {
+  /** Gets each event once, in order, after the sessions have. */
+  hear(events: LogEvent[]): void;
+  /** The feed has listed the sessions afresh, and so skipped some events. */
+  restart?(): void;
+}
+
 export const useConnection = create<{ state: "connecting" | "connected" | "disconnected"; problem?: Problem }>(() => ({
   state: "connecting",
 }));
@@ -25,6 +39,8 @@ const longestRetry = 3000;
 
 let cursor: string | undefined;
 let watcher: Watcher | undefined;
+let chatWatcher: ChatWatcher | undefined;
+const listeners = new Set<Listener>();
 let attempt = new AbortController();
 
 /** Drops the connection or the pause under way, and connects at once. */
@@ -41,6 +57,22 @@ export function watchTerminal(next: Watcher): () => void {
     watcher = undefined;
     reconnect();
   };
+}
+
+/** Sends a chat's deltas to the watcher, the text so far first, until the returned function is called. */
+export function watchChat(next: ChatWatcher): () => void {
+  chatWatcher = next;
+  reconnect();
+  return () => {
+    if (chatWatcher !== next) return;
+    chatWatcher = undefined;
+    reconnect();
+  };
+}
+
+export function listen(listener: Listener): () => void {
+  listeners.add(listener);
+  return () => listeners.delete(listener);
 }
 
 /** Follows the core until the returned function is called. */
@@ -78,8 +110,8 @@ async function run(life: AbortSignal) {
 
 function recover(problem: Problem) {
   // The cursor is of another log, or the watched session was removed while we were away.
-  if (problem.status === 410 || problem.code === "bad_cursor" || (problem.status === 404 && watcher))
-    cursor = undefined;
+  const watchedIsGone = problem.status === 404 && (watcher || chatWatcher);
+  if (problem.status === 410 || problem.code === "bad_cursor" || watchedIsGone) cursor = undefined;
   if (problem.status !== 410) useConnection.setState({ state: "disconnected", problem });
 }
 
@@ -92,7 +124,9 @@ async function list(): Promise<string> {
     for (const session of page.sessions) byId.set(session.id, session);
     next = page.cursor;
     if (page.more) continue;
+    await listEscalations(AbortSignal.timeout(silenceLimit));
     useSessions.setState({ byId, loaded: true });
+    for (const listener of listeners) listener.restart?.();
     void queryClient.resetQueries();
     return next;
   }
@@ -109,12 +143,13 @@ async function catchUp(until: AbortSignal) {
 
 /** Holds the stream. A glimpse takes the terminal's screen and hangs up. */
 async function follow(signal: AbortSignal, glimpse: boolean) {
-  const watching = watcher;
+  const [watching, chat] = [watcher, chatWatcher];
   const hangUpAt = glimpse ? Date.now() + 3000 : Infinity;
-  const query = { cursor: cursor ?? "", terminal: watching?.sessionId };
-  for await (const { events, frames } of readStream(query, signal)) {
+  const query = { cursor: cursor ?? "", terminal: watching?.sessionId, chat: chat?.sessionId };
+  for await (const { events, frames, deltas } of readStream(query, signal)) {
     if (signal.aborted || (Date.now() > hangUpAt && frames.length === 0)) return;
     receive(events);
+    if (deltas.length > 0) chat?.write(deltas);
     for (const frame of frames) {
       await watching?.show(frame);
       if (frame.name === "terminal.disconnect" || (glimpse && frame.name === "terminal.snapshot")) return;
@@ -132,7 +167,9 @@ function receive(events: LogEvent[]) {
   const before = useSessions.getState().byId;
   const byId = reduce(before, events);
   if (byId !== before) useSessions.setState({ byId });
+  followEscalations(events);
   events.forEach(refreshAfter);
+  if (events.length > 0) for (const listener of listeners) listener.hear(events);
 }
 
 function pause(milliseconds: number, signal: AbortSignal) {

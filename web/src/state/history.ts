@@ -1,5 +1,6 @@
 // The log, in words.
-import type { LogEvent } from "../api/types";
+import type { LogEvent, PayloadOf } from "../api/types";
+import { costOf, dollars, tokensOf } from "./usage";
 
 /** One line of a session's history: an event, or a run of input audits. */
 export interface Entry {
@@ -33,6 +34,8 @@ function isTyping(event: LogEvent) {
 function hasFailed({ type, payload }: LogEvent): boolean {
   if (type === "input.sent") return Boolean(payload.failed);
   if (type === "message.settled") return payload.state !== "delivered";
+  if (type === "turn.finished" || type === "tool.finished") return payload.outcome === "failed";
+  if (type === "job.finished") return payload.state === "failed";
   return type === "session.ended" && Boolean(payload.error);
 }
 
@@ -45,7 +48,6 @@ function describeTyping(run: LogEvent[]): string {
 }
 
 function describe(event: LogEvent): string {
-  const name: string = event.type;
   const { type, payload } = event;
   switch (type) {
     case "session.created":
@@ -76,17 +78,86 @@ function describe(event: LogEvent): string {
     case "session.removed":
       return "Removed";
     case "message.created":
-      return `Message: ${payload.text.slice(0, 500)}`;
+      return `${payload.role === "user" ? "Message" : "Reply"}: ${gist(payload.text)}`;
     case "message.dispatched":
       return "Message on its way";
     case "message.settled":
       return withCause(`Message ${payload.state}`, payload.error);
     case "input.sent":
       return withCause("Input not delivered", payload.failed);
+    case "session.configured":
+      return `Set ${describeSettings(payload)}`;
+    case "job.started":
+      return `Job started: ${gist(payload.command.join(" "))}`;
+    case "job.finished":
+      return withCause(`Job ${payload.state}${payload.exit_code ? ` with ${payload.exit_code}` : ""}`, payload.error);
+    case "file.written":
+      return `Wrote ${count(payload.length, "byte")} to ${payload.path}`;
     default:
-      return name; // from a later release
+      return describeAgent(event) ?? type; // from a later release
   }
 }
 
+function describeAgent({ type, payload }: LogEvent): string | undefined {
+  switch (type) {
+    case "turn.started":
+      return "Turn started";
+    case "turn.retrying":
+      return withCause(`Trying again, attempt ${payload.attempt}`, payload.error);
+    case "turn.finished":
+      return withCause(`Turn ${payload.outcome}`, payload.error);
+    case "work.finished":
+      return "Work finished";
+    case "thinking.created":
+      return `Thought: ${gist(payload.text)}`;
+    case "tool.started":
+      return `${payload.name}: ${payload.title}`;
+    case "tool.allowed":
+      return `Allowed ${payload.rule_id ? "by a rule" : "automatically"}: ${gist(payload.detail || payload.title)}`;
+    case "tool.finished":
+      return `Tool ${payload.outcome}${payload.edits ? `, ${count(payload.edits.length, "file")} edited` : ""}`;
+    case "plan.updated":
+      return `Plan: ${payload.steps.filter(({ status }) => status === "completed").length} of ${count(payload.steps.length, "step")} done`;
+    case "usage.added":
+      return `Used ${tokensOf(payload)}, cost ${costOf(payload)}`;
+    case "model.changed":
+      return `Model is ${payload.model}`;
+    case "models.listed":
+      return `Offers ${count(payload.models.length, "model")}`;
+    case "agent.warned":
+      return `Warning: ${gist(payload.text)}`;
+    case "escalation.opened":
+      return payload.detail && payload.detail !== payload.title
+        ? `${payload.title}: ${gist(payload.detail)}`
+        : payload.title;
+    case "escalation.closed":
+      return describeAnswer(payload);
+    case "rule.added":
+      return `Always allowed in this ${payload.scope}: ${gist(payload.subject.target)}`;
+    case "rule.removed":
+      return "Rule removed";
+    default:
+      return undefined;
+  }
+}
+
+const decisions = { approve: "Approved", deny: "Denied", answer: "Answered" };
+
+export function describeAnswer({ state, answer }: PayloadOf<"escalation.closed">): string {
+  if (!answer) return state === "answered" ? "Answered" : "No longer needs an answer";
+  return decisions[answer.decision] + (answer.text ? `: ${gist(answer.text)}` : "");
+}
+
+function describeSettings({ model, approvals, budget_usd }: PayloadOf<"session.configured">): string {
+  return [
+    model && `the model to ${model}`,
+    approvals && `approvals to ${approvals}`,
+    budget_usd && `the budget to ${dollars(budget_usd)}`,
+  ]
+    .filter(Boolean)
+    .join(", ");
+}
+
+const gist = (text: string) => text.slice(0, 500);
 const withCause = (text: string, cause?: string) => (cause ? `${text} (${cause})` : text);
 const count = (n: number, noun: string) => `${n} ${noun}${n === 1 ? "" : "s"}`;

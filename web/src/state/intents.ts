@@ -2,12 +2,16 @@
 import { create } from "zustand";
 import type { Session } from "../api/types";
 import { go, sessionLink } from "./route";
+import { hasChat } from "./standing";
 
-export type Overlay = { name: "palette" | "keys" | "new-session" } | { name: "remove"; sessions: Session[] };
+export type Overlay =
+  | { name: "palette" | "keys" | "new-session" }
+  | { name: "settings"; sessionId: string }
+  | { name: "remove"; sessions: Session[] };
 
 interface Intents {
   overlay?: Overlay;
-  /** The session whose terminal takes the keyboard as soon as it is on show. */
+  /** The session whose terminal or composer takes the keyboard as soon as it is on show. */
   typeInto?: string;
   /** The file that the diff scrolls to as soon as it is on show. */
   reveal?: { sessionId: string; path: string };
@@ -22,6 +26,10 @@ export const closeOverlay = () => useIntents.setState({ overlay: undefined });
 export function enterSession(id: string, tab?: string) {
   go(sessionLink(id, tab));
   useIntents.setState({ typeInto: matchMedia("(pointer: coarse)").matches ? undefined : id });
+}
+
+export function writeTo(session: Session) {
+  enterSession(session.id, hasChat(session) ? "chat" : "messages");
 }
 
 export function revealFile(sessionId: string, path: string) {

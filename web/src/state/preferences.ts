@@ -8,14 +8,17 @@ export type Theme = "system" | "dark" | "light";
 interface Preferences {
   mode: Mode;
   theme: Theme;
+  notify: boolean;
   seen: Seen;
-  lastChoices: { agent?: string; runtime?: string; worktree?: boolean };
+  lastChoices: { agent?: string; model?: string; runtime?: string; worktree?: boolean };
 }
 
 const name = "andon.preferences";
 
 export const usePreferences = create(
-  persist<Preferences>(() => ({ mode: "workspace", theme: "system", seen: {}, lastChoices: {} }), { name }),
+  persist<Preferences>(() => ({ mode: "workspace", theme: "system", notify: false, seen: {}, lastChoices: {} }), {
+    name,
+  }),
 );
 
 addEventListener("storage", ({ key }) => {

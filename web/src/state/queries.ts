@@ -2,9 +2,11 @@ import { QueryClient } from "@tanstack/react-query";
 import type { LogEvent } from "../api/types";
 
 /** What is fetched about one session. Its query key starts with the topic and the session's id. */
-type Topic = "log" | "recent" | "snapshot" | "status" | "diff";
+type Topic = "log" | "recent" | "models" | "status" | "diff";
 
 export const keyOf = (topic: Topic, sessionId: string, ...rest: string[]) => [topic, sessionId, ...rest];
+
+export const rulesKey = ["rules"];
 
 /** How often what is on show is read again from a worktree. */
 export const pollInterval = 2000;
@@ -20,7 +22,8 @@ export const queryClient = new QueryClient({
 function topicsOf({ type }: LogEvent): Topic[] {
   if (type === "input.sent" || type === "session.status") return ["log"];
   if (type === "worktree.changed") return ["log", "recent", "status", "diff"];
-  return ["log", "recent", "snapshot", "status"];
+  if (type === "models.listed") return ["log", "models"];
+  return ["log", "recent", "status"];
 }
 
 const due = new Set<string>();
@@ -28,6 +31,7 @@ const due = new Set<string>();
 /** Fetches again whatever an event made stale. A burst of events costs one fetch. */
 export function refreshAfter(event: LogEvent) {
   for (const topic of topicsOf(event)) refreshSoon(keyOf(topic, event.session_id));
+  if (event.type.startsWith("rule.") || event.type === "session.removed") refreshSoon(rulesKey);
 }
 
 function refreshSoon(queryKey: string[]) {

@@ -56,3 +56,28 @@ test("a removed session stays gone", () => {
   const log = logOf(created, ["session.removed", {}], ["worktree.changed", { files: 0 }]);
   expect(reduce(new Map(), log).size).toBe(0);
 });
+
+test("a turn moves a session's activity, escalations, usage and finish", () => {
+  const log = logOf(
+    created,
+    ["turn.started", {}],
+    ["tool.started", { id: "t", title: "make" }],
+    ["escalation.opened", { id: "e", kind: "approval", title: "Wants to run a command", detail: "make" }],
+    ["usage.added", { input_tokens: 5, output_tokens: 1, cost_usd: null }],
+    ["escalation.closed", { id: "e", state: "answered" }],
+    ["usage.added", { input_tokens: 5, output_tokens: 1, cost_usd: 0.5 }],
+    ["turn.finished", { outcome: "completed" }],
+    ["work.finished", { outcome: "completed" }],
+    ["message.created", { id: "m", role: "user", text: "More" }],
+  );
+  const after = (count: number) => reduce(new Map(), log.slice(0, count)).get("s");
+  expect(after(5)).toMatchObject({ activity: "make", waiting: [{ id: "e" }], usage: { cost_usd: null } });
+  expect(after(9)).toMatchObject({
+    activity: undefined,
+    waiting: [],
+    usage: { input_tokens: 10, output_tokens: 2, cost_usd: 0.5 },
+    last_turn: { outcome: "completed" },
+    finished: true,
+  });
+  expect(after(10)?.finished).toBe(false);
+});

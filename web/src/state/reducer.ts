@@ -1,4 +1,5 @@
 import type { LogEvent, Session } from "../api/types";
+import { noUsage, plus } from "./usage";
 
 export type Sessions = ReadonlyMap<string, Session>;
 
@@ -20,12 +21,13 @@ export function reduce(sessions: Sessions, events: readonly LogEvent[]): Session
 function apply(session: Session | undefined, event: LogEvent): Session | undefined {
   if (event.type === "session.created") return created(event);
   if (!session || event.type === "session.removed") return undefined;
-  const change = changeBy(event);
+  const change = changeBy(event, session) ?? changeByConversation(event, session);
   return change ? { ...session, ...change, seq: event.seq } : session;
 }
 
 function created(event: Extract<LogEvent, { type: "session.created" }>): Session {
-  const { title, agent, command, protocol, runtime, repo } = event.payload;
+  const { title, agent, command, protocol, runtime, repo, model, approvals, budget_usd, may_spawn, parent } =
+    event.payload;
   return {
     id: event.session_id,
     seq: event.seq,
@@ -41,10 +43,18 @@ function created(event: Extract<LogEvent, { type: "session.created" }>): Session
     notices: [],
     status: "queued",
     status_guessed: false,
+    finished: false,
+    waiting: [],
+    usage: noUsage,
+    model,
+    approvals: approvals ?? "ask",
+    budget_usd,
+    may_spawn,
+    parent,
   };
 }
 
-function changeBy({ type, payload, time }: LogEvent): Partial<Session> | undefined {
+function changeBy({ type, payload, time }: LogEvent, session: Session): Partial<Session> | undefined {
   switch (type) {
     case "session.assigned":
       return { status: "starting", worker: payload.worker };
@@ -53,20 +63,66 @@ function changeBy({ type, payload, time }: LogEvent): Partial<Session> | undefin
     case "worktree.changed":
       return { changes: payload };
     case "session.launched":
-      return { capabilities: payload.capabilities, port: payload.port };
+      return { capabilities: payload.capabilities, port: payload.port, protocol: payload.protocol };
+    case "session.configured":
+      return {
+        approvals: payload.approvals ?? session.approvals,
+        budget_usd: payload.budget_usd ?? session.budget_usd,
+      };
     case "session.status":
       return { status: payload.status, status_guessed: payload.guessed };
+    case "stop.requested":
+      return {};
     case "session.ended":
       return {
         status: "ended",
         status_guessed: false,
+        activity: undefined,
         ended_at: time,
         end_reason: payload.reason,
         exit_code: payload.exit_code,
         error: payload.error,
       };
     case "session.resumed":
-      return { status: "queued", ended_at: undefined, end_reason: undefined, exit_code: undefined, error: undefined };
+      return {
+        status: "queued",
+        finished: false,
+        last_turn: undefined,
+        ended_at: undefined,
+        end_reason: undefined,
+        exit_code: undefined,
+        error: undefined,
+      };
+    default:
+      return undefined;
+  }
+}
+
+function changeByConversation({ type, payload }: LogEvent, session: Session): Partial<Session> | undefined {
+  switch (type) {
+    case "message.created":
+      return payload.role === "user" ? { finished: false } : undefined;
+    case "message.dispatched":
+    case "message.settled":
+      return {}; // The core's seq moves on with these.
+    case "turn.started":
+      return { finished: false, last_turn: undefined };
+    case "tool.started":
+      return { activity: payload.title };
+    case "turn.finished":
+      return { last_turn: payload, activity: undefined };
+    case "work.finished":
+      return { finished: true };
+    case "usage.added":
+      return { usage: plus(session.usage, payload) };
+    case "model.changed":
+      return { model: payload.model };
+    case "escalation.opened": {
+      const { id, kind, title, cause } = payload;
+      return { waiting: [...session.waiting, { id, kind, title, cause }] };
+    }
+    case "escalation.closed":
+      return { waiting: session.waiting.filter(({ id }) => id !== payload.id) };
     default:
       return undefined;
   }

@@ -3,7 +3,7 @@ import { navigate, usePathname, useSearch } from "wouter/use-browser-location";
 import { type Mode, usePreferences } from "./preferences";
 
 export interface Route {
-  view: Mode | "terminal";
+  view: Mode | "inbox" | "terminal";
   sessionId?: string;
   tab?: string;
 }
@@ -18,12 +18,13 @@ export function useRoute(): Route {
 
   const sessionId = query.get("session");
   if (sessionId) return { view: "workspace", sessionId, tab: query.get("tab") ?? undefined };
-  return { view: query.get("view") === "table" ? "table" : "workspace" };
+  const view = query.get("view");
+  return { view: view === "table" || view === "inbox" ? view : "workspace" };
 }
 
 /** Keeps what the next visit and the next switch return to. */
 export function remember({ view, sessionId, tab }: Route) {
-  if (view === "terminal") return;
+  if (view === "terminal" || view === "inbox") return;
   if (usePreferences.getState().mode !== view) usePreferences.setState({ mode: view });
   if (!sessionId) return;
   lastSession = sessionId;
@@ -33,6 +34,7 @@ export function remember({ view, sessionId, tab }: Route) {
 
 export const lastSessionId = () => lastSession;
 export const modeLink = (mode: Mode) => `/sessions?view=${mode}`;
+export const inboxLink = "/sessions?view=inbox";
 export const terminalLink = (id: string) => `/sessions/${encodeURIComponent(id)}/term`;
 
 export function sessionLink(id: string, tab = lastTab.get(id)) {

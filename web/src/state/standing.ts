@@ -18,6 +18,11 @@ export const isLost = (session: Session) => session.end_reason === "lost";
 export const wasLaunched = (session: Session) => session.capabilities.length > 0 || isRunning(session);
 export const needsYou = ({ mark }: Standing) => mark === "asking" || mark === "unseen";
 
+export const isShell = (session: Session) => session.agent === "shell";
+/** Its protocol tells before its capabilities do, which come with the launch. */
+export const hasChat = (session: Session) =>
+  can(session, "chat") || session.protocol === "pi" || session.protocol === "acp";
+
 export function can(session: Session, capability: Session["capabilities"][number]) {
   return session.capabilities.includes(capability);
 }
@@ -27,14 +32,14 @@ export function finishOf(session: Session): string | undefined {
   if (session.end_reason === "exited" || session.end_reason === "failed") {
     return `ended ${Date.parse(session.ended_at ?? "")}`;
   }
-  if (session.status !== "idle") return undefined;
-  if (!session.status_guessed) return `turn ${session.seq}`;
-  // Silence alone proves little: a redraw would do. It counts when an agent leaves new changes behind.
-  const { files, additions, deletions } = session.changes;
-  return files > 0 && session.agent !== "shell" ? `changes ${files} ${additions} ${deletions}` : undefined;
+  if (!isLive(session) || !session.finished || session.last_turn?.outcome === "cancelled") return undefined;
+  // Tokens move only with more work, while seq also moves with a setting or a file.
+  return `work ${session.usage.output_tokens || session.seq}`;
 }
 
 export function standingOf(session: Session, seen: Seen): Standing {
+  const wanted = session.waiting.find(({ kind }) => kind !== "alert") ?? session.waiting[0];
+  if (wanted) return { session, mark: "asking", words: wanted.title || "Waits for you" };
   const [mark, words] = describe(session);
   const finish = finishOf(session);
   if (!finish || seen[session.id] === finish) return { session, mark, words };
@@ -52,7 +57,7 @@ function describe(session: Session): [Mark, string] {
     case "prompting":
       return ["asking", "Waits for you"];
     case "idle":
-      return ["idle", "Idle"];
+      return session.last_turn?.outcome === "failed" ? ["failed", "Turn failed"] : ["idle", "Idle"];
     case "unreachable":
       return ["away", "Unreachable"];
     case "ended":

@@ -3,7 +3,7 @@ import { Button } from "./Button";
 import { Failure, Loading } from "./states";
 
 /** Holds a part that loads lazily, and keeps its failure from taking the page with it. */
-export class Boundary extends Component<{ children: ReactNode }, { error?: Error }> {
+export class Boundary extends Component<{ children: ReactNode; fallback?: ReactNode }, { error?: Error }> {
   state: { error?: Error } = {};
 
   static getDerivedStateFromError(error: Error) {
@@ -13,6 +13,7 @@ export class Boundary extends Component<{ children: ReactNode }, { error?: Error
   render() {
     const { error } = this.state;
     if (!error) return <Suspense fallback={<Loading />}>{this.props.children}</Suspense>;
+    if (this.props.fallback) return this.props.fallback;
     return (
       <Failure title="This part of the page could not be shown" problem={{ detail: error.message }}>
         <Button onClick={() => location.reload()}>Reload</Button>

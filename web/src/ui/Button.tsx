@@ -1,7 +1,7 @@
 import type { LucideIcon } from "lucide-react";
 import type { ComponentProps } from "react";
 
-type Props = ComponentProps<"button"> & { look?: "primary" | "danger" | "quiet"; small?: boolean };
+type Props = ComponentProps<"button"> & { look?: "primary" | "needed" | "danger" | "quiet"; small?: boolean };
 
 export function Button({ look, small, className, ...rest }: Props) {
   const classes = ["button", look, small && "small", className].filter(Boolean).join(" ");

@@ -20,3 +20,13 @@ export function StatusMark({ mark }: { mark: keyof typeof shapes }) {
     </svg>
   );
 }
+
+/** Follows the words of a status that the program did not report itself. */
+export function Guess() {
+  return (
+    <span title="A guess, from what its terminal prints">
+      <span aria-hidden="true">?</span>
+      <span className="unseen-text"> (a guess)</span>
+    </span>
+  );
+}

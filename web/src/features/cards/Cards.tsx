@@ -1,25 +1,22 @@
 import "./cards.css";
+import type { ReactNode } from "react";
 import type { Session, WorkStatus } from "../../api/types";
 import { Age } from "../../ui/figures";
 import { Card } from "./Card";
 import { GitStatusCard } from "./GitStatusCard";
-import { useOpenEscalations, useRecentEvents, useWorkStatus } from "./useCards";
+import { useRecentEvents, useWorkStatus } from "./useCards";
 import { WorktreeCard } from "./WorktreeCard";
 
-export function Cards({ session }: { session: Session }) {
+interface Props {
+  session: Session;
+  /** Its open escalations, ready to be answered. */
+  requests: ReactNode;
+}
+
+export function Cards({ session, requests }: Props) {
   const { data: status, error } = useWorkStatus(session);
-  const open = useOpenEscalations(session.id);
-  const escalations = (
-    <Card title="Escalations" count={open.length} needsYou={open.length > 0} empty="None open">
-      {open.length > 0 &&
-        open.map(({ id, title, detail }) => (
-          <div key={id}>
-            <p>{title}</p>
-            <pre>{detail}</pre>
-          </div>
-        ))}
-    </Card>
-  );
+  const open = session.waiting;
+  const escalations = <EscalationsCard session={session} requests={requests} />;
   return (
     <aside className="cards" aria-label="Details">
       {open.length > 0 && escalations}
@@ -30,6 +27,15 @@ export function Cards({ session }: { session: Session }) {
       {open.length === 0 && escalations}
       <RecentCard sessionId={session.id} />
     </aside>
+  );
+}
+
+export function EscalationsCard({ session: { waiting, approvals }, requests }: Props) {
+  const empty = approvals === "auto" ? "None open. Everything is approved automatically." : "None open";
+  return (
+    <Card title="Escalations" count={waiting.length} needsYou={waiting.length > 0} empty={empty}>
+      {waiting.length > 0 && requests}
+    </Card>
   );
 }
 

@@ -16,17 +16,18 @@ export function useWorkStatus(session: Session) {
   });
 }
 
-export function useOpenEscalations(id: string) {
-  const { data = [] } = useQuery({
-    queryKey: keyOf("snapshot", id),
-    queryFn: ({ signal }) => body(client.GET("/sessions/{id}", { params: { path: { id } }, signal })),
-    select: ({ escalations }) => escalations.filter(({ state }) => state === "open"),
-  });
-  return data;
-}
-
 // Typing and guessed statuses would crowd out everything else. Logs has them.
-const notable = ["session.created", "session.ended", "session.resumed", "worktree", "turn", "message.created"];
+const notable = [
+  "session.created",
+  "session.ended",
+  "session.resumed",
+  "worktree",
+  "turn.cancelled",
+  "turn.finished",
+  "message.created",
+  "escalation",
+  "rule",
+];
 
 export function useRecentEvents(id: string) {
   const { data = [] } = useQuery({

@@ -5,10 +5,11 @@ import { problemOf } from "../../api/problem";
 import type { Diff, Session } from "../../api/types";
 import { useIntents } from "../../state/intents";
 import { Button, IconButton } from "../../ui/Button";
+import { DiffLine } from "../../ui/DiffLine";
 import { LinesChanged, plural } from "../../ui/figures";
 import { Blank, Failure, Loading } from "../../ui/states";
 import { useVirtualRows } from "../../ui/useVirtualRows";
-import { DiffLine, FileHeading } from "./DiffRows";
+import { FileHeading } from "./FileHeading";
 import { heightOf, rowsOf } from "./rows";
 import { useDiff } from "./useDiff";
 

@@ -1,5 +1,5 @@
 import type { FileDiff } from "../../api/types";
-import { type Line, parsePatch } from "./patch";
+import { type Line, parsePatch } from "../../ui/patch";
 
 export type Row = { key: string; file: FileDiff } & (
   | { kind: "file"; folded: boolean }

@@ -1,5 +1,5 @@
 import { X } from "lucide-react";
-import { dismissFailure, useFailures } from "../../state/failures";
+import { dismissFailure, useFailures, useRemark } from "../../state/failures";
 import { reconnect, useConnection } from "../../state/feed";
 import { Button, IconButton } from "../../ui/Button";
 import { Failure } from "../../ui/states";
@@ -7,6 +7,7 @@ import { Failure } from "../../ui/states";
 /** What is wrong with the page as a whole: actions that failed, and a lost connection. */
 export function Alerts() {
   const failures = useFailures();
+  const remark = useRemark();
   const { state, problem } = useConnection();
   return (
     <div className="alerts">
@@ -15,6 +16,11 @@ export function Alerts() {
           <IconButton icon={X} label="Dismiss" onClick={() => dismissFailure(failure.title)} />
         </Failure>
       ))}
+      {remark && (
+        <p className="notice" role="status">
+          {remark.text}
+        </p>
+      )}
       {state === "disconnected" && (
         <div className="notice failure" role="alert">
           <p className="grow">

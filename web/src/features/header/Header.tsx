@@ -1,12 +1,13 @@
 import "./header.css";
-import { Search, Settings2 } from "lucide-react";
+import { Inbox, Search, Settings2 } from "lucide-react";
 import { useConnection } from "../../state/feed";
 import { openOverlay } from "../../state/intents";
 import type { Mode } from "../../state/preferences";
-import { go, modeLink } from "../../state/route";
+import { go, inboxLink, modeLink } from "../../state/route";
 import { useStandings } from "../../state/sessions";
 import { needsYou } from "../../state/standing";
-import { Button } from "../../ui/Button";
+import { describeTotal } from "../../state/usage";
+import { Button, IconButton } from "../../ui/Button";
 import { Keys } from "../../ui/Keys";
 import { Link } from "../../ui/Link";
 import { Menu, type MenuItem } from "../../ui/Menu";
@@ -24,12 +25,11 @@ const connections = {
 } as const;
 
 interface Props {
-  mode: Mode;
+  mode: Mode | "inbox";
   settings: MenuItem[];
-  onNextInNeed(): void;
 }
 
-export function Header({ mode, settings, onNextInNeed }: Props) {
+export function Header({ mode, settings }: Props) {
   const count = useStandings((standings) => standings.filter(needsYou).length);
   const connection = connections[useConnection(({ state }) => state)];
   return (
@@ -60,10 +60,13 @@ export function Header({ mode, settings, onNextInNeed }: Props) {
         </span>
       </button>
       <div className="header-end row">
-        {count > 0 && (
-          <Button className="needs" title="Go to the next that needs you" onClick={onNextInNeed}>
+        <Total />
+        {count > 0 ? (
+          <Button className="needs" title="Open the inbox" onClick={() => go(inboxLink)}>
             {count} {count === 1 ? "needs" : "need"} you
           </Button>
+        ) : (
+          <IconButton icon={Inbox} label="Open the inbox" onClick={() => go(inboxLink)} />
         )}
         <span className="header-connection row dim wide-only" role="status">
           <StatusMark mark={connection.mark} />
@@ -72,5 +75,16 @@ export function Header({ mode, settings, onNextInNeed }: Props) {
         <Menu label="Settings" icon={Settings2} items={settings} />
       </div>
     </header>
+  );
+}
+
+function Total() {
+  const total = describeTotal(useStandings().map(({ session }) => session));
+  return (
+    total && (
+      <span className="clip dim wide-only" title={total.long}>
+        {total.short}
+      </span>
+    )
   );
 }

@@ -9,7 +9,18 @@ import { Blank, Failure, Loading } from "../../ui/states";
 import { useVirtualRows } from "../../ui/useVirtualRows";
 import { useLog } from "./useLog";
 
-const kinds = { "": "All events", session: "Session", worktree: "Worktree", message: "Messages", input: "Input" };
+const kinds = {
+  "": "All events",
+  session: "Session",
+  worktree: "Worktree",
+  message: "Messages",
+  turn: "Turns",
+  tool: "Tools",
+  escalation: "Escalations",
+  rule: "Rules",
+  job: "Jobs",
+  input: "Input",
+};
 const clock = new Intl.DateTimeFormat(undefined, { timeStyle: "medium", hourCycle: "h23" });
 const heightOf = () => 28;
 

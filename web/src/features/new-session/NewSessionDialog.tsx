@@ -6,9 +6,10 @@ import { Button } from "../../ui/Button";
 import { Dialog } from "../../ui/Dialog";
 import { StatusMark } from "../../ui/StatusMark";
 import { Failure } from "../../ui/states";
+import { type SettingsDraft, SettingsFields, settingsOf, supportOf } from "./SettingsFields";
 import { useOffer, useStart } from "./useNewSession";
 
-interface Draft {
+interface Draft extends SettingsDraft {
   prompt?: string;
   title?: string;
   repo?: string;
@@ -26,9 +27,9 @@ function startOnEnter(event: KeyboardEvent<HTMLFormElement>) {
   event.currentTarget.requestSubmit();
 }
 
-function watch(id: string) {
+function watch(id: string, tab?: string) {
   closeOverlay();
-  enterSession(id, "terminal");
+  enterSession(id, tab);
 }
 
 export function NewSessionDialog() {
@@ -43,6 +44,8 @@ export function NewSessionDialog() {
   const agent = stillOffered(draft.agent, installed) ?? "shell";
   const runtime = stillOffered(draft.runtime, offer.runtimes);
   const { repo = offer.repo, worktree = true } = draft;
+  const info = offer.infoOf(agent);
+  const support = supportOf(info?.capabilities, info?.asks);
 
   const field = (name: Exclude<keyof Draft, "worktree">, value = draft[name]) => ({
     className: "input",
@@ -51,10 +54,13 @@ export function NewSessionDialog() {
   });
 
   const submit = () => {
-    usePreferences.setState({ lastChoices: { agent, runtime, worktree } });
+    const settings = settingsOf(draft, support);
+    // Leave to run without asking is given afresh each time.
+    usePreferences.setState({ lastChoices: { agent, runtime, worktree, model: settings.model } });
     const given = (text?: string) => text?.trim() || undefined;
     const base = worktree ? given(draft.base) : undefined;
     start({
+      ...settings,
       agent,
       runtime,
       worktree,
@@ -91,7 +97,10 @@ export function NewSessionDialog() {
         <div className="field-pair">
           <label>
             Agent
-            <select {...field("agent", agent)}>
+            <select
+              {...field("agent", agent)}
+              onChange={({ target }) => setDraft({ ...draft, agent: target.value, model: undefined })}
+            >
               {offer.agents.map(([name, isInstalled]) => (
                 <option key={name} value={name} disabled={!isInstalled}>
                   {isInstalled ? name : `${name} (not installed)`}
@@ -104,6 +113,7 @@ export function NewSessionDialog() {
             <input maxLength={200} placeholder="Optional" {...field("title")} />
           </label>
         </div>
+        <SettingsFields support={support} draft={draft} onChange={(change) => setDraft({ ...draft, ...change })} />
         <div className="field-pair">
           <label>
             Repository
@@ -140,7 +150,7 @@ export function NewSessionDialog() {
             {waiting && (session?.status === "starting" ? "Setting it up…" : "Waiting for a worker…")}
           </span>
           {waiting && session ? (
-            <Button onClick={() => watch(session.id)}>Watch it start</Button>
+            <Button onClick={() => watch(session.id, "terminal")}>Watch it start</Button>
           ) : (
             <Button onClick={closeOverlay}>Cancel</Button>
           )}

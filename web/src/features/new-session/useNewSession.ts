@@ -1,8 +1,6 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
-import { nanoid } from "nanoid";
-import { useRef } from "react";
-import { body, client, nonce } from "../../api/client";
-import { problemOf, wasUnanswered } from "../../api/problem";
+import { body, client, once } from "../../api/client";
+import { problemOf } from "../../api/problem";
 import type { NewSession, Problem, Session } from "../../api/types";
 import { linkedRepo } from "../../state/route";
 import { useSession } from "../../state/sessions";
@@ -22,6 +20,7 @@ export function useOffer() {
   return {
     repo: linkedRepo() ?? info.data?.default_repo,
     agents: [...agents].sort(([, a], [, b]) => Number(b) - Number(a)),
+    infoOf: (agent: string) => workers.flatMap((worker) => worker.agents).find(({ name }) => name === agent),
     runtimes: [...new Set(runtimes)],
     noWorker: list.isSuccess && workers.length === 0,
     known: !list.isPending,
@@ -30,24 +29,14 @@ export function useOffer() {
 
 /** Creates a session, and follows it until it runs or fails. */
 export function useStart() {
-  const unanswered = useRef<{ request: string; key: string }>(undefined);
   const { mutate, data, error, isPending } = useMutation({
-    async mutationFn(request: NewSession) {
-      // Asking again after a lost reply must not make a second session.
-      const text = JSON.stringify(request);
-      const key = unanswered.current?.request === text ? unanswered.current.key : nanoid();
-      unanswered.current = undefined;
-      try {
-        return await body(client.POST("/sessions", { params: { header: nonce(key) }, body: request }));
-      } catch (error) {
-        if (wasUnanswered(error)) unanswered.current = { request: text, key };
-        throw error;
-      }
-    },
+    mutationFn: (request: NewSession) =>
+      once(request, (header) => client.POST("/sessions", { params: { header }, body: request })),
   });
   const session = useSession(data?.id);
   const problem = error ? problemOf(error) : session && failureOf(session);
-  const started = session && !problem && (isRunning(session) || !isLive(session));
+  // One that wants a human at start-up gets no further until it has one.
+  const started = session && !problem && (isRunning(session) || !isLive(session) || session.waiting.length > 0);
   return { start: mutate, session, problem, started, waiting: isPending || (data !== undefined && !problem) };
 }
 

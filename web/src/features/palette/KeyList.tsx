@@ -12,11 +12,19 @@ const terminalKeys = [
   { label: "Paste", keys: `${modifier}+v` },
 ];
 
+const requestKeys = [
+  { label: "Approve", keys: "a" },
+  { label: "Deny, decline or dismiss", keys: "d" },
+  { label: "Next in the inbox", keys: "j" },
+  { label: "Previous in the inbox", keys: "k" },
+];
+
 export function KeyList({ commands }: { commands: Command[] }) {
   return (
     <Dialog title="Keyboard" onClose={closeOverlay}>
       <div className="dialog-body">
         <Section title="Outside the terminal" entries={commands} />
+        <Section title="On an escalation" entries={requestKeys} />
         <Section title="In the terminal, which gets every other key" entries={terminalKeys} />
       </div>
     </Dialog>

@@ -9,7 +9,7 @@ import { isLive, isLost, matches, needsYou, type Standing } from "../../state/st
 import { Button } from "../../ui/Button";
 import { Age, LinesChanged, plural } from "../../ui/figures";
 import { Link } from "../../ui/Link";
-import { StatusMark } from "../../ui/StatusMark";
+import { Guess, StatusMark } from "../../ui/StatusMark";
 import { useHeldOrder } from "../../ui/useHeldOrder";
 import { useVirtualRows } from "../../ui/useVirtualRows";
 
@@ -113,7 +113,10 @@ const RailRow = memo(({ current, ...standing }: Standing & { current: boolean })
       </span>
       <span className="rail-doing row">
         <span className={mark === "asking" ? "grow clip needs" : "grow clip dim"}>
-          {session.agent} · {words.toLowerCase()}
+          {mark === "asking"
+            ? words
+            : `${session.agent} · ${(mark === "working" && session.activity) || words.toLowerCase()}`}
+          {session.status_guessed && <Guess />}
           {mark === "unseen" && <span className="unseen-text">, not seen yet</span>}
         </span>
         <LinesChanged {...session.changes} />

@@ -1,13 +1,14 @@
 import "./session.css";
 import type { ReactNode } from "react";
 import type { Session } from "../../api/types";
-import { actionsFor, interrupt, resume } from "../../state/actions";
+import { actionsFor, interrupt, resume, settingsFor } from "../../state/actions";
 import { usePreferences } from "../../state/preferences";
 import { terminalLink } from "../../state/route";
-import { standingOf } from "../../state/standing";
+import { isShell, standingOf } from "../../state/standing";
+import { costOf, describeUsage, dollars, tokensOf } from "../../state/usage";
 import { Button } from "../../ui/Button";
 import { Menu } from "../../ui/Menu";
-import { StatusMark } from "../../ui/StatusMark";
+import { Guess, StatusMark } from "../../ui/StatusMark";
 
 interface Props {
   session: Session;
@@ -34,20 +35,36 @@ export function SessionHeading({ session, before, after }: Props) {
       </h2>
       <span className="tag wide-only">{session.agent}</span>
       <span className="tag wide-only">{session.runtime}</span>
-      <span
-        className={mark === "asking" ? "session-status row needs" : "session-status row dim"}
-        title={session.status_guessed ? "Guessed from its output" : undefined}
-      >
+      {session.approvals === "auto" && (
+        <span className="tag wide-only" title="Everything that it asks for is approved">
+          auto
+        </span>
+      )}
+      <span className={mark === "asking" ? "session-status row needs" : "session-status row dim"}>
         <StatusMark mark={mark} />
-        {words}
+        <span className="clip">
+          {words}
+          {session.status_guessed && <Guess />}
+        </span>
       </span>
+      {!isShell(session) && <Spent session={session} />}
       {main && (
         <Button className="wide-only" onClick={() => main.run([session])}>
           {main.label}
         </Button>
       )}
-      <Menu label="Session actions" items={[alone, ...actionsFor([session])]} />
+      <Menu label="Session actions" items={[alone, ...settingsFor(session), ...actionsFor([session])]} />
       {after}
     </div>
+  );
+}
+
+function Spent({ session: { usage, budget_usd } }: { session: Session }) {
+  return (
+    <span className="session-spent dim" title={describeUsage(usage)}>
+      {usage.output_tokens > 0 && <span className="session-tokens">{tokensOf(usage)} · </span>}
+      {usage.cost_usd === null ? "cost unknown" : costOf(usage)}
+      {budget_usd ? <span className="wide-only"> of {dollars(budget_usd)}</span> : null}
+    </span>
   );
 }

@@ -6,6 +6,7 @@ import { actionsFor, resume } from "../../state/actions";
 import { openOverlay } from "../../state/intents";
 import { useStandings } from "../../state/sessions";
 import { isLive, isLost, matches, needsYou, type Standing } from "../../state/standing";
+import { describeTotal } from "../../state/usage";
 import { Button } from "../../ui/Button";
 import { plural } from "../../ui/figures";
 import { Menu } from "../../ui/Menu";
@@ -56,6 +57,7 @@ export default function SessionTable() {
   const tick = (id: string, on: boolean) =>
     setTicked(new Set(on ? [...ticked, id] : [...ticked].filter((t) => t !== id)));
   const lost = standings.map(({ session }) => session).filter(isLost);
+  const total = describeTotal(rows.map(({ session }) => session));
 
   return (
     <main className="column">
@@ -79,7 +81,10 @@ export default function SessionTable() {
             <option key={scope}>{scope}</option>
           ))}
         </select>
-        <span className="grow dim wide-only">{plural(rows.length, "session")}</span>
+        <span className="grow clip dim wide-only">
+          {plural(rows.length, "session")}
+          {total && ` · ${total.long}`}
+        </span>
         {lost.length > 0 && (
           <Button className="wide-only" onClick={() => resume.run(lost)}>
             Resume all lost

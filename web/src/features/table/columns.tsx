@@ -1,10 +1,11 @@
 import type { ReactNode } from "react";
 import { enterSession } from "../../state/intents";
 import { sessionLink } from "../../state/route";
-import type { Standing } from "../../state/standing";
+import { isShell, type Standing } from "../../state/standing";
+import { costOf, describeUsage, tokensOf } from "../../state/usage";
 import { Age, LinesChanged, plural } from "../../ui/figures";
 import { Link } from "../../ui/Link";
-import { StatusMark } from "../../ui/StatusMark";
+import { Guess, StatusMark } from "../../ui/StatusMark";
 
 export interface Column {
   name: string;
@@ -40,15 +41,25 @@ export const columns: Column[] = [
   },
   {
     name: "Status",
-    flex: "0 0 132px",
+    flex: "2 0 132px",
     essential: true,
     compare: byText(({ words }) => words),
-    cell: ({ mark, words }) => (
+    cell: ({ session, mark, words }) => (
       <>
         <StatusMark mark={mark} />
-        <span className={mark === "asking" ? "clip needs" : "clip"}>{words}</span>
+        <span className={mark === "asking" ? "clip needs" : "clip"}>
+          {words}
+          {session.status_guessed && <Guess />}
+        </span>
       </>
     ),
+  },
+  {
+    name: "Escalations",
+    flex: "0 0 100px",
+    compare: byMost(({ session }) => session.waiting.length),
+    cell: ({ session: { waiting } }) =>
+      waiting.length > 0 ? <span className="needs">{waiting.length} open</span> : <span className="dim">–</span>,
   },
   {
     name: "Worktree",
@@ -70,6 +81,20 @@ export const columns: Column[] = [
         <LinesChanged {...changes} />
       </>
     ),
+  },
+  {
+    name: "Cost",
+    flex: "0 1 160px",
+    compare: byMost(({ session }) => session.usage.cost_usd ?? -1),
+    cell: ({ session, session: { usage } }) =>
+      isShell(session) ? (
+        <span className="dim">–</span>
+      ) : (
+        <span className="clip dim" title={describeUsage(usage)}>
+          {costOf(usage)}
+          {usage.output_tokens > 0 && ` · ${tokensOf(usage)}`}
+        </span>
+      ),
   },
   {
     name: "Started",

@@ -1,10 +1,7 @@
 import { ChevronDown, ChevronRight } from "lucide-react";
-import { memo } from "react";
 import type { FileDiff } from "../../api/types";
 import { FileName, printable } from "../../ui/FileName";
 import { LinesChanged } from "../../ui/figures";
-import { highlight } from "./highlight";
-import type { Line } from "./patch";
 
 interface HeadingProps {
   file: FileDiff;
@@ -27,17 +24,3 @@ export function FileHeading({ file, folded, onToggle }: HeadingProps) {
     </div>
   );
 }
-
-const signs: Partial<Record<Line["kind"], string>> = { added: "+", deleted: "−" };
-
-export const DiffLine = memo(({ line, path }: { line: Line; path: string }) => {
-  const isCode = line.kind !== "hunk" && line.kind !== "remark";
-  return (
-    <div className={`diff-line ${line.kind}`}>
-      <span className="diff-number wide-only">{line.before}</span>
-      <span className="diff-number">{line.after}</span>
-      <span className="diff-sign">{signs[line.kind]}</span>
-      <span>{isCode ? highlight(line.text, path) : line.text}</span>
-    </div>
-  );
-});

@@ -20,7 +20,7 @@ for (const language of [bash, cpp, css, go, java, json, python, ruby, rust, sql,
 }
 refractor.alias({ c: ["h"], cpp: ["cc", "hpp"], javascript: ["mjs", "cjs"], rust: ["rs"] });
 
-/** Colours one line by its file's extension. Each line is read alone, so only those in view cost anything. */
+/** Colours one line by its file's extension, or by a language's name. Each line is read alone, so only those in view cost anything. */
 export function highlight(text: string, path: string): ReactNode {
   const language = path.slice(path.lastIndexOf(".") + 1);
   if (text.length > 300 || !refractor.listLanguages().includes(language)) return text;

@@ -1,0 +1,96 @@
+import { Check, ChevronDown, ChevronRight, Circle, CircleDot, Clock, Info, TriangleAlert } from "lucide-react";
+import { memo } from "react";
+import { useStore } from "zustand";
+import type { PayloadOf } from "../../api/types";
+import { Button } from "../../ui/Button";
+import { Markdown } from "./Markdown";
+import type { Row, SentRow } from "./rows";
+import { ToolCard } from "./ToolCard";
+import type { Transcript } from "./transcript";
+import { useSend } from "./useSend";
+
+export const ChatRow = memo(({ row, transcript, live }: { row: Row; transcript: Transcript; live: boolean }) => {
+  const draft = useStore(transcript.state, ({ drafts }) => drafts.get(row.key)?.text ?? "");
+  const unfolded = useStore(transcript.state, ({ unfolded }) => unfolded.has(row.key));
+  const toggle = () => transcript.toggle(row.key);
+
+  switch (row.kind) {
+    case "sent":
+      return <Sent row={row} sessionId={transcript.sessionId} live={live} />;
+    case "message":
+      return <Markdown text={row.text ?? draft} unfinished={row.text === undefined} />;
+    case "thinking":
+      return (
+        <div className="dim">
+          <button type="button" className="chat-fold row" aria-expanded={unfolded} onClick={toggle}>
+            {unfolded ? <ChevronDown size={14} /> : <ChevronRight size={14} />}
+            {row.text === undefined ? "Thinking…" : "Thought"}
+          </button>
+          {unfolded && <p className="chat-thought">{row.text ?? draft}</p>}
+        </div>
+      );
+    case "tool":
+      return <ToolCard row={row} printed={draft} unfolded={unfolded} onToggle={toggle} />;
+    case "plan":
+      return <Plan steps={row.steps} />;
+    case "note":
+      return (
+        <div className={row.failed ? "chat-note failed" : "chat-note dim"}>
+          {row.failed ? <TriangleAlert size={14} className="bad" /> : <Info size={14} />}
+          <div className="grow">
+            <p className={row.failed ? "bad" : undefined}>{row.title}</p>
+            {row.detail && <pre>{row.detail}</pre>}
+          </div>
+        </div>
+      );
+  }
+});
+
+const fates = {
+  queued: { Icon: Clock, words: "Queued", tone: "dim" },
+  delivered: { Icon: Check, words: "Delivered", tone: "dim" },
+  failed: { Icon: TriangleAlert, words: "Not delivered", tone: "bad" },
+  uncertain: { Icon: TriangleAlert, words: "It may not have arrived; look before you resend", tone: "bad" },
+};
+
+function Sent({ row: { message, fate }, sessionId, live }: { row: SentRow; sessionId: string; live: boolean }) {
+  const { Icon, words, tone } = fates[fate?.state ?? "queued"];
+  const { send, sending, sent } = useSend(sessionId);
+  return (
+    <article className="chat-sent" aria-label="Your message">
+      <p className="chat-bubble">{message.text}</p>
+      <p className={`chat-fate row ${tone}`}>
+        <Icon size={12} />
+        <span>
+          {words}
+          {message.steer && ", to steer"}
+          {fate?.error && `: ${fate.error}`}
+        </span>
+        {tone === "bad" && live && (
+          <Button small disabled={sending || sent} onClick={() => send({ text: message.text, steer: message.steer })}>
+            Resend
+          </Button>
+        )}
+      </p>
+    </article>
+  );
+}
+
+const stepMarks = {
+  pending: <Circle size={14} className="dim" role="img" aria-label="To do" />,
+  in_progress: <CircleDot size={14} className="accent" role="img" aria-label="Under way" />,
+  completed: <Check size={14} className="good" role="img" aria-label="Done" />,
+};
+
+function Plan({ steps }: PayloadOf<"plan.updated">) {
+  return (
+    <ul className="chat-plan" aria-label="Plan">
+      {steps.map(({ text, status }, index) => (
+        <li key={index} className={status === "completed" ? "dim" : undefined}>
+          {stepMarks[status]}
+          {text}
+        </li>
+      ))}
+    </ul>
+  );
+}

@@ -1,0 +1,68 @@
+import { Square, SquareCheck } from "lucide-react";
+import { memo, useDeferredValue } from "react";
+import ReactMarkdown, { type Components } from "react-markdown";
+import remarkGfm from "remark-gfm";
+import { Boundary } from "../../ui/Boundary";
+import { highlight } from "../../ui/highlight";
+
+/** Longer text is shown as it is. Text that is being written is parsed again with each delta. */
+const longest = { unfinished: 16_000, finished: 100_000 };
+
+const plugins = [remarkGfm];
+
+// A relative link would lead into the core's own API.
+const safeUrl = (url: string) => (/^(https?:\/\/|mailto:)/i.test(url) ? url : undefined);
+
+function Outward({ href, children }: { href?: string; children: React.ReactNode }) {
+  if (!href) return children;
+  return (
+    <a href={href} title={href} target="_blank" rel="noopener noreferrer">
+      {children}
+    </a>
+  );
+}
+
+const components: Components = {
+  a: ({ href, children }) => <Outward href={href}>{children}</Outward>,
+  // Fetching an image would let a reply send what the agent has read to any host.
+  img: ({ src, alt }) => <Outward href={src}>[image{alt && `: ${alt}`}]</Outward>,
+  input: ({ checked }) =>
+    checked ? (
+      <SquareCheck size={14} role="img" aria-label="Done" />
+    ) : (
+      <Square size={14} role="img" aria-label="To do" />
+    ),
+  code({ className, children }) {
+    const language = className?.match(/^language-(\S+)/)?.[1];
+    if (!language || typeof children !== "string") return <code>{children}</code>;
+    return <code>{children.split(/(?<=\n)/).map((line, index) => colour(line, index, language))}</code>;
+  },
+};
+
+function colour(line: string, index: number, language: string) {
+  return <span key={index}>{highlight(line, language)}</span>;
+}
+
+const Parsed = memo(({ text }: { text: string }) => (
+  <ReactMarkdown remarkPlugins={plugins} components={components} urlTransform={safeUrl}>
+    {text}
+  </ReactMarkdown>
+));
+
+/** An agent's reply. HTML in it stays text. */
+export function Markdown({ text, unfinished }: { text: string; unfinished: boolean }) {
+  const shown = useDeferredValue(text);
+  const plain = <p className="chat-plain">{shown}</p>;
+  const tooLong = shown.length > (unfinished ? longest.unfinished : longest.finished);
+  return (
+    <article className="markdown" aria-label="Reply" aria-busy={unfinished}>
+      {tooLong ? (
+        plain
+      ) : (
+        <Boundary fallback={plain}>
+          <Parsed text={shown} />
+        </Boundary>
+      )}
+    </article>
+  );
+}

@@ -1,0 +1,93 @@
+import { ChevronDown, ChevronRight } from "lucide-react";
+import { useMemo } from "react";
+import { DiffLine } from "../../ui/DiffLine";
+import { Exact } from "../../ui/Exact";
+import { FileName } from "../../ui/FileName";
+import { LinesChanged, plural } from "../../ui/figures";
+import { parsePatch } from "../../ui/patch";
+import { StatusMark } from "../../ui/StatusMark";
+import type { ToolRow } from "./rows";
+
+/** How many lines show while a card is folded. */
+const glance = { output: 6, patch: 24 };
+
+const outcomes = {
+  completed: { words: "Done", tone: "good" },
+  failed: { words: "Failed", tone: "bad" },
+  denied: { words: "Denied", tone: "bad" },
+  cancelled: { words: "Cancelled", tone: "dim" },
+};
+
+interface Props {
+  row: ToolRow;
+  /** Its output so far, while it runs. */
+  printed: string;
+  unfolded: boolean;
+  onToggle(): void;
+}
+
+export function ToolCard({ row: { call, result, leave, asking }, printed, unfolded, onToggle }: Props) {
+  const output = (result?.output ?? printed).trimEnd();
+  // What a read or an edit says when it works is of no interest, and a denial repeats its note.
+  const speaks = !result || result.outcome === "failed" || (call.kind === "command" && result.outcome !== "denied");
+  const outcome = result && outcomes[result.outcome];
+  return (
+    <article className="tool" aria-label={`${call.name} ${call.title}`}>
+      <button type="button" className="tool-heading row" aria-expanded={unfolded} onClick={onToggle}>
+        {unfolded ? <ChevronDown size={14} className="dim" /> : <ChevronRight size={14} className="dim" />}
+        <span className="tool-name clip dim">{call.name}</span>
+        <code className="grow clip">{call.title !== call.name && <Exact text={call.title} />}</code>
+        {leave && leave !== outcome?.words && (
+          <span className="tool-leave clip dim" title={leave}>
+            {leave}
+          </span>
+        )}
+        {!outcome && !asking && <StatusMark mark="waiting" />}
+        <span className={outcome?.tone ?? (asking ? "needs" : "dim")}>
+          {outcome?.words ?? (asking ? "Asks" : "Running")}
+        </span>
+      </button>
+      {unfolded && call.input && (
+        <pre className="tool-text dim">
+          <Exact text={call.input} />
+        </pre>
+      )}
+      {output && (unfolded || speaks) && <pre className="tool-text">{unfolded ? output : tailOf(output)}</pre>}
+      {result?.edits?.map(({ path, patch }) => (
+        <Edit key={path + patch} path={path} patch={patch} unfolded={unfolded} onToggle={onToggle} />
+      ))}
+    </article>
+  );
+}
+
+function tailOf(output: string): string {
+  const tail = output.slice(-1000).split("\n").slice(-glance.output).join("\n");
+  return tail.length < output.length ? `…\n${tail}` : output;
+}
+
+function Edit({
+  path,
+  patch,
+  unfolded,
+  onToggle,
+}: { path: string; patch: string } & Pick<Props, "unfolded" | "onToggle">) {
+  const lines = useMemo(() => parsePatch(patch), [patch]);
+  const shown = unfolded ? lines : lines.slice(0, glance.patch);
+  const count = (kind: string) => lines.filter((line) => line.kind === kind).length;
+  return (
+    <div className="tool-edit mono">
+      <p className="tool-file row">
+        <FileName path={path} />
+        <LinesChanged additions={count("added")} deletions={count("deleted")} />
+      </p>
+      {shown.map((line) => (
+        <DiffLine key={line.id} line={line} path={path} />
+      ))}
+      {shown.length < lines.length && (
+        <button type="button" className="tool-file accent" onClick={onToggle}>
+          Show {plural(lines.length - shown.length, "more line")}
+        </button>
+      )}
+    </div>
+  );
+}

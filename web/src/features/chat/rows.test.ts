@@ -1,0 +1,47 @@
+import { expect, test } from "vitest";
+import { logOf } from "../../state/fixtures.test-data";
+import { rowsOf } from "./rows";
+
+test("a message waits at the end, and takes its place where the agent got it", () => {
+  const log = logOf(
+    ["message.created", { id: "mine", role: "user", text: "And then?" }],
+    ["message.created", { id: "reply", role: "assistant", text: "Done" }],
+    ["message.settled", { id: "mine", state: "uncertain" }],
+  );
+  expect(rowsOf(log.slice(0, 2))).toMatchObject({ settled: [{ key: "reply" }], queued: [{ key: "mine" }] });
+  expect(rowsOf(log)).toMatchObject({
+    settled: [{ key: "reply" }, { key: "mine", fate: { state: "uncertain" } }],
+    queued: [],
+  });
+});
+
+test("a tool says who gave it leave, and does not run on after its session", () => {
+  const log = logOf(
+    ["tool.started", { id: "ruled" }],
+    ["tool.allowed", { tool_id: "ruled", rule_id: "r" }],
+    ["tool.started", { id: "asked" }],
+    ["escalation.opened", { id: "e", kind: "approval", tool_id: "asked" }],
+    ["escalation.closed", { id: "e", state: "answered", answer: { decision: "deny", text: "No" } }],
+    ["tool.finished", { id: "asked", outcome: "denied" }],
+    ["session.ended", { reason: "lost" }],
+  );
+  expect(rowsOf(log).settled).toMatchObject([
+    { leave: "Allowed by a rule", result: { outcome: "cancelled" } },
+    { leave: "Denied: No", asking: false, result: { outcome: "denied" } },
+    { title: "The session ended: lost" },
+  ]);
+});
+
+test("each turn shows its last plan", () => {
+  const log = logOf(["plan.updated", {}], ["plan.updated", {}], ["turn.finished", {}], ["plan.updated", {}]);
+  expect(rowsOf(log).settled.map(({ key }) => key)).toEqual(["2", "4"]);
+});
+
+test("a page may start in the middle of anything", () => {
+  const log = logOf(
+    ["message.settled", { id: "m" }],
+    ["escalation.closed", { id: "e" }],
+    ["tool.finished", { id: "t" }],
+  );
+  expect(rowsOf(log)).toEqual({ settled: [], queued: [] });
+});

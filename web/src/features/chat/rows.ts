@@ -1,0 +1,125 @@
+// A conversation's events, as the rows that the chat shows.
+import type { LogEvent, PayloadOf } from "../../api/types";
+import { describeAnswer } from "../../state/history";
+
+export type Message = PayloadOf<"message.created">;
+
+export interface ToolRow {
+  kind: "tool";
+  key: string;
+  call: PayloadOf<"tool.started">;
+  result?: PayloadOf<"tool.finished">;
+  /** How it got leave to run, or did not. */
+  leave?: string;
+  asking?: boolean;
+}
+
+export interface SentRow {
+  kind: "sent";
+  key: string;
+  message: Message;
+  /** Absent while it is queued. */
+  fate?: PayloadOf<"message.settled">;
+}
+
+export type Row =
+  | ToolRow
+  | SentRow
+  /** Without text, it is still being written. */
+  | { kind: "message" | "thinking"; key: string; text?: string }
+  | { kind: "plan"; key: string; steps: PayloadOf<"plan.updated">["steps"] }
+  | { kind: "note"; key: string; title: string; detail?: string; failed?: boolean };
+
+export const chatTypes = [
+  ...["message.created", "message.settled", "thinking", "tool", "plan", "escalation", "agent.warned"],
+  ...["turn.retrying", "turn.finished", "session.ended", "session.resumed"],
+];
+
+export const belongsInChat = ({ type }: LogEvent) => chatTypes.some((name) => `${type}.`.startsWith(`${name}.`));
+
+/**
+ * Takes any last part of a conversation, oldest first. A message takes its place when it is settled, since
+ * that is where the agent got it; until then it is queued. Open escalations have no row: they close the chat.
+ */
+export function rowsOf(events: readonly LogEvent[]): { settled: Row[]; queued: SentRow[] } {
+  const rows = new Map<string, Row>();
+  const queued = new Map<string, SentRow>();
+  const asked = new Map<string, PayloadOf<"escalation.opened">>();
+  let plan = "";
+
+  const add = (row: Row) => rows.set(row.key, row);
+  const amendTool = (id: string | undefined, change: Partial<ToolRow>) => {
+    const row = rows.get(id ?? "");
+    return row?.kind === "tool" && Object.assign(row, change);
+  };
+
+  for (const { type, payload, seq } of events) {
+    const note = (title: string, detail?: string, failed?: boolean) =>
+      add({ kind: "note", key: String(seq), title, detail, failed });
+    switch (type) {
+      case "message.created":
+        if (payload.role === "user") queued.set(payload.id, { kind: "sent", key: payload.id, message: payload });
+        else add({ kind: "message", key: payload.id, text: payload.text });
+        break;
+      case "message.settled": {
+        const row = queued.get(payload.id);
+        if (row) add({ ...row, fate: payload });
+        queued.delete(payload.id);
+        break;
+      }
+      case "thinking.created":
+        add({ kind: "thinking", key: payload.id, text: payload.text });
+        break;
+      case "tool.started":
+        add({ kind: "tool", key: payload.id, call: payload });
+        break;
+      case "tool.finished":
+        amendTool(payload.id, { result: payload });
+        break;
+      case "tool.allowed": {
+        const leave = payload.rule_id ? "Allowed by a rule" : "Approved automatically";
+        if (!amendTool(payload.tool_id, { leave })) note(leave, payload.detail);
+        break;
+      }
+      case "escalation.opened":
+        asked.set(payload.id, payload);
+        amendTool(payload.tool_id, { asking: true });
+        break;
+      case "escalation.closed": {
+        const request = asked.get(payload.id);
+        if (!request || request.kind === "alert" || request.cause) break;
+        const leave = describeAnswer(payload);
+        if (amendTool(request.tool_id, { leave: payload.answer && leave, asking: false })) break;
+        note(request.title, request.kind === "approval" ? `${request.detail}\n${leave}` : leave);
+        break;
+      }
+      case "plan.updated":
+        // A turn shows only its latest plan.
+        rows.delete(plan);
+        plan = String(seq);
+        add({ kind: "plan", key: plan, steps: payload.steps });
+        break;
+      case "turn.retrying":
+        note(`Trying again, attempt ${payload.attempt}`, payload.error);
+        break;
+      case "agent.warned":
+        note("Warning", payload.text);
+        break;
+      case "turn.finished":
+        plan = "";
+        if (payload.outcome === "failed") note("The turn failed", payload.error, true);
+        else if (payload.outcome === "cancelled") note("The turn was interrupted", payload.error);
+        break;
+      case "session.ended":
+        for (const row of rows.values()) {
+          if (row.kind === "tool") row.result ??= { id: row.key, outcome: "cancelled", output: "" };
+        }
+        note(`The session ended: ${payload.reason}`, payload.error, Boolean(payload.error));
+        break;
+      case "session.resumed":
+        note("The session was resumed");
+        break;
+    }
+  }
+  return { settled: [...rows.values()], queued: [...queued.values()] };
+}

@@ -1,0 +1,127 @@
+import type { VirtualItem } from "@tanstack/react-virtual";
+import { createStore } from "zustand";
+import { readEvents } from "../../api/events";
+import { problemOf } from "../../api/problem";
+import { silenceLimit } from "../../api/stream";
+import type { Delta, LogEvent, Problem } from "../../api/types";
+import { type ChatWatcher, type Listener, listen } from "../../state/feed";
+import { belongsInChat, chatTypes } from "./rows";
+
+const pageSize = 400;
+
+interface State {
+  /** The last part of the conversation, oldest first. */
+  events: LogEvent[];
+  /** What the agent is still writing, by id. */
+  drafts: ReadonlyMap<string, Delta>;
+  loaded: boolean;
+  /** The cursor of the page before, if there is one. */
+  older?: string;
+  problem?: Problem;
+  /** The keys of the rows that the reader has opened. */
+  unfolded: ReadonlySet<string>;
+}
+
+const empty: State = { events: [], drafts: new Map(), loaded: false, unfolded: new Set() };
+
+/** One session's conversation, read backwards a page at a time and kept current by the feed. */
+export class Transcript implements Listener, ChatWatcher {
+  readonly state = createStore<State>(() => empty);
+  /** Where the reader was. Without an offset, at the end. */
+  place: { offset?: number; sizes?: VirtualItem[] } = {};
+  readonly close = listen(this);
+
+  /** Deltas and events travel apart, so a delta may come after the event that replaces it. */
+  private written = new Set<string>();
+  private reading?: AbortController;
+
+  constructor(readonly sessionId: string) {
+    void this.readOn();
+  }
+
+  async readOn() {
+    const { loaded, older } = this.state.getState();
+    if (this.reading || (loaded && !older)) return;
+    const reading = new AbortController();
+    this.reading = reading;
+    try {
+      const query = { cursor: older, reverse: true, limit: pageSize, type: chatTypes };
+      const signal = AbortSignal.any([reading.signal, AbortSignal.timeout(4 * silenceLimit)]);
+      const page = await readEvents(this.sessionId, query, signal);
+      if (reading.signal.aborted) return;
+      this.reading = undefined;
+      // What was heard while the first page was on its way may overlap it.
+      const newest = page.events[0]?.seq ?? 0;
+      const later = this.state.getState().events.filter(({ seq }) => seq > newest);
+      this.state.setState({
+        events: [...page.events.toReversed(), ...later],
+        drafts: this.draftsAfter(page.events),
+        loaded: true,
+        older: page.more ? page.cursor : undefined,
+        problem: undefined,
+      });
+    } catch (error) {
+      if (reading.signal.aborted) return;
+      this.reading = undefined;
+      this.state.setState({ problem: problemOf(error) });
+    }
+  }
+
+  hear(all: LogEvent[]) {
+    const { events } = this.state.getState();
+    const last = events.at(-1)?.seq ?? 0;
+    const added = all.filter(
+      (event) => event.session_id === this.sessionId && event.seq > last && belongsInChat(event),
+    );
+    if (added.length === 0) return;
+    const drafts = this.draftsAfter(added);
+    if (added.some(({ type }) => type === "session.ended")) drafts.clear();
+    this.state.setState({ events: [...events, ...added], drafts });
+  }
+
+  restart() {
+    this.reading?.abort();
+    this.reading = undefined;
+    this.place = {};
+    this.state.setState(empty, true);
+    void this.readOn();
+  }
+
+  write(deltas: Delta[]) {
+    const drafts = new Map(this.state.getState().drafts);
+    for (const delta of deltas.filter(({ id }) => !this.written.has(id))) {
+      const before = delta.append ? (drafts.get(delta.id)?.text ?? "") : "";
+      drafts.set(delta.id, { ...delta, text: before + delta.text });
+    }
+    this.state.setState({ drafts });
+  }
+
+  toggle(key: string) {
+    const unfolded = new Set(this.state.getState().unfolded);
+    if (!unfolded.delete(key)) unfolded.add(key);
+    this.state.setState({ unfolded });
+  }
+
+  private draftsAfter(events: LogEvent[]) {
+    for (const { type, payload } of events) {
+      if (type === "message.created" || type === "thinking.created" || type === "tool.finished")
+        this.written.add(payload.id);
+    }
+    return new Map([...this.state.getState().drafts].filter(([id]) => !this.written.has(id)));
+  }
+}
+
+/** The last few stay current, oldest first: going back to one is instant, and memory stays flat. */
+const recent = new Map<string, Transcript>();
+const transcriptsKept = 8;
+
+export function transcriptOf(sessionId: string): Transcript {
+  const transcript = recent.get(sessionId) ?? new Transcript(sessionId);
+  recent.delete(sessionId);
+  recent.set(sessionId, transcript);
+  for (const old of [...recent.values()].slice(0, -transcriptsKept)) {
+    recent.delete(old.sessionId);
+    old.close();
+  }
+  return transcript;
+}

@@ -1,0 +1,63 @@
+import { useVirtualizer } from "@tanstack/react-virtual";
+import { useCallback, useEffectEvent, useLayoutEffect, useRef, useState } from "react";
+import type { Transcript } from "./transcript";
+
+const usualHeight = 64;
+/** How near the end counts as being there. */
+const slack = 4;
+
+/** Lays out the rows in view. It follows the end until the reader scrolls up, and keeps their place between visits. */
+export function useChatScroll(rows: readonly { key: string }[], { place }: Transcript) {
+  const scroller = useRef<HTMLElement>(null);
+  const lastTop = useRef(0);
+  const [following, setFollowing] = useState(place.offset === undefined);
+
+  const virtualizer = useVirtualizer({
+    count: rows.length,
+    getScrollElement: () => scroller.current,
+    getItemKey: useCallback((index: number) => rows[index]?.key ?? "", [rows]),
+    estimateSize: () => usualHeight,
+    initialMeasurementsCache: place.sizes,
+    initialOffset: () => place.offset ?? rows.length * usualHeight,
+    anchorTo: "end",
+    overscan: 4,
+    paddingStart: 10,
+    paddingEnd: 10,
+  });
+
+  const follow = () => {
+    const element = scroller.current;
+    if (!element || place.offset !== undefined) return;
+    element.scrollTop = element.scrollHeight;
+    lastTop.current = element.scrollTop;
+  };
+  useLayoutEffect(follow);
+
+  const onResize = useEffectEvent(follow);
+  useLayoutEffect(() => {
+    const observer = new ResizeObserver(() => onResize());
+    if (scroller.current) observer.observe(scroller.current);
+    return () => {
+      observer.disconnect();
+      place.sizes = virtualizer.takeSnapshot();
+    };
+  }, [place, virtualizer]);
+
+  const onScroll = () => {
+    if (!scroller.current) return;
+    const { scrollTop, scrollHeight, clientHeight } = scroller.current;
+    // The virtualizer knows of a row's new size a moment before the page has it.
+    const toEnd = Math.min(scrollHeight, virtualizer.getTotalSize()) - scrollTop - clientHeight;
+    if (toEnd <= slack) place.offset = undefined;
+    else if (place.offset !== undefined || scrollTop < lastTop.current) place.offset = scrollTop;
+    lastTop.current = scrollTop;
+    setFollowing(place.offset === undefined);
+  };
+
+  const goToEnd = () => {
+    place.offset = undefined;
+    setFollowing(true);
+    follow();
+  };
+  return { scroller, virtualizer, onScroll, following, goToEnd };
+}

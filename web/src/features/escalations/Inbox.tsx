@@ -1,0 +1,87 @@
+import { Bell, CheckCheck } from "lucide-react";
+import type { Session } from "../../api/types";
+import { useEscalations } from "../../state/escalations";
+import { enterSession } from "../../state/intents";
+import { toggleNotifications, useNotifying } from "../../state/notifications";
+import { sessionLink } from "../../state/route";
+import { useSessions, useStandings } from "../../state/sessions";
+import { Button } from "../../ui/Button";
+import { LinesChanged } from "../../ui/figures";
+import { Keys } from "../../ui/Keys";
+import { Link } from "../../ui/Link";
+import { StatusMark } from "../../ui/StatusMark";
+import { Blank } from "../../ui/states";
+import { Request } from "./Request";
+import { Rules } from "./Rules";
+import { useInboxFocus } from "./useInboxFocus";
+
+/** Everything that needs a human, over all sessions. */
+export default function Inbox() {
+  const open = useEscalations();
+  const sessions = useSessions(({ byId }) => byId);
+  const notifying = useNotifying();
+  const focus = useInboxFocus();
+  return (
+    <main className="scroller" tabIndex={-1} {...focus}>
+      <div className="inbox">
+        <div className="row">
+          <h2 className="inbox-title">Inbox</h2>
+          <span className="grow" />
+          <span className="row dim wide-only">
+            <Keys binding="j k" /> move <Keys binding="a" /> approve <Keys binding="d" /> deny
+          </span>
+          {!notifying && (
+            <Button onClick={toggleNotifications}>
+              <Bell size={14} />
+              Notify me
+            </Button>
+          )}
+        </div>
+        {open.length === 0 && (
+          <Blank icon={CheckCheck} title="Nothing waits for an answer">
+            <p>Approvals, questions and alerts from every session come here, oldest first.</p>
+          </Blank>
+        )}
+        {open.map((escalation, index) => {
+          const session = sessions.get(escalation.session_id);
+          // New ones join at the end, so one moves only when another above it has gone.
+          return (
+            session && (
+              <Request key={escalation.id} escalation={escalation} session={session} place={String(index)}>
+                <Whose session={session} mark="asking" />
+              </Request>
+            )
+          );
+        })}
+        <Unseen />
+        <Rules />
+      </div>
+    </main>
+  );
+}
+
+function Whose({ session, mark }: { session: Session; mark: "asking" | "unseen" }) {
+  return (
+    <Link className="inbox-session row" href={sessionLink(session.id)} onFollow={() => enterSession(session.id)}>
+      <StatusMark mark={mark} />
+      <span className="clip">{session.title}</span>
+      <span className="tag">{session.agent}</span>
+      <span className="grow" />
+      <LinesChanged {...session.changes} />
+    </Link>
+  );
+}
+
+function Unseen() {
+  const unseen = useStandings().filter(({ mark }) => mark === "unseen");
+  return (
+    unseen.length > 0 && (
+      <section className="inbox-section" aria-label="Finished">
+        <h3 className="caption">Finished, and not seen yet · {unseen.length}</h3>
+        {unseen.map(({ session }) => (
+          <Whose key={session.id} session={session} mark="unseen" />
+        ))}
+      </section>
+    )
+  );
+}

@@ -1,0 +1,139 @@
+// The ways to answer each kind of escalation.
+import { type ComponentProps, useState } from "react";
+import type { Escalation, EscalationResponse, Session } from "../../api/types";
+import { interrupt, resume, settingsFor } from "../../state/actions";
+import { enterSession, writeTo } from "../../state/intents";
+import { isRunning } from "../../state/standing";
+import { Button } from "../../ui/Button";
+import type { Answerer } from "./useAnswer";
+
+type Props = Answerer & { escalation: Escalation; session: Session };
+
+export function ApprovalAnswers({ escalation, ready, answer }: Props) {
+  const [note, setNote] = useState<string>();
+  const give = (response: EscalationResponse) => ({
+    "aria-disabled": !ready,
+    onClick: () => answer({ ...response, text: note?.trim() || undefined }),
+  });
+  return (
+    <>
+      {note !== undefined && <Field autoFocus label="A note, such as why it is denied" value={note} onText={setNote} />}
+      <div className="request-answers">
+        <Button look="needed" aria-keyshortcuts="a" {...give({ decision: "approve" })}>
+          Approve
+        </Button>
+        <Button aria-keyshortcuts="d" {...give({ decision: "deny" })}>
+          Deny
+        </Button>
+        {note === undefined && (
+          <Button look="quiet" className="request-aside" onClick={() => setNote("")}>
+            Add a note
+          </Button>
+        )}
+      </div>
+      {escalation.subject && (
+        <div className="request-always dim">
+          Always allow in
+          {(["session", "repo"] as const).map((always) => (
+            <Button
+              key={always}
+              small
+              aria-label={`Always allow in this ${always}`}
+              title="Approves this, and exactly the same from now on"
+              {...give({ decision: "approve", always })}
+            >
+              this {always}
+            </Button>
+          ))}
+        </div>
+      )}
+    </>
+  );
+}
+
+export function QuestionAnswers({ escalation: { options }, ready, answer }: Props) {
+  const [text, setText] = useState("");
+  return (
+    <>
+      {options.length > 0 && (
+        <div className="request-answers">
+          {[...new Set(options)].map((option) => (
+            <Button
+              key={option}
+              className="request-option"
+              aria-disabled={!ready}
+              onClick={() => answer({ decision: "answer", text: option })}
+            >
+              {option}
+            </Button>
+          ))}
+        </div>
+      )}
+      <form
+        className="request-answers"
+        onSubmit={(event) => {
+          event.preventDefault();
+          if (text.trim()) answer({ decision: "answer", text });
+        }}
+      >
+        <Field label={options.length > 0 ? "Another answer" : "Your answer"} required value={text} onText={setText} />
+        <Button type="submit" look="needed" aria-disabled={!ready}>
+          Answer
+        </Button>
+        <Button look="quiet" aria-keyshortcuts="d" aria-disabled={!ready} onClick={() => answer({ decision: "deny" })}>
+          Decline
+        </Button>
+      </form>
+    </>
+  );
+}
+
+export function AlertAnswers({ escalation, session, ready, answer }: Props) {
+  const step = nextStep(escalation, session);
+  return (
+    <div className="request-answers">
+      {step && (
+        <Button look="needed" aria-disabled={!ready} onClick={() => ready && step.run()}>
+          {step.label}
+        </Button>
+      )}
+      <Button aria-keyshortcuts="d" aria-disabled={!ready} onClick={() => answer({ decision: "approve" })}>
+        Dismiss
+      </Button>
+    </div>
+  );
+}
+
+function nextStep({ cause }: Escalation, session: Session): { label: string; run(): void } | undefined {
+  const [settings] = settingsFor(session);
+  if (cause === "over_budget" && settings) return { ...settings, label: "Raise the budget…" };
+  if (cause === "stuck") return { label: "Open the terminal", run: () => enterSession(session.id, "terminal") };
+  const action = cause === "stalled" ? interrupt : resume;
+  if (action.appliesTo(session)) return { label: action.label, run: () => action.run([session]) };
+  return isRunning(session) ? { label: "Write to it", run: () => writeTo(session) } : undefined;
+}
+
+export function TerminalAnswers({ session, ready, answer }: Props) {
+  return (
+    <div className="request-answers">
+      <Button look="needed" onClick={() => enterSession(session.id, "terminal")}>
+        Answer in the terminal
+      </Button>
+      <Button look="quiet" aria-disabled={!ready} onClick={() => answer({ decision: "approve" })}>
+        It is answered
+      </Button>
+    </div>
+  );
+}
+
+function Field({ label, onText, ...rest }: ComponentProps<"input"> & { label: string; onText(text: string): void }) {
+  return (
+    <input
+      className="input"
+      aria-label={label}
+      placeholder={label}
+      onChange={({ target }) => onText(target.value)}
+      {...rest}
+    />
+  );
+}

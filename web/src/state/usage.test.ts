@@ -1,0 +1,19 @@
+import { expect, test } from "vitest";
+import { sessionWith } from "./fixtures.test-data";
+import { costOf, describeTotal, noUsage } from "./usage";
+
+const costing = (cost_usd: number | null) =>
+  sessionWith({ usage: { input_tokens: 900, output_tokens: 100, cost_usd } });
+
+test("an unknown cost is not zero, and a small one is not either", () => {
+  const costs = [null, 0, 0.0045, 12.5].map((cost_usd) => costOf({ ...noUsage, cost_usd }));
+  expect(costs).toEqual(["unknown", "$0.00", "$0.0045", "$12.50"]);
+});
+
+test("a total says how many agents it leaves out", () => {
+  const shell = sessionWith({ agent: "shell" });
+  expect(describeTotal([shell])).toBeUndefined();
+  expect(describeTotal([costing(1), costing(0.5), shell])?.short).toBe("$1.50 in all");
+  expect(describeTotal([costing(1), costing(null), shell])?.short).toBe("$1.00 + 1 unknown");
+  expect(describeTotal([costing(null)])?.short).toBe("1K tokens, cost unknown");
+});
