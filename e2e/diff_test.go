@@ -1,0 +1,112 @@
+package e2e_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/e2e"
+)
+
+func TestStatusAndDiffGiveExactNames(t *testing.T) {
+	a := e2e.Start(t)
+	request := scripted("true")
+	request.Repo = a.Path("my repo/项目")
+	a.Git(a.Repo, "clone", ".", request.Repo)
+	s := finished(t, a, request)
+	names := []string{"文件.txt", "a space", `a"quote'`, "a\nnewline", "-dash", "*", ":(top)x", "a&b=c#d%20+"}
+	for i, name := range names {
+		a.WriteFile(s.Path(name), fmt.Sprintln("file", i))
+	}
+
+	var inStatus, inDiff []string
+	for _, file := range got(a.Client.Status(a.Context(), s.ID))(t).Git {
+		inStatus = append(inStatus, file.Path)
+	}
+	for _, file := range got(a.Client.Diff(a.Context(), s.ID, ""))(t).Files {
+		inDiff = append(inDiff, file.Path)
+	}
+
+	assert.ElementsMatch(t, names, inStatus)
+	assert.ElementsMatch(t, names, inDiff)
+	for i, name := range names {
+		alone := got(a.Client.Diff(a.Context(), s.ID, name))(t).Files
+		require.Len(t, alone, 1, name)
+		assert.Contains(t, alone[0].Patch, fmt.Sprintln("+file", i))
+	}
+	assert.Error(t, failure(a.Client.Diff(a.Context(), s.ID, a.Config)), "a file outside the worktree")
+}
+
+func TestUnstagedFilesShowWholeAndTheIndexIsLeftAlone(t *testing.T) {
+	a := e2e.Start(t)
+	s := finished(t, a, scripted(`printf 'a\nb\n' > a.txt; printf open > b.txt; printf '\211PNG\r\n\032\n\0\0' > c.png`))
+	index := a.Git(s.Path(""), "rev-parse", "--path-format=absolute", "--git-path", "index")
+	before := got(os.Stat(index))(t)
+
+	got(a.Client.Status(a.Context(), s.ID))(t)
+	files := got(a.Client.Diff(a.Context(), s.ID, ""))(t).Files
+
+	require.Len(t, files, 3)
+	assert.Equal(t, api.FileAdded, files[0].Change)
+	assert.Contains(t, files[0].Patch, "+a\n+b\n")
+	assert.Contains(t, files[1].Patch, "+open\n\\ No newline")
+	assert.True(t, files[2].Binary)
+	assert.Equal(t, before.ModTime(), got(os.Stat(index))(t).ModTime())
+}
+
+func TestTheTotalsFollowASessionsWorkUnasked(t *testing.T) {
+	a := e2e.Start(t)
+	s := a.Shell()
+	s.Type("seq 3 > numbers; rm README.md\r")
+	s.Await("count its changes", func(now api.Session) bool {
+		return now.Changes == api.Changes{Files: 2, Additions: 3, Deletions: 1}
+	})
+}
+
+func TestAHugeDiffIsBoundedAndSaysWhatItLeftOut(t *testing.T) {
+	a := e2e.Start(t)
+	s := a.Puppet()
+	root := s.Path("")
+	for i := range 5000 {
+		a.WriteFile(fmt.Sprintf("%s/many/%04d", root, i), "text\n")
+	}
+	a.WriteFile(root+"/huge", strings.Repeat("x", 50<<20))
+
+	var diff api.Diff
+	var reading errgroup.Group
+	reading.Go(func() (err error) {
+		diff, err = a.Client.Diff(t.Context(), s.ID, "")
+		return err
+	})
+	s.Type("typed meanwhile")
+	s.AwaitTyped("typed meanwhile")
+	require.NoError(t, reading.Wait())
+
+	assert.Less(t, len(got(json.Marshal(diff))(t)), api.MaxBody)
+	assert.Equal(t, 5001, len(diff.Files)+diff.FilesOmitted)
+	assert.True(t, diff.Files[0].Omitted, diff.Files[0].Path)
+	assert.True(t, got(a.Client.Diff(a.Context(), s.ID, "huge"))(t).Files[0].Truncated)
+	assert.Contains(t, got(a.Client.Diff(a.Context(), s.ID, "many/4999"))(t).Files[0].Patch, "+text")
+	status := got(a.Client.Status(a.Context(), s.ID))(t)
+	assert.Equal(t, 5001, len(status.Git)+status.GitOmitted)
+}
+
+func TestWatchingAWorktreeNeverGetsInGitsWay(t *testing.T) {
+	a := e2e.Start(t)
+	s := running(a, scripted(`read go; for i in $(seq 30); do echo $i > file; git add file && git commit -qm $i || exit; done`))
+	s.Type("\r")
+	a.Await("the commits", func() bool {
+		got(a.Client.Status(a.Context(), s.ID))(t)
+		got(a.Client.Diff(a.Context(), s.ID, ""))(t)
+		return s.Now().Status == api.Ended
+	})
+	assert.Equal(t, new(0), s.Now().ExitCode, s.Output())
+	assert.Equal(t, 30, got(a.Client.Status(a.Context(), s.ID))(t).Worktree.Ahead)
+}

@@ -1,0 +1,117 @@
+package e2e_test
+
+import (
+	"net/http"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/e2e"
+)
+
+func TestARestartKeepsTheProcessAndLosesNoOutput(t *testing.T) {
+	for name, end := range map[string]func(*e2e.Andon){"Ctrl-C": (*e2e.Andon).Interrupt, "kill -9": (*e2e.Andon).Kill} {
+		t.Run(name, func(t *testing.T) {
+			a := e2e.Start(t)
+			s := a.Puppet("-wait", "-lines", "200000")
+			pids, token, viewer := processesOf(t, s), a.Token, s.Watch()
+			s.Type("go")
+			viewer.AwaitText("line ")
+			log := s.Events()
+
+			end(a)
+			s.Tmux().AwaitScreen("done")
+			a.Restart()
+
+			assert.Equal(t, token, a.Token)
+			assert.Equal(t, pids, processesOf(t, s))
+			assert.Equal(t, log, s.Events()[:len(log)])
+			assert.Equal(t, "ready\r\n"+numbered("line %d", 1, 200000)+"done\r\n", s.AwaitOutput("done\r\n"))
+			assert.Contains(t, s.Watch().Text(), "line 200000\r\ndone")
+			s.Type(" on")
+			s.AwaitTyped("go on")
+		})
+	}
+}
+
+func TestAProgramThatExitsWhileTheCoreIsDownKeepsItsScreenAndCode(t *testing.T) {
+	a := e2e.Start(t)
+	s := running(a, scripted(`echo $$ > "$1"; echo ready; read go; echo last words; exit 9`, a.Path("pid")))
+	s.AwaitOutput("ready")
+
+	a.Kill()
+	s.Tmux().Run("send-keys", "Enter")
+	a.Await("the program to exit", func() bool { return !isAlive(parsePID(t, a.ReadFile(a.Path("pid")))) })
+	a.Restart()
+
+	ended := s.AwaitStatus(api.Ended)
+	assert.Equal(t, api.Exited, ended.EndReason)
+	assert.Equal(t, new(9), ended.ExitCode)
+	assert.Contains(t, s.Watch().Text(), "last words")
+	assertNoPlumbingLeft(t, a)
+}
+
+func TestAfterARebootASessionIsLostAndResumable(t *testing.T) {
+	a := e2e.Start(t)
+	s := a.Puppet("-echo")
+	s.Type("before")
+	s.AwaitOutput("before")
+	a.WriteFile(s.Path("draft"), "unsaved")
+	a.Kill()
+	s.Tmux().Run("kill-server")
+
+	a.Restart()
+	newcomer := a.Puppet()
+
+	assert.Equal(t, api.Lost, s.AwaitStatus(api.Ended).EndReason)
+	assert.Contains(t, s.Watch().Text(), "before")
+	assertRefused(t, a.Client.Input(a.Context(), s.ID, api.Input{Keys: "stray"}), http.StatusConflict, api.CodeSessionEnded)
+
+	got(a.Client.Resume(a.Context(), s.ID))(t)
+	s.AwaitRunning()
+	s.AwaitOutput("beforeready")
+	s.Type(" after")
+	s.AwaitTyped("before after")
+	assert.Equal(t, "unsaved", a.ReadFile(s.Path("draft")))
+	assert.Empty(t, newcomer.Typed())
+}
+
+func TestSessionsWaitForAWorker(t *testing.T) {
+	a := e2e.Install(t)
+	a.Restart("--no-worker")
+	request := api.NewSession{Prompt: "echo $GIVEN$((1+1))", Env: map[string]string{"GIVEN": "step"}}
+	waiting, cancelled := a.Create(request), a.Create(scripted(`touch "$1"`, a.Path("ran")))
+	assert.Equal(t, api.Queued, waiting.Now().Status)
+	assertRefused(t, a.Client.Input(a.Context(), waiting.ID, api.Input{Keys: "a"}), http.StatusConflict, "not_started")
+	assert.Equal(t, api.Ended, got(a.Client.Cancel(a.Context(), cancelled.ID))(t).Status)
+
+	a.Kill()
+	a.Restart()
+
+	waiting.AwaitRunning()
+	waiting.AwaitOutput("step2")
+	assert.Nil(t, cancelled.Now().Worktree)
+	assert.NoFileExists(t, a.Path("ran"))
+}
+
+func TestSessionsOfASilentWorkerAreUnreachableUntilItIsBack(t *testing.T) {
+	a := e2e.Start(t)
+	kept, stopped := a.Puppet(), a.Puppet()
+	pids := processesOf(t, stopped)
+	a.Restart("--no-worker")
+
+	assertRefused(t, a.Client.Input(a.Context(), kept.ID, api.Input{Keys: "a"}), http.StatusServiceUnavailable, "worker_unreachable")
+	assert.Equal(t, http.StatusAccepted, a.Do(a.Request("POST", "/sessions/"+stopped.ID+"/stop", "")).Status)
+	kept.AwaitStatus(api.Unreachable)
+	require.False(t, got(a.Client.Workers(a.Context()))(t)[0].Online)
+	got(a.Client.SendMessage(a.Context(), kept.ID, "held"))(t)
+
+	a.Restart()
+
+	kept.AwaitTyped("held\r")
+	assert.Len(t, kept.Events("session.launched"), 1)
+	assert.Equal(t, api.Stopped, stopped.AwaitStatus(api.Ended).EndReason)
+	assertAllEnded(t, pids)
+}

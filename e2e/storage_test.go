@@ -1,0 +1,148 @@
+package e2e_test
+
+import (
+	"database/sql"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	_ "modernc.org/sqlite"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/e2e"
+)
+
+func storePath(a *e2e.Andon) string { return filepath.Join(a.Data, "andon.db") }
+
+// openStore is another program's connection to the core's database.
+func openStore(t *testing.T, a *e2e.Andon) *sql.DB {
+	t.Helper()
+	db := got(sql.Open("sqlite", "file:"+storePath(a)+"?_pragma=busy_timeout(30000)"))(t)
+	db.SetMaxOpenConns(1)
+	t.Cleanup(func() { db.Close() })
+	return db
+}
+
+func alterStore(t *testing.T, a *e2e.Andon, statement string) {
+	t.Helper()
+	db := openStore(t, a)
+	got(db.Exec(statement))(t)
+	require.NoError(t, db.Close())
+}
+
+func messageTexts(s *e2e.Session) (texts []string) {
+	for _, message := range s.Snapshot().Messages {
+		texts = append(texts, message.Text)
+	}
+	return texts
+}
+
+func TestProjectionsAreRebuiltFromTheLog(t *testing.T) {
+	a := e2e.Start(t)
+	live, removed := a.Puppet(), finished(t, a, scripted("true"))
+	got(a.Client.SendMessage(a.Context(), live.ID, "before"))(t)
+	live.AwaitEvents("message.settled", 1)
+	got(a.Client.Remove(a.Context(), removed.ID, api.RemoveOptions{}))(t)
+	a.Create(api.NewSession{Base: "nope", Prompt: "never sent"}).AwaitStatus(api.Ended)
+	a.Restart("--no-worker")
+	snapshots := func() (all []api.Snapshot) {
+		for _, s := range got(a.Client.Sessions(a.Context()))(t) {
+			all = append(all, a.Session(s.ID).Snapshot())
+		}
+		return all
+	}
+	before := snapshots()
+	require.Len(t, before, 2)
+
+	a.Interrupt()
+	alterStore(t, a, "DROP TABLE sessions")
+	a.Restart("--no-worker")
+
+	assert.Equal(t, before, snapshots())
+	a.Restart()
+	got(a.Client.SendMessage(a.Context(), live.ID, "after"))(t)
+	live.AwaitTyped("before\rafter\r")
+}
+
+func TestAStoreThatCannotBeReadIsRefusedUntouched(t *testing.T) {
+	a := e2e.Start(t, e2e.WithServeArgs("--no-worker"))
+	a.Create(api.NewSession{})
+	a.Interrupt()
+	alterStore(t, a, "PRAGMA user_version = 9999")
+
+	for cause, store := range map[string]string{"upgrade andon": a.ReadFile(storePath(a)), "not a database": strings.Repeat("junk", 2000)} {
+		a.WriteFile(storePath(a), store)
+		result := a.Run("serve")
+		assert.NotZero(t, result.Code)
+		assert.Contains(t, result.Stderr, cause)
+		assert.Equal(t, store, a.ReadFile(storePath(a)))
+	}
+}
+
+func TestAKillWhileTheStoreIsFirstMadeIsHarmless(t *testing.T) {
+	a := e2e.Install(t, e2e.WithServeArgs("--no-worker"))
+	for i := range 8 {
+		require.NoError(t, os.RemoveAll(a.Data))
+		first := a.Spawn(a.Command("serve", "--no-worker"))
+		for failure(os.Stat(storePath(a))) != nil {
+			require.False(t, first.Exited(), first.Stderr())
+		}
+		time.Sleep(time.Duration(i) * time.Millisecond)
+		first.Signal(os.Kill)
+		first.Wait()
+
+		a.Restart()
+		assert.Len(t, a.Create(api.NewSession{}).Events(), 1)
+		a.Kill()
+	}
+}
+
+func TestASecondCoreOnOneDataFolderRefuses(t *testing.T) {
+	a := e2e.Start(t)
+	first := a.CoreFile()
+	require.NoError(t, os.Symlink(a.Data, a.Path("alias")))
+	for _, data := range []string{a.Data, a.Path("alias")} {
+		result := a.Run("serve", "--data", data)
+		assert.NotZero(t, result.Code)
+		assert.Contains(t, result.Stderr, "another core")
+	}
+	assert.Equal(t, first, a.CoreFile())
+}
+
+func TestAHeldWriteLockDelaysAppendsAndLosesNone(t *testing.T) {
+	a := e2e.Start(t, e2e.WithServeArgs("--no-worker"))
+	var sessions []*e2e.Session
+	for range 16 {
+		sessions = append(sessions, a.Create(api.NewSession{}))
+	}
+	db, ctx := openStore(t, a), a.Context()
+	got(db.Exec("BEGIN IMMEDIATE"))(t)
+
+	var writers sync.WaitGroup
+	var answered atomic.Int64
+	for _, s := range sessions {
+		writers.Go(func() {
+			for n := range 3 {
+				assert.NoError(t, failure(a.Client.SendMessage(ctx, s.ID, fmt.Sprint(n))))
+				answered.Add(1)
+			}
+		})
+	}
+	assert.Never(t, func() bool { return answered.Load() > 0 }, 2*time.Second, 50*time.Millisecond, "an answer before the write")
+	assert.Empty(t, messageTexts(sessions[0]), "reads go on")
+	got(db.Exec("ROLLBACK"))(t)
+	writers.Wait()
+
+	a.Kill()
+	a.Restart()
+	for _, s := range sessions {
+		assert.Equal(t, []string{"0", "1", "2"}, messageTexts(s))
+	}
+}
