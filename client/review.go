@@ -1,0 +1,46 @@
+package client
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+
+	"github.com/andon/andon/api"
+)
+
+// Land queues a session's work to land. How that went shows in the session's Landing, and in its events.
+func (c *Client) Land(ctx context.Context, id string, landing api.NewLanding) (api.Landing, error) {
+	return fetch[api.Landing](ctx, c, post(sessionPath(id)+"/land", landing))
+}
+
+// Comments lists the comments on a session's diff, oldest first.
+func (c *Client) Comments(ctx context.Context, id string) ([]api.Comment, error) {
+	list, err := fetch[api.CommentList](ctx, c, get(commentsPath(id), nil))
+	return list.Comments, err
+}
+
+// AddComment keeps a draft comment on a line.
+func (c *Client) AddComment(ctx context.Context, id string, comment api.NewComment) (api.Comment, error) {
+	return fetch[api.Comment](ctx, c, post(commentsPath(id), comment))
+}
+
+// EditComment replaces a draft comment.
+func (c *Client) EditComment(ctx context.Context, id, commentID string, comment api.NewComment) (api.Comment, error) {
+	return fetch[api.Comment](ctx, c, request{method: http.MethodPut, path: commentPath(id, commentID), body: comment})
+}
+
+// RemoveComment drops a comment, and gives what it was.
+func (c *Client) RemoveComment(ctx context.Context, id, commentID string) (api.Comment, error) {
+	return fetch[api.Comment](ctx, c, request{method: http.MethodDelete, path: commentPath(id, commentID)})
+}
+
+// SendReview sends the draft comments to the agent, as one message.
+func (c *Client) SendReview(ctx context.Context, id string, review api.Review) (api.Message, error) {
+	return fetch[api.Message](ctx, c, post(sessionPath(id)+"/review", review))
+}
+
+func commentsPath(id string) string { return sessionPath(id) + "/comments" }
+
+func commentPath(id, commentID string) string {
+	return commentsPath(id) + "/" + url.PathEscape(commentID)
+}
