@@ -55,6 +55,41 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/beads": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List a repo's backlog, ready beads first */
+        get: operations["listBeads"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/dispatch": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List each repo's dispatch, and what it starts next */
+        get: operations["listDispatches"];
+        /** Replace a repo's dispatch */
+        put: operations["setDispatch"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/escalations": {
         parameters: {
             query?: never;
@@ -132,6 +167,23 @@ export interface paths {
         };
         /** Describe the core */
         get: operations["getInfo"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/repo": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Describe a repo */
+        get: operations["getRepo"];
         put?: never;
         post?: never;
         delete?: never;
@@ -279,6 +331,42 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/sessions/{id}/comments": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the comments on the diff */
+        get: operations["listComments"];
+        put?: never;
+        /** Keep a draft comment on a line */
+        post: operations["addComment"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/sessions/{id}/comments/{comment}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /** Replace a draft comment */
+        put: operations["editComment"];
+        post?: never;
+        /** Drop a comment */
+        delete: operations["removeComment"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/sessions/{id}/diff": {
         parameters: {
             query?: never;
@@ -348,6 +436,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/sessions/{id}/land": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Queue the work to land; needs a nonce */
+        post: operations["land"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/sessions/{id}/messages": {
         parameters: {
             query?: never;
@@ -410,6 +515,23 @@ export interface paths {
         put?: never;
         /** Start an ended session again, in the same worktree */
         post: operations["resume"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/sessions/{id}/review": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Send the draft comments to the agent, as one message */
+        post: operations["sendReview"];
         delete?: never;
         options?: never;
         head?: never;
@@ -546,19 +668,111 @@ export interface components {
         Approvals: "ask" | "auto";
         Assignment: {
             id: string;
+            /** Format: int64 */
+            priority: number;
             title: string;
         };
+        Bead: {
+            assignee?: string;
+            /** @description The beads that it waits for, to be closed or to land. */
+            blocked_by: string[];
+            id: string;
+            labels: string[];
+            /**
+             * Format: int64
+             * @description 0 is the highest.
+             */
+            priority: number;
+            /** @description It can start now. */
+            ready: boolean;
+            /** @description Its latest session that has not been removed. */
+            session_id?: string;
+            stage: components["schemas"]["Stage"];
+            /** @description As bd has it. */
+            status: string;
+            title: string;
+            type: string;
+        };
+        BeadAssigned: {
+            brief?: string;
+            id: string;
+            /** Format: int64 */
+            priority: number;
+            repo: string;
+            title: string;
+        };
+        BeadAssignedEvent: {
+            actor: string;
+            /** @description Opaque. Reads on from this event. */
+            cursor: string;
+            id: string;
+            payload: components["schemas"]["BeadAssigned"];
+            /** Format: int64 */
+            schema_version: number;
+            /**
+             * Format: int64
+             * @description Only rises.
+             */
+            seq: number;
+            session_id: string;
+            tenant: string;
+            /** Format: date-time */
+            time: string;
+            /** @enum {string} */
+            type: "bead.assigned";
+        };
+        BeadPage: {
+            beads: components["schemas"]["Bead"][];
+            cursor: string;
+            more: boolean;
+            /** @description The top folder of the repo that was asked for. */
+            repo: string;
+            /**
+             * Format: int64
+             * @description On all pages.
+             */
+            total: number;
+        };
         BeadTouch: {
-            action: string;
+            /** @enum {string} */
+            action: "claimed" | "released" | "closed" | "commented" | "created";
             id: string;
             /** Format: date-time */
             time: string;
             title: string;
         };
+        BeadTouched: {
+            /** @enum {string} */
+            action: "claimed" | "released" | "closed" | "commented" | "created";
+            id: string;
+            /** Format: date-time */
+            time: string;
+            title: string;
+        };
+        BeadTouchedEvent: {
+            actor: string;
+            /** @description Opaque. Reads on from this event. */
+            cursor: string;
+            id: string;
+            payload: components["schemas"]["BeadTouched"];
+            /** Format: int64 */
+            schema_version: number;
+            /**
+             * Format: int64
+             * @description Only rises.
+             */
+            seq: number;
+            session_id: string;
+            tenant: string;
+            /** Format: date-time */
+            time: string;
+            /** @enum {string} */
+            type: "bead.touched";
+        };
         /** @enum {string} */
         Capability: "stream" | "input" | "resize" | "diff" | "chat" | "model" | "budget";
         /** @enum {string} */
-        Cause: "failed" | "stalled" | "stuck" | "over_budget" | "dialog";
+        Cause: "failed" | "stalled" | "stuck" | "over_budget" | "landing" | "bead" | "dialog";
         Changes: {
             /** Format: int64 */
             additions: number;
@@ -573,6 +787,107 @@ export interface components {
         };
         /** @description An argv, or a string for sh -c. */
         Command: string | string[];
+        Comment: {
+            /** @description The line's text, by which it is found after the file has changed. */
+            excerpt?: string;
+            id: string;
+            /** Format: int64 */
+            line: number;
+            /** @description The message that took it to the agent. Absent while it is a draft. */
+            message_id?: string;
+            path: string;
+            /**
+             * @description Which version the line's number counts in. By default, new.
+             * @enum {string}
+             */
+            side?: "old" | "new";
+            text: string;
+        };
+        CommentList: {
+            comments: components["schemas"]["Comment"][];
+        };
+        CommentRemoved: {
+            id: string;
+        };
+        CommentRemovedEvent: {
+            actor: string;
+            /** @description Opaque. Reads on from this event. */
+            cursor: string;
+            id: string;
+            payload: components["schemas"]["CommentRemoved"];
+            /** Format: int64 */
+            schema_version: number;
+            /**
+             * Format: int64
+             * @description Only rises.
+             */
+            seq: number;
+            session_id: string;
+            tenant: string;
+            /** Format: date-time */
+            time: string;
+            /** @enum {string} */
+            type: "comment.removed";
+        };
+        CommentSaved: {
+            /** @description The line's text, by which it is found after the file has changed. */
+            excerpt?: string;
+            id: string;
+            /** Format: int64 */
+            line: number;
+            /** @description The message that took it to the agent. Absent while it is a draft. */
+            message_id?: string;
+            path: string;
+            /**
+             * @description Which version the line's number counts in. By default, new.
+             * @enum {string}
+             */
+            side?: "old" | "new";
+            text: string;
+        };
+        CommentSavedEvent: {
+            actor: string;
+            /** @description Opaque. Reads on from this event. */
+            cursor: string;
+            id: string;
+            payload: components["schemas"]["CommentSaved"];
+            /** Format: int64 */
+            schema_version: number;
+            /**
+             * Format: int64
+             * @description Only rises.
+             */
+            seq: number;
+            session_id: string;
+            tenant: string;
+            /** Format: date-time */
+            time: string;
+            /** @enum {string} */
+            type: "comment.saved";
+        };
+        ConflictsChanged: {
+            conflicts: components["schemas"]["Clash"][];
+        };
+        ConflictsChangedEvent: {
+            actor: string;
+            /** @description Opaque. Reads on from this event. */
+            cursor: string;
+            id: string;
+            payload: components["schemas"]["ConflictsChanged"];
+            /** Format: int64 */
+            schema_version: number;
+            /**
+             * Format: int64
+             * @description Only rises.
+             */
+            seq: number;
+            session_id: string;
+            tenant: string;
+            /** Format: date-time */
+            time: string;
+            /** @enum {string} */
+            type: "conflicts.changed";
+        };
         /** @enum {string} */
         Decision: "approve" | "deny" | "answer";
         Delta: {
@@ -601,6 +916,128 @@ export interface components {
         Disconnect: {
             reason: string;
         };
+        Dispatch: {
+            agent?: string;
+            /** @description By default, ask. */
+            approvals?: components["schemas"]["Approvals"];
+            /** @description The branch to start from and land on. By default, the one that is checked out when this is first set. */
+            base?: string;
+            /**
+             * Format: double
+             * @description The most that the session may cost in all.
+             */
+            budget_usd?: number;
+            /** @description Turning it off drains: nothing new starts, and what runs is seen through. */
+            enabled?: boolean;
+            /** @description And none of these. */
+            exclude_labels?: string[];
+            /** @description A bead must have all of these. */
+            labels?: string[];
+            /** @description Land finished work without review. It needs the repo to have a check. */
+            land?: boolean;
+            /**
+             * Format: int64
+             * @description How many of its sessions may be under way or in review. By default, 3.
+             */
+            max?: number;
+            model?: string;
+            /** @description Nothing starts, lands or is sent back by itself. */
+            paused?: boolean;
+            /** @description By default, where the core was started. */
+            repo?: string;
+            strategy?: components["schemas"]["Strategy"];
+        };
+        DispatchConfigured: {
+            agent?: string;
+            /** @description By default, ask. */
+            approvals?: components["schemas"]["Approvals"];
+            /** @description The branch to start from and land on. By default, the one that is checked out when this is first set. */
+            base?: string;
+            /**
+             * Format: double
+             * @description The most that the session may cost in all.
+             */
+            budget_usd?: number;
+            /** @description Turning it off drains: nothing new starts, and what runs is seen through. */
+            enabled?: boolean;
+            /** @description And none of these. */
+            exclude_labels?: string[];
+            /** @description A bead must have all of these. */
+            labels?: string[];
+            /** @description Land finished work without review. It needs the repo to have a check. */
+            land?: boolean;
+            /**
+             * Format: int64
+             * @description How many of its sessions may be under way or in review. By default, 3.
+             */
+            max?: number;
+            model?: string;
+            /** @description Nothing starts, lands or is sent back by itself. */
+            paused?: boolean;
+            /** @description By default, where the core was started. */
+            repo?: string;
+            strategy?: components["schemas"]["Strategy"];
+        };
+        DispatchConfiguredEvent: {
+            actor: string;
+            /** @description Opaque. Reads on from this event. */
+            cursor: string;
+            id: string;
+            payload: components["schemas"]["DispatchConfigured"];
+            /** Format: int64 */
+            schema_version: number;
+            /**
+             * Format: int64
+             * @description Only rises.
+             */
+            seq: number;
+            session_id: string;
+            tenant: string;
+            /** Format: date-time */
+            time: string;
+            /** @enum {string} */
+            type: "dispatch.configured";
+        };
+        DispatchList: {
+            dispatches: components["schemas"]["DispatchPlan"][];
+        };
+        DispatchPlan: {
+            agent?: string;
+            /** @description By default, ask. */
+            approvals?: components["schemas"]["Approvals"];
+            /** @description The branch to start from and land on. By default, the one that is checked out when this is first set. */
+            base?: string;
+            /**
+             * Format: double
+             * @description The most that the session may cost in all.
+             */
+            budget_usd?: number;
+            /** @description Turning it off drains: nothing new starts, and what runs is seen through. */
+            enabled?: boolean;
+            /** @description And none of these. */
+            exclude_labels?: string[];
+            /** Format: int64 */
+            in_progress: number;
+            /** @description A bead must have all of these. */
+            labels?: string[];
+            /** @description Land finished work without review. It needs the repo to have a check. */
+            land?: boolean;
+            /**
+             * Format: int64
+             * @description How many of its sessions may be under way or in review. By default, 3.
+             */
+            max?: number;
+            model?: string;
+            /** @description What it starts next, were it enabled and not paused. */
+            next: components["schemas"]["Bead"][];
+            /** @description Nothing starts, lands or is sent back by itself. */
+            paused?: boolean;
+            /** @description Why the backlog can't be read. */
+            problem?: string;
+            /** @description By default, where the core was started. */
+            repo?: string;
+            strategy?: components["schemas"]["Strategy"];
+        };
         Edit: {
             /** @description A unified diff, from its --- line on. */
             patch: string;
@@ -615,6 +1052,8 @@ export interface components {
             /** Format: date-time */
             created_at: string;
             detail: string;
+            /** @description A message that approving this alert sends to the agent. */
+            feedback?: string;
             id: string;
             /** @description It is answered in the terminal. A response here only says that it has been. */
             in_terminal?: boolean;
@@ -659,6 +1098,8 @@ export interface components {
         EscalationOpened: {
             cause?: components["schemas"]["Cause"];
             detail: string;
+            /** @description A message that approving this alert sends to the agent. */
+            feedback?: string;
             id: string;
             /** @description It is answered in the terminal. A response here only says that it has been. */
             in_terminal?: boolean;
@@ -698,7 +1139,7 @@ export interface components {
         };
         /** @enum {string} */
         EscalationState: "open" | "answered" | "withdrawn";
-        Event: components["schemas"]["SessionCreatedEvent"] | components["schemas"]["SessionAssignedEvent"] | components["schemas"]["WorktreeCreatedEvent"] | components["schemas"]["WorktreeChangedEvent"] | components["schemas"]["SessionLaunchedEvent"] | components["schemas"]["StatusChangedEvent"] | components["schemas"]["TurnCancelledEvent"] | components["schemas"]["StopRequestedEvent"] | components["schemas"]["SessionEndedEvent"] | components["schemas"]["SessionResumedEvent"] | components["schemas"]["RemovalRequestedEvent"] | components["schemas"]["SessionRemovedEvent"] | components["schemas"]["MessageCreatedEvent"] | components["schemas"]["MessageDispatchedEvent"] | components["schemas"]["MessageSettledEvent"] | components["schemas"]["InputSentEvent"] | components["schemas"]["SessionConfiguredEvent"] | components["schemas"]["TurnStartedEvent"] | components["schemas"]["TurnRetryingEvent"] | components["schemas"]["TurnFinishedEvent"] | components["schemas"]["WorkFinishedEvent"] | components["schemas"]["ThinkingCreatedEvent"] | components["schemas"]["ToolStartedEvent"] | components["schemas"]["ToolFinishedEvent"] | components["schemas"]["PlanUpdatedEvent"] | components["schemas"]["UsageAddedEvent"] | components["schemas"]["ModelChangedEvent"] | components["schemas"]["ModelsListedEvent"] | components["schemas"]["AgentWarnedEvent"] | components["schemas"]["EscalationOpenedEvent"] | components["schemas"]["EscalationClosedEvent"] | components["schemas"]["ToolAllowedEvent"] | components["schemas"]["RuleAddedEvent"] | components["schemas"]["RuleRemovedEvent"] | components["schemas"]["JobStartedEvent"] | components["schemas"]["JobFinishedEvent"] | components["schemas"]["FileWrittenEvent"];
+        Event: components["schemas"]["SessionCreatedEvent"] | components["schemas"]["SessionAssignedEvent"] | components["schemas"]["WorktreeCreatedEvent"] | components["schemas"]["WorktreeChangedEvent"] | components["schemas"]["SessionLaunchedEvent"] | components["schemas"]["StatusChangedEvent"] | components["schemas"]["TurnCancelledEvent"] | components["schemas"]["StopRequestedEvent"] | components["schemas"]["SessionEndedEvent"] | components["schemas"]["SessionResumedEvent"] | components["schemas"]["RemovalRequestedEvent"] | components["schemas"]["SessionRemovedEvent"] | components["schemas"]["MessageCreatedEvent"] | components["schemas"]["MessageDispatchedEvent"] | components["schemas"]["MessageSettledEvent"] | components["schemas"]["InputSentEvent"] | components["schemas"]["SessionConfiguredEvent"] | components["schemas"]["TurnStartedEvent"] | components["schemas"]["TurnRetryingEvent"] | components["schemas"]["TurnFinishedEvent"] | components["schemas"]["WorkFinishedEvent"] | components["schemas"]["ThinkingCreatedEvent"] | components["schemas"]["ToolStartedEvent"] | components["schemas"]["ToolFinishedEvent"] | components["schemas"]["PlanUpdatedEvent"] | components["schemas"]["UsageAddedEvent"] | components["schemas"]["ModelChangedEvent"] | components["schemas"]["ModelsListedEvent"] | components["schemas"]["AgentWarnedEvent"] | components["schemas"]["EscalationOpenedEvent"] | components["schemas"]["EscalationClosedEvent"] | components["schemas"]["ToolAllowedEvent"] | components["schemas"]["RuleAddedEvent"] | components["schemas"]["RuleRemovedEvent"] | components["schemas"]["JobStartedEvent"] | components["schemas"]["JobFinishedEvent"] | components["schemas"]["FileWrittenEvent"] | components["schemas"]["LandRequestedEvent"] | components["schemas"]["LandStartedEvent"] | components["schemas"]["LandSucceededEvent"] | components["schemas"]["LandFailedEvent"] | components["schemas"]["PullRequestOpenedEvent"] | components["schemas"]["ConflictsChangedEvent"] | components["schemas"]["CommentSavedEvent"] | components["schemas"]["CommentRemovedEvent"] | components["schemas"]["ReviewSentEvent"] | components["schemas"]["DispatchConfiguredEvent"] | components["schemas"]["BeadAssignedEvent"] | components["schemas"]["BeadTouchedEvent"];
         EventPage: {
             /** @description Reads on from this page. */
             cursor: string;
@@ -888,6 +1329,134 @@ export interface components {
         };
         /** @enum {string} */
         JobState: "running" | "exited" | "failed";
+        LandFailed: {
+            id: string;
+            /** @description The cause, or the end of what the check printed. */
+            output: string;
+            /** @description The files that conflict, or are in the way. */
+            paths?: string[];
+            reason: components["schemas"]["LandFailure"];
+        };
+        LandFailedEvent: {
+            actor: string;
+            /** @description Opaque. Reads on from this event. */
+            cursor: string;
+            id: string;
+            payload: components["schemas"]["LandFailed"];
+            /** Format: int64 */
+            schema_version: number;
+            /**
+             * Format: int64
+             * @description Only rises.
+             */
+            seq: number;
+            session_id: string;
+            tenant: string;
+            /** Format: date-time */
+            time: string;
+            /** @enum {string} */
+            type: "land.failed";
+        };
+        /** @enum {string} */
+        LandFailure: "conflict" | "check" | "dirty_base" | "changed" | "empty" | "error";
+        LandRequested: {
+            id: string;
+            /** @description A local branch. By default, the worktree's base. */
+            into?: string;
+            /** @description By default, the session's title. */
+            message?: string;
+            /** @description Push the branch and open a pull request through gh, and leave the base alone. */
+            pull_request?: boolean;
+            /** @description By default, squash. */
+            strategy?: components["schemas"]["Strategy"];
+            /** @description The diff's. If the work is no longer that, nothing lands. */
+            tree?: string;
+            /** @description Refuses to land unless the repo has a check. */
+            unreviewed?: boolean;
+        };
+        LandRequestedEvent: {
+            actor: string;
+            /** @description Opaque. Reads on from this event. */
+            cursor: string;
+            id: string;
+            payload: components["schemas"]["LandRequested"];
+            /** Format: int64 */
+            schema_version: number;
+            /**
+             * Format: int64
+             * @description Only rises.
+             */
+            seq: number;
+            session_id: string;
+            tenant: string;
+            /** Format: date-time */
+            time: string;
+            /** @enum {string} */
+            type: "land.requested";
+        };
+        LandStarted: {
+            id: string;
+        };
+        LandStartedEvent: {
+            actor: string;
+            /** @description Opaque. Reads on from this event. */
+            cursor: string;
+            id: string;
+            payload: components["schemas"]["LandStarted"];
+            /** Format: int64 */
+            schema_version: number;
+            /**
+             * Format: int64
+             * @description Only rises.
+             */
+            seq: number;
+            session_id: string;
+            tenant: string;
+            /** Format: date-time */
+            time: string;
+            /** @enum {string} */
+            type: "land.started";
+        };
+        /** @enum {string} */
+        LandState: "queued" | "checking" | "landed" | "proposed" | "failed";
+        LandSucceeded: {
+            commit: string;
+            id: string;
+            into: string;
+        };
+        LandSucceededEvent: {
+            actor: string;
+            /** @description Opaque. Reads on from this event. */
+            cursor: string;
+            id: string;
+            payload: components["schemas"]["LandSucceeded"];
+            /** Format: int64 */
+            schema_version: number;
+            /**
+             * Format: int64
+             * @description Only rises.
+             */
+            seq: number;
+            session_id: string;
+            tenant: string;
+            /** Format: date-time */
+            time: string;
+            /** @enum {string} */
+            type: "land.succeeded";
+        };
+        Landing: {
+            commit?: string;
+            /**
+             * Format: int64
+             * @description How many attempts have failed since the last that did not.
+             */
+            failures: number;
+            id: string;
+            into: string;
+            reason?: components["schemas"]["LandFailure"];
+            state: components["schemas"]["LandState"];
+            url?: string;
+        };
         Message: {
             /** @description Why it was not delivered. */
             error?: string;
@@ -1020,8 +1589,35 @@ export interface components {
             /** @enum {string} */
             type: "models.listed";
         };
+        NewComment: {
+            /** @description The line's text, by which it is found after the file has changed. */
+            excerpt?: string;
+            /** Format: int64 */
+            line: number;
+            path: string;
+            /**
+             * @description Which version the line's number counts in. By default, new.
+             * @enum {string}
+             */
+            side?: "old" | "new";
+            text: string;
+        };
         NewJob: {
             command: components["schemas"]["Command"];
+        };
+        NewLanding: {
+            /** @description A local branch. By default, the worktree's base. */
+            into?: string;
+            /** @description By default, the session's title. */
+            message?: string;
+            /** @description Push the branch and open a pull request through gh, and leave the base alone. */
+            pull_request?: boolean;
+            /** @description By default, squash. */
+            strategy?: components["schemas"]["Strategy"];
+            /** @description The diff's. If the work is no longer that, nothing lands. */
+            tree?: string;
+            /** @description Refuses to land unless the repo has a check. */
+            unreviewed?: boolean;
         };
         NewMessage: {
             /** @description Break into the turn, and don't wait for its end. */
@@ -1035,6 +1631,8 @@ export interface components {
             approvals?: components["schemas"]["Approvals"];
             /** @description Where the branch starts. By default, the repo's current commit. */
             base?: string;
+            /** @description A bead to claim. Its text is the first message, followed by any prompt. */
+            bead?: string;
             /**
              * Format: double
              * @description The most that the session may cost in all.
@@ -1044,6 +1642,8 @@ export interface components {
             cols?: number;
             /** @description An argv to run in place of an agent. */
             command?: string[];
+            /** @description The repo's dispatch sees it through, and it stops once it has landed. */
+            dispatched?: boolean;
             /** @description The log keeps the names alone. */
             env?: {
                 [key: string]: string;
@@ -1109,6 +1709,30 @@ export interface components {
         };
         /** @enum {string} */
         Protocol: "terminal" | "pi" | "acp";
+        PullRequestOpened: {
+            id: string;
+            url: string;
+        };
+        PullRequestOpenedEvent: {
+            actor: string;
+            /** @description Opaque. Reads on from this event. */
+            cursor: string;
+            id: string;
+            payload: components["schemas"]["PullRequestOpened"];
+            /** Format: int64 */
+            schema_version: number;
+            /**
+             * Format: int64
+             * @description Only rises.
+             */
+            seq: number;
+            session_id: string;
+            tenant: string;
+            /** Format: date-time */
+            time: string;
+            /** @enum {string} */
+            type: "land.proposed";
+        };
         Removal: {
             /** @description Its branch, if that was not merged. */
             kept_branch?: string;
@@ -1141,12 +1765,46 @@ export interface components {
             /** @enum {string} */
             type: "removal.requested";
         };
+        RepoInfo: {
+            /** @description What is checked out there. */
+            branch: string;
+            has_check: boolean;
+            root: string;
+        };
         Response: {
             /** @description With approve: allow the same again, without asking. */
             always?: components["schemas"]["RuleScope"];
             decision: components["schemas"]["Decision"];
             /** @description The answer to a question, or the reason for a denial. */
             text?: string;
+        };
+        Review: {
+            /** @description A word on the whole, put before them. */
+            text?: string;
+        };
+        ReviewSent: {
+            comment_ids: string[];
+            message_id: string;
+        };
+        ReviewSentEvent: {
+            actor: string;
+            /** @description Opaque. Reads on from this event. */
+            cursor: string;
+            id: string;
+            payload: components["schemas"]["ReviewSent"];
+            /** Format: int64 */
+            schema_version: number;
+            /**
+             * Format: int64
+             * @description Only rises.
+             */
+            seq: number;
+            session_id: string;
+            tenant: string;
+            /** Format: date-time */
+            time: string;
+            /** @enum {string} */
+            type: "review.sent";
         };
         Rule: {
             id: string;
@@ -1225,14 +1883,20 @@ export interface components {
             /** @description The agent's name, or the program's for a plain command. */
             agent: string;
             approvals: components["schemas"]["Approvals"];
+            /** @description Its bead, once that has been claimed. */
+            assignment?: components["schemas"]["Assignment"];
+            bead?: string;
             /** Format: double */
             budget_usd?: number;
             /** @description Empty until it is first launched. */
             capabilities: components["schemas"]["Capability"][];
             changes: components["schemas"]["Changes"];
             command?: string[];
+            /** @description What its work would not merge with. */
+            conflicts: components["schemas"]["Clash"][];
             /** Format: date-time */
             created_at: string;
+            dispatched?: boolean;
             end_reason?: components["schemas"]["EndReason"];
             /** Format: date-time */
             ended_at?: string;
@@ -1245,6 +1909,9 @@ export interface components {
             /** @description Its agent said that it was done, or ended a turn with nothing waiting. Never a guess. */
             finished: boolean;
             id: string;
+            /** @description It has landed at least once. */
+            landed?: boolean;
+            landing?: components["schemas"]["Landing"];
             /** @description Absent during a turn. */
             last_turn?: components["schemas"]["TurnFinished"];
             may_spawn?: boolean;
@@ -1335,6 +2002,7 @@ export interface components {
             /** @description By default, ask. */
             approvals?: components["schemas"]["Approvals"];
             base?: string;
+            bead?: string;
             /**
              * Format: double
              * @description The most that the session may cost in all.
@@ -1343,9 +2011,12 @@ export interface components {
             /** Format: int64 */
             cols: number;
             command?: string[];
+            dispatched?: boolean;
             env_names?: string[];
             may_spawn?: boolean;
             model?: string;
+            /** @description The prompt of a session with a bead. It follows the bead's text in the first message. */
+            note?: string;
             parent?: string;
             protocol: components["schemas"]["Protocol"];
             repo: string;
@@ -1353,6 +2024,8 @@ export interface components {
             rows: number;
             runtime: string;
             title: string;
+            /** @description It takes its bead's title. */
+            untitled?: boolean;
             worktree: boolean;
         };
         SessionCreatedEvent: {
@@ -1508,6 +2181,8 @@ export interface components {
             session: components["schemas"]["Session"];
         };
         /** @enum {string} */
+        Stage: "ready" | "running" | "review" | "blocked" | "unmerged" | "other";
+        /** @enum {string} */
         Status: "queued" | "starting" | "working" | "prompting" | "idle" | "unreachable" | "ended";
         StatusChanged: {
             guessed: boolean;
@@ -1557,6 +2232,8 @@ export interface components {
             /** @enum {string} */
             type: "stop.requested";
         };
+        /** @enum {string} */
+        Strategy: "squash" | "merge" | "rebase";
         Subject: {
             /** @description The command, the path, or the tool's whole input. */
             target: string;
@@ -1593,6 +2270,8 @@ export interface components {
         ToolAllowed: {
             cause?: components["schemas"]["Cause"];
             detail: string;
+            /** @description A message that approving this alert sends to the agent. */
+            feedback?: string;
             id: string;
             /** @description It is answered in the terminal. A response here only says that it has been. */
             in_terminal?: boolean;
@@ -2044,6 +2723,112 @@ export interface operations {
             };
         };
     };
+    listBeads: {
+        parameters: {
+            query?: {
+                /** @description Any folder in it. By default, where the core was started. */
+                repo?: string;
+                /** @description From an earlier answer. Without one, the list starts from its beginning. */
+                cursor?: string;
+                /** @description By default, 1000. */
+                limit?: number;
+                /** @description Words to find in the id, title or labels. */
+                q?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["BeadPage"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    listDispatches: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["DispatchList"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    setDispatch: {
+        parameters: {
+            query?: {
+                /** @description Change nothing, and say what would start. */
+                dry_run?: boolean;
+            };
+            header?: {
+                /** @description The confirm nonce: a repeat gets the first answer, and acts once. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Dispatch"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["DispatchPlan"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     listEscalations: {
         parameters: {
             query?: {
@@ -2245,6 +3030,38 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Info"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    getRepo: {
+        parameters: {
+            query?: {
+                /** @description Any folder in it. By default, where the core was started. */
+                repo?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RepoInfo"];
                 };
             };
             /** @description Error */
@@ -2648,6 +3465,149 @@ export interface operations {
             };
         };
     };
+    listComments: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CommentList"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    addComment: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description The confirm nonce: a repeat gets the first answer, and acts once. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewComment"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Comment"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    editComment: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description The confirm nonce: a repeat gets the first answer, and acts once. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                id: string;
+                comment: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewComment"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Comment"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    removeComment: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description The confirm nonce: a repeat gets the first answer, and acts once. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                id: string;
+                comment: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Comment"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     getDiff: {
         parameters: {
             query?: {
@@ -2841,6 +3801,44 @@ export interface operations {
             };
         };
     };
+    land: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description The confirm nonce: a repeat gets the first answer, and acts once. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["NewLanding"];
+            };
+        };
+        responses: {
+            /** @description Accepted */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Landing"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     sendMessage: {
         parameters: {
             query?: never;
@@ -2970,6 +3968,44 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Session"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    sendReview: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description The confirm nonce: a repeat gets the first answer, and acts once. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Review"];
+            };
+        };
+        responses: {
+            /** @description Accepted */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Message"];
                 };
             };
             /** @description Error */

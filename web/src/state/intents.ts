@@ -7,6 +7,7 @@ import { hasChat } from "./standing";
 export type Overlay =
   | { name: "palette" | "keys" | "new-session" }
   | { name: "settings"; sessionId: string }
+  | { name: "land"; sessionId: string; tree?: string }
   | { name: "remove"; sessions: Session[] };
 
 interface Intents {
@@ -21,6 +22,9 @@ export const useIntents = create<Intents>(() => ({}));
 
 export const openOverlay = (overlay: Overlay) => useIntents.setState({ overlay });
 export const closeOverlay = () => useIntents.setState({ overlay: undefined });
+
+/** Opens the Land dialog. Given the tree of a diff that was reviewed, only that work can land. */
+export const openLanding = (sessionId: string, tree?: string) => openOverlay({ name: "land", sessionId, tree });
 
 /** Opens a session to work in it. On a touch screen that would raise the keyboard, so it waits for a tap. */
 export function enterSession(id: string, tab?: string) {

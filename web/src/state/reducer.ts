@@ -40,6 +40,7 @@ function created(event: Extract<LogEvent, { type: "session.created" }>): Session
     repo,
     capabilities: [],
     changes: { files: 0, additions: 0, deletions: 0 },
+    conflicts: [],
     notices: [],
     status: "queued",
     status_guessed: false,
