@@ -35,12 +35,14 @@ test-web: test-programs ## Run the web and browser tests alone
 
 test-programs: build
 	go build -o bin/andon-standin ./e2e/standin
+	go build -o bin/bd-standin ./e2e/bdstandin
 	go build -o bin/puppet ./e2e/puppet
 	go build -o bin/scripted-model ./e2e/model/serve
 
 test-all: ## Run what make test leaves out: the heavy tests and the race detector
 	@scripts/need git tmux vim cc
 	@scripts/agents all >/dev/null
+	@scripts/tool --where bd >/dev/null
 	scripts/test-heavy
 	CGO_ENABLED=1 go test -race ./client/... ./internal/...
 

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"net/http/httptest"
-	"os"
 	"os/exec"
 	"strings"
 	"sync"
@@ -62,7 +61,7 @@ func WithAgents(names ...string) Option {
 		install.Stderr = &complaints
 		bin, err := install.Output()
 		require.NoError(a.t, err, complaints.String())
-		a.Env = append(a.Env, "PATH="+strings.TrimSpace(string(bin))+":"+os.Getenv("PATH"))
+		a.prependPath(strings.TrimSpace(string(bin)))
 
 		if a.Model == nil {
 			a.Model = &Model{a: a}
