@@ -69,6 +69,7 @@ func (w *Worker) count(ctx context.Context, s *session, ref api.RunRef) {
 	if changes, err := inCheckout(s, func(c git.Worktree) (api.Changes, error) { return c.Changes(ctx) }); err == nil {
 		w.tellChanges(ctx, ref, changes)
 	}
+	w.cueForecast(s, counted)
 }
 
 // tellChanges tries once: the next count is as good.

@@ -77,6 +77,7 @@ func (w *Worker) Status(ctx context.Context, sessionID string) (api.WorkStatus, 
 		return api.WorkStatus{}, err
 	}
 	status, err := inCheckout(s, func(c git.Worktree) (api.WorkStatus, error) { return c.Status(ctx) })
+	w.cueForecast(s, viewed)
 	if errors.Is(err, errNoGit) {
 		rec, _ := s.current()
 		return api.WorkStatus{
@@ -97,6 +98,7 @@ func (w *Worker) Diff(ctx context.Context, sessionID, path string) (api.Diff, er
 		return api.Diff{}, err
 	}
 	diff, err := inCheckout(s, func(c git.Worktree) (api.Diff, error) { return c.Diff(ctx, path) })
+	w.cueForecast(s, viewed)
 	if err == nil && path == "" {
 		w.tellChanges(ctx, api.RunRef{SessionID: sessionID}, diff.Changes)
 	}

@@ -22,6 +22,7 @@ func (w *Worker) perform(ctx context.Context, task api.Task) {
 		w.finish(ctx, task, nil, w.runJob(ctx, s, task))
 	case task.Land != nil:
 		w.finish(ctx, task, nil, w.land(ctx, s, task)...)
+		w.cueForecast(s, moved)
 	default:
 		w.performInLine(ctx, s, task)
 	}
@@ -118,6 +119,7 @@ func (w *Worker) remove(ctx context.Context, s *session, options api.RemoveOptio
 		if removal, err = rec.Checkout.Remove(ctx, options, w.trashDir()); err != nil {
 			return removal, err
 		}
+		defer w.forecaster.cue(rec, removed)
 	}
 	// Whoever still has the handle must not bring the folder back.
 	s.mu.Lock()

@@ -45,6 +45,8 @@ type Worker struct {
 	counting chan struct{} // held while git counts a session's changes unasked
 	running  sync.WaitGroup
 
+	forecaster *forecaster
+
 	mu       sync.Mutex
 	sessions map[string]*session
 }
@@ -53,6 +55,7 @@ type Worker struct {
 // works until ctx ends. The sessions go on after that.
 func Start(ctx context.Context, core api.Scheduler, options Options) (*Worker, error) {
 	w := &Worker{Options: options, core: core, counting: make(chan struct{}, 1), sessions: map[string]*session{}}
+	w.forecaster = newForecaster()
 	if err := w.linkExecutable(); err != nil {
 		return nil, fmt.Errorf("put andon on the sessions' PATH: %w", err)
 	}
@@ -64,6 +67,7 @@ func Start(ctx context.Context, core api.Scheduler, options Options) (*Worker, e
 	w.reattach(ctx, registration.Runs)
 	w.running.Go(func() { w.poll(ctx) })
 	w.running.Go(func() { w.keepHouse(ctx) })
+	w.running.Go(func() { w.forecast(ctx) })
 	return w, nil
 }
 

@@ -79,7 +79,7 @@ func (w *watcher) compare(ctx context.Context, worktree Worktree, st status) (er
 			return err
 		}
 	}
-	if c == w.listed {
+	if w.listedIsCurrent = c == w.listed; w.listedIsCurrent {
 		return nil
 	}
 
@@ -100,7 +100,7 @@ func (w *watcher) compare(ctx context.Context, worktree Worktree, st status) (er
 		w.totals.Additions += file.Additions
 		w.totals.Deletions += file.Deletions
 	}
-	w.listed = c
+	w.listed, w.listedIsCurrent = c, true
 	return nil
 }
 

@@ -15,8 +15,14 @@ import (
 // writeTree sets v.tree to the files on disk, less the ignored ones. It is what
 // `git add --all` would give, but outlasts the files that make that command fail.
 func (v *view) writeTree(ctx context.Context, st status) error {
+	changes := v.fingerprintChanges(st)
+	if v.treeHas(changes) {
+		return nil
+	}
+	v.treeChanges = changes
 	err := v.layOver(ctx, st, time.Time{})
 	if err != nil && ctx.Err() == nil {
+		v.treeChanges = ""
 		// git gives up on a file that shrinks or goes as it reads. Files that are
 		// being written just now can wait for the next look.
 		err = v.layOver(ctx, st, time.Now().Add(-2*time.Second))

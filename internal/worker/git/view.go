@@ -27,6 +27,8 @@ type view struct {
 	overlay map[string]bool // the paths laid over it, and whether each is untracked; nil if there is no work index
 	tree    string
 	unread  []string // changed paths that the tree does not have as they are on disk
+
+	treeChanges string // the fingerprint of what was laid over it
 }
 
 // newView empties dir, and writes objects to the repository until keepObjectsPrivate.

@@ -19,6 +19,8 @@ type watcher struct {
 	listed   comparison // what the listing file and totals are of
 	totals   api.Changes
 	rendered comparison // what the diff file is of
+
+	listedIsCurrent bool // the last look found nothing that the listing lacks
 }
 
 // seat lets one look at a time use a worktree's watcher.
@@ -70,6 +72,7 @@ func (w Worktree) lookOnce(ctx context.Context, seat *seat, look func(*watcher, 
 		seat.watcher = &watcher{view: v}
 	}
 	watcher := seat.watcher
+	watcher.listedIsCurrent = false
 	st, err := watcher.status(ctx)
 	if err != nil {
 		return err
