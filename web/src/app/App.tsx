@@ -19,6 +19,7 @@ import { useCommands, useSettings } from "./commands";
 import { TerminalPage } from "./TerminalPage";
 import { Workspace } from "./Workspace";
 
+const Backlog = lazy(() => import("../features/backlog/Backlog"));
 const Inbox = lazy(() => import("../features/escalations/Inbox"));
 const Overlays = lazy(() => import("./Overlays"));
 const SessionTable = lazy(() => import("../features/table/SessionTable"));
@@ -65,6 +66,13 @@ function View({ view, sessionId, tab }: Route) {
     return (
       <Boundary>
         <Inbox />
+      </Boundary>
+    );
+  }
+  if (view === "backlog") {
+    return (
+      <Boundary>
+        <Backlog />
       </Boundary>
     );
   }

@@ -1,3 +1,4 @@
+import { LandDialog } from "../features/land/LandDialog";
 import { NewSessionDialog } from "../features/new-session/NewSessionDialog";
 import { SettingsDialog } from "../features/new-session/SettingsDialog";
 import type { Command } from "../features/palette/command";
@@ -14,7 +15,9 @@ export default function Overlays({ commands }: { commands: Command[] }) {
     case "keys":
       return <KeyList commands={commands} />;
     case "new-session":
-      return <NewSessionDialog />;
+      return <NewSessionDialog from={overlay.from} />;
+    case "land":
+      return <LandDialog sessionId={overlay.sessionId} tree={overlay.tree} />;
     case "settings":
       return <SettingsDialog sessionId={overlay.sessionId} />;
     case "remove":

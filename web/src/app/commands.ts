@@ -2,11 +2,11 @@
 import type { Session } from "../api/types";
 import type { Command } from "../features/palette/command";
 import { leaveChord } from "../features/palette/useShortcuts";
-import { actionsFor, resume, settingsFor } from "../state/actions";
+import { actionsFor, landingFor, resume, settingsFor } from "../state/actions";
 import { enterSession, openOverlay, useIntents, writeTo } from "../state/intents";
 import { toggleNotifications, useNotifying } from "../state/notifications";
 import { type Theme, usePreferences } from "../state/preferences";
-import { go, inboxLink, modeLink, type Route, sessionLink } from "../state/route";
+import { backlogLink, go, inboxLink, modeLink, type Route, sessionLink } from "../state/route";
 import { markSeen, useSession, useSessions, useStandings } from "../state/sessions";
 import { signOut } from "../state/sign-in";
 import { isLost, isShell, needsYou } from "../state/standing";
@@ -24,6 +24,7 @@ export function useCommands({ view, sessionId }: Route): Command[] {
     { label: "New session", keys: "c", run: () => openOverlay({ name: "new-session" }) },
     { label: "Next that needs me", keys: "n", run: () => goToNextInNeed(sessionId) },
     { label: "Open the inbox", keys: "i", run: () => go(inboxLink) },
+    { label: "Open the backlog", keys: "b", run: () => go(backlogLink()) },
     { label: "Next session", keys: "j", run: () => step(sessionId, 1) },
     { label: "Previous session", keys: "k", run: () => step(sessionId, -1) },
     ...(session ? sessionCommands(session, view === "terminal", onPhone) : []),
@@ -74,6 +75,7 @@ function sessionCommands(session: Session, standalone: boolean, onPhone: boolean
       keys: String(index + 1),
       run: () => go(sessionLink(session.id, id)),
     })),
+    ...landingFor(session).map(({ run }) => ({ label: "Land this session…", keys: "l", run })),
     ...settingsFor(session),
     ...actionsFor([session]).map(({ label, run }) => ({ label: label.replace(/…?$/, " this session$&"), run })),
   ];

@@ -2,7 +2,8 @@
 import { body, client, nonce } from "../api/client";
 import type { Session, Settings } from "../api/types";
 import { reportFailure } from "./failures";
-import { openOverlay } from "./intents";
+import { openLanding, openOverlay } from "./intents";
+import { canLand } from "./landing";
 import { can, isLive, isRunning, isShell, wasLaunched } from "./standing";
 
 export interface SessionAction {
@@ -52,6 +53,11 @@ export function actionsFor(sessions: Session[]) {
 export function settingsFor(session: Session) {
   const run = () => openOverlay({ name: "settings", sessionId: session.id });
   return wasLaunched(session) && !isShell(session) ? [{ label: "Approvals and budget…", run }] : [];
+}
+
+/** The way to land a session's work, if it can land. Each landing is looked over, so there is none in bulk. */
+export function landingFor(session: Session) {
+  return canLand(session) ? [{ label: "Land…", run: () => openLanding(session.id) }] : [];
 }
 
 export function configure(id: string, settings: Settings) {

@@ -35,6 +35,7 @@ function hasFailed({ type, payload }: LogEvent): boolean {
   if (type === "input.sent") return Boolean(payload.failed);
   if (type === "message.settled") return payload.state !== "delivered";
   if (type === "turn.finished" || type === "tool.finished") return payload.outcome === "failed";
+  if (type === "land.failed") return true;
   if (type === "job.finished") return payload.state === "failed";
   return type === "session.ended" && Boolean(payload.error);
 }
@@ -94,7 +95,7 @@ function describe(event: LogEvent): string {
     case "file.written":
       return `Wrote ${count(payload.length, "byte")} to ${payload.path}`;
     default:
-      return describeAgent(event) ?? type; // from a later release
+      return describeAgent(event) ?? describeWork(event) ?? type; // from a later release
   }
 }
 
@@ -140,6 +141,53 @@ function describeAgent({ type, payload }: LogEvent): string | undefined {
       return undefined;
   }
 }
+
+function describeWork({ type, payload }: LogEvent): string | undefined {
+  switch (type) {
+    case "bead.assigned":
+      return `Assigned ${payload.id}: ${gist(payload.title)}`;
+    case "bead.touched":
+      return `Bead ${payload.id} ${payload.action === "commented" ? "commented on" : payload.action}`;
+    case "conflicts.changed": {
+      const paths = [...new Set(payload.conflicts.flatMap(({ paths }) => paths))];
+      return paths.length > 0 ? `Will conflict in ${gist(paths.join(", "))}` : "No longer conflicts";
+    }
+    case "comment.saved":
+      return `Comment on ${payload.path}:${payload.line}: ${gist(payload.text)}`;
+    case "comment.removed":
+      return "Comment removed";
+    case "review.sent":
+      return `Review sent, with ${count(payload.comment_ids.length, "comment")}`;
+    case "land.requested":
+      return payload.pull_request
+        ? `Asked for a pull request into ${payload.into}`
+        : `Queued to land on ${payload.into}, by ${payload.strategy}`;
+    case "land.started":
+      return "Merged aside, and being checked";
+    case "land.succeeded":
+      return `Landed on ${payload.into} as ${payload.commit.slice(0, 7)}`;
+    case "land.proposed":
+      return `Pull request opened: ${payload.url}`;
+    case "land.failed":
+      return withCause(
+        `Did not land: ${landFailures[payload.reason]}`,
+        gist(payload.paths?.join(", ") || payload.output.trim()),
+      );
+    case "dispatch.configured":
+      return `Dispatch is ${payload.paused ? "paused" : payload.enabled ? "on" : "off"} in ${payload.repo}`;
+    default:
+      return undefined;
+  }
+}
+
+const landFailures = {
+  conflict: "it conflicts with the base",
+  check: "the check failed",
+  dirty_base: "a checkout has changes in the way",
+  changed: "the work changed after its review",
+  empty: "there was nothing to land",
+  error: "something went wrong",
+};
 
 const decisions = { approve: "Approved", deny: "Denied", answer: "Answered" };
 

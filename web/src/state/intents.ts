@@ -5,7 +5,8 @@ import { go, sessionLink } from "./route";
 import { hasChat } from "./standing";
 
 export type Overlay =
-  | { name: "palette" | "keys" | "new-session" }
+  | { name: "palette" | "keys" }
+  | { name: "new-session"; from?: { repo: string; bead: string } }
   | { name: "settings"; sessionId: string }
   | { name: "land"; sessionId: string; tree?: string }
   | { name: "remove"; sessions: Session[] };

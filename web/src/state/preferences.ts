@@ -10,15 +10,20 @@ interface Preferences {
   theme: Theme;
   notify: boolean;
   seen: Seen;
+  /** The tab of the New session dialog. */
+  source: "bead" | "manual";
   lastChoices: { agent?: string; model?: string; runtime?: string; worktree?: boolean };
 }
 
 const name = "andon.preferences";
 
 export const usePreferences = create(
-  persist<Preferences>(() => ({ mode: "workspace", theme: "system", notify: false, seen: {}, lastChoices: {} }), {
-    name,
-  }),
+  persist<Preferences>(
+    () => ({ mode: "workspace", theme: "system", notify: false, seen: {}, source: "manual", lastChoices: {} }),
+    {
+      name,
+    },
+  ),
 );
 
 addEventListener("storage", ({ key }) => {

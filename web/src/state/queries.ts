@@ -7,6 +7,8 @@ type Topic = "log" | "recent" | "models" | "status" | "diff";
 export const keyOf = (topic: Topic, sessionId: string, ...rest: string[]) => [topic, sessionId, ...rest];
 
 export const rulesKey = ["rules"];
+export const beadsKey = ["beads"];
+export const dispatchKey = ["dispatch"];
 
 /** How often what is on show is read again from a worktree. */
 export const pollInterval = 2000;
@@ -26,12 +28,15 @@ function topicsOf({ type }: LogEvent): Topic[] {
   return ["log", "recent", "status"];
 }
 
+const movesBeads = /^(bead|land|dispatch|work)\.|^session\.(created|ended|resumed|removed)$|^turn\.started$/;
+
 const due = new Set<string>();
 
 /** Fetches again whatever an event made stale. A burst of events costs one fetch. */
 export function refreshAfter(event: LogEvent) {
   for (const topic of topicsOf(event)) refreshSoon(keyOf(topic, event.session_id));
   if (event.type.startsWith("rule.") || event.type === "session.removed") refreshSoon(rulesKey);
+  if (movesBeads.test(event.type)) [beadsKey, dispatchKey].forEach(refreshSoon);
 }
 
 function refreshSoon(queryKey: string[]) {

@@ -1,4 +1,5 @@
 import type { LogEvent, Session } from "../api/types";
+import { changeByLanding } from "./reducer-landing";
 import { noUsage, plus } from "./usage";
 
 export type Sessions = ReadonlyMap<string, Session>;
@@ -21,7 +22,7 @@ export function reduce(sessions: Sessions, events: readonly LogEvent[]): Session
 function apply(session: Session | undefined, event: LogEvent): Session | undefined {
   if (event.type === "session.created") return created(event);
   if (!session || event.type === "session.removed") return undefined;
-  const change = changeBy(event, session) ?? changeByConversation(event, session);
+  const change = changeBy(event, session) ?? changeByConversation(event, session) ?? changeByLanding(event, session);
   return change ? { ...session, ...change, seq: event.seq } : session;
 }
 
@@ -40,6 +41,8 @@ function created(event: Extract<LogEvent, { type: "session.created" }>): Session
     repo,
     capabilities: [],
     changes: { files: 0, additions: 0, deletions: 0 },
+    bead: event.payload.bead,
+    dispatched: event.payload.dispatched,
     conflicts: [],
     notices: [],
     status: "queued",

@@ -3,7 +3,7 @@ import { navigate, usePathname, useSearch } from "wouter/use-browser-location";
 import { type Mode, usePreferences } from "./preferences";
 
 export interface Route {
-  view: Mode | "inbox" | "terminal";
+  view: Mode | "inbox" | "backlog" | "terminal";
   sessionId?: string;
   tab?: string;
 }
@@ -19,12 +19,12 @@ export function useRoute(): Route {
   const sessionId = query.get("session");
   if (sessionId) return { view: "workspace", sessionId, tab: query.get("tab") ?? undefined };
   const view = query.get("view");
-  return { view: view === "table" || view === "inbox" ? view : "workspace" };
+  return { view: view === "table" || view === "inbox" || view === "backlog" ? view : "workspace" };
 }
 
 /** Keeps what the next visit and the next switch return to. */
 export function remember({ view, sessionId, tab }: Route) {
-  if (view === "terminal" || view === "inbox") return;
+  if (view === "terminal" || view === "inbox" || view === "backlog") return;
   if (usePreferences.getState().mode !== view) usePreferences.setState({ mode: view });
   if (!sessionId) return;
   lastSession = sessionId;
@@ -35,6 +35,9 @@ export function remember({ view, sessionId, tab }: Route) {
 export const lastSessionId = () => lastSession;
 export const modeLink = (mode: Mode) => `/sessions?view=${mode}`;
 export const inboxLink = "/sessions?view=inbox";
+export const backlogLink = (repo?: string) =>
+  `/sessions?view=backlog${repo ? `&${new URLSearchParams({ repo })}` : ""}`;
+export const useBacklogRepo = () => new URLSearchParams(useSearch()).get("repo") || undefined;
 export const terminalLink = (id: string) => `/sessions/${encodeURIComponent(id)}/term`;
 
 export function sessionLink(id: string, tab = lastTab.get(id)) {

@@ -1,5 +1,6 @@
 // How a session stands with the operator: its mark, its words, and its place in the list.
 import type { Session } from "../api/types";
+import { isLanding, landingWords } from "./landing";
 
 export type Mark = "asking" | "unseen" | "working" | "idle" | "waiting" | "away" | "failed" | "ended";
 
@@ -41,6 +42,8 @@ export function standingOf(session: Session, seen: Seen): Standing {
   const wanted = session.waiting.find(({ kind }) => kind !== "alert") ?? session.waiting[0];
   if (wanted) return { session, mark: "asking", words: wanted.title || "Waits for you" };
   const [mark, words] = describe(session);
+  const landing = mark !== "asking" && landingWords(session);
+  if (landing) return { session, mark: isLanding(session) ? "waiting" : mark, words: landing };
   const finish = finishOf(session);
   if (!finish || seen[session.id] === finish) return { session, mark, words };
   return { session, mark: "unseen", words: isLive(session) ? "Ready to review" : words };
@@ -93,7 +96,7 @@ export function rank(sessions: Iterable<Session>, seen: Seen): Standing[] {
 
 /** Whether every word of a filter is found in what a list shows of the session. */
 export function matches({ session, words }: Standing, filter: string): boolean {
-  const text = [session.title, session.agent, session.id, session.worktree?.branch, session.repo, words]
+  const text = [session.title, session.agent, session.id, session.bead, session.worktree?.branch, session.repo, words]
     .join(" ")
     .toLowerCase();
   return filter

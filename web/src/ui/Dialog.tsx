@@ -2,6 +2,7 @@ import * as Radix from "@radix-ui/react-dialog";
 import { X } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { IconButton } from "./Button";
+import { firstClickOnly } from "./firstClickOnly";
 
 interface Props {
   title: string;
@@ -11,6 +12,8 @@ interface Props {
   children: ReactNode;
 }
 
+const doubleClickTime = 500;
+
 export function Dialog({ title, bare, onClose, children }: Props) {
   const [opener] = useState(document.activeElement);
   const giveFocusBack = (event: Event) => {
@@ -18,11 +21,19 @@ export function Dialog({ title, bare, onClose, children }: Props) {
     // What the dialog did may have moved the focus on purpose.
     if (document.activeElement === document.body && opener instanceof HTMLElement) opener.focus();
   };
+  const [openedAt] = useState(() => performance.now());
+  const outlastDoubleClick = (event: Event) => event.timeStamp - openedAt < doubleClickTime && event.preventDefault();
   return (
     <Radix.Root open onOpenChange={onClose}>
       <Radix.Portal>
         <Radix.Overlay className="backdrop" />
-        <Radix.Content className="dialog" aria-describedby={undefined} onCloseAutoFocus={giveFocusBack}>
+        <Radix.Content
+          className="dialog"
+          aria-describedby={undefined}
+          onCloseAutoFocus={giveFocusBack}
+          onClickCapture={firstClickOnly}
+          onPointerDownOutside={outlastDoubleClick}
+        >
           {bare ? (
             <Radix.Title className="unseen-text">{title}</Radix.Title>
           ) : (

@@ -1,7 +1,8 @@
 import "./cards.css";
 import type { ReactNode } from "react";
-import type { Session, WorkStatus } from "../../api/types";
+import type { Session } from "../../api/types";
 import { Age } from "../../ui/figures";
+import { AssignmentCard, BeadsCard } from "./BeadCards";
 import { Card } from "./Card";
 import { GitStatusCard } from "./GitStatusCard";
 import { useRecentEvents, useWorkStatus } from "./useCards";
@@ -20,10 +21,10 @@ export function Cards({ session, requests }: Props) {
   return (
     <aside className="cards" aria-label="Details">
       {open.length > 0 && escalations}
-      <AssignmentCard assignment={status?.assignment} />
+      <AssignmentCard session={session} touches={status?.beads ?? []} />
       <WorktreeCard session={session} status={status} />
       <GitStatusCard session={session} status={status} error={error} />
-      <BeadsCard beads={status?.beads ?? []} />
+      <BeadsCard session={session} touches={status?.beads ?? []} />
       {open.length === 0 && escalations}
       <RecentCard sessionId={session.id} />
     </aside>
@@ -35,34 +36,6 @@ export function EscalationsCard({ session: { waiting, approvals }, requests }: P
   return (
     <Card title="Escalations" count={waiting.length} needsYou={waiting.length > 0} empty={empty}>
       {waiting.length > 0 && requests}
-    </Card>
-  );
-}
-
-function AssignmentCard({ assignment }: { assignment?: WorkStatus["assignment"] }) {
-  return (
-    <Card title="Assignment" empty="No bead assigned">
-      {assignment && (
-        <>
-          <code className="accent">{assignment.id}</code>
-          <p>{assignment.title}</p>
-        </>
-      )}
-    </Card>
-  );
-}
-
-function BeadsCard({ beads }: { beads: WorkStatus["beads"] }) {
-  return (
-    <Card title="Beads picked up" empty="None yet">
-      {beads.length > 0 &&
-        beads.map(({ id, title, action, time }) => (
-          <p key={`${id} ${action} ${time}`} className="row">
-            <code className="accent">{id}</code>
-            <span className="grow clip">{`${action}: ${title}`}</span>
-            <Age since={time} />
-          </p>
-        ))}
     </Card>
   );
 }

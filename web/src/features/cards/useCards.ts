@@ -27,6 +27,8 @@ const notable = [
   "message.created",
   "escalation",
   "rule",
+  "land",
+  "review",
 ];
 
 export function useRecentEvents(id: string) {

@@ -4,6 +4,7 @@ import type { Escalation, Session } from "../../api/types";
 import { Exact } from "../../ui/Exact";
 import { Age } from "../../ui/figures";
 import { AlertAnswers, ApprovalAnswers, QuestionAnswers, TerminalAnswers } from "./answers";
+import { LandingAnswers } from "./LandingAnswers";
 import { useAnswer } from "./useAnswer";
 
 const answersTo = { approval: ApprovalAnswers, question: QuestionAnswers, alert: AlertAnswers };
@@ -21,7 +22,7 @@ interface Props {
 export function Request({ escalation, session, place, children }: Props) {
   const { id, kind, title, in_terminal, created_at } = escalation;
   const answerer = useAnswer(id, place);
-  const Answers = in_terminal ? TerminalAnswers : answersTo[kind];
+  const Answers = in_terminal ? TerminalAnswers : escalation.cause === "landing" ? LandingAnswers : answersTo[kind];
   return (
     <article className="request" aria-label={title} tabIndex={-1} data-request onKeyDown={pressByKey}>
       {children}
@@ -42,10 +43,10 @@ function pressByKey(event: KeyboardEvent<HTMLElement>) {
   if (!event.repeat) buttons.find((button) => button.getAttribute("aria-keyshortcuts") === event.key)?.click();
 }
 
-function Detail({ kind, title, detail, subject }: Escalation) {
+function Detail({ kind, title, detail, subject, cause }: Escalation) {
   if (kind !== "approval") {
     const more = without(title, detail);
-    return more && <Scrolled className="request-detail dim">{more}</Scrolled>;
+    return more && <Scrolled className={`request-detail dim${cause === "landing" ? " mono" : ""}`}>{more}</Scrolled>;
   }
   // What is approved is never cut or scrolled: the buttons come after its last line.
   const asked = subject?.target ?? detail;

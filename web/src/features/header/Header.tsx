@@ -1,9 +1,9 @@
 import "./header.css";
-import { Inbox, Search, Settings2 } from "lucide-react";
+import { Inbox, ListTodo, Search, Settings2 } from "lucide-react";
 import { useConnection } from "../../state/feed";
 import { openOverlay } from "../../state/intents";
 import type { Mode } from "../../state/preferences";
-import { go, inboxLink, modeLink } from "../../state/route";
+import { backlogLink, go, inboxLink, modeLink } from "../../state/route";
 import { useStandings } from "../../state/sessions";
 import { needsYou } from "../../state/standing";
 import { describeTotal } from "../../state/usage";
@@ -25,7 +25,7 @@ const connections = {
 } as const;
 
 interface Props {
-  mode: Mode | "inbox";
+  mode: Mode | "inbox" | "backlog";
   settings: MenuItem[];
 }
 
@@ -61,6 +61,7 @@ export function Header({ mode, settings }: Props) {
       </button>
       <div className="header-end row">
         <Total />
+        <IconButton icon={ListTodo} label="Open the backlog" onClick={() => go(backlogLink())} />
         {count > 0 ? (
           <Button className="needs" title="Open the inbox" onClick={() => go(inboxLink)}>
             {count} {count === 1 ? "needs" : "need"} you

@@ -1,13 +1,17 @@
-import "./new-session.css";
-import { type KeyboardEvent, useEffect, useState } from "react";
+import "../../ui/fields.css";
+import * as Tabs from "@radix-ui/react-tabs";
+import { type KeyboardEvent, type MouseEvent, useEffect, useState } from "react";
 import { closeOverlay, enterSession } from "../../state/intents";
+import { useOffer } from "../../state/offer";
 import { usePreferences } from "../../state/preferences";
 import { Button } from "../../ui/Button";
 import { Dialog } from "../../ui/Dialog";
 import { StatusMark } from "../../ui/StatusMark";
 import { Failure } from "../../ui/states";
+import { BeadPicker } from "./BeadPicker";
 import { type SettingsDraft, SettingsFields, settingsOf, supportOf } from "./SettingsFields";
-import { useOffer, useStart } from "./useNewSession";
+import { useBeadChoice } from "./useBeadChoice";
+import { useStart } from "./useNewSession";
 
 interface Draft extends SettingsDraft {
   prompt?: string;
@@ -27,15 +31,21 @@ function startOnEnter(event: KeyboardEvent<HTMLFormElement>) {
   event.currentTarget.requestSubmit();
 }
 
+/** A click leaves the focus on the tab, where typing and Enter would do nothing. */
+function focusFirstField({ currentTarget }: MouseEvent<HTMLButtonElement>) {
+  currentTarget.form?.querySelector<HTMLElement>("input, textarea")?.focus();
+}
+
 function watch(id: string, tab?: string) {
   closeOverlay();
   enterSession(id, tab);
 }
 
-export function NewSessionDialog() {
+export function NewSessionDialog({ from }: { from?: { repo: string; bead: string } }) {
   const offer = useOffer();
   const { start, session, problem, started, waiting } = useStart();
-  const [draft, setDraft] = useState<Draft>(usePreferences.getState().lastChoices);
+  const [draft, setDraft] = useState<Draft>({ ...usePreferences.getState().lastChoices, repo: from?.repo });
+  const [source, setSource] = useState(from ? "bead" : usePreferences.getState().source);
 
   // A remembered choice may no longer be on offer.
   const stillOffered = (choice: string | undefined, names: string[]) =>
@@ -46,6 +56,9 @@ export function NewSessionDialog() {
   const { repo = offer.repo, worktree = true } = draft;
   const info = offer.infoOf(agent);
   const support = supportOf(info?.capabilities, info?.asks);
+  const choice = useBeadChoice(repo, source === "bead", from?.bead);
+  const bead = source === "bead" ? choice.chosen?.id : undefined;
+  const ready = !waiting && (source === "manual" || bead !== undefined);
 
   const field = (name: Exclude<keyof Draft, "worktree">, value = draft[name]) => ({
     className: "input",
@@ -61,6 +74,7 @@ export function NewSessionDialog() {
     const base = worktree ? given(draft.base) : undefined;
     start({
       ...settings,
+      bead,
       agent,
       runtime,
       worktree,
@@ -71,6 +85,12 @@ export function NewSessionDialog() {
     });
   };
 
+  const switchTo = (value: string) => {
+    const source = value === "bead" ? "bead" : "manual";
+    setSource(source);
+    usePreferences.setState({ source });
+  };
+
   useEffect(() => {
     if (started && session) watch(session.id);
   }, [started, session]);
@@ -78,22 +98,50 @@ export function NewSessionDialog() {
   return (
     <Dialog title="New session" onClose={closeOverlay}>
       <form
-        className="dialog-body new-session"
+        className="dialog-body fields"
         onKeyDown={startOnEnter}
         onSubmit={(event) => {
           event.preventDefault();
-          if (!waiting) submit();
+          if (ready) submit();
         }}
       >
-        <label>
-          Prompt
-          <textarea
-            autoFocus
-            rows={4}
-            placeholder={`${agent === "shell" ? "A command to run." : "What should it do?"} Leave this empty for a blank session.`}
-            {...field("prompt")}
-          />
-        </label>
+        <Tabs.Root className="sources" value={source} onValueChange={switchTo}>
+          <Tabs.List className="tabs" aria-label="What to start from">
+            <Tabs.Trigger value="bead" onClick={focusFirstField}>
+              From bead
+            </Tabs.Trigger>
+            <Tabs.Trigger value="manual" onClick={focusFirstField}>
+              Manual
+            </Tabs.Trigger>
+          </Tabs.List>
+          <Tabs.Content value="bead" tabIndex={-1}>
+            <BeadPicker {...choice} />
+            {!choice.error && (
+              <label>
+                Prompt
+                <input
+                  placeholder={
+                    agent === "shell"
+                      ? "A command to run. A shell is not given the bead's text."
+                      : "Anything to add to the bead's text"
+                  }
+                  {...field("prompt")}
+                />
+              </label>
+            )}
+          </Tabs.Content>
+          <Tabs.Content value="manual" tabIndex={-1}>
+            <label>
+              Prompt
+              <textarea
+                autoFocus
+                rows={4}
+                placeholder={`${agent === "shell" ? "A command to run." : "What should it do?"} Leave this empty for a blank session.`}
+                {...field("prompt")}
+              />
+            </label>
+          </Tabs.Content>
+        </Tabs.Root>
         <div className="field-pair">
           <label>
             Agent
@@ -154,7 +202,7 @@ export function NewSessionDialog() {
           ) : (
             <Button onClick={closeOverlay}>Cancel</Button>
           )}
-          <Button type="submit" look="primary" disabled={waiting}>
+          <Button type="submit" look="primary" disabled={!ready}>
             Start
           </Button>
         </div>

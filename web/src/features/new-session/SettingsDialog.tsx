@@ -1,17 +1,17 @@
-import "./new-session.css";
+import "../../ui/fields.css";
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { problemOf } from "../../api/problem";
 import type { Session } from "../../api/types";
 import { configure } from "../../state/actions";
 import { closeOverlay } from "../../state/intents";
+import { useOffer } from "../../state/offer";
 import { useSession } from "../../state/sessions";
 import { costOf, describeUsage } from "../../state/usage";
 import { Button } from "../../ui/Button";
 import { Dialog } from "../../ui/Dialog";
 import { Failure } from "../../ui/states";
 import { type SettingsDraft, SettingsFields, settingsOf, supportOf } from "./SettingsFields";
-import { useOffer } from "./useNewSession";
 
 /** Changes what was chosen for a new session. The model is chosen in the chat, from those that the agent lists. */
 export function SettingsDialog({ sessionId }: { sessionId: string }) {
@@ -31,7 +31,7 @@ function Form({ session }: { session: Session }) {
   const save = useMutation({ mutationFn: () => configure(id, settingsOf(draft, support)), onSuccess: closeOverlay });
   return (
     <form
-      className="dialog-body new-session"
+      className="dialog-body fields"
       onSubmit={(event) => {
         event.preventDefault();
         save.mutate();

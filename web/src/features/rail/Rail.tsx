@@ -3,10 +3,12 @@ import { Plus } from "lucide-react";
 import { memo, useEffect, useEffectEvent, useMemo, useState } from "react";
 import { resume } from "../../state/actions";
 import { enterSession, openOverlay } from "../../state/intents";
+import { landingWords } from "../../state/landing";
 import { sessionLink } from "../../state/route";
 import { useStandings } from "../../state/sessions";
 import { isLive, isLost, matches, needsYou, type Standing } from "../../state/standing";
 import { Button } from "../../ui/Button";
+import { ClashMark } from "../../ui/ClashMark";
 import { Age, LinesChanged, plural } from "../../ui/figures";
 import { Link } from "../../ui/Link";
 import { Guess, StatusMark } from "../../ui/StatusMark";
@@ -113,12 +115,13 @@ const RailRow = memo(({ current, ...standing }: Standing & { current: boolean })
       </span>
       <span className="rail-doing row">
         <span className={mark === "asking" ? "grow clip needs" : "grow clip dim"}>
-          {mark === "asking"
+          {mark === "asking" || words === landingWords(session)
             ? words
             : `${session.agent} · ${(mark === "working" && session.activity) || words.toLowerCase()}`}
           {session.status_guessed && <Guess />}
           {mark === "unseen" && <span className="unseen-text">, not seen yet</span>}
         </span>
+        {session.conflicts.length > 0 && <ClashMark />}
         <LinesChanged {...session.changes} />
       </span>
     </Link>

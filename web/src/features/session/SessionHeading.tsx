@@ -1,7 +1,9 @@
 import "./session.css";
 import type { ReactNode } from "react";
 import type { Session } from "../../api/types";
-import { actionsFor, interrupt, resume, settingsFor } from "../../state/actions";
+import { actionsFor, interrupt, landingFor, resume, settingsFor } from "../../state/actions";
+import { openLanding } from "../../state/intents";
+import { canLand } from "../../state/landing";
 import { usePreferences } from "../../state/preferences";
 import { terminalLink } from "../../state/route";
 import { isShell, standingOf } from "../../state/standing";
@@ -53,7 +55,15 @@ export function SessionHeading({ session, before, after }: Props) {
           {main.label}
         </Button>
       )}
-      <Menu label="Session actions" items={[alone, ...settingsFor(session), ...actionsFor([session])]} />
+      {session.worktree && (
+        <Button className="wide-only" disabled={!canLand(session)} onClick={() => openLanding(session.id)}>
+          Land
+        </Button>
+      )}
+      <Menu
+        label="Session actions"
+        items={[alone, ...landingFor(session), ...settingsFor(session), ...actionsFor([session])]}
+      />
       {after}
     </div>
   );

@@ -3,6 +3,7 @@ import { enterSession } from "../../state/intents";
 import { sessionLink } from "../../state/route";
 import { isShell, type Standing } from "../../state/standing";
 import { costOf, describeUsage, tokensOf } from "../../state/usage";
+import { ClashMark } from "../../ui/ClashMark";
 import { Age, LinesChanged, plural } from "../../ui/figures";
 import { Link } from "../../ui/Link";
 import { Guess, StatusMark } from "../../ui/StatusMark";
@@ -29,6 +30,7 @@ export const columns: Column[] = [
     compare: byText(({ session }) => session.title),
     cell: ({ session }) => (
       <Link className="table-title clip" href={sessionLink(session.id)} onFollow={() => enterSession(session.id)}>
+        {session.bead && session.bead !== session.title && <code className="table-bead accent">{session.bead} </code>}
         {session.title}
       </Link>
     ),
@@ -75,10 +77,11 @@ export const columns: Column[] = [
     name: "Changes",
     flex: "0 1 170px",
     compare: byMost(({ session: { changes } }) => changes.additions + changes.deletions),
-    cell: ({ session: { changes } }) => (
+    cell: ({ session: { changes, conflicts } }) => (
       <>
         <span className="clip dim">{changes.files > 0 ? plural(changes.files, "file") : "–"}</span>
         <LinesChanged {...changes} />
+        {conflicts.length > 0 && <ClashMark />}
       </>
     ),
   },

@@ -1,0 +1,130 @@
+import "../../ui/fields.css";
+import { type MouseEvent, useState } from "react";
+import { problemOf } from "../../api/problem";
+import type { Dispatch, DispatchPlan } from "../../api/types";
+import { Button } from "../../ui/Button";
+import { plural } from "../../ui/figures";
+import { firstClickOnly } from "../../ui/firstClickOnly";
+import { StatusMark } from "../../ui/StatusMark";
+import { Failure } from "../../ui/states";
+import { DispatchFields, type Edits, useDraft } from "./DispatchFields";
+import { dispatchOf, phaseOf, useDryRun, useSetDispatch } from "./useDispatch";
+
+const phases = {
+  off: { mark: "ended", word: "Off", meaning: "Turn it on, and ready beads start by themselves, by priority." },
+  on: { mark: "working", word: "On", meaning: "Ready beads start by themselves, by priority." },
+  paused: { mark: "idle", word: "Paused", meaning: "Nothing starts, lands or is sent back by itself." },
+  draining: { mark: "idle", word: "Draining", meaning: "Nothing new starts, and what has started is seen through." },
+} as const;
+
+export function DispatchPanel({ repo, plan, hasCheck }: { repo: string; plan?: DispatchPlan; hasCheck: boolean }) {
+  const saved = plan ? dispatchOf(plan) : { repo };
+  const [edits, setEdits] = useState<Edits>();
+  const draft = useDraft(saved, edits ?? {}, hasCheck);
+  const set = useSetDispatch();
+  const dryRun = useDryRun();
+  const phase = phaseOf(plan);
+  const { mark, word, meaning } = phases[phase];
+
+  const put = (dispatch: Dispatch, onSuccess?: () => void) => {
+    if (set.isPending) return;
+    dryRun.reset();
+    set.mutate(dispatch, { onSuccess });
+  };
+  const save = (change?: Dispatch) => put({ ...draft.dispatch, ...change }, () => setEdits(undefined));
+  const ifValid = (run: () => void) => (event: MouseEvent<HTMLButtonElement>) => {
+    if (event.currentTarget.form?.reportValidity()) run();
+  };
+  // Pausing and draining leave half-typed settings out of it, so that they always work.
+  const control = (label: string, change: Dispatch, look?: "primary") => (
+    <Button look={look} aria-disabled={set.isPending} onClick={() => put({ ...saved, ...change })}>
+      {label}
+    </Button>
+  );
+
+  return (
+    <form
+      className="fields"
+      onClickCapture={firstClickOnly}
+      onSubmit={(event) => {
+        event.preventDefault();
+        save();
+      }}
+    >
+      <section>
+        <h3 className="caption">Dispatch</h3>
+        <p className="row" role="status">
+          <StatusMark mark={mark} />
+          <strong className="grow">{word}</strong>
+          {plan && phase !== "off" && <span className="dim">{`${plan.in_progress} of ${plan.max} in progress`}</span>}
+        </p>
+        <p className="dim">{meaning}</p>
+        <div className="dispatch-buttons">
+          {!saved.enabled && (
+            <Button
+              look="primary"
+              aria-disabled={set.isPending}
+              onClick={ifValid(() => save({ enabled: true, paused: false }))}
+            >
+              Turn on
+            </Button>
+          )}
+          {phase === "paused" && control("Resume", { paused: false }, saved.enabled ? "primary" : undefined)}
+          {(phase === "on" || phase === "draining") && control("Pause", { paused: true })}
+          {saved.enabled && control(plan?.in_progress ? "Drain" : "Turn off", { enabled: false, paused: false })}
+          <Button
+            aria-disabled={dryRun.isPending}
+            onClick={ifValid(() => dryRun.isPending || dryRun.mutate(draft.dispatch))}
+          >
+            Dry run
+          </Button>
+        </div>
+        {plan?.problem && <Failure title="It can't start anything" problem={{ detail: plan.problem }} />}
+        {set.error && <Failure title="Dispatch was not changed" problem={problemOf(set.error)} />}
+        {dryRun.error && <Failure title="The dry run failed" problem={problemOf(dryRun.error)} />}
+      </section>
+      {dryRun.data && <WouldStart {...dryRun.data} />}
+      <section>
+        <h3 className="caption">Settings</h3>
+        <DispatchFields
+          {...draft}
+          onChange={(change) => {
+            setEdits({ ...edits, ...change });
+            dryRun.reset();
+          }}
+        />
+        {edits && (
+          <div className="dispatch-buttons">
+            <Button type="submit" aria-disabled={set.isPending}>
+              Save
+            </Button>
+            <Button look="quiet" onClick={() => setEdits(undefined)}>
+              Undo
+            </Button>
+          </div>
+        )}
+      </section>
+    </form>
+  );
+}
+
+function WouldStart({ next, in_progress, max = 0 }: DispatchPlan) {
+  const whyNone =
+    in_progress >= max
+      ? `Nothing: it has ${plural(in_progress, "session")} in progress already.`
+      : "Nothing: no ready bead passes the filters.";
+  return (
+    <section aria-label="Would start" aria-live="polite">
+      <h3 className="caption">Would start</h3>
+      {next.length === 0 && <p className="dim">{whyNone}</p>}
+      {next.map(({ id, title }) => (
+        <p key={id} className="row">
+          <code className="clip accent">{id}</code>
+          <span className="grow clip" title={title}>
+            {title}
+          </span>
+        </p>
+      ))}
+    </section>
+  );
+}

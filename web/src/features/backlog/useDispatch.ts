@@ -1,0 +1,45 @@
+import { useMutation, useQuery } from "@tanstack/react-query";
+import { body, client, nonce, once } from "../../api/client";
+import type { Dispatch, DispatchPlan } from "../../api/types";
+import { backlogInterval } from "../../state/backlog";
+import { dispatchKey, queryClient } from "../../state/queries";
+
+export function useDispatches() {
+  return useQuery({
+    queryKey: dispatchKey,
+    queryFn: async ({ signal }) => (await body(client.GET("/dispatch", { signal }))).dispatches,
+    refetchInterval: backlogInterval,
+  });
+}
+
+export function phaseOf(plan?: DispatchPlan) {
+  if (plan?.paused && (plan.enabled || plan.in_progress > 0)) return "paused";
+  if (plan?.enabled) return "on";
+  return plan?.in_progress ? "draining" : "off";
+}
+
+/** A plan's settings, without what follows from them. */
+export function dispatchOf({ in_progress, next, problem, ...dispatch }: DispatchPlan): Dispatch {
+  return dispatch;
+}
+
+export function useSetDispatch() {
+  return useMutation({
+    mutationFn: (body: Dispatch) => once(body, (header) => client.PUT("/dispatch", { params: { header }, body })),
+    async onSuccess(plan) {
+      await queryClient.cancelQueries({ queryKey: dispatchKey });
+      queryClient.setQueryData<DispatchPlan[]>(dispatchKey, (plans = []) => [
+        ...plans.filter(({ repo }) => repo !== plan.repo),
+        plan,
+      ]);
+      void queryClient.invalidateQueries({ queryKey: dispatchKey });
+    },
+  });
+}
+
+export function useDryRun() {
+  return useMutation({
+    mutationFn: (dispatch: Dispatch) =>
+      body(client.PUT("/dispatch", { params: { header: nonce(), query: { dry_run: true } }, body: dispatch })),
+  });
+}

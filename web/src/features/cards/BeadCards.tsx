@@ -1,0 +1,60 @@
+import type { Session, WorkStatus } from "../../api/types";
+import { isLive } from "../../state/standing";
+import { Age } from "../../ui/figures";
+import { Card } from "./Card";
+
+interface Props {
+  session: Session;
+  /** Oldest first. */
+  touches: WorkStatus["beads"];
+}
+
+const actions = {
+  claimed: "Claimed",
+  released: "Released",
+  closed: "Closed",
+  commented: "Commented",
+  created: "Created",
+};
+const leavesBead: Partial<Record<keyof typeof actions, string>> = {
+  claimed: "in progress",
+  released: "released",
+  closed: "closed",
+};
+
+export function AssignmentCard({ session, touches }: Props) {
+  const { assignment, bead } = session;
+  const last = touches.findLast(({ id, action }) => id === bead && leavesBead[action]);
+  const unclaimed = isLive(session) ? `Claiming ${bead}…` : `${bead} was not claimed`;
+  return (
+    <Card title="Assignment" empty={bead ? unclaimed : "No bead assigned"}>
+      {assignment && (
+        <>
+          <p className="row">
+            <code className="clip accent">{assignment.id}</code>
+            <span className="tag">P{assignment.priority}</span>
+            {last && <span className="tag">{leavesBead[last.action]}</span>}
+          </p>
+          <p>{assignment.title}</p>
+        </>
+      )}
+    </Card>
+  );
+}
+
+export function BeadsCard({ session, touches }: Props) {
+  return (
+    <Card title="Beads picked up" empty="None yet">
+      {touches.length > 0 &&
+        touches.map(({ id, title, action, time }) => (
+          <p key={`${id} ${action} ${time}`} className="row">
+            <code className="card-bead clip accent">{id}</code>
+            <span className="grow clip" title={title}>
+              {id === session.bead || !title ? actions[action] : `${actions[action]}: ${title}`}
+            </span>
+            <Age since={time} />
+          </p>
+        ))}
+    </Card>
+  );
+}

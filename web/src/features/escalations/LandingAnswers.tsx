@@ -1,0 +1,37 @@
+import type { Escalation, Session } from "../../api/types";
+import { openLanding } from "../../state/intents";
+import { canLand } from "../../state/landing";
+import { Button } from "../../ui/Button";
+import type { Answerer } from "./useAnswer";
+
+/** Approving a failed landing gives its feedback to the agent, so here it is denying that dismisses. */
+export function LandingAnswers({
+  escalation,
+  session,
+  ready,
+  answer,
+}: Answerer & { escalation: Escalation; session: Session }) {
+  const { feedback } = escalation;
+  return (
+    <div className="request-answers">
+      {feedback && (
+        <Button
+          look="needed"
+          aria-keyshortcuts="a"
+          aria-disabled={!ready}
+          onClick={() => answer({ decision: "approve" })}
+        >
+          Send back to the agent
+        </Button>
+      )}
+      {canLand(session) && (
+        <Button look={feedback ? undefined : "needed"} onClick={() => openLanding(session.id)}>
+          Land again…
+        </Button>
+      )}
+      <Button look="quiet" aria-keyshortcuts="d" aria-disabled={!ready} onClick={() => answer({ decision: "deny" })}>
+        Dismiss
+      </Button>
+    </div>
+  );
+}
