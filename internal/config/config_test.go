@@ -86,28 +86,30 @@ func TestAMissingFileIsAnErrorOnlyIfItWasNamed(t *testing.T) {
 
 func TestAMistakeIsNamedWithItsNextStep(t *testing.T) {
 	for text, want := range map[string]string{
-		"\nalowed_hosts = []":                         "config.toml:2: unknown key \"alowed_hosts\"\ndid you mean \"allowed_hosts\"?",
-		"[agent.x]":                                   "config.toml:1: unknown key \"agent\"\ndid you mean \"agents\"?",
-		"[[repos]]\npath = '/a'\nsetpu = ''":          "config.toml:3: unknown key \"setpu\"\ndid you mean \"setup\"?",
-		"agents = { x = { comand = ['x'] } }":         `did you mean "command"?`,
-		"[agents.x]\ncommand = 'x --flag'":            "config.toml:2: command has the wrong kind of value\nexpected a list",
-		"[agents.x]\nenv = { PORT = 1 }":              "PORT has the wrong kind of value\nexpected text in quotes",
-		"[agents.x]\n[agents.X]":                      "config.toml:2: ",
-		"\n\nallowed_hosts = [":                       "config.toml:3: ",
-		"allowed_hosts = ['a.example:80']":            `"a.example:80" is not a host name`,
-		"allowed_hosts = ['*']":                       "is not a host name",
-		"allowed_origins = ['a.example']":             "is not an origin",
-		"allowed_origins = ['https://a.example/ui']":  "is not an origin",
-		"allowed_origins = ['https://*.example']":     "is not an origin",
-		"recording_limit_mib = 0":                     "recording_limit_mib is 0",
-		"[agents.'a b']":                              "can't be an agent's name",
-		"[agents.x]\nprotocol = 'telnet'":             `unknown protocol "telnet"`,
-		"[agents.x]\ncommand = []":                    "command names no program",
-		"[agents.x]\nenv = { 'A=B' = '' }":            "can't be a variable's name",
-		"[[repos]]\npath = 'shop'":                    "starts with / or ~/",
-		"[[repos]]\npath = '/a'\ncopy = ['../x']":     `can't copy "../x"`,
-		"[[repos]]\npath = '/a'\ncopy = ['.git/x']":   `can't copy ".git/x"`,
-		"repos = [{ path = '/a' }, { path = '/a/' }]": "/a has two entries",
+		"\nalowed_hosts = []":                                          "config.toml:2: unknown key \"alowed_hosts\"\ndid you mean \"allowed_hosts\"?",
+		"[agent.x]":                                                    "config.toml:1: unknown key \"agent\"\ndid you mean \"agents\"?",
+		"[[repos]]\npath = '/a'\nsetpu = ''":                           "config.toml:3: unknown key \"setpu\"\ndid you mean \"setup\"?",
+		"agents = { x = { comand = ['x'] } }":                          `did you mean "command"?`,
+		"[agents.x]\ncommand = 'x --flag'":                             "config.toml:2: command has the wrong kind of value\nexpected a list",
+		"[agents.x]\nenv = { PORT = 1 }":                               "PORT has the wrong kind of value\nexpected text in quotes",
+		"[agents.x]\n[agents.X]":                                       "config.toml:2: ",
+		"\n\nallowed_hosts = [":                                        "config.toml:3: ",
+		"allowed_hosts = ['a.example:80']":                             `"a.example:80" is not a host name`,
+		"allowed_hosts = ['*']":                                        "is not a host name",
+		"allowed_origins = ['a.example']":                              "is not an origin",
+		"allowed_origins = ['https://a.example/ui']":                   "is not an origin",
+		"allowed_origins = ['https://*.example']":                      "is not an origin",
+		"recording_limit_mib = 0":                                      "recording_limit_mib is 0",
+		"[agents.'a b']":                                               "can't be an agent's name",
+		"[agents.x]\nprotocol = 'telnet'":                              `unknown protocol "telnet"`,
+		"[agents.x]\ncommand = []":                                     "command names no program",
+		"[agents.x]\nenv = { 'A=B' = '' }":                             "can't be a variable's name",
+		"repos = [{ path = '/a', check_limit_seconds = -1 }]":          "check_limit_seconds is -1",
+		"repos = [{ path = '/a', check_limit_seconds = 99999999999 }]": "use a number from 1 to 86400",
+		"[[repos]]\npath = 'shop'":                                     "starts with / or ~/",
+		"[[repos]]\npath = '/a'\ncopy = ['../x']":                      `can't copy "../x"`,
+		"[[repos]]\npath = '/a'\ncopy = ['.git/x']":                    `can't copy ".git/x"`,
+		"repos = [{ path = '/a' }, { path = '/a/' }]":                  "/a has two entries",
 	} {
 		_, err := load(t, text)
 		require.ErrorContains(t, err, want, text)
@@ -142,4 +144,10 @@ func TestTheDefaultPlacesFollowXDG(t *testing.T) {
 
 	assert.Equal(t, "/etc/me/andon/config.toml", config.DefaultFile())
 	assert.Equal(t, "/home/me/.local/share/andon", config.DefaultDataDir())
+}
+
+func TestABlankCheckIsNoCheck(t *testing.T) {
+	c, err := load(t, `repos = [{ path = "/a", check = " \n" }, { path = "/b", check = "make test", check_limit_seconds = 90 }]`)
+	require.NoError(t, err)
+	assert.Equal(t, []config.Repo{{Path: "/a"}, {Path: "/b", Check: "make test", CheckLimitSeconds: 90}}, c.Repos)
 }

@@ -17,6 +17,7 @@ import (
 const (
 	maxRecordingLimitMiB = 1 << 20
 	maxStallAfterSeconds = 7 * 24 * 60 * 60
+	maxCheckLimitSeconds = 24 * 60 * 60
 )
 
 var (
@@ -122,6 +123,11 @@ func normalRepo(repo Repo) (Repo, error) {
 	if err := normalizeEach(repo.Copy, normalCopy); err != nil {
 		return repo, fmt.Errorf("%s: %w", repo.Path, err)
 	}
+	if repo.CheckLimitSeconds < 0 || repo.CheckLimitSeconds > maxCheckLimitSeconds {
+		return repo, fmt.Errorf("%s: check_limit_seconds is %d\nuse a number from 1 to %d", repo.Path, repo.CheckLimitSeconds, maxCheckLimitSeconds)
+	}
+	// A blank one would pass anything, and yet allow landing without review.
+	repo.Check = strings.TrimSpace(repo.Check)
 	return repo, nil
 }
 
