@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 
 	"github.com/andon/andon/client"
+	"github.com/andon/andon/internal/plugins/dispatch"
 	"github.com/andon/andon/internal/plugins/notify"
 )
 
@@ -19,6 +20,12 @@ func (o Options) runNotify(ctx context.Context, head string) {
 		TimeLimit:  notify.TimeLimit,
 		CursorFile: filepath.Join(o.DataDir, "notify.cursor"),
 	}
+	defer plugin.Core.Close()
+	plugin.Run(ctx, head)
+}
+
+func (o Options) runDispatch(ctx context.Context, head string) {
+	plugin := dispatch.Plugin{Core: client.Local(o.DataDir), Interval: dispatch.Interval}
 	defer plugin.Core.Close()
 	plugin.Run(ctx, head)
 }

@@ -96,6 +96,7 @@ func Run(ctx context.Context, options Options) (err error) {
 		return fmt.Errorf("write %s: %w", api.CoreFileName, err)
 	}
 	running.Go(func() { options.runNotify(ctx, before.Cursor) })
+	running.Go(func() { options.runDispatch(ctx, before.Cursor) })
 	link := ""
 	if ui != nil {
 		link = url + "/sessions#code=" + c.NewSignInCode().Code
