@@ -7,6 +7,7 @@ type summary struct {
 	ID            string        `json:"id"`
 	Title         string        `json:"title"`
 	Agent         string        `json:"agent"`
+	Bead          string        `json:"bead,omitempty"`
 	Status        api.Status    `json:"status"`
 	StatusGuessed bool          `json:"status_guessed,omitempty"`
 	Finished      bool          `json:"finished"`
@@ -22,7 +23,7 @@ type summary struct {
 
 func summarize(s api.Session) summary {
 	gist := summary{
-		ID: s.ID, Title: s.Title, Agent: s.Agent, Status: s.Status, StatusGuessed: s.StatusGuessed, Finished: s.Finished,
+		ID: s.ID, Title: s.Title, Agent: s.Agent, Bead: s.Bead, Status: s.Status, StatusGuessed: s.StatusGuessed, Finished: s.Finished,
 		Activity: s.Activity, Waiting: s.Waiting, Changes: s.Changes, CostUSD: s.Usage.CostUSD,
 		EndReason: s.EndReason, ExitCode: s.ExitCode, Error: s.Error,
 	}

@@ -27,7 +27,8 @@ type target struct {
 
 type startInput struct {
 	Agent     string  `json:"agent" jsonschema:"Such as claude, codex, pi or opencode."`
-	Prompt    string  `json:"prompt" jsonschema:"The task. The agent knows nothing of your conversation."`
+	Prompt    string  `json:"prompt,omitempty" jsonschema:"The task, which is needed unless there is a bead. The agent knows nothing of your conversation."`
+	Bead      string  `json:"bead,omitempty" jsonschema:"The id of a ready bead to claim. The agent is given its text, and then any prompt."`
 	Title     string  `json:"title,omitempty"`
 	Repo      string  `json:"repo,omitempty" jsonschema:"The repository's absolute path. By default, yours."`
 	Base      string  `json:"base,omitempty" jsonschema:"The branch or commit to start from. By default, the current commit of the repository's main checkout."`
@@ -36,6 +37,9 @@ type startInput struct {
 }
 
 func (t tools) start(ctx context.Context, in startInput) (summary, error) {
+	if in.Prompt == "" && in.Bead == "" {
+		return summary{}, errors.New("give a prompt or a bead")
+	}
 	info, err := t.core.Info(ctx)
 	if err != nil {
 		return summary{}, err
@@ -44,7 +48,7 @@ func (t tools) start(ctx context.Context, in startInput) (summary, error) {
 		in.Repo = cmp.Or(in.Repo, t.repo)
 	}
 	return summarized(t.core.CreateSession(ctx, api.NewSession{
-		Agent: in.Agent, Prompt: in.Prompt, Title: in.Title, Repo: in.Repo, Base: in.Base,
+		Agent: in.Agent, Prompt: in.Prompt, Bead: in.Bead, Title: in.Title, Repo: in.Repo, Base: in.Base,
 		Settings: api.Settings{Model: in.Model, BudgetUSD: in.BudgetUSD},
 	}))
 }
