@@ -28,7 +28,9 @@ const (
 // Execute runs the command in os.Args, and gives its exit code.
 func Execute(runtimes serve.Runtimes) int {
 	a := &app{console: newConsole()}
-	cmd, err := a.commands(runtimes).ExecuteC()
+	root := a.commands(runtimes)
+	root.SetArgs(allowBareBead(os.Args[1:]))
+	cmd, err := root.ExecuteC()
 	a.progress.clear()
 	if err = cmp.Or(err, a.stdout.err); err == nil {
 		return 0
@@ -84,6 +86,7 @@ func (a *app) commands(runtimes serve.Runtimes) *cobra.Command {
 
 	addGroup(root, "Sessions:", a.newCommand(), a.lsCommand(), a.showCommand(), a.sendCommand(), a.attachCommand(), a.logsCommand(),
 		a.diffCommand(), a.execCommand(), a.setCommand(), a.waitCommand(), a.cancelCommand(), a.stopCommand(), a.resumeCommand(), a.rmCommand())
+	addGroup(root, "From backlog to base:", a.beadsCommand(), a.dispatchCommand(), a.landCommand())
 	addGroup(root, "Escalations:", a.inboxCommand(), a.approveCommand(), a.denyCommand(), a.answerCommand(), a.rulesCommand())
 	addGroup(root, "Inside a session:", a.reportCommand(), a.askCommand(), a.hookCommand())
 	addGroup(root, "For other programs:", a.rpcCommand(), a.mcpCommand())

@@ -50,6 +50,8 @@ func (a *app) doctor(ctx context.Context) error {
 	checks := []check{
 		checkProgram(ctx, "git", "--version", []int{2, 36}),
 		checkProgram(ctx, "tmux", "-V", []int{3, 2}),
+		checkOptional("bd", "beads and dispatch"),
+		checkOptional("gh", "andon land --pr"),
 		configCheck,
 		checkDataFolder(a.dataDir()),
 		coreCheck,
@@ -95,6 +97,15 @@ func checkProgram(ctx context.Context, name, versionFlag string, oldest []int) c
 		}
 	}
 	return check{name, checkOK, found}
+}
+
+// checkOptional does not run the program, which may call home or look for an update.
+func checkOptional(name, neededFor string) check {
+	path, err := exec.LookPath(name)
+	if err != nil {
+		return check{name, checkNote, "not installed; it is needed only for " + neededFor}
+	}
+	return check{name, checkOK, path}
 }
 
 func (a *app) checkConfig() (config.Config, check) {

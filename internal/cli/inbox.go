@@ -106,7 +106,7 @@ func requestLines(e api.Escalation) (lines []string) {
 	for _, option := range e.Options {
 		lines = append(lines, "- "+option)
 	}
-	if e.InTerminal {
+	if e.InTerminal || e.Feedback != "" {
 		lines = append(lines, nextStep(e))
 	}
 	return lines
@@ -116,6 +116,8 @@ func nextStep(e api.Escalation) string {
 	switch {
 	case e.InTerminal:
 		return fmt.Sprintf("answer it in the terminal: `andon attach %s`", e.SessionID)
+	case e.Feedback != "":
+		return fmt.Sprintf("`andon approve %s` sends it back to the agent, and `andon deny %[1]s` dismisses it", e.ID)
 	case e.Kind == api.Approval:
 		return fmt.Sprintf("read it with `andon inbox`, then `andon approve %s` or `andon deny %[1]s`", e.ID)
 	case e.Kind == api.Question:
@@ -142,14 +144,16 @@ func (a *app) printClosed(e api.Escalation) {
 	if e.Subject != nil {
 		what = e.Subject.Target
 	}
-	a.printf("%s  %s  %s", e.ID, closedText(e.Kind, e.Answer), excerpt(what))
+	a.printf("%s  %s  %s", e.ID, closedText(e.Request, e.Answer), excerpt(what))
 }
 
-func closedText(kind api.EscalationKind, answer *api.Answer) string {
+func closedText(request api.Request, answer *api.Answer) string {
 	switch {
 	case answer == nil:
 		return "withdrawn"
-	case kind == api.Alert:
+	case request.Feedback != "" && answer.Decision == api.Approve:
+		return "sent back to the agent"
+	case request.Kind == api.Alert:
 		return "dismissed"
 	case answer.Decision == api.Approve:
 		return "approved"

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/charmbracelet/x/ansi"
@@ -52,17 +53,29 @@ const doingWidth = 36
 
 func sessionTable(sessions []api.Session) table {
 	t := table{fit: true}
-	t.add("ID", "STATUS", "AGENT", "REPO", "CHANGES", "TOKENS", "COST", "AGE", "NOW", "TITLE")
+	t.add("ID", "STATUS", "AGENT", "REPO", "BEAD", "CHANGES", "CONFLICTS", "TOKENS", "COST", "AGE", "NOW", "TITLE")
 	for _, s := range sessions {
 		var tokens, cost string
 		if spends(s) {
 			tokens, cost = tokensText(s.Usage), costText(s.Usage)
 		}
-		t.add(s.ID, statusText(s), s.Agent, filepath.Base(s.Repo), changesText(s.Changes), tokens, cost,
+		var sides []string
+		for _, clash := range s.Conflicts {
+			sides = append(sides, clashSide(clash))
+		}
+		t.add(s.ID, statusText(s), s.Agent, filepath.Base(s.Repo), s.Bead, changesText(s.Changes), sidesText(sides), tokens, cost,
 			ageText(time.Since(s.CreatedAt)), ansi.Truncate(harmless(doingText(s)), doingWidth, "…"), s.Title)
 	}
 	t.dropEmptyColumns()
 	return t
+}
+
+// sidesText keeps its column narrow. show names them all.
+func sidesText(sides []string) string {
+	if len(sides) > 2 {
+		return fmt.Sprintf("%s +%d", sides[0], len(sides)-1)
+	}
+	return strings.Join(sides, " ")
 }
 
 // doingText puts what waits for a human before what the agent does.
@@ -72,6 +85,8 @@ func doingText(s api.Session) string {
 		return fmt.Sprintf("%d wait: %s", len(s.Waiting), s.Waiting[0].Title)
 	case len(s.Waiting) == 1:
 		return fmt.Sprintf("%s: %s", s.Waiting[0].Kind, s.Waiting[0].Title)
+	case s.Landing.UnderWay(), s.Landing != nil && (s.Finished || !s.Status.Running() || s.StatusGuessed):
+		return landingText(*s.Landing)
 	case s.LastTurn != nil && s.LastTurn.Outcome != api.OutcomeCompleted:
 		return "turn " + string(s.LastTurn.Outcome)
 	case s.Finished:

@@ -16,6 +16,7 @@ import (
 type newOptions struct {
 	request    api.NewSession
 	env        []string
+	fromBead   bool
 	noWorktree bool
 	attach     bool
 }
@@ -28,6 +29,7 @@ func (a *app) newCommand() *cobra.Command {
 		Long: `Start a session in a new worktree, print its id, and wait until it runs or needs you.
 The core is started if none is running. A PROMPT of - is read from stdin.`,
 		Example: `  andon new --agent claude "fix the flaky checkout test"
+  andon new --agent pi --bead shop-4f2
   andon new --attach
   andon wait "$(andon new -- make test)"`,
 		ValidArgsFunction: cobra.NoFileCompletions,
@@ -36,13 +38,15 @@ The core is started if none is running. A PROMPT of - is read from stdin.`,
 		if dash := cmd.ArgsLenAtDash(); dash >= 0 {
 			args, o.request.Command = args[:dash], args[dash:]
 		}
+		o.fromBead = cmd.Flags().Changed("bead")
 		if err := o.complete(args); err != nil {
 			return err
 		}
 		return a.newSession(ctx, o)
 	})
 	flags := cmd.Flags()
-	flags.StringVar(&o.request.Repo, "repo", "", "the repository's `folder` (default the current one)")
+	addRepoFlag(cmd, &o.request.Repo)
+	flags.StringVar(&o.request.Bead, "bead", "", "claim the bead with this `id`; with search words or nothing, choose from a list")
 	flags.StringVar(&o.request.Agent, "agent", "", "the agent's `name` (default "+api.DefaultAgent+")")
 	flags.StringVar(&o.request.Title, "title", "", "a `title` for the session and its branch")
 	flags.StringVar(&o.request.Base, "base", "", "the `branch` or commit to start from (default the current commit)")
@@ -104,6 +108,11 @@ func (a *app) newSession(ctx context.Context, o newOptions) error {
 	}
 	if o.request.Repo != "" || !info.ForAgent() { // The core knows an agent's repo better than its folder does.
 		o.request.Repo = absolute(o.request.Repo)
+	}
+	if o.fromBead && (!info.ForAgent() || o.request.Bead == "") { // An agent's token can't search the backlog.
+		if o.request.Bead, err = a.chooseBead(ctx, o.request.Repo, o.request.Bead); err != nil {
+			return err
+		}
 	}
 	session, err := a.core.CreateSession(ctx, o.request)
 	if err != nil {

@@ -29,7 +29,7 @@ func (a *app) approveCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:               "approve ID",
 		Short:             "Allow what a session asks to do, or dismiss an alert",
-		Long:              "Allow what a session asks to do, or dismiss an alert." + whichEscalation,
+		Long:              "Allow what a session asks to do, or dismiss an alert. For a conflict or a failed\ncheck, it sends the work back to the agent." + whichEscalation,
 		Args:              cobra.MatchAll(needsEscalation, cobra.MaximumNArgs(1)),
 		ValidArgsFunction: a.completeEscalation,
 		RunE: a.run(func(ctx context.Context, args []string) error {

@@ -36,14 +36,18 @@ func addSettingFlags(cmd *cobra.Command, settings *api.Settings) {
 	flags.StringVar((*string)(&settings.Approvals), "approvals", "", "the `mode`: ask, or auto to allow every tool")
 	flags.Float64Var(&settings.BudgetUSD, "budget", 0, "the most that the session may cost in all, in `dollars`")
 	cmd.PreRunE = func(*cobra.Command, []string) error {
-		switch {
-		case flags.Changed("approvals") && settings.Approvals != api.AskHuman && settings.Approvals != api.AutoApprove:
-			return usageError("--approvals takes ask or auto")
-		case flags.Changed("budget") && !(settings.BudgetUSD > 0 && settings.BudgetUSD <= math.MaxFloat64):
-			return usageError("--budget takes an amount above 0") // The API would take 0 for no budget.
-		}
-		return nil
+		return checkSettings(*settings, flags.Changed("approvals"), flags.Changed("budget"))
 	}
+}
+
+func checkSettings(settings api.Settings, hasApprovals, hasBudget bool) error {
+	switch {
+	case hasApprovals && settings.Approvals != api.AskHuman && settings.Approvals != api.AutoApprove:
+		return usageError("--approvals takes ask or auto")
+	case hasBudget && !(settings.BudgetUSD > 0 && settings.BudgetUSD <= math.MaxFloat64):
+		return usageError("--budget takes an amount above 0") // The API would take 0 for no budget.
+	}
+	return nil
 }
 
 func (a *app) set(ctx context.Context, prefix string, settings api.Settings) error {

@@ -50,6 +50,7 @@ func (a *app) show(ctx context.Context, prefix string) error {
 			facts.addFact("git", strings.Split(err.Error(), "\n")...)
 		} else {
 			facts.addFact("git", statusLines(status)...)
+			facts.addFact("beads", touchLines(status.Beads)...)
 		}
 	}
 	facts.addFact("messages", messageLines(snapshot.Messages)...)
@@ -72,6 +73,7 @@ func (t *table) addSession(s api.Session) {
 	t.addFact("title", s.Title)
 	t.addFact("status", statusText(s))
 	t.addFact("error", strings.Split(s.Error, "\n")...)
+	t.addFact("bead", beadText(s))
 	t.addWork(s)
 	t.addFact("agent", s.Agent)
 	t.addFact("command", argvText(s.Command))
@@ -92,6 +94,10 @@ func (t *table) addSession(s api.Session) {
 	t.addFact("notices", strings.Split(strings.Join(s.Notices, "\n"), "\n")...)
 	if s.Changes.Files > 0 {
 		t.addFact("changes", changesText(s.Changes))
+	}
+	t.addFact("conflicts", clashLines(s.Conflicts)...)
+	if s.Landing != nil {
+		t.addFact("landing", landingText(*s.Landing))
 	}
 }
 
@@ -128,6 +134,28 @@ func statusLines(status api.WorkStatus) []string {
 		lines = append(lines, fmt.Sprintf("and %d more", more))
 	}
 	return lines
+}
+
+func beadText(s api.Session) string {
+	text := s.Bead
+	if s.Assignment != nil {
+		text = fmt.Sprintf("%s  P%d  %s", s.Bead, s.Assignment.Priority, excerpt(s.Assignment.Title))
+	}
+	if s.Dispatched {
+		text += "  (dispatched)"
+	}
+	return text
+}
+
+func touchLines(touches []api.BeadTouch) (lines []string) {
+	for _, touch := range touches {
+		lines = append(lines, touchText(touch))
+	}
+	return lines
+}
+
+func touchText(touch api.BeadTouch) string {
+	return fmt.Sprintf("%s %s  %s", touch.Action, touch.ID, excerpt(touch.Title))
 }
 
 func messageLines(messages []api.Message) (lines []string) {

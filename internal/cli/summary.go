@@ -12,7 +12,7 @@ import (
 
 // summary words an event in one line.
 func summary(event api.Event) string {
-	return cmp.Or(sessionSummary(event), turnSummary(event), oversightSummary(event), "by "+event.Actor)
+	return cmp.Or(sessionSummary(event), turnSummary(event), oversightSummary(event), deliverySummary(event), "by "+event.Actor)
 }
 
 func sessionSummary(event api.Event) string {
@@ -86,7 +86,7 @@ func oversightSummary(event api.Event) string {
 		if p.Answer == nil {
 			return p.ID + " withdrawn"
 		}
-		return fmt.Sprintf("%s %s by %s  %s", p.ID, closedText("", p.Answer), event.Actor, excerpt(p.Answer.Text))
+		return fmt.Sprintf("%s %s by %s  %s", p.ID, closedText(api.Request{}, p.Answer), event.Actor, excerpt(p.Answer.Text))
 	case api.ToolAllowed:
 		if p.RuleID == "" {
 			return "by approvals auto: " + requestText(p.Request)
@@ -104,6 +104,44 @@ func oversightSummary(event api.Event) string {
 		return fmt.Sprintf("by %s: %s, length %d", event.Actor, p.Path, p.Length)
 	}
 	return ""
+}
+
+func deliverySummary(event api.Event) string {
+	switch p := event.Payload.(type) {
+	case api.BeadAssigned:
+		return fmt.Sprintf("%s  P%d  %s", p.ID, p.Priority, excerpt(p.Title))
+	case api.BeadTouched:
+		return touchText(p.BeadTouch)
+	case api.DispatchConfigured:
+		return fmt.Sprintf("by %s: %s is %s", event.Actor, homeAsTilde(p.Repo), dispatchText(api.DispatchPlan{Dispatch: p.Dispatch}, false))
+	case api.ConflictsChanged:
+		return cmp.Or(excerpt(strings.Join(clashLines(p.Conflicts), "; ")), "none")
+	case api.CommentSaved:
+		return fmt.Sprintf("%s:%d  %s", p.Path, p.Line, excerpt(p.Text))
+	case api.ReviewSent:
+		return fmt.Sprintf("by %s: %s", event.Actor, english.Plural(len(p.CommentIDs), "comment", ""))
+	case api.LandRequested:
+		return fmt.Sprintf("by %s: %s", event.Actor, landRequestText(p.NewLanding))
+	case api.LandStarted:
+		return "merged aside, to be checked"
+	case api.LandSucceeded:
+		return fmt.Sprintf("on %s as %.12s", p.Into, p.Commit)
+	case api.PullRequestOpened:
+		return p.URL
+	case api.LandFailed:
+		return landFailureText(p.Reason, "the base") + "  " + excerpt(cmp.Or(strings.Join(p.Paths, ", "), p.Output))
+	}
+	return ""
+}
+
+func landRequestText(r api.NewLanding) string {
+	switch {
+	case r.PullRequest:
+		return "a pull request for " + r.Into
+	case r.Unreviewed:
+		return fmt.Sprintf("%s into %s, without review", r.Strategy, r.Into)
+	}
+	return fmt.Sprintf("%s into %s", r.Strategy, r.Into)
 }
 
 func requestText(r api.Request) string {

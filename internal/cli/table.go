@@ -38,22 +38,33 @@ func (t *table) dropEmptyColumns() {
 }
 
 func (c *console) printTable(t table) {
+	screen, _, err := term.GetSize(int(os.Stdout.Fd()))
+	if err != nil || !t.fit {
+		screen = 0
+	}
+	for _, line := range t.lines(screen) {
+		c.printf("%s", line)
+	}
+}
+
+// lines lays the table out for a screen of this width, or with zero for none.
+func (t *table) lines(screen int) (lines []string) {
 	widths := map[int]int{}
 	for _, row := range t.rows {
 		for i, cell := range row {
 			widths[i] = max(widths[i], ansi.StringWidth(cell))
 		}
 	}
-	screen, _, err := term.GetSize(int(os.Stdout.Fd()))
 	for _, row := range t.rows {
 		var line strings.Builder
 		for i, cell := range row[:len(row)-1] {
 			line.WriteString(cell + strings.Repeat(" ", widths[i]-ansi.StringWidth(cell)+2))
 		}
 		last := row[len(row)-1]
-		if t.fit && err == nil && screen > 0 {
+		if screen > 0 {
 			last = ansi.Truncate(last, max(screen-ansi.StringWidth(line.String()), minLastColumn), "…")
 		}
-		c.printf("%s", strings.TrimRight(line.String()+last, " "))
+		lines = append(lines, strings.TrimRight(line.String()+last, " "))
 	}
+	return lines
 }

@@ -1,0 +1,201 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/andon/andon/api"
+)
+
+type dispatchOptions struct {
+	verb   string
+	named  api.Dispatch // what the flags say
+	given  func(flag string) bool
+	dryRun bool
+}
+
+func (a *app) dispatchCommand() *cobra.Command {
+	var o dispatchOptions
+	cmd := &cobra.Command{
+		Use:   "dispatch [on|pause|drain|off]",
+		Short: "Start a repo's ready beads by themselves, and see them through",
+		Long: `Start a repo's ready beads by priority, and see their sessions through.
+
+  on           start ready beads, up to the limit
+  pause        start, land and send back nothing; agents that are at work go on
+  drain, off   start nothing new, and see through what is in progress
+
+With no word and no setting, it shows how dispatch stands. A change keeps the
+settings that it does not name.`,
+		Example: `  andon dispatch --agent pi --label backend --dry-run
+  andon dispatch on --agent pi --approvals auto --max 4 --land
+  andon dispatch --land=false --label ""`,
+		Args:      cobra.MatchAll(cobra.MaximumNArgs(1), cobra.OnlyValidArgs),
+		ValidArgs: []string{"on", "pause", "drain", "off", "status"},
+		RunE: a.run(func(ctx context.Context, args []string) error {
+			o.verb = strings.Join(args, "")
+			return a.dispatch(ctx, o)
+		}),
+	}
+	flags, d := cmd.Flags(), &o.named
+	o.given = flags.Changed
+	addRepoFlag(cmd, &d.Repo)
+	flags.BoolVar(&o.dryRun, "dry-run", false, "change nothing, and say what would start")
+	flags.StringVar(&d.Agent, "agent", "", "the agent's `name`")
+	flags.IntVar(&d.Max, "max", 0, fmt.Sprintf("the `number` of sessions that may be at work or in review (at first %d)", api.DefaultDispatchMax))
+	flags.BoolVar(&d.Land, "land", false, "land finished work without review, if it passes the repo's check")
+	flags.StringSliceVar(&d.Labels, "label", nil, "take only beads that have all of these `labels`")
+	flags.StringSliceVar(&d.ExcludeLabels, "exclude-label", nil, "take no bead that has any of these `labels`")
+	flags.StringVar(&d.Base, "base", "", "the `branch` to start from and land on (at first the one that is checked out)")
+	addStrategyFlag(cmd, &d.Strategy)
+	addSettingFlags(cmd, &d.Settings)
+	cmd.PreRunE = func(*cobra.Command, []string) error { return o.check() }
+	_ = cmd.RegisterFlagCompletionFunc("agent", a.completeAgents) // fails only for an unknown flag
+	return cmd
+}
+
+func (o dispatchOptions) check() error {
+	if o.given("max") && o.named.Max < 1 {
+		return usageError("--max takes a number above 0; to start nothing, use drain")
+	}
+	// A budget of 0 lifts the one that was set.
+	return checkSettings(o.named.Settings, o.given("approvals"), o.named.BudgetUSD != 0)
+}
+
+// applyTo changes what the command line names, and reports whether it names anything.
+func (o dispatchOptions) applyTo(d *api.Dispatch) (changed bool) {
+	for flag, set := range map[string]func(){
+		"agent":         func() { d.Agent = o.named.Agent },
+		"max":           func() { d.Max = o.named.Max },
+		"land":          func() { d.Land = o.named.Land },
+		"label":         func() { d.Labels = o.named.Labels },
+		"exclude-label": func() { d.ExcludeLabels = o.named.ExcludeLabels },
+		"base":          func() { d.Base = o.named.Base },
+		"strategy":      func() { d.Strategy = o.named.Strategy },
+		"model":         func() { d.Model = o.named.Model },
+		"approvals":     func() { d.Approvals = o.named.Approvals },
+		"budget":        func() { d.BudgetUSD = o.named.BudgetUSD },
+	} {
+		if o.given(flag) {
+			set()
+			changed = true
+		}
+	}
+	switch o.verb {
+	case "on":
+		d.Enabled, d.Paused = true, false
+	case "pause":
+		d.Paused = true
+	case "drain", "off":
+		d.Enabled, d.Paused = false, false
+	default:
+		return changed
+	}
+	return true
+}
+
+func (a *app) dispatch(ctx context.Context, o dispatchOptions) error {
+	if _, err := a.ensureCore(ctx, ""); err != nil {
+		return err
+	}
+	a.progress.show("reading the backlog")
+	plans, err := a.core.Dispatches(ctx)
+	if err != nil {
+		return err
+	}
+	// A folder that is no repo is for SetDispatch to refuse, unless it is only being turned off.
+	info, _ := a.core.Repo(ctx, absolute(o.named.Repo))
+	dispatch := api.Dispatch{Repo: cmp.Or(info.Root, absolute(o.named.Repo))}
+	here := slices.DeleteFunc(slices.Clone(plans), func(plan api.DispatchPlan) bool { return plan.Repo != dispatch.Repo })
+	if len(here) > 0 {
+		dispatch = here[0].Dispatch
+	}
+	if changed := o.applyTo(&dispatch); !changed && !o.dryRun {
+		if o.given("repo") {
+			plans = here
+		}
+		a.printDispatches(plans)
+		return nil
+	}
+	plan, err := a.core.SetDispatch(ctx, dispatch, o.dryRun)
+	switch {
+	case err != nil:
+		return err
+	case a.json:
+		a.printJSON(plan)
+	default:
+		a.printTable(planTable(plan, o.dryRun))
+	}
+	return nil
+}
+
+func (a *app) printDispatches(plans []api.DispatchPlan) {
+	switch {
+	case a.json:
+		a.printJSON(plans)
+	case len(plans) == 0:
+		a.notef("dispatch is off\ntry `andon dispatch --dry-run`, and then `andon dispatch on --agent NAME`")
+	default:
+		for i, plan := range plans {
+			if i > 0 {
+				a.printf("")
+			}
+			a.printTable(planTable(plan, false))
+		}
+	}
+}
+
+func planTable(plan api.DispatchPlan, dryRun bool) table {
+	t := table{fit: true}
+	t.addFact("repo", homeAsTilde(plan.Repo))
+	t.addFact("dispatch", dispatchText(plan, dryRun))
+	t.addFact("agent", plan.Agent)
+	t.addFact("settings", settingsText(plan.Settings))
+	t.addFact("labels", strings.Join(plan.Labels, ", "))
+	t.addFact("not labels", strings.Join(plan.ExcludeLabels, ", "))
+	if plan.Land {
+		t.addFact("finished work", fmt.Sprintf("lands on %s by %s, without review, once the check passes", plan.Base, cmp.Or(plan.Strategy, api.Squash)))
+	} else {
+		t.addFact("finished work", "waits for you to review it and land it on "+plan.Base)
+	}
+	t.addFact("in progress", fmt.Sprintf("%d of at most %d", plan.InProgress, plan.Max))
+	t.addFact("problem", strings.Split(plan.Problem, "\n")...)
+	if dryRun {
+		t.addFact("would start", nextLines(plan)...)
+	} else if plan.Enabled && !plan.Paused && plan.Problem == "" {
+		t.addFact("starts now", nextLines(plan)...)
+	}
+	return t
+}
+
+func dispatchText(plan api.DispatchPlan, dryRun bool) string {
+	switch {
+	case dryRun:
+		return "a dry run: nothing was changed"
+	case plan.Paused:
+		return "paused: nothing starts, lands or is sent back"
+	case plan.Enabled:
+		return "on"
+	case plan.InProgress > 0:
+		return "draining: nothing new starts, and the rest is seen through"
+	}
+	return "off"
+}
+
+func nextLines(plan api.DispatchPlan) (lines []string) {
+	for _, bead := range plan.Next {
+		lines = append(lines, fmt.Sprintf("%s  %s  %s", bead.ID, priorityText(bead), bead.Title))
+	}
+	switch {
+	case len(lines) > 0:
+		return lines
+	case plan.InProgress >= plan.Max:
+		return []string{"nothing, until a session lands or is stopped"}
+	}
+	return []string{"nothing, until a bead is ready"}
+}
