@@ -5,6 +5,7 @@ type Schemas = components["schemas"];
 export type AgentInfo = Schemas["AgentInfo"];
 export type Bead = Schemas["Bead"];
 export type Changes = Schemas["Changes"];
+export type Comment = Schemas["Comment"];
 export type Delta = Schemas["Delta"];
 export type Diff = Schemas["Diff"];
 export type Dispatch = Schemas["Dispatch"];

@@ -2,7 +2,7 @@ import { QueryClient } from "@tanstack/react-query";
 import type { LogEvent } from "../api/types";
 
 /** What is fetched about one session. Its query key starts with the topic and the session's id. */
-type Topic = "log" | "recent" | "models" | "status" | "diff";
+type Topic = "log" | "recent" | "models" | "status" | "diff" | "comments";
 
 export const keyOf = (topic: Topic, sessionId: string, ...rest: string[]) => [topic, sessionId, ...rest];
 
@@ -24,6 +24,7 @@ export const queryClient = new QueryClient({
 function topicsOf({ type }: LogEvent): Topic[] {
   if (type === "input.sent" || type === "session.status") return ["log"];
   if (type === "worktree.changed") return ["log", "recent", "status", "diff"];
+  if (type.startsWith("comment.") || type === "review.sent") return ["log", "recent", "comments"];
   if (type === "models.listed") return ["log", "models"];
   return ["log", "recent", "status"];
 }

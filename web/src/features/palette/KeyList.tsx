@@ -19,12 +19,21 @@ const requestKeys = [
   { label: "Previous in the inbox", keys: "k" },
 ];
 
+const diffKeys = [
+  { label: "Next line", keys: "ArrowDown" },
+  { label: "Previous line", keys: "ArrowUp" },
+  { label: "Comment on the line", keys: "Enter" },
+  { label: "Keep the comment", keys: "$mod+Enter" },
+  { label: "Mark the file as viewed", keys: "v" },
+];
+
 export function KeyList({ commands }: { commands: Command[] }) {
   return (
     <Dialog title="Keyboard" onClose={closeOverlay}>
       <div className="dialog-body">
         <Section title="Outside the terminal" entries={commands} />
         <Section title="On an escalation" entries={requestKeys} />
+        <Section title="In the diff" entries={diffKeys} />
         <Section title="In the terminal, which gets every other key" entries={terminalKeys} />
       </div>
     </Dialog>
