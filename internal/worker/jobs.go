@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/worker/agent"
@@ -94,24 +95,26 @@ func (w *Worker) startJob(ctx context.Context, s *session, task api.Task) (*job,
 	if err := os.MkdirAll(filepath.Dir(output), 0o700); err != nil {
 		return nil, err
 	}
-	err = r.Start(ctx, j.id, runtime.Spec{
-		Run:            1,
-		Dir:            rec.Dir,
-		Argv:           task.Job.Command,
-		Env:            env,
-		Size:           task.Job.Session.Size,
-		RecordingLimit: 1 << 20,
-		Agent:          desk.Brief{Protocol: api.ProtocolTerminal, Plain: true, StallAfter: api.JobTimeLimit},
-		JobOutput:      output,
-		TimeLimit:      api.JobTimeLimit,
-	})
-	if err != nil {
+	spec := jobSpec(task.Job.Command, output, api.JobTimeLimit)
+	spec.Dir, spec.Env, spec.Size = rec.Dir, env, task.Job.Session.Size
+	if err := r.Start(ctx, j.id, spec); err != nil {
 		return nil, err
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.jobs[j.id] = j
 	return j, nil
+}
+
+func jobSpec(argv []string, output string, limit time.Duration) runtime.Spec {
+	return runtime.Spec{
+		Run:            1,
+		Argv:           argv,
+		RecordingLimit: 1 << 20,
+		Agent:          desk.Brief{Protocol: api.ProtocolTerminal, Plain: true, StallAfter: limit},
+		JobOutput:      output,
+		TimeLimit:      limit,
+	}
 }
 
 func (s *session) runningJobs() []*job {

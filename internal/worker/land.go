@@ -1,15 +1,182 @@
 package worker
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"strings"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/worker/git"
 )
 
-// take saves the work that a landing will land. It gives the event of a failure.
-func (w *Worker) take(_ context.Context, _ *session, _ api.Task) []api.Payload { return nil }
+const (
+	// maxRounds bounds how often a landing starts over because the base has moved.
+	maxRounds   = 5
+	landingFile = "landing.json"
+)
 
-// land merges, checks and lands what was taken, and gives the events of the result.
-func (w *Worker) land(_ context.Context, _ *session, task api.Task) []api.Payload {
-	return []api.Payload{api.LandFailed{ID: task.Land.ID, Reason: api.LandError}}
+var errNoWorktree = errors.New("the session has no worktree to land from")
+
+// landingRecord is how far a session's latest landing has come.
+type landingRecord struct {
+	ID    string `json:"id"`
+	Round int    `json:"round"`
+	// Candidate is set once this round's check can start, and so may be running.
+	Candidate *git.Candidate `json:"candidate,omitempty"`
+
+	// The outcome is saved before the clearing up, which takes away all else that tells of it.
+	Succeeded *api.LandSucceeded     `json:"succeeded,omitempty"`
+	Proposed  *api.PullRequestOpened `json:"proposed,omitempty"`
+	Failed    *api.LandFailed        `json:"failed,omitempty"`
+}
+
+func (r landingRecord) outcome() api.Payload {
+	switch {
+	case r.Succeeded != nil:
+		return *r.Succeeded
+	case r.Proposed != nil:
+		return *r.Proposed
+	case r.Failed != nil:
+		return *r.Failed
+	}
+	return nil
+}
+
+// landing is one lease of a land task.
+type landing struct {
+	*Worker
+	session *session
+	task    api.Task
+	git     git.Landing
+	saved   landingRecord
+}
+
+func (s *session) gitLanding(request api.LandRequested) (git.Landing, error) {
+	rec, _ := s.current()
+	if rec.Checkout == nil || !rec.Checkout.Owned {
+		return git.Landing{}, errNoWorktree
+	}
+	return git.Landing{Worktree: *rec.Checkout, Request: request}, nil
+}
+
+func landFailure(id string, err error) api.LandFailed {
+	if refusal, ok := errors.AsType[*git.Refusal](err); ok {
+		return api.LandFailed{ID: id, Reason: refusal.Reason, Output: refusal.Cause, Paths: refusal.Paths}
+	}
+	return api.LandFailed{ID: id, Reason: api.LandError, Output: err.Error()}
+}
+
+// take saves the work that a landing will land. It gives the event of a failure.
+func (w *Worker) take(ctx context.Context, s *session, task api.Task) []api.Payload {
+	l, err := s.gitLanding(*task.Take)
+	if err == nil {
+		err = l.Take(ctx)
+	}
+	if err != nil {
+		return []api.Payload{landFailure(task.Take.ID, err)}
+	}
+	return nil
+}
+
+// land merges, checks and lands what was taken, and gives the event of the result.
+func (w *Worker) land(ctx context.Context, s *session, task api.Task) []api.Payload {
+	s.landing.Lock()
+	defer s.landing.Unlock()
+	id := task.Land.ID
+	l := &landing{Worker: w, session: s, task: task}
+	if s.load(landingFile, &l.saved) != nil || l.saved.ID != id {
+		l.saved = landingRecord{ID: id, Round: 1}
+	}
+	var work string
+	var err error
+	if l.git, err = s.gitLanding(task.Land.LandRequested); err == nil {
+		work, err = l.git.Taken(ctx)
+	}
+	if l.saved.outcome() == nil {
+		if err == nil && work == "" {
+			err = errors.New("the work that was taken is gone from the repository")
+		}
+		if err != nil {
+			return []api.Payload{landFailure(id, err)} // If taking it failed, the core has that reason, and drops this one.
+		}
+		if err := l.conclude(ctx, work); err != nil {
+			l.saved.Failed = new(landFailure(id, err))
+		}
+		if ctx.Err() != nil {
+			return nil // The next life takes it up, with the check still running.
+		}
+		logFailure(ctx, "save a landing's outcome", l.save(), "session", s.id)
+	}
+	logFailure(ctx, "clear up after a landing", errors.Join(l.endCheck(ctx), l.git.Clear(ctx)), "session", s.id)
+	w.count(ctx, s, task.RunRef)
+	return []api.Payload{l.saved.outcome()}
+}
+
+func (l *landing) save() error { return l.session.save(landingFile, l.saved) }
+
+func (l *landing) conclude(ctx context.Context, work string) error {
+	request := l.task.Land
+	if request.PullRequest {
+		url, err := l.propose(ctx, work)
+		if err == nil {
+			l.saved.Proposed = &api.PullRequestOpened{ID: request.ID, URL: url}
+		}
+		return err
+	}
+	commit, err := l.git.Landed(ctx)
+	if err == nil && commit == "" {
+		commit, err = l.goRound(ctx, work)
+	}
+	if err == nil {
+		l.saved.Succeeded = &api.LandSucceeded{ID: request.ID, Into: request.Into, Commit: commit}
+	}
+	return err
+}
+
+func (l *landing) goRound(ctx context.Context, work string) (commit string, err error) {
+	for l.saved.Round <= maxRounds {
+		if commit, err = l.round(ctx, work); !errors.Is(err, git.ErrBaseMoved) && !errors.Is(err, errCheckLost) {
+			return commit, err
+		}
+		l.saved.Round, l.saved.Candidate = l.saved.Round+1, nil
+		if err := l.save(); err != nil {
+			return "", err
+		}
+	}
+	return "", api.Conflict("base_moving", "gave up after %d tries: %v", maxRounds, cmp.Or(err, git.ErrBaseMoved)).WithHint("land again")
+}
+
+// round merges onto the base as it is now, checks that, and moves the base.
+func (l *landing) round(ctx context.Context, work string) (string, error) {
+	settings, err := l.Config()
+	if err != nil {
+		return "", err
+	}
+	repo := settings.Repo(l.git.Repo, l.git.MainRepo)
+	if l.task.Land.Unreviewed && strings.TrimSpace(repo.Check) == "" {
+		return "", api.Invalid("no_check", "landing without review needs a check, and %s has none", l.git.Repo).
+			WithHint("set check for the repository in the config, or review the work")
+	}
+	hasCheck := repo.Setup != "" || repo.Check != ""
+	candidate := l.saved.Candidate
+	if candidate == nil {
+		merged, err := l.git.Merge(ctx, work)
+		if err != nil {
+			return "", err
+		}
+		if candidate = &merged; hasCheck {
+			if err := l.prepareCheck(ctx, merged, repo); err != nil {
+				return "", err
+			}
+		}
+	}
+	// With the lease lost we may as well go on: the next one waits for us, and reports the outcome.
+	_ = l.progress(ctx, l.task, api.LandStarted{ID: l.saved.ID})
+	if l.saved.Candidate != nil {
+		if err := l.check(ctx, settings, repo); err != nil {
+			return "", err
+		}
+	}
+	return candidate.Commit, l.git.Move(ctx, *candidate)
 }

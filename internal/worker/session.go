@@ -35,8 +35,10 @@ type record struct {
 type session struct {
 	id, dir string
 	tasks   sync.Mutex   // a task whose lease was lost may still be running
+	landing sync.Mutex   // and so may a landing, for which no other task waits
 	typing  sync.Mutex   // concurrent input would interleave
 	files   sync.RWMutex // a removal waits for git to finish reading
+	beads   beadState
 
 	mu     sync.Mutex
 	record record
@@ -65,6 +67,9 @@ func (w *Worker) session(id string) (*session, error) {
 	s := &session{id: id, dir: w.Host.SessionDir(id), jobs: map[string]*job{}}
 	if err := s.load("record.json", &s.record); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("read the record of session %s: %w", id, err)
+	}
+	if err := s.loadBeads(); err != nil {
+		return nil, err
 	}
 	w.sessions[id] = s
 	return s, nil

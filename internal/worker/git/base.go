@@ -14,19 +14,27 @@ import (
 type baseTips struct {
 	followed string   // the branch that the worktree started from, or else its local namesake; empty if both are gone
 	all      []string // every branch that counts as the base
+	marks    []string // of the session's landings, listed here to spare a process
 }
 
 // baseTips counts the base's remote-tracking branches as the base, because agents
 // merge origin/main, and pull requests land there.
 func (w Worktree) baseTips(ctx context.Context, git runner) (tips baseTips, err error) {
-	if w.Base == "" {
+	if w.Base == "" && !w.Owned {
 		return tips, nil
 	}
-	local := "refs/heads/" + w.Base
-	refs, err := git.lines(ctx, "for-each-ref", "--format=%(objectname) %(refname)", local, w.BaseRef, "refs/remotes/*/"+w.Base)
+	local, args := "refs/heads/"+w.Base, []string{"for-each-ref", "--format=%(objectname) %(refname)", w.landedRefs()}
+	if w.Base != "" {
+		args = append(args, local, w.BaseRef, "refs/remotes/*/"+w.Base)
+	}
+	refs, err := git.lines(ctx, args...)
 	commits := map[string]string{}
 	for _, line := range refs {
 		commit, ref, _ := strings.Cut(line, " ")
+		if strings.HasPrefix(ref, w.landedRefs()) {
+			tips.marks = append(tips.marks, commit)
+			continue
+		}
 		if strings.HasPrefix(ref, local+"/") || strings.HasPrefix(ref, w.BaseRef+"/") {
 			continue // a pattern also matches what is below it
 		}
@@ -65,7 +73,7 @@ func present(commits []string) []string {
 // position is where HEAD stands against the base.
 type position struct {
 	of            string // the commits that it was worked out from
-	mergeBase     string // empty if the session began before the first commit
+	mergeBase     string // where the diff starts, with what has landed; empty if the session began before the first commit
 	ahead, behind int
 }
 
@@ -86,9 +94,15 @@ func (p *position) update(ctx context.Context, w Worktree, v *view, head string)
 	if first != w.BaseCommit {
 		next.mergeBase = head
 	}
+	var past landings
+	if len(tips.marks) > 0 {
+		if past, err = w.landings(ctx, v.git); err != nil {
+			return err
+		}
+	}
 	// With the first commit in, a base that is rewound or deleted adds nothing to the session's work.
-	base := present(append(tips.all, first))
-	if next.ahead, err = countCommits(ctx, v.git, head, base...); err != nil {
+	base := present(slices.Concat(tips.all, past.tips(), []string{first}))
+	if next.ahead, err = countCommits(ctx, v.git, head, slices.Concat(base, past.works())...); err != nil {
 		return err
 	}
 	if w.Owned && head != "" && len(base) > 0 {
@@ -99,7 +113,9 @@ func (p *position) update(ctx context.Context, w Worktree, v *view, head string)
 		if err != nil {
 			return err
 		}
-		next.mergeBase = cmp.Or(fork, next.mergeBase)
+		if next.mergeBase, err = past.start(ctx, v.git, cmp.Or(fork, next.mergeBase)); err != nil {
+			return err
+		}
 	}
 	*p = next
 	return nil

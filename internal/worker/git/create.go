@@ -118,28 +118,33 @@ func (w Worktree) deleteBranch(ctx context.Context, commonDir string) error {
 	})
 }
 
-// checkOut registers the worktree and fills it in two steps, so that only the
-// short one waits for other creations, and the long one is our own child.
 func (w Worktree) checkOut(ctx context.Context, copy []string) ([]string, error) {
-	if err := os.MkdirAll(filepath.Dir(w.Path), 0o700); err != nil {
-		return nil, err
-	}
-	err := changeRegistry(ctx, w.CommonDir, func(git runner) error {
-		return git.run(ctx, "worktree", "add", "--quiet", "--no-checkout", "--lock", "--reason", w.stamp(), w.Path, w.Branch)
-	})
-	if err != nil {
-		return nil, err
-	}
-	gitDir := gitDirOf(w.Path)
-	git := inCheckout(w.Path, gitDir)
-	if err := git.run(ctx, "read-tree", "-u", "--reset", "HEAD"); err != nil {
-		return nil, err
-	}
-	notices, err := copyIgnored(ctx, w.Repo, git, copy)
+	gitDir, notices, err := w.fill(ctx, copy, w.Branch)
 	if err != nil {
 		return nil, err
 	}
 	return notices, os.Rename(filepath.Join(gitDir, lockFile), filepath.Join(gitDir, stampFile))
+}
+
+// fill registers the worktree, locked, and fills it in two steps, so that only
+// the short one waits for other creations, and the long one is our own child.
+func (w Worktree) fill(ctx context.Context, copy []string, start ...string) (gitDir string, notices []string, err error) {
+	if err := os.MkdirAll(filepath.Dir(w.Path), 0o700); err != nil {
+		return "", nil, err
+	}
+	err = changeRegistry(ctx, w.CommonDir, func(git runner) error {
+		return git.run(ctx, append([]string{"worktree", "add", "--quiet", "--no-checkout", "--lock", "--reason", w.stamp(), w.Path}, start...)...)
+	})
+	if err != nil {
+		return "", nil, err
+	}
+	gitDir = gitDirOf(w.Path)
+	git := inCheckout(w.Path, gitDir)
+	if err := git.run(ctx, "read-tree", "-u", "--reset", "HEAD"); err != nil {
+		return "", nil, err
+	}
+	notices, err = copyIgnored(ctx, w.Repo, git, copy)
+	return gitDir, notices, err
 }
 
 // refill makes a new folder for the old registration, which still has the

@@ -15,6 +15,8 @@ const (
 	codeGitFailed        = "git_failed"
 	codeGitMissing       = "git_missing"
 	codeNoCommits        = "no_commits"
+	codeNoRemote         = "no_remote"
+	codePushRefused      = "push_refused"
 	codeNoSuchFolder     = "no_such_folder"
 	codeNotARepo         = "not_a_repo"
 	codeNotInDiff        = "not_in_diff"

@@ -79,8 +79,10 @@ func (w Worktree) remove(ctx context.Context, opts api.RemoveOptions, bin *bin) 
 	if saved != "" {
 		removal.TrashRef = w.trashRef()
 	}
-	removal.KeptBranch, err = w.retireBranch(ctx, s)
-	return removal, err
+	if removal.KeptBranch, err = w.retireBranch(ctx, s); err != nil {
+		return removal, err
+	}
+	return removal, w.forgetLandings(ctx, inRepo(s.commonDir))
 }
 
 // dismantle takes away the folder and the registration, once all in them is safe.
@@ -158,8 +160,22 @@ func (w Worktree) isMerged(ctx context.Context, git runner, tip string) (bool, e
 	if err != nil {
 		return false, err
 	}
-	own, err := countCommits(ctx, git, tip, append(tips.all, first)...)
-	return own == 0, err
+	if merged, err := contains(ctx, git, tip, append(tips.all, first)...); err != nil || merged {
+		return merged, err
+	}
+	return w.hasLanded(ctx, git, tip)
+}
+
+// hasLanded reports whether tip has nothing beyond the session's landings, and the base.
+func (w Worktree) hasLanded(ctx context.Context, git runner, tip string) (bool, error) {
+	past, err := w.landings(ctx, git)
+	if err != nil || len(past) == 0 {
+		return false, err
+	}
+	if taken, err := contains(ctx, git, tip, past.works()...); err != nil || taken {
+		return taken, err
+	}
+	return past.cover(ctx, git, tip, tip)
 }
 
 // retireBranch deletes our branch if nothing needs it, and otherwise names it.
@@ -172,17 +188,23 @@ func (w Worktree) retireBranch(ctx context.Context, s site) (kept string, err er
 	if s.gitDir == "" && !w.madeBranch(ctx, git) {
 		return w.Branch, nil
 	}
-	merged, err := w.isMerged(ctx, git, tip)
+	spare, err := w.isSpare(ctx, git, tip)
 	if err != nil {
 		return "", err
 	}
-	// With its base deleted, ours may be the last branch to have the user's commits.
-	onlyHere, err := countCommits(ctx, git, tip, "--exclude="+w.Branch, "--branches", "--tags", "--remotes")
-	if err != nil {
-		return "", err
-	}
-	if !merged || onlyHere > 0 || w.deleteBranch(ctx, s.commonDir) != nil {
+	if !spare || w.deleteBranch(ctx, s.commonDir) != nil {
 		return w.Branch, ctx.Err()
 	}
 	return "", nil
+}
+
+func (w Worktree) isSpare(ctx context.Context, git runner, tip string) (bool, error) {
+	if landed, err := w.hasLanded(ctx, git, tip); err != nil || landed {
+		return landed, err
+	}
+	if merged, err := w.isMerged(ctx, git, tip); err != nil || !merged {
+		return false, err
+	}
+	// With its base deleted, ours may be the last branch to have the user's commits.
+	return contains(ctx, git, tip, "--exclude="+w.Branch, "--branches", "--tags", "--remotes")
 }

@@ -75,6 +75,8 @@ type runner struct {
 	env    []string
 	config []string
 	stdin  string
+	input  *os.File // in place of stdin
+	lock   *os.File // see outliving
 }
 
 // inRepo runs git on a git folder, with no search for one.
@@ -99,6 +101,12 @@ func (r runner) withIndex(file string) runner { return r.withEnv("GIT_INDEX_FILE
 
 func (r runner) withStdin(items []string, terminator string) runner {
 	r.stdin = strings.Join(items, terminator) + terminator
+	return r
+}
+
+// outliving lets git finish even if we are ended. It holds lock until it has.
+func (r runner) outliving(lock *os.File) runner {
+	r.lock = lock
 	return r
 }
 
@@ -155,6 +163,9 @@ func (r runner) write(ctx context.Context, stdout io.Writer, args ...string) err
 	for _, setting := range slices.Concat(pinnedConfig, r.config) {
 		argv = append(argv, "-c", setting)
 	}
+	if r.lock != nil {
+		ctx = context.WithoutCancel(ctx)
+	}
 	var stderr tail
 	cmd := exec.CommandContext(ctx, "git", append(argv, args...)...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = r.dir, stdout, &stderr
@@ -162,12 +173,18 @@ func (r runner) write(ctx context.Context, stdout io.Writer, args ...string) err
 	if r.stdin != "" {
 		cmd.Stdin = strings.NewReader(r.stdin)
 	}
+	if r.input != nil {
+		cmd.Stdin = r.input
+	}
 	// In a session of its own git has no terminal to prompt on. SIGTERM, unlike
 	// SIGKILL, lets it remove its lock files.
 	cmd.SysProcAttr = childAttributes()
 	if args[0] == "update-ref" || args[0] == "branch" || args[0] == "worktree" && args[1] == "remove" {
 		// These are quick, and may outlive us: a signal at the wrong moment leaves a lock, or half a registration.
 		cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	}
+	if r.lock != nil {
+		cmd.SysProcAttr, cmd.ExtraFiles = &syscall.SysProcAttr{Setsid: true}, []*os.File{r.lock}
 	}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
 	cmd.WaitDelay = 5 * time.Second

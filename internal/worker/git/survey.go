@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/andon/andon/api"
 )
 
 // findings is all that exists only in a worktree and its registration.
@@ -43,7 +45,7 @@ func (w Worktree) survey(ctx context.Context, s site, saving bool) (*findings, e
 		return nil, err
 	}
 	if saving {
-		v.git = v.git.withConfig("core.fsync=objects,reference", "core.fsyncMethod=batch")
+		v.git = v.git.withConfig(durable...)
 	} else if err := v.keepObjectsPrivate(s.commonDir); err != nil {
 		return nil, err
 	}
@@ -73,11 +75,21 @@ func (w Worktree) survey(ctx context.Context, s site, saving bool) (*findings, e
 		}
 		f.tree = v.tree
 	}
-	f.noteChanges(st)
-	if err := f.findStrays(ctx, s.gitDir); err != nil {
+	past, err := w.landings(ctx, v.git)
+	if err != nil {
 		return nil, err
 	}
-	f.needsCommit = f.tree != headTree || f.stagedTree != "" || len(f.strays) > 0
+	landed, err := past.cover(ctx, v.git, f.tree, f.head)
+	if err != nil {
+		return nil, err
+	}
+	if landed = landed && !slices.ContainsFunc(st.files, isStagedApart); !landed {
+		f.noteChanges(st)
+	}
+	if err := f.findStrays(ctx, s.gitDir, past.works()); err != nil {
+		return nil, err
+	}
+	f.needsCommit = !landed && (f.tree != headTree || f.stagedTree != "") || len(f.strays) > 0
 
 	if f.onDisk {
 		if err := f.findLeftovers(ctx, v, st); err != nil {
@@ -85,6 +97,11 @@ func (w Worktree) survey(ctx context.Context, s site, saving bool) (*findings, e
 		}
 	}
 	return f, f.findSubmoduleRepos(ctx, w, s.gitDir)
+}
+
+// isStagedApart reports whether the index has a version of a file that is neither HEAD's nor the one on disk.
+func isStagedApart(file api.FileStatus) bool {
+	return file.Index != " " && file.Index != "?" && file.Worktree != " "
 }
 
 func (f *findings) noteChanges(st status) {
@@ -111,6 +128,16 @@ var operations = []struct{ file, name string }{
 	{"sequencer", "cherry-pick or revert"},
 }
 
+// operationIn names what git is in the middle of in a checkout, if anything.
+func operationIn(gitDir string) string {
+	for _, operation := range operations {
+		if exists(filepath.Join(gitDir, operation.file)) {
+			return operation.name
+		}
+	}
+	return ""
+}
+
 // heldByOperations are the files in which those operations keep commits.
 var heldByOperations = []string{
 	"rebase-merge/orig-head", "rebase-merge/autostash", "rebase-apply/orig-head", "rebase-apply/autostash",
@@ -122,12 +149,9 @@ var leftDetachedHead = regexp.MustCompile(`^checkout: moving from ([0-9a-f]{40,6
 // findStrays finds the commits that only the registration remembers. Of its reflog
 // we take the detached HEADs that were left behind, but not what an amend, a
 // rebase or a reset replaced on purpose.
-func (f *findings) findStrays(ctx context.Context, gitDir string) error {
-	for _, operation := range operations {
-		if exists(filepath.Join(gitDir, operation.file)) {
-			f.lose("a half-done %s", operation.name)
-			break
-		}
+func (f *findings) findStrays(ctx context.Context, gitDir string, landed []string) error {
+	if operation := operationIn(gitDir); operation != "" {
+		f.lose("a half-done %s", operation)
 	}
 
 	tips, err := f.git.lines(ctx, "for-each-ref", "--format=%(objectname)", "refs/worktree", "refs/bisect", "refs/rewritten")
@@ -152,7 +176,7 @@ func (f *findings) findStrays(ctx context.Context, gitDir string) error {
 	}
 
 	lost, err := f.git.withStdin(tips, "\n").lines(ctx,
-		"rev-list", "--parents", "--ignore-missing", "--stdin", "--not", "--branches", "--tags", "--remotes")
+		append([]string{"rev-list", "--parents", "--ignore-missing", "--stdin", "--not", "--branches", "--tags", "--remotes"}, landed...)...)
 	if err != nil || len(lost) == 0 {
 		return err
 	}

@@ -29,30 +29,21 @@ func (w Worktree) trashRef() string { return "refs/andon/trash/" + w.ID }
 // saveToTrashRef commits the files. As in a stash, the first parent is HEAD and
 // the next is the index. The rest keep stray commits, and an earlier save, alive.
 func (w Worktree) saveToTrashRef(ctx context.Context, f *findings) error {
-	commit := func(tree, message string, parents ...string) (string, error) {
-		args := []string{"commit-tree", "--no-gpg-sign", "-m", message}
-		for i, parent := range parents {
-			if parent != "" && slices.Index(parents, parent) == i {
-				args = append(args, "-p", parent)
-			}
-		}
-		return f.git.text(ctx, append(args, tree)...)
-	}
 	earlier, err := f.git.resolve(ctx, w.trashRef())
 	if err != nil {
 		return err
 	}
 	files := f.tree
 	if earlier != "" && !f.onDisk {
-		files = earlier + "^{tree}" // an interrupted removal saved the folder, and then took it
+		files = earlier // an interrupted removal saved the folder, and then took it
 	}
 	var staged string
 	if f.stagedTree != "" {
-		if staged, err = commit(f.stagedTree, "What was staged on "+w.Branch, f.head); err != nil {
+		if staged, err = commitTree(ctx, f.git, f.stagedTree, "What was staged on "+w.Branch, f.head); err != nil {
 			return err
 		}
 	}
-	saved, err := commit(files, "Unsaved work from "+w.Branch, slices.Concat([]string{f.head, staged}, f.strays, []string{earlier})...)
+	saved, err := commitTree(ctx, f.git, files, "Unsaved work from "+w.Branch, slices.Concat([]string{f.head, staged}, f.strays, []string{earlier})...)
 	if err != nil {
 		return err
 	}

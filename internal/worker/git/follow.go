@@ -1,0 +1,172 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/andon/andon/api"
+)
+
+// follower is a checkout of the base: the user's main one, or any linked worktree.
+type follower struct{ top, gitDir string }
+
+// follower finds the checkout of the base, if there is one, and refuses unless it can safely follow.
+func (l Landing) follower(ctx context.Context, c Candidate) (*follower, error) {
+	var listing []string
+	err := changeRegistry(ctx, l.CommonDir, func(git runner) (err error) {
+		listing, err = git.records(ctx, "worktree", "list", "--porcelain", "-z")
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	var found []follower
+	var current follower
+	for i, line := range listing {
+		switch key, value, _ := strings.Cut(line, " "); {
+		case i == 0:
+			if current = (follower{value, l.CommonDir}); l.GitDir == l.CommonDir {
+				current.top = l.Repo // Where the git folder is kept apart, git lists that.
+			}
+		case key == "worktree":
+			current = follower{value, gitDirOf(value)}
+		case key == "branch" && value == l.intoRef():
+			found = append(found, current)
+		case key == "detached" && current.willReturnTo(l.Request.Into):
+			return nil, refuse(api.LandDirtyBase, nil, "%s is being rebased or bisected in %s. Finish or abort that first.", l.Request.Into, current.top)
+		case key == "prunable": // Its folder was deleted.
+			found = slices.DeleteFunc(found, func(f follower) bool { return f == current })
+		}
+	}
+	switch {
+	case len(found) == 0 || c.Old == "":
+		return nil, nil
+	case len(found) > 1:
+		return nil, refuse(api.LandDirtyBase, nil, "%s is checked out in both %s and %s. Switch one to another branch.", l.Request.Into, found[0].top, found[1].top)
+	}
+	return &found[0], found[0].requireClear(ctx, c, filepath.Join(l.Scratch, "follow"))
+}
+
+func (f follower) willReturnTo(branch string) bool {
+	return f.gitDir != "" && slices.ContainsFunc([]string{"rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START"}, func(file string) bool {
+		return strings.TrimPrefix(readLine(filepath.Join(f.gitDir, file)), "refs/heads/") == branch
+	})
+}
+
+// requireClear refuses if the candidate changes a path where the user has anything of their own.
+func (f follower) requireClear(ctx context.Context, c Candidate, scratch string) error {
+	if f.gitDir == "" || !exists(filepath.Join(f.top, ".git")) {
+		return refuse(api.LandDirtyBase, nil, "The base is checked out in %s, which can't be reached. Put it back, or remove that worktree.", f.top)
+	}
+	v, err := newView(f.top, f.gitDir, scratch)
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(scratch)
+	st, err := v.status(ctx, "--untracked-files=no", "--no-renames")
+	if err != nil {
+		return err
+	}
+	// A path that is staged just as it will land is left alone.
+	changes, err := v.git.records(ctx, "diff-tree", "-r", "-z", "--name-status", "--no-renames", "--ignore-submodules=none", c.Old, c.Commit)
+	if err != nil {
+		return err
+	}
+	unlike, err := v.mirror().records(ctx, "diff-index", "--cached", "-z", "--name-only", "--no-renames", "--ignore-submodules=none", c.Commit)
+	if err != nil {
+		return err
+	}
+	slices.Sort(unlike)
+	change := map[string]string{}
+	for pair := range slices.Chunk(changes, 2) {
+		if _, toDo := slices.BinarySearch(unlike, pair[1]); toDo {
+			change[pair[1]] = pair[0]
+		}
+	}
+
+	blocking := f.occupants(change)
+	for _, file := range st.files {
+		if change[file.Path] != "" || isUnmerged(file) {
+			blocking = append(blocking, file.Path)
+		}
+	}
+	blocking = slices.Compact(slices.Sorted(slices.Values(blocking)))
+	if operation := operationIn(f.gitDir); operation != "" {
+		return refuse(api.LandDirtyBase, blocking, "%s has a half-done %s. Finish or abort it first.", f.top, operation)
+	}
+	if len(blocking) > 0 {
+		return refuse(api.LandDirtyBase, blocking, "Your own changes in %s are in the way. Commit or move them, then land again.", f.top)
+	}
+	return nil
+}
+
+// occupants lists what is on disk where files are to be added. git would not
+// spare those that are ignored. change has each path's letter: A, D, M or T.
+func (f follower) occupants(change map[string]string) (names []string) {
+	leaving := map[string]string{} // by folded name, since the file system may ignore case
+	for name, letter := range change {
+		if letter == "D" {
+			leaving[strings.ToLower(name)] = name
+		}
+	}
+	note := func(name string) {
+		twin := leaving[strings.ToLower(name)]
+		if change[name] != "D" && (twin == "" || !sameFile(filepath.Join(f.top, twin), filepath.Join(f.top, name))) {
+			names = append(names, name)
+		}
+	}
+	for name, letter := range change {
+		if letter != "A" && letter != "T" {
+			continue
+		}
+		if file := f.fileOnTheWayTo(name); file == "" {
+			_ = fs.WalkDir(os.DirFS(f.top), name, func(below string, entry fs.DirEntry, err error) error {
+				if err == nil && !entry.IsDir() || err != nil && !errors.Is(err, fs.ErrNotExist) {
+					note(below)
+				}
+				return nil
+			})
+		} else if letter == "A" {
+			note(file)
+		}
+	}
+	return names
+}
+
+// fileOnTheWayTo gives name, or the folder above it, if something other than a folder is there.
+func (f follower) fileOnTheWayTo(name string) string {
+	if name == "." {
+		return ""
+	}
+	if above := f.fileOnTheWayTo(path.Dir(name)); above != "" {
+		return above
+	}
+	if info, err := os.Lstat(filepath.Join(f.top, name)); err == nil && !info.IsDir() {
+		return name
+	}
+	return ""
+}
+
+// followAlias is one process, so that it can outlive us whole. read-tree checks
+// again that it overwrites no change, and leaves all other paths as they are.
+const followAlias = `alias.andon-follow=!f() { git update-index -q --refresh >&2; git read-tree -m -u "$1" "$2" >&2 && echo commit; }; f`
+
+// follow updates the index and the files, and then writes "commit" to orders.
+func (f follower) follow(ctx context.Context, c Candidate, lock, orders *os.File) error {
+	// Editors and prompts take the index's lock for a moment all day.
+	for giveUp := time.Now().Add(2 * time.Second); exists(filepath.Join(f.gitDir, "index.lock")) && time.Now().Before(giveUp); {
+		time.Sleep(20 * time.Millisecond)
+	}
+	err := inCheckout(f.top, f.gitDir).withConfig(followAlias).outliving(lock).write(ctx, orders, "andon-follow", c.Old, c.Commit)
+	if refusal, ok := errors.AsType[*failure](err); ok {
+		return refuse(api.LandDirtyBase, nil, "git can't update %s: %s", f.top, refusal.stderr)
+	}
+	return err
+}

@@ -1,0 +1,134 @@
+package git
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// ErrBaseMoved says that a candidate was made on a commit that is no longer the base.
+var ErrBaseMoved = errors.New("the base has moved")
+
+// Landed gives the commit that this landing has moved the base to, or "" if it has not.
+func (l Landing) Landed(ctx context.Context) (string, error) {
+	lock, err := l.lockMoves(ctx)
+	if err != nil {
+		return "", err
+	}
+	defer unlock(lock)
+	past, err := l.landings(ctx, l.repo())
+	if at := slices.IndexFunc(past, func(done landed) bool { return done.id == l.Request.ID }); at >= 0 {
+		return past[at].commit, nil
+	}
+	return "", explain(err, "read the landings in "+l.Repo)
+}
+
+// Move makes the candidate the base, and brings a checkout of the base along.
+//
+// git first locks the branch at its old commit, then updates the checkout, and
+// only then moves the branch, so the checkout never lags behind it. The process
+// that updates the checkout is the one that gives the word to move, and both
+// outlive us: if we are killed, either both happen or neither does.
+func (l Landing) Move(ctx context.Context, c Candidate) error {
+	return explain(l.move(ctx, c), "move "+l.Request.Into)
+}
+
+func (l Landing) move(ctx context.Context, c Candidate) error {
+	lock, err := l.lockMoves(ctx)
+	if err != nil {
+		return err
+	}
+	defer unlock(lock)
+	mark, err := l.mark(ctx, l.repo(), landed{id: l.Request.ID, into: l.Request.Into, work: c.Work, commit: c.Commit})
+	if err != nil {
+		return err
+	}
+	update := fmt.Sprintf("update %s %s %s", l.intoRef(), c.Commit, c.Old)
+	if c.Old == "" {
+		update = fmt.Sprintf("create %s %s", l.intoRef(), c.Commit)
+	}
+	prepared := false
+	err = transact(ctx, inRepo(l.CommonDir).withConfig(durable...).outliving(lock), "landed by Andon from "+l.Branch,
+		update+"\n"+mark, func(orders *os.File) error {
+			prepared = true
+			follower, err := l.follower(ctx, c)
+			switch {
+			case err != nil:
+				return err
+			case follower != nil:
+				return follower.follow(ctx, c, lock, orders)
+			}
+			_, err = fmt.Fprintln(orders, "commit")
+			return err
+		})
+	if err != nil && !prepared {
+		if tip, unread := l.repo().resolve(ctx, l.intoRef()); unread == nil && tip != c.Old {
+			return ErrBaseMoved
+		}
+	}
+	return err
+}
+
+// transact locks refs for the updates, and calls decide. They are made if that
+// writes "commit" to orders, and dropped otherwise.
+func transact(ctx context.Context, git runner, reason, updates string, decide func(orders *os.File) error) error {
+	input, orders, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	defer input.Close()
+	defer orders.Close()
+	answers, output, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	defer answers.Close()
+	git.input = input
+	ended := make(chan error, 1)
+	go func() {
+		defer output.Close()
+		ended <- git.write(ctx, output, "update-ref", "-m", reason, "--stdin")
+	}()
+	_, err = fmt.Fprintf(orders, "start\n%s\nprepare\n", updates)
+	for lines := bufio.NewScanner(answers); err == nil && lines.Scan(); {
+		if lines.Text() == "prepare: ok" {
+			err = decide(orders)
+			break
+		}
+	}
+	_ = orders.Close()
+	return errors.Join(err, <-ended)
+}
+
+// lockMoves waits for a move that an earlier life began: its processes hold the lock until they end.
+func (l Landing) lockMoves(ctx context.Context) (*os.File, error) {
+	if err := os.MkdirAll(l.Scratch, 0o700); err != nil {
+		return nil, err
+	}
+	lock, err := os.Create(filepath.Join(l.Scratch, "move.lock"))
+	if err != nil {
+		return nil, err
+	}
+	for {
+		if err = unix.Flock(int(lock.Fd()), unix.LOCK_EX|unix.LOCK_NB); err == nil {
+			return lock, nil
+		}
+		if !errors.Is(err, unix.EWOULDBLOCK) || ctx.Err() != nil {
+			return nil, errors.Join(ctx.Err(), err, lock.Close())
+		}
+		time.Sleep(20 * time.Millisecond)
+	}
+}
+
+// unlock also frees the lock from any daemon that a filter has left holding it.
+func unlock(lock *os.File) {
+	_ = unix.Flock(int(lock.Fd()), unix.LOCK_UN)
+	_ = lock.Close()
+}

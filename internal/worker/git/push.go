@@ -1,0 +1,92 @@
+package git
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/andon/andon/api"
+)
+
+// Remote gives the base's remote: the one that it tracks or came from, or else origin, or else the only one.
+func (l Landing) Remote(ctx context.Context) (string, error) {
+	remotes, err := l.repo().lines(ctx, "remote")
+	if err != nil {
+		return "", explain(err, "list the remotes of "+l.Repo)
+	}
+	tracked, _ := l.repo().text(ctx, "config", "--get", "branch."+l.Request.Into+".remote") // fails if it is not set
+	source := strings.TrimSuffix(strings.TrimPrefix(l.BaseRef, "refs/remotes/"), "/"+l.Base)
+	for _, name := range []string{tracked, source, "origin"} {
+		if slices.Contains(remotes, name) {
+			return name, nil
+		}
+	}
+	switch len(remotes) {
+	case 0:
+		return "", api.Conflict(codeNoRemote, "%s has no remote to push to", l.Repo).WithHint("add one with `git remote add origin URL`")
+	case 1:
+		return remotes[0], nil
+	}
+	return "", api.Conflict(codeNoRemote, "can't tell which remote %s belongs to", l.Request.Into).
+		WithHint("run `git branch --set-upstream-to=REMOTE/%[1]s %[1]s`", l.Request.Into)
+}
+
+// Push puts the work on the remote, under the name of the session's branch. It never forces.
+func (l Landing) Push(ctx context.Context, remote, work string) error {
+	return explain(l.push(ctx, remote, work), "push "+l.Branch+" to "+remote)
+}
+
+func (l Landing) push(ctx context.Context, remote, work string) error {
+	git, pushedRef := l.repo(), l.ownRefs("pushed")
+	base, err := git.resolve(ctx, "refs/remotes/"+remote+"/"+l.Request.Into)
+	if err == nil && base == "" {
+		_, base, err = l.target(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	if empty, err := contains(ctx, git, work, base); err != nil || empty {
+		return cmp.Or(err, l.empty())
+	}
+	earlier, err := git.resolve(ctx, pushedRef)
+	if err != nil {
+		return err
+	}
+	commit, err := l.buildOn(ctx, earlier, work)
+	if err != nil {
+		return err
+	}
+	// It is noted first, so that after a kill we push the same commit again.
+	if err := git.run(ctx, "update-ref", pushedRef, commit); err != nil {
+		return err
+	}
+	out, err := git.withConfig("remote."+remote+".mirror=false").text(ctx,
+		"push", "--porcelain", "--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no", "--", remote, commit+":"+l.branchRef())
+	if err == nil || ctx.Err() != nil {
+		return err
+	}
+	if strings.Contains(out, "[rejected]") {
+		err = api.Conflict(codePushRefused, "%s on %s has commits that the session lacks", l.Branch, remote).
+			WithHint("run `git pull --no-rebase %s %s` in the worktree, then try again", remote, l.Branch)
+	}
+	// What the remote refused must not ride along with the next push.
+	if earlier == "" {
+		return errors.Join(err, git.run(ctx, "update-ref", "-d", pushedRef))
+	}
+	return errors.Join(err, git.run(ctx, "update-ref", pushedRef, earlier))
+}
+
+// buildOn gives a commit with the work's files that has our earlier push in its
+// history. The work lacks it if that was not committed, or has been rewritten.
+func (l Landing) buildOn(ctx context.Context, earlier, work string) (string, error) {
+	git := l.repo()
+	if follows, err := contains(ctx, git, earlier, work); err != nil || follows {
+		return work, err
+	}
+	if same, err := sameFiles(ctx, git, earlier, work); err != nil || same {
+		return earlier, err
+	}
+	return commitTree(ctx, asUser(ctx, git), work, l.Request.Message, earlier, work)
+}
