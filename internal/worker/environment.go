@@ -21,7 +21,7 @@ import (
 // notInherited matches what is true of this process and would be false in a
 // session: its terminal, its checkout, and its own way to the core.
 var notInherited = regexp.MustCompile(`^(TMUX|TMUX_PANE|STY|TERM_PROGRAM(_VERSION)?|COLUMNS|LINES|OLDPWD|` +
-	`GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|PREFIX)|ANDON_(TOKEN|URL|SESSION|PORT|DESK))$`)
+	`GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|PREFIX)|ANDON_(TOKEN|URL|SESSION|PORT|DESK|BEAD))$`)
 
 var secretName = regexp.MustCompile(`(?i)key|token|secret|passw|credential|auth`)
 
@@ -72,7 +72,7 @@ func (w *Worker) environmentOf(task api.Task, session api.SessionCreated, progra
 		return nil, errors.New("the values of the session's env are gone from the data folder\nstart a new session")
 	}
 	own := map[string]string{"ANDON_SESSION": task.SessionID, "ANDON_PORT": strconv.Itoa(rec.Port), "PWD": rec.Dir}
-	return w.environment(program.Env, task.Env, task.Access, own), nil
+	return w.environment(program.Env, task.Env, task.Access, own, w.beadsEnvironment(task.SessionID, session.Bead, rec.Checkout)), nil
 }
 
 // secrets lists the values that were given for a session, and those of ours whose names look secret.

@@ -25,6 +25,7 @@ type launch struct {
 	runtime runtime.Runtime
 	repo    config.Repo
 	agent   agent.Agent
+	bead    *assignment // nil without one
 	spec    runtime.Spec
 }
 
@@ -61,6 +62,9 @@ func (l *launch) run(ctx context.Context) (launched api.SessionLaunched, err err
 	if err != nil {
 		return launched, err
 	}
+	if err := l.checkBead(ctx); err != nil {
+		return launched, err
+	}
 	rec, _ := l.session.current()
 	if rec.Dir == "" {
 		if rec, err = l.plan(ctx); err != nil {
@@ -74,6 +78,12 @@ func (l *launch) run(ctx context.Context) (launched api.SessionLaunched, err err
 		return launched, err
 	}
 	if err := l.describeRun(settings, rec); err != nil {
+		return launched, err
+	}
+	if err := l.joinBeads(l.session, rec.Checkout); err != nil {
+		return launched, err
+	}
+	if err := l.claimBead(ctx); err != nil {
 		return launched, err
 	}
 	rec.Protocol, rec.Courier = l.agent.Protocol, l.agent.Protocol == api.ProtocolTerminal && !l.agent.Plain
@@ -96,14 +106,11 @@ func (l *launch) run(ctx context.Context) (launched api.SessionLaunched, err err
 // plan decides where a new session will run.
 func (l *launch) plan(ctx context.Context) (record, error) {
 	work, scratch := l.task.Start, filepath.Join(l.session.dir, "git")
-	rec := record{Runtime: work.Runtime, Dir: work.Repo}
-	if rest, ok := strings.CutPrefix(work.Repo+"/", "~/"); ok {
-		home, err := os.UserHomeDir()
-		if err != nil {
-			return rec, err
-		}
-		rec.Dir = filepath.Join(home, rest)
+	dir, err := expandHome(work.Repo)
+	if err != nil {
+		return record{}, err
 	}
+	rec := record{Runtime: work.Runtime, Dir: dir}
 	if !work.Worktree {
 		checkout, inGit, err := git.InPlace(ctx, rec.Dir, scratch)
 		if inGit {
@@ -114,7 +121,7 @@ func (l *launch) plan(ctx context.Context) (record, error) {
 	checkout, err := git.Plan(ctx, git.Request{
 		Dir:     rec.Dir,
 		Base:    work.Base,
-		Title:   work.Title,
+		Title:   l.title(),
 		ID:      l.session.id,
 		Root:    filepath.Join(l.Host.DataDir, "worktrees"),
 		Scratch: scratch,

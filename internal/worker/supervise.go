@@ -72,9 +72,11 @@ func (w *Worker) supervise(ctx context.Context, s *session, r *run) {
 	counter := w.countChanges(ctx, s, r.RunRef)
 	defer counter.stop()
 
+	w.look(ctx, s) // It may have run bd while we were away.
 	heard := sync.OnceFunc(func() { close(r.heard) })
 	onState := func(state runtime.State) {
-		if w.takeIn(ctx, s, r, state) {
+		toolFinished := w.takeIn(ctx, s, r, state)
+		if w.noticeWork(ctx, s, state.Busy, toolFinished); toolFinished {
 			counter.nudge()
 		}
 		counter.setBusy(state.Busy)
@@ -99,6 +101,14 @@ func (w *Worker) supervise(ctx context.Context, s *session, r *run) {
 
 	last.Journal = math.MaxInt64 // A holder that was killed has not told its length.
 	w.takeIn(ctx, s, r, last)
+	if s.currentBeads().Held {
+		w.count(ctx, s, r.RunRef) // The core releases the bead of a session that exits with no changes.
+	}
+	s.beads.busy.Store(false)
+	w.oweLook(ctx, s)
+	if s.currentBeads().Bead != "" {
+		w.count(ctx, s, r.RunRef) // Whether it leaves work decides, at its end, what becomes of its bead.
+	}
 	ended := api.Report{RunRef: r.RunRef, Events: []api.Payload{s.endOf(r, last)}}
 	logFailure(ctx, "report the end of a session", w.report(ctx, ended), "session", s.id)
 	s.clearRun(r)

@@ -19,6 +19,7 @@ import (
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/config"
 	"github.com/andon/andon/internal/worker/agent"
+	"github.com/andon/andon/internal/worker/beads"
 	"github.com/andon/andon/internal/worker/git"
 	"github.com/andon/andon/internal/worker/runtime"
 )
@@ -42,6 +43,7 @@ type Worker struct {
 	self     api.WorkerRef
 	inputs   inputNonces
 	ports    ports
+	beads    beads.Databases
 	counting chan struct{} // held while git counts a session's changes unasked
 	running  sync.WaitGroup
 
@@ -67,6 +69,7 @@ func Start(ctx context.Context, core api.Scheduler, options Options) (*Worker, e
 	w.reattach(ctx, registration.Runs)
 	w.running.Go(func() { w.poll(ctx) })
 	w.running.Go(func() { w.keepHouse(ctx) })
+	w.running.Go(func() { w.keepLeases(ctx) })
 	w.running.Go(func() { w.forecast(ctx) })
 	return w, nil
 }

@@ -1,0 +1,99 @@
+package beads
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/andon/andon/api"
+)
+
+// event is a line of a bead's history.
+type event struct {
+	Type      string    `json:"event_type"`
+	Actor     string    `json:"actor"`
+	NewValue  string    `json:"new_value"`
+	CreatedAt time.Time `json:"created_at"`
+}
+
+func (e event) action() string {
+	switch {
+	case e.Type == "claimed", e.Type == "status_changed" && strings.Contains(e.NewValue, `"status":"in_progress"`):
+		return api.BeadWasClaimed
+	case e.Type == "unclaimed":
+		return api.BeadWasReleased
+	case e.Type == "closed":
+		return api.BeadWasClosed
+	}
+	return ""
+}
+
+// inOrder is how the touches of one second most likely happened.
+var inOrder = []string{api.BeadWasCreated, api.BeadWasClaimed, api.BeadWasCommented, api.BeadWasClosed, api.BeadWasReleased}
+
+// Touches gives what actor has done, oldest first. bd's journal of changes is off
+// by default, so new beads and comments come from an export. The rest takes a
+// call for each bead, and is looked for only in those that are named, and in
+// those that actor may have claimed or closed since a time.
+func (db *Database) Touches(ctx context.Context, actor string, since time.Time, named func(id string) bool) (touches []api.BeadTouch, _ error) {
+	all, err := db.export.get(ctx, db.version, db.readExport)
+	if err != nil {
+		return nil, err
+	}
+	for _, bead := range all {
+		add := func(by, action string, at time.Time) {
+			if by == actor && action != "" {
+				touches = append(touches, api.BeadTouch{ID: bead.ID, Title: bead.Title, Action: action, Time: at.UTC().Format(time.RFC3339)})
+			}
+		}
+		add(bead.CreatedBy, api.BeadWasCreated, bead.CreatedAt)
+		for _, comment := range bead.Comments {
+			add(comment.Author, api.BeadWasCommented, comment.CreatedAt)
+		}
+		mayBeTheirs := bead.Status != statusOpen && (bead.Assignee == actor || bead.Assignee == "")
+		if bead.UpdatedAt.Before(since) || !mayBeTheirs && !named(bead.ID) {
+			continue
+		}
+		events, err := db.history(ctx, bead)
+		if err != nil {
+			return nil, err
+		}
+		for _, e := range events {
+			add(e.Actor, e.action(), e.CreatedAt)
+		}
+	}
+	slices.SortStableFunc(touches, func(a, b api.BeadTouch) int {
+		if a.Time != b.Time {
+			return strings.Compare(a.Time, b.Time)
+		}
+		return slices.Index(inOrder, a.Action) - slices.Index(inOrder, b.Action)
+	})
+	return touches, nil
+}
+
+func (db *Database) readExport(ctx context.Context) (all []issue, _ error) {
+	out, err := db.run(ctx, refresh, "export")
+	if err != nil {
+		return nil, err
+	}
+	for lines := json.NewDecoder(bytes.NewReader(out)); lines.More(); {
+		var bead issue
+		if err := lines.Decode(&bead); err != nil {
+			return nil, unreadable("export", err)
+		}
+		all = append(all, bead)
+	}
+	return all, nil
+}
+
+func (db *Database) history(ctx context.Context, bead issue) ([]event, error) {
+	version := func() string { return fmt.Sprint(bead.UpdatedAt, bead.Status, bead.Assignee) }
+	kept, _ := db.histories.LoadOrStore(bead.ID, &memo[[]event]{})
+	return kept.(*memo[[]event]).get(ctx, version, func(ctx context.Context) ([]event, error) {
+		return read[event](ctx, db, refresh, "history", bead.ID, "--events", "--limit=0")
+	})
+}

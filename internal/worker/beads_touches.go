@@ -1,0 +1,97 @@
+package worker
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/worker/beads"
+)
+
+const (
+	// A session's calls of bd are looked for soon after a sign of work, and then at a slower pace.
+	lookAfter = 500 * time.Millisecond
+	lookEvery = 3 * time.Second
+	// lateBy allows for a bd that read the clock, and then waited for the database.
+	lateBy = time.Minute
+)
+
+// noticeWork takes output or a tool call as the sign that a session may have run bd.
+func (w *Worker) noticeWork(ctx context.Context, s *session, busy, toolFinished bool) {
+	if wasBusy := s.beads.busy.Swap(busy); busy != wasBusy || toolFinished {
+		w.look(ctx, s)
+	}
+}
+
+// oweLook is look for a session that may give no further sign: the next life takes it up.
+func (w *Worker) oweLook(ctx context.Context, s *session) {
+	w.look(ctx, s)
+	logFailure(ctx, "note a look at beads", s.updateBeads(func(r *beadRecord) { r.Untold = s.beads.looking }), "session", s.id)
+}
+
+// look tells the core, in the background, what a session has done to beads. It
+// goes on while the session is busy or bd is away.
+func (w *Worker) look(ctx context.Context, s *session) {
+	state := &s.beads
+	state.mu.Lock()
+	defer state.mu.Unlock()
+	if state.again = true; state.looking || state.record.Dir == "" {
+		return
+	}
+	state.looking = true
+	w.running.Go(func() {
+		for wait := lookAfter; pause(ctx, wait); wait = lookEvery {
+			state.mu.Lock()
+			state.again = false
+			state.mu.Unlock()
+			err := w.tellTouches(ctx, s)
+			if ctx.Err() != nil || beads.IsAway(err) {
+				continue
+			}
+			done := false
+			logFailure(ctx, "note a look at beads", s.updateBeads(func(r *beadRecord) {
+				if done = !state.again && !state.busy.Load(); done {
+					state.looking, r.Untold = false, false
+				}
+			}), "session", s.id)
+			if done {
+				return // Any other fault of bd's is told to whoever asks for the backlog.
+			}
+		}
+	})
+}
+
+func (w *Worker) tellTouches(ctx context.Context, s *session) error {
+	rec, began := s.currentBeads(), time.Now()
+	if rec.Dir == "" {
+		return nil
+	}
+	told, known := map[api.BeadTouch]bool{}, map[string]bool{rec.Bead: true}
+	untitled := func(touch api.BeadTouch) api.BeadTouch { touch.Title = ""; return touch }
+	for _, touch := range rec.Told {
+		told[touch], known[touch.ID] = true, true
+	}
+	touches, err := w.beads.At(rec.Dir).Touches(ctx, beadActor(s.id), rec.Since, func(id string) bool { return known[id] })
+	if err != nil {
+		return err
+	}
+	var news []api.Payload
+	rec.Told = slices.Clone(rec.Told)
+	for _, touch := range touches {
+		if key := untitled(touch); !told[key] {
+			told[key], rec.Told, news = true, append(rec.Told, key), append(news, api.BeadTouched{BeadTouch: touch})
+		}
+	}
+	if len(news) > 0 {
+		if err := w.report(ctx, api.Report{RunRef: api.RunRef{SessionID: s.id}, Events: news}); err != nil {
+			return err
+		}
+	}
+	return s.updateBeads(func(r *beadRecord) {
+		// It moves in steps, so that most looks save nothing.
+		if r.Told = rec.Told; began.Sub(r.Since) > 2*lateBy {
+			r.Since = began.Add(-lateBy)
+		}
+	})
+}
