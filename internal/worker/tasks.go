@@ -20,6 +20,7 @@ func (w *Worker) perform(ctx context.Context, task api.Task) {
 	switch {
 	case task.Job != nil:
 		w.finish(ctx, task, nil, w.runJob(ctx, s, task))
+		w.oweLook(ctx, s)
 	case task.Land != nil:
 		w.finish(ctx, task, nil, w.land(ctx, s, task)...)
 		w.cueForecast(s, moved)
@@ -120,6 +121,9 @@ func (w *Worker) remove(ctx context.Context, s *session, options api.RemoveOptio
 			return removal, err
 		}
 		defer w.forecaster.cue(rec, removed)
+	}
+	if err := w.leaveBeads(ctx, s, options.Force); err != nil {
+		return removal, err
 	}
 	// Whoever still has the handle must not bring the folder back.
 	s.mu.Lock()
