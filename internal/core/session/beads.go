@@ -43,5 +43,6 @@ func (s Session) HasUnlandedWork() bool {
 	if s.Landing != nil && s.Landing.State == api.Landed {
 		return false
 	}
-	return s.IsAtWork() || s.Changes.Files > 0
+	// A live session's changes are counted a little after it has finished.
+	return s.Status != api.Ended || s.Changes.Files > 0
 }

@@ -117,6 +117,9 @@ func (c Change) alertOnFailure(ended api.SessionEnded) Change {
 		return c.alert("The session was lost", cmp.Or(ended.Error, "Its terminal vanished, as in a reboot. Its work is kept, and it can be resumed."))
 	case ended.Reason == api.Exited && ended.ExitCode != nil && (*ended.ExitCode != 0 || ended.Error != ""):
 		return c.alert(fmt.Sprintf("Exited with %d", *ended.ExitCode), ended.Error)
+	case ended.Reason == api.Exited && c.next.Dispatched && c.next.Landing == nil && c.next.Changes.Files == 0:
+		// With no alert to fill its place, an agent that does nothing would be given the whole backlog.
+		return c.alert("Exited with nothing to land", "Resume the session, or remove it to have its bead dispatched again.")
 	}
 	return c
 }
