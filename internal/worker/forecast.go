@@ -26,7 +26,7 @@ type cue int
 const (
 	counted cue = 1 << iota // git has just read its files
 	viewed                  // someone is looking, so it is worth searching for edits that gave no sign
-	moved                   // its files or its base may have changed since git read them
+	unread                  // its files may have changed since git read them
 	removed
 )
 
@@ -115,7 +115,7 @@ func (w *Worker) cueEarlierSessions() {
 	for _, entry := range entries {
 		var rec record
 		if s := (session{dir: w.Host.SessionDir(entry.Name())}); s.load("record.json", &rec) == nil {
-			w.forecaster.cue(rec, moved)
+			w.forecaster.cue(rec, unread)
 		}
 	}
 }
@@ -127,7 +127,7 @@ func (f *repoForecast) follow(ctx context.Context, cues []cued) {
 		switch all |= c.cue; {
 		case c.cue&removed != 0:
 			f.Forget(c.worktree.ID)
-		case c.cue&moved != 0:
+		case c.cue&unread != 0:
 			f.Look(ctx, c.worktree)
 		default:
 			f.Recall(ctx, c.worktree)

@@ -23,7 +23,6 @@ func (w *Worker) perform(ctx context.Context, task api.Task) {
 		w.oweLook(ctx, s)
 	case task.Land != nil:
 		w.finish(ctx, task, nil, w.land(ctx, s, task)...)
-		w.cueForecast(s, moved)
 	default:
 		w.performInLine(ctx, s, task)
 	}

@@ -133,9 +133,8 @@ func (r *round) againstBase(ctx context.Context, m *member) footprint {
 		if tip == m.work.from {
 			continue
 		}
-		moved := comparison{from: m.work.from, to: tip}
-		drift := r.drifts.get(moved, func() (footprint, bool) {
-			drift, err := r.merger.footprintOf(ctx, moved)
+		drift := r.drifts.get(comparison{m.work.from, tip}, func() (footprint, bool) {
+			drift, err := r.merger.drift(ctx, m.work, tip)
 			return drift, r.settles(err, m)
 		})
 		if !m.work.footprint.meets(drift) {
@@ -143,7 +142,7 @@ func (r *round) againstBase(ctx context.Context, m *member) footprint {
 		}
 		reach = reach.following(drift)
 		found = found.and(r.verdicts.get([2]comparison{m.work.comparison, {to: tip}}, func() (*verdict, bool) {
-			found, err := r.merger.withBase(ctx, m.work, tip)
+			found, err := r.merger.withBase(ctx, m.Worktree, m.work, tip)
 			return found, r.settles(err, m)
 		}))
 	}

@@ -3,6 +3,7 @@ package git
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,31 +17,66 @@ var errStoreGone = errors.New("a worktree's private objects were dropped during 
 type trialMerger struct {
 	git      runner
 	dir      string
-	borrowed []string
+	borrowed []string // the repository's store, and then the worktrees'
 	commits  map[comparison]string
 }
 
 func newTrialMerger(commonDir, dir string) *trialMerger {
-	git := inCheckout(dir, commonDir).withIndex(filepath.Join(dir, "index")).
+	git := inCheckout(filepath.Join(dir, "attributes"), commonDir).withIndex(filepath.Join(dir, "index")).
 		withEnv("GIT_OBJECT_DIRECTORY="+filepath.Join(dir, "objects")).
-		withConfig("core.fsync=none", "core.looseCompression=1", "core.attributesFile="+os.DevNull,
-			"merge.renames=true", "merge.renameLimit="+renameLimit, "merge.directoryRenames=conflict",
-			"merge.conflictStyle=merge", "merge.renormalize=false", "merge.default=text")
+		withConfig("core.fsync=none", "core.looseCompression=1", "core.attributesFile="+os.DevNull)
 	return &trialMerger{git: git, dir: dir, borrowed: []string{filepath.Join(commonDir, "objects")}, commits: map[comparison]string{}}
 }
 
-// borrow makes the works' objects readable.
-func (t *trialMerger) borrow(works ...sighting) error {
-	for _, work := range works {
-		if !slices.Contains(t.borrowed, work.store) {
-			t.borrowed = append(t.borrowed, work.store)
-		}
-	}
-	info := filepath.Join(t.dir, "objects", "info")
-	if err := os.MkdirAll(info, 0o700); err != nil {
+// borrow makes the works ready to merge.
+func (t *trialMerger) borrow(ctx context.Context, works ...sighting) error {
+	if err := requireStores(works...); err != nil {
 		return err
 	}
-	return errors.Join(requireStores(works...), os.WriteFile(filepath.Join(info, "alternates"), []byte(strings.Join(t.borrowed, "\n")), 0o600))
+	for _, work := range works {
+		if slices.Contains(t.borrowed, work.store) {
+			continue
+		}
+		stores := slices.Concat(t.borrowed, []string{work.store})
+		err := errors.Join(t.copyAttributes(work), writeBelow(t.dir, "objects/info/alternates", []byte(strings.Join(stores, "\n"))))
+		if err == nil && len(t.borrowed) == 1 {
+			err = t.replaceDrivers(ctx)
+		}
+		if err != nil {
+			return err
+		}
+		t.borrowed = stores
+	}
+	return nil
+}
+
+// copyAttributes gives git the likes of merge=union, which a landing finds in the user's checkout.
+func (t *trialMerger) copyAttributes(work sighting) error {
+	err := os.MkdirAll(t.git.dir, 0o700)
+	for _, folder := range work.footprint.folders() {
+		name := filepath.Join(folder, ".gitattributes")
+		if info, statErr := os.Lstat(filepath.Join(work.repo, name)); statErr == nil && info.Mode().IsRegular() {
+			err = errors.Join(err, writeBelow(t.git.dir, name, []byte(readLine(filepath.Join(work.repo, name)))))
+		}
+	}
+	return err
+}
+
+func writeBelow(dir, name string, content []byte) error {
+	file := filepath.Join(dir, name)
+	return errors.Join(os.MkdirAll(filepath.Dir(file), 0o700), os.WriteFile(file, content, 0o600))
+}
+
+// replaceDrivers keeps the user's merge programs from running unasked. Their files merge as text.
+func (t *trialMerger) replaceDrivers(ctx context.Context) error {
+	drivers, err := t.git.lines(ctx, "config", "--name-only", "--get-regexp", `^merge\..*\.driver$`)
+	if exitedWith(err, 1) {
+		return nil
+	}
+	for _, driver := range drivers {
+		t.git = t.git.withConfig(driver + "=git merge-file --quiet %A %O %B || exit 1")
+	}
+	return err
 }
 
 // requireStores is asked after a merge too. No lock is held, so that no call
@@ -52,11 +88,12 @@ func requireStores(works ...sighting) error {
 	return nil
 }
 
-func (t *trialMerger) footprintOf(ctx context.Context, c comparison) (f footprint, _ error) {
-	if err := t.borrow(); err != nil {
+// drift is what a base has changed since the work's start.
+func (t *trialMerger) drift(ctx context.Context, work sighting, tip string) (f footprint, _ error) {
+	if err := t.borrow(ctx, work); err != nil {
 		return f, err
 	}
-	records, err := t.git.records(ctx, c.args("-z", "--name-status")...)
+	records, err := t.git.records(ctx, comparison{work.from, tip}.args("-z", "--name-status")...)
 	for ; err == nil && len(records) > 1; records = records[2:] {
 		oldName := ""
 		if records[0][0] == 'R' {
@@ -67,82 +104,77 @@ func (t *trialMerger) footprintOf(ctx context.Context, c comparison) (f footprin
 	return f, err
 }
 
-// withBase leaves the merge base to git, since the work may start from more than this tip has.
-func (t *trialMerger) withBase(ctx context.Context, work sighting, tip string) (*verdict, error) {
-	if err := t.borrow(work); err != nil {
+// withBase is the merge that a landing would make.
+func (t *trialMerger) withBase(ctx context.Context, w Worktree, work sighting, tip string) (*verdict, error) {
+	if err := t.borrow(ctx, work); err != nil {
 		return nil, err
 	}
 	ours, err := t.commit(ctx, work.comparison)
 	if err != nil {
 		return nil, err
 	}
-	_, found, err := t.mergeCommits(ctx, tip, ours)
-	if err = errors.Join(err, requireStores(work)); err != nil {
+	past, err := w.landings(ctx, t.git)
+	if err != nil {
 		return nil, err
 	}
-	return found, nil
+	_, conflicts, err := past.merge(ctx, t.git, tip, ours)
+	return verdictOn(conflicts, err, work)
 }
 
 // withEachOther first brings the work with the older start onto the newer start,
 // so that neither is blamed for what the base did in between.
 func (t *trialMerger) withEachOther(ctx context.Context, a, b sighting) (*verdict, error) {
-	if err := t.borrow(a, b); err != nil {
+	if err := t.borrow(ctx, a, b); err != nil {
 		return nil, err
 	}
 	if a.from != b.from {
-		err := t.git.run(ctx, "merge-base", "--is-ancestor", a.from, b.from)
-		if exitedWith(err, 1) {
+		counts, err := t.git.text(ctx, "rev-list", "--left-right", "--count", a.from+"..."+b.from, "--")
+		if err != nil {
+			return nil, err
+		}
+		var onlyA, onlyB int
+		if _, err := fmt.Sscan(counts, &onlyA, &onlyB); err != nil {
+			return nil, err
+		}
+		if onlyA > onlyB {
 			a, b = b, a
-		} else if err != nil {
-			return nil, err
 		}
-		if a.to, _, err = t.mergeTrees(ctx, a.from, a.to, b.from+"^{tree}"); err != nil {
+		if a.to, _, err = t.mergeTrees(ctx, a.from, a.to, b.from); err != nil {
 			return nil, err
 		}
 	}
-	_, found, err := t.mergeTrees(ctx, b.from, a.to, b.to)
-	if err = errors.Join(err, requireStores(a, b)); err != nil {
-		return nil, err
-	}
-	return found, nil
+	_, conflicts, err := t.mergeTrees(ctx, b.from, a.to, b.to)
+	return verdictOn(conflicts, err, a, b)
 }
 
-// mergeTrees names the merge base by making it both sides' parent: git 2.39 has no option for it.
-func (t *trialMerger) mergeTrees(ctx context.Context, base, ourTree, theirTree string) (tree string, _ *verdict, _ error) {
-	ours, err := t.commit(ctx, comparison{base, ourTree})
-	if err != nil {
+func verdictOn(conflicts []string, err error, works ...sighting) (*verdict, error) {
+	if err = errors.Join(err, requireStores(works...)); err != nil || conflicts == nil {
+		return nil, err
+	}
+	for i, name := range conflicts {
+		conflicts[i] = asUTF8(name)
+	}
+	return newVerdict(conflicts), nil
+}
+
+// mergeTrees is mergeFrom with its commits remembered, since a work meets many others.
+func (t *trialMerger) mergeTrees(ctx context.Context, from, ours, theirs string) (tree string, conflicts []string, err error) {
+	if ours, err = t.commit(ctx, comparison{from, ours}); err != nil {
 		return "", nil, err
 	}
-	theirs, err := t.commit(ctx, comparison{base, theirTree})
-	if err != nil {
+	if theirs, err = t.commit(ctx, comparison{from, theirs}); err != nil {
 		return "", nil, err
 	}
-	return t.mergeCommits(ctx, ours, theirs)
+	return mergeCommits(ctx, t.git, ours, theirs)
 }
 
 func (t *trialMerger) commit(ctx context.Context, c comparison) (string, error) {
 	if commit := t.commits[c]; commit != "" {
 		return commit, nil
 	}
-	commit, err := t.git.text(ctx, "commit-tree", "--no-gpg-sign", "-m", "Forecast", "-p", c.from, c.to)
+	commit, err := commitTree(ctx, t.git, c.to, "Forecast", c.from)
 	if err == nil {
 		t.commits[c] = commit
 	}
 	return commit, err
-}
-
-func (t *trialMerger) mergeCommits(ctx context.Context, ours, theirs string) (tree string, _ *verdict, _ error) {
-	out, err := t.git.records(ctx, "merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", "--allow-unrelated-histories", ours, theirs)
-	switch {
-	case len(out) == 0 || err != nil && !exitedWith(err, 1):
-		return "", nil, errors.Join(errors.New("git could not merge"), err)
-	case err == nil:
-		return out[0], nil, nil
-	}
-	paths := out[1:]
-	for i, name := range paths {
-		// git moves a file out of a folder's way by adding its side's name.
-		paths[i] = asUTF8(strings.TrimSuffix(strings.TrimSuffix(name, "~"+ours), "~"+theirs))
-	}
-	return out[0], newVerdict(paths), nil
 }

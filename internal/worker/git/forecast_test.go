@@ -110,6 +110,18 @@ func TestTheForecastWritesNothingAndHeedsNoSetting(t *testing.T) {
 	assert.NoDirExists(t, filepath.Join(f.dir, "data/forecast"))
 }
 
+func TestTheForecastHeedsTheRepositorysAttributesAndRunsNoProgramOfTheUsers(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	f.sh(f.repo, editLine+`base 'echo "b.txt merge=union" >src/.gitattributes; echo "/*.txt merge=theirs" >.gitattributes; seq 9 >c.txt'
+		git config merge.theirs.driver "touch $TOP/ran"`)
+	one := f.session(editLine + "edit 5 one; edit 5 one src/b.txt; edit 1 one c.txt")
+	two := f.session(editLine + "edit 5 two; edit 5 two src/b.txt; edit 9 two c.txt")
+
+	assert.ElementsMatch(t, mutual("a.txt"), f.clashes(f.forecastOf(one, two)))
+	assert.NoFileExists(t, filepath.Join(f.dir, "ran"))
+}
+
 func TestTheForecastOutlastsLostObjectsAndLostWorktrees(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)

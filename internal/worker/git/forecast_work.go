@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"path"
+	"slices"
 	"strings"
 )
 
@@ -11,6 +12,7 @@ import (
 type sighting struct {
 	comparison
 	footprint footprint
+	repo      string // the user's checkout
 	store     string // has the objects that are not committed
 	storeID   string // changes when the store is emptied
 }
@@ -18,7 +20,7 @@ type sighting struct {
 func (w Worktree) sight(ctx context.Context) (seen sighting, err error) {
 	err = w.watch(ctx, func(watcher *watcher, st status) (err error) {
 		if err = watcher.compare(ctx, w, st); err == nil {
-			seen, err = watcher.sighting(sighting{})
+			seen, err = watcher.sighting(w, sighting{})
 		}
 		return err
 	})
@@ -35,7 +37,7 @@ func (w Worktree) lastSighting(ctx context.Context, known sighting) (seen sighti
 	if _, _, err := w.checkout(); err != nil || seat.watcher == nil || !seat.watcher.listedIsCurrent {
 		return seen, false
 	}
-	seen, err := seat.watcher.sighting(known)
+	seen, err := seat.watcher.sighting(w, known)
 	return seen, err == nil
 }
 
@@ -48,8 +50,8 @@ func (w Worktree) dropWatcher(ctx context.Context) {
 }
 
 // sighting reads the listing only if it is not of the work that is known.
-func (w *watcher) sighting(known sighting) (sighting, error) {
-	seen := sighting{w.listed, known.footprint, w.file("objects"), storeID(w.file("objects"))}
+func (w *watcher) sighting(worktree Worktree, known sighting) (sighting, error) {
+	seen := sighting{w.listed, known.footprint, worktree.Repo, w.file("objects"), storeID(w.file("objects"))}
 	if seen.comparison == known.comparison {
 		return seen, nil
 	}
@@ -97,6 +99,15 @@ func (f footprint) claim(name string) {
 		}
 		f.paths[dir] = false
 	}
+}
+
+// folders gives those above the changed files, and the top.
+func (f footprint) folders() []string {
+	folders := map[string]bool{".": true}
+	for name := range f.paths {
+		folders[path.Dir(name)] = true
+	}
+	return slices.Collect(maps.Keys(folders))
 }
 
 // meets is also true where one has a file and the other a folder.
