@@ -5,14 +5,15 @@ import type { Line } from "./patch";
 
 const signs: Partial<Record<Line["kind"], string>> = { added: "+", deleted: "−" };
 
-export const DiffLine = memo(({ line, path }: { line: Line; path: string }) => {
+/** With `side`, it is one half of a split view, and has only that side's number. */
+export const DiffLine = memo(({ line, path, side }: { line: Line; path: string; side?: "old" | "new" }) => {
   const isCode = line.kind !== "hunk" && line.kind !== "remark";
   return (
     <div className={`diff-line ${line.kind}`}>
-      <span className="diff-number wide-only">{line.before}</span>
-      <span className="diff-number">{line.after}</span>
+      {!side && <span className="diff-number wide-only">{line.before}</span>}
+      <span className="diff-number">{side === "old" ? line.before : line.after}</span>
       <span className="diff-sign">{signs[line.kind]}</span>
-      <span>{isCode ? highlight(line.text, path) : line.text}</span>
+      <span className="diff-text">{isCode ? highlight(line.text, path) : line.text}</span>
     </div>
   );
 });

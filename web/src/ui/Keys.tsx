@@ -1,5 +1,11 @@
 export const onApple = /Mac|iPhone|iPad/.test(navigator.platform);
-const names: Record<string, string> = { $mod: onApple ? "⌘" : "Ctrl", Control: "Ctrl", Backquote: "`" };
+const names: Record<string, string> = {
+  $mod: onApple ? "⌘" : "Ctrl",
+  Control: "Ctrl",
+  Backquote: "`",
+  ArrowDown: "↓",
+  ArrowUp: "↑",
+};
 
 /** Shows a binding in tinykeys' notation: presses split by spaces, and the keys of a chord by "+". */
 export function Keys({ binding }: { binding: string }) {

@@ -1,30 +1,32 @@
-import type { RootContent } from "hast";
-import type { ReactNode } from "react";
-import bash from "refractor/bash";
-import { refractor } from "refractor/core";
-import cpp from "refractor/cpp";
-import css from "refractor/css";
-import go from "refractor/go";
-import java from "refractor/java";
-import json from "refractor/json";
-import python from "refractor/python";
-import ruby from "refractor/ruby";
-import rust from "refractor/rust";
-import sql from "refractor/sql";
-import toml from "refractor/toml";
-import tsx from "refractor/tsx";
-import yaml from "refractor/yaml";
+import type { Root, RootContent } from "hast";
+import { memo, type ReactNode, useEffect } from "react";
+import { create } from "zustand";
+import { type Language, languageOf } from "./languages";
 
-for (const language of [bash, cpp, css, go, java, json, python, ruby, rust, sql, toml, tsx, yaml]) {
-  refractor.register(language);
+const longestColoured = 300;
+
+const useGrammars = create<Record<string, (text: string) => Root>>(() => ({}));
+const requested = new Set<Language>();
+
+async function load(language: Language) {
+  if (requested.has(language)) return;
+  requested.add(language);
+  const [{ refractor }, { default: syntax }] = await Promise.all([import("refractor/core"), language.load()]);
+  refractor.register(syntax);
+  useGrammars.setState({ [language.names]: (text) => refractor.highlight(text, syntax.displayName) });
 }
-refractor.alias({ c: ["h"], cpp: ["cc", "hpp"], javascript: ["mjs", "cjs"], rust: ["rs"] });
+
+const Coloured = memo(({ text, language }: { text: string; language: Language }) => {
+  const parse = useGrammars((grammars) => grammars[language.names]);
+  // The text is as readable without a grammar that fails to load.
+  useEffect(() => void load(language).catch(() => requested.delete(language)), [language]);
+  return parse ? parse(text).children.map(render) : text;
+});
 
 /** Colours one line by its file's extension, or by a language's name. Each line is read alone, so only those in view cost anything. */
 export function highlight(text: string, path: string): ReactNode {
-  const language = path.slice(path.lastIndexOf(".") + 1);
-  if (text.length > 300 || !refractor.listLanguages().includes(language)) return text;
-  return refractor.highlight(text, language).children.map(render);
+  const language = languageOf(path);
+  return language && text.length <= longestColoured ? <Coloured text={text} language={language} /> : text;
 }
 
 function render(node: RootContent, index: number): ReactNode {

@@ -1,50 +1,62 @@
-import { useVirtualizer } from "@tanstack/react-virtual";
-import { type CSSProperties, useCallback, useLayoutEffect, useRef } from "react";
+import { defaultRangeExtractor, type Range, useVirtualizer } from "@tanstack/react-virtual";
+import { type CSSProperties, useCallback, useLayoutEffect, useMemo, useRef } from "react";
 
-/** The rows at the top of the view, and how far the first is scrolled out of it. */
-interface Place {
-  keys: string[];
-  offset: number;
-}
+/** The keys of the rows at the top of the view, each with how far the view's top is below the row's. */
+type Place = Map<string, number>;
 
 const places = new Map<string, Place>();
 const placesKept = 200;
+const rowsInPlace = 40;
 
 /**
- * Lays out only the rows that are in view. With `placeName`, the reader's place is kept by row, through
- * changes to the rows above it and from one mount to the next. `heightOf` must keep its identity.
+ * Lays out only the rows that are in view, and the one whose key is `held`, which may have the focus.
+ * With `placeName`, the reader's place is kept by row, through changes to the rows above it and from one
+ * mount to the next.
  */
 export function useVirtualRows<Row extends { key: string }>(
   rows: readonly Row[],
   heightOf: (row: Row) => number,
   placeName?: string,
+  held?: string,
 ) {
   const scroller = useRef<HTMLDivElement>(null);
+  const heldAt = useMemo(() => (held === undefined ? -1 : rows.findIndex(({ key }) => key === held)), [rows, held]);
   const virtualizer = useVirtualizer({
     count: rows.length,
     getScrollElement: () => scroller.current,
     getItemKey: useCallback((index: number) => rows[index]?.key ?? index, [rows]),
     estimateSize: (index) => heightOf(rows[index] as Row),
+    rangeExtractor: useCallback((range: Range) => including(heldAt, defaultRangeExtractor(range)), [heldAt]),
     overscan: 12,
   });
 
   useLayoutEffect(() => {
     const element = scroller.current;
     if (!element || !placeName) return;
-    const top = topOf(places.get(placeName), rows, heightOf);
-    if (top !== undefined && Math.abs(top - element.scrollTop) >= 1) element.scrollTop = top;
+    const startOf = (index: number) => virtualizer.measurementsCache[index]?.start ?? 0;
+
+    const place = places.get(placeName);
+    const index = place ? rows.findIndex(({ key }) => place.has(key)) : -1;
+    const offset = place?.get(rows[index]?.key ?? "");
+    if (offset !== undefined) {
+      // This takes in the rows that were measured since the render.
+      virtualizer.getTotalSize();
+      const top = startOf(index) + offset;
+      if (Math.abs(top - element.scrollTop) >= 1) element.scrollTop = top;
+    }
 
     const notePlace = () => {
-      const first = virtualizer.getVirtualItemForOffset(element.scrollTop);
+      const { scrollTop } = element;
+      const first = virtualizer.getVirtualItemForOffset(scrollTop)?.index;
       places.delete(placeName);
-      if (!first || element.scrollTop === 0) return;
-      const keys = rows.slice(first.index, first.index + 40).map(({ key }) => key);
-      places.set(placeName, { keys, offset: element.scrollTop - first.start });
+      if (first === undefined || scrollTop === 0) return;
+      const atTop = rows.slice(first, first + rowsInPlace);
+      places.set(placeName, new Map(atTop.map(({ key }, at) => [key, scrollTop - startOf(first + at)])));
       for (const oldest of [...places.keys()].slice(0, -placesKept)) places.delete(oldest);
     };
     element.addEventListener("scroll", notePlace, { passive: true });
     return () => element.removeEventListener("scroll", notePlace);
-  }, [rows, heightOf, placeName, virtualizer]);
+  }, [rows, placeName, virtualizer]);
 
   const visible = virtualizer.getVirtualItems().map(({ index, start, size }) => {
     const style: CSSProperties = { position: "absolute", insetInline: 0, top: start, height: size };
@@ -54,18 +66,6 @@ export function useVirtualRows<Row extends { key: string }>(
   return { scroller, canvas, visible, virtualizer };
 }
 
-/** Where to scroll so that the first row of a place that still exists is where it was. */
-function topOf<Row extends { key: string }>(
-  place: Place | undefined,
-  rows: readonly Row[],
-  heightOf: (row: Row) => number,
-): number | undefined {
-  if (!place) return undefined;
-  const keys = new Set(place.keys);
-  let top = 0;
-  for (const row of rows) {
-    if (keys.has(row.key)) return top + (row.key === place.keys[0] ? place.offset : 0);
-    top += heightOf(row);
-  }
-  return undefined;
+function including(index: number, indexes: number[]): number[] {
+  return index < 0 || indexes.includes(index) ? indexes : [...indexes, index].sort((a, b) => a - b);
 }

@@ -1,39 +1,77 @@
 import type { FileDiff } from "../../api/types";
-import { type Line, parsePatch } from "../../ui/patch";
+import type { Line } from "../../ui/patch";
+import { groupBy } from "./groupBy";
+import { linesOf, type Pair, pairsOf } from "./lines";
+import { isDraft, type Note } from "./notes";
 
-export type Row = { key: string; file: FileDiff } & (
-  | { kind: "file"; folded: boolean }
+type FileRow = { key: string; file: FileDiff } & (
+  | { kind: "file" }
   | { kind: "line"; line: Line }
-  | { kind: "note"; text: string }
+  | { kind: "pair"; pair: Pair }
+  | { kind: "remark"; text: string }
   | { kind: "omitted" }
 );
 
-// A file that a poll finds unchanged keeps its identity, and so is parsed once.
-const bodies = new WeakMap<FileDiff, Row[]>();
+export type Row = FileRow | { key: string; file?: FileDiff; kind: "note"; note: Note };
 
-/** Lays all files out as one list. */
-export function rowsOf(files: readonly FileDiff[], folded: ReadonlySet<string>): Row[] {
-  return files.flatMap((file) => {
-    const head: Row = { kind: "file", key: file.path, file, folded: folded.has(file.path) };
-    if (head.folded) return [head];
-    const body = bodies.get(file) ?? bodyOf(file);
-    bodies.set(file, body);
-    return [head, ...body];
+const bodies = { split: new WeakMap<FileDiff, FileRow[]>(), unified: new WeakMap<FileDiff, FileRow[]>() };
+
+/** Lays all files out as one list. A note with no line leads its file, and one with no file closes the list. */
+export function rowsOf(files: readonly FileDiff[], folded: ReadonlySet<string>, notes: Note[], split: boolean): Row[] {
+  const byFile = groupBy(withoutEdited(notes), ({ file }) => file);
+  const cache = split ? bodies.split : bodies.unified;
+  const rows = files.flatMap((file): Row[] => {
+    const head: Row = { kind: "file", key: file.path, file };
+    if (folded.has(file.path)) return [head];
+    const body = cache.get(file) ?? bodyOf(file, split);
+    cache.set(file, body);
+    return [head, ...withNotes(body, byFile.get(file))];
   });
+  return rows.concat(noteRows(byFile.get(undefined)));
 }
 
-function bodyOf(file: FileDiff): Row[] {
-  const key = (name: string) => `${file.path}\0${name}`;
-  const note = (text: string): Row => ({ kind: "note", key: key("note"), file, text });
-  if (file.binary) return [note("Binary file")];
+/** A draft's editor takes its place. */
+function withoutEdited(notes: Note[]): Note[] {
+  const edited = new Set(notes.filter(({ writing }) => writing).map(({ comment }) => comment.id));
+  return notes.filter(({ writing, comment }) => writing || !isDraft(comment) || !edited.has(comment.id));
+}
+
+function noteRows(notes: Note[] = []): Row[] {
+  return notes.map((note) => ({ kind: "note", key: note.key, file: note.file, note }));
+}
+
+function withNotes(body: FileRow[], notes?: Note[]): Row[] {
+  if (!notes) return body;
+  const byLine = groupBy(notes, ({ line }) => line);
+  const under = (row: FileRow) => [...linesIn(row)].flatMap((line) => noteRows(line && byLine.get(line)));
+  return [...noteRows(byLine.get(undefined)), ...body.flatMap((row) => [row, ...under(row)])];
+}
+
+function linesIn(row: FileRow): Iterable<Line | undefined> {
+  return row.kind === "pair" ? new Set([row.pair.old, row.pair.new]) : row.kind === "line" ? [row.line] : [];
+}
+
+function bodyOf(file: FileDiff, split: boolean): FileRow[] {
+  const key = (name = "") => `${file.path}\0${name}`;
+  const remark = (text: string): FileRow => ({ kind: "remark", key: key("remark"), file, text });
+  const whole = (line: Line): FileRow => ({ kind: "line", key: key(line.id), file, line });
+  const halves = (pair: Pair): FileRow =>
+    pair.old && pair.old.before === undefined
+      ? whole(pair.old)
+      : { kind: "pair", key: key((pair.old ?? pair.new)?.id), file, pair };
+
+  if (file.binary) return [remark("Binary file")];
   if (file.omitted) return [{ kind: "omitted", key: key("omitted"), file }];
 
-  const rows = parsePatch(file.patch).map((line): Row => ({ kind: "line", key: key(line.id), file, line }));
-  if (file.truncated) return [...rows, note("This patch is too large to show whole. That was its start.")];
+  // A file that has only one side gets the whole width.
+  const hasSides = file.change !== "added" && file.change !== "deleted";
+  const rows = split && hasSides ? pairsOf(linesOf(file)).map(halves) : linesOf(file).map(whole);
+  if (file.truncated) return [...rows, remark("This patch is too large to show whole. That was its start.")];
   if (rows.length > 0) return rows;
-  return [note(file.change === "renamed" ? "Renamed, with no other change" : "Empty file")];
+  return [remark(file.change === "renamed" ? "Renamed, with no other change" : "Empty file")];
 }
 
-export function heightOf(row: Row): number {
-  return row.kind === "line" ? 20 : row.kind === "file" ? 36 : 44;
-}
+const heights = { file: 36, line: 20, pair: 20, remark: 44, omitted: 44, note: 84 };
+
+/** Notes and lines that wrap are measured once they are in view. */
+export const heightOf = (row: Row) => heights[row.kind];

@@ -5,14 +5,9 @@ import { body, client } from "../../api/client";
 import type { Diff, FileDiff } from "../../api/types";
 import { keyOf, pollInterval, queryClient } from "../../state/queries";
 
-interface Choices {
-  /** Files that the reader asked for, because the diff left them or their patches out. */
-  asked: readonly string[];
-  folded: ReadonlySet<string>;
-}
-
-const noChoices: Choices = { asked: [], folded: new Set() };
-const useChoices = create<Record<string, Choices>>(() => ({}));
+/** By session, the files that the reader asked for because the diff left them or their patches out. */
+const useAsked = create<Record<string, readonly string[]>>(() => ({}));
+const none: readonly string[] = [];
 
 function fetchDiff(id: string, signal: AbortSignal, path?: string) {
   return body(client.GET("/sessions/{id}/diff", { params: { path: { id }, query: { path } }, signal }));
@@ -27,7 +22,7 @@ function combine(results: { data?: Diff; error: Error | null }[]) {
 
 /** A session's diff, kept current, with the patches that were asked for filled in. */
 export function useDiff(id: string) {
-  const { asked, folded } = useChoices((choices) => choices[id] ?? noChoices);
+  const asked = useAsked((all) => all[id] ?? none);
   const { data: diff, error } = useQuery({
     queryKey: keyOf("diff", id),
     queryFn: ({ signal }) => fetchDiff(id, signal),
@@ -51,22 +46,13 @@ export function useDiff(id: string) {
     return [...byPath.values()];
   }, [diff, singles.files]);
 
-  const choose = useCallback(
-    (change: (choices: Choices) => Partial<Choices>) =>
-      useChoices.setState((all) => {
-        const choices = all[id] ?? noChoices;
-        return { [id]: { ...choices, ...change(choices) } };
-      }),
+  const ask = useCallback(
+    (path: string) => useAsked.setState(({ [id]: asked = none }) => ({ [id]: [...new Set([...asked, path])] })),
     [id],
   );
-  const ask = useCallback(
-    (path: string) => choose(({ asked }) => ({ asked: [...new Set([...asked, path])] })),
-    [choose],
-  );
-  const fold = useCallback((paths: Iterable<string>) => choose(() => ({ folded: new Set(paths) })), [choose]);
 
   useRefetchOnChange(id, diff?.tree);
-  return { diff, files, error: error ?? singles.error, asked, ask, folded, fold };
+  return { diff, files, error: error ?? singles.error, asked, ask };
 }
 
 /** Only the whole diff is polled. Its tree says when the single files are worth fetching again. */

@@ -1,0 +1,149 @@
+import { type KeyboardEvent, useEffect, useMemo, useState } from "react";
+import type { FileDiff } from "../../api/types";
+import { useIntents } from "../../state/intents";
+import { Button } from "../../ui/Button";
+import { useVirtualRows } from "../../ui/useVirtualRows";
+import { CodeRow } from "./CodeRow";
+import { FileHeading } from "./FileHeading";
+import { NoteCard } from "./NoteCard";
+import { heightOf, type Row, rowsOf } from "./rows";
+import { cross, retreat, step } from "./stops";
+import type { Review } from "./useReview";
+
+interface Props {
+  review: Review;
+  split: boolean;
+  /** Something else lies over it. */
+  covered: boolean;
+  /** Gets the path of the file at the top. */
+  onRead(path?: string): void;
+}
+
+/** Every file's patch and comments, as one list. */
+export function Changes({ review, split, covered, onRead }: Props) {
+  const { session, files, folded, notes } = review;
+  const rows = useMemo(() => rowsOf(files, folded, notes, split), [files, folded, notes, split]);
+  const [focused, setFocused] = useState<string>();
+  const { scroller, canvas, visible, virtualizer } = useVirtualRows(rows, heightOf, `diff ${session.id}`, focused);
+  useReveal(review, rows, (index) => virtualizer.scrollToIndex(index, { align: "start" }));
+
+  const top = rows[virtualizer.range?.startIndex ?? 0];
+  const reading = top?.file?.path;
+  const pinned = top?.kind === "file" ? undefined : top?.file;
+  useEffect(() => onRead(reading), [reading, onRead]);
+
+  /** Folding takes a file's lines away, so the focus leaves them, and the view goes back to its heading. */
+  const folding = (change: (file: FileDiff) => void) => (file: FileDiff) => {
+    const onHeading = file !== pinned && document.activeElement?.closest(".diff-file");
+    if (!onHeading) scroller.current?.focus({ preventScroll: true });
+    change(file);
+    if (file === pinned) setReturnTo(file.path);
+  };
+  const [returnTo, setReturnTo] = useState<string>();
+  useEffect(() => {
+    if (returnTo === undefined) return;
+    virtualizer.scrollToIndex(
+      rows.findIndex(({ key }) => key === returnTo),
+      { align: "start" },
+    );
+    setReturnTo(undefined);
+  }, [returnTo, rows, virtualizer]);
+  const heading = {
+    review,
+    onFold: folding(({ path }) => review.fold([path], !folded.has(path))),
+    onView: folding(review.toggleViewed),
+  };
+
+  const onKeyDown = (event: KeyboardEvent<HTMLElement>) => {
+    const { currentTarget: list, target, ctrlKey, metaKey, altKey, shiftKey } = event;
+    if (target instanceof HTMLTextAreaElement || ctrlKey || metaKey || altKey || shiftKey) return;
+    const file = target === list ? top?.file : rows.find(({ key }) => key === focused)?.file;
+    const keys: Record<string, () => unknown> = {
+      ArrowDown: () => step(list, 1),
+      ArrowUp: () => step(list, -1),
+      ArrowLeft: () => cross("old"),
+      ArrowRight: () => cross("new"),
+      v: () => file && heading.onView(file),
+    };
+    if (!keys[event.key]) return;
+    event.preventDefault();
+    keys[event.key]?.();
+  };
+
+  const content = (row: Row, index: number) => {
+    switch (row.kind) {
+      case "file":
+        return <FileHeading {...heading} file={row.file} />;
+      case "line":
+        return <CodeRow review={review} path={row.file.path} line={row.line} />;
+      case "pair":
+        return (
+          <div className="diff-pair">
+            <CodeRow review={review} path={row.file.path} line={row.pair.old} half="old" />
+            <CodeRow review={review} path={row.file.path} line={row.pair.new} half="new" />
+          </div>
+        );
+      case "note": {
+        const leave = () => scroller.current && retreat(scroller.current, index, row.note.comment.side);
+        return <NoteCard review={review} note={row.note} onLeave={leave} />;
+      }
+      case "remark":
+        return <p className="diff-remark row dim">{row.text}</p>;
+      case "omitted":
+        return (
+          <p className="diff-remark row dim">
+            Left out for its size
+            <Button small disabled={review.asked.includes(row.file.path)} onClick={() => review.ask(row.file.path)}>
+              Load this file
+            </Button>
+          </p>
+        );
+    }
+  };
+
+  return (
+    <div className="diff column" inert={covered}>
+      {pinned && (
+        <div className="diff-pinned">
+          <FileHeading {...heading} file={pinned} />
+        </div>
+      )}
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: keys must scroll it, and its rows come and go */}
+      <section ref={scroller} className="scroller" aria-label="Changes" tabIndex={0} onKeyDown={onKeyDown}>
+        <div className="mono" style={canvas}>
+          {visible.map(({ row, index, style }) => (
+            // biome-ignore lint/a11y/noStaticElementInteractions: it only notes which row has the focus
+            <div
+              key={row.key}
+              ref={virtualizer.measureElement}
+              data-index={index}
+              style={{ ...style, height: undefined }}
+              onFocus={() => setFocused(row.key)}
+            >
+              {content(row, index)}
+            </div>
+          ))}
+        </div>
+      </section>
+    </div>
+  );
+}
+
+/** Goes to the file that the tree or Git status asks for. It is unfolded and fetched first, if need be. */
+function useReveal(
+  { session, diff, folded, fold, asked, ask }: Review,
+  rows: Row[],
+  scrollTo: (index: number) => void,
+) {
+  const wanted = useIntents(({ reveal }) => (reveal?.sessionId === session.id ? reveal.path : undefined));
+  useEffect(() => {
+    if (wanted === undefined) return;
+    if (folded.has(wanted)) return fold([wanted], false);
+    const index = rows.findIndex(({ key }) => key === wanted);
+    const leftOut = index < 0 ? diff.files_omitted > 0 : rows[index]?.file?.omitted;
+    if (leftOut && !asked.includes(wanted)) ask(wanted);
+    if (index < 0) return;
+    scrollTo(index);
+    useIntents.setState({ reveal: undefined });
+  });
+}

@@ -1,0 +1,42 @@
+import { nanoid } from "nanoid";
+import { DiffLine } from "../../ui/DiffLine";
+import type { Line } from "../../ui/patch";
+import { numberOn, type Side } from "./lines";
+import { lineName } from "./NoteCard";
+import type { Review } from "./useReview";
+import { openEditor, useWantedEditor } from "./writing";
+
+interface Props {
+  review: Review;
+  path: string;
+  /** Half of a split row may have none. */
+  line?: Line;
+  half?: Side;
+}
+
+/** A line, whose numbers are the button that comments on it. */
+export function CodeRow({ review, path, line, half }: Props) {
+  if (!line) return <div className="code-row empty" />;
+  const side = half ?? (line.kind === "deleted" ? "old" : "new");
+  const number = numberOn(side, line);
+
+  const comment = (number: number) => {
+    const begun = review.notes.find((note) => note.writing && note.line === line && note.comment.side === side);
+    if (begun) useWantedEditor.setState(begun.comment.id, true);
+    else openEditor(review.session.id, { id: nanoid(), path, side, line: number, excerpt: line.text, text: "" });
+  };
+  return (
+    <div className="code-row">
+      <DiffLine line={line} path={path} side={half} />
+      {number !== undefined && (
+        <button
+          type="button"
+          tabIndex={-1}
+          data-stop={side}
+          aria-label={`Comment on ${lineName({ side, line: number })}`}
+          onClick={() => comment(number)}
+        />
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,34 @@
+import { GitMerge, MessageSquare } from "lucide-react";
+import type { FileDiff } from "../../api/types";
+import { plural } from "../../ui/figures";
+import type { Review } from "./useReview";
+
+interface Props {
+  review: Review;
+  files: readonly FileDiff[];
+  /** There is room for words. */
+  wide?: boolean;
+}
+
+/** The conflicts forecast for some files, and the comments on them. */
+export function FileMarks({ review, files, wide }: Props) {
+  const comments = files.reduce((sum, { path }) => sum + (review.commentsOn.get(path)?.length ?? 0), 0);
+  const others = new Set(files.flatMap(({ path }) => review.clashesOn.get(path)?.map(({ other }) => other) ?? []));
+  const conflict = `Will conflict with ${[...others].join(" and ")}`;
+  return (
+    <>
+      {others.size > 0 && (
+        <span className="file-mark bad" role="img" aria-label={conflict} title={conflict}>
+          <GitMerge size={13} />
+          {wide && <span className="wide-only">Will conflict</span>}
+        </span>
+      )}
+      {comments > 0 && (
+        <span className="file-mark accent" role="img" aria-label={plural(comments, "comment")}>
+          <MessageSquare size={13} />
+          {comments}
+        </span>
+      )}
+    </>
+  );
+}

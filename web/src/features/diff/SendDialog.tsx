@@ -1,0 +1,64 @@
+import { useMutation } from "@tanstack/react-query";
+import { problemOf } from "../../api/problem";
+import { isLive } from "../../state/standing";
+import { Button } from "../../ui/Button";
+import { Dialog } from "../../ui/Dialog";
+import { FileName } from "../../ui/FileName";
+import { plural } from "../../ui/figures";
+import { Failure } from "../../ui/states";
+import { sendReview } from "./comments";
+import { lineName } from "./NoteCard";
+import type { Review } from "./useReview";
+import { setText, useWriting } from "./writing";
+
+export function SendDialog({ review: { session, drafts, notes }, onClose }: { review: Review; onClose(): void }) {
+  const text = useWriting(({ texts }) => texts[session.id] ?? "");
+  const unsaved = notes.filter(({ writing }) => writing).length;
+  const { mutate, isPending, error } = useMutation({
+    mutationFn: () => sendReview(session.id, drafts, text),
+    onSuccess() {
+      setText(session.id, "");
+      onClose();
+    },
+  });
+  const send = () => !isPending && mutate();
+  return (
+    <Dialog title={`Send ${plural(drafts.length, "comment")}`} onClose={onClose}>
+      <div className="dialog-body">
+        <textarea
+          autoFocus
+          className="input note-field"
+          aria-label="Overall note"
+          placeholder="A note on the whole (optional)"
+          readOnly={isPending}
+          value={text}
+          onChange={({ target }) => setText(session.id, target.value)}
+          onKeyDown={({ key, ctrlKey, metaKey }) => key === "Enter" && (ctrlKey || metaKey) && send()}
+        />
+        {/* biome-ignore lint/a11y/noNoninteractiveTabindex: keys must scroll it */}
+        <ul className="drafts" aria-label="Drafts" tabIndex={0}>
+          {drafts.map(({ key, comment, outdated }) => (
+            <li key={key}>
+              <span className="row">
+                <FileName path={comment.path} />
+                <span className="file-mark dim">{lineName(comment)}</span>
+                {outdated && <span className="tag">Outdated</span>}
+              </span>
+              <p className="clip">{comment.text}</p>
+            </li>
+          ))}
+        </ul>
+        {unsaved > 0 && <p>Still being written, and left out: {plural(unsaved, "comment")}.</p>}
+        {error && <Failure title="The review was not sent" problem={problemOf(error)} />}
+        <div className="row">
+          <span className="grow dim">
+            The agent gets one message{isLive(session) ? "." : ", which resumes the session."}
+          </span>
+          <Button look="primary" aria-disabled={isPending} title="Ctrl+Enter" onClick={send}>
+            Send
+          </Button>
+        </div>
+      </div>
+    </Dialog>
+  );
+}

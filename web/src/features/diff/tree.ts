@@ -1,0 +1,43 @@
+import type { FileDiff } from "../../api/types";
+import { groupBy } from "./groupBy";
+
+/** A row of the file tree. A folder's key is its path with a slash at the end. */
+export interface Branch {
+  key: string;
+  name: string;
+  level: number;
+  parent?: string;
+  /** Its place among its siblings, from 1. */
+  position: number;
+  siblings: number;
+  /** Every file in the folder, or the file itself. */
+  files: FileDiff[];
+}
+
+export const isFolder = ({ key }: Branch) => key.endsWith("/");
+
+/** The rows on show, in the diff's order. A folder that holds only a folder shares its row. */
+export function branchesOf(files: readonly FileDiff[], closed: ReadonlySet<string>): Branch[] {
+  const branches: Branch[] = [];
+  const visit = (inside: readonly FileDiff[], level: number, parent = "") => {
+    const children = [...childrenOf(parent, inside)].map(([key, files]) => [deepest(key, files), files] as const);
+    for (const [index, [key, files]] of children.entries()) {
+      const name = key.slice(parent.length).replace(/\/$/, "");
+      const branch = { key, name, level, parent, position: index + 1, siblings: children.length, files };
+      branches.push(branch);
+      if (isFolder(branch) && !closed.has(key)) visit(files, level + 1, key);
+    }
+  };
+  visit(files, 1);
+  return branches;
+}
+
+function childrenOf(folder: string, files: readonly FileDiff[]) {
+  return groupBy(files, ({ path }) => path.slice(0, path.indexOf("/", folder.length) + 1) || path);
+}
+
+function deepest(key: string, files: FileDiff[]): string {
+  if (!key.endsWith("/")) return key;
+  const [only, other] = childrenOf(key, files).keys();
+  return only?.endsWith("/") && !other ? deepest(only, files) : key;
+}

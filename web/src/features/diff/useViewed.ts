@@ -1,0 +1,67 @@
+import { useMemo } from "react";
+import { create } from "zustand";
+import { persist } from "zustand/middleware";
+import type { FileDiff } from "../../api/types";
+import { useSessions } from "../../state/sessions";
+
+const name = "andon.review";
+
+interface Kept {
+  split: boolean;
+  tree: boolean;
+  /** By session: each viewed file's path, and its version then. */
+  viewed: Record<string, [string, string][]>;
+}
+
+/** What this browser remembers of its reviews. */
+export const useKept = create(persist<Kept>(() => ({ split: false, tree: true, viewed: {} }), { name }));
+
+addEventListener("storage", ({ key }) => {
+  if (key === name) void useKept.persist.rehydrate();
+});
+
+/** By session, the files that were folded or unfolded by hand. The others are folded once they are viewed. */
+const useFolds = create<Record<string, ReadonlyMap<string, boolean>>>(() => ({}));
+
+/** A patch's headers name its blobs. Without the patch, only the tree proves that the file is the same. */
+function versionOf(file: FileDiff, tree: string): string {
+  return file.omitted ? tree : (file.patch.match(/^(index|new mode|rename from) .*/gm) ?? []).join();
+}
+
+/** Which files are viewed, and which are folded. */
+export function useViewed(id: string, files: readonly FileDiff[], tree: string) {
+  const marks = useKept(({ viewed }) => viewed[id]);
+  const folds = useFolds((all) => all[id]);
+  const viewed = useMemo(() => {
+    const versions = new Map(marks);
+    return pathsOf(files, (file) => versions.has(file.path) && versions.get(file.path) === versionOf(file, tree));
+  }, [files, marks, tree]);
+  const folded = useMemo(
+    () => pathsOf(files, ({ path }) => folds?.get(path) ?? viewed.has(path)),
+    [files, folds, viewed],
+  );
+
+  const fold = (paths: string[], to: boolean | undefined) => {
+    const next = new Map(useFolds.getState()[id]);
+    for (const path of paths) {
+      if (to === undefined || (to && viewed.has(path))) next.delete(path);
+      else next.set(path, to);
+    }
+    useFolds.setState({ [id]: next });
+  };
+
+  const toggleViewed = (file: FileDiff) => {
+    const versions = new Map(marks);
+    if (viewed.has(file.path)) versions.delete(file.path);
+    else versions.set(file.path, versionOf(file, tree));
+    const { byId } = useSessions.getState();
+    const others = Object.entries(useKept.getState().viewed).filter(([session]) => byId.has(session));
+    useKept.setState({ viewed: { ...Object.fromEntries(others), [id]: [...versions] } });
+    fold([file.path], undefined);
+  };
+  return { viewed, folded, fold, toggleViewed };
+}
+
+function pathsOf(files: readonly FileDiff[], test: (file: FileDiff) => boolean): ReadonlySet<string> {
+  return new Set(files.filter(test).map(({ path }) => path));
+}

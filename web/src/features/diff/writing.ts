@@ -1,0 +1,40 @@
+// What is being written in this tab. It outlives its row, a change of tab and a reload.
+import { create } from "zustand";
+import { createJSONStorage, persist } from "zustand/middleware";
+import type { Comment } from "../../api/types";
+
+interface Writing {
+  /** By session, the comments with an editor open. */
+  open: Record<string, Comment[]>;
+  /** By comment, and by session for the overall note. Apart from `open`, so that typing lays nothing out. */
+  texts: Record<string, string>;
+}
+
+export const useWriting = create(
+  persist<Writing>(() => ({ open: {}, texts: {} }), {
+    name: "andon.comments",
+    storage: createJSONStorage(() => sessionStorage),
+  }),
+);
+
+/** The comment whose editor takes the keyboard as soon as it is on show. */
+export const useWantedEditor = create<string | null>(() => null);
+
+export function setText(id: string, text: string) {
+  useWriting.setState(({ texts: { [id]: _, ...texts } }) => ({ texts: text ? { ...texts, [id]: text } : texts }));
+}
+
+function setOpen(sessionId: string, change: (comments: Comment[]) => Comment[]) {
+  useWriting.setState(({ open }) => ({ open: { ...open, [sessionId]: change(open[sessionId] ?? []) } }));
+}
+
+export function openEditor(sessionId: string, comment: Comment) {
+  setText(comment.id, comment.text);
+  setOpen(sessionId, (comments) => [...comments, comment]);
+  useWantedEditor.setState(comment.id, true);
+}
+
+export function closeEditor(sessionId: string, id: string) {
+  setOpen(sessionId, (comments) => comments.filter((comment) => comment.id !== id));
+  setText(id, "");
+}
