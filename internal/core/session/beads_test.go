@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
 )
@@ -21,4 +22,49 @@ func TestADispatchedAgentThatLeavesNothingRaisesAnAlert(t *testing.T) {
 
 	s = after(s, api.WorktreeChanged{Changes: api.Changes{Files: 1}})
 	assert.Equal(t, "session.ended", outline(s.Observe(worker, exit, nil)))
+}
+
+var claimed = api.BeadAssigned{Assignment: api.Assignment{ID: "t-1", Title: "Mend it"}, Repo: "/top", Brief: "Work on it"}
+
+func TestOnlyTheFirstClaimBringsABrief(t *testing.T) {
+	s := after(Session{}, api.SessionCreated{Bead: "t-1", Title: "t-1", Untitled: true, Repo: "/top/sub"}, assigned)
+	change, err := observe(claimed)(s)
+	assert.Equal(t, "bead.assigned message.created", outline(change, err))
+	assert.Equal(t, api.MessageCreated{ID: api.BriefID(s.ID), Role: api.RoleUser, Text: claimed.Brief}, change.Events[1])
+
+	s = after(s, change.Events...)
+	assert.Equal(t, []string{"Mend it", "/top"}, []string{s.Title, s.Repo})
+	renamed := claimed
+	renamed.Title = "Mend it well"
+	assert.Empty(t, outline(observe(claimed)(s)))
+	assert.Equal(t, "bead.assigned", outline(observe(renamed)(s)))
+}
+
+func TestOnlyAnAbandonedBeadIsReleased(t *testing.T) {
+	holding := after(Session{}, api.SessionCreated{Bead: "t-1"}, assigned, claimed, launched, idle)
+	edited := after(holding, api.WorktreeChanged{Changes: api.Changes{Files: 1}})
+	landing := after(edited, api.LandRequested{ID: "l"})
+	stopped := api.SessionEnded{Reason: api.Stopped}
+	for _, c := range []struct {
+		name     string
+		from     Session
+		end      api.SessionEnded
+		released bool
+	}{
+		{"stopped", edited, stopped, true},
+		{"failed", holding, api.SessionEnded{Reason: api.Failed}, true},
+		{"exited with nothing", holding, exited, true},
+		{"exited with work", edited, exited, false},
+		{"lost", holding, api.SessionEnded{Reason: api.Lost}, false},
+		{"stopped while landing", landing, stopped, false},
+		{"stopped once landed", after(landing, api.LandSucceeded{}), stopped, false},
+	} {
+		change, err := observe(c.end)(c.from)
+		require.NoError(t, err)
+		if c.released {
+			assert.Equal(t, []api.Work{{Bead: &api.BeadWork{ID: "t-1"}}}, change.Tasks, c.name)
+		} else {
+			assert.Empty(t, change.Tasks, c.name)
+		}
+	}
 }

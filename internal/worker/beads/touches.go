@@ -54,8 +54,8 @@ func (db *Database) Touches(ctx context.Context, actor string, since time.Time, 
 		for _, comment := range bead.Comments {
 			add(comment.Author, api.BeadWasCommented, comment.CreatedAt)
 		}
-		mayBeTheirs := bead.Status != statusOpen && (bead.Assignee == actor || bead.Assignee == "")
-		if bead.UpdatedAt.Before(since) || !mayBeTheirs && !named(bead.ID) {
+		mayBeTheirs := bead.Status != statusOpen && (bead.Assignee == actor || bead.Assignee == "") && !bead.UpdatedAt.Before(since)
+		if !mayBeTheirs && !named(bead.ID) {
 			continue
 		}
 		events, err := db.history(ctx, bead)

@@ -1,0 +1,108 @@
+package e2e_test
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/e2e"
+)
+
+func countBDCalls(a *e2e.Andon, command string) int {
+	return len(slices.DeleteFunc(a.BDCalls(), func(call string) bool { return !strings.HasPrefix(call, command) }))
+}
+
+func TestARepoWithoutBeadsSaysSo(t *testing.T) {
+	a := e2e.Start(t)
+	_, err := a.Client.Beads(a.Context(), a.Repo, "")
+	require.ErrorContains(t, err, "has no beads\nrun `bd init`")
+	assert.Equal(t, err.Error(), a.Create(api.NewSession{Bead: "t-a"}).AwaitStatus(api.Ended).Error)
+
+	s := a.Shell()
+	s.Type("echo \"actor:$BEADS_ACTOR:\"\r")
+	s.AwaitOutput("actor::")
+}
+
+func TestManualSessionsWorkOnWhileBDIsLockedOrSlow(t *testing.T) {
+	a := e2e.Start(t, e2e.WithBeads())
+	a.AddBeads(e2e.Bead{ID: "t-a"})
+	unlock := a.LockBD()
+	assert.Contains(t, a.Create(api.NewSession{Bead: "t-a"}).AwaitStatus(api.Ended).Error, "is locked\nend whatever holds")
+	unlock()
+
+	resume := a.StallBD()
+	s := a.Shell()
+	a.Await("a call to hang", func() bool { return countBDCalls(a, "export") > 0 })
+	_, err := a.Client.Status(a.Context(), s.ID)
+	require.NoError(t, err)
+	s.Stop()
+	_, err = a.Client.Remove(a.Context(), s.ID, api.RemoveOptions{})
+	require.NoError(t, err)
+	assert.Equal(t, 1, countBDCalls(a, "export"), "the first call still hangs")
+	resume()
+	assert.True(t, backlogOf(t, a)["t-a"].Ready)
+}
+
+func TestABeadIsClaimedAndClosedThroughKillsAndALockedBD(t *testing.T) {
+	a := e2e.Start(t, e2e.WithBeads())
+	a.AddBeads(e2e.Bead{ID: "t-a"})
+	resume := a.StallBD()
+	s := a.Create(api.NewSession{Bead: "t-a", Command: []string{"touch", "work.txt"}})
+	a.Await("the start to reach bd", func() bool { return countBDCalls(a, "show") > 0 })
+	a.Kill()
+	resume()
+	a.BD("update", "t-a", "--claim", "--actor", "andon-"+s.ID) // as if the kill had come just after the claim
+	a.Restart()
+	require.Equal(t, api.Exited, s.AwaitStatus(api.Ended).EndReason)
+	awaitTouches(s, 1)
+
+	unlock := a.LockBD()
+	shown := countBDCalls(a, "show")
+	landBead(t, a, s)
+	a.Await("the close to be tried", func() bool { return countBDCalls(a, "show") > shown })
+	a.Kill()
+	shown = countBDCalls(a, "show")
+	a.Restart()
+	a.Await("the close to outlast one call's tries", func() bool { return countBDCalls(a, "show") > shown+12 })
+	unlock()
+	assert.Equal(t, []string{"claimed t-a", "closed t-a"}, awaitTouches(s, 2))
+	assert.Empty(t, s.Events("escalation"))
+}
+
+func TestABigBacklogIsReadOnceForAllWhoAsk(t *testing.T) {
+	a := e2e.Start(t, e2e.WithBeads())
+	beads := make([]e2e.Bead, 5000)
+	for i := range beads {
+		beads[i].ID = fmt.Sprintf("t-%d", i)
+	}
+	a.AddBeads(beads...)
+	var readers sync.WaitGroup
+	for range 8 {
+		readers.Go(func() {
+			page, err := a.Client.BeadPage(a.Context(), a.Repo, "", "", 1)
+			assert.NoError(t, err)
+			assert.Equal(t, 5000, page.Total)
+		})
+	}
+	readers.Wait()
+	assert.Len(t, backlogOf(t, a), 5000)
+	assert.Len(t, a.BDCalls(), 3, "the import, and one reading")
+}
+
+func TestALinkedCheckoutsOwnBeadsAreFoundFromOurWorktrees(t *testing.T) {
+	a := e2e.Start(t, e2e.WithBeads("--stealth"))
+	a.AddBeads(e2e.Bead{ID: "t-a"})
+	linked := a.Path("linked")
+	a.Git(a.Repo, "worktree", "add", linked)
+	require.NoError(t, os.Rename(a.Path("repo/.beads"), a.Path("linked/.beads")))
+
+	s := a.Create(api.NewSession{Repo: linked, Bead: "t-a", Command: []string{"bd", "close", "t-a"}})
+	assert.Equal(t, []string{"claimed t-a", "closed t-a"}, awaitTouches(s, 2))
+}

@@ -1,0 +1,32 @@
+//go:build heavy
+
+package e2e_test
+
+import (
+	"fmt"
+	"os"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/andon/andon/e2e"
+)
+
+func TestBeadsWithTheRealBD(t *testing.T) { testBeads(t, e2e.WithRealBeads) }
+
+func TestReadingTheRealBDIsNotTakenForAChange(t *testing.T) {
+	a := e2e.Start(t, e2e.WithRealBeads())
+	a.AddBeads(e2e.Bead{ID: "t-a"})
+	bd, err := os.Readlink(a.Path("bin/bd"))
+	require.NoError(t, err)
+	require.NoError(t, os.Remove(a.Path("bin/bd")))
+	counting := fmt.Sprintf("#!/bin/sh\necho \"$1\" >> '%s'\nexec '%s' \"$@\"\n", a.Path("calls"), bd)
+	require.NoError(t, os.WriteFile(a.Path("bin/bd"), []byte(counting), 0o700))
+
+	backlogOf(t, a)
+	a.Bead("t-a")
+	a.BD("export")
+	backlogOf(t, a)
+	assert.Equal(t, "ready\nlist\nshow\nexport\n", a.ReadFile(a.Path("calls")))
+}
