@@ -68,3 +68,11 @@ func TestOnlyAnAbandonedBeadIsReleased(t *testing.T) {
 		}
 	}
 }
+
+func TestABriefThatDoesNotReachADispatchedAgentRaisesAnAlert(t *testing.T) {
+	s := after(Session{}, api.SessionCreated{Agent: "pi", Bead: "t-1", Dispatched: true}, assigned, launched, idle, written("1"))
+	for cause, want := range map[string]string{"it takes no pastes": "message.settled escalation.opened", "cancelled": "message.settled"} {
+		failure := api.Report{RunRef: s.RunRef(), Events: []api.Payload{api.MessageSettled{ID: "1", State: api.MessageFailed, Error: cause}}}
+		assert.Equal(t, want, outline(s.Observe(worker, failure, nil)))
+	}
+}

@@ -44,6 +44,11 @@ func (c Change) observe(event api.Payload, rules []api.Rule) Change {
 		return c.landFailed(e)
 	case api.BeadAssigned:
 		return c.assigned(e)
+	case api.MessageSettled:
+		// Whoever sends a message sees its fate, but nobody watches those of a dispatch.
+		if c.next.Dispatched && e.State == api.MessageFailed && e.Error != "cancelled" {
+			return c.record(e).alert("A message did not reach the agent", e.Error)
+		}
 	case api.TurnFinished:
 		if e.Outcome == api.OutcomeFailed {
 			return c.record(e).alert("The turn failed", e.Error)
