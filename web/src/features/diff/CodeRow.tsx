@@ -22,8 +22,10 @@ export function CodeRow({ review, path, line, half }: Props) {
 
   const comment = (number: number) => {
     const begun = review.notes.find((note) => note.writing && note.line === line && note.comment.side === side);
+    // The core drops an empty excerpt, and a space matches any blank line.
+    const excerpt = line.text || " ";
     if (begun) useWantedEditor.setState(begun.comment.id, true);
-    else openEditor(review.session.id, { id: nanoid(), path, side, line: number, excerpt: line.text, text: "" });
+    else openEditor(review.session.id, { id: nanoid(), path, side, line: number, excerpt, text: "" });
   };
   return (
     <div className="code-row">

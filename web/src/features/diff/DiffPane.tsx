@@ -63,7 +63,7 @@ function Reviewing({ session, view, comments }: Props) {
     <>
       <ReviewBar review={review} split={split} tree={tree} onTree={toggleTree} />
       <div className="review">
-        {tree && <FileTree review={review} reading={reading} onPick={pick} />}
+        {tree && <FileTree key={String(onPhone)} review={review} reading={reading} onPick={pick} />}
         <Changes review={review} split={split} covered={onPhone && over} onRead={setReading} />
       </div>
     </>

@@ -18,7 +18,7 @@ export function FileMarks({ review, files, wide }: Props) {
   return (
     <>
       {others.size > 0 && (
-        <span className="file-mark bad" role="img" aria-label={conflict} title={conflict}>
+        <span className="file-mark clash-mark" role="img" aria-label={conflict} title={conflict}>
           <GitMerge size={13} />
           {wide && <span className="wide-only">Will conflict</span>}
         </span>

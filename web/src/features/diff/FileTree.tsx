@@ -3,12 +3,13 @@ import { Check, ChevronDown, ChevronRight, FileDiff, FileMinus, FilePlus, FileSy
 import { type KeyboardEvent, useId, useMemo, useState } from "react";
 import { printable } from "../../ui/FileName";
 import { LinesChanged, plural } from "../../ui/figures";
+import { usePhone } from "../../ui/usePhone";
 import { useVirtualRows } from "../../ui/useVirtualRows";
 import { FileMarks } from "./FileMarks";
 import { type Branch, branchesOf, isFolder } from "./tree";
 import type { Review } from "./useReview";
 
-const heightOf = () => 26;
+const heightOf = () => (usePhone.getState() ? 36 : 26);
 
 interface Props {
   review: Review;
