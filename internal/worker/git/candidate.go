@@ -12,6 +12,7 @@ import (
 // Candidate is the commit that the base will move to, if it passes the check.
 type Candidate struct {
 	Work   string `json:"work"` // as it was taken
+	Fork   string `json:"fork"` // the newest commit of the base that the work has
 	Old    string `json:"old"`  // the base that it was made on; empty if the local branch is yet to be made
 	Commit string `json:"commit"`
 }
@@ -44,10 +45,13 @@ func (l Landing) merge(ctx context.Context, work string) (c Candidate, err error
 	if empty, err := sameFiles(ctx, m.git, m.onto, tree); err != nil || empty {
 		return c, cmp.Or(err, l.empty())
 	}
+	if c.Fork, err = mergeBase(ctx, m.git, work, m.onto); err != nil {
+		return c, err
+	}
 	c.Work, m.tree = work, tree
 	switch l.Request.Strategy {
 	case api.Merge:
-		c.Commit, err = m.mergeCommit(ctx)
+		c.Commit, err = m.mergeCommit(ctx, c.Fork)
 	case api.Rebase:
 		c.Commit, err = m.rebase(ctx)
 	case api.Squash:
@@ -85,11 +89,7 @@ type merging struct {
 
 // mergeCommit joins the session's own commits, unless they would repeat work
 // that has landed as other commits. Then it joins a rebased copy of the rest.
-func (m merging) mergeCommit(ctx context.Context) (string, error) {
-	fork, err := mergeBase(ctx, m.git, m.onto, m.work)
-	if err != nil {
-		return "", err
-	}
+func (m merging) mergeCommit(ctx context.Context, fork string) (string, error) {
 	side := m.work
 	if len(m.past) > 0 {
 		last := m.past[len(m.past)-1]

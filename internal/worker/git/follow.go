@@ -17,7 +17,7 @@ import (
 // follower is a checkout of the base: the user's main one, or any linked worktree.
 type follower struct{ top, gitDir string }
 
-// follower finds the checkout of the base, if there is one, and refuses unless it can safely follow.
+// follower finds the checkout of the base, if there is one to update, and refuses unless it can safely follow.
 func (l Landing) follower(ctx context.Context, c Candidate) (*follower, error) {
 	var listing []string
 	err := changeRegistry(ctx, l.CommonDir, func(git runner) (err error) {
@@ -51,7 +51,10 @@ func (l Landing) follower(ctx context.Context, c Candidate) (*follower, error) {
 	case len(found) > 1:
 		return nil, refuse(api.LandDirtyBase, nil, "%s is checked out in both %s and %s. Switch one to another branch.", l.Request.Into, found[0].top, found[1].top)
 	}
-	return &found[0], found[0].requireClear(ctx, c, filepath.Join(l.Scratch, "follow"))
+	if behind, err := found[0].requireClear(ctx, c, filepath.Join(l.Scratch, "follow")); err != nil || !behind {
+		return nil, err
+	}
+	return &found[0], nil
 }
 
 func (f follower) willReturnTo(branch string) bool {
@@ -61,28 +64,28 @@ func (f follower) willReturnTo(branch string) bool {
 }
 
 // requireClear refuses if the candidate changes a path where the user has anything of their own.
-func (f follower) requireClear(ctx context.Context, c Candidate, scratch string) error {
+func (f follower) requireClear(ctx context.Context, c Candidate, scratch string) (behind bool, _ error) {
 	if f.gitDir == "" || !exists(filepath.Join(f.top, ".git")) {
-		return refuse(api.LandDirtyBase, nil, "The base is checked out in %s, which can't be reached. Put it back, or remove that worktree.", f.top)
+		return false, refuse(api.LandDirtyBase, nil, "The base is checked out in %s, which can't be reached. Put it back, or remove that worktree.", f.top)
 	}
 	v, err := newView(f.top, f.gitDir, scratch)
 	if err != nil {
-		return err
+		return false, err
 	}
 	defer os.RemoveAll(scratch)
 	st, err := v.status(ctx, "--untracked-files=no", "--no-renames")
 	if err != nil {
-		return err
+		return false, err
 	}
-	// A path that is staged just as it will land is left alone.
 	changes, err := v.git.records(ctx, "diff-tree", "-r", "-z", "--name-status", "--no-renames", "--ignore-submodules=none", c.Old, c.Commit)
 	if err != nil {
-		return err
+		return false, err
 	}
 	unlike, err := v.mirror().records(ctx, "diff-index", "--cached", "-z", "--name-only", "--no-renames", "--ignore-submodules=none", c.Commit)
 	if err != nil {
-		return err
+		return false, err
 	}
+	// A path that is staged just as it will land needs nothing: a power loss can leave them all so.
 	slices.Sort(unlike)
 	change := map[string]string{}
 	for pair := range slices.Chunk(changes, 2) {
@@ -99,12 +102,12 @@ func (f follower) requireClear(ctx context.Context, c Candidate, scratch string)
 	}
 	blocking = slices.Compact(slices.Sorted(slices.Values(blocking)))
 	if operation := operationIn(f.gitDir); operation != "" {
-		return refuse(api.LandDirtyBase, blocking, "%s has a half-done %s. Finish or abort it first.", f.top, operation)
+		return false, refuse(api.LandDirtyBase, blocking, "%s has a half-done %s. Finish or abort it first.", f.top, operation)
 	}
 	if len(blocking) > 0 {
-		return refuse(api.LandDirtyBase, blocking, "Your own changes in %s are in the way. Commit or move them, then land again.", f.top)
+		return false, refuse(api.LandDirtyBase, blocking, "Your own changes in %s are in the way. Commit or move them, then land again.", f.top)
 	}
-	return nil
+	return len(change) > 0, nil
 }
 
 // occupants lists what is on disk where files are to be added. git would not

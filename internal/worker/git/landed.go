@@ -9,10 +9,11 @@ import (
 // A landing leaves the session's branch and files alone, since an agent may be
 // at work in them. So after a squash, git's history does not say that the base
 // has that work. A mark says so: a commit under landedRefs, whose parents are the
-// work and what it became, and whose subject is the landing's id and its branch.
+// work and what it became, and whose subject is the id, the branch and the fork.
 type landed struct {
 	id, into     string
 	work, commit string
+	fork         string // the newest commit of the base that the work had
 	tip          string // of a branch that has the commit
 }
 
@@ -26,8 +27,8 @@ func (w Worktree) landedRefs() string         { return w.ownRefs("landed") + "/"
 func (w Worktree) marks(ctx context.Context, git runner) (marks landings, err error) {
 	lines, err := git.lines(ctx, "for-each-ref", "--sort=version:refname", "--format=%(subject) %(parent)", w.landedRefs())
 	for _, line := range lines {
-		if fields := strings.Split(line, " "); len(fields) > 2 { // A fast-forward has one parent.
-			marks = append(marks, landed{id: fields[0], into: fields[1], work: fields[2], commit: fields[len(fields)-1]})
+		if fields := strings.Split(line, " "); len(fields) > 3 { // A fast-forward has one parent.
+			marks = append(marks, landed{id: fields[0], into: fields[1], fork: fields[2], work: fields[3], commit: fields[len(fields)-1]})
 		}
 	}
 	return marks, err
@@ -39,7 +40,7 @@ func (w Worktree) mark(ctx context.Context, git runner, l landed) (string, error
 	if err != nil {
 		return "", err
 	}
-	mark, err := commitTree(ctx, git, l.work, l.id+" "+l.into, l.work, l.commit)
+	mark, err := commitTree(ctx, git, l.work, l.id+" "+l.into+" "+l.fork, l.work, l.commit)
 	return fmt.Sprintf("update %s%d %s", w.landedRefs(), len(marks)+1, mark), err
 }
 
@@ -99,6 +100,12 @@ func (past landings) start(ctx context.Context, git runner, fork string) (string
 	earlier, last := past[:len(past)-1], past[len(past)-1]
 	if caughtUp, err := contains(ctx, git, last.commit, fork); err != nil || caughtUp {
 		return fork, err
+	}
+	if kept, err := contains(ctx, git, last.fork, fork); err != nil {
+		return "", err
+	} else if !kept {
+		// The session has gone back to an older base. Against its landing, it would seem to revert others' commits.
+		return earlier.start(ctx, git, fork)
 	}
 	if stayed, err := contains(ctx, git, fork, last.work); err != nil || stayed {
 		return last.work, err
