@@ -1,0 +1,50 @@
+package e2e_test
+
+import (
+	"net/http"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/e2e"
+)
+
+func TestCommentsAreKeptAndGoToAnEndedAgentAsOneMessage(t *testing.T) {
+	s := startMimic(t, api.NewSession{Agent: "mimic"})
+	a := s.a
+	s.AwaitRunning()
+	add := func(comment api.NewComment) api.Comment {
+		return got(a.Client.AddComment(a.Context(), s.ID, comment))(t)
+	}
+	first := add(api.NewComment{Path: "a.go", Line: 3, Text: "a draft"})
+	dropped := add(api.NewComment{Path: "b.go", Line: 1, Text: "never mind"})
+	last := add(api.NewComment{Path: "c.go", Line: 9, Side: "old", Text: "Keep $(this).\x1b[201~"})
+	first = got(a.Client.EditComment(a.Context(), s.ID, first.ID, api.NewComment{Path: "a.go", Line: 3, Excerpt: "x := 1", Text: "Name it."}))(t)
+	got(a.Client.RemoveComment(a.Context(), s.ID, dropped.ID))(t)
+	s.Stop()
+
+	a.Kill()
+	a.Restart()
+	assert.Equal(t, []api.Comment{first, last}, got(a.Client.Comments(a.Context(), s.ID))(t))
+	message := got(a.Client.SendReview(a.Context(), s.ID, api.Review{Text: "Nearly there."}))(t)
+
+	s.awaitLogged("Please address this review of your work.\n\nNearly there.\n\na.go:3\n> x := 1\nName it.\n\nc.go:9 (before your change)\nKeep $(this).[201~")
+	first.MessageID, last.MessageID = message.ID, message.ID
+	assert.Equal(t, []api.Comment{first, last}, got(a.Client.Comments(a.Context(), s.ID))(t))
+	assertRefused(t, failure(a.Client.SendReview(a.Context(), s.ID, api.Review{})), http.StatusConflict, "no_comments")
+	assertRefused(t, failure(a.Client.EditComment(a.Context(), s.ID, first.ID, first.NewComment)), http.StatusConflict, "comment_sent")
+	assertRefused(t, failure(a.Client.RemoveComment(a.Context(), s.ID, dropped.ID)), http.StatusNotFound, "unknown_comment")
+}
+
+func TestAShellIsSentNoReviewAndKeepsItsDrafts(t *testing.T) {
+	a := e2e.Start(t)
+	s := a.Shell()
+	draft := got(a.Client.AddComment(a.Context(), s.ID, api.NewComment{Path: "a.go", Line: 1, Text: "touch ran"}))(t)
+
+	assertRefused(t, failure(a.Client.SendReview(a.Context(), s.ID, api.Review{})), http.StatusConflict, "no_agent")
+
+	assert.Equal(t, []api.Comment{draft}, got(a.Client.Comments(a.Context(), s.ID))(t))
+	assert.Empty(t, s.Snapshot().Messages)
+	assertRefused(t, failure(a.Client.Comments(a.Context(), "nosuch")), http.StatusNotFound, "unknown_session")
+}
