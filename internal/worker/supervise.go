@@ -106,9 +106,6 @@ func (w *Worker) supervise(ctx context.Context, s *session, r *run) {
 	}
 	s.beads.busy.Store(false)
 	w.oweLook(ctx, s)
-	if s.currentBeads().Bead != "" {
-		w.count(ctx, s, r.RunRef) // Whether it leaves work decides, at its end, what becomes of its bead.
-	}
 	ended := api.Report{RunRef: r.RunRef, Events: []api.Payload{s.endOf(r, last)}}
 	logFailure(ctx, "report the end of a session", w.report(ctx, ended), "session", s.id)
 	s.clearRun(r)
