@@ -98,12 +98,18 @@ func (w *Worker) settleBead(ctx context.Context, s *session, task api.Task) []ap
 	}
 	db, actor := w.beads.At(rec.Dir), beadActor(s.id)
 	verb, byHand := "release", fmt.Sprintf("bd unclaim %s --if-assignee %s", rec.Bead, actor)
-	settle := func() error { return db.Release(ctx, rec.Bead, actor) }
+	settle := func() error {
+		if err := db.Release(ctx, rec.Bead, actor); err != nil {
+			return err // It is still held, so a removal tries again.
+		}
+		return s.updateBeads(func(r *beadRecord) { r.Held = false })
+	}
 	if work.CloseAs != "" {
 		verb, byHand = "close", fmt.Sprintf("bd close %s --force", rec.Bead)
 		settle = func() error { return db.Close(ctx, rec.Bead, actor, work.CloseAs) }
 	}
-	err := s.writeBead(func(r *beadRecord) { r.Held = false }, func() error {
+	// Landed work must not be done over, so a bead that fails to close is never released.
+	err := s.writeBead(func(r *beadRecord) { r.Held = r.Held && work.CloseAs == "" }, func() error {
 		for giveUp := time.Now().Add(settlePatience); ; {
 			if err := settle(); !beads.IsAway(err) || time.Now().After(giveUp) || !pause(ctx, time.Second) {
 				return err
