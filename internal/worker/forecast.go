@@ -14,7 +14,7 @@ import (
 
 const (
 	// After each pass the forecaster rests for many times as long, so that git never crowds out the agents.
-	restFactor       = 9
+	restFactor       = 19
 	minRest, maxRest = 250 * time.Millisecond, 5 * time.Second
 	// While someone looks, one worktree that has gone unread for this long is read in each pass.
 	staleAfter = time.Second

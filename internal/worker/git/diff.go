@@ -88,7 +88,7 @@ func (w *watcher) compare(ctx context.Context, worktree Worktree, st status) (er
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(w.work().write(ctx, out, c.args("-z", "--raw", "--numstat")...), out.Close()); err != nil {
+	if err := errors.Join(w.trees().write(ctx, out, c.args("-z", "--raw", "--numstat")...), out.Close()); err != nil {
 		return err
 	}
 	files, err := readListing(w.file("listing"))
@@ -140,7 +140,7 @@ func (w *watcher) render(ctx context.Context) ([]api.FileDiff, error) {
 		files[i] = file.FileDiff
 		files[i].Omitted = true
 	}
-	err = w.work().stream(ctx, func(out io.Reader) error {
+	err = w.trees().stream(ctx, func(out io.Reader) error {
 		patches, budget := newPatchReader(out), maxDiffBytes
 		for i, file := range listed {
 			patch, whole, err := patches.next(file.sections, maxPatchBytes)
@@ -171,7 +171,7 @@ func (w *watcher) oneFile(ctx context.Context, path string) ([]api.FileDiff, err
 		if file.Path != path && file.exactPath != path {
 			continue
 		}
-		err := w.work().stream(ctx, func(out io.Reader) error {
+		err := w.trees().stream(ctx, func(out io.Reader) error {
 			patch, whole, err := newPatchReader(out).next(file.sections, maxDiffBytes)
 			file.Patch, file.Truncated = patch, !whole
 			return err

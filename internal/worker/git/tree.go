@@ -38,6 +38,7 @@ func (v *view) layOver(ctx context.Context, st status, settled time.Time) error 
 	}
 	v.overlay, v.unread = nil, nil
 	if previous == nil {
+		v.removed = nil
 		if err := copyIndex(v.file("mirror"), v.file("work")); err != nil {
 			return err
 		}
@@ -82,7 +83,7 @@ func (v *view) layOver(ctx context.Context, st status, settled time.Time) error 
 		}
 	}
 
-	if err := updateIndex(ctx, v.work(), remove, "--force-remove"); err != nil {
+	if err := updateIndex(ctx, v.work(), v.newRemovals(remove, add), "--force-remove"); err != nil {
 		return err
 	}
 	// Until the index is newer than a file, git rehashes that file to be sure of it.
@@ -95,6 +96,21 @@ func (v *view) layOver(ctx context.Context, st status, settled time.Time) error 
 		v.overlay, v.tree = overlay, tree
 	}
 	return err
+}
+
+// newRemovals leaves out what the last overlay removed, which mostly spares a rewrite of the index.
+func (v *view) newRemovals(remove, add []string) (fresh []string) {
+	before := v.removed
+	v.removed = map[string]bool{}
+	for _, path := range remove {
+		if v.removed[path] = true; !before[path] {
+			fresh = append(fresh, path)
+		}
+	}
+	for _, path := range add {
+		delete(v.removed, path)
+	}
+	return fresh
 }
 
 type condition int

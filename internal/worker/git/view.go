@@ -28,7 +28,8 @@ type view struct {
 	tree    string
 	unread  []string // changed paths that the tree does not have as they are on disk
 
-	treeChanges string // the fingerprint of what was laid over it
+	treeChanges string          // the fingerprint of what was laid over it
+	removed     map[string]bool // paths that it is known to lack
 }
 
 // newView empties dir, and writes objects to the repository until keepObjectsPrivate.
@@ -47,6 +48,9 @@ func newView(top, gitDir, dir string) (*view, error) {
 func (v *view) file(name string) string { return filepath.Join(v.dir, name) }
 func (v *view) mirror() runner          { return v.git.withIndex(v.file("mirror")) }
 func (v *view) work() runner            { return v.git.withIndex(v.file("work")) }
+
+// trees is for comparing trees, where git would read a large index for nothing.
+func (v *view) trees() runner { return v.git.withIndex(v.file("no-index")) }
 
 // keepObjectsPrivate sends new objects to a store of our own, which borrows from the repository's.
 func (v *view) keepObjectsPrivate(commonDir string) error {
