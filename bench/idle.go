@@ -28,7 +28,7 @@ func measureIdle(ctx context.Context, box *sandbox, o options) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
-	pids, err := startIdleSessions(ctx, box, a, o.sessions)
+	pids, err := startIdleSessions(ctx, box, a, o.sessions, "")
 	if err != nil {
 		return nil, err
 	}
@@ -64,8 +64,8 @@ func measureIdle(ctx context.Context, box *sandbox, o options) ([]row, error) {
 		[]row{budget(fmt.Sprintf("%d idle sessions, of one core", o.sessions), "%", percent, 2)}, cpuParts), nil
 }
 
-// startIdleSessions gives the processes of the core and of its sessions, by what each is.
-func startIdleSessions(ctx context.Context, box *sandbox, a *andon, n int) (map[int]string, error) {
+// startIdleSessions gives the processes of the core and of its sessions, by what each is. Each shell runs work first.
+func startIdleSessions(ctx context.Context, box *sandbox, a *andon, n int, work string) (map[int]string, error) {
 	repo, err := box.repo("repo")
 	if err != nil {
 		return nil, err
@@ -84,7 +84,7 @@ func startIdleSessions(ctx context.Context, box *sandbox, a *andon, n int) (map[
 			if _, err := v.read(); err != nil {
 				return err
 			}
-			if err := a.Input(ctx, s.ID, api.Input{Keys: question + "\r"}); err != nil {
+			if err := a.Input(ctx, s.ID, api.Input{Keys: work + question + "\r"}); err != nil {
 				return err
 			}
 			return await(answer, v.read)

@@ -30,12 +30,14 @@ var measures = []measure{
 	{"turn", measureTurn},
 	{"structured", measureStructured},
 	{"streaming", measureStreaming},
+	{"git", measureGit},
+	{"forecast", measureForecast},
 }
 
 type options struct {
 	andon, dir, only, profile       string
 	keys, rounds, creates, sessions int
-	turns, agents                   int
+	turns, agents, files, reads     int
 	window                          time.Duration
 }
 
@@ -49,9 +51,11 @@ func main() {
 	flag.IntVar(&o.rounds, "rounds", 11, "append: rounds for each side")
 	flag.IntVar(&o.creates, "creates", 21, "create: sessions for each side")
 	flag.IntVar(&o.sessions, "sessions", 200, "idle: sessions")
-	flag.DurationVar(&o.window, "window", 30*time.Second, "idle: how long to count CPU time for")
+	flag.DurationVar(&o.window, "window", 30*time.Second, "idle, forecast: how long to count CPU time for")
 	flag.IntVar(&o.turns, "turns", 31, "turn: turns for each side")
 	flag.IntVar(&o.agents, "agents", 50, "structured, streaming: sessions of Pi, which takes over 100 MiB each")
+	flag.IntVar(&o.files, "files", 50000, "git: files in the repository")
+	flag.IntVar(&o.reads, "reads", 31, "git: samples for each side")
 	flag.Parse()
 
 	if err := run(o); err != nil {
@@ -110,7 +114,7 @@ func (o options) chosen() (chosen []measure, _ error) {
 	switch {
 	case flag.NArg() > 0:
 		return nil, fmt.Errorf("%q is not a flag\npick measures with -only", flag.Arg(0))
-	case min(o.keys, o.rounds, o.creates, o.sessions, o.turns, o.agents) < 1 || o.window <= 0:
+	case min(o.keys, o.rounds, o.creates, o.sessions, o.turns, o.agents, o.files, o.reads) < 1 || o.window <= 0:
 		return nil, errors.New("every count, and the window, must be above zero")
 	case o.only == "":
 		return measures, nil

@@ -103,18 +103,26 @@ func (b *sandbox) start(ctx context.Context, ready func() error, program string,
 
 // repo makes a repository with one commit of 100 small files.
 func (b *sandbox) repo(name string) (string, error) {
+	return b.repoOf(name, 100, func(i int) string { return fmt.Sprintf("file%d.txt", i) })
+}
+
+func (b *sandbox) repoOf(name string, files int, nameOf func(int) string) (string, error) {
 	dir := b.path(name)
 	err := b.run("git", "init", "--initial-branch=main", dir)
-	for i := range 100 {
+	for i := range files {
 		text := strings.Repeat(fmt.Sprintf("a line of file %d\n", i), 50)
-		err = errors.Join(err, os.WriteFile(filepath.Join(dir, fmt.Sprintf("file%d.txt", i)), []byte(text), 0o600))
+		file := filepath.Join(dir, nameOf(i))
+		if err == nil {
+			err = errors.Join(os.MkdirAll(filepath.Dir(file), 0o700), os.WriteFile(file, []byte(text), 0o600))
+		}
 	}
 	if err != nil {
 		return "", err
 	}
 	return dir, errors.Join(
 		b.run("git", "-C", dir, "add", "."),
-		b.run("git", "-C", dir, "-c", "user.name=Bench", "-c", "user.email=bench@example.invalid", "commit", "-m", "Start"))
+		b.run("git", "-C", dir, "config", "gc.auto", "0"), // In a large repository it would run behind the samples.
+		b.run("git", "-C", dir, "-c", "user.name=Bench", "-c", "user.email=bench@example.invalid", "commit", "-qm", "Start"))
 }
 
 // tmux gives the arguments that run a command on a peer's private server.
