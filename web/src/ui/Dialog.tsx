@@ -1,6 +1,6 @@
 import * as Radix from "@radix-ui/react-dialog";
 import { X } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import { type MouseEvent, type ReactNode, useRef, useState } from "react";
 import { IconButton } from "./Button";
 import { firstClickOnly } from "./firstClickOnly";
 
@@ -12,8 +12,6 @@ interface Props {
   children: ReactNode;
 }
 
-const doubleClickTime = 500;
-
 export function Dialog({ title, bare, onClose, children }: Props) {
   const [opener] = useState(document.activeElement);
   const giveFocusBack = (event: Event) => {
@@ -21,18 +19,23 @@ export function Dialog({ title, bare, onClose, children }: Props) {
     // What the dialog did may have moved the focus on purpose.
     if (document.activeElement === document.body && opener instanceof HTMLElement) opener.focus();
   };
-  const [openedAt] = useState(() => performance.now());
-  const outlastDoubleClick = (event: Event) => event.timeStamp - openedAt < doubleClickTime && event.preventDefault();
+  // The second half of a double click that opened it must neither move the focus nor close it.
+  const pressed = useRef(false);
+  const keepFocus = (event: MouseEvent) => {
+    pressed.current ||= event.detail < 2;
+    if (!pressed.current) event.preventDefault();
+  };
   return (
     <Radix.Root open onOpenChange={onClose}>
       <Radix.Portal>
-        <Radix.Overlay className="backdrop" />
+        <Radix.Overlay className="backdrop" onMouseDown={keepFocus} onClick={() => pressed.current && onClose()} />
         <Radix.Content
           className="dialog"
           aria-describedby={undefined}
           onCloseAutoFocus={giveFocusBack}
           onClickCapture={firstClickOnly}
-          onPointerDownOutside={outlastDoubleClick}
+          onMouseDownCapture={keepFocus}
+          onPointerDownOutside={(event) => event.preventDefault()}
         >
           {bare ? (
             <Radix.Title className="unseen-text">{title}</Radix.Title>

@@ -10,6 +10,7 @@ import { ClashMark } from "../../ui/ClashMark";
 import { LinesChanged } from "../../ui/figures";
 import { Link } from "../../ui/Link";
 import { StatusMark } from "../../ui/StatusMark";
+import { useHeldOrder } from "../../ui/useHeldOrder";
 import { usePhone } from "../../ui/usePhone";
 import { useVirtualRows } from "../../ui/useVirtualRows";
 import type { Group } from "./stages";
@@ -30,11 +31,14 @@ export function BeadList({ repo, groups }: { repo: string; groups: Group[] }) {
 }
 
 function Rows({ repo, groups, heightOf }: { repo: string; groups: Group[]; heightOf(row: Row): number }) {
-  const rows = useMemo(() => groups.flatMap(rowsOf), [groups]);
+  const [rows, hold] = useHeldOrder(
+    useMemo(() => groups.flatMap(rowsOf), [groups]),
+    repo,
+  );
   const { scroller, canvas, visible } = useVirtualRows(rows, heightOf);
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: keys must scroll it
-    <section ref={scroller} className="scroller" aria-label="Beads" tabIndex={0}>
+    <section ref={scroller} className="scroller" aria-label="Beads" tabIndex={0} {...hold}>
       <ul style={canvas}>
         {visible.map(({ row, style }) => (
           <li key={row.key} style={style}>

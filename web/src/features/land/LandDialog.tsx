@@ -24,6 +24,9 @@ const strategies: Record<Strategy, string> = {
 };
 const filesShown = 5;
 
+/** What each session last asked for, which another try after a failure starts from. */
+const lastAsked = new Map<string, NewLanding>();
+
 export function LandDialog({ sessionId, tree }: { sessionId: string; tree?: string }) {
   const session = useSession(sessionId);
   return (
@@ -50,7 +53,9 @@ function useWork(id: string) {
 function Form({ session, reviewed }: { session: Session; reviewed?: string }) {
   const { id } = session;
   const { data: diff, error: unread } = useWork(id);
-  const [draft, setDraft] = useState<NewLanding>({ strategy: "squash", into: session.worktree?.base });
+  const [draft, setDraft] = useState<NewLanding>(
+    (session.landing?.state === "failed" && lastAsked.get(id)) || { strategy: "squash", into: session.worktree?.base },
+  );
   const change = (part: NewLanding) => setDraft({ ...draft, ...part });
   const land = useMutation({
     mutationFn: (body: NewLanding) =>
@@ -60,7 +65,9 @@ function Form({ session, reviewed }: { session: Session; reviewed?: string }) {
   const outdated = diff && reviewed && diff.tree !== reviewed;
   const ready = diff && diff.changes.files > 0 && !outdated && !land.isPending;
   const submit = () => {
-    if (ready) land.mutate({ ...draft, into: draft.into?.trim(), tree: diff.tree }, { onSuccess: closeOverlay });
+    if (!ready) return;
+    lastAsked.set(id, draft);
+    land.mutate({ ...draft, into: draft.into?.trim(), tree: diff.tree }, { onSuccess: closeOverlay });
   };
   const review = () => {
     closeOverlay();

@@ -45,14 +45,16 @@ export function SessionNotice({ session }: { session: Session }) {
   );
 }
 
-function howItEnded({ end_reason, exit_code }: Session): string {
+function howItEnded({ end_reason, exit_code, landing, changes }: Session): string {
   switch (end_reason) {
     case "failed":
       return "It could not start";
     case "lost":
       return "Its process vanished, as in a reboot";
     case "stopped":
-      return "It was stopped";
+      return landing?.state === "landed" && changes.files === 0
+        ? `It landed on ${landing.into}, and stopped`
+        : "It was stopped";
     default:
       return `It exited with code ${exit_code ?? "unknown"}`;
   }

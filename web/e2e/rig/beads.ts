@@ -1,0 +1,58 @@
+import { execFileSync } from "node:child_process";
+import { mkdirSync, symlinkSync } from "node:fs";
+import { delimiter, dirname, join, resolve } from "node:path";
+import AxeBuilder from "@axe-core/playwright";
+import { expect, type Page } from "@playwright/test";
+import { type Andon, binaries, write } from "./andon";
+
+const beside = (variable: string, name: string) =>
+  resolve(process.env[variable] || join(dirname(binaries.andon), name));
+
+export interface NewBead {
+  id: string;
+  title: string;
+  description?: string;
+  priority?: number;
+  labels?: string[];
+  status?: string;
+  assignee?: string;
+  blockedBy?: string[];
+}
+
+/**
+ * Gives the machine two stand-ins, for bd and for an ACP agent, and its repo these beads. Then it starts the core.
+ * It returns a way to run bd as the user.
+ */
+export async function serveBeads(machine: Andon, beads: NewBead[], { check = "" } = {}) {
+  const bin = join(machine.home, "bin");
+  mkdirSync(bin);
+  symlinkSync(beside("ANDON_BD_STANDIN", "bd-standin"), join(bin, "bd"));
+  machine.env.PATH = bin + delimiter + machine.env.PATH;
+  const bd = (...args: string[]) =>
+    execFileSync(join(bin, "bd"), args, { cwd: machine.repo, env: machine.env, encoding: "utf8" });
+
+  const lines = beads.map(({ blockedBy = [], ...bead }) => {
+    const dependencies = blockedBy.map((id) => ({ issue_id: bead.id, depends_on_id: id, type: "blocks" }));
+    return JSON.stringify({ priority: 2, status: "open", issue_type: "task", ...bead, dependencies });
+  });
+  write(join(machine.home, "beads.jsonl"), `${lines.join("\n")}\n`);
+  bd("init", "-p", "shop", "--stealth");
+  bd("import", join(machine.home, "beads.jsonl"));
+
+  const agent = JSON.stringify(beside("ANDON_ACP_STANDIN", "acpstandin"));
+  const repo = check && `[[repos]]\npath = ${JSON.stringify(machine.repo)}\ncheck = ${JSON.stringify(check)}\n`;
+  write(machine.configFile, `[agents.standin]\ncommand = [${agent}]\nprotocol = "acp"\n${repo}`);
+  await machine.serve();
+  return bd;
+}
+
+/** Fails if axe finds anything serious, in either theme. */
+export async function auditThemes(page: Page) {
+  for (const colorScheme of ["light", "dark"] as const) {
+    await page.emulateMedia({ colorScheme });
+    await expect(page.locator("html")).toHaveAttribute("data-theme", colorScheme);
+    const { violations } = await new AxeBuilder({ page }).setLegacyMode().analyze();
+    const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
+    expect(serious.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`))).toEqual([]);
+  }
+}
