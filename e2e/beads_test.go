@@ -22,19 +22,15 @@ type withBD func(initFlags ...string) e2e.Option
 func testBeads(t *testing.T, bd withBD) {
 	t.Helper()
 	t.Parallel()
-	for name, promise := range map[string]func(*testing.T, withBD){
-		"the backlog is whole and current":             backlogIsWholeAndCurrent,
-		"an agent gets its bead's text once":           agentGetsItsBeadsTextOnce,
-		"a bead that can't be had leaves nothing":      beadThatCantBeHadLeavesNothing,
-		"an abandoned bead is released":                abandonedBeadIsReleased,
-		"waiting work keeps its bead until it lands":   waitingWorkKeepsItsBeadUntilItLands,
-		"what a session does to beads is told once":    whatASessionDoesToBeadsIsToldOnce,
-		"a bead that changed hands is left as it is":   beadThatChangedHandsIsLeftAsItIs,
-		"a bead that its own agent closed stays so":    beadThatItsOwnAgentClosedStaysSo,
-		"two installations racing make only one claim": twoInstallationsRacingMakeOnlyOneClaim,
-	} {
-		t.Run(name, func(t *testing.T) { promise(t, bd) })
-	}
+	t.Run("the backlog is whole and current", bd.backlogIsWholeAndCurrent)
+	t.Run("an agent gets its bead's text once", bd.agentGetsItsBeadsTextOnce)
+	t.Run("a bead that can't be had leaves nothing", bd.beadThatCantBeHadLeavesNothing)
+	t.Run("an abandoned bead is released", bd.abandonedBeadIsReleased)
+	t.Run("waiting work keeps its bead until it lands", bd.waitingWorkKeepsItsBeadUntilItLands)
+	t.Run("what a session does to beads is told once", bd.whatASessionDoesToBeadsIsToldOnce)
+	t.Run("a bead that changed hands is left as it is", bd.beadThatChangedHandsIsLeftAsItIs)
+	t.Run("a bead that its own agent closed stays so", bd.beadThatItsOwnAgentClosedStaysSo)
+	t.Run("two installations racing make only one claim", bd.twoInstallationsRacingMakeOnlyOneClaim)
 }
 
 func TestBeadsWithTheStandIn(t *testing.T) { testBeads(t, e2e.WithBeads) }
@@ -86,7 +82,7 @@ func awaitTouches(s *e2e.Session, n int) (told []string) {
 	return told
 }
 
-func backlogIsWholeAndCurrent(t *testing.T, bd withBD) {
+func (bd withBD) backlogIsWholeAndCurrent(t *testing.T) {
 	a := e2e.Start(t, bd())
 	beads := []e2e.Bead{
 		{ID: "t-first", Title: "<b>First</b>", Priority: 1, Labels: []string{"ui"}},
@@ -121,7 +117,7 @@ func backlogIsWholeAndCurrent(t *testing.T, bd withBD) {
 	assert.Empty(t, a.Git(a.Repo, "status", "--porcelain", "--untracked-files=no"))
 }
 
-func agentGetsItsBeadsTextOnce(t *testing.T, bd withBD) {
+func (bd withBD) agentGetsItsBeadsTextOnce(t *testing.T) {
 	a := e2e.Start(t, bd())
 	heard := a.Path("heard")
 	a.WriteFile(a.Config, fmt.Sprintf("[agents.mimic]\ncommand = [%q, \"-log\", %q]\n", e2e.MimicPath(t), heard))
@@ -152,7 +148,7 @@ func agentGetsItsBeadsTextOnce(t *testing.T, bd withBD) {
 	assert.Equal(t, 1, strings.Count(a.ReadFile(heard), strconv.Quote(brief)), a.ReadFile(heard))
 }
 
-func beadThatCantBeHadLeavesNothing(t *testing.T, bd withBD) {
+func (bd withBD) beadThatCantBeHadLeavesNothing(t *testing.T) {
 	a := e2e.Start(t, bd())
 	a.AddBeads(e2e.Bead{ID: "t-done"}, e2e.Bead{ID: "t-hers"}, e2e.Bead{ID: "t-free"},
 		e2e.Bead{ID: "t-next", BlockedBy: []string{"t-hers"}}, e2e.Bead{ID: "t-part", Parent: "t-next"})
@@ -174,7 +170,7 @@ func beadThatCantBeHadLeavesNothing(t *testing.T, bd withBD) {
 	assert.Empty(t, backlog["t-next"].Assignee+backlog["t-part"].Assignee+backlog["t-free"].Assignee)
 }
 
-func abandonedBeadIsReleased(t *testing.T, bd withBD) {
+func (bd withBD) abandonedBeadIsReleased(t *testing.T) {
 	a := e2e.Start(t, bd())
 	a.AddBeads(e2e.Bead{ID: "t-a"}, e2e.Bead{ID: "t-b"}, e2e.Bead{ID: "t-c"})
 
@@ -200,7 +196,7 @@ func abandonedBeadIsReleased(t *testing.T, bd withBD) {
 	assert.True(t, backlog["t-a"].Ready && backlog["t-b"].Ready && backlog["t-c"].Ready, backlog)
 }
 
-func waitingWorkKeepsItsBeadUntilItLands(t *testing.T, bd withBD) {
+func (bd withBD) waitingWorkKeepsItsBeadUntilItLands(t *testing.T) {
 	a := e2e.Start(t, bd())
 	a.AddBeads(e2e.Bead{ID: "t-a"}, e2e.Bead{ID: "t-b", BlockedBy: []string{"t-a"}})
 	s := finishBead(a, "t-a")
@@ -220,7 +216,7 @@ func waitingWorkKeepsItsBeadUntilItLands(t *testing.T, bd withBD) {
 	assert.True(t, backlogOf(t, a)["t-b"].Ready)
 }
 
-func whatASessionDoesToBeadsIsToldOnce(t *testing.T, bd withBD) {
+func (bd withBD) whatASessionDoesToBeadsIsToldOnce(t *testing.T) {
 	a := e2e.Start(t, bd("--stealth")) // so that the worktree has no .beads
 	a.AddBeads(e2e.Bead{ID: "t-a"}, e2e.Bead{ID: "t-b"}, e2e.Bead{ID: "t-hers"})
 	s := a.Shell()
@@ -247,7 +243,7 @@ func whatASessionDoesToBeadsIsToldOnce(t *testing.T, bd withBD) {
 	assert.Equal(t, "Do t-b", status.Beads[4].Title)
 }
 
-func beadThatChangedHandsIsLeftAsItIs(t *testing.T, bd withBD) {
+func (bd withBD) beadThatChangedHandsIsLeftAsItIs(t *testing.T) {
 	a := e2e.Start(t, bd())
 	a.AddBeads(e2e.Bead{ID: "t-a"}, e2e.Bead{ID: "t-b"})
 	landed, removed := finishBead(a, "t-a"), finishBead(a, "t-b")
@@ -270,7 +266,7 @@ func beadThatChangedHandsIsLeftAsItIs(t *testing.T, bd withBD) {
 	}
 }
 
-func beadThatItsOwnAgentClosedStaysSo(t *testing.T, bd withBD) {
+func (bd withBD) beadThatItsOwnAgentClosedStaysSo(t *testing.T) {
 	a := e2e.Start(t, bd())
 	a.AddBeads(e2e.Bead{ID: "t-a"}, e2e.Bead{ID: "t-b", BlockedBy: []string{"t-a"}})
 	s := shellOnBead(a, "t-a")
@@ -295,7 +291,7 @@ func beadThatItsOwnAgentClosedStaysSo(t *testing.T, bd withBD) {
 	assert.True(t, backlog["t-b"].Ready)
 }
 
-func twoInstallationsRacingMakeOnlyOneClaim(t *testing.T, bd withBD) {
+func (bd withBD) twoInstallationsRacingMakeOnlyOneClaim(t *testing.T) {
 	a, b := e2e.Start(t, bd()), e2e.Start(t, bd())
 	a.AddBeads(e2e.Bead{ID: "t-a"})
 	winner, loser := a.Create(api.NewSession{Bead: "t-a"}), b.Create(api.NewSession{Bead: "t-a", Repo: a.Repo})

@@ -4,6 +4,7 @@ package backlog
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/andon/andon/api"
@@ -21,9 +22,7 @@ type Work struct {
 // priority. It leaves out those that are closed and done with.
 func Stage(beads []api.Bead, work Work) []api.Bead {
 	latest, unlanded := map[string]session.Session{}, map[string]bool{}
-	for bead, stranded := range work.Stranded {
-		unlanded[bead] = stranded
-	}
+	maps.Copy(unlanded, work.Stranded)
 	for _, s := range work.Sessions {
 		// A session that was refused the bead must not hide the one that has it.
 		if held, ok := latest[s.Bead]; !ok || s.Assignment != nil || held.Assignment == nil {
