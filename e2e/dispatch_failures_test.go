@@ -85,7 +85,7 @@ func TestADirtyBaseAndALockedBacklogAreWaitedOut(t *testing.T) {
 	r.open("1")
 
 	assert.Equal(t, api.LandDirtyBase, e2e.AwaitPayload[api.LandFailed](s, 1).Reason)
-	assert.Regexp(t, `problem +.*bd`, r.MustRun("dispatch"))
+	assert.Regexp(t, `problem +.* is locked`, r.MustRun("dispatch"))
 	unlock()
 	r.landOneMore()
 	assert.Len(t, s.Events("land.requested"), 1)

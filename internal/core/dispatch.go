@@ -28,15 +28,17 @@ func (c *Core) Dispatches(ctx context.Context) (api.DispatchList, error) {
 }
 
 func (c *Core) plan(ctx context.Context, dispatch api.Dispatch, withBacklog bool) (api.DispatchPlan, error) {
-	if !withBacklog {
-		sessions, err := store.Read(ctx, c.store, func(v store.View) ([]session.Session, error) { return v.BeadSessions(dispatch.Repo) })
-		return backlog.Plan(dispatch, nil, backlog.Work{Sessions: sessions}), err
+	var unreadable error
+	if withBacklog {
+		staged, work, err := c.backlog(ctx, dispatch.Repo)
+		if err == nil {
+			return backlog.Plan(dispatch, staged, work), nil
+		}
+		unreadable = err
 	}
-	staged, work, err := c.backlog(ctx, dispatch.Repo)
-	if err != nil {
-		staged = nil
-	}
-	return backlog.Plan(dispatch, staged, work), err
+	// What is in progress is known without bd, and must still be seen through.
+	sessions, err := store.Read(ctx, c.store, func(v store.View) ([]session.Session, error) { return v.BeadSessions(dispatch.Repo) })
+	return backlog.Plan(dispatch, nil, backlog.Work{Sessions: sessions}), cmp.Or(unreadable, err)
 }
 
 // SetDispatch replaces a repo's dispatch or, in a dry run, only says what that would start.
