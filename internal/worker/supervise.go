@@ -101,8 +101,8 @@ func (w *Worker) supervise(ctx context.Context, s *session, r *run) {
 
 	last.Journal = math.MaxInt64 // A holder that was killed has not told its length.
 	w.takeIn(ctx, s, r, last)
-	if s.currentBeads().Held {
-		w.count(ctx, s, r.RunRef) // The core releases the bead of a session that exits with no changes.
+	if s.currentBeads().Bead != "" {
+		w.count(ctx, s, r.RunRef) // With no changes, the core releases its bead and lets dependents start.
 	}
 	s.beads.busy.Store(false)
 	w.oweLook(ctx, s)
