@@ -128,7 +128,7 @@ func (w Worktree) checkOut(ctx context.Context, copy []string) ([]string, error)
 
 // fill registers the worktree, locked, and fills it in two steps, so that only
 // the short one waits for other creations, and the long one is our own child.
-func (w Worktree) fill(ctx context.Context, copy []string, start ...string) (gitDir string, notices []string, err error) {
+func (w Worktree) fill(ctx context.Context, ignored []string, start ...string) (gitDir string, notices []string, err error) {
 	if err := os.MkdirAll(filepath.Dir(w.Path), 0o700); err != nil {
 		return "", nil, err
 	}
@@ -143,7 +143,7 @@ func (w Worktree) fill(ctx context.Context, copy []string, start ...string) (git
 	if err := git.run(ctx, "read-tree", "-u", "--reset", "HEAD"); err != nil {
 		return "", nil, err
 	}
-	notices, err = copyIgnored(ctx, w.Repo, git, copy)
+	notices, err = copyIgnored(ctx, w.Repo, git, ignored)
 	return gitDir, notices, err
 }
 

@@ -42,14 +42,14 @@ func (f *fixture) land(w git.Worktree, strategy api.Strategy) {
 }
 
 // refusedLanding checks that a landing fails for a reason, and leaves every branch as it was.
-func (f *fixture) refusedLanding(l git.Landing, reason api.LandFailure) *git.Refusal {
+func (f *fixture) refusedLanding(l git.Landing, reason api.LandFailure) git.Refusal {
 	f.Helper()
 	before := f.sh(f.repo, "git for-each-ref")
 	var refusal *git.Refusal
 	require.ErrorAs(f, f.tryToLand(l), &refusal)
 	require.Equal(f, reason, refusal.Reason, refusal.Cause)
 	require.Equal(f, before, f.sh(f.repo, "git for-each-ref"))
-	return refusal
+	return *refusal
 }
 
 // edit replaces one line of a.txt.
@@ -213,7 +213,7 @@ func TestLandingIntoAnotherBranchLeavesTheBaseToLandOn(t *testing.T) {
 	l := landingOf(w, api.Squash)
 	for _, into := range []string{"absent", "main~1", "-x y", w.Branch} {
 		l.Request.Into = into
-		f.problem(f.tryToLand(l), "bad_base")
+		assert.Contains(t, f.problem(f.tryToLand(l), "bad_base").Detail, into)
 	}
 
 	l.Request.Into = "release"

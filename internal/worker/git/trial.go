@@ -18,10 +18,10 @@ func (l Landing) trial() Worktree {
 func (l Landing) TrialDir() string { return l.trial().Path }
 
 // CheckOut puts a candidate in TrialDir, on no branch, with the listed ignored files from Repo.
-func (l Landing) CheckOut(ctx context.Context, c Candidate, copy []string) error {
+func (l Landing) CheckOut(ctx context.Context, c Candidate, ignored []string) error {
 	err := l.trial().discard(ctx)
 	if err == nil {
-		_, _, err = l.trial().fill(ctx, copy, "--detach", c.Commit)
+		_, _, err = l.trial().fill(ctx, ignored, "--detach", c.Commit)
 	}
 	return explain(err, "check out the merge")
 }
