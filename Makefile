@@ -36,6 +36,7 @@ test-web: test-programs ## Run the web and browser tests alone
 test-programs: build
 	go build -o bin/andon-standin ./e2e/standin
 	go build -o bin/puppet ./e2e/puppet
+	go build -o bin/acpstandin ./e2e/acpstandin
 	go build -o bin/scripted-model ./e2e/model/serve
 
 test-all: ## Run what make test leaves out: the heavy tests and the race detector

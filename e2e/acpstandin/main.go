@@ -7,6 +7,7 @@
 //	ask JSON       a request for permission, with these params; it says which option it got
 //	raw TEXT       a line of output, as it is
 //	flood N        N chunks of one letter
+//	chatter N      N numbered messages of Markdown
 //	huge N         a message of N bytes
 //	wait           until it is cancelled
 //	deaf           ignore the next cancel
@@ -106,6 +107,8 @@ func obey(orders string) string {
 			for range count {
 				say("x")
 			}
+		case "chatter":
+			chatter(count)
 		case "huge":
 			say(strings.Repeat("x", count))
 		case "deaf":
@@ -120,6 +123,14 @@ func obey(orders string) string {
 		}
 	}
 	return `"result":{"stopReason":"end_turn"}`
+}
+
+func chatter(count int) {
+	tails := []string{"", "\n\n- one\n- two", "\n\n```go\nfmt.Println(1)\n```"}
+	for n := 1; n <= count; n++ {
+		text := fmt.Sprintf("Message **%d** of many.%s", n, tails[n%len(tails)])
+		update(fmt.Sprintf(`{"sessionUpdate":"agent_message_chunk","messageId":"%d","content":{"type":"text","text":%q}}`, n, text))
+	}
 }
 
 func awaitCancel() {

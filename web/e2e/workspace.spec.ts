@@ -1,8 +1,7 @@
 import { join } from "node:path";
-import AxeBuilder from "@axe-core/playwright";
 import type { Page } from "@playwright/test";
 import { write } from "./rig/andon";
-import { card, enterLine, expect, focusTerminal, rail, screen, test } from "./rig/test";
+import { audit, card, enterLine, expect, focusTerminal, rail, screen, test } from "./rig/test";
 
 const heading = (page: Page, name: string) => page.getByRole("heading", { name, exact: true });
 
@@ -182,17 +181,12 @@ for (const colorScheme of ["dark", "light"] as const) {
     const { id, path } = await andon.puppet([], { title: "Edit" });
     write(join(path, "main.go"), '// Say hello.\nfunc main() { print("hello", 1) }\n');
     write(join(path, "README.md"), "# Store\n");
-    const audit = async () => {
-      const { violations } = await new AxeBuilder({ page }).setLegacyMode().analyze();
-      const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
-      expect(serious.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`))).toEqual([]);
-    };
 
     await page.emulateMedia({ colorScheme });
     await page.goto(await andon.link(`/sessions?session=${id}`));
     await expect(page.locator("html")).toHaveCSS("color-scheme", colorScheme);
     await expect(screen(page)).toContainText("ready");
-    await audit();
+    await audit(page);
     for (const [key, shown] of [
       ["2", page.getByRole("list", { name: "Events" })],
       ["3", page.getByText("Say hello")],
@@ -203,7 +197,7 @@ for (const colorScheme of ["dark", "light"] as const) {
     ] as const) {
       await page.keyboard.press(key);
       await expect(shown).toBeVisible();
-      await audit();
+      await audit(page);
       await page.keyboard.press("Escape");
     }
   });

@@ -17,6 +17,9 @@ export const binaries = {
   standin: binary("ANDON_STANDIN", "andon-standin"),
   /** A scripted terminal program, the stand-in for an agent. */
   puppet: binary("ANDON_PUPPET", "puppet"),
+  /** A stand-in for an ACP agent, which takes each line of a prompt as an order. */
+  acp: binary("ANDON_ACP_STANDIN", "acpstandin"),
+  model: binary("ANDON_MODEL", "scripted-model"),
 };
 
 /** One user's machine: a home, a data folder, a repository, and a core of their own. */
@@ -117,6 +120,13 @@ export class Andon {
     const session = await this.start({ command: [binaries.puppet, "-record", file, ...flags], ...request });
     await expect.poll(() => this.recording(session.id), { intervals: [30] }).toContain("ready");
     return { ...session, received: () => readFileSync(file, "utf8") };
+  }
+
+  /** Starts the ACP stand-in. */
+  async standin(request: NewSession) {
+    write(this.configFile, `[agents.standin]\ncommand = [${JSON.stringify(binaries.acp)}]\nprotocol = "acp"\n`);
+    if (!this.server) await this.serve();
+    return this.start({ agent: "standin", ...request });
   }
 
   async recording(id: string): Promise<string> {

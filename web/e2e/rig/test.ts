@@ -1,6 +1,8 @@
 import type { RequestListener } from "node:http";
+import AxeBuilder from "@axe-core/playwright";
 import { test as base, expect, type Page } from "@playwright/test";
 import { Andon } from "./andon";
+import { Model } from "./model";
 import { listen } from "./servers";
 
 interface Fixtures {
@@ -8,6 +10,8 @@ interface Fixtures {
   machine: Andon;
   /** A machine whose core is up. */
   andon: Andon;
+  /** Gives the machine real Pi, which talks to this scripted model. Ask for it before the core starts. */
+  model: Model;
   serve(listener: RequestListener): ReturnType<typeof listen>;
 }
 
@@ -25,6 +29,11 @@ export const test = base.extend<Fixtures>({
     await machine.serve();
     await use(machine);
   },
+  async model({ machine }, use) {
+    const model = await Model.for(machine);
+    await use(model);
+    model.close();
+  },
   async serve({ machine: _closesLater }, use) {
     const servers: Awaited<ReturnType<typeof listen>>[] = [];
     await use(async (listener) => {
@@ -41,6 +50,7 @@ export { expect };
 export const rail = (page: Page) => page.getByRole("navigation", { name: "Sessions" });
 export const card = (page: Page, name: string) => page.getByRole("region", { name });
 export const changes = (page: Page) => page.getByRole("region", { name: "Changes" });
+export const chat = (page: Page) => page.getByRole("region", { name: "Conversation" });
 export const screen = (page: Page) => page.locator(".xterm-rows");
 
 /** The terminal's rows as the page draws them. */
@@ -56,4 +66,11 @@ export async function focusTerminal(page: Page) {
 export async function enterLine(page: Page, line: string) {
   await page.keyboard.type(line);
   await page.keyboard.press("Enter");
+}
+
+/** Fails if axe finds anything serious. */
+export async function audit(page: Page) {
+  const { violations } = await new AxeBuilder({ page }).setLegacyMode().analyze();
+  const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
+  expect(serious.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`))).toEqual([]);
 }

@@ -1,0 +1,64 @@
+import { type ChildProcess, execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { delimiter, join } from "node:path";
+import { type Andon, binaries } from "./andon";
+
+/** What the model does with one request; see e2e/model. */
+export interface Reply {
+  status?: number;
+  error?: string;
+  thinking?: string;
+  text?: string[];
+  /** Stops after the text until it is released, and then sends the rest. */
+  hold?: boolean;
+  rest?: string[];
+  tools?: { name: string; input: object }[];
+  usage?: { input: number; output: number };
+}
+
+export const say = (...text: string[]): Reply => ({ text });
+export const run = (command: string): Reply => ({ tools: [{ name: "bash", input: { command } }] });
+
+/** The scripted model, on loopback. */
+export class Model {
+  private constructor(
+    private readonly server: ChildProcess,
+    private readonly url: string,
+  ) {}
+
+  /** Starts one, and gives the machine real Pi, set up to use it. */
+  static async for(machine: Andon): Promise<Model> {
+    const agents = execFileSync(join(import.meta.dirname, "../../../scripts/agents"), ["pi"], { encoding: "utf8" });
+    const PATH = agents.trim() + delimiter + machine.env.PATH;
+    Object.assign(machine.env, { PATH, PI_OFFLINE: "1", PI_TELEMETRY: "0" });
+    const server = spawn(binaries.model, ["-pi-home", machine.home], { env: {} });
+    await once(server, "spawn");
+    const [url] = await once(server.stdout, "data");
+    return new Model(server, String(url).trim());
+  }
+
+  script(...replies: Reply[]) {
+    return this.call("POST", "/script", replies);
+  }
+
+  /** Waits for a reply that is held, and lets it go on. */
+  release() {
+    return this.call("POST", "/release");
+  }
+
+  /** The conversation as the model last got it. */
+  async lastHeard(): Promise<string> {
+    const requests: { messages: { text: string }[] }[] = await this.call("GET", "/requests");
+    return (requests.at(-1)?.messages ?? []).map(({ text }) => text).join("\n");
+  }
+
+  close() {
+    this.server.stdin?.end();
+  }
+
+  private async call(method: string, path: string, body?: object) {
+    const response = await fetch(this.url + path, { method, body: body && JSON.stringify(body) });
+    if (!response.ok) throw new Error(`${path}: ${await response.text()}`);
+    return response.json();
+  }
+}
