@@ -39,6 +39,10 @@ type access struct {
 	token string // the operator's, from core.json
 	url   string
 
+	// browsers has the hashes of tokens that were found good, to keep the store off the path of a key.
+	browsers sync.Map
+	revoking sync.RWMutex // so that a token is not put back while it is being revoked
+
 	mu    sync.Mutex
 	codes map[string]time.Time // unused sign-in codes, and when they expire
 }
@@ -47,7 +51,7 @@ func (c *Core) coreFile() string { return filepath.Join(c.options.DataDir, api.C
 
 // loadToken keeps the operator's token across restarts.
 func (c *Core) loadToken() error {
-	c.access = access{token: rand.Text(), codes: map[string]time.Time{}}
+	c.access.token, c.access.codes = rand.Text(), map[string]time.Time{}
 	text, err := os.ReadFile(c.coreFile())
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
@@ -83,6 +87,11 @@ func (c *Core) Authenticate(ctx context.Context, token string) (Caller, error) {
 	if sameSecret(token, c.access.token) {
 		return Caller{Actor: operatorActor}, nil
 	}
+	if _, known := c.access.browsers.Load(string(c.hash(token))); known {
+		return Caller{Actor: browserActor}, nil
+	}
+	c.access.revoking.RLock()
+	defer c.access.revoking.RUnlock()
 	caller, err := store.Read(ctx, c.store, func(v store.View) (caller Caller, err error) {
 		if id, _, _ := strings.Cut(token, "."); sameSecret(token, c.agentToken(id)) {
 			if s, err := v.Session(id); err == nil && s.Status != api.Ended {
@@ -90,7 +99,9 @@ func (c *Core) Authenticate(ctx context.Context, token string) (Caller, error) {
 			}
 			return caller, nil
 		}
-		caller.Actor, err = v.TokenActor(c.hash(token))
+		if caller.Actor, err = v.TokenActor(c.hash(token)); caller.Actor == browserActor {
+			c.access.browsers.Store(string(c.hash(token)), struct{}{})
+		}
 		return caller, err
 	})
 	if err == nil && caller.Actor == "" {
@@ -154,5 +165,8 @@ func (c *Core) SignOut(ctx context.Context, token string) error {
 		return api.Conflict("operator_token", "the operator's token can't be revoked").
 			WithHint("to replace it, run andon shutdown and delete %s", c.coreFile())
 	}
+	c.access.revoking.Lock()
+	defer c.access.revoking.Unlock()
+	c.access.browsers.Delete(string(c.hash(token)))
 	return c.store.Update(ctx, func(tx *store.Tx) error { return tx.RemoveToken(c.hash(token)) })
 }
