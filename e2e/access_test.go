@@ -56,7 +56,8 @@ func TestEveryRouteRefusesStrangersWithNoSideEffect(t *testing.T) {
 		for _, host := range []string{"other.invalid", "localhost.other.invalid", "127.0.0.1.other.invalid:80"} {
 			refuses(http.StatusForbidden, "Host", host)
 		}
-		if method != http.MethodGet {
+		// A file may be of any type, and no page can send a PUT without asking first.
+		if method != http.MethodGet && route != "PUT /sessions/{id}/files/{path}" {
 			refuses(http.StatusUnsupportedMediaType, "Content-Type", "text/plain")
 			refuses(http.StatusUnsupportedMediaType, "Content-Type", "text/plain; application/json")
 		}

@@ -57,10 +57,11 @@ func TestASessionKnowsItselfAndNotTheCoresTerminalOrToken(t *testing.T) {
 	s := finished(t, a, scripted(printsEnvironment+" && andon version"))
 
 	env := environmentOf(a, s)
-	for _, name := range []string{"ANDON_TOKEN", "TMUX", "TMUX_PANE", "COLUMNS", "GIT_DIR", "GOMAXPROCS"} {
+	for _, name := range []string{"TMUX", "TMUX_PANE", "COLUMNS", "GIT_DIR", "GOMAXPROCS"} {
 		assert.NotContains(t, env, name)
 	}
 	assert.NotContains(t, a.ReadFile(s.Path("environment")), a.Token)
+	assert.NotEqual(t, "made-up", env["ANDON_TOKEN"])
 	assert.Equal(t, s.ID, env["ANDON_SESSION"])
 	assert.Equal(t, strconv.Itoa(s.Now().Port), env["ANDON_PORT"])
 	assert.Equal(t, s.Path(""), env["PWD"])

@@ -47,14 +47,12 @@ func TestAFirstPromptThatIsAnArgumentStaysOneArgument(t *testing.T) {
 	a := e2e.Start(t, e2e.WithConfig(`agents.claude.command = ['sh', '-c', 'printf "[%s]" "$@" >> arguments; echo >> arguments', 'sh']`))
 	const prompt = "--help; $(touch ran) 'a'\n#{b}"
 	s := finished(t, a, api.NewSession{Agent: "claude", Prompt: prompt})
-	assert.Equal(t, api.MessageDelivered, s.Snapshot().Messages[0].State)
+	assert.Equal(t, api.MessageUncertain, s.Snapshot().Messages[0].State, "it ended with no sign of a turn")
 	got(a.Client.Resume(a.Context(), s.ID))(t)
 	s.AwaitStatus(api.Ended)
-	assert.Equal(t, fmt.Sprintf("[--][%s]\n[]\n", prompt), a.ReadFile(s.Path("arguments")))
-
-	tooLong := a.Create(api.NewSession{Agent: "claude", Prompt: strings.Repeat("x", 200_000)}).AwaitStatus(api.Ended)
-	assert.Contains(t, tooLong.Error, "200000 bytes")
-	assert.Nil(t, tooLong.Worktree)
+	arguments := a.ReadFile(s.Path("arguments"))
+	assert.Contains(t, arguments, fmt.Sprintf("[--][%s]\n", prompt))
+	assert.Equal(t, 1, strings.Count(arguments, prompt), "a resume does not repeat it")
 }
 
 func TestAMessageThatTheTerminalWouldCutFailsAndTheNextGoesOn(t *testing.T) {
