@@ -94,6 +94,18 @@ test("Pi is driven from the browser, and kill -9 in the middle of a turn loses n
     await expect(sent(page, "Now write an essay")).toHaveCount(1);
   });
 
+  await test.step("a message steers a turn", async () => {
+    await model.script({ text: ["In prose,"], hold: true }, say("In verse, then."));
+    await send(page, "Sum it up");
+    await expect(chat(page)).toContainText("In prose,");
+    await composer(page).fill("Make it rhyme");
+    await page.getByRole("button", { name: "Steer" }).click();
+    await expect(sent(page, "Make it rhyme")).toContainText("to steer");
+    await model.release();
+    await expect(chat(page)).toContainText("In verse, then.");
+    await expect(sent(page, "Make it rhyme")).toContainText("Delivered");
+  });
+
   await test.step("the diff has the work, the terminal is a shell, and the draft waits", async () => {
     await page.getByLabel("Model").selectOption("scripted/other");
     await expect.poll(async () => (await machine.session(id)).model).toBe("scripted/other");
@@ -109,7 +121,7 @@ test("Pi is driven from the browser, and kill -9 in the middle of a turn loses n
     await page.reload();
     await page.getByRole("tab", { name: "Chat" }).click();
     await expect(composer(page)).toHaveValue("Two\n");
-    await expect(chat(page)).toContainText("Here is a poem.");
+    await expect(chat(page)).toContainText("In verse, then.");
   });
   expect(readFileSync(readme, "utf8")).toBe("# Store\nOpen on Sundays\n");
 });
@@ -149,7 +161,7 @@ test("a reply is only ever text, and a turn that fails or overspends says why", 
   await send(page, "Spend");
   await card(page, "Escalations").getByRole("button", { name: "Raise the budget" }).click();
   await page.getByLabel("Budget in USD").fill("2");
-  await page.getByLabel("Approvals", { exact: false }).and(page.locator("select")).selectOption("auto");
+  await page.getByRole("combobox", { name: "Approvals" }).selectOption("auto");
   await page.getByRole("button", { name: "Save" }).click();
   await expect(card(page, "Escalations")).toContainText("None open");
   await model.script(run("echo unasked"), say("Done."));
@@ -162,6 +174,7 @@ test("10,000 messages from a stand-in keep the page small, and the reader keeps 
   machine,
   page,
 }) => {
+  test.slow();
   const { id } = await machine.standin({ title: "Talker", prompt: "chatter 10000" });
   await machine.start({ title: "Other" });
   await expect.poll(async () => (await machine.session(id)).finished, { timeout: 90_000 }).toBe(true);

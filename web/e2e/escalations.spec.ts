@@ -1,6 +1,6 @@
 import type { Page } from "@playwright/test";
 import type { Escalation } from "../src/api/types";
-import { type Andon, binaries } from "./rig/andon";
+import { type Andon, binaries, write } from "./rig/andon";
 import { run, say } from "./rig/model";
 import { audit, card, chat, expect, rail, screen, test } from "./rig/test";
 
@@ -120,6 +120,40 @@ test("the inbox works by keyboard, and a key meant for one approval never answer
   await expect(screen(page)).toContainText("Go on?");
 });
 
+test("when the last approval goes, a second key does not answer the one above it", async ({ machine, page }) => {
+  const first = await machine.standin({ prompt: asksFor("make one") });
+  await awaitOpen(machine, 1);
+  await machine.standin({ prompt: asksFor("make two") });
+  await awaitOpen(machine, 2);
+  await page.clock.install();
+  await page.goto(await machine.link("/sessions?view=inbox"));
+  await expect(button(page, "Approve").last()).toBeEnabled();
+  await page.keyboard.press("j");
+  await page.clock.pauseAt(await page.evaluate(() => Date.now() + 5000));
+  await page.keyboard.press("a");
+  await expect(requests(page)).toHaveText([/make one/]);
+  await expect(requests(page)).toBeFocused();
+  await page.keyboard.press("a");
+  await page.clock.resume();
+  await button(page, "Deny").click();
+  const denied = [{ payload: { answer: { decision: "deny" } } }];
+  await expect.poll(() => machine.events(first.id, "escalation.closed")).toMatchObject(denied);
+});
+
+test("the dialog gives way to an agent that asks at start-up", async ({ machine, page }) => {
+  const command = ["sh", "-c", '"$0" ask "Trust this folder?"', binaries.andon];
+  write(machine.configFile, `[agents.wary]\ncommand = ${JSON.stringify(command)}\n`);
+  await machine.serve();
+  await page.goto(await machine.link("/sessions"));
+  await button(page, "New session").click();
+  await page.getByLabel("Agent").selectOption("wary");
+  await expect(page.getByLabel("Budget")).toBeHidden();
+  await page.getByLabel("Prompt").fill("Begin");
+  await page.keyboard.press("Enter");
+  await card(page, "Escalations").getByRole("button", { name: "Decline" }).click();
+  await expect(rail(page)).toContainText("Exited with 1");
+});
+
 test("at phone width, approving takes one tap from the chat, another tab or the inbox", async ({ machine, page }) => {
   const long = `make ${"very-long-target ".repeat(12)}last`;
   const { id } = await machine.standin({ prompt: [long, "make two", "make three"].map(asksFor).join("\n") });
@@ -213,20 +247,12 @@ test("axe finds nothing serious in the chat or the inbox, in either theme", asyn
   await machine.json("POST", `/sessions/${id}/messages`, { text: orders.join("\n") });
   await page.setViewportSize({ width: 1440, height: 1100 });
   await page.goto(await machine.link(`/sessions?session=${id}`));
-  const auditBoth = async () => {
-    await expect(page.locator("[aria-disabled=true]")).toHaveCount(0);
-    for (const colorScheme of ["dark", "light"] as const) {
-      await page.emulateMedia({ colorScheme });
-      await expect(page.locator("html")).toHaveCSS("color-scheme", colorScheme);
-      await audit(page);
-    }
-  };
 
   await expect(chat(page).getByRole("button", { name: "Approve" })).toBeVisible();
   await expect(chat(page).getByRole("list", { name: "Plan" })).toContainText("in_progress");
   await expect(rail(page)).toContainText("Which database?");
-  await auditBoth();
+  await audit(page);
   await page.keyboard.press("i");
   await expect(requests(page)).toHaveText([/Which database/, /The session failed.*Resume/s, /makeU\+200B/]);
-  await auditBoth();
+  await audit(page);
 });

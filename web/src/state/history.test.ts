@@ -17,3 +17,8 @@ test("a run of typing is one line, which never hides a failure", () => {
     ["1", "2 inputs, 3 bytes, with Enter", false],
   ]);
 });
+
+test("a command can't turn its line around", () => {
+  const log = logOf(["tool.started", { name: "bash", title: "echo \u202eok" }]);
+  expect(entriesOf(log)[0]?.text).toBe("bash: echo \ufffdok");
+});

@@ -111,7 +111,7 @@ function describeAgent({ type, payload }: LogEvent): string | undefined {
     case "thinking.created":
       return `Thought: ${gist(payload.text)}`;
     case "tool.started":
-      return `${payload.name}: ${payload.title}`;
+      return `${payload.name}: ${gist(payload.title)}`;
     case "tool.allowed":
       return `Allowed ${payload.rule_id ? "by a rule" : "automatically"}: ${gist(payload.detail || payload.title)}`;
     case "tool.finished":
@@ -158,6 +158,8 @@ function describeSettings({ model, approvals, budget_usd }: PayloadOf<"session.c
     .join(", ");
 }
 
-const gist = (text: string) => text.slice(0, 500);
+/** The start of an agent's text, for one line. A bidi control in it could make a command read as another. */
+export const gist = (text: string) => text.slice(0, 500).replace(/\p{Bidi_Control}/gu, "\ufffd");
+
 const withCause = (text: string, cause?: string) => (cause ? `${text} (${cause})` : text);
 const count = (n: number, noun: string) => `${n} ${noun}${n === 1 ? "" : "s"}`;

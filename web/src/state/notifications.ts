@@ -2,6 +2,7 @@
 import type { LogEvent, Session } from "../api/types";
 import { remark, reportFailure } from "./failures";
 import { listen } from "./feed";
+import { gist } from "./history";
 import { usePreferences } from "./preferences";
 import { go, sessionLink } from "./route";
 import { useSessions } from "./sessions";
@@ -50,7 +51,7 @@ interface News {
 /** The session may be ahead of the event, which is no news once it has been dealt with. */
 function newsOf({ id, type, payload }: LogEvent, session: Session): News | undefined {
   if (type === "escalation.opened" && session.waiting.some(({ id }) => id === payload.id)) {
-    const lines = new Set([payload.title, payload.detail.slice(0, 200)]);
+    const lines = new Set([payload.title, gist(payload.detail)]);
     return { tag: payload.id, body: [...lines].join("\n").trim() };
   }
   if (type === "work.finished" && payload.outcome !== "cancelled" && session.finished) {

@@ -39,7 +39,9 @@ export default function ChatPane({ session, requests }: Props) {
       )}
       {loaded && <Conversation session={session} requests={requests} transcript={transcript} goToEndRef={goToEnd} />}
       {!loaded && <div className="column">{!problem && <Loading />}</div>}
-      <Composer session={session} onSent={() => goToEnd.current?.()} />
+      <div className="chat-foot">
+        <Composer session={session} onSent={() => goToEnd.current?.()} />
+      </div>
     </div>
   );
 }

@@ -51,9 +51,7 @@ export function Composer({ session, onSent }: { session: Session; onSent(): void
         ref={field}
         className="input"
         aria-label="Message"
-        placeholder={
-          live ? `Message ${session.agent}. Shift+Enter adds a line.` : "Resume the session to send a message"
-        }
+        placeholder={live ? `Message ${session.agent}` : "Resume the session to send a message"}
         enterKeyHint="send"
         value={text}
         onChange={({ target }) => useDrafts.setState({ [id]: target.value })}

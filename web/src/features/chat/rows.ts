@@ -1,6 +1,6 @@
 // A conversation's events, as the rows that the chat shows.
 import type { LogEvent, PayloadOf } from "../../api/types";
-import { describeAnswer } from "../../state/history";
+import { describeAnswer, gist } from "../../state/history";
 
 export type Message = PayloadOf<"message.created">;
 
@@ -78,7 +78,7 @@ export function rowsOf(events: readonly LogEvent[]): { settled: Row[]; queued: S
         break;
       case "tool.allowed": {
         const leave = payload.rule_id ? "Allowed by a rule" : "Approved automatically";
-        if (!amendTool(payload.tool_id, { leave })) note(leave, payload.detail);
+        if (!amendTool(payload.tool_id, { leave })) note(leave, gist(payload.detail));
         break;
       }
       case "escalation.opened":
@@ -90,7 +90,7 @@ export function rowsOf(events: readonly LogEvent[]): { settled: Row[]; queued: S
         if (!request || request.kind === "alert" || request.cause) break;
         const leave = describeAnswer(payload);
         if (amendTool(request.tool_id, { leave: payload.answer && leave, asking: false })) break;
-        note(request.title, request.kind === "approval" ? `${request.detail}\n${leave}` : leave);
+        note(request.title, request.kind === "approval" ? `${gist(request.detail)}\n${leave}` : leave);
         break;
       }
       case "plan.updated":

@@ -44,10 +44,11 @@ export default function Inbox() {
         )}
         {open.map((escalation, index) => {
           const session = sessions.get(escalation.session_id);
-          // New ones join at the end, so one moves only when another above it has gone.
+          // One takes another's place when that has gone from above it, or its focus when that was the last.
+          const place = `${index} ${index === open.length - 1}`;
           return (
             session && (
-              <Request key={escalation.id} escalation={escalation} session={session} place={String(index)}>
+              <Request key={escalation.id} escalation={escalation} session={session} place={place}>
                 <Whose session={session} mark="asking" />
               </Request>
             )

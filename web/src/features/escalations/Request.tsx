@@ -35,11 +35,15 @@ export function Request({ escalation, session, place, children }: Props) {
   );
 }
 
-/** A key presses the button that names it. A key that is held down presses nothing twice. */
+/** A key presses the button that names it, unless the key is held down or the button is out of sight. */
 function pressByKey(event: KeyboardEvent<HTMLElement>) {
   if (event.target instanceof HTMLInputElement || event.ctrlKey || event.metaKey || event.altKey) return;
   const buttons = [...event.currentTarget.querySelectorAll<HTMLElement>("[aria-keyshortcuts]")];
-  if (!event.repeat) buttons.find((button) => button.getAttribute("aria-keyshortcuts") === event.key)?.click();
+  const button = buttons.find((button) => button.getAttribute("aria-keyshortcuts") === event.key);
+  if (!button || event.repeat) return;
+  const { top, bottom } = button.getBoundingClientRect();
+  if (bottom > 0 && top < innerHeight) button.click();
+  else button.scrollIntoView({ block: "nearest" });
 }
 
 function Detail({ kind, title, detail, subject }: Escalation) {

@@ -2,6 +2,7 @@ import "./rail.css";
 import { Plus } from "lucide-react";
 import { memo, useEffect, useEffectEvent, useMemo, useState } from "react";
 import { resume } from "../../state/actions";
+import { gist } from "../../state/history";
 import { enterSession, openOverlay } from "../../state/intents";
 import { sessionLink } from "../../state/route";
 import { useStandings } from "../../state/sessions";
@@ -115,7 +116,7 @@ const RailRow = memo(({ current, ...standing }: Standing & { current: boolean })
         <span className={mark === "asking" ? "grow clip needs" : "grow clip dim"}>
           {mark === "asking"
             ? words
-            : `${session.agent} · ${(mark === "working" && session.activity) || words.toLowerCase()}`}
+            : `${session.agent} · ${(mark === "working" && gist(session.activity ?? "")) || words.toLowerCase()}`}
           {session.status_guessed && <Guess />}
           {mark === "unseen" && <span className="unseen-text">, not seen yet</span>}
         </span>

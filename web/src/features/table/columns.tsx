@@ -24,7 +24,7 @@ const placeOf = ({ session }: Standing) => session.worktree?.branch ?? session.r
 export const columns: Column[] = [
   {
     name: "Title",
-    flex: "3 1 0",
+    flex: "4 1 0",
     essential: true,
     compare: byText(({ session }) => session.title),
     cell: ({ session }) => (
@@ -35,13 +35,13 @@ export const columns: Column[] = [
   },
   {
     name: "Agent",
-    flex: "0 1 110px",
+    flex: "0 1 90px",
     compare: byText(({ session }) => session.agent),
     cell: ({ session }) => <span className="clip dim">{session.agent}</span>,
   },
   {
     name: "Status",
-    flex: "2 0 132px",
+    flex: "3 1 0",
     essential: true,
     compare: byText(({ words }) => words),
     cell: ({ session, mark, words }) => (
@@ -73,7 +73,7 @@ export const columns: Column[] = [
   },
   {
     name: "Changes",
-    flex: "0 1 170px",
+    flex: "0 1 150px",
     compare: byMost(({ session: { changes } }) => changes.additions + changes.deletions),
     cell: ({ session: { changes } }) => (
       <>
@@ -84,7 +84,7 @@ export const columns: Column[] = [
   },
   {
     name: "Cost",
-    flex: "0 1 160px",
+    flex: "0 1 140px",
     compare: byMost(({ session }) => session.usage.cost_usd ?? -1),
     cell: ({ session, session: { usage } }) =>
       isShell(session) ? (
@@ -98,7 +98,7 @@ export const columns: Column[] = [
   },
   {
     name: "Started",
-    flex: "0 0 80px",
+    flex: "0 0 70px",
     compare: byMost(({ session }) => Date.parse(session.created_at)),
     cell: ({ session }) => <Age since={session.created_at} />,
   },
