@@ -36,6 +36,7 @@ func TestLandPrintsTheCommitOrTheCause(t *testing.T) {
 	outcome := "landed on next as " + r.Git(r.Repo, "rev-parse", "--short=12", "next")
 	assert.Equal(t, s.ID+"  "+outcome, printed)
 	assert.Regexp(t, `^\w+ \w+ Make it whole$`, r.Git(r.Repo, "log", "-1", "--format=%p %s", "next"))
+	s.AwaitStatus(api.Idle)
 	assert.Contains(t, r.MustRun("ls"), outcome)
 	assert.Regexp(t, `land.requested +by \S+ merge into next`, r.MustRun("logs", s.ID))
 }

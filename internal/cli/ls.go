@@ -85,7 +85,7 @@ func doingText(s api.Session) string {
 		return fmt.Sprintf("%d wait: %s", len(s.Waiting), s.Waiting[0].Title)
 	case len(s.Waiting) == 1:
 		return fmt.Sprintf("%s: %s", s.Waiting[0].Kind, s.Waiting[0].Title)
-	case s.Landing.UnderWay(), s.Landing != nil && (s.Finished || !s.Status.Running() || s.StatusGuessed):
+	case s.Landing.UnderWay(), s.Landing != nil && s.Landing.State != api.LandRefused && s.Status != api.Working: // A failure has its alert.
 		return landingText(*s.Landing)
 	case s.LastTurn != nil && s.LastTurn.Outcome != api.OutcomeCompleted:
 		return "turn " + string(s.LastTurn.Outcome)
