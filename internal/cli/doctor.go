@@ -48,7 +48,7 @@ func (a *app) doctor(ctx context.Context) error {
 	settings, configCheck := a.checkConfig()
 	coreCheck, workers := a.checkCore(ctx)
 	checks := []check{
-		checkProgram(ctx, "git", "--version", []int{2, 36}),
+		checkProgram(ctx, "git", "--version", []int{2, 38}),
 		checkProgram(ctx, "tmux", "-V", []int{3, 2}),
 		checkOptional("bd", "beads and dispatch"),
 		checkOptional("gh", "andon land --pr"),

@@ -101,9 +101,9 @@ func validateNew(r api.NewSession) error {
 func checkAgent(r api.NewSession, agent *api.AgentInfo) error {
 	switch {
 	case len(r.Command) > 0:
-		return r.Settings.Check("a plain command", nil)
+		return r.Check("a plain command", nil)
 	case agent != nil:
-		return r.Settings.Check(agent.Name, agent.Capabilities)
+		return r.Check(agent.Name, agent.Capabilities)
 	}
 	return nil
 }

@@ -22,7 +22,7 @@ func TestGitDoesNotOutliveAKilledWorker(t *testing.T) {
 	f.await("filter")
 	filter, err := strconv.Atoi(f.sh(f.dir, "cat filter"))
 	require.NoError(t, err)
-	defer syscall.Kill(filter, syscall.SIGKILL)
+	defer func() { _ = syscall.Kill(filter, syscall.SIGKILL) }()
 	lock := filepath.Join(f.repo, ".git/worktrees/s01/index.lock")
 	require.FileExists(t, lock)
 

@@ -71,6 +71,7 @@ kill -9 $PPID
 
 // killAround runs check after a worker was killed before, and after, each of the commands.
 func killAround(t *testing.T, call string, commands []string, prepare func(*fixture) git.Worktree, check func(*fixture, git.Worktree)) {
+	t.Helper()
 	t.Parallel()
 	for _, command := range commands {
 		for _, when := range []string{"before", "after"} {

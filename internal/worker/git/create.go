@@ -14,7 +14,7 @@ import (
 // Create makes the branch and checks it out, then copies the listed ignored files
 // from Repo. The notices say what the worktree lacks. A failure leaves nothing
 // behind, and a worktree that is already whole is left as it is.
-func (w Worktree) Create(ctx context.Context, copy []string) (notices []string, err error) {
+func (w Worktree) Create(ctx context.Context, toCopy []string) (notices []string, err error) {
 	if !w.Owned {
 		return nil, nil
 	}
@@ -23,7 +23,7 @@ func (w Worktree) Create(ctx context.Context, copy []string) (notices []string, 
 		envFiles []string
 	)
 	listing.Go(func() { envFiles = w.ignoredEnvFiles(ctx) })
-	_, notices, err = w.ensure(ctx, copy, w.makeBranch)
+	_, notices, err = w.ensure(ctx, toCopy, w.makeBranch)
 	listing.Wait()
 	if err != nil {
 		w.undoBranch(context.WithoutCancel(ctx))
@@ -33,20 +33,20 @@ func (w Worktree) Create(ctx context.Context, copy []string) (notices []string, 
 }
 
 // Restore checks the worktree out again if its folder was deleted.
-func (w Worktree) Restore(ctx context.Context, copy []string) (remade bool, err error) {
+func (w Worktree) Restore(ctx context.Context, toCopy []string) (remade bool, err error) {
 	if !w.Owned {
 		if requireFolder(w.Path) != nil {
 			return false, w.missing()
 		}
 		return false, nil
 	}
-	remade, _, err = w.ensure(ctx, copy, w.requireBranch)
+	remade, _, err = w.ensure(ctx, toCopy, w.requireBranch)
 	return remade && err == nil, explain(err, "restore the worktree "+w.Path)
 }
 
 // ensure brings the worktree from any state to whole. It calls provideBranch
 // before it registers a new one.
-func (w Worktree) ensure(ctx context.Context, copy []string, provideBranch func(context.Context) error) (made bool, notices []string, err error) {
+func (w Worktree) ensure(ctx context.Context, toCopy []string, provideBranch func(context.Context) error) (made bool, notices []string, err error) {
 	s, err := w.inspectWithoutHalfMade(ctx)
 	switch {
 	case err != nil:
@@ -61,13 +61,13 @@ func (w Worktree) ensure(ctx context.Context, copy []string, provideBranch func(
 		return false, nil, api.Conflict(codeWorktreeMissing, "the worktree was moved to %s", s.movedTo()).
 			WithHint("move it back to %s with `git worktree move`", w.Path)
 	case s.gitDir != "":
-		notices, err = w.refill(ctx, s.gitDir, copy)
+		notices, err = w.refill(ctx, s.gitDir, toCopy)
 		return true, notices, err
 	}
 	if err := provideBranch(ctx); err != nil {
 		return false, nil, err
 	}
-	if notices, err = w.checkOut(ctx, copy); err != nil {
+	if notices, err = w.checkOut(ctx, toCopy); err != nil {
 		_, undoErr := w.inspectWithoutHalfMade(context.WithoutCancel(ctx))
 		return false, nil, errors.Join(err, undoErr)
 	}
@@ -118,8 +118,8 @@ func (w Worktree) deleteBranch(ctx context.Context, commonDir string) error {
 	})
 }
 
-func (w Worktree) checkOut(ctx context.Context, copy []string) ([]string, error) {
-	gitDir, notices, err := w.fill(ctx, copy, w.Branch)
+func (w Worktree) checkOut(ctx context.Context, toCopy []string) ([]string, error) {
+	gitDir, notices, err := w.fill(ctx, toCopy, w.Branch)
 	if err != nil {
 		return nil, err
 	}
@@ -149,7 +149,7 @@ func (w Worktree) fill(ctx context.Context, ignored []string, start ...string) (
 
 // refill makes a new folder for the old registration, which still has the
 // worktree's HEAD, what was staged, and any rebase under way.
-func (w Worktree) refill(ctx context.Context, gitDir string, copy []string) (notices []string, err error) {
+func (w Worktree) refill(ctx context.Context, gitDir string, toCopy []string) (notices []string, err error) {
 	dir := w.aside()
 	if err := deleteTree(dir); err != nil {
 		return nil, err
@@ -165,7 +165,7 @@ func (w Worktree) refill(ctx context.Context, gitDir string, copy []string) (not
 	if err := git.run(ctx, "checkout-index", "--all"); err != nil {
 		return nil, err
 	}
-	if notices, err = copyIgnored(ctx, w.Repo, git, copy); err != nil {
+	if notices, err = copyIgnored(ctx, w.Repo, git, toCopy); err != nil {
 		return nil, err
 	}
 	return notices, os.Rename(dir, w.Path)

@@ -133,7 +133,7 @@ func TestHugeWorkGivesABoundedAnswerThatSaysWhatIsLeftOut(t *testing.T) {
 	assert.LessOrEqual(t, size, 2<<20)
 
 	assert.True(t, huge.Truncated)
-	assert.Equal(t, 2<<20, len(huge.Patch))
+	assert.Len(t, huge.Patch, 2<<20)
 	assert.True(t, strings.HasSuffix(f.diff(w, "long.txt").Files[0].Patch, "+50000\n"))
 	assert.Contains(t, f.diff(w, "many/4999").Files[0].Patch, "049\n")
 	status := f.status(w)

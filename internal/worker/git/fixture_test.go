@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -41,13 +42,17 @@ type fixture struct {
 	sessions         int
 }
 
-func newFixture(t testing.TB) *fixture { return newFixtureAt(t, "shop") }
+func newFixture(tb testing.TB) *fixture {
+	tb.Helper()
+	return newFixtureAt(tb, "shop")
+}
 
-func newFixtureAt(t testing.TB, name string) *fixture {
-	dir, err := filepath.EvalSymlinks(t.TempDir())
-	require.NoError(t, err)
-	f := &fixture{TB: t, dir: dir, repo: filepath.Join(dir, name), trash: filepath.Join(dir, "data/trash")}
-	require.NoError(t, os.MkdirAll(f.repo, 0o755))
+func newFixtureAt(tb testing.TB, name string) *fixture {
+	tb.Helper()
+	dir, err := filepath.EvalSymlinks(tb.TempDir())
+	require.NoError(tb, err)
+	f := &fixture{TB: tb, dir: dir, repo: filepath.Join(dir, name), trash: filepath.Join(dir, "data/trash")}
+	require.NoError(tb, os.MkdirAll(f.repo, 0o755))
 	f.sh(f.repo, `git init -qb main; mkdir src; seq 20 >a.txt; seq 100 130 >src/b.txt; printf '.env\nbuild/\n*.log\n' >.gitignore
 		git add .; git commit -qm first`)
 	return f
@@ -58,7 +63,7 @@ func (f *fixture) sh(dir, script string) string {
 	f.Helper()
 	cmd := exec.Command("sh", "-ec", script)
 	var stderr strings.Builder
-	cmd.Dir, cmd.Env, cmd.Stderr = dir, append(cleanEnv[:len(cleanEnv):len(cleanEnv)], "REPO="+f.repo, "TOP="+f.dir), &stderr
+	cmd.Dir, cmd.Env, cmd.Stderr = dir, slices.Concat(cleanEnv, []string{"REPO=" + f.repo, "TOP=" + f.dir}), &stderr
 	out, err := cmd.Output()
 	require.NoError(f, err, "%s\n%s%s", script, out, &stderr)
 	return strings.TrimSuffix(string(out), "\n")
@@ -80,9 +85,9 @@ func (f *fixture) plan(base string) git.Worktree {
 	return w
 }
 
-func (f *fixture) create(w git.Worktree, copy ...string) string {
+func (f *fixture) create(w git.Worktree, toCopy ...string) string {
 	f.Helper()
-	notices, err := w.Create(f.Context(), copy)
+	notices, err := w.Create(f.Context(), toCopy)
 	require.NoError(f, err)
 	return strings.Join(notices, "\n")
 }
@@ -167,13 +172,13 @@ func (f *fixture) refusal(w git.Worktree, opts api.RemoveOptions, code string) s
 	return detail
 }
 
-func (f *fixture) problem(err error, code string) *api.Problem {
+func (f *fixture) problem(err error, code string) api.Problem {
 	f.Helper()
 	require.Error(f, err)
 	problem := api.AsProblem(err)
 	require.Equal(f, code, problem.Code, problem.Detail)
 	require.NotEmpty(f, problem.Hint)
-	return problem
+	return *problem
 }
 
 func (f *fixture) requireNoTrace(w git.Worktree) {
@@ -205,10 +210,11 @@ func (f *fixture) contents(dirs ...string) map[string]string {
 
 // reranWithoutRoot runs the test again as nobody if this is root, whom permissions don't stop.
 func reranWithoutRoot(t *testing.T) bool {
+	t.Helper()
 	if os.Geteuid() != 0 {
 		return false
 	}
-	dir, err := os.MkdirTemp("/tmp", "andon-git-test")
+	dir, err := os.MkdirTemp("/tmp", "andon-git-test") //nolint:usetesting // Only root can enter t.TempDir.
 	require.NoError(t, err)
 	t.Cleanup(func() { os.RemoveAll(dir) })
 	self, err := os.Executable()

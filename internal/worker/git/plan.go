@@ -135,7 +135,7 @@ func notARepo(dir string, refusal *failure) error {
 	switch {
 	case refusal == nil:
 		return api.Invalid(codeNotARepo, "can't make out where the repository of %q is", dir).
-			WithHint("Andon needs git 2.36 or newer, and a path with no line break in it")
+			WithHint("Andon needs git 2.38 or newer, and a path with no line break in it")
 	case strings.Contains(refusal.stderr, "not a git repository"):
 		return api.Invalid(codeNotARepo, "%s is not a git repository", dir).
 			WithHint("run `git init` and commit something, or pass --no-worktree")
