@@ -114,9 +114,9 @@ func (r backlogRig) awaitFinished(bead string) *e2e.Session {
 	return r.await(bead, "finish", func(s api.Session) bool { return s.Finished })
 }
 
-func (r backlogRig) awaitLanded(bead string) *e2e.Session {
+func (r backlogRig) awaitLanded(bead string) {
 	r.t.Helper()
-	return r.await(bead, "land and stop", func(s api.Session) bool { return s.Landed && s.Status == api.Ended })
+	r.await(bead, "land and stop", func(s api.Session) bool { return s.Landed && s.Status == api.Ended })
 }
 
 func (r backlogRig) awaitAlert(bead, title string) *e2e.Session {
