@@ -47,7 +47,8 @@ type BeadWork struct {
 type StartWork struct {
 	SessionCreated
 	SpentUSD float64 `json:"spent_usd,omitempty"`
-	Briefed  bool    `json:"briefed,omitempty"` // an earlier run was given its bead's text
+	Claimed  bool    `json:"claimed,omitempty"` // an earlier run claimed its bead
+	Briefed  bool    `json:"briefed,omitempty"` // and was given its text
 	// Prompt is the first message, which an agent may take as an argument.
 	Prompt *Delivery `json:"prompt,omitempty"`
 }

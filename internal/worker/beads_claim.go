@@ -41,7 +41,7 @@ func (l *launch) checkBead(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	bead, err := db.Check(ctx, work.Bead, beadActor(l.session.id), work.Briefed)
+	bead, err := db.Check(ctx, work.Bead, beadActor(l.session.id), work.Claimed)
 	l.bead = &assignment{Bead: bead, db: db, repo: repo.Repo}
 	return err
 }

@@ -6,14 +6,18 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// assigned takes in a claim. The first one brings the session's brief.
+// assigned takes in a claim. It brings the session's brief, until one has reached the agent.
 func (c Change) assigned(e api.BeadAssigned) Change {
-	first, brief := c.next.Assignment == nil, e.Brief
+	brings, brief := c.next.bringsBrief(e), e.Brief
 	e.Brief = ""
-	if c = c.record(e); first && brief != "" {
+	if c = c.record(e); brings {
 		c = c.record(api.MessageCreated{ID: api.BriefID(c.next.ID), Role: api.RoleUser, Text: brief})
 	}
 	return c
+}
+
+func (s Session) bringsBrief(e api.BeadAssigned) bool {
+	return e.Brief != "" && !s.Briefed && s.outboxIndex(api.BriefID(s.ID)) < 0
 }
 
 func (s Session) withAssignment(e api.BeadAssigned) Session {

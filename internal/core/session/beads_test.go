@@ -76,3 +76,11 @@ func TestABriefThatDoesNotReachADispatchedAgentRaisesAnAlert(t *testing.T) {
 		assert.Equal(t, want, outline(s.Observe(worker, failure, nil)))
 	}
 }
+
+func TestAResumeBringsTheBriefThatAFailedStartNeverDelivered(t *testing.T) {
+	for state, want := range map[api.MessageState]string{api.MessageFailed: "bead.assigned message.created", api.MessageDelivered: ""} {
+		brief := api.BriefID(starting.ID)
+		s := after(starting, claimed, written(brief), api.MessageSettled{ID: brief, State: state}, exited, api.SessionResumed{}, assigned)
+		assert.Equal(t, want, outline(s.Observe(worker, api.Report{RunRef: s.RunRef(), Events: []api.Payload{claimed}}, nil)))
+	}
+}

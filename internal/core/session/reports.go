@@ -96,7 +96,7 @@ func (s Session) isNews(event api.Payload, live bool) bool {
 	case api.ConflictsChanged:
 		return !slices.EqualFunc(e.Conflicts, s.Conflicts, func(a, b api.Clash) bool { return a.SessionID == b.SessionID && slices.Equal(a.Paths, b.Paths) })
 	case api.BeadAssigned:
-		return live && (s.Assignment == nil || *s.Assignment != e.Assignment)
+		return live && (s.Assignment == nil || *s.Assignment != e.Assignment || s.bringsBrief(e))
 	case api.EscalationOpened:
 		return (live || e.Cause == api.CauseBead) && !s.waitsOn(e.ID)
 	case api.SessionRemoved, api.JobFinished, api.BeadTouched:

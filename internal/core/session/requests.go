@@ -70,7 +70,7 @@ func (s Session) Resume() (Change, error) {
 	}
 	start := &api.StartWork{SessionCreated: s.Spec, SpentUSD: s.Usage.Cost()}
 	start.Settings = api.Settings{Approvals: s.Approvals, BudgetUSD: s.BudgetUSD}
-	start.Briefed = s.Assignment != nil
+	start.Claimed, start.Briefed = s.Assignment != nil, s.Briefed
 	if s.Can(api.CanModel) || !s.HasLaunched {
 		start.Model = s.Model
 	}

@@ -18,6 +18,7 @@ type Session struct {
 
 	Launched    bool `json:"launched,omitempty"`     // this run has had a terminal
 	HasLaunched bool `json:"has_launched,omitempty"` // some run has
+	Briefed     bool `json:"briefed,omitempty"`      // its bead's text may have reached its agent
 	InTurn      bool `json:"in_turn,omitempty"`
 	Stopping    bool `json:"stopping,omitempty"`
 	Removed     bool `json:"removed,omitempty"`
@@ -130,6 +131,7 @@ func (s Session) applyConversation(payload api.Payload) (Session, bool) {
 		}
 	case api.MessageSettled:
 		s.Outbox = slices.DeleteFunc(slices.Clone(s.Outbox), func(m Outgoing) bool { return m.ID == e.ID })
+		s.Briefed = s.Briefed || e.ID == api.BriefID(s.ID) && e.State != api.MessageFailed
 		s.Resting = s.Resting && e.State != api.MessageDelivered
 	case api.TurnStarted:
 		s.InTurn, s.Resting, s.Finished, s.LastTurn = true, false, false, nil
