@@ -2,8 +2,8 @@ import { join } from "node:path";
 import type { Page } from "@playwright/test";
 import type { EventPage } from "../src/api/types";
 import { write } from "./rig/andon";
-import { auditThemes, serveBeads } from "./rig/beads";
-import { card, expect, test } from "./rig/test";
+import { serveBeads } from "./rig/beads";
+import { audit, card, expect, test } from "./rig/test";
 
 const backlog = "/sessions?view=backlog";
 const beadsOn = (page: Page) => page.getByRole("region", { name: "Beads", exact: true });
@@ -27,7 +27,7 @@ test("dispatch is off until it is turned on, and a dry run and a pause start not
   await dispatch.getByLabel("With all of these labels").fill("api");
   await press("Dry run");
   await expect(card(page, "Would start")).toHaveText("Would startshop-1Retry webhooks");
-  await auditThemes(page);
+  await audit(page);
   expect(await machine.sessions()).toEqual([]);
 
   await press("Turn on");
@@ -97,7 +97,7 @@ test("5,000 beads keep the page small, on a phone too", async ({ machine, page }
   await dialog.getByRole("combobox", { name: "Search the beads" }).clear();
   await expect(dialog).toContainText("The first 50 of 5,000 beads");
   expect(await elements()).toBeLessThan(1000);
-  await auditThemes(page);
+  await audit(page);
 });
 
 test("without beads the page gives the core's reason, and a manual session starts", async ({ andon, page }) => {

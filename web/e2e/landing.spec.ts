@@ -2,8 +2,8 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Session } from "../src/api/types";
 import { write } from "./rig/andon";
-import { auditThemes, serveBeads } from "./rig/beads";
-import { card, changes, expect, rail, test } from "./rig/test";
+import { serveBeads } from "./rig/beads";
+import { audit, card, changes, expect, rail, test } from "./rig/test";
 
 test("a bead is chosen by keyboard, worked on and landed", async ({ machine, page }) => {
   const bd = await serveBeads(
@@ -44,7 +44,7 @@ test("a bead is chosen by keyboard, worked on and landed", async ({ machine, pag
   await page.getByRole("button", { name: "Land", exact: true }).click();
   await expect(dialog.getByRole("list", { name: "What lands" })).toContainText("retry.go");
   await expect(dialog).toContainText("check will run");
-  await auditThemes(page);
+  await audit(page);
   await dialog.getByLabel("Message").fill("Retry with backoff");
   await dialog.getByRole("button", { name: "Land", exact: true }).dblclick();
   await expect(rail(page)).toContainText("Checking the merge");
@@ -98,7 +98,7 @@ test("a conflict is forecast, and the landing that meets it goes back to the age
 
   await machine.request("POST", `/sessions/${second.id}/land`, {});
   await expect(alert).toContainText("README.md");
-  await auditThemes(page);
+  await audit(page);
   await alert.getByRole("button", { name: "Send back to the agent" }).dblclick();
   await page.getByRole("tab", { name: "Chat" }).click();
   await expect(page.getByRole("tabpanel").getByText("Your work could not land")).toHaveCount(1);

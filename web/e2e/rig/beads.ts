@@ -1,8 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { mkdirSync, symlinkSync } from "node:fs";
 import { delimiter, dirname, join, resolve } from "node:path";
-import AxeBuilder from "@axe-core/playwright";
-import { expect, type Page } from "@playwright/test";
 import { type Andon, binaries, write } from "./andon";
 
 const beside = (variable: string, name: string) =>
@@ -44,15 +42,4 @@ export async function serveBeads(machine: Andon, beads: NewBead[], { check = "" 
   write(machine.configFile, `[agents.standin]\ncommand = [${agent}]\nprotocol = "acp"\n${repo}`);
   await machine.serve();
   return bd;
-}
-
-/** Fails if axe finds anything serious, in either theme. */
-export async function auditThemes(page: Page) {
-  for (const colorScheme of ["light", "dark"] as const) {
-    await page.emulateMedia({ colorScheme });
-    await expect(page.locator("html")).toHaveAttribute("data-theme", colorScheme);
-    const { violations } = await new AxeBuilder({ page }).setLegacyMode().analyze();
-    const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
-    expect(serious.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`))).toEqual([]);
-  }
 }
