@@ -58,7 +58,7 @@ func (c *Core) ReadEvents(ctx context.Context, query api.EventQuery) (api.EventP
 func (c *Core) Subscribe(ctx context.Context, query api.EventQuery) iter.Seq2[[]api.Event, error] {
 	return func(yield func([]api.Event, error) bool) {
 		for ctx.Err() == nil {
-			appended := c.store.Changed(store.LogTopic)
+			appended := c.store.Changed(store.TopicOf(query.Types))
 			page, err := c.ReadEvents(ctx, query)
 			if err != nil {
 				yield(nil, err)

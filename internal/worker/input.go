@@ -3,8 +3,8 @@ package worker
 import (
 	"context"
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
+	"fmt"
 	"sync"
 	"time"
 
@@ -43,11 +43,7 @@ func (w *Worker) Input(ctx context.Context, sessionID, nonce string, input api.I
 	if err != nil {
 		return false, err
 	}
-	request, err := json.Marshal([]any{sessionID, input})
-	if err != nil {
-		return false, err
-	}
-	repeat, err = w.inputs.once(nonce, sha256.Sum256(request), func() error { return s.typeIn(ctx, input) })
+	repeat, err = w.inputs.once(nonce, sessionID, input, func() error { return s.typeIn(ctx, input) })
 	if _, r := s.current(); r != nil && r.hub.IsWatched() {
 		time.Sleep(echoHeadStart)
 	}
@@ -68,26 +64,36 @@ type inputNonces struct {
 }
 
 type usedNonce struct {
+	done    chan struct{}
 	request [sha256.Size]byte
-	answer  func() error
+	answer  error
 }
 
-func (n *inputNonces) once(key string, request [sha256.Size]byte, act func() error) (repeat bool, err error) {
+func (n *inputNonces) once(key, sessionID string, input api.Input, act func() error) (repeat bool, err error) {
 	n.mu.Lock()
 	used, repeat := n.byKey[key]
 	if !repeat {
 		if n.byKey == nil {
 			n.byKey = map[string]*usedNonce{}
 		}
-		used = &usedNonce{request, sync.OnceValue(act)}
+		used = &usedNonce{done: make(chan struct{})}
 		n.byKey[key] = used
-		time.AfterFunc(inputNonceLife, func() { n.forget(key) })
 	}
 	n.mu.Unlock()
-	if used.request != request {
+
+	fingerprint := func() [sha256.Size]byte {
+		return sha256.Sum256(fmt.Appendf(nil, "%s %s %s", sessionID, input.Mode, input.Keys))
+	}
+	if !repeat {
+		// The key goes first, and the bookkeeping after.
+		used.answer = act()
+		used.request = fingerprint()
+		close(used.done)
+		time.AfterFunc(inputNonceLife, func() { n.forget(key) })
+	} else if <-used.done; used.request != fingerprint() {
 		return true, api.ErrNonceReused
 	}
-	return repeat, used.answer()
+	return repeat, used.answer
 }
 
 func (n *inputNonces) forget(key string) {

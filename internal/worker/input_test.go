@@ -23,7 +23,7 @@ func TestAnInputNonceTypesOnceUntilItIsForgotten(t *testing.T) {
 		var calls sync.WaitGroup
 		for range 10 {
 			calls.Go(func() {
-				repeat, err := nonces.once("n", [32]byte{1}, typeIn)
+				repeat, err := nonces.once("n", "s", api.Input{Keys: "1"}, typeIn)
 				if assert.ErrorIs(t, err, answer); !repeat {
 					firsts.Add(1)
 				}
@@ -31,13 +31,13 @@ func TestAnInputNonceTypesOnceUntilItIsForgotten(t *testing.T) {
 		}
 		calls.Wait()
 		time.Sleep(inputNonceLife - time.Second)
-		_, err := nonces.once("n", [32]byte{2}, typeIn)
+		_, err := nonces.once("n", "s", api.Input{Keys: "2"}, typeIn)
 		assert.ErrorIs(t, err, api.ErrNonceReused)
 		assert.EqualValues(t, 1, typed.Load())
 		assert.EqualValues(t, 1, firsts.Load())
 
 		time.Sleep(2 * time.Second)
-		repeat, _ := nonces.once("n", [32]byte{2}, typeIn)
+		repeat, _ := nonces.once("n", "s", api.Input{Keys: "2"}, typeIn)
 		assert.False(t, repeat)
 	})
 }

@@ -70,5 +70,8 @@ func (tx *Tx) Append(sessionID, actor string, payload api.Payload) (api.Event, e
 		return event, fmt.Errorf("append %s: %w", event.Type, err)
 	}
 	tx.topics = append(tx.topics, LogTopic)
+	if _, audit := payload.(api.InputSent); !audit {
+		tx.topics = append(tx.topics, NewsTopic)
+	}
 	return event, nil
 }

@@ -11,6 +11,7 @@ type Topic string
 // The topics that belong to no one session.
 const (
 	LogTopic   Topic = "log"   // an event was appended
+	NewsTopic  Topic = "news"  // one that is not the audit of an input
 	QueueTopic Topic = "queue" // a task was added, given back or finished
 )
 

@@ -84,6 +84,14 @@ func (v View) scan(sessionID string, seq int64, reverse bool, fn func(row) (bool
 	})
 }
 
+// TopicOf is what a reader of these types waits on. Most have no use for a wake at every key.
+func TopicOf(types []string) Topic {
+	if hasType(api.InputSent{}.EventType(), types) {
+		return LogTopic
+	}
+	return NewsTopic
+}
+
 func hasType(eventType string, wanted []string) bool {
 	noun, _, _ := strings.Cut(eventType, ".")
 	return len(wanted) == 0 || slices.Contains(wanted, eventType) || slices.Contains(wanted, noun)

@@ -17,7 +17,6 @@ import (
 	"github.com/andon/andon/internal/process"
 	"github.com/andon/andon/internal/worker/agent"
 	"github.com/andon/andon/internal/worker/agent/desk"
-	"github.com/andon/andon/internal/worker/journal"
 	"github.com/andon/andon/internal/worker/runtime"
 )
 
@@ -91,9 +90,7 @@ func (h *holder) open() (err error) {
 	if h.recorder, err = startRecorder(h.folder, h.launch.RecordingLimit, h.state); err != nil {
 		return err
 	}
-	events, err := journal.Create(journal.Path(string(h.folder)), func(length int64) {
-		h.state.update(func(s *runtime.State) { s.Journal = length })
-	})
+	events, err := startJournal(h.folder, h.state)
 	if err != nil {
 		return err
 	}

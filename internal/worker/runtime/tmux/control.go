@@ -20,6 +20,7 @@ import (
 type control struct {
 	close    func()
 	listener atomic.Pointer[func(notification []byte)]
+	modeless atomic.Bool // the pane has entered no mode, such as copy mode, since we last left any
 	done     chan struct{}
 	exited   chan struct{} // closed once the process has gone
 
@@ -111,12 +112,12 @@ func (c *control) send(answered func([][]string, error), commands ...string) {
 func (c *control) run(ctx context.Context, commands ...string) ([][]string, error) {
 	var replies [][]string
 	answer := make(chan error, 1)
-	// A server that hangs could block the write. Its client is of no more use.
-	defer time.AfterFunc(hangLimit, c.close).Stop()
 	c.send(func(got [][]string, err error) {
 		replies = got
 		answer <- err
 	}, commands...)
+	// The client of a server that hangs is of no more use. Closing it also frees any later, blocked write.
+	defer time.AfterFunc(hangLimit, c.close).Stop()
 	select {
 	case err := <-answer:
 		return replies, err
@@ -136,6 +137,8 @@ func (c *control) read(stdout io.Reader) {
 	for lines.Scan() && !bytes.HasPrefix(lines.Bytes(), []byte("%exit")) {
 		if tag, ok := bytes.CutPrefix(lines.Bytes(), []byte("%begin ")); ok {
 			c.readReply(lines, string(tag))
+		} else if bytes.HasPrefix(lines.Bytes(), []byte("%pane-mode-changed ")) {
+			c.modeless.Store(false)
 		} else if listen := c.listener.Load(); listen != nil {
 			(*listen)(lines.Bytes())
 		}

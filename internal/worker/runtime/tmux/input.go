@@ -36,8 +36,12 @@ func (r *Runtime) SendInput(ctx context.Context, id string, input api.Input) err
 
 func (r *Runtime) sendKeys(ctx context.Context, id, arguments string) error {
 	return r.withControl(id, func(c *control) error {
-		// Copy mode would swallow the keys.
-		_, err := c.run(ctx, "copy-mode -q -t "+pane, "send-keys -t "+pane+" "+arguments)
+		commands := []string{"send-keys -t " + pane + " " + arguments}
+		if !c.modeless.Swap(true) {
+			// Copy mode would swallow the keys.
+			commands = append([]string{"copy-mode -q -t " + pane}, commands...)
+		}
+		_, err := c.run(ctx, commands...)
 		return err
 	})
 }

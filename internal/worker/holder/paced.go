@@ -1,0 +1,55 @@
+package holder
+
+import (
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/worker/journal"
+	"github.com/andon/andon/internal/worker/runtime"
+)
+
+// journalPace is how long an event that nobody waits on may wait for company.
+const journalPace = 100 * time.Millisecond
+
+// pacedJournal writes each event at once, and tells the worker of them in
+// bunches. A commit for each would take a core from a busy agent.
+type pacedJournal struct {
+	writer *journal.Writer
+	state  *liveState
+	length atomic.Int64
+	due    atomic.Bool
+}
+
+func startJournal(folder Folder, state *liveState) (j *pacedJournal, err error) {
+	j = &pacedJournal{state: state}
+	j.writer, err = journal.Create(journal.Path(string(folder)), func(length int64) {
+		if j.length.Store(length); !j.due.Swap(true) {
+			time.AfterFunc(journalPace, func() {
+				j.due.Store(false)
+				j.tell()
+			})
+		}
+	})
+	return j, err
+}
+
+func (j *pacedJournal) Append(events ...api.Payload) {
+	if j.writer.Append(events...); slices.ContainsFunc(events, isAwaited) {
+		j.tell()
+	}
+}
+
+func (j *pacedJournal) tell() { j.state.update(func(s *runtime.State) { s.Journal = j.length.Load() }) }
+
+func isAwaited(event api.Payload) bool {
+	switch e := event.(type) {
+	case api.StatusChanged:
+		// Every end of a turn brings one too.
+		return e.Status != api.Working || e.Guessed
+	case api.EscalationOpened, api.EscalationClosed, api.WorkFinished:
+		return true
+	}
+	return false
+}
