@@ -13,6 +13,8 @@ const (
 	// A session's changes are counted soon after the first sign of work, and then at a slower pace.
 	countAfter = 500 * time.Millisecond
 	countEvery = 3 * time.Second
+	// countLimit keeps one hung git, as behind a stuck filter, from holding up every session.
+	countLimit = time.Minute
 )
 
 // changeCounter keeps a session's changed lines current. It takes output or a
@@ -65,6 +67,8 @@ func (w *Worker) count(ctx context.Context, s *session, ref api.RunRef) {
 	case <-ctx.Done():
 		return
 	}
+	ctx, cancel := context.WithTimeout(ctx, countLimit)
+	defer cancel()
 	// Whoever asks for the diff is told what is wrong with the worktree.
 	if changes, err := inCheckout(s, func(c git.Worktree) (api.Changes, error) { return c.Changes(ctx) }); err == nil {
 		w.tellChanges(ctx, ref, changes)

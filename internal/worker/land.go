@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"strings"
+	"sync"
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/worker/git"
@@ -116,6 +117,12 @@ func (w *Worker) land(ctx context.Context, s *session, task api.Task) []api.Payl
 func (l *landing) save() error { return l.session.save(landingFile, l.saved) }
 
 func (l *landing) conclude(ctx context.Context, work string) error {
+	// The core has a line for each checkout, and several can share one repository.
+	shared, _ := l.landings.LoadOrStore(l.git.CommonDir, new(sync.Mutex))
+	if turn, ok := shared.(*sync.Mutex); ok {
+		turn.Lock()
+		defer turn.Unlock()
+	}
 	request := l.task.Land
 	if request.PullRequest {
 		url, err := l.propose(ctx, work)

@@ -38,6 +38,10 @@ func (w *Worker) start(ctx context.Context, s *session, task api.Task) {
 	l := &launch{Worker: w, session: s, task: task}
 	launched, err := l.run(ctx)
 	if err != nil {
+		if l.runtime != nil && ctx.Err() == nil {
+			// An earlier life may have got as far as starting it.
+			logFailure(ctx, "clear up after a failed start", l.runtime.Destroy(ctx, s.id), "session", s.id)
+		}
 		w.ports.release(s.id)
 		w.finish(ctx, task, err, api.SessionEnded{Reason: api.Failed, Error: err.Error()})
 		return
@@ -218,9 +222,8 @@ func (l *launch) startRuntime(ctx context.Context) error {
 	if err := errors.Join(l.session.forgetScreen(), os.MkdirAll(l.spec.Agent.Home, 0o700)); err != nil {
 		return err
 	}
-	err := l.runtime.Start(ctx, l.session.id, l.spec)
-	if err != nil && ctx.Err() == nil {
-		err = errors.Join(fmt.Errorf("can't start the session: %w", err), l.runtime.Destroy(ctx, l.session.id))
+	if err := l.runtime.Start(ctx, l.session.id, l.spec); err != nil {
+		return fmt.Errorf("can't start the session: %w", err)
 	}
-	return err
+	return nil
 }

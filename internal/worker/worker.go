@@ -45,6 +45,7 @@ type Worker struct {
 	ports    ports
 	beads    beads.Databases
 	counting chan struct{} // held while git counts a session's changes unasked
+	landings sync.Map      // a repository's git folder -> the mutex of whoever lands in it
 	running  sync.WaitGroup
 
 	forecaster *forecaster

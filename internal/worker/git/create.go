@@ -41,6 +41,9 @@ func (w Worktree) Restore(ctx context.Context, toCopy []string) (remade bool, er
 		return false, nil
 	}
 	remade, _, err = w.ensure(ctx, toCopy, w.requireBranch)
+	if remade && err == nil {
+		err = w.restoreLanded(ctx)
+	}
 	return remade && err == nil, explain(err, "restore the worktree "+w.Path)
 }
 

@@ -2,6 +2,7 @@ package git_test
 
 import (
 	"crypto/rand"
+	"os"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -283,4 +284,23 @@ func TestWorkWhoseLandingWasUndoneShowsAndLandsAgain(t *testing.T) {
 	assert.Equal(t, []string{"added new.txt"}, f.changed(w))
 	f.land(w, api.Squash)
 	assert.FileExists(t, f.repo+"/new.txt")
+}
+
+func TestARemadeWorktreeDoesNotRevertWhatLandedUncommitted(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	w := f.session(edit("1", "one") + "echo new >new.txt; rm src/b.txt")
+	f.land(w, api.Squash)
+	require.NoError(t, os.RemoveAll(w.Path))
+
+	_, err := w.Restore(t.Context(), nil)
+	require.NoError(t, err)
+	f.refusedLanding(landingOf(w, api.Squash), api.LandEmpty)
+}
+
+func TestANestedRepositoryDoesNotLandAsAnEmptyFolder(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	w := f.session("git init -q vendored; echo code >vendored/file")
+	assert.Equal(t, []string{"vendored/"}, f.refusedLanding(landingOf(w, api.Squash), api.LandError).Paths)
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"os/exec"
 	"runtime"
@@ -167,6 +168,7 @@ func (r runner) write(ctx context.Context, stdout io.Writer, args ...string) err
 		ctx = context.WithoutCancel(ctx)
 	}
 	var stderr tail
+	collect := func() {}
 	cmd := exec.CommandContext(ctx, "git", append(argv, args...)...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = r.dir, stdout, &stderr
 	cmd.Env = slices.Concat(slices.DeleteFunc(os.Environ(), steersGit), pinnedEnv, r.env)
@@ -185,6 +187,17 @@ func (r runner) write(ctx context.Context, stdout io.Writer, args ...string) err
 	}
 	if r.lock != nil {
 		cmd.SysProcAttr, cmd.ExtraFiles = &syscall.SysProcAttr{Setsid: true}, []*os.File{r.lock}
+		// With us gone, a warning into our pipe would kill it halfway.
+		file, err := os.CreateTemp("", "andon-git")
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		if err := os.Remove(file.Name()); err != nil {
+			return err
+		}
+		cmd.Stderr = file
+		collect = func() { _, _ = io.Copy(&stderr, io.NewSectionReader(file, 0, math.MaxInt64)) }
 	}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
 	cmd.WaitDelay = 5 * time.Second
@@ -192,7 +205,8 @@ func (r runner) write(ctx context.Context, stdout io.Writer, args ...string) err
 	// Linux sends the parent-death signal when the starting thread ends.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	switch err := cmd.Run(); {
+	err := cmd.Run()
+	switch collect(); {
 	case err == nil:
 		return nil
 	case ctx.Err() != nil:

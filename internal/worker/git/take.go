@@ -99,6 +99,9 @@ func (l Landing) take(ctx context.Context) error {
 	}
 	var unmerged []string
 	for _, file := range st.files {
+		if file.Index == "?" && strings.HasSuffix(file.Path, "/") {
+			return refuse(api.LandError, []string{file.Path}, "The files of a nested repository can't land. Remove its .git, or ignore it.")
+		}
 		if isUnmerged(file) {
 			unmerged = append(unmerged, file.Path)
 		}

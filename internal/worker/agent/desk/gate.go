@@ -4,15 +4,15 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/andon/andon/api"
 )
 
-// runsCommands matches the files in a worktree through which a write becomes a
+// runsCommands names the files in a worktree through which a write becomes a
 // command: git's own, and those from which agents load extensions, hooks and permissions.
-var runsCommands = regexp.MustCompile(`(?i)(^|/)(\.(git|pi|claude|codex|gemini|opencode|mcp\.json)|opencode\.jsonc?)(/|$)`)
+var runsCommands = []string{".git", ".pi", ".claude", ".codex", ".gemini", ".opencode", ".mcp.json", "opencode.json", "opencode.jsonc"}
 
 // ToolUse is a tool call that waits for leave.
 type ToolUse struct {
@@ -27,7 +27,7 @@ type ToolUse struct {
 func (d *Desk) Gate(ctx context.Context, use ToolUse) (api.Answer, error) {
 	free := len(use.Paths) > 0
 	for _, path := range use.Paths {
-		free = free && d.isInside(path) && !runsCommands.MatchString(d.within(path))
+		free = free && d.isInside(path) && !d.becomesCommand(path)
 	}
 	if use.Kind == api.ToolRead || use.Kind == api.ToolEdit && free {
 		return api.Answer{Decision: api.Approve}, nil
@@ -62,6 +62,15 @@ func (d *Desk) Approve(ctx context.Context, use ToolUse) (api.Answer, error) {
 }
 
 func (d *Desk) isInside(path string) bool { return filepath.IsLocal(d.within(path)) }
+
+// becomesCommand goes by the path as written, as resolved, and by where the names lead if they are links.
+func (d *Desk) becomesCommand(path string) bool {
+	reached := d.within(path)
+	both := strings.ToLower("/" + strings.TrimPrefix(path, d.Dir) + "/" + reached + "/")
+	return slices.ContainsFunc(runsCommands, func(name string) bool {
+		return strings.Contains(both, "/"+name+"/") || strings.HasPrefix(reached+"/", d.within(name)+"/")
+	})
+}
 
 // within gives the file that path reaches, as seen from the worktree.
 func (d *Desk) within(path string) string {

@@ -19,7 +19,7 @@ func TestGateAsksUnlessAToolReadsOrWritesInside(t *testing.T) {
 	t.Setenv("HOME", root)
 	tree := root + "/tree"
 	require.NoError(t, os.MkdirAll(tree+"/sub", 0o700))
-	for link, target := range map[string]string{"out": root, "dangling": "../new", "in": "sub", "loop": "loop"} {
+	for link, target := range map[string]string{"out": root, "dangling": "../new", "in": "sub", "loop": "loop", ".claude": "agents"} {
 		require.NoError(t, os.Symlink(target, filepath.Join(tree, link)))
 	}
 	write := func(paths ...string) desk.ToolUse {
@@ -43,6 +43,8 @@ func TestGateAsksUnlessAToolReadsOrWritesInside(t *testing.T) {
 		"up from a link":         {write("out/../file"), to(filepath.Dir(root) + "/file")},
 		"a dangling link":        {write("dangling"), to(root + "/new")},
 		"one of two":             {write("file", "../file"), to(tree + "/file\n" + root + "/file")},
+		"settings by a link":     {write(".claude/settings.json"), to(tree + "/agents/settings.json")},
+		"and by its target":      {write("agents/settings.json"), to(tree + "/agents/settings.json")},
 		"git's own":              {write(".GIT/hooks/pre-commit"), to(tree + "/.GIT/hooks/pre-commit")},
 		"an agent's extension":   {write(".pi/extensions/a.ts"), to(tree + "/.pi/extensions/a.ts")},
 		"an agent's permissions": {write("sub/opencode.json"), to(tree + "/sub/opencode.json")},

@@ -129,8 +129,9 @@ func (d *Desk) deliverAll(ctx context.Context) {
 			return
 		}
 		err = d.driver.Deliver(attempt, *message)
-		later := errors.Is(err, ErrNotNow) && attempt.Err() == nil
+		var later bool
 		d.change(func() {
+			later = errors.Is(err, ErrNotNow) && attempt.Err() == nil
 			d.inbox.abandon()
 			switch {
 			case d.inbox.inHand != message: // A turn has started on it.

@@ -146,11 +146,11 @@ func (c *Courier) submit(ctx context.Context, text string, echoed bool) error {
 		switch {
 		case attempt > 0 && (isSubmitted() || before.HasDialog() || before.Input == InputEmpty):
 			return nil
-		case attempt > 0 && err != nil:
+		case attempt > 0 && (err != nil || c.desk.Asking() > 0):
 			return desk.ErrUncertain
 		case err != nil:
 			return err
-		case before.HasDialog():
+		case before.HasDialog() || c.desk.Asking() > 0: // A hook asks before its dialog is drawn.
 			return errOvertaken
 		case before.Input == InputEmpty:
 			return errNotEntered
