@@ -2,6 +2,7 @@ package e2e_test
 
 import (
 	"encoding/json"
+	"io"
 	"net/http"
 	"regexp"
 	"slices"
@@ -151,4 +152,18 @@ func TestAStrippedEnvironmentDoesNotBringTheOperatorsToken(t *testing.T) {
 	s := a.Shell()
 	s.Type(`env -i "$(command -v andon)" --data "` + a.Data + `" rules; echo "exit $?."` + "\r")
 	assert.Contains(t, s.AwaitOutput("exit 1."), "a session's own token can't call")
+}
+
+func TestATokensStreamEndsWithIt(t *testing.T) {
+	a := e2e.Start(t, withStandInClaude())
+	s, token := startWithToken(a, false)
+	request := a.Request("GET", "/sessions/"+s.ID+"/events", "")
+	request.Header.Set("Authorization", "Bearer "+token)
+	request.Header.Set("Accept", "text/event-stream")
+	stream := a.Open(request)
+
+	s.Stop()
+	text, err := io.ReadAll(stream.Body)
+	require.NoError(t, err)
+	assert.Contains(t, string(text), "session.created")
 }

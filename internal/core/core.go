@@ -74,10 +74,18 @@ type Caller struct {
 	Nonce string
 }
 
+// nonceFor keeps each agent's keys apart, so that none can use up another caller's.
+func (c Caller) nonceFor(request []any) (store.Nonce, error) {
+	if c.Nonce == "" {
+		return store.Nonce{}, nil
+	}
+	return store.NewNonce(c.Agent+"\x00"+c.Nonce, request...)
+}
+
 // once commits a change and its answer together. If the caller's nonce was used
 // for the same request before, it gives that answer and changes nothing.
 func once[T any](ctx context.Context, c *Core, caller Caller, request []any, change func(*store.Tx) (T, error)) (answer T, err error) {
-	nonce, err := store.NewNonce(caller.Nonce, append(request, caller.Agent)...)
+	nonce, err := caller.nonceFor(request)
 	if err != nil {
 		return answer, err
 	}

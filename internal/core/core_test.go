@@ -127,3 +127,36 @@ func TestARemovalAnswersWithItsWorkersWord(t *testing.T) {
 	require.NoError(t, err)
 	assert.NotEmpty(t, page.Events, "its events stay")
 }
+
+func TestNothingIsPromisedOfASessionThatIsBeingRemoved(t *testing.T) {
+	f := newFixture(t)
+	w := f.register("w")
+	id := w.run()
+	require.NoError(t, w.tell(id, api.SessionEnded{Reason: api.Exited}))
+	var removing sync.WaitGroup
+	defer removing.Wait()
+	removing.Go(func() {
+		_, err := f.Remove(f.ctx, operator, id, api.RemoveOptions{})
+		assert.NoError(t, err)
+	})
+	task := w.take()
+
+	_, err := f.Resume(f.ctx, operator, id)
+	f.assertCode("being_removed", err)
+	require.NoError(t, w.finish(task, api.SessionRemoved{}))
+}
+
+func TestAReviewThatDidNotArriveIsDraftsAgain(t *testing.T) {
+	f := newFixture(t)
+	id := f.create(api.NewSession{Agent: "pi"})
+	draft, err := f.SaveComment(f.ctx, operator, id, "", api.NewComment{Path: "a", Line: 1, Text: "why?"})
+	require.NoError(t, err)
+	_, err = f.SendReview(f.ctx, operator, id, api.Review{})
+	require.NoError(t, err)
+	_, err = f.Stop(f.ctx, operator, id)
+	require.NoError(t, err)
+
+	list, err := f.Comments(f.ctx, id)
+	require.NoError(t, err)
+	assert.Equal(t, []api.Comment{draft}, list.Comments)
+}

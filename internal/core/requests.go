@@ -3,6 +3,7 @@ package core
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/andon/andon/api"
@@ -24,6 +25,14 @@ func decide(tx *store.Tx, id, actor string, rule rule) (store.Applied, error) {
 	change, err := rule(s)
 	if err != nil {
 		return store.Applied{}, err
+	}
+	// A removal takes its session's later tasks with it, and they must not be promised first.
+	if s.Status == api.Ended && slices.ContainsFunc(change.Tasks, func(w api.Work) bool { return w.Start != nil || w.Take != nil || w.Job != nil }) {
+		if removing, err := tx.IsRemoving(id); err != nil {
+			return store.Applied{}, err
+		} else if removing {
+			return store.Applied{}, api.Conflict("being_removed", "the session is being removed")
+		}
 	}
 	applied, err := tx.Apply(s, actor, change)
 	if err == nil && applied.Session.Run != s.Run {
@@ -136,7 +145,7 @@ func (c *Core) Resize(ctx context.Context, caller Caller, id string, size api.Si
 // onceLive is once for a call to a worker that is harmless to make twice at the
 // same moment, and not later: by then it would undo what came after.
 func (c *Core) onceLive(ctx context.Context, caller Caller, request []any, act func() error, note func(*store.Tx) error) error {
-	nonce, err := store.NewNonce(caller.Nonce, append(request, caller.Agent)...)
+	nonce, err := caller.nonceFor(request)
 	if err != nil {
 		return err
 	}

@@ -85,7 +85,7 @@ func (s *server) followLog(ctx context.Context, w http.ResponseWriter, query api
 		writeProblem(w, err)
 		return
 	}
-	stream := openStream(ctx, w)
+	stream := s.openStream(ctx, w)
 	defer stream.close()
 	if in.Terminal != "" {
 		stream.writers.Go(func() { s.sendTerminal(stream, in.Terminal, api.TerminalPrefix) })

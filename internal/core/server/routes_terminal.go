@@ -60,7 +60,7 @@ func (s *server) streamTerminal(ctx context.Context, in *SessionParam) (*huma.St
 		return nil, err
 	}
 	return raw(func(w http.ResponseWriter, _ *http.Request) {
-		stream := openStream(ctx, w)
+		stream := s.openStream(ctx, w)
 		defer stream.close()
 		s.sendTerminal(stream, in.ID, "")
 	}), nil

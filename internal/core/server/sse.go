@@ -36,21 +36,29 @@ type eventStream struct {
 	control *http.ResponseController
 }
 
-func openStream(ctx context.Context, w http.ResponseWriter) *eventStream {
+func (s *server) openStream(ctx context.Context, w http.ResponseWriter) *eventStream {
 	w.Header().Set("Content-Type", eventStreamType)
 	w.Header().Set("Cache-Control", "no-cache, no-store, no-transform")
 	w.Header().Set("X-Accel-Buffering", "no")
-	s := &eventStream{w: w, control: http.NewResponseController(w)}
-	s.ctx, s.cancel = context.WithCancel(ctx)
-	s.writers.Go(s.beat)
-	return s
+	stream := &eventStream{w: w, control: http.NewResponseController(w)}
+	stream.ctx, stream.cancel = context.WithCancel(ctx)
+	allowed := func() bool {
+		_, err := s.core.Authenticate(ctx, identityOf(ctx).token)
+		return err == nil
+	}
+	stream.writers.Go(func() { stream.beat(allowed) })
+	return stream
 }
 
-func (s *eventStream) beat() {
+// beat also ends the stream of a token that has ended.
+func (s *eventStream) beat(allowed func() bool) {
 	ticks := time.Tick(heartbeatEvery)
 	for s.write([]byte(":\n\n")) == nil {
 		select {
 		case <-ticks:
+			if !allowed() {
+				s.cancel()
+			}
 		case <-s.ctx.Done():
 			return
 		}

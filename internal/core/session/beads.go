@@ -44,7 +44,7 @@ func (s Session) IsAtWork() bool { return s.Status != api.Ended && !s.Finished }
 
 // HasUnlandedWork reports whether a bead that depends on this session's must wait.
 func (s Session) HasUnlandedWork() bool {
-	if s.Landing != nil && s.Landing.State == api.Landed {
+	if s.Landed && (s.Landing.State == api.Landed || s.Landing.Reason == api.LandEmpty) {
 		return false
 	}
 	// A live session's changes are counted a little after it has finished.

@@ -25,7 +25,7 @@ func Create(request api.NewSession, origin Origin) (Change, error) {
 		return Change{}, err
 	}
 	spec := api.SessionCreated{
-		Agent:    cmp.Or(request.Agent, api.DefaultAgent),
+		Agent:    strings.ToLower(cmp.Or(request.Agent, api.DefaultAgent)),
 		Command:  request.Command,
 		Protocol: api.ProtocolTerminal,
 		Runtime:  cmp.Or(request.Runtime, api.DefaultRuntime),

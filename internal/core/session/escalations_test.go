@@ -70,6 +70,7 @@ func TestWorkIsFinishedOnlyWhenNothingWaits(t *testing.T) {
 		{"nor by a failure", running, observe(failed), "turn.finished escalation.opened"},
 		{"not with a message waiting", delivering, observe(completed), "turn.finished"},
 		{"nor when that arrives", after(delivering, completed), observe(settled(api.MessageDelivered)), "message.settled"},
+		{"or may have", after(delivering, completed), observe(settled(api.MessageUncertain)), "message.settled"},
 		{"but when it fails", after(delivering, completed), observe(settled(api.MessageFailed)), "message.settled work.finished"},
 		{"not with a question open", after(running, question), observe(completed), "turn.finished"},
 		{"but when that closes", after(running, question, completed), observe(api.EscalationClosed{ID: "e"}), "escalation.closed work.finished"},

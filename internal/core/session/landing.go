@@ -89,7 +89,7 @@ func (c Change) landFailed(e api.LandFailed) Change {
 	if c.next.IsPlain() {
 		alert.Feedback = "" // A shell would run it.
 	}
-	return c.record(e).raise(alert)
+	return c.record(e).raise(alert).releaseIfAbandoned(api.SessionEnded{Reason: c.next.EndReason})
 }
 
 // tell gives the agent a message of our own wording, and wakes it if it has ended.

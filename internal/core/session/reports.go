@@ -46,7 +46,11 @@ func (c Change) observe(event api.Payload, rules []api.Rule) Change {
 		return c.assigned(e)
 	case api.MessageSettled:
 		// Whoever sends a message sees its fate, but nobody watches those of a dispatch.
-		if c.next.Dispatched && e.State == api.MessageFailed && e.Error != "cancelled" {
+		switch {
+		case !c.next.Dispatched:
+		case e.State == api.MessageUncertain:
+			return c.record(e).alert("A message may not have reached the agent", e.Error)
+		case e.State == api.MessageFailed && e.Error != "cancelled":
 			return c.record(e).alert("A message did not reach the agent", e.Error)
 		}
 	case api.TurnFinished:

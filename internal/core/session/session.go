@@ -132,7 +132,7 @@ func (s Session) applyConversation(payload api.Payload) (Session, bool) {
 	case api.MessageSettled:
 		s.Outbox = slices.DeleteFunc(slices.Clone(s.Outbox), func(m Outgoing) bool { return m.ID == e.ID })
 		s.Briefed = s.Briefed || e.ID == api.BriefID(s.ID) && e.State != api.MessageFailed
-		s.Resting = s.Resting && e.State != api.MessageDelivered
+		s.Resting = s.Resting && e.State == api.MessageFailed
 	case api.TurnStarted:
 		s.InTurn, s.Resting, s.Finished, s.LastTurn = true, false, false, nil
 	case api.ToolStarted:

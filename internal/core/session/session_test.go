@@ -193,3 +193,9 @@ func TestABadNewSessionIsRefusedWithoutItsSecrets(t *testing.T) {
 		assert.NotContains(t, err.Error(), "hunter2")
 	}
 }
+
+func TestAShellIsAShellInAnyLetterCase(t *testing.T) {
+	change, err := Create(api.NewSession{Agent: "Shell"}, Origin{})
+	require.NoError(t, err)
+	assert.True(t, after(Session{}, change.Events...).IsPlain())
+}

@@ -33,6 +33,10 @@ func (tx *Tx) projectWork(s session.Session, event api.Event) error {
 		return comments.add(tx, event, e.ID, e.Comment)
 	case api.CommentRemoved:
 		return tx.conn.exec(`DELETE FROM comments WHERE id = ?`, e.ID)
+	case api.MessageSettled:
+		if e.State == api.MessageFailed { // A review that did not arrive is drafts again.
+			return tx.conn.exec(`UPDATE comments SET state = json_remove(state, '$.message_id') WHERE session_id = ? AND state ->> 'message_id' = ?`, s.ID, e.ID)
+		}
 	case api.ReviewSent:
 		for _, id := range e.CommentIDs {
 			if err := comments.change(tx, id, func(c *api.Comment) { c.MessageID = e.MessageID }); err != nil {

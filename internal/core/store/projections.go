@@ -83,7 +83,7 @@ func (tx *Tx) project(s session.Session, event api.Event) (session.Session, erro
 		}
 		return s, messages.add(tx, event, e.ID, message)
 	case api.MessageSettled:
-		return s, messages.change(tx, e.ID, func(m *api.Message) { m.State, m.Error = e.State, e.Error })
+		return s, errors.Join(messages.change(tx, e.ID, func(m *api.Message) { m.State, m.Error = e.State, e.Error }), tx.projectWork(s, event))
 	case api.EscalationOpened:
 		return s, escalations.add(tx, event, e.ID,
 			api.Escalation{Request: e.Request, SessionID: s.ID, CreatedAt: event.Time, State: api.EscalationOpen})

@@ -82,3 +82,8 @@ func (v View) Outcome(taskID int64) (outcome Outcome, done bool, err error) {
 	done, err = v.conn.one(`SELECT outcome FROM tasks WHERE id = ? AND done_at IS NOT NULL`, []any{taskID}, asJSON{&outcome})
 	return outcome, done, err
 }
+
+// IsRemoving reports whether a session's removal is queued or under way.
+func (v View) IsRemoving(sessionID string) (bool, error) {
+	return v.conn.one(`SELECT 1 FROM tasks WHERE line = ? AND done_at IS NULL AND work ->> 'remove' IS NOT NULL`, []any{sessionID}, new(int))
+}

@@ -24,7 +24,9 @@ export const queryClient = new QueryClient({
 function topicsOf({ type }: LogEvent): Topic[] {
   if (type === "input.sent" || type === "session.status") return ["log"];
   if (type === "worktree.changed") return ["log", "recent", "status", "diff"];
-  if (type.startsWith("comment.") || type === "review.sent") return ["log", "recent", "comments"];
+  // A review that is not delivered becomes drafts again.
+  if (type.startsWith("comment.") || type === "review.sent" || type === "message.settled")
+    return ["log", "recent", "comments"];
   if (type === "models.listed") return ["log", "models"];
   return ["log", "recent", "status"];
 }
