@@ -25,7 +25,8 @@ test: ## Run the Go, web and browser tests
 test-go: ## Run the Go tests alone
 	@scripts/need git tmux vim
 	@scripts/agents pi >/dev/null
-	go test ./...
+	@# The end-to-end tests mostly wait, so more run at once than a small machine has cores.
+	go test -parallel 4 -timeout 30m ./...
 
 test-web: test-programs ## Run the web and browser tests alone
 	@scripts/need git tmux vim chromium npm-packages

@@ -3,6 +3,7 @@ package e2e_test
 import (
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -210,7 +211,10 @@ func TestOneCommandResumesEveryLostSessionAfterAReboot(t *testing.T) {
 	stopped.Stop()
 	a.Kill()
 	for _, s := range lost {
+		holder, err := strconv.Atoi(s.Tmux().Format("#{pane_pid}"))
+		require.NoError(t, err)
 		s.Tmux().Run("kill-server")
+		a.Await("the holder to go, as in a reboot", func() bool { return !isAlive(holder) })
 	}
 
 	assert.Equal(t, lost[0].ID+"  resumed\n"+lost[1].ID+"  resumed", a.MustRun("resume", "--lost"))

@@ -44,11 +44,9 @@ func (j *pacedJournal) Append(events ...api.Payload) {
 func (j *pacedJournal) tell() { j.state.update(func(s *runtime.State) { s.Journal = j.length.Load() }) }
 
 func isAwaited(event api.Payload) bool {
-	switch e := event.(type) {
-	case api.StatusChanged:
-		// Every end of a turn brings one too.
-		return e.Status != api.Working || e.Guessed
-	case api.EscalationOpened, api.EscalationClosed, api.WorkFinished:
+	switch event.(type) {
+	// Each start and end of a turn brings a status.
+	case api.StatusChanged, api.MessageSettled, api.EscalationOpened, api.EscalationClosed, api.WorkFinished:
 		return true
 	}
 	return false
