@@ -64,7 +64,7 @@ function sessionCommands(session: Session, standalone: boolean, onPhone: boolean
   const toggleTyping = () => {
     const terminal = document.activeElement?.closest("[data-terminal]");
     if (terminal) terminal.closest("main")?.focus();
-    else if (standalone) useIntents.setState({ typeInto: session.id });
+    else if (standalone) useIntents.setState({ typeInto: session.id, typeOn: "terminal" });
     else enterSession(session.id, "terminal");
   };
   return [

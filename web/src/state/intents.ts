@@ -15,6 +15,8 @@ interface Intents {
   overlay?: Overlay;
   /** The session whose terminal or composer takes the keyboard as soon as it is on show. */
   typeInto?: string;
+  /** The tab that was asked for, so that one which is on its way out does not take the keyboard. */
+  typeOn?: string;
   /** The file that the diff scrolls to as soon as it is on show. */
   reveal?: { sessionId: string; path: string };
 }
@@ -30,7 +32,7 @@ export const openLanding = (sessionId: string, tree?: string) => openOverlay({ n
 /** Opens a session to work in it. On a touch screen that would raise the keyboard, so it waits for a tap. */
 export function enterSession(id: string, tab?: string) {
   go(sessionLink(id, tab));
-  useIntents.setState({ typeInto: matchMedia("(pointer: coarse)").matches ? undefined : id });
+  useIntents.setState({ typeInto: matchMedia("(pointer: coarse)").matches ? undefined : id, typeOn: tab });
 }
 
 export function writeTo(session: Session) {

@@ -84,7 +84,9 @@ export function Composer({ session, onSent }: { session: Session; onSent(): void
 
 function useWantedFocus(sessionId: string) {
   const field = useRef<HTMLTextAreaElement>(null);
-  const wanted = useIntents(({ typeInto, overlay }) => typeInto === sessionId && !overlay);
+  const wanted = useIntents(
+    ({ typeInto, typeOn, overlay }) => typeInto === sessionId && typeOn !== "terminal" && !overlay,
+  );
   useEffect(() => {
     if (!wanted) return;
     useIntents.setState({ typeInto: undefined });

@@ -50,7 +50,9 @@ export function useViewer(session: Session) {
   }, [viewer]);
 
   const live = isLive(session);
-  const wanted = useIntents(({ typeInto, overlay }) => typeInto === sessionId && !overlay);
+  const wanted = useIntents(
+    ({ typeInto, typeOn = "terminal", overlay }) => typeInto === sessionId && typeOn === "terminal" && !overlay,
+  );
   useEffect(() => {
     if (!wanted) return;
     useIntents.setState({ typeInto: undefined });
