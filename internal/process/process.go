@@ -3,6 +3,7 @@ package process
 
 import (
 	"bytes"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -104,4 +105,17 @@ func lookUp(environment []byte, name string) string {
 		}
 	}
 	return ""
+}
+
+// yieldingNice keeps the echo quick beside 50 streaming agents on two cores; 10 does not.
+const yieldingNice = 15
+
+// LowerPriority makes a process that leads its own session yield the CPU, as far as the system lets us.
+func LowerPriority(pid int) {
+	_ = syscall.Setpriority(syscall.PRIO_PGRP, pid, yieldingNice)
+	// Where Linux shares the CPU out by session, a process's own nice counts only within that.
+	if group, err := os.OpenFile(fmt.Sprintf("/proc/%d/autogroup", pid), os.O_WRONLY, 0); err == nil {
+		_, _ = fmt.Fprint(group, yieldingNice)
+		group.Close()
+	}
 }

@@ -39,6 +39,8 @@ type child struct {
 	// files are its input and its two outputs, and keep it away from the terminal.
 	// Without them, it is the terminal's foreground job.
 	files []*os.File
+	// yields makes it, and all that it starts, give way to terminals on a busy machine.
+	yields bool
 }
 
 // start runs a program. The channel gets its exit code.
@@ -61,6 +63,9 @@ func (c *children) start(program child) (<-chan int, error) {
 	pid, err := syscall.ForkExec(path, program.argv, attributes)
 	if err != nil {
 		return nil, fmt.Errorf("can't run %s in %s: %w", path, program.dir, err)
+	}
+	if program.yields {
+		process.LowerPriority(pid)
 	}
 	c.exits[pid] = make(chan int, 1)
 	return c.exits[pid], nil

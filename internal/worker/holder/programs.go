@@ -107,6 +107,7 @@ func (h *holder) runInTerminal(program child) outcome {
 
 // runStructured keeps the agent on pipes, and a shell in the terminal.
 func (h *holder) runStructured(program child) outcome {
+	program.yields = true
 	ends, exit, err := h.children.startPiped(program)
 	if err != nil {
 		return failed(err)

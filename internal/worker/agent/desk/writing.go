@@ -10,8 +10,8 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// deltaPace is how often a viewer hears of new text: about once a frame.
-const deltaPace = 25 * time.Millisecond
+// deltaPace is how often a viewer hears of new text: often enough to look continuous.
+const deltaPace = 50 * time.Millisecond
 
 // draft is text that is still being written: a message, a thought or a tool's output.
 type draft struct {
