@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { sessionWith } from "./fixtures.test-data";
-import { finishOf, rank, standingOf } from "./standing";
+import { finishOf, isGuess, rank, standingOf } from "./standing";
 
 const ended = { status: "ended", end_reason: "exited", exit_code: 0, ended_at: "2026-01-01T01:00:00Z" } as const;
 const quiet = { status: "idle", status_guessed: true } as const;
@@ -50,4 +50,11 @@ test("those who need you lead, live before ended, and otherwise the newest", () 
   ];
   const order = rank(sessions, {}).map(({ session }) => session.id);
   expect(order).toEqual(["asking", "review", "newer", "older", "finished", "stopped"]);
+});
+
+test("only a status is marked as a guess, never a fact shown in its place", () => {
+  const idle = sessionWith(quiet);
+  const landed = { ...idle, landed: true, landing: { id: "l", state: "landed", into: "main", failures: 0 } } as const;
+  expect(isGuess(idle, standingOf(idle, {}).words)).toBe(true);
+  expect(isGuess(landed, standingOf(landed, {}).words)).toBe(false);
 });

@@ -49,6 +49,11 @@ export function standingOf(session: Session, seen: Seen): Standing {
   return { session, mark: "unseen", words: isLive(session) ? "Ready to review" : words };
 }
 
+/** Whether these words are the session's guessed status, and not a fact that stands in its place. */
+export function isGuess(session: Session, words: string) {
+  return session.status_guessed && words === describe(session)[1];
+}
+
 function describe(session: Session): [Mark, string] {
   switch (session.status) {
     case "queued":

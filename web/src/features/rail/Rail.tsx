@@ -7,7 +7,7 @@ import { enterSession, openOverlay } from "../../state/intents";
 import { landingWords } from "../../state/landing";
 import { sessionLink } from "../../state/route";
 import { useStandings } from "../../state/sessions";
-import { isLive, isLost, matches, needsYou, type Standing } from "../../state/standing";
+import { isGuess, isLive, isLost, matches, needsYou, type Standing } from "../../state/standing";
 import { Button } from "../../ui/Button";
 import { ClashMark } from "../../ui/ClashMark";
 import { Age, LinesChanged, plural } from "../../ui/figures";
@@ -119,7 +119,7 @@ const RailRow = memo(({ current, ...standing }: Standing & { current: boolean })
           {mark === "asking" || words === landingWords(session)
             ? words
             : `${session.agent} · ${(mark === "working" && gist(session.activity ?? "")) || words.toLowerCase()}`}
-          {session.status_guessed && <Guess />}
+          {isGuess(session, words) && <Guess />}
           {mark === "unseen" && <span className="unseen-text">, not seen yet</span>}
         </span>
         {session.conflicts.length > 0 && <ClashMark />}

@@ -6,7 +6,7 @@ import { openLanding } from "../../state/intents";
 import { canLand } from "../../state/landing";
 import { usePreferences } from "../../state/preferences";
 import { terminalLink } from "../../state/route";
-import { isShell, standingOf } from "../../state/standing";
+import { isGuess, isShell, standingOf } from "../../state/standing";
 import { costOf, describeUsage, dollars, tokensOf } from "../../state/usage";
 import { Button } from "../../ui/Button";
 import { Menu } from "../../ui/Menu";
@@ -46,7 +46,7 @@ export function SessionHeading({ session, before, after }: Props) {
         <StatusMark mark={mark} />
         <span className="clip">
           {words}
-          {session.status_guessed && <Guess />}
+          {isGuess(session, words) && <Guess />}
         </span>
       </span>
       {!isShell(session) && <Spent session={session} />}

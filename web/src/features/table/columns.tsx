@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { enterSession } from "../../state/intents";
 import { sessionLink } from "../../state/route";
-import { isShell, type Standing } from "../../state/standing";
+import { isGuess, isShell, type Standing } from "../../state/standing";
 import { costOf, describeUsage, tokensOf } from "../../state/usage";
 import { ClashMark } from "../../ui/ClashMark";
 import { Age, LinesChanged, plural } from "../../ui/figures";
@@ -51,7 +51,7 @@ export const columns: Column[] = [
         <StatusMark mark={mark} />
         <span className={mark === "asking" ? "clip needs" : "clip"}>
           {words}
-          {session.status_guessed && <Guess />}
+          {isGuess(session, words) && <Guess />}
         </span>
       </>
     ),
