@@ -6,7 +6,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"path/filepath"
 	"strings"
 
@@ -35,12 +34,9 @@ type Core struct {
 
 // Open locks the data folder and opens its store.
 func Open(ctx context.Context, options Options) (*Core, error) {
-	lock := flock.New(filepath.Join(options.DataDir, "core.lock"))
-	if locked, err := lock.TryLock(); err != nil {
-		return nil, fmt.Errorf("lock the data folder: %w", err)
-	} else if !locked {
-		return nil, fmt.Errorf("another core is already using the data folder %s\n"+
-			"run andon to open it, andon shutdown to end it, or pass another --data", options.DataDir)
+	lock, err := lockFolder(ctx, options.DataDir)
+	if err != nil {
+		return nil, err
 	}
 	log, err := store.Open(ctx, filepath.Join(options.DataDir, "andon.db"))
 	if err != nil {
