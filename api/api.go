@@ -12,6 +12,9 @@ const (
 	MaxTitle = 200     // characters in a title
 )
 
+// DefaultTenant owns all that names no other.
+const DefaultTenant = "default"
+
 // NonceHeader carries the confirm nonce: a change repeated with the same
 // nonce acts once and gets the first answer.
 const NonceHeader = "Idempotency-Key"

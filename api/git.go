@@ -63,6 +63,14 @@ type Clash struct {
 	Paths     []string `json:"paths"`
 }
 
+// DiffQuery chooses a diff. The zero value is every file of the work.
+type DiffQuery struct {
+	Path string `json:"path,omitempty"` // that file alone
+	// From and To are checkpoints: ids from a client, and commits by the time that a worker sees them.
+	From string `json:"from,omitempty"` // empty for the merge base
+	To   string `json:"to,omitempty"`   // empty for the worktree as it is now
+}
+
 // Diff is all of a session's work since the merge base, committed or not.
 type Diff struct {
 	Base         string     `json:"base" doc:"The merge base's commit."`

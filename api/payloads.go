@@ -4,15 +4,18 @@ import "slices"
 
 // SessionCreated makes a queued session.
 type SessionCreated struct {
-	Title    string   `json:"title"`
-	Agent    string   `json:"agent"`
-	Command  []string `json:"command,omitempty"`
-	Protocol Protocol `json:"protocol"`
-	Runtime  string   `json:"runtime"`
-	Repo     string   `json:"repo"`
-	Base     string   `json:"base,omitempty"`
-	Worktree bool     `json:"worktree"`
-	EnvNames []string `json:"env_names,omitempty"`
+	Title    string            `json:"title"`
+	Agent    string            `json:"agent"`
+	Command  []string          `json:"command,omitempty"`
+	Protocol Protocol          `json:"protocol"`
+	Runtime  string            `json:"runtime"`
+	Image    string            `json:"image,omitempty"`
+	Offline  bool              `json:"offline,omitempty"`
+	Labels   map[string]string `json:"labels,omitempty"`
+	Repo     string            `json:"repo"`
+	Base     string            `json:"base,omitempty"`
+	Worktree bool              `json:"worktree"`
+	EnvNames []string          `json:"env_names,omitempty"`
 	Size
 	Settings
 	MaySpawn   bool   `json:"may_spawn,omitempty"`
@@ -27,6 +30,11 @@ type SessionCreated struct {
 // is only asked for: ModelChanged follows if the agent takes it.
 type SessionConfigured struct {
 	Settings
+}
+
+// SessionWaiting says why no worker has taken a queued session.
+type SessionWaiting struct {
+	Reason string `json:"reason"`
 }
 
 // SessionAssigned says that a worker took the session, which is now starting.
@@ -115,6 +123,7 @@ type InputSent struct {
 
 func (SessionCreated) EventType() string    { return "session.created" }
 func (SessionConfigured) EventType() string { return "session.configured" }
+func (SessionWaiting) EventType() string    { return "session.waiting" }
 func (SessionAssigned) EventType() string   { return "session.assigned" }
 func (WorktreeCreated) EventType() string   { return "worktree.created" }
 func (WorktreeChanged) EventType() string   { return "worktree.changed" }
@@ -132,7 +141,7 @@ func (MessageSettled) EventType() string    { return "message.settled" }
 func (InputSent) EventType() string         { return "input.sent" }
 
 var payloads = []Payload{
-	SessionCreated{}, SessionAssigned{}, WorktreeCreated{}, WorktreeChanged{}, SessionLaunched{},
+	SessionCreated{}, SessionWaiting{}, SessionAssigned{}, WorktreeCreated{}, WorktreeChanged{}, SessionLaunched{},
 	StatusChanged{}, TurnCancelled{}, StopRequested{}, SessionEnded{}, SessionResumed{},
 	RemovalRequested{}, SessionRemoved{},
 	MessageCreated{}, MessageDispatched{}, MessageSettled{}, InputSent{}, SessionConfigured{},

@@ -56,54 +56,59 @@ type Capability string
 
 // The capabilities.
 const (
-	CanStream Capability = "stream" // live output; without it the screen is polled
-	CanInput  Capability = "input"  // without it the terminal is read-only
-	CanResize Capability = "resize"
-	CanDiff   Capability = "diff" // it runs in a git repository
-	CanChat   Capability = "chat" // its conversation is in the log, and its terminal is a shell
-	CanModel  Capability = "model"
-	CanBudget Capability = "budget"
+	CanStream  Capability = "stream" // live output; without it the screen is polled
+	CanInput   Capability = "input"  // without it the terminal is read-only
+	CanResize  Capability = "resize"
+	CanDiff    Capability = "diff"    // it runs in a git repository
+	CanConfine Capability = "confine" // it runs in a sandbox, on a copy of its worktree
+	CanChat    Capability = "chat"    // its conversation is in the log, and its terminal is a shell
+	CanModel   Capability = "model"
+	CanBudget  Capability = "budget"
 )
 
 // Session is one agent or program, with the place where it works.
 type Session struct {
-	ID            string        `json:"id"`
-	Seq           int64         `json:"seq" doc:"The last event that changed it. Skip events up to this one."`
-	Title         string        `json:"title"`
-	Agent         string        `json:"agent" doc:"The agent's name, or the program's for a plain command."`
-	Command       []string      `json:"command,omitempty"`
-	Protocol      Protocol      `json:"protocol"`
-	Runtime       string        `json:"runtime"`
-	Capabilities  []Capability  `json:"capabilities" doc:"Empty until it is first launched."`
-	Repo          string        `json:"repo"`
-	Worktree      *Worktree     `json:"worktree,omitempty" doc:"Absent until it is made, and for a session that runs in the repo itself."`
-	Changes       Changes       `json:"changes"`
-	Worker        string        `json:"worker,omitempty"`
-	Port          int           `json:"port,omitempty" doc:"Its ANDON_PORT."`
-	Notices       []string      `json:"notices" doc:"Things worth knowing about how it was set up."`
-	CreatedAt     time.Time     `json:"created_at"`
-	Status        Status        `json:"status"`
-	StatusGuessed bool          `json:"status_guessed" doc:"The status comes from output activity, not from the agent."`
-	Activity      string        `json:"activity,omitempty" doc:"The title of the tool that it last started in this turn."`
-	LastTurn      *TurnFinished `json:"last_turn,omitempty" doc:"Absent during a turn."`
-	Finished      bool          `json:"finished" doc:"Its agent said that it was done, or ended a turn with nothing waiting. Never a guess."`
-	Waiting       []Waiting     `json:"waiting" doc:"Its open escalations, oldest first."`
-	Usage         Usage         `json:"usage"`
-	Model         string        `json:"model,omitempty"`
-	Approvals     Approvals     `json:"approvals"`
-	BudgetUSD     float64       `json:"budget_usd,omitempty"`
-	MaySpawn      bool          `json:"may_spawn,omitempty"`
-	Parent        string        `json:"parent,omitempty" doc:"The session whose agent started it."`
-	Bead          string        `json:"bead,omitempty"`
-	Assignment    *Assignment   `json:"assignment,omitempty" doc:"Its bead, once that has been claimed."`
-	Dispatched    bool          `json:"dispatched,omitempty"`
-	Conflicts     []Clash       `json:"conflicts" doc:"What its work would not merge with."`
-	Landing       *Landing      `json:"landing,omitempty"`
-	Landed        bool          `json:"landed,omitempty" doc:"It has landed at least once."`
-	EndedAt       *time.Time    `json:"ended_at,omitempty"`
-	EndReason     EndReason     `json:"end_reason,omitempty"`
-	ExitCode      *int          `json:"exit_code,omitempty" doc:"128 plus the signal's number if a signal ended it."`
-	Error         string        `json:"error,omitempty"`
+	ID            string            `json:"id"`
+	Seq           int64             `json:"seq" doc:"The last event that changed it. Skip events up to this one."`
+	Tenant        string            `json:"tenant"`
+	Title         string            `json:"title"`
+	Agent         string            `json:"agent" doc:"The agent's name, or the program's for a plain command."`
+	Command       []string          `json:"command,omitempty"`
+	Protocol      Protocol          `json:"protocol"`
+	Runtime       string            `json:"runtime"`
+	Image         string            `json:"image,omitempty"`
+	Labels        map[string]string `json:"labels,omitempty" doc:"Those that its worker must have."`
+	QueueReason   string            `json:"queue_reason,omitempty" doc:"Why no worker has taken it yet."`
+	Capabilities  []Capability      `json:"capabilities" doc:"Empty until it is first launched."`
+	Repo          string            `json:"repo"`
+	Worktree      *Worktree         `json:"worktree,omitempty" doc:"Absent until it is made, and for a session that runs in the repo itself."`
+	Changes       Changes           `json:"changes"`
+	Worker        string            `json:"worker,omitempty"`
+	Port          int               `json:"port,omitempty" doc:"Its ANDON_PORT."`
+	Notices       []string          `json:"notices" doc:"Things worth knowing about how it was set up."`
+	CreatedAt     time.Time         `json:"created_at"`
+	Status        Status            `json:"status"`
+	StatusGuessed bool              `json:"status_guessed" doc:"The status comes from output activity, not from the agent."`
+	Activity      string            `json:"activity,omitempty" doc:"The title of the tool that it last started in this turn."`
+	LastTurn      *TurnFinished     `json:"last_turn,omitempty" doc:"Absent during a turn."`
+	Finished      bool              `json:"finished" doc:"Its agent said that it was done, or ended a turn with nothing waiting. Never a guess."`
+	Waiting       []Waiting         `json:"waiting" doc:"Its open escalations, oldest first."`
+	Usage         Usage             `json:"usage"`
+	Model         string            `json:"model,omitempty"`
+	Approvals     Approvals         `json:"approvals"`
+	BudgetUSD     float64           `json:"budget_usd,omitempty"`
+	MaySpawn      bool              `json:"may_spawn,omitempty"`
+	Parent        string            `json:"parent,omitempty" doc:"The session whose agent started it."`
+	Bead          string            `json:"bead,omitempty"`
+	Assignment    *Assignment       `json:"assignment,omitempty" doc:"Its bead, once that has been claimed."`
+	Dispatched    bool              `json:"dispatched,omitempty"`
+	Conflicts     []Clash           `json:"conflicts" doc:"What its work would not merge with."`
+	Landing       *Landing          `json:"landing,omitempty"`
+	Landed        bool              `json:"landed,omitempty" doc:"It has landed at least once."`
+	EndedAt       *time.Time        `json:"ended_at,omitempty"`
+	EndReason     EndReason         `json:"end_reason,omitempty"`
+	ExitCode      *int              `json:"exit_code,omitempty" doc:"128 plus the signal's number if a signal ended it."`
+	Error         string            `json:"error,omitempty"`
 }
 
 // IsPlain reports whether the session runs a shell or a plain command, which would run what it is told.
@@ -122,7 +127,7 @@ func (s Session) Can(c Capability) bool { return slices.Contains(s.Capabilities,
 
 // NewSession asks for a session. Every field is optional.
 type NewSession struct {
-	Repo       string            `json:"repo,omitempty" doc:"A path. By default, where the core was started."`
+	Repo       string            `json:"repo,omitempty" doc:"A path on the worker, or a git URL. By default, where the core was started."`
 	Agent      string            `json:"agent,omitempty" doc:"By default, shell."`
 	Command    []string          `json:"command,omitempty" doc:"An argv to run in place of an agent."`
 	Prompt     string            `json:"prompt,omitempty" doc:"The first message."`
@@ -133,6 +138,9 @@ type NewSession struct {
 	Cols       int               `json:"cols,omitempty" minimum:"0" maximum:"1000"`
 	Rows       int               `json:"rows,omitempty" minimum:"0" maximum:"1000"`
 	Runtime    string            `json:"runtime,omitempty" doc:"By default, tmux."`
+	Image      string            `json:"image,omitempty" maxLength:"500" doc:"For a runtime that has images. By default, the config's."`
+	Offline    bool              `json:"offline,omitempty" doc:"Turns the network off. Only a sandbox can."`
+	Labels     map[string]string `json:"labels,omitempty" maxProperties:"32" doc:"Only a worker with all of these labels takes it."`
 	Bead       string            `json:"bead,omitempty" maxLength:"200" doc:"A bead to claim. Its text is the first message, followed by any prompt."`
 	Dispatched bool              `json:"dispatched,omitempty" doc:"The repo's dispatch sees it through, and it stops once it has landed."`
 	Settings

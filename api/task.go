@@ -13,6 +13,7 @@ type Task struct {
 	TaskRef
 	RunRef
 	Work
+	Tenant string `json:"tenant"`
 	// Env is added when a start, a job or a landing is leased: the queue never holds the values.
 	Env map[string]string `json:"env,omitempty"`
 	// Access is added then too: the variables by which its programs reach the core.
@@ -46,6 +47,8 @@ type BeadWork struct {
 // StartWork starts or resumes a session.
 type StartWork struct {
 	SessionCreated
+	// Beside names the worker that alone can start it, as for a fork of a session whose files are there.
+	Beside   string  `json:"beside,omitempty"`
 	SpentUSD float64 `json:"spent_usd,omitempty"`
 	Claimed  bool    `json:"claimed,omitempty"` // an earlier run claimed its bead
 	Briefed  bool    `json:"briefed,omitempty"` // and was given its text

@@ -18,10 +18,18 @@ type Worker struct {
 
 // WorkerInfo is what a worker says of itself.
 type WorkerInfo struct {
-	ID           string      `json:"id"`
-	Name         string      `json:"name"`
-	Capabilities []string    `json:"capabilities" doc:"What tasks can ask for, such as runtime:tmux."`
-	Agents       []AgentInfo `json:"agents"`
+	ID           string        `json:"id"`
+	Name         string        `json:"name"`
+	Capabilities []string      `json:"capabilities" doc:"What tasks can ask for, such as runtime:tmux."`
+	Agents       []AgentInfo   `json:"agents"`
+	Runtimes     []RuntimeInfo `json:"runtimes"`
+}
+
+// RuntimeInfo is a runtime that a worker knows of.
+type RuntimeInfo struct {
+	Name    string `json:"name"`
+	Sandbox bool   `json:"sandbox" doc:"It has images, and its network can be turned off."`
+	Missing string `json:"missing,omitempty" doc:"Why the worker does not offer it."`
 }
 
 // AgentInfo is an agent that a worker knows of.
@@ -105,8 +113,8 @@ type Live interface {
 	Input(ctx context.Context, sessionID, nonce string, input Input) (repeat bool, err error)
 	Resize(ctx context.Context, sessionID string, size Size) error
 	Status(ctx context.Context, sessionID string) (WorkStatus, error)
-	// Diff gives every file, or with a path that file alone.
-	Diff(ctx context.Context, sessionID, path string) (Diff, error)
+	Diff(ctx context.Context, sessionID string, query DiffQuery) (Diff, error)
+	Playback(ctx context.Context, sessionID string, query PlaybackQuery) (Playback, error)
 	Recording(ctx context.Context, sessionID string, format RecordingFormat) (Recording, error)
 	// Deltas sends the text that the agent is writing, from its start, until the run ends.
 	Deltas(ctx context.Context, sessionID string, send func(Delta) error) error

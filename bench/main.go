@@ -22,7 +22,7 @@ type measure struct {
 	run  func(context.Context, *sandbox, options) ([]row, error)
 }
 
-var measures = []measure{
+var measures = slices.Concat([]measure{
 	{"echo", measureEcho},
 	{"append", measureAppend},
 	{"create", measureCreate},
@@ -32,7 +32,7 @@ var measures = []measure{
 	{"streaming", measureStreaming},
 	{"git", measureGit},
 	{"forecast", measureForecast},
-}
+}, sandboxMeasures, storeMeasures, fleetMeasures, checkpointMeasures, playbackMeasures)
 
 type options struct {
 	andon, dir, only, profile       string

@@ -25,6 +25,7 @@ type Config struct {
 	Notify            string           `toml:"notify"` // a shell command
 	Agents            map[string]Agent `toml:"agents"` // by lower-case name
 	Repos             []Repo           `toml:"repos"`
+	Runtimes          Runtimes         `toml:"runtimes"`
 }
 
 // Agent defines an agent, or adds to a built-in one.

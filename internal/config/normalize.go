@@ -47,6 +47,9 @@ func (c *Config) normalize() error {
 		}
 		c.Agents[name] = agent
 	}
+	if err := c.Runtimes.normalize(); err != nil {
+		return err
+	}
 	if err := normalizeEach(c.Repos, normalRepo); err != nil {
 		return fmt.Errorf("repos: %w", err)
 	}

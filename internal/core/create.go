@@ -4,9 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"regexp"
-	"slices"
-	"strings"
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/core/session"
@@ -18,16 +15,11 @@ const (
 	messageIDLength = 16
 )
 
-var gitURL = regexp.MustCompile(`^([a-z+]+://|[\w.-]+@[\w.-]+:)`)
-
 // maxLiveChildren keeps an agent that loops from filling the machine.
 const maxLiveChildren = 10
 
 // CreateSession queues a new session. A worker starts it.
 func (c *Core) CreateSession(ctx context.Context, caller Caller, request api.NewSession) (api.Session, error) {
-	if gitURL.MatchString(request.Repo) {
-		return api.Session{}, api.Invalid("bad_repo", "the repo is a URL, and must be a folder").WithHint("clone it, and name the clone")
-	}
 	id, err := c.unusedSessionID(ctx)
 	if err != nil {
 		return api.Session{}, err
@@ -42,7 +34,7 @@ func (c *Core) CreateSession(ctx context.Context, caller Caller, request api.New
 		}
 		applied, err := tx.Apply(session.Session{Session: api.Session{ID: id}}, caller.Actor, change)
 		if err == nil {
-			err = cmp.Or(checkOffered(tx.View, applied.Session), checkBeadFree(tx.View, applied.Session))
+			err = cmp.Or(c.checkOffered(tx.View, applied.Session), checkBeadFree(tx.View, applied.Session))
 		}
 		return applied.Session.Session, err
 	})
@@ -69,6 +61,7 @@ func (c *Core) decideCreate(v store.View, caller Caller, request api.NewSession)
 				WithHint("stop one first")
 		}
 		origin.Parent, request.Runtime = &parent, cmp.Or(request.Runtime, parent.Runtime)
+		request.Image, request.Labels, request.Offline = cmp.Or(request.Image, parent.Image), parent.Labels, request.Offline || parent.Spec.Offline
 		if request.Repo == "" || parent.Worktree != nil && request.Repo == parent.Worktree.Path {
 			request.Repo = parent.Repo
 		}
@@ -86,23 +79,4 @@ func (c *Core) unusedSessionID(ctx context.Context) (string, error) {
 			}
 		}
 	})
-}
-
-// checkOffered refuses a session that would wait for ever. With no worker yet,
-// it may wait for the first.
-func checkOffered(v store.View, s session.Session) error {
-	workers, err := v.Workers()
-	if err != nil || len(workers) == 0 {
-		return err
-	}
-	var offered []string
-	for _, worker := range workers {
-		offered = append(offered, worker.Capabilities...)
-	}
-	if slices.Contains(offered, api.RuntimeCapability(s.Runtime)) {
-		return nil
-	}
-	slices.Sort(offered)
-	return api.Invalid("unknown_runtime", "no worker has the runtime %.60q", s.Runtime).
-		WithHint("the workers offer %s", strings.Join(slices.Compact(offered), ", "))
 }

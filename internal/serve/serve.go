@@ -19,22 +19,8 @@ import (
 	"github.com/andon/andon/internal/core"
 	"github.com/andon/andon/internal/core/server"
 	"github.com/andon/andon/internal/plugins/rpc"
-	"github.com/andon/andon/internal/worker"
-	"github.com/andon/andon/internal/worker/runtime"
-	"github.com/andon/andon/internal/worker/runtime/tmux"
 	"github.com/andon/andon/web"
 )
-
-// builtInWorker is the id of the worker that shares the core's process and data folder.
-const builtInWorker = "local"
-
-// Runtimes makes the runtimes of a worker, by name.
-type Runtimes func(runtime.Host) map[string]runtime.Runtime
-
-// BuiltinRuntimes are the runtimes that andon ships with.
-func BuiltinRuntimes(host runtime.Host) map[string]runtime.Runtime {
-	return map[string]runtime.Runtime{api.DefaultRuntime: tmux.New(host)}
-}
 
 // Options say what to serve.
 type Options struct {
@@ -149,15 +135,6 @@ func (o *Options) openCore(ctx context.Context) (_ *core.Core, err error) {
 		return nil, fmt.Errorf("can't tell the current folder: %w", err)
 	}
 	return core.Open(ctx, core.Options{DataDir: o.DataDir, DefaultRepo: here})
-}
-
-func (o Options) startWorker(ctx context.Context, c *core.Core) (*worker.Worker, error) {
-	executable, err := os.Executable()
-	if err != nil {
-		return nil, err
-	}
-	host := runtime.Host{DataDir: o.DataDir, Executable: executable}
-	return worker.Start(ctx, c, worker.Options{ID: builtInWorker, Host: host, Runtimes: o.Runtimes(host), Config: o.loadConfig})
 }
 
 func serveHTTP(ctx context.Context, listener net.Listener, handler http.Handler) error {

@@ -69,6 +69,7 @@ func (w *Worker) count(ctx context.Context, s *session, ref api.RunRef) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, countLimit)
 	defer cancel()
+	w.freshen(ctx, s)
 	// Whoever asks for the diff is told what is wrong with the worktree.
 	if changes, err := inCheckout(s, func(c git.Worktree) (api.Changes, error) { return c.Changes(ctx) }); err == nil {
 		w.tellChanges(ctx, ref, changes)

@@ -64,6 +64,9 @@ func (l *landing) check(ctx context.Context, settings config.Config, repo config
 	limit := cmp.Or(time.Duration(repo.CheckLimitSeconds)*time.Second, api.CheckTimeLimit)
 	spec := jobSpec([]string{"/bin/sh", "-c", setUpAndCheck, "check", repo.Setup, repo.Check}, l.checkLog(), limit)
 	spec.Run, spec.Dir, spec.Env, spec.Size = l.saved.Round, rec.Dir, env, work.Session.Size
+	if err := l.confine(&spec, r, l.task, work.Session, program, rec); err != nil {
+		return err
+	}
 	if err := r.Start(ctx, id, spec); err != nil {
 		return fmt.Errorf("can't start the check: %w", err)
 	}

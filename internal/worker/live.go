@@ -76,6 +76,7 @@ func (w *Worker) Status(ctx context.Context, sessionID string) (api.WorkStatus, 
 	if err != nil {
 		return api.WorkStatus{}, err
 	}
+	w.freshen(ctx, s)
 	status, err := inCheckout(s, func(c git.Worktree) (api.WorkStatus, error) { return c.Status(ctx) })
 	w.cueForecast(s, viewed)
 	if errors.Is(err, errNoGit) {
@@ -92,14 +93,15 @@ func (w *Worker) Status(ctx context.Context, sessionID string) (api.WorkStatus, 
 
 // Diff reads a session's work. It also corrects the totals, which miss edits
 // made from outside or in silence.
-func (w *Worker) Diff(ctx context.Context, sessionID, path string) (api.Diff, error) {
+func (w *Worker) Diff(ctx context.Context, sessionID string, query api.DiffQuery) (api.Diff, error) {
 	s, err := w.session(sessionID)
 	if err != nil {
 		return api.Diff{}, err
 	}
-	diff, err := inCheckout(s, func(c git.Worktree) (api.Diff, error) { return c.Diff(ctx, path) })
+	w.freshen(ctx, s)
+	diff, err := inCheckout(s, func(c git.Worktree) (api.Diff, error) { return c.Diff(ctx, query.Path) })
 	w.cueForecast(s, viewed)
-	if err == nil && path == "" {
+	if err == nil && query == (api.DiffQuery{}) {
 		w.tellChanges(ctx, api.RunRef{SessionID: sessionID}, diff.Changes)
 	}
 	return diff, err

@@ -110,7 +110,7 @@ func (l *launch) run(ctx context.Context) (launched api.SessionLaunched, err err
 // plan decides where a new session will run.
 func (l *launch) plan(ctx context.Context) (record, error) {
 	work, scratch := l.task.Start, filepath.Join(l.session.dir, "git")
-	dir, err := expandHome(work.Repo)
+	dir, err := l.localRepo(ctx, work.Repo)
 	if err != nil {
 		return record{}, err
 	}
@@ -168,6 +168,9 @@ func (l *launch) describeRun(settings config.Config, rec record) (err error) {
 			Secrets:    secrets(l.agent.Env, l.task.Env, l.task.Access),
 		},
 	}
+	if err := l.confine(&l.spec, l.runtime, l.task, work.SessionCreated, l.agent, rec); err != nil {
+		return err
+	}
 	if slices.Contains(l.runtime.Capabilities(), api.CanInput) {
 		l.spec.Agent.Prompt = work.Prompt
 	}
@@ -175,7 +178,7 @@ func (l *launch) describeRun(settings config.Config, rec record) (err error) {
 		l.spec.Size = last.Size
 	}
 	// Only the holder can look for a program that the worktree or its setup may bring.
-	if name := l.spec.Argv[0]; l.repo.Setup == "" && (filepath.IsAbs(name) || !strings.Contains(name, "/")) {
+	if name := l.spec.Argv[0]; l.repo.Setup == "" && !confines(l.runtime) && (filepath.IsAbs(name) || !strings.Contains(name, "/")) {
 		_, err = runtime.FindProgram(name, work.Repo, l.spec.Env)
 	}
 	return err
@@ -200,7 +203,7 @@ func (l *launch) prepareFolder(ctx context.Context, rec record) error {
 	if err != nil {
 		return err
 	}
-	if !rec.SetUp {
+	if !rec.SetUp || confines(l.runtime) { // Each run has a new sandbox.
 		l.spec.Setup = l.repo.Setup
 	}
 	return l.session.update(func(r *record) { r.Made, r.SetUp = true, l.spec.Setup == "" })

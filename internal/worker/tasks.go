@@ -113,6 +113,9 @@ func (w *Worker) remove(ctx context.Context, s *session, options api.RemoveOptio
 	if err := s.stopJobs(ctx); err != nil {
 		return removal, err
 	}
+	if err := w.leaveSandbox(ctx, s, options.Force); err != nil {
+		return removal, err
+	}
 	s.files.Lock()
 	defer s.files.Unlock()
 	if rec, _ := s.current(); rec.Checkout != nil {

@@ -81,9 +81,7 @@ func (w *Worker) Wait() { w.running.Wait() }
 func (w *Worker) describe() api.WorkerInfo {
 	name, _ := os.Hostname()
 	info := api.WorkerInfo{ID: w.ID, Name: cmp.Or(name, w.ID)}
-	for _, name := range slices.Sorted(maps.Keys(w.Runtimes)) {
-		info.Capabilities = append(info.Capabilities, api.RuntimeCapability(name))
-	}
+	info.Runtimes, info.Capabilities = w.describeRuntimes()
 	settings, _ := w.Config() // A broken config is reported by the next start.
 	agents := agent.All(settings)
 	for _, name := range slices.Sorted(maps.Keys(agents)) {

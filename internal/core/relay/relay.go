@@ -124,13 +124,13 @@ func (r *Relay) Status(ctx context.Context, id string) (api.WorkStatus, error) {
 	return live.Status(ctx, id)
 }
 
-// Diff reads a session's work, or with a path one file of it.
-func (r *Relay) Diff(ctx context.Context, id, path string) (api.Diff, error) {
+// Diff reads a session's work.
+func (r *Relay) Diff(ctx context.Context, id string, query api.DiffQuery) (api.Diff, error) {
 	live, err := r.workerOf(ctx, id)
 	if err != nil {
 		return api.Diff{}, err
 	}
-	return live.Diff(ctx, id, path)
+	return live.Diff(ctx, id, query)
 }
 
 // Recording opens a session's recorded output.
@@ -140,6 +140,15 @@ func (r *Relay) Recording(ctx context.Context, id string, format api.RecordingFo
 		return api.Recording{}, err
 	}
 	return live.Recording(ctx, id, format)
+}
+
+// Playback reads a stretch of a session's recording.
+func (r *Relay) Playback(ctx context.Context, id string, query api.PlaybackQuery) (api.Playback, error) {
+	live, err := r.workerOf(ctx, id)
+	if err != nil {
+		return api.Playback{}, err
+	}
+	return live.Playback(ctx, id, query)
 }
 
 // JobOutput reads what a job has written.

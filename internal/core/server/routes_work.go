@@ -69,5 +69,7 @@ func (s *server) addWorkRoutes() {
 		func(ctx context.Context, in *SessionParam) (api.WorkStatus, error) { return s.core.Status(ctx, in.ID) })
 
 	answer(s, operation("GET /sessions/{id}/diff", "getDiff", http.StatusOK, "Read all work since the merge base"),
-		func(ctx context.Context, in *diffInput) (api.Diff, error) { return s.core.Diff(ctx, in.ID, in.Path) })
+		func(ctx context.Context, in *diffInput) (api.Diff, error) {
+			return s.core.Diff(ctx, in.ID, api.DiffQuery{Path: in.Path})
+		})
 }

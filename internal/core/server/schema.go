@@ -35,7 +35,7 @@ func newAPI(routes *http.ServeMux) huma.API {
 	schemas := config.Components.Schemas
 	addEnum(schemas, api.Queued, api.Starting, api.Working, api.Prompting, api.Idle, api.Unreachable, api.Ended)
 	addEnum(schemas, api.Exited, api.Stopped, api.Failed, api.Lost)
-	addEnum(schemas, api.CanStream, api.CanInput, api.CanResize, api.CanDiff, api.CanChat, api.CanModel, api.CanBudget)
+	addEnum(schemas, api.CanStream, api.CanInput, api.CanResize, api.CanDiff, api.CanConfine, api.CanChat, api.CanModel, api.CanBudget)
 	addEnum(schemas, api.MessageQueued, api.MessageDelivered, api.MessageFailed, api.MessageUncertain)
 	addEnum(schemas, api.FileAdded, api.FileModified, api.FileDeleted, api.FileRenamed)
 	addEnum(schemas, api.InputLiteral, api.InputKeys, api.InputSignal, api.InputPaste)

@@ -50,6 +50,10 @@ func newServer(c *core.Core, options Options) *server {
 	s.addEscalationRoutes()
 	s.addReviewRoutes()
 	s.addBeadRoutes()
+	s.addTimelineRoutes()
+	s.addPlaybackRoutes()
+	s.addFleetRoutes()
+	s.addStoreRoutes()
 	s.addRPCRoute()
 
 	// OpenAPI has no way to say that a parameter takes the rest of the path.

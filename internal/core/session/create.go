@@ -29,6 +29,9 @@ func Create(request api.NewSession, origin Origin) (Change, error) {
 		Command:  request.Command,
 		Protocol: api.ProtocolTerminal,
 		Runtime:  cmp.Or(request.Runtime, api.DefaultRuntime),
+		Image:    request.Image,
+		Offline:  request.Offline,
+		Labels:   request.Labels,
 		Repo:     request.Repo,
 		Base:     request.Base,
 		Worktree: request.Worktree == nil || *request.Worktree,
@@ -121,7 +124,7 @@ func checkSpawn(r api.NewSession, origin Origin) error {
 		return refuse("must run an agent that asks for approvals")
 	case r.Repo != parent.Repo || r.Worktree != nil && !*r.Worktree:
 		return refuse("must have a worktree of the same repo")
-	case len(r.Env) > 0 || r.MaySpawn || r.Dispatched || r.Runtime != parent.Runtime:
+	case len(r.Env) > 0 || r.MaySpawn || r.Dispatched || r.Runtime != parent.Runtime || r.Image != parent.Image:
 		return refuse("can't choose its env or runtime, or start others in turn")
 	}
 	return nil

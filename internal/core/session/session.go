@@ -42,16 +42,15 @@ type Outgoing struct {
 // RunRef names the current run.
 func (s Session) RunRef() api.RunRef { return api.RunRef{SessionID: s.ID, Run: s.Run} }
 
-// Needs lists what a worker must have to take the session.
-func (s Session) Needs() []string { return []string{api.RuntimeCapability(s.Runtime)} }
-
 // Apply gives the state after an event, and whether the event changed it.
 func (s Session) Apply(event api.Event) (Session, bool) {
 	switch e := event.Payload.(type) {
 	case api.SessionCreated:
 		s = created(event, e)
+	case api.SessionWaiting:
+		s.QueueReason = e.Reason
 	case api.SessionAssigned:
-		s.Worker, s.Status = e.Worker, api.Starting
+		s.Worker, s.Status, s.QueueReason = e.Worker, api.Starting, ""
 	case api.WorktreeCreated:
 		s.Repo, s.Worktree, s.Notices = e.Repo, &e.Worktree, append([]string{}, e.Notices...)
 	case api.WorktreeChanged:
@@ -68,7 +67,7 @@ func (s Session) Apply(event api.Event) (Session, bool) {
 		s.Stopping = true
 	case api.SessionEnded:
 		s.Status, s.StatusGuessed, s.Stopping, s.Resting, s.Activity = api.Ended, false, false, false, ""
-		s.InTurn = false
+		s.InTurn, s.QueueReason = false, ""
 		s.EndedAt, s.EndReason, s.ExitCode, s.Error = &event.Time, e.Reason, e.ExitCode, e.Error
 	case api.SessionResumed:
 		s.Status, s.Run, s.Launched, s.Finished, s.LastTurn = api.Queued, s.Run+1, false, false, nil
@@ -93,6 +92,9 @@ func (s Session) Apply(event api.Event) (Session, bool) {
 func created(event api.Event, e api.SessionCreated) Session {
 	return Session{Spec: e, Run: 1, Session: api.Session{
 		ID:           event.SessionID,
+		Tenant:       event.Tenant,
+		Image:        e.Image,
+		Labels:       e.Labels,
 		Title:        e.Title,
 		Agent:        e.Agent,
 		Command:      e.Command,

@@ -10,9 +10,6 @@ import (
 	"github.com/andon/andon/internal/core/session"
 )
 
-// defaultTenant owns every event.
-const defaultTenant = "default"
-
 // Applied is the result of a change.
 type Applied struct {
 	Session session.Session
@@ -55,7 +52,7 @@ func (tx *Tx) Append(sessionID, actor string, payload api.Payload) (api.Event, e
 	event := api.Event{
 		ID:            strings.ToLower(rand.Text()),
 		SessionID:     sessionID,
-		Tenant:        defaultTenant,
+		Tenant:        api.DefaultTenant,
 		Actor:         actor,
 		Time:          time.Now().UTC().Truncate(time.Microsecond),
 		Type:          payload.EventType(),

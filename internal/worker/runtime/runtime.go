@@ -9,7 +9,9 @@ import (
 	"time"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/config"
 	"github.com/andon/andon/internal/worker/agent/desk"
+	"github.com/andon/andon/internal/worker/runtime/mirror"
 )
 
 // ErrGone says that a session has no terminal, or no longer.
@@ -19,7 +21,7 @@ var ErrGone = errors.New("the session's terminal is gone")
 // that needs a capability which it lacks gives api.Unsupported.
 type Runtime interface {
 	Capabilities() []api.Capability
-	// Check says why no session could start now.
+	// Check says why no session could start now. It is quick, and asks no other program.
 	Check() error
 
 	// Start returns once the terminal exists. Starting a run twice starts it once.
@@ -33,6 +35,10 @@ type Runtime interface {
 	Stop(ctx context.Context, id string) error
 	// Destroy leaves nothing of the session but its folder.
 	Destroy(ctx context.Context, id string) error
+
+	// Sync makes the run's files and those in its Spec's Dir the same, both ways,
+	// where the two are not one folder.
+	Sync(ctx context.Context, id string) error
 
 	// Instruct passes an instruction to the run's agent.
 	Instruct(ctx context.Context, id string, instruction api.Instruction) error
@@ -74,9 +80,22 @@ type Spec struct {
 	Size           api.Size   `json:"size"`
 	RecordingLimit int64      `json:"recording_limit"`
 
+	Sandbox Sandbox `json:"sandbox,omitzero"` // for a runtime with api.CanConfine
+
 	// JobOutput makes the run a job: no agent, no input, and both outputs in this file.
 	JobOutput string        `json:"job_output,omitempty"`
 	TimeLimit time.Duration `json:"time_limit,omitempty"` // of a job
+}
+
+// Sandbox is what a session asks of the place that confines it.
+type Sandbox struct {
+	Tenant  string `json:"tenant,omitempty"`
+	Image   string `json:"image,omitempty"` // empty for the config's
+	Offline bool   `json:"offline,omitempty"`
+	// Within is the session in whose sandbox a job runs, if that is up.
+	Within string `json:"within,omitempty"`
+	// Files says what goes in and comes out.
+	Files mirror.Plan `json:"files"`
 }
 
 // State is how far a run has come.
@@ -95,6 +114,8 @@ type State struct {
 type Host struct {
 	DataDir    string
 	Executable string // our own binary, which holds each session
+	// Config is read for each start, so that an edit needs no restart.
+	Config func() (config.Config, error)
 }
 
 // SessionDir is the folder for all that is kept of a session, but its worktree.

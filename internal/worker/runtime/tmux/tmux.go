@@ -197,3 +197,6 @@ func (r *Runtime) Capture(ctx context.Context, id string) (screen api.Screen, er
 	})
 	return screen, err
 }
+
+// Sync has nothing to do: the program works in the folder itself.
+func (r *Runtime) Sync(context.Context, string) error { return nil }

@@ -1,0 +1,16 @@
+// Package microvm is an engine.
+package microvm
+
+import (
+	"errors"
+
+	"github.com/andon/andon/internal/config"
+	"github.com/andon/andon/internal/worker/runtime/box"
+)
+
+type engine struct{ box.Engine }
+
+func (engine) Check() error { return errors.ErrUnsupported }
+
+// New makes the engine. It does no I/O.
+func New(config.Runtimes) box.Engine { return engine{} }
