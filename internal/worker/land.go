@@ -72,6 +72,9 @@ func landFailure(id string, err error) api.LandFailed {
 func (w *Worker) take(ctx context.Context, s *session, task api.Task) []api.Payload {
 	l, err := s.gitLanding(*task.Take)
 	if err == nil {
+		err = w.sync(ctx, s)
+	}
+	if err == nil {
 		err = l.Take(ctx)
 	}
 	if err != nil {
