@@ -136,3 +136,8 @@ func explain(err error) error {
 	}
 	return err
 }
+
+func (tx *Tx) nextTaskID() (id int64) {
+	_, _ = tx.conn.one(`SELECT coalesce(max(id), 0) + 1 FROM tasks`, nil, &id)
+	return id
+}

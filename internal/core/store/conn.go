@@ -62,7 +62,7 @@ func (c *conn) insert(query string, args ...any) (int64, error) {
 }
 
 // each calls fn for every row, until it gives false.
-func (c *conn) each(query string, args []any, fn func(*sql.Rows) (bool, error)) error {
+func (c *conn) each(query string, args []any, fn func(scanner) (bool, error)) error {
 	statement, err := c.prepared(query)
 	if err != nil {
 		return err
@@ -82,7 +82,7 @@ func (c *conn) each(query string, args []any, fn func(*sql.Rows) (bool, error)) 
 
 // one scans the first row, and reports whether there was one.
 func (c *conn) one(query string, args []any, into ...any) (found bool, err error) {
-	err = c.each(query, args, func(row *sql.Rows) (bool, error) {
+	err = c.each(query, args, func(row scanner) (bool, error) {
 		found = true
 		return false, row.Scan(into...)
 	})
@@ -92,7 +92,7 @@ func (c *conn) one(query string, args []any, into ...any) (found bool, err error
 // documents reads a column of JSON. The list is never nil.
 func documents[T any](c *conn, query string, args ...any) ([]T, error) {
 	list := []T{}
-	err := c.each(query, args, func(row *sql.Rows) (bool, error) {
+	err := c.each(query, args, func(row scanner) (bool, error) {
 		var item T
 		err := row.Scan(asJSON{&item})
 		list = append(list, item)
@@ -116,3 +116,6 @@ func (j asJSON) Scan(column any) error {
 	}
 	return json.Unmarshal([]byte(text), j.value)
 }
+
+// scanner is one row of an answer.
+type scanner interface{ Scan(into ...any) error }

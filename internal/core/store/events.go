@@ -3,7 +3,6 @@ package store
 import (
 	"bytes"
 	"cmp"
-	"database/sql"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -73,7 +72,7 @@ func (v View) scan(sessionID string, seq int64, reverse bool, fn func(row) (bool
 	} else {
 		query += `seq > ? ORDER BY seq`
 	}
-	return v.conn.each(query, append(args, seq), func(rows *sql.Rows) (bool, error) {
+	return v.conn.each(query, append(args, seq), func(rows scanner) (bool, error) {
 		var r row
 		var micros int64
 		if err := rows.Scan(&r.Seq, &r.ID, &r.SessionID, &r.Tenant, &r.Actor, &micros, &r.Type, &r.payload, &r.SchemaVersion); err != nil {

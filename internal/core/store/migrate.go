@@ -4,6 +4,7 @@ import (
 	"embed"
 	"fmt"
 	"io/fs"
+	"strings"
 )
 
 // The store's format version is the number of migrations that it has had.
@@ -47,7 +48,7 @@ func migrate(c *conn, files fs.FS) error {
 			if err != nil {
 				return err
 			}
-			if err := c.exec(string(script)); err != nil {
+			if err := c.exec(strings.ReplaceAll(string(script), " JSON", " TEXT")); err != nil {
 				return fmt.Errorf("%s: %w", name, err)
 			}
 		}

@@ -13,7 +13,7 @@ import (
 const projectionVersion = "1"
 
 var projectionSchema = messages.schema() + escalations.schema() + rules.schema() + jobs.schema() +
-	comments.schema() + touches.schema() + leftovers.schema() + dispatches.schema() + `
+	comments.schema() + touches.schema() + leftovers.schema() + dispatches.schema() + timelineSchema() + `
 CREATE INDEX escalations_by_state ON escalations (state ->> 'state', position);
 
 DROP TABLE IF EXISTS sessions;
@@ -68,6 +68,9 @@ func (tx *Tx) Replay() error {
 // project takes in one event. The caller saves the session that it gives.
 func (tx *Tx) project(s session.Session, event api.Event) (session.Session, error) {
 	s, _ = s.Apply(event)
+	if err := tx.projectTimeline(s, event); err != nil {
+		return s, err
+	}
 	switch e := event.Payload.(type) {
 	case api.SessionCreated:
 		return s, tx.conn.exec(`INSERT INTO sessions VALUES (?, ?, '', '', '{}')`, event.Seq, s.ID)
@@ -112,4 +115,11 @@ func (tx *Tx) save(s session.Session) error {
 	}
 	return tx.conn.exec(`UPDATE sessions SET status = ?, worker = ?, state = ? WHERE id = ?`,
 		string(s.Status), s.Worker, asJSON{s}, s.ID)
+}
+
+func timelineSchema() (schema string) {
+	for _, t := range timelineTables {
+		schema += t.schema()
+	}
+	return schema
 }

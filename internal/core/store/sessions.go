@@ -2,7 +2,6 @@ package store
 
 import (
 	"cmp"
-	"database/sql"
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/core/session"
@@ -47,7 +46,7 @@ func readPage[T any](v View, after string, limit int, query string, args ...any)
 		return nil, "", false, err
 	}
 	items = []T{}
-	err = v.conn.each(query, append([]any{at.listed}, args...), func(row *sql.Rows) (bool, error) {
+	err = v.conn.each(query, append([]any{at.listed}, args...), func(row scanner) (bool, error) {
 		if more = len(items) == cmp.Or(limit, api.MaxPage); more {
 			return false, nil
 		}
@@ -107,3 +106,6 @@ func (v View) Rule(id string) (api.Rule, error) { return rules.get(v, id) }
 func (v View) Rules() ([]api.Rule, error) {
 	return documents[api.Rule](v.conn, `SELECT state FROM rules ORDER BY position`)
 }
+
+// IsSessionIDTaken reports whether any tenant has ever used an id.
+func (v View) IsSessionIDTaken(id string) (bool, error) { return v.HasHadSession(id) }

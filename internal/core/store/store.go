@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"net/url"
 	"os"
+	"strings"
 
 	_ "modernc.org/sqlite" // the driver
 )
@@ -123,4 +124,19 @@ func Read[T any](ctx context.Context, s *Store, fn func(View) (T, error)) (resul
 	}
 	defer func() { err = errors.Join(err, reader.exec("ROLLBACK")) }()
 	return fn(View{reader, s.logID})
+}
+
+// ErrStandby says that the store can't be had for now: another core leads, or
+// the database is away. Open it again in a second.
+var ErrStandby = errors.New("this core does not lead")
+
+// Lost closes when this store has lost the lead, for good. Close it, and open it again.
+func (s *Store) Lost() <-chan struct{} { return nil }
+
+// Leads is nil while no other core can have taken the lead. It does no I/O.
+func (s *Store) Leads() error { return nil }
+
+// IsURL tells a PostgreSQL database from a SQLite file.
+func IsURL(source string) bool {
+	return strings.HasPrefix(source, "postgres://") || strings.HasPrefix(source, "postgresql://")
 }

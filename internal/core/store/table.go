@@ -63,3 +63,6 @@ func (t table[T]) ofSession(v View, sessionID string) ([]T, error) {
 func (t table[T]) dropSession(tx *Tx, sessionID string) error {
 	return tx.conn.exec(t.sql(`DELETE FROM %[1]s WHERE session_id = ?`), sessionID)
 }
+
+// projection is a table of any kind of row.
+type projection interface{ schema() string }

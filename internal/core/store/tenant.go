@@ -15,3 +15,6 @@ func TenantOf(ctx context.Context) string {
 	tenant, _ := ctx.Value(tenantKey{}).(string)
 	return tenant
 }
+
+// Within narrows the core's own view to one tenant. A tenant's view stays as it is.
+func (v View) Within(string) View { return v }

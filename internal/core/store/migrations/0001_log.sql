@@ -25,27 +25,6 @@ BEGIN SELECT RAISE(ABORT, 'the event log is append-only'); END;
 CREATE TRIGGER events_never_go BEFORE DELETE ON events
 BEGIN SELECT RAISE(ABORT, 'the event log is append-only'); END;
 
-CREATE TABLE workers (
-    id    TEXT PRIMARY KEY,
-    epoch INTEGER NOT NULL,
-    info  TEXT    NOT NULL
-) STRICT;
-
-CREATE TABLE tasks (
-    id         INTEGER PRIMARY KEY AUTOINCREMENT,
-    session_id TEXT    NOT NULL,
-    run        INTEGER NOT NULL,
-    work       TEXT    NOT NULL,
-    needs      TEXT    NOT NULL,
-    line       TEXT    NOT NULL, -- it waits for the earlier tasks in this line, and in its session's
-    epoch      INTEGER NOT NULL DEFAULT 0,
-    leased_by  TEXT,
-    outcome    TEXT,
-    done_at    INTEGER
-) STRICT;
-
-CREATE INDEX open_tasks ON tasks (line, id) WHERE done_at IS NULL;
-
 -- How much of the journal of each session's latest run is in the log.
 CREATE TABLE journals (
     session_id TEXT PRIMARY KEY,
@@ -58,10 +37,4 @@ CREATE TABLE nonces (
     fingerprint BLOB    NOT NULL,
     answer      TEXT    NOT NULL,
     used_at     INTEGER NOT NULL
-) STRICT;
-
-CREATE TABLE tokens (
-    hash       BLOB PRIMARY KEY,
-    actor      TEXT    NOT NULL,
-    created_at INTEGER NOT NULL
 ) STRICT;
