@@ -24,6 +24,8 @@ type SessionCreated struct {
 	Dispatched bool   `json:"dispatched,omitempty"`
 	Untitled   bool   `json:"untitled,omitempty" doc:"It takes its bead's title."`
 	Note       string `json:"note,omitempty" doc:"The prompt of a session with a bead. It follows the bead's text in the first message."`
+	Fork       *Fork  `json:"fork,omitempty"`
+	Race       string `json:"race,omitempty"`
 }
 
 // SessionConfigured changes the approvals and the budget that it names. A model
@@ -151,6 +153,8 @@ var payloads = []Payload{
 	JobStarted{}, JobFinished{}, FileWritten{},
 	LandRequested{}, LandStarted{}, LandSucceeded{}, LandFailed{}, PullRequestOpened{}, ConflictsChanged{},
 	CommentSaved{}, CommentRemoved{}, ReviewSent{}, DispatchConfigured{}, BeadAssigned{}, BeadTouched{},
+	CheckpointCreated{}, RewindRequested{}, Rewound{}, RewindFailed{},
+	RaceStarted{}, RacePinned{}, RacePicked{}, CheckStarted{}, CheckFinished{},
 }
 
 // Payloads has one value of each kind of payload.

@@ -64,6 +64,7 @@ const (
 	CanChat    Capability = "chat"    // its conversation is in the log, and its terminal is a shell
 	CanModel   Capability = "model"
 	CanBudget  Capability = "budget"
+	CanHistory Capability = "history" // a rewind or a fork takes its conversation along
 )
 
 // Session is one agent or program, with the place where it works.
@@ -105,6 +106,12 @@ type Session struct {
 	Conflicts     []Clash           `json:"conflicts" doc:"What its work would not merge with."`
 	Landing       *Landing          `json:"landing,omitempty"`
 	Landed        bool              `json:"landed,omitempty" doc:"It has landed at least once."`
+	Turns         int               `json:"turns,omitempty" doc:"How many it has begun."`
+	Checkpoint    string            `json:"checkpoint,omitempty" doc:"The one that its files were last saved as, or put back to."`
+	Rewinding     bool              `json:"rewinding,omitempty"`
+	TakenBack     []Stretch         `json:"taken_back,omitempty" doc:"The events that rewinds have taken out of its conversation."`
+	Fork          *Fork             `json:"fork,omitempty"`
+	Race          string            `json:"race,omitempty" doc:"The race that it is an entrant of."`
 	EndedAt       *time.Time        `json:"ended_at,omitempty"`
 	EndReason     EndReason         `json:"end_reason,omitempty"`
 	ExitCode      *int              `json:"exit_code,omitempty" doc:"128 plus the signal's number if a signal ended it."`

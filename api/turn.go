@@ -24,6 +24,7 @@ type TurnRetrying struct {
 type TurnFinished struct {
 	Outcome Outcome `json:"outcome"`
 	Error   string  `json:"error,omitempty"`
+	Mark    string  `json:"mark,omitempty" doc:"The agent's own name for this point in its history, if it can go back there."`
 }
 
 // WorkFinished says that nothing more will happen without a human: the agent

@@ -12,6 +12,8 @@ import (
 type diffInput struct {
 	SessionParam
 	Path string `query:"path" doc:"One file, with a higher limit on its patch."`
+	From string `query:"from" maxLength:"100" doc:"A checkpoint. By default, the merge base."`
+	To   string `query:"to" maxLength:"100" doc:"A checkpoint. By default, the files as they are now."`
 }
 
 type jobInput struct {
@@ -68,8 +70,8 @@ func (s *server) addWorkRoutes() {
 	answer(s, operation("GET /sessions/{id}/status", "getStatus", http.StatusOK, "Read the worktree's git status"),
 		func(ctx context.Context, in *SessionParam) (api.WorkStatus, error) { return s.core.Status(ctx, in.ID) })
 
-	answer(s, operation("GET /sessions/{id}/diff", "getDiff", http.StatusOK, "Read all work since the merge base"),
+	answer(s, operation("GET /sessions/{id}/diff", "getDiff", http.StatusOK, "Read all work since the merge base, or between checkpoints"),
 		func(ctx context.Context, in *diffInput) (api.Diff, error) {
-			return s.core.Diff(ctx, in.ID, api.DiffQuery{Path: in.Path})
+			return s.core.Diff(ctx, in.ID, api.DiffQuery{Path: in.Path, From: in.From, To: in.To})
 		})
 }

@@ -35,7 +35,7 @@ func newAPI(routes *http.ServeMux) huma.API {
 	schemas := config.Components.Schemas
 	addEnum(schemas, api.Queued, api.Starting, api.Working, api.Prompting, api.Idle, api.Unreachable, api.Ended)
 	addEnum(schemas, api.Exited, api.Stopped, api.Failed, api.Lost)
-	addEnum(schemas, api.CanStream, api.CanInput, api.CanResize, api.CanDiff, api.CanConfine, api.CanChat, api.CanModel, api.CanBudget)
+	addEnum(schemas, api.CanStream, api.CanInput, api.CanResize, api.CanDiff, api.CanConfine, api.CanChat, api.CanModel, api.CanBudget, api.CanHistory)
 	addEnum(schemas, api.MessageQueued, api.MessageDelivered, api.MessageFailed, api.MessageUncertain)
 	addEnum(schemas, api.FileAdded, api.FileModified, api.FileDeleted, api.FileRenamed)
 	addEnum(schemas, api.InputLiteral, api.InputKeys, api.InputSignal, api.InputPaste)
@@ -54,6 +54,10 @@ func newAPI(routes *http.ServeMux) huma.API {
 	addEnum(schemas, api.LandQueued, api.LandChecking, api.Landed, api.LandProposed, api.LandRefused)
 	addEnum(schemas, api.LandConflict, api.LandCheck, api.LandDirtyBase, api.LandChanged, api.LandEmpty, api.LandError)
 	addEnum(schemas, api.StageReady, api.StageRunning, api.StageReview, api.StageBlocked, api.StageUnmerged, api.StageOther)
+	addEnum(schemas, api.AtStart, api.BeforeTurn, api.AfterTurn, api.WhenQuiet, api.AtEnd, api.OnRequest,
+		api.BeforeRewind, api.BeforeFork, api.BeforeCheck, api.BeforeLanding, api.BeforeRemoval)
+	addEnum(schemas, api.RaceRunning, api.RaceDone)
+	addEnum(schemas, api.EntryRunning, api.EntryChecking, api.EntryFinished, api.EntryStalled, api.EntryFailed, api.EntryStopped)
 	text := &huma.Schema{Type: huma.TypeString}
 	addNamed[api.Command](schemas, &huma.Schema{
 		Description: "An argv, or a string for sh -c.",
