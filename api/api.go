@@ -2,8 +2,6 @@
 // say to each other. It imports nothing else of ours.
 package api
 
-import "strings"
-
 // Limits that the core enforces. A request past one is refused whole.
 const (
 	MaxText  = 1 << 20 // bytes in a message or an input
@@ -29,28 +27,28 @@ type CoreFile struct {
 	PID   int    `json:"pid"`
 }
 
-// Health is the one answer that needs no token.
+// Health says that a core is alive, or that it is ready. It needs no token.
 type Health struct {
 	Status string `json:"status" enum:"ok"`
 }
 
+// Codes of a core that is alive and not ready. Another core may be, or this one later.
+const (
+	CodeStandby      = "standby"
+	CodeShuttingDown = "shutting_down"
+)
+
 // Info describes the core to a signed-in client.
 type Info struct {
-	Version     string `json:"version"`
-	Actor       string `json:"actor" doc:"The name that the log gives this token's holder."`
-	DefaultRepo string `json:"default_repo" doc:"Where a session runs when it names no repo."`
-	UI          bool   `json:"ui" doc:"Whether the core serves a workspace page."`
+	Version       string    `json:"version"`
+	Actor         string    `json:"actor" doc:"The name that the log gives this token's holder."`
+	Role          TokenRole `json:"role" enum:"operator,viewer,worker,agent"`
+	Tenant        string    `json:"tenant"`
+	Administrator bool      `json:"administrator" doc:"Whether this is an operator of the default tenant."`
+	URL           string    `json:"url" doc:"Where browsers reach the core."`
+	DefaultRepo   string    `json:"default_repo" doc:"Where a session runs when it names no repo. Only the default tenant has one."`
+	UI            bool      `json:"ui" doc:"Whether the core serves a workspace page."`
 }
 
 // ForAgent reports whether the token is a session's own.
-func (i Info) ForAgent() bool { return strings.HasPrefix(i.Actor, "agent:") }
-
-// SignInCode can be traded for a token, once.
-type SignInCode struct {
-	Code string `json:"code"`
-}
-
-// Token is a bearer token.
-type Token struct {
-	Token string `json:"token"`
-}
+func (i Info) ForAgent() bool { return i.Role == AgentRole }

@@ -155,6 +155,7 @@ var payloads = []Payload{
 	CommentSaved{}, CommentRemoved{}, ReviewSent{}, DispatchConfigured{}, BeadAssigned{}, BeadTouched{},
 	CheckpointCreated{}, RewindRequested{}, Rewound{}, RewindFailed{},
 	RaceStarted{}, RacePinned{}, RacePicked{}, CheckStarted{}, CheckFinished{},
+	TokenCreated{}, TokenRevoked{},
 }
 
 // Payloads has one value of each kind of payload.

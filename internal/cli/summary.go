@@ -112,6 +112,10 @@ func deliverySummary(event api.Event) string {
 		return fmt.Sprintf("%s  P%d  %s", p.ID, p.Priority, excerpt(p.Title))
 	case api.BeadTouched:
 		return touchText(p.BeadTouch)
+	case api.TokenCreated:
+		return fmt.Sprintf("by %s: %s, %s", event.Actor, p.Name, p.Role)
+	case api.TokenRevoked:
+		return fmt.Sprintf("by %s: %s", event.Actor, p.Name)
 	case api.DispatchConfigured:
 		return fmt.Sprintf("by %s: %s is %s", event.Actor, homeAsTilde(p.Repo), dispatchText(api.DispatchPlan{Dispatch: p.Dispatch}, false))
 	case api.ConflictsChanged:

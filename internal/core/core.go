@@ -9,8 +9,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/gofrs/flock"
-
 	"github.com/andon/andon/internal/core/relay"
 	"github.com/andon/andon/internal/core/store"
 )
@@ -19,64 +17,42 @@ import (
 type Options struct {
 	DataDir     string // must exist
 	DefaultRepo string // for a session that names none; also what a relative one starts from
+	Database    string // the URL of a PostgreSQL database, or empty for SQLite in the data folder
 }
 
 // Core owns the sessions, the event log and the task queue of one data folder.
 type Core struct {
 	*relay.Relay
 	options Options
-	lock    *flock.Flock
 	store   *store.Store
 	envs    envFolder
 	fleet   fleet
 	access  access
 }
 
-// Open locks the data folder and opens its store.
+// Open opens the store. Whoever shares the data folder with other processes claims it first.
 func Open(ctx context.Context, options Options) (*Core, error) {
-	lock, err := lockFolder(ctx, options.DataDir)
-	if err != nil {
-		return nil, err
-	}
 	log, err := store.Open(ctx, filepath.Join(options.DataDir, "andon.db"))
 	if err != nil {
-		return nil, errors.Join(err, lock.Unlock())
+		return nil, err
 	}
 	c := &Core{
 		Relay:   relay.New(log),
 		options: options,
-		lock:    lock,
 		store:   log,
 		envs:    envFolder(filepath.Join(options.DataDir, "env")),
 	}
-	if err := errors.Join(c.loadFleet(ctx), c.loadToken()); err != nil {
+	if err := errors.Join(c.loadFleet(ctx), c.loadKey(ctx)); err != nil {
 		return nil, errors.Join(err, c.Close())
 	}
 	return c, nil
 }
 
-// Close lets go of the data folder. Sessions go on.
-func (c *Core) Close() error {
-	return errors.Join(c.store.Close(), c.lock.Unlock())
-}
+// Close lets go of the store. Sessions go on.
+func (c *Core) Close() error { return c.store.Close() }
 
 // DefaultRepo is where a session runs when it names no repo.
 func (c *Core) DefaultRepo() string { return c.options.DefaultRepo }
-
-// Caller is who asks, and the confirm nonce that they sent, if any.
-type Caller struct {
-	Actor string
-	Agent string // the session whose own token this is, if it is one
-	Nonce string
-}
-
-// nonceFor keeps each agent's keys apart, so that none can use up another caller's.
-func (c Caller) nonceFor(request []any) (store.Nonce, error) {
-	if c.Nonce == "" {
-		return store.Nonce{}, nil
-	}
-	return store.NewNonce(c.Agent+"\x00"+c.Nonce, request...)
-}
 
 // once commits a change and its answer together. If the caller's nonce was used
 // for the same request before, it gives that answer and changes nothing.

@@ -14,7 +14,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/config"
 	"github.com/andon/andon/internal/core"
 	"github.com/andon/andon/internal/core/server"
@@ -50,7 +49,16 @@ func Run(ctx context.Context, options Options) (err error) {
 	if err != nil {
 		return err
 	}
-	c, err := options.openCore(ctx)
+	folder, err := options.claimFolder(ctx)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, folder.Release()) }()
+	here, err := os.Getwd()
+	if err != nil {
+		return fmt.Errorf("can't tell the current folder: %w", err)
+	}
+	c, err := core.Open(ctx, core.Options{DataDir: options.DataDir, DefaultRepo: here})
 	if err != nil {
 		return err
 	}
@@ -61,6 +69,10 @@ func Run(ctx context.Context, options Options) (err error) {
 	}
 	defer listener.Close()
 	c.SetURL(url)
+	operator, err := c.Enroll(ctx, folder)
+	if err != nil {
+		return err
+	}
 	before, err := c.Sessions(ctx, core.Caller{}, "", 1)
 	if err != nil {
 		return err
@@ -78,18 +90,23 @@ func Run(ctx context.Context, options Options) (err error) {
 		}
 		running.Go(w.Wait)
 	}
-	if err := c.Announce(); err != nil {
-		return fmt.Errorf("write %s: %w", api.CoreFileName, err)
+	if err := folder.Announce(url); err != nil {
+		return err
 	}
 	running.Go(func() { options.runNotify(ctx, before.Cursor) })
 	running.Go(func() { options.runDispatch(ctx, before.Cursor) })
 	link := ""
 	if ui != nil {
-		link = url + "/sessions#code=" + c.NewSignInCode().Code
+		code, err := c.NewSignInCode(ctx, operator)
+		if err != nil {
+			return err
+		}
+		link = url + "/sessions#code=" + code.Code
 	}
 	options.Ready(url, link)
 	return serveHTTP(ctx, listener, server.New(c, server.Options{
 		Version:        options.Version,
+		URL:            url,
 		AllowedHosts:   settings.AllowedHosts,
 		AllowedOrigins: settings.AllowedOrigins,
 		UI:             ui,
@@ -116,8 +133,8 @@ func (o Options) ui() (fs.FS, error) {
 	return root.FS(), nil
 }
 
-// openCore also settles on one spelling of the data folder, by which sessions' processes are known.
-func (o *Options) openCore(ctx context.Context) (_ *core.Core, err error) {
+// claimFolder also settles on one spelling of the data folder, by which sessions' processes are known.
+func (o *Options) claimFolder(ctx context.Context) (_ *core.Folder, err error) {
 	if o.DataDir, err = filepath.Abs(o.DataDir); err == nil {
 		err = os.MkdirAll(o.DataDir, 0o700)
 	}
@@ -130,11 +147,7 @@ func (o *Options) openCore(ctx context.Context) (_ *core.Core, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("can't use the data folder: %w\nchoose another with --data", err)
 	}
-	here, err := os.Getwd()
-	if err != nil {
-		return nil, fmt.Errorf("can't tell the current folder: %w", err)
-	}
-	return core.Open(ctx, core.Options{DataDir: o.DataDir, DefaultRepo: here})
+	return core.ClaimFolder(ctx, o.DataDir, "")
 }
 
 func serveHTTP(ctx context.Context, listener net.Listener, handler http.Handler) error {

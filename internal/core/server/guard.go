@@ -1,9 +1,6 @@
 package server
 
 import (
-	"context"
-	"io"
-	"mime"
 	"net"
 	"net/http"
 	"net/url"
@@ -11,22 +8,10 @@ import (
 	"strings"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/internal/core"
 )
 
 const contentSecurityPolicy = "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; " +
 	"font-src 'self' data:; frame-ancestors 'none'; base-uri 'none'; form-action 'none'"
-
-// publicRoutes need no token. Every other route does, so a new one can't forget.
-var publicRoutes = []string{"GET /health", "GET /openapi.json", "POST /auth/exchange"}
-
-// agentRoutes are all that a session's own token reaches, so a new route is
-// closed to agents. None answers an escalation, types, or changes a setting.
-var agentRoutes = []string{
-	"GET /info", "GET /workers", "GET /sessions", "POST /sessions", "POST /rpc",
-	"GET /sessions/{id}", "GET /sessions/{id}/events", "GET /sessions/{id}/status", "GET /sessions/{id}/diff",
-	"POST /sessions/{id}/messages", "POST /sessions/{id}/cancel", "POST /sessions/{id}/stop",
-}
 
 // guard keeps other sites out. The Host check stops DNS rebinding, and the
 // Origin check stops a page, such as an agent's dev server, from calling us.
@@ -76,63 +61,4 @@ func isOwnOrigin(origin, host string) bool {
 
 func containsFold(list []string, item string) bool {
 	return slices.ContainsFunc(list, func(entry string) bool { return strings.EqualFold(entry, item) })
-}
-
-// identity is who a request came from.
-type identity struct {
-	core.Caller
-	token string
-}
-
-type identityKey struct{}
-
-func identityOf(ctx context.Context) identity {
-	who, _ := ctx.Value(identityKey{}).(identity)
-	return who
-}
-
-// admit checks a request's token and the outside of its body, before any of that is read.
-func (s *server) admit(r *http.Request, pattern string) (*http.Request, error) {
-	if !slices.Contains(publicRoutes, pattern) {
-		scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-		if !strings.EqualFold(scheme, "Bearer") {
-			token = ""
-		}
-		caller, err := s.core.Authenticate(r.Context(), token)
-		if err == nil && caller.Agent != "" {
-			err = s.admitAgent(r, caller, pattern)
-		}
-		if err != nil {
-			return nil, err
-		}
-		r = r.WithContext(context.WithValue(r.Context(), identityKey{}, identity{caller, token}))
-	}
-	if r.ContentLength > api.MaxBody {
-		// Closing on unread bytes resets the connection, and the client would never see why.
-		_, _ = io.CopyN(io.Discard, r.Body, 4*api.MaxBody)
-		return nil, errBodyTooLarge
-	}
-	if contentType := r.Header.Get("Content-Type"); contentType != "" && r.Method != http.MethodGet && pattern != putFileRoute {
-		if mediaType, _, _ := mime.ParseMediaType(contentType); mediaType != jsonType {
-			return nil, api.NewProblem(http.StatusUnsupportedMediaType, "not_json", "the body is %.100s", contentType).
-				WithHint("send JSON, with Content-Type: %s", jsonType)
-		}
-		r.Header.Set("Content-Type", jsonType)
-	}
-	return r, nil
-}
-
-func (s *server) admitAgent(r *http.Request, caller core.Caller, pattern string) error {
-	if !slices.Contains(agentRoutes, pattern) {
-		return api.Forbidden("a session's own token can't call %s", pattern)
-	}
-	if !strings.Contains(pattern, "{id}") {
-		return nil
-	}
-	// The path has matched the pattern, but its values are not filled in yet.
-	id, err := url.PathUnescape(strings.Split(r.URL.EscapedPath()+"//", "/")[2])
-	if err != nil {
-		return err
-	}
-	return s.core.CheckFamily(r.Context(), caller, id, r.Method == http.MethodGet)
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"io"
 	"net/http"
-	"slices"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -16,21 +15,22 @@ import (
 
 const jsonType = "application/json"
 
-// operation describes a route. Its pattern reads as http.ServeMux's do.
+// operation describes a route. Its pattern reads as http.ServeMux's do. A GET is
+// for operators and viewers and the rest are for operators, unless only says otherwise.
 func operation(pattern, id string, status int, summary string) huma.Operation {
 	method, path, _ := strings.Cut(pattern, " ")
 	op := huma.Operation{Method: method, Path: path, OperationID: id, DefaultStatus: status, Summary: summary, MaxBodyBytes: api.MaxBody}
-	if !slices.Contains(publicRoutes, pattern) {
-		op.Security = []map[string][]string{{"token": {}}}
+	if method == http.MethodGet {
+		return only(people, op)
 	}
-	return op
+	return only(operators, op)
 }
 
 type reply[T any] struct{ Body T }
 
 // handle adds a route whose output says how to answer.
 func handle[In, Out any](s *server, op huma.Operation, handler func(context.Context, *In) (*Out, error)) {
-	huma.Register(s.api, op, func(ctx context.Context, in *In) (*Out, error) {
+	huma.Register(s.api, s.enlist(op), func(ctx context.Context, in *In) (*Out, error) {
 		out, err := handler(ctx, in)
 		if err != nil {
 			return nil, problemOf(err)

@@ -10,39 +10,32 @@ import (
 
 func (s *server) addCoreRoutes() {
 	s.routes.HandleFunc("GET /openapi.json", func(w http.ResponseWriter, _ *http.Request) { writeJSON(w, s.api.OpenAPI()) })
+	s.allowed["GET /openapi.json"] = anyone
 
-	answer(s, operation("GET /health", "getHealth", http.StatusOK, "Say that the core is up"),
+	answer(s, only(anyone, operation("GET /health", "getHealth", http.StatusOK, "Say that the core is alive")),
 		func(context.Context, *struct{}) (api.Health, error) { return api.Health{Status: "ok"}, nil })
 
-	answer(s, operation("GET /info", "getInfo", http.StatusOK, "Describe the core"),
+	answer(s, only(people|workers, operation("GET /info", "getInfo", http.StatusOK, "Describe the core, and the caller")),
 		func(ctx context.Context, _ *struct{}) (api.Info, error) {
-			return api.Info{
-				Version:     s.options.Version,
-				Actor:       identityOf(ctx).Actor,
-				DefaultRepo: s.core.DefaultRepo(),
-				UI:          s.options.UI != nil,
-			}, nil
+			who := identityOf(ctx)
+			info := api.Info{
+				Version: s.options.Version, URL: s.options.URL, UI: s.options.UI != nil,
+				Actor: who.Actor, Role: who.Role, Tenant: who.Tenant, Administrator: who.IsAdministrator(),
+			}
+			if who.Tenant == api.DefaultTenant {
+				info.DefaultRepo = s.core.DefaultRepo()
+			}
+			return info, nil
 		})
 
 	answer(s, operation("GET /workers", "listWorkers", http.StatusOK, "List the workers, with their runtimes and agents"),
 		func(context.Context, *struct{}) (api.WorkerList, error) { return s.core.Workers(), nil })
 
-	act(s, operation("POST /shutdown", "shutdown", http.StatusNoContent, "End the core; sessions go on"),
+	act(s, only(administrator, operation("POST /shutdown", "shutdown", http.StatusNoContent, "End the core; sessions go on")),
 		func(context.Context, *struct{}) error {
 			s.options.Shutdown()
 			return nil
 		})
-
-	answer(s, operation("POST /auth/codes", "createSignInCode", http.StatusCreated, "Make a one-time code for a browser"),
-		func(context.Context, *struct{}) (api.SignInCode, error) { return s.core.NewSignInCode(), nil })
-
-	answer(s, operation("POST /auth/exchange", "signIn", http.StatusOK, "Trade a one-time code for a token"),
-		func(ctx context.Context, in *struct{ Body api.SignInCode }) (api.Token, error) {
-			return s.core.SignIn(ctx, in.Body)
-		})
-
-	act(s, operation("DELETE /auth/token", "signOut", http.StatusNoContent, "Revoke the calling browser's token"),
-		func(ctx context.Context, _ *struct{}) error { return s.core.SignOut(ctx, identityOf(ctx).token) })
 }
 
 func writeJSON(w http.ResponseWriter, value any) {

@@ -22,7 +22,7 @@ func (s *server) addRPCRoute() {
 		map[string]*huma.Schema{jsonType: oneOrBatch})
 	op.Responses["204"] = &huma.Response{Description: "It held only notifications"}
 
-	handle(s, op, func(ctx context.Context, in *NonceParam) (*huma.StreamResponse, error) {
+	handle(s, only(people, op), func(ctx context.Context, in *NonceParam) (*huma.StreamResponse, error) {
 		if s.options.RPC == nil {
 			return nil, api.Unsupported("this core was built without JSON-RPC")
 		}

@@ -42,7 +42,8 @@ func (s *server) addTerminalRoutes() {
 			if in.Nonce == "" {
 				return errNoNonce
 			}
-			return s.core.Input(ctx, identityOf(ctx).Actor, in.Nonce, in.ID, in.Body)
+			caller := in.caller(ctx)
+			return s.core.Input(ctx, caller.Actor, caller.OwnNonce(), in.ID, in.Body)
 		})
 
 	act(s, operation("POST /sessions/{id}/resize", "resize", http.StatusNoContent, "Set the terminal's size"),

@@ -3,6 +3,7 @@
 package server
 
 import (
+	"context"
 	"io/fs"
 	"net/http"
 	"strings"
@@ -19,6 +20,7 @@ const apiPrefix = "/api"
 // Options configure a server.
 type Options struct {
 	Version        string
+	URL            string   // where browsers reach the core
 	AllowedHosts   []string // names that it answers to, beside loopback
 	AllowedOrigins []string // where a page hosted elsewhere may call from
 	UI             fs.FS    // nil for none
@@ -31,6 +33,7 @@ type server struct {
 	options Options
 	routes  *http.ServeMux
 	api     huma.API
+	allowed map[string]audience // by pattern
 }
 
 // New makes the handler for everything that the core serves.
@@ -40,9 +43,10 @@ func New(c *core.Core, options Options) http.Handler {
 }
 
 func newServer(c *core.Core, options Options) *server {
-	s := &server{core: c, options: options, routes: http.NewServeMux()}
+	s := &server{core: c, options: options, routes: http.NewServeMux(), allowed: map[string]audience{}}
 	s.api = newAPI(s.routes)
 	s.addCoreRoutes()
+	s.addTokenRoutes()
 	s.addSessionRoutes()
 	s.addEventRoutes()
 	s.addTerminalRoutes()
@@ -83,8 +87,21 @@ func (s *server) serveAPI(w http.ResponseWriter, r *http.Request) {
 			WithHint("/openapi.json lists them"))
 		return
 	}
-	r, err := s.admit(r, pattern)
-	if err != nil {
+	if s.allowed[pattern] != anyone {
+		who, err := s.identify(r)
+		if err != nil {
+			writeProblem(w, err)
+			return
+		}
+		ctx, release := who.Bind(context.WithValue(r.Context(), identityKey{}, who))
+		defer release()
+		r = r.WithContext(ctx)
+		if err := s.authorize(r, who.Caller, pattern); err != nil {
+			writeProblem(w, err)
+			return
+		}
+	}
+	if err := checkBody(r, pattern); err != nil {
 		writeProblem(w, err)
 		return
 	}

@@ -50,7 +50,7 @@ func (s *server) openStream(ctx context.Context, w http.ResponseWriter) *eventSt
 	return stream
 }
 
-// beat also ends the stream of a token that has ended.
+// beat also ends the stream of an agent whose session has ended.
 func (s *eventStream) beat(allowed func() bool) {
 	ticks := time.Tick(heartbeatEvery)
 	for s.write([]byte(":\n\n")) == nil {

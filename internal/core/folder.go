@@ -1,0 +1,94 @@
+package core
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/gofrs/flock"
+	"github.com/google/renameio/v2"
+
+	"github.com/andon/andon/api"
+)
+
+const folderIDLength = 8
+
+// Folder is a data folder that this process holds, whether or not it leads.
+type Folder struct {
+	dir   string
+	lock  *flock.Flock
+	id    string // tells it from the folders of other cores that share the store
+	file  api.CoreFile
+	given bool // the operator chose the token, and may have given it to other cores too
+}
+
+// ClaimFolder keeps other cores out of a data folder. The operator's token is
+// the one that is given, or else the one that the folder had, or else a new one.
+func ClaimFolder(ctx context.Context, dir, token string) (*Folder, error) {
+	lock, err := lockFolder(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	f := &Folder{dir: dir, lock: lock, given: token != ""}
+	if err := errors.Join(f.loadID(), f.loadCoreFile()); err != nil {
+		return nil, errors.Join(err, f.Release())
+	}
+	f.file.Token = cmp.Or(token, f.file.Token, rand.Text())
+	return f, nil
+}
+
+// Release lets another core have the folder.
+func (f *Folder) Release() error { return f.lock.Unlock() }
+
+// LastURL is where the folder's clients were last told to find the core, if anywhere.
+func (f *Folder) LastURL() string { return f.file.URL }
+
+// Token is the operator's.
+func (f *Folder) Token() string { return f.file.Token }
+
+// Announce writes core.json, which tells this user's clients where the core is.
+func (f *Folder) Announce(url string) error {
+	f.file.URL, f.file.PID = url, os.Getpid()
+	text, err := json.Marshal(f.file)
+	if err != nil {
+		return err
+	}
+	return f.write(api.CoreFileName, append(text, '\n'))
+}
+
+func (f *Folder) loadID() error {
+	const name = "core.id"
+	id, err := os.ReadFile(filepath.Join(f.dir, name))
+	if errors.Is(err, fs.ErrNotExist) {
+		id = []byte(newID(folderIDLength))
+		err = f.write(name, id)
+	}
+	f.id = string(id)
+	return err
+}
+
+func (f *Folder) loadCoreFile() error {
+	path := filepath.Join(f.dir, api.CoreFileName)
+	text, err := os.ReadFile(path)
+	if err == nil {
+		err = json.Unmarshal(text, &f.file)
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("read %s: %w\ndelete it to get a new token", path, err)
+	}
+	return nil
+}
+
+func (f *Folder) write(name string, content []byte) error {
+	err := renameio.WriteFile(filepath.Join(f.dir, name), content, 0o600, renameio.WithTempDir(f.dir), renameio.WithStaticPermissions(0o600))
+	if err != nil {
+		return fmt.Errorf("write %s: %w", name, err)
+	}
+	return nil
+}
