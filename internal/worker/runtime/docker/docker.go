@@ -1,16 +1,142 @@
-// Package docker is an engine.
+// Package docker makes each sandbox a container, through the Engine API.
 package docker
 
 import (
+	"context"
 	"errors"
+	"fmt"
+	"time"
+
+	"github.com/containerd/errdefs"
+	"github.com/moby/moby/api/types/container"
+	"github.com/moby/moby/client"
 
 	"github.com/andon/andon/internal/config"
 	"github.com/andon/andon/internal/worker/runtime/box"
 )
 
-type engine struct{ box.Engine }
+const (
+	ownerLabel = "andon.owner"
 
-func (engine) Check() error { return errors.ErrUnsupported }
+	// answerLimit bounds a call that an engine in good health answers at once.
+	answerLimit = 30 * time.Second
+	// removeLimit allows for a container with very many files.
+	removeLimit = 5 * time.Minute
+)
+
+var errForeign = fmt.Errorf("%w, and another's container has its name", box.ErrGone)
+
+type engine struct{ config config.Docker }
 
 // New makes the engine. It does no I/O.
-func New(config.Runtimes) box.Engine { return engine{} }
+func New(runtimes config.Runtimes) box.Engine { return engine{runtimes.Docker} }
+
+func (e engine) Settings() config.Sandbox { return e.config.Sandbox }
+
+func (e engine) Probe(ctx context.Context) error {
+	return e.call(ctx, answerLimit, func(ctx context.Context, docker *client.Client) error {
+		answer, err := docker.Ping(ctx, client.PingOptions{NegotiateAPIVersion: true})
+		if err == nil && answer.OSType == "windows" {
+			return errors.New("the Docker engine runs Windows containers\nswitch it to Linux containers")
+		}
+		return err
+	})
+}
+
+func (e engine) Signal(ctx context.Context, b box.Box, name string) error {
+	return e.callOn(ctx, b, answerLimit, func(ctx context.Context, docker *client.Client, found container.InspectResponse) error {
+		_, err := docker.ContainerKill(ctx, found.ID, client.ContainerKillOptions{Signal: name})
+		return err
+	})
+}
+
+func (e engine) Fate(ctx context.Context, b box.Box) (fate string, err error) {
+	err = e.callOn(ctx, b, answerLimit, func(_ context.Context, _ *client.Client, found container.InspectResponse) error {
+		fate = fateOf(found.State, b)
+		return nil
+	})
+	return fate, err
+}
+
+func fateOf(state *container.State, b box.Box) string {
+	const killed = 128 + 9
+	switch {
+	case state.Running:
+		return ""
+	case state.OOMKilled:
+		return fmt.Sprintf("the container ran out of memory at %d MiB, and was killed\nraise memory_mib under [runtimes.docker]", b.MemoryMiB)
+	case state.Error != "":
+		return "the container could not run: " + state.Error
+	case state.Status == container.StateCreated:
+		return "the container has not started"
+	case state.ExitCode == killed:
+		return "the container was killed"
+	}
+	return fmt.Sprintf("the container stopped, with code %d", state.ExitCode)
+}
+
+func (e engine) Remove(ctx context.Context, b box.Box) error {
+	err := e.callOn(ctx, b, removeLimit, func(ctx context.Context, docker *client.Client, found container.InspectResponse) error {
+		// The volumes are those that the image asked for. Named ones stay.
+		_, err := docker.ContainerRemove(ctx, found.ID, client.ContainerRemoveOptions{Force: true, RemoveVolumes: true})
+		if !errdefs.IsConflict(err) {
+			return err
+		}
+		// Another removal is under way.
+		wait := docker.ContainerWait(ctx, found.ID, client.ContainerWaitOptions{Condition: container.WaitConditionRemoved})
+		select {
+		case err := <-wait.Error:
+			return err
+		case result := <-wait.Result:
+			if result.Error != nil {
+				return errors.New(result.Error.Message)
+			}
+			return nil
+		}
+	})
+	if errors.Is(err, box.ErrGone) || errdefs.IsNotFound(err) {
+		return nil
+	}
+	return err
+}
+
+// call lends a client for a while. A stream that it opens outlasts both.
+func (e engine) call(ctx context.Context, limit time.Duration, use func(context.Context, *client.Client) error) error {
+	docker, err := e.connect()
+	if err != nil {
+		return err
+	}
+	defer docker.Close()
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	return explain(docker, use(ctx, docker))
+}
+
+// callOn is call, for the box's container.
+func (e engine) callOn(ctx context.Context, b box.Box, limit time.Duration, use func(context.Context, *client.Client, container.InspectResponse) error) error {
+	return e.call(ctx, limit, func(ctx context.Context, docker *client.Client) error {
+		found, err := find(ctx, docker, b)
+		if err != nil {
+			return err
+		}
+		return use(ctx, docker, found)
+	})
+}
+
+// find gives the box's container. Callers go on with its id, which no other can take over as it could the name.
+func find(ctx context.Context, docker *client.Client, b box.Box) (container.InspectResponse, error) {
+	answer, err := docker.ContainerInspect(ctx, b.Name, client.ContainerInspectOptions{})
+	found := answer.Container
+	switch {
+	case errdefs.IsNotFound(err):
+		return found, box.ErrGone
+	case err != nil:
+		return found, err
+	case found.Config == nil || found.State == nil:
+		return found, fmt.Errorf("the engine's account of %s is incomplete", b.Name)
+	}
+	if owner, labelled := found.Config.Labels[ownerLabel]; !labelled || owner != b.Owner {
+		return found, errForeign
+	}
+	return found, nil
+}

@@ -1,0 +1,64 @@
+package docker
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"encoding/json"
+	"os/exec"
+	"strings"
+	"time"
+
+	"github.com/distribution/reference"
+	"github.com/moby/moby/api/pkg/authconfig"
+	"github.com/moby/moby/api/types/registry"
+)
+
+// hubServer is the name under which logins to Docker Hub are kept.
+const hubServer = "https://index.docker.io/v1/"
+
+// loginFor gives what `docker login` kept for an image's registry, as the engine takes it. It may be empty.
+func loginFor(ctx context.Context, image string) (string, error) {
+	name, err := reference.ParseNormalizedNamed(image)
+	if err != nil {
+		return "", err
+	}
+	server := reference.Domain(name)
+	if server == "docker.io" {
+		server = hubServer
+	}
+	var settings struct {
+		Auths       map[string]registry.AuthConfig
+		CredsStore  string
+		CredHelpers map[string]string
+	}
+	readSettings("config.json", &settings)
+
+	login := cmp.Or(settings.Auths[server], settings.Auths["https://"+server])
+	if pair, err := base64.StdEncoding.DecodeString(login.Auth); err == nil && len(pair) > 0 {
+		login.Username, login.Password, _ = strings.Cut(string(pair), ":")
+	}
+	if helper := cmp.Or(settings.CredHelpers[server], settings.CredsStore); helper != "" {
+		login = cmp.Or(askHelper(ctx, helper, server), login)
+	}
+	if login == (registry.AuthConfig{}) {
+		return "", nil
+	}
+	login.Auth, login.ServerAddress = "", server
+	return authconfig.Encode(login)
+}
+
+// askHelper gives nothing if the helper fails, as it does when it has no login. The image may well be public.
+func askHelper(ctx context.Context, helper, server string) registry.AuthConfig {
+	cmd := exec.CommandContext(ctx, "docker-credential-"+helper, "get")
+	cmd.Stdin, cmd.WaitDelay = strings.NewReader(server), time.Second
+	output, err := cmd.Output()
+	var kept struct{ Username, Secret string }
+	switch {
+	case err != nil || json.Unmarshal(output, &kept) != nil:
+		return registry.AuthConfig{}
+	case kept.Username == "<token>":
+		return registry.AuthConfig{IdentityToken: kept.Secret}
+	}
+	return registry.AuthConfig{Username: kept.Username, Password: kept.Secret}
+}

@@ -1,0 +1,121 @@
+package docker
+
+import (
+	"context"
+	"errors"
+	"io"
+
+	"github.com/moby/moby/api/pkg/stdcopy"
+	"github.com/moby/moby/api/types/container"
+	"github.com/moby/moby/client"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/worker/runtime/box"
+)
+
+// detachKeys can't be turned off, and the usual ones would hold back each Ctrl-P. No UTF-8 text has these bytes.
+const detachKeys = "\xff,\xfe,\xfd,\xfc,\xfb,\xfa,\xf9,\xf8"
+
+var errStopped = errors.New("the container is not running")
+
+func (e engine) Console(ctx context.Context, b box.Box) (console box.Console, err error) {
+	err = e.callOn(ctx, b, answerLimit, func(ctx context.Context, docker *client.Client, found container.InspectResponse) error {
+		switch {
+		case !b.TTY:
+			console, err = follow(ctx, docker, found.ID)
+			return err
+		case !found.State.Running:
+			// An attachment would wait in silence for its next start.
+			return errStopped
+		}
+		attached, err := docker.ContainerAttach(ctx, found.ID, client.ContainerAttachOptions{
+			Stream: true, Stdin: true, Stdout: true, Stderr: true, DetachKeys: detachKeys,
+		})
+		if err == nil {
+			console = terminal{attached.Conn, docker, found.ID}
+		}
+		return err
+	})
+	return console, err
+}
+
+// terminal is the console of a container with a TTY.
+type terminal struct {
+	io.ReadWriteCloser
+	docker *client.Client
+	id     string
+}
+
+func (t terminal) Resize(ctx context.Context, size api.Size) error {
+	ctx, cancel := context.WithTimeout(ctx, answerLimit)
+	defer cancel()
+	defer t.docker.Close() // only its idle connections
+	_, err := t.docker.ContainerResize(ctx, t.id, client.ContainerResizeOptions{Width: uint(size.Cols), Height: uint(size.Rows)})
+	return explain(t.docker, err)
+}
+
+// logs is the console of a container without one.
+type logs struct {
+	*io.PipeReader
+	cancel context.CancelFunc
+}
+
+func follow(ctx context.Context, docker *client.Client, id string) (box.Console, error) {
+	lasting, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	defer context.AfterFunc(ctx, cancel)()
+	frames, err := docker.ContainerLogs(lasting, id, client.ContainerLogsOptions{ShowStdout: true, ShowStderr: true, Follow: true})
+	if err != nil {
+		cancel()
+		return nil, err
+	}
+	output, writer := io.Pipe()
+	go func() {
+		defer frames.Close()
+		_, err := stdcopy.StdCopy(writer, writer, frames)
+		writer.CloseWithError(err)
+	}()
+	return logs{output, cancel}, nil
+}
+
+func (logs) Write([]byte) (int, error)              { return 0, errors.ErrUnsupported }
+func (logs) Resize(context.Context, api.Size) error { return errors.ErrUnsupported }
+
+func (l logs) Close() error {
+	l.cancel()
+	return l.PipeReader.Close()
+}
+
+func (e engine) Dial(ctx context.Context, b box.Box) (stream io.ReadWriteCloser, err error) {
+	err = e.callOn(ctx, b, answerLimit, func(ctx context.Context, docker *client.Client, found container.InspectResponse) error {
+		if !found.State.Running {
+			return errStopped
+		}
+		made, err := docker.ExecCreate(ctx, found.ID, client.ExecCreateOptions{
+			Cmd: []string{b.Program(), box.DialArgument}, WorkingDir: "/", AttachStdin: true, AttachStdout: true, AttachStderr: true,
+		})
+		if err != nil {
+			return err
+		}
+		attached, err := docker.ExecAttach(ctx, made.ID, client.ExecAttachOptions{})
+		if err != nil {
+			return err
+		}
+		output, writer := io.Pipe()
+		go func() {
+			var complaint box.Complaint
+			_, err := stdcopy.StdCopy(writer, &complaint, attached.Reader)
+			writer.CloseWithError(complaint.Or(err))
+		}()
+		stream = command{output, attached.Conn}
+		return nil
+	})
+	return stream, err
+}
+
+// command is the output and input of a program that runs in a container.
+type command struct {
+	*io.PipeReader
+	io.WriteCloser
+}
+
+func (c command) Close() error { return errors.Join(c.WriteCloser.Close(), c.PipeReader.Close()) }
