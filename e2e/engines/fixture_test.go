@@ -1,0 +1,173 @@
+//go:build heavy
+
+package engines
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/e2e/rig"
+	"github.com/andon/andon/internal/config"
+	"github.com/andon/andon/internal/worker/runtime/box"
+	"github.com/andon/andon/internal/worker/runtime/docker"
+	"github.com/andon/andon/internal/worker/runtime/kubernetes"
+)
+
+// patience is how long a test waits for anything. Only a failing test waits that long.
+const patience = 3 * time.Minute
+
+// standInGuest shows what an engine does by itself. The conformance suite runs the real guest.
+// Its console and the stream that dials it each run the commands that they are sent.
+const standInGuest = `#!/bin/sh
+[ "$1" = guest-dial ] && exec sh
+trap 'echo got USR1' USR1
+trap 'exit 0' TERM
+echo the guest is up
+[ -t 0 ] || while :; do sleep 1 & wait; done
+stty raw -echo
+exec 3<&0
+sh -s <&3 &
+while [ -d /proc/$! ]; do wait $!; done
+exit 7
+`
+
+// fixture is a box that has not been started, and its engine.
+type fixture struct {
+	box.Box
+	t        *testing.T
+	ctx      context.Context
+	rig      rig.Rig
+	engine   box.Engine
+	progress []string
+}
+
+// onEach runs a test on both rigs.
+func onEach(t *testing.T, test func(*testing.T, rig.Rig)) {
+	t.Helper()
+	t.Parallel()
+	for name, get := range map[string]func(*testing.T) rig.Rig{"docker": rig.Docker, "kubernetes": rig.Kubernetes} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			test(t, get(t))
+		})
+	}
+}
+
+func writeFile(t *testing.T, name, text string) string {
+	t.Helper()
+	file := filepath.Join(t.TempDir(), name)
+	require.NoError(t, os.MkdirAll(filepath.Dir(file), 0o700))
+	require.NoError(t, os.WriteFile(file, []byte(text), 0o600))
+	return file
+}
+
+func uniqueName() string { return strings.ToLower(rand.Text()[:10]) }
+
+func engineOf(t *testing.T, r rig.Rig, toml string) box.Engine {
+	t.Helper()
+	settings, err := config.Load(writeFile(t, "config.toml", toml), true)
+	require.NoError(t, err)
+	if r.Runtime == "docker" {
+		return docker.New(settings.Runtimes)
+	}
+	return kubernetes.New(settings.Runtimes)
+}
+
+func newFixture(t *testing.T, r rig.Rig, image string, settings ...string) *fixture {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	t.Cleanup(cancel)
+	f := &fixture{t: t, ctx: ctx, rig: r, engine: engineOf(t, r, r.Config(image, settings...))}
+	id := uniqueName()
+	f.Box = box.Box{Name: "andon-" + id, Owner: "tests", ID: id, Tenant: api.DefaultTenant, Sandbox: f.engine.Settings(), TTY: true}
+	f.Guest = writeFile(t, "guest", standInGuest)
+	remover := engineOf(t, r, r.Config(image, settings...)) // in case the test changes its own
+	t.Cleanup(func() { assert.NoError(t, remover.Remove(context.Background(), f.Box)) })
+	return f
+}
+
+func (f *fixture) start() error {
+	return f.engine.Start(f.ctx, f.Box, func(line string) { f.progress = append(f.progress, line) })
+}
+
+func (f *fixture) mustStart() *fixture {
+	f.t.Helper()
+	require.NoError(f.t, f.start())
+	return f
+}
+
+// mustRefuse expects a start to fail with these words and a next step, and to leave nothing.
+func (f *fixture) mustRefuse(words ...string) {
+	f.t.Helper()
+	err := f.start()
+	for _, word := range append(words, "\n") {
+		assert.ErrorContains(f.t, err, word)
+	}
+	assert.Empty(f.t, f.rig.Boxes(f.t, f.ID))
+}
+
+// shell runs a script in the box, and gives both of its outputs.
+func (f *fixture) shell(script string) string {
+	f.t.Helper()
+	stream, err := f.engine.Dial(f.ctx, f.Box)
+	require.NoError(f.t, err)
+	defer stream.Close()
+	defer context.AfterFunc(f.ctx, func() { stream.Close() })()
+	_, err = io.WriteString(stream, "exec 2>&1; ("+script+"\n) </dev/null; exit 0\n")
+	require.NoError(f.t, err)
+	output, err := io.ReadAll(stream)
+	require.NoError(f.t, err, "after %q", output)
+	return strings.TrimSpace(string(output))
+}
+
+// console attaches, once the stand-in guest has set its terminal up.
+func (f *fixture) console() box.Console {
+	f.t.Helper()
+	if f.TTY {
+		f.shell(`until stty -F /proc/1/fd/0 | grep -q -- '-echo'; do sleep 0.1; done`)
+	}
+	console, err := f.engine.Console(f.ctx, f.Box)
+	require.NoError(f.t, err)
+	f.t.Cleanup(func() { console.Close() })
+	context.AfterFunc(f.ctx, func() { console.Close() })
+	return console
+}
+
+func (f *fixture) send(w io.Writer, text string) {
+	f.t.Helper()
+	_, err := io.WriteString(w, text)
+	require.NoError(f.t, err)
+}
+
+func (f *fixture) readUntil(r io.Reader, text string) {
+	f.t.Helper()
+	var seen []byte
+	for next := make([]byte, 1); !bytes.HasSuffix(seen, []byte(text)); seen = append(seen, next...) {
+		_, err := io.ReadFull(r, next)
+		require.NoError(f.t, err, "waited for %q, and saw %q", text, seen)
+	}
+}
+
+// awaitFate waits for the box to stop, and says why it did.
+func (f *fixture) awaitFate() string {
+	f.t.Helper()
+	for {
+		fate, err := f.engine.Fate(f.ctx, f.Box)
+		require.NoError(f.t, err)
+		if fate != "" {
+			return fate
+		}
+		time.Sleep(200 * time.Millisecond)
+	}
+}
