@@ -6,23 +6,43 @@ import (
 	"time"
 )
 
-// Lease is how long a worker may be silent before its tasks are taken back
-// and its sessions read as unreachable.
+// Lease is how long a worker may be silent before the starts that it has not
+// begun are taken back, and its sessions read as unreachable.
 const Lease = 15 * time.Second
 
 // Worker is a process that runs sessions.
 type Worker struct {
 	WorkerInfo
-	Online bool `json:"online"`
+	Online   bool `json:"online"`
+	Draining bool `json:"draining" doc:"It takes no new sessions."`
+	Sessions int  `json:"sessions" doc:"How many it runs or is starting."`
+}
+
+// Drain says whether a worker takes new sessions. Those that it has go on.
+type Drain struct {
+	Draining bool `json:"draining"`
 }
 
 // WorkerInfo is what a worker says of itself.
 type WorkerInfo struct {
-	ID           string        `json:"id"`
-	Name         string        `json:"name"`
-	Capabilities []string      `json:"capabilities" doc:"What tasks can ask for, such as runtime:tmux."`
-	Agents       []AgentInfo   `json:"agents"`
-	Runtimes     []RuntimeInfo `json:"runtimes"`
+	ID           string            `json:"id"`
+	Name         string            `json:"name"`
+	Capabilities []string          `json:"capabilities" doc:"What tasks can ask for, such as runtime:tmux."`
+	Agents       []AgentInfo       `json:"agents"`
+	Runtimes     []RuntimeInfo     `json:"runtimes"`
+	Labels       map[string]string `json:"labels,omitempty"`
+	Capacity     int               `json:"capacity" doc:"The most sessions that it runs at once. Zero is no limit."`
+	BuiltIn      bool              `json:"built_in,omitempty" doc:"It shares its process with a core."`
+
+	Proof WorkerProof `json:"proof,omitzero" hidden:"true"`
+}
+
+// WorkerProof tells a core which worker speaks. The core never passes it on.
+type WorkerProof struct {
+	// Key is a secret that stays with the data folder. It, and no token, decides the worker's id.
+	Key string `json:"key"`
+	// Life is new for each process, so that registering twice counts once.
+	Life string `json:"life"`
 }
 
 // RuntimeInfo is a runtime that a worker knows of.
@@ -41,7 +61,7 @@ type AgentInfo struct {
 	Asks         bool         `json:"asks" doc:"Whether its commands come to us for approval."`
 }
 
-// WorkerList holds every worker that has ever registered.
+// WorkerList holds every worker that has ever registered for a tenant.
 type WorkerList struct {
 	Workers []Worker `json:"workers"`
 }
@@ -74,31 +94,16 @@ type LiveRun struct {
 	Journal int64 `json:"journal"` // how much of its journal the core has
 }
 
-// Span is a stretch of a run's journal, in bytes.
-type Span struct {
-	From int64 `json:"from"`
-	To   int64 `json:"to"`
-}
-
-// Report tells the core what happened in a run. Sending it twice is harmless.
-type Report struct {
-	RunRef
-	Task   *TaskRef  `json:"task,omitempty"` // the lease that it happened under, if any
-	Events []Payload `json:"events"`
-	// Journal is where the events came from, if from there. The core takes each stretch once.
-	Journal *Span    `json:"journal,omitempty"`
-	Done    bool     `json:"done,omitempty"`    // the task is finished
-	Problem *Problem `json:"problem,omitempty"` // and this is why it failed
-}
-
 // Scheduler is the core as a worker sees it. The worker makes every call.
 type Scheduler interface {
 	// Register starts a new life of a worker, and offers its live side to viewers.
+	// The answer has the worker's id.
 	Register(ctx context.Context, info WorkerInfo, live Live) (Registration, error)
 	// Heartbeat keeps the worker online and renews its leases.
 	Heartbeat(ctx context.Context, worker WorkerRef, info WorkerInfo) error
-	// Poll waits for a task that this worker can do, and leases it.
-	Poll(ctx context.Context, worker WorkerRef) (Task, error)
+	// Poll waits for a task that is leased to this worker, and is not among those
+	// that it holds. So an answer that is lost comes again.
+	Poll(ctx context.Context, worker WorkerRef, held ...TaskRef) (Task, error)
 	// Report returns once the report is on disk.
 	Report(ctx context.Context, worker WorkerRef, report Report) error
 }

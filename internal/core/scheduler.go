@@ -24,7 +24,7 @@ func (c *Core) admit(v store.View, worker api.WorkerRef) (api.WorkerInfo, error)
 }
 
 // Poll waits for a task that this worker can do, and leases it.
-func (c *Core) Poll(ctx context.Context, worker api.WorkerRef) (api.Task, error) {
+func (c *Core) Poll(ctx context.Context, worker api.WorkerRef, _ ...api.TaskRef) (api.Task, error) {
 	for {
 		queued := c.store.Changed(store.QueueTopic)
 		var task api.Task
