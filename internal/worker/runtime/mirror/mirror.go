@@ -3,10 +3,20 @@
 package mirror
 
 import (
+	"cmp"
 	"context"
-	"errors"
+	"fmt"
 	"io"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"time"
 
+	"github.com/dustin/go-humanize"
+	"github.com/gofrs/flock"
+
+	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/worker/git"
 )
 
@@ -18,7 +28,15 @@ type Plan struct {
 	Trial bool     `json:"trial,omitempty"`
 	Copy  []string `json:"copy,omitempty"` // the ignored files that go in too
 	Home  string   `json:"home,omitempty"` // the agent's own files, kept from run to run
+	// Also names files in Dir to keep in step from now on, even if git ignores them.
+	Also []string `json:"also,omitempty"`
+	Room int64    `json:"room,omitempty"` // how much the sandbox may add to the worker's disk; 0 for defaultRoom
 }
+
+const defaultRoom = 4 << 30
+
+// CodeLeftInside is the problem of a Sync that copied all but some work, which is thus only in the sandbox.
+const CodeLeftInside = "work_left_inside"
 
 // Opener opens a stream to Serve. Closing it ends the call.
 type Opener func(context.Context) (io.ReadWriteCloser, error)
@@ -37,8 +55,97 @@ const (
 // folder of its own, which starts empty with each new sandbox. It can be
 // repeated after a kill at any point, and takes turns with other processes.
 func (p Plan) Sync(ctx context.Context, state string, open Opener, depth Depth) error {
-	return errors.ErrUnsupported
+	if err := os.MkdirAll(state, 0o700); err != nil {
+		return err
+	}
+	lock := flock.New(filepath.Join(state, "lock"))
+	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {
+		return err
+	}
+	defer lock.Close()
+
+	s := &syncer{Plan: p, ledger: newLedger(), ctx: ctx, state: state, depth: depth}
+	s.cloned = p.Checkout != nil && p.Checkout.Owned
+	if err := load(filepath.Join(state, "ledger"), s.ledger); err != nil {
+		return err
+	}
+	stream, err := open(ctx)
+	if err != nil {
+		return err
+	}
+	defer stream.Close()
+	defer context.AfterFunc(ctx, func() { _ = stream.Close() })()
+	s.guest = newRemote(stream, s.cloned)
+
+	if err := s.run(); err != nil {
+		return cmp.Or(ctx.Err(), fmt.Errorf("copy files to and from the sandbox: %w", err))
+	}
+	return s.leftInside()
 }
 
-// Serve answers one stream inside the sandbox.
-func Serve(stream io.ReadWriter, work, home string) error { return errors.ErrUnsupported }
+// syncer is one Sync.
+type syncer struct {
+	Plan
+	*ledger
+	ctx    context.Context
+	state  string
+	depth  Depth
+	cloned bool
+	guest  *remote
+
+	dirty     bool     // the ledger needs saving
+	intents   []string // their files
+	unsettled bool     // another round would do more
+	left      []string // what can't come out, and why
+}
+
+// rounds bounds the chase after files that keep changing.
+const rounds = 3
+
+func (s *syncer) run() (err error) {
+	for _, name := range s.Also {
+		s.Wanted[path.Clean(name)] = entry{Mode: kindFile}
+	}
+	for range rounds {
+		s.unsettled, s.left = false, nil
+		if err = cmp.Or(s.syncWork(), s.syncHome()); err != nil || !s.unsettled {
+			break
+		}
+	}
+	if s.dirty {
+		err = cmp.Or(err, s.save())
+	}
+	if err != nil {
+		return err
+	}
+	for _, file := range s.intents {
+		_ = os.Remove(file) // one that stays says only what the ledger does
+	}
+	return nil
+}
+
+func (s *syncer) scope() scope { return scope{Ignoring: s.Checkout != nil && s.Checkout.Repo != ""} }
+
+func (s *syncer) room() int64 { return cmp.Or(s.Room, defaultRoom) - s.Taken }
+
+func (s *syncer) full() string {
+	return "a sandbox may add at most " + humanize.IBytes(uint64(cmp.Or(s.Room, defaultRoom))) + " to the worker's disk"
+}
+
+func (s *syncer) leave(name, why string) {
+	if !s.Trial {
+		s.left = append(s.left, printable(name)+": "+why)
+	}
+}
+
+func (s *syncer) leftInside() error {
+	if len(s.left) == 0 {
+		return nil
+	}
+	what := slices.Min(s.left)
+	if len(s.left) > 1 {
+		what += fmt.Sprintf(" (and %d more)", len(s.left)-1)
+	}
+	return api.Conflict(CodeLeftInside, "some work can't be copied out of the sandbox: %s", what).
+		WithHint("mend, delete or ignore it there, then try again")
+}

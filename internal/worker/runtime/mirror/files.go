@@ -1,0 +1,281 @@
+package mirror
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+
+	"github.com/dustin/go-humanize"
+)
+
+// pairing is a folder of the worker's and its copy inside.
+type pairing struct {
+	name              string // in the state folder
+	area              area
+	ours              *folder
+	base, here, there table
+}
+
+func (s *syncer) syncWork() error {
+	staging := filepath.Join(s.Dir, ownPrefix)
+	if s.cloned {
+		staging = filepath.Join(filepath.Dir(s.Dir), "."+filepath.Base(s.Dir)+ownPrefix) // where no diff sees it
+	}
+	ours, err := s.open(s.Dir, staging, s.WorkMemos)
+	if err != nil {
+		return err
+	}
+	defer ours.close()
+
+	p := &pairing{name: "work", area: areaWork, ours: ours, base: s.Work}
+	ignored, marked, err := s.survey(p, s.scope(), s.Wanted)
+	if err != nil {
+		return err
+	}
+	s.remember(&s.WorkMemos, ours)
+	for name, e := range s.Ignored {
+		if p.here[name] != absent || p.there[name] != absent {
+			if delete(s.Ignored, name); marked && s.Work[name] == absent {
+				s.Work[name] = e
+			}
+		}
+	}
+	if err := s.exchange(p); err != nil {
+		return err
+	}
+	clear(s.Wanted)
+	if !marked || !s.Filled {
+		return s.fillIgnored(ours, ignored)
+	}
+	if s.depth == Last && s.cloned && !s.Trial {
+		return s.keepIgnored(ours)
+	}
+	return nil
+}
+
+func (s *syncer) syncHome() error {
+	if s.Home == "" || s.depth == Work && s.HomeFilled {
+		return nil
+	}
+	if _, err := os.Lstat(s.Home); err != nil {
+		clear(s.Homely) // so that a folder which is gone does not pass for its files' deletion
+	}
+	if err := os.MkdirAll(s.Home, 0o700); err != nil {
+		return err
+	}
+	ours, err := s.open(s.Home, filepath.Join(s.Home, ownPrefix), s.HomeMemos)
+	if err != nil {
+		return err
+	}
+	defer ours.close()
+
+	p := &pairing{name: "home", area: areaHome, ours: ours, base: s.Homely}
+	_, marked, err := s.survey(p, scope{}, nil)
+	if err != nil {
+		return err
+	}
+	s.remember(&s.HomeMemos, ours)
+	if err := s.exchange(p); err != nil || marked && s.HomeFilled {
+		return err
+	}
+	return s.mark(areaHome, &s.HomeFilled)
+}
+
+func (s *syncer) open(dir, staging string, known memos) (*folder, error) {
+	if err := os.Remove(staging); err != nil && !isMissing(err) {
+		return nil, err
+	}
+	return openFolder(s.ctx, dir, staging, known)
+}
+
+func (s *syncer) remember(known *memos, f *folder) {
+	if !maps.Equal(*known, f.learned) {
+		*known, s.dirty = maps.Clone(f.learned), true
+	}
+}
+
+// mark saves first: a marked folder's gaps count as deletions of what the ledger has.
+func (s *syncer) mark(a area, filled *bool) error {
+	*filled = true
+	if err := s.save(); err != nil {
+		return err
+	}
+	return s.guest.mark(a)
+}
+
+// survey lists both sides. A file that has been copied stays in step even if it is ignored later.
+func (s *syncer) survey(p *pairing, within scope, wanted table) (ignored []string, marked bool, err error) {
+	if p.here, ignored, err = p.ours.scan(within); err != nil {
+		return nil, false, err
+	}
+	unlisted := p.here.lacking(p.base, wanted)
+	p.ours.look(unlisted, p.here)
+	if p.there, marked, err = s.guest.scan(p.area, within, unlisted, p.base); err != nil {
+		return nil, false, err
+	}
+	marked, err = s.complete(p, marked)
+	return ignored, marked, err
+}
+
+// complete asks each side by name for what it did not list, so that only a file
+// which is truly gone, from a folder that we filled, counts as deleted.
+func (s *syncer) complete(p *pairing, marked bool) (bool, error) {
+	if unlisted := p.there.lacking(p.base, p.here); len(unlisted) > 0 {
+		still, err := s.guest.look(p.area, unlisted, p.there)
+		if err != nil {
+			return false, err
+		}
+		marked = marked && still
+	}
+	maps.DeleteFunc(p.there, func(name string, e entry) bool {
+		if e.kind() == kindStuck && p.name != "ignored" {
+			s.leave(name, "it is unreadable, its path is too long, or it is over "+humanize.IBytes(maxFileSize))
+		}
+		return !isSafe(name) || !isPlain(e)
+	})
+	p.ours.look(p.here.lacking(p.base, p.there), p.here)
+	if !marked {
+		for name := range p.base {
+			if p.there[name].Size == 0 { // a crash leaves files empty
+				p.base.set(name, p.there[name])
+			}
+		}
+	}
+	return marked, nil
+}
+
+// isPlain reports whether a version is one that stat could have given.
+func isPlain(e entry) bool {
+	return e.Mode == plainMode(e.Mode) || e.Mode == kindLink || e == entry{Mode: kindFolder} || e.Mode == kindStuck
+}
+
+func (s *syncer) exchange(p *pairing) error {
+	in, out, err := s.agree(p.name, p.base, p.here, p.there)
+	if err != nil {
+		return err
+	}
+	if !s.Trial {
+		err = s.bringOut(p, inOrder(out, p.here))
+	}
+	if err != nil || len(in) == 0 {
+		return err
+	}
+	made, err := s.guest.put(p.area, p.ours, inOrder(in, p.there))
+	for name := range in {
+		if e, ok := made[name]; ok {
+			p.base.set(name, e)
+		} else {
+			s.unsettled = true
+		}
+	}
+	return err
+}
+
+func (s *syncer) bringOut(p *pairing, changes []change) error {
+	room := s.room()
+	changes = slices.DeleteFunc(changes, func(c change) bool {
+		if c.Now.kind() == kindLink && p.area == areaHome {
+			return true // programs of ours write there, and would follow it
+		}
+		growth := cost(c.Now) - cost(c.Was)
+		if growth > 0 && growth > room {
+			s.leave(c.Name, s.full())
+			return true
+		}
+		room -= growth
+		return false
+	})
+	if len(changes) == 0 {
+		return nil
+	}
+	return s.guest.call(request{Verb: verbGet, Area: p.area, Changes: changes}, func() {
+		for _, c := range changes {
+			s.take(p, c)
+			if s.guest.err != nil {
+				return
+			}
+		}
+	})
+}
+
+func (s *syncer) take(p *pairing, c change) {
+	c.Contested = c.Was != absent && c.Was != p.base[c.Name] && (c.Was.Sum != c.Now.Sum || c.Was.kind() != c.Now.kind())
+	if growth := cost(c.Now) - cost(c.Was); growth > 0 && growth > s.room() {
+		s.guest.fail(errors.New(s.full())) // earlier files were larger than it said
+		return
+	}
+	asides, parents := p.ours.setAsides, p.ours.parentsMade
+	now, err := p.ours.receive(s.guest.wire, c, min(maxFileSize, max(s.room(), 0)+c.Was.Size), true)
+	s.Taken += cost(entry{Mode: kindFolder}) * int64(p.ours.parentsMade-parents)
+	switch {
+	case s.guest.err != nil, errors.Is(err, errUnwanted):
+	case errors.Is(err, errChanged):
+		s.unsettled = true
+	case err != nil:
+		s.leave(c.Name, cmp.Or(errors.Unwrap(err), err).Error())
+	case p.ours.setAsides > asides:
+		s.Taken, s.unsettled = s.Taken+cost(now), true // the copy has yet to go in
+		p.base.set(c.Name, now)
+	default:
+		s.Taken += cost(now) - cost(c.Was)
+		p.base.set(c.Name, now)
+	}
+}
+
+// fillIgnored sends a new sandbox the ignored files that the config names, and those kept of the last one.
+func (s *syncer) fillIgnored(ours *folder, ignored []string) (err error) {
+	p := &pairing{name: "ignored", area: areaWork, ours: ours, base: s.Ignored, here: table{}, there: table{}}
+	if s.cloned {
+		if p.here, _, err = ours.keepsakes(ignored); err != nil {
+			return err
+		}
+	}
+	for _, name := range ours.glob(s.Copy) {
+		files, err := ours.tree(name, maxEntries)
+		if err != nil && !isMissing(err) {
+			return err
+		}
+		ours.look(files.names(), p.here)
+	}
+	maps.DeleteFunc(p.here, func(name string, _ entry) bool { return s.Work[name] != absent })
+	if len(p.here) > 0 {
+		if _, err := s.guest.look(areaWork, p.here.names(), p.there); err != nil {
+			return err
+		}
+		clear(p.base)
+		maps.DeleteFunc(p.here, func(name string, _ entry) bool { return p.there[name] != absent })
+		p.there = table{}
+		if err := s.exchange(p); err != nil {
+			return err
+		}
+	}
+	return s.mark(areaWork, &s.Filled)
+}
+
+func (f *folder) glob(patterns []string) (names []string) {
+	for _, pattern := range patterns {
+		matches, _ := fs.Glob(f.root.FS(), path.Clean(pattern)) // a malformed pattern matches nothing
+		names = append(append(names, path.Clean(pattern)), matches...)
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return !isSafe(name) })
+}
+
+// keepIgnored brings out the ignored files that are worth keeping.
+func (s *syncer) keepIgnored(ours *folder) error {
+	kept, left, err := s.guest.keepsakes(s.scope())
+	if err != nil {
+		return err
+	}
+	maps.DeleteFunc(kept, func(name string, _ entry) bool { return s.Work[name] != absent })
+	maps.DeleteFunc(s.Ignored, func(name string, _ entry) bool { return isBelow(name, left) })
+	p := &pairing{name: "ignored", area: areaWork, ours: ours, base: s.Ignored, here: table{}, there: kept}
+	if _, err := s.complete(p, true); err != nil {
+		return err
+	}
+	return s.exchange(p)
+}

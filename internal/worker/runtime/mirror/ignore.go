@@ -1,0 +1,150 @@
+package mirror
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// rule is a line of a .gitignore file. We match them ourselves, since an image may have no git.
+type rule struct {
+	depth       int // of the folder that has the file
+	parts       []string
+	anywhere    bool // it has no slash, and matches a name at any depth
+	foldersOnly bool
+	negated     bool
+}
+
+// rules are in rising order of precedence.
+type rules []rule
+
+// with adds the lines of a file in a folder at that depth.
+func (r rules) with(text string, depth int) rules {
+	r = slices.Clip(r)
+	for line := range strings.Lines(strings.TrimPrefix(text, "\ufeff")) {
+		line = strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r")
+		for strings.HasSuffix(line, " ") && !strings.HasSuffix(line, `\ `) {
+			line = line[:len(line)-1]
+		}
+		if line == "" || line[0] == '#' {
+			continue
+		}
+		next := rule{depth: depth}
+		line, next.negated = strings.CutPrefix(line, "!")
+		line, next.foldersOnly = strings.CutSuffix(line, "/")
+		next.anywhere = !strings.Contains(line, "/")
+		next.parts = strings.Split(strings.TrimPrefix(line, "/"), "/")
+		if last := len(next.parts) - 1; !next.anywhere && next.parts[last] == "**" {
+			next.parts = append(next.parts, "*") // it matches what is in a folder, and not the folder
+		}
+		r = append(r, next)
+	}
+	return r
+}
+
+func (r rules) ignore(path []string, isFolder bool) bool {
+	for i := len(r) - 1; i >= 0; i-- {
+		if rule := &r[i]; (isFolder || !rule.foldersOnly) && rule.matches(path) {
+			return !rule.negated
+		}
+	}
+	return false
+}
+
+func (r *rule) matches(path []string) bool {
+	if r.anywhere {
+		return matchName(r.parts[0], path[len(path)-1])
+	}
+	path = path[r.depth:]
+	return matchAround(len(r.parts), len(path),
+		func(p int) bool { return r.parts[p] == "**" },
+		func(p, n int) (int, bool) { return 1, matchName(r.parts[p], path[n]) })
+}
+
+func matchName(pattern, name string) bool {
+	if pattern == "" {
+		return false
+	}
+	if last := pattern[len(pattern)-1]; last != name[len(name)-1] && last != '*' && last != '?' && last != ']' {
+		return false // settles most, at once
+	}
+	return matchAround(len(pattern), len(name),
+		func(p int) bool { return pattern[p] == '*' },
+		func(p, n int) (int, bool) { return matchByte(pattern[p:], name[n]) })
+}
+
+// matchAround matches a pattern in which a star stands for any run of items. It
+// only goes back to the last star, so no pattern can make it slow.
+func matchAround(patternLength, length int, isStar func(p int) bool, matchOne func(p, n int) (width int, ok bool)) bool {
+	p, star, resume := 0, -1, 0
+	for n := 0; n < length; {
+		if p < patternLength && isStar(p) {
+			p, star, resume = p+1, p, n
+			continue
+		}
+		if p < patternLength {
+			if width, ok := matchOne(p, n); ok {
+				p, n = p+width, n+1
+				continue
+			}
+		}
+		if star < 0 {
+			return false
+		}
+		resume++
+		p, n = star+1, resume
+	}
+	for p < patternLength && isStar(p) {
+		p++
+	}
+	return p == patternLength
+}
+
+func matchByte(pattern string, c byte) (width int, ok bool) {
+	switch pattern[0] {
+	case '?':
+		return 1, true
+	case '\\':
+		return 2, len(pattern) > 1 && pattern[1] == c
+	case '[':
+		return matchSet(pattern, c)
+	}
+	return 1, pattern[0] == c
+}
+
+var namedSet = regexp.MustCompile(`^\[:[a-z]+:\]`)
+
+func matchSet(pattern string, c byte) (width int, ok bool) {
+	i := 1
+	negated := i < len(pattern) && (pattern[i] == '!' || pattern[i] == '^')
+	if negated {
+		i++
+	}
+	next := func() byte {
+		if pattern[i] == '\\' && i+1 < len(pattern) {
+			i++
+		}
+		i++
+		return pattern[i-1]
+	}
+	for first := i; i < len(pattern); {
+		if pattern[i] == ']' && i > first {
+			return i + 1, ok != negated
+		}
+		if pattern[i] == '[' {
+			if name := namedSet.FindString(pattern[i:]); name != "" {
+				has, _ := regexp.Match("["+name+"]", []byte{c}) // an unknown name has nothing
+				i, ok = i+len(name), ok || has
+				continue
+			}
+		}
+		low := next()
+		high := low
+		if i+1 < len(pattern) && pattern[i] == '-' && pattern[i+1] != ']' {
+			i++
+			high = next()
+		}
+		ok = ok || c == low || low <= c && c <= high
+	}
+	return 0, false
+}

@@ -1,0 +1,135 @@
+package mirror
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"sync"
+)
+
+// protocol is raised with each change to requests or answers, since an image may bring its own andon.
+const protocol = 1
+
+// area is one of the sandbox's folders.
+type area int
+
+const (
+	areaWork area = iota
+	areaHome
+	areaGit
+)
+
+type verb int
+
+const (
+	verbScan      verb = iota // the work and Names, as a delta from Known
+	verbLook                  // Names
+	verbKeepsakes             // the ignored files that are worth keeping
+	verbGet                   // the contents for Changes
+	verbPut                   // Changes, whose contents follow
+	verbMark                  // the folder has been filled
+)
+
+// request is from the worker, and is trusted. Answers are not, so they go by wire and not as gobs.
+type request struct {
+	Protocol int
+	Verb     verb
+	Area     area
+	Cloned   bool // the work has a git folder of ours
+	Scope    scope
+	Names    []string
+	Known    digests
+	Changes  []change
+}
+
+// remembered has the memos of each folder that this process has served.
+var remembered sync.Map
+
+// Serve answers one stream inside the sandbox.
+func Serve(stream io.ReadWriter, work, home string) error {
+	w := newWire(stream)
+	requests := gob.NewDecoder(w.in)
+	for w.err == nil {
+		var req request
+		if err := requests.Decode(&req); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		w.putError(answer(w, req, map[area]string{areaWork: work, areaHome: home, areaGit: filepath.Join(work, ".git")}[req.Area]))
+		w.flush()
+	}
+	return w.err
+}
+
+// answer always writes all of its verb's answer, so that an error can follow in a known place.
+func answer(w *wire, req request, dir string) error {
+	s, err := openServed(req, dir)
+	if w.putFlag(err == nil); err != nil {
+		return err
+	}
+	defer s.close()
+	switch req.Verb {
+	case verbScan:
+		found, _, err := s.scan(req.Scope)
+		s.look(req.Names, found)
+		remembered.Store(dir, s.learned)
+		w.putDelta(found.deltaFrom(req.Known))
+		w.putFlag(s.isMarked())
+		return err
+	case verbLook:
+		found := table{}
+		s.look(req.Names, found)
+		w.putTable(found)
+		w.putFlag(s.isMarked())
+	case verbKeepsakes:
+		_, ignored, scanErr := s.scan(req.Scope)
+		kept, left, err := s.keepsakes(ignored)
+		w.putTable(kept)
+		w.putTable(left)
+		return errors.Join(scanErr, err)
+	case verbGet:
+		s.send(w, req.Changes)
+	case verbPut:
+		w.flush()
+		made, err := s.receiveAll(w, req.Changes)
+		w.putTable(made)
+		return err
+	case verbMark:
+		return os.WriteFile(s.mark, []byte("Andon keeps this folder and its copy outside the sandbox the same.\n"), 0o600)
+	}
+	return nil
+}
+
+// served is a folder in the sandbox. Its mark tells one whose files were deleted from one that came up empty.
+type served struct {
+	*folder
+	mark string
+}
+
+func openServed(req request, dir string) (served, error) {
+	if req.Protocol != protocol {
+		return served{}, fmt.Errorf("its andon speaks version %d of the protocol, and the worker's %d: put the worker's release in the image", protocol, req.Protocol)
+	}
+	own := dir
+	if req.Cloned && req.Area == areaWork {
+		own = filepath.Join(dir, ".git")
+	}
+	if err := os.MkdirAll(own, 0o755); err != nil {
+		return served{}, err
+	}
+	loaded, _ := remembered.Load(dir)
+	known, _ := loaded.(memos)
+	f, err := openFolder(context.Background(), dir, filepath.Join(own, ownPrefix+"-"+rand.Text()), known)
+	return served{f, filepath.Join(own, fmt.Sprint(ownPrefix, req.Area))}, err
+}
+
+func (s served) isMarked() bool {
+	info, err := os.Stat(s.mark)
+	return err == nil && info.Size() > 0
+}
