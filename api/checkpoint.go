@@ -2,8 +2,11 @@ package api
 
 import "time"
 
-// MaxCheckpointFile is the size in bytes past which a checkpoint leaves a changed file out.
-const MaxCheckpointFile = 20 << 20
+// The limits of a checkpoint, in bytes. They count only what git does not have yet.
+const (
+	MaxCheckpointFile = 20 << 20 // a larger file is left out
+	MaxCheckpoint     = 1 << 30  // more than this in all is refused
+)
 
 // CheckpointReason is why a checkpoint was made.
 type CheckpointReason string
@@ -19,6 +22,7 @@ const (
 	BeforeRewind  CheckpointReason = "rewind"
 	BeforeFork    CheckpointReason = "fork"
 	BeforeCheck   CheckpointReason = "check"
+	BeforeWrite   CheckpointReason = "write" // of a file, through the API
 	BeforeLanding CheckpointReason = "landing"
 	BeforeRemoval CheckpointReason = "removal"
 )
@@ -27,10 +31,11 @@ const (
 // conversation as they are now, and so may repeat the files of the last one.
 func (r CheckpointReason) IsExact() bool { return r == BeforeRewind || r == BeforeFork }
 
-// Saved is a worktree as a commit, whose parent is what was checked out.
+// Saved is a worktree as a commit.
 type Saved struct {
 	Commit  string   `json:"commit"`
 	Tree    string   `json:"tree"`
+	Head    string   `json:"head,omitempty" doc:"The commit that was checked out, which is its parent."`
 	LeftOut []string `json:"left_out,omitempty" doc:"Changed files that it does not hold: too large, unreadable, or a nested repository. The first 100."`
 }
 
@@ -43,8 +48,7 @@ type CheckpointCreated struct {
 	Previous string `json:"previous,omitempty" doc:"The checkpoint that the files were last at. The diff from there is what this one adds."`
 	Turns    []int  `json:"turns,omitempty" doc:"The turns whose work it adds, counted from 1. There are several if they ended while nobody could save them apart."`
 	Overlaps bool   `json:"overlaps,omitempty" doc:"The next turn had begun to change files, so it may hold some of that too."`
-	// Conversation is where the agent's history stood.
-	Conversation Conversation `json:"conversation"`
+	MidTurn  bool   `json:"mid_turn,omitempty" doc:"Its last turn had not ended."`
 }
 
 // Conversation is a point in a session's conversation, between two turns.
@@ -60,21 +64,15 @@ type Stretch struct {
 	Through int64 `json:"through"`
 }
 
-// Has reports whether an event is part of the conversation.
-func (c Conversation) Has(seq int64) bool {
-	for _, gone := range c.TakenBack {
-		if gone.After < seq && seq <= gone.Through {
-			return false
-		}
-	}
-	return seq <= c.Seq
-}
+// Has reports whether an event is in the stretch.
+func (s Stretch) Has(seq int64) bool { return s.After < seq && seq <= s.Through }
 
 // Checkpoint is a session's files at one moment.
 type Checkpoint struct {
 	CheckpointCreated
-	Seq  int64     `json:"seq" doc:"Of the event that added it."`
-	Time time.Time `json:"time"`
+	Seq          int64        `json:"seq" doc:"Of the event that added it."`
+	Time         time.Time    `json:"time"`
+	Conversation Conversation `json:"conversation" doc:"As of the last turn that had ended."`
 }
 
 // CheckpointPage is a page of a session's checkpoints, oldest first.
@@ -91,7 +89,14 @@ type NewRewind struct {
 
 // RewindRequested queues a rewind. Messages wait until it has ended.
 type RewindRequested struct {
-	Checkpoint string `json:"checkpoint"`
+	Checkpoint   string        `json:"checkpoint"`
+	Files        Saved         `json:"files"`
+	Conversation *Conversation `json:"conversation,omitempty" doc:"Absent if the agent can't go back."`
+}
+
+// RewindStarted says that the files have been saved as they were, and are about to change.
+type RewindStarted struct {
+	Undo string `json:"undo"`
 }
 
 // Rewound says that the files are back at a checkpoint.
@@ -104,7 +109,7 @@ type Rewound struct {
 	Notice       string    `json:"notice,omitempty" doc:"What did not go back, in words."`
 }
 
-// RewindFailed ends a rewind that did not happen.
+// RewindFailed ends a rewind that was refused or, after RewindStarted, cut short.
 type RewindFailed struct {
 	Checkpoint string `json:"checkpoint"`
 	Error      string `json:"error"`
@@ -128,5 +133,6 @@ type Fork struct {
 
 func (CheckpointCreated) EventType() string { return "checkpoint.created" }
 func (RewindRequested) EventType() string   { return "rewind.requested" }
+func (RewindStarted) EventType() string     { return "rewind.started" }
 func (Rewound) EventType() string           { return "rewind.finished" }
 func (RewindFailed) EventType() string      { return "rewind.failed" }

@@ -153,7 +153,7 @@ var payloads = []Payload{
 	JobStarted{}, JobFinished{}, FileWritten{},
 	LandRequested{}, LandStarted{}, LandSucceeded{}, LandFailed{}, PullRequestOpened{}, ConflictsChanged{},
 	CommentSaved{}, CommentRemoved{}, ReviewSent{}, DispatchConfigured{}, BeadAssigned{}, BeadTouched{},
-	CheckpointCreated{}, RewindRequested{}, Rewound{}, RewindFailed{},
+	CheckpointCreated{}, RewindRequested{}, RewindStarted{}, Rewound{}, RewindFailed{},
 	RaceStarted{}, RacePinned{}, RacePicked{}, CheckStarted{}, CheckFinished{},
 	TokenCreated{}, TokenRevoked{},
 }

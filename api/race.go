@@ -11,7 +11,7 @@ const (
 // NewRace asks for several sessions to try one task, from one commit.
 type NewRace struct {
 	Repo             string       `json:"repo,omitempty" doc:"As for a session."`
-	Prompt           string       `json:"prompt,omitempty" doc:"For each entrant that has none of its own. A shell or a plain command is not typed it."`
+	Prompt           string       `json:"prompt,omitempty" doc:"For each entrant that has none of its own."`
 	Bead             string       `json:"bead,omitempty" maxLength:"200" doc:"The entrants share one claim, and it closes when the winner lands."`
 	Title            string       `json:"title,omitempty"`
 	Base             string       `json:"base,omitempty" doc:"By default, the repo's current commit."`

@@ -192,11 +192,13 @@ type Snapshot struct {
 type RemoveOptions struct {
 	Force    bool `json:"force,omitempty"`     // save unsaved work to the trash, then remove
 	IfMerged bool `json:"if_merged,omitempty"` // refuse unless the base has all its commits
+	KeepBead bool `json:"keep_bead,omitempty"` // set by the core: other entrants of its race share the claim
 }
 
 // Removal says where a removed session's work went.
 type Removal struct {
-	KeptBranch string `json:"kept_branch,omitempty" doc:"Its branch, if that was not merged."`
-	TrashRef   string `json:"trash_ref,omitempty" doc:"The git ref that holds its unsaved work."`
-	TrashDir   string `json:"trash_dir,omitempty" doc:"The folder where its ignored files wait 14 days, and where work that git can't hold is kept."`
+	KeptBranch string   `json:"kept_branch,omitempty" doc:"Its branch, if that was not merged."`
+	TrashRef   string   `json:"trash_ref,omitempty" doc:"The git ref that holds its unsaved work."`
+	KeptRefs   []string `json:"kept_refs,omitempty" doc:"The checkpoints that alone hold work: what a rewind took away, or what was in a folder that had been deleted."`
+	TrashDir   string   `json:"trash_dir,omitempty" doc:"The folder where its ignored files wait 14 days, and where work that git can't hold is kept."`
 }

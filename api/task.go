@@ -8,7 +8,7 @@ type TaskRef struct {
 }
 
 // Task is work for a worker. One session's tasks run one at a time, in order,
-// but none waits for a job or a landing. One repo's landings do the same.
+// but none waits for a job, a check, a checkpoint or a landing. One repo's landings do the same.
 type Task struct {
 	TaskRef
 	RunRef
@@ -30,6 +30,22 @@ type Work struct {
 	Take     *LandRequested `json:"take,omitempty"` // saves the work for the Land that follows
 	Land     *LandWork      `json:"land,omitempty"`
 	Bead     *BeadWork      `json:"bead,omitempty"`
+
+	Checkpoint *CheckpointWork  `json:"checkpoint,omitempty"`
+	Rewind     *RewindRequested `json:"rewind,omitempty"`
+	Pin        *SessionCreated  `json:"pin,omitempty"` // finds the commit that a race starts from, before an entrant's Start
+	Check      *CheckWork       `json:"check,omitempty"`
+}
+
+// CheckpointWork saves a session's files.
+type CheckpointWork struct {
+	Reason CheckpointReason `json:"reason"`
+}
+
+// CheckWork runs the repo's check on an entrant's work, with the session's environment.
+type CheckWork struct {
+	CheckStarted
+	Session SessionCreated `json:"session"`
 }
 
 // LandWork lands what was taken. The check runs with the session's environment.
@@ -52,6 +68,9 @@ type StartWork struct {
 	SpentUSD float64 `json:"spent_usd,omitempty"`
 	Claimed  bool    `json:"claimed,omitempty"` // an earlier run claimed its bead
 	Briefed  bool    `json:"briefed,omitempty"` // and was given its text
+	Commit   string  `json:"commit,omitempty"`  // where its race starts
+	// Mark is where the agent must take its history before all else, after a rewind or in a fork.
+	Mark *string `json:"mark,omitempty"`
 	// Prompt is the first message, which an agent may take as an argument.
 	Prompt *Delivery `json:"prompt,omitempty"`
 }
@@ -64,6 +83,7 @@ type Instruction struct {
 	Cancel    bool      `json:"cancel,omitempty"`
 	Answer    *AnswerTo `json:"answer,omitempty"`
 	Configure *Settings `json:"configure,omitempty"`
+	Rewind    *string   `json:"rewind,omitempty"` // to this mark
 }
 
 // Delivery is a message on its way to an agent.

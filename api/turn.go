@@ -25,6 +25,7 @@ type TurnFinished struct {
 	Outcome Outcome `json:"outcome"`
 	Error   string  `json:"error,omitempty"`
 	Mark    string  `json:"mark,omitempty" doc:"The agent's own name for this point in its history, if it can go back there."`
+	Unsaved bool    `json:"unsaved,omitempty" doc:"Its files had not been saved when this was logged. A later checkpoint has them."`
 }
 
 // WorkFinished says that nothing more will happen without a human: the agent

@@ -55,7 +55,7 @@ func newAPI(routes *http.ServeMux) huma.API {
 	addEnum(schemas, api.LandConflict, api.LandCheck, api.LandDirtyBase, api.LandChanged, api.LandEmpty, api.LandError)
 	addEnum(schemas, api.StageReady, api.StageRunning, api.StageReview, api.StageBlocked, api.StageUnmerged, api.StageOther)
 	addEnum(schemas, api.AtStart, api.BeforeTurn, api.AfterTurn, api.WhenQuiet, api.AtEnd, api.OnRequest,
-		api.BeforeRewind, api.BeforeFork, api.BeforeCheck, api.BeforeLanding, api.BeforeRemoval)
+		api.BeforeRewind, api.BeforeFork, api.BeforeCheck, api.BeforeWrite, api.BeforeLanding, api.BeforeRemoval)
 	addEnum(schemas, api.RaceRunning, api.RaceDone)
 	addEnum(schemas, api.EntryRunning, api.EntryChecking, api.EntryFinished, api.EntryStalled, api.EntryFailed, api.EntryStopped)
 	text := &huma.Schema{Type: huma.TypeString}

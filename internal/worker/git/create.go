@@ -23,7 +23,7 @@ func (w Worktree) Create(ctx context.Context, toCopy []string) (notices []string
 		envFiles []string
 	)
 	listing.Go(func() { envFiles = w.ignoredEnvFiles(ctx) })
-	_, notices, err = w.ensure(ctx, toCopy, w.makeBranch)
+	_, notices, err = w.ensure(ctx, toCopy, true)
 	listing.Wait()
 	if err != nil {
 		w.undoBranch(context.WithoutCancel(ctx))
@@ -40,16 +40,15 @@ func (w Worktree) Restore(ctx context.Context, toCopy []string) (remade bool, er
 		}
 		return false, nil
 	}
-	remade, _, err = w.ensure(ctx, toCopy, w.requireBranch)
+	remade, _, err = w.ensure(ctx, toCopy, false)
 	if remade && err == nil {
 		err = w.restoreLanded(ctx)
 	}
 	return remade && err == nil, explain(err, "restore the worktree "+w.Path)
 }
 
-// ensure brings the worktree from any state to whole. It calls provideBranch
-// before it registers a new one.
-func (w Worktree) ensure(ctx context.Context, toCopy []string, provideBranch func(context.Context) error) (made bool, notices []string, err error) {
+// ensure brings the worktree from any state to whole. Only a fresh one may lack its branch.
+func (w Worktree) ensure(ctx context.Context, toCopy []string, fresh bool) (made bool, notices []string, err error) {
 	s, err := w.inspectWithoutHalfMade(ctx)
 	switch {
 	case err != nil:
@@ -67,10 +66,14 @@ func (w Worktree) ensure(ctx context.Context, toCopy []string, provideBranch fun
 		notices, err = w.refill(ctx, s.gitDir, toCopy)
 		return true, notices, err
 	}
+	provideBranch := w.requireBranch
+	if fresh {
+		provideBranch = w.makeBranch
+	}
 	if err := provideBranch(ctx); err != nil {
 		return false, nil, err
 	}
-	if notices, err = w.checkOut(ctx, toCopy); err != nil {
+	if notices, err = w.checkOut(ctx, toCopy, fresh); err != nil {
 		_, undoErr := w.inspectWithoutHalfMade(context.WithoutCancel(ctx))
 		return false, nil, errors.Join(err, undoErr)
 	}
@@ -81,7 +84,7 @@ func (w Worktree) ensure(ctx context.Context, toCopy []string, provideBranch fun
 // lock on the config, and stamps the reflog in the same step.
 func (w Worktree) makeBranch(ctx context.Context) error {
 	git := inRepo(w.CommonDir)
-	err := git.run(ctx, "update-ref", "--create-reflog", "-m", w.stamp(), w.branchRef(), w.BaseCommit, "")
+	err := git.run(ctx, "update-ref", "--create-reflog", "-m", w.stamp(), w.branchRef(), w.startCommit(), "")
 	if err == nil || w.madeBranch(ctx, git) {
 		return nil
 	}
@@ -109,7 +112,7 @@ func (w Worktree) requireBranch(ctx context.Context) error {
 // undoBranch deletes the branch of a failed creation. If it can't, Remove will.
 func (w Worktree) undoBranch(ctx context.Context) {
 	git := inRepo(w.CommonDir)
-	if tip, _ := git.resolve(ctx, w.branchRef()); tip == w.BaseCommit && w.madeBranch(ctx, git) {
+	if tip, _ := git.resolve(ctx, w.branchRef()); tip == w.startCommit() && w.madeBranch(ctx, git) {
 		_ = w.deleteBranch(ctx, w.CommonDir)
 	}
 }
@@ -121,8 +124,11 @@ func (w Worktree) deleteBranch(ctx context.Context, commonDir string) error {
 	})
 }
 
-func (w Worktree) checkOut(ctx context.Context, toCopy []string) ([]string, error) {
+func (w Worktree) checkOut(ctx context.Context, toCopy []string, fresh bool) ([]string, error) {
 	gitDir, notices, err := w.fill(ctx, toCopy, w.Branch)
+	if err == nil && fresh {
+		err = w.layStartFiles(ctx, gitDir)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -53,15 +53,21 @@ func (w Worktree) Diff(ctx context.Context, path string) (diff api.Diff, err err
 		if err := watcher.compare(ctx, w, st); err != nil {
 			return err
 		}
-		diff = api.Diff{Base: watcher.position.mergeBase, Tree: watcher.tree, Changes: watcher.totals}
-		if path != "" {
-			diff.Files, err = watcher.oneFile(ctx, path)
-			return err
-		}
-		diff.Files, err = watcher.allFiles(ctx)
-		diff.FilesOmitted = diff.Changes.Files - len(diff.Files)
+		diff, err = watcher.diff(ctx, watcher.position.mergeBase, path)
 		return err
 	})
+	return diff, err
+}
+
+// diff gives the patches of what is listed.
+func (w *watcher) diff(ctx context.Context, base, path string) (diff api.Diff, err error) {
+	diff = api.Diff{Base: base, Tree: w.listed.to, Changes: w.totals}
+	if path != "" {
+		diff.Files, err = w.oneFile(ctx, path)
+		return diff, err
+	}
+	diff.Files, err = w.allFiles(ctx)
+	diff.FilesOmitted = diff.Changes.Files - len(diff.Files)
 	return diff, err
 }
 
@@ -82,7 +88,10 @@ func (w *watcher) compare(ctx context.Context, worktree Worktree, st status) (er
 	if w.listedIsCurrent = c == w.listed; w.listedIsCurrent {
 		return nil
 	}
+	return w.list(ctx, c)
+}
 
+func (w *watcher) list(ctx context.Context, c comparison) error {
 	w.listed, w.totals = comparison{}, api.Changes{}
 	out, err := os.Create(w.file("listing"))
 	if err != nil {

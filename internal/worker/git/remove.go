@@ -21,15 +21,26 @@ func (w Worktree) Remove(ctx context.Context, opts api.RemoveOptions, trash stri
 	}
 	defer seat.leave()
 
+	var commonDir string
 	if w.Owned {
+		if s, err := w.inspect(); err == nil {
+			commonDir = s.commonDir
+		}
 		removal, err = w.remove(ctx, opts, &bin{dir: filepath.Join(trash, w.ID)})
 		_ = os.RemoveAll(w.surveyDir())
 		if err != nil {
 			return api.Removal{}, explain(err, "remove the worktree "+w.Path)
 		}
 	}
+	// The repository may have been moved, and the worktree repaired.
+	if commonDir = cmp.Or(commonDir, w.CommonDir); w.ID != "" && exists(filepath.Join(commonDir, "HEAD")) {
+		if removal.KeptRefs, err = w.forgetCheckpoints(ctx, commonDir); err != nil {
+			return api.Removal{}, explain(err, "delete the checkpoints of "+w.Path)
+		}
+	}
 	seat.watcher = nil
 	seats.drop(w.Scratch)
+	savers.drop(w.Scratch)
 	return removal, os.RemoveAll(w.Scratch)
 }
 
@@ -59,7 +70,9 @@ func (w Worktree) remove(ctx context.Context, opts api.RemoveOptions, bin *bin) 
 	case s.folder == orphan:
 		err = bin.take([]leftover{{from: w.Path, to: filesDir, work: true}})
 	case s.gitDir != "" && s.movedTo() == "":
-		err = w.dismantle(ctx, s, opts.Force, bin)
+		if err = w.keepIfDeleted(ctx, s); err == nil {
+			err = w.dismantle(ctx, s, opts.Force, bin)
+		}
 	}
 	if err != nil {
 		return removal, err

@@ -148,7 +148,7 @@ func (l Landing) Taken(ctx context.Context) (string, error) {
 
 // Clear deletes what the landing made along the way.
 func (l Landing) Clear(ctx context.Context) error {
-	if err := l.trial().discard(ctx); err != nil {
+	if err := l.trial().Discard(ctx); err != nil {
 		return err
 	}
 	return l.repo().run(ctx, "update-ref", "-d", l.takenRef())

@@ -2,6 +2,7 @@ package git
 
 import (
 	"context"
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -10,6 +11,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/andon/andon/api"
 )
 
 // writeTree sets v.tree to the files on disk, less the ignored ones. It is what
@@ -21,8 +24,10 @@ func (v *view) writeTree(ctx context.Context, st status) error {
 	}
 	v.treeChanges = changes
 	err := v.layOver(ctx, st, time.Time{})
-	if err != nil && ctx.Err() == nil {
+	if err != nil {
 		v.treeChanges = ""
+	}
+	if _, failed := errors.AsType[*failure](err); failed {
 		// git gives up on a file that shrinks or goes as it reads. Files that are
 		// being written just now can wait for the next look.
 		err = v.layOver(ctx, st, time.Now().Add(-2*time.Second))
@@ -46,10 +51,15 @@ func (v *view) layOver(ctx context.Context, st status, settled time.Time) error 
 
 	overlay := map[string]bool{}
 	var add, remove []string
+	var size int64
 	place := func(path string) {
-		switch v.examine(ctx, path, settled) {
+		switch condition, bytes := v.examine(ctx, path, settled); condition {
 		case storable:
-			add = append(add, path)
+			add, size = append(add, path), size+bytes
+		case outOfBounds:
+			if v.unread = append(v.unread, path); overlay[path] {
+				remove = append(remove, path) // It may have been smaller.
+			}
 		case absent:
 			remove = append(remove, path)
 		case unreadable:
@@ -81,6 +91,10 @@ func (v *view) layOver(ctx context.Context, st status, settled time.Time) error 
 		} else {
 			place(path) // back to what is staged
 		}
+	}
+	if v.bounded && size > api.MaxCheckpoint {
+		return api.Conflict(codeTooMuch, "the changed files come to %d MiB, and a checkpoint holds %d at most", size>>20, api.MaxCheckpoint>>20).
+			WithHint("commit them, or list those that are not work in .gitignore")
 	}
 
 	if err := updateIndex(ctx, v.work(), v.newRemovals(remove, add), "--force-remove"); err != nil {
@@ -119,29 +133,30 @@ const (
 	storable condition = iota
 	absent
 	unreadable
+	outOfBounds
 )
 
-func (v *view) examine(ctx context.Context, path string, settled time.Time) condition {
+func (v *view) examine(ctx context.Context, path string, settled time.Time) (_ condition, size int64) {
 	path = filepath.Join(v.top, path)
 	info, err := os.Lstat(path)
 	switch {
 	case os.IsPermission(err):
-		return unreadable
+		return unreadable, 0
 	case err != nil:
-		return absent
+		return absent, 0
+	case v.bounded && (info.Size() > api.MaxCheckpointFile || info.IsDir() && exists(filepath.Join(path, ".git"))):
+		return outOfBounds, 0
 	case info.IsDir(): // a repository, which git stores as its HEAD commit
 		if head, _ := inCheckout(path, filepath.Join(path, ".git")).resolve(ctx, "HEAD"); head == "" {
-			return absent
+			return absent, 0
 		}
-		return storable
 	case info.Mode().Type() == fs.ModeSymlink:
-		return storable
 	case !info.Mode().IsRegular():
-		return absent
+		return absent, 0
 	case unix.Access(path, unix.R_OK) != nil, !settled.IsZero() && info.ModTime().After(settled):
-		return unreadable
+		return unreadable, 0
 	}
-	return storable
+	return storable, info.Size()
 }
 
 // stagedTree writes the index as a tree, without the paths that are in conflict:

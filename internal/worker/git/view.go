@@ -17,6 +17,8 @@ type view struct {
 	top    string
 	gitDir string
 	dir    string // has the private files
+	// bounded keeps large files and nested repositories out of the tree, as unread.
+	bounded bool
 
 	// The mirror is a copy of the real index, from which git status reads.
 	mirrored   fs.FileInfo       // the real index, when it was copied

@@ -1,7 +1,7 @@
 // Package git makes, watches and removes the worktrees that sessions run in.
 //
 // Its one primitive is the worktree as a tree object, written through a private
-// index. The diff and the trash are both made from that tree.
+// index. The diff, the trash and checkpoints are all made from that tree.
 package git
 
 import (
@@ -22,6 +22,10 @@ type Worktree struct {
 	Owned     bool   `json:"owned"`              // Andon made Path, and may remove it
 	ID        string `json:"id"`
 	Scratch   string `json:"scratch"` // for private indexes and objects; nothing in it is work
+
+	// A fork's branch starts past BaseCommit, and its files are those of a checkpoint.
+	StartCommit string `json:"start_commit,omitempty"`
+	StartFiles  string `json:"start_files,omitempty"`
 }
 
 func (w Worktree) branchRef() string { return "refs/heads/" + w.Branch }

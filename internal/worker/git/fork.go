@@ -1,0 +1,65 @@
+package git
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+)
+
+// PlanFork chooses the folder and branch of a worktree that starts as this one
+// was at a checkpoint: on the same commit, with the same work uncommitted, and
+// with the same base to land on. It changes nothing.
+func (w Worktree) PlanFork(ctx context.Context, checkpoint string, req Request) (Worktree, error) {
+	if !exists(w.CommonDir) {
+		return Worktree{}, w.repoMissing()
+	}
+	if err := requireCheckpoint(ctx, inRepo(w.CommonDir), checkpoint); err != nil {
+		return Worktree{}, err
+	}
+	head, err := inRepo(w.CommonDir).resolve(ctx, checkpoint+"^")
+	if err != nil {
+		return Worktree{}, err
+	}
+	req.Dir, req.Base = w.Repo, head
+	fork, err := Plan(ctx, req)
+	if err != nil {
+		return Worktree{}, err
+	}
+	fork.StartCommit, fork.StartFiles = fork.BaseCommit, checkpoint
+	fork.Base, fork.BaseRef, fork.BaseCommit = w.Base, w.BaseRef, cmp.Or(w.BaseCommit, fork.BaseCommit)
+	if !w.Owned && w.Branch != "" && w.Branch != "HEAD" {
+		fork.Base, fork.BaseRef = w.Branch, "refs/heads/"+w.Branch
+	}
+	return fork, nil
+}
+
+// ResolveBase gives the commit that a worktree would start from now.
+func ResolveBase(ctx context.Context, req Request) (string, error) {
+	planned, err := Plan(ctx, req)
+	return planned.BaseCommit, err
+}
+
+// PinnedTo makes a planned worktree start from a commit that its base had earlier.
+func (w Worktree) PinnedTo(ctx context.Context, commit string) (Worktree, error) {
+	found, err := inRepo(w.CommonDir).resolve(ctx, commit+"^{commit}")
+	if err == nil && found == "" {
+		err = badBase(commit, w.Repo)
+	}
+	w.BaseCommit = commit
+	return w, err
+}
+
+func (w Worktree) startCommit() string { return cmp.Or(w.StartCommit, w.BaseCommit) }
+
+// layStartFiles gives a fork its origin's uncommitted work.
+func (w Worktree) layStartFiles(ctx context.Context, gitDir string) error {
+	if w.StartFiles == "" {
+		return nil
+	}
+	v, err := newView(w.Path, gitDir, filepath.Join(w.Scratch, "fork"))
+	if err != nil {
+		return err
+	}
+	defer deleteTree(v.dir) //nolint:errcheck // It goes with the session.
+	return (&restoration{view: v}).restore(ctx, w.startCommit(), w.StartFiles)
+}
