@@ -11,6 +11,9 @@ import (
 	"github.com/andon/andon/api"
 )
 
+// resetTerminal also ends a sequence that was half sent.
+const resetTerminal = "\x18\x1bc"
+
 type castHeader struct {
 	Version   int   `json:"version"`
 	Width     int   `json:"width"`
@@ -34,7 +37,12 @@ type cast struct {
 func (r *Reader) WriteAsciicast(w io.Writer) error {
 	c := &cast{lines: json.NewEncoder(w), truncated: r.Truncated}
 	c.lines.SetEscapeHTML(false)
-	if err := r.each(0, c.add); err != nil {
+	for rec := range r.records(&place{adrift: true}) {
+		if err := c.add(rec); err != nil {
+			return err
+		}
+	}
+	if err := r.failure(); err != nil {
 		return err
 	}
 	if c.start.IsZero() {
@@ -45,37 +53,50 @@ func (r *Reader) WriteAsciicast(w io.Writer) error {
 
 func (c *cast) add(rec record) error {
 	if c.start.IsZero() {
-		return c.begin(rec)
+		if err := c.begin(rec); err != nil {
+			return err
+		}
 	}
 	// The clock may have been set back, but a cast's time only goes on.
 	c.elapsed = max(c.elapsed, rec.time.Sub(c.start))
-	switch rec.kind {
-	case kindSize:
-		if rec.size() == c.size {
-			return nil
-		}
+	if rec.hasSize() && rec.size() != c.size {
 		c.size = rec.size()
-		return c.event(kindSize, fmt.Sprintf("%dx%d", c.size.Cols, c.size.Rows))
-	case kindOutput:
-		text := slices.Concat(c.partial, rec.data)
-		whole := len(text) - PartialRune(text)
-		c.partial = text[whole:]
-		return c.event(kindOutput, string(text[:whole]))
-	default:
-		return c.event(rec.kind, string(rec.data))
+		if err := c.event(kindSize, fmt.Sprintf("%dx%d", c.size.Cols, c.size.Rows)); err != nil {
+			return err
+		}
 	}
+	switch rec.kind {
+	case kindOutput:
+		return c.output(rec.data)
+	case kindMarker:
+		return c.event(kindMarker, string(rec.data))
+	case kindRestart:
+		// A new run has nothing to draw, and goes on below the last.
+		if len(rec.drawing()) > 0 {
+			c.partial = nil
+			return c.output(slices.Concat([]byte(resetTerminal), rec.drawing()))
+		}
+	}
+	return nil
 }
 
 func (c *cast) begin(rec record) error {
-	if rec.kind != kindSize {
-		return nil
+	c.start, c.size = rec.time, api.Size{Cols: api.DefaultCols, Rows: api.DefaultRows}
+	if rec.hasSize() {
+		c.size = rec.size()
 	}
-	c.start, c.size = rec.time, rec.size()
 	err := c.lines.Encode(castHeader{2, c.size.Cols, c.size.Rows, c.start.Unix(), c.truncated})
 	if err == nil && c.truncated {
-		err = c.event(kindMarker, "earlier output was dropped")
+		err = c.event(kindMarker, noticeDropped)
 	}
 	return err
+}
+
+func (c *cast) output(data []byte) error {
+	text := slices.Concat(c.partial, data)
+	whole := len(text) - PartialRune(text)
+	c.partial = text[whole:]
+	return c.event(kindOutput, string(text[:whole]))
 }
 
 func (c *cast) event(kind byte, text string) error {

@@ -1,40 +1,42 @@
 // Package recording keeps a terminal's output on disk, with its times and
 // sizes, in numbered segments so that the oldest can be dropped.
 //
-// A segment is a run of records: a kind byte, the time in microseconds since
-// 1970 (8 bytes), the data's length (4 bytes), both big-endian, and the data.
-// Every segment opens with a size record, so each can be played alone.
+// A segment is a run of records. Each has a CRC-32C of the rest (4 bytes), its
+// own offset in the segment (4), a kind (1), the time in microseconds since
+// 1970 (8), the data's length (4), all big-endian, and the data. The offset and
+// the checksum let a reader find the next record from any byte, which serves
+// both to seek by bisection and to go on after damage.
+//
+// Every segment opens with a keyframe, and has more at intervals. A keyframe
+// draws the whole screen, so playing can start at any of them.
 package recording
 
 import (
-	"bufio"
 	"encoding/binary"
-	"errors"
-	"fmt"
-	"io"
-	"io/fs"
-	"os"
-	"path/filepath"
-	"slices"
-	"strconv"
-	"strings"
+	"hash/crc32"
 	"time"
 
 	"github.com/andon/andon/api"
 )
 
-// The kinds of record, lettered as in asciicast.
+// The kinds of record. The first three are lettered as in asciicast.
 const (
-	kindOutput = 'o'
-	kindSize   = 'r' // columns and rows, 2 bytes each
-	kindMarker = 'm'
+	kindOutput   = 'o'
+	kindSize     = 'r' // columns and rows, 2 bytes each
+	kindMarker   = 'm'
+	kindKeyframe = 'k' // a size, and what draws the screen on a fresh terminal
+	kindRestart  = 's' // a keyframe that does not follow from the records before it
 )
 
 const (
-	headerLength  = 1 + 8 + 4
-	maxRecord     = 1 << 20
-	segmentSuffix = ".rec"
+	headerLength = 4 + 4 + 1 + 8 + 4
+	sizeLength   = 4
+	maxRecord    = 1 << 20
+	// stride is the least distance between a segment's keyframes, and so about what a seek reads.
+	stride = 64 << 10
 )
+
+var checksums = crc32.MakeTable(crc32.Castagnoli)
 
 type record struct {
 	kind byte
@@ -42,79 +44,43 @@ type record struct {
 	data []byte
 }
 
-func (r record) appendTo(buffer []byte) []byte {
+// appendTo adds the record to a buffer that will be written at this offset.
+func (r record) appendTo(buffer []byte, offset int64) []byte {
+	start := len(buffer)
+	buffer = append(buffer, 0, 0, 0, 0)
+	buffer = binary.BigEndian.AppendUint32(buffer, uint32(offset)+uint32(start))
 	buffer = append(buffer, r.kind)
 	buffer = binary.BigEndian.AppendUint64(buffer, uint64(r.time.UnixMicro()))
 	buffer = binary.BigEndian.AppendUint32(buffer, uint32(len(r.data)))
-	return append(buffer, r.data...)
+	buffer = append(buffer, r.data...)
+	binary.BigEndian.PutUint32(buffer[start:], crc32.Checksum(buffer[start+4:], checksums))
+	return buffer
 }
 
-func sizeRecord(at time.Time, size api.Size) record {
-	data := binary.BigEndian.AppendUint16(nil, uint16(size.Cols))
-	return record{kindSize, at, binary.BigEndian.AppendUint16(data, uint16(size.Rows))}
+// claimedLength gives the length of the record that a header starts, or 0 if it starts none at this offset.
+func claimedLength(header []byte, offset int64) int {
+	length := binary.BigEndian.Uint32(header[17:])
+	if int64(binary.BigEndian.Uint32(header[4:])) != offset || length > maxRecord {
+		return 0
+	}
+	return headerLength + int(length)
 }
+
+func parseRecord(whole []byte) (_ record, sound bool) {
+	r := record{whole[8], time.UnixMicro(int64(binary.BigEndian.Uint64(whole[9:]))), whole[headerLength:]}
+	sound = binary.BigEndian.Uint32(whole) == crc32.Checksum(whole[4:], checksums)
+	return r, sound && (!r.hasSize() || len(r.data) >= sizeLength)
+}
+
+func (r record) length() int64    { return headerLength + int64(len(r.data)) }
+func (r record) isKeyframe() bool { return r.kind == kindKeyframe || r.kind == kindRestart }
+func (r record) hasSize() bool    { return r.kind == kindSize || r.isKeyframe() }
+func (r record) drawing() []byte  { return r.data[sizeLength:] }
 
 func (r record) size() api.Size {
 	return api.Size{Cols: int(binary.BigEndian.Uint16(r.data)), Rows: int(binary.BigEndian.Uint16(r.data[2:]))}
 }
 
-// readRecords calls fn for each record. The data is only good during the call.
-// A cut or damaged record ends the segment: a writer may be in the middle of
-// it, or may have died there.
-func readRecords(segment io.Reader, fn func(record) error) error {
-	reader := bufio.NewReaderSize(segment, 64<<10)
-	var header [headerLength]byte
-	var data []byte
-	for {
-		if _, err := io.ReadFull(reader, header[:]); err != nil {
-			return unlessCut(err)
-		}
-		kind, length := header[0], int(binary.BigEndian.Uint32(header[9:]))
-		if sound := kind == kindOutput || kind == kindMarker || kind == kindSize && length == 4; !sound || length > maxRecord {
-			return nil
-		}
-		data = slices.Grow(data[:0], length)[:length]
-		if _, err := io.ReadFull(reader, data); err != nil {
-			return unlessCut(err)
-		}
-		if err := fn(record{kind, time.UnixMicro(int64(binary.BigEndian.Uint64(header[1:]))), data}); err != nil {
-			return err
-		}
-	}
-}
-
-func unlessCut(err error) error {
-	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		return nil
-	}
-	return err
-}
-
-// segment is a file of a recording. The first ever written is number 1.
-type segment struct {
-	number int
-	bytes  int64
-}
-
-func (s segment) path(dir string) string {
-	return filepath.Join(dir, fmt.Sprintf("%010d%s", s.number, segmentSuffix))
-}
-
-// listSegments gives a recording's segments, oldest first.
-func listSegments(dir string) ([]segment, error) {
-	entries, err := os.ReadDir(dir)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
-	}
-	var segments []segment
-	for _, entry := range entries {
-		number, err := strconv.Atoi(strings.TrimSuffix(entry.Name(), segmentSuffix))
-		if err != nil {
-			continue
-		}
-		if info, err := entry.Info(); err == nil {
-			segments = append(segments, segment{number, info.Size()})
-		}
-	}
-	return segments, nil
+func sizeData(size api.Size) []byte {
+	return binary.BigEndian.AppendUint16(binary.BigEndian.AppendUint16(nil, uint16(size.Cols)), uint16(size.Rows))
 }

@@ -65,21 +65,22 @@ func play(t *testing.T, r *Reader) (header castHeader, texts map[string][]string
 }
 
 func TestARecordingKeepsItsNewestOutputWithinTheCap(t *testing.T) {
-	const limit = 16 << 10
+	const limit = 1 << 20
 	dir, all := t.TempDir(), ""
 	for run := range 3 {
 		w := newWriter(t, dir, limit)
 		for i := range 100 {
-			line := fmt.Sprintf("%d %100d\n", run, i)
+			line := fmt.Sprintf("%d %7000d\r\n", run, i)
 			write(t, w, line)
 			all += line
 
-			segments, err := listSegments(dir)
-			require.NoError(t, err)
 			var onDisk int64
-			for _, s := range segments {
+			r, err := Open(dir)
+			require.NoError(t, err)
+			for _, s := range r.segments {
 				onDisk += s.bytes
 			}
+			require.NoError(t, r.Close())
 			require.LessOrEqual(t, onDisk, int64(limit))
 		}
 		assert.Equal(t, run > 0, open(t, dir).Truncated)
@@ -92,7 +93,8 @@ func TestARecordingKeepsItsNewestOutputWithinTheCap(t *testing.T) {
 	assert.True(t, header.Truncated)
 	assert.Equal(t, size.Cols, header.Width)
 	assert.Equal(t, []string{"earlier output was dropped"}, texts["m"])
-	assert.Equal(t, kept, strings.Join(texts["o"], ""))
+	assert.True(t, strings.HasPrefix(texts["o"][0], resetTerminal), "it opens with the screen as it was by then")
+	assert.Equal(t, kept, strings.Join(texts["o"][1:], ""))
 }
 
 func TestAnOpenReaderLosesNothingToTheCap(t *testing.T) {
@@ -116,7 +118,7 @@ func TestASegmentCutAtAnyByteCostsOnlyItsLastRecord(t *testing.T) {
 	require.Equal(t, "whole cut next run", raw(t, open(t, dir)))
 
 	for length := first.open().bytes - 1; length >= 0; length-- {
-		require.NoError(t, os.Truncate(first.open().path(dir), length))
+		require.NoError(t, os.Truncate(segmentPath(dir, 1), length))
 		want := "next run"
 		if length >= whole {
 			want = "whole next run"
@@ -171,7 +173,7 @@ func TestOutputThatCouldNotBeWrittenLeavesAMarker(t *testing.T) {
 	write(t, w, "after", ".")
 
 	_, texts := play(t, open(t, dir))
-	assert.Equal(t, map[string][]string{"o": {"before ", "after", "."}, "m": {"4 bytes could not be recorded"}}, texts)
+	assert.Equal(t, map[string][]string{"o": {"before ", resetTerminal + "before lost", "after", "."}, "m": {"4 bytes could not be recorded"}}, texts)
 }
 
 func TestARecordingThatWasNeverWrittenIsAnEmptyCast(t *testing.T) {

@@ -1,0 +1,121 @@
+package screen
+
+import (
+	"fmt"
+	"unicode/utf8"
+)
+
+// Draw appends what brings a fresh terminal of the same size to this state,
+// half-received sequence included. That is nothing for a screen that is fresh
+// itself. Rows that would start past budget bytes are left blank.
+func (s *Screen) Draw(out []byte, budget int) []byte {
+	d := drawing{out: out, cols: s.cols, budget: budget}
+	if s.primary != nil {
+		d.grid(s.primary)
+		d.cursor(s.beneath)
+		d.text("\x1b[?1049h")
+		d.cursor(cursor{})
+	}
+	d.grid(s.grid)
+	if s.saved != (cursor{}) {
+		d.cursor(s.saved)
+		d.text("\x1b7")
+		d.cursor(cursor{})
+	}
+	top := 0
+	if s.top != 0 || s.bottom != s.rows-1 {
+		d.out, d.now.x, d.now.y = fmt.Appendf(d.out, "\x1b[%d;%dr", s.top+1, s.bottom+1), 0, 0
+	}
+	if s.origin {
+		d.text("\x1b[?6h")
+		top, d.now.x, d.now.y = s.top, 0, 0
+	}
+	d.resume(s.cursor, s.grid[s.y], max(s.y-top, 0))
+	d.textIf(s.hidden, "\x1b[?25l")
+	d.textIf(s.unwrapped, "\x1b[?7l")
+	d.textIf(s.inserting, "\x1b[4h")
+	return append(d.out, s.pending...)
+}
+
+// drawing is the output so far, and the state that it leaves a terminal in.
+type drawing struct {
+	out          []byte
+	now          cursor
+	cols, budget int
+}
+
+func (d *drawing) text(text string) { d.out = append(d.out, text...) }
+
+func (d *drawing) textIf(wanted bool, text string) {
+	if wanted {
+		d.text(text)
+	}
+}
+
+func (d *drawing) moveTo(x, y int) {
+	if x != d.now.x || y != d.now.y {
+		d.out, d.now.x, d.now.y = fmt.Appendf(d.out, "\x1b[%d;%dH", y+1, x+1), x, y
+	}
+}
+
+func (d *drawing) pen(p pen) {
+	if p != d.now.pen {
+		d.out, d.now.pen = p.appendTo(d.out), p
+	}
+}
+
+func (d *drawing) grid(grid [][]cell) {
+	for y, row := range grid {
+		for len(row) > 0 && row[len(row)-1] == (cell{}) {
+			row = row[:len(row)-1]
+		}
+		if len(row) > 0 && len(d.out) < d.budget {
+			d.cells(0, y, row)
+		}
+	}
+}
+
+func (d *drawing) cells(x, y int, cells []cell) {
+	d.moveTo(x, y)
+	for _, c := range cells {
+		if c.base == rightHalf {
+			continue
+		}
+		d.pen(c.pen)
+		if d.out = utf8.AppendRune(d.out, max(c.base, ' ')); c.mark != 0 {
+			d.out = utf8.AppendRune(d.out, c.mark)
+		}
+	}
+	d.now.x += len(cells)
+}
+
+func (d *drawing) cursor(c cursor) {
+	d.moveTo(min(c.x, d.cols-1), c.y)
+	d.style(c)
+}
+
+// resume puts the cursor where the program left it, on this row. Only writing a row's end leaves it about to wrap.
+func (d *drawing) resume(c cursor, row []cell, y int) {
+	switch last := d.cols - 1; {
+	case c.x <= last:
+		d.moveTo(c.x, y)
+	case len(row) <= last:
+		d.cells(last, y, []cell{{}})
+	case row[last].base == rightHalf:
+		d.cells(last-1, y, row[last-1:])
+	default:
+		d.cells(last, y, row[last:])
+	}
+	d.style(c)
+}
+
+func (d *drawing) style(c cursor) {
+	d.pen(c.pen)
+	for set, name := range []string{"\x1b(", "\x1b)"} {
+		d.textIf(c.graphics[set] && !d.now.graphics[set], name+"0")
+		d.textIf(!c.graphics[set] && d.now.graphics[set], name+"B")
+	}
+	d.textIf(c.shifted && !d.now.shifted, "\x0e")
+	d.textIf(!c.shifted && d.now.shifted, "\x0f")
+	d.now.graphics, d.now.shifted = c.graphics, c.shifted
+}

@@ -1,0 +1,137 @@
+package recording
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const (
+	segmentSuffix = ".rec"
+	// writePatience is how long one write may take.
+	writePatience = time.Second
+)
+
+func segmentPath(dir string, number int) string {
+	return filepath.Join(dir, fmt.Sprintf("%010d%s", number, segmentSuffix))
+}
+
+// listSegments gives the numbers of a recording's segments, oldest first. The first ever written is number 1.
+func listSegments(dir string) ([]int, error) {
+	entries, err := os.ReadDir(dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	var numbers []int
+	for _, entry := range entries {
+		if number, err := strconv.Atoi(strings.TrimSuffix(entry.Name(), segmentSuffix)); err == nil {
+			numbers = append(numbers, number)
+		}
+	}
+	return numbers, nil
+}
+
+// segment is a file of a recording, as long as it was when it was opened.
+type segment struct {
+	file    *os.File // nil for one that had been dropped, which reads as empty
+	bytes   int64
+	written time.Time
+	err     error // the first read that failed
+
+	window   []byte
+	windowAt int64
+}
+
+func openSegment(dir string, number int) *segment {
+	file, err := os.Open(segmentPath(dir, number))
+	if errors.Is(err, fs.ErrNotExist) {
+		return &segment{}
+	}
+	if err != nil {
+		return &segment{err: err}
+	}
+	info, err := file.Stat()
+	if err != nil {
+		return &segment{file: file, err: err}
+	}
+	return &segment{file: file, bytes: info.Size(), written: info.ModTime()}
+}
+
+// read gives n bytes, which are good until the next read, or nil if there are fewer.
+func (s *segment) read(offset int64, n int) []byte {
+	if offset+int64(n) > s.bytes {
+		return nil
+	}
+	if offset < s.windowAt || offset+int64(n) > s.windowAt+int64(len(s.window)) {
+		// The window grows once it has been used: a seek looks only at the head of most segments.
+		length := max(n, min(8*cap(s.window), stride))
+		s.window = slices.Grow(s.window[:0], length)[:length]
+		got, err := s.file.ReadAt(s.window, offset)
+		s.window, s.windowAt = s.window[:got], offset
+		if got < n {
+			if !errors.Is(err, io.EOF) {
+				s.err = err
+			}
+			s.bytes = offset + int64(got)
+			return nil
+		}
+	}
+	return s.window[offset-s.windowAt:][:n]
+}
+
+// next finds the first sound record that starts at or after an offset. Its data is good until the next read.
+func (s *segment) next(offset int64) (_ record, at int64, found bool) {
+	for ; ; offset++ {
+		header := s.read(offset, headerLength)
+		if header == nil {
+			return record{}, 0, false
+		}
+		length := claimedLength(header, offset)
+		if length == 0 {
+			continue
+		}
+		if whole := s.read(offset, length); whole != nil {
+			if rec, sound := parseRecord(whole); sound {
+				return rec, offset, true
+			}
+		}
+	}
+}
+
+// nextKeyframe finds the first keyframe that starts at or after an offset.
+func (s *segment) nextKeyframe(offset int64) (_ time.Time, at int64, found bool) {
+	for {
+		rec, at, found := s.next(offset)
+		if !found || rec.isKeyframe() {
+			return rec.time, at, found
+		}
+		offset = at + rec.length()
+	}
+}
+
+// isBeingWritten tells half a record that is on its way from one that was cut.
+func (s *segment) isBeingWritten() bool {
+	for {
+		if info, err := s.file.Stat(); err == nil && info.Size() != s.bytes {
+			return true
+		}
+		if time.Since(s.written).Abs() > writePatience {
+			return false
+		}
+		time.Sleep(writePatience / 100)
+	}
+}
+
+func (s *segment) close() error {
+	if s.file == nil {
+		return nil
+	}
+	return s.file.Close()
+}
