@@ -44,6 +44,11 @@ type SessionAssigned struct {
 	Worker string `json:"worker"`
 }
 
+// SessionPreparing says what a starting session waits for, such as an image. It is empty once that is over.
+type SessionPreparing struct {
+	Step string `json:"step"`
+}
+
 // WorktreeCreated gives the session its worktree, and its repo's top folder.
 type WorktreeCreated struct {
 	Repo     string   `json:"repo"`
@@ -127,6 +132,7 @@ func (SessionCreated) EventType() string    { return "session.created" }
 func (SessionConfigured) EventType() string { return "session.configured" }
 func (SessionWaiting) EventType() string    { return "session.waiting" }
 func (SessionAssigned) EventType() string   { return "session.assigned" }
+func (SessionPreparing) EventType() string  { return "session.preparing" }
 func (WorktreeCreated) EventType() string   { return "worktree.created" }
 func (WorktreeChanged) EventType() string   { return "worktree.changed" }
 func (SessionLaunched) EventType() string   { return "session.launched" }
@@ -143,7 +149,7 @@ func (MessageSettled) EventType() string    { return "message.settled" }
 func (InputSent) EventType() string         { return "input.sent" }
 
 var payloads = []Payload{
-	SessionCreated{}, SessionWaiting{}, SessionAssigned{}, WorktreeCreated{}, WorktreeChanged{}, SessionLaunched{},
+	SessionCreated{}, SessionWaiting{}, SessionAssigned{}, SessionPreparing{}, WorktreeCreated{}, WorktreeChanged{}, SessionLaunched{},
 	StatusChanged{}, TurnCancelled{}, StopRequested{}, SessionEnded{}, SessionResumed{},
 	RemovalRequested{}, SessionRemoved{},
 	MessageCreated{}, MessageDispatched{}, MessageSettled{}, InputSent{}, SessionConfigured{},

@@ -90,7 +90,7 @@ type Session struct {
 	CreatedAt     time.Time         `json:"created_at"`
 	Status        Status            `json:"status"`
 	StatusGuessed bool              `json:"status_guessed" doc:"The status comes from output activity, not from the agent."`
-	Activity      string            `json:"activity,omitempty" doc:"The title of the tool that it last started in this turn."`
+	Activity      string            `json:"activity,omitempty" doc:"The title of the tool that it last started in this turn, or what its start waits for."`
 	LastTurn      *TurnFinished     `json:"last_turn,omitempty" doc:"Absent during a turn."`
 	Finished      bool              `json:"finished" doc:"Its agent said that it was done, or ended a turn with nothing waiting. Never a guess."`
 	Waiting       []Waiting         `json:"waiting" doc:"Its open escalations, oldest first."`

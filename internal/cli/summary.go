@@ -23,6 +23,8 @@ func sessionSummary(event api.Event) string {
 		return fmt.Sprintf("by %s: %s", event.Actor, settingsText(p.Settings))
 	case api.SessionAssigned:
 		return "to " + p.Worker
+	case api.SessionPreparing:
+		return cmp.Or(excerpt(p.Step), "ready")
 	case api.WorktreeCreated:
 		return p.Worktree.Branch + " in " + homeAsTilde(p.Worktree.Path)
 	case api.WorktreeChanged:

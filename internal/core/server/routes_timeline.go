@@ -73,6 +73,9 @@ func (s *server) addTimelineRoutes() {
 
 	answer(s, operation("POST /races/{id}/pick", "pickWinner", http.StatusAccepted, "Land one entrant, and stop the others"),
 		func(ctx context.Context, in *pickInput) (api.Race, error) {
+			if in.Nonce == "" {
+				return api.Race{}, errNoNonce
+			}
 			return s.core.Pick(ctx, in.caller(ctx), in.ID, in.Body)
 		})
 }

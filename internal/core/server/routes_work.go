@@ -54,7 +54,7 @@ func (s *server) addWorkRoutes() {
 			return s.core.Job(ctx, in.ID, in.Job, in.Offset)
 		})
 
-	handle(s, answering(operation("GET /sessions/{id}/files/{path...}", "readFile", http.StatusOK, "Read a file in the worktree"),
+	handle(s, answering(only(operators, operation("GET /sessions/{id}/files/{path...}", "readFile", http.StatusOK, "Read a file in the worktree")),
 		map[string]*huma.Schema{bytesType: {Type: huma.TypeString}}),
 		func(ctx context.Context, in *fileInput) (*huma.StreamResponse, error) {
 			file, err := s.core.ReadFile(ctx, in.ID, in.Path)

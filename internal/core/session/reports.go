@@ -71,6 +71,8 @@ func (s Session) isNews(event api.Payload, live bool) bool {
 	switch e := event.(type) {
 	case api.SessionAssigned:
 		return s.Status == api.Queued
+	case api.SessionPreparing:
+		return live && e.Step != s.Activity
 	case api.WorktreeCreated:
 		return live && (s.Worktree == nil || *s.Worktree != e.Worktree)
 	case api.SessionLaunched:

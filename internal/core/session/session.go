@@ -51,6 +51,8 @@ func (s Session) Apply(event api.Event) (Session, bool) {
 		s.QueueReason = e.Reason
 	case api.SessionAssigned:
 		s.Worker, s.Status, s.QueueReason = e.Worker, api.Starting, ""
+	case api.SessionPreparing:
+		s.Activity = e.Step
 	case api.WorktreeCreated:
 		s.Repo, s.Worktree, s.Notices = e.Repo, &e.Worktree, append([]string{}, e.Notices...)
 	case api.WorktreeChanged:
