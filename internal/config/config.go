@@ -37,7 +37,7 @@ type Agent struct {
 
 // Repo says how to prepare one repository's worktrees.
 type Repo struct {
-	Path              string   `toml:"path"` // absolute
+	Path              string   `toml:"path"` // absolute, or a git URL
 	Copy              []string `toml:"copy"` // relative to Path, and inside it
 	Setup             string   `toml:"setup"`
 	Check             string   `toml:"check"`
@@ -51,7 +51,8 @@ func Load(path string, required bool) (Config, error) {
 	data, err := os.ReadFile(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist) && !required:
-		return c, nil
+		err = c.normalize()
+		return c, err
 	case err != nil:
 		return Config{}, fmt.Errorf("can't read the config: %w\ncheck --config and ANDON_CONFIG", err)
 	}

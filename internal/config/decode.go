@@ -76,7 +76,7 @@ func (w *keyWalker) keyValue(table reflect.Type, node *unstable.Node) error {
 }
 
 func (w *keyWalker) value(want reflect.Type, node *unstable.Node) error {
-	if kind, name := shape(want); node.Kind != kind {
+	if kind, name := shape(want); node.Kind != kind && (kind != unstable.Float || node.Kind != unstable.Integer) {
 		return w.errorf("%s has the wrong kind of value\nexpected %s", w.key.Data, name)
 	}
 	for children := node.Children(); children.Next(); {
@@ -99,6 +99,10 @@ func shape(t reflect.Type) (kind unstable.Kind, name string) {
 		return unstable.String, "text in quotes"
 	case reflect.Int:
 		return unstable.Integer, "a whole number"
+	case reflect.Float64:
+		return unstable.Float, "a number"
+	case reflect.Bool:
+		return unstable.Bool, "true or false"
 	case reflect.Slice:
 		return unstable.Array, "a list in [brackets]"
 	default:
@@ -136,7 +140,10 @@ func (w *keyWalker) follow(t reflect.Type, parts unstable.Iterator) (reflect.Typ
 func (w *keyWalker) field(table reflect.Type) (reflect.Type, error) {
 	key := string(w.key.Data)
 	var valid []string
-	for field := range table.Fields() {
+	for _, field := range reflect.VisibleFields(table) {
+		if field.Anonymous {
+			continue
+		}
 		name := field.Tag.Get("toml")
 		if name == key {
 			return field.Type, nil

@@ -117,12 +117,10 @@ func normalAgent(name string, agent Agent) (Agent, error) {
 	return agent, nil
 }
 
-func normalRepo(repo Repo) (Repo, error) {
-	path := expandHome(repo.Path)
-	if !filepath.IsAbs(path) {
-		return repo, fmt.Errorf("path %q does not say where the repository is\ngive each entry a path that starts with / or ~/", repo.Path)
+func normalRepo(repo Repo) (_ Repo, err error) {
+	if repo.Path, err = normalRepoPath(repo.Path); err != nil {
+		return repo, err
 	}
-	repo.Path = filepath.Clean(path)
 	if err := normalizeEach(repo.Copy, normalCopy); err != nil {
 		return repo, fmt.Errorf("%s: %w", repo.Path, err)
 	}
@@ -132,6 +130,16 @@ func normalRepo(repo Repo) (Repo, error) {
 	// A blank one would pass anything, and yet allow landing without review.
 	repo.Check = strings.TrimSpace(repo.Check)
 	return repo, nil
+}
+
+func normalRepoPath(path string) (string, error) {
+	if api.IsGitURL(path) {
+		return path, api.CheckGitURL(path)
+	}
+	if !filepath.IsAbs(expandHome(path)) {
+		return "", fmt.Errorf("path %q does not say where the repository is\ngive each entry a path that starts with / or ~/, or a git URL", path)
+	}
+	return filepath.Clean(expandHome(path)), nil
 }
 
 func normalCopy(path string) (string, error) {
