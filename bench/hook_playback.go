@@ -1,3 +1,3 @@
 package main
 
-var playbackMeasures []measure
+var playbackMeasures = []measure{{"seek", measureSeek}}

@@ -1,0 +1,141 @@
+package cli
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/google/renameio/v2"
+	"github.com/spf13/cobra"
+
+	"github.com/andon/andon/api"
+)
+
+type exporter func(a *app, ctx context.Context, id string, to io.Writer) error
+
+// exporters has each format by its name, and by its files' ending.
+var exporters = map[string]exporter{
+	"asciicast": (*app).exportTerminal, "cast": (*app).exportTerminal,
+	"markdown": (*app).exportConversation, "md": (*app).exportConversation,
+	"jsonl": (*app).exportEvents,
+}
+
+func (a *app) exportCommand() *cobra.Command {
+	var format, file string
+	cmd := &cobra.Command{
+		Use:   "export ID",
+		Short: "Write out a session's terminal, conversation or events",
+		Long: "Write out a session's terminal as asciicast v2, its conversation as Markdown, or its events as JSON Lines.\n" +
+			"Without --format, the file's ending chooses (.cast, .md or .jsonl), and otherwise it is asciicast.",
+		Example: `  andon export 3f -o session.cast && asciinema play session.cast
+  andon export 3f --format markdown
+  andon export 3f --format jsonl | jq .type`,
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: a.completeID,
+		RunE:              a.run(func(ctx context.Context, args []string) error { return a.export(ctx, args[0], format, file) }),
+	}
+	cmd.Flags().StringVar(&format, "format", "", "the `format`: asciicast, markdown or jsonl")
+	cmd.Flags().StringVarP(&file, "output", "o", "", "write to this `file`, in place of stdout")
+	return cmd
+}
+
+func (a *app) export(ctx context.Context, prefix, format, file string) error {
+	if ending := strings.TrimPrefix(filepath.Ext(file), "."); format == "" && exporters[ending] != nil {
+		format = ending
+	} else if format == "" && a.json {
+		format = "jsonl"
+	}
+	write := exporters[cmp.Or(format, "asciicast")]
+	if write == nil {
+		return usageError(fmt.Sprintf("%q is not a format: use asciicast, markdown or jsonl", format))
+	}
+	if err := a.connect(); err != nil {
+		return err
+	}
+	id, err := a.findInLog(ctx, prefix)
+	if err != nil {
+		return err
+	}
+	buffered := func(to io.Writer) error {
+		buffer := bufio.NewWriter(to)
+		return cmp.Or(write(a, ctx, id, buffer), buffer.Flush())
+	}
+	if file == "" || file == "-" {
+		return buffered(a.stdout)
+	}
+	return writeWhole(file, buffered)
+}
+
+// writeWhole leaves a file as it was unless all of the new one could be written.
+func writeWhole(path string, write func(io.Writer) error) error {
+	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
+		// A link, a pipe or a device is written through, never replaced.
+		file, err := os.OpenFile(path, os.O_WRONLY|os.O_TRUNC, 0)
+		if err != nil {
+			return err
+		}
+		return errors.Join(write(file), file.Close())
+	}
+	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(0o600))
+	if err != nil {
+		return fmt.Errorf("can't write %s: %w", path, cmp.Or(errors.Unwrap(err), err))
+	}
+	if err := write(file); err != nil {
+		return errors.Join(err, file.Cleanup())
+	}
+	return errors.Join(file.CloseAtomicallyReplace(), file.Cleanup())
+}
+
+// exportTerminal copies the cast, and repeats on stderr what its markers say is missing.
+func (a *app) exportTerminal(ctx context.Context, id string, to io.Writer) error {
+	recording, err := a.core.Recording(ctx, id, api.Asciicast)
+	if err != nil {
+		return err
+	}
+	defer recording.Close()
+	for lines := bufio.NewReader(io.TeeReader(recording, to)); ; {
+		line, err := lines.ReadBytes('\n')
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		var seconds float64
+		var kind, text string
+		if bytes.Contains(line, []byte(`,"m",`)) && json.Unmarshal(line, &[]any{&seconds, &kind, &text}) == nil && kind == "m" {
+			a.notef("at %s: %s", time.Duration(seconds)*time.Second, text)
+		}
+	}
+}
+
+func (a *app) exportEvents(ctx context.Context, id string, to io.Writer) error {
+	lines := json.NewEncoder(to)
+	lines.SetEscapeHTML(false)
+	return a.eachEvent(ctx, api.EventQuery{SessionID: id}, func(event api.Event) error { return lines.Encode(event) })
+}
+
+func (a *app) eachEvent(ctx context.Context, query api.EventQuery, take func(api.Event) error) error {
+	for {
+		page, err := a.core.ReadEvents(ctx, query)
+		if err != nil {
+			return err
+		}
+		for _, event := range page.Events {
+			if err := take(event); err != nil {
+				return err
+			}
+		}
+		if query.Cursor = page.Cursor; !page.More {
+			return nil
+		}
+	}
+}
