@@ -90,10 +90,9 @@ func newFixture(t *testing.T, r rig.Rig, image string, settings ...string) *fixt
 	t.Cleanup(cancel)
 	f := &fixture{t: t, ctx: ctx, rig: r, engine: engineOf(t, r, r.Config(image, settings...))}
 	id := uniqueName()
-	f.Box = box.Box{Name: "andon-" + id, Owner: "tests", ID: id, Tenant: api.DefaultTenant, Sandbox: f.engine.Settings(), TTY: true}
+	f.Box = box.Box{Name: "andon-" + id, Owner: "tests", ID: id, Tenant: api.DefaultTenant, Sandbox: f.engine.Settings(), TTY: true, Folder: t.TempDir()}
 	f.Guest = writeFile(t, "guest", standInGuest)
-	remover := engineOf(t, r, r.Config(image, settings...)) // in case the test changes its own
-	t.Cleanup(func() { assert.NoError(t, remover.Remove(context.Background(), f.Box)) })
+	t.Cleanup(func() { assert.NoError(t, f.engine.Remove(context.Background(), f.Box)) })
 	return f
 }
 

@@ -94,8 +94,11 @@ func (e engine) Remove(ctx context.Context, b box.Box) error {
 			return nil
 		}
 	})
-	if errors.Is(err, box.ErrGone) || errdefs.IsNotFound(err) {
+	switch {
+	case errors.Is(err, errForeign):
 		return nil
+	case err == nil, errors.Is(err, box.ErrGone), errdefs.IsNotFound(err):
+		return b.Forget()
 	}
 	return err
 }
@@ -114,6 +117,9 @@ func (e engine) call(ctx context.Context, limit time.Duration, use func(context.
 
 // callOn is call, for the box's container.
 func (e engine) callOn(ctx context.Context, b box.Box, limit time.Duration, use func(context.Context, *client.Client, container.InspectResponse) error) error {
+	if err := b.Recall(&e.config.Host); err != nil {
+		return err
+	}
 	return e.call(ctx, limit, func(ctx context.Context, docker *client.Client) error {
 		found, err := find(ctx, docker, b)
 		if err != nil {

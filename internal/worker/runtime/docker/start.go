@@ -18,6 +18,9 @@ func (e engine) Start(ctx context.Context, b box.Box, progress func(string)) err
 	if b.Image == "" {
 		return errors.New("the session has no image\npass --image, or set image under [runtimes.docker]; deploy/agent.Dockerfile builds one")
 	}
+	if err := b.Recall(&e.config.Host); err != nil && !errors.Is(err, box.ErrGone) {
+		return err
+	}
 	docker, err := e.connect()
 	if err != nil {
 		return err
@@ -26,19 +29,31 @@ func (e engine) Start(ctx context.Context, b box.Box, progress func(string)) err
 
 	advice := "see that `docker info` works and the registry answers, or raise start_limit_seconds under [runtimes.docker]"
 	return b.Patiently(ctx, progress, advice, func(ctx context.Context, patience *box.Patience) error {
-		found, err := find(ctx, docker, b)
-		switch {
-		case errors.Is(err, errForeign):
-			return fmt.Errorf("a container named %s exists, and is not ours\nrename or remove it", b.Name)
-		case errors.Is(err, box.ErrGone):
-			if err = e.startNew(ctx, docker, b, patience); err != nil && !client.IsErrConnectionFailed(err) {
-				err = errors.Join(err, e.discard(ctx, b))
-			}
-		case err == nil && !found.State.Running:
-			err = run(ctx, docker, found.ID, b)
-		}
-		return explain(docker, err)
+		return explain(docker, e.start(ctx, docker, b, patience))
 	})
+}
+
+func (e engine) start(ctx context.Context, docker *client.Client, b box.Box, patience *box.Patience) error {
+	found, err := find(ctx, docker, b)
+	isNew := errors.Is(err, box.ErrGone)
+	switch {
+	case errors.Is(err, errForeign):
+		return fmt.Errorf("a container named %s exists, and is not ours\nrename or remove it", b.Name)
+	case err != nil && !isNew:
+		return err
+	}
+	if err := b.Note(docker.DaemonHost()); err != nil {
+		return err
+	}
+	switch {
+	case isNew:
+		if err = e.startNew(ctx, docker, b, patience); err != nil {
+			e.discard(ctx, b)
+		}
+	case !found.State.Running:
+		err = run(ctx, docker, found.ID, b)
+	}
+	return err
 }
 
 func (e engine) startNew(ctx context.Context, docker *client.Client, b box.Box, patience *box.Patience) error {
@@ -61,10 +76,10 @@ func (e engine) startNew(ctx context.Context, docker *client.Client, b box.Box, 
 }
 
 // discard removes what a start made before it failed, also if it was cancelled.
-func (e engine) discard(ctx context.Context, b box.Box) error {
+func (e engine) discard(ctx context.Context, b box.Box) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), answerLimit)
 	defer cancel()
-	return e.Remove(ctx, b)
+	_ = e.Remove(ctx, b) // The first error is the one to tell, and the note stays for the next Remove.
 }
 
 func run(ctx context.Context, docker *client.Client, id string, b box.Box) error {

@@ -54,35 +54,20 @@ func (t terminal) Resize(ctx context.Context, size api.Size) error {
 	return explain(t.docker, err)
 }
 
-// logs is the console of a container without one.
-type logs struct {
-	*io.PipeReader
-	cancel context.CancelFunc
-}
-
 func follow(ctx context.Context, docker *client.Client, id string) (box.Console, error) {
-	lasting, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	defer context.AfterFunc(ctx, cancel)()
-	frames, err := docker.ContainerLogs(lasting, id, client.ContainerLogsOptions{ShowStdout: true, ShowStderr: true, Follow: true})
-	if err != nil {
-		cancel()
-		return nil, err
-	}
-	output, writer := io.Pipe()
-	go func() {
-		defer frames.Close()
-		_, err := stdcopy.StdCopy(writer, writer, frames)
-		writer.CloseWithError(err)
-	}()
-	return logs{output, cancel}, nil
-}
-
-func (logs) Write([]byte) (int, error)              { return 0, errors.ErrUnsupported }
-func (logs) Resize(context.Context, api.Size) error { return errors.ErrUnsupported }
-
-func (l logs) Close() error {
-	l.cancel()
-	return l.PipeReader.Close()
+	return box.Follow(ctx, func(ctx context.Context) (io.ReadCloser, error) {
+		frames, err := docker.ContainerLogs(ctx, id, client.ContainerLogsOptions{ShowStdout: true, ShowStderr: true, Follow: true})
+		if err != nil {
+			return nil, err
+		}
+		output, writer := io.Pipe()
+		go func() {
+			defer frames.Close()
+			_, err := stdcopy.StdCopy(writer, writer, frames)
+			writer.CloseWithError(err)
+		}()
+		return output, nil
+	})
 }
 
 func (e engine) Dial(ctx context.Context, b box.Box) (stream io.ReadWriteCloser, err error) {

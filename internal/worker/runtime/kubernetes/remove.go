@@ -1,0 +1,80 @@
+package kubernetes
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/andon/andon/internal/worker/runtime/box"
+)
+
+const (
+	// forceAfter is how long a node gets to say that a pod has gone. A dead one never does.
+	forceAfter  = 45 * time.Second
+	removeLimit = forceAfter + answerLimit
+)
+
+func (e engine) Remove(ctx context.Context, b box.Box) error {
+	c, err := recall(b)
+	if isGone(err) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, removeLimit)
+	defer cancel()
+	pod, err := c.find(ctx, b)
+	if errors.Is(err, errForeign) {
+		return c.explain(c.removeFence(ctx, b))
+	}
+	if err == nil {
+		err = c.removePod(ctx, b, pod)
+	}
+	if err == nil || isGone(err) {
+		err = c.removeFence(ctx, b)
+	}
+	if err != nil {
+		return c.explain(err)
+	}
+	return b.Forget()
+}
+
+// removePod returns once the pod has gone. Each request names its uid, so none can hit a later pod of that name.
+func (c cluster) removePod(ctx context.Context, b box.Box, pod *corev1.Pod) error {
+	options := metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &pod.UID}}
+	eviction := policyv1.Eviction{
+		TypeMeta:   metav1.TypeMeta{APIVersion: "policy/v1", Kind: "Eviction"},
+		ObjectMeta: metav1.ObjectMeta{Name: b.Name}, DeleteOptions: &options,
+	}
+	// A disruption budget may refuse, though it is not meant to keep a session from ending.
+	if err := send(ctx, c.pods(http.MethodPost).Name(b.Name).SubResource("eviction").MaxRetries(0), eviction, nil); err != nil {
+		if err := c.deletePod(ctx, b, options); err != nil {
+			return err
+		}
+	}
+	return poll(ctx, func(waited time.Duration) (bool, error) {
+		switch now, err := c.find(ctx, b); {
+		case isGone(err), err == nil && now.UID != pod.UID:
+			return true, nil
+		case err != nil, waited < forceAfter:
+			return false, err
+		}
+		options.GracePeriodSeconds = new(int64(0))
+		return true, c.deletePod(ctx, b, options)
+	})
+}
+
+func (c cluster) deletePod(ctx context.Context, b box.Box, options metav1.DeleteOptions) error {
+	err := send(ctx, c.pods(http.MethodDelete).Name(b.Name), options, nil)
+	if isMissing(err, "pods") || apierrors.IsConflict(err) {
+		return nil
+	}
+	return err
+}

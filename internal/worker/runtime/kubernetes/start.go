@@ -1,0 +1,131 @@
+package kubernetes
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/worker/runtime/box"
+)
+
+func (e engine) Start(ctx context.Context, b box.Box, progress func(string)) error {
+	if b.Image == "" {
+		return errors.New("the session has no image\npass --image, or set image under [runtimes.kubernetes]; deploy/agent.Dockerfile builds one")
+	}
+	c, err := recall(b)
+	if isGone(err) {
+		c, err = e.choose(b.Tenant)
+	}
+	if err != nil {
+		return err
+	}
+	advice := "check the cluster and the settings under [runtimes.kubernetes], where start_limit_seconds allows more time"
+	return b.Patiently(ctx, progress, advice, func(ctx context.Context, patience *box.Patience) error {
+		return c.explain(e.start(ctx, c, b, patience))
+	})
+}
+
+func (e engine) start(ctx context.Context, c cluster, b box.Box, patience *box.Patience) error {
+	pod, err := c.find(ctx, b)
+	switch {
+	case errors.Is(err, errForeign):
+		return fmt.Errorf("a pod named %s exists in %s, and is not ours\nremove it", b.Name, c.Namespace)
+	case isGone(err):
+	case err != nil:
+		return err
+	case !isOver(pod):
+		return c.bringUp(ctx, b, patience)
+	default:
+		// Its files went when it ended.
+		if err := c.removePod(ctx, b, pod); err != nil {
+			return err
+		}
+	}
+	if b.Offline {
+		if err := e.checkFence(ctx, c, b); err != nil {
+			return err
+		}
+	}
+	c.Restarts = 0
+	if err := b.Note(c.place); err != nil {
+		return err
+	}
+	if err = e.create(ctx, c, b, patience); err == nil {
+		err = c.bringUp(ctx, b, patience)
+	}
+	if err != nil {
+		_ = e.Remove(context.WithoutCancel(ctx), b) // The first error is the one to tell, and the note stays for the next Remove.
+	}
+	return err
+}
+
+// create makes the pod, after what it needs.
+func (e engine) create(ctx context.Context, c cluster, b box.Box, patience *box.Patience) error {
+	triedNamespace := b.Tenant == "" || b.Tenant == api.DefaultTenant // whose namespace is the operator's to make
+	return poll(ctx, func(waited time.Duration) (bool, error) {
+		err := c.fence(ctx, b)
+		if err == nil {
+			err = send(ctx, c.pods(http.MethodPost), e.pod(b), nil)
+		}
+		switch {
+		case isMissing(err, "namespaces") && !triedNamespace:
+			triedNamespace = true
+			return false, c.makeNamespace(ctx, b)
+		case apierrors.IsForbidden(err) && strings.Contains(err.Error(), `serviceaccount "default" not found`):
+			if waited > quietFor {
+				patience.Tell("Waiting for the service account of the namespace " + c.Namespace)
+			}
+			return false, nil
+		}
+		return true, err
+	})
+}
+
+// makeNamespace makes a tenant's. It stays, since another of their sessions may be starting in it.
+func (c cluster) makeNamespace(ctx context.Context, b box.Box) error {
+	namespace := corev1.Namespace{ObjectMeta: metav1.ObjectMeta{
+		Name: c.Namespace, Labels: map[string]string{ownerLabel: b.Owner}, Annotations: map[string]string{"andon.tenant": b.Tenant},
+	}}
+	if err := send(ctx, c.rest.Post().Resource("namespaces"), namespace, nil); !apierrors.IsAlreadyExists(err) {
+		return err
+	}
+	return nil
+}
+
+// bringUp waits for the pod's container to run, and gives it the guest.
+func (c cluster) bringUp(ctx context.Context, b box.Box, patience *box.Patience) error {
+	teller := teller{cluster: c, patience: patience, limit: time.Duration(b.StartLimitSeconds) * time.Second}
+	err := poll(ctx, func(waited time.Duration) (bool, error) {
+		pod, err := c.find(ctx, b)
+		if isGone(err) {
+			return false, errors.New("the pod was deleted as it started\nsee that the cluster has room, and try again")
+		}
+		if err != nil {
+			return false, err
+		}
+		if status := statusOf(pod); status.State.Running != nil && !isOver(pod) {
+			c.Restarts = status.RestartCount
+			return true, nil
+		}
+		if err := hopeless(pod, b); err != nil {
+			return false, err
+		}
+		teller.tell(ctx, pod, waited)
+		return false, nil
+	})
+	if err != nil {
+		return err
+	}
+	if err := b.Note(c.place); err != nil {
+		return err
+	}
+	return c.deliver(ctx, b, patience)
+}
