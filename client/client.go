@@ -8,6 +8,7 @@ import (
 	"bytes"
 	"context"
 	"crypto/rand"
+	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -127,6 +128,9 @@ func (c *Client) open(ctx context.Context, r request) (*http.Response, error) {
 	response, err := c.http.Do(req)
 	if failure, ok := errors.AsType[*net.OpError](err); ok && failure.Op == "dial" && ctx.Err() == nil {
 		return nil, fmt.Errorf("%w at %s: %w", ErrNoCore, core.URL, failure.Err)
+	}
+	if failure, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return nil, fmt.Errorf("can't trust the core at %s: %w\nif a private authority signed its certificate, name that one's in %s", core.URL, failure.Err, CAVariable)
 	}
 	if err != nil {
 		return nil, connectionError{err}

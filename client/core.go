@@ -13,6 +13,12 @@ func (c *Client) Health(ctx context.Context) error {
 	return err
 }
 
+// Ready succeeds if the core leads.
+func (c *Client) Ready(ctx context.Context) error {
+	_, err := fetch[api.Health](ctx, c, get("/ready", nil))
+	return err
+}
+
 // Info describes the core.
 func (c *Client) Info(ctx context.Context) (api.Info, error) {
 	return fetch[api.Info](ctx, c, get("/info", nil))

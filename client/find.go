@@ -31,7 +31,13 @@ func Find(dataDir string) (*Client, error) {
 		if u, err := url.Parse(coreURL); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
 			return nil, fmt.Errorf("%s is %q, which is not an HTTP URL\nwrite it like http://127.0.0.1:7420", URLVariable, coreURL)
 		}
-		return New(coreURL, token), nil
+		roots, err := Roots(os.Getenv(CAVariable))
+		if err != nil {
+			return nil, err
+		}
+		c := New(coreURL, token)
+		c.Trust(roots)
+		return c, nil
 	case os.Getenv(SessionVariable) != "":
 		return nil, fmt.Errorf("this is inside a session (%s is set), where the operator's token in %s is not used\n"+
 			"run this in a terminal of your own, or set %s and %s", SessionVariable, api.CoreFileName, URLVariable, TokenVariable)

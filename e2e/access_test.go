@@ -35,7 +35,7 @@ func documentedRoutes(t *testing.T, a *e2e.Andon) []string {
 func TestEveryRouteRefusesStrangersWithNoSideEffect(t *testing.T) {
 	a := e2e.Start(t)
 	s := a.Puppet()
-	public := []string{"GET /health", "GET /openapi.json", "POST /auth/exchange"}
+	public := []string{"GET /health", "GET /ready", "GET /openapi.json", "POST /auth/exchange"}
 	for _, route := range documentedRoutes(t, a) {
 		method, path, _ := strings.Cut(strings.ReplaceAll(route, "{id}", s.ID), " ")
 		refuses := func(status int, header, value string) {

@@ -59,7 +59,7 @@ func TestASessionsOwnTokenReachesOnlyTheRoutesMeantForIt(t *testing.T) {
 		return routes
 	}
 
-	open := []string{"GET /health", "POST /auth/exchange", "GET /info", "GET /workers", "GET /sessions", "POST /rpc"}
+	open := []string{"GET /health", "GET /ready", "POST /auth/exchange", "GET /info", "GET /workers", "GET /sessions", "POST /rpc"}
 	assert.ElementsMatch(t, open, reached(other))
 	assert.ElementsMatch(t, slices.Concat(open, []string{
 		"GET /sessions/{id}", "GET /sessions/{id}/events", "GET /sessions/{id}/status", "GET /sessions/{id}/diff",

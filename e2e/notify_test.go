@@ -60,7 +60,7 @@ func TestNotifyReplaysNoHistoryAndMissesNothingOverARestart(t *testing.T) {
 	a := e2e.Start(t)
 	startAsking(a, "from before it was on")
 	a.Interrupt()
-	require.NoError(t, os.Remove(a.Data+"/notify.cursor"))
+	alterStore(t, a, "DELETE FROM settings WHERE name = 'notify default'")
 	a.Restart()
 
 	a.WriteFile(a.Config, keepsNotices)
@@ -88,6 +88,11 @@ func TestAHangingNotifyCommandHoldsUpNeitherSessionsNorAShutdown(t *testing.T) {
 	awaitEndOf(t, a, a.Home+"/pid")
 }
 
+type damagedPlace struct{}
+
+func (damagedPlace) Load(context.Context) (string, error) { return "damaged", nil }
+func (damagedPlace) Save(context.Context, string) error   { return nil }
+
 // The plugin runs in the test here, where it can have a short limit and an old cursor.
 func TestNotifyEndsACommandAtItsLimitAndSkipsWhatWasAnsweredMeanwhile(t *testing.T) {
 	a := e2e.Start(t)
@@ -97,8 +102,7 @@ func TestNotifyEndsACommandAtItsLimitAndSkipsWhatWasAnsweredMeanwhile(t *testing
 	_, id := startAsking(a, "answered")
 	a.MustRun("deny", id)
 	startAsking(a, "still open")
-	a.WriteFile(a.Path("cursor"), "damaged")
-	plugin := notify.Plugin{Core: a.Client, CursorFile: a.Path("cursor"), TimeLimit: 2 * time.Second, Command: func() (string, error) {
+	plugin := notify.Plugin{Core: a.Client, Place: damagedPlace{}, TimeLimit: 2 * time.Second, Command: func() (string, error) {
 		return "cd " + a.Home + " && cat >> notices && if [ ! -e pid ]; then sleep 600 & echo $! > pid; wait; fi", nil
 	}}
 

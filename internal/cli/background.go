@@ -30,7 +30,7 @@ func (a *app) ensureCore(ctx context.Context, listen string) (api.Info, error) {
 		return api.Info{}, err
 	}
 	info, err := a.probe(ctx)
-	if remote() {
+	if remote() || api.HasCode(err, api.CodeStandby) {
 		return info, err
 	}
 	if err != nil {
@@ -73,8 +73,8 @@ func (a *app) startCore(ctx context.Context, listen string) (api.Info, error) {
 	for {
 		select {
 		case <-time.After(pollPause):
-			if info, err := a.probe(ctx); err == nil {
-				return info, nil
+			if info, err := a.probe(ctx); err == nil || api.HasCode(err, api.CodeStandby) {
+				return info, err
 			}
 		case exit := <-exited:
 			// It may have lost to an `andon serve`, which will do as well.

@@ -44,25 +44,29 @@ func (a *app) open(ctx context.Context, listen string, inBrowser bool) error {
 	if listen != "" && !strings.HasSuffix(listen, ":0") && core.URL != "http://"+listen {
 		a.notef("the core listens at %s\nto move it, run `andon shutdown` first; sessions go on", core.URL)
 	}
+	site := info.URL
+	if remote() {
+		site = core.URL // The user may have a way of their own there, such as a tunnel.
+	}
 	if !info.UI {
 		a.notef("this core serves no workspace\nfor one, run `andon shutdown` and then `andon`")
-		a.printAddress(address{URL: core.URL})
+		a.printAddress(address{URL: site})
 		return nil
 	}
 	repo := currentRepo(ctx)
-	if repo == "" {
+	if repo == "" && !remote() {
 		a.notef("this folder is not in a git repository\nrun `andon` in one, or give its path in the New session dialog")
 	}
-	link, err := a.signInLink(ctx, core.URL, repo)
+	link, err := a.signInLink(ctx, site, repo)
 	if err != nil {
 		return err
 	}
-	a.printAddress(address{URL: core.URL, Link: link})
+	a.printAddress(address{URL: site, Link: link})
 	if !inBrowser {
 		return nil
 	}
 	// A link works once, and the printed one should still work after this.
-	if link, err = a.signInLink(ctx, core.URL, repo); err != nil {
+	if link, err = a.signInLink(ctx, site, repo); err != nil {
 		return err
 	}
 	if err := openBrowser(link); err != nil {

@@ -3,8 +3,11 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"os"
 	"os/signal"
+	"regexp"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -14,21 +17,61 @@ import (
 
 const defaultListen = "127.0.0.1:7420"
 
+// Secrets come by variables, since other users can read a command line.
+const (
+	databaseVariable      = "ANDON_DATABASE"
+	operatorTokenVariable = "ANDON_OPERATOR_TOKEN"
+)
+
+var (
+	postgresURL = regexp.MustCompile(`^postgres(ql)?://`)
+	longToken   = regexp.MustCompile(`^[A-Za-z0-9._~+/=-]{26,200}$`)
+)
+
 func (a *app) serveCommand(runtimes serve.Runtimes) *cobra.Command {
 	options := serve.Options{Version: version(), Runtimes: runtimes}
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Run the core and its worker in the foreground",
-		Long:  "Run the core and its worker in the foreground. Ctrl-C stops them; sessions go on.",
-		Args:  cobra.NoArgs,
-		RunE:  a.run(func(ctx context.Context, _ []string) error { return a.serve(ctx, options) }),
+		Long: `Run the core and its worker in the foreground. Ctrl-C stops them; sessions go on.
+
+Cores that share a PostgreSQL database take turns: one leads, and the others stand by.
+` + operatorTokenVariable + ` gives them all the same operator's token.`,
+		Args: cobra.NoArgs,
 	}
 	addListenFlag(cmd, &options.Listen)
-	cmd.Flags().BoolVar(&options.NoWorker, "no-worker", false, "run the core alone; sessions stay queued")
-	cmd.Flags().BoolVar(&options.NoUI, "no-ui", false, "serve the API alone")
-	cmd.Flags().StringVar(&options.UIDir, "ui", "", "serve the workspace from this `folder`")
+	flags := cmd.Flags()
+	flags.BoolVar(&options.NoWorker, "no-worker", false, "run the core alone; sessions wait for an andon worker")
+	flags.BoolVar(&options.NoUI, "no-ui", false, "serve the API alone")
+	flags.StringVar(&options.UIDir, "ui", "", "serve the workspace from this `folder`")
+	flags.StringVar(&options.Database, "database", "", "PostgreSQL `URL` (default $"+databaseVariable+", or SQLite in the data folder)")
+	flags.StringVar(&options.TLSCert, "tls-cert", "", "serve TLS with the certificate chain in this `file`")
+	flags.StringVar(&options.TLSKey, "tls-key", "", "the `file` of the certificate's key")
+	flags.BoolVar(&options.BehindProxy, "behind-proxy", false, "listen off loopback without TLS, which a proxy in front provides")
+	flags.StringVar(&options.PublicURL, "url", "", "the `URL` at which browsers and workers reach the core")
 	cmd.MarkFlagsMutuallyExclusive("no-ui", "ui")
+	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")
+	logs := addLogFlags(cmd)
+	cmd.RunE = a.run(func(ctx context.Context, _ []string) error {
+		if err := cmp.Or(a.setUpLogs(logs), takeSecrets(&options)); err != nil {
+			return err
+		}
+		return a.serve(ctx, options)
+	})
 	return cmd
+}
+
+// takeSecrets removes the variables that it reads, so that no session or command inherits them.
+func takeSecrets(options *serve.Options) error {
+	options.Database = cmp.Or(options.Database, os.Getenv(databaseVariable))
+	options.OperatorToken = os.Getenv(operatorTokenVariable)
+	switch {
+	case options.Database != "" && !postgresURL.MatchString(options.Database):
+		return errors.New("the database is not a PostgreSQL URL\nwrite it like postgres://andon@db.example.com/andon, or leave it out for SQLite")
+	case options.OperatorToken != "" && !longToken.MatchString(options.OperatorToken):
+		return fmt.Errorf("%s is too short, or has a space or another character that a token can't\nmake one with `openssl rand -hex 24`", operatorTokenVariable)
+	}
+	return errors.Join(os.Unsetenv(databaseVariable), os.Unsetenv(operatorTokenVariable))
 }
 
 func (a *app) serve(ctx context.Context, options serve.Options) error {
@@ -44,7 +87,7 @@ func (a *app) serve(ctx context.Context, options serve.Options) error {
 }
 
 func addListenFlag(cmd *cobra.Command, listen *string) {
-	cmd.Flags().StringVar(listen, "listen", "", "loopback `address` for the core; port 0 picks one (default $ANDON_LISTEN, or "+defaultListen+")")
+	cmd.Flags().StringVar(listen, "listen", "", "`address` for the core; port 0 picks one (default $ANDON_LISTEN, or "+defaultListen+")")
 }
 
 func listenAddress(flag string) string {

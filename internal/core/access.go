@@ -87,7 +87,7 @@ func (c *Core) Authenticate(ctx context.Context, secret string) (Caller, error) 
 	case token.ID == "":
 		return Caller{}, errNoToken
 	case token.Revoked:
-		return Caller{}, errRevoked
+		return Caller{}, ErrRevoked
 	}
 	return c.access.remember(hash, callerOf(token)), nil
 }

@@ -8,7 +8,8 @@ import (
 	"github.com/andon/andon/internal/core/store"
 )
 
-var errRevoked = api.NewProblem(http.StatusUnauthorized, "unauthorized", "the token has been revoked").WithHint("ask an operator for another")
+// ErrRevoked refuses a token that has been revoked, and ends what was being done with it.
+var ErrRevoked = api.NewProblem(http.StatusUnauthorized, "unauthorized", "the token has been revoked").WithHint("ask an operator for another")
 
 // Caller is who asks, and the confirm nonce that they sent, if any.
 type Caller struct {
@@ -35,7 +36,7 @@ func (c Caller) Bind(ctx context.Context) (_ context.Context, release func()) {
 		return ctx, func() {}
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
-	stop := context.AfterFunc(c.valid, func() { cancel(errRevoked) })
+	stop := context.AfterFunc(c.valid, func() { cancel(ErrRevoked) })
 	return ctx, func() {
 		stop()
 		cancel(nil)
@@ -65,3 +66,6 @@ func callerOf(token store.Token) Caller {
 	}
 	return caller
 }
+
+// AllTenants lifts what Bind confines, for the administrator.
+func AllTenants(ctx context.Context) context.Context { return store.WithTenant(ctx, "") }

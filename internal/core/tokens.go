@@ -54,7 +54,7 @@ func (c Caller) manages(tenant string) bool { return c.Tenant == tenant || c.IsA
 func tokenInForce(v store.View, caller Caller) (store.Token, error) {
 	token, err := v.Token(caller.TokenID)
 	if err == nil && (token.ID == "" || token.Revoked) {
-		err = errRevoked
+		err = ErrRevoked
 	}
 	return token, err
 }

@@ -2,30 +2,39 @@ package serve
 
 import (
 	"context"
-	"path/filepath"
+	"sync"
 
 	"github.com/andon/andon/client"
+	"github.com/andon/andon/internal/core"
 	"github.com/andon/andon/internal/plugins/dispatch"
 	"github.com/andon/andon/internal/plugins/notify"
 )
 
-// runNotify reaches the core as any client does. head is the end of the log before this run added to it.
-func (o Options) runNotify(ctx context.Context, head string) {
-	plugin := notify.Plugin{
-		Core: client.Local(o.DataDir),
-		Command: func() (string, error) {
-			settings, err := o.loadConfig()
-			return settings.Notify, err
-		},
-		TimeLimit:  notify.TimeLimit,
-		CursorFile: filepath.Join(o.DataDir, "notify.cursor"),
+// runPlugins runs each plugin once for each tenant, until ctx ends. They reach the core as
+// any client does, so none sees two tenants. head is the end of the log before this term added to it.
+func (p *process) runPlugins(ctx context.Context, c *core.Core, head string) {
+	var running sync.WaitGroup
+	defer running.Wait()
+	for tenant := range c.Tenants(ctx) {
+		running.Go(func() {
+			plugin := notify.Plugin{
+				Core:      client.New(p.ports.local, c.PluginToken("notify", tenant)),
+				Command:   p.notifyCommand,
+				TimeLimit: notify.TimeLimit,
+				Place:     c.Setting("notify " + tenant),
+			}
+			defer plugin.Core.Close()
+			plugin.Run(ctx, head)
+		})
+		running.Go(func() {
+			plugin := dispatch.Plugin{Core: client.New(p.ports.local, c.PluginToken("dispatch", tenant)), Interval: dispatch.Interval}
+			defer plugin.Core.Close()
+			plugin.Run(ctx, head)
+		})
 	}
-	defer plugin.Core.Close()
-	plugin.Run(ctx, head)
 }
 
-func (o Options) runDispatch(ctx context.Context, head string) {
-	plugin := dispatch.Plugin{Core: client.Local(o.DataDir), Interval: dispatch.Interval}
-	defer plugin.Core.Close()
-	plugin.Run(ctx, head)
+func (o Options) notifyCommand() (string, error) {
+	settings, err := o.loadConfig()
+	return settings.Notify, err
 }

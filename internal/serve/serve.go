@@ -7,11 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net"
+	"log/slog"
 	"net/http"
 	"os"
 	"path/filepath"
-	"sync"
 	"time"
 
 	"github.com/andon/andon/internal/config"
@@ -25,19 +24,35 @@ import (
 type Options struct {
 	DataDir        string
 	ConfigFile     string
-	ConfigRequired bool // the user named the file, so it must exist
-	Listen         string
+	ConfigRequired bool   // the user named the file, so it must exist
+	Database       string // a PostgreSQL URL, or empty for SQLite
+	OperatorToken  string // in place of one that the core makes
+	Network
 	UIDir          string // a UI to serve in place of the built-in one
 	Version        string
 	NoWorker, NoUI bool
 	Runtimes       Runtimes
-	// Ready is called once all is up, with a sign-in link if there is a UI.
+	// Ready is called once, when the core leads or first stands by. If it leads and has a UI, there is a sign-in link.
 	Ready func(url, link string)
 }
 
 func (o Options) loadConfig() (config.Config, error) {
 	return config.Load(o.ConfigFile, o.ConfigRequired)
 }
+
+// process is what outlasts a term of leading.
+type process struct {
+	Options
+	here     string // the folder that it was started in
+	folder   *core.Folder
+	ports    *ports
+	gate     *server.Gate
+	http     *http.Server
+	shutdown context.CancelCauseFunc
+	serving  bool
+}
+
+var errAsked = errors.New("a client asked for a shutdown")
 
 // Run serves until ctx ends or a client asks for a shutdown. Sessions go on.
 func Run(ctx context.Context, options Options) (err error) {
@@ -49,70 +64,42 @@ func Run(ctx context.Context, options Options) (err error) {
 	if err != nil {
 		return err
 	}
-	folder, err := options.claimFolder(ctx)
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, folder.Release()) }()
-	here, err := os.Getwd()
-	if err != nil {
+	p := &process{Options: options}
+	if p.here, err = os.Getwd(); err != nil {
 		return fmt.Errorf("can't tell the current folder: %w", err)
 	}
-	c, err := core.Open(ctx, core.Options{DataDir: options.DataDir, DefaultRepo: here})
-	if err != nil {
+	if p.folder, err = p.claimFolder(ctx); err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, c.Close()) }()
-	listener, url, err := listen(ctx, options.Listen)
-	if err != nil {
+	defer func() { err = errors.Join(err, p.folder.Release()) }()
+	if p.ports, err = p.listen(ctx, p.folder.LastURL()); err != nil {
 		return err
 	}
-	defer listener.Close()
-	c.SetURL(url)
-	operator, err := c.Enroll(ctx, folder)
-	if err != nil {
-		return err
-	}
-	before, err := c.Sessions(ctx, core.Caller{}, "", 1)
-	if err != nil {
-		return err
-	}
+	defer p.ports.close()
 
-	var running sync.WaitGroup
-	defer running.Wait()
-	ctx, shutdown := context.WithCancel(ctx)
-	defer shutdown()
-	running.Go(func() { c.Run(ctx) })
-	if !options.NoWorker {
-		w, err := options.startWorker(ctx, c)
-		if err != nil {
-			return err
-		}
-		running.Go(w.Wait)
-	}
-	if err := folder.Announce(url); err != nil {
-		return err
-	}
-	running.Go(func() { options.runNotify(ctx, before.Cursor) })
-	running.Go(func() { options.runDispatch(ctx, before.Cursor) })
-	link := ""
-	if ui != nil {
-		code, err := c.NewSignInCode(ctx, operator)
-		if err != nil {
-			return err
-		}
-		link = url + "/sessions#code=" + code.Code
-	}
-	options.Ready(url, link)
-	return serveHTTP(ctx, listener, server.New(c, server.Options{
-		Version:        options.Version,
-		URL:            url,
-		AllowedHosts:   settings.AllowedHosts,
+	running, shutdown := context.WithCancelCause(ctx)
+	defer shutdown(nil)
+	p.shutdown = shutdown
+	p.gate = server.NewGate(server.Options{
+		Version:        p.Version,
+		URL:            p.ports.public,
+		AllowedHosts:   append(settings.AllowedHosts, p.ports.hosts...),
 		AllowedOrigins: settings.AllowedOrigins,
 		UI:             ui,
 		RPC:            rpc.Answer,
-		Shutdown:       shutdown,
-	}))
+		Shutdown:       func() { shutdown(errAsked) },
+	})
+	p.http = &http.Server{
+		Handler: p.gate, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
+		ErrorLog: slog.NewLogLogger(slog.Default().Handler(), slog.LevelWarn),
+	}
+	defer p.stopServing(ctx)
+
+	err = p.run(running)
+	if cause := context.Cause(running); err == nil && ctx.Err() == nil && !errors.Is(cause, errAsked) {
+		return cause
+	}
+	return err
 }
 
 func (o Options) ui() (fs.FS, error) {
@@ -133,8 +120,15 @@ func (o Options) ui() (fs.FS, error) {
 	return root.FS(), nil
 }
 
-// claimFolder also settles on one spelling of the data folder, by which sessions' processes are known.
 func (o *Options) claimFolder(ctx context.Context) (_ *core.Folder, err error) {
+	if err := o.settleDataDir(); err != nil {
+		return nil, err
+	}
+	return core.ClaimFolder(ctx, o.DataDir, o.OperatorToken)
+}
+
+// settleDataDir makes the data folder, and settles on one spelling of it, by which sessions' processes are known.
+func (o *Options) settleDataDir() (err error) {
 	if o.DataDir, err = filepath.Abs(o.DataDir); err == nil {
 		err = os.MkdirAll(o.DataDir, 0o700)
 	}
@@ -145,25 +139,29 @@ func (o *Options) claimFolder(ctx context.Context) (_ *core.Folder, err error) {
 		err = fmt.Errorf("%s has a colon, so its bin folder can't go on a session's PATH", o.DataDir)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("can't use the data folder: %w\nchoose another with --data", err)
-	}
-	return core.ClaimFolder(ctx, o.DataDir, "")
-}
-
-func serveHTTP(ctx context.Context, listener net.Listener, handler http.Handler) error {
-	// Requests share ctx, so that streams end with it.
-	httpServer := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second, BaseContext: func(net.Listener) context.Context { return ctx }}
-	failed := make(chan error, 1)
-	go func() { failed <- httpServer.Serve(listener) }()
-	select {
-	case err := <-failed:
-		return err
-	case <-ctx.Done():
-	}
-	patience, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
-	defer cancel()
-	if httpServer.Shutdown(patience) != nil {
-		return httpServer.Close()
+		return fmt.Errorf("can't use the data folder: %w\nchoose another with --data", err)
 	}
 	return nil
+}
+
+// announce writes core.json. The first time, it also starts to answer: until
+// then connections wait, so a core that leads at once is never seen standing by.
+func (p *process) announce(link string) error {
+	if err := p.folder.Announce(p.ports.local); err != nil || p.serving {
+		return err
+	}
+	p.serving = true
+	for _, listener := range p.ports.listeners {
+		go func() { p.shutdown(p.http.Serve(listener)) }()
+	}
+	p.Ready(p.ports.public, link)
+	return nil
+}
+
+func (p *process) stopServing(ctx context.Context) {
+	patience, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
+	defer cancel()
+	if p.http.Shutdown(patience) != nil {
+		p.http.Close()
+	}
 }

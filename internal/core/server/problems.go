@@ -18,7 +18,7 @@ var errBodyTooLarge = api.TooLarge("the request body is larger than the limit of
 // problemOf is the edge: an unexpected error is logged here, once.
 func problemOf(err error) *api.Problem {
 	if errors.Is(err, context.Canceled) {
-		return api.Unavailable("shutting_down", "the core is shutting down")
+		return api.Unavailable(api.CodeShuttingDown, "the core is shutting down, or has ceased to lead")
 	}
 	problem := api.AsProblem(err)
 	if problem.Status == http.StatusInternalServerError || problem.Status == http.StatusInsufficientStorage {

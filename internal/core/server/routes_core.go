@@ -5,15 +5,28 @@ import (
 	"encoding/json"
 	"net/http"
 
+	"github.com/danielgtaylor/huma/v2"
+
 	"github.com/andon/andon/api"
 )
+
+var healthy = api.Health{Status: "ok"}
 
 func (s *server) addCoreRoutes() {
 	s.routes.HandleFunc("GET /openapi.json", func(w http.ResponseWriter, _ *http.Request) { writeJSON(w, s.api.OpenAPI()) })
 	s.allowed["GET /openapi.json"] = anyone
 
 	answer(s, only(anyone, operation("GET /health", "getHealth", http.StatusOK, "Say that the core is alive")),
-		func(context.Context, *struct{}) (api.Health, error) { return api.Health{Status: "ok"}, nil })
+		func(context.Context, *struct{}) (api.Health, error) { return healthy, nil })
+
+	answer(s, only(anyone, operation("GET /ready", "getReadiness", http.StatusOK, "Say that the core leads; 503 if it does not")),
+		func(context.Context, *struct{}) (api.Health, error) { return healthy, nil })
+
+	handle(s, only(administrator, answering(operation("GET /metrics", "getMetrics", http.StatusOK, "Read the metrics, for Prometheus"),
+		map[string]*huma.Schema{"text/plain": {Type: huma.TypeString}})),
+		func(context.Context, *struct{}) (*huma.StreamResponse, error) {
+			return raw(func(w http.ResponseWriter, r *http.Request) { s.metrics.serve(w, r, s.core) }), nil
+		})
 
 	answer(s, only(people|workers, operation("GET /info", "getInfo", http.StatusOK, "Describe the core, and the caller")),
 		func(ctx context.Context, _ *struct{}) (api.Info, error) {

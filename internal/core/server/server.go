@@ -34,12 +34,7 @@ type server struct {
 	routes  *http.ServeMux
 	api     huma.API
 	allowed map[string]audience // by pattern
-}
-
-// New makes the handler for everything that the core serves.
-func New(c *core.Core, options Options) http.Handler {
-	s := newServer(c, options)
-	return s.guard(http.HandlerFunc(s.route))
+	metrics *metrics
 }
 
 func newServer(c *core.Core, options Options) *server {
@@ -87,12 +82,15 @@ func (s *server) serveAPI(w http.ResponseWriter, r *http.Request) {
 			WithHint("/openapi.json lists them"))
 		return
 	}
+	visit := visitOf(w)
+	visit.route = pattern
 	if s.allowed[pattern] != anyone {
 		who, err := s.identify(r)
 		if err != nil {
 			writeProblem(w, err)
 			return
 		}
+		visit.caller = who.Caller
 		ctx, release := who.Bind(context.WithValue(r.Context(), identityKey{}, who))
 		defer release()
 		r = r.WithContext(ctx)

@@ -4,10 +4,13 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"net/http"
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/andon/andon/internal/core"
 )
 
 const eventStreamType = "text/event-stream"
@@ -40,6 +43,7 @@ func (s *server) openStream(ctx context.Context, w http.ResponseWriter) *eventSt
 	w.Header().Set("Content-Type", eventStreamType)
 	w.Header().Set("Cache-Control", "no-cache, no-store, no-transform")
 	w.Header().Set("X-Accel-Buffering", "no")
+	w.WriteHeader(http.StatusOK)
 	stream := &eventStream{w: w, control: http.NewResponseController(w)}
 	stream.ctx, stream.cancel = context.WithCancel(ctx)
 	allowed := func() bool {
@@ -96,6 +100,10 @@ func (s *eventStream) write(text []byte) (err error) {
 		}
 	}()
 	for chunk := range slices.Chunk(text, writeChunk) {
+		// A flood of output never waits, and so would never notice.
+		if cause := context.Cause(s.ctx); errors.Is(cause, core.ErrRevoked) {
+			return cause
+		}
 		if err := s.control.SetWriteDeadline(time.Now().Add(stallLimit)); err != nil {
 			return err
 		}

@@ -37,7 +37,7 @@ func noticeOf(ctx context.Context, core *client.Client, event api.Event) (*Notic
 		return nil, err
 	}
 	s := snapshot.Session
-	at, err := core.Core()
+	at, err := core.Info(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -4,10 +4,7 @@ package notify
 import (
 	"context"
 	"log/slog"
-	"os"
 	"time"
-
-	"github.com/google/renameio/v2"
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/client"
@@ -16,14 +13,22 @@ import (
 // TimeLimit is how long a command should get. The next notice waits for it.
 const TimeLimit = 10 * time.Second
 
-// Plugin follows one core's log.
+const savePause = 5 * time.Second
+
+// Place keeps a cursor, for the next run and for the next core that leads.
+type Place interface {
+	Load(ctx context.Context) (string, error)
+	Save(ctx context.Context, cursor string) error
+}
+
+// Plugin follows one tenant's log.
 type Plugin struct {
 	Core *client.Client
 	// Command is asked for each notice, so an edit takes effect at once. It is empty if there is none.
 	Command   func() (string, error)
 	TimeLimit time.Duration
-	// CursorFile keeps the place in the log. It moves on even with no command, so that setting one replays nothing.
-	CursorFile string
+	// Place moves on even with no command, so that setting one replays nothing.
+	Place Place
 
 	command string // the last that could be read
 }
@@ -31,9 +36,10 @@ type Plugin struct {
 // Run follows the log until ctx ends, from its saved cursor, or else from head.
 func (p *Plugin) Run(ctx context.Context, head string) {
 	p.refreshCommand()
-	if saved, _ := os.ReadFile(p.CursorFile); len(saved) > 0 {
+	saved, err := p.Place.Load(ctx)
+	if logFailure(ctx, "find its place", err); saved != "" {
 		// It may be damaged, or belong to a log that has been replaced.
-		if err := p.follow(ctx, string(saved)); !api.HasCode(err, "cursor_gone") && !api.HasCode(err, "bad_cursor") {
+		if err := p.follow(ctx, saved); !api.HasCode(err, "cursor_gone") && !api.HasCode(err, "bad_cursor") {
 			logFailure(ctx, "follow the log", err)
 			return
 		}
@@ -52,10 +58,10 @@ func (p *Plugin) follow(ctx context.Context, cursor string) error {
 			notice, err = client.Retry(ctx, func() (*Notice, error) { return noticeOf(ctx, p.Core, event) })
 			logFailure(ctx, "read a session", err)
 		}
-		if ctx.Err() != nil {
+		// Saved first, so that neither a crash nor a failover repeats a notice.
+		if ctx.Err() != nil || !p.save(ctx, event.Cursor) {
 			return nil
 		}
-		p.save(ctx, event.Cursor) // first, so that a crash repeats nothing
 		if notice != nil {
 			logFailure(ctx, "run the command", run(ctx, p.command, *notice, p.TimeLimit))
 		}
@@ -70,8 +76,20 @@ func (p *Plugin) refreshCommand() {
 	}
 }
 
-func (p *Plugin) save(ctx context.Context, cursor string) {
-	logFailure(ctx, "save its place", renameio.WriteFile(p.CursorFile, []byte(cursor), 0o600))
+// save tries until it has, or ctx ends.
+func (p *Plugin) save(ctx context.Context, cursor string) bool {
+	for {
+		err := p.Place.Save(ctx, cursor)
+		if err == nil {
+			return true
+		}
+		logFailure(ctx, "save its place", err)
+		select {
+		case <-time.After(savePause):
+		case <-ctx.Done():
+			return false
+		}
+	}
 }
 
 func logFailure(ctx context.Context, doing string, err error) {

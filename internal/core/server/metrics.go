@@ -1,0 +1,87 @@
+package server
+
+import (
+	"context"
+	"net/http"
+	"strconv"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/andon/andon/internal/core"
+)
+
+// metrics are those of the process. The store's are counted at each scrape.
+type metrics struct {
+	registry  *prometheus.Registry
+	requests  *prometheus.CounterVec
+	durations *prometheus.HistogramVec
+	streams   prometheus.Gauge
+}
+
+func newMetrics(version string) *metrics {
+	m := &metrics{
+		registry: prometheus.NewRegistry(),
+		requests: prometheus.NewCounterVec(prometheus.CounterOpts{
+			Name: "andon_http_requests_total", Help: "Requests that have been answered.",
+		}, []string{"route", "status"}),
+		durations: prometheus.NewHistogramVec(prometheus.HistogramOpts{
+			Name: "andon_http_request_duration_seconds", Help: "How long requests took, but for streams.",
+			Buckets: prometheus.ExponentialBuckets(0.001, 4, 8),
+		}, []string{"route"}),
+		streams: prometheus.NewGauge(prometheus.GaugeOpts{Name: "andon_open_streams", Help: "Event streams and workers' connections."}),
+	}
+	m.registry.MustRegister(m.requests, m.durations, m.streams,
+		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	gauge(m.registry, "andon_build_info", "Always 1.", "version").WithLabelValues(version).Set(1)
+	return m
+}
+
+func gauge(registry *prometheus.Registry, name, help string, labels ...string) *prometheus.GaugeVec {
+	vector := prometheus.NewGaugeVec(prometheus.GaugeOpts{Name: name, Help: help}, labels)
+	registry.MustRegister(vector)
+	return vector
+}
+
+// serve answers a scrape. c is nil unless the core leads.
+func (m *metrics) serve(w http.ResponseWriter, r *http.Request, c *core.Core) {
+	now := prometheus.NewRegistry()
+	leading := gauge(now, "andon_leading", "1 on the core that leads, and 0 on a standby.").WithLabelValues()
+	if c != nil {
+		leading.Set(1)
+		if err := count(core.AllTenants(r.Context()), now, c); err != nil {
+			writeProblem(w, err)
+			return
+		}
+	}
+	promhttp.HandlerFor(prometheus.Gatherers{m.registry, now}, promhttp.HandlerOpts{}).ServeHTTP(w, r)
+}
+
+func count(ctx context.Context, now *prometheus.Registry, c *core.Core) error {
+	census, err := c.Census(ctx)
+	if err != nil {
+		return err
+	}
+	events := prometheus.NewCounter(prometheus.CounterOpts{Name: "andon_events_total", Help: "The seq of the log's last event."})
+	events.Add(float64(census.Seq))
+	now.MustRegister(events)
+	gauge(now, "andon_open_escalations", "Escalations that wait for a human.").WithLabelValues().Set(float64(census.OpenEscalations))
+
+	tasks := gauge(now, "andon_tasks", "Tasks that are not done.", "state")
+	tasks.WithLabelValues("queued").Set(float64(census.QueuedTasks))
+	tasks.WithLabelValues("leased").Set(float64(census.LeasedTasks))
+
+	sessions := gauge(now, "andon_sessions", "Sessions that have not ended.", "tenant", "status")
+	for _, count := range census.Sessions {
+		sessions.WithLabelValues(count.Tenant, count.Status).Set(float64(count.N))
+	}
+
+	workers := gauge(now, "andon_workers", "Workers that have registered.", "online")
+	workers.WithLabelValues("true")
+	workers.WithLabelValues("false")
+	for _, worker := range c.Workers().Workers {
+		workers.WithLabelValues(strconv.FormatBool(worker.Online)).Inc()
+	}
+	return nil
+}

@@ -1,0 +1,67 @@
+package serve
+
+import (
+	"bytes"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// certificate follows a pair of files, so that a renewal needs no restart.
+type certificate struct {
+	certFile, keyFile string
+
+	mu        sync.Mutex
+	cert, key []byte // as last read, good or not
+	current   *tls.Certificate
+}
+
+func loadCertificate(certFile, keyFile string) (*certificate, error) {
+	c := &certificate{certFile: certFile, keyFile: keyFile}
+	if err := c.refresh(); err != nil {
+		return nil, fmt.Errorf("can't use the certificate: %w\n--tls-cert and --tls-key name PEM files, of a chain and of its key", err)
+	}
+	return c, nil
+}
+
+func (c *certificate) refresh() error {
+	cert, certErr := os.ReadFile(c.certFile)
+	key, keyErr := os.ReadFile(c.keyFile)
+	if c.current != nil && bytes.Equal(cert, c.cert) && bytes.Equal(key, c.key) {
+		return nil
+	}
+	c.cert, c.key = cert, key
+	if err := errors.Join(certErr, keyErr); err != nil {
+		return err
+	}
+	pair, err := tls.X509KeyPair(cert, key)
+	if err == nil {
+		c.current = &pair
+	}
+	return err
+}
+
+// get keeps the last good pair while the files are being replaced.
+func (c *certificate) get(*tls.ClientHelloInfo) (*tls.Certificate, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if err := c.refresh(); err != nil {
+		slog.Warn("keeping the last certificate", "error", err)
+	}
+	return c.current, nil
+}
+
+// names are the hosts that it is for, but for wildcards.
+func (c *certificate) names() []string {
+	leaf := c.current.Leaf
+	names := slices.DeleteFunc(slices.Clone(leaf.DNSNames), func(name string) bool { return strings.HasPrefix(name, "*") })
+	for _, ip := range leaf.IPAddresses {
+		names = append(names, ip.String())
+	}
+	return names
+}

@@ -1,0 +1,110 @@
+package serve
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/andon/andon/internal/core"
+)
+
+// campaignPause is the time between a standby's tries to lead.
+const campaignPause = time.Second
+
+// run leads until ctx ends. On a database that other cores may share, it stands by whenever it can't.
+func (p *process) run(ctx context.Context) error {
+	if p.Database == "" {
+		return p.lead(ctx)
+	}
+	var logged string
+	for {
+		err := p.lead(ctx)
+		switch {
+		case ctx.Err() != nil:
+			slog.Info("shut down")
+			return nil
+		case !core.MayLeadLater(err):
+			return err
+		case err.Error() != logged:
+			logged = err.Error()
+			slog.Info("standing by", "reason", logged)
+		}
+		p.gate.StandBy(p.folder.Token())
+		if !p.serving {
+			if err := p.announce(""); err != nil {
+				return err
+			}
+		}
+		select {
+		case <-time.After(campaignPause):
+		case <-ctx.Done():
+		}
+	}
+}
+
+// lead serves one term, which ends with ctx or when the lead is lost.
+func (p *process) lead(ctx context.Context) (err error) {
+	c, err := core.Open(ctx, core.Options{DataDir: p.DataDir, DefaultRepo: p.here, Database: p.Database})
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, c.Close()) }()
+	c.SetURL(p.ports.local)
+	operator, err := c.Enroll(ctx, p.folder)
+	if err != nil {
+		return err
+	}
+	before, err := c.Sessions(ctx, core.Caller{}, "", 1)
+	if err != nil {
+		return err
+	}
+
+	var running sync.WaitGroup
+	defer running.Wait()
+	// The term outlasts ctx for a moment: the changes under way may need a worker to finish.
+	term, end := context.WithCancel(context.WithoutCancel(ctx))
+	defer end()
+	running.Go(func() { c.Run(term) })
+	if !p.NoWorker && p.Database == "" {
+		w, err := p.startWorker(term, c)
+		if err != nil {
+			return err
+		}
+		running.Go(w.Wait)
+	}
+	link, err := p.firstLink(ctx, c, operator)
+	if err != nil {
+		return err
+	}
+	p.gate.Lead(term, c)
+	if err := p.announce(link); err != nil {
+		return err
+	}
+	if p.Database != "" {
+		slog.Info("leading", "url", p.ports.public)
+	}
+	plugins, endPlugins := context.WithCancel(ctx)
+	defer endPlugins()
+	running.Go(func() { p.runPlugins(plugins, c, before.Cursor) })
+
+	select {
+	case <-ctx.Done():
+		p.gate.Drain()
+		return nil
+	case <-c.Lost():
+		p.gate.StandBy(p.folder.Token())
+		return c.Leads()
+	}
+}
+
+// firstLink is for whoever started the process, so a later term makes none.
+func (p *process) firstLink(ctx context.Context, c *core.Core, operator core.Caller) (string, error) {
+	// A core that was given its token has no one at its terminal, and its output may be kept as a log.
+	if p.NoUI || p.serving || p.OperatorToken != "" {
+		return "", nil
+	}
+	code, err := c.NewSignInCode(ctx, operator)
+	return p.ports.public + "/sessions#code=" + code.Code, err
+}
