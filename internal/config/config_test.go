@@ -56,6 +56,9 @@ func TestAFileReadsTheSameHoweverItWasSaved(t *testing.T) {
 		},
 		Repos: []config.Repo{{Path: "/home/me/shop", Copy: []string{".env"}, Setup: "npm ci\nmake"}, {Path: "/srv/blog"}},
 	}
+	defaults, err := load(t, "")
+	require.NoError(t, err)
+	want.Runtimes = defaults.Runtimes
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(sample)
 	require.NoError(t, err)
 
@@ -78,7 +81,10 @@ func TestAMissingFileIsAnErrorOnlyIfItWasNamed(t *testing.T) {
 
 	got, err := config.Load(path, false)
 	require.NoError(t, err)
-	assert.Equal(t, config.Config{RecordingLimitMiB: 256, StallAfterSeconds: 300}, got)
+	empty, err := load(t, "")
+	require.NoError(t, err)
+	assert.Equal(t, empty, got)
+	assert.Equal(t, []int{256, 300}, []int{got.RecordingLimitMiB, got.StallAfterSeconds})
 
 	_, err = config.Load(path, true)
 	assert.ErrorContains(t, err, path)
