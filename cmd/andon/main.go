@@ -7,10 +7,9 @@ import (
 
 	"github.com/andon/andon/internal/cli"
 	"github.com/andon/andon/internal/serve"
-	"github.com/andon/andon/internal/worker/holder"
 )
 
 func main() {
-	holder.RunIfAsked()
+	serve.PlayPartIfAsked()
 	os.Exit(cli.Execute(serve.BuiltinRuntimes))
 }

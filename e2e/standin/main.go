@@ -8,13 +8,12 @@ import (
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/cli"
 	"github.com/andon/andon/internal/serve"
-	"github.com/andon/andon/internal/worker/holder"
 	"github.com/andon/andon/internal/worker/runtime"
 	"github.com/andon/andon/internal/worker/runtime/standin"
 )
 
 func main() {
-	holder.RunIfAsked()
+	serve.PlayPartIfAsked()
 	os.Exit(cli.Execute(func(host runtime.Host) map[string]runtime.Runtime {
 		runtimes := serve.BuiltinRuntimes(host)
 		runtimes["polled"] = standin.Without(runtimes[api.DefaultRuntime], api.CanStream)

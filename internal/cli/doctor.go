@@ -20,6 +20,7 @@ import (
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/client"
 	"github.com/andon/andon/internal/config"
+	"github.com/andon/andon/internal/serve"
 )
 
 // The verdicts. Only a failure changes the exit code.
@@ -56,7 +57,7 @@ func (a *app) doctor(ctx context.Context) error {
 		checkDataFolder(a.dataDir()),
 		coreCheck,
 	}
-	checks = append(checks, checkAgents(settings, workers)...)
+	checks = slices.Concat(checks, checkSandboxes(ctx, settings), checkAgents(settings, workers))
 
 	var failure error
 	var t table
@@ -173,6 +174,21 @@ func (a *app) checkCore(ctx context.Context) (check, []api.Worker) {
 		return check{"core", checkNote, found + ", and this is " + version()}, workers
 	}
 	return check{"core", checkOK, found}, workers
+}
+
+// checkSandboxes never fails: tmux alone is enough.
+func checkSandboxes(ctx context.Context, settings config.Config) (checks []check) {
+	ctx, cancel := context.WithTimeout(ctx, 3*probeTimeout)
+	defer cancel()
+	problems := serve.ProbeSandboxes(ctx, settings.Runtimes)
+	for _, name := range slices.Sorted(maps.Keys(problems)) {
+		if err := problems[name]; err != nil {
+			checks = append(checks, check{name, checkNote, err.Error()})
+		} else {
+			checks = append(checks, check{name, checkOK, "sessions can run there"})
+		}
+	}
+	return checks
 }
 
 // checkAgents asks the workers, whose PATH is the one that counts. With none, it can look only for the config's agents.

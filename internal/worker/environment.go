@@ -21,7 +21,7 @@ import (
 // notInherited matches what is true of this process and would be false in a
 // session: its terminal, its checkout, and its own way to the core.
 var notInherited = regexp.MustCompile(`^(TMUX|TMUX_PANE|STY|TERM_PROGRAM(_VERSION)?|COLUMNS|LINES|OLDPWD|` +
-	`GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|PREFIX)|ANDON_(TOKEN|URL|SESSION|PORT|DESK|BEAD))$`)
+	`GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|PREFIX)|ANDON_(TOKEN|URL|SESSION|PORT|DESK|BEAD|DATABASE))$`)
 
 var secretName = regexp.MustCompile(`(?i)key|token|secret|passw|credential|auth`)
 
@@ -58,6 +58,15 @@ func (w *Worker) environment(layers ...map[string]string) []string {
 	// The runtime sets these.
 	delete(env, "TERM")
 	delete(env, process.MarkVariable)
+	return variables(env)
+}
+
+// variables lists layers of variables, of which the later win.
+func variables(layers ...map[string]string) []string {
+	env := map[string]string{}
+	for _, layer := range layers {
+		maps.Copy(env, layer)
+	}
 
 	var list []string
 	for _, name := range slices.Sorted(maps.Keys(env)) {

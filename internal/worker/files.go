@@ -16,7 +16,7 @@ import (
 )
 
 // inFolder confines use to a session's folder: neither .. nor a link leads out of a root.
-func (w *Worker) inFolder(sessionID, name string, use func(*os.Root) error) error {
+func (w *Worker) inFolder(ctx context.Context, sessionID, name string, use func(*os.Root) error) error {
 	if !fs.ValidPath(name) || name == "." || strings.ContainsRune(name, 0) {
 		return api.Invalid("bad_path", "%.200q is not a path inside the worktree", name)
 	}
@@ -24,6 +24,7 @@ func (w *Worker) inFolder(sessionID, name string, use func(*os.Root) error) erro
 	if err != nil {
 		return err
 	}
+	w.freshen(ctx, s)
 	s.files.RLock()
 	defer s.files.RUnlock()
 	rec, _ := s.current()
@@ -67,8 +68,8 @@ func explainFileError(name string, err error) error {
 func notAFile(name string) error { return api.Invalid("bad_path", "%.200q is not a plain file", name) }
 
 // ReadFile opens a file in a session's worktree.
-func (w *Worker) ReadFile(_ context.Context, sessionID, name string) (content io.ReadCloser, err error) {
-	err = w.inFolder(sessionID, name, func(root *os.Root) error {
+func (w *Worker) ReadFile(ctx context.Context, sessionID, name string) (content io.ReadCloser, err error) {
+	err = w.inFolder(ctx, sessionID, name, func(root *os.Root) error {
 		// Opening a FIFO would otherwise wait for a writer.
 		file, err := root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 		if err != nil {
@@ -84,8 +85,8 @@ func (w *Worker) ReadFile(_ context.Context, sessionID, name string) (content io
 }
 
 // WriteFile replaces a file in a session's worktree, whole or not at all, and keeps its mode.
-func (w *Worker) WriteFile(_ context.Context, sessionID, name string, content []byte) error {
-	return w.inFolder(sessionID, name, func(root *os.Root) error {
+func (w *Worker) WriteFile(ctx context.Context, sessionID, name string, content []byte) error {
+	err := w.inFolder(ctx, sessionID, name, func(root *os.Root) error {
 		mode := fs.FileMode(0o666)
 		info, err := root.Lstat(name)
 		switch {
@@ -113,4 +114,12 @@ func (w *Worker) WriteFile(_ context.Context, sessionID, name string, content []
 		}
 		return nil
 	})
+	if err != nil {
+		return err
+	}
+	s, err := w.session(sessionID)
+	if err != nil {
+		return err
+	}
+	return w.sync(ctx, s)
 }

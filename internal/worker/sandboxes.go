@@ -3,12 +3,26 @@ package worker
 import (
 	"context"
 	"maps"
+	"net"
+	"net/url"
 	"slices"
+	"strconv"
+	"time"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/client"
 	"github.com/andon/andon/internal/worker/agent"
 	"github.com/andon/andon/internal/worker/runtime"
+	"github.com/andon/andon/internal/worker/runtime/mirror"
 )
+
+const (
+	freshenPatience = 30 * time.Second
+	tidyEvery       = time.Minute
+)
+
+// imagesShell takes the place of the user's, which an image may lack.
+var imagesShell = []string{"/bin/sh", "-c", "command -v bash >/dev/null && exec bash; exec /bin/sh"}
 
 func confines(r runtime.Runtime) bool { return slices.Contains(r.Capabilities(), api.CanConfine) }
 
@@ -26,9 +40,54 @@ func (w *Worker) describeRuntimes() (known []api.RuntimeInfo, offered []string) 
 	return known, offered
 }
 
-// confine fits a run to its runtime, if that is a sandbox.
-func (w *Worker) confine(*runtime.Spec, runtime.Runtime, api.Task, api.SessionCreated, agent.Agent, record) error {
+// confine fits a run to its runtime, if that is a sandbox: it gets a copy of its folder, and nothing of our environment.
+func (w *Worker) confine(spec *runtime.Spec, r runtime.Runtime, task api.Task, session api.SessionCreated, program agent.Agent, rec record) error {
+	spec.Agent.Notes = w.Host.SessionDir(task.SessionID)
+	switch {
+	case !confines(r) && (session.Image != "" || session.Offline):
+		return api.Invalid("not_a_sandbox", "the %s runtime has no images, and can't turn the network off", rec.Runtime).
+			WithHint("choose a sandbox, such as docker")
+	case !confines(r):
+		return nil
+	case !session.Worktree:
+		return api.Invalid("sandbox_needs_worktree", "a sandbox must not change your own folder, so it needs a worktree")
+	}
+	settings, err := w.Config()
+	if err != nil {
+		return err
+	}
+	repo := settings.Repo(rec.Checkout.Repo, rec.Checkout.MainRepo)
+	spec.Sandbox = runtime.Sandbox{
+		Tenant: task.Tenant, Image: session.Image, Offline: session.Offline,
+		Files: mirror.Plan{Checkout: rec.Checkout, Copy: repo.Copy, Home: spec.Agent.Home, Trial: spec.Dir != rec.Checkout.Path},
+	}
+	own := map[string]string{"ANDON_SESSION": task.SessionID, "ANDON_PORT": strconv.Itoa(rec.Port)}
+	if session.Bead != "" {
+		own["ANDON_BEAD"] = session.Bead
+	}
+	if session.MaySpawn { // Nothing else inside has a use for the core.
+		maps.Copy(own, task.Access)
+		spec.Sandbox.Core = loopbackAddress(task.Access[client.URLVariable])
+	}
+	switch {
+	case spec.JobOutput == "":
+		spec.Sandbox.Port = rec.Port
+	case !spec.Sandbox.Files.Trial:
+		spec.Sandbox.Within, spec.Setup = task.SessionID, repo.Setup
+	}
+	spec.Env = variables(map[string]string{"COLORTERM": "truecolor", "LANG": "C.UTF-8"}, program.Env, task.Env, own)
+	if spec.Shell = imagesShell; spec.JobOutput == "" && len(session.Command) == 0 && slices.Equal(spec.Argv, agent.Shell()) {
+		spec.Argv = imagesShell
+	}
 	return nil
+}
+
+// loopbackAddress is empty for a URL that a sandbox can reach by itself.
+func loopbackAddress(coreURL string) string {
+	if core, err := url.Parse(coreURL); err == nil && (core.Hostname() == "localhost" || net.ParseIP(core.Hostname()).IsLoopback()) {
+		return core.Host
+	}
+	return ""
 }
 
 // sync makes a session's worktree and its sandbox's copy the same. Call it before
@@ -36,12 +95,48 @@ func (w *Worker) confine(*runtime.Spec, runtime.Runtime, api.Task, api.SessionCr
 func (w *Worker) sync(ctx context.Context, s *session) error {
 	rec, _ := s.current()
 	if r := w.Runtimes[rec.Runtime]; r != nil {
-		return r.Sync(ctx, s.id)
+		if err := r.Sync(ctx, s.id); !api.HasCode(err, runtime.CodeUnremoved) {
+			return err
+		}
 	}
 	return nil
 }
 
 // freshen is sync for those who only look, to whom the last copy is better than none.
-func (w *Worker) freshen(ctx context.Context, s *session) { _ = w.sync(ctx, s) }
+func (w *Worker) freshen(ctx context.Context, s *session) {
+	ctx, cancel := context.WithTimeout(ctx, freshenPatience)
+	defer cancel()
+	_ = w.sync(ctx, s) // The session's own log tells of what keeps failing.
+}
 
-func (w *Worker) leaveSandbox(context.Context, *session, bool) error { return nil }
+// leaveSandbox refuses a removal while work may be in a sandbox alone. By force it
+// goes ahead, and the sandbox stays as it is.
+func (w *Worker) leaveSandbox(ctx context.Context, s *session, force bool) error {
+	err := w.sync(ctx, s)
+	switch {
+	case err == nil:
+		return nil
+	case force:
+		logFailure(ctx, "empty a removed session's sandbox", err, "session", s.id)
+		return nil
+	}
+	return api.Conflict(api.CodeUnsavedWork, "%v", api.AsProblem(err).Detail).WithHint("try again once it can be reached")
+}
+
+// tidySandboxes copies out what a silent program has changed, and removes the sandboxes that could not be reached when their runs ended.
+func (w *Worker) tidySandboxes(ctx context.Context) {
+	for pause(ctx, tidyEvery) {
+		for _, r := range w.Runtimes {
+			if !confines(r) {
+				continue
+			}
+			ids, err := r.List(ctx)
+			logFailure(ctx, "list the sandboxes", err)
+			for _, id := range ids {
+				patience, cancel := context.WithTimeout(ctx, 10*tidyEvery)
+				_ = r.Sync(patience, id) // The next round tries again.
+				cancel()
+			}
+		}
+	}
+}

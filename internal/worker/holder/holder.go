@@ -18,18 +18,16 @@ import (
 	"github.com/andon/andon/internal/worker/agent"
 	"github.com/andon/andon/internal/worker/agent/desk"
 	"github.com/andon/andon/internal/worker/runtime"
+	"github.com/andon/andon/internal/worker/runtime/bridge"
+	"github.com/andon/andon/internal/worker/site"
 )
 
 // Argument is the only argument of our binary when it runs as a holder. The
 // session's folder is in process.MarkVariable.
 const Argument = "hold"
 
-const (
-	// stopGrace is how long a program gets to clean up before it is killed.
-	stopGrace = 3 * time.Second
-	// shutdownSkew is how much sooner than us a program may get a shutdown's signal.
-	shutdownSkew = 200 * time.Millisecond
-)
+// shutdownSkew is how much sooner than us a program may get a shutdown's signal.
+const shutdownSkew = 200 * time.Millisecond
 
 type holder struct {
 	folder   Folder
@@ -37,7 +35,9 @@ type holder struct {
 	desk     *desk.Desk
 	state    *liveState
 	recorder *recorder
-	children *children
+	local    *site.Local
+	site     site.Site      // where the programs run: local, or box
+	box      *bridge.Client // nil outside a sandbox
 	hangup   chan os.Signal // the terminal or the machine is going away
 	stopped  chan struct{}
 	stop     func()
@@ -84,8 +84,13 @@ func hold(folder Folder) error {
 }
 
 func (h *holder) open() (err error) {
-	if h.children, err = watchChildren(); err != nil {
+	if h.local, err = site.NewLocal(site.Terminal{}, string(h.folder)); err != nil {
 		return err
+	}
+	if h.site = h.local; h.launch.Sandbox.Bridge != nil {
+		if err := h.startBridge(); err != nil {
+			return err
+		}
 	}
 	if h.recorder, err = startRecorder(h.folder, h.launch.RecordingLimit, h.state); err != nil {
 		return err
@@ -94,7 +99,7 @@ func (h *holder) open() (err error) {
 	if err != nil {
 		return err
 	}
-	if h.desk, err = desk.New(h.launch.Agent, events, agent.NewDriver); err != nil {
+	if h.desk, err = desk.New(h.launch.Agent, h.site, events, agent.NewDriver); err != nil {
 		return err
 	}
 	// The program gets a socket of its own, on which nothing can be approved.
@@ -115,12 +120,14 @@ func (h *holder) hangsUpWithin(wait time.Duration) bool {
 
 func (h *holder) endChildren() {
 	h.end()
-	process.End(func() []int { return process.Descendants(string(h.folder)) }, stopGrace)
+	h.site.End()
 }
 
 // finish makes the end known only once no process is left and all output is on disk.
 func (h *holder) finish(end outcome) outcome {
-	h.endChildren()
+	if h.endChildren(); h.box != nil {
+		h.box.Finish()
+	}
 	if err := h.recorder.drain(); err != nil && end.Reason == api.Exited {
 		// The terminal went first, and took the program with it.
 		end = outcome{SessionEnded: api.SessionEnded{Reason: api.Lost}}

@@ -9,14 +9,14 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/andon/andon/internal/worker/agent/desk"
+	"github.com/andon/andon/internal/worker/site"
 )
 
 // pane is the tmux pane that the holder sits in, as a terminal agent's driver sees it.
 type pane struct {
-	children *children
+	site.Site
+	local    *site.Local
 	recorder *recorder
 	tmux     []string // the start of an argv that reaches its server
 	began    time.Time
@@ -26,17 +26,17 @@ func (p *pane) run(ctx context.Context, input string, command ...string) (string
 	if err := ctx.Err(); err != nil {
 		return "", err
 	}
-	ends, exit, err := p.children.startPiped(child{argv: slices.Concat(p.tmux, command), env: os.Environ(), dir: "/"})
+	ends, exit, err := p.local.StartPiped(site.Program{Argv: slices.Concat(p.tmux, command), Env: os.Environ(), Dir: "/"})
 	if err != nil {
 		return "", err
 	}
-	defer ends.close()
+	defer ends.Close()
 	go func() {
-		_, _ = io.WriteString(ends.stdin, input) // If tmux stops reading, its exit code tells.
-		ends.stdin.Close()
+		_, _ = io.WriteString(ends.Stdin, input) // If tmux stops reading, its exit code tells.
+		ends.Stdin.Close()
 	}()
-	output, err := io.ReadAll(io.MultiReader(ends.stdout, ends.stderr))
-	if code := <-exit; code != 0 {
+	output, err := io.ReadAll(io.MultiReader(ends.Stdout, ends.Stderr))
+	if code := (<-exit).Code; code != 0 {
 		return "", fmt.Errorf("tmux exited with %d: %s", code, output)
 	}
 	return string(output), err
@@ -58,7 +58,7 @@ func (p *pane) Paste(ctx context.Context, text string) error { return p.paste(ct
 func (p *pane) Write(ctx context.Context, text string) error { return p.paste(ctx, text) }
 
 func (p *pane) paste(ctx context.Context, text string, flags ...string) error {
-	if err := CheckLines(text, func() (bool, error) { return awaitRawMode(slowStart), nil }); err != nil {
+	if err := site.CheckLines(text, func() (bool, error) { return site.AwaitRaw(p.Site), nil }); err != nil {
 		return err
 	}
 	command := []string{"load-buffer", "-b", "message", "-", ";", "copy-mode", "-q", ";", "paste-buffer", "-d", "-r", "-b", "message"}
@@ -81,13 +81,4 @@ func (p *pane) LastOutput() time.Time {
 	return time.Time{}
 }
 
-func (p *pane) Raw() bool { return awaitRawMode(0) }
-
 func (p *pane) Brackets() bool { return p.recorder.brackets.on.Load() }
-
-func (p *pane) Unread() int {
-	unread, _ := unix.IoctlGetInt(terminal, countUnread) // A terminal that has gone holds none.
-	return unread
-}
-
-func (p *pane) DropUnread() error { return dropUnread() }

@@ -6,12 +6,14 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/process"
 	"github.com/andon/andon/internal/worker/agent/desk"
 	"github.com/andon/andon/internal/worker/runtime"
+	"github.com/andon/andon/internal/worker/site"
 )
 
 const (
@@ -20,8 +22,6 @@ const (
 	earlyExit = 2 * time.Second
 	// lastWordsPatience is how long a driver gets to read what a dead agent had written.
 	lastWordsPatience = 2 * time.Second
-	// maxJobOutput ends a job before it fills the disk.
-	maxJobOutput = 256 << 20
 )
 
 // outcome is how a run ended, and the output that explains that, if any does.
@@ -30,16 +30,26 @@ type outcome struct {
 	explanation *tail
 }
 
+// explain puts what happened before any cause that is known.
+func (o *outcome) explain(format string, args ...any) {
+	o.Error = strings.TrimSpace(fmt.Sprintf(format, args...) + "\n" + o.Error)
+}
+
 func failed(err error) outcome {
 	return outcome{SessionEnded: api.SessionEnded{Reason: api.Failed, Error: err.Error()}}
 }
 
-func (h *holder) child(argv, env []string) child {
+func (h *holder) program(argv, env []string) site.Program {
 	own := []string{"TERM=" + os.Getenv("TERM"), process.MarkVariable + "=" + string(h.folder), api.DeskVariable + "=" + h.launch.DeskSocket}
-	return child{argv: argv, env: slices.Concat(env, own), dir: h.launch.Dir}
+	return site.Program{Argv: argv, Env: slices.Concat(env, own), Dir: h.launch.Dir}
 }
 
 func (h *holder) run() outcome {
+	if h.box != nil {
+		if end, entered := h.enterBox(); !entered {
+			return end
+		}
+	}
 	if h.launch.JobOutput != "" {
 		return h.runJob()
 	}
@@ -55,14 +65,18 @@ func (h *holder) run() outcome {
 	case err != nil:
 		return failed(err)
 	case h.desk.Protocol == api.ProtocolTerminal:
-		return h.runInTerminal(h.child(argv, env))
+		return h.runInTerminal(h.program(argv, env))
 	}
-	return h.runStructured(h.child(argv, env))
+	return h.runStructured(h.program(argv, env))
 }
 
 func (h *holder) runSetup() (end outcome, passed bool) {
-	fmt.Printf("\x1b[2m$ %s\x1b[0m\n", h.launch.Setup)
-	exit, err := h.children.start(h.child([]string{"/bin/sh", "-c", h.launch.Setup}, h.launch.Env))
+	h.say("\x1b[2m$ " + h.launch.Setup + "\x1b[0m")
+	script := h.launch.Setup
+	if h.box != nil {
+		script = "trap '' HUP; " + script // There its exit hangs up on any server that it has started.
+	}
+	exit, err := h.site.Start(h.program([]string{"/bin/sh", "-c", script}, h.launch.Env))
 	if err != nil {
 		return failed(err), false
 	}
@@ -71,7 +85,8 @@ func (h *holder) runSetup() (end outcome, passed bool) {
 	if end = h.supervise(ctx, exit); end.Reason != api.Exited || *end.ExitCode == 0 {
 		return end, end.Reason == api.Exited
 	}
-	end.Reason, end.Error = api.Failed, fmt.Sprintf("the repo's setup exited with %d; mend it, then resume the session", *end.ExitCode)
+	end.Reason = api.Failed
+	end.explain("the repo's setup exited with %d; mend it, then resume the session", *end.ExitCode)
 	end.explanation = &h.recorder.tail
 	return end, false
 }
@@ -89,36 +104,36 @@ func (h *holder) drive(program desk.Program) (_ context.Context, cancel func(), 
 	return ctx, func() { fail(nil) }, returned
 }
 
-func (h *holder) runInTerminal(program child) outcome {
+func (h *holder) runInTerminal(program site.Program) outcome {
 	began := time.Now()
-	exit, err := h.children.start(program)
+	exit, err := h.site.Start(program)
 	if err != nil {
 		return failed(err)
 	}
-	ctx, cancel, _ := h.drive(desk.Program{Terminal: &pane{h.children, h.recorder, h.launch.Tmux, began}})
+	ctx, cancel, _ := h.drive(desk.Program{Terminal: &pane{h.site, h.local, h.recorder, h.launch.Tmux, began}})
 	defer cancel()
 	end := h.supervise(ctx, exit)
 	if end.Reason == api.Exited && *end.ExitCode != 0 && time.Since(began) < earlyExit {
-		end.Error = fmt.Sprintf("%s exited with %d as soon as it started", program.argv[0], *end.ExitCode)
+		end.explain("%s exited with %d as soon as it started", program.Argv[0], *end.ExitCode)
 		end.explanation = &h.recorder.tail
 	}
 	return end
 }
 
 // runStructured keeps the agent on pipes, and a shell in the terminal.
-func (h *holder) runStructured(program child) outcome {
-	program.yields = true
-	ends, exit, err := h.children.startPiped(program)
+func (h *holder) runStructured(program site.Program) outcome {
+	program.Yields = true
+	ends, exit, err := h.site.StartPiped(program)
 	if err != nil {
 		return failed(err)
 	}
-	defer ends.close()
+	defer ends.Close()
 	stderr, stderrRead := &tail{}, make(chan struct{})
 	go func() {
 		defer close(stderrRead)
-		_, _ = io.Copy(stderr, ends.stderr) // It ends with the agent.
+		_, _ = io.Copy(stderr, ends.Stderr) // It ends with the agent.
 	}()
-	ctx, cancel, driven := h.drive(desk.Program{Stdin: ends.stdin, Stdout: ends.stdout})
+	ctx, cancel, driven := h.drive(desk.Program{Stdin: ends.Stdin, Stdout: ends.Stdout})
 	defer cancel()
 	go h.keepShell()
 
@@ -131,9 +146,11 @@ func (h *holder) runStructured(program child) outcome {
 		}
 	}
 	if end.Reason == api.Exited {
-		end.Error = fmt.Sprintf("the agent, %s, exited with %d; resume the session to go on", program.argv[0], *end.ExitCode)
-		if !h.desk.IsReady() {
-			end.Reason, end.Error = api.Failed, fmt.Sprintf("%s exited with %d before it was ready", program.argv[0], *end.ExitCode)
+		if h.desk.IsReady() {
+			end.explain("the agent, %s, exited with %d; resume the session to go on", program.Argv[0], *end.ExitCode)
+		} else {
+			end.Reason = api.Failed
+			end.explain("%s exited with %d before it was ready", program.Argv[0], *end.ExitCode)
 		}
 	}
 	if end.Error != "" {
@@ -145,9 +162,9 @@ func (h *holder) runStructured(program child) outcome {
 // keepShell gives a structured session's terminal a new shell whenever the last one exits.
 func (h *holder) keepShell() {
 	for {
-		exit, err := h.children.start(h.child(h.launch.Shell, h.launch.Env))
+		exit, err := h.site.Start(h.program(h.launch.Shell, h.launch.Env))
 		if err != nil {
-			fmt.Println("andon:", err)
+			h.say("andon: " + err.Error())
 			return
 		}
 		<-exit
@@ -159,52 +176,23 @@ func (h *holder) keepShell() {
 	}
 }
 
-func (h *holder) runJob() outcome {
-	input, err := os.Open(os.DevNull)
-	if err != nil {
-		return failed(err)
-	}
-	defer input.Close()
-	output, err := os.OpenFile(h.launch.JobOutput, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
-	if err != nil {
-		return failed(err)
-	}
-	defer output.Close()
-	program := h.child(h.launch.Argv, h.launch.Env)
-	program.files = []*os.File{input, output, output}
-	exit, err := h.children.start(program)
-	if err != nil {
-		return failed(err)
-	}
-	ctx, cancel := context.WithTimeoutCause(context.Background(), h.launch.TimeLimit, fmt.Errorf("it did not finish in %v", h.launch.TimeLimit))
-	defer cancel()
-	ctx, fail := context.WithCancelCause(ctx)
-	go func() {
-		for range time.Tick(100 * time.Millisecond) {
-			if info, err := output.Stat(); err != nil || info.Size() > maxJobOutput {
-				fail(fmt.Errorf("it wrote more than %d MiB", maxJobOutput>>20))
-				return
-			}
-		}
-	}()
-	return h.supervise(ctx, exit)
-}
-
 // supervise waits until something ends a program. The end of ctx fails it, with its cause.
-func (h *holder) supervise(ctx context.Context, exit <-chan int) outcome {
+func (h *holder) supervise(ctx context.Context, exit <-chan site.Exit) outcome {
 	var end api.SessionEnded
 	select {
-	case code := <-exit:
-		end = api.SessionEnded{Reason: api.Exited, ExitCode: &code}
-		if code > signalBase && h.hangsUpWithin(shutdownSkew) {
-			end = api.SessionEnded{Reason: api.Lost}
+	case how := <-exit:
+		end = api.SessionEnded{Reason: api.Exited, ExitCode: &how.Code, Error: how.Cause}
+		if how.Lost || how.Code > site.SignalBase && h.hangsUpWithin(shutdownSkew) {
+			end = api.SessionEnded{Reason: api.Lost, Error: how.Cause}
 		}
 	case <-h.stopped:
 		h.endChildren()
 		end.Reason = api.Stopped
 		select {
-		case code := <-exit:
-			end.ExitCode = &code
+		case how := <-exit:
+			if !how.Lost {
+				end.ExitCode = &how.Code
+			}
 		case <-time.After(time.Second):
 		}
 	case <-ctx.Done():
@@ -213,4 +201,12 @@ func (h *holder) supervise(ctx context.Context, exit <-chan int) outcome {
 		end.Reason = api.Lost
 	}
 	return outcome{SessionEnded: end}
+}
+
+// say prints a line of our own. A terminal that leads to a sandbox is raw, and adds no carriage returns.
+func (h *holder) say(text string) {
+	if text += "\n"; h.box != nil {
+		text = strings.ReplaceAll(text, "\n", "\r\n")
+	}
+	fmt.Print(text)
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/worker/site"
 )
 
 // maxRequest bounds a line from either socket.
@@ -78,9 +79,9 @@ func (h *holder) answerWorker(ctx context.Context, asked request, replies *json.
 	case asked.Stop:
 		h.stop()
 	case asked.Signal != "":
-		err = signalForeground(asked.Signal)
+		err = h.site.Signal(asked.Signal)
 	case asked.AwaitRaw:
-		answer.Raw = awaitRawMode(slowStart)
+		answer.Raw = site.AwaitRaw(h.site)
 	case asked.Instruct != nil:
 		// It counts as followed from here on, so a worker's death must not cut it short.
 		err = h.desk.Follow(context.WithoutCancel(ctx), *asked.Instruct)

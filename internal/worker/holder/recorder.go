@@ -10,6 +10,7 @@ import (
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/worker/recording"
 	"github.com/andon/andon/internal/worker/runtime"
+	"github.com/andon/andon/internal/worker/site"
 )
 
 const (
@@ -73,7 +74,7 @@ func (r *recorder) copy(tap *os.File, state *liveState) {
 func (r *recorder) record(output []byte) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if size, err := terminalSize(); err == nil {
+	if size, err := (site.Terminal{}).Size(); err == nil {
 		r.size = size
 	}
 	_ = r.writer.Write(output, r.size) // The recording itself tells of the gap.
@@ -85,7 +86,7 @@ func (r *recorder) record(output []byte) {
 // drain waits until all output is on disk. It fails if the terminal has gone.
 func (r *recorder) drain() error {
 	signal.Ignore(syscall.SIGTTOU)
-	_ = resumeOutput() // If this fails, so does the write.
+	_ = site.Terminal{}.ResumeOutput() // If this fails, so does the write.
 	_, err := os.Stdout.Write(r.mark.text)
 	patience := drainPatience
 	if err != nil {

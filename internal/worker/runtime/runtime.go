@@ -17,6 +17,9 @@ import (
 // ErrGone says that a session has no terminal, or no longer.
 var ErrGone = errors.New("the session's terminal is gone")
 
+// CodeUnremoved is the problem of a sandbox that holds no more work, and could not be removed.
+const CodeUnremoved = "sandbox_unremoved"
+
 // Runtime runs sessions, which outlive the process that started them. A call
 // that needs a capability which it lacks gives api.Unsupported.
 type Runtime interface {
@@ -96,6 +99,19 @@ type Sandbox struct {
 	Within string `json:"within,omitempty"`
 	// Files says what goes in and comes out.
 	Files mirror.Plan `json:"files"`
+	// Core is a loopback address of the core that is to work inside too, and Port one inside that is to work here.
+	Core string `json:"core,omitempty"`
+	Port int    `json:"port,omitempty"`
+
+	Bridge *Bridge `json:"bridge,omitempty"` // set by the runtime, for the holder
+}
+
+// Bridge says how a holder reaches a sandbox.
+type Bridge struct {
+	Socket string `json:"socket"`
+	// Argv and Env start the bridge. Without them, it is another run's.
+	Argv []string `json:"argv,omitempty"`
+	Env  []string `json:"env,omitempty"`
 }
 
 // State is how far a run has come.

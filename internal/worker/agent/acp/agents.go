@@ -3,8 +3,6 @@ package acp
 import (
 	"context"
 	"errors"
-	"os"
-	"path/filepath"
 
 	sdk "github.com/coder/acp-go-sdk"
 )
@@ -17,9 +15,6 @@ const (
 )
 
 func (d *driver) Prepare(argv, env []string) (newArgv, newEnv []string, err error) {
-	if err = os.MkdirAll(d.desk.Home, 0o700); err != nil {
-		return nil, nil, err
-	}
 	if err = d.recall(); err != nil {
 		return nil, nil, err
 	}
@@ -27,8 +22,9 @@ func (d *driver) Prepare(argv, env []string) (newArgv, newEnv []string, err erro
 	case openCode:
 		env, err = d.prepareOpenCode(env)
 	case gemini:
-		policy := filepath.Join(d.desk.Home, "ask.toml")
-		argv, err = append(argv, "--admin-policy", policy), os.WriteFile(policy, []byte(geminiPolicy), 0o600)
+		var policy string
+		policy, err = d.desk.Provide("ask.toml", []byte(geminiPolicy))
+		argv = append(argv, "--admin-policy", policy)
 	}
 	return argv, env, err
 }

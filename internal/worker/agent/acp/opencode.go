@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/url"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -38,12 +37,15 @@ func (d *driver) prepareOpenCode(env []string) ([]string, error) {
 		}
 		return found
 	})
-	plugin := filepath.Join(d.desk.Home, "andon.js")
+	plugin, err := d.desk.Provide("andon.js", openCodePlugin)
+	if err != nil {
+		return nil, err
+	}
 	config, err := withPlugin(theirs, (&url.URL{Scheme: "file", Path: plugin}).String())
 	if err != nil {
 		return nil, fmt.Errorf("can't add to OPENCODE_CONFIG_CONTENT: %w\nmake it a JSON object", err)
 	}
-	return append(env, variable+config, "ANDON_HOOK_PROGRAM="+d.desk.Andon), os.WriteFile(plugin, openCodePlugin, 0o600)
+	return append(env, variable+config, "ANDON_HOOK_PROGRAM="+d.desk.Andon), nil
 }
 
 // withPlugin keeps the order of the config's keys, which decides among its permissions.
@@ -158,11 +160,8 @@ func (d *driver) textNow(path string) string {
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(d.desk.Dir, path)
 	}
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > desk.MaxLine {
-		return ""
-	}
-	text, _ := os.ReadFile(path) // The write will fail too, and say why.
-	return string(text)
+	text, _ := d.desk.ReadWhole(path, desk.MaxLine) // The write will fail too, and say why.
+	return text
 }
 
 // awaitCall lets ACP catch up with the plugin, so that the log has what the agent said before the call that it made.

@@ -21,7 +21,7 @@ type memory struct {
 	CountedUSD float64 `json:"counted_usd"`
 }
 
-func (d *driver) memoryFile() string { return filepath.Join(d.desk.Home, "acp.json") }
+func (d *driver) memoryFile() string { return filepath.Join(d.desk.Notes, "acp.json") }
 
 func (d *driver) recall() error {
 	data, err := os.ReadFile(d.memoryFile())

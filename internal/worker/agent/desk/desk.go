@@ -21,6 +21,7 @@ type Journal interface {
 // Desk is safe for concurrent use. It never calls its driver while locked.
 type Desk struct {
 	Brief
+	Disk    Disk
 	journal Journal
 	driver  Driver
 
@@ -44,9 +45,10 @@ type Desk struct {
 }
 
 // New makes a desk, and has makeDriver make its driver.
-func New(brief Brief, journal Journal, makeDriver func(*Desk) (Driver, error)) (d *Desk, err error) {
+func New(brief Brief, disk Disk, journal Journal, makeDriver func(*Desk) (Driver, error)) (d *Desk, err error) {
 	d = &Desk{
 		Brief:    brief,
+		Disk:     disk,
 		journal:  journal,
 		changed:  make(chan struct{}),
 		reported: brief.Protocol != api.ProtocolTerminal,

@@ -18,8 +18,13 @@ type Brief struct {
 	// Plain marks a shell or a plain command, which gets messages typed and entered.
 	Plain bool `json:"plain,omitempty"`
 
-	Dir  string `json:"dir"`  // the worktree
-	Home string `json:"home"` // a private folder for the driver, which lasts across runs
+	// Notes is a folder on this machine, out of a sandbox's reach, for what a driver keeps from run to run.
+	Notes string `json:"notes"`
+
+	// These are paths on the agent's Disk.
+	Dir      string `json:"dir"`                 // the worktree
+	Home     string `json:"home"`                // a private folder for the agent, which lasts across runs
+	UserHome string `json:"user_home,omitempty"` // what ~ is to it, if not the same as to us
 	// Andon is a path to our binary that is the same for every session, and after an upgrade.
 	Andon string `json:"andon"`
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/worker/agent/desk"
+	"github.com/andon/andon/internal/worker/site"
 )
 
 const stallAfter = 5 * time.Minute
@@ -35,7 +36,7 @@ func atDesk(t *testing.T, brief desk.Brief, test func(*fixture)) {
 	synctest.Test(t, func(t *testing.T) {
 		f := &fixture{t: t}
 		var err error
-		f.Desk, err = desk.New(brief, f, func(*desk.Desk) (desk.Driver, error) { return standInDriver{f: f}, nil })
+		f.Desk, err = desk.New(brief, site.Disk{}, f, func(*desk.Desk) (desk.Driver, error) { return standInDriver{f: f}, nil })
 		require.NoError(t, err)
 		go f.Run(t.Context(), desk.Program{}) //nolint:errcheck // the stand-in never fails
 		t.Cleanup(f.Close)

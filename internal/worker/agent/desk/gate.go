@@ -2,7 +2,6 @@ package desk
 
 import (
 	"context"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -45,7 +44,8 @@ func (d *Desk) Approve(ctx context.Context, use ToolUse) (api.Answer, error) {
 		var targets []string
 		request.Title = "Wants to edit a file"
 		for _, path := range use.Paths {
-			if targets = append(targets, d.resolve(path)); !d.isInside(path) {
+			reached, _ := d.resolve(path)
+			if targets = append(targets, reached); !d.isInside(path) {
 				request.Title = "Wants to write outside its worktree"
 			}
 		}
@@ -74,32 +74,11 @@ func (d *Desk) becomesCommand(path string) bool {
 
 // within gives the file that path reaches, as seen from the worktree.
 func (d *Desk) within(path string) string {
-	within, _ := filepath.Rel(d.resolve("."), d.resolve(path)) // Both are absolute.
+	top, _ := d.resolve(".")
+	reached, known := d.resolve(path)
+	within, err := filepath.Rel(top, reached)
+	if !known || err != nil {
+		return ".."
+	}
 	return within
-}
-
-// resolve gives the file that a write to path would reach. It follows links a
-// step at a time, dangling ones too, since the file may not exist yet.
-func (d *Desk) resolve(path string) string {
-	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(path+"/", "~/") {
-		path = home + path[1:]
-	}
-	if !filepath.IsAbs(path) {
-		path = d.Dir + "/" + path
-	}
-	const maxLinks = 40
-	reached, rest := "/", strings.Split(path, "/")
-	for links := 0; len(rest) > 0; {
-		next := filepath.Join(reached, rest[0])
-		target, err := os.Readlink(next)
-		if rest = rest[1:]; err != nil || links == maxLinks {
-			reached = next
-			continue
-		}
-		if links++; filepath.IsAbs(target) {
-			reached = "/"
-		}
-		rest = append(strings.Split(target, "/"), rest...)
-	}
-	return reached
 }

@@ -3,7 +3,6 @@ package hooks
 import (
 	"encoding/json"
 	"errors"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -58,10 +57,8 @@ func (c claude) writePlugin(dir string) error {
 		groups[name] = []group{{[]hook{{"command", c.command(), hookTimeout}}}}
 	}
 	hooks, err := json.Marshal(map[string]map[string][]group{"hooks": groups})
-	write := func(folder, name string, data []byte) error {
-		return errors.Join(os.MkdirAll(filepath.Join(dir, folder), 0o700), os.WriteFile(filepath.Join(dir, folder, name), data, 0o600))
-	}
-	return errors.Join(err, write(".claude-plugin", "plugin.json", []byte(`{"name":"andon"}`)), write("hooks", "hooks.json", hooks))
+	write := func(name string, data []byte) error { return c.desk.Disk.WriteFile(filepath.Join(dir, name), data) }
+	return errors.Join(err, write(".claude-plugin/plugin.json", []byte(`{"name":"andon"}`)), write("hooks/hooks.json", hooks))
 }
 
 func (c claude) read(from *transcript, line []byte) {

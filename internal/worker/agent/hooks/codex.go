@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -49,7 +48,7 @@ func (c codex) arguments(argv, env []string, conversation string) ([]string, err
 			argv = append(argv, "--ask-for-approval", "on-request")
 		}
 		// It asks only to leave its sandbox, so it must have one.
-		if !hasFlag(argv, "--sandbox", "-s", "sandbox_mode", "--profile", "-p") && hasNoSandbox(env) {
+		if !hasFlag(argv, "--sandbox", "-s", "sandbox_mode", "--profile", "-p") && c.hasNoSandbox(env) {
 			argv = append(argv, "--sandbox", "workspace-write")
 		}
 	}
@@ -82,7 +81,7 @@ func addHook(argv []string, name, group string) []string {
 	return append(argv, "-c", key+group+"]")
 }
 
-func hasNoSandbox(env []string) bool {
+func (c codex) hasNoSandbox(env []string) bool {
 	values := map[string]string{}
 	for _, variable := range env {
 		name, value, _ := strings.Cut(variable, "=")
@@ -91,8 +90,8 @@ func hasNoSandbox(env []string) bool {
 	var config struct {
 		Sandbox string `toml:"sandbox_mode"`
 	}
-	data, err := os.ReadFile(filepath.Join(cmp.Or(values["CODEX_HOME"], filepath.Join(values["HOME"], ".codex")), "config.toml"))
-	return err == nil && toml.Unmarshal(data, &config) == nil && config.Sandbox == "danger-full-access"
+	text, err := c.desk.ReadWhole(filepath.Join(cmp.Or(values["CODEX_HOME"], filepath.Join(values["HOME"], ".codex")), "config.toml"), api.MaxText)
+	return err == nil && toml.Unmarshal([]byte(text), &config) == nil && config.Sandbox == "danger-full-access"
 }
 
 func (c codex) read(_ *transcript, line []byte) {

@@ -1,15 +1,15 @@
 package hooks
 
 import (
-	"bufio"
+	"bytes"
 	"encoding/json"
-	"io"
 	"os"
 	"path/filepath"
 
 	"github.com/google/renameio/v2"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/worker/agent/desk"
 )
 
 // conversation is what the agent calls a session. /clear and /resume change it.
@@ -20,7 +20,7 @@ type conversation struct {
 	HadTurn bool `json:"had_turn"`
 }
 
-func (d *Driver) conversationFile() string { return filepath.Join(d.desk.Home, "conversation.json") }
+func (d *Driver) conversationFile() string { return filepath.Join(d.desk.Notes, "conversation.json") }
 
 // resumable gives the id of the last run's conversation, if there is one to go on with.
 func (d *Driver) resumable() string {
@@ -28,7 +28,7 @@ func (d *Driver) resumable() string {
 	if data, err := os.ReadFile(d.conversationFile()); err != nil || json.Unmarshal(data, &last) != nil || !last.HadTurn {
 		return ""
 	}
-	if _, err := os.Stat(last.Transcript); err != nil {
+	if _, _, err := d.desk.Disk.ReadFile(last.Transcript, 0, 0); err != nil {
 		d.desk.Warn("the agent starts a new conversation, because its last one is gone: %v", err)
 		return ""
 	}
@@ -53,10 +53,7 @@ func (d *Driver) isOurs(e event) bool {
 	}
 	d.conversation = now
 	if now.Transcript != "" {
-		var counted int64 // by an earlier run, or in another session
-		if info, err := os.Stat(now.Transcript); err == nil {
-			counted = info.Size()
-		}
+		_, counted, _ := d.desk.Disk.ReadFile(now.Transcript, 0, 0) // by an earlier run, or in another session
 		d.follow(now.Transcript, counted)
 		data, _ := json.Marshal(now) // It has only strings.
 		if err := renameio.WriteFile(d.conversationFile(), data, 0o600); err != nil {
@@ -83,27 +80,24 @@ func (d *Driver) follow(path string, offset int64) {
 
 func (d *Driver) readTranscripts() {
 	for _, t := range d.transcripts {
-		t.readOn(d.dialect)
+		t.readOn(d.desk.Disk, d.dialect)
 	}
 }
 
+// transcriptPiece is how much is read at once. A longer line, such as an image, is skipped.
+const transcriptPiece = 8 << 20
+
 // readOn leaves a line that is still being written for the next time.
-func (t *transcript) readOn(as dialect) {
-	info, err := os.Stat(t.path)
-	if err != nil || info.Size() <= t.offset {
-		return
-	}
-	file, err := os.Open(t.path)
-	if err != nil {
-		return
-	}
-	defer file.Close()
-	for lines := bufio.NewReader(io.NewSectionReader(file, t.offset, info.Size()-t.offset)); ; {
-		line, err := lines.ReadBytes('\n')
-		if err != nil {
-			return
+func (t *transcript) readOn(disk desk.Disk, as dialect) {
+	for more := true; more; {
+		piece, _, _ := disk.ReadFile(t.path, t.offset, transcriptPiece) // It may not be there yet.
+		whole := piece[:bytes.LastIndexByte(piece, '\n')+1]
+		for line := range bytes.Lines(whole) {
+			as.read(t, line)
 		}
-		t.offset += int64(len(line))
-		as.read(t, line)
+		if more = len(piece) == transcriptPiece; more && len(whole) == 0 {
+			whole = piece
+		}
+		t.offset += int64(len(whole))
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"io/fs"
-	"os"
 	"strings"
 	"sync/atomic"
 
@@ -70,7 +69,7 @@ func (p *driver) examine(c *call) desk.ToolUse {
 	case c.File != "":
 		use.Paths, c.path = []string{c.File}, p.shortPath(c.File)
 		if c.Name == "write" {
-			c.patch = replacement(c.File, c.path, args.Content)
+			c.patch = p.replacement(c.File, c.path, args.Content)
 			use.Preview = cmp.Or(c.patch, args.Content)
 			break
 		}
@@ -82,19 +81,12 @@ func (p *driver) examine(c *call) desk.ToolUse {
 }
 
 // replacement gives the patch that would give a file this content, or nothing if that can't be told.
-func replacement(file, path, content string) string {
-	info, err := os.Stat(file)
-	if errors.Is(err, fs.ErrNotExist) {
-		return desk.NewEdit(path, "", content).Patch
-	}
-	if err != nil || !info.Mode().IsRegular() || info.Size() > maxCompared {
+func (p *driver) replacement(file, path, content string) string {
+	before, err := p.desk.ReadWhole(file, maxCompared)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return ""
 	}
-	before, err := os.ReadFile(file)
-	if err != nil {
-		return ""
-	}
-	return desk.NewEdit(path, string(before), content).Patch
+	return desk.NewEdit(path, before, content).Patch
 }
 
 // edits gives what the call did, from the patch that Pi reported, if any.

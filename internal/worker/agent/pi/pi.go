@@ -7,7 +7,6 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -46,8 +45,8 @@ func New(d *desk.Desk) (desk.Driver, error) {
 
 // Prepare gives Pi our gate, and a folder in which the next run finds this one's history.
 func (p *driver) Prepare(argv, env []string) (newArgv, newEnv []string, err error) {
-	gate := filepath.Join(p.desk.Home, "gate.ts")
-	if err := errors.Join(os.MkdirAll(p.desk.Home, 0o700), os.WriteFile(gate, gateExtension, 0o600)); err != nil {
+	gate, err := p.desk.Provide("gate.ts", gateExtension)
+	if err != nil {
 		return nil, nil, fmt.Errorf("write Pi's gate: %w", err)
 	}
 	flags := []string{"--mode", "rpc", "--extension", gate, "--session-dir", filepath.Join(p.desk.Home, "history"), "--session-id", "andon"}

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/internal/worker/holder"
 	"github.com/andon/andon/internal/worker/runtime"
+	"github.com/andon/andon/internal/worker/site"
 )
 
 // maxSentKeys is the most bytes that go as keys. Past it, a buffer is faster.
@@ -77,7 +77,7 @@ func (s server) paste(ctx context.Context, text string, flags ...string) error {
 	if text == "" {
 		return nil
 	}
-	if err := holder.CheckLines(text, func() (bool, error) { return s.holder.AwaitRawMode(ctx) }); err != nil {
+	if err := site.CheckLines(text, func() (bool, error) { return s.holder.AwaitRawMode(ctx) }); err != nil {
 		return err
 	}
 	// In copy mode, tmux would leave the brackets out.

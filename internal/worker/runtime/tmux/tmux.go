@@ -28,7 +28,8 @@ const (
 	pane         = "%0"
 	serverSuffix = ".tmux"
 	holderSuffix = ".hold"
-	deskSuffix   = ".desk"
+	// DeskSuffix ends the name of the socket on which a session's programs report and ask.
+	DeskSuffix = ".desk"
 
 	startPatience = 30 * time.Second
 	destroyGrace  = 5 * time.Second
@@ -73,7 +74,7 @@ type server struct {
 
 func (r *Runtime) server(id string) (server, error) {
 	socket, err := r.host.Socket(id)
-	return server{socket + serverSuffix, socket + deskSuffix, holder.Client{Folder: holder.Folder(r.host.SessionDir(id)), Socket: socket + holderSuffix}}, err
+	return server{socket + serverSuffix, socket + DeskSuffix, holder.Client{Folder: holder.Folder(r.host.SessionDir(id)), Socket: socket + holderSuffix}}, err
 }
 
 func (s server) arguments(command ...string) []string {

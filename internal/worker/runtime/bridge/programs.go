@@ -1,0 +1,94 @@
+package bridge
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"os"
+	"time"
+
+	"github.com/andon/andon/internal/worker/runtime/guest"
+	"github.com/andon/andon/internal/worker/site"
+)
+
+// causePatience is how long a bridge gets to say why a program's stream broke.
+const causePatience = 5 * time.Second
+
+// Start makes a program the foreground job of the sandbox's terminal.
+func (c *Client) Start(program site.Program) (<-chan site.Exit, error) {
+	_, exit, err := c.start(guest.Start{Program: program, Wiring: guest.OnTerminal}, io.Discard, io.Discard, func() {})
+	return exit, err
+}
+
+// StartJob gives a program no input. In a sandbox of its own, it writes to the console, which is the same file.
+func (c *Client) StartJob(program site.Program, output *os.File) (<-chan site.Exit, error) {
+	if c.Visitor == "" {
+		return c.Start(program)
+	}
+	_, exit, err := c.start(guest.Start{Program: program, Wiring: guest.AsJob}, output, output, func() {})
+	return exit, err
+}
+
+// StartPiped runs a program on pipes. The caller closes them.
+func (c *Client) StartPiped(program site.Program) (site.Pipes, <-chan site.Exit, error) {
+	stdout, toStdout := io.Pipe()
+	stderr, toStderr := io.Pipe()
+	stream, exit, err := c.start(guest.Start{Program: program, Wiring: guest.Piped}, toStdout, toStderr, func() {
+		toStdout.Close()
+		toStderr.Close()
+	})
+	return site.Pipes{Stdin: input{stream}, Stdout: stdout, Stderr: stderr}, exit, err
+}
+
+type input struct{ stream guest.Stream }
+
+func (i input) Write(data []byte) (int, error) {
+	return len(data), i.stream.Send(guest.Piece{Data: data})
+}
+func (i input) Close() error { return i.stream.Close() }
+
+// start calls drained once there is no more output.
+func (c *Client) start(asked guest.Start, stdout, stderr io.Writer, drained func()) (guest.Stream, <-chan site.Exit, error) {
+	stream, hangUp, err := c.dial(context.Background())
+	if err != nil {
+		return stream, nil, err
+	}
+	if _, err := stream.Ask(request{Guest: &guest.Call{Start: &asked}}); err != nil {
+		hangUp()
+		return stream, nil, err
+	}
+	exit := make(chan site.Exit, 1)
+	go func() {
+		defer hangUp()
+		exited := false
+		for {
+			var piece guest.Piece
+			switch {
+			case stream.Receive(&piece) != nil:
+				if drained(); !exited {
+					exit <- site.Exit{Lost: true, Cause: c.causeOfLoss().Error()}
+				}
+				return
+			case piece.Exit != nil && !exited:
+				piece.Exit.Cause = piece.Exit.Cause[:min(len(piece.Exit.Cause), 1000)]
+				exit <- *piece.Exit
+				exited = true
+			case piece.Stderr:
+				_, _ = stderr.Write(piece.Data) // Nobody may be reading any more.
+			default:
+				_, _ = stdout.Write(piece.Data)
+			}
+		}
+	}()
+	return stream, exit, nil
+}
+
+func (c *Client) causeOfLoss() error {
+	ctx, cancel := context.WithTimeout(context.Background(), causePatience)
+	defer cancel()
+	err := c.follow(ctx, func(standing) bool { return false })
+	if ctx.Err() != nil {
+		err = nil
+	}
+	return cmp.Or(err, errNoBridge)
+}

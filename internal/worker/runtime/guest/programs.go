@@ -1,0 +1,144 @@
+package guest
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"maps"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/process"
+	"github.com/andon/andon/internal/worker/runtime"
+	"github.com/andon/andon/internal/worker/site"
+)
+
+const defaultPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+
+// environment puts a program's variables over the image's.
+func environment(given []string) (list []string) {
+	env := map[string]string{}
+	for _, variable := range slices.Concat(os.Environ(), given) {
+		name, value, _ := strings.Cut(variable, "=")
+		env[name] = value
+	}
+	env["PATH"], env[api.DeskVariable] = BinDir+":"+cmp.Or(env["PATH"], defaultPath), deskSocket
+	for _, name := range slices.Sorted(maps.Keys(env)) {
+		list = append(list, name+"="+env[name])
+	}
+	return list
+}
+
+func (g *guest) end(mark string) {
+	if mark == "" {
+		g.End()
+	} else {
+		process.End(func() []int { return process.Marked(mark) }, site.StopGrace)
+	}
+}
+
+func (g *guest) start(asked Start) (pipes site.Pipes, exit <-chan site.Exit, err error) {
+	switch {
+	case asked.Wiring == Piped:
+		return g.StartPiped(asked.Program)
+	case asked.Wiring == AsJob:
+		var output *os.File
+		if pipes.Stdout, output, err = os.Pipe(); err == nil {
+			defer output.Close()
+			exit, err = g.StartWriting(asked.Program, output)
+		}
+	case g.console.plain != nil:
+		exit, err = g.StartWriting(asked.Program, g.console.plain)
+	default:
+		exit, err = g.Start(asked.Program)
+	}
+	return pipes, exit, err
+}
+
+// run starts a program, and carries its input and output until it has ended.
+func (g *guest) run(stream Stream, asked Start) {
+	asked.Env = environment(asked.Env)
+	mark, killsBefore := runtime.Getenv(asked.Env, process.MarkVariable), memoryKills()
+	pipes, exit, err := g.start(asked)
+	if problem, missing := errors.AsType[*api.Problem](err); missing {
+		err = problem.WithHint("it must be in the sandbox's image")
+	}
+	if stream.Send(Reply{}.Failing(err)); err != nil { //nolint:errcheck // a broken stream is noticed below
+		return
+	}
+	var sending sync.Mutex
+	send := func(piece Piece) {
+		sending.Lock()
+		defer sending.Unlock()
+		_ = stream.Send(piece) // The program must not be held up by a caller who has gone.
+	}
+	var copying sync.WaitGroup
+	for i, output := range []io.ReadCloser{pipes.Stdout, pipes.Stderr} {
+		if output != nil {
+			copying.Go(func() { sendOutput(output, i == 1, send) })
+		}
+	}
+	go func() {
+		if receiveInput(stream, pipes.Stdin); asked.Wiring == AsJob {
+			g.end(mark) // Its holder has gone.
+		}
+	}()
+
+	how := <-exit
+	if how.Code == site.SignalBase+int(syscall.SIGKILL) && memoryKills() != killsBefore {
+		how.Cause = "it was killed because the sandbox ran out of memory\nraise memory_mib in the runtime's config"
+	}
+	if output, isFile := pipes.Stdout.(*os.File); isFile && asked.Wiring == AsJob {
+		g.end(mark)
+		_ = output.SetReadDeadline(time.Now().Add(finishPatience)) // for a daemon that has shed its mark
+		copying.Wait()
+	}
+	send(Piece{Exit: &how})
+	copying.Wait()
+}
+
+func sendOutput(output io.ReadCloser, stderr bool, send func(Piece)) {
+	defer output.Close()
+	for buffer := make([]byte, 64<<10); ; {
+		n, err := output.Read(buffer)
+		if err != nil {
+			return
+		}
+		send(Piece{Data: buffer[:n], Stderr: stderr})
+	}
+}
+
+// receiveInput returns when the caller hangs up.
+func receiveInput(stream Stream, input io.WriteCloser) {
+	if input != nil {
+		defer input.Close()
+	}
+	for {
+		var piece Piece
+		if stream.Receive(&piece) != nil {
+			return
+		}
+		if input != nil {
+			_, _ = input.Write(piece.Data) // A program that has gone says so by its exit.
+		}
+	}
+}
+
+var killCount = regexp.MustCompile(`(?m)^oom_kill \d+$`)
+
+// memoryKills changes whenever the kernel kills for memory: in this container, by
+// either kind of cgroup, or else in this machine.
+func memoryKills() string {
+	for _, counters := range []string{"/sys/fs/cgroup/memory.events", "/sys/fs/cgroup/memory/memory.oom_control", "/proc/vmstat"} {
+		if text, err := os.ReadFile(counters); err == nil {
+			return string(killCount.Find(text))
+		}
+	}
+	return ""
+}

@@ -1,0 +1,136 @@
+package site
+
+import (
+	"fmt"
+	"os"
+	"os/signal"
+	"sync"
+	"syscall"
+
+	"github.com/andon/andon/internal/process"
+	"github.com/andon/andon/internal/worker/runtime"
+)
+
+// Local is this machine. It reaps every child of the process: the programs that it
+// starts, and the orphans that it adopts. It would take os/exec's children too.
+type Local struct {
+	Disk
+	Terminal
+	mark string
+
+	mu    sync.Mutex
+	exits map[int]chan Exit
+}
+
+var _ Site = (*Local)(nil)
+
+// NewLocal makes the site of the session with this mark.
+func NewLocal(terminal Terminal, mark string) (*Local, error) {
+	l, signals := &Local{Terminal: terminal, mark: mark, exits: map[int]chan Exit{}}, make(chan os.Signal, 1)
+	signal.Notify(signals, syscall.SIGCHLD)
+	go func() {
+		for range signals {
+			l.reap()
+		}
+	}()
+	return l, process.AdoptOrphans()
+}
+
+// Start makes a program the terminal's foreground job.
+func (l *Local) Start(program Program) (<-chan Exit, error) { return l.StartWith(program) }
+
+// StartWith is Start with more open files, from the fourth on.
+func (l *Local) StartWith(program Program, more ...*os.File) (<-chan Exit, error) {
+	how := &syscall.SysProcAttr{Foreground: true, Ctty: l.Device}
+	if l.Master != l.Device {
+		how = &syscall.SysProcAttr{Setsid: true, Setctty: true} // It is not our own controlling terminal.
+	}
+	return l.fork(program, append([]uintptr{uintptr(l.Device), uintptr(l.Device), uintptr(l.Device)}, descriptors(more)...), how)
+}
+
+// StartAside keeps a program away from the terminal, with these as its input, its two outputs and so on.
+func (l *Local) StartAside(program Program, files ...*os.File) (<-chan Exit, error) {
+	return l.fork(program, descriptors(files), &syscall.SysProcAttr{Setsid: true})
+}
+
+// StartWriting gives a program no input, and one file for both outputs.
+func (l *Local) StartWriting(program Program, output *os.File, more ...*os.File) (<-chan Exit, error) {
+	nothing, err := os.Open(os.DevNull)
+	if err != nil {
+		return nil, err
+	}
+	defer nothing.Close()
+	return l.StartAside(program, append([]*os.File{nothing, output, output}, more...)...)
+}
+
+// StartPiped runs a program on pipes. The caller closes them.
+func (l *Local) StartPiped(program Program) (ours Pipes, exit <-chan Exit, err error) {
+	var readers, writers [3]*os.File
+	for i := range readers {
+		if err == nil {
+			readers[i], writers[i], err = os.Pipe()
+		}
+	}
+	ours = Pipes{writers[0], readers[1], readers[2]}
+	defer Pipes{readers[0], writers[1], writers[2]}.Close()
+	if err == nil {
+		exit, err = l.StartAside(program, readers[0], writers[1], writers[2])
+	}
+	if err != nil {
+		ours.Close()
+	}
+	return ours, exit, err
+}
+
+// End ends every process under this one.
+func (l *Local) End() { process.End(func() []int { return process.Descendants(l.mark) }, StopGrace) }
+
+func descriptors(files []*os.File) (numbers []uintptr) {
+	for _, file := range files {
+		numbers = append(numbers, file.Fd())
+	}
+	return numbers
+}
+
+func (l *Local) fork(program Program, files []uintptr, how *syscall.SysProcAttr) (<-chan Exit, error) {
+	path, err := runtime.FindProgram(program.Argv[0], program.Dir, program.Env)
+	if err != nil {
+		return nil, err
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	pid, err := syscall.ForkExec(path, program.Argv, &syscall.ProcAttr{Dir: program.Dir, Env: program.Env, Files: files, Sys: how})
+	if err != nil {
+		return nil, fmt.Errorf("can't run %s in %s: %w", path, program.Dir, err)
+	}
+	if program.Yields {
+		process.LowerPriority(pid)
+	}
+	l.exits[pid] = make(chan Exit, 1)
+	return l.exits[pid], nil
+}
+
+func (l *Local) reap() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for {
+		var status syscall.WaitStatus
+		pid, _ := syscall.Wait4(-1, &status, syscall.WNOHANG|syscall.WUNTRACED, nil)
+		switch exit := l.exits[pid]; {
+		case pid <= 0:
+			return
+		case exit == nil:
+		case status.Stopped():
+			// After Ctrl-Z there would be no shell to bring it back.
+			if status.StopSignal() == syscall.SIGTSTP {
+				_ = syscall.Kill(-pid, syscall.SIGCONT) // It may have gone by now.
+			}
+		case status.Signaled():
+			delete(l.exits, pid)
+			exit <- Exit{Code: SignalBase + int(status.Signal())}
+		default:
+			delete(l.exits, pid)
+			exit <- Exit{Code: status.ExitStatus()}
+		}
+	}
+}
