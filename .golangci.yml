@@ -56,6 +56,7 @@ linters:
             - github.com/andon/andon/api
             - github.com/andon/andon/client
             - github.com/andon/andon/internal/core
+            - github.com/andon/andon/internal/link
           deny:
             - { pkg: github.com/andon/andon, desc: the core shares only api and client with the other wings }
             - { pkg: os/exec, desc: "the core never runs git, tmux or an agent" }
@@ -106,7 +107,7 @@ linters:
     rules:
       - text: exported method \S+\.(EventType|FrameName|Close|Error|String|Read|Write) should have comment
         linters: [revive]
-      - path: ^internal/worker/(runtime/tmux|agent/)  # they are documented on the interface that they implement
+      - path: ^internal/worker/(runtime/(tmux|sandbox|docker|kubernetes|microvm)|agent/)  # they are documented on the interface that they implement
         text: "^exported: exported method"
         linters: [revive]
       - path: ^e2e/

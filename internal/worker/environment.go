@@ -21,7 +21,7 @@ import (
 // notInherited matches what is true of this process and would be false in a
 // session: its terminal, its checkout, and its own way to the core.
 var notInherited = regexp.MustCompile(`^(TMUX|TMUX_PANE|STY|TERM_PROGRAM(_VERSION)?|COLUMNS|LINES|OLDPWD|` +
-	`GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|PREFIX)|ANDON_(TOKEN|URL|SESSION|PORT|DESK|BEAD|DATABASE))$`)
+	`GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|PREFIX)|ANDON_(TOKEN|URL|SESSION|PORT|DESK|BEAD|DATABASE|OPERATOR_TOKEN))$`)
 
 var secretName = regexp.MustCompile(`(?i)key|token|secret|passw|credential|auth`)
 

@@ -41,6 +41,7 @@ type Box struct {
 	TTY bool `json:"tty"` // without one, the console only has output
 
 	Folder string `json:"folder"` // for the engine's own files; deleted after Remove
+	Cache  string `json:"cache"`  // a folder that all boxes share, for what an engine can make again; it may not exist yet
 	Socket string `json:"socket"` // the start of a path for its unix sockets, to which five bytes can be added
 }
 

@@ -2,12 +2,15 @@
 // tests import it.
 //
 // The test binary is each session's holder, so its TestMain must first call
-// holder.RunIfAsked. The sessions' programs are POSIX shell scripts, which meet
+// holder.RunIfAsked, and for a sandbox sandbox.RunIfAsked. The sessions' programs are POSIX shell scripts, which meet
 // the test through files in the folder where they run.
 package conformance
 
 import (
+	"os"
 	"testing"
+
+	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/worker/runtime"
@@ -33,6 +36,8 @@ var promises = []struct {
 	{"an exit ends what the program left running", "", exitEndsChildren},
 	{"stop ends every process and keeps the screen", "", stopEndsEveryProcess},
 	{"destroy leaves only the folder", "", destroyLeavesOnlyTheFolder},
+	{"destroy keeps the work of a session that was lost", "", destroyKeepsTheWork},
+	{"a job gives its output and its code", "", jobsGiveTheirOutputAndCode},
 	{"stop and destroy touch no other session", "", neighboursAreLeftAlone},
 	{"a destroyed terminal is gone to every call", "", destroyedTerminalIsGone},
 	{"literal input arrives exactly", api.CanInput, literalInputIsExact},
@@ -48,6 +53,7 @@ var promises = []struct {
 // Run tests the runtime that newRuntime makes. Each promise gets a host of its own.
 func Run(t *testing.T, newRuntime func(runtime.Host) runtime.Runtime) {
 	t.Helper()
+	require.NoError(t, os.Setenv("ANDON_CONFORMANCE_OURS", "leaked")) //nolint:usetesting // t.Setenv forbids parallel tests
 	declared := newFixture(t, newRuntime)
 	for _, promise := range promises {
 		if promise.needs != "" && !declared.can(promise.needs) {

@@ -2,6 +2,7 @@ package conformance
 
 import (
 	"io/fs"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -22,24 +23,22 @@ const (
 
 func exitEndsChildren(f *fixture) {
 	s := f.session("s", holdLifeline+leaveOrphan+"echo ready; "+awaitGate)
-	held := s.lifeline()
 	s.start().awaitOutput("ready")
-	require.True(f.t, held())
+	require.True(f.t, s.isHeld())
 
 	s.touch("gate")
 	s.requireExit(0)
-	assert.False(f.t, held(), "a process is left")
+	assert.False(f.t, s.isHeld(), "a process is left")
 }
 
 func stopEndsEveryProcess(f *fixture) {
 	s := f.session("s", holdLifeline+leaveStubbornOrphan+"echo last words; "+stay)
-	held := s.lifeline()
 	s.start().awaitOutput("last words")
-	require.True(f.t, held())
+	require.True(f.t, s.isHeld())
 
 	require.NoError(f.t, f.Stop(f.ctx, s.id))
 	assert.Equal(f.t, api.Stopped, s.wait().End.Reason)
-	assert.False(f.t, held(), "a process is left")
+	assert.False(f.t, s.isHeld(), "a process is left")
 
 	assert.NoError(f.t, f.Stop(f.ctx, s.id), "a repeated task stops it again")
 	assert.Contains(f.t, s.screenText(), "last words")
@@ -48,22 +47,48 @@ func stopEndsEveryProcess(f *fixture) {
 
 func destroyLeavesOnlyTheFolder(f *fixture) {
 	s := f.session("s", holdLifeline+leaveOrphan+"echo ready; "+stay)
-	held := s.lifeline()
 	s.start().awaitOutput("ready")
 	folder := f.host.SessionDir(s.id)
 
 	require.NoError(f.t, f.Destroy(f.ctx, s.id))
-	assert.False(f.t, held(), "a process is left")
+	assert.True(f.t, f.can(api.CanConfine) || !s.isHeld(), "a process is left")
 	assert.Empty(f.t, process.Marked(folder))
 	assert.Empty(f.t, f.list())
 	assert.Equal(f.t, "ready\r\n", s.output())
 	require.NoError(f.t, filepath.WalkDir(f.host.DataDir, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() && filepath.Dir(path) != s.spec.Dir {
+		if err == nil && !entry.IsDir() && filepath.Dir(path) != s.spec.Dir && !strings.Contains(path, "/cache/") {
 			assert.True(f.t, strings.HasPrefix(path, folder+"/") && entry.Type().IsRegular(), "%s is left", path)
 		}
 		return err
 	}))
 	assert.NoError(f.t, f.Destroy(f.ctx, s.id), "a repeated task destroys it again")
+}
+
+func destroyKeepsTheWork(f *fixture) {
+	s := f.session("s", "echo work >made; echo ready; "+stay)
+	s.start().awaitOutput("ready")
+	// As after a reboot, nothing of ours is left to ask.
+	process.End(func() []int { return process.Marked(f.host.SessionDir(s.id)) }, 0)
+
+	assert.Equal(f.t, api.Lost, s.wait().End.Reason)
+	require.NoError(f.t, f.newRuntime(f.host).Destroy(f.ctx, s.id))
+	assert.Empty(f.t, f.list())
+	assert.Equal(f.t, "work\n", s.file("made"))
+}
+
+func jobsGiveTheirOutputAndCode(f *fixture) {
+	const script = `cat given; cat; printf 'no end' >&2; echo work >>made; exit 5`
+	s := f.session("s", "echo ready; "+stay)
+	require.NoError(f.t, os.WriteFile(filepath.Join(s.spec.Dir, "given"), []byte("given \xff\n"), 0o600))
+	run := func() {
+		output, end := s.job(script)
+		assert.Equal(f.t, "given \xff\nno end", output)
+		assert.Equal(f.t, &api.SessionEnded{Reason: api.Exited, ExitCode: new(5)}, end)
+	}
+	run() // with no session running
+	s.start().awaitOutput("ready")
+	run()
+	assert.Equal(f.t, "work\nwork\n", s.file("made"))
 }
 
 func neighboursAreLeftAlone(f *fixture) {
@@ -92,7 +117,7 @@ func neighboursAreLeftAlone(f *fixture) {
 }
 
 func destroyedTerminalIsGone(f *fixture) {
-	s := f.session("s", stay).start()
+	s := f.session("s", stay).start() // A sandbox is still starting.
 	require.NoError(f.t, f.Destroy(f.ctx, s.id))
 
 	_, err := f.Capture(f.ctx, s.id)

@@ -3,12 +3,12 @@ package conformance
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
-	"syscall"
 	"testing"
 	"time"
 
@@ -17,6 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/config"
 	"github.com/andon/andon/internal/worker/agent/desk"
 	"github.com/andon/andon/internal/worker/recording"
 	"github.com/andon/andon/internal/worker/runtime"
@@ -40,6 +41,8 @@ type fixture struct {
 	newRuntime func(runtime.Host) runtime.Runtime
 }
 
+func noConfig() (config.Config, error) { return config.Load("", false) }
+
 func newFixture(t *testing.T, newRuntime func(runtime.Host) runtime.Runtime) *fixture {
 	t.Helper()
 	executable, err := os.Executable()
@@ -47,7 +50,7 @@ func newFixture(t *testing.T, newRuntime func(runtime.Host) runtime.Runtime) *fi
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	t.Cleanup(cancel)
 	f := &fixture{t: t, ctx: ctx, newRuntime: newRuntime}
-	if f.host = (runtime.Host{DataDir: os.Getenv(starterVariable), Executable: executable}); f.host.DataDir == "" {
+	if f.host = (runtime.Host{DataDir: os.Getenv(starterVariable), Executable: executable, Config: noConfig}); f.host.DataDir == "" {
 		f.host.DataDir, err = os.MkdirTemp("", "andon") //nolint:usetesting // t.TempDir is too long to hold a socket
 		require.NoError(t, err)
 		t.Cleanup(f.cleanUp)
@@ -86,16 +89,17 @@ type session struct {
 	*fixture
 	id   string
 	spec runtime.Spec
+	jobs int
 }
 
 func (f *fixture) session(id, script string) *session {
 	dir := filepath.Join(f.host.DataDir, "work", id)
 	require.NoError(f.t, os.MkdirAll(dir, 0o700))
-	return &session{f, id, runtime.Spec{
+	return &session{fixture: f, id: id, spec: runtime.Spec{
 		Run:            1,
 		Dir:            dir,
 		Argv:           []string{"/bin/sh", "-c", script},
-		Env:            []string{"PATH=" + os.Getenv("PATH")},
+		Env:            []string{"PATH=/usr/bin:/bin"},
 		Size:           api.Size{Cols: 80, Rows: 24},
 		RecordingLimit: 64 << 20,
 		Agent:          desk.Brief{Protocol: api.ProtocolTerminal, Plain: true, StallAfter: time.Hour},
@@ -130,10 +134,12 @@ func (s *session) send(mode api.InputMode, keys string) {
 
 func (s *session) touch(name string) {
 	require.NoError(s.t, os.WriteFile(filepath.Join(s.spec.Dir, name), nil, 0o600))
+	require.NoError(s.t, s.Sync(s.ctx, s.id))
 }
 
 // file is empty until the script has written it.
 func (s *session) file(name string) string {
+	require.NoError(s.t, s.Sync(s.ctx, s.id))
 	text, _ := os.ReadFile(filepath.Join(s.spec.Dir, name))
 	return string(text)
 }
@@ -167,20 +173,27 @@ func (s *session) capture() api.Screen {
 func (s *session) screenText() string { return ansi.Strip(string(s.capture().Data)) }
 
 // holdLifeline makes a script and all its children hold the lifeline open.
-const holdLifeline = "exec 9>lifeline; "
+const holdLifeline = "exec 9>>lifeline; "
 
-// lifeline makes a FIFO, and gives a check of whether any process has it open.
-// Unlike a pid, it needs no view of the session's processes, and no zombie fools it.
-func (s *session) lifeline() (held func() bool) {
-	path := filepath.Join(s.spec.Dir, "lifeline")
-	require.NoError(s.t, syscall.Mkfifo(path, 0o600))
-	fd, err := syscall.Open(path, syscall.O_RDONLY|syscall.O_NONBLOCK|syscall.O_CLOEXEC, 0)
+// isHeld reports whether any process has the lifeline open, by asking a job beside the session.
+// Unlike a pid, that means the same in a sandbox, and no zombie fools it.
+func (s *session) isHeld() bool {
+	output, _ := s.job(`if [ -d /proc/self ]; then ls -l /proc/[0-9]*/fd 2>&1; else lsof lifeline; fi | grep -F "$(pwd -P)/lifeline"`)
+	return output != ""
+}
+
+// job runs a script beside the session, and gives its output and how it ended.
+func (s *session) job(script string) (string, *api.SessionEnded) {
+	s.t.Helper()
+	s.jobs++
+	j := s.session(fmt.Sprint(s.id, "-", s.jobs), script)
+	j.spec.Dir, j.spec.Sandbox.Within = s.spec.Dir, s.id
+	j.spec.JobOutput, j.spec.TimeLimit = filepath.Join(s.t.TempDir(), "output"), patience
+	end := j.start().wait().End
+	require.NoError(s.t, errors.Join(s.Destroy(s.ctx, j.id), os.RemoveAll(s.host.SessionDir(j.id))))
+	output, err := os.ReadFile(j.spec.JobOutput)
 	require.NoError(s.t, err)
-	s.t.Cleanup(func() { assert.NoError(s.t, syscall.Close(fd)) })
-	return func() bool {
-		_, err := syscall.Read(fd, make([]byte, 1))
-		return errors.Is(err, syscall.EAGAIN)
-	}
+	return string(output), end
 }
 
 // tap keeps all that a stream emits.

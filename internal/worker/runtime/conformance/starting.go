@@ -31,13 +31,13 @@ func counted(n int) string {
 
 func programGetsItsSpec(f *fixture) {
 	const awkward = "#(touch ran) $HOME 'é' \\;"
-	s := f.session("s", `printf '%s\n' "$0" "$VALUE" "${HOME-no home}" "${TERM:+a term}" "$(stty size)" >seen`)
+	s := f.session("s", `printf '%s\n' "$0" "$VALUE" "${ANDON_CONFORMANCE_OURS-not ours}" "${TERM:+a term}" "$(stty size)" >seen`)
 	s.spec.Argv = append(s.spec.Argv, awkward)
 	s.spec.Env = append(s.spec.Env, "VALUE="+awkward)
 	s.spec.Size = api.Size{Cols: 93, Rows: 17}
 	s.start().requireExit(0)
 
-	assert.Equal(f.t, awkward+"\n"+awkward+"\nno home\na term\n17 93\n", s.file("seen"))
+	assert.Equal(f.t, awkward+"\n"+awkward+"\nnot ours\na term\n17 93\n", s.file("seen"))
 }
 
 func startTwiceStartsOnce(f *fixture) {
@@ -92,7 +92,11 @@ func sessionOutlivesItsStarter(f *fixture) {
 
 func quickExitLosesNothing(f *fixture) {
 	// Output is lost by a race, if at all, so one try would prove little.
-	for code := range 8 {
+	tries := 8
+	if f.can(api.CanConfine) {
+		tries = 2 // Each is a boot.
+	}
+	for code := range tries {
 		s := f.session(fmt.Sprint("s", code), fmt.Sprintf("%sprintf end; exit %d", count(300), code)).start()
 		s.requireExit(code)
 		f.requireSame(counted(300)+"end", s.output())

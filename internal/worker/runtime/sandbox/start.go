@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/andon/andon/api"
@@ -85,6 +86,7 @@ func (r *Runtime) planBox(ctx context.Context, id string, spec runtime.Spec, set
 		Sandbox: r.engine(settings).Settings(),
 		TTY:     spec.JobOutput == "",
 		Folder:  folder.EngineDir(),
+		Cache:   filepath.Join(r.host.DataDir, "cache"),
 		Socket:  socket,
 	}
 	b.Image, b.Offline, b.Env, b.PassEnv = cmp.Or(spec.Sandbox.Image, b.Image), b.Offline || spec.Sandbox.Offline, nil, nil
