@@ -24,7 +24,7 @@ func (w *Worker) inFolder(ctx context.Context, sessionID, name string, use func(
 	if err != nil {
 		return err
 	}
-	w.freshen(ctx, s)
+	w.freshen(ctx, s, name)
 	s.files.RLock()
 	defer s.files.RUnlock()
 	rec, _ := s.current()
@@ -121,5 +121,5 @@ func (w *Worker) WriteFile(ctx context.Context, sessionID, name string, content 
 	if err != nil {
 		return err
 	}
-	return w.sync(ctx, s)
+	return w.sync(ctx, s, name)
 }

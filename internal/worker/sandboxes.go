@@ -92,10 +92,10 @@ func loopbackAddress(coreURL string) string {
 
 // sync makes a session's worktree and its sandbox's copy the same. Call it before
 // taking the work, and after changing it.
-func (w *Worker) sync(ctx context.Context, s *session) error {
+func (w *Worker) sync(ctx context.Context, s *session, also ...string) error {
 	rec, _ := s.current()
 	if r := w.Runtimes[rec.Runtime]; r != nil {
-		if err := r.Sync(ctx, s.id); !api.HasCode(err, runtime.CodeUnremoved) {
+		if err := r.Sync(ctx, s.id, also...); !api.HasCode(err, runtime.CodeUnremoved) {
 			return err
 		}
 	}
@@ -103,10 +103,10 @@ func (w *Worker) sync(ctx context.Context, s *session) error {
 }
 
 // freshen is sync for those who only look, to whom the last copy is better than none.
-func (w *Worker) freshen(ctx context.Context, s *session) {
+func (w *Worker) freshen(ctx context.Context, s *session, also ...string) {
 	ctx, cancel := context.WithTimeout(ctx, freshenPatience)
 	defer cancel()
-	_ = w.sync(ctx, s) // The session's own log tells of what keeps failing.
+	_ = w.sync(ctx, s, also...) // The session's own log tells of what keeps failing.
 }
 
 // leaveSandbox refuses a removal while work may be in a sandbox alone. By force it

@@ -40,8 +40,8 @@ type Runtime interface {
 	Destroy(ctx context.Context, id string) error
 
 	// Sync makes the run's files and those in its Spec's Dir the same, both ways,
-	// where the two are not one folder.
-	Sync(ctx context.Context, id string) error
+	// where the two are not one folder. Ignored files are left out, but for those in also.
+	Sync(ctx context.Context, id string, also ...string) error
 
 	// Instruct passes an instruction to the run's agent.
 	Instruct(ctx context.Context, id string, instruction api.Instruction) error

@@ -102,7 +102,7 @@ func (b *bridge) start(ctx context.Context, ended chan<- error) error {
 // furnish gives a new box its terminal and its files. The calls wait for the first connection.
 func (b *bridge) furnish(ctx context.Context) error {
 	size, _ := site.Terminal{}.Size() // A job has none.
-	if _, err := b.call(ctx, guest.Call{Open: &guest.Open{TTY: b.plan.Box.TTY, Size: size, Core: b.plan.Core}}); err != nil {
+	if _, err := b.call(ctx, guest.Call{Open: &guest.Open{TTY: b.plan.Box.TTY, Size: size, Processes: b.plan.Box.Processes, Core: b.plan.Core}}); err != nil {
 		return err
 	}
 	if b.plan.Box.TTY {

@@ -113,8 +113,8 @@ func (c *Client) AwaitDrop(ctx context.Context) error {
 }
 
 // Sync makes the files on both sides the same.
-func (c *Client) Sync(ctx context.Context, depth mirror.Depth) error {
-	_, err := c.ask(ctx, request{Sync: &depth})
+func (c *Client) Sync(ctx context.Context, depth mirror.Depth, also ...string) error {
+	_, err := c.ask(ctx, request{Sync: &depth, Also: also})
 	return err
 }
 

@@ -25,6 +25,8 @@ const (
 	firstPatience = 4 * time.Second
 	lastPatience  = 32 * time.Second
 	slowestRetry  = 2 * time.Second
+	// syncLimit ends a copy that a guest leaves hanging.
+	syncLimit = 20 * time.Minute
 	// defaultStartLimit is for a guest to answer in, if the config says nothing.
 	defaultStartLimit = 2 * time.Minute
 )
@@ -128,10 +130,12 @@ func (r *reach) call(ctx context.Context, call guest.Call) (guest.Reply, error) 
 	return reply, err
 }
 
-func (r *reach) sync(ctx context.Context, depth mirror.Depth) error {
-	ctx, cancel := context.WithCancel(ctx)
+func (r *reach) sync(ctx context.Context, depth mirror.Depth, also ...string) error {
+	ctx, cancel := context.WithTimeout(ctx, syncLimit)
 	defer cancel()
-	return r.plan.Files.Sync(ctx, r.folder.path("mirror"), func(ctx context.Context) (io.ReadWriteCloser, error) {
+	files := r.plan.Files
+	files.Also = also
+	return files.Sync(ctx, r.folder.path("mirror"), func(ctx context.Context) (io.ReadWriteCloser, error) {
 		stream, _, err := r.open(ctx, guest.Call{Mirror: true})
 		return stream, err
 	}, depth)
@@ -139,6 +143,8 @@ func (r *reach) sync(ctx context.Context, depth mirror.Depth) error {
 
 // empty ends the box's programs, and brings out all that is worth keeping.
 func (r *reach) empty(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, syncLimit)
+	defer cancel()
 	if _, err := r.call(ctx, guest.Call{End: new("")}); err != nil {
 		return err
 	}

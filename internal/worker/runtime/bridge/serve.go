@@ -30,6 +30,7 @@ type request struct {
 	Guest  *guest.Call   `json:"guest,omitempty"`  // passed on, with all that follows; it waits out an outage
 	Now    *guest.Call   `json:"now,omitempty"`    // passed on, unless there is one
 	Sync   *mirror.Depth `json:"sync,omitempty"`
+	Also   []string      `json:"also,omitempty"` // with Sync
 	Finish bool          `json:"finish,omitempty"`
 	Empty  bool          `json:"empty,omitempty"` // also ends a start
 }
@@ -87,7 +88,7 @@ func (b *bridge) answer(ctx context.Context, asked request) (reply guest.Reply, 
 	switch {
 	case asked.Sync != nil:
 		// A copy that a caller has given up on is still worth finishing.
-		return reply, b.syncOnceFilled(context.WithoutCancel(ctx), *asked.Sync)
+		return reply, b.syncOnceFilled(context.WithoutCancel(ctx), *asked.Sync, asked.Also)
 	case asked.Empty:
 		b.giveUp()
 		if <-b.started; !b.folder.Is(Filled) {
@@ -116,7 +117,7 @@ func (b *bridge) answer(ctx context.Context, asked request) (reply guest.Reply, 
 }
 
 // syncOnceFilled has nothing to do before the first copy, which will take the files as they are by then.
-func (b *bridge) syncOnceFilled(ctx context.Context, depth mirror.Depth) error {
+func (b *bridge) syncOnceFilled(ctx context.Context, depth mirror.Depth, also []string) error {
 	select {
 	case <-b.filling:
 	default:
@@ -125,7 +126,7 @@ func (b *bridge) syncOnceFilled(ctx context.Context, depth mirror.Depth) error {
 	if <-b.started; !b.folder.Is(Filled) {
 		return nil
 	}
-	err := b.whileConnected(ctx, func(ctx context.Context) error { return b.sync(ctx, depth) })
+	err := b.whileConnected(ctx, func(ctx context.Context) error { return b.sync(ctx, depth, also...) })
 	if !errors.Is(err, errCut) {
 		b.tell(func(s *standing) {
 			if s.Trouble = ""; err != nil {

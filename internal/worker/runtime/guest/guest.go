@@ -34,6 +34,7 @@ const dialPatience = 30 * time.Second
 type guest struct {
 	*site.Local
 	console *console
+	culls   atomic.Int64 // how often limitProcesses has killed
 	bridge  atomic.Pointer[yamux.Session]
 }
 
@@ -235,5 +236,6 @@ func (g *guest) open(how Open) error {
 		}
 		go g.callOut(listener, Callout{Core: true})
 	}
+	go g.limitProcesses(how.Processes)
 	return g.console.open(how)
 }

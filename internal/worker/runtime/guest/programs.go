@@ -6,7 +6,6 @@ import (
 	"io"
 	"maps"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -64,7 +63,7 @@ func (g *guest) start(asked Start) (pipes site.Pipes, exit <-chan site.Exit, err
 // run starts a program, and carries its input and output until it has ended.
 func (g *guest) run(stream Stream, asked Start) {
 	asked.Env = environment(asked.Env)
-	mark, killsBefore := runtime.Getenv(asked.Env, process.MarkVariable), memoryKills()
+	mark, whyKilled := runtime.Getenv(asked.Env, process.MarkVariable), g.watchKills()
 	pipes, exit, err := g.start(asked)
 	if problem, missing := errors.AsType[*api.Problem](err); missing {
 		err = problem.WithHint("it must be in the sandbox's image")
@@ -91,8 +90,8 @@ func (g *guest) run(stream Stream, asked Start) {
 	}()
 
 	how := <-exit
-	if how.Code == site.SignalBase+int(syscall.SIGKILL) && memoryKills() != killsBefore {
-		how.Cause = "it was killed because the sandbox ran out of memory\nraise memory_mib in the runtime's config"
+	if how.Code == site.SignalBase+int(syscall.SIGKILL) {
+		how.Cause = whyKilled()
 	}
 	if output, isFile := pipes.Stdout.(*os.File); isFile && asked.Wiring == AsJob {
 		g.end(mark)
@@ -128,17 +127,4 @@ func receiveInput(stream Stream, input io.WriteCloser) {
 			_, _ = input.Write(piece.Data) // A program that has gone says so by its exit.
 		}
 	}
-}
-
-var killCount = regexp.MustCompile(`(?m)^oom_kill \d+$`)
-
-// memoryKills changes whenever the kernel kills for memory: in this container, by
-// either kind of cgroup, or else in this machine.
-func memoryKills() string {
-	for _, counters := range []string{"/sys/fs/cgroup/memory.events", "/sys/fs/cgroup/memory/memory.oom_control", "/proc/vmstat"} {
-		if text, err := os.ReadFile(counters); err == nil {
-			return string(killCount.Find(text))
-		}
-	}
-	return ""
 }

@@ -54,9 +54,10 @@ type Call struct {
 
 // Open makes the guest's terminal.
 type Open struct {
-	TTY  bool     `json:"tty"`
-	Size api.Size `json:"size"`
-	Core string   `json:"core,omitempty"` // an address whose connections are to go to the bridge
+	TTY       bool     `json:"tty"`
+	Size      api.Size `json:"size"`
+	Processes int      `json:"processes"`
+	Core      string   `json:"core,omitempty"` // an address whose connections are to go to the bridge
 }
 
 // Replay has the console print a line of Mark and an offset, and then the output from that

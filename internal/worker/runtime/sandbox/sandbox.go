@@ -108,14 +108,14 @@ func (r *Runtime) List(context.Context) (ids []string, err error) {
 }
 
 // Sync also finishes a Destroy that could not reach its box.
-func (r *Runtime) Sync(ctx context.Context, id string) error {
+func (r *Runtime) Sync(ctx context.Context, id string, also ...string) error {
 	folder := r.folder(id)
 	if _, err := os.Stat(string(folder)); errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
 	way, err := r.bridge(id)
 	if err == nil && !folder.Is(bridge.Left) {
-		if err = way.Sync(ctx, mirror.Work); !folder.Is(bridge.Filled) {
+		if err = way.Sync(ctx, mirror.Work, also...); !folder.Is(bridge.Filled) {
 			return nil // Nothing has run in it yet, or it has just gone.
 		}
 	}

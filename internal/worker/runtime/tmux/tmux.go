@@ -200,4 +200,4 @@ func (r *Runtime) Capture(ctx context.Context, id string) (screen api.Screen, er
 }
 
 // Sync has nothing to do: the program works in the folder itself.
-func (r *Runtime) Sync(context.Context, string) error { return nil }
+func (r *Runtime) Sync(context.Context, string, ...string) error { return nil }
