@@ -15,6 +15,10 @@ import (
 // drainPatience is how long a shutdown waits for the changes that are under way.
 const drainPatience = 5 * time.Second
 
+// failoverHeader comes from a proxy that chooses a core by the status alone. It asks
+// for 502 from one that does not lead, so that it can pass on the leader's own 503s.
+const failoverHeader = "Andon-Failover"
+
 var (
 	errStandby = api.Unavailable(api.CodeStandby, "this core does not lead: another does, or the database is away").
 			WithHint("try again, or ask the core whose /ready answers 200")
@@ -128,6 +132,8 @@ func (g *Gate) refuse(w http.ResponseWriter, r *http.Request) {
 	case route == "POST /shutdown" && isOwner:
 		g.options.Shutdown()
 		w.WriteHeader(http.StatusNoContent)
+	case r.Header.Get(failoverHeader) == "502":
+		writeProblem(w, api.NewProblem(http.StatusBadGateway, refusal.Code, "%s", refusal.Detail))
 	default:
 		w.Header().Set("Retry-After", "1")
 		writeProblem(w, refusal)
