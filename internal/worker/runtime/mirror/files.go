@@ -3,10 +3,8 @@ package mirror
 import (
 	"cmp"
 	"errors"
-	"io/fs"
 	"maps"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 
@@ -58,6 +56,23 @@ func (s *syncer) syncWork() error {
 	return nil
 }
 
+// homeCaches are left in the sandbox: they are large, and their tools fetch them again.
+const homeCaches = `.cache/
+.npm/
+.bun/install/
+.yarn/berry/
+.pnpm-store/
+node_modules/
+**/.local/share/pnpm/
+**/.cargo/registry/
+**/.cargo/git/
+.rustup/
+**/go/pkg/
+.gradle/
+**/.m2/repository/
+**/.nuget/packages/
+`
+
 func (s *syncer) syncHome() error {
 	if s.Home == "" || s.depth == Work && s.HomeFilled {
 		return nil
@@ -75,7 +90,7 @@ func (s *syncer) syncHome() error {
 	defer ours.close()
 
 	p := &pairing{name: "home", area: areaHome, ours: ours, base: s.Homely}
-	_, marked, err := s.survey(p, scope{}, nil)
+	_, marked, err := s.survey(p, scope{Exclude: homeCaches, NoCaches: true}, nil)
 	if err != nil {
 		return err
 	}
@@ -134,7 +149,7 @@ func (s *syncer) complete(p *pairing, marked bool) (bool, error) {
 	}
 	maps.DeleteFunc(p.there, func(name string, e entry) bool {
 		if e.kind() == kindStuck && p.name != "ignored" {
-			s.leave(name, "it is unreadable, its path is too long, or it is over "+humanize.IBytes(maxFileSize))
+			s.leave(name, "it is unreadable, its path is too long, or it is over "+humanize.IBytes(defaultRoom))
 		}
 		return !isSafe(name) || !isPlain(e)
 	})
@@ -193,6 +208,11 @@ func (s *syncer) bringOut(p *pairing, changes []change) error {
 	if len(changes) == 0 {
 		return nil
 	}
+	if p.area == areaWork {
+		if err := s.distrust(); err != nil {
+			return err
+		}
+	}
 	return s.guest.call(request{Verb: verbGet, Area: p.area, Changes: changes}, func() {
 		for _, c := range changes {
 			s.take(p, c)
@@ -210,7 +230,7 @@ func (s *syncer) take(p *pairing, c change) {
 		return
 	}
 	asides, parents := p.ours.setAsides, p.ours.parentsMade
-	now, err := p.ours.receive(s.guest.wire, c, min(maxFileSize, max(s.room(), 0)+c.Was.Size), true)
+	now, err := p.ours.receive(s.guest.wire, c, max(s.room(), 0)+c.Was.Size, true)
 	s.Taken += cost(entry{Mode: kindFolder}) * int64(p.ours.parentsMade-parents)
 	switch {
 	case s.guest.err != nil, errors.Is(err, errUnwanted):
@@ -222,60 +242,9 @@ func (s *syncer) take(p *pairing, c change) {
 		s.Taken, s.unsettled = s.Taken+cost(now), true // the copy has yet to go in
 		p.base.set(c.Name, now)
 	default:
-		s.Taken += cost(now) - cost(c.Was)
+		if s.Taken += cost(now); c.Was.kind() != kindFolder { // which may have stayed
+			s.Taken -= cost(c.Was)
+		}
 		p.base.set(c.Name, now)
 	}
-}
-
-// fillIgnored sends a new sandbox the ignored files that the config names, and those kept of the last one.
-func (s *syncer) fillIgnored(ours *folder, ignored []string) (err error) {
-	p := &pairing{name: "ignored", area: areaWork, ours: ours, base: s.Ignored, here: table{}, there: table{}}
-	if s.cloned {
-		if p.here, _, err = ours.keepsakes(ignored); err != nil {
-			return err
-		}
-	}
-	for _, name := range ours.glob(s.Copy) {
-		files, err := ours.tree(name, maxEntries)
-		if err != nil && !isMissing(err) {
-			return err
-		}
-		ours.look(files.names(), p.here)
-	}
-	maps.DeleteFunc(p.here, func(name string, _ entry) bool { return s.Work[name] != absent })
-	if len(p.here) > 0 {
-		if _, err := s.guest.look(areaWork, p.here.names(), p.there); err != nil {
-			return err
-		}
-		clear(p.base)
-		maps.DeleteFunc(p.here, func(name string, _ entry) bool { return p.there[name] != absent })
-		p.there = table{}
-		if err := s.exchange(p); err != nil {
-			return err
-		}
-	}
-	return s.mark(areaWork, &s.Filled)
-}
-
-func (f *folder) glob(patterns []string) (names []string) {
-	for _, pattern := range patterns {
-		matches, _ := fs.Glob(f.root.FS(), path.Clean(pattern)) // a malformed pattern matches nothing
-		names = append(append(names, path.Clean(pattern)), matches...)
-	}
-	return slices.DeleteFunc(names, func(name string) bool { return !isSafe(name) })
-}
-
-// keepIgnored brings out the ignored files that are worth keeping.
-func (s *syncer) keepIgnored(ours *folder) error {
-	kept, left, err := s.guest.keepsakes(s.scope())
-	if err != nil {
-		return err
-	}
-	maps.DeleteFunc(kept, func(name string, _ entry) bool { return s.Work[name] != absent })
-	maps.DeleteFunc(s.Ignored, func(name string, _ entry) bool { return isBelow(name, left) })
-	p := &pairing{name: "ignored", area: areaWork, ours: ours, base: s.Ignored, here: table{}, there: kept}
-	if _, err := s.complete(p, true); err != nil {
-		return err
-	}
-	return s.exchange(p)
 }

@@ -13,6 +13,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/andon/andon/internal/worker/git"
 )
 
 func TestMain(m *testing.M) {
@@ -114,4 +116,43 @@ func (f *fixture) contents(dir string) map[string]string {
 func (f *fixture) requireSame() {
 	f.Helper()
 	require.Equal(f, f.contents(f.plan.Dir), f.contents(f.work))
+}
+
+// newSession has a repository at $TOP/shop, which the user's script completes, and a worktree of it that has gone in.
+func newSession(t *testing.T, script string) *fixture {
+	t.Helper()
+	f := newFolder(t)
+	f.sh(f.top, `git init -qb main shop; cd shop; git config user.name Ada; git config user.email ada@example.com; git config maintenance.auto false
+		mkdir src; seq 20 >a.txt; echo b >src/b.txt; printf '.env\nnode_modules/\n*.log\n' >.gitignore; git add .; git commit -qm first
+		`+script)
+	f.startSession(".env")
+	return f
+}
+
+func (f *fixture) startSession(toCopy ...string) {
+	f.Helper()
+	w, err := git.Plan(f.Context(), git.Request{
+		Dir: filepath.Join(f.top, "shop"), ID: "s1", Root: filepath.Join(f.top, "worktrees"), Scratch: filepath.Join(f.top, "scratch"),
+	})
+	require.NoError(f, err)
+	_, err = w.Create(f.Context(), toCopy)
+	require.NoError(f, err)
+	f.plan.Dir, f.plan.Checkout, f.plan.Copy = w.Path, &w, toCopy
+	f.sync(Work)
+}
+
+func (f *fixture) user(script string) string {
+	f.Helper()
+	return f.sh(filepath.Join(f.top, "shop"), script)
+}
+
+func (f *fixture) requireSameGit() {
+	f.Helper()
+	const state = "git log --format='%H %s'; git ls-files --stage; git status --short; git rev-parse -q --verify MERGE_HEAD || :"
+	require.Equal(f, f.inside(state), f.outside(state))
+}
+
+func (f *fixture) kept() string {
+	f.Helper()
+	return f.user("git for-each-ref --format='%(refname:lstrip=4) %(subject)' refs/andon/sandbox/s1")
 }

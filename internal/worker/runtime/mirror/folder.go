@@ -15,8 +15,6 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-const maxFileSize = 512 << 20
-
 // settleTime is longer than any file system's tick. A file that changed more
 // lately could change again and keep its stamp, so its sum is not remembered.
 const settleTime = 2 * time.Second
@@ -115,7 +113,7 @@ func (f *folder) summed(name string, e entry, now stamp) entry {
 		return e
 	case e.kind() == kindStuck, e == absent:
 		return e
-	case e.Size > maxFileSize:
+	case e.Size > defaultRoom:
 		return entry{Mode: kindStuck, Size: e.Size}
 	}
 	if m := f.known[name]; m.Stamp == now {

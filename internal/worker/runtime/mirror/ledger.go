@@ -18,12 +18,24 @@ type ledger struct {
 	WorkMemos, HomeMemos  memos
 	Wanted                table // names to look at even if they are ignored
 
-	Filled, HomeFilled bool
-	Taken              int64 // of the worker's disk, by what came out
+	Refs, Index table
+	IndexStamp  string // of the worktree's index, if Index is the same as that
+	Given, Tags table  // the base and the tags, as they were sent
+	Kept        table  // the clone's other refs
+	Packs       table  // that are in quarantine
+	Shallow     []string
+	Exclude     string
+	HalfDone    bool
+
+	Filled, HomeFilled, Seeded bool
+	Taken                      int64 // of the worker's disk, by what came out
 }
 
 func newLedger() *ledger {
-	return &ledger{Work: table{}, Ignored: table{}, Homely: table{}, Wanted: table{}}
+	return &ledger{
+		Work: table{}, Ignored: table{}, Homely: table{}, Wanted: table{},
+		Refs: table{}, Index: table{}, Given: table{}, Tags: table{}, Kept: table{}, Packs: table{},
+	}
 }
 
 // intent is saved before changes are made. Without it, after a kill, a change

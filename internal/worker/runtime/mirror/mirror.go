@@ -58,9 +58,10 @@ func (p Plan) Sync(ctx context.Context, state string, open Opener, depth Depth) 
 	if err := os.MkdirAll(state, 0o700); err != nil {
 		return err
 	}
-	lock := flock.New(filepath.Join(state, "lock"))
+	// The lock is on the folder, which a session's sandbox and a job's may share.
+	lock := flock.New(p.Dir, flock.SetFlag(os.O_RDONLY))
 	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {
-		return err
+		return fmt.Errorf("copy files to and from the sandbox: %w", err)
 	}
 	defer lock.Close()
 
@@ -93,10 +94,11 @@ type syncer struct {
 	cloned bool
 	guest  *remote
 
-	dirty     bool     // the ledger needs saving
-	intents   []string // their files
-	unsettled bool     // another round would do more
-	left      []string // what can't come out, and why
+	dirty      bool     // the ledger needs saving
+	intents    []string // their files
+	unsettled  bool     // another round would do more
+	distrusted bool
+	left       []string // what can't come out, and why
 }
 
 // rounds bounds the chase after files that keep changing.
@@ -108,7 +110,7 @@ func (s *syncer) run() (err error) {
 	}
 	for range rounds {
 		s.unsettled, s.left = false, nil
-		if err = cmp.Or(s.syncWork(), s.syncHome()); err != nil || !s.unsettled {
+		if err = s.round(); err != nil || !s.unsettled {
 			break
 		}
 	}
@@ -124,7 +126,33 @@ func (s *syncer) run() (err error) {
 	return nil
 }
 
-func (s *syncer) scope() scope { return scope{Ignoring: s.Checkout != nil && s.Checkout.Repo != ""} }
+// round takes history first. A commit made meanwhile then shows as changed files, and never as undone.
+func (s *syncer) round() error {
+	var historyErr error
+	if s.cloned {
+		twin, err := s.Checkout.Twin(s.Dir, filepath.Join(s.state, "objects"))
+		if err != nil {
+			return err
+		}
+		if historyErr = s.syncHistory(twin); historyErr != nil && !s.Seeded {
+			return historyErr
+		}
+	}
+	return cmp.Or(historyErr, s.syncWork(), s.syncHome())
+}
+
+func (s *syncer) distrust() error {
+	if !s.cloned || s.distrusted {
+		return nil
+	}
+	err := s.Checkout.Distrust(s.ctx)
+	s.distrusted = err == nil
+	return err
+}
+
+func (s *syncer) scope() scope {
+	return scope{Ignoring: s.Checkout != nil && s.Checkout.Repo != "", Exclude: s.Exclude}
+}
 
 func (s *syncer) room() int64 { return cmp.Or(s.Room, defaultRoom) - s.Taken }
 

@@ -72,4 +72,22 @@ func (r *remote) put(a area, from *folder, changes []change) (made table, err er
 	return made, err
 }
 
+func (r *remote) history(idSize int, knownIndex table) (refs, index table, marked bool, err error) {
+	err = r.call(request{Verb: verbHistory, Area: areaGit, IDSize: idSize, Known: knownIndex.digests()}, func() {
+		refs, index, marked = r.table(), r.delta().over(knownIndex), r.flag()
+	})
+	return refs, index, marked, err
+}
+
+func (r *remote) objects() (files table, err error) {
+	err = r.call(request{Verb: verbObjects, Area: areaGit}, func() { files = r.table() })
+	return files, err
+}
+
+// move reports whether the clone was still as the changes expect.
+func (r *remote) move(idSize int, refs, staged []change) (moved bool, err error) {
+	err = r.call(request{Verb: verbMove, Area: areaGit, IDSize: idSize, Changes: refs, Staged: staged}, func() { moved = r.flag() })
+	return moved, err
+}
+
 func (r *remote) mark(a area) error { return r.call(request{Verb: verbMark, Area: a}, func() {}) }

@@ -33,6 +33,9 @@ const (
 	verbGet                   // the contents for Changes
 	verbPut                   // Changes, whose contents follow
 	verbMark                  // the folder has been filled
+	verbHistory               // the clone's refs, and its index as a delta from Known
+	verbObjects               // the files of the clone's own objects
+	verbMove                  // Changes to the clone's refs, and Staged to its index
 )
 
 // request is from the worker, and is trusted. Answers are not, so they go by wire and not as gobs.
@@ -45,6 +48,8 @@ type request struct {
 	Names    []string
 	Known    digests
 	Changes  []change
+	Staged   []change
+	IDSize   int // of the clone's object ids
 }
 
 // remembered has the memos of each folder that this process has served.
@@ -102,6 +107,28 @@ func answer(w *wire, req request, dir string) error {
 		return err
 	case verbMark:
 		return os.WriteFile(s.mark, []byte("Andon keeps this folder and its copy outside the sandbox the same.\n"), 0o600)
+	default:
+		return answerForClone(w, req, clone{dir, req.IDSize}, s.isMarked())
+	}
+	return nil
+}
+
+func answerForClone(w *wire, req request, c clone, marked bool) error {
+	switch req.Verb {
+	case verbHistory:
+		// git commits the index before it moves the branch, so this order never shows a commit undone.
+		w.putTable(c.refs())
+		x, err := c.index()
+		w.putDelta(x.table().deltaFrom(req.Known))
+		w.putFlag(marked)
+		return err
+	case verbObjects:
+		w.putTable(c.objects())
+	case verbMove:
+		err := c.move(req.Changes, req.Staged)
+		if w.putFlag(err == nil); !errors.Is(err, errChanged) {
+			return err
+		}
 	}
 	return nil
 }

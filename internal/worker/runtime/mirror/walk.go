@@ -22,7 +22,8 @@ const maxRulesSize = 1 << 20
 // scope says which of a folder's files are the work.
 type scope struct {
 	Ignoring bool   // .gitignore files count
-	Exclude  string // more such lines, from the user's git
+	Exclude  string // more such lines
+	NoCaches bool   // folders with a CACHEDIR.TAG are left out
 }
 
 var errTooMany = fmt.Errorf("there are over %d files that git does not ignore", maxEntries)
@@ -30,7 +31,7 @@ var errTooMany = fmt.Errorf("there are over %d files that git does not ignore", 
 // walk lists a folder without entering what is ignored.
 type walk struct {
 	*folder
-	ignoring bool
+	scope
 	limit    int
 	unsummed bool
 
@@ -39,7 +40,7 @@ type walk struct {
 }
 
 func (f *folder) scan(s scope) (found table, ignored []string, err error) {
-	w := walk{folder: f, ignoring: s.Ignoring, limit: maxEntries, found: table{}}
+	w := walk{folder: f, scope: s, limit: maxEntries, found: table{}}
 	err = w.enter(".", nil, rules{}.with(s.Exclude, 0))
 	return w.found, w.ignored, err
 }
@@ -54,7 +55,10 @@ func (w *walk) enter(parent string, parts []string, inherited rules) error {
 		return err
 	}
 	defer dir.Close()
-	if _, has := slices.BinarySearch(names, ".gitignore"); has && w.ignoring {
+	if _, isCache := slices.BinarySearch(names, "CACHEDIR.TAG"); isCache && w.NoCaches {
+		return nil
+	}
+	if _, has := slices.BinarySearch(names, ".gitignore"); has && w.Ignoring {
 		inherited = inherited.with(w.readRules(dir, parent), len(parts))
 	}
 	for _, base := range names {

@@ -1,0 +1,66 @@
+package git
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/google/renameio/v2"
+)
+
+// A sandbox writes a worktree's .gitattributes, and so chooses which of the
+// user's filters and merge drivers run. It may also have written the script that
+// one names. So a file in the registration switches them off for our commands.
+const distrustFile = "andon-distrust"
+
+// distrustConfig includes that file, if there is one. A trial checkout goes by its session's.
+func distrustConfig(gitDir string) []string {
+	return []string{"include.path=" + filepath.Join(strings.TrimSuffix(gitDir, "-check"), distrustFile)}
+}
+
+// selfContained are the filters that run nothing from the worktree, and without which files would be stored wrongly.
+var selfContained = regexp.MustCompile(`^"?(/[^" ]*/)?git[- ](lfs|crypt)"? [a-z-]+( --skip)?( -- %f| %f)?$`)
+
+// Distrust must be called before anything from a sandbox is put in the worktree. It lasts until Remove.
+func (w Worktree) Distrust(ctx context.Context) error {
+	_, s, err := w.checkout()
+	if err != nil || !w.Owned {
+		return err
+	}
+	git := inRepo(s.gitDir)
+	git.config = nil // the user's own drivers, not what we made of them last time
+	drivers, err := git.records(ctx, "config", "-z", "--get-regexp", `^(filter\..*\.(clean|smudge|process)|merge\..*\.driver)$`)
+	if err != nil && !exitedWith(err, 1) {
+		return err
+	}
+	var config strings.Builder
+	for _, driver := range drivers {
+		key, command, _ := strings.Cut(driver, "\n")
+		first, last := strings.IndexByte(key, '.'), strings.LastIndexByte(key, '.')
+		section, name, setting := key[:first], Quote(key[first+1:last]), key[last+1:]
+		if section == "merge" {
+			fmt.Fprintf(&config, "[merge %s]\ndriver = false\n", name)
+		} else if !selfContained.MatchString(command) {
+			// One that is required, as for encryption, now fails, and stores nothing in the clear.
+			fmt.Fprintf(&config, "[filter %s]\n%s =\n", name, setting)
+		}
+	}
+	file := filepath.Join(s.gitDir, distrustFile)
+	if exists(file) && readLine(file) == strings.TrimSuffix(config.String(), "\n") {
+		return nil
+	}
+	return renameio.WriteFile(file, []byte(config.String()), 0o600)
+}
+
+// IsDistrusted reports whether the worktree has had files from a sandbox, as a fork of it then will.
+func (w Worktree) IsDistrusted() bool {
+	s, _ := w.inspect()
+	return s.gitDir != "" && exists(filepath.Join(s.gitDir, distrustFile))
+}
+
+// Quote makes text a value or a subsection in a config file.
+func Quote(text string) string {
+	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", " ").Replace(text) + `"`
+}

@@ -1,0 +1,110 @@
+package git
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+)
+
+// A few small trees that name each other many times stand for billions of files.
+// fsck passes them, and they would take all of the next git's memory.
+const (
+	maxTreeFiles = 1 << 21
+	maxTreeBytes = 256 << 20 // of all its paths
+	maxTreeDepth = 512
+)
+
+type treeWeight struct {
+	files, bytes, depth int64
+	subtrees            []subtree // not yet counted
+}
+
+type subtree struct {
+	id         string
+	nameLength int64
+}
+
+func (t Twin) weighTrees(ctx context.Context, git runner, commits []string) error {
+	if len(commits) == 0 {
+		return nil
+	}
+	ids, err := git.withStdin(commits, "\n").lines(ctx, "rev-list", "--objects", "--no-object-names", "--no-walk", "--filter=blob:none", "--stdin")
+	if err != nil {
+		return err
+	}
+	trees := map[string]*treeWeight{}
+	err = git.withStdin(ids, "\n").stream(ctx, func(out io.Reader) error { return t.readTrees(bufio.NewReader(out), trees) }, "cat-file", "--batch", "--buffer")
+	if err != nil {
+		return err
+	}
+	for id := range trees {
+		if !weigh(trees, id, 0) {
+			return errTreeBomb
+		}
+	}
+	return nil
+}
+
+var errTreeBomb = errors.New("a commit has too many files, or its folders are nested too deeply")
+
+func (t Twin) readTrees(batch *bufio.Reader, trees map[string]*treeWeight) error {
+	for links := 0; links <= 4*maxTreeFiles; {
+		var id, kind string
+		var size int
+		if _, err := batch.Peek(1); errors.Is(err, io.EOF) {
+			return nil
+		} else if _, err := fmt.Fscanln(batch, &id, &kind, &size); err != nil {
+			return err
+		}
+		content := make([]byte, size+1)
+		if _, err := io.ReadFull(batch, content); err != nil {
+			return err
+		}
+		if kind == "tree" {
+			trees[id] = parseTree(content[:size], t.IDLength()/2)
+			links += len(trees[id].subtrees)
+		}
+	}
+	return errTreeBomb
+}
+
+// parseTree stops at what is malformed, which git has refused by now.
+func parseTree(content []byte, idSize int) *treeWeight {
+	tree := &treeWeight{}
+	for {
+		line, rest, _ := bytes.Cut(content, []byte{0})
+		if len(rest) < idSize {
+			return tree
+		}
+		mode, name, _ := bytes.Cut(line, []byte(" "))
+		tree.files, tree.bytes, content = tree.files+1, tree.bytes+int64(len(name)), rest[idSize:]
+		if bits, _ := strconv.ParseUint(string(mode), 8, 64); bits&0o170000 == 0o040000 {
+			tree.subtrees = append(tree.subtrees, subtree{hex.EncodeToString(rest[:idSize]), int64(len(name))})
+		}
+	}
+}
+
+func weigh(trees map[string]*treeWeight, id string, depth int) bool {
+	tree := trees[id]
+	if tree == nil || depth > maxTreeDepth {
+		return false
+	}
+	for _, sub := range tree.subtrees {
+		if !weigh(trees, sub.id, depth+1) {
+			return false
+		}
+		below := trees[sub.id]
+		tree.files, tree.depth = tree.files+below.files, max(tree.depth, below.depth+1)
+		tree.bytes += below.bytes + below.files*(sub.nameLength+1)
+		if tree.files > maxTreeFiles || tree.bytes > maxTreeBytes || tree.depth > maxTreeDepth {
+			return false
+		}
+	}
+	tree.subtrees = nil
+	return true
+}

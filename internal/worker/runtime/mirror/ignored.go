@@ -1,0 +1,61 @@
+package mirror
+
+import (
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+)
+
+// fillIgnored sends a new sandbox the ignored files that the config names, and those kept of the last one.
+func (s *syncer) fillIgnored(ours *folder, ignored []string) (err error) {
+	p := &pairing{name: "ignored", area: areaWork, ours: ours, base: s.Ignored, here: table{}, there: table{}}
+	if s.cloned {
+		if p.here, _, err = ours.keepsakes(ignored); err != nil {
+			return err
+		}
+	}
+	for _, name := range ours.glob(s.Copy) {
+		files, err := ours.tree(name, maxEntries)
+		if err != nil && !isMissing(err) {
+			return err
+		}
+		ours.look(files.names(), p.here)
+	}
+	maps.DeleteFunc(p.here, func(name string, _ entry) bool { return s.Work[name] != absent })
+	if len(p.here) > 0 {
+		if _, err := s.guest.look(areaWork, p.here.names(), p.there); err != nil {
+			return err
+		}
+		clear(p.base)
+		maps.DeleteFunc(p.here, func(name string, _ entry) bool { return p.there[name] != absent })
+		p.there = table{}
+		if err := s.exchange(p); err != nil {
+			return err
+		}
+	}
+	return s.mark(areaWork, &s.Filled)
+}
+
+func (f *folder) glob(patterns []string) (names []string) {
+	for _, pattern := range patterns {
+		matches, _ := fs.Glob(f.root.FS(), path.Clean(pattern)) // a malformed pattern matches nothing
+		names = append(append(names, path.Clean(pattern)), matches...)
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return !isSafe(name) })
+}
+
+// keepIgnored brings out the ignored files that are worth keeping.
+func (s *syncer) keepIgnored(ours *folder) error {
+	kept, left, err := s.guest.keepsakes(s.scope())
+	if err != nil {
+		return err
+	}
+	maps.DeleteFunc(kept, func(name string, _ entry) bool { return s.Work[name] != absent })
+	maps.DeleteFunc(s.Ignored, func(name string, _ entry) bool { return isBelow(name, left) })
+	p := &pairing{name: "ignored", area: areaWork, ours: ours, base: s.Ignored, here: table{}, there: kept}
+	if _, err := s.complete(p, true); err != nil {
+		return err
+	}
+	return s.exchange(p)
+}
