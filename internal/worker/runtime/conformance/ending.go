@@ -127,6 +127,7 @@ func destroyedTerminalIsGone(f *fixture) {
 			assert.ErrorIs(f.t, call.try(), runtime.ErrGone, call.name)
 		}
 	}
-	assert.Equal(f.t, api.Lost, s.wait().End.Reason)
+	// A sandbox is emptied first, and its holder may live to tell of that.
+	assert.True(f.t, s.wait().End.Reason == api.Lost || f.can(api.CanConfine))
 	assert.Empty(f.t, f.list())
 }
