@@ -8,11 +8,14 @@ labels:
 
 patches:
   - target: { kind: Namespace }
-    patch: '[{ op: replace, path: /metadata/name, value: andon-sessions-shop }]'
+    patch: |-
+      - { op: replace, path: /metadata/name, value: andon-sessions-shop }
   - target: { kind: Role|RoleBinding }
-    patch: '[{ op: replace, path: /metadata/namespace, value: andon-sessions-shop }]'
+    patch: |-
+      - { op: replace, path: /metadata/namespace, value: andon-sessions-shop }
   - target: { kind: StatefulSet }
-    patch: '[{ op: replace, path: /spec/template/spec/containers/0/env/0/valueFrom/secretKeyRef/name, value: worker-shop }]'
+    patch: |-
+      - { op: replace, path: /spec/template/spec/containers/0/env/0/valueFrom/secretKeyRef/name, value: worker-shop }
 
 images:
   - name: andon

@@ -1,0 +1,110 @@
+// Package lan gives a test hosts on a network of its own, with links that can be cut. It needs root and
+// iproute2. The namespaces have no names and no route out, so they go with the last process in them.
+package lan
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"runtime"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"golang.org/x/sys/unix"
+)
+
+// Host is a network namespace.
+type Host struct {
+	Name, IP string
+
+	t         *testing.T
+	namespace *os.File
+	hub       *Host
+}
+
+// LAN is a bridge, on a host of its own.
+type LAN struct {
+	*Host
+	hosts int
+}
+
+// New makes a network that has only its hub.
+func New(t *testing.T) *LAN {
+	t.Helper()
+	l := &LAN{}
+	l.Host = l.newHost(t, "hub")
+	l.ip("link", "add", "bridge", "type", "bridge")
+	l.ip("address", "add", l.IP+"/24", "dev", "bridge")
+	l.ip("link", "set", "bridge", "up")
+	return l
+}
+
+// Add makes a host, and plugs it in.
+func (l *LAN) Add(name string) *Host {
+	l.t.Helper()
+	h := l.newHost(l.t, name)
+	l.ip("link", "add", name, "type", "veth", "peer", "name", "eth0", "netns", fmt.Sprintf("/proc/%d/fd/%d", os.Getpid(), h.namespace.Fd()))
+	l.ip("link", "set", name, "up")
+	h.ip("address", "add", h.IP+"/24", "dev", "eth0")
+	h.ip("link", "set", "eth0", "up")
+	h.Mend()
+	return h
+}
+
+func (l *LAN) newHost(t *testing.T, name string) *Host {
+	t.Helper()
+	l.hosts++
+	h := &Host{Name: name, IP: fmt.Sprint("10.77.0.", l.hosts), t: t, hub: l.Host}
+	var openErr error
+	err := within(func() error { return unix.Unshare(unix.CLONE_NEWNET) }, func() { h.namespace, openErr = os.Open(ownNamespace) })
+	require.NoError(t, err, "make a network namespace, which takes root")
+	require.NoError(t, openErr)
+	t.Cleanup(func() { h.namespace.Close() })
+	h.ip("link", "set", "lo", "up")
+	return h
+}
+
+// Cut drops every packet to or from the host, and tells neither end.
+func (h *Host) Cut() { h.hub.ip("link", "set", h.Name, "nomaster") }
+
+// Mend undoes Cut.
+func (h *Host) Mend() { h.hub.ip("link", "set", h.Name, "master", "bridge") }
+
+// Do runs fn on the host: the sockets that it opens and the processes that it starts are there.
+func (h *Host) Do(fn func()) {
+	h.t.Helper()
+	require.NoError(h.t, within(h.enter, fn))
+}
+
+func (h *Host) enter() error { return unix.Setns(int(h.namespace.Fd()), unix.CLONE_NEWNET) }
+
+func (h *Host) ip(args ...string) {
+	h.t.Helper()
+	h.Do(func() {
+		output, err := exec.Command("ip", args...).CombinedOutput()
+		require.NoError(h.t, err, "ip %q: %s", args, output)
+	})
+}
+
+const ownNamespace = "/proc/thread-self/ns/net"
+
+// within moves this goroutine's thread for as long as fn runs.
+func within(move func() error, fn func()) error {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	home, err := os.Open(ownNamespace)
+	if err != nil {
+		return err
+	}
+	defer home.Close()
+	if err := move(); err != nil {
+		return err
+	}
+	defer func() {
+		if err := unix.Setns(int(home.Fd()), unix.CLONE_NEWNET); err != nil {
+			panic(err) // Any other test could get this thread.
+		}
+	}()
+	fn()
+	return nil
+}

@@ -1,0 +1,72 @@
+package lan
+
+import (
+	"io"
+	"net"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/stretchr/testify/require"
+)
+
+// Relay passes TCP connections on to one address, and can lose what comes back.
+type Relay struct {
+	Inside  string // its address on the LAN
+	Outside string // and on the test's own loopback
+
+	hub      *Host
+	target   string
+	dropping atomic.Bool
+	Dropped  atomic.Int64 // connections that lost a reply
+}
+
+// Relay makes one on the hub, until the test ends.
+func (l *LAN) Relay(target string) *Relay {
+	l.t.Helper()
+	r := &Relay{hub: l.Host, target: target}
+	listen := func(ip string) string {
+		listener, err := net.Listen("tcp", ip+":0")
+		require.NoError(l.t, err)
+		var accepting sync.WaitGroup
+		l.t.Cleanup(accepting.Wait)
+		l.t.Cleanup(func() { listener.Close() })
+		accepting.Go(func() {
+			for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
+				go r.pass(conn)
+			}
+		})
+		return listener.Addr().String()
+	}
+	r.Outside = listen("127.0.0.1")
+	l.Do(func() { r.Inside = listen(l.IP) })
+	return r
+}
+
+// DropReplies, while on, lets requests through and breaks each connection as its reply comes.
+func (r *Relay) DropReplies(on bool) { r.dropping.Store(on) }
+
+func (r *Relay) pass(client net.Conn) {
+	defer client.Close()
+	var server net.Conn
+	var err error
+	if within(r.hub.enter, func() { server, err = net.DialTimeout("tcp", r.target, 2*time.Second) }) != nil || err != nil {
+		return
+	}
+	defer server.Close()
+	go func() {
+		_, _ = io.Copy(server, client) // However it ends, the other end is told.
+		server.Close()
+	}()
+	buffer := make([]byte, 32<<10)
+	for err == nil {
+		var n int
+		if n, err = server.Read(buffer); n > 0 && r.dropping.Load() {
+			r.Dropped.Add(1)
+			return
+		}
+		if _, err := client.Write(buffer[:n]); err != nil {
+			return
+		}
+	}
+}
