@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"crypto/rand"
 	"fmt"
 	"strings"
@@ -20,8 +21,12 @@ type Applied struct {
 // session, s holds only the id.
 func (tx *Tx) Apply(s session.Session, actor string, change session.Change) (Applied, error) {
 	applied, seq := Applied{Session: s}, s.Seq
+	tenant, err := tx.tenantFor(s)
+	if err != nil {
+		return applied, err
+	}
 	for _, payload := range change.Events {
-		event, err := tx.Append(s.ID, actor, payload)
+		event, err := tx.log(s.ID, tenant, actor, payload)
 		if err != nil {
 			return applied, err
 		}
@@ -34,7 +39,6 @@ func (tx *Tx) Apply(s session.Session, actor string, change session.Change) (App
 			return applied, err
 		}
 	}
-	var err error
 	for _, work := range change.Tasks {
 		if applied.TaskID, err = tx.enqueue(applied.Session, work); err != nil {
 			return applied, err
@@ -49,20 +53,33 @@ func (tx *Tx) Apply(s session.Session, actor string, change session.Change) (App
 // Append logs an event without projecting it. Only an event that changes no
 // state, such as an audit, may come this way.
 func (tx *Tx) Append(sessionID, actor string, payload api.Payload) (api.Event, error) {
-	event := api.Event{
+	tenant, err := tx.tenantFor(session.Session{Session: api.Session{ID: sessionID}})
+	if err != nil {
+		return api.Event{}, err
+	}
+	return tx.log(sessionID, tenant, actor, payload)
+}
+
+func (tx *Tx) log(sessionID, tenant, actor string, payload api.Payload) (event api.Event, err error) {
+	if tx.ledger.head == 0 {
+		if tx.ledger.head, err = tx.head(); err != nil {
+			return event, err
+		}
+	}
+	tx.ledger.head++
+	event = api.Event{
 		ID:            strings.ToLower(rand.Text()),
+		Seq:           tx.ledger.head,
 		SessionID:     sessionID,
-		Tenant:        api.DefaultTenant,
+		Tenant:        tenant,
 		Actor:         actor,
 		Time:          time.Now().UTC().Truncate(time.Microsecond),
 		Type:          payload.EventType(),
 		Payload:       payload,
 		SchemaVersion: api.SchemaVersion,
 	}
-	var err error
-	event.Seq, err = tx.conn.insert(
-		`INSERT INTO events (id, session_id, tenant, actor, time, type, payload, schema_version) VALUES (?, ?, ?, ?, ?, ?, ?, ?)`,
-		event.ID, event.SessionID, event.Tenant, event.Actor, event.Time.UnixMicro(), event.Type, asJSON{payload}, event.SchemaVersion)
+	err = tx.conn.exec(`INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+		event.Seq, event.ID, sessionID, tenant, actor, event.Time.UnixMicro(), event.Type, asJSON{payload}, event.SchemaVersion)
 	if err != nil {
 		return event, fmt.Errorf("append %s: %w", event.Type, err)
 	}
@@ -71,4 +88,37 @@ func (tx *Tx) Append(sessionID, actor string, payload api.Payload) (api.Event, e
 		tx.topics = append(tx.topics, NewsTopic)
 	}
 	return event, nil
+}
+
+// maxOwners bounds the ledger's memory.
+const maxOwners = 1 << 16
+
+// ledger is what the one writer knows without asking the database.
+type ledger struct {
+	head     int64             // the last seq, or zero if that must be read
+	lastTask int64             // the last task's id
+	owners   map[string]string // some sessions' tenants, which never change
+}
+
+func (tx *Tx) nextTaskID() int64 {
+	tx.ledger.lastTask++
+	return tx.ledger.lastTask
+}
+
+// tenantFor gives the tenant of a session's events: its own or, if it is new or
+// no session, the caller's.
+func (tx *Tx) tenantFor(s session.Session) (owner string, err error) {
+	if owner = cmp.Or(s.Tenant, tx.ledger.owners[s.ID]); owner == "" && s.ID != "" {
+		if owner, err = tx.ownerOf(s.ID); err != nil {
+			return "", err
+		}
+		if tx.ledger.owners == nil || len(tx.ledger.owners) == maxOwners {
+			tx.ledger.owners = map[string]string{}
+		}
+		tx.ledger.owners[s.ID] = owner
+	}
+	if owner != "" && !tx.sees(owner) {
+		return "", UnknownSession(s.ID)
+	}
+	return cmp.Or(owner, tx.conn.tenant, api.DefaultTenant), nil
 }

@@ -35,13 +35,22 @@ func (tx *Tx) projectWork(s session.Session, event api.Event) error {
 		return tx.conn.exec(`DELETE FROM comments WHERE id = ?`, e.ID)
 	case api.MessageSettled:
 		if e.State == api.MessageFailed { // A review that did not arrive is drafts again.
-			return tx.conn.exec(`UPDATE comments SET state = json_remove(state, '$.message_id') WHERE session_id = ? AND state ->> 'message_id' = ?`, s.ID, e.ID)
-		}
-	case api.ReviewSent:
-		for _, id := range e.CommentIDs {
-			if err := comments.change(tx, id, func(c *api.Comment) { c.MessageID = e.MessageID }); err != nil {
+			ids, err := column[string](tx.conn, `SELECT id FROM comments WHERE session_id = ? AND state ->> 'message_id' = ?`, s.ID, e.ID)
+			if err != nil {
 				return err
 			}
+			return tx.markSent(ids, "")
+		}
+	case api.ReviewSent:
+		return tx.markSent(e.CommentIDs, e.MessageID)
+	}
+	return nil
+}
+
+func (tx *Tx) markSent(commentIDs []string, messageID string) error {
+	for _, id := range commentIDs {
+		if err := comments.change(tx, id, func(c *api.Comment) { c.MessageID = messageID }); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -55,7 +64,7 @@ func (v View) BeadSessions(repo string) ([]session.Session, error) {
 
 // LeftBranches reads the branches that a repo's removed sessions left unmerged.
 func (v View) LeftBranches(repo string) ([]LeftBranch, error) {
-	return documents[LeftBranch](v.conn, `SELECT state FROM leftovers WHERE state ->> 'repo' = ?`, repo)
+	return documents[LeftBranch](v.conn, `SELECT state FROM leftovers WHERE state ->> 'repo' = ? ORDER BY position`, repo)
 }
 
 // BeadTouches reads what a session has done to beads, oldest first.

@@ -52,6 +52,15 @@ func (b *bus) wake(topics []Topic) {
 	}
 }
 
+func (b *bus) wakeAll() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for _, waiters := range b.waiting {
+		close(waiters)
+	}
+	clear(b.waiting)
+}
+
 // Await reads the store at each commit to a topic, until fn is satisfied. If ctx
 // ends first, it gives the last thing read along with the error.
 func Await[T any](ctx context.Context, s *Store, topic Topic, fn func(View) (T, bool, error)) (T, error) {

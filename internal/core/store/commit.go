@@ -1,12 +1,10 @@
 package store
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"net/http"
-
-	"modernc.org/sqlite"
-	sqlite3 "modernc.org/sqlite/lib"
+	"time"
 
 	"github.com/andon/andon/api"
 )
@@ -16,27 +14,44 @@ const maxBatch = 256
 
 var errClosed = api.Unavailable("shutting_down", "the core is shutting down")
 
+func storageFull(cause error) *api.Problem {
+	return api.NewProblem(http.StatusInsufficientStorage, "storage_full", "the event log can't be written: %v", cause)
+}
+
 // Tx is a view that can write. It sees its own writes.
 type Tx struct {
 	View
+	ledger *ledger
 	topics []Topic // to wake once this is on disk
 }
 
+// actFor confines tx to a tenant, or to none, until undo is called.
+func (tx *Tx) actFor(tenant string) (undo func()) {
+	before := tx.conn.tenant
+	tx.conn.tenant = tenant
+	return func() { tx.conn.tenant = before }
+}
+
 type update struct {
-	fn   func(*Tx) error
-	done chan error
+	fn      func(*Tx) error
+	tenant  string
+	refusal error
+	done    chan error
 }
 
 // Update runs fn in a transaction, and returns once that is on disk. If fn
 // fails, nothing that it wrote is kept. Concurrent updates share one commit, so
-// fn must be quick and do no I/O but through tx.
+// fn must be quick and do no I/O but through tx. After a 503, the change may or
+// may not have been made.
 func (s *Store) Update(ctx context.Context, fn func(tx *Tx) error) error {
-	u := &update{fn: fn, done: make(chan error, 1)}
+	u := &update{fn: fn, tenant: TenantOf(ctx), done: make(chan error, 1)}
 	select {
 	case s.updates <- u:
 		return <-u.done
 	case <-s.closing:
 		return errClosed
+	case <-s.lead.lost:
+		return errDeposed
 	case <-ctx.Done():
 		return ctx.Err()
 	}
@@ -44,11 +59,19 @@ func (s *Store) Update(ctx context.Context, fn func(tx *Tx) error) error {
 
 func (s *Store) writeLoop() {
 	defer close(s.closed)
+	var heartbeats <-chan time.Time
+	if s.database.shared {
+		heartbeats = time.Tick(heartbeat)
+	}
 	for {
 		select {
 		case first := <-s.updates:
 			s.commit(s.gather(first))
+		case <-heartbeats:
+			s.commit(nil)
 		case <-s.closing:
+			return
+		case <-s.lead.lost:
 			return
 		}
 	}
@@ -69,75 +92,44 @@ func (s *Store) gather(first *update) []*update {
 }
 
 func (s *Store) commit(batch []*update) {
-	refusals := make([]error, len(batch))
-	tx := &Tx{View: View{s.writer, s.logID}}
-	err := s.writer.transact(func() (err error) {
-		for i, u := range batch {
-			if refusals[i], err = tx.attempt(u.fn); err != nil {
-				return err
-			}
+	err := s.transact(func(tx *Tx) error {
+		for _, u := range batch {
+			tx.attempt(u)
 		}
 		return nil
 	})
-	if err == nil {
-		s.bus.wake(tx.topics)
+	if s.writer.link.broken() {
+		s.loseLead()
 	}
-	for i, u := range batch {
-		if err != nil {
-			u.done <- explain(err)
-		} else {
-			u.done <- explain(refusals[i])
-		}
+	for _, u := range batch {
+		// A refusal may rest on what the batch wrote, so it counts only if that was committed.
+		u.done <- cmp.Or(err, u.refusal)
 	}
 }
 
-// attempt runs fn so that its refusal leaves the rest of the batch alone. An
-// err means that the whole transaction is lost.
-func (tx *Tx) attempt(fn func(*Tx) error) (refusal, err error) {
-	if err := tx.conn.exec("SAVEPOINT one"); err != nil {
-		return nil, err
+// attempt runs an update so that its refusal leaves the rest of the batch alone.
+func (tx *Tx) attempt(u *update) {
+	head := tx.ledger.head
+	tx.conn.current, tx.conn.tenant = u, u.tenant
+	if err := cmp.Or(u.fn(tx), u.refusal); err != nil {
+		tx.conn.refuse(u, err)
+		tx.ledger.head = head
 	}
-	if refusal = fn(tx); refusal != nil {
-		if err := tx.conn.exec("ROLLBACK TO one"); err != nil {
-			// SQLite has undone everything, and the refusal says why.
-			return nil, refusal
-		}
-	}
-	return refusal, tx.conn.exec("RELEASE one")
 }
 
-func (c *conn) transact(fn func() error) error {
-	if err := c.exec("BEGIN IMMEDIATE"); err != nil {
-		return err
-	}
-	err := fn()
+// transact is for the one goroutine that writes.
+func (s *Store) transact(fn func(*Tx) error) error {
+	tx := &Tx{View: View{conn{pipeline: s.writer}, s.logID}, ledger: &s.ledger}
+	s.writer.begin(statement{sql: s.writer.dialect.beginWrite})
+	err := fn(tx)
 	if err == nil {
-		err = c.exec("COMMIT")
+		err = s.writer.commit()
 	}
 	if err != nil {
-		_ = c.exec("ROLLBACK") // After some errors SQLite has done so itself.
-	}
-	return err
-}
-
-// explain turns the failures that an operator can mend into problems that say how.
-func explain(err error) error {
-	failure, ok := errors.AsType[*sqlite.Error](err)
-	if !ok {
+		s.writer.end()
+		s.ledger.head, s.ledger.owners = 0, nil
 		return err
 	}
-	const primaryCode = 0xff
-	switch failure.Code() & primaryCode {
-	case sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR:
-		return api.NewProblem(http.StatusInsufficientStorage, "storage_full", "the event log can't be written: %v", err).
-			WithHint("free some space on the data folder's disk, and try again")
-	case sqlite3.SQLITE_BUSY:
-		return api.Unavailable("storage_busy", "another program keeps the event log locked").WithHint("close it, and try again")
-	}
-	return err
-}
-
-func (tx *Tx) nextTaskID() (id int64) {
-	_, _ = tx.conn.one(`SELECT coalesce(max(id), 0) + 1 FROM tasks`, nil, &id)
-	return id
+	s.bus.wake(tx.topics)
+	return nil
 }

@@ -46,7 +46,7 @@ func (v View) decode(text string) (cursor, error) {
 }
 
 func (v View) head() (seq int64, err error) {
-	_, err = v.conn.one(`SELECT coalesce(max(seq), 0) FROM events`, nil, &seq)
+	_, err = v.conn.acrossTenants().one(`SELECT coalesce(max(seq), 0) FROM events`, nil, &seq)
 	return seq, err
 }
 

@@ -19,6 +19,6 @@ func (tx *Tx) TakeJournal(run api.RunRef, span api.Span) (fresh bool, err error)
 	}
 	return true, tx.conn.exec(`
 		INSERT INTO journals VALUES (?, ?, ?)
-		ON CONFLICT DO UPDATE SET run = excluded.run, taken = excluded.taken WHERE excluded.run >= run`,
+		ON CONFLICT (session_id) DO UPDATE SET run = excluded.run, taken = excluded.taken WHERE excluded.run >= journals.run`,
 		run.SessionID, run.Run, span.To)
 }

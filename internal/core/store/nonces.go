@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/json"
@@ -33,15 +34,17 @@ func (v View) Recall(nonce Nonce, answer any) (used bool, err error) {
 	if nonce.hash == nil {
 		return false, nil
 	}
-	var fingerprint, text []byte
-	used, err = v.conn.one(`SELECT fingerprint, answer FROM nonces WHERE hash = ?`, []any{nonce.hash}, &fingerprint, &text)
+	var fingerprint []byte
+	var text string
+	used, err = v.conn.one(`SELECT fingerprint, answer FROM nonces WHERE hash = ? AND tenant = ?`,
+		[]any{nonce.hash, cmp.Or(v.conn.tenant, api.DefaultTenant)}, &fingerprint, &text)
 	switch {
 	case err != nil || !used:
 		return false, err
 	case !bytes.Equal(fingerprint, nonce.fingerprint):
 		return true, api.ErrNonceReused
 	}
-	return true, json.Unmarshal(text, answer)
+	return true, json.Unmarshal(storedJSON(text), answer)
 }
 
 // Remember keeps the answer that a nonce got.
@@ -49,13 +52,18 @@ func (tx *Tx) Remember(nonce Nonce, answer any) error {
 	if nonce.hash == nil {
 		return nil
 	}
-	return tx.conn.exec(`INSERT OR IGNORE INTO nonces VALUES (?, ?, ?, ?)`, nonce.hash, nonce.fingerprint, asJSON{answer}, time.Now().UnixMicro())
+	return tx.conn.exec(`INSERT INTO nonces VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`,
+		nonce.hash, cmp.Or(tx.conn.tenant, api.DefaultTenant), nonce.fingerprint, asJSON{answer}, time.Now().UnixMicro())
 }
 
 // Forget drops old nonces, and the finished tasks that their answers point to.
 func (tx *Tx) Forget(now time.Time) error {
 	before := now.Add(-nonceLife).UnixMicro()
 	if err := tx.conn.exec(`DELETE FROM nonces WHERE used_at < ?`, before); err != nil {
+		return err
+	}
+	// A core that died between saving an env and making its session leaves the env behind.
+	if err := tx.conn.acrossTenants().exec(`DELETE FROM envs WHERE saved_at < ? AND session_id NOT IN (SELECT id FROM sessions)`, before); err != nil {
 		return err
 	}
 	return tx.conn.exec(`DELETE FROM tasks WHERE done_at < ?`, before)

@@ -1,8 +1,11 @@
 package store
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/core/session"
@@ -12,68 +15,101 @@ import (
 // Projections have no migrations: a store with another version replays its log.
 const projectionVersion = "1"
 
-var projectionSchema = messages.schema() + escalations.schema() + rules.schema() + jobs.schema() +
-	comments.schema() + touches.schema() + leftovers.schema() + dispatches.schema() + timelineSchema() + `
-CREATE INDEX escalations_by_state ON escalations (state ->> 'state', position);
+var tables = append([]projection{messages, escalations, rules, jobs, comments, touches, leftovers, dispatches}, timelineTables...)
+
+const sessionSchema = `
+CREATE INDEX escalations_by_state ON escalations ((state ->> 'state'), position);
+CREATE INDEX escalations_by_tenant ON escalations (tenant, position);
 
 DROP TABLE IF EXISTS sessions;
 CREATE TABLE sessions (
     position INTEGER PRIMARY KEY, -- the seq of its first event
     id       TEXT NOT NULL UNIQUE,
+    tenant   TEXT NOT NULL,
     status   TEXT NOT NULL,
     worker   TEXT NOT NULL,
-    state    TEXT NOT NULL
+    state    JSON NOT NULL
 ) STRICT;
-CREATE INDEX live_sessions ON sessions (worker) WHERE status != 'ended';
-CREATE INDEX bead_sessions ON sessions (state ->> 'repo') WHERE state ->> 'bead' IS NOT NULL;
+CREATE INDEX sessions_by_tenant ON sessions (tenant, position);
+CREATE INDEX live_sessions ON sessions (worker, position) WHERE status != 'ended';
+CREATE INDEX bead_sessions ON sessions ((state ->> 'repo')) WHERE state ->> 'bead' IS NOT NULL;
+CREATE INDEX child_sessions ON sessions ((state ->> 'parent')) WHERE state ->> 'parent' IS NOT NULL;
 `
+
+// projectionNames lists the tables that are made from the log, but for the search index.
+func projectionNames() []string {
+	names := []string{"sessions"}
+	for _, t := range tables {
+		names = append(names, t.tableName())
+	}
+	return names
+}
 
 // ensureProjections replays the log unless the projections are there and current.
 func (tx *Tx) ensureProjections() error {
-	names := []string{"sessions", messages.name, escalations.name, rules.name, jobs.name, comments.name, touches.name, leftovers.name, dispatches.name}
-	current, err := tx.conn.one(`
-		SELECT 1 FROM meta WHERE key = 'projection_version' AND value = ?
-		AND (SELECT count(*) FROM sqlite_schema WHERE name IN (SELECT value FROM json_each(?))) = ?`,
-		[]any{projectionVersion, asJSON{names}, len(names)}, new(int))
-	if err != nil || current {
+	present, err := column[string](tx.conn, tx.conn.dialect.tables)
+	if err != nil {
+		return err
+	}
+	version, err := tx.meta("projection_version")
+	missing := slices.ContainsFunc(append(projectionNames(), "search"), func(name string) bool { return !slices.Contains(present, name) })
+	if err != nil || version == projectionVersion && !missing {
 		return err
 	}
 	if err := tx.Replay(); err != nil {
 		return fmt.Errorf("replay the log: %w", err)
 	}
-	return tx.conn.exec(`REPLACE INTO meta VALUES ('projection_version', ?)`, projectionVersion)
+	return tx.setMeta("projection_version", projectionVersion)
 }
 
-// Replay throws the projections away, and builds them again from the log.
+// Replay throws every tenant's projections away, and builds them again from the log.
 func (tx *Tx) Replay() error {
-	if err := tx.conn.exec(projectionSchema); err != nil {
+	defer tx.actFor("")()
+	var schema strings.Builder
+	for _, t := range tables {
+		schema.WriteString(t.schema())
+	}
+	if err := tx.conn.script(schema.String() + sessionSchema + tx.conn.dialect.searchSchema); err != nil {
 		return err
 	}
 	sessions := map[string]session.Session{}
-	err := tx.scan("", 0, false, func(r row) (bool, error) {
-		event, err := r.decode()
-		if err == nil {
-			sessions[event.SessionID], err = tx.project(sessions[event.SessionID], event)
+	for rows, err := range tx.scan(span{}, api.MaxPage) {
+		for _, r := range rows {
+			if err == nil {
+				sessions[r.SessionID], err = tx.replay(sessions[r.SessionID], r)
+			}
 		}
-		return true, err
-	})
-	for _, s := range sessions {
-		if err == nil {
-			err = tx.save(s)
+		if err := cmp.Or(err, tx.conn.settle()); err != nil {
+			return err
 		}
 	}
-	return err
+	for _, s := range sessions {
+		if err := tx.save(s); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (tx *Tx) replay(s session.Session, r row) (session.Session, error) {
+	event, err := r.decode()
+	if err != nil {
+		return s, err
+	}
+	s.ID = event.SessionID // The event that made the session may have been pruned.
+	return tx.project(s, event)
 }
 
 // project takes in one event. The caller saves the session that it gives.
 func (tx *Tx) project(s session.Session, event api.Event) (session.Session, error) {
+	defer tx.actFor(event.Tenant)()
 	s, _ = s.Apply(event)
-	if err := tx.projectTimeline(s, event); err != nil {
+	if err := errors.Join(tx.projectSearch(event), tx.projectTimeline(s, event)); err != nil {
 		return s, err
 	}
 	switch e := event.Payload.(type) {
 	case api.SessionCreated:
-		return s, tx.conn.exec(`INSERT INTO sessions VALUES (?, ?, '', '', '{}')`, event.Seq, s.ID)
+		return s, tx.conn.exec(`INSERT INTO sessions VALUES (?, ?, ?, '', '', '{}')`, event.Seq, s.ID, event.Tenant)
 	case api.SessionRemoved:
 		// A rule for the whole repo outlives the session in which it was made.
 		return s, errors.Join(messages.dropSession(tx, s.ID), escalations.dropSession(tx, s.ID), jobs.dropSession(tx, s.ID),
@@ -115,11 +151,4 @@ func (tx *Tx) save(s session.Session) error {
 	}
 	return tx.conn.exec(`UPDATE sessions SET status = ?, worker = ?, state = ? WHERE id = ?`,
 		string(s.Status), s.Worker, asJSON{s}, s.ID)
-}
-
-func timelineSchema() (schema string) {
-	for _, t := range timelineTables {
-		schema += t.schema()
-	}
-	return schema
 }

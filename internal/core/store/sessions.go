@@ -2,6 +2,7 @@ package store
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/core/session"
@@ -23,13 +24,24 @@ func (v View) Session(id string) (s session.Session, err error) {
 
 // HasHadSession reports whether an id was ever used, by a removed session too.
 func (v View) HasHadSession(id string) (bool, error) {
-	return v.conn.one(`SELECT 1 FROM events WHERE session_id = ? LIMIT 1`, []any{id}, new(int))
+	owner, err := v.ownerOf(id)
+	return owner != "" && v.sees(owner), err
+}
+
+// IsSessionIDTaken reports whether any tenant has ever used an id.
+func (v View) IsSessionIDTaken(id string) (bool, error) {
+	owner, err := v.ownerOf(id)
+	return owner != "", err
 }
 
 // Sessions reads a page of sessions or, given a family, of that one and those that it started.
 func (v View) Sessions(family, after string, limit int) (page api.SessionPage, err error) {
+	filter := `position IN (SELECT position FROM sessions WHERE id = ?2 UNION ALL SELECT position FROM sessions WHERE state ->> 'parent' = ?2)`
+	if family == "" {
+		filter = `?2 = ''`
+	}
 	page.Sessions, page.Cursor, page.More, err = readPage[api.Session](v, after, limit,
-		`SELECT position, state FROM sessions WHERE position > ?1 AND (?2 IN ('', id) OR state ->> 'parent' = ?2) ORDER BY position`, family)
+		`SELECT position, state FROM sessions WHERE position > ?1 AND `+filter+` ORDER BY position`, family)
 	return page, err
 }
 
@@ -45,9 +57,9 @@ func readPage[T any](v View, after string, limit int, query string, args ...any)
 	if err != nil {
 		return nil, "", false, err
 	}
-	items = []T{}
-	err = v.conn.each(query, append([]any{at.listed}, args...), func(row scanner) (bool, error) {
-		if more = len(items) == cmp.Or(limit, api.MaxPage); more {
+	items, limit = []T{}, cmp.Or(limit, api.MaxPage)
+	err = v.conn.each(query+` LIMIT ?`, slices.Concat([]any{at.listed}, args, []any{limit + 1}), func(row scanner) (bool, error) {
+		if more = len(items) == limit; more {
 			return false, nil
 		}
 		var item T
@@ -60,7 +72,7 @@ func readPage[T any](v View, after string, limit int, query string, args ...any)
 
 // LiveSessions reads a worker's sessions that have not ended.
 func (v View) LiveSessions(worker string) ([]session.Session, error) {
-	return documents[session.Session](v.conn, `SELECT state FROM sessions WHERE worker = ? AND status != 'ended'`, worker)
+	return documents[session.Session](v.conn, `SELECT state FROM sessions WHERE worker = ? AND status != 'ended' ORDER BY position`, worker)
 }
 
 // LiveChildren counts the sessions that one has started, and that have not ended.
@@ -106,6 +118,3 @@ func (v View) Rule(id string) (api.Rule, error) { return rules.get(v, id) }
 func (v View) Rules() ([]api.Rule, error) {
 	return documents[api.Rule](v.conn, `SELECT state FROM rules ORDER BY position`)
 }
-
-// IsSessionIDTaken reports whether any tenant has ever used an id.
-func (v View) IsSessionIDTaken(id string) (bool, error) { return v.HasHadSession(id) }

@@ -1,89 +1,102 @@
 // Package store keeps the event log, its projections and the task queue in
-// SQLite, so that they change in one transaction.
+// SQLite or PostgreSQL, so that they change in one transaction.
 package store
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
-	"net/url"
-	"os"
 	"strings"
 
-	_ "modernc.org/sqlite" // the driver
+	"github.com/andon/andon/api"
 )
-
-// readers is how many reads run at once.
-const readers = 4
 
 // Store is an open database. One goroutine writes; readers never wait for it.
 type Store struct {
-	db    *sql.DB
-	logID string
-	bus   bus
+	database database
+	logID    string
+	bus      bus
+	lead     lead
 
-	writer  *conn
+	life context.Context // of its links
+	end  context.CancelFunc
+
+	writer  *pipeline
+	ledger  ledger
 	updates chan *update
 	closing chan struct{}
 	closed  chan struct{}
 
-	idleReaders chan *conn
+	idleReaders chan *pipeline // nil stands for one that has yet to connect
 }
 
-// Open opens the database at path, making or migrating it as needed.
-func Open(ctx context.Context, path string) (*Store, error) {
-	s, err := open(ctx, path)
+// database is where a store is kept.
+type database struct {
+	name    string // with no password
+	dialect *dialect
+	readers int  // how many reads run at once
+	shared  bool // other cores may want it
+	connect func(life context.Context, writer bool) (link, error)
+}
+
+// Open opens a SQLite file or a postgres:// URL, making or migrating the store
+// as needed. It does not wait for the lead: see ErrStandby.
+func Open(ctx context.Context, source string) (*Store, error) {
+	s, err := connect(ctx, source)
 	if err != nil {
-		return nil, fmt.Errorf("open the store %s: %w", path, err)
+		return nil, err
+	}
+	defer context.AfterFunc(ctx, s.end)()
+	if err := s.transact(s.prepare); err != nil {
+		return nil, errors.Join(s.cantOpen(err), s.release())
 	}
 	go s.writeLoop()
 	return s, nil
 }
 
-func open(ctx context.Context, path string) (_ *Store, err error) {
-	// SQLite would make the file world-readable. Its side files copy this mode.
-	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o600)
-	if err == nil {
-		err = file.Close()
-	}
-	if err != nil && !errors.Is(err, os.ErrExist) {
-		return nil, err
-	}
-	source := url.URL{Scheme: "file", Path: path, RawQuery: "_pragma=busy_timeout(10000)&_pragma=synchronous(FULL)"}
-	db, err := sql.Open("sqlite", source.String())
-	if err != nil {
-		return nil, err
-	}
-	s := &Store{
-		db:          db,
-		updates:     make(chan *update),
-		closing:     make(chan struct{}),
-		closed:      make(chan struct{}),
-		idleReaders: make(chan *conn, readers),
-	}
-	defer func() {
-		if err != nil {
-			err = errors.Join(err, s.release())
-		}
-	}()
-	if s.writer, err = connect(ctx, db); err != nil {
-		return nil, err
-	}
-	if err := s.prepare(); err != nil {
-		return nil, err
-	}
-	for range readers {
-		reader, err := connect(ctx, db)
-		if err != nil {
+// connect gives a store that leads, whatever its database holds. Nothing runs its updates yet.
+func connect(ctx context.Context, source string) (_ *Store, err error) {
+	s := &Store{updates: make(chan *update), closing: make(chan struct{}), closed: make(chan struct{})}
+	switch {
+	case IsURL(source):
+		if s.database, err = postgresDatabase(source); err != nil {
 			return nil, err
 		}
-		s.idleReaders <- reader
+	case strings.Contains(source, "://"):
+		return nil, errors.New("the database's URL must start with postgres://")
+	default:
+		s.database = sqliteDatabase(source)
+	}
+	s.lead.lost, s.idleReaders = make(chan struct{}), make(chan *pipeline, s.database.readers)
+	for range s.database.readers {
+		s.idleReaders <- nil
+	}
+	s.life, s.end = context.WithCancel(context.Background())
+	defer context.AfterFunc(ctx, s.end)()
+
+	writer, err := s.database.connect(s.life, true)
+	if err == nil {
+		if s.writer = newPipeline(writer, s.database.dialect); s.database.shared {
+			err = s.takeLead()
+		}
+	}
+	if err != nil {
+		return nil, errors.Join(s.cantOpen(err), s.release())
 	}
 	return s, nil
 }
 
-// Close waits for the commit under way, and refuses later ones. No View may be running.
+func (s *Store) cantOpen(err error) error {
+	if api.HasCode(err, codeDatabaseAway) {
+		err = fmt.Errorf("%w: %s", ErrStandby, api.AsProblem(err).Detail)
+	}
+	return fmt.Errorf("open the store %s: %w", s.database.name, err)
+}
+
+// Shared reports whether other cores may take this store over.
+func (s *Store) Shared() bool { return s.database.shared }
+
+// Close waits for the commit and the reads under way, and refuses later ones.
 func (s *Store) Close() error {
 	close(s.closing)
 	<-s.closed
@@ -91,52 +104,52 @@ func (s *Store) Close() error {
 }
 
 func (s *Store) release() error {
+	s.end()
 	var errs []error
-	for len(s.idleReaders) > 0 {
-		errs = append(errs, (<-s.idleReaders).close())
-	}
 	if s.writer != nil {
-		errs = append(errs, s.writer.close())
+		errs = append(errs, s.writer.link.close())
 	}
-	return errors.Join(append(errs, s.db.Close())...)
+	for range s.database.readers {
+		if reader := <-s.idleReaders; reader != nil {
+			errs = append(errs, reader.link.close())
+		}
+	}
+	return errors.Join(errs...)
 }
 
 // View is the store as of one moment.
 type View struct {
-	conn  *conn
+	conn  conn
 	logID string
 }
 
 // Read gives fn a view of the last commit, and passes on what fn gives.
 func Read[T any](ctx context.Context, s *Store, fn func(View) (T, error)) (result T, err error) {
-	var reader *conn
+	var reader *pipeline
 	select {
 	case reader = <-s.idleReaders:
 	case <-s.closing:
 		return result, errClosed
+	case <-s.lead.lost:
+		return result, errDeposed
 	case <-ctx.Done():
 		return result, ctx.Err()
 	}
 	defer func() { s.idleReaders <- reader }()
 
-	if err := reader.exec("BEGIN"); err != nil {
+	if err := s.Leads(); err != nil {
 		return result, err
 	}
-	defer func() { err = errors.Join(err, reader.exec("ROLLBACK")) }()
-	return fn(View{reader, s.logID})
-}
-
-// ErrStandby says that the store can't be had for now: another core leads, or
-// the database is away. Open it again in a second.
-var ErrStandby = errors.New("this core does not lead")
-
-// Lost closes when this store has lost the lead, for good. Close it, and open it again.
-func (s *Store) Lost() <-chan struct{} { return nil }
-
-// Leads is nil while no other core can have taken the lead. It does no I/O.
-func (s *Store) Leads() error { return nil }
-
-// IsURL tells a PostgreSQL database from a SQLite file.
-func IsURL(source string) bool {
-	return strings.HasPrefix(source, "postgres://") || strings.HasPrefix(source, "postgresql://")
+	if reader == nil || reader.link.broken() {
+		l, err := s.database.connect(s.life, false)
+		if err != nil {
+			return result, err
+		}
+		reader = newPipeline(l, s.database.dialect)
+	}
+	defer reader.end()
+	if reader.begin(statement{sql: reader.dialect.beginRead}); s.database.shared {
+		reader.begin(s.checkTerm())
+	}
+	return fn(View{conn{reader, TenantOf(ctx)}, s.logID})
 }

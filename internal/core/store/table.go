@@ -28,15 +28,20 @@ func (t table[T]) schema() string {
 		DROP TABLE IF EXISTS %[1]s;
 		CREATE TABLE %[1]s (
 		    position   INTEGER PRIMARY KEY, -- the seq of the event that made it
-		    id         TEXT NOT NULL UNIQUE,
+		    id         TEXT NOT NULL,
 		    session_id TEXT NOT NULL,
-		    state      TEXT NOT NULL
+		    tenant     TEXT NOT NULL,
+		    state      JSON NOT NULL,
+		    UNIQUE (id, tenant)
 		) STRICT;
 		CREATE INDEX %[1]s_by_session ON %[1]s (session_id, position);`)
 }
 
 func (t table[T]) add(tx *Tx, event api.Event, id string, item T) error {
-	return tx.conn.exec(t.sql(`REPLACE INTO %[1]s VALUES (?, ?, ?, ?)`), event.Seq, id, event.SessionID, asJSON{item})
+	return tx.conn.exec(t.sql(`
+		INSERT INTO %[1]s VALUES (?, ?, ?, ?, ?) ON CONFLICT (id, tenant)
+		DO UPDATE SET position = excluded.position, session_id = excluded.session_id, state = excluded.state`),
+		event.Seq, id, event.SessionID, event.Tenant, asJSON{item})
 }
 
 func (t table[T]) get(v View, id string) (item T, err error) {
@@ -65,4 +70,9 @@ func (t table[T]) dropSession(tx *Tx, sessionID string) error {
 }
 
 // projection is a table of any kind of row.
-type projection interface{ schema() string }
+type projection interface {
+	schema() string
+	tableName() string
+}
+
+func (t table[T]) tableName() string { return t.name }

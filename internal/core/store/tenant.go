@@ -1,6 +1,13 @@
 package store
 
-import "context"
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"regexp"
+	"strings"
+	"sync"
+)
 
 type tenantKey struct{}
 
@@ -17,4 +24,69 @@ func TenantOf(ctx context.Context) string {
 }
 
 // Within narrows the core's own view to one tenant. A tenant's view stays as it is.
-func (v View) Within(string) View { return v }
+func (v View) Within(tenant string) View {
+	v.conn.tenant = cmp.Or(v.conn.tenant, tenant)
+	return v
+}
+
+// acrossTenants is for the few facts that are no one tenant's.
+func (c conn) acrossTenants() conn { return conn{pipeline: c.pipeline} }
+
+// sees reports whether a tenant's rows are there for this view.
+func (v View) sees(tenant string) bool { return v.conn.tenant == "" || v.conn.tenant == tenant }
+
+// ownerOf reads whose a session is or was. It is empty for an id that was never used.
+func (v View) ownerOf(sessionID string) (tenant string, err error) {
+	_, err = v.conn.acrossTenants().one(`SELECT tenant FROM events WHERE session_id = ? LIMIT 1`, []any{sessionID}, &tenant)
+	return tenant, err
+}
+
+// tablePatterns find the uses of the log and its projections that confine
+// understands, and anything that looks like a use.
+var tablePatterns = sync.OnceValues(func() (understood, suspected *regexp.Regexp) {
+	names := "(events|" + strings.Join(projectionNames(), "|") + ")"
+	return regexp.MustCompile(`\b(DELETE FROM|UPDATE|FROM|JOIN)\s+` + names + `\b(?:\s+(?:AS\s+)?([a-z]\w*))?`),
+		regexp.MustCompile(`(?i)(?:,|\b(?:from|join|update|using)\b)[\s("]*` + names + `(?:[^\w.]|$)`)
+})
+
+// confine rewrites a statement so that it reads and changes only the rows of
+// the tenant in a placeholder. No query has to remember to.
+func confine(query, isTenant, tenant string) (string, error) {
+	understood, suspected := tablePatterns()
+	if len(understood.FindAllString(query, -1)) != len(suspected.FindAllString(query, -1)) {
+		return "", fmt.Errorf("can't confine to a tenant: name each table after FROM, JOIN or UPDATE in %s", query)
+	}
+	var changed string
+	query = understood.ReplaceAllStringFunc(query, func(use string) string {
+		parts := understood.FindStringSubmatch(use)
+		verb, table, alias := parts[1], parts[2], cmp.Or(parts[3], parts[2])
+		if verb != "FROM" && verb != "JOIN" {
+			changed = alias
+			return use
+		}
+		return fmt.Sprintf("%s (SELECT * FROM %s WHERE %s) %s", verb, table, fmt.Sprintf(isTenant, "tenant", tenant), alias)
+	})
+	if changed == "" {
+		return query, nil
+	}
+	query, returning := cutOutsideBrackets(query, "RETURNING")
+	query, where := cutOutsideBrackets(query, "WHERE")
+	condition := cmp.Or(strings.TrimPrefix(where, "WHERE"), "TRUE")
+	return fmt.Sprintf("%s WHERE %s AND (%s) %s", query, fmt.Sprintf(isTenant, changed+".tenant", tenant), condition, returning), nil
+}
+
+// cutOutsideBrackets cuts a statement before a keyword that is no subquery's.
+func cutOutsideBrackets(query, keyword string) (before, from string) {
+	depth := 0
+	for i, char := range query {
+		switch {
+		case char == '(':
+			depth++
+		case char == ')':
+			depth--
+		case depth == 0 && strings.HasPrefix(query[i:], keyword):
+			return query[:i], query[i:]
+		}
+	}
+	return query, ""
+}

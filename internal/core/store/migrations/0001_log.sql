@@ -3,8 +3,6 @@ CREATE TABLE meta (
     value TEXT NOT NULL
 ) STRICT, WITHOUT ROWID;
 
-INSERT INTO meta VALUES ('log_id', lower(hex(randomblob(6))));
-
 CREATE TABLE events (
     seq            INTEGER PRIMARY KEY,
     id             TEXT    NOT NULL,
@@ -18,12 +16,8 @@ CREATE TABLE events (
 ) STRICT;
 
 CREATE INDEX events_by_session ON events (session_id, seq);
-
-CREATE TRIGGER events_never_change BEFORE UPDATE ON events
-BEGIN SELECT RAISE(ABORT, 'the event log is append-only'); END;
-
-CREATE TRIGGER events_never_go BEFORE DELETE ON events
-BEGIN SELECT RAISE(ABORT, 'the event log is append-only'); END;
+CREATE INDEX events_by_tenant ON events (tenant, seq);
+CREATE INDEX events_by_type ON events (type, tenant, seq);
 
 -- How much of the journal of each session's latest run is in the log.
 CREATE TABLE journals (
@@ -33,8 +27,17 @@ CREATE TABLE journals (
 ) STRICT, WITHOUT ROWID;
 
 CREATE TABLE nonces (
-    hash        BLOB PRIMARY KEY,
+    hash        BLOB    NOT NULL,
+    tenant      TEXT    NOT NULL,
     fingerprint BLOB    NOT NULL,
     answer      TEXT    NOT NULL,
-    used_at     INTEGER NOT NULL
+    used_at     INTEGER NOT NULL,
+    PRIMARY KEY (hash, tenant)
+) STRICT;
+
+-- The values of sessions' env, where several cores need them, and in a backup.
+CREATE TABLE envs (
+    session_id TEXT PRIMARY KEY,
+    env        TEXT    NOT NULL,
+    saved_at   INTEGER NOT NULL
 ) STRICT;

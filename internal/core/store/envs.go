@@ -1,0 +1,20 @@
+package store
+
+import "time"
+
+// Env reads the values of a session's env, or nil if the store has none.
+func (v View) Env(sessionID string) (env map[string]string, err error) {
+	_, err = v.conn.one(`SELECT env FROM envs WHERE session_id = ?`, []any{sessionID}, asJSON{&env})
+	return env, err
+}
+
+// SaveEnv keeps the values of a session's env, outside the log.
+func (tx *Tx) SaveEnv(sessionID string, env map[string]string) error {
+	return tx.conn.exec(`INSERT INTO envs VALUES (?, ?, ?) ON CONFLICT (session_id) DO UPDATE SET env = excluded.env`,
+		sessionID, asJSON{env}, time.Now().UnixMicro())
+}
+
+// RemoveEnv forgets the values of a session's env.
+func (tx *Tx) RemoveEnv(sessionID string) error {
+	return tx.conn.exec(`DELETE FROM envs WHERE session_id = ?`, sessionID)
+}

@@ -1,0 +1,117 @@
+package store
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/andon/andon/api"
+)
+
+// maxIndexedBytes bounds one event's distinct words. PostgreSQL takes 1 MiB.
+const maxIndexedBytes = 900 << 10
+
+// searchable gives the text by which an event can be found, if there is any.
+func searchable(payload api.Payload) (api.HitKind, string) {
+	switch e := payload.(type) {
+	case api.SessionCreated:
+		return api.HitTitle, e.Title
+	case api.BeadAssigned:
+		return api.HitTitle, e.Title
+	case api.MessageCreated:
+		return api.HitMessage, e.Text
+	case api.ToolStarted:
+		parts := []string{e.Name, e.Title}
+		for argument := range stringsIn([]byte(e.Input)) {
+			if argument != e.Title {
+				parts = append(parts, argument)
+			}
+		}
+		return api.HitTool, strings.Join(slices.Compact(parts), " ")
+	case api.ToolFinished:
+		return api.HitTool, ansi.Strip(e.Output)
+	}
+	return "", ""
+}
+
+// tenantWord is indexed with each of a tenant's events. No text has it, since § is not a letter.
+func tenantWord(tenant string) string { return fmt.Sprintf("§t%.8x", sha256.Sum256([]byte(tenant))) }
+
+func (tx *Tx) projectSearch(event api.Event) error {
+	if _, removed := event.Payload.(api.SessionRemoved); removed {
+		return tx.conn.acrossTenants().exec(`DELETE FROM search WHERE rowid IN (SELECT seq FROM events WHERE session_id = ? AND seq < ?)`,
+			event.SessionID, event.Seq)
+	}
+	_, text := searchable(event.Payload)
+	if text == "" {
+		return nil
+	}
+	words, seen, size := []string{tenantWord(event.Tenant)}, map[string]bool{}, 0
+	for w := range wordsOf(text) {
+		if seen[w.text] {
+			continue
+		}
+		if size += len(w.text); size > maxIndexedBytes {
+			break
+		}
+		words, seen[w.text] = append(words, w.text), true
+	}
+	return tx.conn.dialect.index(tx.conn, event.Seq, words)
+}
+
+// Search reads a page of the titles, messages and tool calls that have every word of a text.
+func (v View) Search(query api.SearchQuery) (api.HitPage, error) {
+	page, limit := api.HitPage{Hits: []api.Hit{}}, cmp.Or(query.Limit, api.DefaultHits)
+	head, err := v.head()
+	before := cursor{seq: head + 1}
+	if err == nil && query.Cursor != "" {
+		before, err = v.decode(query.Cursor)
+	}
+	page.Cursor = v.encode(cursor{})
+	terms := termsOf(query.Text)
+	if err != nil || len(terms) == 0 {
+		return page, err
+	}
+	wanted := slices.Clone(terms)
+	if v.conn.tenant != "" {
+		wanted = append(wanted, term{text: tenantWord(v.conn.tenant)})
+	}
+	seqs, err := v.conn.dialect.find(v.conn, wanted, before.seq, limit+1)
+	if err != nil || len(seqs) == 0 {
+		return page, err
+	}
+	if page.More = len(seqs) > limit; page.More {
+		seqs = seqs[:limit]
+		page.Cursor = v.encode(cursor{seq: seqs[limit-1]})
+	}
+	page.Hits, err = v.hits(seqs, terms)
+	return page, err
+}
+
+func (v View) hits(seqs []int64, terms []term) (hits []api.Hit, _ error) {
+	rows, err := v.fetch(seqs, true)
+	if err != nil {
+		return nil, err
+	}
+	titles := map[string]string{}
+	for _, r := range rows {
+		event, err := r.decode()
+		if err != nil {
+			return nil, err
+		}
+		if _, known := titles[r.SessionID]; !known {
+			s, err := v.Session(r.SessionID)
+			if err != nil {
+				return nil, err
+			}
+			titles[r.SessionID] = s.Title
+		}
+		kind, text := searchable(event.Payload)
+		hits = append(hits, api.Hit{SessionID: r.SessionID, Title: titles[r.SessionID], Seq: r.Seq, Time: r.Time, Kind: kind, Snippet: snippet(text, terms)})
+	}
+	return hits, nil
+}

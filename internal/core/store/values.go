@@ -1,0 +1,76 @@
+package store
+
+import (
+	"database/sql/driver"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"strings"
+)
+
+// storable gives values that both databases take. PostgreSQL's text can hold
+// neither NUL nor broken UTF-8.
+func storable(args []any) ([]any, error) {
+	values := make([]any, len(args))
+	for i, arg := range args {
+		value, err := driver.DefaultParameterConverter.ConvertValue(arg)
+		if err != nil {
+			return nil, err
+		}
+		if text, ok := value.(string); ok {
+			value = strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\x00", "\uFFFD")
+		}
+		values[i] = value
+	}
+	return values, nil
+}
+
+// asJSON is a value that is stored as JSON text. To scan one, wrap a pointer.
+type asJSON struct{ value any }
+
+// PostgreSQL can't look into JSON that has \u0000 or half a surrogate pair. So
+// NUL is stored as \uFFFD in capitals, a spelling that is used for nothing else.
+var (
+	mayBeAwkward   = []string{`\u0000`, `\uFFFD`, `\ud`, `\uD`}
+	awkwardEscapes = regexp.MustCompile(`\\\\|\\u0000|\\uFFFD|\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\u[dD][89a-fA-F]..`)
+	restoreNUL     = strings.NewReplacer(`\\`, `\\`, `\uFFFD`, `\u0000`)
+)
+
+func respell(escape string) string {
+	switch {
+	case escape == `\u0000`:
+		return `\uFFFD`
+	case len(escape) == len(`\ufffd`):
+		return `\ufffd`
+	}
+	return escape
+}
+
+func (j asJSON) Value() (driver.Value, error) {
+	encoded, err := json.Marshal(j.value)
+	text := string(encoded)
+	for _, sign := range mayBeAwkward {
+		if strings.Contains(text, sign) {
+			return awkwardEscapes.ReplaceAllStringFunc(text, respell), err
+		}
+	}
+	return text, err
+}
+
+func (j asJSON) Scan(column any) error {
+	switch text := column.(type) {
+	case string:
+		return json.Unmarshal(storedJSON(text), j.value)
+	case []byte:
+		return json.Unmarshal(storedJSON(string(text)), j.value)
+	}
+	return fmt.Errorf("a JSON column holds a %T", column)
+}
+
+// storedJSON gives the JSON that asJSON stored as this text.
+func storedJSON(text string) []byte {
+	if strings.Contains(text, `\uFFFD`) {
+		text = restoreNUL.Replace(text)
+	}
+	return []byte(text)
+}

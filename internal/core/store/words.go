@@ -1,0 +1,111 @@
+package store
+
+import (
+	"iter"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+const (
+	maxWordBytes = 64 // A longer word is known by its start.
+	maxTerms     = 32
+
+	snippetLead  = 60 // bytes before the match
+	snippetBytes = 240
+)
+
+// word is a run of letters and digits, in lower case and without accents. Both
+// databases index the same ones, and no query syntax can be made of them.
+type word struct {
+	text       string
+	start, end int
+}
+
+// unspaced are the scripts that put no space between words. Each letter counts
+// as a word, and so does each pair.
+var unspaced = []*unicode.RangeTable{unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar}
+
+func wordsOf(text string) iter.Seq[word] {
+	return func(yield func(word) bool) {
+		emit := func(start, end int) bool {
+			folded := fold(text[start:end])
+			return folded == "" || yield(word{folded, start, end})
+		}
+		start, pairStart := 0, 0
+		for at, char := range text {
+			alone := char > unicode.MaxLatin1 && unicode.In(char, unspaced...)
+			if !alone && (unicode.IsLetter(char) || unicode.IsNumber(char) || unicode.IsMark(char)) {
+				continue
+			}
+			_, size := utf8.DecodeRuneInString(text[at:])
+			paired := alone && start == at && pairStart < at
+			if !emit(start, at) || paired && !emit(pairStart, at+size) || alone && !emit(at, at+size) {
+				return
+			}
+			if start, pairStart = at+size, at+size; alone {
+				pairStart = at
+			}
+		}
+		emit(start, len(text))
+	}
+}
+
+func fold(text string) string {
+	folded := strings.Map(func(char rune) rune {
+		if char > unicode.MaxASCII && (unicode.Is(unicode.Mn, char) || !unicode.In(char, unicode.L, unicode.N, unicode.M)) {
+			return -1
+		}
+		return unicode.ToLower(unicode.ToUpper(char))
+	}, norm.NFD.String(text))
+	return strings.ToValidUTF8(folded[:min(len(folded), maxWordBytes)], "")
+}
+
+// term is a word of a query.
+type term struct {
+	text   string
+	prefix bool
+}
+
+func termsOf(query string) (terms []term) {
+	for w := range wordsOf(query) {
+		if terms = append(terms, term{w.text, strings.HasPrefix(query[w.end:], "*")}); len(terms) == maxTerms {
+			break
+		}
+	}
+	return terms
+}
+
+func (t term) matches(w word) bool {
+	return w.text == t.text || t.prefix && strings.HasPrefix(w.text, t.text)
+}
+
+// snippet gives one line of text, around the first word that matches the longest term.
+func snippet(text string, terms []term) string {
+	longest := terms[0]
+	for _, t := range terms {
+		if len(t.text) > len(longest.text) {
+			longest = t
+		}
+	}
+	start := 0
+	for w := range wordsOf(text) {
+		if longest.matches(w) {
+			start = max(w.start-snippetLead, 0)
+			break
+		}
+	}
+	end := min(start+snippetBytes, len(text))
+	line := strings.Join(strings.FieldsFunc(strings.ToValidUTF8(text[start:end], ""), func(char rune) bool {
+		return unicode.IsSpace(char) || unicode.IsControl(char)
+	}), " ")
+	if start > 0 {
+		line = "…" + line
+	}
+	if end < len(text) {
+		line += "…"
+	}
+	return line
+}
