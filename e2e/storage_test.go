@@ -75,7 +75,7 @@ func TestAStoreThatCannotBeReadIsRefusedUntouched(t *testing.T) {
 	a := e2e.Start(t, e2e.WithServeArgs("--no-worker"))
 	a.Create(api.NewSession{})
 	a.Interrupt()
-	alterStore(t, a, "PRAGMA user_version = 9999")
+	alterStore(t, a, "UPDATE meta SET value = '9999' WHERE key = 'format'")
 
 	for cause, store := range map[string]string{"upgrade andon": a.ReadFile(storePath(a)), "not a database": strings.Repeat("junk", 2000)} {
 		a.WriteFile(storePath(a), store)

@@ -1,19 +1,56 @@
 package core
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/google/renameio/v2"
+
+	"github.com/andon/andon/internal/core/store"
 )
 
-// envFolder keeps the values of each session's env, in a file of its own. They
-// are often secrets, and the log can never forget.
+// envs keeps the values of each session's env. They are often secrets, and the log does not forget.
+type envs interface {
+	save(sessionID string, env map[string]string) error
+	load(sessionID string) (map[string]string, error)
+	remove(sessionID string) error
+}
+
+func envsOf(s *store.Store, dataDir string) envs {
+	if s.Shared() {
+		return envTable{s}
+	}
+	return envFolderIn(dataDir)
+}
+
+// envTable is where the next leader will find them.
+type envTable struct{ store *store.Store }
+
+func (t envTable) save(sessionID string, env map[string]string) error {
+	if len(env) == 0 {
+		return nil
+	}
+	return t.store.Update(context.Background(), func(tx *store.Tx) error { return tx.SaveEnv(sessionID, env) })
+}
+
+func (t envTable) load(sessionID string) (map[string]string, error) {
+	return store.Read(context.Background(), t.store, func(v store.View) (map[string]string, error) { return v.Env(sessionID) })
+}
+
+func (t envTable) remove(sessionID string) error {
+	return t.store.Update(context.Background(), func(tx *store.Tx) error { return tx.RemoveEnv(sessionID) })
+}
+
+// envFolder has a file for each session, so that a removal leaves nothing in the store's free pages.
 type envFolder string
+
+func envFolderIn(dataDir string) envFolder { return envFolder(filepath.Join(dataDir, "env")) }
 
 func (f envFolder) path(sessionID string) string { return filepath.Join(string(f), sessionID+".json") }
 
@@ -48,6 +85,32 @@ func (f envFolder) load(sessionID string) (env map[string]string, err error) {
 func (f envFolder) remove(sessionID string) error {
 	if err := os.Remove(f.path(sessionID)); !errors.Is(err, fs.ErrNotExist) {
 		return err
+	}
+	return nil
+}
+
+func (f envFolder) loadAll() (store.Envs, error) {
+	files, err := os.ReadDir(string(f))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	all := store.Envs{}
+	for _, file := range files {
+		if id, whole := strings.CutSuffix(file.Name(), ".json"); whole && err == nil {
+			all[id], err = f.load(id)
+		}
+	}
+	return all, err
+}
+
+func (f envFolder) saveAll(all store.Envs) error {
+	for id, env := range all {
+		if !filepath.IsLocal(id) {
+			return fmt.Errorf("%q is not a session's id", id)
+		}
+		if err := f.save(id, env); err != nil {
+			return err
+		}
 	}
 	return nil
 }

@@ -53,6 +53,11 @@ func (c *Core) ReadEvents(ctx context.Context, query api.EventQuery) (api.EventP
 	})
 }
 
+// Search reads a page of the titles, messages and tool calls that have every word of a text.
+func (c *Core) Search(ctx context.Context, query api.SearchQuery) (api.HitPage, error) {
+	return store.Read(ctx, c.store, func(v store.View) (api.HitPage, error) { return v.Search(query) })
+}
+
 // Subscribe reads the log from the query's cursor and then follows it, a batch
 // at a time, until ctx ends.
 func (c *Core) Subscribe(ctx context.Context, query api.EventQuery) iter.Seq2[[]api.Event, error] {

@@ -26,7 +26,7 @@ func (tx *Tx) Apply(s session.Session, actor string, change session.Change) (App
 		return applied, err
 	}
 	for _, payload := range change.Events {
-		event, err := tx.log(s.ID, tenant, actor, payload)
+		event, err := tx.log(newEventID(), s.ID, tenant, actor, payload)
 		if err != nil {
 			return applied, err
 		}
@@ -53,14 +53,21 @@ func (tx *Tx) Apply(s session.Session, actor string, change session.Change) (App
 // Append logs an event without projecting it. Only an event that changes no
 // state, such as an audit, may come this way.
 func (tx *Tx) Append(sessionID, actor string, payload api.Payload) (api.Event, error) {
+	return tx.AppendAs(newEventID(), sessionID, actor, payload)
+}
+
+// AppendAs is Append for an event that HasEvent must know again.
+func (tx *Tx) AppendAs(eventID, sessionID, actor string, payload api.Payload) (api.Event, error) {
 	tenant, err := tx.tenantFor(session.Session{Session: api.Session{ID: sessionID}})
 	if err != nil {
 		return api.Event{}, err
 	}
-	return tx.log(sessionID, tenant, actor, payload)
+	return tx.log(eventID, sessionID, tenant, actor, payload)
 }
 
-func (tx *Tx) log(sessionID, tenant, actor string, payload api.Payload) (event api.Event, err error) {
+func newEventID() string { return strings.ToLower(rand.Text()) }
+
+func (tx *Tx) log(eventID, sessionID, tenant, actor string, payload api.Payload) (event api.Event, err error) {
 	if tx.ledger.head == 0 {
 		if tx.ledger.head, err = tx.head(); err != nil {
 			return event, err
@@ -68,7 +75,7 @@ func (tx *Tx) log(sessionID, tenant, actor string, payload api.Payload) (event a
 	}
 	tx.ledger.head++
 	event = api.Event{
-		ID:            strings.ToLower(rand.Text()),
+		ID:            eventID,
 		Seq:           tx.ledger.head,
 		SessionID:     sessionID,
 		Tenant:        tenant,

@@ -10,6 +10,7 @@ type LeftBranch struct {
 	Repo     string       `json:"repo"`
 	Bead     string       `json:"bead"`
 	Worktree api.Worktree `json:"worktree"`
+	LandedBy string       `json:"landed_by,omitempty"` // the session that has since landed the bead
 }
 
 // projectWork takes in the events of beads, dispatch and review.
@@ -17,10 +18,10 @@ func (tx *Tx) projectWork(s session.Session, event api.Event) error {
 	switch e := event.Payload.(type) {
 	case api.SessionRemoved:
 		if s.Bead != "" && s.Worktree != nil && e.KeptBranch != "" && s.HasUnlandedWork() {
-			return leftovers.add(tx, event, s.ID, LeftBranch{s.Repo, s.Bead, *s.Worktree})
+			return leftovers.add(tx, event, s.ID, LeftBranch{Repo: s.Repo, Bead: s.Bead, Worktree: *s.Worktree})
 		}
 	case api.LandSucceeded:
-		return tx.conn.exec(`DELETE FROM leftovers WHERE state ->> 'repo' = ? AND state ->> 'bead' = ?`, s.Repo, s.Bead)
+		return tx.outdateLeftovers(s)
 	case api.BeadTouched:
 		// The same touch, seen twice, is one row.
 		return touches.add(tx, event, s.ID+" "+e.ID+" "+e.Action+" "+e.Time, e.BeadTouch)
@@ -47,6 +48,17 @@ func (tx *Tx) projectWork(s session.Session, event api.Event) error {
 	return nil
 }
 
+func (tx *Tx) outdateLeftovers(landed session.Session) error {
+	ids, err := column[string](tx.conn,
+		`SELECT id FROM leftovers WHERE state ->> 'repo' = ? AND state ->> 'bead' = ? AND state ->> 'landed_by' IS NULL`, landed.Repo, landed.Bead)
+	for _, id := range ids {
+		if err == nil {
+			err = leftovers.change(tx, id, func(left *LeftBranch) { left.LandedBy = landed.ID })
+		}
+	}
+	return err
+}
+
 func (tx *Tx) markSent(commentIDs []string, messageID string) error {
 	for _, id := range commentIDs {
 		if err := comments.change(tx, id, func(c *api.Comment) { c.MessageID = messageID }); err != nil {
@@ -64,7 +76,8 @@ func (v View) BeadSessions(repo string) ([]session.Session, error) {
 
 // LeftBranches reads the branches that a repo's removed sessions left unmerged.
 func (v View) LeftBranches(repo string) ([]LeftBranch, error) {
-	return documents[LeftBranch](v.conn, `SELECT state FROM leftovers WHERE state ->> 'repo' = ? ORDER BY position`, repo)
+	return documents[LeftBranch](v.conn,
+		`SELECT state FROM leftovers WHERE state ->> 'repo' = ? AND state ->> 'landed_by' IS NULL ORDER BY position`, repo)
 }
 
 // BeadTouches reads what a session has done to beads, oldest first.

@@ -111,7 +111,7 @@ func (s *Store) commit(batch []*update) {
 func (tx *Tx) attempt(u *update) {
 	head := tx.ledger.head
 	tx.conn.current, tx.conn.tenant = u, u.tenant
-	if err := cmp.Or(u.fn(tx), u.refusal); err != nil {
+	if err := u.fn(tx); err != nil || u.refusal != nil {
 		tx.conn.refuse(u, err)
 		tx.ledger.head = head
 	}

@@ -18,3 +18,25 @@ func (tx *Tx) SaveEnv(sessionID string, env map[string]string) error {
 func (tx *Tx) RemoveEnv(sessionID string) error {
 	return tx.conn.exec(`DELETE FROM envs WHERE session_id = ?`, sessionID)
 }
+
+func (tx *Tx) addEnvs(read func() (Envs, error)) error {
+	envs, err := read()
+	for sessionID, env := range envs {
+		if err == nil {
+			err = tx.SaveEnv(sessionID, env)
+		}
+	}
+	return err
+}
+
+func (tx *Tx) takeEnvs() (Envs, error) {
+	envs := Envs{}
+	err := tx.conn.each(`DELETE FROM envs RETURNING session_id, env`, nil, func(row scanner) (bool, error) {
+		var sessionID string
+		var env map[string]string
+		err := row.Scan(&sessionID, asJSON{&env})
+		envs[sessionID] = env
+		return true, err
+	})
+	return envs, err
+}

@@ -59,6 +59,12 @@ func (v View) Events(query api.EventQuery) (api.EventPage, error) {
 	return page, nil
 }
 
+// HasEvent looks for an event among a session's last 10,000.
+func (v View) HasEvent(sessionID, eventID string) (bool, error) {
+	return v.conn.one(`SELECT 1 FROM (SELECT id FROM events WHERE session_id = ? ORDER BY seq DESC LIMIT 10000) latest WHERE id = ? LIMIT 1`,
+		[]any{sessionID, eventID}, new(int))
+}
+
 // TopicOf is what a reader of these types waits on. Most have no use for a wake at every key.
 func TopicOf(types []string) Topic {
 	if hasType(api.InputSent{}.EventType(), types) {

@@ -1,7 +1,7 @@
 package store
 
 import (
-	"crypto/rand"
+	"context"
 	"errors"
 	"fmt"
 	"sync"
@@ -73,10 +73,8 @@ func (l leadingLink) send(statements []statement) (int, error) {
 }
 
 // takeLead takes the lock, if need be from a leader that has gone silent.
-func (s *Store) takeLead() error {
-	s.writer.link, s.lead.term = leadingLink{s.writer.link, &s.lead}, rand.Text()
-	c := conn{pipeline: s.writer}
-	defer c.end()
+func takeLead(tx *Tx) error {
+	c := tx.conn
 	// The server's own timeouts miss a leader that stopped halfway through a message.
 	_, err := c.one(`
 		SELECT count(pg_terminate_backend(pid, 1000)) FROM pg_locks JOIN pg_stat_activity USING (pid)
@@ -94,7 +92,6 @@ func (s *Store) takeLead() error {
 		return fmt.Errorf("%w: another core does", ErrStandby)
 	}
 	_, err = c.one(`SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'`, nil, new(string))
-	c.open = false // These ran outside any transaction.
 	return err
 }
 
@@ -121,4 +118,21 @@ func (s *Store) loseLead() {
 		s.end()
 		s.bus.wakeAll()
 	}
+}
+
+// Peek reads a PostgreSQL store without leading it. It is for a standby.
+func Peek(ctx context.Context, url string, fn func(View) error) error {
+	db, err := postgresDatabase(url)
+	if err != nil {
+		return err
+	}
+	l, err := db.connect(ctx, false)
+	if err != nil {
+		return err
+	}
+	reader := newPipeline(l, db.dialect)
+	reader.begin(statement{sql: db.dialect.beginRead})
+	err = fn(View{conn: conn{reader, TenantOf(ctx)}})
+	reader.end()
+	return errors.Join(err, l.close())
 }

@@ -115,7 +115,9 @@ func (p *pipeline) flush(then ...statement) error {
 			for ; p.sent < len(p.writes); p.sent++ {
 				p.writes[p.sent].worked = true
 			}
-			p.queued = 0
+			if p.queued = 0; p.forgetful {
+				p.writes, p.sent = nil, 0
+			}
 			return nil
 		case failed < 0 || batch[failed].owner == nil || batch[failed].worked || p.link.broken():
 			p.failure = err
@@ -151,14 +153,11 @@ func (p *pipeline) startAgain(why error) {
 	}
 }
 
-// settle sends the writes that wait, and lets go of them all, so that a long
-// job needs little memory. From here on, any refusal ends the transaction.
+// settle sends the writes that wait. From here on none is kept, so that a long
+// job needs little memory, and any refusal ends the transaction.
 func (p *pipeline) settle() error {
-	err := p.flush()
-	if err == nil {
-		p.writes, p.sent, p.forgetful = nil, 0, true
-	}
-	return err
+	p.forgetful = true
+	return p.flush()
 }
 
 // script runs statements that change the schema.

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -79,7 +78,7 @@ func (tx *Tx) Replay() error {
 				sessions[r.SessionID], err = tx.replay(sessions[r.SessionID], r)
 			}
 		}
-		if err := cmp.Or(err, tx.conn.settle()); err != nil {
+		if err != nil {
 			return err
 		}
 	}

@@ -4,6 +4,7 @@ package store
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"strings"
@@ -77,7 +78,8 @@ func connect(ctx context.Context, source string) (_ *Store, err error) {
 	writer, err := s.database.connect(s.life, true)
 	if err == nil {
 		if s.writer = newPipeline(writer, s.database.dialect); s.database.shared {
-			err = s.takeLead()
+			s.writer.link, s.lead.term = leadingLink{writer, &s.lead}, rand.Text()
+			err = s.transact(takeLead)
 		}
 	}
 	if err != nil {

@@ -1,0 +1,227 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+)
+
+// Envs holds the values of sessions' env, by session.
+type Envs map[string]map[string]string
+
+// Backup writes every tenant's part of the store, as of one moment, to a new
+// SQLite file. outside reads the envs that are not in the store.
+func (s *Store) Backup(ctx context.Context, path string, outside func() (Envs, error)) error {
+	_, err := Read(WithTenant(ctx, ""), s, func(from View) (any, error) {
+		return nil, alone(ctx, path, func(_ *Store, to *Tx) error {
+			if err := to.fill(ctx, from); err != nil {
+				return err
+			}
+			// With no id, the log gets a new one however it is put back, and old cursors are refused.
+			return errors.Join(to.addEnvs(outside), to.dropMeta("log_id"))
+		})
+	})
+	return err
+}
+
+// Move copies a SQLite store to an empty database, and retires the file: two
+// logs with one id would misread each other's cursors.
+func Move(ctx context.Context, path, url string, outside func() (Envs, error)) error {
+	return alone(ctx, path, func(source *Store, from *Tx) error {
+		if err := source.prepare(from); err != nil {
+			return err
+		}
+		return alone(ctx, url, func(target *Store, to *Tx) error {
+			if err := from.setMeta("moved_to", target.database.name); err != nil {
+				return err
+			}
+			if done, err := to.isCopyOf(from.View); err != nil || done { // by a move that was killed at its end
+				return err
+			}
+			if err := to.fill(ctx, from.View); err != nil {
+				return err
+			}
+			if err := to.addEnvs(outside); err != nil {
+				return err
+			}
+			return target.prepare(to)
+		})
+	})
+}
+
+// Restore fills an empty store from a backup, which it first copies to scratch.
+// A store that is not shared keeps no envs, and gives them to outside.
+func Restore(ctx context.Context, backup, scratch, source string, outside func(Envs) error) error {
+	defer RemoveFile(scratch)
+	if err := copyFile(backup, scratch); err != nil {
+		return err
+	}
+	var opened bool
+	err := alone(ctx, scratch, func(_ *Store, from *Tx) error {
+		if err := from.checkBackup(); err != nil {
+			return err
+		}
+		opened = true
+		if err := errors.Join(from.migrate(migrationFiles), from.dropMeta("log_id")); err != nil {
+			return err
+		}
+		return alone(ctx, source, func(target *Store, to *Tx) (err error) {
+			var envs Envs
+			if !target.Shared() {
+				if envs, err = from.takeEnvs(); err != nil {
+					return err
+				}
+			}
+			if err := to.fill(ctx, from.View); err != nil {
+				return err
+			}
+			if err := target.prepare(to); err != nil {
+				return err
+			}
+			return outside(envs)
+		})
+	})
+	if err != nil && !opened {
+		return fmt.Errorf("%s is not a whole backup: %w", backup, err)
+	}
+	return err
+}
+
+// RemoveFile deletes a SQLite file that nothing has open, and its side files, as far as they exist.
+func RemoveFile(path string) {
+	for _, suffix := range []string{"", "-wal", "-shm"} {
+		_ = os.Remove(path + suffix)
+	}
+}
+
+func copyFile(from, to string) error {
+	source, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	RemoveFile(to)
+	target, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(target, source)
+	return errors.Join(err, target.Close())
+}
+
+func (v View) checkBackup() error {
+	if format, err := v.format(); err != nil || format == 0 {
+		return errors.New("it holds no store")
+	}
+	var verdict string
+	if _, err := v.conn.one(`PRAGMA quick_check(1)`, nil, &verdict); err != nil || verdict == "ok" {
+		return err
+	}
+	return errors.New(verdict)
+}
+
+// alone runs one transaction on a store that is open for nothing else.
+func alone(ctx context.Context, source string, fn func(*Store, *Tx) error) error {
+	s, err := connect(ctx, source)
+	if err != nil {
+		return err
+	}
+	defer context.AfterFunc(ctx, s.end)()
+	return errors.Join(s.transact(func(tx *Tx) error { return fn(s, tx) }), s.release())
+}
+
+func (v View) isCopyOf(original View) (bool, error) {
+	if format, err := v.format(); err != nil || format == 0 {
+		return false, err
+	}
+	head, err := original.head()
+	if err != nil {
+		return false, err
+	}
+	var id string
+	if _, err := original.conn.one(`SELECT id FROM events WHERE seq = ?`, []any{head}, &id); err != nil {
+		return false, err
+	}
+	ours, err := v.meta("log_id")
+	if err != nil {
+		return false, err
+	}
+	if theirs, err := original.meta("log_id"); err != nil || ours != theirs {
+		return false, err
+	}
+	return v.conn.one(`SELECT 1 FROM events WHERE seq = ? AND id = ?`, []any{head, id}, new(int))
+}
+
+// fill copies every table that can't be made again from the log, into a store with no events.
+func (tx *Tx) fill(ctx context.Context, from View) error {
+	if err := tx.migrate(migrationFiles); err != nil {
+		return err
+	}
+	if head, err := tx.head(); err != nil {
+		return err
+	} else if head > 0 {
+		return errors.New("the target is not empty: it has an event log\nname an empty one; nothing was changed")
+	}
+	described := from
+	if from.conn.dialect != sqliteDialect {
+		described = tx.View
+	}
+	shapes, err := described.shapes()
+	if err == nil {
+		err = tx.conn.settle()
+	}
+	for _, shape := range shapes {
+		if err == nil {
+			err = tx.copyTable(ctx, from, shape)
+		}
+	}
+	return errors.Join(err, tx.dropMeta("projection_version"), tx.dropMeta("term"), tx.dropMeta("moved_to"))
+}
+
+// shape is a table, and how to select each column as a plain value.
+type shape struct {
+	table   string
+	columns []string
+}
+
+// shapes asks SQLite, which is at one end of every copy.
+func (v View) shapes() (shapes []shape, err error) {
+	err = v.conn.each(`
+		SELECT t.name, iif(c.type = 'TEXT', format('CAST("%w" AS TEXT)', c.name), format('"%w"', c.name))
+		FROM sqlite_schema t JOIN pragma_table_info(t.name) c
+		WHERE t.type = 'table' AND t.name NOT GLOB 'search*' AND t.name NOT GLOB 'sqlite_*' ORDER BY t.name, c.cid`,
+		nil, func(row scanner) (bool, error) {
+			var table, selected string
+			err := row.Scan(&table, &selected)
+			if len(shapes) == 0 || shapes[len(shapes)-1].table != table {
+				shapes = append(shapes, shape{table: table})
+			}
+			last := &shapes[len(shapes)-1]
+			last.columns = append(last.columns, selected)
+			return true, err
+		})
+	return slices.DeleteFunc(shapes, func(s shape) bool { return slices.Contains(projectionNames(), s.table) }), err
+}
+
+func (tx *Tx) copyTable(ctx context.Context, from View, s shape) error {
+	if s.table != "events" {
+		if err := tx.conn.exec(`DELETE FROM ` + s.table); err != nil {
+			return err
+		}
+	}
+	insert := `INSERT INTO ` + s.table + ` VALUES (?` + strings.Repeat(", ?", len(s.columns)-1) + `)`
+	values, into := make([]any, len(s.columns)), make([]any, len(s.columns))
+	for i := range values {
+		into[i] = &values[i]
+	}
+	return from.conn.each(`SELECT `+strings.Join(s.columns, ", ")+` FROM `+s.table, nil, func(row scanner) (bool, error) {
+		if err := errors.Join(ctx.Err(), row.Scan(into...)); err != nil {
+			return false, err
+		}
+		return true, tx.conn.exec(insert, values...)
+	})
+}

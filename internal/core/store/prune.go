@@ -1,0 +1,96 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/andon/andon/api"
+)
+
+// pruneStep is how many events go in one commit, so that other writers wait little.
+const pruneStep = 2000
+
+var (
+	// bulk is most of a history. Nothing that outlives a session is made from it.
+	bulk = []string{"message", "thinking", "tool", "plan", "usage", "input", "session.status"}
+	// lasting stays: a repo's rule outlives its session, and the removal keeps the id from being used again.
+	lasting = []string{"rule", "session.removed"}
+)
+
+// EndedBefore lists the sessions, removed ones too, whose last end was before a
+// time and whose history is still there. Some may have been resumed since.
+func (v View) EndedBefore(before time.Time) ([]string, error) {
+	return column[string](v.conn, `SELECT session_id FROM events WHERE type = ? GROUP BY session_id HAVING max(time) < ? ORDER BY max(seq)`,
+		api.SessionEnded{}.EventType(), before.UnixMicro())
+}
+
+// HistorySize counts the events that Erase would delete, or says why it would not.
+func (v View) HistorySize(sessionID string) (events int, err error) {
+	if err := v.checkErasable(sessionID); err != nil {
+		return 0, err
+	}
+	_, err = v.conn.acrossTenants().one(`SELECT count(*) FROM events WHERE session_id = ? AND type NOT IN (SELECT value FROM json_each(?))`,
+		[]any{sessionID, asJSON{typesOf(lasting)}}, &events)
+	return events, err
+}
+
+// checkErasable keeps a history from which replay learns something of other sessions' work.
+func (v View) checkErasable(sessionID string) error {
+	if seen, err := v.HasHadSession(sessionID); err != nil {
+		return err
+	} else if !seen {
+		return UnknownSession(sessionID)
+	}
+	left, err := documents[LeftBranch](v.conn, `SELECT state FROM leftovers WHERE id = ?1 OR state ->> 'landed_by' = ?1`, sessionID)
+	for _, branch := range left {
+		switch branch.LandedBy {
+		case "":
+			return api.Conflict(api.CodeNotMerged, "its work on %s is only on the branch %s", branch.Bead, branch.Worktree.Branch)
+		case sessionID:
+			return api.Conflict("history_needed", "it landed %s, and an earlier session on that bead is not pruned yet", branch.Bead)
+		}
+	}
+	return err
+}
+
+// Erase deletes a removed session's history. After each of its commits, replay
+// still gives the stored state, and a repeat goes on from there.
+func (s *Store) Erase(ctx context.Context, sessionID string) (err error) {
+	for more := true; more && err == nil; {
+		err = s.Update(ctx, func(tx *Tx) (err error) {
+			more, err = tx.eraseSome(sessionID)
+			return err
+		})
+	}
+	return err
+}
+
+func (tx *Tx) eraseSome(sessionID string) (more bool, err error) {
+	if err := tx.checkErasable(sessionID); err != nil {
+		return false, err
+	}
+	removal, err := tx.entries(span{sessionID: sessionID, types: []string{api.SessionRemoved{}.EventType()}, from: span{}.end(), reverse: true}, 1)
+	if err != nil {
+		return false, err
+	} else if len(removal) == 0 {
+		return false, api.Conflict("not_removed", "the session has not been removed")
+	}
+	// Newest first, since a message's later events need its earlier ones.
+	found, err := tx.entries(span{sessionID: sessionID, types: bulk, from: removal[0].seq, reverse: true}, pruneStep)
+	if err = errors.Join(err, tx.setMeta("pruning", sessionID)); err != nil {
+		return false, err
+	}
+	log := tx.conn.acrossTenants()
+	if more = len(found) == pruneStep; more {
+		err = log.exec(`DELETE FROM events WHERE session_id = ? AND seq >= ? AND seq < ? AND type || '' IN (SELECT value FROM json_each(?))`,
+			sessionID, found[pruneStep-1].seq, removal[0].seq, asJSON{typesOf(bulk)})
+	} else {
+		err = errors.Join(
+			log.exec(`DELETE FROM events WHERE session_id = ? AND seq < ? AND type NOT IN (SELECT value FROM json_each(?))`,
+				sessionID, removal[0].seq, asJSON{typesOf(lasting)}),
+			tx.conn.exec(`DELETE FROM journals WHERE session_id = ?`, sessionID),
+			leftovers.dropSession(tx, sessionID))
+	}
+	return more, errors.Join(err, tx.dropMeta("pruning"))
+}
