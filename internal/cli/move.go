@@ -1,0 +1,32 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/andon/andon/internal/serve"
+)
+
+func (a *app) moveCommand() *cobra.Command {
+	var database string
+	cmd := &cobra.Command{
+		Use:   "move --database URL",
+		Short: "Move the data folder's SQLite store to PostgreSQL",
+		Long: `Move the data folder's SQLite store, whole, to an empty PostgreSQL database.
+Run andon shutdown first; sessions go on. Cursors and tokens keep working.
+The old file stays, and no core will open it again.`,
+		Args: cobra.NoArgs,
+		RunE: a.run(func(ctx context.Context, _ []string) error {
+			if database = cmp.Or(database, os.Getenv("ANDON_DATABASE")); database == "" {
+				return usageError("name the database with --database postgres://…")
+			}
+			a.progress.show("moving")
+			return a.filled("moved", database, serve.Move(ctx, a.dataDir(), database))
+		}),
+	}
+	cmd.Flags().StringVar(&database, "database", "", "the PostgreSQL `URL` (default $ANDON_DATABASE)")
+	return cmd
+}

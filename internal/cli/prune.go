@@ -1,0 +1,82 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/andon/andon/api"
+)
+
+func (a *app) pruneCommand() *cobra.Command {
+	var age string
+	var request api.Prune
+	cmd := &cobra.Command{
+		Use:   "prune --older-than AGE",
+		Short: "Delete the history and recordings of sessions that ended long ago",
+		Long: `Remove the sessions that ended longer ago than AGE, as andon rm does, and delete
+their history for good, with that of sessions removed before. One with
+uncommitted work is kept whole, and an unmerged branch stays.`,
+		Example: "  andon prune --older-than 90d --dry-run",
+		Args:    cobra.NoArgs,
+		RunE: a.run(func(ctx context.Context, _ []string) error {
+			olderThan, ok := parseAge(age)
+			if !ok {
+				return usageError("--older-than needs an age, such as 90d or 12h")
+			}
+			request.OlderThan = int64((olderThan + time.Second - 1) / time.Second)
+			return a.prune(ctx, request)
+		}),
+	}
+	cmd.Flags().StringVar(&age, "older-than", "", "how long ago a session must have ended: an `age` such as 90d or 12h")
+	cmd.Flags().BoolVarP(&request.DryRun, "dry-run", "n", false, "only list what would go")
+	return cmd
+}
+
+func parseAge(text string) (time.Duration, bool) {
+	if count, inDays := strings.CutSuffix(text, "d"); inDays {
+		days, err := strconv.ParseUint(count, 10, 15)
+		return time.Duration(days) * 24 * time.Hour, err == nil
+	}
+	age, err := time.ParseDuration(text)
+	return age, err == nil && age >= 0 && age < 100*365*24*time.Hour
+}
+
+func (a *app) prune(ctx context.Context, request api.Prune) error {
+	if err := a.connect(); err != nil {
+		return err
+	}
+	a.progress.show("pruning")
+	report, err := a.core.Prune(ctx, request)
+	switch {
+	case err != nil:
+	case a.json:
+		a.printJSON(report.Sessions)
+	case len(report.Sessions) == 0:
+		a.notef("no session ended that long ago")
+	default:
+		var t table
+		t.add("ID", "TITLE", "RESULT")
+		for _, pruned := range report.Sessions {
+			t.add(pruned.SessionID, excerpt(pruned.Title), prunedText(pruned, request.DryRun))
+		}
+		if a.printTable(t); request.DryRun {
+			a.notef("nothing was deleted\na real run also keeps any session whose worktree has uncommitted work")
+		}
+	}
+	return err
+}
+
+func prunedText(p api.Pruned, dryRun bool) string {
+	switch {
+	case p.Kept != nil:
+		return "kept: " + p.Kept.Detail
+	case dryRun:
+		return fmt.Sprintf("would delete %d events", p.Events)
+	}
+	return fmt.Sprintf("deleted %d events; %s", p.Events, removalText(p.Removal))
+}
