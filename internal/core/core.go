@@ -6,7 +6,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"path/filepath"
 	"strings"
 
 	"github.com/andon/andon/internal/core/relay"
@@ -25,14 +24,14 @@ type Core struct {
 	*relay.Relay
 	options Options
 	store   *store.Store
-	envs    envFolder
+	envs    envs
 	fleet   fleet
 	access  access
 }
 
 // Open opens the store. Whoever shares the data folder with other processes claims it first.
 func Open(ctx context.Context, options Options) (*Core, error) {
-	log, err := store.Open(ctx, filepath.Join(options.DataDir, "andon.db"))
+	log, err := openStore(ctx, options)
 	if err != nil {
 		return nil, err
 	}
@@ -40,7 +39,7 @@ func Open(ctx context.Context, options Options) (*Core, error) {
 		Relay:   relay.New(log),
 		options: options,
 		store:   log,
-		envs:    envFolder(filepath.Join(options.DataDir, "env")),
+		envs:    envsOf(log, options.DataDir),
 	}
 	if err := errors.Join(c.loadFleet(ctx), c.loadKey(ctx)); err != nil {
 		return nil, errors.Join(err, c.Close())

@@ -15,7 +15,7 @@ import (
 // laterRelease has this release's migrations, and then these.
 func laterRelease(t *testing.T, scripts ...string) fs.FS {
 	t.Helper()
-	names, err := fs.Glob(migrationFiles, "migrations/*.sql")
+	names, err := fs.Glob(migrationFiles, "migrations/*")
 	require.NoError(t, err)
 	files := fstest.MapFS{}
 	for _, name := range names {
@@ -29,45 +29,49 @@ func laterRelease(t *testing.T, scripts ...string) fs.FS {
 	return files
 }
 
-func (f *fixture) format() (schema string, version int) {
-	_, err := f.writer.one(`SELECT group_concat(sql), (SELECT * FROM pragma_user_version) FROM sqlite_schema`, nil, &schema, &version)
-	require.NoError(f.t, err)
-	return schema, version
+func (f *fixture) migrate(files fs.FS) error {
+	return f.Update(f.context(), func(tx *Tx) error { return tx.migrate(files) })
 }
 
 func TestAFailingMigrationLeavesTheOldFormatWhole(t *testing.T) {
-	f := newFixture(t)
-	f.record("a", api.SessionCreated{})
-	schema, version := f.format()
-	const sound = `ALTER TABLE events ADD COLUMN note TEXT`
+	onBoth(t, func(t *testing.T, f *fixture) {
+		f.record("a", api.SessionCreated{})
+		version := read(f, View.format)
+		const sound = `ALTER TABLE events ADD COLUMN note TEXT` // It fails the second time.
 
-	err := migrate(f.writer, laterRelease(t, sound, `DROP TABLE tokens; INSERT INTO nowhere VALUES (1)`))
-	require.ErrorContains(t, err, "later_b.sql")
-	f.reopen()
-	schemaAfter, versionAfter := f.format()
-	assert.Equal(t, schema, schemaAfter)
-	assert.Equal(t, version, versionAfter)
+		err := f.migrate(laterRelease(t, sound, `DROP TABLE nonces; INSERT INTO nowhere VALUES (1)`))
+		require.ErrorContains(t, err, "nowhere")
+		f.reopen()
+		assert.Equal(t, version, read(f, View.format))
+		assert.NoError(t, f.exec(`DELETE FROM nonces`))
 
-	for range 2 {
-		require.NoError(t, migrate(f.writer, laterRelease(t, sound)))
-	}
-	schemaAfter, versionAfter = f.format()
-	assert.Contains(t, schemaAfter, "note TEXT")
-	assert.Equal(t, version+1, versionAfter)
-	assert.Len(t, f.events(api.EventQuery{}).Events, 1)
+		for range 2 {
+			require.NoError(t, f.migrate(laterRelease(t, sound)))
+		}
+		assert.Equal(t, version+1, read(f, View.format))
+		assert.Len(t, f.events(api.EventQuery{}).Events, 1)
+	})
 }
 
 func TestAStoreFromALaterReleaseIsRefusedUntouched(t *testing.T) {
-	f := &fixture{t: t, path: t.TempDir() + "/andon.db"}
-	f.open()
-	require.NoError(t, migrate(f.writer, laterRelease(t, `DROP TABLE sessions`)))
-	require.NoError(t, f.Close())
-	before, err := os.ReadFile(f.path)
-	require.NoError(t, err)
+	onBoth(t, func(t *testing.T, f *fixture) {
+		require.NoError(t, f.migrate(laterRelease(t, `DROP TABLE sessions`)))
+		f.close()
+		before, _ := os.ReadFile(f.source) // A URL is no file.
 
-	_, err = Open(t.Context(), f.path)
-	assert.ErrorContains(t, err, "upgrade andon")
-	after, err := os.ReadFile(f.path)
-	require.NoError(t, err)
-	assert.Equal(t, before, after)
+		_, err := Open(t.Context(), f.source)
+		assert.ErrorContains(t, err, "upgrade andon")
+		assert.NotErrorIs(t, err, ErrStandby)
+		after, _ := os.ReadFile(f.source)
+		assert.Equal(t, before, after)
+	})
+}
+
+func TestAnotherProgramsDatabaseIsLeftAlone(t *testing.T) {
+	for name, place := range databases {
+		source := place(t)
+		require.NoError(t, alone(t.Context(), source, func(_ *Store, tx *Tx) error { return tx.conn.script(`CREATE TABLE sessions (id TEXT)`) }))
+		_, err := Open(t.Context(), source)
+		assert.ErrorIs(t, err, errForeignTables, name)
+	}
 }
