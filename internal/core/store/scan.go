@@ -68,12 +68,12 @@ func (v View) scan(s span, stride int) iter.Seq2[[]row, error] {
 
 // entries finds the first events of a span, by an index that skips the rest of the log.
 func (v View) entries(s span, limit int) ([]entry, error) {
-	c, filter, args := v.conn, "", []any{}
+	c, filter, args := v.conn, `WHERE TRUE`, []any{}
 	if s.sessionID != "" {
 		if seen, err := v.HasHadSession(s.sessionID); !seen {
 			return nil, err
 		}
-		c, filter, args = c.acrossTenants(), ` AND session_id = ?`, append(args, s.sessionID)
+		c, filter, args = c.acrossTenants(), `WHERE session_id = ?`, append(args, s.sessionID)
 	} else if len(s.types) > 0 && !s.short {
 		return v.entriesByType(s, limit)
 	}
@@ -94,7 +94,7 @@ func (v View) entriesByType(s span, limit int) (found []entry, err error) {
 	end := s.end()
 	for _, tenant := range tenants {
 		for _, eventType := range typesOf(s.types) {
-			run, err := findEntries(v.conn.acrossTenants(), s, end, limit, ` AND type = ? AND tenant = ?`, eventType, tenant)
+			run, err := findEntries(v.conn.acrossTenants(), s, end, limit, `INDEXED BY events_by_type WHERE type = ? AND tenant = ?`, eventType, tenant)
 			if err != nil {
 				return nil, err
 			}
@@ -123,8 +123,8 @@ func findEntries(c conn, s span, end int64, limit int, filter string, args ...an
 	if s.reverse {
 		low, high, order = end, s.from, ` ORDER BY seq DESC`
 	}
-	err = c.each(`SELECT seq, octet_length(payload) FROM events WHERE seq > ? AND seq < ?`+filter+order+` LIMIT ?`,
-		slices.Concat([]any{low, high}, args, []any{limit}), func(row scanner) (bool, error) {
+	err = c.each(`SELECT seq, octet_length(payload) FROM events `+filter+` AND seq > ? AND seq < ?`+order+` LIMIT ?`,
+		append(args, low, high, limit), func(row scanner) (bool, error) {
 			var e entry
 			err := row.Scan(&e.seq, &e.size)
 			found = append(found, e)

@@ -119,7 +119,7 @@ func TestAnyTextComesBackAsItWent(t *testing.T) {
 
 		events := f.events(api.EventQuery{}).Events
 		assert.Equal(t, api.MessageCreated{ID: "m\x00\uFFFD", Text: text + "\uFFFD"}, events[1].Payload)
-		assert.Equal(t, api.UnknownPayload{Type: "moon.rose", RawMessage: []byte(`["\ufffd","\ufffd","\ud83d\ude00"]`)}, events[2].Payload)
+		assert.Equal(t, api.UnknownPayload{Type: "moon.rose", RawMessage: []byte("[\"\uFFFD\",\"\uFFFD\"," + `"\ud83d\ude00"]`)}, events[2].Payload)
 		found := read(f, func(v View) ([]session.Session, error) { return v.BeadSessions(text) })
 		require.Len(t, found, 1)
 		assert.Equal(t, text, found[0].Title)

@@ -31,8 +31,8 @@ type asJSON struct{ value any }
 // PostgreSQL can't look into JSON that has \u0000 or half a surrogate pair. So
 // NUL is stored as \uFFFD in capitals, a spelling that is used for nothing else.
 var (
-	mayBeAwkward   = []string{`\u0000`, `\uFFFD`, `\ud`, `\uD`}
-	awkwardEscapes = regexp.MustCompile(`\\\\|\\u0000|\\uFFFD|\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\u[dD][89a-fA-F]..`)
+	mayBeAwkward   = []string{`\u0000`, `\uFFFD`, `\ufffd`, `\ud`, `\uD`}
+	awkwardEscapes = regexp.MustCompile(`\\\\|\\u0000|\\u(?i:fffd)|\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\u[dD][89a-fA-F]..`)
 	restoreNUL     = strings.NewReplacer(`\\`, `\\`, `\uFFFD`, `\u0000`)
 )
 
@@ -41,7 +41,7 @@ func respell(escape string) string {
 	case escape == `\u0000`:
 		return `\uFFFD`
 	case len(escape) == len(`\ufffd`):
-		return `\ufffd`
+		return "\uFFFD" // the character itself
 	}
 	return escape
 }
