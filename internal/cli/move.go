@@ -20,7 +20,7 @@ Run andon shutdown first; sessions go on. Cursors and tokens keep working.
 The old file stays, and no core will open it again.`,
 		Args: cobra.NoArgs,
 		RunE: a.run(func(ctx context.Context, _ []string) error {
-			if database = cmp.Or(database, os.Getenv("ANDON_DATABASE")); database == "" {
+			if database = cmp.Or(database, os.Getenv(databaseVariable)); database == "" {
 				return usageError("name the database with --database postgres://…")
 			}
 			a.progress.show("moving")

@@ -20,7 +20,7 @@ running on it, and a store that has events is never overwritten.`,
 		Args: cobra.ExactArgs(1),
 		RunE: a.run(func(ctx context.Context, args []string) error {
 			a.progress.show("restoring")
-			database = cmp.Or(database, os.Getenv("ANDON_DATABASE"))
+			database = cmp.Or(database, os.Getenv(databaseVariable))
 			return a.filled("restored", database, serve.Restore(ctx, a.dataDir(), database, args[0]))
 		}),
 	}
