@@ -1,3 +1,6 @@
 package main
 
-var sandboxMeasures []measure
+var sandboxMeasures = []measure{
+	{"docker", measureDocker},
+	{"kubernetes", measureKubernetes},
+}

@@ -158,15 +158,22 @@ func (f *fixture) readUntil(r io.Reader, text string) {
 	}
 }
 
-// awaitFate waits for the box to stop, and says why it did.
-func (f *fixture) awaitFate() string {
+func (f *fixture) await(what string, condition func() bool) {
 	f.t.Helper()
-	for {
-		fate, err := f.engine.Fate(f.ctx, f.Box)
-		require.NoError(f.t, err)
-		if fate != "" {
-			return fate
-		}
+	for !condition() {
+		require.NoError(f.t, f.ctx.Err(), "waited for %s", what)
 		time.Sleep(200 * time.Millisecond)
 	}
+}
+
+// awaitFate waits for the box to stop, and says why it did.
+func (f *fixture) awaitFate() (fate string) {
+	f.t.Helper()
+	f.await("the box to stop", func() bool {
+		var err error
+		fate, err = f.engine.Fate(f.ctx, f.Box)
+		require.NoError(f.t, err)
+		return fate != ""
+	})
+	return fate
 }

@@ -1,11 +1,13 @@
 package box
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/google/renameio/v2"
 )
@@ -35,6 +37,19 @@ func (b Box) Recall(note any) error {
 		return err
 	}
 	return json.Unmarshal(data, note)
+}
+
+// AwaitMaking is for a Remove that follows closely on a Start that was killed, whose request an engine
+// may still be carrying out. It waits while the box is missing and its note is fresh.
+func (b Box) AwaitMaking(ctx context.Context, missing func() bool) {
+	const fresh, pause = 5 * time.Second, 100 * time.Millisecond
+	for range fresh / pause {
+		info, err := os.Stat(b.noteFile())
+		if err != nil || time.Since(info.ModTime()) > fresh || ctx.Err() != nil || !missing() {
+			return
+		}
+		time.Sleep(pause)
+	}
 }
 
 // Forget drops the note, once the box is gone.

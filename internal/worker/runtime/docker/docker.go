@@ -20,8 +20,8 @@ const (
 
 	// answerLimit bounds a call that an engine in good health answers at once.
 	answerLimit = 30 * time.Second
-	// removeLimit allows for a container with very many files.
-	removeLimit = 5 * time.Minute
+	// workLimit bounds the making or removal of a container, which may have very many files.
+	workLimit = 3 * time.Minute
 )
 
 var errForeign = fmt.Errorf("%w, and another's container has its name", box.ErrGone)
@@ -76,7 +76,15 @@ func fateOf(state *container.State, b box.Box) string {
 }
 
 func (e engine) Remove(ctx context.Context, b box.Box) error {
-	err := e.callOn(ctx, b, removeLimit, func(ctx context.Context, docker *client.Client, found container.InspectResponse) error {
+	b.AwaitMaking(ctx, func() bool {
+		_, err := e.Fate(ctx, b)
+		return errors.Is(err, box.ErrGone) && !errors.Is(err, errForeign)
+	})
+	return e.remove(ctx, b)
+}
+
+func (e engine) remove(ctx context.Context, b box.Box) error {
+	err := e.callOn(ctx, b, workLimit, func(ctx context.Context, docker *client.Client, found container.InspectResponse) error {
 		// The volumes are those that the image asked for. Named ones stay.
 		_, err := docker.ContainerRemove(ctx, found.ID, client.ContainerRemoveOptions{Force: true, RemoveVolumes: true})
 		if !errdefs.IsConflict(err) {

@@ -35,34 +35,26 @@ func (e engine) Start(ctx context.Context, b box.Box, progress func(string)) err
 
 func (e engine) start(ctx context.Context, docker *client.Client, b box.Box, patience *box.Patience) error {
 	found, err := find(ctx, docker, b)
-	isNew := errors.Is(err, box.ErrGone)
 	switch {
 	case errors.Is(err, errForeign):
 		return fmt.Errorf("a container named %s exists, and is not ours\nrename or remove it", b.Name)
-	case err != nil && !isNew:
-		return err
-	}
-	if err := b.Note(docker.DaemonHost()); err != nil {
-		return err
-	}
-	switch {
-	case isNew:
+	case errors.Is(err, box.ErrGone):
 		if err = e.startNew(ctx, docker, b, patience); err != nil {
 			e.discard(ctx, b)
 		}
-	case !found.State.Running:
+	case err == nil && !found.State.Running:
 		err = run(ctx, docker, found.ID, b)
 	}
 	return err
 }
 
 func (e engine) startNew(ctx context.Context, docker *client.Client, b box.Box, patience *box.Patience) error {
-	made, err := docker.ContainerCreate(ctx, e.container(b))
+	made, err := e.create(ctx, docker, b)
 	if errdefs.IsNotFound(err) {
 		if err := pull(ctx, docker, b.Image, patience); err != nil {
 			return err
 		}
-		made, err = docker.ContainerCreate(ctx, e.container(b))
+		made, err = e.create(ctx, docker, b)
 	}
 	if err != nil {
 		return fmt.Errorf("can't make a container of %s: %w\ncheck the image's name, and the settings under [runtimes.docker]", b.Image, err)
@@ -75,11 +67,21 @@ func (e engine) startNew(ctx context.Context, docker *client.Client, b box.Box, 
 	return run(ctx, docker, made.ID, b)
 }
 
+// create waits for the answer even if the start is cancelled, since the engine would go on without us.
+func (e engine) create(ctx context.Context, docker *client.Client, b box.Box) (client.ContainerCreateResult, error) {
+	if err := b.Note(docker.DaemonHost()); err != nil {
+		return client.ContainerCreateResult{}, err
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), workLimit)
+	defer cancel()
+	return docker.ContainerCreate(ctx, e.container(b))
+}
+
 // discard removes what a start made before it failed, also if it was cancelled.
 func (e engine) discard(ctx context.Context, b box.Box) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), answerLimit)
 	defer cancel()
-	_ = e.Remove(ctx, b) // The first error is the one to tell, and the note stays for the next Remove.
+	_ = e.remove(ctx, b) // The first error is the one to tell, and the note stays for the next Remove.
 }
 
 func run(ctx context.Context, docker *client.Client, id string, b box.Box) error {

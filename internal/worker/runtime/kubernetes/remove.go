@@ -21,6 +21,14 @@ const (
 )
 
 func (e engine) Remove(ctx context.Context, b box.Box) error {
+	b.AwaitMaking(ctx, func() bool {
+		_, err := e.Fate(ctx, b)
+		return isGone(err) && !errors.Is(err, errForeign)
+	})
+	return remove(ctx, b)
+}
+
+func remove(ctx context.Context, b box.Box) error {
 	c, err := recall(b)
 	if isGone(err) {
 		return nil

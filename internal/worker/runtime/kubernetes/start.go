@@ -55,14 +55,11 @@ func (e engine) start(ctx context.Context, c cluster, b box.Box, patience *box.P
 		}
 	}
 	c.Restarts = 0
-	if err := b.Note(c.place); err != nil {
-		return err
-	}
 	if err = e.create(ctx, c, b, patience); err == nil {
 		err = c.bringUp(ctx, b, patience)
 	}
 	if err != nil {
-		_ = e.Remove(context.WithoutCancel(ctx), b) // The first error is the one to tell, and the note stays for the next Remove.
+		_ = remove(context.WithoutCancel(ctx), b) // The first error is the one to tell, and the note stays for the next Remove.
 	}
 	return err
 }
@@ -71,10 +68,7 @@ func (e engine) start(ctx context.Context, c cluster, b box.Box, patience *box.P
 func (e engine) create(ctx context.Context, c cluster, b box.Box, patience *box.Patience) error {
 	triedNamespace := b.Tenant == "" || b.Tenant == api.DefaultTenant // whose namespace is the operator's to make
 	return poll(ctx, func(waited time.Duration) (bool, error) {
-		err := c.fence(ctx, b)
-		if err == nil {
-			err = send(ctx, c.pods(http.MethodPost), e.pod(b), nil)
-		}
+		err := e.submit(ctx, c, b)
 		switch {
 		case isMissing(err, "namespaces") && !triedNamespace:
 			triedNamespace = true
@@ -87,6 +81,19 @@ func (e engine) create(ctx context.Context, c cluster, b box.Box, patience *box.
 		}
 		return true, err
 	})
+}
+
+// submit waits for the answer even if the start is cancelled, since the cluster might go on without us.
+func (e engine) submit(ctx context.Context, c cluster, b box.Box) error {
+	if err := b.Note(c.place); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), answerLimit)
+	defer cancel()
+	if err := c.fence(ctx, b); err != nil {
+		return err
+	}
+	return send(ctx, c.pods(http.MethodPost), e.pod(b), nil)
 }
 
 // makeNamespace makes a tenant's. It stays, since another of their sessions may be starting in it.

@@ -1,0 +1,218 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+	"time"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/e2e/rig"
+)
+
+// engine is a rig, and how its own command does what a session does.
+type engine struct {
+	rig.Rig
+	client string
+	run    func(name string, program ...string) []string // on a terminal, attached
+	remove func(name string) []string
+}
+
+func measureDocker(ctx context.Context, box *sandbox, o options) ([]row, error) {
+	return measureEngine(ctx, box, o, "docker", engine{
+		client: "docker",
+		run: func(name string, program ...string) []string {
+			return append([]string{"run", "-it", "--name", name, rig.Git}, program...)
+		},
+		remove: func(name string) []string { return []string{"rm", "--force", name} },
+	})
+}
+
+func measureKubernetes(ctx context.Context, box *sandbox, o options) ([]row, error) {
+	return measureEngine(ctx, box, o, "kubernetes", engine{
+		client: "kubectl",
+		run: func(name string, program ...string) []string {
+			return append([]string{"run", "-it", "--quiet", "--restart=Never", "--image", rig.Git, name, "--"}, program...)
+		},
+		remove: func(name string) []string { return []string{"delete", "pod", "--now", name} },
+	})
+}
+
+func measureEngine(ctx context.Context, box *sandbox, o options, runtime string, e engine) (_ []row, err error) {
+	if e.Rig, err = startRig(box, runtime); err != nil {
+		return nil, err
+	}
+	if err := os.WriteFile(box.path("config.toml"), []byte(e.Config(rig.Git)), 0o600); err != nil {
+		return nil, err
+	}
+	box.env = append(box.env, "ANDON_CONFIG="+box.path("config.toml"))
+	a, err := startAndon(ctx, box, o)
+	if err != nil {
+		return nil, err
+	}
+	repo, err := box.repo("repo")
+	if err != nil {
+		return nil, err
+	}
+	session := api.NewSession{Repo: repo, Runtime: runtime}
+
+	made := 0
+	ourStarts, theirStarts, err := interleave(max(o.creates/3, 1), // each takes seconds
+		func() (time.Duration, error) { return startThroughAndon(ctx, a, session) },
+		func() (time.Duration, error) {
+			made++
+			return e.startBare(ctx, box, fmt.Sprint("peer", made))
+		})
+	if err != nil {
+		return nil, err
+	}
+	ourEchoes, theirEchoes, err := e.echoes(ctx, box, a, session, o.keys)
+	if err != nil {
+		return nil, err
+	}
+	return []row{
+		compareTimes("Start, against "+e.client+" run, p50", 50, ourStarts, theirStarts).atMost(1.5),
+		compareTimes("Key to echo, against "+e.client+" attach, p50", 50, ourEchoes, theirEchoes).atMost(2),
+		compareTimes("  p99", 99, ourEchoes, theirEchoes).row,
+	}, nil
+}
+
+// startRig has a rig up for this measure alone, since an idle cluster would disturb the others.
+func startRig(box *sandbox, runtime string) (rig.Rig, error) {
+	script := func(verb string) error {
+		if output, err := exec.Command("scripts/rigs/"+runtime, verb).CombinedOutput(); err != nil {
+			return fmt.Errorf("%w\n%s", err, bytes.TrimSpace(output))
+		}
+		return nil
+	}
+	if script("status") != nil {
+		if err := script("up"); err != nil {
+			return rig.Rig{}, err
+		}
+		box.onClose(func() error { return script("down") })
+	}
+	return rig.Find(runtime)
+}
+
+// readyProgram speaks until it is stopped, since kubectl may attach too late for the first word.
+var readyProgram = []string{shell, "-c", "while :; do echo READY; sleep 0.02; done"}
+
+func startThroughAndon(ctx context.Context, a *andon, session api.NewSession) (time.Duration, error) {
+	time.Sleep(settleTime)
+	start := time.Now()
+	session.Command = readyProgram
+	s, err := a.CreateSession(ctx, session)
+	if err != nil {
+		return 0, err
+	}
+	v := a.watch(ctx, s.ID)
+	defer v.close()
+	if err := await("READY", v.read); err != nil {
+		return 0, err
+	}
+	took := time.Since(start)
+	_, err = a.Stop(ctx, s.ID)
+	return took, err
+}
+
+func (e engine) startBare(ctx context.Context, box *sandbox, name string) (time.Duration, error) {
+	time.Sleep(settleTime)
+	start := time.Now()
+	p, err := e.startPeer(ctx, box, name, readyProgram)
+	if err != nil {
+		return 0, err
+	}
+	err = await("READY", p.read)
+	return time.Since(start), errors.Join(err, p.close())
+}
+
+func (e engine) echoes(ctx context.Context, box *sandbox, a *andon, session api.NewSession, keys int) (ours, theirs samples, _ error) {
+	// It waits for a key before it says that it is ready, so that neither side can miss that.
+	session.Command = []string{shell, "-c", "read line; stty raw -echo; printf READY; exec cat"}
+	p, err := e.startPeer(ctx, box, "echo", session.Command)
+	if err != nil {
+		return nil, nil, err
+	}
+	box.onClose(p.close)
+	if err := p.send("\r"); err != nil {
+		return nil, nil, err
+	}
+	throughPeer, err := typist(p.send, p.read)
+	if err != nil {
+		return nil, nil, err
+	}
+
+	session.Command = echoProgram
+	s, err := a.CreateSession(ctx, session)
+	if err != nil {
+		return nil, nil, err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	v := a.watch(ctx, s.ID)
+	box.onClose(func() error { v.close(); return nil })
+	throughAndon, err := typist(func(key string) error {
+		err := a.Input(ctx, s.ID, api.Input{Keys: key})
+		if err != nil {
+			cancel() // No echo will come.
+		}
+		return err
+	}, v.read)
+	if err != nil {
+		return nil, nil, err
+	}
+	return interleave(keys, throughAndon, throughPeer)
+}
+
+// peer is the engine's own command inside tmux, driven by a control client.
+type peer struct {
+	commands io.Writer
+	lines    *bufio.Reader
+	close    func() error
+}
+
+func (e engine) startPeer(ctx context.Context, box *sandbox, server string, program []string) (*peer, error) {
+	name := fmt.Sprintf("bench-%d-%s", os.Getpid(), server)
+	create := newSession(append([]string{"--"}, e.Argv(e.run(name, program...)...)...)...)
+	tmux := box.command("tmux", box.tmux(server, slices.Insert(create, 0, "-C")...)...)
+	commands, err := tmux.StdinPipe()
+	if err != nil {
+		return nil, err
+	}
+	stdout, err := tmux.StdoutPipe()
+	if err != nil {
+		return nil, err
+	}
+	if err := tmux.Start(); err != nil {
+		return nil, err
+	}
+	stop := context.AfterFunc(ctx, func() { stdout.Close() })
+	return &peer{commands, bufio.NewReader(stdout), func() error {
+		stop()
+		err := box.run("tmux", box.tmux(server, "kill-server")...)
+		_, _ = io.Copy(io.Discard, stdout)
+		_ = tmux.Wait() // Its server was killed.
+		remove := e.Argv(e.remove(name)...)
+		return errors.Join(err, box.run(remove[0], remove[1:]...))
+	}}, nil
+}
+
+func (p *peer) send(keys string) error {
+	_, err := fmt.Fprintf(p.commands, "send-keys -H % x\n", keys)
+	return err
+}
+
+// read gives what the pane printed next, and nothing for any other line.
+func (p *peer) read() ([]byte, error) {
+	line, err := p.lines.ReadBytes('\n')
+	if output, ok := bytes.CutPrefix(line, []byte("%output %0 ")); ok {
+		return output, err
+	}
+	return nil, err
+}
