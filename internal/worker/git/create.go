@@ -147,7 +147,11 @@ func (w Worktree) fill(ctx context.Context, ignored []string, start ...string) (
 	if err != nil {
 		return "", nil, err
 	}
-	gitDir = gitDirOf(w.Path)
+	if gitDir = gitDirOf(w.Path); w.Distrusted {
+		if err := distrust(ctx, gitDir); err != nil {
+			return "", nil, err
+		}
+	}
 	git := inCheckout(w.Path, gitDir)
 	if err := git.run(ctx, "read-tree", "-u", "--reset", "HEAD"); err != nil {
 		return "", nil, err

@@ -15,9 +15,9 @@ import (
 // one names. So a file in the registration switches them off for our commands.
 const distrustFile = "andon-distrust"
 
-// distrustConfig includes that file, if there is one. A trial checkout goes by its session's.
+// distrustConfig includes that file, if there is one.
 func distrustConfig(gitDir string) []string {
-	return []string{"include.path=" + filepath.Join(strings.TrimSuffix(gitDir, "-check"), distrustFile)}
+	return []string{"include.path=" + filepath.Join(gitDir, distrustFile)}
 }
 
 // selfContained are the filters that run nothing from the worktree, and without which files would be stored wrongly.
@@ -29,7 +29,11 @@ func (w Worktree) Distrust(ctx context.Context) error {
 	if err != nil || !w.Owned {
 		return err
 	}
-	git := inRepo(s.gitDir)
+	return distrust(ctx, s.gitDir)
+}
+
+func distrust(ctx context.Context, gitDir string) error {
+	git := inRepo(gitDir)
 	git.config = nil // the user's own drivers, not what we made of them last time
 	drivers, err := git.records(ctx, "config", "-z", "--get-regexp", `^(filter\..*\.(clean|smudge|process)|merge\..*\.driver)$`)
 	if err != nil && !exitedWith(err, 1) {
@@ -47,17 +51,17 @@ func (w Worktree) Distrust(ctx context.Context) error {
 			fmt.Fprintf(&config, "[filter %s]\n%s =\n", name, setting)
 		}
 	}
-	file := filepath.Join(s.gitDir, distrustFile)
+	file := filepath.Join(gitDir, distrustFile)
 	if exists(file) && readLine(file) == strings.TrimSuffix(config.String(), "\n") {
 		return nil
 	}
 	return renameio.WriteFile(file, []byte(config.String()), 0o600)
 }
 
-// IsDistrusted reports whether the worktree has had files from a sandbox, as a fork of it then will.
-func (w Worktree) IsDistrusted() bool {
-	s, _ := w.inspect()
-	return s.gitDir != "" && exists(filepath.Join(s.gitDir, distrustFile))
+// isDistrusted reports whether the worktree has had files from a sandbox, as a fork or a trial of it then will.
+func (w Worktree) isDistrusted() bool {
+	s, _ := w.inspect() // what can't be inspected is not checked out either
+	return w.Distrusted || s.gitDir != "" && exists(filepath.Join(s.gitDir, distrustFile))
 }
 
 // Quote makes text a value or a subsection in a config file.

@@ -26,6 +26,7 @@ func (w Worktree) PlanFork(ctx context.Context, checkpoint string, req Request) 
 		return Worktree{}, err
 	}
 	fork.StartCommit, fork.StartFiles = fork.BaseCommit, checkpoint
+	fork.Distrusted = w.isDistrusted()
 	fork.Base, fork.BaseRef, fork.BaseCommit = w.Base, w.BaseRef, cmp.Or(w.BaseCommit, fork.BaseCommit)
 	if !w.Owned && w.Branch != "" && w.Branch != "HEAD" {
 		fork.Base, fork.BaseRef = w.Branch, "refs/heads/"+w.Branch

@@ -85,7 +85,7 @@ func inRepo(gitDir string) runner { return inCheckout(gitDir, gitDir) }
 
 // inCheckout runs git on the files in top, with no search for a git folder.
 func inCheckout(top, gitDir string) runner {
-	return runner{dir: top, env: []string{"GIT_DIR=" + gitDir, "GIT_WORK_TREE=" + top}}
+	return runner{dir: top, env: []string{"GIT_DIR=" + gitDir, "GIT_WORK_TREE=" + top}, config: distrustConfig(gitDir)}
 }
 
 func (r runner) withEnv(env ...string) runner {

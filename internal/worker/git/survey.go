@@ -126,6 +126,7 @@ var operations = []struct{ file, name string }{
 	{"CHERRY_PICK_HEAD", "cherry-pick"},
 	{"REVERT_HEAD", "revert"},
 	{"sequencer", "cherry-pick or revert"},
+	{operationFile, "rebase, cherry-pick or revert"},
 }
 
 // operationIn names what git is in the middle of in a checkout, if anything.

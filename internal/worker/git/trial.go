@@ -11,6 +11,7 @@ type Trial struct{ worktree Worktree }
 
 // Trial names one of a worktree's trials.
 func (w Worktree) Trial(name string) Trial {
+	w.Distrusted = w.isDistrusted()
 	w.ID += "-" + name
 	w.Path = filepath.Join(filepath.Dir(w.Path), w.ID)
 	return Trial{w}

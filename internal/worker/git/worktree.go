@@ -26,6 +26,8 @@ type Worktree struct {
 	// A fork's branch starts past BaseCommit, and its files are those of a checkpoint.
 	StartCommit string `json:"start_commit,omitempty"`
 	StartFiles  string `json:"start_files,omitempty"`
+	// Distrusted says that the files which it starts with came from a sandbox.
+	Distrusted bool `json:"distrusted,omitempty"`
 }
 
 func (w Worktree) branchRef() string { return "refs/heads/" + w.Branch }

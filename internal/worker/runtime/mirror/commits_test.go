@@ -162,3 +162,14 @@ func TestUnusualRepositoriesWork(t *testing.T) {
 		})
 	}
 }
+
+func TestWorkCantLandInTheMiddleOfARebase(t *testing.T) {
+	f := newSession(t, "")
+	f.inside("git commit -q --allow-empty -m one; git rebase -q --exec false main >/dev/null || test -d .git/rebase-merge")
+	f.sync(Work)
+	assert.ErrorContains(t, f.landing().Take(t.Context()), "half-done rebase")
+
+	f.inside("git rebase --abort")
+	f.sync(Work)
+	assert.NoError(t, f.landing().Take(t.Context()))
+}

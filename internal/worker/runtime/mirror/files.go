@@ -17,6 +17,9 @@ type pairing struct {
 	area              area
 	ours              *folder
 	base, here, there table
+
+	ignored  bool     // it is of the ignored files
+	unlisted []string // in order: names that are ignored here, if they exist
 }
 
 func (s *syncer) syncWork() error {
@@ -128,9 +131,9 @@ func (s *syncer) survey(p *pairing, within scope, wanted table) (ignored []strin
 	if p.here, ignored, err = p.ours.scan(within); err != nil {
 		return nil, false, err
 	}
-	unlisted := p.here.lacking(p.base, wanted)
-	p.ours.look(unlisted, p.here)
-	if p.there, marked, err = s.guest.scan(p.area, within, unlisted, p.base); err != nil {
+	p.unlisted = p.here.lacking(p.base, wanted)
+	p.ours.look(p.unlisted, p.here)
+	if p.there, marked, err = s.guest.scan(p.area, within, p.unlisted, p.base); err != nil {
 		return nil, false, err
 	}
 	marked, err = s.complete(p, marked)
@@ -148,12 +151,15 @@ func (s *syncer) complete(p *pairing, marked bool) (bool, error) {
 		marked = marked && still
 	}
 	maps.DeleteFunc(p.there, func(name string, e entry) bool {
-		if e.kind() == kindStuck && p.name != "ignored" {
+		if e.kind() == kindStuck && !p.ignored {
 			s.leave(name, "it is unreadable, its path is too long, or it is over "+humanize.IBytes(defaultRoom))
 		}
 		return !isSafe(name) || !isPlain(e)
 	})
-	p.ours.look(p.here.lacking(p.base, p.there), p.here)
+	unlisted := p.here.lacking(p.base, p.there)
+	p.ours.look(unlisted, p.here)
+	p.unlisted = append(p.unlisted, unlisted...)
+	slices.Sort(p.unlisted)
 	if !marked {
 		for name := range p.base {
 			if p.there[name].Size == 0 { // a crash leaves files empty
@@ -225,6 +231,9 @@ func (s *syncer) bringOut(p *pairing, changes []change) error {
 
 func (s *syncer) take(p *pairing, c change) {
 	c.Contested = c.Was != absent && c.Was != p.base[c.Name] && (c.Was.Sum != c.Now.Sum || c.Was.kind() != c.Now.kind())
+	if _, unlisted := slices.BinarySearch(p.unlisted, c.Name); unlisted || p.ignored {
+		c.Ignored = true
+	}
 	if growth := cost(c.Now) - cost(c.Was); growth > 0 && growth > s.room() {
 		s.guest.fail(errors.New(s.full())) // earlier files were larger than it said
 		return

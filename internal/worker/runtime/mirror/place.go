@@ -29,6 +29,7 @@ type change struct {
 	Name      string
 	Was, Now  entry
 	Contested bool // Was is work too, and is kept under another name
+	Ignored   bool // and must stay ignored, as it may be a secret
 }
 
 // inOrder puts deletions first, from the leaves up, and then the rest from the top down.
@@ -180,7 +181,7 @@ func (f *folder) vacate(c change) error {
 	case c.Was == absent:
 		return nil
 	case c.Contested:
-		return f.setAside(c.Name)
+		return f.setAside(c)
 	case c.Was.kind() != kindFolder && c.hasContent():
 		return nil
 	}
@@ -191,14 +192,23 @@ func (f *folder) vacate(c change) error {
 	case c.Now == absent:
 		return nil // it holds new or ignored files, and stays
 	}
-	return f.setAside(c.Name)
+	return f.setAside(c)
 }
 
-func (f *folder) setAside(name string) error {
-	parent, base := path.Split(name)
+// hiddenConflicts is a folder that ignores itself.
+const hiddenConflicts = ownPrefix + "-conflicts/"
+
+func (f *folder) setAside(c change) error {
+	parent, base := path.Split(c.Name)
+	if c.Ignored {
+		parent = hiddenConflicts
+		if err := cmp.Or(f.root.MkdirAll(parent, 0o700), f.root.WriteFile(parent+".gitignore", []byte("*\n"), 0o600)); err != nil {
+			return err
+		}
+	}
 	f.real, f.setAsides = map[string]bool{".": true}, f.setAsides+1
 	base = strings.ToValidUTF8(base[:min(len(base), 200)], "")
-	return f.root.Rename(name, fmt.Sprintf("%s%s.conflict-%s", parent, base, strings.ToLower(rand.Text()[:8])))
+	return f.root.Rename(c.Name, fmt.Sprintf("%s%s.conflict-%s", parent, base, strings.ToLower(rand.Text()[:8])))
 }
 
 // receiveAll is for the sandbox, which trusts what it is sent. It gives the versions that it made.

@@ -1,0 +1,136 @@
+package mirror
+
+import (
+	"context"
+	"io"
+	"net"
+	"os"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+type meteredConn struct {
+	net.Conn
+	passed int
+}
+
+func (c *meteredConn) Read(p []byte) (int, error) {
+	n, err := c.Conn.Read(p)
+	c.passed += n
+	return n, err
+}
+
+func (c *meteredConn) Write(p []byte) (int, error) {
+	n, err := c.Conn.Write(p)
+	c.passed += n
+	return n, err
+}
+
+// doomedConn breaks halfway through one of Serve's writes.
+type doomedConn struct {
+	net.Conn
+	writes  int
+	atBreak func()
+}
+
+func (c *doomedConn) Write(p []byte) (int, error) {
+	if c.writes--; c.writes >= 0 {
+		return c.Conn.Write(p)
+	}
+	c.atBreak()
+	_, _ = c.Conn.Write(p[:len(p)/2])
+	return 0, io.ErrClosedPipe
+}
+
+// kill ends a Sync at one of the sandbox's answers, and undoes what it saved from
+// then on, as a kill -9 would. It reports whether the Sync got that far.
+func (f *fixture) kill(answer int) (killed bool) {
+	f.Helper()
+	err := f.syncWith(Last, func(conn net.Conn) {
+		_ = Serve(&doomedConn{Conn: conn, writes: answer, atBreak: func() {
+			killed = true
+			assert.NoError(f, os.CopyFS(f.state+".killed", os.DirFS(f.state)))
+		}}, f.work, f.home)
+	})
+	require.Equal(f, killed, err != nil, err)
+	if killed {
+		require.NoError(f, os.RemoveAll(f.state))
+		require.NoError(f, os.Rename(f.state+".killed", f.state))
+	}
+	return killed
+}
+
+func TestASyncKilledAtAnyPointCanBeRepeated(t *testing.T) {
+	f := newSession(t, "")
+	for answer, killed := 0, true; killed; answer++ {
+		f.inside("git commit -qam next --allow-empty; echo more >>a.txt; seq 50000 >passing")
+		f.outside("echo more >>src/b.txt")
+		want := f.inside("git rev-parse HEAD; cat a.txt") + "\n" + f.outside("cat src/b.txt")
+		killed = f.kill(answer)
+
+		f.inside("rm passing") // it must not come back as a file of the worker's
+		f.sync(Last)
+		f.requireSame()
+		assert.Equal(t, want, f.outside("git rev-parse HEAD; cat a.txt src/b.txt; git ls-files --others"), "at answer %d", answer)
+	}
+	assert.Empty(t, f.kept())
+}
+
+func TestAFirstSyncKilledAtAnyPointCanBeRepeated(t *testing.T) {
+	f := newSession(t, "echo KEY=1 >.env")
+	f.outside("echo staged >>a.txt; git add a.txt; echo new >new")
+	const state = "git status --short --branch; git fsck --no-dangling; cat .env"
+	want := f.outside(state)
+	for answer, killed := 0, true; killed; answer++ {
+		f.newSandbox()
+		killed = f.kill(answer)
+		f.sync(Work)
+		assert.Equal(t, want, f.inside(state), "at answer %d", answer)
+	}
+	assert.Equal(t, want, f.outside(state))
+}
+
+func TestASandboxThatComesUpEmptyIsFilledAgain(t *testing.T) {
+	for name, loss := range map[string]string{
+		"wiped":       "rm -rf ../work ../home",
+		"truncated":   "find . ../home -type f -exec sh -c ': >\"$0\"' {} \\;",
+		"without git": "rm -rf .git",
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newSession(t, "echo KEY=1 >.env")
+			f.inside("git commit -q --allow-empty -m one; echo work >new; git add new; echo history >../home/history")
+			f.sync(Turn)
+			files, state := f.contents(f.plan.Dir), f.outside("git log; git status")
+
+			f.inside(loss)
+			f.sync(Last)
+			assert.Equal(t, files, f.contents(f.plan.Dir))
+			assert.Equal(t, state, f.outside("git log; git status"))
+			assert.Equal(t, "history\nhistory", f.inside("cat ../home/history $TOP/agent/history"))
+			f.requireSame()
+			f.requireSameGit()
+		})
+	}
+}
+
+func TestAWorktreeThatIsGoneDeletesNothingInside(t *testing.T) {
+	f := newSession(t, "")
+	want := f.contents(f.work)
+	f.outside("rm -rf * .git .gitignore")
+	assert.ErrorContains(t, f.try(Work), "not the worktree")
+	assert.Equal(t, want, f.contents(f.work))
+}
+
+func TestASilentSandboxHoldsASyncNoLongerThanItsContext(t *testing.T) {
+	f := newFolder(t)
+	ctx, cancel := context.WithCancel(t.Context())
+	ours, theirs := net.Pipe()
+	go func() {
+		_, _ = theirs.Read(make([]byte, 1))
+		cancel()
+	}()
+	err := f.plan.Sync(ctx, f.state, func(context.Context) (io.ReadWriteCloser, error) { return ours, nil }, Work)
+	assert.ErrorIs(t, err, context.Canceled)
+}
