@@ -149,7 +149,7 @@ func (MessageSettled) EventType() string    { return "message.settled" }
 func (InputSent) EventType() string         { return "input.sent" }
 
 var payloads = []Payload{
-	SessionCreated{}, SessionWaiting{}, SessionAssigned{}, SessionPreparing{}, WorktreeCreated{}, WorktreeChanged{}, SessionLaunched{},
+	SessionCreated{}, SessionWaiting{}, WorkerDrained{}, SessionAssigned{}, SessionPreparing{}, WorktreeCreated{}, WorktreeChanged{}, SessionLaunched{},
 	StatusChanged{}, TurnCancelled{}, StopRequested{}, SessionEnded{}, SessionResumed{},
 	RemovalRequested{}, SessionRemoved{},
 	MessageCreated{}, MessageDispatched{}, MessageSettled{}, InputSent{}, SessionConfigured{},

@@ -3,12 +3,19 @@ package api
 import (
 	"context"
 	"io"
+	"strings"
 	"time"
+	"unicode"
 )
 
 // Lease is how long a worker may be silent before the starts that it has not
 // begun are taken back, and its sessions read as unreachable.
 const Lease = 15 * time.Second
+
+const (
+	maxLabels = 32
+	maxLabel  = 200
+)
 
 // Worker is a process that runs sessions.
 type Worker struct {
@@ -23,6 +30,14 @@ type Drain struct {
 	Draining bool `json:"draining"`
 }
 
+// WorkerDrained is the audit of a Drain. It belongs to no session.
+type WorkerDrained struct {
+	Worker string `json:"worker"`
+	Drain
+}
+
+func (WorkerDrained) EventType() string { return "worker.drained" }
+
 // WorkerInfo is what a worker says of itself.
 type WorkerInfo struct {
 	ID           string            `json:"id"`
@@ -35,6 +50,31 @@ type WorkerInfo struct {
 	BuiltIn      bool              `json:"built_in,omitempty" doc:"It shares its process with a core."`
 
 	Proof WorkerProof `json:"proof,omitzero" hidden:"true"`
+}
+
+// Check refuses what would not fit in a list of workers.
+func (w WorkerInfo) Check() error {
+	switch {
+	case len(w.Name) > maxLabel:
+		return Invalid("bad_worker", "a worker's name has %d bytes at most", maxLabel)
+	case w.Capacity < 0:
+		return Invalid("bad_worker", "a worker's capacity can't be below 0")
+	}
+	return CheckLabels(w.Labels)
+}
+
+// CheckLabels refuses labels that could not be written as NAME=VALUE.
+func CheckLabels(labels map[string]string) error {
+	if len(labels) > maxLabels {
+		return Invalid("bad_label", "there are %d labels, and the limit is %d", len(labels), maxLabels)
+	}
+	for name, value := range labels {
+		if name == "" || strings.Contains(name, "=") || len(name) > maxLabel || len(value) > maxLabel || strings.ContainsFunc(name+value, unicode.IsControl) {
+			return Invalid("bad_label", "%.60q is not a label", name+"="+value).
+				WithHint("write it as NAME=VALUE, each on one line and of %d bytes at most", maxLabel)
+		}
+	}
+	return nil
 }
 
 // WorkerProof tells a core which worker speaks. The core never passes it on.

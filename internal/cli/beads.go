@@ -30,14 +30,22 @@ func (a *app) beadsCommand() *cobra.Command {
 }
 
 func addRepoFlag(cmd *cobra.Command, repo *string) {
-	cmd.Flags().StringVar(repo, "repo", "", "the repository's `folder` (default the current one)")
+	cmd.Flags().StringVar(repo, "repo", "", "the repository's `folder` on the worker, or its git URL (default the current folder)")
+}
+
+// placeRepo leaves a URL as it is, and a ~ that the shell did not expand to the worker.
+func placeRepo(repo string) string {
+	if api.IsGitURL(repo) || strings.HasPrefix(repo+"/", "~/") {
+		return repo
+	}
+	return absolute(repo)
 }
 
 func (a *app) beads(ctx context.Context, repo, words string) error {
 	if _, err := a.ensureCore(ctx, ""); err != nil {
 		return err
 	}
-	beads, err := a.readBacklog(ctx, absolute(repo), words)
+	beads, err := a.readBacklog(ctx, placeRepo(repo), words)
 	switch {
 	case err != nil:
 		return err

@@ -109,8 +109,8 @@ func (a *app) dispatch(ctx context.Context, o dispatchOptions) error {
 		return err
 	}
 	// A folder that is no repo is for SetDispatch to refuse, unless it is only being turned off.
-	info, _ := a.core.Repo(ctx, absolute(o.named.Repo))
-	dispatch := api.Dispatch{Repo: cmp.Or(info.Root, absolute(o.named.Repo))}
+	info, _ := a.core.Repo(ctx, placeRepo(o.named.Repo))
+	dispatch := api.Dispatch{Repo: cmp.Or(info.Root, placeRepo(o.named.Repo))}
 	here := slices.DeleteFunc(slices.Clone(plans), func(plan api.DispatchPlan) bool { return plan.Repo != dispatch.Repo })
 	if len(here) > 0 {
 		dispatch = here[0].Dispatch

@@ -61,6 +61,10 @@ func (a *app) confirmStart(ctx context.Context, id string, deadline time.Time) (
 
 func startStep(s api.Session) string {
 	switch {
+	case s.QueueReason != "":
+		return "waiting for a worker: " + s.QueueReason
+	case s.Status == api.Starting && s.Activity != "":
+		return s.Activity
 	case s.Status == api.Queued || s.Status == api.Unreachable:
 		return "waiting for a worker"
 	case launched(s):

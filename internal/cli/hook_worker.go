@@ -6,4 +6,6 @@ import (
 	"github.com/andon/andon/internal/serve"
 )
 
-func (a *app) workerCommands(serve.Runtimes) []*cobra.Command { return nil }
+func (a *app) workerCommands(runtimes serve.Runtimes) []*cobra.Command {
+	return []*cobra.Command{a.workerCommand(runtimes), a.workersCommand()}
+}

@@ -48,7 +48,7 @@ func (a *app) lsCommand() *cobra.Command {
 	return cmd
 }
 
-// doingWidth leaves room for the title.
+// doingWidth leaves room for the title. Why a session waits may take twice as much.
 const doingWidth = 36
 
 func sessionTable(sessions []api.Session) table {
@@ -64,7 +64,7 @@ func sessionTable(sessions []api.Session) table {
 			sides = append(sides, clashSide(clash))
 		}
 		t.add(s.ID, statusText(s), s.Agent, filepath.Base(s.Repo), s.Bead, changesText(s.Changes), sidesText(sides), tokens, cost,
-			ageText(time.Since(s.CreatedAt)), ansi.Truncate(harmless(doingText(s)), doingWidth, "…"), s.Title)
+			ageText(time.Since(s.CreatedAt)), ansi.Truncate(harmless(doingText(s)), max(doingWidth, min(len(s.QueueReason), 2*doingWidth)), "…"), s.Title)
 	}
 	t.dropEmptyColumns()
 	return t
@@ -81,6 +81,8 @@ func sidesText(sides []string) string {
 // doingText puts what waits for a human before what the agent does.
 func doingText(s api.Session) string {
 	switch {
+	case s.QueueReason != "":
+		return s.QueueReason
 	case len(s.Waiting) > 1:
 		return fmt.Sprintf("%d wait: %s", len(s.Waiting), s.Waiting[0].Title)
 	case len(s.Waiting) == 1:

@@ -14,11 +14,11 @@ import (
 )
 
 type newOptions struct {
-	request    api.NewSession
-	env        []string
-	fromBead   bool
-	noWorktree bool
-	attach     bool
+	request     api.NewSession
+	env, labels []string
+	fromBead    bool
+	noWorktree  bool
+	attach      bool
 }
 
 func (a *app) newCommand() *cobra.Command {
@@ -53,6 +53,9 @@ The core is started if none is running. A PROMPT of - is read from stdin.`,
 	flags.BoolVar(&o.noWorktree, "no-worktree", false, "run in the folder itself, which need not be a repository")
 	flags.StringArrayVar(&o.env, "env", nil, "set `NAME=VALUE`, or pass on this shell's NAME (repeatable)")
 	flags.StringVar(&o.request.Runtime, "runtime", "", "the runtime's `name` (default "+api.DefaultRuntime+")")
+	flags.StringVar(&o.request.Image, "image", "", "the sandbox's `image` (default the config's)")
+	flags.BoolVar(&o.request.Offline, "offline", false, "turn the sandbox's network off")
+	flags.StringArrayVar(&o.labels, "label", nil, "run only on a worker with the label `NAME=VALUE` (repeatable)")
 	addSettingFlags(cmd, &o.request.Settings)
 	flags.BoolVar(&o.request.MaySpawn, "may-spawn", false, "let its agent start sessions that ask for approvals, and watch those")
 	flags.BoolVar(&o.attach, "attach", false, "attach to it; Ctrl-] d detaches")
@@ -71,6 +74,9 @@ func (o *newOptions) complete(prompt []string) (err error) {
 		r.Worktree = new(false)
 	}
 	if r.Env, err = parseEnv(o.env); err != nil {
+		return err
+	}
+	if r.Labels, err = parseLabels(o.labels); err != nil {
 		return err
 	}
 	if o.attach {
@@ -107,7 +113,7 @@ func (a *app) newSession(ctx context.Context, o newOptions) error {
 		return err
 	}
 	if o.request.Repo != "" || !info.ForAgent() { // The core knows an agent's repo better than its folder does.
-		o.request.Repo = absolute(o.request.Repo)
+		o.request.Repo = placeRepo(o.request.Repo)
 	}
 	if o.fromBead && (!info.ForAgent() || o.request.Bead == "") { // An agent's token can't search the backlog.
 		if o.request.Bead, err = a.chooseBead(ctx, o.request.Repo, o.request.Bead); err != nil {

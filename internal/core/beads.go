@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"net/http"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,7 +19,7 @@ func checkBeadFree(v store.View, s session.Session) error {
 	if s.Bead == "" {
 		return nil
 	}
-	others, err := v.BeadSessions(s.Repo)
+	others, err := v.Within(s.Tenant).BeadSessions(s.Repo)
 	for _, other := range others {
 		if other.Bead == s.Bead && other.ID != s.ID && other.Status != api.Ended {
 			return api.Conflict(api.CodeBeadTaken, "session %s is working on %s already", other.ID, s.Bead).WithHint("open it, or stop it first")
@@ -29,17 +28,9 @@ func checkBeadFree(v store.View, s session.Session) error {
 	return err
 }
 
-// placeRepo makes a repo's path mean the same wherever it is read.
-func (c *Core) placeRepo(repo string) string {
-	if filepath.IsAbs(repo) || strings.HasPrefix(repo, "~") {
-		return repo
-	}
-	return filepath.Join(c.options.DefaultRepo, repo)
-}
-
 // backlog asks a worker for a repo's beads, and stages them.
 func (c *Core) backlog(ctx context.Context, root string) (staged []api.Bead, work backlog.Work, err error) {
-	live, err := c.AnyWorker()
+	live, err := c.workerWith(ctx, root)
 	if err != nil {
 		return nil, work, err
 	}
@@ -61,15 +52,6 @@ func (c *Core) backlog(ctx context.Context, root string) (staged []api.Bead, wor
 		}
 	}
 	return backlog.Stage(listed.Beads, work), work, err
-}
-
-// Repo asks a worker about a repo.
-func (c *Core) Repo(ctx context.Context, repo string) (api.RepoInfo, error) {
-	live, err := c.AnyWorker()
-	if err != nil {
-		return api.RepoInfo{}, err
-	}
-	return live.Repo(ctx, c.placeRepo(repo))
 }
 
 // Beads reads a page of a repo's backlog, or of the beads whose id, title or labels have every word of text.

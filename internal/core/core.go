@@ -48,7 +48,10 @@ func Open(ctx context.Context, options Options) (*Core, error) {
 }
 
 // Close lets go of the store. Sessions go on.
-func (c *Core) Close() error { return c.store.Close() }
+func (c *Core) Close() error {
+	c.fleet.close()
+	return c.store.Close()
+}
 
 // DefaultRepo is where a session runs when it names no repo.
 func (c *Core) DefaultRepo() string { return c.options.DefaultRepo }

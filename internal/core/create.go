@@ -47,7 +47,7 @@ func (c *Core) CreateSession(ctx context.Context, caller Caller, request api.New
 func (c *Core) decideCreate(v store.View, caller Caller, request api.NewSession) (session.Change, error) {
 	origin := session.Origin{PromptID: newID(messageIDLength)}
 	if len(request.Command) == 0 {
-		origin.Agent = c.fleet.agent(cmp.Or(request.Agent, api.DefaultAgent))
+		origin.Agent = c.fleet.agent(cmp.Or(caller.Tenant, api.DefaultTenant), cmp.Or(request.Agent, api.DefaultAgent))
 	}
 	if caller.Agent != "" {
 		parent, err := v.Session(caller.Agent)

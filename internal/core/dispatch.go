@@ -62,7 +62,7 @@ func (c *Core) SetDispatch(ctx context.Context, caller Caller, asked api.Dispatc
 func (c *Core) completeDispatch(ctx context.Context, d api.Dispatch, dryRun bool) (api.Dispatch, error) {
 	info, err := c.Repo(ctx, d.Repo)
 	if err != nil {
-		if d.Enabled || dryRun {
+		if d.Enabled || dryRun || api.HasCode(err, "bad_repo") {
 			return d, err
 		}
 		info.Root = c.placeRepo(d.Repo) // A repo that has gone can still be turned off.
@@ -74,7 +74,7 @@ func (c *Core) completeDispatch(ctx context.Context, d api.Dispatch, dryRun bool
 		}
 	}
 	d.Repo, d.Base, d.Max = info.Root, cmp.Or(d.Base, info.Branch), cmp.Or(d.Max, api.DefaultDispatchMax)
-	agent := c.fleet.agent(d.Agent)
+	agent := c.fleet.agent(tenantOf(ctx), d.Agent)
 	switch {
 	case err != nil:
 		return d, err

@@ -96,6 +96,7 @@ type standIn struct {
 	api.Registration
 	f     *fixture
 	info  api.WorkerInfo
+	held  []api.TaskRef
 	typed atomic.Int32
 }
 
@@ -109,7 +110,7 @@ func (w *standIn) Input(_ context.Context, _, _ string, input api.Input) (bool, 
 
 // register offers the default runtime, and any others that are named.
 func (f *fixture) register(id string, runtimes ...string) *standIn {
-	w := &standIn{f: f, info: api.WorkerInfo{ID: id}}
+	w := &standIn{f: f, info: api.WorkerInfo{ID: id, BuiltIn: true}}
 	for _, runtime := range append(runtimes, api.DefaultRuntime) {
 		w.info.Capabilities = append(w.info.Capabilities, api.RuntimeCapability(runtime))
 	}
@@ -123,8 +124,9 @@ func (w *standIn) heartbeat() error { return w.f.Heartbeat(w.f.ctx, w.Worker, w.
 
 func (w *standIn) take() api.Task {
 	w.f.t.Helper()
-	task, err := w.f.Poll(w.f.ctx, w.Worker)
+	task, err := w.f.Poll(w.f.ctx, w.Worker, w.held...)
 	require.NoError(w.f.t, err)
+	w.held = append(w.held, task.TaskRef)
 	return task
 }
 

@@ -2,7 +2,10 @@ package core
 
 import (
 	"context"
+	"errors"
 	"log/slog"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/andon/andon/api"
@@ -15,57 +18,65 @@ import (
 const sweepsPerLease = 3
 
 // coreActor is the actor of what the core does unasked.
-const coreActor = "core"
+const coreActor = store.CoreActor
 
-// Register starts a new life of a worker, and takes back the leases of the last.
-func (c *Core) Register(ctx context.Context, info api.WorkerInfo, live api.Live) (registration api.Registration, err error) {
-	c.fleet.changing.Lock()
-	defer c.fleet.changing.Unlock()
-	err = c.store.Update(ctx, func(tx *store.Tx) (err error) {
-		if registration.Worker, err = tx.RegisterWorker(info); err != nil {
-			return err
-		}
-		if err := tx.EndLeases(info.ID); err != nil {
-			return err
-		}
-		if registration.Runs, err = liveRuns(tx.View, info.ID); err != nil {
-			return err
-		}
-		return forLiveSessions(tx, info.ID, session.Session.WorkerBack)
-	})
-	if err == nil {
-		c.fleet.set(info.ID, member{info: info, live: live, online: true})
-		c.Link(info.ID, live)
-	}
-	return registration, err
-}
-
-// Heartbeat renews a worker's leases, and brings back one that had gone silent.
-func (c *Core) Heartbeat(ctx context.Context, worker api.WorkerRef, info api.WorkerInfo) error {
-	c.fleet.changing.Lock()
-	defer c.fleet.changing.Unlock()
-	if _, err := store.Read(ctx, c.store, func(v store.View) (api.WorkerInfo, error) { return v.Worker(worker) }); err != nil {
+// loadFleet gives each worker that was online a whole lease to come back in, and starts the placer.
+func (c *Core) loadFleet(ctx context.Context) error {
+	f := &c.fleet
+	f.members, f.tenants, f.homes = map[string]*member{}, map[string][]*member{}, map[repoKey]*member{}
+	f.nudges = make(chan struct{}, 1)
+	f.life, f.end = context.WithCancel(context.Background())
+	workers, err := store.Read(ctx, c.store, store.View.Workers)
+	if err != nil {
 		return err
 	}
-	was := c.fleet.get(worker.ID)
-	if !was.online {
-		err := c.store.Update(ctx, func(tx *store.Tx) error { return forLiveSessions(tx, worker.ID, session.Session.WorkerBack) })
-		if err != nil {
-			return err
-		}
-		c.Link(worker.ID, was.live)
+	for _, saved := range workers {
+		f.add(saved)
 	}
-	c.fleet.set(worker.ID, member{info: info, live: was.live, online: true})
+	f.running.Go(func() { (&placer{fleet: f, store: c.store}).run(f.life) })
 	return nil
 }
 
-// Workers lists every worker that has ever registered.
-func (c *Core) Workers() api.WorkerList {
+// Workers lists every worker of ctx's tenant that has ever registered, by name.
+func (c *Core) Workers(ctx context.Context) api.WorkerList {
 	list := api.WorkerList{Workers: []api.Worker{}}
-	for _, m := range c.fleet.all() {
-		list.Workers = append(list.Workers, api.Worker{WorkerInfo: m.info, Online: m.online && m.live != nil})
+	for _, m := range c.fleet.all(store.TenantOf(ctx)) {
+		if s := c.fleet.standingOf(m); s.Epoch > 0 {
+			list.Workers = append(list.Workers, s.public())
+		}
 	}
+	slices.SortStableFunc(list.Workers, func(a, b api.Worker) int { return strings.Compare(a.Name+" "+a.ID, b.Name+" "+b.ID) })
 	return list
+}
+
+func (s *standing) public() api.Worker {
+	return api.Worker{WorkerInfo: s.Info, Online: s.online(), Draining: s.Draining, Sessions: s.load}
+}
+
+// Drain stops a worker from taking new sessions, or lets it again. That lasts through its restarts.
+func (c *Core) Drain(ctx context.Context, caller Caller, id string, drain api.Drain) (api.Worker, error) {
+	m := c.fleet.find(id)
+	if m == nil || m.tenant != tenantOf(ctx) {
+		return api.Worker{}, api.NotFound("unknown_worker", "there is no worker %.60q", id).WithHint("andon workers lists them")
+	}
+	m.changing.Lock()
+	defer m.changing.Unlock()
+	defer c.fleet.nudge()
+	was := c.fleet.standingOf(m).Draining
+	worker, err := once(ctx, c, caller, []any{"drain", id, drain}, func(tx *store.Tx) (api.Worker, error) {
+		// The placer looks in its own transaction, so none that follows this one misses it.
+		now := c.fleet.change(m, func(s *standing) { s.Draining = drain.Draining })
+		if was != drain.Draining {
+			if _, err := tx.Append("", caller.Actor, api.WorkerDrained{Worker: id, Drain: drain}); err != nil {
+				return api.Worker{}, err
+			}
+		}
+		return now.public(), tx.SaveWorker(now.Worker)
+	})
+	if err != nil {
+		c.fleet.change(m, func(s *standing) { s.Draining = was })
+	}
+	return worker, err
 }
 
 // Run does the core's housekeeping until ctx ends.
@@ -88,58 +99,35 @@ func (c *Core) Run(ctx context.Context) {
 }
 
 // sweep gives up on the workers that have been silent for a whole lease.
-func (c *Core) sweep(ctx context.Context) error {
-	c.fleet.changing.Lock()
-	defer c.fleet.changing.Unlock()
-	for _, m := range c.fleet.all() {
-		if m.silentSweeps++; m.online && m.silentSweeps > sweepsPerLease {
-			offline := member{info: m.info, live: m.live}
-			c.fleet.set(m.info.ID, offline)
-			err := c.store.Update(ctx, func(tx *store.Tx) error {
-				if err := forLiveSessions(tx, m.info.ID, session.Session.WorkerLost); err != nil {
-					return err
-				}
-				return tx.EndLeases(m.info.ID)
-			})
-			if err != nil {
-				c.fleet.set(m.info.ID, m) // so that the next sweep tries again
-				return err
-			}
-			c.Link(m.info.ID, nil)
-			m = offline
-		}
-		c.fleet.set(m.info.ID, m)
-	}
-	return nil
-}
-
-// loadFleet gives each known worker a whole lease to come back in.
-func (c *Core) loadFleet(ctx context.Context) error {
-	workers, err := store.Read(ctx, c.store, store.View.Workers)
-	for _, info := range workers {
-		c.fleet.set(info.ID, member{info: info, online: true})
+func (c *Core) sweep(ctx context.Context) (err error) {
+	for _, m := range c.fleet.all("") {
+		err = errors.Join(err, c.sweepMember(ctx, m))
 	}
 	return err
 }
 
-func liveRuns(v store.View, worker string) (runs []api.LiveRun, err error) {
-	sessions, err := v.LiveSessions(worker)
-	for _, s := range sessions {
-		if s.Launched && err == nil {
-			run := api.LiveRun{RunRef: s.RunRef()}
-			run.Journal, err = v.Journal(run.RunRef)
-			runs = append(runs, run)
-		}
+func (c *Core) sweepMember(ctx context.Context, m *member) error {
+	m.changing.Lock()
+	defer m.changing.Unlock()
+	now := c.fleet.change(m, func(s *standing) {
+		s.silentSweeps++
+		s.givenUp = s.givenUp || s.silentSweeps > sweepsPerLease
+	})
+	if !now.givenUp || now.Silent {
+		return nil
 	}
-	return runs, err
-}
-
-func forLiveSessions(tx *store.Tx, worker string, rule func(session.Session) session.Change) error {
-	sessions, err := tx.LiveSessions(worker)
-	for _, s := range sessions {
-		if err == nil {
-			_, err = tx.Apply(s, coreActor, rule(s))
+	c.Link(m.id, nil)
+	now.Silent = true
+	err := c.store.Update(ctx, func(tx *store.Tx) error {
+		if err := saveWithSessions(tx, now.Worker, session.Session.WorkerLost); err != nil {
+			return err
 		}
+		return tx.TakeBack(m.id)
+	})
+	if err == nil {
+		slog.Warn("a worker has gone silent", "worker", m.id)
+		c.fleet.change(m, func(s *standing) { s.Silent, s.counted = true, false })
+		c.fleet.requeue()
 	}
 	return err
 }

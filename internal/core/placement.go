@@ -1,6 +1,8 @@
 package core
 
 import (
+	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -9,21 +11,146 @@ import (
 	"github.com/andon/andon/internal/core/store"
 )
 
-// checkOffered refuses a session that would wait for ever. With no worker yet,
-// it may wait for the first.
-func (c *Core) checkOffered(v store.View, s session.Session) error {
-	workers, err := v.Workers()
-	if err != nil || len(workers) == 0 {
+// A sieve is one test of a worker, and the reason to give if no worker passes it.
+type sieve struct {
+	passes func(*member) bool
+	reason func(failed []*member) string
+}
+
+func because(format string, args ...any) func([]*member) string {
+	return func([]*member) string { return fmt.Sprintf(format, args...) }
+}
+
+// sieves lists what lasts before what passes, so that a reason names the deeper cause.
+// alone says that the workers are one machine's, where a start fails at once for lack of an agent.
+func sieves(needs session.Needs, alone bool) []sieve {
+	offline, draining, full := "no worker that could run it is online", "every worker that could run it is draining", "every worker that could run it is full"
+	if needs.Worker != "" {
+		its := "its worker, " + needs.Worker + ", is "
+		offline, draining, full = its+"offline", its+"draining", its+"full"
+	}
+	return []sieve{
+		{func(m *member) bool { return m.Epoch > 0 }, because("no worker has registered")},
+		{func(m *member) bool { return needs.Worker == "" || m.id == needs.Worker }, because("%s", offline)},
+		{
+			func(m *member) bool { return hasLabels(m.Info, needs.Labels) },
+			func([]*member) string { return "no worker has the labels " + labelsText(needs.Labels) },
+		},
+		{
+			func(m *member) bool { return needs.Runtime == "" || offers(m.Info, needs.Runtime) },
+			func(failed []*member) string { return lackOfRuntime(failed, needs.Runtime) },
+		},
+		{
+			func(m *member) bool { return needs.Agent == "" || alone || canRun(m.Info, needs.Runtime, needs.Agent) },
+			because("no worker that could run it has the agent %.60q installed", needs.Agent),
+		},
+		{(*member).online, because("%s", offline)},
+		{func(m *member) bool { return !m.Draining }, because("%s", draining)},
+		{func(m *member) bool { return !needs.Room || m.Info.Capacity == 0 || m.load < m.Info.Capacity }, because("%s", full)},
+	}
+}
+
+// choose reserves room on the least loaded worker that can take a task. With
+// neither a worker nor a reason, one could, but is between two polls.
+func (f *fleet) choose(tenant string, needs session.Needs) (chosen *member, reason string) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	left := f.tenants[tenant]
+	// A bead is claimed in the database that the backlog was read from.
+	if home := f.homes[repoKey{tenant, needs.Beads}]; home != nil && needs.Worker == "" && len(needs.Labels) == 0 {
+		needs.Worker = home.id
+	}
+	for _, sieve := range sieves(needs, isOneMachine(left)) {
+		passed := slices.DeleteFunc(slices.Clone(left), func(m *member) bool { return !sieve.passes(m) })
+		if len(passed) == 0 {
+			return nil, sieve.reason(left)
+		}
+		left = passed
+	}
+	for _, m := range left {
+		if m.polls > 0 && (chosen == nil || m.load < chosen.load) {
+			chosen = m
+		}
+	}
+	if chosen != nil && needs.Room {
+		chosen.load++
+	}
+	return chosen, ""
+}
+
+func isOneMachine(members []*member) bool {
+	return len(members) > 0 && !slices.ContainsFunc(members, func(m *member) bool { return !m.Info.BuiltIn })
+}
+
+func offers(worker api.WorkerInfo, runtime string) bool {
+	return slices.Contains(worker.Capabilities, api.RuntimeCapability(runtime))
+}
+
+func runtimeNamed(worker api.WorkerInfo, name string) (runtime api.RuntimeInfo, known bool) {
+	if at := slices.IndexFunc(worker.Runtimes, func(r api.RuntimeInfo) bool { return r.Name == name }); at >= 0 {
+		return worker.Runtimes[at], true
+	}
+	return runtime, false
+}
+
+// canRun leaves it to a sandbox's image to have the agent's program.
+func canRun(worker api.WorkerInfo, runtime, name string) bool {
+	agent := agentNamed(worker, name)
+	place, _ := runtimeNamed(worker, runtime)
+	return agent != nil && (agent.Installed || place.Sandbox)
+}
+
+func hasLabels(worker api.WorkerInfo, labels map[string]string) bool {
+	for name, wanted := range labels {
+		if value, has := worker.Labels[name]; !has || value != wanted {
+			return false
+		}
+	}
+	return true
+}
+
+func labelsText(labels map[string]string) string {
+	var pairs []string
+	for _, name := range slices.Sorted(maps.Keys(labels)) {
+		pairs = append(pairs, name+"="+labels[name])
+	}
+	return strings.Join(pairs, ", ")
+}
+
+func lackOfRuntime(members []*member, name string) string {
+	for _, m := range members {
+		if runtime, _ := runtimeNamed(m.Info, name); runtime.Missing != "" {
+			cause, _, _ := strings.Cut(runtime.Missing, "\n")
+			return fmt.Sprintf("no worker offers the runtime %q; on %s, %s", name, m.Info.Name, cause)
+		}
+	}
+	return fmt.Sprintf("no worker that could run it has the runtime %.60q", name)
+}
+
+// checkOffered refuses a session that could never start. In a fleet, or with labels
+// that ask for one, the worker that it needs may be yet to come.
+func (c *Core) checkOffered(_ store.View, s session.Session) error {
+	if err := api.CheckLabels(s.Labels); err != nil {
 		return err
 	}
-	var offered []string
-	for _, worker := range workers {
-		offered = append(offered, worker.Capabilities...)
+	if api.IsGitURL(s.Repo) {
+		if err := api.CheckGitURL(s.Repo); err != nil {
+			return err
+		}
+		if !s.Spec.Worktree {
+			return api.Invalid("url_without_worktree", "a git URL needs a worktree to be checked out in").WithHint("name a folder, or let the session have a worktree")
+		}
 	}
-	if slices.Contains(offered, api.RuntimeCapability(s.Runtime)) {
+	c.fleet.mu.Lock()
+	defer c.fleet.mu.Unlock()
+	members := c.fleet.tenants[s.Tenant]
+	if !isOneMachine(members) || len(s.Labels) > 0 || slices.ContainsFunc(members, func(m *member) bool { return offers(m.Info, s.Runtime) }) {
 		return nil
 	}
-	slices.Sort(offered)
+	if runtime, known := runtimeNamed(members[0].Info, s.Runtime); known {
+		cause, next, _ := strings.Cut(runtime.Missing, "\n")
+		return api.Invalid("runtime_missing", "the %s runtime can't be used here: %s", s.Runtime, cause).WithHint("%s", next)
+	}
 	return api.Invalid("unknown_runtime", "no worker has the runtime %.60q", s.Runtime).
-		WithHint("the workers offer %s", strings.Join(slices.Compact(offered), ", "))
+		WithHint("the worker offers %s", strings.Join(members[0].Info.Capabilities, ", "))
 }

@@ -126,7 +126,8 @@ func TestAClaimedSessionIsNeverGivenToAnotherWorker(t *testing.T) {
 	f := newFixture(t)
 	owner, other := f.register("owner"), f.register("other")
 	running, starting := owner.run(), f.create(api.NewSession{})
-	require.NoError(t, owner.progress(owner.take(), owner.claim()))
+	start := owner.take()
+	require.NoError(t, owner.progress(start, owner.claim()))
 	f.outlast(other)
 	stopping, err := f.Stop(f.ctx, operator, running)
 	require.NoError(t, err)
@@ -135,7 +136,8 @@ func TestAClaimedSessionIsNeverGivenToAnotherWorker(t *testing.T) {
 	other.assertNoTask()
 	f.assertCode(api.CodeStale, other.tell(running, api.SessionEnded{Reason: api.Lost}))
 	require.NoError(t, owner.heartbeat())
-	assert.Equal(t, starting, owner.take().SessionID)
+	require.NoError(t, owner.launch(start))
+	assert.Equal(t, "owner", f.snapshot(starting).Session.Worker)
 	assert.NotNil(t, owner.take().Stop)
 }
 
@@ -146,14 +148,14 @@ func TestASilentWorkersSessionIsUnreachableUntilItIsBack(t *testing.T) {
 	f.outlast()
 
 	assert.Equal(t, api.Unreachable, f.status(id))
-	assert.False(t, f.Workers().Workers[0].Online)
+	assert.False(t, f.Workers(f.ctx).Workers[0].Online)
 	f.assertCode("worker_unreachable", f.Input(f.ctx, "operator", "1", id, api.Input{Keys: "a"}))
 	f.send(id, "for later")
 
 	require.NoError(t, w.heartbeat())
 	assert.Equal(t, api.Idle, f.status(id))
 	assert.True(t, f.snapshot(id).Session.StatusGuessed)
-	assert.True(t, f.Workers().Workers[0].Online)
+	assert.True(t, f.Workers(f.ctx).Workers[0].Online)
 	assert.NoError(t, f.Input(f.ctx, "operator", "2", id, api.Input{Keys: "a"}))
 	assert.Equal(t, "for later", w.take().Instruct.Deliver.Text)
 }
@@ -168,34 +170,80 @@ func TestAStrayReportDoesNotMakeASilentWorkersSessionLookAlive(t *testing.T) {
 	assert.Equal(t, api.Unreachable, f.status(id))
 }
 
-func TestAMessageInALostWorkersHandsComesAgainUnderTheSameID(t *testing.T) {
-	for name, loseAndReturn := range map[string]func(*standIn) *standIn{
-		"by silence": func(w *standIn) *standIn {
-			w.f.outlast()
-			require.NoError(w.f.t, w.heartbeat())
-			return w
-		},
-		"by a restart": func(w *standIn) *standIn {
-			w.f.restart()
-			return w.f.register("w")
-		},
-	} {
-		t.Run(name, func(t *testing.T) {
-			f := newFixture(t)
-			w := f.register("w")
-			id := w.run()
-			f.send(id, "hello")
-			lost := w.take()
-			w = loseAndReturn(w)
+func TestAWorkerThatWasCutOffFinishesTheTaskThatItHeld(t *testing.T) {
+	f := newFixture(t)
+	w := f.register("w")
+	id := w.run()
+	f.send(id, "hello")
+	held := w.take()
+	f.outlast()
+	require.NoError(t, w.heartbeat())
 
-			f.assertCode(api.CodeStale, w.deliver(lost))
-			again := w.take()
-			assert.Equal(t, lost.ID, again.ID, "by which the holder knows it for a repeat")
-			require.NoError(t, w.deliver(again))
-			w.assertNoTask()
-			assert.Equal(t, []api.MessageState{api.MessageDelivered}, f.messageStates(id))
-		})
+	w.assertNoTask()
+	require.NoError(t, w.deliver(held))
+	assert.Equal(t, []api.MessageState{api.MessageDelivered}, f.messageStates(id))
+}
+
+func TestAMessageInAKilledWorkersHandsComesAgainUnderTheSameID(t *testing.T) {
+	f := newFixture(t)
+	w := f.register("w")
+	id := w.run()
+	f.send(id, "hello")
+	lost := w.take()
+	f.restart()
+	w = f.register("w")
+
+	again := w.take()
+	assert.Equal(t, lost.ID, again.ID, "by which the holder knows it for a repeat")
+	require.NoError(t, w.deliver(again))
+	w.assertNoTask()
+	assert.Equal(t, []api.MessageState{api.MessageDelivered}, f.messageStates(id))
+}
+
+func TestATaskWhoseAnswerWasLostIsHandedOutAgain(t *testing.T) {
+	f := newFixture(t)
+	w := f.register("w")
+	f.create(api.NewSession{})
+	lost, err := f.Poll(f.ctx, w.Worker)
+	require.NoError(t, err)
+
+	assert.Equal(t, lost, w.take())
+}
+
+func TestAReportThatIsSentAgainIsAcceptedAndAddsNothing(t *testing.T) {
+	f := newFixture(t)
+	w := f.register("w")
+	id := f.create(api.NewSession{})
+	start := w.take()
+	warning := api.Report{ID: "1", RunRef: start.RunRef, Events: []api.Payload{api.AgentWarned{Text: "careful"}}}
+	for range 2 {
+		require.NoError(t, w.launch(start))
+		require.NoError(t, f.Report(f.ctx, w.Worker, warning))
+		f.restart()
 	}
+
+	assert.Len(t, f.events("session.launched"), 1)
+	assert.Len(t, f.events(api.AgentWarned{}.EventType()), 1)
+	assert.Equal(t, api.Idle, f.status(id))
+}
+
+func TestASilentWorkersLandingKeepsNoOtherWorkerWaiting(t *testing.T) {
+	f := newFixture(t)
+	first, second := f.register("first"), f.register("second")
+	for _, w := range []*standIn{first, second} {
+		id := f.create(api.NewSession{Repo: "https://example.com/shop.git"})
+		start := w.take()
+		require.NoError(t, w.progress(start, w.claim(), api.WorktreeCreated{Repo: start.Start.Repo, Worktree: api.Worktree{Base: "main"}}))
+		require.NoError(t, w.launch(start))
+		_, err := f.Land(f.ctx, operator, id, api.NewLanding{})
+		require.NoError(t, err)
+		require.NoError(t, w.finish(w.take()))
+	}
+	require.NotNil(t, first.take().Land)
+	second.assertNoTask()
+
+	f.outlast(second)
+	assert.NotNil(t, second.take().Land)
 }
 
 func TestEachStretchOfAJournalIsTakenOnce(t *testing.T) {

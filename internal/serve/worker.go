@@ -2,21 +2,83 @@ package serve
 
 import (
 	"context"
+	"errors"
 	"os"
+	"sync"
 
+	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/core"
+	"github.com/andon/andon/internal/link"
 	"github.com/andon/andon/internal/worker"
 	"github.com/andon/andon/internal/worker/runtime"
 )
 
-// builtInWorker is the id of the worker that shares the core's process and data folder.
+// builtInWorker is the id of the worker that shares its process and data folder with a core on SQLite.
 const builtInWorker = "local"
 
+// WorkerOptions say how to run a worker apart from its core.
+type WorkerOptions struct {
+	DataDir        string
+	ConfigFile     string
+	ConfigRequired bool
+	Runtimes       Runtimes
+	Cores          link.Cores
+	Offer          api.WorkerInfo // its name, labels and capacity
+	// Ready is called once it has registered.
+	Ready func(id string)
+}
+
+// RunWorker works for the cores until ctx ends, or they refuse it for good. Sessions go on.
+func RunWorker(ctx context.Context, w WorkerOptions) error {
+	o := Options{DataDir: w.DataDir, ConfigFile: w.ConfigFile, ConfigRequired: w.ConfigRequired, Runtimes: w.Runtimes}
+	if _, err := o.loadConfig(); err != nil {
+		return err
+	}
+	if err := o.settleDataDir(); err != nil {
+		return err
+	}
+	return o.dialAndWork(ctx, w.Offer, func(context.Context) (link.Cores, error) { return w.Cores, nil }, w.Ready)
+}
+
+// startWorker starts the built-in worker of a core that has no standby.
 func (o Options) startWorker(ctx context.Context, c *core.Core) (*worker.Worker, error) {
+	return o.startWorkerOf(ctx, c, api.WorkerInfo{ID: builtInWorker, BuiltIn: true})
+}
+
+// runLinkedWorker runs the built-in worker of a core that may be a standby. It
+// dials whichever core leads, so that its sessions stay reachable.
+func (o Options) runLinkedWorker(ctx context.Context, locate func(context.Context) (link.Cores, error)) error {
+	return o.dialAndWork(ctx, api.WorkerInfo{BuiltIn: true}, locate, func(string) {})
+}
+
+func (o Options) dialAndWork(ctx context.Context, offer api.WorkerInfo, locate func(context.Context) (link.Cores, error), ready func(id string)) error {
+	working, stop := context.WithCancel(ctx)
+	defer stop()
+	leader := link.NewCore(locate)
+	var dialling sync.WaitGroup
+	var refusal error
+	dialling.Go(func() {
+		defer stop()
+		refusal = leader.Run(working)
+	})
+	w, err := o.startWorkerOf(working, leader, offer)
+	if err == nil {
+		ready(w.ID)
+		w.Wait()
+		err = w.Err()
+	} else if working.Err() != nil {
+		err = nil // Whatever ended it is the cause.
+	}
+	stop()
+	dialling.Wait()
+	return errors.Join(refusal, err)
+}
+
+func (o Options) startWorkerOf(ctx context.Context, scheduler api.Scheduler, offer api.WorkerInfo) (*worker.Worker, error) {
 	executable, err := os.Executable()
 	if err != nil {
 		return nil, err
 	}
 	host := runtime.Host{DataDir: o.DataDir, Executable: executable, Config: o.loadConfig}
-	return worker.Start(ctx, c, worker.Options{ID: builtInWorker, Host: host, Runtimes: o.Runtimes(host), Config: o.loadConfig})
+	return worker.Start(ctx, scheduler, worker.Options{Offer: offer, Host: host, Runtimes: o.Runtimes(host), Config: o.loadConfig})
 }

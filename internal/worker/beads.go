@@ -10,9 +10,13 @@ import (
 	"github.com/andon/andon/internal/worker/git"
 )
 
+// A clone has no files checked out, and a claim in one worker's copy would bind no other.
+var errBeadsInURL = api.Invalid("no_beads", "beads need a checkout with their database, and the repo is a git URL").
+	WithHint("name a checkout on one of the workers")
+
 // Repo describes a repo.
 func (w *Worker) Repo(ctx context.Context, dir string) (api.RepoInfo, error) {
-	repo, err := findRepo(ctx, dir)
+	repo, err := w.findRepo(ctx, dir)
 	if err != nil {
 		return api.RepoInfo{}, err
 	}
@@ -20,12 +24,18 @@ func (w *Worker) Repo(ctx context.Context, dir string) (api.RepoInfo, error) {
 	if err != nil {
 		return api.RepoInfo{}, err
 	}
-	return api.RepoInfo{Root: repo.Repo, Branch: repo.Branch, HasCheck: settings.Repo(repo.Repo, repo.MainRepo).Check != ""}, nil
+	if repo.URL() != "" {
+		repo.Branch = repo.DefaultBranch(ctx)
+	}
+	return api.RepoInfo{Root: repo.RepoName(), Branch: repo.Branch, HasCheck: settings.Repo(repo.RepoName(), repo.MainRepo).Check != ""}, nil
 }
 
 // Backlog reads a repo's beads.
 func (w *Worker) Backlog(ctx context.Context, dir string) (api.Backlog, error) {
-	repo, err := findRepo(ctx, dir)
+	if api.IsGitURL(dir) {
+		return api.Backlog{}, errBeadsInURL
+	}
+	repo, err := w.findRepo(ctx, dir)
 	if err != nil {
 		return api.Backlog{}, err
 	}
@@ -39,7 +49,7 @@ func (w *Worker) Backlog(ctx context.Context, dir string) (api.Backlog, error) {
 
 // IsUnmerged reports whether a worktree's branch still has commits that its base lacks.
 func (w *Worker) IsUnmerged(ctx context.Context, dir string, worktree api.Worktree) (bool, error) {
-	repo, err := findRepo(ctx, dir)
+	repo, err := w.findRepo(ctx, dir)
 	if err != nil {
 		return false, err
 	}
@@ -47,8 +57,8 @@ func (w *Worker) IsUnmerged(ctx context.Context, dir string, worktree api.Worktr
 	return repo.IsUnmerged(ctx)
 }
 
-func findRepo(ctx context.Context, dir string) (git.Worktree, error) {
-	dir, err := expandHome(dir)
+func (w *Worker) findRepo(ctx context.Context, dir string) (git.Worktree, error) {
+	dir, err := w.localRepo(ctx, dir)
 	if err != nil {
 		return git.Worktree{}, err
 	}

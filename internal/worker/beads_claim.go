@@ -33,7 +33,10 @@ func (l *launch) checkBead(ctx context.Context) error {
 	if work.Bead == "" {
 		return nil
 	}
-	repo, err := findRepo(ctx, work.Repo)
+	if api.IsGitURL(work.Repo) {
+		return errBeadsInURL
+	}
+	repo, err := l.findRepo(ctx, work.Repo)
 	if err != nil {
 		return err
 	}

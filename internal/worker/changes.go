@@ -77,7 +77,6 @@ func (w *Worker) count(ctx context.Context, s *session, ref api.RunRef) {
 	w.cueForecast(s, counted)
 }
 
-// tellChanges tries once: the next count is as good.
 func (w *Worker) tellChanges(ctx context.Context, ref api.RunRef, changes api.Changes) {
-	_ = w.core.Report(ctx, w.self, api.Report{RunRef: ref, Events: []api.Payload{api.WorktreeChanged{Changes: changes}}})
+	w.reportLatest(ctx, api.Report{RunRef: ref, Events: []api.Payload{api.WorktreeChanged{Changes: changes}}})
 }

@@ -1,6 +1,18 @@
 package worker
 
-import "context"
+import (
+	"context"
+	"path/filepath"
 
-// localRepo gives the folder of a repo that a user named.
-func (w *Worker) localRepo(_ context.Context, repo string) (string, error) { return expandHome(repo) }
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/worker/git"
+)
+
+// localRepo gives the folder of a repo that a user named. For a git URL that is
+// this worker's one clone of it, just fetched.
+func (w *Worker) localRepo(ctx context.Context, repo string) (string, error) {
+	if !api.IsGitURL(repo) {
+		return expandHome(repo)
+	}
+	return git.Clone(ctx, filepath.Join(w.Host.DataDir, "clones"), repo)
+}

@@ -128,16 +128,16 @@ func (l *landing) conclude(ctx context.Context, work string) error {
 	}
 	request := l.task.Land
 	if request.PullRequest {
+		if err := l.git.Fetch(ctx); err != nil {
+			return err
+		}
 		url, err := l.propose(ctx, work)
 		if err == nil {
 			l.saved.Proposed = &api.PullRequestOpened{ID: request.ID, URL: url}
 		}
 		return err
 	}
-	commit, err := l.git.Landed(ctx)
-	if err == nil && commit == "" {
-		commit, err = l.goRound(ctx, work)
-	}
+	commit, err := l.goRound(ctx, work)
 	if err == nil {
 		l.saved.Succeeded = &api.LandSucceeded{ID: request.ID, Into: request.Into, Commit: commit}
 	}
@@ -159,13 +159,20 @@ func (l *landing) goRound(ctx context.Context, work string) (commit string, err 
 
 // round merges onto the base as it is now, checks that, and moves the base.
 func (l *landing) round(ctx context.Context, work string) (string, error) {
+	if err := l.git.Fetch(ctx); err != nil {
+		return "", err
+	}
+	// An earlier life may have moved the base, or have begun a push that arrived only since.
+	if commit, err := l.git.Landed(ctx); err != nil || commit != "" {
+		return commit, err
+	}
 	settings, err := l.Config()
 	if err != nil {
 		return "", err
 	}
-	repo := settings.Repo(l.git.Repo, l.git.MainRepo)
+	repo := settings.Repo(l.git.RepoName(), l.git.MainRepo)
 	if l.task.Land.Unreviewed && strings.TrimSpace(repo.Check) == "" {
-		return "", api.Invalid("no_check", "landing without review needs a check, and %s has none", l.git.Repo).
+		return "", api.Invalid("no_check", "landing without review needs a check, and %s has none", l.git.RepoName()).
 			WithHint("set check for the repository in the config, or review the work")
 	}
 	hasCheck := repo.Setup != "" || repo.Check != ""
@@ -181,12 +188,15 @@ func (l *landing) round(ctx context.Context, work string) (string, error) {
 			}
 		}
 	}
-	// With the lease lost we may as well go on: the next one waits for us, and reports the outcome.
+	// Only a fenced worker is refused, and that is about to end.
 	_ = l.progress(ctx, l.task, api.LandStarted{ID: l.saved.ID})
 	if l.saved.Candidate != nil {
 		if err := l.check(ctx, settings, repo); err != nil {
 			return "", err
 		}
+	}
+	if l.git.URL() != "" {
+		return candidate.Commit, l.git.Publish(ctx, *candidate)
 	}
 	return candidate.Commit, l.git.Move(ctx, *candidate)
 }

@@ -56,7 +56,7 @@ func (w *Worker) confine(spec *runtime.Spec, r runtime.Runtime, task api.Task, s
 	if err != nil {
 		return err
 	}
-	repo := settings.Repo(rec.Checkout.Repo, rec.Checkout.MainRepo)
+	repo := settings.Repo(rec.Checkout.RepoName(), rec.Checkout.MainRepo)
 	spec.Sandbox = runtime.Sandbox{
 		Tenant: task.Tenant, Image: session.Image, Offline: session.Offline,
 		Files: mirror.Plan{Checkout: rec.Checkout, Copy: repo.Copy, Home: spec.Agent.Home, Trial: spec.Dir != rec.Checkout.Path},

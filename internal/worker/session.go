@@ -39,6 +39,7 @@ type session struct {
 	typing  sync.Mutex   // concurrent input would interleave
 	files   sync.RWMutex // a removal waits for git to finish reading
 	beads   beadState
+	owed    owedReport
 
 	mu     sync.Mutex
 	record record
@@ -73,6 +74,13 @@ func (w *Worker) session(id string) (*session, error) {
 	}
 	w.sessions[id] = s
 	return s, nil
+}
+
+// known gives a session's handle only if it has one already.
+func (w *Worker) known(id string) *session {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.sessions[id]
 }
 
 func (w *Worker) forget(id string) {

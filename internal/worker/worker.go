@@ -5,6 +5,7 @@ package worker
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -15,6 +16,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/gofrs/flock"
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/config"
@@ -29,7 +32,8 @@ const retryEvery = 500 * time.Millisecond
 
 // Options configure a worker.
 type Options struct {
-	ID       string
+	// Offer has its name, labels and capacity. Only a worker in the core's process may also choose its id.
+	Offer    api.WorkerInfo
 	Host     runtime.Host
 	Runtimes map[string]runtime.Runtime
 	// Config is read for each start, so that an edit needs no restart.
@@ -39,8 +43,15 @@ type Options struct {
 // Worker is one life of a worker.
 type Worker struct {
 	Options
+	ID string
+
 	core     api.Scheduler
 	self     api.WorkerRef
+	proof    api.WorkerProof
+	leases   leases
+	lock     *flock.Flock
+	life     context.Context
+	end      context.CancelCauseFunc
 	inputs   inputNonces
 	ports    ports
 	beads    beads.Databases
@@ -55,32 +66,66 @@ type Worker struct {
 }
 
 // Start registers with the core, finds the sessions of an earlier life, and
-// works until ctx ends. The sessions go on after that.
-func Start(ctx context.Context, core api.Scheduler, options Options) (*Worker, error) {
+// works until ctx ends or the worker is replaced. The sessions go on after that.
+func Start(ctx context.Context, core api.Scheduler, options Options) (_ *Worker, err error) {
 	w := &Worker{Options: options, core: core, counting: make(chan struct{}, 1), sessions: map[string]*session{}}
 	w.forecaster = newForecaster()
-	if err := w.linkExecutable(); err != nil {
-		return nil, fmt.Errorf("put andon on the sessions' PATH: %w", err)
+	if w.lock, err = lockFolder(ctx, w.Host.DataDir); err != nil {
+		return nil, err
 	}
-	registration, err := core.Register(ctx, w.describe(), w)
+	registration, err := w.register(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("register the worker: %w", err)
+		return nil, errors.Join(err, w.lock.Unlock())
 	}
-	w.self = registration.Worker
+	w.ID, w.self = registration.Worker.ID, registration.Worker
+	ctx, w.end = context.WithCancelCause(ctx)
+	w.life = ctx
+	w.running.Go(func() { w.keepHouse(ctx) })
 	w.reattach(ctx, registration.Runs)
 	w.running.Go(func() { w.poll(ctx) })
-	w.running.Go(func() { w.keepHouse(ctx) })
 	w.running.Go(func() { w.keepLeases(ctx) })
 	w.running.Go(func() { w.forecast(ctx) })
 	return w, nil
 }
 
 // Wait returns once the worker's context has ended and it has let go of everything.
-func (w *Worker) Wait() { w.running.Wait() }
+func (w *Worker) Wait() {
+	w.running.Wait()
+	_ = w.lock.Unlock() // The end of the process would do as well.
+}
+
+// Err says why the worker ended itself, if it did.
+func (w *Worker) Err() error {
+	if cause := context.Cause(w.life); api.HasCode(cause, api.CodeStale) {
+		return fmt.Errorf("this process was fenced, and its sessions go on: %w", cause)
+	}
+	return nil
+}
+
+func (w *Worker) register(ctx context.Context) (registration api.Registration, err error) {
+	if err := w.linkExecutable(); err != nil {
+		return registration, fmt.Errorf("put andon on the sessions' PATH: %w", err)
+	}
+	w.proof.Life = rand.Text()
+	if w.proof.Key, err = loadKey(w.Host.DataDir); err != nil {
+		return registration, err
+	}
+	for {
+		if registration, err = w.core.Register(ctx, w.describe(), w); err == nil {
+			return registration, nil
+		}
+		if !isAway(err) || !pause(ctx, retryEvery) {
+			return registration, fmt.Errorf("register the worker: %w", err)
+		}
+	}
+}
+
+func isAway(err error) bool { return api.AsProblem(err).Status == http.StatusServiceUnavailable }
 
 func (w *Worker) describe() api.WorkerInfo {
-	name, _ := os.Hostname()
-	info := api.WorkerInfo{ID: w.ID, Name: cmp.Or(name, w.ID)}
+	host, _ := os.Hostname()
+	info := w.Offer
+	info.Name, info.Proof = cmp.Or(info.Name, host), w.proof
 	info.Runtimes, info.Capabilities = w.describeRuntimes()
 	settings, _ := w.Config() // A broken config is reported by the next start.
 	agents := agent.All(settings)
@@ -103,50 +148,47 @@ func (w *Worker) describe() api.WorkerInfo {
 
 func (w *Worker) poll(ctx context.Context) {
 	for ctx.Err() == nil {
-		task, err := w.core.Poll(ctx, w.self)
-		switch {
-		case err == nil:
+		if task, err := w.core.Poll(ctx, w.self, w.leases.list()...); err == nil {
+			w.leases.hold(task.TaskRef)
 			w.running.Go(func() { w.perform(ctx, task) })
-		case api.HasCode(err, api.CodeStale):
-			slog.Error("the worker has been replaced", "error", err)
-			return
-		default:
-			pause(ctx, retryEvery)
+			continue
 		}
+		// A core that is new, or had given up on us, takes nothing until it has had a heartbeat.
+		if pause(ctx, retryEvery) {
+			w.heartbeat(ctx)
+		}
+	}
+}
+
+// heartbeat ends a worker that has been replaced.
+func (w *Worker) heartbeat(ctx context.Context) {
+	switch err := w.core.Heartbeat(ctx, w.self, w.describe()); {
+	case err == nil:
+		w.running.Go(func() { w.sendAllOwed(ctx) })
+	case api.HasCode(err, api.CodeStale):
+		slog.Error("the worker has been replaced", "worker", w.ID)
+		w.end(err)
+	case !isAway(err):
+		logFailure(ctx, "send a heartbeat", err)
 	}
 }
 
 func (w *Worker) keepHouse(ctx context.Context) {
 	heartbeats, sweeps := time.Tick(api.Lease/3), time.NewTimer(time.Minute)
 	for {
-		var err error
 		select {
 		case <-heartbeats:
-			err = w.core.Heartbeat(ctx, w.self, w.describe())
+			w.heartbeat(ctx)
 		case now := <-sweeps.C:
 			sweeps.Reset(time.Hour)
 			w.running.Go(func() { logFailure(ctx, "empty the trash", git.SweepTrash(w.trashDir(), now)) })
 		case <-ctx.Done():
 			return
 		}
-		logFailure(ctx, "send a heartbeat", err)
 	}
 }
 
 func (w *Worker) trashDir() string { return filepath.Join(w.Host.DataDir, "trash") }
-
-// report keeps trying until the core has the report, or refuses it for good.
-func (w *Worker) report(ctx context.Context, report api.Report) error {
-	for {
-		err := w.core.Report(ctx, w.self, report)
-		if err == nil || api.AsProblem(err).Status < http.StatusInternalServerError {
-			return err
-		}
-		if !pause(ctx, retryEvery) {
-			return errors.Join(ctx.Err(), err)
-		}
-	}
-}
 
 // pause waits, and reports whether ctx is still live.
 func pause(ctx context.Context, wait time.Duration) bool {

@@ -2,6 +2,7 @@
 package relay
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -42,16 +43,6 @@ func (r *Relay) Reach(worker string) error {
 	return err
 }
 
-// AnyWorker finds a worker for what belongs to no session.
-func (r *Relay) AnyWorker() (api.Live, error) {
-	for _, link := range r.links.Range {
-		if live, ok := link.(api.Live); ok {
-			return live, nil
-		}
-	}
-	return nil, api.Unavailable("worker_unreachable", "no worker is connected").WithHint("start the core without --no-worker")
-}
-
 func (r *Relay) link(worker string) (api.Live, error) {
 	link, _ := r.links.Load(worker)
 	if live, ok := link.(api.Live); ok {
@@ -75,14 +66,14 @@ func pastLaunch(s session.Session) bool {
 
 // route remembers a session's worker, to keep the store off the path of a key.
 type route struct {
-	worker   string
-	outdated <-chan struct{}
+	tenant, worker string
+	outdated       <-chan struct{}
 }
 
 // workerOf finds the worker that has a session's terminal and files.
 func (r *Relay) workerOf(ctx context.Context, id string) (api.Live, error) {
 	remembered, _ := r.routes.Load(id)
-	if known, ok := remembered.(route); ok {
+	if known, ok := remembered.(route); ok && known.tenant == cmp.Or(store.TenantOf(ctx), known.tenant) {
 		select {
 		case <-known.outdated:
 			r.routes.Delete(id)
@@ -102,7 +93,7 @@ func (r *Relay) workerOf(ctx context.Context, id string) (api.Live, error) {
 	case !s.HasLaunched && s.Status == api.Ended:
 		return nil, api.Conflict(api.CodeNotStarted, "the session ended before it started")
 	}
-	r.routes.Store(id, route{s.Worker, outdated})
+	r.routes.Store(id, route{s.Tenant, s.Worker, outdated})
 	return r.link(s.Worker)
 }
 

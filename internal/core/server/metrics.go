@@ -80,7 +80,7 @@ func count(ctx context.Context, now *prometheus.Registry, c *core.Core) error {
 	workers := gauge(now, "andon_workers", "Workers that have registered.", "online")
 	workers.WithLabelValues("true")
 	workers.WithLabelValues("false")
-	for _, worker := range c.Workers().Workers {
+	for _, worker := range c.Workers(ctx).Workers {
 		workers.WithLabelValues(strconv.FormatBool(worker.Online)).Inc()
 	}
 	return nil

@@ -41,9 +41,6 @@ func (s *server) addCoreRoutes() {
 			return info, nil
 		})
 
-	answer(s, operation("GET /workers", "listWorkers", http.StatusOK, "List the workers, with their runtimes and agents"),
-		func(context.Context, *struct{}) (api.WorkerList, error) { return s.core.Workers(), nil })
-
 	act(s, only(administrator, operation("POST /shutdown", "shutdown", http.StatusNoContent, "End the core; sessions go on")),
 		func(context.Context, *struct{}) error {
 			s.options.Shutdown()

@@ -1,3 +1,42 @@
 package server
 
-func (s *server) addFleetRoutes() {}
+import (
+	"context"
+	"net/http"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/link"
+)
+
+type drainInput struct {
+	Worker string `path:"worker"`
+	NonceParam
+	Body api.Drain
+}
+
+func (s *server) addFleetRoutes() {
+	answer(s, operation("GET /workers", "listWorkers", http.StatusOK, "List the workers, with their load, runtimes and agents"),
+		func(ctx context.Context, _ *struct{}) (api.WorkerList, error) { return s.core.Workers(ctx), nil })
+
+	answer(s, operation("PUT /workers/{worker}/drain", "drainWorker", http.StatusOK, "Stop a worker from taking new sessions, or let it again"),
+		func(ctx context.Context, in *drainInput) (api.Worker, error) {
+			return s.core.Drain(ctx, in.caller(ctx), in.Worker, in.Body)
+		})
+
+	handle(s, only(workers, operation("GET "+link.Path, "linkWorker", http.StatusSwitchingProtocols, "The WebSocket that andon worker dials")),
+		func(context.Context, *struct{}) (*huma.StreamResponse, error) { return raw(s.linkWorker), nil })
+}
+
+// linkWorker lasts as long as the connection, which so ends with the request's token.
+func (s *server) linkWorker(w http.ResponseWriter, r *http.Request) {
+	if err := link.CheckDial(r); err != nil {
+		writeProblem(w, err)
+		return
+	}
+	if worker, err := link.Accept(w, r); err == nil {
+		defer worker.Close()
+		s.core.Connect(r.Context(), worker, worker.Serve)
+	}
+}

@@ -44,10 +44,7 @@ func (tx *Tx) Apply(s session.Session, actor string, change session.Change) (App
 			return applied, err
 		}
 	}
-	if applied.Session.Removed {
-		err = tx.abandonTasks(s.ID)
-	}
-	return applied, err
+	return applied, tx.followSession(s, applied.Session)
 }
 
 // Append logs an event without projecting it. Only an event that changes no

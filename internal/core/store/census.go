@@ -20,7 +20,7 @@ func (v View) Census() (census Census, err error) {
 	if census.Seq, err = v.head(); err != nil {
 		return census, err
 	}
-	_, err = v.conn.one(`SELECT count(*) - count(leased_by), count(leased_by) FROM tasks WHERE done_at IS NULL`, nil, &census.QueuedTasks, &census.LeasedTasks)
+	_, err = v.conn.one(`SELECT count(*) - count(nullif(worker, '')), count(nullif(worker, '')) FROM tasks WHERE done_at IS NULL`, nil, &census.QueuedTasks, &census.LeasedTasks)
 	if err != nil {
 		return census, err
 	}

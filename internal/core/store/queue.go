@@ -1,11 +1,15 @@
 package store
 
 import (
+	"errors"
 	"time"
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/core/session"
 )
+
+// landingLine starts the name of each line of landings.
+const landingLine = "land "
 
 // Outcome is how a task finished, kept for whoever waits on it or asks again.
 type Outcome struct {
@@ -15,66 +19,73 @@ type Outcome struct {
 }
 
 func (tx *Tx) enqueue(s session.Session, work api.Work) (int64, error) {
-	tx.topics = append(tx.topics, QueueTopic)
-	return tx.conn.insert(`INSERT INTO tasks (session_id, run, work, needs, line) VALUES (?, ?, ?, ?, ?)`,
-		s.ID, s.Run, asJSON{work}, asJSON{s.Needs()}, lineOf(s, work))
+	var needs any
+	worker, topic := s.Worker, WorkerTopic(s.Worker)
+	if asked := s.Needs(work); asked != nil {
+		needs, worker, topic = asJSON{asked}, "", UnplacedTopic
+	}
+	tx.topics = append(tx.topics, topic)
+	id := tx.nextTaskID()
+	return id, tx.conn.exec(`INSERT INTO tasks (id, tenant, session_id, run, work, needs, line, worker, epoch) VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0)`,
+		id, s.Tenant, s.ID, s.Run, asJSON{work}, needs, lineOf(s, work), worker)
 }
 
 func lineOf(s session.Session, work api.Work) string {
 	switch {
 	case work.Job != nil:
 		return "job " + work.Job.ID
+	case work.Check != nil:
+		return "check " + s.ID
+	case work.Checkpoint != nil:
+		return "checkpoint " + s.ID
+	case work.Land != nil && api.IsGitURL(s.Repo):
+		return landingLine + s.Tenant + " " + s.Repo
 	case work.Land != nil:
-		return "land " + s.Repo
+		return landingLine + s.Worker + " " + s.Repo
 	}
 	return s.ID
 }
 
-// Lease gives a worker the oldest task that is first in line,
-// and whose session is that worker's, or nobody's and within its capabilities.
-func (tx *Tx) Lease(worker api.WorkerInfo) (task api.Task, found bool, err error) {
-	found, err = tx.conn.one(`
-		SELECT t.id, t.epoch + 1, t.session_id, t.run, t.work
-		FROM tasks t INDEXED BY open_tasks JOIN sessions s ON s.id = t.session_id
-		WHERE t.done_at IS NULL AND t.leased_by IS NULL
-		  AND NOT EXISTS (SELECT 1 FROM tasks WHERE line IN (t.line, t.session_id) AND id < t.id AND done_at IS NULL)
-		  AND (s.worker = ? OR s.worker = '' AND NOT EXISTS (
-		      SELECT value FROM json_each(t.needs) EXCEPT SELECT value FROM json_each(?)))
-		ORDER BY t.id LIMIT 1`,
-		[]any{worker.ID, asJSON{worker.Capabilities}},
-		&task.ID, &task.Epoch, &task.SessionID, &task.Run, asJSON{&task.Work})
-	if err != nil || !found {
-		return task, false, err
+// followSession keeps a session's open tasks in step with a change to it.
+func (tx *Tx) followSession(was, now session.Session) error {
+	switch {
+	case now.Removed:
+		return tx.abandon(now, `1 = 1`, UnknownSession(now.ID))
+	case was.Worker == "" && now.Worker != "":
+		tx.topics = append(tx.topics, WorkerTopic(now.Worker))
+		return tx.conn.exec(`UPDATE tasks SET worker = ? WHERE session_id = ? AND done_at IS NULL AND needs IS NULL`, now.Worker, now.ID)
+	case was.Status == api.Queued && now.Status == api.Ended:
+		tx.topics = append(tx.topics, WithdrawnTopic)
+		return errors.Join(tx.failUnplacedJobs(now), tx.abandon(now, `(needs IS NOT NULL OR worker = '')`, session.ErrEnded))
 	}
-	return task, true, tx.conn.exec(`UPDATE tasks SET leased_by = ?, epoch = ? WHERE id = ?`, worker.ID, task.Epoch, task.ID)
+	return nil
 }
 
-// CheckLease refuses a lease that has ended.
-func (v View) CheckLease(worker string, task api.TaskRef) error {
-	held, err := v.conn.one(`SELECT 1 FROM tasks WHERE id = ? AND epoch = ? AND leased_by = ? AND done_at IS NULL`,
-		[]any{task.ID, task.Epoch, worker}, new(int))
-	if err == nil && !held {
-		err = api.Conflict(api.CodeStale, "the lease on task %d has ended", task.ID)
+// failUnplacedJobs answers for the worker that the session never got.
+func (tx *Tx) failUnplacedJobs(s session.Session) error {
+	unplaced, err := documents[api.Work](tx.conn, `SELECT work FROM tasks WHERE session_id = ? AND done_at IS NULL AND worker = '' ORDER BY id`, s.ID)
+	for _, work := range unplaced {
+		if err == nil && work.Job != nil {
+			_, err = tx.Apply(s, CoreActor, s.Record(api.JobFinished{ID: work.Job.ID, State: api.JobFailed, Error: "the session ended before it started"}))
+		}
 	}
 	return err
 }
 
-// EndLeases puts a worker's tasks back in the queue, in their old places.
-func (tx *Tx) EndLeases(worker string) error {
-	tx.topics = append(tx.topics, QueueTopic)
-	return tx.conn.exec(`UPDATE tasks INDEXED BY open_tasks SET leased_by = NULL WHERE done_at IS NULL AND leased_by = ?`, worker)
+func (tx *Tx) abandon(s session.Session, which string, why *api.Problem) error {
+	tx.topics = append(tx.topics, QueueTopic, WorkerTopic(s.Worker))
+	return tx.conn.exec(`UPDATE tasks SET outcome = ?, done_at = ? WHERE session_id = ? AND done_at IS NULL AND `+which,
+		asJSON{Outcome{Problem: why}}, time.Now().UnixMicro(), s.ID)
 }
 
 // Finish takes a task out of the queue.
-func (tx *Tx) Finish(taskID int64, outcome Outcome) error {
-	tx.topics = append(tx.topics, QueueTopic)
-	return tx.conn.exec(`UPDATE tasks SET outcome = ?, done_at = ? WHERE id = ?`, asJSON{outcome}, time.Now().UnixMicro(), taskID)
-}
-
-func (tx *Tx) abandonTasks(sessionID string) error {
-	tx.topics = append(tx.topics, QueueTopic)
-	return tx.conn.exec(`UPDATE tasks INDEXED BY open_tasks SET outcome = ?, done_at = ? WHERE session_id = ? AND done_at IS NULL`,
-		asJSON{Outcome{Problem: UnknownSession(sessionID)}}, time.Now().UnixMicro(), sessionID)
+func (tx *Tx) Finish(lease Lease, outcome Outcome) error {
+	tx.topics = append(tx.topics, QueueTopic, WorkerTopic(lease.worker))
+	err := tx.conn.exec(`UPDATE tasks SET outcome = ?, done_at = ? WHERE id = ?`, asJSON{outcome}, time.Now().UnixMicro(), lease.taskID)
+	if err == nil && lease.isLanding {
+		err = tx.wakeLanders()
+	}
+	return err
 }
 
 // Outcome reads how a task finished, if it has.

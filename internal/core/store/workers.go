@@ -2,26 +2,40 @@ package store
 
 import "github.com/andon/andon/api"
 
-// RegisterWorker starts a new life of a worker, which outdates the last.
-func (tx *Tx) RegisterWorker(info api.WorkerInfo) (api.WorkerRef, error) {
-	worker := api.WorkerRef{ID: info.ID}
-	_, err := tx.conn.one(`
-		INSERT INTO workers VALUES (?, 1, ?)
-		ON CONFLICT (id) DO UPDATE SET epoch = epoch + 1, info = excluded.info
-		RETURNING epoch`, []any{info.ID, asJSON{info}}, &worker.Epoch)
-	return worker, err
+// Worker is what outlasts a core of what it knows of a worker.
+type Worker struct {
+	Info     api.WorkerInfo `json:"info"`
+	Tenant   string         `json:"tenant"`
+	KeyHash  string         `json:"key_hash"`
+	Life     string         `json:"life"`
+	Epoch    int64          `json:"epoch"`
+	Draining bool           `json:"draining,omitempty"`
+	Silent   bool           `json:"silent,omitempty"` // its sessions read as unreachable
 }
 
-// Worker reads what a worker registered, if this is its current life.
-func (v View) Worker(worker api.WorkerRef) (info api.WorkerInfo, err error) {
-	current, err := v.conn.one(`SELECT info FROM workers WHERE id = ? AND epoch = ?`, []any{worker.ID, worker.Epoch}, asJSON{&info})
-	if err == nil && !current {
-		err = api.Conflict(api.CodeStale, "a newer process has registered as worker %s", worker.ID)
+// SaveWorker adds or replaces a worker.
+func (tx *Tx) SaveWorker(worker Worker) error {
+	silent := 0
+	if worker.Silent {
+		silent = 1
 	}
-	return info, err
+	tx.topics = append(tx.topics, WorkerTopic(worker.Info.ID))
+	return tx.conn.exec(`
+		INSERT INTO workers (id, silent, state) VALUES (?, ?, ?)
+		ON CONFLICT (id) DO UPDATE SET silent = excluded.silent, state = excluded.state`, worker.Info.ID, silent, asJSON{worker})
 }
 
-// Workers reads every worker that has ever registered.
-func (v View) Workers() ([]api.WorkerInfo, error) {
-	return documents[api.WorkerInfo](v.conn, `SELECT info FROM workers ORDER BY id`)
+// Workers reads every worker that has ever registered, of every tenant.
+func (v View) Workers() ([]Worker, error) {
+	return documents[Worker](v.conn, `SELECT state FROM workers ORDER BY id`)
+}
+
+// Load counts the sessions that a worker runs, and those that it has been given to start.
+func (v View) Load(worker string) (count int, err error) {
+	_, err = v.conn.one(`
+		SELECT (SELECT count(*) FROM sessions WHERE worker = ?1 AND status != 'ended' AND status != 'queued') + (
+			SELECT count(*) FROM tasks t JOIN sessions s ON s.id = t.session_id
+			WHERE t.worker = ?1 AND t.done_at IS NULL AND s.status = 'queued' AND t.work ->> 'start' IS NOT NULL)`,
+		[]any{worker}, &count)
+	return count, err
 }

@@ -36,7 +36,13 @@ type Landing struct {
 }
 
 func (l Landing) takenRef() string { return l.ownRefs("taken") + "/" + l.Request.ID }
-func (l Landing) intoRef() string  { return "refs/heads/" + l.Request.Into }
+
+func (l Landing) intoRef() string {
+	if l.URL() != "" {
+		return remoteBranches + l.Request.Into
+	}
+	return "refs/heads/" + l.Request.Into
+}
 
 // durable makes a commit last before any ref names it.
 var durable = []string{"core.fsync=objects,reference", "core.fsyncMethod=batch"}

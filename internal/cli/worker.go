@@ -1,0 +1,117 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"crypto/x509"
+	"errors"
+	"net"
+	"net/url"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/andon/andon/client"
+	"github.com/andon/andon/internal/serve"
+)
+
+type workerFlags struct {
+	cores, labels []string
+	name, ca      string
+	capacity      int
+	logs          *logFlags
+}
+
+func (a *app) workerCommand(runtimes serve.Runtimes) *cobra.Command {
+	var f workerFlags
+	cmd := &cobra.Command{
+		Use:   "worker --core URL",
+		Short: "Run sessions for a core on another machine",
+		Long: `Run sessions for a core on another machine, in the foreground. It only dials out,
+with the token in ` + client.TokenVariable + `. Ctrl-C stops it; sessions go on.`,
+		Example: `  ANDON_TOKEN=... andon worker --core https://andon.example.com --label gpu=yes --capacity 8`,
+		Args:    cobra.NoArgs,
+		RunE:    a.run(func(ctx context.Context, _ []string) error { return a.work(ctx, f, runtimes) }),
+	}
+	flags := cmd.Flags()
+	flags.StringSliceVar(&f.cores, "core", nil, "the core's `URL`; with standbys, each one's (repeatable)")
+	flags.StringVar(&f.name, "name", "", "its `name` in lists (default the host's)")
+	flags.StringArrayVar(&f.labels, "label", nil, "offer the label `NAME=VALUE` (repeatable)")
+	flags.IntVar(&f.capacity, "capacity", 0, "the most `sessions` to run at once (default no limit)")
+	flags.StringVar(&f.ca, "ca", "", "also trust the certificates in this PEM `file` (default $"+client.CAVariable+")")
+	f.logs = addLogFlags(cmd)
+	_ = cmd.MarkFlagRequired("core") // fails only for an unknown flag
+	return cmd
+}
+
+func (a *app) work(ctx context.Context, f workerFlags, runtimes serve.Runtimes) (err error) {
+	if err := a.setUpLogs(f.logs); err != nil {
+		return err
+	}
+	options := serve.WorkerOptions{DataDir: a.dataDir(), Runtimes: runtimes}
+	options.ConfigFile, options.ConfigRequired = a.configFile()
+	options.Offer.Name, options.Offer.Capacity = f.name, f.capacity
+	if options.Offer.Labels, err = parseLabels(f.labels); err != nil {
+		return err
+	}
+	if err := options.Offer.Check(); err != nil {
+		return usageError(err.Error())
+	}
+	if options.Cores.URLs, err = a.coreURLs(f.cores); err != nil {
+		return err
+	}
+	if options.Cores.Roots, err = trustCA(cmp.Or(f.ca, os.Getenv(client.CAVariable))); err != nil {
+		return err
+	}
+	if options.Cores.Token = strings.TrimSpace(os.Getenv(client.TokenVariable)); options.Cores.Token == "" {
+		return errors.New("a worker needs a token in " + client.TokenVariable + "\nmake one on the core with `andon token create --role worker`")
+	}
+	// No program that we start is to inherit it.
+	if err := os.Unsetenv(client.TokenVariable); err != nil {
+		return err
+	}
+	options.Ready = func(id string) {
+		if a.json {
+			a.printJSON(map[string]string{"id": id})
+		} else {
+			a.printf("Working as %s", id)
+		}
+	}
+
+	ctx, stop := signal.NotifyContext(ctx, syscall.SIGINT, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second Ctrl-C does not wait
+	return serve.RunWorker(ctx, options)
+}
+
+func (a *app) coreURLs(given []string) (urls []string, _ error) {
+	for _, text := range given {
+		u, err := url.Parse(text)
+		if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" || u.User != nil || u.RawQuery != "" || u.Fragment != "" {
+			return nil, usageError("--core takes a URL like https://andon.example.com, with no user, password or query")
+		}
+		if host := u.Hostname(); u.Scheme == "http" && host != "localhost" && !net.ParseIP(host).IsLoopback() {
+			a.notef("%s has no TLS, so the token, and all that sessions do, cross the network in the clear", text)
+		}
+		urls = append(urls, strings.TrimRight(text, "/"))
+	}
+	if len(urls) == 0 {
+		return nil, usageError("--core is empty")
+	}
+	return urls, nil
+}
+
+// trustCA also passes the file on to the sessions, whose own andon calls the core.
+func trustCA(file string) (*x509.CertPool, error) {
+	if file == "" {
+		return nil, nil
+	}
+	roots, err := client.Roots(file)
+	if err != nil {
+		return nil, err
+	}
+	return roots, os.Setenv(client.CAVariable, absolute(file))
+}

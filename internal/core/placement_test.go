@@ -1,0 +1,200 @@
+package core
+
+import (
+	"context"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/core/store"
+)
+
+// join registers a worker of a fleet that offers the default runtime.
+func (f *fixture) join(info api.WorkerInfo) *standIn {
+	info.Capabilities = append(info.Capabilities, api.RuntimeCapability(api.DefaultRuntime))
+	w := &standIn{f: f, info: info}
+	var err error
+	w.Registration, err = f.Register(f.ctx, info, w)
+	require.NoError(f.t, err)
+	return w
+}
+
+func (f *fixture) awaitReason(id, reason string) {
+	f.t.Helper()
+	last, err := store.Await(f.ctx, f.store, store.SessionTopic(id), func(v store.View) (string, bool, error) {
+		s, err := v.Session(id)
+		return s.QueueReason, strings.Contains(s.QueueReason, reason), err
+	})
+	require.NoError(f.t, err, "waited for %q, and the reason is %q", reason, last)
+}
+
+func (f *fixture) drain(id string, draining bool) {
+	_, err := f.Drain(f.ctx, operator, id, api.Drain{Draining: draining})
+	require.NoError(f.t, err)
+}
+
+func TestASessionWaitsWithItsReasonUntilAWorkerCanRunIt(t *testing.T) {
+	f := newFixture(t)
+	gpu := map[string]string{"gpu": "yes"}
+	id := f.create(api.NewSession{Agent: "pi", Runtime: "docker", Labels: gpu})
+	f.awaitReason(id, "no worker has registered")
+
+	info := api.WorkerInfo{ID: "w", Name: "box"}
+	f.join(info)
+	f.awaitReason(id, "the labels gpu=yes")
+	info.Labels, info.Runtimes = gpu, []api.RuntimeInfo{{Name: "docker", Sandbox: true, Missing: "Docker is not running\nstart it"}}
+	f.join(info)
+	f.awaitReason(id, "on box, Docker is not running")
+	info.Capabilities, info.Runtimes = []string{api.RuntimeCapability("docker")}, []api.RuntimeInfo{{Name: "docker", Sandbox: true}}
+	f.join(info)
+	f.awaitReason(id, `the agent "pi"`)
+	info.Agents = []api.AgentInfo{{Name: "pi"}} // The image has its program.
+	f.drain("w", true)
+	f.join(info)
+	f.awaitReason(id, "draining")
+	f.outlast()
+	f.awaitReason(id, "online")
+	f.drain("w", false)
+
+	w := f.join(info)
+	require.NoError(t, w.launch(w.take()))
+	assert.Empty(t, f.snapshot(id).Session.QueueReason)
+}
+
+func TestASessionGoesOnlyWhereItsAgentIsInstalled(t *testing.T) {
+	f := newFixture(t)
+	lacking := f.join(api.WorkerInfo{ID: "lacking", Agents: []api.AgentInfo{{Name: "pi"}}})
+	having := f.join(api.WorkerInfo{ID: "having", Agents: []api.AgentInfo{{Name: "pi", Installed: true}}})
+	id := f.create(api.NewSession{Agent: "pi"})
+
+	lacking.assertNoTask()
+	assert.Equal(t, id, having.take().SessionID)
+}
+
+func TestACapacityHoldsThroughARestartAndForAResume(t *testing.T) {
+	f := newFixture(t)
+	info := api.WorkerInfo{ID: "w", Capacity: 1}
+	first := f.join(info).run()
+	f.restart()
+	w := f.join(info)
+	second := f.create(api.NewSession{})
+	f.awaitReason(second, "full")
+
+	require.NoError(t, w.tell(first, api.SessionEnded{Reason: api.Exited}))
+	_, err := f.Resume(f.ctx, operator, first)
+	require.NoError(t, err)
+	assert.Equal(t, second, w.take().SessionID)
+	f.awaitReason(first, "its worker, w, is full")
+	assert.Equal(t, 1, f.Workers(f.ctx).Workers[0].Sessions)
+
+	_, err = f.Stop(f.ctx, operator, second)
+	require.NoError(t, err)
+	assert.Equal(t, api.RunRef{SessionID: first, Run: 2}, w.take().RunRef)
+}
+
+func TestADrainedWorkerServesItsSessionsAndTakesNoOthers(t *testing.T) {
+	f := newFixture(t)
+	running := f.register("w").run()
+	f.drain("w", true)
+	f.restart()
+	w := f.register("w")
+	waiting := f.create(api.NewSession{})
+	f.send(running, "hello")
+
+	assert.Equal(t, running, w.take().SessionID)
+	f.awaitReason(waiting, "draining")
+	f.drain("w", false)
+	assert.Equal(t, waiting, w.take().SessionID)
+	assert.Len(t, f.events("worker.drained"), 2)
+}
+
+func TestOneMachineRefusesARuntimeThatItLacksWithTheCause(t *testing.T) {
+	f := newFixture(t)
+	f.join(api.WorkerInfo{ID: "w", BuiltIn: true, Runtimes: []api.RuntimeInfo{{Name: "docker", Missing: "Docker is not running\nstart it"}}})
+
+	_, err := f.CreateSession(f.ctx, operator, api.NewSession{Runtime: "docker"})
+	assert.EqualError(t, err, "the docker runtime can't be used here: Docker is not running\nstart it")
+	assert.Empty(t, f.events())
+}
+
+func TestAJobOfASessionThatNeverGotAWorkerFailsWithIt(t *testing.T) {
+	f := newFixture(t)
+	id := f.create(api.NewSession{})
+	job, err := f.StartJob(f.ctx, operator, id, api.NewJob{Command: api.Command{"make"}})
+	require.NoError(t, err)
+	_, err = f.Stop(f.ctx, operator, id)
+	require.NoError(t, err)
+
+	job, err = f.Job(f.ctx, id, job.ID, 0)
+	require.NoError(t, err)
+	assert.Equal(t, api.JobFailed, job.State)
+}
+
+// dial gives a remote worker's view of the core, which lasts until the core closes.
+func (f *fixture) dial(ctx context.Context) api.Scheduler {
+	connected := make(chan api.Scheduler)
+	go f.Connect(ctx, &standIn{}, func(ctx context.Context, core api.Scheduler) {
+		connected <- core
+		<-ctx.Done()
+	})
+	return <-connected
+}
+
+func remoteInfo(key, life string) api.WorkerInfo {
+	return api.WorkerInfo{
+		Name: "Box 1", Capabilities: []string{api.RuntimeCapability(api.DefaultRuntime)},
+		Proof: api.WorkerProof{Key: strings.Repeat(key, minWorkerKey), Life: life},
+	}
+}
+
+func TestOnlyItsKeyGivesAWorkersIDAndSessions(t *testing.T) {
+	f := newFixture(t)
+	owner, other := f.dial(f.ctx), f.dial(f.ctx)
+	owned, err := owner.Register(f.ctx, remoteInfo("a", "1"), nil)
+	require.NoError(t, err)
+	id := f.create(api.NewSession{})
+	task, err := owner.Poll(f.ctx, owned.Worker)
+	require.NoError(t, err)
+
+	claiming := remoteInfo("b", "1")
+	claiming.ID = owned.Worker.ID
+	f.assertCode(api.CodeStale, other.Heartbeat(f.ctx, owned.Worker, claiming))
+	got, err := other.Register(f.ctx, claiming, nil)
+	require.NoError(t, err)
+	assert.NotEqual(t, owned.Worker.ID, got.Worker.ID)
+	claim := api.Report{RunRef: task.RunRef, Events: []api.Payload{api.SessionAssigned{Worker: got.Worker.ID}}}
+	f.assertCode(api.CodeStale, other.Report(f.ctx, got.Worker, claim))
+	claim.Task = &task.TaskRef
+	f.assertCode(api.CodeStale, other.Report(f.ctx, got.Worker, claim))
+	f.assertCode("worker_offline", other.Report(f.ctx, owned.Worker, claim))
+	assert.Equal(t, api.Queued, f.status(id))
+
+	foreign := store.WithTenant(f.ctx, "other")
+	_, err = f.dial(foreign).Register(foreign, remoteInfo("a", "2"), nil)
+	f.assertCode("forbidden", err)
+	assert.Empty(t, f.Workers(foreign).Workers)
+	for _, w := range f.Workers(f.ctx).Workers {
+		assert.Zero(t, w.Proof)
+	}
+}
+
+func TestAWorkerKeepsItsIDAndARepeatedRegistrationFencesNobody(t *testing.T) {
+	f := newFixture(t)
+	register := func(life string) api.WorkerRef {
+		registration, err := f.dial(f.ctx).Register(f.ctx, remoteInfo("a", life), nil)
+		require.NoError(t, err)
+		return registration.Worker
+	}
+	first := register("1")
+	assert.Regexp(t, `^box-1-\w{5}$`, first.ID)
+	assert.Equal(t, first, register("1"))
+	f.restart()
+	require.NoError(t, f.dial(f.ctx).Heartbeat(f.ctx, first, remoteInfo("a", "1")))
+	assert.True(t, f.Workers(f.ctx).Workers[0].Online)
+
+	assert.Equal(t, api.WorkerRef{ID: first.ID, Epoch: first.Epoch + 1}, register("2"))
+	f.assertCode(api.CodeStale, f.dial(f.ctx).Heartbeat(f.ctx, first, remoteInfo("a", "1")))
+}
