@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/e2e/rig"
+	"github.com/andon/andon/internal/worker/runtime/box"
 )
 
 func TestADockerEngineThatIsDownIsNamedAndLeavesNothingToRemove(t *testing.T) {
@@ -92,5 +93,27 @@ func TestDockerSettingsThatTheEngineRefusesAreNamed(t *testing.T) {
 		`mounts = [{source = "/no/such/folder", target = "/cache"}]`: "/no/such/folder",
 	} {
 		newFixture(t, rig.Docker(t), rig.Busybox, setting).mustRefuse(cause)
+	}
+}
+
+func TestTheGuestOutlastsAnUpgradeWhetherOrNotTheEngineSeesOurDisk(t *testing.T) {
+	t.Parallel()
+	r := rig.Docker(t)
+	// The rig has a /run of its own.
+	unseen, err := os.MkdirTemp("/run", "andon") //nolint:usetesting // see above
+	require.NoError(t, err)
+	t.Cleanup(func() { os.RemoveAll(unseen) })
+
+	for folder, mounts := range map[string]string{t.TempDir(): "1", unseen: "0"} {
+		f := newFixture(t, r, rig.NonRoot)
+		f.Folder = folder
+		f.mustStart()
+		assert.Equal(t, mounts, r.Run(t, "inspect", "--format", "{{len .Mounts}}", f.Name))
+		assert.NotEmpty(t, f.shell("echo >>"+box.GuestFile), "it can't be written")
+
+		require.NoError(t, os.Remove(f.Guest))
+		r.Run(t, "kill", f.Name)
+		assert.Equal(t, "the container was killed", f.awaitFate())
+		assert.Equal(t, "again", f.mustStart().shell("echo again"))
 	}
 }

@@ -20,8 +20,6 @@ import (
 	"github.com/andon/andon/e2e/rig"
 	"github.com/andon/andon/internal/config"
 	"github.com/andon/andon/internal/worker/runtime/box"
-	"github.com/andon/andon/internal/worker/runtime/docker"
-	"github.com/andon/andon/internal/worker/runtime/kubernetes"
 )
 
 // patience is how long a test waits for anything. Only a failing test waits that long.
@@ -78,10 +76,7 @@ func engineOf(t *testing.T, r rig.Rig, toml string) box.Engine {
 	t.Helper()
 	settings, err := config.Load(writeFile(t, "config.toml", toml), true)
 	require.NoError(t, err)
-	if r.Runtime == "docker" {
-		return docker.New(settings.Runtimes)
-	}
-	return kubernetes.New(settings.Runtimes)
+	return makers[r.Runtime](settings.Runtimes)
 }
 
 func newFixture(t *testing.T, r rig.Rig, image string, settings ...string) *fixture {
@@ -90,7 +85,7 @@ func newFixture(t *testing.T, r rig.Rig, image string, settings ...string) *fixt
 	t.Cleanup(cancel)
 	f := &fixture{t: t, ctx: ctx, rig: r, engine: engineOf(t, r, r.Config(image, settings...))}
 	id := uniqueName()
-	f.Box = box.Box{Name: "andon-" + id, Owner: "tests", ID: id, Tenant: api.DefaultTenant, Sandbox: f.engine.Settings(), TTY: true, Folder: t.TempDir()}
+	f.Box = box.Box{Name: "andon-" + id, Owner: "tests", ID: id, Tenant: api.DefaultTenant, Sandbox: f.engine.Settings(), TTY: true, Folder: t.TempDir(), Cache: t.TempDir()}
 	f.Guest = writeFile(t, "guest", standInGuest)
 	t.Cleanup(func() { assert.NoError(t, f.engine.Remove(context.Background(), f.Box)) })
 	return f

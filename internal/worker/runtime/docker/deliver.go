@@ -12,12 +12,12 @@ import (
 	"github.com/andon/andon/internal/worker/runtime/box"
 )
 
-// deliver makes box.Root, with the guest in it, in a container that is not running. It goes
+// deliver makes box.Root, with any guest in it, in a container that is not running. It goes
 // through the API, so it needs no program in the image and no disk shared with the engine.
-func deliver(ctx context.Context, docker *client.Client, id string, b box.Box) error {
+func deliver(ctx context.Context, docker *client.Client, id, guest string) error {
 	archive, writer := io.Pipe()
 	defer archive.Close()
-	go func() { writer.CloseWithError(pack(writer, b.Guest)) }()
+	go func() { writer.CloseWithError(pack(writer, guest)) }()
 	_, err := docker.CopyToContainer(ctx, id, client.CopyToContainerOptions{DestinationPath: "/", Content: archive})
 	return err
 }

@@ -4,11 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"slices"
 	"strings"
 
 	"github.com/containerd/errdefs"
 	"github.com/moby/moby/api/types/container"
-	"github.com/moby/moby/api/types/mount"
 	"github.com/moby/moby/client"
 
 	"github.com/andon/andon/internal/worker/runtime/box"
@@ -39,22 +40,31 @@ func (e engine) start(ctx context.Context, docker *client.Client, b box.Box, pat
 	case errors.Is(err, errForeign):
 		return fmt.Errorf("a container named %s exists, and is not ours\nrename or remove it", b.Name)
 	case errors.Is(err, box.ErrGone):
-		if err = e.startNew(ctx, docker, b, patience); err != nil {
-			e.discard(ctx, b)
+		lent := lend(docker.DaemonHost(), b)
+		err = e.startNew(ctx, docker, b, lent, patience)
+		if err != nil && lent != "" && (strings.Contains(err.Error(), lent) || strings.Contains(err.Error(), box.GuestFile)) {
+			// The engine does not see our disk, as when this worker is itself in a container.
+			err = e.startNew(ctx, docker, b, "", patience)
 		}
 	case err == nil && !found.State.Running:
-		err = run(ctx, docker, found.ID, b)
+		err = restart(ctx, docker, found, b)
 	}
 	return err
 }
 
-func (e engine) startNew(ctx context.Context, docker *client.Client, b box.Box, patience *box.Patience) error {
-	made, err := e.create(ctx, docker, b)
+// startNew leaves nothing if it fails.
+func (e engine) startNew(ctx context.Context, docker *client.Client, b box.Box, lent string, patience *box.Patience) (err error) {
+	defer func() {
+		if err != nil {
+			e.discard(ctx, b)
+		}
+	}()
+	made, err := e.create(ctx, docker, b, lent)
 	if errdefs.IsNotFound(err) {
 		if err := pull(ctx, docker, b.Image, patience); err != nil {
 			return err
 		}
-		made, err = e.create(ctx, docker, b)
+		made, err = e.create(ctx, docker, b, lent)
 	}
 	if err != nil {
 		return fmt.Errorf("can't make a container of %s: %w\ncheck the image's name, and the settings under [runtimes.docker]", b.Image, err)
@@ -64,17 +74,17 @@ func (e engine) startNew(ctx context.Context, docker *client.Client, b box.Box, 
 		patience.Tell("Docker warns: " + warning)
 	}
 	patience.Renew()
-	return run(ctx, docker, made.ID, b)
+	return run(ctx, docker, made.ID, b, lent != "")
 }
 
 // create waits for the answer even if the start is cancelled, since the engine would go on without us.
-func (e engine) create(ctx context.Context, docker *client.Client, b box.Box) (client.ContainerCreateResult, error) {
+func (e engine) create(ctx context.Context, docker *client.Client, b box.Box, lent string) (client.ContainerCreateResult, error) {
 	if err := b.Note(docker.DaemonHost()); err != nil {
 		return client.ContainerCreateResult{}, err
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), workLimit)
 	defer cancel()
-	return docker.ContainerCreate(ctx, e.container(b))
+	return docker.ContainerCreate(ctx, e.container(b, lent))
 }
 
 // discard removes what a start made before it failed, also if it was cancelled.
@@ -84,8 +94,20 @@ func (e engine) discard(ctx context.Context, b box.Box) {
 	_ = e.remove(ctx, b) // The first error is the one to tell, and the note stays for the next Remove.
 }
 
-func run(ctx context.Context, docker *client.Client, id string, b box.Box) error {
-	if err := deliver(ctx, docker, id, b); err != nil {
+// restart runs a container that has stopped, or whose first start was cut short.
+func restart(ctx context.Context, docker *client.Client, found container.InspectResponse, b box.Box) error {
+	isGuest := func(point container.MountPoint) bool { return point.Destination == box.GuestFile }
+	// After an upgrade, the copy that is inside may be the only one.
+	_, missing := os.Stat(b.Guest)
+	return run(ctx, docker, found.ID, b, missing != nil || slices.ContainsFunc(found.Mounts, isGuest))
+}
+
+func run(ctx context.Context, docker *client.Client, id string, b box.Box, hasGuest bool) error {
+	guest := b.Guest
+	if hasGuest {
+		guest = ""
+	}
+	if err := deliver(ctx, docker, id, guest); err != nil {
 		return fmt.Errorf("can't put andon in the container: %w", err)
 	}
 	_, err := docker.ContainerStart(ctx, id, client.ContainerStartOptions{})
@@ -96,51 +118,4 @@ func run(ctx context.Context, docker *client.Client, id string, b box.Box) error
 		return fmt.Errorf("the image %s has no andon on its PATH\nbuild on deploy/agent.Dockerfile, or set guest under [runtimes.docker] to a Linux build", b.Image)
 	}
 	return fmt.Errorf("can't start the container: %w\ncheck the settings under [runtimes.docker]", err)
-}
-
-func (e engine) container(b box.Box) client.ContainerCreateOptions {
-	const cpuPeriod = 100_000 // microseconds
-	memory := int64(b.MemoryMiB) << 20
-	host := &container.HostConfig{
-		CapDrop:     []string{"ALL"},
-		SecurityOpt: []string{"no-new-privileges"},
-		IpcMode:     container.IPCModePrivate,
-		NetworkMode: container.NetworkMode(e.config.Network),
-		Runtime:     e.config.Runtime,
-		Init:        new(false), // the guest is one
-		LogConfig:   container.LogConfig{Type: "local"},
-		Resources: container.Resources{
-			Memory: memory, MemorySwap: memory,
-			// Unlike NanoCPUs, a quota may be more than the machine has.
-			CPUPeriod: cpuPeriod, CPUQuota: int64(b.CPUs * cpuPeriod),
-			PidsLimit: new(int64(b.Processes)),
-		},
-	}
-	if b.Offline {
-		host.NetworkMode = "none"
-	}
-	if b.TTY {
-		// We record the terminal. A second copy would only slow it.
-		host.LogConfig.Type = "none"
-	}
-	for _, named := range e.config.Mounts {
-		kind := mount.TypeVolume
-		if strings.HasPrefix(named.Source, "/") {
-			kind = mount.TypeBind
-		}
-		host.Mounts = append(host.Mounts, mount.Mount{Type: kind, Source: named.Source, Target: named.Target, ReadOnly: !named.Writable})
-	}
-	return client.ContainerCreateOptions{
-		Name:       b.Name,
-		HostConfig: host,
-		Config: &container.Config{
-			Image:       b.Image,
-			Entrypoint:  []string{b.Program(), box.GuestArgument},
-			User:        e.config.User,
-			Tty:         b.TTY,
-			OpenStdin:   b.TTY,
-			Healthcheck: &container.HealthConfig{Test: []string{"NONE"}},
-			Labels:      map[string]string{ownerLabel: b.Owner, "andon.id": b.ID, "andon.tenant": b.Tenant},
-		},
-	}
 }

@@ -33,7 +33,8 @@ type place struct {
 	Context    string `json:"context"`
 	Namespace  string `json:"namespace"`
 	// Restarts is the container's count when Start last saw it run. A higher one tells of a crash since.
-	Restarts int32 `json:"restarts"`
+	Restarts  int32 `json:"restarts"`
+	Delivered bool  `json:"delivered"` // the guest, which an upgrade may since have taken from this machine
 }
 
 // cluster is a client for a place. client-go shares connections between those with the same settings.

@@ -37,8 +37,8 @@ func (e engine) pod(b box.Box) *corev1.Pod {
 	spec := corev1.PodSpec{
 		// The kubelet empties the volumes of a pod that has ended, so one must not end when its container does.
 		RestartPolicy: corev1.RestartPolicyAlways,
-		// The work is out before a pod is removed.
-		TerminationGracePeriodSeconds: new(int64(1)),
+		// When a node is drained, this is the time that the agent has to end in, and its work to be copied out.
+		TerminationGracePeriodSeconds: new(int64(60)),
 		AutomountServiceAccountToken:  new(false),
 		EnableServiceLinks:            new(false),
 		SecurityContext:               &corev1.PodSecurityContext{SeccompProfile: &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault}},

@@ -56,7 +56,8 @@ func remove(ctx context.Context, b box.Box) error {
 
 // removePod returns once the pod has gone. Each request names its uid, so none can hit a later pod of that name.
 func (c cluster) removePod(ctx context.Context, b box.Box, pod *corev1.Pod) error {
-	options := metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &pod.UID}}
+	// The work is out by now, so it needs no grace. But with none, the API would not wait for the node.
+	options := metav1.DeleteOptions{GracePeriodSeconds: new(int64(1)), Preconditions: &metav1.Preconditions{UID: &pod.UID}}
 	eviction := policyv1.Eviction{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "policy/v1", Kind: "Eviction"},
 		ObjectMeta: metav1.ObjectMeta{Name: b.Name}, DeleteOptions: &options,

@@ -44,17 +44,14 @@ func (e engine) start(ctx context.Context, c cluster, b box.Box, patience *box.P
 	case !isOver(pod):
 		return c.bringUp(ctx, b, patience)
 	default:
-		// Its files went when it ended.
-		if err := c.removePod(ctx, b, pod); err != nil {
-			return err
-		}
+		return fmt.Errorf("%w, with its files: %s", box.ErrGone, fateOf(pod, c.Restarts, b))
 	}
 	if b.Offline {
 		if err := e.checkFence(ctx, c, b); err != nil {
 			return err
 		}
 	}
-	c.Restarts = 0
+	c.Restarts, c.Delivered = 0, false
 	if err = e.create(ctx, c, b, patience); err == nil {
 		err = c.bringUp(ctx, b, patience)
 	}
@@ -131,8 +128,11 @@ func (c cluster) bringUp(ctx context.Context, b box.Box, patience *box.Patience)
 	if err != nil {
 		return err
 	}
-	if err := b.Note(c.place); err != nil {
-		return err
+	if !c.Delivered {
+		if err := c.deliver(ctx, b, patience); err != nil {
+			return err
+		}
 	}
-	return c.deliver(ctx, b, patience)
+	c.Delivered = true
+	return b.Note(c.place)
 }

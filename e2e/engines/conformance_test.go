@@ -1,0 +1,34 @@
+//go:build heavy
+
+package engines
+
+import (
+	"testing"
+
+	"github.com/andon/andon/e2e/rig"
+	"github.com/andon/andon/internal/config"
+	"github.com/andon/andon/internal/worker/holder"
+	"github.com/andon/andon/internal/worker/runtime"
+	"github.com/andon/andon/internal/worker/runtime/conformance"
+	"github.com/andon/andon/internal/worker/runtime/docker"
+	"github.com/andon/andon/internal/worker/runtime/kubernetes"
+	"github.com/andon/andon/internal/worker/runtime/sandbox"
+)
+
+var makers = map[string]sandbox.Maker{"docker": docker.New, "kubernetes": kubernetes.New}
+
+func TestMain(m *testing.M) {
+	holder.RunIfAsked()
+	sandbox.RunIfAsked(makers)
+	m.Run()
+}
+
+func TestEachEngineConforms(t *testing.T) {
+	onEach(t, func(t *testing.T, r rig.Rig) {
+		file := writeFile(t, "config.toml", r.Config(rig.NonRoot))
+		conformance.Run(t, func(host runtime.Host) runtime.Runtime {
+			host.Config = func() (config.Config, error) { return config.Load(file, true) }
+			return sandbox.New(r.Runtime, makers[r.Runtime], host)
+		})
+	})
+}
