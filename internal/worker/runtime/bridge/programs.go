@@ -3,8 +3,10 @@ package bridge
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"os"
+	"syscall"
 	"time"
 
 	"github.com/andon/andon/internal/worker/runtime/guest"
@@ -70,8 +72,7 @@ func (c *Client) start(asked guest.Start, stdout, stderr io.Writer, drained func
 				}
 				return
 			case piece.Exit != nil && !exited:
-				piece.Exit.Cause = piece.Exit.Cause[:min(len(piece.Exit.Cause), 1000)]
-				exit <- *piece.Exit
+				exit <- c.explain(*piece.Exit)
 				exited = true
 			case piece.Stderr:
 				_, _ = stderr.Write(piece.Data) // Nobody may be reading any more.
@@ -81,6 +82,18 @@ func (c *Client) start(asked guest.Start, stdout, stderr io.Writer, drained func
 		}
 	}()
 	return stream, exit, nil
+}
+
+// explain looks for the cause of a signal, which may have been an engine's first step in ending the box.
+func (c *Client) explain(how site.Exit) site.Exit {
+	how.Cause = fmt.Sprintf("%.1000s", how.Cause)
+	if how.Code == site.SignalBase+int(syscall.SIGTERM) {
+		ctx, cancel := context.WithTimeout(context.Background(), causePatience)
+		defer cancel()
+		reply, _ := c.ask(ctx, request{Fate: true}) // With no answer, the code must do.
+		how.Cause = reply.Error
+	}
+	return how
 }
 
 func (c *Client) causeOfLoss() error {

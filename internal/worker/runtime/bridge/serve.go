@@ -31,6 +31,7 @@ type request struct {
 	Now    *guest.Call   `json:"now,omitempty"`    // passed on, unless there is one
 	Sync   *mirror.Depth `json:"sync,omitempty"`
 	Also   []string      `json:"also,omitempty"` // with Sync
+	Fate bool `json:"fate,omitempty"` // answered with an error if the box is on its way out
 	Finish bool          `json:"finish,omitempty"`
 	Empty  bool          `json:"empty,omitempty"` // also ends a start
 }
@@ -99,6 +100,8 @@ func (b *bridge) answer(ctx context.Context, asked request) (reply guest.Reply, 
 	ctx, cancel := context.WithTimeout(ctx, endPatience)
 	defer cancel()
 	switch {
+	case asked.Fate:
+		return reply, b.fate(ctx)
 	case asked.Finish:
 		return reply, b.whileConnected(ctx, b.finish)
 	case asked.Now == nil:
