@@ -161,7 +161,7 @@ func (s *syncer) complete(p *pairing, marked bool) (bool, error) {
 	p.unlisted = append(p.unlisted, unlisted...)
 	slices.Sort(p.unlisted)
 	if !marked {
-		for name := range p.base {
+		for name := range p.here {
 			if p.there[name].Size == 0 { // a crash leaves files empty
 				p.base.set(name, p.there[name])
 			}
