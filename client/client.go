@@ -16,7 +16,6 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"strings"
 	"time"
 
 	"github.com/andon/andon/api"
@@ -38,13 +37,17 @@ type Client struct {
 	OnOutage func(error)
 
 	locate func() (api.CoreFile, error) // asked for each request: a restarted core may have moved
+	cores  *cores                       // nil if it goes by a data folder
 	http   *http.Client
 }
 
-// New gives a client of the core at a fixed URL.
+// New gives a client of the core at a fixed URL. Given those of several cores
+// that share a database, split by commas, it finds the one that leads.
 func New(coreURL, token string) *Client {
-	core := api.CoreFile{URL: strings.TrimRight(coreURL, "/"), Token: token}
-	return newClient(func() (api.CoreFile, error) { return core, nil })
+	all := coresAt(coreURL)
+	c := newClient(func() (api.CoreFile, error) { return api.CoreFile{URL: all.current(), Token: token}, nil })
+	c.cores = all
+	return c
 }
 
 func newClient(locate func() (api.CoreFile, error)) *Client {
@@ -117,10 +120,23 @@ func (c *Client) send(ctx context.Context, r request) error {
 
 // open makes a call, and gives the response only if it succeeded.
 func (c *Client) open(ctx context.Context, r request) (*http.Response, error) {
-	core, err := c.locate()
-	if err != nil {
-		return nil, err
+	for tries := 1; ; tries++ {
+		core, err := c.locate()
+		if err != nil {
+			return nil, err
+		}
+		response, err := c.openAt(ctx, core, r)
+		if _, cut := errors.AsType[connectionError](err); c.cores == nil || !cut && !turnedAway(err) {
+			return response, err
+		}
+		// After a cut the change may have been made, so only the caller can repeat it.
+		if c.cores.passOver(core.URL); !turnedAway(err) || tries == len(c.cores.urls) {
+			return nil, err
+		}
 	}
+}
+
+func (c *Client) openAt(ctx context.Context, core api.CoreFile, r request) (*http.Response, error) {
 	req, err := r.build(ctx, core)
 	if err != nil {
 		return nil, err

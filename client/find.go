@@ -18,6 +18,8 @@ const (
 	URLVariable     = "ANDON_URL"
 	TokenVariable   = "ANDON_TOKEN"
 	SessionVariable = "ANDON_SESSION"
+	// StandbysVariable has, in a session, the other cores that its worker knows of.
+	StandbysVariable = "ANDON_STANDBYS"
 )
 
 // Find gives a client of the core in ANDON_URL and ANDON_TOKEN, or else of
@@ -28,8 +30,13 @@ func Find(dataDir string) (*Client, error) {
 	coreURL, token := os.Getenv(URLVariable), os.Getenv(TokenVariable)
 	switch {
 	case coreURL != "" && token != "":
-		if u, err := url.Parse(coreURL); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
-			return nil, fmt.Errorf("%s is %q, which is not an HTTP URL\nwrite it like http://127.0.0.1:7420", URLVariable, coreURL)
+		if standbys := os.Getenv(StandbysVariable); standbys != "" && os.Getenv(SessionVariable) != "" {
+			coreURL += "," + standbys
+		}
+		for _, each := range coresAt(coreURL).urls {
+			if u, err := url.Parse(each); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+				return nil, fmt.Errorf("%s is %q, which is not an HTTP URL\nwrite it like http://127.0.0.1:7420", URLVariable, coreURL)
+			}
 		}
 		roots, err := Roots(os.Getenv(CAVariable))
 		if err != nil {

@@ -36,6 +36,20 @@ func (a *Andon) Restart(flags ...string) {
 	a.Connect()
 }
 
+// StartStandby starts another core with the same flags, and a data folder of its own.
+func (a *Andon) StartStandby() *Andon {
+	a.t.Helper()
+	b := *a
+	b.Data, b.URL, b.core, b.cores = a.Path("standby"), "", nil, nil
+	b.Env = append(slices.Clone(a.Env), "ANDON_DATA="+b.Data)
+	a.t.Cleanup(func() {
+		b.killLeftovers()
+		b.logCores()
+	})
+	b.Restart()
+	return &b
+}
+
 // Connect points the harness at the core in core.json. Call it after a command has started one.
 func (a *Andon) Connect() {
 	a.t.Helper()

@@ -53,9 +53,11 @@ func (a *app) open(ctx context.Context, listen string, inBrowser bool) error {
 		a.printAddress(address{URL: site})
 		return nil
 	}
-	repo := currentRepo(ctx)
-	if repo == "" && !remote() {
-		a.notef("this folder is not in a git repository\nrun `andon` in one, or give its path in the New session dialog")
+	var repo string // A core on another machine does not have this one's folders.
+	if !remote() {
+		if repo = currentRepo(ctx); repo == "" {
+			a.notef("this folder is not in a git repository\nrun `andon` in one, or give its path in the New session dialog")
+		}
 	}
 	link, err := a.signInLink(ctx, site, repo)
 	if err != nil {

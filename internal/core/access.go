@@ -125,6 +125,18 @@ func (c *Core) CheckFamily(ctx context.Context, caller Caller, id string, lookin
 	return api.Forbidden("a session's own token reaches only the sessions that it started")
 }
 
+// CheckRepo keeps a viewer to the repos that are in use: to describe another, a worker would look in any folder, or clone any URL.
+func (c *Core) CheckRepo(ctx context.Context, caller Caller, repo string) error {
+	if caller.Role != api.ViewerRole || caller.Tenant == api.DefaultTenant && c.placeRepo(repo) == c.DefaultRepo() {
+		return nil
+	}
+	used, err := store.Read(ctx, c.store, func(v store.View) (bool, error) { return v.IsRepoInUse(repo) })
+	if err == nil && !used {
+		err = api.Forbidden("a viewer sees only the repos that have a session or a dispatch")
+	}
+	return err
+}
+
 // hashOf needs no salt and no slowness: a token is 128 random bits.
 func hashOf(secret string) string {
 	sum := sha256.Sum256([]byte(secret))

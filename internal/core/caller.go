@@ -59,7 +59,10 @@ func (c Caller) nonceFor(request []any) (store.Nonce, error) {
 func callerOf(token store.Token) Caller {
 	caller := Caller{Actor: string(token.Role), Role: token.Role, Tenant: token.Tenant, TokenID: token.ID}
 	if token.Parent != "" {
-		caller.Actor, caller.TokenID, caller.browser = "browser", token.Parent, token.ID
+		caller.TokenID = token.Parent
+	}
+	if token.Parent != "" && token.Role != api.WorkerRole {
+		caller.Actor, caller.browser = "browser", token.ID
 	}
 	if token.Folder == "" {
 		caller.Actor += ":" + token.Name

@@ -31,9 +31,13 @@ func (f *fixture) filesWithSecret() (paths []string) {
 }
 
 func TestADataFolderHasOneCore(t *testing.T) {
-	f := newFixture(t)
-	_, err := Open(f.ctx, f.options)
+	t.Parallel()
+	dir := t.TempDir()
+	folder, err := ClaimFolder(t.Context(), dir, "")
+	require.NoError(t, err)
+	_, err = ClaimFolder(t.Context(), dir, "")
 	assert.ErrorContains(t, err, "another core")
+	assert.NoError(t, folder.Release())
 }
 
 func TestANonceActsOnceAtTheSameMomentAndAcrossARestart(t *testing.T) {

@@ -1,8 +1,8 @@
 package core
 
 import (
+	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"time"
 
@@ -13,18 +13,33 @@ import (
 // anyFolder has a token that the operator chose. A new choice replaces it for every core.
 const anyFolder = "given"
 
+const leaderSetting = "leader's url"
+
 // Enroll makes a data folder known to the store, so that its operator's token
-// holds whichever core leads. It gives that operator. Call it before any request.
-func (c *Core) Enroll(ctx context.Context, folder *Folder) (operator Caller, err error) {
+// holds whichever core leads, and leaves this core's URL there for the standbys.
+// It gives that operator. Call it before any request.
+func (c *Core) Enroll(ctx context.Context, folder *Folder, url string) (operator Caller, err error) {
 	err = c.store.Update(ctx, func(tx *store.Tx) error {
 		token, err := c.enrollToken(tx, folder)
-		if err != nil {
+		if operator, c.access.operator = callerOf(token), token.ID; err != nil || !c.sharesStore() {
 			return err
 		}
-		operator, c.access.operator = callerOf(token), token.ID
-		return nil
+		token.ID, token.Parent, token.Role, token.Hash = token.ID+"-worker", token.ID, api.WorkerRole, hashOf(folder.WorkerToken())
+		return errors.Join(tx.SaveToken(token), tx.Set(leaderSetting, url))
 	})
 	return operator, err
+}
+
+// FindLeader gives the URL of the core that last took the lead, if it would take this token.
+func FindLeader(ctx context.Context, database, token string) (url string, err error) {
+	err = store.Peek(ctx, database, func(v store.View) error {
+		if known, err := v.TokenByHash(hashOf(token)); err != nil || known.ID == "" {
+			return cmp.Or[error](err, errNoToken)
+		}
+		url, err = v.Setting(leaderSetting)
+		return err
+	})
+	return url, err
 }
 
 func (c *Core) sharesStore() bool { return c.options.Database != "" }
@@ -40,7 +55,7 @@ func (c *Core) enrollToken(tx *store.Tx, folder *Folder) (store.Token, error) {
 	case token.ID != "" && folder.given:
 		return token, errors.New("the operator's token that was given has been revoked, or is a named one\ngive a new one")
 	case token.ID != "":
-		folder.file.Token = rand.Text()
+		folder.replaceToken()
 	}
 	owner := folder.id
 	if folder.given {

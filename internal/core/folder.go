@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 
 	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2"
@@ -23,8 +25,9 @@ const folderIDLength = 8
 type Folder struct {
 	dir   string
 	lock  *flock.Flock
-	id    string // tells it from the folders of other cores that share the store
-	file  api.CoreFile
+	id    string       // tells it from the folders of other cores that share the store
+	file  api.CoreFile // as it was found
+	token atomic.Pointer[string]
 	given bool // the operator chose the token, and may have given it to other cores too
 }
 
@@ -39,7 +42,7 @@ func ClaimFolder(ctx context.Context, dir, token string) (*Folder, error) {
 	if err := errors.Join(f.loadID(), f.loadCoreFile()); err != nil {
 		return nil, errors.Join(err, f.Release())
 	}
-	f.file.Token = cmp.Or(token, f.file.Token, rand.Text())
+	f.token.Store(new(cmp.Or(token, f.file.Token, rand.Text())))
 	return f, nil
 }
 
@@ -50,12 +53,16 @@ func (f *Folder) Release() error { return f.lock.Unlock() }
 func (f *Folder) LastURL() string { return f.file.URL }
 
 // Token is the operator's.
-func (f *Folder) Token() string { return f.file.Token }
+func (f *Folder) Token() string { return *f.token.Load() }
+
+// WorkerToken is the built-in worker's, for when it must dial another core. It ends with the operator's.
+func (f *Folder) WorkerToken() string { return hex.EncodeToString(sign(f.Token(), "built-in worker")) }
+
+func (f *Folder) replaceToken() { f.token.Store(new(rand.Text())) }
 
 // Announce writes core.json, which tells this user's clients where the core is.
 func (f *Folder) Announce(url string) error {
-	f.file.URL, f.file.PID = url, os.Getpid()
-	text, err := json.Marshal(f.file)
+	text, err := json.Marshal(api.CoreFile{URL: url, Token: f.Token(), PID: os.Getpid()})
 	if err != nil {
 		return err
 	}

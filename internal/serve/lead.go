@@ -5,44 +5,9 @@ import (
 	"errors"
 	"log/slog"
 	"sync"
-	"time"
 
 	"github.com/andon/andon/internal/core"
 )
-
-// campaignPause is the time between a standby's tries to lead.
-const campaignPause = time.Second
-
-// run leads until ctx ends. On a database that other cores may share, it stands by whenever it can't.
-func (p *process) run(ctx context.Context) error {
-	if p.Database == "" {
-		return p.lead(ctx)
-	}
-	var logged string
-	for {
-		err := p.lead(ctx)
-		switch {
-		case ctx.Err() != nil:
-			slog.Info("shut down")
-			return nil
-		case !core.MayLeadLater(err):
-			return err
-		case err.Error() != logged:
-			logged = err.Error()
-			slog.Info("standing by", "reason", logged)
-		}
-		p.gate.StandBy(p.folder.Token())
-		if !p.serving {
-			if err := p.announce(""); err != nil {
-				return err
-			}
-		}
-		select {
-		case <-time.After(campaignPause):
-		case <-ctx.Done():
-		}
-	}
-}
 
 // lead serves one term, which ends with ctx or when the lead is lost.
 func (p *process) lead(ctx context.Context) (err error) {
@@ -52,7 +17,7 @@ func (p *process) lead(ctx context.Context) (err error) {
 	}
 	defer func() { err = errors.Join(err, c.Close()) }()
 	c.SetURL(p.ports.local)
-	operator, err := c.Enroll(ctx, p.folder)
+	operator, err := c.Enroll(ctx, p.folder, p.ports.public)
 	if err != nil {
 		return err
 	}
@@ -79,6 +44,8 @@ func (p *process) lead(ctx context.Context) (err error) {
 		return err
 	}
 	p.gate.Lead(term, c)
+	p.startServing()
+	p.awaitWorker(ctx)
 	if err := p.announce(link); err != nil {
 		return err
 	}
@@ -102,7 +69,7 @@ func (p *process) lead(ctx context.Context) (err error) {
 // firstLink is for whoever started the process, so a later term makes none.
 func (p *process) firstLink(ctx context.Context, c *core.Core, operator core.Caller) (string, error) {
 	// A core that was given its token has no one at its terminal, and its output may be kept as a log.
-	if p.NoUI || p.serving || p.OperatorToken != "" {
+	if p.NoUI || p.announced || p.OperatorToken != "" {
 		return "", nil
 	}
 	code, err := c.NewSignInCode(ctx, operator)

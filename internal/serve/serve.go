@@ -49,7 +49,10 @@ type process struct {
 	gate     *server.Gate
 	http     *http.Server
 	shutdown context.CancelCauseFunc
-	serving  bool
+
+	serving     chan struct{} // closed once it answers
+	workerReady chan struct{} // closed once a built-in worker that dials the leader has registered
+	announced   bool
 }
 
 var errAsked = errors.New("a client asked for a shutdown")
@@ -64,7 +67,7 @@ func Run(ctx context.Context, options Options) (err error) {
 	if err != nil {
 		return err
 	}
-	p := &process{Options: options}
+	p := &process{Options: options, serving: make(chan struct{})}
 	if p.here, err = os.Getwd(); err != nil {
 		return fmt.Errorf("can't tell the current folder: %w", err)
 	}
@@ -95,7 +98,11 @@ func Run(ctx context.Context, options Options) (err error) {
 	}
 	defer p.stopServing(ctx)
 
-	err = p.run(running)
+	if p.Database == "" {
+		err = p.lead(running)
+	} else {
+		err = p.takeTurns(running)
+	}
 	if cause := context.Cause(running); err == nil && ctx.Err() == nil && !errors.Is(cause, errAsked) {
 		return cause
 	}
@@ -144,16 +151,24 @@ func (o *Options) settleDataDir() (err error) {
 	return nil
 }
 
-// announce writes core.json. The first time, it also starts to answer: until
-// then connections wait, so a core that leads at once is never seen standing by.
+// startServing answers from now on. Until then connections wait, so a core that leads at once is never seen standing by.
+func (p *process) startServing() {
+	select {
+	case <-p.serving:
+	default:
+		close(p.serving)
+		for _, listener := range p.ports.listeners {
+			go func() { p.shutdown(p.http.Serve(listener)) }()
+		}
+	}
+}
+
+// announce writes core.json and, the first time, tells the user.
 func (p *process) announce(link string) error {
-	if err := p.folder.Announce(p.ports.local); err != nil || p.serving {
+	if err := p.folder.Announce(p.ports.local); err != nil || p.announced {
 		return err
 	}
-	p.serving = true
-	for _, listener := range p.ports.listeners {
-		go func() { p.shutdown(p.http.Serve(listener)) }()
-	}
+	p.announced = true
 	p.Ready(p.ports.public, link)
 	return nil
 }

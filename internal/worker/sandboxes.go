@@ -7,7 +7,6 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/andon/andon/api"
@@ -85,7 +84,6 @@ func (w *Worker) confine(spec *runtime.Spec, r runtime.Runtime, task api.Task, s
 
 // loopbackAddress is empty for a URL that a sandbox can reach by itself.
 func loopbackAddress(coreURL string) string {
-	coreURL, _, _ = strings.Cut(coreURL, ",")
 	if core, err := url.Parse(coreURL); err == nil && (core.Hostname() == "localhost" || net.ParseIP(core.Hostname()).IsLoopback()) {
 		return core.Host
 	}

@@ -26,10 +26,18 @@ type dispatchInput struct {
 
 func (s *server) addBeadRoutes() {
 	answer(s, operation("GET /repo", "getRepo", http.StatusOK, "Describe a repo"),
-		func(ctx context.Context, in *RepoParam) (api.RepoInfo, error) { return s.core.Repo(ctx, in.Repo) })
+		func(ctx context.Context, in *RepoParam) (api.RepoInfo, error) {
+			if err := s.core.CheckRepo(ctx, identityOf(ctx).Caller, in.Repo); err != nil {
+				return api.RepoInfo{}, err
+			}
+			return s.core.Repo(ctx, in.Repo)
+		})
 
 	answer(s, operation("GET /beads", "listBeads", http.StatusOK, "List a repo's backlog, ready beads first"),
 		func(ctx context.Context, in *beadsInput) (api.BeadPage, error) {
+			if err := s.core.CheckRepo(ctx, identityOf(ctx).Caller, in.Repo); err != nil {
+				return api.BeadPage{}, err
+			}
 			return s.core.Beads(ctx, in.Repo, in.Text, in.Cursor, in.Limit)
 		})
 

@@ -1,0 +1,16 @@
+package store
+
+import (
+	"slices"
+
+	"github.com/andon/andon/api"
+)
+
+// IsRepoInUse reports whether a session or a dispatch names a repo.
+func (v View) IsRepoInUse(repo string) (bool, error) {
+	if used, err := v.conn.one(`SELECT 1 FROM sessions WHERE state ->> 'repo' = ? LIMIT 1`, []any{repo}, new(int)); used || err != nil {
+		return used, err
+	}
+	all, err := v.Dispatches()
+	return slices.ContainsFunc(all, func(d api.Dispatch) bool { return d.Repo == repo }), err
+}
