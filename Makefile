@@ -5,7 +5,7 @@ export CGO_ENABLED := 0
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
 LDFLAGS := -s -w -X github.com/andon/andon/internal/cli.release=$(VERSION)
 
-.PHONY: help run build test test-go test-web test-all lint generate check-generated bench test-programs
+.PHONY: help run build test test-go test-web test-all lint generate check-generated dist bench test-programs
 .NOTPARALLEL:
 
 help: ## List these targets
@@ -69,6 +69,9 @@ generate: ## Rebuild the OpenAPI file, the web client and web/dist
 check-generated: ## Fail if generated files are stale, or go.mod is untidy
 	scripts/check-generated
 	go mod tidy -diff
+
+dist: ## Build the archives and .deb packages, in dist/
+	scripts/tool goreleaser release --snapshot --clean --parallelism 1
 
 bench: test-programs ## Measure speed and memory against their peers; ARGS are flags for ./bench
 	@scripts/need git tmux
