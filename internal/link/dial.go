@@ -32,7 +32,8 @@ type Cores struct {
 
 type connection struct {
 	*peer
-	url string
+	url    string
+	others []string // of the cores that did not answer
 }
 
 type attempt struct {
@@ -49,11 +50,12 @@ func (c *Core) dial(ctx context.Context, first bool) (*connection, error) {
 	attempts, trying, told := make(chan attempt), map[string]bool{}, map[string]bool{}
 	// Even the first round of a redial waits a little, lest a core that hangs up at once be dialled in a loop.
 	round := time.NewTimer(dialEvery / 10)
+	var cores Cores
 	for {
 		select {
 		case <-round.C:
 			round.Reset(dialEvery)
-			cores, _ := c.locate(ctx)
+			cores, _ = c.locate(ctx)
 			for _, url := range cores.URLs {
 				if !trying[url] {
 					trying[url] = true
@@ -67,7 +69,7 @@ func (c *Core) dial(ctx context.Context, first bool) (*connection, error) {
 				if err != nil {
 					return nil, err
 				}
-				return &connection{p, got.url}, nil
+				return &connection{p, got.url, slices.DeleteFunc(slices.Clone(cores.URLs), func(url string) bool { return url == got.url })}, nil
 			case isFinal(got.err, first):
 				return nil, fmt.Errorf("can't work for the core at %s: %w", got.url, got.err)
 			case !told[got.url]:

@@ -3,6 +3,7 @@ package link
 import (
 	"context"
 	"log/slog"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -94,6 +95,9 @@ func (c *Core) Poll(ctx context.Context, worker api.WorkerRef, held ...api.TaskR
 	task, err := call[api.Task](ctx, connection.peer, "Poll", worker, held)
 	if task.Access != nil {
 		task.Access["ANDON_URL"] = connection.url
+		if len(connection.others) > 0 {
+			task.Access["ANDON_STANDBYS"] = strings.Join(connection.others, ",")
+		}
 	}
 	return task, err
 }

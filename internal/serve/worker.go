@@ -45,12 +45,8 @@ func (o Options) startWorker(ctx context.Context, c *core.Core) (*worker.Worker,
 	return o.startWorkerOf(ctx, c, api.WorkerInfo{ID: builtInWorker, BuiltIn: true})
 }
 
-// runLinkedWorker runs the built-in worker of a core that may be a standby. It
-// dials whichever core leads, so that its sessions stay reachable.
-func (o Options) runLinkedWorker(ctx context.Context, locate func(context.Context) (link.Cores, error)) error {
-	return o.dialAndWork(ctx, api.WorkerInfo{BuiltIn: true}, locate, func(string) {})
-}
-
+// dialAndWork runs a worker that dials whichever core leads. So does the built-in worker of a
+// core that may be a standby, whose sessions thus stay reachable.
 func (o Options) dialAndWork(ctx context.Context, offer api.WorkerInfo, locate func(context.Context) (link.Cores, error), ready func(id string)) error {
 	working, stop := context.WithCancel(ctx)
 	defer stop()

@@ -85,6 +85,7 @@ func Start(ctx context.Context, core api.Scheduler, options Options) (_ *Worker,
 	w.running.Go(func() { w.poll(ctx) })
 	w.running.Go(func() { w.keepLeases(ctx) })
 	w.running.Go(func() { w.forecast(ctx) })
+	w.running.Go(func() { w.tidySandboxes(ctx) })
 	return w, nil
 }
 

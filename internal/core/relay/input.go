@@ -3,6 +3,9 @@ package relay
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
+	"fmt"
+	"net/http"
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/core/session"
@@ -20,13 +23,12 @@ func (r *Relay) Input(ctx context.Context, actor, nonce, id string, input api.In
 	if err != nil {
 		return err
 	}
+	defer r.takeTurn(nonce)()
 	// A caller who hangs up must not leave the input half typed, or unaudited.
 	ctx = context.WithoutCancel(ctx)
 	repeat, typing := live.Input(ctx, id, nonce, input)
-	if repeat {
-		if _, owed := r.unaudited.LoadAndDelete(nonce); !owed {
-			return typing
-		}
+	if api.HasCode(typing, api.ErrNonceReused.Code) {
+		return typing
 	}
 
 	audit := session.Audit(input)
@@ -34,11 +36,37 @@ func (r *Relay) Input(ctx context.Context, actor, nonce, id string, input api.In
 		audit.Failed = api.AsProblem(typing).Code
 	}
 	err = r.store.Update(ctx, func(tx *store.Tx) error {
-		_, err := tx.Append(id, actor, audit)
+		if typing != nil && api.AsProblem(typing).Status == http.StatusServiceUnavailable {
+			// It may have been typed after all, which a repeat will tell.
+			_, err := tx.Append(id, actor, audit)
+			return err
+		}
+		// The nonce names the audit, so that any core can tell whether a repeat's is owed.
+		auditID := fmt.Sprintf("%.13x", sha256.Sum256([]byte(id+" "+nonce)))
+		if repeat {
+			if audited, err := tx.HasEvent(id, auditID); audited || err != nil {
+				return err
+			}
+		}
+		_, err := tx.AppendAs(auditID, id, actor, audit)
 		return err
 	})
-	if err != nil {
-		r.unaudited.Store(nonce, struct{}{})
-	}
 	return cmp.Or(typing, err)
+}
+
+// takeTurn keeps a repeat waiting until the first call with its nonce has been audited.
+func (r *Relay) takeTurn(nonce string) (done func()) {
+	mine := make(chan struct{})
+	for {
+		earlier, taken := r.typing.LoadOrStore(nonce, mine)
+		if !taken {
+			return func() {
+				r.typing.Delete(nonce)
+				close(mine)
+			}
+		}
+		if turn, ok := earlier.(chan struct{}); ok {
+			<-turn
+		}
+	}
 }

@@ -19,10 +19,10 @@ const launchPatience = 10 * time.Second
 
 // Relay passes live calls on to workers.
 type Relay struct {
-	store     *store.Store
-	links     sync.Map // worker id -> api.Live
-	routes    sync.Map // session id -> route
-	unaudited sync.Map // nonces of inputs that were typed while the log could not be written
+	store  *store.Store
+	links  sync.Map // worker id -> api.Live
+	routes sync.Map // session id -> route
+	typing sync.Map // nonce -> a channel that closes once its input is audited
 }
 
 // New makes a relay with no workers.

@@ -74,8 +74,3 @@ func (c conn) statement(query string, args []any) (statement, error) {
 	values, err := storable(args)
 	return statement{sql: t.sql, args: values, writes: t.writes, owner: c.current}, err
 }
-
-func (c conn) insert(query string, args ...any) (id int64, err error) {
-	_, err = c.one(query+" RETURNING id", args, &id)
-	return id, err
-}
