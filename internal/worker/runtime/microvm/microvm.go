@@ -1,16 +1,107 @@
-// Package microvm is an engine.
+// Package microvm makes boxes that are virtual machines, with Firecracker or QEMU.
+//
+// A machine is a hypervisor process and a folder. Its serial console is the process's input and
+// output, on two FIFOs there. Inside, RunIfInit makes the system ready and becomes the guest.
 package microvm
 
 import (
+	"context"
 	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime"
 
 	"github.com/andon/andon/internal/config"
 	"github.com/andon/andon/internal/worker/runtime/box"
 )
 
-type engine struct{ box.Engine }
-
-func (engine) Check() error { return errors.ErrUnsupported }
+type engine struct{ settings config.MicroVM }
 
 // New makes the engine. It does no I/O.
-func New(config.Runtimes) box.Engine { return engine{} }
+func New(settings config.Runtimes) box.Engine { return engine{settings.MicroVM} }
+
+func (e engine) Settings() config.Sandbox { return e.settings.Sandbox }
+
+func (e engine) Check() error {
+	if runtime.GOOS != "linux" || runtime.GOARCH != "amd64" {
+		return errors.New("virtual machines need Linux on x86-64\nuse another runtime, or a worker on such a machine")
+	}
+	if _, err := e.hypervisors(true); err != nil {
+		return err
+	}
+	if e.settings.Image == "" {
+		return errors.New("no guest image is set\nmake one with deploy/guest-image, and name it as image under [runtimes.microvm]")
+	}
+	_, err := findMke2fs()
+	return err
+}
+
+func (e engine) Probe(context.Context) error {
+	if err := e.Check(); err != nil {
+		return err
+	}
+	hypervisors, err := e.hypervisors(e.settings.Offline)
+	if err != nil {
+		return err
+	}
+	if hypervisors[len(hypervisors)-1].needsKVM() {
+		if err := checkKVM(); err != nil {
+			return err
+		}
+	}
+	return image(e.settings.Image).check()
+}
+
+func (e engine) Console(_ context.Context, b box.Box) (box.Console, error) {
+	m := machine{b}
+	if err := m.checkUp(); err != nil {
+		return nil, err
+	}
+	return m.openConsole()
+}
+
+func (e engine) Dial(ctx context.Context, b box.Box) (io.ReadWriteCloser, error) {
+	m := machine{b}
+	if err := m.checkUp(); err != nil {
+		return nil, err
+	}
+	// The config may have changed since the boot, so the sockets say which hypervisor this is.
+	if exists(m.Socket + vsockSocket) {
+		return dial(ctx, m.Socket+vsockSocket, connectVsock)
+	}
+	return dial(ctx, m.Socket+portSocket, connectLine)
+}
+
+func (engine) Signal(context.Context, box.Box, string) error { return errors.ErrUnsupported }
+
+func (engine) Fate(_ context.Context, b box.Box) (string, error) {
+	m := machine{b}
+	switch {
+	case m.running():
+		return "", nil
+	case !exists(m.file(diskFile)):
+		return "", box.ErrGone
+	}
+	return m.fate(), nil
+}
+
+func (engine) Remove(ctx context.Context, b box.Box) error {
+	m := machine{b}
+	// This also cuts short a boot, which holds the lock.
+	if err := m.stop(ctx); err != nil || !exists(m.Folder) {
+		return err
+	}
+	unlock, err := m.lock(ctx)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	if err := m.stop(ctx); err != nil {
+		return err
+	}
+	if err := os.RemoveAll(m.file("")); err != nil {
+		return fmt.Errorf("can't remove the virtual machine's files: %w", err)
+	}
+	return nil
+}

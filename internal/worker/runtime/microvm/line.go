@@ -1,0 +1,138 @@
+package microvm
+
+import (
+	"bufio"
+	"bytes"
+	"crypto/rand"
+	"errors"
+	"io"
+	"net"
+)
+
+// A virtio port is one endless line of bytes: neither end can count on seeing the other close, and
+// what one connection left unread comes to the next. So marks in the line part the connections.
+// The host opens one with a random name, and skips all that comes before the guest repeats it.
+const (
+	escape     = 0xfe // rare in text; one of these follows it
+	literal    = 'L'  // the byte escape itself
+	opening    = 'O'  // then the name
+	closing    = 'C'
+	nameLength = 16
+	lineBuffer = 32 << 10 // the most that Linux's driver moves at once
+)
+
+// line reads and writes the present connection.
+type line struct {
+	in  *bufio.Reader
+	out io.Writer
+}
+
+func newLine(port io.ReadWriter) line { return line{bufio.NewReaderSize(port, lineBuffer), port} }
+
+func (l line) Write(p []byte) (int, error) {
+	if _, err := l.out.Write(bytes.ReplaceAll(p, []byte{escape}, []byte{escape, literal})); err != nil {
+		return 0, err
+	}
+	return len(p), nil
+}
+
+// Read ends at the next mark, and leaves it there.
+func (l line) Read(p []byte) (n int, err error) {
+	for n < len(p) && (n == 0 || l.in.Buffered() > 1) {
+		if _, err := l.in.Peek(1); err != nil {
+			return n, err
+		}
+		waiting, _ := l.in.Peek(min(l.in.Buffered(), len(p)-n))
+		if plain, _, _ := bytes.Cut(waiting, []byte{escape}); len(plain) > 0 {
+			n += copy(p[n:], plain)
+			_, _ = l.in.Discard(len(plain)) // They are in the buffer.
+			continue
+		}
+		pair, err := l.in.Peek(2)
+		if err != nil {
+			return n, err
+		}
+		if pair[1] != literal {
+			return n, io.EOF
+		}
+		p[n] = escape
+		n++
+		_, _ = l.in.Discard(len(pair))
+	}
+	return n, nil
+}
+
+func (l line) mark(kind byte, name string) error {
+	_, err := l.out.Write(append([]byte{escape, kind}, name...))
+	return err
+}
+
+// awaitOpening skips to the start of a connection, and gives its name.
+func (l line) awaitOpening() (string, error) {
+	for {
+		if _, err := l.in.ReadSlice(escape); errors.Is(err, bufio.ErrBufferFull) {
+			continue
+		} else if err != nil {
+			return "", err
+		}
+		mark, err := l.in.Peek(1 + nameLength)
+		if err != nil {
+			return "", err
+		}
+		// One that was cut short runs into the next.
+		if name := string(mark[1:]); mark[0] == opening && bytes.IndexByte(mark, escape) < 0 {
+			_, err := l.in.Discard(len(mark))
+			return name, err
+		}
+	}
+}
+
+// connectLine is the host's side.
+func connectLine(conn net.Conn) (io.ReadWriteCloser, error) {
+	l, name := newLine(conn), rand.Text()[:nameLength]
+	err := l.mark(opening, name)
+	for answer := ""; err == nil && answer != name; {
+		answer, err = l.awaitOpening()
+	}
+	return struct {
+		line
+		io.Closer
+	}{l, conn}, err
+}
+
+// serveLine is the guest's side. A read of port gives io.EOF when the host has gone, and the next waits for it.
+func serveLine(port io.ReadWriter) (accept func() (io.ReadWriteCloser, error)) {
+	l, conns := newLine(port), make(chan net.Conn)
+	var failure error
+	go func() {
+		defer close(conns)
+		sending := make(chan struct{}, 1)
+		for {
+			name, err := l.awaitOpening()
+			if errors.Is(err, io.EOF) {
+				continue
+			} else if failure = err; err != nil {
+				return
+			}
+			ours, theirs := net.Pipe()
+			conns <- theirs
+			sending <- struct{}{}
+			// Any failure here ends the connection, which is how both ends learn of it.
+			go func() {
+				_ = l.mark(opening, name)
+				_, _ = io.Copy(l, ours)
+				ours.Close()
+				_ = l.mark(closing, "")
+				<-sending
+			}()
+			_, _ = io.Copy(ours, l)
+			ours.Close()
+		}
+	}()
+	return func() (io.ReadWriteCloser, error) {
+		if conn, ok := <-conns; ok {
+			return conn, nil
+		}
+		return nil, failure
+	}
+}

@@ -1,0 +1,92 @@
+package microvm
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// acceptor gives each connection from the host in turn.
+type acceptor = func() (io.ReadWriteCloser, error)
+
+func listenOnVsock() (acceptor, error) {
+	if err := loadModules("vsock"); err != nil {
+		return nil, err
+	}
+	listener, err := unix.Socket(unix.AF_VSOCK, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return nil, err
+	}
+	if err := errors.Join(unix.Bind(listener, &unix.SockaddrVM{CID: unix.VMADDR_CID_ANY, Port: vsockPort}), unix.Listen(listener, 4)); err != nil {
+		return nil, err
+	}
+	return func() (io.ReadWriteCloser, error) {
+		for {
+			conn, _, err := unix.Accept4(listener, unix.SOCK_CLOEXEC|unix.SOCK_NONBLOCK)
+			if err == nil {
+				return os.NewFile(uintptr(conn), "vsock"), nil
+			}
+			if !errors.Is(err, unix.EINTR) && !errors.Is(err, unix.ECONNABORTED) {
+				return nil, err
+			}
+		}
+	}, nil
+}
+
+func listenOnPort() (acceptor, error) {
+	port, err := openPort()
+	if err != nil {
+		return nil, err
+	}
+	return serveLine(port), nil
+}
+
+// port is the guest's end of a virtio port. The driver gives an end of file for as long as the
+// host is away; this gives it once, and then waits.
+type port struct {
+	io.Writer
+	raw      syscall.RawConn
+	hostAway bool
+}
+
+func openPort() (*port, error) {
+	if err := loadModules("port"); err != nil {
+		return nil, err
+	}
+	// The driver adds it a moment later, and the host bounds the wait.
+	var paths []string
+	for ; len(paths) == 0; time.Sleep(time.Millisecond) {
+		paths, _ = filepath.Glob("/dev/vport*p1")
+	}
+	file, err := os.OpenFile(paths[0], os.O_RDWR|unix.O_NONBLOCK, 0)
+	for ; errors.Is(err, unix.ENXIO); time.Sleep(time.Millisecond) {
+		file, err = os.OpenFile(paths[0], os.O_RDWR|unix.O_NONBLOCK, 0)
+	}
+	if err != nil {
+		return nil, err
+	}
+	raw, err := file.SyscallConn()
+	return &port{Writer: file, raw: raw, hostAway: true}, err
+}
+
+func (p *port) Read(buffer []byte) (n int, err error) {
+	waitErr := p.raw.Read(func(fd uintptr) (done bool) {
+		switch n, err = unix.Read(int(fd), buffer); {
+		case errors.Is(err, unix.EAGAIN):
+			// Data does not show that the host is here: it can come before the word of that.
+			p.hostAway = false
+			return false
+		case n == 0:
+			done, p.hostAway, err = !p.hostAway, true, io.EOF
+			return done
+		}
+		return true
+	})
+	return max(n, 0), cmp.Or(waitErr, err)
+}

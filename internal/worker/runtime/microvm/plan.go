@@ -1,0 +1,43 @@
+package microvm
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"net/netip"
+)
+
+const (
+	// planVariable is a kernel argument, which Linux hands to the first process as a variable.
+	planVariable = "ANDON_PLAN"
+	// readyText is what that process prints once the guest can be dialled.
+	readyText = "andon: the machine is ready"
+	vsockPort = 7420
+)
+
+// plan tells a machine's first process what to set up.
+type plan struct {
+	Vsock     bool // or else a virtio port
+	CPUs      float64
+	Processes int
+	Network   *network
+}
+
+type network struct {
+	Address      netip.Prefix
+	Gateway, DNS netip.Addr
+	// Closed are the addresses to which nothing may be sent, DNS aside.
+	Closed []netip.Prefix
+}
+
+func (p plan) argument() string {
+	text, _ := json.Marshal(p) // All its types can be.
+	return planVariable + "=" + base64.RawURLEncoding.EncodeToString(text)
+}
+
+func parsePlan(value string) (p plan, err error) {
+	text, err := base64.RawURLEncoding.DecodeString(value)
+	if err == nil {
+		err = json.Unmarshal(text, &p)
+	}
+	return p, err
+}

@@ -1,0 +1,101 @@
+package microvm
+
+import (
+	"context"
+	"fmt"
+	"net/netip"
+	"os"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/andon/andon/internal/config"
+)
+
+// emulatedArguments leave out what is slow to emulate and of no use here: guards against flaws of
+// a real CPU, tracing, and the keys that modules are signed with.
+const emulatedArguments = "mitigations=off init_on_alloc=0 no_timer_check initcall_blacklist=" +
+	"init_blk_tracer,trace_eval_init,tracer_init_tracefs,init_kprobe_trace,slab_sysfs_init," +
+	"cubictcp_register,crypto_kdf108_init,load_system_certificate_list,init_ima "
+
+var bogoMIPS = regexp.MustCompile(`(?m)^bogomips\s*: (\S+)`)
+
+// qemu runs QEMU's microvm machine. Its vsock would need a device of the host's, so a virtio port stands in.
+type qemu struct {
+	program, accelerator string
+	hostLoopback         bool
+}
+
+func (q qemu) String() string {
+	if q.needsKVM() {
+		return "QEMU on KVM"
+	}
+	return "QEMU's emulator"
+}
+
+func (q qemu) needsKVM() bool { return q.accelerator == config.KVM }
+
+func (qemu) launch(context.Context, boot, *console) error { return nil }
+
+func (q qemu) command(b boot) []string {
+	plan := plan{CPUs: b.CPUs, Processes: b.Processes}
+	cpu, arguments := "host", kernelArguments+"reboot=t pci=off "
+	if !q.needsKVM() {
+		// With these two features Linux takes paths that are slower to emulate.
+		cpu, arguments = "max,la57=off,erms=off", arguments+emulatedArguments+clockArguments()
+	}
+	argv := []string{
+		q.program, "-name", b.Name, "-nodefaults", "-no-user-config", "-display", "none", "-no-reboot",
+		"-sandbox", "on,obsolete=deny,elevateprivileges=deny,spawn=deny,resourcecontrol=deny",
+		"-machine", "microvm,rtc=on", "-accel", q.accelerator, "-cpu", cpu,
+		"-smp", strconv.Itoa(b.cpus()), "-m", strconv.Itoa(b.MemoryMiB),
+		"-chardev", "stdio,id=console,signal=off", "-serial", "chardev:console",
+	}
+	for i, d := range b.drives {
+		argv = append(argv,
+			"-drive", fmt.Sprintf("if=none,format=raw,werror=report,id=%s,readonly=%t,file=%s", d.name, d.readOnly, option(d.path)),
+			"-device", fmt.Sprintf("virtio-blk-device,drive=%s,bus=virtio-mmio-bus.%d", d.name, i))
+	}
+	argv = append(argv,
+		"-chardev", "socket,id=port,server=on,wait=off,path="+option(b.Socket+portSocket),
+		"-device", "virtio-serial-device,max_ports=2", "-device", "virtserialport,chardev=port,nr=1")
+	if !b.Offline {
+		plan.Network = q.userNetwork()
+		argv = append(argv, "-netdev", "user,id=network,ipv6=off", "-device", "virtio-net-device,netdev=network")
+	}
+	return append(argv, "-kernel", b.image.kernel(), "-initrd", b.image.initrd(), "-append", arguments+plan.argument())
+}
+
+// userNetwork is the one that QEMU makes without root, by opening a socket of its own for each of
+// the guest's. Several addresses on it lead to the host's loopback, and QEMU can't close them.
+func (q qemu) userNetwork() *network {
+	n := &network{
+		Address: netip.MustParsePrefix("10.0.2.15/24"),
+		Gateway: netip.MustParseAddr("10.0.2.2"),
+		DNS:     netip.MustParseAddr("10.0.2.3"),
+		// Link-local is where a cloud hands out the host's credentials.
+		Closed: []netip.Prefix{
+			netip.MustParsePrefix("0.0.0.0/8"), netip.MustParsePrefix("127.0.0.0/8"),
+			netip.MustParsePrefix("169.254.0.0/16"), netip.MustParsePrefix("224.0.0.0/3"),
+		},
+	}
+	if !q.hostLoopback {
+		n.Closed = append(n.Closed, n.Address.Masked())
+	}
+	return n
+}
+
+// clockArguments give an emulated guest the rate of the host's cycle counter, which it shares. On a
+// busy host it would hang while measuring that. Linux's BogoMIPS are twice the rate in MHz.
+func clockArguments() string {
+	cpus, _ := os.ReadFile("/proc/cpuinfo")
+	match := bogoMIPS.FindSubmatch(cpus)
+	if match == nil {
+		return ""
+	}
+	mips, _ := strconv.ParseFloat(string(match[1]), 64)
+	return fmt.Sprintf("tsc=reliable tsc_early_khz=%.0f ", mips*500)
+}
+
+// option quotes a value in one of QEMU's lists.
+func option(value string) string { return strings.ReplaceAll(value, ",", ",,") }

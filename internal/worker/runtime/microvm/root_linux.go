@@ -1,0 +1,98 @@
+package microvm
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"regexp"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/andon/andon/internal/worker/runtime/box"
+)
+
+const (
+	hostname = "andon"
+	cgroups  = "/sys/fs/cgroup"
+	// diskOptions write a file's data along with its size, each second. So a machine that is killed
+	// loses its last second or two, and is not left with files that are there but empty.
+	diskOptions = "nodelalloc,commit=1,noinit_itable"
+)
+
+// enterRoot makes the system that programs see: the image, with our disk laid over it for what they write.
+func enterRoot() error {
+	const safe = unix.MS_NOSUID | unix.MS_NODEV
+	if err := loadModules("overlay"); err != nil {
+		return err
+	}
+	if err := mount("/dev/vdb", "/image", "ext4", unix.MS_RDONLY, ""); err != nil {
+		return fmt.Errorf("the image's root.ext4: %w", err)
+	}
+	if err := mount("/dev/vdc", "/disk", "ext4", safe|unix.MS_NOATIME, diskOptions); err != nil {
+		return err
+	}
+	if err := errors.Join(os.MkdirAll("/disk/changes", 0o755), os.MkdirAll("/disk/work", 0o755), os.MkdirAll("/disk/box", 0o755)); err != nil {
+		return err
+	}
+	if err := mount("overlay", "/root", "overlay", safe, "lowerdir=/image,upperdir=/disk/changes,workdir=/disk/work"); err != nil {
+		return err
+	}
+	return errors.Join(
+		os.Chown("/disk/box", user, user),
+		mount("/disk/box", "/root"+box.Root, "", unix.MS_BIND, ""),
+		mount("/guest", "/root/run/guest", "", unix.MS_MOVE, ""),
+		mount("/dev", "/root/dev", "", unix.MS_MOVE, ""),
+		// An initrd can't be pivoted from.
+		os.Chdir("/root"), mount(".", "/", "", unix.MS_MOVE, ""), unix.Chroot("."),
+
+		mount("proc", "/proc", "proc", safe, ""),
+		mount("sysfs", "/sys", "sysfs", safe, ""),
+		mount("cgroup2", cgroups, "cgroup2", safe, ""),
+		mount("devpts", "/dev/pts", "devpts", unix.MS_NOSUID, "mode=620,ptmxmode=666"),
+		mount("tmpfs", "/dev/shm", "tmpfs", safe, ""),
+		os.Symlink("/proc/self/fd", "/dev/fd"),
+		os.Symlink("fd/0", "/dev/stdin"), os.Symlink("fd/1", "/dev/stdout"), os.Symlink("fd/2", "/dev/stderr"),
+		os.MkdirAll("/tmp", 0o755), unix.Chmod("/tmp", 0o1777),
+
+		write("/proc/sys/vm/dirty_expire_centisecs", "100"),
+		write("/proc/sys/vm/dirty_writeback_centisecs", "100"),
+	)
+}
+
+func mount(source, target, kind string, flags uintptr, options string) error {
+	if err := os.MkdirAll(target, 0o755); err != nil {
+		return err
+	}
+	if err := unix.Mount(source, target, kind, flags, options); err != nil {
+		return fmt.Errorf("mount %s on %s: %w", source, target, err)
+	}
+	return nil
+}
+
+// writeEtc writes what a container's engine would: the names of the machine, its name server and its user.
+func writeEtc(n *network) error {
+	resolver := ""
+	if n != nil {
+		resolver = fmt.Sprintf("nameserver %s\n", n.DNS)
+	}
+	return errors.Join(
+		unix.Sethostname([]byte(hostname)),
+		os.MkdirAll("/etc", 0o755),
+		replace("/etc/hosts", "127.0.0.1 localhost "+hostname+"\n::1 localhost\n"),
+		replace("/etc/resolv.conf", resolver),
+		addAccount("/etc/passwd", fmt.Sprintf("andon:x:%d:%[1]d::%s/home:/bin/sh", user, box.Root)),
+		addAccount("/etc/group", fmt.Sprintf("andon:x:%d:", user)),
+	)
+}
+
+// replace does not write through a link.
+func replace(path, text string) error { return errors.Join(os.RemoveAll(path), write(path, text)) }
+
+// addAccount puts a line in a list of users or groups, unless the image has one for our id.
+func addAccount(path, line string) error {
+	list, _ := os.ReadFile(path) // The image may have none.
+	if regexp.MustCompile(fmt.Sprintf(`(?m)^[^:]*:[^:]*:%d:`, user)).Match(list) {
+		return nil
+	}
+	return replace(path, line+"\n"+string(list))
+}
