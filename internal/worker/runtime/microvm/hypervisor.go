@@ -17,6 +17,8 @@ import (
 // kernelArguments suit every hypervisor. Only a panic is printed, and it ends the machine.
 const kernelArguments = "console=ttyS0 8250.nr_uarts=1 loglevel=1 nowatchdog panic=-1 audit=0 cryptomgr.notests "
 
+var kvmDevice = "/dev/kvm"
+
 // hypervisor is one way to run a machine.
 type hypervisor interface {
 	fmt.Stringer
@@ -63,7 +65,7 @@ func findProgram(name, nextStep string) (string, error) {
 }
 
 func checkKVM() error {
-	device, err := os.OpenFile("/dev/kvm", os.O_RDWR, 0)
+	device, err := os.OpenFile(kvmDevice, os.O_RDWR, 0)
 	if err != nil {
 		return fmt.Errorf("can't use KVM: %w\njoin the group kvm, or let QEMU emulate: under [runtimes.microvm], leave hypervisor and accelerator out", err)
 	}

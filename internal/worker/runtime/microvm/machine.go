@@ -68,6 +68,7 @@ func (m machine) running() bool {
 	return true
 }
 
+// checkUp says why the guest can't be reached.
 func (m machine) checkUp() error {
 	switch {
 	case !exists(m.file(diskFile)):
@@ -75,7 +76,7 @@ func (m machine) checkUp() error {
 	case !m.running():
 		return errors.New(m.fate())
 	case !exists(m.file(readyFile)):
-		return errors.New("the virtual machine is still booting")
+		return errors.New("the virtual machine has not finished booting")
 	}
 	return nil
 }

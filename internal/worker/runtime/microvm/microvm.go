@@ -76,14 +76,11 @@ func (e engine) Dial(ctx context.Context, b box.Box) (io.ReadWriteCloser, error)
 func (engine) Signal(context.Context, box.Box, string) error { return errors.ErrUnsupported }
 
 func (engine) Fate(_ context.Context, b box.Box) (string, error) {
-	m := machine{b}
-	switch {
-	case m.running():
-		return "", nil
-	case !exists(m.file(diskFile)):
-		return "", box.ErrGone
+	err := machine{b}.checkUp()
+	if err == nil || errors.Is(err, box.ErrGone) {
+		return "", err
 	}
-	return m.fate(), nil
+	return err.Error(), nil
 }
 
 func (engine) Remove(ctx context.Context, b box.Box) error {

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/andon/andon/internal/worker/runtime/box"
+	"github.com/andon/andon/internal/worker/runtime/guest"
 )
 
 const (
@@ -80,7 +81,7 @@ func writeEtc(n *network) error {
 		os.MkdirAll("/etc", 0o755),
 		replace("/etc/hosts", "127.0.0.1 localhost "+hostname+"\n::1 localhost\n"),
 		replace("/etc/resolv.conf", resolver),
-		addAccount("/etc/passwd", fmt.Sprintf("andon:x:%d:%[1]d::%s/home:/bin/sh", user, box.Root)),
+		addAccount("/etc/passwd", fmt.Sprintf("andon:x:%d:%[1]d::%s:/bin/sh", user, guest.HomeDir)),
 		addAccount("/etc/group", fmt.Sprintf("andon:x:%d:", user)),
 	)
 }
