@@ -46,7 +46,7 @@ func makeDisk(ctx context.Context, path string, gib int) error {
 		return nil
 	}
 	// A new file reads as zeros, so none need be written.
-	return format(ctx, path, int64(gib)<<30, "-m", "1", "-O", "sparse_super2", "-E", "lazy_itable_init=1,lazy_journal_init=1,nodiscard,num_backup_sb=0")
+	return format(ctx, path, int64(gib)<<30, "-L", diskLabel, "-m", "1", "-O", "sparse_super2", "-E", "lazy_itable_init=1,lazy_journal_init=1,nodiscard,num_backup_sb=0")
 }
 
 // guestDisk gives a disk that holds the program guest, as /andon. All machines share it.
@@ -80,7 +80,7 @@ func guestDisk(ctx context.Context, guest, cache string) (string, error) {
 	if err := copyProgram(program, filepath.Join(contents, "andon")); err != nil {
 		return "", err
 	}
-	return disk, format(ctx, disk, info.Size()+8<<20, "-m", "0", "-N", "16", "-O", "^has_journal,^resize_inode", "-d", contents)
+	return disk, format(ctx, disk, info.Size()+8<<20, "-L", guestLabel, "-m", "0", "-N", "16", "-O", "^has_journal,^resize_inode", "-d", contents)
 }
 
 func copyProgram(program io.Reader, path string) error {

@@ -171,14 +171,14 @@ func TestAMachineConfinesItsPrograms(t *testing.T) {
 
 	assert.Equal(t, "andon\nCapEff: 0000000000000000\nNoNewPrivs: 1", f.run(`whoami; awk '/CapEff|NoNewPrivs/ { print $1, $2 }' /proc/self/status`))
 	assert.Contains(t, f.run("touch /bin/mine"), "Permission denied")
-	assert.Contains(t, f.run("head -c1 /dev/vdc"), "Permission denied")
+	assert.Contains(t, f.run("head -c1 /dev/vda"), "Permission denied")
 	assert.Equal(t, "lo", f.run("ls /sys/class/net"))
 	assert.Equal(t, "1", f.run("nproc"))
 	seconds, _ := strconv.ParseInt(f.run("date +%s"), 10, 64)
 	assert.WithinDuration(t, time.Now(), time.Unix(seconds, 0), patience)
 
 	assert.Contains(t, f.run("for i in $(seq 64); do sleep 600 & done"), "can't fork")
-	_, exit := f.runToExit("exec dd if=/dev/zero of=/dev/null bs=220M count=1")
+	_, exit := f.runToExit(`exec dd if=/dev/zero of=/dev/null count=1 bs=$(awk '/MemTotal/ { print $2 - 1024 }' /proc/meminfo)k`)
 	assert.Contains(t, exit.Cause, "ran out of memory")
 	// Its first byte shows that the kernel printed nothing of that.
 	f.requireConsoleCarries()

@@ -14,6 +14,13 @@ const (
 	vsockPort = 7420
 )
 
+// The disks' labels, since hypervisors differ in the order of devices. deploy/guest-image knows the first two.
+const (
+	guestLabel = "andon-guest"
+	imageLabel = "andon-image"
+	diskLabel  = "andon-disk"
+)
+
 // plan tells a machine's first process what to set up.
 type plan struct {
 	Vsock     bool // or else a virtio port

@@ -51,10 +51,10 @@ func (q qemu) command(b boot) []string {
 		"-smp", strconv.Itoa(b.cpus()), "-m", strconv.Itoa(b.MemoryMiB),
 		"-chardev", "stdio,id=console,signal=off", "-serial", "chardev:console",
 	}
-	for i, d := range b.drives {
+	for _, d := range b.drives {
 		argv = append(argv,
 			"-drive", fmt.Sprintf("if=none,format=raw,werror=report,id=%s,readonly=%t,file=%s", d.name, d.readOnly, option(d.path)),
-			"-device", fmt.Sprintf("virtio-blk-device,drive=%s,bus=virtio-mmio-bus.%d", d.name, i))
+			"-device", "virtio-blk-device,drive="+d.name)
 	}
 	argv = append(argv,
 		"-chardev", "socket,id=port,server=on,wait=off,path="+option(b.Socket+portSocket),

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"regexp"
 
 	"golang.org/x/sys/unix"
@@ -26,10 +27,10 @@ func enterRoot() error {
 	if err := loadModules("overlay"); err != nil {
 		return err
 	}
-	if err := mount("/dev/vdb", "/image", "ext4", unix.MS_RDONLY, ""); err != nil {
+	if err := mountLabelled(imageLabel, "/image", unix.MS_RDONLY, ""); err != nil {
 		return fmt.Errorf("the image's root.ext4: %w", err)
 	}
-	if err := mount("/dev/vdc", "/disk", "ext4", safe|unix.MS_NOATIME, diskOptions); err != nil {
+	if err := mountLabelled(diskLabel, "/disk", safe|unix.MS_NOATIME, diskOptions); err != nil {
 		return err
 	}
 	if err := errors.Join(os.MkdirAll("/disk/changes", 0o755), os.MkdirAll("/disk/work", 0o755), os.MkdirAll("/disk/box", 0o755)); err != nil {
@@ -58,6 +59,24 @@ func enterRoot() error {
 		write("/proc/sys/vm/dirty_expire_centisecs", "100"),
 		write("/proc/sys/vm/dirty_writeback_centisecs", "100"),
 	)
+}
+
+func mountLabelled(label, target string, flags uintptr, options string) error {
+	const labelOffset = 1024 + 120 // the superblock's, and the label's in that
+	devices, _ := filepath.Glob("/dev/vd?")
+	for _, path := range devices {
+		device, err := os.Open(path)
+		if err != nil {
+			return err
+		}
+		found := make([]byte, 16)
+		_, _ = device.ReadAt(found, labelOffset) // What is too short has no label.
+		device.Close()
+		if unix.ByteSliceToString(found) == label {
+			return mount(path, target, "ext4", flags, options)
+		}
+	}
+	return fmt.Errorf("no disk has the label %s", label)
 }
 
 func mount(source, target, kind string, flags uintptr, options string) error {

@@ -181,7 +181,7 @@ func (s *standIn) start() error {
 	for i, d := range s.drives {
 		arguments = append(arguments,
 			"-drive", fmt.Sprintf("if=none,format=raw,id=d%d,readonly=%t,file=%s", i, d["is_read_only"], option(fmt.Sprint(d["path_on_host"]))),
-			"-device", fmt.Sprintf("virtio-blk-device,drive=d%d,bus=virtio-mmio-bus.%[1]d", i))
+			"-device", fmt.Sprintf("virtio-blk-device,drive=d%d", i))
 	}
 	arguments = append(arguments,
 		"-chardev", "socket,id=relay,server=on,wait=off,path=relay", "-device", "virtio-serial-device,max_ports=2", "-device", "virtserialport,chardev=relay,nr=1")

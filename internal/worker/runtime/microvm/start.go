@@ -29,7 +29,6 @@ var errSlow = errors.New("it gave no sign")
 type boot struct {
 	machine
 	image image
-	// drives are in the order of their devices.
 	drives []drive
 }
 
@@ -71,15 +70,15 @@ func (e engine) prepare(ctx context.Context, m machine) (boot, error) {
 	if err := b.image.check(); err != nil {
 		return b, err
 	}
+	b.drives = []drive{{"image", b.image.root(), true}, {"disk", m.file(diskFile), false}}
 	// Without a guest of ours, the initrd finds the image's.
-	guest := b.image.root()
 	if m.Guest != "" {
-		var err error
-		if guest, err = guestDisk(ctx, m.Guest, m.cache()); err != nil {
+		guest, err := guestDisk(ctx, m.Guest, m.cache())
+		if err != nil {
 			return b, err
 		}
+		b.drives = append(b.drives, drive{"guest", guest, true})
 	}
-	b.drives = []drive{{"guest", guest, true}, {"image", b.image.root(), true}, {"disk", m.file(diskFile), false}}
 	return b, makeDisk(ctx, m.file(diskFile), e.settings.DiskGiB)
 }
 
