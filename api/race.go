@@ -64,7 +64,7 @@ type Entry struct {
 	Rank        *int       `json:"rank" doc:"From 1: by passing, then by the smaller diff. Null while it is at work, and for all until one has changed something."`
 	CheckPassed *bool      `json:"check_passed" doc:"Null until it is checked, and if the repo has no check."`
 	CheckOutput string     `json:"check_output,omitempty" doc:"The end of what the check printed."`
-	Checkpoint  string     `json:"checkpoint,omitempty" doc:"What was checked."`
+	Checkpoint  string     `json:"checkpoint,omitempty" doc:"What was checked, unless the files changed meanwhile."`
 	Changes     Changes    `json:"changes"`
 	FinishedAt  *time.Time `json:"finished_at,omitempty" doc:"When its agent finished, before the check."`
 	Usage       Usage      `json:"usage"`
@@ -115,7 +115,7 @@ type CheckFinished struct {
 	ID         string  `json:"id"`
 	Passed     *bool   `json:"passed" doc:"Null if the repo has no check."`
 	Output     string  `json:"output" doc:"The end of what it printed."`
-	Commit     string  `json:"commit,omitempty"`
+	Tree       string  `json:"tree,omitempty" doc:"What was checked. Empty if it could not be read."`
 	Checkpoint string  `json:"checkpoint,omitempty"`
 	Changes    Changes `json:"changes"`
 }

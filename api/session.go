@@ -2,6 +2,7 @@ package api
 
 import (
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -109,6 +110,7 @@ type Session struct {
 	Turns         int               `json:"turns,omitempty" doc:"How many it has begun."`
 	Checkpoint    string            `json:"checkpoint,omitempty" doc:"The one that its files were last saved as, or put back to."`
 	Rewinding     bool              `json:"rewinding,omitempty"`
+	Rewound       *Rewound          `json:"rewound,omitempty" doc:"Its latest rewind."`
 	TakenBack     []Stretch         `json:"taken_back,omitempty" doc:"The events that rewinds have taken out of its conversation."`
 	Fork          *Fork             `json:"fork,omitempty"`
 	Race          string            `json:"race,omitempty" doc:"The race that it is an entrant of."`
@@ -152,6 +154,11 @@ type NewSession struct {
 	Dispatched bool              `json:"dispatched,omitempty" doc:"The repo's dispatch sees it through, and it stops once it has landed."`
 	Settings
 	MaySpawn bool `json:"may_spawn,omitempty" doc:"Lets its agent start sessions that ask for approvals, and watch, message and stop those."`
+}
+
+// IsPlain reports whether it asks for a shell or a plain command.
+func (s NewSession) IsPlain() bool {
+	return s.Agent == "" || strings.EqualFold(s.Agent, DefaultAgent) || len(s.Command) > 0
 }
 
 // Settings are what can be changed while a session runs. A field that is left out stays as it is.

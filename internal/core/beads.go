@@ -21,7 +21,7 @@ func checkBeadFree(v store.View, s session.Session) error {
 	}
 	others, err := v.Within(s.Tenant).BeadSessions(s.Repo)
 	for _, other := range others {
-		if other.Bead == s.Bead && other.ID != s.ID && other.Status != api.Ended {
+		if other.Bead == s.Bead && other.ID != s.ID && other.Status != api.Ended && (s.Race == "" || other.Race != s.Race) {
 			return api.Conflict(api.CodeBeadTaken, "session %s is working on %s already", other.ID, s.Bead).WithHint("open it, or stop it first")
 		}
 	}

@@ -20,35 +20,60 @@ const maxLiveChildren = 10
 
 // CreateSession queues a new session. A worker starts it.
 func (c *Core) CreateSession(ctx context.Context, caller Caller, request api.NewSession) (api.Session, error) {
-	id, err := c.unusedSessionID(ctx)
+	return create(ctx, c, caller, []any{"create", request}, []api.NewSession{request}, func(tx *store.Tx, ids []string) (api.Session, error) {
+		return c.addSession(tx, caller, ids[0], request, session.Origin{})
+	})
+}
+
+// create is once for a change that adds sessions. Each gets an id first, under which its env is saved.
+func create[T any](ctx context.Context, c *Core, caller Caller, what []any, requests []api.NewSession, add func(tx *store.Tx, ids []string) (T, error)) (answer T, err error) {
+	var ids []string
+	added := false
+	defer func() {
+		if err != nil || !added {
+			for _, id := range ids {
+				err = errors.Join(err, c.envs.remove(id))
+			}
+		}
+	}()
+	for _, request := range requests {
+		id, err := c.unusedSessionID(ctx)
+		if err != nil {
+			return answer, err
+		}
+		ids = append(ids, id)
+		if err := c.envs.save(id, request.Env); err != nil {
+			return answer, err
+		}
+	}
+	return once(ctx, c, caller, what, func(tx *store.Tx) (T, error) {
+		added = true
+		return add(tx, ids)
+	})
+}
+
+func (c *Core) addSession(tx *store.Tx, caller Caller, id string, request api.NewSession, origin session.Origin) (api.Session, error) {
+	change, err := c.decideCreate(tx.View, caller, request, origin)
 	if err != nil {
 		return api.Session{}, err
 	}
-	if err := c.envs.save(id, request.Env); err != nil {
-		return api.Session{}, err
+	applied, err := tx.Apply(session.Session{Session: api.Session{ID: id}}, caller.Actor, change)
+	if err == nil {
+		err = cmp.Or(c.checkOffered(tx.View, applied.Session), checkBeadFree(tx.View, applied.Session))
 	}
-	created, err := once(ctx, c, caller, []any{"create", request}, func(tx *store.Tx) (api.Session, error) {
-		change, err := c.decideCreate(tx.View, caller, request)
-		if err != nil {
-			return api.Session{}, err
-		}
-		applied, err := tx.Apply(session.Session{Session: api.Session{ID: id}}, caller.Actor, change)
-		if err == nil {
-			err = cmp.Or(c.checkOffered(tx.View, applied.Session), checkBeadFree(tx.View, applied.Session))
-		}
-		return applied.Session.Session, err
-	})
-	if err != nil || created.ID != id {
-		err = errors.Join(err, c.envs.remove(id))
-	}
-	return created, err
+	return applied.Session.Session, err
 }
 
-func (c *Core) decideCreate(v store.View, caller Caller, request api.NewSession) (session.Change, error) {
-	origin := session.Origin{PromptID: newID(messageIDLength)}
-	if len(request.Command) == 0 {
-		origin.Agent = c.fleet.agent(cmp.Or(caller.Tenant, api.DefaultTenant), cmp.Or(request.Agent, api.DefaultAgent))
+// agentOf is nil for a plain command, and for an agent that no worker has told of.
+func (c *Core) agentOf(caller Caller, request api.NewSession) *api.AgentInfo {
+	if len(request.Command) > 0 {
+		return nil
 	}
+	return c.fleet.agent(cmp.Or(caller.Tenant, api.DefaultTenant), cmp.Or(request.Agent, api.DefaultAgent))
+}
+
+func (c *Core) decideCreate(v store.View, caller Caller, request api.NewSession, origin session.Origin) (session.Change, error) {
+	origin.PromptID, origin.Agent = newID(messageIDLength), c.agentOf(caller, request)
 	if caller.Agent != "" {
 		parent, err := v.Session(caller.Agent)
 		if err != nil {
@@ -74,7 +99,7 @@ func (c *Core) unusedSessionID(ctx context.Context) (string, error) {
 	return store.Read(ctx, c.store, func(v store.View) (string, error) {
 		for {
 			id := newID(sessionIDLength)
-			if used, err := v.HasHadSession(id); !used {
+			if used, err := v.IsSessionIDTaken(id); !used {
 				return id, err
 			}
 		}

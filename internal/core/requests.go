@@ -3,7 +3,6 @@ package core
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"github.com/andon/andon/api"
@@ -26,19 +25,40 @@ func decide(tx *store.Tx, id, actor string, rule rule) (store.Applied, error) {
 	if err != nil {
 		return store.Applied{}, err
 	}
-	// A removal takes its session's later tasks with it, and they must not be promised first.
-	if s.Status == api.Ended && slices.ContainsFunc(change.Tasks, func(w api.Work) bool { return w.Start != nil || w.Take != nil || w.Job != nil }) {
-		if removing, err := tx.IsRemoving(id); err != nil {
-			return store.Applied{}, err
-		} else if removing {
-			return store.Applied{}, api.Conflict("being_removed", "the session is being removed")
-		}
+	if err := checkRemovals(tx.View, s, change.Tasks); err != nil {
+		return store.Applied{}, err
+	}
+	if change, err = fitToRace(tx.View, s, change); err != nil {
+		return store.Applied{}, err
 	}
 	applied, err := tx.Apply(s, actor, change)
 	if err == nil && applied.Session.Run != s.Run {
 		err = checkBeadFree(tx.View, applied.Session)
 	}
 	return applied, err
+}
+
+// checkRemovals keeps a removal apart from what needs the session's files. A
+// removal takes its session's later tasks with it, and they must not be promised first.
+func checkRemovals(v store.View, s session.Session, tasks []api.Work) error {
+	for _, w := range tasks {
+		switch {
+		case s.Status != api.Ended:
+		case w.Remove != nil:
+			return checkNoForkStarting(v, s.ID)
+		case w.Start != nil, w.Take != nil, w.Job != nil, w.Checkpoint != nil, w.Rewind != nil:
+			return checkNotRemoving(v, s.ID)
+		}
+	}
+	return nil
+}
+
+func checkNotRemoving(v store.View, id string) error {
+	removing, err := v.IsRemoving(id)
+	if err == nil && removing {
+		err = api.Conflict("being_removed", "the session is being removed")
+	}
+	return err
 }
 
 // receipt is what a nonce remembers of a request on a session.
@@ -145,17 +165,21 @@ func (c *Core) Resize(ctx context.Context, caller Caller, id string, size api.Si
 // onceLive is once for a call to a worker that is harmless to make twice at the
 // same moment, and not later: by then it would undo what came after.
 func (c *Core) onceLive(ctx context.Context, caller Caller, request []any, act func() error, note func(*store.Tx) error) error {
-	nonce, err := caller.nonceFor(request)
-	if err != nil {
-		return err
-	}
-	used, err := store.Read(ctx, c.store, func(v store.View) (bool, error) { return v.Recall(nonce, new(any)) })
-	if used || err != nil {
+	if _, used, err := recall[any](ctx, c, caller, request); used || err != nil {
 		return err
 	}
 	if err := act(); err != nil {
 		return err
 	}
-	_, err = once(ctx, c, caller, request, func(tx *store.Tx) (any, error) { return nil, note(tx) })
+	_, err := once(ctx, c, caller, request, func(tx *store.Tx) (any, error) { return nil, note(tx) })
 	return err
+}
+
+// recall gives the answer to a request whose nonce has been used, for a change that has steps before once.
+func recall[T any](ctx context.Context, c *Core, caller Caller, request []any) (answer T, used bool, err error) {
+	nonce, err := caller.nonceFor(request)
+	if err == nil {
+		used, err = store.Read(ctx, c.store, func(v store.View) (bool, error) { return v.Recall(nonce, &answer) })
+	}
+	return answer, used, err
 }

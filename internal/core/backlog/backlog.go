@@ -24,8 +24,12 @@ func Stage(beads []api.Bead, work Work) []api.Bead {
 	latest, unlanded := map[string]session.Session{}, map[string]bool{}
 	maps.Copy(unlanded, work.Stranded)
 	for _, s := range work.Sessions {
+		held, ok := latest[s.Bead]
+		if ok && s.Race != "" && s.Race == held.Race && stake(s) < stake(held) {
+			continue
+		}
 		// A session that was refused the bead must not hide the one that has it.
-		if held, ok := latest[s.Bead]; !ok || s.Assignment != nil || held.Assignment == nil {
+		if !ok || s.Assignment != nil || held.Assignment == nil {
 			latest[s.Bead] = s
 			unlanded[s.Bead] = s.HasUnlandedWork() || unlanded[s.Bead] && !s.Landed
 		}
@@ -62,6 +66,11 @@ func Stage(beads []api.Bead, work Work) []api.Bead {
 	}
 	slices.SortStableFunc(staged, func(a, b api.Bead) int { return cmp.Or(rank(a)-rank(b), a.Priority-b.Priority) })
 	return staged
+}
+
+// stake says which of a race's entrants speaks for its bead.
+func stake(s session.Session) int {
+	return slices.Index([]bool{s.HasLost(), !s.HasUnlandedWork() && !s.Landed, !s.IsAtWork(), true}, true)
 }
 
 func rank(bead api.Bead) int {

@@ -32,11 +32,14 @@ func (s Session) withAssignment(e api.BeadAssigned) Session {
 // it. One that finished its work, or was lost, keeps it for a landing or a resume.
 func (c Change) releaseIfAbandoned(ended api.SessionEnded) Change {
 	s := c.next
-	abandoned := ended.Reason == api.Stopped || ended.Reason == api.Failed || ended.Reason == api.Exited && s.Changes.Files == 0
-	if s.Bead == "" || s.Worker == "" || s.Landed || s.Landing.UnderWay() || !abandoned {
+	if s.Bead == "" || s.Worker == "" || s.Landed || s.Landing.UnderWay() || !s.abandonsBead(ended.Reason) {
 		return c
 	}
 	return c.then(api.Work{Bead: &api.BeadWork{ID: s.Bead}})
+}
+
+func (s Session) abandonsBead(reason api.EndReason) bool {
+	return reason == api.Stopped || reason == api.Failed || reason == api.Exited && s.Changes.Files == 0
 }
 
 // IsAtWork reports whether the session may still add to its work unasked.
@@ -44,7 +47,7 @@ func (s Session) IsAtWork() bool { return s.Status != api.Ended && !s.Finished }
 
 // HasUnlandedWork reports whether a bead that depends on this session's must wait.
 func (s Session) HasUnlandedWork() bool {
-	if s.Landed && (s.Landing.State == api.Landed || s.Landing.Reason == api.LandEmpty) {
+	if s.HasLost() || s.Landed && (s.Landing.State == api.Landed || s.Landing.Reason == api.LandEmpty) {
 		return false
 	}
 	// A live session's changes are counted a little after it has finished.

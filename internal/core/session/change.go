@@ -40,10 +40,12 @@ func (c Change) instruct(instruction api.Instruction) Change {
 }
 
 // proceed does what the session's new state allows: it sends waiting messages
-// to the agent, and notes when the work is finished.
-func (c Change) proceed() Change {
+// to the agent, notes when the work is finished, and has an entrant's checked.
+func (c Change) proceed() Change { return c.converse().checkIfDue() }
+
+func (c Change) converse() Change {
 	s := c.next
-	if s.Stopping || !s.Status.Running() {
+	if s.Stopping || s.Rewinding || !s.Status.Running() {
 		return c
 	}
 	for _, message := range s.Outbox {

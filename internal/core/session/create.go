@@ -17,6 +17,8 @@ type Origin struct {
 	PromptID string         // for its first message, if it has one
 	Agent    *api.AgentInfo // nil if no worker has told of it
 	Parent   *Session       // the session whose agent asks, if one does
+	Fork     *api.Fork
+	Race     string
 }
 
 // Create makes a session.
@@ -39,6 +41,7 @@ func Create(request api.NewSession, origin Origin) (Change, error) {
 		Size:     api.Size{Cols: cmp.Or(request.Cols, api.DefaultCols), Rows: cmp.Or(request.Rows, api.DefaultRows)},
 	}
 	spec.Settings, spec.MaySpawn = request.Settings, request.MaySpawn
+	spec.Fork, spec.Race = origin.Fork, origin.Race
 	spec.Approvals = cmp.Or(spec.Approvals, api.AskHuman)
 	if origin.Agent != nil {
 		spec.Protocol = origin.Agent.Protocol
@@ -49,22 +52,44 @@ func Create(request api.NewSession, origin Origin) (Change, error) {
 	if len(spec.Command) > 0 {
 		spec.Agent = filepath.Base(spec.Command[0])
 	}
-	spec.Title = cmp.Or(oneLine(request.Title), headline(request.Prompt), spec.Agent+" in "+filepath.Base(spec.Repo))
+	spec.Title = TitleOf(request.Title, request.Prompt, spec.Agent+" in "+filepath.Base(spec.Repo))
 
 	if spec.Bead, spec.Dispatched = request.Bead, request.Dispatched; spec.Bead != "" {
 		spec.Untitled, spec.Title = oneLine(request.Title) == "", cmp.Or(oneLine(request.Title), spec.Bead)
 		// A shell must never be given a bead's text.
-		if plain := spec.Agent == api.DefaultAgent || len(spec.Command) > 0; !plain {
+		if !request.IsPlain() {
 			spec.Note, request.Prompt = request.Prompt, ""
 		}
 	}
 
-	change, start := Session{}.Record(spec), &api.StartWork{SessionCreated: spec}
+	change := Session{}.Record(spec)
 	if request.Prompt != "" {
 		change = change.record(api.MessageCreated{ID: origin.PromptID, Role: api.RoleUser, Text: request.Prompt})
-		start.Prompt = &api.Delivery{MessageID: origin.PromptID}
 	}
-	return change.then(api.Work{Start: start}), nil
+	return change.start(), nil
+}
+
+// start queues the session's run or, until an entrant knows the commit of its race, the task that finds that.
+func (c Change) start() Change {
+	s := c.next
+	if s.Race != "" && !s.Entrant.Pinned {
+		return c.then(api.Work{Pin: &s.Spec})
+	}
+	work := &api.StartWork{SessionCreated: s.Spec, SpentUSD: s.Usage.Cost(), Claimed: s.Assignment != nil, Briefed: s.Briefed}
+	work.Settings = api.Settings{Approvals: s.Approvals, BudgetUSD: s.BudgetUSD}
+	if s.Can(api.CanModel) || !s.HasLaunched {
+		work.Model = s.Model
+	}
+	if s.Run == 1 && len(s.Outbox) > 0 && (s.Bead == "" || s.IsPlain()) {
+		work.Prompt = &api.Delivery{MessageID: s.Outbox[0].ID}
+	}
+	if s.Fork != nil {
+		work.Beside = s.Fork.Worker
+	}
+	if s.Timeline.Astray {
+		work.Mark = &s.Timeline.Conversation.Mark
+	}
+	return c.then(api.Work{Start: work})
 }
 
 // beadID keeps an id from being taken for a flag.
@@ -132,6 +157,11 @@ func checkSpawn(r api.NewSession, origin Origin) error {
 
 func hasNUL(texts ...string) bool {
 	return slices.ContainsFunc(texts, func(text string) bool { return strings.ContainsRune(text, 0) })
+}
+
+// TitleOf gives the title that was asked for, or else one made of the prompt, or else the last resort.
+func TitleOf(title, prompt, otherwise string) string {
+	return cmp.Or(oneLine(title), headline(prompt), otherwise)
 }
 
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

@@ -16,6 +16,8 @@ func (s Session) Land(landingID string, request api.NewLanding) (Change, error) 
 		return Change{}, api.Conflict("no_worktree", "the session has no worktree of its own to land from")
 	case s.Landing.UnderWay():
 		return Change{}, api.Conflict("already_landing", "the session is landing already")
+	case s.Rewinding:
+		return Change{}, errRewinding
 	case s.InTurn || s.Status == api.Queued || s.Status == api.Starting:
 		return Change{}, api.Conflict("turn_under_way", "the agent is at work").WithHint("wait for its turn to end, or cancel that")
 	case request.Into == "" && s.Worktree.Base == "":

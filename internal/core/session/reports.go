@@ -44,6 +44,19 @@ func (c Change) observe(event api.Payload, rules []api.Rule) Change {
 		return c.landFailed(e)
 	case api.BeadAssigned:
 		return c.assigned(e)
+	case api.CheckpointCreated:
+		return c.record(c.next.place(e))
+	case api.RewindStarted:
+		return c.record(api.RewindStarted{Undo: c.next.Checkpoint})
+	case api.Rewound:
+		return c.rewound(e)
+	case api.RacePinned:
+		return c.record(e).start()
+	case api.CheckFinished:
+		if e.Tree == c.next.Timeline.Files.Tree {
+			e.Checkpoint = c.next.Checkpoint
+		}
+		return c.record(e)
 	case api.MessageSettled:
 		// Whoever sends a message sees its fate, but nobody watches those of a dispatch.
 		switch {
@@ -105,6 +118,16 @@ func (s Session) isNews(event api.Payload, live bool) bool {
 		return live && (s.Assignment == nil || *s.Assignment != e.Assignment || s.bringsBrief(e))
 	case api.EscalationOpened:
 		return (live || e.Cause == api.CauseBead) && !s.waitsOn(e.ID)
+	case api.CheckpointCreated:
+		return s.Timeline.addsTo(e)
+	case api.RewindStarted:
+		return s.Rewinding && s.Timeline.Rewind.Undo == ""
+	case api.Rewound, api.RewindFailed:
+		return s.Rewinding
+	case api.RacePinned:
+		return live && s.Race != "" && !s.Entrant.Pinned
+	case api.CheckFinished:
+		return e.ID == s.Entrant.Checking
 	case api.SessionRemoved, api.JobFinished, api.BeadTouched:
 		return true
 	case api.SessionEnded, api.TurnStarted, api.TurnRetrying, api.TurnFinished, api.ThinkingCreated,

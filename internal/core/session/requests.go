@@ -68,13 +68,10 @@ func (s Session) Resume() (Change, error) {
 	if s.Status != api.Ended {
 		return Change{}, api.Conflict("session_live", "the session has not ended")
 	}
-	start := &api.StartWork{SessionCreated: s.Spec, SpentUSD: s.Usage.Cost()}
-	start.Settings = api.Settings{Approvals: s.Approvals, BudgetUSD: s.BudgetUSD}
-	start.Claimed, start.Briefed = s.Assignment != nil, s.Briefed
-	if s.Can(api.CanModel) || !s.HasLaunched {
-		start.Model = s.Model
+	if s.Rewinding {
+		return Change{}, errRewinding
 	}
-	return s.Record().withdraw(func(api.Waiting) bool { return true }).record(api.SessionResumed{}).then(api.Work{Start: start}), nil
+	return s.Record().withdraw(func(api.Waiting) bool { return true }).record(api.SessionResumed{}).start(), nil
 }
 
 // Configure changes a session's settings. Turning approvals to auto leaves
@@ -118,6 +115,10 @@ func (s Session) Remove(options api.RemoveOptions) (Change, error) {
 		return Change{}, api.Conflict("session_live", "the session has not ended").WithHint("stop it first")
 	case s.Landing.UnderWay():
 		return Change{}, api.Conflict("already_landing", "the session is landing").WithHint("wait for that to end")
+	case s.Rewinding:
+		return Change{}, errRewinding
+	case s.Entrant.Checking != "":
+		return Change{}, api.Conflict("being_checked", "the repo's check is running on the session's work").WithHint("wait for that to end")
 	case s.Worker == "":
 		return s.Record().remove(api.SessionRemoved{}), nil
 	}

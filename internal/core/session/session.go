@@ -28,6 +28,9 @@ type Session struct {
 	Resting bool `json:"resting,omitempty"`
 	Alerts  int  `json:"alerts,omitempty"` // how many failures it has told of
 
+	Timeline Timeline `json:"timeline,omitzero"`
+	Entrant  Entrant  `json:"entrant,omitzero"`
+
 	// LastHeard is the status to go back to when an unreachable worker returns.
 	LastHeard api.StatusChanged `json:"last_heard,omitzero"`
 }
@@ -44,6 +47,10 @@ func (s Session) RunRef() api.RunRef { return api.RunRef{SessionID: s.ID, Run: s
 
 // Apply gives the state after an event, and whether the event changed it.
 func (s Session) Apply(event api.Event) (Session, bool) {
+	var saved, raced bool
+	if s, saved = s.applyTimeline(event); s.Race != "" {
+		s, raced = s.applyRace(event)
+	}
 	switch e := event.Payload.(type) {
 	case api.SessionCreated:
 		s = created(event, e)
@@ -83,7 +90,7 @@ func (s Session) Apply(event api.Event) (Session, bool) {
 	default:
 		var talked, landed bool
 		s, talked = s.applyConversation(event.Payload)
-		if s, landed = s.applyLanding(event.Payload); !talked && !landed {
+		if s, landed = s.applyLanding(event.Payload); !talked && !landed && !saved && !raced {
 			return s, false
 		}
 	}
@@ -92,7 +99,11 @@ func (s Session) Apply(event api.Event) (Session, bool) {
 }
 
 func created(event api.Event, e api.SessionCreated) Session {
-	return Session{Spec: e, Run: 1, Session: api.Session{
+	var timeline Timeline
+	if e.Fork != nil && e.Fork.History {
+		timeline = Timeline{Conversation: api.Conversation{Mark: e.Fork.Mark}, Astray: true}
+	}
+	return Session{Spec: e, Run: 1, Timeline: timeline, Session: api.Session{
 		ID:           event.SessionID,
 		Tenant:       event.Tenant,
 		Image:        e.Image,
@@ -116,6 +127,8 @@ func created(event api.Event, e api.SessionCreated) Session {
 		BudgetUSD:    e.BudgetUSD,
 		MaySpawn:     e.MaySpawn,
 		Parent:       e.Parent,
+		Fork:         e.Fork,
+		Race:         e.Race,
 	}}
 }
 

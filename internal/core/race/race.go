@@ -1,0 +1,97 @@
+// Package race makes a race's standings of its entrants' sessions. It is free of I/O.
+package race
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/core/session"
+)
+
+// Standings brings a race up to date. entrants are those that have not been removed.
+func Standings(race api.Race, entrants []session.Session, now time.Time) api.Race {
+	race.Entries, race.State = slices.Clone(race.Entries), api.RaceDone
+	for _, s := range entrants {
+		if at := slices.IndexFunc(race.Entries, func(e api.Entry) bool { return e.SessionID == s.ID }); at >= 0 {
+			race.Entries[at] = s.Entry()
+		}
+	}
+	for i := range race.Entries {
+		entry := &race.Entries[i]
+		if entry.State == api.EntryRunning && now.After(race.Deadline) {
+			entry.State, entry.Error = api.EntryStalled, "it had not finished when the race's time was up"
+		}
+		if isAwaited(*entry) && race.Winner == "" {
+			race.State = api.RaceRunning
+		}
+	}
+	rank(race.Entries)
+	return race
+}
+
+func isAwaited(e api.Entry) bool { return e.State == api.EntryRunning || e.State == api.EntryChecking }
+
+// The tiers, best first.
+const (
+	passed = iota // or there is no check
+	failed
+	unchanged
+	unfinished
+)
+
+func tier(e api.Entry) int {
+	switch {
+	case e.State != api.EntryFinished:
+		return unfinished
+	case e.Changes.Files == 0:
+		return unchanged
+	case e.CheckPassed != nil && !*e.CheckPassed:
+		return failed
+	}
+	return passed
+}
+
+// rank gives no ranks while the first would go to an entrant that has nothing to land.
+func rank(entries []api.Entry) {
+	var order []*api.Entry
+	for i, entry := range entries {
+		if !isAwaited(entry) {
+			order = append(order, &entries[i])
+		}
+	}
+	slices.SortStableFunc(order, func(a, b *api.Entry) int {
+		return cmp.Or(tier(*a)-tier(*b), lines(a.Changes)-lines(b.Changes), a.Changes.Files-b.Changes.Files)
+	})
+	if len(order) == 0 || tier(*order[0]) >= unchanged {
+		return
+	}
+	for i, entry := range order {
+		entry.Rank = new(i + 1)
+	}
+}
+
+func lines(c api.Changes) int { return c.Additions + c.Deletions }
+
+// Entrants gives each entrant's request, with the race's own fields filled in.
+func Entrants(r api.NewRace) ([]api.NewSession, error) {
+	if len(r.Entrants) < 2 || len(r.Entrants) > api.MaxEntrants {
+		return nil, api.Invalid("bad_race", "a race has from 2 to %d entrants, and this has %d", api.MaxEntrants, len(r.Entrants))
+	}
+	entrants := slices.Clone(r.Entrants)
+	for i := range entrants {
+		e := &entrants[i]
+		if cmp.Or(e.Repo, r.Repo) != r.Repo || cmp.Or(e.Base, r.Base) != r.Base || cmp.Or(e.Bead, r.Bead) != r.Bead ||
+			e.Worktree != nil && !*e.Worktree || e.Dispatched {
+			return nil, api.Invalid("bad_race", "entrant %d must have a worktree of its own, with the race's repo, base and bead", i+1).
+				WithHint("give those to the race, and not to an entrant")
+		}
+		e.Repo, e.Base, e.Bead = r.Repo, r.Base, r.Bead
+		e.Prompt, e.Title = cmp.Or(e.Prompt, r.Prompt), cmp.Or(e.Title, r.Title)
+		if e.Prompt == "" && e.Bead == "" && len(e.Command) == 0 {
+			return nil, api.Invalid("bad_race", "entrant %d has nothing to do", i+1).WithHint("give the race a prompt or a bead")
+		}
+	}
+	return entrants, nil
+}

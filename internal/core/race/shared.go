@@ -1,0 +1,44 @@
+package race
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/core/session"
+)
+
+// Fit holds an entrant's change to what the race shares: the commit that was
+// pinned first, and the claim on its bead, which the last to need it lets go.
+func Fit(race api.Race, entrants []session.Session, s session.Session, change session.Change) session.Change {
+	for i, event := range change.Events {
+		if pinned, ok := event.(api.RacePinned); ok {
+			race.Commit = cmp.Or(race.Commit, pinned.Commit)
+			change.Events[i] = api.RacePinned{Commit: race.Commit}
+		}
+	}
+	shared := slices.ContainsFunc(entrants, func(other session.Session) bool { return other.ID != s.ID && other.HoldsBead() })
+	change.Tasks = slices.DeleteFunc(change.Tasks, func(w api.Work) bool { return shared && w.Bead != nil && w.Bead.CloseAs == "" })
+	for _, work := range change.Tasks {
+		if work.Start != nil {
+			work.Start.Commit = race.Commit
+		} else if work.Remove != nil {
+			work.Remove.KeepBead = shared
+		}
+	}
+	return change
+}
+
+// CheckPick says why an entrant can't be picked, if the rest of the race is why.
+func CheckPick(race api.Race, sessionID string) error {
+	if !slices.ContainsFunc(race.Entries, func(e api.Entry) bool { return e.SessionID == sessionID && !e.Removed }) {
+		return api.NotFound("unknown_entrant", "race %s has no entrant %.60q", race.ID, sessionID).WithHint("andon race show %s lists them", race.ID)
+	}
+	for _, entry := range race.Entries {
+		if entry.SessionID == race.Winner && entry.Landing != nil && entry.Landing.State != api.LandRefused {
+			return api.Conflict("already_picked", "session %s has been picked", race.Winner).
+				WithHint("to land more work, use andon land on its session")
+		}
+	}
+	return nil
+}

@@ -1,0 +1,106 @@
+package core
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/core/race"
+	"github.com/andon/andon/internal/core/session"
+	"github.com/andon/andon/internal/core/store"
+)
+
+const raceIDLength = 7
+
+// CreateRace queues all of a race's entrants, or none.
+func (c *Core) CreateRace(ctx context.Context, caller Caller, request api.NewRace) (api.Race, error) {
+	entrants, err := race.Entrants(request)
+	if err != nil {
+		return api.Race{}, err
+	}
+	return create(ctx, c, caller, []any{"race", request}, entrants, func(tx *store.Tx, ids []string) (api.Race, error) {
+		started := api.RaceStarted{
+			ID:               "r" + newID(raceIDLength),
+			Title:            session.TitleOf(request.Title, request.Prompt, cmp.Or(request.Bead, "race")),
+			Repo:             c.placeRepo(request.Repo),
+			Bead:             request.Bead,
+			TimeLimitSeconds: cmp.Or(request.TimeLimitSeconds, int(api.RaceTimeLimit/time.Second)),
+		}
+		if _, err := tx.Apply(session.Session{}, caller.Actor, session.Session{}.Record(started)); err != nil {
+			return api.Race{}, err
+		}
+		for i, entrant := range entrants {
+			if _, err := c.addSession(tx, caller, ids[i], entrant, session.Origin{Race: started.ID}); err != nil {
+				return api.Race{}, err
+			}
+		}
+		return standings(tx.View, started.ID)
+	})
+}
+
+func readRace(v store.View, id string) (api.Race, []session.Session, error) {
+	r, err := v.Race(id)
+	if err != nil {
+		return r, nil, err
+	}
+	entrants, err := v.Entrants(r)
+	return r, entrants, err
+}
+
+func standings(v store.View, id string) (api.Race, error) {
+	r, entrants, err := readRace(v, id)
+	return race.Standings(r, entrants, time.Now()), err
+}
+
+// Race reads a race's standings.
+func (c *Core) Race(ctx context.Context, id string) (api.Race, error) {
+	return store.Read(ctx, c.store, func(v store.View) (api.Race, error) { return standings(v, id) })
+}
+
+// Races reads a page of races.
+func (c *Core) Races(ctx context.Context, cursor string, limit int) (api.RacePage, error) {
+	return store.Read(ctx, c.store, func(v store.View) (api.RacePage, error) {
+		page, err := v.Races(cursor, limit)
+		for i := 0; i < len(page.Races) && err == nil; i++ {
+			page.Races[i], err = standings(v, page.Races[i].ID)
+		}
+		return page, err
+	})
+}
+
+// Pick lands one entrant and stops the others. If it does not land, another may be picked.
+func (c *Core) Pick(ctx context.Context, caller Caller, id string, pick api.Pick) (api.Race, error) {
+	return once(ctx, c, caller, []any{"pick", id, pick}, func(tx *store.Tx) (api.Race, error) {
+		r, entrants, err := readRace(tx.View, id)
+		if err != nil {
+			return r, err
+		}
+		if err := race.CheckPick(race.Standings(r, entrants, time.Now()), pick.SessionID); err != nil {
+			return r, err
+		}
+		// The winner comes first, so that the others find the bead's claim in use.
+		_, err = decide(tx, pick.SessionID, caller.Actor, func(s session.Session) (session.Change, error) {
+			return s.Win(s.ID+"-"+newID(landingIDLength), pick.NewLanding)
+		})
+		for _, other := range entrants {
+			if err == nil && other.ID != pick.SessionID {
+				_, err = decide(tx, other.ID, caller.Actor, func(s session.Session) (session.Change, error) { return s.Lose(pick.SessionID) })
+			}
+		}
+		if err != nil {
+			return r, err
+		}
+		return standings(tx.View, id)
+	})
+}
+
+// fitToRace adds to an entrant's change what depends on the other entrants.
+func fitToRace(v store.View, s session.Session, change session.Change) (session.Change, error) {
+	if s.Race == "" || !slices.ContainsFunc(change.Tasks, func(w api.Work) bool { return w.Start != nil || w.Bead != nil || w.Remove != nil }) {
+		return change, nil
+	}
+	r, entrants, err := readRace(v, s.Race)
+	return race.Fit(r, entrants, s, change), err
+}
