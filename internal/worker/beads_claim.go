@@ -44,7 +44,7 @@ func (l *launch) checkBead(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	bead, err := db.Check(ctx, work.Bead, beadActor(l.session.id), work.Claimed)
+	bead, err := db.Check(ctx, work.Bead, claimant(l.session.id, work.Race), work.Claimed)
 	l.bead = &assignment{Bead: bead, db: db, repo: repo.Repo}
 	return err
 }
@@ -65,8 +65,8 @@ func (l *launch) claimBead(ctx context.Context) error {
 		return nil
 	}
 	if !l.bead.IsClosed() {
-		err := s.writeBead(func(r *beadRecord) { r.Bead, r.Held = l.bead.ID, true }, func() error {
-			return l.bead.db.Claim(ctx, l.bead.ID, beadActor(s.id))
+		err := s.writeBead(func(r *beadRecord) { r.Bead, r.Race, r.Held = l.bead.ID, work.Race, true }, func() error {
+			return l.bead.db.Claim(ctx, l.bead.ID, claimant(s.id, work.Race))
 		})
 		if err != nil {
 			return err
@@ -99,7 +99,7 @@ func (w *Worker) settleBead(ctx context.Context, s *session, task api.Task) []ap
 	if rec.Bead == "" {
 		return nil // It never came to a claim.
 	}
-	db, actor := w.beads.At(rec.Dir), beadActor(s.id)
+	db, actor := w.beads.At(rec.Dir), claimant(s.id, rec.Race)
 	verb, byHand := "release", fmt.Sprintf("bd unclaim %s --if-assignee %s", rec.Bead, actor)
 	settle := func() error {
 		if err := db.Release(ctx, rec.Bead, actor); err != nil {
@@ -133,12 +133,12 @@ func (w *Worker) settleBead(ctx context.Context, s *session, task api.Task) []ap
 
 // leaveBeads releases the bead of a session that is being removed. There will be
 // no session to raise an alert on, so only force goes on without bd.
-func (w *Worker) leaveBeads(ctx context.Context, s *session, force bool) error {
+func (w *Worker) leaveBeads(ctx context.Context, s *session, options api.RemoveOptions) error {
 	s.beads.writing.Lock()
 	defer s.beads.writing.Unlock()
-	if rec := s.currentBeads(); rec.Held {
-		err := w.beads.At(rec.Dir).Release(ctx, rec.Bead, beadActor(s.id))
-		if err != nil && !force {
+	if rec := s.currentBeads(); rec.Held && !options.KeepBead {
+		err := w.beads.At(rec.Dir).Release(ctx, rec.Bead, claimant(s.id, rec.Race))
+		if err != nil && !options.Force {
 			return api.Conflict("bead_held", "can't release %s: %s", rec.Bead, api.AsProblem(err).Detail).
 				WithHint("try again, or remove the session with --force, which leaves the bead claimed")
 		}
@@ -182,6 +182,6 @@ func (w *Worker) renewLease(ctx context.Context, s *session) error {
 	if !rec.Held {
 		return nil
 	}
-	held, err := w.beads.At(rec.Dir).Renew(ctx, rec.Bead, beadActor(s.id))
+	held, err := w.beads.At(rec.Dir).Renew(ctx, rec.Bead, claimant(s.id, rec.Race))
 	return errors.Join(err, s.updateBeads(func(r *beadRecord) { r.Held = held }))
 }

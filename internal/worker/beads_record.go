@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -21,6 +22,7 @@ const beadRecordFile = "beads.json"
 type beadRecord struct {
 	Dir  string `json:"dir"`            // the .beads folder
 	Bead string `json:"bead,omitempty"` // set before it is claimed
+	Race string `json:"race,omitempty"` // whose claim it is, if not the session's own
 	Held bool   `json:"held,omitempty"` // its lease is ours to renew
 
 	Since  time.Time       `json:"since"`            // all that it did before this has been told
@@ -42,6 +44,9 @@ type beadState struct {
 
 // beadActor is the name that bd knows a session by.
 func beadActor(sessionID string) string { return "andon-" + sessionID }
+
+// claimant is the name under which a session claims its bead. The entrants of a race have one between them.
+func claimant(sessionID, race string) string { return beadActor(cmp.Or(race, sessionID)) }
 
 func (s *session) loadBeads() error {
 	if err := s.load(beadRecordFile, &s.beads.record); err != nil && !errors.Is(err, fs.ErrNotExist) {

@@ -112,7 +112,7 @@ func (w *Worker) land(ctx context.Context, s *session, task api.Task) []api.Payl
 		}
 		logFailure(ctx, "save a landing's outcome", l.save(), "session", s.id)
 	}
-	logFailure(ctx, "clear up after a landing", errors.Join(l.endCheck(ctx), l.git.Clear(ctx)), "session", s.id)
+	logFailure(ctx, "clear up after a landing", errors.Join(w.endCheck(ctx, s, id), l.git.Clear(ctx)), "session", s.id)
 	w.count(ctx, s, task.RunRef)
 	return []api.Payload{l.saved.outcome()}
 }

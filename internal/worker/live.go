@@ -98,8 +98,15 @@ func (w *Worker) Diff(ctx context.Context, sessionID string, query api.DiffQuery
 	if err != nil {
 		return api.Diff{}, err
 	}
-	w.freshen(ctx, s)
-	diff, err := inCheckout(s, func(c git.Worktree) (api.Diff, error) { return c.Diff(ctx, query.Path) })
+	if query.To == "" {
+		w.freshen(ctx, s)
+	}
+	diff, err := inCheckout(s, func(c git.Worktree) (api.Diff, error) {
+		if query.From != "" || query.To != "" {
+			return c.Between(ctx, query)
+		}
+		return c.Diff(ctx, query.Path)
+	})
 	w.cueForecast(s, viewed)
 	if err == nil && query == (api.DiffQuery{}) {
 		w.tellChanges(ctx, api.RunRef{SessionID: sessionID}, diff.Changes)

@@ -33,13 +33,14 @@ type record struct {
 
 // session is a worker's handle on one session.
 type session struct {
-	id, dir string
-	tasks   sync.Mutex   // a task whose lease was lost may still be running
-	landing sync.Mutex   // and so may a landing, for which no other task waits
-	typing  sync.Mutex   // concurrent input would interleave
-	files   sync.RWMutex // a removal waits for git to finish reading
-	beads   beadState
-	owed    owedReport
+	id, dir  string
+	tasks    sync.Mutex   // a task whose lease was lost may still be running
+	landing  sync.Mutex   // and so may a landing, for which no other task waits
+	typing   sync.Mutex   // concurrent input would interleave
+	files    sync.RWMutex // a removal waits for git to finish reading
+	beads    beadState
+	owed     owedReport
+	timeline timeline
 
 	mu     sync.Mutex
 	record record

@@ -27,6 +27,7 @@ type launch struct {
 	agent   agent.Agent
 	bead    *assignment // nil without one
 	spec    runtime.Spec
+	pending *pendingSave // its first checkpoint
 }
 
 func (w *Worker) start(ctx context.Context, s *session, task api.Task) {
@@ -37,6 +38,9 @@ func (w *Worker) start(ctx context.Context, s *session, task api.Task) {
 	}
 	l := &launch{Worker: w, session: s, task: task}
 	launched, err := l.run(ctx)
+	if l.pending != nil {
+		defer l.pending.release()
+	}
 	if err != nil {
 		if l.runtime != nil && ctx.Err() == nil {
 			// An earlier life may have got as far as starting it.
@@ -48,7 +52,7 @@ func (w *Worker) start(ctx context.Context, s *session, task api.Task) {
 	}
 	// The terminal must be there for whoever hears of the launch.
 	r := s.newRun(api.LiveRun{RunRef: task.RunRef}, l.runtime)
-	if w.finish(ctx, task, nil, launched) {
+	if w.finish(ctx, task, nil, append(l.pending.await(), launched)...) {
 		w.running.Go(func() { w.supervise(ctx, s, r) })
 	}
 }
@@ -97,6 +101,7 @@ func (l *launch) run(ctx context.Context) (launched api.SessionLaunched, err err
 	if err := l.prepareFolder(ctx, rec); err != nil {
 		return launched, err
 	}
+	l.saveStart(ctx, !rec.Made && work.Worktree)
 	if err := l.startRuntime(ctx); err != nil {
 		return launched, err
 	}
@@ -109,29 +114,41 @@ func (l *launch) run(ctx context.Context) (launched api.SessionLaunched, err err
 
 // plan decides where a new session will run.
 func (l *launch) plan(ctx context.Context) (record, error) {
-	work, scratch := l.task.Start, filepath.Join(l.session.dir, "git")
-	dir, err := l.localRepo(ctx, work.Repo)
+	work := l.task.Start
+	request, err := l.worktreeRequest(ctx, l.session, work.SessionCreated)
 	if err != nil {
 		return record{}, err
 	}
-	rec := record{Runtime: work.Runtime, Dir: dir}
-	if !work.Worktree {
-		checkout, inGit, err := git.InPlace(ctx, rec.Dir, scratch)
-		if inGit {
+	request.Title = l.title()
+	rec := record{Runtime: work.Runtime, Dir: request.Dir}
+	var checkout git.Worktree
+	switch {
+	case !work.Worktree:
+		checkout, inGit, err := git.InPlace(ctx, rec.Dir, request.Scratch)
+		if checkout.ID = request.ID; inGit {
 			rec.Checkout = &checkout
 		}
 		return rec, err
+	case work.Fork != nil:
+		checkout, err = l.planFork(ctx, request)
+	default:
+		if checkout, err = git.Plan(ctx, request); err == nil && work.Commit != "" {
+			checkout, err = checkout.PinnedTo(ctx, work.Commit)
+		}
 	}
-	checkout, err := git.Plan(ctx, git.Request{
-		Dir:     rec.Dir,
-		Base:    work.Base,
-		Title:   l.title(),
-		ID:      l.session.id,
-		Root:    filepath.Join(l.Host.DataDir, "worktrees"),
-		Scratch: scratch,
-	})
 	rec.Dir, rec.Checkout = checkout.Path, &checkout
 	return rec, err
+}
+
+func (w *Worker) worktreeRequest(ctx context.Context, s *session, spec api.SessionCreated) (git.Request, error) {
+	dir, err := w.localRepo(ctx, spec.Repo)
+	return git.Request{
+		Dir:     dir,
+		Base:    spec.Base,
+		ID:      s.id,
+		Root:    filepath.Join(w.Host.DataDir, "worktrees"),
+		Scratch: filepath.Join(s.dir, "git"),
+	}, err
 }
 
 func (l *launch) describeRun(settings config.Config, rec record) (err error) {
@@ -159,7 +176,7 @@ func (l *launch) describeRun(settings config.Config, rec record) (err error) {
 			Kind:       l.agent.Kind,
 			Plain:      l.agent.Plain,
 			Dir:        rec.Dir,
-			Home:       filepath.Join(l.session.dir, "agent"),
+			Home:       l.session.agentHome(),
 			Andon:      filepath.Join(l.binDir(), "andon"),
 			Model:      work.Model,
 			BudgetUSD:  work.BudgetUSD,

@@ -74,12 +74,18 @@ func (w *Worker) supervise(ctx context.Context, s *session, r *run) {
 
 	w.look(ctx, s) // It may have run bd while we were away.
 	heard := sync.OnceFunc(func() { close(r.heard) })
+	s.timeline.carried.Store(r.carried)
+	wasBusy := r.carried > 0 // It may have gone quiet while we were away.
 	onState := func(state runtime.State) {
 		toolFinished := w.takeIn(ctx, s, r, state)
 		if w.noticeWork(ctx, s, state.Busy, toolFinished); toolFinished {
 			counter.nudge()
 		}
 		counter.setBusy(state.Busy)
+		if wasBusy && !state.Busy && state.End == nil {
+			w.saveQuiet(ctx, s)
+		}
+		wasBusy = state.Busy
 		heard()
 	}
 	last, err := r.runtime.Wait(ctx, s.id, onState)
@@ -106,7 +112,9 @@ func (w *Worker) supervise(ctx context.Context, s *session, r *run) {
 	}
 	s.beads.busy.Store(false)
 	w.oweLook(ctx, s)
-	ended := api.Report{RunRef: r.RunRef, Events: []api.Payload{s.endOf(r, last)}}
+	pending := w.saveBeside(ctx, s, w.saving(ctx, s, api.AtEnd))
+	defer pending.release()
+	ended := api.Report{RunRef: r.RunRef, Events: append(pending.await(), s.endOf(r, last))}
 	logFailure(ctx, "report the end of a session", w.report(ctx, ended), "session", s.id)
 	s.clearRun(r)
 }
@@ -119,13 +127,14 @@ func (w *Worker) takeIn(ctx context.Context, s *session, r *run, state runtime.S
 	for state.Run == r.Run && r.carried < state.Journal {
 		events, span, err := journal.Read(journal.Path(s.dir), r.carried)
 		if err == nil && len(events) > 0 {
-			err = w.report(ctx, api.Report{RunRef: r.RunRef, Events: events, Journal: &span})
+			err = w.carry(ctx, s, r, events, span)
 		}
 		if err != nil || len(events) == 0 {
 			logFailure(ctx, "carry a session's events", err, "session", s.id)
 			break
 		}
 		r.carried = span.To
+		s.timeline.carried.Store(span.To)
 		toolFinished = toolFinished || slices.ContainsFunc(events, func(e api.Payload) bool { _, ok := e.(api.ToolFinished); return ok })
 	}
 	return toolFinished

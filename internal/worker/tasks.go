@@ -21,6 +21,11 @@ func (w *Worker) perform(ctx context.Context, task api.Task) {
 	case task.Job != nil:
 		w.finish(ctx, task, nil, w.runJob(ctx, s, task))
 		w.oweLook(ctx, s)
+		w.saveQuiet(ctx, s)
+	case task.Check != nil:
+		w.finish(ctx, task, nil, w.checkEntry(ctx, s, task))
+	case task.Checkpoint != nil:
+		w.saveOnRequest(ctx, s, task)
 	case task.Land != nil:
 		w.finish(ctx, task, nil, w.land(ctx, s, task)...)
 	default:
@@ -38,6 +43,11 @@ func (w *Worker) performInLine(ctx context.Context, s *session, task api.Task) {
 		w.finish(ctx, task, nil, s.instruct(ctx, task)...)
 	case task.Take != nil:
 		w.finish(ctx, task, nil, w.take(ctx, s, task)...)
+		w.running.Go(func() { w.saveBefore(ctx, s, api.BeforeLanding) })
+	case task.Rewind != nil:
+		w.rewind(ctx, s, task)
+	case task.Pin != nil:
+		w.pin(ctx, s, task)
 	case task.Bead != nil:
 		w.finish(ctx, task, nil, w.settleBead(ctx, s, task)...)
 	case task.Stop != nil:
@@ -116,6 +126,9 @@ func (w *Worker) remove(ctx context.Context, s *session, options api.RemoveOptio
 	if err := w.leaveSandbox(ctx, s, options.Force); err != nil {
 		return removal, err
 	}
+	if options.Force {
+		w.saveBefore(ctx, s, api.BeforeRemoval) // If this fails, the trash still has the work.
+	}
 	s.files.Lock()
 	defer s.files.Unlock()
 	if rec, _ := s.current(); rec.Checkout != nil {
@@ -124,7 +137,7 @@ func (w *Worker) remove(ctx context.Context, s *session, options api.RemoveOptio
 		}
 		defer w.forecaster.cue(rec, removed)
 	}
-	if err := w.leaveBeads(ctx, s, options.Force); err != nil {
+	if err := w.leaveBeads(ctx, s, options); err != nil {
 		return removal, err
 	}
 	// Whoever still has the handle must not bring the folder back.

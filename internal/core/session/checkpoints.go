@@ -41,8 +41,12 @@ func (s Session) checkTimeline() error {
 	return nil
 }
 
-// addsTo reports whether what a worker saved deserves a checkpoint.
-func (t Timeline) addsTo(e api.CheckpointCreated) bool {
+// isWorthSaving reports whether what a worker saved deserves a checkpoint.
+func (s Session) isWorthSaving(e api.CheckpointCreated) bool {
+	if e.Reason == api.WhenQuiet && s.InTurn {
+		return false // The turn's end will have it.
+	}
+	t := s.Timeline
 	return e.Tree != t.Files.Tree || !slices.Equal(e.LeftOut, t.Files.LeftOut) ||
 		e.Reason.IsExact() && (t.Talked || e.Head != t.Files.Head)
 }
@@ -57,8 +61,8 @@ func (s Session) place(e api.CheckpointCreated) api.CheckpointCreated {
 		first = t.SavedTurns + 1
 	}
 	// One made between two turns may reach us when the second has begun.
-	between := e.Reason == api.AfterTurn || e.Reason == api.BeforeTurn
-	if e.MidTurn = t.MidTurn && !between; t.MidTurn && between {
+	overtaken := s.InTurn && (e.Reason == api.AfterTurn || e.Reason == api.BeforeTurn)
+	if e.MidTurn = t.MidTurn && !overtaken; overtaken {
 		last--
 	}
 	for turn := first; turn <= last; turn++ {

@@ -119,7 +119,7 @@ func (s Session) isNews(event api.Payload, live bool) bool {
 	case api.EscalationOpened:
 		return (live || e.Cause == api.CauseBead) && !s.waitsOn(e.ID)
 	case api.CheckpointCreated:
-		return s.Timeline.addsTo(e)
+		return s.isWorthSaving(e)
 	case api.RewindStarted:
 		return s.Rewinding && s.Timeline.Rewind.Undo == ""
 	case api.Rewound, api.RewindFailed:

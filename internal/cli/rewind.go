@@ -1,0 +1,68 @@
+package cli
+
+import (
+	"context"
+	"crypto/rand"
+
+	"github.com/spf13/cobra"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/client"
+)
+
+func (a *app) rewindCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "rewind ID CHECKPOINT",
+		Short: "Put a session's files, and Pi's conversation, back to a checkpoint",
+		Long: `Put a session's files back to a checkpoint, named by its number or its id, and its
+conversation too if the agent can do that, as Pi can. The branch and the index stay.
+It makes a checkpoint first, and prints the command that undoes it.`,
+		Example: "  andon checkpoints 3f\n  andon rewind 3f 2",
+		Args: cobra.MatchAll(needsID, cobra.MaximumNArgs(2), func(_ *cobra.Command, args []string) error {
+			if len(args) == 1 || args[1] == "" {
+				return usageError("name a checkpoint; `andon checkpoints " + args[0] + "` lists them")
+			}
+			return nil
+		}),
+		ValidArgsFunction: a.completeID,
+		RunE:              a.run(func(ctx context.Context, args []string) error { return a.rewind(ctx, args[0], args[1]) }),
+	}
+}
+
+func (a *app) rewind(ctx context.Context, prefix, checkpoint string) error {
+	session, err := a.find(ctx, prefix)
+	if err != nil {
+		return err
+	}
+	filesOnly := !session.Can(api.CanHistory)
+	if filesOnly && !session.IsPlain() {
+		a.notef("%s can't take its conversation back, so only the files will go back\n"+
+			"`andon fork %s --at %s` starts an agent that knows nothing of what came after", session.Agent, session.ID, checkpoint)
+	}
+	a.progress.show("rewinding")
+	once := client.WithNonce(ctx, rand.Text())
+	rewound, err := client.Retry(ctx, func() (api.Rewound, error) { return a.core.Rewind(once, session.ID, checkpoint) })
+	if err != nil {
+		return err
+	}
+	if a.json {
+		a.printJSON(rewound)
+		return nil
+	}
+	a.printf("%s  %s", session.ID, rewoundText(rewound))
+	if !filesOnly {
+		a.notef("%s", rewound.Notice)
+	}
+	if len(rewound.Kept) > 0 {
+		a.notef("left as they are, because no checkpoint holds them: %s", pathsText(rewound.Kept))
+	}
+	a.notef("to undo it: andon rewind %s %s", session.ID, rewound.Undo)
+	return nil
+}
+
+func rewoundText(r api.Rewound) string {
+	if r.Conversation {
+		return "the files and the conversation are back at " + r.Checkpoint
+	}
+	return "the files are back at " + r.Checkpoint
+}

@@ -1,0 +1,147 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/worker/git"
+)
+
+const (
+	// savePatience is how long news waits for the checkpoint that belongs with it.
+	savePatience = time.Second
+	// saveLimit ends a git that hangs, as behind a stuck filter.
+	saveLimit = 5 * time.Minute
+)
+
+// timeline is a session's part in its checkpoints.
+type timeline struct {
+	// saving is held from the look at the files to the report, so that the log has checkpoints in the order of their files.
+	saving   sync.Mutex
+	checking sync.Mutex   // a check whose lease was lost may still be running
+	warned   string       // of why the last checkpoint failed; guarded by saving
+	quiet    atomic.Bool  // a checkpoint for a quiet spell is waiting to be made
+	carried  atomic.Int64 // how much of the run's journal the core has
+}
+
+// save commits a session's files. The caller holds timeline.saving.
+func (w *Worker) save(ctx context.Context, s *session, reason api.CheckpointReason) (api.CheckpointCreated, error) {
+	ctx, cancel := context.WithTimeout(ctx, saveLimit)
+	defer cancel()
+	if err := w.sync(ctx, s); err != nil {
+		return api.CheckpointCreated{}, err
+	}
+	saved, err := inCheckout(s, func(c git.Worktree) (api.Saved, error) { return c.Save(ctx, reason.IsExact()) })
+	return api.CheckpointCreated{Reason: reason, Saved: saved}, err
+}
+
+func (w *Worker) saveOnRequest(ctx context.Context, s *session, task api.Task) {
+	s.timeline.saving.Lock()
+	defer s.timeline.saving.Unlock()
+	if saved, err := w.save(ctx, s, task.Checkpoint.Reason); err != nil {
+		w.finish(ctx, task, err)
+	} else {
+		w.finish(ctx, task, nil, saved)
+	}
+}
+
+// saveBefore makes a checkpoint before a step that does not depend on it.
+func (w *Worker) saveBefore(ctx context.Context, s *session, reason api.CheckpointReason) {
+	w.saveAndTell(ctx, s, w.saving(ctx, s, reason))
+}
+
+func (w *Worker) saveAndTell(ctx context.Context, s *session, save saver) {
+	w.saveUnasked(ctx, s, save, func(saved api.CheckpointCreated) { w.tellSaved(ctx, s, saved) })
+}
+
+// saver makes a checkpoint, or gives errPassedOver.
+type saver func() (api.CheckpointCreated, error)
+
+var errPassedOver = errors.New("the files have moved on")
+
+func (w *Worker) saving(ctx context.Context, s *session, reason api.CheckpointReason) saver {
+	return func() (api.CheckpointCreated, error) { return w.save(ctx, s, reason) }
+}
+
+// saveUnasked warns once of a failure, however often it comes again.
+func (w *Worker) saveUnasked(ctx context.Context, s *session, save saver, tell func(api.CheckpointCreated)) {
+	rec, r := s.current()
+	if rec.Checkout == nil {
+		return
+	}
+	s.timeline.saving.Lock()
+	defer s.timeline.saving.Unlock()
+	switch saved, err := save(); {
+	case err == nil:
+		s.timeline.warned = ""
+		tell(saved)
+	case ctx.Err() != nil, errors.Is(err, errPassedOver), errors.Is(err, errNoGit), r == nil, err.Error() == s.timeline.warned:
+	default:
+		s.timeline.warned = err.Error()
+		warning := api.AgentWarned{Text: "no checkpoint was made: " + err.Error()}
+		logFailure(ctx, "warn of a checkpoint", w.report(ctx, api.Report{RunRef: r.RunRef, Events: []api.Payload{warning}}), "session", s.id)
+	}
+}
+
+func (w *Worker) tellSaved(ctx context.Context, s *session, saved api.CheckpointCreated) {
+	if rec, _ := s.current(); rec.Checkout != nil { // or it has been removed meanwhile
+		err := w.report(ctx, api.Report{RunRef: api.RunRef{SessionID: s.id}, Events: []api.Payload{saved}})
+		logFailure(ctx, "report a checkpoint", err, "session", s.id)
+	}
+}
+
+// saveStart begins a run's first checkpoint. Only files that may have been touched need reading before the program runs.
+func (l *launch) saveStart(ctx context.Context, fresh bool) {
+	save := l.saving(ctx, l.session, api.AtStart)
+	if fresh {
+		save = func() (api.CheckpointCreated, error) {
+			saved, err := inCheckout(l.session, func(c git.Worktree) (api.Saved, error) { return c.SaveStart(ctx) })
+			return api.CheckpointCreated{Reason: api.AtStart, Saved: saved}, err
+		}
+	}
+	if l.pending = l.saveBeside(ctx, l.session, save); !fresh {
+		l.pending.await()
+	}
+}
+
+// pendingSave is a checkpoint that is being made beside some news.
+type pendingSave struct {
+	ready chan api.CheckpointCreated // closed if there will be none
+	told  chan struct{}
+	await func() []api.Payload // gives the checkpoint's event, or none
+}
+
+// saveBeside starts a checkpoint. If await does not take it in time, it is
+// reported by itself, but not before release says that the news is in the log.
+func (w *Worker) saveBeside(ctx context.Context, s *session, save saver) *pendingSave {
+	p := &pendingSave{ready: make(chan api.CheckpointCreated), told: make(chan struct{})}
+	late := time.After(savePatience)
+	p.await = sync.OnceValue(func() []api.Payload {
+		select {
+		case saved, made := <-p.ready:
+			if made {
+				return []api.Payload{saved}
+			}
+		case <-late:
+		}
+		return nil
+	})
+	w.running.Go(func() {
+		defer close(p.ready)
+		w.saveUnasked(ctx, s, save, func(saved api.CheckpointCreated) {
+			select {
+			case p.ready <- saved:
+				<-p.told
+			case <-p.told:
+				w.tellSaved(ctx, s, saved)
+			}
+		})
+	})
+	return p
+}
+
+func (p *pendingSave) release() { close(p.told) }

@@ -1,0 +1,94 @@
+package worker
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/config"
+	"github.com/andon/andon/internal/worker/agent"
+	"github.com/andon/andon/internal/worker/runtime"
+)
+
+// setUpAndCheck is one run, so that the check finds any server that the setup has started.
+const setUpAndCheck = `/bin/sh -c "$1" || { code=$?; echo "The setup failed."; exit $code; }; exec /bin/sh -c "$2"`
+
+var errCheckLost = errors.New("the check was lost")
+
+// checkRun is a repo's setup and check on a trial checkout, for a landing or a race.
+type checkRun struct {
+	id       string
+	round    int
+	dir, log string
+	session  api.SessionCreated
+	repo     config.Repo
+}
+
+// runCheck runs it as a job does, under its id and numbered by the round, so it
+// outlives us and runs once. It is none of the session's jobs, which a stop would end.
+func (w *Worker) runCheck(ctx context.Context, s *session, task api.Task, settings config.Config, check checkRun) (passed bool, output string, _ error) {
+	rec, _ := s.current()
+	r, err := w.runtimeNamed(rec.Runtime)
+	if err != nil {
+		return false, "", err
+	}
+	// The session's own port may have its dev server on it.
+	if rec.Port, err = w.ports.reserve(check.id, 0); err != nil {
+		return false, "", err
+	}
+	defer w.ports.release(check.id)
+	rec.Dir = check.dir
+	program, _ := agent.For(check.session, settings) // An agent that has left the config adds no variables.
+	env, err := w.environmentOf(task, check.session, program, rec)
+	if err != nil {
+		return false, "", err
+	}
+	limit := cmp.Or(time.Duration(check.repo.CheckLimitSeconds)*time.Second, api.CheckTimeLimit)
+	spec := jobSpec([]string{"/bin/sh", "-c", setUpAndCheck, "check", check.repo.Setup, check.repo.Check}, check.log, limit)
+	spec.Run, spec.Dir, spec.Env, spec.Size = check.round, rec.Dir, env, check.session.Size
+	if err := w.confine(&spec, r, task, check.session, program, rec); err != nil {
+		return false, "", err
+	}
+	if err := r.Start(ctx, check.id, spec); err != nil {
+		return false, "", fmt.Errorf("can't start the check: %w", err)
+	}
+	last, err := r.Wait(ctx, check.id, func(runtime.State) {})
+	if err != nil {
+		return false, "", err
+	}
+
+	var failure string
+	switch end := last.End; {
+	case end.Reason == api.Lost:
+		return false, "", errCheckLost
+	case end.Reason != api.Exited:
+		failure = "The check was ended: " + cmp.Or(end.Error, "it was "+string(end.Reason)) + "."
+	case *end.ExitCode != 0:
+		failure = fmt.Sprintf("It exited with code %d.", *end.ExitCode)
+	}
+	output, err = quoteEnd(check.log, secrets(program.Env, task.Env, task.Access))
+	logFailure(ctx, "read a check's output", err, "session", s.id)
+	return failure == "", strings.TrimSpace(output + "\n" + failure), nil
+}
+
+// endCheck leaves nothing of a check's runs but the output of the last.
+func (w *Worker) endCheck(ctx context.Context, s *session, id string) error {
+	folder := w.Host.SessionDir(id)
+	if _, err := os.Stat(folder); errors.Is(err, os.ErrNotExist) {
+		return nil
+	}
+	rec, _ := s.current()
+	r, err := w.runtimeNamed(rec.Runtime)
+	if err != nil {
+		return err
+	}
+	if err := r.Destroy(ctx, id); err != nil {
+		return err
+	}
+	return os.RemoveAll(folder)
+}

@@ -1,0 +1,135 @@
+package worker
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/worker/journal"
+)
+
+// The agent never waits for a checkpoint, so by the time that we hear of a turn's
+// start or end, the files may be past it. The rest of the journal tells.
+
+// carry reports a stretch of a run's journal, with the checkpoint of a turn that ended in it.
+func (w *Worker) carry(ctx context.Context, s *session, r *run, events []api.Payload, span api.Span) error {
+	report := api.Report{RunRef: r.RunRef, Events: slices.Clone(events), Journal: &span}
+	rec, _ := s.current()
+	if rec.Checkout == nil {
+		return w.report(ctx, report)
+	}
+	var (
+		pending *pendingSave // One will do: no file has changed since the turn that it is for.
+		saved   []api.Payload
+		place   int
+		started func() sequel
+	)
+	for at, event := range events {
+		since := func() sequel { return s.sequel(events[at+1:], span.To) }
+		switch e := event.(type) {
+		case api.TurnStarted:
+			started = since
+		case api.TurnFinished:
+			if pending == nil && !since().mayWrite {
+				pending = w.saveBeside(ctx, s, w.savingTurn(ctx, s, since))
+				saved, place = pending.await(), at+1
+			}
+			e.Unsaved = saved == nil
+			report.Events[at] = e
+		}
+	}
+	report.Events = slices.Insert(report.Events, place, saved...)
+	err := w.report(ctx, report)
+	switch {
+	case pending != nil:
+		pending.release()
+	// A terminal agent gives no sign before it writes, and its quiet spells are saved anyway.
+	case started != nil && rec.Protocol != api.ProtocolTerminal:
+		w.running.Go(func() { w.saveBetweenTurns(ctx, s, api.BeforeTurn, started) })
+	}
+	return err
+}
+
+// saveBetweenTurns makes a checkpoint unless it would take some of a turn's work from that turn's own.
+func (w *Worker) saveBetweenTurns(ctx context.Context, s *session, reason api.CheckpointReason, since func() sequel) {
+	w.saveAndTell(ctx, s, func() (saved api.CheckpointCreated, err error) {
+		if !since().mayWrite {
+			if saved, err = w.save(ctx, s, reason); err != nil || !since().mayWrite {
+				return saved, err
+			}
+		}
+		return saved, errPassedOver
+	})
+}
+
+func (w *Worker) savingTurn(ctx context.Context, s *session, since func() sequel) saver {
+	return func() (api.CheckpointCreated, error) {
+		saved, err := w.save(ctx, s, api.AfterTurn)
+		later := since()
+		if later.mayWrite && later.turnEnded {
+			return saved, errPassedOver // It would pass for that turn's.
+		}
+		saved.Overlaps = later.mayWrite
+		return saved, err
+	}
+}
+
+// saveQuiet makes a checkpoint soon. It takes turns with the counting of changes, so that git never crowds out the agents.
+func (w *Worker) saveQuiet(ctx context.Context, s *session) {
+	if !s.timeline.quiet.CompareAndSwap(false, true) {
+		return
+	}
+	w.running.Go(func() {
+		select {
+		case w.counting <- struct{}{}:
+		case <-ctx.Done():
+			return
+		}
+		giveWay := sync.OnceFunc(func() { <-w.counting })
+		defer giveWay()
+		defer time.AfterFunc(savePatience, giveWay).Stop() // A slow one holds up no other session.
+		s.timeline.quiet.Store(false)
+		from := s.timeline.carried.Load()
+		w.saveBetweenTurns(ctx, s, api.WhenQuiet, func() sequel { return s.sequel(nil, from) })
+	})
+}
+
+// sequel is what a journal says after some place in it.
+type sequel struct {
+	mayWrite  bool // the agent may have changed files
+	turnEnded bool
+}
+
+// sequel reads some events, and then the journal from an offset.
+func (s *session) sequel(events []api.Payload, from int64) (later sequel) {
+	rec, _ := s.current()
+	writing, waiting := map[string]bool{}, 0
+	for {
+		for _, event := range events {
+			switch e := event.(type) {
+			case api.TurnStarted:
+				later.mayWrite = later.mayWrite || rec.Protocol == api.ProtocolTerminal
+			case api.TurnFinished:
+				later.turnEnded = true
+			case api.ToolStarted:
+				if e.Kind != api.ToolRead {
+					writing[e.ID] = true
+				}
+			case api.EscalationOpened:
+				if e.Kind == api.Approval {
+					waiting++
+				}
+			case api.ToolFinished:
+				later.mayWrite = later.mayWrite || writing[e.ID]
+			}
+		}
+		more, span, err := journal.Read(journal.Path(s.dir), from)
+		if err != nil || len(more) == 0 || later.mayWrite && later.turnEnded {
+			later.mayWrite = later.mayWrite || len(writing) > waiting // A tool starts before it asks for leave.
+			return later
+		}
+		events, from = more, span.To
+	}
+}
