@@ -71,8 +71,15 @@ func (c *Client) Status(ctx context.Context, id string) (api.WorkStatus, error) 
 
 // Diff gives a session's work: every file, or with a path that file alone.
 func (c *Client) Diff(ctx context.Context, id, path string) (api.Diff, error) {
+	return c.Compare(ctx, id, api.DiffQuery{Path: path})
+}
+
+// Compare is Diff, from or to a checkpoint if the query names one.
+func (c *Client) Compare(ctx context.Context, id string, between api.DiffQuery) (api.Diff, error) {
 	query := url.Values{}
-	setUnlessEmpty(query, "path", path)
+	setUnlessEmpty(query, "path", between.Path)
+	setUnlessEmpty(query, "from", between.From)
+	setUnlessEmpty(query, "to", between.To)
 	return fetch[api.Diff](ctx, c, get(sessionPath(id)+"/diff", query))
 }
 

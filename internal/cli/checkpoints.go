@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -83,6 +84,24 @@ func (a *app) listCheckpoints(ctx context.Context, prefix string) error {
 	t.dropEmptyColumns()
 	a.printTable(t)
 	return nil
+}
+
+// findTurn gives the checkpoints on either side of a turn's work.
+func (a *app) findTurn(ctx context.Context, session api.Session, turn int) (api.DiffQuery, error) {
+	if turn < 1 || turn > session.Turns {
+		return api.DiffQuery{}, fmt.Errorf("there is no turn %d: the session has had %d\n`andon checkpoints %s` lists what was saved", turn, session.Turns, session.ID)
+	}
+	all, err := a.core.Checkpoints(ctx, session.ID)
+	own := slices.DeleteFunc(all, func(c api.Checkpoint) bool { return !slices.Contains(c.Turns, turn) })
+	if len(own) == 0 {
+		a.notef("turn %d changed no file, or has not been saved yet", turn)
+		return api.DiffQuery{From: session.Checkpoint, To: session.Checkpoint}, err
+	}
+	last := own[len(own)-1]
+	if len(own[0].Turns) > 1 || len(last.Turns) > 1 || last.Overlaps {
+		a.notef("this may have some of another turn's work: it was saved %s", occasionText(last.CheckpointCreated))
+	}
+	return api.DiffQuery{From: own[0].Previous, To: last.ID}, err
 }
 
 var occasions = map[api.CheckpointReason]string{

@@ -16,24 +16,37 @@ import (
 
 func (a *app) diffCommand() *cobra.Command {
 	var stat bool
+	var between api.DiffQuery
+	var turn int
 	cmd := &cobra.Command{
 		Use:               "diff ID",
 		Short:             "Print a session's work as a patch, committed or not",
+		Example:           "  andon diff 3f\n  andon diff 3f --turn 2\n  andon diff 3f --from 1 --to 4",
 		Args:              oneID,
 		ValidArgsFunction: a.completeID,
-		RunE:              a.run(func(ctx context.Context, args []string) error { return a.diff(ctx, args[0], stat) }),
 	}
+	cmd.RunE = a.run(func(ctx context.Context, args []string) error {
+		session, err := a.find(ctx, args[0])
+		if err == nil && cmd.Flags().Changed("turn") {
+			between, err = a.findTurn(ctx, session, turn)
+		}
+		if err != nil {
+			return err
+		}
+		return a.diff(ctx, session, between, stat)
+	})
+	cmd.Flags().StringVar(&between.From, "from", "", "start at this `checkpoint` (default the merge base)")
+	cmd.Flags().StringVar(&between.To, "to", "", "end at this `checkpoint` (default the files as they are now)")
+	cmd.Flags().IntVar(&turn, "turn", 0, "show the work of the turn with this `number` alone")
+	cmd.MarkFlagsMutuallyExclusive("turn", "from")
+	cmd.MarkFlagsMutuallyExclusive("turn", "to")
 	cmd.Flags().BoolVar(&stat, "stat", false, "list the files and their line counts instead")
 	return cmd
 }
 
-func (a *app) diff(ctx context.Context, prefix string, stat bool) error {
-	session, err := a.find(ctx, prefix)
-	if err != nil {
-		return err
-	}
+func (a *app) diff(ctx context.Context, session api.Session, query api.DiffQuery, stat bool) error {
 	a.progress.show("reading the worktree")
-	diff, err := a.core.Diff(ctx, session.ID, "")
+	diff, err := a.core.Compare(ctx, session.ID, query)
 	if err != nil {
 		return err
 	}
@@ -44,7 +57,8 @@ func (a *app) diff(ctx context.Context, prefix string, stat bool) error {
 	incomplete := diff.FilesOmitted
 	for i, file := range diff.Files {
 		if file.Omitted {
-			alone, err := a.core.Diff(ctx, session.ID, file.Path)
+			query.Path = file.Path
+			alone, err := a.core.Compare(ctx, session.ID, query)
 			if err != nil {
 				return fmt.Errorf("%s: %w", file.Path, err)
 			}

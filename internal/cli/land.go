@@ -27,13 +27,17 @@ restart of the core, and prints the commit. The landing goes on if you interrupt
 		ValidArgsFunction: a.completeID,
 		RunE:              a.run(func(ctx context.Context, args []string) error { return a.land(ctx, args[0], request) }),
 	}
+	addLandingFlags(cmd, &request)
+	return cmd
+}
+
+func addLandingFlags(cmd *cobra.Command, request *api.NewLanding) {
 	addStrategyFlag(cmd, &request.Strategy)
 	flags := cmd.Flags()
 	flags.StringVarP(&request.Message, "message", "m", "", "the commit's `text` (default the session's title)")
 	flags.StringVar(&request.Into, "into", "", "the local `branch` to land on (default the session's base)")
 	flags.StringVar(&request.Tree, "tree", "", "land only if the work is still this `tree`, from andon diff --json")
 	flags.BoolVar(&request.PullRequest, "pr", false, "push the branch and open a pull request through gh instead")
-	return cmd
 }
 
 var strategies = []string{string(api.Squash), string(api.Merge), string(api.Rebase)}
@@ -57,6 +61,11 @@ func addStrategyFlag(cmd *cobra.Command, strategy *api.Strategy) {
 }
 
 func (a *app) land(ctx context.Context, prefix string, request api.NewLanding) error {
+	return a.landBy(ctx, prefix, func(ctx context.Context, id string) (api.Landing, error) { return a.core.Land(ctx, id, request) })
+}
+
+// landBy queues a session's landing with ask, and waits for the outcome.
+func (a *app) landBy(ctx context.Context, prefix string, ask func(ctx context.Context, id string) (api.Landing, error)) error {
 	session, err := a.find(ctx, prefix)
 	if err != nil {
 		return err
@@ -66,7 +75,7 @@ func (a *app) land(ctx context.Context, prefix string, request api.NewLanding) e
 		return err
 	}
 	once := client.WithNonce(ctx, rand.Text())
-	landing, err := client.Retry(ctx, func() (api.Landing, error) { return a.core.Land(once, session.ID, request) })
+	landing, err := client.Retry(ctx, func() (api.Landing, error) { return ask(once, session.ID) })
 	if err != nil {
 		return err
 	}

@@ -71,6 +71,9 @@ func removalText(r api.Removal) string {
 	if r.TrashRef != "" {
 		text += "; its uncommitted work is in " + r.TrashRef
 	}
+	if len(r.KeptRefs) > 0 {
+		text += "; work that only a checkpoint had is in " + pathsText(r.KeptRefs)
+	}
 	if r.TrashDir != "" {
 		text += "; what git does not hold is in " + homeAsTilde(r.TrashDir) + ", where ignored/ lasts 14 days and kept/ stays"
 	}

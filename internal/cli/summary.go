@@ -12,7 +12,7 @@ import (
 
 // summary words an event in one line.
 func summary(event api.Event) string {
-	return cmp.Or(sessionSummary(event), turnSummary(event), oversightSummary(event), deliverySummary(event), "by "+event.Actor)
+	return cmp.Or(sessionSummary(event), turnSummary(event), oversightSummary(event), deliverySummary(event), timelineSummary(event), "by "+event.Actor)
 }
 
 func sessionSummary(event api.Event) string {
@@ -136,6 +136,35 @@ func deliverySummary(event api.Event) string {
 		return p.URL
 	case api.LandFailed:
 		return landFailureText(p.Reason, "the base") + "  " + excerpt(cmp.Or(strings.Join(p.Paths, ", "), p.Output))
+	}
+	return ""
+}
+
+func timelineSummary(event api.Event) string {
+	switch p := event.Payload.(type) {
+	case api.CheckpointCreated:
+		if len(p.LeftOut) > 0 {
+			return fmt.Sprintf("%d %s, without %s", p.Number, occasionText(p), excerpt(pathsText(p.LeftOut)))
+		}
+		return fmt.Sprintf("%d %s", p.Number, occasionText(p))
+	case api.RewindRequested:
+		return fmt.Sprintf("by %s: to %s", event.Actor, p.Checkpoint)
+	case api.RewindStarted:
+		return p.Undo + " undoes it"
+	case api.Rewound:
+		return rewoundText(p)
+	case api.RewindFailed:
+		return excerpt(p.Error)
+	case api.RaceStarted:
+		return fmt.Sprintf("%s by %s: %s", p.ID, event.Actor, p.Title)
+	case api.RacePinned:
+		return fmt.Sprintf("at %.12s", p.Commit)
+	case api.RacePicked:
+		return fmt.Sprintf("by %s: %s", event.Actor, p.Winner)
+	case api.CheckStarted:
+		return p.ID
+	case api.CheckFinished:
+		return changesText(p.Changes) + "  " + checkText(p.Passed, p.Output)
 	}
 	return ""
 }

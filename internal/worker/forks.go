@@ -4,11 +4,15 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"time"
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/worker/agent/pi"
 	"github.com/andon/andon/internal/worker/git"
 )
+
+// historyPatience allows for a sandbox, whose agent's history comes out a little after each turn.
+const historyPatience = 30 * time.Second
 
 func (s *session) agentHome() string { return filepath.Join(s.dir, "agent") }
 
@@ -25,10 +29,19 @@ func (l *launch) planFork(ctx context.Context, request git.Request) (git.Worktre
 		return git.Worktree{}, api.Conflict("origin_removed", "session %s, which this is a fork of, has been removed", origin.id)
 	}
 	if fork.Mark != "" {
-		l.freshen(ctx, origin)
-		if err := pi.HandDown(origin.agentHome(), l.session.agentHome()); err != nil {
+		if err := l.inheritHistory(ctx, origin, fork.Mark); err != nil {
 			return git.Worktree{}, fmt.Errorf("copy the conversation of session %s: %w", origin.id, err)
 		}
 	}
 	return rec.Checkout.PlanFork(ctx, fork.Commit, request)
+}
+
+func (l *launch) inheritHistory(ctx context.Context, origin *session, mark string) error {
+	for giveUp := time.Now().Add(historyPatience); ; {
+		err := pi.HandDown(origin.agentHome(), l.session.agentHome(), mark)
+		_, r := origin.current()
+		if err == nil || r == nil || !confines(r.runtime) || time.Now().After(giveUp) || !pause(ctx, retryEvery) {
+			return err
+		}
+	}
 }

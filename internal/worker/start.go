@@ -13,6 +13,7 @@ import (
 	"github.com/andon/andon/internal/config"
 	"github.com/andon/andon/internal/worker/agent"
 	"github.com/andon/andon/internal/worker/agent/desk"
+	"github.com/andon/andon/internal/worker/agent/pi"
 	"github.com/andon/andon/internal/worker/git"
 	"github.com/andon/andon/internal/worker/runtime"
 )
@@ -182,6 +183,8 @@ func (l *launch) describeRun(settings config.Config, rec record) (err error) {
 			BudgetUSD:  work.BudgetUSD,
 			SpentUSD:   work.SpentUSD,
 			StallAfter: settings.StallAfter(),
+			StartMark:  work.Mark,
+			Inherits:   pi.Inherits(l.session.agentHome()),
 			Secrets:    secrets(l.agent.Env, l.task.Env, l.task.Access),
 		},
 	}

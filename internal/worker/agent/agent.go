@@ -86,7 +86,9 @@ func (a Agent) Capabilities() []api.Capability {
 	switch {
 	case a.Protocol == api.ProtocolTerminal:
 		return []api.Capability{}
-	case a.Protocol == api.ProtocolPi, a.Kind == "opencode":
+	case a.Protocol == api.ProtocolPi:
+		return []api.Capability{api.CanChat, api.CanModel, api.CanBudget, api.CanHistory}
+	case a.Kind == "opencode":
 		return []api.Capability{api.CanChat, api.CanModel, api.CanBudget}
 	}
 	// Other ACP agents tell their cost too late to stop a turn, or never.

@@ -33,7 +33,8 @@ type Desk struct {
 	reported  bool // the agent tells its status, so we no longer guess
 	busy      bool // the guess
 	inTurn    bool
-	prompting bool // by its own report
+	prompting bool   // by its own report
+	mark      string // of the turn that is ending
 	told      api.StatusChanged
 	watchdog  *time.Timer
 

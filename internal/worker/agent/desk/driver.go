@@ -34,6 +34,10 @@ type Brief struct {
 	StallAfter time.Duration `json:"stall_after"`
 	Prompt     *api.Delivery `json:"prompt,omitempty"`
 	Secrets    []string      `json:"secrets,omitempty"` // never to be quoted in an error
+
+	// For a Rewinder.
+	StartMark *string `json:"start_mark,omitempty"` // where to take its history before all else
+	Inherits  bool    `json:"inherits,omitempty"`   // it starts from the history of another session
 }
 
 // Driver speaks one protocol. It tells its desk what the agent does, and the
@@ -59,6 +63,12 @@ type Driver interface {
 	Typed(input api.Input)
 	// Hook answers one of the agent's hooks. ctx ends if the hook is killed.
 	Hook(ctx context.Context, payload json.RawMessage) (json.RawMessage, error)
+}
+
+// Rewinder is a driver whose agent can go back to the end of an earlier turn, which it named with Desk.Mark.
+type Rewinder interface {
+	// Rewind is called between turns. An empty mark is the start of the conversation.
+	Rewind(ctx context.Context, mark string) error
 }
 
 // What Deliver's error may wrap. Any other says that the message did not arrive.

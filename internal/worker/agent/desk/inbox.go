@@ -35,6 +35,8 @@ func (d *Desk) Follow(ctx context.Context, instruction api.Instruction) error {
 	ctx, cancel := context.WithTimeout(ctx, instructLimit)
 	defer cancel()
 	switch {
+	case instruction.Rewind != nil: // A repeat does no harm, and gets a true answer.
+		return d.rewind(ctx, *instruction.Rewind)
 	case repeat:
 	case instruction.Deliver != nil:
 		d.change(func() { d.accept(*instruction.Deliver) })

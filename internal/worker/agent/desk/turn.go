@@ -1,6 +1,8 @@
 package desk
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -58,7 +60,18 @@ func (d *Desk) endTurn(outcome api.Outcome, failure string) {
 	d.closeTurn()
 	d.inTurn, d.prompting = false, false
 	d.progress()
-	d.record(api.TurnFinished{Outcome: outcome, Error: d.quote(failure)})
+	d.record(api.TurnFinished{Outcome: outcome, Error: d.quote(failure), Mark: d.mark})
+	d.mark = ""
+}
+
+// Mark gives the agent's name for the end of the turn that is about to end.
+func (d *Desk) Mark(mark string) { d.change(func() { d.mark = mark }) }
+
+func (d *Desk) rewind(ctx context.Context, mark string) error {
+	if rewinder, can := d.driver.(Rewinder); can {
+		return rewinder.Rewind(ctx, mark)
+	}
+	return errors.New("the agent can't take its conversation back")
 }
 
 // Interrupted says that a terminal agent went back to its prompt without a word.

@@ -46,14 +46,12 @@ func (p *driver) handle(line desk.Line) {
 	case "compaction_end":
 		p.endCompaction(r)
 	case "entry_appended":
-		if r.Entry.Type == "usage" { // Pi pays to keep a provider's cache warm.
-			p.spend(r.Entry.Usage)
-		}
+		p.noteEntry(r)
 
 	case "extension_ui_request":
 		p.openDialog(r)
 	case "extension_error":
-		p.desk.Warn("Pi's extension %s failed: %s", r.ExtensionPath, r.Error)
+		p.noteFailure(r)
 	}
 }
 

@@ -1,5 +1,6 @@
 // A Pi extension that puts every tool call to Andon, as a dialog that gate.go answers.
 // Pi blocks the call if this throws, and won't start if this fails to load.
+// It also marks each turn's end in the history, and goes back to a mark for history.go.
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
@@ -31,5 +32,17 @@ export default function gate(pi: ExtensionAPI) {
     const call = JSON.stringify({ id, name, builtin, file, input });
     const verdict = await ctx.ui.input("andon:gate", call, { signal: ctx.signal });
     return verdict === "allow" ? undefined : { block: true, reason: verdict ?? "The call was not approved." };
+  });
+
+  pi.on("agent_settled", () => pi.appendEntry("andon:mark"));
+
+  pi.registerCommand("andon-rewind", {
+    handler: async (mark, ctx) => {
+      // To go to a user's message is to go to just before it.
+      const first = ctx.sessionManager.getEntries().find((entry) => entry.type === "message" && entry.message.role === "user");
+      const target = mark.trim() || first?.id;
+      if (target && (await ctx.navigateTree(target)).cancelled) return;
+      pi.appendEntry("andon:rewound"); // A new run goes on from the last entry.
+    },
   });
 }

@@ -1,8 +1,10 @@
 package pi
 
 import (
+	"bufio"
+	"bytes"
+	"context"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -11,48 +13,111 @@ import (
 	"github.com/google/renameio/v2"
 )
 
-// Pi's history is a tree that only grows. gate.ts adds a mark to it after each
-// turn, and its command goes back to one, from where the next turn branches off.
+// Pi's history is a tree that only grows, an entry a line. gate.ts adds a mark to
+// it after each turn, and its command goes back to one, where the next turn branches off.
 const (
 	historyDir    = "history"
 	markType      = "andon:mark"
+	rewoundType   = "andon:rewound"
 	rewindCommand = "andon-rewind"
+
+	// inheritance is the history that a fork starts from.
+	inheritance = "origin.jsonl"
 )
 
-// inheritance is a copy of the history of the session that this one is a fork of.
-const inheritance = "origin.jsonl"
+// ErrNoMark says that a history does not reach a mark, or not yet.
+var ErrNoMark = errors.New("pi's history does not have that turn")
 
-// HandDown copies the history in one session's home to a fork's. An agent may
-// have written anything there, so no link is followed out of it.
-func HandDown(fromHome, toHome string) error {
+// Rewind takes the conversation to a mark or, given none, to before its first message.
+func (p *driver) Rewind(ctx context.Context, mark string) error {
+	p.locked(func() { p.rewound = errors.New("an extension of Pi's refused") })
+	if _, err := request[struct{}](ctx, p.rpc, command{Type: "prompt", Message: "/" + rewindCommand + " " + mark}); err != nil {
+		return err
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.rewound
+}
+
+func (p *driver) noteEntry(r record) {
+	switch {
+	case r.Entry.Type == "usage": // Pi pays to keep a provider's cache warm.
+		p.spend(r.Entry.Usage)
+	case r.Entry.CustomType == markType:
+		p.desk.Mark(r.Entry.ID)
+	case r.Entry.CustomType == rewoundType:
+		p.locked(func() { p.rewound = nil })
+	}
+}
+
+func (p *driver) noteFailure(r record) {
+	if r.ExtensionPath == "command:"+rewindCommand {
+		p.locked(func() { p.rewound = errors.New(r.Error) })
+	} else {
+		p.desk.Warn("Pi's extension %s failed: %s", r.ExtensionPath, r.Error)
+	}
+}
+
+func histories(home fs.FS) []string {
+	names, _ := fs.Glob(home, historyDir+"/*.jsonl") // The pattern is sound.
+	return names
+}
+
+// Inherits reports whether the Pi with this home has yet to take up what was handed down to it.
+func Inherits(home string) bool {
+	_, err := os.Lstat(filepath.Join(home, inheritance))
+	return err == nil && len(histories(os.DirFS(home))) == 0
+}
+
+// HandDown gives a fork's home the history in another, up to a mark. An agent
+// may have written anything there, so no link is followed out of it.
+func HandDown(fromHome, toHome, mark string) error {
 	home, err := os.OpenRoot(fromHome)
 	if err != nil {
 		return err
 	}
 	defer home.Close()
-	names, _ := fs.Glob(home.FS(), historyDir+"/*_andon.jsonl") // The pattern is sound.
-	if len(names) == 0 {
-		return errors.New("Pi has kept no history")
+	if err := os.MkdirAll(toHome, 0o700); err != nil {
+		return err
 	}
-	name := names[len(names)-1]
-	if info, err := home.Lstat(name); err != nil || !info.Mode().IsRegular() {
-		return errors.Join(err, fmt.Errorf("%s is not a plain file", name))
+	for _, name := range append(histories(home.FS()), inheritance) {
+		if info, err := home.Lstat(name); err != nil || !info.Mode().IsRegular() {
+			continue
+		}
+		if err := copyThrough(home, name, filepath.Join(toHome, inheritance), mark); !errors.Is(err, ErrNoMark) {
+			return err
+		}
 	}
+	return ErrNoMark
+}
+
+// copyThrough stops at the mark, which so becomes the place where Pi goes on.
+func copyThrough(home *os.Root, name, to, mark string) error {
 	history, err := home.Open(name)
 	if err != nil {
 		return err
 	}
 	defer history.Close()
-	if err := os.MkdirAll(toHome, 0o700); err != nil {
-		return err
-	}
-	copied, err := renameio.NewPendingFile(filepath.Join(toHome, inheritance), renameio.WithTempDir(toHome), renameio.WithPermissions(0o600))
+	copied, err := renameio.NewPendingFile(to, renameio.WithTempDir(filepath.Dir(to)), renameio.WithPermissions(0o600))
 	if err != nil {
 		return err
 	}
-	defer copied.Cleanup() //nolint:errcheck // Nothing is left to clean once it is in place.
-	if _, err := io.Copy(copied, history); err != nil {
-		return err
+	defer copied.Cleanup() //nolint:errcheck // It fails only to delete a temporary file.
+	for lines := bufio.NewReader(history); ; {
+		line, err := lines.ReadBytes('\n')
+		if errors.Is(err, io.EOF) {
+			return ErrNoMark
+		}
+		if err == nil {
+			_, err = copied.Write(line)
+		}
+		if err != nil {
+			return err
+		}
+		if bytes.Contains(line, []byte(mark)) {
+			if entry, _ := decode[struct{ ID string }](line); entry.ID == mark {
+				return copied.CloseAtomicallyReplace()
+			}
+		}
 	}
-	return copied.CloseAtomicallyReplace()
 }

@@ -32,6 +32,7 @@ type driver struct {
 	model        model
 	handover     *handover
 	stopping     error           // why we have told Pi to end this turn
+	rewound      error           // how the last rewind went
 	dialogs      context.Context // ends with a cancel
 	closeDialogs context.CancelFunc
 }
@@ -49,7 +50,10 @@ func (p *driver) Prepare(argv, env []string) (newArgv, newEnv []string, err erro
 	if err != nil {
 		return nil, nil, fmt.Errorf("write Pi's gate: %w", err)
 	}
-	flags := []string{"--mode", "rpc", "--extension", gate, "--session-dir", filepath.Join(p.desk.Home, "history"), "--session-id", "andon"}
+	flags := []string{"--mode", "rpc", "--extension", gate, "--session-dir", filepath.Join(p.desk.Home, historyDir), "--session-id", "andon"}
+	if p.desk.Inherits {
+		flags = append(flags, "--fork", filepath.Join(p.desk.Home, inheritance))
+	}
 	if p.desk.Model != "" {
 		flags = append(flags, "--model", p.desk.Model)
 	}
@@ -89,6 +93,11 @@ func (p *driver) greet(ctx context.Context) error {
 	}
 	if _, err := p.listModels(ctx); err != nil {
 		return err
+	}
+	if mark := p.desk.StartMark; mark != nil {
+		if err := p.Rewind(ctx, *mark); err != nil {
+			p.desk.Warn("Pi could not take its conversation back to the checkpoint: %v", err)
+		}
 	}
 	p.use(state.Model)
 	p.desk.Ready()

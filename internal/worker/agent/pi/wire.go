@@ -60,8 +60,8 @@ type record struct {
 	Aborted            bool
 	ExtensionPath      string
 	Entry              struct {
-		Type  string
-		Usage usage
+		ID, Type, CustomType string
+		Usage                usage
 	}
 }
 
