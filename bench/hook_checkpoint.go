@@ -1,3 +1,3 @@
 package main
 
-var checkpointMeasures []measure
+var checkpointMeasures = []measure{{"checkpoint", measureCheckpoint}}
