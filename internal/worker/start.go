@@ -81,7 +81,7 @@ func (l *launch) run(ctx context.Context) (launched api.SessionLaunched, err err
 		}
 	}
 	if rec.Checkout != nil && rec.Checkout.Owned {
-		l.repo = settings.Repo(rec.Checkout.Repo, rec.Checkout.MainRepo)
+		l.repo = settings.Repo(rec.Checkout.RepoName(), rec.Checkout.MainRepo)
 	}
 	if rec.Port, err = l.ports.reserve(l.session.id, rec.Port); err != nil {
 		return launched, err
@@ -141,15 +141,16 @@ func (l *launch) plan(ctx context.Context) (record, error) {
 	return rec, err
 }
 
-func (w *Worker) worktreeRequest(ctx context.Context, s *session, spec api.SessionCreated) (git.Request, error) {
-	dir, err := w.localRepo(ctx, spec.Repo)
-	return git.Request{
-		Dir:     dir,
-		Base:    spec.Base,
-		ID:      s.id,
-		Root:    filepath.Join(w.Host.DataDir, "worktrees"),
-		Scratch: filepath.Join(s.dir, "git"),
-	}, err
+// worktreeRequest finds a session's repo and base. A fork has its origin's.
+func (w *Worker) worktreeRequest(ctx context.Context, s *session, spec api.SessionCreated) (request git.Request, err error) {
+	request = git.Request{ID: s.id, Root: filepath.Join(w.Host.DataDir, "worktrees"), Scratch: filepath.Join(s.dir, "git")}
+	if spec.Fork != nil {
+		return request, nil
+	}
+	if request.Dir, err = w.localRepo(ctx, spec.Repo); err == nil {
+		request.Base, err = git.BaseIn(ctx, request.Dir, spec.Base)
+	}
+	return request, err
 }
 
 func (l *launch) describeRun(settings config.Config, rec record) (err error) {
@@ -238,7 +239,7 @@ func (l *launch) makeWorktree(ctx context.Context, checkout git.Worktree) error 
 	if err != nil {
 		return err
 	}
-	return l.progress(ctx, l.task, api.WorktreeCreated{Repo: checkout.Repo, Worktree: checkout.Worktree, Notices: notices})
+	return l.progress(ctx, l.task, api.WorktreeCreated{Repo: checkout.RepoName(), Worktree: checkout.Worktree, Notices: notices})
 }
 
 func (l *launch) startRuntime(ctx context.Context) error {
