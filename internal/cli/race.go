@@ -91,7 +91,7 @@ func (a *app) startRace(ctx context.Context, o raceOptions) (err error) {
 	if _, err := a.ensureCore(ctx, ""); err != nil {
 		return err
 	}
-	if o.race.Repo = absolute(o.race.Repo); o.race.Bead != "" {
+	if o.race.Repo = placeRepo(o.race.Repo); o.race.Bead != "" {
 		if o.race.Bead, err = a.chooseBead(ctx, o.race.Repo, o.race.Bead); err != nil {
 			return err
 		}

@@ -124,7 +124,7 @@ func (s Session) Entry() api.Entry {
 		entry.State, entry.Error = api.EntryFailed, s.LastTurn.Error
 	}
 	for _, waiting := range s.Waiting {
-		if entry.State == api.EntryRunning && (waiting.Cause == api.CauseStalled || waiting.Cause == api.CauseStuck) {
+		if entry.State == api.EntryRunning && waiting.Cause == api.CauseStalled {
 			entry.State, entry.Error = api.EntryStalled, "its agent shows no progress"
 		}
 	}
