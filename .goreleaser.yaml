@@ -48,3 +48,6 @@ nfpms:
 
 changelog:
   disable: true
+
+release:
+  github: { owner: andon, name: andon }
