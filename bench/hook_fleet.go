@@ -1,3 +1,3 @@
 package main
 
-var fleetMeasures []measure
+var fleetMeasures = []measure{{"remote", measureRemoteEcho}, {"placement", measurePlacement}}

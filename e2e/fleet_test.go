@@ -84,7 +84,8 @@ func TestLostAnswersRunNoTaskTwiceAndLeaveNoneUndone(t *testing.T) {
 	w, cable := a.InstallWorker("box"), a.NewCable(a.URL)
 	w.Cores = []string{cable.URL}
 	w.Restart()
-	s := a.Puppet()
+	// Outside git, so that no count of its changes goes ahead of the job's end.
+	s := running(a, inPlace(api.NewSession{Repo: a.Home}))
 	runs, gate := a.Path("runs"), a.Path("gate")
 	job := func(name string) api.Job {
 		script := fmt.Sprintf(`echo %s >> "$0"; until [ -e "$1" ]; do sleep 0.02; done`, name)
@@ -97,12 +98,10 @@ func TestLostAnswersRunNoTaskTwiceAndLeaveNoneUndone(t *testing.T) {
 	cable.DropAnswers()
 	job("second")
 	a.WriteFile(gate, "")
-	s.AwaitEvents("job.finished", 1) // The worker never hears that it arrived.
+	a.Await("a report whose answer is lost", func() bool { return len(s.Events("job.finished")) > 0 || !w.Now().Online })
 	cable.Mend()
 
 	s.AwaitEvents("job.finished", 2)
-	s.Type("a")
-	s.AwaitTyped("a")
 	assert.Equal(t, api.Stopped, s.Stop().EndReason)
 	assert.Equal(t, "first\nsecond\n", a.ReadFile(runs))
 	assert.Len(t, s.Events("job.finished"), 2)

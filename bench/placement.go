@@ -1,0 +1,206 @@
+package main
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"flag"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/core"
+	"github.com/andon/andon/internal/link"
+)
+
+var (
+	fleetWorkers  = flag.Int("fleet-workers", 200, "placement: simulated workers")
+	fleetSessions = flag.Int("fleet-sessions", 10_000, "placement: sessions that they run, and then as many that wait")
+	fleetStarts   = flag.Int("fleet-starts", 300, "placement: starts for each side")
+)
+
+// measurePlacement sets a large fleet beside one worker with no sessions. The cores,
+// stores and connections are real. The workers report at once, and run nothing.
+func measurePlacement(ctx context.Context, box *sandbox, _ options) ([]row, error) {
+	if min(*fleetWorkers, *fleetSessions, *fleetStarts) < 1 {
+		return nil, errors.New("every count must be above zero")
+	}
+	large, err := openFleet(ctx, box, "large", *fleetWorkers)
+	if err != nil {
+		return nil, err
+	}
+	small, err := openFleet(ctx, box, "small", 1)
+	if err != nil {
+		return nil, err
+	}
+	began := time.Now()
+	if err := large.fill(func() error { _, _, err := large.start(); return err }); err != nil {
+		return nil, err
+	}
+	rate := float64(*fleetSessions) / time.Since(began).Seconds()
+	ours, theirs, err := interleave(*fleetStarts, large.trial, small.trial)
+	if err != nil {
+		return nil, err
+	}
+	rows := []row{
+		compareTimes(fmt.Sprintf("Enqueue to start, %d workers and %d sessions, p50", *fleetWorkers, *fleetSessions), 50, ours, theirs).atMost(2),
+		compareTimes("  p99", 99, ours, theirs).row,
+	}
+
+	unwanted := api.NewSession{Labels: map[string]string{"gpu": "yes"}}
+	if err := large.fill(func() error { _, err := large.CreateSession(ctx, benchOperator, unwanted); return err }); err != nil {
+		return rows, err
+	}
+	if ours, theirs, err = interleave(*fleetStarts, large.trial, small.trial); err != nil {
+		return rows, err
+	}
+	return append(rows,
+		compareTimes("  p50, with as many more that wait", 50, ours, theirs).row,
+		row{name: "  starts a second, 64 at a time", andon: fmt.Sprintf("%.0f", rate)},
+	), nil
+}
+
+var benchOperator = core.Caller{Actor: "operator", Tenant: api.DefaultTenant}
+
+type simulatedFleet struct {
+	*core.Core
+	ctx     context.Context
+	claimed sync.Map // a session's title -> a channel for the worker that has started it
+}
+
+// claim is a session that has started, and the way to end it.
+type claim struct{ end func() error }
+
+func openFleet(ctx context.Context, box *sandbox, name string, workers int) (*simulatedFleet, error) {
+	if err := os.Mkdir(box.path(name), 0o700); err != nil {
+		return nil, err
+	}
+	opened, err := core.Open(ctx, core.Options{DataDir: box.path(name), DefaultRepo: box.root})
+	if err != nil {
+		return nil, err
+	}
+	box.onClose(opened.Close)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if worker, err := link.Accept(w, r); err == nil {
+			defer worker.Close()
+			opened.Connect(r.Context(), worker, worker.Serve)
+		}
+	}))
+	ctx, cancel := context.WithCancel(ctx)
+	running, ctx := errgroup.WithContext(ctx)
+	box.onClose(func() error {
+		defer server.Close()
+		early := context.Cause(ctx)
+		cancel()
+		_ = running.Wait() // What fails from now on, fails for being cancelled.
+		return early
+	})
+	f := &simulatedFleet{Core: opened, ctx: ctx}
+	running.Go(func() error { opened.Run(ctx); return nil })
+	for range workers {
+		leader := link.NewCore(func(context.Context) (link.Cores, error) { return link.Cores{URLs: []string{server.URL}}, nil })
+		running.Go(func() error { return leader.Run(ctx) })
+		running.Go(func() error { return f.work(running, leader) })
+	}
+	for len(f.Workers(ctx).Workers) < workers && ctx.Err() == nil {
+		time.Sleep(20 * time.Millisecond)
+	}
+	return f, context.Cause(ctx)
+}
+
+// work is a simulated worker.
+func (f *simulatedFleet) work(running *errgroup.Group, leader api.Scheduler) error {
+	info := api.WorkerInfo{Capabilities: []string{api.RuntimeCapability(api.DefaultRuntime)}, Proof: api.WorkerProof{Key: rand.Text()}}
+	registration, err := leader.Register(f.ctx, info, deafWorker{})
+	if err != nil {
+		return err
+	}
+	self := registration.Worker
+	running.Go(func() (err error) {
+		for beats := time.Tick(api.Lease / 3); err == nil; {
+			select {
+			case <-beats:
+				err = leader.Heartbeat(f.ctx, self, info)
+			case <-f.ctx.Done():
+				return nil
+			}
+		}
+		return err
+	})
+	var mu sync.Mutex
+	var held []api.TaskRef
+	for {
+		mu.Lock()
+		holding := slices.Clone(held)
+		mu.Unlock()
+		task, err := leader.Poll(f.ctx, self, holding...)
+		if err != nil {
+			return err
+		}
+		mu.Lock()
+		held = append(held, task.TaskRef)
+		mu.Unlock()
+		running.Go(func() error {
+			err := f.launch(leader, self, task)
+			mu.Lock()
+			defer mu.Unlock()
+			held = slices.DeleteFunc(held, func(ref api.TaskRef) bool { return ref == task.TaskRef })
+			return err
+		})
+	}
+}
+
+func (f *simulatedFleet) launch(leader api.Scheduler, self api.WorkerRef, task api.Task) error {
+	err := leader.Report(f.ctx, self, api.Report{RunRef: task.RunRef, Task: &task.TaskRef, Done: true, Events: []api.Payload{
+		api.SessionAssigned{Worker: self.ID}, api.SessionLaunched{}, api.StatusChanged{Status: api.Idle},
+	}})
+	waiting, _ := f.claimed.LoadAndDelete(task.Start.Title)
+	if claims, ok := waiting.(chan claim); ok && err == nil {
+		claims <- claim{func() error {
+			return leader.Report(f.ctx, self, api.Report{RunRef: task.RunRef, Events: []api.Payload{api.SessionEnded{Reason: api.Exited}}})
+		}}
+	}
+	return err
+}
+
+// start times a session from before it is asked for until its start is on disk.
+func (f *simulatedFleet) start() (claim, time.Duration, error) {
+	claims, request := make(chan claim, 1), api.NewSession{Title: rand.Text()}
+	f.claimed.Store(request.Title, claims)
+	began := time.Now()
+	if _, err := f.CreateSession(f.ctx, benchOperator, request); err != nil {
+		return claim{}, 0, err
+	}
+	select {
+	case started := <-claims:
+		return started, time.Since(began), nil
+	case <-f.ctx.Done():
+		return claim{}, 0, context.Cause(f.ctx)
+	}
+}
+
+// trial leaves the number of sessions as it was.
+func (f *simulatedFleet) trial() (time.Duration, error) {
+	time.Sleep(thinkTime)
+	started, took, err := f.start()
+	if err != nil {
+		return 0, err
+	}
+	return took, started.end()
+}
+
+func (f *simulatedFleet) fill(add func() error) error {
+	var adding errgroup.Group
+	adding.SetLimit(64)
+	for range *fleetSessions {
+		adding.Go(add)
+	}
+	return adding.Wait()
+}

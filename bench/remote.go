@@ -1,0 +1,100 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/client"
+)
+
+// floodProgram prints as fast as it is read.
+var floodProgram = []string{"yes", "a line of a flood, about as long as those that a build prints"}
+
+// measureRemoteEcho types through two cores: one with its built-in worker, and one that a worker has dialled.
+func measureRemoteEcho(ctx context.Context, box *sandbox, o options) ([]row, error) {
+	var sides [2]struct {
+		*andon
+		box  *sandbox
+		echo trial
+	}
+	remote, builtIn := &sides[0], &sides[1]
+	for i := range sides {
+		side, err := &sides[i], error(nil)
+		if side.box, err = newSandbox(box.root); err != nil {
+			return nil, err
+		}
+		box.onClose(side.box.close)
+		if side.andon, err = startAndon(ctx, side.box, o); err == nil && side == remote {
+			err = side.moveToRemoteWorker(ctx, side.box, o)
+		}
+		if err == nil {
+			side.echo, err = side.andon.echo(ctx, side.box)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	ours, theirs, err := interleave(o.keys, remote.echo, builtIn.echo)
+	if err != nil {
+		return nil, err
+	}
+	rows := []row{
+		compareTimes("Echo through a remote worker, p50", 50, ours, theirs).atMost(2),
+		compareTimes("  p99", 99, ours, theirs).row,
+	}
+	if err := errors.Join(remote.flood(ctx, remote.box), builtIn.flood(ctx, builtIn.box)); err != nil {
+		return rows, err
+	}
+	if ours, theirs, err = interleave(max(o.keys/5, 1), remote.echo, builtIn.echo); err != nil {
+		return rows, err
+	}
+	return append(rows, compareTimes("  p50, while another session floods", 50, ours, theirs).row), nil
+}
+
+// moveToRemoteWorker drains the built-in worker, and starts another in a process of its own.
+func (a *andon) moveToRemoteWorker(ctx context.Context, box *sandbox, o options) error {
+	token, err := a.CreateToken(ctx, api.NewToken{Role: api.WorkerRole})
+	if err != nil {
+		return err
+	}
+	if _, err := a.Drain(ctx, "local", true); err != nil {
+		return err
+	}
+	core, _ := a.Core() // A client of a fixed URL always has one.
+	binary, err := filepath.Abs(o.andon)
+	if err != nil {
+		return err
+	}
+	registered := func() error {
+		if workers, err := a.Workers(ctx); err != nil || len(workers) == 2 {
+			return err
+		}
+		return errors.New("it has not registered")
+	}
+	box.env = append(box.env, client.TokenVariable+"="+token.Token)
+	_, err = box.start(ctx, registered, binary, "worker", "--data", box.path("w"), "--core", core.URL)
+	box.onClose(func() error { return a.stopAll(context.WithoutCancel(ctx)) }) // while the worker is there to do it
+	return err
+}
+
+// flood starts a session that floods, and reads it until the sandbox closes.
+func (a *andon) flood(ctx context.Context, box *sandbox) error {
+	s, err := a.CreateSession(ctx, api.NewSession{Repo: box.root, Worktree: new(false), Command: floodProgram})
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	v, done := a.watch(ctx, s.ID), make(chan struct{})
+	err = await(floodProgram[1], v.read)
+	go func() {
+		defer close(done)
+		defer v.close()
+		for failure := err; failure == nil; {
+			_, failure = v.read()
+		}
+	}()
+	box.onClose(func() error { cancel(); <-done; return nil })
+	return err
+}
