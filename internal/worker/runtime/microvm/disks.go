@@ -10,13 +10,12 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"time"
 
 	"github.com/gofrs/flock"
 )
 
-// keptGuests is how many guests' disks the cache holds. A running machine keeps its own open.
-const keptGuests = 3
+// superblockEnd is where the description of an ext4 file system ends.
+const superblockEnd = 2048
 
 // image is a folder that deploy/guest-image made. No machine writes to it.
 type image string
@@ -71,10 +70,10 @@ func guestDisk(ctx context.Context, guest, cache string) (string, error) {
 
 	version := sha256.Sum256(fmt.Append(nil, guest, info.Size(), info.ModTime().UnixNano()))
 	disk := filepath.Join(cache, fmt.Sprintf("guest-%.8x.ext4", version))
-	if os.Chtimes(disk, time.Time{}, time.Now()) == nil {
+	if touch(disk) {
 		return disk, nil
 	}
-	dropOldGuests(cache)
+	makeRoom(cache, "guest-*")
 	contents := filepath.Join(cache, "contents")
 	defer os.RemoveAll(contents)
 	if err := copyProgram(program, filepath.Join(contents, "andon")); err != nil {
@@ -93,22 +92,6 @@ func copyProgram(program io.Reader, path string) error {
 	}
 	_, err = io.Copy(file, program)
 	return errors.Join(err, file.Chmod(0o755), file.Close())
-}
-
-// dropOldGuests makes room for one more, by removing those that were used longest ago.
-func dropOldGuests(cache string) {
-	entries, _ := os.ReadDir(cache)
-	var disks []os.FileInfo
-	for _, entry := range entries {
-		info, err := entry.Info()
-		if isGuest, _ := filepath.Match("guest-*", entry.Name()); isGuest && err == nil {
-			disks = append(disks, info)
-		}
-	}
-	slices.SortFunc(disks, func(a, b os.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
-	for _, disk := range disks[min(len(disks), keptGuests-1):] {
-		_ = os.Remove(filepath.Join(cache, disk.Name())) // It only takes room.
-	}
 }
 
 // format makes a file that holds a file system. It appears whole, or not at all.

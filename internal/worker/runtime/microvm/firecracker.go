@@ -118,18 +118,7 @@ type firecrackerAPI struct{ *http.Client }
 func newFirecrackerAPI(m machine) firecrackerAPI {
 	return firecrackerAPI{&http.Client{Transport: &http.Transport{
 		DisableCompression: true,
-		// The socket comes a moment after the process.
-		DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
-			for m.running() {
-				if conn, err := new(net.Dialer).DialContext(ctx, "unix", m.Socket+apiSocket); err == nil {
-					return conn, nil
-				}
-				if err := pause(ctx); err != nil {
-					return nil, err
-				}
-			}
-			return nil, io.EOF
-		},
+		DialContext:        func(ctx context.Context, _, _ string) (net.Conn, error) { return m.awaitSocket(ctx, apiSocket) },
 	}}}
 }
 

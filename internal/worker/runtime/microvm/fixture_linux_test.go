@@ -3,6 +3,7 @@ package microvm
 import (
 	"context"
 	"fmt"
+	"log"
 	"os"
 	"path/filepath"
 	"syscall"
@@ -22,6 +23,9 @@ import (
 // patience is how long one test may take. Only a broken one takes that long.
 const patience = 5 * time.Minute
 
+// sharedCache lasts through all tests.
+var sharedCache string
+
 func TestMain(m *testing.M) {
 	relayVsockIfInit()
 	RunIfInit()
@@ -29,6 +33,11 @@ func TestMain(m *testing.M) {
 	holder.RunIfAsked()
 	sandbox.RunIfAsked(map[string]sandbox.Maker{"microvm": New})
 	kvmDevice = os.DevNull // Only stand-ins are asked for KVM.
+	var err error
+	if sharedCache, err = os.MkdirTemp("", "andon"); err != nil {
+		log.Fatal(err)
+	}
+	defer os.RemoveAll(sharedCache)
 	m.Run()
 }
 
@@ -76,7 +85,7 @@ func (f *fixture) write(name, text string) string {
 
 // scriptQEMU puts a shell script in QEMU's place. Its function boot stands in for a machine that comes up.
 func (f *fixture) scriptQEMU(script string) {
-	f.settings.QEMU = f.write("qemu", fmt.Sprintf("#!/bin/sh\nboot() { printf %q; exec cat; }\n%s\n", readyText, script))
+	f.settings.QEMU = f.write("qemu", fmt.Sprintf("#!/bin/sh\nboot() { printf '%s'; exec cat; }\n%s\n", waitingText+readyText, script))
 }
 
 func (f *fixture) start() error {

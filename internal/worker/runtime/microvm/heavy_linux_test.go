@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"sync"
@@ -47,6 +48,15 @@ func rig(t *testing.T) (qemu, image string) {
 	return folder + "/qemu", folder + "/image"
 }
 
+// shareCache gives all tests one snapshot, and one copy of the guest.
+func shareCache(t *testing.T, cache string) {
+	t.Helper()
+	require.NoError(t, os.MkdirAll(cache, 0o700))
+	if link := cache + "/microvm"; !exists(link) {
+		require.NoError(t, os.Symlink(sharedCache, link))
+	}
+}
+
 // realFixture boots Linux, with this program as its guest.
 type realFixture struct {
 	*fixture
@@ -59,6 +69,7 @@ func newRealFixture(t *testing.T) *realFixture {
 	t.Parallel()
 	f := &realFixture{fixture: newFixture(t)}
 	f.settings.QEMU, f.Image = rig(t)
+	shareCache(t, f.Cache)
 	var err error
 	f.Guest, err = os.Executable()
 	require.NoError(t, err)
@@ -154,6 +165,7 @@ func (f *realFixture) serve(host string) (port int) {
 func TestQEMUConforms(t *testing.T) {
 	qemu, image := rig(t)
 	conformance.Run(t, func(host runtime.Host) runtime.Runtime {
+		shareCache(t, host.DataDir+"/cache")
 		host.Config = func() (config.Config, error) {
 			c, err := config.Load("", false)
 			m := &c.Runtimes.MicroVM
@@ -200,6 +212,29 @@ func TestWorkLastsThroughAKilledMachineAndTheImageIsUntouched(t *testing.T) {
 	f.boot()
 	assert.Equal(t, "work", f.run("git show :file"))
 	assert.Equal(t, before, imageSum())
+}
+
+func TestMachinesFromOneSnapshotAreUnlikeAndADamagedOneIsMadeAgain(t *testing.T) {
+	f := newRealFixture(t)
+	f.Cache = f.dir + "/own cache"
+	const bootID = "cat /proc/sys/kernel/random/boot_id"
+	f.boot()
+	first := f.run(bootID)
+	snapshots, _ := filepath.Glob(f.Cache + "/microvm/snapshot-*")
+	require.Len(t, snapshots, 1)
+
+	f.kill()
+	f.boot()
+	assert.NotEqual(t, first, f.run(bootID))
+	commandLine, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", f.processes()[0]))
+	assert.Contains(t, string(commandLine), "-incoming")
+
+	f.kill()
+	require.NoError(t, os.Truncate(snapshots[0], 1<<20))
+	f.boot()
+	info, err := os.Stat(snapshots[0])
+	require.NoError(t, err)
+	assert.Greater(t, info.Size(), int64(1<<20))
 }
 
 func TestTheNetworkLeadsOutButNotToTheHostsLoopback(t *testing.T) {

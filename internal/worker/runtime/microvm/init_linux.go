@@ -55,6 +55,8 @@ func runInit() error {
 		do   func() error
 	}{
 		{"start the network", func() error { return startNetwork(p.Network) }},
+		{"load overlayfs", func() error { return loadModules("overlay") }},
+		{"wake", func() error { return awaitWake(p) }},
 		{"mount the disks", enterRoot},
 		{"write to /etc", func() error { return writeEtc(p.Network) }},
 		{"close addresses", func() error { return closeAddresses(p.Network) }},

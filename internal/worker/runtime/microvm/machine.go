@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"math"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -33,6 +35,7 @@ const (
 	apiSocket   = ".api"
 	vsockSocket = ".vsk"
 	portSocket  = ".port"
+	stateSocket = ".snap"
 )
 
 const (
@@ -141,6 +144,19 @@ func (m machine) spawn(argv []string) (*console, error) {
 	return console, nil
 }
 
+// awaitSocket connects to a socket that the hypervisor is about to make. If that ends first, it gives io.EOF, as the console would.
+func (m machine) awaitSocket(ctx context.Context, suffix string) (net.Conn, error) {
+	for m.running() {
+		if conn, err := new(net.Dialer).DialContext(ctx, "unix", m.Socket+suffix); err == nil {
+			return conn, nil
+		}
+		if err := pause(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return nil, io.EOF
+}
+
 // stop ends the hypervisor, and removes its sockets.
 func (m machine) stop(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, stopLimit)
@@ -159,7 +175,7 @@ func (m machine) stop(ctx context.Context) error {
 
 // removeRunFiles removes the sockets, and these files.
 func (m machine) removeRunFiles(names ...string) error {
-	paths := []string{m.Socket + apiSocket, m.Socket + vsockSocket, m.Socket + portSocket}
+	paths := []string{m.Socket + apiSocket, m.Socket + vsockSocket, m.Socket + portSocket, m.Socket + stateSocket}
 	for _, name := range names {
 		paths = append(paths, m.file(name))
 	}

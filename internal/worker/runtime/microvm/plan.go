@@ -11,7 +11,10 @@ const (
 	planVariable = "ANDON_PLAN"
 	// readyText is what that process prints once the guest can be dialled.
 	readyText = "andon: the machine is ready"
-	vsockPort = 7420
+	// waitingText is what it prints, unseen, while it waits for a line of wakeFormat: the time and a seed.
+	waitingText = "\x1b]7420;waiting\a"
+	wakeFormat  = "%d %s\n"
+	vsockPort   = 7420
 )
 
 // The disks' labels, since hypervisors differ in the order of devices. deploy/guest-image knows the first two.
@@ -24,6 +27,7 @@ const (
 // plan tells a machine's first process what to set up.
 type plan struct {
 	Vsock     bool // or else a virtio port
+	Waits     bool // to be woken, before it mounts its disk
 	CPUs      float64
 	Processes int
 	Network   *network

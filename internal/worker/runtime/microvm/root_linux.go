@@ -24,9 +24,6 @@ const (
 // enterRoot makes the system that programs see: the image, with our disk laid over it for what they write.
 func enterRoot() error {
 	const safe = unix.MS_NOSUID | unix.MS_NODEV
-	if err := loadModules("overlay"); err != nil {
-		return err
-	}
 	if err := mountLabelled(imageLabel, "/image", unix.MS_RDONLY, ""); err != nil {
 		return fmt.Errorf("the image's root.ext4: %w", err)
 	}

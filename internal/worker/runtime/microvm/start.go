@@ -28,7 +28,7 @@ var errSlow = errors.New("it gave no sign")
 // boot is what a hypervisor is to run.
 type boot struct {
 	machine
-	image image
+	image  image
 	drives []drive
 }
 
@@ -82,8 +82,6 @@ func (e engine) prepare(ctx context.Context, m machine) (boot, error) {
 	return b, makeDisk(ctx, m.file(diskFile), e.settings.DiskGiB)
 }
 
-func (m machine) cache() string { return filepath.Join(m.Cache, "microvm") }
-
 func (b boot) withFirstThatWorks(ctx context.Context, hypervisors []hypervisor, progress func(string)) error {
 	limit := time.Duration(b.StartLimitSeconds) * time.Second
 	others, last := hypervisors[:len(hypervisors)-1], hypervisors[len(hypervisors)-1]
@@ -101,9 +99,13 @@ func (b boot) withFirstThatWorks(ctx context.Context, hypervisors []hypervisor, 
 		cause, _, _ := strings.Cut(err.Error(), "\n")
 		progress(cause)
 	}
-	err := b.with(ctx, last, limit, progress)
+	emulator, isQEMU := last.(qemu)
+	if !isQEMU || last.needsKVM() {
+		return b.with(ctx, last, limit, progress)
+	}
+	err := b.emulate(ctx, emulator, limit, progress)
 	// Only now is it clear that the image was not at fault.
-	if err == nil && kvmHung && !last.needsKVM() && os.MkdirAll(b.cache(), 0o700) == nil {
+	if err == nil && kvmHung && os.MkdirAll(b.cache(), 0o700) == nil {
 		_ = os.WriteFile(failed, []byte(time.Now().String()), 0o600) // Without it, the next boot only waits again.
 	}
 	return err

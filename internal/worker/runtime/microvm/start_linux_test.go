@@ -142,6 +142,7 @@ func TestABootThatItsStarterLeftIsDoneAgain(t *testing.T) {
 
 func TestTheConsoleLastsThroughItsClientsAndTellsOfACrash(t *testing.T) {
 	f := newFixture(t)
+	f.settings.Accelerator = config.KVM
 	f.scriptQEMU(fmt.Sprintf(`printf %q; read -r a; read -r b; printf '%%s\nKernel panic - %%s\ntrace\n' "$a" "$b"`, readyText))
 	require.NoError(t, f.start())
 
@@ -196,5 +197,5 @@ func TestAGuestIsCopiedOnceAndFewAreKept(t *testing.T) {
 		assert.NotEqual(t, first.Name(), diskOf(f.write("andon", release)).Name())
 	}
 	disks, _ := filepath.Glob(f.Cache + "/guest-*")
-	assert.Len(t, disks, keptGuests)
+	assert.Len(t, disks, keptInCache)
 }

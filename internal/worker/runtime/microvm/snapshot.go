@@ -1,0 +1,195 @@
+package microvm
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/google/renameio/v2"
+)
+
+// An emulated boot takes seconds, and is the same for every machine until it mounts its own disk.
+// So the first process waits there, the first machine is saved, and later ones go on from that.
+
+// emulate boots on QEMU's emulator.
+func (b boot) emulate(ctx context.Context, q qemu, limit time.Duration, progress func(string)) error {
+	snapshot := b.snapshot(q)
+	if touch(snapshot) {
+		if err := b.with(ctx, resuming{q, snapshot}, limit, progress); err == nil || ctx.Err() != nil {
+			return err
+		}
+		_ = os.Remove(snapshot) // It may be another QEMU's. Another machine may have removed it.
+	}
+	return b.with(ctx, saving{q, snapshot}, limit, progress)
+}
+
+// snapshot is named for all that a saved machine depends on.
+func (b boot) snapshot(q qemu) string {
+	name := sha256.New()
+	fmt.Fprintln(name, q, q.hostLoopback, b.Offline, b.MemoryMiB, b.CPUs, b.Processes, clockArguments())
+	for _, path := range []string{q.program, b.image.kernel(), b.image.initrd(), b.image.root()} {
+		if info, err := os.Stat(path); err == nil {
+			fmt.Fprintln(name, info.Size(), info.ModTime().UnixNano())
+		}
+	}
+	for _, d := range b.drives {
+		if file, err := os.Open(d.path); err == nil {
+			if d.readOnly {
+				_, _ = io.CopyN(name, file, superblockEnd) // It has the file system's UUID.
+			}
+			size, _ := file.Seek(0, io.SeekEnd)
+			fmt.Fprintln(name, size)
+			file.Close()
+		}
+	}
+	return filepath.Join(b.cache(), fmt.Sprintf("snapshot-%.8x", name.Sum(nil)))
+}
+
+// wake lets the first process go on, with the time and a seed that no other machine has.
+func wake(c *console) error {
+	_, err := fmt.Fprintf(c, wakeFormat, time.Now().UnixNano(), rand.Text()+rand.Text())
+	return err
+}
+
+// resuming goes on from a snapshot.
+type resuming struct {
+	qemu
+	snapshot string
+}
+
+func (r resuming) command(b boot) []string {
+	return append(r.qemu.command(b), "-incoming", "unix:"+b.Socket+stateSocket)
+}
+
+func (r resuming) launch(ctx context.Context, b boot, c *console) error {
+	state, err := os.Open(r.snapshot)
+	if err != nil {
+		return err
+	}
+	defer state.Close()
+	conn, err := b.awaitSocket(ctx, stateSocket)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	defer context.AfterFunc(ctx, func() { conn.Close() })()
+	_, _ = io.Copy(conn, state) // QEMU exits if it did not get all, and need not read the last of it.
+	conn.Close()
+	if err := c.await(waitingText); err != nil {
+		return err
+	}
+	return wake(c)
+}
+
+// saving boots, and makes the snapshot on the way.
+type saving resuming
+
+func (s saving) command(b boot) []string {
+	return append(s.qemu.command(b), "-qmp", "unix:"+option(b.Socket+apiSocket)+",server=on,wait=off")
+}
+
+func (s saving) launch(ctx context.Context, b boot, c *console) error {
+	if err := c.await(waitingText); err != nil {
+		return err
+	}
+	_ = s.save(ctx, b) // Without it, the next machine only boots as this one did.
+	return wake(c)
+}
+
+func (s saving) save(ctx context.Context, b boot) error {
+	conn, err := net.Dial("unix", b.Socket+apiSocket)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	listener, err := net.Listen("unix", b.Socket+stateSocket)
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
+	defer context.AfterFunc(ctx, func() { conn.Close(); listener.Close() })()
+	if err := os.MkdirAll(b.cache(), 0o700); err != nil {
+		return err
+	}
+	makeRoom(b.cache(), "*snapshot-*")
+	file, err := renameio.TempFile(b.cache(), s.snapshot)
+	if err != nil {
+		return err
+	}
+	defer file.Cleanup() //nolint:errcheck // makeRoom takes what is left
+
+	m := monitor{json.NewEncoder(conn), json.NewDecoder(conn)}
+	for _, command := range []monitorCommand{
+		{Execute: "qmp_capabilities"},
+		{"migrate-set-parameters", map[string]any{"max-bandwidth": 1 << 40}},
+		{"migrate", map[string]any{"uri": "unix:" + b.Socket + stateSocket}},
+	} {
+		if _, err := m.run(command); err != nil {
+			return err
+		}
+	}
+	state, err := listener.Accept()
+	if err != nil {
+		return err
+	}
+	defer context.AfterFunc(ctx, func() { state.Close() })()
+	_, err = io.Copy(file, state)
+	if err := errors.Join(err, state.Close(), m.finishMigration(ctx)); err != nil {
+		return err
+	}
+	return file.CloseAtomicallyReplace()
+}
+
+// monitor speaks QMP, QEMU's protocol of control.
+type monitor struct {
+	*json.Encoder
+	*json.Decoder
+}
+
+type monitorCommand struct {
+	Execute   string         `json:"execute"`
+	Arguments map[string]any `json:"arguments,omitempty"`
+}
+
+// run gives the status in the command's answer, if there is one.
+func (m monitor) run(command monitorCommand) (status string, err error) {
+	for err = m.Encode(command); err == nil; {
+		var message struct { // or else a greeting or an event
+			Return *struct{ Status string }
+			Error  *struct{ Desc string }
+		}
+		switch err = m.Decode(&message); {
+		case message.Error != nil:
+			return "", errors.New(message.Error.Desc)
+		case message.Return != nil:
+			return message.Return.Status, nil
+		}
+	}
+	return "", err
+}
+
+// finishMigration has the machine run on, since QEMU stops one that it has sent away.
+func (m monitor) finishMigration(ctx context.Context) error {
+	for {
+		switch status, err := m.run(monitorCommand{Execute: "query-migrate"}); {
+		case err != nil:
+			return err
+		case status == "failed":
+			return errors.New("QEMU could not save the machine")
+		case status == "completed":
+			_, err := m.run(monitorCommand{Execute: "cont"})
+			return err
+		}
+		if err := pause(ctx); err != nil {
+			return err
+		}
+	}
+}
