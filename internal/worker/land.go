@@ -85,8 +85,6 @@ func (w *Worker) take(ctx context.Context, s *session, task api.Task) []api.Payl
 
 // land merges, checks and lands what was taken, and gives the event of the result.
 func (w *Worker) land(ctx context.Context, s *session, task api.Task) []api.Payload {
-	s.landing.Lock()
-	defer s.landing.Unlock()
 	id := task.Land.ID
 	l := &landing{Worker: w, session: s, task: task}
 	if s.load(landingFile, &l.saved) != nil || l.saved.ID != id {

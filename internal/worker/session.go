@@ -34,8 +34,7 @@ type record struct {
 // session is a worker's handle on one session.
 type session struct {
 	id, dir  string
-	tasks    sync.Mutex   // a task whose lease was lost may still be running
-	landing  sync.Mutex   // and so may a landing, for which no other task waits
+	tasks    sync.Mutex   // held by each task in the session's own line
 	typing   sync.Mutex   // concurrent input would interleave
 	files    sync.RWMutex // a removal waits for git to finish reading
 	beads    beadState
