@@ -66,7 +66,7 @@ func TestRPCOverHTTPActsOnceAndAnswersAsTheRoutesDo(t *testing.T) {
 	require.Len(t, snapshot.Messages, 3)
 	assert.Equal(t, "last", snapshot.Messages[2].Text)
 	page := rpcResult[api.EventPage](t, postRPC(a, "", rpcCall(1, "readEvents", `{"type": "message,session.created", "limit": 3}`)))
-	assert.Equal(t, s.Events()[:3], page.Events)
+	assert.Equal(t, s.Events("message", "session.created")[:3], page.Events)
 	assert.Equal(t, "operator", page.Events[0].Actor)
 
 	assert.Equal(t, http.StatusNoContent, postRPC(a, "", `{"jsonrpc": "2.0", "method": "cancel", "params": `+named+`}`).Status)

@@ -99,7 +99,7 @@ func TestAKillWhileTheStoreIsFirstMadeIsHarmless(t *testing.T) {
 		first.Wait()
 
 		a.Restart()
-		assert.Len(t, a.Create(api.NewSession{}).Events(), 1)
+		assert.Len(t, a.Create(api.NewSession{}).Events("session.created"), 1)
 		a.Kill()
 	}
 }

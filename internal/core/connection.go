@@ -59,7 +59,7 @@ func (c *Core) disconnect(m *member, connection *Connection) {
 	}
 	c.Link(m.id, nil)
 	c.fleet.change(m, func(s *standing) {
-		s.live, s.connection, s.silentSweeps = nil, nil, max(s.silentSweeps, sweepsPerLease-1)
+		s.live, s.connection, s.hungUp, s.silentSweeps = nil, nil, true, max(s.silentSweeps, sweepsPerLease-1)
 	})
 	c.fleet.nudge()
 }

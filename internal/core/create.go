@@ -59,7 +59,10 @@ func (c *Core) addSession(tx *store.Tx, caller Caller, id string, request api.Ne
 	}
 	applied, err := tx.Apply(session.Session{Session: api.Session{ID: id}}, caller.Actor, change)
 	if err == nil {
-		err = cmp.Or(c.checkOffered(tx.View, applied.Session), checkBeadFree(tx.View, applied.Session))
+		err = checkBeadFree(tx.View, applied.Session)
+	}
+	if err == nil {
+		applied.Session, err = c.queue(tx, applied.Session, change.Tasks)
 	}
 	return applied.Session.Session, err
 }

@@ -27,6 +27,7 @@ type standing struct {
 	live         api.Live    // nil unless it is connected to this process
 	connection   *Connection // nil for a worker in this process
 	givenUp      bool        // set before Silent is saved, and cleared after
+	hungUp       bool        // its connection to this process has closed
 	silentSweeps int
 	polls        int  // that wait for a task
 	load         int  // its sessions, as the placer counts them

@@ -44,17 +44,15 @@ func sieves(needs session.Needs, alone bool) []sieve {
 			func(m *member) bool { return needs.Agent == "" || alone || canRun(m.Info, needs.Runtime, needs.Agent) },
 			because("no worker that could run it has the agent %.60q installed", needs.Agent),
 		},
-		{(*member).online, because("%s", offline)},
+		// One that is yet to find a new core is no reason to wait.
+		{func(m *member) bool { return !m.givenUp && !m.hungUp }, because("%s", offline)},
 		{func(m *member) bool { return !m.Draining }, because("%s", draining)},
 		{func(m *member) bool { return !needs.Room || m.Info.Capacity == 0 || m.load < m.Info.Capacity }, because("%s", full)},
 	}
 }
 
-// choose reserves room on the least loaded worker that can take a task. With
-// neither a worker nor a reason, one could, but is between two polls.
-func (f *fleet) choose(tenant string, needs session.Needs) (chosen *member, reason string) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
+// sift gives the workers that could take a task now, or else why there are none. It needs mu.
+func (f *fleet) sift(tenant string, needs session.Needs) (_ []*member, reason string) {
 	left := f.tenants[tenant]
 	// A bead is claimed in the database that the backlog was read from.
 	if home := f.homes[repoKey{tenant, needs.Beads}]; home != nil && needs.Worker == "" && len(needs.Labels) == 0 {
@@ -67,15 +65,24 @@ func (f *fleet) choose(tenant string, needs session.Needs) (chosen *member, reas
 		}
 		left = passed
 	}
-	for _, m := range left {
-		if m.polls > 0 && (chosen == nil || m.load < chosen.load) {
+	return left, ""
+}
+
+// choose reserves room on the least loaded worker that can take a task. With
+// neither a worker nor a reason, one could, but is not polling just now.
+func (f *fleet) choose(tenant string, needs session.Needs) (chosen *member, reason string) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	able, reason := f.sift(tenant, needs)
+	for _, m := range able {
+		if m.polls > 0 && m.online() && (chosen == nil || m.load < chosen.load) {
 			chosen = m
 		}
 	}
 	if chosen != nil && needs.Room {
 		chosen.load++
 	}
-	return chosen, ""
+	return chosen, reason
 }
 
 func isOneMachine(members []*member) bool {
@@ -127,9 +134,27 @@ func lackOfRuntime(members []*member, name string) string {
 	return fmt.Sprintf("no worker that could run it has the runtime %.60q", name)
 }
 
+// queue lets a new session wait for a worker. If none could take its tasks now,
+// the reason commits with it; the placer keeps that current.
+func (c *Core) queue(tx *store.Tx, s session.Session, tasks []api.Work) (session.Session, error) {
+	if err := c.checkOffered(s); err != nil {
+		return s, err
+	}
+	var reason string
+	for _, work := range tasks {
+		if needs := s.Needs(work); needs != nil {
+			c.fleet.mu.Lock()
+			_, reason = c.fleet.sift(s.Tenant, *needs)
+			c.fleet.mu.Unlock()
+		}
+	}
+	applied, err := tx.Apply(s, coreActor, s.Wait(reason))
+	return applied.Session, err
+}
+
 // checkOffered refuses a session that could never start. In a fleet, or with labels
 // that ask for one, the worker that it needs may be yet to come.
-func (c *Core) checkOffered(_ store.View, s session.Session) error {
+func (c *Core) checkOffered(s session.Session) error {
 	if err := api.CheckLabels(s.Labels); err != nil {
 		return err
 	}

@@ -198,3 +198,15 @@ func TestAWorkerKeepsItsIDAndARepeatedRegistrationFencesNobody(t *testing.T) {
 	assert.Equal(t, api.WorkerRef{ID: first.ID, Epoch: first.Epoch + 1}, register("2"))
 	f.assertCode(api.CodeStale, f.dial(f.ctx).Heartbeat(f.ctx, first, remoteInfo("a", "1")))
 }
+
+func TestASessionThatMustWaitIsToldWhyAsItIsMade(t *testing.T) {
+	f := newFixture(t)
+	s, err := f.CreateSession(f.ctx, operator, api.NewSession{})
+	require.NoError(t, err)
+	assert.Equal(t, "no worker has registered", s.QueueReason)
+
+	w := f.register("w")
+	require.NoError(t, w.launch(w.take()))
+	w.run()
+	assert.Len(t, f.events("session.waiting"), 1)
+}

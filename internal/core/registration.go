@@ -153,7 +153,8 @@ func (c *Core) welcome(m *member, live api.Live, by *Connection) {
 		if s.connection != nil && s.connection != by {
 			s.connection.hangUp()
 		}
-		s.live, s.connection, s.givenUp, s.Silent, s.silentSweeps = live, by, false, false, 0
+		s.live, s.connection = live, by
+		s.givenUp, s.Silent, s.hungUp, s.silentSweeps = false, false, false, 0
 	})
 	if by != nil {
 		by.member.Store(m)
