@@ -154,7 +154,7 @@ func (h *history) leaveCommits(err error) {
 	}
 	why := err.Error()
 	if errors.Is(err, git.ErrNoRoom) {
-		why = h.full()
+		why = h.workAllowance().full()
 	}
 	h.unsettled = true // git may have been packing them just then
 	h.leave("its commits", printable(why))

@@ -134,3 +134,15 @@ func TestASilentSandboxHoldsASyncNoLongerThanItsContext(t *testing.T) {
 	err := f.plan.Sync(ctx, f.state, func(context.Context) (io.ReadWriteCloser, error) { return ours, nil }, Work)
 	assert.ErrorIs(t, err, context.Canceled)
 }
+
+func TestACutNeverLosesARenamedFile(t *testing.T) {
+	f := newFolder(t)
+	f.outside("seq 50000 >0")
+	f.sync(Last)
+	for answer, killed := 0, true; killed; answer++ {
+		f.inside("mv * $(($(ls) + 1))")
+		killed = f.kill(answer)
+		assert.Equal(t, "50000", f.outside("cat * | tail -1"), "at answer %d", answer)
+		f.sync(Last)
+	}
+}

@@ -1,8 +1,6 @@
 package mirror
 
 import (
-	"cmp"
-	"errors"
 	"maps"
 	"os"
 	"path/filepath"
@@ -17,6 +15,7 @@ type pairing struct {
 	area              area
 	ours              *folder
 	base, here, there table
+	allowance         allowance
 
 	ignored  bool     // it is of the ignored files
 	unlisted []string // in order: names that are ignored here, if they exist
@@ -33,7 +32,7 @@ func (s *syncer) syncWork() error {
 	}
 	defer ours.close()
 
-	p := &pairing{name: "work", area: areaWork, ours: ours, base: s.Work}
+	p := &pairing{name: "work", area: areaWork, ours: ours, base: s.Work, allowance: s.workAllowance()}
 	ignored, marked, err := s.survey(p, s.scope(), s.Wanted)
 	if err != nil {
 		return err
@@ -92,7 +91,7 @@ func (s *syncer) syncHome() error {
 	}
 	defer ours.close()
 
-	p := &pairing{name: "home", area: areaHome, ours: ours, base: s.Homely}
+	p := &pairing{name: "home", area: areaHome, ours: ours, base: s.Homely, allowance: s.homeAllowance()}
 	_, marked, err := s.survey(p, scope{Exclude: homeCaches, NoCaches: true}, nil)
 	if err != nil {
 		return err
@@ -151,10 +150,11 @@ func (s *syncer) complete(p *pairing, marked bool) (bool, error) {
 		marked = marked && still
 	}
 	maps.DeleteFunc(p.there, func(name string, e entry) bool {
-		if e.kind() == kindStuck && !p.ignored {
-			s.leave(name, "it is unreadable, its path is too long, or it is over "+humanize.IBytes(defaultRoom))
+		if e.kind() == kindStuck {
+			s.leaveFile(p, name, "it is unreadable, its path is too long, or it is over "+humanize.IBytes(defaultRoom))
 		}
-		return !isSafe(name) || !isPlain(e)
+		// Programs of ours read and write in the home, and would follow a link.
+		return !isSafe(name) || !isPlain(e) || e.Mode == kindLink && p.area == areaHome
 	})
 	unlisted := p.here.lacking(p.base, p.there)
 	p.ours.look(unlisted, p.here)
@@ -195,65 +195,4 @@ func (s *syncer) exchange(p *pairing) error {
 		}
 	}
 	return err
-}
-
-func (s *syncer) bringOut(p *pairing, changes []change) error {
-	room := s.room()
-	changes = slices.DeleteFunc(changes, func(c change) bool {
-		if c.Now.kind() == kindLink && p.area == areaHome {
-			return true // programs of ours write there, and would follow it
-		}
-		growth := cost(c.Now) - cost(c.Was)
-		if growth > 0 && growth > room {
-			s.leave(c.Name, s.full())
-			return true
-		}
-		room -= growth
-		return false
-	})
-	if len(changes) == 0 {
-		return nil
-	}
-	if p.area == areaWork {
-		if err := s.distrust(); err != nil {
-			return err
-		}
-	}
-	return s.guest.call(request{Verb: verbGet, Area: p.area, Changes: changes}, func() {
-		for _, c := range changes {
-			s.take(p, c)
-			if s.guest.err != nil {
-				return
-			}
-		}
-	})
-}
-
-func (s *syncer) take(p *pairing, c change) {
-	c.Contested = c.Was != absent && c.Was != p.base[c.Name] && (c.Was.Sum != c.Now.Sum || c.Was.kind() != c.Now.kind())
-	if _, unlisted := slices.BinarySearch(p.unlisted, c.Name); unlisted || p.ignored {
-		c.Ignored = true
-	}
-	if growth := cost(c.Now) - cost(c.Was); growth > 0 && growth > s.room() {
-		s.guest.fail(errors.New(s.full())) // earlier files were larger than it said
-		return
-	}
-	asides, parents := p.ours.setAsides, p.ours.parentsMade
-	now, err := p.ours.receive(s.guest.wire, c, max(s.room(), 0)+c.Was.Size, true)
-	s.Taken += cost(entry{Mode: kindFolder}) * int64(p.ours.parentsMade-parents)
-	switch {
-	case s.guest.err != nil, errors.Is(err, errUnwanted):
-	case errors.Is(err, errChanged):
-		s.unsettled = true
-	case err != nil:
-		s.leave(c.Name, cmp.Or(errors.Unwrap(err), err).Error())
-	case p.ours.setAsides > asides:
-		s.Taken, s.unsettled = s.Taken+cost(now), true // the copy has yet to go in
-		p.base.set(c.Name, now)
-	default:
-		if s.Taken += cost(now); c.Was.kind() != kindFolder { // which may have stayed
-			s.Taken -= cost(c.Was)
-		}
-		p.base.set(c.Name, now)
-	}
 }

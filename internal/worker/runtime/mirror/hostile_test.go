@@ -204,3 +204,13 @@ func TestOurGitRunsNothingThatASandboxWrote(t *testing.T) {
 	f.outside("git hash-object a.txt")
 	assert.FileExists(t, filepath.Join(f.top, "ran"), "the user's own git does run it")
 }
+
+func TestAFullHomeHoldsNoWorkUp(t *testing.T) {
+	f := newFolder(t)
+	f.plan.Room = 1 << 20
+	f.sync(Work)
+	f.inside("truncate -s 900K work ../home/installed; echo turn >../home/history")
+	f.sync(Last)
+	f.requireSame()
+	assert.Equal(t, "history", f.sh(f.plan.Home, "ls"))
+}

@@ -9,7 +9,7 @@ import (
 
 // fillIgnored sends a new sandbox the ignored files that the config names, and those kept of the last one.
 func (s *syncer) fillIgnored(ours *folder, ignored []string) (err error) {
-	p := &pairing{name: "ignored", ignored: true, area: areaWork, ours: ours, base: s.Ignored, here: table{}, there: table{}}
+	p := &pairing{name: "ignored", ignored: true, area: areaWork, ours: ours, base: s.Ignored, allowance: s.workAllowance(), here: table{}, there: table{}}
 	if s.cloned {
 		if p.here, _, err = ours.keepsakes(ignored); err != nil {
 			return err
@@ -48,7 +48,7 @@ func (s *syncer) keepIgnored(ours *folder) error {
 	}
 	maps.DeleteFunc(kept, func(name string, _ entry) bool { return s.Work[name] != absent })
 	maps.DeleteFunc(s.Ignored, func(name string, _ entry) bool { return isBelow(name, left) })
-	p := &pairing{name: "ignored", ignored: true, area: areaWork, ours: ours, base: s.Ignored, here: table{}, there: kept}
+	p := &pairing{name: "ignored", ignored: true, area: areaWork, ours: ours, base: s.Ignored, allowance: s.workAllowance(), here: table{}, there: kept}
 	if _, err := s.complete(p, true); err != nil {
 		return err
 	}

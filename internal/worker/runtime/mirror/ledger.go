@@ -28,7 +28,7 @@ type ledger struct {
 	HalfDone    bool
 
 	Filled, HomeFilled, Seeded bool
-	Taken                      int64 // of the worker's disk, by what came out
+	Taken, HomeTaken           int64 // of the worker's disk, by what came out
 }
 
 func newLedger() *ledger {

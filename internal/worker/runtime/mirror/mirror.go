@@ -13,7 +13,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/dustin/go-humanize"
 	"github.com/gofrs/flock"
 
 	"github.com/andon/andon/api"
@@ -152,12 +151,6 @@ func (s *syncer) distrust() error {
 
 func (s *syncer) scope() scope {
 	return scope{Ignoring: s.Checkout != nil && s.Checkout.Repo != "", Exclude: s.Exclude}
-}
-
-func (s *syncer) room() int64 { return cmp.Or(s.Room, defaultRoom) - s.Taken }
-
-func (s *syncer) full() string {
-	return "a sandbox may add at most " + humanize.IBytes(uint64(cmp.Or(s.Room, defaultRoom))) + " to the worker's disk"
 }
 
 func (s *syncer) leave(name, why string) {

@@ -149,7 +149,7 @@ func (h *history) admit(wanted map[string]string) error {
 		switch {
 		case c.Now.Size > git.MaxObjectSize:
 			refused = fmt.Errorf("%s is too large", c.Name)
-		case cost(c.Now) > h.room():
+		case cost(c.Now) > h.workAllowance().room():
 			refused = git.ErrNoRoom
 		default:
 			return false
@@ -166,7 +166,7 @@ func (h *history) admit(wanted map[string]string) error {
 	if err != nil {
 		return err
 	}
-	taken, err := h.twin.Admit(h.ctx, wanted, h.room())
+	taken, err := h.twin.Admit(h.ctx, wanted, h.workAllowance().room())
 	if h.Taken += taken; err != nil {
 		return cmp.Or(refused, err)
 	}
@@ -195,12 +195,12 @@ func (h *history) hold(c change) error {
 		return err
 	}
 	var objects int64
-	if cost(c.Now) > h.room() {
+	if cost(c.Now) > h.workAllowance().room() {
 		return git.ErrNoRoom
 	}
 	if id := looseID(c.Name); id != "" {
 		err = h.twin.HoldLoose(id, file)
-	} else if objects, err = h.twin.HoldPack(h.ctx, file, h.room()-cost(c.Now)); err == nil {
+	} else if objects, err = h.twin.HoldPack(h.ctx, file, h.workAllowance().room()-cost(c.Now)); err == nil {
 		h.Packs[c.Name] = c.Now
 	}
 	if err == nil {

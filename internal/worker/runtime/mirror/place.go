@@ -32,18 +32,23 @@ type change struct {
 	Ignored   bool // and must stay ignored, as it may be a secret
 }
 
-// inOrder puts deletions first, from the leaves up, and then the rest from the top down.
+// inOrder makes from the top down, and deletes from the leaves up. Deletions that
+// are in nothing's way come last, so that a cut never loses a renamed file.
 func inOrder(versions, replaced table) []change {
-	var deletions, rest []change
+	var first, making, last []change
 	for _, name := range versions.names() {
-		if c := (change{Name: name, Was: replaced[name], Now: versions[name]}); c.Now == absent {
-			deletions = append(deletions, c)
-		} else {
-			rest = append(rest, c)
+		switch c := (change{Name: name, Was: replaced[name], Now: versions[name]}); {
+		case c.Now != absent:
+			making = append(making, c)
+		case isBelow(name, versions):
+			first = append(first, c)
+		default:
+			last = append(last, c)
 		}
 	}
-	slices.Reverse(deletions)
-	return append(deletions, rest...)
+	slices.Reverse(first)
+	slices.Reverse(last)
+	return slices.Concat(first, making, last)
 }
 
 func (c change) hasContent() bool { return c.Now.kind() == kindFile || c.Now.kind() == kindLink }

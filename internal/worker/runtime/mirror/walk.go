@@ -155,11 +155,3 @@ func (f *folder) keepsakes(ignored []string) (kept, left table, err error) {
 	f.look(names, kept)
 	return kept, left, f.ctx.Err()
 }
-
-// cost is about what a version takes of a disk.
-func cost(e entry) int64 {
-	if e == absent {
-		return 0
-	}
-	return e.Size + 4096
-}
