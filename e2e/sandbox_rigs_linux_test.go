@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -42,9 +43,11 @@ func machines(t *testing.T, a *e2e.Andon) engine {
 	t.Helper()
 	return engine{
 		runtime: "microvm",
-		table:   func(more ...string) string { return rig.MicroVM(t, append(more, "host_loopback = true")...) },
-		expose:  func(server string) string { return strings.Replace(server, "127.0.0.1", "10.0.2.2", 1) },
-		boxes:   func(string) []string { return rig.Machines(a.Data) },
+		table: func(more ...string) string {
+			return rig.MicroVM(t, append(more, "host_loopback = true", "start_limit_seconds = 600")...)
+		},
+		expose: func(server string) string { return strings.Replace(server, "127.0.0.1", "10.0.2.2", 1) },
+		boxes:  func(string) []string { return rig.Machines(a.Data) },
 	}
 }
 
@@ -94,7 +97,7 @@ func (a *sandboxed) called() []string {
 	return slices.Clone(a.calls)
 }
 
-// start also sees to it that a failing test leaves no box in a rig that others share.
+// start waits until a session runs or has ended. It sees to it that a failing test leaves no box in a rig that others share.
 func (a *sandboxed) start(request api.NewSession) *e2e.Session {
 	a.t.Helper()
 	request.Runtime = a.runtime
@@ -105,7 +108,20 @@ func (a *sandboxed) start(request api.NewSession) *e2e.Session {
 			a.awaitNoBox(s)
 		}
 	})
+	a.awaitBoot(s, func(now api.Session) bool { return now.Status.Running() })
 	return s
+}
+
+// awaitBoot waits longer than the harness does, since an emulated machine is slow to start.
+func (a *sandboxed) awaitBoot(s *e2e.Session, done func(api.Session) bool) {
+	a.t.Helper()
+	for deadline := time.Now().Add(10 * e2e.Patience); ; time.Sleep(100 * time.Millisecond) {
+		now := s.Now()
+		if done(now) || now.Status == api.Ended {
+			return
+		}
+		require.True(a.t, time.Now().Before(deadline), "gave up waiting for a sandbox to start: %+v", now)
+	}
 }
 
 func (a *sandboxed) awaitNoBox(s *e2e.Session) {

@@ -1,6 +1,7 @@
 package mirror
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"slices"
@@ -71,7 +72,7 @@ func (s *syncer) syncHistory(twin git.Twin) error {
 		h.leaveCommits(h.keepOthers(others))
 	}
 	if err := h.sendIn(indexIn); err != nil {
-		return err
+		return s.unlessLast(err)
 	}
 	if maps.Equal(s.Index, h.staged) {
 		s.dirty, s.IndexStamp = s.dirty || h.stamp != stamp, h.stamp
@@ -91,7 +92,10 @@ func (h *history) read() (marked bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	h.own, h.base = refTable(own), refTable(base)
+	if h.own, h.base = refTable(own), refTable(base); h.own[h.twin.Branch()] == absent {
+		delete(h.Refs, h.twin.Branch()) // it comes out again
+		h.own[git.Head] = cmp.Or(h.own[git.Head], ref(h.twin.OnBranch()))
+	}
 	return marked, h.readIndex()
 }
 
@@ -274,7 +278,7 @@ func (h *history) sendIn(lines table) error {
 	}
 	moved, err := h.guest.move(h.twin.IDLength()/2, inOrder(h.refsIn, h.refs), inOrder(lines, h.index))
 	if !moved || err != nil {
-		h.unsettled = true
+		h.unsettled = err == nil || h.unsettled
 		return err
 	}
 	for name, e := range lines {

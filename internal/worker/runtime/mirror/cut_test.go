@@ -146,3 +146,31 @@ func TestACutNeverLosesARenamedFile(t *testing.T) {
 		f.sync(Last)
 	}
 }
+
+func TestTheLastWorkComesOutOfADamagedClone(t *testing.T) {
+	for name, damage := range map[string]string{
+		"a corrupt index": "echo garbage >.git/index",
+		"a split index":   "git update-index --split-index",
+		"a stale lock":    "touch .git/refs/heads/main.lock",
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newSession(t, "")
+			f.user("git commit -q --allow-empty -m user")
+			f.inside("git commit -q --allow-empty -m agent; echo work >new; " + damage)
+			f.sync(Last)
+			assert.Equal(t, "agent\nwork", f.outside("git log -1 --format=%s; cat new"))
+		})
+	}
+}
+
+func TestABranchThatOneSideLosesComesBack(t *testing.T) {
+	f := newSession(t, "")
+	f.inside("git commit -q --allow-empty -m agent")
+	f.sync(Work)
+	for _, side := range []func(string) string{f.inside, f.outside} {
+		side("git update-ref -d refs/heads/andon/s1")
+		f.sync(Work)
+		assert.Equal(t, "agent", side("git log -1 --format=%s"))
+		f.requireSameGit()
+	}
+}

@@ -194,5 +194,5 @@ func (s *syncer) exchange(p *pairing) error {
 			s.unsettled = true
 		}
 	}
-	return err
+	return s.unlessLast(err)
 }

@@ -63,7 +63,7 @@ func parseIndex(data []byte, idSize int) (index, error) {
 		return x, nil
 	}
 	if len(data) < 12+idSize || string(data[:4]) != "DIRC" {
-		return x, errIndex
+		return index{}, errIndex
 	}
 	version, count := binary.BigEndian.Uint32(data[4:]), binary.BigEndian.Uint32(data[8:])
 	data = data[12 : len(data)-idSize]
@@ -71,7 +71,7 @@ func parseIndex(data []byte, idSize int) (index, error) {
 	for range count {
 		fixed := len(indexLine{}.stat) + idSize + 2
 		if len(data) < fixed+2 {
-			return x, errIndex
+			return index{}, errIndex
 		}
 		line := indexLine{stat: [40]byte(data), id: data[40 : 40+idSize]}
 		flags := binary.BigEndian.Uint16(data[fixed-2:])
@@ -80,14 +80,14 @@ func parseIndex(data []byte, idSize int) (index, error) {
 		}
 		var length int
 		if path, length = parsePath(data, fixed, version, path); length == 0 || length > len(data) {
-			return x, errIndex
+			return index{}, errIndex
 		}
 		x.lines[indexName(int(flags>>12&3), path)], data = line, data[length:]
 	}
 	for len(data) >= 8 {
 		size := 8 + int(binary.BigEndian.Uint32(data[4:]))
 		if data[0] < 'A' || data[0] > 'Z' || size > len(data) { // other extensions change what the lines mean
-			return x, errIndex
+			return index{}, errIndex
 		}
 		data = data[size:]
 	}

@@ -133,11 +133,19 @@ func (s *syncer) round() error {
 		if err != nil {
 			return err
 		}
-		if historyErr = s.syncHistory(twin); historyErr != nil && !s.Seeded {
+		if historyErr = s.syncHistory(twin); historyErr != nil && !s.Filled {
 			return historyErr
 		}
 	}
 	return cmp.Or(historyErr, s.syncWork(), s.syncHome())
+}
+
+// unlessLast drops a failure to send something to a sandbox that has no more use for it.
+func (s *syncer) unlessLast(err error) error {
+	if s.depth == Last {
+		return s.guest.err
+	}
+	return err
 }
 
 func (s *syncer) distrust() error {

@@ -40,7 +40,7 @@ func (r *remote) call(req request, read func()) error {
 
 func (r *remote) scan(a area, s scope, names []string, known table) (found table, marked bool, err error) {
 	err = r.call(request{Verb: verbScan, Area: a, Scope: s, Names: names, Known: known.digests()}, func() {
-		found, marked = r.delta().over(known), r.flag()
+		found, marked = r.tableOver(known), r.flag()
 	})
 	return found, marked, err
 }
@@ -74,7 +74,7 @@ func (r *remote) put(a area, from *folder, changes []change) (made table, err er
 
 func (r *remote) history(idSize int, knownIndex table) (refs, index table, marked bool, err error) {
 	err = r.call(request{Verb: verbHistory, Area: areaGit, IDSize: idSize, Known: knownIndex.digests()}, func() {
-		refs, index, marked = r.table(), r.delta().over(knownIndex), r.flag()
+		refs, index, marked = r.table(), r.tableOver(knownIndex), r.flag()
 	})
 	return refs, index, marked, err
 }

@@ -119,9 +119,12 @@ func answerForClone(w *wire, req request, c clone, marked bool) error {
 		// git commits the index before it moves the branch, so this order never shows a commit undone.
 		w.putTable(c.refs())
 		x, err := c.index()
-		w.putDelta(x.table().deltaFrom(req.Known))
+		if err == nil || !marked && os.Remove(filepath.Join(c.dir, "index")) == nil {
+			w.putDelta(x.table().deltaFrom(req.Known))
+		} else {
+			w.putDelta(delta{}) // an index that we can't read counts as unchanged, and holds no commit up
+		}
 		w.putFlag(marked)
-		return err
 	case verbObjects:
 		w.putTable(c.objects())
 	case verbMove:

@@ -142,10 +142,19 @@ func (w *wire) putDelta(d delta) {
 	w.putTable(d.entries)
 }
 
-func (w *wire) delta() (d delta) {
+// tableOver reads a delta from known. The whole is bounded too, or it could grow with each answer.
+func (w *wire) tableOver(known table) table {
+	var d delta
 	copy(d.differing[:], w.bytes(buckets))
 	d.entries = w.table()
-	return d
+	whole, size := d.over(known), 0
+	for name, e := range whole {
+		size += len(name) + len(e.Sum)
+	}
+	if len(whole) > maxEntries || size > maxTableSize {
+		w.fail(errGarbled)
+	}
+	return whole
 }
 
 // putContent sends all of from, and then whether that was read whole.
