@@ -86,7 +86,12 @@ func (w *Worker) ReadFile(ctx context.Context, sessionID, name string) (content 
 
 // WriteFile replaces a file in a session's worktree, whole or not at all, and keeps its mode.
 func (w *Worker) WriteFile(ctx context.Context, sessionID, name string, content []byte) error {
-	err := w.inFolder(ctx, sessionID, name, func(root *os.Root) error {
+	s, err := w.session(sessionID)
+	if err != nil {
+		return err
+	}
+	w.saveBefore(ctx, s, api.BeforeWrite)
+	err = w.inFolder(ctx, sessionID, name, func(root *os.Root) error {
 		mode := fs.FileMode(0o666)
 		info, err := root.Lstat(name)
 		switch {
@@ -114,10 +119,6 @@ func (w *Worker) WriteFile(ctx context.Context, sessionID, name string, content 
 		}
 		return nil
 	})
-	if err != nil {
-		return err
-	}
-	s, err := w.session(sessionID)
 	if err != nil {
 		return err
 	}
