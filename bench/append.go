@@ -28,7 +28,7 @@ type appender func(writer int) error
 var appendedKey = api.Input{Mode: api.InputLiteral, Keys: "a"}
 
 func measureAppend(ctx context.Context, box *sandbox, o options) ([]row, error) {
-	c, err := openBenchCore(ctx, box)
+	c, err := openBenchCore(ctx, box, "")
 	if err != nil {
 		return nil, err
 	}
@@ -101,8 +101,8 @@ type deafWorker struct{ api.Live }
 
 func (deafWorker) Input(context.Context, string, string, api.Input) (bool, error) { return false, nil }
 
-func openBenchCore(ctx context.Context, box *sandbox) (*benchCore, error) {
-	opened, err := core.Open(ctx, core.Options{DataDir: box.root, DefaultRepo: box.root})
+func openBenchCore(ctx context.Context, box *sandbox, database string) (*benchCore, error) {
+	opened, err := core.Open(ctx, core.Options{DataDir: box.root, DefaultRepo: box.root, Database: database})
 	if err != nil {
 		return nil, err
 	}
@@ -156,7 +156,7 @@ func (c *benchCore) head() (int64, error) {
 	return page.Events[0].Seq, nil
 }
 
-// bareLog is the peer: the core's events table and its index, and nothing else.
+// bareLog is the peer: the core's events table with one of its indexes, and nothing else.
 type bareLog struct {
 	db      *sql.DB
 	insert  *sql.Stmt

@@ -1,3 +1,7 @@
 package main
 
-var storeMeasures []measure
+var storeMeasures = []measure{
+	{"append-postgres", measureAppendOnPostgres},
+	{"log", measureLongLog},
+	{"log-postgres", measureLongLogOnPostgres},
+}

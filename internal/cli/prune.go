@@ -73,6 +73,8 @@ func (a *app) prune(ctx context.Context, request api.Prune) error {
 
 func prunedText(p api.Pruned, dryRun bool) string {
 	switch {
+	case p.Kept != nil && p.Removed:
+		return removalText(p.Removal) + "; its history is kept: " + p.Kept.Detail
 	case p.Kept != nil:
 		return "kept: " + p.Kept.Detail
 	case dryRun:

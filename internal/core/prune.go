@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/internal/core/session"
 	"github.com/andon/andon/internal/core/store"
 )
 
@@ -21,50 +20,65 @@ func (c *Core) Prune(ctx context.Context, caller Caller, request api.Prune) (api
 	if used, err := store.Read(ctx, c.store, func(v store.View) (bool, error) { return v.Recall(nonce, &report) }); used || err != nil {
 		return report, err
 	}
-	before := time.Now().Add(-time.Duration(request.OlderThan) * time.Second)
-	ids, err := store.Read(ctx, c.store, func(v store.View) ([]string, error) { return v.EndedBefore(before) })
-	if err != nil {
+	if report.Sessions, err = c.removeOld(ctx, caller, request); err != nil {
 		return report, err
 	}
-	for _, id := range ids {
-		pruned := api.Pruned{SessionID: id}
-		due, err := c.prune(ctx, caller, &pruned, before, request.DryRun)
-		if problem, refused := errors.AsType[*api.Problem](err); refused && c.store.Leads() == nil {
-			pruned.Kept, pruned.Events = problem, 0
-		} else if err != nil {
-			return report, err
-		}
-		if due {
-			report.Sessions = append(report.Sessions, pruned)
+	// Only now, since a race needs its entrants' history until the last of them is removed.
+	for i, pruned := range report.Sessions {
+		if pruned.Kept == nil && !request.DryRun {
+			if err := c.keepIfRefused(&report.Sessions[i], c.store.Erase(ctx, pruned.SessionID)); err != nil {
+				return report, err
+			}
 		}
 	}
 	return once(ctx, c, caller, what, func(*store.Tx) (api.PruneReport, error) { return report, nil })
 }
 
-// prune passes over a session that is not due after all, since it was resumed.
-func (c *Core) prune(ctx context.Context, caller Caller, pruned *api.Pruned, before time.Time, dryRun bool) (due bool, _ error) {
-	id := pruned.SessionID
-	s, err := store.Read(ctx, c.store, func(v store.View) (session.Session, error) { return v.Session(id) })
-	removed := api.HasCode(err, store.UnknownSession(id).Code)
+func (c *Core) removeOld(ctx context.Context, caller Caller, request api.Prune) ([]api.Pruned, error) {
+	caller.Nonce = ""
+	old, before := []api.Pruned{}, time.Now().Add(-time.Duration(request.OlderThan)*time.Second)
+	ids, err := store.Read(ctx, c.store, func(v store.View) ([]string, error) { return v.EndedBefore(before) })
+	if err != nil {
+		return nil, err
+	}
+	for _, id := range ids {
+		pruned := api.Pruned{SessionID: id}
+		due, err := store.Read(ctx, c.store, func(v store.View) (bool, error) { return sizeUp(v, &pruned, before) })
+		if err == nil && !due {
+			continue
+		}
+		if err == nil && !pruned.Removed && !request.DryRun {
+			pruned.Removal, err = c.Remove(ctx, caller, id, api.RemoveOptions{})
+			pruned.Removed = err == nil
+		}
+		if err := c.keepIfRefused(&pruned, err); err != nil {
+			return nil, err
+		}
+		old = append(old, pruned)
+	}
+	return old, nil
+}
+
+// sizeUp says what pruning a session would delete. One that has been resumed is not due.
+func sizeUp(v store.View, pruned *api.Pruned, before time.Time) (due bool, _ error) {
+	s, err := v.Session(pruned.SessionID)
+	pruned.Title, pruned.Removed = s.Title, api.HasCode(err, store.UnknownSession(pruned.SessionID).Code)
 	switch {
-	case removed:
-	case err != nil:
-		return true, err
-	case s.EndedAt == nil || !s.EndedAt.Before(before):
-		return false, nil
+	case pruned.Removed:
+	case err != nil || s.EndedAt == nil || !s.EndedAt.Before(before):
+		return false, err
 	case s.Bead != "" && s.Worktree != nil && s.HasUnlandedWork():
-		pruned.Title = s.Title
 		return true, api.Conflict(api.CodeNotMerged, "its work on %s has not landed", s.Bead)
 	}
-	pruned.Title = s.Title
-	if pruned.Events, err = store.Read(ctx, c.store, func(v store.View) (int, error) { return v.HistorySize(id) }); err != nil || dryRun {
-		return true, err
+	pruned.Events, err = v.HistorySize(pruned.SessionID)
+	return true, err
+}
+
+// keepIfRefused notes one session's refusal, and passes on any failure that would meet them all.
+func (c *Core) keepIfRefused(pruned *api.Pruned, err error) error {
+	if problem, refused := errors.AsType[*api.Problem](err); refused && c.store.Leads() == nil {
+		pruned.Kept, pruned.Events = problem, 0
+		return nil
 	}
-	if !removed {
-		caller.Nonce = ""
-		if pruned.Removal, err = c.Remove(ctx, caller, id, api.RemoveOptions{}); err != nil {
-			return true, err
-		}
-	}
-	return true, c.store.Erase(ctx, id)
+	return err
 }

@@ -11,6 +11,9 @@ import (
 // pruneStep is how many events go in one commit, so that other writers wait little.
 const pruneStep = 2000
 
+// codeHistoryNeeded keeps a history only until other sessions have gone.
+const codeHistoryNeeded = "history_needed"
+
 var (
 	// bulk is most of a history. Nothing that outlives a session is made from it.
 	bulk = []string{"message", "thinking", "tool", "plan", "usage", "input", "session.status"}
@@ -25,9 +28,9 @@ func (v View) EndedBefore(before time.Time) ([]string, error) {
 		api.SessionEnded{}.EventType(), before.UnixMicro())
 }
 
-// HistorySize counts the events that Erase would delete, or says why it would not.
+// HistorySize counts the events that Erase would delete, or says why it never will.
 func (v View) HistorySize(sessionID string) (events int, err error) {
-	if err := v.checkErasable(sessionID); err != nil {
+	if err := v.checkErasable(sessionID); err != nil && !api.HasCode(err, codeHistoryNeeded) {
 		return 0, err
 	}
 	_, err = v.conn.acrossTenants().one(`SELECT count(*) FROM events WHERE session_id = ? AND type NOT IN (SELECT value FROM json_each(?))`,
@@ -48,7 +51,7 @@ func (v View) checkErasable(sessionID string) error {
 		case "":
 			return api.Conflict(api.CodeNotMerged, "its work on %s is only on the branch %s", branch.Bead, branch.Worktree.Branch)
 		case sessionID:
-			return api.Conflict("history_needed", "it landed %s, and an earlier session on that bead is not pruned yet", branch.Bead)
+			return api.Conflict(codeHistoryNeeded, "it landed %s, and an earlier session on that bead is not pruned yet", branch.Bead)
 		}
 	}
 	return err
