@@ -58,7 +58,7 @@ func TestAMoveToPostgreSQLKeepsSessionsCursorsTokensAndEnv(t *testing.T) {
 	assert.Contains(t, a.Run("serve", "--listen", "127.0.0.1:0").Stderr, "was moved to postgres://")
 	a.Restart("--database", url)
 
-	got(a.As(token.Token).SendMessage(a.Context(), live.ID, "after"))(t)
+	got(a.As(token.Token).Client.SendMessage(a.Context(), live.ID, "after"))(t)
 	live.AwaitTyped("after\r")
 	assert.Len(t, got(a.Client.ReadEvents(a.Context(), api.EventQuery{Cursor: cursor, Types: []string{"message.created"}}))(t).Events, 1)
 	assertEnvHeld(t, a, ended.ID)
