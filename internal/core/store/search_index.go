@@ -7,9 +7,11 @@ import (
 
 // The search index has a row of words for each event that can be found. Its rowid is the event's seq.
 
+// FTS5 skips through a common word's rows a page at a time, so its pages are small.
 const ftsSchema = `
 DROP TABLE IF EXISTS search;
-CREATE VIRTUAL TABLE search USING fts5(words, content = '', contentless_delete = 1, detail = none, tokenize = 'ascii');`
+CREATE VIRTUAL TABLE search USING fts5(words, content = '', contentless_delete = 1, detail = none, tokenize = 'ascii');
+INSERT INTO search (search, rank) VALUES ('pgsz', 256);`
 
 func indexInFTS(c conn, seq int64, words []string) error {
 	return c.exec(`INSERT INTO search (rowid, words) VALUES (?, ?)`, seq, strings.Join(words, " "))
