@@ -87,7 +87,7 @@ func (tx *Tx) Replay() error {
 			return err
 		}
 	}
-	return nil
+	return tx.dropPrunedRaces()
 }
 
 func (tx *Tx) replay(s session.Session, r row) (session.Session, error) {

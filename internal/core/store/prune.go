@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/andon/andon/api"
@@ -52,6 +53,26 @@ func (v View) checkErasable(sessionID string) error {
 			return api.Conflict(api.CodeNotMerged, "its work on %s is only on the branch %s", branch.Bead, branch.Worktree.Branch)
 		case sessionID:
 			return api.Conflict(codeHistoryNeeded, "it landed %s, and an earlier session on that bead is not pruned yet", branch.Bead)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	open, err := documents[api.Race](v.conn, `SELECT state FROM races`)
+	for _, race := range open {
+		if slices.ContainsFunc(race.Entries, func(e api.Entry) bool { return e.SessionID == sessionID }) {
+			return api.Conflict(codeHistoryNeeded, "another entrant of the race %s has not been removed", race.ID)
+		}
+	}
+	return err
+}
+
+// dropPrunedRaces ends a replay. A race's start is no one session's, so it outlasts its entrants' history.
+func (tx *Tx) dropPrunedRaces() error {
+	all, err := documents[api.Race](tx.conn, `SELECT state FROM races`)
+	for _, race := range all {
+		if err == nil && len(race.Entries) == 0 {
+			err = tx.conn.exec(`DELETE FROM races WHERE id = ?`, race.ID)
 		}
 	}
 	return err

@@ -70,3 +70,20 @@ func TestABeadsUnmergedBranchIsNeitherForgottenNorBroughtBack(t *testing.T) {
 		}
 	})
 }
+
+func TestARaceKeepsItsEntrantsHistoryUntilTheLastIsRemoved(t *testing.T) {
+	onBoth(t, func(t *testing.T, f *fixture) {
+		f.record("", api.RaceStarted{ID: "race"})
+		for _, id := range []string{"a", "b"} {
+			f.record(id, api.SessionCreated{Race: "race"}, api.SessionEnded{})
+		}
+		f.record("a", api.SessionRemoved{})
+		assert.True(t, api.HasCode(f.Erase(t.Context(), "a"), codeHistoryNeeded))
+
+		f.record("b", api.SessionRemoved{})
+		for _, id := range []string{"b", "a"} {
+			require.NoError(t, f.Erase(t.Context(), id))
+			f.assertReplayChangesNothing()
+		}
+	})
+}
