@@ -1,6 +1,9 @@
 package api
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 // The limits of a checkpoint, in bytes. They count only what git does not have yet.
 const (
@@ -33,11 +36,15 @@ func (r CheckpointReason) IsExact() bool { return r == BeforeRewind || r == Befo
 
 // Saved is a worktree as a commit.
 type Saved struct {
-	Commit  string   `json:"commit"`
-	Tree    string   `json:"tree"`
-	Head    string   `json:"head,omitempty" doc:"The commit that was checked out, which is its parent."`
-	LeftOut []string `json:"left_out,omitempty" doc:"Changed files that it does not hold: too large, unreadable, or a nested repository. The first 100."`
+	Commit   string   `json:"commit"`
+	Tree     string   `json:"tree"`
+	Head     string   `json:"head,omitempty" doc:"The commit that was checked out, which is its parent."`
+	Verbatim string   `json:"verbatim,omitempty" doc:"The tree of its second parent, which it has if git would change the bytes of a file, as by its line ends."`
+	LeftOut  []string `json:"left_out,omitempty" doc:"Changed files that it does not hold: too large, unreadable, or a nested repository. The first 100."`
 }
+
+// Bytes gives the tree that has the files exactly as they were.
+func (s Saved) Bytes() string { return cmp.Or(s.Verbatim, s.Tree) }
 
 // CheckpointCreated adds a checkpoint. A worker says what it saved and why, and the core where that belongs.
 type CheckpointCreated struct {

@@ -21,11 +21,19 @@ type history struct {
 	messages int
 	asked    int
 	handed   []int // the messages that were given to a worker
+
+	tree        int // stands for the files
+	checkpoints []api.Checkpoint
 }
 
 func (h *history) commit(change Change, refusal error) {
 	if refusal != nil {
 		return
+	}
+	for _, event := range change.Events {
+		if h.state, _ = h.state.Apply(api.Event{Payload: event}); event.EventType() == "checkpoint.created" {
+			h.checkpoints = append(h.checkpoints, api.Checkpoint{CheckpointCreated: event.(api.CheckpointCreated), Conversation: h.state.Timeline.Conversation})
+		}
 	}
 	h.state, h.log, h.tasks = change.next, append(h.log, change.Events...), append(h.tasks, change.Tasks...)
 	for _, work := range change.Tasks {
@@ -59,7 +67,14 @@ func (h *history) send(*rapid.T) {
 func (h *history) doTask(t *rapid.T) {
 	switch work := h.nextTask(t); {
 	case work.Start != nil:
-		h.report(assigned, launched, idle)
+		h.once(h.saved(api.AtStart))
+		h.report(assigned, api.SessionLaunched{Capabilities: []api.Capability{api.CanInput, api.CanDiff, api.CanHistory}}, idle)
+	case work.Pin != nil:
+		h.report(api.RacePinned{Commit: "c"})
+	case work.Check != nil:
+		h.report(api.CheckFinished{ID: work.Check.ID, Passed: new(true)})
+	case work.Rewind != nil:
+		h.doRewind(t, *work.Rewind)
 	case delivers(work):
 		h.report(api.MessageSettled{ID: work.Instruct.Deliver.MessageID, State: api.MessageDelivered})
 	case work.Stop != nil:
@@ -83,14 +98,26 @@ func (h *history) respond(t *rapid.T) {
 }
 
 func (h *history) endTurn(t *rapid.T) {
-	h.journal(api.TurnFinished{Outcome: rapid.SampledFrom([]api.Outcome{api.OutcomeCompleted, api.OutcomeFailed}).Draw(t, "outcome")})
+	ended := api.TurnFinished{Outcome: rapid.SampledFrom([]api.Outcome{api.OutcomeCompleted, api.OutcomeFailed}).Draw(t, "outcome")}
+	ended.Mark, ended.Unsaved = strconv.Itoa(h.state.Turns), rapid.Bool().Draw(t, "unsaved")
+	switch {
+	case !h.state.InTurn:
+	case ended.Unsaved:
+		h.journal(ended)
+	default:
+		h.journal(ended, h.saved(api.AfterTurn))
+	}
 }
 
 // journal reports what a holder wrote, which the core takes only once.
-func (h *history) journal(event api.Payload) {
+func (h *history) journal(events ...api.Payload) {
 	if h.state.Status.Running() {
-		h.commit(h.state.Observe(worker, api.Report{RunRef: h.state.RunRef(), Events: []api.Payload{event}}, nil))
+		h.once(events...)
 	}
+}
+
+func (h *history) once(events ...api.Payload) {
+	h.commit(h.state.Observe(worker, api.Report{RunRef: h.state.RunRef(), Events: events}, nil))
 }
 
 func (h *history) resend(t *rapid.T) {
@@ -119,11 +146,12 @@ func (h *history) check(t *rapid.T) {
 		}
 	}
 	require.Equal(t, replayed, h.state)
+	h.checkTimeline(t)
 	require.IsIncreasing(t, h.handed, "each message is handed over once, in order")
 	require.Len(t, h.handed, len(dispatches))
 
 	delivering := slices.ContainsFunc(h.tasks, delivers)
-	if h.state.Status == api.Ended || h.state.Status.Running() && !h.state.Stopping {
+	if h.state.Status == api.Ended || h.state.Status.Running() && !h.state.Stopping && !h.state.Rewinding {
 		require.True(t, delivering || len(h.state.Outbox) == 0, "messages %v are stuck", h.state.Outbox)
 	}
 }
@@ -135,15 +163,19 @@ func TestAnyHistoryReplaysToItsStateAndHandsEachMessageOverAtMostOnce(t *testing
 	}
 	rapid.Check(t, func(t *rapid.T) {
 		h := &history{messages: 1}
-		h.commit(Create(api.NewSession{Prompt: "hi"}, Origin{PromptID: "1"}))
+		h.commit(Create(api.NewSession{Prompt: "hi"}, Origin{PromptID: "1", Race: rapid.SampledFrom([]string{"", "r"}).Draw(t, "race")}))
 		t.Repeat(map[string]func(*rapid.T){
 			"":            h.check,
 			"send":        h.send,
 			"do task":     h.doTask,
+			"do another":  h.doTask,
 			"ask":         h.ask,
 			"respond":     h.respond,
 			"start turn":  func(*rapid.T) { h.journal(api.TurnStarted{}) },
 			"end turn":    h.endTurn,
+			"edit":        func(*rapid.T) { h.tree = len(h.log) },
+			"go quiet":    func(*rapid.T) { h.journal(h.saved(api.WhenQuiet)) },
+			"rewind":      h.rewind,
 			"resend":      h.resend,
 			"cancel":      func(*rapid.T) { h.commit(h.state.Cancel()) },
 			"stop":        func(*rapid.T) { h.commit(h.state.Stop()) },

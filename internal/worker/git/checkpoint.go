@@ -1,7 +1,6 @@
 package git
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,7 +8,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/andon/andon/api"
 )
@@ -34,12 +32,9 @@ func (w Worktree) checkpointRefs() string { return w.ownRefs("checkpoints") + "/
 // last saved them it gives that commit, unless exact is set and HEAD has moved.
 func (w Worktree) Save(ctx context.Context, exact bool) (saved api.Saved, err error) {
 	err = w.withSaver(ctx, func(s *saver) error {
-		head, err := s.look(ctx)
-		if err != nil {
-			return err
-		}
-		if s.last.Tree != s.view.tree || exact && s.last.Head != head {
-			err = s.commit(ctx, w, s.view.tree, head)
+		now, err := s.look(ctx)
+		if err == nil && (s.last.Bytes() != now.Bytes() || exact && s.last.Head != now.Head) {
+			err = s.commit(ctx, w, now)
 		}
 		saved = s.last
 		saved.LeftOut = named(s.view.unread)
@@ -52,9 +47,15 @@ func (w Worktree) Save(ctx context.Context, exact bool) (saved api.Saved, err er
 // the session may be at work in them already.
 func (w Worktree) SaveStart(ctx context.Context) (saved api.Saved, err error) {
 	err = w.withSaver(ctx, func(s *saver) error {
-		tree, err := treeOf(ctx, s.view.git, cmp.Or(w.StartFiles, w.BaseCommit))
-		if err == nil && s.last.Tree != tree {
-			err = s.commit(ctx, w, tree, w.startCommit())
+		var start api.Saved
+		var err error
+		if w.StartFiles != "" {
+			start, err = readCheckpoint(ctx, s.view.git, w.StartFiles)
+		} else {
+			start.Tree, err = treeOf(ctx, s.view.git, w.BaseCommit)
+		}
+		if start.Head = w.startCommit(); err == nil && s.last.Bytes() != start.Bytes() {
+			err = s.commit(ctx, w, start)
 		}
 		saved = s.last
 		return err
@@ -96,33 +97,56 @@ func (s *saver) open(ctx context.Context, w Worktree) error {
 	return err
 }
 
-// look brings the view's tree up to date, and gives HEAD.
-func (s *saver) look(ctx context.Context) (head string, err error) {
+// look writes the files as trees.
+func (s *saver) look(ctx context.Context) (now api.Saved, err error) {
 	st, err := s.view.status(ctx, "--no-renames")
-	if err != nil {
-		return "", err
+	if err == nil {
+		err = s.view.writeTree(ctx, st)
 	}
-	return st.head, s.view.writeTree(ctx, st)
+	if now.Tree, now.Head = s.view.tree, st.head; err == nil && st.head != "" {
+		now.Verbatim, err = s.view.verbatimTree(ctx, st)
+	}
+	return now, err
 }
 
-func (s *saver) commit(ctx context.Context, w Worktree, tree, head string) error {
+func (s *saver) commit(ctx context.Context, w Worktree, files api.Saved) (err error) {
 	git := s.view.trees()
-	commit, err := commitTree(ctx, git, tree, "Checkpoint of session "+w.ID+" at "+time.Now().UTC().Format(time.DateTime), head)
-	if err == nil {
-		err = git.run(ctx, "update-ref", w.checkpointRefs()+strconv.Itoa(s.number+1), commit, "")
+	var verbatim string
+	if files.Verbatim != "" {
+		verbatim, err = commitTree(ctx, git, files.Verbatim, "The files as they were on disk", files.Head)
 	}
 	if err == nil {
-		s.last, s.number = api.Saved{Commit: commit, Tree: tree, Head: head}, s.number+1
+		files.Commit, err = commitTree(ctx, git, files.Tree, "Checkpoint of session "+w.ID, files.Head, verbatim)
+	}
+	if err == nil {
+		err = git.run(ctx, "update-ref", w.checkpointRefs()+strconv.Itoa(s.number+1), files.Commit, "")
+	}
+	if err == nil {
+		s.last, s.number = files, s.number+1
 	}
 	return err
 }
 
 // newestCheckpoint gives zeros if there is none.
 func (w Worktree) newestCheckpoint(ctx context.Context, git runner) (newest api.Saved, number int, err error) {
-	line, err := git.text(ctx, "for-each-ref", "--count=1", "--sort=-version:refname",
-		"--format=%(refname:lstrip=-1) %(objectname) %(tree) %(parent)", w.checkpointRefs())
-	_, _ = fmt.Sscan(line, &number, &newest.Commit, &newest.Tree, &newest.Head) // One from before the first commit has no parent.
+	line, err := git.text(ctx, "for-each-ref", "--count=1", "--sort=-version:refname", "--format=%(refname:lstrip=-1) %(objectname)", w.checkpointRefs())
+	if _, none := fmt.Sscan(line, &number, &newest.Commit); err != nil || none != nil {
+		return api.Saved{}, 0, err
+	}
+	newest, err = readCheckpoint(ctx, git, newest.Commit)
 	return newest, number, err
+}
+
+func readCheckpoint(ctx context.Context, git runner, commit string) (saved api.Saved, err error) {
+	names, err := git.lines(ctx, "rev-parse", commit+"^{tree}", commit+"^@")
+	if err != nil {
+		return saved, err
+	}
+	names = append(names, "", "") // One from before the first commit has no parent.
+	if saved = (api.Saved{Commit: commit, Tree: names[0], Head: names[1]}); names[2] != "" {
+		saved.Verbatim, err = treeOf(ctx, git, names[2])
+	}
+	return saved, err
 }
 
 func named(paths []string) []string {
@@ -139,11 +163,11 @@ func named(paths []string) []string {
 // in a folder that has been deleted. It is named for its tree, and outlives the session.
 func (w Worktree) keptRefs() string { return w.ownRefs("kept") + "/" }
 
-func (w Worktree) keptRef(files api.Saved) string { return w.keptRefs() + files.Tree[:12] }
+func (w Worktree) keptRef(files api.Saved) string { return w.keptRefs() + files.Bytes()[:12] }
 
 // keep adds a kept ref, unless a commit has the same files.
 func (w Worktree) keep(ctx context.Context, git runner, files api.Saved) error {
-	if committed, err := sameFiles(ctx, git, files.Head, files.Tree); err != nil || committed {
+	if committed, err := sameFiles(ctx, git, files.Head, files.Bytes()); err != nil || committed {
 		return err
 	}
 	return git.withConfig(durable...).run(ctx, "update-ref", w.keptRef(files), files.Commit)

@@ -99,6 +99,28 @@ func TestARewindAndItsUndoGiveBackEveryByte(t *testing.T) {
 	assert.Equal(t, laterFiles, f.files(w))
 }
 
+func TestBytesThatGitWouldConvertComeBackAsTheyWere(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	f.sh(f.repo, `printf '* text=auto\n*.bat eol=crlf\n*.nb filter=strip\n' >.gitattributes; git config filter.strip.clean 'grep -v output'
+		git add .; git commit -qm attributes`)
+	w := f.session(`printf 'a\r\nb\n' >mixed; printf 'a\n' >unix.bat; printf 'code\noutput 1\n' >book.nb`)
+	first, firstFiles := f.save(w), f.files(w)
+	assert.Equal(t, "code", f.sh(f.repo, "git show "+first.Commit+":book.nb"), "its diff is as git would have it")
+	f.sh(w.Path, `rm mixed unix.bat; printf 'code\noutput 22\n' >book.nb`)
+	laterFiles := f.files(w)
+
+	undo, _ := f.rewind(w, first)
+	assert.Equal(t, firstFiles, f.files(w))
+	f.rewind(w, undo)
+	assert.Equal(t, laterFiles, f.files(w))
+
+	fork, err := w.PlanFork(t.Context(), first.Commit, f.request(""))
+	require.NoError(t, err)
+	f.create(fork)
+	assert.Equal(t, firstFiles, f.files(fork))
+}
+
 func TestARewindLeavesWhatNoCheckpointHolds(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)

@@ -62,5 +62,9 @@ func (w Worktree) layStartFiles(ctx context.Context, gitDir string) error {
 		return err
 	}
 	defer deleteTree(v.dir) //nolint:errcheck // It goes with the session.
-	return (&restoration{view: v}).restore(ctx, w.startCommit(), w.StartFiles)
+	files, err := readCheckpoint(ctx, v.git, w.StartFiles)
+	if err != nil {
+		return err
+	}
+	return (&restoration{view: v}).restore(ctx, w.startCommit(), files)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -38,22 +39,20 @@ func requireCheckpoint(ctx context.Context, git runner, commit string) error {
 // they are. It replaces only what saved holds, and names the rest as kept.
 func (w Worktree) Rewind(ctx context.Context, saved, to api.Saved) (kept []string, err error) {
 	err = w.withSaver(ctx, func(s *saver) error {
-		if _, err := s.look(ctx); err != nil {
-			return err
-		}
-		v := s.view
-		r := restoration{view: v, spared: setOf(v.unread, to.LeftOut)}
-		since, err := v.replacements(ctx, saved.Tree, v.tree)
+		now, err := s.look(ctx)
 		if err != nil {
 			return err
 		}
-		for _, written := range since {
-			r.spared[written.path] = true
+		v := s.view
+		written, err := v.replacements(ctx, saved.Bytes(), now.Bytes())
+		if err != nil {
+			return err
 		}
+		r := restoration{view: v, spared: setOf(v.unread, to.LeftOut, slices.Collect(maps.Keys(pathsOf(written))))}
 		if err := w.keep(ctx, v.trees(), saved); err != nil {
 			return err
 		}
-		if err := r.restore(ctx, v.tree, to.Tree); err != nil {
+		if err := r.restore(ctx, now.Bytes(), to); err != nil {
 			return err
 		}
 		kept = named(slices.Concat(r.kept, v.unread))
@@ -91,16 +90,25 @@ func (v *view) replacements(ctx context.Context, from, to string) (all []replace
 	return all, err
 }
 
+func pathsOf(files []replacement) map[string]bool {
+	paths := map[string]bool{}
+	for _, file := range files {
+		paths[file.path] = true
+	}
+	return paths
+}
+
 // restoration takes a folder from one tree to another, one file at a time. git's
 // own commands for that would overwrite ignored files.
 type restoration struct {
 	*view
-	spared map[string]bool // with all that is below them
-	kept   []string
+	spared  map[string]bool // with all that is below them
+	written []string
+	kept    []string
 }
 
-func (r *restoration) restore(ctx context.Context, from, to string) error {
-	all, err := r.replacements(ctx, from, to)
+func (r *restoration) restore(ctx context.Context, from string, to api.Saved) error {
+	all, err := r.replacements(ctx, from, to.Bytes())
 	if err != nil {
 		return err
 	}
@@ -121,7 +129,16 @@ func (r *restoration) restore(ctx context.Context, from, to string) error {
 			return err
 		}
 	}
-	return r.replace(ctx, rest)
+	if err := r.replace(ctx, rest); err != nil || to.Head == "" {
+		return err
+	}
+	// What was committed is as git checks it out. The rest was saved as it was on disk.
+	uncommitted, err := r.replacements(ctx, to.Head, to.Bytes())
+	if err != nil {
+		return err
+	}
+	exact := pathsOf(uncommitted)
+	return r.unconvert(ctx, to.Bytes(), slices.DeleteFunc(r.written, func(path string) bool { return !exact[path] }))
 }
 
 // spareIgnored spares the untracked files that are ignored by now.
@@ -154,18 +171,23 @@ func (r *restoration) replace(ctx context.Context, files []replacement) error {
 			}
 		}
 	}
+	return r.write(ctx, slices.DeleteFunc(files, func(file replacement) bool {
+		return file.letter == "D" || r.keepIf(file.letter == "A" && r.isOccupied(file.path), file)
+	}))
+}
+
+func (r *restoration) write(ctx context.Context, files []replacement) error {
+	if len(files) == 0 {
+		return nil
+	}
 	var entries []string
 	for _, file := range files {
-		if file.letter != "D" && !r.keepIf(file.letter == "A" && r.isOccupied(file.path), file) {
-			entries = append(entries, file.mode+" "+file.object+"\t"+file.path)
-		}
-	}
-	if len(entries) == 0 {
-		return nil
+		entries = append(entries, file.mode+" "+file.object+"\t"+file.path)
+		r.written = append(r.written, file.path)
 	}
 	git := r.git.withIndex(r.file("restoring"))
 	defer os.Remove(r.file("restoring"))
-	if err := git.withStdin(entries, "\x00").run(ctx, "update-index", "-z", "--index-info"); err != nil {
+	if err := updateEntries(ctx, git, entries); err != nil {
 		return err
 	}
 	return git.run(ctx, "checkout-index", "--all", "--force")
