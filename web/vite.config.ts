@@ -1,3 +1,5 @@
+import { appendFileSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import react from "@vitejs/plugin-react";
 import type { Plugin } from "vite";
@@ -21,8 +23,24 @@ function firstLoadBudget(limit: number): Plugin {
   };
 }
 
+const licenses = "licenses.md";
+
+/** Vite lists the licences of the code that it bundles, and not those of fonts that a style sheet names. */
+function fontLicenses(...packages: string[]): Plugin {
+  return {
+    name: "font-licenses",
+    writeBundle({ dir = "" }) {
+      for (const name of packages) {
+        const text = readFileSync(join(import.meta.dirname, "node_modules", name, "LICENSE"), "utf8");
+        appendFileSync(join(dir, licenses), `\n## ${name}\n\n${text.trim()}\n`);
+      }
+    },
+  };
+}
+
 export default defineConfig({
-  plugins: [react(), firstLoadBudget(170_000)],
+  plugins: [react(), firstLoadBudget(170_000), fontLicenses("@fontsource-variable/inter", "@fontsource/jetbrains-mono")],
+  build: { license: { fileName: licenses } },
   server: { proxy: { "/api": "http://127.0.0.1:7420" } },
   test: { include: ["src/**/*.test.ts"] },
 });

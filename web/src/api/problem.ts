@@ -31,5 +31,10 @@ export function problemOf(error: unknown): Problem {
 
 /** Whether the core may or may not have acted, so that only the same nonce can safely ask again. */
 export function wasUnanswered(error: unknown): boolean {
-  return problemOf(error).code === "no_answer";
+  return ["no_answer", "database_away"].includes(problemOf(error).code);
+}
+
+/** Whether the same request may work later, as during a restart or a failover. */
+export function isPassing(error: unknown): boolean {
+  return wasUnanswered(error) || problemOf(error).status === 503;
 }

@@ -1,5 +1,6 @@
 import "./app.css";
 import { QueryClientProvider } from "@tanstack/react-query";
+import type { ComponentType } from "react";
 import { lazy, Suspense, useEffect } from "react";
 import { useToken } from "../api/token";
 import { Alerts } from "../features/header/Alerts";
@@ -11,24 +12,29 @@ import { SignedOut } from "../features/sign-in/SignedOut";
 import { startFeed } from "../state/feed";
 import { startNotifying } from "../state/notifications";
 import { queryClient } from "../state/queries";
-import { type Route, remember, useRoute } from "../state/route";
+import { type Page, type Route, remember, useRoute } from "../state/route";
 import { useSession, useSessions } from "../state/sessions";
 import { Boundary } from "../ui/Boundary";
 import { Loading } from "../ui/states";
 import { useCommands, useSettings } from "./commands";
 import { TerminalPage } from "./TerminalPage";
 import { Workspace } from "./Workspace";
+import { Races } from "./with-requests";
 
-const Backlog = lazy(() => import("../features/backlog/Backlog"));
-const Inbox = lazy(() => import("../features/escalations/Inbox"));
+const pages: Record<Page, ComponentType> = {
+  backlog: lazy(() => import("../features/backlog/Backlog")),
+  inbox: lazy(() => import("../features/escalations/Inbox")),
+  races: Races,
+  workers: lazy(() => import("../features/workers/Workers")),
+};
 const Overlays = lazy(() => import("./Overlays"));
 const SessionTable = lazy(() => import("../features/table/SessionTable"));
 
 export function App() {
-  const signedIn = useToken() !== null;
+  const token = useToken();
   return (
     <QueryClientProvider client={queryClient}>
-      <Boundary>{signedIn ? <SignedIn /> : <SignedOut />}</Boundary>
+      <Boundary>{token === null ? <SignedOut /> : <SignedIn key={token} />}</Boundary>
     </QueryClientProvider>
   );
 }
@@ -62,17 +68,11 @@ function View({ view, sessionId, tab }: Route) {
   const empty = useSessions(({ byId }) => byId.size === 0);
   if (!loaded) return <Loading />;
   if (view === "terminal") return <TerminalPage sessionId={sessionId} />;
-  if (view === "inbox") {
+  if (view !== "workspace" && view !== "table") {
+    const Shown = pages[view];
     return (
-      <Boundary>
-        <Inbox />
-      </Boundary>
-    );
-  }
-  if (view === "backlog") {
-    return (
-      <Boundary>
-        <Backlog />
+      <Boundary key={view}>
+        <Shown />
       </Boundary>
     );
   }

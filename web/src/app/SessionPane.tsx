@@ -1,11 +1,12 @@
 import * as Tabs from "@radix-ui/react-tabs";
 import { SearchX } from "lucide-react";
-import { type ReactNode, useEffect } from "react";
+import { lazy, type ReactNode, useEffect } from "react";
 import type { Session } from "../api/types";
 import { SessionNotice } from "../features/session/SessionNotice";
 import { useMarkSeen } from "../features/session/useMarkSeen";
 import { useIntents } from "../state/intents";
-import { go, modeLink, sessionLink } from "../state/route";
+import { useIsPast } from "../state/moment";
+import { go, modeLink, showTab } from "../state/route";
 import { Boundary } from "../ui/Boundary";
 import { Button } from "../ui/Button";
 import { Blank } from "../ui/states";
@@ -13,20 +14,23 @@ import { usePhone } from "../ui/usePhone";
 import { tabsOf } from "./tabs";
 import { Escalations } from "./with-requests";
 
+const Timeline = lazy(() => import("../features/timeline/Timeline"));
+
 export function SessionPane({ session, tab, heading }: { session: Session; tab?: string; heading: ReactNode }) {
   const onPhone = usePhone();
   const tabs = tabsOf(session, onPhone);
   const current = tabs.find(({ id }) => id === tab) ?? tabs[0];
   useMarkSeen(session);
 
-  // A wish to type lapses when another tab opens, or the terminal would take the keyboard much later.
-  const lapsed = useIntents(({ typeInto }) => typeInto === session.id && !current?.takesKeys);
+  // A wish to type lapses when another tab or the past opens, or the terminal would take the keyboard much later.
+  const past = useIsPast();
+  const lapsed = useIntents(({ typeInto }) => typeInto === session.id && (past || !current?.takesKeys));
   useEffect(() => {
     if (lapsed) useIntents.setState({ typeInto: undefined });
   }, [lapsed]);
 
   return (
-    <Tabs.Root asChild value={current?.id} onValueChange={(id) => go(sessionLink(session.id, id))}>
+    <Tabs.Root asChild value={current?.id} onValueChange={(id) => showTab(session.id, id)}>
       <main className="column" tabIndex={-1}>
         {heading}
         <Tabs.List className="tabs" aria-label="Views of the session">
@@ -38,7 +42,9 @@ export function SessionPane({ session, tab, heading }: { session: Session; tab?:
           ))}
         </Tabs.List>
         <SessionNotice session={session} />
-        {onPhone && !current?.asks && session.waiting.length > 0 && <Escalations session={session} />}
+        {onPhone && (past ? current?.id !== "details" : !current?.asks) && session.waiting.length > 0 && (
+          <Escalations session={session} />
+        )}
         {tabs.map(({ id, Pane }) => (
           <Tabs.Content key={id} value={id} className="tab-pane column">
             <Boundary key={session.id}>
@@ -46,6 +52,11 @@ export function SessionPane({ session, tab, heading }: { session: Session; tab?:
             </Boundary>
           </Tabs.Content>
         ))}
+        <div className="timeline-slot">
+          <Boundary key={session.id}>
+            <Timeline session={session} />
+          </Boundary>
+        </div>
       </main>
     </Tabs.Root>
   );

@@ -1,12 +1,25 @@
 // Everything that the palette offers and the keyboard does.
+
 import type { Session } from "../api/types";
 import type { Command } from "../features/palette/command";
 import { leaveChord } from "../features/palette/useShortcuts";
-import { actionsFor, landingFor, resume, settingsFor } from "../state/actions";
+import { useReadOnly } from "../state/access";
+import { actionsFor, historyFor, landingFor, resume, settingsFor } from "../state/actions";
 import { enterSession, openOverlay, useIntents, writeTo } from "../state/intents";
+import { returnToLive, strip } from "../state/moment";
 import { toggleNotifications, useNotifying } from "../state/notifications";
 import { type Theme, usePreferences } from "../state/preferences";
-import { backlogLink, go, inboxLink, modeLink, type Route, sessionLink } from "../state/route";
+import {
+  backlogLink,
+  go,
+  inboxLink,
+  modeLink,
+  type Route,
+  raceLink,
+  sessionLink,
+  showTab,
+  workersLink,
+} from "../state/route";
 import { markSeen, useSession, useSessions, useStandings } from "../state/sessions";
 import { signOut } from "../state/sign-in";
 import { isLost, isShell, needsYou } from "../state/standing";
@@ -15,24 +28,32 @@ import { usePhone } from "../ui/usePhone";
 import { togglePane } from "./panes";
 import { tabsOf } from "./tabs";
 
-export function useCommands({ view, sessionId }: Route): Command[] {
+export function useCommands({ view, sessionId, at }: Route): Command[] {
   const session = useSession(sessionId);
   const onPhone = usePhone();
   const otherMode = view === "table" ? "workspace" : "table";
   const all = () => [...useSessions.getState().byId.values()];
+  const readOnly = useReadOnly();
+  const acting = (...commands: Command[]) => (readOnly ? [] : commands);
   return [
-    { label: "New session", keys: "c", run: () => openOverlay({ name: "new-session" }) },
+    ...acting(
+      { label: "New session", keys: "c", run: () => openOverlay({ name: "new-session" }) },
+      { label: "New race", run: () => openOverlay({ name: "new-session", race: true }) },
+    ),
     { label: "Next that needs me", keys: "n", run: () => goToNextInNeed(sessionId) },
     { label: "Open the inbox", keys: "i", run: () => go(inboxLink) },
     { label: "Open the backlog", keys: "b", run: () => go(backlogLink()) },
+    { label: "Open the races", run: () => go(raceLink()) },
+    { label: "Open the workers", run: () => go(workersLink) },
     { label: "Next session", keys: "j", run: () => step(sessionId, 1) },
     { label: "Previous session", keys: "k", run: () => step(sessionId, -1) },
     ...(session ? sessionCommands(session, view === "terminal", onPhone) : []),
+    ...(session && view === "workspace" ? timelineCommands(at !== undefined) : []),
     { label: "Filter the sessions", keys: "/", run: focusFilter },
     { label: `Switch to the ${otherMode}`, keys: "t", run: () => go(modeLink(otherMode)) },
     { label: "Show or hide the rail", keys: "[", run: () => togglePane("rail") },
     { label: "Show or hide the details", keys: "]", run: () => togglePane("details") },
-    { label: "Resume all lost sessions", run: () => resume.run(all().filter(isLost)) },
+    ...acting({ label: "Resume all lost sessions", run: () => resume.run(all().filter(isLost)) }),
     { label: "Mark all finished work as seen", run: () => markSeen(all()) },
     { label: "Command palette", keys: "$mod+k", run: () => openOverlay({ name: "palette" }) },
     ...useSettings(),
@@ -69,15 +90,27 @@ function sessionCommands(session: Session, standalone: boolean, onPhone: boolean
   };
   return [
     { label: "Type in the terminal", keys: leaveChord, run: toggleTyping },
-    ...(isShell(session) ? [] : [{ label: "Write a message", keys: "m", run: () => writeTo(session) }]),
+    ...(isShell(session) || useReadOnly.getState()
+      ? []
+      : [{ label: "Write a message", keys: "m", run: () => writeTo(session) }]),
     ...tabsOf(session, onPhone).map(({ id, label }, index) => ({
       label: `Show ${label}`,
       keys: String(index + 1),
-      run: () => go(sessionLink(session.id, id)),
+      run: () => showTab(session.id, id),
     })),
     ...landingFor(session).map(({ run }) => ({ label: "Land this session…", keys: "l", run })),
+    ...historyFor(session),
     ...settingsFor(session),
     ...actionsFor([session]).map(({ label, run }) => ({ label: label.replace(/…?$/, " this session$&"), run })),
+  ];
+}
+
+function timelineCommands(past: boolean): Command[] {
+  return [
+    { label: "Previous mark of the timeline", keys: ",", run: () => strip.current?.step(-1) },
+    { label: "Next mark of the timeline", keys: ".", run: () => strip.current?.step(1) },
+    { label: "Play or pause the past", keys: "p", run: () => strip.current?.togglePlaying() },
+    ...(past ? [{ label: "Return to live", keys: "e", run: returnToLive }] : []),
   ];
 }
 

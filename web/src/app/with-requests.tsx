@@ -5,6 +5,7 @@ import { Cards, EscalationsCard } from "../features/cards/Cards";
 import { Requests } from "../features/escalations/Requests";
 
 const ChatPane = lazy(() => import("../features/chat/ChatPane"));
+const RacesPage = lazy(() => import("../features/race/Races"));
 
 type Props = { session: Session };
 
@@ -14,6 +15,10 @@ export function Chat({ session }: Props) {
 
 export function Details({ session }: Props) {
   return <Cards session={session} requests={<Requests session={session} />} />;
+}
+
+export function Races() {
+  return <RacesPage requestsOf={(session) => <Requests session={session} />} />;
 }
 
 /** A phone has no room for the cards beside a tab, and approving must still take one tap. */

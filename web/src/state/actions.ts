@@ -1,7 +1,9 @@
 // What can be done to sessions. The header, the table and the palette all offer this one list.
+
 import { body, client, nonce } from "../api/client";
 import type { Session, Settings } from "../api/types";
-import { reportFailure } from "./failures";
+import { mayAct } from "./access";
+import { remark, reportFailure } from "./failures";
 import { openLanding, openOverlay } from "./intents";
 import { canLand } from "./landing";
 import { can, isLive, isRunning, isShell, wasLaunched } from "./standing";
@@ -15,26 +17,26 @@ export interface SessionAction {
 
 export const interrupt: SessionAction = {
   label: "Interrupt",
-  appliesTo: (session) => isRunning(session) && can(session, "input"),
+  appliesTo: (session) => mayAct() && isRunning(session) && can(session, "input"),
   run: postToEach("interrupt", "/sessions/{id}/cancel"),
 };
 
 export const stop: SessionAction = {
   label: "Stop",
-  appliesTo: isLive,
+  appliesTo: (session) => mayAct() && isLive(session),
   run: postToEach("stop", "/sessions/{id}/stop"),
 };
 
 export const resume: SessionAction = {
   label: "Resume",
-  appliesTo: (session) => !isLive(session),
+  appliesTo: (session) => mayAct() && !isLive(session),
   run: postToEach("resume", "/sessions/{id}/resume"),
 };
 
 export const remove: SessionAction = {
   label: "Remove…",
   danger: true,
-  appliesTo: (session) => !isLive(session),
+  appliesTo: (session) => mayAct() && !isLive(session),
   run: (sessions) => openOverlay({ name: "remove", sessions }),
 };
 
@@ -52,12 +54,32 @@ export function actionsFor(sessions: Session[]) {
 /** The way to a session's settings, if it has any. Unlike the actions, it is for one session at a time. */
 export function settingsFor(session: Session) {
   const run = () => openOverlay({ name: "settings", sessionId: session.id });
-  return wasLaunched(session) && !isShell(session) ? [{ label: "Approvals and budget…", run }] : [];
+  return mayAct() && wasLaunched(session) && !isShell(session) ? [{ label: "Approvals and budget…", run }] : [];
 }
 
 /** The way to land a session's work, if it can land. Each landing is looked over, so there is none in bulk. */
 export function landingFor(session: Session) {
   return canLand(session) ? [{ label: "Land…", run: () => openLanding(session.id) }] : [];
+}
+
+/** The ways to save a session's files and to go back to them, once it has a checkpoint. */
+export function historyFor({ id: sessionId, checkpoint }: Session) {
+  if (!mayAct() || !checkpoint) return [];
+  return [
+    { label: "Checkpoint now", run: () => saveCheckpoint(sessionId, checkpoint) },
+    { label: "Rewind…", run: () => openOverlay({ name: "rewind", sessionId }) },
+    { label: "Fork…", run: () => openOverlay({ name: "fork", sessionId }) },
+  ];
+}
+
+async function saveCheckpoint(id: string, last: string) {
+  try {
+    const saved = await body(client.POST("/sessions/{id}/checkpoints", { params: { path: { id }, header: nonce() } }));
+    const without = saved.left_out ? `, without ${saved.left_out.slice(0, 3).join(", ")}` : "";
+    remark(`${saved.id === last ? "The files are still as in" : "Saved as"} checkpoint ${saved.number}${without}.`);
+  } catch (error) {
+    reportFailure("Could not make a checkpoint", error);
+  }
 }
 
 export function configure(id: string, settings: Settings) {

@@ -1,10 +1,12 @@
 // The tab's one connection to the core. It keeps the sessions current, and carries one terminal or chat.
+
 import { create } from "zustand";
 import { body, client } from "../api/client";
 import { readEvents } from "../api/events";
 import { problemOf } from "../api/problem";
 import { readStream, silenceLimit } from "../api/stream";
 import type { Delta, Frame, LogEvent, Problem, Session } from "../api/types";
+import { useReadOnly } from "./access";
 import { followEscalations, listEscalations } from "./escalations";
 import { queryClient, refreshAfter } from "./queries";
 import { reduce } from "./reducer";
@@ -85,6 +87,9 @@ export function startFeed(): () => void {
     life.abort();
     unsubscribe();
     reconnect();
+    // The next token may have another role, or be another tenant's.
+    cursor = undefined;
+    useSessions.setState({ byId: new Map(), loaded: false });
   };
 }
 
@@ -95,7 +100,7 @@ async function run(life: AbortSignal) {
     const { signal } = attempt;
     const slot = useStreamSlot.getState();
     try {
-      cursor ??= await list();
+      cursor ??= await list(life);
       if (slot !== "held") await catchUp(signal);
       if (slot === "held" || (slot === "waiting" && watcher)) await follow(signal, slot === "waiting");
       await pause(pauses[slot], signal);
@@ -115,16 +120,19 @@ function recover(problem: Problem) {
   if (problem.status !== 410) useConnection.setState({ state: "disconnected", problem });
 }
 
-async function list(): Promise<string> {
+async function list(life: AbortSignal): Promise<string> {
+  const patience = () => AbortSignal.any([life, AbortSignal.timeout(silenceLimit)]);
+  const { role } = await body(client.GET("/info", { signal: patience() }));
+  useReadOnly.setState(role === "viewer", true);
   const byId = new Map<string, Session>();
   let next: string | undefined;
   for (;;) {
     const query = { cursor: next };
-    const page = await body(client.GET("/sessions", { params: { query }, signal: AbortSignal.timeout(silenceLimit) }));
+    const page = await body(client.GET("/sessions", { params: { query }, signal: patience() }));
     for (const session of page.sessions) byId.set(session.id, session);
     next = page.cursor;
     if (page.more) continue;
-    await listEscalations(AbortSignal.timeout(silenceLimit));
+    await listEscalations(patience());
     useSessions.setState({ byId, loaded: true });
     for (const listener of listeners) listener.restart?.();
     void queryClient.resetQueries();

@@ -1,5 +1,7 @@
 // The log, in words.
+
 import type { LogEvent, PayloadOf } from "../api/types";
+import { describeCheckpoint } from "./checkpoints";
 import { costOf, dollars, tokensOf } from "./usage";
 
 /** One line of a session's history: an event, or a run of input audits. */
@@ -35,7 +37,8 @@ function hasFailed({ type, payload }: LogEvent): boolean {
   if (type === "input.sent") return Boolean(payload.failed);
   if (type === "message.settled") return payload.state !== "delivered";
   if (type === "turn.finished" || type === "tool.finished") return payload.outcome === "failed";
-  if (type === "land.failed") return true;
+  if (type === "land.failed" || type === "rewind.failed") return true;
+  if (type === "check.finished") return payload.passed === false;
   if (type === "job.finished") return payload.state === "failed";
   return type === "session.ended" && Boolean(payload.error);
 }
@@ -48,11 +51,15 @@ function describeTyping(run: LogEvent[]): string {
   return control.length > 0 ? `${total}, with ${control.join(", ")}` : total;
 }
 
-function describe(event: LogEvent): string {
+export function describe(event: LogEvent): string {
   const { type, payload } = event;
   switch (type) {
     case "session.created":
       return `Created with ${payload.agent} on ${payload.runtime}`;
+    case "session.waiting":
+      return `Queued: ${payload.reason}`;
+    case "session.preparing":
+      return gist(payload.step) || "Prepared";
     case "session.assigned":
       return `Taken by worker ${payload.worker}`;
     case "worktree.created":
@@ -95,7 +102,7 @@ function describe(event: LogEvent): string {
     case "file.written":
       return `Wrote ${count(payload.length, "byte")} to ${payload.path}`;
     default:
-      return describeAgent(event) ?? describeWork(event) ?? type; // from a later release
+      return describeAgent(event) ?? describeWork(event) ?? describeTimeline(event) ?? type; // from a later release
   }
 }
 
@@ -175,6 +182,39 @@ function describeWork({ type, payload }: LogEvent): string | undefined {
       );
     case "dispatch.configured":
       return `Dispatch is ${payload.paused ? "paused" : payload.enabled ? "on" : "off"} in ${payload.repo}`;
+    default:
+      return undefined;
+  }
+}
+
+function describeTimeline({ type, payload, session_id }: LogEvent): string | undefined {
+  switch (type) {
+    case "checkpoint.created":
+      return withCause(describeCheckpoint(payload), payload.left_out && `without ${gist(payload.left_out.join(", "))}`);
+    case "rewind.requested":
+      return "Asked to rewind";
+    case "rewind.started":
+      return "Files saved, and being rewound";
+    case "rewind.finished":
+      return `Rewound the files${payload.conversation ? " and the conversation" : ""}`;
+    case "rewind.failed":
+      return withCause("Could not rewind", payload.error);
+    case "race.started":
+      return `Race started: ${gist(payload.title)}`;
+    case "race.pinned":
+      return `Races from ${payload.commit.slice(0, 7)}`;
+    case "race.picked":
+      return payload.winner === session_id ? "Picked to land" : "Another entrant was picked";
+    case "check.started":
+      return "Check started";
+    case "check.finished":
+      return payload.passed === null
+        ? "Finished, with no check to run"
+        : `Check ${payload.passed ? "passed" : "failed"}`;
+    case "token.created":
+      return `Token made for ${payload.name}, as ${payload.role}`;
+    case "token.revoked":
+      return `Token of ${payload.name} revoked`;
     default:
       return undefined;
   }

@@ -6,9 +6,10 @@ import { hasChat } from "./standing";
 
 export type Overlay =
   | { name: "palette" | "keys" }
-  | { name: "new-session"; from?: { repo: string; bead: string } }
+  | { name: "new-session"; from?: { repo: string; bead: string }; race?: boolean }
   | { name: "settings"; sessionId: string }
-  | { name: "land"; sessionId: string; tree?: string }
+  | { name: "land"; sessionId: string; tree?: string; race?: string }
+  | { name: "rewind" | "fork"; sessionId: string; checkpoint?: string }
   | { name: "remove"; sessions: Session[] };
 
 interface Intents {
@@ -41,5 +42,7 @@ export function writeTo(session: Session) {
 
 export function revealFile(sessionId: string, path: string) {
   go(sessionLink(sessionId, "diff"));
-  useIntents.setState({ reveal: { sessionId, path } });
+  scrollToFile(sessionId, path);
 }
+
+export const scrollToFile = (sessionId: string, path: string) => useIntents.setState({ reveal: { sessionId, path } });

@@ -1,11 +1,17 @@
 // How far a session's work is from its base.
+
 import type { Session } from "../api/types";
+import { mayAct } from "./access";
 
 export const isLanding = ({ landing }: Session) => landing?.state === "queued" || landing?.state === "checking";
 
 export function canLand(session: Session): boolean {
   return (
-    Boolean(session.worktree) && session.status !== "queued" && session.status !== "starting" && !isLanding(session)
+    mayAct() &&
+    Boolean(session.worktree) &&
+    session.status !== "queued" &&
+    session.status !== "starting" &&
+    !isLanding(session)
   );
 }
 

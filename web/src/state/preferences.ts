@@ -12,14 +12,33 @@ interface Preferences {
   seen: Seen;
   /** The tab of the New session dialog. */
   source: "bead" | "manual";
-  lastChoices: { agent?: string; model?: string; runtime?: string; worktree?: boolean };
+  /** How the past is played. */
+  speed: number;
+  skipIdle: boolean;
+  lastChoices: {
+    agent?: string;
+    model?: string;
+    runtime?: string;
+    image?: string;
+    offline?: boolean;
+    worktree?: boolean;
+  };
 }
 
 const name = "andon.preferences";
 
 export const usePreferences = create(
   persist<Preferences>(
-    () => ({ mode: "workspace", theme: "system", notify: false, seen: {}, source: "manual", lastChoices: {} }),
+    () => ({
+      mode: "workspace",
+      theme: "system",
+      notify: false,
+      seen: {},
+      source: "manual",
+      speed: 1,
+      skipIdle: true,
+      lastChoices: {},
+    }),
     {
       name,
     },

@@ -1,6 +1,8 @@
 import { expect, test } from "vitest";
+import type { Session } from "../api/types";
 import { created, logOf } from "./fixtures.test-data";
 import { reduce } from "./reducer";
+import { waitOf } from "./standing";
 
 const worktree = { path: "/data/w", branch: "andon/fix", base: "main", base_commit: "abc" };
 
@@ -80,4 +82,30 @@ test("a turn moves a session's activity, escalations, usage and finish", () => {
     finished: true,
   });
   expect(after(10)?.finished).toBe(false);
+});
+
+test("a session says what it waits for, until it has it", () => {
+  const log = logOf(
+    created,
+    ["session.waiting", { reason: "no worker has docker" }],
+    ["session.assigned", { worker: "w" }],
+    ["session.preparing", { step: "Pulling the image" }],
+    ["session.preparing", { step: "" }],
+  );
+  const waits = [2, 3, 4, 5].map((count) => waitOf(reduce(new Map(), log.slice(0, count)).get("s") as Session));
+  expect(waits).toEqual(["no worker has docker", undefined, "Pulling the image", undefined]);
+});
+
+test("turns, checkpoints and rewinds are followed", () => {
+  const taken_back = [{ after: 2, through: 4 }];
+  const log = logOf(
+    created,
+    ["checkpoint.created", { id: "s-1" }],
+    ["turn.started", {}],
+    ["checkpoint.created", { id: "s-2" }],
+    ["rewind.requested", { checkpoint: "s-1" }],
+    ["rewind.finished", { checkpoint: "s-1", taken_back }],
+  );
+  expect(reduce(new Map(), log.slice(0, 5)).get("s")).toMatchObject({ turns: 1, checkpoint: "s-2", rewinding: true });
+  expect(reduce(new Map(), log).get("s")).toMatchObject({ checkpoint: "s-1", rewinding: false, taken_back });
 });

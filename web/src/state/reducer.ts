@@ -1,5 +1,6 @@
 import type { LogEvent, Session } from "../api/types";
 import { changeByLanding } from "./reducer-landing";
+import { changeByTimeline } from "./reducer-timeline";
 import { noUsage, plus } from "./usage";
 
 export type Sessions = ReadonlyMap<string, Session>;
@@ -22,7 +23,11 @@ export function reduce(sessions: Sessions, events: readonly LogEvent[]): Session
 function apply(session: Session | undefined, event: LogEvent): Session | undefined {
   if (event.type === "session.created") return created(event);
   if (!session || event.type === "session.removed") return undefined;
-  const change = changeBy(event, session) ?? changeByConversation(event, session) ?? changeByLanding(event, session);
+  const change =
+    changeBy(event, session) ??
+    changeByConversation(event, session) ??
+    changeByLanding(event, session) ??
+    changeByTimeline(event);
   return change ? { ...session, ...change, seq: event.seq } : session;
 }
 
@@ -32,6 +37,7 @@ function created(event: Extract<LogEvent, { type: "session.created" }>): Session
   return {
     id: event.session_id,
     seq: event.seq,
+    tenant: event.tenant,
     created_at: event.time,
     title,
     agent,
@@ -39,6 +45,10 @@ function created(event: Extract<LogEvent, { type: "session.created" }>): Session
     protocol,
     runtime,
     repo,
+    image: event.payload.image,
+    labels: event.payload.labels,
+    fork: event.payload.fork,
+    race: event.payload.race,
     capabilities: [],
     changes: { files: 0, additions: 0, deletions: 0 },
     bead: event.payload.bead,
@@ -60,8 +70,12 @@ function created(event: Extract<LogEvent, { type: "session.created" }>): Session
 
 function changeBy({ type, payload, time }: LogEvent, session: Session): Partial<Session> | undefined {
   switch (type) {
+    case "session.waiting":
+      return { queue_reason: payload.reason };
     case "session.assigned":
-      return { status: "starting", worker: payload.worker };
+      return { status: "starting", worker: payload.worker, queue_reason: undefined };
+    case "session.preparing":
+      return { activity: payload.step || undefined };
     case "worktree.created":
       return { repo: payload.repo, worktree: payload.worktree, notices: payload.notices ?? [] };
     case "worktree.changed":
@@ -82,6 +96,7 @@ function changeBy({ type, payload, time }: LogEvent, session: Session): Partial<
         status: "ended",
         status_guessed: false,
         activity: undefined,
+        queue_reason: undefined,
         ended_at: time,
         end_reason: payload.reason,
         exit_code: payload.exit_code,
@@ -110,7 +125,7 @@ function changeByConversation({ type, payload }: LogEvent, session: Session): Pa
     case "message.settled":
       return {}; // The core's seq moves on with these.
     case "turn.started":
-      return { finished: false, last_turn: undefined };
+      return { finished: false, last_turn: undefined, turns: (session.turns ?? 0) + 1 };
     case "tool.started":
       return { activity: payload.title };
     case "turn.finished":

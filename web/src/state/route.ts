@@ -3,10 +3,15 @@ import { navigate, usePathname, useSearch } from "wouter/use-browser-location";
 import { type Mode, usePreferences } from "./preferences";
 
 export interface Route {
-  view: Mode | "inbox" | "backlog" | "terminal";
+  view: Mode | Page | "terminal";
   sessionId?: string;
   tab?: string;
+  /** A moment of the session's past: a time, or an event's seq. */
+  at?: string;
 }
+
+const pages = ["inbox", "backlog", "races", "workers"] as const;
+export type Page = (typeof pages)[number];
 
 const lastTab = new Map<string, string>();
 let lastSession: string | undefined;
@@ -17,14 +22,15 @@ export function useRoute(): Route {
   if (standalone) return { view: "terminal", sessionId: standalone };
 
   const sessionId = query.get("session");
-  if (sessionId) return { view: "workspace", sessionId, tab: query.get("tab") ?? undefined };
+  if (sessionId)
+    return { view: "workspace", sessionId, tab: query.get("tab") ?? undefined, at: query.get("at") || undefined };
   const view = query.get("view");
-  return { view: view === "table" || view === "inbox" || view === "backlog" ? view : "workspace" };
+  return { view: view === "table" ? view : (pages.find((page) => page === view) ?? "workspace") };
 }
 
 /** Keeps what the next visit and the next switch return to. */
 export function remember({ view, sessionId, tab }: Route) {
-  if (view === "terminal" || view === "inbox" || view === "backlog") return;
+  if (view !== "workspace" && view !== "table") return;
   if (usePreferences.getState().mode !== view) usePreferences.setState({ mode: view });
   if (!sessionId) return;
   lastSession = sessionId;
@@ -37,11 +43,31 @@ export const modeLink = (mode: Mode) => `/sessions?view=${mode}`;
 export const inboxLink = "/sessions?view=inbox";
 export const backlogLink = (repo?: string) =>
   `/sessions?view=backlog${repo ? `&${new URLSearchParams({ repo })}` : ""}`;
-export const useBacklogRepo = () => new URLSearchParams(useSearch()).get("repo") || undefined;
+export const raceLink = (race?: string) => `/sessions?view=races${race ? `&${new URLSearchParams({ race })}` : ""}`;
+export const workersLink = "/sessions?view=workers";
+export const useParam = (name: "repo" | "race" | "from" | "to") =>
+  new URLSearchParams(useSearch()).get(name) || undefined;
 export const terminalLink = (id: string) => `/sessions/${encodeURIComponent(id)}/term`;
 
 export function sessionLink(id: string, tab = lastTab.get(id)) {
   return `/sessions?${new URLSearchParams(tab ? { session: id, tab } : { session: id })}`;
+}
+
+export const momentLink = (id: string, at: string, tab?: string) => `${sessionLink(id, tab)}&at=${at}`;
+
+/** The address with some of its parameters changed, or taken out. */
+export function withParams(changes: Record<string, string | undefined>) {
+  const query = new URLSearchParams(location.search);
+  for (const [name, value] of Object.entries(changes)) {
+    if (value === undefined) query.delete(name);
+    else query.set(name, value);
+  }
+  return `${location.pathname}?${String(query).replaceAll("%3A", ":")}`;
+}
+
+/** Shows a session's tab, at the moment that is on show if that is its own. */
+export function showTab(id: string, tab: string) {
+  go(new URLSearchParams(location.search).get("session") === id ? withParams({ tab }) : sessionLink(id, tab));
 }
 
 export function go(link: string, options?: { replace: boolean }) {

@@ -25,6 +25,17 @@ export async function signIn(code: string) {
   }
 }
 
+/** Signs in with a token that a teammate made. It is kept only if the core knows it as a person's. */
+export async function signInWith(token: string) {
+  if (!/^[!-~]+$/.test(token)) throw new Error("that is not a token: copy all of it, and nothing else");
+  const { role } = await body(client.GET("/info", { headers: { Authorization: `Bearer ${token}` } }));
+  if (role !== "operator" && role !== "viewer")
+    throw new Error(`that is for a ${role}: ask for an operator's or a viewer's`);
+  // A token of this browser's own lets it sign out without revoking the one that was pasted.
+  const { code } = await body(client.POST("/auth/codes", { headers: { Authorization: `Bearer ${token}` } }));
+  await signIn(code);
+}
+
 export async function signOut() {
   try {
     await client.DELETE("/auth/token");

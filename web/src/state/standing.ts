@@ -20,6 +20,8 @@ export const wasLaunched = (session: Session) => session.capabilities.length > 0
 export const needsYou = ({ mark }: Standing) => mark === "asking" || mark === "unseen";
 
 export const isShell = (session: Session) => session.agent === "shell";
+/** It runs what it is told, and has no conversation. */
+export const isPlain = (session: Session) => isShell(session) || session.command !== undefined;
 /** Its protocol tells before its capabilities do, which come with the launch. */
 export const hasChat = (session: Session) =>
   can(session, "chat") || session.protocol === "pi" || session.protocol === "acp";
@@ -54,7 +56,16 @@ export function isGuess(session: Session, words: string) {
   return session.status_guessed && words === describe(session)[1];
 }
 
+/** What a session that is not running yet is waiting for. */
+export function waitOf({ status, queue_reason, activity }: Session): string | undefined {
+  return status === "queued" ? queue_reason : status === "starting" ? activity : undefined;
+}
+
+/** The usual runtime goes without saying. */
+export const unusualRuntime = ({ runtime }: Session) => (runtime === "tmux" ? undefined : runtime);
+
 function describe(session: Session): [Mark, string] {
+  if (session.rewinding) return ["waiting", "Rewinding"];
   switch (session.status) {
     case "queued":
       return ["waiting", "Queued"];
@@ -101,7 +112,16 @@ export function rank(sessions: Iterable<Session>, seen: Seen): Standing[] {
 
 /** Whether every word of a filter is found in what a list shows of the session. */
 export function matches({ session, words }: Standing, filter: string): boolean {
-  const text = [session.title, session.agent, session.id, session.bead, session.worktree?.branch, session.repo, words]
+  const text = [
+    session.title,
+    session.agent,
+    session.id,
+    session.bead,
+    session.worktree?.branch,
+    session.repo,
+    unusualRuntime(session),
+    words,
+  ]
     .join(" ")
     .toLowerCase();
   return filter

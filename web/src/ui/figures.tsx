@@ -1,7 +1,7 @@
 import { create } from "zustand";
 
-const useNow = create(() => Date.now());
-setInterval(() => useNow.setState(Date.now(), true), 10_000);
+const useRoughNow = create(() => Date.now());
+setInterval(() => useRoughNow.setState(Date.now(), true), 10_000);
 
 function ageOf(milliseconds: number): string {
   const minutes = Math.floor(milliseconds / 60_000);
@@ -11,7 +11,7 @@ function ageOf(milliseconds: number): string {
 }
 
 export function Age({ since }: { since: string }) {
-  const age = useNow((now) => ageOf(now - Date.parse(since)));
+  const age = useRoughNow((now) => ageOf(now - Date.parse(since)));
   return (
     <time className="dim" dateTime={since} title={dateAndTime.format(new Date(since))}>
       {age}
@@ -20,6 +20,22 @@ export function Age({ since }: { since: string }) {
 }
 
 const dateAndTime = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
+
+const clock = new Intl.DateTimeFormat(undefined, { timeStyle: "medium" });
+
+/** A time to the second, with its date unless that is today. */
+export function clockTime(time: string | number): string {
+  const date = new Date(time);
+  return (date.toDateString() === new Date().toDateString() ? clock : dateAndTime).format(date);
+}
+
+/** A length of time, as 4:05 or 1:04:05. */
+export function duration(milliseconds: number): string {
+  const seconds = Math.max(0, Math.floor(milliseconds / 1000));
+  const [hours, minutes] = [Math.floor(seconds / 3600), Math.floor(seconds / 60) % 60];
+  const two = (n: number) => String(n).padStart(2, "0");
+  return `${hours > 0 ? `${hours}:${two(minutes)}` : minutes}:${two(seconds % 60)}`;
+}
 
 export function LinesChanged({ additions, deletions }: { additions: number; deletions: number }) {
   return (

@@ -4,9 +4,10 @@ import { ListChecks, ListX, SearchX } from "lucide-react";
 import { useMemo, useState } from "react";
 import { problemOf } from "../../api/problem";
 import type { Bead } from "../../api/types";
+import { mayAct } from "../../state/access";
 import { backlogInterval, backlogQuery, useFound, useRepo } from "../../state/backlog";
 import { useOffer } from "../../state/offer";
-import { useBacklogRepo } from "../../state/route";
+import { useParam } from "../../state/route";
 import { Button } from "../../ui/Button";
 import { Blank, Failure, Loading } from "../../ui/states";
 import { usePhone } from "../../ui/usePhone";
@@ -18,7 +19,7 @@ import { phaseOf, useDispatches } from "./useDispatch";
 
 export default function Backlog() {
   const usual = useOffer().repo;
-  const repo = useBacklogRepo() ?? usual;
+  const repo = useParam("repo") ?? usual;
   return repo === undefined ? <Loading /> : <RepoBacklog key={repo} repo={repo} />;
 }
 
@@ -45,7 +46,9 @@ function RepoBacklog({ repo }: { repo: string }) {
         {(!onPhone || dispatchShown) && (
           <aside className="dispatch" aria-label="Dispatch">
             {dispatches.data && !info.isPending ? (
-              <DispatchPanel repo={root} plan={plan} hasCheck={info.data?.has_check ?? false} />
+              <fieldset disabled={!mayAct()}>
+                <DispatchPanel repo={root} plan={plan} hasCheck={info.data?.has_check ?? false} />
+              </fieldset>
             ) : dispatches.error ? (
               <Failure title="Could not read the dispatch" problem={problemOf(dispatches.error)} />
             ) : (

@@ -1,5 +1,6 @@
 import { memo, useMemo } from "react";
 import type { Bead, Session } from "../../api/types";
+import { mayAct } from "../../state/access";
 import { whyNotReady } from "../../state/backlog";
 import { enterSession, openOverlay } from "../../state/intents";
 import { usePreferences } from "../../state/preferences";
@@ -72,7 +73,7 @@ const BeadRow = memo(({ repo, bead }: { repo: string; bead: Bead }) => {
       </span>
     </>
   );
-  if (bead.ready) {
+  if (bead.ready && mayAct()) {
     return (
       <button
         type="button"

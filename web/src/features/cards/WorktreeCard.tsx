@@ -5,6 +5,7 @@ import { reportFailure } from "../../state/failures";
 import { isLive, wasLaunched } from "../../state/standing";
 import { IconButton } from "../../ui/Button";
 import { Card } from "./Card";
+import { ForkedFrom } from "./ForkedFrom";
 import { Outlook } from "./Outlook";
 
 export function WorktreeCard({ session, status }: { session: Session; status?: WorkStatus }) {
@@ -32,6 +33,7 @@ export function WorktreeCard({ session, status }: { session: Session; status?: W
           {!session.worktree && wasLaunched(session) && (
             <p className="dim">It runs in this folder, with no worktree.</p>
           )}
+          {session.fork && <ForkedFrom fork={session.fork} />}
           <Outlook session={session} />
           {session.notices.map((notice) => (
             <p key={notice} className="card-notice">

@@ -29,6 +29,9 @@ const notable = [
   "rule",
   "land",
   "review",
+  "rewind.finished",
+  "rewind.failed",
+  "check.finished",
 ];
 
 export function useRecentEvents(id: string) {

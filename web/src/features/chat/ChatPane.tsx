@@ -1,16 +1,20 @@
 import "./chat.css";
 import { ArrowDown, MessagesSquare } from "lucide-react";
-import { type ReactNode, type Ref, useEffect, useImperativeHandle, useMemo, useRef } from "react";
+import { type ReactNode, type Ref, useEffect, useImperativeHandle, useMemo, useRef, useState } from "react";
 import { useStore } from "zustand";
 import { useShallow } from "zustand/react/shallow";
 import type { Session } from "../../api/types";
+import { mayAct } from "../../state/access";
+import { countBy, nextAfter } from "../../state/checkpoints";
 import { watchChat } from "../../state/feed";
-import { hasChat, isLive } from "../../state/standing";
+import { pace, useIsPast, useMoment } from "../../state/moment";
+import { hasChat, isLive, waitOf } from "../../state/standing";
 import { Button } from "../../ui/Button";
 import { StatusMark } from "../../ui/StatusMark";
 import { Blank, Failure, Loading } from "../../ui/states";
 import { ChatRow } from "./ChatRow";
 import { Composer } from "./Composer";
+import { ForkNote } from "./ForkNote";
 import { type Row, rowsOf } from "./rows";
 import { type Transcript, transcriptOf } from "./transcript";
 import { useChatScroll } from "./useChatScroll";
@@ -27,7 +31,8 @@ export default function ChatPane({ session, requests }: Props) {
   const problem = useStore(transcript.state, ({ problem }) => problem);
   const goToEnd = useRef<() => void>(null);
 
-  const streams = hasChat(session);
+  const past = useIsPast();
+  const streams = hasChat(session) && !past;
   useEffect(() => (streams ? watchChat(transcript) : undefined), [transcript, streams]);
 
   return (
@@ -37,11 +42,17 @@ export default function ChatPane({ session, requests }: Props) {
           <Button onClick={() => transcript.readOn()}>Try again</Button>
         </Failure>
       )}
-      {loaded && <Conversation session={session} requests={requests} transcript={transcript} goToEndRef={goToEnd} />}
+      {session.fork?.history && <ForkNote fork={session.fork} />}
+      {loaded && past && <PastConversation transcript={transcript} />}
+      {loaded && !past && (
+        <LiveConversation session={session} requests={requests} transcript={transcript} goToEndRef={goToEnd} />
+      )}
       {!loaded && <div className="column">{!problem && <Loading />}</div>}
-      <div className="chat-foot">
-        <Composer session={session} onSent={() => goToEnd.current?.()} />
-      </div>
+      {!past && mayAct() && (
+        <div className="chat-foot">
+          <Composer session={session} onSent={() => goToEnd.current?.()} />
+        </div>
+      )}
     </div>
   );
 }
@@ -68,14 +79,59 @@ function useRows({ state }: Transcript) {
   }, [state, settled, writing, queued]);
 }
 
-function Conversation({
+function LiveConversation({
   session,
   requests,
-  transcript,
-  goToEndRef,
-}: Props & { transcript: Transcript; goToEndRef: Ref<() => void> }) {
-  const rows = useRows(transcript);
-  const { scroller, virtualizer, onScroll, following, goToEnd } = useChatScroll(rows, transcript);
+  ...rest
+}: Props & Pick<ConversationProps, "transcript" | "goToEndRef">) {
+  const rows = useRows(rest.transcript);
+  const asks = session.waiting.length > 0;
+  return (
+    <Conversation
+      {...rest}
+      rows={rows}
+      place={rest.transcript.place}
+      asks={asks}
+      canResend={isLive(session) && mayAct()}
+    >
+      {asks ? requests : <Doing session={session} blank={rows.length === 1} />}
+    </Conversation>
+  );
+}
+
+/** The conversation as far as it had come by the moment on show. It leaves the live one's place alone. */
+function PastConversation({ transcript }: { transcript: Transcript }) {
+  const events = useStore(transcript.state, ({ events }) => events);
+  const older = useStore(transcript.state, ({ older }) => older);
+  const count = useMoment(transcript.sessionId, (moment) => countBy(events, moment));
+  const [place] = useState({});
+  useEffect(() => pace((time) => (older && count === 0 ? time : nextAfter(events, time))), [events, older, count]);
+  const rows = useMemo(() => {
+    const { settled, queued } = rowsOf(events.slice(0, count ?? 0));
+    return [...settled, now, ...queued];
+  }, [events, count]);
+  const blank =
+    older || count === undefined ? <Loading /> : <Blank icon={MessagesSquare} title="Nothing had been said yet" />;
+  return (
+    <Conversation transcript={transcript} rows={rows} place={place}>
+      {rows.length === 1 && blank}
+    </Conversation>
+  );
+}
+
+interface ConversationProps {
+  transcript: Transcript;
+  rows: (Row | typeof now)[];
+  place: Transcript["place"];
+  asks?: boolean;
+  canResend?: boolean;
+  goToEndRef?: Ref<() => void>;
+  /** What stands in the row for now. */
+  children: ReactNode;
+}
+
+function Conversation({ transcript, rows, place, asks, canResend = false, goToEndRef, children }: ConversationProps) {
+  const { scroller, virtualizer, onScroll, following, goToEnd } = useChatScroll(rows, place);
   useImperativeHandle(goToEndRef, () => goToEnd);
 
   const older = useStore(transcript.state, ({ older }) => older);
@@ -85,7 +141,6 @@ function Conversation({
     if (older && nearTop) void transcript.readOn();
   }, [transcript, older, nearTop]);
 
-  const asks = session.waiting.length > 0;
   return (
     <div className="chat-stage column">
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: keys must scroll it, and its rows come and go */}
@@ -101,8 +156,7 @@ function Conversation({
                 className="chat-row"
                 style={{ top: start }}
               >
-                {row.kind !== "now" && <ChatRow row={row} transcript={transcript} live={isLive(session)} />}
-                {row.kind === "now" && (asks ? requests : <Doing session={session} blank={rows.length === 1} />)}
+                {row.kind === "now" ? children : <ChatRow row={row} transcript={transcript} live={canResend} />}
               </div>
             );
           })}
@@ -125,7 +179,8 @@ const doing: Partial<Record<Session["status"], string>> = {
 };
 
 function Doing({ session, blank }: { session: Session; blank: boolean }) {
-  const words = !session.status_guessed && doing[session.status];
+  const words =
+    !session.status_guessed && ((session.status === "starting" && waitOf(session)) || doing[session.status]);
   if (words) {
     return (
       <p className="row dim" role="status">

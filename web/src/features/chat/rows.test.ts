@@ -45,3 +45,16 @@ test("a page may start in the middle of anything", () => {
   );
   expect(rowsOf(log)).toEqual({ settled: [], queued: [] });
 });
+
+test("a rewind hides what it took back, by where the agent got it, and an undo shows it again", () => {
+  const log = logOf(
+    ["message.created", { id: "early", role: "user", text: "Queued during the turn before" }],
+    ["message.created", { id: "kept", role: "assistant", text: "One" }],
+    ["message.settled", { id: "early", state: "delivered" }],
+    ["message.created", { id: "gone", role: "assistant", text: "Two" }],
+    ["rewind.finished", { conversation: true, taken_back: [{ after: 2, through: 4 }] }],
+    ["rewind.finished", { conversation: true, taken_back: [{ after: 4, through: 5 }] }],
+  );
+  expect(rowsOf(log.slice(0, 5))).toMatchObject({ settled: [{ key: "kept" }, { kind: "note" }], queued: [] });
+  expect(rowsOf(log).settled.map(({ key }) => key)).toEqual(["kept", "early", "gone", "6"]);
+});

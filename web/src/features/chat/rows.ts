@@ -32,7 +32,7 @@ export type Row =
 
 export const chatTypes = [
   ...["message.created", "message.settled", "thinking", "tool", "plan", "escalation", "agent.warned"],
-  ...["turn.retrying", "turn.finished", "session.ended", "session.resumed"],
+  ...["turn.retrying", "turn.finished", "session.ended", "session.resumed", "rewind.finished"],
 ];
 
 export const belongsInChat = ({ type }: LogEvent) => chatTypes.some((name) => `${type}.`.startsWith(`${name}.`));
@@ -40,6 +40,7 @@ export const belongsInChat = ({ type }: LogEvent) => chatTypes.some((name) => `$
 /**
  * Takes any last part of a conversation, oldest first. A message takes its place when it is settled, since
  * that is where the agent got it; until then it is queued. Open escalations have no row: they close the chat.
+ * What the last rewind took back has none either.
  */
 export function rowsOf(events: readonly LogEvent[]): { settled: Row[]; queued: SentRow[] } {
   const rows = new Map<string, Row>();
@@ -53,7 +54,13 @@ export function rowsOf(events: readonly LogEvent[]): { settled: Row[]; queued: S
     return row?.kind === "tool" && Object.assign(row, change);
   };
 
+  const takenBack = events.findLast((event) => event.type === "rewind.finished")?.payload.taken_back ?? [];
   for (const { type, payload, seq } of events) {
+    const isSent = type === "message.created" && payload.role === "user";
+    if (!isSent && takenBack.some(({ after, through }) => after < seq && seq <= through)) {
+      if (type === "message.settled") queued.delete(payload.id);
+      continue;
+    }
     const note = (title: string, detail?: string, failed?: boolean) =>
       add({ kind: "note", key: String(seq), title, detail, failed });
     switch (type) {
@@ -118,6 +125,13 @@ export function rowsOf(events: readonly LogEvent[]): { settled: Row[]; queued: S
         break;
       case "session.resumed":
         note("The session was resumed");
+        break;
+      case "rewind.finished":
+        note(
+          payload.conversation
+            ? "The files and the conversation were rewound"
+            : "The files were rewound, and the conversation was not",
+        );
         break;
     }
   }

@@ -1,10 +1,11 @@
 import type { VirtualItem } from "@tanstack/react-virtual";
 import { createStore } from "zustand";
 import { readEvents } from "../../api/events";
-import { problemOf } from "../../api/problem";
+import { isPassing, problemOf } from "../../api/problem";
 import { silenceLimit } from "../../api/stream";
 import type { Delta, LogEvent, Problem } from "../../api/types";
 import { type ChatWatcher, type Listener, listen } from "../../state/feed";
+import { pollInterval } from "../../state/queries";
 import { belongsInChat, chatTypes } from "./rows";
 
 const pageSize = 400;
@@ -64,6 +65,7 @@ export class Transcript implements Listener, ChatWatcher {
       if (reading.signal.aborted) return;
       this.reading = undefined;
       this.state.setState({ problem: problemOf(error) });
+      if (isPassing(error)) setTimeout(() => recent.get(this.sessionId) === this && this.readOn(), pollInterval);
     }
   }
 

@@ -7,7 +7,7 @@ const usualHeight = 64;
 const slack = 4;
 
 /** Lays out the rows in view. It follows the end until the reader scrolls up, and keeps their place between visits. */
-export function useChatScroll(rows: readonly { key: string }[], { place }: Transcript) {
+export function useChatScroll(rows: readonly { key: string }[], place: Transcript["place"]) {
   const scroller = useRef<HTMLElement>(null);
   const lastTop = useRef(0);
   const [following, setFollowing] = useState(place.offset === undefined);

@@ -21,10 +21,10 @@ interface Props {
 
 /** Every file's patch and comments, as one list. */
 export function Changes({ review, split, covered, onRead }: Props) {
-  const { session, files, folded, notes } = review;
+  const { name, files, folded, notes } = review;
   const rows = useMemo(() => rowsOf(files, folded, notes, split), [files, folded, notes, split]);
   const [focused, setFocused] = useState<string>();
-  const { scroller, canvas, visible, virtualizer } = useVirtualRows(rows, heightOf, `diff ${session.id}`, focused);
+  const { scroller, canvas, visible, virtualizer } = useVirtualRows(rows, heightOf, `diff ${name}`, focused);
   useReveal(review, rows, (index) => virtualizer.scrollToIndex(index, { align: "start" }));
 
   const top = rows[virtualizer.range?.startIndex ?? 0];

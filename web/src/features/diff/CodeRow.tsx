@@ -30,7 +30,7 @@ export function CodeRow({ review, path, line, half }: Props) {
   return (
     <div className="code-row">
       <DiffLine line={line} path={path} side={half} />
-      {number !== undefined && (
+      {number !== undefined && review.open && (
         <button
           type="button"
           tabIndex={-1}

@@ -3,30 +3,45 @@ import { FileDiff as FileDiffIcon } from "lucide-react";
 import { useEffect, useState } from "react";
 import { problemOf } from "../../api/problem";
 import type { Comment, Diff, Session } from "../../api/types";
-import { revealFile, useIntents } from "../../state/intents";
+import { scrollToFile, useIntents } from "../../state/intents";
 import { Blank, Failure, Loading } from "../../ui/states";
 import { usePhone } from "../../ui/usePhone";
 import { Changes } from "./Changes";
 import { useComments } from "./comments";
 import { FileTree } from "./FileTree";
 import { isDraft } from "./notes";
+import { RangeBar, useRange } from "./RangeBar";
 import { ReviewBar } from "./ReviewBar";
+import type { Range } from "./range";
 import { useDiff } from "./useDiff";
 import { useReview } from "./useReview";
 import { useKept } from "./useViewed";
 
 export default function DiffPane({ session }: { session: Session }) {
-  const view = useDiff(session.id);
-  const comments = useComments(session.id);
-  const { diff, error } = view;
+  const choice = useRange(session.id);
   // A file that never turned up is not jumped to on a later visit.
   useEffect(() => () => useIntents.setState({ reveal: undefined }), []);
+  return (
+    <div className="column">
+      {choice.checkpoints.length > 0 && <RangeBar turns={session.turns ?? 0} {...choice} />}
+      {choice.range === "unknown" && <Loading />}
+      {choice.range === "unsaved" && <Blank icon={FileDiffIcon} title="It has no checkpoint to show for this moment" />}
+      {typeof choice.range === "object" && <RangeDiff session={session} range={choice.range} />}
+    </div>
+  );
+}
+
+function RangeDiff({ session, range }: { session: Session; range: Range }) {
+  const view = useDiff(session.id, range);
+  const comments = useComments(session.id);
+  const { diff, error } = view;
+  const kept = view.allWork ? comments.data?.comments : undefined;
   return (
     <div className="column">
       {error && <Failure title="Could not read the diff" problem={problemOf(error)} />}
       {!error && comments.error && <Failure title="Could not read the comments" problem={problemOf(comments.error)} />}
       {!diff && !error && <Loading />}
-      {diff && <Reviewing session={session} view={{ ...view, diff }} comments={comments.data?.comments} />}
+      {diff && <Reviewing key={view.name} session={session} view={{ ...view, diff }} comments={kept} />}
     </div>
   );
 }
@@ -47,6 +62,7 @@ function Reviewing({ session, view, comments }: Props) {
   const [reading, setReading] = useState<string>();
 
   if (review.files.length === 0 && !review.notes.some(({ comment }) => isDraft(comment))) {
+    if (!view.allWork) return <Blank icon={FileDiffIcon} title="No changes in this stretch" />;
     return (
       <Blank icon={FileDiffIcon} title="No changes yet">
         <p>Everything that this session changes shows here, committed or not.</p>
@@ -57,7 +73,7 @@ function Reviewing({ session, view, comments }: Props) {
   const toggleTree = () => (onPhone ? setOver(!over) : useKept.setState({ tree: !beside }));
   const pick = (path: string) => {
     setOver(false);
-    revealFile(session.id, path);
+    scrollToFile(session.id, path);
   };
   return (
     <>

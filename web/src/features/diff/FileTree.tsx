@@ -31,7 +31,7 @@ export function FileTree({ review, reading, onPick }: Props) {
   const indexOf = (key?: string) => branches.findIndex((branch) => branch.key === key);
   const at = Math.max(indexOf(activeKey), 0);
   const active = branches[at];
-  const placeName = `tree ${review.session.id}`;
+  const placeName = `tree ${review.name}`;
   const { scroller, canvas, visible, virtualizer } = useVirtualRows(branches, heightOf, placeName, active?.key);
 
   const moveTo = (index: number) => {

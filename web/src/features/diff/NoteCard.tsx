@@ -4,6 +4,7 @@ import { Pencil, Trash2 } from "lucide-react";
 import { type KeyboardEvent, useEffect, useRef } from "react";
 import { problemOf } from "../../api/problem";
 import type { Comment } from "../../api/types";
+import { mayAct } from "../../state/access";
 import { Button, IconButton } from "../../ui/Button";
 import { printable } from "../../ui/FileName";
 import { Failure } from "../../ui/states";
@@ -38,10 +39,10 @@ export function NoteCard({ review, note, onLeave }: Props) {
         )}
         {note.outdated && <span className="tag">Outdated</span>}
         <span className="grow" />
-        {!writing && isDraft(comment) && (
+        {!writing && mayAct() && isDraft(comment) && (
           <IconButton small icon={Pencil} label="Edit" onClick={() => openEditor(id, comment)} />
         )}
-        {!writing && (
+        {!writing && mayAct() && (
           <IconButton
             small
             icon={Trash2}

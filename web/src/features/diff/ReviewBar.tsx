@@ -45,12 +45,12 @@ export function ReviewBar({ review, split, tree, onTree }: Props) {
         onClick={() => review.fold(paths(), !allFolded)}
       />
       <span className="review-actions row">
-        {drafts.length > 0 && (
+        {review.open && drafts.length > 0 && (
           <Button look="primary" onClick={() => setSending(true)}>
             Send {plural(drafts.length, "comment")}
           </Button>
         )}
-        {files.length > 0 && canLand(session) && (
+        {review.open && files.length > 0 && canLand(session) && (
           <Button onClick={() => openLanding(session.id, diff.tree)}>Land this diff</Button>
         )}
       </span>

@@ -4,13 +4,14 @@ import { create } from "zustand";
 import { body, client } from "../../api/client";
 import type { Diff, FileDiff } from "../../api/types";
 import { keyOf, pollInterval, queryClient } from "../../state/queries";
+import { isAllWork, type Range } from "./range";
 
-/** By session, the files that the reader asked for because the diff left them or their patches out. */
+/** By diff, the files that the reader asked for because the diff left them or their patches out. */
 const useAsked = create<Record<string, readonly string[]>>(() => ({}));
 const none: readonly string[] = [];
 
-function fetchDiff(id: string, signal: AbortSignal, path?: string) {
-  return body(client.GET("/sessions/{id}/diff", { params: { path: { id }, query: { path } }, signal }));
+function fetchDiff(id: string, range: Range, signal: AbortSignal, path?: string) {
+  return body(client.GET("/sessions/{id}/diff", { params: { path: { id }, query: { ...range, path } }, signal }));
 }
 
 function combine(results: { data?: Diff; error: Error | null }[]) {
@@ -21,18 +22,23 @@ function combine(results: { data?: Diff; error: Error | null }[]) {
 }
 
 /** A session's diff, kept current, with the patches that were asked for filled in. */
-export function useDiff(id: string) {
-  const asked = useAsked((all) => all[id] ?? none);
+export function useDiff(id: string, range: Range) {
+  const span = `${range.from ?? ""}..${range.to ?? ""}`;
+  const name = isAllWork(range) ? id : `${id} ${span}`;
+  // What ends at a checkpoint never changes.
+  const freshness = range.to ? { staleTime: Infinity } : {};
+  const asked = useAsked((all) => all[name] ?? none);
   const { data: diff, error } = useQuery({
-    queryKey: keyOf("diff", id),
-    queryFn: ({ signal }) => fetchDiff(id, signal),
-    refetchInterval: pollInterval,
+    queryKey: keyOf("diff", id, span),
+    queryFn: ({ signal }) => fetchDiff(id, range, signal),
+    ...(range.to ? freshness : { refetchInterval: pollInterval }),
     gcTime: 20_000,
   });
   const singles = useQueries({
     queries: asked.map((path) => ({
-      queryKey: keyOf("diff", id, path),
-      queryFn: ({ signal }: { signal: AbortSignal }) => fetchDiff(id, signal, path),
+      queryKey: keyOf("diff", id, span, path),
+      queryFn: ({ signal }: { signal: AbortSignal }) => fetchDiff(id, range, signal, path),
+      ...freshness,
       gcTime: 20_000,
     })),
     combine,
@@ -47,19 +53,19 @@ export function useDiff(id: string) {
   }, [diff, singles.files]);
 
   const ask = useCallback(
-    (path: string) => useAsked.setState(({ [id]: asked = none }) => ({ [id]: [...new Set([...asked, path])] })),
-    [id],
+    (path: string) => useAsked.setState(({ [name]: asked = none }) => ({ [name]: [...new Set([...asked, path])] })),
+    [name],
   );
 
-  useRefetchOnChange(id, diff?.tree);
-  return { diff, files, error: error ?? singles.error, asked, ask };
+  useRefetchOnChange(id, range.to ? undefined : diff?.tree);
+  return { name, allWork: isAllWork(range), diff, files, error: error ?? singles.error, asked, ask };
 }
 
 /** Only the whole diff is polled. Its tree says when the single files are worth fetching again. */
 function useRefetchOnChange(id: string, tree: string | undefined) {
   useEffect(() => {
     if (!tree) return;
-    const single = ({ queryKey }: { queryKey: readonly unknown[] }) => queryKey.length > 2;
+    const single = ({ queryKey }: { queryKey: readonly unknown[] }) => queryKey.length > 3;
     void queryClient.invalidateQueries({ queryKey: keyOf("diff", id), predicate: single }, { cancelRefetch: false });
   }, [id, tree]);
 }

@@ -1,5 +1,6 @@
 import { useMemo } from "react";
 import type { Comment, Diff, Session } from "../../api/types";
+import { mayAct } from "../../state/access";
 import { useSessions } from "../../state/sessions";
 import { groupBy } from "./groupBy";
 import { isDraft, notesOf } from "./notes";
@@ -12,7 +13,9 @@ export type Review = ReturnType<typeof useReview>;
 /** A diff, with all that the reader and the forecast have put on it. */
 export function useReview(session: Session, view: ReturnType<typeof useDiff> & { diff: Diff }, kept?: Comment[]) {
   const { diff, files } = view;
-  const writing = useWriting(({ open }) => open[session.id]);
+  // Comments and landing are for the work as it is now.
+  const open = view.allWork && mayAct();
+  const writing = useWriting((all) => (open ? all.open[session.id] : undefined));
   const partial = diff.files_omitted > 0;
   const notes = useMemo(
     () => notesOf({ kept: kept ?? [], writing: writing ?? [], files, partial }),
@@ -21,12 +24,13 @@ export function useReview(session: Session, view: ReturnType<typeof useDiff> & {
   const saved = useMemo(() => notes.filter(({ writing }) => !writing), [notes]);
   return {
     ...view,
-    ...useViewed(session.id, files, diff.tree),
+    ...useViewed(view.name, files, diff.tree),
     session,
+    open,
     notes,
     drafts: saved.filter(({ comment }) => isDraft(comment)),
     commentsOn: useMemo(() => groupBy(saved, ({ comment }) => comment.path), [saved]),
-    clashesOn: useMemo(() => clashesOf(session.conflicts), [session.conflicts]),
+    clashesOn: useMemo(() => clashesOf(view.allWork ? session.conflicts : []), [view.allWork, session.conflicts]),
   };
 }
 

@@ -1,6 +1,7 @@
 import "./escalations.css";
 import type { KeyboardEvent, ReactNode } from "react";
 import type { Escalation, Session } from "../../api/types";
+import { mayAct } from "../../state/access";
 import { Exact } from "../../ui/Exact";
 import { Age } from "../../ui/figures";
 import { AlertAnswers, ApprovalAnswers, QuestionAnswers, TerminalAnswers } from "./answers";
@@ -31,7 +32,11 @@ export function Request({ escalation, session, place, children }: Props) {
         <Age since={created_at} />
       </p>
       <Detail {...escalation} />
-      <Answers escalation={escalation} session={session} {...answerer} />
+      {mayAct() ? (
+        <Answers escalation={escalation} session={session} {...answerer} />
+      ) : (
+        <p className="dim">It waits for an operator.</p>
+      )}
     </article>
   );
 }

@@ -2,6 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { body, client, nonce } from "../../api/client";
 import { problemOf } from "../../api/problem";
 import type { Rule } from "../../api/types";
+import { mayAct } from "../../state/access";
 import { reportFailure } from "../../state/failures";
 import { rulesKey } from "../../state/queries";
 import { useSession } from "../../state/sessions";
@@ -40,9 +41,11 @@ function RuleRow({ id, scope, repo, session_id, subject }: Rule) {
           {scope === "repo" ? repo : title ? `“${title}”` : "a removed session"}
         </p>
       </div>
-      <Button small onClick={remove}>
-        Remove
-      </Button>
+      {mayAct() && (
+        <Button small onClick={remove}>
+          Remove
+        </Button>
+      )}
     </div>
   );
 }

@@ -1,9 +1,10 @@
 import "./header.css";
 import { Inbox, ListTodo, Search, Settings2 } from "lucide-react";
+import { useReadOnly } from "../../state/access";
 import { useConnection } from "../../state/feed";
 import { openOverlay } from "../../state/intents";
 import type { Mode } from "../../state/preferences";
-import { backlogLink, go, inboxLink, modeLink } from "../../state/route";
+import { backlogLink, go, inboxLink, modeLink, type Page, raceLink, workersLink } from "../../state/route";
 import { useStandings } from "../../state/sessions";
 import { needsYou } from "../../state/standing";
 import { describeTotal } from "../../state/usage";
@@ -18,6 +19,11 @@ const modes: [Mode, string][] = [
   ["workspace", "Workspace"],
 ];
 
+const pages = [
+  { label: "Races", run: () => go(raceLink()) },
+  { label: "Workers", run: () => go(workersLink) },
+];
+
 const connections = {
   connecting: { mark: "waiting", words: "Connecting" },
   connected: { mark: "working", words: "Connected" },
@@ -25,12 +31,13 @@ const connections = {
 } as const;
 
 interface Props {
-  mode: Mode | "inbox" | "backlog";
+  mode: Mode | Page;
   settings: MenuItem[];
 }
 
 export function Header({ mode, settings }: Props) {
   const count = useStandings((standings) => standings.filter(needsYou).length);
+  const readOnly = useReadOnly();
   const connection = connections[useConnection(({ state }) => state)];
   return (
     <header className="header">
@@ -61,6 +68,11 @@ export function Header({ mode, settings }: Props) {
       </button>
       <div className="header-end row">
         <Total />
+        {readOnly && (
+          <span className="tag" title="This browser has a viewer's token">
+            Read-only
+          </span>
+        )}
         <IconButton icon={ListTodo} label="Open the backlog" onClick={() => go(backlogLink())} />
         {count > 0 ? (
           <Button className="needs" title="Open the inbox" onClick={() => go(inboxLink)}>
@@ -73,7 +85,7 @@ export function Header({ mode, settings }: Props) {
           <StatusMark mark={connection.mark} />
           {connection.words}
         </span>
-        <Menu label="Settings" icon={Settings2} items={settings} />
+        <Menu label="Settings" icon={Settings2} items={[...pages, ...settings]} />
       </div>
     </header>
   );

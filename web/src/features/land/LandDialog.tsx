@@ -1,18 +1,16 @@
 import "../../ui/fields.css";
-import "./land.css";
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { body, client, once } from "../../api/client";
 import { problemOf } from "../../api/problem";
-import type { Diff, NewLanding, Session } from "../../api/types";
+import type { NewLanding, Session } from "../../api/types";
 import { useRepo } from "../../state/backlog";
 import { closeOverlay } from "../../state/intents";
 import { go, sessionLink } from "../../state/route";
 import { useSession } from "../../state/sessions";
 import { Button } from "../../ui/Button";
 import { Dialog } from "../../ui/Dialog";
-import { FileName } from "../../ui/FileName";
-import { LinesChanged, plural } from "../../ui/figures";
+import { DiffSummary } from "../../ui/DiffSummary";
 import { Failure } from "../../ui/states";
 
 type Strategy = NonNullable<NewLanding["strategy"]>;
@@ -22,17 +20,17 @@ const strategies: Record<Strategy, string> = {
   merge: "Merge, with a merge commit",
   rebase: "Rebase its commits",
 };
-const filesShown = 5;
 
 /** What each session last asked for, which another try after a failure starts from. */
 const lastAsked = new Map<string, NewLanding>();
 
-export function LandDialog({ sessionId, tree }: { sessionId: string; tree?: string }) {
+/** With a race, it picks the session as the winner. */
+export function LandDialog({ sessionId, tree, race }: { sessionId: string; tree?: string; race?: string }) {
   const session = useSession(sessionId);
   return (
     <Dialog title={session ? `Land “${session.title}”` : "Land"} onClose={closeOverlay}>
       {session ? (
-        <Form session={session} reviewed={tree} />
+        <Form session={session} reviewed={tree} race={race} />
       ) : (
         <p className="dialog-body dim">The session has been removed.</p>
       )}
@@ -50,7 +48,7 @@ function useWork(id: string) {
   });
 }
 
-function Form({ session, reviewed }: { session: Session; reviewed?: string }) {
+function Form({ session, reviewed, race }: { session: Session; reviewed?: string; race?: string }) {
   const { id } = session;
   const { data: diff, error: unread } = useWork(id);
   const [draft, setDraft] = useState<NewLanding>(
@@ -59,7 +57,14 @@ function Form({ session, reviewed }: { session: Session; reviewed?: string }) {
   const change = (part: NewLanding) => setDraft({ ...draft, ...part });
   const land = useMutation({
     mutationFn: (body: NewLanding) =>
-      once({ id, body }, (header) => client.POST("/sessions/{id}/land", { params: { path: { id }, header }, body })),
+      once<unknown>({ id, race, body }, (header) =>
+        race
+          ? client.POST("/races/{id}/pick", {
+              params: { path: { id: race }, header },
+              body: { ...body, session_id: id },
+            })
+          : client.POST("/sessions/{id}/land", { params: { path: { id }, header }, body }),
+      ),
   });
 
   const outdated = diff && reviewed && diff.tree !== reviewed;
@@ -82,7 +87,16 @@ function Form({ session, reviewed }: { session: Session; reviewed?: string }) {
         submit();
       }}
     >
-      {unread ? <Failure title="Could not read its work" problem={problemOf(unread)} /> : <Summary diff={diff} />}
+      {unread ? (
+        <Failure title="Could not read its work" problem={problemOf(unread)} />
+      ) : (
+        <DiffSummary
+          label="What lands"
+          diff={diff}
+          whole="committed or not"
+          none="There is nothing to land: it has no changes."
+        />
+      )}
       {outdated && (
         <Failure
           title="The work has changed since you reviewed it"
@@ -143,6 +157,7 @@ function Form({ session, reviewed }: { session: Session; reviewed?: string }) {
         Open a pull request instead
       </label>
       <WhatFollows repo={session.repo} {...draft} />
+      {race && <p className="dim">The other entrants stop, and their work is kept.</p>}
       {land.error && <Failure title="It was not queued" problem={problemOf(land.error)} />}
       <div className="row">
         <span className="grow" />
@@ -152,30 +167,6 @@ function Form({ session, reviewed }: { session: Session; reviewed?: string }) {
         </Button>
       </div>
     </form>
-  );
-}
-
-function Summary({ diff }: { diff?: Diff }) {
-  if (!diff?.changes.files) {
-    return (
-      <p className="land-summary dim">{diff ? "There is nothing to land: it has no changes." : "Reading its work…"}</p>
-    );
-  }
-  const shown = diff.files.slice(0, filesShown);
-  const others = diff.changes.files - shown.length;
-  return (
-    <ul className="land-summary" aria-label="What lands">
-      <li className="row">
-        <span className="grow">{plural(diff.changes.files, "file")}, committed or not</span>
-        <LinesChanged {...diff.changes} />
-      </li>
-      {shown.map((file) => (
-        <li key={file.path} className="row">
-          <FileName path={file.path} />
-        </li>
-      ))}
-      {others > 0 && <li className="dim">and {plural(others, "more file")}</li>}
-    </ul>
   );
 }
 

@@ -1,10 +1,12 @@
 import { GitBranchPlus } from "lucide-react";
+import { mayAct } from "../../state/access";
 import { openOverlay } from "../../state/intents";
 import { Button } from "../../ui/Button";
 import { Keys } from "../../ui/Keys";
 import { Blank } from "../../ui/states";
 
 export function FirstRun() {
+  if (!mayAct()) return <Blank icon={GitBranchPlus} title="There are no sessions yet" />;
   return (
     <Blank icon={GitBranchPlus} title="Start your first session">
       <p>

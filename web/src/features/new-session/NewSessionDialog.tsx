@@ -1,167 +1,127 @@
-import "../../ui/fields.css";
-import * as Tabs from "@radix-ui/react-tabs";
-import { type KeyboardEvent, type MouseEvent, useEffect, useState } from "react";
-import { closeOverlay, enterSession } from "../../state/intents";
+import { useState } from "react";
+import { closeOverlay } from "../../state/intents";
 import { useOffer } from "../../state/offer";
 import { usePreferences } from "../../state/preferences";
-import { Button } from "../../ui/Button";
 import { Dialog } from "../../ui/Dialog";
-import { StatusMark } from "../../ui/StatusMark";
-import { Failure } from "../../ui/states";
-import { BeadPicker } from "./BeadPicker";
-import { type SettingsDraft, SettingsFields, settingsOf, supportOf } from "./SettingsFields";
+import { AgentSelect, agentsOn, supportFor } from "./agents";
+import { type Entrant, Entrants, firstEntrants } from "./Entrants";
+import { type PlaceDraft, PlaceFields, placeOf } from "./PlaceFields";
+import { type SettingsDraft, SettingsFields, settingsOf } from "./SettingsFields";
+import { Source } from "./Source";
+import { StartForm } from "./StartForm";
 import { useBeadChoice } from "./useBeadChoice";
 import { useStart } from "./useNewSession";
 
-interface Draft extends SettingsDraft {
+interface Draft extends SettingsDraft, PlaceDraft {
   prompt?: string;
   title?: string;
   repo?: string;
   base?: string;
   agent?: string;
-  runtime?: string;
   worktree?: boolean;
+  racing?: boolean;
+  entrants?: Entrant[];
 }
 
-/** Enter starts, wherever the focus is. Shift+Enter makes a new line in the prompt. */
-function startOnEnter(event: KeyboardEvent<HTMLFormElement>) {
-  if (event.key !== "Enter" || event.shiftKey || event.nativeEvent.isComposing) return;
-  if (event.target instanceof HTMLButtonElement) return;
-  event.preventDefault();
-  event.currentTarget.requestSubmit();
-}
+const given = (text?: string) => text?.trim() || undefined;
 
-/** A click leaves the focus on the tab, where typing and Enter would do nothing. */
-function focusFirstField({ currentTarget }: MouseEvent<HTMLButtonElement>) {
-  currentTarget.form?.querySelector<HTMLElement>("input, textarea")?.focus();
-}
-
-function watch(id: string, tab?: string) {
-  closeOverlay();
-  enterSession(id, tab);
-}
-
-export function NewSessionDialog({ from }: { from?: { repo: string; bead: string } }) {
+export function NewSessionDialog({ from, race }: { from?: { repo: string; bead: string }; race?: boolean }) {
   const offer = useOffer();
-  const { start, session, problem, started, waiting } = useStart();
-  const [draft, setDraft] = useState<Draft>({ ...usePreferences.getState().lastChoices, repo: from?.repo });
+  const progress = useStart();
+  const [draft, setDraft] = useState<Draft>({
+    ...usePreferences.getState().lastChoices,
+    repo: from?.repo,
+    racing: race,
+  });
   const [source, setSource] = useState(from ? "bead" : usePreferences.getState().source);
+  const change = (part: Draft) => setDraft({ ...draft, ...part });
 
-  // A remembered choice may no longer be on offer.
-  const stillOffered = (choice: string | undefined, names: string[]) =>
-    choice && (!offer.known || names.includes(choice)) ? choice : undefined;
-  const installed = offer.agents.flatMap(([name, isInstalled]) => (isInstalled ? [name] : []));
-  const agent = stillOffered(draft.agent, installed) ?? "shell";
-  const runtime = stillOffered(draft.runtime, offer.runtimes);
-  const { repo = offer.repo, worktree = true } = draft;
-  const info = offer.infoOf(agent);
-  const support = supportOf(info?.capabilities, info?.asks);
+  const { repo = offer.repo, racing = false } = draft;
+  const place = placeOf(draft, offer);
+  const agents = agentsOn(offer, place.runtime);
+  // A remembered agent may no longer be there.
+  const agent = draft.agent && (!offer.known || new Map(agents).get(draft.agent)) ? draft.agent : "shell";
+  const alone: Entrant = { agent, model: draft.model };
+  const entrants = racing ? (draft.entrants ?? firstEntrants(alone, agents)) : [alone];
+  const supports = entrants.map(({ agent }) => supportFor(offer, agent));
+  const support = {
+    model: !racing && supports.every(({ model }) => model),
+    approvals: supports.some(({ approvals }) => approvals),
+    // A budget that only some entrants kept to would not be one.
+    budget: supports.every(({ budget }) => budget),
+  };
+  const needsWorktree = racing || offer.isSandbox(place.runtime);
+  const worktree = needsWorktree || (draft.worktree ?? true);
   const choice = useBeadChoice(repo, source === "bead", from?.bead);
   const bead = source === "bead" ? choice.chosen?.id : undefined;
-  const ready = !waiting && (source === "manual" || bead !== undefined);
 
-  const field = (name: Exclude<keyof Draft, "worktree">, value = draft[name]) => ({
+  const field = (name: "prompt" | "title" | "repo" | "base", value = draft[name]) => ({
     className: "input",
     value: value ?? "",
-    onChange: ({ target }: { target: { value: string } }) => setDraft({ ...draft, [name]: target.value }),
+    onChange: ({ target }: { target: { value: string } }) => change({ [name]: target.value }),
   });
 
   const submit = () => {
-    const settings = settingsOf(draft, support);
-    // Leave to run without asking is given afresh each time.
-    usePreferences.setState({ lastChoices: { agent, runtime, worktree, model: settings.model } });
-    const given = (text?: string) => text?.trim() || undefined;
     const base = worktree ? given(draft.base) : undefined;
-    start({
-      ...settings,
-      bead,
+    const task = { bead, base, repo: given(repo), title: given(draft.title), prompt: given(draft.prompt) };
+    const sessions = entrants.map(({ agent, model }) => ({
+      ...settingsOf({ ...draft, model }, { ...supportFor(offer, agent), budget: support.budget }),
+      ...place,
       agent,
-      runtime,
-      worktree,
-      base,
-      repo: given(repo),
-      title: given(draft.title),
-      prompt: given(draft.prompt),
+    }));
+    if (racing) return progress.start({ race: { ...task, entrants: sessions } });
+    // Leave to run without asking is given afresh each time.
+    const { runtime, image, offline } = place;
+    usePreferences.setState({
+      lastChoices: { agent, runtime, image, offline, worktree: draft.worktree, model: sessions[0]?.model },
     });
+    progress.start({ session: { ...task, ...sessions[0], worktree } });
   };
 
-  const switchTo = (value: string) => {
-    const source = value === "bead" ? "bead" : "manual";
-    setSource(source);
-    usePreferences.setState({ source });
+  const switchTo = (to: typeof source) => {
+    setSource(to);
+    usePreferences.setState({ source: to });
   };
 
-  useEffect(() => {
-    if (started && session) watch(session.id);
-  }, [started, session]);
-
+  const noun = racing ? "race" : "session";
   return (
-    <Dialog title="New session" onClose={closeOverlay}>
-      <form
-        className="dialog-body fields"
-        onKeyDown={startOnEnter}
-        onSubmit={(event) => {
-          event.preventDefault();
-          if (ready) submit();
-        }}
+    <Dialog title={`New ${noun}`} onClose={closeOverlay}>
+      <StartForm
+        progress={progress}
+        noun={noun}
+        verb={racing ? "Start the race" : "Start"}
+        complete={source === "manual" || bead !== undefined}
+        onSubmit={submit}
       >
-        <Tabs.Root className="sources" value={source} onValueChange={switchTo}>
-          <Tabs.List className="tabs" aria-label="What to start from">
-            <Tabs.Trigger value="bead" onClick={focusFirstField}>
-              From bead
-            </Tabs.Trigger>
-            <Tabs.Trigger value="manual" onClick={focusFirstField}>
-              Manual
-            </Tabs.Trigger>
-          </Tabs.List>
-          <Tabs.Content value="bead" tabIndex={-1}>
-            <BeadPicker {...choice} />
-            {!choice.error && (
-              <label>
-                Prompt
-                <input
-                  placeholder={
-                    agent === "shell"
-                      ? "A command to run. A shell is not given the bead's text."
-                      : "Anything to add to the bead's text"
-                  }
-                  {...field("prompt")}
-                />
-              </label>
-            )}
-          </Tabs.Content>
-          <Tabs.Content value="manual" tabIndex={-1}>
+        <Source
+          source={source}
+          onSwitch={switchTo}
+          choice={choice}
+          forShell={entrants.every(({ agent }) => agent === "shell")}
+          racing={racing}
+          prompt={field("prompt")}
+        />
+        {racing && (
+          <Entrants offer={offer} agents={agents} entrants={entrants} onChange={(entrants) => change({ entrants })} />
+        )}
+        <div className="field-pair">
+          {!racing && (
+            // biome-ignore lint/a11y/noLabelWithoutControl: the component is a select
             <label>
-              Prompt
-              <textarea
-                autoFocus
-                rows={4}
-                placeholder={`${agent === "shell" ? "A command to run." : "What should it do?"} Leave this empty for a blank session.`}
-                {...field("prompt")}
+              Agent
+              <AgentSelect
+                agents={agents}
+                value={agent}
+                onChange={({ target }) => change({ agent: target.value, model: undefined })}
               />
             </label>
-          </Tabs.Content>
-        </Tabs.Root>
-        <div className="field-pair">
-          <label>
-            Agent
-            <select
-              {...field("agent", agent)}
-              onChange={({ target }) => setDraft({ ...draft, agent: target.value, model: undefined })}
-            >
-              {offer.agents.map(([name, isInstalled]) => (
-                <option key={name} value={name} disabled={!isInstalled}>
-                  {isInstalled ? name : `${name} (not installed)`}
-                </option>
-              ))}
-            </select>
-          </label>
+          )}
           <label>
             Title
             <input maxLength={200} placeholder="Optional" {...field("title")} />
           </label>
         </div>
-        <SettingsFields support={support} draft={draft} onChange={(change) => setDraft({ ...draft, ...change })} />
+        <SettingsFields support={support} draft={draft} onChange={change} />
         <div className="field-pair">
           <label>
             Repository
@@ -172,41 +132,24 @@ export function NewSessionDialog({ from }: { from?: { repo: string; bead: string
             <input spellCheck={false} placeholder="The current commit" disabled={!worktree} {...field("base")} />
           </label>
         </div>
-        {offer.runtimes.length > 1 && (
-          <label>
-            Runtime
-            <select {...field("runtime", runtime ?? "tmux")}>
-              {offer.runtimes.map((name) => (
-                <option key={name}>{name}</option>
-              ))}
-            </select>
+        <PlaceFields offer={offer} draft={draft} onChange={change} />
+        <div className="field-checks">
+          <label className="row">
+            <input
+              type="checkbox"
+              checked={worktree}
+              disabled={needsWorktree}
+              onChange={({ target }) => change({ worktree: target.checked })}
+            />
+            Work in a fresh worktree, on its own branch
           </label>
-        )}
-        <label className="row">
-          <input
-            type="checkbox"
-            checked={worktree}
-            onChange={({ target }) => setDraft({ ...draft, worktree: target.checked })}
-          />
-          Work in a fresh worktree, on its own branch
-        </label>
-        {offer.noWorker && <p className="dim">No worker is online. The session will wait in the queue for one.</p>}
-        {problem && <Failure title="The session did not start" problem={problem} />}
-        <div className="row">
-          <span className="grow row dim" role="status">
-            {waiting && <StatusMark mark="waiting" />}
-            {waiting && (session?.status === "starting" ? "Setting it up…" : "Waiting for a worker…")}
-          </span>
-          {waiting && session ? (
-            <Button onClick={() => watch(session.id, "terminal")}>Watch it start</Button>
-          ) : (
-            <Button onClick={closeOverlay}>Cancel</Button>
-          )}
-          <Button type="submit" look="primary" disabled={!ready}>
-            Start
-          </Button>
+          <label className="row">
+            <input type="checkbox" checked={racing} onChange={({ target }) => change({ racing: target.checked })} />
+            Race several, and land the best
+          </label>
         </div>
-      </form>
+        {offer.noWorker && <p className="dim">No worker is online. The {noun} will wait in the queue for one.</p>}
+      </StartForm>
     </Dialog>
   );
 }

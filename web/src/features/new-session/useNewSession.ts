@@ -1,21 +1,41 @@
 import { useMutation } from "@tanstack/react-query";
 import { client, once } from "../../api/client";
 import { problemOf } from "../../api/problem";
-import type { NewSession, Problem, Session } from "../../api/types";
+import type { NewFork, NewRace, NewSession, Problem, Session } from "../../api/types";
+import { closeOverlay } from "../../state/intents";
+import { go, raceLink } from "../../state/route";
 import { useSession } from "../../state/sessions";
 import { isLive, isRunning } from "../../state/standing";
 
-/** Creates a session, and follows it until it runs or fails. */
-export function useStart() {
-  const { mutate, data, error, isPending } = useMutation({
-    mutationFn: (request: NewSession) =>
-      once(request, (header) => client.POST("/sessions", { params: { header }, body: request })),
+type Order = { session: NewSession } | { fork: NewFork; of: string } | { race: NewRace };
+
+/** Gives the id of the session that was made, or of the race. */
+function place(order: Order) {
+  return once<{ id: string }>(order, (header) => {
+    if ("race" in order) return client.POST("/races", { params: { header }, body: order.race });
+    if ("session" in order) return client.POST("/sessions", { params: { header }, body: order.session });
+    return client.POST("/sessions/{id}/fork", { params: { path: { id: order.of }, header }, body: order.fork });
   });
+}
+
+export type Start = ReturnType<typeof useStart>;
+
+/** Creates a session, and follows it until it runs or fails. A race has a page of its own for that. */
+export function useStart() {
+  const { mutate, data, error, isPending } = useMutation({ mutationFn: place });
+  const start = (order: Order) =>
+    mutate(order, {
+      onSuccess({ id }) {
+        if (!("race" in order)) return;
+        closeOverlay();
+        go(raceLink(id));
+      },
+    });
   const session = useSession(data?.id);
   const problem = error ? problemOf(error) : session && failureOf(session);
   // One that wants a human at start-up gets no further until it has one.
   const started = session && !problem && (isRunning(session) || !isLive(session) || session.waiting.length > 0);
-  return { start: mutate, session, problem, started, waiting: isPending || (data !== undefined && !problem) };
+  return { start, session, problem, started, waiting: isPending || (data !== undefined && !problem) };
 }
 
 function failureOf({ error }: Session): Pick<Problem, "detail"> | undefined {

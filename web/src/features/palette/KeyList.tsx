@@ -27,6 +27,13 @@ const diffKeys = [
   { label: "Mark the file as viewed", keys: "v" },
 ];
 
+const stripKeys = [
+  { label: "Back a little", keys: "ArrowLeft" },
+  { label: "On a little", keys: "ArrowRight" },
+  { label: "To the start", keys: "Home" },
+  { label: "Return to live", keys: "End" },
+];
+
 export function KeyList({ commands }: { commands: Command[] }) {
   return (
     <Dialog title="Keyboard" onClose={closeOverlay}>
@@ -34,6 +41,7 @@ export function KeyList({ commands }: { commands: Command[] }) {
         <Section title="Outside the terminal" entries={commands} />
         <Section title="On an escalation" entries={requestKeys} />
         <Section title="In the diff" entries={diffKeys} />
+        <Section title="On the timeline" entries={stripKeys} />
         <Section title="In the terminal, which gets every other key" entries={terminalKeys} />
       </div>
     </Dialog>

@@ -8,6 +8,7 @@ import { Dialog } from "../../ui/Dialog";
 import { Keys } from "../../ui/Keys";
 import { StatusMark } from "../../ui/StatusMark";
 import type { Command } from "./command";
+import { Hits, hitValue, useHits } from "./Hits";
 
 export function Palette({ commands }: { commands: Command[] }) {
   const [text, setText] = useState("");
@@ -16,6 +17,14 @@ export function Palette({ commands }: { commands: Command[] }) {
   const [standings] = useState(useStandings.getState);
   const sessions = standings.filter((standing) => matches(standing, text)).slice(0, text ? 30 : 6);
   const found = commands.filter(({ label }) => words.every((word) => label.toLowerCase().includes(word)));
+  const search = useHits(text);
+  // Hits come late, and the first thing on the list must be ready for Enter all the same.
+  const [picked, pick] = useState("");
+  const values = [
+    ...sessions.map(({ session }) => session.id),
+    ...found.map(({ label }) => label),
+    ...search.hits.map(hitValue),
+  ];
   const choose = (run: () => void) => () => {
     closeOverlay();
     // Once the dialog is gone and no longer holds the focus.
@@ -24,8 +33,16 @@ export function Palette({ commands }: { commands: Command[] }) {
 
   return (
     <Dialog bare title="Jump to a session or command" onClose={closeOverlay}>
-      <Cmdk className="palette" label="Jump to a session or command" shouldFilter={false} vimBindings={false} loop>
-        <Cmdk.Input placeholder="Jump to a session or command" value={text} onValueChange={setText} />
+      <Cmdk
+        className="palette"
+        label="Jump to a session or command"
+        shouldFilter={false}
+        vimBindings={false}
+        loop
+        value={values.includes(picked) ? picked : (values[0] ?? "")}
+        onValueChange={pick}
+      >
+        <Cmdk.Input placeholder="Jump to a session or command, or search" value={text} onValueChange={setText} />
         <Cmdk.List>
           {sessions.length > 0 && (
             <Cmdk.Group heading={<span className="caption">Sessions</span>}>
@@ -48,8 +65,9 @@ export function Palette({ commands }: { commands: Command[] }) {
               ))}
             </Cmdk.Group>
           )}
+          <Hits hits={search.hits} choose={choose} />
         </Cmdk.List>
-        <Cmdk.Empty className="dim">Nothing matches</Cmdk.Empty>
+        <Cmdk.Empty className="dim">{search.state ?? "Nothing matches"}</Cmdk.Empty>
       </Cmdk>
     </Dialog>
   );

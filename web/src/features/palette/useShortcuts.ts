@@ -10,7 +10,7 @@ function isTaken({ target }: KeyboardEvent, keys: string): boolean {
   if (target.closest("[role=dialog], [role=menu]")) return true;
   if (keys === leaveChord) return false;
   if (target.closest("[data-terminal]")) return true;
-  return !keys.startsWith("$mod") && target.matches("input:not([type=checkbox]), textarea, select");
+  return !keys.startsWith("$mod") && target.matches("input:not([type=checkbox], [type=range]), textarea, select");
 }
 
 /** Binds the commands' keys, except where the key belongs to a terminal, a field or a dialog. */

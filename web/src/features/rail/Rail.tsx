@@ -1,13 +1,23 @@
 import "./rail.css";
 import { Plus } from "lucide-react";
 import { memo, useEffect, useEffectEvent, useMemo, useState } from "react";
+import { mayAct } from "../../state/access";
 import { resume } from "../../state/actions";
 import { gist } from "../../state/history";
 import { enterSession, openOverlay } from "../../state/intents";
 import { landingWords } from "../../state/landing";
 import { sessionLink } from "../../state/route";
 import { useStandings } from "../../state/sessions";
-import { isGuess, isLive, isLost, matches, needsYou, type Standing } from "../../state/standing";
+import {
+  isGuess,
+  isLive,
+  isLost,
+  matches,
+  needsYou,
+  type Standing,
+  unusualRuntime,
+  waitOf,
+} from "../../state/standing";
 import { Button } from "../../ui/Button";
 import { ClashMark } from "../../ui/ClashMark";
 import { Age, LinesChanged, plural } from "../../ui/figures";
@@ -65,10 +75,12 @@ export function Rail({ currentId }: { currentId?: string }) {
             enterSession(found[0].session.id);
           }}
         />
-        <Button look="primary" onClick={() => openOverlay({ name: "new-session" })}>
-          <Plus size={14} strokeWidth={2.4} />
-          New
-        </Button>
+        {mayAct() && (
+          <Button look="primary" onClick={() => openOverlay({ name: "new-session" })}>
+            <Plus size={14} strokeWidth={2.4} />
+            New
+          </Button>
+        )}
       </div>
       <div ref={scroller} className="scroller" {...hold}>
         <ul style={canvas}>
@@ -84,7 +96,7 @@ export function Rail({ currentId }: { currentId?: string }) {
         </ul>
         {found.length === 0 && <p className="rail-empty dim">{filter ? "No session matches" : "No sessions yet"}</p>}
       </div>
-      {lost.length > 0 && (
+      {lost.length > 0 && mayAct() && (
         <div className="rail-lost row">
           <StatusMark mark="away" />
           <span className="grow">{plural(lost.length, "lost session")}</span>
@@ -99,6 +111,7 @@ export function Rail({ currentId }: { currentId?: string }) {
 
 const RailRow = memo(({ current, ...standing }: Standing & { current: boolean }) => {
   const { session, mark, words } = standing;
+  const doing = mark === "working" ? session.activity : waitOf(session);
   const faded = !isLive(session) && !needsYou(standing) && !current;
   return (
     <Link
@@ -118,7 +131,9 @@ const RailRow = memo(({ current, ...standing }: Standing & { current: boolean })
         <span className={mark === "asking" ? "grow clip needs" : "grow clip dim"}>
           {mark === "asking" || words === landingWords(session)
             ? words
-            : `${session.agent} · ${(mark === "working" && gist(session.activity ?? "")) || words.toLowerCase()}`}
+            : [session.agent, unusualRuntime(session), gist(doing ?? "") || words.toLowerCase()]
+                .filter(Boolean)
+                .join(" · ")}
           {isGuess(session, words) && <Guess />}
           {mark === "unseen" && <span className="unseen-text">, not seen yet</span>}
         </span>

@@ -10,6 +10,7 @@ import { type Outcome, useRemoval } from "./useRemoval";
 const keptPlaces: [keyof Removal, string][] = [
   ["kept_branch", "Its commits stay on the branch"],
   ["trash_ref", "Its unsaved work is in the git ref"],
+  ["kept_refs", "Work that only its checkpoints hold is in"],
   ["trash_dir", "Its ignored files wait 14 days in"],
 ];
 
@@ -66,7 +67,7 @@ function Report({ session, removal, problem }: Outcome) {
         ([place, words]) =>
           removal?.[place] && (
             <p key={place} className="dim">
-              {words} <code>{removal[place]}</code>
+              {words} <code>{[removal[place]].flat().join(" ")}</code>
             </p>
           ),
       )}

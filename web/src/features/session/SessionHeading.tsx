@@ -1,14 +1,17 @@
 import "./session.css";
 import type { ReactNode } from "react";
 import type { Session } from "../../api/types";
-import { actionsFor, interrupt, landingFor, resume, settingsFor } from "../../state/actions";
+import { mayAct } from "../../state/access";
+import { actionsFor, historyFor, interrupt, landingFor, resume, settingsFor } from "../../state/actions";
 import { openLanding } from "../../state/intents";
 import { canLand } from "../../state/landing";
+import { useWorkerName } from "../../state/offer";
 import { usePreferences } from "../../state/preferences";
-import { terminalLink } from "../../state/route";
-import { isGuess, isShell, standingOf } from "../../state/standing";
+import { go, raceLink, terminalLink } from "../../state/route";
+import { isGuess, isShell, standingOf, unusualRuntime } from "../../state/standing";
 import { costOf, describeUsage, dollars, tokensOf } from "../../state/usage";
 import { Button } from "../../ui/Button";
+import { Link } from "../../ui/Link";
 import { Menu } from "../../ui/Menu";
 import { Guess, StatusMark } from "../../ui/StatusMark";
 
@@ -25,6 +28,7 @@ export function SessionHeading({ session, before, after }: Props) {
     usePreferences(({ seen }) => seen),
   );
   const main = [interrupt, resume].find((action) => action.appliesTo(session));
+  const worker = useWorkerName(session);
   const alone = {
     label: "Open the terminal in a new tab",
     run: () => open(terminalLink(session.id), "_blank", "noopener"),
@@ -36,7 +40,26 @@ export function SessionHeading({ session, before, after }: Props) {
         {session.title}
       </h2>
       <span className="tag wide-only">{session.agent}</span>
-      <span className="tag wide-only">{session.runtime}</span>
+      {unusualRuntime(session) && (
+        <span className="tag wide-only" title={session.image}>
+          {session.runtime}
+        </span>
+      )}
+      {worker && (
+        <span className="tag wide-only" title="Its worker">
+          on {worker}
+        </span>
+      )}
+      {session.race && (
+        <Link
+          className="tag accent"
+          href={raceLink(session.race)}
+          title="Compare it with the other entrants"
+          onFollow={go}
+        >
+          race
+        </Link>
+      )}
       {session.approvals === "auto" && (
         <span className="tag wide-only" title="Everything that it asks for is approved">
           auto
@@ -55,14 +78,20 @@ export function SessionHeading({ session, before, after }: Props) {
           {main.label}
         </Button>
       )}
-      {session.worktree && (
+      {session.worktree && mayAct() && (
         <Button className="wide-only" disabled={!canLand(session)} onClick={() => openLanding(session.id)}>
           Land
         </Button>
       )}
       <Menu
         label="Session actions"
-        items={[alone, ...landingFor(session), ...settingsFor(session), ...actionsFor([session])]}
+        items={[
+          alone,
+          ...landingFor(session),
+          ...historyFor(session),
+          ...settingsFor(session),
+          ...actionsFor([session]),
+        ]}
       />
       {after}
     </div>

@@ -1,4 +1,5 @@
 import type { Session } from "../../api/types";
+import { mayAct } from "../../state/access";
 import { remove, resume } from "../../state/actions";
 import { isLive } from "../../state/standing";
 import { Button } from "../../ui/Button";
@@ -13,9 +14,18 @@ export function SessionNotice({ session }: { session: Session }) {
       </p>
     );
   }
+  if (session.status === "queued" && session.queue_reason) {
+    return (
+      <p className="notice" role="status">
+        <span>
+          <strong>It waits in the queue:</strong> {session.queue_reason}
+        </span>
+      </p>
+    );
+  }
   if (isLive(session)) return null;
 
-  const actions = (
+  const actions = mayAct() && (
     <span className="row">
       <Button small className="phone-only" onClick={() => resume.run([session])}>
         Resume

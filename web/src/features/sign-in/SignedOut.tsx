@@ -1,9 +1,16 @@
+import "./sign-in.css";
+import { useMutation } from "@tanstack/react-query";
 import { KeyRound } from "lucide-react";
-import { useSignInProblem } from "../../state/sign-in";
+import { useState } from "react";
+import { problemOf } from "../../api/problem";
+import { signInWith, useSignInProblem } from "../../state/sign-in";
+import { Button } from "../../ui/Button";
 import { Blank } from "../../ui/states";
 
 export function SignedOut() {
   const problem = useSignInProblem();
+  const [token, setToken] = useState("");
+  const { mutate, error, isPending } = useMutation({ mutationFn: signInWith, gcTime: 0 });
   return (
     <main className="column">
       <Blank icon={KeyRound} title="This browser is signed out">
@@ -11,9 +18,32 @@ export function SignedOut() {
           Run <code>andon</code> in a repository. It prints a link that signs you in, and opens it. Your sessions keep
           running meanwhile.
         </p>
-        {problem && (
+        <form
+          className="sign-in row"
+          onSubmit={(event) => {
+            event.preventDefault();
+            mutate(token.trim());
+          }}
+        >
+          <input
+            type="password"
+            className="input grow"
+            aria-label="Token"
+            placeholder="Or paste a token from your team"
+            autoComplete="off"
+            required
+            value={token}
+            onChange={({ target }) => setToken(target.value)}
+          />
+          <Button type="submit" disabled={isPending}>
+            Sign in
+          </Button>
+        </form>
+        {(error || problem) && (
           <p className="bad" role="alert">
-            That link did not work: {problem.detail}
+            {error
+              ? `That token did not work: ${problemOf(error).detail}`
+              : `That link did not work: ${problem?.detail}`}
           </p>
         )}
       </Blank>

@@ -2,6 +2,7 @@ import "./table.css";
 import { ArrowDown, ArrowUp, Plus, SearchX } from "lucide-react";
 import { useMemo, useState } from "react";
 import { create } from "zustand";
+import { mayAct } from "../../state/access";
 import { actionsFor, resume } from "../../state/actions";
 import { openOverlay } from "../../state/intents";
 import { useStandings } from "../../state/sessions";
@@ -85,15 +86,17 @@ export default function SessionTable() {
           {plural(rows.length, "session")}
           {total && ` · ${total.long}`}
         </span>
-        {lost.length > 0 && (
+        {lost.length > 0 && mayAct() && (
           <Button className="wide-only" onClick={() => resume.run(lost)}>
             Resume all lost
           </Button>
         )}
-        <Button look="primary" onClick={() => openOverlay({ name: "new-session" })}>
-          <Plus size={14} strokeWidth={2.4} />
-          New
-        </Button>
+        {mayAct() && (
+          <Button look="primary" onClick={() => openOverlay({ name: "new-session" })}>
+            <Plus size={14} strokeWidth={2.4} />
+            New
+          </Button>
+        )}
       </div>
       <div ref={scroller} className="scroller">
         <table className="session-table" aria-label="Sessions" aria-rowcount={rows.length + 1}>
@@ -132,7 +135,7 @@ export default function SessionTable() {
                   </td>
                 ))}
                 <td className="table-edge">
-                  <Menu label={`Actions for ${row.session.title}`} items={actionsFor([row.session])} />
+                  {mayAct() && <Menu label={`Actions for ${row.session.title}`} items={actionsFor([row.session])} />}
                 </td>
               </tr>
             ))}

@@ -3,19 +3,27 @@ import "./terminal.css";
 import { Lock, Search, SquareTerminal, X } from "lucide-react";
 import { useStore } from "zustand";
 import type { Session } from "../../api/types";
-import { can, isLive, wasLaunched } from "../../state/standing";
+import { mayAct } from "../../state/access";
+import { useIsPast } from "../../state/moment";
+import { can, isLive, waitOf, wasLaunched } from "../../state/standing";
 import { useStreamSlot } from "../../state/stream-slot";
 import { Button, IconButton } from "../../ui/Button";
 import { Keys } from "../../ui/Keys";
 import { Blank, Failure, Loading } from "../../ui/states";
+import { PastTerminal } from "./PastTerminal";
 import { SearchBar } from "./SearchBar";
 import { useViewer } from "./useViewer";
 import { sameSize, type Viewer } from "./viewer";
 
 export default function TerminalPane({ session }: { session: Session }) {
-  if (wasLaunched(session)) return <OpenTerminal session={session} />;
+  const past = useIsPast();
+  if (wasLaunched(session)) return past ? <PastTerminal sessionId={session.id} /> : <OpenTerminal session={session} />;
   if (!isLive(session)) return <Blank icon={SquareTerminal} title="It ended before it had a terminal" />;
-  return <Loading>{session.status === "queued" ? "Waiting for a worker…" : "Preparing the session…"}</Loading>;
+  return (
+    <Loading>
+      {session.status === "queued" ? "Waiting for a worker…" : (waitOf(session) ?? "Preparing the session…")}
+    </Loading>
+  );
 }
 
 function OpenTerminal({ session }: { session: Session }) {
@@ -63,13 +71,13 @@ function Footer({ session, viewer }: { session: Session; viewer: Viewer }) {
   const { grid, room, focused, refused } = useStore(viewer.state);
   const waiting = useStreamSlot() === "waiting";
   const live = isLive(session);
-  const writable = live && can(session, "input") && !refused;
+  const writable = live && mayAct() && can(session, "input") && !refused;
   return (
     <div className="terminal-footer row dim">
       {!writable && (
         <span className="row">
           <Lock size={12} />
-          {live ? "Read-only: this runtime takes no input" : "Last screen"}
+          {live ? `Read-only: ${mayAct() ? "this runtime takes no input" : "you are a viewer"}` : "Last screen"}
         </span>
       )}
       {(writable || focused) && (
@@ -91,7 +99,7 @@ function Footer({ session, viewer }: { session: Session; viewer: Viewer }) {
         </span>
       )}
       {grid && <span className="wide-only" title="Columns and rows">{`${grid.cols}×${grid.rows}`}</span>}
-      {grid && live && can(session, "resize") && !focused && !sameSize(grid, room) && (
+      {grid && live && mayAct() && can(session, "resize") && !focused && !sameSize(grid, room) && (
         <Button small title="Resize the terminal to fill this window" onClick={() => viewer.takeSize()}>
           Fit
         </Button>

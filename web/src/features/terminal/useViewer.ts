@@ -5,12 +5,8 @@ import { useIntents } from "../../state/intents";
 import { isLive } from "../../state/standing";
 import { useTheme } from "../../state/theme";
 import { palettes } from "./palettes";
-import { font, Viewer } from "./viewer";
-
-// xterm.js measures its cells once, so the font must be there first.
-const fontsLoaded = Promise.allSettled(
-  ["400", "700"].map((weight) => document.fonts.load(`${weight} ${font.fontSize}px ${font.fontFamily}`)),
-);
+import { Viewer } from "./viewer";
+import { fontsLoaded } from "./xterm";
 
 /** The last few viewers stay alive, oldest first: going back to one is instant, and memory stays flat. */
 const recent = new Map<string, Viewer>();

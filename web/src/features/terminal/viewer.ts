@@ -1,21 +1,18 @@
 import { FitAddon } from "@xterm/addon-fit";
 import { SearchAddon } from "@xterm/addon-search";
-import { Unicode11Addon } from "@xterm/addon-unicode11";
-import { WebLinksAddon } from "@xterm/addon-web-links";
-import { Terminal } from "@xterm/xterm";
 import { createStore } from "zustand";
 import { client, nonce } from "../../api/client";
 import { problemOf, wasUnanswered } from "../../api/problem";
 import type { Frame, Input, Problem, Size } from "../../api/types";
+import { mayAct } from "../../state/access";
 import { useConnection } from "../../state/feed";
 import { useSessions } from "../../state/sessions";
 import { can, isLive } from "../../state/standing";
 import { handleComposition } from "./composition";
 import { InputQueue } from "./input-queue";
-import { isOnlooking, silenceQueries } from "./quiet";
+import { isOnlooking } from "./quiet";
 import { ScreenWriter } from "./screen";
-
-export const font = { fontFamily: '"JetBrains Mono", ui-monospace, monospace', fontSize: 13 };
+import { newTerminal, scrollToCursor } from "./xterm";
 
 export interface ViewerState {
   /** The server's grid. Absent until the first snapshot. */
@@ -35,15 +32,7 @@ export const sameSize = (a?: Size, b?: Size) => a?.cols === b?.cols && a?.rows =
 export class Viewer {
   readonly state = createStore<ViewerState>(() => ({ focused: false, searching: false, refused: false }));
   readonly search = new SearchAddon();
-  readonly terminal = new Terminal({
-    ...font,
-    lineHeight: 1.15,
-    scrollback: 10_000,
-    minimumContrastRatio: 4.5,
-    macOptionClickForcesSelection: true,
-    allowProposedApi: true,
-    linkHandler: { activate: openLink },
-  });
+  readonly terminal = newTerminal();
 
   private readonly element = document.createElement("div");
   private readonly fit = new FitAddon();
@@ -59,11 +48,7 @@ export class Viewer {
 
   constructor(readonly sessionId: string) {
     this.element.className = "terminal-grid";
-    for (const addon of [this.fit, this.search, new Unicode11Addon(), new WebLinksAddon(openLink)]) {
-      this.terminal.loadAddon(addon);
-    }
-    this.terminal.unicode.activeVersion = "11";
-    silenceQueries(this.terminal.parser);
+    for (const addon of [this.fit, this.search]) this.terminal.loadAddon(addon);
   }
 
   /** Puts the terminal on show, until the returned function is called. */
@@ -153,14 +138,11 @@ export class Viewer {
 
   /** In a grid that is taller than this viewer, scrolls to the cursor when it moves to another row. */
   private followCursor() {
-    const { rows, buffer, element: grid } = this.terminal;
+    const { rows, buffer } = this.terminal;
     const host = this.element.parentElement;
-    if (!host || !grid || buffer.active.cursorY === this.cursorRow) return;
+    if (!host || buffer.active.cursorY === this.cursorRow) return;
     this.cursorRow = buffer.active.cursorY;
-    if (rows <= (this.state.getState().room?.rows ?? rows)) return;
-    const rowHeight = grid.offsetHeight / rows;
-    const top = this.cursorRow * rowHeight;
-    host.scrollTop = Math.min(top, Math.max(host.scrollTop, top + rowHeight - host.clientHeight));
+    if (rows > (this.state.getState().room?.rows ?? rows)) scrollToCursor(this.terminal, host);
   }
 
   /** The page takes only chords that a terminal has no code for. */
@@ -209,10 +191,6 @@ export class Viewer {
 
   private may(capability: "input" | "resize") {
     const session = useSessions.getState().byId.get(this.sessionId);
-    return session !== undefined && isLive(session) && can(session, capability);
+    return mayAct() && session !== undefined && isLive(session) && can(session, capability);
   }
-}
-
-function openLink(_: MouseEvent, link: string) {
-  if (/^https?:\/\//i.test(link)) open(link, "_blank", "noopener,noreferrer");
 }

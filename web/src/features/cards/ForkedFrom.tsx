@@ -1,0 +1,21 @@
+import { GitFork } from "lucide-react";
+import type { Session } from "../../api/types";
+import { go, sessionLink } from "../../state/route";
+import { useSession } from "../../state/sessions";
+import { Link } from "../../ui/Link";
+
+export function ForkedFrom({ fork }: { fork: NonNullable<Session["fork"]> }) {
+  const origin = useSession(fork.session_id);
+  return (
+    <p className="row dim">
+      <GitFork size={13} />
+      {origin ? (
+        <Link className="clip accent" href={sessionLink(origin.id)} title={origin.title} onFollow={go}>
+          Forked from “{origin.title}”
+        </Link>
+      ) : (
+        "Forked from a session that was removed"
+      )}
+    </p>
+  );
+}

@@ -1,0 +1,22 @@
+import type { Session } from "../../api/types";
+import { momentOf } from "../../state/checkpoints";
+import { openMoment } from "../../state/moment";
+import { useSession } from "../../state/sessions";
+import { useTimeline } from "../../state/timeline";
+import { Button } from "../../ui/Button";
+
+/** A fork's agent may know a conversation that is in another session's log. */
+export function ForkNote({ fork }: { fork: NonNullable<Session["fork"]> }) {
+  const origin = useSession(fork.session_id);
+  const checkpoint = useTimeline(fork.session_id).checkpoints.find(({ id }) => id === fork.checkpoint);
+  return (
+    <div className="notice dim">
+      <p className="grow">It has the conversation of {origin ? `“${origin.title}”` : "its origin"} up to the fork.</p>
+      {origin && checkpoint && (
+        <Button small onClick={() => openMoment(origin.id, momentOf(checkpoint), "chat")}>
+          Read it
+        </Button>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,112 @@
+import { ArrowRight } from "lucide-react";
+import { useMemo, useState } from "react";
+import { type Checkpoint, describeCheckpoint, filesAt } from "../../state/checkpoints";
+import { useIsPast, useMoment } from "../../state/moment";
+import { go, useParam, withParams } from "../../state/route";
+import { useTimeline } from "../../state/timeline";
+import { printable } from "../../ui/FileName";
+import { isAllWork, type Range, sameRange, turnRanges } from "./range";
+
+/** The range that the address asks for, and the one to show: in the past, an open end is that moment. */
+export function useRange(sessionId: string) {
+  const { events, checkpoints, loaded } = useTimeline(sessionId);
+  const asked: Range = { from: useParam("from"), to: useParam("to") };
+  const past = useIsPast();
+  const then = useMoment(sessionId, (moment) => filesAt(events, moment) ?? null);
+  const range = (): Range | "unknown" | "unsaved" => {
+    if (!past || asked.to) return asked;
+    if (!loaded || then === undefined) return "unknown";
+    return then ? { ...asked, to: then } : "unsaved";
+  };
+  return { asked, range: range(), checkpoints, past };
+}
+
+const choose = ({ from, to }: Range) => go(withParams({ from, to }));
+
+export function RangeBar({ asked, range, checkpoints, past, turns }: ReturnType<typeof useRange> & { turns: number }) {
+  const [custom, setCustom] = useState(false);
+  const byTurn = useMemo(() => turnRanges(checkpoints, turns), [checkpoints, turns]);
+  const turn = byTurn.find(({ range }) => range && sameRange(range, asked))?.name;
+  const chosen = custom ? "between" : isAllWork(asked) ? "all" : (turn ?? "between");
+  const end = checkpoints.find(({ id }) => typeof range === "object" && id === range.to);
+
+  const pick = (name: string) => {
+    setCustom(name === "between");
+    if (name !== "between") choose(byTurn.find((turn) => turn.name === name)?.range ?? {});
+  };
+  return (
+    <div className="toolbar range-bar">
+      <select className="input" aria-label="Show" value={chosen} onChange={({ target }) => pick(target.value)}>
+        <option value="all">{past ? "All work until then" : "All work"}</option>
+        {byTurn.map(({ name, range }) => (
+          <option key={name} value={name} disabled={!range}>
+            {range ? name : `${name} (no saved changes)`}
+          </option>
+        ))}
+        <option value="between">Between checkpoints</option>
+      </select>
+      {chosen === "between" && (
+        <>
+          <End
+            label="From"
+            open="The base"
+            checkpoints={checkpoints}
+            id={asked.from}
+            onPick={(from) => choose({ ...asked, from })}
+          />
+          <ArrowRight size={14} className="dim wide-only" />
+          <End
+            label="To"
+            open={past ? "The files then" : "The files now"}
+            checkpoints={checkpoints}
+            id={asked.to}
+            onPick={(to) => choose({ ...asked, to })}
+          />
+        </>
+      )}
+      {end && <Caveats checkpoint={end} named={chosen === "all"} ofTurn={chosen === turn} />}
+    </div>
+  );
+}
+
+interface EndProps {
+  label: string;
+  /** What stands for no checkpoint. */
+  open: string;
+  checkpoints: Checkpoint[];
+  id?: string;
+  onPick(id?: string): void;
+}
+
+function End({ label, open, checkpoints, id = "", onPick }: EndProps) {
+  return (
+    <select
+      className="input"
+      aria-label={label}
+      value={id}
+      onChange={({ target }) => onPick(target.value || undefined)}
+    >
+      <option value="">{open}</option>
+      {checkpoints.map((checkpoint) => (
+        <option key={checkpoint.id} value={checkpoint.id}>
+          {describeCheckpoint(checkpoint)}
+        </option>
+      ))}
+    </select>
+  );
+}
+
+function Caveats({ checkpoint, named, ofTurn }: { checkpoint: Checkpoint; named: boolean; ofTurn: boolean }) {
+  const text = [
+    named && `As of checkpoint ${checkpoint.number}.`,
+    ofTurn && checkpoint.overlaps && "It may hold some of the next turn's work.",
+    checkpoint.left_out && `Left out: ${printable(checkpoint.left_out.join(", "))}`,
+  ]
+    .filter(Boolean)
+    .join(" ");
+  return (
+    <span className="grow clip dim" title={text}>
+      {text}
+    </span>
+  );
+}

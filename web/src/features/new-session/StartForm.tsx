@@ -1,0 +1,75 @@
+import "../../ui/fields.css";
+import { type KeyboardEvent, type ReactNode, useEffect } from "react";
+import { closeOverlay, enterSession } from "../../state/intents";
+import { waitOf } from "../../state/standing";
+import { Button } from "../../ui/Button";
+import { StatusMark } from "../../ui/StatusMark";
+import { Failure } from "../../ui/states";
+import type { Start } from "./useNewSession";
+
+/** Enter starts, wherever the focus is. Shift+Enter makes a new line in the prompt. */
+function startOnEnter(event: KeyboardEvent<HTMLFormElement>) {
+  if (event.key !== "Enter" || event.shiftKey || event.nativeEvent.isComposing) return;
+  if (event.target instanceof HTMLButtonElement) return;
+  event.preventDefault();
+  event.currentTarget.requestSubmit();
+}
+
+function watch(id: string, tab?: string) {
+  closeOverlay();
+  enterSession(id, tab);
+}
+
+interface Props {
+  progress: Start;
+  /** What is started, and the button that does it. */
+  noun: string;
+  verb: string;
+  complete: boolean;
+  onSubmit(): void;
+  children: ReactNode;
+}
+
+/** A form that starts something, and stays open until that runs or has failed. */
+export function StartForm({
+  progress: { session, problem, started, waiting },
+  noun,
+  verb,
+  complete,
+  onSubmit,
+  children,
+}: Props) {
+  const ready = complete && !waiting;
+  useEffect(() => {
+    if (started && session) watch(session.id);
+  }, [started, session]);
+
+  const usually = session?.status === "starting" ? "Setting it up…" : "Waiting for a worker…";
+  return (
+    <form
+      className="dialog-body fields"
+      onKeyDown={startOnEnter}
+      onSubmit={(event) => {
+        event.preventDefault();
+        if (ready) onSubmit();
+      }}
+    >
+      {children}
+      {problem && <Failure title={`The ${noun} did not start`} problem={problem} />}
+      <div className="row">
+        <span className="grow row dim" role="status">
+          {waiting && <StatusMark mark="waiting" />}
+          {waiting && ((session && waitOf(session)) || usually)}
+        </span>
+        {waiting && session ? (
+          <Button onClick={() => watch(session.id, "terminal")}>Watch it start</Button>
+        ) : (
+          <Button onClick={closeOverlay}>Cancel</Button>
+        )}
+        <Button type="submit" look="primary" disabled={!ready}>
+          {verb}
+        </Button>
+      </div>
+    </form>
+  );
+}

@@ -1,0 +1,146 @@
+import { useQuery } from "@tanstack/react-query";
+import { type ReactNode, useLayoutEffect, useRef } from "react";
+import { body, client } from "../../api/client";
+import { problemOf } from "../../api/problem";
+import type { Entry, Race, Session } from "../../api/types";
+import { openOverlay } from "../../state/intents";
+import { canLand, isLanding, landingWords } from "../../state/landing";
+import { keyOf } from "../../state/queries";
+import { go, sessionLink } from "../../state/route";
+import { useSession } from "../../state/sessions";
+import { can, isShell, waitOf } from "../../state/standing";
+import { costOf, describeUsage } from "../../state/usage";
+import { Button } from "../../ui/Button";
+import { duration, LinesChanged, plural } from "../../ui/figures";
+import { Link } from "../../ui/Link";
+import { StatusMark } from "../../ui/StatusMark";
+import { useNow } from "../../ui/useNow";
+import { Patches } from "./Patches";
+import { checkOf, entryStates } from "./words";
+
+interface Props {
+  race: Race;
+  entry: Entry;
+  number: number;
+  requestsOf(session: Session): ReactNode;
+}
+
+/** What an entrant has done. Once that has landed, only its checkpoint still shows it. */
+function useWork({ session_id: id, landing, checkpoint }: Entry, session?: Session) {
+  const to = landing?.state === "landed" ? checkpoint : undefined;
+  return useQuery({
+    queryKey: keyOf("diff", id, `race ${to ?? checkpoint}`, landing?.state ?? ""),
+    queryFn: ({ signal }) =>
+      body(client.GET("/sessions/{id}/diff", { params: { path: { id }, query: { to } }, signal })),
+    placeholderData: (last) => last,
+    enabled: session !== undefined && can(session, "diff"),
+  });
+}
+
+/** One column of the comparison. Its four parts line up with the other columns'. */
+export function Entrant({ race, entry, number, requestsOf }: Props) {
+  const { session_id: sessionId, agent, model, rank, changes } = entry;
+  const session = useSession(sessionId);
+  const { data: diff, error } = useWork(entry, session);
+  const [mark, words] = entryStates[entry.state];
+  const asks = session !== undefined && session.waiting.length > 0;
+  const won = race.winner === sessionId;
+
+  // If the winner fails to land, it or another can be picked again.
+  const settled = race.entries.some((other) => other.session_id === race.winner && other.landing?.state !== "failed");
+  const pickable =
+    session && canLand(session) && !isLanding(session) && !settled && changes.files > 0 && entry.state !== "running";
+  const doing =
+    session && (landingWords(session) ?? waitOf(session) ?? (entry.state === "running" ? session.activity : undefined));
+  return (
+    <section className={won ? "entrant won" : "entrant"} aria-label={`Entrant ${number}, ${agent}`}>
+      <header className="row">
+        <span
+          className={rank === 1 ? "entrant-rank first" : "entrant-rank"}
+          title={rank === null ? "Not ranked" : "By passing, then by the smaller diff"}
+        >
+          {rank === null ? "–" : `#${rank}`}
+        </span>
+        <div className="grow">
+          <h3 className="clip">
+            {session ? (
+              <Link href={sessionLink(sessionId)} title="Open its session" onFollow={go}>
+                {agent}
+              </Link>
+            ) : (
+              agent
+            )}{" "}
+            <span className="dim">{model}</span>
+          </h3>
+          <p className={asks ? "row needs" : "row dim"}>
+            <StatusMark mark={asks ? "asking" : mark} />
+            <span className="clip">{entry.removed ? "Removed" : asks ? "Needs you" : doing || words}</span>
+          </p>
+        </div>
+        {pickable && (
+          <Button
+            look={rank === 1 ? "primary" : undefined}
+            onClick={() => openOverlay({ name: "land", sessionId, race: race.id, tree: diff?.tree })}
+          >
+            Land this one
+          </Button>
+        )}
+        {won && <span className="tag">picked</span>}
+      </header>
+      <Facts race={race} entry={entry} free={session !== undefined && isShell(session)} />
+      <div className="entrant-notes">
+        {entry.error && <p className="bad">{entry.error}</p>}
+        {asks && requestsOf(session)}
+        {entry.check_output && <CheckOutput text={entry.check_output} />}
+      </div>
+      <div className="entrant-work">
+        {error && <p className="bad">Could not read its diff: {problemOf(error).detail}</p>}
+        {diff && session && <Patches diff={diff} sessionId={sessionId} />}
+      </div>
+    </section>
+  );
+}
+
+function Facts({ race, entry, free }: { race: Race; entry: Entry; free: boolean }) {
+  const running = entry.state === "running";
+  const now = useNow(running);
+  const end = entry.finished_at ? Date.parse(entry.finished_at) : running ? now : undefined;
+  const check = checkOf(entry);
+  return (
+    <dl className="entrant-facts">
+      <Fact name="Check">
+        <span className={check.tone}>{check.words}</span>
+      </Fact>
+      <Fact name={plural(entry.changes.files, "file")}>
+        {entry.changes.files > 0 ? <LinesChanged {...entry.changes} /> : <span className="dim">No change</span>}
+      </Fact>
+      <Fact name="Time">{end ? duration(end - Date.parse(race.created_at)) : "–"}</Fact>
+      <Fact name="Cost">
+        <span title={describeUsage(entry.usage)}>{free ? "–" : costOf(entry.usage)}</span>
+      </Fact>
+    </dl>
+  );
+}
+
+function Fact({ name, children }: { name: string; children: ReactNode }) {
+  return (
+    <div>
+      <dt className="caption">{name}</dt>
+      <dd>{children}</dd>
+    </div>
+  );
+}
+
+/** It opens at its end, where a check says what failed. */
+function CheckOutput({ text }: { text: string }) {
+  const box = useRef<HTMLElement>(null);
+  useLayoutEffect(() => {
+    if (text) box.current?.scrollTo(0, box.current.scrollHeight);
+  }, [text]);
+  return (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: keys must scroll it
+    <figure ref={box} className="entrant-output" aria-label="What the check printed" tabIndex={0}>
+      <pre>{text}</pre>
+    </figure>
+  );
+}

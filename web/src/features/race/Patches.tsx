@@ -1,0 +1,55 @@
+import { memo } from "react";
+import type { Diff } from "../../api/types";
+import { go, sessionLink } from "../../state/route";
+import { DiffLine } from "../../ui/DiffLine";
+import { FileName } from "../../ui/FileName";
+import { LinesChanged } from "../../ui/figures";
+import { Link } from "../../ui/Link";
+import { parsePatch } from "../../ui/patch";
+
+/** Several diffs are on show at once, so each is cut at this many lines, headings included. */
+const linesShown = 600;
+
+function startOf({ files, files_omitted }: Diff) {
+  let room = linesShown;
+  let whole = files_omitted === 0;
+  const shown = files.flatMap((file) => {
+    const all = room > 0 ? parsePatch(file.patch) : [];
+    const fits = room-- > 0;
+    const lines = all.slice(0, Math.max(room, 0));
+    room -= lines.length;
+    whole &&= fits && lines.length === all.length && !file.omitted && !file.truncated;
+    return fits ? [{ file, lines }] : [];
+  });
+  return { shown, whole };
+}
+
+export const Patches = memo(({ diff, sessionId }: { diff: Diff; sessionId: string }) => {
+  const { shown, whole } = startOf(diff);
+  return (
+    <>
+      {shown.map(({ file, lines }) => (
+        <div key={file.path} className="mono">
+          <p className="entrant-file row">
+            <FileName path={file.path} />
+            {(file.binary || file.change !== "modified") && (
+              <span className="tag">{file.binary ? "binary" : file.change}</span>
+            )}
+            <span className="grow" />
+            <LinesChanged additions={file.additions} deletions={file.deletions} />
+          </p>
+          {lines.map((line) => (
+            <DiffLine key={line.id} line={line} path={file.path} side={line.kind === "deleted" ? "old" : "new"} />
+          ))}
+        </div>
+      ))}
+      {!whole && (
+        <p>
+          <Link className="accent" href={sessionLink(sessionId, "diff")} onFollow={go}>
+            There is more: open the whole diff
+          </Link>
+        </p>
+      )}
+    </>
+  );
+});

@@ -1,0 +1,96 @@
+import "./race.css";
+import { ChevronLeft, Flag, Plus } from "lucide-react";
+import type { CSSProperties, ReactNode } from "react";
+import { problemOf } from "../../api/problem";
+import type { Session } from "../../api/types";
+import { mayAct } from "../../state/access";
+import { openOverlay } from "../../state/intents";
+import { go, raceLink, useParam } from "../../state/route";
+import { Button, IconButton } from "../../ui/Button";
+import { Age } from "../../ui/figures";
+import { Link } from "../../ui/Link";
+import { StatusMark } from "../../ui/StatusMark";
+import { Blank, Failure, Loading } from "../../ui/states";
+import { Entrant } from "./Entrant";
+import { useRace, useRaces } from "./useRaces";
+import { standingOfRace } from "./words";
+
+interface Props {
+  /** A session's open escalations, ready to be answered. */
+  requestsOf(session: Session): ReactNode;
+}
+
+export default function Races({ requestsOf }: Props) {
+  const id = useParam("race");
+  return (
+    <main className="column" tabIndex={-1}>
+      {id ? <Comparison id={id} requestsOf={requestsOf} /> : <RaceList />}
+    </main>
+  );
+}
+
+function RaceList() {
+  const { data: races, error } = useRaces();
+  return (
+    <>
+      <div className="toolbar race-head">
+        <h2 className="grow">Races</h2>
+        {mayAct() && (
+          <Button look="primary" onClick={() => openOverlay({ name: "new-session", race: true })}>
+            <Plus size={14} strokeWidth={2.4} />
+            New race
+          </Button>
+        )}
+      </div>
+      {error && <Failure title="Could not read the races" problem={problemOf(error)} />}
+      {!races && !error && <Loading />}
+      {races?.length === 0 ? (
+        <Blank icon={Flag} title="No races yet">
+          <p>In a race, several agents try one task. You compare their work, and land the best.</p>
+        </Blank>
+      ) : (
+        <ul className="scroller">
+          {races?.map((race) => (
+            <li key={race.id}>
+              <Link className="race-row row" href={raceLink(race.id)} onFollow={go}>
+                <StatusMark mark={race.state === "running" ? "working" : race.winner ? "ended" : "idle"} />
+                <span className="grow clip">{race.title}</span>
+                <span className="clip dim wide-only">{race.entries.map(({ agent }) => agent).join(", ")}</span>
+                <span className="clip">{standingOfRace(race)}</span>
+                <Age since={race.created_at} />
+              </Link>
+            </li>
+          ))}
+        </ul>
+      )}
+    </>
+  );
+}
+
+function Comparison({ id, requestsOf }: Props & { id: string }) {
+  const { data: race, error } = useRace(id);
+  return (
+    <>
+      <div className="toolbar race-head">
+        <IconButton icon={ChevronLeft} label="All races" onClick={() => go(raceLink())} />
+        <h2 className="clip">{race?.title ?? "Race"}</h2>
+        {race?.bead && <code className="accent">{race.bead}</code>}
+        {race?.commit && <span className="tag wide-only">from {race.commit.slice(0, 7)}</span>}
+        <span className="grow" />
+        <span className="clip dim" role="status">
+          {race && standingOfRace(race)}
+        </span>
+      </div>
+      {error && <Failure title="Could not read the race" problem={problemOf(error)} />}
+      {!race && !error && <Loading />}
+      {race && (
+        // The entrants keep their places, so that a button never moves from under the pointer.
+        <div className="scroller race" style={{ "--entrants": race.entries.length } as CSSProperties}>
+          {race.entries.map((entry, at) => (
+            <Entrant key={entry.session_id} race={race} entry={entry} number={at + 1} requestsOf={requestsOf} />
+          ))}
+        </div>
+      )}
+    </>
+  );
+}

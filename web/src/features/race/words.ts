@@ -1,0 +1,26 @@
+import type { Entry, Race } from "../../api/types";
+
+export function standingOfRace({ state, entries, winner }: Race): string {
+  const picked = entries.find(({ session_id }) => session_id === winner);
+  if (picked?.landing?.state === "landed") return `${picked.agent} won, and landed`;
+  if (picked) return `${picked.agent} was picked`;
+  if (state === "done")
+    return entries.some(({ rank }) => rank !== null) ? "Done: pick one to land" : "Done, with nothing to land";
+  const waiting = entries.filter(({ state }) => state === "running" || state === "checking").length;
+  return `${entries.length - waiting} of ${entries.length} done`;
+}
+
+export const entryStates = {
+  running: ["working", "Working"],
+  checking: ["waiting", "Being checked"],
+  finished: ["idle", "Finished"],
+  stalled: ["away", "Stalled"],
+  failed: ["failed", "Failed"],
+  stopped: ["ended", "Stopped"],
+} as const;
+
+export function checkOf({ state, check_passed, changes }: Entry): { words: string; tone: string } {
+  if (check_passed !== null) return check_passed ? { words: "Passed", tone: "good" } : { words: "Failed", tone: "bad" };
+  if (state === "finished" && changes.files > 0) return { words: "No check is set", tone: "dim" };
+  return { words: state === "checking" ? "Running…" : "Not run", tone: "dim" };
+}

@@ -1,0 +1,85 @@
+import { SquareTerminal, TriangleAlert } from "lucide-react";
+import { use, useEffect, useLayoutEffect, useRef, useState } from "react";
+import { useStore } from "zustand";
+import { body, client } from "../../api/client";
+import { silenceLimit } from "../../api/stream";
+import { pace, useShownMoment } from "../../state/moment";
+import { useTheme } from "../../state/theme";
+import { Blank, Failure, Loading } from "../../ui/states";
+import { palettes } from "./palettes";
+import { Playhead } from "./playhead";
+import { ScreenWriter } from "./screen";
+import { fontsLoaded, newTerminal, scrollToCursor } from "./xterm";
+
+/** A terminal of its own, joined to nothing but the recording: it has no way to send input or a size. */
+function openRecording(id: string) {
+  const terminal = newTerminal();
+  terminal.options.disableStdin = true;
+  terminal.attachCustomKeyEventHandler(() => false);
+  const screen = new ScreenWriter(terminal);
+  const playhead = new Playhead({
+    read: (query) =>
+      body(
+        client.GET("/sessions/{id}/playback", {
+          params: { path: { id }, query },
+          signal: AbortSignal.timeout(silenceLimit),
+        }),
+      ),
+    draw: (frame) => screen.draw(frame),
+  });
+  return { terminal, playhead };
+}
+
+export function PastTerminal({ sessionId }: { sessionId: string }) {
+  use(fontsLoaded);
+  const [{ terminal, playhead }] = useState(() => openRecording(sessionId));
+  const grid = useRef<HTMLDivElement>(null);
+
+  const theme = useTheme();
+  useLayoutEffect(() => {
+    terminal.options.theme = palettes[theme];
+  }, [terminal, theme]);
+
+  useEffect(() => {
+    const host = grid.current?.parentElement;
+    if (!grid.current || !host) return;
+    terminal.open(grid.current);
+    terminal.textarea?.setAttribute("aria-label", "The terminal as it was");
+    terminal.onWriteParsed(() => scrollToCursor(terminal, host));
+    const follow = () => {
+      const shown = useShownMoment.getState();
+      if (shown.sessionId === sessionId && shown.moment) void playhead.show(shown.moment.time);
+    };
+    follow();
+    const endings = [useShownMoment.subscribe(follow), pace((time) => playhead.nextChange(time))];
+    return () => {
+      for (const end of endings) end();
+      playhead.close();
+      // What was written is parsed later, and must still find the terminal there.
+      terminal.write("", () => setTimeout(() => terminal.dispose()));
+    };
+  }, [sessionId, terminal, playhead]);
+
+  const drawn = useStore(playhead.state, ({ time }) => time !== undefined);
+  const blank = useStore(playhead.state, ({ blank }) => blank);
+  const notice = useStore(playhead.state, ({ notice }) => notice);
+  const problem = useStore(playhead.state, ({ problem }) => problem);
+  return (
+    <section className="column" aria-label="Terminal">
+      <div className="terminal-stage">
+        <div className="terminal-host">
+          <div ref={grid} className="terminal-grid" />
+        </div>
+        {problem && <Failure title="Could not read the recording" problem={problem} />}
+        {!problem && !drawn && <Loading />}
+        {!problem && drawn && blank && !notice && <Blank icon={SquareTerminal} title="Nothing had been printed yet" />}
+      </div>
+      {notice && (
+        <p className="terminal-footer row" role="status">
+          <TriangleAlert size={13} className="bad" />
+          <span className="clip">Not all of it can be shown: {notice}.</span>
+        </p>
+      )}
+    </section>
+  );
+}

@@ -1,0 +1,64 @@
+import { expect, test, vi } from "vitest";
+import { unanswered } from "../../api/problem";
+import type { PlaybackFrame } from "../../api/types";
+import { Playhead } from "./playhead";
+
+const size = { cols: 80, rows: 24 };
+const second = (n: number) => n * 1000;
+const stamp = (n: number) => new Date(second(n)).toISOString();
+const upTo = (n: number) => Array.from({ length: n + 1 }, (_, at) => `${at};`).join("");
+
+/** A stand-in for a recording that prints each second's number until 100, and comes ten seconds at a time. */
+function recording() {
+  const deck = { shown: "", reads: [] as string[], down: false };
+  const from = (first: number, frames: PlaybackFrame[]) => {
+    const end = Math.min(first + 10, 101);
+    for (let n = first; n < end; n++) frames.push({ time: stamp(n), data: `${n};` });
+    return { frames, cursor: String(end), more: end < 101 };
+  };
+  const playhead = new Playhead({
+    async read(query) {
+      deck.reads.push("at" in query ? "seek" : "next");
+      if (deck.down) throw unanswered();
+      if ("cursor" in query) return from(Number(query.cursor), []);
+      const n = Math.floor(Date.parse(query.at) / 1000);
+      return from(n + 1, [{ time: stamp(n), reset: true, size, data: upTo(n) }]);
+    },
+    draw(frame) {
+      if (frame.name === "terminal.snapshot") deck.shown = frame.data.data;
+      if (frame.name === "terminal.output") deck.shown += frame.data.data;
+    },
+  });
+  return { deck, playhead };
+}
+
+test("playing on reads each piece once, and only a jump seeks", async () => {
+  const { deck, playhead } = recording();
+  for (const n of [...Array(25).keys(), 90, 3]) {
+    await playhead.show(second(n) + 500);
+    expect(deck.shown).toBe(upTo(n));
+  }
+  expect(deck.reads).toEqual(["seek", "next", "next", "next", "seek", "seek"]);
+  expect(playhead.nextChange(second(3) + 500)).toBe(second(4));
+});
+
+test("a quick drag asks for its first moment and its last, and none between", async () => {
+  const { deck, playhead } = recording();
+  await Promise.all([90, 70, 50, 30].map((n) => playhead.show(second(n))));
+  expect(deck.shown).toBe(upTo(30));
+  expect(deck.reads).toEqual(["seek", "seek"]);
+});
+
+test("a core that is away is tried again", async () => {
+  vi.useFakeTimers();
+  const { deck, playhead } = recording();
+  deck.down = true;
+  const shown = playhead.show(second(5));
+  await vi.advanceTimersByTimeAsync(1);
+  expect(playhead.state.getState().problem?.code).toBe("no_answer");
+  deck.down = false;
+  await vi.runAllTimersAsync();
+  await shown;
+  vi.useRealTimers();
+  expect([deck.shown, playhead.state.getState().problem]).toEqual([upTo(5), undefined]);
+});

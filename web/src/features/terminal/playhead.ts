@@ -1,0 +1,118 @@
+import { createStore } from "zustand";
+import { isPassing, problemOf } from "../../api/problem";
+import type { Frame, PlaybackFrame, Problem } from "../../api/types";
+
+interface Piece {
+  frames: PlaybackFrame[];
+  cursor: string;
+  more: boolean;
+}
+
+interface Deck {
+  read(query: { at: string } | { cursor: string }): Promise<Piece>;
+  draw(frame: Frame): Promise<void> | void;
+}
+
+interface State {
+  /** The time that has been drawn. */
+  time?: number;
+  /** Nothing had been printed by then. */
+  blank: boolean;
+  /** What the recording lacks at or shortly before that time. */
+  notice?: string;
+  problem?: Problem;
+}
+
+const retryPause = 2000;
+const timeOf = ({ time }: PlaybackFrame) => Date.parse(time);
+
+/** Keeps a terminal drawn as it was at a time. It plays on where it can, and seeks where it must. */
+export class Playhead {
+  readonly state = createStore<State>(() => ({ blank: true }));
+
+  private wanted?: number;
+  private busy = false;
+  private closed = false;
+  private piece?: Piece;
+  /** How many of the piece's frames have been drawn. */
+  private drawn = 0;
+  /** The piece has every frame before this time. */
+  private completeUntil = 0;
+  private blank = true;
+  private notice?: string;
+
+  constructor(private readonly deck: Deck) {}
+
+  /** One request is under way at most, so a drag costs no more than the core can answer. */
+  async show(time: number) {
+    this.wanted = time;
+    if (this.busy) return;
+    this.busy = true;
+    while (!this.closed && this.wanted !== this.state.getState().time) {
+      const time = this.wanted;
+      try {
+        await this.reach(time);
+        this.state.setState({ time, blank: this.blank, notice: this.notice, problem: undefined });
+      } catch (error) {
+        this.piece = undefined;
+        this.state.setState({ problem: problemOf(error), time: isPassing(error) ? undefined : time });
+        await new Promise((resolve) => setTimeout(resolve, retryPause));
+      }
+    }
+    this.busy = false;
+  }
+
+  /** When the terminal next changes, as far as is known. */
+  nextChange(time: number): number {
+    const { time: shown, problem } = this.state.getState();
+    if (problem) return Infinity;
+    if (!this.piece || shown === undefined || shown > time) return time;
+    const next = this.piece.frames[this.drawn];
+    return next ? timeOf(next) : this.piece.more ? time : Infinity;
+  }
+
+  close() {
+    this.closed = true;
+  }
+
+  private async reach(time: number) {
+    if (this.piece && time >= (this.state.getState().time ?? Infinity)) {
+      await this.drawUntil(time);
+      if (this.covers(time)) return;
+      await this.load({ cursor: this.piece.cursor });
+      if (this.covers(time) || !this.piece.more) return this.drawUntil(time);
+    }
+    const { frames } = await this.load({ at: new Date(time).toISOString() });
+    const size = frames.find((frame) => frame.size)?.size;
+    // A moment from before what is kept has only the notice that says so.
+    [this.blank, this.notice] = [true, frames[0]?.notice];
+    if (size && !this.closed) await this.deck.draw({ name: "terminal.snapshot", data: { ...size, data: "" } });
+    await this.drawUntil(time);
+  }
+
+  private covers(time: number) {
+    return time < this.completeUntil;
+  }
+
+  private async load(query: Parameters<Deck["read"]>[0]) {
+    const asked = Date.now();
+    this.piece = await this.deck.read(query);
+    const last = this.piece.frames.at(-1);
+    this.drawn = 0;
+    this.completeUntil = Math.max(last ? timeOf(last) : 0, this.piece.more ? 0 : asked);
+    return this.piece;
+  }
+
+  private async drawUntil(time: number) {
+    for (const frames = this.piece?.frames ?? []; !this.closed; this.drawn++) {
+      const frame = frames[this.drawn];
+      if (!frame || timeOf(frame) > time) return;
+      const { reset, size, data = "", notice } = frame;
+      this.notice = notice ?? this.notice;
+      this.blank &&= !data;
+      if (size && reset) await this.deck.draw({ name: "terminal.snapshot", data: { ...size, data } });
+      else if (size) await this.deck.draw({ name: "terminal.size", data: size });
+      if (data && !reset) await this.deck.draw({ name: "terminal.output", data: { data } });
+    }
+  }
+}

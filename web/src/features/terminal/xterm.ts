@@ -1,0 +1,39 @@
+// What the live terminal and the past one have in common.
+import { Unicode11Addon } from "@xterm/addon-unicode11";
+import { WebLinksAddon } from "@xterm/addon-web-links";
+import { Terminal } from "@xterm/xterm";
+import { silenceQueries } from "./quiet";
+
+const font = { fontFamily: '"JetBrains Mono", ui-monospace, monospace', fontSize: 13 };
+
+/** xterm.js measures its cells once, so the font must be there first. */
+export const fontsLoaded = Promise.allSettled(
+  ["400", "700"].map((weight) => document.fonts.load(`${weight} ${font.fontSize}px ${font.fontFamily}`)),
+);
+
+export function newTerminal(): Terminal {
+  const terminal = new Terminal({
+    ...font,
+    lineHeight: 1.15,
+    scrollback: 10_000,
+    minimumContrastRatio: 4.5,
+    macOptionClickForcesSelection: true,
+    allowProposedApi: true,
+    linkHandler: { activate: openLink },
+  });
+  for (const addon of [new Unicode11Addon(), new WebLinksAddon(openLink)]) terminal.loadAddon(addon);
+  terminal.unicode.activeVersion = "11";
+  silenceQueries(terminal.parser);
+  return terminal;
+}
+
+/** Scrolls a host that is too short for the grid, so that the cursor's row is in view. */
+export function scrollToCursor({ element, rows, buffer }: Terminal, host: HTMLElement) {
+  const rowHeight = (element?.offsetHeight ?? 0) / rows;
+  const top = buffer.active.cursorY * rowHeight;
+  host.scrollTop = Math.min(top, Math.max(host.scrollTop, top + rowHeight - host.clientHeight));
+}
+
+function openLink(_: MouseEvent, link: string) {
+  if (/^https?:\/\//i.test(link)) open(link, "_blank", "noopener,noreferrer");
+}

@@ -1,0 +1,74 @@
+import { GitFork, History, Link2, Undo2 } from "lucide-react";
+import type { Session } from "../../api/types";
+import { mayAct } from "../../state/access";
+import { remark, reportFailure } from "../../state/failures";
+import { openOverlay } from "../../state/intents";
+import { type Moment, nameOf } from "../../state/moment";
+import { usePreferences } from "../../state/preferences";
+import { withParams } from "../../state/route";
+import { Button, IconButton } from "../../ui/Button";
+import { clockTime } from "../../ui/figures";
+import { speeds } from "./usePlaying";
+
+interface Props {
+  session: Session;
+  moment?: Moment;
+  /** The last mark by then. */
+  label: string;
+  checkpoint?: string;
+}
+
+/** Says that this is the past, and offers what can be done from there. */
+export function PastBar({ session: { id: sessionId }, moment, label, checkpoint }: Props) {
+  const speed = usePreferences(({ speed }) => speed);
+  const skipIdle = usePreferences(({ skipIdle }) => skipIdle);
+  const copyLink = (moment: Moment) =>
+    navigator.clipboard.writeText(location.origin + withParams({ at: nameOf(moment) })).then(
+      () => remark("Copied the link to this moment."),
+      (error) => reportFailure("Could not copy the link", error),
+    );
+  return (
+    <div className="past-bar row">
+      <p className="past-words row">
+        <History size={14} className="accent" />
+        {moment && <time>{clockTime(moment.time)}</time>}
+        <span className="clip dim" title={label}>
+          {moment ? label : "Finding the moment…"}
+        </span>
+      </p>
+      <select
+        className="input"
+        aria-label="Speed"
+        value={speed}
+        onChange={({ target }) => usePreferences.setState({ speed: Number(target.value) })}
+      >
+        {speeds.map((speed) => (
+          <option key={speed} value={speed}>{`${speed}×`}</option>
+        ))}
+      </select>
+      <label className="row dim">
+        <input
+          type="checkbox"
+          checked={skipIdle}
+          onChange={({ target }) => usePreferences.setState({ skipIdle: target.checked })}
+        />
+        Skip idle
+      </label>
+      {isSecureContext && moment && (
+        <IconButton small icon={Link2} label="Copy the link to this moment" onClick={() => copyLink(moment)} />
+      )}
+      {checkpoint && mayAct() && (
+        <>
+          <Button small onClick={() => openOverlay({ name: "fork", sessionId, checkpoint })}>
+            <GitFork size={13} className="wide-only" />
+            Fork…
+          </Button>
+          <Button small onClick={() => openOverlay({ name: "rewind", sessionId, checkpoint })}>
+            <Undo2 size={13} className="wide-only" />
+            Rewind…
+          </Button>
+        </>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,50 @@
+import { Undo2, X } from "lucide-react";
+import { create } from "zustand";
+import type { LogEvent, Session } from "../../api/types";
+import { mayAct } from "../../state/access";
+import { checkpointsOf } from "../../state/checkpoints";
+import { reportFailure } from "../../state/failures";
+import { Button, IconButton } from "../../ui/Button";
+import { printable } from "../../ui/FileName";
+import { firstClickOnly } from "../../ui/firstClickOnly";
+import { useRewind } from "./useRewind";
+
+/** By session, the last rewind whose notice was dismissed. */
+const useDismissed = create<Record<string, number>>(() => ({}));
+
+/** Tells of the last rewind, and offers to undo it, until the work has gone on. */
+export function RewoundNotice({ session: { id, rewinding }, events }: { session: Session; events: LogEvent[] }) {
+  const { mutate, isPending } = useRewind(id);
+  const dismissed = useDismissed((all) => all[id]);
+  const last = events.findLast(
+    ({ type, payload }) =>
+      type === "rewind.finished" ||
+      type === "turn.started" ||
+      (type === "checkpoint.created" && payload.reason !== "rewind"),
+  );
+  if (last?.type !== "rewind.finished" || last.seq === dismissed) return null;
+
+  const { checkpoint, undo, conversation, kept, notice } = last.payload;
+  const before = events.filter((event) => event.type === "rewind.finished").at(-2)?.payload;
+  const undid = before?.undo === checkpoint && before.undo !== before.checkpoint;
+  const number = checkpointsOf(events).find((known) => known.id === checkpoint)?.number;
+  const goBack = () => mutate(undo, { onError: (error) => reportFailure("Could not undo the rewind", error) });
+  return (
+    <div className="notice rewound" role="status" onClickCapture={firstClickOnly}>
+      <Undo2 size={14} className="accent" />
+      <p className="grow">
+        <strong>{`The files${conversation ? " and the conversation" : ""} are back at checkpoint ${number}.`}</strong>{" "}
+        <span className="dim">
+          {notice}{" "}
+          {kept.length > 0 && `Left as they were, since no checkpoint holds them: ${printable(kept.join(", "))}`}
+        </span>
+      </p>
+      {mayAct() && undo !== checkpoint && (
+        <Button small disabled={isPending || rewinding} onClick={goBack}>
+          {undid ? "Rewind again" : "Undo"}
+        </Button>
+      )}
+      <IconButton small icon={X} label="Dismiss" onClick={() => useDismissed.setState({ [id]: last.seq })} />
+    </div>
+  );
+}

@@ -1,0 +1,55 @@
+// Where each time lies on the strip. A long rest takes little room, or it would crowd out the work.
+import type { LogEvent } from "../../api/types";
+import { countWhile } from "../../state/checkpoints";
+
+/** The most that one rest counts for, in milliseconds. */
+export const longestRest = 5000;
+
+export interface Axis {
+  start: number;
+  end: number;
+  /** From 0 to 1. */
+  placeOf(time: number): number;
+  timeAt(place: number): number;
+}
+
+/** Whether the session rests after an event, if the event says. */
+function restsAfter({ type, payload }: LogEvent): boolean | undefined {
+  if (type === "session.status") return payload.status !== "working";
+  if (type === "session.created" || type === "session.ended") return true;
+  return type === "turn.started" ? false : undefined;
+}
+
+/** `now` is left out for a session that has ended. */
+export function axisOf(events: readonly LogEvent[], now?: number): Axis {
+  const times: number[] = [];
+  const lengths: number[] = [];
+  let resting = true;
+  const reach = (time: number) => {
+    const last = times.at(-1) ?? time;
+    const gap = Math.max(time - last, 0);
+    times.push(last + gap);
+    lengths.push((lengths.at(-1) ?? 0) + (resting ? Math.min(gap, longestRest) : gap));
+  };
+  for (const event of events) {
+    reach(Date.parse(event.time));
+    resting = restsAfter(event) ?? resting;
+  }
+  // A time is cut to the millisecond, and the last event must still lie before the end.
+  reach(Math.max(now ?? 0, (times.at(-1) ?? 0) + 1));
+  const total = lengths.at(-1) || 1;
+  return {
+    start: times[0] ?? 0,
+    end: times.at(-1) ?? 0,
+    placeOf: (time) => interpolate(times, lengths, time) / total,
+    timeAt: (place) => Math.round(interpolate(lengths, times, place * total)),
+  };
+}
+
+function interpolate(from: number[], to: number[], value: number): number {
+  const next = countWhile(from, (known) => known <= value);
+  if (next === 0 || next === from.length) return to[Math.max(next - 1, 0)] ?? 0;
+  const [from0 = 0, from1 = 0] = from.slice(next - 1, next + 1);
+  const [to0 = 0, to1 = 0] = to.slice(next - 1, next + 1);
+  return to0 + ((value - from0) / (from1 - from0)) * (to1 - to0);
+}

@@ -1,0 +1,52 @@
+import type { LogEvent } from "../../api/types";
+import { momentOf } from "../../state/checkpoints";
+import { describe } from "../../state/history";
+import type { Moment } from "../../state/moment";
+
+export interface Mark extends Moment {
+  seq: number;
+  kind: "turn" | "approval" | "passed" | "failed" | "checkpoint" | "rewind";
+  label: string;
+  /** The escalation that it stands for. */
+  escalation?: string;
+}
+
+function kindOf({ type, payload }: LogEvent): Mark["kind"] | undefined {
+  switch (type) {
+    case "turn.started":
+      return "turn";
+    case "turn.finished":
+      return payload.outcome === "failed" ? "failed" : undefined;
+    case "escalation.opened":
+      return payload.kind === "alert" ? undefined : "approval";
+    case "check.finished":
+      return payload.passed === null ? undefined : payload.passed ? "passed" : "failed";
+    case "land.succeeded":
+      return "passed";
+    case "land.failed":
+      return "failed";
+    case "checkpoint.created":
+      return "checkpoint";
+    case "rewind.finished":
+      return "rewind";
+    default:
+      return undefined;
+  }
+}
+
+export function marksOf(events: readonly LogEvent[]): Mark[] {
+  let turns = 0;
+  return events.flatMap((event) => {
+    const kind = kindOf(event);
+    if (!kind) return [];
+    const label = kind === "turn" ? `Turn ${++turns} started` : describe(event);
+    const escalation = event.type === "escalation.opened" ? event.payload.id : undefined;
+    return { ...momentOf(event), seq: event.seq, kind, label, escalation };
+  });
+}
+
+/** Negative if the mark comes before the moment, and positive if after. Without a moment, it is now. */
+export function compare(mark: Mark, moment: Moment | undefined): number {
+  if (!moment) return -1;
+  return moment.seq === undefined ? mark.time - moment.time : mark.seq - moment.seq;
+}

@@ -1,0 +1,55 @@
+import { useEffect, useLayoutEffect } from "react";
+import { readEvents } from "../../api/events";
+import { isPassing } from "../../api/problem";
+import { momentOf } from "../../state/checkpoints";
+import { reportFailure } from "../../state/failures";
+import { type Moment, stopTrailing, useShownMoment } from "../../state/moment";
+import { pollInterval } from "../../state/queries";
+import { go, useRoute, withParams } from "../../state/route";
+
+/** Shows the moment that the address names, when a link or the Back button put it there. */
+export function useAddress(sessionId: string) {
+  const { at } = useRoute();
+  useLayoutEffect(() => {
+    const shown = useShownMoment.getState();
+    if (at !== undefined && shown.sessionId === sessionId && shown.named === at) return;
+    stopTrailing();
+    useShownMoment.setState({}, true);
+  }, [sessionId, at]);
+
+  useEffect(() => {
+    if (at === undefined || useShownMoment.getState().moment) return;
+    const life = new AbortController();
+    const look = () =>
+      find(sessionId, at, life.signal).then(
+        // The operator may have dragged to another moment meanwhile.
+        (moment) =>
+          life.signal.aborted ||
+          useShownMoment.setState((shown) => (shown.moment ? shown : { sessionId, moment, named: at })),
+        (error) => {
+          if (life.signal.aborted) return;
+          if (isPassing(error)) return void setTimeout(look, pollInterval);
+          reportFailure("Could not open that moment", error);
+          go(withParams({ at: undefined }), { replace: true });
+        },
+      );
+    void look();
+    return () => life.abort();
+  }, [sessionId, at]);
+}
+
+async function find(id: string, at: string, signal: AbortSignal): Promise<Moment> {
+  if (!/^\d+$/.test(at)) {
+    // A plus sign in an address reads as a space.
+    const time = /^\d{4}-/.test(at) ? Date.parse(at.replace(/ (\d\d:\d\d)$/, "+$1")) : Number.NaN;
+    if (Number.isNaN(time)) throw new Error(`“${at}” is neither a time nor an event's number`);
+    return { time };
+  }
+  for (let cursor: string | undefined, more = true; more; ) {
+    const page = await readEvents(id, { cursor, reverse: true }, signal);
+    const event = page.events.find(({ seq }) => seq <= Number(at));
+    if (event) return momentOf(event);
+    ({ cursor, more } = page);
+  }
+  throw new Error(`event ${at} is from before this session`);
+}

@@ -1,0 +1,75 @@
+// The moment of a session's past that is on show. The address names it, and trails it while it moves.
+import { create } from "zustand";
+import { go, momentLink, useRoute, withParams } from "./route";
+
+export interface Moment {
+  /** In milliseconds since 1970. */
+  time: number;
+  /** The event that it is just after. Several may share a millisecond. */
+  seq?: number;
+}
+
+/** `named` is what the address said when the two last agreed. */
+export const useShownMoment = create<{ sessionId?: string; moment?: Moment; named?: string }>(() => ({}));
+
+/** Whether the address asks for a moment. It may take a request to learn when that was. */
+export const useIsPast = () => useRoute().at !== undefined;
+
+/** Reads from the moment, so that a component renders only when what it shows of it changes. */
+export function useMoment<Part>(sessionId: string, read: (moment: Moment) => Part): Part | undefined {
+  const past = useIsPast();
+  return useShownMoment((shown) =>
+    past && shown.sessionId === sessionId && shown.moment ? read(shown.moment) : undefined,
+  );
+}
+
+export const nameOf = ({ time, seq }: Moment) => (seq === undefined ? new Date(time).toISOString() : String(seq));
+
+/** Browsers limit how often a page may change its address. */
+const addressPause = 400;
+let trailing: ReturnType<typeof setTimeout> | undefined;
+
+/** Moves the session that is on show to a moment. */
+export function showMoment(sessionId: string, moment: Moment) {
+  useShownMoment.setState({ sessionId, moment });
+  if (!new URLSearchParams(location.search).has("at")) return nameInAddress(false);
+  trailing ??= setTimeout(() => nameInAddress(true), addressPause);
+}
+
+function nameInAddress(replace: boolean) {
+  stopTrailing();
+  const { sessionId, moment } = useShownMoment.getState();
+  const query = new URLSearchParams(location.search);
+  // The operator may have gone elsewhere meanwhile.
+  if (!moment || query.get("session") !== sessionId || query.has("at") !== replace) return;
+  useShownMoment.setState({ named: nameOf(moment) });
+  go(withParams({ at: nameOf(moment) }), { replace });
+}
+
+export function stopTrailing() {
+  clearTimeout(trailing);
+  trailing = undefined;
+}
+
+/** Opens any session at a moment. */
+export function openMoment(sessionId: string, moment: Moment, tab?: string) {
+  stopTrailing();
+  useShownMoment.setState({ sessionId, moment, named: nameOf(moment) });
+  go(momentLink(sessionId, nameOf(moment), tab));
+}
+
+export function returnToLive() {
+  stopTrailing();
+  go(withParams({ at: undefined }));
+}
+
+/** Each pane on show says when it next changes after a time, so that playing can skip what is idle. */
+export const pacers = new Set<(time: number) => number>();
+
+export function pace(nextChange: (time: number) => number): () => void {
+  pacers.add(nextChange);
+  return () => pacers.delete(nextChange);
+}
+
+/** The strip that is on show, for the keys and the palette. */
+export const strip: { current: { step(by: 1 | -1): void; togglePlaying(): void } | null } = { current: null };

@@ -1,0 +1,35 @@
+import "./diff-summary.css";
+import { FileName } from "./FileName";
+import { LinesChanged, plural } from "./figures";
+
+const filesShown = 5;
+
+interface Props {
+  label: string;
+  /** Absent while it is being read. */
+  diff?: { changes: { files: number; additions: number; deletions: number }; files: { path: string }[] };
+  /** Words to follow the count of files, and words for no files. */
+  whole: string;
+  none: string;
+}
+
+/** What a dialog is about to do to the files. */
+export function DiffSummary({ label, diff, whole, none }: Props) {
+  if (!diff?.changes.files) return <p className="diff-summary dim">{diff ? none : "Reading its work…"}</p>;
+  const shown = diff.files.slice(0, filesShown);
+  const others = diff.changes.files - shown.length;
+  return (
+    <ul className="diff-summary" aria-label={label}>
+      <li className="row">
+        <span className="grow">{`${plural(diff.changes.files, "file")}, ${whole}`}</span>
+        <LinesChanged {...diff.changes} />
+      </li>
+      {shown.map((file) => (
+        <li key={file.path} className="row">
+          <FileName path={file.path} />
+        </li>
+      ))}
+      {others > 0 && <li className="dim">and {plural(others, "more file")}</li>}
+    </ul>
+  );
+}
