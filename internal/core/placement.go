@@ -53,17 +53,16 @@ func sieves(needs session.Needs, alone bool) []sieve {
 
 // sift gives the workers that could take a task now, or else why there are none. It needs mu.
 func (f *fleet) sift(tenant string, needs session.Needs) (_ []*member, reason string) {
-	left := f.tenants[tenant]
+	left := slices.Clone(f.tenants[tenant])
 	// A bead is claimed in the database that the backlog was read from.
 	if home := f.homes[repoKey{tenant, needs.Beads}]; home != nil && needs.Worker == "" && len(needs.Labels) == 0 {
 		needs.Worker = home.id
 	}
 	for _, sieve := range sieves(needs, isOneMachine(left)) {
-		passed := slices.DeleteFunc(slices.Clone(left), func(m *member) bool { return !sieve.passes(m) })
-		if len(passed) == 0 {
+		if !slices.ContainsFunc(left, sieve.passes) {
 			return nil, sieve.reason(left)
 		}
-		left = passed
+		left = slices.DeleteFunc(left, func(m *member) bool { return !sieve.passes(m) })
 	}
 	return left, ""
 }
