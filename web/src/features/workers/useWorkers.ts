@@ -1,0 +1,29 @@
+import { useMutation, useQuery } from "@tanstack/react-query";
+import { body, client, once } from "../../api/client";
+import type { components } from "../../api/schema.gen";
+import { reportFailure } from "../../state/failures";
+import { queryClient } from "../../state/queries";
+
+export type Worker = components["schemas"]["Worker"];
+
+const workersKey = ["workers"];
+
+/** A worker's coming and going is not in the log, so the list is read again and again. */
+export function useWorkers() {
+  return useQuery({
+    queryKey: workersKey,
+    queryFn: ({ signal }) => body(client.GET("/workers", { signal })),
+    refetchInterval: 2000,
+  });
+}
+
+export function useDrain({ id, name }: Worker) {
+  return useMutation({
+    mutationFn: (draining: boolean) =>
+      once({ id, draining }, (header) =>
+        client.PUT("/workers/{worker}/drain", { params: { header, path: { worker: id } }, body: { draining } }),
+      ),
+    onSuccess: () => queryClient.invalidateQueries({ queryKey: workersKey }),
+    onError: (error) => reportFailure(`Could not change ${name}`, error),
+  });
+}
