@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -28,7 +29,7 @@ func measureDocker(ctx context.Context, box *sandbox, o options) ([]row, error) 
 	return measureEngine(ctx, box, o, "docker", engine{
 		client: "docker",
 		run: func(name string, program ...string) []string {
-			return append([]string{"run", "-it", "--name", name, rig.Git}, program...)
+			return append([]string{"run", "-it", "--name", name, rig.NonRoot}, program...)
 		},
 		remove: func(name string) []string { return []string{"rm", "--force", name} },
 	})
@@ -38,7 +39,7 @@ func measureKubernetes(ctx context.Context, box *sandbox, o options) ([]row, err
 	return measureEngine(ctx, box, o, "kubernetes", engine{
 		client: "kubectl",
 		run: func(name string, program ...string) []string {
-			return append([]string{"run", "-it", "--quiet", "--restart=Never", "--image", rig.Git, name, "--"}, program...)
+			return append([]string{"run", "-it", "--quiet", "--restart=Never", "--image", rig.NonRoot, name, "--"}, program...)
 		},
 		remove: func(name string) []string { return []string{"delete", "pod", "--now", name} },
 	})
@@ -48,7 +49,11 @@ func measureEngine(ctx context.Context, box *sandbox, o options, runtime string,
 	if e.Rig, err = startRig(box, runtime); err != nil {
 		return nil, err
 	}
-	if err := os.WriteFile(box.path("config.toml"), []byte(e.Config(rig.Git)), 0o600); err != nil {
+	configure := func(more ...string) error {
+		return os.WriteFile(box.path("config.toml"), []byte(e.Config(rig.NonRoot, more...)), 0o600)
+	}
+	binary, err := filepath.Abs(o.andon)
+	if err = errors.Join(err, configure()); err != nil {
 		return nil, err
 	}
 	box.env = append(box.env, "ANDON_CONFIG="+box.path("config.toml"))
@@ -62,25 +67,35 @@ func measureEngine(ctx context.Context, box *sandbox, o options, runtime string,
 	}
 	session := api.NewSession{Repo: repo, Runtime: runtime}
 
+	var rows []row
 	made := 0
-	ourStarts, theirStarts, err := interleave(max(o.creates/3, 1), // each takes seconds
-		func() (time.Duration, error) { return startThroughAndon(ctx, a, session) },
-		func() (time.Duration, error) {
-			made++
-			return e.startBare(ctx, box, fmt.Sprint("peer", made))
-		})
-	if err != nil {
+	compareStarts := func(name string) error {
+		ours, theirs, err := interleave(max(o.creates/3, 1), // each takes seconds
+			func() (time.Duration, error) { return startThroughAndon(ctx, a, session) },
+			func() (time.Duration, error) {
+				made++
+				return e.startBare(ctx, box, fmt.Sprint("peer", made))
+			})
+		if err == nil {
+			rows = append(rows, compareTimes(name, 50, ours, theirs).atMost(1.5))
+		}
+		return err
+	}
+	if err := compareStarts("Start, against " + e.client + " run, p50"); err != nil {
 		return nil, err
 	}
-	ourEchoes, theirEchoes, err := e.echoes(ctx, box, a, session, o.keys)
-	if err != nil {
-		return nil, err
+	if setting := e.Preinstall(binary); setting != "" {
+		if err := errors.Join(configure(setting), compareStarts("  if the image has this andon")); err != nil {
+			return rows, err
+		}
 	}
-	return []row{
-		compareTimes("Start, against "+e.client+" run, p50", 50, ourStarts, theirStarts).atMost(1.5),
-		compareTimes("Key to echo, against "+e.client+" attach, p50", 50, ourEchoes, theirEchoes).atMost(2),
-		compareTimes("  p99", 99, ourEchoes, theirEchoes).row,
-	}, nil
+	ours, theirs, err := e.echoes(ctx, box, a, session, o.keys)
+	if err != nil {
+		return rows, err
+	}
+	return append(rows,
+		compareTimes("Key to echo, against "+e.client+" attach, p50", 50, ours, theirs).atMost(2),
+		compareTimes("  p99", 99, ours, theirs).row), nil
 }
 
 // startRig has a rig up for this measure alone, since an idle cluster would disturb the others.

@@ -3,7 +3,10 @@
 package engines
 
 import (
+	"os"
 	"testing"
+
+	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/e2e/rig"
 	"github.com/andon/andon/internal/config"
@@ -25,7 +28,9 @@ func TestMain(m *testing.M) {
 
 func TestEachEngineConforms(t *testing.T) {
 	onEach(t, func(t *testing.T, r rig.Rig) {
-		file := writeFile(t, "config.toml", r.Config(rig.NonRoot))
+		self, err := os.Executable()
+		require.NoError(t, err)
+		file := writeFile(t, "config.toml", r.Config(rig.NonRoot, r.Preinstall(self)))
 		conformance.Run(t, func(host runtime.Host) runtime.Runtime {
 			host.Config = func() (config.Config, error) { return config.Load(file, true) }
 			return sandbox.New(r.Runtime, makers[r.Runtime], host)

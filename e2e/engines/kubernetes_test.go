@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"os"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -124,6 +125,7 @@ func TestAPodMeetsTheRestrictedStandardAndADisruptionBudgetDoesNotKeepIt(t *test
 	r.Run(t, "create", "poddisruptionbudget", "all", "--namespace", namespace, "--selector", "andon.owner=tests", "--min-available", "1")
 	f := newFixture(t, r, rig.Busybox, setting, "user = 4321").mustStart()
 	assert.Equal(t, "4321", f.shell("touch /andon/file && id -u"))
+	r.Run(t, "wait", "pod", f.Name, "--namespace", namespace, "--for", "condition=Ready", "--timeout", patience.String()) // A budget covers no other.
 
 	require.NoError(t, f.engine.Remove(f.ctx, f.Box))
 	assert.Empty(t, r.Boxes(t, f.ID))
@@ -199,4 +201,15 @@ func TestPodsAreReachedThroughAProxyThatRefusesWebSockets(t *testing.T) {
 	f.send(console, `until [ "$(stty size)" = "30 90" ]; do sleep 0.1; done; echo resized`+"\n")
 	f.readUntil(console, "resized")
 	assert.True(t, refused.Load())
+}
+
+func TestAnImagesAndonSparesTheCopyOnlyIfItIsTheSameBuild(t *testing.T) {
+	t.Parallel()
+	r := rig.Kubernetes(t)
+	for theirs, runs := range map[string]string{standInGuest: "/usr/local/bin/andon", standInGuest + "# older": box.GuestFile} {
+		andon := writeFile(t, "andon", theirs)
+		require.NoError(t, os.Chmod(andon, 0o755))
+		f := newFixture(t, r, rig.Busybox, r.Preinstall(andon)).mustStart()
+		assert.Equal(t, runs, f.shell("readlink -f "+box.GuestFile))
+	}
 }

@@ -118,6 +118,15 @@ func (r Rig) Boxes(t *testing.T, id string) []string {
 	return strings.Fields(r.Run(t, "get", "pods", "--all-namespaces", "--selector", "andon.id="+id, "--output", "jsonpath={.items[*].metadata.name}"))
 }
 
+// Preinstall gives the line of Config that has every pod find this andon on its PATH, as in an image
+// that was built with it. That spares a copy into each. Docker needs none.
+func (r Rig) Preinstall(andon string) string {
+	if r.isDocker() {
+		return ""
+	}
+	return fmt.Sprintf(`mounts = [{host_path = %q, target = "/usr/local/bin/andon"}]`, andon)
+}
+
 // Pi installs real Pi. It gives the line of Config that shows it, read-only, in the Git image, and
 // the command that runs it there.
 func (r Rig) Pi(t *testing.T) (mounts string, command []string) {

@@ -12,6 +12,8 @@ make_cgroups() {
 		group=$group${path%/}/andon-rig-$$
 		mkdir "$group"
 		echo "$group"
+		# On a busy machine, all of its daemons together would otherwise get the time of one process.
+		if [ -e "$group/cpu.shares" ]; then echo 4096 >"$group/cpu.shares"; fi
 		if [ "$controllers" = cpuset ]; then
 			for file in cpuset.cpus cpuset.mems; do cat "$group/../$file" >"$group/$file"; done
 		fi

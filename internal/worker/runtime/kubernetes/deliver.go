@@ -1,11 +1,13 @@
 package kubernetes
 
 import (
+	"cmp"
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
 	"io"
 	"os"
-	"strconv"
 	"sync/atomic"
 	"time"
 
@@ -19,11 +21,22 @@ import (
 const (
 	awaitGuest = `until [ -x "$1" ]; do sleep 0.05 2>/dev/null || sleep 1; done; exec "$@"`
 
-	// Its input also ends if the connection breaks, so it counts the bytes.
-	receiveGuest = `[ -x "$1" ] && exit
-		mkdir -p "${1%/*}" && cat >"$1.$$" && [ $(wc -c <"$1.$$") -eq "$2" ] && chmod 555 "$1.$$" && mv -f "$1.$$" "$1" && exit
-		rm -f "$1.$$"
+	// It takes the image's andon if that is the same build, and otherwise prints a line to ask for
+	// ours. Its input also ends if the connection breaks, so it counts the bytes.
+	receiveGuest = `file=$1 size=$2 head=$3 sum=$4
+		[ -x "$file" ] && exit
+		mkdir -p "${file%/*}" || exit
+		if own=$(command -v andon) && [ "$({ head -c "$head" "$own" | sha256sum; } 2>/dev/null)" = "$sum  -" ]; then
+			ln -sf "$own" "$file"
+			exit
+		fi
+		echo
+		cat >"$file.$$" && [ $(wc -c <"$file.$$") -eq "$size" ] && chmod 555 "$file.$$" && mv -f "$file.$$" "$file" && exit
+		rm -f "$file.$$"
 		exit 1`
+
+	// headBytes of a Go program hold its build id, which is a hash of all the rest.
+	headBytes = 64 << 10
 )
 
 func mainCommand(b box.Box) []string {
@@ -38,7 +51,7 @@ func shell(script string, args ...string) []string {
 }
 
 func (c cluster) deliver(ctx context.Context, b box.Box, patience *box.Patience) error {
-	if b.Guest == "" {
+	if b.Guest == "" || c.Delivered {
 		return nil
 	}
 	patience.Renew()
@@ -58,11 +71,18 @@ func (c cluster) upload(ctx context.Context, b box.Box, patience *box.Patience) 
 	if err != nil {
 		return err
 	}
+	head := sha256.New()
+	if _, err := io.Copy(head, io.NewSectionReader(file, 0, headBytes)); err != nil {
+		return err
+	}
+	command := shell(receiveGuest, box.GuestFile, fmt.Sprint(info.Size()), fmt.Sprint(headBytes), hex.EncodeToString(head.Sum(nil)))
+
+	asking, output := io.Pipe()
+	defer asking.Close()
 	var sent counter
+	input := io.MultiReader(cue{asking}, io.TeeReader(file, &sent))
 	done := make(chan error, 1)
-	go func() {
-		done <- c.run(ctx, b, io.TeeReader(file, &sent), receiveGuest, box.GuestFile, strconv.FormatInt(info.Size(), 10))
-	}()
+	go func() { done <- c.exec(ctx, b, command, input, output) }()
 	for before := uint64(0); ; {
 		select {
 		case err := <-done:
@@ -75,6 +95,14 @@ func (c cluster) upload(ctx context.Context, b box.Box, patience *box.Patience) 
 			patience.Tell(fmt.Sprintf("Copying andon into the pod: %s of %s", humanize.Bytes(now), humanize.Bytes(uint64(info.Size()))))
 		}
 	}
+}
+
+// cue is an empty reader that ends once a byte has come from another.
+type cue struct{ from io.Reader }
+
+func (c cue) Read([]byte) (int, error) {
+	_, err := io.ReadFull(c.from, make([]byte, 1))
+	return 0, cmp.Or(err, io.EOF)
 }
 
 type counter struct{ atomic.Uint64 }

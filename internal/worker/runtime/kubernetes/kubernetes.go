@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"strings"
 	"time"
@@ -77,7 +78,7 @@ func (e engine) Probe(ctx context.Context) error {
 
 func (e engine) Signal(ctx context.Context, b box.Box, name string) error {
 	return callOn(ctx, b, answerLimit, func(ctx context.Context, c cluster, _ *corev1.Pod) error {
-		return c.run(ctx, b, nil, `kill -s "$1" 1`, strings.TrimPrefix(name, "SIG"))
+		return c.exec(ctx, b, shell(`kill -s "$1" 1`, strings.TrimPrefix(name, "SIG")), nil, io.Discard)
 	})
 }
 

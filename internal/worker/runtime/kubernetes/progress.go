@@ -18,19 +18,20 @@ const (
 	pullLimits = 4
 )
 
+// besideThePoint are warnings that don't hold up a pod which has a node.
+var besideThePoint = []string{"FailedScheduling", "MissingClusterDNS", "DNSConfigForming"}
+
 // teller says what a pod is waiting for.
 type teller struct {
-	cluster  cluster
 	patience *box.Patience
 	limit    time.Duration
 
-	looked    time.Duration // into the wait, when it last read the events
 	scheduled bool
 	pulling   time.Time // since when
 	pulled    bool
 }
 
-func (t *teller) tell(ctx context.Context, pod *corev1.Pod, waited time.Duration) {
+func (t *teller) tell(pod *corev1.Pod, events []corev1.Event, waited time.Duration) {
 	if scheduling := conditionOf(pod, corev1.PodScheduled); scheduling.Status == corev1.ConditionFalse {
 		// It is not hopeless: the cluster may grow, or another pod may end.
 		t.patience.Tell("The pod can't be scheduled: " + scheduling.Message)
@@ -40,19 +41,14 @@ func (t *teller) tell(ctx context.Context, pod *corev1.Pod, waited time.Duration
 		t.scheduled = true
 		t.patience.Renew()
 	}
-	if waited-t.looked < quietFor {
-		return
+	if waited >= quietFor {
+		t.tellOf(events, statusOf(pod).Image)
 	}
-	t.looked = waited
-	t.tellOf(t.cluster.events(ctx, pod), statusOf(pod).Image)
 }
 
 func (t *teller) tellOf(events []corev1.Event, image string) {
-	has := func(reason string) bool {
-		return slices.ContainsFunc(events, func(event corev1.Event) bool { return event.Reason == reason })
-	}
 	switch {
-	case has("Pulling") && !has("Pulled"):
+	case hasEvent(events, "Pulling") && !hasEvent(events, "Pulled"):
 		if t.pulling.IsZero() {
 			t.pulling = time.Now()
 		}
@@ -70,7 +66,7 @@ func (t *teller) tellOf(events []corev1.Event, image string) {
 		t.patience.Renew()
 	default:
 		for _, event := range slices.Backward(events) {
-			if event.Type == corev1.EventTypeWarning && event.Reason != "FailedScheduling" {
+			if event.Type == corev1.EventTypeWarning && !slices.Contains(besideThePoint, event.Reason) {
 				t.patience.Tell("The pod is waiting: " + event.Message)
 				return
 			}
@@ -78,7 +74,11 @@ func (t *teller) tellOf(events []corev1.Event, image string) {
 	}
 }
 
-// events gives those of a pod, oldest first. They only explain, so we do without any that we may not read.
+func hasEvent(events []corev1.Event, reason string) bool {
+	return slices.ContainsFunc(events, func(event corev1.Event) bool { return event.Reason == reason })
+}
+
+// events gives those of a pod, oldest first. We can do without any that we may not read.
 func (c cluster) events(ctx context.Context, pod *corev1.Pod) []corev1.Event {
 	var list corev1.EventList
 	_ = send(ctx, c.rest.Get().Namespace(c.Namespace).Resource("events").Param("fieldSelector", "involvedObject.uid="+string(pod.UID)), nil, &list)

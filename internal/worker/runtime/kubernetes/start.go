@@ -106,7 +106,8 @@ func (c cluster) makeNamespace(ctx context.Context, b box.Box) error {
 
 // bringUp waits for the pod's container to run, and gives it the guest.
 func (c cluster) bringUp(ctx context.Context, b box.Box, patience *box.Patience) error {
-	teller := teller{cluster: c, patience: patience, limit: time.Duration(b.StartLimitSeconds) * time.Second}
+	teller := teller{patience: patience, limit: time.Duration(b.StartLimitSeconds) * time.Second}
+	mayHurry := b.Guest != "" && !c.Delivered && b.TTY // Logs are refused until the status has come.
 	err := poll(ctx, func(waited time.Duration) (bool, error) {
 		pod, err := c.find(ctx, b)
 		if isGone(err) {
@@ -117,21 +118,22 @@ func (c cluster) bringUp(ctx context.Context, b box.Box, patience *box.Patience)
 		}
 		if status := statusOf(pod); status.State.Running != nil && !isOver(pod) {
 			c.Restarts = status.RestartCount
-			return true, nil
+			return true, c.deliver(ctx, b, patience)
 		}
 		if err := hopeless(pod, b); err != nil {
 			return false, err
 		}
-		teller.tell(ctx, pod, waited)
+		events := c.events(ctx, pod)
+		teller.tell(pod, events, waited)
+		// The event comes up to a second before the status. If we fail, the status will say why.
+		if mayHurry && hasEvent(events, "Started") {
+			mayHurry = false
+			return c.deliver(ctx, b, patience) == nil, nil
+		}
 		return false, nil
 	})
 	if err != nil {
 		return err
-	}
-	if !c.Delivered {
-		if err := c.deliver(ctx, b, patience); err != nil {
-			return err
-		}
 	}
 	c.Delivered = true
 	return b.Note(c.place)

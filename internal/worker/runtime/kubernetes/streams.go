@@ -53,11 +53,6 @@ func (c cluster) exec(ctx context.Context, b box.Box, command []string, input io
 	return complaint.Or(err)
 }
 
-// run runs a script in a box's container.
-func (c cluster) run(ctx context.Context, b box.Box, input io.Reader, script string, args ...string) error {
-	return c.exec(ctx, b, shell(script, args...), input, io.Discard)
-}
-
 func (e engine) Dial(ctx context.Context, b box.Box) (stream io.ReadWriteCloser, err error) {
 	err = callOn(ctx, b, answerLimit, func(ctx context.Context, c cluster, _ *corev1.Pod) error {
 		stream, err = open(ctx, func(ctx context.Context, input io.Reader, output io.Writer) error {
