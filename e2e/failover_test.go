@@ -1,0 +1,138 @@
+package e2e_test
+
+import (
+	"net/http"
+	"net/url"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/client"
+	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/internal/pgtest"
+)
+
+func onPostgres(t *testing.T) e2e.Option {
+	t.Helper()
+	return e2e.WithEnv("ANDON_DATABASE=" + pgtest.URL(t))
+}
+
+func awaitLead(a *e2e.Andon) {
+	a.Await("the core to lead", func() bool { return a.Client.Ready(a.Context()) == nil })
+}
+
+func TestAStandbyIsAliveAndAnswersNothingUntilItLeads(t *testing.T) {
+	database := pgtest.URL(t)
+	a := e2e.Start(t, e2e.WithServeArgs("--no-worker", "--database", database))
+	b := a.StartStandby()
+
+	assert.NoError(t, b.Client.Health(a.Context()))
+	for _, route := range documentedRoutes(t, a) {
+		if method, path, _ := strings.Cut(route, " "); path != "/health" {
+			answer := b.As(a.Token).Do(b.As(a.Token).Request(method, path, ""))
+			assert.Equal(t, []any{http.StatusServiceUnavailable, api.CodeStandby}, []any{answer.Status, answer.Problem().Code}, route)
+		}
+	}
+	assert.Contains(t, b.Do(b.Request("GET", "/metrics", "")).Body, "\nandon_leading 0\n")
+	assert.Contains(t, b.Run("ls").Stderr, "does not lead")
+	b.MustRun("shutdown")
+	assert.NoError(t, a.Client.Ready(a.Context()))
+
+	b.Restart()
+	a.Interrupt()
+	awaitLead(b)
+	password, _ := got(url.Parse(database))(t).User.Password()
+	assert.NotContains(t, a.Core().Stderr()+b.Core().Stderr(), password)
+}
+
+func TestTokensCursorsNoticesAndSessionsOutliveAFailover(t *testing.T) {
+	a := e2e.Start(t, onPostgres(t), e2e.WithConfig(keepsNotices))
+	b, ctx := a.StartStandby(), a.Context()
+	s, agent := startWithToken(a, false)
+	awaitNotices(t, a, "May I?")
+	revoked := a.NewToken("gone", api.ViewerRole, "")
+	got(a.Client.RevokeToken(ctx, revoked.ID))(t)
+	tokens := []string{a.Token, b.Token, agent, a.InBrowser(), a.NewToken("vic", api.ViewerRole, "").Token}
+	code := got(a.Client.NewSignInCode(ctx))(t)
+	assert.NotContains(t, finished(t, a, scripted("env")).Output(), "postgres://")
+	awaitNotices(t, a, "Finished")
+
+	either := client.New(a.URL+","+b.URL, a.Token)
+	var followed []api.Event
+	for event, err := range either.Subscribe(ctx, api.EventQuery{}) {
+		require.NoError(t, err)
+		if followed = append(followed, event); len(followed) == 1 {
+			a.Kill()
+			awaitLead(b)
+			a.Restart()
+			b.NewToken("last", api.ViewerRole, "")
+		}
+		if created, ok := event.Payload.(api.TokenCreated); ok && created.Name == "last" {
+			break
+		}
+	}
+	assert.Equal(t, wholeLog(t, b)[:len(followed)], followed)
+
+	for i, token := range append(tokens, got(b.Client.SignIn(ctx, code))(t)) {
+		assert.NoError(t, failure(b.As(token).Client.Info(ctx)), "token %d", i)
+	}
+	assertSignedOut(t, b, revoked.Token)
+
+	// The session is in the data folder of what is now a standby.
+	s = b.Session(s.ID)
+	got(either.Respond(ctx, awaitWaiting(s, 1)[0].ID, replyWith("yes")))(t)
+	got(client.Retry(ctx, func() (any, error) {
+		return nil, either.Input(client.WithNonce(ctx, "once"), s.ID, api.Input{Keys: "still here\r"})
+	}))(t)
+	s.AwaitOutput("still here")
+	runToItsEnd(b, "later", "true")
+	_, messages := awaitNotices(t, a, "later: Finished")
+	assert.Equal(t, []string{"sh in repo: May I?", "sh in repo: Finished", "later: Finished"}, messages)
+	s.Stop()
+}
+
+func TestEachTenantsDispatchGoesOnUnderTheNextLeader(t *testing.T) {
+	r := backlogRig{e2e.Install(t, e2e.WithBeads(), onPostgres(t), e2e.WithServeArgs("--no-worker")), t}
+	r.configure("true")
+	r.AddBeads(botBead("t-first", 1, "gate open; finish first"), botBead("t-second", 2, "finish second", "t-first"))
+	r.Restart()
+	b := r.StartStandby()
+	token := r.NewToken("ada", api.OperatorRole, "shop").Token
+	r.As(token).StartWorker("box", "--core", b.URL)
+	r.As(token).MustRun("dispatch", "on", "--agent", "bot", "--land")
+	r.Await("the first bead's session", func() bool { return len(wholeLog(t, r.As(token), "message.settled")) > 0 })
+
+	r.Kill()
+	r.open("open")
+	awaitLead(b)
+
+	shop := b.As(token)
+	r.Await("both to land", func() bool { return len(wholeLog(t, shop, "land.succeeded")) == 2 })
+	created := wholeLog(t, shop, "session.created")
+	require.Len(t, created, 2)
+	assert.Equal(t, "plugin:dispatch", created[1].Actor)
+	assert.Empty(t, wholeLog(t, b, "session", "dispatch"))
+}
+
+func TestWhileTheDatabaseIsAwayNothingIsAcknowledgedAndThenAllGoesOn(t *testing.T) {
+	server := got(pgtest.Start(pgtest.Options{}))(t)
+	t.Cleanup(func() { assert.NoError(t, server.Close()) })
+	a := e2e.Start(t, e2e.WithServeArgs("--database", got(server.NewDatabase(t.Context()))(t)))
+	s := startScript(a, `until [ -e go ]; do sleep 0.05; done; andon ask 'Meanwhile?'`)
+	s.AwaitRunning()
+	gate := s.Path("go")
+
+	require.NoError(t, server.Crash())
+	a.WriteFile(gate, "")
+	assert.Equal(t, http.StatusServiceUnavailable, a.Do(a.Request("POST", "/sessions", "{}")).Status)
+	a.Await("the core to stand by", func() bool { return api.HasCode(a.Client.Ready(a.Context()), api.CodeStandby) })
+	assert.NoError(t, a.Client.Health(a.Context()))
+	require.NoError(t, server.Restart())
+
+	awaitLead(a)
+	assert.Equal(t, "Meanwhile?", awaitWaiting(s, 1)[0].Title)
+	assert.Len(t, wholeLog(t, a, "session.created"), 1)
+}
