@@ -1,5 +1,8 @@
-# Two cores and the default tenant's worker. docs/deploy.md has the steps, and the secrets to make.
-resources: [core.yaml, worker]
+# Two cores, and a worker for each tenant. docs/deploy.md has the steps, and the secrets to make.
+resources:
+  - core.yaml
+  - tenants/default
+  # - tenants/shop
 
 images:
   - name: andon

@@ -1,3 +1,4 @@
+# What each folder in ../tenants starts from.
 resources: [sessions.yaml, worker.yaml]
 
 configMapGenerator:

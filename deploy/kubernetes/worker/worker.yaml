@@ -30,7 +30,7 @@ spec:
           args: [worker, --core=$(PUBLIC_URL), --config=/etc/andon/config/config.toml, --log-format=json]
           env:
             - name: ANDON_TOKEN
-              valueFrom: { secretKeyRef: { name: worker, key: token } }
+              valueFrom: { secretKeyRef: { name: worker-default, key: token } }
             - name: PUBLIC_URL
               valueFrom: { configMapKeyRef: { name: site, key: url } }
             - name: SSL_CERT_DIR # for a private authority in the site's ca.crt

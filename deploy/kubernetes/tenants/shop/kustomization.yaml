@@ -1,9 +1,9 @@
 # A worker, an account and a namespace for the tenant "shop". Copy the folder for each tenant, and change the name throughout.
-resources: [../worker]
+resources: [../../worker]
 nameSuffix: -shop
 
 labels:
-  - pairs: { app.kubernetes.io/component: worker-shop }
+  - pairs: { app.kubernetes.io/instance: shop }
     includeSelectors: true
 
 patches:
@@ -16,8 +16,3 @@ patches:
   - target: { kind: StatefulSet }
     patch: |-
       - { op: replace, path: /spec/template/spec/containers/0/env/0/valueFrom/secretKeyRef/name, value: worker-shop }
-
-images:
-  - name: andon
-    newName: registry.example.com/andon
-    newTag: latest
