@@ -87,7 +87,11 @@ func (h *history) read() (marked bool, err error) {
 	if h.refs, h.index, marked, err = h.guest.history(h.twin.IDLength()/2, h.Index); err != nil {
 		return false, err
 	}
-	maps.DeleteFunc(h.index, h.isOddLine)
+	for name, e := range differences(h.index, h.Index) {
+		if h.isOddLine(name, e) {
+			delete(h.index, name)
+		}
+	}
 	own, base, err := h.twin.Refs(h.ctx)
 	if err != nil {
 		return false, err
@@ -137,19 +141,6 @@ func (h *history) theirOwn() table {
 		}
 	}
 	return theirs
-}
-
-// differences gives what would make old the same as t.
-func differences(t, old table) table {
-	changed := table{}
-	for _, side := range []table{t, old} {
-		for name := range side {
-			if t[name] != old[name] {
-				changed[name] = t[name]
-			}
-		}
-	}
-	return changed
 }
 
 func (h *history) leaveCommits(err error) {

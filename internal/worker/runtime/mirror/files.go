@@ -112,7 +112,7 @@ func (s *syncer) open(dir, staging string, known memos) (*folder, error) {
 
 func (s *syncer) remember(known *memos, f *folder) {
 	if !maps.Equal(*known, f.learned) {
-		*known, s.dirty = maps.Clone(f.learned), true
+		*known, s.dirty = f.learned, true
 	}
 }
 

@@ -48,7 +48,7 @@ type folder struct {
 
 func openFolder(ctx context.Context, dir, staging string, known memos) (*folder, error) {
 	root, err := os.OpenRoot(dir)
-	return &folder{ctx: ctx, root: root, staging: staging, known: known, learned: memos{}, real: map[string]bool{".": true}}, err
+	return &folder{ctx: ctx, root: root, staging: staging, known: known, learned: make(memos, len(known)), real: map[string]bool{".": true}}, err
 }
 
 func (f *folder) close() { _ = f.root.Close() }

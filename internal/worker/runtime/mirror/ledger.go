@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 )
@@ -73,9 +72,8 @@ func (s *syncer) agree(name string, base, here, there table) (in, out table, err
 			return nil, nil, err
 		}
 	}
-	s.dirty = s.dirty || !maps.Equal(base, here)
-	in, out = reconcile(base, here, there)
-	if len(in)+len(out) == 0 {
+	in, out, agreed := reconcile(base, here, there)
+	if s.dirty = s.dirty || agreed; len(in)+len(out) == 0 {
 		return in, out, nil
 	}
 	s.dirty, s.intents = true, append(s.intents, file)

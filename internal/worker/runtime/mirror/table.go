@@ -57,25 +57,46 @@ func (t table) lacking(others ...table) []string {
 	return found.names()
 }
 
-// reconcile gives the versions that must go in and come out, and notes in base
-// those on which the sides agree. If both changed a name, the sandbox's version
-// wins, since an agent is at work on it. A deletion never does.
-func reconcile(base, here, there table) (in, out table) {
-	in, out = table{}, table{}
-	for _, side := range []table{base, here, there} {
-		for name := range side {
-			switch was, ours, theirs := base[name], here[name], there[name]; {
-			case ours.kind() == kindStuck || theirs.kind() == kindStuck:
-			case ours == theirs:
-				base.set(name, ours)
-			case theirs == was, theirs == absent && ours != was:
-				in[name] = ours
-			default:
-				out[name] = theirs
-			}
+// differences gives what would make old the same as t.
+func differences(t, old table) table {
+	changed, shared := table{}, 0
+	for name, e := range t {
+		was, had := old[name]
+		if e != was {
+			changed[name] = e
+		}
+		if had {
+			shared++
 		}
 	}
-	return in, out
+	if shared < len(old) {
+		for _, name := range t.lacking(old) {
+			changed[name] = absent
+		}
+	}
+	return changed
+}
+
+// reconcile gives the versions that must go in and come out, and notes in base
+// any on which the sides have come to agree. If both changed a name, the sandbox's version
+// wins, since an agent is at work on it. A deletion never does.
+func reconcile(base, here, there table) (in, out table, agreed bool) {
+	in, out = table{}, table{}
+	changed := differences(here, base)
+	maps.Copy(changed, differences(there, base))
+	for name := range changed {
+		switch was, ours, theirs := base[name], here[name], there[name]; {
+		case ours.kind() == kindStuck || theirs.kind() == kindStuck:
+		case ours == theirs:
+			base.set(name, ours)
+			agreed = true
+		case theirs == was, theirs == absent && ours != was:
+			in[name] = ours
+		default:
+			out[name] = theirs
+		}
+	}
+	return in, out, agreed
 }
 
 // A table is compared in buckets, so that only the ones that differ need to be
@@ -126,6 +147,9 @@ func (t table) deltaFrom(known digests) delta {
 }
 
 func (d delta) over(known table) table {
+	if d.differing == [buckets]byte{} && len(d.entries) == 0 {
+		return maps.Clone(known)
+	}
 	for name, e := range known {
 		if d.differing[bucketOf(name)] == 0 {
 			d.entries[name] = e
