@@ -57,6 +57,7 @@ linters:
             - github.com/andon/andon/client
             - github.com/andon/andon/internal/core
             - github.com/andon/andon/internal/link
+            - github.com/andon/andon/internal/pgtest
           deny:
             - { pkg: github.com/andon/andon, desc: the core shares only api and client with the other wings }
             - { pkg: os/exec, desc: "the core never runs git, tmux or an agent" }

@@ -25,6 +25,7 @@ test: ## Run the Go, web and browser tests
 test-go: ## Run the Go tests alone
 	@scripts/need git tmux vim
 	@scripts/agents pi >/dev/null
+	@scripts/tool --where postgres >/dev/null
 	@# The end-to-end tests mostly wait, so more run at once than a small machine has cores.
 	go test -parallel 4 -timeout 30m ./...
 
@@ -42,9 +43,10 @@ test-programs: build
 	go build -o bin/scripted-model ./e2e/model/serve
 
 test-all: ## Run what make test leaves out: the heavy tests and the race detector
-	@scripts/need git tmux vim cc
+	@scripts/need git tmux vim cc ip ps openssl nginx asciinema
 	@scripts/agents all >/dev/null
 	@scripts/tool --where bd >/dev/null
+	@scripts/tool --where postgres >/dev/null
 	scripts/test-heavy
 	CGO_ENABLED=1 go test -race ./client/... ./internal/...
 

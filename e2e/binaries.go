@@ -55,7 +55,7 @@ func newBinary(variable, pkg string) binary {
 			return "", err
 		}
 		path := filepath.Join(buildDir, filepath.Base(pkg))
-		build := exec.Command("go", "build", "-buildvcs=false", "-o", path, "../"+pkg)
+		build := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", path, "../"+pkg)
 		build.Env = append(os.Environ(), "CGO_ENABLED=0")
 		if output, err := build.CombinedOutput(); err != nil {
 			return "", fmt.Errorf("build %s: %w\n%s", pkg, err, output)
