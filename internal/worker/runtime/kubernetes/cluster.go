@@ -25,7 +25,7 @@ import (
 	"github.com/andon/andon/internal/worker/runtime/box"
 )
 
-const rightsAdvice = "give the worker's account the Role in docs/runtimes.md"
+const rightsAdvice = "give the worker's account the Role in docs/kubernetes.md"
 
 // place is the note that is kept of a box.
 type place struct {
