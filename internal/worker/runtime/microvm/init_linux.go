@@ -42,11 +42,7 @@ func runInit() error {
 		return fmt.Errorf("can't read %s: %w", planVariable, err)
 	}
 	os.Clearenv()
-	listen := listenOnPort
-	if p.Vsock {
-		listen = listenOnVsock
-	}
-	accept, err := listen()
+	accept, err := listen(p)
 	if err != nil {
 		return fmt.Errorf("can't listen for the host: %w", err)
 	}

@@ -3,6 +3,7 @@ package microvm
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -14,6 +15,17 @@ import (
 
 // acceptor gives each connection from the host in turn.
 type acceptor = func() (io.ReadWriteCloser, error)
+
+func listen(p plan) (acceptor, error) {
+	if p.Vsock {
+		return listenOnVsock()
+	}
+	accept, err := listenOnPort()
+	if err != nil {
+		return nil, err
+	}
+	return accept, moveConsoleToPort()
+}
 
 func listenOnVsock() (acceptor, error) {
 	if err := loadModules("vsock"); err != nil {
@@ -40,11 +52,39 @@ func listenOnVsock() (acceptor, error) {
 }
 
 func listenOnPort() (acceptor, error) {
-	port, err := openPort()
+	if err := loadModules("port"); err != nil {
+		return nil, err
+	}
+	file, err := openPort(linePort, unix.O_NONBLOCK)
 	if err != nil {
 		return nil, err
 	}
-	return serveLine(port), nil
+	raw, err := file.SyscallConn()
+	if err != nil {
+		return nil, err
+	}
+	return serveLine(&port{Writer: file, raw: raw, hostAway: true}), nil
+}
+
+// moveConsoleToPort leaves only our errors on the kernel's console.
+func moveConsoleToPort() error {
+	file, err := openPort(consolePort, 0)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return errors.Join(unix.Dup3(int(file.Fd()), unix.Stdin, 0), unix.Dup3(int(file.Fd()), unix.Stdout, 0))
+}
+
+func openPort(number, flags int) (*os.File, error) {
+	// The driver adds it a moment later, and the host bounds the wait.
+	for ; ; time.Sleep(time.Millisecond) {
+		if paths, _ := filepath.Glob(fmt.Sprint("/dev/vport*p", number)); len(paths) > 0 {
+			if file, err := os.OpenFile(paths[0], os.O_RDWR|flags, 0); !errors.Is(err, unix.ENXIO) {
+				return file, err
+			}
+		}
+	}
 }
 
 // port is the guest's end of a virtio port. The driver gives an end of file for as long as the
@@ -53,26 +93,6 @@ type port struct {
 	io.Writer
 	raw      syscall.RawConn
 	hostAway bool
-}
-
-func openPort() (*port, error) {
-	if err := loadModules("port"); err != nil {
-		return nil, err
-	}
-	// The driver adds it a moment later, and the host bounds the wait.
-	var paths []string
-	for ; len(paths) == 0; time.Sleep(time.Millisecond) {
-		paths, _ = filepath.Glob("/dev/vport*p1")
-	}
-	file, err := os.OpenFile(paths[0], os.O_RDWR|unix.O_NONBLOCK, 0)
-	for ; errors.Is(err, unix.ENXIO); time.Sleep(time.Millisecond) {
-		file, err = os.OpenFile(paths[0], os.O_RDWR|unix.O_NONBLOCK, 0)
-	}
-	if err != nil {
-		return nil, err
-	}
-	raw, err := file.SyscallConn()
-	return &port{Writer: file, raw: raw, hostAway: true}, err
 }
 
 func (p *port) Read(buffer []byte) (n int, err error) {

@@ -108,8 +108,8 @@ func (m machine) read(name string) []byte {
 }
 
 // spawn starts the hypervisor, and gives its console. The process holds both ends of each FIFO, so
-// it notices nobody's coming and going. It carries a mark of its own, by which stop finds it and
-// the end of a session's run passes it by.
+// it notices nobody's coming and going. It carries a mark of its own in place of a session's:
+// stop finds it by that, and the end of a run passes it by.
 func (m machine) spawn(argv []string) (*console, error) {
 	if err := m.removeRunFiles(inputFile, outputFile, logFile, readyFile, panicFile); err != nil {
 		return nil, err

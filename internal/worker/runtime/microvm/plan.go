@@ -17,6 +17,12 @@ const (
 	vsockPort   = 7420
 )
 
+// The numbers of QEMU's virtio-serial ports.
+const (
+	linePort    = 1
+	consolePort = 2
+)
+
 // The disks' labels, since hypervisors differ in the order of devices. deploy/guest-image knows the first two.
 const (
 	guestLabel = "andon-guest"
@@ -26,7 +32,7 @@ const (
 
 // plan tells a machine's first process what to set up.
 type plan struct {
-	Vsock     bool // or else a virtio port
+	Vsock     bool // or else virtio-serial ports
 	Waits     bool // to be woken, before it mounts its disk
 	CPUs      float64
 	Processes int

@@ -20,7 +20,8 @@ const emulatedArguments = "mitigations=off init_on_alloc=0 no_timer_check initca
 
 var bogoMIPS = regexp.MustCompile(`(?m)^bogomips\s*: (\S+)`)
 
-// qemu runs QEMU's microvm machine. Its vsock would need a device of the host's, so a virtio port stands in.
+// qemu runs QEMU's microvm machine. Its vsock would need a device of the host's, so a virtio-serial
+// port stands in. The console is on another: the UART, which moves a byte at a time, is left to the kernel.
 type qemu struct {
 	program, accelerator string
 	hostLoopback         bool
@@ -49,7 +50,7 @@ func (q qemu) command(b boot) []string {
 		"-sandbox", "on,obsolete=deny,elevateprivileges=deny,spawn=deny,resourcecontrol=deny",
 		"-machine", "microvm,rtc=on", "-accel", q.accelerator, "-cpu", cpu,
 		"-smp", strconv.Itoa(b.cpus()), "-m", strconv.Itoa(b.MemoryMiB),
-		"-chardev", "stdio,id=console,signal=off", "-serial", "chardev:console",
+		"-chardev", "file,id=kernel,path=" + option(b.file(outputFile)), "-serial", "chardev:kernel",
 	}
 	for _, d := range b.drives {
 		argv = append(argv,
@@ -57,8 +58,11 @@ func (q qemu) command(b boot) []string {
 			"-device", "virtio-blk-device,drive="+d.name)
 	}
 	argv = append(argv,
-		"-chardev", "socket,id=port,server=on,wait=off,path="+option(b.Socket+portSocket),
-		"-device", "virtio-serial-device,max_ports=2", "-device", "virtserialport,chardev=port,nr=1")
+		"-device", "virtio-serial-device,max_ports=3",
+		"-chardev", "socket,id=line,server=on,wait=off,path="+option(b.Socket+portSocket),
+		"-device", fmt.Sprint("virtserialport,chardev=line,nr=", linePort),
+		"-chardev", "stdio,id=console,signal=off",
+		"-device", fmt.Sprint("virtserialport,chardev=console,nr=", consolePort))
 	if !b.Offline {
 		plan.Network = q.userNetwork()
 		argv = append(argv, "-netdev", "user,id=network,ipv6=off", "-device", "virtio-net-device,netdev=network")

@@ -6,7 +6,6 @@ import (
 	"os"
 
 	"golang.org/x/sys/unix"
-	"golang.org/x/term"
 )
 
 // awaitWake waits where a snapshot may be taken, and then makes this machine unlike the others that go on from it.
@@ -14,9 +13,6 @@ func awaitWake(p plan) error {
 	const promptMilliseconds = 20
 	if !p.Waits {
 		return nil
-	}
-	if _, err := term.MakeRaw(unix.Stdin); err != nil {
-		return err
 	}
 	// The host can't tell when a resumed machine is ready for input, so we keep saying so.
 	for ready := 0; ready <= 0; {
