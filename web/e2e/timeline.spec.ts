@@ -99,7 +99,7 @@ test("a shell is scrubbed back, forked, rewound and the rewind undone, byte for 
   await test.step("the strip shows the terminal and the diff as they were, and sends nothing", async () => {
     await dragTo(page, second);
     await expect.poll(() => rowsOn(page)).toEqual(vim);
-    await screen(page).click();
+    await page.getByRole("textbox", { name: "The terminal as it was" }).focus();
     await page.keyboard.type("xyz");
     await page.setViewportSize({ width: 1300, height: 860 });
     await audit(page);
