@@ -3,7 +3,6 @@
 package engines
 
 import (
-	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -131,21 +130,22 @@ func TestAPodMeetsTheRestrictedStandardAndADisruptionBudgetDoesNotKeepIt(t *test
 	assert.Empty(t, r.Boxes(t, f.ID))
 }
 
-func TestAnEvictionIsNamed(t *testing.T) {
+func TestAnEvictionIsNamedAndItsGraceIsCutShortByRemoval(t *testing.T) {
 	t.Parallel()
 	r := rig.Kubernetes(t)
-	f := newFixture(t, r, rig.Busybox).mustStart()
-	// The finalizer keeps the pod until its fate has been read.
-	r.Run(t, "patch", "pod", f.Name, "--patch", `{"metadata": {"finalizers": ["rig.invalid/held"]}}`)
+	f := newFixture(t, r, rig.Busybox)
+	f.Guest = writeFile(t, "guest", strings.Replace(standInGuest, "trap 'exit 0' TERM", "trap 'echo cut short; sleep 1; exit' ABRT", 1))
+	console := f.mustStart().console()
 	r.Feed(t, fmt.Sprintf(`{"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": %q}}`, f.Name),
 		"create", "--raw", "/api/v1/namespaces/default/pods/"+f.Name+"/eviction", "-f", "-")
 	assert.Contains(t, f.awaitFate(), "the pod was evicted")
+	assert.ErrorIs(t, f.start(), box.ErrGone)
 
-	r.Run(t, "patch", "pod", f.Name, "--patch", `{"metadata": {"finalizers": null}}`)
-	f.await("the pod to go", func() bool {
-		_, err := f.engine.Fate(f.ctx, f.Box)
-		return errors.Is(err, box.ErrGone)
-	})
+	removed := make(chan error, 1)
+	go func() { removed <- f.engine.Remove(f.ctx, f.Box) }()
+	f.readUntil(console, "cut short")
+	require.NoError(t, <-removed)
+	assert.Empty(t, r.Boxes(t, f.ID))
 }
 
 // The rig enforces no policy, so this shows only what is asked of a cluster.

@@ -78,8 +78,12 @@ func (e engine) Probe(ctx context.Context) error {
 
 func (e engine) Signal(ctx context.Context, b box.Box, name string) error {
 	return callOn(ctx, b, answerLimit, func(ctx context.Context, c cluster, _ *corev1.Pod) error {
-		return c.exec(ctx, b, shell(`kill -s "$1" 1`, strings.TrimPrefix(name, "SIG")), nil, io.Discard)
+		return c.signal(ctx, b, name)
 	})
+}
+
+func (c cluster) signal(ctx context.Context, b box.Box, name string) error {
+	return c.exec(ctx, b, shell(`kill -s "$1" 1`, strings.TrimPrefix(name, "SIG")), nil, io.Discard)
 }
 
 func (e engine) Fate(ctx context.Context, b box.Box) (fate string, err error) {

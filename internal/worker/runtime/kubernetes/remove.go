@@ -17,6 +17,7 @@ import (
 const (
 	// forceAfter is how long a node gets to say that a pod has gone. A dead one never does.
 	forceAfter  = 45 * time.Second
+	hurryLimit  = 10 * time.Second
 	removeLimit = forceAfter + answerLimit
 )
 
@@ -67,6 +68,12 @@ func (c cluster) removePod(ctx context.Context, b box.Box, pod *corev1.Pod) erro
 		if err := c.deletePod(ctx, b, options); err != nil {
 			return err
 		}
+	}
+	if pod.DeletionTimestamp != nil {
+		// A kubelet does not shorten a grace that has begun, and no process can kill the first of its container.
+		hurry, cancel := context.WithTimeout(ctx, hurryLimit)
+		_ = c.signal(hurry, b, "SIGABRT") // At worst we wait.
+		cancel()
 	}
 	return poll(ctx, func(waited time.Duration) (bool, error) {
 		switch now, err := c.find(ctx, b); {
