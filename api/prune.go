@@ -10,7 +10,7 @@ type Prune struct {
 type Pruned struct {
 	SessionID string   `json:"session_id"`
 	Title     string   `json:"title" doc:"Empty if it had been removed before."`
-	Removed bool `json:"removed" doc:"Its worktree and recording are gone, by now or from before."`
+	Removed   bool     `json:"removed" doc:"Its worktree and recording are gone, by now or from before."`
 	Events    int      `json:"events" doc:"How many were deleted."`
 	Kept      *Problem `json:"kept,omitempty" doc:"Why its history stays."`
 	Removal

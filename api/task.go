@@ -91,6 +91,7 @@ type Delivery struct {
 	MessageID string `json:"message_id"`
 	Text      string `json:"text,omitempty"` // added when the task is leased
 	Steer     bool   `json:"steer,omitempty"`
+	Handover  bool   `json:"handover,omitempty"` // it is of our wording, and may be recast for an agent that can't take it whole
 }
 
 // AnswerTo is an answer on its way to an agent.

@@ -99,7 +99,7 @@ func TestAForkOfPiHasItsHistoryAndAnotherAgentIsHandedAnAccount(t *testing.T) {
 	for _, part := range []string{"# The task\n\nmake one\n", "write on two (completed)", "made two", "The operator said: make three", "rate limit"} {
 		assert.Contains(t, account, part)
 	}
-	a.Session(other.ID).AwaitOutput("Go on with the task")
+	a.Session(other.ID).AwaitOutput("# The task make one") // It reads lines, so it gets one.
 	assert.Equal(t, filesOf(t, c.Session), filesOf(t, a.Session(other.ID)))
 	assert.Contains(t, a.Run("rewind", other.ID, "99").Stderr, "only the files will go back")
 

@@ -161,3 +161,26 @@ func TestAndonRaceWaitsForPiAndAnotherAgentAndPrintsTheStandings(t *testing.T) {
 	assert.InDelta(t, 2*model.PiReplyUSD, race.Entries[1].Usage.Cost(), 1e-9)
 	assert.Regexp(t, `1 +\w+ +pi scripted/other +1 file \+2 -0 .* passed the check\n2 .* failed the check`, a.MustRun("race", "show", race.ID))
 }
+
+func TestARaceSpansRemoteWorkersAndAForkStartsWhereItsCheckpointIs(t *testing.T) {
+	a := startCoreAlone(t)
+	a.StartWorker("one", "--label", "name=one")
+	two := a.StartWorker("two", "--label", "name=two")
+	on := func(name string) api.NewSession {
+		request := scripted("echo " + name + " >>fix")
+		request.Labels = map[string]string{"name": name}
+		return request
+	}
+	race, entrants := startRace(t, a, api.NewRace{Entrants: []api.NewSession{on("one"), on("two"), on("absent")}})
+	race = awaitEntries(t, a, race.ID, api.EntryFinished, api.EntryFinished, api.EntryRunning)
+	assert.Equal(t, []int{1, 2, 0}, ranksOf(race))
+
+	s := entrants[1]
+	two.Kill()
+	two.Restart()
+	fork := a.Session(got(a.Client.Fork(a.Context(), s.ID, api.NewFork{NewSession: api.NewSession{Labels: map[string]string{}, Title: "Again"}}))(t).ID)
+	assert.Equal(t, two.ID, fork.AwaitStatus(api.Ended).Worker)
+	assert.Equal(t, "two\ntwo\n", a.ReadFile(fork.Path("fix")))
+	got(a.Client.Rewind(a.Context(), fork.ID, "1"))(t)
+	assert.Equal(t, filesOf(t, s), filesOf(t, fork))
+}

@@ -81,7 +81,7 @@ func (c Change) start() Change {
 		work.Model = s.Model
 	}
 	if s.Run == 1 && len(s.Outbox) > 0 && (s.Bead == "" || s.IsPlain()) {
-		work.Prompt = &api.Delivery{MessageID: s.Outbox[0].ID}
+		work.Prompt = &api.Delivery{MessageID: s.Outbox[0].ID, Handover: s.Fork != nil && !s.Fork.History && !s.IsPlain()}
 	}
 	if s.Fork != nil {
 		work.Beside = s.Fork.Worker

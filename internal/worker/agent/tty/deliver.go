@@ -65,20 +65,37 @@ func (c *Courier) Deliver(ctx context.Context, message api.Delivery) error {
 		return err
 	}
 	text := c.manners.defuse(message.Text)
-	if err := c.checkText(text); errors.Is(err, errLines) && c.holdUp.lasted(message.MessageID, err) < holdFor {
+	err := c.checkText(text)
+	if errors.Is(err, errLines) && c.holdUp.lasted(message.MessageID, err) < holdFor {
 		return desk.ErrNotNow // It may have yet to take over its terminal.
-	} else if err != nil {
+	}
+	if errors.Is(err, errLines) && message.Handover {
+		text, err = c.inOneLine(message.Text)
+	}
+	if err != nil {
 		return err
 	}
 	c.locked(func() { c.pasted = text })
 	// A message that is half entered must not be left so.
-	err := c.enter(context.WithoutCancel(ctx), text)
+	err = c.enter(context.WithoutCancel(ctx), text)
 	if errors.Is(err, desk.ErrNotNow) {
 		c.holdUp.ignored, c.holdUp.pause = time.Now(), min(2*c.holdUp.pause+time.Second, longestPause)
 	} else {
 		c.holdUp = holdUp{}
 	}
 	return err
+}
+
+// inOneLine puts a handover in a file for an agent that reads lines, and gives one with its start.
+func (c *Courier) inOneLine(text string) (string, error) {
+	const fits = 700 // with the path, in the shortest line that a terminal takes
+	file, err := c.desk.Provide("handover.md", []byte(text))
+	line := strings.Join(strings.Fields(text), " ")
+	if len(line) > fits {
+		line = strings.ToValidUTF8(line[:fits], "") + " […] Read all of this in " + file
+	}
+	line = c.manners.defuse(line)
+	return line, errors.Join(err, c.checkText(line))
 }
 
 // awaitClearLine gives nil if the message can go now, ErrNotNow, or the reason to give up.

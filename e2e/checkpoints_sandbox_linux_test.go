@@ -1,0 +1,39 @@
+//go:build heavy
+
+package e2e_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/andon/andon/api"
+)
+
+func TestASandboxIsSavedRewoundForkedAndCheckedInside(t *testing.T) {
+	a := installSandboxed(t, "docker")
+	a.WriteFile(a.Config, a.table()+"[[repos]]\npath = '"+a.Repo+"'\ncheck = 'pwd; test -e fix'\n")
+	a.Restart()
+	s := a.start(api.NewSession{})
+	s.Type("echo one >one\r")
+	one := awaitSaved(t, a.Andon, s, "one")
+	a.job(s, "git add one; git commit -qm one; echo changed >one; echo two >two")
+
+	undo := got(a.Client.Rewind(a.Context(), s.ID, one.ID))(t).Undo
+	assert.Equal(t, "README.md one one", a.job(s, "echo * $(cat one)"))
+	fork := a.Session(strings.TrimSpace(a.MustRun("fork", s.ID, "--at", undo)))
+	assert.Equal(t, "changed two one", a.job(fork, "echo $(cat one two) $(git log -1 --format=%s)"))
+	s.Stop()
+	fork.Stop()
+
+	entrant := func(script string) api.NewSession {
+		request := scripted(script)
+		request.Runtime = a.runtime
+		return request
+	}
+	race, _ := startRace(t, a.Andon, api.NewRace{Entrants: []api.NewSession{entrant("echo >wrong"), entrant("seq 3 >fix")}})
+	race = awaitEntries(t, a.Andon, race.ID, api.EntryFinished, api.EntryFinished)
+	assert.Equal(t, []int{2, 1}, ranksOf(race))
+	assert.Equal(t, "/andon/work", race.Entries[1].CheckOutput)
+}
