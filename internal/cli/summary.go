@@ -21,6 +21,10 @@ func sessionSummary(event api.Event) string {
 		return fmt.Sprintf("%s in %s: %s", p.Agent, homeAsTilde(p.Repo), p.Title)
 	case api.SessionConfigured:
 		return fmt.Sprintf("by %s: %s", event.Actor, settingsText(p.Settings))
+	case api.WorkerDrained:
+		return fmt.Sprintf("by %s: %s draining=%t", event.Actor, p.Worker, p.Draining)
+	case api.SessionWaiting:
+		return excerpt(p.Reason)
 	case api.SessionAssigned:
 		return "to " + p.Worker
 	case api.SessionPreparing:
