@@ -52,7 +52,7 @@ func runInit() error {
 	}{
 		{"start the network", func() error { return startNetwork(p.Network) }},
 		{"load overlayfs", func() error { return loadModules("overlay") }},
-		{"wake", func() error { return awaitWake(p) }},
+		{"wake", func() error { return suitEmulation(p) }},
 		{"mount the disks", enterRoot},
 		{"write to /etc", func() error { return writeEtc(p.Network) }},
 		{"close addresses", func() error { return closeAddresses(p.Network) }},

@@ -33,7 +33,7 @@ const (
 // plan tells a machine's first process what to set up.
 type plan struct {
 	Vsock     bool // or else virtio-serial ports
-	Waits     bool // to be woken, before it mounts its disk
+	Emulated  bool // then it waits to be woken, before it mounts its disk
 	CPUs      float64
 	Processes int
 	Network   *network

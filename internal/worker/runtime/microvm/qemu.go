@@ -39,7 +39,7 @@ func (q qemu) needsKVM() bool { return q.accelerator == config.KVM }
 func (qemu) launch(context.Context, boot, *console) error { return nil }
 
 func (q qemu) command(b boot) []string {
-	plan := plan{Waits: !q.needsKVM(), CPUs: b.CPUs, Processes: b.Processes}
+	plan := plan{Emulated: !q.needsKVM(), CPUs: b.CPUs, Processes: b.Processes}
 	cpu, arguments := "host", kernelArguments+"reboot=t pci=off "
 	if !q.needsKVM() {
 		// With these two features Linux takes paths that are slower to emulate.

@@ -8,12 +8,21 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// awaitWake waits where a snapshot may be taken, and then makes this machine unlike the others that go on from it.
-func awaitWake(p plan) error {
-	const promptMilliseconds = 20
-	if !p.Waits {
+// suitEmulation does what only an emulated machine needs.
+func suitEmulation(p plan) error {
+	if !p.Emulated {
 		return nil
 	}
+	// A switch of process is dear here, and a program that prints would be switched out at each line.
+	if mount("debugfs", "/debug", "debugfs", 0, "") == nil {
+		_ = write("/debug/sched/features", "NO_WAKEUP_PREEMPTION") // A kernel without it is only slower.
+	}
+	return awaitWake()
+}
+
+// awaitWake waits where a snapshot may be taken, and then makes this machine unlike the others that go on from it.
+func awaitWake() error {
+	const promptMilliseconds = 20
 	// The host can't tell when a resumed machine is ready for input, so we keep saying so.
 	for ready := 0; ready <= 0; {
 		fmt.Print(waitingText)
