@@ -211,6 +211,8 @@ function describeTimeline({ type, payload, session_id }: LogEvent): string | und
       return payload.passed === null
         ? "Finished, with no check to run"
         : `Check ${payload.passed ? "passed" : "failed"}`;
+    case "worker.drained":
+      return `Worker ${payload.worker} ${payload.draining ? "is draining" : "takes sessions again"}`;
     case "token.created":
       return `Token made for ${payload.name}, as ${payload.role}`;
     case "token.revoked":
