@@ -23,6 +23,9 @@ const (
 	logSamples       = 51
 )
 
+// sessionsInTheShorter sizes the answers, so that both logs give as much.
+func sessionsInTheShorter() int { return *logEvents / 10 / eventsInASession }
+
 func measureLongLog(ctx context.Context, box *sandbox, _ options) ([]row, error) {
 	return compareLogs(ctx, "SQLite", box.path("long.db"), box.path("short.db"))
 }
@@ -52,11 +55,11 @@ func searchFor(text string) func(store.View) (int, error) {
 
 var logReads = []logRead{
 	{"search for a word in every message", 3, api.DefaultHits, searchFor("please")},
-	{"search for a word in one session in 50", 3, 1, searchFor("now50")},
+	{"search for a word that just fills a page of the shorter", 3, 1, searchFor("seldom0")},
 	{"search for a word that only the oldest has", 3, 1, searchFor("first")},
 	{"search for a common word and a rare one", 3, 1, searchFor("please first")},
-	{"list 1,000 sessions", 1.5, 1, func(v store.View) (int, error) {
-		page, err := v.Sessions("", "", 0)
+	{"list a page of sessions", 1.5, 1, func(v store.View) (int, error) {
+		page, err := v.Sessions("", "", min(sessionsInTheShorter(), api.MaxPage))
 		return len(page.Sessions), err
 	}},
 	{"snapshot", 1.5, 1, func(v store.View) (int, error) {
@@ -162,7 +165,7 @@ func history(n int, words *rand.Zipf) []api.Payload {
 		}
 		return start
 	}
-	events := []api.Payload{api.SessionCreated{Title: sentence("now" + strconv.Itoa(50+n%50))}}
+	events := []api.Payload{api.SessionCreated{Title: sentence("seldom" + strconv.Itoa(n%max(sessionsInTheShorter()/api.DefaultHits, 1)))}}
 	if n == 0 {
 		events = append(events, api.MessageCreated{ID: "first", Role: api.RoleAssistant, Text: "please first"}, api.AgentWarned{})
 	}

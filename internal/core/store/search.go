@@ -92,26 +92,40 @@ func (v View) Search(query api.SearchQuery) (api.HitPage, error) {
 	return page, err
 }
 
-func (v View) hits(seqs []int64, terms []term) (hits []api.Hit, _ error) {
+func (v View) hits(seqs []int64, terms []term) ([]api.Hit, error) {
+	hits := []api.Hit{}
 	rows, err := v.fetch(seqs, true)
 	if err != nil {
 		return nil, err
 	}
-	titles := map[string]string{}
+	titles, err := v.titlesOf(rows)
+	if err != nil {
+		return nil, err
+	}
 	for _, r := range rows {
 		event, err := r.decode()
 		if err != nil {
 			return nil, err
 		}
-		if _, known := titles[r.SessionID]; !known {
-			s, err := v.Session(r.SessionID)
-			if err != nil {
-				return nil, err
-			}
-			titles[r.SessionID] = s.Title
+		if title, seen := titles[r.SessionID]; seen {
+			kind, text := searchable(event.Payload)
+			hits = append(hits, api.Hit{SessionID: r.SessionID, Title: title, Seq: r.Seq, Time: r.Time, Kind: kind, Snippet: snippet(text, terms)})
 		}
-		kind, text := searchable(event.Payload)
-		hits = append(hits, api.Hit{SessionID: r.SessionID, Title: titles[r.SessionID], Seq: r.Seq, Time: r.Time, Kind: kind, Snippet: snippet(text, terms)})
 	}
 	return hits, nil
+}
+
+// titlesOf reads the titles of the sessions of events that were found through this view.
+func (v View) titlesOf(rows []row) (map[string]string, error) {
+	ids, titles := []string{}, map[string]string{}
+	for _, r := range rows {
+		ids = append(ids, r.SessionID)
+	}
+	return titles, v.conn.acrossTenants().each(`SELECT id, state ->> 'title' FROM sessions WHERE id IN (SELECT value FROM json_each(?))`,
+		[]any{asJSON{ids}}, func(found scanner) (bool, error) {
+			var id, title string
+			err := found.Scan(&id, &title)
+			titles[id] = title
+			return true, err
+		})
 }
