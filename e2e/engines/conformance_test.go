@@ -1,5 +1,6 @@
 //go:build heavy
 
+//nolint:thelper // what onEach is given is a test, and no helper
 package engines
 
 import (

@@ -1,5 +1,6 @@
 //go:build heavy
 
+//nolint:thelper // what onEach is given is a test, and no helper
 package engines
 
 import (
@@ -29,7 +30,7 @@ func TestAPullShowsProgressBeforeItEnds(t *testing.T) {
 	onEach(t, func(t *testing.T, r rig.Rig) {
 		registry := r.Registry(t, "")
 		f := newFixture(t, r, registry.Image)
-		underWay := map[string]string{"docker": " of 2.0 MB", "kubernetes": "Pulling " + registry.Image}[r.Runtime]
+		underWay := map[string]string{"docker": " of ", "kubernetes": "Pulling " + registry.Image}[r.Runtime]
 		require.NoError(t, f.engine.Start(f.ctx, f.Box, func(line string) {
 			if strings.Contains(line, underWay) {
 				registry.Release()

@@ -13,7 +13,7 @@ import (
 )
 
 func (e engine) Console(ctx context.Context, b box.Box) (console box.Console, err error) {
-	err = callOn(ctx, b, answerLimit, func(ctx context.Context, c cluster, _ *corev1.Pod) error {
+	err = callOn(ctx, b, func(ctx context.Context, c cluster, _ *corev1.Pod) error {
 		if b.TTY {
 			console, err = c.attach(ctx, b)
 		} else {

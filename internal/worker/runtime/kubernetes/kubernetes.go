@@ -77,7 +77,7 @@ func (e engine) Probe(ctx context.Context) error {
 }
 
 func (e engine) Signal(ctx context.Context, b box.Box, name string) error {
-	return callOn(ctx, b, answerLimit, func(ctx context.Context, c cluster, _ *corev1.Pod) error {
+	return callOn(ctx, b, func(ctx context.Context, c cluster, _ *corev1.Pod) error {
 		return c.signal(ctx, b, name)
 	})
 }
@@ -87,7 +87,7 @@ func (c cluster) signal(ctx context.Context, b box.Box, name string) error {
 }
 
 func (e engine) Fate(ctx context.Context, b box.Box) (fate string, err error) {
-	err = callOn(ctx, b, answerLimit, func(_ context.Context, c cluster, pod *corev1.Pod) error {
+	err = callOn(ctx, b, func(_ context.Context, c cluster, pod *corev1.Pod) error {
 		fate = fateOf(pod, c.Restarts, b)
 		return nil
 	})
@@ -95,12 +95,12 @@ func (e engine) Fate(ctx context.Context, b box.Box) (fate string, err error) {
 }
 
 // callOn resolves a box to its cluster, namespace and pod, for a while. A stream that it opens outlasts that.
-func callOn(ctx context.Context, b box.Box, limit time.Duration, use func(context.Context, cluster, *corev1.Pod) error) error {
+func callOn(ctx context.Context, b box.Box, use func(context.Context, cluster, *corev1.Pod) error) error {
 	c, err := recall(b)
 	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, limit)
+	ctx, cancel := context.WithTimeout(ctx, answerLimit)
 	defer cancel()
 	pod, err := c.find(ctx, b)
 	if err == nil {
