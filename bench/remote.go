@@ -21,7 +21,8 @@ func measureRemoteEcho(ctx context.Context, box *sandbox, o options) ([]row, err
 	}
 	remote, builtIn := &sides[0], &sides[1]
 	for i := range sides {
-		side, err := &sides[i], error(nil)
+		side := &sides[i]
+		var err error
 		if side.box, err = newSandbox(box.root); err != nil {
 			return nil, err
 		}

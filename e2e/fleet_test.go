@@ -87,9 +87,9 @@ func TestLostAnswersRunNoTaskTwiceAndLeaveNoneUndone(t *testing.T) {
 	// Outside git, so that no count of its changes goes ahead of the job's end.
 	s := running(a, inPlace(api.NewSession{Repo: a.Home}))
 	runs, gate := a.Path("runs"), a.Path("gate")
-	job := func(name string) api.Job {
+	job := func(name string) {
 		script := fmt.Sprintf(`echo %s >> "$0"; until [ -e "$1" ]; do sleep 0.02; done`, name)
-		return got(a.Client.StartJob(a.Context(), s.ID, api.NewJob{Command: api.Command{"sh", "-c", script, runs, gate}}))(t)
+		got(a.Client.StartJob(a.Context(), s.ID, api.NewJob{Command: api.Command{"sh", "-c", script, runs, gate}}))(t)
 	}
 	a.WriteFile(runs, "")
 	job("first")

@@ -31,8 +31,8 @@ func (f *fixture) awaitReason(id, reason string) {
 	require.NoError(f.t, err, "waited for %q, and the reason is %q", reason, last)
 }
 
-func (f *fixture) drain(id string, draining bool) {
-	_, err := f.Drain(f.ctx, operator, id, api.Drain{Draining: draining})
+func (f *fixture) setDraining(draining bool) {
+	_, err := f.Drain(f.ctx, operator, "w", api.Drain{Draining: draining})
 	require.NoError(f.t, err)
 }
 
@@ -52,12 +52,12 @@ func TestASessionWaitsWithItsReasonUntilAWorkerCanRunIt(t *testing.T) {
 	f.join(info)
 	f.awaitReason(id, `the agent "pi"`)
 	info.Agents = []api.AgentInfo{{Name: "pi"}} // The image has its program.
-	f.drain("w", true)
+	f.setDraining(true)
 	f.join(info)
 	f.awaitReason(id, "draining")
 	f.outlast()
 	f.awaitReason(id, "online")
-	f.drain("w", false)
+	f.setDraining(false)
 
 	w := f.join(info)
 	require.NoError(t, w.launch(w.take()))
@@ -98,7 +98,7 @@ func TestACapacityHoldsThroughARestartAndForAResume(t *testing.T) {
 func TestADrainedWorkerServesItsSessionsAndTakesNoOthers(t *testing.T) {
 	f := newFixture(t)
 	running := f.register("w").run()
-	f.drain("w", true)
+	f.setDraining(true)
 	f.restart()
 	w := f.register("w")
 	waiting := f.create(api.NewSession{})
@@ -106,7 +106,7 @@ func TestADrainedWorkerServesItsSessionsAndTakesNoOthers(t *testing.T) {
 
 	assert.Equal(t, running, w.take().SessionID)
 	f.awaitReason(waiting, "draining")
-	f.drain("w", false)
+	f.setDraining(false)
 	assert.Equal(t, waiting, w.take().SessionID)
 	assert.Len(t, f.events("worker.drained"), 2)
 }

@@ -302,3 +302,25 @@ func TestASessionStoppedInTheQueueCanNotBeClaimed(t *testing.T) {
 	require.NoError(t, w.finish(task))
 	assert.Equal(t, api.RunRef{SessionID: id, Run: 2}, w.take().RunRef)
 }
+
+// repeatingWorker is a stand-in that has typed every input before.
+type repeatingWorker struct{ api.Live }
+
+func (repeatingWorker) Input(context.Context, string, string, api.Input) (bool, error) {
+	return true, nil
+}
+
+func TestAnInputThatAnEarlierCoreDidNotAuditIsAuditedOnceByItsRepeats(t *testing.T) {
+	f := newFixture(t)
+	w := f.register("w")
+	id := w.run()
+	require.NoError(t, f.Input(f.ctx, "operator", "audited", id, api.Input{Keys: "a"}))
+	f.restart()
+	_, err := f.Register(f.ctx, w.info, repeatingWorker{})
+	require.NoError(t, err)
+
+	for _, nonce := range []string{"audited", "owed", "owed"} {
+		require.NoError(t, f.Input(f.ctx, "operator", nonce, id, api.Input{Keys: "a"}))
+	}
+	assert.Len(t, f.events("input.sent"), 2)
+}

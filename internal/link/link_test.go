@@ -93,8 +93,8 @@ func TestEveryMethodOfBothInterfacesIsCarried(t *testing.T) {
 		reflect.TypeFor[api.Scheduler](): schedulerMethods(standInCore{}, nil),
 	} {
 		var names []string
-		for i := range kind.NumMethod() {
-			names = append(names, kind.Method(i).Name)
+		for method := range kind.Methods() {
+			names = append(names, method.Name)
 		}
 		assert.ElementsMatch(t, names, slices.Collect(maps.Keys(table)))
 	}
