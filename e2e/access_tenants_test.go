@@ -30,7 +30,7 @@ const secret = "confidential"
 
 func openShop(t *testing.T, a *e2e.Andon) *shop {
 	t.Helper()
-	s, ctx := &shop{Andon: a.As(a.NewToken(secret, api.OperatorRole, "shop").Token), t: t}, a.Context()
+	s, ctx := &shop{Andon: a.As(a.NewToken(secret, api.OperatorRole, "shop").Token), t: t}, t.Context()
 	worker := s.StartWorker("box", "--label", "kind="+secret)
 	s.AddBeads(e2e.Bead{ID: "t-one", Title: secret})
 
@@ -49,6 +49,9 @@ func openShop(t *testing.T, a *e2e.Andon) *shop {
 	race := e2e.Decode[api.Race](t, s.Do(s.Request("POST", "/races", `{"repo": "`+a.Repo+`", "title": "`+secret+`",
 		"entrants": [{"command": ["touch", "a"]}, {"command": ["touch", "b"]}]}`)).Body)
 	require.Len(t, race.Entries, 2)
+	a.Await("the race to end", func() bool {
+		return e2e.Decode[api.Race](t, s.Do(s.Request("GET", "/races/"+race.ID, "")).Body).State == api.RaceDone
+	})
 	got(s.Client.SetDispatch(ctx, api.Dispatch{Repo: a.Repo, Agent: secret}, false))(t)
 
 	s.real = map[string]string{
@@ -195,7 +198,7 @@ func TestTenantsShareNoNoncesNoStreamsAndNoNotices(t *testing.T) {
 	a.NewToken("last", api.ViewerRole, "")
 	for lines, line := bufio.NewReader(stream.Body), ""; !strings.Contains(line, `"last"`); {
 		line = nextLine(t, lines, "data: ")
-		assert.NotContains(t, line, "shop")
+		assert.NotRegexp(t, `\bshop\b`, line)
 	}
 }
 

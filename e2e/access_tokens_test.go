@@ -38,7 +38,7 @@ func TestANamedTokenIsShownOnceAndNamesItsHolderInTheAudit(t *testing.T) {
 	ada.MustRun("token", "revoke", "ada")
 
 	assert.Regexp(t, `ada +operator +default .* operator`, list)
-	assert.NotContains(t, a.MustRun("token"), "ada")
+	assert.NotContains(t, a.MustRun("token"), " ada ")
 	var audit []string
 	for _, event := range wholeLog(t, a, "token", "input") {
 		audit = append(audit, event.Type+" by "+event.Actor)

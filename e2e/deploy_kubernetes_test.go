@@ -141,7 +141,9 @@ func (d deployment) rightsOf(account, namespace string) (rights []string) {
 func TestTheManifestsBringUpAFleetWhoseAccountsCanDoNoMoreThanTheyNeed(t *testing.T) {
 	d := deploy(t)
 	leader := d.awaitLeader()
-	assert.Contains(t, d.kubectl("get", "endpointslices", "--output=jsonpath={.items[*].endpoints[?(@.conditions.ready==true)].addresses}"), leader.Status.PodIP)
+	d.await("the Service to lead to the leader alone", func() bool {
+		return d.kubectl("get", "endpointslices", "--output=jsonpath={.items[*].endpoints[?(@.conditions.ready==true)].addresses[*]}") == leader.Status.PodIP
+	})
 
 	d.kubectl("create", "secret", "generic", "worker-default", "--from-literal=token="+d.andon(leader, "token", "create", "cluster", "--role=worker"))
 	d.kubectl("patch", "statefulset", "worker-default", "--patch", fmt.Sprintf(rigWorkerPatch, leader.Status.PodIP))

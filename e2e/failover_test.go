@@ -60,7 +60,7 @@ func TestTokensCursorsNoticesAndSessionsOutliveAFailover(t *testing.T) {
 	assert.NotContains(t, finished(t, a, scripted("env")).Output(), "postgres://")
 	awaitNotices(t, a, "Finished")
 
-	either := client.New(a.URL+","+b.URL, a.Token)
+	either, ctx := client.New(a.URL+","+b.URL, a.Token), a.Context()
 	var followed []api.Event
 	for event, err := range either.Subscribe(ctx, api.EventQuery{}) {
 		require.NoError(t, err)
