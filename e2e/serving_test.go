@@ -4,7 +4,6 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptrace"
-	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -109,7 +108,7 @@ func TestMetricsAndLogsTellWhatHappenedAndHoldNoSecret(t *testing.T) {
 		log = append(log, e2e.Decode[entry](t, line))
 	}
 	assert.Contains(t, log, entry{"request", "POST /sessions", "operator:ada", "shop"})
-	assert.NotRegexp(t, regexp.MustCompile(strings.Join([]string{"made-up", a.Token, shop.Token, browser}, "|")), a.Core().Stderr()+metrics)
+	assert.NotRegexp(t, strings.Join([]string{"made-up", a.Token, shop.Token, browser}, "|"), a.Core().Stderr()+metrics)
 }
 
 func TestAShutdownFinishesTheChangesUnderWayAndRefusesNewOnes(t *testing.T) {

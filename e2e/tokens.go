@@ -1,6 +1,8 @@
 package e2e
 
 import (
+	"slices"
+
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
@@ -19,7 +21,7 @@ func (a *Andon) NewToken(name string, role api.TokenRole, tenant string) api.Iss
 func (a *Andon) As(token string) *Andon {
 	other := *a
 	other.Token, other.Client = token, client.New(a.URL, token)
-	other.Env = append(a.Env[:len(a.Env):len(a.Env)], client.URLVariable+"="+a.URL, client.TokenVariable+"="+token)
+	other.Env = append(slices.Clone(a.Env), client.URLVariable+"="+a.URL, client.TokenVariable+"="+token)
 	return &other
 }
 
