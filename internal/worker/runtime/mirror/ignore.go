@@ -43,7 +43,7 @@ func (r rules) with(text string, depth int) rules {
 }
 
 func (r rules) ignore(path []string, isFolder bool) bool {
-	for i := len(r) - 1; i >= 0; i-- {
+	for i := range slices.Backward(r) {
 		if rule := &r[i]; (isFolder || !rule.foldersOnly) && rule.matches(path) {
 			return !rule.negated
 		}

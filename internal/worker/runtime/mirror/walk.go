@@ -65,7 +65,7 @@ func (w *walk) enter(parent string, parts []string, inherited rules) error {
 		if isReserved(base) {
 			continue
 		}
-		name, parts := path.Join(parent, base), append(parts, base) //nolint:gocritic // Each name takes the last one's place.
+		name, parts := path.Join(parent, base), append(parts, base)
 		e, now := stat(dir, base)
 		switch {
 		case e == absent:
