@@ -89,21 +89,22 @@ func (b boot) withFirstThatWorks(ctx context.Context, hypervisors []hypervisor, 
 	if info, err := os.Stat(failed); checkKVM() != nil || err == nil && time.Since(info.ModTime()) < kvmRest {
 		others = nil
 	}
-	kvmHung := false
+	kvmHung, why := false, ""
+	tell := func(line string) { progress(line + why) }
 	for _, h := range others {
-		err := b.with(ctx, h, min(limit, kvmLimit), progress)
+		err := b.with(ctx, h, min(limit, kvmLimit), tell)
 		if err == nil || ctx.Err() != nil {
 			return err
 		}
 		kvmHung = errors.Is(err, errSlow)
 		cause, _, _ := strings.Cut(err.Error(), "\n")
-		progress(cause)
+		why = ", since " + cause
 	}
 	emulator, isQEMU := last.(qemu)
 	if !isQEMU || last.needsKVM() {
-		return b.with(ctx, last, limit, progress)
+		return b.with(ctx, last, limit, tell)
 	}
-	err := b.emulate(ctx, emulator, limit, progress)
+	err := b.emulate(ctx, emulator, limit, tell)
 	// Only now is it clear that the image was not at fault.
 	if err == nil && kvmHung && os.MkdirAll(b.cache(), 0o700) == nil {
 		_ = os.WriteFile(failed, []byte(time.Now().String()), 0o600) // Without it, the next boot only waits again.
@@ -113,7 +114,7 @@ func (b boot) withFirstThatWorks(ctx context.Context, hypervisors []hypervisor, 
 
 // with boots the machine on one hypervisor. If that fails, it leaves none running.
 func (b boot) with(ctx context.Context, h hypervisor, limit time.Duration, progress func(string)) error {
-	progress(fmt.Sprintf("Booting a virtual machine with %s", h))
+	progress(fmt.Sprintf("Booting with %s", h))
 	console, err := b.spawn(h.command(b))
 	if err != nil {
 		return fmt.Errorf("can't start %s: %w\nandon doctor checks its settings", h, err)

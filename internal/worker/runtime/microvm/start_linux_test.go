@@ -92,9 +92,8 @@ func TestQEMUEmulatesWhereKVMFails(t *testing.T) {
 
 	require.NoError(t, f.start())
 	assert.Equal(t, []string{
-		"Booting a virtual machine with QEMU on KVM",
-		"the virtual machine did not boot with QEMU on KVM: it stopped: no KVM",
-		"Booting a virtual machine with QEMU's emulator",
+		"Booting with QEMU on KVM",
+		"Booting with QEMU's emulator, since the virtual machine did not boot with QEMU on KVM: it stopped: no KVM",
 	}, f.steps)
 }
 
@@ -108,7 +107,7 @@ func TestAKVMThatHangsIsWaitedForOnlyOnce(t *testing.T) {
 
 	f.steps = nil
 	require.NoError(t, f.start())
-	assert.Equal(t, []string{"Booting a virtual machine with QEMU's emulator"}, f.steps)
+	assert.Equal(t, []string{"Booting with QEMU's emulator"}, f.steps)
 }
 
 func TestManyStartsBootOneMachine(t *testing.T) {
