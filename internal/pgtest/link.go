@@ -23,18 +23,18 @@ type Link struct {
 }
 
 // NewLink makes a link that lasts for the test.
-func NewLink(t testing.TB, databaseURL string) *Link {
-	t.Helper()
+func NewLink(tb testing.TB, databaseURL string) *Link {
+	tb.Helper()
 	target, err := url.Parse(databaseURL)
-	require.NoError(t, err)
+	require.NoError(tb, err)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(t, err)
+	require.NoError(tb, err)
 	through := *target
 	through.Host = listener.Addr().String()
 	l := &Link{URL: through.String()}
 
 	var running sync.WaitGroup
-	t.Cleanup(func() {
+	tb.Cleanup(func() {
 		listener.Close()
 		l.locked(func() { l.closed = true })
 		l.Mend()

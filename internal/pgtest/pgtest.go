@@ -48,12 +48,12 @@ type Server struct {
 var shared = sync.OnceValues(func() (*Server, error) { return Start(Options{}) })
 
 // URL gives a new, empty database on the server that this process's tests share.
-func URL(t testing.TB) string {
-	t.Helper()
+func URL(tb testing.TB) string {
+	tb.Helper()
 	server, err := shared()
-	require.NoError(t, err)
-	url, err := server.NewDatabase(t.Context())
-	require.NoError(t, err)
+	require.NoError(tb, err)
+	url, err := server.NewDatabase(tb.Context())
+	require.NoError(tb, err)
 	return url
 }
 

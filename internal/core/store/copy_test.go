@@ -88,7 +88,8 @@ func TestAMoveToADatabaseThatIsInUseOrNotEmptyChangesNothing(t *testing.T) {
 }
 
 func TestABackupRestoresToEitherDatabaseAndOldCursorsAreRefused(t *testing.T) {
-	onBoth(t, func(t *testing.T, f *fixture) {
+	onBoth(t, func(f *fixture) {
+		t := f.t
 		f.stocked()
 		want, cursors, backup := f.contents(), []string{read(f, View.Cursor)}, newFile(t)
 		require.NoError(t, f.Backup(f.as("blue").context(), backup, func() (Envs, error) {

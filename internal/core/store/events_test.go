@@ -24,7 +24,8 @@ func (f *fixture) readAll(query api.EventQuery) (all []int64) {
 }
 
 func TestPagesOfAnySizeGiveEachEventOnceInEitherDirection(t *testing.T) {
-	onBoth(t, func(t *testing.T, f *fixture) {
+	onBoth(t, func(f *fixture) {
+		t := f.t
 		for range 3 {
 			f.record("a", api.InputSent{}, api.TurnCancelled{})
 			f.record("b", api.InputSent{})
@@ -48,7 +49,8 @@ func TestPagesOfAnySizeGiveEachEventOnceInEitherDirection(t *testing.T) {
 }
 
 func TestAnEventsCursorReadsOnFromItAfterARestart(t *testing.T) {
-	onBoth(t, func(t *testing.T, f *fixture) {
+	onBoth(t, func(f *fixture) {
+		t := f.t
 		f.record("a", api.InputSent{}, api.InputSent{}, api.InputSent{})
 		page := f.events(api.EventQuery{})
 		f.reopen()
@@ -61,7 +63,8 @@ func TestAnEventsCursorReadsOnFromItAfterARestart(t *testing.T) {
 }
 
 func TestLargeEventsEndAPageEarly(t *testing.T) {
-	onBoth(t, func(t *testing.T, f *fixture) {
+	onBoth(t, func(f *fixture) {
+		t := f.t
 		for i := range 7 {
 			f.record("a", api.MessageCreated{ID: fmt.Sprint(i), Text: strings.Repeat("x", api.MaxText)})
 		}
@@ -71,7 +74,8 @@ func TestLargeEventsEndAPageEarly(t *testing.T) {
 }
 
 func TestACursorThatIsNotThisLogsIsRefused(t *testing.T) {
-	onBoth(t, func(t *testing.T, f *fixture) {
+	onBoth(t, func(f *fixture) {
+		t := f.t
 		other := newFixture(t)
 		f.record("a", api.InputSent{})
 		for cursor, code := range map[string]string{
@@ -86,7 +90,8 @@ func TestACursorThatIsNotThisLogsIsRefused(t *testing.T) {
 }
 
 func TestSearchFindsWhatAPersonWouldRead(t *testing.T) {
-	onBoth(t, func(t *testing.T, f *fixture) {
+	onBoth(t, func(f *fixture) {
+		t := f.t
 		f.record("a",
 			api.SessionCreated{Title: "ÉCOLE", Command: []string{"grep", "needle"}},
 			api.MessageCreated{ID: "1", Text: "say \"<b>\"\nat 100%"},
@@ -107,7 +112,8 @@ func TestSearchFindsWhatAPersonWouldRead(t *testing.T) {
 }
 
 func TestAListThatChangesWhileItIsPagedMissesNothing(t *testing.T) {
-	onBoth(t, func(t *testing.T, f *fixture) {
+	onBoth(t, func(f *fixture) {
+		t := f.t
 		for _, id := range []string{"a", "b", "c"} {
 			f.record(id, api.SessionCreated{})
 		}
@@ -125,7 +131,8 @@ func TestAListThatChangesWhileItIsPagedMissesNothing(t *testing.T) {
 }
 
 func TestAReadByTypeFindsTheSameOnALongLog(t *testing.T) {
-	onBoth(t, func(t *testing.T, f *fixture) {
+	onBoth(t, func(f *fixture) {
+		t := f.t
 		filler := slices.Repeat([]api.Payload{api.InputSent{}}, shortSpan/2)
 		var want []int64
 		for i, tenant := range []string{"red", "blue", "red"} {

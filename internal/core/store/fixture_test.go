@@ -26,17 +26,17 @@ type fixture struct {
 // databases make a place for a store that does not exist yet.
 var databases = map[string]func(testing.TB) string{"sqlite": newFile, "postgres": pgtest.URL}
 
-func newFile(t testing.TB) string {
-	t.Helper()
-	return filepath.Join(t.TempDir(), "a ?#%.db")
+func newFile(tb testing.TB) string {
+	tb.Helper()
+	return filepath.Join(tb.TempDir(), "a ?#%.db")
 }
 
 // onBoth runs a test on each database.
-func onBoth(t *testing.T, test func(*testing.T, *fixture)) {
+func onBoth(t *testing.T, test func(*fixture)) {
 	t.Helper()
 	t.Parallel()
 	for name, place := range databases {
-		t.Run(name, func(t *testing.T) { test(t, fixtureAt(t, place(t))) })
+		t.Run(name, func(t *testing.T) { test(fixtureAt(t, place(t))) })
 	}
 }
 

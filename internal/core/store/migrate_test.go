@@ -34,7 +34,8 @@ func (f *fixture) migrate(files fs.FS) error {
 }
 
 func TestAFailingMigrationLeavesTheOldFormatWhole(t *testing.T) {
-	onBoth(t, func(t *testing.T, f *fixture) {
+	onBoth(t, func(f *fixture) {
+		t := f.t
 		f.record("a", api.SessionCreated{})
 		version := read(f, View.format)
 		const sound = `ALTER TABLE events ADD COLUMN note TEXT` // It fails the second time.
@@ -54,7 +55,8 @@ func TestAFailingMigrationLeavesTheOldFormatWhole(t *testing.T) {
 }
 
 func TestAStoreFromALaterReleaseIsRefusedUntouched(t *testing.T) {
-	onBoth(t, func(t *testing.T, f *fixture) {
+	onBoth(t, func(f *fixture) {
+		t := f.t
 		require.NoError(t, f.migrate(laterRelease(t, `DROP TABLE sessions`)))
 		f.close()
 		before, _ := os.ReadFile(f.source) // A URL is no file.

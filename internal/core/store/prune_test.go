@@ -19,7 +19,8 @@ func (f *fixture) types(sessionID string) (types []string) {
 }
 
 func TestErasingLeavesWhatOutlivesASessionAndReplayAgrees(t *testing.T) {
-	onBoth(t, func(t *testing.T, f *fixture) {
+	onBoth(t, func(f *fixture) {
+		t := f.t
 		f.busy("old")
 		f.record("other", api.SessionCreated{Title: "stays"}, api.SessionEnded{})
 		f.record("old", slices.Repeat([]api.Payload{api.InputSent{}}, pruneStep-1)...)
@@ -55,7 +56,8 @@ func TestErasingLeavesWhatOutlivesASessionAndReplayAgrees(t *testing.T) {
 }
 
 func TestABeadsUnmergedBranchIsNeitherForgottenNorBroughtBack(t *testing.T) {
-	onBoth(t, func(t *testing.T, f *fixture) {
+	onBoth(t, func(f *fixture) {
+		t := f.t
 		onBead := api.SessionCreated{Repo: "/repo", Bead: "bead"}
 		f.record("left", onBead, api.WorktreeCreated{Repo: "/repo"}, api.WorktreeChanged{Changes: api.Changes{Files: 1}},
 			api.SessionEnded{}, api.SessionRemoved{Removal: api.Removal{KeptBranch: "branch"}})
@@ -72,7 +74,8 @@ func TestABeadsUnmergedBranchIsNeitherForgottenNorBroughtBack(t *testing.T) {
 }
 
 func TestARaceKeepsItsEntrantsHistoryUntilTheLastIsRemoved(t *testing.T) {
-	onBoth(t, func(t *testing.T, f *fixture) {
+	onBoth(t, func(f *fixture) {
+		t := f.t
 		f.record("", api.RaceStarted{ID: "race"})
 		for _, id := range []string{"a", "b"} {
 			f.record(id, api.SessionCreated{Race: "race"}, api.SessionEnded{})

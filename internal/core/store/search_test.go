@@ -26,7 +26,8 @@ func (f *fixture) search(text string) (seqs []int64) {
 }
 
 func TestSearchFindsTitlesMessagesAndToolCalls(t *testing.T) {
-	onBoth(t, func(t *testing.T, f *fixture) {
+	onBoth(t, func(f *fixture) {
+		t := f.t
 		f.record("a",
 			api.SessionCreated{Title: "ÉCOLE checkout"},
 			api.MessageCreated{ID: "1", Text: strings.Repeat("so ", 100) + "the checkout\ntest is flaky\x00 修复登录页面" + strings.Repeat(" é", 200)},
@@ -55,7 +56,8 @@ func TestSearchFindsTitlesMessagesAndToolCalls(t *testing.T) {
 }
 
 func TestSearchPagesBackThroughAWholeLongLog(t *testing.T) {
-	onBoth(t, func(t *testing.T, f *fixture) {
+	onBoth(t, func(f *fixture) {
+		t := f.t
 		f.record("a", api.SessionCreated{})
 		var want []int64
 		for _, stretch := range []int64{1, 7, 8, 9, 40, 41, 42, 43, 90, 91, 99, 100} {
@@ -71,7 +73,8 @@ func TestSearchPagesBackThroughAWholeLongLog(t *testing.T) {
 }
 
 func TestTheLargestMessageIsFoundByItsLastWord(t *testing.T) {
-	onBoth(t, func(t *testing.T, f *fixture) {
+	onBoth(t, func(f *fixture) {
+		t := f.t
 		var text strings.Builder
 		for i := 0; text.Len() < api.MaxText-20; i++ {
 			text.WriteString(strconv.FormatInt(int64(i), 36) + " ")

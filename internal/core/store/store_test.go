@@ -16,7 +16,8 @@ import (
 )
 
 func TestReplayRebuildsWhatWasProjectedLive(t *testing.T) {
-	onBoth(t, func(t *testing.T, f *fixture) {
+	onBoth(t, func(f *fixture) {
+		t := f.t
 		for _, id := range []string{"c", "b", "a"} {
 			f.record(id, api.SessionCreated{Title: id, Command: []string{"vim"}}, api.MessageCreated{ID: id + "1", Text: "one"})
 		}
@@ -51,7 +52,8 @@ func TestReplayRebuildsWhatWasProjectedLive(t *testing.T) {
 }
 
 func TestTheLogCanOnlyBeAddedTo(t *testing.T) {
-	onBoth(t, func(t *testing.T, f *fixture) {
+	onBoth(t, func(f *fixture) {
+		t := f.t
 		f.record("a", api.SessionCreated{})
 		before := f.events(api.EventQuery{})
 
@@ -62,7 +64,8 @@ func TestTheLogCanOnlyBeAddedTo(t *testing.T) {
 }
 
 func TestAFailingUpdateLeavesTheRestOfItsBatchAlone(t *testing.T) {
-	onBoth(t, func(t *testing.T, f *fixture) {
+	onBoth(t, func(f *fixture) {
+		t := f.t
 		refusal := errors.New("refused")
 		thenReads := func(fn func(*Tx) error) func(*Tx) error {
 			return func(tx *Tx) error {
@@ -112,7 +115,8 @@ func TestAFailingUpdateLeavesTheRestOfItsBatchAlone(t *testing.T) {
 }
 
 func TestAnyTextComesBackAsItWent(t *testing.T) {
-	onBoth(t, func(t *testing.T, f *fixture) {
+	onBoth(t, func(f *fixture) {
+		t := f.t
 		const text = "nul \x00, \\u0000, \uFFFD, \\uFFFD, \\\x00, \\ud800, 😀, '\"?1 $1 <b>"
 		f.record("a", api.SessionCreated{Title: text, Repo: text, Bead: "b", Parent: "p"}, api.MessageCreated{ID: "m\x00\xff", Text: text + "\xff"})
 		f.record("a", api.UnknownPayload{Type: "moon.rose", RawMessage: []byte(`["\ud800","\uFFFD","\ud83d\ude00"]`)})
@@ -144,7 +148,8 @@ func TestAFullDiskIsNamedAndTheStoreGoesOnAfterIt(t *testing.T) {
 }
 
 func TestAFollowerSeesEveryConcurrentAppendOnceAndInOrder(t *testing.T) {
-	onBoth(t, func(t *testing.T, f *fixture) {
+	onBoth(t, func(f *fixture) {
+		t := f.t
 		const writers, each = 32, 10
 		var writing sync.WaitGroup
 		defer writing.Wait()

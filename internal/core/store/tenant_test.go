@@ -23,7 +23,8 @@ func (f *fixture) busy(id string) {
 }
 
 func TestATenantSeesNothingOfAnother(t *testing.T) {
-	onBoth(t, func(t *testing.T, f *fixture) {
+	onBoth(t, func(f *fixture) {
+		t := f.t
 		red, blue := f.as("red"), f.as("blue")
 		red.busy("r")
 		alone := red.projected()
@@ -49,7 +50,8 @@ func TestATenantSeesNothingOfAnother(t *testing.T) {
 }
 
 func TestATenantChangesNothingOfAnother(t *testing.T) {
-	onBoth(t, func(t *testing.T, f *fixture) {
+	onBoth(t, func(f *fixture) {
+		t := f.t
 		f.as("red").busy("r")
 		before, blue := f.projected(), f.as("blue")
 
@@ -77,7 +79,8 @@ func TestAQueryThatCannotBeConfinedIsRefused(t *testing.T) {
 }
 
 func TestTheCoresOwnEventsTakeTheirSessionsTenant(t *testing.T) {
-	onBoth(t, func(t *testing.T, f *fixture) {
+	onBoth(t, func(f *fixture) {
+		t := f.t
 		f.as("red").record("r", api.SessionCreated{})
 		f.reopen()
 		require.NoError(t, f.Update(t.Context(), func(tx *Tx) error {
@@ -94,7 +97,8 @@ func TestTheCoresOwnEventsTakeTheirSessionsTenant(t *testing.T) {
 }
 
 func TestEachTenantHasItsOwnNonces(t *testing.T) {
-	onBoth(t, func(t *testing.T, f *fixture) {
+	onBoth(t, func(f *fixture) {
+		t := f.t
 		nonce, err := NewNonce("key", "request")
 		require.NoError(t, err)
 		for _, tenant := range []string{"red", "blue"} {
