@@ -155,7 +155,8 @@ func resultText(e api.Entry) string {
 	case e.Landing != nil:
 		return landingText(*e.Landing)
 	case e.Error != "":
-		return string(e.State) + ": " + excerpt(e.Error)
+		cause, _, _ := strings.Cut(e.Error, "\n")
+		return string(e.State) + ": " + excerpt(cause)
 	case e.State != api.EntryFinished:
 		return string(e.State)
 	case e.Changes.Files == 0:

@@ -31,6 +31,8 @@ func (w *Worker) carry(ctx context.Context, s *session, r *run, events []api.Pay
 		switch e := event.(type) {
 		case api.TurnStarted:
 			started = since
+		case api.WorkFinished: // An agent may say so with no turn, and in silence.
+			defer w.saveQuiet(ctx, s)
 		case api.TurnFinished:
 			if pending == nil && !since().mayWrite {
 				pending = w.saveBeside(ctx, s, w.savingTurn(ctx, s, since))
