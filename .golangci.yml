@@ -108,7 +108,7 @@ linters:
     rules:
       - text: exported method \S+\.(EventType|FrameName|Close|Error|String|Read|Write) should have comment
         linters: [revive]
-      - path: ^internal/worker/(runtime/(tmux|sandbox|docker|kubernetes|microvm)|agent/)  # they are documented on the interface that they implement
+      - path: ^internal/(link/|worker/(runtime/(tmux|sandbox|docker|kubernetes|microvm)|agent/))  # they are documented on the interface that they implement
         text: "^exported: exported method"
         linters: [revive]
       - path: ^e2e/

@@ -1,6 +1,8 @@
 # Each target first installs what it lacks, and on a terminal asks before it does.
 
 export CGO_ENABLED := 0
+# Without paths in them, builds are shared between checkouts.
+export GOFLAGS += -trimpath
 
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
 LDFLAGS := -s -w -X github.com/andon/andon/internal/cli.release=$(VERSION)
@@ -23,7 +25,7 @@ test: ## Run the Go, web and browser tests
 	@$(MAKE) --no-print-directory test-go test-web
 
 test-go: ## Run the Go tests alone
-	@scripts/need git tmux vim
+	@scripts/need git tmux vim mke2fs
 	@scripts/agents pi >/dev/null
 	@scripts/tool --where postgres >/dev/null
 	@# The end-to-end tests mostly wait, so more run at once than a small machine has cores.
@@ -43,7 +45,7 @@ test-programs: build
 	go build -o bin/scripted-model ./e2e/model/serve
 
 test-all: ## Run what make test leaves out: the heavy tests and the race detector
-	@scripts/need git tmux vim cc ip ps openssl nginx asciinema
+	@scripts/need git tmux vim cc ip ps openssl nginx asciinema mke2fs lz4
 	@scripts/agents all >/dev/null
 	@scripts/tool --where bd >/dev/null
 	@scripts/tool --where postgres >/dev/null
@@ -76,4 +78,5 @@ dist: ## Build the archives and .deb packages, in dist/
 bench: test-programs ## Measure speed and memory against their peers; ARGS are flags for ./bench
 	@scripts/need git tmux
 	@scripts/agents pi >/dev/null
+	@scripts/tool --where postgres >/dev/null
 	scripts/tool --with ttyd go run ./bench $(ARGS)

@@ -22,7 +22,7 @@ type measure struct {
 	run  func(context.Context, *sandbox, options) ([]row, error)
 }
 
-var measures = slices.Concat([]measure{
+var measures = []measure{
 	{"echo", measureEcho},
 	{"append", measureAppend},
 	{"create", measureCreate},
@@ -32,7 +32,16 @@ var measures = slices.Concat([]measure{
 	{"streaming", measureStreaming},
 	{"git", measureGit},
 	{"forecast", measureForecast},
-}, sandboxMeasures, storeMeasures, fleetMeasures, checkpointMeasures, playbackMeasures)
+	{"docker", measureDocker},
+	{"kubernetes", measureKubernetes},
+	{"remote", measureRemoteEcho},
+	{"placement", measurePlacement},
+	{"append-postgres", measureAppendOnPostgres},
+	{"log", measureLongLog},
+	{"log-postgres", measureLongLogOnPostgres},
+	{"checkpoint", measureCheckpoint},
+	{"seek", measureSeek},
+}
 
 type options struct {
 	andon, dir, only, profile       string

@@ -87,12 +87,14 @@ func (a *app) commands(runtimes serve.Runtimes) *cobra.Command {
 	addGroup(root, "Sessions:", a.newCommand(), a.lsCommand(), a.showCommand(), a.sendCommand(), a.attachCommand(), a.logsCommand(),
 		a.diffCommand(), a.execCommand(), a.setCommand(), a.waitCommand(), a.cancelCommand(), a.stopCommand(), a.resumeCommand(), a.rmCommand())
 	addGroup(root, "From backlog to base:", a.beadsCommand(), a.dispatchCommand(), a.landCommand())
-	addGroup(root, "History:", append(a.timelineCommands(), a.replayCommands()...)...)
-	addGroup(root, "A fleet:", append(append(a.workerCommands(runtimes), a.teamCommands()...), a.storeCommands()...)...)
+	addGroup(root, "The timeline:", a.checkpointsCommand(), a.checkpointCommand(), a.rewindCommand(), a.forkCommand(), a.raceCommand(),
+		a.searchCommand(), a.exportCommand())
 	addGroup(root, "Escalations:", a.inboxCommand(), a.approveCommand(), a.denyCommand(), a.answerCommand(), a.rulesCommand())
 	addGroup(root, "Inside a session:", a.reportCommand(), a.askCommand(), a.hookCommand())
 	addGroup(root, "For other programs:", a.rpcCommand(), a.mcpCommand())
 	addGroup(root, "The core:", a.serveCommand(runtimes), a.shutdownCommand(), a.doctorCommand())
+	addGroup(root, "A fleet and a team:", a.workerCommand(runtimes), a.workersCommand(), a.tokenCommand())
+	addGroup(root, "The store:", a.backupCommand(), a.restoreCommand(), a.moveCommand(), a.pruneCommand())
 	root.AddCommand(a.versionCommand(), a.completionCommand())
 	return root
 }

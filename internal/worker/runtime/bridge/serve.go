@@ -31,7 +31,7 @@ type request struct {
 	Now    *guest.Call   `json:"now,omitempty"`    // passed on, unless there is one
 	Sync   *mirror.Depth `json:"sync,omitempty"`
 	Also   []string      `json:"also,omitempty"` // with Sync
-	Fate bool `json:"fate,omitempty"` // answered with an error if the box is on its way out
+	Fate   bool          `json:"fate,omitempty"` // answered with an error if the box is on its way out
 	Finish bool          `json:"finish,omitempty"`
 	Empty  bool          `json:"empty,omitempty"` // also ends a start
 }

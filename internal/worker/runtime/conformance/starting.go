@@ -109,7 +109,7 @@ func signalShowsInExitCode(f *fixture) {
 }
 
 func statesFollowTheProgram(f *fixture) {
-	s := f.session("s", "cat made; until [ -e quiet ]; do echo busy; sleep 0.05; done; until [ -e end ]; do sleep 0.02; done")
+	s := f.session("s", "cat made; while echo busy; [ ! -e quiet ]; do sleep 0.05; done; until [ -e end ]; do sleep 0.02; done")
 	s.spec.Setup = awaitGate + "echo by setup >made"
 	s.start()
 

@@ -1,3 +1,0 @@
-package main
-
-var checkpointMeasures = []measure{{"checkpoint", measureCheckpoint}}

@@ -1,3 +1,0 @@
-package main
-
-var fleetMeasures = []measure{{"remote", measureRemoteEcho}, {"placement", measurePlacement}}

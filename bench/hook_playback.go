@@ -1,3 +1,0 @@
-package main
-
-var playbackMeasures = []measure{{"seek", measureSeek}}

@@ -1,6 +1,0 @@
-package main
-
-var sandboxMeasures = []measure{
-	{"docker", measureDocker},
-	{"kubernetes", measureKubernetes},
-}

@@ -1,7 +1,0 @@
-package main
-
-var storeMeasures = []measure{
-	{"append-postgres", measureAppendOnPostgres},
-	{"log", measureLongLog},
-	{"log-postgres", measureLongLogOnPostgres},
-}
