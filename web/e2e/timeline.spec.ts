@@ -233,12 +233,17 @@ test("a full-screen program plays from keyframes, past idle time and damage, and
   const { id } = await andon.start({ command: ["sh", "-c", program], cols: 80, rows: 24 });
   await page.goto(await andon.link(`/sessions?session=${id}`));
   await expect(screen(page)).toContainText("Resting");
+  await expect.poll(() => andon.recording(id)).toContain("Resting");
   const [resting, moment] = [await rowsOn(page), new Date().toISOString()];
   await andon.request("POST", `/sessions/${id}/input`, { keys: "\r" });
   await expect(screen(page)).toContainText("Woke");
 
   await page.goto(`${andon.core.url}/sessions?session=${id}&at=${moment}`);
   await expect.poll(() => rowsOn(page)).toEqual(resting);
+
+  const dayBefore = new Date(Date.parse(moment) - 86_400_000).toISOString();
+  await page.goto(`${andon.core.url}/sessions?session=${id}&at=${dayBefore}`);
+  await expect(page.getByText("Nothing had been printed yet")).toBeVisible();
   await strip(page).getByLabel("Speed").selectOption("64");
   await strip(page).getByRole("button", { name: "Play" }).click();
   await expect(live(page)).toHaveAttribute("aria-pressed", "true");

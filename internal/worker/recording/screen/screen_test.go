@@ -28,7 +28,7 @@ func drawn(output ...[]byte) []byte {
 // shownByTmux gives the cells, styles and cursor that real tmux has after each output.
 func shownByTmux(t *testing.T, outputs ...[]byte) (screens []string) {
 	t.Helper()
-	dir, err := os.MkdirTemp("", "screen") // A test's own folder is too long for a socket.
+	dir, err := os.MkdirTemp("", "screen") //nolint:usetesting // a test's own folder is too long for a socket
 	require.NoError(t, err)
 	tmux := func(args ...string) string {
 		cmd := exec.Command("tmux", append([]string{"-u", "-f", os.DevNull, "-S", filepath.Join(dir, "tmux")}, args...)...)

@@ -36,7 +36,7 @@ export default function ChatPane({ session, requests }: Props) {
   useEffect(() => (streams ? watchChat(transcript) : undefined), [transcript, streams]);
 
   return (
-    <div className="chat column">
+    <div className={past ? "chat past column" : "chat column"}>
       {problem && (
         <Failure title="Could not read the conversation" problem={problem}>
           <Button onClick={() => transcript.readOn()}>Try again</Button>

@@ -104,8 +104,9 @@ function Caveats({ checkpoint, named, ofTurn }: { checkpoint: Checkpoint; named:
   ]
     .filter(Boolean)
     .join(" ");
+  if (!text) return null;
   return (
-    <span className="grow clip dim" title={text}>
+    <span className="range-caveats clip dim" title={text}>
       {text}
     </span>
   );

@@ -10,6 +10,7 @@ import { go, sessionLink } from "../../state/route";
 import { useSession } from "../../state/sessions";
 import { can, isShell, waitOf } from "../../state/standing";
 import { costOf, describeUsage } from "../../state/usage";
+import { useMarkSeen } from "../../state/useMarkSeen";
 import { Button } from "../../ui/Button";
 import { duration, LinesChanged, plural } from "../../ui/figures";
 import { Link } from "../../ui/Link";
@@ -42,6 +43,7 @@ export function Entrant({ race, entry, number, requestsOf }: Props) {
   const { session_id: sessionId, agent, model, rank, changes } = entry;
   const session = useSession(sessionId);
   const { data: diff, error } = useWork(entry, session);
+  useMarkSeen(session);
   const [mark, words] = entryStates[entry.state];
   const asks = session !== undefined && session.waiting.length > 0;
   const won = race.winner === sessionId;

@@ -1,8 +1,8 @@
 import "./race.css";
 import { ChevronLeft, Flag, Plus } from "lucide-react";
-import type { CSSProperties, ReactNode } from "react";
+import { type CSSProperties, type ReactNode, useState } from "react";
 import { problemOf } from "../../api/problem";
-import type { Session } from "../../api/types";
+import type { Race, Session } from "../../api/types";
 import { mayAct } from "../../state/access";
 import { openOverlay } from "../../state/intents";
 import { go, raceLink, useParam } from "../../state/route";
@@ -83,14 +83,22 @@ function Comparison({ id, requestsOf }: Props & { id: string }) {
       </div>
       {error && <Failure title="Could not read the race" problem={problemOf(error)} />}
       {!race && !error && <Loading />}
-      {race && (
-        // The entrants keep their places, so that a button never moves from under the pointer.
-        <div className="scroller race" style={{ "--entrants": race.entries.length } as CSSProperties}>
-          {race.entries.map((entry, at) => (
-            <Entrant key={entry.session_id} race={race} entry={entry} number={at + 1} requestsOf={requestsOf} />
-          ))}
-        </div>
-      )}
+      {race && <Columns key={race.id} race={race} requestsOf={requestsOf} />}
     </>
+  );
+}
+
+/** The best come first, as of opening: a button must not move from under the pointer. */
+function Columns({ race, requestsOf }: Props & { race: Race }) {
+  const { entries } = race;
+  const rankAt = (at: number) => entries[at]?.rank ?? entries.length + 1;
+  const [order] = useState(() => [...entries.keys()].sort((a, b) => rankAt(a) - rankAt(b)));
+  return (
+    <div className="scroller race" style={{ "--entrants": entries.length } as CSSProperties}>
+      {order.map(
+        (at) =>
+          entries[at] && <Entrant key={at} race={race} entry={entries[at]} number={at + 1} requestsOf={requestsOf} />,
+      )}
+    </div>
   );
 }
