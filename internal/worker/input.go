@@ -39,7 +39,7 @@ func unlessGone(err error) error {
 
 // Input types into a session once for each nonce.
 func (w *Worker) Input(ctx context.Context, sessionID, nonce string, input api.Input) (repeat bool, err error) {
-	s, err := w.session(sessionID)
+	s, err := w.attachedSession(sessionID)
 	if err != nil {
 		return false, err
 	}

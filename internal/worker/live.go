@@ -18,7 +18,7 @@ var errNoGit = api.Unsupported("the session does not run in a git repository")
 
 // Watch opens a session's terminal, or its last screen.
 func (w *Worker) Watch(ctx context.Context, sessionID string) (api.Viewer, error) {
-	s, err := w.session(sessionID)
+	s, err := w.attachedSession(sessionID)
 	if err != nil {
 		return nil, err
 	}
@@ -36,7 +36,7 @@ func (w *Worker) Watch(ctx context.Context, sessionID string) (api.Viewer, error
 
 // Resize sets the size of a session's terminal.
 func (w *Worker) Resize(ctx context.Context, sessionID string, size api.Size) error {
-	s, err := w.session(sessionID)
+	s, err := w.attachedSession(sessionID)
 	if err != nil {
 		return err
 	}
@@ -49,7 +49,7 @@ func (w *Worker) Resize(ctx context.Context, sessionID string, size api.Size) er
 
 // Deltas sends the text that a session's agent is writing.
 func (w *Worker) Deltas(ctx context.Context, sessionID string, send func(api.Delta) error) error {
-	s, err := w.session(sessionID)
+	s, err := w.attachedSession(sessionID)
 	if err != nil {
 		return err
 	}

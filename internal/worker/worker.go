@@ -60,6 +60,7 @@ type Worker struct {
 	running  sync.WaitGroup
 
 	forecaster *forecaster
+	attaching  sync.WaitGroup // until the runs of an earlier life have been found
 
 	mu       sync.Mutex
 	sessions map[string]*session
@@ -70,6 +71,8 @@ type Worker struct {
 func Start(ctx context.Context, core api.Scheduler, options Options) (_ *Worker, err error) {
 	w := &Worker{Options: options, core: core, counting: make(chan struct{}, 1), sessions: map[string]*session{}}
 	w.forecaster = newForecaster()
+	w.attaching.Add(1)
+	defer w.attaching.Done()
 	if w.lock, err = lockFolder(ctx, w.Host.DataDir); err != nil {
 		return nil, err
 	}
@@ -87,6 +90,13 @@ func Start(ctx context.Context, core api.Scheduler, options Options) (_ *Worker,
 	w.running.Go(func() { w.forecast(ctx) })
 	w.running.Go(func() { w.tidySandboxes(ctx) })
 	return w, nil
+}
+
+// attachedSession is for a call that needs a session's run. The core passes calls on
+// as soon as we have registered, when a run that we have yet to find would seem to have ended.
+func (w *Worker) attachedSession(id string) (*session, error) {
+	w.attaching.Wait()
+	return w.session(id)
 }
 
 // Wait returns once the worker's context has ended and it has let go of everything.
