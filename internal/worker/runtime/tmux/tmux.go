@@ -153,7 +153,7 @@ func (s server) awaitHolder(ctx context.Context, run int) error {
 		}
 		time.Sleep(time.Millisecond)
 	}
-	return errors.New("the session's holder did not start in tmux\nif andon was moved or upgraded, run andon shutdown and then andon")
+	return errors.New("the session's holder did not start in tmux\nif andon was moved or upgraded, restart that andon worker or, with none, run andon shutdown and then andon")
 }
 
 func (r *Runtime) List(context.Context) (ids []string, err error) {
