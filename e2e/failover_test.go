@@ -42,7 +42,10 @@ func TestAStandbyIsAliveAndAnswersNothingUntilItLeads(t *testing.T) {
 	assert.NoError(t, a.Client.Ready(a.Context()))
 
 	b.Restart()
-	a.Interrupt()
+	both := a.As(a.Token)
+	both.Env = append(both.Env, "ANDON_URL="+b.URL+","+a.URL)
+	both.MustRun("shutdown")
+	assert.Zero(t, a.Core().Wait().Code)
 	awaitLead(b)
 	password, _ := got(url.Parse(database))(t).User.Password()
 	assert.NotContains(t, a.Core().Stderr()+b.Core().Stderr(), password)

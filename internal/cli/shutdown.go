@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/andon/andon/api"
 	"github.com/andon/andon/client"
 	"github.com/andon/andon/internal/process"
 )
@@ -60,9 +61,10 @@ func (a *app) shutdown(ctx context.Context) error {
 }
 
 // gone goes by the process where it can: the core closes its port before it lets go of the data folder.
+// At a URL, another core may go on answering.
 func (a *app) gone(ctx context.Context, pid int) bool {
 	if remote() {
-		return client.Temporary(a.core.Health(ctx)) && ctx.Err() == nil
+		return !api.HasCode(a.core.Ready(ctx), api.CodeShuttingDown) && ctx.Err() == nil
 	}
 	return !process.Alive(pid)
 }

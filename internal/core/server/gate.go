@@ -46,7 +46,15 @@ type term struct {
 
 // NewGate gives a gate that stands by.
 func NewGate(options Options) *Gate {
-	return &Gate{options: options, metrics: newMetrics(options.Version), refusal: errStandby}
+	g := &Gate{options: options, metrics: newMetrics(options.Version), refusal: errStandby}
+	// Whoever asked must find the core shutting down from the answer on, to tell it from one that takes its place.
+	g.options.Shutdown = func() {
+		g.mu.Lock()
+		g.refusal = errShuttingDown
+		g.mu.Unlock()
+		options.Shutdown()
+	}
+	return g
 }
 
 // Lead passes requests on to a core. They end with ctx.
@@ -108,7 +116,7 @@ func (g *Gate) enter(r *http.Request) (t *term, done func()) {
 	g.mu.RLock()
 	defer g.mu.RUnlock()
 	switch {
-	case g.term == nil || g.term.core.Leads() != nil:
+	case g.term == nil || g.refusal.Code == api.CodeShuttingDown || g.term.core.Leads() != nil:
 		return nil, nil
 	case r.Method == http.MethodGet:
 		return g.term, func() {}
@@ -127,13 +135,13 @@ func (g *Gate) refuse(w http.ResponseWriter, r *http.Request) {
 	switch route := r.Method + " " + strings.TrimPrefix(r.URL.Path, apiPrefix); {
 	case route == "GET /health" || route == "HEAD /health":
 		writeJSON(w, healthy)
+	case r.Header.Get(failoverHeader) == "502": // even for the owner, whose token may be every core's
+		writeProblem(w, api.NewProblem(http.StatusBadGateway, refusal.Code, "%s", refusal.Detail))
 	case route == "GET /metrics" && isOwner:
 		g.metrics.serve(w, r, nil)
 	case route == "POST /shutdown" && isOwner:
 		g.options.Shutdown()
 		w.WriteHeader(http.StatusNoContent)
-	case r.Header.Get(failoverHeader) == "502":
-		writeProblem(w, api.NewProblem(http.StatusBadGateway, refusal.Code, "%s", refusal.Detail))
 	default:
 		w.Header().Set("Retry-After", "1")
 		writeProblem(w, refusal)
