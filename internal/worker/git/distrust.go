@@ -23,6 +23,10 @@ func distrustConfig(gitDir string) []string {
 // selfContained are the filters that run nothing from the worktree, and without which files would be stored wrongly.
 var selfContained = regexp.MustCompile(`^"?(/[^" ]*/)?git[- ](lfs|crypt)"? [a-z-]+( --skip)?( -- %f| %f)?$`)
 
+// noLFSServer outranks the worktree's .lfsconfig, by which a sandbox could have git-lfs call any
+// address from outside. A file that has not been downloaded yet stays a pointer.
+const noLFSServer = "[lfs]\nurl = file:///dev/null\nskipDownloadErrors = true\n"
+
 // Distrust must be called before anything from a sandbox is put in the worktree. It lasts until Remove.
 func (w Worktree) Distrust(ctx context.Context) error {
 	_, s, err := w.checkout()
@@ -35,13 +39,18 @@ func (w Worktree) Distrust(ctx context.Context) error {
 func distrust(ctx context.Context, gitDir string) error {
 	git := inRepo(gitDir)
 	git.config = nil // the user's own drivers, not what we made of them last time
-	drivers, err := git.records(ctx, "config", "-z", "--get-regexp", `^(filter\..*\.(clean|smudge|process)|merge\..*\.driver)$`)
+	drivers, err := git.records(ctx, "config", "-z", "--get-regexp", `^(filter\..*\.(clean|smudge|process)|merge\..*\.driver|lfs\.url)$`)
 	if err != nil && !exitedWith(err, 1) {
 		return err
 	}
 	var config strings.Builder
+	lfs := noLFSServer
 	for _, driver := range drivers {
 		key, command, _ := strings.Cut(driver, "\n")
+		if key == "lfs.url" {
+			lfs = "" // The user's own outranks it too.
+			continue
+		}
 		first, last := strings.IndexByte(key, '.'), strings.LastIndexByte(key, '.')
 		section, name, setting := key[:first], Quote(key[first+1:last]), key[last+1:]
 		if section == "merge" {
@@ -51,6 +60,7 @@ func distrust(ctx context.Context, gitDir string) error {
 			fmt.Fprintf(&config, "[filter %s]\n%s =\n", name, setting)
 		}
 	}
+	config.WriteString(lfs)
 	file := filepath.Join(gitDir, distrustFile)
 	if exists(file) && readLine(file) == strings.TrimSuffix(config.String(), "\n") {
 		return nil

@@ -214,3 +214,19 @@ func TestAFullHomeHoldsNoWorkUp(t *testing.T) {
 	f.requireSame()
 	assert.Equal(t, "history", f.sh(f.plan.Home, "ls"))
 }
+
+// A script stands in for git-lfs, which reads git's settings as this does, and puts them above a .lfsconfig.
+func TestASandboxCannotChooseTheServerThatLFSCalls(t *testing.T) {
+	for own, want := range map[string]string{"": "file:///dev/null", "git config lfs.url https://example.com/lfs": "https://example.com/lfs"} {
+		t.Run(want, func(t *testing.T) {
+			f := newSession(t, own)
+			f.user(`printf '#!/bin/sh\ngit config lfs.url >%s/server; cat' "$TOP" >"$TOP/git-lfs"; chmod +x "$TOP/git-lfs"`)
+			f.user("git config filter.lfs.clean '" + filepath.Join(f.top, "git-lfs") + " clean -- %f'")
+			f.inside(`git config -f .lfsconfig lfs.url https://example.org/theirs; echo 'big filter=lfs' >.gitattributes; echo big >big`)
+			f.sync(Work)
+			_, err := f.plan.Checkout.Diff(t.Context(), "")
+			require.NoError(t, err)
+			assert.Equal(t, want, f.sh(f.top, "cat server"))
+		})
+	}
+}
