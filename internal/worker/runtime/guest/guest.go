@@ -34,6 +34,7 @@ const dialPatience = 30 * time.Second
 type guest struct {
 	*site.Local
 	console *console
+	secure  func()
 	culls   atomic.Int64 // how often limitProcesses has killed
 	bridge  atomic.Pointer[yamux.Session]
 }
@@ -69,7 +70,8 @@ func runOnSocket() error {
 	if err != nil {
 		return err
 	}
-	return Run(func() (io.ReadWriteCloser, error) { return listener.Accept() })
+	// A container's writes outlive it.
+	return Run(func() (io.ReadWriteCloser, error) { return listener.Accept() }, func() {})
 }
 
 func dial() error {
@@ -89,9 +91,10 @@ func dial() error {
 }
 
 // Run is the guest. Its console is this process's input and output, and accept gives each
-// connection from the bridge. It returns only if it fails.
-func Run(accept func() (io.ReadWriteCloser, error)) (err error) {
-	g := &guest{}
+// connection from the bridge. secure makes all that has been written outlive the box's
+// sudden end. Run returns only if it fails.
+func Run(accept func() (io.ReadWriteCloser, error), secure func()) (err error) {
+	g := &guest{secure: secure}
 	if g.console, err = newConsole(); err != nil {
 		return fmt.Errorf("make a terminal: %w", err)
 	}
@@ -183,7 +186,7 @@ func (g *guest) converse(stream Stream) {
 		g.run(stream, *call.Start)
 	case call.Mirror:
 		if stream.Send(Reply{}) == nil {
-			_ = mirror.Serve(stream, WorkDir, AgentDir) // It has told the other side, if it could.
+			_ = mirror.Serve(stream, WorkDir, AgentDir, g.secure) // It has told the other side, if it could.
 		}
 	case call.Port != 0:
 		conn, err := net.Dial("tcp", net.JoinHostPort("localhost", strconv.Itoa(call.Port)))

@@ -65,7 +65,7 @@ func runInit() error {
 		}
 	}
 	fmt.Print(readyText)
-	return guest.Run(accept)
+	return guest.Run(accept, unix.Sync)
 }
 
 // loadModules loads a group of the initrd's modules, whose names give their order. A kernel with them built in has none.

@@ -2,6 +2,7 @@ package mirror
 
 import (
 	"context"
+	"errors"
 	"io"
 	"net"
 	"os"
@@ -52,7 +53,7 @@ func (f *fixture) kill(answer int) (killed bool) {
 		_ = Serve(&doomedConn{Conn: conn, writes: answer, atBreak: func() {
 			killed = true
 			assert.NoError(f, os.CopyFS(f.state+".killed", os.DirFS(f.state)))
-		}}, f.work, f.home)
+		}}, f.work, f.home, func() {})
 	})
 	require.Equal(f, killed, err != nil, err)
 	if killed {
@@ -173,4 +174,20 @@ func TestABranchThatOneSideLosesComesBack(t *testing.T) {
 		assert.Equal(t, "agent", side("git log -1 --format=%s"))
 		f.requireSameGit()
 	}
+}
+
+func TestASandboxThatLosesItsLastWritesUndoesNothingThatWasCopied(t *testing.T) {
+	f := newFolder(t)
+	f.outside("echo old >theirs; echo old >ours")
+	f.sync(Work)
+	disk := f.work + ".disk"
+	secure := func() { assert.NoError(t, errors.Join(os.RemoveAll(disk), os.CopyFS(disk, os.DirFS(f.work)))) }
+	secure()
+
+	f.inside("echo newer >theirs")
+	f.outside("echo newer >ours")
+	require.NoError(t, f.syncWith(Work, func(conn net.Conn) { _ = Serve(conn, f.work, f.home, secure) }))
+	f.work = disk
+	f.sync(Last)
+	assert.Equal(t, "newer\nnewer", f.outside("cat ours theirs"))
 }

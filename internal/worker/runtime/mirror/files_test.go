@@ -94,7 +94,7 @@ func TestOnlyWhatChangedIsSent(t *testing.T) {
 	var conn meteredConn
 	require.NoError(t, f.syncWith(Work, func(c net.Conn) {
 		conn = meteredConn{Conn: c}
-		_ = Serve(&conn, f.work, f.home)
+		_ = Serve(&conn, f.work, f.home, func() {})
 	}))
 	f.requireSame()
 	assert.Less(t, conn.passed, 8000)

@@ -82,7 +82,7 @@ func (f *fixture) syncWith(depth Depth, serve func(net.Conn)) error {
 }
 
 func (f *fixture) try(depth Depth) error {
-	return f.syncWith(depth, func(conn net.Conn) { _ = Serve(conn, f.work, f.home) })
+	return f.syncWith(depth, func(conn net.Conn) { _ = Serve(conn, f.work, f.home, func() {}) })
 }
 
 func (f *fixture) sync(depth Depth) {

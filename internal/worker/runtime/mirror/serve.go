@@ -55,8 +55,9 @@ type request struct {
 // remembered has the memos of each folder that this process has served.
 var remembered sync.Map
 
-// Serve answers one stream inside the sandbox.
-func Serve(stream io.ReadWriter, work, home string) error {
+// Serve answers one stream inside the sandbox. It calls secure before it ends each answer. A sandbox that
+// can lose its last writes must make them safe then, or an older file would later pass for a change.
+func Serve(stream io.ReadWriter, work, home string, secure func()) error {
 	w := newWire(stream)
 	requests := gob.NewDecoder(w.in)
 	for w.err == nil {
@@ -66,7 +67,9 @@ func Serve(stream io.ReadWriter, work, home string) error {
 		} else if err != nil {
 			return err
 		}
-		w.putError(answer(w, req, map[area]string{areaWork: work, areaHome: home, areaGit: filepath.Join(work, ".git")}[req.Area]))
+		err := answer(w, req, map[area]string{areaWork: work, areaHome: home, areaGit: filepath.Join(work, ".git")}[req.Area])
+		secure()
+		w.putError(err)
 		w.flush()
 	}
 	return w.err
