@@ -58,8 +58,9 @@ func (h *holder) run() outcome {
 			return end
 		}
 	}
-	// The next run must know not to repeat the setup. If it can't, that is all it costs.
-	_ = h.folder.saveState(h.state.update(func(s *runtime.State) { s.SetUp = true }))
+	if state := h.state.update(func(s *runtime.State) { s.SetUp = true }); h.launch.Setup != "" {
+		_ = h.folder.saveState(state) // The next run must know not to repeat the setup. If it can't, that is all it costs.
+	}
 	argv, env, err := h.desk.Driver().Prepare(h.launch.Argv, h.launch.Env)
 	switch {
 	case err != nil:

@@ -53,9 +53,7 @@ func (f Folder) Is(fact Fact) bool {
 }
 
 // Note makes it hold.
-func (f Folder) Note(fact Fact) error {
-	return renameio.WriteFile(f.path(string(fact)), nil, 0o600, renameio.WithTempDir(string(f)))
-}
+func (f Folder) Note(fact Fact) error { return os.WriteFile(f.path(string(fact)), nil, 0o600) }
 
 func (f Folder) forget(fact Fact) error { return os.RemoveAll(f.path(string(fact))) }
 
