@@ -71,7 +71,7 @@ func (w *Worker) runCheck(ctx context.Context, s *session, task api.Task, settin
 	case *end.ExitCode != 0:
 		failure = fmt.Sprintf("It exited with code %d.", *end.ExitCode)
 	}
-	output, err = quoteEnd(check.log, secrets(program.Env, task.Env, task.Access))
+	output, err = quoteEnd(check.log, append(secrets(program.Env, task.Env, task.Access), spec.Agent.Secrets...))
 	logFailure(ctx, "read a check's output", err, "session", s.id)
 	return failure == "", strings.TrimSpace(output + "\n" + failure), nil
 }

@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"net"
@@ -24,7 +25,10 @@ const (
 // imagesShell takes the place of the user's, which an image may lack.
 var imagesShell = []string{"/bin/sh", "-c", "command -v bash >/dev/null && exec bash; exec /bin/sh"}
 
-func confines(r runtime.Runtime) bool { return slices.Contains(r.Capabilities(), api.CanConfine) }
+func confines(r runtime.Runtime) bool {
+	_, ok := r.(runtime.Confiner)
+	return ok
+}
 
 // describeRuntimes offers the default runtime even when it is missing, so that a first session says what to install.
 func (w *Worker) describeRuntimes() (known []api.RuntimeInfo, offered []string) {
@@ -43,11 +47,12 @@ func (w *Worker) describeRuntimes() (known []api.RuntimeInfo, offered []string) 
 // confine fits a run to its runtime, if that is a sandbox: it gets a copy of its folder, and nothing of our environment.
 func (w *Worker) confine(spec *runtime.Spec, r runtime.Runtime, task api.Task, session api.SessionCreated, program agent.Agent, rec record) error {
 	spec.Agent.Notes = w.Host.SessionDir(task.SessionID)
+	sandbox, confined := r.(runtime.Confiner)
 	switch {
-	case !confines(r) && (session.Image != "" || session.Offline):
+	case !confined && (session.Image != "" || session.Offline):
 		return api.Invalid("not_a_sandbox", "the %s runtime has no images, and can't turn the network off", rec.Runtime).
 			WithHint("choose a sandbox, such as docker")
-	case !confines(r):
+	case !confined:
 		return nil
 	case !session.Worktree:
 		return api.Invalid("sandbox_needs_worktree", "a sandbox must not change your own folder, so it needs a worktree")
@@ -75,7 +80,9 @@ func (w *Worker) confine(spec *runtime.Spec, r runtime.Runtime, task api.Task, s
 	case !spec.Sandbox.Files.Trial:
 		spec.Sandbox.Within, spec.Setup = task.SessionID, repo.Setup
 	}
-	spec.Env = variables(map[string]string{"COLORTERM": "truecolor", "LANG": "C.UTF-8"}, program.Env, task.Env, own)
+	named := sandbox.Variables(settings.Runtimes)
+	spec.Env = variables(map[string]string{"COLORTERM": "truecolor", "LANG": "C.UTF-8"}, named, program.Env, task.Env, own)
+	spec.Agent.Secrets = append(spec.Agent.Secrets, secrets(named)...)
 	if spec.Shell = imagesShell; spec.JobOutput == "" && len(session.Command) == 0 && slices.Equal(spec.Argv, agent.Shell()) {
 		spec.Argv = imagesShell
 	}
@@ -110,17 +117,19 @@ func (w *Worker) freshen(ctx context.Context, s *session, also ...string) {
 }
 
 // leaveSandbox refuses a removal while work may be in a sandbox alone. By force it
-// goes ahead, and the sandbox stays as it is.
+// goes ahead, and only a sandbox that can't be reached stays.
 func (w *Worker) leaveSandbox(ctx context.Context, s *session, force bool) error {
-	err := w.sync(ctx, s)
-	switch {
-	case err == nil:
-		return nil
-	case force:
-		logFailure(ctx, "empty a removed session's sandbox", err, "session", s.id)
+	rec, _ := s.current()
+	if sandbox, ok := w.Runtimes[rec.Runtime].(runtime.Confiner); ok && force {
+		logFailure(ctx, "empty a removed session's sandbox", sandbox.Abandon(ctx, s.id), "session", s.id)
 		return nil
 	}
-	return api.Conflict(api.CodeUnsavedWork, "%v", api.AsProblem(err).Detail).WithHint("try again once it can be reached")
+	err := w.sync(ctx, s)
+	if err == nil {
+		return nil
+	}
+	problem := api.AsProblem(err)
+	return api.Conflict(api.CodeUnsavedWork, "%s", problem.Detail).WithHint("%s", cmp.Or(problem.Hint, "try again once it can be reached"))
 }
 
 // tidySandboxes copies out what a silent program has changed, and removes the sandboxes that could not be reached when their runs ended.

@@ -61,6 +61,15 @@ type Runtime interface {
 	Capture(ctx context.Context, id string) (api.Screen, error)
 }
 
+// Confiner is what a Runtime with api.CanConfine can do besides.
+type Confiner interface {
+	// Variables are those that the config names for its sandboxes.
+	Variables(config.Runtimes) map[string]string
+	// Abandon is the last Sync of a session that is being removed by force, and of its jobs. A sandbox
+	// that answers is removed with any work that can't come out. One that does not is left as it is.
+	Abandon(ctx context.Context, id string) error
+}
+
 // Stream is a session's open live channel.
 type Stream interface {
 	// Refresh asks for a Screen to be emitted, exactly between the output that it

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"net"
+	"strings"
 	"time"
 
 	"github.com/andon/andon/api"
@@ -114,7 +115,11 @@ func (c *Client) AwaitDrop(ctx context.Context) error {
 
 // Sync makes the files on both sides the same.
 func (c *Client) Sync(ctx context.Context, depth mirror.Depth, also ...string) error {
-	_, err := c.ask(ctx, request{Sync: &depth, Also: also})
+	reply, err := c.ask(ctx, request{Sync: &depth, Also: also})
+	if reply.Left {
+		detail, hint, _ := strings.Cut(reply.Error, "\n")
+		return api.Conflict(mirror.CodeLeftInside, "%s", detail).WithHint("%s", hint)
+	}
 	return err
 }
 

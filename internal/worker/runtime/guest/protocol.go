@@ -10,6 +10,7 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/worker/runtime/box"
+	"github.com/andon/andon/internal/worker/runtime/mirror"
 	"github.com/andon/andon/internal/worker/site"
 )
 
@@ -107,6 +108,7 @@ type Write struct {
 type Reply struct {
 	Error   string `json:"error,omitempty"`
 	Missing bool   `json:"missing,omitempty"` // the error is fs.ErrNotExist
+	Left    bool   `json:"left,omitempty"`    // or has mirror.CodeLeftInside
 
 	Raw    bool   `json:"raw,omitempty"`
 	Unread int    `json:"unread,omitempty"`
@@ -118,7 +120,7 @@ type Reply struct {
 // Failing gives the reply with an error, if there is one.
 func (r Reply) Failing(err error) Reply {
 	if err != nil {
-		r.Error, r.Missing = err.Error(), errors.Is(err, fs.ErrNotExist)
+		r.Error, r.Missing, r.Left = err.Error(), errors.Is(err, fs.ErrNotExist), api.HasCode(err, mirror.CodeLeftInside)
 	}
 	return r
 }

@@ -51,6 +51,8 @@ type Runtime struct {
 	turns  sync.Map // a run's id -> what is held while its box is planned or removed
 }
 
+var _ runtime.Confiner = (*Runtime)(nil)
+
 // New makes the runtime that has this name.
 func New(name string, engine Maker, host runtime.Host) *Runtime {
 	return &Runtime{Runtime: tmux.New(host), name: name, engine: engine, host: host}
@@ -122,10 +124,32 @@ func (r *Runtime) Sync(ctx context.Context, id string, also ...string) error {
 	if folder.Is(bridge.Left) {
 		return r.clear(ctx, id, true)
 	}
-	if err != nil {
+	if err != nil && !api.HasCode(err, mirror.CodeLeftInside) {
 		return api.Unavailable("sandbox_unreachable", "can't get at the work in the sandbox: %v", err)
 	}
-	return nil
+	return err
+}
+
+func (r *Runtime) Abandon(ctx context.Context, id string) error {
+	boxes, err := r.List(ctx)
+	for _, one := range boxes {
+		plan, _ := r.folder(one).Load() // A box with no plan has not been made.
+		if one == id || plan.Files.Checkout != nil && plan.Files.Checkout.ID == id {
+			err = errors.Join(err, r.abandon(ctx, one))
+		}
+	}
+	return err
+}
+
+func (r *Runtime) abandon(ctx context.Context, id string) error {
+	folder := r.folder(id)
+	if err := r.Sync(ctx, id); !api.HasCode(err, mirror.CodeLeftInside) || !folder.Is(bridge.Left) {
+		return err
+	}
+	if err := folder.Note(bridge.Saved); err != nil {
+		return err
+	}
+	return r.clear(ctx, id, true)
 }
 
 // Destroy deletes a box only once its work is out. One that can't be reached stays, for a later Sync.
@@ -162,7 +186,11 @@ func (r *Runtime) destroy(ctx context.Context, id string) error {
 	}
 	engine := r.engine(plan.Config)
 	if !saved && folder.Is(bridge.Filled) && !plan.Files.Trial {
-		if err := bridge.Rescue(ctx, folder, plan, engine); err != nil {
+		switch err := bridge.Rescue(ctx, folder, plan, engine); {
+		case api.HasCode(err, mirror.CodeLeftInside):
+			return api.Conflict(mirror.CodeLeftInside, "the sandbox %s has been kept, because %s", plan.Box.Name, api.AsProblem(err).Detail).
+				WithHint("mend or delete it there, in %s, and try again; or remove the session with --force, which loses it", guest.WorkDir)
+		case err != nil:
 			return api.Unavailable("sandbox_unreachable", "the sandbox %s has been kept, because its work can't be brought out: %v", plan.Box.Name, err)
 		}
 	}

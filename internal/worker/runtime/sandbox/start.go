@@ -49,7 +49,7 @@ func (r *Runtime) Start(ctx context.Context, id string, spec runtime.Spec) error
 	} else if spec.Sandbox.Bridge, err = r.planBox(ctx, id, spec, settings.Runtimes); err != nil {
 		return err
 	}
-	return r.Runtime.Start(ctx, id, inside(spec, r.engine(settings.Runtimes).Settings()))
+	return r.Runtime.Start(ctx, id, inside(spec))
 }
 
 func (r *Runtime) isUp(id string) bool {
@@ -111,20 +111,20 @@ func runsAnywhere(path string) bool {
 	return !slices.ContainsFunc(program.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_INTERP })
 }
 
-// inside gives a run the paths of the box, and the variables that the config names beneath its own.
-func inside(spec runtime.Spec, settings config.Sandbox) runtime.Spec {
-	named := map[string]string{}
+func (r *Runtime) Variables(runtimes config.Runtimes) map[string]string {
+	settings, named := r.engine(runtimes).Settings(), map[string]string{}
 	for _, name := range settings.PassEnv {
 		if value, set := os.LookupEnv(name); set {
 			named[name] = value
 		}
 	}
 	maps.Copy(named, settings.Env)
-	env := []string{"HOME=" + guest.HomeDir, "PWD=" + guest.WorkDir}
-	for _, name := range slices.Sorted(maps.Keys(named)) {
-		env = append(env, name+"="+named[name])
-	}
-	spec.Env = append(env, spec.Env...)
+	return named
+}
+
+// inside gives a run the paths of the box.
+func inside(spec runtime.Spec) runtime.Spec {
+	spec.Env = append([]string{"HOME=" + guest.HomeDir, "PWD=" + guest.WorkDir}, spec.Env...)
 	spec.Dir, spec.Agent.Dir, spec.Agent.Home = guest.WorkDir, guest.WorkDir, guest.AgentDir
 	spec.Agent.UserHome, spec.Agent.Andon = runtime.Getenv(spec.Env, "HOME"), guest.BinDir+"/andon"
 	if spec.JobOutput != "" && spec.Setup != "" {

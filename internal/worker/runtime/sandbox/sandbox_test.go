@@ -1,0 +1,88 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/config"
+	"github.com/andon/andon/internal/worker/git"
+	"github.com/andon/andon/internal/worker/runtime"
+	"github.com/andon/andon/internal/worker/runtime/box"
+	"github.com/andon/andon/internal/worker/runtime/bridge"
+	"github.com/andon/andon/internal/worker/runtime/guest"
+	"github.com/andon/andon/internal/worker/runtime/link"
+	"github.com/andon/andon/internal/worker/runtime/mirror"
+)
+
+// standIn is an engine whose one box is a folder, with a guest that only copies files.
+type standIn struct {
+	box.Engine
+	work    string
+	down    error
+	removed bool
+}
+
+func (e *standIn) Fate(context.Context, box.Box) (string, error) { return "", e.down }
+
+func (e *standIn) Remove(context.Context, box.Box) error {
+	e.removed = true
+	return nil
+}
+
+func (e *standIn) Dial(context.Context, box.Box) (io.ReadWriteCloser, error) {
+	ours, theirs := net.Pipe()
+	go (&link.Host{Serve: func(l *link.Link) { go e.serve(l) }}).Answer(theirs)
+	return ours, nil
+}
+
+func (e *standIn) serve(l *link.Link) {
+	streams := link.Streams(l, false)
+	for conn, err := streams.Accept(); err == nil; conn, err = streams.Accept() {
+		var call guest.Call
+		if stream := guest.NewStream(conn); stream.Receive(&call) == nil && stream.Send(guest.Reply{}) == nil && call.Mirror {
+			_ = mirror.Serve(stream, e.work, "", func() {})
+		}
+		conn.Close()
+	}
+}
+
+func TestWorkThatCannotComeOutKeepsItsBoxUntilThatAnswersAndIsAbandoned(t *testing.T) {
+	for name, id := range map[string]string{"session": "s1", "job": "j1"} {
+		t.Run(name, func(t *testing.T) {
+			t.Setenv("XDG_RUNTIME_DIR", t.TempDir())
+			ctx, engine, dir := t.Context(), &standIn{work: t.TempDir()}, t.TempDir()
+			r := New("standin", func(config.Runtimes) box.Engine { return engine }, runtime.Host{DataDir: t.TempDir()})
+			files := mirror.Plan{Dir: dir, Room: 1 << 16, Checkout: &git.Worktree{ID: "s1"}}
+			require.NoError(t, errors.Join(
+				r.folder(id).Save(bridge.Plan{Box: box.Box{Name: "the-box"}, Files: files}), r.folder(id).Note(bridge.Filled),
+				os.WriteFile(filepath.Join(engine.work, "large"), make([]byte, 1<<17), 0o600),
+				os.WriteFile(filepath.Join(engine.work, "small"), nil, 0o600),
+			))
+
+			problem := api.AsProblem(r.Destroy(ctx, id))
+			assert.Equal(t, mirror.CodeLeftInside, problem.Code)
+			assert.Regexp(t, "the-box.*large", problem.Detail)
+			assert.Contains(t, problem.Hint, "--force")
+			assert.FileExists(t, filepath.Join(dir, "small"))
+
+			require.NoError(t, r.Abandon(ctx, "s2"))
+			engine.down = errors.New("the engine is down")
+			require.ErrorContains(t, r.Abandon(ctx, "s1"), "the engine is down")
+			assert.False(t, engine.removed)
+
+			engine.down = nil
+			require.NoError(t, r.Abandon(ctx, "s1"))
+			assert.True(t, engine.removed)
+			assert.NoDirExists(t, string(r.folder(id)))
+		})
+	}
+}
