@@ -1,6 +1,7 @@
 package link
 
 import (
+	"bytes"
 	"io"
 	"math/rand/v2"
 	"net"
@@ -26,13 +27,20 @@ func (f *fraying) Write(data []byte) (int, error) {
 	return n, err
 }
 
-func echoingHost() *Host { return &Host{Serve: func(l *Link) { go io.Copy(l, l) }} } //nolint:errcheck // it ends with the link
-
 func TestEveryByteArrivesOnceThroughDroppedConnections(t *testing.T) {
 	random := rand.NewChaCha8([32]byte{1})
 	sent := make([]byte, 3*maxUnacked)
 	_, _ = random.Read(sent)
-	host, caller, drops := echoingHost(), NewCaller(), make(chan int, 1)
+	// Each end reads whether or not it can write, as it must: acknowledgements come between the data.
+	arrived := make(chan []byte, 2)
+	exchange := func(l *Link) {
+		go io.Copy(l, io.LimitReader(bytes.NewReader(sent), int64(len(sent)))) //nolint:errcheck // what arrives tells
+		go func() {
+			got, _ := io.ReadAll(io.LimitReader(l, int64(len(sent))))
+			arrived <- got
+		}()
+	}
+	host, caller, drops := &Host{Serve: exchange}, NewCaller(), make(chan int, 1)
 	go func() {
 		count := 0
 		for lengths := rand.New(random); t.Context().Err() == nil; count++ {
@@ -48,11 +56,10 @@ func TestEveryByteArrivesOnceThroughDroppedConnections(t *testing.T) {
 	}()
 	defer caller.Close()
 
-	go caller.Write(sent) //nolint:errcheck // what comes back tells
-	got := make([]byte, len(sent))
-	_, err := io.ReadFull(caller, got)
-	require.NoError(t, err)
-	assert.True(t, string(sent) == string(got), "the bytes differ") //nolint:testifylint // they are too many to print
+	exchange(caller.Link)
+	for range 2 {
+		assert.True(t, bytes.Equal(sent, <-arrived), "the bytes differ")
+	}
 	assert.Len(t, drops, 1, "too few connections dropped")
 }
 
@@ -67,8 +74,8 @@ func TestAHostThatStartedAgainIsNoticed(t *testing.T) {
 		_, err = caller.Greet(ours, time.Minute)
 		return err
 	}
-	first := echoingHost()
+	first := &Host{Serve: func(*Link) {}}
 	require.NoError(t, greet(first))
 	require.NoError(t, greet(first))
-	require.ErrorIs(t, greet(echoingHost()), ErrForgotten)
+	require.ErrorIs(t, greet(&Host{Serve: first.Serve}), ErrForgotten)
 }
