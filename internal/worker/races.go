@@ -14,12 +14,13 @@ const entryFile = "entry.json"
 
 // pin finds the commit at the base of an entrant's race.
 func (w *Worker) pin(ctx context.Context, s *session, task api.Task) {
-	defer w.forget(s.id) // Another worker may start it.
 	request, err := w.worktreeRequest(ctx, s, *task.Pin)
 	var commit string
 	if err == nil {
 		commit, err = git.ResolveBase(ctx, request)
 	}
+	// Another worker may start it. If we do, that can begin before the report returns, and must keep its handle.
+	w.forget(s.id)
 	if err != nil {
 		w.finish(ctx, task, err, api.SessionEnded{Reason: api.Failed, Error: err.Error()})
 		return
