@@ -50,6 +50,8 @@ func (w *Worker) rewindFiles(ctx context.Context, s *session, task api.Task) (ke
 	if err != nil {
 		return nil, err
 	}
+	ctx, cancel := context.WithTimeout(ctx, saveLimit) // Until it ends, the session can't even be stopped.
+	defer cancel()
 	if kept, err = rec.Checkout.Rewind(ctx, before.Saved, to); err == nil {
 		err = w.sync(ctx, s)
 	}

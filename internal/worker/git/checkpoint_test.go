@@ -81,7 +81,7 @@ func TestARewindAndItsUndoGiveBackEveryByte(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
 	w := f.session(`printf '\0\377\r\n' >binary; printf 'no end' >"項目 '\"x"; echo dash >./-n; echo colon >:x; echo line >"$(printf 'a\nb')"
-		echo run >tool; chmod +x tool; ln -s a.txt link; echo file >swap; mkdir folder; echo in >folder/in; : >empty; rm src/b.txt`)
+		echo run >tool; chmod +x tool; ln -s a.txt link; echo file >swap; mkdir folder; echo in >folder/in; echo x >folder/.gitignore; : >empty; rm src/b.txt`)
 	first, firstFiles := f.save(w), f.files(w)
 	f.sh(w.Path, `git add -A; git commit -qm work; echo changed >binary; rm 項* ./-n :x a?b link; echo plain >link; chmod -x tool
 		rm swap; mkdir -p swap/deep; echo in >swap/deep/in; rm -r folder; ln -s "$TOP" folder; echo back >src/b.txt; echo staged >staged; git add staged`)
@@ -240,10 +240,23 @@ func TestCheckpointsGoWithTheirSessionUnlessTheyAloneHoldWork(t *testing.T) {
 	assert.Equal(t, kept[0], refs())
 	assert.Equal(t, "rewound", f.sh(f.repo, "git show "+kept[0]+":work"))
 
-	deleted := f.session("echo deleted >work")
-	f.save(deleted)
-	require.NoError(t, os.RemoveAll(deleted.Path))
-	kept = f.remove(deleted, plainly).KeptRefs
-	require.Len(t, kept, 1)
-	assert.Equal(t, "deleted", f.sh(f.repo, "git show "+kept[0]+":work"))
+	blocked := f.session("")
+	start = f.save(blocked)
+	f.sh(blocked.Path, "echo blocked >work; echo more >other")
+	undo, _ = f.rewind(blocked, start)
+	f.sh(blocked.Path, tooLarge+"work")
+	f.rewind(blocked, undo)
+	kept = f.remove(blocked, force).KeptRefs
+	require.Len(t, kept, 1, "an undo that could not put a file back")
+	assert.Equal(t, "blocked", f.sh(f.repo, "git show "+kept[0]+":work"))
+
+	for _, afterwards := range []string{"true", "git worktree prune"} {
+		deleted := f.session("echo deleted >work")
+		f.save(deleted)
+		require.NoError(t, os.RemoveAll(deleted.Path))
+		f.sh(f.repo, afterwards)
+		kept = f.remove(deleted, plainly).KeptRefs
+		require.Len(t, kept, 1, afterwards)
+		assert.Equal(t, "deleted", f.sh(f.repo, "git show "+kept[0]+":work"))
+	}
 }

@@ -73,6 +73,8 @@ func (w Worktree) remove(ctx context.Context, opts api.RemoveOptions, bin *bin) 
 		if err = w.keepIfDeleted(ctx, s); err == nil {
 			err = w.dismantle(ctx, s, opts.Force, bin)
 		}
+	case s.gitDir == "" && s.commonDir != "": // git has been told to forget it
+		err = w.keepIfDeleted(ctx, s)
 	}
 	if err != nil {
 		return removal, err

@@ -7,7 +7,6 @@ import (
 	"maps"
 	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -55,7 +54,9 @@ func (w Worktree) Rewind(ctx context.Context, saved, to api.Saved) (kept []strin
 		if err := r.restore(ctx, now.Bytes(), to); err != nil {
 			return err
 		}
-		kept = named(slices.Concat(r.kept, v.unread))
+		if kept = named(slices.Concat(r.kept, v.unread)); len(r.kept) > 0 {
+			return nil // Some of that checkpoint's work is still in no folder.
+		}
 		return v.trees().run(ctx, "update-ref", "-d", w.keptRef(to))
 	})
 	return kept, explain(err, "put back the files in "+w.Path)
@@ -115,7 +116,8 @@ func (r *restoration) restore(ctx context.Context, from string, to api.Saved) er
 	// Of two commits that differ in .gitignore, one lacks files that were there all along.
 	var rules, rest []replacement
 	for _, file := range all {
-		if path.Base(file.path) == ".gitignore" {
+		// What is in the way of one may be about to go.
+		if path.Base(file.path) == ".gitignore" && (file.letter != "A" || !r.isOccupied(file.path)) {
 			rules = append(rules, file)
 		} else {
 			rest = append(rest, file)
@@ -204,12 +206,17 @@ func (r *restoration) isSpared(name string) bool {
 	return name != "." && (r.spared[name] || r.isSpared(path.Dir(name)))
 }
 
-// delete also takes the folders that it leaves empty.
+// delete also takes the folders that it leaves empty. A sandbox may have made a link of one since we looked.
 func (r *restoration) delete(name string) error {
-	if err := os.Remove(filepath.Join(r.top, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	top, err := os.OpenRoot(r.top)
+	if err != nil {
 		return err
 	}
-	for dir := path.Dir(name); dir != "." && os.Remove(filepath.Join(r.top, dir)) == nil; {
+	defer top.Close()
+	if err := top.Remove(name); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	for dir := path.Dir(name); dir != "." && top.Remove(dir) == nil; {
 		dir = path.Dir(dir)
 	}
 	return nil

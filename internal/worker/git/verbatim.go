@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 
 	"github.com/andon/andon/api"
 )
@@ -94,11 +93,16 @@ func updateEntries(ctx context.Context, git runner, entries []string) error {
 
 // unconvert gives files that git has just checked out the bytes that they have in a tree.
 func (v *view) unconvert(ctx context.Context, tree string, paths []string) error {
+	top, err := os.OpenRoot(v.top)
+	if err != nil {
+		return err
+	}
+	defer top.Close()
 	converted, err := v.convertedFiles(ctx, tree, paths)
 	for i := 0; i < len(converted) && err == nil; i++ {
 		var out *os.File
 		path := converted[i].path
-		if out, err = os.OpenFile(filepath.Join(v.top, path), os.O_WRONLY|os.O_TRUNC|syscall.O_NOFOLLOW, 0); err == nil {
+		if out, err = top.OpenFile(path, os.O_WRONLY|os.O_TRUNC, 0); err == nil {
 			err = errors.Join(v.trees().write(ctx, out, "cat-file", "blob", tree+":"+path), out.Close())
 		}
 	}
