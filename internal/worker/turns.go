@@ -93,6 +93,10 @@ func (w *Worker) saveQuiet(ctx context.Context, s *session) {
 		defer giveWay()
 		defer time.AfterFunc(savePatience, giveWay).Stop() // A slow one holds up no other session.
 		s.timeline.quiet.Store(false)
+		if _, r := s.current(); r == nil { // Its journal tells only of turns that are over.
+			w.saveBefore(ctx, s, api.WhenQuiet)
+			return
+		}
 		from := s.timeline.carried.Load()
 		w.saveBetweenTurns(ctx, s, api.WhenQuiet, func() sequel { return s.sequel(nil, from) })
 	})
