@@ -103,21 +103,24 @@ func copyThrough(home *os.Root, name, to, mark string) error {
 		return err
 	}
 	defer copied.Cleanup() //nolint:errcheck // It fails only to delete a temporary file.
-	for lines := bufio.NewReader(history); ; {
-		line, err := lines.ReadBytes('\n')
+	// A mark's line is short. A long one goes in pieces, so that an agent can't fill our memory.
+	for lines, startsLine := bufio.NewReaderSize(history, 64<<10), true; ; {
+		piece, err := lines.ReadSlice('\n')
 		if errors.Is(err, io.EOF) {
 			return ErrNoMark
 		}
-		if err == nil {
-			_, err = copied.Write(line)
+		endsLine := err == nil
+		if endsLine || errors.Is(err, bufio.ErrBufferFull) {
+			_, err = copied.Write(piece)
 		}
 		if err != nil {
 			return err
 		}
-		if bytes.Contains(line, []byte(mark)) {
-			if entry, _ := decode[struct{ ID string }](line); entry.ID == mark {
+		if startsLine && endsLine && bytes.Contains(piece, []byte(mark)) {
+			if entry, _ := decode[struct{ ID string }](piece); entry.ID == mark {
 				return copied.CloseAtomicallyReplace()
 			}
 		}
+		startsLine = endsLine
 	}
 }

@@ -1,0 +1,40 @@
+package pi
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func homeWith(t *testing.T, history string) string {
+	t.Helper()
+	home := t.TempDir()
+	require.NoError(t, os.Mkdir(filepath.Join(home, historyDir), 0o700))
+	require.NoError(t, os.WriteFile(filepath.Join(home, historyDir, "andon.jsonl"), []byte(history), 0o600))
+	return home
+}
+
+func TestAHistoryIsHandedDownThroughItsMarkHoweverLongItsLines(t *testing.T) {
+	wanted := `{"id":"long","text":"` + strings.Repeat("mark ", 50_000) + "\"}\n" + `{"id":"mark"}` + "\n"
+	origin, fork := homeWith(t, wanted+`{"id":"later"}`+"\n"+`{"id":"cut"}`), t.TempDir()
+
+	require.ErrorIs(t, HandDown(origin, fork, "cut"), ErrNoMark)
+	assert.False(t, Inherits(fork))
+	require.NoError(t, HandDown(origin, fork, "mark"))
+	assert.True(t, Inherits(fork))
+	handed, err := os.ReadFile(filepath.Join(fork, inheritance))
+	require.NoError(t, err)
+	assert.Equal(t, wanted, string(handed))
+}
+
+func TestNoHistoryIsHandedDownThroughALink(t *testing.T) {
+	other, origin := homeWith(t, `{"id":"mark"}`+"\n"), t.TempDir()
+	require.NoError(t, os.Symlink(filepath.Join(other, historyDir), filepath.Join(origin, historyDir)))
+	require.NoError(t, os.Symlink(filepath.Join(other, historyDir, "andon.jsonl"), filepath.Join(origin, inheritance)))
+
+	assert.ErrorIs(t, HandDown(origin, t.TempDir(), "mark"), ErrNoMark)
+}
