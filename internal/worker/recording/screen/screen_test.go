@@ -113,6 +113,22 @@ func TestAnyOutputAtAnySizeGivesAKeyframeThatDrawsItself(t *testing.T) {
 	}
 }
 
+// FuzzFeed gives each half of some output a size of its own.
+func FuzzFeed(f *testing.F) {
+	f.Add([]byte("ab世\x1b[?1049h\x1b[2;3r\x1b[?6h\x1b7\x1b[4h"), []byte("\x1b[41m界\x1b[9b\x1b[P\x1b[2L\x1b8\x1b[?1049l\x1b[3"), uint8(0x43), uint8(0x01))
+	f.Fuzz(func(t *testing.T, first, second []byte, firstSize, secondSize uint8) {
+		var s, again Screen
+		s.Resize(1+int(firstSize&15), 1+int(firstSize>>4))
+		s.Feed(first)
+		s.Resize(1+int(secondSize&15), 1+int(secondSize>>4))
+		s.Feed(second)
+		require.LessOrEqual(t, len(s.pending), longestSequence)
+		again.Resize(s.cols, s.rows)
+		again.Feed(s.Draw(nil, roomy))
+		require.Equal(t, textOf(&s), textOf(&again))
+	})
+}
+
 func textOf(s *Screen) (lines []string) {
 	for y := range s.rows {
 		var d drawing
