@@ -13,7 +13,7 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Make a one-time code for a browser */
+        /** Make a one-time code that gives a browser the caller's role */
         post: operations["createSignInCode"];
         delete?: never;
         options?: never;
@@ -50,6 +50,23 @@ export interface paths {
         post?: never;
         /** Revoke the calling browser's token */
         delete: operations["signOut"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/backup": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Copy the whole store */
+        get: operations["backup"];
+        put?: never;
+        post?: never;
+        delete?: never;
         options?: never;
         head?: never;
         patch?: never;
@@ -148,7 +165,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Say that the core is up */
+        /** Say that the core is alive */
         get: operations["getHealth"];
         put?: never;
         post?: never;
@@ -165,8 +182,111 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Describe the core */
+        /** Describe the core, and the caller */
         get: operations["getInfo"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/metrics": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read the metrics, for Prometheus */
+        get: operations["getMetrics"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/prune": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Remove old sessions, and delete their history */
+        post: operations["prune"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/races": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the races, oldest first */
+        get: operations["listRaces"];
+        put?: never;
+        /** Queue several sessions at one task */
+        post: operations["createRace"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/races/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read a race's standings */
+        get: operations["getRace"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/races/{id}/pick": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Land one entrant, and stop the others */
+        post: operations["pickWinner"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/ready": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Say that the core leads; 503 if it does not */
+        get: operations["getReadiness"];
         put?: never;
         post?: never;
         delete?: never;
@@ -243,6 +363,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/search": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Search every session's title, messages and tool calls */
+        get: operations["search"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/sessions": {
         parameters: {
             query?: never;
@@ -291,6 +428,24 @@ export interface paths {
         put?: never;
         /** End the turn, and drop queued messages */
         post: operations["cancel"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/sessions/{id}/checkpoints": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List a session's checkpoints, oldest first */
+        get: operations["listCheckpoints"];
+        put?: never;
+        /** Save the files now; if they are unchanged, give the checkpoint that has them */
+        post: operations["createCheckpoint"];
         delete?: never;
         options?: never;
         head?: never;
@@ -374,7 +529,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Read all work since the merge base */
+        /** Read all work since the merge base, or between checkpoints */
         get: operations["getDiff"];
         put?: never;
         post?: never;
@@ -413,6 +568,23 @@ export interface paths {
         /** Replace a file in the worktree */
         put: operations["writeFile"];
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/sessions/{id}/fork": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Queue a new session that starts from a checkpoint */
+        post: operations["fork"];
         delete?: never;
         options?: never;
         head?: never;
@@ -464,6 +636,23 @@ export interface paths {
         put?: never;
         /** Queue a message */
         post: operations["sendMessage"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/sessions/{id}/playback": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read the terminal as it was at a moment, and what followed */
+        get: operations["getPlayback"];
+        put?: never;
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -538,6 +727,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/sessions/{id}/rewind": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Put the files back to a checkpoint, and the conversation if the agent can */
+        post: operations["rewind"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/sessions/{id}/status": {
         parameters: {
             query?: never;
@@ -606,6 +812,41 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/tokens": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the tenant's tokens or, for the administrator, all */
+        get: operations["listTokens"];
+        put?: never;
+        /** Make a named token, which is shown only now */
+        post: operations["createToken"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/tokens/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** End a token, its streams and its browsers */
+        delete: operations["revokeToken"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/workers": {
         parameters: {
             query?: never;
@@ -613,9 +854,43 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** List the workers, with their runtimes and agents */
+        /** List the workers, with their load, runtimes and agents */
         get: operations["listWorkers"];
         put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/workers/link": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The WebSocket that andon worker dials */
+        get: operations["linkWorker"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/workers/{worker}/drain": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /** Stop a worker from taking new sessions, or let it again */
+        put: operations["drainWorker"];
         post?: never;
         delete?: never;
         options?: never;
@@ -770,7 +1045,7 @@ export interface components {
             type: "bead.touched";
         };
         /** @enum {string} */
-        Capability: "stream" | "input" | "resize" | "diff" | "chat" | "model" | "budget";
+        Capability: "stream" | "input" | "resize" | "diff" | "confine" | "chat" | "model" | "budget" | "history";
         /** @enum {string} */
         Cause: "failed" | "stalled" | "stuck" | "over_budget" | "landing" | "bead" | "dialog";
         Changes: {
@@ -781,6 +1056,146 @@ export interface components {
             /** Format: int64 */
             files: number;
         };
+        CheckFinished: {
+            changes: components["schemas"]["Changes"];
+            checkpoint?: string;
+            id: string;
+            /** @description The end of what it printed. */
+            output: string;
+            /** @description Null if the repo has no check. */
+            passed: boolean | null;
+            /** @description What was checked. Empty if it could not be read. */
+            tree?: string;
+        };
+        CheckFinishedEvent: {
+            actor: string;
+            /** @description Opaque. Reads on from this event. */
+            cursor: string;
+            id: string;
+            payload: components["schemas"]["CheckFinished"];
+            /** Format: int64 */
+            schema_version: number;
+            /**
+             * Format: int64
+             * @description Only rises.
+             */
+            seq: number;
+            session_id: string;
+            tenant: string;
+            /** Format: date-time */
+            time: string;
+            /** @enum {string} */
+            type: "check.finished";
+        };
+        CheckStarted: {
+            id: string;
+        };
+        CheckStartedEvent: {
+            actor: string;
+            /** @description Opaque. Reads on from this event. */
+            cursor: string;
+            id: string;
+            payload: components["schemas"]["CheckStarted"];
+            /** Format: int64 */
+            schema_version: number;
+            /**
+             * Format: int64
+             * @description Only rises.
+             */
+            seq: number;
+            session_id: string;
+            tenant: string;
+            /** Format: date-time */
+            time: string;
+            /** @enum {string} */
+            type: "check.started";
+        };
+        Checkpoint: {
+            commit: string;
+            /** @description As of the last turn that had ended. */
+            conversation: components["schemas"]["Conversation"];
+            /** @description The commit that was checked out, which is its parent. */
+            head?: string;
+            id: string;
+            /** @description Changed files that it does not hold: too large, unreadable, or a nested repository. The first 100. */
+            left_out?: string[];
+            /** @description Its last turn had not ended. */
+            mid_turn?: boolean;
+            /**
+             * Format: int64
+             * @description Counts from 1 in each session, and will do for the id.
+             */
+            number: number;
+            /** @description The next turn had begun to change files, so it may hold some of that too. */
+            overlaps?: boolean;
+            /** @description The checkpoint that the files were last at. The diff from there is what this one adds. */
+            previous?: string;
+            reason: components["schemas"]["CheckpointReason"];
+            /**
+             * Format: int64
+             * @description Of the event that added it.
+             */
+            seq: number;
+            /** Format: date-time */
+            time: string;
+            tree: string;
+            /** @description The turns whose work it adds, counted from 1. There are several if they ended while nobody could save them apart. */
+            turns?: number[];
+            /** @description The tree of its second parent, which it has if git would change the bytes of a file, as by its line ends. */
+            verbatim?: string;
+        };
+        CheckpointCreated: {
+            commit: string;
+            /** @description The commit that was checked out, which is its parent. */
+            head?: string;
+            id: string;
+            /** @description Changed files that it does not hold: too large, unreadable, or a nested repository. The first 100. */
+            left_out?: string[];
+            /** @description Its last turn had not ended. */
+            mid_turn?: boolean;
+            /**
+             * Format: int64
+             * @description Counts from 1 in each session, and will do for the id.
+             */
+            number: number;
+            /** @description The next turn had begun to change files, so it may hold some of that too. */
+            overlaps?: boolean;
+            /** @description The checkpoint that the files were last at. The diff from there is what this one adds. */
+            previous?: string;
+            reason: components["schemas"]["CheckpointReason"];
+            tree: string;
+            /** @description The turns whose work it adds, counted from 1. There are several if they ended while nobody could save them apart. */
+            turns?: number[];
+            /** @description The tree of its second parent, which it has if git would change the bytes of a file, as by its line ends. */
+            verbatim?: string;
+        };
+        CheckpointCreatedEvent: {
+            actor: string;
+            /** @description Opaque. Reads on from this event. */
+            cursor: string;
+            id: string;
+            payload: components["schemas"]["CheckpointCreated"];
+            /** Format: int64 */
+            schema_version: number;
+            /**
+             * Format: int64
+             * @description Only rises.
+             */
+            seq: number;
+            session_id: string;
+            tenant: string;
+            /** Format: date-time */
+            time: string;
+            /** @enum {string} */
+            type: "checkpoint.created";
+        };
+        CheckpointPage: {
+            checkpoints: components["schemas"]["Checkpoint"][];
+            cursor: string;
+            more: boolean;
+        };
+        /** @enum {string} */
+        CheckpointReason: "start" | "before_turn" | "turn" | "quiet" | "end" | "request" | "rewind" | "fork" | "check" | "write" | "landing" | "removal";
         Clash: {
             paths: string[];
             session_id?: string;
@@ -887,6 +1302,16 @@ export interface components {
             time: string;
             /** @enum {string} */
             type: "conflicts.changed";
+        };
+        Conversation: {
+            /** @description The agent's own name for the point. Empty before its first turn. */
+            mark?: string;
+            /**
+             * Format: int64
+             * @description It has the session's events up to this one, less those taken back.
+             */
+            seq: number;
+            taken_back?: components["schemas"]["Stretch"][];
         };
         /** @enum {string} */
         Decision: "approve" | "deny" | "answer";
@@ -1038,6 +1463,9 @@ export interface components {
             repo?: string;
             strategy?: components["schemas"]["Strategy"];
         };
+        Drain: {
+            draining: boolean;
+        };
         Edit: {
             /** @description A unified diff, from its --- line on. */
             patch: string;
@@ -1045,6 +1473,36 @@ export interface components {
         };
         /** @enum {string} */
         EndReason: "exited" | "stopped" | "failed" | "lost";
+        Entry: {
+            agent: string;
+            changes: components["schemas"]["Changes"];
+            /** @description The end of what the check printed. */
+            check_output?: string;
+            /** @description Null until it is checked, and if the repo has no check. */
+            check_passed: boolean | null;
+            /** @description What was checked, unless the files changed meanwhile. */
+            checkpoint?: string;
+            /** @description Why it failed or stalled. */
+            error?: string;
+            /**
+             * Format: date-time
+             * @description When its agent finished, before the check.
+             */
+            finished_at?: string;
+            landing?: components["schemas"]["Landing"];
+            model?: string;
+            /**
+             * Format: int64
+             * @description From 1: by passing, then by the smaller diff. Null while it is at work, and for all until one has changed something.
+             */
+            rank: number | null;
+            removed?: boolean;
+            session_id: string;
+            state: components["schemas"]["EntryState"];
+            usage: components["schemas"]["Usage"];
+        };
+        /** @enum {string} */
+        EntryState: "running" | "checking" | "finished" | "stalled" | "failed" | "stopped";
         Escalation: {
             answer?: components["schemas"]["Answer"];
             answered_by?: string;
@@ -1139,7 +1597,7 @@ export interface components {
         };
         /** @enum {string} */
         EscalationState: "open" | "answered" | "withdrawn";
-        Event: components["schemas"]["SessionCreatedEvent"] | components["schemas"]["SessionAssignedEvent"] | components["schemas"]["WorktreeCreatedEvent"] | components["schemas"]["WorktreeChangedEvent"] | components["schemas"]["SessionLaunchedEvent"] | components["schemas"]["StatusChangedEvent"] | components["schemas"]["TurnCancelledEvent"] | components["schemas"]["StopRequestedEvent"] | components["schemas"]["SessionEndedEvent"] | components["schemas"]["SessionResumedEvent"] | components["schemas"]["RemovalRequestedEvent"] | components["schemas"]["SessionRemovedEvent"] | components["schemas"]["MessageCreatedEvent"] | components["schemas"]["MessageDispatchedEvent"] | components["schemas"]["MessageSettledEvent"] | components["schemas"]["InputSentEvent"] | components["schemas"]["SessionConfiguredEvent"] | components["schemas"]["TurnStartedEvent"] | components["schemas"]["TurnRetryingEvent"] | components["schemas"]["TurnFinishedEvent"] | components["schemas"]["WorkFinishedEvent"] | components["schemas"]["ThinkingCreatedEvent"] | components["schemas"]["ToolStartedEvent"] | components["schemas"]["ToolFinishedEvent"] | components["schemas"]["PlanUpdatedEvent"] | components["schemas"]["UsageAddedEvent"] | components["schemas"]["ModelChangedEvent"] | components["schemas"]["ModelsListedEvent"] | components["schemas"]["AgentWarnedEvent"] | components["schemas"]["EscalationOpenedEvent"] | components["schemas"]["EscalationClosedEvent"] | components["schemas"]["ToolAllowedEvent"] | components["schemas"]["RuleAddedEvent"] | components["schemas"]["RuleRemovedEvent"] | components["schemas"]["JobStartedEvent"] | components["schemas"]["JobFinishedEvent"] | components["schemas"]["FileWrittenEvent"] | components["schemas"]["LandRequestedEvent"] | components["schemas"]["LandStartedEvent"] | components["schemas"]["LandSucceededEvent"] | components["schemas"]["LandFailedEvent"] | components["schemas"]["PullRequestOpenedEvent"] | components["schemas"]["ConflictsChangedEvent"] | components["schemas"]["CommentSavedEvent"] | components["schemas"]["CommentRemovedEvent"] | components["schemas"]["ReviewSentEvent"] | components["schemas"]["DispatchConfiguredEvent"] | components["schemas"]["BeadAssignedEvent"] | components["schemas"]["BeadTouchedEvent"];
+        Event: components["schemas"]["SessionCreatedEvent"] | components["schemas"]["SessionWaitingEvent"] | components["schemas"]["WorkerDrainedEvent"] | components["schemas"]["SessionAssignedEvent"] | components["schemas"]["SessionPreparingEvent"] | components["schemas"]["WorktreeCreatedEvent"] | components["schemas"]["WorktreeChangedEvent"] | components["schemas"]["SessionLaunchedEvent"] | components["schemas"]["StatusChangedEvent"] | components["schemas"]["TurnCancelledEvent"] | components["schemas"]["StopRequestedEvent"] | components["schemas"]["SessionEndedEvent"] | components["schemas"]["SessionResumedEvent"] | components["schemas"]["RemovalRequestedEvent"] | components["schemas"]["SessionRemovedEvent"] | components["schemas"]["MessageCreatedEvent"] | components["schemas"]["MessageDispatchedEvent"] | components["schemas"]["MessageSettledEvent"] | components["schemas"]["InputSentEvent"] | components["schemas"]["SessionConfiguredEvent"] | components["schemas"]["TurnStartedEvent"] | components["schemas"]["TurnRetryingEvent"] | components["schemas"]["TurnFinishedEvent"] | components["schemas"]["WorkFinishedEvent"] | components["schemas"]["ThinkingCreatedEvent"] | components["schemas"]["ToolStartedEvent"] | components["schemas"]["ToolFinishedEvent"] | components["schemas"]["PlanUpdatedEvent"] | components["schemas"]["UsageAddedEvent"] | components["schemas"]["ModelChangedEvent"] | components["schemas"]["ModelsListedEvent"] | components["schemas"]["AgentWarnedEvent"] | components["schemas"]["EscalationOpenedEvent"] | components["schemas"]["EscalationClosedEvent"] | components["schemas"]["ToolAllowedEvent"] | components["schemas"]["RuleAddedEvent"] | components["schemas"]["RuleRemovedEvent"] | components["schemas"]["JobStartedEvent"] | components["schemas"]["JobFinishedEvent"] | components["schemas"]["FileWrittenEvent"] | components["schemas"]["LandRequestedEvent"] | components["schemas"]["LandStartedEvent"] | components["schemas"]["LandSucceededEvent"] | components["schemas"]["LandFailedEvent"] | components["schemas"]["PullRequestOpenedEvent"] | components["schemas"]["ConflictsChangedEvent"] | components["schemas"]["CommentSavedEvent"] | components["schemas"]["CommentRemovedEvent"] | components["schemas"]["ReviewSentEvent"] | components["schemas"]["DispatchConfiguredEvent"] | components["schemas"]["BeadAssignedEvent"] | components["schemas"]["BeadTouchedEvent"] | components["schemas"]["CheckpointCreatedEvent"] | components["schemas"]["RewindRequestedEvent"] | components["schemas"]["RewindStartedEvent"] | components["schemas"]["RewoundEvent"] | components["schemas"]["RewindFailedEvent"] | components["schemas"]["RaceStartedEvent"] | components["schemas"]["RacePinnedEvent"] | components["schemas"]["RacePickedEvent"] | components["schemas"]["CheckStartedEvent"] | components["schemas"]["CheckFinishedEvent"] | components["schemas"]["TokenCreatedEvent"] | components["schemas"]["TokenRevokedEvent"];
         EventPage: {
             /** @description Reads on from this page. */
             cursor: string;
@@ -1204,17 +1662,55 @@ export interface components {
             /** @enum {string} */
             type: "file.written";
         };
+        Fork: {
+            checkpoint: string;
+            commit: string;
+            /** @description Its agent has the conversation up to there. Otherwise it was handed an account, unless it is a shell or a plain command. */
+            history?: boolean;
+            mark?: string;
+            session_id: string;
+            worker: string;
+        };
         Health: {
             /** @enum {string} */
             status: "ok";
         };
+        Hit: {
+            /** @enum {string} */
+            kind: "title" | "message" | "tool";
+            /**
+             * Format: int64
+             * @description The event's.
+             */
+            seq: number;
+            session_id: string;
+            /** @description One line of plain text around the first match. */
+            snippet: string;
+            /** Format: date-time */
+            time: string;
+            /** @description The session's. */
+            title: string;
+        };
+        HitPage: {
+            /** @description Reads on to older hits. */
+            cursor: string;
+            hits: components["schemas"]["Hit"][];
+            more: boolean;
+        };
         Info: {
             /** @description The name that the log gives this token's holder. */
             actor: string;
-            /** @description Where a session runs when it names no repo. */
+            /** @description Whether this is an operator of the default tenant. */
+            administrator: boolean;
+            /** @description Where a session runs when it names no repo. Only the default tenant has one. */
             default_repo: string;
+            /** @enum {string} */
+            role: "operator" | "viewer" | "worker" | "agent";
+            tenant: string;
             /** @description Whether the core serves a workspace page. */
             ui: boolean;
+            /** @description Where browsers reach the core. */
+            url: string;
             version: string;
         };
         Input: {
@@ -1255,6 +1751,18 @@ export interface components {
             time: string;
             /** @enum {string} */
             type: "input.sent";
+        };
+        IssuedToken: {
+            /** Format: date-time */
+            created_at: string;
+            /** @description An actor. For the token in a core.json, core. */
+            created_by: string;
+            id: string;
+            name: string;
+            /** @enum {string} */
+            role: "operator" | "viewer" | "worker";
+            tenant: string;
+            token: string;
         };
         Job: {
             command: string[];
@@ -1602,6 +2110,55 @@ export interface components {
             side?: "old" | "new";
             text: string;
         };
+        NewFork: {
+            /** @description By default, shell. */
+            agent?: string;
+            /** @description By default, ask. */
+            approvals?: components["schemas"]["Approvals"];
+            /** @description Where the branch starts. By default, the repo's current commit. */
+            base?: string;
+            /** @description A bead to claim. Its text is the first message, followed by any prompt. */
+            bead?: string;
+            /**
+             * Format: double
+             * @description The most that the session may cost in all.
+             */
+            budget_usd?: number;
+            /** @description By default, one that is made now. */
+            checkpoint?: string;
+            /** Format: int64 */
+            cols?: number;
+            /** @description An argv to run in place of an agent. */
+            command?: string[];
+            /** @description The repo's dispatch sees it through, and it stops once it has landed. */
+            dispatched?: boolean;
+            /** @description The log keeps the names alone. */
+            env?: {
+                [key: string]: string;
+            };
+            /** @description For a runtime that has images. By default, the config's. */
+            image?: string;
+            /** @description Only a worker with all of these labels takes it. */
+            labels?: {
+                [key: string]: string;
+            };
+            /** @description Lets its agent start sessions that ask for approvals, and watch, message and stop those. */
+            may_spawn?: boolean;
+            model?: string;
+            /** @description Turns the network off. Only a sandbox can. */
+            offline?: boolean;
+            /** @description The first message. */
+            prompt?: string;
+            /** @description A path on the worker, or a git URL. By default, where the core was started. */
+            repo?: string;
+            /** Format: int64 */
+            rows?: number;
+            /** @description By default, tmux. */
+            runtime?: string;
+            title?: string;
+            /** @description False runs in repo itself, which may then be any folder. */
+            worktree?: boolean;
+        };
         NewJob: {
             command: components["schemas"]["Command"];
         };
@@ -1623,6 +2180,27 @@ export interface components {
             /** @description Break into the turn, and don't wait for its end. */
             steer?: boolean;
             text: string;
+        };
+        NewRace: {
+            /** @description By default, the repo's current commit. */
+            base?: string;
+            /** @description The entrants share one claim, and it closes when the winner lands. */
+            bead?: string;
+            /** @description Two or more. Their repo, base and bead are the race's. */
+            entrants: components["schemas"]["NewSession"][];
+            /** @description For each entrant that has none of its own. */
+            prompt?: string;
+            /** @description As for a session. */
+            repo?: string;
+            /**
+             * Format: int64
+             * @description How long the race waits for an entrant. By default, an hour.
+             */
+            time_limit_seconds?: number;
+            title?: string;
+        };
+        NewRewind: {
+            checkpoint: string;
         };
         NewSession: {
             /** @description By default, shell. */
@@ -1648,12 +2226,20 @@ export interface components {
             env?: {
                 [key: string]: string;
             };
+            /** @description For a runtime that has images. By default, the config's. */
+            image?: string;
+            /** @description Only a worker with all of these labels takes it. */
+            labels?: {
+                [key: string]: string;
+            };
             /** @description Lets its agent start sessions that ask for approvals, and watch, message and stop those. */
             may_spawn?: boolean;
             model?: string;
+            /** @description Turns the network off. Only a sandbox can. */
+            offline?: boolean;
             /** @description The first message. */
             prompt?: string;
-            /** @description A path. By default, where the core was started. */
+            /** @description A path on the worker, or a git URL. By default, where the core was started. */
             repo?: string;
             /** Format: int64 */
             rows?: number;
@@ -1663,10 +2249,33 @@ export interface components {
             /** @description False runs in repo itself, which may then be any folder. */
             worktree?: boolean;
         };
+        NewToken: {
+            /** @description What the log calls its holder. By default, its id. */
+            name?: string;
+            /** @enum {string} */
+            role: "operator" | "viewer" | "worker";
+            /** @description By default, the caller's. Only the administrator may name another; its first token makes it. */
+            tenant?: string;
+        };
         /** @enum {string} */
         Outcome: "completed" | "cancelled" | "failed" | "denied";
         Output: {
             data: string;
+        };
+        Pick: {
+            /** @description A local branch. By default, the worktree's base. */
+            into?: string;
+            /** @description By default, the session's title. */
+            message?: string;
+            /** @description Push the branch and open a pull request through gh, and leave the base alone. */
+            pull_request?: boolean;
+            session_id: string;
+            /** @description By default, squash. */
+            strategy?: components["schemas"]["Strategy"];
+            /** @description The diff's. If the work is no longer that, nothing lands. */
+            tree?: string;
+            /** @description Refuses to land unless the repo has a check. */
+            unreviewed?: boolean;
         };
         PlanStep: {
             /** @enum {string} */
@@ -1696,6 +2305,23 @@ export interface components {
             /** @enum {string} */
             type: "plan.updated";
         };
+        Playback: {
+            /** @description Reads on from this stretch. */
+            cursor: string;
+            frames: components["schemas"]["PlaybackFrame"][];
+            /** @description Otherwise that is all so far. */
+            more: boolean;
+        };
+        PlaybackFrame: {
+            data?: string;
+            /** @description What is missing here, and why. */
+            notice?: string;
+            /** @description Start from a fresh terminal. */
+            reset?: boolean;
+            size?: components["schemas"]["Size"];
+            /** Format: date-time */
+            time: string;
+        };
         Problem: {
             /** @description Stable: safe to branch on. */
             code: string;
@@ -1709,6 +2335,40 @@ export interface components {
         };
         /** @enum {string} */
         Protocol: "terminal" | "pi" | "acp";
+        Prune: {
+            /** @description Only say what would go. */
+            dry_run?: boolean;
+            /**
+             * Format: int64
+             * @description How long ago a session must have ended.
+             */
+            older_than_seconds: number;
+        };
+        PruneReport: {
+            sessions: components["schemas"]["Pruned"][];
+        };
+        Pruned: {
+            /**
+             * Format: int64
+             * @description How many were deleted.
+             */
+            events: number;
+            /** @description Why its history stays. */
+            kept?: components["schemas"]["Problem"];
+            /** @description Its branch, if that was not merged. */
+            kept_branch?: string;
+            /** @description The checkpoints that alone hold work: what a rewind took away, or what was in a folder that had been deleted. */
+            kept_refs?: string[];
+            /** @description Its worktree and recording are gone, by now or from before. */
+            removed: boolean;
+            session_id: string;
+            /** @description Empty if it had been removed before. */
+            title: string;
+            /** @description The folder where its ignored files wait 14 days, and where work that git can't hold is kept. */
+            trash_dir?: string;
+            /** @description The git ref that holds its unsaved work. */
+            trash_ref?: string;
+        };
         PullRequestOpened: {
             id: string;
             url: string;
@@ -1733,9 +2393,109 @@ export interface components {
             /** @enum {string} */
             type: "land.proposed";
         };
+        Race: {
+            bead?: string;
+            /** @description Where every entrant starts. */
+            commit?: string;
+            /** Format: date-time */
+            created_at: string;
+            /** Format: date-time */
+            deadline: string;
+            /** @description In the order in which they were entered. */
+            entries: components["schemas"]["Entry"][];
+            id: string;
+            repo: string;
+            state: components["schemas"]["RaceState"];
+            title: string;
+            /** @description The session that was picked. */
+            winner?: string;
+        };
+        RacePage: {
+            cursor: string;
+            more: boolean;
+            races: components["schemas"]["Race"][];
+        };
+        RacePicked: {
+            winner: string;
+        };
+        RacePickedEvent: {
+            actor: string;
+            /** @description Opaque. Reads on from this event. */
+            cursor: string;
+            id: string;
+            payload: components["schemas"]["RacePicked"];
+            /** Format: int64 */
+            schema_version: number;
+            /**
+             * Format: int64
+             * @description Only rises.
+             */
+            seq: number;
+            session_id: string;
+            tenant: string;
+            /** Format: date-time */
+            time: string;
+            /** @enum {string} */
+            type: "race.picked";
+        };
+        RacePinned: {
+            commit: string;
+        };
+        RacePinnedEvent: {
+            actor: string;
+            /** @description Opaque. Reads on from this event. */
+            cursor: string;
+            id: string;
+            payload: components["schemas"]["RacePinned"];
+            /** Format: int64 */
+            schema_version: number;
+            /**
+             * Format: int64
+             * @description Only rises.
+             */
+            seq: number;
+            session_id: string;
+            tenant: string;
+            /** Format: date-time */
+            time: string;
+            /** @enum {string} */
+            type: "race.pinned";
+        };
+        RaceStarted: {
+            bead?: string;
+            id: string;
+            repo: string;
+            /** Format: int64 */
+            time_limit_seconds: number;
+            title: string;
+        };
+        RaceStartedEvent: {
+            actor: string;
+            /** @description Opaque. Reads on from this event. */
+            cursor: string;
+            id: string;
+            payload: components["schemas"]["RaceStarted"];
+            /** Format: int64 */
+            schema_version: number;
+            /**
+             * Format: int64
+             * @description Only rises.
+             */
+            seq: number;
+            session_id: string;
+            tenant: string;
+            /** Format: date-time */
+            time: string;
+            /** @enum {string} */
+            type: "race.started";
+        };
+        /** @enum {string} */
+        RaceState: "running" | "done";
         Removal: {
             /** @description Its branch, if that was not merged. */
             kept_branch?: string;
+            /** @description The checkpoints that alone hold work: what a rewind took away, or what was in a folder that had been deleted. */
+            kept_refs?: string[];
             /** @description The folder where its ignored files wait 14 days, and where work that git can't hold is kept. */
             trash_dir?: string;
             /** @description The git ref that holds its unsaved work. */
@@ -1744,6 +2504,7 @@ export interface components {
         RemovalRequested: {
             force?: boolean;
             if_merged?: boolean;
+            keep_bead?: boolean;
         };
         RemovalRequestedEvent: {
             actor: string;
@@ -1805,6 +2566,112 @@ export interface components {
             time: string;
             /** @enum {string} */
             type: "review.sent";
+        };
+        RewindFailed: {
+            checkpoint: string;
+            error: string;
+        };
+        RewindFailedEvent: {
+            actor: string;
+            /** @description Opaque. Reads on from this event. */
+            cursor: string;
+            id: string;
+            payload: components["schemas"]["RewindFailed"];
+            /** Format: int64 */
+            schema_version: number;
+            /**
+             * Format: int64
+             * @description Only rises.
+             */
+            seq: number;
+            session_id: string;
+            tenant: string;
+            /** Format: date-time */
+            time: string;
+            /** @enum {string} */
+            type: "rewind.failed";
+        };
+        RewindRequested: {
+            checkpoint: string;
+            /** @description Absent if the agent can't go back. */
+            conversation?: components["schemas"]["Conversation"];
+            files: components["schemas"]["Saved"];
+        };
+        RewindRequestedEvent: {
+            actor: string;
+            /** @description Opaque. Reads on from this event. */
+            cursor: string;
+            id: string;
+            payload: components["schemas"]["RewindRequested"];
+            /** Format: int64 */
+            schema_version: number;
+            /**
+             * Format: int64
+             * @description Only rises.
+             */
+            seq: number;
+            session_id: string;
+            tenant: string;
+            /** Format: date-time */
+            time: string;
+            /** @enum {string} */
+            type: "rewind.requested";
+        };
+        RewindStarted: {
+            undo: string;
+        };
+        RewindStartedEvent: {
+            actor: string;
+            /** @description Opaque. Reads on from this event. */
+            cursor: string;
+            id: string;
+            payload: components["schemas"]["RewindStarted"];
+            /** Format: int64 */
+            schema_version: number;
+            /**
+             * Format: int64
+             * @description Only rises.
+             */
+            seq: number;
+            session_id: string;
+            tenant: string;
+            /** Format: date-time */
+            time: string;
+            /** @enum {string} */
+            type: "rewind.started";
+        };
+        Rewound: {
+            checkpoint: string;
+            /** @description Whether that went back too. It does in a session that has the capability history. */
+            conversation: boolean;
+            /** @description Files that were left as they are, because no checkpoint holds them. The first 100. */
+            kept: string[];
+            /** @description What did not go back, in words. */
+            notice?: string;
+            /** @description All the events that are now out of the conversation. It replaces what earlier rewinds said. */
+            taken_back: components["schemas"]["Stretch"][];
+            /** @description The checkpoint to rewind to in order to undo this. */
+            undo: string;
+        };
+        RewoundEvent: {
+            actor: string;
+            /** @description Opaque. Reads on from this event. */
+            cursor: string;
+            id: string;
+            payload: components["schemas"]["Rewound"];
+            /** Format: int64 */
+            schema_version: number;
+            /**
+             * Format: int64
+             * @description Only rises.
+             */
+            seq: number;
+            session_id: string;
+            tenant: string;
+            /** Format: date-time */
+            time: string;
+            /** @enum {string} */
+            type: "rewind.finished";
         };
         Rule: {
             id: string;
@@ -1870,6 +2737,23 @@ export interface components {
         };
         /** @enum {string} */
         RuleScope: "session" | "repo";
+        RuntimeInfo: {
+            /** @description Why the worker does not offer it. */
+            missing?: string;
+            name: string;
+            /** @description It has images, and its network can be turned off. */
+            sandbox: boolean;
+        };
+        Saved: {
+            commit: string;
+            /** @description The commit that was checked out, which is its parent. */
+            head?: string;
+            /** @description Changed files that it does not hold: too large, unreadable, or a nested repository. The first 100. */
+            left_out?: string[];
+            tree: string;
+            /** @description The tree of its second parent, which it has if git would change the bytes of a file, as by its line ends. */
+            verbatim?: string;
+        };
         Screen: {
             /** Format: int64 */
             cols: number;
@@ -1878,7 +2762,7 @@ export interface components {
             rows: number;
         };
         Session: {
-            /** @description The title of the tool that it last started in this turn. */
+            /** @description The title of the tool that it last started in this turn, or what its start waits for. */
             activity?: string;
             /** @description The agent's name, or the program's for a plain command. */
             agent: string;
@@ -1891,6 +2775,8 @@ export interface components {
             /** @description Empty until it is first launched. */
             capabilities: components["schemas"]["Capability"][];
             changes: components["schemas"]["Changes"];
+            /** @description The one that its files were last saved as, or put back to. */
+            checkpoint?: string;
             command?: string[];
             /** @description What its work would not merge with. */
             conflicts: components["schemas"]["Clash"][];
@@ -1908,7 +2794,13 @@ export interface components {
             exit_code?: number;
             /** @description Its agent said that it was done, or ended a turn with nothing waiting. Never a guess. */
             finished: boolean;
+            fork?: components["schemas"]["Fork"];
             id: string;
+            image?: string;
+            /** @description Those that its worker must have. */
+            labels?: {
+                [key: string]: string;
+            };
             /** @description It has landed at least once. */
             landed?: boolean;
             landing?: components["schemas"]["Landing"];
@@ -1926,7 +2818,14 @@ export interface components {
              */
             port?: number;
             protocol: components["schemas"]["Protocol"];
+            /** @description Why no worker has taken it yet. */
+            queue_reason?: string;
+            /** @description The race that it is an entrant of. */
+            race?: string;
             repo: string;
+            rewinding?: boolean;
+            /** @description Its latest rewind. */
+            rewound?: components["schemas"]["Rewound"];
             runtime: string;
             /**
              * Format: int64
@@ -1936,7 +2835,15 @@ export interface components {
             status: components["schemas"]["Status"];
             /** @description The status comes from output activity, not from the agent. */
             status_guessed: boolean;
+            /** @description The events that rewinds have taken out of its conversation. */
+            taken_back?: components["schemas"]["Stretch"][];
+            tenant: string;
             title: string;
+            /**
+             * Format: int64
+             * @description How many it has begun.
+             */
+            turns?: number;
             usage: components["schemas"]["Usage"];
             /** @description Its open escalations, oldest first. */
             waiting: components["schemas"]["Waiting"][];
@@ -2013,12 +2920,19 @@ export interface components {
             command?: string[];
             dispatched?: boolean;
             env_names?: string[];
+            fork?: components["schemas"]["Fork"];
+            image?: string;
+            labels?: {
+                [key: string]: string;
+            };
             may_spawn?: boolean;
             model?: string;
             /** @description The prompt of a session with a bead. It follows the bead's text in the first message. */
             note?: string;
+            offline?: boolean;
             parent?: string;
             protocol: components["schemas"]["Protocol"];
+            race?: string;
             repo: string;
             /** Format: int64 */
             rows: number;
@@ -2106,9 +3020,34 @@ export interface components {
             more: boolean;
             sessions: components["schemas"]["Session"][];
         };
+        SessionPreparing: {
+            step: string;
+        };
+        SessionPreparingEvent: {
+            actor: string;
+            /** @description Opaque. Reads on from this event. */
+            cursor: string;
+            id: string;
+            payload: components["schemas"]["SessionPreparing"];
+            /** Format: int64 */
+            schema_version: number;
+            /**
+             * Format: int64
+             * @description Only rises.
+             */
+            seq: number;
+            session_id: string;
+            tenant: string;
+            /** Format: date-time */
+            time: string;
+            /** @enum {string} */
+            type: "session.preparing";
+        };
         SessionRemoved: {
             /** @description Its branch, if that was not merged. */
             kept_branch?: string;
+            /** @description The checkpoints that alone hold work: what a rewind took away, or what was in a folder that had been deleted. */
+            kept_refs?: string[];
             /** @description The folder where its ignored files wait 14 days, and where work that git can't hold is kept. */
             trash_dir?: string;
             /** @description The git ref that holds its unsaved work. */
@@ -2154,6 +3093,29 @@ export interface components {
             time: string;
             /** @enum {string} */
             type: "session.resumed";
+        };
+        SessionWaiting: {
+            reason: string;
+        };
+        SessionWaitingEvent: {
+            actor: string;
+            /** @description Opaque. Reads on from this event. */
+            cursor: string;
+            id: string;
+            payload: components["schemas"]["SessionWaiting"];
+            /** Format: int64 */
+            schema_version: number;
+            /**
+             * Format: int64
+             * @description Only rises.
+             */
+            seq: number;
+            session_id: string;
+            tenant: string;
+            /** Format: date-time */
+            time: string;
+            /** @enum {string} */
+            type: "session.waiting";
         };
         Settings: {
             /** @description By default, ask. */
@@ -2234,6 +3196,12 @@ export interface components {
         };
         /** @enum {string} */
         Strategy: "squash" | "merge" | "rebase";
+        Stretch: {
+            /** Format: int64 */
+            after: number;
+            /** Format: int64 */
+            through: number;
+        };
         Subject: {
             /** @description The command, the path, or the tool's whole input. */
             target: string;
@@ -2266,6 +3234,70 @@ export interface components {
         };
         Token: {
             token: string;
+        };
+        TokenCreated: {
+            id: string;
+            name: string;
+            /** @enum {string} */
+            role: "operator" | "viewer" | "worker";
+        };
+        TokenCreatedEvent: {
+            actor: string;
+            /** @description Opaque. Reads on from this event. */
+            cursor: string;
+            id: string;
+            payload: components["schemas"]["TokenCreated"];
+            /** Format: int64 */
+            schema_version: number;
+            /**
+             * Format: int64
+             * @description Only rises.
+             */
+            seq: number;
+            session_id: string;
+            tenant: string;
+            /** Format: date-time */
+            time: string;
+            /** @enum {string} */
+            type: "token.created";
+        };
+        TokenInfo: {
+            /** Format: date-time */
+            created_at: string;
+            /** @description An actor. For the token in a core.json, core. */
+            created_by: string;
+            id: string;
+            name: string;
+            /** @enum {string} */
+            role: "operator" | "viewer" | "worker";
+            tenant: string;
+        };
+        TokenList: {
+            tokens: components["schemas"]["TokenInfo"][];
+        };
+        TokenRevoked: {
+            id: string;
+            name: string;
+        };
+        TokenRevokedEvent: {
+            actor: string;
+            /** @description Opaque. Reads on from this event. */
+            cursor: string;
+            id: string;
+            payload: components["schemas"]["TokenRevoked"];
+            /** Format: int64 */
+            schema_version: number;
+            /**
+             * Format: int64
+             * @description Only rises.
+             */
+            seq: number;
+            session_id: string;
+            tenant: string;
+            /** Format: date-time */
+            time: string;
+            /** @enum {string} */
+            type: "token.revoked";
         };
         ToolAllowed: {
             cause?: components["schemas"]["Cause"];
@@ -2387,7 +3419,11 @@ export interface components {
         };
         TurnFinished: {
             error?: string;
+            /** @description The agent's own name for this point in its history, if it can go back there. */
+            mark?: string;
             outcome: components["schemas"]["Outcome"];
+            /** @description Its files had not been saved when this was logged. A later checkpoint has them. */
+            unsaved?: boolean;
         };
         TurnFinishedEvent: {
             actor: string;
@@ -2546,11 +3582,53 @@ export interface components {
         };
         Worker: {
             agents: components["schemas"]["AgentInfo"][];
+            /** @description It shares its process with a core. */
+            built_in?: boolean;
             /** @description What tasks can ask for, such as runtime:tmux. */
             capabilities: string[];
+            /**
+             * Format: int64
+             * @description The most sessions that it runs at once. Zero is no limit.
+             */
+            capacity: number;
+            /** @description It takes no new sessions. */
+            draining: boolean;
             id: string;
+            labels?: {
+                [key: string]: string;
+            };
             name: string;
             online: boolean;
+            runtimes: components["schemas"]["RuntimeInfo"][];
+            /**
+             * Format: int64
+             * @description How many it runs or is starting.
+             */
+            sessions: number;
+        };
+        WorkerDrained: {
+            draining: boolean;
+            worker: string;
+        };
+        WorkerDrainedEvent: {
+            actor: string;
+            /** @description Opaque. Reads on from this event. */
+            cursor: string;
+            id: string;
+            payload: components["schemas"]["WorkerDrained"];
+            /** Format: int64 */
+            schema_version: number;
+            /**
+             * Format: int64
+             * @description Only rises.
+             */
+            seq: number;
+            session_id: string;
+            tenant: string;
+            /** Format: date-time */
+            time: string;
+            /** @enum {string} */
+            type: "worker.drained";
         };
         WorkerList: {
             workers: components["schemas"]["Worker"][];
@@ -2711,6 +3789,35 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    backup: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/vnd.sqlite3": string;
+                };
             };
             /** @description Error */
             default: {
@@ -3043,6 +4150,239 @@ export interface operations {
             };
         };
     };
+    getMetrics: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/plain": string;
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    prune: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description The confirm nonce: a repeat gets the first answer, and acts once. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Prune"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PruneReport"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    listRaces: {
+        parameters: {
+            query?: {
+                /** @description From an earlier answer. Without one, the list starts from its beginning. */
+                cursor?: string;
+                /** @description By default, 1000. */
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RacePage"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    createRace: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description The confirm nonce: a repeat gets the first answer, and acts once. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewRace"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Race"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    getRace: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Race"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    pickWinner: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description The confirm nonce: a repeat gets the first answer, and acts once. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Pick"];
+            };
+        };
+        responses: {
+            /** @description Accepted */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Race"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    getReadiness: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Health"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     getRepo: {
         parameters: {
             query?: {
@@ -3167,6 +4507,42 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Rule"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    search: {
+        parameters: {
+            query: {
+                /** @description Words that must all be there, in any letter case. One that ends in * stands for any that starts so. */
+                q: string;
+                /** @description From an earlier answer. Without one, the newest hits come. */
+                cursor?: string;
+                /** @description By default, 20. */
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HitPage"];
                 };
             };
             /** @description Error */
@@ -3379,6 +4755,76 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Session"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    listCheckpoints: {
+        parameters: {
+            query?: {
+                /** @description From an earlier answer. Without one, the list starts from its beginning. */
+                cursor?: string;
+                /** @description By default, 1000. */
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CheckpointPage"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    createCheckpoint: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description The confirm nonce: a repeat gets the first answer, and acts once. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Checkpoint"];
                 };
             };
             /** @description Error */
@@ -3613,6 +5059,10 @@ export interface operations {
             query?: {
                 /** @description One file, with a higher limit on its patch. */
                 path?: string;
+                /** @description A checkpoint. By default, the merge base. */
+                from?: string;
+                /** @description A checkpoint. By default, the files as they are now. */
+                to?: string;
             };
             header?: never;
             path: {
@@ -3765,6 +5215,44 @@ export interface operations {
             };
         };
     };
+    fork: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description The confirm nonce: a repeat gets the first answer, and acts once. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["NewFork"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Session"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     sendInput: {
         parameters: {
             query?: never;
@@ -3864,6 +5352,42 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Message"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    getPlayback: {
+        parameters: {
+            query?: {
+                /** @description The moment to seek to. By default, the start. */
+                at?: string;
+                /** @description From an earlier answer, in place of at. */
+                cursor?: string;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Playback"];
                 };
             };
             /** @description Error */
@@ -4006,6 +5530,44 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Message"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    rewind: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description The confirm nonce: a repeat gets the first answer, and acts once. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewRewind"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Rewound"];
                 };
             };
             /** @description Error */
@@ -4166,6 +5728,105 @@ export interface operations {
             };
         };
     };
+    listTokens: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TokenList"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    createToken: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description The confirm nonce: a repeat gets the first answer, and acts once. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewToken"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["IssuedToken"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    revokeToken: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description The confirm nonce: a repeat gets the first answer, and acts once. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TokenInfo"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     listWorkers: {
         parameters: {
             query?: never;
@@ -4182,6 +5843,71 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["WorkerList"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    linkWorker: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Switching Protocols */
+            101: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    drainWorker: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description The confirm nonce: a repeat gets the first answer, and acts once. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                worker: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Drain"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Worker"];
                 };
             };
             /** @description Error */
