@@ -2,6 +2,7 @@ package worker
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -102,7 +103,10 @@ func (w *Worker) supervise(ctx context.Context, s *session, r *run) {
 	}
 	logFailure(ctx, "keep the last screen", err, "session", s.id)
 	r.hub.End(screen)
-	logFailure(ctx, "clear up after a session", r.runtime.Destroy(ctx, s.id), "session", s.id)
+	if err := r.runtime.Destroy(ctx, s.id); err != nil && ctx.Err() == nil {
+		warning := api.Report{RunRef: r.RunRef, Events: []api.Payload{api.AgentWarned{Text: err.Error()}}}
+		logFailure(ctx, "clear up after a session", errors.Join(err, w.report(ctx, warning)), "session", s.id)
+	}
 	w.ports.release(s.id)
 
 	last.Journal = math.MaxInt64 // A holder that was killed has not told its length.

@@ -114,6 +114,8 @@ func (s Session) Entry() api.Entry {
 		entry.Checkpoint, entry.Changes = e.Result.Checkpoint, e.Result.Changes
 	case e.FinishedAt != nil && e.Checking != "":
 		entry.State = api.EntryChecking
+	case e.FinishedAt != nil && s.HasLost(): // It will never be checked, so it must not rank as if it had passed.
+		entry.State = api.EntryStopped
 	case e.FinishedAt != nil:
 		entry.State = api.EntryFinished
 	case s.EndReason == api.Stopped || s.Stopping:

@@ -75,8 +75,10 @@ func (h *holder) enterBox() (end outcome, entered bool) {
 	return end, false
 }
 
-// copyOutAtRest saves the work whenever the agent comes to rest, also while no worker runs, in case the sandbox's machine dies.
+// copyOutAtRest saves the work after each turn and whenever the program goes quiet, also while
+// no worker runs, in case the sandbox's machine dies.
 func (h *holder) copyOutAtRest() {
+	var copied int64 // turns
 	for _, changed := h.state.watch(); h.launch.JobOutput == ""; time.Sleep(copyPause) {
 		select {
 		case <-changed:
@@ -84,7 +86,9 @@ func (h *holder) copyOutAtRest() {
 			return
 		}
 		var state runtime.State
-		if state, changed = h.state.watch(); !h.desk.InTurn() && (!state.Busy || h.desk.Protocol != api.ProtocolTerminal) {
+		state, changed = h.state.watch()
+		if turns := h.journal.turns.Load(); turns != copied || !state.Busy && !h.desk.InTurn() {
+			copied = turns
 			_ = h.box.Sync(context.Background(), mirror.Turn) // The bridge tells of a failure.
 		}
 	}

@@ -35,6 +35,7 @@ type holder struct {
 	desk     *desk.Desk
 	state    *liveState
 	recorder *recorder
+	journal  *pacedJournal
 	local    *site.Local
 	site     site.Site      // where the programs run: local, or box
 	box      *bridge.Client // nil outside a sandbox
@@ -95,11 +96,10 @@ func (h *holder) open() (err error) {
 	if h.recorder, err = startRecorder(h.folder, h.launch.RecordingLimit, h.state); err != nil {
 		return err
 	}
-	events, err := startJournal(h.folder, h.state)
-	if err != nil {
+	if h.journal, err = startJournal(h.folder, h.state); err != nil {
 		return err
 	}
-	if h.desk, err = desk.New(h.launch.Agent, h.site, events, agent.NewDriver); err != nil {
+	if h.desk, err = desk.New(h.launch.Agent, h.site, h.journal, agent.NewDriver); err != nil {
 		return err
 	}
 	// The program gets a socket of its own, on which nothing can be approved.

@@ -20,6 +20,7 @@ type pacedJournal struct {
 	state  *liveState
 	length atomic.Int64
 	due    atomic.Bool
+	turns  atomic.Int64 // how many have finished
 }
 
 func startJournal(folder Folder, state *liveState) (j *pacedJournal, err error) {
@@ -36,6 +37,11 @@ func startJournal(folder Folder, state *liveState) (j *pacedJournal, err error) 
 }
 
 func (j *pacedJournal) Append(events ...api.Payload) {
+	for _, event := range events {
+		if _, finished := event.(api.TurnFinished); finished {
+			j.turns.Add(1)
+		}
+	}
 	if j.writer.Append(events...); slices.ContainsFunc(events, isAwaited) {
 		j.tell()
 	}
