@@ -1,4 +1,4 @@
-import { appendFileSync, readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import react from "@vitejs/plugin-react";
@@ -30,10 +30,12 @@ function fontLicenses(...packages: string[]): Plugin {
   return {
     name: "font-licenses",
     writeBundle({ dir = "" }) {
-      for (const name of packages) {
-        const text = readFileSync(join(import.meta.dirname, "node_modules", name, "LICENSE"), "utf8");
-        appendFileSync(join(dir, licenses), `\n## ${name}\n\n${text.trim()}\n`);
-      }
+      const read = (...path: string[]) => readFileSync(join(...path), "utf8");
+      const fonts = packages.map(
+        (name) => `\n## ${name}\n\n${read(import.meta.dirname, "node_modules", name, "LICENSE").trim()}\n`,
+      );
+      // Git would change the line ends, and the file would then seem stale.
+      writeFileSync(join(dir, licenses), [read(dir, licenses), ...fonts].join("").replaceAll("\r\n", "\n"));
     },
   };
 }
