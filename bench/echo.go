@@ -95,7 +95,7 @@ func ttydEcho(ctx context.Context, box *sandbox) (trial, error) {
 	}
 	var socket *websocket.Conn
 	dial := func() (err error) {
-		socket, _, err = websocket.Dial(ctx, "ws://127.0.0.1:"+port+"/ws", &websocket.DialOptions{Subprotocols: []string{"tty"}})
+		socket, _, err = websocket.Dial(ctx, "ws://127.0.0.1:"+port+"/ws", &websocket.DialOptions{Subprotocols: []string{"tty"}}) //nolint:bodyclose // the library has closed it
 		return err
 	}
 	serve := []string{"--interface", "127.0.0.1", "--port", port, "--writable", "--once", "tmux"}

@@ -41,7 +41,11 @@ function fontLicenses(...packages: string[]): Plugin {
 }
 
 export default defineConfig({
-  plugins: [react(), firstLoadBudget(170_000), fontLicenses("@fontsource-variable/inter", "@fontsource/jetbrains-mono")],
+  plugins: [
+    react(),
+    firstLoadBudget(170_000),
+    fontLicenses("@fontsource-variable/inter", "@fontsource/jetbrains-mono"),
+  ],
   build: { license: { fileName: licenses } },
   server: { proxy: { "/api": "http://127.0.0.1:7420" } },
   test: { include: ["src/**/*.test.ts"] },
