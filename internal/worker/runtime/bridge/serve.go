@@ -2,6 +2,7 @@ package bridge
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"io"
 	"net"
@@ -154,7 +155,8 @@ func (b *bridge) answerCallouts() {
 			defer conn.Close()
 			stream, network, address := guest.NewStream(conn), "unix", b.plan.Desk
 			var callout guest.Callout
-			if stream.Receive(&callout) != nil || callout.Core && b.plan.Core == "" {
+			line, _ := stream.ReadSlice('\n') // Unlike Receive, it holds no more than its buffer.
+			if json.Unmarshal(line, &callout) != nil || callout.Core && b.plan.Core == "" {
 				return
 			}
 			if callout.Core {
