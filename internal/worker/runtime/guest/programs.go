@@ -83,9 +83,10 @@ func (g *guest) run(stream Stream, asked Start) {
 			copying.Go(func() { sendOutput(output, i == 1, send) })
 		}
 	}
+	endJob := sync.OnceFunc(func() { g.end(mark) }) // Any later, the mark may be another job's.
 	go func() {
 		if receiveInput(stream, pipes.Stdin); asked.Wiring == AsJob {
-			g.end(mark) // Its holder has gone.
+			endJob() // Its holder has gone.
 		}
 	}()
 
@@ -94,7 +95,7 @@ func (g *guest) run(stream Stream, asked Start) {
 		how.Cause = whyKilled()
 	}
 	if output, isFile := pipes.Stdout.(*os.File); isFile && asked.Wiring == AsJob {
-		g.end(mark)
+		endJob()
 		_ = output.SetReadDeadline(time.Now().Add(finishPatience)) // for a daemon that has shed its mark
 		copying.Wait()
 	}

@@ -190,8 +190,8 @@ func TestAMachineConfinesItsPrograms(t *testing.T) {
 	assert.WithinDuration(t, time.Now(), time.Unix(seconds, 0), patience)
 
 	assert.Contains(t, f.run("for i in $(seq 64); do sleep 600 & done"), "can't fork")
-	_, exit := f.runToExit(`exec dd if=/dev/zero of=/dev/null count=1 bs=$(awk '/MemTotal/ { print $2 - 1024 }' /proc/meminfo)k`)
-	assert.Contains(t, exit.Cause, "ran out of memory")
+	output, exit := f.runToExit(`exec dd if=/dev/zero of=/dev/null count=1 bs=$(awk '/MemTotal/ { print $2 - 1024 }' /proc/meminfo)k`)
+	assert.Contains(t, exit.Cause, "ran out of memory", "it exited with %d: %s", exit.Code, output)
 	// Its first byte shows that the kernel printed nothing of that.
 	f.requireConsoleCarries()
 }
