@@ -211,7 +211,7 @@ func (e engine) startPeer(ctx context.Context, box *sandbox, server string, prog
 	return &peer{commands, bufio.NewReader(stdout), func() error {
 		stop()
 		err := box.run("tmux", box.tmux(server, "kill-server")...)
-		_, _ = io.Copy(io.Discard, stdout)
+		_ = tmux.Process.Kill() // After an interrupt nobody reads it, and it would never exit.
 		_ = tmux.Wait() // Its server was killed.
 		remove := e.Argv(e.remove(name)...)
 		return errors.Join(err, box.run(remove[0], remove[1:]...))
