@@ -212,7 +212,7 @@ func (e engine) startPeer(ctx context.Context, box *sandbox, server string, prog
 		stop()
 		err := box.run("tmux", box.tmux(server, "kill-server")...)
 		_ = tmux.Process.Kill() // After an interrupt nobody reads it, and it would never exit.
-		_ = tmux.Wait() // Its server was killed.
+		_ = tmux.Wait()         // Its server was killed.
 		remove := e.Argv(e.remove(name)...)
 		return errors.Join(err, box.run(remove[0], remove[1:]...))
 	}}, nil
