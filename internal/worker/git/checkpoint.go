@@ -31,6 +31,11 @@ func (w Worktree) checkpointRefs() string { return w.ownRefs("checkpoints") + "/
 // Save commits the files under a ref of ours, on top of HEAD. If they are as it
 // last saved them it gives that commit, unless exact is set and HEAD has moved.
 func (w Worktree) Save(ctx context.Context, exact bool) (saved api.Saved, err error) {
+	release, err := w.holdStill(ctx)
+	if err != nil {
+		return saved, err
+	}
+	defer release()
 	err = w.withSaver(ctx, func(s *saver) error {
 		now, err := s.look(ctx)
 		if err == nil && (s.last.Bytes() != now.Bytes() || exact && s.last.Head != now.Head) {

@@ -1,12 +1,15 @@
 package git_test
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/gofrs/flock"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -259,4 +262,21 @@ func TestCheckpointsGoWithTheirSessionUnlessTheyAloneHoldWork(t *testing.T) {
 		require.Len(t, kept, 1, afterwards)
 		assert.Equal(t, "deleted", f.sh(f.repo, "git show "+kept[0]+":work"))
 	}
+}
+
+func TestNoCheckpointIsMadeWhileASandboxChangesTheFiles(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	w := f.session(`echo new >new.txt`)
+	require.NoError(t, w.Distrust(t.Context()))
+	copying := flock.New(w.Path, flock.SetFlag(os.O_RDONLY))
+	require.NoError(t, copying.Lock())
+
+	ctx, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
+	defer cancel()
+	_, err := w.Save(ctx, false)
+	require.ErrorContains(t, err, "wait for the copy from the sandbox")
+
+	require.NoError(t, copying.Close())
+	assert.NotEmpty(t, f.save(w).Commit)
 }

@@ -3,10 +3,13 @@ package git
 import (
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
+	"time"
 
+	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2"
 )
 
@@ -77,4 +80,16 @@ func (w Worktree) isDistrusted() bool {
 // Quote makes text a value or a subsection in a config file.
 func Quote(text string) string {
 	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", " ").Replace(text) + `"`
+}
+
+// holdStill keeps a sandbox's changes out while git reads files that may later go back into one.
+// Git looks at a file and then opens it, and a link swapped in between would lead it anywhere.
+func (w Worktree) holdStill(ctx context.Context) (release func(), _ error) {
+	lock := flock.New(w.Path, flock.SetFlag(os.O_RDONLY)) // Package mirror takes it to write.
+	if w.isDistrusted() && exists(w.Path) {
+		if _, err := lock.TryRLockContext(ctx, 5*time.Millisecond); err != nil {
+			return nil, fmt.Errorf("wait for the copy from the sandbox: %w", err)
+		}
+	}
+	return func() { lock.Close() }, nil
 }

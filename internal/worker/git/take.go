@@ -86,6 +86,11 @@ func (l Landing) Take(ctx context.Context) error {
 }
 
 func (l Landing) take(ctx context.Context) error {
+	release, err := l.holdStill(ctx)
+	if err != nil {
+		return err
+	}
+	defer release()
 	top, s, err := l.checkout()
 	if err != nil {
 		return err
