@@ -2,13 +2,14 @@ package agent
 
 import (
 	"maps"
-	"regexp"
 	"strings"
+
+	"github.com/andon/andon/internal/worker/pattern"
 )
 
 // outerAgent matches what an agent sets for its tools: that they run inside it,
 // which of its sessions that is, and how to reach it.
-var outerAgent = regexp.MustCompile(`^(AI_AGENT|CLAUDECODE|CLAUDE_(PID|PROJECT_DIR)|` +
+var outerAgent = pattern.Lazy(`^(AI_AGENT|CLAUDECODE|CLAUDE_(PID|PROJECT_DIR)|` +
 	`CLAUDE_CODE_(ENTRYPOINT|EXECPATH|SSE_PORT|SESSION_(ID|ATTENDED)|(CHILD|MESSAGING|STARTER|PERSONS)_\w+)|` +
 	`CODEX_(CI|VERSION|(SESSION|THREAD|TOOL_CALL)_ID|SANDBOX(_NETWORK_DISABLED)?)|` +
 	`PI_(CODING_AGENT|SESSION_(ID|FILE))|OPENCODE(_PID|_CLIENT)?|GEMINI_CLI)$`)
@@ -33,5 +34,5 @@ func ForgetOuterAgent(env map[string]string) {
 			}
 		}
 	}
-	maps.DeleteFunc(env, func(name, _ string) bool { return outerAgent.MatchString(name) })
+	maps.DeleteFunc(env, func(name, _ string) bool { return outerAgent().MatchString(name) })
 }

@@ -10,20 +10,20 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"syscall"
 	"time"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/worker/pattern"
 )
 
 var (
-	lockedOut = regexp.MustCompile(`(?i)database is locked|locked by another|exclusive lock|gate busy`)
+	lockedOut = pattern.Lazy(`(?i)database is locked|locked by another|exclusive lock|gate busy`)
 	// steersBD matches the variables that would change the shape of an answer, refuse
 	// a long one, or point at another repo.
-	steersBD = regexp.MustCompile(`^(BD_JSON_ENVELOPE|BEADS_MAX_ROWS|BEADS_DB|BD_DB|GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR))=`)
+	steersBD = pattern.Lazy(`^(BD_JSON_ENVELOPE|BEADS_MAX_ROWS|BEADS_DB|BD_DB|GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR))=`)
 )
 
 // IsAway reports whether bd was slow or locked, so that the same call may work later.
@@ -85,7 +85,7 @@ func (db *Database) runOnce(ctx context.Context, args []string) ([]byte, error) 
 	var stdout, stderr bytes.Buffer
 	cmd := exec.CommandContext(limited, "bd", args...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = repo, &stdout, &stderr
-	cmd.Env = append(slices.DeleteFunc(os.Environ(), steersBD.MatchString), "BEADS_DIR="+db.Dir, "PWD="+repo)
+	cmd.Env = append(slices.DeleteFunc(os.Environ(), steersBD().MatchString), "BEADS_DIR="+db.Dir, "PWD="+repo)
 	// In a session of its own it can't prompt, and a Ctrl-C for us does not reach it.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
@@ -102,7 +102,7 @@ func (db *Database) runOnce(ctx context.Context, args []string) ([]byte, error) 
 			WithHint("install it from https://github.com/steveyegge/beads, then start Andon again")
 	case limited.Err() != nil:
 		return nil, api.Unavailable(codeBusy, "bd %s gave no answer in %s in %s", args[0], db.callLimit, repo).WithHint(findHolder)
-	case lockedOut.Match(stderr.Bytes()) || lockedOut.Match(stdout.Bytes()):
+	case lockedOut().Match(stderr.Bytes()) || lockedOut().Match(stdout.Bytes()):
 		return nil, api.Unavailable(codeBusy, "the beads database of %s is locked", repo).WithHint(findHolder)
 	default:
 		// It complains on either stream.

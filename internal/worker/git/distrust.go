@@ -5,12 +5,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2"
+
+	"github.com/andon/andon/internal/worker/pattern"
 )
 
 // A sandbox writes a worktree's .gitattributes, and so chooses which of the
@@ -24,7 +25,7 @@ func distrustConfig(gitDir string) []string {
 }
 
 // selfContained are the filters that run nothing from the worktree, and without which files would be stored wrongly.
-var selfContained = regexp.MustCompile(`^"?(/[^" ]*/)?git[- ](lfs|crypt)"? [a-z-]+( --skip)?( -- %f| %f)?$`)
+var selfContained = pattern.Lazy(`^"?(/[^" ]*/)?git[- ](lfs|crypt)"? [a-z-]+( --skip)?( -- %f| %f)?$`)
 
 // noLFSServer outranks the worktree's .lfsconfig, by which a sandbox could have git-lfs call any
 // address from outside. A file that has not been downloaded yet stays a pointer.
@@ -58,7 +59,7 @@ func distrust(ctx context.Context, gitDir string) error {
 		section, name, setting := key[:first], Quote(key[first+1:last]), key[last+1:]
 		if section == "merge" {
 			fmt.Fprintf(&config, "[merge %s]\ndriver = false\n", name)
-		} else if !selfContained.MatchString(command) {
+		} else if !selfContained().MatchString(command) {
 			// One that is required, as for encryption, now fails, and stores nothing in the clear.
 			fmt.Fprintf(&config, "[filter %s]\n%s =\n", name, setting)
 		}

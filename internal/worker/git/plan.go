@@ -7,12 +7,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/worker/pattern"
 )
 
 // Request asks for a worktree.
@@ -26,14 +26,14 @@ type Request struct {
 }
 
 var (
-	safeID   = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]*$`)
-	objectID = regexp.MustCompile(`^[0-9a-f]{40,64}$`)
-	word     = regexp.MustCompile(`[\pL\pN]+`)
+	safeID   = pattern.Lazy(`^[A-Za-z0-9][A-Za-z0-9_-]*$`)
+	objectID = pattern.Lazy(`^[0-9a-f]{40,64}$`)
+	word     = pattern.Lazy(`[\pL\pN]+`)
 )
 
 // Plan chooses a worktree's folder, branch and first commit. It changes nothing.
 func Plan(ctx context.Context, req Request) (Worktree, error) {
-	if !safeID.MatchString(req.ID) || !filepath.IsAbs(req.Root) || !filepath.IsAbs(req.Scratch) {
+	if !safeID().MatchString(req.ID) || !filepath.IsAbs(req.Root) || !filepath.IsAbs(req.Scratch) {
 		return Worktree{}, fmt.Errorf("plan a worktree: need a plain id and absolute folders, not %q, %q and %q", req.ID, req.Root, req.Scratch)
 	}
 	if err := requireFolder(req.Dir); err != nil {
@@ -122,7 +122,7 @@ func locate(ctx context.Context, dir, base string) (Worktree, error) {
 	if w.GitDir != w.CommonDir {
 		w.MainRepo = strings.TrimSuffix(w.CommonDir, "/.git")
 	}
-	if names := out[3:]; !refused && len(names) > 1 && objectID.MatchString(names[0]) && !strings.Contains(base, "..") {
+	if names := out[3:]; !refused && len(names) > 1 && objectID().MatchString(names[0]) && !strings.Contains(base, "..") {
 		w.BaseCommit = names[0]
 		if strings.HasPrefix(names[1], "refs/heads/") || strings.HasPrefix(names[1], "refs/remotes/") {
 			w.BaseRef = names[1]
@@ -187,6 +187,6 @@ func freeBranch(title, id string, taken []string) string {
 
 func slug(title string) string {
 	const maxLength = 32
-	letters := []rune(strings.Join(word.FindAllString(strings.ToLower(title), maxLength), "-"))
+	letters := []rune(strings.Join(word().FindAllString(strings.ToLower(title), maxLength), "-"))
 	return strings.TrimSuffix(string(letters[:min(len(letters), maxLength)]), "-")
 }

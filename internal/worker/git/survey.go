@@ -4,11 +4,11 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/worker/pattern"
 )
 
 // findings is all that exists only in a worktree and its registration.
@@ -145,7 +145,7 @@ var heldByOperations = []string{
 	"MERGE_HEAD",
 }
 
-var leftDetachedHead = regexp.MustCompile(`^checkout: moving from ([0-9a-f]{40,64}) to `)
+var leftDetachedHead = pattern.Lazy(`^checkout: moving from ([0-9a-f]{40,64}) to `)
 
 // findStrays finds the commits that only the registration remembers. Of its reflog
 // we take the detached HEADs that were left behind, but not what an amend, a
@@ -171,7 +171,7 @@ func (f *findings) findStrays(ctx context.Context, gitDir string, landed []strin
 		}
 	}
 	for _, reason := range reasons {
-		if match := leftDetachedHead.FindStringSubmatch(reason); match != nil {
+		if match := leftDetachedHead().FindStringSubmatch(reason); match != nil {
 			tips = append(tips, match[1])
 		}
 	}

@@ -255,5 +255,5 @@ func (t Twin) IDLength() int { return len(t.w.BaseCommit) }
 
 // IsID reports whether text is a whole object id, and so no option or other way to name an object.
 func (t Twin) IsID(text string) bool {
-	return len(text) == t.IDLength() && objectID.MatchString(text)
+	return len(text) == t.IDLength() && objectID().MatchString(text)
 }

@@ -4,11 +4,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"regexp"
 
 	sdk "github.com/coder/acp-go-sdk"
 
 	"github.com/andon/andon/internal/worker/agent/desk"
+	"github.com/andon/andon/internal/worker/pattern"
 )
 
 // maxComplaints keeps an agent that logs to its output from filling our log.
@@ -55,11 +55,11 @@ func (d *driver) take(line desk.Line) ([]byte, error) {
 	return line.Text, nil
 }
 
-var messageHead = regexp.MustCompile(`^\{\s*(?:"jsonrpc":\s*"2.0",\s*)?"id":\s*(\d+|"[\w-]*"),\s*"(method|result|error)"`)
+var messageHead = pattern.Lazy(`^\{\s*(?:"jsonrpc":\s*"2.0",\s*)?"id":\s*(\d+|"[\w-]*"),\s*"(method|result|error)"`)
 
 // standInFor turns a request or response that can't be read into one that fails, so that neither side waits for ever.
 func standInFor(line []byte) []byte {
-	switch head := messageHead.FindSubmatch(line); {
+	switch head := messageHead().FindSubmatch(line); {
 	case head == nil:
 		return nil
 	case string(head[2]) == "method":

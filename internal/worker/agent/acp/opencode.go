@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net/url"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -17,6 +16,7 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/worker/agent/desk"
+	"github.com/andon/andon/internal/worker/pattern"
 )
 
 // openCodePlugin does what OpenCode's permissions and its ACP can't. They let
@@ -109,7 +109,7 @@ func (d *driver) isSubAgent(said pluginCall) bool {
 	return d.desk.IsReady() && said.SessionID != d.session
 }
 
-var patchedFile = regexp.MustCompile(`(?m)^\s*\*\*\* (?:Add File|Update File|Delete File|Move to):(.*)`)
+var patchedFile = pattern.Lazy(`(?m)^\s*\*\*\* (?:Add File|Update File|Delete File|Move to):(.*)`)
 
 func (d *driver) gatePluginTool(ctx context.Context, said pluginCall) pluginAnswer {
 	asked := call{id: said.CallID, name: said.Tool, input: said.Input, kind: sdk.ToolKindEdit}
@@ -123,7 +123,7 @@ func (d *driver) gatePluginTool(ctx context.Context, said pluginCall) pluginAnsw
 	case "bash":
 		asked.kind = sdk.ToolKindExecute
 	case "apply_patch":
-		for _, file := range patchedFile.FindAllStringSubmatch(args.PatchText, -1) {
+		for _, file := range patchedFile().FindAllStringSubmatch(args.PatchText, -1) {
 			asked.locations = append(asked.locations, sdk.ToolCallLocation{Path: strings.TrimSpace(file[1])})
 		}
 	default:

@@ -7,7 +7,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"sync"
@@ -15,6 +14,7 @@ import (
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/worker/agent/desk"
 	"github.com/andon/andon/internal/worker/agent/tty"
+	"github.com/andon/andon/internal/worker/pattern"
 )
 
 // dialect is what differs between the two agents.
@@ -65,8 +65,8 @@ const (
 
 // Both take a first ! for a shell command, and a last \ or @word for more to come.
 var (
-	shellEscape = regexp.MustCompile(`^!`)
-	openEnd     = regexp.MustCompile(`(\\|(^|\s)@\S*)$`)
+	shellEscape = pattern.Lazy(`^!`)
+	openEnd     = pattern.Lazy(`(\\|(^|\s)@\S*)$`)
 )
 
 // event is what an agent gives a hook.
@@ -165,7 +165,7 @@ func (d *Driver) endTurn(outcome api.Outcome, failure string) {
 }
 
 // retryNotice is all that either agent says of a model that fails, until it gives up.
-var retryNotice = regexp.MustCompile(`(?im)^\S (.+) · retrying in .* · attempt (\d+)/|^\S (Reconnecting)\W+(\d+)/\d+.*(?:\n\s*└ (.+))?`)
+var retryNotice = pattern.Lazy(`(?im)^\S (.+) · retrying in .* · attempt (\d+)/|^\S (Reconnecting)\W+(\d+)/\d+.*(?:\n\s*└ (.+))?`)
 
 // Saw looks for what no hook tells.
 func (d *Driver) Saw(view tty.View) {
@@ -176,7 +176,7 @@ func (d *Driver) Saw(view tty.View) {
 	if !d.desk.InTurn() {
 		return
 	}
-	if notice := retryNotice.FindStringSubmatch(view.Text()); notice != nil {
+	if notice := retryNotice().FindStringSubmatch(view.Text()); notice != nil {
 		if attempt, _ := strconv.Atoi(notice[2] + notice[4]); attempt != d.attempt { // They are digits.
 			d.attempt = attempt
 			d.desk.Retrying(attempt, cmp.Or(notice[1], notice[5], notice[3]))

@@ -3,12 +3,12 @@ package hooks
 import (
 	"cmp"
 	"encoding/json"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/worker/agent/desk"
+	"github.com/andon/andon/internal/worker/pattern"
 )
 
 // toolInput has the arguments of the tools that we know.
@@ -30,7 +30,7 @@ func (e event) input() (input toolInput) {
 	return input
 }
 
-var patchedPath = regexp.MustCompile(`(?m)^\s*\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\s*$`)
+var patchedPath = pattern.Lazy(`(?m)^\s*\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\s*$`)
 
 func (e event) toolUse() desk.ToolUse {
 	input := e.input()
@@ -44,7 +44,7 @@ func (e event) toolUse() desk.ToolUse {
 		use.Kind, use.Title, use.Paths = api.ToolEdit, path, []string{path}
 		use.Preview = desk.NewEdit(path, input.Old, input.New+input.Content).Patch
 	case "apply_patch":
-		for _, match := range patchedPath.FindAllStringSubmatch(input.Command, -1) {
+		for _, match := range patchedPath().FindAllStringSubmatch(input.Command, -1) {
 			use.Paths = append(use.Paths, match[1])
 		}
 		use.Kind, use.Title, use.Preview = api.ToolEdit, strings.Join(use.Paths, ", "), input.Command

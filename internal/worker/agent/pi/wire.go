@@ -3,8 +3,9 @@ package pi
 import (
 	"encoding/json"
 	"errors"
-	"regexp"
 	"strings"
+
+	"github.com/andon/andon/internal/worker/pattern"
 )
 
 // command is a line that we write.
@@ -114,10 +115,10 @@ func decode[T any](data []byte) (value T, err error) {
 }
 
 // opening matches the plain fields with which Pi starts a record.
-var opening = regexp.MustCompile(`^\{("\w+":"[^"\\]{0,200}",)+`)
+var opening = pattern.Lazy(`^\{("\w+":"[^"\\]{0,200}",)+`)
 
 // salvage tells what a record that can't be read was about.
 func salvage(line []byte) record {
-	r, _ := decode[record]([]byte(strings.TrimSuffix(string(opening.Find(line)), ",") + "}")) // zero if nothing can be told
+	r, _ := decode[record]([]byte(strings.TrimSuffix(string(opening().Find(line)), ",") + "}")) // zero if nothing can be told
 	return r
 }

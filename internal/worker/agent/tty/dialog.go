@@ -1,11 +1,11 @@
 package tty
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/andon/andon/internal/worker/agent/desk"
+	"github.com/andon/andon/internal/worker/pattern"
 )
 
 // dialog is the part of a screen that seems to wait for an answer.
@@ -30,19 +30,19 @@ const (
 )
 
 var (
-	yesOrNo = regexp.MustCompile(`(?i)(\(y\)es/\(n\)o.*\]|\b(y(es)? ?(/|\||or) ?no?|no?/y(es)?)\b[^\s\])]*[\])]?( ?[\[(]\w+[\])])?)[\s:?>]*`)
-	buttons = regexp.MustCompile(`(?i)^\W*` + verdicts + `\W{2,}` + verdicts + `\W*$|\?\W+(yes\W+no|no\W+yes)\W*$`)
-	keyHint = regexp.MustCompile(`(?i)\b(press|hit) \W?(enter|return|any key)\b.*|\benter(/esc)? (to )?(confirm|continue|select|accept)\b.*`)
-	sendKey = regexp.MustCompile(`(?i)to (send|submit)|new ?line`)
-	trust   = regexp.MustCompile(`(?i)\btrust\b.*\?`)
+	yesOrNo = pattern.Lazy(`(?i)(\(y\)es/\(n\)o.*\]|\b(y(es)? ?(/|\||or) ?no?|no?/y(es)?)\b[^\s\])]*[\])]?( ?[\[(]\w+[\])])?)[\s:?>]*`)
+	buttons = pattern.Lazy(`(?i)^\W*` + verdicts + `\W{2,}` + verdicts + `\W*$|\?\W+(yes\W+no|no\W+yes)\W*$`)
+	keyHint = pattern.Lazy(`(?i)\b(press|hit) \W?(enter|return|any key)\b.*|\benter(/esc)? (to )?(confirm|continue|select|accept)\b.*`)
+	sendKey = pattern.Lazy(`(?i)to (send|submit)|new ?line`)
+	trust   = pattern.Lazy(`(?i)\btrust\b.*\?`)
 	// query counts only with the cursor on it.
-	query = regexp.MustCompile(`(?i)\b(allow|approve|proceed|continue|overwrite|confirm|are you sure)\b.*\?$|` +
+	query = pattern.Lazy(`(?i)\b(allow|approve|proceed|continue|overwrite|confirm|are you sure)\b.*\?$|` +
 		`\b(password|passphrase|api key|choice|choose|select)\b.*[:?>]$`)
 
-	pointer  = regexp.MustCompile(`^(?:[` + pointers + `]|\([*•x]\)) +`)
-	numbered = regexp.MustCompile(`^[\[(]?\d[.)\]] +`)
-	verdict  = regexp.MustCompile(`(?i)^` + verdicts)
-	prompt   = regexp.MustCompile(`^([\w@~:/.()[\]-]{0,40} ?[>$#%]+|[❯›»])( |$)`)
+	pointer  = pattern.Lazy(`^(?:[` + pointers + `]|\([*•x]\)) +`)
+	numbered = pattern.Lazy(`^[\[(]?\d[.)\]] +`)
+	verdict  = pattern.Lazy(`(?i)^` + verdicts)
+	prompt   = pattern.Lazy(`^([\w@~:/.()[\]-]{0,40} ?[>$#%]+|[❯›»])( |$)`)
 )
 
 // row is a row of text, without its frame.
@@ -56,7 +56,7 @@ type row struct {
 
 func (r row) isHighlighted() bool { return r.label != r.text || r.inverse }
 
-func (r row) isVerdict() bool { return verdict.MatchString(numbered.ReplaceAllString(r.label, "")) }
+func (r row) isVerdict() bool { return verdict().MatchString(numbered().ReplaceAllString(r.label, "")) }
 
 func (r row) leadsOn() bool { return strings.HasSuffix(r.text, "?") || strings.HasSuffix(r.text, ":") }
 
@@ -69,7 +69,7 @@ func lastRows(screen desk.Screen) (rows []row) {
 		if text == "" {
 			continue
 		}
-		label := strings.TrimLeft(pointer.ReplaceAllString(text, ""), "○◯ ")
+		label := strings.TrimLeft(pointer().ReplaceAllString(text, ""), "○◯ ")
 		rows = append(rows, row{
 			text: text, label: label, column: len([]rune(line[:strings.LastIndex(line, label)])),
 			// One inverse cell is a drawn cursor.
@@ -82,7 +82,7 @@ func lastRows(screen desk.Screen) (rows []row) {
 // showsPrompt reports whether the screen ends in something like "> ".
 func showsPrompt(screen desk.Screen) bool {
 	rows := lastRows(screen)
-	return slices.ContainsFunc(rows[max(0, len(rows)-footerRows):], func(r row) bool { return prompt.MatchString(r.text) })
+	return slices.ContainsFunc(rows[max(0, len(rows)-footerRows):], func(r row) bool { return prompt().MatchString(r.text) })
 }
 
 // findDialog errs towards seeing one: that holds a message up, where missing
@@ -91,7 +91,7 @@ func findDialog(screen desk.Screen, isStale func(dialog) bool) *dialog {
 	rows := lastRows(screen)
 	for end := len(rows); end > max(0, len(rows)-1-footerRows); end-- {
 		below := rows[end:]
-		promptAt := slices.IndexFunc(below, func(r row) bool { return prompt.MatchString(r.text) })
+		promptAt := slices.IndexFunc(below, func(r row) bool { return prompt().MatchString(r.text) })
 		for _, asks := range []string{question(rows[end-1], promptAt), menu(rows[:end], promptAt)} {
 			found := dialog{asks: asks}
 			if !rows[end-1].hasCursor {
@@ -111,7 +111,7 @@ func findDialog(screen desk.Screen, isStale func(dialog) bool) *dialog {
 // question gives what a row asks, if anything. promptAt counts the rows between
 // it and a prompt below, and is negative if there is none.
 func question(r row, promptAt int) string {
-	if at := yesOrNo.FindStringIndex(r.text); at != nil {
+	if at := yesOrNo().FindStringIndex(r.text); at != nil {
 		isBracketed := strings.ContainsAny(r.text[at[0]:at[1]], "/|")
 		if unanswered := at[1] == len(r.text); unanswered && promptAt <= 0 || isBracketed && r.hasCursor {
 			return r.text[:at[1]]
@@ -120,8 +120,8 @@ func question(r row, promptAt int) string {
 	}
 	switch {
 	case promptAt >= 0:
-	case buttons.MatchString(r.text), trust.MatchString(r.text), r.hasCursor && query.MatchString(r.text),
-		keyHint.MatchString(r.text) && !sendKey.MatchString(r.text):
+	case buttons().MatchString(r.text), trust().MatchString(r.text), r.hasCursor && query().MatchString(r.text),
+		keyHint().MatchString(r.text) && !sendKey().MatchString(r.text):
 		return r.text
 	}
 	return ""
@@ -130,13 +130,13 @@ func question(r row, promptAt int) string {
 // menu gives the choices that end with the last of these rows, if it is one.
 func menu(rows []row, promptAt int) string {
 	last := rows[len(rows)-1]
-	isNumbered := numbered.MatchString(last.label)
+	isNumbered := numbered().MatchString(last.label)
 	start, choices := len(rows), []row{}
 	for at, r := range slices.Backward(rows) {
 		if r.column > last.column {
 			continue // It explains a choice.
 		}
-		if r.column < last.column || numbered.MatchString(r.label) != isNumbered || r.leadsOn() {
+		if r.column < last.column || numbered().MatchString(r.label) != isNumbered || r.leadsOn() {
 			break
 		}
 		start, choices = at, append(choices, r)
@@ -165,7 +165,7 @@ func menu(rows []row, promptAt int) string {
 
 // echoes reports whether a dialog is only our own message, shown back to us.
 func (d dialog) echoes(message string) bool {
-	asks, message := squeeze(prompt.ReplaceAllString(d.asks, "")), squeeze(message)
+	asks, message := squeeze(prompt().ReplaceAllString(d.asks, "")), squeeze(message)
 	return strings.Contains(message, asks) || len(message) > len("(yes/no)") && strings.HasSuffix(asks, message)
 }
 

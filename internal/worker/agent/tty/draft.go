@@ -1,12 +1,12 @@
 package tty
 
 import (
-	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/worker/pattern"
 )
 
 // stroke is what one key does to an input line.
@@ -25,9 +25,9 @@ const (
 
 var (
 	// keySequence is a paste, a control sequence, a key with Alt, or one character.
-	keySequence = regexp.MustCompile(`(?s)\x1b\[200~.*?(?:\x1b\[201~|$)|\x1b\[M...|\x1b\[[0-?]*[ -/]*[@-~]|\x1b[\]P].*?(?:\a|\x1b\\)|\x1bO.|\x1b[^\x1b]|.`)
+	keySequence = pattern.Lazy(`(?s)\x1b\[200~.*?(?:\x1b\[201~|$)|\x1b\[M...|\x1b\[[0-?]*[ -/]*[@-~]|\x1b[\]P].*?(?:\a|\x1b\\)|\x1bO.|\x1b[^\x1b]|.`)
 	// terminalReport is what a terminal says by itself: of focus, the mouse, or a query.
-	terminalReport = regexp.MustCompile(`^\x1b(\[[IOM<?>]|\[[\d;]*[Rnt]|[\]P].)`)
+	terminalReport = pattern.Lazy(`^\x1b(\[[IOM<?>]|\[[\d;]*[Rnt]|[\]P].)`)
 
 	strokes = map[string]stroke{
 		"\r": enter, "\n": enter, "Enter": enter, "C-m": enter, "C-j": enter,
@@ -48,7 +48,7 @@ func strokesOf(input api.Input) (pressed []stroke) {
 	case api.InputPaste:
 		return []stroke{recall}
 	case api.InputLiteral, "":
-		keys = keySequence.FindAllString(input.Keys, -1)
+		keys = keySequence().FindAllString(input.Keys, -1)
 	case api.InputKeys, api.InputSignal:
 	}
 	for _, key := range keys {
@@ -60,7 +60,7 @@ func strokesOf(input api.Input) (pressed []stroke) {
 			pressed = append(pressed, recall)
 		case size == len(key) && !unicode.IsControl(first):
 			pressed = append(pressed, character)
-		case input.Mode != api.InputSignal && !terminalReport.MatchString(key):
+		case input.Mode != api.InputSignal && !terminalReport().MatchString(key):
 			pressed = append(pressed, move)
 		}
 	}

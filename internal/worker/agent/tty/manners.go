@@ -7,13 +7,14 @@ import (
 	"time"
 
 	"github.com/andon/andon/internal/worker/agent/desk"
+	"github.com/andon/andon/internal/worker/pattern"
 )
 
 // Manners are what is known of one agent's terminal.
 type Manners struct {
 	// Command matches the start of a text that it would run in a shell, and
 	// OpenEnd an end that would swallow the Enter. A space defuses either.
-	Command, OpenEnd *regexp.Regexp
+	Command, OpenEnd func() *regexp.Regexp
 	CancelKey        string
 	// InputMark starts its input line, in the first column. Ctrl-C empties that line.
 	InputMark string
@@ -24,15 +25,17 @@ type Manners struct {
 }
 
 // Aider takes any unambiguous start of /run, /test or /git for the command.
-var aider = Manners{Command: regexp.MustCompile(`^(!|/(run?|te(st?)?|g(it?)?)\b)`), CancelKey: "C-c"}
+var aider = Manners{Command: pattern.Lazy(`^(!|/(run?|te(st?)?|g(it?)?)\b)`), CancelKey: "C-c"}
 
-func (m Manners) isCommand(text string) bool { return m.Command != nil && m.Command.MatchString(text) }
+func (m Manners) isCommand(text string) bool {
+	return m.Command != nil && m.Command().MatchString(text)
+}
 
 func (m Manners) defuse(text string) string {
 	if m.isCommand(text) {
 		text = " " + text
 	}
-	if m.OpenEnd != nil && m.OpenEnd.MatchString(text) {
+	if m.OpenEnd != nil && m.OpenEnd().MatchString(text) {
 		text += " "
 	}
 	return text

@@ -3,12 +3,12 @@ package tty
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"strings"
 	"time"
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/worker/agent/desk"
+	"github.com/andon/andon/internal/worker/pattern"
 )
 
 const (
@@ -36,7 +36,7 @@ const (
 	abandonedFor = 15 * time.Second
 )
 
-var stillWorking = regexp.MustCompile(`(?i)\b(esc|ctrl\Wc) to interrupt`)
+var stillWorking = pattern.Lazy(`(?i)\b(esc|ctrl\Wc) to interrupt`)
 
 // watch is what Run remembers from tick to tick.
 type watch struct {
@@ -121,7 +121,7 @@ func (w *watch) raiseDialog(ctx context.Context, view View) {
 	}
 }
 
-var blankRows = regexp.MustCompile(`\n{3,}`)
+var blankRows = pattern.Lazy(`\n{3,}`)
 
 func (w *watch) raise(ctx context.Context, view View) {
 	ctx, withdraw := context.WithCancel(ctx)
@@ -132,7 +132,7 @@ func (w *watch) raise(ctx context.Context, view View) {
 		// An answer here only dismisses it.
 		_, _ = w.desk.Ask(ctx, api.Request{
 			Kind: api.Question, Cause: api.CauseDialog, InTerminal: true, Title: "Shows a dialog in its terminal",
-			Detail: desk.Hide(blankRows.ReplaceAllString(strings.Trim(view.Text(), "\n"), "\n\n"), w.desk.Secrets),
+			Detail: desk.Hide(blankRows().ReplaceAllString(strings.Trim(view.Text(), "\n"), "\n\n"), w.desk.Secrets),
 		})
 	}()
 }
@@ -176,7 +176,7 @@ func (w *watch) noticeStop(view View) {
 	reaction := w.terminal.LastOutput().Sub(interrupted)
 	switch {
 	case !w.desk.InTurn() && w.desk.Asking() == 0, reaction > stopsWithin && !interrupted.IsZero():
-	case view.HasDialog() || stillWorking.MatchString(view.Text()):
+	case view.HasDialog() || stillWorking().MatchString(view.Text()):
 		return
 	case !interrupted.IsZero() && reaction > 0 && w.silence() >= stoppedFor,
 		view.Input != InputHidden && w.silence() >= abandonedFor && w.desk.Asking() == 0:
