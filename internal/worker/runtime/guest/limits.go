@@ -2,14 +2,11 @@ package guest
 
 import (
 	"os"
-	"regexp"
 	"strconv"
 	"strings"
 	"syscall"
 	"time"
 )
-
-var killCount = regexp.MustCompile(`(?m)^oom_kill \d+$`)
 
 // readFirst reads the first of these files that is there.
 func readFirst(paths ...string) string {
@@ -24,7 +21,9 @@ func readFirst(paths ...string) string {
 // memoryKills changes whenever the kernel kills for memory: in this container, by
 // either kind of cgroup, or else in this machine.
 func memoryKills() string {
-	return killCount.FindString(readFirst("/sys/fs/cgroup/memory.events", "/sys/fs/cgroup/memory/memory.oom_control", "/proc/vmstat"))
+	_, rest, _ := strings.Cut(readFirst("/sys/fs/cgroup/memory.events", "/sys/fs/cgroup/memory/memory.oom_control", "/proc/vmstat"), "\noom_kill ")
+	count, _, _ := strings.Cut(rest, "\n")
+	return count
 }
 
 // watchKills gives a way to ask which limit, if any, has killed a process since now.

@@ -59,15 +59,13 @@ func recall(b box.Box) (cluster, error) {
 	return connect(at)
 }
 
-var notInLabel = regexp.MustCompile(`[^a-z0-9]+`)
-
 // namespaceOf gives each tenant a namespace that no other has.
 func namespaceOf(base, tenant string) string {
 	const longest, hashed = 63, 8
 	if tenant == "" || tenant == api.DefaultTenant {
 		return base
 	}
-	plain := strings.Trim(notInLabel.ReplaceAllString(strings.ToLower(tenant), "-"), "-")
+	plain := strings.Trim(regexp.MustCompile(`[^a-z0-9]+`).ReplaceAllString(strings.ToLower(tenant), "-"), "-")
 	name := base + "-" + plain
 	if plain == tenant && len(name) <= longest {
 		return name

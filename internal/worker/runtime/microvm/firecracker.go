@@ -21,8 +21,6 @@ const (
 	guestCID = 3
 )
 
-var vsockAccepted = regexp.MustCompile(`^OK \d+\n$`)
-
 // The bodies of Firecracker's API.
 type (
 	machineConfiguration struct {
@@ -160,7 +158,7 @@ func connectVsock(conn net.Conn) (io.ReadWriteCloser, error) {
 			return nil, err
 		}
 	}
-	if !vsockAccepted.Match(answer) {
+	if !regexp.MustCompile(`^OK \d+\n$`).Match(answer) {
 		return nil, fmt.Errorf("its vsock said %q", answer)
 	}
 	return conn, nil

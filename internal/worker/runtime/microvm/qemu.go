@@ -18,8 +18,6 @@ const emulatedArguments = "mitigations=off init_on_alloc=0 no_timer_check initca
 	"init_blk_tracer,trace_eval_init,tracer_init_tracefs,init_kprobe_trace,slab_sysfs_init," +
 	"cubictcp_register,crypto_kdf108_init,load_system_certificate_list,init_ima "
 
-var bogoMIPS = regexp.MustCompile(`(?m)^bogomips\s*: (\S+)`)
-
 // qemu runs QEMU's microvm machine. Its vsock would need a device of the host's, so a virtio-serial
 // port stands in. The console is on another: the UART, which moves a byte at a time, is left to the kernel.
 type qemu struct {
@@ -93,7 +91,7 @@ func (q qemu) userNetwork() *network {
 // busy host it would hang while measuring that. Linux's BogoMIPS are twice the rate in MHz.
 func clockArguments() string {
 	cpus, _ := os.ReadFile("/proc/cpuinfo")
-	match := bogoMIPS.FindSubmatch(cpus)
+	match := regexp.MustCompile(`(?m)^bogomips\s*: (\S+)`).FindSubmatch(cpus)
 	if match == nil {
 		return ""
 	}

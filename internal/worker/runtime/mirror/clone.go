@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -35,7 +34,7 @@ func (c clone) read(name string) string {
 	return strings.TrimSpace(string(text))
 }
 
-var leftDetached = regexp.MustCompile(`\tcheckout: moving from ([0-9a-f]{40,64}) to `)
+var leftDetached = pattern(`\tcheckout: moving from ([0-9a-f]{40,64}) to `)
 
 func (c clone) refs() table {
 	// Loose refs are read first, since git packs one before it deletes the file.
@@ -60,7 +59,7 @@ func (c clone) refs() table {
 			refs[stashPrefix+strconv.Itoa(n)] = ref(fields[1])
 		}
 	}
-	for _, match := range leftDetached.FindAllStringSubmatch(c.read("logs/HEAD"), -1) {
+	for _, match := range leftDetached().FindAllStringSubmatch(c.read("logs/HEAD"), -1) {
 		refs[detachedPrefix+match[1]] = ref(match[1])
 	}
 	for _, name := range []string{"rebase-merge/autostash", "rebase-apply/autostash", "MERGE_AUTOSTASH"} {
@@ -86,7 +85,7 @@ func (c clone) index() (index, error) {
 func (c clone) objects() table {
 	found := table{}
 	_ = fs.WalkDir(os.DirFS(c.dir), "objects", func(name string, file fs.DirEntry, err error) error {
-		if err != nil || !objectFile.MatchString(name) {
+		if err != nil || !objectFile().MatchString(name) {
 			return nil
 		}
 		if _, err := os.Lstat(filepath.Join(c.dir, strings.TrimSuffix(name, ".pack")+".keep")); err == nil {
@@ -100,7 +99,7 @@ func (c clone) objects() table {
 	return found
 }
 
-var objectFile = regexp.MustCompile(`^objects/(?:([0-9a-f]{2})/([0-9a-f]{38,62})|pack/pack-[0-9a-f]{40,64}\.pack)$`)
+var objectFile = pattern(`^objects/(?:([0-9a-f]{2})/([0-9a-f]{38,62})|pack/pack-[0-9a-f]{40,64}\.pack)$`)
 
 // move changes refs and lines of the index, all or none. It gives errChanged if one is no longer as it was.
 func (c clone) move(refs, staged []change) error {

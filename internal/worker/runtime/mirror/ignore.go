@@ -112,7 +112,7 @@ func matchByte(pattern string, c byte) (width int, ok bool) {
 	return 1, pattern[0] == c
 }
 
-var namedSet = regexp.MustCompile(`^\[:[a-z]+:\]`)
+var namedSet = pattern(`^\[:[a-z]+:\]`)
 
 func matchSet(pattern string, c byte) (width int, ok bool) {
 	i := 1
@@ -132,7 +132,7 @@ func matchSet(pattern string, c byte) (width int, ok bool) {
 			return i + 1, ok != negated
 		}
 		if pattern[i] == '[' {
-			if name := namedSet.FindString(pattern[i:]); name != "" {
+			if name := namedSet().FindString(pattern[i:]); name != "" {
 				has, _ := regexp.Match("["+name+"]", []byte{c}) // an unknown name has nothing
 				i, ok = i+len(name), ok || has
 				continue

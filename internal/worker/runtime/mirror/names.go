@@ -2,7 +2,6 @@ package mirror
 
 import (
 	"path"
-	"regexp"
 	"strings"
 	"unicode"
 )
@@ -42,12 +41,12 @@ func isReserved(part string) bool {
 	return strings.HasPrefix(part, ownPrefix)
 }
 
-var gitHead = regexp.MustCompile(`^(ref:\s*refs/|refs/|[0-9a-fA-F]{40})`)
+var gitHead = pattern(`^(ref:\s*refs/|refs/|[0-9a-fA-F]{40})`)
 
 // marksRepository reports whether a file or link would make git take its folder
 // for a bare repository, and obey the config beside it.
 func marksRepository(name string, start []byte) bool {
-	return strings.EqualFold(path.Base(name), "HEAD") && gitHead.Match(start)
+	return strings.EqualFold(path.Base(name), "HEAD") && gitHead().Match(start)
 }
 
 // isBelow reports whether name, or a folder above it, is in t.

@@ -141,7 +141,7 @@ func (h *history) admit(wanted map[string]string) error {
 	}
 	maps.DeleteFunc(files, func(name string, e entry) bool {
 		id := looseID(name)
-		return !objectFile.MatchString(name) || e.kind() != kindFile || h.Packs[name] != absent || id != "" && h.twin.HasLoose(id)
+		return !objectFile().MatchString(name) || e.kind() != kindFile || h.Packs[name] != absent || id != "" && h.twin.HasLoose(id)
 	})
 	// A bad file matters only if a wanted object is in it.
 	var refused error
@@ -174,7 +174,7 @@ func (h *history) admit(wanted map[string]string) error {
 }
 
 func looseID(name string) string {
-	if match := objectFile.FindStringSubmatch(name); match != nil {
+	if match := objectFile().FindStringSubmatch(name); match != nil {
 		return match[1] + match[2]
 	}
 	return ""

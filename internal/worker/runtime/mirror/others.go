@@ -3,7 +3,6 @@ package mirror
 import (
 	"fmt"
 	"maps"
-	"regexp"
 	"strings"
 
 	"github.com/andon/andon/internal/worker/git"
@@ -14,19 +13,19 @@ import (
 const maxOthers = 1000
 
 var (
-	keptKind  = regexp.MustCompile(`^(refs/heads|refs/tags|stash|detached)/`)
-	plainName = regexp.MustCompile(`^[a-z]+(/[\w+@-]{1,100}(\.[\w+@-]{1,30}){0,4}){1,4}$`)
+	keptKind  = pattern(`^(refs/heads|refs/tags|stash|detached)/`)
+	plainName = pattern(`^[a-z]+(/[\w+@-]{1,100}(\.[\w+@-]{1,30}){0,4}){1,4}$`)
 )
 
 func (h *history) keptNames(refs table) table {
 	kept, folded := table{}, map[string]bool{}
 	for _, name := range refs.names() {
 		id := refs[name].Sum
-		if !keptKind.MatchString(name) || !h.twin.IsID(id) {
+		if !keptKind().MatchString(name) || !h.twin.IsID(id) {
 			continue
 		}
 		name = strings.TrimPrefix(name, "refs/")
-		if !plainName.MatchString(name) || strings.Contains(name, ".lock") || folded[strings.ToLower(name)] {
+		if !plainName().MatchString(name) || strings.Contains(name, ".lock") || folded[strings.ToLower(name)] {
 			name = "unnamed/" + id
 		}
 		kept[name], folded[strings.ToLower(name)] = ref(id), true
