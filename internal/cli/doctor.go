@@ -78,8 +78,6 @@ func (a *app) doctor(ctx context.Context) error {
 	return failure
 }
 
-var majorMinor = regexp.MustCompile(`(\d+)\.(\d+)`)
-
 func checkProgram(ctx context.Context, name, versionFlag string, oldest []int) check {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
@@ -90,7 +88,7 @@ func checkProgram(ctx context.Context, name, versionFlag string, oldest []int) c
 	}
 	found := fmt.Sprintf("%s (%s)", strings.TrimSpace(string(output)), cmd.Path)
 	// A build from the main branch has no number, and is new enough.
-	if numbers := majorMinor.FindStringSubmatch(string(output)); numbers != nil {
+	if numbers := regexp.MustCompile(`(\d+)\.(\d+)`).FindStringSubmatch(string(output)); numbers != nil {
 		major, _ := strconv.Atoi(numbers[1])
 		minor, _ := strconv.Atoi(numbers[2])
 		if slices.Compare([]int{major, minor}, oldest) < 0 {

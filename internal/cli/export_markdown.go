@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/andon/andon/api"
 )
@@ -140,14 +141,14 @@ func (t *transcript) block(text string) {
 }
 
 var (
-	markup    = regexp.MustCompile("[\\\\`*_<\\[\\]&~]")
-	backticks = regexp.MustCompile("`+")
-	fenceLine = regexp.MustCompile("(?m)^ {0,3}(```|~~~)")
+	markup    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("[\\\\`*_<\\[\\]&~]") })
+	backticks = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("`+") })
+	fenceLine = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("(?m)^ {0,3}(```|~~~)") })
 )
 
 // literal makes one line that shows as the text that it is.
 func literal(text string) string {
-	return markup.ReplaceAllString(strings.Join(strings.Fields(text), " "), `\$0`)
+	return markup().ReplaceAllString(strings.Join(strings.Fields(text), " "), `\$0`)
 }
 
 func quoted(text string) string {
@@ -156,7 +157,7 @@ func quoted(text string) string {
 
 // contained keeps a reply that leaves a fence open from swallowing all that follows.
 func contained(text string) string {
-	if len(fenceLine.FindAllString(text, -1))%2 == 1 {
+	if len(fenceLine().FindAllString(text, -1))%2 == 1 {
 		return quoted(text)
 	}
 	return text
@@ -164,7 +165,7 @@ func contained(text string) string {
 
 func fenced(language, text string) string {
 	fence := "```"
-	for _, run := range backticks.FindAllString(text, -1) {
+	for _, run := range backticks().FindAllString(text, -1) {
 		fence = max(fence, run+"`")
 	}
 	return fence + language + "\n" + strings.TrimRight(text, "\n") + "\n" + fence

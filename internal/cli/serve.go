@@ -23,11 +23,6 @@ const (
 	operatorTokenVariable = "ANDON_OPERATOR_TOKEN"
 )
 
-var (
-	postgresURL = regexp.MustCompile(`^postgres(ql)?://`)
-	longToken   = regexp.MustCompile(`^[A-Za-z0-9._~+/=-]{26,200}$`)
-)
-
 func (a *app) serveCommand(runtimes serve.Runtimes) *cobra.Command {
 	options := serve.Options{Version: version(), Runtimes: runtimes}
 	cmd := &cobra.Command{
@@ -65,6 +60,7 @@ Cores that share a PostgreSQL database take turns: one leads, and the others sta
 func takeSecrets(options *serve.Options) error {
 	options.Database = cmp.Or(options.Database, os.Getenv(databaseVariable))
 	options.OperatorToken = os.Getenv(operatorTokenVariable)
+	postgresURL, longToken := regexp.MustCompile(`^postgres(ql)?://`), regexp.MustCompile(`^[A-Za-z0-9._~+/=-]{26,200}$`)
 	switch {
 	case options.Database != "" && !postgresURL.MatchString(options.Database):
 		return errors.New("the database is not a PostgreSQL URL\nwrite it like postgres://andon@db.example.com/andon, or leave it out for SQLite")

@@ -3,11 +3,10 @@ package config
 import (
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"strings"
 )
 
-var dockerName = regexp.MustCompile(`^[a-zA-Z0-9][a-zA-Z0-9_.-]+$`)
+var dockerName = pattern(`^[a-zA-Z0-9][a-zA-Z0-9_.-]+$`)
 
 // Docker sets up the docker runtime.
 type Docker struct {
@@ -30,7 +29,7 @@ func (d *Docker) normalize() error {
 	if d.Host != "" && !strings.HasPrefix(d.Host, "unix:///") && !strings.HasPrefix(d.Host, "tcp://") {
 		return fmt.Errorf("host %q is not an engine's address\nwrite it like unix:///var/run/docker.sock or tcp://build.example.com:2376", d.Host)
 	}
-	if d.Network != "" && !dockerName.MatchString(d.Network) {
+	if d.Network != "" && !dockerName().MatchString(d.Network) {
 		return fmt.Errorf("network %q is not a network's name\nuse one that `docker network ls` shows", d.Network)
 	}
 	if err := normalizeEach(d.Mounts, normalDockerMount); err != nil {
@@ -41,7 +40,7 @@ func (d *Docker) normalize() error {
 
 func normalDockerMount(mount DockerMount) (_ DockerMount, err error) {
 	mount.Source = expandHome(mount.Source)
-	if !filepath.IsAbs(mount.Source) && !dockerName.MatchString(mount.Source) {
+	if !filepath.IsAbs(mount.Source) && !dockerName().MatchString(mount.Source) {
 		return mount, fmt.Errorf("source %q is neither a folder nor a volume\ngive a path that starts with / or ~/, or a volume's name", mount.Source)
 	}
 	mount.Target, err = normalTarget(mount.Target)

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 )
 
@@ -15,7 +14,7 @@ const (
 	defaultRequestMemoryMiB = 256
 )
 
-var namespaceName = regexp.MustCompile(`^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$`)
+var namespaceName = pattern(`^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$`)
 
 // Kubernetes sets up the kubernetes runtime.
 type Kubernetes struct {
@@ -49,7 +48,7 @@ type PodMount struct {
 }
 
 func (k *Kubernetes) normalize() error {
-	if k.Namespace != "" && !namespaceName.MatchString(k.Namespace) {
+	if k.Namespace != "" && !namespaceName().MatchString(k.Namespace) {
 		return fmt.Errorf("namespace %q can't be a namespace's name\nuse up to 63 lower-case letters, digits and dashes", k.Namespace)
 	}
 	if slices.Contains(k.Tolerate, "") {

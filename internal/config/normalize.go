@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/andon/andon/api"
 )
@@ -21,10 +22,15 @@ const (
 )
 
 var (
-	hostName  = regexp.MustCompile(`^[a-z0-9_-]+(\.[a-z0-9_-]+)*$`)
-	agentName = regexp.MustCompile(`^[a-z0-9][a-z0-9._-]*$`)
-	envName   = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+	hostName  = pattern(`^[a-z0-9_-]+(\.[a-z0-9_-]+)*$`)
+	agentName = pattern(`^[a-z0-9][a-z0-9._-]*$`)
+	envName   = pattern(`^[A-Za-z_][A-Za-z0-9_]*$`)
 )
+
+// pattern compiles on first use: each session's holder is this program too, and reads no config.
+func pattern(expression string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
+}
 
 // normalize checks every value, and gives each the one spelling that its users compare with.
 func (c *Config) normalize() error {
@@ -75,7 +81,7 @@ func normalHost(host string) (string, error) {
 	if addr, err := netip.ParseAddr(strings.Trim(name, "[]")); err == nil {
 		return addr.String(), nil
 	}
-	if !hostName.MatchString(name) {
+	if !hostName().MatchString(name) {
 		return "", fmt.Errorf("%q is not a host name\nwrite it like andon.example.com, with no scheme, port or wildcard", host)
 	}
 	return name, nil
@@ -96,7 +102,7 @@ func normalOrigin(origin string) (string, error) {
 }
 
 func normalAgent(name string, agent Agent) (Agent, error) {
-	if !agentName.MatchString(name) {
+	if !agentName().MatchString(name) {
 		return agent, errors.New("that can't be an agent's name\nuse letters, digits, dots, dashes and underscores")
 	}
 	agent.Protocol = strings.ToLower(agent.Protocol)
@@ -110,7 +116,7 @@ func normalAgent(name string, agent Agent) (Agent, error) {
 		agent.Command[0] = expandHome(agent.Command[0])
 	}
 	for _, variable := range slices.Sorted(maps.Keys(agent.Env)) {
-		if !envName.MatchString(variable) {
+		if !envName().MatchString(variable) {
 			return agent, fmt.Errorf("%q can't be a variable's name\nuse letters, digits and underscores", variable)
 		}
 	}
