@@ -61,6 +61,7 @@ func NewGate(options Options) *Gate {
 func (g *Gate) Lead(ctx context.Context, c *core.Core) {
 	s := newServer(c, g.options)
 	s.metrics = g.metrics
+	s.beginChange = func() (func(), error) { return g.beginChange(c) }
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.term = &term{server: s, ctx: ctx}
@@ -111,12 +112,26 @@ func (g *Gate) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	t.route(v, r.WithContext(ctx))
 }
 
-// enter asks the store each time, so that a leader that was paused answers nothing from memory.
+// leads asks the store each time, so that a leader that was paused answers nothing from memory. It needs mu.
+func (g *Gate) leads() bool {
+	return g.term != nil && g.refusal.Code != api.CodeShuttingDown && g.term.core.Leads() == nil
+}
+
+func (g *Gate) beginChange(c *core.Core) (done func(), _ error) {
+	g.mu.RLock()
+	defer g.mu.RUnlock()
+	if !g.leads() || g.term.core != c {
+		return nil, g.refusal
+	}
+	g.term.changes.Add(1)
+	return g.term.changes.Done, nil
+}
+
 func (g *Gate) enter(r *http.Request) (t *term, done func()) {
 	g.mu.RLock()
 	defer g.mu.RUnlock()
 	switch {
-	case g.term == nil || g.refusal.Code == api.CodeShuttingDown || g.term.core.Leads() != nil:
+	case !g.leads():
 		return nil, nil
 	case r.Method == http.MethodGet:
 		return g.term, func() {}

@@ -35,6 +35,8 @@ type server struct {
 	api     huma.API
 	allowed map[string]audience // by pattern
 	metrics *metrics
+
+	beginChange func() (done func(), _ error) // lets in a change that comes over an open socket
 }
 
 func newServer(c *core.Core, options Options) *server {
