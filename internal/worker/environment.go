@@ -5,7 +5,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	goruntime "runtime"
 	"slices"
 	"strconv"
@@ -16,14 +15,15 @@ import (
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/process"
 	"github.com/andon/andon/internal/worker/agent"
+	"github.com/andon/andon/internal/worker/pattern"
 )
 
 // notInherited matches what is true of this process and would be false in a
 // session: its terminal, its checkout, and its own way to the core.
-var notInherited = regexp.MustCompile(`^(TMUX|TMUX_PANE|STY|TERM_PROGRAM(_VERSION)?|COLUMNS|LINES|OLDPWD|` +
+var notInherited = pattern.Lazy(`^(TMUX|TMUX_PANE|STY|TERM_PROGRAM(_VERSION)?|COLUMNS|LINES|OLDPWD|` +
 	`GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|PREFIX)|ANDON_(TOKEN|URL|SESSION|PORT|DESK|BEAD|DATABASE|OPERATOR_TOKEN))$`)
 
-var secretName = regexp.MustCompile(`(?i)key|token|secret|passw|credential|auth`)
+var secretName = pattern.Lazy(`(?i)key|token|secret|passw|credential|auth`)
 
 // minSecret is the shortest value worth hiding. Shorter ones, such as 1, turn up everywhere.
 const minSecret = 6
@@ -41,7 +41,7 @@ func ownEnvironment() map[string]string {
 // each layer of settings over it.
 func (w *Worker) environment(layers ...map[string]string) []string {
 	env := ownEnvironment()
-	maps.DeleteFunc(env, func(name, _ string) bool { return notInherited.MatchString(name) })
+	maps.DeleteFunc(env, func(name, _ string) bool { return notInherited().MatchString(name) })
 	agent.ForgetOuterAgent(env)
 	env["COLORTERM"] = "truecolor"
 	if env["LC_ALL"]+env["LC_CTYPE"]+env["LANG"] == "" {
@@ -87,7 +87,7 @@ func (w *Worker) environmentOf(task api.Task, session api.SessionCreated, progra
 // secrets lists the values that were given for a session, and those of ours whose names look secret.
 func secrets(given ...map[string]string) (values []string) {
 	inherited := ownEnvironment()
-	maps.DeleteFunc(inherited, func(name, _ string) bool { return !secretName.MatchString(name) })
+	maps.DeleteFunc(inherited, func(name, _ string) bool { return !secretName().MatchString(name) })
 	for _, env := range append(given, inherited) {
 		values = slices.AppendSeq(values, maps.Values(env))
 	}

@@ -6,19 +6,19 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/config"
 	"github.com/andon/andon/internal/worker/agent/desk"
 	"github.com/andon/andon/internal/worker/git"
+	"github.com/andon/andon/internal/worker/pattern"
 )
 
 // maxQuotedOutput is how much of a failed check's output goes into the log, and to the agent.
 const maxQuotedOutput = 16 << 10
 
-var unprintable = regexp.MustCompile(`\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f]`)
+var unprintable = pattern.Lazy(`\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f]`)
 
 func (l *landing) checkLog() string { return filepath.Join(l.session.dir, "check.log") }
 
@@ -53,7 +53,7 @@ func quoteEnd(path string, secrets []string) (string, error) {
 	}
 	// Far more is read than is kept, since a secret that the cut splits would not be known.
 	raw, err := io.ReadAll(io.NewSectionReader(file, max(length-api.MaxText, 0), api.MaxText))
-	text := strings.TrimSpace(desk.Hide(unprintable.ReplaceAllString(string(raw), ""), secrets))
+	text := strings.TrimSpace(desk.Hide(unprintable().ReplaceAllString(string(raw), ""), secrets))
 	if len(text) > maxQuotedOutput {
 		text = "…" + text[len(text)-maxQuotedOutput:]
 	}
