@@ -47,6 +47,6 @@ export default defineConfig({
     fontLicenses("@fontsource-variable/inter", "@fontsource/jetbrains-mono"),
   ],
   build: { license: { fileName: licenses } },
-  server: { proxy: { "/api": "http://127.0.0.1:7420" } },
+  server: { proxy: { "/api": { target: "http://127.0.0.1:7420", ws: true } } },
   test: { include: ["src/**/*.test.ts"] },
 });

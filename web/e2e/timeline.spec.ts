@@ -63,6 +63,9 @@ test("a shell is scrubbed back, forked, rewound and the rewind undone, byte for 
   write(join(andon.repo, ".gitignore"), "cache\n");
   andon.commit(andon.repo);
   const { id, path } = await andon.start({ title: "Tidy up" });
+  const sent: unknown[] = [];
+  page.on("request", (request) => /\/(input|resize)$/.test(request.url()) && sent.push(request.url()));
+  page.on("websocket", (socket) => socket.on("framesent", ({ payload }) => sent.push(payload)));
   await page.goto(await andon.link(`/sessions?session=${id}`));
   await focusTerminal(page);
 
@@ -93,10 +96,8 @@ test("a shell is scrubbed back, forked, rewound and the rewind undone, byte for 
   await saved(andon, id);
   const late = filesIn(path);
 
-  const sent: string[] = [];
-  page.on("request", (request) => /\/(input|resize)$/.test(request.url()) && sent.push(request.url()));
-
   await test.step("the strip shows the terminal and the diff as they were, and sends nothing", async () => {
+    expect(sent.splice(0)).not.toEqual([]);
     await dragTo(page, second);
     await expect.poll(() => rowsOn(page)).toEqual(vim);
     await page.getByRole("textbox", { name: "The terminal as it was" }).focus();

@@ -4,8 +4,11 @@ import { refusal, unanswered, wasUnanswered } from "./problem";
 import type { paths } from "./schema.gen";
 import { setToken, useToken } from "./token";
 
+/** Where the core is: nothing if it serves this page. */
+export let coreURL = "";
+
 /** The generated client. A call that does not succeed throws an ApiError. */
-export let client = clientFor("");
+export let client = clientFor(coreURL);
 
 /** Points the client at the core that config.json names, if it names one. */
 export async function findCore() {
@@ -13,7 +16,8 @@ export async function findCore() {
   // A host without the file answers 404, or with the page itself.
   if (!response.ok || !response.headers.get("Content-Type")?.includes("json")) return;
   const config: { core?: string } = await response.json();
-  if (config.core) client = clientFor(config.core.replace(/\/+$/, ""));
+  coreURL = config.core?.replace(/\/+$/, "") ?? "";
+  client = clientFor(coreURL);
 }
 
 /** The body of an answer. */
