@@ -6,6 +6,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -190,4 +191,21 @@ func TestASandboxThatLosesItsLastWritesUndoesNothingThatWasCopied(t *testing.T) 
 	f.work = disk
 	f.sync(Last)
 	assert.Equal(t, "newer\nnewer", f.outside("cat ours theirs"))
+}
+
+func TestAWorkerThatLosesItsLastWritesGetsThemFromTheSandboxAgain(t *testing.T) {
+	f := newFolder(t)
+	f.sync(Work)
+	f.inside("echo work | tee emptied lost cleared")
+	f.sync(Work)
+	f.outside(": >cleared")
+	f.sync(Work)
+
+	f.outside(": >emptied; rm lost")
+	file, before := filepath.Join(f.state, "ledger"), newLedger()
+	require.NoError(t, load(file, before))
+	before.Boot = "an earlier one"
+	require.NoError(t, store(file, before))
+	f.sync(Last)
+	assert.Equal(t, "work\nwork", f.outside("cat emptied lost cleared"))
 }

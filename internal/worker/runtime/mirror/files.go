@@ -161,13 +161,20 @@ func (s *syncer) complete(p *pairing, marked bool) (bool, error) {
 	p.unlisted = append(p.unlisted, unlisted...)
 	slices.Sort(p.unlisted)
 	if !marked {
-		for name := range p.here {
-			if p.there[name].Size == 0 { // a crash leaves files empty
-				p.base.set(name, p.there[name])
-			}
-		}
+		p.overlookEmpty(p.there, p.here)
+	} else if s.Boot != thisBoot() { // What came out just before a power cut never reached our disk.
+		p.overlookEmpty(p.here, p.there)
 	}
 	return marked, nil
+}
+
+// overlookEmpty has the files that a crash may have left empty on one side count as unchanged, so that the other's replace them.
+func (p *pairing) overlookEmpty(crashed, other table) {
+	for name := range other {
+		if crashed[name].Size == 0 {
+			p.base.set(name, crashed[name])
+		}
+	}
 }
 
 // isPlain reports whether a version is one that stat could have given.

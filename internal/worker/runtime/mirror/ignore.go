@@ -1,7 +1,6 @@
 package mirror
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -23,23 +22,48 @@ func (r rules) with(text string, depth int) rules {
 	r = slices.Clip(r)
 	for line := range strings.Lines(strings.TrimPrefix(text, "\ufeff")) {
 		line = strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r")
-		for strings.HasSuffix(line, " ") && !strings.HasSuffix(line, `\ `) {
-			line = line[:len(line)-1]
-		}
-		if line == "" || line[0] == '#' {
+		line, _, _ = strings.Cut(line, "\x00")
+		if line = trimSpaces(line); line == "" || line[0] == '#' {
 			continue
 		}
 		next := rule{depth: depth}
 		line, next.negated = strings.CutPrefix(line, "!")
 		line, next.foldersOnly = strings.CutSuffix(line, "/")
 		next.anywhere = !strings.Contains(line, "/")
-		next.parts = strings.Split(strings.TrimPrefix(line, "/"), "/")
+		next.parts = splitPattern(strings.TrimPrefix(line, "/"))
 		if last := len(next.parts) - 1; !next.anywhere && next.parts[last] == "**" {
 			next.parts = append(next.parts, "*") // it matches what is in a folder, and not the folder
 		}
 		r = append(r, next)
 	}
 	return r
+}
+
+// trimSpaces drops those at the end, unless a backslash quotes one.
+func trimSpaces(line string) string {
+	trimmed := strings.TrimRight(line, " ")
+	backslashes := len(trimmed) - len(strings.TrimRight(trimmed, `\`))
+	return line[:min(len(trimmed)+backslashes%2, len(line))]
+}
+
+// splitPattern cuts at each slash that is not in a set.
+func splitPattern(pattern string) (parts []string) {
+	for start, i := 0, 0; start <= len(pattern); {
+		if i < len(pattern) && pattern[i] != '/' {
+			width, _ := matchByte(pattern[i:], 0)
+			if width == 0 {
+				width = len(pattern) // a set with no end, which nothing matches
+			}
+			i = min(i+width, len(pattern))
+			continue
+		}
+		part := pattern[start:i]
+		if len(part) > 2 && strings.Trim(part, "*") == "" {
+			part = "**"
+		}
+		parts, start, i = append(parts, part), i+1, i+1
+	}
+	return parts
 }
 
 func (r rules) ignore(path []string, isFolder bool) bool {
@@ -112,7 +136,23 @@ func matchByte(pattern string, c byte) (width int, ok bool) {
 	return 1, pattern[0] == c
 }
 
-var namedSet = pattern(`^\[:[a-z]+:\]`)
+// classes have the first and last byte of each of their ranges.
+var classes = map[string]string{
+	"[:alnum:]": "09AZaz", "[:alpha:]": "AZaz", "[:blank:]": "\t\t  ", "[:cntrl:]": "\x00\x1f\x7f\x7f",
+	"[:digit:]": "09", "[:graph:]": "!~", "[:lower:]": "az", "[:print:]": " ~",
+	"[:punct:]": "!/:@[`{~", "[:space:]": "\t\n\r\r  ", "[:upper:]": "AZ", "[:xdigit:]": "09AFaf",
+}
+
+// className gives the one that a pattern starts with, if any.
+func className(pattern string) string {
+	if !strings.HasPrefix(pattern, "[:") {
+		return ""
+	}
+	if name := pattern[:strings.IndexByte(pattern, ']')+1]; len(name) >= len("[::]") && strings.HasSuffix(name, ":]") {
+		return name
+	}
+	return ""
+}
 
 func matchSet(pattern string, c byte) (width int, ok bool) {
 	i := 1
@@ -131,12 +171,15 @@ func matchSet(pattern string, c byte) (width int, ok bool) {
 		if pattern[i] == ']' && i > first {
 			return i + 1, ok != negated
 		}
-		if pattern[i] == '[' {
-			if name := namedSet().FindString(pattern[i:]); name != "" {
-				has, _ := regexp.Match("["+name+"]", []byte{c}) // an unknown name has nothing
-				i, ok = i+len(name), ok || has
-				continue
+		if name := className(pattern[i:]); name != "" {
+			ranges, known := classes[name]
+			if !known {
+				break
 			}
+			for i += len(name); ranges != ""; ranges = ranges[2:] {
+				ok = ok || ranges[0] <= c && c <= ranges[1]
+			}
+			continue
 		}
 		low := next()
 		high := low

@@ -1,8 +1,11 @@
 package mirror
 
 import (
+	"errors"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -11,28 +14,41 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func TestIgnoreRulesMeanWhatTheyDoToGit(t *testing.T) {
-	f := newFolder(t)
-	f.outside(`git init -q; mkdir -p a/b/c a/out b/a out/b doc; ln -s a link
-		touch x.o a/x.o a/b/x.o a/b/c/y.txt a/out/z b/a/y.txt b/out out/keep out/b/z doc/1 doc/A doc/- 'doc/]' '#x' '!x' 'x ' 'a*' é`)
+// quirk finds a quoted slash, and stars that end a name, which git's releases do not all read alike.
+var quirk = regexp.MustCompile(`\\/|[^/*\n]\*\*+(/|[ \r]*(\n|\x00|$))`)
+
+func FuzzIgnoreRulesMeanWhatTheyDoToGit(f *testing.F) {
 	for _, rules := range []string{
-		"*.o", "/*.o", "a/*.o", "a/**/*.o", "**/b/x.o", "a/**", "a/**/", "**", "**/a", "a/**/c", "a**", "a/b**", "out", "out/", "/out", "link/",
+		"*.o", "/*.o", "a/*.o", "a/**/*.o", "**/b/x.o", "a/**", "a/**/", "**", "**/a", "a/**/c", "a**o", "out", "out/", "/out", "link/",
 		"out/\n!out/keep", "out/*\n!out/keep", "*\n!*/\n!*.txt", "*.o\r\n!a/x.o\r\n", "?.txt", "??", "doc/[0-9]", "doc/[!0-9]", "doc/[]-]",
 		"doc/[[:upper:]1]", "doc/[1", "#x", `\#x`, `\!x`, "x ", `x\ `, `a\*`, `x.o\`, "\ufeff*.o", "/", "!", "a//b", "b/*/y.txt", "*/out",
+		"[^/]*.o", "a/***/y.txt", `x\\ `, "doc/[![:word:]]", "doc/[[:punct:][:digit:]]", "doc/[[:]", "out\x00side",
 	} {
+		f.Add(rules)
+	}
+	dir := f.TempDir()
+	fill := exec.Command("sh", "-ec", `git init -q; mkdir -p a/b/c a/out b/a out/b doc; ln -s a link
+		touch x.o a/x.o a/b/x.o a/b/c/y.txt a/out/z b/a/y.txt b/out out/keep out/b/z doc/1 doc/A doc/- doc/: 'doc/]' '#x' '!x' 'x ' 'x\' 'a*' é`)
+	fill.Dir = dir
+	require.NoError(f, fill.Run())
+
+	f.Fuzz(func(t *testing.T, rules string) {
+		if quirk.MatchString(rules) {
+			return
+		}
 		for _, file := range []string{".gitignore", "a/.gitignore"} {
-			require.NoError(t, os.WriteFile(filepath.Join(f.plan.Dir, file), []byte(rules), 0o600))
-			folder, err := openFolder(t.Context(), f.plan.Dir, "", nil)
+			require.NoError(t, os.WriteFile(filepath.Join(dir, file), []byte(rules), 0o600))
+			folder, err := openFolder(t.Context(), dir, "", nil)
 			require.NoError(t, err)
 			found, _, err := folder.scan(scope{Ignoring: true})
 			folder.close()
-			require.NoError(t, err)
+			gits, gitErr := exec.Command("git", "-C", dir, "ls-files", "-z", "--others", "--exclude-standard").Output()
+			require.NoError(t, errors.Join(err, gitErr, os.Remove(filepath.Join(dir, file))))
 
 			files := slices.DeleteFunc(found.names(), func(name string) bool { return found[name].kind() == kindFolder })
-			assert.Equal(t, f.outside("git -c core.quotePath=false ls-files --others --exclude-standard"), strings.Join(files, "\n"), "%q in %s", rules, file)
-			require.NoError(t, os.Remove(filepath.Join(f.plan.Dir, file)))
+			assert.Equal(t, string(gits), strings.Join(append(files, ""), "\x00"), "%q in %s", rules, file)
 		}
-	}
+	})
 }
 
 func TestIgnoringAFileDoesNotDeleteIt(t *testing.T) {

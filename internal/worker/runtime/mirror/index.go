@@ -66,6 +66,9 @@ func parseIndex(data []byte, idSize int) (index, error) {
 		return index{}, errIndex
 	}
 	version, count := binary.BigEndian.Uint32(data[4:]), binary.BigEndian.Uint32(data[8:])
+	if version < 2 || version > 4 {
+		return index{}, errIndex
+	}
 	data = data[12 : len(data)-idSize]
 	var path string
 	for range count {

@@ -26,15 +26,24 @@ type ledger struct {
 	Exclude     string
 	HalfDone    bool
 
+	Boot string // of the worker's machine, when the sandbox was new
+
 	Filled, HomeFilled, Seeded bool
 	Taken, HomeTaken           int64 // of the worker's disk, by what came out
 }
 
 func newLedger() *ledger {
 	return &ledger{
+		Boot: thisBoot(),
 		Work: table{}, Ignored: table{}, Homely: table{}, Wanted: table{},
 		Refs: table{}, Index: table{}, Given: table{}, Tags: table{}, Kept: table{}, Packs: table{},
 	}
+}
+
+// thisBoot is empty on systems other than Linux.
+func thisBoot() string {
+	id, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
+	return string(id)
 }
 
 // intent is saved before changes are made. Without it, after a kill, a change

@@ -4,6 +4,8 @@ import (
 	"path"
 	"strings"
 	"unicode"
+
+	"github.com/andon/andon/internal/worker/pattern"
 )
 
 // ownPrefix starts the names of our own files in a folder, which are never copied.
@@ -41,7 +43,7 @@ func isReserved(part string) bool {
 	return strings.HasPrefix(part, ownPrefix)
 }
 
-var gitHead = pattern(`^(ref:\s*refs/|refs/|[0-9a-fA-F]{40})`)
+var gitHead = pattern.Lazy(`^(ref:\s*refs/|refs/|[0-9a-fA-F]{40})`)
 
 // marksRepository reports whether a file or link would make git take its folder
 // for a bare repository, and obey the config beside it.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/andon/andon/internal/worker/git"
+	"github.com/andon/andon/internal/worker/pattern"
 )
 
 // The clone's other branches, its tags and its stashes never become the user's.
@@ -13,8 +14,8 @@ import (
 const maxOthers = 1000
 
 var (
-	keptKind  = pattern(`^(refs/heads|refs/tags|stash|detached)/`)
-	plainName = pattern(`^[a-z]+(/[\w+@-]{1,100}(\.[\w+@-]{1,30}){0,4}){1,4}$`)
+	keptKind  = pattern.Lazy(`^(refs/heads|refs/tags|stash|detached)/`)
+	plainName = pattern.Lazy(`^[a-z]+(/[\w+@-]{1,100}(\.[\w+@-]{1,30}){0,4}){1,4}$`)
 )
 
 func (h *history) keptNames(refs table) table {
