@@ -19,11 +19,16 @@ const stepPause = time.Second
 
 var errNoBridge = errors.New("the session's way into its sandbox is gone")
 
+// ErrStopped is the error of a call that was waiting out an outage when its run was stopped.
+var ErrStopped = errors.New("the session was stopped while its sandbox could not be reached")
+
 // Client calls a bridge. To a holder, it is the site where programs run.
 type Client struct {
 	Socket string
 	// Visitor is the mark of a job that runs in another run's sandbox, and so may end only its own programs.
 	Visitor string
+	// Stopped is closed once the run is to end. From then on, no call waits out an outage.
+	Stopped <-chan struct{}
 }
 
 var _ site.Site = (*Client)(nil)
@@ -46,8 +51,40 @@ func (c *Client) ask(ctx context.Context, asked request) (guest.Reply, error) {
 	return stream.Ask(asked)
 }
 
+// open makes a call that waits out an outage, and gives its stream for what follows.
+func (c *Client) open(call guest.Call) (guest.Stream, guest.Reply, error) {
+	stream, _, err := c.dial(context.Background())
+	if err != nil {
+		return stream, guest.Reply{}, err
+	}
+	waiting, giveUp := context.WithCancel(context.Background())
+	go func() {
+		select {
+		case <-c.Stopped:
+			if c.follow(waiting, func(now standing) bool { return now.Cut }) == nil {
+				giveUp()
+			}
+		case <-waiting.Done():
+		}
+	}()
+	defer giveUp()
+	keep := context.AfterFunc(waiting, func() { stream.Close() })
+	reply, err := stream.Ask(request{Guest: &call})
+	if !keep() {
+		err = ErrStopped
+	}
+	if err != nil {
+		stream.Close()
+	}
+	return stream, reply, err
+}
+
 func (c *Client) call(call guest.Call) (guest.Reply, error) {
-	return c.ask(context.Background(), request{Guest: &call})
+	stream, reply, err := c.open(call)
+	if err == nil {
+		stream.Close()
+	}
+	return reply, err
 }
 
 func (c *Client) callNow(call guest.Call) (guest.Reply, error) {

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"slices"
 	"strconv"
 	"sync"
 	"time"
@@ -85,25 +86,36 @@ func (t *terminal) catchUp(ctx context.Context, output *bufio.Reader) error {
 			time.Sleep(patience)
 		}
 	}()
-	for carried := []byte(nil); ; {
-		part, err := output.ReadSlice('\n')
-		if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
-			return err
-		}
-		const longestMark = 64
-		line := append(carried, part...) //nolint:gocritic // carried is made anew below
-		if carried = nil; err != nil {
-			carried = bytes.Clone(line[len(line)-longestMark:])
-			continue
-		}
+	offset, err := skipToMark(output, func(line []byte) (rest []byte, isMark bool) {
 		asking.Lock()
-		_, offset, isMark := bytes.Cut(line, []byte(mark))
-		found = isMark
-		asking.Unlock()
-		if isMark {
-			t.change(func() { t.shown, err = strconv.ParseInt(string(bytes.TrimSpace(offset)), 10, 64) })
-			return err
+		defer asking.Unlock()
+		_, rest, found = bytes.Cut(line, []byte(mark))
+		return rest, found
+	})
+	if err == nil {
+		t.change(func() { t.shown = offset })
+	}
+	return err
+}
+
+// longestMark includes the offset that follows it.
+const longestMark = 64
+
+// skipToMark reads through the first line that cutMark finds a mark in, and gives the offset at its end.
+func skipToMark(output *bufio.Reader, cutMark func(line []byte) (rest []byte, found bool)) (int64, error) {
+	for line := []byte(nil); ; {
+		part, err := output.ReadSlice('\n')
+		line = append(line, part...)
+		if errors.Is(err, bufio.ErrBufferFull) {
+			line = slices.Delete(line, 0, len(line)-longestMark)
+			continue
+		} else if err != nil {
+			return 0, err
 		}
+		if offset, found := cutMark(line); found {
+			return strconv.ParseInt(string(bytes.TrimSpace(offset)), 10, 64)
+		}
+		line = line[:0]
 	}
 }
 

@@ -51,17 +51,13 @@ func (i input) Close() error { return i.stream.Close() }
 
 // start calls drained once there is no more output.
 func (c *Client) start(asked guest.Start, stdout, stderr io.Writer, drained func()) (guest.Stream, <-chan site.Exit, error) {
-	stream, hangUp, err := c.dial(context.Background())
+	stream, _, err := c.open(guest.Call{Start: &asked})
 	if err != nil {
-		return stream, nil, err
-	}
-	if _, err := stream.Ask(request{Guest: &guest.Call{Start: &asked}}); err != nil {
-		hangUp()
 		return stream, nil, err
 	}
 	exit := make(chan site.Exit, 1)
 	go func() {
-		defer hangUp()
+		defer stream.Close()
 		exited := false
 		for {
 			var piece guest.Piece

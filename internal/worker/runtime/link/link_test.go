@@ -2,10 +2,15 @@ package link
 
 import (
 	"bytes"
+	"encoding/binary"
+	"fmt"
 	"io"
 	"math/rand/v2"
 	"net"
+	"strings"
+	"sync"
 	"testing"
+	"testing/iotest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -78,4 +83,39 @@ func TestAHostThatStartedAgainIsNoticed(t *testing.T) {
 	require.NoError(t, greet(first))
 	require.NoError(t, greet(first))
 	require.ErrorIs(t, greet(&Host{Serve: first.Serve}), ErrForgotten)
+}
+
+// replayed is a connection on which the other side has said all that it will.
+type replayed struct {
+	io.Reader
+	io.Writer
+}
+
+func (replayed) Close() error { return nil }
+
+func FuzzALinkTakesTheSameFromAConnectionHoweverThatIsSplit(f *testing.F) {
+	frame := func(data string, received int64) string {
+		start, _ := binary.Append(nil, binary.BigEndian, header{frameStart, uint32(len(data)), received})
+		return string(start) + data
+	}
+	greeting := fmt.Sprintf("left over\n"+hello, version, "id", "nonce", 0)
+	f.Add(greeting + frame("one", 0) + frame("", 0) + frame("two", 0))
+	f.Add(greeting + frame("one", 0) + frame("more than was sent", 1))
+	f.Add(greeting + frame("cut short", 0)[:20] + greeting)
+	f.Fuzz(func(t *testing.T, said string) {
+		take := func(from io.Reader) []byte {
+			var taken []byte
+			var reading sync.WaitGroup
+			host := &Host{Serve: func(l *Link) { reading.Go(func() { taken, _ = io.ReadAll(l) }) }}
+			if host.Answer(replayed{from, io.Discard}); host.link != nil {
+				host.carried.Wait()
+				host.link.Close()
+			}
+			reading.Wait()
+			return taken
+		}
+		whole := take(strings.NewReader(said))
+		assert.LessOrEqual(t, len(whole), len(said))
+		assert.Equal(t, whole, take(iotest.OneByteReader(strings.NewReader(said))))
+	})
 }
