@@ -20,6 +20,8 @@ import (
 const (
 	freshenPatience = 30 * time.Second
 	tidyEvery       = time.Minute
+	// removeEvery paces the tries at a sandbox that holds nothing of ours, and whose engine may be gone for good.
+	removeEvery = 15 * time.Minute
 )
 
 // imagesShell takes the place of the user's, which an image may lack.
@@ -117,7 +119,7 @@ func (w *Worker) freshen(ctx context.Context, s *session, also ...string) {
 }
 
 // leaveSandbox refuses a removal while work may be in a sandbox alone. By force it
-// goes ahead, and only a sandbox that can't be reached stays.
+// goes ahead, and a sandbox that can't be reached goes later.
 func (w *Worker) leaveSandbox(ctx context.Context, s *session, force bool) error {
 	rec, _ := s.current()
 	if sandbox, ok := w.Runtimes[rec.Runtime].(runtime.Confiner); ok && force {
@@ -134,7 +136,9 @@ func (w *Worker) leaveSandbox(ctx context.Context, s *session, force bool) error
 
 // tidySandboxes copies out what a silent program has changed, and removes the sandboxes that could not be reached when their runs ended.
 func (w *Worker) tidySandboxes(ctx context.Context) {
+	failed := map[string]time.Time{}
 	for pause(ctx, tidyEvery) {
+		maps.DeleteFunc(failed, func(_ string, at time.Time) bool { return time.Since(at) > removeEvery })
 		for _, r := range w.Runtimes {
 			if !confines(r) {
 				continue
@@ -142,8 +146,14 @@ func (w *Worker) tidySandboxes(ctx context.Context) {
 			ids, err := r.List(ctx)
 			logFailure(ctx, "list the sandboxes", err)
 			for _, id := range ids {
+				if _, resting := failed[id]; resting {
+					continue
+				}
 				patience, cancel := context.WithTimeout(ctx, 10*tidyEvery)
-				_ = r.Sync(patience, id) // The next round tries again.
+				if err := r.Sync(patience, id); api.HasCode(err, runtime.CodeUnremoved) { // The next round tries any other failure again.
+					logFailure(ctx, "remove a sandbox", err)
+					failed[id] = time.Now()
+				}
 				cancel()
 			}
 		}

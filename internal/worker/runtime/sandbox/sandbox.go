@@ -141,9 +141,11 @@ func (r *Runtime) Abandon(ctx context.Context, id string) error {
 	return err
 }
 
+// abandon gives up on what does not come out now, since there will be no worktree to bring it to.
 func (r *Runtime) abandon(ctx context.Context, id string) error {
 	folder := r.folder(id)
-	if err := r.Sync(ctx, id); !api.HasCode(err, mirror.CodeLeftInside) || !folder.Is(bridge.Left) {
+	err := r.Sync(ctx, id)
+	if ctx.Err() != nil || !folder.Is(bridge.Left) || folder.Is(bridge.Saved) {
 		return err
 	}
 	if err := folder.Note(bridge.Saved); err != nil {

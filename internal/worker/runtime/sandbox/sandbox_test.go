@@ -34,8 +34,8 @@ type standIn struct {
 func (e *standIn) Fate(context.Context, box.Box) (string, error) { return "", e.down }
 
 func (e *standIn) Remove(context.Context, box.Box) error {
-	e.removed = true
-	return nil
+	e.removed = e.down == nil
+	return e.down
 }
 
 func (e *standIn) Dial(context.Context, box.Box) (io.ReadWriteCloser, error) {
@@ -55,34 +55,52 @@ func (e *standIn) serve(l *link.Link) {
 	}
 }
 
-func TestWorkThatCannotComeOutKeepsItsBoxUntilThatAnswersAndIsAbandoned(t *testing.T) {
+// newBox has a box of the session s1 that holds a small file, and one that is too large to come out.
+func newBox(t *testing.T, id string) (r *Runtime, engine *standIn, worktree string) {
+	t.Helper()
+	t.Setenv("XDG_RUNTIME_DIR", t.TempDir())
+	engine, worktree = &standIn{work: t.TempDir()}, t.TempDir()
+	r = New("standin", func(config.Runtimes) box.Engine { return engine }, runtime.Host{DataDir: t.TempDir()})
+	files := mirror.Plan{Dir: worktree, Room: 1 << 16, Checkout: &git.Worktree{ID: "s1"}}
+	require.NoError(t, errors.Join(
+		r.folder(id).Save(bridge.Plan{Box: box.Box{Name: "the-box"}, Files: files}), r.folder(id).Note(bridge.Filled),
+		os.WriteFile(filepath.Join(engine.work, "large"), make([]byte, 1<<17), 0o600),
+		os.WriteFile(filepath.Join(engine.work, "small"), nil, 0o600),
+	))
+	return r, engine, worktree
+}
+
+func TestWorkThatCannotComeOutKeepsItsBoxUntilThatIsAbandoned(t *testing.T) {
 	for name, id := range map[string]string{"session": "s1", "job": "j1"} {
 		t.Run(name, func(t *testing.T) {
-			t.Setenv("XDG_RUNTIME_DIR", t.TempDir())
-			ctx, engine, dir := t.Context(), &standIn{work: t.TempDir()}, t.TempDir()
-			r := New("standin", func(config.Runtimes) box.Engine { return engine }, runtime.Host{DataDir: t.TempDir()})
-			files := mirror.Plan{Dir: dir, Room: 1 << 16, Checkout: &git.Worktree{ID: "s1"}}
-			require.NoError(t, errors.Join(
-				r.folder(id).Save(bridge.Plan{Box: box.Box{Name: "the-box"}, Files: files}), r.folder(id).Note(bridge.Filled),
-				os.WriteFile(filepath.Join(engine.work, "large"), make([]byte, 1<<17), 0o600),
-				os.WriteFile(filepath.Join(engine.work, "small"), nil, 0o600),
-			))
-
-			problem := api.AsProblem(r.Destroy(ctx, id))
+			r, engine, worktree := newBox(t, id)
+			problem := api.AsProblem(r.Destroy(t.Context(), id))
 			assert.Equal(t, mirror.CodeLeftInside, problem.Code)
 			assert.Regexp(t, "the-box.*large", problem.Detail)
 			assert.Contains(t, problem.Hint, "--force")
-			assert.FileExists(t, filepath.Join(dir, "small"))
+			assert.FileExists(t, filepath.Join(worktree, "small"))
 
-			require.NoError(t, r.Abandon(ctx, "s2"))
-			engine.down = errors.New("the engine is down")
-			require.ErrorContains(t, r.Abandon(ctx, "s1"), "the engine is down")
+			require.NoError(t, r.Abandon(t.Context(), "s2"))
+			require.Error(t, r.Sync(t.Context(), id))
 			assert.False(t, engine.removed)
 
-			engine.down = nil
-			require.NoError(t, r.Abandon(ctx, "s1"))
+			require.NoError(t, r.Abandon(t.Context(), "s1"))
 			assert.True(t, engine.removed)
 			assert.NoDirExists(t, string(r.folder(id)))
 		})
 	}
+}
+
+func TestABoxThatWasAbandonedOutOfReachGoesOnceItsEngineAnswers(t *testing.T) {
+	r, engine, worktree := newBox(t, "s1")
+	engine.down = errors.New("the engine is down")
+	require.ErrorContains(t, r.Destroy(t.Context(), "s1"), "the-box has been kept")
+	require.ErrorContains(t, r.Abandon(t.Context(), "s1"), "the engine is down")
+	require.NoError(t, os.RemoveAll(worktree))
+	assert.True(t, api.HasCode(r.Sync(t.Context(), "s1"), runtime.CodeUnremoved))
+
+	engine.down = nil
+	require.NoError(t, r.Sync(t.Context(), "s1"))
+	assert.True(t, engine.removed)
+	assert.NoDirExists(t, string(r.folder("s1")))
 }
