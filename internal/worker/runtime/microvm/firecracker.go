@@ -63,8 +63,8 @@ func (firecracker) String() string { return "Firecracker" }
 func (firecracker) needsKVM() bool { return true }
 
 func (f firecracker) command(b boot) []string {
-	// It would log to the console.
-	return []string{f.program, "--api-sock", b.Socket + apiSocket, "--log-path", b.file(logFile), "--level", "Error"}
+	// It would log to the console, and with a line for each byte that it drops there. A fatal error still goes to its stderr.
+	return []string{f.program, "--api-sock", b.Socket + apiSocket, "--level", "Off"}
 }
 
 func (f firecracker) launch(ctx context.Context, b boot, c *console) error {

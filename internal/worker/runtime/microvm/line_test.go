@@ -1,12 +1,14 @@
 package microvm
 
 import (
+	"bufio"
 	"bytes"
 	"io"
 	"net"
 	"os"
 	"slices"
 	"testing"
+	"testing/iotest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -75,4 +77,30 @@ func TestTheHostSeesTheGuestCloseAConnection(t *testing.T) {
 	all, err := io.ReadAll(conn)
 	require.NoError(t, err)
 	assert.Equal(t, "last words", string(all))
+}
+
+func FuzzALineCarriesAnyBytesAfterAnyOthers(f *testing.F) {
+	f.Add([]byte("\xfeO0123"), []byte("\xfe\xfeL\xfeC"))
+	f.Add([]byte("\xfeC\xfe"), []byte("text"))
+	f.Fuzz(func(t *testing.T, leftOver, sent []byte) {
+		const name = "0123456789abcdef"
+		var port bytes.Buffer
+		_, _ = line{out: &port}.Write(sent)
+		_ = line{out: &port}.mark(closing, "")
+		all := slices.Concat(leftOver, []byte{escape, opening}, []byte(name), port.Bytes())
+		if bytes.Contains(leftOver, []byte(name)) {
+			return // A name is never used twice.
+		}
+		for _, from := range []io.Reader{bytes.NewReader(all), iotest.OneByteReader(bytes.NewReader(all))} {
+			l := line{in: bufio.NewReader(from)}
+			for opened := ""; opened != name; {
+				var err error
+				opened, err = l.awaitOpening()
+				require.NoError(t, err)
+			}
+			arrived, err := io.ReadAll(l)
+			require.NoError(t, err)
+			assert.Equal(t, string(sent), string(arrived))
+		}
+	})
 }

@@ -101,9 +101,11 @@ func runStandInIfAsked() {
 	}
 	flags := flag.NewFlagSet("firecracker", flag.ExitOnError)
 	socket := flags.String("api-sock", "", "")
-	flags.String("log-path", "", "")
-	flags.String("level", "", "")
+	level := flags.String("level", "Info", "")
 	_ = flags.Parse(os.Args[4:]) // It exits on an error.
+	if *level != "Off" {
+		log.Fatal("Firecracker's log would be on the console")
+	}
 	listener, err := net.Listen("unix", *socket)
 	if err == nil {
 		err = http.Serve(listener, &standIn{qemu: os.Args[2], taps: os.Args[3], set: map[string]map[string]any{}})
