@@ -24,3 +24,14 @@ func TestNoTwoTenantsShareANamespace(t *testing.T) {
 		assert.Equal(t, "acme", tenants[base+"-acme"])
 	}
 }
+
+func FuzzEachTenantHasAValidNamespaceOfItsOwn(f *testing.F) {
+	f.Add("a-b", "a_b")
+	f.Add(strings.Repeat("a", 57), strings.Repeat("a", 58))
+	f.Fuzz(func(t *testing.T, one, other string) {
+		assert.Empty(t, validation.IsDNS1123Label(namespaceOf("andon", one)))
+		if one != other && one != "" && other != "" {
+			assert.NotEqual(t, namespaceOf("andon", one), namespaceOf("andon", other))
+		}
+	})
+}

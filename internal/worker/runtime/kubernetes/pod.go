@@ -1,7 +1,9 @@
 package kubernetes
 
 import (
+	"debug/elf"
 	"fmt"
+	"maps"
 	"math"
 
 	corev1 "k8s.io/api/core/v1"
@@ -42,7 +44,7 @@ func (e engine) pod(b box.Box) *corev1.Pod {
 		AutomountServiceAccountToken:  new(false),
 		EnableServiceLinks:            new(false),
 		SecurityContext:               &corev1.PodSecurityContext{SeccompProfile: &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault}},
-		NodeSelector:                  e.config.NodeSelector,
+		NodeSelector:                  e.nodeSelector(b),
 		Volumes:                       []corev1.Volume{{Name: "root", VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}}},
 	}
 	if user := int64(e.config.User); user != 0 {
@@ -64,6 +66,19 @@ func (e engine) pod(b box.Box) *corev1.Pod {
 	}
 	spec.Containers = []corev1.Container{session}
 	return &corev1.Pod{ObjectMeta: metadata(b), Spec: spec}
+}
+
+// nodeSelector keeps a pod off the nodes of a mixed cluster that could not run its guest.
+func (e engine) nodeSelector(b box.Box) map[string]string {
+	selector := map[string]string{corev1.LabelOSStable: "linux"}
+	if guest, err := elf.Open(b.Guest); err == nil {
+		defer guest.Close()
+		if name, known := map[elf.Machine]string{elf.EM_X86_64: "amd64", elf.EM_AARCH64: "arm64"}[guest.Machine]; known {
+			selector[corev1.LabelArchStable] = name
+		}
+	}
+	maps.Copy(selector, e.config.NodeSelector)
+	return selector
 }
 
 func resources(cpus float64, memoryMiB int) corev1.ResourceList {

@@ -75,6 +75,8 @@ func (e engine) create(ctx context.Context, c cluster, b box.Box, patience *box.
 				patience.Tell("Waiting for the service account of the namespace " + c.Namespace)
 			}
 			return false, nil
+		case apierrors.IsConflict(err): // with another pod's count against a quota
+			return false, nil
 		}
 		return true, err
 	})

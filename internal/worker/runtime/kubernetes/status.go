@@ -56,6 +56,12 @@ func fateOf(pod *corev1.Pod, restarts int32, b box.Box) string {
 	return fmt.Sprintf("the pod's container stopped, with code %d", end.ExitCode)
 }
 
+// isFromLoad knows the failures of a node that starts many pods at once. Its kubelet tries again.
+func isFromLoad(reason, message string) bool {
+	says := func(words string) bool { return strings.Contains(message, words) }
+	return says("pull QPS exceeded") || reason == "CreateContainerError" && (says("deadline exceeded") || says("failed to reserve container name"))
+}
+
 // hopeless gives the reason not to wait for a container to run, if there is one.
 func hopeless(pod *corev1.Pod, b box.Box) error {
 	if isOver(pod) {
@@ -68,6 +74,9 @@ func hopeless(pod *corev1.Pod, b box.Box) error {
 	}
 	if end := cmp.Or(status.State.Terminated, status.LastTerminationState.Terminated); end != nil && end.Reason == "StartError" {
 		reason, message = end.Reason, end.Message
+	}
+	if isFromLoad(reason, message) {
+		return nil
 	}
 	switch reason {
 	case "ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName":
