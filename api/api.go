@@ -4,10 +4,11 @@ package api
 
 // Limits that the core enforces. A request past one is refused whole.
 const (
-	MaxText  = 1 << 20 // bytes in a message or an input
-	MaxBody  = 4 << 20 // bytes in a request body
-	MaxPage  = 1000    // items in a page
-	MaxTitle = 200     // characters in a title
+	MaxText   = 1 << 20 // bytes in a message or an input
+	MaxBody   = 4 << 20 // bytes in a request body
+	MaxValues = 50_000  // items in all of a body's arrays and objects
+	MaxPage   = 1000    // items in a page
+	MaxTitle  = 200     // characters in a title
 )
 
 // DefaultTenant owns all that names no other.
@@ -42,7 +43,7 @@ const (
 type Info struct {
 	Version       string    `json:"version"`
 	Actor         string    `json:"actor" doc:"The name that the log gives this token's holder."`
-	Role          TokenRole `json:"role" enum:"operator,viewer,worker,agent"`
+	Role          TokenRole `json:"role" enum:"operator,viewer,worker,metrics,agent"`
 	Tenant        string    `json:"tenant"`
 	Administrator bool      `json:"administrator" doc:"Whether this is an operator of the default tenant."`
 	URL           string    `json:"url" doc:"Where browsers reach the core."`

@@ -161,7 +161,7 @@ var payloads = []Payload{
 	CommentSaved{}, CommentRemoved{}, ReviewSent{}, DispatchConfigured{}, BeadAssigned{}, BeadTouched{},
 	CheckpointCreated{}, RewindRequested{}, RewindStarted{}, Rewound{}, RewindFailed{},
 	RaceStarted{}, RacePinned{}, RacePicked{}, CheckStarted{}, CheckFinished{},
-	TokenCreated{}, TokenRevoked{},
+	TokenCreated{}, TokenRevoked{}, WorkerForgotten{},
 }
 
 // Payloads has one value of each kind of payload.

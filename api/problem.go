@@ -17,13 +17,15 @@ type Problem struct {
 
 // Codes that Andon's own clients and workers branch on.
 const (
-	CodeBeadTaken    = "bead_taken"
-	CodeNotMerged    = "not_merged"
-	CodeNotStarted   = "not_started"
-	CodeSessionEnded = "session_ended"
-	CodeStale        = "stale"
-	CodeUnsavedWork  = "unsaved_work"
-	CodeUnsupported  = "unsupported"
+	CodeBeadTaken      = "bead_taken"
+	CodeNotMerged      = "not_merged"
+	CodeNotStarted     = "not_started"
+	CodeSessionEnded   = "session_ended"
+	CodeStale          = "stale"
+	CodeTooLarge       = "too_large"
+	CodeUnknownSession = "unknown_session"
+	CodeUnsavedWork    = "unsaved_work"
+	CodeUnsupported    = "unsupported"
 )
 
 // ErrNonceReused refuses a nonce that came with another request before.
@@ -57,7 +59,7 @@ func Conflict(code, format string, args ...any) *Problem {
 
 // TooLarge says that the request is past a limit.
 func TooLarge(format string, args ...any) *Problem {
-	return NewProblem(http.StatusRequestEntityTooLarge, "too_large", format, args...)
+	return NewProblem(http.StatusRequestEntityTooLarge, CodeTooLarge, format, args...)
 }
 
 // Unsupported says that a session's runtime can't do this.

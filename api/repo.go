@@ -3,6 +3,7 @@ package api
 import (
 	"regexp"
 	"strings"
+	"sync"
 )
 
 const (
@@ -13,12 +14,14 @@ const (
 
 // soundGitURL leaves out what git would hand to a helper or take for a flag, and
 // every place where a URL can hold a secret. Over HTTP, a user name often is one.
-var soundGitURL = regexp.MustCompile(`^(` +
+var soundGitURL = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(gitURLs) })
+
+const gitURLs = `^(` +
 	`(https?|git)://` + urlHost + `(:\d+)?/` + urlPath + `|` +
 	`ssh://` + urlUser + urlHost + `(:\d+)?/` + urlPath + `|` +
 	`file:///[^\pC?#]+|` +
 	urlUser + urlHost + `:/?[\w~][^\s\pC?#@:]*` +
-	`)$`)
+	`)$`
 
 // IsGitURL tells a URL from a path as git does: by a colon before any slash.
 func IsGitURL(repo string) bool {
@@ -28,7 +31,7 @@ func IsGitURL(repo string) bool {
 
 // CheckGitURL refuses a URL that would run a command or carry a secret. It never quotes it.
 func CheckGitURL(url string) error {
-	if len(url) <= 2000 && soundGitURL.MatchString(url) {
+	if len(url) <= 2000 && soundGitURL().MatchString(url) {
 		return nil
 	}
 	return Invalid("bad_repo", "the repo is not a plain https, http, ssh, git or file URL").

@@ -166,11 +166,14 @@ type Settings struct {
 	Model     string    `json:"model,omitempty" maxLength:"200"`
 	Approvals Approvals `json:"approvals,omitempty" doc:"By default, ask."`
 	BudgetUSD float64   `json:"budget_usd,omitempty" minimum:"0" doc:"The most that the session may cost in all."`
+	NoBudget  bool      `json:"no_budget,omitempty" doc:"Lifts the budget that the session has, or that a fork would inherit."`
 }
 
 // Check refuses the settings that an agent with these capabilities would not honour.
 func (s Settings) Check(agent string, has []Capability) error {
 	switch {
+	case s.BudgetUSD > 0 && s.NoBudget:
+		return Invalid("bad_budget", "a budget can't be both set and lifted").WithHint("leave out budget_usd or no_budget")
 	case s.BudgetUSD > 0 && !slices.Contains(has, CanBudget):
 		return Invalid("budget_unenforceable", "a budget can't be enforced: %s does not report its cost", agent).
 			WithHint("leave the budget out, or choose an agent that does")

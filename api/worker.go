@@ -36,7 +36,14 @@ type WorkerDrained struct {
 	Drain
 }
 
-func (WorkerDrained) EventType() string { return "worker.drained" }
+// WorkerForgotten is the audit of a worker's removal from the list. It belongs to no session.
+type WorkerForgotten struct {
+	Worker   string `json:"worker"`
+	Sessions int    `json:"sessions" doc:"How many were removed with it."`
+}
+
+func (WorkerDrained) EventType() string   { return "worker.drained" }
+func (WorkerForgotten) EventType() string { return "worker.forgotten" }
 
 // WorkerInfo is what a worker says of itself.
 type WorkerInfo struct {
@@ -101,7 +108,7 @@ type AgentInfo struct {
 	Asks         bool         `json:"asks" doc:"Whether its commands come to us for approval."`
 }
 
-// WorkerList holds every worker that has ever registered for a tenant.
+// WorkerList holds every worker that has registered for a tenant, and has not been forgotten.
 type WorkerList struct {
 	Workers []Worker `json:"workers"`
 }

@@ -91,6 +91,7 @@ var routes = []route{
 	{"POST /sessions/{id}/stop", forOperators, "", "", hidden},
 
 	{"PUT /workers/{worker}/drain", forOperators, "", `{"draining": true}`, hidden},
+	{"DELETE /workers/{worker}", forOperators, "", "", hidden},
 	{"POST /sessions", forOperators, "", `{"repo": "{repo}", "command": ["true"]}`, ownView},
 	{"POST /races", forOperators, "", `{"repo": "{repo}", "entrants": [{"command": ["true"]}, {"command": ["true"]}]}`, ownView},
 	{"PUT /dispatch", forOperators, "", `{"repo": "{repo}", "enabled": false}`, ownView},

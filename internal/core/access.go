@@ -94,7 +94,7 @@ func (c *Core) Authenticate(ctx context.Context, secret string) (Caller, error) 
 
 func (c *Core) authenticateAgent(ctx context.Context, id string) (Caller, error) {
 	s, err := store.Read(ctx, c.store, func(v store.View) (session.Session, error) { return v.Session(id) })
-	if s.Status == api.Ended || api.HasCode(err, "unknown_session") {
+	if s.Status == api.Ended || api.HasCode(err, api.CodeUnknownSession) {
 		return Caller{}, errNoToken
 	}
 	return Caller{Actor: "agent:" + id, Role: api.AgentRole, Tenant: s.Tenant, Agent: id}, err
@@ -117,7 +117,7 @@ func (c *Core) PluginToken(plugin, tenant string) string {
 func (c *Core) CheckFamily(ctx context.Context, caller Caller, id string, looking bool) error {
 	s, err := store.Read(ctx, c.store, func(v store.View) (session.Session, error) { return v.Session(id) })
 	switch {
-	case err != nil && !api.HasCode(err, "unknown_session"):
+	case err != nil && !api.HasCode(err, api.CodeUnknownSession):
 		return err
 	case err == nil && (s.Parent == caller.Agent || looking && s.ID == caller.Agent):
 		return nil

@@ -50,7 +50,7 @@ func (c *Core) Backup(ctx context.Context) (*os.File, error) {
 }
 
 // Restore fills an empty store from a backup. No core may be running on it.
-func Restore(ctx context.Context, options Options, backup string) error {
+func Restore(ctx context.Context, options Options, backup string, keepTokens bool) error {
 	return whileStopped(ctx, options, func() error {
 		scratch, err := scratchFile(options.DataDir)
 		if err != nil {
@@ -58,7 +58,7 @@ func Restore(ctx context.Context, options Options, backup string) error {
 		}
 		defer os.RemoveAll(scratchFolder(options.DataDir))
 		target := cmp.Or(options.Database, storeFile(options.DataDir))
-		return store.Restore(ctx, backup, scratch, target, envFolderIn(options.DataDir).saveAll)
+		return store.Restore(ctx, store.Restoration{Backup: backup, KeepTokens: keepTokens}, scratch, target, envFolderIn(options.DataDir).saveAll)
 	})
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"net/http"
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/core/session"
@@ -25,28 +26,34 @@ func (c *Core) CreateSession(ctx context.Context, caller Caller, request api.New
 	})
 }
 
-// create is once for a change that adds sessions. Each gets an id first, under which its env is saved.
+// create is once for a change that adds sessions. One with an env gets its id first, and that is saved under it.
 func create[T any](ctx context.Context, c *Core, caller Caller, what []any, requests []api.NewSession, add func(tx *store.Tx, ids []string) (T, error)) (answer T, err error) {
-	var ids []string
-	added := false
-	defer func() {
-		if err != nil || !added {
-			for _, id := range ids {
-				err = errors.Join(err, c.envs.remove(id))
-			}
+	ids, added := make([]string, len(requests)), false
+	for i, request := range requests {
+		if len(request.Env) == 0 {
+			continue
 		}
-	}()
-	for _, request := range requests {
-		id, err := c.unusedSessionID(ctx)
-		if err != nil {
+		if ids[i], err = store.Read(ctx, c.store, unusedSessionID); err != nil {
 			return answer, err
 		}
-		ids = append(ids, id)
-		if err := c.envs.save(id, request.Env); err != nil {
+		defer func() {
+			// After a 503 the session may have been made, and then needs its env.
+			if !added || err != nil && api.AsProblem(err).Status != http.StatusServiceUnavailable {
+				err = errors.Join(err, c.envs.remove(ids[i]))
+			}
+		}()
+		if err := c.envs.save(ids[i], request.Env); err != nil {
 			return answer, err
 		}
 	}
-	return once(ctx, c, caller, what, func(tx *store.Tx) (T, error) {
+	return once(ctx, c, caller, what, func(tx *store.Tx) (none T, err error) {
+		for i := range ids {
+			if ids[i] == "" {
+				if ids[i], err = unusedSessionID(tx.View); err != nil {
+					return none, err
+				}
+			}
+		}
 		added = true
 		return add(tx, ids)
 	})
@@ -57,7 +64,7 @@ func (c *Core) addSession(tx *store.Tx, caller Caller, id string, request api.Ne
 	if err != nil {
 		return api.Session{}, err
 	}
-	applied, err := tx.Apply(session.Session{Session: api.Session{ID: id}}, caller.Actor, change)
+	applied, err := tx.Apply(session.Session{Session: api.Session{ID: id, Tenant: caller.Tenant}}, caller.Actor, change)
 	if err == nil {
 		err = checkBeadFree(tx.View, applied.Session)
 	}
@@ -98,13 +105,11 @@ func (c *Core) decideCreate(v store.View, caller Caller, request api.NewSession,
 	return session.Create(request, origin)
 }
 
-func (c *Core) unusedSessionID(ctx context.Context) (string, error) {
-	return store.Read(ctx, c.store, func(v store.View) (string, error) {
-		for {
-			id := newID(sessionIDLength)
-			if used, err := v.IsSessionIDTaken(id); !used {
-				return id, err
-			}
+func unusedSessionID(v store.View) (string, error) {
+	for {
+		id := newID(sessionIDLength)
+		if used, err := v.IsSessionIDTaken(id); !used {
+			return id, err
 		}
-	})
+	}
 }

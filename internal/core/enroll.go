@@ -42,6 +42,16 @@ func FindLeader(ctx context.Context, database, token string) (url string, err er
 	return url, err
 }
 
+// MayScrape tells a standby whether a token is for the metrics.
+func MayScrape(ctx context.Context, database, token string) (may bool) {
+	_ = store.Peek(ctx, database, func(v store.View) error { // With the database away, only the core's own token will do.
+		known, err := v.TokenByHash(hashOf(token))
+		may = known.Role == api.MetricsRole && !known.Revoked
+		return err
+	})
+	return may
+}
+
 func (c *Core) sharesStore() bool { return c.options.Database != "" }
 
 // enrollToken also ends the token that the folder had before, with its browsers.

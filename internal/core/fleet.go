@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/andon/andon/api"
@@ -35,48 +33,6 @@ func (c *Core) loadFleet(ctx context.Context) error {
 	}
 	f.running.Go(func() { (&placer{fleet: f, store: c.store}).run(f.life) })
 	return nil
-}
-
-// Workers lists every worker of ctx's tenant that has ever registered, by name.
-func (c *Core) Workers(ctx context.Context) api.WorkerList {
-	list := api.WorkerList{Workers: []api.Worker{}}
-	for _, m := range c.fleet.all(store.TenantOf(ctx)) {
-		if s := c.fleet.standingOf(m); s.Epoch > 0 {
-			list.Workers = append(list.Workers, s.public())
-		}
-	}
-	slices.SortStableFunc(list.Workers, func(a, b api.Worker) int { return strings.Compare(a.Name+" "+a.ID, b.Name+" "+b.ID) })
-	return list
-}
-
-func (s *standing) public() api.Worker {
-	return api.Worker{WorkerInfo: s.Info, Online: s.online(), Draining: s.Draining, Sessions: s.load}
-}
-
-// Drain stops a worker from taking new sessions, or lets it again. That lasts through its restarts.
-func (c *Core) Drain(ctx context.Context, caller Caller, id string, drain api.Drain) (api.Worker, error) {
-	m := c.fleet.find(id)
-	if m == nil || m.tenant != tenantOf(ctx) {
-		return api.Worker{}, api.NotFound("unknown_worker", "there is no worker %.60q", id).WithHint("andon workers lists them")
-	}
-	m.changing.Lock()
-	defer m.changing.Unlock()
-	defer c.fleet.nudge()
-	was := c.fleet.standingOf(m).Draining
-	worker, err := once(ctx, c, caller, []any{"drain", id, drain}, func(tx *store.Tx) (api.Worker, error) {
-		// The placer looks in its own transaction, so none that follows this one misses it.
-		now := c.fleet.change(m, func(s *standing) { s.Draining = drain.Draining })
-		if was != drain.Draining {
-			if _, err := tx.Append("", caller.Actor, api.WorkerDrained{Worker: id, Drain: drain}); err != nil {
-				return api.Worker{}, err
-			}
-		}
-		return now.public(), tx.SaveWorker(now.Worker)
-	})
-	if err != nil {
-		c.fleet.change(m, func(s *standing) { s.Draining = was })
-	}
-	return worker, err
 }
 
 // Run does the core's housekeeping until ctx ends.

@@ -17,6 +17,7 @@ import (
 	"github.com/google/renameio/v2"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/folderlock"
 )
 
 const folderIDLength = 8
@@ -44,6 +45,11 @@ func ClaimFolder(ctx context.Context, dir, token string) (*Folder, error) {
 	}
 	f.token.Store(new(cmp.Or(token, f.file.Token, rand.Text())))
 	return f, nil
+}
+
+func lockFolder(ctx context.Context, dir string) (*flock.Flock, error) {
+	return folderlock.Take(ctx, filepath.Join(dir, "core.lock"), fmt.Errorf("another core is already using the data folder %s\n"+
+		"run andon to open it, andon shutdown to end it, or pass another --data", dir))
 }
 
 // Release lets another core have the folder.

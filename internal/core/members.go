@@ -3,6 +3,7 @@ package core
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -49,7 +50,7 @@ type fleet struct {
 
 	mu      sync.Mutex // never held over I/O
 	members map[string]*member
-	tenants map[string][]*member // in the order that they came; a slice is only appended to
+	tenants map[string][]*member // in the order that they came
 	homes   map[repoKey]*member  // who last answered for each repo
 	reread  bool                 // the placer must read the queue afresh
 }
@@ -62,6 +63,25 @@ func (f *fleet) add(saved store.Worker) *member {
 	m := &member{id: saved.Info.ID, tenant: saved.Tenant, standing: standing{Worker: saved, givenUp: saved.Silent}}
 	f.members[m.id], f.tenants[m.tenant] = m, append(f.tenants[m.tenant], m)
 	return m
+}
+
+// remove needs m.changing.
+func (f *fleet) remove(m *member) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	delete(f.members, m.id)
+	f.tenants[m.tenant] = slices.DeleteFunc(f.tenants[m.tenant], func(other *member) bool { return other == m })
+	maps.DeleteFunc(f.homes, func(_ repoKey, home *member) bool { return home == m })
+	f.nudge()
+}
+
+// hold takes m.changing, unless the worker has been forgotten meanwhile.
+func (f *fleet) hold(m *member) bool {
+	if m.changing.Lock(); f.find(m.id) != m {
+		m.changing.Unlock()
+		return false
+	}
+	return true
 }
 
 func (f *fleet) find(id string) *member {

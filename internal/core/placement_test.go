@@ -210,3 +210,27 @@ func TestASessionThatMustWaitIsToldWhyAsItIsMade(t *testing.T) {
 	w.run()
 	assert.Len(t, f.events("session.waiting"), 1)
 }
+
+func TestOnlyASilentWorkerIsForgottenAndItsSessionsOnlyByForce(t *testing.T) {
+	f := newFixture(t)
+	w := f.register("gone")
+	id := w.run()
+	f.send(id, "never handed over")
+	_, err := f.Forget(f.ctx, operator, "gone", true)
+	f.assertCode("worker_online", err)
+	f.outlast()
+	_, err = f.Forget(f.ctx, operator, "gone", false)
+	f.assertCode("worker_has_sessions", err)
+
+	for range 2 {
+		forgotten, err := f.Forget(f.ctx, Caller{Actor: "operator", Nonce: "once"}, "gone", true)
+		require.NoError(t, err)
+		assert.Equal(t, api.WorkerForgotten{Worker: "gone", Sessions: 1}, forgotten)
+		assert.Empty(t, f.Workers(f.ctx).Workers)
+		f.assertCode(api.CodeStale, w.heartbeat())
+		f.restart()
+	}
+	f.assertCode(api.CodeUnknownSession, f.CheckSession(f.ctx, id))
+	assert.Len(t, f.events("session.ended", "message.settled", "session.removed", "worker.forgotten"), 4)
+	f.register("gone").assertNoTask()
+}

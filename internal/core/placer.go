@@ -181,7 +181,7 @@ func (p *placer) make(tx *store.Tx, move move) error {
 		s, err := tx.Session(move.SessionID)
 		if err == nil {
 			_, err = tx.Apply(s, coreActor, s.Wait(move.Reason))
-		} else if api.HasCode(err, store.UnknownSession("").Code) {
+		} else if api.HasCode(err, api.CodeUnknownSession) {
 			return nil // It was stopped and removed meanwhile.
 		}
 		return err

@@ -62,7 +62,7 @@ func (c *Core) removeOld(ctx context.Context, caller Caller, request api.Prune) 
 // sizeUp says what pruning a session would delete. One that has been resumed is not due.
 func sizeUp(v store.View, pruned *api.Pruned, before time.Time) (due bool, _ error) {
 	s, err := v.Session(pruned.SessionID)
-	pruned.Title, pruned.Removed = s.Title, api.HasCode(err, store.UnknownSession(pruned.SessionID).Code)
+	pruned.Title, pruned.Removed = s.Title, api.HasCode(err, api.CodeUnknownSession)
 	switch {
 	case pruned.Removed:
 	case err != nil || s.EndedAt == nil || !s.EndedAt.Before(before):

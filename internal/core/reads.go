@@ -62,8 +62,9 @@ func (c *Core) Search(ctx context.Context, query api.SearchQuery) (api.HitPage, 
 // at a time, until ctx ends.
 func (c *Core) Subscribe(ctx context.Context, query api.EventQuery) iter.Seq2[[]api.Event, error] {
 	return func(yield func([]api.Event, error) bool) {
+		appended, stop := c.store.Follow(ctx, query)
+		defer stop()
 		for ctx.Err() == nil {
-			appended := c.store.Changed(store.TopicOf(query.Types))
 			page, err := c.ReadEvents(ctx, query)
 			if err != nil {
 				yield(nil, err)

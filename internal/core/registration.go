@@ -73,7 +73,9 @@ func (c *Core) register(ctx context.Context, info api.WorkerInfo, live api.Live,
 	if err != nil {
 		return registration, err
 	}
-	m.changing.Lock()
+	if !c.fleet.hold(m) {
+		return registration, api.Unavailable("worker_forgotten", "the worker was forgotten as it registered")
+	}
 	defer m.changing.Unlock()
 	// The earlier life is fenced first, so that nothing it reports can follow what this one is told.
 	saved := c.fleet.change(m, func(s *standing) {
@@ -114,7 +116,9 @@ func (c *Core) hear(ctx context.Context, m *member, epoch int64, info api.Worker
 	if err := c.store.Leads(); err != nil {
 		return err
 	}
-	m.changing.Lock()
+	if !c.fleet.hold(m) {
+		return errUnknownWorker(m.id)
+	}
 	defer m.changing.Unlock()
 	was, info := c.fleet.standingOf(m), m.described(info)
 	if err := was.checkEpoch(epoch); err != nil {

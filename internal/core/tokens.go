@@ -24,6 +24,9 @@ func (c *Core) CreateToken(ctx context.Context, caller Caller, callersSecret str
 	if !caller.manages(tenant) {
 		return api.IssuedToken{}, api.Forbidden("only the administrator makes tokens for another tenant")
 	}
+	if request.Role == api.MetricsRole && tenant != api.DefaultTenant {
+		return api.IssuedToken{}, api.Forbidden("the metrics count every tenant, so only the default one has tokens for them")
+	}
 	// A repeat must get the same token, which is stored nowhere. So it is worked
 	// out from what only the caller has: their own token, and their nonce.
 	seed := cmp.Or(caller.Nonce, rand.Text())

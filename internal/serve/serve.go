@@ -55,6 +55,9 @@ type process struct {
 	announced   bool
 }
 
+// settleAfter leaves the plugins time to start.
+const settleAfter = 200 * time.Millisecond
+
 var errAsked = errors.New("a client asked for a shutdown")
 
 // Run serves until ctx ends or a client asks for a shutdown. Sessions go on.
@@ -91,6 +94,9 @@ func Run(ctx context.Context, options Options) (err error) {
 		UI:             ui,
 		RPC:            rpc.Answer,
 		Shutdown:       func() { shutdown(errAsked) },
+		MayScrape: func(ctx context.Context, token string) bool {
+			return p.Database != "" && core.MayScrape(ctx, p.Database, token)
+		},
 	})
 	p.http = &http.Server{
 		Handler: p.gate, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
@@ -170,6 +176,7 @@ func (p *process) announce(link string) error {
 	}
 	p.announced = true
 	p.Ready(p.ports.public, link)
+	time.AfterFunc(settleAfter, settle)
 	return nil
 }
 

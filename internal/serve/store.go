@@ -8,12 +8,23 @@ import (
 	"github.com/andon/andon/internal/core"
 )
 
-// Restore fills a data folder's empty store or, given its URL, an empty database, from a backup.
-func Restore(ctx context.Context, dataDir, database, backup string) error {
-	if err := os.MkdirAll(dataDir, 0o700); err != nil {
+// Restoration fills a data folder's empty store or, given its URL, an empty database, from a backup.
+type Restoration struct {
+	DataDir, Database, Backup string
+	KeepTokens                bool // those in the backup work again, even if they have been revoked since
+}
+
+// Run restores all or nothing.
+func (r Restoration) Run(ctx context.Context) error {
+	if err := os.MkdirAll(r.DataDir, 0o700); err != nil {
 		return fmt.Errorf("can't use the data folder: %w\nchoose another with --data", err)
 	}
-	return core.Restore(ctx, core.Options{DataDir: dataDir, Database: database}, backup)
+	return core.Restore(ctx, core.Options{DataDir: r.DataDir, Database: r.Database}, r.Backup, r.KeepTokens)
+}
+
+// Restore is a Restoration that keeps no token.
+func Restore(ctx context.Context, dataDir, database, backup string) error {
+	return Restoration{DataDir: dataDir, Database: database, Backup: backup}.Run(ctx)
 }
 
 // Move takes a data folder's store to an empty database.

@@ -79,6 +79,9 @@ func Entrants(r api.NewRace) ([]api.NewSession, error) {
 	if len(r.Entrants) < 2 || len(r.Entrants) > api.MaxEntrants {
 		return nil, api.Invalid("bad_race", "a race has from 2 to %d entrants, and this has %d", api.MaxEntrants, len(r.Entrants))
 	}
+	if err := session.CheckTitle(r.Title); err != nil {
+		return nil, err
+	}
 	entrants := slices.Clone(r.Entrants)
 	for i := range entrants {
 		e := &entrants[i]

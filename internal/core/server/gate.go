@@ -30,6 +30,7 @@ var (
 type Gate struct {
 	options Options
 	metrics *metrics
+	peeking sync.Mutex // so that strangers can make a standby hold only one connection to the database
 
 	mu       sync.RWMutex
 	term     *term // nil unless the core leads
@@ -152,7 +153,7 @@ func (g *Gate) refuse(w http.ResponseWriter, r *http.Request) {
 		writeJSON(w, healthy)
 	case r.Header.Get(failoverHeader) == "502": // even for the owner, whose token may be every core's
 		writeProblem(w, api.NewProblem(http.StatusBadGateway, refusal.Code, "%s", refusal.Detail))
-	case route == "GET /metrics" && isOwner:
+	case route == "GET /metrics" && (isOwner || g.mayScrape(r)):
 		g.metrics.serve(w, r, nil)
 	case route == "POST /shutdown" && isOwner:
 		g.options.Shutdown()
@@ -161,4 +162,13 @@ func (g *Gate) refuse(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Retry-After", "1")
 		writeProblem(w, refusal)
 	}
+}
+
+func (g *Gate) mayScrape(r *http.Request) bool {
+	if bearerOf(r) == "" {
+		return false
+	}
+	g.peeking.Lock()
+	defer g.peeking.Unlock()
+	return g.options.MayScrape(r.Context(), bearerOf(r))
 }

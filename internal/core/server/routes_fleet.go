@@ -16,6 +16,12 @@ type drainInput struct {
 	Body api.Drain
 }
 
+type forgetInput struct {
+	Worker string `path:"worker"`
+	NonceParam
+	Force bool `query:"force" doc:"Remove its sessions with it."`
+}
+
 func (s *server) addFleetRoutes() {
 	answer(s, operation("GET /workers", "listWorkers", http.StatusOK, "List the workers, with their load, runtimes and agents"),
 		func(ctx context.Context, _ *struct{}) (api.WorkerList, error) { return s.core.Workers(ctx), nil })
@@ -23,6 +29,11 @@ func (s *server) addFleetRoutes() {
 	answer(s, operation("PUT /workers/{worker}/drain", "drainWorker", http.StatusOK, "Stop a worker from taking new sessions, or let it again"),
 		func(ctx context.Context, in *drainInput) (api.Worker, error) {
 			return s.core.Drain(ctx, in.caller(ctx), in.Worker, in.Body)
+		})
+
+	answer(s, operation("DELETE /workers/{worker}", "forgetWorker", http.StatusOK, "Take a worker that is gone for good off the list"),
+		func(ctx context.Context, in *forgetInput) (api.WorkerForgotten, error) {
+			return s.core.Forget(ctx, in.caller(ctx), in.Worker, in.Force)
 		})
 
 	handle(s, only(workers, operation("GET "+link.Path, "linkWorker", http.StatusSwitchingProtocols, "The WebSocket that andon worker dials")),

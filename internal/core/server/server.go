@@ -26,6 +26,8 @@ type Options struct {
 	UI             fs.FS    // nil for none
 	RPC            RPC
 	Shutdown       func() // asks the process to end
+	// MayScrape checks a token for the metrics while the core does not lead.
+	MayScrape func(ctx context.Context, token string) bool
 }
 
 type server struct {

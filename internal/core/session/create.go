@@ -2,11 +2,12 @@ package session
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/andon/andon/api"
@@ -23,7 +24,7 @@ type Origin struct {
 
 // Create makes a session.
 func Create(request api.NewSession, origin Origin) (Change, error) {
-	if err := cmp.Or(validateNew(request), checkAgent(request, origin.Agent), checkSpawn(request, origin)); err != nil {
+	if err := cmp.Or(validateNew(request), CheckTitle(request.Title), checkAgent(request, origin.Agent), checkSpawn(request, origin)); err != nil {
 		return Change{}, err
 	}
 	spec := api.SessionCreated{
@@ -92,8 +93,13 @@ func (c Change) start() Change {
 	return c.then(api.Work{Start: work})
 }
 
-// beadID keeps an id from being taken for a flag.
-var beadID = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.:-]*$`)
+// isBeadID keeps an id from being taken for a flag.
+func isBeadID(id string) bool {
+	isOdd := func(char rune) bool {
+		return !unicode.In(char, unicode.L, unicode.N) && !strings.ContainsRune("_.:-", char)
+	}
+	return !strings.ContainsFunc(id, isOdd) && strings.IndexAny(id, ".:-") != 0
+}
 
 func validateNew(r api.NewSession) error {
 	switch {
@@ -103,21 +109,19 @@ func validateNew(r api.NewSession) error {
 		return api.Invalid("bad_command", "the command's program is empty")
 	case hasNUL(r.Command...) || hasNUL(r.Repo, r.Base, r.Agent):
 		return api.Invalid("bad_text", "the repo, base, agent and command can't hold a NUL character")
-	case r.Bead != "" && !beadID.MatchString(r.Bead):
+	case r.Bead != "" && !isBeadID(r.Bead):
 		return api.Invalid("unknown_bead", "%.60q is not the id of a bead", r.Bead)
 	case r.Dispatched && r.Bead == "":
 		return api.Invalid("unknown_bead", "a dispatched session needs a bead")
 	case r.Base != "" && r.Worktree != nil && !*r.Worktree:
 		return api.Invalid("base_without_worktree", "a base needs a worktree to be checked out in").
 			WithHint("leave out the base, or let the session have a worktree")
-	case utf8.RuneCountInString(r.Title) > api.MaxTitle:
-		return api.Invalid("title_too_long", "a title has %d characters at most", api.MaxTitle)
 	}
 	for name, value := range r.Env {
 		if name == "" || strings.Contains(name, "=") || hasNUL(name, value) {
 			// What follows an = may be a secret, so the message stops before it.
 			name, _, _ = strings.Cut(name, "=")
-			return api.Invalid("bad_env", "the variable %q can't be set: a name is not empty and has no =, and nothing holds a NUL", name)
+			return api.Invalid("bad_env", "the variable %.60q can't be set: a name is not empty and has no =, and nothing holds a NUL", name)
 		}
 	}
 	if r.Prompt == "" {
@@ -159,9 +163,17 @@ func hasNUL(texts ...string) bool {
 	return slices.ContainsFunc(texts, func(text string) bool { return strings.ContainsRune(text, 0) })
 }
 
+// CheckTitle refuses a title that is too long.
+func CheckTitle(title string) error {
+	if utf8.RuneCountInString(title) > api.MaxTitle {
+		return api.Invalid("title_too_long", "a title has %d characters at most", api.MaxTitle)
+	}
+	return nil
+}
+
 // TitleOf gives the title that was asked for, or else one made of the prompt, or else the last resort.
 func TitleOf(title, prompt, otherwise string) string {
-	return cmp.Or(oneLine(title), headline(prompt), otherwise)
+	return cmp.Or(oneLine(title), headline(prompt), headline(otherwise))
 }
 
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
@@ -170,7 +182,7 @@ func oneLine(text string) string { return strings.Join(strings.Fields(text), " "
 func headline(prompt string) string {
 	const width = 60
 	first, _, _ := strings.Cut(strings.TrimSpace(prompt), "\n")
-	title := []rune(oneLine(first))
+	title := []rune(oneLine(fmt.Sprintf("%.*s", api.MaxTitle, first)))
 	if len(title) <= width {
 		return string(title)
 	}

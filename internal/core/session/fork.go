@@ -19,7 +19,10 @@ func (s Session) Inherit(r api.NewSession) (api.NewSession, error) {
 		}
 	}
 	if strings.EqualFold(r.Agent, s.Agent) {
-		if r.BudgetUSD = cmp.Or(r.BudgetUSD, s.BudgetUSD); s.Can(api.CanModel) {
+		if !r.NoBudget {
+			r.BudgetUSD = cmp.Or(r.BudgetUSD, s.BudgetUSD)
+		}
+		if s.Can(api.CanModel) {
 			r.Model = cmp.Or(r.Model, s.Model)
 		}
 	}

@@ -56,7 +56,6 @@ func (s Session) Stop() (Change, error) {
 	case api.Ended:
 		return Change{}, api.Conflict(api.CodeSessionEnded, "the session has already ended")
 	case api.Queued:
-		// Its start task stays in the queue: whoever takes it is refused as stale.
 		return s.Record().end(api.SessionEnded{Reason: api.Stopped}), nil
 	default:
 		return s.Record(api.StopRequested{}).then(api.Work{Stop: &struct{}{}}), nil
@@ -79,7 +78,7 @@ func (s Session) Resume() (Change, error) {
 func (s Session) Configure(settings api.Settings) (Change, error) {
 	switch {
 	case settings == api.Settings{}:
-		return Change{}, api.Invalid("no_settings", "there is nothing to change").WithHint("give a model, approvals or a budget above 0")
+		return Change{}, api.Invalid("no_settings", "there is nothing to change").WithHint("give a model, approvals, a budget above 0, or no_budget")
 	case !s.HasLaunched || s.Status != api.Ended && !s.Launched:
 		return Change{}, api.Conflict(api.CodeNotStarted, "the session has not started").WithHint("try again once it has")
 	case s.Status == api.Ended && settings.Model != "":
@@ -123,4 +122,21 @@ func (s Session) Remove(options api.RemoveOptions) (Change, error) {
 		return s.Record().remove(api.SessionRemoved{}), nil
 	}
 	return s.Record(api.RemovalRequested{RemoveOptions: options}).then(api.Work{Remove: &options}), nil
+}
+
+// Abandon removes a session whose worker will never be back, and answers for what that left undone.
+func (s Session) Abandon() Change {
+	const why = "its worker was forgotten"
+	change := s.Record()
+	if s.Landing.UnderWay() {
+		change = change.record(api.LandFailed{ID: s.Landing.ID, Reason: api.LandError, Output: why + ", so it is not known whether the base has moved"})
+	}
+	if s.Status != api.Ended {
+		change = change.end(api.SessionEnded{Reason: api.Lost, Error: why})
+	}
+	if s.Entrant.Checking != "" {
+		change = change.record(api.CheckFinished{ID: s.Entrant.Checking, Passed: new(false), Output: why})
+	}
+	change.Tasks = nil
+	return change.remove(api.SessionRemoved{})
 }

@@ -69,6 +69,9 @@ func (s Session) Apply(event api.Event) (Session, bool) {
 		s.Protocol, s.Launched, s.HasLaunched = e.Protocol, true, true
 	case api.SessionConfigured:
 		s.Approvals, s.BudgetUSD = cmp.Or(e.Approvals, s.Approvals), cmp.Or(e.BudgetUSD, s.BudgetUSD)
+		if e.NoBudget {
+			s.BudgetUSD = 0
+		}
 	case api.StatusChanged:
 		s.LastHeard = api.StatusChanged{Status: s.Status, Guessed: s.StatusGuessed}
 		s.Status, s.StatusGuessed = e.Status, e.Guessed

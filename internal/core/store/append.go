@@ -18,7 +18,7 @@ type Applied struct {
 }
 
 // Apply logs a change's events, projects them and queues its tasks. For a new
-// session, s holds only the id.
+// session, s holds only the id and, to spare a read, perhaps the tenant.
 func (tx *Tx) Apply(s session.Session, actor string, change session.Change) (Applied, error) {
 	applied, seq := Applied{Session: s}, s.Seq
 	tenant, err := tx.tenantFor(s)
@@ -87,10 +87,7 @@ func (tx *Tx) log(eventID, sessionID, tenant, actor string, payload api.Payload)
 	if err != nil {
 		return event, fmt.Errorf("append %s: %w", event.Type, err)
 	}
-	tx.topics = append(tx.topics, LogTopic)
-	if _, audit := payload.(api.InputSent); !audit {
-		tx.topics = append(tx.topics, NewsTopic)
-	}
+	tx.logged[tidings{tenant, sessionID, event.Type}] = true
 	return event, nil
 }
 

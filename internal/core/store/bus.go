@@ -3,17 +3,15 @@ package store
 import (
 	"context"
 	"sync"
+
+	"github.com/andon/andon/api"
 )
 
 // Topic is a part of the store that a reader can wait on.
 type Topic string
 
-// The topics that belong to no one session.
-const (
-	LogTopic   Topic = "log"   // an event was appended
-	NewsTopic  Topic = "news"  // one that is not the audit of an input
-	QueueTopic Topic = "queue" // a task was added, given back or finished
-)
+// QueueTopic is woken when a task is finished.
+const QueueTopic Topic = "queue"
 
 // SessionTopic is woken when that session's state changes.
 func SessionTopic(id string) Topic { return Topic("session " + id) }
@@ -25,29 +23,32 @@ func (s *Store) Changed(topic Topic) <-chan struct{} { return s.bus.next(topic) 
 // bus only wakes readers. They fetch what is new themselves, so a slow one
 // costs no memory and misses nothing.
 type bus struct {
-	mu      sync.Mutex
-	waiting map[Topic]chan struct{}
+	mu        sync.Mutex
+	waiting   map[Topic]chan struct{}
+	followers map[*follower]bool
 }
 
 func (b *bus) next(topic Topic) <-chan struct{} {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.waiting == nil {
-		b.waiting = map[Topic]chan struct{}{}
-	}
 	if b.waiting[topic] == nil {
 		b.waiting[topic] = make(chan struct{})
 	}
 	return b.waiting[topic]
 }
 
-func (b *bus) wake(topics []Topic) {
+func (b *bus) wake(topics []Topic, logged map[tidings]bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for _, topic := range topics {
 		if waiters, ok := b.waiting[topic]; ok {
 			close(waiters)
 			delete(b.waiting, topic)
+		}
+	}
+	for f := range b.followers {
+		if f.wantsAny(logged) {
+			f.wake()
 		}
 	}
 }
@@ -59,6 +60,9 @@ func (b *bus) wakeAll() {
 		close(waiters)
 	}
 	clear(b.waiting)
+	for f := range b.followers {
+		f.wake()
+	}
 }
 
 // Await reads the store at each commit to a topic, until fn is satisfied. If ctx
@@ -70,6 +74,9 @@ func Await[T any](ctx context.Context, s *Store, topic Topic, fn func(View) (T, 
 			result, satisfied, err = fn(v)
 			return result, err
 		})
+		if api.HasCode(err, api.CodeUnknownSession) {
+			s.bus.wake([]Topic{topic}, nil) // No commit ever will, so the topic would be kept for good.
+		}
 		if err != nil || satisfied {
 			return result, err
 		}

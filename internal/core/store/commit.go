@@ -12,7 +12,7 @@ import (
 // maxBatch bounds how long the first update of a batch waits for the last.
 const maxBatch = 256
 
-var errClosed = api.Unavailable("shutting_down", "the core is shutting down")
+var errClosed = api.Unavailable(api.CodeShuttingDown, "the core is shutting down")
 
 func storageFull(cause error) *api.Problem {
 	return api.NewProblem(http.StatusInsufficientStorage, "storage_full", "the event log can't be written: %v", cause)
@@ -22,7 +22,9 @@ func storageFull(cause error) *api.Problem {
 type Tx struct {
 	View
 	ledger *ledger
-	topics []Topic // to wake once this is on disk
+	// These are woken once it is on disk.
+	topics []Topic
+	logged map[tidings]bool
 }
 
 // actFor confines tx to a tenant, or to none, until undo is called.
@@ -119,7 +121,7 @@ func (tx *Tx) attempt(u *update) {
 
 // transact is for the one goroutine that writes.
 func (s *Store) transact(fn func(*Tx) error) error {
-	tx := &Tx{View: View{conn{pipeline: s.writer}, s.logID}, ledger: &s.ledger}
+	tx := &Tx{View: View{conn{pipeline: s.writer}, s.logID}, ledger: &s.ledger, logged: map[tidings]bool{}}
 	s.writer.begin(statement{sql: s.writer.dialect.beginWrite})
 	err := fn(tx)
 	if err == nil {
@@ -130,6 +132,6 @@ func (s *Store) transact(fn func(*Tx) error) error {
 		s.ledger.head, s.ledger.owners = 0, nil
 		return err
 	}
-	s.bus.wake(tx.topics)
+	s.bus.wake(tx.topics, tx.logged)
 	return nil
 }

@@ -53,11 +53,18 @@ func Move(ctx context.Context, path, url string, outside func() (Envs, error)) e
 	})
 }
 
+// Restoration is a backup, and how much of it to put back.
+type Restoration struct {
+	Backup string
+	// KeepTokens also brings back any that have been revoked since, which a backup can't know.
+	KeepTokens bool
+}
+
 // Restore fills an empty store from a backup, which it first copies to scratch.
 // A store that is not shared keeps no envs, and gives them to outside.
-func Restore(ctx context.Context, backup, scratch, source string, outside func(Envs) error) error {
-	defer RemoveFile(scratch)
-	if err := copyFile(backup, scratch); err != nil {
+func Restore(ctx context.Context, r Restoration, scratch, source string, outside func(Envs) error) error {
+	defer removeFile(scratch)
+	if err := copyFile(r.Backup, scratch); err != nil {
 		return err
 	}
 	var opened bool
@@ -68,6 +75,11 @@ func Restore(ctx context.Context, backup, scratch, source string, outside func(E
 		opened = true
 		if err := errors.Join(from.migrate(migrationFiles), from.dropMeta("log_id")); err != nil {
 			return err
+		}
+		if !r.KeepTokens {
+			if err := from.dropTokensInForce(); err != nil {
+				return err
+			}
 		}
 		return alone(ctx, source, func(target *Store, to *Tx) (err error) {
 			var envs Envs
@@ -86,13 +98,13 @@ func Restore(ctx context.Context, backup, scratch, source string, outside func(E
 		})
 	})
 	if err != nil && !opened {
-		return fmt.Errorf("%s is not a whole backup: %w", backup, err)
+		return fmt.Errorf("%s is not a whole backup: %w", r.Backup, err)
 	}
 	return err
 }
 
-// RemoveFile deletes a SQLite file that nothing has open, and its side files, as far as they exist.
-func RemoveFile(path string) {
+// removeFile deletes a SQLite file that nothing has open, and its side files, as far as they exist.
+func removeFile(path string) {
 	for _, suffix := range []string{"", "-wal", "-shm"} {
 		_ = os.Remove(path + suffix)
 	}
@@ -104,7 +116,7 @@ func copyFile(from, to string) error {
 		return err
 	}
 	defer source.Close()
-	RemoveFile(to)
+	removeFile(to)
 	target, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return err

@@ -101,7 +101,7 @@ func TestABackupRestoresToEitherDatabaseAndOldCursorsAreRefused(t *testing.T) {
 		for name, place := range databases {
 			source, envs := place(t), Envs{}
 			restore := func() error {
-				return Restore(t.Context(), backup, newFile(t), source, func(given Envs) error { envs = given; return nil })
+				return Restore(t.Context(), Restoration{Backup: backup}, newFile(t), source, func(given Envs) error { envs = given; return nil })
 			}
 			require.NoError(t, restore(), name)
 			assert.ErrorContains(t, restore(), "not empty", name)
@@ -130,7 +130,25 @@ func TestADamagedBackupIsRefused(t *testing.T) {
 
 	for _, damaged := range [][]byte{nil, bytes.Repeat([]byte("junk"), 2000), whole[:len(whole)/2], slices.Concat(whole[:8192], make([]byte, len(whole)-8192))} {
 		require.NoError(t, os.WriteFile(backup, damaged, 0o600))
-		assert.ErrorContains(t, Restore(t.Context(), backup, newFile(t), target, func(Envs) error { return nil }), "not a whole backup")
+		assert.ErrorContains(t, Restore(t.Context(), Restoration{Backup: backup}, newFile(t), target, func(Envs) error { return nil }), "not a whole backup")
 		assert.NoFileExists(t, target)
+	}
+}
+
+func TestARestoreBringsBackNoTokenUnlessAsked(t *testing.T) {
+	f, backup := newFixture(t), newFile(t)
+	named := func(id string) Token { return Token{TokenInfo: api.TokenInfo{ID: id}, Hash: id} }
+	require.NoError(t, f.Update(t.Context(), func(tx *Tx) error {
+		return errors.Join(tx.SaveToken(named("revoked since")), tx.RevokeToken(named("revoked before")))
+	}))
+	require.NoError(t, f.Backup(t.Context(), backup, giveEnvs))
+
+	for _, keep := range []bool{false, true} {
+		source := newFile(t)
+		require.NoError(t, Restore(t.Context(), Restoration{backup, keep}, newFile(t), source, func(Envs) error { return nil }))
+		restored := fixtureAt(t, source)
+		token := func(id string) Token { return read(restored, func(v View) (Token, error) { return v.Token(id) }) }
+		assert.Equal(t, keep, token("revoked since").ID != "")
+		assert.True(t, token("revoked before").Revoked)
 	}
 }

@@ -65,14 +65,6 @@ func (v View) HasEvent(sessionID, eventID string) (bool, error) {
 		[]any{sessionID, eventID}, new(int))
 }
 
-// TopicOf is what a reader of these types waits on. Most have no use for a wake at every key.
-func TopicOf(types []string) Topic {
-	if hasType(api.InputSent{}.EventType(), types) {
-		return LogTopic
-	}
-	return NewsTopic
-}
-
 func hasType(eventType string, wanted []string) bool {
 	noun, _, _ := strings.Cut(eventType, ".")
 	return len(wanted) == 0 || slices.Contains(wanted, eventType) || slices.Contains(wanted, noun)

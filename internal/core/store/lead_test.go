@@ -84,7 +84,7 @@ func TestASilentLeaderIsReplacedAndCommitsNothing(t *testing.T) {
 				old := fixtureAt(t, link.URL)
 				old.record("kept", api.SessionCreated{})
 				old.sessions("", 0)
-				waiting := old.Changed(LogTopic)
+				waiting, _ := old.Follow(t.Context(), api.EventQuery{})
 
 				assertUnavailable(t, old.Update(t.Context(), func(tx *Tx) error {
 					err := recording("lost", api.SessionCreated{Title: "a telling title"})(tx)

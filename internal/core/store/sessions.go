@@ -10,7 +10,7 @@ import (
 
 // UnknownSession refuses an id that names no session.
 func UnknownSession(id string) *api.Problem {
-	return api.NotFound("unknown_session", "there is no session %.60q", id).WithHint("andon ls lists them")
+	return api.NotFound(api.CodeUnknownSession, "there is no session %.60q", id).WithHint("andon ls lists them")
 }
 
 // Session reads one session.
@@ -73,6 +73,11 @@ func readPage[T any](v View, after string, limit int, query string, args ...any)
 // LiveSessions reads a worker's sessions that have not ended.
 func (v View) LiveSessions(worker string) ([]session.Session, error) {
 	return documents[session.Session](v.conn, `SELECT state FROM sessions WHERE worker = ? AND status != 'ended' ORDER BY position`, worker)
+}
+
+// SessionsOf reads all of a worker's sessions.
+func (v View) SessionsOf(worker string) ([]session.Session, error) {
+	return documents[session.Session](v.conn, `SELECT state FROM sessions WHERE worker = ? ORDER BY position`, worker)
 }
 
 // LiveChildren counts the sessions that one has started, and that have not ended.

@@ -58,6 +58,7 @@ func Open(ctx context.Context, source string) (*Store, error) {
 // connect gives a store that leads, whatever its database holds. Nothing runs its updates yet.
 func connect(ctx context.Context, source string) (_ *Store, err error) {
 	s := &Store{updates: make(chan *update), closing: make(chan struct{}), closed: make(chan struct{})}
+	s.bus.waiting, s.bus.followers = map[Topic]chan struct{}{}, map[*follower]bool{}
 	switch {
 	case IsURL(source):
 		if s.database, err = postgresDatabase(source); err != nil {

@@ -162,12 +162,13 @@ func TestAFollowerSeesEveryConcurrentAppendOnceAndInOrder(t *testing.T) {
 		}
 
 		next, query := map[string]int{}, api.EventQuery{Limit: 7}
+		appended, stop := f.Follow(t.Context(), query)
+		defer stop()
 		for seen := 0; seen < writers*each; {
-			page, err := Await(t.Context(), f.Store, LogTopic, func(v View) (api.EventPage, bool, error) {
-				page, err := v.Events(query)
-				return page, len(page.Events) > 0, err
-			})
-			require.NoError(t, err)
+			page := f.events(query)
+			if len(page.Events) == 0 {
+				<-appended
+			}
 			for _, event := range page.Events {
 				require.Equal(t, api.InputSent{Length: next[event.SessionID]}, event.Payload)
 				next[event.SessionID]++
@@ -192,4 +193,21 @@ func TestTheStoreIsPrivateAndCommitsToDisk(t *testing.T) {
 		return err
 	}))
 	assert.Equal(t, full, synchronous)
+}
+
+func TestAFollowerSleepsThroughWhatItWouldSkip(t *testing.T) {
+	f := newFixture(t)
+	red := f.as("red")
+	ofSession, _ := f.Follow(t.Context(), api.EventQuery{SessionID: "a", Types: []string{"turn"}})
+	ofTenant, _ := f.Follow(red.context(), api.EventQuery{})
+
+	f.record("a", api.SessionCreated{}, api.InputSent{})
+	f.record("b", api.SessionCreated{}, api.TurnStarted{})
+	assert.Empty(t, ofSession)
+	assert.Empty(t, ofTenant)
+
+	f.record("a", api.TurnStarted{})
+	red.record("r", api.SessionCreated{})
+	assert.Len(t, ofSession, 1)
+	assert.Len(t, ofTenant, 1)
 }

@@ -53,6 +53,11 @@ func (tx *Tx) RevokeToken(token Token) error {
 	return tx.conn.exec(`DELETE FROM tokens WHERE parent = ?`, token.ID)
 }
 
+// dropTokensInForce revokes none, so each core takes up the token in its own core.json again.
+func (tx *Tx) dropTokensInForce() error {
+	return tx.conn.exec(`DELETE FROM tokens WHERE state ->> 'revoked' IS NULL`)
+}
+
 // Token reads a token by its id. It is zero if there is none.
 func (v View) Token(id string) (token Token, err error) {
 	_, err = v.conn.one(`SELECT state FROM tokens WHERE id = ?`, []any{id}, asJSON{&token})

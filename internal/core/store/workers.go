@@ -25,7 +25,12 @@ func (tx *Tx) SaveWorker(worker Worker) error {
 		ON CONFLICT (id) DO UPDATE SET silent = excluded.silent, state = excluded.state`, worker.Info.ID, silent, asJSON{worker})
 }
 
-// Workers reads every worker that has ever registered, of every tenant.
+// RemoveWorker drops a worker.
+func (tx *Tx) RemoveWorker(id string) error {
+	return tx.conn.exec(`DELETE FROM workers WHERE id = ?`, id)
+}
+
+// Workers reads every worker, of every tenant.
 func (v View) Workers() ([]Worker, error) {
 	return documents[Worker](v.conn, `SELECT state FROM workers ORDER BY id`)
 }

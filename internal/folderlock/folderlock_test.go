@@ -1,0 +1,26 @@
+package folderlock
+
+import (
+	"errors"
+	"path/filepath"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/require"
+)
+
+func TestALockThatIsStillGoingIsWaitedForAndOneThatStaysIsRefused(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		path, held := filepath.Join(t.TempDir(), "lock"), errors.New("held")
+		lingering, err := Take(t.Context(), path, held)
+		require.NoError(t, err)
+		time.AfterFunc(patience/2, func() { _ = lingering.Unlock() })
+
+		lock, err := Take(t.Context(), path, held)
+		require.NoError(t, err)
+		defer lock.Close()
+		_, err = Take(t.Context(), path, held)
+		require.ErrorIs(t, err, held)
+	})
+}
