@@ -9,6 +9,7 @@ import (
 	"iter"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
@@ -46,11 +47,14 @@ func startAndon(ctx context.Context, box *sandbox, o options) (*andon, error) {
 }
 
 // stopAll ends the sessions, which would outlive the core.
-func (a *andon) stopAll(ctx context.Context) error {
+func (a *andon) stopAll(ctx context.Context, but ...string) error {
 	sessions, err := a.Sessions(ctx)
 	var stops errgroup.Group
 	stops.SetLimit(8)
 	for _, s := range sessions {
+		if s.Status == api.Ended || slices.Contains(but, s.ID) {
+			continue
+		}
 		stops.Go(func() error {
 			if _, err := a.Stop(ctx, s.ID); !api.HasCode(err, api.CodeSessionEnded) {
 				return err

@@ -32,8 +32,8 @@ func measureEcho(ctx context.Context, box *sandbox, o options) ([]row, error) {
 		return nil, err
 	}
 	return []row{
-		compareTimes("Key to echo, p50", 50, ours, theirs).atMost(2),
-		compareTimes("  p99", 99, ours, theirs).row,
+		compareTimes("Key to echo, p50", 50, ours, theirs).atMost(1.5),
+		compareTimes("  p99", 99, ours, theirs).atMost(2),
 	}, nil
 }
 
@@ -72,9 +72,10 @@ func (a *andon) echo(ctx context.Context, box *sandbox) (trial, error) {
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	v := a.watch(ctx, s.ID)
-	box.onClose(func() error { cancel(); v.close(); return nil })
+	keys := a.Keyboard(s.ID)
+	box.onClose(func() error { cancel(); v.close(); keys.Close(); return nil })
 	return typist(func(key string) error {
-		err := a.Input(ctx, s.ID, api.Input{Keys: key})
+		err := keys.Type(ctx, api.Input{Keys: key})
 		if err != nil {
 			cancel() // No echo will come.
 		}

@@ -60,15 +60,23 @@ func measureIdle(ctx context.Context, box *sandbox, o options) ([]row, error) {
 		cpuParts = append(cpuParts, row{name: label, andon: fmt.Sprintf("%.2f%%", share)})
 	}
 	return slices.Concat(
-		[]row{budget(fmt.Sprintf("%d idle sessions, PSS each", o.sessions), " MiB", mebibytes, 8)}, memoryParts,
-		[]row{budget(fmt.Sprintf("%d idle sessions, of one core", o.sessions), "%", percent, 2)}, cpuParts), nil
+		[]row{budget(fmt.Sprintf("%d idle sessions, PSS each", o.sessions), " MiB", mebibytes, 5)}, memoryParts,
+		[]row{budget(fmt.Sprintf("%d idle sessions, of one core", o.sessions), "%", percent, 3)}, cpuParts), nil
 }
 
-// startIdleSessions gives the processes of the core and of its sessions, by what each is. Each shell runs work first.
+// startIdleSessions gives the processes of the core and of its sessions, by what each is.
 func startIdleSessions(ctx context.Context, box *sandbox, a *andon, n int, work string) (map[int]string, error) {
-	repo, err := box.repo("repo")
-	if err != nil {
+	if err := startShells(ctx, box, a, n, work); err != nil {
 		return nil, err
+	}
+	return findProcesses(box, a.pid, n)
+}
+
+// startShells returns once all are idle. Each runs work first.
+func startShells(ctx context.Context, box *sandbox, a *andon, n int, work string) error {
+	repo, err := box.repo("shells")
+	if err != nil {
+		return err
 	}
 	var starts errgroup.Group
 	starts.SetLimit(4)
@@ -91,19 +99,16 @@ func startIdleSessions(ctx context.Context, box *sandbox, a *andon, n int, work 
 		})
 	}
 	if err := starts.Wait(); err != nil {
-		return nil, err
+		return err
 	}
 	for busy := true; busy; time.Sleep(time.Second) {
 		sessions, err := a.Sessions(ctx)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		busy = slices.ContainsFunc(sessions, func(s api.Session) bool { return s.Status != api.Idle })
 	}
-	if err := awaitLastCount(a.pid); err != nil {
-		return nil, err
-	}
-	return findProcesses(box, a.pid, n)
+	return awaitLastCount(a.pid)
 }
 
 // awaitLastCount waits while the worker still has git count what the commands

@@ -24,6 +24,9 @@ type measure struct {
 
 var measures = []measure{
 	{"echo", measureEcho},
+	{"crowd", measureCrowdedEcho},
+	{"output", measureOutput},
+	{"opencode", measureAgainstOpenCode},
 	{"append", measureAppend},
 	{"create", measureCreate},
 	{"idle", measureIdle},
@@ -47,6 +50,7 @@ type options struct {
 	andon, dir, only, profile       string
 	keys, rounds, creates, sessions int
 	turns, agents, files, reads     int
+	crowd                           int
 	window                          time.Duration
 }
 
@@ -58,8 +62,9 @@ func main() {
 	flag.StringVar(&o.profile, "cpuprofile", "", "write a profile of this process, which holds the core during append, to a `file`")
 	flag.IntVar(&o.keys, "keys", 1000, "echo: keys for each side")
 	flag.IntVar(&o.rounds, "rounds", 11, "append: rounds for each side")
-	flag.IntVar(&o.creates, "creates", 21, "create: sessions for each side")
-	flag.IntVar(&o.sessions, "sessions", 200, "idle: sessions")
+	flag.IntVar(&o.creates, "creates", 21, "create: sessions for each side; opencode makes five times as many")
+	flag.IntVar(&o.sessions, "sessions", 1000, "idle: sessions")
+	flag.IntVar(&o.crowd, "crowd", 200, "crowd: sessions, of which a tenth print")
 	flag.DurationVar(&o.window, "window", 30*time.Second, "idle, forecast: how long to count CPU time for")
 	flag.IntVar(&o.turns, "turns", 31, "turn: turns for each side")
 	flag.IntVar(&o.agents, "agents", 50, "structured, streaming: sessions of Pi, which takes over 100 MiB each")
@@ -123,7 +128,7 @@ func (o options) chosen() (chosen []measure, _ error) {
 	switch {
 	case flag.NArg() > 0:
 		return nil, fmt.Errorf("%q is not a flag\npick measures with -only", flag.Arg(0))
-	case min(o.keys, o.rounds, o.creates, o.sessions, o.turns, o.agents, o.files, o.reads) < 1 || o.window <= 0:
+	case min(o.keys, o.crowd, o.rounds, o.creates, o.sessions, o.turns, o.agents, o.files, o.reads) < 1 || o.window <= 0:
 		return nil, errors.New("every count, and the window, must be above zero")
 	case o.only == "":
 		return measures, nil

@@ -57,15 +57,23 @@ func script(request model.Request) model.Reply {
 	return reply
 }
 
-// setUpPi gives the sandbox real Pi and a scripted model, and gives Pi's path.
-func setUpPi(ctx context.Context, box *sandbox) (string, error) {
-	install := exec.CommandContext(ctx, "scripts/agents", "pi")
+// installAgent gives the folder that has the agent's command.
+func installAgent(ctx context.Context, name string) (bin string, _ error) {
+	install := exec.CommandContext(ctx, "scripts/agents", name)
 	install.Stderr = os.Stderr
 	output, err := install.Output()
 	if err != nil {
-		return "", fmt.Errorf("install Pi: %w", err)
+		return "", fmt.Errorf("install %s: %w", name, err)
 	}
-	bin := strings.TrimSpace(string(output))
+	return strings.TrimSpace(string(output)), nil
+}
+
+// setUpPi gives the sandbox real Pi and a scripted model, and gives Pi's path.
+func setUpPi(ctx context.Context, box *sandbox) (string, error) {
+	bin, err := installAgent(ctx, "pi")
+	if err != nil {
+		return "", err
+	}
 	box.env = append([]string{"PATH=" + bin + ":" + os.Getenv("PATH")}, model.PiEnv...)
 
 	scripted := new(model.Model)

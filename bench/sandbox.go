@@ -96,7 +96,7 @@ func (b *sandbox) start(ctx context.Context, ready func() error, program string,
 			return 0, fmt.Errorf("%s exited: %s", program, bytes.TrimSpace(output.Bytes()))
 		case <-ctx.Done():
 			return 0, fmt.Errorf("%s never came up: %w", program, err)
-		case <-time.After(20 * time.Millisecond):
+		case <-time.After(2 * time.Millisecond):
 		}
 	}
 }

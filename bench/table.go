@@ -42,6 +42,11 @@ func (c comparison) atMost(limit float64) row {
 	return c.row
 }
 
+func (c comparison) atMostOneIn(parts int) row {
+	c.ratio, c.target, c.met = fmt.Sprintf("1/%.1f", 1/c.factor), fmt.Sprintf("at most 1/%d", parts), c.factor*float64(parts) <= 1
+	return c.row
+}
+
 func (c comparison) atLeast(limit float64) row {
 	c.target, c.met = fmt.Sprintf("at least %g×", limit), c.factor >= limit
 	return c.row
