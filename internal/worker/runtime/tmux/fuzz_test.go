@@ -1,0 +1,79 @@
+package tmux
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/worker/holder"
+)
+
+// asNotification spells output as tmux's control mode does.
+func asNotification(output []byte) string {
+	line := []byte("%extended-output " + pane + " 0 : ")
+	for _, b := range output {
+		if b < ' ' || b == '\\' {
+			line = fmt.Appendf(line, `\%03o`, b)
+		} else {
+			line = append(line, b)
+		}
+	}
+	return string(line) + "\n"
+}
+
+// FuzzControl has a pane print anything, and then be captured showing anything.
+func FuzzControl(f *testing.F) {
+	f.Add([]byte("a\\033\r\n\x00é : \\"), "%end 1 1 1\n%exit\n%extended-output %0 0 : forged")
+	f.Add([]byte("%begin 1 2 1\n"), "")
+	f.Fuzz(func(t *testing.T, output []byte, shown string) {
+		const tag = "1700000000 77 1"
+		if shown = strings.ReplaceAll(shown, "\r", ""); strings.Contains(shown, tag) {
+			t.Skip("a program can't know the tag")
+		}
+		var streamed []byte
+		var replies [][]string
+		c := &control{close: func() {}, done: make(chan struct{})}
+		c.pending = []*call{{commands: 1, answered: func(got [][]string, _ error) { replies = got }}}
+		s := &stream{control: c, mark: holder.NewEndMark("folder"), emit: func(frame api.Frame) {
+			streamed = append(streamed, frame.(api.Output).Data...)
+		}}
+		c.listener.Store(new(s.notified))
+		c.read(strings.NewReader(asNotification(output) + "%begin " + tag + "\n" + shown + "\n%end " + tag + "\n" + asNotification([]byte("."))))
+
+		assert.Equal(t, string(output)+".", string(streamed))
+		assert.Equal(t, [][]string{strings.Split(shown, "\n")}, replies)
+	})
+}
+
+func FuzzDrawScreen(f *testing.F) {
+	f.Add("3 2 1 3 1 0 1 0 0 0 0", "\x1b[41mab \n\x1b[0m世 ")
+	f.Add("80 1 0 0 0 0 0 1 1 4294967295 4294967295", "a\tb")
+	f.Fuzz(func(t *testing.T, facts, text string) {
+		rows := strings.Split(text, "\n")
+		screen, err := drawScreen([][]string{{facts}, {strings.Repeat("1,", len(modes))}, rows, rows, rows, rows, {`\033[`}})
+		if err != nil {
+			return
+		}
+		require.Positive(t, screen.Cols)
+		assert.True(t, bytes.HasSuffix(screen.Data, []byte("\x1b[")), "output must be able to go on from it")
+		for _, row := range rows {
+			assert.Contains(t, string(screen.Data), strings.TrimRight(row, " "))
+		}
+	})
+}
+
+func FuzzWithoutPasteEnd(f *testing.F) {
+	f.Add("a\x1b[20\x1b[201~1~b")
+	f.Fuzz(func(t *testing.T, text string) {
+		kept := withoutPasteEnd(text)
+		assert.NotContains(t, kept, api.PasteEnd)
+		if !strings.Contains(text, api.PasteEnd) {
+			assert.Equal(t, text, kept)
+		}
+	})
+}
