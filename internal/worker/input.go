@@ -43,16 +43,8 @@ func (w *Worker) Input(ctx context.Context, sessionID, nonce string, input api.I
 	if err != nil {
 		return false, err
 	}
-	repeat, err = w.inputs.once(nonce, sessionID, input, func() error { return s.typeIn(ctx, input) })
-	if _, r := s.current(); r != nil && r.hub.IsWatched() {
-		time.Sleep(echoHeadStart)
-	}
-	return repeat, err
+	return w.inputs.once(nonce, sessionID, input, func() error { return s.typeIn(ctx, input) })
 }
-
-// echoHeadStart holds back our answer, and so the audit's commit, which on a
-// machine with few cores would slow the echo by a fifth.
-const echoHeadStart = time.Millisecond
 
 // inputNonceLife is how long an input can be retried safely.
 const inputNonceLife = 5 * time.Minute

@@ -24,7 +24,7 @@ const copyPause = time.Second
 // process of its own because it runs git, and an engine's helpers, through os/exec.
 func (h *holder) startBridge() error {
 	how := h.launch.Sandbox.Bridge
-	h.box = &bridge.Client{Socket: how.Socket}
+	h.box = &bridge.Client{Socket: how.Socket, Stopped: h.stopped}
 	if h.site = h.box; len(how.Argv) == 0 {
 		h.box.Visitor = string(h.folder)
 		return nil

@@ -2,11 +2,11 @@ package holder
 
 import (
 	"bytes"
-	"regexp"
 	"strings"
 	"sync/atomic"
 
 	"github.com/andon/andon/internal/worker/agent/desk"
+	"github.com/andon/andon/internal/worker/pattern"
 )
 
 // bracketMode follows whether a program wants bracketed paste, which tmux does not tell.
@@ -17,13 +17,13 @@ type bracketMode struct {
 
 const longestModeSwitch = 48
 
-var bracketSwitch = regexp.MustCompile(`\x1b\[\?(?:\d+;)*2004(?:;\d+)*([hl])`)
+var bracketSwitch = pattern.Lazy(`\x1b\[\?(?:\d+;)*2004(?:;\d+)*([hl])`)
 
 func (b *bracketMode) follow(output []byte) {
 	b.last = append(b.last, output[:min(len(output), longestModeSwitch)]...)
 	for _, text := range [][]byte{b.last, output} {
 		if bytes.Contains(text, []byte("2004")) {
-			for _, match := range bracketSwitch.FindAllSubmatch(text, -1) {
+			for _, match := range bracketSwitch().FindAllSubmatch(text, -1) {
 				b.on.Store(match[1][0] == 'h')
 			}
 		}
@@ -35,13 +35,13 @@ func (b *bracketMode) follow(output []byte) {
 }
 
 // capturedPiece is a style, a link or a run of text, in what capture-pane -e prints.
-var capturedPiece = regexp.MustCompile(`\x1b\[([\d;:]*)m|\x1b\][^\x1b]*\x1b\\|([^\x1b\x0e\x0f]+)`)
+var capturedPiece = pattern.Lazy(`\x1b\[([\d;:]*)m|\x1b\][^\x1b]*\x1b\\|([^\x1b\x0e\x0f]+)`)
 
 func readRows(captured []string) (screen desk.Screen) {
 	var style pen // It carries over from row to row.
 	for _, line := range captured {
 		var row, faint, inverse string
-		for _, piece := range capturedPiece.FindAllStringSubmatch(line, -1) {
+		for _, piece := range capturedPiece().FindAllStringSubmatch(line, -1) {
 			style.set(strings.Split(piece[1], ";"))
 			row += piece[2]
 			if style.faint {

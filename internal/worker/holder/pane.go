@@ -13,6 +13,25 @@ import (
 	"github.com/andon/andon/internal/worker/site"
 )
 
+// Pane is where tmux has the holder. Someone who attaches to tmux itself can open others.
+const Pane = "%0"
+
+// PasteCommand gives the arguments with which tmux types its standard input into the pane, byte for
+// byte, by way of a buffer. If bracketed, it adds the brackets that the program has asked for.
+func PasteCommand(buffer string, bracketed bool) []string {
+	paste := "paste-buffer -d -r -b " + buffer + " -t " + Pane
+	if bracketed {
+		paste += " -p"
+	}
+	return []string{
+		"load-buffer", "-b", buffer, "-", ";",
+		// In copy mode, tmux would leave the brackets out.
+		"copy-mode", "-q", "-t", Pane, ";",
+		// From 3.7, which also brought this format, tmux spells control characters out unless told -S. Before, it refuses that.
+		"if-shell", "-F", "-t", Pane, "#{==:#{bracket_paste_flag},}", paste, paste + " -S",
+	}
+}
+
 // pane is the tmux pane that the holder sits in, as a terminal agent's driver sees it.
 type pane struct {
 	site.Site
@@ -43,7 +62,7 @@ func (p *pane) run(ctx context.Context, input string, command ...string) (string
 }
 
 func (p *pane) Screen(ctx context.Context) (screen desk.Screen, _ error) {
-	output, err := p.run(ctx, "", "display-message", "-p", "#{cursor_x} #{cursor_y} #{cursor_flag}", ";", "capture-pane", "-p", "-e")
+	output, err := p.run(ctx, "", "display-message", "-p", "-t", Pane, "#{cursor_x} #{cursor_y} #{cursor_flag}", ";", "capture-pane", "-p", "-e", "-t", Pane)
 	if err != nil {
 		return screen, err
 	}
@@ -53,21 +72,20 @@ func (p *pane) Screen(ctx context.Context) (screen desk.Screen, _ error) {
 	return screen, err
 }
 
-func (p *pane) Paste(ctx context.Context, text string) error { return p.paste(ctx, text, "-p") }
+func (p *pane) Paste(ctx context.Context, text string) error { return p.paste(ctx, text, true) }
 
-func (p *pane) Write(ctx context.Context, text string) error { return p.paste(ctx, text) }
+func (p *pane) Write(ctx context.Context, text string) error { return p.paste(ctx, text, false) }
 
-func (p *pane) paste(ctx context.Context, text string, flags ...string) error {
+func (p *pane) paste(ctx context.Context, text string, bracketed bool) error {
 	if err := site.CheckLines(text, func() (bool, error) { return site.AwaitRaw(p.Site), nil }); err != nil {
 		return err
 	}
-	command := []string{"load-buffer", "-b", "message", "-", ";", "copy-mode", "-q", ";", "paste-buffer", "-d", "-r", "-b", "message"}
-	_, err := p.run(ctx, text, append(command, flags...)...)
+	_, err := p.run(ctx, text, PasteCommand("message", bracketed)...)
 	return err
 }
 
 func (p *pane) Press(ctx context.Context, key string) error {
-	_, err := p.run(ctx, "", "copy-mode", "-q", ";", "send-keys", key)
+	_, err := p.run(ctx, "", "copy-mode", "-q", "-t", Pane, ";", "send-keys", "-t", Pane, key)
 	return err
 }
 

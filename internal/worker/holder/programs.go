@@ -2,6 +2,7 @@ package holder
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -13,6 +14,7 @@ import (
 	"github.com/andon/andon/internal/process"
 	"github.com/andon/andon/internal/worker/agent/desk"
 	"github.com/andon/andon/internal/worker/runtime"
+	"github.com/andon/andon/internal/worker/runtime/bridge"
 	"github.com/andon/andon/internal/worker/site"
 )
 
@@ -36,6 +38,9 @@ func (o *outcome) explain(format string, args ...any) {
 }
 
 func failed(err error) outcome {
+	if errors.Is(err, bridge.ErrStopped) {
+		return outcome{SessionEnded: api.SessionEnded{Reason: api.Stopped}}
+	}
 	return outcome{SessionEnded: api.SessionEnded{Reason: api.Failed, Error: err.Error()}}
 }
 

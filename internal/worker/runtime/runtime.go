@@ -66,7 +66,7 @@ type Confiner interface {
 	// Variables are those that the config names for its sandboxes.
 	Variables(config.Runtimes) map[string]string
 	// Abandon is the last Sync of a session that is being removed by force, and of its jobs. A sandbox
-	// that answers is removed with any work that can't come out. One that does not is left as it is.
+	// that answers is removed with any work that can't come out. One that does not is removed by a later Sync.
 	Abandon(ctx context.Context, id string) error
 }
 

@@ -64,13 +64,6 @@ func (h *Hub) leave(v *viewer) {
 	}
 }
 
-// IsWatched reports whether anyone would see output now.
-func (h *Hub) IsWatched() bool {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	return h.channel != nil && !h.channel.isClosed()
-}
-
 // End lets the viewers read what is left. Those who are behind get the last screen.
 func (h *Hub) End(last api.Screen) {
 	h.mu.Lock()

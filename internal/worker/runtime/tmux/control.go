@@ -110,12 +110,18 @@ func (c *control) send(answered func([][]string, error), commands ...string) {
 
 // run runs commands and waits for their replies.
 func (c *control) run(ctx context.Context, commands ...string) ([][]string, error) {
+	return c.runAfter(ctx, 0, commands...)
+}
+
+// runAfter sends at once, and looks for the replies only after a pause.
+func (c *control) runAfter(ctx context.Context, pause time.Duration, commands ...string) ([][]string, error) {
 	var replies [][]string
 	answer := make(chan error, 1)
 	c.send(func(got [][]string, err error) {
 		replies = got
 		answer <- err
 	}, commands...)
+	time.Sleep(pause)
 	// The client of a server that hangs is of no more use. Closing it also frees any later, blocked write.
 	defer time.AfterFunc(hangLimit, c.close).Stop()
 	select {

@@ -4,14 +4,21 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/worker/holder"
 	"github.com/andon/andon/internal/worker/runtime"
 	"github.com/andon/andon/internal/worker/site"
 )
 
-// maxSentKeys is the most bytes that go as keys. Past it, a buffer is faster.
-const maxSentKeys = 256
+const (
+	// maxSentKeys is the most bytes that go as keys. Past it, a buffer is faster.
+	maxSentKeys = 256
+	// echoHeadStart holds back our answer while someone watches, and so the audit's
+	// commit, which on a machine with few cores would slow the echo by a fifth.
+	echoHeadStart = time.Millisecond
+)
 
 func (r *Runtime) SendInput(ctx context.Context, id string, input api.Input) error {
 	s, err := r.server(id)
@@ -25,9 +32,9 @@ func (r *Runtime) SendInput(ctx context.Context, id string, input api.Input) err
 		return r.sendKeys(ctx, id, "-- "+quoteNames(input.KeyNames()))
 	case input.Mode == api.InputPaste:
 		// Only tmux knows whether the program asked for brackets.
-		return s.paste(ctx, withoutPasteEnd(input.Keys), "-p")
+		return s.paste(ctx, withoutPasteEnd(input.Keys), true)
 	case len(input.Keys) > maxSentKeys:
-		return s.paste(ctx, input.Keys)
+		return s.paste(ctx, input.Keys, false)
 	default:
 		// As hex, because send-keys -l alters a final ; and can't carry NUL.
 		return r.sendKeys(ctx, id, fmt.Sprintf("-H % x", input.Keys))
@@ -41,7 +48,11 @@ func (r *Runtime) sendKeys(ctx context.Context, id, arguments string) error {
 			// Copy mode would swallow the keys.
 			commands = append([]string{"copy-mode -q -t " + pane}, commands...)
 		}
-		_, err := c.run(ctx, commands...)
+		var pause time.Duration
+		if c.listener.Load() != nil {
+			pause = echoHeadStart
+		}
+		_, err := c.runAfter(ctx, pause, commands...)
 		return err
 	})
 }
@@ -73,17 +84,14 @@ func withoutPasteEnd(text string) string {
 }
 
 // paste sends text through tmux's standard input: it may be a password, and an argv is public.
-func (s server) paste(ctx context.Context, text string, flags ...string) error {
+func (s server) paste(ctx context.Context, text string, bracketed bool) error {
 	if text == "" {
 		return nil
 	}
 	if err := site.CheckLines(text, func() (bool, error) { return s.holder.AwaitRawMode(ctx) }); err != nil {
 		return err
 	}
-	// In copy mode, tmux would leave the brackets out.
-	command := []string{"load-buffer", "-b", "input", "-", ";", "copy-mode", "-q", "-t", pane, ";",
-		"paste-buffer", "-d", "-r", "-b", "input", "-t", pane}
-	err := s.run(ctx, strings.NewReader(text), nil, append(command, flags...)...)
+	err := s.run(ctx, strings.NewReader(text), nil, holder.PasteCommand("input", bracketed)...)
 	if err != nil && ctx.Err() == nil && s.run(ctx, nil, nil, "has-session") != nil {
 		return runtime.ErrGone
 	}

@@ -2,8 +2,9 @@ package tmux
 
 import (
 	"bytes"
-	"regexp"
 	"strings"
+
+	"github.com/andon/andon/internal/worker/pattern"
 )
 
 const (
@@ -13,9 +14,9 @@ const (
 )
 
 var (
-	penChange      = regexp.MustCompile(`\x1b\[[0-9;:]*m|[\x0e\x0f]`)
-	setsBackground = regexp.MustCompile(`^\x1b\[(4[0-8]|10[0-7])[;:m]`)
-	setsInk        = regexp.MustCompile(`^\x1b\[([39][0-9]|5[89])[;:m]|^[\x0e\x0f]`)
+	penChange      = pattern.Lazy(`\x1b\[[0-9;:]*m|[\x0e\x0f]`)
+	setsBackground = pattern.Lazy(`^\x1b\[(4[0-8]|10[0-7])[;:m]`)
+	setsInk        = pattern.Lazy(`^\x1b\[([39][0-9]|5[89])[;:m]|^[\x0e\x0f]`)
 )
 
 // pen follows the style in a capture, which carries from each line to the next.
@@ -26,15 +27,15 @@ type pen struct {
 
 // trim takes in a line, and gives it without the padding that would not show.
 func (p *pen) trim(line string) string {
-	for _, change := range penChange.FindAllString(line, -1) {
+	for _, change := range penChange().FindAllString(line, -1) {
 		switch {
 		case change == "\x1b[49m":
 			p.background = ""
-		case setsBackground.MatchString(change):
+		case setsBackground().MatchString(change):
 			p.background = change
 		case change == "\x1b[0m":
 			*p = pen{}
-		case !setsInk.MatchString(change):
+		case !setsInk().MatchString(change):
 			p.decorated = true
 		}
 	}

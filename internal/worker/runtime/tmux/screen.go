@@ -71,7 +71,7 @@ func parseCapture(replies [][]string) (c capture, err error) {
 	if historySize > 0 { // With none, tmux gives the first row instead.
 		c.history = replies[2]
 	}
-	if err != nil || len(c.modes) < len(modes) || c.cursor.y >= len(c.rows) {
+	if err != nil || len(c.modes) < len(modes) || c.Cols < 1 || c.cursor.y < 0 || c.cursor.y >= len(c.rows) {
 		return c, fmt.Errorf("tmux described its pane as %q", replies[:2])
 	}
 	return c, nil
@@ -137,7 +137,7 @@ func (c capture) placeCursor(out *bytes.Buffer) {
 		// The cursor is past the last column, about to wrap. Only writing the row gets it there.
 		moveTo(out, point{0, cursor.y})
 		for _, row := range c.rows[:c.cursor.y] {
-			out.WriteString(strings.Join(penChange.FindAllString(row, -1), ""))
+			out.WriteString(strings.Join(penChange().FindAllString(row, -1), ""))
 		}
 		out.WriteString(c.rows[c.cursor.y] + resetPen)
 	}

@@ -24,8 +24,7 @@ import (
 )
 
 const (
-	// pane is the only pane of a session's server.
-	pane         = "%0"
+	pane         = holder.Pane
 	serverSuffix = ".tmux"
 	holderSuffix = ".hold"
 	// DeskSuffix ends the name of the socket on which a session's programs report and ask.
