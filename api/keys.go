@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // PasteEnd is the sequence that closes a bracketed paste.
@@ -12,8 +13,10 @@ const PasteEnd = "\x1b[201~"
 var (
 	// keyName has only the keys that every terminal can encode. Asked for another,
 	// tmux would type its name.
-	keyName = regexp.MustCompile(`^(?:BTab|(?:M-)?(?:[!-~]|C-[a-zA-Z@[\\\]^_]|Enter|Escape|Tab|BSpace|(?:C-)?Space)|C-M-[a-z]|` +
-		`(?:[CMS]-){0,3}(?:F[1-9]|F1[0-2]|Up|Down|Left|Right|Home|End|PageUp|PageDown|PPage|NPage|Insert|IC|Delete|DC))$`)
+	keyName = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(?:BTab|(?:M-)?(?:[!-~]|C-[a-zA-Z@[\\\]^_]|Enter|Escape|Tab|BSpace|(?:C-)?Space)|C-M-[a-z]|` +
+			`(?:[CMS]-){0,3}(?:F[1-9]|F1[0-2]|Up|Down|Left|Right|Home|End|PageUp|PageDown|PPage|NPage|Insert|IC|Delete|DC))$`)
+	})
 	signalNames = []string{
 		"SIGINT", "SIGTERM", "SIGKILL", "SIGHUP", "SIGQUIT", "SIGUSR1", "SIGUSR2",
 		"SIGTSTP", "SIGSTOP", "SIGCONT", "SIGWINCH",
@@ -57,7 +60,7 @@ func validateKeyNames(names []string) error {
 		return TooLarge("the input names %d keys, and the limit is %d", len(names), MaxKeys).WithHint("send text in literal mode")
 	}
 	for _, name := range names {
-		if !keyName.MatchString(name) {
+		if !keyName().MatchString(name) {
 			return Invalid("unknown_key", "%.40q is not the name of a key", name).
 				WithHint("names look like Enter, Up, F5, C-c or M-x; send text in literal mode")
 		}

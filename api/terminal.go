@@ -17,6 +17,24 @@ type Input struct {
 	Mode InputMode `json:"mode,omitempty" doc:"By default, literal."`
 }
 
+// A keyboard is a WebSocket. A page can't set Authorization on one, so it offers
+// KeyboardProtocol and, as a second subprotocol, TokenProtocol and its token in hex.
+const (
+	KeyboardProtocol = "andon.keyboard"
+	TokenProtocol    = "andon.token."
+)
+
+// Keystroke is a message to a keyboard.
+type Keystroke struct {
+	Nonce string `json:"nonce"`
+	Input
+}
+
+// KeystrokeAnswer comes for each Keystroke, in their order.
+type KeystrokeAnswer struct {
+	Problem *Problem `json:"problem,omitempty"`
+}
+
 // Size is a terminal's size in cells.
 type Size struct {
 	Cols int `json:"cols" minimum:"1" maximum:"1000"`

@@ -66,6 +66,7 @@ var routes = []route{
 	{"GET /sessions/{id}/checkpoints", forPeople, "", "", hidden},
 	{"GET /sessions/{id}/commands/{job}", forPeople, "", "", hidden},
 	{"GET /sessions/{id}/files/{path}", forOperators, "", "", hidden},
+	{"GET /sessions/{id}/keyboard", forOperators, "", "", hidden},
 	{"GET /races/{id}", forPeople, "", "", hidden},
 
 	{"POST /escalations/{id}/respond", forOperators, "", `{"decision": "answer", "text": "yes"}`, hidden},

@@ -119,6 +119,8 @@ func (l *link) forward(ctx context.Context, typed <-chan api.Input) error {
 	resized := make(chan os.Signal, 1)
 	signal.Notify(resized, syscall.SIGWINCH)
 	defer signal.Stop(resized)
+	keys := l.core.Keyboard(l.session.ID)
+	defer keys.Close()
 	for {
 		select {
 		case <-ctx.Done():
@@ -132,7 +134,7 @@ func (l *link) forward(ctx context.Context, typed <-chan api.Input) error {
 			}
 			l.claimSize(ctx)
 			for _, input := range gather(first, typed) {
-				if err := l.send(ctx, input); err != nil {
+				if err := l.send(ctx, keys, input); err != nil {
 					return err
 				}
 			}
@@ -152,13 +154,13 @@ func (l *link) claimSize(ctx context.Context) {
 }
 
 // send holds keys while the core is away, because a command with a gap in it is another command.
-func (l *link) send(ctx context.Context, input api.Input) error {
+func (l *link) send(ctx context.Context, keys *client.Keyboard, input api.Input) error {
 	if !l.session.Can(api.CanInput) {
 		return nil
 	}
 	ctx = client.WithNonce(ctx, rand.Text())
 	for {
-		err := l.core.Input(ctx, l.session.ID, input)
+		err := keys.Type(ctx, input)
 		if err == nil || api.HasCode(err, api.CodeSessionEnded) { // the stream will say so too
 			return nil
 		}

@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"encoding/hex"
 	"io"
 	"mime"
 	"net/http"
@@ -23,12 +24,13 @@ const (
 	operators
 	viewers
 	workers
+	scrapers
 	anyone // with no token, and so no tenant
 
 	people = operators | viewers
 )
 
-var audienceOfRole = map[api.TokenRole]audience{api.OperatorRole: operators, api.ViewerRole: viewers, api.WorkerRole: workers}
+var audienceOfRole = map[api.TokenRole]audience{api.OperatorRole: operators, api.ViewerRole: viewers, api.WorkerRole: workers, api.MetricsRole: scrapers}
 
 // agentRoutes are all that a session's own token reaches, so a new route is
 // closed to agents. None answers an escalation, types, or changes a setting.
@@ -53,7 +55,7 @@ func (s *server) enlist(op huma.Operation) huma.Operation {
 	if s.allowed[pattern] = who; who == anyone {
 		return op
 	}
-	for bit, role := range []string{"administrator", "operator", "viewer", "worker"} {
+	for bit, role := range []string{"administrator", "operator", "viewer", "worker", "metrics"} {
 		if who&(1<<bit) != 0 {
 			op.Security = append(op.Security, map[string][]string{"token": {role}})
 		}
@@ -81,6 +83,12 @@ func bearerOf(r *http.Request) string {
 	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
 		return token
 	}
+	for protocol := range strings.SplitSeq(r.Header.Get("Sec-WebSocket-Protocol"), ",") {
+		if spelled, ok := strings.CutPrefix(strings.TrimSpace(protocol), api.TokenProtocol); ok {
+			token, _ := hex.DecodeString(spelled) // What is not a token is refused as such.
+			return string(token)
+		}
+	}
 	return ""
 }
 
@@ -96,7 +104,7 @@ func (s *server) authorize(r *http.Request, caller core.Caller, pattern string) 
 		return s.authorizeAgent(r, caller, pattern)
 	case who&audienceOfRole[caller.Role] != 0, who&administrator != 0 && caller.IsAdministrator():
 		return nil
-	case who == administrator:
+	case who&administrator != 0:
 		return api.Forbidden("only the administrator can call %s", pattern).WithHint("use an operator's token of the default tenant")
 	}
 	return api.Forbidden("the role %s can't call %s", caller.Role, pattern)

@@ -46,6 +46,9 @@ func (s *server) addTerminalRoutes() {
 			return s.core.Input(ctx, caller.Actor, caller.OwnNonce(), in.ID, in.Body)
 		})
 
+	handle(s, only(operators, operation("GET /sessions/{id}/keyboard", "openKeyboard", http.StatusSwitchingProtocols,
+		"A WebSocket that takes {nonce, keys, mode}, and answers each with {} or {problem}")), s.openKeyboard)
+
 	act(s, operation("POST /sessions/{id}/resize", "resize", http.StatusNoContent, "Set the terminal's size"),
 		func(ctx context.Context, in *resizeInput) error {
 			return s.core.Resize(ctx, in.caller(ctx), in.ID, in.Body)

@@ -1,7 +1,8 @@
 import { FitAddon } from "@xterm/addon-fit";
 import { SearchAddon } from "@xterm/addon-search";
 import { createStore } from "zustand";
-import { client, nonce } from "../../api/client";
+import { client } from "../../api/client";
+import { Keyboard } from "../../api/keyboard";
 import { problemOf, wasUnanswered } from "../../api/problem";
 import type { Frame, Input, Problem, Size } from "../../api/types";
 import { mayAct } from "../../state/access";
@@ -39,14 +40,16 @@ export class Viewer {
   private readonly screen = new ScreenWriter(this.terminal);
   private readonly queue = new InputQueue({
     connected: () => useConnection.getState().state !== "disconnected",
-    send: (input, key) => this.post(input, key),
+    send: (input, key) => this.deliver(input, key),
     failed: (error) => this.flag(error),
   });
+  private readonly keyboard: Keyboard;
   private askedFor?: Size;
   private resizing = false;
   private cursorRow?: number;
 
   constructor(readonly sessionId: string) {
+    this.keyboard = new Keyboard(sessionId);
     this.element.className = "terminal-grid";
     for (const addon of [this.fit, this.search]) this.terminal.loadAddon(addon);
   }
@@ -68,6 +71,7 @@ export class Viewer {
       clearTimeout(settling);
       observer.disconnect();
       this.terminal.blur();
+      this.keyboard.close();
       this.element.remove();
     };
   }
@@ -118,6 +122,7 @@ export class Viewer {
     textarea.addEventListener("blur", () => this.state.setState({ focused: false }));
     textarea.addEventListener("focus", () => {
       this.state.setState({ focused: true });
+      if (this.may("input")) this.keyboard.open();
       void this.takeSize();
     });
   }
@@ -171,12 +176,12 @@ export class Viewer {
   private send(input: Input) {
     if (!this.may("input") || this.state.getState().refused) return;
     this.queue.push(input);
+    this.keyboard.open();
     void this.takeSize();
   }
 
-  private async post(input: Input, key: string) {
-    const params = { path: { id: this.sessionId }, header: nonce(key) };
-    await client.POST("/sessions/{id}/input", { params, body: input, signal: AbortSignal.timeout(5000) });
+  private async deliver(input: Input, key: string) {
+    await this.keyboard.type(input, key);
     // Typing on clears the warning, but not so soon that a fast typist would miss it.
     const { undelivered } = this.state.getState();
     if (undelivered && Date.now() - undelivered.at > 8000) this.state.setState({ undelivered: undefined });

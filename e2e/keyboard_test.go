@@ -1,0 +1,114 @@
+package e2e_test
+
+import (
+	"encoding/hex"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/coder/websocket"
+	"github.com/coder/websocket/wsjson"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/client"
+	"github.com/andon/andon/e2e"
+)
+
+// dialKeyboard opens a keyboard as a page does.
+func dialKeyboard(t *testing.T, a *e2e.Andon, s *e2e.Session, token, origin string) (*websocket.Conn, int) {
+	t.Helper()
+	socket, response, _ := websocket.Dial(a.Context(), a.URL+"/api/sessions/"+s.ID+"/keyboard", &websocket.DialOptions{
+		Subprotocols: []string{api.KeyboardProtocol, api.TokenProtocol + hex.EncodeToString([]byte(token))},
+		HTTPHeader:   http.Header{"Origin": {origin}},
+	})
+	require.NotNil(t, response)
+	if socket != nil {
+		assert.Equal(t, api.KeyboardProtocol, socket.Subprotocol(), "the token is never sent back")
+		t.Cleanup(func() { _ = socket.CloseNow() })
+	}
+	return socket, response.StatusCode
+}
+
+func TestAKeyboardTypesOnceForEachNonceAndIsAuditedLikeARequest(t *testing.T) {
+	a := e2e.Start(t)
+	s := a.Puppet()
+	socket, _ := dialKeyboard(t, a, s, a.Token, a.URL)
+	for _, step := range [][2]string{
+		{`{"nonce": "1", "keys": "a"}`, ""},
+		{`{"nonce": "1", "keys": "a"}`, ""},
+		{`{"nonce": "1", "keys": "b"}`, "nonce_reused"},
+		{`{"keys": "b"}`, "bad_request"},
+		{`b`, "bad_request"},
+		{`{"nonce": "2", "keys": "Entr", "mode": "keys"}`, "unknown_key"},
+		{`{"nonce": "2", "keys": "Tab", "mode": "keys"}`, ""},
+	} {
+		var answer struct{ Problem struct{ Code string } }
+		require.NoError(t, socket.Write(a.Context(), websocket.MessageText, []byte(step[0])))
+		require.NoError(t, wsjson.Read(a.Context(), socket, &answer))
+		assert.Equal(t, step[1], answer.Problem.Code, step[0])
+	}
+	require.NoError(t, a.Client.Input(client.WithNonce(a.Context(), "1"), s.ID, api.Input{Keys: "a"}), "a request repeats a keystroke")
+	s.Type("z")
+	s.AwaitTyped("a\tz")
+	audits := s.Events("input.sent")
+	require.Len(t, audits, 3)
+	assert.Equal(t, audits[2].Actor, audits[0].Actor)
+
+	_ = socket.Write(a.Context(), websocket.MessageText, []byte(strings.Repeat(" ", api.MaxBody+1))) // It may be cut off halfway.
+	_, _, err := socket.Read(a.Context())
+	assert.Error(t, err, "a message over the limit")
+}
+
+func TestAKeyboardOpensOnlyForAnOperatorOnOurOwnPageAndClosesWithTheirToken(t *testing.T) {
+	a := e2e.Start(t)
+	s := a.Puppet()
+	operator := a.NewToken("typist", api.OperatorRole, "")
+	for _, refused := range []struct {
+		token, origin string
+		status        int
+	}{
+		{"wrong", a.URL, http.StatusUnauthorized},
+		{a.NewToken("onlooker", api.ViewerRole, "").Token, a.URL, http.StatusForbidden},
+		{a.NewToken("outsider", api.OperatorRole, "other").Token, a.URL, http.StatusNotFound},
+		{operator.Token, "http://localhost:3000", http.StatusForbidden},
+	} {
+		_, status := dialKeyboard(t, a, s, refused.token, refused.origin)
+		assert.Equal(t, refused.status, status)
+	}
+
+	socket, status := dialKeyboard(t, a, s, operator.Token, a.URL)
+	require.Equal(t, http.StatusSwitchingProtocols, status)
+	got(a.Client.RevokeToken(a.Context(), operator.ID))(t)
+	ctx := a.Context()
+	_, _, err := socket.Read(ctx)
+	require.Error(t, err)
+	assert.NoError(t, ctx.Err(), "it is the core that hung up")
+}
+
+func TestTheGoKeyboardTypesThroughAProxyWithOrWithoutWebSockets(t *testing.T) {
+	a := e2e.Start(t)
+	for _, passes := range []bool{true, false} {
+		s, proxy := a.Puppet(), httputil.NewSingleHostReverseProxy(got(url.Parse(a.URL))(t))
+		var requests atomic.Int64
+		front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if requests.Add(1); !passes {
+				r.Header.Del("Upgrade")
+			}
+			proxy.ServeHTTP(w, r)
+		}))
+		keys := client.New(front.URL, a.Token).Keyboard(s.ID)
+		for _, key := range "abc" {
+			require.NoError(t, keys.Type(a.Context(), api.Input{Keys: string(key)}))
+		}
+		s.AwaitTyped("abc")
+		assert.Equal(t, map[bool]int64{true: 1, false: 4}[passes], requests.Load())
+		keys.Close()
+		front.Close()
+	}
+}

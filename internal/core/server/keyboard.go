@@ -1,0 +1,75 @@
+package server
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"strings"
+
+	"github.com/coder/websocket"
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/andon/andon/api"
+)
+
+const maxNonce = 200
+
+var (
+	errNoUpgrade = api.NewProblem(http.StatusUpgradeRequired, "not_a_websocket", "this route is a WebSocket").
+			WithHint("have any proxy pass on the header Upgrade, or POST to the session's input")
+	errBadKeystroke = api.Invalid("bad_request", "a message is JSON with keys, a mode, and a nonce of 1 to %d bytes", maxNonce)
+)
+
+// openKeyboard takes the same input as the POST does, without the cost of a request for each key.
+func (s *server) openKeyboard(ctx context.Context, in *SessionParam) (*huma.StreamResponse, error) {
+	if err := s.core.CheckSession(ctx, in.ID); err != nil {
+		return nil, err
+	}
+	return raw(func(w http.ResponseWriter, r *http.Request) {
+		if !strings.EqualFold(r.Header.Get("Upgrade"), "websocket") {
+			writeProblem(w, errNoUpgrade)
+			return
+		}
+		// The guard has checked the origin.
+		socket, err := websocket.Accept(w, r, &websocket.AcceptOptions{Subprotocols: []string{api.KeyboardProtocol}, InsecureSkipVerify: true})
+		if err == nil {
+			s.takeKeys(ctx, socket, in.ID)
+		}
+	}), nil
+}
+
+// takeKeys answers each message in turn, until the connection or the caller's token ends.
+func (s *server) takeKeys(ctx context.Context, socket *websocket.Conn, id string) {
+	hangUp := func() { _ = socket.CloseNow() } // The client may have gone.
+	defer hangUp()
+	// Given ctx, the library would watch it afresh for each part of each message.
+	defer context.AfterFunc(ctx, hangUp)()
+	socket.SetReadLimit(api.MaxBody)
+	for {
+		_, message, err := socket.Read(context.Background())
+		if err != nil || ctx.Err() != nil {
+			return
+		}
+		var answer api.KeystrokeAnswer
+		if err := s.typeKeystroke(ctx, id, message); err != nil {
+			answer.Problem = problemOf(err)
+		}
+		if message, err = json.Marshal(answer); err != nil || socket.Write(ctx, websocket.MessageText, message) != nil {
+			return
+		}
+	}
+}
+
+func (s *server) typeKeystroke(ctx context.Context, id string, message []byte) error {
+	var key api.Keystroke
+	if json.Unmarshal(message, &key) != nil || key.Nonce == "" || len(key.Nonce) > maxNonce {
+		return errBadKeystroke
+	}
+	done, err := s.beginChange()
+	if err != nil {
+		return err
+	}
+	defer done()
+	caller := NonceParam{key.Nonce}.caller(ctx)
+	return s.core.Input(ctx, caller.Actor, caller.OwnNonce(), id, key.Input)
+}
