@@ -37,3 +37,20 @@ func TestASandboxIsSavedRewoundForkedAndCheckedInside(t *testing.T) {
 	assert.Equal(t, []int{2, 1}, ranksOf(race))
 	assert.Equal(t, "/andon/work", race.Entries[1].CheckOutput)
 }
+
+func TestATurnsWorkComesOutWithNoWorkerThoughTheNextTurnHasBegun(t *testing.T) {
+	a := installSandboxed(t, "docker")
+	a.WriteFile(a.Config, a.table())
+	a.Restart()
+	s := a.start(scripted(`andon report working; echo waiting; read go
+		(while echo busy; do sleep 0.2; done) & sleep 1
+		echo work >first; andon report idle; andon report working; wait`))
+	s.AwaitOutput("waiting")
+	terminal, file := s.Tmux(), s.Path("first")
+	a.Kill()
+
+	terminal.Run("send-keys", "Enter")
+	assert.Equal(t, "work\n", awaitLine(a.Andon, file))
+	a.Restart()
+	s.Stop()
+}

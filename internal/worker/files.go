@@ -12,6 +12,8 @@ import (
 	"strings"
 	"syscall"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/andon/andon/api"
 )
 
@@ -30,6 +32,13 @@ func (w *Worker) inFolder(ctx context.Context, sessionID, name string, use func(
 	rec, _ := s.current()
 	if info, err := os.Lstat(rec.Dir); err != nil || !info.IsDir() && rec.Checkout != nil && rec.Checkout.Owned {
 		return api.Conflict("worktree_missing", "the session's folder %s is gone", rec.Dir)
+	}
+	if rec.Checkout != nil {
+		release, err := rec.Checkout.HoldStill(ctx)
+		if err != nil {
+			return err
+		}
+		defer release()
 	}
 	if leadsToGit(rec.Dir, name) {
 		return api.Forbidden("git's own files are out of reach")
@@ -92,35 +101,70 @@ func (w *Worker) WriteFile(ctx context.Context, sessionID, name string, content 
 	}
 	w.saveBefore(ctx, s, api.BeforeWrite)
 	err = w.inFolder(ctx, sessionID, name, func(root *os.Root) error {
-		mode := fs.FileMode(0o666)
-		info, err := root.Lstat(name)
-		switch {
-		case err == nil && !info.Mode().IsRegular():
+		old, err := root.Lstat(name)
+		if err == nil && !old.Mode().IsRegular() {
 			return notAFile(name)
-		case err == nil:
-			mode = info.Mode().Perm()
 		}
 		if err := root.MkdirAll(path.Dir(name), 0o777); err != nil {
 			return err
 		}
-		draft := path.Join(path.Dir(name), ".andon-"+rand.Text())
-		file, err := root.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+		folder, err := root.OpenRoot(path.Dir(name))
 		if err != nil {
 			return err
 		}
-		if _, err = file.Write(content); err == nil && info != nil {
-			err = file.Chmod(mode) // The umask has had its say once already.
-		}
-		if err = errors.Join(err, file.Sync(), file.Close()); err == nil {
-			err = root.Rename(draft, name)
-		}
+		defer folder.Close()
+		// In the worktree, a draft that a kill left behind would pass for work.
+		aside, err := os.OpenRoot(s.dir)
 		if err != nil {
-			return errors.Join(err, root.Remove(draft))
+			return err
 		}
-		return nil
+		defer aside.Close()
+		if err := replaceFile(aside, folder, path.Base(name), content, old); !errors.Is(err, syscall.EXDEV) {
+			return err
+		}
+		return replaceFile(folder, folder, path.Base(name), content, old)
 	})
 	if err != nil {
 		return err
 	}
 	return w.sync(ctx, s, name)
+}
+
+// replaceFile writes a draft in one folder, and renames it into another. old is nil for a new file.
+func replaceFile(drafts, folder *os.Root, name string, content []byte, old fs.FileInfo) error {
+	draft := ".andon-" + rand.Text()
+	file, err := drafts.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return err
+	}
+	if old != nil {
+		err = file.Chmod(old.Mode().Perm())
+	}
+	if err == nil {
+		_, err = file.Write(content)
+	}
+	if err = errors.Join(err, file.Sync(), file.Close()); err == nil {
+		err = renameAcross(drafts, draft, folder, name)
+	}
+	if err != nil {
+		return errors.Join(err, drafts.Remove(draft))
+	}
+	return nil
+}
+
+func renameAcross(from *os.Root, oldName string, to *os.Root, name string) error {
+	source, err := from.Open(".")
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	target, err := to.Open(".")
+	if err != nil {
+		return err
+	}
+	defer target.Close()
+	if err := unix.Renameat(int(source.Fd()), oldName, int(target.Fd()), name); err != nil {
+		return &fs.PathError{Op: "rename", Path: name, Err: err}
+	}
+	return nil
 }

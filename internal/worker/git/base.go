@@ -25,7 +25,7 @@ func (w Worktree) baseTips(ctx context.Context, git runner) (tips baseTips, err 
 	}
 	local, args := "refs/heads/"+w.Base, []string{"for-each-ref", "--format=%(objectname) %(refname)", w.landedRefs()}
 	if w.Base != "" {
-		args = append(args, local, w.BaseRef, "refs/remotes/*/"+w.Base)
+		args = present(append(args, local, w.BaseRef, "refs/remotes/*/"+w.Base))
 	}
 	refs, err := git.lines(ctx, args...)
 	commits := map[string]string{}

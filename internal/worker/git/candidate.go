@@ -25,7 +25,10 @@ func (l Landing) Merge(ctx context.Context, work string) (Candidate, error) {
 }
 
 func (l Landing) merge(ctx context.Context, work string) (c Candidate, err error) {
-	m := merging{git: asUser(ctx, l.repo()), work: work, message: l.Request.Message}
+	m := merging{work: work, message: l.Request.Message}
+	if m.user, err = l.user(ctx); err != nil {
+		return c, err
+	}
 	if c.Old, m.onto, err = l.target(ctx); err != nil {
 		return c, err
 	}
@@ -55,7 +58,7 @@ func (l Landing) merge(ctx context.Context, work string) (c Candidate, err error
 	case api.Rebase:
 		c.Commit, err = m.rebase(ctx)
 	case api.Squash:
-		c.Commit, err = commitTree(ctx, m.git, tree, m.message, m.onto)
+		c.Commit, err = m.commit(ctx, tree, m.message, m.onto)
 	default:
 		err = api.Unsupported("this worker knows no strategy %q", l.Request.Strategy)
 	}
@@ -81,7 +84,7 @@ func (l Landing) target(ctx context.Context) (local, onto string, err error) {
 
 // merging writes the history that leads from onto to tree.
 type merging struct {
-	git              runner
+	user
 	past             landings
 	onto, work, tree string
 	message          string
@@ -101,7 +104,7 @@ func (m merging) mergeCommit(ctx context.Context, fork string) (string, error) {
 			return "", err
 		}
 	}
-	return commitTree(ctx, m.git, m.tree, m.message, m.onto, side)
+	return m.commit(ctx, m.tree, m.message, m.onto, side)
 }
 
 // original is one of the session's commits.
@@ -153,13 +156,13 @@ func (m merging) rebase(ctx context.Context) (string, error) {
 		for _, commit := range held {
 			messages = append(messages, commit.message)
 		}
-		if tip, err = commitIfChanged(ctx, m.git.withEnv(held[0].author...), tree, strings.Join(messages, "\n"), tip); err != nil {
+		if tip, err = m.replaying(held[0].author).commitIfChanged(ctx, tree, strings.Join(messages, "\n"), tip); err != nil {
 			return "", err
 		}
 		held = nil
 	}
 	// Taking back landed work that was never committed leaves no commit to replay.
-	return commitIfChanged(ctx, m.git, m.tree, m.message, tip)
+	return m.commitIfChanged(ctx, m.tree, m.message, tip)
 }
 
 // replay picks one commit onto tip or, failing that, merges all the work up to it.
@@ -170,11 +173,4 @@ func (m merging) replay(ctx context.Context, commit original, tip string, afterC
 		}
 	}
 	return m.past.merge(ctx, m.git, m.onto, commit.id)
-}
-
-func commitIfChanged(ctx context.Context, git runner, tree, message, parent string) (string, error) {
-	if same, err := sameFiles(ctx, git, parent, tree); err != nil || same {
-		return parent, err
-	}
-	return commitTree(ctx, git, tree, message, parent)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -22,6 +23,9 @@ type saver struct {
 	view   *view
 	last   api.Saved // what the newest ref names
 	number int       // and the name of that ref
+
+	stripped   []string    // see strippedFiles
+	strippedIn fs.FileInfo // the index that they were found in
 }
 
 var savers keyed[saver] // by scratch folder
@@ -31,7 +35,7 @@ func (w Worktree) checkpointRefs() string { return w.ownRefs("checkpoints") + "/
 // Save commits the files under a ref of ours, on top of HEAD. If they are as it
 // last saved them it gives that commit, unless exact is set and HEAD has moved.
 func (w Worktree) Save(ctx context.Context, exact bool) (saved api.Saved, err error) {
-	release, err := w.holdStill(ctx)
+	release, err := w.HoldStill(ctx)
 	if err != nil {
 		return saved, err
 	}
@@ -108,9 +112,16 @@ func (s *saver) look(ctx context.Context) (now api.Saved, err error) {
 	if err == nil {
 		err = s.view.writeTree(ctx, st)
 	}
-	if now.Tree, now.Head = s.view.tree, st.head; err == nil && st.head != "" {
-		now.Verbatim, err = s.view.verbatimTree(ctx, st)
+	if now.Tree, now.Head = s.view.tree, st.head; err != nil || st.head == "" {
+		return now, err
 	}
+	if s.strippedIn != s.view.mirrored {
+		if s.stripped, err = s.view.strippedFiles(ctx); err != nil {
+			return now, err
+		}
+		s.strippedIn = s.view.mirrored
+	}
+	now.Verbatim, err = s.view.verbatimTree(ctx, st, s.stripped)
 	return now, err
 }
 

@@ -7,9 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
-	"github.com/gofrs/flock"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -122,6 +120,59 @@ func TestBytesThatGitWouldConvertComeBackAsTheyWere(t *testing.T) {
 	require.NoError(t, err)
 	f.create(fork)
 	assert.Equal(t, firstFiles, f.files(fork))
+}
+
+func TestWhatAFilterStripsFromACommittedFileComesBack(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	w := f.session("")
+	f.save(w)
+	f.sh(w.Path, `git config filter.strip.clean 'grep -v output'; git config filter.strip.smudge cat
+		git config filter.zip.clean 'gzip -n'; git config filter.zip.smudge gunzip; printf '*.nb filter=strip\n*.z filter=zip\n' >.gitattributes
+		printf 'code\noutput\n' >book.nb; echo whole >both-ways.z; git add .; git commit -qm book`)
+	committed, files := f.save(w), f.files(w)
+	assert.Equal(t, "book.nb", f.sh(f.repo, "git diff --name-only "+committed.Tree+" "+committed.Verbatim))
+	f.sh(w.Path, `printf 'more code\nother output\n' >book.nb; echo other >both-ways.z; git commit -qam later`)
+	laterFiles := f.files(w)
+
+	undo, _ := f.rewind(w, committed)
+	assert.Equal(t, files, f.files(w))
+	f.rewind(w, undo)
+	assert.Equal(t, laterFiles, f.files(w))
+}
+
+func TestARewindEndsWithItsContextBehindAStuckFilter(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	w := f.session(`echo 'slow filter=slow' >.gitattributes; echo work >slow; mkfifo "$TOP/stuck"`)
+	first := f.save(w)
+	f.sh(w.Path, `rm slow; git config filter.slow.smudge "echo >'$TOP/stuck'; sleep 600"`)
+	undo := f.save(w)
+	ctx, cancel := context.WithCancel(t.Context())
+	go func() {
+		defer cancel()
+		_, _ = os.ReadFile(f.dir + "/stuck")
+	}()
+
+	_, err := w.Rewind(ctx, undo, first)
+	require.ErrorIs(t, err, context.Canceled)
+	f.sh(w.Path, "git config --unset filter.slow.smudge")
+	f.rewind(w, first)
+	assert.Equal(t, "work", f.sh(w.Path, "cat slow"))
+}
+
+func TestARewindWritesNothingThroughALinkThatAppearsMidway(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	w := f.session(`echo '.gitignore filter=link' >.gitattributes; git add .; git commit -qm attributes`)
+	first := f.save(w)
+	// Ignore rules go back first, so their filter stands in for a program that moves a folder in mid-rewind.
+	f.sh(w.Path, `mkdir out "$TOP/moved"; echo later >out/file; echo theirs >"$TOP/moved/file"; echo more >>.gitignore
+		git config filter.link.smudge "rm -r out; ln -s '$TOP/moved' out; cat"`)
+
+	_, err := w.Rewind(t.Context(), f.save(w), first)
+	require.NoError(t, err, "the second try finds the link")
+	assert.Equal(t, "theirs", f.sh(w.Path, "test -L out; cat out/file"))
 }
 
 func TestARewindLeavesWhatNoCheckpointHolds(t *testing.T) {
@@ -262,21 +313,4 @@ func TestCheckpointsGoWithTheirSessionUnlessTheyAloneHoldWork(t *testing.T) {
 		require.Len(t, kept, 1, afterwards)
 		assert.Equal(t, "deleted", f.sh(f.repo, "git show "+kept[0]+":work"))
 	}
-}
-
-func TestNoCheckpointIsMadeWhileASandboxChangesTheFiles(t *testing.T) {
-	t.Parallel()
-	f := newFixture(t)
-	w := f.session(`echo new >new.txt`)
-	require.NoError(t, w.Distrust(t.Context()))
-	copying := flock.New(w.Path, flock.SetFlag(os.O_RDONLY))
-	require.NoError(t, copying.Lock())
-
-	ctx, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
-	defer cancel()
-	_, err := w.Save(ctx, false)
-	require.ErrorContains(t, err, "wait for the copy from the sandbox")
-
-	require.NoError(t, copying.Close())
-	assert.NotEmpty(t, f.save(w).Commit)
 }

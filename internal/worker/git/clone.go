@@ -95,10 +95,14 @@ func initClone(ctx context.Context, gitDir, url string) error {
 	if err := os.MkdirAll(top, 0o700); err != nil {
 		return err
 	}
+	format, err := objectFormat(ctx, gitDir, url)
+	if err != nil {
+		return err
+	}
 	// The branch that it has checked out is never made, so a session is free to check out any other.
 	git := runner{dir: top}
 	for _, args := range [][]string{
-		{"init", "--quiet", "--initial-branch=unused-by-andon"},
+		{"init", "--quiet", "--object-format=" + format, "--initial-branch=unused-by-andon"},
 		{"config", "remote.origin.url", url},
 		{"config", "remote.origin.fetch", "+refs/heads/*:" + remoteBranches + "*"},
 	} {
@@ -107,6 +111,18 @@ func initClone(ctx context.Context, gitDir, url string) error {
 		}
 	}
 	return renameio.WriteFile(filepath.Join(gitDir, urlFile), []byte(url+"\n"), 0o600, renameio.WithTempDir(gitDir))
+}
+
+// objectFormat is the remote's, since git can't fetch from one hash into another.
+func objectFormat(ctx context.Context, gitDir, url string) (string, error) {
+	branches, err := inCheckout(filepath.Dir(gitDir), gitDir).withConfig(remoteConfig...).text(ctx, "ls-remote", "--heads", "--", url)
+	switch id, _, _ := strings.Cut(branches, "\t"); {
+	case err == nil && id == "":
+		return "", api.Invalid(codeBadBase, "%s has no branches", url).WithHint("push a first commit")
+	case len(id) == 2*sha256.Size:
+		return "sha256", err
+	}
+	return "sha1", err
 }
 
 // findDefaultBranch asks the remote only while it is not known. Without one, a session must name its base.

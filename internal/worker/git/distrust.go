@@ -3,14 +3,17 @@ package git
 import (
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2"
 
+	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/worker/pattern"
 )
 
@@ -43,14 +46,13 @@ func (w Worktree) Distrust(ctx context.Context) error {
 func distrust(ctx context.Context, gitDir string) error {
 	git := inRepo(gitDir)
 	git.config = nil // the user's own drivers, not what we made of them last time
-	drivers, err := git.records(ctx, "config", "-z", "--get-regexp", `^(filter\..*\.(clean|smudge|process)|merge\..*\.driver|lfs\.url)$`)
-	if err != nil && !exitedWith(err, 1) {
+	drivers, err := git.settings(ctx, `^(filter\..*\.(clean|smudge|process)|merge\..*\.driver|lfs\.url)$`)
+	if err != nil {
 		return err
 	}
 	var config strings.Builder
 	lfs := noLFSServer
-	for _, driver := range drivers {
-		key, command, _ := strings.Cut(driver, "\n")
+	for _, key := range slices.Sorted(maps.Keys(drivers)) {
 		if key == "lfs.url" {
 			lfs = "" // The user's own outranks it too.
 			continue
@@ -59,7 +61,7 @@ func distrust(ctx context.Context, gitDir string) error {
 		section, name, setting := key[:first], Quote(key[first+1:last]), key[last+1:]
 		if section == "merge" {
 			fmt.Fprintf(&config, "[merge %s]\ndriver = false\n", name)
-		} else if !selfContained().MatchString(command) {
+		} else if !selfContained().MatchString(drivers[key]) {
 			// One that is required, as for encryption, now fails, and stores nothing in the clear.
 			fmt.Fprintf(&config, "[filter %s]\n%s =\n", name, setting)
 		}
@@ -83,14 +85,24 @@ func Quote(text string) string {
 	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", " ").Replace(text) + `"`
 }
 
-// holdStill keeps a sandbox's changes out while git reads files that may later go back into one.
-// Git looks at a file and then opens it, and a link swapped in between would lead it anywhere.
-func (w Worktree) holdStill(ctx context.Context) (release func(), _ error) {
+// sandboxFile is in the registration of a worktree that has had a copy in a sandbox.
+const sandboxFile = "andon-sandbox"
+
+// copyPatience keeps a sandbox that stalls its copy from holding up a reader for ever.
+const copyPatience = time.Minute
+
+// HoldStill keeps a sandbox's changes out until release. Whatever reads or writes the files needs it:
+// git looks at a file and then opens it, and a link swapped in between would lead it anywhere.
+func (w Worktree) HoldStill(ctx context.Context) (release func(), _ error) {
+	gitDir := gitDirOf(w.Path)
+	if gitDir == "" || !exists(filepath.Join(gitDir, sandboxFile)) && !exists(filepath.Join(gitDir, distrustFile)) {
+		return func() {}, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, copyPatience)
+	defer cancel()
 	lock := flock.New(w.Path, flock.SetFlag(os.O_RDONLY)) // Package mirror takes it to write.
-	if w.isDistrusted() && exists(w.Path) {
-		if _, err := lock.TryRLockContext(ctx, 5*time.Millisecond); err != nil {
-			return nil, fmt.Errorf("wait for the copy from the sandbox: %w", err)
-		}
+	if _, err := lock.TryRLockContext(ctx, 5*time.Millisecond); err != nil {
+		return nil, api.Unavailable(codeCopying, "can't wait for the copy from the sandbox: %v", err).WithHint("try again once the sandbox answers")
 	}
 	return func() { lock.Close() }, nil
 }

@@ -26,6 +26,19 @@ func readLine(path string) string {
 	return strings.TrimSuffix(string(text), "\n")
 }
 
+// readPlain is readLine for a file in a checkout, where a link could lead anywhere.
+func readPlain(path string) string {
+	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() {
+		return ""
+	}
+	return readLine(path)
+}
+
+func writeBelow(dir, name string, content []byte) error {
+	file := filepath.Join(dir, name)
+	return errors.Join(os.MkdirAll(filepath.Dir(file), 0o700), os.WriteFile(file, content, 0o600))
+}
+
 // absoluteFrom resolves a link as git writes them: relative to the real path of dir.
 func absoluteFrom(dir, link string) string {
 	if filepath.IsAbs(link) {

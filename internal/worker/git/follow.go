@@ -101,7 +101,7 @@ func (f follower) requireClear(ctx context.Context, c Candidate, scratch string)
 		}
 	}
 	blocking = slices.Compact(slices.Sorted(slices.Values(blocking)))
-	if operation := operationIn(f.gitDir); operation != "" {
+	if operation := operationIn(ctx, f.gitDir); operation != "" {
 		return false, refuse(api.LandDirtyBase, blocking, "%s has a half-done %s. Finish or abort it first.", f.top, operation)
 	}
 	if len(blocking) > 0 {

@@ -55,25 +55,17 @@ func (t *trialMerger) copyAttributes(work sighting) error {
 	err := os.MkdirAll(t.git.dir, 0o700)
 	for _, folder := range work.footprint.folders() {
 		name := filepath.Join(folder, ".gitattributes")
-		if info, statErr := os.Lstat(filepath.Join(work.repo, name)); statErr == nil && info.Mode().IsRegular() {
-			err = errors.Join(err, writeBelow(t.git.dir, name, []byte(readLine(filepath.Join(work.repo, name)))))
+		if attributes := readPlain(filepath.Join(work.repo, name)); attributes != "" {
+			err = errors.Join(err, writeBelow(t.git.dir, name, []byte(attributes)))
 		}
 	}
 	return err
 }
 
-func writeBelow(dir, name string, content []byte) error {
-	file := filepath.Join(dir, name)
-	return errors.Join(os.MkdirAll(filepath.Dir(file), 0o700), os.WriteFile(file, content, 0o600))
-}
-
 // replaceDrivers keeps the user's merge programs from running unasked. Their files merge as text.
 func (t *trialMerger) replaceDrivers(ctx context.Context) error {
-	drivers, err := t.git.lines(ctx, "config", "--name-only", "--get-regexp", `^merge\..*\.driver$`)
-	if exitedWith(err, 1) {
-		return nil
-	}
-	for _, driver := range drivers {
+	drivers, err := t.git.settings(ctx, `^merge\..*\.driver$`)
+	for driver := range drivers {
 		t.git = t.git.withConfig(driver + "=git merge-file --quiet %A %O %B || exit 1")
 	}
 	return err

@@ -6,6 +6,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 )
 
 // sighting is a worktree's work at one moment: the two ends of its diff.
@@ -17,7 +18,12 @@ type sighting struct {
 	storeID   string // changes when the store is emptied
 }
 
+// sightLimit keeps one hung git, as behind a stuck filter, from holding up every forecast.
+const sightLimit = time.Minute
+
 func (w Worktree) sight(ctx context.Context) (seen sighting, err error) {
+	ctx, cancel := context.WithTimeout(ctx, sightLimit)
+	defer cancel()
 	err = w.watch(ctx, func(watcher *watcher, st status) (err error) {
 		if err = watcher.compare(ctx, w, st); err == nil {
 			seen, err = watcher.sighting(w, sighting{})

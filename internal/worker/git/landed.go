@@ -178,6 +178,11 @@ func (w Worktree) forgetLandings(ctx context.Context, git runner) error {
 // restoreLanded puts back in a remade worktree the edits that landed without
 // being committed. Without them, its next landing would revert them.
 func (w Worktree) restoreLanded(ctx context.Context) error {
+	release, err := w.HoldStill(ctx)
+	if err != nil {
+		return err
+	}
+	defer release()
 	top, s, err := w.checkout()
 	if err != nil {
 		return err

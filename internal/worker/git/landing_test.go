@@ -68,7 +68,7 @@ func TestEachStrategyLandsTheSameFilesWithItsOwnHistory(t *testing.T) {
 		f := newFixture(t)
 		w := f.session(edit("1", "one") + "git commit -qam one; echo staged >staged; git add staged; echo loose >loose; echo x >run.log")
 		f.sh(f.repo, edit("20", "theirs")+`git commit -qam theirs; git config user.name Ada; git config user.email ada@example.com
-			git config commit.gpgSign true; git config gpg.program false; git config merge.ff only
+			git config merge.ff only
 			for hook in pre-commit post-merge post-checkout reference-transaction post-index-change; do
 				printf '#!/bin/sh\ntouch %s; exit 1' "$TOP/hooked" >.git/hooks/$hook; chmod +x .git/hooks/$hook; done`)
 		before := f.contents(w.Path, w.CommonDir+"/worktrees", w.CommonDir+"/refs/heads/andon")

@@ -44,9 +44,13 @@ func mergeFrom(ctx context.Context, git runner, from, ours, theirs string) (tree
 	return mergeCommits(ctx, git, ours, theirs)
 }
 
-// commitTree commits a tree, or a commit's. It never signs, which could prompt.
+// commitTree commits a tree, or a commit's, for our own use.
 func commitTree(ctx context.Context, git runner, tree, message string, parents ...string) (string, error) {
-	args := []string{"commit-tree", "--no-gpg-sign"}
+	return writeCommit(ctx, git, "--no-gpg-sign", tree, message, parents)
+}
+
+func writeCommit(ctx context.Context, git runner, signing, tree, message string, parents []string) (string, error) {
+	args := []string{"commit-tree", signing}
 	for i, parent := range parents {
 		if parent != "" && slices.Index(parents, parent) == i {
 			args = append(args, "-p", parent)

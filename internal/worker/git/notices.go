@@ -29,11 +29,11 @@ func (w Worktree) shortcomings(envFiles []string) (notices []string) {
 			"Ignored files were not copied into the worktree: %s. To copy them, list them under `copy` in this repository's settings.",
 			someOf(absent)))
 	}
-	if strings.Contains(readLine(filepath.Join(w.Path, ".gitmodules")), "[submodule") {
+	if strings.Contains(readPlain(filepath.Join(w.Path, ".gitmodules")), "[submodule") {
 		notices = append(notices,
 			"The worktree's submodules are empty. To fill them, add `git submodule update --init --recursive` to this repository's `setup`.")
 	}
-	if strings.Contains(readLine(filepath.Join(w.Path, ".gitattributes")), "filter=lfs") {
+	if strings.Contains(readPlain(filepath.Join(w.Path, ".gitattributes")), "filter=lfs") {
 		if _, err := exec.LookPath("git-lfs"); err != nil {
 			notices = append(notices,
 				"Git LFS is not installed, so large files are only pointers. Install it, then run `git lfs pull` in the worktree.")

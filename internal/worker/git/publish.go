@@ -32,6 +32,9 @@ func (l Landing) publish(ctx context.Context, c Candidate) error {
 	}
 	pushing, cancel := context.WithTimeout(ctx, remoteTimeLimit)
 	defer cancel()
+	if err := l.pushLargeFiles(pushing, "origin", c.Commit); err != nil {
+		return err
+	}
 	branch := "refs/heads/" + l.Request.Into
 	// The candidate follows c.Old, so the lease forces nothing. It also refuses a branch that was rewound.
 	refusal := git.withConfig(remoteConfig...).run(pushing, "push", "--quiet", "--no-verify", "--no-follow-tags", "--no-signed",

@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -58,6 +61,9 @@ func (l Landing) push(ctx context.Context, remote, work string) error {
 	if err != nil {
 		return err
 	}
+	if err := l.pushLargeFiles(ctx, remote, commit); err != nil {
+		return err
+	}
 	// It is noted first, so that after a kill we push the same commit again.
 	if err := git.run(ctx, "update-ref", pushedRef, commit); err != nil {
 		return err
@@ -88,5 +94,23 @@ func (l Landing) buildOn(ctx context.Context, earlier, work string) (string, err
 	if same, err := sameFiles(ctx, git, earlier, work); err != nil || same {
 		return earlier, err
 	}
-	return commitTree(ctx, asUser(ctx, git), work, l.Request.Message, earlier, work)
+	user, err := l.user(ctx)
+	if err != nil {
+		return "", err
+	}
+	return user.commit(ctx, work, l.Request.Message, earlier, work)
+}
+
+// pushLargeFiles does the job of Git LFS's pre-push hook. Without it the remote would get only pointers.
+func (l Landing) pushLargeFiles(ctx context.Context, remote, commit string) error {
+	git := l.repo().withConfig(remoteConfig...)
+	config, err := git.settings(ctx, `^lfs\.storage$`)
+	if err != nil {
+		return err
+	}
+	stored, _ := os.ReadDir(filepath.Join(absoluteFrom(l.CommonDir, cmp.Or(config["lfs.storage"], "lfs")), "objects"))
+	if _, missing := exec.LookPath("git-lfs"); missing != nil || len(stored) == 0 {
+		return nil
+	}
+	return git.run(ctx, "lfs", "push", remote, commit)
 }

@@ -102,6 +102,11 @@ func (w Worktree) remove(ctx context.Context, opts api.RemoveOptions, bin *bin) 
 
 // dismantle takes away the folder and the registration, once all in them is safe.
 func (w Worktree) dismantle(ctx context.Context, s site, force bool, bin *bin) error {
+	release, err := w.HoldStill(ctx)
+	if err != nil {
+		return err
+	}
+	defer release()
 	found, err := w.survey(ctx, s, force)
 	if err != nil {
 		return err

@@ -19,7 +19,7 @@ func (w Worktree) CheckRewind(ctx context.Context, commit string) error {
 	if err != nil {
 		return err
 	}
-	if operation := operationIn(s.gitDir); operation != "" {
+	if operation := operationIn(ctx, s.gitDir); operation != "" {
 		return api.Conflict(codeHalfDone, "the worktree has a half-done %s", operation).WithHint("finish or abort it first, or fork the session")
 	}
 	return requireCheckpoint(ctx, inCheckout(top, s.gitDir), commit)
@@ -37,6 +37,11 @@ func requireCheckpoint(ctx context.Context, git runner, commit string) error {
 // Rewind makes the files those of a checkpoint, and leaves HEAD and the index as
 // they are. It replaces only what saved holds, and names the rest as kept.
 func (w Worktree) Rewind(ctx context.Context, saved, to api.Saved) (kept []string, err error) {
+	release, err := w.HoldStill(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
 	err = w.withSaver(ctx, func(s *saver) error {
 		now, err := s.look(ctx)
 		if err != nil {
@@ -134,7 +139,7 @@ func (r *restoration) restore(ctx context.Context, from string, to api.Saved) er
 	if err := r.replace(ctx, rest); err != nil || to.Head == "" {
 		return err
 	}
-	// What was committed is as git checks it out. The rest was saved as it was on disk.
+	// What is just as it was committed is as git checks it out. The rest was saved as it was on disk.
 	uncommitted, err := r.replacements(ctx, to.Head, to.Bytes())
 	if err != nil {
 		return err

@@ -37,6 +37,7 @@ var pinnedConfig = []string{
 	"core.warnAmbiguousRefs=false",
 	"core.logAllRefUpdates=true",
 	"core.filesRefLockTimeout=2000", // a command of our last life may be finishing
+	"reftable.lockTimeout=5000",     // all the refs of a reftable share one lock
 	"core.bigFileThreshold=64m",     // larger files count as binary, which bounds git's memory
 	"index.sparse=false",
 	"diff.orderFile=" + os.DevNull,
@@ -52,6 +53,9 @@ var pinnedConfig = []string{
 	"gc.auto=0",
 	"maintenance.auto=false",
 }
+
+// durable makes a commit last before any ref names it.
+var durable = []string{"core.fsync=objects,reference", "core.fsyncMethod=batch"}
 
 var pinnedEnv = []string{
 	"LC_ALL=C",
@@ -141,6 +145,20 @@ func (r runner) resolve(ctx context.Context, name string) (string, error) {
 		return "", nil
 	}
 	return id, err
+}
+
+// settings gives the last value of each key of the config that matches a regular expression.
+func (r runner) settings(ctx context.Context, keys string, options ...string) (map[string]string, error) {
+	records, err := r.records(ctx, slices.Concat([]string{"config", "-z"}, options, []string{"--get-regexp", keys})...)
+	values := map[string]string{}
+	for _, record := range records {
+		key, value, _ := strings.Cut(record, "\n")
+		values[key] = value
+	}
+	if exitedWith(err, 1) {
+		return values, nil
+	}
+	return values, err
 }
 
 // stream hands the output to read as it comes, and ends git when read returns.

@@ -118,27 +118,6 @@ func (f *findings) noteChanges(st status) {
 	}
 }
 
-// operations are what git can be in the middle of, by the file that says so.
-var operations = []struct{ file, name string }{
-	{"rebase-merge", "rebase"},
-	{"rebase-apply", "rebase"},
-	{"MERGE_HEAD", "merge"},
-	{"CHERRY_PICK_HEAD", "cherry-pick"},
-	{"REVERT_HEAD", "revert"},
-	{"sequencer", "cherry-pick or revert"},
-	{operationFile, "rebase, cherry-pick or revert"},
-}
-
-// operationIn names what git is in the middle of in a checkout, if anything.
-func operationIn(gitDir string) string {
-	for _, operation := range operations {
-		if exists(filepath.Join(gitDir, operation.file)) {
-			return operation.name
-		}
-	}
-	return ""
-}
-
 // heldByOperations are the files in which those operations keep commits.
 var heldByOperations = []string{
 	"rebase-merge/orig-head", "rebase-merge/autostash", "rebase-apply/orig-head", "rebase-apply/autostash",
@@ -151,7 +130,7 @@ var leftDetachedHead = pattern.Lazy(`^checkout: moving from ([0-9a-f]{40,64}) to
 // we take the detached HEADs that were left behind, but not what an amend, a
 // rebase or a reset replaced on purpose.
 func (f *findings) findStrays(ctx context.Context, gitDir string, landed []string) error {
-	if operation := operationIn(gitDir); operation != "" {
+	if operation := operationIn(ctx, gitDir); operation != "" {
 		f.lose("a half-done %s", operation)
 	}
 

@@ -44,9 +44,6 @@ func (l Landing) intoRef() string {
 	return "refs/heads/" + l.Request.Into
 }
 
-// durable makes a commit last before any ref names it.
-var durable = []string{"core.fsync=objects,reference", "core.fsyncMethod=batch"}
-
 // repo runs git where the user would, so that their attributes and relative remotes apply.
 func (l Landing) repo() runner {
 	if exists(l.Repo) && exists(l.GitDir) {
@@ -55,30 +52,11 @@ func (l Landing) repo() runner {
 	return inRepo(l.CommonDir).withConfig(durable...)
 }
 
-// asUser commits as the user, if git knows who they are.
-func asUser(ctx context.Context, git runner) runner {
-	for _, role := range []string{"author", "committer"} {
-		for _, part := range []string{"name", "email"} {
-			variable := strings.ToUpper("GIT_" + role + "_" + part)
-			value := os.Getenv(variable)
-			for _, section := range []string{role, "user"} {
-				if value == "" {
-					value, _ = git.text(ctx, "config", "--get", section+"."+part) // fails if it is not set
-				}
-			}
-			if value != "" {
-				git = git.withEnv(variable + "=" + value)
-			}
-		}
-	}
-	return git
-}
-
 // Take saves the work under a ref: HEAD, or a commit on it of what is not
 // committed. It starts from a new view, so that no cache can hide any.
 func (l Landing) Take(ctx context.Context) error {
 	err := l.take(ctx)
-	if err != nil && exists(l.CommonDir) {
+	if err != nil && ctx.Err() == nil && exists(l.CommonDir) {
 		// A try that a kill cut short may have saved it, and then it would land.
 		err = cmp.Or(l.Clear(ctx), err)
 	}
@@ -86,7 +64,7 @@ func (l Landing) Take(ctx context.Context) error {
 }
 
 func (l Landing) take(ctx context.Context) error {
-	release, err := l.holdStill(ctx)
+	release, err := l.HoldStill(ctx)
 	if err != nil {
 		return err
 	}
@@ -117,7 +95,7 @@ func (l Landing) take(ctx context.Context) error {
 			unmerged = append(unmerged, file.Path)
 		}
 	}
-	if operation := operationIn(s.gitDir); operation != "" {
+	if operation := operationIn(ctx, s.gitDir); operation != "" {
 		return refuse(api.LandConflict, unmerged, "The worktree has a half-done %s. Finish or abort it first.", operation)
 	}
 	if len(unmerged) > 0 {
@@ -135,12 +113,23 @@ func (l Landing) take(ctx context.Context) error {
 	work := st.head
 	committed, err := sameFiles(ctx, v.git, st.head, v.tree)
 	if err == nil && !committed {
-		work, err = commitTree(ctx, asUser(ctx, v.git), v.tree, l.Request.Message, st.head)
+		work, err = l.commitTaken(ctx, v.tree, st.head)
 	}
 	if err != nil {
 		return err
 	}
 	return v.git.run(ctx, "update-ref", l.takenRef(), work)
+}
+
+func (l Landing) commitTaken(ctx context.Context, tree, head string) (string, error) {
+	user, err := l.user(ctx)
+	if err != nil {
+		return "", err
+	}
+	if l.Request.Strategy == api.Squash && !l.Request.PullRequest {
+		user.signs = false // This commit will not land, and a signature may cost a touch of the key.
+	}
+	return user.commit(ctx, tree, l.Request.Message, head)
 }
 
 func (l Landing) checkInto(ctx context.Context) error {

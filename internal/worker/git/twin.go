@@ -43,7 +43,11 @@ func (w Worktree) Twin(dir, quarantine string) (Twin, error) {
 		}
 	}
 	git := inCheckout(dir, s.gitDir).withEnv("GIT_NO_REPLACE_OBJECTS=1").withConfig(durable...)
-	return Twin{w: w, git: git, gitDir: s.gitDir, commonDir: s.commonDir, quarantine: quarantine}, nil
+	t := Twin{w: w, git: git, gitDir: s.gitDir, commonDir: s.commonDir, quarantine: quarantine}
+	if exists(filepath.Join(t.gitDir, sandboxFile)) {
+		return t, nil
+	}
+	return t, t.setFile(sandboxFile, "has a copy in a sandbox")
 }
 
 // Branch is the full name of the session's branch.

@@ -25,17 +25,16 @@ type Seed struct {
 
 // Seed is for a clone that will have the tips.
 func (t Twin) Seed(ctx context.Context, tips []string) (seed Seed, err error) {
-	records, err := t.git.records(ctx, "config", "-z", "--get-regexp", `^(user\.(name|email)|core\.excludesfile|remote\..*\.promisor)$`)
-	if err != nil && !exitedWith(err, 1) {
+	config, err := t.git.settings(ctx, `^(user\.(name|email)|core\.excludesfile|remote\..*\.promisor)$`)
+	if err != nil {
 		return seed, err
 	}
-	config, depth := map[string]string{}, -1
+	depth := -1
 	if t.packedSize() > wholeHistoryLimit {
 		depth = recentCommits
 	}
-	for _, record := range records {
-		key, value, _ := strings.Cut(record, "\n")
-		if config[key] = value; strings.HasSuffix(key, ".promisor") {
+	for key := range config {
+		if strings.HasSuffix(key, ".promisor") {
 			depth = 0 // a partial clone would have to download its old files
 		}
 	}

@@ -1,8 +1,10 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,16 +18,42 @@ import (
 // through a filter that drops part of it. A checkpoint of such a file has a second
 // parent, whose tree is the same but for the bytes of those files.
 
-// verbatimTree gives that tree, or "" if the view's own has every changed file at its true size.
-func (v *view) verbatimTree(ctx context.Context, st status) (string, error) {
-	var changed []string
-	unread := setOf(v.unread)
-	for _, file := range st.files {
-		if !unread[file.Path] {
-			changed = append(changed, file.Path)
+// strippedFiles gives the tracked files whose filter has no way back, such as one that
+// drops a notebook's outputs. Even when git calls them unchanged, it lacks some of them.
+func (v *view) strippedFiles(ctx context.Context) (paths []string, _ error) {
+	filters, err := v.git.settings(ctx, `^filter\..*\.(clean|smudge)$`)
+	oneWay := map[string]bool{}
+	for key, command := range filters {
+		if filter, cleans := strings.CutSuffix(key, ".clean"); cleans && command != "" && cmp.Or(filters[filter+".smudge"], "cat") == "cat" {
+			oneWay[strings.TrimPrefix(filter, "filter.")] = true
 		}
 	}
-	converted, err := v.convertedFiles(ctx, v.tree, changed)
+	if err != nil || len(oneWay) == 0 {
+		return nil, err
+	}
+	tracked, err := v.mirror().records(ctx, "ls-files", "-z")
+	if err != nil || len(tracked) == 0 {
+		return nil, err
+	}
+	attributes, err := v.mirror().withStdin(tracked, "\x00").text(ctx, "check-attr", "-z", "--stdin", "filter")
+	for fields := range slices.Chunk(strings.Split(attributes, "\x00"), 3) { // PATH ATTRIBUTE VALUE
+		if len(fields) == 3 && oneWay[fields[2]] {
+			paths = append(paths, fields[0])
+		}
+	}
+	return paths, err
+}
+
+// verbatimTree gives that tree, or "" if the view's own has every changed or stripped file at its true size.
+func (v *view) verbatimTree(ctx context.Context, st status, stripped []string) (string, error) {
+	suspects := setOf(stripped)
+	for _, file := range st.files {
+		suspects[file.Path] = true
+	}
+	for _, path := range v.unread {
+		delete(suspects, path)
+	}
+	converted, err := v.convertedFiles(ctx, v.tree, slices.Sorted(maps.Keys(suspects)))
 	if err != nil || len(converted) == 0 {
 		return "", err
 	}

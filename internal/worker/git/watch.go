@@ -41,8 +41,12 @@ func (w Worktree) watch(ctx context.Context, look func(*watcher, status) error) 
 		return err
 	}
 	defer seat.leave()
+	release, err := w.HoldStill(ctx)
+	if err != nil {
+		return err
+	}
+	defer release()
 
-	var err error
 	for range 3 {
 		if err = w.lookOnce(ctx, seat, look); err == nil {
 			return nil

@@ -1,0 +1,67 @@
+package worker
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/worker/git"
+)
+
+// localRepo gives the folder of a repo that a user named. For a git URL that is
+// this worker's one clone of it, just fetched.
+func (w *Worker) localRepo(ctx context.Context, repo string) (string, error) {
+	if !api.IsGitURL(repo) {
+		return expandHome(repo)
+	}
+	return git.Clone(ctx, filepath.Join(w.Host.DataDir, "clones"), repo)
+}
+
+// Repo describes a repo.
+func (w *Worker) Repo(ctx context.Context, dir string) (api.RepoInfo, error) {
+	repo, err := w.findRepo(ctx, dir)
+	if err != nil {
+		return api.RepoInfo{}, err
+	}
+	settings, err := w.Config()
+	if err != nil {
+		return api.RepoInfo{}, err
+	}
+	if repo.URL() != "" {
+		repo.Branch = repo.DefaultBranch(ctx)
+	}
+	return api.RepoInfo{Root: repo.RepoName(), Branch: repo.Branch, HasCheck: settings.Repo(repo.RepoName(), repo.MainRepo).Check != ""}, nil
+}
+
+// IsUnmerged reports whether a worktree's branch still has commits that its base lacks.
+func (w *Worker) IsUnmerged(ctx context.Context, dir string, worktree api.Worktree) (bool, error) {
+	repo, err := w.findRepo(ctx, dir)
+	if err != nil {
+		return false, err
+	}
+	repo.Worktree = worktree
+	return repo.IsUnmerged(ctx)
+}
+
+func (w *Worker) findRepo(ctx context.Context, dir string) (git.Worktree, error) {
+	dir, err := w.localRepo(ctx, dir)
+	if err != nil {
+		return git.Worktree{}, err
+	}
+	repo, inGit, err := git.InPlace(ctx, dir, "")
+	if err == nil && !inGit {
+		err = api.Invalid("not_a_repo", "%s is not in a git repository", dir).WithHint("check the path, or run `git init` there")
+	}
+	return repo, err
+}
+
+func expandHome(dir string) (string, error) {
+	rest, ok := strings.CutPrefix(dir+"/", "~/")
+	if !ok {
+		return dir, nil
+	}
+	home, err := os.UserHomeDir()
+	return filepath.Join(home, rest), err
+}
