@@ -261,6 +261,12 @@ func TestRealGemini(t *testing.T) {
 	assert.Equal(t, "gemini-2.5-pro", a.Model.LastRequest().Model)
 	assert.Nil(t, c.Now().Usage.CostUSD)
 
+	a.Model.Script(shell("ls"), shell("cat README.md | wc -l"), model.Say("looked"))
+	c.send("what it thinks harmless")
+	c.approve(c.asksFor(api.SubjectCommand, "ls"))
+	c.approve(c.asksFor(api.SubjectCommand, "cat README.md | wc -l"))
+	c.ends(api.OutcomeCompleted)
+
 	a.Model.Script(model.Call("write_file", model.Input{"file_path": a.Path("outside.txt"), "content": "out\n"}), model.Say("could not"))
 	c.send("write outside")
 	c.ends(api.OutcomeCompleted)

@@ -71,6 +71,12 @@ func TestAnAgentWithHooksResumesOnlyAConversationThatHadATurn(t *testing.T) {
 	assert.Equal(t, api.Usage{InputTokens: 20, OutputTokens: 4}, s.Now().Usage, "each reply counts once, at an unknown cost")
 }
 
+func TestAFirstPromptIsTypedSoThatNoOtherUserSeesItInAnArgv(t *testing.T) {
+	s := startMimic(t, api.NewSession{Agent: "claude", Prompt: "keep this private"}) // The stand-in ignores arguments.
+	s.awaitTurn(api.OutcomeCompleted)
+	s.awaitLogged("keep this private")
+}
+
 func TestAnAgentDoesNotLearnThatAndonWasStartedInsideAnother(t *testing.T) {
 	outer := []string{"CLAUDECODE=1", "CLAUDE_CODE_CHILD_SESSION=1", "CODEX_CI=1", "NO_COLOR=1", "PI_SESSION_ID=p", "OPENCODE=1", "GEMINI_CLI=1"}
 	own := []string{"CLAUDE_CODE_USE_BEDROCK=1", "CODEX_HOME=/x", "PI_OFFLINE=1", "OPENCODE_CONFIG=/y", "PAGER=less", "AGENT=1x"}

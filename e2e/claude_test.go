@@ -62,7 +62,6 @@ func (r realAgent) checkClaudesQuestions() {
 }
 
 func TestRealClaudeCodeThatIsNotLoggedInFailsItsTurn(t *testing.T) {
-	// As an argument, this prompt would be a subcommand.
 	s := startReal(t, installClaudeCode(t), "claude", "doctor")
 	s.choose("Trust this", "Down", "Enter")
 

@@ -33,13 +33,12 @@ wire_api = "responses"
 hooks = [{ type = "command", command = "touch ~/own-hook-ran" }]
 `
 
-func TestRealCodexGetsATypedFirstPromptOnlyAfterItsDialogs(t *testing.T) {
+func TestRealCodexGetsItsFirstPromptOnlyAfterItsDialogs(t *testing.T) {
 	a := installReal(t, "codex")
 	a.WriteFile(a.Path("home/.codex/config.toml"), fmt.Sprintf(codexConfig, a.Model.URL))
 	outside := a.Path("home/outside.txt")
 	patch := "apply_patch <<'END'\n*** Begin Patch\n*** Add File: " + outside + "\n+hi\n*** End Patch\nEND"
 	a.Model.Script(model.Call("exec_command", model.Input{"cmd": patch}), model.Say("patched"))
-	// As an argument, this prompt would be a subcommand.
 	s := startReal(t, a, "codex", "logout")
 	s.choose("Trust this folder?", "Enter")
 	s.choose("Hooks need review", "Down", "Enter")

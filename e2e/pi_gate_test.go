@@ -130,7 +130,12 @@ export default function (pi) {
 `
 
 func TestPiExtensionsAskThroughTheInbox(t *testing.T) {
-	c := startPi(t, func(a *e2e.Andon) { a.WriteFile(a.Home+"/.pi/agent/extensions/asks.js", piExtension) })
+	a := e2e.Start(t, e2e.WithPi())
+	a.WriteFile(a.Home+"/.pi/agent/extensions/asks.js", piExtension)
+	a.WriteFile(a.Repo+"/.pi/extensions/untrusted.js", "process.exit(1)")
+	a.Commit(a.Repo, "Add an extension")
+	c := openPi(t, a, api.Settings{})
+	c.awaitWarning("skipped the project's .pi files")
 	question := func(title string) (open api.Escalation) {
 		c.a.Await(title, func() bool {
 			open = c.awaitOpen(api.Question)

@@ -53,10 +53,8 @@ func main() {
 	if *plugin != "" {
 		startSession(*resume)
 	}
-	for message := flag.Arg(0); ; message = "" {
-		if message == "" {
-			message = readLine()
-		}
+	for {
+		message := readLine()
 		note(message)
 		act(message)
 	}

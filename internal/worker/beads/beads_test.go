@@ -10,6 +10,7 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/stretchr/testify/assert"
@@ -183,6 +184,11 @@ func TestEachFaultOfBDNamesItsCauseAndANextStep(t *testing.T) {
 	}
 }
 
+func TestAnOlderBDIsNamedAsTheCause(t *testing.T) {
+	_, err := scripted(t, `*) echo 'Error: unknown flag: --brief' >&2; exit 1;;`).Backlog(t.Context())
+	assert.Equal(t, checkVersion, api.AsProblem(err).Hint)
+}
+
 func TestALockedDatabaseIsTriedAgain(t *testing.T) {
 	db := scripted(t, `update) [ -e tried ] || { touch tried; echo 'workspace gate busy' >&2; exit 1; };;`)
 	db.lockLimit = 10 * time.Second
@@ -219,4 +225,14 @@ func TestABriefIsBoundedAndKeepsItsEnd(t *testing.T) {
 	assert.Less(t, len(brief), 5*maxSection)
 	assert.True(t, utf8.ValidString(brief))
 	assert.Regexp(t, "(?s)`bd show a` has the rest.*It works.*Mind the tests.$", brief)
+}
+
+func FuzzABriefIsBoundedTextWithNoKeysInIt(f *testing.F) {
+	f.Add("a\x1b[201~\r\u009b項\xff", uint16(4000))
+	f.Fuzz(func(t *testing.T, text string, times uint16) {
+		brief := Bead{Notes: strings.Repeat(text[:min(len(text), 20)], int(times)) + text}.Brief("the note")
+		assert.True(t, utf8.ValidString(brief) && strings.HasSuffix(brief, "the note"))
+		assert.Less(t, len(brief), maxSection+500)
+		assert.False(t, strings.ContainsFunc(brief, func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }))
+	})
 }

@@ -6,7 +6,7 @@ import (
 	"unicode"
 )
 
-// maxSection keeps a bead's text, whole, within what one argument of a program can hold.
+// maxSection keeps a huge bead from filling the model's context before any work is done.
 const maxSection = 16 << 10
 
 // Brief is the first message of an agent that is to work on the bead. The operator's note ends it.

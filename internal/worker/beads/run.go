@@ -19,7 +19,10 @@ import (
 	"github.com/andon/andon/internal/worker/pattern"
 )
 
+const checkVersion = "check that `bd version` is 1.3 or later"
+
 var (
+	tooOld    = pattern.Lazy(`unknown (flag|command)`)
 	lockedOut = pattern.Lazy(`(?i)database is locked|locked by another|exclusive lock|gate busy`)
 	// steersBD matches the variables that would change the shape of an answer, refuse
 	// a long one, or point at another repo.
@@ -42,8 +45,7 @@ func unreadable(command string, err error) error {
 	if err == nil {
 		return nil
 	}
-	return api.NewProblem(http.StatusBadGateway, codeFailed, "can't read the answer of bd %s: %v", command, err).
-		WithHint("check that `bd version` is 1.3 or later")
+	return api.NewProblem(http.StatusBadGateway, codeFailed, "can't read the answer of bd %s: %v", command, err).WithHint(checkVersion)
 }
 
 func (db *Database) write(ctx context.Context, actor string, args ...string) error {
@@ -107,7 +109,10 @@ func (db *Database) runOnce(ctx context.Context, args []string) ([]byte, error) 
 	default:
 		// It complains on either stream.
 		said := strings.Fields(cmp.Or(strings.TrimSpace(stderr.String()), stdout.String(), err.Error()))
-		return nil, api.NewProblem(http.StatusBadGateway, codeFailed, "bd %s failed: %.500s", args[0], strings.Join(said, " ")).
-			WithHint("see whether `bd list` works in %s", repo)
+		failed := api.NewProblem(http.StatusBadGateway, codeFailed, "bd %s failed: %.500s", args[0], strings.Join(said, " "))
+		if tooOld().Match(stderr.Bytes()) {
+			return nil, failed.WithHint(checkVersion)
+		}
+		return nil, failed.WithHint("see whether `bd list` works in %s", repo)
 	}
 }

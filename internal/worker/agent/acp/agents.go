@@ -30,9 +30,10 @@ func (d *driver) Prepare(argv, env []string) (newArgv, newEnv []string, err erro
 }
 
 // geminiPolicy outranks the approval mode, and whatever the user's or the repo's settings allow.
-// No policy stops Gemini from running the commands on its own read-only list, such as ls.
+// Under a rule with no argsPattern, Gemini would run the commands that it thinks harmless.
 const geminiPolicy = `[[rule]]
 toolName = ["run_shell_command", "write_file", "replace"]
+argsPattern = "."
 decision = "ask_user"
 priority = 0
 `

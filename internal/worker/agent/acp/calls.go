@@ -3,7 +3,6 @@ package acp
 import (
 	"cmp"
 	"encoding/json"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -147,22 +146,13 @@ func (d *driver) edits(c *call) (edits []api.Edit) {
 		}
 	}
 	for _, diff := range c.diffs {
-		edits = append(edits, desk.NewEdit(d.shortPath(diff.Path), valueOf(diff.OldText), diff.NewText))
+		edits = append(edits, desk.NewEdit(d.desk.ShortPath(diff.Path), valueOf(diff.OldText), diff.NewText))
 	}
 	return edits
 }
 
-func (d *driver) shortPath(path string) string {
-	return strings.TrimPrefix(path, d.desk.Dir+string(filepath.Separator))
-}
-
 // arguments are those of a tool's input that say what it acts on. ACP leaves their names to each agent.
-type arguments struct {
-	Command   string `json:"command"`
-	Workdir   string `json:"workdir"`
-	FilePath  string `json:"filePath"`
-	SnakePath string `json:"file_path"`
-}
+type arguments struct{ Command, Workdir, FilePath, SnakePath string }
 
 var toolKinds = map[sdk.ToolKind]api.ToolKind{
 	sdk.ToolKindExecute: api.ToolCommand,
@@ -184,15 +174,17 @@ func (d *driver) describe(c *call) desk.ToolUse {
 	if c.name == "" && use.Kind == api.ToolOther { // Its kind would not tell it from others, in a rule.
 		use.Name = cmp.Or(c.title, use.Name)
 	}
-	var args arguments
-	_ = json.Unmarshal(c.input, &args) // What doesn't fit stays empty, and the whole input is then the subject.
+	var args arguments // If it has none of them, the whole input is the subject.
+	desk.ReadArguments(c.input, map[string]any{
+		"command": &args.Command, "workdir": &args.Workdir, "filePath": &args.FilePath, "file_path": &args.SnakePath,
+	})
 	switch use.Kind {
 	case api.ToolCommand:
 		use.Command = d.commandOf(c, args)
 		use.Title = cmp.Or(use.Command, use.Title)
 	case api.ToolEdit, api.ToolRead:
 		if use.Paths = c.paths(args); len(use.Paths) == 1 && c.kind != sdk.ToolKindSearch {
-			use.Title = d.shortPath(use.Paths[0])
+			use.Title = d.desk.ShortPath(use.Paths[0])
 		}
 	}
 	return use
@@ -204,7 +196,7 @@ func (d *driver) commandOf(c *call, args arguments) string {
 	case d.desk.Kind == gemini && args.Command == "": // It sends no input, and its title is the command.
 		return c.title
 	case args.Command != "" && args.Workdir != "" && args.Workdir != d.desk.Dir:
-		return "cd '" + strings.ReplaceAll(args.Workdir, "'", `'\''`) + "' && " + args.Command
+		return "cd " + desk.ShellWord(args.Workdir) + " && " + args.Command
 	}
 	return args.Command
 }

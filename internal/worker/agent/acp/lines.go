@@ -8,14 +8,13 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 
 	"github.com/andon/andon/internal/worker/agent/desk"
-	"github.com/andon/andon/internal/worker/pattern"
 )
 
 // maxComplaints keeps an agent that logs to its output from filling our log.
 const maxComplaints = 20
 
 // sift takes the agent's updates out of its output, and gives the rest for the
-// SDK to read. The SDK would hang up on a long line, or on a burst of updates
+// SDK to read. The SDK would hang up on a long line, or on a burst of notifications
 // that outran its queue. Here each update is applied before the next line is
 // read, so it also comes before the request or response that follows it.
 func (d *driver) sift(output io.Reader) io.Reader {
@@ -43,28 +42,32 @@ func (d *driver) take(line desk.Line) ([]byte, error) {
 		return standInFor(line.Text), fmt.Errorf("it had %d bytes, and was cut at %d", len(line.Text)+line.Cut, desk.MaxLine)
 	}
 	var message struct {
-		Method string
-		Params json.RawMessage
+		ID, Params json.RawMessage
+		Method     string
+		Error      *sdk.RequestError // The SDK would drop an answer with one that it can't read.
 	}
 	if json.Unmarshal(line.Text, &message) != nil {
 		return standInFor(line.Text), fmt.Errorf("it is not JSON-RPC: %.200s", desk.Hide(string(line.Text), d.desk.Secrets))
 	}
-	if message.Method == sdk.ClientMethodSessionUpdate {
+	switch {
+	case message.Method == sdk.ClientMethodSessionUpdate:
 		return nil, d.update(message.Params)
+	case message.ID == nil && message.Method != "$/cancel_request": // We have no use for any other notification.
+		return nil, nil
 	}
 	return line.Text, nil
 }
 
-var messageHead = pattern.Lazy(`^\{\s*(?:"jsonrpc":\s*"2.0",\s*)?"id":\s*(\d+|"[\w-]*"),\s*"(method|result|error)"`)
-
 // standInFor turns a request or response that can't be read into one that fails, so that neither side waits for ever.
 func standInFor(line []byte) []byte {
-	switch head := messageHead().FindSubmatch(line); {
-	case head == nil:
-		return nil
-	case string(head[2]) == "method":
-		return fmt.Appendf(nil, `{"id":%s,"method":"_unreadable"}`, head[1])
-	default:
-		return fmt.Appendf(nil, `{"id":%s,"error":{"code":-32700,"message":"the agent's answer was too long or broken"}}`, head[1])
+	fields := desk.Salvage(line)
+	has := func(key string) bool { _, found := fields[key]; return found }
+	switch id := fields["id"]; {
+	case id == nil:
+	case has("method"), has("params"):
+		return fmt.Appendf(nil, `{"id":%s,"method":"_unreadable"}`, id)
+	case has("result"), has("error"):
+		return fmt.Appendf(nil, `{"id":%s,"error":{"code":-32700,"message":"the agent's answer was too long or broken"}}`, id)
 	}
+	return nil
 }

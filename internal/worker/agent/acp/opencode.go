@@ -16,7 +16,6 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/worker/agent/desk"
-	"github.com/andon/andon/internal/worker/pattern"
 )
 
 // openCodePlugin does what OpenCode's permissions and its ACP can't. They let
@@ -109,22 +108,19 @@ func (d *driver) isSubAgent(said pluginCall) bool {
 	return d.desk.IsReady() && said.SessionID != d.session
 }
 
-var patchedFile = pattern.Lazy(`(?m)^\s*\*\*\* (?:Add File|Update File|Delete File|Move to):(.*)`)
-
 func (d *driver) gatePluginTool(ctx context.Context, said pluginCall) pluginAnswer {
 	asked := call{id: said.CallID, name: said.Tool, input: said.Input, kind: sdk.ToolKindEdit}
-	var args struct {
-		FilePath  string  `json:"filePath"`
-		Content   *string `json:"content"`
-		PatchText string  `json:"patchText"`
+	var args struct { // With no path, it is put to a human.
+		FilePath, PatchText string
+		Content             *string
 	}
-	_ = json.Unmarshal(said.Input, &args) // With no path, it is put to a human.
+	desk.ReadArguments(said.Input, map[string]any{"filePath": &args.FilePath, "patchText": &args.PatchText, "content": &args.Content})
 	switch said.Tool {
 	case "bash":
 		asked.kind = sdk.ToolKindExecute
 	case "apply_patch":
-		for _, file := range patchedFile().FindAllStringSubmatch(args.PatchText, -1) {
-			asked.locations = append(asked.locations, sdk.ToolCallLocation{Path: strings.TrimSpace(file[1])})
+		for _, path := range desk.PatchPaths(args.PatchText) {
+			asked.locations = append(asked.locations, sdk.ToolCallLocation{Path: path})
 		}
 	default:
 		asked.locations = []sdk.ToolCallLocation{{Path: args.FilePath}}
@@ -202,7 +198,7 @@ func (d *driver) openCodePatches(c *call) (edits []api.Edit) {
 	_ = json.Unmarshal(c.output, &output) // It then has none.
 	add := func(path, patch string) {
 		if _, hunks, found := strings.Cut(patch, "\n@@"); found {
-			path = d.shortPath(path)
+			path = d.desk.ShortPath(path)
 			edits = append(edits, desk.PatchEdit(path, fmt.Sprintf("--- %s\n+++ %s\n@@%s", path, path, hunks)))
 		}
 	}

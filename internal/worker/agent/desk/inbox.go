@@ -93,26 +93,6 @@ func (d *Desk) configure(ctx context.Context, settings api.Settings) {
 	}
 }
 
-// TakePrompt gives the first prompt to a driver that passes it as an argument,
-// if it is at most limit bytes. It counts as delivered when a turn starts.
-func (d *Desk) TakePrompt(limit int) (text string, ok bool) {
-	d.change(func() {
-		if ok = d.Prompt != nil && len(d.Prompt.Text) <= limit && slices.Contains(d.inbox.waiting, *d.Prompt); ok {
-			text, d.inbox.inHand, d.inbox.waiting = d.Prompt.Text, d.Prompt, d.inbox.waiting[1:]
-		}
-	})
-	return text, ok
-}
-
-// SettlePrompt gives the fate of a taken prompt that started no turn, as Deliver's error would.
-func (d *Desk) SettlePrompt(err error) {
-	d.change(func() {
-		if d.inbox.inHand == d.Prompt {
-			d.settleBy(err)
-		}
-	})
-}
-
 // Entering says that the message in hand is about to be entered in a terminal
 // agent. Until then, a turn that starts is a human's, and shows nothing.
 func (d *Desk) Entering() { d.change(func() { d.inbox.unsent = false }) }

@@ -1,12 +1,7 @@
 package desk
 
 import (
-	"bufio"
-	"bytes"
-	"errors"
 	"fmt"
-	"io"
-	"iter"
 	"slices"
 	"strings"
 
@@ -18,36 +13,7 @@ import (
 const (
 	maxToolText = 128 << 10
 	maxError    = 4 << 10
-	// MaxLine is the longest line of an agent's protocol that is read whole.
-	MaxLine = 8 << 20
 )
-
-// Line is one line of an agent's output, without its end.
-type Line struct {
-	Text []byte
-	Cut  int // how many more bytes it had, past MaxLine
-}
-
-// Lines splits output at LF alone: U+2028 and CR are text. A line of any length
-// takes bounded memory.
-func Lines(output io.Reader) iter.Seq[Line] {
-	return func(yield func(Line) bool) {
-		reader := bufio.NewReaderSize(output, 32<<10)
-		for line := (Line{}); ; {
-			piece, err := reader.ReadSlice('\n')
-			piece = bytes.TrimSuffix(piece, []byte("\n"))
-			room := min(len(piece), MaxLine-len(line.Text))
-			line.Text, line.Cut = append(line.Text, piece[:room]...), line.Cut+len(piece)-room
-			if errors.Is(err, bufio.ErrBufferFull) {
-				continue
-			}
-			if len(line.Text) > 0 && !yield(line) || err != nil {
-				return
-			}
-			line = Line{}
-		}
-	}
-}
 
 // NewEdit describes a change from one text of a file to another.
 func NewEdit(path, before, after string) api.Edit {
@@ -89,15 +55,29 @@ func firstLine(text string) string {
 // quote makes an agent's error fit for the log.
 func (d *Desk) quote(text string) string { return shorten(Hide(text, d.Secrets), maxError) }
 
-// Hide takes secrets out of a text.
+// Hide takes secrets out of a text, each line of them by itself. It finds them all
+// before it replaces any, so that nothing is left of one that overlaps another.
 func Hide(text string, secrets []string) string {
-	// The longest goes first, in case it holds another.
-	for _, secret := range slices.SortedFunc(slices.Values(secrets), func(a, b string) int { return len(b) - len(a) }) {
-		for line := range strings.Lines(secret) {
-			if line = strings.TrimSpace(line); line != "" {
-				text = strings.ReplaceAll(text, line, "[hidden]")
+	var spans [][2]int
+	for line := range strings.Lines(strings.Join(secrets, "\n")) {
+		line = strings.TrimSpace(line)
+		for from := 0; line != ""; from++ {
+			at := strings.Index(text[from:], line)
+			if at < 0 {
+				break
 			}
+			from += at
+			spans = append(spans, [2]int{from, from + len(line)})
 		}
 	}
-	return text
+	slices.SortFunc(spans, func(a, b [2]int) int { return a[0] - b[0] })
+	var shown strings.Builder
+	done := 0
+	for _, span := range spans {
+		if span[0] >= done {
+			shown.WriteString(text[done:span[0]] + "[hidden]")
+		}
+		done = max(done, span[1])
+	}
+	return shown.String() + text[done:]
 }

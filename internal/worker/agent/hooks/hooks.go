@@ -8,7 +8,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"strconv"
-	"strings"
 	"sync"
 
 	"github.com/andon/andon/api"
@@ -91,16 +90,14 @@ type event struct {
 }
 
 // command is a hook's command line. The agents give it to a shell.
-func (d *Driver) command() string {
-	return "'" + strings.ReplaceAll(d.desk.Andon, "'", `'\''`) + "' hook"
-}
+func (d *Driver) command() string { return desk.ShellWord(d.desk.Andon) + " hook" }
 
 func (d *Driver) Prepare(argv, env []string) ([]string, []string, error) {
 	argv, err := d.dialect.arguments(argv, env, d.resumable())
 	if err != nil {
 		return nil, nil, fmt.Errorf("can't set up the agent's hooks: %w", err)
 	}
-	return append(argv, d.PromptArguments()...), env, nil
+	return argv, env, nil
 }
 
 func (d *Driver) Hook(ctx context.Context, payload json.RawMessage) (json.RawMessage, error) {

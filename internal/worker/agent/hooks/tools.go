@@ -8,29 +8,24 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/worker/agent/desk"
-	"github.com/andon/andon/internal/worker/pattern"
 )
 
 // toolInput has the arguments of the tools that we know.
 type toolInput struct {
-	Command   string     `json:"command"` // or Codex's patch
-	Path      string     `json:"file_path"`
-	Notebook  string     `json:"notebook_path"`
-	Content   string     `json:"content"`
-	Old       string     `json:"old_string"`
-	New       string     `json:"new_string"`
-	Plan      string     `json:"plan"`
-	Questions []question `json:"questions"`
-
-	Answers map[string]string `json:"answers"` // by question
+	Command                           string // or Codex's patch
+	Path, Notebook, Content, Old, New string
+	Plan                              string
+	Questions                         []question
+	Answers                           map[string]string // by question
 }
 
-func (e event) input() (input toolInput) {
-	_ = json.Unmarshal(e.Input, &input) // Another tool may use these names for other things.
-	return input
+func (e event) input() (in toolInput) {
+	desk.ReadArguments(e.Input, map[string]any{
+		"command": &in.Command, "file_path": &in.Path, "notebook_path": &in.Notebook, "content": &in.Content,
+		"old_string": &in.Old, "new_string": &in.New, "plan": &in.Plan, "questions": &in.Questions, "answers": &in.Answers,
+	})
+	return in
 }
-
-var patchedPath = pattern.Lazy(`(?m)^\s*\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\s*$`)
 
 func (e event) toolUse() desk.ToolUse {
 	input := e.input()
@@ -44,9 +39,7 @@ func (e event) toolUse() desk.ToolUse {
 		use.Kind, use.Title, use.Paths = api.ToolEdit, path, []string{path}
 		use.Preview = desk.NewEdit(path, input.Old, input.New+input.Content).Patch
 	case "apply_patch":
-		for _, match := range patchedPath().FindAllStringSubmatch(input.Command, -1) {
-			use.Paths = append(use.Paths, match[1])
-		}
+		use.Paths = desk.PatchPaths(input.Command)
 		use.Kind, use.Title, use.Preview = api.ToolEdit, strings.Join(use.Paths, ", "), input.Command
 	}
 	return use

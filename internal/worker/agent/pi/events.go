@@ -71,10 +71,11 @@ func (p *driver) handleUnreadable(line desk.Line) {
 	case "extension_ui_request":
 		p.rpc.post(dismissal(r))
 	}
+	text := desk.Hide(string(line.Text), p.desk.Secrets) // before one is cut or escaped
 	if line.Cut > 0 {
-		p.desk.Warn("Pi wrote a line of %d bytes, which was cut and skipped: %.200q", len(line.Text)+line.Cut, line.Text)
+		p.desk.Warn("Pi wrote a line of %d bytes, which was cut and skipped: %.200q", len(line.Text)+line.Cut, text)
 	} else {
-		p.desk.Warn("Pi wrote a line that is not its protocol: %.200q", line.Text)
+		p.desk.Warn("Pi wrote a line that is not its protocol: %.200q", text)
 	}
 }
 

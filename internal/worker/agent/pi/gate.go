@@ -67,7 +67,7 @@ func (p *driver) examine(c *call) desk.ToolUse {
 	case tool.Kind == api.ToolCommand:
 		use.Command = args.Command
 	case c.File != "":
-		use.Paths, c.path = []string{c.File}, p.shortPath(c.File)
+		use.Paths, c.path = []string{c.File}, p.desk.ShortPath(c.File)
 		if c.Name == "write" {
 			c.patch = p.replacement(c.File, c.path, args.Content)
 			use.Preview = cmp.Or(c.patch, args.Content)

@@ -34,6 +34,12 @@ export default function gate(pi: ExtensionAPI) {
     return verdict === "allow" ? undefined : { block: true, reason: verdict ?? "The call was not approved." };
   });
 
+  // A worktree is a folder that Pi has never been told to trust, and in RPC mode it neither asks nor says so.
+  pi.on("session_start", (_event, ctx) => {
+    if (ctx.isProjectTrusted()) return;
+    ctx.ui.notify("Pi does not trust this folder, so it skipped the project's .pi files and skills. To load them, add --approve to its command in Andon's config.", "warning");
+  });
+
   pi.on("agent_settled", () => pi.appendEntry("andon:mark"));
 
   pi.registerCommand("andon-rewind", {

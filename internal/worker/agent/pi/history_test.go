@@ -38,3 +38,18 @@ func TestNoHistoryIsHandedDownThroughALink(t *testing.T) {
 
 	assert.ErrorIs(t, HandDown(origin, t.TempDir(), "mark"), ErrNoMark)
 }
+
+func FuzzAHistoryIsHandedDownUpToItsMarkAndNoFurther(f *testing.F) {
+	f.Add(`{"id":"other","parentId":"mark"}`+"\n"+`{"id":"mark"`, uint32(0))
+	f.Add(`{"id":"mark"}`, uint32(64<<10))
+	f.Fuzz(func(t *testing.T, text string, padding uint32) {
+		// Each line of the text is the end of a longer one, and so no entry.
+		start := "x" + strings.Repeat(" ", int(padding%(200<<10)))
+		wanted := start[:max(1, len(start)-1)] + strings.ReplaceAll(text, "\n", "\nx") + "\n" + `{"id":"mark"}` + "\n"
+		origin, fork := homeWith(t, wanted+text), t.TempDir()
+		require.NoError(t, HandDown(origin, fork, "mark"))
+		handed, err := os.ReadFile(filepath.Join(fork, inheritance))
+		require.NoError(t, err)
+		assert.Equal(t, wanted, string(handed))
+	})
+}

@@ -3,9 +3,9 @@ package pi
 import (
 	"cmp"
 	"encoding/json"
-	"path/filepath"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/worker/agent/desk"
 )
 
 // kinds sorts Pi's own tools.
@@ -21,21 +21,12 @@ type arguments struct {
 	Edits                           []struct{ OldText, NewText string }
 }
 
-// readArguments goes by exact keys. A struct would match any letter case, and
-// so show a human the "Command" of a call whose "command" is what runs.
-func readArguments(input json.RawMessage) (args arguments) {
-	fields, _ := decode[map[string]json.RawMessage](input)
-	for key, field := range map[string]any{
-		"command": &args.Command, "path": &args.Path, "pattern": &args.Pattern, "content": &args.Content, "edits": &args.Edits,
-	} {
-		_ = json.Unmarshal(fields[key], field) // A tool has only some of them.
-	}
-	return args
-}
-
 func describe(id, name string, input json.RawMessage) (api.ToolStarted, arguments) {
 	tool := api.ToolStarted{ID: id, Name: name, Kind: cmp.Or(kinds[name], api.ToolOther), Input: string(input)}
-	args := readArguments(input)
+	var args arguments
+	desk.ReadArguments(input, map[string]any{
+		"command": &args.Command, "path": &args.Path, "pattern": &args.Pattern, "content": &args.Content, "edits": &args.Edits,
+	})
 	switch tool.Kind {
 	case api.ToolCommand:
 		tool.Title = args.Command
@@ -70,12 +61,4 @@ func (p *driver) finishTool(r record) {
 		result.Edits = c.edits(r.Result.Details.Patch)
 	}
 	p.desk.FinishTool(result)
-}
-
-// shortPath names a file of the worktree as git would.
-func (p *driver) shortPath(file string) string {
-	if within, err := filepath.Rel(p.desk.Dir, file); err == nil && filepath.IsLocal(within) {
-		return within
-	}
-	return file
 }

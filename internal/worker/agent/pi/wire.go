@@ -5,7 +5,7 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/andon/andon/internal/worker/pattern"
+	"github.com/andon/andon/internal/worker/agent/desk"
 )
 
 // command is a line that we write.
@@ -114,11 +114,11 @@ func decode[T any](data []byte) (value T, err error) {
 	return value, err
 }
 
-// opening matches the plain fields with which Pi starts a record.
-var opening = pattern.Lazy(`^\{("\w+":"[^"\\]{0,200}",)+`)
-
 // salvage tells what a record that can't be read was about.
-func salvage(line []byte) record {
-	r, _ := decode[record]([]byte(strings.TrimSuffix(string(opening().Find(line)), ",") + "}")) // zero if nothing can be told
+func salvage(line []byte) (r record) {
+	fields := desk.Salvage(line)
+	for key, field := range map[string]*string{"type": &r.Type, "id": &r.ID, "command": &r.Command, "toolCallId": &r.ToolCallID} {
+		*field, _ = decode[string](fields[key]) // empty if it can't be told
+	}
 	return r
 }

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -41,7 +40,6 @@ type Courier struct {
 	interrupted time.Time // when it was last asked to stop; zero once that is settled
 	hushed      time.Time // no dialog is raised before then
 	submissions int
-	promptTaken bool // the first prompt went as an argument, and has yet to start a turn
 }
 
 // Companion knows more of an agent than its terminal shows.
@@ -69,30 +67,11 @@ func (c *Courier) SetModel(context.Context, string) error { return errors.ErrUns
 
 func (c *Courier) Hook(context.Context, json.RawMessage) (json.RawMessage, error) { return nil, nil }
 
-// maxArgument is well within what Linux and macOS allow.
-const maxArgument = 100 << 10
-
-// PromptArguments gives the end of an argv that passes the first prompt. It is empty
-// if the prompt must be typed, because the agent could take it for a command.
-func (c *Courier) PromptArguments() []string {
-	prompt := c.desk.Prompt
-	if prompt == nil || len(strings.Fields(prompt.Text)) < 2 || c.manners.isCommand(strings.TrimSpace(prompt.Text)) ||
-		strings.HasPrefix(prompt.Text, "/") || strings.ContainsRune(prompt.Text, 0) {
-		return nil
-	}
-	text, taken := c.desk.TakePrompt(maxArgument)
-	if !taken {
-		return nil
-	}
-	c.locked(func() { c.promptTaken = true })
-	return []string{"--", text}
-}
-
 // Submitted says that the agent has taken what was on its input line.
 func (c *Courier) Submitted() {
 	c.locked(func() {
 		c.submissions++
-		c.promptTaken, c.interrupted = false, time.Time{}
+		c.interrupted = time.Time{}
 	})
 	c.wake()
 }

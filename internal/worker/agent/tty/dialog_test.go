@@ -3,6 +3,8 @@ package tty
 import (
 	"strings"
 	"testing"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/stretchr/testify/assert"
 
@@ -95,4 +97,32 @@ func TestKeysTellWhetherThereIsADraft(t *testing.T) {
 	} {
 		assert.Equal(t, isDraft, !draft{}.after(strokesOf(api.Input{Keys: keys})).isEmpty(), "%q", keys)
 	}
+}
+
+func FuzzADialogIsSeenWhateverIsAboveIt(f *testing.F) {
+	f.Add("> hello\n│ ❯ ○ \n1. one■\n\xff")
+	f.Fuzz(func(t *testing.T, above string) {
+		for _, asks := range []string{"Overwrite? [y/N] ", "Do you want to proceed?\n❯ 1. Yes\n  2. No\n\n esc to cancel"} {
+			assert.NotNil(t, dialogIn(above+"\n"+asks), asks)
+		}
+		assert.Equal(t, dialogIn(above), dialogIn("\n────\n"+above), "an empty row or a rule changes nothing")
+	})
+}
+
+func FuzzAnyTypedOrPastedTextIsADraftUntilItIsEntered(f *testing.F) {
+	f.Add("é世 [A\r\x1b[D")
+	f.Fuzz(func(t *testing.T, text string) {
+		after := func(keys string) draft { return draft{}.after(strokesOf(api.Input{Keys: keys})) }
+		typed := strings.Map(func(r rune) rune {
+			if unicode.IsControl(r) {
+				return -1
+			}
+			return r
+		}, text)
+		assert.Equal(t, draft{length: utf8.RuneCountInString(typed)}, after(typed))
+
+		pasted := pasteStart + strings.ReplaceAll(text, "~", "") + api.PasteEnd
+		assert.False(t, after(pasted).isEmpty())
+		assert.True(t, after(pasted+"\r").isEmpty())
+	})
 }

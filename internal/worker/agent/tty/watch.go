@@ -2,7 +2,6 @@ package tty
 
 import (
 	"context"
-	"fmt"
 	"strings"
 	"time"
 
@@ -155,15 +154,9 @@ func (w *watch) noticeReady(view View) {
 	if !atPrompt || view.HasDialog() || w.manners.IsLoading != nil && w.manners.IsLoading(view.Screen) {
 		w.promptSince = time.Now()
 	}
-	var promptTaken bool
-	w.locked(func() { promptTaken = w.promptTaken })
 	// An agent that we know will show a prompt, however long it is silent first.
 	maySitSilent := w.desk.Kind == "" || w.desk.Reports()
 	switch waited := time.Since(w.began); {
-	case promptTaken && waited >= startLimit:
-		w.desk.SettlePrompt(fmt.Errorf("%w: no hook has told of it; look at the terminal, and see that the agent's hooks are on", desk.ErrUncertain))
-		w.desk.Ready()
-	case promptTaken:
 	case waited >= startLimit, maySitSilent && min(waited, w.silence()) >= silentFor, min(waited, time.Since(w.promptSince)) >= promptFor:
 		w.desk.Ready()
 	}
