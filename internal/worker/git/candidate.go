@@ -43,7 +43,7 @@ func (l Landing) merge(ctx context.Context, work string) (c Candidate, err error
 		return c, err
 	}
 	if conflicts != nil {
-		return c, refuse(api.LandConflict, conflicts, "The work conflicts with %s.", l.Request.Into)
+		return c, refuse(api.LandConflict, conflicts, "Merge %s in the worktree, and resolve the conflicts.", l.Request.Into)
 	}
 	if empty, err := sameFiles(ctx, m.git, m.onto, tree); err != nil || empty {
 		return c, cmp.Or(err, l.empty())

@@ -74,7 +74,7 @@ func (d *Desk) cancel(ctx context.Context, why string) error {
 }
 
 func (d *Desk) configure(ctx context.Context, settings api.Settings) {
-	if settings.BudgetUSD > 0 {
+	if settings.BudgetUSD > 0 || settings.NoBudget {
 		d.change(func() {
 			d.BudgetUSD = settings.BudgetUSD
 			d.withdrawAlert(api.CauseOverBudget)

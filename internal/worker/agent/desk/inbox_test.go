@@ -104,5 +104,9 @@ func TestBudgetCountsEarlierRunsAndStopsTheTurn(t *testing.T) {
 		f.send("paid for", false)
 		assert.Empty(f.t, f.alerts())
 		assert.Equal(f.t, map[string]api.MessageState{"too dear": api.MessageFailed, "paid for": api.MessageDelivered}, f.fates())
+
+		f.follow(api.Instruction{Configure: &api.Settings{NoBudget: true}})
+		f.Spend(api.Usage{CostUSD: new(100.0)})
+		assert.Empty(f.t, f.alerts())
 	})
 }
