@@ -15,9 +15,11 @@ import (
 
 // fatalGit wraps the real git. At the command named in the file "fuse" it kills
 // the core, once: before that command, after it, or while it is held until "gate" exists.
+// Given "alone", it runs the command and then kills only itself.
 const fatalGit = `PATH=${PATH#*:}; top=$HOME/..
 { read -r when at < "$top/fuse"; } 2>/dev/null || exec git "$@"
 case " $* " in *" $at"*) rm "$top/fuse" ;; *) exec git "$@" ;; esac
+[ "$when" != alone ] || { git "$@"; kill -9 $$; }
 [ "$when" != after ] || git "$@"
 kill -9 $PPID
 [ "$when" = during ] || exit 1
@@ -62,6 +64,12 @@ func TestAKillAtAnyStepLandsExactlyOnce(t *testing.T) {
 		assert.Equal(t, checks, a.ReadFile(a.Path("home/checks")))
 		assertNoLandingLeftovers(t, a)
 	}
+
+	a.WriteFile(s.Path("README.md"), "git is killed\n")
+	a.WriteFile(a.Path("fuse"), "alone andon-follow\n")
+	queueLanding(t, a, s, api.NewLanding{})
+	assert.Equal(t, requireLanded(t, a, s).Commit, a.Git(a.Repo, "rev-parse", "main"))
+	assert.NoFileExists(t, a.Path("fuse"))
 
 	a.WriteFile(s.Path("README.md"), "failing\n")
 	configureRepo(a, "check = 'echo it failed; false'")

@@ -29,26 +29,28 @@ type job struct {
 
 func jobFile(jobID, suffix string) string { return filepath.Join("jobs", jobID+suffix) }
 
-func (w *Worker) runJob(ctx context.Context, s *session, task api.Task) api.JobFinished {
+func (w *Worker) runJob(ctx context.Context, s *session, task api.Task) (result api.JobFinished) {
 	id := task.Job.ID
-	result := api.JobFinished{ID: id}
-	if s.load(jobFile(id, ".json"), &result) == nil {
-		return result
+	if s.load(jobFile(id, ".json"), &result) != nil {
+		result = resultOf(w.awaitJob(ctx, s, task))
+		result.ID = id
+		// The run's folder is what keeps it from starting again, until the result does.
+		if ctx.Err() != nil || s.save(jobFile(id, ".json"), result) != nil {
+			return result
+		}
 	}
-	end, err := w.awaitJob(ctx, s, task)
+	logFailure(ctx, "clear up after a job", os.RemoveAll(w.Host.SessionDir(id)), "job", id)
+	return result
+}
+
+func resultOf(end api.SessionEnded, err error) api.JobFinished {
 	switch {
 	case err != nil:
-		result.State, result.Error = api.JobFailed, err.Error()
+		return api.JobFinished{State: api.JobFailed, Error: err.Error()}
 	case end.Reason == api.Exited:
-		result.State, result.ExitCode = api.JobExited, end.ExitCode
-	default:
-		result.State, result.Error = api.JobFailed, cmp.Or(end.Error, "it was "+string(end.Reason))
+		return api.JobFinished{State: api.JobExited, ExitCode: end.ExitCode}
 	}
-	// The run's folder is what keeps it from starting again, until the result does.
-	if ctx.Err() == nil && s.save(jobFile(id, ".json"), result) == nil {
-		logFailure(ctx, "clear up after a job", os.RemoveAll(w.Host.SessionDir(id)), "job", id)
-	}
-	return result
+	return api.JobFinished{State: api.JobFailed, Error: cmp.Or(end.Error, "it was "+string(end.Reason))}
 }
 
 func (w *Worker) awaitJob(ctx context.Context, s *session, task api.Task) (api.SessionEnded, error) {

@@ -90,19 +90,12 @@ func (w *Worker) land(ctx context.Context, s *session, task api.Task) []api.Payl
 	if s.load(landingFile, &l.saved) != nil || l.saved.ID != id {
 		l.saved = landingRecord{ID: id, Round: 1}
 	}
-	var work string
 	var err error
-	if l.git, err = s.gitLanding(task.Land.LandRequested); err == nil {
-		work, err = l.git.Taken(ctx)
+	if l.git, err = s.gitLanding(task.Land.LandRequested); err != nil {
+		return []api.Payload{landFailure(id, err)}
 	}
 	if l.saved.outcome() == nil {
-		if err == nil && work == "" {
-			err = errors.New("the work that was taken is gone from the repository")
-		}
-		if err != nil {
-			return []api.Payload{landFailure(id, err)} // If taking it failed, the core has that reason, and drops this one.
-		}
-		if err := l.conclude(ctx, work); err != nil {
+		if err := l.conclude(ctx); err != nil {
 			l.saved.Failed = new(landFailure(id, err))
 		}
 		if ctx.Err() != nil {
@@ -117,7 +110,14 @@ func (w *Worker) land(ctx context.Context, s *session, task api.Task) []api.Payl
 
 func (l *landing) save() error { return l.session.save(landingFile, l.saved) }
 
-func (l *landing) conclude(ctx context.Context, work string) error {
+func (l *landing) conclude(ctx context.Context) error {
+	work, err := l.git.Taken(ctx)
+	if err != nil {
+		return err
+	}
+	if work == "" { // If taking it failed, the core has that reason, and drops this one.
+		return errors.New("the work that was taken is gone from the repository")
+	}
 	// The core has a line for each checkout, and several can share one repository.
 	shared, _ := l.landings.LoadOrStore(l.git.CommonDir, new(sync.Mutex))
 	if turn, ok := shared.(*sync.Mutex); ok {
@@ -196,5 +196,11 @@ func (l *landing) round(ctx context.Context, work string) (string, error) {
 	if l.git.URL() != "" {
 		return candidate.Commit, l.git.Publish(ctx, *candidate)
 	}
-	return candidate.Commit, l.git.Move(ctx, *candidate)
+	if err = l.git.Move(ctx, *candidate); err != nil {
+		// A git that was killed may have moved the base first.
+		if commit, _ := l.git.Landed(ctx); commit != "" {
+			return commit, nil
+		}
+	}
+	return candidate.Commit, err
 }

@@ -124,18 +124,25 @@ func (s *session) update(change func(*record)) error {
 }
 
 func (s *session) save(name string, value any) error {
+	return saveJSON(filepath.Join(s.dir, name), value)
+}
+func (s *session) load(name string, value any) error {
+	return loadJSON(filepath.Join(s.dir, name), value)
+}
+
+func saveJSON(path string, value any) error {
 	text, err := json.Marshal(value)
 	if err == nil {
-		err = os.MkdirAll(s.dir, 0o700)
+		err = os.MkdirAll(filepath.Dir(path), 0o700)
 	}
 	if err != nil {
 		return err
 	}
-	return renameio.WriteFile(filepath.Join(s.dir, name), text, 0o600, renameio.WithTempDir(s.dir))
+	return renameio.WriteFile(path, text, 0o600, renameio.WithTempDir(filepath.Dir(path)))
 }
 
-func (s *session) load(name string, value any) error {
-	text, err := os.ReadFile(filepath.Join(s.dir, name))
+func loadJSON(path string, value any) error {
+	text, err := os.ReadFile(path)
 	if err != nil {
 		return err
 	}

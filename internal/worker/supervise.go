@@ -78,8 +78,8 @@ func (w *Worker) supervise(ctx context.Context, s *session, r *run) {
 	s.timeline.carried.Store(r.carried)
 	wasBusy := r.carried > 0 // It may have gone quiet while we were away.
 	onState := func(state runtime.State) {
-		toolFinished := w.takeIn(ctx, s, r, state)
-		if w.noticeWork(ctx, s, state.Busy, toolFinished); toolFinished {
+		acted := w.takeIn(ctx, s, r, state)
+		if w.noticeWork(ctx, s, state.Busy, acted); acted {
 			counter.nudge()
 		}
 		counter.setBusy(state.Busy)
@@ -123,8 +123,8 @@ func (w *Worker) supervise(ctx context.Context, s *session, r *run) {
 	s.clearRun(r)
 }
 
-// takeIn carries the run's journal to the core, and reports whether a tool has finished in it.
-func (w *Worker) takeIn(ctx context.Context, s *session, r *run, state runtime.State) (toolFinished bool) {
+// takeIn carries the run's journal to the core, and reports whether the agent may have changed files in it.
+func (w *Worker) takeIn(ctx context.Context, s *session, r *run, state runtime.State) (acted bool) {
 	if state.SetUp {
 		logFailure(ctx, "note a finished setup", s.update(func(r *record) { r.SetUp = true }), "session", s.id)
 	}
@@ -139,9 +139,17 @@ func (w *Worker) takeIn(ctx context.Context, s *session, r *run, state runtime.S
 		}
 		r.carried = span.To
 		s.timeline.carried.Store(span.To)
-		toolFinished = toolFinished || slices.ContainsFunc(events, func(e api.Payload) bool { _, ok := e.(api.ToolFinished); return ok })
+		acted = acted || slices.ContainsFunc(events, endsWork)
 	}
-	return toolFinished
+	return acted
+}
+
+func endsWork(event api.Payload) bool {
+	switch event.(type) {
+	case api.ToolFinished, api.TurnFinished, api.WorkFinished:
+		return true
+	}
+	return false
 }
 
 func (s *session) endOf(r *run, last runtime.State) api.SessionEnded {

@@ -3,7 +3,6 @@ package worker
 import (
 	"context"
 	"errors"
-	"os"
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/worker/runtime"
@@ -53,11 +52,7 @@ func (w *Worker) performInLine(ctx context.Context, s *session, task api.Task) {
 	case task.Stop != nil:
 		w.finish(ctx, task, s.stop(ctx, task.Run))
 	case task.Remove != nil:
-		if removal, err := w.remove(ctx, s, *task.Remove); err != nil {
-			w.finish(ctx, task, err)
-		} else {
-			w.finish(ctx, task, nil, api.SessionRemoved{Removal: removal})
-		}
+		w.remove(ctx, s, task)
 	default:
 		w.finish(ctx, task, api.Unsupported("this worker is too old for task %d", task.ID))
 	}
@@ -113,37 +108,4 @@ func (s *session) stop(ctx context.Context, number int) error {
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-}
-
-func (w *Worker) remove(ctx context.Context, s *session, options api.RemoveOptions) (removal api.Removal, err error) {
-	if running := s.runningJobs(); len(running) > 0 && !options.Force {
-		return removal, api.Conflict("job_running", "a command is still running in the worktree").
-			WithHint("wait for it, or remove the session with --force, which ends it")
-	}
-	if err := s.stopJobs(ctx); err != nil {
-		return removal, err
-	}
-	if err := w.leaveSandbox(ctx, s, options.Force); err != nil {
-		return removal, err
-	}
-	if options.Force {
-		w.saveBefore(ctx, s, api.BeforeRemoval) // If this fails, the trash still has the work.
-	}
-	s.files.Lock()
-	defer s.files.Unlock()
-	if rec, _ := s.current(); rec.Checkout != nil {
-		if removal, err = rec.Checkout.Remove(ctx, options, w.trashDir()); err != nil {
-			return removal, err
-		}
-		defer w.forecaster.cue(rec, removed)
-	}
-	if err := w.leaveBeads(ctx, s, options); err != nil {
-		return removal, err
-	}
-	// Whoever still has the handle must not bring the folder back.
-	s.mu.Lock()
-	s.record = record{}
-	s.mu.Unlock()
-	w.forget(s.id)
-	return removal, os.RemoveAll(s.dir)
 }

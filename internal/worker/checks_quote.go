@@ -1,0 +1,44 @@
+package worker
+
+import (
+	"io"
+	"os"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/worker/agent/desk"
+	"github.com/andon/andon/internal/worker/pattern"
+)
+
+// maxQuotedOutput is how much of a failed check's output goes into the log, and to the agent.
+const maxQuotedOutput = 16 << 10
+
+var controls = pattern.Lazy(`[\x00-\x08\x0b-\x1f\x7f-\x9f]`)
+
+// quoteEnd gives the end of a file as plain text, without the secrets.
+func quoteEnd(path string, secrets []string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	length, err := file.Seek(0, io.SeekEnd)
+	if err != nil {
+		return "", err
+	}
+	// Far more is read than is kept, since a secret that the cut splits would not be known.
+	raw, err := io.ReadAll(io.NewSectionReader(file, max(length-api.MaxText, 0), api.MaxText))
+	return quote(string(raw), secrets), err
+}
+
+// quote hides the secrets last, since taking anything else out could join the halves of one.
+func quote(output string, secrets []string) string {
+	text := controls().ReplaceAllString(ansi.Strip(strings.ToValidUTF8(output, "")), "")
+	text = strings.TrimSpace(desk.Hide(strings.ToValidUTF8(text, ""), secrets))
+	if len(text) > maxQuotedOutput {
+		text = "…" + strings.ToValidUTF8(text[len(text)-maxQuotedOutput:], "")
+	}
+	return text
+}

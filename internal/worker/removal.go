@@ -1,0 +1,64 @@
+package worker
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+
+	"github.com/andon/andon/api"
+)
+
+// remove takes a session away, and reports where its work went. Once its folder
+// is gone only a receipt can tell that, so one is kept until the core knows.
+func (w *Worker) remove(ctx context.Context, s *session, task api.Task) {
+	receipt := filepath.Join(w.Host.DataDir, "removals", s.id+".json")
+	var removal api.Removal
+	if loadJSON(receipt, &removal) != nil {
+		var err error
+		if removal, err = w.removeWork(ctx, s, *task.Remove); err != nil {
+			w.finish(ctx, task, err)
+			return
+		}
+		// A removal must work on a full disk.
+		logFailure(ctx, "keep a removal's receipt", saveJSON(receipt, removal), "session", s.id)
+	}
+	w.forget(s.id)
+	if err := os.RemoveAll(s.dir); err != nil {
+		w.finish(ctx, task, err)
+	} else if w.finish(ctx, task, nil, api.SessionRemoved{Removal: removal}) {
+		logFailure(ctx, "drop a removal's receipt", os.RemoveAll(receipt), "session", s.id)
+	}
+}
+
+// removeWork takes away all but the session's own folder. Repeated, it gives the same answer.
+func (w *Worker) removeWork(ctx context.Context, s *session, options api.RemoveOptions) (removal api.Removal, err error) {
+	if running := s.runningJobs(); len(running) > 0 && !options.Force {
+		return removal, api.Conflict("job_running", "a command is still running in the worktree").
+			WithHint("wait for it, or remove the session with --force, which ends it")
+	}
+	if err := s.stopJobs(ctx); err != nil {
+		return removal, err
+	}
+	if err := w.leaveSandbox(ctx, s, options.Force); err != nil {
+		return removal, err
+	}
+	if options.Force {
+		w.saveBefore(ctx, s, api.BeforeRemoval) // If this fails, the trash still has the work.
+	}
+	s.files.Lock()
+	defer s.files.Unlock()
+	if rec, _ := s.current(); rec.Checkout != nil {
+		if removal, err = rec.Checkout.Remove(ctx, options, w.trashDir()); err != nil {
+			return removal, err
+		}
+		defer w.forecaster.cue(rec, removed)
+	}
+	if err := w.leaveBeads(ctx, s, options); err != nil {
+		return removal, err
+	}
+	// Whoever still has the handle must not bring the folder back.
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.record = record{}
+	return removal, nil
+}

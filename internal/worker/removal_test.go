@@ -1,0 +1,30 @@
+package worker
+
+import (
+	"context"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/worker/runtime"
+)
+
+func TestARemovalThatIsRepeatedStillSaysWhereTheWorkWent(t *testing.T) {
+	core := &awayCore{}
+	w := &Worker{core: core, sessions: map[string]*session{}, Options: Options{Host: runtime.Host{DataDir: t.TempDir()}}}
+	task := api.Task{RunRef: api.RunRef{SessionID: "s"}, Work: api.Work{Remove: &api.RemoveOptions{}}}
+	ended, end := context.WithCancel(t.Context())
+	end()
+	w.perform(ended, task)
+	receipt, removal := filepath.Join(w.Host.DataDir, "removals", "s.json"), api.Removal{KeptBranch: "andon/s"}
+	require.FileExists(t, receipt)
+	require.NoError(t, saveJSON(receipt, removal))
+
+	w.perform(t.Context(), task)
+
+	assert.Equal(t, []api.Payload{api.SessionRemoved{Removal: removal}}, core.events)
+	assert.NoFileExists(t, receipt)
+}
