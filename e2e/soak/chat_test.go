@@ -1,0 +1,135 @@
+package soak_test
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/model"
+)
+
+// chat is the ledger of a conversation in which each step needs one approval.
+type chat struct {
+	*rig
+	session *e2e.Session
+	events  *tail
+	alerts  int // of a slow start
+
+	sent    []api.Message
+	answers []api.EscalationClosed
+	replies []string // what the agent must have said
+}
+
+func (r *rig) newChat(at place, agent string) *chat {
+	c := &chat{rig: r}
+	c.session, c.events = r.open(at, api.NewSession{Agent: agent})
+	c.session.AwaitStatus(api.Idle)
+	c.alerts = len(c.session.Events("escalation.opened"))
+	for range c.alerts {
+		_, err := next[api.EscalationOpened](r.Context(), c.events)
+		require.NoError(r.t, err)
+	}
+	return c
+}
+
+// converse sends messages at once, so that the later ones wait, and answers the approval that the last leads to.
+func (c *chat) converse(ctx context.Context, decision api.Decision, texts ...string) error {
+	for _, text := range texts {
+		message, err := c.send(ctx, c.session.ID, text)
+		if err != nil {
+			return err
+		}
+		message.State = api.MessageDelivered
+		c.sent = append(c.sent, message)
+	}
+	opened, err := next[api.EscalationOpened](ctx, c.events)
+	if err != nil {
+		return err
+	}
+	if opened.Kind != api.Approval {
+		return fmt.Errorf("an escalation that is no approval: %+v", opened)
+	}
+	answer := api.Answer{Decision: decision}
+	if _, err := e2e.Persist(ctx, func(ctx context.Context) (api.Escalation, error) {
+		return c.Client.Respond(ctx, opened.ID, api.Response{Answer: answer})
+	}); err != nil {
+		return err
+	}
+	c.answers = append(c.answers, api.EscalationClosed{ID: opened.ID, State: api.EscalationAnswered, Answer: &answer})
+	_, err = next[api.WorkFinished](ctx, c.events)
+	return err
+}
+
+func (c *chat) audit(t *testing.T) {
+	var sent []api.Message
+	var replies []string
+	for _, message := range c.session.Snapshot().Messages {
+		if message.Role == api.RoleUser {
+			sent = append(sent, message)
+		} else {
+			replies = append(replies, message.Text)
+		}
+	}
+	assert.Equal(t, c.sent, sent)
+	assert.Equal(t, c.replies, replies)
+	assert.Equal(t, c.answers, e2e.Payloads[api.EscalationClosed](c.session)[c.alerts:])
+	for eventType, count := range map[string]int{
+		"session.launched": 1, "message.created": len(sent) + len(replies), "message.settled": len(sent),
+		"turn.started": len(sent), "turn.finished": len(sent), "escalation.opened": c.alerts + len(c.answers), "agent.warned": 0,
+	} {
+		assert.Len(t, c.session.Events(eventType), count, eventType)
+	}
+}
+
+const askToRun = `ask {"sessionId":"only","toolCall":{"toolCallId":"t%d","title":"Run","kind":"execute","rawInput":{"command":"make"}},` +
+	`"options":[{"optionId":"approve","name":"","kind":"allow_once"},{"optionId":"deny","name":"","kind":"reject_once"}]}`
+
+// standInChat talks to the stand-in ACP agent, which says back each message and each answer that reaches it.
+func (r *rig) standInChat(at place) *load {
+	c, dice := r.newChat(at, "standin"), r.newDice()
+	return &load{
+		name: "chat with a stand-in, " + at.name,
+		pace: 100 * time.Millisecond,
+		step: func(ctx context.Context, n int) error {
+			decision := []api.Decision{api.Approve, api.Deny}[dice.IntN(2)]
+			c.replies = append(c.replies, fmt.Sprint("reply ", n), "got selected "+string(decision))
+			return c.converse(ctx, decision, fmt.Sprint("say reply ", n), fmt.Sprintf(askToRun, n))
+		},
+		audit: c.audit,
+	}
+}
+
+// piChat has real Pi add a line to a file in each turn, by a command that needs approval.
+func (r *rig) piChat(at place) *load {
+	r.Model.Otherwise(func(request model.Request) model.Reply {
+		line := request.Last(model.User)
+		if request.Messages[len(request.Messages)-1].Role == model.User {
+			return model.Call("bash", model.Input{"command": "echo " + line + " >> lines"})
+		}
+		return model.Say("added ", line)
+	})
+	c := r.newChat(at, "pi")
+	var added strings.Builder
+	return &load{
+		name: "chat with Pi, " + at.name,
+		pace: 500 * time.Millisecond,
+		step: func(ctx context.Context, n int) error {
+			line := fmt.Sprint("line ", n)
+			fmt.Fprintln(&added, line)
+			c.replies = append(c.replies, "added "+line)
+			return c.converse(ctx, api.Approve, line)
+		},
+		audit: func(t *testing.T) {
+			c.audit(t)
+			assert.Equal(t, added.String(), r.ReadFile(c.session.Path("lines")))
+			assert.Len(t, r.Model.Requests(), 2*len(c.sent))
+		},
+	}
+}

@@ -1,0 +1,166 @@
+package soak_test
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/e2e"
+)
+
+// newRepo makes a repository whose check notes each of its runs, and whose owner has a file of their own in it.
+func (r *rig) newRepo(name string) string {
+	repo := r.Path(name)
+	r.WriteFile(filepath.Join(repo, "README.md"), "hello\n")
+	r.Git(repo, "init", "--initial-branch=main")
+	r.Commit(repo, "Start")
+	r.WriteFile(filepath.Join(repo, "mine"), "mine\n")
+	r.WriteFile(r.Config, r.ReadFile(r.Config)+fmt.Sprintf("[[repos]]\npath = %q\ncheck = 'echo >> \"$HOME/checks-$ANDON_SESSION\"'\n", repo))
+	return repo
+}
+
+// author is the ledger of a session that adds a line to its files, and lands that.
+type author struct {
+	*rig
+	name, repo string
+	session    *e2e.Session
+	events     *tail
+
+	text    string
+	commits []string // each as its id and its subject
+}
+
+func (r *rig) newAuthor(at place, repo, name string) *author {
+	a := &author{rig: r, name: name, repo: repo}
+	a.session, a.events = r.open(at, api.NewSession{Repo: repo, Command: []string{e2e.PuppetPath(r.t)}})
+	return a
+}
+
+func (a *author) write(ctx context.Context, n int) error {
+	a.text += fmt.Sprintln(n)
+	_, err := e2e.Persist(ctx, func(ctx context.Context) (any, error) {
+		return nil, a.Client.WriteFile(ctx, a.session.ID, a.name+".written", []byte(a.text))
+	})
+	return err
+}
+
+// appendByJob makes an edit that would show if it were made twice.
+func (a *author) appendByJob(ctx context.Context, n int) error {
+	job := api.NewJob{Command: api.Command{"sh", "-c", fmt.Sprintf("echo %d >> %s.appended", n, a.name)}}
+	if _, err := e2e.Persist(ctx, func(ctx context.Context) (api.Job, error) { return a.Client.StartJob(ctx, a.session.ID, job) }); err != nil {
+		return err
+	}
+	finished, err := next[api.JobFinished](ctx, a.events)
+	if err == nil && finished.State != api.JobExited {
+		return fmt.Errorf("the job failed: %+v", finished)
+	}
+	return err
+}
+
+// land gives the failure, if the landing was refused.
+func (a *author) land(ctx context.Context, n int) (*api.LandFailed, error) {
+	request := api.NewLanding{Message: fmt.Sprint(a.name, " ", n)}
+	if _, err := e2e.Persist(ctx, func(ctx context.Context) (api.Landing, error) { return a.Client.Land(ctx, a.session.ID, request) }); err != nil {
+		return nil, err
+	}
+	var failure *api.LandFailed
+	_, err := a.events.until(ctx, func(p api.Payload) bool {
+		switch p := p.(type) {
+		case api.LandSucceeded:
+			a.commits = append(a.commits, p.Commit+" "+request.Message)
+		case api.LandFailed:
+			failure = &p
+		default:
+			return false
+		}
+		return true
+	})
+	return failure, err
+}
+
+func (a *author) audit(t *testing.T, files ...string) {
+	t.Helper()
+	assert.Equal(t, a.commits, strings.Split(a.Git(a.repo, "log", "--reverse", "--format=%H %s", "--grep", "^"+a.name, "main"), "\n"))
+	for _, file := range files {
+		assert.Equal(t, a.text, a.ReadFile(filepath.Join(a.repo, a.name+file)))
+	}
+	for _, file := range strings.Fields(a.Git(a.repo, "ls-files")) {
+		assert.Contains(t, []string{".md", ".written", ".appended"}, filepath.Ext(file), "a stray file has landed")
+	}
+	assert.Equal(t, "?? mine", a.Git(a.repo, "status", "--short"))
+	for _, eventType := range []string{"file.written", "land.succeeded"} {
+		assert.Len(t, a.session.Events(eventType), len(a.commits), eventType)
+	}
+	a.Git(a.repo, "fsck", "--no-dangling")
+}
+
+// lander edits through the API and through a job, and lands. No landing may fail.
+func (r *rig) lander(at place, repo, name string) *load {
+	a := r.newAuthor(at, repo, name)
+	return &load{
+		name: fmt.Sprintf("%s lander, %s", name, at.name),
+		pace: 200 * time.Millisecond,
+		step: func(ctx context.Context, n int) error {
+			if err := a.write(ctx, n); err != nil {
+				return err
+			}
+			if err := a.appendByJob(ctx, n); err != nil {
+				return err
+			}
+			failure, err := a.land(ctx, n)
+			if failure != nil {
+				return fmt.Errorf("the landing failed: %+v", *failure)
+			}
+			return err
+		},
+		audit: func(t *testing.T) {
+			a.audit(t, ".written", ".appended")
+			assert.Len(t, r.ReadFile(filepath.Join(r.Home, "checks-"+a.session.ID)), len(a.commits), "runs of the check")
+			for _, eventType := range []string{"job.started", "job.finished", "land.requested", "land.started"} {
+				assert.Len(t, a.session.Events(eventType), len(a.commits), eventType)
+			}
+		},
+	}
+}
+
+var lockFile = regexp.MustCompile(`/[^\s'"]+\.lock`)
+
+// gitKiller kills one git in each landing. That landing may fail, but then the
+// next one works, once any lock file that a failure names has been removed.
+func (r *rig) gitKiller(at place, repo string) *load {
+	a, dice := r.newAuthor(at, repo, "reckless"), r.newDice()
+	worktree := a.session.Path("")
+	return &load{
+		name: "landing while git is killed",
+		pace: 500 * time.Millisecond,
+		step: func(ctx context.Context, n int) error {
+			if err := a.write(ctx, n); err != nil {
+				return err
+			}
+			hunt, callOff := context.WithCancel(ctx)
+			killed := make(chan bool)
+			go func() { killed <- killGitIn(hunt, around(dice, *life), repo, worktree) }()
+			failure, err := a.land(ctx, n)
+			if callOff(); <-killed {
+				r.gitKills++
+			}
+			for excused := true; failure != nil; excused = false {
+				lock := lockFile.FindString(failure.Output)
+				if removed := strings.HasPrefix(lock, repo) && os.Remove(lock) == nil; !removed && !excused {
+					return fmt.Errorf("the landing failed again: %+v", *failure)
+				}
+				failure, err = a.land(ctx, n)
+			}
+			return err
+		},
+		audit: func(t *testing.T) { a.audit(t, ".written") },
+	}
+}

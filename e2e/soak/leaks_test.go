@@ -1,0 +1,83 @@
+package soak_test
+
+import (
+	"math"
+	"net/http"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/e2e"
+)
+
+func (r *rig) metric(name string) int {
+	r.t.Helper()
+	metrics := r.Do(r.Request(http.MethodGet, "/metrics", "")).Body
+	found := regexp.MustCompile(`(?m)^` + regexp.QuoteMeta(name) + ` (\d+)$`).FindStringSubmatch(metrics)
+	require.NotNil(r.t, found, name)
+	value, err := strconv.Atoi(found[1])
+	require.NoError(r.t, err)
+	return value
+}
+
+// holdings are what the core has open.
+type holdings struct{ goroutines, descriptors int }
+
+// atRest gives the least of several looks, since a checkpoint or a closing connection may be in any one.
+func (r *rig) atRest() holdings {
+	r.worker().AwaitOutput("}\n") // It has registered.
+	r.Client.Close()
+	least := holdings{math.MaxInt, math.MaxInt}
+	for range 10 {
+		least = holdings{min(least.goroutines, r.metric("go_goroutines")), min(least.descriptors, r.metric("process_open_fds"))}
+		time.Sleep(50 * time.Millisecond)
+	}
+	return least
+}
+
+// slack is below the number of steps and of kills in a round of requireFlat, so that one leak in each shows.
+const slack = 3
+
+// requireFlat lets one core live through more rounds, in which only its peers are killed.
+func (r *rig) requireFlat(loads []*load, rounds int) {
+	r.round(loads, 1, 1, r.killWorker)
+	before := r.atRest()
+	for range rounds {
+		r.round(loads, slack+1, slack+1, r.killWorker)
+	}
+	var after holdings
+	defer func() { r.t.Logf("one core had %+v, and after %d more rounds %+v", before, rounds, after) }()
+	r.Await("the core to let go of what it has leaked", func() bool {
+		after = r.atRest()
+		return after.goroutines <= before.goroutines+slack && after.descriptors <= before.descriptors+slack
+	})
+}
+
+func (r *rig) removeSessions() {
+	sessions, err := r.Client.Sessions(r.Context())
+	require.NoError(r.t, err)
+	for _, s := range sessions {
+		if s.Status != api.Ended {
+			r.Session(s.ID).Stop()
+			r.Session(s.ID).AwaitStatus(api.Ended)
+		}
+		_, err := r.remove(r.Context(), s.ID)
+		require.NoError(r.t, err)
+	}
+}
+
+func (r *rig) auditLeftovers(t *testing.T) {
+	assert.EventuallyWithT(t, func(t *assert.CollectT) { assert.Empty(t, r.strays()) }, e2e.Patience, 100*time.Millisecond)
+	assert.Zero(t, r.metric(`andon_tasks{state="queued"}`)+r.metric(`andon_tasks{state="leased"}`), "tasks")
+	for _, pattern := range []string{"*/sessions/*", "*/run/*", "*/worktrees/*/*", "*/.git/worktrees/*", "*/.git/refs/andon/taken/*/*", "tmp/andon*"} {
+		left, err := filepath.Glob(r.Path(pattern))
+		require.NoError(t, err)
+		assert.Empty(t, left)
+	}
+}

@@ -1,0 +1,67 @@
+package soak_test
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	gops "github.com/shirou/gopsutil/v4/process"
+
+	"github.com/andon/andon/internal/process"
+	"github.com/andon/andon/internal/worker/holder"
+)
+
+func processOf(pid int) *gops.Process { return &gops.Process{Pid: int32(pid)} }
+
+// killHolder kills the holder of the session that has this folder.
+func killHolder(folder string) error {
+	for _, pid := range process.Marked(folder) {
+		if argv, _ := processOf(pid).CmdlineSlice(); len(argv) == 2 && argv[1] == holder.Argument {
+			return syscall.Kill(pid, syscall.SIGKILL)
+		}
+	}
+	return errors.New("the session has no holder")
+}
+
+// killGitIn waits, and then kills the first git that it finds at work in one of the folders.
+func killGitIn(ctx context.Context, wait time.Duration, folders ...string) (killed bool) {
+	for ; ; wait = 5 * time.Millisecond {
+		select {
+		case <-time.After(wait):
+		case <-ctx.Done():
+			return false
+		}
+		pids, _ := gops.Pids()
+		for _, pid := range slices.Backward(pids[max(len(pids)-20, 0):]) { // A git is brief, so it is among the newest.
+			p := processOf(int(pid))
+			if dir, _ := p.Cwd(); within(dir, folders...) {
+				if name, _ := p.Name(); name == "git" && p.Kill() == nil {
+					return true
+				}
+			}
+		}
+	}
+}
+
+// strays lists the processes of the installation, but for the core and the remote worker themselves.
+func (r *rig) strays() (commands []string) {
+	spared := []int{r.core().PID(), r.worker().PID()}
+	pids, _ := gops.Pids()
+	for _, pid := range pids {
+		p := processOf(int(pid))
+		parent, _ := p.Ppid() // A child that was never reaped has no environment.
+		environment, _ := p.Environ()
+		if !slices.Contains(spared, int(pid)) && (slices.Contains(spared, int(parent)) || slices.Contains(environment, "HOME="+r.Home)) {
+			command, _ := p.Cmdline()
+			commands = append(commands, command)
+		}
+	}
+	return commands
+}
+
+func within(path string, folders ...string) bool {
+	return slices.ContainsFunc(folders, func(folder string) bool { return strings.HasPrefix(path+"/", folder+"/") })
+}

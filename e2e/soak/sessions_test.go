@@ -1,0 +1,169 @@
+package soak_test
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/e2e"
+)
+
+// passerBy takes a new session from creation to removal in each step, on whichever worker.
+// Its program notes each start, leaves a file unsaved, and then notes all that it is sent.
+func (r *rig) passerBy() *load {
+	const title = "passing by"
+	request := api.NewSession{Title: title, Command: []string{
+		"sh", "-c", `printf 'start ' >> "$HOME/$ANDON_SESSION"; echo unsaved > draft; exec "$0" -record "$HOME/$ANDON_SESSION"`, e2e.PuppetPath(r.t),
+	}}
+	noted := func(id string) string {
+		text, _ := os.ReadFile(filepath.Join(r.Home, id))
+		return string(text)
+	}
+	var ids []string
+	return &load{
+		name: "whole sessions, either worker",
+		step: func(ctx context.Context, _ int) error {
+			s, err := e2e.Persist(ctx, func(ctx context.Context) (api.Session, error) { return r.Client.CreateSession(ctx, request) })
+			if err != nil {
+				return err
+			}
+			ids = append(ids, s.ID)
+			events := r.witness.tail(s.ID)
+			if err := r.deliver(ctx, events, "hello"); err != nil {
+				return err
+			}
+			if err := poll(ctx, "the message to be read", func() bool { return strings.HasSuffix(noted(s.ID), "\r") }); err != nil {
+				return err
+			}
+			return r.stopAndRemove(ctx, events)
+		},
+		audit: func(t *testing.T) {
+			for _, id := range ids {
+				assert.Equal(t, "start hello\r", noted(id))
+				assert.Equal(t, "unsaved", r.Git(r.Repo, "show", "refs/andon/trash/"+id+":draft"))
+				for _, once := range []string{"worktree.created", "session.launched", "message.created", "message.settled", "session.ended", "session.removed"} {
+					assert.Len(t, r.Session(id).Events(once), 1, "%s of %s", once, id)
+				}
+			}
+			events, _, _ := r.witness.seen()
+			var created []string
+			for _, event := range events {
+				if session, ok := event.Payload.(api.SessionCreated); ok && session.Title == title {
+					created = append(created, event.SessionID)
+				}
+			}
+			assert.Equal(t, ids, created)
+			assert.Empty(t, r.Git(r.Repo, "branch", "--list", "andon/passing-*"))
+		},
+	}
+}
+
+func (r *rig) deliver(ctx context.Context, events *tail, text string) error {
+	message, err := r.send(ctx, events.session, text)
+	if err != nil {
+		return err
+	}
+	_, err = events.until(ctx, func(p api.Payload) bool {
+		return p == api.MessageSettled{ID: message.ID, State: api.MessageDelivered}
+	})
+	return err
+}
+
+func (r *rig) stopAndRemove(ctx context.Context, events *tail) error {
+	if _, err := e2e.Persist(ctx, func(ctx context.Context) (api.Session, error) { return r.Client.Stop(ctx, events.session) }); err != nil {
+		return err
+	}
+	if err := awaitEnd(ctx, events, api.Stopped); err != nil {
+		return err
+	}
+	removal, err := r.remove(ctx, events.session)
+	if err == nil && removal.TrashRef == "" {
+		return fmt.Errorf("the removal of %s does not say where its work went", events.session)
+	}
+	return err
+}
+
+func (r *rig) remove(ctx context.Context, id string) (api.Removal, error) {
+	return e2e.Persist(ctx, func(ctx context.Context) (api.Removal, error) {
+		return r.Client.Remove(ctx, id, api.RemoveOptions{Force: true})
+	})
+}
+
+func awaitEnd(ctx context.Context, events *tail, reason api.EndReason) error {
+	end, err := next[api.SessionEnded](ctx, events)
+	if err == nil && end.Reason != reason {
+		return fmt.Errorf("session %s is not %s: %+v", events.session, reason, end)
+	}
+	return err
+}
+
+// holderKiller kills its session's holder with a message on its way, and resumes the session.
+// The session must read as lost, with its recording kept, and no message may arrive twice.
+func (r *rig) holderKiller(at place) *load {
+	file, dice := r.Path("typed-doomed"), r.newDice()
+	s, events := r.open(at, r.puppet("-echo", "-record", file))
+	var recorded string
+	record := func(ctx context.Context) (string, error) {
+		recording, err := r.Client.Recording(ctx, s.ID, api.RawBytes)
+		if err != nil {
+			return "", err
+		}
+		defer recording.Close()
+		text, _ := io.ReadAll(recording) // A kill cuts it short, and the next look makes up for that.
+		return string(text), nil
+	}
+	return &load{
+		name: "resuming while holders are killed",
+		pace: 500 * time.Millisecond,
+		step: func(ctx context.Context, n int) error {
+			safe := fmt.Sprintf("safe%d.", n)
+			if err := r.deliver(ctx, events, safe); err != nil {
+				return err
+			}
+			var now string
+			if err := poll(ctx, "the echo", func() bool { now, _ = record(ctx); return strings.Contains(now, safe) }); err != nil {
+				return err
+			}
+			if !strings.HasPrefix(now, recorded) {
+				return fmt.Errorf("the recording was %q, and is %q", recorded, now)
+			}
+			recorded = now
+			if _, err := r.send(ctx, s.ID, fmt.Sprintf("risky%d.", n)); err != nil {
+				return err
+			}
+			time.Sleep(around(dice, 30*time.Millisecond))
+			if err := killHolder(filepath.Join(r.Data, "sessions", s.ID)); err != nil {
+				return err
+			}
+			r.holderKills++
+			if err := awaitEnd(ctx, events, api.Lost); err != nil {
+				return err
+			}
+			_, err := e2e.Persist(ctx, func(ctx context.Context) (api.Session, error) { return r.Client.Resume(ctx, s.ID) })
+			return err
+		},
+		audit: func(t *testing.T) {
+			s.AwaitRunning()
+			typed := r.ReadFile(file)
+			for _, message := range s.Snapshot().Messages {
+				allowed := []int{0, 1} // The program may have died with it unread.
+				if strings.HasPrefix(message.Text, "safe") {
+					allowed = []int{1}
+				}
+				assert.True(t, slices.Contains(allowed, strings.Count(typed, message.Text)), "%+v in %q", message, typed)
+				assert.NotEqual(t, api.MessageQueued, message.State)
+			}
+			assert.Len(t, s.Events("message.settled"), 2*r.holderKills)
+			assert.Len(t, s.Events("session.launched"), 1+r.holderKills)
+		},
+	}
+}

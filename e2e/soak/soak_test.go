@@ -1,0 +1,119 @@
+// Package soak_test kills Andon's processes at random moments, while users of
+// every kind keep a ledger of what was acknowledged to them.
+//
+// The seed fixes whom each kill takes and how long it waits. What the victim is
+// doing by then depends on the machine.
+package soak_test
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/andon/andon/e2e"
+)
+
+var (
+	kills = flag.Int("kills", 30, "how often to kill the core or the remote worker")
+	seed  = flag.Uint64("seed", 0, "the seed of the kills; by default a new one")
+	life  = flag.Duration("life", 400*time.Millisecond, "the mean time between kills; a slow machine needs more to get as far")
+	pi    = flag.Bool("pi", false, "also chat with real Pi, which starves on a machine that is busy with more than this")
+)
+
+const killsPerRound = 25
+
+func TestMain(m *testing.M) {
+	if err := os.Chdir(".."); err != nil { // where the harness expects to be
+		panic(err)
+	}
+	e2e.Main(m)
+}
+
+// load is one user, who does the same thing over and over.
+type load struct {
+	name string
+	pace time.Duration                          // the rest after each step
+	step func(ctx context.Context, n int) error // counted from 1
+	// audit holds the ledger against what Andon has, once the kills are over.
+	audit func(t *testing.T)
+
+	steps, struck int // those that were done, and those of them in which a kill fell
+}
+
+func TestKillsAtRandomMomentsLoseDoubleAndLeakNothing(t *testing.T) {
+	for *seed == 0 {
+		*seed = rand.Uint64()
+	}
+	t.Logf("-kills %d -seed %d", *kills, *seed)
+	r := newRig(t)
+	here, there := place{name: "built-in"}, place{name: "remote", labels: remoteLabels}
+	shop := r.newRepo("shop")
+	loads := []*load{
+		r.standInChat(here), r.typist(here), r.viewer(here),
+		r.lander(here, shop, "first"), r.lander(here, shop, "second"),
+		r.gitKiller(here, r.newRepo("fragile")), r.holderKiller(here),
+	}
+	if *pi {
+		loads = append(loads, r.piChat(here))
+	}
+	r.startWorker() // Until now, only the built-in one could take a session.
+	loads = append(loads, r.standInChat(there), r.typist(there), r.viewer(there), r.lander(there, r.newRepo("far"), "third"), r.passerBy())
+
+	for left := *kills; left > 0; left -= killsPerRound {
+		r.round(loads, 1, min(left, killsPerRound), r.killEither)
+		t.Logf("%d kills", r.kills.Load())
+	}
+	r.requireFlat(loads, 1+*kills/200)
+
+	t.Logf("killed the core %d times, the remote worker %d, a holder %d and git %d", len(r.cores)-1, len(r.workers)-1, r.holderKills, r.gitKills)
+	for _, l := range loads {
+		t.Logf("%-34s %6d steps, %4d through a kill", l.name, l.steps, l.struck)
+		assert.Positive(t, l.struck, "steps of %s that met a kill", l.name)
+	}
+	for _, l := range loads {
+		t.Run(l.name, l.audit)
+	}
+	r.removeSessions()
+	t.Run("the log", r.witness.audit)
+	t.Run("nothing is left", r.auditLeftovers)
+}
+
+// round runs all the loads through some kills. Then each must finish its step, and have done its share, unharmed.
+func (r *rig) round(loads []*load, share, kills int, kill func()) {
+	r.t.Helper()
+	ctx, giveUp := context.WithCancelCause(r.t.Context())
+	defer giveUp(nil)
+	users, ctx := errgroup.WithContext(ctx)
+	var calm atomic.Bool
+	for _, l := range loads {
+		users.Go(func() error {
+			for goal := l.steps + share; l.steps < goal || !calm.Load(); time.Sleep(l.pace) {
+				before := r.kills.Load()
+				if err := l.step(ctx, l.steps+1); err != nil {
+					return fmt.Errorf("%s, step %d: %w", l.name, l.steps+1, errors.Join(err, context.Cause(ctx)))
+				}
+				if l.steps++; r.kills.Load() > before {
+					l.struck++
+				}
+			}
+			return nil
+		})
+	}
+	for ; kills > 0 && ctx.Err() == nil; kills-- {
+		kill()
+	}
+	calm.Store(true)
+	r.awaitCore()
+	defer time.AfterFunc(3*e2e.Patience, func() { giveUp(errors.New("it hangs, though the kills have stopped")) }).Stop()
+	require.NoError(r.t, users.Wait())
+}

@@ -1,0 +1,140 @@
+package soak_test
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/client"
+	"github.com/andon/andon/e2e"
+)
+
+// witness follows the log as it is written. Each event that it is shown counts as acknowledged.
+type witness struct {
+	andon *e2e.Andon
+
+	mu     sync.Mutex
+	events []api.Event
+	grown  chan struct{}
+	err    error
+}
+
+func newWitness(t *testing.T, a *e2e.Andon) *witness {
+	t.Helper()
+	w := &witness{andon: a, grown: make(chan struct{})}
+	go w.follow(t.Context(), client.New(a.URL, a.Token))
+	return w
+}
+
+// follow subscribes anew after each outage, since a subscription's own pause would miss most lives of the core.
+func (w *witness) follow(life context.Context, c *client.Client) {
+	for cursor := ""; life.Err() == nil; time.Sleep(20 * time.Millisecond) {
+		ctx, hangUp := context.WithCancel(life)
+		c.OnOutage = func(error) { hangUp() }
+		for event, err := range c.Subscribe(ctx, api.EventQuery{Cursor: cursor}) {
+			if err != nil && ctx.Err() != nil {
+				break
+			}
+			w.mu.Lock()
+			if w.err = err; err == nil {
+				w.events, cursor = append(w.events, event), event.Cursor
+			}
+			close(w.grown)
+			w.grown = make(chan struct{})
+			w.mu.Unlock()
+		}
+		hangUp()
+	}
+}
+
+func (w *witness) seen() ([]api.Event, <-chan struct{}, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.events, w.grown, w.err
+}
+
+// audit holds what it was shown, across every life of the core, against the log as it is now.
+func (w *witness) audit(t *testing.T) {
+	var log []api.Event
+	for page := (api.EventPage{More: true}); page.More; {
+		var err error
+		page, err = w.andon.Client.ReadEvents(t.Context(), api.EventQuery{Cursor: page.Cursor})
+		require.NoError(t, err)
+		log = append(log, page.Events...)
+	}
+	var seen []api.Event
+	require.Eventually(t, func() bool {
+		seen, _, _ = w.seen()
+		return seen[len(seen)-1].Seq >= log[len(log)-1].Seq
+	}, e2e.Patience, 10*time.Millisecond, "the witness to catch up")
+	for i, event := range log {
+		require.Equal(t, event, seen[i])
+	}
+	t.Logf("%d events", len(log))
+}
+
+// tail reads one session's events as the witness sees them.
+type tail struct {
+	witness *witness
+	session string
+	read    int
+}
+
+func (w *witness) tail(session string) *tail { return &tail{witness: w, session: session} }
+
+// until reads up to the next event that is wanted. The session's end, unless that is wanted, is an error.
+func (t *tail) until(ctx context.Context, wanted func(api.Payload) bool) (api.Payload, error) {
+	for {
+		events, grown, err := t.witness.seen()
+		if err != nil {
+			return nil, err
+		}
+		for _, event := range events[t.read:] {
+			if t.read++; event.SessionID != t.session {
+				continue
+			}
+			if wanted(event.Payload) {
+				return event.Payload, nil
+			}
+			if end, ok := event.Payload.(api.SessionEnded); ok {
+				return nil, fmt.Errorf("session %s ended: %+v", t.session, end)
+			}
+		}
+		select {
+		case <-grown:
+		case <-ctx.Done():
+			return nil, fmt.Errorf("no such event came, and the last of %s are:%s", t.session, t.last(events))
+		}
+	}
+}
+
+func (t *tail) last(events []api.Event) (text string) {
+	own := slices.DeleteFunc(slices.Clone(events), func(event api.Event) bool { return event.SessionID != t.session })
+	for _, event := range own[max(len(own)-12, 0):] {
+		text += fmt.Sprintf("\n%s %s %+v", event.Time.Format(time.StampMilli), event.Type, event.Payload)
+	}
+	return text
+}
+
+// next reads up to the next event of one type.
+func next[P api.Payload](ctx context.Context, t *tail) (P, error) {
+	payload, err := t.until(ctx, func(p api.Payload) bool { _, ok := p.(P); return ok })
+	found, _ := payload.(P)
+	return found, err
+}
+
+// poll waits for what no event tells of.
+func poll(ctx context.Context, what string, holds func() bool) error {
+	for ; !holds(); time.Sleep(20 * time.Millisecond) {
+		if ctx.Err() != nil {
+			return fmt.Errorf("gave up waiting for %s", what)
+		}
+	}
+	return nil
+}
