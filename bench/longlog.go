@@ -6,6 +6,7 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"strconv"
 	"time"
 
@@ -26,16 +27,19 @@ const (
 // sessionsInTheShorter sizes the answers, so that both logs give as much.
 func sessionsInTheShorter() int { return *logEvents / 10 / eventsInASession }
 
-func measureLongLog(ctx context.Context, box *sandbox, _ options) ([]row, error) {
-	return compareLogs(ctx, "SQLite", box.path("long.db"), box.path("short.db"))
+func measureLongLog(ctx context.Context, box *sandbox, o options) ([]row, error) {
+	if err := errors.Join(os.Mkdir(box.path("long"), 0o700), os.Mkdir(box.path("short"), 0o700)); err != nil {
+		return nil, err
+	}
+	return compareLogs(ctx, box, o, "SQLite", box.path("long/andon.db"), box.path("short/andon.db"))
 }
 
-func measureLongLogOnPostgres(ctx context.Context, box *sandbox, _ options) ([]row, error) {
+func measureLongLogOnPostgres(ctx context.Context, box *sandbox, o options) ([]row, error) {
 	urls, err := newDatabases(ctx, box, 2)
 	if err != nil {
 		return nil, err
 	}
-	return compareLogs(ctx, "PostgreSQL", urls[0], urls[1])
+	return compareLogs(ctx, box, o, "PostgreSQL", urls[0], urls[1])
 }
 
 // logRead is something to read, which says how many things it found.
@@ -58,34 +62,22 @@ var logReads = []logRead{
 	{"search for a word that just fills a page of the shorter", 3, 1, searchFor("seldom0")},
 	{"search for a word that only the oldest has", 3, 1, searchFor("first")},
 	{"search for a common word and a rare one", 3, 1, searchFor("please first")},
-	{"list a page of sessions", 1.5, 1, func(v store.View) (int, error) {
-		page, err := v.Sessions("", "", min(sessionsInTheShorter(), api.MaxPage))
-		return len(page.Sessions), err
-	}},
-	{"snapshot", 1.5, 1, func(v store.View) (int, error) {
-		_, lookup := v.Session("s0")
-		_, asks := v.EscalationsOf("s0")
-		messages, err := v.Messages("s0")
-		return len(messages), errors.Join(lookup, asks, err)
-	}},
 	{"events of a rare type", 1.5, 1, func(v store.View) (int, error) {
 		page, err := v.Events(api.EventQuery{Types: []string{"agent"}})
 		return len(page.Events), err
 	}},
 }
 
-func compareLogs(ctx context.Context, database, long, short string) (rows []row, err error) {
+func compareLogs(ctx context.Context, box *sandbox, o options, database, long, short string) (rows []row, err error) {
 	if *logEvents < 10*eventsInASession {
 		return nil, errors.New("-events must be 1000 or more")
 	}
 	if err := errors.Join(fillLog(ctx, long, *logEvents), fillLog(ctx, short, *logEvents/10)); err != nil {
 		return nil, err
 	}
-	ours, theirs, err := interleave(logSamples, opening(ctx, long), opening(ctx, short))
-	if err != nil {
-		return nil, err
+	if rows, err = compareServing(ctx, box, o, database, long, short); err != nil {
+		return rows, err
 	}
-	rows = append(rows, compareTimes(fmt.Sprintf("%d events on %s against a tenth: open, p50", *logEvents, database), 50, ours, theirs).atMost(1.5))
 
 	var logs []*store.Store
 	for _, source := range []string{long, short} {
@@ -104,18 +96,6 @@ func compareLogs(ctx context.Context, database, long, short string) (rows []row,
 		rows = append(rows, compareTimes("  "+r.name, 50, ours, theirs).atMost(r.limit))
 	}
 	return rows, nil
-}
-
-func opening(ctx context.Context, source string) trial {
-	return func() (time.Duration, error) {
-		start := time.Now()
-		s, err := store.Open(ctx, source)
-		took := time.Since(start)
-		if err != nil {
-			return 0, err
-		}
-		return took, s.Close()
-	}
 }
 
 func (r logRead) on(ctx context.Context, s *store.Store) trial {
