@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"syscall"
 	"time"
 )
@@ -21,14 +20,14 @@ const (
 	killPatience = 2 * time.Second
 )
 
-type entry struct{ pid, parent int }
-
 // Descendants lists the processes under this one. It leaves out the sessions
 // beside mark: they are here only because their core was started from this one.
 func Descendants(mark string) []int {
 	children := map[int][]int{}
-	for _, p := range list() {
-		children[p.parent] = append(children[p.parent], p.pid)
+	for _, pid := range pids() {
+		if parent, alive := parentOf(pid); alive {
+			children[parent] = append(children[parent], pid)
+		}
 	}
 	var found []int
 	for queue := children[os.Getpid()]; len(queue) > 0; queue = queue[1:] {
@@ -43,9 +42,9 @@ func Descendants(mark string) []int {
 // Marked lists the other processes that carry mark, wherever they have gone.
 func Marked(mark string) []int {
 	var found []int
-	for _, p := range list() {
-		if p.pid != os.Getpid() && markOf(p.pid) == mark {
-			found = append(found, p.pid)
+	for _, pid := range pids() {
+		if pid != os.Getpid() && markOf(pid) == mark {
+			found = append(found, pid)
 		}
 	}
 	return found
@@ -53,18 +52,15 @@ func Marked(mark string) []int {
 
 // Alive reports whether a process runs. One that waits to be reaped does not.
 func Alive(pid int) bool {
-	return slices.ContainsFunc(list(), func(p entry) bool { return p.pid == pid })
+	_, alive := parentOf(pid)
+	return alive
 }
 
 // SessionAround gives a way to read the environment of the session that this
 // process runs under, or nil if there is none. It goes by the ancestors, since a
 // program can hide its variables from its children.
 func SessionAround() (getenv func(name string) string) {
-	parents := map[int]int{}
-	for _, p := range list() {
-		parents[p.pid] = p.parent
-	}
-	for pid := os.Getppid(); pid > 1; pid = parents[pid] {
+	for pid := os.Getppid(); pid > 1; pid, _ = parentOf(pid) {
 		if environment := environmentOf(pid); lookUp(environment, MarkVariable) != "" {
 			return func(name string) string { return lookUp(environment, name) }
 		}

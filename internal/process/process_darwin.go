@@ -9,17 +9,22 @@ import (
 // AdoptOrphans does nothing: macOS can't. Its daemons are found by their mark.
 func AdoptOrphans() error { return nil }
 
-// list gives this user's living processes.
-func list() []entry {
-	const zombie = 5
+// pids gives this user's alone.
+func pids() (all []int) {
 	processes, _ := unix.SysctlKinfoProcSlice("kern.proc.uid", os.Getuid())
-	var entries []entry
 	for _, p := range processes {
-		if p.Proc.P_stat != zombie {
-			entries = append(entries, entry{int(p.Proc.P_pid), int(p.Eproc.Ppid)})
-		}
+		all = append(all, int(p.Proc.P_pid))
 	}
-	return entries
+	return all
+}
+
+func parentOf(pid int) (_ int, alive bool) {
+	const zombie = 5
+	p, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
+	if err != nil || p.Proc.P_stat == zombie {
+		return 0, false
+	}
+	return int(p.Eproc.Ppid), true
 }
 
 func environmentOf(pid int) []byte {
