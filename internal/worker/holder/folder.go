@@ -29,6 +29,7 @@ type Place struct {
 	Socket     string   `json:"socket"`      // for the worker
 	DeskSocket string   `json:"desk_socket"` // for the program
 	Tmux       []string `json:"tmux"`        // the start of an argv that reaches the server of its pane
+	Cores      string   `json:"cores"`       // the folder in which agents share out the CPU's cores
 }
 
 func (f Folder) launchFile() string { return filepath.Join(string(f), "launch.json") }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/process"
+	"github.com/andon/andon/internal/worker/agent"
 	"github.com/andon/andon/internal/worker/agent/desk"
 	"github.com/andon/andon/internal/worker/runtime"
 	"github.com/andon/andon/internal/worker/runtime/bridge"
@@ -128,7 +129,9 @@ func (h *holder) runInTerminal(program site.Program) outcome {
 
 // runStructured keeps the agent on pipes, and a shell in the terminal.
 func (h *holder) runStructured(program site.Program) outcome {
-	program.Yields = true
+	release, hasCore := agent.TakeCore(h.launch.Cores)
+	defer release()
+	program.Yields = !hasCore
 	ends, exit, err := h.site.StartPiped(program)
 	if err != nil {
 		return failed(err)

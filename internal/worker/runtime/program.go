@@ -43,5 +43,5 @@ func FindProgram(name, dir string, env []string) (string, error) {
 		}
 	}
 	return "", api.Invalid("missing_program", "can't find %s on the PATH %s", name, searched).
-		WithHint("install it, or give its full path; after changing the PATH, restart that andon worker or, with none, run andon shutdown and then andon")
+		WithHint("install it, or give its full path in the config; a new PATH needs a restart of the core or worker")
 }
