@@ -7,7 +7,7 @@ export GOFLAGS += -trimpath
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
 LDFLAGS := -s -w -X github.com/andon/andon/internal/cli.release=$(VERSION)
 
-.PHONY: help run build test test-go test-web test-all lint generate check-generated dist bench test-programs
+.PHONY: help run build test test-go test-web test-all test-tmux soak fuzz lint generate check-generated dist check-dist bench test-programs
 .NOTPARALLEL:
 
 help: ## List these targets
@@ -44,13 +44,26 @@ test-programs: build
 	go build -o bin/acpstandin ./e2e/acpstandin
 	go build -o bin/scripted-model ./e2e/model/serve
 
-test-all: ## Run what make test leaves out: the heavy tests and the race detector
-	@scripts/need git tmux vim cc ip ps openssl nginx asciinema mke2fs lz4
+test-all: ## Run what make test leaves out: the heavy tests, the race detector and the newest tmux
+	@scripts/need git tmux vim cc ip ps openssl nginx asciinema mke2fs lz4 systemd
 	@scripts/agents all >/dev/null
 	@scripts/tool --where bd >/dev/null
 	@scripts/tool --where postgres >/dev/null
 	scripts/test-heavy
 	CGO_ENABLED=1 go test -race ./client/... ./internal/...
+	@$(MAKE) --no-print-directory test-tmux
+
+test-tmux: ## Run the terminal's tests on the newest tmux that conda-forge has
+	scripts/tool --with tmux go test ./internal/worker/runtime/tmux
+	scripts/tool --with tmux go test -parallel 4 ./e2e -run "$$(scripts/tests-in $(patsubst %,e2e/%_test.go,terminal screen streams_recording cli_attach courier))"
+
+soak: ## Kill Andon 1,000 times under load; ARGS are flags such as -seed N
+	@scripts/need git tmux
+	@scripts/agents pi >/dev/null
+	go test -v -count=1 -timeout 60m ./e2e/soak -kills 1000 -pi $(ARGS)
+
+fuzz: ## Run each fuzzer for FUZZTIME, by default 10s
+	scripts/fuzz $(FUZZTIME)
 
 lint: ## Run the linters and the type checker
 	@scripts/need npm-packages
@@ -74,6 +87,9 @@ check-generated: ## Fail if generated files are stale, or go.mod is untidy
 
 dist: ## Build the archives and .deb packages, in dist/
 	scripts/tool goreleaser release --snapshot --clean --parallelism 1
+
+check-dist: dist ## Install each package, and run the main job with it
+	scripts/check-dist
 
 bench: test-programs ## Measure speed and memory against their peers; ARGS are flags for ./bench
 	@scripts/need git tmux

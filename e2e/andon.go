@@ -92,6 +92,9 @@ func Install(t *testing.T, options ...Option) *Andon {
 		"SHELL=/bin/bash", "TERM=xterm-256color", "LANG=C.UTF-8", "BROWSER=true", "GIT_CONFIG_NOSYSTEM=1",
 		"ANDON_DATA=" + a.Data, "ANDON_CONFIG=" + a.Config, "ANDON_LISTEN=127.0.0.1:0",
 	}
+	if detectsRaces() {
+		a.watchForRaces()
+	}
 	require.NoError(t, os.Mkdir(a.Path("tmp"), 0o700))
 	a.WriteFile(a.Config, "")
 	a.WriteFile(a.Path("home/.bashrc"), "PS1='"+Prompt+"'\nunset HISTFILE PROMPT_COMMAND\n")

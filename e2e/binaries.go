@@ -6,6 +6,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
+	"slices"
+	"strings"
 	"sync"
 	"testing"
 
@@ -51,12 +54,16 @@ func newBinary(variable, pkg string) binary {
 		if path := os.Getenv(variable); path != "" {
 			return filepath.Abs(path)
 		}
-		if err := dependOnSources(); err != nil {
+		root, err := moduleRoot()
+		if err != nil {
 			return "", err
 		}
 		path := filepath.Join(buildDir, filepath.Base(pkg))
-		build := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", path, "../"+pkg)
-		build.Env = append(os.Environ(), "CGO_ENABLED=0")
+		build := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", path, "./"+pkg)
+		build.Dir, build.Env = root, append(os.Environ(), "CGO_ENABLED=0")
+		if detectsRaces() && pkg == "cmd/andon" {
+			build.Args, build.Env = slices.Insert(build.Args, 2, "-race"), append(build.Env, "CGO_ENABLED=1")
+		}
 		if output, err := build.CombinedOutput(); err != nil {
 			return "", fmt.Errorf("build %s: %w\n%s", pkg, err, output)
 		}
@@ -71,13 +78,32 @@ func (b binary) path(t *testing.T) string {
 	return path
 }
 
-// dependOnSources opens the product's folders. go test knows only of what a
+// moduleRoot also opens the product's folders. go test knows only of what a
 // test opens, and would otherwise repeat a cached pass after they changed.
-func dependOnSources() error {
-	for _, dir := range []string{"../api", "../client", "../cmd", "../internal", "../web/dist", "."} {
-		if err := filepath.WalkDir(dir, func(_ string, _ fs.DirEntry, err error) error { return err }); err != nil {
-			return err
+var moduleRoot = sync.OnceValues(func() (string, error) {
+	goMod, err := exec.Command("go", "env", "GOMOD").Output()
+	root := filepath.Dir(strings.TrimSpace(string(goMod)))
+	for _, dir := range []string{"api", "client", "cmd", "internal", "web/dist", "e2e"} {
+		if err == nil {
+			err = filepath.WalkDir(filepath.Join(root, dir), func(_ string, _ fs.DirEntry, err error) error { return err })
 		}
 	}
-	return nil
+	return root, err
+})
+
+// detectsRaces reports whether the tests were built with -race. Then so is andon.
+func detectsRaces() bool {
+	build, ok := debug.ReadBuildInfo()
+	return ok && slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+}
+
+// watchForRaces fails the test if a core, a worker or a command reports one, even one that is killed later.
+func (a *Andon) watchForRaces() {
+	a.Env = append(a.Env, "GORACE=atexit_sleep_ms=0 log_path="+a.Path("data-race"))
+	a.t.Cleanup(func() {
+		reports, _ := filepath.Glob(a.Path("data-race.*")) // the pattern is sound
+		for _, report := range reports {
+			a.t.Error(a.ReadFile(report))
+		}
+	})
 }

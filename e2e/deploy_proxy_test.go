@@ -87,16 +87,16 @@ func TestBehindNginxStreamsFlowAndWorkersAndClientsFollowTheLead(t *testing.T) {
 		} else if len(followed) == 2 {
 			a.Kill()
 		}
-		got(persist(ctx, func(ctx context.Context) (api.IssuedToken, error) {
+		got(e2e.Persist(ctx, func(ctx context.Context) (api.IssuedToken, error) {
 			return outside.Client.CreateToken(ctx, api.NewToken{Name: fmt.Sprint(len(followed)), Role: api.ViewerRole})
-		}, nil))(t)
+		}))(t)
 	}
 	assert.Equal(t, []string{"0", "1", "2", "3"}, followed)
 
 	a.Restart()
-	got(persist(ctx, func(ctx context.Context) (any, error) {
+	got(e2e.Persist(ctx, func(ctx context.Context) (any, error) {
 		return nil, outside.Client.Input(ctx, s.ID, api.Input{Keys: "second"})
-	}, nil))(t)
+	}))(t)
 	s.AwaitTyped("firstsecond")
 	s.Stop()
 
