@@ -82,6 +82,7 @@ type request struct {
 	query        url.Values
 	body         any
 	accept       string
+	stays        bool // with a core that is shutting down, since it is about that one
 }
 
 func get(path string, query url.Values) request {
@@ -120,17 +121,21 @@ func (c *Client) send(ctx context.Context, r request) error {
 
 // open makes a call, and gives the response only if it succeeded.
 func (c *Client) open(ctx context.Context, r request) (*http.Response, error) {
+	if _, given := ctx.Value(nonceKey{}).(string); !given && r.method != http.MethodGet {
+		ctx = WithNonce(ctx, rand.Text())
+	}
 	for tries := 1; ; tries++ {
 		core, err := c.locate()
 		if err != nil {
 			return nil, err
 		}
 		response, err := c.openAt(ctx, core, r)
-		if _, cut := errors.AsType[connectionError](err); c.cores == nil || !cut && !turnedAway(err) {
+		_, cut := errors.AsType[connectionError](err)
+		if c.cores == nil || !cut && !r.turnedAway(err) {
 			return response, err
 		}
 		// After a cut the change may have been made, so only the caller can repeat it.
-		if c.cores.passOver(core.URL); !turnedAway(err) || tries == len(c.cores.urls) {
+		if c.cores.passOver(core.URL); cut || tries == len(c.cores.urls) {
 			return nil, err
 		}
 	}
@@ -185,10 +190,7 @@ func (r request) build(ctx context.Context, core api.CoreFile) (*http.Request, e
 		req.Header.Set("Accept", r.accept)
 	}
 	if r.method != http.MethodGet {
-		nonce, given := ctx.Value(nonceKey{}).(string)
-		if !given {
-			nonce = rand.Text()
-		}
+		nonce, _ := ctx.Value(nonceKey{}).(string)
 		req.Header.Set(api.NonceHeader, nonce)
 	}
 	return req, nil
@@ -197,9 +199,13 @@ func (r request) build(ctx context.Context, core api.CoreFile) (*http.Request, e
 func readProblem(response *http.Response) *api.Problem {
 	var problem api.Problem
 	if err := json.NewDecoder(io.LimitReader(response.Body, api.MaxBody)).Decode(&problem); err != nil || problem.Code == "" {
-		return api.NewProblem(response.StatusCode, "unexpected_answer", "%s answered %s", response.Request.URL.Host, response.Status).
-			WithHint("check that it is an Andon core, and any proxy in front of it")
+		return unexpectedAnswer(response)
 	}
 	problem.Status = response.StatusCode
 	return &problem
+}
+
+func unexpectedAnswer(response *http.Response) *api.Problem {
+	return api.NewProblem(response.StatusCode, "unexpected_answer", "%s answered %s, and not as a core does", response.Request.URL.Host, response.Status).
+		WithHint("check that it is an Andon core, and any proxy in front of it")
 }

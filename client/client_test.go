@@ -115,6 +115,7 @@ func TestASubscriptionGoesOnFromItsLastWholeEvent(t *testing.T) {
 	}
 	var tries atomic.Int32
 	c := client.New(serve(t, func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", "text/event-stream")
 		switch try, cursor := tries.Add(1), r.URL.Query().Get("cursor"); {
 		case try == 2:
 			w.WriteHeader(http.StatusBadGateway)
@@ -143,6 +144,7 @@ func TestASubscriptionGoesOnFromItsLastWholeEvent(t *testing.T) {
 func TestAStreamCarriesFramesOfAnySize(t *testing.T) {
 	big := []byte(strings.Repeat("x", 8<<20))
 	c := client.New(serve(t, func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "text/event-stream; charset=utf-8")
 		fmt.Fprintf(w, "event: output\ndata: {\"data\": %q}\n\n", base64.StdEncoding.EncodeToString(big))
 		fmt.Fprint(w, "event: later\ndata: {}\n\nevent: exit\ndata: {\ndata: }\n\n")
 	}), "token")
@@ -154,4 +156,31 @@ func TestAStreamCarriesFramesOfAnySize(t *testing.T) {
 	}
 
 	assert.Equal(t, []api.Frame{api.Output{Data: big}, api.Exit{}}, frames)
+}
+
+func TestAPageInPlaceOfAStreamEndsASubscription(t *testing.T) {
+	c := client.New(serve(t, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "<html>Sign in to the proxy</html>") }), "token")
+	c.OnOutage = func(err error) { t.Fatal("it would try for ever: ", err) }
+
+	for _, err := range c.Subscribe(t.Context(), api.EventQuery{}) {
+		assert.True(t, api.HasCode(err, "unexpected_answer"), err)
+	}
+}
+
+func TestACoreThatIsShuttingDownIsPassedOverWithTheSameNonceButNotByAShutdown(t *testing.T) {
+	nonces := make(chan string, 4)
+	leaving := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		nonces <- r.Header.Get(api.NonceHeader)
+		w.WriteHeader(http.StatusServiceUnavailable)
+		fmt.Fprint(w, `{"code": "shutting_down"}`)
+	})
+	next := serve(t, func(_ http.ResponseWriter, r *http.Request) { nonces <- r.Header.Get(api.NonceHeader) })
+	c := client.New(leaving+","+next, "token")
+
+	assert.True(t, api.HasCode(c.Shutdown(t.Context()), api.CodeShuttingDown))
+	<-nonces
+	require.NoError(t, c.Resize(t.Context(), "s1", api.Size{}))
+	first, second := <-nonces, <-nonces
+	assert.NotEmpty(t, first)
+	assert.Equal(t, first, second)
 }

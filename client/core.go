@@ -15,7 +15,7 @@ func (c *Client) Health(ctx context.Context) error {
 
 // Ready succeeds if the core leads.
 func (c *Client) Ready(ctx context.Context) error {
-	_, err := fetch[api.Health](ctx, c, get("/ready", nil))
+	_, err := fetch[api.Health](ctx, c, request{method: http.MethodGet, path: "/ready", stays: true})
 	return err
 }
 
@@ -26,7 +26,7 @@ func (c *Client) Info(ctx context.Context) (api.Info, error) {
 
 // Shutdown asks the core to exit, and does not wait for that. Sessions go on.
 func (c *Client) Shutdown(ctx context.Context) error {
-	return c.send(ctx, post("/shutdown", nil))
+	return c.send(ctx, request{method: http.MethodPost, path: "/shutdown", stays: true})
 }
 
 // Workers lists the workers, with their agents and runtimes.

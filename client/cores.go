@@ -31,7 +31,8 @@ func (c *cores) passOver(url string) {
 	}
 }
 
-// turnedAway reports whether a core can't have acted on a request, because it is not there or does not lead.
-func turnedAway(err error) bool {
-	return errors.Is(err, ErrNoCore) || api.HasCode(err, api.CodeStandby)
+// turnedAway reports whether a request is for the next core. One that is shutting down
+// may have acted on it first, and then the next knows it by its nonce.
+func (r request) turnedAway(err error) bool {
+	return errors.Is(err, ErrNoCore) || api.HasCode(err, api.CodeStandby) || api.HasCode(err, api.CodeShuttingDown) && !r.stays
 }

@@ -41,6 +41,7 @@ func standInCore() *httptest.Server {
 		fmt.Fprint(w, `{"id": "s1"}`)
 	})
 	routes.HandleFunc("GET /api/sessions/s1/events", func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "text/event-stream")
 		fmt.Fprint(w, `data: {"type": "session.ended", "payload": {"reason": "exited", "exit_code": 2}}`, "\n\n")
 	})
 	return httptest.NewServer(routes)

@@ -6,6 +6,9 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // CAVariable names a PEM file of authorities to trust beside the system's.
@@ -17,6 +20,9 @@ func Roots(file string) (*x509.CertPool, error) {
 		return nil, nil
 	}
 	pem, err := os.ReadFile(file)
+	if err == nil { // Some editors start a file with a byte order mark.
+		pem, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), pem)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("can't read the certificate authority: %w\ncheck %s", err, CAVariable)
 	}

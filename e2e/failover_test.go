@@ -37,6 +37,15 @@ func TestAStandbyIsAliveAndAnswersNothingUntilItLeads(t *testing.T) {
 		}
 	}
 	assert.Contains(t, b.Do(b.Request("GET", "/metrics", "")).Body, "\nandon_leading 0\n")
+	scraper := a.NewToken("prometheus", api.MetricsRole, "")
+	scrape := func(core *e2e.Andon, path string) e2e.Response {
+		return core.Do(core.As(scraper.Token).Request("GET", path, ""))
+	}
+	assert.Contains(t, scrape(a, "/metrics").Body, "\nandon_leading 1\n")
+	assert.Contains(t, scrape(b, "/metrics").Body, "\nandon_leading 0\n")
+	assert.Equal(t, http.StatusForbidden, scrape(a, "/sessions").Status)
+	got(a.Client.RevokeToken(a.Context(), scraper.ID))(t)
+	assert.Equal(t, http.StatusServiceUnavailable, scrape(b, "/metrics").Status)
 	assert.Contains(t, b.Run("ls").Stderr, "does not lead")
 	b.MustRun("shutdown")
 	assert.NoError(t, a.Client.Ready(a.Context()))

@@ -82,7 +82,7 @@ func TestABadRPCRequestGetsTheProtocolsOwnError(t *testing.T) {
 		`7`:                                      "-32600 ",
 		`{"jsonrpc": "2.0", "method": 1}`:        "-32600 ",
 		`{"id": 1, "method": "listSessions"}`:    "-32600 ",
-		"[" + strings.Repeat("{},", 100) + "{}]": "-32600 ",
+		"[" + strings.Repeat("{},", 100) + "{}]": "-32600 too_large",
 		rpcCall(1, "subscribe", `{}`):            "-32601 ",
 		rpcCall(1, "createSession", `{"promt": "x"}`):            "-32602 bad_request",
 		rpcCall(1, "createSession", `{"cols": 5000}`):            "-32602 bad_request",

@@ -64,6 +64,9 @@ func (c *Core) Rewind(ctx context.Context, caller Caller, id string, request api
 	if err != nil {
 		return api.Rewound{}, err
 	}
+	if after.Rewound == nil || after.Rewinding {
+		return api.Rewound{}, errors.New("the worker ended the rewind without saying how it went")
+	}
 	return *after.Rewound, nil
 }
 

@@ -176,5 +176,5 @@ func (c *Core) checkOffered(s session.Session) error {
 		return api.Invalid("runtime_missing", "the %s runtime can't be used here: %s", s.Runtime, cause).WithHint("%s", next)
 	}
 	return api.Invalid("unknown_runtime", "no worker has the runtime %.60q", s.Runtime).
-		WithHint("the worker offers %s", strings.Join(members[0].Info.Capabilities, ", "))
+		WithHint("the worker offers %s", strings.ReplaceAll(strings.Join(members[0].Info.Capabilities, ", "), api.RuntimeCapability(""), ""))
 }

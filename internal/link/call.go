@@ -77,7 +77,7 @@ func next[T any](ctx context.Context, r *replies) (T, error) {
 func (r *replies) use(ctx context.Context, transfer func() error) error {
 	defer context.AfterFunc(ctx, func() { _ = r.stream.SetDeadline(time.Now()) })() // It never fails.
 	switch err := transfer(); {
-	case err == nil || api.HasCode(err, codeTooLarge):
+	case err == nil || api.HasCode(err, api.CodeTooLarge):
 		return err
 	case ctx.Err() != nil:
 		return ctx.Err()

@@ -118,11 +118,11 @@ func TestAFloodHasOnlyAWindowInFlightAndHoldsUpNoOtherCall(t *testing.T) {
 
 	viewer.Close()
 	<-live.closed
-	assert.LessOrEqual(t, live.flooded.Load(), int64((frames+1)*floodFrame+window*chunk))
+	assert.LessOrEqual(t, live.flooded.Load(), int64((frames+1)*floodFrame+maxWindow*chunk))
 }
 
 func TestAFileArrivesWholeOrWithAnError(t *testing.T) {
-	text := strings.Repeat("0123456789\xff", 50_000)
+	text := strings.Repeat("0123456789\xff", 100_000)
 	read := func(t *testing.T, file io.Reader, meanwhile func(*Worker)) (string, error) {
 		t.Helper()
 		ctx, _, worker := connect(t, &standInWorker{file: file})

@@ -1,25 +1,32 @@
 package link
 
-import "io"
+import (
+	"io"
+	"time"
+)
 
-// Whatever one call has in flight stands in the network's queues ahead of every
-// other call's keys and heartbeats. yamux lets that be 256 KiB, and no less. So the
-// caller sends a byte for each chunk that it has read, and the answerer keeps within a window.
+// Whatever one call has in flight beyond what the line holds stands in the network's queues,
+// ahead of every other call's keys and heartbeats. So the caller sends a byte for each chunk
+// that it has read, and the answerer keeps within a window, which widens only while no queue forms.
 const (
-	chunk  = 8 << 10
-	window = 8 // chunks
+	chunk     = 8 << 10
+	minWindow = 8 // chunks
+	maxWindow = 64
 )
 
 // pacedWriter writes a call's replies.
 type pacedWriter struct {
-	stream  io.Writer
-	credits chan struct{} // closed when the caller has gone
-	room    int           // bytes that may be written without more credit
+	stream   io.Writer
+	credits  chan struct{} // closed when the caller has gone
+	window   int
+	inFlight []time.Time   // when each whole chunk was sent
+	begun    int           // bytes of the next
+	quickest time.Duration // from a chunk to its credit
 }
 
 // newPacedWriter calls hungUp once the caller has gone.
 func newPacedWriter(stream io.ReadWriter, hungUp func()) *pacedWriter {
-	w := &pacedWriter{stream: stream, credits: make(chan struct{}, window), room: window * chunk}
+	w := &pacedWriter{stream: stream, credits: make(chan struct{}, maxWindow), window: minWindow, quickest: time.Hour}
 	go func() {
 		defer close(w.credits)
 		defer hungUp()
@@ -39,18 +46,32 @@ func newPacedWriter(stream io.ReadWriter, hungUp func()) *pacedWriter {
 
 func (w *pacedWriter) Write(p []byte) (written int, _ error) {
 	for written < len(p) {
-		if w.room == 0 {
+		for len(w.inFlight) >= w.window {
 			if _, open := <-w.credits; !open {
 				return written, io.ErrClosedPipe
 			}
-			w.room = chunk
+			w.adjust(time.Since(w.inFlight[0]))
+			w.inFlight = w.inFlight[1:]
 		}
-		n, err := w.stream.Write(p[written:min(len(p), written+min(w.room, chunk))])
-		if written, w.room = written+n, w.room-n; err != nil {
+		now := time.Now()
+		n, err := w.stream.Write(p[written:min(len(p), written+chunk-w.begun)])
+		if written += n; err != nil {
 			return written, err
+		}
+		if w.begun += n; w.begun == chunk {
+			w.inFlight, w.begun = append(w.inFlight, now), 0
 		}
 	}
 	return written, nil
+}
+
+// adjust lets a queue add a quarter to the round trip. A credit that was not needed at once seems late too.
+func (w *pacedWriter) adjust(trip time.Duration) {
+	if w.quickest = min(w.quickest, trip); trip <= w.quickest+w.quickest/4 {
+		w.window = min(w.window+1, maxWindow)
+	} else {
+		w.window = max(w.window-1, minWindow)
+	}
 }
 
 // pacedReader reads a call's replies.

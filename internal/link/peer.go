@@ -53,6 +53,7 @@ type peer struct {
 func newPeer(ws *websocket.Conn, side func(io.ReadWriteCloser, *yamux.Config) (*yamux.Session, error), lost error) (*peer, error) {
 	config := yamux.DefaultConfig()
 	config.KeepAliveInterval, config.ConnectionWriteTimeout, config.LogOutput = pingEvery, pingPatience, io.Discard
+	config.MaxStreamWindowSize = 2 * maxWindow * chunk // It is renewed only once half is used.
 	mux, err := side(newSocket(ws), config)
 	return &peer{mux: mux, lost: lost}, err
 }
@@ -74,7 +75,10 @@ func (p *peer) serve(ctx context.Context, table methods) {
 func (table methods) answer(ctx context.Context, stream *yamux.Stream) {
 	defer stream.Close()
 	var asked request[json.RawMessage]
-	if readMessage(stream, &asked) != nil {
+	if err := readMessage(stream, &asked); err != nil {
+		if api.HasCode(err, api.CodeTooLarge) {
+			_ = writeMessage(stream, lastReply(nil, err)) // The caller may have gone.
+		}
 		return
 	}
 	ctx, hangUp := context.WithCancel(ctx)
@@ -84,7 +88,7 @@ func (table methods) answer(ctx context.Context, stream *yamux.Stream) {
 	if ctx.Err() != nil {
 		return // With no last reply, the caller knows that it may try again.
 	}
-	if err = writeMessage(out, lastReply(value, err)); api.HasCode(err, codeTooLarge) {
+	if err = writeMessage(out, lastReply(value, err)); api.HasCode(err, api.CodeTooLarge) {
 		_ = writeMessage(out, lastReply(nil, err)) // The caller may have gone.
 	}
 }

@@ -2,6 +2,7 @@ package link
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/binary"
 	"encoding/json"
@@ -19,10 +20,7 @@ const (
 	maxMessage = 64 << 20
 )
 
-var (
-	errTooLarge  = api.TooLarge("a message between the core and a worker has %d bytes at most", maxMessage)
-	codeTooLarge = errTooLarge.Code
-)
+var errTooLarge = api.TooLarge("a message between the core and a worker has %d bytes at most", maxMessage)
 
 type request[A any] struct {
 	Method string `json:"method"`
@@ -65,11 +63,11 @@ func readMessage(r io.Reader, into any) error {
 	if length > maxMessage {
 		return errTooLarge
 	}
-	var text bytes.Buffer // It grows with what comes, not with what was announced.
-	if _, err := io.CopyN(&text, r, int64(length)); err != nil {
-		return err
+	text, err := io.ReadAll(io.LimitReader(r, int64(length))) // It grows with what comes, not with what was announced.
+	if err != nil || len(text) < int(length) {
+		return cmp.Or(err, io.ErrUnexpectedEOF)
 	}
-	return json.Unmarshal(text.Bytes(), into)
+	return json.Unmarshal(text, into)
 }
 
 // socket is a WebSocket as yamux wants it. It joins a frame's header to its body,

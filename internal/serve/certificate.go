@@ -10,6 +10,9 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // certificate follows a pair of files, so that a renewal needs no restart.
@@ -30,8 +33,8 @@ func loadCertificate(certFile, keyFile string) (*certificate, error) {
 }
 
 func (c *certificate) refresh() error {
-	cert, certErr := os.ReadFile(c.certFile)
-	key, keyErr := os.ReadFile(c.keyFile)
+	cert, certErr := readText(c.certFile)
+	key, keyErr := readText(c.keyFile)
 	if c.current != nil && bytes.Equal(cert, c.cert) && bytes.Equal(key, c.key) {
 		return nil
 	}
@@ -44,6 +47,15 @@ func (c *certificate) refresh() error {
 		c.current = &pair
 	}
 	return err
+}
+
+// readText allows for the byte order mark that some editors start a file with.
+func readText(path string) ([]byte, error) {
+	text, err := os.ReadFile(path)
+	if err == nil {
+		text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), text)
+	}
+	return text, err
 }
 
 // get keeps the last good pair while the files are being replaced.

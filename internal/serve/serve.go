@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"time"
 
 	"github.com/andon/andon/internal/config"
@@ -55,7 +56,7 @@ type process struct {
 	announced   bool
 }
 
-// settleAfter leaves the plugins time to start.
+// settleAfter is when the plugins have started too, and the garbage of the start can be given back.
 const settleAfter = 200 * time.Millisecond
 
 var errAsked = errors.New("a client asked for a shutdown")
@@ -176,7 +177,7 @@ func (p *process) announce(link string) error {
 	}
 	p.announced = true
 	p.Ready(p.ports.public, link)
-	time.AfterFunc(settleAfter, settle)
+	time.AfterFunc(settleAfter, debug.FreeOSMemory)
 	return nil
 }
 

@@ -19,10 +19,11 @@ const jsonType = "application/json"
 // for operators and viewers and the rest are for operators, unless only says otherwise.
 func operation(pattern, id string, status int, summary string) huma.Operation {
 	method, path, _ := strings.Cut(pattern, " ")
-	op := huma.Operation{Method: method, Path: path, OperationID: id, DefaultStatus: status, Summary: summary, MaxBodyBytes: api.MaxBody}
+	op := huma.Operation{Method: method, Path: path, OperationID: id, DefaultStatus: status, Summary: summary}
 	if method == http.MethodGet {
 		return only(people, op)
 	}
+	op.MaxBodyBytes, op.BodyReadTimeout = api.MaxBody, bodyPatience
 	return only(operators, op)
 }
 

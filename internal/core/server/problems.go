@@ -13,8 +13,6 @@ import (
 	"github.com/andon/andon/api"
 )
 
-var errBodyTooLarge = api.TooLarge("the request body is larger than the limit of %d bytes", api.MaxBody)
-
 // problemOf is the edge: an unexpected error is logged here, once.
 func problemOf(err error) *api.Problem {
 	if errors.Is(err, context.Canceled) {

@@ -22,7 +22,7 @@ func (s *server) addCoreRoutes() {
 	answer(s, only(anyone, operation("GET /ready", "getReadiness", http.StatusOK, "Say that the core leads; 503 if it does not")),
 		func(context.Context, *struct{}) (api.Health, error) { return healthy, nil })
 
-	handle(s, only(administrator, answering(operation("GET /metrics", "getMetrics", http.StatusOK, "Read the metrics, for Prometheus"),
+	handle(s, only(administrator|scrapers, answering(operation("GET /metrics", "getMetrics", http.StatusOK, "Read the metrics, for Prometheus"),
 		map[string]*huma.Schema{"text/plain": {Type: huma.TypeString}})),
 		func(context.Context, *struct{}) (*huma.StreamResponse, error) {
 			return raw(func(w http.ResponseWriter, r *http.Request) { s.metrics.serve(w, r, s.core) }), nil

@@ -63,7 +63,7 @@ func (s *server) sendEvents(ctx context.Context, in logInput, sessionID string) 
 		Text:      in.Text,
 		Reverse:   in.Reverse,
 	}
-	if !strings.Contains(in.Accept, eventStreamType) {
+	if !strings.Contains(strings.ToLower(in.Accept), eventStreamType) {
 		page, err := s.core.ReadEvents(ctx, query)
 		return raw(func(w http.ResponseWriter, _ *http.Request) { writeJSON(w, page) }), err
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -27,7 +28,7 @@ func (s *server) addRPCRoute() {
 			return nil, api.Unsupported("this core was built without JSON-RPC")
 		}
 		return raw(func(w http.ResponseWriter, r *http.Request) {
-			body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, api.MaxBody))
+			body, err := readBody(w, r)
 			if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
 				writeProblem(w, errBodyTooLarge)
 			} else if err != nil {
@@ -43,4 +44,16 @@ func (s *server) addRPCRoute() {
 	s.api.OpenAPI().Paths["/rpc"].Post.RequestBody = &huma.RequestBody{
 		Required: true, Content: map[string]*huma.MediaType{jsonType: {Schema: oneOrBatch}},
 	}
+}
+
+func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
+	control := http.NewResponseController(w)
+	if err := control.SetReadDeadline(time.Now().Add(bodyPatience)); err != nil {
+		return nil, err
+	}
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, api.MaxBody))
+	if err != nil {
+		return nil, err
+	}
+	return body, control.SetReadDeadline(time.Time{})
 }

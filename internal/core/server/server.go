@@ -107,5 +107,9 @@ func (s *server) serveAPI(w http.ResponseWriter, r *http.Request) {
 		writeProblem(w, err)
 		return
 	}
+	if r.Method != http.MethodGet && pattern != putFileRoute {
+		r = r.WithContext(r.Context()) // A copy, since net/http goes by the type of the body that it made.
+		r.Body = &countedJSON{ReadCloser: r.Body}
+	}
 	s.routes.ServeHTTP(w, r)
 }

@@ -28,3 +28,21 @@ func TestAnAuditHasControlKeysAndNoText(t *testing.T) {
 		assert.Equal(t, api.InputSent{Mode: c.mode, Length: len(c.keys), Control: c.control}, Audit(api.Input{Mode: c.mode, Keys: c.keys}))
 	}
 }
+
+func FuzzAnAuditIsTheSameWhateverTextIsTypedAmongTheControlKeys(f *testing.F) {
+	f.Add("hunter\x7f2\r\x1b[A\x1bOx\x00é\xff")
+	f.Fuzz(func(t *testing.T, keys string) {
+		masked := []byte(keys)
+		for i, char := range masked {
+			inArrow := strings.Contains(keys[max(i-2, 0):i], "\x1b")
+			if char >= ' ' && char != 0x7f && !inArrow {
+				masked[i] = '*'
+			}
+		}
+		audit := Audit(api.Input{Mode: api.InputLiteral, Keys: keys})
+		assert.Equal(t, Audit(api.Input{Mode: api.InputLiteral, Keys: string(masked)}), audit)
+		for _, name := range audit.Control {
+			assert.NoError(t, api.Input{Mode: api.InputKeys, Keys: name}.Validate())
+		}
+	})
+}

@@ -68,7 +68,12 @@ func (h *history) doTask(t *rapid.T) {
 	switch work := h.nextTask(t); {
 	case work.Start != nil:
 		h.once(h.saved(api.AtStart))
-		h.report(assigned, api.SessionLaunched{Capabilities: []api.Capability{api.CanInput, api.CanDiff, api.CanHistory}}, idle)
+		h.report(assigned, api.WorktreeCreated{Worktree: api.Worktree{Base: "main"}}, api.SessionLaunched{Capabilities: []api.Capability{api.CanInput, api.CanDiff, api.CanHistory}}, idle)
+	case work.Land != nil:
+		h.report(api.LandStarted{ID: work.Land.ID})
+		h.report(rapid.SampledFrom([]api.Payload{
+			api.LandSucceeded{ID: work.Land.ID}, api.LandFailed{ID: work.Land.ID, Reason: api.LandConflict}, api.PullRequestOpened{ID: work.Land.ID},
+		}).Draw(t, "landing"))
 	case work.Pin != nil:
 		h.report(api.RacePinned{Commit: "c"})
 	case work.Check != nil:
@@ -147,6 +152,8 @@ func (h *history) check(t *rapid.T) {
 	}
 	require.Equal(t, replayed, h.state)
 	h.checkTimeline(t)
+	require.Equal(t, h.state.Landing.UnderWay(), slices.ContainsFunc(h.tasks, func(w api.Work) bool { return w.Land != nil }))
+	require.False(t, h.state.Landing.UnderWay() && h.state.Rewinding, "a landing and a rewind at once")
 	require.IsIncreasing(t, h.handed, "each message is handed over once, in order")
 	require.Len(t, h.handed, len(dispatches))
 
@@ -176,6 +183,8 @@ func TestAnyHistoryReplaysToItsStateAndHandsEachMessageOverAtMostOnce(t *testing
 			"edit":        func(*rapid.T) { h.tree = len(h.log) },
 			"go quiet":    func(*rapid.T) { h.journal(h.saved(api.WhenQuiet)) },
 			"rewind":      h.rewind,
+			"land":        func(*rapid.T) { h.commit(h.state.Land(strconv.Itoa(len(h.log)), api.NewLanding{})) },
+			"configure":   func(*rapid.T) { h.commit(h.state.Configure(api.Settings{Approvals: api.AutoApprove})) },
 			"resend":      h.resend,
 			"cancel":      func(*rapid.T) { h.commit(h.state.Cancel()) },
 			"stop":        func(*rapid.T) { h.commit(h.state.Stop()) },

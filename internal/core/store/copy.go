@@ -65,7 +65,7 @@ type Restoration struct {
 func Restore(ctx context.Context, r Restoration, scratch, source string, outside func(Envs) error) error {
 	defer removeFile(scratch)
 	if err := copyFile(r.Backup, scratch); err != nil {
-		return err
+		return fmt.Errorf("can't read the backup: %w", err)
 	}
 	var opened bool
 	err := alone(ctx, scratch, func(_ *Store, from *Tx) error {

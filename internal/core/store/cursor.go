@@ -33,7 +33,7 @@ func (v View) decode(text string) (cursor, error) {
 	if c.seq, err = strconv.ParseInt(seq, 10, 64); err == nil && paged {
 		c.listed, err = strconv.ParseInt(listed, 10, 64)
 	}
-	if err != nil || c.seq < 0 || len(logID) != len(v.logID) {
+	if err != nil || c.seq < 0 || len(logID) != len(v.logID) || v.encode(c) != v.logID+"."+rest {
 		return c, api.NewProblem(http.StatusBadRequest, "bad_cursor", "%.60q is not a cursor", text).
 			WithHint("pass one from an earlier answer, or none")
 	}

@@ -149,3 +149,15 @@ func TestAReadByTypeFindsTheSameOnALongLog(t *testing.T) {
 		assert.Equal(t, want, f.readAll(api.EventQuery{Types: query.Types, Limit: 4, Reverse: true}))
 	})
 }
+
+func TestLargeSessionsEndAPageEarly(t *testing.T) {
+	onBoth(t, func(f *fixture) {
+		for _, id := range []string{"a", "b", "c"} {
+			f.record(id, api.SessionCreated{Note: strings.Repeat("x", maxPageBytes/2)})
+		}
+		first := f.sessions("", 0)
+		assert.Equal(f.t, []string{"a", "b"}, ids(first))
+		assert.True(f.t, first.More)
+		assert.Equal(f.t, []string{"c"}, ids(f.sessions(first.Cursor, 0)))
+	})
+}

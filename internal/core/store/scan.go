@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	// maxPageBytes ends a page early when its payloads are large.
+	// maxPageBytes ends a page early when its items are large.
 	maxPageBytes = 4 << 20
 	// shortSpan is how many events are quicker to look through than to look up by type.
 	shortSpan = 2000

@@ -88,8 +88,14 @@ func (v View) Search(query api.SearchQuery) (api.HitPage, error) {
 		seqs = seqs[:limit]
 		page.Cursor = v.encode(cursor{seq: seqs[limit-1]})
 	}
-	page.Hits, err = v.hits(seqs, terms)
-	return page, err
+	for some := range slices.Chunk(seqs, api.DefaultHits) { // Each may be of a megabyte or more.
+		hits, err := v.hits(some, terms)
+		if err != nil {
+			return page, err
+		}
+		page.Hits = append(page.Hits, hits...)
+	}
+	return page, nil
 }
 
 func (v View) hits(seqs []int64, terms []term) ([]api.Hit, error) {

@@ -58,13 +58,18 @@ func readPage[T any](v View, after string, limit int, query string, args ...any)
 		return nil, "", false, err
 	}
 	items, limit = []T{}, cmp.Or(limit, api.MaxPage)
+	size := 0
 	err = v.conn.each(query+` LIMIT ?`, slices.Concat([]any{at.listed}, args, []any{limit + 1}), func(row scanner) (bool, error) {
-		if more = len(items) == limit; more {
+		if more = len(items) == limit || size > maxPageBytes; more {
 			return false, nil
 		}
 		var item T
-		err := row.Scan(&at.listed, asJSON{&item})
-		items = append(items, item)
+		var document string
+		err := row.Scan(&at.listed, &document)
+		if err == nil {
+			err = asJSON{&item}.Scan(document)
+		}
+		items, size = append(items, item), size+len(document)
 		return true, err
 	})
 	return items, v.encode(at), more, err

@@ -41,26 +41,29 @@ func (v View) ownerOf(sessionID string) (tenant string, err error) {
 	return tenant, err
 }
 
-// tablePatterns find the uses of the log and its projections that confine
-// understands, and anything that looks like a use.
+// tablePatterns find the uses of the log and its projections that confine understands,
+// and all that could be or hide one: any other mention, a comment, a second statement.
 var tablePatterns = sync.OnceValues(func() (understood, suspected *regexp.Regexp) {
 	names := "(events|" + strings.Join(projectionNames(), "|") + ")"
-	return regexp.MustCompile(`\b(DELETE FROM|UPDATE|FROM|JOIN)\s+` + names + `\b(?:\s+(?:AS\s+)?([a-z]\w*))?`),
-		regexp.MustCompile(`(?i)(?:,|\b(?:from|join|update|using)\b)[\s("]*` + names + `(?:[^\w.]|$)`)
+	return regexp.MustCompile(`\b(INSERT INTO|DELETE FROM|UPDATE|FROM|JOIN)\s+` + names + `\b(?:\s+(?:AS\s+)?([a-z]\w*))?`),
+		regexp.MustCompile(`(?i)--|/\*|;|\b` + names + `(?:[^\w.]|$)`)
 })
 
 // confine rewrites a statement so that it reads and changes only the rows of
 // the tenant in a placeholder. No query has to remember to.
 func confine(query, isTenant, tenant string) (string, error) {
 	understood, suspected := tablePatterns()
-	if len(understood.FindAllString(query, -1)) != len(suspected.FindAllString(query, -1)) {
-		return "", fmt.Errorf("can't confine to a tenant: name each table after FROM, JOIN or UPDATE in %s", query)
+	if suspected.MatchString(understood.ReplaceAllString(query, " ")) {
+		return "", fmt.Errorf("can't confine to a tenant: name each table after FROM, JOIN or UPDATE, and write no comment, in %s", query)
 	}
 	var changed string
 	query = understood.ReplaceAllStringFunc(query, func(use string) string {
 		parts := understood.FindStringSubmatch(use)
 		verb, table, alias := parts[1], parts[2], cmp.Or(parts[3], parts[2])
-		if verb != "FROM" && verb != "JOIN" {
+		switch verb {
+		case "INSERT INTO": // The row names its tenant.
+			return use
+		case "DELETE FROM", "UPDATE":
 			changed = alias
 			return use
 		}

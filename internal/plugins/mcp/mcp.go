@@ -7,8 +7,12 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/andon/andon/api"
 	"github.com/andon/andon/client"
 )
+
+// maxLine has room for the longest message, of which JSON can take six bytes for one.
+const maxLine = 8 * api.MaxText
 
 const instructions = "Andon runs coding agents, each in a git worktree of its own. Start a session, wait for it, " +
 	"then read its messages and its diff. A human answers its approvals and questions; you can't."
@@ -26,7 +30,7 @@ func Serve(ctx context.Context, core *client.Client, version, repo string) error
 	add(server, reads, t.diff, "get_diff", "Read all of a session's work as patches, committed or not.")
 	add(server, changes, t.cancel, "cancel_session", "Interrupt a session's turn, and drop its queued messages. The session goes on.")
 	add(server, changes, t.stop, "stop_session", "End a session and all its processes. Its worktree and branch stay.")
-	return server.Run(ctx, &sdk.StdioTransport{})
+	return server.Run(ctx, &sdk.StdioTransport{MaxLineLength: maxLine})
 }
 
 func add[In, Out any](server *sdk.Server, readOnly bool, call func(context.Context, In) (Out, error), name, description string) {

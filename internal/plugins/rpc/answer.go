@@ -16,8 +16,9 @@ import (
 
 const (
 	version = "2.0"
-	// maxBatch bounds an answer, which is held whole.
-	maxBatch = 100
+	// These bound the answer to a batch, which is held whole.
+	maxBatch       = 100
+	maxBatchAnswer = 16 << 20
 	// refused is the code of every problem that is not about the params. Its data says which.
 	refused jrpc2.Code = -32000
 )
@@ -25,7 +26,7 @@ const (
 type response struct {
 	Version string          `json:"jsonrpc"`
 	ID      json.RawMessage `json:"id"`
-	Result  any             `json:"result,omitempty"`
+	Result  json.RawMessage `json:"result,omitempty"`
 	Error   *jrpc2.Error    `json:"error,omitempty"`
 }
 
@@ -33,18 +34,37 @@ func failed(code jrpc2.Code, format string, args ...any) response {
 	return response{Version: version, Error: jrpc2.Errorf(code, format, args...)}
 }
 
+var errBatchFull = api.TooLarge("this call was not made: the batch's answers have passed %d bytes", maxBatchAnswer).WithHint("send it in another")
+
+func tooLarge(problem *api.Problem) response {
+	return response{Version: version, Error: jrpc2.Errorf(jrpc2.InvalidRequest, "%s", problem.Detail).WithData(problem)}
+}
+
+// hasNullID tells a call from a notification, which has no id at all. The library takes one for the other.
+func hasNullID(request []byte) bool {
+	var members struct{ ID json.RawMessage }
+	return json.Unmarshal(request, &members) == nil && members.ID != nil
+}
+
 // answer gives the reply to a request or a batch, or nil if none is due. A batch
 // runs in order, unlike in a jrpc2.Server, so that its messages arrive as written.
 // nonce, if there is one, covers all of it.
 func (m methods) answer(ctx context.Context, message []byte, nonce *string) any {
+	var batch [maxBatch + 1]json.RawMessage // Any more are not even decoded.
+	if json.Unmarshal(message, &batch) == nil && batch[maxBatch] != nil {
+		return tooLarge(api.TooLarge("a batch has %d requests at most", maxBatch))
+	}
 	requests, err := jrpc2.ParseRequests(message)
 	switch {
 	case err != nil:
 		return failed(jrpc2.ParseError, "the request is not JSON")
-	case len(requests) == 0 || len(requests) > maxBatch:
-		return failed(jrpc2.InvalidRequest, "a batch has from 1 to %d requests", maxBatch)
+	case len(requests) == 0:
+		return failed(jrpc2.InvalidRequest, "the batch is empty")
+	case !requests[0].Batch:
+		batch[0] = message
 	}
 	var responses []response
+	size := 0
 	for i, request := range requests {
 		ctx := ctx
 		if nonce != nil && *nonce != "" && request.Batch {
@@ -52,9 +72,13 @@ func (m methods) answer(ctx context.Context, message []byte, nonce *string) any 
 		} else if nonce != nil {
 			ctx = client.WithNonce(ctx, *nonce)
 		}
-		if r := m.call(ctx, request); request.ID != "" || request.Error != nil {
+		r := tooLarge(errBatchFull)
+		if size <= maxBatchAnswer {
+			r = m.call(ctx, request)
+		}
+		if request.ID != "" || request.Error != nil || hasNullID(batch[i]) {
 			r.ID = json.RawMessage(cmp.Or(request.ID, "null"))
-			responses = append(responses, r)
+			responses, size = append(responses, r), size+len(r.Result)
 		}
 	}
 	switch {
@@ -78,11 +102,15 @@ func (m methods) call(ctx context.Context, request *jrpc2.ParsedRequest) respons
 	if !known {
 		return failed(jrpc2.MethodNotFound, "there is no method %.60q", request.Method)
 	}
+	r := response{Version: version}
 	result, err := handler(ctx, request.ToRequest())
-	if err != nil {
-		return response{Version: version, Error: errorOf(err)}
+	if err == nil {
+		r.Result, err = json.Marshal(result)
 	}
-	return response{Version: version, Result: result}
+	if err != nil {
+		r.Error = errorOf(err)
+	}
+	return r
 }
 
 func errorOf(err error) *jrpc2.Error {

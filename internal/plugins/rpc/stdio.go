@@ -11,15 +11,13 @@ import (
 	"strconv"
 	"sync"
 
-	"github.com/creachadair/jrpc2"
-
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/client"
 )
 
 // Serve answers requests in LSP's framing, one after another, until in ends.
 func Serve(ctx context.Context, core *client.Client, in io.Reader, out io.Writer) error {
-	conn := &connection{in: textproto.NewReader(bufio.NewReader(in)), out: out}
+	conn := newConnection(in, out)
 	following := &subscriptions{core: core, conn: conn, byID: map[string]*subscription{}}
 	defer following.stopAll()
 	m := methodsOf(core)
@@ -30,7 +28,7 @@ func Serve(ctx context.Context, core *client.Client, in io.Reader, out io.Writer
 		case errors.Is(err, io.EOF):
 			return nil
 		case errors.Is(err, errTooLarge):
-			reply = response{Version: version, Error: jrpc2.Errorf(jrpc2.InvalidRequest, "%v", err).WithData(errTooLarge)}
+			reply = tooLarge(errTooLarge)
 		case err != nil:
 			return err
 		default:
@@ -45,27 +43,36 @@ func Serve(ctx context.Context, core *client.Client, in io.Reader, out io.Writer
 	}
 }
 
+const maxHeader = 64 << 10
+
 var errTooLarge = api.TooLarge("the request is larger than the limit of %d bytes", api.MaxBody)
 
 // connection frames messages. jrpc2's channel would allocate whatever length a header claims.
 type connection struct {
-	in *textproto.Reader
+	in   *textproto.Reader
+	room *io.LimitedReader // beneath in
 
 	mu  sync.Mutex
 	out io.Writer
 }
 
+func newConnection(in io.Reader, out io.Writer) *connection {
+	room := &io.LimitedReader{R: in}
+	return &connection{in: textproto.NewReader(bufio.NewReader(room)), room: room, out: out}
+}
+
 // receive gives io.EOF only between messages.
 func (c *connection) receive() ([]byte, error) {
+	c.room.N = maxHeader
 	if _, err := c.in.R.Peek(1); err != nil {
 		return nil, err
 	}
-	header, _ := c.in.ReadMIMEHeader() // A broken header has no length.
+	header, broken := c.in.ReadMIMEHeader()
 	length, err := strconv.ParseInt(header.Get("Content-Length"), 10, 64)
-	if err != nil || length < 0 {
+	if broken != nil || err != nil || length < 0 {
 		return nil, errors.New("a request has no Content-Length\nframe each as LSP does: Content-Length: BYTES, an empty line, then the JSON")
 	}
-	if length > api.MaxBody {
+	if c.room.N = length; length > api.MaxBody {
 		_, _ = io.CopyN(io.Discard, c.in.R, length) // The next read meets the same end.
 		return nil, errTooLarge
 	}

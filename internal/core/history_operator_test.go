@@ -1,0 +1,135 @@
+package core
+
+import (
+	"github.com/stretchr/testify/require"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/core/session"
+	"github.com/andon/andon/internal/core/store"
+)
+
+func failureOf[T any](_ T, err error) error { return err }
+
+// step keeps to the latest few sessions, so that each has much done to it.
+func (h *history) step() error {
+	present := h.present()
+	s := h.replayed[oneOf(h, present[max(len(present)-4, 0):]...)]
+	switch roll := h.IntN(100); {
+	case s.ID == "" || roll < 2:
+		return h.begin()
+	case roll < 4:
+		return h.manage()
+	case roll < 35:
+		return h.ask(s)
+	case roll < 70:
+		h.work()
+		return nil
+	}
+	return h.happen(s)
+}
+
+func (h *history) begin() error {
+	request := api.NewSession{Agent: oneOf(h, "pi", "pi", "pi", "shell"), Prompt: oneOf(h, "", h.name()), Bead: oneOf(h, "", "b-1", "b-2")}
+	if h.chance(3) {
+		return failureOf(h.CreateRace(h.ctx, operator, api.NewRace{Prompt: h.name(), Bead: request.Bead, Entrants: []api.NewSession{{Agent: "pi"}, {Agent: request.Agent}}}))
+	}
+	request.Dispatched = request.Bead != "" && h.chance(2)
+	return failureOf(h.CreateSession(h.ctx, operator, request))
+}
+
+// manage does what concerns no one session.
+func (h *history) manage() error {
+	return oneOf(h,
+		func() error { return failureOf(h.SetDispatch(h.ctx, operator, api.Dispatch{Max: h.IntN(5)}, false)) },
+		func() error {
+			return failureOf(h.RemoveRule(h.ctx, operator, oneOf(h, look(h, store.View.Rules)...).ID))
+		},
+		func() error {
+			return failureOf(h.Drain(h.ctx, operator, h.worker.info.ID, api.Drain{Draining: h.chance(2)}))
+		},
+		func() error {
+			administrator := Caller{Role: api.OperatorRole, Tenant: api.DefaultTenant, TokenID: "first"}
+			require.NoError(h.t, h.store.Update(h.ctx, func(tx *store.Tx) error {
+				return tx.SaveToken(store.Token{TokenInfo: api.TokenInfo{ID: administrator.TokenID}})
+			}))
+			token, err := h.CreateToken(h.ctx, administrator, "", api.NewToken{Role: api.ViewerRole})
+			require.NoError(h.t, err)
+			return failureOf(h.RevokeToken(h.ctx, administrator, token.ID))
+		},
+		func() error {
+			for _, id := range h.ids {
+				h.allowRefusal(h.store.Erase(h.ctx, id))
+			}
+			return nil
+		},
+		func() error { h.outlast(); return nil },
+		func() error { h.enlist(); return nil },
+	)()
+}
+
+// ask makes a request of a session. One that would wait for the worker is made without the wait.
+func (h *history) ask(s session.Session) error {
+	ctx, id := h.ctx, s.ID
+	request := func(rule rule) func() error {
+		return func() error { return failureOf(h.request(ctx, operator, id, nil, rule)) }
+	}
+	checkpoint := func() api.Checkpoint {
+		return look(h, func(v store.View) (api.Checkpoint, error) {
+			return v.Checkpoint(id, session.CheckpointID(id, 1+h.IntN(s.Timeline.Checkpoints+1)))
+		})
+	}
+	comment := func() string {
+		return oneOf(h, look(h, func(v store.View) ([]api.Comment, error) { return v.Comments(id) })...).ID
+	}
+	respond := func() error {
+		response := api.Response{Answer: api.Answer{Decision: oneOf(h, api.Approve, api.Approve, api.Deny, api.Reply), Text: "so"}}
+		if response.Decision == api.Approve {
+			response.Always = oneOf(h, "", api.SessionScope, api.RepoScope)
+		}
+		return failureOf(h.Respond(ctx, operator, oneOf(h, s.Waiting...).ID, response))
+	}
+	if len(s.Waiting) > 0 && h.chance(3) {
+		return respond()
+	}
+	return oneOf(h,
+		request(session.Session.Cancel), request(session.Session.Stop), request(session.Session.Resume), request(session.Session.Resume),
+		request(func(s session.Session) (session.Change, error) { return s.Save(api.OnRequest) }),
+		request(func(s session.Session) (session.Change, error) { return s.Remove(api.RemoveOptions{}) }),
+		func() error {
+			if to := checkpoint(); to.ID != "" {
+				return request(func(s session.Session) (session.Change, error) { return s.Rewind(to) })()
+			}
+			return nil
+		},
+		func() error {
+			if at := checkpoint(); at.ID != "" && h.chance(2) {
+				return failureOf(h.Fork(ctx, operator, id, api.NewFork{Checkpoint: at.ID}))
+			}
+			return nil
+		},
+		func() error {
+			return failureOf(h.SendMessage(ctx, operator, id, api.NewMessage{Text: h.name(), Steer: h.chance(2)}))
+		},
+		func() error {
+			return failureOf(h.Configure(ctx, operator, id, oneOf(h,
+				api.Settings{Approvals: api.AutoApprove}, api.Settings{BudgetUSD: 2}, api.Settings{NoBudget: true}, api.Settings{Model: "m"})))
+		},
+		func() error { return failureOf(h.StartJob(ctx, operator, id, api.NewJob{Command: []string{"true"}})) },
+		func() error { return failureOf(h.Land(ctx, operator, id, api.NewLanding{})) },
+		func() error { return failureOf(h.Pick(ctx, operator, s.Race, api.Pick{SessionID: id})) },
+		func() error {
+			return failureOf(h.SaveComment(ctx, operator, id, oneOf(h, "", "", comment()), api.NewComment{Text: h.name()}))
+		},
+		func() error { return failureOf(h.RemoveComment(ctx, operator, id, comment())) },
+		func() error { return failureOf(h.SendReview(ctx, operator, id, api.Review{})) },
+		func() error {
+			switch {
+			case !s.Launched: // These would wait for that.
+				return nil
+			case h.chance(2):
+				return h.WriteFile(ctx, operator, id, "file", nil)
+			}
+			return h.Input(ctx, operator.Actor, h.name(), id, api.Input{Keys: "\r"})
+		},
+	)()
+}

@@ -1,0 +1,211 @@
+package core
+
+import (
+	"database/sql"
+	"encoding/json"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"slices"
+	"strconv"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/core/session"
+	"github.com/andon/andon/internal/core/store"
+)
+
+var histories = flag.Uint64("histories", 4, "how many seeded histories to try")
+
+const stepsInAHistory = 900
+
+// history is a real core and store, to which an operator and a stand-in worker do things at random.
+type history struct {
+	*fixture
+	*rand.Rand
+	worker *standIn
+	held   []api.Task
+	names  int
+
+	// These come from the log alone.
+	cursor   string
+	ids      []string // oldest first
+	replayed map[string]session.Session
+	logged   *sync.Map // the types that any history has had
+}
+
+func oneOf[T any](h *history, choices ...T) (none T) {
+	if len(choices) == 0 {
+		return none
+	}
+	return choices[h.IntN(len(choices))]
+}
+
+func (h *history) chance(oneIn int) bool { return h.IntN(oneIn) == 0 }
+
+func (h *history) name() string {
+	h.names++
+	return "n" + strconv.Itoa(h.names)
+}
+
+// look gives what a read found, or nothing if it was refused.
+func look[T any](h *history, fn func(store.View) (T, error)) T {
+	found, err := store.Read(h.ctx, h.store, fn)
+	h.allowRefusal(err)
+	return found
+}
+
+func (h *history) allowRefusal(err error) {
+	h.t.Helper()
+	if err != nil {
+		require.NotEqual(h.t, http.StatusInternalServerError, api.AsProblem(err).Status, "%v", err)
+	}
+}
+
+func (h *history) present() []string {
+	return slices.DeleteFunc(slices.Clone(h.ids), func(id string) bool { return h.replayed[id].Removed })
+}
+
+// catchUp replays what is new, and holds each session that it touched to the stored one.
+func (h *history) catchUp() {
+	look(h, func(v store.View) (any, error) {
+		page, err := v.Events(api.EventQuery{Cursor: h.cursor})
+		require.NoError(h.t, err)
+		require.False(h.t, page.More)
+		touched := map[string]bool{}
+		for _, event := range page.Events {
+			h.logged.Store(event.Type, true)
+			if _, creates := event.Payload.(api.SessionCreated); creates {
+				h.ids = append(h.ids, event.SessionID)
+			}
+			if slices.Contains(h.ids, event.SessionID) {
+				h.replayed[event.SessionID], _ = h.replayed[event.SessionID].Apply(event)
+				touched[event.SessionID] = true
+			}
+		}
+		h.cursor = page.Cursor
+		for id := range touched {
+			h.checkSession(v, h.replayed[id])
+		}
+		return nil, nil
+	})
+}
+
+func (h *history) checkSession(v store.View, replayed session.Session) {
+	stored, err := v.Session(replayed.ID)
+	if replayed.Removed {
+		h.assertCode(api.CodeUnknownSession, err)
+		return
+	}
+	want, _ := json.Marshal(replayed)
+	got, _ := json.Marshal(stored)
+	require.Equal(h.t, string(want), string(got))
+
+	var open, queued []string
+	escalations, _ := v.EscalationsOf(stored.ID)
+	for _, e := range escalations {
+		if e.State == api.EscalationOpen {
+			open = append(open, e.ID)
+		}
+	}
+	messages, _ := v.Messages(stored.ID)
+	for _, m := range messages {
+		if m.State == api.MessageQueued {
+			queued = append(queued, m.ID)
+		}
+	}
+	require.True(h.t, slices.EqualFunc(open, stored.Waiting, func(id string, w api.Waiting) bool { return id == w.ID }), "%v are open in %s", open, got)
+	require.True(h.t, slices.EqualFunc(queued, stored.Outbox, func(id string, m session.Outgoing) bool { return id == m.ID }), "%v are queued in %s", queued, got)
+	for _, other := range h.replayed {
+		if rivals := other.ID != stored.ID && other.Bead == stored.Bead && (other.Race == "" || other.Race != stored.Race); rivals && stored.Bead != "" {
+			require.True(h.t, other.Status == api.Ended || stored.Status == api.Ended, "two sessions are at work on %s", stored.Bead)
+		}
+	}
+}
+
+// checkNothingIsStuck is for when the worker has done every task.
+func (h *history) checkNothingIsStuck() {
+	for _, id := range h.present() {
+		s := h.replayed[id]
+		state, _ := json.Marshal(s)
+		stuck := !s.Status.Running() && s.Status != api.Ended || s.Stopping || s.Rewinding || s.Landing.UnderWay() ||
+			s.Entrant.Checking != "" || len(s.Outbox) > 0
+		require.False(h.t, stuck, "%s", state)
+	}
+}
+
+// checkRebuild throws the projections away. A store that opens must make the same rows from the log.
+func (h *history) checkRebuild() {
+	search := func() api.HitPage {
+		return look(h, func(v store.View) (api.HitPage, error) {
+			return v.Search(api.SearchQuery{Text: "n*", Limit: api.MaxHits})
+		})
+	}
+	h.fleet.close() // The placer must add nothing meanwhile.
+	db, err := sql.Open("sqlite", storeFile(h.options.DataDir))
+	require.NoError(h.t, err)
+	defer db.Close()
+	live, hits := h.projectedRows(db), search()
+	_, err = db.Exec(`UPDATE sessions SET state = '{}'; DELETE FROM meta WHERE key = 'projection_version'`)
+	require.NoError(h.t, err)
+
+	require.NoError(h.t, h.store.Close())
+	h.store, err = openStore(h.ctx, h.options)
+	require.NoError(h.t, err)
+	require.Equal(h.t, live, h.projectedRows(db))
+	require.Equal(h.t, hits, search())
+	h.restart()
+	h.enlist()
+}
+
+func (h *history) projectedRows(db *sql.DB) (all []string) {
+	column := func(query string) (values []string) {
+		var list string
+		require.NoError(h.t, db.QueryRow(`SELECT json_group_array(value) FROM (`+query+`)`).Scan(&list))
+		require.NoError(h.t, json.Unmarshal([]byte(list), &values))
+		return values
+	}
+	for _, table := range column(`SELECT t.name AS value FROM sqlite_schema t, pragma_table_info(t.name) c WHERE c.name = 'position' ORDER BY 1`) {
+		all = append(all, column(fmt.Sprintf(`SELECT concat_ws(' ', '%[1]s', position, id, tenant, state) AS value FROM %[1]s ORDER BY position`, table))...)
+	}
+	return all
+}
+
+func TestAnyHistoryReplaysAndRebuildsToWhatWasStoredAndLeavesNothingStuck(t *testing.T) {
+	t.Parallel()
+	var logged sync.Map
+	t.Cleanup(func() {
+		for _, kind := range api.Payloads() {
+			_, had := logged.Load(kind.EventType())
+			assert.True(t, had || t.Failed(), "no history had %s", kind.EventType())
+		}
+	})
+	for seed := range *histories {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			h := &history{fixture: newFixture(t), Rand: rand.New(rand.NewPCG(seed, 0)), replayed: map[string]session.Session{}, logged: &logged}
+			h.ctx = t.Context() // Nothing here waits, however long all of it takes.
+			h.enlist()
+			for step := range stepsInAHistory {
+				h.allowRefusal(h.step())
+				if h.catchUp(); step%300 == 299 {
+					for h.work() {
+						h.catchUp()
+					}
+					h.catchUp()
+					h.checkNothingIsStuck()
+					h.checkRebuild()
+				}
+			}
+			h.outlast()
+			_, err := h.Forget(h.ctx, operator, h.worker.info.ID, true)
+			require.NoError(t, err)
+			h.catchUp()
+			h.checkRebuild()
+		})
+	}
+}
