@@ -157,6 +157,25 @@ func TestTheWorkOfAKilledContainerIsSavedAndANewOneGoesOnFromIt(t *testing.T) {
 	a.awaitNoBox(s)
 }
 
+func TestASandboxThatHoldsWorkIsKeptWithAWarningUntilItIsRemovedByForce(t *testing.T) {
+	a := installSandboxed(t, "docker")
+	a.WriteFile(a.Config, a.table())
+	a.Restart()
+	s := a.start(api.NewSession{})
+	s.AwaitRunning()
+	enter(s, "(umask 777; echo work > unreadable)")
+	s.Stop()
+
+	boxes := a.boxes(s.ID)
+	require.Len(t, boxes, 1)
+	assert.Regexp(t, boxes[0]+" has been kept.*unreadable", fmt.Sprint(e2e.Payloads[api.AgentWarned](s)))
+	_, err := a.Client.Remove(a.Context(), s.ID, api.RemoveOptions{})
+	assert.True(t, api.HasCode(err, api.CodeUnsavedWork), err)
+
+	got(a.Client.Remove(a.Context(), s.ID, api.RemoveOptions{Force: true}))(t)
+	a.awaitNoBox(s)
+}
+
 func TestRealPiWorksInDockerThroughAKilledWorker(t *testing.T) {
 	a := installSandboxed(t, "docker", e2e.WithAgents("pi"))
 	mounts, command := rig.Docker(t).Pi(t)
