@@ -111,6 +111,23 @@ func TestASandboxCantFillTheDisk(t *testing.T) {
 	assert.Equal(t, "?? small", f.outside("git status --short"))
 }
 
+func TestWorkPastALimitStaysInsideAndIsNamed(t *testing.T) {
+	for why, script := range map[string]string{
+		"its path is too long": `mkdir -p $(printf '%0200d/' 1 2 3 4 5 6)`,
+		"over 1000 branches":   `seq 1001 | sed "s|.*|$(git rev-parse HEAD) refs/heads/b&|" >.git/packed-refs`,
+		"is too large":         `git commit -q --allow-empty -m large; object=.git/objects/$(git rev-parse HEAD | sed 's|..|&/|'); chmod +w $object; truncate -s 513M $object`,
+	} {
+		t.Run(why, func(t *testing.T) {
+			f := newSession(t, "")
+			f.inside(script + "; echo work >file")
+			problem := api.AsProblem(f.try(Work))
+			assert.Equal(t, CodeLeftInside, problem.Code)
+			assert.Contains(t, problem.Detail, why)
+			assert.Equal(t, "?? file", f.outside("git status --short"))
+		})
+	}
+}
+
 func TestAGarbledAnswerChangesNothing(t *testing.T) {
 	f := newFolder(t)
 	f.outside("echo work >file")

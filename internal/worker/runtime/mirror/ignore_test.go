@@ -14,12 +14,12 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// quirk finds a quoted slash, and stars that end a name, which git's releases do not all read alike.
-var quirk = regexp.MustCompile(`\\/|[^/*\n]\*\*+(/|[ \r]*(\n|\x00|$))`)
+// quirk finds a quoted slash, and uses of stars at the end of a name that git's releases do not all read alike.
+var quirk = regexp.MustCompile(`(?s)\\/|[^/*\n]\*\*+(/|.*!)|!.*[^/*\n]\*\*`)
 
 func FuzzIgnoreRulesMeanWhatTheyDoToGit(f *testing.F) {
 	for _, rules := range []string{
-		"*.o", "/*.o", "a/*.o", "a/**/*.o", "**/b/x.o", "a/**", "a/**/", "**", "**/a", "a/**/c", "a**o", "out", "out/", "/out", "link/",
+		"*.o", "/*.o", "a/*.o", "a/**/*.o", "**/b/x.o", "a/**", "a/**/", "**", "**/a", "a/**/c", "a**", "a/b**", "out", "out/", "/out", "link/",
 		"out/\n!out/keep", "out/*\n!out/keep", "*\n!*/\n!*.txt", "*.o\r\n!a/x.o\r\n", "?.txt", "??", "doc/[0-9]", "doc/[!0-9]", "doc/[]-]",
 		"doc/[[:upper:]1]", "doc/[1", "#x", `\#x`, `\!x`, "x ", `x\ `, `a\*`, `x.o\`, "\ufeff*.o", "/", "!", "a//b", "b/*/y.txt", "*/out",
 		"[^/]*.o", "a/***/y.txt", `x\\ `, "doc/[![:word:]]", "doc/[[:punct:][:digit:]]", "doc/[[:]", "out\x00side",
