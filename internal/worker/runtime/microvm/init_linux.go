@@ -18,9 +18,8 @@ const (
 	// initArgument is what an image's initrd runs andon with, once it has mounted /dev and our disk.
 	initArgument = "guest-init"
 	// user is the id of the guest's user and group.
-	user       = 1000
-	searchPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
-	openFiles  = 1 << 20
+	user      = 1000
+	openFiles = 1 << 20
 )
 
 // RunIfInit turns this process into the first one of a virtual machine, if that is what it is. Then it does not return.
@@ -58,7 +57,6 @@ func runInit() error {
 		{"close addresses", func() error { return closeAddresses(p.Network) }},
 		{"set limits", func() error { return limit(p) }},
 		{"give up root", dropPrivileges},
-		{"set PATH", func() error { return os.Setenv("PATH", searchPath) }},
 	} {
 		if err := step.do(); err != nil {
 			return fmt.Errorf("can't %s: %w", step.what, err)
