@@ -47,20 +47,21 @@ type Repo struct {
 // Load reads and checks a config file. A missing one gives the defaults,
 // unless it is required because the user named it.
 func Load(path string, required bool) (Config, error) {
-	c := Config{RecordingLimitMiB: DefaultRecordingLimitMiB, StallAfterSeconds: DefaultStallAfterSeconds}
 	data, err := os.ReadFile(path)
-	switch {
-	case errors.Is(err, fs.ErrNotExist) && !required:
-		err = c.normalize()
-		return c, err
-	case err != nil:
+	if err != nil && (required || !errors.Is(err, fs.ErrNotExist)) {
 		return Config{}, fmt.Errorf("can't read the config: %w\ncheck --config and ANDON_CONFIG", err)
 	}
-	if err := decode(path, data, &c); err != nil {
+	return Parse(path, data)
+}
+
+// Parse checks a config file's bytes. Its errors start with the file's name.
+func Parse(file string, data []byte) (Config, error) {
+	c := Config{RecordingLimitMiB: DefaultRecordingLimitMiB, StallAfterSeconds: DefaultStallAfterSeconds}
+	if err := decode(file, data, &c); err != nil {
 		return Config{}, err
 	}
 	if err := c.normalize(); err != nil {
-		return Config{}, fmt.Errorf("%s: %w", path, err)
+		return Config{}, fmt.Errorf("%s: %w", file, err)
 	}
 	return c, nil
 }

@@ -63,12 +63,15 @@ func TestAFileReadsTheSameHoweverItWasSaved(t *testing.T) {
 	require.NoError(t, err)
 
 	for name, text := range map[string]string{
-		"clean":      sample,
-		"BOM":        "\ufeff" + sample,
-		"UTF-16":     utf16,
-		"CRLF":       strings.ReplaceAll(sample, "\n", "\r\n"),
-		"upper case": strings.NewReplacer("agents.mine", "AGENTS.Mine", "env =", "ENV =", "path", "Path").Replace(sample),
-		"mixed case": strings.Replace(sample, "[[repos]]", "[[Repos]]", 1),
+		"clean":           sample,
+		"BOM":             "\ufeff" + sample,
+		"UTF-16":          utf16,
+		"CRLF":            strings.ReplaceAll(sample, "\n", "\r\n"),
+		"CR":              strings.ReplaceAll(sample, "\n", "\r"),
+		"mixed line ends": strings.Replace(sample, "\n", "\r\n", 9),
+		"no last newline": strings.TrimSpace(sample),
+		"upper case":      strings.NewReplacer("agents.mine", "AGENTS.Mine", "env =", "ENV =", "terminal", "Terminal", "path", "Path").Replace(sample),
+		"mixed case":      strings.Replace(sample, "[[repos]]", "[[Repos]]", 1),
 	} {
 		got, err := load(t, text)
 		require.NoError(t, err, name)
@@ -109,7 +112,13 @@ func TestAMistakeIsNamedWithItsNextStep(t *testing.T) {
 		"[agents.'a b']":                                               "can't be an agent's name",
 		"[agents.x]\nprotocol = 'telnet'":                              `unknown protocol "telnet"`,
 		"[agents.x]\ncommand = []":                                     "command names no program",
-		"[agents.x]\nenv = { 'A=B' = '' }":                             "can't be a variable's name",
+		"[agents.x]\nenv = { 'A=B' = '' }":                             `"A" is not named as one can be`,
+		"[[repos]]\npath = '/a'\nnotify = 'x'":                         "config.toml:3: notify is under a table",
+		"\n# caf\xe9":                                                  "config.toml:2: this is not UTF-8",
+		"#\x00 \x00":                                                   "config.toml:1: this is not UTF-8",
+		"notify = “x”":                                                 "U+201C '“' can't stand here",
+		"notify\u00a0= 'x'":                                            "U+00A0 can't stand here",
+		"notify =\u00a0'x'":                                            "U+00A0 can't stand here",
 		"repos = [{ path = '/a', check_limit_seconds = -1 }]":          "check_limit_seconds is -1",
 		"repos = [{ path = '/a', check_limit_seconds = 99999999999 }]": "use a number from 1 to 86400",
 		"[[repos]]\npath = 'shop'":                                     "starts with / or ~/",
@@ -123,10 +132,12 @@ func TestAMistakeIsNamedWithItsNextStep(t *testing.T) {
 	}
 }
 
-func TestASyntaxErrorDoesNotRepeatASecret(t *testing.T) {
-	_, err := load(t, "[agents.x]\nenv = { KEY = \"made-up-secret }")
-	require.Error(t, err)
-	assert.NotContains(t, err.Error(), "made-up-secret")
+func TestAnErrorDoesNotRepeatASecret(t *testing.T) {
+	for _, env := range []string{`{ KEY = "made-up-secret }`, `{ "KEY=made-up-secret" = "" }`} {
+		_, err := load(t, "[agents.x]\nenv = "+env)
+		require.Error(t, err)
+		assert.NotContains(t, err.Error(), "made-up-secret")
+	}
 }
 
 func TestARepoIsFoundByAnyOfItsNames(t *testing.T) {

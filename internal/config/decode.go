@@ -4,13 +4,11 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
-	"github.com/agnivade/levenshtein"
 	"github.com/pelletier/go-toml/v2"
-	"github.com/pelletier/go-toml/v2/unstable"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -22,7 +20,12 @@ func decode(file string, data []byte, c *Config) error {
 		return fmt.Errorf("%s: %w\nsave it as UTF-8", file, err)
 	}
 	// A carriage return in a multi-line setup would reach the shell.
-	text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
+	text = bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
+	lines := bytes.Split(text, []byte("\n"))
+	// UTF-16 without its mark is full of zeros.
+	if at := slices.IndexFunc(lines, func(line []byte) bool { return !utf8.Valid(line) || slices.Contains(line, 0) }); at >= 0 {
+		return fmt.Errorf("%s:%d: this is not UTF-8\nsave the file as UTF-8", file, at+1)
+	}
 
 	if err := checkKeys(text); err != nil {
 		return fmt.Errorf("%s:%w", file, err)
@@ -30,132 +33,19 @@ func decode(file string, data []byte, c *Config) error {
 	err = toml.Unmarshal(text, c)
 	if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, column := bad.Position()
-		// The line itself is left out, because it may hold a key for an agent's API.
-		return fmt.Errorf("%s:%d: %s\nfix the TOML at column %d", file, line, strings.TrimPrefix(bad.Error(), "toml: "), column)
+		return fmt.Errorf("%s:%d: %s", file, line, syntaxError(bad, lines[line-1], column))
 	}
 	if err != nil {
-		return fmt.Errorf("%s: %w", file, err)
+		return fmt.Errorf("%s: %w\nfix the TOML", file, err)
 	}
 	return nil
 }
 
-// checkKeys refuses unknown keys and values of the wrong shape, and puts keys
-// in lower case, in place. The decoder ignores case too, but lets [[Repos]]
-// silently replace [[repos]]. Syntax errors are left to the decoder.
-func checkKeys(text []byte) error {
-	var w keyWalker
-	w.Reset(text)
-	root := reflect.TypeFor[Config]()
-	table := root
-	for w.NextExpression() {
-		var err error
-		if node := w.Expression(); node.Kind == unstable.KeyValue {
-			err = w.keyValue(table, node)
-		} else {
-			table, err = w.follow(root, node.Key())
-		}
-		if err != nil {
-			return err
-		}
+// syntaxError leaves the line itself out, because it may hold a key for an agent's API.
+func syntaxError(bad error, line []byte, column int) string {
+	// The decoder would name only its first byte.
+	if r, size := utf8.DecodeRune(line[min(column-1, len(line)):]); size > 1 {
+		return fmt.Sprintf("%#U can't stand here\ntype it again as a plain space, quote or letter; a web page or a word processor may have changed it", r)
 	}
-	return nil
-}
-
-// keyWalker walks a document and Config's types side by side.
-type keyWalker struct {
-	unstable.Parser
-	key *unstable.Node // the last one followed
-}
-
-func (w *keyWalker) keyValue(table reflect.Type, node *unstable.Node) error {
-	want, err := w.follow(table, node.Key())
-	if err != nil {
-		return err
-	}
-	return w.value(want, node.Value())
-}
-
-func (w *keyWalker) value(want reflect.Type, node *unstable.Node) error {
-	if kind, name := shape(want); node.Kind != kind && (kind != unstable.Float || node.Kind != unstable.Integer) {
-		return w.errorf("%s has the wrong kind of value\nexpected %s", w.key.Data, name)
-	}
-	for children := node.Children(); children.Next(); {
-		var err error
-		if node.Kind == unstable.Array {
-			err = w.value(want.Elem(), children.Node())
-		} else {
-			err = w.keyValue(want, children.Node())
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func shape(t reflect.Type) (kind unstable.Kind, name string) {
-	switch t.Kind() {
-	case reflect.String:
-		return unstable.String, "text in quotes"
-	case reflect.Int:
-		return unstable.Integer, "a whole number"
-	case reflect.Float64:
-		return unstable.Float, "a number"
-	case reflect.Bool:
-		return unstable.Bool, "true or false"
-	case reflect.Slice:
-		return unstable.Array, "a list in [brackets]"
-	default:
-		return unstable.InlineTable, "a table in {braces}"
-	}
-}
-
-// follow gives the type that a dotted key leads to.
-func (w *keyWalker) follow(t reflect.Type, parts unstable.Iterator) (reflect.Type, error) {
-	for parts.Next() {
-		w.key = parts.Node()
-		if t.Kind() == reflect.Slice {
-			t = t.Elem()
-		}
-		isEnv := t == reflect.TypeFor[map[string]string]()
-		if raw := w.Raw(w.key.Raw); !isEnv && len(bytes.ToLower(raw)) == len(raw) {
-			copy(raw, bytes.ToLower(raw))
-		}
-		switch t.Kind() {
-		case reflect.Map:
-			t = t.Elem()
-		case reflect.Struct:
-			field, err := w.field(t)
-			if err != nil {
-				return nil, err
-			}
-			t = field
-		default:
-			return nil, w.errorf("unknown key %q\nwhat comes before it takes a value, and has no keys of its own", w.key.Data)
-		}
-	}
-	return t, nil
-}
-
-func (w *keyWalker) field(table reflect.Type) (reflect.Type, error) {
-	key := string(w.key.Data)
-	var valid []string
-	for _, field := range reflect.VisibleFields(table) {
-		if field.Anonymous {
-			continue
-		}
-		name := field.Tag.Get("toml")
-		if name == key {
-			return field.Type, nil
-		}
-		valid = append(valid, name)
-	}
-	nearest := slices.MinFunc(valid, func(a, b string) int {
-		return levenshtein.ComputeDistance(key, a) - levenshtein.ComputeDistance(key, b)
-	})
-	return nil, w.errorf("unknown key %q\ndid you mean %q? The keys here are %s", key, nearest, strings.Join(valid, ", "))
-}
-
-func (w *keyWalker) errorf(format string, args ...any) error {
-	return fmt.Errorf("%d: %s", w.Shape(w.key.Raw).Start.Line, fmt.Sprintf(format, args...))
+	return fmt.Sprintf("%s\nfix the TOML at column %d", strings.TrimPrefix(bad.Error(), "toml: "), column)
 }

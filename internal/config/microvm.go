@@ -53,6 +53,7 @@ func (m *MicroVM) normalize() error {
 	if err := normalizeEach(m.Taps, normalTap); err != nil {
 		return fmt.Errorf("taps: %w", err)
 	}
+	m.Hypervisor, m.Accelerator = strings.ToLower(m.Hypervisor), strings.ToLower(m.Accelerator)
 	if m.Hypervisor == Firecracker && m.Accelerator == TCG {
 		return fmt.Errorf("%s can't emulate, as accelerator %q asks\nleave one of the two out", Firecracker, TCG)
 	}

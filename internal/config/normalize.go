@@ -115,12 +115,18 @@ func normalAgent(name string, agent Agent) (Agent, error) {
 		}
 		agent.Command[0] = expandHome(agent.Command[0])
 	}
-	for _, variable := range slices.Sorted(maps.Keys(agent.Env)) {
+	return agent, checkVariables(slices.Sorted(maps.Keys(agent.Env)))
+}
+
+func checkVariables(names []string) error {
+	for _, variable := range names {
 		if !envName().MatchString(variable) {
-			return agent, fmt.Errorf("%q can't be a variable's name\nuse letters, digits and underscores", variable)
+			// Only the name is quoted, since KEY=value here would hold a secret.
+			name, _, _ := strings.Cut(variable, "=")
+			return fmt.Errorf("the variable %q is not named as one can be\nuse only letters, digits and underscores", name)
 		}
 	}
-	return agent, nil
+	return nil
 }
 
 func normalRepo(repo Repo) (_ Repo, err error) {

@@ -56,14 +56,8 @@ func (r *Runtimes) normalize() error {
 
 // normalize gives the default to each number that is zero.
 func (s *Sandbox) normalize() error {
-	for _, variable := range slices.Concat(slices.Sorted(maps.Keys(s.Env)), s.PassEnv) {
-		if !envName().MatchString(variable) {
-			// Only the name is quoted, since KEY=value here would hold a secret.
-			name, _, _ := strings.Cut(variable, "=")
-			return fmt.Errorf("the variable %q is not named as one can be\nuse only letters, digits and underscores", name)
-		}
-	}
 	return cmp.Or(
+		checkVariables(slices.Concat(slices.Sorted(maps.Keys(s.Env)), s.PassEnv)),
 		normalNumber("memory_mib", &s.MemoryMiB, defaultMemoryMiB, 64, 1<<24),
 		normalNumber("cpus", &s.CPUs, defaultCPUs, 0.01, 4096),
 		normalNumber("processes", &s.Processes, defaultProcesses, 64, 1<<22),
