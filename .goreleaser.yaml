@@ -21,12 +21,11 @@ archives:
   - name_template: "andon_{{ .Os }}_{{ .Arch }}"
     files:
       - LICENSE
-      - README.md
-      - CHANGELOG.md
+      - "*.md"
       - docs/*
       - { src: bin/dist/NOTICES, strip_parent: true }
       - { src: bin/dist/completions/*, dst: completions, strip_parent: true }
-      - { src: deploy/service/*, dst: service, strip_parent: true }
+      - { src: internal/cli/service/andon.*, dst: service, strip_parent: true }
 
 nfpms:
   - formats: [deb]
@@ -40,8 +39,8 @@ nfpms:
     contents:
       - { src: LICENSE, dst: /usr/share/doc/andon/copyright }
       - { src: bin/dist/NOTICES, dst: /usr/share/doc/andon/NOTICES }
-      - { src: docs/*.md, dst: /usr/share/doc/andon }
-      - { src: deploy/service/andon.service, dst: /usr/lib/systemd/user/andon.service }
+      - { src: docs/*, dst: /usr/share/doc/andon }
+      - { src: internal/cli/service/andon.service, dst: /usr/lib/systemd/user/andon.service }
       - { src: bin/dist/completions/andon.bash, dst: /usr/share/bash-completion/completions/andon }
       - { src: bin/dist/completions/andon.zsh, dst: /usr/share/zsh/vendor-completions/_andon }
       - { src: bin/dist/completions/andon.fish, dst: /usr/share/fish/vendor_completions.d/andon.fish }

@@ -162,6 +162,10 @@ func TestAMistakeInTheCommandLineExitsWithTwo(t *testing.T) {
 		"rm --merged x":               "takes no ids",
 		"logs x --recording mp4":      "raw or asciicast",
 		"wait x --timeout soon":       "--timeout",
+		"token craete":                "it has list, create, revoke",
+		"show x y":                    `"y" is an argument too many`,
+		"race pick r":                 "name the entrant",
+		"exec x ls -l":                "put -- before",
 		"completion csh":              "csh",
 		"serve --no-ui --ui anywhere": "no-ui",
 	} {
@@ -175,8 +179,9 @@ func TestAMistakeInTheCommandLineExitsWithTwo(t *testing.T) {
 }
 
 func TestDoctorFailsOnlyForWhatWouldStopASession(t *testing.T) {
-	a := e2e.Start(t)
-	assert.Regexp(t, `(?s)ok +git +git version .*ok +tmux +tmux .*ok +core +version .*ok +agents .*shell`, a.MustRun("doctor"))
+	a := e2e.Start(t, e2e.WithConfig("repos = [{ path = 'https://example.invalid/shop.git' }]"))
+	a.Env = append(a.Env, "DOCKER_HOST=unix://"+a.Path("no-engine"))
+	assert.Regexp(t, `(?s)ok +git +git version .*ok +tmux +tmux .*ok +config .*ok +core +version .*ok +agents .*shell`, a.MustRun("doctor"))
 
 	a.Interrupt()
 	assert.Regexp(t, `note +core +not running`, a.MustRun("doctor"))

@@ -21,7 +21,7 @@ func (a *app) askCommand() *cobra.Command {
 		Long: "Put a question in the operator's inbox, wait, and print the answer.\n" +
 			"It fails if the question is denied or withdrawn. Interrupting it withdraws the question.",
 		Example: `  db=$(andon ask "Which database?" --option postgres --option sqlite)`,
-		Args:    cobra.MinimumNArgs(1),
+		Args:    atLeast("there is no question: give its text"),
 		RunE: a.run(func(ctx context.Context, args []string) error {
 			return a.ask(ctx, api.DeskCall{Ask: strings.Join(args, " "), Options: options})
 		}),

@@ -18,7 +18,8 @@ func (a *app) attachCommand() *cobra.Command {
 		Short: "Use a session's terminal from this one; Ctrl-] d detaches",
 		Long: `Use a session's terminal from this one. To detach, press Ctrl-] and then d.
 Ctrl-] twice sends one Ctrl-]. If the session ends, its exit code becomes ours.`,
-		Args:              oneID,
+		Example:           "  andon attach 3f",
+		Args:              exactly(aSession),
 		ValidArgsFunction: a.completeID,
 		RunE: a.run(func(ctx context.Context, args []string) error {
 			session, err := a.find(ctx, args[0])

@@ -69,6 +69,11 @@ func (a *app) startCore(ctx context.Context, listen string) (api.Info, error) {
 	if err != nil {
 		return api.Info{}, err
 	}
+	return a.awaitCore(ctx, exited, logPath)
+}
+
+// awaitCore waits for a core that is starting, or for the reason that it has exited.
+func (a *app) awaitCore(ctx context.Context, exited <-chan error, log string) (api.Info, error) {
 	timeout := time.After(startTimeout)
 	for {
 		select {
@@ -76,20 +81,29 @@ func (a *app) startCore(ctx context.Context, listen string) (api.Info, error) {
 			if info, err := a.probe(ctx); err == nil || api.HasCode(err, api.CodeStandby) {
 				return info, err
 			}
-		case exit := <-exited:
+		case cause := <-exited:
 			// It may have lost to an `andon serve`, which will do as well.
 			if info, err := a.probe(ctx); err == nil {
 				return info, nil
 			}
-			return api.Info{}, startError(logPath, exit)
+			return api.Info{}, cause
 		case <-timeout:
-			return api.Info{}, fmt.Errorf("the core has not answered in %s\nsee %s", startTimeout, logPath)
+			return api.Info{}, fmt.Errorf("the core has not answered in %s\nsee %s", startTimeout, log)
 		}
 	}
 }
 
+// serveArgs run the core that this command would look for.
+func (a *app) serveArgs(listen string) []string {
+	args := []string{"serve", "--data", a.dataDir(), "--listen", listenAddress(listen)}
+	if file, named := a.configFile(); named {
+		args = append(args, "--config", file)
+	}
+	return args
+}
+
 // spawnCore runs andon serve in a session of its own, so that it outlives this terminal.
-func (a *app) spawnCore(listen, logPath string) (<-chan *os.ProcessState, error) {
+func (a *app) spawnCore(listen, logPath string) (<-chan error, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
@@ -101,19 +115,16 @@ func (a *app) spawnCore(listen, logPath string) (<-chan *os.ProcessState, error)
 	}
 	defer log.Close()
 
-	cmd := exec.Command(self, "serve", "--data", a.dataDir(), "--listen", listenAddress(listen))
-	if file, named := a.configFile(); named {
-		cmd.Args = append(cmd.Args, "--config", file)
-	}
+	cmd := exec.Command(self, a.serveArgs(listen)...)
 	cmd.Stderr = log
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := cmd.Start(); err != nil {
 		return nil, fmt.Errorf("can't start the core: %w", err)
 	}
-	exited := make(chan *os.ProcessState, 1)
+	exited := make(chan error, 1)
 	go func() {
 		_ = cmd.Wait() // the state says it all
-		exited <- cmd.ProcessState
+		exited <- startError(logPath, cmd.ProcessState)
 	}()
 	return exited, nil
 }

@@ -29,7 +29,8 @@ func (a *app) backupCommand() *cobra.Command {
 		Long: `Copy the running core's store, as of one moment, to a new file: the log, the
 queue, tokens' hashes and the values of sessions' env. Worktrees and recordings
 stay with the workers, and are not in it. andon restore puts it back.`,
-		Args: cobra.MaximumNArgs(1),
+		Example: "  andon backup\n  andon backup ~/backups/monday.backup",
+		Args:    atMost(1),
 		RunE: a.run(func(ctx context.Context, args []string) error {
 			path := time.Now().Format("andon-20060102-150405.backup")
 			if len(args) > 0 {

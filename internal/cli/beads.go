@@ -22,6 +22,7 @@ func (a *app) beadsCommand() *cobra.Command {
 		Use:               "beads [WORD...]",
 		Short:             "List a repo's backlog by stage",
 		Long:              "List a repo's backlog by stage, and then by priority. With words, list only the beads that have them all in their id, title or labels.",
+		Example:           "  andon beads\n  andon beads checkout --repo ~/code/shop",
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE:              a.run(func(ctx context.Context, args []string) error { return a.beads(ctx, repo, strings.Join(args, " ")) }),
 	}

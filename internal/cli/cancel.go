@@ -12,7 +12,8 @@ func (a *app) cancelCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:               "cancel ID...",
 		Short:             "Interrupt sessions' current turns, and drop their queued messages",
-		Args:              needsID,
+		Example:           "  andon cancel 3f",
+		Args:              atLeast(aSession),
 		ValidArgsFunction: a.completeIDs,
 		RunE: a.run(func(ctx context.Context, args []string) error {
 			sessions, err := a.findAll(ctx, args)

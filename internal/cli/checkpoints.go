@@ -17,7 +17,8 @@ func (a *app) checkpointCommand() *cobra.Command {
 		Use:               "checkpoint ID",
 		Short:             "Save a session's files now",
 		Long:              "Save a session's files now, and print the checkpoint. If they are unchanged, it is the one that has them.",
-		Args:              oneID,
+		Example:           "  andon checkpoint 3f",
+		Args:              exactly(aSession),
 		ValidArgsFunction: a.completeID,
 		RunE: a.run(func(ctx context.Context, args []string) error {
 			session, err := a.find(ctx, args[0])
@@ -50,7 +51,8 @@ func (a *app) checkpointsCommand() *cobra.Command {
 		Use:               "checkpoints ID",
 		Short:             "List a session's checkpoints",
 		Long:              "List a session's checkpoints, oldest first. A * marks the one that its files were last saved as, or put back to.",
-		Args:              oneID,
+		Example:           "  andon checkpoints 3f\n  andon diff 3f --from 1 --to 4",
+		Args:              exactly(aSession),
 		ValidArgsFunction: a.completeID,
 		RunE:              a.run(func(ctx context.Context, args []string) error { return a.listCheckpoints(ctx, args[0]) }),
 	}

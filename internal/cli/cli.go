@@ -80,8 +80,8 @@ func (a *app) commands(runtimes serve.Runtimes) *cobra.Command {
 	root.Version = version()
 
 	flags := root.PersistentFlags()
-	flags.StringVar(&a.dataFlag, "data", "", "data `folder` (default $ANDON_DATA, or "+config.DefaultDataDir()+")")
-	flags.StringVar(&a.configFlag, "config", "", "config `file` (default $ANDON_CONFIG, or "+config.DefaultFile()+")")
+	flags.StringVar(&a.dataFlag, "data", "", "data `folder` (default $ANDON_DATA, or "+homeAsTilde(config.DefaultDataDir())+")")
+	flags.StringVar(&a.configFlag, "config", "", "config `file` (default $ANDON_CONFIG, or "+homeAsTilde(config.DefaultFile())+")")
 	flags.BoolVar(&a.json, "json", false, "print JSON")
 
 	addGroup(root, "Sessions:", a.newCommand(), a.lsCommand(), a.showCommand(), a.sendCommand(), a.attachCommand(), a.logsCommand(),
@@ -92,7 +92,7 @@ func (a *app) commands(runtimes serve.Runtimes) *cobra.Command {
 	addGroup(root, "Escalations:", a.inboxCommand(), a.approveCommand(), a.denyCommand(), a.answerCommand(), a.rulesCommand())
 	addGroup(root, "Inside a session:", a.reportCommand(), a.askCommand(), a.hookCommand())
 	addGroup(root, "For other programs:", a.rpcCommand(), a.mcpCommand())
-	addGroup(root, "The core:", a.serveCommand(runtimes), a.shutdownCommand(), a.doctorCommand())
+	addGroup(root, "The core:", a.serveCommand(runtimes), a.serviceCommand(), a.shutdownCommand(), a.doctorCommand())
 	addGroup(root, "A fleet and a team:", a.workerCommand(runtimes), a.workersCommand(), a.tokenCommand())
 	addGroup(root, "The store:", a.backupCommand(), a.restoreCommand(), a.moveCommand(), a.pruneCommand())
 	root.AddCommand(a.versionCommand(), a.completionCommand())
@@ -105,6 +105,15 @@ func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
 		cmd.GroupID = title
 		root.AddCommand(cmd)
 	}
+}
+
+// listing gives a command that lists things the subcommand list, which does the same.
+func listing(cmd *cobra.Command, short string) *cobra.Command {
+	cmd.Args = exactly()
+	cmd.AddCommand(&cobra.Command{
+		Use: "list", Aliases: []string{"ls"}, Short: short, Example: "  andon " + cmd.Name() + " list --json", Args: cmd.Args, RunE: cmd.RunE,
+	})
+	return cmd
 }
 
 // run adapts a command's body. Any error from before it is a usage error.

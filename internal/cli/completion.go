@@ -20,7 +20,7 @@ func (a *app) completionCommand() *cobra.Command {
   source <(andon completion zsh)     # in ~/.zshrc, after compinit
   andon completion fish | source     # in ~/.config/fish/config.fish`,
 		ValidArgs: []string{"bash", "zsh", "fish"},
-		Args:      cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs),
+		Args:      oneOf,
 	}
 	cmd.RunE = a.run(func(_ context.Context, args []string) error {
 		switch args[0] {
@@ -33,6 +33,14 @@ func (a *app) completionCommand() *cobra.Command {
 		}
 	})
 	return cmd
+}
+
+func completeFlag(cmd *cobra.Command, flag string, offer cobra.CompletionFunc) {
+	_ = cmd.RegisterFlagCompletionFunc(flag, offer) // fails only for an unknown flag
+}
+
+func choices(words ...string) cobra.CompletionFunc {
+	return cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)
 }
 
 // completeID offers ids for the first argument alone.

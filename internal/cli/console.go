@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"os"
 	"strconv"
 	"strings"
@@ -13,6 +14,7 @@ import (
 
 	"golang.org/x/term"
 
+	"github.com/andon/andon/api"
 	"github.com/andon/andon/client"
 )
 
@@ -75,6 +77,8 @@ func (c *console) notef(format string, args ...any) {
 // report prints an error: its cause, and under that the next step.
 func (c *console) report(err error) {
 	switch {
+	case remote() && api.AsProblem(err).Status == http.StatusUnauthorized:
+		c.notef("the core refused the token in %s\nit may be mistyped or revoked; an operator makes one with `andon token create`", client.TokenVariable)
 	case !errors.Is(err, client.ErrNoCore):
 		c.notef("%v", err)
 	case remote():

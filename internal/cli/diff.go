@@ -22,7 +22,7 @@ func (a *app) diffCommand() *cobra.Command {
 		Use:               "diff ID",
 		Short:             "Print a session's work as a patch, committed or not",
 		Example:           "  andon diff 3f\n  andon diff 3f --turn 2\n  andon diff 3f --from 1 --to 4",
-		Args:              oneID,
+		Args:              exactly(aSession),
 		ValidArgsFunction: a.completeID,
 	}
 	cmd.RunE = a.run(func(ctx context.Context, args []string) error {

@@ -35,7 +35,7 @@ settings that it does not name.`,
 		Example: `  andon dispatch --agent pi --label backend --dry-run
   andon dispatch on --agent pi --approvals auto --max 4 --land
   andon dispatch --land=false --label ""`,
-		Args:      cobra.MatchAll(cobra.MaximumNArgs(1), cobra.OnlyValidArgs),
+		Args:      optional(oneOf),
 		ValidArgs: []string{"on", "pause", "drain", "off", "status"},
 		RunE: a.run(func(ctx context.Context, args []string) error {
 			o.verb = strings.Join(args, "")
@@ -55,7 +55,7 @@ settings that it does not name.`,
 	addStrategyFlag(cmd, &d.Strategy)
 	addSettingFlags(cmd, &d.Settings)
 	cmd.PreRunE = func(*cobra.Command, []string) error { return o.check() }
-	_ = cmd.RegisterFlagCompletionFunc("agent", a.completeAgents) // fails only for an unknown flag
+	completeFlag(cmd, "agent", a.completeAgents)
 	return cmd
 }
 

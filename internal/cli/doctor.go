@@ -38,10 +38,11 @@ type check struct {
 
 func (a *app) doctorCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "doctor",
-		Short: "Check that Andon has what it needs",
-		Args:  cobra.NoArgs,
-		RunE:  a.run(func(ctx context.Context, _ []string) error { return a.doctor(ctx) }),
+		Use:     "doctor",
+		Short:   "Check that Andon has what it needs",
+		Example: "  andon doctor\n  andon doctor --config new.toml",
+		Args:    exactly(),
+		RunE:    a.run(func(ctx context.Context, _ []string) error { return a.doctor(ctx) }),
 	}
 }
 
@@ -117,7 +118,7 @@ func (a *app) checkConfig() (config.Config, check) {
 		return settings, check{"config", checkOK, "none at " + homeAsTilde(path) + ", so the defaults apply"}
 	}
 	for _, repo := range settings.Repos {
-		if _, err := os.Stat(repo.Path); err != nil {
+		if _, err := os.Stat(repo.Path); err != nil && !api.IsGitURL(repo.Path) {
 			return settings, check{"config", checkNote, fmt.Sprintf("%s names a repository that is not there: %s", homeAsTilde(path), repo.Path)}
 		}
 	}
@@ -167,7 +168,7 @@ func (a *app) checkCore(ctx context.Context) (check, []api.Worker) {
 	workers = slices.DeleteFunc(workers, func(w api.Worker) bool { return !w.Online })
 	switch {
 	case len(workers) == 0:
-		return check{"core", checkFail, found + " has no worker, so no session can start\nrun `andon shutdown` and then `andon`"}, nil
+		return check{"core", checkFail, found + " has no worker online, so no session can start\nstart an `andon worker`, or restart the core without --no-worker"}, nil
 	case info.Version != version():
 		return check{"core", checkNote, found + ", and this is " + version()}, workers
 	}

@@ -25,9 +25,10 @@ Both of its outputs come to stdout. It runs on through a restart of the core,
 and if you interrupt this. Stopping the session ends it.`,
 		Example: `  andon exec 3f -- go test ./...
   andon exec 3f 'git log --oneline | head'`,
-		Args:              needsID,
+		Args:              atLeast(aSession),
 		ValidArgsFunction: a.completeID,
 	}
+	takesText(cmd)
 	cmd.RunE = a.run(func(ctx context.Context, args []string) error {
 		command := args[1:]
 		switch dash := cmd.ArgsLenAtDash(); {

@@ -39,12 +39,13 @@ func (a *app) exportCommand() *cobra.Command {
 		Example: `  andon export 3f -o session.cast && asciinema play session.cast
   andon export 3f --format markdown
   andon export 3f --format jsonl | jq .type`,
-		Args:              cobra.ExactArgs(1),
+		Args:              exactly(aSession),
 		ValidArgsFunction: a.completeID,
 		RunE:              a.run(func(ctx context.Context, args []string) error { return a.export(ctx, args[0], format, file) }),
 	}
 	cmd.Flags().StringVar(&format, "format", "", "the `format`: asciicast, markdown or jsonl")
 	cmd.Flags().StringVarP(&file, "output", "o", "", "write to this `file`, in place of stdout")
+	completeFlag(cmd, "format", choices("asciicast", "markdown", "jsonl"))
 	return cmd
 }
 

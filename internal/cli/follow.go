@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"time"
 
 	"github.com/andon/andon/api"
@@ -16,15 +17,40 @@ func launched(s api.Session) bool { return len(s.Capabilities) > 0 }
 func ended(s api.Session) bool    { return s.Status == api.Ended }
 func isShell(s api.Session) bool  { return s.Agent == api.DefaultAgent }
 
-// isPlain is true of a program that takes a message as typed text, whatever it is doing.
-func isPlain(s api.Session) bool { return isShell(s) || len(s.Command) > 0 }
-
 // up includes a session that needs a human before it can run, as for a dialog at start-up.
 func up(s api.Session) bool { return s.Status.Running() || len(s.Waiting) > 0 }
 
 // follow keeps a snapshot up to date until its session ends or done says so.
 func (a *app) follow(ctx context.Context, snapshot *api.Snapshot, done func(api.Session) bool) error {
 	return a.core.Follow(ctx, snapshot, func() (bool, error) { return done(snapshot.Session), nil })
+}
+
+// seeStarted prints a new session, and stays until it runs, needs a human or has failed.
+func (a *app) seeStarted(ctx context.Context, id string, attach bool) (api.Session, error) {
+	if !a.json {
+		a.printf("%s", id) // at once, so that an interrupted wait still leaves it
+	}
+	// Setup runs in the terminal, and may want watching or an answer.
+	ready := up
+	if attach {
+		ready = launched
+	}
+	session, err := a.awaitStart(ctx, id, ready)
+	if err != nil {
+		return session, err
+	}
+	if attach && session.EndReason != api.Failed {
+		err = a.attach(ctx, session)
+	} else {
+		session, err = a.confirmStart(ctx, id, time.Now().Add(startGrace))
+	}
+	for _, notice := range session.Notices {
+		a.notef("%s", notice)
+	}
+	if a.json && session.ID != "" {
+		a.printJSON(session)
+	}
+	return session, err
 }
 
 // awaitStart shows a queued session's progress until it is ready or has ended.
@@ -56,7 +82,19 @@ func (a *app) confirmStart(ctx context.Context, id string, deadline time.Time) (
 	if !ended(snapshot.Session) {
 		a.noteWaiting(snapshot)
 	}
+	if snapshot.Session.EndReason == api.Failed {
+		a.dismissFailure(context.WithoutCancel(ctx), snapshot)
+	}
 	return snapshot.Session, startFailure(snapshot.Session)
+}
+
+// dismissFailure closes the alert of a failed start that a person is about to read on their terminal.
+func (a *app) dismissFailure(ctx context.Context, snapshot api.Snapshot) {
+	for _, e := range snapshot.Escalations {
+		if e.State == api.EscalationOpen && e.Cause == api.CauseFailed && isTerminal(os.Stderr) {
+			_, _ = a.core.Respond(ctx, e.ID, api.Response{Answer: api.Answer{Decision: api.Deny}}) // At worst, they are told twice.
+		}
+	}
 }
 
 func startStep(s api.Session) string {

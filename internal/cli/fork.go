@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -20,14 +19,13 @@ Pi's conversation, and waits for a PROMPT. Any other agent is handed the task an
 has happened so far, and goes on. What you leave out is as in the first session.`,
 		Example: `  andon fork 3f --at 2 "try it without the cache"
   andon fork 3f --agent claude`,
-		Args:              needsID,
+		Args:              atLeast(aSession),
 		ValidArgsFunction: a.completeID,
 	}
+	takesText(cmd)
 	cmd.RunE = a.run(func(ctx context.Context, args []string) error {
-		if dash := cmd.ArgsLenAtDash(); dash >= 0 {
-			args, o.request.Command = args[:dash], args[dash:]
-		}
-		if err := needsID(cmd, args); err != nil {
+		args, o.request.Command = splitAtDash(cmd, args)
+		if err := atLeast(aSession)(cmd, args); err != nil {
 			return err
 		}
 		if err := o.complete(args[1:]); err != nil {
@@ -42,9 +40,10 @@ has happened so far, and goes on. What you leave out is as in the first session.
 	flags.StringVar(&o.request.Runtime, "runtime", "", "the runtime's `name`")
 	flags.StringVar(&o.request.Image, "image", "", "the sandbox's `image`")
 	flags.StringVar(&o.request.Bead, "bead", "", "claim the bead with this `id`, once the first session has been stopped")
-	flags.StringArrayVar(&o.env, "env", nil, "set `NAME=VALUE`, or pass on this shell's NAME (repeatable)")
+	addEnvFlag(cmd, &o.env)
 	addSettingFlags(cmd, &o.request.Settings)
-	_ = cmd.RegisterFlagCompletionFunc("agent", a.completeAgents) // fails only for an unknown flag
+	addNoBudgetFlag(cmd, &o.request.Settings)
+	completeFlag(cmd, "agent", a.completeAgents)
 	return cmd
 }
 
@@ -58,16 +57,7 @@ func (a *app) fork(ctx context.Context, prefix string, request api.NewFork) erro
 	if err != nil {
 		return err
 	}
-	if !a.json {
-		a.printf("%s", session.ID) // at once, so that an interrupted wait still leaves it
-	}
-	if _, err = a.awaitStart(ctx, session.ID, up); err != nil {
-		return err
-	}
-	session, err = a.confirmStart(ctx, session.ID, time.Now().Add(startGrace))
-	if a.json && session.ID != "" {
-		a.printJSON(session)
-	} else if err == nil && session.Fork.History && request.Prompt == "" {
+	if session, err = a.seeStarted(ctx, session.ID, false); err == nil && !a.json && session.Fork.History && request.Prompt == "" {
 		a.notef("it has the conversation up to %s, and waits: andon send %s TEXT", session.Fork.Checkpoint, session.ID)
 	}
 	return err

@@ -6,35 +6,47 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/spf13/cobra"
-
 	"github.com/andon/andon/api"
 )
 
-const codeNoSuchSession = "no_such_session"
+const (
+	codeNoMatch = "no_match"
+	// wholeID is the length from which an id is probably whole. It only saves time.
+	wholeID = 8
+)
 
-// needsID is cobra.MinimumNArgs(1), in our words.
-func needsID(_ *cobra.Command, args []string) error {
-	if len(args) == 0 {
-		return usageError("name a session by its id, or the start of it; `andon ls` lists them")
-	}
-	return nil
+// kind is a sort of thing that the user names by its id, or the start of it.
+type kind[T any] struct {
+	noun, lister string
+	id           func(T) string
 }
 
-var oneID = cobra.MatchAll(needsID, cobra.MaximumNArgs(1))
+var sessionKind = kind[api.Session]{"session", "andon ls", func(s api.Session) string { return s.ID }}
 
-// idsOr accepts ids, or a flag that chooses the sessions, but not both.
-func idsOr(flag string, set *bool) cobra.PositionalArgs {
-	return func(cmd *cobra.Command, args []string) error {
-		switch {
-		case !*set:
-			return needsID(cmd, args)
-		case len(args) > 0:
-			return usageError(flag + " chooses the sessions itself, so it takes no ids")
+func (k kind[T]) match(all []T, prefix string) (found T, _ error) {
+	// An unset shell variable must not pick the only one there is.
+	if prefix == "" {
+		return found, usageError("the " + k.noun + "'s id is empty")
+	}
+	var ids []string
+	for _, each := range all {
+		switch id := k.id(each); {
+		case id == prefix:
+			return each, nil
+		case strings.HasPrefix(id, prefix):
+			found, ids = each, append(ids, id)
 		}
-		return nil
 	}
+	switch len(ids) {
+	case 0:
+		return found, api.NotFound(codeNoMatch, "no %s's id starts with %q", k.noun, prefix).WithHint("`%s` lists them", k.lister)
+	case 1:
+		return found, nil
+	}
+	return *new(T), fmt.Errorf("%q starts the ids of %d %ss\nuse more of one: %s", prefix, len(ids), k.noun, someOf(ids))
 }
+
+func someOf(ids []string) string { return strings.Join(ids[:min(len(ids), 8)], ", ") }
 
 func (a *app) sessions(ctx context.Context) ([]api.Session, error) {
 	if err := a.connect(); err != nil {
@@ -50,22 +62,35 @@ func (a *app) sessionsWhere(ctx context.Context, keep func(api.Session) bool) ([
 
 // find gives the session whose id starts with prefix.
 func (a *app) find(ctx context.Context, prefix string) (api.Session, error) {
-	sessions, err := a.sessions(ctx)
+	if err := a.connect(); err != nil {
+		return api.Session{}, err
+	}
+	// A script gives whole ids, and should not pay for a list of every session.
+	if len(prefix) >= wholeID {
+		if snapshot, err := a.core.Snapshot(ctx, prefix); err == nil && snapshot.Session.ID == prefix {
+			return snapshot.Session, nil
+		}
+	}
+	sessions, err := a.core.Sessions(ctx)
 	if err != nil {
 		return api.Session{}, err
 	}
-	return match(sessions, prefix)
+	return sessionKind.match(sessions, prefix)
 }
 
 // findAll finds every session or none, so that a typo stops a command before it changes anything.
 func (a *app) findAll(ctx context.Context, prefixes []string) ([]api.Session, error) {
+	if len(prefixes) == 1 {
+		session, err := a.find(ctx, prefixes[0])
+		return []api.Session{session}, err
+	}
 	sessions, err := a.sessions(ctx)
 	if err != nil {
 		return nil, err
 	}
 	var found []api.Session
 	for _, prefix := range prefixes {
-		session, err := match(sessions, prefix)
+		session, err := sessionKind.match(sessions, prefix)
 		if err != nil {
 			return nil, err
 		}
@@ -74,53 +99,4 @@ func (a *app) findAll(ctx context.Context, prefixes []string) ([]api.Session, er
 		}
 	}
 	return found, nil
-}
-
-func match(sessions []api.Session, prefix string) (api.Session, error) {
-	// An unset shell variable must not pick the only session there is.
-	if prefix == "" {
-		return api.Session{}, usageError("the session's id is empty")
-	}
-	var found api.Session
-	var ids []string
-	for _, session := range sessions {
-		if session.ID == prefix {
-			return session, nil
-		}
-		if strings.HasPrefix(session.ID, prefix) {
-			found, ids = session, append(ids, session.ID)
-		}
-	}
-	switch len(ids) {
-	case 0:
-		return api.Session{}, api.NotFound(codeNoSuchSession, "no session's id starts with %q", prefix).WithHint("`andon ls` lists them")
-	case 1:
-		return found, nil
-	}
-	return api.Session{}, fmt.Errorf("%q starts the ids of %d sessions\nuse more of one: %s", prefix, len(ids), someOf(ids))
-}
-
-func someOf(ids []string) string { return strings.Join(ids[:min(len(ids), 8)], ", ") }
-
-// each acts on every session, whatever became of the others, and prints a
-// line for each result or a JSON list of them all.
-func each[T any](a *app, sessions []api.Session, act func(api.Session) (T, error), line func(T) string) error {
-	var failure error
-	results := []T{}
-	for _, session := range sessions {
-		result, err := act(session)
-		if err != nil {
-			a.report(fmt.Errorf("%s: %w", session.ID, err))
-			failure = exitCode(exitFailure)
-			continue
-		}
-		results = append(results, result)
-		if !a.json {
-			a.printf("%s  %s", session.ID, line(result))
-		}
-	}
-	if a.json {
-		a.printJSON(results)
-	}
-	return failure
 }

@@ -9,16 +9,16 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/client"
 )
 
 func (a *app) inboxCommand() *cobra.Command {
 	var follow bool
 	cmd := &cobra.Command{
-		Use:   "inbox",
-		Short: "List the approvals, questions and alerts that wait for you",
-		Args:  cobra.NoArgs,
-		RunE:  a.run(func(ctx context.Context, _ []string) error { return a.inbox(ctx, follow) }),
+		Use:     "inbox",
+		Short:   "List the approvals, questions and alerts that wait for you",
+		Example: "  andon inbox\n  andon inbox --follow --json | jq .title",
+		Args:    exactly(),
+		RunE:    a.run(func(ctx context.Context, _ []string) error { return a.inbox(ctx, follow) }),
 	}
 	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "go on printing them as they open and close")
 	return cmd
@@ -43,8 +43,8 @@ func (a *app) inbox(ctx context.Context, follow bool) error {
 		a.notef("nothing waits for you")
 	}
 	shown := map[string]api.Escalation{}
-	if err := a.printEscalations(ctx, shown, open...); err != nil || !follow {
-		return err
+	if a.printEscalations(ctx, shown, open...); !follow {
+		return nil
 	}
 	return a.followInbox(ctx, before.Cursor, shown)
 }
@@ -58,9 +58,7 @@ func (a *app) followInbox(ctx context.Context, cursor string, shown map[string]a
 		case api.EscalationOpened:
 			if _, listed := shown[e.ID]; !listed {
 				opened := api.Escalation{Request: e.Request, SessionID: event.SessionID, CreatedAt: event.Time, State: api.EscalationOpen}
-				if err := a.printEscalations(ctx, shown, opened); err != nil {
-					return err
-				}
+				a.printEscalations(ctx, shown, opened)
 			}
 		case api.EscalationClosed:
 			if closed, listed := shown[e.ID]; listed {
@@ -76,16 +74,16 @@ func (a *app) followInbox(ctx context.Context, cursor string, shown map[string]a
 }
 
 // printEscalations cuts nothing short: whoever approves must be able to read all that they allow.
-func (a *app) printEscalations(ctx context.Context, shown map[string]api.Escalation, escalations ...api.Escalation) error {
-	sessions, err := client.Retry(ctx, func() ([]api.Session, error) { return a.core.Sessions(ctx) })
+func (a *app) printEscalations(ctx context.Context, shown map[string]api.Escalation, escalations ...api.Escalation) {
 	titles := map[string]string{}
-	for _, session := range sessions {
-		titles[session.ID] = session.Title
-	}
 	for _, e := range escalations {
 		if shown[e.ID] = e; a.json {
 			a.printJSON(e)
 			continue
+		}
+		if titles[e.SessionID] == "" {
+			snapshot, _ := a.core.Snapshot(ctx, e.SessionID) // It is worth telling without the title.
+			titles[e.SessionID] = snapshot.Session.Title
 		}
 		a.printf("%s  %s  %s ago  in %s  %s", e.ID, e.Kind, ageText(time.Since(e.CreatedAt)), e.SessionID, titles[e.SessionID])
 		for _, line := range requestLines(e) {
@@ -93,7 +91,6 @@ func (a *app) printEscalations(ctx context.Context, shown map[string]api.Escalat
 		}
 		a.printf("")
 	}
-	return err
 }
 
 func requestLines(e api.Escalation) (lines []string) {

@@ -23,7 +23,7 @@ func (a *app) landCommand() *cobra.Command {
 check on the result, and move the base if that passes. It waits, through any
 restart of the core, and prints the commit. The landing goes on if you interrupt.`,
 		Example:           "  andon land 3f\n  andon land 3f --pr",
-		Args:              oneID,
+		Args:              exactly(aSession),
 		ValidArgsFunction: a.completeID,
 		RunE:              a.run(func(ctx context.Context, args []string) error { return a.land(ctx, args[0], request) }),
 	}
@@ -57,7 +57,7 @@ func (v *strategyValue) Set(name string) error {
 
 func addStrategyFlag(cmd *cobra.Command, strategy *api.Strategy) {
 	cmd.Flags().Var((*strategyValue)(strategy), "strategy", "how work joins the base: squash (the default), merge or rebase")
-	_ = cmd.RegisterFlagCompletionFunc("strategy", cobra.FixedCompletions(strategies, cobra.ShellCompDirectiveNoFileComp)) // fails only for an unknown flag
+	completeFlag(cmd, "strategy", choices(strategies...))
 }
 
 func (a *app) land(ctx context.Context, prefix string, request api.NewLanding) error {

@@ -30,7 +30,7 @@ func (a *app) logsCommand() *cobra.Command {
 		Example: `  andon logs --follow --type session.ended
   andon logs 3f --search checkout
   andon logs 3f --recording asciicast > session.cast`,
-		Args:              cobra.MaximumNArgs(1),
+		Args:              atMost(1),
 		ValidArgsFunction: a.completeID,
 		RunE:              a.run(func(ctx context.Context, args []string) error { return a.logs(ctx, o, args) }),
 	}
@@ -74,7 +74,7 @@ func (a *app) logs(ctx context.Context, o logsOptions, args []string) (err error
 // findInLog also takes the whole id of a removed session, whose events stay.
 func (a *app) findInLog(ctx context.Context, prefix string) (string, error) {
 	session, err := a.find(ctx, prefix)
-	if api.HasCode(err, codeNoSuchSession) {
+	if api.HasCode(err, codeNoMatch) {
 		if page, _ := a.core.ReadEvents(ctx, api.EventQuery{SessionID: prefix, Limit: 1}); len(page.Events) > 0 {
 			return prefix, nil
 		}
@@ -83,7 +83,7 @@ func (a *app) findInLog(ctx context.Context, prefix string) (string, error) {
 }
 
 func (a *app) printEvents(ctx context.Context, o logsOptions) error {
-	query := o.query
+	query, none := o.query, true
 	if o.tail > 0 {
 		last := query
 		last.Reverse, last.Limit = true, o.tail
@@ -93,7 +93,7 @@ func (a *app) printEvents(ctx context.Context, o logsOptions) error {
 		}
 		for _, event := range slices.Backward(page.Events) {
 			a.printEvent(event)
-			query.Cursor = event.Cursor
+			query.Cursor, none = event.Cursor, false
 		}
 	}
 	for more := o.tail == 0; more; {
@@ -104,9 +104,12 @@ func (a *app) printEvents(ctx context.Context, o logsOptions) error {
 		for _, event := range page.Events {
 			a.printEvent(event)
 		}
-		query.Cursor, more = page.Cursor, page.More
+		query.Cursor, more, none = page.Cursor, page.More, none && len(page.Events) == 0
 	}
 	if !o.follow {
+		if none && !a.json {
+			a.notef("no event matches")
+		}
 		return nil
 	}
 	for event, err := range a.core.Subscribe(ctx, query) {
@@ -123,7 +126,7 @@ func (a *app) printEvent(event api.Event) {
 		a.printJSON(event)
 		return
 	}
-	line := fmt.Sprintf("%s  %s  %-18s  %s", timeText(event.Time), event.SessionID, event.Type, summary(event))
+	line := fmt.Sprintf("%s  %-8s  %-18s  %s", timeText(event.Time), event.SessionID, event.Type, summary(event))
 	a.printf("%s", strings.TrimRight(line, " "))
 }
 

@@ -20,7 +20,8 @@ func (a *app) lsCommand() *cobra.Command {
 		Aliases: []string{"list"},
 		Short:   "List sessions",
 		Long:    "List sessions, oldest first. A status that ends in ? is guessed from output activity.",
-		Args:    cobra.NoArgs,
+		Example: "  andon ls\n  andon stop $(andon ls --live -q)",
+		Args:    exactly(),
 		RunE: a.run(func(ctx context.Context, _ []string) error {
 			sessions, err := a.sessionsWhere(ctx, func(s api.Session) bool { return !live || !ended(s) })
 			switch {
@@ -83,6 +84,9 @@ func doingText(s api.Session) string {
 	switch {
 	case s.QueueReason != "":
 		return s.QueueReason
+	case s.EndReason == api.Failed && s.Error != "":
+		cause, _, _ := strings.Cut(s.Error, "\n")
+		return cause
 	case len(s.Waiting) > 1:
 		return fmt.Sprintf("%d wait: %s", len(s.Waiting), s.Waiting[0].Title)
 	case len(s.Waiting) == 1:

@@ -16,7 +16,7 @@ func (a *app) mcpCommand() *cobra.Command {
 Inside a session it has that session's own token, and can start others only if
 the session was made with --may-spawn. Outside one it has the operator's.`,
 		Example: "  claude mcp add andon -- andon mcp",
-		Args:    cobra.NoArgs,
+		Args:    exactly(),
 		RunE: a.run(func(ctx context.Context, _ []string) error {
 			if err := a.connect(); err != nil {
 				return err

@@ -18,7 +18,9 @@ func (a *app) moveCommand() *cobra.Command {
 		Long: `Move the data folder's SQLite store, whole, to an empty PostgreSQL database.
 Run andon shutdown first; sessions go on. Cursors and tokens keep working.
 The old file stays, and no core will open it again.`,
-		Args: cobra.NoArgs,
+		Example: `  andon shutdown
+  andon move --database postgres://andon@db.example.com/andon`,
+		Args: exactly(),
 		RunE: a.run(func(ctx context.Context, _ []string) error {
 			if database = cmp.Or(database, os.Getenv(databaseVariable)); database == "" {
 				return usageError("name the database with --database postgres://…")

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -34,9 +33,12 @@ The core is started if none is running. A PROMPT of - is read from stdin.`,
   andon wait "$(andon new -- make test)"`,
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
+	takesText(cmd)
 	cmd.RunE = a.run(func(ctx context.Context, args []string) error {
-		if dash := cmd.ArgsLenAtDash(); dash >= 0 {
-			args, o.request.Command = args[:dash], args[dash:]
+		args, o.request.Command = splitAtDash(cmd, args)
+		// A person who forgot --agent would have a shell run their prose.
+		if len(args) > 0 && o.request.Agent == "" && len(o.request.Command) == 0 && isTerminal(os.Stdout) {
+			return usageError("say who takes the prompt, as with --agent claude; --agent shell runs it as a command")
 		}
 		o.fromBead = cmd.Flags().Changed("bead")
 		if err := o.complete(args); err != nil {
@@ -51,7 +53,7 @@ The core is started if none is running. A PROMPT of - is read from stdin.`,
 	flags.StringVar(&o.request.Title, "title", "", "a `title` for the session and its branch")
 	flags.StringVar(&o.request.Base, "base", "", "the `branch` or commit to start from (default the current commit)")
 	flags.BoolVar(&o.noWorktree, "no-worktree", false, "run in the folder itself, which need not be a repository")
-	flags.StringArrayVar(&o.env, "env", nil, "set `NAME=VALUE`, or pass on this shell's NAME (repeatable)")
+	addEnvFlag(cmd, &o.env)
 	flags.StringVar(&o.request.Runtime, "runtime", "", "the runtime's `name` (default "+api.DefaultRuntime+")")
 	flags.StringVar(&o.request.Image, "image", "", "the sandbox's `image` (default the config's)")
 	flags.BoolVar(&o.request.Offline, "offline", false, "turn the sandbox's network off")
@@ -60,7 +62,7 @@ The core is started if none is running. A PROMPT of - is read from stdin.`,
 	flags.BoolVar(&o.request.MaySpawn, "may-spawn", false, "let its agent start sessions that ask for approvals, and watch those")
 	flags.BoolVar(&o.attach, "attach", false, "attach to it; Ctrl-] d detaches")
 	cmd.MarkFlagsMutuallyExclusive("base", "no-worktree")
-	_ = cmd.RegisterFlagCompletionFunc("agent", a.completeAgents) // fails only for an unknown flag
+	completeFlag(cmd, "agent", a.completeAgents)
 	return cmd
 }
 
@@ -87,9 +89,13 @@ func (o *newOptions) complete(prompt []string) (err error) {
 		r.Cols, r.Rows = size.Cols, size.Rows
 	}
 	if len(prompt) > 0 {
-		r.Prompt, err = readMessage(prompt)
+		r.Prompt, err = readMessage(prompt, os.Stdin)
 	}
 	return err
+}
+
+func addEnvFlag(cmd *cobra.Command, pairs *[]string) {
+	cmd.Flags().StringArrayVar(pairs, "env", nil, "set `NAME=VALUE`, or pass on this shell's NAME (repeatable)")
 }
 
 func parseEnv(pairs []string) (map[string]string, error) {
@@ -121,30 +127,8 @@ func (a *app) newSession(ctx context.Context, o newOptions) error {
 		}
 	}
 	session, err := a.core.CreateSession(ctx, o.request)
-	if err != nil {
-		return err
-	}
-	if !a.json {
-		a.printf("%s", session.ID) // at once, so that an interrupted wait still leaves it
-	}
-	// Setup runs in the terminal, and may want watching or an answer.
-	ready := up
-	if o.attach {
-		ready = launched
-	}
-	if session, err = a.awaitStart(ctx, session.ID, ready); err != nil {
-		return err
-	}
-	if o.attach && session.EndReason != api.Failed {
-		err = a.attach(ctx, session)
-	} else {
-		session, err = a.confirmStart(ctx, session.ID, time.Now().Add(startGrace))
-	}
-	for _, notice := range session.Notices {
-		a.notef("%s", notice)
-	}
-	if a.json && session.ID != "" {
-		a.printJSON(session)
+	if err == nil {
+		_, err = a.seeStarted(ctx, session.ID, o.attach)
 	}
 	return err
 }

@@ -25,6 +25,10 @@ func (a *app) openCommand() *cobra.Command {
 
 With no command, it starts the core in the background if none is running, and
 opens the workspace on the repository that you are in.`,
+		Example: `  andon
+  andon new --agent claude "fix the flaky checkout test"
+  andon inbox
+  andon land 3f`,
 		RunE: a.run(func(ctx context.Context, _ []string) error { return a.open(ctx, listen, !noOpen) }),
 	}
 	addListenFlag(cmd, &listen)

@@ -16,15 +16,6 @@ import (
 // offeredBeads fit on a screen, with the question under them.
 const offeredBeads = 15
 
-// allowBareBead lets --bead go without a value. The flag library's own way to do that would forbid --bead ID.
-func allowBareBead(args []string) []string {
-	at := slices.IndexFunc(args, func(arg string) bool { return arg == "--bead" || arg == "--" })
-	if at < 0 || args[at] == "--" || !slices.Contains(args[:at], "new") || at+1 < len(args) && !strings.HasPrefix(args[at+1], "-") {
-		return args
-	}
-	return slices.Concat(args[:at], []string{"--bead="}, args[at+1:])
-}
-
 // chooseBead gives the bead whose id is text. Any other text is a search, from which only a human may choose.
 func (a *app) chooseBead(ctx context.Context, repo, text string) (string, error) {
 	interactive, answers := isTerminal(os.Stdin) && isTerminal(os.Stderr), bufio.NewScanner(os.Stdin)

@@ -22,7 +22,7 @@ func (a *app) pruneCommand() *cobra.Command {
 their history for good, with that of sessions removed before. One with
 uncommitted work is kept whole, and an unmerged branch stays.`,
 		Example: "  andon prune --older-than 90d --dry-run",
-		Args:    cobra.NoArgs,
+		Args:    exactly(),
 		RunE: a.run(func(ctx context.Context, _ []string) error {
 			olderThan, ok := parseAge(age)
 			if !ok {

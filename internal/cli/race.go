@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -51,11 +52,11 @@ A PROMPT of - is read from stdin.`,
 	flags.StringVar(&o.race.Base, "base", "", "the `branch` or commit to start from (default the current commit)")
 	flags.StringVar(&o.entrant.Runtime, "runtime", "", "the runtime's `name` (default "+api.DefaultRuntime+")")
 	flags.StringVar(&o.entrant.Image, "image", "", "the sandbox's `image`")
-	flags.StringArrayVar(&o.env, "env", nil, "set `NAME=VALUE`, or pass on this shell's NAME (repeatable)")
+	addEnvFlag(cmd, &o.env)
 	addSettingFlags(cmd, &o.entrant.Settings)
 	flags.DurationVar(&o.limit, "limit", api.RaceTimeLimit, "how long the race waits for an entrant")
 	flags.BoolVar(&o.detach, "detach", false, "print the race's id, and don't wait")
-	_ = cmd.RegisterFlagCompletionFunc("agent", a.completeAgents) // fails only for an unknown flag
+	completeFlag(cmd, "agent", a.completeAgents)
 	cmd.AddCommand(a.raceListCommand(), a.raceShowCommand(), a.racePickCommand())
 	return cmd
 }
@@ -69,7 +70,7 @@ func (o *raceOptions) complete(prompt []string) (err error) {
 	case o.limit < time.Second:
 		return usageError("--limit must be a second or more")
 	case len(prompt) > 0:
-		if o.race.Prompt, err = readMessage(prompt); err != nil {
+		if o.race.Prompt, err = readMessage(prompt, os.Stdin); err != nil {
 			return err
 		}
 	}

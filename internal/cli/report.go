@@ -15,8 +15,9 @@ func (a *app) reportCommand() *cobra.Command {
 		Short: "Say what this session is doing",
 		Long: "Say what this session is doing. From then on its status is no longer guessed.\n" +
 			"done is idle, and also says that the work is finished.",
+		Example:   "  andon report working\n  make test && andon report done",
 		ValidArgs: []string{string(api.Working), string(api.Prompting), string(api.Idle), api.ReportDone},
-		Args:      cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs),
+		Args:      oneOf,
 		RunE: a.run(func(ctx context.Context, args []string) error {
 			_, err := client.CallDesk(ctx, api.DeskCall{Report: args[0]})
 			return err

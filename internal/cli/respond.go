@@ -15,14 +15,6 @@ import (
 
 const whichEscalation = "\nID starts the id of an open escalation, or of a session that has just one."
 
-func needsEscalation(_ *cobra.Command, args []string) error {
-	// An unset shell variable must not approve the only thing that waits.
-	if len(args) == 0 || args[0] == "" {
-		return usageError("name an escalation or its session by its id, or the start of it; `andon inbox` lists them")
-	}
-	return nil
-}
-
 func (a *app) approveCommand() *cobra.Command {
 	var always api.RuleScope
 	scopes := []string{string(api.SessionScope), string(api.RepoScope)}
@@ -30,7 +22,8 @@ func (a *app) approveCommand() *cobra.Command {
 		Use:               "approve ID",
 		Short:             "Allow what a session asks to do, or dismiss an alert",
 		Long:              "Allow what a session asks to do, or dismiss an alert. For a conflict or a failed\ncheck, it sends the work back to the agent." + whichEscalation,
-		Args:              cobra.MatchAll(needsEscalation, cobra.MaximumNArgs(1)),
+		Example:           "  andon approve 3f\n  andon approve 3f --always repo",
+		Args:              exactly(anInboxItem),
 		ValidArgsFunction: a.completeEscalation,
 		RunE: a.run(func(ctx context.Context, args []string) error {
 			if always != "" && !slices.Contains(scopes, string(always)) {
@@ -40,7 +33,7 @@ func (a *app) approveCommand() *cobra.Command {
 		}),
 	}
 	cmd.Flags().StringVar((*string)(&always), "always", "", "allow exactly this again without asking, in this `scope`: session or repo")
-	_ = cmd.RegisterFlagCompletionFunc("always", cobra.FixedCompletions(scopes, cobra.ShellCompDirectiveNoFileComp)) // fails only for an unknown flag
+	completeFlag(cmd, "always", choices(scopes...))
 	return cmd
 }
 
@@ -49,7 +42,8 @@ func (a *app) denyCommand() *cobra.Command {
 		Use:               "deny ID [REASON...]",
 		Short:             "Refuse an approval or a question, or dismiss an alert",
 		Long:              "Refuse an approval or a question, or dismiss an alert. The agent is told the reason." + whichEscalation,
-		Args:              needsEscalation,
+		Example:           `  andon deny 3f "use the staging database"`,
+		Args:              atLeast(anInboxItem),
 		ValidArgsFunction: a.completeEscalation,
 		RunE: a.run(func(ctx context.Context, args []string) error {
 			return a.respond(ctx, args[0], api.Response{Answer: api.Answer{Decision: api.Deny, Text: strings.Join(args[1:], " ")}})
@@ -62,13 +56,14 @@ func (a *app) answerCommand() *cobra.Command {
 		Use:               "answer ID [TEXT...]",
 		Short:             "Answer a session's question",
 		Long:              "Answer a session's question. With no TEXT, or -, read stdin." + whichEscalation,
-		Args:              needsEscalation,
+		Example:           "  andon answer 3f postgres\n  andon answer 3f < plan.md",
+		Args:              atLeast(anInboxItem),
 		ValidArgsFunction: a.completeEscalation,
 		RunE: a.run(func(ctx context.Context, args []string) error {
 			if len(args) == 1 && isTerminal(os.Stdin) {
 				return usageError("there is no answer: give the text, or pipe it in")
 			}
-			text, err := readMessage(args[1:])
+			text, err := readMessage(args[1:], os.Stdin)
 			if err != nil {
 				return err
 			}

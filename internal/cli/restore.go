@@ -11,20 +11,24 @@ import (
 )
 
 func (a *app) restoreCommand() *cobra.Command {
-	var database string
+	var r serve.Restoration
 	cmd := &cobra.Command{
 		Use:   "restore FILE",
 		Short: "Fill an empty store from a backup",
 		Long: `Fill an empty store from a backup of either kind of database. No core may be
-running on it, and a store that has events is never overwritten.`,
-		Args: cobra.ExactArgs(1),
+running on it, and a store that has events is never overwritten. Named tokens and
+browsers are left out, since a backup can't tell which were revoked later.`,
+		Example: `  andon restore monday.backup
+  andon restore monday.backup --database postgres://andon@db.example.com/andon`,
+		Args: exactly("name the backup's file"),
 		RunE: a.run(func(ctx context.Context, args []string) error {
 			a.progress.show("restoring")
-			database = cmp.Or(database, os.Getenv(databaseVariable))
-			return a.filled("restored", database, serve.Restore(ctx, a.dataDir(), database, args[0]))
+			r.DataDir, r.Database, r.Backup = a.dataDir(), cmp.Or(r.Database, os.Getenv(databaseVariable)), args[0]
+			return a.filled("restored", r.Database, r.Run(ctx))
 		}),
 	}
-	cmd.Flags().StringVar(&database, "database", "", "restore to this PostgreSQL `URL` (default $ANDON_DATABASE, or the data folder)")
+	cmd.Flags().StringVar(&r.Database, "database", "", "restore to this PostgreSQL `URL` (default $ANDON_DATABASE, or the data folder)")
+	cmd.Flags().BoolVar(&r.KeepTokens, "keep-tokens", false, "let the backup's tokens work again, even those revoked since")
 	return cmd
 }
 

@@ -15,6 +15,7 @@ func (a *app) resumeCommand() *cobra.Command {
 		Use:               "resume {ID... | --lost}",
 		Short:             "Start ended sessions again, in their worktrees",
 		Long:              "Start ended sessions again, in their worktrees. The core is started if none is running.",
+		Example:           "  andon resume 3f\n  andon resume --lost",
 		Args:              idsOr("--lost", &lost),
 		ValidArgsFunction: a.completeIDs,
 		RunE:              a.run(func(ctx context.Context, args []string) error { return a.resume(ctx, args, lost) }),

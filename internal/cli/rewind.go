@@ -17,13 +17,8 @@ func (a *app) rewindCommand() *cobra.Command {
 		Long: `Put a session's files back to a checkpoint, named by its number or its id, and its
 conversation too if the agent can do that, as Pi can. The branch and the index stay.
 It makes a checkpoint first, and prints the command that undoes it.`,
-		Example: "  andon checkpoints 3f\n  andon rewind 3f 2",
-		Args: cobra.MatchAll(needsID, cobra.MaximumNArgs(2), func(_ *cobra.Command, args []string) error {
-			if len(args) == 1 || args[1] == "" {
-				return usageError("name a checkpoint; `andon checkpoints " + args[0] + "` lists them")
-			}
-			return nil
-		}),
+		Example:           "  andon checkpoints 3f\n  andon rewind 3f 2",
+		Args:              exactly(aSession, "name a checkpoint; `andon checkpoints ID` lists them"),
 		ValidArgsFunction: a.completeID,
 		RunE:              a.run(func(ctx context.Context, args []string) error { return a.rewind(ctx, args[0], args[1]) }),
 	}

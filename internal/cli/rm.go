@@ -25,6 +25,7 @@ func (a *app) rmCommand() *cobra.Command {
 		Long: `Remove ended sessions and their worktrees. Uncommitted work blocks a removal,
 an unmerged branch stays, and what git does not hold goes to a trash folder:
 its ignored/ lasts 14 days, and its kept/ until you delete it.`,
+		Example:           "  andon stop 3f && andon rm 3f\n  andon rm --merged",
 		Args:              idsOr("--merged", &options.IfMerged),
 		ValidArgsFunction: a.completeIDs,
 		RunE: a.run(func(ctx context.Context, args []string) error {

@@ -13,7 +13,9 @@ func (a *app) rpcCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "rpc",
 		Short: "Serve JSON-RPC 2.0 on stdin and stdout, framed as LSP is",
-		Args:  cobra.NoArgs,
+		Example: `  call='{"jsonrpc": "2.0", "id": 1, "method": "listSessions"}'
+  printf 'Content-Length: %d\r\n\r\n%s' ${#call} "$call" | andon rpc`,
+		Args: exactly(),
 		RunE: a.run(func(ctx context.Context, _ []string) error {
 			if err := a.connect(); err != nil {
 				return err

@@ -2,9 +2,6 @@ package cli
 
 import (
 	"context"
-	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -25,13 +22,20 @@ func (a *app) rulesCommand() *cobra.Command {
 		}
 		return err
 	})
-	cmd := &cobra.Command{Use: "rules", Short: "List or remove what is allowed without asking", Args: cobra.NoArgs, RunE: list}
-	cmd.AddCommand(
-		&cobra.Command{Use: "list", Aliases: []string{"ls"}, Short: "List the rules", Args: cobra.NoArgs, RunE: list},
-		&cobra.Command{
-			Use: "remove ID", Aliases: []string{"rm"}, Short: "End a rule", Args: cobra.ExactArgs(1),
-			RunE: a.run(func(ctx context.Context, args []string) error { return a.removeRule(ctx, args[0]) }),
-		})
+	cmd := listing(&cobra.Command{
+		Use:     "rules",
+		Short:   "List or remove what is allowed without asking",
+		Example: "  andon rules\n  andon rules remove 7c",
+		RunE:    list,
+	}, "List the rules")
+	cmd.AddCommand(&cobra.Command{
+		Use:     "remove ID",
+		Aliases: []string{"rm"},
+		Short:   "End a rule",
+		Example: "  andon rules remove 7c",
+		Args:    exactly("name a rule by its id, or the start of it; `andon rules` lists them"),
+		RunE:    a.run(func(ctx context.Context, args []string) error { return a.removeRule(ctx, args[0]) }),
+	})
 	return cmd
 }
 
@@ -64,11 +68,10 @@ func (a *app) removeRule(ctx context.Context, prefix string) error {
 	if err != nil {
 		return err
 	}
-	rules = slices.DeleteFunc(rules, func(rule api.Rule) bool { return prefix == "" || !strings.HasPrefix(rule.ID, prefix) })
-	if len(rules) != 1 {
-		return fmt.Errorf("%q starts the ids of %d rules\n`andon rules` lists them", prefix, len(rules))
+	rule, err := kind[api.Rule]{"rule", "andon rules", func(r api.Rule) string { return r.ID }}.match(rules, prefix)
+	if err == nil {
+		rule, err = a.core.RemoveRule(ctx, rule.ID)
 	}
-	rule, err := a.core.RemoveRule(ctx, rules[0].ID)
 	switch {
 	case err != nil:
 	case a.json:

@@ -25,7 +25,7 @@ func (a *app) searchCommand() *cobra.Command {
 		Long: `Search every session's title, messages and tool calls, newest first. A hit has
 all the words, in any order and letter case, and its link opens that moment.`,
 		Example: "  andon search flaky checkout test\n  andon search 'migrat*' --limit 100",
-		Args:    cobra.MinimumNArgs(1),
+		Args:    atLeast("give a word to search for"),
 		RunE:    a.run(func(ctx context.Context, args []string) error { return a.search(ctx, strings.Join(args, " "), limit) }),
 	}
 	cmd.Flags().IntVarP(&limit, "limit", "n", api.DefaultHits, "show at most this `many` hits")

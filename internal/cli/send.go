@@ -2,12 +2,9 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"os"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 
@@ -28,7 +25,7 @@ its terminal instead. With no TEXT, or -, read stdin.`,
   andon send 3f < review.md
   andon send 3f --keys C-c Up Enter
   andon send 3f --signal TERM`,
-		Args:              needsID,
+		Args:              atLeast(aSession),
 		ValidArgsFunction: a.completeID,
 	}
 	modes := map[api.InputMode]*bool{
@@ -40,6 +37,7 @@ its terminal instead. With no TEXT, or -, read stdin.`,
 	cmd.Flags().BoolVar(&o.steer, "steer", false, "break into the current turn")
 	cmd.Flags().BoolVar(&o.noWait, "no-wait", false, "return once the message is queued")
 	cmd.MarkFlagsMutuallyExclusive("keys", "literal", "paste", "signal", "steer")
+	takesText(cmd)
 	cmd.RunE = a.run(func(ctx context.Context, args []string) error {
 		if len(args) == 1 && isTerminal(os.Stdin) {
 			return usageError("there is nothing to send: give the text, or pipe it in")
@@ -59,7 +57,7 @@ its terminal instead. With no TEXT, or -, read stdin.`,
 }
 
 func (a *app) sendInput(ctx context.Context, id string, mode api.InputMode, words []string) error {
-	keys, err := readText(words)
+	keys, err := readText(words, os.Stdin)
 	if err != nil {
 		return err
 	}
@@ -74,7 +72,7 @@ func (a *app) sendInput(ctx context.Context, id string, mode api.InputMode, word
 }
 
 func (a *app) sendMessage(ctx context.Context, session api.Session, o sendOptions, words []string) error {
-	text, err := readMessage(words)
+	text, err := readMessage(words, os.Stdin)
 	if err != nil {
 		return err
 	}
@@ -105,7 +103,7 @@ func (a *app) noteQueued(s api.Session, o sendOptions) {
 	switch {
 	case s.Status == api.Prompting:
 		a.notef("the session waits for an answer, and takes the message after that\nsee `andon inbox`; %s", leaving)
-	case s.Status == api.Working && !s.StatusGuessed && !isPlain(s) && !o.steer:
+	case s.Status == api.Working && !s.StatusGuessed && !s.IsPlain() && !o.steer:
 		a.notef("the agent is working, and takes the message after this turn\n%s; --steer breaks in, and --no-wait returns at once", leaving)
 	}
 }
@@ -122,29 +120,4 @@ func (a *app) awaitDelivery(ctx context.Context, id string, message *api.Message
 		}
 	}
 	return nil
-}
-
-// readMessage is readText without the newline that ends a file: a message gets its own Enter.
-func readMessage(words []string) (string, error) {
-	text, err := readText(words)
-	return strings.TrimRight(text, "\r\n"), err
-}
-
-// readText joins the words, or reads stdin if there are none or just a dash.
-func readText(words []string) (string, error) {
-	text := strings.Join(words, " ")
-	if len(words) == 0 || text == "-" {
-		data, err := io.ReadAll(io.LimitReader(os.Stdin, api.MaxText+1))
-		if err != nil {
-			return "", fmt.Errorf("can't read stdin: %w", err)
-		}
-		text = string(data)
-	}
-	switch {
-	case len(text) > api.MaxText:
-		return "", fmt.Errorf("the text is over the limit of %d bytes\nput it in a file in the worktree, and send the file's name", api.MaxText)
-	case !utf8.ValidString(text):
-		return "", errors.New("the text is not UTF-8, and would arrive changed\nconvert it first, as with iconv")
-	}
-	return text, nil
 }

@@ -32,7 +32,9 @@ func (a *app) serveCommand(runtimes serve.Runtimes) *cobra.Command {
 
 Cores that share a PostgreSQL database take turns: one leads, and the others stand by.
 ` + operatorTokenVariable + ` gives them all the same operator's token.`,
-		Args: cobra.NoArgs,
+		Example: `  andon serve
+  andon serve --listen :7420 --tls-cert cert.pem --tls-key key.pem`,
+		Args: exactly(),
 	}
 	addListenFlag(cmd, &options.Listen)
 	flags := cmd.Flags()

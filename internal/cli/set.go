@@ -20,13 +20,14 @@ func (a *app) setCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:               "set ID",
 		Short:             "Change a session's model, approvals or budget",
-		Example:           "  andon set 3f --approvals auto --budget 5",
-		Args:              oneID,
+		Example:           "  andon set 3f --approvals auto --budget 5\n  andon set 3f --no-budget",
+		Args:              exactly(aSession),
 		ValidArgsFunction: a.completeID,
 		RunE:              a.run(func(ctx context.Context, args []string) error { return a.set(ctx, args[0], settings) }),
 	}
 	addSettingFlags(cmd, &settings)
-	cmd.MarkFlagsOneRequired("model", "approvals", "budget")
+	addNoBudgetFlag(cmd, &settings)
+	cmd.MarkFlagsOneRequired("model", "approvals", "budget", "no-budget")
 	return cmd
 }
 
@@ -35,9 +36,15 @@ func addSettingFlags(cmd *cobra.Command, settings *api.Settings) {
 	flags.StringVar(&settings.Model, "model", "", "the model's `name`, as the agent has it")
 	flags.StringVar((*string)(&settings.Approvals), "approvals", "", "the `mode`: ask, or auto to allow every tool")
 	flags.Float64Var(&settings.BudgetUSD, "budget", 0, "the most that the session may cost in all, in `dollars`")
+	completeFlag(cmd, "approvals", choices(string(api.AskHuman), string(api.AutoApprove)))
 	cmd.PreRunE = func(*cobra.Command, []string) error {
 		return checkSettings(*settings, flags.Changed("approvals"), flags.Changed("budget"))
 	}
+}
+
+func addNoBudgetFlag(cmd *cobra.Command, settings *api.Settings) {
+	cmd.Flags().BoolVar(&settings.NoBudget, "no-budget", false, "lift the budget")
+	cmd.MarkFlagsMutuallyExclusive("budget", "no-budget")
 }
 
 func checkSettings(settings api.Settings, hasApprovals, hasBudget bool) error {

@@ -23,7 +23,8 @@ func (a *app) showCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:               "show ID",
 		Short:             "Show a session, its git status and its messages",
-		Args:              oneID,
+		Example:           "  andon show 3f\n  andon show 3f --json | jq -r .session.worktree.path",
+		Args:              exactly(aSession),
 		ValidArgsFunction: a.completeID,
 		RunE:              a.run(func(ctx context.Context, args []string) error { return a.show(ctx, args[0]) }),
 	}

@@ -17,9 +17,10 @@ const shutdownTimeout = 30 * time.Second
 
 func (a *app) shutdownCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "shutdown",
-		Short: "Stop the core; sessions go on",
-		Args:  cobra.NoArgs,
+		Use:     "shutdown",
+		Short:   "Stop the core; sessions go on",
+		Example: "  andon shutdown && andon    # restart it, as after an upgrade",
+		Args:    exactly(),
 		RunE: a.run(func(ctx context.Context, _ []string) error {
 			err := a.shutdown(ctx)
 			wasRunning := !errors.Is(err, client.ErrNoCore)

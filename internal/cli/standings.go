@@ -3,7 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
-	"fmt"
+	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,9 +16,11 @@ import (
 
 func (a *app) raceListCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "ls",
-		Short: "List the races",
-		Args:  cobra.NoArgs,
+		Use:     "ls",
+		Aliases: []string{"list"},
+		Short:   "List the races",
+		Example: "  andon race ls",
+		Args:    exactly(),
 		RunE: a.run(func(ctx context.Context, _ []string) error {
 			races, err := a.races(ctx)
 			switch {
@@ -26,7 +28,7 @@ func (a *app) raceListCommand() *cobra.Command {
 			case a.json:
 				a.printJSON(races)
 			case len(races) == 0:
-				a.notef("there are no races; `andon race --help` shows how to start one")
+				a.notef("no races\n`andon race --help` shows how to start one")
 			default:
 				t := table{fit: true}
 				t.add("ID", "STATE", "ENTRANTS", "PICKED", "AGE", "TITLE")
@@ -44,9 +46,10 @@ func (a *app) raceListCommand() *cobra.Command {
 func (a *app) raceShowCommand() *cobra.Command {
 	var wait bool
 	cmd := &cobra.Command{
-		Use:   "show RACE",
-		Short: "Print a race's standings",
-		Args:  cobra.ExactArgs(1),
+		Use:     "show RACE",
+		Short:   "Print a race's standings",
+		Example: "  andon race show r3 --wait",
+		Args:    exactly(aRace),
 		RunE: a.run(func(ctx context.Context, args []string) error {
 			race, err := a.findRace(ctx, args[0])
 			if err != nil {
@@ -66,11 +69,12 @@ func (a *app) raceShowCommand() *cobra.Command {
 func (a *app) racePickCommand() *cobra.Command {
 	var request api.NewLanding
 	cmd := &cobra.Command{
-		Use:   "pick RACE ID",
-		Short: "Land one entrant's work, and stop the others",
-		Long:  "Land one entrant's work as andon land does, and stop the others. Their worktrees stay.",
-		Args:  cobra.ExactArgs(2),
-		RunE:  a.run(func(ctx context.Context, args []string) error { return a.pick(ctx, args[0], args[1], request) }),
+		Use:     "pick RACE ID",
+		Short:   "Land one entrant's work, and stop the others",
+		Long:    "Land one entrant's work as andon land does, and stop the others. Their worktrees stay.",
+		Example: "  andon race pick r3 8k",
+		Args:    exactly(aRace, "name the entrant by its session's id; `andon race show RACE` lists them"),
+		RunE:    a.run(func(ctx context.Context, args []string) error { return a.pick(ctx, args[0], args[1], request) }),
 	}
 	addLandingFlags(cmd, &request)
 	return cmd
@@ -84,11 +88,11 @@ func (a *app) pick(ctx context.Context, racePrefix, prefix string, request api.N
 	return a.landBy(ctx, prefix, func(ctx context.Context, id string) (api.Landing, error) {
 		picked, err := a.core.Pick(ctx, race.ID, api.Pick{SessionID: id, NewLanding: request})
 		for _, entry := range picked.Entries {
-			if entry.SessionID == id {
+			if entry.SessionID == id && entry.Landing != nil {
 				return *entry.Landing, nil
 			}
 		}
-		return api.Landing{}, err
+		return api.Landing{}, cmp.Or(err, errors.New("the core did not say that it would land\n`andon race show "+race.ID+"` tells"))
 	})
 }
 
@@ -101,16 +105,10 @@ func (a *app) races(ctx context.Context) ([]api.Race, error) {
 
 func (a *app) findRace(ctx context.Context, prefix string) (api.Race, error) {
 	races, err := a.races(ctx)
-	races = slices.DeleteFunc(races, func(r api.Race) bool { return prefix == "" || !strings.HasPrefix(r.ID, prefix) })
-	switch {
-	case err != nil:
+	if err != nil {
 		return api.Race{}, err
-	case len(races) == 0:
-		return api.Race{}, fmt.Errorf("no race's id starts with %q\n`andon race ls` lists them", prefix)
-	case len(races) > 1:
-		return api.Race{}, fmt.Errorf("%q starts the ids of %d races\nuse more of one", prefix, len(races))
 	}
-	return races[0], nil
+	return kind[api.Race]{"race", "andon race ls", func(r api.Race) string { return r.ID }}.match(races, prefix)
 }
 
 func leader(race api.Race) *api.Entry {
@@ -139,7 +137,7 @@ func (a *app) printRace(race api.Race) {
 			took = e.FinishedAt.Sub(race.CreatedAt).Round(time.Second).String()
 		}
 		if e.Usage.CostUSD != nil {
-			cost = fmt.Sprintf("$%.4g", e.Usage.Cost())
+			cost = costText(e.Usage)
 		}
 		t.add(rank, e.SessionID, strings.TrimSpace(e.Agent+" "+e.Model), changesText(e.Changes), took, cost, resultText(e))
 	}

@@ -13,20 +13,25 @@ func (a *app) stopCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:               "stop ID...",
 		Short:             "End sessions and all their processes; their worktrees stay",
-		Args:              needsID,
+		Example:           "  andon stop 3f 8k",
+		Args:              atLeast(aSession),
 		ValidArgsFunction: a.completeIDs,
 		RunE: a.run(func(ctx context.Context, args []string) error {
 			sessions, err := a.findAll(ctx, args)
 			if err != nil {
 				return err
 			}
-			return each(a, sessions, func(s api.Session) (api.Session, error) { return a.stop(ctx, s.ID) }, statusText)
+			// Side by side, since a program that ignores its signals takes seconds to end.
+			stopped := together(sessions, func(s api.Session) (api.Session, error) { return a.stop(ctx, s.ID) })
+			return each(a, sessions, func(s api.Session) (api.Session, error) {
+				a.progress.show("stopping " + s.ID)
+				return stopped(s)
+			}, statusText)
 		}),
 	}
 }
 
 func (a *app) stop(ctx context.Context, id string) (api.Session, error) {
-	a.progress.show("stopping " + id)
 	session, err := a.core.Stop(ctx, id)
 	switch {
 	case api.HasCode(err, api.CodeSessionEnded): // which is what was asked for

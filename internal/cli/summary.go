@@ -22,7 +22,12 @@ func sessionSummary(event api.Event) string {
 	case api.SessionConfigured:
 		return fmt.Sprintf("by %s: %s", event.Actor, settingsText(p.Settings))
 	case api.WorkerDrained:
-		return fmt.Sprintf("by %s: %s draining=%t", event.Actor, p.Worker, p.Draining)
+		if p.Draining {
+			return fmt.Sprintf("by %s: %s takes no new sessions", event.Actor, p.Worker)
+		}
+		return fmt.Sprintf("by %s: %s takes sessions again", event.Actor, p.Worker)
+	case api.WorkerForgotten:
+		return fmt.Sprintf("by %s: %s", event.Actor, forgottenText(p))
 	case api.SessionWaiting:
 		return excerpt(p.Reason)
 	case api.SessionAssigned:

@@ -13,18 +13,24 @@ import (
 )
 
 func (a *app) tokenCommand() *cobra.Command {
-	list := a.run(func(ctx context.Context, _ []string) error { return a.listTokens(ctx) })
-	cmd := &cobra.Command{Use: "token", Short: "List, make or revoke named tokens", Args: cobra.NoArgs, RunE: list}
-	cmd.AddCommand(&cobra.Command{Use: "list", Aliases: []string{"ls"}, Short: "List the tokens", Args: cobra.NoArgs, RunE: list},
-		a.createTokenCommand(), a.revokeTokenCommand())
+	cmd := listing(&cobra.Command{
+		Use:     "token",
+		Short:   "List, make or revoke named tokens",
+		Example: "  andon token\n  andon token create ada --role operator\n  andon token revoke ada",
+		RunE:    a.run(func(ctx context.Context, _ []string) error { return a.listTokens(ctx) }),
+	}, "List the tokens")
+	cmd.AddCommand(a.createTokenCommand(), a.revokeTokenCommand())
 	return cmd
 }
 
 func (a *app) createTokenCommand() *cobra.Command {
 	var request api.NewToken
 	cmd := &cobra.Command{
-		Use: "create [NAME]", Aliases: []string{"new"}, Short: "Make a token, and print it once", Args: cobra.MaximumNArgs(1),
+		Use:     "create [NAME]",
+		Aliases: []string{"new"},
+		Short:   "Make a token, and print it once",
 		Example: "  andon token create ada --role operator\n  andon token create build-1 --role worker --tenant shop",
+		Args:    atMost(1),
 		RunE: a.run(func(ctx context.Context, args []string) error {
 			request.Name = cmp.Or(args...)
 			if err := request.Validate(); err != nil {
@@ -45,14 +51,19 @@ func (a *app) createTokenCommand() *cobra.Command {
 			return err
 		}),
 	}
-	cmd.Flags().StringVar((*string)(&request.Role), "role", string(api.ViewerRole), "operator, viewer or worker")
+	cmd.Flags().StringVar((*string)(&request.Role), "role", string(api.ViewerRole), "its `role`: operator, viewer, worker or metrics")
+	completeFlag(cmd, "role", choices(string(api.OperatorRole), string(api.ViewerRole), string(api.WorkerRole), string(api.MetricsRole)))
 	cmd.Flags().StringVar(&request.Tenant, "tenant", "", "the `tenant` that it is for, new or not (default your own)")
 	return cmd
 }
 
 func (a *app) revokeTokenCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "revoke NAME|ID", Aliases: []string{"rm"}, Short: "End a token, its streams and its browsers", Args: cobra.ExactArgs(1),
+		Use:     "revoke NAME|ID",
+		Aliases: []string{"rm"},
+		Short:   "End a token, its streams and its browsers",
+		Example: "  andon token revoke ada",
+		Args:    exactly("name a token; `andon token` lists them"),
 		RunE: a.run(func(ctx context.Context, args []string) error {
 			token, err := a.findToken(ctx, args[0])
 			if err == nil {

@@ -10,8 +10,10 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// spends leaves out shells and plain commands, which use no model that we know of.
-func spends(s api.Session) bool { return !isPlain(s) || s.Usage != api.Usage{} }
+// spends leaves out shells and plain commands, which use no model that we know of, and agents that never started.
+func spends(s api.Session) bool {
+	return s.Usage != api.Usage{} || !s.IsPlain() && (s.EndReason != api.Failed || s.Turns > 0)
+}
 
 func tokensText(u api.Usage) string {
 	if u.InputTokens+u.OutputTokens == 0 {
@@ -73,6 +75,9 @@ func settingsText(settings api.Settings) string {
 	}
 	if settings.BudgetUSD > 0 {
 		parts = append(parts, "budget "+dollarsText(settings.BudgetUSD))
+	}
+	if settings.NoBudget {
+		parts = append(parts, "no budget")
 	}
 	return strings.Join(parts, ", ")
 }

@@ -21,9 +21,10 @@ func version() string {
 
 func (a *app) versionCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "version",
-		Short: "Print the version",
-		Args:  cobra.NoArgs,
+		Use:     "version",
+		Short:   "Print the version",
+		Example: "  andon version",
+		Args:    exactly(),
 		RunE: a.run(func(context.Context, []string) error {
 			platform := runtime.GOOS + "/" + runtime.GOARCH
 			if a.json {

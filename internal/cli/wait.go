@@ -22,7 +22,8 @@ cancelled turn, an undelivered message and a spent budget end the wait too.
 
 The exit code is for the first one named that did not succeed: its program's
 own, or else 1. It is 124 if the time ran out.`,
-		Args:              needsID,
+		Example:           "  andon wait 3f && andon land 3f\n  andon wait 3f 8k --timeout 10m",
+		Args:              atLeast(aSession),
 		ValidArgsFunction: a.completeIDs,
 		RunE: a.run(func(ctx context.Context, args []string) error {
 			if timeout < 0 {

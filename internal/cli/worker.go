@@ -22,6 +22,7 @@ type workerFlags struct {
 	cores, labels []string
 	name, ca      string
 	capacity      int
+	plainHTTP     bool
 	logs          *logFlags
 }
 
@@ -32,8 +33,8 @@ func (a *app) workerCommand(runtimes serve.Runtimes) *cobra.Command {
 		Short: "Run sessions for a core on another machine",
 		Long: `Run sessions for a core on another machine, in the foreground. It only dials out,
 with the token in ` + client.TokenVariable + `. Ctrl-C stops it; sessions go on.`,
-		Example: `  ANDON_TOKEN=... andon worker --core https://andon.example.com --label gpu=yes --capacity 8`,
-		Args:    cobra.NoArgs,
+		Example: `  ANDON_TOKEN=$token andon worker --core https://andon.example.com --label gpu=yes --capacity 8`,
+		Args:    exactly(),
 		RunE:    a.run(func(ctx context.Context, _ []string) error { return a.work(ctx, f, runtimes) }),
 	}
 	flags := cmd.Flags()
@@ -42,8 +43,8 @@ with the token in ` + client.TokenVariable + `. Ctrl-C stops it; sessions go on.
 	flags.StringArrayVar(&f.labels, "label", nil, "offer the label `NAME=VALUE` (repeatable)")
 	flags.IntVar(&f.capacity, "capacity", 0, "the most `sessions` to run at once (default no limit)")
 	flags.StringVar(&f.ca, "ca", "", "also trust the certificates in this PEM `file` (default $"+client.CAVariable+")")
+	flags.BoolVar(&f.plainHTTP, "plain-http", false, "dial an http:// core off loopback, on a network that you trust with the token")
 	f.logs = addLogFlags(cmd)
-	_ = cmd.MarkFlagRequired("core") // fails only for an unknown flag
 	return cmd
 }
 
@@ -60,7 +61,7 @@ func (a *app) work(ctx context.Context, f workerFlags, runtimes serve.Runtimes) 
 	if err := options.Offer.Check(); err != nil {
 		return usageError(err.Error())
 	}
-	if options.Cores.URLs, err = a.coreURLs(f.cores); err != nil {
+	if options.Cores.URLs, err = coreURLs(f.cores, f.plainHTTP); err != nil {
 		return err
 	}
 	if options.Cores.Roots, err = trustCA(cmp.Or(f.ca, os.Getenv(client.CAVariable))); err != nil {
@@ -87,19 +88,20 @@ func (a *app) work(ctx context.Context, f workerFlags, runtimes serve.Runtimes) 
 	return serve.RunWorker(ctx, options)
 }
 
-func (a *app) coreURLs(given []string) (urls []string, _ error) {
+func coreURLs(given []string, plainHTTP bool) (urls []string, _ error) {
 	for _, text := range given {
 		u, err := url.Parse(text)
 		if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" || u.User != nil || u.RawQuery != "" || u.Fragment != "" {
 			return nil, usageError("--core takes a URL like https://andon.example.com, with no user, password or query")
 		}
-		if host := u.Hostname(); u.Scheme == "http" && host != "localhost" && !net.ParseIP(host).IsLoopback() {
-			a.notef("%s has no TLS, so the token, and all that sessions do, cross the network in the clear", text)
+		if host := u.Hostname(); u.Scheme == "http" && !plainHTTP && host != "localhost" && !net.ParseIP(host).IsLoopback() {
+			return nil, usageError(text + " has no TLS, so the token and all that sessions do would cross the network in the clear\n" +
+				"use https, or pass --plain-http if that network is yours alone")
 		}
 		urls = append(urls, strings.TrimRight(text, "/"))
 	}
 	if len(urls) == 0 {
-		return nil, usageError("--core is empty")
+		return nil, usageError("name the core, like --core https://andon.example.com")
 	}
 	return urls, nil
 }

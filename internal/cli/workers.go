@@ -19,28 +19,40 @@ import (
 const drainPoll = 500 * time.Millisecond
 
 func (a *app) workersCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "workers", Short: "List the workers, or drain one", Args: cobra.NoArgs,
-		RunE: a.run(func(ctx context.Context, _ []string) error { return a.listWorkers(ctx) }),
-	}
+	cmd := listing(&cobra.Command{
+		Use:     "workers",
+		Short:   "List the workers, or drain or forget one",
+		Example: "  andon workers\n  andon workers drain gpu-1 --wait",
+		RunE:    a.run(func(ctx context.Context, _ []string) error { return a.listWorkers(ctx) }),
+	}, "List the workers")
 	var wait bool
 	drain := &cobra.Command{
-		Use: "drain WORKER", Short: "Let a worker's sessions finish, and give it no new ones", Args: cobra.ExactArgs(1),
-		RunE: a.run(func(ctx context.Context, args []string) error { return a.drain(ctx, args[0], true, wait) }),
+		Use:     "drain WORKER",
+		Short:   "Let a worker's sessions finish, and give it no new ones",
+		Example: "  andon workers drain gpu-1 --wait",
+		Args:    exactly(aWorker),
+		RunE:    a.run(func(ctx context.Context, args []string) error { return a.drain(ctx, args[0], true, wait) }),
 	}
 	drain.Flags().BoolVar(&wait, "wait", false, "wait until its last session has ended")
 	cmd.AddCommand(drain, &cobra.Command{
-		Use: "undrain WORKER", Short: "Let a drained worker take sessions again", Args: cobra.ExactArgs(1),
-		RunE: a.run(func(ctx context.Context, args []string) error { return a.drain(ctx, args[0], false, false) }),
-	})
+		Use:     "undrain WORKER",
+		Short:   "Let a drained worker take sessions again",
+		Example: "  andon workers undrain gpu-1",
+		Args:    exactly(aWorker),
+		RunE:    a.run(func(ctx context.Context, args []string) error { return a.drain(ctx, args[0], false, false) }),
+	}, a.forgetCommand())
 	return cmd
 }
 
-func (a *app) listWorkers(ctx context.Context) error {
+func (a *app) workers(ctx context.Context) ([]api.Worker, error) {
 	if err := a.connect(); err != nil {
-		return err
+		return nil, err
 	}
-	workers, err := a.core.Workers(ctx)
+	return a.core.Workers(ctx)
+}
+
+func (a *app) listWorkers(ctx context.Context) error {
+	workers, err := a.workers(ctx)
 	switch {
 	case err != nil:
 		return err
@@ -77,6 +89,8 @@ func workerTable(workers []api.Worker) table {
 
 func workerStateText(w api.Worker) string {
 	switch {
+	case !w.Online && w.Draining:
+		return "offline, draining"
 	case !w.Online:
 		return "offline"
 	case w.Draining && w.Sessions == 0:
@@ -116,35 +130,36 @@ func parseLabels(pairs []string) (map[string]string, error) {
 
 // findWorker takes an id, or else a name, or else the start of an id.
 func (a *app) findWorker(ctx context.Context, name string) (api.Worker, error) {
-	workers, err := a.core.Workers(ctx)
+	workers, err := a.workers(ctx)
 	if err != nil {
 		return api.Worker{}, err
 	}
 	for _, matches := range []func(api.Worker) bool{
 		func(w api.Worker) bool { return w.ID == name },
 		func(w api.Worker) bool { return w.Name == name },
-		func(w api.Worker) bool { return name != "" && strings.HasPrefix(w.ID, name) },
+		func(w api.Worker) bool { return strings.HasPrefix(w.ID, name) },
 	} {
 		switch found := slices.DeleteFunc(slices.Clone(workers), func(w api.Worker) bool { return !matches(w) }); {
 		case len(found) == 1:
 			return found[0], nil
 		case len(found) > 1:
-			return api.Worker{}, fmt.Errorf("%q could be %d workers\ngive an id; `andon workers` lists them", name, len(found))
+			var ids []string
+			for _, w := range found {
+				ids = append(ids, w.ID)
+			}
+			return api.Worker{}, fmt.Errorf("%q could be %d workers\ngive one's id: %s", name, len(ids), someOf(ids))
 		}
 	}
 	return api.Worker{}, fmt.Errorf("there is no worker %q\n`andon workers` lists them", name)
 }
 
 func (a *app) drain(ctx context.Context, name string, draining, wait bool) error {
-	if err := a.connect(); err != nil {
-		return err
-	}
 	worker, err := a.findWorker(ctx, name)
 	if err == nil {
 		worker, err = a.core.Drain(ctx, worker.ID, draining)
 	}
 	if wait && err == nil {
-		a.progress.show("waiting for its sessions to end")
+		a.progress.show("waiting for its sessions to end; an idle one ends only with `andon stop`")
 	}
 	for id := worker.ID; wait && err == nil && worker.Sessions > 0 && sleep(ctx, drainPoll); {
 		worker, err = client.Retry(ctx, func() (api.Worker, error) { return a.findWorker(ctx, id) })

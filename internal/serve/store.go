@@ -22,11 +22,6 @@ func (r Restoration) Run(ctx context.Context) error {
 	return core.Restore(ctx, core.Options{DataDir: r.DataDir, Database: r.Database}, r.Backup, r.KeepTokens)
 }
 
-// Restore is a Restoration that keeps no token.
-func Restore(ctx context.Context, dataDir, database, backup string) error {
-	return Restoration{DataDir: dataDir, Database: database, Backup: backup}.Run(ctx)
-}
-
 // Move takes a data folder's store to an empty database.
 func Move(ctx context.Context, dataDir, database string) error {
 	return core.Move(ctx, core.Options{DataDir: dataDir, Database: database})

@@ -1,0 +1,38 @@
+package e2e_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/e2e"
+)
+
+func TestAPersonsPromptIsNotRunByAShellUnlessTheyAsk(t *testing.T) {
+	a := e2e.Start(t)
+
+	assert.Contains(t, inTerminal(a, "new 'rm the old README.md'").AwaitScreen("exit=2"), "--agent shell")
+
+	assert.Empty(t, a.MustRun("ls", "-q"))
+}
+
+func TestAFailedStartStaysInTheInboxOnlyIfNobodyWasWatching(t *testing.T) {
+	a := e2e.Start(t)
+
+	assert.Contains(t, inTerminal(a, "new --base seen").AwaitScreen("exit=1"), `"seen" is not a branch`)
+	a.Run("new", "--base", "unseen")
+
+	open := e2e.Decode[[]api.Escalation](t, a.MustRun("inbox", "--json"))
+	if assert.Len(t, open, 1) {
+		assert.Contains(t, open[0].Detail, "unseen")
+	}
+	assert.Equal(t, 2, strings.Count(a.MustRun("ls"), "is not a branch"))
+}
+
+func TestARefusedTokenNamesItsVariable(t *testing.T) {
+	a := e2e.Start(t, e2e.WithServeArgs("--no-worker"))
+
+	assertFails(t, a.As("mistyped").Run("ls"), 1, "refused the token in ANDON_TOKEN")
+}

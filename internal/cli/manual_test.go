@@ -1,0 +1,232 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/andon/andon/internal/config"
+)
+
+const top = "../.."
+
+var (
+	codeBlock = regexp.MustCompile("(?ms)^```(\\w*)\n(.*?)^```$")
+	codeSpan  = regexp.MustCompile("``.+?``|`[^`\n]+`")
+)
+
+// manual gives the text of each page, by its path.
+func manual(t *testing.T) map[string]string {
+	t.Helper()
+	pages := map[string]string{}
+	for _, pattern := range []string{"*.md", "docs/*.md"} {
+		paths, err := filepath.Glob(filepath.Join(top, pattern))
+		require.NoError(t, err)
+		require.NotEmpty(t, paths)
+		for _, path := range paths {
+			text, err := os.ReadFile(path)
+			require.NoError(t, err)
+			pages[path] = string(text)
+		}
+	}
+	return pages
+}
+
+func blocks(page, language string) (texts []string) {
+	for _, block := range codeBlock.FindAllStringSubmatch(page, -1) {
+		if block[1] == language {
+			texts = append(texts, block[2])
+		}
+	}
+	return texts
+}
+
+func prose(page string) string { return codeBlock.ReplaceAllString(page, "") }
+
+func newRoot() *cobra.Command { return (&app{}).commands(nil) }
+
+func everyCommand(cmd *cobra.Command) []*cobra.Command {
+	all := []*cobra.Command{cmd}
+	for _, sub := range cmd.Commands() {
+		if !sub.Hidden {
+			all = append(all, everyCommand(sub)...)
+		}
+	}
+	return all
+}
+
+var (
+	substitution = regexp.MustCompile(`\$\(([^()]*)\)`)
+	shellToken   = regexp.MustCompile(`#.*|[|&;<>\n]|(?:"[^"]*"|'[^']*'|[^\s|&;<>])+`)
+	beforeAndon  = regexp.MustCompile(`^(\w+=.*|do|then|exec|sudo)$`)
+)
+
+// calls gives the arguments of each call of andon in a script. It knows only as much of the shell as the manual uses.
+func calls(script string) (found [][]string) {
+	for _, inner := range substitution.FindAllStringSubmatch(script, -1) {
+		found = append(found, calls(inner[1])...)
+	}
+	var words []string
+	script = strings.ReplaceAll(substitution.ReplaceAllString(script, "VALUE"), "\\\n", " ")
+	for _, token := range shellToken.FindAllString(script+"\n", -1) {
+		switch {
+		case strings.ContainsAny(token[:1], "#|&;<>\n"):
+			if len(words) > 0 && filepath.Base(words[0]) == "andon" {
+				found = append(found, words[1:])
+			}
+			words = nil
+		case len(words) > 0 || !beforeAndon.MatchString(token):
+			words = append(words, strings.Trim(token, `"'`))
+		}
+	}
+	return found
+}
+
+// parse takes a command line as far as cobra would, short of running it.
+func parse(args []string) (*cobra.Command, error) {
+	cmd, args, err := newRoot().Find(allowBareBead(args))
+	if err != nil {
+		return cmd, err
+	}
+	cmd.InitDefaultHelpFlag()
+	if err := cmd.ParseFlags(args); err != nil {
+		return cmd, err
+	}
+	if cmd.PreRunE != nil {
+		err = cmd.PreRunE(cmd, nil)
+	}
+	return cmd, cmp.Or(err, cmd.ValidateArgs(cmd.Flags().Args()), cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
+}
+
+// parseMention is parse for prose, which may leave out arguments and values, or have a placeholder for the command.
+func parseMention(args []string) error {
+	cmd, rest, err := newRoot().Find(args)
+	if len(args) > 0 && args[0] == "COMMAND" {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	cmd.InitDefaultHelpFlag()
+	if len(rest) > 0 && cmd.HasSubCommands() && !strings.HasPrefix(rest[0], "-") {
+		return cmd.ValidateArgs(rest[:1])
+	}
+	for _, arg := range rest {
+		if arg == "--" {
+			break
+		}
+		if name, isFlag := strings.CutPrefix(arg, "--"); isFlag && cmd.Flag(strings.Split(name, "=")[0]) == nil {
+			return fmt.Errorf("%s has no %s", cmd.CommandPath(), arg)
+		}
+	}
+	return nil
+}
+
+func TestTheManualsChecksCatchAMistake(t *testing.T) {
+	found := calls("id=$(andon new 'a | b' --agnet pi) # andon x\nA=1 andon ls | wc && andon show\necho andon; andon token craete > f")
+	require.Equal(t, [][]string{{"new", "a | b", "--agnet", "pi"}, {"ls"}, {"show"}, {"token", "craete"}}, found)
+	for i, args := range found {
+		_, err := parse(args)
+		assert.Equal(t, i == 1, err == nil, args)
+		assert.Equal(t, i == 1 || i == 2, parseMention(args) == nil, args)
+	}
+}
+
+func TestEveryCommandHasExamplesThatParse(t *testing.T) {
+	for _, cmd := range everyCommand(newRoot()) {
+		var shown []string
+		for _, args := range calls(cmd.Example) {
+			called, err := parse(args)
+			assert.NoError(t, err, "andon %q", args)
+			shown = append(shown, called.CommandPath())
+		}
+		assert.True(t, slices.ContainsFunc(shown, func(path string) bool { return strings.HasPrefix(path+" ", cmd.CommandPath()+" ") }) ||
+			strings.Contains(cmd.Example, "-- "+cmd.CommandPath()), "%s has no example of itself", cmd.CommandPath())
+	}
+}
+
+func TestEveryCommandLineInTheManualParses(t *testing.T) {
+	for path, page := range manual(t) {
+		for _, args := range calls(strings.Join(blocks(page, "sh"), "\n")) {
+			_, err := parse(args)
+			assert.NoError(t, err, "%s: andon %q", path, args)
+		}
+		for _, span := range codeSpan.FindAllString(prose(page), -1) {
+			for _, args := range calls(strings.Trim(span, "`")) {
+				assert.NoError(t, parseMention(args), "%s: %s", path, span)
+			}
+		}
+	}
+}
+
+func TestTheManualHasEveryCommandAndFlag(t *testing.T) {
+	pages := manual(t)
+	var all strings.Builder
+	for _, page := range pages {
+		all.WriteString(page)
+	}
+	reference := pages[filepath.Join(top, "docs/cli.md")]
+	for _, cmd := range everyCommand(newRoot()) {
+		name := strings.TrimPrefix(cmd.CommandPath(), "andon ")
+		assert.True(t, cmd.Name() == "list" || regexp.MustCompile("`(andon )?"+name+`\b`).MatchString(reference), "cli.md lacks %s", name)
+		cmd.LocalFlags().VisitAll(func(flag *pflag.Flag) {
+			assert.True(t, regexp.MustCompile("--"+flag.Name+`\b`).MatchString(all.String()), "no page has --%s of %s", flag.Name, name)
+		})
+	}
+}
+
+func TestEveryTOMLBlockInTheManualIsAConfig(t *testing.T) {
+	for path, page := range manual(t) {
+		for _, block := range blocks(page, "toml") {
+			_, err := config.Parse(path, []byte(block))
+			assert.NoError(t, err, block)
+		}
+	}
+}
+
+func TestEveryMakeTargetInTheManualExists(t *testing.T) {
+	makefile, err := os.ReadFile(filepath.Join(top, "Makefile"))
+	require.NoError(t, err)
+	for path, page := range manual(t) {
+		for _, call := range regexp.MustCompile("(?m)(?:^|`)make ([a-z-]+)(?:`|$| +#| [A-Z]+=)").FindAllStringSubmatch(page, -1) {
+			assert.True(t, strings.Contains(string(makefile), "\n"+call[1]+":"), "%s: make %s", path, call[1])
+		}
+	}
+}
+
+func TestEveryLinkInTheManualLeadsSomewhere(t *testing.T) {
+	pages := manual(t)
+	linked := map[string]bool{filepath.Join(top, "README.md"): true}
+	for path, page := range pages {
+		for _, link := range regexp.MustCompile(`\]\(([^)#:]*)(?:#([^)]*))?\)`).FindAllStringSubmatch(codeSpan.ReplaceAllString(prose(page), ""), -1) {
+			target := filepath.Join(filepath.Dir(path), cmp.Or(link[1], filepath.Base(path)))
+			linked[target] = linked[target] || target != path
+			_, err := os.Stat(target)
+			assert.NoError(t, err, path)
+			if link[2] != "" {
+				assert.Contains(t, anchors(pages[target]), link[2], "%s: %s", path, link[0])
+			}
+		}
+	}
+	for path := range pages {
+		assert.True(t, linked[path], "no page links to %s", path)
+	}
+}
+
+// anchors names a page's headings as GitHub does.
+func anchors(page string) (names []string) {
+	for _, heading := range regexp.MustCompile(`(?m)^#+ (.*)`).FindAllStringSubmatch(prose(page), -1) {
+		name := regexp.MustCompile(`[^\pL\pN _-]`).ReplaceAllString(strings.ToLower(heading[1]), "")
+		names = append(names, strings.ReplaceAll(name, " ", "-"))
+	}
+	return names
+}

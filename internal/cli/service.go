@@ -1,0 +1,112 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+
+	"github.com/spf13/cobra"
+
+	"github.com/andon/andon/client"
+	"github.com/andon/andon/internal/cli/service"
+	"github.com/andon/andon/internal/config"
+)
+
+func (a *app) serviceCommand() *cobra.Command {
+	var listen string
+	install := &cobra.Command{
+		Use:   "install",
+		Short: "Run the core as a service, now and at each login",
+		Long: `Run the core as a service of systemd or launchd, now and at each login. It takes
+over from a core that is running, and sessions go on. The service keeps this
+binary's path, this shell's PATH, and --data, --config and --listen: to change
+one, install it again. Other variables come from your login shell.`,
+		Example: "  andon service install\n  andon service install --listen 127.0.0.1:8000",
+		Args:    exactly(),
+		RunE:    a.run(func(ctx context.Context, _ []string) error { return a.installService(ctx, listen) }),
+	}
+	addListenFlag(install, &listen)
+	cmd := &cobra.Command{
+		Use:     "service",
+		Short:   "Have systemd or launchd keep the core running",
+		Example: "  andon service install\n  andon service remove",
+		Args:    exactly(),
+		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	cmd.AddCommand(install, &cobra.Command{
+		Use:     "remove",
+		Aliases: []string{"uninstall"},
+		Short:   "Stop the service and remove it; sessions go on",
+		Example: "  andon service remove",
+		Args:    exactly(),
+		RunE:    a.run(func(ctx context.Context, _ []string) error { return a.removeService(ctx) }),
+	})
+	return cmd
+}
+
+func (a *app) serviceManager(ctx context.Context) (service.Manager, error) {
+	if err := a.connect(); err != nil {
+		return service.Manager{}, err
+	}
+	if remote() {
+		return service.Manager{}, fmt.Errorf("a service is for this machine's own core, and %s names another\nrun this in a terminal of your own, without it", client.URLVariable)
+	}
+	return service.Find(ctx)
+}
+
+func (a *app) installService(ctx context.Context, listen string) error {
+	manager, err := a.serviceManager(ctx)
+	if err != nil {
+		return err
+	}
+	// A service could tell of a mistake only in its log.
+	if _, err := config.Load(a.configFile()); err != nil {
+		return err
+	}
+	// Unlike os.Executable, this keeps a link that a package manager will point at the next version.
+	self, err := exec.LookPath(os.Args[0])
+	if err != nil {
+		return err
+	}
+	argv := append([]string{absolute(self)}, a.serveArgs(listen)...)
+	if home := os.Getenv("XDG_CONFIG_HOME"); home != "" {
+		argv = append([]string{"XDG_CONFIG_HOME=" + home}, argv...)
+	}
+	if err := a.shutdown(ctx); err != nil && !errors.Is(err, client.ErrNoCore) {
+		return err
+	}
+	a.progress.show("starting the service")
+	if err := manager.Install(ctx, os.Getenv("PATH"), argv); err != nil {
+		return fmt.Errorf("can't install the service: %w\nuntil then, `andon` starts the core", err)
+	}
+	info, err := a.awaitCore(ctx, nil, manager.Logs)
+	switch {
+	case err != nil:
+		return err
+	case a.json:
+		a.printJSON(map[string]string{"url": info.URL, "unit": manager.File})
+	default:
+		a.printf("Andon is running at %s, from %s", info.URL, homeAsTilde(manager.File))
+	}
+	return nil
+}
+
+func (a *app) removeService(ctx context.Context) error {
+	manager, err := a.serviceManager(ctx)
+	if err != nil {
+		return err
+	}
+	removed, err := manager.Remove(ctx)
+	switch {
+	case err != nil:
+	case a.json:
+		a.printJSON(map[string]bool{"removed": removed})
+	case removed:
+		a.printf("The service is removed. Sessions go on, and `andon` starts the core.")
+	default:
+		a.printf("There was no service.")
+	}
+	return err
+}
