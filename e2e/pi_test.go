@@ -101,12 +101,12 @@ func (c *piChat) awaitSettled(message api.Message) api.Message {
 func (c *piChat) awaitOpen(kind api.EscalationKind) (open api.Escalation) {
 	c.t.Helper()
 	c.Await("open an escalation of the kind "+string(kind), func(api.Session) bool {
-		for _, open = range c.Snapshot().Escalations {
-			if open.Kind == kind && open.State == api.EscalationOpen {
-				return true
+		for _, escalation := range c.Snapshot().Escalations {
+			if open.ID == "" && escalation.Kind == kind && escalation.State == api.EscalationOpen {
+				open = escalation
 			}
 		}
-		return false
+		return open.ID != "" // One with a timeout may be gone when this is asked again.
 	})
 	return open
 }

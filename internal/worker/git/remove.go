@@ -171,33 +171,6 @@ func (w Worktree) requireMerged(ctx context.Context, s site) error {
 	return nil
 }
 
-func (w Worktree) isMerged(ctx context.Context, git runner, tip string) (bool, error) {
-	tips, err := w.baseTips(ctx, git)
-	if err != nil {
-		return false, err
-	}
-	first, err := w.firstCommit(ctx, git)
-	if err != nil {
-		return false, err
-	}
-	if merged, err := contains(ctx, git, tip, append(tips.all, first)...); err != nil || merged {
-		return merged, err
-	}
-	return w.hasLanded(ctx, git, tip)
-}
-
-// hasLanded reports whether tip has nothing beyond the session's landings, and the base.
-func (w Worktree) hasLanded(ctx context.Context, git runner, tip string) (bool, error) {
-	past, err := w.landings(ctx, git)
-	if err != nil || len(past) == 0 {
-		return false, err
-	}
-	if taken, err := contains(ctx, git, tip, past.works()...); err != nil || taken {
-		return taken, err
-	}
-	return past.cover(ctx, git, tip, tip)
-}
-
 // retireBranch deletes our branch if nothing needs it, and otherwise names it.
 func (w Worktree) retireBranch(ctx context.Context, s site) (kept string, err error) {
 	git := inRepo(s.commonDir)

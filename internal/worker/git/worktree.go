@@ -2,6 +2,14 @@
 //
 // Its one primitive is the worktree as a tree object, written through a private
 // index. The diff, the trash and checkpoints are all made from that tree.
+//
+// The files are grouped by the first word of their names:
+//
+//   - run, site and view are what the rest stands on: the git process, what exists of a worktree, and that tree
+//   - clone, create and remove begin and end a worktree
+//   - watch, status, diff and forecast only read it
+//   - checkpoint saves and rewinds it, and land puts its work on the base
+//   - twin and distrust are its side of a sandbox
 package git
 
 import (
