@@ -60,6 +60,8 @@ var limits = []limit{
 	{"POST /sessions", `{` + nowhere + `, "cols": 1§}`, "0", 3, "bad_request"},
 	{"POST /races", `{"entrants": [§{` + nowhere + `}], "prompt": "go"}`, `{` + nowhere + `},`, api.MaxEntrants - 1, "bad_race"},
 	{"POST /sessions/{queued}/comments", `{"path": "a", "line": 1, "text": "§"}`, "x", 20_000, "bad_request"},
+	{"POST /sessions/{queued}/comments", `{"path": "a", "line": 1, "text": "a", "excerpt": "§"}`, "x", 2000, "bad_request"},
+	{"POST /sessions/{queued}/comments", `{"line": 1, "text": "a", "path": "§"}`, "x", 4096, "bad_request"},
 	{"POST /sessions/{live}/land", `{"message": "§"}`, "x", 65_536, "bad_request"},
 	{"POST /tokens", `{"role": "viewer", "name": "§"}`, "x", 63, "bad_name"},
 	{"POST /tokens", `{"role": "viewer", "tenant": "§"}`, "x", 32, "bad_tenant"},
@@ -131,7 +133,7 @@ func (l limit) send(t *testing.T, a *e2e.Andon, times int, chunked bool) exchang
 }
 
 func TestEachLimitHoldsAtItsEdgeAndFarBeyondUnderAMemoryCap(t *testing.T) {
-	a := startCapped(t, memoryCap)
+	a := startCapped(t)
 	a.StartWorker("box") // apart, so that sessions don't inherit the cap
 	live, asking := a.Puppet(), a.Create(scripted(`andon ask "How long?"`))
 	ids := strings.NewReplacer("{live}", live.ID, "{question}", asking.AwaitStatus(api.Prompting).Waiting[0].ID,
@@ -173,12 +175,17 @@ func watchStore(t *testing.T, a *e2e.Andon) func(what string) {
 	}
 }
 
-// startCapped limits the core's writable memory, which needs no root.
-func startCapped(t *testing.T, size int) *e2e.Andon {
+func startCapped(t *testing.T) *e2e.Andon {
 	t.Helper()
 	a := e2e.Start(t, e2e.WithServeArgs("--no-worker"))
-	require.NoError(t, a.Program("prlimit", fmt.Sprint("--data=", size), "--core=0", fmt.Sprint("--pid=", a.Core().PID())).Run())
+	capMemory(t, a, memoryCap)
 	return a
+}
+
+// capMemory limits the core's writable memory, which needs no root.
+func capMemory(t *testing.T, a *e2e.Andon, size int) {
+	t.Helper()
+	require.NoError(t, a.Program("prlimit", fmt.Sprint("--data=", size), fmt.Sprint("--pid=", a.Core().PID())).Run())
 }
 
 func cappedCommand(a *e2e.Andon, name string) *exec.Cmd {
@@ -210,7 +217,7 @@ func registerPadded(t *testing.T, a *e2e.Andon, length int) exchange {
 }
 
 func TestAWorkersMessageIsRefusedByItsLengthUnderAMemoryCap(t *testing.T) {
-	a := startCapped(t, memoryCap)
+	a := startCapped(t)
 	for _, length := range []int{linkMessage + 1, huge} {
 		assert.Equal(t, exchange{code: "too_large"}, registerPadded(t, a, length))
 	}
@@ -221,7 +228,11 @@ func TestAWorkersMessageIsRefusedByItsLengthUnderAMemoryCap(t *testing.T) {
 }
 
 func TestTheMemoryCapEndsACoreThatNeedsMore(t *testing.T) {
-	a := startCapped(t, memoryCap/4)
+	a := startCapped(t)
+	var used int
+	_, status, _ := strings.Cut(a.ReadFile(fmt.Sprintf("/proc/%d/status", a.Core().PID())), "VmData:")
+	got(fmt.Sscan(status, &used))(t)
+	capMemory(t, a, used<<10+linkMessage/2)
 	a.Create(api.NewSession{})
 
 	registerPadded(t, a, linkMessage)
@@ -230,7 +241,7 @@ func TestTheMemoryCapEndsACoreThatNeedsMore(t *testing.T) {
 }
 
 func TestRPCOnStdioSkipsWhatIsTooLargeUnderAMemoryCap(t *testing.T) {
-	a := startCapped(t, memoryCap)
+	a := startCapped(t)
 	run := func(input ...io.Reader) e2e.Result {
 		cmd := cappedCommand(a, "rpc")
 		cmd.Stdin = io.MultiReader(input...)
@@ -250,7 +261,7 @@ func TestRPCOnStdioSkipsWhatIsTooLargeUnderAMemoryCap(t *testing.T) {
 }
 
 func TestMCPRefusesWhatIsTooLargeUnderAMemoryCap(t *testing.T) {
-	a := startCapped(t, memoryCap)
+	a := startCapped(t)
 	s := a.Create(api.NewSession{})
 	transport := &mcp.CommandTransport{Command: cappedCommand(a, "mcp")}
 	tools := mcpClient{got(mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(a.Context(), transport, nil))(t), t, a}

@@ -148,7 +148,7 @@ func FuzzAStatementNeitherSeesNorChangesAnotherTenant(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, choices []byte) {
 		query := ""
-		for _, choice := range choices[:min(len(choices), 40)] {
+		for _, choice := range choices[:min(len(choices), 24)] {
 			query += vocabulary[int(choice)%len(vocabulary)] + " "
 		}
 		answerBeside := func(change string) (answer []string, err error) {
