@@ -76,6 +76,14 @@ func TestAViewerWhoJoinsLateSeesWhatTmuxDoes(t *testing.T) {
 	}
 }
 
+func TestAWrappedLineComesWholeAndAFullRowEndsItsOwn(t *testing.T) {
+	a := e2e.Start(t)
+	full, url := strings.Repeat("x", smallScreen.Cols), "https://example.invalid/"+strings.Repeat("0123456789", 45)
+	s := printingInTwoParts(a, full+"\r\n\r\n"+full+"\r\n"+url+titled("before"), "")
+	awaitTitle(a, s.Tmux(), "before")
+	assert.Contains(t, s.Watch().Text(), full+"\r\n\r\n"+full+"\r\n"+url)
+}
+
 func TestAJoinInTheMiddleOfASequenceOrCharacterDrawsItWhole(t *testing.T) {
 	for name, parts := range map[string][2]string{"sequence": {"a\x1b[3", "1mred"}, "character": {"a\xe4\xb8", "\x96b"}} {
 		t.Run(name, func(t *testing.T) {

@@ -107,7 +107,7 @@ func (s *server) authorize(r *http.Request, caller core.Caller, pattern string) 
 	case who&administrator != 0:
 		return api.Forbidden("only the administrator can call %s", pattern).WithHint("use an operator's token of the default tenant")
 	}
-	return api.Forbidden("the role %s can't call %s", caller.Role, pattern)
+	return api.Forbidden("the role %s can't call %s", caller.Role, pattern).WithHint("use a token with a role that /openapi.json lists for it")
 }
 
 func (s *server) authorizeAgent(r *http.Request, caller core.Caller, pattern string) error {

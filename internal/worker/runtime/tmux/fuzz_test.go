@@ -51,11 +51,11 @@ func FuzzControl(f *testing.F) {
 }
 
 func FuzzDrawScreen(f *testing.F) {
-	f.Add("3 2 1 3 1 0 1 0 0 0 0", "\x1b[41mab \n\x1b[0m世 ")
-	f.Add("80 1 0 0 0 0 0 1 1 4294967295 4294967295", "a\tb")
+	f.Add("3 2 3 1 0 1 0 0 0 0", "\x1b[41mab \n\x1b[0m世 ")
+	f.Add("80 1 0 0 0 0 1 1 4294967295 4294967295", "a\tb")
 	f.Fuzz(func(t *testing.T, facts, text string) {
 		rows := strings.Split(text, "\n")
-		screen, err := drawScreen([][]string{{facts}, {strings.Repeat("1,", len(modes))}, rows, rows, rows, rows, {`\033[`}})
+		screen, err := drawScreen([][]string{{facts}, {strings.Repeat("1,", len(modes))}, rows, rows, rows, {`\033[`}})
 		if err != nil {
 			return
 		}

@@ -45,18 +45,27 @@ func (p *pen) trim(line string) string {
 	return strings.TrimRight(line, " ")
 }
 
-func drawLines(out *bytes.Buffer, lines []string) {
+// penAfter gives what sets the style that rows end with.
+func penAfter(rows []string) string {
+	text := strings.Join(rows, "")
+	return strings.Join(penChange().FindAllString(text[max(strings.LastIndex(text, "\x1b[0m"), 0):], -1), "")
+}
+
+func drawRows(out *bytes.Buffer, rows []string, wraps map[int]bool) {
 	var ink pen
-	for i, line := range lines {
+	for i, row := range rows {
+		trimmed := ink.trim(row)
 		switch {
-		case i == 0:
+		case i == len(rows)-1:
+			out.WriteString(trimmed)
+		case wraps[i] && ink.background == "":
+			out.WriteString(row)
 		case ink.background != "":
 			// A row that scrolls in takes the pen's background.
-			out.WriteString("\x1b[49m\r\n" + ink.background)
+			out.WriteString(trimmed + "\x1b[49m\r\n" + ink.background)
 		default:
-			out.WriteString("\r\n")
+			out.WriteString(trimmed + "\r\n")
 		}
-		out.WriteString(ink.trim(line))
 	}
 	out.WriteString(resetPen)
 }

@@ -3,6 +3,7 @@ package tmux
 import (
 	"bytes"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
@@ -26,12 +27,12 @@ var modes = []struct{ format, value, sequence string }{
 
 // captureCommands give the replies that parseCapture reads, in this order.
 var captureCommands = []string{
-	"display-message -p -t " + pane + " '#{pane_width} #{pane_height} #{history_size} #{cursor_x} #{cursor_y} " +
+	"display-message -p -t " + pane + " '#{pane_width} #{pane_height} #{cursor_x} #{cursor_y} " +
 		"#{scroll_region_upper} #{scroll_region_lower} #{origin_flag} #{alternate_on} #{alternate_saved_x} #{alternate_saved_y}'",
 	"display-message -p -t " + pane + " '" + modeFormats() + "'",
-	fmt.Sprintf("capture-pane -p -e -t %s -J -S -%d -E -1", pane, api.Backscroll),
-	"capture-pane -p -e -t " + pane + " -N",
-	"capture-pane -p -e -t " + pane + " -J",
+	fmt.Sprintf("capture-pane -p -e -t %s -N -S -%d", pane, api.Backscroll),
+	// Joined, rows lose the background that erasing gave them. So this only tells which of them wrap.
+	fmt.Sprintf("capture-pane -p -t %s -J -S -%d", pane, api.Backscroll),
 	"capture-pane -p -e -t " + pane + " -N -a -q",
 	"capture-pane -p -t " + pane + " -P -C",
 }
@@ -54,23 +55,22 @@ type capture struct {
 	origin, alternate   bool
 	modes               []string
 
-	history []string // with wrapped rows joined into lines
+	history []string
 	rows    []string
-	lines   []string // the same rows, joined
+	joined  []string // the text of both, with each wrapped line whole
 	primary []string // the rows behind the alternate screen
 	pending []byte   // a half-received escape sequence
 }
 
 func parseCapture(replies [][]string) (c capture, err error) {
 	first := func(reply []string) string { return strings.Join(reply, "") }
-	var historySize int
-	_, err = fmt.Sscan(first(replies[0]), &c.Cols, &c.Rows, &historySize, &c.cursor.x, &c.cursor.y,
+	_, err = fmt.Sscan(first(replies[0]), &c.Cols, &c.Rows, &c.cursor.x, &c.cursor.y,
 		&c.top, &c.bottom, &c.origin, &c.alternate, &c.savedCursor.x, &c.savedCursor.y)
 	c.modes = strings.Split(first(replies[1]), ",")
-	c.rows, c.lines, c.primary, c.pending = replies[3], replies[4], replies[5], unescape([]byte(first(replies[6])))
-	if historySize > 0 { // With none, tmux gives the first row instead.
-		c.history = replies[2]
+	if above := len(replies[2]) - c.Rows; above >= 0 && c.Rows > 0 {
+		c.history, c.rows = replies[2][:above], replies[2][above:]
 	}
+	c.joined, c.primary, c.pending = replies[3], replies[4], unescape([]byte(first(replies[5])))
 	if err != nil || len(c.modes) < len(modes) || c.Cols < 1 || c.cursor.y < 0 || c.cursor.y >= len(c.rows) {
 		return c, fmt.Errorf("tmux described its pane as %q", replies[:2])
 	}
@@ -85,18 +85,21 @@ func drawScreen(replies [][]string) (api.Screen, error) {
 	}
 	var out bytes.Buffer
 	out.WriteString(useLineDrawing)
-	if len(c.history) > 0 {
-		drawLines(&out, c.history)
-		out.WriteString("\r\n")
-	}
 	if c.alternate {
-		drawLines(&out, c.primary)
+		if len(c.history) > 0 {
+			drawRows(&out, c.history, wraps(c.history, c.joined, c.Cols))
+			out.WriteString("\r\n")
+		}
+		drawRows(&out, c.primary, nil)
 		if c.savedCursor.y < c.Rows {
 			moveTo(&out, c.savedCursor)
 		}
-		out.WriteString("\x1b[?1049h\x1b[H")
+		out.WriteString("\x1b[?1049h\x1b[H" + penAfter(c.history))
+		drawRows(&out, c.rows, nil)
+	} else {
+		rows := slices.Concat(c.history, c.rows)
+		drawRows(&out, rows, wraps(rows, c.joined, c.Cols))
 	}
-	drawLines(&out, c.visible())
 	c.placeCursor(&out)
 	for i, mode := range modes {
 		if c.modes[i] == mode.value {
@@ -107,18 +110,22 @@ func drawScreen(replies [][]string) (api.Screen, error) {
 	return api.Screen{Data: out.Bytes(), Size: c.Size}, nil
 }
 
-// visible prefers joined lines, which keep a wrapped URL whole, if they wrap
-// back into the same rows. After a program has erased or moved parts, they may not.
-func (c capture) visible() []string {
-	var ink pen
-	rows := 0
-	for _, line := range c.lines {
-		rows += max(1, (ansi.StringWidth(ink.trim(line))+c.Cols-1)/c.Cols)
+// wraps finds the rows that run on into the next, so that a long URL is drawn whole. It
+// takes only full rows, so a mistake changes nothing that shows.
+func wraps(rows, joined []string, cols int) map[int]bool {
+	letters := strings.NewReplacer(" ", "", "\t", "", "\x0e", "", "\x0f", "").Replace
+	found, rest, runsOn := map[int]bool{}, letters(strings.Join(joined, "\n")), false
+	for i, row := range rows {
+		text, follows := letters(ansi.Strip(row)), true
+		if text != "" {
+			rest, follows = strings.CutPrefix(strings.TrimLeft(rest, "\n"), text)
+		}
+		if text != "" && follows && runsOn {
+			found[i-1] = true
+		}
+		runsOn = text != "" && follows && !strings.HasPrefix(rest, "\n") && ansi.StringWidth(row) == cols
 	}
-	if rows == c.Rows && !c.alternate {
-		return c.lines
-	}
-	return c.rows
+	return found
 }
 
 func (c capture) placeCursor(out *bytes.Buffer) {
@@ -136,10 +143,7 @@ func (c capture) placeCursor(out *bytes.Buffer) {
 	case margins || cursor.y < c.Rows-1 || strings.HasSuffix(ansi.Strip(c.rows[c.cursor.y]), " "):
 		// The cursor is past the last column, about to wrap. Only writing the row gets it there.
 		moveTo(out, point{0, cursor.y})
-		for _, row := range c.rows[:c.cursor.y] {
-			out.WriteString(strings.Join(penChange().FindAllString(row, -1), ""))
-		}
-		out.WriteString(c.rows[c.cursor.y] + resetPen)
+		out.WriteString(penAfter(slices.Concat(c.history, c.rows[:c.cursor.y])) + c.rows[c.cursor.y] + resetPen)
 	}
 }
 
