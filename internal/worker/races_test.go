@@ -2,6 +2,7 @@ package worker
 
 import (
 	"context"
+	"os"
 	"os/exec"
 	"testing"
 
@@ -10,6 +11,15 @@ import (
 
 	"github.com/andon/andon/api"
 )
+
+func newRepo(t *testing.T) string {
+	t.Helper()
+	t.Setenv("GIT_CONFIG_GLOBAL", os.DevNull)
+	dir := t.TempDir()
+	require.NoError(t, exec.Command("sh", "-ec", `cd "$0"; git init -q
+		git -c user.name=Test -c user.email=test@example.com -c maintenance.auto=false commit -q --allow-empty -m first`, dir).Run())
+	return dir
+}
 
 // eagerCore is a stand-in that acts on a report before it answers.
 type eagerCore struct {
@@ -29,10 +39,8 @@ func TestAnEntrantThatStartsAsSoonAsItIsPinnedKeepsItsHandle(t *testing.T) {
 	w.core = eagerCore{act: func() { started, _ = w.session("s") }}
 	pinning, err := w.session("s")
 	require.NoError(t, err)
-	require.NoError(t, exec.Command("sh", "-ec", `cd "$0"; export GIT_CONFIG_GLOBAL=/dev/null; git init -q
-		git -c user.name=Test -c user.email=test@example.com commit -q --allow-empty -m first`, w.Host.DataDir).Run())
 
-	w.pin(t.Context(), pinning, api.Task{RunRef: api.RunRef{SessionID: "s"}, Work: api.Work{Pin: &api.SessionCreated{Repo: w.Host.DataDir}}})
+	w.pin(t.Context(), pinning, api.Task{RunRef: api.RunRef{SessionID: "s"}, Work: api.Work{Pin: &api.SessionCreated{Repo: newRepo(t)}}})
 
 	require.NotNil(t, started)
 	assert.Same(t, started, w.known("s"))

@@ -203,6 +203,18 @@ func TestARewindLeavesWhatNoCheckpointHolds(t *testing.T) {
 	assert.True(t, assert.ObjectsAreEqual(laterFiles, f.files(w)), "the undo gives back every file")
 }
 
+func TestTooMuchToSaveIsRefusedBeforeAnyOfItIsStored(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	w := f.session(fmt.Sprintf("for n in $(seq %d); do dd if=/dev/null bs=1 seek=%d of=$n 2>/dev/null; done",
+		api.MaxCheckpoint/api.MaxCheckpointFile+1, api.MaxCheckpointFile))
+	before := f.contents(w.CommonDir)
+
+	_, err := w.Save(t.Context(), false)
+	f.problem(err, "too_much_to_save")
+	assert.Equal(t, before, f.contents(w.CommonDir))
+}
+
 func TestAFileWrittenAfterItWasSavedIsNotRewound(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)

@@ -1,0 +1,40 @@
+package worker
+
+import (
+	"context"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/worker/git"
+	"github.com/andon/andon/internal/worker/runtime"
+)
+
+// timedCopies is a stand-in for a sandbox, which notes whether each copy had a time limit.
+type timedCopies struct {
+	runtime.Runtime
+	limited []bool
+}
+
+func (c *timedCopies) Sync(ctx context.Context, _ string, _ ...string) error {
+	_, limited := ctx.Deadline()
+	c.limited = append(c.limited, limited)
+	return nil
+}
+
+func TestBothHalvesOfARewindHaveATimeLimit(t *testing.T) {
+	checkout, _, err := git.InPlace(t.Context(), newRepo(t), t.TempDir())
+	require.NoError(t, err)
+	checkout.ID = "s"
+	first, err := checkout.Save(t.Context(), false)
+	require.NoError(t, err)
+	s, copies := &session{id: "s", record: record{Runtime: "box", Checkout: &checkout}}, &timedCopies{}
+	w := &Worker{core: eagerCore{act: func() {}}, sessions: map[string]*session{s.id: s}}
+	w.Runtimes = map[string]runtime.Runtime{"box": copies}
+
+	_, err = w.rewindFiles(t.Context(), s, api.Task{Work: api.Work{Rewind: &api.RewindRequested{Files: first}}})
+	require.NoError(t, err)
+	assert.Equal(t, []bool{true, true}, copies.limited)
+}
