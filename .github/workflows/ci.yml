@@ -35,3 +35,17 @@ jobs:
           restore-keys: caches-
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - run: .ci/run
+
+  packages:
+    runs-on: ubuntu-latest
+    timeout-minutes: 45
+    container:
+      image: golang:1.26-bookworm
+      options: --init
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # for the version, and since a shallow clone can't be pushed from
+      - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
+      - run: make dist
+      - run: scripts/check-dist
