@@ -10,6 +10,16 @@ function findChromium(): string {
   return found;
 }
 
+const disabledFeatures = [
+  // The address bar's popups are two more pages in each window, and take longer to load than ours.
+  ...["WebUIOmniboxPopup", "WebUIOmniboxAimPopup"],
+  // Chromium heeds only the last list, so these repeat Playwright's: for its own workings, and to call no other host.
+  ...["AvoidUnnecessaryBeforeUnloadCheckSync", "AvoidCorsURLLoaderRestartOnRedirect", "DestroyProfileOnBrowserClose"],
+  ...["HttpsUpgrades", "HttpsFirstBalancedModeAutoEnable", "PaintHolding", "ThirdPartyStoragePartitioning"],
+  ...["AimEnabled", "LensOverlay", "MediaRouter", "NetworkTimeServiceQuerying", "OptimizationHints"],
+  "PreconnectToSearch",
+];
+
 export default defineConfig({
   testDir: "e2e",
   fullyParallel: true,
@@ -21,8 +31,14 @@ export default defineConfig({
   use: {
     viewport: { width: 1440, height: 860 },
     colorScheme: "dark",
+    // One spinner has the page drawn 60 times a second.
+    reducedMotion: "reduce",
     actionTimeout: 30_000,
     screenshot: "only-on-failure",
-    launchOptions: { executablePath: findChromium(), ignoreDefaultArgs: ["--hide-scrollbars"] },
+    launchOptions: {
+      executablePath: findChromium(),
+      args: ["--disable-gpu", `--disable-features=${disabledFeatures.join()}`],
+      ignoreDefaultArgs: ["--hide-scrollbars"],
+    },
   },
 });

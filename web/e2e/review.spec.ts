@@ -1,10 +1,9 @@
 import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import AxeBuilder from "@axe-core/playwright";
 import type { Page, Route } from "@playwright/test";
 import type { Comment } from "../src/api/types";
 import { type Andon, binaries, write } from "./rig/andon";
-import { changes, expect, test } from "./rig/test";
+import { audit, changes, expect, test } from "./rig/test";
 
 const numbered = (name: string, count: number) => Array.from({ length: count }, (_, n) => `${name} ${n}\n`).join("");
 const price = (body: string) => `package shop\n\n// Price is in cents.\nfunc Price(item Item) int {\n\t${body}\n}\n`;
@@ -197,11 +196,7 @@ test("only the grammar in view is loaded, and axe finds nothing in either theme"
   await comment(page, "old line 5", "Why twice?");
   await button(page, "Split view").click();
   await button(page, "Comment on old line 4").click();
-  for (const colorScheme of ["dark", "light"] as const) {
-    await page.emulateMedia({ colorScheme });
-    await expect(page.locator("html")).toHaveAttribute("data-theme", colorScheme);
-    expect((await new AxeBuilder({ page }).include("main").analyze()).violations).toEqual([]);
-  }
+  await audit(page, { spotless: "main" });
 
   expect(scripts.join()).not.toContain("/rust-");
   await branch(page, "z.rs").click();

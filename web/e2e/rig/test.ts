@@ -1,5 +1,4 @@
 import type { RequestListener } from "node:http";
-import AxeBuilder from "@axe-core/playwright";
 import { test as base, expect, type Page } from "@playwright/test";
 import { Andon } from "./andon";
 import { Model } from "./model";
@@ -45,6 +44,7 @@ export const test = base.extend<Fixtures>({
   },
 });
 
+export { audit } from "./audit";
 export { expect };
 
 export const rail = (page: Page) => page.getByRole("navigation", { name: "Sessions" });
@@ -66,16 +66,4 @@ export async function focusTerminal(page: Page) {
 export async function enterLine(page: Page, line: string) {
   await page.keyboard.type(line);
   await page.keyboard.press("Enter");
-}
-
-/** Fails if axe finds anything serious, in either theme. */
-export async function audit(page: Page) {
-  await expect(page.locator(".button[aria-disabled=true]")).toHaveCount(0);
-  for (const colorScheme of ["light", "dark"] as const) {
-    await page.emulateMedia({ colorScheme });
-    await expect(page.locator("html")).toHaveCSS("color-scheme", colorScheme);
-    const { violations } = await new AxeBuilder({ page }).setLegacyMode().analyze();
-    const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
-    expect(serious.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${colorScheme}, ${id}: ${html}`))).toEqual([]);
-  }
 }

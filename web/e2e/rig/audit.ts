@@ -1,0 +1,31 @@
+import { readFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { expect, type Page } from "@playwright/test";
+import type Axe from "axe-core";
+
+declare const axe: typeof Axe;
+
+const source = createRequire(import.meta.url).resolve("axe-core/axe.min.js");
+
+/** A theme changes colours and nothing else, so one is held only to the rules that read them. */
+const passes = [
+  { colorScheme: "light", runOnly: ["color-contrast", "link-in-text-block"] },
+  { colorScheme: "dark", runOnly: undefined },
+] as const;
+
+/** Fails if axe finds anything serious, in either theme. Within `spotless`, it may find nothing at all. */
+export async function audit(page: Page, { spotless = "" } = {}) {
+  if (!spotless) await expect(page.locator(".button[aria-disabled=true]")).toHaveCount(0);
+  if (await page.evaluate(() => !("axe" in window))) await page.evaluate(`${readFileSync(source, "utf8")};0`);
+  for (const { colorScheme, runOnly } of passes) {
+    await page.emulateMedia({ colorScheme });
+    await expect(page.locator("html")).toHaveCSS("color-scheme", colorScheme);
+    const options: Axe.RunOptions = { resultTypes: ["violations"], ...(runOnly && { runOnly: [...runOnly] }) };
+    const violations = await page.evaluate(
+      async ({ spotless, options }) => (await axe.run(spotless || document, options)).violations,
+      { spotless, options },
+    );
+    const grave = violations.filter(({ impact }) => spotless || impact === "serious" || impact === "critical");
+    expect(grave.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${colorScheme}, ${id}: ${html}`))).toEqual([]);
+  }
+}
