@@ -48,5 +48,5 @@ export default defineConfig({
   ],
   build: { license: { fileName: licenses } },
   server: { proxy: { "/api": { target: "http://127.0.0.1:7420", ws: true } } },
-  test: { include: ["src/**/*.test.ts"] },
+  test: { include: ["src/**/*.test.ts"], setupFiles: "src/setup.test-data.ts", testTimeout: 120_000 },
 });

@@ -1,6 +1,7 @@
 import { create } from "zustand";
 import { body, client } from "../api/client";
 import type { Escalation, LogEvent } from "../api/types";
+import { reduceOpen } from "./reducer-escalations";
 
 /** Every open escalation, oldest first, as of the feed's place in the log. */
 export const useEscalations = create<Escalation[]>(() => []);
@@ -17,12 +18,5 @@ export async function listEscalations(signal: AbortSignal) {
 }
 
 export function followEscalations(events: LogEvent[]) {
-  useEscalations.setState((open) => events.reduce(apply, open), true);
-}
-
-function apply(open: Escalation[], { type, payload, session_id, time }: LogEvent): Escalation[] {
-  if (type === "escalation.closed") return open.filter(({ id }) => id !== payload.id);
-  if (type === "session.removed") return open.filter((escalation) => escalation.session_id !== session_id);
-  if (type !== "escalation.opened" || open.some(({ id }) => id === payload.id)) return open;
-  return [...open, { ...payload, session_id, created_at: time, state: "open" }];
+  useEscalations.setState((open) => reduceOpen(open, events), true);
 }

@@ -38,14 +38,11 @@ export function changeByLanding({ type, payload }: LogEvent, session: Session): 
 
 const titleWidth = 60;
 
-/** Makes a title of a text, as the core does. */
+/** Makes a title of a text, as the core does. Its spaces are Unicode's, which are not quite JavaScript's. */
 function headline(text: string): string {
-  const [first = ""] = text.trim().split("\n");
-  const title = [...first.replace(/\s+/g, " ").trim()];
-  return title.length <= titleWidth
-    ? title.join("")
-    : `${title
-        .slice(0, titleWidth - 1)
-        .join("")
-        .trim()}…`;
+  const first = text.match(/\P{White_Space}[^\n]*/u)?.[0] ?? "";
+  const title = [...(first.match(/\P{White_Space}+/gu) ?? []).join(" ")];
+  if (title.length <= titleWidth) return title.join("");
+  const start = title.slice(0, titleWidth - 1).join("");
+  return `${start.replace(/ $/, "")}…`;
 }

@@ -85,11 +85,19 @@ function changeBy({ type, payload, time }: LogEvent, session: Session): Partial<
     case "session.configured":
       return {
         approvals: payload.approvals ?? session.approvals,
-        budget_usd: payload.budget_usd ?? session.budget_usd,
+        budget_usd: payload.no_budget ? undefined : (payload.budget_usd ?? session.budget_usd),
       };
     case "session.status":
       return { status: payload.status, status_guessed: payload.guessed };
+    // The core's seq moves on with these, and it names finished work that has been seen.
     case "stop.requested":
+    case "message.dispatched":
+    case "message.settled":
+    case "rewind.started":
+    case "race.pinned":
+    case "race.picked":
+    case "check.started":
+    case "check.finished":
       return {};
     case "session.ended":
       return {
@@ -121,9 +129,6 @@ function changeByConversation({ type, payload }: LogEvent, session: Session): Pa
   switch (type) {
     case "message.created":
       return payload.role === "user" ? { finished: false } : undefined;
-    case "message.dispatched":
-    case "message.settled":
-      return {}; // The core's seq moves on with these.
     case "turn.started":
       return { finished: false, last_turn: undefined, turns: (session.turns ?? 0) + 1 };
     case "tool.started":

@@ -1,0 +1,150 @@
+package main
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/andon/andon/api"
+)
+
+var capabilities = []api.Capability{api.CanInput, api.CanDiff, api.CanChat, api.CanModel, api.CanBudget, api.CanHistory}
+
+// worker does each task at once, with an outcome by the dice.
+type worker struct {
+	api.Live
+	*history
+	self   api.WorkerRef
+	seed   uint64
+	rolled map[string]dice
+
+	// Tasks come oldest first, so an interrupt of the marker session comes after all that was queued before it.
+	marker  string
+	reached chan bool // at each such interrupt, whether there were other tasks since the last
+}
+
+func register(ctx context.Context, h *history, seed uint64) (*worker, error) {
+	w := &worker{history: h, seed: seed, rolled: map[string]dice{}, reached: make(chan bool, 1)}
+	registration, err := h.core.Register(ctx, api.WorkerInfo{
+		ID: "w", BuiltIn: true,
+		Capabilities: []string{api.RuntimeCapability(api.DefaultRuntime)},
+		Agents:       []api.AgentInfo{{Name: "pi", Installed: true, Protocol: api.ProtocolPi, Capabilities: capabilities, Asks: true}},
+	}, w)
+	if err != nil {
+		return nil, err
+	}
+	marker, err := h.core.CreateSession(ctx, operator, api.NewSession{})
+	w.self, w.marker = registration.Worker, marker.ID
+	return w, err
+}
+
+func (w *worker) work(ctx context.Context) error {
+	for busy := false; ; {
+		task, err := w.core.Poll(ctx, w.self)
+		if err != nil {
+			return err
+		}
+		report := api.Report{RunRef: task.RunRef, Task: &task.TaskRef, Events: w.do(task), Done: true}
+		if slices.ContainsFunc(report.Events, func(e api.Payload) bool { return e.EventType() == "rewind.failed" }) {
+			report.Problem = api.Conflict("rewind_failed", "the dice said so")
+		}
+		if err := w.core.Report(ctx, w.self, report); err != nil {
+			return err
+		}
+		if task.SessionID == w.marker {
+			w.reached <- busy
+			busy = false
+			continue
+		}
+		busy = true
+		if _, err := w.list(ctx); err != nil {
+			return err
+		}
+	}
+}
+
+// settle waits until no task is left, so that the next step meets what the last one left.
+func (w *worker) settle(ctx context.Context) (*listing, error) {
+	placeable := func(s api.Session) bool { return s.Status == api.Queued && s.QueueReason == "" }
+	for {
+		now, err := w.list(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if _, err := w.core.Cancel(ctx, operator, w.marker); err != nil {
+			return nil, err
+		}
+		select {
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		case busy := <-w.reached:
+			if !busy && !slices.ContainsFunc(now.Sessions, placeable) {
+				return now, nil
+			}
+		}
+	}
+}
+
+// diceOf gives each session dice of its own, since the order of two sessions' tasks may vary.
+func (w *worker) diceOf(session string) dice {
+	if _, known := w.rolled[session]; !known {
+		w.rolled[session] = newDice(w.seed, uint64(len(w.rolled)+1))
+	}
+	return w.rolled[session]
+}
+
+func (w *worker) do(task api.Task) []api.Payload {
+	d := w.diceOf(task.SessionID)
+	switch {
+	case task.Start != nil:
+		return w.start(task)
+	case task.Pin != nil:
+		return []api.Payload{api.SessionAssigned{Worker: w.self.ID}, api.RacePinned{Commit: "c"}}
+	case task.Instruct != nil && task.Instruct.Deliver != nil:
+		state := oneOf(d, api.MessageDelivered, api.MessageFailed, api.MessageUncertain)
+		return []api.Payload{api.MessageSettled{ID: task.Instruct.Deliver.MessageID, State: state}}
+	case task.Stop != nil:
+		return []api.Payload{api.SessionEnded{Reason: api.Stopped}}
+	case task.Remove != nil:
+		return []api.Payload{api.SessionRemoved{}}
+	case task.Land != nil:
+		id := task.Land.ID
+		return []api.Payload{api.LandStarted{ID: id}, oneOf[api.Payload](d,
+			api.LandSucceeded{ID: id, Into: "main", Commit: "abc"},
+			api.LandFailed{ID: id, Reason: api.LandConflict, Paths: []string{"a"}},
+			api.PullRequestOpened{ID: id, URL: "https://example.invalid/1"},
+		)}
+	case task.Checkpoint != nil:
+		return []api.Payload{saved(d, task.Checkpoint.Reason)}
+	case task.Rewind != nil:
+		end := oneOf[api.Payload](d, api.Rewound{Conversation: d.flip()}, api.RewindFailed{Error: "no"})
+		return []api.Payload{saved(d, api.BeforeRewind), api.RewindStarted{}, end}
+	case task.Check != nil:
+		return []api.Payload{api.CheckFinished{ID: task.Check.ID, Passed: new(d.flip())}}
+	}
+	return nil
+}
+
+func (w *worker) start(task api.Task) []api.Payload {
+	d := w.diceOf(task.SessionID)
+	events := []api.Payload{api.SessionAssigned{Worker: w.self.ID}, api.SessionPreparing{Step: "Setting up"}}
+	if task.SessionID != w.marker && d.IntN(8) == 0 {
+		return append(events, api.SessionEnded{Reason: api.Failed, Error: "no such branch"})
+	}
+	if bead := task.Start.Bead; bead != "" {
+		title := oneOf(d, "Retry", " two\u0085words\ufeff \nand more", strings.Repeat("世 🪝", 30))
+		events = append(events, api.BeadAssigned{Assignment: api.Assignment{ID: bead, Title: title, Priority: 1}, Repo: "/top"})
+	}
+	return append(events,
+		api.WorktreeCreated{Repo: "/top", Worktree: api.Worktree{Path: "/w", Branch: "b", Base: "main"}, Notices: []string{"n"}},
+		api.SessionPreparing{},
+		saved(d, api.AtStart),
+		api.SessionLaunched{Capabilities: capabilities, Port: 4000 + d.IntN(9), Protocol: api.ProtocolPi},
+		api.StatusChanged{Status: api.Idle},
+	)
+}
+
+func saved(d dice, reason api.CheckpointReason) api.Payload {
+	return api.CheckpointCreated{Reason: reason, Saved: api.Saved{Commit: "c", Tree: strconv.Itoa(d.IntN(5))}}
+}

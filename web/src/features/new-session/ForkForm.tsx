@@ -1,0 +1,108 @@
+import { useState } from "react";
+import type { Session } from "../../api/types";
+import { describeCheckpoint } from "../../state/checkpoints";
+import { useOffer } from "../../state/offer";
+import { can, isPlain } from "../../state/standing";
+import { useTimeline } from "../../state/timeline";
+import { clockTime } from "../../ui/figures";
+import { AgentSelect } from "../../ui/AgentSelect";
+import { agentsOn, supportFor } from "./agents";
+import { type SettingsDraft, SettingsFields, settingsOf } from "./SettingsFields";
+import { StartForm } from "./StartForm";
+import { useStart } from "./useNewSession";
+
+interface Draft extends SettingsDraft {
+  checkpoint?: string;
+  /** Empty for the origin's own. */
+  agent?: string;
+  prompt?: string;
+  title?: string;
+}
+
+export function ForkForm({ origin, wanted }: { origin: Session; wanted?: string }) {
+  const offer = useOffer();
+  const progress = useStart();
+  const { checkpoints } = useTimeline(origin.id);
+  const { model, approvals, budget_usd } = origin;
+  const [draft, setDraft] = useState<Draft>({
+    checkpoint: wanted,
+    model,
+    approvals,
+    budget: budget_usd ? String(budget_usd) : undefined,
+  });
+  const change = (part: Draft) => setDraft({ ...draft, ...part });
+  const field = (name: keyof Draft) => ({
+    className: "input",
+    value: draft[name] ?? "",
+    onChange: ({ target }: { target: { value: string } }) => change({ [name]: target.value }),
+  });
+
+  const agent = draft.agent || origin.agent;
+  const support = supportFor(offer, draft.agent || !origin.command ? agent : "shell");
+  const plain = draft.agent ? agent === "shell" : isPlain(origin);
+  const midTurn = draft.checkpoint
+    ? checkpoints.find(({ id }) => id === draft.checkpoint)?.mid_turn
+    : origin.turns && !origin.last_turn;
+  const knows =
+    !draft.agent && can(origin, "history") && !midTurn
+      ? "has the conversation up to there"
+      : "is handed the task, and what has happened so far";
+
+  const submit = () => {
+    const given = (name: keyof Draft) => draft[name]?.trim() || undefined;
+    const named = {
+      checkpoint: given("checkpoint"),
+      agent: given("agent"),
+      prompt: given("prompt"),
+      title: given("title"),
+    };
+    progress.start({ of: origin.id, fork: { ...settingsOf(draft, support, origin), ...named } });
+  };
+  return (
+    <StartForm progress={progress} noun="fork" verb="Fork" complete onSubmit={submit}>
+      <label>
+        From
+        <select {...field("checkpoint")}>
+          <option value="">The files as they are now</option>
+          {checkpoints.toReversed().map((checkpoint) => (
+            <option key={checkpoint.id} value={checkpoint.id}>
+              {`${describeCheckpoint(checkpoint)} · ${clockTime(checkpoint.time)}`}
+            </option>
+          ))}
+        </select>
+      </label>
+      <label>
+        Prompt
+        <textarea
+          // biome-ignore lint/a11y/noAutofocus: it is what a fork is most often given
+          autoFocus
+          rows={3}
+          placeholder={plain ? "A command to run. Optional." : "What should it try this time? Optional."}
+          {...field("prompt")}
+        />
+      </label>
+      <div className="field-pair">
+        {/* biome-ignore lint/a11y/noLabelWithoutControl: the component is a select */}
+        <label>
+          Agent
+          <AgentSelect
+            agents={agentsOn(offer, origin.runtime).filter(([name]) => name !== origin.agent)}
+            value={draft.agent ?? ""}
+            onChange={({ target }) => change({ agent: target.value, model: target.value ? undefined : model })}
+          >
+            <option value="">{origin.agent}, as before</option>
+          </AgentSelect>
+        </label>
+        <label>
+          Title
+          <input maxLength={200} placeholder="Optional" {...field("title")} />
+        </label>
+      </div>
+      <SettingsFields support={support} draft={draft} onChange={change} />
+      <p className="dim">
+        It gets those files in a worktree of its own, and this session goes on as it is.
+        {!plain && ` Its agent ${knows}.`}
+      </p>
+    </StartForm>
+  );
+}

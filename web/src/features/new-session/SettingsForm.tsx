@@ -1,0 +1,50 @@
+import "../../ui/fields.css";
+import { useMutation } from "@tanstack/react-query";
+import { useState } from "react";
+import { problemOf } from "../../api/problem";
+import type { Session } from "../../api/types";
+import { configure } from "../../state/actions";
+import { closeOverlay } from "../../state/intents";
+import { useOffer } from "../../state/offer";
+import { costOf, describeUsage } from "../../state/usage";
+import { Button } from "../../ui/Button";
+import { Failure } from "../../ui/states";
+import { type SettingsDraft, SettingsFields, settingsOf, supportOf } from "./SettingsFields";
+
+/** Changes what was chosen for a new session. The model is chosen in the chat, from those that the agent lists. */
+export function SettingsForm({ session }: { session: Session }) {
+  const { id, agent, approvals, budget_usd, usage } = session;
+  const asks = useOffer().infoOf(agent)?.asks ?? true;
+  const support = { ...supportOf(session.capabilities, asks || approvals === "auto"), model: false };
+  const [draft, setDraft] = useState<SettingsDraft>({ approvals, budget: budget_usd?.toString() });
+  const save = useMutation({ mutationFn: () => configure(id, settingsOf(draft, support, session)), onSuccess: closeOverlay });
+  return (
+    <form
+      className="dialog-body fields"
+      onSubmit={(event) => {
+        event.preventDefault();
+        save.mutate();
+      }}
+    >
+      <SettingsFields
+        support={support}
+        draft={draft}
+        onChange={(change) => setDraft({ ...draft, ...change })}
+      />
+      {!support.approvals && <p className="dim">{agent} does not bring its commands here for approval.</p>}
+      <p className="dim">
+        {support.budget
+          ? `Its cost so far is ${costOf(usage)}. ${describeUsage(usage)}.`
+          : `${agent} does not report its cost, so a budget can't be enforced.`}
+      </p>
+      {save.error && <Failure title="Could not change the settings" problem={problemOf(save.error)} />}
+      <div className="row">
+        <span className="grow" />
+        <Button onClick={closeOverlay}>Cancel</Button>
+        <Button type="submit" look="primary" disabled={save.isPending || !(support.approvals || support.budget)}>
+          Save
+        </Button>
+      </div>
+    </form>
+  );
+}

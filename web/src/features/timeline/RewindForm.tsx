@@ -1,0 +1,117 @@
+import "../../ui/fields.css";
+import "./timeline.css";
+import { useQuery } from "@tanstack/react-query";
+import { Check, Minus } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { body, client } from "../../api/client";
+import { problemOf } from "../../api/problem";
+import type { Session } from "../../api/types";
+import { interrupt } from "../../state/actions";
+import { type Checkpoint, describeCheckpoint } from "../../state/checkpoints";
+import { closeOverlay } from "../../state/intents";
+import { returnToLive } from "../../state/moment";
+import { can, isPlain } from "../../state/standing";
+import { useTimeline } from "../../state/timeline";
+import { Button } from "../../ui/Button";
+import { DiffSummary } from "../../ui/DiffSummary";
+import { printable } from "../../ui/FileName";
+import { clockTime } from "../../ui/figures";
+import { Failure, Loading } from "../../ui/states";
+import { useRewind } from "./useRewind";
+
+export function RewindForm({ session, wanted }: { session: Session; wanted?: string }) {
+  const { checkpoints, error } = useTimeline(session.id);
+  if (checkpoints.length > 0) return <Form session={session} checkpoints={checkpoints} wanted={wanted} />;
+  return error ? <Failure title="Could not read its checkpoints" problem={problemOf(error)} /> : <Loading />;
+}
+
+function Form({ session, checkpoints, wanted }: { session: Session; checkpoints: Checkpoint[]; wanted?: string }) {
+  const { id } = session;
+  const find = (id?: string) => checkpoints.find((checkpoint) => checkpoint.id === id);
+  // Unless a moment chose it, it is one step back.
+  const [from, choose] = useState(wanted ?? find(session.checkpoint)?.previous ?? session.checkpoint ?? "");
+  const since = useQuery({
+    queryKey: ["to-rewind", id, from],
+    queryFn: ({ signal }) =>
+      body(client.GET("/sessions/{id}/diff", { params: { path: { id }, query: { from } }, signal })),
+    gcTime: 0,
+  });
+  const rewind = useRewind(id);
+  const problem = rewind.error && problemOf(rewind.error);
+  const done = () => {
+    closeOverlay();
+    returnToLive();
+  };
+  return (
+    <form
+      className="dialog-body fields"
+      onSubmit={(event) => {
+        event.preventDefault();
+        rewind.mutate(from, { onSuccess: done });
+      }}
+    >
+      <label>
+        Back to
+        {/* biome-ignore lint/a11y/noAutofocus: it is the first field of a dialog */}
+        <select autoFocus className="input" value={from} onChange={({ target }) => choose(target.value)}>
+          {checkpoints.toReversed().map((checkpoint) => (
+            <option key={checkpoint.id} value={checkpoint.id}>
+              {`${describeCheckpoint(checkpoint)} · ${clockTime(checkpoint.time)}`}
+            </option>
+          ))}
+        </select>
+      </label>
+      {since.error ? (
+        <Failure title="Could not read what has changed since" problem={problemOf(since.error)} />
+      ) : (
+        <DiffSummary
+          label="What is taken back"
+          diff={since.data}
+          whole="changed since then"
+          none="No file has changed since then."
+        />
+      )}
+      <Effects session={session} checkpoint={find(from)} />
+      {problem && (
+        <Failure title="It was not rewound" problem={problem}>
+          {problem.code === "turn_under_way" && <Button onClick={() => interrupt.run([session])}>Interrupt</Button>}
+        </Failure>
+      )}
+      <div className="row">
+        <span className="grow" />
+        <Button onClick={closeOverlay}>Cancel</Button>
+        <Button type="submit" look="primary" disabled={rewind.isPending}>
+          Rewind
+        </Button>
+      </div>
+    </form>
+  );
+}
+
+function Effects({ session, checkpoint }: { session: Session; checkpoint?: Checkpoint }) {
+  const remembers = !isPlain(session) && !can(session, "history");
+  return (
+    <ul className="rewind-effects" aria-label="What a rewind does">
+      <Effect happens>The files go back. They are saved first, so you can undo this.</Effect>
+      {can(session, "history") && (
+        <Effect happens>The conversation goes back to the last turn that had ended by then.</Effect>
+      )}
+      {remembers && (
+        <Effect>{`The conversation does not go back: ${session.agent} will remember what it did. Fork for a fresh start.`}</Effect>
+      )}
+      <Effect>Commits, the index, ignored files and whatever was done outside the worktree stay as they are.</Effect>
+      {checkpoint?.left_out && (
+        <Effect>That checkpoint does not hold {printable(checkpoint.left_out.join(", "))}.</Effect>
+      )}
+    </ul>
+  );
+}
+
+function Effect({ happens, children }: { happens?: boolean; children: ReactNode }) {
+  return (
+    <li>
+      {happens ? <Check size={14} className="good" /> : <Minus size={14} className="dim" />}
+      <span>{children}</span>
+    </li>
+  );
+}
