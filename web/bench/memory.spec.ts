@@ -1,0 +1,63 @@
+import { join } from "node:path";
+import type { CDPSession } from "@playwright/test";
+import { write } from "../e2e/rig/andon";
+import { expect, rail, test } from "../e2e/rig/test";
+import { compare, percentile, report, scaled } from "./rows";
+
+/** Of each kind there are more than the page keeps, so that every switch builds one and drops one. */
+const ofEachKind = 10;
+const lap = 2 * ofEachKind;
+
+async function weigh(devtools: CDPSession) {
+  // Some objects go only once others have gone.
+  for (let pass = 0; pass < 3; pass++) await devtools.send("HeapProfiler.collectGarbage");
+  const { usedSize } = await devtools.send("Runtime.getHeapUsage");
+  const { nodes, jsEventListeners } = await devtools.send("Memory.getDOMCounters");
+  return { heap: usedSize / 2 ** 20, nodes, listeners: jsEventListeners };
+}
+
+/** Runs in the page. It presses J, and times each switch until that session's own words are on show. */
+async function switchSessions(count: number) {
+  const text = (selector: string) => document.querySelector(selector)?.textContent ?? "";
+  const times: number[] = [];
+  for (let n = 0; n < count; n++) {
+    const [left, began] = [text("main h2"), performance.now()];
+    document.body.dispatchEvent(new KeyboardEvent("keydown", { key: "j", code: "KeyJ", bubbles: true }));
+    const arrived = () => text("main h2") !== left && text(".xterm-rows, .chat-canvas").includes(`${text("main h2")}.`);
+    do await new Promise(requestAnimationFrame);
+    while (!arrived());
+    times.push(performance.now() - began);
+  }
+  return times;
+}
+
+test("memory", async ({ machine, page }) => {
+  for (let n = 0; n < ofEachKind; n++) {
+    const sessions = [
+      await machine.standin({ title: `Chat ${n}`, prompt: `chatter 30\nsay Chat ${n}.` }),
+      await machine.start({ title: `Shell ${n}`, command: ["sh", "-c", `seq 1000; echo Shell ${n}.; cat`] }),
+    ];
+    for (const { path } of sessions) write(join(path, `notes-${n}.txt`), "A note\n");
+  }
+  await page.goto(await machine.link("/sessions"));
+  await expect(rail(page)).toContainText(`Live · ${lap}`);
+  await expect.poll(async () => (await machine.sessions()).filter(({ finished }) => finished)).toHaveLength(ofEachKind);
+
+  // Whole laps, so that the same session is on show at both weighings, with the same ones kept.
+  const go = async (laps: number) => {
+    const times = await page.evaluate(switchSessions, laps * lap);
+    await page.waitForFunction(() => document.querySelector(".strip") && document.querySelector(".card-file"));
+    return times;
+  };
+  const devtools = await page.context().newCDPSession(page);
+  await go(5);
+  const early = await weigh(devtools);
+  const times = await go(scaled(500 / lap));
+  const late = await weigh(devtools);
+  await report(
+    compare(`After ${times.length} switches against before: heap`, " MiB", [late.heap, early.heap], 1.2),
+    compare("The same: DOM nodes", "", [late.nodes, early.nodes], 1.2),
+    compare("The same: listeners", "", [late.listeners, early.listeners], 1.2),
+    { name: "  a switch, until its text shows, p50", andon: `${percentile(times, 50).toFixed(0)} ms` },
+  );
+});

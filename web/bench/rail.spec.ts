@@ -1,0 +1,114 @@
+import { setTimeout as delay } from "node:timers/promises";
+import type { Page } from "@playwright/test";
+import { Andon } from "../e2e/rig/andon";
+import { expect, rail, test } from "../e2e/rig/test";
+import type { Session } from "../src/api/types";
+import { compare, interleave, percentile, report, scaled } from "./rows";
+
+const [many, few] = [1000, 50];
+const changesInRound = 30;
+const changePause = 33;
+
+interface Round {
+  /** The time from each frame to the next. */
+  frames: number[];
+  /** The CPU time of the page's main thread. */
+  busy: number;
+}
+
+/** A page on a core with no worker, where half of the sessions wait and half have ended. */
+async function openRail(andon: Andon, page: Page, count: number) {
+  await andon.serve({ flags: ["--no-worker"] });
+  const ids: string[] = [];
+  const add = async (n: number) => {
+    const { id } = await andon.json<Session>("POST", "/sessions", { title: `Session ${n}` });
+    if (n % 2) await andon.request("POST", `/sessions/${id}/stop`);
+    else ids.push(id);
+  };
+  for (let n = 0; n < count; n += few) await Promise.all(Array.from({ length: few }, (_, more) => add(n + more)));
+  await page.goto(await andon.link(`/sessions?session=${ids.pop()}`));
+  await expect(rail(page)).toContainText(`Live · ${count / 2}`);
+
+  const devtools = await page.context().newCDPSession(page);
+  await devtools.send("Performance.enable");
+  const busy = async () => {
+    const { metrics } = await devtools.send("Performance.getMetrics");
+    return 1000 * (metrics.find(({ name }) => name === "ThreadTime")?.value ?? Number.NaN);
+  };
+  const list = rail(page).locator(".scroller");
+
+  const round = async (stride: number, meanwhile: () => Promise<unknown>): Promise<Round> => {
+    const before = await busy();
+    const film = await list.evaluateHandle(startFilm, stride);
+    await meanwhile();
+    const frames = await film.evaluate(({ stop }) => stop());
+    return { frames, busy: (await busy()) - before };
+  };
+  // The newest are in view. Each is stopped and resumed, so it goes from Live to Ended and back.
+  const change = async () => {
+    for (let n = 0; n < changesInRound; n++) {
+      const path = `/sessions/${ids.at(-1 - (n >> 1))}/${n % 2 ? "resume" : "stop"}`;
+      await Promise.all([andon.request("POST", path), delay(changePause)]);
+    }
+  };
+  return { scroll: () => round(50, () => delay(1000)), change: () => round(0, change) };
+}
+
+/** Runs in the page. It notes each frame's time, and scrolls by a stride in each, down to the end and back. */
+function startFilm(list: HTMLElement, stride: number) {
+  const frames: number[] = [];
+  let [last, next, step] = [0, 0, stride];
+  if (stride === 0) list.scrollTop = 0;
+  const tick = () => {
+    const now = performance.now();
+    if (last) frames.push(now - last);
+    last = now;
+    if (step) {
+      const top = list.scrollTop;
+      list.scrollTop += step;
+      if (list.scrollTop === top) step = -step;
+    }
+    next = requestAnimationFrame(tick);
+  };
+  next = requestAnimationFrame(tick);
+  return {
+    stop() {
+      cancelAnimationFrame(next);
+      return frames;
+    },
+  };
+}
+
+// The sessions that wait would each show a spinner, and one page's would take the other's time.
+test.use({ reducedMotion: "reduce" });
+
+test("rail", async ({ machine, page, browser }) => {
+  const small = new Andon();
+  const peer = await browser.newPage();
+  try {
+    const rails = [await openRail(machine, page, many), await openRail(small, peer, few)];
+    for (const [doing, name] of [
+      ["scroll", "scrolling"],
+      ["change", "statuses changing"],
+    ] as const) {
+      const sides = await interleave(
+        scaled(8),
+        rails.map((side) => side[doing]),
+      );
+      const frames = sides.map((rounds) => rounds.flatMap(({ frames }) => frames));
+      const busy = sides.map((rounds, side) => rounds.reduce((sum, { busy }) => sum + busy, 0) / frames[side].length);
+      await report(
+        compare(
+          `Rail of ${many} against ${few}, ${name}: a frame, p95`,
+          " ms",
+          frames.map((times) => percentile(times, 95)),
+          1.5,
+        ),
+        compare("  the page's CPU for each frame", " ms", busy),
+      );
+    }
+  } finally {
+    await peer.close();
+    await small.close();
+  }
+});
