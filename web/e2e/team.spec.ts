@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { write } from "./rig/andon";
 import { proxyTo } from "./rig/servers";
-import { audit, changes, chat, expect, focusTerminal, rail, screen, test } from "./rig/test";
+import { audit, changes, chat, expect, focusTerminal, rail, screen, test, watchSent } from "./rig/test";
 
 test("a teammate pastes a viewer's token, and gets a page that changes nothing", async ({ andon, page }) => {
   const puppet = await andon.puppet();
@@ -19,8 +19,7 @@ test("a teammate pastes a viewer's token, and gets a page that changes nothing",
   const viewer = await tokenFor("viewer");
   await paste(viewer);
   await expect(screen(page)).toContainText("ready");
-  const changing: string[] = [];
-  page.on("request", (request) => request.method() !== "GET" && changing.push(request.url()));
+  const changing = watchSent(page);
   await expect(page.getByText("Read-only: you are a viewer")).toBeVisible();
   await focusTerminal(page);
   await page.keyboard.type("typed");

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Page } from "@playwright/test";
 import { type Andon, binaries, write } from "./rig/andon";
-import { enterLine, expect, focusTerminal, rail, rowsOn, screen, test } from "./rig/test";
+import { enterLine, expect, focusTerminal, rail, rowsOn, screen, test, watchSent } from "./rig/test";
 
 async function watch(page: Page, andon: Andon, id: string, awaited = "ready") {
   await page.goto(await andon.link(`/sessions?session=${id}`));
@@ -203,8 +203,7 @@ test("a runtime that can't stream is polled, and one without input is read-only"
   await expect(screen(page)).toContainText("hello");
 
   const readonly = await machine.puppet([], { runtime: "readonly", title: "Watch only" });
-  const changes: string[] = [];
-  page.on("request", (request) => request.method() === "POST" && changes.push(request.url()));
+  const changes = watchSent(page);
   await rail(page).getByRole("link", { name: "Watch only" }).click();
   await expect(page.getByText("Read-only")).toBeVisible();
   await expect(page.getByRole("button", { name: "Interrupt" })).toBeHidden();

@@ -3,7 +3,19 @@ import { join } from "node:path";
 import type { Page } from "@playwright/test";
 import { type Andon, write } from "./rig/andon";
 import { run, say } from "./rig/model";
-import { audit, card, changes, chat, enterLine, expect, focusTerminal, rowsOn, screen, test } from "./rig/test";
+import {
+  audit,
+  card,
+  changes,
+  chat,
+  enterLine,
+  expect,
+  focusTerminal,
+  rowsOn,
+  screen,
+  test,
+  watchSent,
+} from "./rig/test";
 
 const strip = (page: Page) => page.getByRole("region", { name: "Timeline" });
 const slider = (page: Page) => strip(page).getByRole("slider", { name: "Moment" });
@@ -63,9 +75,7 @@ test("a shell is scrubbed back, forked, rewound and the rewind undone, byte for 
   write(join(andon.repo, ".gitignore"), "cache\n");
   andon.commit(andon.repo);
   const { id, path } = await andon.start({ title: "Tidy up" });
-  const sent: unknown[] = [];
-  page.on("request", (request) => /\/(input|resize)$/.test(request.url()) && sent.push(request.url()));
-  page.on("websocket", (socket) => socket.on("framesent", ({ payload }) => sent.push(payload)));
+  const sent = watchSent(page);
   await page.goto(await andon.link(`/sessions?session=${id}`));
   await focusTerminal(page);
 
@@ -148,6 +158,14 @@ test("a shell is scrubbed back, forked, rewound and the rewind undone, byte for 
     await page.getByLabel("To", { exact: true }).selectOption({ index: second });
     await expect(changes(page)).toContainText("+only in vim");
     await expect(changes(page)).not.toContainText("data.bin");
+  });
+
+  await test.step("Checkpoint now says which checkpoint holds the files", async () => {
+    write(join(path, "later.txt"), "later\n");
+    await page.getByRole("button", { name: "Session actions" }).click();
+    await page.getByRole("menuitem", { name: "Checkpoint now" }).click();
+    const told = await page.getByText(/(Saved as|still as in) checkpoint/).textContent();
+    expect(told).toContain(`checkpoint ${await saved(andon, id)}.`);
   });
 });
 

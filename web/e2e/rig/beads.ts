@@ -21,7 +21,7 @@ export interface NewBead {
  * Gives the machine two stand-ins, for bd and for an ACP agent, and its repo these beads. Then it starts the core.
  * It returns a way to run bd as the user.
  */
-export async function serveBeads(machine: Andon, beads: NewBead[], { check = "" } = {}) {
+export async function serveBeads(machine: Andon, beads: NewBead[], { check = "", config = "" } = {}) {
   const bin = join(machine.home, "bin");
   mkdirSync(bin);
   symlinkSync(beside("ANDON_BD_STANDIN", "bd-standin"), join(bin, "bd"));
@@ -39,7 +39,7 @@ export async function serveBeads(machine: Andon, beads: NewBead[], { check = "" 
 
   const agent = JSON.stringify(beside("ANDON_ACP_STANDIN", "acpstandin"));
   const repo = check && `[[repos]]\npath = ${JSON.stringify(machine.repo)}\ncheck = ${JSON.stringify(check)}\n`;
-  write(machine.configFile, `[agents.standin]\ncommand = [${agent}]\nprotocol = "acp"\n${repo}`);
+  write(machine.configFile, `[agents.standin]\ncommand = [${agent}]\nprotocol = "acp"\n${repo}${config}`);
   await machine.serve();
   return bd;
 }

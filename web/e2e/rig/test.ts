@@ -67,3 +67,11 @@ export async function enterLine(page: Page, line: string) {
   await page.keyboard.type(line);
   await page.keyboard.press("Enter");
 }
+
+/** Collects each request that could change something, and each frame of a WebSocket that opens from now on. */
+export function watchSent(page: Page): unknown[] {
+  const sent: unknown[] = [];
+  page.on("request", (request) => request.method() !== "GET" && sent.push(request.url()));
+  page.on("websocket", (socket) => socket.on("framesent", ({ payload }) => sent.push(payload)));
+  return sent;
+}

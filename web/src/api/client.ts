@@ -55,7 +55,10 @@ async function send(request: Request): Promise<Response> {
   if (token && !signsIn) request.headers.set("Authorization", `Bearer ${token}`);
 
   const response = await fetch(request).catch(() => Promise.reject(unanswered()));
-  if (response.ok) return response;
+  // What answers in a stream's place, such as a proxy's sign-in page, is no connection to the core.
+  const stream = "text/event-stream";
+  const isOther = request.headers.get("Accept") === stream && !response.headers.get("Content-Type")?.startsWith(stream);
+  if (response.ok && !isOther) return response;
   if (response.status === 401 && !signsIn && token === useToken.getState()) setToken(null);
   throw await refusal(response);
 }

@@ -1,34 +1,56 @@
-import { LandDialog } from "../features/land/LandDialog";
-import { ForkDialog } from "../features/new-session/ForkDialog";
+import type { Session } from "../api/types";
+import { LandForm } from "../features/land/LandForm";
+import { ForkForm } from "../features/new-session/ForkForm";
 import { NewSessionDialog } from "../features/new-session/NewSessionDialog";
-import { SettingsDialog } from "../features/new-session/SettingsDialog";
+import { SettingsForm } from "../features/new-session/SettingsForm";
 import type { Command } from "../features/palette/command";
 import { KeyList } from "../features/palette/KeyList";
 import { Palette } from "../features/palette/Palette";
 import { RemoveDialog } from "../features/remove/RemoveDialog";
-import { RewindDialog } from "../features/timeline/RewindDialog";
-import { useIntents } from "../state/intents";
+import { RewindForm } from "../features/timeline/RewindForm";
+import { closeOverlay, type Overlay, useIntents } from "../state/intents";
+import { useSession } from "../state/sessions";
+import { Dialog } from "../ui/Dialog";
 
 export default function Overlays({ commands }: { commands: Command[] }) {
   const overlay = useIntents(({ overlay }) => overlay);
-  switch (overlay?.name) {
+  if (!overlay) return null;
+  switch (overlay.name) {
     case "palette":
       return <Palette commands={commands} />;
     case "keys":
       return <KeyList commands={commands} />;
     case "new-session":
       return <NewSessionDialog from={overlay.from} race={overlay.race} />;
-    case "land":
-      return <LandDialog sessionId={overlay.sessionId} tree={overlay.tree} race={overlay.race} />;
-    case "rewind":
-      return <RewindDialog sessionId={overlay.sessionId} checkpoint={overlay.checkpoint} />;
-    case "fork":
-      return <ForkDialog sessionId={overlay.sessionId} checkpoint={overlay.checkpoint} />;
-    case "settings":
-      return <SettingsDialog sessionId={overlay.sessionId} />;
     case "remove":
       return <RemoveDialog sessions={overlay.sessions} />;
-    case undefined:
-      return null;
+    default:
+      return <SessionDialog overlay={overlay} />;
+  }
+}
+
+type AboutSession = Extract<Overlay, { sessionId: string }>;
+
+const verbs = { land: "Land", rewind: "Rewind", fork: "Fork", settings: "Approvals and budget of" };
+
+function SessionDialog({ overlay }: { overlay: AboutSession }) {
+  const session = useSession(overlay.sessionId);
+  return (
+    <Dialog title={`${verbs[overlay.name]} ${session ? `“${session.title}”` : "a session"}`} onClose={closeOverlay}>
+      {session ? formFor(overlay, session) : <p className="dialog-body dim">The session has been removed.</p>}
+    </Dialog>
+  );
+}
+
+function formFor(overlay: AboutSession, session: Session) {
+  switch (overlay.name) {
+    case "land":
+      return <LandForm session={session} reviewed={overlay.tree} race={overlay.race} />;
+    case "rewind":
+      return <RewindForm session={session} wanted={overlay.checkpoint} />;
+    case "fork":
+      return <ForkForm origin={session} wanted={overlay.checkpoint} />;
+    case "settings":
+      return <SettingsForm session={session} />;
   }
 }

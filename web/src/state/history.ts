@@ -76,7 +76,7 @@ export function describe(event: LogEvent): string {
       return "Asked to stop";
     case "session.ended":
       return withCause(
-        `Ended: ${payload.reason}${payload.exit_code ? ` with ${payload.exit_code}` : ""}`,
+        `Ended: ${payload.reason}${payload.reason === "exited" && payload.exit_code ? ` with ${payload.exit_code}` : ""}`,
         payload.error,
       );
     case "session.resumed":
@@ -213,6 +213,8 @@ function describeTimeline({ type, payload, session_id }: LogEvent): string | und
         : `Check ${payload.passed ? "passed" : "failed"}`;
     case "worker.drained":
       return `Worker ${payload.worker} ${payload.draining ? "is draining" : "takes sessions again"}`;
+    case "worker.forgotten":
+      return `Worker ${payload.worker} forgotten`;
     case "token.created":
       return `Token made for ${payload.name}, as ${payload.role}`;
     case "token.revoked":
@@ -238,11 +240,12 @@ export function describeAnswer({ state, answer }: PayloadOf<"escalation.closed">
   return decisions[answer.decision] + (answer.text ? `: ${gist(answer.text)}` : "");
 }
 
-function describeSettings({ model, approvals, budget_usd }: PayloadOf<"session.configured">): string {
+function describeSettings({ model, approvals, budget_usd, no_budget }: PayloadOf<"session.configured">): string {
   return [
     model && `the model to ${model}`,
     approvals && `approvals to ${approvals}`,
     budget_usd && `the budget to ${dollars(budget_usd)}`,
+    no_budget && "the budget to none",
   ]
     .filter(Boolean)
     .join(", ");

@@ -16,9 +16,11 @@ export type Page = (typeof pages)[number];
 const lastTab = new Map<string, string>();
 let lastSession: string | undefined;
 
-export function useRoute(): Route {
-  const standalone = usePathname().match(/^\/sessions\/([^/]+)\/term\/?$/)?.[1];
-  const query = new URLSearchParams(useSearch());
+export const useRoute = () => routeOf(usePathname(), useSearch());
+
+export function routeOf(path: string, search: string): Route {
+  const standalone = path.match(/^\/sessions\/([^/]+)\/term\/?$/)?.[1];
+  const query = new URLSearchParams(search);
   if (standalone) return { view: "terminal", sessionId: standalone };
 
   const sessionId = query.get("session");
@@ -70,6 +72,16 @@ export function showTab(id: string, tab: string) {
   go(new URLSearchParams(location.search).get("session") === id ? withParams({ tab }) : sessionLink(id, tab));
 }
 
+/** Reads the moment that an address names, if it is an event's seq or an RFC 3339 time. */
+export function readMoment(at: string): { seq: number } | { time: number } | undefined {
+  if (/^\d+$/.test(at)) return { seq: Number(at) };
+  // A plus sign in an address reads as a space.
+  const time = /^\d{4}-\d\d-\d\d/.test(at)
+    ? Date.parse(at.replace(/(:\d\d(?:\.\d+)?) (\d\d:\d\d)$/, "$1+$2"))
+    : Number.NaN;
+  return Number.isNaN(time) ? undefined : { time };
+}
+
 export function go(link: string, options?: { replace: boolean }) {
   if (link !== location.pathname + location.search) navigate(link, options);
 }
@@ -79,6 +91,8 @@ export function enter() {
   const query = new URLSearchParams(location.search);
   const repo = query.get("repo");
   if (repo) sessionStorage.setItem("andon.repo", repo);
+  const named = location.pathname.match(/^\/sessions\/([^/]+)\/?$/)?.[1];
+  if (named) go(sessionLink(named), { replace: true });
   if (/^\/(sessions\/?)?$/.test(location.pathname) && !query.has("session") && !query.has("view")) {
     go(modeLink(usePreferences.getState().mode), { replace: true });
   }

@@ -1,8 +1,9 @@
+import { useMemo } from "react";
 import { create } from "zustand";
 import type { Session } from "../api/types";
 import { usePreferences } from "./preferences";
 import type { Sessions } from "./reducer";
-import { finishOf, rank, type Standing } from "./standing";
+import { finishOf, isLost, rank, type Standing } from "./standing";
 
 /** Every session, as of the feed's place in the log. */
 export const useSessions = create<{ byId: Sessions; loaded: boolean }>(() => ({ byId: new Map(), loaded: false }));
@@ -14,19 +15,27 @@ function rerank() {
   useStandings.setState(rank(useSessions.getState().byId.values(), usePreferences.getState().seen), true);
 }
 useSessions.subscribe(rerank);
-usePreferences.subscribe(rerank);
+usePreferences.subscribe((now, before) => now.seen !== before.seen && rerank());
 
 export function useSession(id: string | undefined): Session | undefined {
   return useSessions(({ byId }) => (id ? byId.get(id) : undefined));
 }
 
+/** The sessions whose processes vanished. */
+export function useLost(): Session[] {
+  const standings = useStandings();
+  return useMemo(() => standings.map(({ session }) => session).filter(isLost), [standings]);
+}
+
 /** Notes that the operator has seen these sessions' finished work, and forgets removed sessions. */
 export function markSeen(sessions: Session[]) {
-  const { byId } = useSessions.getState();
-  const seen = Object.fromEntries(Object.entries(usePreferences.getState().seen).filter(([id]) => byId.has(id)));
-  for (const session of sessions) {
+  const { seen } = usePreferences.getState();
+  const news = sessions.flatMap((session) => {
     const finish = finishOf(session);
-    if (finish) seen[session.id] = finish;
-  }
-  usePreferences.setState({ seen });
+    return finish && finish !== seen[session.id] ? [[session.id, finish]] : [];
+  });
+  if (news.length === 0) return;
+  const { byId } = useSessions.getState();
+  const kept = Object.entries(seen).filter(([id]) => byId.has(id));
+  usePreferences.setState({ seen: Object.fromEntries([...kept, ...news]) });
 }

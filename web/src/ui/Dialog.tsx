@@ -12,6 +12,13 @@ interface Props {
   children: ReactNode;
 }
 
+/** Radix would choose the Close button. */
+function focusFirstField(event: Event) {
+  event.preventDefault();
+  const dialog = event.target as HTMLElement;
+  (dialog.querySelector<HTMLElement>(":is(input, select, textarea):enabled") ?? dialog).focus();
+}
+
 export function Dialog({ title, bare, onClose, children }: Props) {
   const [opener] = useState(document.activeElement);
   const giveFocusBack = (event: Event) => {
@@ -32,6 +39,7 @@ export function Dialog({ title, bare, onClose, children }: Props) {
         <Radix.Content
           className="dialog"
           aria-describedby={undefined}
+          onOpenAutoFocus={focusFirstField}
           onCloseAutoFocus={giveFocusBack}
           onClickCapture={firstClickOnly}
           onMouseDownCapture={keepFocus}
@@ -49,5 +57,15 @@ export function Dialog({ title, bare, onClose, children }: Props) {
         </Radix.Content>
       </Radix.Portal>
     </Radix.Root>
+  );
+}
+
+/** A dialog's buttons, with why the last press failed. They stay in view while the rest scrolls. */
+export function DialogFoot({ failure, children }: { failure?: ReactNode; children: ReactNode }) {
+  return (
+    <div className="dialog-foot">
+      {failure}
+      <div className="row">{children}</div>
+    </div>
   );
 }

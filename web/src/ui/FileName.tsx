@@ -1,6 +1,8 @@
-/** Shows a path on one line. A control character in it, such as a newline, is written as its escape. */
+/** Shows a path on one line, in its own order. A control character in it, such as a newline, is written as its escape. */
 export function printable(path: string): string {
-  return path.replace(/\p{Cc}/gu, (control) => JSON.stringify(control).slice(1, -1));
+  return path.replace(/[\p{Cc}\p{Bidi_Control}\p{Zl}\p{Zp}]/gu, (control) =>
+    control < " " ? JSON.stringify(control).slice(1, -1) : `\\u${control.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
 }
 
 /** A path whose folders give way before its name does. */

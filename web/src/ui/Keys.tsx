@@ -5,6 +5,8 @@ const names: Record<string, string> = {
   Backquote: "`",
   ArrowDown: "↓",
   ArrowUp: "↑",
+  ArrowLeft: "←",
+  ArrowRight: "→",
 };
 
 /** Shows a binding in tinykeys' notation: presses split by spaces, and the keys of a chord by "+". */

@@ -1,4 +1,9 @@
-import { expect, test } from "vitest";
+import { spawnSync } from "node:child_process";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import fc from "fast-check";
+import { expect, onTestFinished, test } from "vitest";
 import { longestLine, parsePatch } from "./patch";
 
 const header = 'diff --git "a/x\\ny" "b/x\\ny"\nindex 1..2 100644\n--- "a/x\\ny"\n+++ "b/x\\ny"\n';
@@ -14,11 +19,6 @@ test("lines get their numbers, also those that look like headers", () => {
   ]);
 });
 
-test("a line keeps its id when lines are added above it", () => {
-  const idOfLast = (patch: string) => parsePatch(header + patch).at(-1)?.id;
-  expect(idOfLast("@@ -1,0 +1,1 @@\n+top\n@@ -50,1 +51,2 @@\n a\n+b\n")).toBe(idOfLast("@@ -50,1 +50,2 @@\n a\n+b\n"));
-});
-
 test("ids are unique, also in a file that became a symlink", () => {
   const lines = parsePatch(`${header}@@ -1,2 +0,0 @@\n-a\n-b\n${header}@@ -0,0 +1,2 @@\n+a\n+b\n`);
   expect(new Set(lines.map(({ id }) => id)).size).toBe(6);
@@ -27,4 +27,53 @@ test("ids are unique, also in a file that became a symlink", () => {
 test("a very long line is cut, and says by how much", () => {
   const [, line] = parsePatch(`@@ -0,0 +1 @@\n+${"x".repeat(longestLine + 5000)}`);
   expect(line?.text).toBe(`${"x".repeat(longestLine)} … 5,000 more characters`);
+});
+
+const awkward = ["a", "b", "", " ", "a\r", "\\ x", "++ b/x", "-- a/x", "@@ -1 +1 @@", "diff --git", "世🪝"];
+const content = fc.array(fc.constantFrom(...awkward), { maxLength: 25, size: "max" }).map((lines) => lines.join("\n"));
+
+test("whatever git makes of two files, each line has its text and its numbers in them", () => {
+  const cwd = mkdtempSync(join(tmpdir(), "andon-patch-"));
+  onTestFinished(() => rmSync(cwd, { recursive: true }));
+  const env = { PATH: process.env.PATH, GIT_CONFIG_NOSYSTEM: "1" };
+  const property = fc.property(content, content, (before, after) => {
+    writeFileSync(join(cwd, "before"), before);
+    writeFileSync(join(cwd, "after"), after);
+    const { stdout } = spawnSync("git", ["diff", "--no-index", "-U1", "before", "after"], {
+      cwd,
+      env,
+      encoding: "utf8",
+    });
+    const lines = parsePatch(stdout);
+    expect(new Set(lines.map(({ id }) => id)).size).toBe(lines.length);
+
+    const linesOf = (text: string) => text.match(/[^\n]*\n|[^\n]+/g)?.map((line) => line.replace("\n", "")) ?? [];
+    const patched = linesOf(before);
+    for (const line of lines.toReversed()) {
+      if (line.before) expect(patched[line.before - 1]).toBe(line.text);
+      if (line.kind === "deleted" && line.before) patched.splice(line.before - 1, 1);
+    }
+    for (const line of lines) {
+      if (line.kind === "added" && line.after) patched.splice(line.after - 1, 0, line.text);
+      if (line.after) expect(patched[line.after - 1]).toBe(line.text);
+    }
+    expect(patched).toEqual(linesOf(after));
+  });
+  fc.assert(property, { numRuns: 40 });
+});
+
+test("any text gives lines of whole characters, none too long", () => {
+  const line = fc.tuple(
+    fc.constantFrom("+", "-", " ", "\\", "@@ -1 +1 @@", "diff "),
+    fc.string({ unit: "binary" }),
+    fc.nat(300),
+  );
+  const property = fc.property(fc.array(line), (lines) => {
+    const patch = lines.map(([sign, text, times]) => sign + text.repeat(times)).join("\n");
+    for (const { text } of parsePatch(`@@ -1 +1 @@\n${patch}`)) {
+      expect(text.length).toBeLessThan(longestLine + 40);
+      expect(text.isWellFormed()).toBe(true);
+    }
+  });
+  fc.assert(property);
 });

@@ -1,6 +1,6 @@
 /** One line of a patch. */
 export interface Line {
-  /** Unique in its file. It is counted from the base's line numbers, which later edits don't move. */
+  /** Unique in its file. */
   id: string;
   kind: "hunk" | "same" | "added" | "deleted" | "remark";
   text: string;
@@ -19,16 +19,7 @@ export function parsePatch(patch: string): Line[] {
   let before = 0;
   let after = 0;
   let inHunk = false;
-  let id = "";
-  let repeats = 0;
-  const add = (line: Omit<Line, "id">) => {
-    const next = `${line.kind} ${before}`;
-    repeats = next === id ? repeats + 1 : 0;
-    id = next;
-    lines.push({ ...line, id: `${id} ${repeats} ${parts}` });
-  };
-  // A file that became a symlink has two patches in one.
-  let parts = 0;
+  const add = (line: Omit<Line, "id">) => lines.push({ ...line, id: String(lines.length) });
 
   for (const raw of patch.split("\n")) {
     const header = hunkHeader.exec(raw);
@@ -37,8 +28,8 @@ export function parsePatch(patch: string): Line[] {
       [before, after, inHunk] = [Number(header[1]), Number(header[2]), true];
       add({ kind: "hunk", text: shorten(raw) });
     } else if (raw.startsWith("diff ")) {
+      // A file that became a symlink has two patches in one.
       inHunk = false;
-      parts++;
     } else if (!inHunk) {
       if (/^(old|new) mode /.test(raw)) add({ kind: "remark", text: raw });
     } else if (raw[0] === "+") {
@@ -55,6 +46,8 @@ export function parsePatch(patch: string): Line[] {
 }
 
 function shorten(text: string): string {
-  const rest = text.length - longestLine;
-  return rest > 0 ? `${text.slice(0, longestLine)} … ${rest.toLocaleString("en")} more characters` : text;
+  if (text.length <= longestLine) return text;
+  // The cut may fall inside a character.
+  const start = text.slice(0, longestLine).replace(/\p{Cs}$/u, "");
+  return `${start} … ${(text.length - start.length).toLocaleString("en")} more characters`;
 }

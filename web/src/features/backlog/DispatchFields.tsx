@@ -1,5 +1,6 @@
 import type { Dispatch } from "../../api/types";
 import { useOffer } from "../../state/offer";
+import { AgentSelect } from "../../ui/AgentSelect";
 
 /** What the operator has typed over a dispatch's settings. */
 export interface Edits {
@@ -52,16 +53,12 @@ export function DispatchFields({ agents, asks, hasCheck, values, dispatch, onCha
   return (
     <>
       <div className="dispatch-pair">
+        {/* biome-ignore lint/a11y/noLabelWithoutControl: the component is a select */}
         <label>
           Agent
-          <select {...field("agent")}>
+          <AgentSelect agents={agents} {...field("agent")}>
             {!values.agent && <option value="">None is installed</option>}
-            {agents.map(([name, installed]) => (
-              <option key={name} value={name} disabled={!installed}>
-                {installed ? name : `${name} (not installed)`}
-              </option>
-            ))}
-          </select>
+          </AgentSelect>
         </label>
         <label title="How many of its sessions may be running or in review">
           At a time

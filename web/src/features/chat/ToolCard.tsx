@@ -9,7 +9,7 @@ import { StatusMark } from "../../ui/StatusMark";
 import type { ToolRow } from "./rows";
 
 /** How many lines show while a card is folded. */
-const glance = { output: 6, patch: 24 };
+const glance = { output: 6, patch: 12 };
 
 const outcomes = {
   completed: { words: "Done", tone: "good" },

@@ -2,7 +2,7 @@ import { useMutation } from "@tanstack/react-query";
 import { problemOf } from "../../api/problem";
 import { isLive } from "../../state/standing";
 import { Button } from "../../ui/Button";
-import { Dialog } from "../../ui/Dialog";
+import { Dialog, DialogFoot } from "../../ui/Dialog";
 import { FileName } from "../../ui/FileName";
 import { plural } from "../../ui/figures";
 import { Failure } from "../../ui/states";
@@ -49,15 +49,14 @@ export function SendDialog({ review: { session, drafts, notes }, onClose }: { re
           ))}
         </ul>
         {unsaved > 0 && <p>Still being written, and left out: {plural(unsaved, "comment")}.</p>}
-        {error && <Failure title="The review was not sent" problem={problemOf(error)} />}
-        <div className="row">
+        <DialogFoot failure={error && <Failure title="The review was not sent" problem={problemOf(error)} />}>
           <span className="grow dim">
             The agent gets one message{isLive(session) ? "." : ", which resumes the session."}
           </span>
           <Button look="primary" aria-disabled={isPending} title="Ctrl+Enter" onClick={send}>
             Send
           </Button>
-        </div>
+        </DialogFoot>
       </div>
     </Dialog>
   );

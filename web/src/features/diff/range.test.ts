@@ -1,5 +1,6 @@
+import fc from "fast-check";
 import { expect, test } from "vitest";
-import { checkpointsOf, filesAt } from "../../state/checkpoints";
+import { type Checkpoint, checkpointsOf, filesAt } from "../../state/checkpoints";
 import { logOf } from "../../state/fixtures.test-data";
 import { turnRanges } from "./range";
 
@@ -22,4 +23,25 @@ test("a turn's diff spans its checkpoints, and turns that were saved together sh
 
 test("the files at a moment are those last saved, or put back", () => {
   expect(log.map(({ seq }) => filesAt(log, { time: 0, seq }))).toEqual(["a", "a", "b", "c", "b", "d"]);
+});
+
+test("however turns were saved, each is named once, with a range that spans its checkpoints", () => {
+  const property = fc.property(fc.array(fc.tuple(fc.nat(2), fc.nat(2))), (strides) => {
+    let turn = 1;
+    const checkpoints = strides.map(([skipped, more], at) => {
+      const first = turn + skipped;
+      turn = first + more;
+      return { id: `${at + 1}`, previous: `${at}`, turns: Array.from({ length: more + 1 }, (_, n) => first + n) };
+    });
+    const named = turnRanges(checkpoints as Checkpoint[], turn).flatMap(({ name, range }) => {
+      const [first, last = first] = name.match(/\d+/g)?.map(Number) ?? [];
+      return Array.from({ length: last - first + 1 }, (_, n) => ({ turn: first + n, range }));
+    });
+    const expected = Array.from({ length: turn }, (_, n) => {
+      const own = checkpoints.filter(({ turns }) => turns.includes(n + 1));
+      return { turn: n + 1, range: own[0] && { from: own[0].previous, to: own.at(-1)?.id } };
+    });
+    expect(named).toEqual(expected);
+  });
+  fc.assert(property);
 });

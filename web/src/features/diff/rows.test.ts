@@ -1,3 +1,4 @@
+import fc from "fast-check";
 import { expect, test } from "vitest";
 import type { Comment, FileDiff } from "../../api/types";
 import { linesOf, pairsOf } from "./lines";
@@ -48,4 +49,32 @@ test("a folder that holds only a folder shares its row, and a closed one hides i
     [2, "d", 2],
     [1, "e", 1],
   ]);
+});
+
+test("in any patch, rows have keys of their own, and each side of a split view keeps its lines in order", () => {
+  const line = fc.constantFrom("+a", "+b", "-a", "-b", " a", " b", "\\ No newline", "@@ -9 +9 @@");
+  const property = fc.property(fc.array(line, { size: "medium" }), fc.boolean(), (body, split) => {
+    const file = fileOf(["@@ -1 +1 @@", ...body].join("\n"));
+    const keys = rowsOf([file], new Set(), [], split).map(({ key }) => key);
+    expect(new Set(keys).size).toBe(keys.length);
+    const [lines, pairs] = [linesOf(file), pairsOf(linesOf(file))];
+    expect(pairs.flatMap((pair) => (pair.old?.before ? pair.old : []))).toEqual(lines.filter(({ before }) => before));
+    expect(pairs.flatMap((pair) => (pair.new?.after ? pair.new : []))).toEqual(lines.filter(({ after }) => after));
+  });
+  fc.assert(property);
+});
+
+test("any paths make a tree that has each once, under names that spell it", () => {
+  const path = fc
+    .array(fc.constantFrom("a", "b", "a b", "世"), { minLength: 1, maxLength: 4 })
+    .map((names) => names.join("/"));
+  const property = fc.property(fc.uniqueArray(path), (paths) => {
+    const branches = branchesOf(
+      paths.map((path) => fileOf("", { path })),
+      new Set(),
+    );
+    for (const { key, parent, name } of branches) expect(parent + name).toBe(key.replace(/\/$/, ""));
+    expect(branches.flatMap(({ key }) => (key.endsWith("/") ? [] : key)).sort()).toEqual(paths.toSorted());
+  });
+  fc.assert(property);
 });

@@ -1,5 +1,6 @@
 import "./header.css";
 import { Inbox, ListTodo, Search, Settings2 } from "lucide-react";
+import { useShallow } from "zustand/react/shallow";
 import { useReadOnly } from "../../state/access";
 import { useConnection } from "../../state/feed";
 import { openOverlay } from "../../state/intents";
@@ -92,7 +93,7 @@ export function Header({ mode, settings }: Props) {
 }
 
 function Total() {
-  const total = describeTotal(useStandings().map(({ session }) => session));
+  const total = useStandings(useShallow((standings) => describeTotal(standings.map(({ session }) => session))));
   return (
     total && (
       <span className="clip dim wide-only" title={total.long}>

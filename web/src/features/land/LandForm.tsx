@@ -8,6 +8,7 @@ import { useRepo } from "../../state/backlog";
 import { closeOverlay } from "../../state/intents";
 import { go, sessionLink } from "../../state/route";
 import { Button } from "../../ui/Button";
+import { DialogFoot } from "../../ui/Dialog";
 import { DiffSummary } from "../../ui/DiffSummary";
 import { Failure } from "../../ui/states";
 
@@ -143,14 +144,12 @@ export function LandForm({ session, reviewed, race }: { session: Session; review
       </label>
       <WhatFollows repo={session.repo} {...draft} />
       {race && <p className="dim">The other entrants stop, and their work is kept.</p>}
-      {land.error && <Failure title="It was not queued" problem={problemOf(land.error)} />}
-      <div className="row">
-        <span className="grow" />
+      <DialogFoot failure={land.error && <Failure title="It was not queued" problem={problemOf(land.error)} />}>
         <Button onClick={closeOverlay}>Cancel</Button>
         <Button type="submit" look="primary" disabled={!ready}>
           {draft.pull_request ? "Open the pull request" : "Land"}
         </Button>
-      </div>
+      </DialogFoot>
     </form>
   );
 }

@@ -1,7 +1,8 @@
 import { Plus, X } from "lucide-react";
 import type { Offer } from "../../state/offer";
+import { AgentSelect } from "../../ui/AgentSelect";
 import { Button, IconButton } from "../../ui/Button";
-import { AgentSelect, supportFor } from "./agents";
+import { supportFor } from "./agents";
 
 export interface Entrant {
   agent: string;
@@ -39,7 +40,7 @@ export function Entrants({ offer, agents, entrants, onChange }: Props) {
           <input
             className="input"
             aria-label={`Model of entrant ${at + 1}`}
-            placeholder="The agent's own model"
+            placeholder="Its own model"
             spellCheck={false}
             maxLength={200}
             disabled={!supportFor(offer, agent).model}

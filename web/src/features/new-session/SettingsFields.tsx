@@ -12,24 +12,23 @@ export function supportOf(capabilities: Session["capabilities"] = [], asks = fal
   return { model: capabilities.includes("model"), approvals: asks, budget: capabilities.includes("budget") };
 }
 
-/** Leaves out what was typed for another agent, which this one would refuse. */
-export function settingsOf({ model, approvals, budget }: SettingsDraft, support: Support): Settings {
+/** Leaves out what was typed for another agent, which this one would refuse. An empty budget lifts the one from `before`. */
+export function settingsOf({ model, approvals, budget }: SettingsDraft, support: Support, before?: Session): Settings {
   return {
     model: (support.model && model?.trim()) || undefined,
     approvals: support.approvals ? (approvals === "auto" ? "auto" : "ask") : undefined,
     budget_usd: support.budget && budget ? Number(budget) : undefined,
+    no_budget: before?.budget_usd && support.budget && !budget ? true : undefined,
   };
 }
 
 interface Props {
   support: Support;
   draft: SettingsDraft;
-  /** A budget can be changed, and not taken away. */
-  keepsBudget?: boolean;
   onChange(change: SettingsDraft): void;
 }
 
-export function SettingsFields({ support, draft, keepsBudget, onChange }: Props) {
+export function SettingsFields({ support, draft, onChange }: Props) {
   if (!Object.values(support).includes(true)) return null;
   const field = (name: keyof SettingsDraft, fallback = "") => ({
     className: "input",
@@ -56,7 +55,7 @@ export function SettingsFields({ support, draft, keepsBudget, onChange }: Props)
       {support.budget && (
         <label>
           Budget in USD
-          <input type="number" min={0.0001} step="any" placeholder="None" required={keepsBudget} {...field("budget")} />
+          <input type="number" min={0.0001} step="any" placeholder="None" {...field("budget")} />
         </label>
       )}
     </div>

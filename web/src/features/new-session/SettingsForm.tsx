@@ -8,6 +8,7 @@ import { closeOverlay } from "../../state/intents";
 import { useOffer } from "../../state/offer";
 import { costOf, describeUsage } from "../../state/usage";
 import { Button } from "../../ui/Button";
+import { DialogFoot } from "../../ui/Dialog";
 import { Failure } from "../../ui/states";
 import { type SettingsDraft, SettingsFields, settingsOf, supportOf } from "./SettingsFields";
 
@@ -17,7 +18,10 @@ export function SettingsForm({ session }: { session: Session }) {
   const asks = useOffer().infoOf(agent)?.asks ?? true;
   const support = { ...supportOf(session.capabilities, asks || approvals === "auto"), model: false };
   const [draft, setDraft] = useState<SettingsDraft>({ approvals, budget: budget_usd?.toString() });
-  const save = useMutation({ mutationFn: () => configure(id, settingsOf(draft, support, session)), onSuccess: closeOverlay });
+  const save = useMutation({
+    mutationFn: () => configure(id, settingsOf(draft, support, session)),
+    onSuccess: closeOverlay,
+  });
   return (
     <form
       className="dialog-body fields"
@@ -26,25 +30,21 @@ export function SettingsForm({ session }: { session: Session }) {
         save.mutate();
       }}
     >
-      <SettingsFields
-        support={support}
-        draft={draft}
-        onChange={(change) => setDraft({ ...draft, ...change })}
-      />
+      <SettingsFields support={support} draft={draft} onChange={(change) => setDraft({ ...draft, ...change })} />
       {!support.approvals && <p className="dim">{agent} does not bring its commands here for approval.</p>}
       <p className="dim">
         {support.budget
           ? `Its cost so far is ${costOf(usage)}. ${describeUsage(usage)}.`
           : `${agent} does not report its cost, so a budget can't be enforced.`}
       </p>
-      {save.error && <Failure title="Could not change the settings" problem={problemOf(save.error)} />}
-      <div className="row">
-        <span className="grow" />
+      <DialogFoot
+        failure={save.error && <Failure title="Could not change the settings" problem={problemOf(save.error)} />}
+      >
         <Button onClick={closeOverlay}>Cancel</Button>
         <Button type="submit" look="primary" disabled={save.isPending || !(support.approvals || support.budget)}>
           Save
         </Button>
-      </div>
+      </DialogFoot>
     </form>
   );
 }

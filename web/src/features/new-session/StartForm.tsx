@@ -3,6 +3,7 @@ import { type KeyboardEvent, type ReactNode, useEffect } from "react";
 import { closeOverlay, enterSession } from "../../state/intents";
 import { waitOf } from "../../state/standing";
 import { Button } from "../../ui/Button";
+import { DialogFoot } from "../../ui/Dialog";
 import { StatusMark } from "../../ui/StatusMark";
 import { Failure } from "../../ui/states";
 import type { Start } from "./useNewSession";
@@ -55,8 +56,7 @@ export function StartForm({
       }}
     >
       {children}
-      {problem && <Failure title={`The ${noun} did not start`} problem={problem} />}
-      <div className="row">
+      <DialogFoot failure={problem && <Failure title={`The ${noun} did not start`} problem={problem} />}>
         <span className="grow row dim" role="status">
           {waiting && <StatusMark mark="waiting" />}
           {waiting && ((session && waitOf(session)) || usually)}
@@ -69,7 +69,7 @@ export function StartForm({
         <Button type="submit" look="primary" disabled={!ready}>
           {verb}
         </Button>
-      </div>
+      </DialogFoot>
     </form>
   );
 }

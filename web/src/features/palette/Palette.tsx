@@ -50,7 +50,7 @@ export function Palette({ commands }: { commands: Command[] }) {
                 <Cmdk.Item key={id} value={id} className="menu-item" onSelect={choose(() => enterSession(id))}>
                   <StatusMark mark={mark} />
                   <span className="grow clip">{title}</span>
-                  <span className="dim">{`${agent} · ${words.toLowerCase()}`}</span>
+                  <span className="palette-standing clip dim">{`${agent} · ${words.toLowerCase()}`}</span>
                 </Cmdk.Item>
               ))}
             </Cmdk.Group>

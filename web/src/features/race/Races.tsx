@@ -74,7 +74,7 @@ function Comparison({ id, requestsOf }: Props & { id: string }) {
       <div className="toolbar race-head">
         <IconButton icon={ChevronLeft} label="All races" onClick={() => go(raceLink())} />
         <h2 className="clip">{race?.title ?? "Race"}</h2>
-        {race?.bead && <code className="accent">{race.bead}</code>}
+        {race?.bead && <code className="accent wide-only">{race.bead}</code>}
         {race?.commit && <span className="tag wide-only">from {race.commit.slice(0, 7)}</span>}
         <span className="grow" />
         <span className="clip dim" role="status">

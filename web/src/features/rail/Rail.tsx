@@ -7,17 +7,8 @@ import { gist } from "../../state/history";
 import { enterSession, openOverlay } from "../../state/intents";
 import { landingWords } from "../../state/landing";
 import { sessionLink } from "../../state/route";
-import { useStandings } from "../../state/sessions";
-import {
-  isGuess,
-  isLive,
-  isLost,
-  matches,
-  needsYou,
-  type Standing,
-  unusualRuntime,
-  waitOf,
-} from "../../state/standing";
+import { useLost, useStandings } from "../../state/sessions";
+import { isGuess, isLive, matches, needsYou, type Standing, unusualRuntime, waitOf } from "../../state/standing";
 import { Button } from "../../ui/Button";
 import { ClashMark } from "../../ui/ClashMark";
 import { Age, LinesChanged, plural } from "../../ui/figures";
@@ -57,7 +48,7 @@ export function Rail({ currentId }: { currentId?: string }) {
   });
   useEffect(() => bringIntoView(currentId), [currentId]);
 
-  const lost = standings.map(({ session }) => session).filter(isLost);
+  const lost = useLost();
   return (
     <nav className="rail column" aria-label="Sessions">
       <div className="rail-tools row">

@@ -3,7 +3,7 @@ import { useEffect } from "react";
 import type { Removal, Session } from "../../api/types";
 import { closeOverlay } from "../../state/intents";
 import { Button } from "../../ui/Button";
-import { Dialog } from "../../ui/Dialog";
+import { Dialog, DialogFoot } from "../../ui/Dialog";
 import { plural } from "../../ui/figures";
 import { type Outcome, useRemoval } from "./useRemoval";
 
@@ -34,7 +34,7 @@ export function RemoveDialog({ sessions }: { sessions: Session[] }) {
             <Report key={outcome.session.id} {...outcome} />
           ))}
         </ul>
-        <div className="row removal-buttons">
+        <DialogFoot>
           <Button look={done ? "primary" : undefined} onClick={closeOverlay}>
             {done ? "Done" : "Cancel"}
           </Button>
@@ -48,7 +48,7 @@ export function RemoveDialog({ sessions }: { sessions: Session[] }) {
               Save to the trash and remove
             </Button>
           )}
-        </div>
+        </DialogFoot>
       </div>
     </Dialog>
   );

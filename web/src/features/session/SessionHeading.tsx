@@ -65,7 +65,7 @@ export function SessionHeading({ session, before, after }: Props) {
           auto
         </span>
       )}
-      <span className={mark === "asking" ? "session-status row needs" : "session-status row dim"}>
+      <span className={mark === "asking" ? "session-status row needs" : "session-status row dim"} title={words}>
         <StatusMark mark={mark} />
         <span className="clip">
           {words}
@@ -100,7 +100,10 @@ export function SessionHeading({ session, before, after }: Props) {
 
 function Spent({ session: { usage, budget_usd } }: { session: Session }) {
   return (
-    <span className="session-spent dim" title={describeUsage(usage)}>
+    <span
+      className={usage.cost_usd === null ? "session-spent dim wide-only" : "session-spent dim"}
+      title={describeUsage(usage)}
+    >
       {usage.output_tokens > 0 && <span className="session-tokens">{tokensOf(usage)} · </span>}
       {usage.cost_usd === null ? "cost unknown" : costOf(usage)}
       {budget_usd ? <span className="wide-only"> of {dollars(budget_usd)}</span> : null}

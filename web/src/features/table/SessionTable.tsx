@@ -5,8 +5,8 @@ import { create } from "zustand";
 import { mayAct } from "../../state/access";
 import { actionsFor, resume } from "../../state/actions";
 import { openOverlay } from "../../state/intents";
-import { useStandings } from "../../state/sessions";
-import { isLive, isLost, matches, needsYou, type Standing } from "../../state/standing";
+import { useLost, useStandings } from "../../state/sessions";
+import { isLive, matches, needsYou, type Standing } from "../../state/standing";
 import { describeTotal } from "../../state/usage";
 import { Button } from "../../ui/Button";
 import { plural } from "../../ui/figures";
@@ -54,11 +54,11 @@ export default function SessionTable() {
 
   const [ticked, setTicked] = useState<ReadonlySet<string>>(new Set());
   // A row that the filter hides is never acted on.
-  const chosen = rows.filter(({ key }) => ticked.has(key)).map(({ session }) => session);
+  const chosen = useMemo(() => rows.filter(({ key }) => ticked.has(key)).map(({ session }) => session), [rows, ticked]);
   const tick = (id: string, on: boolean) =>
     setTicked(new Set(on ? [...ticked, id] : [...ticked].filter((t) => t !== id)));
-  const lost = standings.map(({ session }) => session).filter(isLost);
-  const total = describeTotal(rows.map(({ session }) => session));
+  const lost = useLost();
+  const total = useMemo(() => describeTotal(rows.map(({ session }) => session)), [rows]);
 
   return (
     <main className="column">

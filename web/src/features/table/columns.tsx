@@ -20,7 +20,7 @@ export interface Column {
 const collator = new Intl.Collator(undefined, { numeric: true });
 const byText = (of: (standing: Standing) => string) => (a: Standing, b: Standing) => collator.compare(of(a), of(b));
 const byMost = (of: (standing: Standing) => number) => (a: Standing, b: Standing) => of(b) - of(a);
-const placeOf = ({ session }: Standing) => session.worktree?.branch ?? session.repo;
+const placeOf = ({ session }: Standing) => session.worktree?.branch ?? session.repo.split("/").findLast(Boolean) ?? "/";
 
 export const columns: Column[] = [
   {
@@ -30,14 +30,16 @@ export const columns: Column[] = [
     compare: byText(({ session }) => session.title),
     cell: ({ session }) => (
       <Link className="table-title clip" href={sessionLink(session.id)} onFollow={() => enterSession(session.id)}>
-        {session.bead && session.bead !== session.title && <code className="table-bead accent">{session.bead} </code>}
+        {session.bead && session.bead !== session.title && (
+          <code className="table-bead accent wide-only">{session.bead} </code>
+        )}
         {session.title}
       </Link>
     ),
   },
   {
     name: "Agent",
-    flex: "0 1 90px",
+    flex: "0 1 70px",
     compare: byText(({ session }) => session.agent),
     cell: ({ session }) => <span className="clip dim">{session.agent}</span>,
   },
@@ -65,17 +67,17 @@ export const columns: Column[] = [
   },
   {
     name: "Worktree",
-    flex: "3 1 0",
+    flex: "2.5 1 0",
     compare: byText(placeOf),
     cell: (standing) => (
-      <code className="clip dim" title={standing.session.worktree?.path}>
+      <code className="clip dim" title={standing.session.worktree?.path ?? standing.session.repo}>
         {placeOf(standing)}
       </code>
     ),
   },
   {
     name: "Changes",
-    flex: "0 1 150px",
+    flex: "0 1 130px",
     compare: byMost(({ session: { changes } }) => changes.additions + changes.deletions),
     cell: ({ session: { changes, conflicts } }) => (
       <>

@@ -6,6 +6,9 @@ import { titleTranslator } from "./quiet";
 // Cancel a half-received sequence, reset, and show the cursor. In band, so that no blank frame is drawn.
 const reset = new TextEncoder().encode("\x18\x1bc\x1b[?25h");
 const mostUnparsed = 256 * 1024;
+/** The core's limit on a side of the grid. A damaged recording may name any size, and each cell takes memory. */
+const longestSide = 1000;
+const bounded = (side: number) => Math.min(Math.max(Math.trunc(side) || 1, 1), longestSide);
 
 /** Draws frames on a terminal, in order. Its grid is always the server's. */
 export class ScreenWriter {
@@ -47,7 +50,7 @@ export class ScreenWriter {
   }
 
   private resize({ cols, rows }: Size) {
-    this.inTurn(() => this.terminal.resize(cols, rows));
+    this.inTurn(() => this.terminal.resize(bounded(cols), bounded(rows)));
   }
 
   private write(bytes: Uint8Array): Promise<void> | void {

@@ -13,6 +13,7 @@ import { returnToLive } from "../../state/moment";
 import { can, isPlain } from "../../state/standing";
 import { useTimeline } from "../../state/timeline";
 import { Button } from "../../ui/Button";
+import { DialogFoot } from "../../ui/Dialog";
 import { DiffSummary } from "../../ui/DiffSummary";
 import { printable } from "../../ui/FileName";
 import { clockTime } from "../../ui/figures";
@@ -72,18 +73,20 @@ function Form({ session, checkpoints, wanted }: { session: Session; checkpoints:
         />
       )}
       <Effects session={session} checkpoint={find(from)} />
-      {problem && (
-        <Failure title="It was not rewound" problem={problem}>
-          {problem.code === "turn_under_way" && <Button onClick={() => interrupt.run([session])}>Interrupt</Button>}
-        </Failure>
-      )}
-      <div className="row">
-        <span className="grow" />
+      <DialogFoot
+        failure={
+          problem && (
+            <Failure title="It was not rewound" problem={problem}>
+              {problem.code === "turn_under_way" && <Button onClick={() => interrupt.run([session])}>Interrupt</Button>}
+            </Failure>
+          )
+        }
+      >
         <Button onClick={closeOverlay}>Cancel</Button>
         <Button type="submit" look="primary" disabled={rewind.isPending}>
           Rewind
         </Button>
-      </div>
+      </DialogFoot>
     </form>
   );
 }

@@ -5,7 +5,7 @@ import { momentOf } from "../../state/checkpoints";
 import { reportFailure } from "../../state/failures";
 import { type Moment, stopTrailing, useShownMoment } from "../../state/moment";
 import { pollInterval } from "../../state/queries";
-import { go, useRoute, withParams } from "../../state/route";
+import { go, readMoment, useRoute, withParams } from "../../state/route";
 
 /** Shows the moment that the address names, when a link or the Back button put it there. */
 export function useAddress(sessionId: string) {
@@ -39,15 +39,12 @@ export function useAddress(sessionId: string) {
 }
 
 async function find(id: string, at: string, signal: AbortSignal): Promise<Moment> {
-  if (!/^\d+$/.test(at)) {
-    // A plus sign in an address reads as a space.
-    const time = /^\d{4}-/.test(at) ? Date.parse(at.replace(/ (\d\d:\d\d)$/, "+$1")) : Number.NaN;
-    if (Number.isNaN(time)) throw new Error(`“${at}” is neither a time nor an event's number`);
-    return { time };
-  }
+  const named = readMoment(at);
+  if (!named) throw new Error(`“${at}” is neither a time nor an event's number`);
+  if ("time" in named) return named;
   for (let cursor: string | undefined, more = true; more; ) {
     const page = await readEvents(id, { cursor, reverse: true }, signal);
-    const event = page.events.find(({ seq }) => seq <= Number(at));
+    const event = page.events.find(({ seq }) => seq <= named.seq);
     if (event) return momentOf(event);
     ({ cursor, more } = page);
   }

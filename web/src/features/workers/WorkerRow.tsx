@@ -1,7 +1,7 @@
 import { mayAct } from "../../state/access";
 import { Button } from "../../ui/Button";
 import { plural } from "../../ui/figures";
-import { useDrain, type Worker } from "./useWorkers";
+import { useDrain, useForget, type Worker } from "./useWorkers";
 
 function stateOf({ online, draining, sessions }: Worker) {
   if (!online) return "Offline";
@@ -12,6 +12,7 @@ function stateOf({ online, draining, sessions }: Worker) {
 export function WorkerRow({ worker }: { worker: Worker }) {
   const { id, name, sessions, capacity, draining } = worker;
   const drain = useDrain(worker);
+  const forget = useForget(worker);
   const state = stateOf(worker);
   const runtimes = worker.runtimes.filter(({ missing }) => !missing).map(({ name }) => name);
   const agents = worker.agents.filter(({ installed }) => installed).map(({ name }) => name);
@@ -43,14 +44,21 @@ export function WorkerRow({ worker }: { worker: Worker }) {
         </span>
       </div>
       {mayAct() && (
-        <Button
-          small
-          title={draining ? undefined : "Let its sessions finish, and give it no new ones"}
-          aria-disabled={drain.isPending}
-          onClick={() => drain.isPending || drain.mutate(!draining)}
-        >
-          {draining ? "Undrain" : "Drain"}
-        </Button>
+        <span className="row">
+          {!worker.online && (
+            <Button small title="Take it off this list" disabled={forget.isPending} onClick={() => forget.mutate()}>
+              Forget
+            </Button>
+          )}
+          <Button
+            small
+            title={draining ? undefined : "Let its sessions finish, and give it no new ones"}
+            aria-disabled={drain.isPending}
+            onClick={() => drain.isPending || drain.mutate(!draining)}
+          >
+            {draining ? "Undrain" : "Drain"}
+          </Button>
+        </span>
       )}
     </li>
   );

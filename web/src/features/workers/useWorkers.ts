@@ -27,3 +27,15 @@ export function useDrain({ id, name }: Worker) {
     onError: (error) => reportFailure(`Could not change ${name}`, error),
   });
 }
+
+/** The core refuses while the worker has sessions, and says how to go on. */
+export function useForget({ id, name }: Worker) {
+  return useMutation({
+    mutationFn: () =>
+      once({ forget: id }, (header) =>
+        client.DELETE("/workers/{worker}", { params: { header, path: { worker: id } } }),
+      ),
+    onSuccess: () => queryClient.invalidateQueries({ queryKey: workersKey }),
+    onError: (error) => reportFailure(`Could not forget ${name}`, error),
+  });
+}
