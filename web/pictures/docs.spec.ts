@@ -1,0 +1,40 @@
+// Makes the pictures in docs/.
+import { join } from "node:path";
+import { card, changes, chat, expect, test } from "../e2e/rig/test";
+import { setScene } from "./scene";
+
+const file = (name: string) => ({ path: join(import.meta.dirname, "../../docs", `${name}.png`) });
+
+test("the manual's screenshots", async ({ machine, model, page }) => {
+  const { approving } = await setScene(machine, model);
+  const approve = chat(page).getByRole("button", { name: "Approve" });
+  await page.setViewportSize({ width: 1360, height: 820 });
+  await page.goto(await machine.link(`/sessions?session=${approving}`));
+  await expect(approve).toBeEnabled();
+  await expect(card(page, "Git status")).toContainText("retry.go");
+  await expect(page.getByRole("slider", { name: "Moment" })).toBeVisible();
+  await page.screenshot(file("workspace"));
+
+  await page.keyboard.press("c");
+  const dialog = page.getByRole("dialog");
+  await dialog.getByLabel("Agent").selectOption("pi");
+  await dialog.getByLabel("Prompt").fill("Log every webhook that is dropped, with its address and its last error.");
+  await dialog.getByLabel("Repository").fill("/code/shop");
+  await dialog.getByLabel("Prompt").focus();
+  await dialog.screenshot(file("new-session"));
+  await page.keyboard.press("Escape");
+
+  await page.emulateMedia({ colorScheme: "light" });
+  await page.getByRole("tab", { name: "Diff" }).click();
+  await page.keyboard.press("]");
+  await expect(changes(page)).toContainText("should stop");
+  await expect(changes(page).locator("[data-token]").first()).toBeVisible();
+  await page.screenshot(file("review"));
+
+  await page.emulateMedia({ colorScheme: "dark" });
+  await page.getByRole("tab", { name: "Chat" }).click();
+  await page.setViewportSize({ width: 390, height: 720 });
+  await expect(page.getByRole("tab", { name: "Details" })).toBeVisible();
+  await expect(approve).toBeEnabled();
+  await page.screenshot(file("phone"));
+});
