@@ -27,7 +27,7 @@ test("the manual's screenshots", async ({ machine, model, page }) => {
   await page.emulateMedia({ colorScheme: "light" });
   await page.getByRole("tab", { name: "Diff" }).click();
   await page.keyboard.press("]");
-  await expect(changes(page)).toContainText("should stop");
+  await expect(changes(page)).toContainText("one limit");
   await expect(changes(page).locator("[data-token]").first()).toBeVisible();
   await page.screenshot(file("review"));
 

@@ -43,6 +43,8 @@ export async function setScene(machine: Andon, model: Model, config = "") {
     [{ tools: [create("docs/export.md", lines(120))] }, say("The format is in `docs/export.md`.")],
     ({ finished }) => finished,
   );
+  // On two cores a third agent would run at a low priority, and on a busy machine take minutes to start.
+  await machine.request("POST", `/sessions/${finished}/stop`);
   const paging = [create("internal/orders/page.go", lines(31)), edit("config.go", "= 50", "= 100")];
   await pi(
     { title: "Paginate the orders API" },
@@ -67,7 +69,7 @@ export async function setScene(machine: Andon, model: Model, config = "") {
     ],
     ({ waiting, conflicts }) => waiting.length && conflicts.length,
   );
-  const comment = { path: "internal/webhook/retry.go", line: 16, text: "This should stop when ctx is cancelled." };
+  const comment = { path: "internal/webhook/retry.go", line: 8, text: "Use Tries from config.go, so that there is one limit." };
   await machine.request("POST", `/sessions/${approving}/comments`, comment);
   return { approving, asking: asking.id, finished, shell: shell.id, landed: landed.id };
 }
