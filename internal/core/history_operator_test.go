@@ -56,15 +56,16 @@ func (h *history) manage() error {
 			require.NoError(h.t, err)
 			return failureOf(h.RevokeToken(h.ctx, administrator, token.ID))
 		},
-		func() error {
-			for _, id := range h.ids {
-				h.allowRefusal(h.store.Erase(h.ctx, id))
-			}
-			return nil
-		},
+		func() error { h.prune(); return nil },
 		func() error { h.outlast(); return nil },
 		func() error { h.enlist(); return nil },
 	)()
+}
+
+func (h *history) prune() {
+	for _, id := range h.ids {
+		h.allowRefusal(h.store.Erase(h.ctx, id))
+	}
 }
 
 // ask makes a request of a session. One that would wait for the worker is made without the wait.

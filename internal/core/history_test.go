@@ -206,6 +206,8 @@ func TestAnyHistoryReplaysAndRebuildsToWhatWasStoredAndLeavesNothingStuck(t *tes
 			require.NoError(t, err)
 			h.catchUp()
 			h.checkRebuild()
+			h.prune()
+			h.checkRebuild()
 		})
 	}
 }

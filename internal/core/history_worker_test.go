@@ -51,7 +51,10 @@ func (h *history) work() bool {
 		task, events := h.held[at], h.ending(h.held[at])
 		h.held = slices.Delete(h.held, at, at+1)
 		for range oneOf(h, 1, 1, 2) { // The first answer may be lost.
-			require.NoError(h.t, h.worker.finish(task, events...))
+			// A pin claims nothing, so a silence takes it back.
+			if err := h.worker.finish(task, events...); task.Pin == nil || !api.HasCode(err, api.CodeStale) {
+				require.NoError(h.t, err)
+			}
 		}
 	default:
 		return false
