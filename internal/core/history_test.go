@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -20,9 +21,12 @@ import (
 	"github.com/andon/andon/internal/core/store"
 )
 
-var histories = flag.Uint64("histories", 4, "how many seeded histories to try")
+var histories = flag.Uint64("histories", defaultHistories, "how many seeded histories to try")
 
-const stepsInAHistory = 900
+const (
+	defaultHistories = 4 // which between them have every type of event
+	stepsInAHistory  = 900
+)
 
 // history is a real core and store, to which an operator and a stand-in worker do things at random.
 type history struct {
@@ -179,10 +183,11 @@ func (h *history) projectedRows(db *sql.DB) (all []string) {
 func TestAnyHistoryReplaysAndRebuildsToWhatWasStoredAndLeavesNothingStuck(t *testing.T) {
 	t.Parallel()
 	var logged sync.Map
+	var finished atomic.Int64
 	t.Cleanup(func() {
 		for _, kind := range api.Payloads() {
 			_, had := logged.Load(kind.EventType())
-			assert.True(t, had || t.Failed(), "no history had %s", kind.EventType())
+			assert.True(t, had || finished.Load() < defaultHistories, "no history had %s", kind.EventType())
 		}
 	})
 	for seed := range *histories {
@@ -208,6 +213,7 @@ func TestAnyHistoryReplaysAndRebuildsToWhatWasStoredAndLeavesNothingStuck(t *tes
 			h.checkRebuild()
 			h.prune()
 			h.checkRebuild()
+			finished.Add(1)
 		})
 	}
 }
