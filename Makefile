@@ -7,7 +7,7 @@ export GOFLAGS += -trimpath
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
 LDFLAGS := -s -w -X github.com/andon/andon/internal/cli.release=$(VERSION)
 
-.PHONY: help run build test test-go test-web test-all test-tmux soak fuzz lint generate check-generated dist check-dist bench test-programs
+.PHONY: help run build test test-go test-web test-all test-tmux soak fuzz lint generate check-generated dist check-dist bench bench-go bench-web test-programs
 .NOTPARALLEL:
 
 help: ## List these targets
@@ -91,8 +91,15 @@ dist: ## Build the archives and .deb packages, in dist/
 check-dist: dist ## Install each package, and run the main job with it
 	scripts/check-dist
 
-bench: test-programs ## Measure speed and memory against their peers; ARGS are flags for ./bench
+bench: ## Measure speed and memory against their peers; with ARGS, as bench-go
+	@$(MAKE) --no-print-directory --keep-going bench-go $(if $(ARGS),,bench-web)
+
+bench-go: test-programs ## Measure all but the workspace; ARGS are flags for ./bench
 	@scripts/need git tmux
 	@scripts/agents pi >/dev/null
 	@scripts/tool --where postgres >/dev/null
 	scripts/tool --with ttyd go run ./bench $(ARGS)
+
+bench-web: test-programs ## Measure the workspace in Chromium; ARGS picks among paint, rail, memory and size
+	@scripts/need git tmux chromium npm-packages
+	cd web && CHROMIUM="$$(../scripts/find-chromium)" ../scripts/tool --with ttyd npm run -s bench -- $(ARGS)
