@@ -23,6 +23,7 @@ type Request struct {
 	ID      string
 	Root    string // the folder for all our worktrees
 	Scratch string // this session's private folder
+	Race    string // that it is an entrant of, if any
 }
 
 var (
@@ -72,7 +73,7 @@ func Plan(ctx context.Context, req Request) (Worktree, error) {
 	}
 	w.Path = filepath.Join(req.Root, strings.TrimSuffix(filepath.Base(w.MainRepo), ".git"), req.ID)
 	w.Branch = freeBranch(req.Title, req.ID, taken)
-	w.Owned, w.ID, w.Scratch = true, req.ID, req.Scratch
+	w.Owned, w.ID, w.Scratch, w.Race = true, req.ID, req.Scratch, req.Race
 	return w, nil
 }
 

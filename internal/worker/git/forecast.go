@@ -116,7 +116,7 @@ func (f *Forecast) play(ctx context.Context, last bool) *round {
 		}
 		reaches[m] = r.againstBase(ctx, m)
 		for _, other := range earlier {
-			if reaches[m].meets(reaches[other]) {
+			if rivals := m.Race != "" && m.Race == other.Race; !rivals && reaches[m].meets(reaches[other]) {
 				r.againstEachOther(ctx, other, m)
 			}
 		}

@@ -95,6 +95,15 @@ func TestWorkThatStartsAheadOfTheLocalBaseIsNotBlamedForTheGap(t *testing.T) {
 	assert.Equal(t, []string{"s01 base a.txt"}, f.clashes(forecast))
 }
 
+func TestTheEntrantsOfARaceConflictOnlyWithOthers(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	one, two, other := f.session("echo one >a.txt"), f.session("echo two >a.txt"), f.session("echo two >a.txt")
+	one.Race, two.Race = "race", "race"
+
+	assert.ElementsMatch(t, []string{"s01 s03 a.txt", "s03 s01 a.txt"}, f.clashes(f.forecastOf(one, two, other)))
+}
+
 func TestTheForecastWritesNothingAndHeedsNoSetting(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)

@@ -29,7 +29,8 @@ type Worktree struct {
 	BaseRef   string `json:"base_ref,omitempty"` // the local or remote-tracking branch that it started from
 	Owned     bool   `json:"owned"`              // Andon made Path, and may remove it
 	ID        string `json:"id"`
-	Scratch   string `json:"scratch"` // for private indexes and objects; nothing in it is work
+	Scratch   string `json:"scratch"`        // for private indexes and objects; nothing in it is work
+	Race      string `json:"race,omitempty"` // of whose entrants only one will land
 
 	// A fork's branch starts past BaseCommit, and its files are those of a checkpoint.
 	StartCommit string `json:"start_commit,omitempty"`
