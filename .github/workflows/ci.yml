@@ -47,5 +47,4 @@ jobs:
         with:
           fetch-depth: 0 # for the version, and since a shallow clone can't be pushed from
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
-      - run: make dist
-      - run: scripts/check-dist
+      - run: make check-dist
