@@ -23,7 +23,10 @@ func (r *rig) puppet(flags ...string) api.NewSession {
 	return api.NewSession{Repo: r.Home, Worktree: new(false), Command: append([]string{e2e.PuppetPath(r.t)}, flags...)}
 }
 
-// typist types numbered words. An input can't be retried across a restart, so it goes on with the next.
+const wordsPerStep = 3
+
+// typist types numbered words, by the socket and by requests in turn.
+// An input can't be retried across a restart, so it goes on with the next.
 func (r *rig) typist(at place) *load {
 	file := r.Path("typed-" + at.name)
 	s, _ := r.open(at, r.puppet("-echo", "-record", file))
@@ -32,19 +35,23 @@ func (r *rig) typist(at place) *load {
 	sent := 0
 	return &load{
 		name: "typing, " + at.name,
-		pace: 40 * time.Millisecond,
-		step: func(ctx context.Context, _ int) error {
-			for ; ; time.Sleep(20 * time.Millisecond) {
+		step: func(ctx context.Context, n int) error {
+			keyboard := r.Client.Keyboard(s.ID)
+			defer keyboard.Close()
+			send := keyboard.Type
+			if n%2 == 0 {
+				send = func(ctx context.Context, input api.Input) error { return r.Client.Input(ctx, s.ID, input) }
+			}
+			for goal := len(acknowledged) + wordsPerStep; len(acknowledged) < goal; time.Sleep(40 * time.Millisecond) {
 				sent++
 				word := fmt.Sprint("é", sent)
-				err := r.Client.Input(ctx, s.ID, api.Input{Keys: word + "\r"})
-				if err == nil {
+				if err := send(ctx, api.Input{Keys: word + "\r"}); err == nil {
 					acknowledged = append(acknowledged, word)
-				}
-				if !client.Temporary(err) || ctx.Err() != nil {
+				} else if !client.Temporary(err) || ctx.Err() != nil {
 					return err
 				}
 			}
+			return nil
 		},
 		audit: func(t *testing.T) {
 			recording := s.AwaitOutput(acknowledged[len(acknowledged)-1] + "\r\n")
