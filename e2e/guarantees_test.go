@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -12,27 +13,38 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func TestEveryTestThatTheGuaranteesNameExists(t *testing.T) {
-	declaration := regexp.MustCompile(`(?m)^func ((?:Test|Fuzz)\w+)\(`)
-	heavy := map[string]bool{}
-	for _, top := range []string{"../api", "../client", "../e2e", "../internal"} {
-		require.NoError(t, filepath.WalkDir(top, func(path string, _ fs.DirEntry, err error) error {
-			if strings.HasSuffix(path, "_test.go") {
-				source := string(got(os.ReadFile(path))(t))
-				firstLine, _, _ := strings.Cut(source, "\n")
-				for _, found := range declaration.FindAllStringSubmatch(source, -1) {
-					heavy[found[1]] = strings.HasPrefix(firstLine, "//go:build") && strings.Contains(firstLine, "heavy")
-				}
+func testSources(t *testing.T) (sources []string) {
+	t.Helper()
+	isTest := regexp.MustCompile(`_test\.go$|\.(test|spec)\.tsx?$`)
+	for _, top := range []string{"../api", "../client", "../e2e", "../internal", "../web/e2e", "../web/src"} {
+		require.NoError(t, filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error {
+			if err == nil && !entry.IsDir() && isTest.MatchString(path) {
+				sources = append(sources, string(got(os.ReadFile(path))(t)))
 			}
 			return err
 		}))
 	}
+	return sources
+}
 
-	named := regexp.MustCompile("`((?:Test|Fuzz)\\w+)`( †)?").FindAllStringSubmatch(string(got(os.ReadFile("../docs/guarantees.md"))(t)), -1)
-	require.NotEmpty(t, named)
-	for _, found := range named {
-		isHeavy, exists := heavy[found[1]]
-		assert.True(t, exists, "there is no %s", found[1])
-		assert.Equal(t, isHeavy, found[2] != "", "whether %s is marked †", found[1])
+func TestEveryTestThatTheGuaranteesNameExists(t *testing.T) {
+	page, sources := string(got(os.ReadFile("../docs/guarantees.md"))(t)), testSources(t)
+	sourceWith := func(text string) string {
+		at := slices.IndexFunc(sources, func(source string) bool { return strings.Contains(source, text) })
+		require.GreaterOrEqual(t, at, 0, "no test has %s", text)
+		return sources[at]
+	}
+
+	goTests := regexp.MustCompile("`((?:Test|Fuzz)\\w+)`( †)?").FindAllStringSubmatch(page, -1)
+	require.NotEmpty(t, goTests)
+	for _, named := range goTests {
+		constraint, _, _ := strings.Cut(sourceWith("func "+named[1]+"("), "\n")
+		heavy := strings.HasPrefix(constraint, "//go:build") && strings.Contains(constraint, "heavy")
+		assert.Equal(t, heavy, named[2] != "", "whether %s is marked †", named[1])
+	}
+	titles := regexp.MustCompile(`[|,] "([^"]+)"`).FindAllStringSubmatch(page, -1)
+	require.NotEmpty(t, titles)
+	for _, title := range titles {
+		sourceWith(title[1])
 	}
 }

@@ -1,10 +1,10 @@
 package soak_test
 
 import (
-	"math"
 	"net/http"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"testing"
 	"time"
@@ -29,34 +29,39 @@ func (r *rig) metric(name string) int {
 // holdings are what the core has open.
 type holdings struct{ goroutines, descriptors int }
 
-// atRest gives the least of several looks, since a checkpoint or a closing connection may be in any one.
+// atRest gives the median of several looks, since a checkpoint or a closing connection may be in any one.
 func (r *rig) atRest() holdings {
 	r.worker().AwaitOutput("}\n") // It has registered.
 	r.Client.Close()
-	least := holdings{math.MaxInt, math.MaxInt}
-	for range 10 {
-		least = holdings{min(least.goroutines, r.metric("go_goroutines")), min(least.descriptors, r.metric("process_open_fds"))}
+	var goroutines, descriptors []int
+	for range 9 {
+		goroutines, descriptors = append(goroutines, r.metric("go_goroutines")), append(descriptors, r.metric("process_open_fds"))
 		time.Sleep(50 * time.Millisecond)
 	}
-	return least
+	return holdings{median(goroutines), median(descriptors)}
 }
 
-// slack is below the number of steps and of kills in a round of requireFlat, so that one leak in each shows.
+func median(values []int) int { return slices.Sorted(slices.Values(values))[len(values)/2] }
+
+// slack is below the number of steps and of kills in a round of assertFlat, so that one leak in each shows.
 const slack = 3
 
-// requireFlat lets one core live through more rounds, in which only its peers are killed.
-func (r *rig) requireFlat(loads []*load, rounds int) {
+// assertFlat lets one core live through more rounds, in which only its peers are killed.
+func (r *rig) assertFlat(loads []*load, rounds int) {
 	r.round(loads, 1, 1, r.killWorker)
 	before := r.atRest()
 	for range rounds {
 		r.round(loads, slack+1, slack+1, r.killWorker)
 	}
-	var after holdings
-	defer func() { r.t.Logf("one core had %+v, and after %d more rounds %+v", before, rounds, after) }()
-	r.Await("the core to let go of what it has leaked", func() bool {
+	flat := func(now holdings) bool {
+		return now.goroutines <= before.goroutines+slack && now.descriptors <= before.descriptors+slack
+	}
+	after := r.atRest()
+	for giveUp := time.Now().Add(e2e.Patience); !flat(after) && time.Now().Before(giveUp); {
 		after = r.atRest()
-		return after.goroutines <= before.goroutines+slack && after.descriptors <= before.descriptors+slack
-	})
+	}
+	r.t.Logf("one core had %+v, and after %d more rounds %+v", before, rounds, after)
+	assert.True(r.t, flat(after), "the core leaks")
 }
 
 func (r *rig) removeSessions() {

@@ -6,7 +6,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -148,18 +147,20 @@ func (r *rig) holderKiller(at place) *load {
 			if err := awaitEnd(ctx, events, api.Lost); err != nil {
 				return err
 			}
-			_, err := e2e.Persist(ctx, func(ctx context.Context) (api.Session, error) { return r.Client.Resume(ctx, s.ID) })
+			if _, err := e2e.Persist(ctx, func(ctx context.Context) (api.Session, error) { return r.Client.Resume(ctx, s.ID) }); err != nil {
+				return err
+			}
+			_, err := next[api.SessionLaunched](ctx, events)
 			return err
 		},
 		audit: func(t *testing.T) {
-			s.AwaitRunning()
 			typed := r.ReadFile(file)
 			for _, message := range s.Snapshot().Messages {
 				allowed := []int{0, 1} // The program may have died with it unread.
 				if strings.HasPrefix(message.Text, "safe") {
 					allowed = []int{1}
 				}
-				assert.True(t, slices.Contains(allowed, strings.Count(typed, message.Text)), "%+v in %q", message, typed)
+				assert.Contains(t, allowed, strings.Count(typed, message.Text), "arrivals of %+v", message)
 				assert.NotEqual(t, api.MessageQueued, message.State)
 			}
 			assert.Len(t, s.Events("message.settled"), 2*r.holderKills)

@@ -11,12 +11,11 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
-	"os"
+	"slices"
 	"sync/atomic"
 	"testing"
 	"time"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 
@@ -26,18 +25,13 @@ import (
 var (
 	kills = flag.Int("kills", 30, "how often to kill the core or the remote worker")
 	seed  = flag.Uint64("seed", 0, "the seed of the kills; by default a new one")
-	life  = flag.Duration("life", 400*time.Millisecond, "the mean time between kills; a slow machine needs more to get as far")
-	pi    = flag.Bool("pi", false, "also chat with real Pi, which starves on a machine that is busy with more than this")
+	life  = flag.Duration("life", 300*time.Millisecond, "the mean time between kills; a slow machine needs more to get as far")
+	pi    = flag.Bool("pi", false, "also chat with real Pi, which costs more than all the stand-ins")
 )
 
 const killsPerRound = 25
 
-func TestMain(m *testing.M) {
-	if err := os.Chdir(".."); err != nil { // where the harness expects to be
-		panic(err)
-	}
-	e2e.Main(m)
-}
+func TestMain(m *testing.M) { e2e.Main(m) }
 
 // load is one user, who does the same thing over and over.
 type load struct {
@@ -58,14 +52,12 @@ func TestKillsAtRandomMomentsLoseDoubleAndLeakNothing(t *testing.T) {
 	r := newRig(t)
 	here, there := place{name: "built-in"}, place{name: "remote", labels: remoteLabels}
 	shop := r.newRepo("shop")
-	loads := []*load{
-		r.standInChat(here), r.typist(here), r.viewer(here),
-		r.lander(here, shop, "first"), r.lander(here, shop, "second"),
-		r.gitKiller(here, r.newRepo("fragile")), r.holderKiller(here),
-	}
+	var loads []*load
 	if *pi {
 		loads = append(loads, r.piChat(here))
 	}
+	loads = append(loads, r.standInChat(here), r.typist(here), r.viewer(here), r.holderKiller(here),
+		r.lander(here, shop, "first"), r.lander(here, shop, "second"), r.gitKiller(here, r.newRepo("fragile")))
 	r.startWorker() // Until now, only the built-in one could take a session.
 	loads = append(loads, r.standInChat(there), r.typist(there), r.viewer(there), r.lander(there, r.newRepo("far"), "third"), r.passerBy())
 
@@ -73,12 +65,14 @@ func TestKillsAtRandomMomentsLoseDoubleAndLeakNothing(t *testing.T) {
 		r.round(loads, 1, min(left, killsPerRound), r.killEither)
 		t.Logf("%d kills", r.kills.Load())
 	}
-	r.requireFlat(loads, 1+*kills/200)
+	for slices.ContainsFunc(loads, func(l *load) bool { return l.struck == 0 }) { // as may happen in a short run
+		r.round(loads, 1, 5, r.killEither)
+	}
+	r.assertFlat(loads, 1+*kills/200)
 
 	t.Logf("killed the core %d times, the remote worker %d, a holder %d and git %d", len(r.cores)-1, len(r.workers)-1, r.holderKills, r.gitKills)
 	for _, l := range loads {
 		t.Logf("%-34s %6d steps, %4d through a kill", l.name, l.steps, l.struck)
-		assert.Positive(t, l.struck, "steps of %s that met a kill", l.name)
 	}
 	for _, l := range loads {
 		t.Run(l.name, l.audit)
