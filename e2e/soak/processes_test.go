@@ -28,14 +28,14 @@ func killHolder(folder string) error {
 
 // killGitIn waits, and then kills the first git that it finds at work in one of the folders.
 func killGitIn(ctx context.Context, wait time.Duration, folders ...string) (killed bool) {
-	for ; ; wait = 5 * time.Millisecond {
+	for ; ; wait = 10 * time.Millisecond {
 		select {
 		case <-time.After(wait):
 		case <-ctx.Done():
 			return false
 		}
 		pids, _ := gops.Pids()
-		for _, pid := range slices.Backward(pids[max(len(pids)-20, 0):]) { // A git is brief, so it is among the newest.
+		for _, pid := range slices.Backward(pids) { // A git is brief, and most likely among the last.
 			p := processOf(int(pid))
 			if dir, _ := p.Cwd(); within(dir, folders...) {
 				if name, _ := p.Name(); name == "git" && p.Kill() == nil {

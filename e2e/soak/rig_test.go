@@ -90,12 +90,19 @@ func (r *rig) awaitCore() {
 	})
 }
 
+// beginnings are the events that work of many steps follows. Some kills wait
+// for one, or on a slow machine the later steps would meet none.
+var beginnings = []string{"session.assigned", "removal.requested", "job.started", "land.requested", "land.started", "escalation.closed"}
+
 func (r *rig) killEither() {
 	switch n := r.dice.IntN(100); {
 	case n < 15:
 		r.killWorker()
 	case n < 30:
 		r.killCore(around(r.dice, *life/10)) // perhaps as it starts
+	case n < 55:
+		r.witness.awaitNext(beginnings[r.dice.IntN(len(beginnings))], 5**life)
+		r.killCore(around(r.dice, *life/4))
 	default:
 		r.awaitCore()
 		r.killCore(around(r.dice, *life))

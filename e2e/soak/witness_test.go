@@ -59,6 +59,21 @@ func (w *witness) seen() ([]api.Event, <-chan struct{}, error) {
 	return w.events, w.grown, w.err
 }
 
+// awaitNext waits for an event of a type, in any session, but no longer than limit.
+func (w *witness) awaitNext(eventType string, limit time.Duration) {
+	before, grown, _ := w.seen()
+	for events, giveUp := before, time.After(limit); ; events, grown, _ = w.seen() {
+		if slices.ContainsFunc(events[len(before):], func(event api.Event) bool { return event.Type == eventType }) {
+			return
+		}
+		select {
+		case <-grown:
+		case <-giveUp:
+			return
+		}
+	}
+}
+
 // audit holds what it was shown, across every life of the core, against the log as it is now.
 func (w *witness) audit(t *testing.T) {
 	var log []api.Event
