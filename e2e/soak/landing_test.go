@@ -3,9 +3,7 @@ package soak_test
 import (
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -128,39 +126,5 @@ func (r *rig) lander(at place, repo, name string) *load {
 				assert.Len(t, a.session.Events(eventType), len(a.commits), eventType)
 			}
 		},
-	}
-}
-
-var lockFile = regexp.MustCompile(`/[^\s'"]+\.lock`)
-
-// gitKiller kills one git in each landing. That landing may fail, but then the
-// next one works, once any lock file that a failure names has been removed.
-func (r *rig) gitKiller(at place, repo string) *load {
-	a, dice := r.newAuthor(at, repo, "reckless"), r.newDice()
-	worktree := a.session.Path("")
-	return &load{
-		name: "landing while git is killed",
-		pace: 500 * time.Millisecond,
-		step: func(ctx context.Context, n int) error {
-			if err := a.write(ctx, n); err != nil {
-				return err
-			}
-			hunt, callOff := context.WithCancel(ctx)
-			killed := make(chan bool)
-			go func() { killed <- killGitIn(hunt, around(dice, *life), repo, worktree) }()
-			failure, err := a.land(ctx, n)
-			if callOff(); <-killed {
-				r.gitKills++
-			}
-			for excused := true; failure != nil; excused = false {
-				lock := lockFile.FindString(failure.Output)
-				if removed := strings.HasPrefix(lock, repo) && os.Remove(lock) == nil; !removed && !excused {
-					return fmt.Errorf("the landing failed again: %+v", *failure)
-				}
-				failure, err = a.land(ctx, n)
-			}
-			return err
-		},
-		audit: func(t *testing.T) { a.audit(t, ".written") },
 	}
 }

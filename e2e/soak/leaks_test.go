@@ -80,7 +80,8 @@ func (r *rig) removeSessions() {
 func (r *rig) auditLeftovers(t *testing.T) {
 	assert.EventuallyWithT(t, func(t *assert.CollectT) { assert.Empty(t, r.strays()) }, e2e.Patience, 100*time.Millisecond)
 	assert.Zero(t, r.metric(`andon_tasks{state="queued"}`)+r.metric(`andon_tasks{state="leased"}`), "tasks")
-	for _, pattern := range []string{"*/sessions/*", "*/run/*", "*/worktrees/*/*", "*/.git/worktrees/*", "*/.git/refs/andon/taken/*/*", "tmp/andon*"} {
+	// A git that is killed as it begins a registration leaves a folder with no gitdir, which nothing shows to be ours.
+	for _, pattern := range []string{"*/sessions/*", "*/run/*", "*/worktrees/*/*", "*/.git/worktrees/*/gitdir", "*/.git/refs/andon/taken/*/*", "tmp/andon*"} {
 		left, err := filepath.Glob(r.Path(pattern))
 		require.NoError(t, err)
 		assert.Empty(t, left)

@@ -96,7 +96,7 @@ func (w *Worker) land(ctx context.Context, s *session, task api.Task) []api.Payl
 	}
 	if l.saved.outcome() == nil {
 		if err := l.conclude(ctx); err != nil {
-			l.saved.Failed = new(landFailure(id, err))
+			l.fail(ctx, err)
 		}
 		if ctx.Err() != nil {
 			return nil // The next life takes it up, with the check still running.
@@ -109,6 +109,19 @@ func (w *Worker) land(ctx context.Context, s *session, task api.Task) []api.Payl
 }
 
 func (l *landing) save() error { return l.session.save(landingFile, l.saved) }
+
+// fail looks first whether the base has moved after all, as before a git was killed.
+func (l *landing) fail(ctx context.Context, err error) {
+	if commit, _ := l.git.Landed(ctx); commit != "" {
+		l.succeed(commit)
+	} else {
+		l.saved.Failed = new(landFailure(l.saved.ID, err))
+	}
+}
+
+func (l *landing) succeed(commit string) {
+	l.saved.Succeeded = &api.LandSucceeded{ID: l.saved.ID, Into: l.task.Land.Into, Commit: commit}
+}
 
 func (l *landing) conclude(ctx context.Context) error {
 	work, err := l.git.Taken(ctx)
@@ -137,7 +150,7 @@ func (l *landing) conclude(ctx context.Context) error {
 	}
 	commit, err := l.goRound(ctx, work)
 	if err == nil {
-		l.saved.Succeeded = &api.LandSucceeded{ID: request.ID, Into: request.Into, Commit: commit}
+		l.succeed(commit)
 	}
 	return err
 }
@@ -196,11 +209,5 @@ func (l *landing) round(ctx context.Context, work string) (string, error) {
 	if l.git.URL() != "" {
 		return candidate.Commit, l.git.Publish(ctx, *candidate)
 	}
-	if err = l.git.Move(ctx, *candidate); err != nil {
-		// A git that was killed may have moved the base first.
-		if commit, _ := l.git.Landed(ctx); commit != "" {
-			return commit, nil
-		}
-	}
-	return candidate.Commit, err
+	return candidate.Commit, l.git.Move(ctx, *candidate)
 }
