@@ -11,6 +11,7 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"slices"
 	"sync/atomic"
 	"testing"
@@ -31,7 +32,12 @@ var (
 
 const killsPerRound = 25
 
-func TestMain(m *testing.M) { e2e.Main(m) }
+func TestMain(m *testing.M) {
+	if err := os.Chdir(".."); err != nil { // The harness looks for scripts/ from there.
+		panic(err)
+	}
+	e2e.Main(m)
+}
 
 // load is one user, who does the same thing over and over.
 type load struct {

@@ -143,7 +143,7 @@ func (l *launch) plan(ctx context.Context) (record, error) {
 
 // worktreeRequest finds a session's repo and base. A fork has its origin's.
 func (w *Worker) worktreeRequest(ctx context.Context, s *session, spec api.SessionCreated) (request git.Request, err error) {
-	request = git.Request{ID: s.id, Root: filepath.Join(w.Host.DataDir, "worktrees"), Scratch: filepath.Join(s.dir, "git")}
+	request = git.Request{ID: s.id, Race: spec.Race, Root: filepath.Join(w.Host.DataDir, "worktrees"), Scratch: filepath.Join(s.dir, "git")}
 	if spec.Fork != nil {
 		return request, nil
 	}
