@@ -22,6 +22,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/client"
 	"github.com/andon/andon/e2e"
 	"github.com/andon/andon/internal/link"
 )
@@ -42,6 +43,8 @@ type limit struct {
 // nowhere keeps a session queued, so that it adds nothing to the log by itself.
 const nowhere = `"labels": {"worker": "none"}`
 
+const twoEntrants = `"prompt": "go", "entrants": [{"title": "a", ` + nowhere + `}, {"title": "b", ` + nowhere + `}]`
+
 var limits = []limit{
 	{"POST /sessions/{queued}/messages", `{"text": "§"}`, "x", api.MaxText, "too_large"},
 	{"POST /sessions", `{` + nowhere + `, "prompt": "§"}`, "x", api.MaxText, "too_large"},
@@ -59,6 +62,9 @@ var limits = []limit{
 	{"POST /sessions", `{"labels": {"worker": "§"}}`, "x", 200, "bad_label"},
 	{"POST /sessions", `{` + nowhere + `, "cols": 1§}`, "0", 3, "bad_request"},
 	{"POST /races", `{"entrants": [§{` + nowhere + `}], "prompt": "go"}`, `{` + nowhere + `},`, api.MaxEntrants - 1, "bad_race"},
+	{"POST /races", `{` + twoEntrants + `, "title": "§"}`, "x", api.MaxTitle, "title_too_long"},
+	{"POST /races", `{` + twoEntrants + `, "time_limit_seconds": 6048§}`, "0", 2, "bad_request"},
+	{"PUT /dispatch", `{"max": 1§}`, "0", 2, "bad_request"},
 	{"POST /sessions/{queued}/comments", `{"path": "a", "line": 1, "text": "§"}`, "x", 20_000, "bad_request"},
 	{"POST /sessions/{queued}/comments", `{"path": "a", "line": 1, "text": "a", "excerpt": "§"}`, "x", 2000, "bad_request"},
 	{"POST /sessions/{queued}/comments", `{"line": 1, "text": "a", "path": "§"}`, "x", 4096, "bad_request"},
@@ -158,6 +164,13 @@ func TestEachLimitHoldsAtItsEdgeAndFarBeyondUnderAMemoryCap(t *testing.T) {
 		assert.True(t, within.status < http.StatusMultipleChoices && within.code == "", "%s gave %+v", name, within)
 	}
 
+	labels := map[string]string{}
+	for i := range 33 {
+		labels[fmt.Sprint(i)] = ""
+	}
+	assertRefused(t, failure(a.Client.CreateSession(a.Context(), api.NewSession{Labels: labels})), http.StatusUnprocessableEntity, "bad_request")
+	longNonce := client.WithNonce(a.Context(), strings.Repeat("x", 201))
+	assertRefused(t, failure(a.Client.CreateSession(longNonce, api.NewSession{})), http.StatusUnprocessableEntity, "bad_request")
 	// This is within the limit of a body, and would take gigabytes once decoded.
 	crowd := limit{target: "POST /races", body: `{"entrants": [§{}]}`, repeated: "{},"}
 	assert.Equal(t, "too_large", crowd.send(t, a, api.MaxBody/3-10, false).code)

@@ -73,7 +73,7 @@ func (c *Core) Forget(ctx context.Context, caller Caller, id string, force bool)
 			return forgotten, err
 		}
 		if len(sessions) > 0 && !force {
-			return forgotten, api.Conflict("worker_has_sessions", "worker %s has the files of %d sessions", id, len(sessions)).
+			return forgotten, api.Conflict("worker_has_sessions", "worker %s still has sessions: %d", id, len(sessions)).
 				WithHint("if it is gone for good, forget it with --force, which removes them")
 		}
 		for _, s := range sessions {

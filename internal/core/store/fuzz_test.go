@@ -147,10 +147,11 @@ func FuzzAStatementNeitherSeesNorChangesAnotherTenant(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, choices []byte) {
-		query := ""
+		var words []string
 		for _, choice := range choices[:min(len(choices), 24)] {
-			query += vocabulary[int(choice)%len(vocabulary)] + " "
+			words = append(words, vocabulary[int(choice)%len(vocabulary)])
 		}
+		query := strings.Join(words, " ")
 		answerBeside := func(change string) (answer []string, err error) {
 			try(t, func(tx *Tx) {
 				blues := func() []string {

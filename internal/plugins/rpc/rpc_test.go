@@ -55,9 +55,9 @@ func TestEachKindOfRequestIsAnsweredAsTheSpecificationSays(t *testing.T) {
 
 func TestABatchMakesNoMoreCallsOnceItsAnswersAreTooLarge(t *testing.T) {
 	calls := 0
-	m := methods{"big": func(context.Context, *jrpc2.Request) (any, error) {
+	m := methods{"big": func(ctx context.Context, _ *jrpc2.Request) (any, error) {
 		calls++
-		return strings.Repeat("x", maxBatchAnswer/2), nil
+		return strings.Repeat("x", maxBatchAnswer/2), ctx.Err()
 	}}
 	const call = `{"jsonrpc": "2.0", "method": "big", "id": 1}`
 
