@@ -196,9 +196,10 @@ func TestEveryTOMLBlockInTheManualIsAConfig(t *testing.T) {
 func TestEveryMakeTargetInTheManualExists(t *testing.T) {
 	makefile, err := os.ReadFile(filepath.Join(top, "Makefile"))
 	require.NoError(t, err)
+	targets := regexp.MustCompile(`\n[a-z-]+:`).FindAllString(string(makefile), -1)
 	for path, page := range manual(t) {
 		for _, call := range regexp.MustCompile("(?m)(?:^|`)make ([a-z-]+)(?:`|$| +#| [A-Z]+=)").FindAllStringSubmatch(page, -1) {
-			assert.True(t, strings.Contains(string(makefile), "\n"+call[1]+":"), "%s: make %s", path, call[1])
+			assert.Contains(t, targets, "\n"+call[1]+":", path)
 		}
 	}
 }

@@ -27,7 +27,7 @@ func sessionSummary(event api.Event) string {
 		}
 		return fmt.Sprintf("by %s: %s takes sessions again", event.Actor, p.Worker)
 	case api.WorkerForgotten:
-		return fmt.Sprintf("by %s: %s", event.Actor, forgottenText(p))
+		return fmt.Sprintf("by %s: %s, with %s", event.Actor, p.Worker, english.Plural(p.Sessions, "session", ""))
 	case api.SessionWaiting:
 		return excerpt(p.Reason)
 	case api.SessionAssigned:
