@@ -68,6 +68,7 @@ func (c *chat) converse(ctx context.Context, decision api.Decision, texts ...str
 }
 
 func (c *chat) audit(t *testing.T) {
+	t.Helper()
 	var sent []api.Message
 	var replies []string
 	for _, message := range c.session.Snapshot().Messages {
@@ -127,6 +128,7 @@ func (r *rig) piChat(at place) *load {
 			return c.converse(ctx, api.Approve, line)
 		},
 		audit: func(t *testing.T) {
+			t.Helper()
 			c.audit(t)
 			assert.Equal(t, added.String(), r.ReadFile(c.session.Path("lines")))
 			assert.Len(t, r.Model.Requests(), 2*len(c.sent))

@@ -44,6 +44,7 @@ func (r *rig) gitKiller(at place, repo string) *load {
 			return err
 		},
 		audit: func(t *testing.T) {
+			t.Helper()
 			a.audit(t, ".written")
 			// Those that were in no landing's way would be in its removal's.
 			require.NoError(t, filepath.WalkDir(repo, func(path string, _ fs.DirEntry, _ error) error {

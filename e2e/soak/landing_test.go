@@ -120,6 +120,7 @@ func (r *rig) lander(at place, repo, name string) *load {
 			return err
 		},
 		audit: func(t *testing.T) {
+			t.Helper()
 			a.audit(t, ".written", ".appended")
 			assert.Len(t, r.ReadFile(filepath.Join(r.Home, "checks-"+a.session.ID)), len(a.commits), "runs of the check")
 			for _, eventType := range []string{"job.started", "job.finished", "land.requested", "land.started"} {

@@ -101,7 +101,7 @@ func (r *rig) killEither() {
 	case n < 30:
 		r.killCore(around(r.dice, *life/10)) // perhaps as it starts
 	case n < 55:
-		r.witness.awaitNext(beginnings[r.dice.IntN(len(beginnings))], 5**life)
+		r.witness.awaitNext(beginnings[r.dice.IntN(len(beginnings))], 3**life)
 		r.killCore(around(r.dice, *life/4))
 	default:
 		r.awaitCore()

@@ -46,6 +46,7 @@ func (r *rig) passerBy() *load {
 			return r.stopAndRemove(ctx, events)
 		},
 		audit: func(t *testing.T) {
+			t.Helper()
 			for _, id := range ids {
 				assert.Equal(t, "start hello\r", noted(id))
 				assert.Equal(t, "unsaved", r.Git(r.Repo, "show", "refs/andon/trash/"+id+":draft"))
@@ -154,6 +155,7 @@ func (r *rig) holderKiller(at place) *load {
 			return err
 		},
 		audit: func(t *testing.T) {
+			t.Helper()
 			typed := r.ReadFile(file)
 			for _, message := range s.Snapshot().Messages {
 				allowed := []int{0, 1} // The program may have died with it unread.

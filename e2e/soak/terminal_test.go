@@ -54,6 +54,7 @@ func (r *rig) typist(at place) *load {
 			return nil
 		},
 		audit: func(t *testing.T) {
+			t.Helper()
 			recording := s.AwaitOutput(acknowledged[len(acknowledged)-1] + "\r\n")
 			typed := r.ReadFile(file)
 			requireSame(t, "ready\r\n"+strings.ReplaceAll(typed, "\r", "\r\n"), recording)
@@ -126,6 +127,7 @@ func (r *rig) viewer(at place) *load {
 			return ctx.Err()
 		},
 		audit: func(t *testing.T) {
+			t.Helper()
 			s.Stop()
 			recording := s.Output()
 			count := strings.Count(recording, "\n") - 1
