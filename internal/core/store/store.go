@@ -28,7 +28,7 @@ type Store struct {
 	closing chan struct{}
 	closed  chan struct{}
 
-	idleReaders chan *pipeline // nil stands for one that has yet to connect
+	readers readers
 }
 
 // database is where a store is kept.
@@ -69,10 +69,7 @@ func connect(ctx context.Context, source string) (_ *Store, err error) {
 	default:
 		s.database = sqliteDatabase(source)
 	}
-	s.lead.lost, s.idleReaders = make(chan struct{}), make(chan *pipeline, s.database.readers)
-	for range s.database.readers {
-		s.idleReaders <- nil
-	}
+	s.lead.lost, s.readers.turns = make(chan struct{}), make(chan struct{}, s.database.readers)
 	s.life, s.end = context.WithCancel(context.Background())
 	defer context.AfterFunc(ctx, s.end)()
 
@@ -112,12 +109,7 @@ func (s *Store) release() error {
 	if s.writer != nil {
 		errs = append(errs, s.writer.link.close())
 	}
-	for range s.database.readers {
-		if reader := <-s.idleReaders; reader != nil {
-			errs = append(errs, reader.link.close())
-		}
-	}
-	return errors.Join(errs...)
+	return errors.Join(append(errs, s.readers.close())...)
 }
 
 // View is the store as of one moment.
@@ -128,9 +120,8 @@ type View struct {
 
 // Read gives fn a view of the last commit, and passes on what fn gives.
 func Read[T any](ctx context.Context, s *Store, fn func(View) (T, error)) (result T, err error) {
-	var reader *pipeline
 	select {
-	case reader = <-s.idleReaders:
+	case s.readers.turns <- struct{}{}:
 	case <-s.closing:
 		return result, errClosed
 	case <-s.lead.lost:
@@ -138,7 +129,8 @@ func Read[T any](ctx context.Context, s *Store, fn func(View) (T, error)) (resul
 	case <-ctx.Done():
 		return result, ctx.Err()
 	}
-	defer func() { s.idleReaders <- reader }()
+	reader := s.readers.take()
+	defer func() { s.readers.put(reader) }()
 
 	if err := s.Leads(); err != nil {
 		return result, err
