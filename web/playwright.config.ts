@@ -24,7 +24,8 @@ export default defineConfig({
   testDir: "e2e",
   fullyParallel: true,
   forbidOnly: true,
-  workers: 2,
+  // The tests also wait, so one more runs at once than a small machine has cores.
+  workers: 3,
   reporter: "list",
   timeout: 120_000,
   expect: { timeout: 30_000 },

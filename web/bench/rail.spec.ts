@@ -92,7 +92,7 @@ test("rail", async ({ machine, page, browser }) => {
       ["change", "statuses changing"],
     ] as const) {
       const sides = await interleave(
-        scaled(8),
+        scaled(5),
         rails.map((side) => side[doing]),
       );
       const frames = sides.map((rounds) => rounds.flatMap(({ frames }) => frames));

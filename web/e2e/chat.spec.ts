@@ -167,6 +167,11 @@ test("a reply is only ever text, and a turn that fails or overspends says why", 
   await model.script(run("echo unasked"), say("Done."));
   await send(page, "Go on");
   await expect(tool(page, "bash echo unasked")).toContainText("Approved automatically");
+  await page.getByRole("button", { name: "Session actions" }).click();
+  await page.getByRole("menuitem", { name: "Approvals and budget" }).click();
+  await page.getByLabel("Budget in USD").clear();
+  await page.getByRole("button", { name: "Save" }).click();
+  await expect.poll(async () => (await machine.session(id)).budget_usd).toBeUndefined();
   expect(fetched).toEqual([]);
 });
 

@@ -36,9 +36,10 @@ test("a teammate pastes a viewer's token, and gets a page that changes nothing",
   await expect(rail(page)).toContainText("puppet");
 });
 
-test("a queued session says what it waits for", async ({ andon, page }) => {
+test("a queued session opens by its own address, and says what it waits for", async ({ andon, page }) => {
   const { id } = await andon.json<{ id: string }>("POST", "/sessions", { labels: { gpu: "large" } });
-  await page.goto(await andon.link(`/sessions?session=${id}`));
+  await andon.json("POST", "/sessions", { labels: { gpu: "small" } });
+  await page.goto(await andon.link(`/sessions/${id}`));
   await expect(page.getByText("It waits in the queue:").locator("..")).toContainText("gpu=large");
   await expect(rail(page)).toContainText("gpu=large");
 });

@@ -69,7 +69,11 @@ export async function setScene(machine: Andon, model: Model, config = "") {
     ],
     ({ waiting, conflicts }) => waiting.length && conflicts.length,
   );
-  const comment = { path: "internal/webhook/retry.go", line: 8, text: "Use Tries from config.go, so that there is one limit." };
+  const comment = {
+    path: "internal/webhook/retry.go",
+    line: 8,
+    text: "Use Tries from config.go, so that there is one limit.",
+  };
   await machine.request("POST", `/sessions/${approving}/comments`, comment);
   return { approving, asking: asking.id, finished, shell: shell.id, landed: landed.id };
 }

@@ -145,6 +145,7 @@ test("the tour", async ({ machine, model, page, browser }) => {
     await page.setViewportSize(size);
     await addWorker(page);
     await page.goto(await machine.link("/sessions"));
+    await see(page.getByRole("banner"));
     for (const [name, show] of chosen) {
       await show().catch((error) => expect.soft(error, `${name}, ${size.width} wide`).toBeUndefined());
       for (const colorScheme of ["dark", "light"] as const) {

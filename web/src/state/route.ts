@@ -93,7 +93,7 @@ export function enter() {
   if (repo) sessionStorage.setItem("andon.repo", repo);
   const named = location.pathname.match(/^\/sessions\/([^/]+)\/?$/)?.[1];
   if (named) go(sessionLink(named), { replace: true });
-  if (/^\/(sessions\/?)?$/.test(location.pathname) && !query.has("session") && !query.has("view")) {
+  else if (/^\/(sessions\/?)?$/.test(location.pathname) && !query.has("session") && !query.has("view")) {
     go(modeLink(usePreferences.getState().mode), { replace: true });
   }
 }
