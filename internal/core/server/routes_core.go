@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
+	"sync"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -13,7 +14,14 @@ import (
 var healthy = api.Health{Status: "ok"}
 
 func (s *server) addCoreRoutes() {
-	s.routes.HandleFunc("GET /openapi.json", func(w http.ResponseWriter, _ *http.Request) { writeJSON(w, s.api.OpenAPI()) })
+	describe := sync.OnceValues(OpenAPI)
+	s.routes.HandleFunc("GET /openapi.json", func(w http.ResponseWriter, _ *http.Request) {
+		if document, err := describe(); err != nil {
+			writeProblem(w, err)
+		} else {
+			writeJSON(w, json.RawMessage(document))
+		}
+	})
 	s.allowed["GET /openapi.json"] = anyone
 
 	answer(s, only(anyone, operation("GET /health", "getHealth", http.StatusOK, "Say that the core is alive")),

@@ -17,7 +17,9 @@ const schemaPrefix = "#/components/schemas/"
 
 // OpenAPI describes every route. It is generated from the Go types.
 func OpenAPI() ([]byte, error) {
-	return json.MarshalIndent(newServer(nil, Options{}).api.OpenAPI(), "", "  ")
+	s := newServer(nil, Options{})
+	addEventUnion(s.schemas()) // No request holds an event, so a server does without this.
+	return json.MarshalIndent(s.api.OpenAPI(), "", "  ")
 }
 
 var configureHuma = sync.OnceFunc(func() {
@@ -63,7 +65,6 @@ func newAPI(routes *http.ServeMux) huma.API {
 		Description: "An argv, or a string for sh -c.",
 		OneOf:       []*huma.Schema{text, {Type: huma.TypeArray, Items: text}},
 	})
-	addEventUnion(schemas)
 	return humago.New(routes, config)
 }
 
