@@ -3,6 +3,7 @@ package e2e
 import (
 	"net/http/httptest"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"sync"
 
@@ -57,7 +58,8 @@ func WithAgents(names ...string) Option {
 		installing.Lock()
 		defer installing.Unlock()
 		var complaints strings.Builder
-		install := exec.Command("../scripts/agents", names...)
+		root, _ := moduleRoot() // Without it, the script is not found, and that is told.
+		install := exec.Command(filepath.Join(root, "scripts/agents"), names...)
 		install.Stderr = &complaints
 		bin, err := install.Output()
 		require.NoError(a.t, err, complaints.String())

@@ -11,7 +11,6 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
-	"os"
 	"slices"
 	"sync/atomic"
 	"testing"
@@ -32,12 +31,7 @@ var (
 
 const killsPerRound = 25
 
-func TestMain(m *testing.M) {
-	if err := os.Chdir(".."); err != nil { // The harness looks for scripts/ from there.
-		panic(err)
-	}
-	e2e.Main(m)
-}
+func TestMain(m *testing.M) { e2e.Main(m) }
 
 // load is one user, who does the same thing over and over.
 type load struct {

@@ -608,6 +608,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/sessions/{id}/keyboard": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** A WebSocket that takes {nonce, keys, mode}, and answers each with {} or {problem} */
+        get: operations["openKeyboard"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/sessions/{id}/land": {
         parameters: {
             query?: never;
@@ -876,6 +893,23 @@ export interface paths {
         put?: never;
         post?: never;
         delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/workers/{worker}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Take a worker that is gone for good off the list */
+        delete: operations["forgetWorker"];
         options?: never;
         head?: never;
         patch?: never;
@@ -1366,6 +1400,8 @@ export interface components {
              */
             max?: number;
             model?: string;
+            /** @description Lifts the budget that the session has, or that a fork would inherit. */
+            no_budget?: boolean;
             /** @description Nothing starts, lands or is sent back by itself. */
             paused?: boolean;
             /** @description By default, where the core was started. */
@@ -1397,6 +1433,8 @@ export interface components {
              */
             max?: number;
             model?: string;
+            /** @description Lifts the budget that the session has, or that a fork would inherit. */
+            no_budget?: boolean;
             /** @description Nothing starts, lands or is sent back by itself. */
             paused?: boolean;
             /** @description By default, where the core was started. */
@@ -1455,6 +1493,8 @@ export interface components {
             model?: string;
             /** @description What it starts next, were it enabled and not paused. */
             next: components["schemas"]["Bead"][];
+            /** @description Lifts the budget that the session has, or that a fork would inherit. */
+            no_budget?: boolean;
             /** @description Nothing starts, lands or is sent back by itself. */
             paused?: boolean;
             /** @description Why the backlog can't be read. */
@@ -1597,7 +1637,7 @@ export interface components {
         };
         /** @enum {string} */
         EscalationState: "open" | "answered" | "withdrawn";
-        Event: components["schemas"]["SessionCreatedEvent"] | components["schemas"]["SessionWaitingEvent"] | components["schemas"]["WorkerDrainedEvent"] | components["schemas"]["SessionAssignedEvent"] | components["schemas"]["SessionPreparingEvent"] | components["schemas"]["WorktreeCreatedEvent"] | components["schemas"]["WorktreeChangedEvent"] | components["schemas"]["SessionLaunchedEvent"] | components["schemas"]["StatusChangedEvent"] | components["schemas"]["TurnCancelledEvent"] | components["schemas"]["StopRequestedEvent"] | components["schemas"]["SessionEndedEvent"] | components["schemas"]["SessionResumedEvent"] | components["schemas"]["RemovalRequestedEvent"] | components["schemas"]["SessionRemovedEvent"] | components["schemas"]["MessageCreatedEvent"] | components["schemas"]["MessageDispatchedEvent"] | components["schemas"]["MessageSettledEvent"] | components["schemas"]["InputSentEvent"] | components["schemas"]["SessionConfiguredEvent"] | components["schemas"]["TurnStartedEvent"] | components["schemas"]["TurnRetryingEvent"] | components["schemas"]["TurnFinishedEvent"] | components["schemas"]["WorkFinishedEvent"] | components["schemas"]["ThinkingCreatedEvent"] | components["schemas"]["ToolStartedEvent"] | components["schemas"]["ToolFinishedEvent"] | components["schemas"]["PlanUpdatedEvent"] | components["schemas"]["UsageAddedEvent"] | components["schemas"]["ModelChangedEvent"] | components["schemas"]["ModelsListedEvent"] | components["schemas"]["AgentWarnedEvent"] | components["schemas"]["EscalationOpenedEvent"] | components["schemas"]["EscalationClosedEvent"] | components["schemas"]["ToolAllowedEvent"] | components["schemas"]["RuleAddedEvent"] | components["schemas"]["RuleRemovedEvent"] | components["schemas"]["JobStartedEvent"] | components["schemas"]["JobFinishedEvent"] | components["schemas"]["FileWrittenEvent"] | components["schemas"]["LandRequestedEvent"] | components["schemas"]["LandStartedEvent"] | components["schemas"]["LandSucceededEvent"] | components["schemas"]["LandFailedEvent"] | components["schemas"]["PullRequestOpenedEvent"] | components["schemas"]["ConflictsChangedEvent"] | components["schemas"]["CommentSavedEvent"] | components["schemas"]["CommentRemovedEvent"] | components["schemas"]["ReviewSentEvent"] | components["schemas"]["DispatchConfiguredEvent"] | components["schemas"]["BeadAssignedEvent"] | components["schemas"]["BeadTouchedEvent"] | components["schemas"]["CheckpointCreatedEvent"] | components["schemas"]["RewindRequestedEvent"] | components["schemas"]["RewindStartedEvent"] | components["schemas"]["RewoundEvent"] | components["schemas"]["RewindFailedEvent"] | components["schemas"]["RaceStartedEvent"] | components["schemas"]["RacePinnedEvent"] | components["schemas"]["RacePickedEvent"] | components["schemas"]["CheckStartedEvent"] | components["schemas"]["CheckFinishedEvent"] | components["schemas"]["TokenCreatedEvent"] | components["schemas"]["TokenRevokedEvent"];
+        Event: components["schemas"]["SessionCreatedEvent"] | components["schemas"]["SessionWaitingEvent"] | components["schemas"]["WorkerDrainedEvent"] | components["schemas"]["SessionAssignedEvent"] | components["schemas"]["SessionPreparingEvent"] | components["schemas"]["WorktreeCreatedEvent"] | components["schemas"]["WorktreeChangedEvent"] | components["schemas"]["SessionLaunchedEvent"] | components["schemas"]["StatusChangedEvent"] | components["schemas"]["TurnCancelledEvent"] | components["schemas"]["StopRequestedEvent"] | components["schemas"]["SessionEndedEvent"] | components["schemas"]["SessionResumedEvent"] | components["schemas"]["RemovalRequestedEvent"] | components["schemas"]["SessionRemovedEvent"] | components["schemas"]["MessageCreatedEvent"] | components["schemas"]["MessageDispatchedEvent"] | components["schemas"]["MessageSettledEvent"] | components["schemas"]["InputSentEvent"] | components["schemas"]["SessionConfiguredEvent"] | components["schemas"]["TurnStartedEvent"] | components["schemas"]["TurnRetryingEvent"] | components["schemas"]["TurnFinishedEvent"] | components["schemas"]["WorkFinishedEvent"] | components["schemas"]["ThinkingCreatedEvent"] | components["schemas"]["ToolStartedEvent"] | components["schemas"]["ToolFinishedEvent"] | components["schemas"]["PlanUpdatedEvent"] | components["schemas"]["UsageAddedEvent"] | components["schemas"]["ModelChangedEvent"] | components["schemas"]["ModelsListedEvent"] | components["schemas"]["AgentWarnedEvent"] | components["schemas"]["EscalationOpenedEvent"] | components["schemas"]["EscalationClosedEvent"] | components["schemas"]["ToolAllowedEvent"] | components["schemas"]["RuleAddedEvent"] | components["schemas"]["RuleRemovedEvent"] | components["schemas"]["JobStartedEvent"] | components["schemas"]["JobFinishedEvent"] | components["schemas"]["FileWrittenEvent"] | components["schemas"]["LandRequestedEvent"] | components["schemas"]["LandStartedEvent"] | components["schemas"]["LandSucceededEvent"] | components["schemas"]["LandFailedEvent"] | components["schemas"]["PullRequestOpenedEvent"] | components["schemas"]["ConflictsChangedEvent"] | components["schemas"]["CommentSavedEvent"] | components["schemas"]["CommentRemovedEvent"] | components["schemas"]["ReviewSentEvent"] | components["schemas"]["DispatchConfiguredEvent"] | components["schemas"]["BeadAssignedEvent"] | components["schemas"]["BeadTouchedEvent"] | components["schemas"]["CheckpointCreatedEvent"] | components["schemas"]["RewindRequestedEvent"] | components["schemas"]["RewindStartedEvent"] | components["schemas"]["RewoundEvent"] | components["schemas"]["RewindFailedEvent"] | components["schemas"]["RaceStartedEvent"] | components["schemas"]["RacePinnedEvent"] | components["schemas"]["RacePickedEvent"] | components["schemas"]["CheckStartedEvent"] | components["schemas"]["CheckFinishedEvent"] | components["schemas"]["TokenCreatedEvent"] | components["schemas"]["TokenRevokedEvent"] | components["schemas"]["WorkerForgottenEvent"];
         EventPage: {
             /** @description Reads on from this page. */
             cursor: string;
@@ -1705,7 +1745,7 @@ export interface components {
             /** @description Where a session runs when it names no repo. Only the default tenant has one. */
             default_repo: string;
             /** @enum {string} */
-            role: "operator" | "viewer" | "worker" | "agent";
+            role: "operator" | "viewer" | "worker" | "metrics" | "agent";
             tenant: string;
             /** @description Whether the core serves a workspace page. */
             ui: boolean;
@@ -1760,7 +1800,7 @@ export interface components {
             id: string;
             name: string;
             /** @enum {string} */
-            role: "operator" | "viewer" | "worker";
+            role: "operator" | "viewer" | "worker" | "metrics";
             tenant: string;
             token: string;
         };
@@ -2145,6 +2185,8 @@ export interface components {
             /** @description Lets its agent start sessions that ask for approvals, and watch, message and stop those. */
             may_spawn?: boolean;
             model?: string;
+            /** @description Lifts the budget that the session has, or that a fork would inherit. */
+            no_budget?: boolean;
             /** @description Turns the network off. Only a sandbox can. */
             offline?: boolean;
             /** @description The first message. */
@@ -2235,6 +2277,8 @@ export interface components {
             /** @description Lets its agent start sessions that ask for approvals, and watch, message and stop those. */
             may_spawn?: boolean;
             model?: string;
+            /** @description Lifts the budget that the session has, or that a fork would inherit. */
+            no_budget?: boolean;
             /** @description Turns the network off. Only a sandbox can. */
             offline?: boolean;
             /** @description The first message. */
@@ -2253,7 +2297,7 @@ export interface components {
             /** @description What the log calls its holder. By default, its id. */
             name?: string;
             /** @enum {string} */
-            role: "operator" | "viewer" | "worker";
+            role: "operator" | "viewer" | "worker" | "metrics";
             /** @description By default, the caller's. Only the administrator may name another; its first token makes it. */
             tenant?: string;
         };
@@ -2883,6 +2927,8 @@ export interface components {
              */
             budget_usd?: number;
             model?: string;
+            /** @description Lifts the budget that the session has, or that a fork would inherit. */
+            no_budget?: boolean;
         };
         SessionConfiguredEvent: {
             actor: string;
@@ -2927,6 +2973,8 @@ export interface components {
             };
             may_spawn?: boolean;
             model?: string;
+            /** @description Lifts the budget that the session has, or that a fork would inherit. */
+            no_budget?: boolean;
             /** @description The prompt of a session with a bead. It follows the bead's text in the first message. */
             note?: string;
             offline?: boolean;
@@ -3126,6 +3174,8 @@ export interface components {
              */
             budget_usd?: number;
             model?: string;
+            /** @description Lifts the budget that the session has, or that a fork would inherit. */
+            no_budget?: boolean;
         };
         SignInCode: {
             code: string;
@@ -3239,7 +3289,7 @@ export interface components {
             id: string;
             name: string;
             /** @enum {string} */
-            role: "operator" | "viewer" | "worker";
+            role: "operator" | "viewer" | "worker" | "metrics";
         };
         TokenCreatedEvent: {
             actor: string;
@@ -3269,7 +3319,7 @@ export interface components {
             id: string;
             name: string;
             /** @enum {string} */
-            role: "operator" | "viewer" | "worker";
+            role: "operator" | "viewer" | "worker" | "metrics";
             tenant: string;
         };
         TokenList: {
@@ -3629,6 +3679,34 @@ export interface components {
             time: string;
             /** @enum {string} */
             type: "worker.drained";
+        };
+        WorkerForgotten: {
+            /**
+             * Format: int64
+             * @description How many were removed with it.
+             */
+            sessions: number;
+            worker: string;
+        };
+        WorkerForgottenEvent: {
+            actor: string;
+            /** @description Opaque. Reads on from this event. */
+            cursor: string;
+            id: string;
+            payload: components["schemas"]["WorkerForgotten"];
+            /** Format: int64 */
+            schema_version: number;
+            /**
+             * Format: int64
+             * @description Only rises.
+             */
+            seq: number;
+            session_id: string;
+            tenant: string;
+            /** Format: date-time */
+            time: string;
+            /** @enum {string} */
+            type: "worker.forgotten";
         };
         WorkerList: {
             workers: components["schemas"]["Worker"][];
@@ -5289,6 +5367,35 @@ export interface operations {
             };
         };
     };
+    openKeyboard: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Switching Protocols */
+            101: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     land: {
         parameters: {
             query?: never;
@@ -5871,6 +5978,43 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    forgetWorker: {
+        parameters: {
+            query?: {
+                /** @description Remove its sessions with it. */
+                force?: boolean;
+            };
+            header?: {
+                /** @description The confirm nonce: a repeat gets the first answer, and acts once. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                worker: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["WorkerForgotten"];
+                };
             };
             /** @description Error */
             default: {

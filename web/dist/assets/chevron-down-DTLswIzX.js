@@ -1,1 +1,0 @@
-import{tr as e}from"./index-DBfX3BJh.js";var t={name:`chevron-down`,size:24,node:[[`path`,{d:`m6 9 6 6 6-6`,key:`qrunsl`}]]};t.node;var n=e(t);export{n as t};

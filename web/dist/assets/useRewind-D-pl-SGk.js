@@ -1,1 +1,0 @@
-import{Er as e,Or as t,nr as n}from"./index-DBfX3BJh.js";function r(r){return n({mutationFn:n=>t({id:r,rewind:n},t=>e.POST(`/sessions/{id}/rewind`,{params:{path:{id:r},header:t},body:{checkpoint:n}}))})}export{r as t};
