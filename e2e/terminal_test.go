@@ -166,6 +166,14 @@ func TestInputArrivesWhileThePaneIsInCopyMode(t *testing.T) {
 	assert.Equal(t, "\x1b[200~q"+api.PasteEnd, typedBy(a, s, func() { s.Input(api.InputPaste, "q") }))
 }
 
+func TestTmuxKeepsNoLogOfWhatWasTyped(t *testing.T) {
+	a := e2e.Start(t)
+	s := a.Puppet()
+	s.Type("secret")
+	s.AwaitTyped("secret")
+	assert.NotContains(t, s.Tmux().Run("show-messages"), "send-keys")
+}
+
 func TestWatchingSendsNoInput(t *testing.T) {
 	a := e2e.Start(t)
 	s := a.Puppet("-query")

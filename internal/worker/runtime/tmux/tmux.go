@@ -43,6 +43,7 @@ var settings = []string{
 	"set", "-g", "automatic-rename", "off", ";",
 	"set", "-g", "history-limit", strconv.Itoa(api.Backscroll * 9 / 8), ";",
 	"set", "-s", "set-clipboard", "off", ";",
+	"set", "-s", "message-limit", "0", ";", // Its log of commands would hold what was typed, passwords too.
 }
 
 // Runtime is the tmux runtime.
