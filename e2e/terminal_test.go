@@ -169,6 +169,7 @@ func TestInputArrivesWhileThePaneIsInCopyMode(t *testing.T) {
 func TestTmuxKeepsNoLogOfWhatWasTyped(t *testing.T) {
 	a := e2e.Start(t)
 	s := a.Puppet()
+	s.Watch() // tmux shows its log only while it has a client.
 	s.Type("secret")
 	s.AwaitTyped("secret")
 	assert.NotContains(t, s.Tmux().Run("show-messages"), "send-keys")
