@@ -55,6 +55,7 @@ func resultOf(end api.SessionEnded, err error) api.JobFinished {
 
 func (w *Worker) awaitJob(ctx context.Context, s *session, task api.Task) (api.SessionEnded, error) {
 	j, err := w.startJob(ctx, s, task)
+	w.dueJobs.arrive(task)
 	if err != nil {
 		return api.SessionEnded{}, err
 	}

@@ -1,8 +1,10 @@
 package worker
 
 import (
+	"context"
 	"os"
 	"testing"
+	"testing/synctest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -20,4 +22,31 @@ func TestAJobWhoseResultWasSavedBeforeAKillLeavesNoFolder(t *testing.T) {
 	task := api.Task{Work: api.Work{Job: &api.JobWork{JobStarted: api.JobStarted{ID: result.ID}}}}
 	assert.Equal(t, result, w.runJob(t.Context(), s, task))
 	assert.NoDirExists(t, w.Host.SessionDir(result.ID))
+}
+
+// stoppable is a stand-in for a runtime, whose one job ends when it is stopped.
+type stoppable struct {
+	runtime.Runtime
+	done chan struct{}
+}
+
+func (r stoppable) Stop(context.Context, string) error {
+	close(r.done)
+	return nil
+}
+
+func TestAStopWaitsForAJobThatTheWorkerHasYetToFindAgain(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s, run := &session{id: "s", jobs: map[string]*job{}}, api.RunRef{SessionID: "s"}
+		w := &Worker{core: &awayCore{}, sessions: map[string]*session{s.id: s}}
+		earlier := api.Task{TaskRef: api.TaskRef{ID: 1}, RunRef: run, Work: api.Work{Job: &api.JobWork{}}}
+		w.dueJobs.expect(earlier)
+		go w.perform(t.Context(), api.Task{TaskRef: api.TaskRef{ID: 2}, RunRef: run, Work: api.Work{Stop: &struct{}{}}})
+		synctest.Wait()
+
+		done := make(chan struct{})
+		s.jobs["j"] = &job{id: "j", runtime: stoppable{done: done}, done: done}
+		w.dueJobs.arrive(earlier)
+		<-done // If the stop has gone ahead, synctest reports a deadlock.
+	})
 }

@@ -11,6 +11,7 @@ import (
 // perform does a task and reports it done. If we are ended first, the core
 // hands the task out again, so each can be repeated.
 func (w *Worker) perform(ctx context.Context, task api.Task) {
+	defer w.dueJobs.arrive(task)
 	s, err := w.session(task.SessionID)
 	if err != nil {
 		w.finish(ctx, task, err, api.SessionEnded{Reason: api.Failed, Error: err.Error()})
@@ -33,6 +34,9 @@ func (w *Worker) perform(ctx context.Context, task api.Task) {
 }
 
 func (w *Worker) performInLine(ctx context.Context, s *session, task api.Task) {
+	if task.Stop != nil || task.Remove != nil {
+		w.dueJobs.awaitBefore(task)
+	}
 	s.tasks.Lock()
 	defer s.tasks.Unlock()
 	switch {

@@ -49,6 +49,7 @@ type Worker struct {
 	self     api.WorkerRef
 	proof    api.WorkerProof
 	leases   leases
+	dueJobs  dueJobs
 	lock     *flock.Flock
 	life     context.Context
 	end      context.CancelCauseFunc
@@ -161,6 +162,7 @@ func (w *Worker) poll(ctx context.Context) {
 	for ctx.Err() == nil {
 		if task, err := w.core.Poll(ctx, w.self, w.leases.list()...); err == nil {
 			w.leases.hold(task.TaskRef)
+			w.dueJobs.expect(task)
 			w.running.Go(func() { w.perform(ctx, task) })
 			continue
 		}
