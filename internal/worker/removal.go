@@ -2,16 +2,34 @@ package worker
 
 import (
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/andon/andon/api"
 )
 
+// receiptLife is far longer than a core takes to hand a removal out again.
+const receiptLife = 7 * 24 * time.Hour
+
+func (w *Worker) receiptDir() string { return filepath.Join(w.Host.DataDir, "removals") }
+
+// sweepReceipts drops those that a kill left just after the core had heard.
+func (w *Worker) sweepReceipts(now time.Time) (err error) {
+	receipts, _ := os.ReadDir(w.receiptDir()) // There are none at first.
+	for _, receipt := range receipts {
+		if info, statErr := receipt.Info(); statErr == nil && now.Sub(info.ModTime()) > receiptLife {
+			err = errors.Join(err, os.RemoveAll(filepath.Join(w.receiptDir(), receipt.Name())))
+		}
+	}
+	return err
+}
+
 // remove takes a session away, and reports where its work went. Once its folder
 // is gone only a receipt can tell that, so one is kept until the core knows.
 func (w *Worker) remove(ctx context.Context, s *session, task api.Task) {
-	receipt := filepath.Join(w.Host.DataDir, "removals", s.id+".json")
+	receipt := filepath.Join(w.receiptDir(), s.id+".json")
 	var removal api.Removal
 	if loadJSON(receipt, &removal) != nil {
 		var err error

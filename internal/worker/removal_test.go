@@ -4,6 +4,7 @@ import (
 	"context"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -26,5 +27,16 @@ func TestARemovalThatIsRepeatedStillSaysWhereTheWorkWent(t *testing.T) {
 	w.perform(t.Context(), task)
 
 	assert.Equal(t, []api.Payload{api.SessionRemoved{Removal: removal}}, core.events)
+	assert.NoFileExists(t, receipt)
+}
+
+func TestAReceiptThatAKillLeftGoesOnceNoCoreCanWantIt(t *testing.T) {
+	w := &Worker{Options: Options{Host: runtime.Host{DataDir: t.TempDir()}}}
+	receipt := filepath.Join(w.receiptDir(), "s.json")
+	require.NoError(t, saveJSON(receipt, api.Removal{}))
+
+	require.NoError(t, w.sweepReceipts(time.Now()))
+	require.FileExists(t, receipt)
+	require.NoError(t, w.sweepReceipts(time.Now().Add(2*receiptLife)))
 	assert.NoFileExists(t, receipt)
 }

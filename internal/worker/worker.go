@@ -195,6 +195,7 @@ func (w *Worker) keepHouse(ctx context.Context) {
 		case now := <-sweeps.C:
 			sweeps.Reset(time.Hour)
 			w.running.Go(func() { logFailure(ctx, "empty the trash", git.SweepTrash(w.trashDir(), now)) })
+			w.running.Go(func() { logFailure(ctx, "drop old receipts of removals", w.sweepReceipts(now)) })
 		case <-ctx.Done():
 			return
 		}
