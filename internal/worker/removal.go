@@ -31,7 +31,8 @@ func (w *Worker) sweepReceipts(now time.Time) (err error) {
 func (w *Worker) remove(ctx context.Context, s *session, task api.Task) {
 	receipt := filepath.Join(w.receiptDir(), s.id+".json")
 	var removal api.Removal
-	if loadJSON(receipt, &removal) != nil {
+	// A session with a record may have been resumed since a removal that failed at its last step.
+	if rec, _ := s.current(); rec.Dir != "" || loadJSON(receipt, &removal) != nil {
 		var err error
 		if removal, err = w.removeWork(ctx, s, *task.Remove); err != nil {
 			w.finish(ctx, task, err)

@@ -40,3 +40,14 @@ func TestAReceiptThatAKillLeftGoesOnceNoCoreCanWantIt(t *testing.T) {
 	require.NoError(t, w.sweepReceipts(time.Now().Add(2*receiptLife)))
 	assert.NoFileExists(t, receipt)
 }
+
+func TestAnOldReceiptDoesNotStandForTheRemovalOfAResumedSession(t *testing.T) {
+	core := &awayCore{}
+	w := &Worker{core: core, sessions: map[string]*session{}, Options: Options{Host: runtime.Host{DataDir: t.TempDir()}}}
+	require.NoError(t, saveJSON(filepath.Join(w.receiptDir(), "s.json"), api.Removal{KeptBranch: "andon/old"}))
+	require.NoError(t, saveJSON(filepath.Join(w.Host.SessionDir("s"), "record.json"), record{Dir: t.TempDir()}))
+
+	w.perform(t.Context(), api.Task{RunRef: api.RunRef{SessionID: "s"}, Work: api.Work{Remove: &api.RemoveOptions{}}})
+
+	assert.Equal(t, []api.Payload{api.SessionRemoved{}}, core.events)
+}
