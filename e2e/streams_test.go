@@ -133,6 +133,22 @@ func TestAQuietStreamBeatsAndAsksNotToBeBuffered(t *testing.T) {
 	assert.Equal(t, "session.created", nextLine(t, stream, "event:"))
 }
 
+func TestAHeadOfAStreamEndsAndLeavesItsConnectionFree(t *testing.T) {
+	a := e2e.Start(t, e2e.WithServeArgs("--no-worker"))
+	terminal := "/sessions/" + a.Create(api.NewSession{}).ID + "/stream"
+	oneConnection := &http.Client{Transport: &http.Transport{MaxConnsPerHost: 1}}
+	defer oneConnection.CloseIdleConnections()
+
+	for _, path := range []string{"/events", terminal, "/events"} {
+		request := streamRequest(a, path)
+		request.Method = http.MethodHead
+		response, err := oneConnection.Do(request)
+		require.NoError(t, err, path)
+		require.NoError(t, response.Body.Close())
+		assert.Equal(t, "text/event-stream", response.Header.Get("Content-Type"), path)
+	}
+}
+
 func TestOneConnectionCarriesTheLogAndATerminal(t *testing.T) {
 	a := e2e.Start(t)
 	s := a.Puppet("-echo")

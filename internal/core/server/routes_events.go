@@ -75,17 +75,20 @@ func (s *server) sendEvents(ctx context.Context, in logInput, sessionID string) 
 			return nil, err
 		}
 	}
-	return raw(func(w http.ResponseWriter, _ *http.Request) { s.followLog(ctx, w, query, in) }), nil
+	return raw(func(w http.ResponseWriter, r *http.Request) { s.followLog(ctx, w, r, query, in) }), nil
 }
 
-func (s *server) followLog(ctx context.Context, w http.ResponseWriter, query api.EventQuery, in logInput) {
+func (s *server) followLog(ctx context.Context, w http.ResponseWriter, r *http.Request, query api.EventQuery, in logInput) {
 	// A bad cursor must be refused with a status, before the stream opens.
 	probe := api.EventQuery{SessionID: query.SessionID, Cursor: query.Cursor, Limit: 1}
 	if _, err := s.core.ReadEvents(ctx, probe); err != nil {
 		writeProblem(w, err)
 		return
 	}
-	stream := s.openStream(ctx, w)
+	stream := s.openStream(ctx, w, r)
+	if stream == nil {
+		return
+	}
 	defer stream.close()
 	if in.Terminal != "" {
 		stream.writers.Go(func() { s.sendTerminal(stream, in.Terminal, api.TerminalPrefix) })

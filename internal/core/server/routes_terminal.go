@@ -63,10 +63,11 @@ func (s *server) streamTerminal(ctx context.Context, in *SessionParam) (*huma.St
 	if err := s.core.CheckSession(ctx, in.ID); err != nil {
 		return nil, err
 	}
-	return raw(func(w http.ResponseWriter, _ *http.Request) {
-		stream := s.openStream(ctx, w)
-		defer stream.close()
-		s.sendTerminal(stream, in.ID, "")
+	return raw(func(w http.ResponseWriter, r *http.Request) {
+		if stream := s.openStream(ctx, w, r); stream != nil {
+			defer stream.close()
+			s.sendTerminal(stream, in.ID, "")
+		}
 	}), nil
 }
 

@@ -39,11 +39,15 @@ type eventStream struct {
 	control *http.ResponseController
 }
 
-func (s *server) openStream(ctx context.Context, w http.ResponseWriter) *eventStream {
+// openStream gives nil for a HEAD, whose client takes the headers for the whole answer and uses the connection again.
+func (s *server) openStream(ctx context.Context, w http.ResponseWriter, r *http.Request) *eventStream {
 	w.Header().Set("Content-Type", eventStreamType)
 	w.Header().Set("Cache-Control", "no-cache, no-store, no-transform")
 	w.Header().Set("X-Accel-Buffering", "no")
 	w.WriteHeader(http.StatusOK)
+	if r.Method == http.MethodHead {
+		return nil
+	}
 	stream := &eventStream{w: w, control: http.NewResponseController(w)}
 	stream.ctx, stream.cancel = context.WithCancel(ctx)
 	allowed := func() bool {
