@@ -98,6 +98,19 @@ func TestABackupOfARunningCoreRestoresOntoTheSameWorker(t *testing.T) {
 	}
 }
 
+func TestABackupWithNoNameStaysOutOfACheckout(t *testing.T) {
+	a := e2e.Start(t, e2e.WithServeArgs("--no-worker"))
+
+	for from, to := range map[string]string{a.Repo: filepath.Join(a.Data, "backups"), a.Home: a.Home} {
+		cmd := a.Command("backup")
+		cmd.Dir, cmd.Env = from, append(cmd.Env, "GIT_CEILING_DIRECTORIES="+filepath.Dir(from))
+		result := a.Spawn(cmd).Wait()
+		require.Zero(t, result.Code, result.Stderr)
+		assert.Len(t, got(filepath.Glob(filepath.Join(to, "andon-*.backup")))(t), 1, to)
+	}
+	assert.Empty(t, a.Git(a.Repo, "status", "--porcelain"))
+}
+
 func TestPruneDeletesOnlyOldHistoryAndNoWork(t *testing.T) {
 	a := e2e.Start(t)
 	committed := finished(t, a, scripted(`echo work > new && git add new && git commit -qm work`))

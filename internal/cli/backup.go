@@ -28,17 +28,35 @@ func (a *app) backupCommand() *cobra.Command {
 		Short: "Copy the running core's store to a new file",
 		Long: `Copy the running core's store, as of one moment, to a new file: the log, the
 queue, tokens' hashes and the values of sessions' env. Worktrees and recordings
-stay with the workers, and are not in it. andon restore puts it back.`,
+stay with the workers, and are not in it. andon restore puts it back.
+
+With no FILE it goes in the current folder or, if that is in a git checkout, in
+backups/ in the data folder.`,
 		Example: "  andon backup\n  andon backup ~/backups/monday.backup",
 		Args:    atMost(1),
 		RunE: a.run(func(ctx context.Context, args []string) error {
-			path := time.Now().Format("andon-20060102-150405.backup")
 			if len(args) > 0 {
-				path = args[0]
+				return a.backup(ctx, absolute(args[0]))
 			}
-			return a.backup(ctx, absolute(path))
+			folder, err := a.backupFolder(ctx)
+			if err != nil {
+				return err
+			}
+			return a.backup(ctx, filepath.Join(folder, time.Now().Format("andon-20060102-150405.backup")))
 		}),
 	}
+}
+
+// backupFolder keeps the store's secrets out of a checkout, where they could be committed.
+func (a *app) backupFolder(ctx context.Context) (string, error) {
+	if currentRepo(ctx) == "" {
+		return absolute("."), nil
+	}
+	folder := filepath.Join(a.dataDir(), "backups")
+	if err := os.MkdirAll(folder, 0o700); err != nil {
+		return "", fmt.Errorf("can't make a folder for the backup: %w\nname a file outside the repository", err)
+	}
+	return folder, nil
 }
 
 func (a *app) backup(ctx context.Context, path string) error {
