@@ -206,6 +206,10 @@ func TestAWorkerThatLosesItsLastWritesGetsThemFromTheSandboxAgain(t *testing.T) 
 	require.NoError(t, load(file, before))
 	before.Boot = "an earlier one"
 	require.NoError(t, store(file, before))
-	f.sync(Last)
+	f.sync(Work)
 	assert.Equal(t, "work\nwork", f.outside("cat emptied lost cleared"))
+
+	f.outside("rm lost")
+	f.sync(Last)
+	assert.NoFileExists(t, filepath.Join(f.work, "lost"), "what is deleted after that is meant")
 }

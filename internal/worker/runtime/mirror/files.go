@@ -17,6 +17,7 @@ type pairing struct {
 	base, here, there table
 	allowance         allowance
 
+	boot     *string  // in the ledger; the ignored files have none
 	ignored  bool     // it is of the ignored files
 	unlisted []string // in order: names that are ignored here, if they exist
 }
@@ -32,7 +33,7 @@ func (s *syncer) syncWork() error {
 	}
 	defer ours.close()
 
-	p := &pairing{name: "work", area: areaWork, ours: ours, base: s.Work, allowance: s.workAllowance()}
+	p := &pairing{name: "work", area: areaWork, ours: ours, base: s.Work, boot: &s.Boot, allowance: s.workAllowance()}
 	ignored, marked, err := s.survey(p, s.scope(), s.Wanted)
 	if err != nil {
 		return err
@@ -91,7 +92,7 @@ func (s *syncer) syncHome() error {
 	}
 	defer ours.close()
 
-	p := &pairing{name: "home", area: areaHome, ours: ours, base: s.Homely, allowance: s.homeAllowance()}
+	p := &pairing{name: "home", area: areaHome, ours: ours, base: s.Homely, boot: &s.HomeBoot, allowance: s.homeAllowance()}
 	_, marked, err := s.survey(p, scope{Exclude: homeCaches, NoCaches: true}, nil)
 	if err != nil {
 		return err
@@ -162,8 +163,9 @@ func (s *syncer) complete(p *pairing, marked bool) (bool, error) {
 	slices.Sort(p.unlisted)
 	if !marked {
 		p.overlookEmpty(p.there, p.here)
-	} else if s.Boot != thisBoot() { // What came out just before a power cut never reached our disk.
+	} else if p.boot != nil && *p.boot != thisBoot() { // What came out just before a power cut never reached our disk.
 		p.overlookEmpty(p.here, p.there)
+		*p.boot, s.dirty = thisBoot(), true
 	}
 	return marked, nil
 }

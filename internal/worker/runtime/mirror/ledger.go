@@ -26,7 +26,7 @@ type ledger struct {
 	Exclude     string
 	HalfDone    bool
 
-	Boot string // of the worker's machine, when the sandbox was new
+	Boot, HomeBoot string // of the worker's machine, when each was last compared
 
 	Filled, HomeFilled, Seeded bool
 	Taken, HomeTaken           int64 // of the worker's disk, by what came out
@@ -34,7 +34,7 @@ type ledger struct {
 
 func newLedger() *ledger {
 	return &ledger{
-		Boot: thisBoot(),
+		Boot: thisBoot(), HomeBoot: thisBoot(),
 		Work: table{}, Ignored: table{}, Homely: table{}, Wanted: table{},
 		Refs: table{}, Index: table{}, Given: table{}, Tags: table{}, Kept: table{}, Packs: table{},
 	}
