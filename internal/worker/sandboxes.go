@@ -123,6 +123,12 @@ func (w *Worker) freshen(ctx context.Context, s *session, also ...string) {
 func (w *Worker) leaveSandbox(ctx context.Context, s *session, force bool) error {
 	rec, _ := s.current()
 	if sandbox, ok := w.Runtimes[rec.Runtime].(runtime.Confiner); ok && force {
+		// A removal that is refused must have given up nothing.
+		if rec.Checkout != nil {
+			if err := rec.Checkout.CheckUnlocked(); err != nil {
+				return err
+			}
+		}
 		logFailure(ctx, "empty a removed session's sandbox", sandbox.Abandon(ctx, s.id), "session", s.id)
 		return nil
 	}

@@ -44,14 +44,21 @@ func (w Worktree) Remove(ctx context.Context, opts api.RemoveOptions, trash stri
 	return removal, os.RemoveAll(w.Scratch)
 }
 
+// CheckUnlocked gives the refusal that not even force gets past.
+func (w Worktree) CheckUnlocked() error {
+	if s, err := w.inspect(); err != nil || !w.Owned || s.gitDir == "" || !exists(filepath.Join(s.gitDir, lockFile)) {
+		return nil
+	}
+	return api.Conflict(codeWorktreeLocked, "the worktree %s is locked", w.Path).WithHint("run `git worktree unlock` on it, then try again")
+}
+
 func (w Worktree) remove(ctx context.Context, opts api.RemoveOptions, bin *bin) (removal api.Removal, err error) {
 	s, err := w.inspectWithoutHalfMade(ctx)
 	if err != nil {
 		return removal, err
 	}
-	if s.gitDir != "" && exists(filepath.Join(s.gitDir, lockFile)) {
-		return removal, api.Conflict(codeWorktreeLocked, "the worktree %s is locked", w.Path).
-			WithHint("run `git worktree unlock` on it, then try again")
+	if err := w.CheckUnlocked(); err != nil {
+		return removal, err
 	}
 	if opts.IfMerged {
 		if err := w.requireMerged(ctx, s); err != nil {
