@@ -29,11 +29,13 @@ type Place struct {
 	Socket     string   `json:"socket"`      // for the worker
 	DeskSocket string   `json:"desk_socket"` // for the program
 	Tmux       []string `json:"tmux"`        // the start of an argv that reaches the server of its pane
-	Cores      string   `json:"cores"`       // the folder in which agents share out the CPU's cores
 }
 
 func (f Folder) launchFile() string { return filepath.Join(string(f), "launch.json") }
 func (f Folder) stateFile() string  { return filepath.Join(string(f), "state.json") }
+
+// cores is where the agents of all sessions beside this one share out the CPU's cores.
+func (f Folder) cores() string { return filepath.Join(string(f), "..", "..", "cache", "cores") }
 
 // Tap is the FIFO into which the terminal's output must be copied.
 func (f Folder) Tap() string { return filepath.Join(string(f), "tap") }

@@ -129,7 +129,7 @@ func (h *holder) runInTerminal(program site.Program) outcome {
 
 // runStructured keeps the agent on pipes, and a shell in the terminal.
 func (h *holder) runStructured(program site.Program) outcome {
-	release, hasCore := agent.TakeCore(h.launch.Cores)
+	release, hasCore := agent.TakeCore(h.folder.cores())
 	defer release()
 	program.Yields = !hasCore
 	ends, exit, err := h.site.StartPiped(program)

@@ -12,7 +12,6 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -123,10 +122,7 @@ func (r *Runtime) Start(ctx context.Context, id string, spec runtime.Spec) error
 			return err
 		}
 	}
-	place := holder.Place{
-		Socket: s.holder.Socket, DeskSocket: s.deskSocket,
-		Tmux: append([]string{"tmux"}, s.arguments()...), Cores: filepath.Join(r.host.DataDir, "cache", "cores"),
-	}
+	place := holder.Place{Socket: s.holder.Socket, DeskSocket: s.deskSocket, Tmux: append([]string{"tmux"}, s.arguments()...)}
 	if err := errors.Join(os.MkdirAll(r.host.SocketDir(), 0o700), folder.Prepare(spec, place)); err != nil {
 		return err
 	}
