@@ -1,7 +1,6 @@
 package e2e_test
 
 import (
-	"fmt"
 	"strings"
 	"testing"
 
@@ -42,17 +41,14 @@ func TestAResumeDoesNotRepeatTheFirstPrompt(t *testing.T) {
 	assert.Equal(t, "first\nsecond\n", a.ReadFile(s.Path("said")))
 }
 
-func TestAFirstPromptThatIsAnArgumentStaysOneArgument(t *testing.T) {
+func TestAFirstPromptIsInNoArgumentAndIsMarkedIfItsAgentEndsFirst(t *testing.T) {
 	// A script stands in for the agent.
-	a := e2e.Start(t, e2e.WithConfig(`agents.claude.command = ['sh', '-c', 'printf "[%s]" "$@" >> arguments; echo >> arguments', 'sh']`))
-	const prompt = "--help; $(touch ran) 'a'\n#{b}"
-	s := finished(t, a, api.NewSession{Agent: "claude", Prompt: prompt})
-	assert.Equal(t, api.MessageUncertain, s.Snapshot().Messages[0].State, "it ended with no sign of a turn")
-	got(a.Client.Resume(a.Context(), s.ID))(t)
-	s.AwaitStatus(api.Ended)
+	a := e2e.Start(t, e2e.WithConfig(`agents.claude.command = ['sh', '-c', 'printf "[%s]" "$@" > arguments', 'sh']`))
+	s := finished(t, a, api.NewSession{Agent: "claude", Prompt: "keep this private"})
+	assert.Contains(t, []api.MessageState{api.MessageFailed, api.MessageUncertain}, s.Snapshot().Messages[0].State)
 	arguments := a.ReadFile(s.Path("arguments"))
-	assert.Contains(t, arguments, fmt.Sprintf("[--][%s]\n", prompt))
-	assert.Equal(t, 1, strings.Count(arguments, prompt), "a resume does not repeat it")
+	assert.Contains(t, arguments, "[--permission-mode]")
+	assert.NotContains(t, arguments, "private")
 }
 
 func TestAMessageThatTheTerminalWouldCutFailsAndTheNextGoesOn(t *testing.T) {
