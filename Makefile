@@ -50,7 +50,7 @@ test-all: ## Run what make test leaves out: the heavy tests, the race detector a
 	@scripts/tool --where bd >/dev/null
 	@scripts/tool --where postgres >/dev/null
 	scripts/test-heavy
-	CGO_ENABLED=1 go test -race ./client/... ./internal/...
+	CGO_ENABLED=1 go test -race -p 3 ./client/... ./internal/...
 	@$(MAKE) --no-print-directory test-tmux
 
 test-tmux: ## Run the terminal's tests on the newest tmux that conda-forge has

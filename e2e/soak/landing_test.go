@@ -90,7 +90,7 @@ func (a *author) audit(t *testing.T, files ...string) {
 	for _, file := range files {
 		assert.Equal(t, a.text, a.ReadFile(filepath.Join(a.repo, a.name+file)))
 	}
-	for _, file := range strings.Fields(a.Git(a.repo, "ls-files")) {
+	for file := range strings.FieldsSeq(a.Git(a.repo, "ls-files")) {
 		assert.Contains(t, []string{".md", ".written", ".appended"}, filepath.Ext(file), "a stray file has landed")
 	}
 	assert.Equal(t, "?? mine", a.Git(a.repo, "status", "--short"))

@@ -2,6 +2,7 @@ package link
 
 import (
 	"io"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -15,6 +16,7 @@ type line struct {
 	roundTrip, perChunk time.Duration
 
 	credits      chan struct{}
+	underWay     sync.WaitGroup // the credits
 	busyUntil    time.Time
 	longestQueue time.Duration
 }
@@ -22,7 +24,10 @@ type line struct {
 func (l *line) Write(p []byte) (int, error) {
 	queue := max(time.Until(l.busyUntil), 0)
 	l.busyUntil, l.longestQueue = time.Now().Add(queue+l.perChunk), max(l.longestQueue, queue)
-	time.AfterFunc(queue+l.perChunk+l.roundTrip, func() { l.credits <- struct{}{} })
+	l.underWay.Go(func() {
+		time.Sleep(queue + l.perChunk + l.roundTrip)
+		l.credits <- struct{}{}
+	})
 	return len(p), nil
 }
 
@@ -44,7 +49,7 @@ func (l *line) download(t *testing.T) (chunks float64) {
 		_, err := newPacedWriter(l, func() {}).Write(make([]byte, length*chunk))
 		require.NoError(t, err)
 		chunks = length * float64(l.roundTrip) / float64(time.Since(start))
-		time.Sleep(time.Hour) // for the last credits
+		l.underWay.Wait()
 	})
 	return chunks
 }
