@@ -1,5 +1,12 @@
 package api
 
+import (
+	"bytes"
+	"encoding/base64"
+	"strings"
+	"unicode/utf8"
+)
+
 // InputMode says how to read an Input's keys.
 type InputMode string
 
@@ -24,10 +31,20 @@ const (
 	TokenProtocol    = "andon.token."
 )
 
-// Keystroke is a message to a keyboard.
+// Keystroke is a message to a keyboard. It is plain text, since reading JSON would be a twentieth of the echo.
 type Keystroke struct {
-	Nonce string `json:"nonce"`
+	Nonce string
 	Input
+}
+
+// String gives the message: the nonce, the mode and the keys, with a space after each of the first two.
+func (k Keystroke) String() string { return k.Nonce + " " + string(k.Mode) + " " + k.Keys }
+
+// ParseKeystroke reads a message, and reports whether it is well formed.
+func ParseKeystroke(message string) (_ Keystroke, ok bool) {
+	nonce, rest, _ := strings.Cut(message, " ")
+	mode, keys, ok := strings.Cut(rest, " ")
+	return Keystroke{nonce, Input{keys, InputMode(mode)}}, ok && nonce != "" && utf8.ValidString(message)
 }
 
 // KeystrokeAnswer comes for each Keystroke, in their order.
@@ -64,6 +81,22 @@ type Output struct {
 	Data []byte `json:"data"`
 }
 
+// Nearly every frame is an Output, so its JSON is made and read without reflection.
+const outputStart, outputEnd = `{"data":"`, `"}`
+
+// AppendJSON adds what json.Marshal would give.
+func (o Output) AppendJSON(to []byte) []byte {
+	return append(base64.StdEncoding.AppendEncode(append(to, outputStart...), o.Data), outputEnd...)
+}
+
+// readOutput takes only what AppendJSON makes.
+func readOutput(text []byte) (_ Output, ok bool) {
+	text, starts := bytes.CutPrefix(text, []byte(outputStart))
+	text, ends := bytes.CutSuffix(text, []byte(outputEnd))
+	data, err := base64.StdEncoding.AppendDecode([]byte{}, text)
+	return Output{data}, starts && ends && err == nil
+}
+
 // StatusFrame gives the session's status.
 type StatusFrame struct {
 	Status Status `json:"status"`
@@ -94,6 +127,11 @@ func Frames() []Frame {
 // DecodeFrame reads the JSON of the frame with this name. It gives nil for a
 // name that this version does not know.
 func DecodeFrame(name string, data []byte) (Frame, error) {
+	if name == (Output{}).FrameName() {
+		if output, ok := readOutput(data); ok {
+			return output, nil
+		}
+	}
 	for _, kind := range Frames() {
 		if kind.FrameName() == name {
 			return decodeLike(kind, data)

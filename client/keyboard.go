@@ -35,8 +35,10 @@ func (k *Keyboard) Type(ctx context.Context, input api.Input) error {
 	if k.socket == nil && !k.blocked {
 		k.connect(ctx)
 	}
-	if k.socket != nil && len(input.Keys) <= longestKeystroke && ctx.Err() == nil {
-		answer, err := k.exchange(ctx, api.Keystroke{Nonce: nonce, Input: input})
+	key := api.Keystroke{Nonce: nonce, Input: input}
+	message := key.String()
+	if read, ok := api.ParseKeystroke(message); ok && read == key && len(message) <= longestKeystroke && k.socket != nil && ctx.Err() == nil {
+		answer, err := k.exchange(ctx, []byte(message))
 		if err == nil && answer.Problem == nil {
 			return nil
 		}
@@ -59,11 +61,7 @@ func (k *Keyboard) connect(ctx context.Context) {
 	k.socket, k.blocked = socket, socket == nil && response != nil && response.StatusCode < http.StatusInternalServerError
 }
 
-func (k *Keyboard) exchange(ctx context.Context, key api.Keystroke) (answer api.KeystrokeAnswer, _ error) {
-	message, err := json.Marshal(key)
-	if err != nil {
-		return answer, err
-	}
+func (k *Keyboard) exchange(ctx context.Context, message []byte) (answer api.KeystrokeAnswer, err error) {
 	// One short message at a time always fits the connection's buffer.
 	if err := k.socket.Write(context.Background(), websocket.MessageText, message); err != nil {
 		return answer, err

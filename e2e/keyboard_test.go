@@ -40,13 +40,14 @@ func TestAKeyboardTypesOnceForEachNonceAndIsAuditedLikeARequest(t *testing.T) {
 	s := a.Puppet()
 	socket, _ := dialKeyboard(t, a, s, a.Token, a.URL)
 	for _, step := range [][2]string{
-		{`{"nonce": "1", "keys": "a"}`, ""},
-		{`{"nonce": "1", "keys": "a"}`, ""},
-		{`{"nonce": "1", "keys": "b"}`, "nonce_reused"},
-		{`{"keys": "b"}`, "bad_request"},
-		{`b`, "bad_request"},
-		{`{"nonce": "2", "keys": "Entr", "mode": "keys"}`, "unknown_key"},
-		{`{"nonce": "2", "keys": "Tab", "mode": "keys"}`, ""},
+		{"1 literal a", ""},
+		{"1 literal a", ""},
+		{"1 literal b", "nonce_reused"},
+		{" literal b", "bad_request"},
+		{"2 b", "bad_request"},
+		{"2 literal \xff", "bad_request"},
+		{"2 keys Entr", "unknown_key"},
+		{"2 keys Tab Space", ""},
 	} {
 		var answer struct{ Problem struct{ Code string } }
 		require.NoError(t, socket.Write(a.Context(), websocket.MessageText, []byte(step[0])))
@@ -55,7 +56,7 @@ func TestAKeyboardTypesOnceForEachNonceAndIsAuditedLikeARequest(t *testing.T) {
 	}
 	require.NoError(t, a.Client.Input(client.WithNonce(a.Context(), "1"), s.ID, api.Input{Keys: "a"}), "a request repeats a keystroke")
 	s.Type("z")
-	s.AwaitTyped("a\tz")
+	s.AwaitTyped("a\t z")
 	audits := s.Events("input.sent")
 	require.Len(t, audits, 3)
 	assert.Equal(t, audits[2].Actor, audits[0].Actor)

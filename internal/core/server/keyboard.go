@@ -17,7 +17,7 @@ const maxNonce = 200
 var (
 	errNoUpgrade = api.NewProblem(http.StatusUpgradeRequired, "not_a_websocket", "this route is a WebSocket").
 			WithHint("have any proxy pass on the header Upgrade, or POST to the session's input")
-	errBadKeystroke = api.Invalid("bad_request", "a message is JSON with keys, a mode, and a nonce of 1 to %d bytes", maxNonce)
+	errBadKeystroke = api.Invalid("bad_request", "a message is a nonce of 1 to %d bytes, a mode and the keys, in UTF-8 with spaces between", maxNonce)
 )
 
 // openKeyboard takes the same input as the POST does, without the cost of a request for each key.
@@ -61,8 +61,8 @@ func (s *server) takeKeys(ctx context.Context, socket *websocket.Conn, id string
 }
 
 func (s *server) typeKeystroke(ctx context.Context, id string, message []byte) error {
-	var key api.Keystroke
-	if json.Unmarshal(message, &key) != nil || key.Nonce == "" || len(key.Nonce) > maxNonce {
+	key, ok := api.ParseKeystroke(string(message))
+	if !ok || len(key.Nonce) > maxNonce {
 		return errBadKeystroke
 	}
 	done, err := s.beginChange()

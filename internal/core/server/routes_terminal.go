@@ -47,7 +47,7 @@ func (s *server) addTerminalRoutes() {
 		})
 
 	handle(s, only(operators, operation("GET /sessions/{id}/keyboard", "openKeyboard", http.StatusSwitchingProtocols,
-		"A WebSocket that takes {nonce, keys, mode}, and answers each with {} or {problem}")), s.openKeyboard)
+		"A WebSocket that takes NONCE MODE KEYS, and answers each with {} or {problem}")), s.openKeyboard)
 
 	act(s, operation("POST /sessions/{id}/resize", "resize", http.StatusNoContent, "Set the terminal's size"),
 		func(ctx context.Context, in *resizeInput) error {

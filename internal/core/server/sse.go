@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/core"
 )
 
@@ -34,9 +35,10 @@ type eventStream struct {
 	cancel  context.CancelFunc
 	writers sync.WaitGroup
 
-	mu      sync.Mutex
-	w       http.ResponseWriter
-	control *http.ResponseController
+	mu       sync.Mutex
+	w        http.ResponseWriter
+	control  *http.ResponseController
+	deadline time.Time
 }
 
 // openStream gives nil for a HEAD, whose client takes the headers for the whole answer and uses the connection again.
@@ -87,7 +89,9 @@ func (s *eventStream) send(messages ...message) error {
 			text.WriteString("id: " + m.id + "\n")
 		}
 		text.WriteString("event: " + m.name + "\ndata: ")
-		if err := json.NewEncoder(&text).Encode(m.data); err != nil {
+		if output, ok := m.data.(api.Output); ok {
+			text.Write(append(output.AppendJSON(text.AvailableBuffer()), '\n'))
+		} else if err := json.NewEncoder(&text).Encode(m.data); err != nil {
 			return err
 		}
 		text.WriteByte('\n')
@@ -108,8 +112,12 @@ func (s *eventStream) write(text []byte) (err error) {
 		if cause := context.Cause(s.ctx); errors.Is(cause, core.ErrRevoked) {
 			return cause
 		}
-		if err := s.control.SetWriteDeadline(time.Now().Add(stallLimit)); err != nil {
-			return err
+		// Moving the deadline for each echo would slow it.
+		if time.Until(s.deadline) < stallLimit {
+			s.deadline = time.Now().Add(stallLimit + time.Second)
+			if err := s.control.SetWriteDeadline(s.deadline); err != nil {
+				return err
+			}
 		}
 		if _, err := s.w.Write(chunk); err != nil {
 			return err

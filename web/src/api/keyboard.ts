@@ -38,15 +38,15 @@ export class Keyboard {
 
   async type(input: Input, key: string) {
     if (this.socket?.readyState === WebSocket.OPEN && input.keys.length <= longestKeystroke) {
-      return exchange(this.socket, { ...input, nonce: key });
+      return exchange(this.socket, `${key} ${input.mode ?? "literal"} ${input.keys}`);
     }
     const params = { path: { id: this.sessionId }, header: nonce(key) };
     await client.POST("/sessions/{id}/input", { params, body: input, signal: AbortSignal.timeout(answerLimit) });
   }
 }
 
-function exchange(socket: WebSocket, keystroke: Input & { nonce: string }) {
-  socket.send(JSON.stringify(keystroke));
+function exchange(socket: WebSocket, keystroke: string) {
+  socket.send(keystroke);
   return new Promise<void>((resolve, reject) => {
     const settle = (error?: ApiError) => {
       clearTimeout(timer);
