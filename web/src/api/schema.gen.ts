@@ -615,7 +615,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** A WebSocket that takes {nonce, keys, mode}, and answers each with {} or {problem} */
+        /** A WebSocket that takes NONCE MODE KEYS, and answers each with {} or {problem} */
         get: operations["openKeyboard"];
         put?: never;
         post?: never;
