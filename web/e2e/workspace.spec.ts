@@ -145,7 +145,7 @@ test("Logs folds typing into one line, and searches", async ({ andon, page }) =>
   await expect(events).toContainText("Terminal opened");
   for (const keys of "abc") await andon.request("POST", `/sessions/${id}/input`, { keys });
   await expect(events).toContainText("3 inputs, 3 bytes");
-  await page.getByLabel("Search the events").fill("andon/");
+  await page.getByLabel("Search the events").fill("andon/puppet-in");
   await expect(events.getByRole("listitem")).toHaveText([/Worktree made/]);
 });
 
