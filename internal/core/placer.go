@@ -15,8 +15,6 @@ const (
 	maxMoves = 100
 	// placeRetry paces passes while the store can't be used.
 	placeRetry = 500 * time.Millisecond
-	// answerHeadStart lets whoever asked for a session hear of it before its start takes the cores.
-	answerHeadStart = time.Millisecond
 )
 
 // placer chooses a worker for each session, and tells those that get none why.
@@ -60,7 +58,6 @@ func (p *placer) run(ctx context.Context) {
 		select {
 		case <-queued:
 			added = true
-			time.Sleep(answerHeadStart)
 		case <-withdrawn:
 			withdrawn = p.store.Changed(store.WithdrawnTopic)
 			p.forget()
