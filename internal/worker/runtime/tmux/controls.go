@@ -6,7 +6,7 @@ import "sync"
 // so a key costs no fork while someone watches. A client ends with its last user.
 type controls struct {
 	mu      sync.Mutex
-	clients map[server]*sharedControl
+	clients map[string]*sharedControl // by session
 }
 
 type sharedControl struct {
@@ -14,29 +14,33 @@ type sharedControl struct {
 	users int
 }
 
-func (cs *controls) acquire(s server) (_ *control, release func(), err error) {
+func (cs *controls) acquire(id string, find func(id string) (server, error)) (_ *control, release func(), err error) {
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
-	shared := cs.clients[s]
+	shared := cs.clients[id]
 	// tmux 3.3 crashes if one client goes while another connects.
 	for shared != nil && (shared.users == 0 || shared.closed()) {
 		cs.mu.Unlock()
 		<-shared.exited
 		cs.mu.Lock()
-		if cs.clients[s] == shared {
-			delete(cs.clients, s)
+		if cs.clients[id] == shared {
+			delete(cs.clients, id)
 		}
-		shared = cs.clients[s]
+		shared = cs.clients[id]
 	}
 	if shared == nil {
+		s, err := find(id)
+		if err != nil {
+			return nil, nil, err
+		}
 		shared = &sharedControl{}
 		if shared.control, err = attach(s); err != nil {
 			return nil, nil, err
 		}
 		if cs.clients == nil {
-			cs.clients = map[server]*sharedControl{}
+			cs.clients = map[string]*sharedControl{}
 		}
-		cs.clients[s] = shared
+		cs.clients[id] = shared
 	}
 	shared.users++
 	return shared.control, sync.OnceFunc(func() { cs.release(shared) }), nil
@@ -51,21 +55,17 @@ func (cs *controls) release(shared *sharedControl) {
 }
 
 // drop closes a session's client, whoever uses it.
-func (cs *controls) drop(s server) {
+func (cs *controls) drop(id string) {
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
-	if shared := cs.clients[s]; shared != nil {
+	if shared := cs.clients[id]; shared != nil {
 		shared.close()
-		delete(cs.clients, s)
+		delete(cs.clients, id)
 	}
 }
 
 func (r *Runtime) withControl(id string, use func(*control) error) error {
-	s, err := r.server(id)
-	if err != nil {
-		return err
-	}
-	c, release, err := r.controls.acquire(s)
+	c, release, err := r.controls.acquire(id, r.server)
 	if err != nil {
 		return err
 	}

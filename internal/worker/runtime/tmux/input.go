@@ -2,6 +2,7 @@ package tmux
 
 import (
 	"context"
+	"encoding/hex"
 	"fmt"
 	"strings"
 	"time"
@@ -21,29 +22,28 @@ const (
 )
 
 func (r *Runtime) SendInput(ctx context.Context, id string, input api.Input) error {
-	s, err := r.server(id)
-	if err != nil {
-		return err
-	}
 	switch {
 	case input.Mode == api.InputSignal:
-		return s.holder.Signal(ctx, input.Keys)
+		return r.withHolder(id, func(h holder.Client) error { return h.Signal(ctx, input.Keys) })
 	case input.Mode == api.InputKeys:
-		return r.sendKeys(ctx, id, "-- "+quoteNames(input.KeyNames()))
+		return r.sendKeys(ctx, id, "-t"+pane+" --"+quoteNames(input.KeyNames()))
 	case input.Mode == api.InputPaste:
 		// Only tmux knows whether the program asked for brackets.
-		return s.paste(ctx, withoutPasteEnd(input.Keys), true)
+		return r.paste(ctx, id, withoutPasteEnd(input.Keys), true)
 	case len(input.Keys) > maxSentKeys:
-		return s.paste(ctx, input.Keys, false)
-	default:
-		// As hex, because send-keys -l alters a final ; and can't carry NUL.
-		return r.sendKeys(ctx, id, fmt.Sprintf("-H % x", input.Keys))
+		return r.paste(ctx, id, input.Keys, false)
 	}
+	// As hex, because send-keys -l alters a final ; and can't carry NUL. Each further word would slow tmux's parser.
+	arguments := []byte("-Ht" + pane)
+	for _, b := range []byte(input.Keys) {
+		arguments = hex.AppendEncode(append(arguments, ' '), []byte{b})
+	}
+	return r.sendKeys(ctx, id, string(arguments))
 }
 
 func (r *Runtime) sendKeys(ctx context.Context, id, arguments string) error {
 	return r.withControl(id, func(c *control) error {
-		commands := []string{"send-keys -t " + pane + " " + arguments}
+		commands := []string{"send-keys " + arguments}
 		if !c.modeless.Swap(true) {
 			// Copy mode would swallow the keys.
 			commands = append([]string{"copy-mode -q -t " + pane}, commands...)
@@ -84,14 +84,15 @@ func withoutPasteEnd(text string) string {
 }
 
 // paste sends text through tmux's standard input: it may be a password, and an argv is public.
-func (s server) paste(ctx context.Context, text string, bracketed bool) error {
-	if text == "" {
-		return nil
+func (r *Runtime) paste(ctx context.Context, id, text string, bracketed bool) error {
+	s, err := r.server(id)
+	if err != nil || text == "" {
+		return err
 	}
 	if err := site.CheckLines(text, func() (bool, error) { return s.holder.AwaitRawMode(ctx) }); err != nil {
 		return err
 	}
-	err := s.run(ctx, strings.NewReader(text), nil, holder.PasteCommand("input", bracketed)...)
+	err = s.run(ctx, strings.NewReader(text), nil, holder.PasteCommand("input", bracketed)...)
 	if err != nil && ctx.Err() == nil && s.run(ctx, nil, nil, "has-session") != nil {
 		return runtime.ErrGone
 	}

@@ -28,15 +28,11 @@ type stream struct {
 }
 
 func (r *Runtime) StreamSession(ctx context.Context, id string, emit func(api.Frame)) (runtime.Stream, error) {
-	server, err := r.server(id)
+	c, release, err := r.controls.acquire(id, r.server)
 	if err != nil {
 		return nil, err
 	}
-	c, release, err := r.controls.acquire(server)
-	if err != nil {
-		return nil, err
-	}
-	s := &stream{control: c, done: make(chan struct{}), emit: emit, mark: holder.NewEndMark(server.holder.Folder)}
+	s := &stream{control: c, done: make(chan struct{}), emit: emit, mark: holder.NewEndMark(holder.Folder(r.host.SessionDir(id)))}
 	listen := s.notified
 	c.listener.Store(&listen)
 	s.close = sync.OnceFunc(func() {

@@ -176,7 +176,7 @@ func (r *Runtime) Destroy(_ context.Context, id string) error {
 	if err != nil {
 		return err
 	}
-	r.controls.drop(s)
+	r.controls.drop(id)
 	process.End(func() []int { return process.Marked(string(s.holder.Folder)) }, destroyGrace)
 	return errors.Join(s.holder.Folder.Clean(), os.RemoveAll(s.holder.Socket), os.RemoveAll(s.deskSocket), os.RemoveAll(s.socket))
 }
