@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"net/http"
+	"strconv"
 
 	"github.com/coder/websocket"
 
@@ -20,17 +21,22 @@ type Keyboard struct {
 	client  *Client
 	id      string
 	socket  *websocket.Conn
-	blocked bool // by a proxy that passes no WebSocket
+	blocked bool   // by a proxy that passes no WebSocket
+	name    string // random: with the count, it makes each nonce
+	count   int
 }
 
 // Keyboard connects at the first key, and again after it has been cut off.
-func (c *Client) Keyboard(id string) *Keyboard { return &Keyboard{client: c, id: id} }
+func (c *Client) Keyboard(id string) *Keyboard {
+	return &Keyboard{client: c, id: id, name: rand.Text()}
+}
 
 // Type returns once the input has been typed and audited.
 func (k *Keyboard) Type(ctx context.Context, input api.Input) error {
 	nonce, given := ctx.Value(nonceKey{}).(string)
 	if !given {
-		nonce = rand.Text()
+		k.count++
+		nonce = k.name + strconv.Itoa(k.count)
 	}
 	if k.socket == nil && !k.blocked {
 		k.connect(ctx)

@@ -1,12 +1,13 @@
 package server
 
 import (
+	"bytes"
 	"context"
-	"encoding/json"
 	"net/http"
 	"strings"
 
 	"github.com/coder/websocket"
+	"github.com/coder/websocket/wsjson"
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/andon/andon/api"
@@ -45,23 +46,26 @@ func (s *server) takeKeys(ctx context.Context, socket *websocket.Conn, id string
 	// Given ctx, the library would watch it afresh for each part of each message.
 	defer context.AfterFunc(ctx, hangUp)()
 	socket.SetReadLimit(api.MaxBody)
-	for {
-		_, message, err := socket.Read(context.Background())
+	for message := new(bytes.Buffer); ; message.Reset() {
+		_, text, err := socket.Reader(context.Background())
+		if err == nil {
+			_, err = message.ReadFrom(text)
+		}
 		if err != nil || ctx.Err() != nil {
 			return
 		}
 		var answer api.KeystrokeAnswer
-		if err := s.typeKeystroke(ctx, id, message); err != nil {
+		if err := s.typeKeystroke(ctx, id, message.String()); err != nil {
 			answer.Problem = problemOf(err)
 		}
-		if message, err = json.Marshal(answer); err != nil || socket.Write(ctx, websocket.MessageText, message) != nil {
+		if wsjson.Write(ctx, socket, answer) != nil {
 			return
 		}
 	}
 }
 
-func (s *server) typeKeystroke(ctx context.Context, id string, message []byte) error {
-	key, ok := api.ParseKeystroke(string(message))
+func (s *server) typeKeystroke(ctx context.Context, id, message string) error {
+	key, ok := api.ParseKeystroke(message)
 	if !ok || len(key.Nonce) > maxNonce {
 		return errBadKeystroke
 	}
