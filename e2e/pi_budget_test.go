@@ -16,7 +16,7 @@ func TestPiStopsAtItsBudgetUntilItIsRaised(t *testing.T) {
 
 	c.send("spend", piWrite("a", "a"), piBash("touch ran"))
 	c.awaitTurn(api.OutcomeCancelled)
-	assert.Equal(t, api.CauseOverBudget, c.awaitOpen(api.Alert).Cause)
+	c.awaitAlert(api.CauseOverBudget)
 	assert.NoFileExists(t, c.Path("ran"))
 	assert.Contains(t, c.awaitSettled(c.send("more")).Error, "raise the budget")
 	assert.Len(t, a.Model.Requests(), 2)

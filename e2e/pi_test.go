@@ -98,11 +98,22 @@ func (c *piChat) awaitSettled(message api.Message) api.Message {
 	return message
 }
 
-func (c *piChat) awaitOpen(kind api.EscalationKind) (open api.Escalation) {
+func (c *piChat) awaitOpen(kind api.EscalationKind) api.Escalation {
 	c.t.Helper()
-	c.Await("open an escalation of the kind "+string(kind), func(api.Session) bool {
+	return c.awaitOpenWhere("an escalation of the kind "+string(kind), func(e api.Escalation) bool { return e.Kind == kind })
+}
+
+// awaitAlert goes by the cause, since an earlier alert may have yet to be withdrawn.
+func (c *piChat) awaitAlert(cause api.Cause) api.Escalation {
+	c.t.Helper()
+	return c.awaitOpenWhere("an alert of the cause "+string(cause), func(e api.Escalation) bool { return e.Kind == api.Alert && e.Cause == cause })
+}
+
+func (c *piChat) awaitOpenWhere(what string, fits func(api.Escalation) bool) (open api.Escalation) {
+	c.t.Helper()
+	c.Await("open "+what, func(api.Session) bool {
 		for _, escalation := range c.Snapshot().Escalations {
-			if open.ID == "" && escalation.Kind == kind && escalation.State == api.EscalationOpen {
+			if open.ID == "" && fits(escalation) && escalation.State == api.EscalationOpen {
 				open = escalation
 			}
 		}

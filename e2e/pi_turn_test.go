@@ -157,9 +157,7 @@ func TestPiModelErrorIsNeverASuccess(t *testing.T) {
 	c.send("broken")
 	assert.Contains(t, c.awaitTurn(api.OutcomeFailed), "on fire")
 	assert.Len(t, c.Events("turn.retrying"), 1+3)
-	alert := c.awaitOpen(api.Alert)
-	assert.Equal(t, api.CauseFailed, alert.Cause)
-	assert.Contains(t, alert.Detail, "on fire")
+	assert.Contains(t, c.awaitAlert(api.CauseFailed).Detail, "on fire")
 	assert.Equal(t, 1, c.a.Run("wait", c.ID).Code)
 
 	c.send("signed out", model.Fail(http.StatusUnauthorized, "bad key"))
@@ -167,7 +165,7 @@ func TestPiModelErrorIsNeverASuccess(t *testing.T) {
 
 	c.send("hanging", model.Reply{Hang: true, Text: []string{"at last"}})
 	m.AwaitHeld()
-	assert.Equal(t, api.CauseStalled, c.awaitOpen(api.Alert).Cause)
+	c.awaitAlert(api.CauseStalled)
 	wait := c.a.Spawn(c.a.Command("wait", c.ID))
 	m.Release()
 	assert.Zero(t, wait.Wait().Code)
@@ -218,7 +216,7 @@ func TestPiWithNoLoginSaysSo(t *testing.T) {
 	message := c.send("hello")
 	assert.Contains(t, c.awaitTurn(api.OutcomeFailed), "No API key")
 	assert.Equal(t, api.MessageFailed, c.awaitSettled(message).State)
-	assert.Equal(t, api.CauseFailed, c.awaitOpen(api.Alert).Cause)
+	c.awaitAlert(api.CauseFailed)
 }
 
 // piStandIn speaks just enough of Pi's protocol to write lines that real Pi can't be made to.

@@ -20,14 +20,18 @@ func TestFiftyStalledViewersOfAFloodCostBoundedMemoryAndAreDropped(t *testing.T)
 	a := e2e.Start(t)
 	s := a.Puppet("-wait", "-flood", fmt.Sprint(flood))
 	core := got(process.NewProcess(int32(a.Core().PID())))(t)
-	filesBefore := got(core.NumFDs())(t)
+	files := func() int {
+		_, ofTheStore := a.Core().StoreHoldings()
+		return int(got(core.NumFDs())(t)) - ofTheStore
+	}
+	filesBefore := files()
 	stalled := stalledViewers(t, a, s, 50)
 
 	assert.Equal(t, flood, watchFlood(t.Context(), t, a, s))
 
 	assert.Less(t, got(core.MemoryInfo())(t).RSS, uint64(flood), "the core holds less than the flood")
 	// Reading would end the stall, so the drop is seen from the core's side first.
-	a.Await("the stalled viewers to be dropped", func() bool { return got(core.NumFDs())(t) <= filesBefore+2 })
+	a.Await("the stalled viewers to be dropped", func() bool { return files() <= filesBefore+2 })
 	for _, conn := range stalled {
 		require.NoError(t, conn.SetReadDeadline(time.Now().Add(e2e.Patience)))
 		got(io.Copy(io.Discard, conn))(t)

@@ -35,7 +35,9 @@ func (r *rig) atRest() holdings {
 	r.Client.Close()
 	var goroutines, descriptors []int
 	for range 9 {
-		goroutines, descriptors = append(goroutines, r.metric("go_goroutines")), append(descriptors, r.metric("process_open_fds"))
+		connections, ofTheStore := r.core().StoreHoldings() // Each connection has a goroutine.
+		goroutines = append(goroutines, r.metric("go_goroutines")-connections)
+		descriptors = append(descriptors, r.metric("process_open_fds")-ofTheStore)
 		time.Sleep(50 * time.Millisecond)
 	}
 	return holdings{median(goroutines), median(descriptors)}
