@@ -1,0 +1,33 @@
+// What has been typed in this tab and not sent. It outlives its form, a change of tab and a reload.
+import { create } from "zustand";
+import { createJSONStorage, persist } from "zustand/middleware";
+
+/** If the storage is full, the drafts still last until a reload. */
+const storage = createJSONStorage<Record<string, unknown>>(() => ({
+  getItem: (name) => sessionStorage.getItem(name),
+  removeItem: (name) => sessionStorage.removeItem(name),
+  setItem(name, value) {
+    try {
+      sessionStorage.setItem(name, value);
+    } catch {
+      sessionStorage.removeItem(name);
+    }
+  },
+}));
+
+const useDrafts = create(persist<Record<string, unknown>>(() => ({}), { name: "andon.drafts", storage }));
+
+export function readDraft<T>(key: string): T | undefined {
+  return useDrafts.getState()[key] as T | undefined;
+}
+
+/** Saves a draft. Undefined deletes it. */
+export function saveDraft(key: string, draft: unknown) {
+  useDrafts.setState(({ [key]: _, ...others }) => (draft === undefined ? others : { ...others, [key]: draft }), true);
+}
+
+/** Like useState, for anything that a person types. Set it to undefined once it has been sent. */
+export function useDraft<T>(key: string): [T | undefined, (draft: T | undefined) => void] {
+  const draft = useDrafts((drafts) => drafts[key] as T | undefined);
+  return [draft, (next) => saveDraft(key, next)];
+}
