@@ -12,7 +12,7 @@ import (
 
 // projectionVersion must rise when the tables below or session.Apply change.
 // Projections have no migrations: a store with another version replays its log.
-const projectionVersion = "1"
+const projectionVersion = "2"
 
 var tables = append([]projection{messages, escalations, rules, jobs, comments, touches, leftovers, dispatches}, timelineTables...)
 
