@@ -73,27 +73,49 @@ func (c *Core) Races(ctx context.Context, cursor string, limit int) (api.RacePag
 // Pick lands one entrant and stops the others. If it does not land, another may be picked.
 func (c *Core) Pick(ctx context.Context, caller Caller, id string, pick api.Pick) (api.Race, error) {
 	return once(ctx, c, caller, []any{"pick", id, pick}, func(tx *store.Tx) (api.Race, error) {
-		r, entrants, err := readRace(tx.View, id)
-		if err != nil {
-			return r, err
-		}
-		if err := race.CheckPick(race.Standings(r, entrants, time.Now()), pick.SessionID); err != nil {
-			return r, err
-		}
-		// The winner comes first, so that the others find the bead's claim in use.
-		_, err = decide(tx, pick.SessionID, caller.Actor, func(s session.Session) (session.Change, error) {
-			return s.Win(s.ID+"-"+newID(landingIDLength), pick.NewLanding)
-		})
-		for _, other := range entrants {
-			if err == nil && other.ID != pick.SessionID {
-				_, err = decide(tx, other.ID, caller.Actor, func(s session.Session) (session.Change, error) { return s.Lose(pick.SessionID) })
-			}
-		}
-		if err != nil {
-			return r, err
+		if _, err := pickEntrant(tx, caller.Actor, id, pick); err != nil {
+			return api.Race{}, err
 		}
 		return standings(tx.View, id)
 	})
+}
+
+// queueLanding queues a session's work to land. Landing an entrant picks it, so
+// that a race lands one entrant however the landing was requested.
+func queueLanding(tx *store.Tx, actor, id string, request api.NewLanding) (store.Applied, error) {
+	s, err := tx.Session(id)
+	if err != nil {
+		return store.Applied{}, err
+	}
+	if s.Race != "" && !s.HasWon() {
+		return pickEntrant(tx, actor, s.Race, api.Pick{SessionID: id, NewLanding: request})
+	}
+	return decide(tx, id, actor, func(s session.Session) (session.Change, error) {
+		return s.Land(newLandingID(id), request)
+	})
+}
+
+func newLandingID(sessionID string) string { return sessionID + "-" + newID(landingIDLength) }
+
+// pickEntrant queues the winner's landing and stops the other entrants. It returns the winner's change.
+func pickEntrant(tx *store.Tx, actor, raceID string, pick api.Pick) (store.Applied, error) {
+	r, entrants, err := readRace(tx.View, raceID)
+	if err != nil {
+		return store.Applied{}, err
+	}
+	if err := race.CheckPick(race.Standings(r, entrants, time.Now()), pick.SessionID); err != nil {
+		return store.Applied{}, err
+	}
+	// The winner comes first, so that the others find the bead's claim in use.
+	winner, err := decide(tx, pick.SessionID, actor, func(s session.Session) (session.Change, error) {
+		return s.Win(newLandingID(s.ID), pick.NewLanding)
+	})
+	for _, other := range entrants {
+		if err == nil && other.ID != pick.SessionID {
+			_, err = decide(tx, other.ID, actor, func(s session.Session) (session.Change, error) { return s.Lose(pick.SessionID) })
+		}
+	}
+	return winner, err
 }
 
 // fitToRace adds to an entrant's change what depends on the other entrants.

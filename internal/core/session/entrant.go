@@ -93,6 +93,11 @@ func (s Session) Lose(winner string) (Change, error) {
 	return change.and(stop), err
 }
 
+// HasWon reports whether the session was picked in its race, and that pick has not failed.
+func (s Session) HasWon() bool {
+	return s.Entrant.Winner == s.ID && (s.Landed || s.Landing != nil && s.Landing.State != api.LandRefused)
+}
+
 // HasLost reports whether another entrant of the session's race was picked.
 func (s Session) HasLost() bool { return s.Entrant.Winner != "" && s.Entrant.Winner != s.ID }
 
