@@ -1,0 +1,33 @@
+package api
+
+// Spending returns the session's usage, or nil if it uses no model that we know of:
+// a shell, a plain command, or an agent that never started.
+func (s Session) Spending() *Usage {
+	neverStarted := s.EndReason == Failed && s.Turns == 0
+	if s.Usage == (Usage{}) && (s.IsPlain() || neverStarted) {
+		return nil
+	}
+	return &s.Usage
+}
+
+// UsageTotal adds up the usage of several sessions.
+type UsageTotal struct {
+	Usage    Usage `json:"usage"`
+	Sessions int   `json:"sessions" doc:"How many sessions it covers. Shells and plain commands are left out."`
+	Unknown  int   `json:"unknown" doc:"How many of them reported no cost."`
+}
+
+// Plus adds one session's usage.
+func (t UsageTotal) Plus(session Usage) UsageTotal {
+	t.Usage = t.Usage.Plus(session)
+	t.Sessions++
+	if session.CostUSD == nil {
+		t.Unknown++
+	}
+	return t
+}
+
+// UsageReport is the usage that the list of sessions does not show.
+type UsageReport struct {
+	Removed UsageTotal `json:"removed" doc:"What the sessions that have been removed used."`
+}
