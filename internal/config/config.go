@@ -72,6 +72,9 @@ func (c Config) StallAfter() time.Duration { return time.Duration(c.StallAfterSe
 // Repo gives the entry for the first of these folders that has one, or the zero Repo.
 func (c Config) Repo(paths ...string) Repo {
 	for _, path := range paths {
+		if path == "" {
+			continue
+		}
 		for _, repo := range c.Repos {
 			if sameFolder(repo.Path, expandHome(path)) {
 				return repo

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/config"
 	"github.com/andon/andon/internal/worker/git"
 )
 
@@ -17,6 +18,18 @@ func (w *Worker) localRepo(ctx context.Context, repo string) (string, error) {
 		return expandHome(repo)
 	}
 	return git.Clone(ctx, filepath.Join(w.Host.DataDir, "clones"), repo)
+}
+
+// repoSettings returns the config's entry for a checkout's repository, or the zero Repo. The entry
+// may name any checkout of that repository, or the place that the repository was moved from.
+func repoSettings(settings config.Config, checkout git.Worktree) config.Repo {
+	paths := []string{checkout.RepoName(), checkout.MainRepo}
+	for _, entry := range settings.Repos {
+		if checkout.SharesRepoWith(entry.Path) {
+			paths = append(paths, entry.Path)
+		}
+	}
+	return settings.Repo(append(paths, checkout.FormerRepo, checkout.FormerMainRepo)...)
 }
 
 // Repo describes a repo.
@@ -32,7 +45,7 @@ func (w *Worker) Repo(ctx context.Context, dir string) (api.RepoInfo, error) {
 	if repo.URL() != "" {
 		repo.Branch = repo.DefaultBranch(ctx)
 	}
-	return api.RepoInfo{Root: repo.RepoName(), Branch: repo.Branch, HasCheck: settings.Repo(repo.RepoName(), repo.MainRepo).Check != ""}, nil
+	return api.RepoInfo{Root: repo.RepoName(), Branch: repo.Branch, HasCheck: repoSettings(settings, repo).Check != ""}, nil
 }
 
 // IsUnmerged reports whether a worktree's branch still has commits that its base lacks.

@@ -63,7 +63,7 @@ func (w *Worker) confine(spec *runtime.Spec, r runtime.Runtime, task api.Task, s
 	if err != nil {
 		return err
 	}
-	repo := settings.Repo(rec.Checkout.RepoName(), rec.Checkout.MainRepo)
+	repo := repoSettings(settings, *rec.Checkout)
 	spec.Sandbox = runtime.Sandbox{
 		Tenant: task.Tenant, Image: session.Image, Offline: session.Offline,
 		Files: mirror.Plan{Checkout: rec.Checkout, Copy: repo.Copy, Home: spec.Agent.Home, Trial: spec.Dir != rec.Checkout.Path},

@@ -31,6 +31,20 @@ type record struct {
 	Courier bool `json:"courier,omitempty"`
 }
 
+// subdir returns the folder in Dir where the session's programs run. If the worktree lacks the
+// folder that the session was started from, it is the nearest one above that.
+func (r record) subdir() string {
+	if r.Checkout == nil || !r.Checkout.Owned {
+		return ""
+	}
+	for dir := filepath.Clean(r.Checkout.Subdir); dir != "."; dir = filepath.Dir(dir) {
+		if info, err := os.Lstat(filepath.Join(r.Dir, dir)); err == nil && info.IsDir() {
+			return dir
+		}
+	}
+	return ""
+}
+
 // session is a worker's handle on one session.
 type session struct {
 	id, dir  string
@@ -59,7 +73,10 @@ type run struct {
 }
 
 // session finds a session's handle, reading its record if it has one.
-func (w *Worker) session(id string) (*session, error) {
+func (w *Worker) session(id string) (*session, error) { return w.loadSession(id) }
+
+// loadSession is session without a look at the repository, for the terminal's hot path.
+func (w *Worker) loadSession(id string) (*session, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if s := w.sessions[id]; s != nil {

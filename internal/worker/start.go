@@ -81,7 +81,7 @@ func (l *launch) run(ctx context.Context) (launched api.SessionLaunched, err err
 		}
 	}
 	if rec.Checkout != nil && rec.Checkout.Owned {
-		l.repo = settings.Repo(rec.Checkout.RepoName(), rec.Checkout.MainRepo)
+		l.repo = repoSettings(settings, *rec.Checkout)
 	}
 	if rec.Port, err = l.ports.reserve(l.session.id, rec.Port); err != nil {
 		return launched, err

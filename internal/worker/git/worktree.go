@@ -32,6 +32,12 @@ type Worktree struct {
 	Scratch   string `json:"scratch"`        // for private indexes and objects; nothing in it is work
 	Race      string `json:"race,omitempty"` // of whose entrants only one will land
 
+	// Subdir is the folder that the session was started from, relative to Repo. It is empty for the top.
+	Subdir string `json:"subdir,omitempty"`
+	// FormerRepo and FormerMainRepo are where the repository was when the session started, if it has moved since.
+	FormerRepo     string `json:"former_repo,omitempty"`
+	FormerMainRepo string `json:"former_main_repo,omitempty"`
+
 	// A fork's branch starts past BaseCommit, and its files are those of a checkpoint.
 	StartCommit string `json:"start_commit,omitempty"`
 	StartFiles  string `json:"start_files,omitempty"`

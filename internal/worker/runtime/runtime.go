@@ -84,7 +84,8 @@ type Stream interface {
 type Spec struct {
 	Run            int        `json:"run"`
 	Dir            string     `json:"dir"`
-	Setup          string     `json:"setup,omitempty"` // a shell command from the user's config, run first
+	Subdir         string     `json:"subdir,omitempty"` // the folder in Dir where the program runs; Setup runs in Dir itself
+	Setup          string     `json:"setup,omitempty"`  // a shell command from the user's config, run first
 	Argv           []string   `json:"argv"`
 	Env            []string   `json:"env"`             // all of it, but for TERM
 	Shell          []string   `json:"shell,omitempty"` // for the terminal of a structured agent
