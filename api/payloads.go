@@ -26,6 +26,8 @@ type SessionCreated struct {
 	Note       string `json:"note,omitempty" doc:"The prompt of a session with a bead. It follows the bead's text in the first message."`
 	Fork       *Fork  `json:"fork,omitempty"`
 	Race       string `json:"race,omitempty"`
+	// AgentCommand is set when the command that was asked for runs Claude Code or Codex.
+	AgentCommand []string `json:"agent_command,omitempty" doc:"The command line that starts the agent, in place of the configured one."`
 }
 
 // SessionConfigured changes the approvals and the budget that it names. A model
@@ -54,6 +56,11 @@ type WorktreeCreated struct {
 	Repo     string   `json:"repo"`
 	Worktree Worktree `json:"worktree"`
 	Notices  []string `json:"notices,omitempty"`
+}
+
+// RepoMoved says where a session's repository is now, after it was moved and its worktrees were repaired.
+type RepoMoved struct {
+	Repo string `json:"repo"`
 }
 
 // WorktreeChanged gives the new totals of the session's diff.
@@ -98,14 +105,17 @@ type RemovalRequested struct {
 // SessionRemoved takes the session off every list. Its events stay.
 type SessionRemoved struct {
 	Removal
+	Usage *Usage `json:"usage,omitempty" doc:"What the session used in all, which stays counted after its other events are pruned."`
 }
 
 // MessageCreated adds a whole message. A user's is queued; an assistant's is delivered.
 type MessageCreated struct {
-	ID    string `json:"id"`
-	Role  string `json:"role" enum:"user,assistant"`
-	Text  string `json:"text"`
-	Steer bool   `json:"steer,omitempty"`
+	ID       string `json:"id"`
+	Role     string `json:"role" enum:"user,assistant"`
+	Text     string `json:"text"`
+	Steer    bool   `json:"steer,omitempty"`
+	Typed    bool   `json:"typed,omitempty" doc:"It was typed in the agent's terminal, and not sent through Andon."`
+	Composed bool   `json:"composed,omitempty" doc:"Andon wrote it, and may reformat it for an agent that reads one line at a time."`
 }
 
 // MessageDispatched says that a message has gone to wait beside the agent.
@@ -115,9 +125,10 @@ type MessageDispatched struct {
 
 // MessageSettled gives a message its last state.
 type MessageSettled struct {
-	ID    string       `json:"id"`
-	State MessageState `json:"state"`
-	Error string       `json:"error,omitempty"`
+	ID     string       `json:"id"`
+	State  MessageState `json:"state"`
+	Error  string       `json:"error,omitempty"`
+	NoTurn bool         `json:"no_turn,omitempty" doc:"It was a command to the agent's own interface, such as /compact, and started no turn."`
 }
 
 // InputSent is the audit of one input call. It never holds what was typed.
@@ -134,6 +145,7 @@ func (SessionWaiting) EventType() string    { return "session.waiting" }
 func (SessionAssigned) EventType() string   { return "session.assigned" }
 func (SessionPreparing) EventType() string  { return "session.preparing" }
 func (WorktreeCreated) EventType() string   { return "worktree.created" }
+func (RepoMoved) EventType() string         { return "repo.moved" }
 func (WorktreeChanged) EventType() string   { return "worktree.changed" }
 func (SessionLaunched) EventType() string   { return "session.launched" }
 func (StatusChanged) EventType() string     { return "session.status" }
@@ -161,7 +173,7 @@ var payloads = []Payload{
 	CommentSaved{}, CommentRemoved{}, ReviewSent{}, DispatchConfigured{}, BeadAssigned{}, BeadTouched{},
 	CheckpointCreated{}, RewindRequested{}, RewindStarted{}, Rewound{}, RewindFailed{},
 	RaceStarted{}, RacePinned{}, RacePicked{}, CheckStarted{}, CheckFinished{},
-	TokenCreated{}, TokenRevoked{}, WorkerForgotten{},
+	TokenCreated{}, TokenRevoked{}, WorkerForgotten{}, RepoMoved{},
 }
 
 // Payloads has one value of each kind of payload.

@@ -107,6 +107,7 @@ type Session struct {
 	Conflicts     []Clash           `json:"conflicts" doc:"What its work would not merge with."`
 	Landing       *Landing          `json:"landing,omitempty"`
 	Landed        bool              `json:"landed,omitempty" doc:"It has landed at least once."`
+	LandedOnBase  bool              `json:"landed_on_base,omitempty" doc:"One of its landings was on its base. A session with no base counts any branch."`
 	Turns         int               `json:"turns,omitempty" doc:"How many it has begun."`
 	Checkpoint    string            `json:"checkpoint,omitempty" doc:"The one that its files were last saved as, or put back to."`
 	Rewinding     bool              `json:"rewinding,omitempty"`
@@ -144,6 +145,7 @@ type NewSession struct {
 	Base       string            `json:"base,omitempty" doc:"Where the branch starts. By default, the repo's current commit."`
 	Worktree   *bool             `json:"worktree,omitempty" doc:"False runs in repo itself, which may then be any folder."`
 	Env        map[string]string `json:"env,omitempty" doc:"The log keeps the names alone."`
+	CallerEnv  map[string]string `json:"caller_env,omitempty" doc:"The caller's own variables. Only a session on the core's machine gets them, outside any sandbox. They never enter the store or a backup."`
 	Cols       int               `json:"cols,omitempty" minimum:"0" maximum:"1000"`
 	Rows       int               `json:"rows,omitempty" minimum:"0" maximum:"1000"`
 	Runtime    string            `json:"runtime,omitempty" doc:"By default, tmux."`

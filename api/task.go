@@ -16,6 +16,8 @@ type Task struct {
 	Tenant string `json:"tenant"`
 	// Env is added when a start, a job or a landing is leased: the queue never holds the values.
 	Env map[string]string `json:"env,omitempty"`
+	// CallerEnv is added to a start that is leased to the core's own worker.
+	CallerEnv map[string]string `json:"caller_env,omitempty"`
 	// Access is added then too: the variables by which its programs reach the core.
 	Access map[string]string `json:"access,omitempty"`
 }

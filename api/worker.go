@@ -55,6 +55,7 @@ type WorkerInfo struct {
 	Labels       map[string]string `json:"labels,omitempty"`
 	Capacity     int               `json:"capacity" doc:"The most sessions that it runs at once. Zero is no limit."`
 	BuiltIn      bool              `json:"built_in,omitempty" doc:"It shares its process with a core."`
+	DiskFull     bool              `json:"disk_full,omitempty" doc:"The disk of its data folder is full."`
 
 	Proof WorkerProof `json:"proof,omitzero" hidden:"true"`
 }
@@ -166,6 +167,8 @@ type Live interface {
 	Resize(ctx context.Context, sessionID string, size Size) error
 	Status(ctx context.Context, sessionID string) (WorkStatus, error)
 	Diff(ctx context.Context, sessionID string, query DiffQuery) (Diff, error)
+	// PreviewLanding works out what a landing would change, without changing anything.
+	PreviewLanding(ctx context.Context, sessionID string, landing LandRequested) (LandingPreview, error)
 	Playback(ctx context.Context, sessionID string, query PlaybackQuery) (Playback, error)
 	Recording(ctx context.Context, sessionID string, format RecordingFormat) (Recording, error)
 	// Deltas sends the text that the agent is writing, from its start, until the run ends.

@@ -14,6 +14,17 @@ import (
 // JobTail is the offset that asks for the end of a job's output.
 const JobTail = -1
 
+// PreviewLanding returns what a landing would change on a branch: by default, the session's base.
+func (c *Client) PreviewLanding(ctx context.Context, id, into string) (api.LandingPreview, error) {
+	return c.PreviewLandingOf(ctx, id, api.NewLanding{Into: into})
+}
+
+// PreviewLandingOf is PreviewLanding for a landing that also has a strategy, or is a pull request.
+func (c *Client) PreviewLandingOf(ctx context.Context, id string, landing api.NewLanding) (api.LandingPreview, error) {
+	query := url.Values{"into": {landing.Into}, "strategy": {string(landing.Strategy)}, "pull_request": {strconv.FormatBool(landing.PullRequest)}}
+	return fetch[api.LandingPreview](ctx, c, get(sessionPath(id)+"/land", query))
+}
+
 // StartJob runs a command in a session's worktree, and does not wait for it.
 func (c *Client) StartJob(ctx context.Context, id string, job api.NewJob) (api.Job, error) {
 	return fetch[api.Job](ctx, c, post(sessionPath(id)+"/commands", job))

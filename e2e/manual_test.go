@@ -23,7 +23,7 @@ func stepsOf(t *testing.T, page string) (steps []step) {
 	text, err := os.ReadFile(filepath.Join("..", page))
 	require.NoError(t, err)
 	for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```\n(?:\n```text\n(.*?)```)?").FindAllStringSubmatch(string(text), -1) {
-		if !strings.HasPrefix(block[1], "go install ") && !strings.HasPrefix(block[1], "make ") {
+		if !strings.Contains(block[1], "go install ") && !strings.HasPrefix(block[1], "make ") {
 			steps = append(steps, step{block[1], block[2]})
 		}
 	}

@@ -159,6 +159,8 @@ func landFailureText(reason api.LandFailure, into string) string {
 		return "a checkout of " + into + " has changes in the way"
 	case api.LandChanged:
 		return "the work has changed since it was reviewed"
+	case api.LandSecrets:
+		return "new files look like secrets"
 	case api.LandEmpty:
 		return "there is nothing to land"
 	case api.LandError:

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/internal/core/session"
 	"github.com/andon/andon/internal/core/store"
 )
 
@@ -12,8 +11,9 @@ const landingIDLength = 8
 
 // Land queues a session's work to land. An event tells how it went.
 func (c *Core) Land(ctx context.Context, caller Caller, id string, request api.NewLanding) (api.Landing, error) {
-	got, err := c.request(ctx, caller, id, []any{"land", request}, func(s session.Session) (session.Change, error) {
-		return s.Land(id+"-"+newID(landingIDLength), request)
+	got, err := once(ctx, c, caller, []any{id, []any{"land", request}}, func(tx *store.Tx) (receipt, error) {
+		applied, err := queueLanding(tx, caller.Actor, id, request)
+		return receipt{Session: applied.Session.Session, TaskID: applied.TaskID}, err
 	})
 	if err != nil {
 		return api.Landing{}, err

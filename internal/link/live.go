@@ -24,6 +24,8 @@ func liveMethods(live api.Live) methods {
 		"Backlog":    live.Backlog,
 		"IsUnmerged": live.IsUnmerged,
 
+		"PreviewLanding": live.PreviewLanding,
+
 		// A connection that breaks must not leave the input half typed.
 		"Input": func(ctx context.Context, id, nonce string, input api.Input) (bool, error) {
 			return live.Input(context.WithoutCancel(ctx), id, nonce, input)
@@ -110,6 +112,10 @@ func (w *Worker) Status(ctx context.Context, id string) (api.WorkStatus, error) 
 
 func (w *Worker) Diff(ctx context.Context, id string, query api.DiffQuery) (api.Diff, error) {
 	return call[api.Diff](ctx, w.peer, "Diff", id, query)
+}
+
+func (w *Worker) PreviewLanding(ctx context.Context, id string, landing api.LandRequested) (api.LandingPreview, error) {
+	return call[api.LandingPreview](ctx, w.peer, "PreviewLanding", id, landing)
 }
 
 func (w *Worker) Playback(ctx context.Context, id string, query api.PlaybackQuery) (api.Playback, error) {

@@ -114,6 +114,11 @@ func (w *Worker) Diff(ctx context.Context, sessionID string, query api.DiffQuery
 	return diff, err
 }
 
+// PreviewLanding works out what a landing would change.
+func (w *Worker) PreviewLanding(context.Context, string, api.LandRequested) (api.LandingPreview, error) {
+	return api.LandingPreview{}, api.Unsupported("this worker can't preview a landing")
+}
+
 // Recording opens a session's recorded output.
 func (w *Worker) Recording(_ context.Context, sessionID string, format api.RecordingFormat) (api.Recording, error) {
 	recorded, err := recording.Open(runtime.RecordingDir(w.Host.SessionDir(sessionID)))

@@ -16,6 +16,13 @@ type diffInput struct {
 	To   string `query:"to" maxLength:"100" doc:"A checkpoint. By default, the files as they are now."`
 }
 
+type previewInput struct {
+	SessionParam
+	Into        string       `query:"into" maxLength:"1000" doc:"A local branch. By default, the worktree's base."`
+	Strategy    api.Strategy `query:"strategy" doc:"By default, squash. The others also land the files of the session's earlier commits, which may be secrets."`
+	PullRequest bool         `query:"pull_request" doc:"Compare with the branch on the remote, as a pull request would."`
+}
+
 type jobInput struct {
 	ChangeParams
 	Body api.NewJob
@@ -70,8 +77,13 @@ func (s *server) addWorkRoutes() {
 	answer(s, operation("GET /sessions/{id}/status", "getStatus", http.StatusOK, "Read the worktree's git status"),
 		func(ctx context.Context, in *SessionParam) (api.WorkStatus, error) { return s.core.Status(ctx, in.ID) })
 
-	answer(s, operation("GET /sessions/{id}/diff", "getDiff", http.StatusOK, "Read all work since the merge base, or between checkpoints"),
+	answer(s, operation("GET /sessions/{id}/diff", "getDiff", http.StatusOK, "Read the session's work, or what lies between checkpoints"),
 		func(ctx context.Context, in *diffInput) (api.Diff, error) {
 			return s.core.Diff(ctx, in.ID, api.DiffQuery{Path: in.Path, From: in.From, To: in.To})
+		})
+
+	answer(s, operation("GET /sessions/{id}/land", "previewLanding", http.StatusOK, "Read what a landing would change on a branch"),
+		func(ctx context.Context, in *previewInput) (api.LandingPreview, error) {
+			return s.core.PreviewLanding(ctx, in.ID, api.NewLanding{Into: in.Into, Strategy: in.Strategy, PullRequest: in.PullRequest})
 		})
 }

@@ -54,7 +54,7 @@ func newAPI(routes *http.ServeMux) huma.API {
 	addEnum(schemas, api.JobRunning, api.JobExited, api.JobFailed)
 	addEnum(schemas, api.Squash, api.Merge, api.Rebase)
 	addEnum(schemas, api.LandQueued, api.LandChecking, api.Landed, api.LandProposed, api.LandRefused)
-	addEnum(schemas, api.LandConflict, api.LandCheck, api.LandDirtyBase, api.LandChanged, api.LandEmpty, api.LandError)
+	addEnum(schemas, api.LandConflict, api.LandCheck, api.LandDirtyBase, api.LandChanged, api.LandSecrets, api.LandEmpty, api.LandError)
 	addEnum(schemas, api.StageReady, api.StageRunning, api.StageReview, api.StageBlocked, api.StageUnmerged, api.StageOther)
 	addEnum(schemas, api.AtStart, api.BeforeTurn, api.AfterTurn, api.WhenQuiet, api.AtEnd, api.OnRequest,
 		api.BeforeRewind, api.BeforeFork, api.BeforeCheck, api.BeforeWrite, api.BeforeLanding, api.BeforeRemoval)

@@ -34,6 +34,11 @@ func (w Worktree) marks(ctx context.Context, git runner) (marks landings, err er
 	return marks, err
 }
 
+// landedAs describes the landing of a candidate, for its mark.
+func (l Landing) landedAs(c Candidate) landed {
+	return landed{id: l.Request.ID, into: l.Request.Into, fork: c.Fork, work: c.Work, commit: c.Commit}
+}
+
 // mark gives the update-ref instruction that records a landing.
 func (w Worktree) mark(ctx context.Context, git runner, l landed) (string, error) {
 	marks, err := w.marks(ctx, git)

@@ -66,7 +66,7 @@ func (l Landing) markOnce(ctx context.Context, git runner, c Candidate) error {
 	if err != nil || slices.ContainsFunc(marks, func(mark landed) bool { return mark.id == l.Request.ID && mark.commit == c.Commit }) {
 		return err
 	}
-	mark, err := l.mark(ctx, git, landed{id: l.Request.ID, into: l.Request.Into, fork: c.Fork, work: c.Work, commit: c.Commit})
+	mark, err := l.mark(ctx, git, l.landedAs(c))
 	if err != nil {
 		return err
 	}
