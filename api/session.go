@@ -212,5 +212,8 @@ type Removal struct {
 	KeptBranch string   `json:"kept_branch,omitempty" doc:"Its branch, if that was not merged."`
 	TrashRef   string   `json:"trash_ref,omitempty" doc:"The git ref that holds its unsaved work."`
 	KeptRefs   []string `json:"kept_refs,omitempty" doc:"The checkpoints that alone hold work: what a rewind took away, or what was in a folder that had been deleted."`
-	TrashDir   string   `json:"trash_dir,omitempty" doc:"The folder where its ignored files wait 14 days, and where work that git can't hold is kept."`
+	TrashDir   string   `json:"trash_dir,omitempty" doc:"Its folder in the trash, which holds kept_dir and ignored_dir."`
+	KeptDir    string   `json:"kept_dir,omitempty" doc:"The folder with work that is not in git, such as a nested repository or a file that looks like a secret. It never expires."`
+	KeptPaths  []string `json:"kept_paths,omitempty" doc:"What is in kept_dir, relative to it. The first 100."`
+	IgnoredDir string   `json:"ignored_dir,omitempty" doc:"The folder where its ignored files wait 14 days."`
 }
