@@ -24,6 +24,7 @@ type TurnRetrying struct {
 type TurnFinished struct {
 	Outcome Outcome `json:"outcome"`
 	Error   string  `json:"error,omitempty"`
+	Cause   Cause   `json:"cause,omitempty" doc:"Set to over_budget if the budget cancelled it. The error then has the amounts."`
 	Mark    string  `json:"mark,omitempty" doc:"The agent's own name for this point in its history, if it can go back there."`
 	Unsaved bool    `json:"unsaved,omitempty" doc:"Its files had not been saved when this was logged. A later checkpoint has them."`
 }
@@ -90,10 +91,12 @@ type Usage struct {
 	InputTokens  int64    `json:"input_tokens" doc:"Cached ones included."`
 	OutputTokens int64    `json:"output_tokens"`
 	CostUSD      *float64 `json:"cost_usd" doc:"Null if it is not known."`
+	Partial      bool     `json:"partial,omitempty" doc:"Some of the tokens had no price, so the real cost is higher."`
 }
 
 // Plus adds up two usages. The cost is unknown only if both are.
 func (u Usage) Plus(more Usage) Usage {
+	u.Partial = u.Partial || more.Partial || u.isUnpriced() && more.CostUSD != nil || more.isUnpriced() && u.CostUSD != nil
 	u.InputTokens += more.InputTokens
 	u.OutputTokens += more.OutputTokens
 	if more.CostUSD != nil {
@@ -101,6 +104,8 @@ func (u Usage) Plus(more Usage) Usage {
 	}
 	return u
 }
+
+func (u Usage) isUnpriced() bool { return u.CostUSD == nil && u.InputTokens+u.OutputTokens > 0 }
 
 // Cost is the cost as far as it is known.
 func (u Usage) Cost() float64 {

@@ -288,7 +288,7 @@ func TestRealClaudeAdapter(t *testing.T) {
 	assert.Contains(t, a.Model.LastRequest().Model, "sonnet")
 	var costs []float64
 	for _, usage := range e2e.Payloads[api.UsageAdded](c.Session) {
-		if usage.CostUSD != nil {
+		if usage.Cost() > 0 {
 			costs = append(costs, usage.Cost())
 		}
 	}

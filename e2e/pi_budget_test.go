@@ -64,3 +64,21 @@ func TestPiModelIsChosenAndAnUnknownCostIsNotZero(t *testing.T) {
 	assert.Contains(t, s.AwaitStatus(api.Ended).Error, "a budget can't be enforced")
 	assert.Len(t, a.Model.Requests(), 3)
 }
+
+func TestADismissedBudgetAlertLeavesTheCauseAndTheWayToGoOn(t *testing.T) {
+	a := e2e.Start(t, e2e.WithPi())
+	c := openPi(t, a, api.Settings{BudgetUSD: model.PiReplyUSD / 2})
+	c.send("spend", piBash("touch ran"))
+	assert.Contains(t, c.awaitTurn(api.OutcomeCancelled), "of its budget")
+	c.respond(c.awaitAlert(api.CauseOverBudget), api.Approve, "", "")
+
+	advice := "andon set " + c.ID + " --budget"
+	assert.Contains(t, a.MustRun("ls"), "over budget")
+	assert.Contains(t, a.MustRun("show", c.ID), advice)
+	assert.Contains(t, a.Run("wait", c.ID).Stderr, advice)
+	assert.Contains(t, a.Run("send", c.ID, "more").Stderr, advice)
+
+	a.MustRun("set", c.ID, "--budget", "1")
+	c.turn("go on", model.Say("done"))
+	assert.NotContains(t, a.MustRun("show", c.ID), advice)
+}

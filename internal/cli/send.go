@@ -89,7 +89,7 @@ func (a *app) sendMessage(ctx context.Context, session api.Session, o sendOption
 	}
 	switch message.State {
 	case api.MessageFailed:
-		return fmt.Errorf("the message was not delivered: %s", message.Error)
+		return fmt.Errorf("the message was not delivered: %s", strings.TrimSpace(message.Error+"\n"+budgetAdvice(session)))
 	case api.MessageUncertain:
 		return fmt.Errorf("the message may or may not have arrived\nlook with `andon attach %s` before you send it again", session.ID)
 	default:

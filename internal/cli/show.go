@@ -122,6 +122,7 @@ func (t *table) addWork(s api.Session) {
 	if spends(s) {
 		t.addFact("usage", usageText(s.Usage))
 		t.addFact("settings", settingsText(api.Settings{Model: s.Model, Approvals: s.Approvals, BudgetUSD: s.BudgetUSD}))
+		t.addFact("budget", budgetAdvice(s))
 	}
 	if s.MaySpawn {
 		t.addFact("may spawn", "yes")

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -87,7 +88,7 @@ func (a *app) reportWork(s api.Session, failure string) (code exitCode) {
 		a.printf("%s  %s", s.ID, outcome)
 	}
 	if failure != "" {
-		a.notef("%s: %s", s.ID, failure)
+		a.notef("%s: %s", s.ID, strings.TrimSpace(failure+"\n"+budgetAdvice(s)))
 	}
 	return code
 }

@@ -17,6 +17,8 @@ func statusText(s api.Session) string {
 	switch {
 	case s.Status == api.Ended:
 		return endText(s.EndReason, s.ExitCode)
+	case s.Status == api.Idle && s.IsOverBudget():
+		return "over budget"
 	case s.StatusGuessed:
 		return string(s.Status) + "?"
 	}

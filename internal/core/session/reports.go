@@ -70,6 +70,10 @@ func (c Change) observe(event api.Payload, rules []api.Rule) Change {
 		if e.Outcome == api.OutcomeFailed {
 			return c.record(e).alert("The turn failed", e.Error)
 		}
+		if e.Outcome == api.OutcomeCancelled && c.next.IsOverBudget() {
+			e.Cause, e.Error = api.CauseOverBudget, c.next.BudgetSummary()
+		}
+		return c.record(e)
 	}
 	return c.record(event)
 }
@@ -95,7 +99,7 @@ func (s Session) isNews(event api.Payload, live bool) bool {
 	case api.WorktreeChanged:
 		return e.Changes != s.Changes
 	case api.MessageSettled:
-		return s.outboxIndex(e.ID) >= 0
+		return live && s.outboxIndex(e.ID) >= 0 // A later run may hold a message with the same id.
 	case api.MessageCreated:
 		return live && e.Role == api.RoleAssistant
 	case api.EscalationClosed:

@@ -41,6 +41,9 @@ func (d *driver) countTokens(used *sdk.Usage) {
 		usage.InputTokens += cached
 	}
 	if usage != (api.Usage{}) {
+		if d.prompt != nil && d.prompt.priced {
+			usage.CostUSD = new(0.0) // Its cost was reported separately.
+		}
 		d.desk.Spend(usage)
 	}
 }
