@@ -3,6 +3,8 @@ package session
 import (
 	"cmp"
 	"fmt"
+	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -15,10 +17,19 @@ const (
 	maxTask    = 16 << 10
 	maxStep    = 2 << 10
 	maxAccount = 24 << 10
+	// Questions and plans have their own room, so that later steps never push them out.
+	maxDecision  = 16 << 10
+	maxDecisions = 32 << 10
 )
 
+// sandboxWorktree is where an agent in a sandbox sees its worktree.
+const sandboxWorktree = "/andon/work"
+
 // HandoverTypes are the events that a Handover reads.
-var HandoverTypes = []string{"message.created", "message.settled", "tool.started", "tool.finished", "turn.finished"}
+var HandoverTypes = []string{
+	"message.created", "message.settled", "tool.started", "tool.finished", "turn.finished",
+	"escalation.opened", "escalation.closed", "plan.updated",
+}
 
 // Handover tells an agent what another has done up to a checkpoint.
 type Handover struct {
@@ -26,17 +37,54 @@ type Handover struct {
 	through   int64
 	takenBack []api.Stretch
 
-	first, task string            // the first message that was written, and the first that counts
-	unsettled   map[string]string // messages, by id
-	tools       map[string]string // unfinished calls, by id
-	steps       []string
-	size        int
-	dropped     int
+	first, task string                 // the first message that was written, and the first that counts
+	unsettled   map[string]string      // messages, by id
+	tools       map[string]string      // unfinished calls, by id
+	requests    map[string]api.Request // open approvals and questions, by id
+	steps       boundedList
+	decisions   boundedList
+	todo        []api.PlanStep
+}
+
+// boundedList is a Markdown list that drops its oldest items to stay under a size.
+type boundedList struct {
+	maxItem, maxSize int
+
+	items         []string
+	size, dropped int
+}
+
+func (l *boundedList) add(item string) {
+	item = "- " + strings.ReplaceAll(clip(item, l.maxItem), "\n", "\n  ") + "\n"
+	l.items = append(l.items, item)
+	l.size += len(item)
+	for l.size > l.maxSize && len(l.items) > 1 {
+		l.size -= len(l.items[0])
+		l.items = l.items[1:]
+		l.dropped++
+	}
+}
+
+// section returns the list under a heading, or nothing if it is empty.
+func (l *boundedList) section(heading string) string {
+	if len(l.items) == 0 {
+		return ""
+	}
+	text := "# " + heading + "\n\n"
+	if l.dropped > 0 {
+		text += fmt.Sprintf("- (%d earlier steps are left out)\n", l.dropped)
+	}
+	return text + strings.Join(l.items, "") + "\n"
 }
 
 // HandOverAt starts a handover, which must be told the session's events in order.
 func (s Session) HandOverAt(at api.Checkpoint) *Handover {
-	h := &Handover{origin: s, through: at.Seq, takenBack: at.Conversation.TakenBack, unsettled: map[string]string{}, tools: map[string]string{}}
+	h := &Handover{
+		origin: s, through: at.Seq, takenBack: at.Conversation.TakenBack,
+		unsettled: map[string]string{}, tools: map[string]string{}, requests: map[string]api.Request{},
+		steps:     boundedList{maxItem: maxStep, maxSize: maxAccount},
+		decisions: boundedList{maxItem: maxDecision, maxSize: maxDecisions},
+	}
 	if at.Reason == api.BeforeTurn || at.Reason == api.AfterTurn {
 		h.through = at.Conversation.Seq
 	}
@@ -55,43 +103,94 @@ func (h *Handover) Tell(event api.Event) bool {
 	if slices.ContainsFunc(h.takenBack, func(gone api.Stretch) bool { return gone.Has(event.Seq) }) {
 		return true
 	}
-	switch e := event.Payload.(type) {
+	h.note(event.Payload)
+	return true
+}
+
+func (h *Handover) note(payload api.Payload) {
+	switch e := payload.(type) {
 	case api.MessageCreated:
 		if e.Role == api.RoleAssistant {
-			h.add("The agent said: " + e.Text)
+			h.steps.add("The agent said: " + e.Text)
 		}
 	case api.MessageSettled:
 		text := h.unsettled[e.ID]
 		switch delete(h.unsettled, e.ID); {
 		case e.State == api.MessageFailed:
 		case h.origin.IsPlain():
-			h.add("The operator entered: " + text)
+			h.steps.add("The operator entered: " + text)
 		case h.task == "":
 			h.task = text
 		default:
-			h.add("The operator said: " + text)
+			h.steps.add("The operator said: " + text)
 		}
 	case api.ToolStarted:
-		h.tools[e.ID] = e.Name + " on " + clip(oneLine(e.Title), maxStep/4)
-	case api.ToolFinished:
-		step := fmt.Sprintf("The agent used %s (%s)", h.tools[e.ID], e.Outcome)
-		if delete(h.tools, e.ID); e.Outcome == api.OutcomeFailed {
-			step += ": " + clip(e.Output, maxStep/4)
+		h.tools[e.ID] = e.Name
+		if e.Title != e.Name && e.Title != "" {
+			h.tools[e.ID] += " on " + clip(oneLine(e.Title), maxStep/4)
 		}
-		h.add(step)
+	case api.ToolFinished:
+		h.noteToolResult(e)
+	case api.EscalationOpened:
+		if e.Kind != api.Alert && e.Cause == "" {
+			h.requests[e.ID] = e.Request
+		}
+	case api.EscalationClosed:
+		h.noteAnswer(e)
+	case api.PlanUpdated:
+		h.todo = e.Steps
 	case api.TurnFinished:
 		if e.Outcome != api.OutcomeCompleted {
-			h.add(strings.TrimSpace(fmt.Sprintf("The turn ended as %s. %s", e.Outcome, e.Error)))
+			h.steps.add(strings.TrimSpace(fmt.Sprintf("The turn ended as %s. %s", e.Outcome, e.Error)))
 		}
 	}
-	return true
 }
 
-func (h *Handover) add(step string) {
-	step = "- " + strings.ReplaceAll(clip(step, maxStep), "\n", "\n  ") + "\n"
-	for h.steps, h.size = append(h.steps, step), h.size+len(step); h.size > maxAccount; h.dropped++ {
-		h.steps, h.size = h.steps[1:], h.size-len(h.steps[0])
+func (h *Handover) noteToolResult(result api.ToolFinished) {
+	call, known := h.tools[result.ID]
+	if !known {
+		return
 	}
+	delete(h.tools, result.ID)
+	step := fmt.Sprintf("The agent used %s (%s)", call, result.Outcome)
+	if result.Outcome == api.OutcomeFailed {
+		step += ": " + clip(result.Output, maxStep/4)
+	}
+	h.steps.add(step)
+}
+
+// noteAnswer keeps every question and plan with its answer, and every denial that has a reason.
+func (h *Handover) noteAnswer(closed api.EscalationClosed) {
+	request, known := h.requests[closed.ID]
+	if !known {
+		return
+	}
+	delete(h.requests, closed.ID)
+	if request.Kind == api.Question {
+		delete(h.tools, request.ToolID) // The question says more than the call that asked it.
+		h.decisions.add("The agent asked: " + questionText(request) + "\n\n" + answerText(closed.Answer))
+	} else if closed.Answer != nil && closed.Answer.Decision == api.Deny && closed.Answer.Text != "" {
+		h.decisions.add("The agent asked for approval of: " + clip(request.Detail, maxStep/4) + "\n\n" + answerText(closed.Answer))
+	}
+}
+
+func questionText(request api.Request) string {
+	if strings.HasPrefix(request.Detail, request.Title) {
+		return request.Detail
+	}
+	return strings.TrimSpace(request.Title + "\n\n" + request.Detail)
+}
+
+func answerText(answer *api.Answer) string {
+	switch {
+	case answer == nil:
+		return "There was no answer."
+	case answer.Decision != api.Deny:
+		return "The operator answered: " + cmp.Or(answer.Text, "yes")
+	case answer.Text != "":
+		return "The operator declined: " + answer.Text
+	}
+	return "The operator declined."
 }
 
 // Text gives the first message of the fork, which ends with the operator's own prompt if there is one.
@@ -102,15 +201,32 @@ func (h *Handover) Text(prompt string) string {
 	}
 	var text strings.Builder
 	fmt.Fprintf(&text, "You are taking over a task from a session of %s. This folder has the files as they were at that point; "+
-		"git status and git log show what was changed.\n\n# The task\n\n%s\n\n", h.origin.Agent, task)
-	if len(h.steps) > 0 {
-		text.WriteString("# What has happened so far\n\n")
-		if h.dropped > 0 {
-			fmt.Fprintf(&text, "- (%d earlier steps are left out)\n", h.dropped)
-		}
-		text.WriteString(strings.Join(h.steps, "") + "\n")
+		"git status and git log show what was changed. A path that starts with ./ is relative to the top of this worktree.\n\n# The task\n\n%s\n\n", h.origin.Agent, task)
+	todo := boundedList{maxItem: maxStep, maxSize: maxDecision}
+	for _, step := range h.todo {
+		todo.add(fmt.Sprintf("(%s) %s", strings.ReplaceAll(step.Status, "_", " "), step.Text))
 	}
-	return printable(text.String()) + "# What to do now\n\n" + cmp.Or(prompt, "Go on with the task from here.")
+	text.WriteString(h.decisions.section("Questions, plans and answers"))
+	text.WriteString(h.steps.section("What has happened so far"))
+	text.WriteString(todo.section("The agent's to-do list"))
+	return printable(h.withRelativePaths(text.String())) + "# What to do now\n\n" + cmp.Or(prompt, "Go on with the task from here.")
+}
+
+// withRelativePaths keeps the new agent from working in the old agent's folder.
+func (h *Handover) withRelativePaths(text string) string {
+	folder := h.origin.Repo
+	switch {
+	case h.origin.Can(api.CanConfine):
+		folder = sandboxWorktree
+	case h.origin.Worktree != nil:
+		folder = h.origin.Worktree.Path
+	}
+	if !path.IsAbs(folder) {
+		return text
+	}
+	// The folder must be neither the tail of a longer path nor the start of a longer name.
+	mention := regexp.MustCompile(`(^|[^\w./-])(?:file://)?` + regexp.QuoteMeta(folder) + `($|[^\w.-]|\.\s)`)
+	return mention.ReplaceAllString(text, "$1.$2")
 }
 
 // clip takes the middle out of a long text.
