@@ -11,6 +11,10 @@ const (
 	MessageUncertain MessageState = "uncertain" // a crash fell between handing over and hearing back
 )
 
+// NotDeliveredBeforeEnd is the error of a message that was still waiting when its
+// session ended. If the agent had yet to start, a resume sends the message again.
+const NotDeliveredBeforeEnd = "the session ended first"
+
 // The roles.
 const (
 	RoleUser      = "user"

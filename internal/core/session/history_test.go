@@ -20,7 +20,7 @@ type history struct {
 	reports  []api.Report // any may be sent again
 	messages int
 	asked    int
-	handed   []int // the messages that were given to a worker
+	handed   []int // the messages that were given to a worker, each numbered after those of earlier runs
 
 	tree        int // stands for the files
 	checkpoints []api.Checkpoint
@@ -39,7 +39,7 @@ func (h *history) commit(change Change, refusal error) {
 	for _, work := range change.Tasks {
 		if delivers(work) {
 			number, _ := strconv.Atoi(work.Instruct.Deliver.MessageID)
-			h.handed = append(h.handed, number)
+			h.handed = append(h.handed, h.state.Run*1_000_000+number)
 		}
 	}
 }
@@ -134,7 +134,8 @@ func (h *history) resend(t *rapid.T) {
 
 func (h *history) check(t *rapid.T) {
 	var replayed Session
-	dispatches, settlements := map[string]int{}, map[string]int{}
+	dispatches, settlements, failed := map[string]int{}, map[string]int{}, map[string]bool{}
+	allDispatches := 0
 	for _, payload := range h.log {
 		replayed, _ = replayed.Apply(api.Event{Payload: payload})
 		switch e := payload.(type) {
@@ -142,11 +143,16 @@ func (h *history) check(t *rapid.T) {
 			require.Empty(t, replayed.Outbox, "work is finished while a message waits")
 			require.Empty(t, replayed.Waiting, "work is finished while a human is needed")
 			require.NotEqual(t, api.OutcomeFailed, e.Outcome)
+		case api.MessageCreated:
+			require.True(t, settlements[e.ID] == 0 || failed[e.ID], "message %s was queued again, though it may have arrived", e.ID)
+			dispatches[e.ID], settlements[e.ID] = 0, 0
 		case api.MessageDispatched:
+			allDispatches++
 			dispatches[e.ID]++
 			require.Equal(t, 1, dispatches[e.ID]+settlements[e.ID], "message %s was dispatched again, or after its end", e.ID)
 		case api.MessageSettled:
 			settlements[e.ID]++
+			failed[e.ID] = e.State == api.MessageFailed
 			require.Equal(t, 1, settlements[e.ID], "message %s was settled again", e.ID)
 		}
 	}
@@ -155,7 +161,7 @@ func (h *history) check(t *rapid.T) {
 	require.Equal(t, h.state.Landing.UnderWay(), slices.ContainsFunc(h.tasks, func(w api.Work) bool { return w.Land != nil }))
 	require.False(t, h.state.Landing.UnderWay() && h.state.Rewinding, "a landing and a rewind at once")
 	require.IsIncreasing(t, h.handed, "each message is handed over once, in order")
-	require.Len(t, h.handed, len(dispatches))
+	require.Len(t, h.handed, allDispatches)
 
 	delivering := slices.ContainsFunc(h.tasks, delivers)
 	if h.state.Status == api.Ended || h.state.Status.Running() && !h.state.Stopping && !h.state.Rewinding {

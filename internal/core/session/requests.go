@@ -43,7 +43,12 @@ func (s Session) Cancel() (Change, error) {
 	case s.Status == api.Ended:
 		return Change{}, ErrEnded
 	case s.Status == api.Queued, s.Status == api.Starting, s.Status == api.Unreachable && s.LastHeard.Status == api.Starting:
-		return s.Stop()
+		change := s.Record()
+		if len(s.Outbox) > 0 {
+			change = change.record(api.TurnCancelled{}) // so that a resume does not send them
+		}
+		stop, err := change.next.Stop()
+		return change.and(stop), err
 	case !s.Can(api.CanInput):
 		return Change{}, api.Unsupported("the %s runtime takes no input", s.Runtime).WithHint("stop the session instead")
 	}
@@ -62,7 +67,7 @@ func (s Session) Stop() (Change, error) {
 	}
 }
 
-// Resume starts an ended session again, without its first prompt.
+// Resume starts an ended session again. Its first prompt is sent only if it never arrived.
 func (s Session) Resume() (Change, error) {
 	if s.Status != api.Ended {
 		return Change{}, api.Conflict("session_live", "the session has not ended")
@@ -70,7 +75,8 @@ func (s Session) Resume() (Change, error) {
 	if s.Rewinding {
 		return Change{}, errRewinding
 	}
-	return s.Record().withdraw(func(api.Waiting) bool { return true }).record(api.SessionResumed{}).start(), nil
+	change := s.Record().withdraw(func(api.Waiting) bool { return true }).record(api.SessionResumed{})
+	return change.requeueUndelivered().start(), nil
 }
 
 // Configure changes a session's settings. Turning approvals to auto leaves

@@ -24,6 +24,8 @@ type Session struct {
 	Removed     bool `json:"removed,omitempty"`
 
 	Outbox []Outgoing `json:"outbox,omitempty"` // the unsettled messages, oldest first
+	// Undelivered holds the messages that waited for a start that failed. A resume sends them again.
+	Undelivered []api.MessageCreated `json:"undelivered,omitempty"`
 	// Resting says that the agent has come to a stop, which finishes its work once nothing waits.
 	Resting bool `json:"resting,omitempty"`
 	Alerts  int  `json:"alerts,omitempty"` // how many failures it has told of
@@ -40,6 +42,8 @@ type Outgoing struct {
 	ID         string `json:"id"`
 	Steer      bool   `json:"steer,omitempty"`
 	Dispatched bool   `json:"dispatched,omitempty"`
+	// Original is the whole message. It is kept only while the message waits for the agent to start.
+	Original *api.MessageCreated `json:"original,omitempty"`
 }
 
 // RunRef names the current run.
@@ -141,7 +145,7 @@ func (s Session) applyConversation(payload api.Payload) (Session, bool) {
 		if e.Role != api.RoleUser {
 			return s, false
 		}
-		s.Outbox = append(slices.Clip(s.Outbox), Outgoing{ID: e.ID, Steer: e.Steer})
+		s = s.withQueued(e)
 		// If the message never arrives, the work is as finished as it was.
 		s.Resting, s.Finished = s.Resting || s.Finished, false
 	case api.MessageDispatched:
@@ -150,9 +154,11 @@ func (s Session) applyConversation(payload api.Payload) (Session, bool) {
 			s.Outbox[at].Dispatched = true
 		}
 	case api.MessageSettled:
-		s.Outbox = slices.DeleteFunc(slices.Clone(s.Outbox), func(m Outgoing) bool { return m.ID == e.ID })
+		s = s.withSettled(e)
 		s.Briefed = s.Briefed || e.ID == api.BriefID(s.ID) && e.State != api.MessageFailed
 		s.Resting = s.Resting && e.State == api.MessageFailed
+	case api.TurnCancelled:
+		s.Outbox = withoutOriginals(s.Outbox)
 	case api.TurnStarted:
 		s.InTurn, s.Resting, s.Finished, s.LastTurn = true, false, false, nil
 	case api.ToolStarted:
@@ -176,10 +182,6 @@ func (s Session) applyConversation(payload api.Payload) (Session, bool) {
 		return s, false
 	}
 	return s, true
-}
-
-func (s Session) outboxIndex(messageID string) int {
-	return slices.IndexFunc(s.Outbox, func(m Outgoing) bool { return m.ID == messageID })
 }
 
 func (s Session) waitsOn(escalationID string) bool {

@@ -148,11 +148,12 @@ func TestAnEndAfterAStopIsCreditedToTheStop(t *testing.T) {
 	assert.Equal(t, api.Stopped, after(running, change.Events...).EndReason)
 }
 
-func TestAResumeForgetsTheEndAndThePrompt(t *testing.T) {
+func TestAResumeForgetsTheEndAndADeliveredPrompt(t *testing.T) {
 	created, err := Create(api.NewSession{Prompt: "do it"}, Origin{PromptID: "1"})
 	require.NoError(t, err)
 	require.Equal(t, "1", created.Tasks[0].Start.Prompt.MessageID)
-	s := after(after(Session{}, created.Events...), assigned, launched, api.SessionEnded{Reason: api.Failed, ExitCode: new(1), Error: "no"})
+	s := after(after(Session{}, created.Events...), assigned, launched,
+		api.MessageSettled{ID: "1", State: api.MessageDelivered}, api.SessionEnded{Reason: api.Failed, ExitCode: new(1), Error: "no"})
 
 	change, err := s.Resume()
 	require.NoError(t, err)
@@ -160,6 +161,7 @@ func TestAResumeForgetsTheEndAndThePrompt(t *testing.T) {
 	s = after(s, change.Events...)
 	assert.Equal(t, api.RunRef{SessionID: "s", Run: 2}, s.RunRef())
 	assert.Equal(t, api.Queued, s.Status)
+	assert.Empty(t, s.Outbox)
 	assert.Empty(t, string(s.EndReason)+s.Error)
 	assert.Nil(t, s.ExitCode)
 }
