@@ -17,6 +17,8 @@ export const isLive = (session: Session) => session.status !== "ended";
 export const isRunning = ({ status }: Session) => status === "working" || status === "prompting" || status === "idle";
 export const isLost = (session: Session) => session.end_reason === "lost";
 export const wasLaunched = (session: Session) => session.capabilities.length > 0 || isRunning(session);
+export const isOverBudget = ({ budget_usd, usage }: Session) =>
+  Boolean(budget_usd && (usage.cost_usd ?? 0) >= budget_usd);
 export const needsYou = ({ mark }: Standing) => mark === "asking" || mark === "unseen";
 
 export const isShell = (session: Session) => session.agent === "shell";
@@ -76,6 +78,7 @@ function describe(session: Session): [Mark, string] {
     case "prompting":
       return ["asking", "Waits for you"];
     case "idle":
+      if (isOverBudget(session)) return ["failed", "Over budget"];
       return session.last_turn?.outcome === "failed" ? ["failed", "Turn failed"] : ["idle", "Idle"];
     case "unreachable":
       return ["away", "Unreachable"];

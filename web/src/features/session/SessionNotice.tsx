@@ -1,7 +1,8 @@
 import type { Session } from "../../api/types";
 import { mayAct } from "../../state/access";
-import { remove, resume } from "../../state/actions";
-import { isLive } from "../../state/standing";
+import { remove, resume, settingsFor } from "../../state/actions";
+import { isLive, isOverBudget } from "../../state/standing";
+import { dollars } from "../../state/usage";
 import { Button } from "../../ui/Button";
 import { Failure } from "../../ui/states";
 
@@ -23,7 +24,7 @@ export function SessionNotice({ session }: { session: Session }) {
       </p>
     );
   }
-  if (isLive(session)) return null;
+  if (isLive(session)) return isOverBudget(session) ? <BudgetNotice session={session} /> : null;
 
   const actions = mayAct() && (
     <span className="row">
@@ -51,6 +52,25 @@ export function SessionNotice({ session }: { session: Session }) {
         </span>
       </p>
       {actions}
+    </div>
+  );
+}
+
+function BudgetNotice({ session }: { session: Session }) {
+  // While its alert is open, that says the same.
+  if (session.waiting.some(({ cause }) => cause === "over_budget")) return null;
+  const [settings] = settingsFor(session);
+  return (
+    <div className="notice" role="status">
+      <p className="grow">
+        <strong>It has spent its budget of {dollars(session.budget_usd ?? 0)}.</strong>{" "}
+        <span className="dim">It takes no messages until the budget is raised.</span>
+      </p>
+      {settings && (
+        <Button small onClick={settings.run}>
+          Raise the budget…
+        </Button>
+      )}
     </div>
   );
 }
