@@ -12,7 +12,7 @@ func (s Session) outboxIndex(messageID string) int {
 
 // withQueued adds a user's message to the outbox.
 func (s Session) withQueued(message api.MessageCreated) Session {
-	outgoing := Outgoing{ID: message.ID, Steer: message.Steer}
+	outgoing := Outgoing{ID: message.ID, Steer: message.Steer, Composed: message.Composed}
 	// A bead's brief is left out because the worker writes it again, from the bead as it is by then.
 	if !s.Status.Running() && message.ID != api.BriefID(s.ID) {
 		outgoing.Original = &message

@@ -57,6 +57,10 @@ func (c Change) observe(event api.Payload, rules []api.Rule) Change {
 			e.Checkpoint = c.next.Checkpoint
 		}
 		return c.record(e)
+	case api.MessageCreated:
+		if e.Typed { // The agent has it already, so it must never wait in the outbox.
+			return c.record(e, api.MessageSettled{ID: e.ID, State: api.MessageDelivered})
+		}
 	case api.MessageSettled:
 		// Whoever sends a message sees its fate, but nobody watches those of a dispatch.
 		switch {
@@ -79,6 +83,7 @@ func (c Change) observe(event api.Payload, rules []api.Rule) Change {
 }
 
 func (c Change) remove(removed api.SessionRemoved) Change {
+	removed.Usage = c.next.Spending()
 	return c.withdraw(func(api.Waiting) bool { return true }).record(removed)
 }
 
@@ -96,12 +101,14 @@ func (s Session) isNews(event api.Payload, live bool) bool {
 		return live && !s.Launched
 	case api.StatusChanged:
 		return live && (e.Status != s.Status || e.Guessed != s.StatusGuessed)
+	case api.RepoMoved:
+		return e.Repo != s.Repo
 	case api.WorktreeChanged:
 		return e.Changes != s.Changes
 	case api.MessageSettled:
 		return live && s.outboxIndex(e.ID) >= 0 // A later run may hold a message with the same id.
 	case api.MessageCreated:
-		return live && e.Role == api.RoleAssistant
+		return live && (e.Role == api.RoleAssistant || e.Typed)
 	case api.EscalationClosed:
 		return s.waitsOn(e.ID)
 	case api.ModelChanged:

@@ -41,6 +41,7 @@ type Session struct {
 type Outgoing struct {
 	ID         string `json:"id"`
 	Steer      bool   `json:"steer,omitempty"`
+	Composed   bool   `json:"composed,omitempty"`
 	Dispatched bool   `json:"dispatched,omitempty"`
 	// Original is the whole message. It is kept only while the message waits for the agent to start.
 	Original *api.MessageCreated `json:"original,omitempty"`
@@ -66,6 +67,8 @@ func (s Session) Apply(event api.Event) (Session, bool) {
 		s.Activity = e.Step
 	case api.WorktreeCreated:
 		s.Repo, s.Worktree, s.Notices = e.Repo, &e.Worktree, append([]string{}, e.Notices...)
+	case api.RepoMoved:
+		s.Repo = e.Repo
 	case api.WorktreeChanged:
 		s.Changes = e.Changes
 	case api.SessionLaunched:
@@ -156,7 +159,7 @@ func (s Session) applyConversation(payload api.Payload) (Session, bool) {
 	case api.MessageSettled:
 		s = s.withSettled(e)
 		s.Briefed = s.Briefed || e.ID == api.BriefID(s.ID) && e.State != api.MessageFailed
-		s.Resting = s.Resting && e.State == api.MessageFailed
+		s.Resting = s.Resting && (e.State == api.MessageFailed || e.NoTurn)
 	case api.TurnCancelled:
 		s.Outbox = withoutOriginals(s.Outbox)
 	case api.TurnStarted:
