@@ -43,6 +43,7 @@ type Request struct {
 	Title    string         `json:"title"`
 	Detail   string         `json:"detail"`
 	Options  []string       `json:"options" doc:"Answers that a question offers."`
+	Multiple bool           `json:"multiple,omitempty" doc:"Several of the options may be chosen."`
 	Cause    Cause          `json:"cause,omitempty"`
 	ToolID   string         `json:"tool_id,omitempty" doc:"The tool call that an approval is for."`
 	Subject  *Subject       `json:"subject,omitempty" doc:"What a rule would allow. Without one, no rule can be made."`
@@ -95,13 +96,17 @@ const (
 // Answer settles an escalation.
 type Answer struct {
 	Decision Decision `json:"decision"`
-	Text     string   `json:"text,omitempty" doc:"The answer to a question, or the reason for a denial."`
+	Text     string   `json:"text,omitempty" doc:"The answer to a question, or a note that the agent gets with an approval or a denial."`
 }
+
+// NoteID is the id of the message that carries an approval's note to the agent.
+func NoteID(escalationID string) string { return escalationID + "-note" }
 
 // Response is a human's answer, and whether it should stand for next time.
 type Response struct {
 	Answer
-	Always RuleScope `json:"always,omitempty" doc:"With approve: allow the same again, without asking."`
+	Always  RuleScope `json:"always,omitempty" doc:"With approve: allow the same again, without asking."`
+	Choices []string  `json:"choices,omitempty" doc:"With answer: the options that are chosen. They are put before the text, separated by commas."`
 }
 
 // RuleScope is how far a rule reaches.

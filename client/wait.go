@@ -81,6 +81,8 @@ func lastFailure(s api.Session, events []api.Event) string {
 			}
 		case api.MessageSettled:
 			switch {
+			case e.NoTurn: // It gave the agent no work.
+				continue
 			case e.State == api.MessageFailed:
 				return "a message was not delivered: " + e.Error
 			case e.State == api.MessageUncertain && s.Status != api.Ended: // A program may exit on the word, too soon to be heard.

@@ -103,7 +103,7 @@ func requestLines(e api.Escalation) (lines []string) {
 	for _, option := range e.Options {
 		lines = append(lines, "- "+option)
 	}
-	if e.InTerminal || e.Feedback != "" {
+	if e.InTerminal || e.Multiple || e.Feedback != "" {
 		lines = append(lines, nextStep(e))
 	}
 	return lines
@@ -117,6 +117,8 @@ func nextStep(e api.Escalation) string {
 		return fmt.Sprintf("`andon approve %s` sends it back to the agent, and `andon deny %[1]s` dismisses it", e.ID)
 	case e.Kind == api.Approval:
 		return fmt.Sprintf("read it with `andon inbox`, then `andon approve %s` or `andon deny %[1]s`", e.ID)
+	case e.Multiple:
+		return fmt.Sprintf("choose one or more with `andon answer %s --choose OPTION --choose OPTION`", e.ID)
 	case e.Kind == api.Question:
 		return fmt.Sprintf("answer it with `andon answer %s TEXT`", e.ID)
 	}

@@ -17,6 +17,7 @@ const whichEscalation = "\nID starts the id of an open escalation, or of a sessi
 
 func (a *app) approveCommand() *cobra.Command {
 	var always api.RuleScope
+	var note string
 	scopes := []string{string(api.SessionScope), string(api.RepoScope)}
 	cmd := &cobra.Command{
 		Use:               "approve ID",
@@ -29,10 +30,11 @@ func (a *app) approveCommand() *cobra.Command {
 			if always != "" && !slices.Contains(scopes, string(always)) {
 				return usageError("--always takes session or repo")
 			}
-			return a.respond(ctx, args[0], api.Response{Answer: api.Answer{Decision: api.Approve}, Always: always})
+			return a.respond(ctx, args[0], api.Response{Answer: api.Answer{Decision: api.Approve, Text: note}, Always: always})
 		}),
 	}
 	cmd.Flags().StringVar((*string)(&always), "always", "", "allow exactly this again without asking, in this `scope`: session or repo")
+	cmd.Flags().StringVar(&note, "note", "", "also tell the agent this `text`")
 	completeFlag(cmd, "always", choices(scopes...))
 	return cmd
 }
@@ -52,24 +54,30 @@ func (a *app) denyCommand() *cobra.Command {
 }
 
 func (a *app) answerCommand() *cobra.Command {
-	return &cobra.Command{
+	response := api.Response{Answer: api.Answer{Decision: api.Reply}}
+	cmd := &cobra.Command{
 		Use:               "answer ID [TEXT...]",
 		Short:             "Answer a session's question",
-		Long:              "Answer a session's question. With no TEXT, or -, read stdin." + whichEscalation,
-		Example:           "  andon answer 3f postgres\n  andon answer 3f < plan.md",
+		Long:              "Answer a session's question. With -, or with neither TEXT nor --choose, read stdin." + whichEscalation,
+		Example:           "  andon answer 3f postgres\n  andon answer 3f --choose Linux --choose macOS\n  andon answer 3f < plan.md",
 		Args:              atLeast(anInboxItem),
 		ValidArgsFunction: a.completeEscalation,
-		RunE: a.run(func(ctx context.Context, args []string) error {
-			if len(args) == 1 && isTerminal(os.Stdin) {
+		RunE: a.run(func(ctx context.Context, args []string) (err error) {
+			switch {
+			case len(args) == 1 && len(response.Choices) > 0:
+			case len(args) == 1 && isTerminal(os.Stdin):
 				return usageError("there is no answer: give the text, or pipe it in")
+			default:
+				response.Text, err = readMessage(args[1:], os.Stdin)
 			}
-			text, err := readMessage(args[1:], os.Stdin)
 			if err != nil {
 				return err
 			}
-			return a.respond(ctx, args[0], api.Response{Answer: api.Answer{Decision: api.Reply, Text: text}})
+			return a.respond(ctx, args[0], response)
 		}),
 	}
+	cmd.Flags().StringArrayVar(&response.Choices, "choose", nil, "choose this `option` of the question (repeatable, if it takes several)")
+	return cmd
 }
 
 func (a *app) respond(ctx context.Context, prefix string, response api.Response) error {

@@ -51,10 +51,12 @@ func (c Change) converse() Change {
 	for _, message := range s.Outbox {
 		if !message.Dispatched {
 			c = c.record(api.MessageDispatched{ID: message.ID}).
-				instruct(api.Instruction{Deliver: &api.Delivery{MessageID: message.ID, Steer: message.Steer}})
+				instruct(api.Instruction{Deliver: &api.Delivery{MessageID: message.ID, Steer: message.Steer, Handover: s.isComposed(message)}})
 		}
 	}
-	if s.Resting && len(s.Outbox) == 0 && len(s.Waiting) == 0 {
+	// An agent can work between turns, as when it compacts its history.
+	working := s.Status == api.Working && !s.StatusGuessed
+	if s.Resting && !working && len(s.Outbox) == 0 && len(s.Waiting) == 0 {
 		finished := api.WorkFinished{Outcome: api.OutcomeCompleted}
 		if s.LastTurn != nil {
 			finished.Outcome = s.LastTurn.Outcome
@@ -62,6 +64,12 @@ func (c Change) converse() Change {
 		c = c.record(finished)
 	}
 	return c
+}
+
+// isComposed reports whether Andon wrote a message. A fork's hand-over comes this way if its first start failed.
+func (s Session) isComposed(message Outgoing) bool {
+	isHandover := s.Fork != nil && !s.Fork.History && message.Original != nil
+	return message.Composed || isHandover || message.ID == api.BriefID(s.ID)
 }
 
 // dropQueued fails the messages that have not left the core. The session's
@@ -77,7 +85,7 @@ func (c Change) dropQueued(why string) Change {
 
 func (c Change) end(ended api.SessionEnded) Change {
 	for _, message := range c.next.Outbox {
-		settled := api.MessageSettled{ID: message.ID, State: api.MessageFailed, Error: "the session ended first"}
+		settled := api.MessageSettled{ID: message.ID, State: api.MessageFailed, Error: api.NotDeliveredBeforeEnd}
 		if message.Dispatched && ended.Reason == api.Lost {
 			settled.State, settled.Error = api.MessageUncertain, "the session was lost while it was being handed over"
 		}

@@ -44,6 +44,10 @@ func (s Session) Respond(escalation api.Escalation, response api.Response, newID
 		return Change{}, api.Conflict("withdrawn", "this no longer needs an answer")
 	case api.EscalationOpen:
 	}
+	response, err := withChoices(escalation.Request, response)
+	if err != nil {
+		return Change{}, err
+	}
 	if err := validateResponse(escalation.Request, response); err != nil {
 		return Change{}, err
 	}
@@ -56,10 +60,52 @@ func (s Session) Respond(escalation api.Escalation, response api.Response, newID
 	if escalation.Feedback != "" && response.Decision == api.Approve {
 		return change.tell(newID, strings.TrimSpace(escalation.Feedback+"\n\n"+response.Text))
 	}
+	if escalation.Kind == api.Approval && response.Decision == api.Approve {
+		change = change.sendNote(escalation.ID, response.Text)
+	}
 	if escalation.Kind != api.Alert {
 		change = change.instruct(api.Instruction{Answer: &api.AnswerTo{EscalationID: escalation.ID, Answer: response.Answer}})
 	}
 	return change.proceed(), nil
+}
+
+// sendNote sends an approval's note as a message, since no agent's protocol has
+// room for one. It goes ahead of the answer, to be there when the tool finishes.
+func (c Change) sendNote(escalationID, note string) Change {
+	note = strings.TrimSpace(printable(note))
+	if note == "" {
+		return c
+	}
+	text := "I approved that tool call, with this note: " + note
+	return c.record(api.MessageCreated{ID: api.NoteID(escalationID), Role: api.RoleUser, Text: text, Steer: true, Composed: true}).converse()
+}
+
+// withChoices turns the chosen options into the answer's text.
+func withChoices(request api.Request, r api.Response) (api.Response, error) {
+	if len(r.Choices) == 0 {
+		return r, nil
+	}
+	if r.Decision != api.Reply {
+		return r, api.Invalid("bad_response", "only an answer has choices")
+	}
+	var parts []string
+	for _, choice := range r.Choices {
+		if !slices.Contains(request.Options, choice) {
+			return r, api.Invalid("bad_response", "%.60q is not one of the question's options", choice).
+				WithHint("choose from %q, or answer in your own words", request.Options)
+		}
+		if !slices.Contains(parts, choice) {
+			parts = append(parts, choice)
+		}
+	}
+	if len(parts) > 1 && !request.Multiple {
+		return r, api.Invalid("bad_response", "the question takes only one of its options")
+	}
+	if own := strings.TrimSpace(r.Text); own != "" {
+		parts = append(parts, own)
+	}
+	r.Text = strings.Join(parts, ", ")
+	return r, nil
 }
 
 func validateResponse(request api.Request, r api.Response) error {

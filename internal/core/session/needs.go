@@ -29,8 +29,8 @@ func (s Session) Needs(work api.Work) *Needs {
 	if work.Start != nil {
 		needs.Worker, needs.Room = work.Start.Beside, true
 	}
-	// With a PATH of its own, it may find an agent that no worker can.
-	if !s.IsPlain() && !slices.Contains(s.Spec.EnvNames, "PATH") {
+	// With a PATH or a command of its own, it may find an agent that no worker can.
+	if !s.IsPlain() && len(s.Spec.AgentCommand) == 0 && !slices.Contains(s.Spec.EnvNames, "PATH") {
 		needs.Agent = s.Agent
 	}
 	if s.Bead != "" {

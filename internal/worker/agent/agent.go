@@ -71,6 +71,9 @@ func For(session api.SessionCreated, settings config.Config) (Agent, error) {
 	}
 	agents := All(settings)
 	agent, known := agents[strings.ToLower(session.Agent)]
+	if len(session.AgentCommand) > 0 {
+		return Agent{Command: session.AgentCommand, Env: agent.Env, Protocol: api.ProtocolTerminal, Kind: session.Agent}, nil
+	}
 	switch {
 	case !known:
 		return agent, api.Invalid("unknown_agent", "there is no agent %q", session.Agent).

@@ -19,13 +19,14 @@ func (AnsweredInTerminal) Error() string { return "answered in the terminal" }
 // ask is an open escalation that holds the agent up.
 type ask struct {
 	kind     api.EscalationKind
+	callID   string          // the agent's id for the tool call that it is about
 	answered chan api.Answer // closed if it is withdrawn
 }
 
 // Ask opens an approval or a question, and waits for its answer. Ending ctx
 // withdraws it. So does the end of the turn, for an approval.
 func (d *Desk) Ask(ctx context.Context, request api.Request) (api.Answer, error) {
-	waiting := &ask{request.Kind, make(chan api.Answer, 1)}
+	waiting := &ask{request.Kind, request.ToolID, make(chan api.Answer, 1)}
 	request.ID, request.Title = newID(), firstLine(request.Title)
 	if request.Subject != nil && len(request.Subject.Target) > api.MaxText {
 		request.Subject = nil
@@ -53,6 +54,16 @@ func (d *Desk) Ask(ctx context.Context, request api.Request) (api.Answer, error)
 	}
 }
 
+// RecordAnswered logs a question that was asked and answered in the terminal.
+func (d *Desk) RecordAnswered(request api.Request, answer api.Answer) {
+	request.ID, request.Title, request.Detail = newID(), firstLine(request.Title), shorten(request.Detail, api.MaxText)
+	d.change(func() {
+		request.ToolID = d.tools[request.ToolID]
+		d.record(api.EscalationOpened{Request: request}, api.EscalationClosed{ID: request.ID, State: api.EscalationAnswered, Answer: &answer})
+		d.told = api.StatusChanged{} // The core shows prompting until it is told otherwise.
+	})
+}
+
 // Asking counts the approvals and questions that are open.
 func (d *Desk) Asking() int {
 	d.mu.Lock()
@@ -75,6 +86,7 @@ func (d *Desk) closeAsk(closed api.EscalationClosed) {
 func (d *Desk) answer(to api.AnswerTo) {
 	if waiting := d.asks[to.EscalationID]; waiting != nil {
 		delete(d.asks, to.EscalationID)
+		d.holdNote(to, waiting.callID)
 		waiting.answered <- to.Answer
 		d.progress()
 	}

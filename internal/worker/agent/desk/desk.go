@@ -33,6 +33,8 @@ type Desk struct {
 	reported  bool // the agent tells its status, so we no longer guess
 	busy      bool // the guess
 	inTurn    bool
+	phase     Phase  // of the turn
+	occupied  bool   // with something that is not a turn
 	prompting bool   // by its own report
 	mark      string // of the turn that is ending
 	told      api.StatusChanged
@@ -43,6 +45,7 @@ type Desk struct {
 	tools  map[string]string // from the agent's id for an unfinished tool call to ours
 	asks   map[string]*ask
 	alerts map[api.Cause]string // the ids of the open ones
+	notes  map[string]string    // from the message of an approval's note to the agent's id for the approved call
 }
 
 // New makes a desk, and has makeDriver make its driver.
@@ -56,6 +59,7 @@ func New(brief Brief, disk Disk, journal Journal, makeDriver func(*Desk) (Driver
 		told:     api.StatusChanged{Status: api.Starting},
 		tools:    map[string]string{},
 		asks:     map[string]*ask{},
+		notes:    map[string]string{},
 		alerts:   map[api.Cause]string{},
 	}
 	d.watchdog = time.AfterFunc(time.Hour, d.noticeSilence)
@@ -84,8 +88,11 @@ func (d *Desk) Close() {
 	d.change(func() {
 		d.watchdog.Stop()
 		d.closeTurn()
+		if d.inbox.unsent {
+			d.settle(api.MessageFailed, api.NotDeliveredBeforeEnd)
+		}
 		d.settle(api.MessageUncertain, "the session ended while it was being handed over")
-		d.dropWaiting("the session ended first")
+		d.dropWaiting(api.NotDeliveredBeforeEnd)
 		d.closed = true
 	})
 }
@@ -135,7 +142,7 @@ func (d *Desk) status() api.StatusChanged {
 		return api.StatusChanged{Status: api.Prompting}
 	case !d.ready:
 		return api.StatusChanged{Status: api.Starting}
-	case d.inTurn || !d.reported && d.busy:
+	case d.isWorking() || !d.reported && d.busy:
 		return api.StatusChanged{Status: api.Working, Guessed: !d.reported}
 	}
 	return api.StatusChanged{Status: api.Idle, Guessed: !d.reported}

@@ -1,6 +1,7 @@
 package desk
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -21,8 +22,15 @@ type Brief struct {
 	// Notes is a folder on this machine, out of a sandbox's reach, for what a driver keeps from run to run.
 	Notes string `json:"notes"`
 
+	// UserDir is the folder in the user's own checkout that Dir is a copy of. It is
+	// empty if the session has no worktree of its own, or runs in a sandbox.
+	UserDir string `json:"user_dir,omitempty"`
+	// Sandboxed says that the agent runs in a container or a virtual machine.
+	Sandboxed bool `json:"sandboxed,omitempty"`
+
 	// These are paths on the agent's Disk.
-	Dir      string `json:"dir"`                 // the worktree
+	Dir      string `json:"dir"`                 // where the agent runs: the worktree, or a folder in it
+	Top      string `json:"top,omitempty"`       // the top of the worktree, if that is not Dir
 	Home     string `json:"home"`                // a private folder for the agent, which lasts across runs
 	UserHome string `json:"user_home,omitempty"` // what ~ is to it, if not the same as to us
 	// Andon is a path to our binary that is the same for every session, and after an upgrade.
@@ -39,6 +47,9 @@ type Brief struct {
 	StartMark *string `json:"start_mark,omitempty"` // where to take its history before all else
 	Inherits  bool    `json:"inherits,omitempty"`   // it starts from the history of another session
 }
+
+// top returns the top of the agent's worktree.
+func (b *Brief) top() string { return cmp.Or(b.Top, b.Dir) }
 
 // Driver speaks one protocol. It tells its desk what the agent does, and the
 // desk tells it what the operator wants. Its methods are called concurrently.

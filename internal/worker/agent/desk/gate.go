@@ -66,15 +66,16 @@ func (d *Desk) isInside(path string) bool { return filepath.IsLocal(d.within(pat
 // becomesCommand goes by the path as written, as resolved, and by where the names lead if they are links.
 func (d *Desk) becomesCommand(path string) bool {
 	reached := d.within(path)
-	both := strings.ToLower("/" + strings.TrimPrefix(path, d.Dir) + "/" + reached + "/")
+	both := strings.ToLower("/" + strings.TrimPrefix(path, d.top()) + "/" + reached + "/")
 	return slices.ContainsFunc(runsCommands, func(name string) bool {
-		return strings.Contains(both, "/"+name+"/") || strings.HasPrefix(reached+"/", d.within(name)+"/")
+		return strings.Contains(both, "/"+name+"/") || strings.HasPrefix(reached+"/", d.within(name)+"/") ||
+			strings.HasPrefix(reached+"/", d.within(filepath.Join(d.top(), name))+"/")
 	})
 }
 
 // within gives the file that path reaches, as seen from the worktree.
 func (d *Desk) within(path string) string {
-	top, _ := d.resolve(".")
+	top, _ := d.resolve(d.top())
 	reached, known := d.resolve(path)
 	within, err := filepath.Rel(top, reached)
 	if !known || err != nil {

@@ -16,6 +16,8 @@ const (
 	instructLimit = 15 * time.Second
 )
 
+var errEndedFirst = errors.New(api.NotDeliveredBeforeEnd)
+
 // inbox holds the messages that the agent has not yet got.
 type inbox struct {
 	waiting  []api.Delivery
@@ -29,7 +31,8 @@ type inbox struct {
 func (d *Desk) Follow(ctx context.Context, instruction api.Instruction) error {
 	var repeat bool
 	d.change(func() {
-		repeat = instruction.ID <= d.inbox.followed
+		// An instruction without an id is not a task, and is never sent twice.
+		repeat = instruction.ID != 0 && instruction.ID <= d.inbox.followed
 		d.inbox.followed = max(d.inbox.followed, instruction.ID)
 	})
 	ctx, cancel := context.WithTimeout(ctx, instructLimit)
@@ -97,6 +100,25 @@ func (d *Desk) configure(ctx context.Context, settings api.Settings) {
 // agent. Until then, a turn that starts is a human's, and shows nothing.
 func (d *Desk) Entering() { d.change(func() { d.inbox.unsent = false }) }
 
+// Delivered settles the message in hand, which the agent has taken as a prompt.
+func (d *Desk) Delivered() { d.change(func() { d.settle(api.MessageDelivered, "") }) }
+
+// DeliveredAsCommand settles the message in hand, which was a command to the
+// agent's own interface and starts no turn.
+func (d *Desk) DeliveredAsCommand() {
+	d.change(func() {
+		if message := d.inbox.inHand; message != nil {
+			d.record(api.MessageSettled{ID: message.MessageID, State: api.MessageDelivered, NoTurn: true})
+			d.inbox.inHand = nil
+		}
+	})
+}
+
+// RecordTyped logs a prompt that a human gave the agent in its terminal.
+func (d *Desk) RecordTyped(text string) {
+	d.Record(api.MessageCreated{ID: newID(), Role: api.RoleUser, Text: shorten(text, api.MaxText), Typed: true})
+}
+
 func (d *Desk) deliverAll(ctx context.Context) {
 	for {
 		var message *api.Delivery
@@ -114,6 +136,9 @@ func (d *Desk) deliverAll(ctx context.Context) {
 		var later bool
 		d.change(func() {
 			later = errors.Is(err, ErrNotNow) && attempt.Err() == nil
+			if err != nil && !errors.Is(err, ErrUncertain) && ctx.Err() != nil {
+				err = errEndedFirst
+			}
 			d.inbox.abandon()
 			switch {
 			case d.inbox.inHand != message: // A turn has started on it.
@@ -132,10 +157,13 @@ func (d *Desk) deliverAll(ctx context.Context) {
 // takeNext gives the message that the agent can have now. None goes while a
 // dialog shows, where its Enter would be an answer.
 func (d *Desk) takeNext() *api.Delivery {
-	if !d.ready || d.prompting || len(d.asks) > 0 || d.inbox.inHand != nil {
+	if !d.ready || d.prompting || d.occupied || len(d.asks) > 0 || d.inbox.inHand != nil {
 		return nil
 	}
-	at := slices.IndexFunc(d.inbox.waiting, func(m api.Delivery) bool { return m.Steer || d.Plain || !d.inTurn })
+	at := slices.IndexFunc(d.inbox.waiting, func(m api.Delivery) bool {
+		_, waitsForTool := d.notes[m.MessageID]
+		return !waitsForTool && (m.Steer || d.Plain || d.isAtPrompt())
+	})
 	if at < 0 {
 		return nil
 	}

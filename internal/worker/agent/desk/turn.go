@@ -16,12 +16,25 @@ const startLimit = 30 * time.Second
 // message in hand. In a turn it does nothing.
 func (d *Desk) StartTurn() { d.change(d.startTurn) }
 
+// StartOwnTurn is StartTurn for work that says nothing about the message in
+// hand, such as a turn that the agent began by itself.
+func (d *Desk) StartOwnTurn() {
+	d.change(func() {
+		d.openTurn()
+		d.checkBudget()
+	})
+}
+
 func (d *Desk) startTurn() {
-	d.ready, d.reported, d.prompting = true, true, false
+	if !d.inTurn && !d.inbox.unsent {
+		d.settle(api.MessageDelivered, "")
+	}
+	d.openTurn()
+}
+
+func (d *Desk) openTurn() {
+	d.ready, d.reported, d.prompting, d.phase = true, true, false, Replying
 	if !d.inTurn {
-		if !d.inbox.unsent {
-			d.settle(api.MessageDelivered, "")
-		}
 		d.record(api.TurnStarted{})
 		d.inTurn = true
 	}
@@ -92,6 +105,11 @@ func (d *Desk) Interrupted() {
 func (d *Desk) closeTurn() {
 	d.flush()
 	d.withdrawApprovals()
+	d.cancelTools()
+	clear(d.notes)
+}
+
+func (d *Desk) cancelTools() {
 	for id := range d.tools {
 		d.finishTool(id, api.ToolFinished{Outcome: api.OutcomeCancelled})
 	}
@@ -152,7 +170,7 @@ func (d *Desk) progress() {
 	}
 	d.withdrawAlert(api.CauseStuck)
 	d.withdrawAlert(api.CauseStalled)
-	if d.inTurn {
+	if d.isWorking() {
 		d.watchdog.Reset(d.StallAfter)
 	} else {
 		d.watchdog.Stop()
@@ -166,7 +184,7 @@ func (d *Desk) noticeSilence() {
 			d.watchdog.Reset(min(startLimit, d.StallAfter))
 		case !d.ready:
 			d.alert(api.CauseStuck, "Stuck at start-up", "The agent has not become ready. It may be waiting for a sign-in or for the network.")
-		case d.inTurn:
+		case d.isWorking():
 			d.alert(api.CauseStalled, "Stalled",
 				fmt.Sprintf("The agent has shown no progress for %v. Its model or a tool may be hanging; interrupt it, or let it go on.", d.StallAfter))
 		}

@@ -106,6 +106,7 @@ func (d *Desk) finishTool(toolID string, result api.ToolFinished) {
 		return
 	}
 	delete(d.tools, toolID)
+	d.releaseNotes(toolID)
 	d.drafts = slices.DeleteFunc(d.drafts, func(t *draft) bool {
 		if t.id == result.ID {
 			result.Output = cmp.Or(result.Output, t.text.String())

@@ -58,3 +58,19 @@ test("a rewind hides what it took back, by where the agent got it, and an undo s
   expect(rowsOf(log.slice(0, 5))).toMatchObject({ settled: [{ key: "kept" }, { kind: "note" }], queued: [] });
   expect(rowsOf(log).settled.map(({ key }) => key)).toEqual(["kept", "early", "gone", "6"]);
 });
+
+test("every question of one tool call shows, with its options and its whole answer", () => {
+  const long = "Linux, ".repeat(40);
+  const log = logOf(
+    ["tool.started", { id: "ask" }],
+    ["escalation.opened", { id: "1", kind: "question", tool_id: "ask", title: "Where?", detail: "Where?\n\nLinux: x" }],
+    ["escalation.closed", { id: "1", state: "answered", answer: { decision: "answer", text: long } }],
+    ["escalation.opened", { id: "2", kind: "question", tool_id: "ask", title: "When?", detail: "When?" }],
+    ["escalation.closed", { id: "2", state: "answered", answer: { decision: "answer", text: "Now" } }],
+  );
+  expect(rowsOf(log).settled).toMatchObject([
+    { kind: "tool", asking: false },
+    { title: "Where?", detail: `Linux: x\n\nAnswered: ${long}` },
+    { title: "When?", detail: "Answered: Now" },
+  ]);
+});

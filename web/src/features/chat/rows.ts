@@ -37,6 +37,13 @@ export const chatTypes = [
 
 export const belongsInChat = ({ type }: LogEvent) => chatTypes.some((name) => `${type}.`.startsWith(`${name}.`));
 
+/** What a question said beyond its title, such as its options or a plan, and then its whole answer. */
+function describeQuestion({ title, detail }: PayloadOf<"escalation.opened">, closed: PayloadOf<"escalation.closed">) {
+  const more = (detail.startsWith(title) ? detail.slice(title.length) : detail).trim();
+  const answer = closed.answer?.decision === "answer" ? `Answered: ${closed.answer.text}` : describeAnswer(closed);
+  return more ? `${more}\n\n${answer}` : answer;
+}
+
 /**
  * Takes any last part of a conversation, oldest first. A message takes its place when it is settled, since
  * that is where the agent got it; until then it is queued. Open escalations have no row: they close the chat.
@@ -65,6 +72,8 @@ export function rowsOf(events: readonly LogEvent[]): { settled: Row[]; queued: S
       add({ kind: "note", key: String(seq), title, detail, failed });
     switch (type) {
       case "message.created":
+        // A resume records an undelivered prompt again under the same id, which replaces its failed attempt.
+        rows.delete(payload.id);
         if (payload.role === "user") queued.set(payload.id, { kind: "sent", key: payload.id, message: payload });
         else add({ kind: "message", key: payload.id, text: payload.text });
         break;
@@ -96,8 +105,14 @@ export function rowsOf(events: readonly LogEvent[]): { settled: Row[]; queued: S
         const request = asked.get(payload.id);
         if (!request || request.kind === "alert" || request.cause) break;
         const leave = describeAnswer(payload);
+        // One tool call can ask several questions, so each has a row of its own.
+        if (request.kind === "question") {
+          amendTool(request.tool_id, { asking: false });
+          note(request.title, describeQuestion(request, payload));
+          break;
+        }
         if (amendTool(request.tool_id, { leave: payload.answer && leave, asking: false })) break;
-        note(request.title, request.kind === "approval" ? `${gist(request.detail)}\n${leave}` : leave);
+        note(request.title, `${gist(request.detail)}\n${leave}`);
         break;
       }
       case "plan.updated":
@@ -115,6 +130,7 @@ export function rowsOf(events: readonly LogEvent[]): { settled: Row[]; queued: S
       case "turn.finished":
         plan = "";
         if (payload.outcome === "failed") note("The turn failed", payload.error, true);
+        else if (payload.cause === "over_budget") note("The budget stopped the turn", payload.error);
         else if (payload.outcome === "cancelled") note("The turn was interrupted", payload.error);
         break;
       case "session.ended":
