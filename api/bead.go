@@ -33,6 +33,10 @@ type Bead struct {
 	SessionID string   `json:"session_id,omitempty" doc:"Its latest session that has not been removed."`
 }
 
+// IsReopened reports whether a bead is ready although it still has an assignee: the
+// session that had it when it was closed.
+func (b Bead) IsReopened() bool { return b.Ready && b.Assignee != "" }
+
 // BeadPage is a page of a backlog: ready beads first, and then by priority. A
 // closed bead is listed only while its work has not landed.
 type BeadPage struct {
@@ -65,10 +69,11 @@ type Dispatch struct {
 	Max     int    `json:"max,omitempty" minimum:"0" maximum:"100" doc:"How many of its sessions may be under way or in review. By default, 3."`
 	Land    bool   `json:"land,omitempty" doc:"Land finished work without review. It needs the repo to have a check."`
 
-	Base          string   `json:"base,omitempty" doc:"The branch to start from and land on. By default, the one that is checked out when this is first set."`
-	Strategy      Strategy `json:"strategy,omitempty"`
-	Labels        []string `json:"labels,omitempty" doc:"A bead must have all of these."`
-	ExcludeLabels []string `json:"exclude_labels,omitempty" doc:"And none of these."`
+	Base             string   `json:"base,omitempty" doc:"The branch to start from and land on. If it is left out, it stays as it is, or see base_from_checkout."`
+	BaseFromCheckout bool     `json:"base_from_checkout,omitempty" doc:"Nobody named the base. While dispatch is off, leaving the base out takes the branch that is checked out."`
+	Strategy         Strategy `json:"strategy,omitempty"`
+	Labels           []string `json:"labels,omitempty" doc:"A bead must have all of these."`
+	ExcludeLabels    []string `json:"exclude_labels,omitempty" doc:"And none of these."`
 	Settings
 }
 
@@ -78,9 +83,10 @@ const DefaultDispatchMax = 3
 // DispatchPlan is a repo's dispatch, and what follows from it now.
 type DispatchPlan struct {
 	Dispatch
-	InProgress int    `json:"in_progress"`
-	Next       []Bead `json:"next" doc:"What it starts next, were it enabled and not paused."`
-	Problem    string `json:"problem,omitempty" doc:"Why the backlog can't be read."`
+	InProgress int      `json:"in_progress"`
+	Next       []Bead   `json:"next" doc:"What it starts next, were it enabled and not paused."`
+	Unneeded   []string `json:"unneeded,omitempty" doc:"The ids of its sessions whose bead was closed with nothing to land. It stops them."`
+	Problem    string   `json:"problem,omitempty" doc:"Why the backlog can't be read."`
 }
 
 // DispatchList holds the dispatch of each repo that has ever had one.
@@ -115,6 +121,9 @@ func BriefID(sessionID string) string { return sessionID + "-brief" }
 type BeadTouched struct {
 	BeadTouch
 }
+
+// BeadActorPrefix starts the name that bd knows a session or a race by.
+const BeadActorPrefix = "andon-"
 
 // The actions of a BeadTouch.
 const (

@@ -30,6 +30,7 @@ func testBeads(t *testing.T, bd withBD) {
 	t.Run("what a session does to beads is told once", bd.whatASessionDoesToBeadsIsToldOnce)
 	t.Run("a bead that changed hands is left as it is", bd.beadThatChangedHandsIsLeftAsItIs)
 	t.Run("a bead that its own agent closed stays so", bd.beadThatItsOwnAgentClosedStaysSo)
+	t.Run("a reopened bead can start again", bd.reopenedBeadCanStartAgain)
 	t.Run("two installations racing make only one claim", bd.twoInstallationsRacingMakeOnlyOneClaim)
 }
 

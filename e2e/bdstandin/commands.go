@@ -63,6 +63,7 @@ var writes = map[string]func(*database) (any, error){
 	"unclaim":   change(1, unclaim),
 	"heartbeat": change(1, heartbeat),
 	"close":     change(1, closeIssue),
+	"reopen":    change(1, reopen),
 	"comments": change(2, func(_ *database, bead *issue) error {
 		bead.Comments = append(bead.Comments, &comment{*actor, pflag.Arg(3), now})
 		return nil
@@ -164,5 +165,14 @@ func closeIssue(db *database, bead *issue) error {
 	}
 	bead.Status, bead.CloseReason = "closed", *reason
 	db.note(bead, "closed", *reason)
+	return nil
+}
+
+// reopen keeps the assignee, as bd does.
+func reopen(db *database, bead *issue) error {
+	if bead.Status == "closed" {
+		bead.Status, bead.CloseReason = "open", ""
+		db.note(bead, "reopened", "")
+	}
 	return nil
 }

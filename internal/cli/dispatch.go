@@ -51,7 +51,7 @@ settings that it does not name.`,
 	flags.BoolVar(&d.Land, "land", false, "land finished work without review, if it passes the repo's check")
 	flags.StringSliceVar(&d.Labels, "label", nil, "take only beads that have all of these `labels`")
 	flags.StringSliceVar(&d.ExcludeLabels, "exclude-label", nil, "take no bead that has any of these `labels`")
-	flags.StringVar(&d.Base, "base", "", "the `branch` to start from and land on (at first the one that is checked out)")
+	flags.StringVar(&d.Base, "base", "", "the `branch` to start from and land on (if never given, or empty, the one that is checked out when dispatch is turned on)")
 	addStrategyFlag(cmd, &d.Strategy)
 	addSettingFlags(cmd, &d.Settings)
 	cmd.PreRunE = func(*cobra.Command, []string) error { return o.check() }
@@ -75,7 +75,7 @@ func (o dispatchOptions) applyTo(d *api.Dispatch) (changed bool) {
 		"land":          func() { d.Land = o.named.Land },
 		"label":         func() { d.Labels = o.named.Labels },
 		"exclude-label": func() { d.ExcludeLabels = o.named.ExcludeLabels },
-		"base":          func() { d.Base = o.named.Base },
+		"base":          func() { d.Base, d.BaseFromCheckout = o.named.Base, o.named.Base == "" },
 		"strategy":      func() { d.Strategy = o.named.Strategy },
 		"model":         func() { d.Model = o.named.Model },
 		"approvals":     func() { d.Approvals = o.named.Approvals },
@@ -114,6 +114,9 @@ func (a *app) dispatch(ctx context.Context, o dispatchOptions) error {
 	here := slices.DeleteFunc(slices.Clone(plans), func(plan api.DispatchPlan) bool { return plan.Repo != dispatch.Repo })
 	if len(here) > 0 {
 		dispatch = here[0].Dispatch
+	}
+	if dispatch.BaseFromCheckout {
+		dispatch.Base = "" // The core chooses it.
 	}
 	if changed := o.applyTo(&dispatch); !changed && !o.dryRun {
 		if o.given("repo") {
@@ -154,14 +157,15 @@ func planTable(plan api.DispatchPlan, dryRun bool) table {
 	t := table{fit: true}
 	t.addFact("repo", homeAsTilde(plan.Repo))
 	t.addFact("dispatch", dispatchText(plan, dryRun))
+	t.addFact("base", baseText(plan.Dispatch, dryRun))
 	t.addFact("agent", plan.Agent)
 	t.addFact("settings", settingsText(plan.Settings))
 	t.addFact("labels", strings.Join(plan.Labels, ", "))
 	t.addFact("not labels", strings.Join(plan.ExcludeLabels, ", "))
 	if plan.Land {
-		t.addFact("finished work", fmt.Sprintf("lands on %s by %s, without review, once the check passes", plan.Base, cmp.Or(plan.Strategy, api.Squash)))
+		t.addFact("finished work", fmt.Sprintf("lands on the base by %s, without review, once the check passes", cmp.Or(plan.Strategy, api.Squash)))
 	} else {
-		t.addFact("finished work", "waits for you to review it and land it on "+plan.Base)
+		t.addFact("finished work", "waits for you to review it and land it on the base")
 	}
 	t.addFact("in progress", fmt.Sprintf("%d of at most %d", plan.InProgress, plan.Max))
 	t.addFact("problem", strings.Split(plan.Problem, "\n")...)
@@ -171,6 +175,13 @@ func planTable(plan api.DispatchPlan, dryRun bool) table {
 		t.addFact("starts now", nextLines(plan)...)
 	}
 	return t
+}
+
+func baseText(d api.Dispatch, dryRun bool) string {
+	if d.BaseFromCheckout && !d.Enabled && !dryRun {
+		return "the branch that is checked out when you turn it on"
+	}
+	return d.Base
 }
 
 func dispatchText(plan api.DispatchPlan, dryRun bool) string {

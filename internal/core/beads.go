@@ -21,7 +21,8 @@ func checkBeadFree(v store.View, s session.Session) error {
 	}
 	others, err := v.Within(s.Tenant).BeadSessions(s.Repo)
 	for _, other := range others {
-		if other.Bead == s.Bead && other.ID != s.ID && other.Status != api.Ended && (s.Race == "" || other.Race != s.Race) {
+		atWork := other.Status != api.Ended && !other.HasCompletedBead()
+		if other.Bead == s.Bead && other.ID != s.ID && atWork && (s.Race == "" || other.Race != s.Race) {
 			return api.Conflict(api.CodeBeadTaken, "session %s is working on %s already", other.ID, s.Bead).WithHint("open it, or stop it first")
 		}
 	}
@@ -51,7 +52,24 @@ func (c *Core) backlog(ctx context.Context, root string) (staged []api.Bead, wor
 			work.Stranded[branch.Bead], err = live.IsUnmerged(ctx, root, branch.Worktree)
 		}
 	}
+	work.Unchanged = findUnchanged(ctx, c.Relay.Diff, listed.Beads, work.Sessions)
 	return backlog.Stage(listed.Beads, work), work, err
+}
+
+type diffFunc func(ctx context.Context, sessionID string, query api.DiffQuery) (api.Diff, error)
+
+// findUnchanged returns the ids of the sessions whose bead is closed and whose diff is
+// empty. A session whose diff can't be read is assumed to have work.
+func findUnchanged(ctx context.Context, readDiff diffFunc, beads []api.Bead, sessions []session.Session) map[string]bool {
+	unchanged := map[string]bool{}
+	for _, s := range sessions {
+		isClosed := func(bead api.Bead) bool { return bead.ID == s.Bead && bead.Status == api.BeadClosed }
+		if backlog.MayBeUnchanged(s) && slices.ContainsFunc(beads, isClosed) {
+			diff, err := readDiff(ctx, s.ID, api.DiffQuery{})
+			unchanged[s.ID] = err == nil && diff.Changes.Files == 0
+		}
+	}
+	return unchanged
 }
 
 // Beads reads a page of a repo's backlog, or of the beads whose id, title or labels have every word of text.

@@ -3,6 +3,7 @@ package core
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/core/backlog"
@@ -13,18 +14,27 @@ import (
 // The core keeps each repo's dispatch and says what follows from it. A plugin acts on that.
 
 // Dispatches reads the dispatch of every repo that has one. Only for those that
-// are enabled does it read the backlog, and say what comes next.
+// are enabled does it say what comes next.
 func (c *Core) Dispatches(ctx context.Context) (api.DispatchList, error) {
 	all, err := store.Read(ctx, c.store, store.View.Dispatches)
 	list := api.DispatchList{Dispatches: []api.DispatchPlan{}}
 	for _, dispatch := range all {
-		plan, planErr := c.plan(ctx, dispatch, dispatch.Enabled)
+		plan, planErr := c.plan(ctx, dispatch, dispatch.Enabled || drainNeedsBacklog(ctx, c.store, dispatch))
+		if !dispatch.Enabled {
+			plan.Next = []api.Bead{}
+		}
 		if planErr != nil {
 			plan.Problem = planErr.Error()
 		}
 		list.Dispatches = append(list.Dispatches, plan)
 	}
 	return list, err
+}
+
+// drainNeedsBacklog reports whether a dispatch that is off has a session that only bd can show to be done.
+func drainNeedsBacklog(ctx context.Context, from *store.Store, dispatch api.Dispatch) bool {
+	sessions, _ := store.Read(ctx, from, func(v store.View) ([]session.Session, error) { return v.BeadSessions(dispatch.Repo) }) // The plan reports it.
+	return !dispatch.Paused && slices.ContainsFunc(sessions, func(s session.Session) bool { return s.Dispatched && backlog.MayBeUnchanged(s) })
 }
 
 func (c *Core) plan(ctx context.Context, dispatch api.Dispatch, withBacklog bool) (api.DispatchPlan, error) {
@@ -68,12 +78,16 @@ func (c *Core) completeDispatch(ctx context.Context, d api.Dispatch, dryRun bool
 		info.Root = c.placeRepo(d.Repo) // A repo that has gone can still be turned off.
 	}
 	all, err := store.Read(ctx, c.store, store.View.Dispatches)
-	for _, earlier := range all {
-		if earlier.Repo == info.Root {
-			d.Base, d.Agent = cmp.Or(d.Base, earlier.Base), cmp.Or(d.Agent, earlier.Agent)
+	var earlier api.Dispatch
+	for _, saved := range all {
+		if saved.Repo == info.Root {
+			earlier = saved
 		}
 	}
-	d.Repo, d.Base, d.Max = info.Root, cmp.Or(d.Base, info.Branch), cmp.Or(d.Max, api.DefaultDispatchMax)
+	if d.Base == "" {
+		d.Base, d.BaseFromCheckout = defaultBase(d, earlier, info.Branch)
+	}
+	d.Repo, d.Agent, d.Max = info.Root, cmp.Or(d.Agent, earlier.Agent), cmp.Or(d.Max, api.DefaultDispatchMax)
 	agent := c.fleet.agent(tenantOf(ctx), d.Agent)
 	switch {
 	case err != nil:
@@ -89,4 +103,17 @@ func (c *Core) completeDispatch(ctx context.Context, d api.Dispatch, dryRun bool
 		return d, api.Invalid("unknown_agent", "dispatch needs an installed agent, and %q is not one", d.Agent).WithHint("andon doctor lists them")
 	}
 	return d, d.Check(agent.Name, agent.Capabilities)
+}
+
+// defaultBase chooses the base for a request that names none. A base that was named
+// stays. Otherwise it is the checked-out branch, which is fixed while dispatch is on.
+func defaultBase(asked, earlier api.Dispatch, checkedOut string) (base string, fromCheckout bool) {
+	wasNamed := earlier.Base != "" && !earlier.BaseFromCheckout
+	switch {
+	case wasNamed && !asked.BaseFromCheckout:
+		return earlier.Base, false
+	case earlier.Enabled && !wasNamed:
+		return earlier.Base, true
+	}
+	return checkedOut, true
 }

@@ -43,7 +43,7 @@ type beadState struct {
 }
 
 // beadActor is the name that bd knows a session by.
-func beadActor(sessionID string) string { return "andon-" + sessionID }
+func beadActor(sessionID string) string { return api.BeadActorPrefix + sessionID }
 
 // claimant is the name under which a session claims its bead. The entrants of a race have one between them.
 func claimant(sessionID, race string) string { return beadActor(cmp.Or(race, sessionID)) }

@@ -16,24 +16,15 @@ type Work struct {
 	Sessions []session.Session // those with a bead, oldest first
 	// Stranded are the beads whose removed sessions left a branch that is still not merged.
 	Stranded map[string]bool
+	// Unchanged has the ids of the sessions whose bead is closed, and whose diff was found empty.
+	Unchanged map[string]bool
 }
 
 // Stage gives each bead its stage, and sorts them: ready ones first, and then by
 // priority. It leaves out those that are closed and done with.
 func Stage(beads []api.Bead, work Work) []api.Bead {
-	latest, unlanded := map[string]session.Session{}, map[string]bool{}
-	maps.Copy(unlanded, work.Stranded)
-	for _, s := range work.Sessions {
-		held, ok := latest[s.Bead]
-		if ok && s.Race != "" && s.Race == held.Race && stake(s) < stake(held) {
-			continue
-		}
-		// A session that was refused the bead must not hide the one that has it.
-		if !ok || s.Assignment != nil || held.Assignment == nil {
-			latest[s.Bead] = s
-			unlanded[s.Bead] = s.HasUnlandedWork() || unlanded[s.Bead] && !s.Landed
-		}
-	}
+	work.Sessions = sinceReopening(beads, work)
+	latest, unlanded := work.byBead()
 	waitedFor := map[string]bool{}
 	for _, bead := range beads {
 		waitedFor[bead.ID] = bead.Status != api.BeadClosed || unlanded[bead.ID]
@@ -68,9 +59,29 @@ func Stage(beads []api.Bead, work Work) []api.Bead {
 	return staged
 }
 
+// byBead returns the session that represents each bead, and the beads whose work has not landed.
+func (w Work) byBead() (latest map[string]session.Session, unlanded map[string]bool) {
+	latest, unlanded = map[string]session.Session{}, map[string]bool{}
+	maps.Copy(unlanded, w.Stranded)
+	for _, s := range w.Sessions {
+		held, ok := latest[s.Bead]
+		if ok && s.Race != "" && s.Race == held.Race && w.stake(s) < w.stake(held) {
+			continue
+		}
+		// A session that was refused the bead must not hide the one that has it.
+		if !ok || s.Assignment != nil || held.Assignment == nil {
+			latest[s.Bead] = s
+			unlanded[s.Bead] = w.isUnlanded(s) || unlanded[s.Bead] && !s.LandedOnBase
+		}
+	}
+	return latest, unlanded
+}
+
+func (w Work) isUnlanded(s session.Session) bool { return s.HasUnlandedWork() && !w.Unchanged[s.ID] }
+
 // stake says which of a race's entrants speaks for its bead.
-func stake(s session.Session) int {
-	return slices.Index([]bool{s.HasLost(), !s.HasUnlandedWork() && !s.Landed, !s.IsAtWork(), true}, true)
+func (w Work) stake(s session.Session) int {
+	return slices.Index([]bool{s.HasLost(), !w.isUnlanded(s) && !s.LandedOnBase, !s.IsAtWork(), true}, true)
 }
 
 func rank(bead api.Bead) int {
@@ -86,7 +97,11 @@ func rank(bead api.Bead) int {
 func Plan(dispatch api.Dispatch, staged []api.Bead, work Work) api.DispatchPlan {
 	plan := api.DispatchPlan{Dispatch: dispatch, Next: []api.Bead{}}
 	for _, s := range work.Sessions {
-		if s.Dispatched && !s.Landed && (s.Status != api.Ended || len(s.Waiting) > 0 || s.EndReason == api.Exited && s.HasUnlandedWork()) {
+		switch {
+		case !isInProgress(s):
+		case work.Unchanged[s.ID]:
+			plan.Unneeded = append(plan.Unneeded, s.ID)
+		default:
 			plan.InProgress++
 		}
 	}
@@ -96,4 +111,9 @@ func Plan(dispatch api.Dispatch, staged []api.Bead, work Work) api.DispatchPlan 
 		}
 	}
 	return plan
+}
+
+// isInProgress reports whether a session counts against its dispatch's limit.
+func isInProgress(s session.Session) bool {
+	return s.Dispatched && !s.LandedOnBase && (s.Status != api.Ended || len(s.Waiting) > 0 || s.EndReason == api.Exited && s.HasUnlandedWork())
 }

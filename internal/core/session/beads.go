@@ -32,7 +32,7 @@ func (s Session) withAssignment(e api.BeadAssigned) Session {
 // it. One that finished its work, or was lost, keeps it for a landing or a resume.
 func (c Change) releaseIfAbandoned(ended api.SessionEnded) Change {
 	s := c.next
-	if s.Bead == "" || s.Worker == "" || s.Landed || s.Landing.UnderWay() || !s.abandonsBead(ended.Reason) {
+	if s.Bead == "" || s.Worker == "" || s.LandedOnBase || s.Landing.UnderWay() || !s.abandonsBead(ended.Reason) {
 		return c
 	}
 	return c.then(api.Work{Bead: &api.BeadWork{ID: s.Bead}})
@@ -47,9 +47,19 @@ func (s Session) IsAtWork() bool { return s.Status != api.Ended && !s.Finished }
 
 // HasUnlandedWork reports whether a bead that depends on this session's must wait.
 func (s Session) HasUnlandedWork() bool {
-	if s.HasLost() || s.Landed && (s.Landing.State == api.Landed || s.Landing.Reason == api.LandEmpty) {
+	if s.HasLost() {
+		return false
+	}
+	// Only a later attempt to land on the base shows that there is more work.
+	if s.LandedOnBase && (!s.isBase(s.Landing.Into) || s.Landing.State == api.Landed || s.Landing.Reason == api.LandEmpty) {
 		return false
 	}
 	// A live session's changes are counted a little after it has finished.
 	return s.Status != api.Ended || s.Changes.Files > 0
+}
+
+// HasCompletedBead reports whether the session's work is on its base, and it is not adding to it.
+// Another session may then take its bead, if that is reopened.
+func (s Session) HasCompletedBead() bool {
+	return s.LandedOnBase && !s.HasUnlandedWork() && (s.Status == api.Ended || s.Status == api.Idle || s.Finished)
 }

@@ -21,7 +21,9 @@ func (tx *Tx) projectWork(s session.Session, event api.Event) error {
 			return leftovers.add(tx, event, s.ID, LeftBranch{Repo: s.Repo, Bead: s.Bead, Worktree: *s.Worktree})
 		}
 	case api.LandSucceeded:
-		return tx.outdateLeftovers(s)
+		if s.LandedOnBase {
+			return tx.outdateLeftovers(s)
+		}
 	case api.BeadTouched:
 		// The same touch, seen twice, is one row.
 		return touches.add(tx, event, s.ID+" "+e.ID+" "+e.Action+" "+e.Time, e.BeadTouch)

@@ -47,6 +47,18 @@ func (h history) last(types ...string) api.Event {
 	return api.Event{}
 }
 
+// lastLandingOnBase skips the landings that a human aimed at another branch.
+func (h history) lastLandingOnBase(s api.Session) api.Event {
+	for _, event := range h {
+		if landing, ok := event.Payload.(api.LandRequested); ok && isBase(s, landing.Into) {
+			return event
+		}
+	}
+	return api.Event{}
+}
+
+func isBase(s api.Session, branch string) bool { return s.Worktree == nil || s.Worktree.Base == branch }
+
 func (h history) deaths() (n int) {
 	for _, event := range h {
 		if isDeath(event) {
@@ -62,9 +74,9 @@ func isDeath(event api.Event) bool {
 	return ok && (end.Reason == api.Lost || end.Reason == api.Exited && end.ExitCode != nil && *end.ExitCode != 0)
 }
 
-// isInHand is false of a session that has landed or is landing, and of one that a human has stopped.
+// isInHand is false of a session that has landed on its base or is landing, and of one that a human has stopped.
 func isInHand(s api.Session) bool {
-	return s.Dispatched && !s.Landed && !s.Landing.UnderWay() && s.EndReason != api.Stopped
+	return s.Dispatched && !s.LandedOnBase && !s.Landing.UnderWay() && s.EndReason != api.Stopped
 }
 
 // decide says what is due for a session that is in hand. open may hold other sessions' escalations too.
@@ -77,13 +89,13 @@ func decide(d api.Dispatch, s api.Session, past history, open []api.Escalation) 
 	}
 	if alert, ok := alertOf(s, api.CauseLanding); ok {
 		hasFeedback := slices.ContainsFunc(open, func(e api.Escalation) bool { return e.ID == alert.ID && e.Feedback != "" })
-		if hasFeedback && s.Landing.Failures <= maxSendBacks {
+		if hasFeedback && isBase(s, s.Landing.Into) && s.Landing.Failures <= maxSendBacks {
 			return step{sendBack, alert.ID}
 		}
 		return nothing
 	}
 	if finish, ok := finishOf(s, past); ok {
-		if d.Land && finish.Seq > past.last("land.requested").Seq {
+		if d.Land && finish.Seq > past.lastLandingOnBase(s).Seq {
 			return step{land, finish.ID}
 		}
 		return nothing

@@ -89,7 +89,7 @@ func TestOnlyItsOwnUnlandedSessionsAreInHand(t *testing.T) {
 	assert.True(t, isInHand(api.Session{Dispatched: true, Landing: &api.Landing{State: api.LandRefused}}))
 	for _, s := range []api.Session{
 		{Bead: "t-1"},
-		{Dispatched: true, Landed: true},
+		{Dispatched: true, Landed: true, LandedOnBase: true},
 		{Dispatched: true, Landing: &api.Landing{State: api.LandChecking}},
 		{Dispatched: true, EndReason: api.Stopped},
 	} {

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/client"
@@ -27,7 +28,7 @@ func (p pass) failed(doing string, err error) bool {
 func (p pass) run(ctx context.Context) bool {
 	plans, err := p.core.Dispatches(ctx)
 	p.failed("read its plans", err)
-	plans = slices.DeleteFunc(plans, func(plan api.DispatchPlan) bool { return plan.Paused || !plan.Enabled && plan.InProgress == 0 })
+	plans = slices.DeleteFunc(plans, func(plan api.DispatchPlan) bool { return plan.Paused || !plan.Enabled && !hasSessions(plan) })
 	for _, plan := range plans {
 		if plan.Problem != "" {
 			p.failures["read the backlog of "+plan.Repo+": "+plan.Problem] = true
@@ -36,14 +37,17 @@ func (p pass) run(ctx context.Context) bool {
 			p.start(ctx, plan)
 		}
 	}
-	if slices.ContainsFunc(plans, func(plan api.DispatchPlan) bool { return plan.InProgress > 0 }) {
+	if slices.ContainsFunc(plans, hasSessions) {
 		p.seeThrough(ctx, plans)
 	}
 	return len(plans) > 0
 }
 
+func hasSessions(plan api.DispatchPlan) bool { return plan.InProgress > 0 || len(plan.Unneeded) > 0 }
+
 func (p pass) start(ctx context.Context, plan api.DispatchPlan) {
 	// A bead is planned again only once its session has been removed, so each removal begins a new round of nonces.
+	// A reopened bead is told apart by its assignee: the session that last had it.
 	removals, err := p.core.ReadEvents(ctx, api.EventQuery{Types: []string{"session.removed"}, Reverse: true, Limit: 1})
 	if p.failed("read the log", err) {
 		return
@@ -53,7 +57,7 @@ func (p pass) start(ctx context.Context, plan api.DispatchPlan) {
 		round = removals.Events[0].ID
 	}
 	for _, bead := range plan.Next {
-		_, err := p.core.CreateSession(once(ctx, "start", plan.Repo, bead.ID, round), api.NewSession{
+		_, err := p.core.CreateSession(once(ctx, "start", plan.Repo, bead.ID, round, bead.Assignee), api.NewSession{
 			Repo: plan.Repo, Bead: bead.ID, Dispatched: true, Agent: plan.Agent, Base: plan.Base, Settings: plan.Settings,
 		})
 		p.failed("start "+bead.ID, err)
@@ -71,6 +75,10 @@ func (p pass) seeThrough(ctx context.Context, plans []api.DispatchPlan) {
 	}
 	for _, s := range sessions {
 		at := slices.IndexFunc(plans, func(plan api.DispatchPlan) bool { return plan.Repo == s.Repo })
+		if at >= 0 && slices.Contains(plans[at].Unneeded, s.ID) {
+			p.failed("finish "+s.ID, p.retire(ctx, s))
+			continue
+		}
 		if at < 0 || !isInHand(s) {
 			continue
 		}
@@ -81,6 +89,24 @@ func (p pass) seeThrough(ctx context.Context, plans []api.DispatchPlan) {
 		next := decide(plans[at].Dispatch, s, page.Events, open)
 		p.failed(fmt.Sprintf("%s %s", next.action, s.ID), p.take(once(ctx, string(next.action), next.cause), next, plans[at].Dispatch, s))
 	}
+}
+
+// retire ends a session whose bead was closed with nothing to land, and dismisses its alerts.
+func (p pass) retire(ctx context.Context, s api.Session) error {
+	if s.Status != api.Ended {
+		if !s.Finished {
+			return nil // It has gone back to work since the plan was made.
+		}
+		// Its end starts another pass, which sees the alerts that are left.
+		_, err := p.core.Stop(once(ctx, "stop", s.ID, strconv.FormatInt(s.Seq, 10)), s.ID)
+		return err
+	}
+	for _, alert := range s.Waiting {
+		if _, err := p.core.Respond(once(ctx, "dismiss", alert.ID), alert.ID, api.Response{Answer: api.Answer{Decision: api.Deny}}); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (p pass) take(ctx context.Context, next step, d api.Dispatch, s api.Session) (err error) {

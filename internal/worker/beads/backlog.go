@@ -73,11 +73,15 @@ func (db *Database) readBacklog(ctx context.Context) (got backlog, _ error) {
 	for _, bead := range listed {
 		blockers := blockersOf(&bead, byID)
 		waits := slices.ContainsFunc(blockers, func(id string) bool { return byID[id] != nil && byID[id].Status != api.BeadClosed })
+		reopened, err := db.isReopened(ctx, bead)
+		if err != nil {
+			return got, err
+		}
 		got.beads = append(got.beads, api.Bead{
 			ID: bead.ID, Title: bead.Title, Priority: bead.Priority, Status: bead.Status, Type: bead.Type,
 			Labels: bead.Labels, Assignee: bead.Assignee, BlockedBy: blockers,
 			// bd calls a bead ready that is assigned to someone, but lets nobody else claim it.
-			Ready: readyAs[bead.ID] == bead.Status && bead.Assignee == "" && !waits,
+			Ready: readyAs[bead.ID] == bead.Status && (bead.Assignee == "" || reopened) && !waits,
 		})
 		if bead.DeferUntil.After(began) && (got.until.IsZero() || bead.DeferUntil.Before(got.until)) {
 			got.until = bead.DeferUntil

@@ -1,9 +1,11 @@
 package beads
 
 import (
+	"cmp"
 	"context"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/andon/andon/api"
 )
@@ -13,6 +15,7 @@ type Bead struct {
 	api.Assignment
 	Status       string     `json:"status"`
 	Assignee     string     `json:"assignee"`
+	UpdatedAt    time.Time  `json:"updated_at"`
 	Description  string     `json:"description"`
 	Design       string     `json:"design"`
 	Acceptance   string     `json:"acceptance_criteria"`
@@ -42,7 +45,7 @@ func (db *Database) show(ctx context.Context, id string) (Bead, error) {
 // Check reads a bead, and says why actor can't start on it. One who has worked
 // on it before may go on with it, though it has since been blocked or closed.
 func (db *Database) Check(ctx context.Context, id, actor string, workedOn bool) (Bead, error) {
-	bead, err := db.show(ctx, id)
+	bead, _, err := db.showForClaim(ctx, id)
 	if err != nil || bead.Assignee == actor || workedOn && bead.IsClosed() {
 		return bead, err
 	}
@@ -76,7 +79,18 @@ func (b Bead) refusal(actor string) error {
 
 // Claim takes a bead for actor, unless someone else has it. A repeat is harmless.
 func (db *Database) Claim(ctx context.Context, id, actor string) error {
-	return db.change(ctx, id, actor, func(now Bead) (bool, error) { return false, now.refusal(actor) }, "update", id, "--claim")
+	claim := func() error {
+		return db.change(ctx, id, actor, func(now Bead) (bool, error) { return false, now.refusal(actor) }, "update", id, "--claim")
+	}
+	refusal := claim()
+	if !api.HasCode(refusal, api.CodeBeadTaken) {
+		return refusal
+	}
+	free, err := db.clearLeftover(ctx, id, actor)
+	if err != nil || !free {
+		return cmp.Or(err, refusal)
+	}
+	return claim()
 }
 
 // Renew extends actor's lease, and reports whether the bead is still theirs.
