@@ -37,8 +37,8 @@ const (
 	EntryChecking EntryState = "checking"
 	EntryFinished EntryState = "finished"
 	EntryStalled  EntryState = "stalled" // its agent has gone silent, or the race's time is up
-	EntryFailed   EntryState = "failed"  // it could not start, its turn failed, or it was lost
-	EntryStopped  EntryState = "stopped"
+	EntryFailed   EntryState = "failed"  // it could not start, crashed, was lost, or its turn failed
+	EntryStopped  EntryState = "stopped" // it was stopped or interrupted
 )
 
 // Race is several sessions at one task.
@@ -52,13 +52,14 @@ type Race struct {
 	CreatedAt time.Time `json:"created_at"`
 	Deadline  time.Time `json:"deadline"`
 	Entries   []Entry   `json:"entries" doc:"In the order in which they were entered."`
-	Winner    string    `json:"winner,omitempty" doc:"The session that was picked."`
+	Winner    string    `json:"winner,omitempty" doc:"The session that was picked. If its landing fails, the race has no winner again."`
 }
 
 // Entry is one session's part in a race.
 type Entry struct {
 	SessionID   string     `json:"session_id"`
 	Agent       string     `json:"agent"`
+	Name        string     `json:"name" doc:"Its agent, followed by a letter if several entrants have that agent."`
 	Model       string     `json:"model,omitempty"`
 	State       EntryState `json:"state"`
 	Rank        *int       `json:"rank" doc:"From 1: by passing, then by the smaller diff. Null while it is at work, and for all until one has changed something."`
@@ -70,6 +71,7 @@ type Entry struct {
 	Usage       Usage      `json:"usage"`
 	Error       string     `json:"error,omitempty" doc:"Why it failed or stalled."`
 	Landing     *Landing   `json:"landing,omitempty"`
+	Landed      bool       `json:"landed,omitempty" doc:"It has landed at least once."`
 	Removed     bool       `json:"removed,omitempty"`
 }
 

@@ -82,6 +82,9 @@ func (o *raceOptions) complete(prompt []string) (err error) {
 		} else {
 			entrant.Agent = name
 		}
+		if entrant.Agent == "" {
+			return usageError("--agent needs an agent's name")
+		}
 		o.race.Entrants = append(o.race.Entrants, entrant)
 	}
 	o.race.TimeLimitSeconds = int(o.limit / time.Second)
@@ -130,7 +133,7 @@ func (a *app) awaitRace(ctx context.Context, id string) error {
 		}
 		if race.State == api.RaceDone {
 			if a.printRace(race); leader(race) == nil {
-				return fmt.Errorf("no entrant has changed anything\n`andon logs %s` shows what one did", race.Entries[0].SessionID)
+				return fmt.Errorf("no entrant finished with any changes\n`andon logs %s` shows what one did", race.Entries[0].SessionID)
 			}
 			return nil
 		}
@@ -167,14 +170,14 @@ func (a *app) noteRace(ctx context.Context, race api.Race, told map[string]bool)
 	var awaited []string
 	for _, entry := range race.Entries {
 		if entry.State != api.EntryRunning && entry.State != api.EntryChecking {
-			tell(fmt.Sprintf("%s %s: %s", entry.SessionID, entry.Agent, resultText(entry)))
+			tell(fmt.Sprintf("%s %s: %s", entry.SessionID, entry.Name, resultText(entry)))
 			continue
 		}
-		awaited = append(awaited, entry.SessionID+" "+entry.Agent)
+		awaited = append(awaited, entry.SessionID+" "+entry.Name)
 		snapshot, _ := a.core.Snapshot(ctx, entry.SessionID) // The next look will do.
 		for _, e := range snapshot.Escalations {
 			if e.State == api.EscalationOpen {
-				tell(fmt.Sprintf("%s %s needs you: %s\n%s", entry.SessionID, entry.Agent, requestText(e.Request), nextStep(e)))
+				tell(fmt.Sprintf("%s %s needs you: %s\n%s", entry.SessionID, entry.Name, requestText(e.Request), nextStep(e)))
 			}
 		}
 	}

@@ -139,7 +139,7 @@ func (a *app) printRace(race api.Race) {
 		if e.Usage.CostUSD != nil {
 			cost = costText(e.Usage)
 		}
-		t.add(rank, e.SessionID, strings.TrimSpace(e.Agent+" "+e.Model), changesText(e.Changes), took, cost, resultText(e))
+		t.add(rank, e.SessionID, strings.TrimSpace(e.Name+" "+e.Model), changesText(e.Changes), took, cost, resultText(e))
 	}
 	t.dropEmptyColumns()
 	a.printTable(t)

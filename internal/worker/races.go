@@ -78,7 +78,7 @@ func (w *Worker) judge(ctx context.Context, s *session, task api.Task, entry *en
 	}
 	run := checkRun{
 		id: entry.Result.ID, dir: trial.Dir(), log: filepath.Join(s.dir, "entry.log"),
-		session: task.Check.Session, repo: settings.Repo(checkout.RepoName(), checkout.MainRepo),
+		session: task.Check.Session, repo: repoSettings(settings, checkout),
 	}
 	if run.repo.Check == "" {
 		return nil

@@ -18,6 +18,8 @@ func Standings(race api.Race, entrants []session.Session, now time.Time) api.Rac
 			race.Entries[at] = s.Entry()
 		}
 	}
+	race.Winner = winner(race)
+	nameEntries(race.Entries)
 	for i := range race.Entries {
 		entry := &race.Entries[i]
 		if entry.State == api.EntryRunning && now.After(race.Deadline) {
@@ -29,6 +31,32 @@ func Standings(race api.Race, entrants []session.Session, now time.Time) api.Rac
 	}
 	rank(race.Entries)
 	return race
+}
+
+// winner returns the entrant that has landed or is landing. A pick that failed leaves the race open.
+func winner(race api.Race) string {
+	for _, entry := range race.Entries {
+		if entry.Landed || entry.SessionID == race.Winner && entry.Landing != nil && entry.Landing.State != api.LandRefused {
+			return entry.SessionID
+		}
+	}
+	return ""
+}
+
+// nameEntries tells apart entrants with the same agent by a letter, since numbers are ranks.
+func nameEntries(entries []api.Entry) {
+	total, seen := map[string]int{}, map[string]rune{}
+	for _, entry := range entries {
+		total[entry.Agent]++
+	}
+	for i := range entries {
+		entry := &entries[i]
+		entry.Name = entry.Agent
+		if total[entry.Agent] > 1 {
+			entry.Name += " " + string('A'+seen[entry.Agent])
+			seen[entry.Agent]++
+		}
+	}
 }
 
 func isAwaited(e api.Entry) bool { return e.State == api.EntryRunning || e.State == api.EntryChecking }

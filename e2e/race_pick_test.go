@@ -1,0 +1,88 @@
+package e2e_test
+
+import (
+	"net/http"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/e2e"
+)
+
+func TestLandingAnEntrantPicksIt(t *testing.T) {
+	a := e2e.Start(t, e2e.WithBeads())
+	a.AddBeads(e2e.Bead{ID: "t-1"}, e2e.Bead{ID: "t-2", BlockedBy: []string{"t-1"}})
+	race, entrants := startRace(t, a, api.NewRace{Bead: "t-1", Entrants: []api.NewSession{
+		scripted("echo one >one"), scripted("echo two >two; andon report done; exec cat"),
+	}})
+	winner, loser := entrants[0], entrants[1]
+	awaitEntries(t, a, race.ID, api.EntryFinished, api.EntryFinished)
+
+	a.MustRun("land", winner.ID)
+
+	assert.Equal(t, winner.ID, got(a.Client.Race(a.Context(), race.ID))(t).Winner)
+	assert.Equal(t, api.Stopped, loser.AwaitStatus(api.Ended).EndReason)
+	assertRefused(t, failure(a.Client.Land(a.Context(), loser.ID, api.NewLanding{})), http.StatusConflict, "already_picked")
+	assert.NoFileExists(t, a.Path("repo/two"))
+	a.Await("the bead's dependent to be ready", func() bool { return backlogOf(t, a)["t-2"].Ready })
+
+	t.Log("the hints lead to landing more of the winner's work, and a fork of the loser")
+	a.WriteFile(winner.Path("more"), "more\n")
+	assert.Contains(t, a.Run("race", "pick", race.ID, winner.ID).Stderr, "`andon land "+winner.ID+"`")
+	a.MustRun("land", winner.ID)
+	assert.FileExists(t, a.Path("repo/more"))
+	assert.Contains(t, a.Run("land", loser.ID).Stderr, "fork session "+loser.ID)
+	fork := a.Session(got(a.Client.Fork(a.Context(), loser.ID, api.NewFork{}))(t).ID)
+	fork.Await("finish", func(s api.Session) bool { return s.Finished })
+	a.MustRun("land", fork.ID)
+	assert.FileExists(t, a.Path("repo/two"))
+}
+
+func TestAFailedPickThatIsSentBackIsCheckedAndRankedAgain(t *testing.T) {
+	r := startBacklog(t)
+	r.WriteFile(r.Path("bot/mend"), "seq 9 >longer; andon report done")
+	race, entrants := startRace(t, r.Andon, api.NewRace{Entrants: []api.NewSession{
+		{Agent: "bot", Prompt: "A task.\nRUN echo 1 >broken; andon report done\n"},
+		{Agent: "bot", Prompt: "A task.\nRUN finish good\n"},
+	}})
+	picked := entrants[0]
+	awaitEntries(t, r.Andon, race.ID, api.EntryFinished, api.EntryFinished)
+	assert.Equal(t, 1, r.Run("race", "pick", race.ID, picked.ID).Code)
+
+	r.MustRun("approve", picked.ID)
+	picked.AwaitEvents("work.finished", 2)
+
+	race = awaitEntries(t, r.Andon, race.ID, api.EntryFinished, api.EntryFinished)
+	assert.Equal(t, new(false), race.Entries[0].CheckPassed)
+	assert.Equal(t, api.Changes{Files: 2, Additions: 10}, race.Entries[0].Changes)
+	assert.Equal(t, []int{2, 1}, ranksOf(race))
+	assert.Empty(t, race.Winner)
+	assert.Regexp(t, `1 +\w+ +bot B .* passed the check\n2 +\w+ +bot A .* failed the check`, r.MustRun("race", "show", race.ID))
+}
+
+func TestAnEntrantThatCrashedNeverOutranksOneThatFinished(t *testing.T) {
+	a := e2e.Start(t)
+	race, _ := startRace(t, a, api.NewRace{Entrants: []api.NewSession{
+		scripted("echo half >fix; exit 3"), scripted("echo half >fix; kill -9 $$"), scripted("seq 9 >fix"),
+	}})
+	a.Await("the race to be done", func() bool {
+		race = got(a.Client.Race(a.Context(), race.ID))(t)
+		return race.State == api.RaceDone
+	})
+	assert.Equal(t, 1, ranksOf(race)[2])
+	assert.Equal(t, api.EntryFailed, race.Entries[0].State)
+	assert.Contains(t, race.Entries[0].Error, "exited with 3")
+}
+
+func TestAnEntrantThatIsEditedAfterItsCheckIsCheckedAgain(t *testing.T) {
+	a := e2e.Start(t)
+	configureRepo(a, `check = '! test -e broken'`)
+	race, entrants := startRace(t, a, api.NewRace{Entrants: []api.NewSession{scripted("echo 1 >fix"), scripted("seq 9 >fix")}})
+	assert.Equal(t, []int{1, 2}, ranksOf(awaitEntries(t, a, race.ID, api.EntryFinished, api.EntryFinished)))
+
+	a.WriteFile(entrants[0].Path("broken"), "")
+	got(a.Client.Checkpoint(a.Context(), entrants[0].ID))(t)
+
+	assert.Equal(t, []int{2, 1}, ranksOf(awaitEntries(t, a, race.ID, api.EntryFinished, api.EntryFinished)))
+}
