@@ -7,6 +7,22 @@ type NewComment struct {
 	Side    string `json:"side,omitempty" enum:"old,new" doc:"Which version the line's number counts in. By default, new."`
 	Excerpt string `json:"excerpt,omitempty" maxLength:"2000" doc:"The line's text, by which it is found after the file has changed."`
 	Text    string `json:"text" minLength:"1" maxLength:"20000"`
+	// Occurrences is filled in by the core if a client leaves it out.
+	Occurrences []Occurrence `json:"occurrences,omitempty" maxItems:"21" doc:"The line, and the nearest others in the diff with the same text. They tell it from its look-alikes after the file has changed. By default, they are read from the diff."`
+}
+
+// The limits on a comment's occurrences.
+const (
+	MaxOccurrences     = 21
+	MaxNeighbours      = 3   // on each side of a line
+	MaxNeighbourLength = 100 // in characters
+)
+
+// Occurrence is a line of a diff, with the lines around it.
+type Occurrence struct {
+	Line   int      `json:"line" minimum:"1"`
+	Before []string `json:"before" maxItems:"3" doc:"The lines above it, nearest first. Each is trimmed, and cut at 100 characters."`
+	After  []string `json:"after" maxItems:"3" doc:"The lines below it, likewise."`
 }
 
 // Comment is a kept remark.
@@ -23,7 +39,8 @@ type CommentList struct {
 
 // Review sends the draft comments to the agent, as one message.
 type Review struct {
-	Text string `json:"text,omitempty" doc:"A word on the whole, put before them."`
+	Text     string   `json:"text,omitempty" doc:"A word on the whole, put before them."`
+	Outdated []string `json:"outdated,omitempty" doc:"The ids of the drafts whose lines have changed since. The message says so."`
 }
 
 // CommentSaved adds a draft, or replaces the one with its id.

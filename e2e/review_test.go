@@ -48,3 +48,24 @@ func TestAShellIsSentNoReviewAndKeepsItsDrafts(t *testing.T) {
 	assert.Empty(t, s.Snapshot().Messages)
 	assertRefused(t, failure(a.Client.Comments(a.Context(), "nosuch")), http.StatusNotFound, "unknown_session")
 }
+
+func TestACommentFromTheAPIRecordsItsLookAlikesAndIsSentAsOutdated(t *testing.T) {
+	s := startMimic(t, api.NewSession{Agent: "mimic"})
+	a := s.a
+	s.AwaitRunning()
+	a.WriteFile(s.Path("f"), "a\nx\nb\nx\n")
+	request := api.NewComment{Path: "f", Line: 2, Excerpt: "x", Text: "Why?"}
+	comment := got(a.Client.AddComment(a.Context(), s.ID, request))(t)
+	assert.Equal(t, []api.Occurrence{
+		{Line: 2, Before: []string{"a"}, After: []string{"b", "x"}},
+		{Line: 4, Before: []string{"b", "x", "a"}, After: []string{}},
+	}, comment.Occurrences)
+
+	a.WriteFile(s.Path("f"), "b\nx\n")
+	request.Text = "Why, though?"
+	edited := got(a.Client.EditComment(a.Context(), s.ID, comment.ID, request))(t)
+	assert.Equal(t, comment.Occurrences, edited.Occurrences, "an edit of its text does not move it to the look-alike")
+
+	got(a.Client.SendReview(a.Context(), s.ID, api.Review{Outdated: []string{comment.ID}}))(t)
+	s.awaitLogged("Please address this review of your work.\n\nf:2 (outdated: this line has changed or gone since the comment was written)\n> x\nWhy, though?")
+}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/core/review"
 	"github.com/andon/andon/internal/core/session"
 	"github.com/andon/andon/internal/core/store"
 )
@@ -23,13 +24,23 @@ func (c *Core) Comments(ctx context.Context, id string) (api.CommentList, error)
 
 // SaveComment adds a draft or, given its id, replaces one.
 func (c *Core) SaveComment(ctx context.Context, caller Caller, id, commentID string, comment api.NewComment) (api.Comment, error) {
-	return once(ctx, c, caller, []any{id, commentID, comment}, func(tx *store.Tx) (api.Comment, error) {
+	request := []any{id, commentID, comment}
+	clientAnchored := len(comment.Occurrences) > 0
+	if !clientAnchored {
+		// Without a diff, as when the worker is away, the comment is kept all the same.
+		if diff, err := c.Relay.Diff(ctx, id, api.DiffQuery{Path: comment.Path}); err == nil && len(diff.Files) > 0 {
+			comment.Occurrences = review.Occurrences(diff.Files[0].Patch, comment)
+		}
+	}
+	return once(ctx, c, caller, request, func(tx *store.Tx) (api.Comment, error) {
 		if commentID == "" {
 			commentID = newID(commentIDLength)
 		} else if old, err := findComment(tx.View, id, commentID); err != nil {
 			return old, err
 		} else if old.MessageID != "" {
 			return old, api.Conflict("comment_sent", "the comment has gone to the agent").WithHint("add another")
+		} else if review.SameLine(old.NewComment, comment) && len(old.Occurrences) > 0 && !clientAnchored {
+			comment.Occurrences = old.Occurrences // Only its text is edited, and the file may have changed since.
 		}
 		_, err := decide(tx, id, caller.Actor, func(s session.Session) (session.Change, error) { return s.Comment(commentID, comment) })
 		if err != nil {
@@ -65,15 +76,15 @@ func findComment(v store.View, id, commentID string) (api.Comment, error) {
 }
 
 // SendReview gives the agent the draft comments as one message, and resumes it if it has ended.
-func (c *Core) SendReview(ctx context.Context, caller Caller, id string, review api.Review) (api.Message, error) {
-	return once(ctx, c, caller, []any{id, "review", review}, func(tx *store.Tx) (api.Message, error) {
+func (c *Core) SendReview(ctx context.Context, caller Caller, id string, request api.Review) (api.Message, error) {
+	return once(ctx, c, caller, []any{id, "review", request}, func(tx *store.Tx) (api.Message, error) {
 		comments, err := tx.Comments(id)
 		if err != nil {
 			return api.Message{}, err
 		}
 		messageID := newID(messageIDLength)
 		_, err = decide(tx, id, caller.Actor, func(s session.Session) (session.Change, error) {
-			return s.SendReview(messageID, review, comments)
+			return s.SendReview(messageID, request, comments)
 		})
 		if err != nil {
 			return api.Message{}, err

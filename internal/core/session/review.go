@@ -3,6 +3,7 @@ package session
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/andon/andon/api"
@@ -26,7 +27,7 @@ func (s Session) SendReview(messageID string, review api.Review, comments []api.
 	}
 	for _, comment := range comments {
 		if comment.MessageID == "" {
-			parts, sent.CommentIDs = append(parts, describe(comment)), append(sent.CommentIDs, comment.ID)
+			parts, sent.CommentIDs = append(parts, describe(comment, slices.Contains(review.Outdated, comment.ID))), append(sent.CommentIDs, comment.ID)
 		}
 	}
 	if len(sent.CommentIDs) == 0 {
@@ -35,10 +36,13 @@ func (s Session) SendReview(messageID string, review api.Review, comments []api.
 	return s.Record(sent).tell(messageID, strings.Join(parts, "\n\n"))
 }
 
-func describe(comment api.Comment) string {
+func describe(comment api.Comment, outdated bool) string {
 	place := fmt.Sprintf("%s:%d", comment.Path, comment.Line)
 	if comment.Side == "old" {
 		place += " (before your change)"
+	}
+	if outdated {
+		place += " (outdated: this line has changed or gone since the comment was written)"
 	}
 	if comment.Excerpt != "" {
 		place += "\n> " + comment.Excerpt

@@ -36,6 +36,6 @@ func TestAReviewTakesOnlyTheDrafts(t *testing.T) {
 
 	assert.Equal(t, []api.Payload{
 		api.ReviewSent{MessageID: "m", CommentIDs: []string{"c1"}},
-		api.MessageCreated{ID: "m", Role: api.RoleUser, Text: "Please address this review of your work.\n\na.go:3\nName it."},
+		api.MessageCreated{ID: "m", Role: api.RoleUser, Text: "Please address this review of your work.\n\na.go:3\nName it.", Composed: true},
 	}, change.Events[:2])
 }
