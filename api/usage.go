@@ -19,7 +19,10 @@ type UsageTotal struct {
 
 // Plus adds one session's usage.
 func (t UsageTotal) Plus(session Usage) UsageTotal {
+	// A session with no cost at all is counted in Unknown, and does not make the rest partial.
+	partial := t.Usage.Partial || session.Partial
 	t.Usage = t.Usage.Plus(session)
+	t.Usage.Partial = partial
 	t.Sessions++
 	if session.CostUSD == nil {
 		t.Unknown++

@@ -1,7 +1,10 @@
 package cli
 
 import (
+	"context"
 	"fmt"
+	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -10,10 +13,7 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// spends leaves out shells and plain commands, which use no model that we know of, and agents that never started.
-func spends(s api.Session) bool {
-	return s.Usage != api.Usage{} || !s.IsPlain() && (s.EndReason != api.Failed || s.Turns > 0)
-}
+func spends(s api.Session) bool { return s.Spending() != nil }
 
 func tokensText(u api.Usage) string {
 	if u.InputTokens+u.OutputTokens == 0 {
@@ -22,9 +22,13 @@ func tokensText(u api.Usage) string {
 	return strings.ReplaceAll(humanize.SIWithDigits(float64(u.InputTokens+u.OutputTokens), 1, ""), " ", "")
 }
 
+// costText marks a partial cost with a plus sign, which fits in a column.
 func costText(u api.Usage) string {
-	if u.CostUSD == nil {
+	switch {
+	case u.CostUSD == nil:
 		return "unknown"
+	case u.Partial:
+		return dollarsText(*u.CostUSD) + "+"
 	}
 	return dollarsText(*u.CostUSD)
 }
@@ -38,31 +42,55 @@ func dollarsText(amount float64) string {
 }
 
 func usageText(u api.Usage) string {
-	if u.InputTokens+u.OutputTokens == 0 {
-		return "cost " + costText(u)
+	cost := "cost " + costText(u)
+	if u.Partial && u.CostUSD != nil {
+		cost = "cost at least " + dollarsText(*u.CostUSD) + " (some tokens had no price)"
 	}
-	return fmt.Sprintf("%s tokens in, %s out, cost %s", humanize.Comma(u.InputTokens), humanize.Comma(u.OutputTokens), costText(u))
+	if u.InputTokens+u.OutputTokens == 0 {
+		return cost
+	}
+	return fmt.Sprintf("%s tokens in, %s out, %s", humanize.Comma(u.InputTokens), humanize.Comma(u.OutputTokens), cost)
 }
 
-// totalText is empty if none of the sessions spends anything.
-func totalText(sessions []api.Session) string {
-	var total api.Usage
-	var counted, unknown int
-	for _, s := range sessions {
-		if spends(s) {
-			total, counted = total.Plus(s.Usage), counted+1
-			if s.Usage.CostUSD == nil {
-				unknown++
-			}
+// printTotal prints what the listed sessions used. withRemoved is for a list of all
+// sessions, whose total must not drop when one is removed.
+func (a *app) printTotal(ctx context.Context, sessions []api.Session, withRemoved bool) error {
+	var report api.UsageReport
+	if withRemoved {
+		var err error
+		report, err = a.core.Usage(ctx)
+		// An agent's token sees only its own sessions, and an older core has no such route.
+		if err != nil && !slices.Contains([]int{http.StatusForbidden, http.StatusNotFound}, api.AsProblem(err).Status) {
+			return err
 		}
 	}
-	switch {
-	case counted == 0:
-		return ""
-	case unknown == 0 || unknown == counted:
-		return "total: " + usageText(total)
+	if total := totalWith(report.Removed, sessions); total != "" {
+		a.printf("%s", total)
 	}
-	return fmt.Sprintf("total: %s, plus the unknown cost of %s", usageText(total), english.Plural(unknown, "session", ""))
+	return nil
+}
+
+func totalText(sessions []api.Session) string { return totalWith(api.UsageTotal{}, sessions) }
+
+// totalWith is empty if no session spends anything.
+func totalWith(removed api.UsageTotal, sessions []api.Session) string {
+	total := removed
+	for _, s := range sessions {
+		if usage := s.Spending(); usage != nil {
+			total = total.Plus(*usage)
+		}
+	}
+	label := "total"
+	if removed.Sessions > 0 {
+		label += " with " + english.Plural(removed.Sessions, "removed session", "")
+	}
+	switch {
+	case total.Sessions == 0:
+		return ""
+	case total.Unknown == 0 || total.Unknown == total.Sessions:
+		return label + ": " + usageText(total.Usage)
+	}
+	return fmt.Sprintf("%s: %s, plus the unknown cost of %s", label, usageText(total.Usage), english.Plural(total.Unknown, "session", ""))
 }
 
 func settingsText(settings api.Settings) string {

@@ -24,6 +24,9 @@ type pruneInput struct {
 }
 
 func (s *server) addStoreRoutes() {
+	answer(s, operation("GET /usage", "getUsage", http.StatusOK, "Say what the sessions that were removed used"),
+		func(ctx context.Context, _ *struct{}) (api.UsageReport, error) { return s.core.Usage(ctx) })
+
 	answer(s, operation("GET /search", "search", http.StatusOK, "Search every session's title, messages and tool calls"),
 		func(ctx context.Context, in *searchInput) (api.HitPage, error) {
 			return s.core.Search(ctx, api.SearchQuery(*in))

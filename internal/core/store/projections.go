@@ -14,7 +14,7 @@ import (
 // Projections have no migrations: a store with another version replays its log.
 const projectionVersion = "2"
 
-var tables = append([]projection{messages, escalations, rules, jobs, comments, touches, leftovers, dispatches}, timelineTables...)
+var tables = append([]projection{messages, escalations, rules, jobs, comments, touches, leftovers, dispatches, spending}, timelineTables...)
 
 const sessionSchema = `
 CREATE INDEX escalations_by_state ON escalations ((state ->> 'state'), position);
@@ -112,7 +112,7 @@ func (tx *Tx) project(s session.Session, event api.Event) (session.Session, erro
 	case api.SessionRemoved:
 		// A rule for the whole repo outlives the session in which it was made.
 		return s, errors.Join(messages.dropSession(tx, s.ID), escalations.dropSession(tx, s.ID), jobs.dropSession(tx, s.ID),
-			comments.dropSession(tx, s.ID), touches.dropSession(tx, s.ID), tx.projectWork(s, event),
+			comments.dropSession(tx, s.ID), touches.dropSession(tx, s.ID), tx.projectWork(s, event), tx.projectSpending(s, event, e),
 			tx.conn.exec(`DELETE FROM rules WHERE session_id = ? AND state ->> 'scope' = ?`, s.ID, string(api.SessionScope)))
 	case api.MessageCreated:
 		message := api.Message{ID: e.ID, Role: e.Role, Text: e.Text, State: api.MessageQueued}

@@ -16,6 +16,7 @@ type summary struct {
 	Branch        string        `json:"branch,omitempty"`
 	Changes       api.Changes   `json:"changes"`
 	CostUSD       *float64      `json:"cost_usd" jsonschema:"Null if it is not known."`
+	CostPartial   bool          `json:"cost_partial,omitempty" jsonschema:"Some tokens had no price, so the real cost is higher."`
 	EndReason     api.EndReason `json:"end_reason,omitempty"`
 	ExitCode      *int          `json:"exit_code,omitempty"`
 	Error         string        `json:"error,omitempty"`
@@ -24,7 +25,7 @@ type summary struct {
 func summarize(s api.Session) summary {
 	gist := summary{
 		ID: s.ID, Title: s.Title, Agent: s.Agent, Bead: s.Bead, Status: s.Status, StatusGuessed: s.StatusGuessed, Finished: s.Finished,
-		Activity: s.Activity, Waiting: s.Waiting, Changes: s.Changes, CostUSD: s.Usage.CostUSD,
+		Activity: s.Activity, Waiting: s.Waiting, Changes: s.Changes, CostUSD: s.Usage.CostUSD, CostPartial: s.Usage.Partial,
 		EndReason: s.EndReason, ExitCode: s.ExitCode, Error: s.Error,
 	}
 	if s.Worktree != nil {

@@ -1,0 +1,34 @@
+package store
+
+import (
+	"cmp"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/core/session"
+)
+
+// spending has one row for each tenant: the total of its removed sessions.
+var spending = table[api.UsageTotal]{"total", "spending"}
+
+const removedTotalID = "removed"
+
+// projectSpending keeps a removed session's usage counted. The event has it, since
+// the session's other events may be pruned. Without it, they give it.
+func (tx *Tx) projectSpending(s session.Session, event api.Event, removed api.SessionRemoved) error {
+	usage := cmp.Or(removed.Usage, s.Spending())
+	pruned := s.Agent == ""
+	if usage == nil || removed.Usage == nil && pruned {
+		return nil
+	}
+	total, err := tx.RemovedUsage()
+	if err != nil {
+		return err
+	}
+	return spending.add(tx, event, removedTotalID, total.Plus(*usage))
+}
+
+// RemovedUsage reads what the tenant's removed sessions used.
+func (v View) RemovedUsage() (total api.UsageTotal, err error) {
+	_, err = v.conn.one(`SELECT state FROM spending WHERE id = ?`, []any{removedTotalID}, asJSON{&total})
+	return total, err
+}
