@@ -17,6 +17,8 @@ type Options struct {
 	DataDir     string // must exist
 	DefaultRepo string // for a session that names none; also what a relative one starts from
 	Database    string // the URL of a PostgreSQL database, or empty for SQLite in the data folder
+	// DefaultAgent returns the config's default_agent as it is now. It may be nil.
+	DefaultAgent func() string
 }
 
 // Core owns the sessions, the event log and the task queue of one data folder.

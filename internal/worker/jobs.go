@@ -100,6 +100,7 @@ func (w *Worker) startJob(ctx context.Context, s *session, task api.Task) (*job,
 	}
 	spec := jobSpec(task.Job.Command, output, api.JobTimeLimit)
 	spec.Dir, spec.Env, spec.Size = rec.Dir, env, task.Job.Session.Size
+	spec.Subdir = rec.subdir()
 	if err := w.confine(&spec, r, task, task.Job.Session, program, rec); err != nil {
 		return nil, err
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -47,7 +48,7 @@ func failed(err error) outcome {
 
 func (h *holder) program(argv, env []string) site.Program {
 	own := []string{"TERM=" + os.Getenv("TERM"), process.MarkVariable + "=" + string(h.folder), api.DeskVariable + "=" + h.launch.DeskSocket}
-	return site.Program{Argv: argv, Env: slices.Concat(env, own), Dir: h.launch.Dir}
+	return site.Program{Argv: argv, Env: slices.Concat(env, own), Dir: filepath.Join(h.launch.Dir, h.launch.Subdir)}
 }
 
 func (h *holder) run() outcome {
@@ -83,7 +84,9 @@ func (h *holder) runSetup() (end outcome, passed bool) {
 	if h.box != nil {
 		script = "trap '' HUP; " + script // There its exit hangs up on any server that it has started.
 	}
-	exit, err := h.site.Start(h.program([]string{"/bin/sh", "-c", script}, h.launch.Env))
+	setup := h.program([]string{"/bin/sh", "-c", script}, append(slices.Clone(h.launch.Env), "PWD="+h.launch.Dir))
+	setup.Dir = h.launch.Dir
+	exit, err := h.site.Start(setup)
 	if err != nil {
 		return failed(err), false
 	}
