@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"net/http"
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/core/session"
@@ -36,8 +35,8 @@ func (r *Relay) Input(ctx context.Context, actor, nonce, id string, input api.In
 		audit.Failed = api.AsProblem(typing).Code
 	}
 	err = r.store.Update(ctx, func(tx *store.Tx) error {
-		if typing != nil && api.AsProblem(typing).Status == http.StatusServiceUnavailable {
-			// It may have been typed after all, which a repeat will tell.
+		if typing != nil && !repeat {
+			// A repeat may still type it, or find that it was typed after all.
 			_, err := tx.Append(id, actor, audit)
 			return err
 		}

@@ -53,7 +53,7 @@ export class InputQueue {
         const pause = retryPauses[tries];
         if (!wasUnanswered(error) || pause === undefined) throw error;
         await new Promise((resolve) => setTimeout(resolve, pause));
-        // A restarted worker has forgotten the nonce, and would type the keys again.
+        // The same nonce is never typed twice, but late keys might meet another screen.
         if (!this.courier.connected() || Date.now() > giveUpAt) throw error;
       }
     }
