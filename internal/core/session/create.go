@@ -51,7 +51,7 @@ func Create(request api.NewSession, origin Origin) (Change, error) {
 		spec.Parent = origin.Parent.ID
 	}
 	if len(spec.Command) > 0 {
-		spec.Agent = filepath.Base(spec.Command[0])
+		spec = withCommandNamed(spec)
 	}
 	spec.Title = TitleOf(request.Title, request.Prompt, spec.Agent+" in "+filepath.Base(spec.Repo))
 
