@@ -6,13 +6,16 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/config"
 	"github.com/andon/andon/internal/worker/agent"
+	"github.com/andon/andon/internal/worker/git"
 	"github.com/andon/andon/internal/worker/runtime"
+	"github.com/andon/andon/internal/worker/secret"
 )
 
 // setUpAndCheck is one run, so that the check finds any server that the setup has started.
@@ -54,12 +57,21 @@ func (w *Worker) runCheck(ctx context.Context, s *session, task api.Task, settin
 	if err := w.confine(&spec, r, task, check.session, program, rec); err != nil {
 		return false, "", err
 	}
+	// The check may change or delete its copies, and the user may edit the originals while it runs.
+	hidden := slices.Concat(secrets(program.Env, task.Env, task.Access), spec.Agent.Secrets, secret.InEnvironment(env),
+		secret.InCopies(append(rec.Checkout.CopySources(), check.dir), check.repo.Copy))
 	if err := r.Start(ctx, check.id, spec); err != nil {
 		return false, "", fmt.Errorf("can't start the check: %w", err)
 	}
 	last, err := r.Wait(ctx, check.id, func(runtime.State) {})
 	if err != nil {
 		return false, "", err
+	}
+
+	output, err = quoteEnd(check.log, hidden)
+	logFailure(ctx, "read a check's output", err, "session", s.id)
+	if err == nil {
+		logFailure(ctx, "hide the secrets in a check's output", hideInFile(check.log, hidden), "session", s.id)
 	}
 
 	var failure string
@@ -71,8 +83,9 @@ func (w *Worker) runCheck(ctx context.Context, s *session, task api.Task, settin
 	case *end.ExitCode != 0:
 		failure = fmt.Sprintf("It exited with code %d.", *end.ExitCode)
 	}
-	output, err = quoteEnd(check.log, append(secrets(program.Env, task.Env, task.Access), spec.Agent.Secrets...))
-	logFailure(ctx, "read a check's output", err, "session", s.id)
+	if failure != "" {
+		failure += "\n" + git.VirtualenvNotice(check.dir)
+	}
 	return failure == "", strings.TrimSpace(output + "\n" + failure), nil
 }
 

@@ -16,17 +16,13 @@ import (
 	"github.com/andon/andon/internal/process"
 	"github.com/andon/andon/internal/worker/agent"
 	"github.com/andon/andon/internal/worker/pattern"
+	"github.com/andon/andon/internal/worker/secret"
 )
 
 // notInherited matches what is true of this process and would be false in a
 // session: its terminal, its checkout, and its own way to the core.
 var notInherited = pattern.Lazy(`^(TMUX|TMUX_PANE|STY|TERM_PROGRAM(_VERSION)?|COLUMNS|LINES|OLDPWD|` +
 	`GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|PREFIX)|ANDON_(TOKEN|URL|SESSION|PORT|DESK|BEAD|DATABASE|OPERATOR_TOKEN))$`)
-
-var secretName = pattern.Lazy(`(?i)key|token|secret|passw|credential|auth`)
-
-// minSecret is the shortest value worth hiding. Shorter ones, such as 1, turn up everywhere.
-const minSecret = 6
 
 func ownEnvironment() map[string]string {
 	env := map[string]string{}
@@ -84,14 +80,13 @@ func (w *Worker) environmentOf(task api.Task, session api.SessionCreated, progra
 	return w.environment(program.Env, task.Env, task.Access, own, w.beadsEnvironment(task.SessionID, session.Bead, rec.Checkout)), nil
 }
 
-// secrets lists the values that were given for a session, and those of ours whose names look secret.
-func secrets(given ...map[string]string) (values []string) {
-	inherited := ownEnvironment()
-	maps.DeleteFunc(inherited, func(name, _ string) bool { return !secretName().MatchString(name) })
-	for _, env := range append(given, inherited) {
+// secrets lists the values that were given for a session, and those of ours that look secret.
+func secrets(given ...map[string]string) []string {
+	values := secret.InEnvironment(os.Environ())
+	for _, env := range given {
 		values = slices.AppendSeq(values, maps.Values(env))
 	}
-	return slices.DeleteFunc(values, func(value string) bool { return len(value) < minSecret })
+	return slices.DeleteFunc(values, func(value string) bool { return len(value) < secret.MinLength })
 }
 
 // binDir holds only a link to our binary, so that putting it on a PATH hides nothing else.

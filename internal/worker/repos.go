@@ -63,7 +63,7 @@ func (w *Worker) findRepo(ctx context.Context, dir string) (git.Worktree, error)
 	if err != nil {
 		return git.Worktree{}, err
 	}
-	repo, inGit, err := git.InPlace(ctx, dir, "")
+	repo, inGit, err := git.Describe(ctx, dir)
 	if err == nil && !inGit {
 		err = api.Invalid("not_a_repo", "%s is not in a git repository", dir).WithHint("check the path, or run `git init` there")
 	}

@@ -73,7 +73,14 @@ type run struct {
 }
 
 // session finds a session's handle, reading its record if it has one.
-func (w *Worker) session(id string) (*session, error) { return w.loadSession(id) }
+func (w *Worker) session(id string) (*session, error) {
+	s, err := w.loadSession(id)
+	if err == nil {
+		// A full disk must not keep a session from being stopped. The next call tries again.
+		logFailure(w.life, "follow a repository that has moved", w.followRepo(s), "session", id)
+	}
+	return s, err
+}
 
 // loadSession is session without a look at the repository, for the terminal's hot path.
 func (w *Worker) loadSession(id string) (*session, error) {

@@ -16,6 +16,7 @@ import (
 	"github.com/andon/andon/internal/worker/agent/pi"
 	"github.com/andon/andon/internal/worker/git"
 	"github.com/andon/andon/internal/worker/runtime"
+	"github.com/andon/andon/internal/worker/secret"
 )
 
 // launch is one attempt to start a run.
@@ -132,6 +133,7 @@ func (l *launch) plan(ctx context.Context) (record, error) {
 		return rec, err
 	case work.Fork != nil:
 		checkout, err = l.planFork(ctx, request)
+		l.inheritPlace(&checkout)
 	default:
 		if checkout, err = git.Plan(ctx, request); err == nil && work.Commit != "" {
 			checkout, err = checkout.PinnedTo(ctx, work.Commit)
@@ -139,6 +141,17 @@ func (l *launch) plan(ctx context.Context) (record, error) {
 	}
 	rec.Dir, rec.Checkout = checkout.Path, &checkout
 	return rec, err
+}
+
+// inheritPlace makes a fork run in the same folder of the project as its origin, with the same settings.
+func (l *launch) inheritPlace(fork *git.Worktree) {
+	origin := l.known(l.task.Start.Fork.SessionID)
+	if origin == nil {
+		return
+	}
+	if rec, _ := origin.current(); rec.Checkout != nil {
+		fork.Subdir, fork.FormerRepo, fork.FormerMainRepo = rec.Checkout.Subdir, rec.Checkout.FormerRepo, rec.Checkout.FormerMainRepo
+	}
 }
 
 // worktreeRequest finds a session's repo and base. A fork has its origin's.
@@ -186,8 +199,16 @@ func (l *launch) describeRun(settings config.Config, rec record) (err error) {
 			StallAfter: settings.StallAfter(),
 			StartMark:  work.Mark,
 			Inherits:   pi.Inherits(l.session.agentHome()),
-			Secrets:    secrets(l.agent.Env, l.task.Env, l.task.Access),
+			Secrets:    append(secrets(l.agent.Env, l.task.Env, l.task.Access), secret.InEnvironment(env)...),
 		},
+	}
+	if rec.Checkout != nil && rec.Checkout.Owned {
+		// The output of a failed setup is quoted in the log.
+		l.spec.Agent.Secrets = append(l.spec.Agent.Secrets, secret.InCopies(rec.Checkout.CopySources(), l.repo.Copy)...)
+		// Files that came out of a sandbox do not inherit the trust that the user's checkout has.
+		if !confines(l.runtime) && !rec.Checkout.Distrusted {
+			l.spec.Agent.UserDir = filepath.Join(rec.Checkout.Repo, rec.Checkout.Subdir)
+		}
 	}
 	if err := l.confine(&l.spec, l.runtime, l.task, work.SessionCreated, l.agent, rec); err != nil {
 		return err

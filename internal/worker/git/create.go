@@ -12,7 +12,7 @@ import (
 )
 
 // Create makes the branch and checks it out, then copies the listed ignored files
-// from Repo. The notices say what the worktree lacks. A failure leaves nothing
+// from the user's checkout. The notices say what the worktree lacks. A failure leaves nothing
 // behind, and a worktree that is already whole is left as it is.
 func (w Worktree) Create(ctx context.Context, toCopy []string) (notices []string, err error) {
 	if !w.Owned {
@@ -54,7 +54,11 @@ func (w Worktree) ensure(ctx context.Context, toCopy []string, fresh bool) (made
 	case err != nil:
 		return false, nil, err
 	case s.folder == ours:
-		return false, nil, nil
+		// The user's settings and keys may have changed since it was made.
+		if _, err := w.configure(ctx, s.gitDir); err != nil {
+			return false, nil, err
+		}
+		return false, nil, w.requireOwnFiles(ctx, s.gitDir)
 	case s.folder == stranger:
 		return false, nil, w.replaced()
 	case s.folder == orphan || s.commonDir == "":
@@ -147,16 +151,24 @@ func (w Worktree) fill(ctx context.Context, ignored []string, start ...string) (
 	if err != nil {
 		return "", nil, err
 	}
-	if gitDir = gitDirOf(w.Path); w.Distrusted {
+	gitDir = gitDirOf(w.Path)
+	if w.Distrusted {
 		if err := distrust(ctx, gitDir); err != nil {
 			return "", nil, err
 		}
+	}
+	hooksDir, err := w.configure(ctx, gitDir)
+	if err != nil {
+		return "", nil, err
+	}
+	if err := w.requireOwnFiles(ctx, gitDir); err != nil {
+		return "", nil, err
 	}
 	git := inCheckout(w.Path, gitDir)
 	if err := git.run(ctx, "read-tree", "-u", "--reset", "HEAD"); err != nil {
 		return "", nil, err
 	}
-	notices, err = copyIgnored(ctx, w.Repo, git, ignored)
+	notices, err = w.copyIgnored(ctx, git, gitDir, ignored, hooksDir)
 	return gitDir, notices, err
 }
 
@@ -174,11 +186,15 @@ func (w Worktree) refill(ctx context.Context, gitDir string, toCopy []string) (n
 	if err := os.WriteFile(filepath.Join(dir, ".git"), []byte("gitdir: "+gitDir+"\n"), 0o666); err != nil {
 		return nil, err
 	}
+	hooksDir, err := w.configure(ctx, gitDir)
+	if err != nil {
+		return nil, err
+	}
 	git := inCheckout(dir, gitDir)
 	if err := git.run(ctx, "checkout-index", "--all"); err != nil {
 		return nil, err
 	}
-	if notices, err = copyIgnored(ctx, w.Repo, git, toCopy); err != nil {
+	if notices, err = w.copyIgnored(ctx, git, gitDir, toCopy, hooksDir); err != nil {
 		return nil, err
 	}
 	return notices, os.Rename(dir, w.Path)

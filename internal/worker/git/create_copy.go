@@ -9,30 +9,44 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
+
+	"github.com/andon/andon/internal/worker/copylist"
 )
 
-// copier brings files from the user's checkout into a fresh one. It overwrites
+// copier brings files from the user's checkouts into a fresh one. It overwrites
 // nothing, and os.Root keeps it inside both.
 type copier struct {
-	from, to *os.Root
+	sources  []*os.Root // best first
+	from, to *os.Root   // from is the source being read
 	copied   map[string]bool
 	reasons  []string            // why files were skipped, in the order first met
 	skipped  map[string][]string // the files, by reason
 }
 
-const notIgnored = "git does not ignore it in the worktree"
+const (
+	notIgnored   = "git does not ignore it in the worktree"
+	isVirtualenv = "a virtualenv runs the code of the checkout that it was made in. Create one in this repository's `setup` instead"
+	// virtualenvFile is in a registration, and has the notice about the virtualenvs that were left out.
+	virtualenvFile = "andon-virtualenvs"
+)
 
-// copyIgnored copies the entries from repo into the checkout where git runs.
-func copyIgnored(ctx context.Context, repo string, git runner, entries []string) (notices []string, err error) {
-	if len(entries) == 0 {
+// copyIgnored copies the entries, and the untracked files in the folder of git's hooks, into the checkout where git runs.
+func (w Worktree) copyIgnored(ctx context.Context, git runner, gitDir string, entries []string, hooksDir string) (notices []string, err error) {
+	if len(entries) == 0 && hooksDir == "" {
 		return nil, nil
 	}
 	c := copier{copied: map[string]bool{}, skipped: map[string][]string{}}
-	if c.from, err = os.OpenRoot(repo); err != nil {
-		return []string{fmt.Sprintf("Nothing was copied: %v.", err)}, nil
+	for _, dir := range w.CopySources() {
+		source, err := os.OpenRoot(dir)
+		if err != nil {
+			notices = append(notices, fmt.Sprintf("Nothing was copied from %s: %v.", dir, err))
+			continue
+		}
+		defer source.Close()
+		c.sources = append(c.sources, source)
 	}
-	defer c.from.Close()
 	if c.to, err = os.OpenRoot(git.dir); err != nil {
 		return nil, err
 	}
@@ -43,41 +57,99 @@ func copyIgnored(ctx context.Context, repo string, git runner, entries []string)
 			return nil, err
 		}
 	}
+	if err := c.copyHooks(ctx, hooksDir); err != nil {
+		return nil, err
+	}
 	if err := c.takeBackVisible(ctx, git); err != nil {
 		return nil, err
 	}
 	for _, reason := range c.reasons {
-		notices = append(notices, fmt.Sprintf("Did not copy %s: %s.", someOf(c.skipped[reason]), reason))
+		notices = append(notices, c.notice(reason))
 	}
-	return notices, nil
+	if c.skipped[isVirtualenv] != nil {
+		err = writeBelow(gitDir, virtualenvFile, []byte(c.notice(isVirtualenv)))
+	}
+	return notices, err
+}
+
+// VirtualenvNotice says which virtualenvs were left out of the checkout at dir. It returns "" if none was.
+func VirtualenvNotice(dir string) string {
+	gitDir := gitDirOf(dir)
+	if gitDir == "" {
+		return ""
+	}
+	return readPlain(filepath.Join(gitDir, virtualenvFile))
+}
+
+func (c *copier) notice(reason string) string {
+	return fmt.Sprintf("Did not copy %s: %s.", someOf(c.skipped[reason]), reason)
 }
 
 func (c *copier) skip(name, reason string) {
 	if c.skipped[reason] == nil {
 		c.reasons = append(c.reasons, reason)
 	}
-	c.skipped[reason] = append(c.skipped[reason], name)
+	// A virtualenv is skipped once for each file in it that an entry names.
+	if reason != isVirtualenv || !slices.Contains(c.skipped[reason], name) {
+		c.skipped[reason] = append(c.skipped[reason], name)
+	}
 }
 
+// copyEntry takes each match from the first source that has it, so that no folder is a mix of two.
 func (c *copier) copyEntry(ctx context.Context, entry string) error {
 	if !filepath.IsLocal(entry) {
 		c.skip(entry, "it is not a relative path inside the repository")
 		return nil
 	}
-	matches := []string{path.Clean(entry)}
-	if _, err := c.from.Lstat(matches[0]); err != nil {
-		matches, _ = fs.Glob(c.from.FS(), matches[0]) // a malformed pattern matches nothing
+	matched := map[string]bool{}
+	for _, source := range c.sources {
+		c.from = source
+		for _, name := range copylist.Match(source.FS(), entry) {
+			if matched[name] {
+				continue
+			}
+			matched[name] = true
+			if err := c.copyMatch(ctx, name, name == path.Clean(entry)); err != nil {
+				return err
+			}
+		}
 	}
-	if len(matches) == 0 {
+	if len(matched) == 0 {
 		c.skip(entry, "nothing in the repository matches it")
 	}
-	for _, name := range matches {
-		if info, err := c.to.Lstat(name); err == nil && !info.IsDir() && !c.copied[name] {
+	return nil
+}
+
+// copyMatch says nothing about a tracked file that only a glob matched, as .env* matches .env.example.
+func (c *copier) copyMatch(ctx context.Context, name string, named bool) error {
+	// Unlike the root, this follows a link to a virtualenv that is kept elsewhere.
+	if virtualenv := copylist.VirtualenvOf(os.DirFS(c.from.Name()), name); virtualenv != "" {
+		c.skip(virtualenv, isVirtualenv)
+		return nil
+	}
+	if info, err := c.to.Lstat(name); err == nil && !info.IsDir() && !c.copied[name] {
+		if named {
 			c.skip(name, notIgnored)
-		} else if !c.makeFolder(path.Dir(name)) {
-			c.skip(name, "a link or a file is in its way")
-		} else if err := c.copyTree(ctx, name); err != nil {
-			return err
+		}
+		return nil
+	}
+	if !c.makeFolder(path.Dir(name)) {
+		c.skip(name, "a link or a file is in its way")
+		return nil
+	}
+	return c.copyTree(ctx, name)
+}
+
+// copyHooks copies what a tool such as husky has generated in the folder that core.hooksPath names.
+// Without those files git would skip every hook, and say nothing.
+func (c *copier) copyHooks(ctx context.Context, dir string) error {
+	if dir == "" || isDotGit(strings.Split(dir, "/")[0]) {
+		return nil
+	}
+	for _, source := range c.sources {
+		if _, err := source.Lstat(dir); err == nil {
+			c.from = source
+			return c.copyMatch(ctx, dir, false)
 		}
 	}
 	return nil
@@ -107,6 +179,8 @@ func (c *copier) copyTree(ctx context.Context, name string) error {
 	info, err := c.from.Lstat(name)
 	switch {
 	case err != nil:
+	case info.IsDir() && copylist.IsVirtualenv(c.from.FS(), name):
+		c.skip(name, isVirtualenv)
 	case info.IsDir():
 		err = c.copyFolder(ctx, name)
 	case info.Mode().IsRegular():

@@ -29,6 +29,10 @@ func (w Worktree) shortcomings(envFiles []string) (notices []string) {
 			"Ignored files were not copied into the worktree: %s. To copy them, list them under `copy` in this repository's settings.",
 			someOf(absent)))
 	}
+	if !exists(filepath.Join(w.Path, w.Subdir)) {
+		notices = append(notices, fmt.Sprintf(
+			"The worktree has no folder %s, since git tracks nothing in it. The session runs in the nearest folder above.", w.Subdir))
+	}
 	if strings.Contains(readPlain(filepath.Join(w.Path, ".gitmodules")), "[submodule") {
 		notices = append(notices,
 			"The worktree's submodules are empty. To fill them, add `git submodule update --init --recursive` to this repository's `setup`.")

@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/worker/pattern"
@@ -44,23 +43,16 @@ func Plan(ctx context.Context, req Request) (Worktree, error) {
 		return Worktree{}, badBase(req.Base, req.Dir)
 	}
 
-	git := runner{dir: req.Dir}
-	var (
-		listing  sync.WaitGroup
-		taken    []string
-		takenErr error
-	)
-	listing.Go(func() {
-		taken, takenErr = git.lines(ctx, "for-each-ref", "--format=%(refname:lstrip=2)", "--ignore-case",
-			"refs/heads/andon*", "refs/heads/andon*/**")
-	})
-	w, err := locate(ctx, req.Dir, cmp.Or(req.Base, "HEAD"))
-	listing.Wait()
+	w, err := locateProject(ctx, req.Dir, cmp.Or(req.Base, "HEAD"))
+	if err != nil {
+		return Worktree{}, err
+	}
+	git := inRepo(w.CommonDir)
+	taken, err := git.lines(ctx, "for-each-ref", "--format=%(refname:lstrip=2)", "--ignore-case",
+		"refs/heads/andon*", "refs/heads/andon*/**")
 	switch {
 	case err != nil:
-		return Worktree{}, err
-	case takenErr != nil:
-		return Worktree{}, explain(takenErr, "list the branches of "+w.Repo)
+		return Worktree{}, explain(err, "list the branches of "+w.Repo)
 	case w.BaseCommit == "" && cmp.Or(req.Base, "HEAD") == "HEAD":
 		return Worktree{}, api.Invalid(codeNoCommits, "can't make a worktree in %s: the repository has no commits", w.Repo).
 			WithHint("commit something first, or pass --no-worktree")
@@ -94,6 +86,19 @@ func InPlace(ctx context.Context, dir, scratch string) (w Worktree, inGit bool, 
 	return w, w.Repo != "", err
 }
 
+// Describe finds the repository that a worktree would be made of. Branch is what its checkout has.
+func Describe(ctx context.Context, dir string) (w Worktree, inGit bool, err error) {
+	if err := requireFolder(dir); err != nil {
+		return Worktree{}, false, err
+	}
+	w, err = locateProject(ctx, dir, "HEAD")
+	if api.HasCode(err, codeNotARepo) || api.HasCode(err, codeGitMissing) {
+		return Worktree{}, false, nil
+	}
+	w.Path, w.Branch, w.BaseRef = w.Repo, strings.TrimPrefix(w.BaseRef, "refs/heads/"), ""
+	return w, err == nil, err
+}
+
 func requireFolder(dir string) error {
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		return api.Invalid(codeNoSuchFolder, "there is no folder at %s", dir).WithHint("check the path")
@@ -106,7 +111,39 @@ func badBase(base, repo string) error {
 		WithHint("see `git branch --all` for the names; a remote's branch is written as origin/NAME")
 }
 
-// locate finds the repository around dir, and base in it, with one process.
+// locateProject is locate for any folder of a project, also one that is in no checkout,
+// such as the folder that holds a bare repository and its worktrees.
+func locateProject(ctx context.Context, dir, base string) (Worktree, error) {
+	gitDir := filepath.Join(dir, bareFolder)
+	if !isRepoOrRegistration(gitDir) {
+		w, err := locate(ctx, dir, base)
+		if !api.HasCode(err, codeNotARepo) {
+			return w, err
+		}
+		gitDir, _ = runner{dir: dir}.text(ctx, "rev-parse", "--path-format=absolute", "--git-common-dir")
+		if !isRepoOrRegistration(gitDir) {
+			return w, err
+		}
+	}
+	commonDir, err := filepath.EvalSymlinks(gitDir)
+	if err != nil {
+		return Worktree{}, err
+	}
+	if w, err := locate(ctx, mainCheckout(ctx, commonDir), base); err == nil && w.CommonDir == commonDir {
+		return w, nil
+	}
+	if primary := primaryWorktree(commonDir); primary != "" {
+		return locate(ctx, primary, base)
+	}
+	w := Worktree{Repo: projectFolder(commonDir), MainRepo: projectFolder(commonDir), GitDir: commonDir, CommonDir: commonDir}
+	names, err := inRepo(commonDir).lines(ctx, "rev-parse", base+"^{commit}", "--symbolic-full-name", base, "--")
+	if err == nil {
+		w.setBase(base, names)
+	}
+	return w, ctx.Err()
+}
+
+// locate finds the checkout around dir, and base in it, with one process.
 // BaseCommit is empty if base names no commit.
 func locate(ctx context.Context, dir, base string) (Worktree, error) {
 	out, err := runner{dir: dir}.lines(ctx, "rev-parse", "--path-format=absolute",
@@ -119,17 +156,47 @@ func locate(ctx context.Context, dir, base string) (Worktree, error) {
 	if len(out) < 3 || !filepath.IsAbs(out[1]) || !filepath.IsAbs(out[2]) {
 		return Worktree{}, notARepo(dir, refusal)
 	}
-	w := Worktree{Repo: out[0], MainRepo: out[0], GitDir: out[1], CommonDir: out[2]}
+	w := Worktree{Repo: out[0], MainRepo: out[0], GitDir: out[1], CommonDir: out[2], Subdir: subdirOf(out[0], dir)}
 	if w.GitDir != w.CommonDir {
-		w.MainRepo = strings.TrimSuffix(w.CommonDir, "/.git")
+		w.MainRepo = mainCheckout(ctx, w.CommonDir)
 	}
-	if names := out[3:]; !refused && len(names) > 1 && objectID().MatchString(names[0]) && !strings.Contains(base, "..") {
-		w.BaseCommit = names[0]
-		if strings.HasPrefix(names[1], "refs/heads/") || strings.HasPrefix(names[1], "refs/remotes/") {
-			w.BaseRef = names[1]
-		}
+	if !refused {
+		w.setBase(base, out[3:])
 	}
 	return w, nil
+}
+
+// setBase takes what rev-parse printed for base: its commit, and then its full name.
+func (w *Worktree) setBase(base string, names []string) {
+	if len(names) < 2 || !objectID().MatchString(names[0]) || strings.Contains(base, "..") {
+		return
+	}
+	w.BaseCommit = names[0]
+	if strings.HasPrefix(names[1], "refs/heads/") || strings.HasPrefix(names[1], "refs/remotes/") {
+		w.BaseRef = names[1]
+	}
+}
+
+// mainCheckout returns the folder that users know a repository by. A submodule's git folder is kept apart, and names it.
+func mainCheckout(ctx context.Context, commonDir string) string {
+	folder := projectFolder(commonDir)
+	if folder != commonDir {
+		return folder
+	}
+	if top, _ := inRepo(commonDir).text(ctx, "config", "--local", "core.worktree"); top != "" { // It fails if there is none.
+		return absoluteFrom(commonDir, top)
+	}
+	return folder
+}
+
+// subdirOf returns dir relative to the top of its checkout, or "" for the top itself.
+func subdirOf(top, dir string) string {
+	resolved, _ := filepath.EvalSymlinks(dir) // git has just run there.
+	subdir, err := filepath.Rel(top, resolved)
+	if err != nil || subdir == "." || !filepath.IsLocal(subdir) {
+		return ""
+	}
+	return subdir
 }
 
 func notARepo(dir string, refusal *failure) error {

@@ -2,7 +2,10 @@ package git
 
 import (
 	"cmp"
+	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 )
 
 // This file reads how a repository's checkouts are laid out on the disk. It runs no git.
@@ -36,4 +39,50 @@ func commonDirOf(gitDir string) string {
 func (w Worktree) SharesRepoWith(dir string) bool {
 	gitDir := gitDirAt(dir)
 	return gitDir != "" && sameFile(commonDirOf(gitDir), w.CommonDir)
+}
+
+// CopySources lists the user's checkouts that ignored files are copied from, best first. A linked
+// worktree often lacks such files as .env, which are then in the main checkout.
+func (w Worktree) CopySources() []string {
+	sources := []string{w.Repo, w.MainRepo}
+	if !exists(filepath.Join(w.CommonDir, "index")) { // A bare repository has none.
+		sources = append(sources, primaryWorktree(w.CommonDir))
+	}
+	var unique []string
+	for _, dir := range sources {
+		if dir != "" && dir != w.CommonDir && !slices.Contains(unique, dir) {
+			unique = append(unique, dir)
+		}
+	}
+	return unique
+}
+
+// primaryWorktree returns the user's worktree of a bare repository that has the default branch,
+// or else the first. It returns "" if the user has none.
+func primaryWorktree(commonDir string) (top string) {
+	registrations, _ := os.ReadDir(filepath.Join(commonDir, "worktrees")) // There may be no such folder.
+	for _, entry := range registrations {
+		gitDir := filepath.Join(commonDir, "worktrees", entry.Name())
+		checkout := checkoutOf(gitDir)
+		if isOurRegistration(gitDir) || !exists(checkout) {
+			continue
+		}
+		if readLine(filepath.Join(gitDir, "HEAD")) == readLine(filepath.Join(commonDir, "HEAD")) {
+			return checkout
+		}
+		top = cmp.Or(top, checkout)
+	}
+	return top
+}
+
+func isOurRegistration(gitDir string) bool {
+	return exists(filepath.Join(gitDir, stampFile)) || strings.HasPrefix(readLine(filepath.Join(gitDir, lockFile)), Worktree{}.stamp())
+}
+
+// projectFolder returns the folder that holds a git folder named .git or .bare. For any other it returns the git folder itself.
+func projectFolder(commonDir string) string {
+	if name := filepath.Base(commonDir); name == ".git" || name == bareFolder {
+		return filepath.Dir(commonDir)
+	}
+	return commonDir
 }

@@ -82,6 +82,9 @@ type runner struct {
 	stdin  string
 	input  *os.File // in place of stdin
 	lock   *os.File // see outliving
+
+	// unpinned leaves out pinnedConfig, for a command that only reads the user's settings.
+	unpinned bool
 }
 
 // inRepo runs git on a git folder, with no search for one.
@@ -179,7 +182,11 @@ func (r runner) stream(ctx context.Context, read func(io.Reader) error, args ...
 
 func (r runner) write(ctx context.Context, stdout io.Writer, args ...string) error {
 	var argv []string
-	for _, setting := range slices.Concat(pinnedConfig, r.config) {
+	settings := r.config
+	if !r.unpinned {
+		settings = slices.Concat(pinnedConfig, settings)
+	}
+	for _, setting := range settings {
 		argv = append(argv, "-c", setting)
 	}
 	if r.lock != nil {
@@ -232,6 +239,10 @@ func (r runner) write(ctx context.Context, stdout io.Writer, args ...string) err
 	case errors.Is(err, exec.ErrNotFound):
 		return api.Invalid(codeGitMissing, "git is not installed, or not on the PATH").
 			WithHint("install git, then start Andon again")
+	case cmd.Process == nil && r.dir != "" && !exists(r.dir):
+		// Go reports a missing working folder as if git itself were missing.
+		return api.Conflict(codeRepoMissing, "the folder %s is gone", r.dir).
+			WithHint("if the repository has moved, run `git worktree repair` in it; otherwise put the folder back")
 	default:
 		return &failure{command: args[0], stderr: string(bytes.TrimSpace(stderr)), cause: err}
 	}

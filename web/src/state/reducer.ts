@@ -78,6 +78,8 @@ function changeBy({ type, payload, time }: LogEvent, session: Session): Partial<
       return { activity: payload.step || undefined };
     case "worktree.created":
       return { repo: payload.repo, worktree: payload.worktree, notices: payload.notices ?? [] };
+    case "repo.moved":
+      return { repo: payload.repo };
     case "worktree.changed":
       return { changes: payload };
     case "session.launched":

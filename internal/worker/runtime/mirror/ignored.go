@@ -1,10 +1,10 @@
 package mirror
 
 import (
-	"io/fs"
 	"maps"
-	"path"
 	"slices"
+
+	"github.com/andon/andon/internal/worker/copylist"
 )
 
 // fillIgnored sends a new sandbox the ignored files that the config names, and those kept of the last one.
@@ -34,8 +34,7 @@ func (s *syncer) fillIgnored(ours *folder, ignored []string) (err error) {
 
 func (f *folder) glob(patterns []string) (names []string) {
 	for _, pattern := range patterns {
-		matches, _ := fs.Glob(f.root.FS(), path.Clean(pattern)) // a malformed pattern matches nothing
-		names = append(append(names, path.Clean(pattern)), matches...)
+		names = append(names, copylist.Match(f.root.FS(), pattern)...)
 	}
 	return slices.DeleteFunc(names, func(name string) bool { return !isSafe(name) })
 }

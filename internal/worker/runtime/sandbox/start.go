@@ -127,6 +127,7 @@ func inside(spec runtime.Spec) runtime.Spec {
 	spec.Env = append([]string{"HOME=" + guest.HomeDir, "PWD=" + guest.WorkDir}, spec.Env...)
 	spec.Dir, spec.Agent.Dir, spec.Agent.Home = guest.WorkDir, guest.WorkDir, guest.AgentDir
 	spec.Agent.UserHome, spec.Agent.Andon = runtime.Getenv(spec.Env, "HOME"), guest.BinDir+"/andon"
+	spec.Agent.Sandboxed = true
 	if spec.JobOutput != "" && spec.Setup != "" {
 		spec.Argv = append([]string{"/bin/sh", "-c", setUpQuietly, "job", spec.Setup}, spec.Argv...)
 	}

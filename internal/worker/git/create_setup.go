@@ -1,0 +1,95 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/andon/andon/api"
+)
+
+const (
+	codeWorktreeRedirected = "worktree_redirected"
+	// gitCryptFolder holds the keys of an unlocked repository. git-crypt looks for it in each checkout's own git folder.
+	gitCryptFolder = "git-crypt"
+)
+
+// configure makes git work in a new registration as it does in the user's checkout, before any file is
+// checked out. It returns the folder of git's hooks, if that is a path inside the checkout.
+func (w Worktree) configure(ctx context.Context, gitDir string) (hooksDir string, err error) {
+	if err := w.copyGitCryptKeys(gitDir); err != nil {
+		return "", err
+	}
+	settings, err := userSettings(ctx, gitDir)
+	if err != nil {
+		return "", err
+	}
+	if dir := filepath.Clean(settings["core.hookspath"]); filepath.IsLocal(dir) && dir != "." && dir[0] != '~' {
+		hooksDir = dir
+	}
+	if _, named := settings["core.worktree"]; named || settings["core.bare"] == "true" {
+		err = w.pinWorkTree(ctx, gitDir)
+	}
+	return hooksDir, err
+}
+
+// userSettings reads the settings that configure needs, without the values that we pin for our own commands.
+func userSettings(ctx context.Context, gitDir string) (map[string]string, error) {
+	git := inRepo(gitDir)
+	git.unpinned = true
+	return git.settings(ctx, `^core\.(hookspath|worktree|bare)$`)
+}
+
+// pinWorkTree overrides core.worktree and core.bare for one worktree. While extensions.worktreeConfig
+// is on, git applies the shared values to every worktree, so a command in a session would act on the
+// user's own files. While it is off, git ignores both the shared values and this file.
+func (w Worktree) pinWorkTree(ctx context.Context, gitDir string) error {
+	git, file := inRepo(gitDir), filepath.Join(gitDir, "config.worktree")
+	if err := git.run(ctx, "config", "--file", file, "core.bare", "false"); err != nil {
+		return err
+	}
+	if shared, _ := git.text(ctx, "config", "--local", "core.worktree"); shared == "" { // It fails if there is none.
+		return nil
+	}
+	return git.run(ctx, "config", "--file", file, "core.worktree", w.Path)
+}
+
+// requireOwnFiles refuses a worktree in which plain git would act on another folder.
+func (w Worktree) requireOwnFiles(ctx context.Context, gitDir string) error {
+	if !exists(filepath.Join(gitDir, "config.worktree")) {
+		return nil
+	}
+	top, err := runner{dir: w.Path}.text(ctx, "rev-parse", "--show-toplevel")
+	if err != nil || sameFile(top, w.Path) {
+		return err
+	}
+	return api.Conflict(codeWorktreeRedirected, "git in the session's worktree would act on the files in %s", top).
+		WithHint("unset core.worktree in the file that `git config --show-origin core.worktree` names, then try again")
+}
+
+// copyGitCryptKeys makes a copy, because through a link `git-crypt lock` in a session would delete the user's own keys.
+func (w Worktree) copyGitCryptKeys(gitDir string) error {
+	for _, source := range []string{w.GitDir, w.CommonDir} {
+		keys := filepath.Join(source, gitCryptFolder, "keys")
+		entries, err := os.ReadDir(keys)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		for _, entry := range entries {
+			name := filepath.Join(gitCryptFolder, "keys", entry.Name())
+			if entry.IsDir() || exists(filepath.Join(gitDir, name)) {
+				continue
+			}
+			key, err := os.ReadFile(filepath.Join(source, name))
+			if err != nil {
+				return err
+			}
+			if err := writeBelow(gitDir, name, key); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

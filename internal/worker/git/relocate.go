@@ -1,0 +1,49 @@
+package git
+
+import (
+	"cmp"
+	"path/filepath"
+)
+
+// Relocated returns the worktree with the paths that its repository has now. They change when the user moves
+// the repository and runs `git worktree repair`, or moves or removes the linked worktree that the session
+// was started from. It runs no git, and reads one small file if nothing has changed.
+func (w Worktree) Relocated() Worktree {
+	if !w.Owned {
+		return w
+	}
+	link := gitDirOf(w.Path)
+	commonDir := filepath.Dir(filepath.Dir(link))
+	if link == "" || commonDir == w.CommonDir && exists(w.Repo) {
+		return w
+	}
+	if !w.stamped(link, stampFile) || !sameFile(checkoutOf(link), w.Path) {
+		return w
+	}
+	// shift returns where a path is now, if it moved along with the git folder.
+	shift := func(path string) string {
+		relative, _ := filepath.Rel(w.CommonDir, path) // Both are absolute.
+		return filepath.Join(commonDir, relative)
+	}
+	now := w
+	now.CommonDir, now.GitDir = commonDir, shift(w.GitDir)
+	now.MainRepo = cmp.Or(checkoutAmong(commonDir, shift(w.MainRepo), w.MainRepo), projectFolder(commonDir))
+	now.Repo = checkoutAmong(now.GitDir, checkoutOf(now.GitDir), shift(w.Repo), w.Repo)
+	if now.Repo == "" {
+		now.Repo, now.GitDir = now.MainRepo, commonDir
+	}
+	if now != w {
+		now.FormerRepo, now.FormerMainRepo = cmp.Or(w.FormerRepo, w.Repo), cmp.Or(w.FormerMainRepo, w.MainRepo)
+	}
+	return now
+}
+
+// checkoutAmong returns the first of the folders that has this git folder, or "".
+func checkoutAmong(gitDir string, folders ...string) string {
+	for _, dir := range folders {
+		if sameFile(gitDirAt(dir), gitDir) {
+			return dir
+		}
+	}
+	return ""
+}
