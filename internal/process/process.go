@@ -6,44 +6,19 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"syscall"
-	"time"
 )
 
 // MarkVariable is in the environment of every process of a session. Its value
 // is the session's folder.
 const MarkVariable = "ANDON_HOLD"
 
-const (
-	slowestPoll = 50 * time.Millisecond
-	// killPatience ends the wait for what can't be killed, such as a child under sudo.
-	killPatience = 2 * time.Second
-)
-
-// Descendants lists the processes under this one. It leaves out the sessions
-// beside mark: they are here only because their core was started from this one.
-func Descendants(mark string) []int {
-	children := map[int][]int{}
-	for _, pid := range pids() {
-		if parent, alive := parentOf(pid); alive {
-			children[parent] = append(children[parent], pid)
-		}
-	}
-	var found []int
-	for queue := children[os.Getpid()]; len(queue) > 0; queue = queue[1:] {
-		pid := queue[0]
-		if other := markOf(pid); other == mark || filepath.Dir(other) != filepath.Dir(mark) {
-			found, queue = append(found, pid), append(queue, children[pid]...)
-		}
-	}
-	return found
-}
-
 // Marked lists the other processes that carry mark, wherever they have gone.
 func Marked(mark string) []int {
 	var found []int
 	for _, pid := range pids() {
-		if pid != os.Getpid() && markOf(pid) == mark {
+		if pid != os.Getpid() && Getenv(pid, MarkVariable) == mark {
 			found = append(found, pid)
 		}
 	}
@@ -68,30 +43,19 @@ func SessionAround() (getenv func(name string) string) {
 	return nil
 }
 
-// End asks what find lists to go, and after grace kills what is left. It lists
-// again until nothing is found, since a process can fork as it dies.
-func End(find func() []int, grace time.Duration) {
-	pids := find()
-	// An interactive shell ignores SIGTERM, and a stopped job hears nothing.
-	signal(pids, syscall.SIGHUP, syscall.SIGTERM, syscall.SIGCONT)
-	killFrom := time.Now().Add(grace)
-	for wait := time.Millisecond; len(pids) > 0 && time.Since(killFrom) < killPatience; wait = min(2*wait, slowestPoll) {
-		time.Sleep(wait)
-		if pids = find(); time.Now().After(killFrom) {
-			signal(pids, syscall.SIGKILL)
+// MarksIn lists the marks that other processes carry and that name something in dir.
+func MarksIn(dir string) []string {
+	var marks []string
+	for _, pid := range pids() {
+		if mark := Getenv(pid, MarkVariable); pid != os.Getpid() && filepath.Dir(mark) == dir && !slices.Contains(marks, mark) {
+			marks = append(marks, mark)
 		}
 	}
+	return marks
 }
 
-func signal(pids []int, signals ...syscall.Signal) {
-	for _, s := range signals {
-		for _, pid := range pids {
-			_ = syscall.Kill(pid, s) // It may have gone by now.
-		}
-	}
-}
-
-func markOf(pid int) string { return lookUp(environmentOf(pid), MarkVariable) }
+// Getenv reads a variable of another process. It is empty if the system hides it.
+func Getenv(pid int, name string) string { return lookUp(environmentOf(pid), name) }
 
 // lookUp finds a variable among NUL-ended strings.
 func lookUp(environment []byte, name string) string {

@@ -31,3 +31,8 @@ func environmentOf(pid int) []byte {
 	argumentsAndEnvironment, _ := unix.SysctlRaw("kern.procargs2", pid) // It may have gone by now.
 	return argumentsAndEnvironment
 }
+
+func ignoresHangup(pid int) bool {
+	p, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
+	return err == nil && p.Proc.P_sigignore&hangupBit != 0
+}

@@ -22,15 +22,34 @@ func pids() (all []int) {
 	return all
 }
 
-func parentOf(pid int) (_ int, alive bool) {
+// statusOf returns the first count fields that follow a process's name in its stat file, or nil if it has gone.
+func statusOf(pid, count int) [][]byte {
 	stat, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat") // It may have gone by now.
-	// The state and the parent follow the name, which is in brackets and can hold anything.
-	fields := bytes.SplitN(stat[bytes.LastIndexByte(stat, ')')+1:], []byte(" "), 4)
-	if len(fields) < 4 || string(fields[1]) == "Z" {
+	// The name is in brackets, and can hold anything.
+	fields := bytes.SplitN(stat[bytes.LastIndexByte(stat, ')')+1:], []byte(" "), count+2)
+	if len(fields) < count+2 {
+		return nil
+	}
+	return fields[1:]
+}
+
+func parentOf(pid int) (_ int, alive bool) {
+	fields := statusOf(pid, 2)
+	if fields == nil || string(fields[0]) == "Z" {
 		return 0, false
 	}
-	parent, err := strconv.Atoi(string(fields[2]))
+	parent, err := strconv.Atoi(string(fields[1]))
 	return parent, err == nil
+}
+
+func ignoresHangup(pid int) bool {
+	const sigignore = 30
+	fields := statusOf(pid, sigignore+1)
+	if fields == nil {
+		return false
+	}
+	ignored, _ := strconv.ParseUint(string(fields[sigignore]), 10, 64) // The kernel writes a number.
+	return ignored&hangupBit != 0
 }
 
 // environmentOf gives nothing for a process that has died.

@@ -2,10 +2,13 @@ package site
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"os/signal"
+	"slices"
 	"sync"
 	"syscall"
+	"time"
 
 	"github.com/andon/andon/internal/process"
 	"github.com/andon/andon/internal/worker/runtime"
@@ -18,15 +21,18 @@ type Local struct {
 	Terminal
 	mark string
 
-	mu    sync.Mutex
-	exits map[int]chan Exit
+	ending sync.Mutex // held by End
+
+	mu      sync.Mutex
+	exits   map[int]chan Exit
+	leaders map[int]bool // the programs that were started in a POSIX session of their own
 }
 
 var _ Site = (*Local)(nil)
 
 // NewLocal makes the site of the session with this mark.
 func NewLocal(terminal Terminal, mark string) (*Local, error) {
-	l, signals := &Local{Terminal: terminal, mark: mark, exits: map[int]chan Exit{}}, make(chan os.Signal, 1)
+	l, signals := &Local{Terminal: terminal, mark: mark, exits: map[int]chan Exit{}, leaders: map[int]bool{}}, make(chan os.Signal, 1)
 	signal.Notify(signals, syscall.SIGCHLD)
 	go func() {
 		for range signals {
@@ -83,7 +89,30 @@ func (l *Local) StartPiped(program Program) (ours Pipes, exit <-chan Exit, err e
 }
 
 // End ends every process under this one.
-func (l *Local) End() { process.End(func() []int { return process.Descendants(l.mark) }, StopGrace) }
+func (l *Local) End() {
+	l.ending.Lock()
+	defer l.ending.Unlock()
+	l.mu.Lock()
+	family := process.Descendants(l.mark, slices.Collect(maps.Keys(l.leaders))...)
+	l.mu.Unlock()
+
+	var released bool
+	process.EndWith(func(pids []int) { released = l.hangUp(pids) }, family.List, StopGrace)
+	if released {
+		l.reclaim()
+	}
+}
+
+// forgetLeader is called when a program has exited. Its pid can be given to a stranger
+// as soon as its POSIX session is empty, so only the End that follows the exit may use it.
+func (l *Local) forgetLeader(pid int) {
+	const endFollowsWithin = 5 * time.Second
+	time.AfterFunc(endFollowsWithin, func() {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		delete(l.leaders, pid)
+	})
+}
 
 func descriptors(files []*os.File) (numbers []uintptr) {
 	for _, file := range files {
@@ -106,6 +135,9 @@ func (l *Local) fork(program Program, files []uintptr, how *syscall.SysProcAttr)
 	if program.Yields {
 		process.LowerPriority(pid)
 	}
+	if how.Setsid {
+		l.leaders[pid] = true
+	}
 	l.exits[pid] = make(chan Exit, 1)
 	return l.exits[pid], nil
 }
@@ -127,9 +159,11 @@ func (l *Local) reap() {
 			}
 		case status.Signaled():
 			delete(l.exits, pid)
+			l.forgetLeader(pid)
 			exit <- Exit{Code: SignalBase + int(status.Signal())}
 		default:
 			delete(l.exits, pid)
+			l.forgetLeader(pid)
 			exit <- Exit{Code: status.ExitStatus()}
 		}
 	}
