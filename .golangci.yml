@@ -56,6 +56,7 @@ linters:
             - github.com/andon/andon/api
             - github.com/andon/andon/client
             - github.com/andon/andon/internal/core
+            - github.com/andon/andon/internal/disk
             - github.com/andon/andon/internal/folderlock
             - github.com/andon/andon/internal/link
             - github.com/andon/andon/internal/pgtest
@@ -69,6 +70,7 @@ linters:
             - github.com/andon/andon/api
             - github.com/andon/andon/client
             - github.com/andon/andon/internal/config
+            - github.com/andon/andon/internal/disk
             - github.com/andon/andon/internal/folderlock
             - github.com/andon/andon/internal/process
             - github.com/andon/andon/internal/worker

@@ -164,6 +164,8 @@ type Live interface {
 	Watch(ctx context.Context, sessionID string) (Viewer, error)
 	// Input types into a session once for each nonce, and says if this call was a repeat.
 	Input(ctx context.Context, sessionID, nonce string, input Input) (repeat bool, err error)
+	// Halt stops a run and returns its end, or cancels its turn. It needs no disk space.
+	Halt(ctx context.Context, halt Halt) (SessionEnded, error)
 	Resize(ctx context.Context, sessionID string, size Size) error
 	Status(ctx context.Context, sessionID string) (WorkStatus, error)
 	Diff(ctx context.Context, sessionID string, query DiffQuery) (Diff, error)

@@ -56,7 +56,7 @@ func (a *app) exec(ctx context.Context, prefix string, command []string) error {
 	case err != nil:
 		return err
 	case job.ExitCode == nil:
-		return fmt.Errorf("the command did not finish: %s", job.Error)
+		return fmt.Errorf("the command failed: %s", job.Error)
 	}
 	return exitCode(*job.ExitCode).unlessZero()
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/andon/andon/internal/core/store"
 )
 
-func storeFile(dataDir string) string { return filepath.Join(dataDir, "andon.db") }
+func storeFile(dataDir string) string { return filepath.Join(dataDir, StoreFile) }
 
 // openStore also clears away any copy that a killed core was making.
 func openStore(ctx context.Context, options Options) (*store.Store, error) {

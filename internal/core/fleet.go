@@ -38,11 +38,12 @@ func (c *Core) loadFleet(ctx context.Context) error {
 // Run does the core's housekeeping until ctx ends.
 func (c *Core) Run(ctx context.Context) {
 	sweeps, hours := time.Tick(api.Lease/sweepsPerLease), time.Tick(time.Hour)
+	alerts := newDiskAlerts(c.store, &c.fleet)
 	for {
 		var err error
 		select {
 		case <-sweeps:
-			err = c.sweep(ctx)
+			err = errors.Join(c.sweep(ctx), alerts.update(ctx))
 		case now := <-hours:
 			err = c.store.Update(ctx, func(tx *store.Tx) error { return tx.Forget(now) })
 		case <-ctx.Done():

@@ -14,13 +14,19 @@ import (
 	"sync/atomic"
 
 	"github.com/gofrs/flock"
-	"github.com/google/renameio/v2"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/disk"
 	"github.com/andon/andon/internal/folderlock"
 )
 
 const folderIDLength = 8
+
+// Files in a data folder.
+const (
+	IDFile    = "core.id"  // tells it from the folders of other cores
+	StoreFile = "andon.db" // the store, unless that is in PostgreSQL
+)
 
 // Folder is a data folder that this process holds, whether or not it leads.
 type Folder struct {
@@ -72,15 +78,17 @@ func (f *Folder) Announce(url string) error {
 	if err != nil {
 		return err
 	}
-	return f.write(api.CoreFileName, append(text, '\n'))
+	if err := disk.ReplaceJSON(filepath.Join(f.dir, api.CoreFileName), append(text, '\n')); err != nil {
+		return fmt.Errorf("write %s: %w", api.CoreFileName, err)
+	}
+	return nil
 }
 
 func (f *Folder) loadID() error {
-	const name = "core.id"
-	id, err := os.ReadFile(filepath.Join(f.dir, name))
+	id, err := os.ReadFile(filepath.Join(f.dir, IDFile))
 	if errors.Is(err, fs.ErrNotExist) {
 		id = []byte(newID(folderIDLength))
-		err = f.write(name, id)
+		err = f.write(IDFile, id)
 	}
 	f.id = string(id)
 	return err
@@ -99,8 +107,7 @@ func (f *Folder) loadCoreFile() error {
 }
 
 func (f *Folder) write(name string, content []byte) error {
-	err := renameio.WriteFile(filepath.Join(f.dir, name), content, 0o600, renameio.WithTempDir(f.dir), renameio.WithStaticPermissions(0o600))
-	if err != nil {
+	if err := disk.WriteFile(filepath.Join(f.dir, name), content); err != nil {
 		return fmt.Errorf("write %s: %w", name, err)
 	}
 	return nil

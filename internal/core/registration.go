@@ -85,7 +85,7 @@ func (c *Core) register(ctx context.Context, info api.WorkerInfo, live api.Live,
 		s.Info, s.KeyHash, s.Life = m.described(info), keyHash(info.Proof), info.Proof.Life
 	}).Worker
 	registration.Worker, saved.Silent = api.WorkerRef{ID: m.id, Epoch: saved.Epoch}, false
-	err = c.store.Update(ctx, func(tx *store.Tx) (err error) {
+	err = c.store.Update(urgently(ctx), func(tx *store.Tx) (err error) {
 		if err := tx.TakeBack(m.id); err != nil {
 			return err
 		}
@@ -128,7 +128,7 @@ func (c *Core) hear(ctx context.Context, m *member, epoch int64, info api.Worker
 	saved := c.fleet.change(m, func(s *standing) { s.Info, s.silentSweeps = info, 0 }).Worker
 	changed := !reflect.DeepEqual(info, was.Info)
 	if saved.Silent = false; was.givenUp {
-		if err := c.store.Update(ctx, func(tx *store.Tx) error { return saveWithSessions(tx, saved, session.Session.WorkerBack) }); err != nil {
+		if err := c.store.Update(urgently(ctx), func(tx *store.Tx) error { return saveWithSessions(tx, saved, session.Session.WorkerBack) }); err != nil {
 			return err
 		}
 	}

@@ -90,7 +90,10 @@ func (c *Core) SendMessage(ctx context.Context, caller Caller, id string, messag
 
 // Cancel ends a session's turn.
 func (c *Core) Cancel(ctx context.Context, caller Caller, id string) (api.Session, error) {
-	got, err := c.request(ctx, caller, id, "cancel", session.Session.Cancel)
+	got, err := c.request(urgently(ctx), caller, id, "cancel", session.Session.Cancel)
+	if api.HasCode(err, api.CodeStorageFull) {
+		return haltUnlogged(ctx, c.store, &c.fleet, id, session.Session.Cancel, err)
+	}
 	return got.Session, err
 }
 
@@ -109,14 +112,22 @@ func (c *Core) Configure(ctx context.Context, caller Caller, id string, settings
 // Stop ends a session, and waits for that if its worker is there to do it.
 // Otherwise the session that it gives has not ended, and the stop stays queued.
 func (c *Core) Stop(ctx context.Context, caller Caller, id string) (api.Session, error) {
-	got, err := c.request(ctx, caller, id, "stop", session.Session.Stop)
+	got, err := c.request(urgently(ctx), caller, id, "stop", session.Session.Stop)
+	if api.HasCode(err, api.CodeStorageFull) {
+		return haltUnlogged(ctx, c.store, &c.fleet, id, session.Session.Stop, err)
+	}
 	if err != nil || got.TaskID == 0 || c.Reach(got.Session.Worker) != nil {
 		return got.Session, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, stopPatience)
 	defer cancel()
-	outcome, err := c.awaitTask(ctx, got.TaskID)
+	logging, release := whileLogHasSpace(ctx, c.store)
+	defer release()
+	outcome, err := c.awaitTask(logging, got.TaskID)
 	switch {
+	case err != nil && errors.Is(context.Cause(logging), errOutOfSpace):
+		// The stop is queued, but its end can't be logged, nor that of any task before it.
+		return haltUnlogged(ctx, c.store, &c.fleet, id, session.Session.Stop, nil)
 	case errors.Is(err, context.DeadlineExceeded):
 		return got.Session, nil
 	case err != nil:
@@ -127,7 +138,7 @@ func (c *Core) Stop(ctx context.Context, caller Caller, id string) (api.Session,
 
 // Remove deletes an ended session and its worktree, unless that would lose work.
 func (c *Core) Remove(ctx context.Context, caller Caller, id string, options api.RemoveOptions) (api.Removal, error) {
-	got, err := c.request(ctx, caller, id, options, func(s session.Session) (session.Change, error) {
+	got, err := c.request(urgently(ctx), caller, id, options, func(s session.Session) (session.Change, error) {
 		change, err := s.Remove(options)
 		if len(change.Tasks) > 0 {
 			// A removal is never left for later, when nobody is there to hear a refusal.

@@ -20,7 +20,7 @@ var errBadCode = api.NewProblem(http.StatusUnauthorized, "bad_code", "this sign-
 // which reaches as far as the caller's and ends with it.
 func (c *Core) NewSignInCode(ctx context.Context, caller Caller) (api.SignInCode, error) {
 	secret := rand.Text()
-	return api.SignInCode{Code: secret}, c.store.Update(ctx, func(tx *store.Tx) error {
+	return api.SignInCode{Code: secret}, c.store.Update(urgently(ctx), func(tx *store.Tx) error {
 		code, err := tokenInForce(tx.View, caller)
 		if err != nil {
 			return err
@@ -44,7 +44,7 @@ func (c *Core) SignIn(ctx context.Context, code api.SignInCode) (api.Token, erro
 		return api.Token{}, err
 	}
 	secret := rand.Text()
-	return api.Token{Token: secret}, c.store.Update(ctx, func(tx *store.Tx) error {
+	return api.Token{Token: secret}, c.store.Update(urgently(ctx), func(tx *store.Tx) error {
 		token, err := find(tx.View)
 		if err == nil {
 			err = tx.RemoveToken(token.ID)

@@ -14,6 +14,7 @@ import (
 // liveMethods are what a worker answers.
 func liveMethods(live api.Live) methods {
 	return methods{
+		"Halt":       live.Halt,
 		"Resize":     live.Resize,
 		"Status":     live.Status,
 		"Diff":       live.Diff,
@@ -100,6 +101,10 @@ func (w *Worker) Close() error { return w.peer.mux.Close() }
 
 func (w *Worker) Input(ctx context.Context, id, nonce string, input api.Input) (bool, error) {
 	return call[bool](ctx, w.peer, "Input", id, nonce, input)
+}
+
+func (w *Worker) Halt(ctx context.Context, halt api.Halt) (api.SessionEnded, error) {
+	return call[api.SessionEnded](ctx, w.peer, "Halt", halt)
 }
 
 func (w *Worker) Resize(ctx context.Context, id string, size api.Size) error {

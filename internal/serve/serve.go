@@ -14,10 +14,12 @@ import (
 	"runtime/debug"
 	"time"
 
+	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/config"
 	"github.com/andon/andon/internal/core"
 	"github.com/andon/andon/internal/core/server"
 	"github.com/andon/andon/internal/plugins/rpc"
+	"github.com/andon/andon/internal/worker"
 	"github.com/andon/andon/web"
 )
 
@@ -49,6 +51,7 @@ type process struct {
 	ports    *ports
 	gate     *server.Gate
 	http     *http.Server
+	running  context.Context // ends at a shutdown
 	shutdown context.CancelCauseFunc
 
 	serving     chan struct{} // closed once it answers
@@ -78,7 +81,10 @@ func Run(ctx context.Context, options Options) (err error) {
 	if p.folder, err = p.claimFolder(ctx); err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, p.folder.Release()) }()
+	defer func() {
+		stopSessionsIfGone(err)
+		err = errors.Join(err, p.folder.Release())
+	}()
 	if p.ports, err = p.listen(ctx, p.folder.LastURL()); err != nil {
 		return err
 	}
@@ -86,7 +92,7 @@ func Run(ctx context.Context, options Options) (err error) {
 
 	running, shutdown := context.WithCancelCause(ctx)
 	defer shutdown(nil)
-	p.shutdown = shutdown
+	p.running, p.shutdown = running, shutdown
 	p.gate = server.NewGate(server.Options{
 		Version:        p.Version,
 		URL:            p.ports.public,
@@ -155,7 +161,8 @@ func (o *Options) settleDataDir() (err error) {
 	if err != nil {
 		return fmt.Errorf("can't use the data folder: %w\nchoose another with --data", err)
 	}
-	return nil
+	o.DataDir, err = worker.Locate(o.DataDir)
+	return err
 }
 
 // startServing answers from now on. Until then connections wait, so a core that leads at once is never seen standing by.
@@ -172,6 +179,11 @@ func (p *process) startServing() {
 
 // announce writes core.json and, the first time, tells the user.
 func (p *process) announce(link string) error {
+	if !p.announced {
+		if err := p.watchFolder(); err != nil {
+			return err
+		}
+	}
 	if err := p.folder.Announce(p.ports.local); err != nil || p.announced {
 		return err
 	}
@@ -179,6 +191,27 @@ func (p *process) announce(link string) error {
 	p.Ready(p.ports.public, link)
 	time.AfterFunc(settleAfter, debug.FreeOSMemory)
 	return nil
+}
+
+// watchFolder shuts the core down if its data folder goes.
+func (p *process) watchFolder() error {
+	vital := core.IDFile
+	if p.Database == "" {
+		vital = core.StoreFile
+	}
+	watch, err := newFolderWatch(p.DataDir, vital)
+	if err != nil {
+		return err
+	}
+	go func() { p.shutdown(watch.run(p.running, p.restoreCoreFile)) }()
+	return nil
+}
+
+// restoreCoreFile writes core.json again if it was deleted, since no command finds the core without it.
+func (p *process) restoreCoreFile() {
+	if _, err := os.Lstat(filepath.Join(p.DataDir, api.CoreFileName)); errors.Is(err, fs.ErrNotExist) && p.folder.Announce(p.ports.local) == nil {
+		slog.Warn("core.json was deleted, and has been written again")
+	}
 }
 
 func (p *process) stopServing(ctx context.Context) {

@@ -37,7 +37,22 @@ func RunWorker(ctx context.Context, w WorkerOptions) error {
 	if err := o.settleDataDir(); err != nil {
 		return err
 	}
-	return o.dialAndWork(ctx, w.Offer, func(context.Context) (link.Cores, error) { return w.Cores, nil }, w.Ready)
+	working, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	err := o.dialAndWork(working, w.Offer, func(context.Context) (link.Cores, error) { return w.Cores, nil }, func(id string) {
+		watch, err := newFolderWatch(o.DataDir, worker.KeyFile)
+		if err != nil {
+			stop(err)
+			return
+		}
+		go func() { stop(watch.run(working, func() {})) }()
+		w.Ready(id)
+	})
+	if gone, ok := errors.AsType[folderGoneError](context.Cause(working)); ok {
+		stopSessionsIfGone(gone)
+		return gone
+	}
+	return err
 }
 
 // startWorker starts the built-in worker of a core that has no standby.

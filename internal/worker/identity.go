@@ -11,10 +11,13 @@ import (
 	"strings"
 
 	"github.com/gofrs/flock"
-	"github.com/google/renameio/v2"
 
+	"github.com/andon/andon/internal/disk"
 	"github.com/andon/andon/internal/folderlock"
 )
+
+// KeyFile holds the secret by which a core knows a data folder.
+const KeyFile = "worker.key"
 
 // lockFolder keeps a second worker out of a data folder.
 func lockFolder(ctx context.Context, dir string) (*flock.Flock, error) {
@@ -24,11 +27,11 @@ func lockFolder(ctx context.Context, dir string) (*flock.Flock, error) {
 
 // loadKey gives the secret by which a core knows this data folder, and makes it on first use.
 func loadKey(dir string) (string, error) {
-	path := filepath.Join(dir, "worker.key")
+	path := filepath.Join(dir, KeyFile)
 	text, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		text = []byte(rand.Text() + "\n")
-		err = renameio.WriteFile(path, text, 0o600, renameio.WithTempDir(dir), renameio.WithStaticPermissions(0o600))
+		err = disk.WriteFile(path, text)
 	}
 	if err != nil {
 		return "", fmt.Errorf("can't use the worker's key: %w", err)

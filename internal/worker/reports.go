@@ -108,11 +108,14 @@ func (w *Worker) sendOwed(ctx context.Context, s *session) error {
 	return nil
 }
 
-func (w *Worker) sendAllOwed(ctx context.Context) {
+func (w *Worker) knownSessions() []*session {
 	w.mu.Lock()
-	sessions := slices.Collect(maps.Values(w.sessions))
-	w.mu.Unlock()
-	for _, s := range sessions {
+	defer w.mu.Unlock()
+	return slices.Collect(maps.Values(w.sessions))
+}
+
+func (w *Worker) sendAllOwed(ctx context.Context) {
+	for _, s := range w.knownSessions() {
 		if w.sendOwed(ctx, s) != nil {
 			return
 		}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"os"
 	"slices"
 	"sync"
 	"time"
@@ -97,6 +98,9 @@ func (w *Worker) supervise(ctx context.Context, s *session, r *run) {
 		}
 	}
 
+	if journalLength(s) < last.Journal {
+		w.takeIn(ctx, s, r, last) // The disk is full, and the rest of the journal would go with the holder.
+	}
 	screen, err := s.keepScreen(ctx, r)
 	if ctx.Err() != nil {
 		return // The next life will find the terminal as it is.
@@ -109,8 +113,13 @@ func (w *Worker) supervise(ctx context.Context, s *session, r *run) {
 	}
 	w.ports.release(s.id)
 
-	last.Journal = math.MaxInt64 // A holder that was killed has not told its length.
+	written := last.Journal
+	last.Journal = wholeFile
 	w.takeIn(ctx, s, r, last)
+	var gaps []api.Payload
+	if last.Run == r.Run && r.carried < written {
+		gaps = append(gaps, api.AgentWarned{Text: "the last events of this run could not be saved, and are missing from the log"})
+	}
 	if s.currentBeads().Bead != "" {
 		w.count(ctx, s, r.RunRef) // With no changes, the core releases its bead and lets dependents start.
 	}
@@ -118,7 +127,7 @@ func (w *Worker) supervise(ctx context.Context, s *session, r *run) {
 	w.oweLook(ctx, s)
 	pending := w.saveBeside(ctx, s, w.saving(ctx, s, api.AtEnd))
 	defer pending.release()
-	ended := api.Report{RunRef: r.RunRef, Events: append(pending.await(), s.endOf(r, last))}
+	ended := api.Report{RunRef: r.RunRef, Events: slices.Concat(gaps, pending.await(), []api.Payload{s.endOf(r, last)})}
 	logFailure(ctx, "report the end of a session", w.report(ctx, ended), "session", s.id)
 	s.clearRun(r)
 }
@@ -129,7 +138,7 @@ func (w *Worker) takeIn(ctx context.Context, s *session, r *run, state runtime.S
 		logFailure(ctx, "note a finished setup", s.update(func(r *record) { r.SetUp = true }), "session", s.id)
 	}
 	for state.Run == r.Run && r.carried < state.Journal {
-		events, span, err := journal.Read(journal.Path(s.dir), r.carried)
+		events, span, err := readJournal(ctx, s, r, state.Journal)
 		if err == nil && len(events) > 0 {
 			err = w.carry(ctx, s, r, events, span)
 		}
@@ -142,6 +151,31 @@ func (w *Worker) takeIn(ctx context.Context, s *session, r *run, state runtime.S
 		acted = acted || slices.ContainsFunc(events, endsWork)
 	}
 	return acted
+}
+
+// wholeFile stands in for the length of a journal whose holder has gone. One that was killed has not told it.
+const wholeFile = math.MaxInt64
+
+// readJournal reads the next stretch of a journal: from its file or, on a full disk, from the holder's memory.
+func readJournal(ctx context.Context, s *session, r *run, length int64) ([]api.Payload, api.Span, error) {
+	events, span, err := journal.Read(journal.Path(s.dir), r.carried)
+	recoverer, ok := r.runtime.(runtime.Recoverer)
+	if err != nil || len(events) > 0 || length == wholeFile || !ok {
+		return events, span, err
+	}
+	events, span, err = recoverer.UnsavedEvents(ctx, s.id, r.carried)
+	if err == nil && len(events) > 0 {
+		return events, span, nil
+	}
+	return journal.Read(journal.Path(s.dir), r.carried) // The file may have caught up meanwhile.
+}
+
+func journalLength(s *session) int64 {
+	info, err := os.Stat(journal.Path(s.dir))
+	if err != nil {
+		return 0
+	}
+	return info.Size()
 }
 
 func endsWork(event api.Payload) bool {

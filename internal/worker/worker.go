@@ -21,6 +21,7 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/config"
+	"github.com/andon/andon/internal/disk"
 	"github.com/andon/andon/internal/worker/agent"
 	"github.com/andon/andon/internal/worker/beads"
 	"github.com/andon/andon/internal/worker/git"
@@ -77,6 +78,7 @@ func Start(ctx context.Context, core api.Scheduler, options Options) (_ *Worker,
 	if w.lock, err = lockFolder(ctx, w.Host.DataDir); err != nil {
 		return nil, err
 	}
+	EndOrphans(w.Host.DataDir)
 	registration, err := w.register(ctx)
 	if err != nil {
 		return nil, errors.Join(err, w.lock.Unlock())
@@ -90,6 +92,7 @@ func Start(ctx context.Context, core api.Scheduler, options Options) (_ *Worker,
 	w.running.Go(func() { w.keepLeases(ctx) })
 	w.running.Go(func() { w.forecast(ctx) })
 	w.running.Go(func() { w.tidySandboxes(ctx) })
+	w.running.Go(func() { watchSockets(ctx, w.Host.SocketDir(), w.knownSessions) })
 	return w, nil
 }
 
@@ -97,7 +100,7 @@ func Start(ctx context.Context, core api.Scheduler, options Options) (_ *Worker,
 // as soon as we have registered, when a run that we have yet to find would seem to have ended.
 func (w *Worker) attachedSession(id string) (*session, error) {
 	w.attaching.Wait()
-	return w.session(id)
+	return w.loadSession(id)
 }
 
 // Wait returns once the worker's context has ended and it has let go of everything.
@@ -138,6 +141,7 @@ func (w *Worker) describe() api.WorkerInfo {
 	host, _ := os.Hostname()
 	info := w.Offer
 	info.Name, info.Proof = cmp.Or(info.Name, host), w.proof
+	info.DiskFull = disk.Full(w.Host.DataDir)
 	info.Runtimes, info.Capabilities = w.describeRuntimes()
 	settings, _ := w.Config() // A broken config is reported by the next start.
 	agents := agent.All(settings)

@@ -15,7 +15,7 @@ const maxBatch = 256
 var errClosed = api.Unavailable(api.CodeShuttingDown, "the core is shutting down")
 
 func storageFull(cause error) *api.Problem {
-	return api.NewProblem(http.StatusInsufficientStorage, "storage_full", "the event log can't be written: %v", cause)
+	return api.NewProblem(http.StatusInsufficientStorage, api.CodeStorageFull, "the event log can't be written: %v", cause)
 }
 
 // Tx is a view that can write. It sees its own writes.
@@ -35,10 +35,11 @@ func (tx *Tx) actFor(tenant string) (undo func()) {
 }
 
 type update struct {
-	fn      func(*Tx) error
-	tenant  string
-	refusal error
-	done    chan error
+	fn       func(*Tx) error
+	tenant   string
+	priority Priority
+	refusal  error
+	done     chan error
 }
 
 // Update runs fn in a transaction, and returns once that is on disk. If fn
@@ -46,7 +47,7 @@ type update struct {
 // fn must be quick and do no I/O but through tx. After a 503, the change may or
 // may not have been made.
 func (s *Store) Update(ctx context.Context, fn func(tx *Tx) error) error {
-	u := &update{fn: fn, tenant: TenantOf(ctx), done: make(chan error, 1)}
+	u := &update{fn: fn, tenant: TenantOf(ctx), priority: priorityOf(ctx), done: make(chan error, 1)}
 	select {
 	case s.updates <- u:
 		return <-u.done
@@ -94,6 +95,20 @@ func (s *Store) gather(first *update) []*update {
 }
 
 func (s *Store) commit(batch []*update) {
+	batchErr := s.commitTogether(batch)
+	for _, u := range batch {
+		err := u.result(batchErr)
+		if u.priority != Normal && api.HasCode(err, api.CodeStorageFull) {
+			err = s.commitFromReserve(u, err)
+		}
+		if u.priority == Urgent {
+			s.outOfSpace.Store(api.HasCode(err, api.CodeStorageFull))
+		}
+		u.done <- err
+	}
+}
+
+func (s *Store) commitTogether(batch []*update) error {
 	err := s.transact(func(tx *Tx) error {
 		for _, u := range batch {
 			tx.attempt(u)
@@ -103,11 +118,11 @@ func (s *Store) commit(batch []*update) {
 	if s.writer.link.broken() {
 		s.loseLead()
 	}
-	for _, u := range batch {
-		// A refusal may rest on what the batch wrote, so it counts only if that was committed.
-		u.done <- cmp.Or(err, u.refusal)
-	}
+	return err
 }
+
+// result is the update's own outcome. A refusal may rest on what the batch wrote, so it counts only if that was committed.
+func (u *update) result(batchErr error) error { return cmp.Or(batchErr, u.refusal) }
 
 // attempt runs an update so that its refusal leaves the rest of the batch alone.
 func (tx *Tx) attempt(u *update) {

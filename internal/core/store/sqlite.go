@@ -29,7 +29,12 @@ var sqliteDialect = &dialect{
 }
 
 func sqliteDatabase(path string) database {
-	return database{name: path, dialect: sqliteDialect, readers: 4, connect: func(ctx context.Context, _ bool) (link, error) {
+	return database{name: path, dialect: sqliteDialect, readers: 4, connect: func(ctx context.Context, writer bool) (link, error) {
+		if writer {
+			if err := createPrivate(path); err != nil {
+				return nil, err
+			}
+		}
 		return connectSQLite(ctx, path)
 	}}
 }
@@ -41,23 +46,32 @@ type sqliteLink struct {
 	statements map[string]*sql.Stmt
 }
 
-func connectSQLite(ctx context.Context, path string) (link, error) {
-	// SQLite would make the file world-readable. Its side files copy this mode.
+// createPrivate makes sure that there is a file. SQLite would make it world-readable. Its side files copy this mode.
+func createPrivate(path string) error {
 	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o600)
-	if err == nil {
-		err = file.Close()
+	if errors.Is(err, os.ErrExist) {
+		return nil
 	}
-	if err != nil && !errors.Is(err, os.ErrExist) {
-		return nil, err
+	if err != nil {
+		return err
 	}
-	source := url.URL{Scheme: "file", Path: path, RawQuery: "_pragma=busy_timeout(10000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)"}
+	return file.Close()
+}
+
+// sqliteOptions never create a file, so a reader can't put an empty store in the place of a deleted one.
+// On macOS, only a full fsync gets past the drive's cache.
+const sqliteOptions = "mode=rw&_pragma=busy_timeout(10000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)" +
+	"&_pragma=fullfsync(ON)&_pragma=checkpoint_fullfsync(ON)"
+
+func connectSQLite(ctx context.Context, path string) (link, error) {
+	source := url.URL{Scheme: "file", Path: path, RawQuery: sqliteOptions}
 	db, err := sql.Open("sqlite", source.String())
 	if err != nil {
 		return nil, err
 	}
 	conn, err := db.Conn(ctx)
 	if err != nil {
-		return nil, errors.Join(err, db.Close())
+		return nil, errors.Join(explainSQLite(err), db.Close())
 	}
 	return &sqliteLink{db, conn, map[string]*sql.Stmt{}}, nil
 }

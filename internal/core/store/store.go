@@ -8,8 +8,10 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync/atomic"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/disk"
 )
 
 // Store is an open database. One goroutine writes; readers never wait for it.
@@ -28,6 +30,9 @@ type Store struct {
 	closing chan struct{}
 	closed  chan struct{}
 
+	reserve    *disk.Reserve // nil unless the store is a file
+	outOfSpace atomic.Bool
+
 	readers readers
 }
 
@@ -43,6 +48,27 @@ type database struct {
 // Open opens a SQLite file or a postgres:// URL, making or migrating the store
 // as needed. It does not wait for the lead: see ErrStandby.
 func Open(ctx context.Context, source string) (*Store, error) {
+	s, err := open(ctx, source)
+	if !IsURL(source) {
+		reserve := reserveBeside(source)
+		// Sessions can be stopped only through a core, so it must start on a full disk too.
+		err = retryWithReserve(reserve, Urgent, err, func() (err error) {
+			s, err = open(ctx, source)
+			return err
+		})
+		if err == nil {
+			s.reserve = reserve
+			_ = reserve.Refill() // CheckDisk tries again.
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	go s.writeLoop()
+	return s, nil
+}
+
+func open(ctx context.Context, source string) (*Store, error) {
 	s, err := connect(ctx, source)
 	if err != nil {
 		return nil, err
@@ -51,7 +77,6 @@ func Open(ctx context.Context, source string) (*Store, error) {
 	if err := s.transact(s.prepare); err != nil {
 		return nil, errors.Join(s.cantOpen(err), s.release())
 	}
-	go s.writeLoop()
 	return s, nil
 }
 

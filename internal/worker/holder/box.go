@@ -49,12 +49,7 @@ func (h *holder) startBridge() error {
 		}
 		return err
 	}
-	output, err := h.openJobOutput()
-	if err != nil {
-		return err
-	}
-	defer output.Close()
-	_, err = h.local.StartWriting(program, output, socket)
+	_, err = h.local.StartWriting(program, h.jobOutput.input, socket)
 	return err
 }
 

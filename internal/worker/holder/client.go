@@ -1,6 +1,7 @@
 package holder
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -9,6 +10,7 @@ import (
 	"syscall"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/worker/journal"
 	"github.com/andon/andon/internal/worker/runtime"
 )
 
@@ -88,8 +90,21 @@ func (c Client) AwaitRawMode(ctx context.Context) (bool, error) {
 
 // Instruct passes an instruction to the desk.
 func (c Client) Instruct(ctx context.Context, instruction api.Instruction) error {
-	_, err := c.call(ctx, request{Instruct: &instruction})
+	asked := request{Instruct: &instruction}
+	if instruction == (api.Instruction{Cancel: true}) {
+		asked = request{Interrupt: true}
+	}
+	_, err := c.call(ctx, asked)
 	return err
+}
+
+// UnsavedEvents reads the part of the journal that waits for disk space, from an offset.
+func (c Client) UnsavedEvents(ctx context.Context, from int64) ([]api.Payload, api.Span, error) {
+	answer, err := c.call(ctx, request{UnsavedFrom: &from})
+	if err != nil {
+		return nil, api.Span{}, err
+	}
+	return journal.Parse(bytes.NewReader(answer.Unsaved), from)
 }
 
 // Typed tells the desk's driver of a human's input.

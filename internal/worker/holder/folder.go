@@ -3,13 +3,13 @@ package holder
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"syscall"
 
-	"github.com/google/renameio/v2"
-
+	"github.com/andon/andon/internal/disk"
 	"github.com/andon/andon/internal/worker/journal"
 	"github.com/andon/andon/internal/worker/runtime"
 )
@@ -81,10 +81,23 @@ func (f Folder) LastState() (state runtime.State, err error) {
 	return state, err
 }
 
+// saveState needs no disk space for a run's later states, so that its exit code is never lost.
 func (f Folder) saveState(state runtime.State) error {
+	err := f.writeState(state)
+	if disk.IsFull(err) && state.End != nil {
+		// Without its long texts, it fits in the space of the first state.
+		end := *state.End
+		end.Error = fmt.Sprintf("%.400s", end.Error)
+		state.End, state.LastOutput = &end, ""
+		return f.writeState(state)
+	}
+	return err
+}
+
+func (f Folder) writeState(state runtime.State) error {
 	text, err := json.Marshal(state)
 	if err != nil {
 		return err
 	}
-	return renameio.WriteFile(f.stateFile(), text, 0o600, renameio.WithTempDir(string(f)))
+	return disk.ReplaceJSON(f.stateFile(), text)
 }

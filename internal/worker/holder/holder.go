@@ -30,20 +30,21 @@ const Argument = "hold"
 const shutdownSkew = 200 * time.Millisecond
 
 type holder struct {
-	folder   Folder
-	launch   launch
-	desk     *desk.Desk
-	state    *liveState
-	recorder *recorder
-	journal  *pacedJournal
-	local    *site.Local
-	site     site.Site      // where the programs run: local, or box
-	box      *bridge.Client // nil outside a sandbox
-	hangup   chan os.Signal // the terminal or the machine is going away
-	stopped  chan struct{}
-	stop     func()
-	ending   chan struct{} // no more programs may start
-	end      func()
+	folder    Folder
+	launch    launch
+	desk      *desk.Desk
+	state     *liveState
+	recorder  *recorder
+	journal   *pacedJournal
+	jobOutput *jobOutput // nil unless the run is a job
+	local     *site.Local
+	site      site.Site      // where the programs run: local, or box
+	box       *bridge.Client // nil outside a sandbox
+	hangup    chan os.Signal // the terminal or the machine is going away
+	stopped   chan struct{}
+	stop      func()
+	ending    chan struct{} // no more programs may start
+	end       func()
 }
 
 // RunIfAsked turns this process into a holder if that is what it was started
@@ -88,15 +89,20 @@ func (h *holder) open() (err error) {
 	if h.local, err = site.NewLocal(site.Terminal{}, string(h.folder)); err != nil {
 		return err
 	}
+	if h.launch.JobOutput != "" {
+		if h.jobOutput, err = openJobOutput(h.launch.JobOutput); err != nil {
+			return err
+		}
+	}
 	if h.site = h.local; h.launch.Sandbox.Bridge != nil {
 		if err := h.startBridge(); err != nil {
 			return err
 		}
 	}
-	if h.recorder, err = startRecorder(h.folder, h.launch.RecordingLimit, h.state); err != nil {
+	if h.journal, err = startJournal(h.folder, h.state); err != nil {
 		return err
 	}
-	if h.journal, err = startJournal(h.folder, h.state); err != nil {
+	if h.recorder, err = startRecorder(h.folder, h.launch.RecordingLimit, h.state, h.journal); err != nil {
 		return err
 	}
 	if h.desk, err = desk.New(h.launch.Agent, h.site, h.journal, agent.NewDriver); err != nil {
@@ -132,14 +138,18 @@ func (h *holder) finish(end outcome) outcome {
 		// The terminal went first, and took the program with it.
 		end = outcome{SessionEnded: api.SessionEnded{Reason: api.Lost}}
 	}
+	if h.jobOutput != nil {
+		end = h.finishJob(end)
+	}
 	h.desk.Close()
+	h.journal.tell()
 	end.Error = desk.Hide(end.Error, h.launch.Agent.Secrets)
 	final := h.state.get()
 	final.End, final.Busy = &end.SessionEnded, false
 	if end.explanation != nil {
 		final.LastOutput = end.explanation.quote(h.launch.Agent.Secrets)
 	}
-	_ = h.folder.saveState(final) // On a full disk the worker still hears of it from us.
+	_ = h.folder.saveState(final) // If this fails, the worker still hears of it from us.
 	h.state.update(func(s *runtime.State) { *s = final })
 	return end
 }

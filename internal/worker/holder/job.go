@@ -3,34 +3,22 @@ package holder
 import (
 	"context"
 	"fmt"
-	"os"
-	"time"
+	"strings"
 
+	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/worker/site"
 )
 
-// maxJobOutput ends a job before it fills the disk.
-const maxJobOutput = 256 << 20
-
-func (h *holder) openJobOutput() (*os.File, error) {
-	return os.OpenFile(h.launch.JobOutput, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
-}
-
-func (h *holder) startJob(output *os.File) (<-chan site.Exit, error) {
+func (h *holder) startJob() (<-chan site.Exit, error) {
 	program := h.program(h.launch.Argv, h.launch.Env)
 	if h.box != nil {
-		return h.box.StartJob(program, output)
+		return h.box.StartJob(program, h.jobOutput.input)
 	}
-	return h.local.StartWriting(program, output)
+	return h.local.StartWriting(program, h.jobOutput.input)
 }
 
 func (h *holder) runJob() outcome {
-	output, err := h.openJobOutput()
-	if err != nil {
-		return failed(err)
-	}
-	defer output.Close()
-	exit, err := h.startJob(output)
+	exit, err := h.startJob()
 	if err != nil {
 		return failed(err)
 	}
@@ -38,12 +26,23 @@ func (h *holder) runJob() outcome {
 	defer cancel()
 	ctx, fail := context.WithCancelCause(ctx)
 	go func() {
-		for range time.Tick(100 * time.Millisecond) {
-			if info, err := output.Stat(); err != nil || info.Size() > maxJobOutput {
-				fail(fmt.Errorf("it wrote more than %d MiB", maxJobOutput>>20))
-				return
-			}
-		}
+		<-h.jobOutput.tooLarge
+		fail(fmt.Errorf("it wrote more than %d MiB", maxJobOutput>>20))
 	}()
 	return h.supervise(ctx, exit)
+}
+
+// finishJob fails a job whose output has a gap, whatever its exit code: a part must not pass for the whole.
+func (h *holder) finishJob(end outcome) outcome {
+	gap := h.jobOutput.close()
+	switch {
+	case end.Reason == api.Exited && h.jobOutput.total > maxJobOutput:
+		return failed(fmt.Errorf("it wrote more than %d MiB", maxJobOutput>>20))
+	case gap == nil:
+	case end.Reason == api.Exited:
+		return failed(fmt.Errorf("it exited with %d, but %w", *end.ExitCode, gap))
+	default:
+		end.Error = strings.TrimSpace(end.Error + "\n" + gap.Error())
+	}
+	return end
 }

@@ -26,11 +26,16 @@ type request struct {
 	AwaitRaw bool             `json:"await_raw,omitempty"`
 	Instruct *api.Instruction `json:"instruct,omitempty"`
 	Typed    *api.Input       `json:"typed,omitempty"`
+	// Interrupt is a cancel that is not a task, and so has no id.
+	Interrupt bool `json:"interrupt,omitempty"`
+	// UnsavedFrom is an offset in the journal. It is answered with the lines from there that wait for disk space.
+	UnsavedFrom *int64 `json:"unsaved_from,omitempty"`
 }
 
 type response struct {
-	Error string `json:"error,omitempty"`
-	Raw   bool   `json:"raw,omitempty"`
+	Error   string `json:"error,omitempty"`
+	Raw     bool   `json:"raw,omitempty"`
+	Unsaved []byte `json:"unsaved,omitempty"`
 }
 
 // serve answers one request on each connection. Its context ends if the caller hangs up.
@@ -85,6 +90,10 @@ func (h *holder) answerWorker(ctx context.Context, asked request, replies *json.
 	case asked.Instruct != nil:
 		// It counts as followed from here on, so a worker's death must not cut it short.
 		err = h.desk.Follow(context.WithoutCancel(ctx), *asked.Instruct)
+	case asked.Interrupt:
+		err = h.desk.Follow(context.WithoutCancel(ctx), api.Instruction{Cancel: true})
+	case asked.UnsavedFrom != nil:
+		answer.Unsaved = h.journal.writer.Unsaved(*asked.UnsavedFrom)
 	case asked.Typed != nil:
 		h.desk.Driver().Typed(*asked.Typed)
 	default:

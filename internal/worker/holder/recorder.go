@@ -1,6 +1,7 @@
 package holder
 
 import (
+	"fmt"
 	"os"
 	"os/signal"
 	"sync"
@@ -8,6 +9,7 @@ import (
 	"time"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/worker/agent/desk"
 	"github.com/andon/andon/internal/worker/recording"
 	"github.com/andon/andon/internal/worker/runtime"
 	"github.com/andon/andon/internal/worker/site"
@@ -29,14 +31,16 @@ type recorder struct {
 	marked   chan struct{}
 	tail     tail
 	brackets bracketMode
+	journal  desk.Journal // is told of each gap
 
-	mu     sync.Mutex
-	writer *recording.Writer
-	size   api.Size
-	last   time.Time // of output
+	mu       sync.Mutex
+	backlog  backlog
+	retrying bool
+	size     api.Size
+	last     time.Time // of output
 }
 
-func startRecorder(folder Folder, limit int64, state *liveState) (*recorder, error) {
+func startRecorder(folder Folder, limit int64, state *liveState, journal desk.Journal) (*recorder, error) {
 	writer, err := recording.NewWriter(runtime.RecordingDir(string(folder)), limit)
 	if err != nil {
 		return nil, err
@@ -46,7 +50,7 @@ func startRecorder(folder Folder, limit int64, state *liveState) (*recorder, err
 	if err != nil {
 		return nil, err
 	}
-	r := &recorder{mark: NewEndMark(folder), writer: writer, progress: make(chan struct{}, 1), printed: make(chan struct{}, 1), marked: make(chan struct{})}
+	r := &recorder{mark: NewEndMark(folder), journal: journal, backlog: backlog{writer: writer}, progress: make(chan struct{}, 1), printed: make(chan struct{}, 1), marked: make(chan struct{})}
 	r.record(nil)
 	go r.copy(tap, state)
 	return r, nil
@@ -77,10 +81,30 @@ func (r *recorder) record(output []byte) {
 	if size, err := (site.Terminal{}).Size(); err == nil {
 		r.size = size
 	}
-	_ = r.writer.Write(output, r.size) // The recording itself tells of the gap.
+	r.backlog.add(output, r.size)
+	r.followUp()
 	if r.tail.add(output); len(output) > 0 {
 		r.last = time.Now()
 	}
+}
+
+// followUp reports a gap that has ended, and has output that still waits for space tried again. It needs mu.
+func (r *recorder) followUp() {
+	if lost, cause := r.backlog.takeLoss(); lost > 0 {
+		r.journal.Append(api.AgentWarned{Text: fmt.Sprintf("%d bytes of the terminal's output are missing from the recording: %v", lost, cause)})
+	}
+	if len(r.backlog.waiting) > 0 && !r.retrying {
+		r.retrying = true
+		time.AfterFunc(time.Second, r.retry)
+	}
+}
+
+func (r *recorder) retry() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.retrying = false
+	r.backlog.flush(maxBacklog)
+	r.followUp()
 }
 
 // drain waits until all output is on disk. It fails if the terminal has gone.
@@ -88,23 +112,30 @@ func (r *recorder) drain() error {
 	signal.Ignore(syscall.SIGTTOU)
 	_ = site.Terminal{}.ResumeOutput() // If this fails, so does the write.
 	_, err := os.Stdout.Write(r.mark.text)
-	patience := drainPatience
-	if err != nil {
-		patience = shutdownSkew
-	}
-	for waiting := true; waiting; {
-		select {
-		case <-r.progress:
-		case <-r.marked:
-			waiting = false
-		case <-time.After(patience):
-			waiting = false
-		}
-	}
+	r.awaitMark()
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	_ = r.writer.Close() // Nobody is left to tell, and the run has ended all the same.
+	r.backlog.flush(0)
+	r.followUp()
+	_ = r.backlog.writer.Close() // Nobody is left to tell, and the run has ended all the same.
 	return err
+}
+
+// awaitMark waits for the end of the output, but not long on a terminal that has gone.
+func (r *recorder) awaitMark() {
+	for silence := time.Duration(0); silence < drainPatience; {
+		select {
+		case <-r.progress:
+			silence = 0
+		case <-r.marked:
+			return
+		case <-time.After(shutdownSkew):
+			if _, err := (site.Terminal{}).Size(); err != nil {
+				return
+			}
+			silence += shutdownSkew
+		}
+	}
 }
 
 func (r *recorder) lastOutput() time.Time {

@@ -5,6 +5,7 @@ package journal
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -41,7 +42,7 @@ type Writer struct {
 	retrying bool
 }
 
-// Create starts an empty journal. grown is told each new length.
+// Create starts an empty journal. grown is told each new length, which includes what is not on disk yet.
 func Create(path string, grown func(length int64)) (*Writer, error) {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	return &Writer{file: file, grown: grown}, err
@@ -61,13 +62,28 @@ func (w *Writer) Append(events ...api.Payload) {
 	if len(w.unsaved) == 0 {
 		return
 	}
+	length := w.length + int64(len(w.unsaved))
 	if _, err := w.file.WriteAt(w.unsaved, w.length); err == nil {
-		w.length, w.unsaved = w.length+int64(len(w.unsaved)), nil
-		w.grown(w.length)
+		w.length, w.unsaved = length, nil
 	} else if !w.retrying {
 		w.retrying = true
 		time.AfterFunc(time.Second, w.retry)
 	}
+	w.grown(length)
+}
+
+// Unsaved returns whole lines from an offset on, if they wait in memory. Parse reads them.
+func (w *Writer) Unsaved(from int64) []byte {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if from < w.length || from >= w.length+int64(len(w.unsaved)) {
+		return nil
+	}
+	lines := w.unsaved[from-w.length:]
+	if len(lines) > maxBatch {
+		lines = lines[:maxBatch+bytes.IndexByte(lines[maxBatch:], '\n')+1]
+	}
+	return bytes.Clone(lines)
 }
 
 func (w *Writer) retry() {
@@ -92,7 +108,13 @@ func Read(path string, from int64) (events []api.Payload, span api.Span, _ error
 	if _, err := file.Seek(from, io.SeekStart); err != nil {
 		return nil, span, err
 	}
-	for lines := bufio.NewReader(file); span.To-span.From < maxBatch; {
+	return Parse(file, from)
+}
+
+// Parse is Read for a part of a journal that starts at the offset from.
+func Parse(part io.Reader, from int64) (events []api.Payload, span api.Span, _ error) {
+	span = api.Span{From: from, To: from}
+	for lines := bufio.NewReader(part); span.To-span.From < maxBatch; {
 		line, err := lines.ReadBytes('\n')
 		if errors.Is(err, io.EOF) {
 			break

@@ -60,6 +60,17 @@ func (w *Writer) Write(output []byte, size api.Size) error {
 
 // WriteAt is Write for output of a given time.
 func (w *Writer) WriteAt(at time.Time, output []byte, size api.Size) error {
+	err := w.TryWriteAt(at, output, size)
+	if err != nil {
+		w.screen.Feed(output)
+		w.missed += len(output)
+		w.size = api.Size{}
+	}
+	return err
+}
+
+// TryWriteAt is WriteAt for a caller who will pass the same output again after a failure, so that leaves no gap.
+func (w *Writer) TryWriteAt(at time.Time, output []byte, size api.Size) error {
 	// Seeking needs times that only go on, and a clock can be set back.
 	if at = at.Round(0); at.After(w.last) {
 		w.last = at
@@ -68,13 +79,12 @@ func (w *Writer) WriteAt(at time.Time, output []byte, size api.Size) error {
 		size = api.Size{Cols: api.DefaultCols, Rows: api.DefaultRows}
 	}
 	w.screen.Resize(size.Cols, size.Rows)
-	err := w.write(output, size)
-	w.screen.Feed(output)
-	if err != nil {
-		w.missed += len(output)
-		w.size, w.due = api.Size{}, 0
+	if err := w.write(output, size); err != nil {
+		w.due = 0
+		return err
 	}
-	return err
+	w.screen.Feed(output)
+	return nil
 }
 
 func (w *Writer) segmentLimit() int64 { return min(w.limit/segmentsPerLimit, maxSegment) }

@@ -24,7 +24,7 @@ import (
 
 const (
 	bridgeArgument = "bridge"
-	bridgeSuffix   = ".box"
+	bridgeSuffix   = tmux.BridgeSuffix
 )
 
 // Maker makes an engine, with no I/O.
@@ -78,6 +78,7 @@ func (r *Runtime) boxes() string { return filepath.Join(r.host.DataDir, "boxes",
 func (r *Runtime) folder(id string) bridge.Folder { return bridge.Folder(filepath.Join(r.boxes(), id)) }
 
 func (r *Runtime) bridge(id string) (*bridge.Client, error) {
+	r.RestoreSockets(id)
 	socket, err := r.host.Socket(id)
 	return &bridge.Client{Socket: socket + bridgeSuffix}, err
 }

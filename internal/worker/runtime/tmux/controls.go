@@ -65,7 +65,7 @@ func (cs *controls) drop(id string) {
 }
 
 func (r *Runtime) withControl(id string, use func(*control) error) error {
-	c, release, err := r.controls.acquire(id, r.server)
+	c, release, err := r.controls.acquire(id, r.reachableServer)
 	if err != nil {
 		return err
 	}

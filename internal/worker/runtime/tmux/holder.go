@@ -9,6 +9,8 @@ import (
 	"github.com/andon/andon/internal/worker/runtime"
 )
 
+var _ runtime.Recoverer = (*Runtime)(nil)
+
 // These calls go straight to the session's holder.
 
 func (r *Runtime) withHolder(id string, use func(holder.Client) error) error {
@@ -16,10 +18,14 @@ func (r *Runtime) withHolder(id string, use func(holder.Client) error) error {
 	if err != nil {
 		return err
 	}
+	if isMissing(s.holder.Socket) {
+		r.RestoreSockets(id)
+	}
 	return use(s.holder)
 }
 
 func (r *Runtime) Wait(ctx context.Context, id string, report func(runtime.State)) (last runtime.State, err error) {
+	r.socketsOf(id).keepSpares() // The process that started the run may have been killed before it could.
 	err = r.withHolder(id, func(h holder.Client) error {
 		last, err = h.Wait(ctx, report)
 		return err
@@ -29,10 +35,21 @@ func (r *Runtime) Wait(ctx context.Context, id string, report func(runtime.State
 
 func (r *Runtime) Stop(ctx context.Context, id string) error {
 	err := r.withHolder(id, func(h holder.Client) error { return h.Stop(ctx) })
-	if errors.Is(err, runtime.ErrGone) {
-		return nil
+	if !errors.Is(err, runtime.ErrGone) {
+		return err
 	}
-	return err
+	if isMissing(r.socketsOf(id).usual + holderSuffix) {
+		EndProcesses(r.host.SessionDir(id)) // The holder may have lost only its socket.
+	}
+	return nil
+}
+
+func (r *Runtime) UnsavedEvents(ctx context.Context, id string, from int64) (events []api.Payload, span api.Span, err error) {
+	err = r.withHolder(id, func(h holder.Client) error {
+		events, span, err = h.UnsavedEvents(ctx, from)
+		return err
+	})
+	return events, span, err
 }
 
 func (r *Runtime) Instruct(ctx context.Context, id string, instruction api.Instruction) error {

@@ -85,7 +85,7 @@ func withoutPasteEnd(text string) string {
 
 // paste sends text through tmux's standard input: it may be a password, and an argv is public.
 func (r *Runtime) paste(ctx context.Context, id, text string, bracketed bool) error {
-	s, err := r.server(id)
+	s, err := r.reachableServer(id)
 	if err != nil || text == "" {
 		return err
 	}

@@ -28,7 +28,7 @@ type stream struct {
 }
 
 func (r *Runtime) StreamSession(ctx context.Context, id string, emit func(api.Frame)) (runtime.Stream, error) {
-	c, release, err := r.controls.acquire(id, r.server)
+	c, release, err := r.controls.acquire(id, r.reachableServer)
 	if err != nil {
 		return nil, err
 	}

@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/disk"
 	"github.com/andon/andon/internal/process"
 	"github.com/andon/andon/internal/worker/holder"
 	"github.com/andon/andon/internal/worker/runtime"
@@ -29,6 +30,9 @@ const (
 	holderSuffix = ".hold"
 	// DeskSuffix ends the name of the socket on which a session's programs report and ask.
 	DeskSuffix = ".desk"
+
+	// tapVariable is in the environment of tmux, its pipe and the holder, and not in that of a program.
+	tapVariable = "ANDON_TAP"
 
 	startPatience = 30 * time.Second
 	destroyGrace  = 5 * time.Second
@@ -106,7 +110,9 @@ func (r *Runtime) Start(ctx context.Context, id string, spec runtime.Spec) error
 	if err != nil {
 		return err
 	}
-	folder := s.holder.Folder
+	folder, sockets := s.holder.Folder, r.socketsOf(id)
+	sockets.restore()
+	defer sockets.keepSpares()
 	last, _ := folder.LastState()
 	if last.Run == spec.Run {
 		return nil
@@ -128,7 +134,7 @@ func (r *Runtime) Start(ctx context.Context, id string, spec runtime.Spec) error
 	}
 	// Paths go by the environment, because tmux expands #(…) in its arguments.
 	// The pipe must open in the same list as the pane, or the first output is missed.
-	env := []string{process.MarkVariable + "=" + string(folder), "ANDON_TAP=" + folder.Tap(), "GOMAXPROCS=1"}
+	env := []string{process.MarkVariable + "=" + string(folder), tapVariable + "=" + folder.Tap(), "GOMAXPROCS=1"}
 	err = s.run(ctx, nil, env, append(slices.Clip(settings),
 		"new-session", "-d", "-x", strconv.Itoa(spec.Size.Cols), "-y", strconv.Itoa(spec.Size.Rows),
 		"--", r.host.Executable, holder.Argument, ";",
@@ -152,6 +158,9 @@ func (s server) awaitHolder(ctx context.Context, run int) error {
 			break
 		}
 		time.Sleep(time.Millisecond)
+	}
+	if disk.Full(string(s.holder.Folder)) {
+		return errors.New("the data folder's disk is full\nfree some space on it, and try again")
 	}
 	return errors.New("the session's holder did not start in tmux\nif andon was moved or upgraded, restart that andon worker or, with none, run andon shutdown and then andon")
 }
@@ -177,8 +186,19 @@ func (r *Runtime) Destroy(_ context.Context, id string) error {
 		return err
 	}
 	r.controls.drop(id)
-	process.End(func() []int { return process.Marked(string(s.holder.Folder)) }, destroyGrace)
-	return errors.Join(s.holder.Folder.Clean(), os.RemoveAll(s.holder.Socket), os.RemoveAll(s.deskSocket), os.RemoveAll(s.socket))
+	EndProcesses(string(s.holder.Folder))
+	return errors.Join(r.socketsOf(id).dropSpares(), s.holder.Folder.Clean(), os.RemoveAll(s.holder.Socket), os.RemoveAll(s.deskSocket), os.RemoveAll(s.socket))
+}
+
+// EndProcesses closes the terminal of the session with this folder, and ends all of its processes.
+// It needs neither the folder nor a socket.
+func EndProcesses(folder string) {
+	closeTerminal := func(pids []int) {
+		process.HangUp(pids)
+		// tmux does nothing on SIGHUP.
+		process.Terminate(slices.DeleteFunc(pids, func(pid int) bool { return process.Getenv(pid, tapVariable) == "" }))
+	}
+	process.EndWith(closeTerminal, process.MarkedFamily(folder).List, destroyGrace)
 }
 
 func (r *Runtime) ResizeSession(ctx context.Context, id string, size api.Size) error {

@@ -1,0 +1,199 @@
+package e2e_test
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/shirou/gopsutil/v4/process"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/e2e"
+)
+
+// processesMentioning lists the processes of the installation with this home whose command line has a text.
+func processesMentioning(home, text string) (found []int) {
+	all, _ := process.Processes()
+	for _, p := range all {
+		if command, _ := p.Cmdline(); strings.Contains(command, text) {
+			if environment, _ := p.Environ(); slices.Contains(environment, "HOME="+home) {
+				found = append(found, int(p.Pid))
+			}
+		}
+	}
+	return found
+}
+
+func awaitAllEnded(a *e2e.Andon, pids []int) {
+	a.Await("the session's processes to end", func() bool { return !slices.ContainsFunc(pids, isAlive) })
+}
+
+// useDataFolder makes every later command use another data folder.
+func useDataFolder(a *e2e.Andon, dir string) {
+	a.Data = dir
+	a.Env = append(a.Env, "ANDON_DATA="+dir)
+}
+
+// followLinkHint runs the command that the refusal of a moved data folder ends with.
+func followLinkHint(t *testing.T, a *e2e.Andon, refusal e2e.Result) {
+	t.Helper()
+	command := regexp.MustCompile("`(mkdir .*)`").FindStringSubmatch(refusal.Stderr)
+	require.NotNil(t, command, refusal.Stderr)
+	require.NoError(t, a.Program("sh", "-c", command[1]).Run())
+}
+
+func TestAMovedDataFolderIsRefusedAndItsHintKeepsTheAgentAndItsWork(t *testing.T) {
+	a := e2e.Start(t)
+	s, old := a.Puppet(), a.Data
+	a.WriteFile(s.Path("work.txt"), "work\n")
+	agent := processesMentioning(a.Home, "puppet")
+	a.Interrupt()
+	require.NoError(t, os.Rename(old, a.Path("it's moved")))
+	useDataFolder(a, a.Path("it's moved"))
+
+	refusal := a.Run("resume", "--lost")
+
+	require.NotZero(t, refusal.Code, refusal.Stdout)
+	assert.Contains(t, refusal.Stderr, "was at "+old)
+	assert.NoDirExists(t, old)
+
+	followLinkHint(t, a, refusal)
+	a.Restart()
+	s.Type("still here")
+	s.AwaitTyped("still here")
+	assert.Equal(t, agent, processesMentioning(a.Home, "puppet"))
+
+	later := a.Puppet()
+	a.WriteFile(later.Path("later.txt"), "later\n")
+	for _, each := range []*e2e.Session{s, later} {
+		each.Stop()
+		a.MustRun("resume", each.ID)
+		a.MustRun("land", each.ID)
+		each.Stop()
+		a.MustRun("rm", each.ID)
+	}
+	assert.Equal(t, "README.md\nlater.txt\nwork.txt", a.Git(a.Repo, "ls-files"))
+	assert.Len(t, strings.Split(a.Git(a.Repo, "worktree", "list"), "\n"), 1)
+	awaitAllEnded(a, agent)
+}
+
+func TestACopyOfADataFolderStartsNoSecondAgent(t *testing.T) {
+	a := e2e.Start(t)
+	a.Puppet()
+	a.Interrupt()
+	require.NoError(t, a.Program("cp", "-R", a.Data, a.Path("copy")).Run())
+	require.NoError(t, os.RemoveAll(a.Path("copy/location")), "as in a folder of an earlier release")
+
+	refusal := a.Run("resume", "--lost", "--data", a.Path("copy"))
+
+	assert.NotZero(t, refusal.Code)
+	assert.Contains(t, refusal.Stderr, "another folder is there now")
+	assert.Len(t, processesMentioning(a.Home, "puppet"), 1)
+	if refusal.Code == 0 {
+		a.MustRun("shutdown", "--data", a.Path("copy"))
+	}
+}
+
+func TestADataFolderWithNoSessionsCanBeMoved(t *testing.T) {
+	a := e2e.Start(t)
+	a.MustRun("rm", finished(t, a, scripted("true")).ID)
+	a.Interrupt()
+	require.NoError(t, os.Rename(a.Data, a.Path("moved")))
+	useDataFolder(a, a.Path("moved"))
+
+	a.Restart()
+
+	assert.Contains(t, a.Puppet().Path(""), a.Path("moved"))
+}
+
+// deleteFolder tries again if a running process has written to the folder meanwhile.
+func deleteFolder(a *e2e.Andon, dir string) {
+	a.Await("the folder to be deleted", func() bool { return os.RemoveAll(dir) == nil })
+}
+
+func TestACoreWhoseDataFolderIsDeletedStopsItsSessionsAndSaysSo(t *testing.T) {
+	a := e2e.Start(t)
+	pids := processesOf(t, a.Puppet())
+	defer func() { assertAllEnded(t, pids) }()
+
+	deleteFolder(a, a.Data)
+
+	exit := a.Core().Wait()
+	assert.NotZero(t, exit.Code)
+	assert.Contains(t, exit.Stderr, "was deleted or moved, so its sessions have been stopped")
+	a.Restart()
+	assert.Empty(t, got(a.Client.Sessions(a.Context()))(t))
+}
+
+func TestADataFolderThatIsMovedUnderItsCoreResumesOnceItIsBack(t *testing.T) {
+	a := e2e.Start(t)
+	s := a.Puppet()
+	s.AwaitStatus(api.Idle)
+	work, pids := s.Path("work.txt"), processesOf(t, s)
+	a.WriteFile(work, "work\n")
+
+	require.NoError(t, os.Rename(a.Data, a.Path("moved")))
+
+	assert.Contains(t, a.Core().Wait().Stderr, "move it back and run `andon resume --lost`")
+	assertAllEnded(t, pids)
+	require.NoError(t, os.Rename(a.Path("moved"), a.Data))
+	a.MustRun("resume", "--lost")
+	assert.Len(t, processesMentioning(a.Home, "puppet"), 1)
+	assert.FileExists(t, work)
+}
+
+func TestAWorkerWhoseDataFolderIsDeletedStopsItsSessionsAndSaysSo(t *testing.T) {
+	a := e2e.Start(t, e2e.WithServeArgs("--no-worker"))
+	worker := a.StartWorker("far")
+	pids := family(t, parsePID(t, worker.Tmux(a.Puppet()).Format("#{pid}")))
+	defer func() { assertAllEnded(t, pids) }()
+
+	deleteFolder(a, worker.Data)
+
+	assert.Contains(t, worker.Process().Wait().Stderr, "was deleted or moved")
+}
+
+func TestTheNextCoreStopsTheSessionsOfADeletedDataFolder(t *testing.T) {
+	a := e2e.Start(t)
+	pids := processesOf(t, a.Puppet())
+	a.Interrupt()
+	deleteFolder(a, a.Data)
+
+	a.Restart()
+
+	assertAllEnded(t, pids)
+}
+
+func TestSessionsGoOnAndCanBeStoppedAfterTheirSocketsAreDeleted(t *testing.T) {
+	a := e2e.Start(t)
+	s := a.Puppet()
+	pids := processesOf(t, s)
+	defer func() { assertAllEnded(t, pids) }()
+
+	deleteFolder(a, filepath.Join(a.Data, "run"))
+	a.Core().AwaitOutput("sockets were deleted, and have been put back")
+	s.Type("one")
+	s.AwaitTyped("one")
+
+	a.Interrupt()
+	deleteFolder(a, filepath.Join(a.Data, "run"))
+	a.Restart()
+	s.Type(" two")
+	s.AwaitTyped("one two")
+
+	deleteFolder(a, filepath.Join(a.Data, "run"))
+	assert.Equal(t, api.Stopped, s.Stop().EndReason)
+}
+
+func TestCommandsFindTheCoreAfterCoreJSONIsDeleted(t *testing.T) {
+	a := e2e.Start(t)
+
+	require.NoError(t, os.Remove(filepath.Join(a.Data, api.CoreFileName)))
+
+	a.Await("the core to be found", func() bool { return a.Run("ls").Code == 0 })
+}

@@ -1,0 +1,83 @@
+package store
+
+import (
+	"context"
+	"path/filepath"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/disk"
+)
+
+// Priority says how much of the reserved disk space an update may use. Only a SQLite store has any.
+type Priority int
+
+// The priorities.
+const (
+	// Normal updates are refused when the disk is full.
+	Normal Priority = iota
+	// Record is for what has happened already. It may use half of the reserve.
+	Record
+	// Urgent is for what a user needs in order to stop sessions and free space. It may use all of it.
+	Urgent
+)
+
+// firstRelease is about what one commit adds to the write-ahead log. The reserve is freed
+// in small steps, because whatever filled the disk takes any space that we leave.
+const firstRelease = 64 << 10
+
+type priorityKey struct{}
+
+// WithPriority sets the priority of the updates that are made with ctx.
+func WithPriority(ctx context.Context, priority Priority) context.Context {
+	return context.WithValue(ctx, priorityKey{}, priority)
+}
+
+func priorityOf(ctx context.Context) Priority {
+	priority, _ := ctx.Value(priorityKey{}).(Priority)
+	return priority
+}
+
+func reserveBeside(storeFile string) *disk.Reserve {
+	return disk.NewReserve(filepath.Join(filepath.Dir(storeFile), "reserve"))
+}
+
+// retryWithReserve frees more and more of a reserve, for as long as a write fails for lack of space.
+func retryWithReserve(reserve *disk.Reserve, priority Priority, err error, write func() error) error {
+	keep := 0.0
+	if priority == Record {
+		keep = 0.5
+	}
+	for size := int64(firstRelease); api.HasCode(err, api.CodeStorageFull) && reserve.Release(size, keep); size *= 2 {
+		err = write()
+	}
+	return err
+}
+
+// commitFromReserve tries an update again that failed for lack of space. It is for the one goroutine that writes.
+func (s *Store) commitFromReserve(u *update, err error) error {
+	if s.reserve == nil {
+		return err
+	}
+	err = retryWithReserve(s.reserve, u.priority, err, func() error {
+		u.refusal = nil
+		return u.result(s.commitTogether([]*update{u}))
+	})
+	if err == nil {
+		// After a whole checkpoint, SQLite reuses the write-ahead log's space, and needs much less of the reserve.
+		_ = s.writer.link.script("PRAGMA wal_checkpoint(PASSIVE)") // If it fails, the next one goes further.
+	}
+	return err
+}
+
+// OutOfSpace reports whether the last urgent update was refused for lack of space.
+func (s *Store) OutOfSpace() bool { return s.outOfSpace.Load() }
+
+// CheckDisk refills the reserve if there is space, and reports whether the store's disk is full.
+// It can't tell that of PostgreSQL's.
+func (s *Store) CheckDisk() (full bool) {
+	if s.reserve == nil {
+		return false
+	}
+	// A spent quota shows only when something is written.
+	return disk.IsFull(s.reserve.Refill()) || disk.Full(filepath.Dir(s.database.name))
+}

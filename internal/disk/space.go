@@ -1,0 +1,44 @@
+// Package disk has what the core and the worker need to get through a full disk or a power cut.
+package disk
+
+import (
+	"errors"
+	"os"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// maxLowMark is the free space below which a disk counts as full, unless the disk is tiny.
+const maxLowMark = 1 << 20
+
+// space is the size of a file system and how much of it this user can still fill, in bytes.
+type space struct{ total, free int64 }
+
+func spaceOf(dir string) (space, error) {
+	var stat unix.Statfs_t
+	if err := unix.Statfs(dir, &stat); err != nil {
+		return space{}, err
+	}
+	blocks := stat.Bavail
+	if os.Geteuid() == 0 {
+		blocks = stat.Bfree
+	}
+	if stat.Files > 0 && stat.Ffree == 0 {
+		blocks = 0 // No file can be created.
+	}
+	return space{total: int64(stat.Blocks) * int64(stat.Bsize), free: int64(blocks) * int64(stat.Bsize)}, nil
+}
+
+func (s space) lowMark() int64 { return min(maxLowMark, s.total/16) }
+
+// Full reports whether the disk that holds dir has next to no space left.
+func Full(dir string) bool {
+	s, err := spaceOf(dir)
+	return err == nil && s.free < s.lowMark()
+}
+
+// IsFull reports whether an error comes from a full disk or a spent quota.
+func IsFull(err error) bool {
+	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
+}

@@ -1,0 +1,68 @@
+package worker
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/andon/andon/internal/disk"
+)
+
+// locationFile holds the path at which a data folder was last used.
+const locationFile = "location"
+
+// Locate returns the path by which a data folder is to be used, and refuses one that was moved or copied
+// with sessions in it. Their worktrees, processes and agents' histories all go by the old path.
+// dir has no symbolic link in it.
+func Locate(dir string) (string, error) {
+	saved, _ := os.ReadFile(filepath.Join(dir, locationFile)) // A new folder has none.
+	last := strings.TrimSuffix(string(saved), "\n")
+	sessions, _ := os.ReadDir(filepath.Join(dir, "sessions")) // Nor these.
+	if last == "" {
+		last = locationInRecords(dir, sessions)
+	}
+	if len(sessions) == 0 || last == "" {
+		last = dir
+	}
+	if !isSameFolder(last, dir) {
+		return "", errMoved(last, dir)
+	}
+	if line := last + "\n"; line != string(saved) {
+		_ = disk.WriteFile(filepath.Join(dir, locationFile), []byte(line)) // A full disk must not keep us from starting.
+	}
+	return last, nil
+}
+
+// locationInRecords works out where a folder without a locationFile was, from its sessions' own paths.
+func locationInRecords(dir string, sessions []fs.DirEntry) string {
+	for _, entry := range sessions {
+		var rec record
+		if loadJSON(filepath.Join(dir, "sessions", entry.Name(), "record.json"), &rec) != nil || rec.Checkout == nil {
+			continue
+		}
+		if last, found := strings.CutSuffix(rec.Checkout.Scratch, filepath.Join("/sessions", entry.Name(), "git")); found {
+			return last
+		}
+	}
+	return ""
+}
+
+func isSameFolder(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
+}
+
+func errMoved(last, now string) error {
+	problem := fmt.Sprintf("the data folder %s was at %s, and its sessions' worktrees and agents still go by that path", now, last)
+	link := fmt.Sprintf("`mkdir -p %s && ln -s %s %s`", shellQuote(filepath.Dir(last)), shellQuote(now), shellQuote(last))
+	if _, err := os.Lstat(last); errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%s\nmove it back, or link the old path to it with %s", problem, link)
+	}
+	return fmt.Errorf("%s\nanother folder is there now. Use that one with --data; or shut down any core that uses it, rename it, and run %s", problem, link)
+}
+
+func shellQuote(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }

@@ -1,0 +1,36 @@
+package worker
+
+import (
+	"errors"
+	"io/fs"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/andon/andon/internal/process"
+	"github.com/andon/andon/internal/worker/runtime/tmux"
+)
+
+// EndOrphans ends the sessions that still run although their folders have gone from a data folder.
+// Nobody could see or stop them any more.
+func EndOrphans(dataDir string) {
+	endSessions(dataDir, func(folder string) bool {
+		_, err := os.Lstat(folder)
+		return errors.Is(err, fs.ErrNotExist)
+	})
+}
+
+// EndAllSessions ends every session that was started from a data folder. It needs nothing that was in it.
+func EndAllSessions(dataDir string) { endSessions(dataDir, func(string) bool { return true }) }
+
+func endSessions(dataDir string, which func(folder string) bool) {
+	var ending sync.WaitGroup
+	for _, folder := range process.MarksIn(filepath.Join(dataDir, "sessions")) {
+		if which(folder) {
+			slog.Warn("stopping a session whose data folder was deleted or moved", "session", filepath.Base(folder))
+			ending.Go(func() { tmux.EndProcesses(folder) })
+		}
+	}
+	ending.Wait()
+}
