@@ -12,7 +12,7 @@ import (
 var (
 	onMain  = api.WorktreeCreated{Worktree: api.Worktree{Base: "main"}}
 	ready   = after(Session{}, api.SessionCreated{Agent: "pi", Title: "Mend it"}, assigned, onMain, launched, idle)
-	landing = after(ready, api.LandRequested{ID: "l", NewLanding: api.NewLanding{Into: "main"}})
+	landing = after(ready, api.LandRequested{ID: "l", DefaultMessage: true, NewLanding: api.NewLanding{Into: "main"}})
 )
 
 func land(request api.NewLanding) func(Session) (Change, error) {
@@ -48,7 +48,7 @@ func TestALandingIsTakenAndThenLandedWithItsDefaults(t *testing.T) {
 }
 
 func TestALandingEndsOnce(t *testing.T) {
-	started, succeeded, failed := api.LandStarted{ID: "l"}, api.LandSucceeded{ID: "l"}, api.LandFailed{ID: "l", Reason: api.LandChanged}
+	started, succeeded, failed := api.LandStarted{ID: "l"}, api.LandSucceeded{ID: "l", Into: "main"}, api.LandFailed{ID: "l", Reason: api.LandChanged}
 	dispatched := landing
 	dispatched.Dispatched = true
 	checkRules(t, []ruleCase{
@@ -57,6 +57,7 @@ func TestALandingEndsOnce(t *testing.T) {
 		{"both tasks report a failure", landing, observe(failed, failed), "land.failed escalation.opened"},
 		{"another landing's report", landing, observe(api.LandSucceeded{ID: "older"}), ""},
 		{"a dispatched session stops", dispatched, observe(succeeded), "land.succeeded " + api.StopRequested{}.EventType() + " -> stop"},
+		{"but not for another branch", dispatched, observe(api.LandSucceeded{ID: "l", Into: "release"}), "land.succeeded"},
 		{"it holds up a removal", after(landing, exited), remove, "refused: already_landing"},
 	})
 }
@@ -67,7 +68,7 @@ func TestFailuresAreCountedUntilALandingSucceeds(t *testing.T) {
 	assert.Zero(t, after(twice, api.LandSucceeded{}).Landing.Failures)
 }
 
-func TestOnlyWhatAnAgentCanMendIsOfferedToIt(t *testing.T) {
+func TestOnlyWhatAnAgentCanFixIsOfferedToIt(t *testing.T) {
 	feedback := func(s Session, reason api.LandFailure) string {
 		change, err := observe(api.LandFailed{ID: "l", Reason: reason, Output: "why", Paths: []string{"a.go"}})(s)
 		require.NoError(t, err)
@@ -83,7 +84,7 @@ func TestOnlyWhatAnAgentCanMendIsOfferedToIt(t *testing.T) {
 		assert.Contains(t, feedback(landing, reason), "why\na.go")
 		assert.Empty(t, feedback(shell, reason))
 	}
-	for _, reason := range []api.LandFailure{api.LandDirtyBase, api.LandChanged, api.LandEmpty, api.LandError} {
+	for _, reason := range []api.LandFailure{api.LandDirtyBase, api.LandChanged, api.LandSecrets, api.LandEmpty, api.LandError} {
 		assert.Empty(t, feedback(landing, reason), reason)
 	}
 }

@@ -40,3 +40,19 @@ func (w Worktree) hasLanded(ctx context.Context, git runner, tip string) (bool, 
 	}
 	return past.cover(ctx, git, tip, tip)
 }
+
+// isSafelyOnTarget reports whether a tree that was made on head holds no work that is
+// missing from the base, or from another branch that the session has landed on.
+func (w Worktree) isSafelyOnTarget(ctx context.Context, git runner, tree, head string) (bool, error) {
+	past, err := w.landings(ctx, git)
+	if err != nil {
+		return false, err
+	}
+	return past.cover(ctx, git, tree, head)
+}
+
+// landedWork returns the commits that the session's landings took, if a branch still has their changes.
+func (w Worktree) landedWork(ctx context.Context, git runner) ([]string, error) {
+	past, err := w.landings(ctx, git)
+	return past.works(), err
+}
