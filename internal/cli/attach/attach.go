@@ -64,7 +64,7 @@ func Run(ctx context.Context, core *client.Client, session api.Session) error {
 	defer end(nil)
 	typed := make(chan api.Input, typeAhead)
 	go func() {
-		readKeyboard(os.Stdin, typed)
+		readKeyboard(os.Stdin, typed, l.screen.clipboard)
 		close(typed)
 		time.AfterFunc(flushLimit, func() { end(ErrDetached) })
 	}()

@@ -35,18 +35,20 @@ const usualModes = ansi.SaveCursor + "\x1b[r" + ansi.RestoreCursor +
 
 // filter lets through the part of a program's output that draws. tmux has
 // already answered the program's queries, and a second answer from the user's
-// terminal would arrive as typing. Titles and the clipboard stay the user's.
+// terminal would arrive as typing. Titles stay the user's, and the
+// clipboard is never read.
 type filter struct {
 	parser    *ansi.Parser
 	out       bytes.Buffer
 	inTitle   bool // after ESC k, whose text only screen and tmux know to hide
 	alternate bool
 	origin    bool
+	mayCopy   func() bool // nil if the program may never write to the clipboard
 }
 
 func newFilter() *filter {
 	f := &filter{parser: ansi.NewParser()}
-	f.parser.SetDataSize(maxHyperlink)
+	f.parser.SetDataSize(maxCopy)
 	f.parser.SetHandler(ansi.Handler{Print: f.print, Execute: f.control, HandleEsc: f.escape, HandleCsi: f.command, HandleOsc: f.osc})
 	return f
 }
@@ -132,7 +134,10 @@ func (f *filter) setMode(prefix byte, mode int, final byte) {
 
 func (f *filter) osc(cmd int, data []byte) {
 	f.inTitle = false
-	if cmd == hyperlink && utf8.Valid(data) && !bytes.ContainsFunc(data, unicode.IsControl) {
+	if cmd == setClipboard && f.mayCopy != nil && isCopy(data) && f.mayCopy() {
+		f.out.WriteString("\x1b]" + string(data) + "\x1b\\")
+	}
+	if cmd == hyperlink && len(data) <= maxHyperlink && utf8.Valid(data) && !bytes.ContainsFunc(data, unicode.IsControl) {
 		f.out.WriteString("\x1b]" + string(data) + "\x1b\\")
 	}
 }

@@ -18,8 +18,15 @@ const (
 )
 
 // readKeyboard passes on what is typed, until the user detaches or the terminal closes.
-func readKeyboard(terminal io.Reader, typed chan<- api.Input) {
-	k := keyboard{emit: func(mode api.InputMode, keys []byte) { typed <- api.Input{Mode: mode, Keys: string(keys)} }}
+func readKeyboard(terminal io.Reader, typed chan<- api.Input, clipboard *clipboard) {
+	k := keyboard{emit: func(mode api.InputMode, keys []byte) {
+		input := api.Input{Mode: mode, Keys: string(keys)}
+		if mode == api.InputLiteral {
+			clipboard.noteInput(input.Keys)
+			input.Keys = sessionKeys.Replace(input.Keys)
+		}
+		typed <- input
+	}}
 	buffer := make([]byte, 32<<10)
 	for {
 		n, err := terminal.Read(buffer)

@@ -16,13 +16,14 @@ const (
 // screen is the user's terminal while it shows a session. It draws on the main
 // screen, so the session's backscroll goes into the terminal's own.
 type screen struct {
-	terminal io.Writer
-	filter   *filter
+	terminal  io.Writer
+	filter    *filter
+	clipboard *clipboard
 }
 
 // openScreen scrolls what the user had out of the way, and does not erase it.
 func openScreen(terminal io.Writer, title string, rows int) *screen {
-	s := &screen{terminal: terminal, filter: newFilter()}
+	s := &screen{terminal: terminal, filter: newFilter(), clipboard: &clipboard{}}
 	s.write(pushTitle + ansi.SetWindowTitle(title) + ansi.SetModeBracketedPaste + strings.Repeat("\n", rows-1) + clearScreen)
 	return s
 }
@@ -32,6 +33,7 @@ func (s *screen) replace(snapshot []byte) {
 	reset := s.filter.undo() + clearScreen
 	s.filter = newFilter()
 	s.write(reset + string(s.filter.pass(snapshot)))
+	s.filter.mayCopy = s.clipboard.followsGesture
 }
 
 // banner writes over the top line, until the next snapshot.
