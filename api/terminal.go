@@ -58,8 +58,9 @@ type Size struct {
 	Rows int `json:"rows" minimum:"1" maximum:"1000"`
 }
 
-// Backscroll is how many lines above the screen a Screen holds.
-const Backscroll = 2000
+// Backscroll is how many lines above the screen a Screen holds. The workspace
+// keeps as many, so a new Screen takes none away from it.
+const Backscroll = 10_000
 
 // Frame is one piece of a terminal's stream.
 type Frame interface {
