@@ -71,7 +71,7 @@ test("Pi is driven from the browser, and kill -9 in the middle of a turn loses n
     await machine.kill();
     await composer(page).fill("Now write an essay");
     await composer(page).press("Enter");
-    await expect(page.getByText("The message was not sent")).toBeVisible();
+    await expect(page.getByText("The message may not have been sent")).toBeVisible();
     await model.release();
     await machine.serve({ flags: ["--listen", host] });
     await expect(chat(page).getByRole("article", { name: "Reply" })).toHaveText(["I'll keep it, as you wish."]);
@@ -241,6 +241,8 @@ test("a terminal agent takes a message, whose delivery shows, and its status is 
   await page.goto(await andon.link(`/sessions?session=${id}`));
   await expect(rail(page)).toContainText("(a guess)");
   await expect(page.getByRole("main")).toContainText("cost unknown");
+  await expect(page.getByRole("textbox", { name: "Terminal input" })).toBeFocused();
+  await page.keyboard.press("Control+Backquote");
   await page.keyboard.press("m");
   await expect(composer(page)).toBeFocused();
   await enterLine(page, "hello there");

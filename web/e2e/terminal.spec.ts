@@ -82,7 +82,7 @@ test("the viewer that last typed sets the size, and every viewer shows what tmux
   const other = await page.context().newPage();
   await other.goto(`${andon.core.url}/sessions/${id}/term`);
   await expect(screen(other)).toContainText("世界");
-  await focusTerminal(other);
+  await screen(other).click({ force: true });
   await expect.poll(size).not.toBe(medium);
   await Promise.all([matchesTmux(page), matchesTmux(other)]);
 
@@ -132,6 +132,8 @@ test("the terminal gets every key but the chord that leaves it", async ({ andon,
   const puppet = await andon.puppet();
   await watch(page, andon, puppet.id);
   await page.keyboard.press("Control+Backquote");
+  await expect(page.getByRole("main")).toBeFocused();
+  await page.keyboard.press("Control+Backquote");
   await expect(page.getByRole("textbox", { name: "Terminal input" })).toBeFocused();
   for (const key of ["Control+k", "Tab", "Escape", "?", "c", "Control+Backquote", "?"]) await page.keyboard.press(key);
   await expect(page.getByRole("dialog", { name: "Keyboard" })).toBeVisible();
@@ -165,6 +167,7 @@ test("switching keeps the scroll position, though more was printed meanwhile", a
   const [top] = await rowsOn(page);
   const width = await page.locator(".xterm-screen").evaluate(({ style }) => style.width);
 
+  await page.keyboard.press("Control+Backquote");
   await page.keyboard.press("j");
   await expect(screen(page)).not.toContainText("line");
   await andon.request("POST", `/sessions/${long.id}/input`, { keys: "more\r".repeat(20) });

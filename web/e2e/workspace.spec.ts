@@ -12,6 +12,8 @@ test("the keyboard alone makes, finds and stops sessions", async ({ andon, page 
 
   await page.keyboard.press("c");
   await expect(page.getByLabel("Prompt")).toBeFocused();
+  await page.getByLabel("Agent").selectOption("shell");
+  await page.getByLabel("Prompt").focus();
   await enterLine(page, "echo made$((1+1))");
   await expect(screen(page)).toContainText("made2");
   await page.keyboard.press("Control+Backquote");
@@ -116,6 +118,7 @@ test("the dialog shows why a session did not start, and keeps the form", async (
   await page.goto(await andon.link(`/sessions?repo=${encodeURIComponent(join(andon.home, "plain"))}`));
   await page.getByRole("button", { name: "New session" }).click();
   await expect(page.getByLabel("Repository")).toHaveValue(join(andon.home, "plain"));
+  await page.getByLabel("Agent").selectOption("shell");
   await page.getByLabel("Title").fill("Second try");
   await page.keyboard.press("Enter");
   await expect(page.getByRole("dialog").getByRole("alert")).toContainText(/git repo/);

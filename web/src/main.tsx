@@ -5,8 +5,11 @@ import { createRoot } from "react-dom/client";
 import { findCore } from "./api/client";
 import { problemOf } from "./api/problem";
 import { App } from "./app/App";
+import { typeAfterLoad } from "./state/intents";
 import { enter } from "./state/route";
 import { signIn, takeCode } from "./state/sign-in";
+import { installTypeAhead } from "./state/type-ahead";
+import { installInputGuards } from "./ui/input-guards";
 import { Failure } from "./ui/states";
 
 /** Follows the link that andon printed. It may also be pasted into a tab that is already open. */
@@ -15,6 +18,10 @@ async function followLink() {
   enter();
   if (code) await signIn(code);
 }
+
+installInputGuards();
+installTypeAhead();
+typeAfterLoad();
 
 const root = createRoot(document.getElementById("root") as HTMLElement);
 findCore().then(

@@ -1,6 +1,6 @@
 import { nanoid } from "nanoid";
 import createClient from "openapi-fetch";
-import { refusal, unanswered, wasUnanswered } from "./problem";
+import { ApiError, problemOf, refusal, unanswered, wasUnanswered } from "./problem";
 import type { paths } from "./schema.gen";
 import { setToken, useToken } from "./token";
 
@@ -29,18 +29,28 @@ export function nonce(key = nanoid()) {
   return { "Idempotency-Key": key };
 }
 
+type Change<T> = (header: ReturnType<typeof nonce>) => Promise<{ data?: T }>;
+
+/** Makes a change. If no reply comes it asks once more under the same idempotency key, to learn what happened. */
+export function retrying<T>(call: Change<T>, key = nanoid()): Promise<T> {
+  const ask = () => body(call(nonce(key)));
+  return ask().catch((error) => (wasUnanswered(error) ? ask() : Promise.reject(error)));
+}
+
 const unansweredKeys = new Map<string, string>();
 
 /** Makes a change. Asking for the same again after a lost reply uses the same nonce, so it acts once. */
-export async function once<T>(request: object, call: (header: ReturnType<typeof nonce>) => Promise<{ data?: T }>) {
+export async function once<T>(request: object, call: Change<T>) {
   const text = JSON.stringify(request);
   const key = unansweredKeys.get(text) ?? nanoid();
   unansweredKeys.delete(text);
   try {
-    return await body(call(nonce(key)));
+    return await retrying(call, key);
   } catch (error) {
-    if (wasUnanswered(error)) unansweredKeys.set(text, key);
-    throw error;
+    if (!wasUnanswered(error)) throw error;
+    unansweredKeys.set(text, key);
+    const problem = problemOf(error);
+    throw new ApiError({ ...problem, hint: "it may have happened all the same; trying again will not do it twice" });
   }
 }
 

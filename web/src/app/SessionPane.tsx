@@ -3,7 +3,7 @@ import { SearchX } from "lucide-react";
 import { lazy, type ReactNode, useEffect } from "react";
 import type { Session } from "../api/types";
 import { SessionNotice } from "../features/session/SessionNotice";
-import { useIntents } from "../state/intents";
+import { requestKeyboard, useIntents } from "../state/intents";
 import { useIsPast } from "../state/moment";
 import { go, modeLink, showTab } from "../state/route";
 import { useMarkSeen } from "../state/useMarkSeen";
@@ -34,8 +34,8 @@ export function SessionPane({ session, tab, heading }: { session: Session; tab?:
       <main className="column" tabIndex={-1}>
         {heading}
         <Tabs.List className="tabs" aria-label="Views of the session">
-          {tabs.map(({ id, label, count }) => (
-            <Tabs.Trigger key={id} value={id}>
+          {tabs.map(({ id, label, count, takesKeys }) => (
+            <Tabs.Trigger key={id} value={id} onClick={() => takesKeys && requestKeyboard(session.id, { typeOn: id })}>
               {label}
               {count?.(session) ? <span className="tag">{count(session)}</span> : null}
             </Tabs.Trigger>

@@ -85,7 +85,7 @@ function sessionCommands(session: Session, standalone: boolean, onPhone: boolean
   const toggleTyping = () => {
     const terminal = document.activeElement?.closest("[data-terminal]");
     if (terminal) terminal.closest("main")?.focus();
-    else if (standalone) useIntents.setState({ typeInto: session.id, typeOn: "terminal" });
+    else if (standalone) useIntents.setState({ typeInto: session.id, typeOn: "terminal", loading: false });
     else enterSession(session.id, "terminal");
   };
   return [

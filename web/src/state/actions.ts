@@ -1,11 +1,13 @@
 // What can be done to sessions. The header, the table and the palette all offer this one list.
 
-import { body, client, nonce } from "../api/client";
+import { client, retrying } from "../api/client";
 import type { Session, Settings } from "../api/types";
 import { mayAct } from "./access";
-import { remark, reportFailure } from "./failures";
-import { openLanding, openOverlay } from "./intents";
+import { dismissFailure, remark, reportFailure, reportOutcome } from "./failures";
+import { openLanding, openOverlay, requestKeyboard } from "./intents";
 import { canLand } from "./landing";
+import { routeOf } from "./route";
+import { useSessions } from "./sessions";
 import { can, isLive, isRunning, isShell, wasLaunched } from "./standing";
 
 export interface SessionAction {
@@ -18,19 +20,23 @@ export interface SessionAction {
 export const interrupt: SessionAction = {
   label: "Interrupt",
   appliesTo: (session) => mayAct() && isRunning(session) && can(session, "input"),
-  run: postToEach("interrupt", "/sessions/{id}/cancel"),
+  run: (sessions) => postToEach(interrupt, "/sessions/{id}/cancel", sessions),
 };
 
 export const stop: SessionAction = {
   label: "Stop",
   appliesTo: (session) => mayAct() && isLive(session),
-  run: postToEach("stop", "/sessions/{id}/stop"),
+  run: (sessions) => postToEach(stop, "/sessions/{id}/stop", sessions),
 };
 
 export const resume: SessionAction = {
   label: "Resume",
   appliesTo: (session) => mayAct() && !isLive(session),
-  run: postToEach("resume", "/sessions/{id}/resume"),
+  run(sessions) {
+    const shown = routeOf(location.pathname, location.search).sessionId;
+    if (shown && sessions.some(({ id }) => id === shown)) requestKeyboard(shown, { resuming: true });
+    postToEach(resume, "/sessions/{id}/resume", sessions);
+  },
 };
 
 export const remove: SessionAction = {
@@ -66,37 +72,62 @@ export function landingFor(session: Session) {
 export function historyFor({ id: sessionId, checkpoint }: Session) {
   if (!mayAct() || !checkpoint) return [];
   return [
-    { label: "Checkpoint now", run: () => saveCheckpoint(sessionId, checkpoint) },
+    {
+      label: "Checkpoint now",
+      run: () => reportOutcome("Could not make a checkpoint", saveCheckpoint(sessionId, checkpoint)),
+    },
     { label: "Rewind…", run: () => openOverlay({ name: "rewind", sessionId }) },
     { label: "Fork…", run: () => openOverlay({ name: "fork", sessionId }) },
   ];
 }
 
 async function saveCheckpoint(id: string, last: string) {
-  try {
-    const saved = await body(client.POST("/sessions/{id}/checkpoints", { params: { path: { id }, header: nonce() } }));
-    const without = saved.left_out ? `, without ${saved.left_out.slice(0, 3).join(", ")}` : "";
-    remark(`${saved.id === last ? "The files are still as in" : "Saved as"} checkpoint ${saved.number}${without}.`);
-  } catch (error) {
-    reportFailure("Could not make a checkpoint", error);
-  }
+  const saved = await retrying((header) =>
+    client.POST("/sessions/{id}/checkpoints", { params: { path: { id }, header } }),
+  );
+  const without = saved.left_out ? `, without ${saved.left_out.slice(0, 3).join(", ")}` : "";
+  remark(`${saved.id === last ? "The files are still as in" : "Saved as"} checkpoint ${saved.number}${without}.`);
 }
 
 export function configure(id: string, settings: Settings) {
-  return body(client.PATCH("/sessions/{id}", { params: { path: { id }, header: nonce() }, body: settings }));
+  return retrying((header) => client.PATCH("/sessions/{id}", { params: { path: { id }, header }, body: settings }));
 }
 
-function postToEach(verb: string, route: `/sessions/{id}/${"cancel" | "stop" | "resume"}`) {
-  return (sessions: Session[]) => {
-    const waiting = sessions.values();
-    const work = async () => {
-      for (const { id, title } of waiting) {
-        await client
-          .POST(route, { params: { path: { id }, header: nonce() } })
-          .catch((error) => reportFailure(`Could not ${verb} “${title}”`, error));
-      }
-    };
-    // Two at a time: a stop waits for the end, and typing needs a free connection meanwhile.
-    void Promise.all([work(), work()]);
+type ActionRoute = `/sessions/{id}/${"cancel" | "stop" | "resume"}`;
+
+/** The requests that are under way. Pressing the same button again meanwhile does nothing. */
+const pending = new Set<string>();
+
+function postToEach(action: SessionAction, route: ActionRoute, sessions: Session[]) {
+  const waiting = sessions.values();
+  const work = async () => {
+    for (const { id, title } of waiting) {
+      if (pending.has(route + id)) continue;
+      pending.add(route + id);
+      const failure = `Could not ${action.label.toLowerCase()} “${title}”`;
+      const request = retrying((header) => client.POST(route, { params: { path: { id }, header } }));
+      await request.then(
+        () => dismissFailure(failure),
+        (error) => reportWhileTrue(failure, error, action, id),
+      );
+      pending.delete(route + id);
+    }
   };
+  // Two at a time: a stop waits for the end, and typing needs a free connection meanwhile.
+  void Promise.all([work(), work()]);
+}
+
+/** "Could not stop" is no longer true once the session has stopped, as it has if only the reply was lost. */
+function reportWhileTrue(failure: string, error: unknown, action: SessionAction, id: string) {
+  const applies = () => {
+    const session = useSessions.getState().byId.get(id);
+    return session !== undefined && action.appliesTo(session);
+  };
+  if (!applies()) return;
+  reportFailure(failure, error);
+  const unsubscribe = useSessions.subscribe(() => {
+    if (applies()) return;
+    dismissFailure(failure);
+    unsubscribe();
+  });
 }

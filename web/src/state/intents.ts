@@ -1,7 +1,7 @@
 // What one part of the page asks of another. Features meet here, and never import each other.
 import { create } from "zustand";
 import type { Session } from "../api/types";
-import { go, sessionLink } from "./route";
+import { go, routeOf, sessionLink } from "./route";
 import { hasChat } from "./standing";
 
 export type Overlay =
@@ -18,6 +18,10 @@ interface Intents {
   typeInto?: string;
   /** The tab that was asked for, so that one which is on its way out does not take the keyboard. */
   typeOn?: string;
+  /** Set if nobody chose the session just now: the page was loaded at its address. */
+  loading?: boolean;
+  /** The session has ended, and takes the keyboard all the same because it is being resumed. */
+  resuming?: boolean;
   /** The file that the diff scrolls to as soon as it is on show. */
   reveal?: { sessionId: string; path: string };
 }
@@ -30,10 +34,22 @@ export const closeOverlay = () => useIntents.setState({ overlay: undefined });
 /** Opens the Land dialog. Given the tree of a diff that was reviewed, only that work can land. */
 export const openLanding = (sessionId: string, tree?: string) => openOverlay({ name: "land", sessionId, tree });
 
-/** Opens a session to work in it. On a touch screen that would raise the keyboard, so it waits for a tap. */
+/** Gives the keyboard to a session's terminal or composer. A touch screen would raise its own, so it waits for a tap. */
+export function requestKeyboard(id: string, how: Pick<Intents, "typeOn" | "loading" | "resuming"> = {}) {
+  const typeInto = matchMedia("(pointer: coarse)").matches ? undefined : id;
+  useIntents.setState({ typeInto, typeOn: how.typeOn, loading: how.loading, resuming: how.resuming });
+}
+
+/** Opens a session to work in it. */
 export function enterSession(id: string, tab?: string) {
   go(sessionLink(id, tab));
-  useIntents.setState({ typeInto: matchMedia("(pointer: coarse)").matches ? undefined : id, typeOn: tab });
+  requestKeyboard(id, { typeOn: tab });
+}
+
+/** Whoever opens a session's address, or reloads it, goes on typing there. Those keys must not be shortcuts. */
+export function typeAfterLoad() {
+  const { sessionId } = routeOf(location.pathname, location.search);
+  if (sessionId) requestKeyboard(sessionId, { loading: true });
 }
 
 export function writeTo(session: Session) {

@@ -21,7 +21,6 @@ interface Preferences {
     runtime?: string;
     image?: string;
     offline?: boolean;
-    worktree?: boolean;
   };
 }
 

@@ -3,7 +3,7 @@ import { body, client } from "../api/client";
 import { problemOf } from "../api/problem";
 import { setToken } from "../api/token";
 import type { Problem } from "../api/types";
-import { reportFailure } from "./failures";
+import { dismissFailure, reportFailure } from "./failures";
 
 /** Why the last link did not sign this browser in. */
 export const useSignInProblem = create<Problem | null>(() => null);
@@ -36,11 +36,14 @@ export async function signInWith(token: string) {
   await signIn(code);
 }
 
+const signOutFailure = "Could not sign out";
+
 export async function signOut() {
   try {
     await client.DELETE("/auth/token");
     setToken(null);
+    dismissFailure(signOutFailure);
   } catch (error) {
-    reportFailure("Could not sign out", error);
+    reportFailure(signOutFailure, error);
   }
 }

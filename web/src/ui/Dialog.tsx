@@ -2,7 +2,6 @@ import * as Radix from "@radix-ui/react-dialog";
 import { X } from "lucide-react";
 import { type MouseEvent, type ReactNode, useRef, useState } from "react";
 import { IconButton } from "./Button";
-import { firstClickOnly } from "./firstClickOnly";
 
 interface Props {
   title: string;
@@ -41,7 +40,6 @@ export function Dialog({ title, bare, onClose, children }: Props) {
           aria-describedby={undefined}
           onOpenAutoFocus={focusFirstField}
           onCloseAutoFocus={giveFocusBack}
-          onClickCapture={firstClickOnly}
           onMouseDownCapture={keepFocus}
           onPointerDownOutside={(event) => event.preventDefault()}
         >

@@ -9,12 +9,17 @@ export interface MenuItem {
   run(): void;
 }
 
+/** What the chosen item did may have moved the focus on purpose. */
+function keepMovedFocus(event: Event) {
+  if (document.activeElement?.matches("textarea, input")) event.preventDefault();
+}
+
 export default function Dropdown({ items, children }: { items: MenuItem[]; children: ReactElement }) {
   return (
     <Radix.Root modal={false}>
       <Radix.Trigger asChild>{children}</Radix.Trigger>
       <Radix.Portal>
-        <Radix.Content className="menu" align="end" sideOffset={4}>
+        <Radix.Content className="menu" align="end" sideOffset={4} onCloseAutoFocus={keepMovedFocus}>
           {items.map((item) => (
             <Radix.Item
               key={item.label}

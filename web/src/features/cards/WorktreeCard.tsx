@@ -4,6 +4,7 @@ import type { Session, WorkStatus } from "../../api/types";
 import { reportFailure } from "../../state/failures";
 import { isLive, wasLaunched } from "../../state/standing";
 import { IconButton } from "../../ui/Button";
+import { copyText } from "../../ui/clipboard";
 import { Card } from "./Card";
 import { ForkedFrom } from "./ForkedFrom";
 import { Outlook } from "./Outlook";
@@ -56,7 +57,7 @@ function Path({ path }: { path: string }) {
   const [copied, setCopied] = useState(false);
   const parts = path.split("/");
   const copy = () =>
-    navigator.clipboard.writeText(path).then(
+    copyText(path).then(
       () => setCopied(true),
       (error) => reportFailure("Could not copy the path", error),
     );

@@ -50,7 +50,7 @@ export default function ChatPane({ session, requests }: Props) {
       {!loaded && <div className="column">{!problem && <Loading />}</div>}
       {!past && mayAct() && (
         <div className="chat-foot">
-          <Composer session={session} onSent={() => goToEnd.current?.()} />
+          <Composer session={session} transcript={transcript} onSent={() => goToEnd.current?.()} />
         </div>
       )}
     </div>

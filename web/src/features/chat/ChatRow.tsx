@@ -3,11 +3,12 @@ import { memo } from "react";
 import { useStore } from "zustand";
 import type { PayloadOf } from "../../api/types";
 import { Button } from "../../ui/Button";
+import { useSettled } from "../../ui/useSettled";
 import { Markdown } from "./Markdown";
-import type { Row, SentRow } from "./rows";
+import type { Message, Row, SentRow } from "./rows";
 import { ToolCard } from "./ToolCard";
 import type { Transcript } from "./transcript";
-import { useSend } from "./useSend";
+import { useResend } from "./useSend";
 
 export const ChatRow = memo(({ row, transcript, live }: { row: Row; transcript: Transcript; live: boolean }) => {
   const draft = useStore(transcript.state, ({ drafts }) => drafts.get(row.key)?.text ?? "");
@@ -16,7 +17,7 @@ export const ChatRow = memo(({ row, transcript, live }: { row: Row; transcript: 
 
   switch (row.kind) {
     case "sent":
-      return <Sent row={row} sessionId={transcript.sessionId} live={live} />;
+      return <Sent row={row} transcript={transcript} live={live} />;
     case "message":
       return <Markdown text={row.text ?? draft} unfinished={row.text === undefined} />;
     case "thinking":
@@ -53,9 +54,8 @@ const fates = {
   uncertain: { Icon: TriangleAlert, words: "It may not have arrived; look before you resend", tone: "bad" },
 };
 
-function Sent({ row: { message, fate }, sessionId, live }: { row: SentRow; sessionId: string; live: boolean }) {
+function Sent({ row: { message, fate }, transcript, live }: { row: SentRow; transcript: Transcript; live: boolean }) {
   const { Icon, words, tone } = fates[fate?.state ?? "queued"];
-  const { send, sending, sent } = useSend(sessionId);
   return (
     <article className="chat-sent" aria-label="Your message">
       <p className="chat-bubble">{message.text}</p>
@@ -66,13 +66,29 @@ function Sent({ row: { message, fate }, sessionId, live }: { row: SentRow; sessi
           {message.steer && ", to steer"}
           {fate?.error && `: ${fate.error}`}
         </span>
-        {tone === "bad" && live && (
-          <Button small disabled={sending || sent} onClick={() => send({ text: message.text, steer: message.steer })}>
-            Resend
-          </Button>
-        )}
+        {tone === "bad" && <Resend message={message} transcript={transcript} live={live} />}
       </p>
     </article>
+  );
+}
+
+function Resend({ message, transcript, live }: { message: Message; transcript: Transcript; live: boolean }) {
+  const { resend, resent, sending, failure } = useResend(transcript, message);
+  // Each new message moves the ones above it.
+  const lastMessage = useStore(transcript.state, ({ events }) =>
+    String(events.findLast(({ type }) => type === "message.created")?.seq),
+  );
+  const ready = useSettled(lastMessage) && !sending;
+  if (resent) return <span className="tag">Sent again</span>;
+  return (
+    <>
+      {failure && <span role="alert">{`${failure.title}: ${failure.problem.detail}`}</span>}
+      {live && (
+        <Button small aria-disabled={!ready} onClick={() => ready && resend()}>
+          Resend
+        </Button>
+      )}
+    </>
   );
 }
 

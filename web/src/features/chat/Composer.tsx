@@ -1,44 +1,40 @@
 import { useQuery } from "@tanstack/react-query";
+import { X } from "lucide-react";
 import { type KeyboardEvent, useEffect, useRef } from "react";
-import { create } from "zustand";
-import { createJSONStorage, persist } from "zustand/middleware";
 import { readEvents } from "../../api/events";
 import type { Session } from "../../api/types";
 import { configure, interrupt } from "../../state/actions";
-import { reportFailure } from "../../state/failures";
+import { readDraft, saveDraft, useDraft } from "../../state/drafts";
+import { reportOutcome } from "../../state/failures";
 import { useIntents } from "../../state/intents";
 import { keyOf } from "../../state/queries";
 import { can, hasChat, isLive, isRunning } from "../../state/standing";
-import { Button } from "../../ui/Button";
+import { acceptKeyboard } from "../../state/type-ahead";
+import { Button, IconButton } from "../../ui/Button";
+import { Failure } from "../../ui/states";
+import type { Transcript } from "./transcript";
 import { useSend } from "./useSend";
 
-/** What has been typed to each session in this tab, and not sent. */
-const useDrafts = create(
-  persist<Record<string, string>>(() => ({}), {
-    name: "andon.drafts",
-    storage: createJSONStorage(() => sessionStorage),
-  }),
-);
+interface Props {
+  session: Session;
+  transcript: Transcript;
+  onSent(): void;
+}
 
-export function Composer({ session, onSent }: { session: Session; onSent(): void }) {
+export function Composer({ session, transcript, onSent }: Props) {
   const { id } = session;
-  const text = useDrafts((drafts) => drafts[id] ?? "");
-  const { send, sending } = useSend(id);
+  const [text = "", setText] = useDraft<string>(id);
+  const { send, sending, failure, dismiss } = useSend(transcript);
   const field = useWantedFocus(id);
   const live = isLive(session);
   const busy = !session.status_guessed && (session.status === "working" || session.status === "prompting");
   const canSend = live && !sending && text.trim() !== "";
 
   const submit = async (steer: boolean) => {
-    if (!canSend || !(await send({ text, steer }))) return;
-    // The text stays until the core has it, and so does whatever was typed meanwhile.
-    useDrafts.setState(({ [id]: now = "" }) => ({ [id]: now.startsWith(text) ? now.slice(text.length) : now }));
-    onSent();
+    if (canSend && (await send({ text, steer }))) onSent();
   };
 
   const onKeyDown = (event: KeyboardEvent<HTMLElement>) => {
-    // Safari ends a composition before the Enter that ends it, which only the key code shows.
-    if (event.nativeEvent.isComposing || event.keyCode === 229) return;
     if (event.key === "Escape") event.currentTarget.closest("main")?.focus();
     if (event.key !== "Enter" || event.shiftKey) return;
     event.preventDefault();
@@ -47,6 +43,11 @@ export function Composer({ session, onSent }: { session: Session; onSent(): void
 
   return (
     <div className="composer">
+      {failure && (
+        <Failure {...failure}>
+          <IconButton icon={X} label="Dismiss" onClick={dismiss} />
+        </Failure>
+      )}
       <textarea
         ref={field}
         className="input"
@@ -54,7 +55,7 @@ export function Composer({ session, onSent }: { session: Session; onSent(): void
         placeholder={live ? `Message ${session.agent}` : "Resume the session to send a message"}
         enterKeyHint="send"
         value={text}
-        onChange={({ target }) => useDrafts.setState({ [id]: target.value })}
+        onChange={({ target }) => setText(target.value || undefined)}
         onKeyDown={onKeyDown}
       />
       <div className="row">
@@ -89,9 +90,12 @@ function useWantedFocus(sessionId: string) {
   );
   useEffect(() => {
     if (!wanted) return;
-    useIntents.setState({ typeInto: undefined });
+    const typedAhead = acceptKeyboard();
+    const text = (readDraft<string>(sessionId) ?? "") + typedAhead;
+    if (typedAhead) saveDraft(sessionId, text);
     field.current?.focus();
-  }, [wanted]);
+    field.current?.setSelectionRange(text.length, text.length);
+  }, [wanted, sessionId]);
   return field;
 }
 
@@ -109,9 +113,7 @@ function ModelChoice({ session }: { session: Session }) {
       aria-label="Model"
       value={model}
       disabled={!isRunning(session) || listed.length === 0}
-      onChange={({ target }) =>
-        configure(id, { model: target.value }).catch((error) => reportFailure("Could not change the model", error))
-      }
+      onChange={({ target }) => reportOutcome("Could not change the model", configure(id, { model: target.value }))}
     >
       {[...new Set([...listed, model])].map((name) => (
         <option key={name} value={name} disabled={!name}>

@@ -1,5 +1,6 @@
 import { Bell, CheckCheck } from "lucide-react";
 import type { Session } from "../../api/types";
+import { mayAct } from "../../state/access";
 import { useEscalations } from "../../state/escalations";
 import { enterSession } from "../../state/intents";
 import { toggleNotifications, useNotifying } from "../../state/notifications";
@@ -28,7 +29,12 @@ export default function Inbox() {
           <h2 className="inbox-title">Inbox</h2>
           <span className="grow" />
           <span className="row dim wide-only">
-            <Keys binding="j k" /> move <Keys binding="a" /> approve <Keys binding="d" /> deny
+            <Keys binding="j k" /> move
+            {mayAct() && (
+              <>
+                <Keys binding="a" /> approve <Keys binding="d" /> deny
+              </>
+            )}
           </span>
           {!notifying && (
             <Button onClick={toggleNotifications}>

@@ -4,6 +4,7 @@ import type { Escalation, Session } from "../../api/types";
 import { mayAct } from "../../state/access";
 import { Exact } from "../../ui/Exact";
 import { Age } from "../../ui/figures";
+import { Failure } from "../../ui/states";
 import { AlertAnswers, ApprovalAnswers, QuestionAnswers, TerminalAnswers } from "./answers";
 import { LandingAnswers } from "./LandingAnswers";
 import { useAnswer } from "./useAnswer";
@@ -22,7 +23,7 @@ interface Props {
 /** One open escalation, with the ways to answer it. */
 export function Request({ escalation, session, place, children }: Props) {
   const { id, kind, title, in_terminal, created_at } = escalation;
-  const answerer = useAnswer(id, place);
+  const { answerer, failure } = useAnswer(id, place);
   const Answers = in_terminal ? TerminalAnswers : escalation.cause === "landing" ? LandingAnswers : answersTo[kind];
   return (
     <article className="request" aria-label={title} tabIndex={-1} data-request onKeyDown={pressByKey}>
@@ -37,6 +38,7 @@ export function Request({ escalation, session, place, children }: Props) {
       ) : (
         <p className="dim">It waits for an operator.</p>
       )}
+      {failure && <Failure {...failure} />}
     </article>
   );
 }

@@ -1,35 +1,38 @@
-import { useQuery } from "@tanstack/react-query";
-import { body, client, nonce } from "../../api/client";
+import { useMutation, useQuery } from "@tanstack/react-query";
+import { body, client, retrying } from "../../api/client";
 import { problemOf } from "../../api/problem";
 import type { Rule } from "../../api/types";
 import { mayAct } from "../../state/access";
-import { reportFailure } from "../../state/failures";
+import { useEscalations } from "../../state/escalations";
 import { rulesKey } from "../../state/queries";
 import { useSession } from "../../state/sessions";
 import { Button } from "../../ui/Button";
 import { Exact } from "../../ui/Exact";
+import { useSettled } from "../../ui/useSettled";
 
 /** What is allowed without asking. */
 export function Rules() {
   const { data, error } = useQuery({ queryKey: rulesKey, queryFn: () => body(client.GET("/rules")) });
+  // A rule moves when another one goes, or an escalation above it does.
+  const settled = useSettled([...useEscalations(), ...(data?.rules ?? [])].map(({ id }) => id).join());
   return (
     <section className="inbox-section" aria-label="Rules">
       <h3 className="caption">Always allowed{data?.rules.length ? ` · ${data.rules.length}` : ""}</h3>
       {error && <p className="bad">Could not read the rules: {problemOf(error).detail}</p>}
       {data?.rules.length === 0 && <p className="dim">No rules. “Always allow” on an approval makes one.</p>}
       {data?.rules.map((rule) => (
-        <RuleRow key={rule.id} {...rule} />
+        <RuleRow key={rule.id} {...rule} settled={settled} />
       ))}
     </section>
   );
 }
 
-function RuleRow({ id, scope, repo, session_id, subject }: Rule) {
+function RuleRow({ id, scope, repo, session_id, subject, settled }: Rule & { settled: boolean }) {
   const title = useSession(session_id)?.title;
-  const remove = () =>
-    client
-      .DELETE("/rules/{id}", { params: { path: { id }, header: nonce() } })
-      .catch((error) => problemOf(error).status !== 404 && reportFailure("Could not remove the rule", error));
+  const { mutate, isPending, isSuccess, error } = useMutation({
+    mutationFn: () => retrying((header) => client.DELETE("/rules/{id}", { params: { path: { id }, header } })),
+  });
+  const ready = settled && !isPending && !isSuccess;
   return (
     <div className="rule row">
       <div className="grow">
@@ -40,9 +43,14 @@ function RuleRow({ id, scope, repo, session_id, subject }: Rule) {
           {subject.tool.replace(/^tool:/, "")} · in{" "}
           {scope === "repo" ? repo : title ? `“${title}”` : "a removed session"}
         </p>
+        {error && problemOf(error).status !== 404 && (
+          <p className="bad" role="alert">
+            Could not remove the rule: {problemOf(error).detail}
+          </p>
+        )}
       </div>
       {mayAct() && (
-        <Button small onClick={remove}>
+        <Button small aria-disabled={!ready} onClick={() => ready && mutate()}>
           Remove
         </Button>
       )}

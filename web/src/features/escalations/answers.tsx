@@ -2,22 +2,31 @@
 import { type ComponentProps, useState } from "react";
 import type { Escalation, EscalationResponse, Session } from "../../api/types";
 import { interrupt, resume, settingsFor } from "../../state/actions";
+import { useDraft } from "../../state/drafts";
 import { enterSession, writeTo } from "../../state/intents";
 import { isRunning } from "../../state/standing";
 import { Button } from "../../ui/Button";
-import type { Answerer } from "./useAnswer";
+import { type Answerer, answerDraft } from "./useAnswer";
 
 type Props = Answerer & { escalation: Escalation; session: Session };
 
 export function ApprovalAnswers({ escalation, ready, answer }: Props) {
-  const [note, setNote] = useState<string>();
+  const [note, setNote] = useDraft<string>(answerDraft(escalation.id));
+  // A note that was kept must not take the keyboard whenever it comes back on show.
+  const [justAdded, setJustAdded] = useState(false);
+  const addNote = () => {
+    setJustAdded(true);
+    setNote("");
+  };
   const give = (response: EscalationResponse) => ({
     "aria-disabled": !ready,
     onClick: () => answer({ ...response, text: note?.trim() || undefined }),
   });
   return (
     <>
-      {note !== undefined && <Field autoFocus label="A note, such as why it is denied" value={note} onText={setNote} />}
+      {note !== undefined && (
+        <Field autoFocus={justAdded} label="A note, such as why it is denied" value={note} onText={setNote} />
+      )}
       <div className="request-answers">
         <Button look="needed" aria-keyshortcuts="a" {...give({ decision: "approve" })}>
           Approve
@@ -26,7 +35,7 @@ export function ApprovalAnswers({ escalation, ready, answer }: Props) {
           Deny
         </Button>
         {note === undefined && (
-          <Button look="quiet" className="request-aside" onClick={() => setNote("")}>
+          <Button look="quiet" className="request-aside" onClick={addNote}>
             Add a note
           </Button>
         )}
@@ -51,8 +60,8 @@ export function ApprovalAnswers({ escalation, ready, answer }: Props) {
   );
 }
 
-export function QuestionAnswers({ escalation: { options }, ready, answer }: Props) {
-  const [text, setText] = useState("");
+export function QuestionAnswers({ escalation: { id, options }, ready, answer }: Props) {
+  const [text = "", setText] = useDraft<string>(answerDraft(id));
   return (
     <>
       {options.length > 0 && (

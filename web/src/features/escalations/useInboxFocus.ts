@@ -1,5 +1,4 @@
 import { type FocusEvent, type KeyboardEvent, useEffect, useRef } from "react";
-import { useEscalations } from "../../state/escalations";
 
 const steps: Record<string, number> = { j: 1, k: -1 };
 
@@ -7,16 +6,24 @@ const steps: Record<string, number> = { j: 1, k: -1 };
 export function useInboxFocus() {
   const ref = useRef<HTMLElement>(null);
   const at = useRef<number>(undefined);
-  const open = useEscalations();
   const requests = () => [...(ref.current?.querySelectorAll<HTMLElement>("[data-request]") ?? [])];
 
   useEffect(() => {
-    const isHeld = document.activeElement !== document.body && document.activeElement !== ref.current;
-    if (isHeld && at.current !== undefined) return;
-    at.current = Math.max(0, Math.min(at.current ?? 0, open.length - 1));
-    const all = ref.current?.querySelectorAll<HTMLElement>("[data-request]");
-    (all?.[at.current] ?? ref.current)?.focus({ preventScroll: true });
-  }, [open]);
+    const inbox = ref.current;
+    if (!inbox) return;
+    const recover = () => {
+      const isHeld = document.activeElement !== document.body && document.activeElement !== inbox;
+      if (isHeld && at.current !== undefined) return;
+      const all = inbox.querySelectorAll<HTMLElement>("[data-request]");
+      at.current = Math.max(0, Math.min(at.current ?? 0, all.length - 1));
+      (all[at.current] ?? inbox).focus({ preventScroll: true });
+    };
+    recover();
+    // Whatever had the focus may go: an escalation, a rule's button, a finished session.
+    const observer = new MutationObserver(recover);
+    observer.observe(inbox, { childList: true, subtree: true });
+    return () => observer.disconnect();
+  }, []);
 
   const indexOf = (target: EventTarget) => requests().findIndex((request) => request.contains(target as Node));
   return {

@@ -7,11 +7,19 @@ export function useTabBadge(title?: string) {
   const count = useStandings((standings) => standings.filter(needsYou).length);
   useEffect(() => {
     document.title = `${count > 0 ? `(${count}) ` : ""}${title ? `${title} · ` : ""}Andon`;
+    return () => {
+      document.title = "Andon";
+    };
   }, [count, title]);
   useEffect(() => {
-    const icon = `data:image/svg+xml,${encodeURIComponent(iconOf(count))}`;
-    document.querySelector("link[rel=icon]")?.setAttribute("href", icon);
+    showIcon(count);
+    return () => showIcon(0);
   }, [count]);
+}
+
+function showIcon(count: number) {
+  const icon = `data:image/svg+xml,${encodeURIComponent(iconOf(count))}`;
+  document.querySelector("link[rel=icon]")?.setAttribute("href", icon);
 }
 
 function iconOf(count: number): string {

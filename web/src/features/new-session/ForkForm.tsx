@@ -9,10 +9,9 @@ import { clockTime } from "../../ui/figures";
 import { agentsOn, supportFor } from "./agents";
 import { type SettingsDraft, SettingsFields, settingsOf } from "./SettingsFields";
 import { StartForm } from "./StartForm";
-import { useStart } from "./useNewSession";
+import { useFormDraft } from "./useFormDraft";
 
 interface Draft extends SettingsDraft {
-  checkpoint?: string;
   /** Empty for the origin's own. */
   agent?: string;
   prompt?: string;
@@ -21,16 +20,15 @@ interface Draft extends SettingsDraft {
 
 export function ForkForm({ origin, wanted }: { origin: Session; wanted?: string }) {
   const offer = useOffer();
-  const progress = useStart();
   const { checkpoints } = useTimeline(origin.id);
   const { model, approvals, budget_usd } = origin;
-  const [draft, setDraft] = useState<Draft>({
-    checkpoint: wanted,
+  // The checkpoint is not kept with the rest, since the dialog may be opened for another one.
+  const [checkpoint, setCheckpoint] = useState(wanted ?? "");
+  const { draft, change, clear, progress } = useFormDraft<Draft>(`fork:${origin.id}`, {
     model,
     approvals,
     budget: budget_usd ? String(budget_usd) : undefined,
   });
-  const change = (part: Draft) => setDraft({ ...draft, ...part });
   const field = (name: keyof Draft) => ({
     className: "input",
     value: draft[name] ?? "",
@@ -40,8 +38,8 @@ export function ForkForm({ origin, wanted }: { origin: Session; wanted?: string 
   const agent = draft.agent || origin.agent;
   const support = supportFor(offer, draft.agent || !origin.command ? agent : "shell");
   const plain = draft.agent ? agent === "shell" : isPlain(origin);
-  const midTurn = draft.checkpoint
-    ? checkpoints.find(({ id }) => id === draft.checkpoint)?.mid_turn
+  const midTurn = checkpoint
+    ? checkpoints.find(({ id }) => id === checkpoint)?.mid_turn
     : origin.turns && !origin.last_turn;
   const knows =
     !draft.agent && can(origin, "history") && !midTurn
@@ -51,7 +49,7 @@ export function ForkForm({ origin, wanted }: { origin: Session; wanted?: string 
   const submit = () => {
     const given = (name: keyof Draft) => draft[name]?.trim() || undefined;
     const named = {
-      checkpoint: given("checkpoint"),
+      checkpoint: checkpoint || undefined,
       agent: given("agent"),
       prompt: given("prompt"),
       title: given("title"),
@@ -59,10 +57,10 @@ export function ForkForm({ origin, wanted }: { origin: Session; wanted?: string 
     progress.start({ of: origin.id, fork: { ...settingsOf(draft, support, origin), ...named } });
   };
   return (
-    <StartForm progress={progress} noun="fork" verb="Fork" complete onSubmit={submit}>
+    <StartForm progress={progress} noun="fork" verb="Fork" complete onSubmit={submit} onClear={clear}>
       <label>
         From
-        <select {...field("checkpoint")}>
+        <select className="input" value={checkpoint} onChange={({ target }) => setCheckpoint(target.value)}>
           <option value="">The files as they are now</option>
           {checkpoints.toReversed().map((checkpoint) => (
             <option key={checkpoint.id} value={checkpoint.id}>

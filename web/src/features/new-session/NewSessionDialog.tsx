@@ -4,14 +4,14 @@ import { useOffer } from "../../state/offer";
 import { usePreferences } from "../../state/preferences";
 import { AgentSelect } from "../../ui/AgentSelect";
 import { Dialog } from "../../ui/Dialog";
-import { agentsOn, supportFor } from "./agents";
+import { agentFor, agentsOn, supportFor } from "./agents";
 import { type Entrant, Entrants, firstEntrants } from "./Entrants";
 import { type PlaceDraft, PlaceFields, placeOf } from "./PlaceFields";
 import { type SettingsDraft, SettingsFields, settingsOf } from "./SettingsFields";
 import { Source } from "./Source";
 import { StartForm } from "./StartForm";
 import { useBeadChoice } from "./useBeadChoice";
-import { useStart } from "./useNewSession";
+import { useFormDraft } from "./useFormDraft";
 
 interface Draft extends SettingsDraft, PlaceDraft {
   prompt?: string;
@@ -28,20 +28,24 @@ const given = (text?: string) => text?.trim() || undefined;
 
 export function NewSessionDialog({ from, race }: { from?: { repo: string; bead: string }; race?: boolean }) {
   const offer = useOffer();
-  const progress = useStart();
-  const [draft, setDraft] = useState<Draft>({
-    ...usePreferences.getState().lastChoices,
+  const [remembered] = useState(() => {
+    const { agent, model, runtime, image, offline } = usePreferences.getState().lastChoices;
+    return { agent, model, runtime, image, offline };
+  });
+  const draftKey = from ? `new-session:${from.repo}:${from.bead}` : race ? "new-race" : "new-session";
+  const { draft, change, clear, progress } = useFormDraft<Draft>(draftKey, {
+    ...remembered,
     repo: from?.repo,
     racing: race,
   });
   const [source, setSource] = useState(from ? "bead" : usePreferences.getState().source);
-  const change = (part: Draft) => setDraft({ ...draft, ...part });
 
   const { repo = offer.repo, racing = false } = draft;
   const place = placeOf(draft, offer);
   const agents = agentsOn(offer, place.runtime);
-  // A remembered agent may no longer be there.
-  const agent = draft.agent && (!offer.known || new Map(agents).get(draft.agent)) ? draft.agent : "shell";
+  const agent = agentFor(offer, place.runtime, draft.agent);
+  // Until the agents are listed, a prompt would go to the shell.
+  const agentIsKnown = offer.known || draft.agent !== undefined || !draft.prompt;
   const alone: Entrant = { agent, model: draft.model };
   const entrants = racing ? (draft.entrants ?? firstEntrants(alone, agents)) : [alone];
   const supports = entrants.map(({ agent }) => supportFor(offer, agent));
@@ -71,10 +75,10 @@ export function NewSessionDialog({ from, race }: { from?: { repo: string; bead: 
       agent,
     }));
     if (racing) return progress.start({ race: { ...task, entrants: sessions } });
-    // Leave to run without asking is given afresh each time.
+    // Approving everything and working in the user's own checkout are never remembered.
     const { runtime, image, offline } = place;
     usePreferences.setState({
-      lastChoices: { agent, runtime, image, offline, worktree: draft.worktree, model: sessions[0]?.model },
+      lastChoices: { agent, runtime, image, offline, model: sessions[0]?.model },
     });
     progress.start({ session: { ...task, ...sessions[0], worktree } });
   };
@@ -91,8 +95,9 @@ export function NewSessionDialog({ from, race }: { from?: { repo: string; bead: 
         progress={progress}
         noun={noun}
         verb={racing ? "Start the race" : "Start"}
-        complete={source === "manual" || bead !== undefined}
+        complete={agentIsKnown && (source === "manual" || bead !== undefined)}
         onSubmit={submit}
+        onClear={clear}
       >
         <Source
           source={source}

@@ -4,6 +4,7 @@ import { useState } from "react";
 import { problemOf } from "../../api/problem";
 import type { Session } from "../../api/types";
 import { configure } from "../../state/actions";
+import { useDraft } from "../../state/drafts";
 import { closeOverlay } from "../../state/intents";
 import { useOffer } from "../../state/offer";
 import { costOf, describeUsage } from "../../state/usage";
@@ -17,10 +18,17 @@ export function SettingsForm({ session }: { session: Session }) {
   const { id, agent, approvals, budget_usd, usage } = session;
   const asks = useOffer().infoOf(agent)?.asks ?? true;
   const support = { ...supportOf(session.capabilities, asks || approvals === "auto"), model: false };
-  const [draft, setDraft] = useState<SettingsDraft>({ approvals, budget: budget_usd?.toString() });
+  const [chosenApprovals, setApprovals] = useState<string | undefined>(approvals);
+  const [budget = budget_usd?.toString(), setBudget] = useDraft<string>(`budget:${id}`);
+  const draft = { approvals: chosenApprovals, budget };
+  const change = (part: SettingsDraft) => (part.approvals ? setApprovals(part.approvals) : setBudget(part.budget));
+  const close = () => {
+    setBudget(undefined);
+    closeOverlay();
+  };
   const save = useMutation({
     mutationFn: () => configure(id, settingsOf(draft, support, session)),
-    onSuccess: closeOverlay,
+    onSuccess: close,
   });
   return (
     <form
@@ -30,7 +38,7 @@ export function SettingsForm({ session }: { session: Session }) {
         save.mutate();
       }}
     >
-      <SettingsFields support={support} draft={draft} onChange={(change) => setDraft({ ...draft, ...change })} />
+      <SettingsFields support={support} draft={draft} onChange={change} />
       {!support.approvals && <p className="dim">{agent} does not bring its commands here for approval.</p>}
       <p className="dim">
         {support.budget
@@ -40,7 +48,7 @@ export function SettingsForm({ session }: { session: Session }) {
       <DialogFoot
         failure={save.error && <Failure title="Could not change the settings" problem={problemOf(save.error)} />}
       >
-        <Button onClick={closeOverlay}>Cancel</Button>
+        <Button onClick={close}>Cancel</Button>
         <Button type="submit" look="primary" disabled={save.isPending || !(support.approvals || support.budget)}>
           Save
         </Button>

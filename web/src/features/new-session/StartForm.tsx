@@ -10,7 +10,7 @@ import type { Start } from "./useNewSession";
 
 /** Enter starts, wherever the focus is. Shift+Enter makes a new line in the prompt. */
 function startOnEnter(event: KeyboardEvent<HTMLFormElement>) {
-  if (event.key !== "Enter" || event.shiftKey || event.nativeEvent.isComposing) return;
+  if (event.key !== "Enter" || event.shiftKey) return;
   if (event.target instanceof HTMLButtonElement) return;
   event.preventDefault();
   event.currentTarget.requestSubmit();
@@ -28,16 +28,19 @@ interface Props {
   verb: string;
   complete: boolean;
   onSubmit(): void;
+  /** Empties the form. Absent if there is nothing to empty. */
+  onClear?(): void;
   children: ReactNode;
 }
 
 /** A form that starts something, and stays open until that runs or has failed. */
 export function StartForm({
-  progress: { session, problem, started, waiting },
+  progress: { session, problem, uncertain, started, waiting },
   noun,
   verb,
   complete,
   onSubmit,
+  onClear,
   children,
 }: Props) {
   const ready = complete && !waiting;
@@ -56,11 +59,28 @@ export function StartForm({
       }}
     >
       {children}
-      <DialogFoot failure={problem && <Failure title={`The ${noun} did not start`} problem={problem} />}>
+      <DialogFoot
+        failure={
+          problem && (
+            <Failure title={`The ${noun} ${uncertain ? "may not have started" : "did not start"}`} problem={problem} />
+          )
+        }
+      >
         <span className="grow row dim" role="status">
           {waiting && <StatusMark mark="waiting" />}
           {waiting && ((session && waitOf(session)) || usually)}
         </span>
+        {onClear && !waiting && (
+          <Button
+            look="quiet"
+            onClick={({ currentTarget }) => {
+              currentTarget.form?.querySelector<HTMLElement>("input, textarea")?.focus();
+              onClear();
+            }}
+          >
+            Clear
+          </Button>
+        )}
         {waiting && session ? (
           <Button onClick={() => watch(session.id, "terminal")}>Watch it start</Button>
         ) : (

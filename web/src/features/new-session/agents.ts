@@ -10,3 +10,11 @@ export function supportFor(offer: Offer, agent: string) {
   const info = offer.infoOf(agent);
   return supportOf(info?.capabilities, info?.asks);
 }
+
+/** The chosen agent if it is still there, or else the default. A shell runs a prompt as a command, so it comes last. */
+export function agentFor(offer: Offer, runtime: string | undefined, chosen: string | undefined): string {
+  if (chosen && !offer.known) return chosen;
+  const usable = agentsOn(offer, runtime).flatMap(([name, installed]) => (installed ? name : []));
+  const wanted = [chosen].find((name) => name && usable.includes(name));
+  return wanted ?? usable.find((name) => name !== "shell") ?? "shell";
+}

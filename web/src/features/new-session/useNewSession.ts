@@ -1,6 +1,6 @@
 import { useMutation } from "@tanstack/react-query";
 import { client, once } from "../../api/client";
-import { problemOf } from "../../api/problem";
+import { problemOf, wasUnanswered } from "../../api/problem";
 import type { NewFork, NewRace, NewSession, Problem, Session } from "../../api/types";
 import { closeOverlay } from "../../state/intents";
 import { go, raceLink } from "../../state/route";
@@ -21,8 +21,8 @@ function place(order: Order) {
 export type Start = ReturnType<typeof useStart>;
 
 /** Creates a session, and follows it until it runs or fails. A race has a page of its own for that. */
-export function useStart() {
-  const { mutate, data, error, isPending } = useMutation({ mutationFn: place });
+export function useStart(onPlaced: () => void) {
+  const { mutate, data, error, isPending } = useMutation({ mutationFn: place, onSuccess: onPlaced });
   const start = (order: Order) =>
     mutate(order, {
       onSuccess({ id }) {
@@ -35,7 +35,8 @@ export function useStart() {
   const problem = error ? problemOf(error) : session && failureOf(session);
   // One that wants a human at start-up gets no further until it has one.
   const started = session && !problem && (isRunning(session) || !isLive(session) || session.waiting.length > 0);
-  return { start, session, problem, started, waiting: isPending || (data !== undefined && !problem) };
+  const uncertain = wasUnanswered(error);
+  return { start, session, problem, uncertain, started, waiting: isPending || (data !== undefined && !problem) };
 }
 
 function failureOf({ error }: Session): Pick<Problem, "detail"> | undefined {

@@ -1,20 +1,27 @@
+import { mayAct } from "../../state/access";
 import { closeOverlay } from "../../state/intents";
 import { Dialog } from "../../ui/Dialog";
 import { Keys, onApple } from "../../ui/Keys";
 import type { Command } from "./command";
 import { leaveChord } from "./useShortcuts";
 
+interface Entry extends Omit<Command, "run"> {
+  /** It changes something, so it does nothing for a viewer. */
+  acts?: boolean;
+}
+
 const modifier = onApple ? "$mod" : "Control+Shift";
 const terminalKeys = [
   { label: "Leave the terminal", keys: leaveChord },
   { label: "Find", keys: `${modifier}+f` },
   { label: "Copy", keys: `${modifier}+c` },
-  { label: "Paste", keys: `${modifier}+v` },
+  { label: "Paste", keys: `${modifier}+v`, acts: true },
+  { label: "A new line in an agent's prompt", keys: "Shift+Enter", acts: true },
 ];
 
 const requestKeys = [
-  { label: "Approve", keys: "a" },
-  { label: "Deny, decline or dismiss", keys: "d" },
+  { label: "Approve", keys: "a", acts: true },
+  { label: "Deny, decline or dismiss", keys: "d", acts: true },
   { label: "Next in the inbox", keys: "j" },
   { label: "Previous in the inbox", keys: "k" },
 ];
@@ -22,8 +29,8 @@ const requestKeys = [
 const diffKeys = [
   { label: "Next line", keys: "ArrowDown" },
   { label: "Previous line", keys: "ArrowUp" },
-  { label: "Comment on the line", keys: "Enter" },
-  { label: "Keep the comment", keys: "$mod+Enter" },
+  { label: "Comment on the line", keys: "Enter", acts: true },
+  { label: "Keep the comment", keys: "$mod+Enter", acts: true },
   { label: "Mark the file as viewed", keys: "v" },
 ];
 
@@ -48,14 +55,15 @@ export function KeyList({ commands }: { commands: Command[] }) {
   );
 }
 
-function Section({ title, entries }: { title: string; entries: Omit<Command, "run">[] }) {
+function Section({ title, entries }: { title: string; entries: Entry[] }) {
   return (
     <section>
       <h3 className="caption">{title}</h3>
       <ul className="key-list">
         {entries.map(
-          ({ label, keys }) =>
-            keys && (
+          ({ label, keys, acts }) =>
+            keys &&
+            (!acts || mayAct()) && (
               <li key={label} className="row">
                 <span className="grow">{label}</span>
                 <Keys binding={keys} />

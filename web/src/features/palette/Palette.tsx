@@ -9,6 +9,7 @@ import { Keys } from "../../ui/Keys";
 import { StatusMark } from "../../ui/StatusMark";
 import type { Command } from "./command";
 import { Hits, hitValue, useHits } from "./Hits";
+import { commandsLead } from "./order";
 
 export function Palette({ commands }: { commands: Command[] }) {
   const [text, setText] = useState("");
@@ -20,16 +21,38 @@ export function Palette({ commands }: { commands: Command[] }) {
   const search = useHits(text);
   // Hits come late, and the first thing on the list must be ready for Enter all the same.
   const [picked, pick] = useState("");
-  const values = [
-    ...sessions.map(({ session }) => session.id),
-    ...found.map(({ label }) => label),
-    ...search.hits.map(hitValue),
-  ];
+  const ids = sessions.map(({ session }) => session.id);
+  const labels = found.map(({ label }) => label);
+  const titles = sessions.map(({ session }) => session.title);
+  const commandsFirst = commandsLead(text, titles, labels);
+  const values = [...(commandsFirst ? [...labels, ...ids] : [...ids, ...labels]), ...search.hits.map(hitValue)];
   const choose = (run: () => void) => () => {
     closeOverlay();
     // Once the dialog is gone and no longer holds the focus.
     setTimeout(run);
   };
+
+  const sessionGroup = sessions.length > 0 && (
+    <Cmdk.Group key="sessions" heading={<span className="caption">Sessions</span>}>
+      {sessions.map(({ session: { id, title, agent }, mark, words }) => (
+        <Cmdk.Item key={id} value={id} className="menu-item" onSelect={choose(() => enterSession(id))}>
+          <StatusMark mark={mark} />
+          <span className="grow clip">{title}</span>
+          <span className="palette-standing clip dim">{`${agent} · ${words.toLowerCase()}`}</span>
+        </Cmdk.Item>
+      ))}
+    </Cmdk.Group>
+  );
+  const commandGroup = found.length > 0 && (
+    <Cmdk.Group key="commands" heading={<span className="caption">Commands</span>}>
+      {found.map(({ label, keys, run }) => (
+        <Cmdk.Item key={label} value={label} className="menu-item" onSelect={choose(run)}>
+          <span className="grow clip">{label}</span>
+          {keys && <Keys binding={keys} />}
+        </Cmdk.Item>
+      ))}
+    </Cmdk.Group>
+  );
 
   return (
     <Dialog bare title="Jump to a session or command" onClose={closeOverlay}>
@@ -44,27 +67,7 @@ export function Palette({ commands }: { commands: Command[] }) {
       >
         <Cmdk.Input placeholder="Jump to a session or command, or search" value={text} onValueChange={setText} />
         <Cmdk.List>
-          {sessions.length > 0 && (
-            <Cmdk.Group heading={<span className="caption">Sessions</span>}>
-              {sessions.map(({ session: { id, title, agent }, mark, words }) => (
-                <Cmdk.Item key={id} value={id} className="menu-item" onSelect={choose(() => enterSession(id))}>
-                  <StatusMark mark={mark} />
-                  <span className="grow clip">{title}</span>
-                  <span className="palette-standing clip dim">{`${agent} · ${words.toLowerCase()}`}</span>
-                </Cmdk.Item>
-              ))}
-            </Cmdk.Group>
-          )}
-          {found.length > 0 && (
-            <Cmdk.Group heading={<span className="caption">Commands</span>}>
-              {found.map(({ label, keys, run }) => (
-                <Cmdk.Item key={label} value={label} className="menu-item" onSelect={choose(run)}>
-                  <span className="grow clip">{label}</span>
-                  {keys && <Keys binding={keys} />}
-                </Cmdk.Item>
-              ))}
-            </Cmdk.Group>
-          )}
+          {commandsFirst ? [commandGroup, sessionGroup] : [sessionGroup, commandGroup]}
           <Hits hits={search.hits} choose={choose} />
         </Cmdk.List>
         <Cmdk.Empty className="dim">{search.state ?? "Nothing matches"}</Cmdk.Empty>

@@ -1,6 +1,7 @@
 import { ChevronDown, ChevronUp, X } from "lucide-react";
-import { useEffect, useRef, useState } from "react";
+import { type KeyboardEvent, useEffect, useRef, useState } from "react";
 import { IconButton } from "../../ui/Button";
+import { countMatches, highlightLimit } from "./matches";
 import type { Viewer } from "./viewer";
 
 const decorations = {
@@ -9,14 +10,23 @@ const decorations = {
   activeMatchColorOverviewRuler: "#7aa2ff",
 };
 
-export function SearchBar({ viewer }: { viewer: Viewer }) {
+export function SearchBar({ viewer, requests }: { viewer: Viewer; requests: number }) {
   const field = useRef<HTMLInputElement>(null);
   const [text, setText] = useState("");
   const [found, setFound] = useState({ resultIndex: -1, resultCount: 0 });
 
   useEffect(() => {
+    if (requests === 0) return;
     field.current?.focus();
-    const listener = viewer.search.onDidChangeResults(setFound);
+    field.current?.select();
+  }, [requests]);
+
+  useEffect(() => {
+    const listener = viewer.search.onDidChangeResults((results) =>
+      setFound(
+        results.resultCount < highlightLimit ? results : countMatches(viewer.terminal, field.current?.value ?? ""),
+      ),
+    );
     return () => {
       listener.dispose();
       viewer.search.clearDecorations();
@@ -26,12 +36,21 @@ export function SearchBar({ viewer }: { viewer: Viewer }) {
   const older = () => viewer.search.findPrevious(text, { decorations });
   const newer = () => viewer.search.findNext(text, { decorations });
   const close = () => {
-    viewer.state.setState({ searching: false });
+    viewer.state.setState({ findRequests: 0 });
     viewer.terminal.focus();
   };
 
+  const onKeyDown = (event: KeyboardEvent) => {
+    const { key, ctrlKey, metaKey, shiftKey, nativeEvent } = event;
+    if (key === "Escape") close();
+    // Copy takes the match, unless it is the plain chord and text is selected in the field.
+    const isCopy = key.toLowerCase() === "c" && (ctrlKey || metaKey);
+    if (isCopy && !shiftKey && field.current?.selectionStart !== field.current?.selectionEnd) return;
+    if (!viewer.takeChord(nativeEvent) && isCopy) viewer.copySelection();
+  };
+
   return (
-    <div className="terminal-search row">
+    <search className="terminal-search row" data-repeatable onKeyDown={onKeyDown}>
       <input
         ref={field}
         className="input grow"
@@ -42,10 +61,7 @@ export function SearchBar({ viewer }: { viewer: Viewer }) {
           setText(target.value);
           viewer.search.findPrevious(target.value, { decorations, incremental: true });
         }}
-        onKeyDown={({ key, shiftKey }) => {
-          if (key === "Enter") (shiftKey ? newer : older)();
-          if (key === "Escape") close();
-        }}
+        onKeyDown={({ key, shiftKey }) => key === "Enter" && (shiftKey ? newer : older)()}
       />
       <output className="dim">
         {text && (found.resultCount > 0 ? `${found.resultIndex + 1} of ${found.resultCount}` : "No match")}
@@ -53,6 +69,6 @@ export function SearchBar({ viewer }: { viewer: Viewer }) {
       <IconButton small icon={ChevronUp} label="Older match" onClick={older} />
       <IconButton small icon={ChevronDown} label="Newer match" onClick={newer} />
       <IconButton small icon={X} label="Close search" onClick={close} />
-    </div>
+    </search>
   );
 }

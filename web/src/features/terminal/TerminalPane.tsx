@@ -28,7 +28,7 @@ export default function TerminalPane({ session }: { session: Session }) {
 
 function OpenTerminal({ session }: { session: Session }) {
   const { viewer, host } = useViewer(session);
-  const { grid, searching, undelivered } = useStore(viewer.state);
+  const { grid, findRequests, undelivered } = useStore(viewer.state);
   const dismiss = () => {
     viewer.state.setState({ undelivered: undefined });
     viewer.terminal.focus();
@@ -38,7 +38,7 @@ function OpenTerminal({ session }: { session: Session }) {
       <div className="terminal-stage">
         <div ref={host} className="terminal-host" data-terminal />
         {!grid && <Loading>Opening the terminal…</Loading>}
-        {searching && <SearchBar viewer={viewer} />}
+        {findRequests > 0 && <SearchBar viewer={viewer} requests={findRequests} />}
         {undelivered && (
           <Failure {...undelivered}>
             <IconButton icon={X} label="Dismiss" onClick={dismiss} />
@@ -57,7 +57,7 @@ function TouchKeys({ viewer: { terminal } }: { viewer: Viewer }) {
   const press = (keys: string) =>
     terminal.input(terminal.modes.applicationCursorKeysMode ? keys.replace("[", "O") : keys);
   return (
-    <span className="touch-keys row phone-only">
+    <span className="touch-keys row phone-only" data-repeatable>
       {Object.entries(touchKeys).map(([name, keys]) => (
         <Button small key={name} onPointerDown={(event) => event.preventDefault()} onClick={() => press(keys)}>
           {name}
@@ -68,7 +68,7 @@ function TouchKeys({ viewer: { terminal } }: { viewer: Viewer }) {
 }
 
 function Footer({ session, viewer }: { session: Session; viewer: Viewer }) {
-  const { grid, room, focused, refused } = useStore(viewer.state);
+  const { grid, room, focused, passive, refused } = useStore(viewer.state);
   const waiting = useStreamSlot() === "waiting";
   const live = isLive(session);
   const writable = live && mayAct() && can(session, "input") && !refused;
@@ -99,12 +99,12 @@ function Footer({ session, viewer }: { session: Session; viewer: Viewer }) {
         </span>
       )}
       {grid && <span className="wide-only" title="Columns and rows">{`${grid.cols}×${grid.rows}`}</span>}
-      {grid && live && mayAct() && can(session, "resize") && !focused && !sameSize(grid, room) && (
-        <Button small title="Resize the terminal to fill this window" onClick={() => viewer.takeSize()}>
+      {grid && live && mayAct() && can(session, "resize") && (!focused || passive) && !sameSize(grid, room) && (
+        <Button small title="Resize the terminal to fill this window" onClick={() => viewer.fill()}>
           Fit
         </Button>
       )}
-      <IconButton small icon={Search} label="Find" onClick={() => viewer.state.setState({ searching: true })} />
+      <IconButton small icon={Search} label="Find" onClick={() => viewer.find()} />
     </div>
   );
 }

@@ -1,9 +1,11 @@
 import { use, useEffect, useLayoutEffect, useRef } from "react";
 import type { Session } from "../../api/types";
+import { mayAct } from "../../state/access";
 import { watchTerminal } from "../../state/feed";
 import { useIntents } from "../../state/intents";
 import { isLive } from "../../state/standing";
 import { useTheme } from "../../state/theme";
+import { acceptKeyboard } from "../../state/type-ahead";
 import { palettes } from "./palettes";
 import { Viewer } from "./viewer";
 import { fontsLoaded } from "./xterm";
@@ -51,8 +53,9 @@ export function useViewer(session: Session) {
   );
   useEffect(() => {
     if (!wanted) return;
-    useIntents.setState({ typeInto: undefined });
-    if (live) viewer.terminal.focus();
+    const { loading, resuming } = useIntents.getState();
+    const typedAhead = acceptKeyboard();
+    if (resuming || (live && (mayAct() || !loading))) viewer.focus(typedAhead, loading);
   }, [viewer, wanted, live]);
 
   return { viewer, host };

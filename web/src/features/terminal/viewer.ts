@@ -6,11 +6,16 @@ import { Keyboard } from "../../api/keyboard";
 import { problemOf, wasUnanswered } from "../../api/problem";
 import type { Frame, Input, Problem, Size } from "../../api/types";
 import { mayAct } from "../../state/access";
+import { reportOutcome } from "../../state/failures";
 import { useConnection } from "../../state/feed";
 import { useSessions } from "../../state/sessions";
 import { can, isLive } from "../../state/standing";
+import { copyText } from "../../ui/clipboard";
 import { handleComposition } from "./composition";
 import { InputQueue } from "./input-queue";
+import { codeOf } from "./keys";
+import { highlightLimit } from "./matches";
+import { allowProgramCopy } from "./program-copy";
 import { isOnlooking } from "./quiet";
 import { ScreenWriter } from "./screen";
 import { newTerminal, scrollToCursor } from "./xterm";
@@ -21,7 +26,10 @@ export interface ViewerState {
   /** The grid that would fill this viewer. */
   room?: Size;
   focused: boolean;
-  searching: boolean;
+  /** It got the keyboard by loading, and leaves the size to other viewers until it is typed into or clicked. */
+  passive?: boolean;
+  /** How often Find has been asked for since it was last closed. Each time, it takes the keyboard. */
+  findRequests: number;
   /** The core answered input with 501. */
   refused: boolean;
   undelivered?: { at: number; title: string; problem: Pick<Problem, "detail" | "hint"> };
@@ -31,8 +39,8 @@ export const sameSize = (a?: Size, b?: Size) => a?.cols === b?.cols && a?.rows =
 
 /** One session's terminal in this tab. It outlives the component that shows it. */
 export class Viewer {
-  readonly state = createStore<ViewerState>(() => ({ focused: false, searching: false, refused: false }));
-  readonly search = new SearchAddon();
+  readonly state = createStore<ViewerState>(() => ({ focused: false, findRequests: 0, refused: false }));
+  readonly search = new SearchAddon({ highlightLimit });
   readonly terminal = newTerminal();
 
   private readonly element = document.createElement("div");
@@ -86,10 +94,44 @@ export class Viewer {
     return this.screen.draw(frame);
   }
 
+  /** Takes the keyboard, and types what was typed ahead. */
+  focus(typedAhead: string, passive = false) {
+    this.state.setState({ passive });
+    this.terminal.focus();
+    if (typedAhead) this.terminal.input(typedAhead.replaceAll("\n", "\r"));
+  }
+
+  /** Makes this the viewer that sets the size. */
+  fill() {
+    if (this.state.getState().passive) this.state.setState({ passive: false });
+    void this.takeSize();
+  }
+
+  find() {
+    this.state.setState(({ findRequests }) => ({ findRequests: findRequests + 1 }));
+  }
+
+  copySelection() {
+    const text = this.terminal.getSelection();
+    if (text) void reportOutcome("Could not copy", copyText(text));
+  }
+
+  /** Takes the page's own chords, which a terminal has no code for. */
+  takeChord(event: KeyboardEvent): boolean {
+    if (event.ctrlKey && event.code === "Backquote") return true;
+    if (!(event.metaKey || (event.ctrlKey && event.shiftKey)) || event.type !== "keydown") return false;
+    const key = event.key.toLowerCase();
+    if (key === "f") this.find();
+    else if (key === "c") this.copySelection();
+    else return false;
+    event.preventDefault();
+    return true;
+  }
+
   /** Asks the server for the grid that fills this viewer. */
   async takeSize() {
-    const { grid, room } = this.state.getState();
-    if (this.resizing || !grid || !room || !this.may("resize")) return;
+    const { grid, room, passive } = this.state.getState();
+    if (passive || this.resizing || !grid || !room || !this.may("resize")) return;
     if (sameSize(grid, room)) {
       this.askedFor = room;
       return;
@@ -116,10 +158,12 @@ export class Viewer {
     // The oldest mouse protocol sends raw bytes, and input is text: only its first 95 cells fit.
     terminal.onBinary((report) => /^\p{ASCII}*$/u.test(report) && type(report));
     handleComposition(element, textarea, (text) => terminal.input(text));
-    terminal.attachCustomKeyEventHandler((event) => !this.takeChord(event));
+    terminal.attachCustomKeyEventHandler((event) => !this.takeChord(event) && !this.takeKey(event));
+    allowProgramCopy(terminal, element);
     element.addEventListener("paste", (event) => this.paste(event), true);
 
-    textarea.addEventListener("blur", () => this.state.setState({ focused: false }));
+    element.addEventListener("mousedown", () => this.fill());
+    textarea.addEventListener("blur", () => this.state.setState({ focused: false, passive: false }));
     textarea.addEventListener("focus", () => {
       this.state.setState({ focused: true });
       if (this.may("input")) this.keyboard.open();
@@ -150,16 +194,12 @@ export class Viewer {
     if (rows > (this.state.getState().room?.rows ?? rows)) scrollToCursor(this.terminal, host);
   }
 
-  /** The page takes only chords that a terminal has no code for. */
-  private takeChord(event: KeyboardEvent): boolean {
-    if (event.ctrlKey && event.code === "Backquote") return true;
-    if (!(event.metaKey || (event.ctrlKey && event.shiftKey)) || event.type !== "keydown") return false;
-    const key = event.key.toLowerCase();
-    if (key === "f") this.state.setState({ searching: true });
-    else if (key === "c")
-      document.execCommand("copy"); // navigator.clipboard is missing on insecure origins
-    else return false;
+  /** Sends a key itself where xterm.js would send the wrong code. */
+  private takeKey(event: KeyboardEvent): boolean {
+    const code = codeOf(event, this.terminal.buffer.active.type === "alternate");
+    if (code === undefined) return false;
     event.preventDefault();
+    if (event.type === "keydown") this.terminal.input(code);
     return true;
   }
 
@@ -177,7 +217,7 @@ export class Viewer {
     if (!this.may("input") || this.state.getState().refused) return;
     this.queue.push(input);
     this.keyboard.open();
-    void this.takeSize();
+    this.fill();
   }
 
   private async deliver(input: Input, key: string) {

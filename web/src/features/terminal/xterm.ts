@@ -1,8 +1,8 @@
 // What the live terminal and the past one have in common.
-import { Unicode11Addon } from "@xterm/addon-unicode11";
 import { WebLinksAddon } from "@xterm/addon-web-links";
 import { Terminal } from "@xterm/xterm";
 import { silenceQueries } from "./quiet";
+import { widths } from "./widths";
 
 const font = { fontFamily: '"JetBrains Mono", ui-monospace, monospace', fontSize: 13 };
 
@@ -15,14 +15,16 @@ export function newTerminal(): Terminal {
   const terminal = new Terminal({
     ...font,
     lineHeight: 1.15,
+    // As much as a snapshot holds (api.Backscroll), so that a new one takes nothing away.
     scrollback: 10_000,
     minimumContrastRatio: 4.5,
     macOptionClickForcesSelection: true,
     allowProposedApi: true,
     linkHandler: { activate: openLink },
   });
-  for (const addon of [new Unicode11Addon(), new WebLinksAddon(openLink)]) terminal.loadAddon(addon);
-  terminal.unicode.activeVersion = "11";
+  terminal.loadAddon(new WebLinksAddon(openLink));
+  terminal.unicode.register(widths);
+  terminal.unicode.activeVersion = widths.version;
   silenceQueries(terminal.parser);
   return terminal;
 }

@@ -7,6 +7,7 @@ import { type Moment, nameOf } from "../../state/moment";
 import { usePreferences } from "../../state/preferences";
 import { withParams } from "../../state/route";
 import { Button, IconButton } from "../../ui/Button";
+import { copyText } from "../../ui/clipboard";
 import { clockTime } from "../../ui/figures";
 import { speeds } from "./usePlaying";
 
@@ -23,7 +24,7 @@ export function PastBar({ session: { id: sessionId }, moment, label, checkpoint 
   const speed = usePreferences(({ speed }) => speed);
   const skipIdle = usePreferences(({ skipIdle }) => skipIdle);
   const copyLink = (moment: Moment) =>
-    navigator.clipboard.writeText(location.origin + withParams({ at: nameOf(moment) })).then(
+    copyText(location.origin + withParams({ at: nameOf(moment) })).then(
       () => remark("Copied the link to this moment."),
       (error) => reportFailure("Could not copy the link", error),
     );

@@ -3,10 +3,9 @@ import { create } from "zustand";
 import type { LogEvent, Session } from "../../api/types";
 import { mayAct } from "../../state/access";
 import { checkpointsOf } from "../../state/checkpoints";
-import { reportFailure } from "../../state/failures";
+import { reportOutcome } from "../../state/failures";
 import { Button, IconButton } from "../../ui/Button";
 import { printable } from "../../ui/FileName";
-import { firstClickOnly } from "../../ui/firstClickOnly";
 import { useRewind } from "./useRewind";
 
 /** By session, the last rewind whose notice was dismissed. */
@@ -14,7 +13,7 @@ const useDismissed = create<Record<string, number>>(() => ({}));
 
 /** Tells of the last rewind, and offers to undo it, until the work has gone on. */
 export function RewoundNotice({ session: { id, rewinding }, events }: { session: Session; events: LogEvent[] }) {
-  const { mutate, isPending } = useRewind(id);
+  const { mutateAsync, isPending } = useRewind(id);
   const dismissed = useDismissed((all) => all[id]);
   const last = events.findLast(
     ({ type, payload }) =>
@@ -28,9 +27,9 @@ export function RewoundNotice({ session: { id, rewinding }, events }: { session:
   const before = events.filter((event) => event.type === "rewind.finished").at(-2)?.payload;
   const undid = before?.undo === checkpoint && before.undo !== before.checkpoint;
   const number = checkpointsOf(events).find((known) => known.id === checkpoint)?.number;
-  const goBack = () => mutate(undo, { onError: (error) => reportFailure("Could not undo the rewind", error) });
+  const goBack = () => reportOutcome("Could not undo the rewind", mutateAsync(undo));
   return (
-    <div className="notice rewound" role="status" onClickCapture={firstClickOnly}>
+    <div className="notice rewound" role="status">
       <Undo2 size={14} className="accent" />
       <p className="grow">
         <strong>{`The files${conversation ? " and the conversation" : ""} are back at checkpoint ${number}.`}</strong>{" "}

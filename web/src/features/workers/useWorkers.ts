@@ -1,7 +1,7 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
-import { body, client, once } from "../../api/client";
+import { body, client, once, retrying } from "../../api/client";
 import type { components } from "../../api/schema.gen";
-import { reportFailure } from "../../state/failures";
+import { reportOutcome } from "../../state/failures";
 import { queryClient } from "../../state/queries";
 
 export type Worker = components["schemas"]["Worker"];
@@ -20,11 +20,13 @@ export function useWorkers() {
 export function useDrain({ id, name }: Worker) {
   return useMutation({
     mutationFn: (draining: boolean) =>
-      once({ id, draining }, (header) =>
-        client.PUT("/workers/{worker}/drain", { params: { header, path: { worker: id } }, body: { draining } }),
+      reportOutcome(
+        `Could not change ${name}`,
+        retrying((header) =>
+          client.PUT("/workers/{worker}/drain", { params: { header, path: { worker: id } }, body: { draining } }),
+        ),
       ),
     onSuccess: () => queryClient.invalidateQueries({ queryKey: workersKey }),
-    onError: (error) => reportFailure(`Could not change ${name}`, error),
   });
 }
 
@@ -32,10 +34,12 @@ export function useDrain({ id, name }: Worker) {
 export function useForget({ id, name }: Worker) {
   return useMutation({
     mutationFn: () =>
-      once({ forget: id }, (header) =>
-        client.DELETE("/workers/{worker}", { params: { header, path: { worker: id } } }),
+      reportOutcome(
+        `Could not forget ${name}`,
+        once({ forget: id }, (header) =>
+          client.DELETE("/workers/{worker}", { params: { header, path: { worker: id } } }),
+        ),
       ),
     onSuccess: () => queryClient.invalidateQueries({ queryKey: workersKey }),
-    onError: (error) => reportFailure(`Could not forget ${name}`, error),
   });
 }

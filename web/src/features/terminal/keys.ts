@@ -1,0 +1,30 @@
+// xterm.js sends xterm's key codes, and a session's TERM is tmux's. These are the keys on which they differ.
+
+type Key = Pick<KeyboardEvent, "key" | "shiftKey" | "altKey" | "ctrlKey" | "metaKey">;
+
+/** Returns what to send for a key, or undefined if xterm.js gets it right. */
+export function codeOf({ key, shiftKey, altKey, ctrlKey, metaKey }: Key, fullScreen: boolean): string | undefined {
+  if (metaKey) return undefined;
+  const modifiers = 1 + (shiftKey ? 1 : 0) + (altKey ? 2 : 0) + (ctrlKey ? 4 : 0);
+  const plain = modifiers === 1;
+  const onlyShift = modifiers === 2;
+  switch (key) {
+    case "Home":
+      return plain ? "\x1b[1~" : undefined;
+    case "End":
+      return plain ? "\x1b[4~" : undefined;
+    case "Insert":
+      // With Shift alone it pastes, and with Ctrl alone it copies.
+      return altKey || (shiftKey && ctrlKey) ? `\x1b[2;${modifiers}~` : undefined;
+    case "PageUp":
+    case "PageDown":
+      // With Shift alone they scroll back, except in a full-screen program, which has no backscroll.
+      if (plain || (onlyShift && !fullScreen)) return undefined;
+      return `\x1b[${key === "PageUp" ? 5 : 6};${modifiers}~`;
+    case "Enter":
+      // Ctrl+J: agents take it as a new line in the prompt, and shells as Enter.
+      return onlyShift ? "\n" : undefined;
+    default:
+      return undefined;
+  }
+}

@@ -1,0 +1,43 @@
+// A program that takes the mouse does its own selecting, and asks the terminal to copy the text (OSC 52).
+import type { Terminal } from "@xterm/xterm";
+import { decode, isValid } from "js-base64";
+import { remark, reportFailure } from "../../state/failures";
+import { copyText } from "../../ui/clipboard";
+import { plural } from "../../ui/figures";
+
+const clipboardCode = 52;
+
+/** How soon after a key or click a copy must come. Browsers allow about five seconds. */
+const gestureTimeout = 4000;
+
+/** Lets the program copy just after the user has pressed a key or clicked in it. It can never read the clipboard. */
+export function allowProgramCopy(terminal: Terminal, host: HTMLElement) {
+  let lastGesture = Number.NEGATIVE_INFINITY;
+  const noteGesture = () => {
+    lastGesture = Date.now();
+  };
+  host.addEventListener("keydown", noteGesture, true);
+  // A drag may end outside the terminal.
+  host.addEventListener(
+    "mousedown",
+    () => addEventListener("mouseup", noteGesture, { once: true, capture: true }),
+    true,
+  );
+
+  terminal.parser.registerOscHandler(clipboardCode, (request) => {
+    // A request to read has "?" in place of the text.
+    const encoded = request.slice(request.indexOf(";") + 1);
+    const followsGesture = Date.now() - lastGesture < gestureTimeout && host.contains(document.activeElement);
+    if (followsGesture && encoded && isValid(encoded)) void copy(decode(encoded));
+    return true;
+  });
+}
+
+async function copy(text: string) {
+  try {
+    await copyText(text);
+    remark(`The program copied ${plural([...text].length, "character")} to the clipboard.`);
+  } catch (error) {
+    reportFailure("The program could not copy to the clipboard", error);
+  }
+}
