@@ -159,7 +159,11 @@ test("a reply is only ever text, and a turn that fails or overspends says why", 
   await expect(rail(page)).toContainText("turn failed");
 
   await send(page, "Spend");
-  await card(page, "Escalations").getByRole("button", { name: "Raise the budget" }).click();
+  await expect(card(page, "Escalations").getByRole("button", { name: "Raise the budget" })).toBeVisible();
+  await expect(chat(page)).toContainText(/The budget stopped the turn.*of its budget/);
+  await card(page, "Escalations").getByRole("button", { name: "Dismiss" }).click();
+  await expect(rail(page)).toContainText("over budget");
+  await page.getByRole("status").getByRole("button", { name: "Raise the budget" }).click();
   await page.getByLabel("Budget in USD").fill("2");
   await page.getByRole("combobox", { name: "Approvals" }).selectOption("auto");
   await page.getByRole("button", { name: "Save" }).click();

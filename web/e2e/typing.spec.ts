@@ -92,7 +92,10 @@ test("a program copies only after a gesture, and never reads the clipboard", asy
   await expect(screen(page)).toContainText("answer=.");
 });
 
-test("the terminal has the keyboard after a reload, a click on its tab and Resume", async ({ andon, page }) => {
+test("the terminal has the keyboard after a reload, a click on its tab, Resume and Interrupt", async ({
+  andon,
+  page,
+}) => {
   const { id, path } = await andon.start();
   write(join(path, "notes.txt"), "from the notes\n");
   await openTerminal(page, andon, id, /[$#]/);
@@ -113,6 +116,8 @@ test("the terminal has the keyboard after a reload, a click on its tab and Resum
   await enterLine(page, "exit");
   await page.getByRole("button", { name: "Resume" }).click();
   await expect(page.getByRole("button", { name: "Interrupt" })).toBeVisible();
+  await expect(terminalInput(page)).toBeFocused();
+  await page.getByRole("button", { name: "Interrupt" }).click();
   await expect(terminalInput(page)).toBeFocused();
 });
 

@@ -20,7 +20,10 @@ export interface SessionAction {
 export const interrupt: SessionAction = {
   label: "Interrupt",
   appliesTo: (session) => mayAct() && isRunning(session) && can(session, "input"),
-  run: (sessions) => postToEach(interrupt, "/sessions/{id}/cancel", sessions),
+  run(sessions) {
+    typeIntoShown(sessions);
+    postToEach(interrupt, "/sessions/{id}/cancel", sessions);
+  },
 };
 
 export const stop: SessionAction = {
@@ -33,8 +36,7 @@ export const resume: SessionAction = {
   label: "Resume",
   appliesTo: (session) => mayAct() && !isLive(session),
   run(sessions) {
-    const shown = routeOf(location.pathname, location.search).sessionId;
-    if (shown && sessions.some(({ id }) => id === shown)) requestKeyboard(shown, { resuming: true });
+    typeIntoShown(sessions, { resuming: true });
     postToEach(resume, "/sessions/{id}/resume", sessions);
   },
 };
@@ -91,6 +93,12 @@ async function saveCheckpoint(id: string, last: string) {
 
 export function configure(id: string, settings: Settings) {
   return retrying((header) => client.PATCH("/sessions/{id}", { params: { path: { id }, header }, body: settings }));
+}
+
+/** What is typed next is for the session on show, and not for the button that was pressed. */
+function typeIntoShown(sessions: Session[], how?: { resuming: boolean }) {
+  const shown = routeOf(location.pathname, location.search).sessionId;
+  if (shown && sessions.some(({ id }) => id === shown)) requestKeyboard(shown, how);
 }
 
 type ActionRoute = `/sessions/{id}/${"cancel" | "stop" | "resume"}`;

@@ -7,9 +7,16 @@ import { Age } from "../../ui/figures";
 import { Failure } from "../../ui/states";
 import { AlertAnswers, ApprovalAnswers, QuestionAnswers, TerminalAnswers } from "./answers";
 import { LandingAnswers } from "./LandingAnswers";
+import { ManyChoices } from "./ManyChoices";
 import { useAnswer } from "./useAnswer";
 
 const answersTo = { approval: ApprovalAnswers, question: QuestionAnswers, alert: AlertAnswers };
+
+function answersFor({ kind, in_terminal, multiple, cause }: Escalation) {
+  if (in_terminal) return TerminalAnswers;
+  if (multiple) return ManyChoices;
+  return cause === "landing" ? LandingAnswers : answersTo[kind];
+}
 
 interface Props {
   escalation: Escalation;
@@ -22,9 +29,9 @@ interface Props {
 
 /** One open escalation, with the ways to answer it. */
 export function Request({ escalation, session, place, children }: Props) {
-  const { id, kind, title, in_terminal, created_at } = escalation;
+  const { id, kind, title, created_at } = escalation;
   const { answerer, failure } = useAnswer(id, place);
-  const Answers = in_terminal ? TerminalAnswers : escalation.cause === "landing" ? LandingAnswers : answersTo[kind];
+  const Answers = answersFor(escalation);
   return (
     <article className="request" aria-label={title} tabIndex={-1} data-request onKeyDown={pressByKey}>
       {children}

@@ -24,9 +24,7 @@ export function ApprovalAnswers({ escalation, ready, answer }: Props) {
   });
   return (
     <>
-      {note !== undefined && (
-        <Field autoFocus={justAdded} label="A note, such as why it is denied" value={note} onText={setNote} />
-      )}
+      {note !== undefined && <Field autoFocus={justAdded} label="A note for the agent" value={note} onText={setNote} />}
       <div className="request-answers">
         <Button look="needed" aria-keyshortcuts="a" {...give({ decision: "approve" })}>
           Approve

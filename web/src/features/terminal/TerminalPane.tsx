@@ -100,7 +100,7 @@ function Footer({ session, viewer }: { session: Session; viewer: Viewer }) {
       )}
       {grid && <span className="wide-only" title="Columns and rows">{`${grid.cols}×${grid.rows}`}</span>}
       {grid && live && mayAct() && can(session, "resize") && (!focused || passive) && !sameSize(grid, room) && (
-        <Button small title="Resize the terminal to fill this window" onClick={() => viewer.fill()}>
+        <Button small title="Resize the terminal to fill this window" onClick={() => viewer.focusAndFill()}>
           Fit
         </Button>
       )}

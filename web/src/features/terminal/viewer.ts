@@ -101,8 +101,13 @@ export class Viewer {
     if (typedAhead) this.terminal.input(typedAhead.replaceAll("\n", "\r"));
   }
 
+  focusAndFill() {
+    this.terminal.focus();
+    this.fill();
+  }
+
   /** Makes this the viewer that sets the size. */
-  fill() {
+  private fill() {
     if (this.state.getState().passive) this.state.setState({ passive: false });
     void this.takeSize();
   }
@@ -162,7 +167,8 @@ export class Viewer {
     allowProgramCopy(terminal, element);
     element.addEventListener("paste", (event) => this.paste(event), true);
 
-    element.addEventListener("mousedown", () => this.fill());
+    // xterm.js takes the keyboard only on a click in its grid, which may be smaller than this.
+    element.addEventListener("click", () => this.focusAndFill());
     textarea.addEventListener("blur", () => this.state.setState({ focused: false, passive: false }));
     textarea.addEventListener("focus", () => {
       this.state.setState({ focused: true });
