@@ -50,6 +50,7 @@ test("finished work needs you until you look, and rows hold still under the poin
   await page.mouse.move(700, 400);
   await expect(rows).toHaveText([/Watched/, /Job/]);
 
+  await page.keyboard.press("Control+Backquote");
   await page.keyboard.press("n");
   await expect(page).toHaveTitle("Job · Andon");
   await page.goto(`${andon.core.url}/sessions?session=${watched.id}`);

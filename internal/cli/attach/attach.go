@@ -77,7 +77,7 @@ func Run(ctx context.Context, core *client.Client, session api.Session) error {
 type link struct {
 	core    *client.Client
 	session api.Session
-	screen  *screen                  // only watch draws on it
+	screen  *screen                  // only watch draws the session on it
 	size    atomic.Pointer[api.Size] // the session's, as last seen
 }
 
@@ -133,10 +133,8 @@ func (l *link) forward(ctx context.Context, typed <-chan api.Input) error {
 				return ErrDetached
 			}
 			l.claimSize(ctx)
-			for _, input := range gather(first, typed) {
-				if err := l.send(ctx, keys, input); err != nil {
-					return err
-				}
+			if err := l.sendAll(ctx, keys, first, typed); err != nil {
+				return err
 			}
 		}
 	}
@@ -151,6 +149,25 @@ func (l *link) claimSize(ctx context.Context) {
 	if l.core.Resize(ctx, l.session.ID, size) == nil { // if not, the next key tries again
 		l.size.Store(&size)
 	}
+}
+
+// sendAll sends what has been typed so far. If the core can't tell whether an input
+// arrived, the keys behind it are dropped, because a command with a gap in it is another command.
+func (l *link) sendAll(ctx context.Context, keys *client.Keyboard, first api.Input, typed <-chan api.Input) error {
+	for _, input := range gather(first, typed) {
+		err := l.send(ctx, keys, input)
+		if api.HasCode(err, api.ErrInputUncertain.Code) {
+			for range len(typed) {
+				<-typed
+			}
+			l.screen.banner("\aandon: your last keys may not have arrived")
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // send holds keys while the core is away, because a command with a gap in it is another command.

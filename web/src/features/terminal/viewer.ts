@@ -235,7 +235,8 @@ export class Viewer {
 
   private flag(error?: unknown) {
     if (error && problemOf(error).status === 501) return this.state.setState({ refused: true });
-    const title = wasUnanswered(error) ? "Your input may not have arrived" : "Your input was not sent";
+    const uncertain = wasUnanswered(error) || problemOf(error).code === "input_uncertain";
+    const title = uncertain ? "Your input may not have arrived" : "Your input was not sent";
     const problem = error ? problemOf(error) : { detail: "the page was disconnected, and will not send it later" };
     this.state.setState({ undelivered: { title, problem, at: Date.now() } });
   }
