@@ -34,7 +34,7 @@ func (r *Relay) Input(ctx context.Context, actor, nonce, id string, input api.In
 	if typing != nil {
 		audit.Failed = api.AsProblem(typing).Code
 	}
-	err = r.store.Update(ctx, func(tx *store.Tx) error {
+	err = commitAudit(ctx, r.store, id, audit, func(tx *store.Tx) error {
 		if typing != nil && !repeat {
 			// A repeat may still type it, or find that it was typed after all.
 			_, err := tx.Append(id, actor, audit)
