@@ -132,7 +132,7 @@ func (s *saver) commit(ctx context.Context, w Worktree, files api.Saved) (err er
 		verbatim, err = commitTree(ctx, git, files.Verbatim, "The files as they were on disk", files.Head)
 	}
 	if err == nil {
-		files.Commit, err = commitTree(ctx, git, files.Tree, "Checkpoint of session "+w.ID, files.Head, verbatim)
+		files.Commit, err = commitTree(ctx, git, files.Tree, w.checkpointMessage(), files.Head, verbatim)
 	}
 	if err == nil {
 		err = git.run(ctx, "update-ref", w.checkpointRefs()+strconv.Itoa(s.number+1), files.Commit, "")
@@ -199,11 +199,7 @@ func (w Worktree) keepIfDeleted(ctx context.Context, s site) error {
 	if err != nil || newest.Commit == "" {
 		return err
 	}
-	past, err := w.landings(ctx, git)
-	if err != nil {
-		return err
-	}
-	if landed, err := past.cover(ctx, git, newest.Tree, newest.Head); err != nil || landed {
+	if landed, err := w.isSafelyOnTarget(ctx, git, newest.Tree, newest.Head); err != nil || landed {
 		return err
 	}
 	return w.keep(ctx, git, newest)

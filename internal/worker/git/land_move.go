@@ -46,7 +46,7 @@ func (l Landing) move(ctx context.Context, c Candidate) error {
 		return err
 	}
 	defer unlock(lock)
-	mark, err := l.mark(ctx, l.repo(), landed{id: l.Request.ID, into: l.Request.Into, fork: c.Fork, work: c.Work, commit: c.Commit})
+	mark, err := l.mark(ctx, l.repo(), l.landedAs(c))
 	if err != nil {
 		return err
 	}

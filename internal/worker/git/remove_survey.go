@@ -75,18 +75,18 @@ func (w Worktree) survey(ctx context.Context, s site, saving bool) (*findings, e
 		}
 		f.tree = v.tree
 	}
-	past, err := w.landings(ctx, v.git)
+	landedWork, err := w.landedWork(ctx, v.git)
 	if err != nil {
 		return nil, err
 	}
-	landed, err := past.cover(ctx, v.git, f.tree, f.head)
+	landed, err := w.isSafelyOnTarget(ctx, v.git, f.tree, f.head)
 	if err != nil {
 		return nil, err
 	}
 	if landed = landed && !slices.ContainsFunc(st.files, isStagedApart); !landed {
 		f.noteChanges(st)
 	}
-	if err := f.findStrays(ctx, s.gitDir, past.works()); err != nil {
+	if err := f.findStrays(ctx, s.gitDir, landedWork); err != nil {
 		return nil, err
 	}
 	f.needsCommit = !landed && (f.tree != headTree || f.stagedTree != "") || len(f.strays) > 0
