@@ -198,6 +198,9 @@ type Snapshot struct {
 	Messages    []Message    `json:"messages"`
 	Escalations []Escalation `json:"escalations"`
 	Cursor      string       `json:"cursor"`
+
+	MessagesOmitted    int `json:"messages_omitted,omitempty" doc:"How many earlier messages were left out, past about 4 MiB. The session's events have them all."`
+	EscalationsOmitted int `json:"escalations_omitted,omitempty" doc:"The same for escalations. Open ones are left out last."`
 }
 
 // RemoveOptions say how far a removal may go.

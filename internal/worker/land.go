@@ -181,7 +181,7 @@ func (l *landing) round(ctx context.Context, work string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	repo := settings.Repo(l.git.RepoName(), l.git.MainRepo)
+	repo := repoSettings(settings, l.git.Worktree)
 	if l.task.Land.Unreviewed && strings.TrimSpace(repo.Check) == "" {
 		return "", api.Invalid("no_check", "landing without review needs a check, and %s has none", l.git.RepoName()).
 			WithHint("set check for the repository in the config, or review the work")

@@ -44,7 +44,7 @@ func newAPI(routes *http.ServeMux) huma.API {
 	addEnum(schemas, api.ProtocolTerminal, api.ProtocolPi, api.ProtocolACP)
 	addEnum(schemas, api.Approval, api.Question, api.Alert)
 	addEnum(schemas, api.EscalationOpen, api.EscalationAnswered, api.EscalationWithdrawn)
-	addEnum(schemas, api.CauseFailed, api.CauseStalled, api.CauseStuck, api.CauseOverBudget, api.CauseLanding, api.CauseBead, api.CauseDialog)
+	addEnum(schemas, api.CauseFailed, api.CauseStalled, api.CauseStuck, api.CauseOverBudget, api.CauseLanding, api.CauseBead, api.CauseDialog, api.CauseDiskFull)
 	addEnum(schemas, api.Approve, api.Deny, api.Reply)
 	addEnum(schemas, api.SessionScope, api.RepoScope)
 	addEnum(schemas, api.AskHuman, api.AutoApprove)
