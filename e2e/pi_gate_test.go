@@ -110,7 +110,6 @@ func TestPiRulesAndAutoApprovalSpareTheHuman(t *testing.T) {
 // piExtension is a user's: it puts a tool of its own in place of read, and that tool opens dialogs.
 const piExtension = `
 export default function (pi) {
-  pi.on("input", ({ text }) => ({ action: text === "for the extension" ? "handled" : "continue" }));
   pi.registerTool({
     name: "read", label: "read", description: "Asks", parameters: { type: "object", properties: {} },
     async execute(id, input, signal, update, { ui }) {
@@ -156,9 +155,6 @@ func TestPiExtensionsAskThroughTheInbox(t *testing.T) {
 	c.awaitTurn(api.OutcomeCompleted)
 	assert.Equal(t, `[false,"green",true,"Ada",null]`, c.lastTool().Output)
 	c.awaitWarning("mind the gap")
-
-	t.Log("a message that an extension takes leaves no turn open")
-	c.turn("for the extension")
 
 	t.Log("a cancel gets past dialogs that don't listen for it")
 	c.send("again", model.Call("read", model.Input{}))

@@ -19,8 +19,12 @@ const cancelPatience = 10 * time.Second
 type handover struct {
 	id      string
 	queued  bool // Pi holds it for its turn's next step, and a cancel can still take it back
+	handled bool // an extension took it, and may yet start a run for it
+	sawRun  bool // a run has started since it was sent
 	settled chan error
 }
+
+var errSwallowed = errors.New("an extension of Pi's took the message, and the model never got it")
 
 // Deliver returns once the message is in the conversation.
 func (p *driver) Deliver(ctx context.Context, message api.Delivery) error {
@@ -77,32 +81,38 @@ func (p *driver) followHandover(response record) {
 	h := p.handover
 	switch {
 	case h == nil || h.id != response.ID:
-		return
+	case !response.Success && p.compacting: // It began as the message was on its way.
+		p.settle(desk.ErrNotNow)
 	case !response.Success:
 		refusal := errors.New(response.Error)
 		p.desk.RefuseTurn(refusal)
-		h.settled <- refusal
+		p.settle(refusal)
 	case data.Disposition == "queued":
 		h.queued = true
-		return
-	case data.Disposition == "handled": // by an extension, in place of the model
-		if !p.desk.InTurn() {
-			p.desk.StartTurn()
-			p.desk.EndTurn(api.OutcomeCompleted, "")
-		}
-		h.settled <- nil
-	default:
+	case data.Disposition != "handled":
+		p.idleCheck++
 		p.desk.StartTurn()
-		h.settled <- nil
+		p.settle(nil)
+	case h.sawRun: // The extension that took it has started a run.
+		p.settle(nil)
+	case p.desk.InTurn():
+		p.settle(fmt.Errorf("an extension of Pi's took the message during a turn: %w", desk.ErrUncertain))
+	default:
+		h.handled = true
+		p.checkIdle(0)
 	}
+}
+
+// settle ends the handover. The caller holds the lock.
+func (p *driver) settle(err error) {
+	p.handover.settled <- err
 	p.handover = nil
 }
 
 func (p *driver) settleQueued(err error) {
 	p.locked(func() {
 		if h := p.handover; h != nil && h.queued {
-			h.settled <- err
-			p.handover = nil
+			p.settle(err)
 		}
 	})
 }

@@ -31,7 +31,11 @@ func (p *driver) openDialog(dialog record) {
 		if dialog.NotifyType == "warning" || dialog.NotifyType == "error" {
 			p.desk.Warn("%s", text)
 		}
-	case "setStatus", "setWidget", "setTitle", "set_editor_text": // They dress a terminal that it doesn't have.
+	case "setStatus":
+		if dialog.StatusKey == promptStatusKey {
+			p.turn.promptDue = time.Now().Add(promptStartTimeout)
+		}
+	case "setWidget", "setTitle", "set_editor_text": // They dress a terminal that it doesn't have.
 	default:
 		p.desk.Warn("an extension of Pi's asked for %q, which we can't show, and was told that it was cancelled: %s", dialog.Method, dialog.Title)
 		p.rpc.post(dismissal(dialog))

@@ -2,8 +2,6 @@ package pi
 
 import (
 	"cmp"
-	"context"
-	"errors"
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/worker/agent/desk"
@@ -19,13 +17,14 @@ func (p *driver) handle(line desk.Line) {
 	switch r.Type {
 	case "response":
 		p.followHandover(r)
+		p.followIdleCheck(r)
 		p.rpc.respond(r)
 	case "agent_start":
-		p.desk.StartTurn()
+		p.startRun()
 	case "agent_settled": // After agent_end, Pi may yet retry or compact.
-		p.endTurn(r.Aborted)
+		p.settleRun(r.Aborted)
 	case "queue_update":
-		p.queued = len(r.Steering) + len(r.FollowUp)
+		p.updateQueue(len(r.Steering) + len(r.FollowUp))
 
 	case "message_update":
 		p.stream(r.AssistantMessageEvent.Type, r.AssistantMessageEvent.Delta)
@@ -42,7 +41,7 @@ func (p *driver) handle(line desk.Line) {
 	case "auto_retry_start", "summarization_retry_scheduled":
 		p.desk.Retrying(r.Attempt, r.ErrorMessage)
 	case "compaction_start":
-		p.desk.Progress()
+		p.startCompaction()
 	case "compaction_end":
 		p.endCompaction(r)
 	case "entry_appended":
@@ -64,6 +63,7 @@ func (p *driver) handleUnreadable(line desk.Line) {
 	case "response":
 		r.Error = lost
 		p.followHandover(r)
+		p.followIdleCheck(r)
 		p.rpc.respond(r)
 	case "tool_execution_end":
 		r.Result.Content, r.IsError = parts{{Type: "text", Text: lost}}, true
@@ -82,10 +82,10 @@ func (p *driver) handleUnreadable(line desk.Line) {
 func (p *driver) stream(kind, delta string) {
 	switch kind {
 	case "text_delta":
-		p.streamed = true
+		p.turn.streamed = true
 		p.desk.Write(api.DeltaMessage, delta)
 	case "thinking_delta":
-		p.streamed = true
+		p.turn.streamed = true
 		p.desk.Write(api.DeltaThinking, delta)
 	default:
 		p.desk.Progress()
@@ -105,49 +105,19 @@ func (p *driver) endMessage(m message) {
 }
 
 func (p *driver) endReply(m message) {
-	if !p.streamed {
+	if !p.turn.streamed {
 		for _, part := range m.Content {
 			p.desk.Write(api.DeltaThinking, part.Thinking)
 			p.desk.Write(api.DeltaMessage, part.Text)
 		}
 	}
 	p.desk.Flush()
-	p.streamed, p.failure = false, ""
+	p.turn.streamed, p.turn.failure = false, ""
+	p.turn.answered = m.StopReason == "stop"
 	switch m.StopReason {
 	case "error", "aborted":
-		p.failure = cmp.Or(m.ErrorMessage, "the model failed, and gave no reason")
+		p.turn.failure = cmp.Or(m.ErrorMessage, "the model failed, and gave no reason")
 	case "length":
-		p.failure = "the model's reply was cut off at its limit of tokens"
+		p.turn.failure = "the model's reply was cut off at its limit of tokens"
 	}
-}
-
-func (p *driver) endCompaction(r record) {
-	p.spend(r.Result.Usage)
-	switch {
-	case r.ErrorMessage != "":
-		p.desk.Warn("Pi could not compact the conversation: %s", r.ErrorMessage)
-	case !r.Aborted:
-		p.desk.Warn("Pi compacted the conversation: the model now has a summary of its earlier part")
-	}
-}
-
-func (p *driver) endTurn(aborted bool) {
-	p.mu.Lock() // until the desk knows, or a stop could be noted for a turn that is over
-	defer p.mu.Unlock()
-	if p.handover != nil && p.handover.queued {
-		// It came too late for this turn, and would wait unseen for another.
-		p.rpc.post(command{Type: "clear_queue"})
-	}
-	switch {
-	case p.stopping != nil && !errors.Is(p.stopping, context.Canceled):
-		p.desk.EndTurn(api.OutcomeFailed, p.stopping.Error())
-	case aborted:
-		p.desk.EndTurn(api.OutcomeCancelled, "")
-	case p.failure != "":
-		p.desk.EndTurn(api.OutcomeFailed, p.failure)
-	default:
-		p.desk.EndTurn(api.OutcomeCompleted, "")
-	}
-	p.streamed, p.failure, p.stopping = false, "", nil
-	clear(p.calls)
 }

@@ -1,11 +1,11 @@
 // A Pi extension that puts every tool call to Andon, as a dialog that gate.go answers.
 // Pi blocks the call if this throws, and won't start if this fails to load.
 // It also marks each turn's end in the history, and goes back to a mark for history.go.
-import { existsSync } from "node:fs";
+import { closeSync, existsSync, fstatSync, openSync, readFileSync, readSync, rmSync, truncateSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 
 // If a file to edit is missing, Pi tries other spellings of these, and so other files.
 const respelled = /[^ -~]|'| [AP]M\./i;
@@ -16,7 +16,51 @@ function locate(path: string, cwd: string): string {
   return resolve(cwd, path.startsWith("file://") ? fileURLToPath(path) : path);
 }
 
+function endsMidLine(file: string): boolean {
+  const descriptor = openSync(file, "r");
+  try {
+    const { size } = fstatSync(descriptor);
+    const last = Buffer.alloc(1);
+    return size > 0 && readSync(descriptor, last, 0, 1, size - 1) === 1 && last.toString() !== "\n";
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+// A write to a full disk leaves half a line in Pi's history. Pi would append its next entry to that line,
+// and a later run could then read neither that entry nor, since each names its parent, any before it.
+function protectHistory(pi: ExtensionAPI) {
+  let saved = false; // Pi has written the file whole, and only appends from now on.
+
+  pi.on("session_start", (_event, ctx) => {
+    saved = existsSync(ctx.sessionManager.getSessionFile() ?? "");
+    if (ctx.sessionManager.getBranch()[0]?.parentId) {
+      ctx.ui.notify("Pi could not read the earlier part of its conversation, so it goes on without that history. Tell it what it needs to know.", "warning");
+    }
+  });
+
+  const repair = (_event: unknown, { sessionManager }: ExtensionContext) => {
+    const file = sessionManager.getSessionFile();
+    if (!file || !existsSync(file)) return;
+    saved ||= sessionManager.getEntries().some((entry) => entry.type === "message" && ["user", "assistant"].includes(entry.message.role));
+    if (!saved) rmSync(file); // Pi's first write failed, and it tries again only if there is no file.
+    else if (endsMidLine(file)) truncateSync(file, readFileSync(file).lastIndexOf("\n") + 1);
+  };
+  // Pi writes a message just after its message_end. The others come before its other writes.
+  pi.on("input", repair);
+  pi.on("message_end", repair);
+  pi.on("session_compact_failed", repair);
+  pi.on("agent_settled", repair);
+}
+
 export default function gate(pi: ExtensionAPI) {
+  protectHistory(pi);
+
+  // This keeps the turn open until an extension's prompt has been queued, or has started a run.
+  pi.on("input", ({ source }, ctx) => {
+    if (source === "extension") ctx.ui.setStatus("andon:prompt", "starting");
+  });
+
   pi.on("tool_call", async ({ toolCallId: id, toolName: name, input }, ctx) => {
     // An extension may have put a tool of its own under a harmless name.
     const builtin = pi.getAllTools().find((tool) => tool.name === name)?.sourceInfo.source === "builtin";

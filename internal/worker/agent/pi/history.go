@@ -36,7 +36,20 @@ func (p *driver) Rewind(ctx context.Context, mark string) error {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	if p.rewound == nil && mark == "" {
+		_ = os.Remove(p.historyNote()) // If this fails, the next run gives a needless warning.
+	}
 	return p.rewound
+}
+
+// historyNote is an empty file that exists once the conversation has a saved turn.
+func (p *driver) historyNote() string { return filepath.Join(p.desk.Notes, "pi-has-history") }
+
+// reportLostHistory warns if Pi starts with an empty conversation where an earlier run had one.
+func (p *driver) reportLostHistory(now state) {
+	if _, err := os.Stat(p.historyNote()); err == nil && now.MessageCount == 0 {
+		p.desk.Warn("Pi could not read its earlier conversation, so it starts without that history. Tell it what it needs to know")
+	}
 }
 
 func (p *driver) noteEntry(r record) {
@@ -45,6 +58,9 @@ func (p *driver) noteEntry(r record) {
 		p.spend(r.Entry.Usage)
 	case r.Entry.CustomType == markType:
 		p.desk.Mark(r.Entry.ID)
+		if p.turn.answered {
+			_ = os.WriteFile(p.historyNote(), nil, 0o600) // If this fails, the next turn tries again.
+		}
 	case r.Entry.CustomType == rewoundType:
 		p.locked(func() { p.rewound = nil })
 	}

@@ -23,14 +23,15 @@ type driver struct {
 	rpc  *rpc
 
 	// These belong to the goroutine that reads Pi's output.
-	streamed bool   // some of the model's reply has come as deltas
-	failure  string // why its last reply was no good
-	queued   int    // messages in Pi's own queues
-	calls    map[string]*call
+	turn      turn
+	idleCheck int // the number of the only idle check whose answer counts
+	queued    int // messages in Pi's own queues
+	calls     map[string]*call
 
 	mu           sync.Mutex
 	model        model
 	handover     *handover
+	compacting   bool
 	stopping     error           // why we have told Pi to end this turn
 	rewound      error           // how the last rewind went
 	dialogs      context.Context // ends with a cancel
@@ -94,6 +95,7 @@ func (p *driver) greet(ctx context.Context) error {
 	if _, err := p.listModels(ctx); err != nil {
 		return err
 	}
+	p.reportLostHistory(state)
 	if mark := p.desk.StartMark; mark != nil {
 		if err := p.Rewind(ctx, *mark); err != nil {
 			p.desk.Warn("Pi could not take its conversation back to the checkpoint: %v", err)

@@ -54,6 +54,7 @@ type record struct {
 	Prefill     string
 	Timeout     int64 // in milliseconds
 	NotifyType  string
+	StatusKey   string
 
 	Steering, FollowUp []string
 	Attempt            int
@@ -103,6 +104,8 @@ type usage struct {
 type state struct {
 	Model        model
 	MessageCount int
+	IsStreaming  bool
+	IsCompacting bool
 }
 
 // decode leaves at zero a field of another type than ours: extensions give them any shape.
