@@ -49,13 +49,16 @@ func openCodeBash(command string) model.Reply {
 	return model.Call("bash", model.Input{"command": command, "description": "A summary"})
 }
 
-func TestRealOpenCode(t *testing.T) {
+func startOpenCode(t *testing.T) *e2e.Andon {
+	t.Helper()
 	a := installACPAgent(t, "opencode")
-	a.Env = append(a.Env, "OPENCODE_CONFIG_CONTENT="+fmt.Sprintf(openCodeConfig, a.Model.URL), "npm_config_offline=true")
-	for _, feature := range []string{"AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS"} {
-		a.Env = append(a.Env, "OPENCODE_DISABLE_"+feature+"=1")
-	}
+	a.Env = append(a.Env, "OPENCODE_CONFIG_CONTENT="+fmt.Sprintf(openCodeConfig, a.Model.URL))
 	a.Restart()
+	return a
+}
+
+func TestRealOpenCode(t *testing.T) {
+	a := startOpenCode(t)
 	c := openACP(t, a, api.NewSession{Agent: "opencode"})
 
 	// The steps share a session, in this order.
@@ -242,16 +245,20 @@ func (c *acpChat) isCancelledAndSteered(run func(command string) model.Reply) {
 	assert.NoFileExists(c.t, c.Path("never"))
 }
 
-func TestRealGemini(t *testing.T) {
+func startGemini(t *testing.T) *e2e.Andon {
+	t.Helper()
 	a := installACPAgent(t, "gemini")
-	a.Env = append(a.Env, "GOOGLE_GEMINI_BASE_URL="+a.Model.URL, "GEMINI_API_KEY=dummy", "GEMINI_CLI_NO_RELAUNCH=1")
+	a.Env = append(a.Env, "GOOGLE_GEMINI_BASE_URL="+a.Model.URL, "GEMINI_API_KEY=dummy")
 	a.WriteFile(a.Path("home/.gemini/settings.json"), `{
-		"privacy": {"usageStatisticsEnabled": false},
-		"general": {"enableAutoUpdate": false, "enableAutoUpdateNotification": false},
-		"security": {"auth": {"selectedType": "gemini-api-key"}, "folderTrust": {"enabled": false}},
-		"tools": {"allowed": ["run_shell_command"], "useRipgrep": false}
+		"security": {"auth": {"selectedType": "gemini-api-key"}},
+		"tools": {"allowed": ["run_shell_command"]}
 	}`)
 	a.Restart()
+	return a
+}
+
+func TestRealGemini(t *testing.T) {
+	a := startGemini(t)
 	c := openACP(t, a, api.NewSession{Agent: "gemini", Settings: api.Settings{Model: "gemini-2.5-pro"}})
 	shell := func(command string) model.Reply {
 		return model.Call("run_shell_command", model.Input{"command": command, "description": "A summary"})
@@ -274,17 +281,24 @@ func TestRealGemini(t *testing.T) {
 	assert.NoFileExists(t, a.Path("outside.txt"))
 }
 
-func TestRealClaudeAdapter(t *testing.T) {
+func startClaudeAdapter(t *testing.T) *acpChat {
+	t.Helper()
 	a := installACPAgent(t, "claude-agent-acp")
-	a.Env = append(a.Env, "ANTHROPIC_BASE_URL="+a.Model.URL, "ANTHROPIC_AUTH_TOKEN=dummy", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1")
+	a.Env = append(a.Env, "ANTHROPIC_BASE_URL="+a.Model.URL, "ANTHROPIC_AUTH_TOKEN=dummy")
 	a.WriteFile(a.Config, "[agents.adapter]\nprotocol = \"acp\"\ncommand = [\"claude-agent-acp\"]\n")
 	a.WriteFile(a.Path("home/.claude/settings.json"), `{"permissions": {"allow": ["Bash", "Write"]}}`)
 	a.Restart()
-	c := openACP(t, a, api.NewSession{Agent: "adapter", Settings: api.Settings{Model: "sonnet"}})
-	bash := func(command string) model.Reply {
-		return model.Call("Bash", model.Input{"command": command, "description": "A summary"})
-	}
-	c.approvesDeniesAndResumes(bash)
+	return openACP(t, a, api.NewSession{Agent: "adapter", Settings: api.Settings{Model: "sonnet"}})
+}
+
+func adapterBash(command string) model.Reply {
+	return model.Call("Bash", model.Input{"command": command, "description": "A summary"})
+}
+
+func TestRealClaudeAdapter(t *testing.T) {
+	c := startClaudeAdapter(t)
+	a := c.a
+	c.approvesDeniesAndResumes(adapterBash)
 	assert.Contains(t, a.Model.LastRequest().Model, "sonnet")
 	var costs []float64
 	for _, usage := range e2e.Payloads[api.UsageAdded](c.Session) {
@@ -297,13 +311,11 @@ func TestRealClaudeAdapter(t *testing.T) {
 	assert.InDelta(t, 11*sonnetReplyUSD, costs[1], 1e-9, "the cost after the resume")
 
 	outside := a.Path("outside.txt")
-	a.Model.Script(
-		model.Call("Agent", model.Input{"description": "Help", "prompt": "help", "subagent_type": "general-purpose", "run_in_background": false}),
-		bash("ls"), model.Call("Write", model.Input{"file_path": outside, "content": "out\n"}), model.Say("helped"), model.Say("delegated"))
-	c.send("delegate")
+	a.Model.Script(adapterBash("ls"), model.Call("Write", model.Input{"file_path": outside, "content": "out\n"}), model.Say("written"))
+	c.send("what its own settings allow")
 	c.approve(c.asksFor(api.SubjectCommand, "ls"))
 	c.approve(c.asksFor(api.SubjectWrite, outside))
 	c.ends(api.OutcomeCompleted)
 	assert.FileExists(t, outside)
-	c.isCancelledAndSteered(bash)
+	c.isCancelledAndSteered(adapterBash)
 }

@@ -13,6 +13,8 @@
 //	deaf           ignore the next cancel
 //	result JSON    answer the prompt so; by default it ends the turn
 //	error JSON     answer it with this error
+//	later ORDER    obey it once the prompt is answered
+//	expire         need a new login
 //	exit           die
 package main
 
@@ -30,6 +32,7 @@ import (
 var (
 	loggedOut = flag.Bool("logged-out", false, "refuse to open a session")
 	forgetful = flag.Bool("forgetful", false, "have no session/load")
+	logins    = flag.String("logins", "", "offer these ways to log in, of which only \"key\" works; \"terminal\" is of that type")
 	version   = flag.Int("version", 1, "the version of ACP")
 )
 
@@ -37,8 +40,8 @@ type message struct {
 	ID     json.RawMessage
 	Method string
 	Params struct {
-		SessionID, Value string
-		Prompt           []struct{ Text string }
+		SessionID, Value, MethodID string
+		Prompt                     []struct{ Text string }
 	}
 	Result struct {
 		Outcome struct{ Outcome, OptionID string }
@@ -46,6 +49,8 @@ type message struct {
 }
 
 var input = json.NewDecoder(bufio.NewReader(os.Stdin))
+
+var later string // orders for after the answer
 
 func next() (m message) {
 	if input.Decode(&m) != nil {
@@ -60,10 +65,14 @@ func models(current string) string {
 }
 
 func main() {
+	flag.Usage = func() {} // It would push the error out of what Andon quotes.
 	flag.Parse()
 	for {
 		if m := next(); m.ID != nil && m.Method != "" {
 			fmt.Printf(`{"jsonrpc":"2.0","id":%s,%s}`+"\n", m.ID, answer(m))
+			orders := later
+			later = ""
+			obey(orders)
 		}
 	}
 }
@@ -71,7 +80,11 @@ func main() {
 func answer(m message) string {
 	switch {
 	case m.Method == "initialize":
-		return fmt.Sprintf(`"result":{"protocolVersion":%d,"agentCapabilities":{"loadSession":%t}}`, *version, !*forgetful)
+		return fmt.Sprintf(`"result":{"protocolVersion":%d,"agentCapabilities":{"loadSession":%t},"authMethods":[%s]}`,
+			*version, !*forgetful, authMethods())
+	case m.Method == "authenticate" && m.Params.MethodID == "key":
+		*loggedOut = false
+		return `"result":{}`
 	case *loggedOut:
 		return `"error":{"code":-32000,"message":"Authentication required"}`
 	case m.Method == "session/new":
@@ -85,6 +98,18 @@ func answer(m message) string {
 		return obey(m.Params.Prompt[0].Text)
 	}
 	return `"error":{"code":-32602,"message":"Invalid params"}`
+}
+
+func authMethods() string {
+	var methods []string
+	for id := range strings.FieldsSeq(*logins) {
+		kind := "agent"
+		if id == "terminal" {
+			kind = id
+		}
+		methods = append(methods, fmt.Sprintf(`{"id":%q,"name":"By %s","type":%q}`, id, id, kind))
+	}
+	return strings.Join(methods, ",")
 }
 
 func obey(orders string) string {
@@ -118,6 +143,10 @@ func obey(orders string) string {
 			return cancelled
 		case "result", "error":
 			return fmt.Sprintf("%q:%s", order, rest)
+		case "later":
+			later += rest + "\n"
+		case "expire":
+			*loggedOut = true
 		case "exit":
 			log.Fatal("told to die")
 		}

@@ -17,9 +17,10 @@ type driver struct {
 	desk.Structured
 	desk *desk.Desk
 
-	// Both are set before the desk is ready, and never again.
-	conn    *sdk.Connection
-	session sdk.SessionId
+	// These are set before the desk is ready, and never again.
+	authMethods []authMethod
+	conn        *sdk.Connection
+	session     sdk.SessionId
 
 	plugged atomic.Bool // OpenCode has loaded our plugin
 
@@ -32,12 +33,19 @@ type driver struct {
 	models  models
 	chosen  bool // the session has its first model
 
+	activity activity
+	commands commands
+	lastEnd  turnEnd // of the turn before this one
+
 	messageID sdk.MessageId // of the last chunk
 }
 
 // New makes the driver.
 func New(d *desk.Desk) (desk.Driver, error) {
-	return &driver{desk: d, calls: map[sdk.ToolCallId]*call{}, cleared: map[sdk.ToolCallId]bool{}}, nil
+	return &driver{
+		desk: d, calls: map[sdk.ToolCallId]*call{}, cleared: map[sdk.ToolCallId]bool{},
+		commands: commands{listed: make(chan struct{})},
+	}, nil
 }
 
 func (d *driver) Run(ctx context.Context, program desk.Program) error {

@@ -39,10 +39,11 @@ priority = 0
 `
 
 // claudeOptions add to Claude's settings. Without a rule it runs the commands that it thinks harmless.
+// The raw messages tell when it works without a prompt.
 const claudeOptions = `{"options": {"settings": {
 	"permissions": {"ask": ["Bash", "Edit", "Write", "NotebookEdit"]},
 	"sandbox": {"autoAllowBashIfSandboxed": false}
-}}}`
+}}, "emitRawSDKMessages": [{"type": "system", "subtype": "session_state_changed"}, {"type": "result"}]}`
 
 func (d *driver) sessionMeta() sdk.Meta {
 	if d.desk.Kind != claudeAdapter {

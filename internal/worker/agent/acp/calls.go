@@ -96,6 +96,10 @@ func (d *driver) updateCall(update sdk.ToolCallUpdate) {
 func (d *driver) start(c *call) {
 	if !c.started {
 		c.started = true
+		if d.prompt == nil && !d.activity.reported {
+			d.setBusy()
+			d.watchForQuiet()
+		}
 		d.note(worked)
 		d.desk.StartTool(d.describe(c).ToolStarted)
 	}

@@ -52,6 +52,8 @@ func (d *driver) take(line desk.Line) ([]byte, error) {
 	switch {
 	case message.Method == sdk.ClientMethodSessionUpdate:
 		return nil, d.update(message.Params)
+	case message.Method == claudeMessageMethod:
+		return nil, d.followClaude(message.Params)
 	case message.ID == nil && message.Method != "$/cancel_request": // We have no use for any other notification.
 		return nil, nil
 	}

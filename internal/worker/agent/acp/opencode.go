@@ -20,7 +20,8 @@ import (
 
 // openCodePlugin does what OpenCode's permissions and its ACP can't. They let
 // "> file" run unasked, yield to an agent's own config, never pass on what a
-// sub-agent asks, and give the cost only when the turn is over.
+// sub-agent asks, give the cost only when the turn is over, and say nothing of work
+// that goes on after a prompt's answer.
 //
 //go:embed opencode.js
 var openCodePlugin []byte
@@ -68,6 +69,7 @@ type pluginCall struct {
 	CallID    sdk.ToolCallId
 	Tool      string
 	Input     json.RawMessage `json:"tool_input"`
+	Error     string
 	Cost      float64
 	Tokens    struct {
 		Input, Output, Reasoning int64
@@ -89,6 +91,11 @@ func (d *driver) Hook(ctx context.Context, payload json.RawMessage) (json.RawMes
 	switch said.Event {
 	case "loaded":
 		d.plugged.Store(true)
+	case "busy", "idle":
+		d.mu.Lock()
+		d.reportActivity(said.Event == "busy")
+		d.activity.failure = said.Error
+		d.mu.Unlock()
 	case "step":
 		used := said.Tokens
 		usage := api.Usage{InputTokens: used.Input + used.Cache.Read + used.Cache.Write, OutputTokens: used.Output + used.Reasoning}

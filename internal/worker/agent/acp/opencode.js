@@ -16,9 +16,44 @@ function tell(message) {
 
 const gated = new Set(["bash", "write", "edit", "multiedit", "apply_patch"]);
 
+// How long OpenCode must be idle before we say so. A plugin may prompt a session that has just
+// gone idle, and the end of a background sub-agent always prompts its parent.
+const idleDelayMs = { main: 500, subAgent: 5000 };
+
+// Tells the desk whether any session is at work: the main one, or a sub-agent's.
+function watchActivity() {
+  const busy = new Set();
+  const subAgents = new Set();
+  let error, idleTimer;
+  let told = Promise.resolve();
+  const tellInOrder = (message) => (told = told.then(() => tell(message)).catch(() => {}));
+  return {
+    // OpenCode waits for this, so the desk hears of it before the prompt is answered.
+    beforeRequest: (sessionID) => busy.has(sessionID) && tellInOrder({ event: "busy" }),
+    follow(type, { sessionID, status, info, error: failure }) {
+      if (type === "session.created" && info.parentID) subAgents.add(info.id);
+      if (type === "session.error" && !subAgents.has(sessionID)) error = failure?.data?.message ?? failure?.name;
+      if (type !== "session.status") return;
+      if (status.type !== "idle") {
+        clearTimeout(idleTimer);
+        busy.add(sessionID);
+        if (!subAgents.has(sessionID)) error = undefined;
+      } else if (busy.delete(sessionID) && busy.size === 0) {
+        const delay = subAgents.has(sessionID) ? idleDelayMs.subAgent : idleDelayMs.main;
+        idleTimer = setTimeout(() => tellInOrder({ event: "idle", error }), delay);
+      }
+    },
+  };
+}
+
 export const Andon = async ({ client }) => {
   await tell({ event: "loaded" });
+  const activity = watchActivity();
   return {
+    "chat.params": async ({ sessionID }) => {
+      await activity.beforeRequest(sessionID);
+    },
+
     "tool.execute.before": async ({ tool, sessionID, callID }, { args }) => {
       if (!gated.has(tool)) return;
       const { allow, reason } = await tell({ event: "tool", sessionID, callID, tool, tool_input: args });
@@ -26,6 +61,7 @@ export const Andon = async ({ client }) => {
     },
 
     event: async ({ event: { type, properties } }) => {
+      activity.follow(type, properties);
       if (type === "message.part.updated" && properties.part.type === "step-finish") {
         await tell({ event: "step", cost: properties.part.cost, tokens: properties.part.tokens });
       }

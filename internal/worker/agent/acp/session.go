@@ -19,6 +19,8 @@ type memory struct {
 	Session sdk.SessionId `json:"session"`
 	// CountedUSD is the agent's total for that session, as far as the log has it.
 	CountedUSD float64 `json:"counted_usd"`
+	// AuthMethod is the id of the way in which the agent last logged in.
+	AuthMethod string `json:"auth_method,omitempty"`
 }
 
 func (d *driver) memoryFile() string { return filepath.Join(d.desk.Notes, "acp.json") }
@@ -51,9 +53,16 @@ type opened struct {
 	Models        *olderModels              `json:"models"`
 }
 
+// initialized is the answer to initialize.
+type initialized struct {
+	ProtocolVersion   sdk.ProtocolVersion
+	AgentCapabilities sdk.AgentCapabilities
+	AuthMethods       []authMethod
+}
+
 // open takes the agent from its start to where it can be prompted.
 func (d *driver) open(ctx context.Context) error {
-	agent, err := sdk.SendRequest[sdk.InitializeResponse](d.conn, ctx, sdk.AgentMethodInitialize,
+	agent, err := sdk.SendRequest[initialized](d.conn, ctx, sdk.AgentMethodInitialize,
 		sdk.InitializeRequest{ProtocolVersion: sdk.ProtocolVersionNumber})
 	switch {
 	case err != nil:
@@ -62,7 +71,8 @@ func (d *driver) open(ctx context.Context) error {
 		return fmt.Errorf("the agent speaks version %d of ACP, and Andon speaks version %d\nupdate the older of the two",
 			agent.ProtocolVersion, sdk.ProtocolVersionNumber)
 	}
-	session, err := d.openSession(ctx, agent.AgentCapabilities)
+	d.authMethods = d.usableMethods(agent.AuthMethods)
+	session, err := withLogin(ctx, d, func() (opened, error) { return d.openSession(ctx, agent.AgentCapabilities) })
 	if err != nil {
 		return fmt.Errorf("can't start a conversation: %s", d.explain(err))
 	}
@@ -84,7 +94,7 @@ func (d *driver) openSession(ctx context.Context, can sdk.AgentCapabilities) (op
 		}
 		d.desk.Warn("the agent can't load its earlier conversation, so it starts without that history: %s", d.explain(err))
 		d.mu.Lock()
-		d.memory = memory{}
+		d.memory = memory{AuthMethod: d.memory.AuthMethod}
 		d.mu.Unlock()
 	}
 	return sdk.SendRequest[opened](d.conn, ctx, sdk.AgentMethodSessionNew,
@@ -110,18 +120,22 @@ func needsLogin(err error) bool {
 	return ok && failure.Code == sdk.NewAuthRequired(nil).Code
 }
 
-// explain puts an agent's error in words. The cause is often in its data.
+// explain puts an agent's error in words, with the next step if it is not logged in.
 func (d *driver) explain(err error) string {
+	if needsLogin(err) {
+		return fmt.Sprintf("the agent is not logged in: %s\n%s, then try again", errorText(err), d.loginHint())
+	}
+	return errorText(err)
+}
+
+// errorText includes the error's data, which often has the cause.
+func errorText(err error) string {
 	failure, ok := errors.AsType[*sdk.RequestError](err)
 	if !ok {
 		return err.Error()
 	}
-	text := failure.Message
 	if data := string(failure.Data); data != "" && data != "null" && data != "{}" {
-		text += " " + data
+		return failure.Message + " " + data
 	}
-	if needsLogin(err) {
-		return fmt.Sprintf("the agent is not logged in: %s\n%s, then try again", text, d.loginHint())
-	}
-	return text
+	return failure.Message
 }

@@ -19,6 +19,7 @@ func (d *driver) update(params json.RawMessage) error {
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	d.watchForQuiet()
 	switch kind := head.Update.SessionUpdate; {
 	case kind == "usage_update":
 		if d.prompt == nil { // Nothing else ends what an agent says between turns.
@@ -27,6 +28,8 @@ func (d *driver) update(params json.RawMessage) error {
 		return apply(params, func(u sdk.SessionUsageUpdate) { d.countCost(u.Cost) })
 	case kind == "config_option_update":
 		return apply(params, func(u sdk.SessionConfigOptionUpdate) { d.takeOptions(u.ConfigOptions) })
+	case kind == "available_commands_update":
+		return apply(params, d.commands.update)
 	case !d.live: // The log has the history already.
 	case kind == "agent_message_chunk":
 		return apply(params, func(u chunk) { d.write(api.DeltaMessage, u) })
@@ -64,7 +67,7 @@ func (d *driver) write(kind api.DeltaKind, piece chunk) {
 	}
 	text := textOf(piece.Content)
 	if kind == api.DeltaMessage && text != "" {
-		d.note(worked)
+		d.note(spoke)
 	}
 	d.desk.Write(kind, text)
 }
