@@ -74,12 +74,11 @@ func setUpPi(ctx context.Context, box *sandbox) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	box.env = append([]string{"PATH=" + bin + ":" + os.Getenv("PATH")}, model.PiEnv...)
-
 	scripted := new(model.Model)
 	scripted.Otherwise(script)
 	server := httptest.NewServer(scripted)
 	box.onClose(server.Config.Close)
+	box.env = append([]string{"PATH=" + bin + ":" + os.Getenv("PATH")}, model.ProxyEnv(server.URL)...)
 	return bin + "/pi", model.SetUpPi(box.root, server.URL)
 }
 

@@ -69,6 +69,7 @@ func WithAgents(names ...string) Option {
 			a.Model = &Model{a: a}
 			server := httptest.NewServer(a.Model)
 			a.Model.URL = server.URL
+			a.Env = append(a.Env, model.ProxyEnv(server.URL)...)
 			a.t.Cleanup(func() { server.Config.Close() }) // Its own Close would wait for held replies.
 		}
 	}
@@ -78,7 +79,6 @@ func WithAgents(names ...string) Option {
 func WithPi() Option {
 	return func(a *Andon) {
 		WithAgents("pi")(a)
-		a.Env = append(a.Env, model.PiEnv...)
 		require.NoError(a.t, model.SetUpPi(a.Home, a.Model.URL))
 	}
 }

@@ -15,8 +15,11 @@ const (
 	PiReplyUSD = 0.0045
 )
 
-// PiEnv keeps Pi off the network.
-var PiEnv = []string{"PI_OFFLINE=1", "PI_TELEMETRY=0"}
+// ProxyEnv makes the model at url the proxy for every secure connection, all of which it
+// refuses. An agent's update checks and telemetry so stay on, and never leave the machine.
+func ProxyEnv(url string) []string {
+	return []string{"HTTPS_PROXY=" + url, "NO_PROXY=127.0.0.1,localhost"}
+}
 
 // SetUpPi points the Pi of a home folder at the model that listens on url.
 func SetUpPi(home, url string) error {
@@ -26,10 +29,7 @@ func SetUpPi(home, url string) error {
 		"baseUrl": url + "/v1", "api": "openai-completions", "apiKey": "dummy",
 		"models": []object{{"id": "priced", "cost": prices}, {"id": "other", "cost": prices}, {"id": "unpriced"}},
 	}}}
-	settings := object{
-		"defaultProvider": "scripted", "defaultModel": "priced",
-		"retry": object{"baseDelayMs": 10},
-	}
+	settings := object{"defaultProvider": "scripted", "defaultModel": "priced"}
 	return errors.Join(
 		os.MkdirAll(dir, 0o700),
 		os.WriteFile(filepath.Join(dir, "models.json"), []byte(encode(models)), 0o600),

@@ -30,11 +30,12 @@ export class Model {
   static async for(machine: Andon): Promise<Model> {
     const agents = execFileSync(join(import.meta.dirname, "../../../scripts/agents"), ["pi"], { encoding: "utf8" });
     const PATH = agents.trim() + delimiter + machine.env.PATH;
-    Object.assign(machine.env, { PATH, PI_OFFLINE: "1", PI_TELEMETRY: "0" });
     const server = spawn(binaries.model, ["-pi-home", machine.home], { env: {} });
     await once(server, "spawn");
-    const [url] = await once(server.stdout, "data");
-    return new Model(server, String(url).trim());
+    const url = String(await once(server.stdout, "data")).trim();
+    // As a proxy, the model refuses every connection, so Pi's update checks never leave the machine.
+    Object.assign(machine.env, { PATH, HTTPS_PROXY: url, NO_PROXY: "127.0.0.1,localhost" });
+    return new Model(server, url);
   }
 
   script(...replies: Reply[]) {
