@@ -3,6 +3,7 @@ package soak_test
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -50,6 +51,9 @@ func (c *chat) converse(ctx context.Context, decision api.Decision, texts ...str
 		c.sent = append(c.sent, message)
 	}
 	opened, err := next[api.EscalationOpened](ctx, c.events)
+	for err == nil && opened.Cause == api.CauseDiskFull {
+		opened, err = next[api.EscalationOpened](ctx, c.events)
+	}
 	if err != nil {
 		return err
 	}
@@ -57,7 +61,7 @@ func (c *chat) converse(ctx context.Context, decision api.Decision, texts ...str
 		return fmt.Errorf("an escalation that is no approval: %+v", opened)
 	}
 	answer := api.Answer{Decision: decision}
-	if _, err := e2e.Persist(ctx, func(ctx context.Context) (api.Escalation, error) {
+	if _, err := persist(ctx, func(ctx context.Context) (api.Escalation, error) {
 		return c.Client.Respond(ctx, opened.ID, api.Response{Answer: answer})
 	}); err != nil {
 		return err
@@ -80,10 +84,22 @@ func (c *chat) audit(t *testing.T) {
 	}
 	assert.Equal(t, c.sent, sent)
 	assert.Equal(t, c.replies, replies)
-	assert.Equal(t, c.answers, e2e.Payloads[api.EscalationClosed](c.session)[c.alerts:])
+	diskAlerts := map[string]bool{}
+	for _, opened := range e2e.Payloads[api.EscalationOpened](c.session) {
+		if opened.Cause == api.CauseDiskFull {
+			diskAlerts[opened.ID] = true
+		}
+	}
+	closed := slices.DeleteFunc(e2e.Payloads[api.EscalationClosed](c.session), func(e api.EscalationClosed) bool { return diskAlerts[e.ID] })
+	assert.Equal(t, c.answers, closed[c.alerts:])
+	warnings := e2e.Payloads[api.AgentWarned](c.session)
+	if c.disks.spells.Load() > 0 {
+		warnings = slices.DeleteFunc(warnings, func(w api.AgentWarned) bool { return strings.HasPrefix(w.Text, "no checkpoint was made") })
+	}
+	assert.Empty(t, warnings)
 	for eventType, count := range map[string]int{
 		"session.launched": 1, "message.created": len(sent) + len(replies), "message.settled": len(sent),
-		"turn.started": len(sent), "turn.finished": len(sent), "escalation.opened": c.alerts + len(c.answers), "agent.warned": 0,
+		"turn.started": len(sent), "turn.finished": len(sent), "escalation.opened": c.alerts + len(diskAlerts) + len(c.answers),
 	} {
 		assert.Len(t, c.session.Events(eventType), count, eventType)
 	}
@@ -122,6 +138,7 @@ func (r *rig) piChat(at place) *load {
 		name: "chat with Pi, " + at.name,
 		pace: 500 * time.Millisecond,
 		step: func(ctx context.Context, n int) error {
+			defer r.disks.worker.keepFree()() // Neither Pi's own writes nor its command's would get through a full disk.
 			line := fmt.Sprint("line ", n)
 			fmt.Fprintln(&added, line)
 			c.replies = append(c.replies, "added "+line)

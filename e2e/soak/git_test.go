@@ -35,11 +35,13 @@ func (r *rig) gitKiller(at place, repo string) *load {
 			if callOff(); <-killed {
 				r.gitKills++
 			}
-			for excused := true; failure != nil; excused = false {
+			for excused := true; failure != nil; {
 				if !r.clearTheWay(repo, *failure) && !excused {
 					return fmt.Errorf("the landing failed again: %+v", *failure)
 				}
+				wasFull := r.disks.watch()
 				failure, err = a.land(ctx, n)
+				excused = wasFull()
 			}
 			return err
 		},

@@ -14,12 +14,17 @@ import (
 	"github.com/andon/andon/e2e"
 )
 
+func (r *rig) initRepo(name string) string {
+	repo := r.Path(filepath.Join(reposFolder, name))
+	r.WriteFile(filepath.Join(repo, "README.md"), "hello\n")
+	r.Git(r.Home, "init", "--initial-branch=main", repo)
+	r.Commit(repo, "Start")
+	return repo
+}
+
 // newRepo makes a repository whose check notes each of its runs, and whose owner has a file of their own in it.
 func (r *rig) newRepo(name string) string {
-	repo := r.Path(name)
-	r.WriteFile(filepath.Join(repo, "README.md"), "hello\n")
-	r.Git(repo, "init", "--initial-branch=main")
-	r.Commit(repo, "Start")
+	repo := r.initRepo(name)
 	r.WriteFile(filepath.Join(repo, "mine"), "mine\n")
 	r.WriteFile(r.Config, r.ReadFile(r.Config)+fmt.Sprintf("[[repos]]\npath = %q\ncheck = 'echo >> \"$HOME/checks-$ANDON_SESSION\"'\n", repo))
 	return repo
@@ -34,6 +39,8 @@ type author struct {
 
 	text    string
 	commits []string // each as its id and its subject
+
+	failedJobs, failedLandings int
 }
 
 func (r *rig) newAuthor(at place, repo, name string) *author {
@@ -44,20 +51,23 @@ func (r *rig) newAuthor(at place, repo, name string) *author {
 
 func (a *author) write(ctx context.Context, n int) error {
 	a.text += fmt.Sprintln(n)
-	_, err := e2e.Persist(ctx, func(ctx context.Context) (any, error) {
-		return nil, a.Client.WriteFile(ctx, a.session.ID, a.name+".written", []byte(a.text))
+	return a.disks.retry(ctx, func() error {
+		_, err := persist(ctx, func(ctx context.Context) (any, error) {
+			return nil, a.Client.WriteFile(ctx, a.session.ID, a.name+".written", []byte(a.text))
+		})
+		return err
 	})
-	return err
 }
 
-// appendByJob makes an edit that would show if it were made twice.
+// appendByJob makes an edit that would show if it were made twice. So a job that fails must not have run.
 func (a *author) appendByJob(ctx context.Context, n int) error {
-	job := api.NewJob{Command: api.Command{"sh", "-c", fmt.Sprintf("echo %d >> %s.appended", n, a.name)}}
-	if _, err := e2e.Persist(ctx, func(ctx context.Context) (api.Job, error) { return a.Client.StartJob(ctx, a.session.ID, job) }); err != nil {
+	job := api.NewJob{Command: api.Command{"sh", "-c", fmt.Sprintf("until echo %d 2>&- >> %s.appended; do sleep 0.1; done", n, a.name)}}
+	if _, err := persist(ctx, func(ctx context.Context) (api.Job, error) { return a.Client.StartJob(ctx, a.session.ID, job) }); err != nil {
 		return err
 	}
 	finished, err := next[api.JobFinished](ctx, a.events)
 	if err == nil && finished.State != api.JobExited {
+		a.failedJobs++
 		return fmt.Errorf("the job failed: %+v", finished)
 	}
 	return err
@@ -66,7 +76,7 @@ func (a *author) appendByJob(ctx context.Context, n int) error {
 // land gives the failure, if the landing was refused.
 func (a *author) land(ctx context.Context, n int) (*api.LandFailed, error) {
 	request := api.NewLanding{Message: fmt.Sprint(a.name, " ", n)}
-	if _, err := e2e.Persist(ctx, func(ctx context.Context) (api.Landing, error) { return a.Client.Land(ctx, a.session.ID, request) }); err != nil {
+	if _, err := persist(ctx, func(ctx context.Context) (api.Landing, error) { return a.Client.Land(ctx, a.session.ID, request) }); err != nil {
 		return nil, err
 	}
 	var failure *api.LandFailed
@@ -76,6 +86,7 @@ func (a *author) land(ctx context.Context, n int) (*api.LandFailed, error) {
 			a.commits = append(a.commits, p.Commit+" "+request.Message)
 		case api.LandFailed:
 			failure = &p
+			a.failedLandings++
 		default:
 			return false
 		}
@@ -100,7 +111,7 @@ func (a *author) audit(t *testing.T, files ...string) {
 	a.Git(a.repo, "fsck", "--no-dangling")
 }
 
-// lander edits through the API and through a job, and lands. No landing may fail.
+// lander edits through the API and through a job, and lands. No landing may fail, but on a full disk.
 func (r *rig) lander(at place, repo, name string) *load {
 	a := r.newAuthor(at, repo, name)
 	return &load{
@@ -110,21 +121,26 @@ func (r *rig) lander(at place, repo, name string) *load {
 			if err := a.write(ctx, n); err != nil {
 				return err
 			}
-			if err := a.appendByJob(ctx, n); err != nil {
+			if err := r.disks.retry(ctx, func() error { return a.appendByJob(ctx, n) }); err != nil {
 				return err
 			}
-			failure, err := a.land(ctx, n)
-			if failure != nil {
-				return fmt.Errorf("the landing failed: %+v", *failure)
-			}
-			return err
+			return r.disks.retry(ctx, func() error {
+				failure, err := a.land(ctx, n)
+				if failure != nil {
+					return fmt.Errorf("the landing failed: %+v", *failure)
+				}
+				return err
+			})
 		},
 		audit: func(t *testing.T) {
 			t.Helper()
 			a.audit(t, ".written", ".appended")
-			assert.Len(t, r.ReadFile(filepath.Join(r.Home, "checks-"+a.session.ID)), len(a.commits), "runs of the check")
-			for _, eventType := range []string{"job.started", "job.finished", "land.requested", "land.started"} {
-				assert.Len(t, a.session.Events(eventType), len(a.commits), eventType)
+			checks, landings := len(r.ReadFile(filepath.Join(r.Home, "checks-"+a.session.ID))), len(a.commits)+a.failedLandings
+			assert.True(t, len(a.commits) <= checks && checks <= landings, "%d runs of the check for %d commits in %d landings", checks, len(a.commits), landings)
+			assert.Len(t, a.session.Events("land.requested"), landings)
+			assert.LessOrEqual(t, len(a.session.Events("land.started")), landings)
+			for _, eventType := range []string{"job.started", "job.finished"} {
+				assert.Len(t, a.session.Events(eventType), len(a.commits)+a.failedJobs, eventType)
 			}
 		},
 	}

@@ -66,6 +66,16 @@ func (r *rig) assertFlat(loads []*load, rounds int) {
 	assert.True(r.t, flat(after), "the core leaks")
 }
 
+func (r *rig) auditDiskAlerts(t *testing.T) {
+	assert.EventuallyWithT(t, func(c *assert.CollectT) {
+		sessions, err := r.Client.Sessions(t.Context())
+		require.NoError(c, err)
+		for _, s := range sessions {
+			assert.False(c, slices.ContainsFunc(s.Waiting, func(w api.Waiting) bool { return w.Cause == api.CauseDiskFull }), s.ID)
+		}
+	}, e2e.Patience, 100*time.Millisecond)
+}
+
 func (r *rig) removeSessions() {
 	sessions, err := r.Client.Sessions(r.Context())
 	require.NoError(r.t, err)
@@ -83,7 +93,7 @@ func (r *rig) auditLeftovers(t *testing.T) {
 	assert.EventuallyWithT(t, func(t *assert.CollectT) { assert.Empty(t, r.strays()) }, e2e.Patience, 100*time.Millisecond)
 	assert.Zero(t, r.metric(`andon_tasks{state="queued"}`)+r.metric(`andon_tasks{state="leased"}`), "tasks")
 	// A git that is killed as it begins a registration leaves a folder with no gitdir, which nothing shows to be ours.
-	for _, pattern := range []string{"*/sessions/*", "*/run/*", "*/worktrees/*/*", "*/.git/worktrees/*/gitdir", "*/.git/refs/andon/taken/*/*", "tmp/andon*"} {
+	for _, pattern := range []string{"*/sessions/*", "*/run/*", "*/worktrees/*/*", "*/*/.git/worktrees/*/gitdir", "*/*/.git/refs/andon/taken/*/*", "tmp/andon*"} {
 		left, err := filepath.Glob(r.Path(pattern))
 		require.NoError(t, err)
 		assert.Empty(t, left)

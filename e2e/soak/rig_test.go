@@ -25,6 +25,7 @@ type rig struct {
 	address string
 	remote  *e2e.Worker
 	witness *witness
+	disks   disks
 
 	cores, workers        []*e2e.Process // every life
 	kills                 atomic.Int64   // of those two
@@ -39,12 +40,19 @@ type place struct {
 
 var remoteLabels = map[string]string{"place": "remote"}
 
-func newRig(t *testing.T) *rig {
+// reposFolder holds the repos, so that they can share a disk.
+const reposFolder = "repos"
+
+func newRig(t *testing.T, fillDisks bool) *rig {
 	t.Helper()
 	r := &rig{Andon: e2e.Install(t, e2e.WithACPStandIn()), t: t, dice: rand.New(rand.NewPCG(*seed, 0)), address: quietAddress()}
 	if *pi {
 		e2e.WithPi()(r.Andon)
 	}
+	if fillDisks {
+		r.mountDisks()
+	}
+	r.Repo = r.initRepo("passing")
 	t.Cleanup(r.logComplaints)
 	r.startCore()
 	r.Await("the core to listen", func() bool { return r.CoreFile().PID != 0 })
@@ -150,5 +158,5 @@ func (r *rig) open(at place, request api.NewSession) (*e2e.Session, *tail) {
 }
 
 func (r *rig) send(ctx context.Context, id, text string) (api.Message, error) {
-	return e2e.Persist(ctx, func(ctx context.Context) (api.Message, error) { return r.Client.SendMessage(ctx, id, text) })
+	return persist(ctx, func(ctx context.Context) (api.Message, error) { return r.Client.SendMessage(ctx, id, text) })
 }

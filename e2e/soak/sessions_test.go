@@ -21,23 +21,41 @@ import (
 func (r *rig) passerBy() *load {
 	const title = "passing by"
 	request := api.NewSession{Title: title, Command: []string{
-		"sh", "-c", `printf 'start ' >> "$HOME/$ANDON_SESSION"; echo unsaved > draft; exec "$0" -record "$HOME/$ANDON_SESSION"`, e2e.PuppetPath(r.t),
+		"sh", "-c", `printf 'start ' >> "$HOME/$ANDON_SESSION"; until echo unsaved > draft; do sleep 0.1; done; exec "$0" -record "$HOME/$ANDON_SESSION"`, e2e.PuppetPath(r.t),
 	}}
 	noted := func(id string) string {
 		text, _ := os.ReadFile(filepath.Join(r.Home, id))
 		return string(text)
 	}
 	var ids []string
+	restarted := map[string]bool{} // those whose first start a full disk failed
 	return &load{
 		name: "whole sessions, either worker",
 		step: func(ctx context.Context, _ int) error {
-			s, err := e2e.Persist(ctx, func(ctx context.Context) (api.Session, error) { return r.Client.CreateSession(ctx, request) })
+			var s api.Session
+			var events *tail
+			var message api.Message
+			err := r.disks.retry(ctx, func() (err error) {
+				if events == nil {
+					if s, err = persist(ctx, func(ctx context.Context) (api.Session, error) { return r.Client.CreateSession(ctx, request) }); err != nil {
+						return err
+					}
+					ids, events = append(ids, s.ID), r.witness.tail(s.ID)
+				} else {
+					restarted[s.ID] = true
+					if err := r.resume(ctx, events); err != nil {
+						return err
+					}
+				}
+				// A resume delivers the message that a failed start did not.
+				if message.ID == "" {
+					if message, err = r.send(ctx, s.ID, "hello"); err != nil {
+						return err
+					}
+				}
+				return awaitDelivery(ctx, events, message)
+			})
 			if err != nil {
-				return err
-			}
-			ids = append(ids, s.ID)
-			events := r.witness.tail(s.ID)
-			if err := r.deliver(ctx, events, "hello"); err != nil {
 				return err
 			}
 			if err := poll(ctx, "the message to be read", func() bool { return strings.HasSuffix(noted(s.ID), "\r") }); err != nil {
@@ -50,7 +68,11 @@ func (r *rig) passerBy() *load {
 			for _, id := range ids {
 				assert.Equal(t, "start hello\r", noted(id))
 				assert.Equal(t, "unsaved", r.Git(r.Repo, "show", "refs/andon/trash/"+id+":draft"))
-				for _, once := range []string{"worktree.created", "session.launched", "message.created", "message.settled", "session.ended", "session.removed"} {
+				onlyOnce := []string{"worktree.created", "session.launched", "session.removed"}
+				if !restarted[id] {
+					onlyOnce = append(onlyOnce, "message.created", "message.settled", "session.ended")
+				}
+				for _, once := range onlyOnce {
 					assert.Len(t, r.Session(id).Events(once), 1, "%s of %s", once, id)
 				}
 			}
@@ -72,20 +94,42 @@ func (r *rig) deliver(ctx context.Context, events *tail, text string) error {
 	if err != nil {
 		return err
 	}
-	_, err = events.until(ctx, func(p api.Payload) bool {
+	return awaitDelivery(ctx, events, message)
+}
+
+func awaitDelivery(ctx context.Context, events *tail, message api.Message) error {
+	_, err := events.until(ctx, func(p api.Payload) bool {
 		return p == api.MessageSettled{ID: message.ID, State: api.MessageDelivered}
 	})
 	return err
 }
 
+// resume reads the session's events up to its resumption.
+func (r *rig) resume(ctx context.Context, events *tail) error {
+	if _, err := persist(ctx, func(ctx context.Context) (api.Session, error) { return r.Client.Resume(ctx, events.session) }); err != nil {
+		return err
+	}
+	for {
+		event, err := events.until(ctx, func(api.Payload) bool { return true })
+		if _, resumed := event.(api.SessionResumed); resumed || err != nil {
+			return err
+		}
+	}
+}
+
 func (r *rig) stopAndRemove(ctx context.Context, events *tail) error {
+	// A full disk is no excuse for refusing a stop.
 	if _, err := e2e.Persist(ctx, func(ctx context.Context) (api.Session, error) { return r.Client.Stop(ctx, events.session) }); err != nil {
 		return err
 	}
 	if err := awaitEnd(ctx, events, api.Stopped); err != nil {
 		return err
 	}
-	removal, err := r.remove(ctx, events.session)
+	var removal api.Removal
+	err := r.disks.retry(ctx, func() (err error) {
+		removal, err = r.remove(ctx, events.session)
+		return err
+	})
 	if err == nil && removal.TrashRef == "" {
 		return fmt.Errorf("the removal of %s does not say where its work went", events.session)
 	}
@@ -93,7 +137,7 @@ func (r *rig) stopAndRemove(ctx context.Context, events *tail) error {
 }
 
 func (r *rig) remove(ctx context.Context, id string) (api.Removal, error) {
-	return e2e.Persist(ctx, func(ctx context.Context) (api.Removal, error) {
+	return persist(ctx, func(ctx context.Context) (api.Removal, error) {
 		return r.Client.Remove(ctx, id, api.RemoveOptions{Force: true})
 	})
 }
@@ -148,11 +192,13 @@ func (r *rig) holderKiller(at place) *load {
 			if err := awaitEnd(ctx, events, api.Lost); err != nil {
 				return err
 			}
-			if _, err := e2e.Persist(ctx, func(ctx context.Context) (api.Session, error) { return r.Client.Resume(ctx, s.ID) }); err != nil {
+			return r.disks.retry(ctx, func() error {
+				if err := r.resume(ctx, events); err != nil {
+					return err
+				}
+				_, err := next[api.SessionLaunched](ctx, events)
 				return err
-			}
-			_, err := next[api.SessionLaunched](ctx, events)
-			return err
+			})
 		},
 		audit: func(t *testing.T) {
 			t.Helper()

@@ -1,5 +1,5 @@
-// Package soak_test kills Andon's processes at random moments, while users of
-// every kind keep a ledger of what was acknowledged to them.
+// Package soak_test kills Andon's processes at random moments, and fills its disks,
+// while users of every kind keep a ledger of what was acknowledged to them.
 //
 // The seed fixes whom each kill takes and how long it waits. What the victim is
 // doing by then depends on the machine.
@@ -27,11 +27,18 @@ var (
 	seed  = flag.Uint64("seed", 0, "the seed of the kills; by default a new one")
 	life  = flag.Duration("life", 300*time.Millisecond, "the mean time between kills; a slow machine needs more to get as far")
 	pi    = flag.Bool("pi", false, "also chat with real Pi, which costs more than all the stand-ins")
+	fill  = flag.Bool("fill", false, "also fill and free the disks of the data folders and the repos; needs Linux, and root or unshare -Urm")
 )
 
 const killsPerRound = 25
 
-func TestMain(m *testing.M) { e2e.Main(m) }
+func TestMain(m *testing.M) {
+	flag.Parse()
+	for *seed == 0 {
+		*seed = rand.Uint64()
+	}
+	e2e.Main(m)
+}
 
 // load is one user, who does the same thing over and over.
 type load struct {
@@ -44,39 +51,41 @@ type load struct {
 	steps, struck int // those that were done, and those of them in which a kill fell
 }
 
-func TestKillsAtRandomMomentsLoseDoubleAndLeakNothing(t *testing.T) {
-	for *seed == 0 {
-		*seed = rand.Uint64()
-	}
-	t.Logf("-kills %d -seed %d", *kills, *seed)
-	r := newRig(t)
+func TestKillsAtRandomMomentsLoseDoubleAndLeakNothing(t *testing.T) { soak(t, *fill) }
+
+func soak(t *testing.T, fillDisks bool) {
+	t.Helper()
+	t.Logf("-kills %d -seed %d -fill=%t", *kills, *seed, fillDisks)
+	r := newRig(t, fillDisks)
 	here, there := place{name: "built-in"}, place{name: "remote", labels: remoteLabels}
 	shop := r.newRepo("shop")
 	var loads []*load
-	if *pi {
-		loads = append(loads, r.piChat(here))
-	}
 	loads = append(loads, r.standInChat(here), r.typist(here), r.viewer(here), r.holderKiller(here),
 		r.lander(here, shop, "first"), r.lander(here, shop, "second"), r.gitKiller(here, r.newRepo("fragile")))
 	r.startWorker() // Until now, only the built-in one could take a session.
 	loads = append(loads, r.standInChat(there), r.typist(there), r.viewer(there), r.lander(there, r.newRepo("far"), "third"), r.passerBy())
+	if *pi {
+		loads = append(loads, r.piChat(there))
+	}
 
 	for left := *kills; left > 0; left -= killsPerRound {
 		r.round(loads, 1, min(left, killsPerRound), r.killEither)
 		t.Logf("%d kills", r.kills.Load())
 	}
-	for slices.ContainsFunc(loads, func(l *load) bool { return l.struck == 0 }) { // as may happen in a short run
+	for slices.ContainsFunc(loads, func(l *load) bool { return l.struck == 0 }) || fillDisks && r.disks.spells.Load() == 0 { // as may happen in a short run
 		r.round(loads, 1, 5, r.killEither)
 	}
 	r.assertFlat(loads, 1+*kills/200)
 
 	t.Logf("killed the core %d times, the remote worker %d, a holder %d and git %d", len(r.cores)-1, len(r.workers)-1, r.holderKills, r.gitKills)
+	t.Logf("filled a disk %d times, which accounted for %d failures", r.disks.spells.Load(), r.disks.excused.Load())
 	for _, l := range loads {
 		t.Logf("%-34s %6d steps, %4d through a kill", l.name, l.steps, l.struck)
 	}
 	for _, l := range loads {
 		t.Run(l.name, l.audit)
 	}
+	t.Run("no alert of a full disk is left", r.auditDiskAlerts)
 	r.removeSessions()
 	t.Run("the log", r.witness.audit)
 	t.Run("nothing is left", r.auditLeftovers)
@@ -103,9 +112,12 @@ func (r *rig) round(loads []*load, share, kills int, kill func()) {
 			return nil
 		})
 	}
+	stopFilling := r.fillAtRandom()
+	defer stopFilling()
 	for ; kills > 0 && ctx.Err() == nil; kills-- {
 		kill()
 	}
+	stopFilling()
 	calm.Store(true)
 	r.awaitCore()
 	defer time.AfterFunc(3*e2e.Patience, func() { giveUp(errors.New("it hangs, though the kills have stopped")) }).Stop()

@@ -47,7 +47,7 @@ func (r *rig) typist(at place) *load {
 				word := fmt.Sprint("é", sent)
 				if err := send(ctx, api.Input{Keys: word + "\r"}); err == nil {
 					acknowledged = append(acknowledged, word)
-				} else if !client.Temporary(err) || ctx.Err() != nil {
+				} else if !mayPass(err) || ctx.Err() != nil {
 					return err
 				}
 			}

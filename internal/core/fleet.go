@@ -39,8 +39,11 @@ func (c *Core) loadFleet(ctx context.Context) error {
 func (c *Core) Run(ctx context.Context) {
 	sweeps, hours := time.Tick(api.Lease/sweepsPerLease), time.Tick(time.Hour)
 	alerts := newDiskAlerts(c.store, &c.fleet)
+	err := alerts.update(ctx)
 	for {
-		var err error
+		if err != nil && ctx.Err() == nil {
+			slog.Error("housekeeping failed", "error", err)
+		}
 		select {
 		case <-sweeps:
 			err = errors.Join(c.sweep(ctx), alerts.update(ctx))
@@ -48,9 +51,6 @@ func (c *Core) Run(ctx context.Context) {
 			err = c.store.Update(ctx, func(tx *store.Tx) error { return tx.Forget(now) })
 		case <-ctx.Done():
 			return
-		}
-		if err != nil && ctx.Err() == nil {
-			slog.Error("housekeeping failed", "error", err)
 		}
 	}
 }

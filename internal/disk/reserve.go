@@ -68,3 +68,10 @@ func (r *Reserve) Release(size int64, keep float64) bool {
 	left := max(now-size, int64(keep*float64(whole)))
 	return left < now && os.Truncate(r.path, left) == nil
 }
+
+// ReleaseIfNeeded frees all of the reserve if the disk has less free space than that.
+func (r *Reserve) ReleaseIfNeeded() {
+	if s, err := spaceOf(filepath.Dir(r.path)); err == nil && s.free < maxReserve {
+		r.Release(maxReserve, 0)
+	}
+}

@@ -3,6 +3,7 @@ package worker
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"io"
 	"io/fs"
@@ -13,6 +14,7 @@ import (
 	"time"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/disk"
 	"github.com/andon/andon/internal/worker/agent"
 	"github.com/andon/andon/internal/worker/agent/desk"
 	"github.com/andon/andon/internal/worker/recording"
@@ -29,18 +31,41 @@ type job struct {
 
 func jobFile(jobID, suffix string) string { return filepath.Join("jobs", jobID+suffix) }
 
-func (w *Worker) runJob(ctx context.Context, s *session, task api.Task) (result api.JobFinished) {
+func (w *Worker) performJob(ctx context.Context, s *session, task api.Task) {
 	id := task.Job.ID
-	if s.load(jobFile(id, ".json"), &result) != nil {
+	file := filepath.Join(s.dir, jobFile(id, ".json"))
+	clearUp := func() { logFailure(ctx, "clear up after a job", os.RemoveAll(w.Host.SessionDir(id)), "job", id) }
+
+	var result api.JobFinished
+	if loadJSON(file, &result) != nil || result.State == "" {
+		reserveResult(file)
 		result = resultOf(w.awaitJob(ctx, s, task))
 		result.ID = id
-		// The run's folder is what keeps it from starting again, until the result does.
-		if ctx.Err() != nil || s.save(jobFile(id, ".json"), result) != nil {
-			return result
+		// The run's folder is what keeps it from starting again, until the result or the core does.
+		if ctx.Err() != nil || saveResult(file, result) != nil {
+			if w.finish(ctx, task, nil, result) {
+				clearUp()
+			}
+			return
 		}
 	}
-	logFailure(ctx, "clear up after a job", os.RemoveAll(w.Host.SessionDir(id)), "job", id)
-	return result
+	clearUp()
+	w.finish(ctx, task, nil, result)
+}
+
+// reserveResult takes the space for a job's result now, since the job itself may fill the disk.
+func reserveResult(file string) {
+	if _, err := os.Lstat(file); err != nil && os.MkdirAll(filepath.Dir(file), 0o700) == nil {
+		_ = os.WriteFile(file, []byte("{}"), 0o600) // The job may be the one that frees some space.
+	}
+}
+
+func saveResult(file string, result api.JobFinished) error {
+	text, err := json.Marshal(result)
+	if err != nil {
+		return err
+	}
+	return disk.ReplaceJSON(file, text)
 }
 
 func resultOf(end api.SessionEnded, err error) api.JobFinished {
@@ -105,6 +130,10 @@ func (w *Worker) startJob(ctx context.Context, s *session, task api.Task) (*job,
 		return nil, err
 	}
 	if err := r.Start(ctx, j.id, spec); err != nil {
+		if ctx.Err() == nil {
+			logFailure(ctx, "clear up after a job that did not start", r.Destroy(ctx, j.id), "job", j.id)
+			logFailure(ctx, "clear up after a job that did not start", os.RemoveAll(w.Host.SessionDir(j.id)), "job", j.id)
+		}
 		return nil, err
 	}
 	s.mu.Lock()

@@ -19,7 +19,7 @@ func (w *Worker) perform(ctx context.Context, task api.Task) {
 	}
 	switch {
 	case task.Job != nil:
-		w.finish(ctx, task, nil, w.runJob(ctx, s, task))
+		w.performJob(ctx, s, task)
 		w.oweLook(ctx, s)
 		w.saveQuiet(ctx, s)
 	case task.Check != nil:
@@ -56,7 +56,7 @@ func (w *Worker) performInLine(ctx context.Context, s *session, task api.Task) {
 	case task.Stop != nil:
 		w.finish(ctx, task, s.stop(ctx, task.Run))
 	case task.Remove != nil:
-		w.remove(ctx, s, task)
+		w.spare.lend(func() { w.remove(ctx, s, task) })
 	default:
 		w.finish(ctx, task, api.Unsupported("this worker is too old for task %d", task.ID))
 	}

@@ -1,0 +1,138 @@
+package soak_test
+
+import (
+	"context"
+	"crypto/rand"
+	mathrand "math/rand/v2"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/client"
+	"github.com/andon/andon/e2e"
+)
+
+// disks fills and frees the data folders' disks and the repos' disk at random. With none mounted, it does nothing.
+type disks struct {
+	core, worker, repos *disk // nil unless mounted
+
+	full    atomic.Int64 // how many are full now
+	spells  atomic.Int64 // how often one has been filled
+	excused atomic.Int64 // how many failures a full disk has accounted for
+}
+
+type disk struct {
+	e2e.FillableDisk
+	dice *mathrand.Rand
+	// inUse is held while the disk is full, and by a program of someone else's that could not cope with that.
+	inUse sync.Mutex
+}
+
+func (r *rig) mountDisks() {
+	mount := func(dir string) *disk {
+		return &disk{FillableDisk: r.MountFillable(dir, 64+*kills/4), dice: r.newDice()}
+	}
+	r.disks.core, r.disks.worker, r.disks.repos = mount(r.Data), mount(r.Path("w-remote")), mount(r.Path(reposFolder))
+}
+
+// fillAtRandom goes on until the returned function is called, which leaves every disk free.
+func (r *rig) fillAtRandom() (stop func()) {
+	ctx, cancel := context.WithCancel(r.t.Context())
+	var filling sync.WaitGroup
+	for _, d := range []*disk{r.disks.core, r.disks.worker, r.disks.repos} {
+		if d == nil {
+			continue
+		}
+		filling.Go(func() {
+			for rest(ctx, around(d.dice, 8**life)) {
+				assert.NoError(r.t, r.disks.fillOnce(ctx, d))
+			}
+		})
+	}
+	return func() {
+		cancel()
+		filling.Wait()
+	}
+}
+
+// fillOnce keeps a disk full for a while. Half of the time it also takes whatever is freed meanwhile, as a runaway program would.
+func (all *disks) fillOnce(ctx context.Context, d *disk) error {
+	greedy, length := d.dice.IntN(2) == 0, around(d.dice, 4**life)
+	if !d.inUse.TryLock() {
+		return nil
+	}
+	defer d.inUse.Unlock()
+	all.full.Add(1)
+	defer all.full.Add(-1)
+	all.spells.Add(1)
+
+	ctx, cancel := context.WithTimeout(ctx, length)
+	defer cancel()
+	err := d.Fill()
+	for err == nil && rest(ctx, 20*time.Millisecond) {
+		if greedy {
+			err = d.Fill()
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return d.Free()
+}
+
+// keepFree keeps a disk from being filled, if it is mounted.
+func (d *disk) keepFree() (release func()) {
+	if d == nil {
+		return func() {}
+	}
+	d.inUse.Lock()
+	return d.inUse.Unlock
+}
+
+// watch returns a function that reports whether any disk has been full since now.
+func (all *disks) watch() (wasFull func() bool) {
+	spells, fullNow := all.spells.Load(), all.full.Load() > 0
+	return func() bool { return fullNow || all.spells.Load() != spells }
+}
+
+// retry repeats an attempt that failed while a disk was full, as a user would after freeing some space.
+// Any other failure stands.
+func (all *disks) retry(ctx context.Context, attempt func() error) error {
+	for {
+		wasFull := all.watch()
+		err := attempt()
+		if err == nil || ctx.Err() != nil || !wasFull() {
+			return err
+		}
+		all.excused.Add(1)
+		if err := poll(ctx, "free disks", func() bool { return all.full.Load() == 0 }); err != nil {
+			return err
+		}
+	}
+}
+
+// persist is e2e.Persist for a call that may also be refused because the log is full.
+func persist[T any](ctx context.Context, call func(context.Context) (T, error)) (T, error) {
+	ctx = client.WithNonce(ctx, rand.Text())
+	for {
+		answer, err := call(ctx)
+		if !mayPass(err) || !rest(ctx, 20*time.Millisecond) {
+			return answer, err
+		}
+	}
+}
+
+func mayPass(err error) bool { return client.Temporary(err) || api.HasCode(err, api.CodeStorageFull) }
+
+// rest waits, and reports whether ctx is still live.
+func rest(ctx context.Context, length time.Duration) bool {
+	select {
+	case <-time.After(length):
+		return ctx.Err() == nil
+	case <-ctx.Done():
+		return false
+	}
+}
