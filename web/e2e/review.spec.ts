@@ -203,3 +203,28 @@ test("only the grammar in view is loaded, and axe finds nothing in either theme"
   await expect(page.locator("[data-token=keyword]").last()).toHaveText("fn");
   expect(scripts.join()).toContain("/rust-");
 });
+
+test("a comment on a line that has a twin is outdated when that line changes", async ({ machine, page }) => {
+  const heard = join(machine.home, "heard");
+  write(machine.configFile, `[agents.puppet]\ncommand = ${JSON.stringify([binaries.puppet, "-record", heard])}\n`);
+  await machine.serve();
+  const { file } = await review(machine, page, "puppet");
+  const twice = (first: string) => price(`if a {\n\t\t${first}\n\t}\n\tif b {\n\t\treturn 0\n\t}`);
+  write(file, twice("return 0"));
+  await expect(button(page, "Comment on line 9")).toBeVisible();
+  await comment(page, "line 6", "Not zero");
+
+  write(file, twice("return 1"));
+  await expect(changes(page)).toContainText("return 1");
+
+  await expect(noteOn(page, "line 6")).toContainText("Outdated");
+  await button(page, "Send 1 comment").click();
+  await button(page, "Send").click();
+  await expect.poll(() => readFileSync(heard, "utf8")).toMatch(/price.go:6 \(outdated.*return 0\s+Not zero/s);
+});
+
+test("after a landing the diff says that the work has landed", async ({ andon, page }) => {
+  const { id } = await review(andon, page);
+  await andon.run("land", id);
+  await expect(page.getByText(/^Its work landed on main as \w{7}$/)).toBeVisible();
+});

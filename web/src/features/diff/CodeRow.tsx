@@ -1,7 +1,8 @@
 import { nanoid } from "nanoid";
 import { DiffLine } from "../../ui/DiffLine";
 import type { Line } from "../../ui/patch";
-import { numberOn, type Side } from "./lines";
+import { occurrencesOf } from "./anchor";
+import { linesOf, numberOn, type Side } from "./lines";
 import { lineName } from "./NoteCard";
 import type { Review } from "./useReview";
 import { openEditor, useWantedEditor } from "./writing";
@@ -24,8 +25,10 @@ export function CodeRow({ review, path, line, half }: Props) {
     const begun = review.notes.find((note) => note.writing && note.line === line && note.comment.side === side);
     // The core drops an empty excerpt, and a space matches any blank line.
     const excerpt = line.text || " ";
-    if (begun) useWantedEditor.setState(begun.comment.id, true);
-    else openEditor(review.session.id, { id: nanoid(), path, side, line: number, excerpt, text: "" });
+    if (begun) return useWantedEditor.setState(begun.comment.id, true);
+    const file = review.files.find((file) => file.path === path);
+    const occurrences = file && occurrencesOf(linesOf(file), side, number);
+    openEditor(review.session.id, { id: nanoid(), path, side, line: number, excerpt, occurrences, text: "" });
   };
   return (
     <div className="code-row">

@@ -1,5 +1,5 @@
 import "./diff.css";
-import { FileDiff as FileDiffIcon } from "lucide-react";
+import { FileDiff as FileDiffIcon, GitMerge } from "lucide-react";
 import { useEffect, useState } from "react";
 import { problemOf } from "../../api/problem";
 import type { Comment, Diff, Session } from "../../api/types";
@@ -63,6 +63,7 @@ function Reviewing({ session, view, comments }: Props) {
 
   if (review.files.length === 0 && !review.notes.some(({ comment }) => isDraft(comment))) {
     if (!view.allWork) return <Blank icon={FileDiffIcon} title="No changes in this stretch" />;
+    if (session.landed) return <NothingLeft session={session} />;
     return (
       <Blank icon={FileDiffIcon} title="No changes yet">
         <p>Everything that this session changes shows here, committed or not.</p>
@@ -83,5 +84,14 @@ function Reviewing({ session, view, comments }: Props) {
         <Changes review={review} split={split} covered={onPhone && over} onRead={setReading} />
       </div>
     </>
+  );
+}
+
+function NothingLeft({ session: { landing } }: { session: Session }) {
+  const where = landing?.state === "landed" ? ` on ${landing.into} as ${landing.commit?.slice(0, 7)}` : "";
+  return (
+    <Blank icon={GitMerge} title={`Its work landed${where}`}>
+      <p>Nothing is left to land. Anything that this session changes from now on shows here.</p>
+    </Blank>
   );
 }

@@ -14,7 +14,7 @@ export function useComments(id: string) {
 
 const refresh = (id: string) => queryClient.invalidateQueries({ queryKey: keyOf("comments", id) });
 
-const fieldsOf = ({ path, line, side, excerpt, text }: Comment) => ({ path, line, side, excerpt, text });
+const fieldsOf = ({ id: _id, message_id: _messageId, ...fields }: Comment) => fields;
 
 function replace(id: string, comment: Comment) {
   const params = { path: { id, comment: comment.id } };
@@ -41,8 +41,9 @@ export async function removeComment(id: string, comment: string) {
 /** Drafts that followed their lines are corrected first, so that the agent gets today's numbers. */
 export async function sendReview(id: string, drafts: readonly Note[], text: string) {
   for (const { comment, moved } of drafts) if (moved) await replace(id, comment);
-  await once({ id, review: text, drafts: drafts.map(({ comment }) => comment.id) }, (header) =>
-    client.POST("/sessions/{id}/review", { params: { path: { id }, header }, body: { text } }),
+  const outdated = drafts.flatMap((draft) => (draft.outdated ? draft.comment.id : []));
+  await once({ id, outdated, review: text, drafts: drafts.map(({ comment }) => comment.id) }, (header) =>
+    client.POST("/sessions/{id}/review", { params: { path: { id }, header }, body: { text, outdated } }),
   );
   await refresh(id);
 }

@@ -1,17 +1,18 @@
 // Where comments belong in the diff as it is now.
 import type { Comment, FileDiff } from "../../api/types";
 import type { Line } from "../../ui/patch";
+import { follow, occurrencesOf } from "./anchor";
 import { linesOf, numberOn } from "./lines";
 
 /** A comment, kept or being written. */
 export interface Note {
   key: string;
-  /** Its path and line are today's. */
+  /** Its path, line and occurrences are today's. */
   comment: Comment;
   writing: boolean;
   /** It is not where the core has it. */
   moved: boolean;
-  /** Its line has left the diff. A line whose patch is not loaded may still be there. */
+  /** Its line has changed, or left the diff. A line whose patch is not loaded may still be there. */
   outdated: boolean;
   file?: FileDiff;
   line?: Line;
@@ -36,9 +37,10 @@ export function notesOf({ kept, writing, files, partial }: Sources): Note[] {
     const file = byPath.get(comment.path);
     const line = file && follow(comment, linesOf(file));
     const now = { path: file?.path ?? comment.path, line: (line && numberOn(comment.side, line)) ?? comment.line };
+    const occurrences = file && line ? occurrencesOf(linesOf(file), comment.side, now.line) : comment.occurrences;
     return {
       key: `\0${writing ? "writing" : "kept"} ${comment.id}`,
-      comment: { ...comment, ...now },
+      comment: { ...comment, ...now, occurrences },
       writing,
       moved: now.path !== comment.path || now.line !== comment.line,
       outdated: !line && !(file ? file.omitted : partial),
@@ -47,20 +49,4 @@ export function notesOf({ kept, writing, files, partial }: Sources): Note[] {
     };
   };
   return [...kept.map((comment) => place(comment, false)), ...writing.map((comment) => place(comment, true))];
-}
-
-/** A line that is indented anew is the same line. A very long one is known by its start. */
-const gist = (text: string) => text.trim().slice(0, 500);
-
-/** The nearest line with the comment's excerpt. Without an excerpt, only the number is left to go by. */
-function follow({ side, line: number, excerpt }: Comment, lines: readonly Line[]): Line | undefined {
-  if (!excerpt) return lines.find((line) => numberOn(side, line) === number);
-  const wanted = gist(excerpt);
-  let nearest: Line | undefined;
-  let least = Infinity;
-  for (const line of lines) {
-    const distance = Math.abs((numberOn(side, line) ?? Infinity) - number);
-    if (distance < least && gist(line.text) === wanted) [nearest, least] = [line, distance];
-  }
-  return nearest;
 }

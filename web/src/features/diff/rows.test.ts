@@ -28,9 +28,14 @@ test("rows have keys of their own, which hold when lines are added at the top of
   expect(keysOf("@@ -0,0 +1,6 @@\n+top\n+}\n+a\n+}\n+b\n+}\n").slice(-4)).toEqual(keys.slice(-4));
 });
 
-test("a comment follows the nearest line with its text, on its own side, through an indent and a rename", () => {
+test("a comment follows its line, on its own side, through an indent and a rename", () => {
   const file = fileOf("@@ -1,2 +1,5 @@\n-x\n+x\n+y\n+y\n+  x\n s\n", { path: "b", old_path: "a" });
-  expect(place({ line: 3, excerpt: "x" }, file)).toMatchObject({ moved: true, comment: { path: "b", line: 4 } });
+  const occurrences = [{ line: 3, before: ["y"], after: ["s"] }];
+  expect(place({ line: 3, excerpt: "x" }, file)?.outdated, "nothing tells the two apart").toBe(true);
+  expect(place({ line: 3, excerpt: "x", occurrences }, file)).toMatchObject({
+    moved: true,
+    comment: { path: "b", line: 4 },
+  });
   expect(place({ line: 3, excerpt: "x", side: "old" }, file)?.line?.kind).toBe("deleted");
   expect(place({ line: 3, excerpt: "y", side: "old" }, file)?.outdated).toBe(true);
 });
