@@ -119,3 +119,26 @@ test("without beads the page gives the core's reason, and a manual session start
   await page.keyboard.press("Enter");
   await expect(card(page, "Assignment")).toContainText("No bead assigned");
 });
+
+test("dispatch shows its base, which is the checked-out branch until one is chosen", async ({ machine, page }) => {
+  await serveBeads(machine, [{ id: "shop-1", title: "Taken", assignee: "ann" }]);
+  await machine.run("dispatch", "on", "--agent", "standin");
+  await machine.run("dispatch", "off");
+  machine.git(machine.repo, "switch", "-q", "-c", "develop");
+  await page.goto(await machine.link(backlog));
+  const dispatch = page.getByRole("complementary", { name: "Dispatch" });
+  const press = (name: string) => dispatch.getByRole("button", { name }).click();
+  const saved = async () => JSON.parse(await machine.run("dispatch", "--json"))[0];
+
+  await expect(dispatch).toContainText("New work starts from develop, and lands there.");
+  await press("Turn on");
+  await expect.poll(saved).toMatchObject({ enabled: true, base: "develop" });
+
+  await dispatch.getByLabel("Base").fill("main");
+  await press("Save");
+  await expect(dispatch).toContainText("New work starts from main");
+  await press("Turn off");
+  await expect(dispatch.getByRole("status")).toHaveText("Off");
+  await page.reload();
+  await expect(dispatch.getByLabel("Base")).toHaveValue("main");
+});

@@ -24,12 +24,14 @@ export function backlogQuery(repo: string | undefined) {
   });
 }
 
-export function useRepo(repo: string | undefined) {
-  return useQuery({
+export function repoQuery(repo: string | undefined) {
+  return queryOptions({
     queryKey: ["repo", repo],
     queryFn: ({ signal }) => body(client.GET("/repo", { params: { query: { repo } }, signal })),
   });
 }
+
+export const useRepo = (repo: string | undefined) => useQuery(repoQuery(repo));
 
 /** The beads whose id, title or labels have every word of a search. A whole id finds that bead alone. */
 export function useFound(beads: Bead[] | undefined, search: string): Bead[] {

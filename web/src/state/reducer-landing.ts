@@ -23,8 +23,16 @@ export function changeByLanding({ type, payload }: LogEvent, session: Session): 
       };
     case "land.started":
       return landing && { landing: { ...landing, state: "checking" } };
-    case "land.succeeded":
-      return landing && { landed: true, landing: { ...landing, state: "landed", commit: payload.commit, failures: 0 } };
+    case "land.succeeded": {
+      const base = session.worktree?.base;
+      return (
+        landing && {
+          landed: true,
+          landed_on_base: session.landed_on_base || !base || base === payload.into || undefined,
+          landing: { ...landing, state: "landed", commit: payload.commit, failures: 0 },
+        }
+      );
+    }
     case "land.proposed":
       return landing && { landing: { ...landing, state: "proposed", url: payload.url, failures: 0 } };
     case "land.failed":

@@ -5,7 +5,7 @@ import { useMemo, useState } from "react";
 import { problemOf } from "../../api/problem";
 import type { Bead } from "../../api/types";
 import { mayAct } from "../../state/access";
-import { backlogInterval, backlogQuery, useFound, useRepo } from "../../state/backlog";
+import { backlogInterval, backlogQuery, repoQuery, useFound } from "../../state/backlog";
 import { useOffer } from "../../state/offer";
 import { useParam } from "../../state/route";
 import { Button } from "../../ui/Button";
@@ -24,7 +24,8 @@ export default function Backlog() {
 }
 
 function RepoBacklog({ repo }: { repo: string }) {
-  const info = useRepo(repo);
+  // The branch that is checked out changes with no event of ours.
+  const info = useQuery({ ...repoQuery(repo), refetchInterval: backlogInterval });
   const root = info.data?.root ?? repo;
   const dispatches = useDispatches();
   const plan = dispatches.data?.find((dispatch) => dispatch.repo === root);
@@ -47,7 +48,12 @@ function RepoBacklog({ repo }: { repo: string }) {
           <aside className="dispatch" aria-label="Dispatch">
             {dispatches.data && !info.isPending ? (
               <fieldset disabled={!mayAct()}>
-                <DispatchPanel repo={root} plan={plan} hasCheck={info.data?.has_check ?? false} />
+                <DispatchPanel
+                  repo={root}
+                  plan={plan}
+                  hasCheck={info.data?.has_check ?? false}
+                  checkedOut={info.data?.branch ?? ""}
+                />
               </fieldset>
             ) : dispatches.error ? (
               <Failure title="Could not read the dispatch" problem={problemOf(dispatches.error)} />

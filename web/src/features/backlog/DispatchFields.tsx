@@ -5,6 +5,7 @@ import { AgentSelect } from "../../ui/AgentSelect";
 /** What the operator has typed over a dispatch's settings. */
 export interface Edits {
   agent?: string;
+  base?: string;
   max?: string;
   labels?: string;
   exclude_labels?: string;
@@ -15,11 +16,15 @@ export interface Edits {
 const labelsIn = (text: string) => text.split(",").flatMap((label) => label.trim() || []);
 
 /** The form's values, and the dispatch that they stand for. */
-export function useDraft(saved: Dispatch, edits: Edits, hasCheck: boolean) {
+export function useDispatchForm(saved: Dispatch, edits: Edits, hasCheck: boolean, checkedOut: string) {
   const offer = useOffer();
   const agents = offer.agents.filter(([name]) => name !== "shell");
+  // A base that nobody named is the checked-out branch, and is fixed while dispatch is on.
+  const named = Boolean(saved.base) && !saved.base_from_checkout;
+  const savedBase = named || saved.enabled ? (saved.base ?? "") : checkedOut;
   const values: Required<Edits> = {
     agent: saved.agent || (agents.find(([, installed]) => installed)?.[0] ?? ""),
+    base: savedBase,
     max: String(saved.max ?? 3),
     labels: saved.labels?.join(", ") ?? "",
     exclude_labels: saved.exclude_labels?.join(", ") ?? "",
@@ -33,6 +38,8 @@ export function useDraft(saved: Dispatch, edits: Edits, hasCheck: boolean) {
     // A model and a budget were for the agent that they were set with.
     ...(values.agent !== saved.agent && { model: undefined, budget_usd: undefined }),
     agent: values.agent,
+    base: values.base.trim() || checkedOut,
+    base_from_checkout: edits.base === undefined ? !named : edits.base.trim() === "",
     max: Number(values.max),
     labels: labelsIn(values.labels),
     exclude_labels: labelsIn(values.exclude_labels),
@@ -42,7 +49,7 @@ export function useDraft(saved: Dispatch, edits: Edits, hasCheck: boolean) {
   return { agents, asks, hasCheck, values, dispatch };
 }
 
-type Props = ReturnType<typeof useDraft> & { onChange(edits: Edits): void };
+type Props = ReturnType<typeof useDispatchForm> & { onChange(edits: Edits): void };
 
 export function DispatchFields({ agents, asks, hasCheck, values, dispatch, onChange }: Props) {
   const field = (name: Exclude<keyof Edits, "land">) => ({
@@ -65,6 +72,10 @@ export function DispatchFields({ agents, asks, hasCheck, values, dispatch, onCha
           <input type="number" required min={1} max={100} {...field("max")} />
         </label>
       </div>
+      <label title="Sessions start from this branch, and their work lands on it">
+        Base
+        <input spellCheck={false} placeholder="The branch that is checked out" {...field("base")} />
+      </label>
       <label>
         With all of these labels
         <input spellCheck={false} placeholder="Any. Separate them with commas" {...field("labels")} />
@@ -95,7 +106,7 @@ export function DispatchFields({ agents, asks, hasCheck, values, dispatch, onCha
         </label>
         <p id="dispatch-land" className="dispatch-note dim">
           {hasCheck ? (
-            "Finished work lands as soon as the repo's check passes on it, and nobody reads it first."
+            `Finished work lands on ${dispatch.base || "the base"} as soon as the repo's check passes on it, and nobody reads it first.`
           ) : (
             <>
               It needs a check, and this repo has none. Give its <code>[[repos]]</code> entry in the config one.

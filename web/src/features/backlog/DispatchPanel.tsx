@@ -1,13 +1,14 @@
 import "../../ui/fields.css";
-import { type MouseEvent, useState } from "react";
+import type { MouseEvent } from "react";
 import { problemOf } from "../../api/problem";
 import type { Dispatch, DispatchPlan } from "../../api/types";
+import { useDraft } from "../../state/drafts";
 import { Button } from "../../ui/Button";
 import { plural } from "../../ui/figures";
 import { firstClickOnly } from "../../ui/firstClickOnly";
 import { StatusMark } from "../../ui/StatusMark";
 import { Failure } from "../../ui/states";
-import { DispatchFields, type Edits, useDraft } from "./DispatchFields";
+import { DispatchFields, type Edits, useDispatchForm } from "./DispatchFields";
 import { dispatchOf, phaseOf, useDryRun, useSetDispatch } from "./useDispatch";
 
 const phases = {
@@ -17,14 +18,23 @@ const phases = {
   draining: { mark: "idle", word: "Draining", meaning: "Nothing new starts, and what has started is seen through." },
 } as const;
 
-export function DispatchPanel({ repo, plan, hasCheck }: { repo: string; plan?: DispatchPlan; hasCheck: boolean }) {
+interface Props {
+  repo: string;
+  plan?: DispatchPlan;
+  hasCheck: boolean;
+  /** The branch that is checked out in the repo, if one is. */
+  checkedOut: string;
+}
+
+export function DispatchPanel({ repo, plan, hasCheck, checkedOut }: Props) {
   const saved = plan ? dispatchOf(plan) : { repo };
-  const [edits, setEdits] = useState<Edits>();
-  const draft = useDraft(saved, edits ?? {}, hasCheck);
+  const [edits, setEdits] = useDraft<Edits>(`dispatch:${repo}`);
+  const draft = useDispatchForm(saved, edits ?? {}, hasCheck, checkedOut);
   const set = useSetDispatch();
   const dryRun = useDryRun();
   const phase = phaseOf(plan);
   const { mark, word, meaning } = phases[phase];
+  const base = saved.enabled ? saved.base : draft.dispatch.base;
 
   const put = (dispatch: Dispatch, onSuccess?: () => void) => {
     if (set.isPending) return;
@@ -59,6 +69,11 @@ export function DispatchPanel({ repo, plan, hasCheck }: { repo: string; plan?: D
           {plan && phase !== "off" && <span className="dim">{`${plan.in_progress} of ${plan.max} in progress`}</span>}
         </p>
         <p className="dim">{meaning}</p>
+        {base && (
+          <p className="dim">
+            New work starts from <code>{base}</code>, and lands there.
+          </p>
+        )}
         <div className="dispatch-buttons">
           {!saved.enabled && (
             <Button

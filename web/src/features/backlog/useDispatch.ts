@@ -19,7 +19,7 @@ export function phaseOf(plan?: DispatchPlan) {
 }
 
 /** A plan's settings, without what follows from them. */
-export function dispatchOf({ in_progress, next, problem, ...dispatch }: DispatchPlan): Dispatch {
+export function dispatchOf({ in_progress, next, unneeded, problem, ...dispatch }: DispatchPlan): Dispatch {
   return dispatch;
 }
 
