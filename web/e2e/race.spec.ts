@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import type { Race } from "../src/api/types";
 import { write } from "./rig/andon";
 import { audit, expect, test } from "./rig/test";
 
@@ -50,4 +51,28 @@ test("a race of three, one failing its check, lands its winner", async ({ machin
   await page.getByRole("button", { name: "All races" }).click();
   await expect(page.getByRole("link", { name: /Find the answer/ })).toContainText("brief won");
   await audit(page);
+});
+
+test("entrants with one agent have their own names, and landing one from its diff picks it", async ({
+  machine,
+  page,
+}) => {
+  write(machine.configFile, `[agents.twin]\ncommand = ["sh", "-c", "echo work > $ANDON_SESSION"]\n`);
+  await machine.serve();
+  const entrants = [{ agent: "twin" }, { agent: "twin" }];
+  const race = await machine.json<Race>("POST", "/races", { prompt: "Write it", entrants });
+  const standings = `/sessions?view=races&race=${race.id}`;
+  await page.goto(await machine.link(standings));
+  await expect(page.getByText("Done: pick one to land")).toBeVisible();
+  await expect(page.getByRole("heading", { level: 3 })).toHaveText(["twin A", "twin B"]);
+
+  await page.getByRole("link", { name: "twin B" }).click();
+  await page.getByRole("tab", { name: "Diff" }).click();
+  await page.getByRole("button", { name: "Land this diff" }).click();
+  await page.getByRole("dialog").getByRole("button", { name: "Land", exact: true }).click();
+  await expect(page.getByRole("dialog")).toBeHidden();
+
+  await page.goto(await machine.link(standings));
+  await expect(page.getByText("twin B won, and landed")).toBeVisible();
+  await expect(page.getByRole("button", { name: "Land this one" })).toHaveCount(0);
 });

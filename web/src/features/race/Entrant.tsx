@@ -40,7 +40,7 @@ function useWork({ session_id: id, landing, checkpoint }: Entry, session?: Sessi
 
 /** One column of the comparison. Its four parts line up with the other columns'. */
 export function Entrant({ race, entry, number, requestsOf }: Props) {
-  const { session_id: sessionId, agent, model, rank, changes } = entry;
+  const { session_id: sessionId, name, model, rank, changes } = entry;
   const session = useSession(sessionId);
   const { data: diff, error } = useWork(entry, session);
   useMarkSeen(session);
@@ -48,14 +48,18 @@ export function Entrant({ race, entry, number, requestsOf }: Props) {
   const asks = session !== undefined && session.waiting.length > 0;
   const won = race.winner === sessionId;
 
-  // If the winner fails to land, it or another can be picked again.
-  const settled = race.entries.some((other) => other.session_id === race.winner && other.landing?.state !== "failed");
+  // If the winner fails to land, the race has none, and it or another can be picked.
   const pickable =
-    session && canLand(session) && !isLanding(session) && !settled && changes.files > 0 && entry.state !== "running";
+    session &&
+    canLand(session) &&
+    !isLanding(session) &&
+    !race.winner &&
+    changes.files > 0 &&
+    entry.state !== "running";
   const doing =
     session && (landingWords(session) ?? waitOf(session) ?? (entry.state === "running" ? session.activity : undefined));
   return (
-    <section className={won ? "entrant won" : "entrant"} aria-label={`Entrant ${number}, ${agent}`}>
+    <section className={won ? "entrant won" : "entrant"} aria-label={`Entrant ${number}, ${name}`}>
       <header className="row">
         <span
           className={rank === 1 ? "entrant-rank first" : "entrant-rank"}
@@ -67,10 +71,10 @@ export function Entrant({ race, entry, number, requestsOf }: Props) {
           <h3 className="clip">
             {session ? (
               <Link href={sessionLink(sessionId)} title="Open its session" onFollow={go}>
-                {agent}
+                {name}
               </Link>
             ) : (
-              agent
+              name
             )}{" "}
             <span className="dim">{model}</span>
           </h3>

@@ -55,7 +55,7 @@ function RaceList() {
               <Link className="race-row row" href={raceLink(race.id)} onFollow={go}>
                 <StatusMark mark={race.state === "running" ? "working" : race.winner ? "ended" : "idle"} />
                 <span className="grow clip">{race.title}</span>
-                <span className="clip dim wide-only">{race.entries.map(({ agent }) => agent).join(", ")}</span>
+                <span className="clip dim wide-only">{race.entries.map(({ name }) => name).join(", ")}</span>
                 <span className="clip">{standingOfRace(race)}</span>
                 <Age since={race.created_at} />
               </Link>

@@ -2,8 +2,8 @@ import type { Entry, Race } from "../../api/types";
 
 export function standingOfRace({ state, entries, winner }: Race): string {
   const picked = entries.find(({ session_id }) => session_id === winner);
-  if (picked?.landing?.state === "landed") return `${picked.agent} won, and landed`;
-  if (picked) return `${picked.agent} was picked`;
+  if (picked?.landed) return `${picked.name} won, and landed`;
+  if (picked) return `${picked.name} was picked`;
   if (state === "done")
     return entries.some(({ rank }) => rank !== null) ? "Done: pick one to land" : "Done, with nothing to land";
   const waiting = entries.filter(({ state }) => state === "running" || state === "checking").length;
