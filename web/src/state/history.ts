@@ -229,6 +229,7 @@ const landFailures = {
   check: "the check failed",
   dirty_base: "a checkout has changes in the way",
   changed: "the work changed after its review",
+  secrets: "it has new files that look like secrets",
   empty: "there was nothing to land",
   error: "something went wrong",
 };

@@ -3,15 +3,16 @@ import { createStore } from "zustand";
 import { readEvents } from "../../api/events";
 import { isPassing, problemOf } from "../../api/problem";
 import { silenceLimit } from "../../api/stream";
-import type { Delta, LogEvent, Problem } from "../../api/types";
+import type { Delta, EventPage, LogEvent, Problem } from "../../api/types";
 import { type ChatWatcher, type Listener, listen } from "../../state/feed";
 import { pollInterval } from "../../state/queries";
+import { readEarlierMessages, readQueuedIds } from "./earlier-messages";
 import { belongsInChat, chatTypes } from "./rows";
 
 const pageSize = 400;
 
 interface State {
-  /** The last part of the conversation, oldest first. */
+  /** The last part of the conversation, oldest first, after the earlier messages that have a row in it. */
   events: LogEvent[];
   /** What the agent is still writing, by id. */
   drafts: ReadonlyMap<string, Delta>;
@@ -49,13 +50,13 @@ export class Transcript implements Listener, ChatWatcher {
       const query = { cursor: older, reverse: true, limit: pageSize, type: chatTypes };
       const signal = AbortSignal.any([reading.signal, AbortSignal.timeout(4 * silenceLimit)]);
       const page = await readEvents(this.sessionId, query, signal);
+      const earlier = page.more ? await this.readEarlier(page, loaded, signal) : [];
       if (reading.signal.aborted) return;
       this.reading = undefined;
-      // What was heard while the first page was on its way may overlap it.
-      const newest = page.events[0]?.seq ?? 0;
-      const later = this.state.getState().events.filter(({ seq }) => seq > newest);
+      // A page may overlap what was heard while it was on its way, and the messages that were read ahead of it.
+      const all = [...earlier, ...page.events, ...this.state.getState().events];
       this.state.setState({
-        events: [...page.events.toReversed(), ...later],
+        events: [...new Map(all.map((event) => [event.seq, event])).values()].sort((a, b) => a.seq - b.seq),
         drafts: this.draftsAfter(page.events),
         loaded: true,
         older: page.more ? page.cursor : undefined,
@@ -67,6 +68,13 @@ export class Transcript implements Listener, ChatWatcher {
       this.state.setState({ problem: problemOf(error) });
       if (isPassing(error)) setTimeout(() => recent.get(this.sessionId) === this && this.readOn(), pollInterval);
     }
+  }
+
+  /** The messages from before a page that have a row after its start. */
+  private async readEarlier(page: EventPage, hasLoaded: boolean, signal: AbortSignal) {
+    const queued = hasLoaded ? [] : await readQueuedIds(this.sessionId, page, signal);
+    const loaded = [...page.events, ...this.state.getState().events];
+    return readEarlierMessages(this.sessionId, page, { loaded, queued }, signal);
   }
 
   hear(all: LogEvent[]) {

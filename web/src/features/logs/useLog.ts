@@ -1,21 +1,84 @@
-import { keepPreviousData, useInfiniteQuery } from "@tanstack/react-query";
-import { useMemo } from "react";
+import { keepPreviousData, useInfiniteQuery, useQuery } from "@tanstack/react-query";
+import { useEffect, useMemo } from "react";
 import { readEvents } from "../../api/events";
-import { entriesOf } from "../../state/history";
+import { type Entry, entriesOf } from "../../state/history";
 import { keyOf } from "../../state/queries";
+import { hasText } from "./search";
 
-/** A session's events that hold some text, newest first, a page at a time. */
+/** A search reads on until it has this many rows, or has read the whole log. */
+const enoughMatches = 100;
+
+function readPage(id: string, type: string, cursor: string | undefined, signal: AbortSignal) {
+  return readEvents(id, { cursor, reverse: true, limit: 500, type: type ? [type] : undefined }, signal);
+}
+
+/** A session's events that show or hold some text, newest first, a page at a time. */
 export function useLog(id: string, text: string, type: string) {
+  const all = useAllEntries(id, type, text === "");
+  const found = useSearch(id, text.toLowerCase(), type);
+  return text ? found : all;
+}
+
+function useAllEntries(id: string, type: string, enabled: boolean) {
   const { data, error, hasNextPage, isFetchingNextPage, fetchNextPage } = useInfiniteQuery({
-    queryKey: keyOf("log", id, text, type),
+    queryKey: keyOf("log", id, type),
     initialPageParam: undefined as string | undefined,
-    queryFn: ({ pageParam: cursor, signal }) => {
-      const query = { cursor, reverse: true, limit: 500, q: text || undefined, type: type ? [type] : undefined };
-      return readEvents(id, query, signal);
-    },
+    queryFn: ({ pageParam, signal }) => readPage(id, type, pageParam, signal),
     getNextPageParam: (page) => (page.more ? page.cursor : undefined),
     placeholderData: keepPreviousData,
+    enabled,
   });
   const entries = useMemo(() => data && entriesOf(data.pages.flatMap((page) => page.events)), [data]);
   return { entries, error, more: hasNextPage, loadingMore: isFetchingNextPage, loadMore: fetchNextPage };
+}
+
+/**
+ * The page words each row, so only the page can search what is shown. The past is searched once, keeping only
+ * the matches, and new events are taken from the log's newest page.
+ */
+function useSearch(id: string, text: string, type: string) {
+  const past = useInfiniteQuery({
+    queryKey: ["log-search", id, type, text],
+    initialPageParam: undefined as string | undefined,
+    async queryFn({ pageParam, signal }) {
+      const { events, cursor, more } = await readPage(id, type, pageParam, signal);
+      const matches = entriesOf(events).filter((entry) => hasText(entry, text));
+      return { matches, newest: events[0]?.seq ?? 0, cursor, more };
+    },
+    getNextPageParam: (page) => (page.more ? page.cursor : undefined),
+    staleTime: Infinity,
+    gcTime: 0,
+    enabled: text !== "",
+  });
+  const { data: latest } = useQuery({
+    queryKey: keyOf("log", id, type, "latest"),
+    queryFn: ({ signal }) => readPage(id, type, undefined, signal),
+    enabled: text !== "",
+  });
+
+  const searchedTo = past.data?.pages[0]?.newest;
+  const entries = useMemo((): Entry[] | undefined => {
+    if (!past.data || searchedTo === undefined) return undefined;
+    const since = entriesOf(latest?.events.filter(({ seq }) => seq > searchedTo) ?? []);
+    return [...since.filter((entry) => hasText(entry, text)), ...past.data.pages.flatMap(({ matches }) => matches)];
+  }, [past.data, latest, searchedTo, text]);
+
+  const { error, hasNextPage, isFetching, fetchNextPage, refetch } = past;
+  const readsOn = hasNextPage && !error && (entries?.length ?? 0) < enoughMatches;
+  const hasGap = searchedTo !== undefined && latest?.more && (latest.events.at(-1)?.seq ?? 0) > searchedTo;
+  const pagesRead = past.data?.pages.length ?? 0;
+  useEffect(() => {
+    if (isFetching || error || pagesRead === 0) return;
+    if (hasGap) void refetch();
+    else if (readsOn) void fetchNextPage();
+  }, [isFetching, error, pagesRead, hasGap, readsOn, refetch, fetchNextPage]);
+
+  return {
+    // It is too early to say that nothing matches.
+    entries: readsOn && entries?.length === 0 ? undefined : entries,
+    error,
+    more: hasNextPage,
+    loadingMore: isFetching,
+    loadMore: fetchNextPage,
+  };
 }
