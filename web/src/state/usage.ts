@@ -1,16 +1,41 @@
 // Tokens and their cost. A cost that is not known is never shown as zero.
+import type { components } from "../api/schema.gen";
 import type { Session, Usage } from "../api/types";
-import { isShell } from "./standing";
+import { isPlain } from "./standing";
 
 export const noUsage: Usage = { input_tokens: 0, output_tokens: 0, cost_usd: null };
 
-/** The sum's cost is unknown only if both are. */
+export type UsageTotal = components["schemas"]["UsageTotal"];
+
+const noTotal: UsageTotal = { usage: noUsage, sessions: 0, unknown: 0 };
+
+const isUnpriced = (usage: Usage) => usage.cost_usd === null && usage.input_tokens + usage.output_tokens > 0;
+
+/** The sum's cost is unknown only if both are. It is partial if only some of its tokens had a price. */
 export function plus(usage: Usage, more: Usage): Usage {
+  const cost_usd = more.cost_usd === null ? usage.cost_usd : (usage.cost_usd ?? 0) + more.cost_usd;
+  const partial = usage.partial || more.partial || (cost_usd !== null && (isUnpriced(usage) || isUnpriced(more)));
   return {
     input_tokens: usage.input_tokens + more.input_tokens,
     output_tokens: usage.output_tokens + more.output_tokens,
-    cost_usd: more.cost_usd === null ? usage.cost_usd : (usage.cost_usd ?? 0) + more.cost_usd,
+    cost_usd,
+    ...(partial && { partial }),
   };
+}
+
+/** A session with no cost at all is counted as unknown, and does not make the rest partial. */
+export function addSession({ usage, sessions, unknown }: UsageTotal, more: Usage): UsageTotal {
+  return {
+    usage: { ...plus(usage, more), partial: usage.partial || more.partial },
+    sessions: sessions + 1,
+    unknown: unknown + Number(more.cost_usd === null),
+  };
+}
+
+/** False of a shell, a plain command and an agent that never started, unless they reported something. */
+function spends(session: Session): boolean {
+  const reported = session.usage.cost_usd !== null || isUnpriced(session.usage);
+  return reported || !(isPlain(session) || (session.end_reason === "failed" && !session.turns));
 }
 
 const cents = new Intl.NumberFormat("en", { style: "currency", currency: "USD" });
@@ -18,26 +43,30 @@ const pennies = new Intl.NumberFormat("en", { style: "currency", currency: "USD"
 const compact = new Intl.NumberFormat("en", { notation: "compact" });
 
 export const dollars = (usd: number) => (usd > 0 && usd < 0.01 ? pennies : cents).format(usd);
-export const costOf = ({ cost_usd }: Usage) => (cost_usd === null ? "unknown" : dollars(cost_usd));
+export const costOf = ({ cost_usd, partial }: Usage) =>
+  cost_usd === null ? "unknown" : `${partial ? "≥ " : ""}${dollars(cost_usd)}`;
 export const tokensOf = (usage: Usage) => `${compact.format(usage.input_tokens + usage.output_tokens)} tokens`;
+
+const partialNote = "Some tokens had no price, so the real cost is higher";
 
 export function describeUsage(usage: Usage): string {
   if (usage.input_tokens + usage.output_tokens === 0) return "Its agent has reported no tokens";
-  return `${usage.input_tokens.toLocaleString("en")} tokens in, ${usage.output_tokens.toLocaleString("en")} out`;
+  const tokens = `${usage.input_tokens.toLocaleString("en")} tokens in, ${usage.output_tokens.toLocaleString("en")} out`;
+  return usage.partial ? `${tokens}. ${partialNote}` : tokens;
 }
 
-/** What these sessions have used in all, unless none has reported anything. Shells cost nothing. */
-export function describeTotal(sessions: Session[]): { short: string; long: string } | undefined {
-  const total = sessions.reduce((sum, { usage }) => plus(sum, usage), noUsage);
-  if (total.cost_usd === null) {
-    const text = `${tokensOf(total)}, cost unknown`;
-    return total.output_tokens > 0 ? { short: text, long: text } : undefined;
+/** What these sessions and any removed ones have used in all, unless none has reported anything. */
+export function describeTotal(sessions: Session[], removed = noTotal): { short: string; long: string } | undefined {
+  const { usage, unknown } = sessions.filter(spends).reduce((sum, { usage }) => addSession(sum, usage), removed);
+  if (usage.cost_usd === null) {
+    const text = `${tokensOf(usage)}, cost unknown`;
+    return usage.output_tokens > 0 ? { short: text, long: text } : undefined;
   }
-  const unknown = sessions.filter((session) => session.usage.cost_usd === null && !isShell(session)).length;
-  const long = `${costOf(total)} and ${tokensOf(total)} in all`;
-  if (unknown === 0) return { short: `${costOf(total)} in all`, long };
+  const parts = [`${costOf(usage)} and ${tokensOf(usage)} in all`];
+  if (removed.sessions > 0) parts.push(`with ${removed.sessions} removed`);
+  if (unknown > 0) parts.push(`leaving out ${unknown} whose cost is unknown`);
   return {
-    short: `${costOf(total)} + ${unknown} unknown`,
-    long: `${long}, leaving out ${unknown} whose cost is unknown`,
+    short: unknown > 0 ? `${costOf(usage)} + ${unknown} unknown` : `${costOf(usage)} in all`,
+    long: parts.join(", ") + (usage.partial ? `. ${partialNote}` : ""),
   };
 }

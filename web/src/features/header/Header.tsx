@@ -9,6 +9,7 @@ import { backlogLink, go, inboxLink, modeLink, type Page, raceLink, workersLink 
 import { useStandings } from "../../state/sessions";
 import { needsYou } from "../../state/standing";
 import { describeTotal } from "../../state/usage";
+import { useFollowRemovals, useRemovedUsage } from "../../state/usage-removed";
 import { Button, IconButton } from "../../ui/Button";
 import { Keys } from "../../ui/Keys";
 import { Link } from "../../ui/Link";
@@ -93,7 +94,14 @@ export function Header({ mode, settings }: Props) {
 }
 
 function Total() {
-  const total = useStandings(useShallow((standings) => describeTotal(standings.map(({ session }) => session))));
+  useFollowRemovals();
+  const removed = useRemovedUsage();
+  const total = useStandings(
+    useShallow((standings) => {
+      const sessions = standings.map(({ session }) => session);
+      return describeTotal(sessions, removed);
+    }),
+  );
   return (
     total && (
       <span className="clip dim wide-only" title={total.long}>
