@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/e2e"
@@ -85,4 +86,13 @@ func TestAnEntrantThatIsEditedAfterItsCheckIsCheckedAgain(t *testing.T) {
 	got(a.Client.Checkpoint(a.Context(), entrants[0].ID))(t)
 
 	assert.Equal(t, []int{2, 1}, ranksOf(awaitEntries(t, a, race.ID, api.EntryFinished, api.EntryFinished)))
+}
+
+func TestARaceInAMistypedRepoLeavesNoSessions(t *testing.T) {
+	a := e2e.Start(t)
+	for _, repo := range []string{a.Path("rpeo"), t.TempDir()} {
+		_, err := a.Client.CreateRace(a.Context(), api.NewRace{Repo: repo, Entrants: []api.NewSession{scripted("true"), scripted("true")}})
+		require.ErrorContains(t, err, repo)
+	}
+	assert.Empty(t, got(a.Client.Sessions(a.Context()))(t))
 }

@@ -108,6 +108,10 @@ func (w *standIn) Input(_ context.Context, _, _ string, input api.Input) (bool, 
 	return false, nil
 }
 
+func (*standIn) Diff(context.Context, string, api.DiffQuery) (api.Diff, error) {
+	return api.Diff{}, api.Unsupported("the stand-in has no files")
+}
+
 // register offers the default runtime, and any others that are named.
 func (f *fixture) register(id string, runtimes ...string) *standIn {
 	w := &standIn{f: f, info: api.WorkerInfo{ID: id, BuiltIn: true}}

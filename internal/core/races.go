@@ -3,6 +3,7 @@ package core
 import (
 	"cmp"
 	"context"
+	"net/http"
 	"slices"
 	"time"
 
@@ -18,6 +19,9 @@ const raceIDLength = 7
 func (c *Core) CreateRace(ctx context.Context, caller Caller, request api.NewRace) (api.Race, error) {
 	entrants, err := race.Entrants(request)
 	if err != nil {
+		return api.Race{}, err
+	}
+	if err := checkRaceRepo(ctx, c.Repo, request); err != nil {
 		return api.Race{}, err
 	}
 	return create(ctx, c, caller, []any{"race", request}, entrants, func(tx *store.Tx, ids []string) (api.Race, error) {
@@ -38,6 +42,21 @@ func (c *Core) CreateRace(ctx context.Context, caller Caller, request api.NewRac
 		}
 		return standings(tx.View, started.ID)
 	})
+}
+
+// checkRaceRepo refuses a mistyped repo once, where each entrant would fail with an alert of its own.
+// It passes what the connected workers can't judge: a URL, or entrants that may wait for another worker.
+func checkRaceRepo(ctx context.Context, findRepo func(context.Context, string) (api.RepoInfo, error), request api.NewRace) error {
+	choosesWorker := func(e api.NewSession) bool {
+		return len(e.Labels) > 0 || cmp.Or(e.Runtime, api.DefaultRuntime) != api.DefaultRuntime
+	}
+	if api.IsGitURL(request.Repo) || slices.ContainsFunc(request.Entrants, choosesWorker) {
+		return nil
+	}
+	if _, err := findRepo(ctx, request.Repo); err != nil && api.AsProblem(err).Status == http.StatusUnprocessableEntity {
+		return err
+	}
+	return nil
 }
 
 func readRace(v store.View, id string) (api.Race, []session.Session, error) {
