@@ -213,14 +213,11 @@ func (r runner) write(ctx context.Context, stdout io.Writer, args ...string) err
 	if r.lock != nil {
 		cmd.SysProcAttr, cmd.ExtraFiles = &syscall.SysProcAttr{Setsid: true}, []*os.File{r.lock}
 		// With us gone, a warning into our pipe would kill it halfway.
-		file, err := os.CreateTemp("", "andon-git")
+		file, err := namelessFile()
 		if err != nil {
 			return err
 		}
 		defer file.Close()
-		if err := os.Remove(file.Name()); err != nil {
-			return err
-		}
 		cmd.Stderr = file
 		collect = func() { _, _ = io.Copy(&stderr, io.NewSectionReader(file, 0, math.MaxInt64)) }
 	}
