@@ -35,11 +35,10 @@ func (a *app) lsCommand() *cobra.Command {
 				}
 			case len(sessions) == 0:
 				a.notef("no sessions\nstart one with `andon new`")
+				return a.printTotal(ctx, sessions, !live)
 			default:
 				a.printTable(sessionTable(sessions))
-				if total := totalText(sessions); total != "" {
-					a.printf("%s", total)
-				}
+				return a.printTotal(ctx, sessions, !live)
 			}
 			return nil
 		}),
@@ -53,7 +52,7 @@ func (a *app) lsCommand() *cobra.Command {
 const doingWidth = 36
 
 func sessionTable(sessions []api.Session) table {
-	t := table{fit: true}
+	t := table{fit: true, optional: []string{"TOKENS", "AGE", "REPO", "CONFLICTS", "BEAD", "COST", "CHANGES", "AGENT", "NOW"}}
 	t.add("ID", "STATUS", "AGENT", "REPO", "BEAD", "CHANGES", "CONFLICTS", "TOKENS", "COST", "AGE", "NOW", "TITLE")
 	for _, s := range sessions {
 		var tokens, cost string

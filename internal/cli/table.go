@@ -9,14 +9,18 @@ import (
 	"golang.org/x/term"
 )
 
-// minLastColumn is how much of the last column is kept, even if the line then wraps.
-const minLastColumn = 24
+// columnGap is the space between two columns.
+const columnGap = 2
 
 // table lines up columns by their width on screen, which text/tabwriter
 // gets wrong for CJK and emoji.
 type table struct {
 	rows [][]string
-	fit  bool // on a terminal, shorten the last column to keep each row on one line
+	// fit keeps each row on one line of a terminal, by shortening cells and leaving columns out.
+	// Without it nothing is left out, and the last column goes on below.
+	fit bool
+	// optional has the headings of the columns that fit may leave out, the least useful first.
+	optional []string
 }
 
 func (t *table) add(cells ...string) {
@@ -39,7 +43,7 @@ func (t *table) dropEmptyColumns() {
 
 func (c *console) printTable(t table) {
 	screen, _, err := term.GetSize(int(os.Stdout.Fd()))
-	if err != nil || !t.fit {
+	if err != nil {
 		screen = 0
 	}
 	for _, line := range t.lines(screen) {
@@ -49,22 +53,68 @@ func (c *console) printTable(t table) {
 
 // lines lays the table out for a screen of this width, or with zero for none.
 func (t *table) lines(screen int) (lines []string) {
-	widths := map[int]int{}
-	for _, row := range t.rows {
-		for i, cell := range row {
-			widths[i] = max(widths[i], ansi.StringWidth(cell))
-		}
+	widths := t.widths()
+	if t.fit && screen > 0 && len(widths) > 0 {
+		widths = fitColumns(widths, screen, t.optionalColumns())
 	}
 	for _, row := range t.rows {
 		var line strings.Builder
 		for i, cell := range row[:len(row)-1] {
-			line.WriteString(cell + strings.Repeat(" ", widths[i]-ansi.StringWidth(cell)+2))
+			if widths[i] != leftOut {
+				cell = ansi.Truncate(cell, widths[i], "…")
+				line.WriteString(cell + strings.Repeat(" ", widths[i]-ansi.StringWidth(cell)+columnGap))
+			}
 		}
-		last := row[len(row)-1]
-		if screen > 0 {
-			last = ansi.Truncate(last, max(screen-ansi.StringWidth(line.String()), minLastColumn), "…")
+		last, indent := row[len(row)-1], ansi.StringWidth(line.String())
+		if t.fit {
+			last = ansi.Truncate(last, widths[len(row)-1], "…")
 		}
-		lines = append(lines, strings.TrimRight(line.String()+last, " "))
+		lead := line.String()
+		for _, part := range wrapWords(last, screen-indent) {
+			lines = append(lines, strings.TrimRight(lead+part, " "))
+			lead = strings.Repeat(" ", indent)
+		}
+	}
+	return lines
+}
+
+// widths returns the width of each column's widest cell.
+func (t *table) widths() (widths []int) {
+	for _, row := range t.rows {
+		for i, cell := range row {
+			if i == len(widths) {
+				widths = append(widths, 0)
+			}
+			widths[i] = max(widths[i], ansi.StringWidth(cell))
+		}
+	}
+	return widths
+}
+
+func (t *table) optionalColumns() (columns []int) {
+	for _, heading := range t.optional {
+		if column := slices.Index(t.rows[0], heading); column >= 0 {
+			columns = append(columns, column)
+		}
+	}
+	return columns
+}
+
+// wrapWords breaks only at spaces, so that a path or a link can still be copied. It leaves
+// the text whole if there is too little room to read it.
+func wrapWords(text string, width int) []string {
+	if width < readableColumn {
+		return []string{text}
+	}
+	words := strings.Split(text, " ")
+	lines := words[:1:1]
+	for _, word := range words[1:] {
+		joined := lines[len(lines)-1] + " " + word
+		if word == "" || ansi.StringWidth(joined) <= width {
+			lines[len(lines)-1] = joined
+		} else {
+			lines = append(lines, word)
+		}
 	}
 	return lines
 }
