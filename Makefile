@@ -21,11 +21,11 @@ build: ## Build bin/andon; needs only Go
 	go build -buildvcs=false -ldflags '$(LDFLAGS)' -o bin/andon ./cmd/andon
 
 test: ## Run the Go, web and browser tests
-	@scripts/need git tmux vim chromium npm-packages
+	@scripts/need git tmux vim nano git-crypt direnv venv chromium npm-packages
 	@$(MAKE) --no-print-directory test-go test-web
 
 test-go: ## Run the Go tests alone
-	@scripts/need git tmux vim mke2fs
+	@scripts/need git tmux vim nano mke2fs git-crypt direnv venv
 	@scripts/agents pi >/dev/null
 	@scripts/tool --where postgres >/dev/null
 	@# The end-to-end tests mostly wait, so more run at once than a small machine has cores.
@@ -45,7 +45,7 @@ test-programs: build
 	go build -o bin/scripted-model ./e2e/model/serve
 
 test-all: ## Run what make test leaves out: the heavy tests, the race detector and the newest tmux
-	@scripts/need git tmux vim cc ip ps openssl nginx asciinema mke2fs lz4 systemd
+	@scripts/need git tmux vim cc ip ps openssl nginx asciinema mke2fs lz4 systemd git-crypt venv
 	@scripts/agents all >/dev/null
 	@scripts/tool --where bd >/dev/null
 	@scripts/tool --where postgres >/dev/null
@@ -57,10 +57,10 @@ test-tmux: ## Run the terminal's tests on the newest tmux that conda-forge has
 	scripts/tool --with tmux go test ./internal/worker/runtime/tmux
 	scripts/tool --with tmux go test -parallel 4 ./e2e -run "$$(scripts/tests-in $(patsubst %,e2e/%_test.go,terminal screen streams_recording cli_attach courier))"
 
-soak: ## Kill Andon 1,000 times under load; ARGS are flags such as -seed N
+soak: ## Kill Andon 1,000 times under load, and fill its disks; ARGS are flags such as -seed N
 	@scripts/need git tmux
 	@scripts/agents pi >/dev/null
-	go test -v -count=1 -timeout 60m ./e2e/soak -kills 1000 -pi $(ARGS)
+	go test -v -count=1 -timeout 90m $(if $(filter Linux,$(shell uname)),-exec 'unshare -Urm') ./e2e/soak -kills 1000 -pi $(if $(filter Linux,$(shell uname)),-fill) $(ARGS)
 
 fuzz: ## Run each fuzzer for FUZZTIME, by default 10s
 	scripts/fuzz $(FUZZTIME)

@@ -48,6 +48,7 @@ type Info struct {
 	Administrator bool      `json:"administrator" doc:"Whether this is an operator of the default tenant."`
 	URL           string    `json:"url" doc:"Where browsers reach the core."`
 	DefaultRepo   string    `json:"default_repo" doc:"Where a session runs when it names no repo. Only the default tenant has one."`
+	DefaultAgent  string    `json:"default_agent,omitempty" doc:"The config's default_agent, for a client to choose when its user names none."`
 	UI            bool      `json:"ui" doc:"Whether the core serves a workspace page."`
 }
 

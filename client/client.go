@@ -35,6 +35,8 @@ type Client struct {
 	// OnOutage, if set before use, is told once each time that a subscription
 	// loses the core and starts to wait for it.
 	OnOutage func(error)
+	// CallerEnv, if set before use, is sent with each new session and race that has none of its own.
+	CallerEnv map[string]string
 
 	locate func() (api.CoreFile, error) // asked for each request: a restarted core may have moved
 	cores  *cores                       // nil if it goes by a data folder

@@ -11,7 +11,7 @@ import (
 
 // CreateSession queues a session. Whether it starts shows in its events.
 func (c *Client) CreateSession(ctx context.Context, session api.NewSession) (api.Session, error) {
-	return fetch[api.Session](ctx, c, post("/sessions", session))
+	return fetch[api.Session](ctx, c, post("/sessions", c.withCallerEnv(session)))
 }
 
 // SessionPage gives one page of sessions. A limit of zero leaves the size to the core.

@@ -3,6 +3,7 @@ package client
 import (
 	"context"
 	"net/url"
+	"slices"
 
 	"github.com/andon/andon/api"
 )
@@ -37,6 +38,10 @@ func (c *Client) Fork(ctx context.Context, id string, fork api.NewFork) (api.Ses
 
 // CreateRace queues a race's entrants.
 func (c *Client) CreateRace(ctx context.Context, race api.NewRace) (api.Race, error) {
+	race.Entrants = slices.Clone(race.Entrants)
+	for i, entrant := range race.Entrants {
+		race.Entrants[i] = c.withCallerEnv(entrant)
+	}
 	return fetch[api.Race](ctx, c, post("/races", race))
 }
 

@@ -26,7 +26,7 @@ func TestNewStartsASessionAsItsFlagsSay(t *testing.T) {
 	a.Git(a.Repo, "branch", "release")
 	a.WriteFile(filepath.Join(a.Repo, ".gitignore"), ".env\n")
 	a.WriteFile(filepath.Join(a.Repo, ".env"), "")
-	cmd := a.Command("new", "--repo", "../repo", "--title", "Fix it", "--base", "release", "--env", "A=1,2", "--env", "B", `echo "$A+$B"`)
+	cmd := a.Command("new", "--agent", "shell", "--repo", "../repo", "--title", "Fix it", "--base", "release", "--env", "A=1,2", "--env", "B", `echo "$A+$B"`)
 	cmd.Dir, cmd.Env = a.Home, append(cmd.Env, "B=3")
 
 	result := a.Spawn(cmd).Wait()

@@ -100,7 +100,7 @@ func TestValuesFromCopiedFilesAreHiddenInWhatACheckOrASetupPrints(t *testing.T) 
 }
 
 func TestASessionFollowsItsRepoOnceThatIsMovedAndRepaired(t *testing.T) {
-	for name, updatesConfig := range map[string]bool{"the config has the new path": true} {
+	for name, updatesConfig := range map[string]bool{"the config has the old path": false, "the config has the new path": true} {
 		t.Run(name, func(t *testing.T) {
 			a := e2e.Start(t)
 			const settings = `copy = [".env"]

@@ -13,6 +13,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/client"
 )
 
 const (
@@ -25,7 +26,37 @@ const (
 )
 
 // ensureCore connects to the core, after starting one in the background if none answers.
+// The sessions that the command then starts get this shell's variables.
 func (a *app) ensureCore(ctx context.Context, listen string) (api.Info, error) {
+	info, err := a.findOrStartCore(ctx, listen)
+	if err == nil {
+		a.shareEnvironment(info)
+	}
+	return info, err
+}
+
+// shareEnvironment passes this shell's variables to new sessions, if the core is on this machine.
+// A core of another version might refuse them.
+func (a *app) shareEnvironment(core api.Info) {
+	if !remote() && core.Version == version() {
+		a.core.CallerEnv = client.Environment()
+	}
+}
+
+// connectForPlugin is for a command that serves other programs, and may be started before the core.
+func (a *app) connectForPlugin(ctx context.Context) error {
+	if err := a.connect(); err != nil || remote() {
+		return err
+	}
+	info, err := a.probe(ctx)
+	if err != nil {
+		info.Version = version() // Any core that starts later is this same program.
+	}
+	a.shareEnvironment(info)
+	return nil
+}
+
+func (a *app) findOrStartCore(ctx context.Context, listen string) (api.Info, error) {
 	if err := a.connect(); err != nil {
 		return api.Info{}, err
 	}

@@ -18,7 +18,7 @@ the session was made with --may-spawn. Outside one it has the operator's.`,
 		Example: "  claude mcp add andon -- andon mcp",
 		Args:    exactly(),
 		RunE: a.run(func(ctx context.Context, _ []string) error {
-			if err := a.connect(); err != nil {
+			if err := a.connectForPlugin(ctx); err != nil {
 				return err
 			}
 			return mcp.Serve(ctx, a.core, version(), absolute("."))

@@ -26,6 +26,7 @@ func (a *app) newCommand() *cobra.Command {
 		Use:   "new [PROMPT] [-- COMMAND...]",
 		Short: "Start a session in a new worktree",
 		Long: `Start a session in a new worktree, print its id, and wait until it runs or needs you.
+It runs in the worktree's copy of the current folder, with this shell's variables.
 The core is started if none is running. A PROMPT of - is read from stdin.`,
 		Example: `  andon new --agent claude "fix the flaky checkout test"
   andon new --agent pi --bead shop-4f2
@@ -36,10 +37,6 @@ The core is started if none is running. A PROMPT of - is read from stdin.`,
 	takesText(cmd)
 	cmd.RunE = a.run(func(ctx context.Context, args []string) error {
 		args, o.request.Command = splitAtDash(cmd, args)
-		// A person who forgot --agent would have a shell run their prose.
-		if len(args) > 0 && o.request.Agent == "" && len(o.request.Command) == 0 && isTerminal(os.Stdout) {
-			return usageError("say who takes the prompt, as with --agent claude; --agent shell runs it as a command")
-		}
 		o.fromBead = cmd.Flags().Changed("bead")
 		if err := o.complete(args); err != nil {
 			return err
@@ -49,7 +46,7 @@ The core is started if none is running. A PROMPT of - is read from stdin.`,
 	flags := cmd.Flags()
 	addRepoFlag(cmd, &o.request.Repo)
 	flags.StringVar(&o.request.Bead, "bead", "", "claim the bead with this `id`; with search words or nothing, choose from a list")
-	flags.StringVar(&o.request.Agent, "agent", "", "the agent's `name` (default "+api.DefaultAgent+")")
+	flags.StringVar(&o.request.Agent, "agent", "", "the agent's `name` (default the config's default_agent for a prompt or a bead, and else "+api.DefaultAgent+")")
 	flags.StringVar(&o.request.Title, "title", "", "a `title` for the session and its branch")
 	flags.StringVar(&o.request.Base, "base", "", "the `branch` or commit to start from (default the current commit)")
 	flags.BoolVar(&o.noWorktree, "no-worktree", false, "run in the folder itself, which need not be a repository")
@@ -94,6 +91,19 @@ func (o *newOptions) complete(prompt []string) (err error) {
 	return err
 }
 
+// chooseAgent never leaves a prompt to the shell, which would run it as a command.
+func (o *newOptions) chooseAgent(defaultAgent string) error {
+	r := &o.request
+	if r.Agent != "" || len(r.Command) > 0 || r.Prompt == "" && !o.fromBead {
+		return nil
+	}
+	r.Agent = defaultAgent
+	if r.Agent == "" && r.Prompt != "" {
+		return usageError("say who takes the prompt, as with --agent claude, or set default_agent in the config; --agent shell runs it as a command")
+	}
+	return nil
+}
+
 func addEnvFlag(cmd *cobra.Command, pairs *[]string) {
 	cmd.Flags().StringArrayVar(pairs, "env", nil, "set `NAME=VALUE`, or pass on this shell's NAME (repeatable)")
 }
@@ -116,6 +126,9 @@ func parseEnv(pairs []string) (map[string]string, error) {
 func (a *app) newSession(ctx context.Context, o newOptions) error {
 	info, err := a.ensureCore(ctx, "")
 	if err != nil {
+		return err
+	}
+	if err := o.chooseAgent(info.DefaultAgent); err != nil {
 		return err
 	}
 	if o.request.Repo != "" || !info.ForAgent() { // The core knows an agent's repo better than its folder does.

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"net/url"
+	"os"
 	"os/exec"
 	"strings"
 
@@ -102,11 +103,15 @@ func (a *app) printAddress(at address) {
 	}
 }
 
-// currentRepo gives the top of the checkout that holds the current folder, if one does.
+// currentRepo returns the top of the project that holds the current folder, if one does.
 func currentRepo(ctx context.Context) string {
 	top, err := exec.CommandContext(ctx, "git", "rev-parse", "--show-toplevel").Output()
-	if err != nil {
-		return ""
+	if err == nil {
+		return strings.TrimSuffix(string(top), "\n")
 	}
-	return strings.TrimSuffix(string(top), "\n")
+	// A folder that holds a bare repository and its worktrees is in no checkout.
+	if _, err := os.Stat(".bare/HEAD"); err == nil || exec.CommandContext(ctx, "git", "rev-parse", "--git-dir").Run() == nil {
+		return absolute(".")
+	}
+	return ""
 }

@@ -17,7 +17,7 @@ func (a *app) rpcCommand() *cobra.Command {
   printf 'Content-Length: %d\r\n\r\n%s' ${#call} "$call" | andon rpc`,
 		Args: exactly(),
 		RunE: a.run(func(ctx context.Context, _ []string) error {
-			if err := a.connect(); err != nil {
+			if err := a.connectForPlugin(ctx); err != nil {
 				return err
 			}
 			return rpc.Serve(ctx, a.core, os.Stdin, os.Stdout)

@@ -22,8 +22,9 @@ type Config struct {
 	AllowedOrigins    []string         `toml:"allowed_origins"` // as a browser sends them
 	RecordingLimitMiB int              `toml:"recording_limit_mib"`
 	StallAfterSeconds int              `toml:"stall_after_seconds"`
-	Notify            string           `toml:"notify"` // a shell command
-	Agents            map[string]Agent `toml:"agents"` // by lower-case name
+	DefaultAgent      string           `toml:"default_agent"` // in lower case; empty for none
+	Notify            string           `toml:"notify"`        // a shell command
+	Agents            map[string]Agent `toml:"agents"`        // by lower-case name
 	Repos             []Repo           `toml:"repos"`
 	Runtimes          Runtimes         `toml:"runtimes"`
 }

@@ -40,6 +40,10 @@ func (c *Config) normalize() error {
 	if c.StallAfterSeconds < 1 || c.StallAfterSeconds > maxStallAfterSeconds {
 		return fmt.Errorf("stall_after_seconds is %d\nuse a number from 1 to %d", c.StallAfterSeconds, maxStallAfterSeconds)
 	}
+	c.DefaultAgent = strings.ToLower(c.DefaultAgent)
+	if c.DefaultAgent != "" && !agentName().MatchString(c.DefaultAgent) {
+		return fmt.Errorf("default_agent is %q, which can't be an agent's name\nwrite it like \"claude\", or leave it out", c.DefaultAgent)
+	}
 	if err := normalizeEach(c.AllowedHosts, normalHost); err != nil {
 		return fmt.Errorf("allowed_hosts: %w", err)
 	}

@@ -30,7 +30,7 @@ func (c *Core) CreateSession(ctx context.Context, caller Caller, request api.New
 func create[T any](ctx context.Context, c *Core, caller Caller, what []any, requests []api.NewSession, add func(tx *store.Tx, ids []string) (T, error)) (answer T, err error) {
 	ids, added := make([]string, len(requests)), false
 	for i, request := range requests {
-		if len(request.Env) == 0 {
+		if len(request.Env) == 0 && len(request.CallerEnv) == 0 {
 			continue
 		}
 		if ids[i], err = store.Read(ctx, c.store, unusedSessionID); err != nil {
@@ -39,10 +39,13 @@ func create[T any](ctx context.Context, c *Core, caller Caller, what []any, requ
 		defer func() {
 			// After a 503 the session may have been made, and then needs its env.
 			if !added || err != nil && api.AsProblem(err).Status != http.StatusServiceUnavailable {
-				err = errors.Join(err, c.envs.remove(ids[i]))
+				err = errors.Join(err, c.removeEnvs(ids[i]))
 			}
 		}()
 		if err := c.envs.save(ids[i], request.Env); err != nil {
+			return answer, err
+		}
+		if err := callerEnvsIn(c.options.DataDir).save(ids[i], request.CallerEnv); err != nil {
 			return answer, err
 		}
 	}
@@ -72,6 +75,14 @@ func (c *Core) addSession(tx *store.Tx, caller Caller, id string, request api.Ne
 		applied.Session, err = c.queue(tx, applied.Session, change.Tasks)
 	}
 	return applied.Session.Session, err
+}
+
+// DefaultAgent is the agent that clients choose for a prompt that names none. It is empty if the config has none.
+func (c *Core) DefaultAgent() string {
+	if c.options.DefaultAgent == nil {
+		return ""
+	}
+	return c.options.DefaultAgent()
 }
 
 // agentOf is nil for a plain command, and for an agent that no worker has told of.

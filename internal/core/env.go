@@ -10,9 +10,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/google/renameio/v2"
-
 	"github.com/andon/andon/internal/core/store"
+	"github.com/andon/andon/internal/disk"
 )
 
 // envs keeps the values of each session's env. They are often secrets, and the log does not forget.
@@ -27,6 +26,11 @@ func envsOf(s *store.Store, dataDir string) envs {
 		return envTable{s}
 	}
 	return envFolderIn(dataDir)
+}
+
+// removeEnvs forgets a session's env, and its caller's variables.
+func (c *Core) removeEnvs(sessionID string) error {
+	return errors.Join(c.envs.remove(sessionID), callerEnvsIn(c.options.DataDir).remove(sessionID))
 }
 
 // envTable is where the next leader will find them.
@@ -63,7 +67,7 @@ func (f envFolder) save(sessionID string, env map[string]string) error {
 		err = os.MkdirAll(string(f), 0o700)
 	}
 	if err == nil {
-		err = renameio.WriteFile(f.path(sessionID), text, 0o600, renameio.WithTempDir(string(f)))
+		err = disk.WriteFile(f.path(sessionID), text)
 	}
 	if err != nil {
 		return fmt.Errorf("save the session's env: %w", err)

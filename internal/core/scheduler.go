@@ -50,7 +50,7 @@ func (c *Core) Poll(ctx context.Context, worker api.WorkerRef, held ...api.TaskR
 	if err != nil {
 		return api.Task{}, err
 	}
-	return c.addEnv(task)
+	return c.addEnv(addCallerEnv(task, c.fleet.standingOf(m).Info, c.options.DataDir))
 }
 
 func addText(v store.View, work api.Work) error {
@@ -91,7 +91,7 @@ func (c *Core) Report(ctx context.Context, worker api.WorkerRef, report api.Repo
 		return errUnknownWorker(worker.ID)
 	}
 	var applied store.Applied
-	err := c.store.Update(store.WithTenant(ctx, m.tenant), func(tx *store.Tx) (err error) {
+	err := commitReport(store.WithTenant(ctx, m.tenant), c.store, report, func(tx *store.Tx) (err error) {
 		if err := c.admit(m, worker); err != nil {
 			return err
 		}
@@ -101,8 +101,12 @@ func (c *Core) Report(ctx context.Context, worker api.WorkerRef, report api.Repo
 	if status := applied.Session.Status; status == api.Ended || status == api.Queued {
 		c.fleet.recount(m)
 	}
-	if err == nil && applied.Session.Removed {
-		err = c.envs.remove(report.SessionID)
+	switch {
+	case err != nil:
+	case applied.Session.Removed:
+		err = c.removeEnvs(report.SessionID)
+	case report.Done && applied.Session.HasLaunched: // The worker has its own copy now.
+		err = callerEnvsIn(c.options.DataDir).remove(report.SessionID)
 	}
 	return err
 }

@@ -90,7 +90,7 @@ func (c *Core) Forget(ctx context.Context, caller Caller, id string, force bool)
 	}
 	c.fleet.remove(m)
 	for _, s := range sessions {
-		err = errors.Join(err, c.envs.remove(s.ID))
+		err = errors.Join(err, c.removeEnvs(s.ID))
 	}
 	return forgotten, err
 }

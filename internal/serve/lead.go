@@ -11,7 +11,7 @@ import (
 
 // lead serves one term, which ends with ctx or when the lead is lost.
 func (p *process) lead(ctx context.Context) (err error) {
-	c, err := core.Open(ctx, core.Options{DataDir: p.DataDir, DefaultRepo: p.here, Database: p.Database})
+	c, err := core.Open(ctx, core.Options{DataDir: p.DataDir, DefaultRepo: p.here, Database: p.Database, DefaultAgent: p.defaultAgent})
 	if err != nil {
 		return err
 	}
@@ -74,4 +74,10 @@ func (p *process) firstLink(ctx context.Context, c *core.Core, operator core.Cal
 	}
 	code, err := c.NewSignInCode(ctx, operator)
 	return p.ports.public + "/sessions#code=" + code.Code, err
+}
+
+// defaultAgent reads the config each time, so that an edit needs no restart.
+func (o Options) defaultAgent() string {
+	settings, _ := o.loadConfig() // A broken config is reported by the next start.
+	return settings.DefaultAgent
 }

@@ -51,6 +51,7 @@ func (w *Worker) runCheck(ctx context.Context, s *session, task api.Task, settin
 	if err != nil {
 		return false, "", err
 	}
+	env = append(env, "PWD="+check.dir) // A check runs at the top, wherever the session does.
 	limit := cmp.Or(time.Duration(check.repo.CheckLimitSeconds)*time.Second, api.CheckTimeLimit)
 	spec := jobSpec([]string{"/bin/sh", "-c", setUpAndCheck, "check", check.repo.Setup, check.repo.Check}, check.log, limit)
 	spec.Run, spec.Dir, spec.Env, spec.Size = check.round, rec.Dir, env, check.session.Size

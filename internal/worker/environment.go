@@ -17,28 +17,29 @@ import (
 	"github.com/andon/andon/internal/worker/agent"
 	"github.com/andon/andon/internal/worker/pattern"
 	"github.com/andon/andon/internal/worker/secret"
+	"github.com/andon/andon/internal/worker/shellenv"
 )
 
 // notInherited matches what is true of this process and would be false in a
 // session: its terminal, its checkout, and its own way to the core.
-var notInherited = pattern.Lazy(`^(TMUX|TMUX_PANE|STY|TERM_PROGRAM(_VERSION)?|COLUMNS|LINES|OLDPWD|` +
+var notInherited = pattern.Lazy(`^(TMUX|TMUX_PANE|STY|TERM_PROGRAM(_VERSION)?|COLUMNS|LINES|(OLD)?PWD|` +
 	`GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|PREFIX)|ANDON_(TOKEN|URL|SESSION|PORT|DESK|BEAD|DATABASE|OPERATOR_TOKEN))$`)
 
-func ownEnvironment() map[string]string {
-	env := map[string]string{}
-	for _, variable := range os.Environ() {
-		name, value, _ := strings.Cut(variable, "=")
-		env[name] = value
-	}
+// inheritable removes from a shell's variables those that would be false in a session, and returns the rest.
+func inheritable(env shellenv.Env) shellenv.Env {
+	maps.DeleteFunc(env, func(name, _ string) bool { return notInherited().MatchString(name) })
+	agent.ForgetOuterAgent(env)
 	return env
 }
 
 // environment is what the user would have in the shell that started us, with
 // each layer of settings over it.
 func (w *Worker) environment(layers ...map[string]string) []string {
-	env := ownEnvironment()
-	maps.DeleteFunc(env, func(name, _ string) bool { return notInherited().MatchString(name) })
-	agent.ForgetOuterAgent(env)
+	return completeEnvironment(inheritable(shellenv.Own()), w.binDir(), layers...)
+}
+
+// completeEnvironment puts each layer of settings over a shell's variables, and adds what every session has.
+func completeEnvironment(env shellenv.Env, binDir string, layers ...map[string]string) []string {
 	env["COLORTERM"] = "truecolor"
 	if env["LC_ALL"]+env["LC_CTYPE"]+env["LANG"] == "" {
 		// The terminal is UTF-8, and programs must know.
@@ -50,7 +51,7 @@ func (w *Worker) environment(layers ...map[string]string) []string {
 	for _, layer := range layers {
 		maps.Copy(env, layer)
 	}
-	env["PATH"] = strings.Join(append([]string{w.binDir()}, filepath.SplitList(env["PATH"])...), string(filepath.ListSeparator))
+	env["PATH"] = strings.Join(append([]string{binDir}, filepath.SplitList(env["PATH"])...), string(filepath.ListSeparator))
 	// The runtime sets these.
 	delete(env, "TERM")
 	delete(env, process.MarkVariable)
@@ -76,8 +77,19 @@ func (w *Worker) environmentOf(task api.Task, session api.SessionCreated, progra
 	if len(task.Env) != len(session.EnvNames) {
 		return nil, errors.New("the values of the session's env are gone from the data folder\nstart a new session")
 	}
-	own := map[string]string{"ANDON_SESSION": task.SessionID, "ANDON_PORT": strconv.Itoa(rec.Port), "PWD": rec.Dir}
-	return w.environment(program.Env, task.Env, task.Access, own, w.beadsEnvironment(task.SessionID, session.Bead, rec.Checkout)), nil
+	env, err := shellEnvironment(w.Host.SessionDir(task.SessionID), rec)
+	if err != nil {
+		return nil, err
+	}
+	if rec.Checkout != nil && rec.Checkout.Owned {
+		env.Redirect(rec.project(), rec.Dir)
+	}
+	beads := w.beadsEnvironment(task.SessionID, session.Bead, rec.Checkout)
+	if beads != nil {
+		delete(env, "BEADS_DIR") // The session must use the database that we do.
+	}
+	own := map[string]string{"ANDON_SESSION": task.SessionID, "ANDON_PORT": strconv.Itoa(rec.Port), "PWD": filepath.Join(rec.Dir, rec.subdir())}
+	return completeEnvironment(env, w.binDir(), program.Env, task.Env, task.Access, own, beads), nil
 }
 
 // secrets lists the values that were given for a session, and those of ours that look secret.

@@ -82,7 +82,11 @@ func (w *Worker) confine(spec *runtime.Spec, r runtime.Runtime, task api.Task, s
 	case !spec.Sandbox.Files.Trial:
 		spec.Sandbox.Within, spec.Setup = task.SessionID, repo.Setup
 	}
-	named := sandbox.Variables(settings.Runtimes)
+	shell, err := shellEnvironment(w.Host.SessionDir(task.SessionID), rec)
+	if err != nil {
+		return err
+	}
+	named := sandbox.Variables(settings.Runtimes, shell)
 	spec.Env = variables(map[string]string{"COLORTERM": "truecolor", "LANG": "C.UTF-8"}, named, program.Env, task.Env, own)
 	spec.Agent.Secrets = append(spec.Agent.Secrets, secrets(named)...)
 	if spec.Shell = imagesShell; spec.JobOutput == "" && len(session.Command) == 0 && slices.Equal(spec.Argv, agent.Shell()) {

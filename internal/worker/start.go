@@ -80,6 +80,9 @@ func (l *launch) run(ctx context.Context) (launched api.SessionLaunched, err err
 		if rec, err = l.plan(ctx); err != nil {
 			return launched, err
 		}
+		if err := saveCallerEnv(l.Host, l.task, rec); err != nil {
+			return launched, err
+		}
 	}
 	if rec.Checkout != nil && rec.Checkout.Owned {
 		l.repo = repoSettings(settings, *rec.Checkout)
@@ -101,6 +104,9 @@ func (l *launch) run(ctx context.Context) (launched api.SessionLaunched, err err
 		return launched, err
 	}
 	if err := l.prepareFolder(ctx, rec); err != nil {
+		return launched, err
+	}
+	if err := l.enterFolder(rec); err != nil {
 		return launched, err
 	}
 	l.saveStart(ctx, !rec.Made && work.Worktree)
@@ -249,6 +255,16 @@ func (l *launch) prepareFolder(ctx context.Context, rec record) error {
 		l.spec.Setup = l.repo.Setup
 	}
 	return l.session.update(func(r *record) { r.Made, r.SetUp = true, l.spec.Setup == "" })
+}
+
+// enterFolder fills in the parts of the run that depend on what the worktree has.
+func (l *launch) enterFolder(rec record) (err error) {
+	l.spec.Subdir = rec.subdir()
+	l.spec.Agent.Top, l.spec.Agent.Dir = rec.Dir, filepath.Join(rec.Dir, l.spec.Subdir)
+	if !confines(l.runtime) {
+		l.spec.Env, err = l.environmentOf(l.task, l.task.Start.SessionCreated, l.agent, rec)
+	}
+	return err
 }
 
 func (l *launch) makeWorktree(ctx context.Context, checkout git.Worktree) error {

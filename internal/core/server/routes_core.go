@@ -42,6 +42,7 @@ func (s *server) addCoreRoutes() {
 			info := api.Info{
 				Version: s.options.Version, URL: s.options.URL, UI: s.options.UI != nil,
 				Actor: who.Actor, Role: who.Role, Tenant: who.Tenant, Administrator: who.IsAdministrator(),
+				DefaultAgent: s.core.DefaultAgent(),
 			}
 			if who.Tenant == api.DefaultTenant {
 				info.DefaultRepo = s.core.DefaultRepo()

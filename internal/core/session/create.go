@@ -117,17 +117,21 @@ func validateNew(r api.NewSession) error {
 		return api.Invalid("base_without_worktree", "a base needs a worktree to be checked out in").
 			WithHint("leave out the base, or let the session have a worktree")
 	}
-	for name, value := range r.Env {
+	if err := cmp.Or(validateEnv(r.Env), validateEnv(r.CallerEnv)); err != nil || r.Prompt == "" {
+		return err
+	}
+	return validateMessage(r.Prompt)
+}
+
+func validateEnv(env map[string]string) error {
+	for name, value := range env {
 		if name == "" || strings.Contains(name, "=") || hasNUL(name, value) {
 			// What follows an = may be a secret, so the message stops before it.
 			name, _, _ = strings.Cut(name, "=")
 			return api.Invalid("bad_env", "the variable %.60q can't be set: a name is not empty and has no =, and nothing holds a NUL", name)
 		}
 	}
-	if r.Prompt == "" {
-		return nil
-	}
-	return validateMessage(r.Prompt)
+	return nil
 }
 
 func checkAgent(r api.NewSession, agent *api.AgentInfo) error {
@@ -153,7 +157,7 @@ func checkSpawn(r api.NewSession, origin Origin) error {
 		return refuse("must run an agent that asks for approvals")
 	case r.Repo != parent.Repo || r.Worktree != nil && !*r.Worktree:
 		return refuse("must have a worktree of the same repo")
-	case len(r.Env) > 0 || r.MaySpawn || r.Dispatched || r.Runtime != parent.Runtime || r.Image != parent.Image:
+	case len(r.Env)+len(r.CallerEnv) > 0 || r.MaySpawn || r.Dispatched || r.Runtime != parent.Runtime || r.Image != parent.Image:
 		return refuse("can't choose its env or runtime, or start others in turn")
 	}
 	return nil

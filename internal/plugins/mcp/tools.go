@@ -44,6 +44,11 @@ func (t tools) start(ctx context.Context, in startInput) (summary, error) {
 	if err != nil {
 		return summary{}, err
 	}
+	// To the core, no agent means a shell, which would run the prompt as a command.
+	in.Agent = cmp.Or(in.Agent, info.DefaultAgent)
+	if in.Agent == "" {
+		return summary{}, errors.New("name the agent, such as claude, codex, pi or opencode")
+	}
 	if !info.ForAgent() { // The core knows an agent's repo better than its folder does.
 		in.Repo = cmp.Or(in.Repo, t.repo)
 	}

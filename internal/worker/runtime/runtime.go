@@ -63,8 +63,8 @@ type Runtime interface {
 
 // Confiner is what a Runtime with api.CanConfine can do besides.
 type Confiner interface {
-	// Variables are those that the config names for its sandboxes.
-	Variables(config.Runtimes) map[string]string
+	// Variables are those that the config names for its sandboxes. Those that it passes in come from outside.
+	Variables(settings config.Runtimes, outside map[string]string) map[string]string
 	// Abandon is the last Sync of a session that is being removed by force, and of its jobs. A sandbox
 	// that answers is removed with any work that can't come out. One that does not is removed by a later Sync.
 	Abandon(ctx context.Context, id string) error

@@ -24,7 +24,7 @@ import (
 )
 
 // setUpQuietly runs a repo's setup and then a job, whose output is the job's alone unless the setup fails.
-const setUpQuietly = `/bin/sh -c "$1" >` + box.Root + `/setup.log 2>&1 || { code=$?; cat ` + box.Root + `/setup.log; echo "The setup failed."; exit $code; }; shift; exec "$@"`
+const setUpQuietly = `(cd ` + guest.WorkDir + ` && exec /bin/sh -c "$1") >` + box.Root + `/setup.log 2>&1 || { code=$?; cat ` + box.Root + `/setup.log; echo "The setup failed."; exit $code; }; shift; exec "$@"`
 
 // Start returns before the box is up, so that a slow image can be watched, and given up on.
 func (r *Runtime) Start(ctx context.Context, id string, spec runtime.Spec) error {
@@ -111,10 +111,10 @@ func runsAnywhere(path string) bool {
 	return !slices.ContainsFunc(program.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_INTERP })
 }
 
-func (r *Runtime) Variables(runtimes config.Runtimes) map[string]string {
+func (r *Runtime) Variables(runtimes config.Runtimes, outside map[string]string) map[string]string {
 	settings, named := r.engine(runtimes).Settings(), map[string]string{}
 	for _, name := range settings.PassEnv {
-		if value, set := os.LookupEnv(name); set {
+		if value, set := outside[name]; set {
 			named[name] = value
 		}
 	}
@@ -124,8 +124,9 @@ func (r *Runtime) Variables(runtimes config.Runtimes) map[string]string {
 
 // inside gives a run the paths of the box.
 func inside(spec runtime.Spec) runtime.Spec {
-	spec.Env = append([]string{"HOME=" + guest.HomeDir, "PWD=" + guest.WorkDir}, spec.Env...)
-	spec.Dir, spec.Agent.Dir, spec.Agent.Home = guest.WorkDir, guest.WorkDir, guest.AgentDir
+	here := filepath.Join(guest.WorkDir, spec.Subdir)
+	spec.Env = append([]string{"HOME=" + guest.HomeDir, "PWD=" + here}, spec.Env...)
+	spec.Dir, spec.Agent.Top, spec.Agent.Dir, spec.Agent.Home = guest.WorkDir, guest.WorkDir, here, guest.AgentDir
 	spec.Agent.UserHome, spec.Agent.Andon = runtime.Getenv(spec.Env, "HOME"), guest.BinDir+"/andon"
 	spec.Agent.Sandboxed = true
 	if spec.JobOutput != "" && spec.Setup != "" {

@@ -1,0 +1,77 @@
+package shellenv
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/andon/andon/internal/worker/copylist"
+	"github.com/andon/andon/internal/worker/pattern"
+)
+
+// quotedPath finds the paths in the module that setuptools writes for an editable install.
+var quotedPath = pattern.Lazy(`'(/[^']+)'`)
+
+// deactivateForeign turns off a Python environment that was activated for another project.
+func (e Env) deactivateForeign(project Project) {
+	if project.holds(e["PWD"]) {
+		return
+	}
+	// A virtualenv may be kept outside its project. Then only the shell's folder tells whose it is.
+	virtualenv := e["VIRTUAL_ENV"]
+	if virtualenv != "" && !project.holds(virtualenv) && (project.isAnother(virtualenv) || project.isAnother(e["PWD"])) {
+		e.deactivate(virtualenv, "VIRTUAL_ENV", "VIRTUAL_ENV_PROMPT", "PS1")
+	}
+	// Conda's base environment is active in every shell, wherever that stands.
+	if conda := e["CONDA_PREFIX"]; !project.holds(conda) && project.isAnother(conda) {
+		e.deactivate(conda, "CONDA_PREFIX", "CONDA_DEFAULT_ENV", "CONDA_PROMPT_MODIFIER")
+	}
+}
+
+func (e Env) deactivate(prefix string, names ...string) {
+	e.setList("PATH", slices.DeleteFunc(e.list("PATH"), func(dir string) bool { return dir == filepath.Join(prefix, "bin") }))
+	for _, name := range names {
+		delete(e, name)
+	}
+}
+
+// isAnother reports whether a path is in the checkout of some other project. One that holds this project,
+// such as a home folder that is kept in git, does not count.
+func (p Project) isAnother(path string) bool {
+	top := nearestWith(path, ".git")
+	return top != "" && !slices.ContainsFunc(p.Checkouts, func(checkout string) bool {
+		_, inside := below(resolved(top), checkout)
+		return inside
+	})
+}
+
+// editableSources lists the folders that the editable installs of a Python environment import from.
+func editableSources(prefix string) (sources []string) {
+	files := os.DirFS(prefix)
+	if !copylist.IsVirtualenv(files, ".") {
+		return nil
+	}
+	// The patterns are sound, and a file that can't be read imports nothing.
+	lists, _ := fs.Glob(files, "lib/python*/site-packages/*.pth")
+	for _, name := range lists {
+		text, _ := fs.ReadFile(files, name)
+		for line := range strings.Lines(string(text)) {
+			sources = append(sources, strings.TrimSpace(line))
+		}
+	}
+	finders, _ := fs.Glob(files, "lib/python*/site-packages/__editable__*_finder.py")
+	for _, name := range finders {
+		text, _ := fs.ReadFile(files, name)
+		for line := range strings.Lines(string(text)) {
+			if !strings.HasPrefix(line, "MAPPING") {
+				continue
+			}
+			for _, match := range quotedPath().FindAllStringSubmatch(line, -1) {
+				sources = append(sources, filepath.Dir(match[1]))
+			}
+		}
+	}
+	return sources
+}
