@@ -15,7 +15,7 @@ test("the manual's screenshots", async ({ machine, model, page }) => {
   await expect(page.getByRole("slider", { name: "Moment" })).toBeVisible();
   await page.screenshot(file("workspace"));
 
-  await page.keyboard.press("c");
+  await page.getByRole("button", { name: "New", exact: true }).click();
   const dialog = page.getByRole("dialog");
   await dialog.getByLabel("Agent").selectOption("pi");
   await dialog.getByLabel("Prompt").fill("Log every webhook that is dropped, with its address and its last error.");

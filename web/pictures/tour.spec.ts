@@ -119,7 +119,7 @@ test("the tour", async ({ machine, model, page, browser }) => {
       await press("Jump to a session or command");
       await dialog.getByRole("combobox").fill("re");
     },
-    keys: () => page.keyboard.press("?").then(() => see(dialog)),
+    keys: () => page.getByRole("main").press("?").then(() => see(dialog)),
     missing: () => open("?session=gone", "There is no such session"),
     async disconnected() {
       await page.route("**/api/events?*", (route) => route.abort());
