@@ -53,6 +53,9 @@ test("the tour", async ({ machine, model, page, browser }) => {
   const newSession = async (source: string) => {
     await open("?view=table", page.getByRole("table"));
     await press("New");
+    await see(dialog);
+    const clear = dialog.getByRole("button", { name: "Clear" });
+    if (await clear.isVisible()) await clear.click();
     await dialog.getByRole("tab", { name: source }).click();
   };
   const raceForm = async () => {
@@ -119,7 +122,11 @@ test("the tour", async ({ machine, model, page, browser }) => {
       await press("Jump to a session or command");
       await dialog.getByRole("combobox").fill("re");
     },
-    keys: () => page.getByRole("main").press("?").then(() => see(dialog)),
+    keys: () =>
+      page
+        .getByRole("main")
+        .press("?")
+        .then(() => see(dialog)),
     missing: () => open("?session=gone", "There is no such session"),
     async disconnected() {
       await page.route("**/api/events?*", (route) => route.abort());

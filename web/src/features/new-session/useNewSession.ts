@@ -1,11 +1,12 @@
 import { useMutation } from "@tanstack/react-query";
 import { client, once } from "../../api/client";
 import { problemOf, wasUnanswered } from "../../api/problem";
-import type { NewFork, NewRace, NewSession, Problem, Session } from "../../api/types";
+import type { NewFork, NewRace, NewSession } from "../../api/types";
 import { closeOverlay } from "../../state/intents";
 import { go, raceLink } from "../../state/route";
 import { useSession } from "../../state/sessions";
 import { isLive, isRunning } from "../../state/standing";
+import { useFailedStart } from "./useFailedStart";
 
 type Order = { session: NewSession } | { fork: NewFork; of: string } | { race: NewRace };
 
@@ -23,7 +24,10 @@ export type Start = ReturnType<typeof useStart>;
 /** Creates a session, and follows it until it runs or fails. A race has a page of its own for that. */
 export function useStart(onPlaced: () => void) {
   const { mutate, data, error, isPending } = useMutation({ mutationFn: place, onSuccess: onPlaced });
-  const start = (order: Order) =>
+  const session = useSession(data?.id);
+  const { failure, beforeRetry } = useFailedStart(data?.id, session);
+  const start = (order: Order) => {
+    beforeRetry();
     mutate(order, {
       onSuccess({ id }) {
         if (!("race" in order)) return;
@@ -31,14 +35,10 @@ export function useStart(onPlaced: () => void) {
         go(raceLink(id));
       },
     });
-  const session = useSession(data?.id);
-  const problem = error ? problemOf(error) : session && failureOf(session);
+  };
+  const problem = error ? problemOf(error) : failure;
   // One that wants a human at start-up gets no further until it has one.
   const started = session && !problem && (isRunning(session) || !isLive(session) || session.waiting.length > 0);
   const uncertain = wasUnanswered(error);
   return { start, session, problem, uncertain, started, waiting: isPending || (data !== undefined && !problem) };
-}
-
-function failureOf({ error }: Session): Pick<Problem, "detail"> | undefined {
-  return error ? { detail: error } : undefined;
 }
