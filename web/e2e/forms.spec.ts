@@ -1,7 +1,7 @@
 // What a person typed is kept, a button acts once, and what the page says of a request is true.
 import type { Locator, Page } from "@playwright/test";
 import type { Escalation, Rule } from "../src/api/types";
-import type { Andon } from "./rig/andon";
+import { type Andon, binaries, write } from "./rig/andon";
 import { proxyTo } from "./rig/servers";
 import { card, chat, expect, screen, test } from "./rig/test";
 
@@ -58,6 +58,15 @@ test("New session keeps its text until it starts, and never the choice of no wor
   await button(page, "New").click();
   await expect(prompt).toHaveValue("");
   await expect(worktree).toBeChecked();
+});
+
+test("New session preselects the default agent, and not the shell", async ({ machine, page }) => {
+  const agent = (name: string) => `[agents.${name}]\ncommand = [${JSON.stringify(binaries.acp)}]\nprotocol = "acp"\n`;
+  write(machine.configFile, `default_agent = "second"\n${agent("first")}${agent("second")}`);
+  await machine.serve();
+  await page.goto(await machine.link("/sessions"));
+  await button(page, "New session").click();
+  await expect(page.getByLabel("Agent")).toHaveValue("second");
 });
 
 test("an input method's Enter and Esc do nothing else, as Safari reports them", async ({ andon, page }) => {

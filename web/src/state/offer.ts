@@ -22,13 +22,14 @@ export function useOffer() {
   }
   return {
     repo: linkedRepo() ?? info.data?.default_repo,
+    defaultAgent: info.data?.default_agent,
     agents: [...agents].sort(([, a], [, b]) => Number(b) - Number(a)),
     infoOf: (agent: string) => workers.flatMap((worker) => worker.agents).find(({ name }) => name === agent),
     runtimes: [...new Set(runtimes.map(({ name }) => name))],
     isSandbox: (runtime?: string) => runtimes.some(({ name, sandbox }) => name === runtime && sandbox),
     labels,
     noWorker: list.isSuccess && workers.length === 0,
-    known: !list.isPending,
+    known: !list.isPending && !info.isPending,
   };
 }
 

@@ -1,4 +1,5 @@
 // Keys that are typed while a terminal or composer is still on its way. They belong to it, not to the shortcuts.
+import { useToken } from "../api/token";
 import { mayAct } from "./access";
 import { useIntents } from "./intents";
 import { routeOf } from "./route";
@@ -45,6 +46,7 @@ function hold(event: KeyboardEvent) {
 function isKeyboardAwaited(): boolean {
   const { typeInto, overlay } = useIntents.getState();
   if (!typeInto || overlay || routeOf(location.pathname, location.search).sessionId !== typeInto) return false;
+  if (useToken.getState() === null) return false;
   const { loaded, byId } = useSessions.getState();
   const session = byId.get(typeInto);
   return !loaded || (mayAct() && session !== undefined && isLive(session) && wasLaunched(session));

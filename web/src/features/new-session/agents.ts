@@ -15,6 +15,6 @@ export function supportFor(offer: Offer, agent: string) {
 export function agentFor(offer: Offer, runtime: string | undefined, chosen: string | undefined): string {
   if (chosen && !offer.known) return chosen;
   const usable = agentsOn(offer, runtime).flatMap(([name, installed]) => (installed ? name : []));
-  const wanted = [chosen].find((name) => name && usable.includes(name));
+  const wanted = [chosen, offer.defaultAgent].find((name) => name && usable.includes(name));
   return wanted ?? usable.find((name) => name !== "shell") ?? "shell";
 }
