@@ -26,6 +26,10 @@ func (tx *Tx) Apply(s session.Session, actor string, change session.Change) (App
 		return applied, err
 	}
 	for _, payload := range change.Events {
+		payload, err := tx.withStoredText(payload)
+		if err != nil {
+			return applied, err
+		}
 		event, err := tx.log(newEventID(), s.ID, tenant, actor, payload)
 		if err != nil {
 			return applied, err
@@ -45,6 +49,21 @@ func (tx *Tx) Apply(s session.Session, actor string, change session.Change) (App
 		}
 	}
 	return applied, tx.followSession(s, applied.Session)
+}
+
+// withStoredText fills in the text of a user's message that is sent again. A session's
+// state leaves the text out, because that state is read and written whole for every event.
+func (tx *Tx) withStoredText(payload api.Payload) (api.Payload, error) {
+	resent, ok := payload.(api.MessageCreated)
+	if !ok || resent.Role != api.RoleUser || resent.Text != "" {
+		return payload, nil
+	}
+	stored, err := tx.Message(resent.ID)
+	if api.HasCode(err, "unknown_message") {
+		return payload, nil
+	}
+	resent.Text = stored.Text
+	return resent, err
 }
 
 // Append logs an event without projecting it. Only an event that changes no
