@@ -130,12 +130,13 @@ type NewFork struct {
 
 // Fork says where a session came from.
 type Fork struct {
-	SessionID  string `json:"session_id"`
-	Checkpoint string `json:"checkpoint"`
-	Commit     string `json:"commit"`
-	History    bool   `json:"history,omitempty" doc:"Its agent has the conversation up to there. Otherwise it was handed an account, unless it is a shell or a plain command."`
-	Mark       string `json:"mark,omitempty"`
-	Worker     string `json:"worker"`
+	SessionID  string   `json:"session_id"`
+	Checkpoint string   `json:"checkpoint"`
+	Commit     string   `json:"commit"`
+	History    bool     `json:"history,omitempty" doc:"Its agent has the conversation up to there. Otherwise it was handed an account, unless it is a shell or a plain command."`
+	Mark       string   `json:"mark,omitempty"`
+	Worker     string   `json:"worker"`
+	LeftOut    []string `json:"left_out,omitempty" doc:"The changed files that it lacks, because the checkpoint does."`
 }
 
 func (CheckpointCreated) EventType() string { return "checkpoint.created" }

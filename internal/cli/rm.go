@@ -42,7 +42,7 @@ its ignored/ lasts 14 days, and its kept/ until you delete it.`,
 			return each(a, sessions, func(s api.Session) (removal, error) { return a.remove(ctx, s.ID, options) }, removal.text)
 		}),
 	}
-	cmd.Flags().BoolVarP(&options.Force, "force", "f", false, "save uncommitted work under refs/andon/trash/, then remove")
+	cmd.Flags().BoolVarP(&options.Force, "force", "f", false, "save uncommitted work under refs/andon/trash/ or in the trash folder, then remove")
 	cmd.Flags().BoolVar(&options.IfMerged, "merged", false, "remove every session that has ended and is merged")
 	cmd.MarkFlagsMutuallyExclusive("force", "merged")
 	return cmd
@@ -75,8 +75,14 @@ func removalText(r api.Removal) string {
 	if len(r.KeptRefs) > 0 {
 		text += "; work that only a checkpoint had is in " + pathsText(r.KeptRefs)
 	}
-	if r.TrashDir != "" {
-		text += "; what git does not hold is in " + homeAsTilde(r.TrashDir) + ", where ignored/ lasts 14 days and kept/ stays"
+	if r.KeptDir != "" {
+		text += "; work that is not in git is in " + homeAsTilde(r.KeptDir) + " until you delete it: " + pathsText(r.KeptPaths)
+	}
+	if r.IgnoredDir != "" {
+		text += "; its ignored files wait 14 days in " + homeAsTilde(r.IgnoredDir)
+	}
+	if r.TrashDir != "" && r.KeptDir == "" && r.IgnoredDir == "" { // as in an event that an older version logged
+		text += "; what git does not hold is in " + homeAsTilde(r.TrashDir)
 	}
 	return text
 }

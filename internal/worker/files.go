@@ -66,7 +66,10 @@ func leadsToGit(dir, name string) bool {
 func explainFileError(name string, err error) error {
 	pathError, ok := errors.AsType[*fs.PathError](err)
 	switch {
-	case !ok || errors.Is(err, syscall.ENOSPC):
+	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
+		return api.Conflict("disk_full", "there is not enough disk space to write %.200q, so nothing was changed", name).
+			WithHint("free some disk space, then try again")
+	case !ok:
 		return err
 	case errors.Is(err, fs.ErrNotExist):
 		return api.NotFound("unknown_file", "there is no file %.200q in the worktree", name)
@@ -105,6 +108,7 @@ func (w *Worker) WriteFile(ctx context.Context, sessionID, name string, content 
 		if err == nil && !old.Mode().IsRegular() {
 			return notAFile(name)
 		}
+		defer removeIfEmpty(root, missingFolders(root, path.Dir(name)))
 		if err := root.MkdirAll(path.Dir(name), 0o777); err != nil {
 			return err
 		}
@@ -128,6 +132,24 @@ func (w *Worker) WriteFile(ctx context.Context, sessionID, name string, content 
 		return err
 	}
 	return w.sync(ctx, s, name)
+}
+
+// missingFolders returns dir and the folders above it that don't exist, innermost first.
+func missingFolders(root *os.Root, dir string) (missing []string) {
+	for ; dir != "."; dir = path.Dir(dir) {
+		if _, err := root.Lstat(dir); !errors.Is(err, fs.ErrNotExist) {
+			break
+		}
+		missing = append(missing, dir)
+	}
+	return missing
+}
+
+// removeIfEmpty takes away the folders that were made for a write, if it failed.
+func removeIfEmpty(root *os.Root, folders []string) {
+	for _, dir := range folders {
+		_ = root.Remove(dir)
+	}
 }
 
 // replaceFile writes a draft in one folder, and renames it into another. old is nil for a new file.

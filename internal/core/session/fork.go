@@ -43,7 +43,7 @@ const forkSuffix = " (fork)"
 
 // ForkAt says how a session starts from a checkpoint. resumes says whether its agent can take up another's history.
 func (s Session) ForkAt(at api.Checkpoint, resumes bool) api.Fork {
-	fork := api.Fork{SessionID: s.ID, Checkpoint: at.ID, Commit: at.Commit, Worker: s.Worker}
+	fork := api.Fork{SessionID: s.ID, Checkpoint: at.ID, Commit: at.Commit, Worker: s.Worker, LeftOut: at.LeftOut}
 	// A history has whole turns only, and would lack what the agent was asked to do.
 	if fork.History = resumes && s.Can(api.CanHistory) && !at.MidTurn; fork.History {
 		fork.Mark = at.Conversation.Mark

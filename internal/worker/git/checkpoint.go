@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -20,12 +21,20 @@ const maxNamed = 100
 // watcher's, its view writes objects to the repository. All of it is a cache.
 type saver struct {
 	gate
-	view   *view
-	last   api.Saved // what the newest ref names
-	number int       // and the name of that ref
+	view     *view
+	last     checkpoint // the newest
+	message  string     // its commit's, if this process made it
+	secrets  secretGuard
+	filtered bool // see verbatimTree; it is of the last look
 
 	stripped   []string    // see strippedFiles
 	strippedIn fs.FileInfo // the index that they were found in
+}
+
+// checkpoint is one of a session's numbered refs.
+type checkpoint struct {
+	api.Saved
+	number int
 }
 
 var savers keyed[saver] // by scratch folder
@@ -33,23 +42,20 @@ var savers keyed[saver] // by scratch folder
 func (w Worktree) checkpointRefs() string { return w.ownRefs("checkpoints") + "/" }
 
 // Save commits the files under a ref of ours, on top of HEAD. If they are as it
-// last saved them it gives that commit, unless exact is set and HEAD has moved.
-func (w Worktree) Save(ctx context.Context, exact bool) (saved api.Saved, err error) {
+// last saved them, on the same HEAD, it gives that commit.
+func (w Worktree) Save(ctx context.Context, _ bool) (saved api.Saved, err error) {
 	release, err := w.HoldStill(ctx)
 	if err != nil {
 		return saved, err
 	}
 	defer release()
 	err = w.withSaver(ctx, func(s *saver) error {
-		now, err := s.look(ctx)
-		if err == nil && (s.last.Bytes() != now.Bytes() || exact && s.last.Head != now.Head) {
-			err = s.commit(ctx, w, now)
-		}
-		saved = s.last
+		err := s.saveIfChanged(ctx, w)
+		saved = s.last.Saved
 		saved.LeftOut = named(s.view.unread)
 		return err
 	})
-	return saved, explain(err, "save the files in "+w.Path)
+	return saved, explainWrite(err, "save the files in "+w.Path)
 }
 
 // SaveStart is Save for a worktree that has just been made. It reads no file, so
@@ -64,12 +70,12 @@ func (w Worktree) SaveStart(ctx context.Context) (saved api.Saved, err error) {
 			start.Tree, err = treeOf(ctx, s.view.git, w.BaseCommit)
 		}
 		if start.Head = w.startCommit(); err == nil && s.last.Bytes() != start.Bytes() {
-			err = s.commit(ctx, w, start)
+			err = s.commit(ctx, w, start, start.Verbatim != "")
 		}
-		saved = s.last
+		saved = s.last.Saved
 		return err
 	})
-	return saved, explain(err, "save the files in "+w.Path)
+	return saved, explainWrite(err, "save the files in "+w.Path)
 }
 
 // withSaver tries a second time from a new view: the user's gc may have taken an object that the old one names.
@@ -83,7 +89,7 @@ func (w Worktree) withSaver(ctx context.Context, use func(*saver) error) (err er
 		if err = s.open(ctx, w); err == nil {
 			err = use(s)
 		}
-		if _, final := errors.AsType[*api.Problem](err); err == nil || final {
+		if _, final := errors.AsType[*api.Problem](err); err == nil || final || errors.Is(err, ErrPartlyWritten) {
 			break
 		}
 		s.view = nil
@@ -101,9 +107,18 @@ func (s *saver) open(ctx context.Context, w Worktree) error {
 		return err
 	}
 	v.git, v.bounded = v.git.withConfig(durable...), true
-	s.view = v
-	s.last, s.number, err = w.newestCheckpoint(ctx, v.git)
+	s.view, s.message, s.secrets = v, "", secretGuard{w: w}
+	s.last, err = w.newestCheckpoint(ctx, v.git)
 	return err
+}
+
+// saveIfChanged also records a HEAD that has moved, against which a deleted folder would be remade.
+func (s *saver) saveIfChanged(ctx context.Context, w Worktree) error {
+	now, err := s.look(ctx)
+	if err != nil || s.last.Bytes() == now.Bytes() && s.last.Head == now.Head && (s.message == "" || s.message == w.checkpointMessage()) {
+		return err
+	}
+	return s.commit(ctx, w, now, s.filtered)
 }
 
 // look writes the files as trees.
@@ -121,39 +136,52 @@ func (s *saver) look(ctx context.Context) (now api.Saved, err error) {
 		}
 		s.strippedIn = s.view.mirrored
 	}
-	now.Verbatim, err = s.view.verbatimTree(ctx, st, s.stripped)
+	now.Verbatim, s.filtered, err = s.view.verbatimTree(ctx, st, s.stripped)
 	return now, err
 }
 
-func (s *saver) commit(ctx context.Context, w Worktree, files api.Saved) (err error) {
-	git := s.view.trees()
+func (s *saver) commit(ctx context.Context, w Worktree, files api.Saved, filtered bool) (err error) {
+	git, message := s.view.trees(), w.checkpointMessage()
 	var verbatim string
 	if files.Verbatim != "" {
-		verbatim, err = commitTree(ctx, git, files.Verbatim, "The files as they were on disk", files.Head)
+		if verbatim, err = commitTree(ctx, git, files.Verbatim, "The files as they were on disk", files.Head); err != nil {
+			return err
+		}
 	}
-	if err == nil {
-		files.Commit, err = commitTree(ctx, git, files.Tree, w.checkpointMessage(), files.Head, verbatim)
+	if files.Commit, err = commitTree(ctx, git, files.Tree, message, files.Head, verbatim); err != nil {
+		return err
 	}
-	if err == nil {
-		err = git.run(ctx, "update-ref", w.checkpointRefs()+strconv.Itoa(s.number+1), files.Commit, "")
+	public, err := s.secrets.publicCommit(ctx, git, files, filtered)
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		s.last, s.number = files, s.number+1
+	next := checkpoint{Saved: files, number: s.last.number + 1}
+	if err := git.run(ctx, "update-ref", w.checkpointRefs()+strconv.Itoa(next.number), public, ""); err != nil {
+		return err
 	}
-	return err
+	s.last, s.message = next, message
+	return nil
 }
 
 // newestCheckpoint gives zeros if there is none.
-func (w Worktree) newestCheckpoint(ctx context.Context, git runner) (newest api.Saved, number int, err error) {
+func (w Worktree) newestCheckpoint(ctx context.Context, git runner) (newest checkpoint, err error) {
 	line, err := git.text(ctx, "for-each-ref", "--count=1", "--sort=-version:refname", "--format=%(refname:lstrip=-1) %(objectname)", w.checkpointRefs())
-	if _, none := fmt.Sscan(line, &number, &newest.Commit); err != nil || none != nil {
-		return api.Saved{}, 0, err
+	var public string
+	if _, none := fmt.Sscan(line, &newest.number, &public); err != nil || none != nil {
+		return checkpoint{}, err
 	}
-	newest, err = readCheckpoint(ctx, git, newest.Commit)
-	return newest, number, err
+	whole, err := w.wholeBehind(git, public)
+	if err != nil {
+		return checkpoint{}, err
+	}
+	newest.Saved, err = readCheckpoint(ctx, git, whole)
+	return newest, err
 }
 
 func readCheckpoint(ctx context.Context, git runner, commit string) (saved api.Saved, err error) {
+	if err := revive(git.commonDir(), commit); err != nil {
+		return saved, err
+	}
 	names, err := git.lines(ctx, "rev-parse", commit+"^{tree}", commit+"^@")
 	if err != nil {
 		return saved, err
@@ -181,12 +209,42 @@ func (w Worktree) keptRefs() string { return w.ownRefs("kept") + "/" }
 
 func (w Worktree) keptRef(files api.Saved) string { return w.keptRefs() + files.Bytes()[:12] }
 
-// keep adds a kept ref, unless a commit has the same files.
+// keep adds a kept ref. Removal drops it if by then a branch has the same files.
 func (w Worktree) keep(ctx context.Context, git runner, files api.Saved) error {
-	if committed, err := sameFiles(ctx, git, files.Head, files.Bytes()); err != nil || committed {
+	return git.withConfig(durable...).run(ctx, "update-ref", w.keptRef(files), w.publicBehind(git, files.Commit))
+}
+
+// dropSpareKept deletes the kept refs whose files are those of a commit on a branch or a tag.
+func (w Worktree) dropSpareKept(ctx context.Context, git runner) error {
+	refs, err := git.lines(ctx, "for-each-ref", "--format=%(refname)", w.keptRefs())
+	if err != nil {
 		return err
 	}
-	return git.withConfig(durable...).run(ctx, "update-ref", w.keptRef(files), files.Commit)
+	for _, ref := range refs {
+		spare, err := w.isSpareKept(ctx, git, ref)
+		if err == nil && spare {
+			err = git.run(ctx, "update-ref", "-d", ref)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w Worktree) isSpareKept(ctx context.Context, git runner, ref string) (bool, error) {
+	whole, err := w.wholeCommit(ctx, git, ref)
+	if err != nil {
+		return false, err
+	}
+	files, err := readCheckpoint(ctx, git, whole)
+	if err != nil {
+		return false, err
+	}
+	if committed, err := sameFiles(ctx, git, files.Head, files.Bytes()); err != nil || !committed {
+		return false, err
+	}
+	return contains(ctx, git, files.Head, "--branches", "--tags", "--remotes", "--glob="+w.landedRefs(), "--glob="+w.trashRef()+"*")
 }
 
 // keepIfDeleted keeps the newest checkpoint of a worktree whose folder is gone, unless that has landed.
@@ -195,20 +253,27 @@ func (w Worktree) keepIfDeleted(ctx context.Context, s site) error {
 		return nil
 	}
 	git := inRepo(s.commonDir)
-	newest, _, err := w.newestCheckpoint(ctx, git)
+	newest, err := w.newestCheckpoint(ctx, git)
 	if err != nil || newest.Commit == "" {
 		return err
 	}
 	if landed, err := w.isSafelyOnTarget(ctx, git, newest.Tree, newest.Head); err != nil || landed {
 		return err
 	}
-	return w.keep(ctx, git, newest)
+	return w.keep(ctx, git, newest.Saved)
 }
 
 // forgetCheckpoints deletes the session's checkpoints, and names the refs that are kept.
-func (w Worktree) forgetCheckpoints(ctx context.Context, commonDir string) (kept []string, err error) {
+// What those lack because it looks like a secret goes to the trash folder.
+func (w Worktree) forgetCheckpoints(ctx context.Context, commonDir string, bin *bin) (kept []string, err error) {
 	git := inRepo(commonDir)
+	if err := errors.Join(w.dropSpareKept(ctx, git), w.dropExclusions(ctx, commonDir)); err != nil {
+		return nil, err
+	}
 	refs, err := git.lines(ctx, "for-each-ref", "--format=%(refname)", w.checkpointRefs(), w.keptRefs())
+	if err != nil {
+		return nil, err
+	}
 	var deletions []string
 	for _, ref := range refs {
 		if strings.HasPrefix(ref, w.keptRefs()) {
@@ -217,8 +282,15 @@ func (w Worktree) forgetCheckpoints(ctx context.Context, commonDir string) (kept
 			deletions = append(deletions, "delete "+ref)
 		}
 	}
-	if err == nil && len(deletions) > 0 {
-		err = git.withStdin(deletions, "\n").run(ctx, "update-ref", "--stdin")
+	for _, ref := range kept {
+		if err := w.exportPrivate(ctx, git, ref, filepath.Join(bin.dir, keptDir, checkpointsDir, path.Base(ref))); err != nil {
+			return nil, err
+		}
 	}
-	return kept, err
+	if len(deletions) > 0 {
+		if err := git.withStdin(deletions, "\n").run(ctx, "update-ref", "--stdin"); err != nil {
+			return nil, err
+		}
+	}
+	return kept, w.dropPrivateStore(git)
 }

@@ -3,10 +3,10 @@ package git
 import (
 	"context"
 	"errors"
-	"io/fs"
 	"maps"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -26,6 +26,9 @@ func (w Worktree) CheckRewind(ctx context.Context, commit string) error {
 }
 
 func requireCheckpoint(ctx context.Context, git runner, commit string) error {
+	if err := revive(git.commonDir(), commit); err != nil {
+		return err
+	}
 	found, err := git.resolve(ctx, commit+"^{commit}")
 	if err == nil && found == "" {
 		return api.Conflict(codeCheckpointGone, "the checkpoint's commit %.12s is no longer in the repository", commit).
@@ -35,36 +38,75 @@ func requireCheckpoint(ctx context.Context, git runner, commit string) error {
 }
 
 // Rewind makes the files those of a checkpoint, and leaves HEAD and the index as
-// they are. It replaces only what saved holds, and names the rest as kept.
+// they are. It replaces only what saved holds, and names the rest as kept. If it
+// fails it has changed no file, unless the error is ErrPartlyWritten.
 func (w Worktree) Rewind(ctx context.Context, saved, to api.Saved) (kept []string, err error) {
 	release, err := w.HoldStill(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer release()
-	err = w.withSaver(ctx, func(s *saver) error {
-		now, err := s.look(ctx)
-		if err != nil {
-			return err
-		}
-		v := s.view
-		written, err := v.replacements(ctx, saved.Bytes(), now.Bytes())
-		if err != nil {
-			return err
-		}
-		r := restoration{view: v, spared: setOf(v.unread, to.LeftOut, slices.Collect(maps.Keys(pathsOf(written))))}
-		if err := w.keep(ctx, v.trees(), saved); err != nil {
-			return err
-		}
-		if err := r.restore(ctx, now.Bytes(), to); err != nil {
-			return err
-		}
-		if kept = named(slices.Concat(r.kept, v.unread)); len(r.kept) > 0 {
-			return nil // Some of that checkpoint's work is still in no folder.
-		}
-		return v.trees().run(ctx, "update-ref", "-d", w.keptRef(to))
+	err = w.withSaver(ctx, func(s *saver) (err error) {
+		kept, err = w.rewind(ctx, s, saved, to)
+		return err
 	})
-	return kept, explain(err, "put back the files in "+w.Path)
+	return kept, explainWrite(err, "put back the files in "+w.Path)
+}
+
+func (w Worktree) rewind(ctx context.Context, s *saver, saved, to api.Saved) (kept []string, _ error) {
+	v := s.view
+	if err := errors.Join(requireCheckpoint(ctx, v.git, saved.Commit), requireCheckpoint(ctx, v.git, to.Commit)); err != nil {
+		return nil, err
+	}
+	now, err := s.look(ctx)
+	if err != nil {
+		return nil, err
+	}
+	written, err := replacements(ctx, v.trees(), saved.Bytes(), now.Bytes())
+	if err != nil {
+		return nil, err
+	}
+	r := &restoration{view: v, spared: setOf(v.unread, to.LeftOut, slices.Collect(maps.Keys(pathsOf(written))))}
+	changes, err := replacements(ctx, v.trees(), now.Bytes(), to.Bytes())
+	if err != nil {
+		return nil, err
+	}
+	ignored, err := w.planIgnored(ctx, r, changes)
+	if err != nil {
+		return nil, err
+	}
+	err = w.whileKeeping(ctx, v.trees(), saved, func() error {
+		return ignored.around(ctx, func() error { return r.apply(ctx, changes, to) })
+	})
+	if err != nil {
+		return nil, err
+	}
+	kept = named(slices.Concat(r.kept, v.unread))
+
+	// The files are back, so a failure from here on is not the rewind's. It leaves a ref too many, or
+	// leaves the files from before the rewind as the ones that a deleted folder would be remade with.
+	if s.saveIfChanged(ctx, w) != nil {
+		s.view = nil
+	} else if len(r.kept) == 0 { // Otherwise some of its work is still in no folder.
+		_ = v.trees().run(ctx, "update-ref", "-d", w.keptRef(to))
+	}
+	return kept, nil
+}
+
+// whileKeeping adds a kept ref for the files that a change takes away, and drops it if nothing was changed.
+func (w Worktree) whileKeeping(ctx context.Context, git runner, files api.Saved, change func() error) error {
+	earlier, err := git.resolve(ctx, w.keptRef(files))
+	if err != nil {
+		return err
+	}
+	if err := w.keep(ctx, git, files); err != nil {
+		return err
+	}
+	err = change()
+	if err != nil && earlier == "" && !errors.Is(err, ErrPartlyWritten) {
+		_ = git.run(context.WithoutCancel(ctx), "update-ref", "-d", w.keptRef(files))
+	}
+	return err
 }
 
 func setOf(lists ...[]string) map[string]bool {
@@ -83,8 +125,8 @@ type replacement struct {
 	repository   bool   // on either side
 }
 
-func (v *view) replacements(ctx context.Context, from, to string) (all []replacement, err error) {
-	records, err := v.trees().records(ctx, "diff-tree", "-r", "-z", "--raw", "--no-renames", "--ignore-submodules=none", from, to)
+func replacements(ctx context.Context, git runner, from, to string) (all []replacement, err error) {
+	records, err := git.records(ctx, "diff-tree", "-r", "-z", "--raw", "--no-renames", "--ignore-submodules=none", from, to)
 	for pair := range slices.Chunk(records, 2) {
 		if fields := strings.Fields(pair[0]); len(pair) == 2 && len(fields) == 5 { // :MODE MODE OBJECT OBJECT LETTER
 			all = append(all, replacement{
@@ -104,100 +146,127 @@ func pathsOf(files []replacement) map[string]bool {
 	return paths
 }
 
-// restoration takes a folder from one tree to another, one file at a time. git's
-// own commands for that would overwrite ignored files.
+// restoration takes a folder from one tree to another, all or nothing. git's own
+// commands for that would overwrite ignored files, and can stop halfway.
 type restoration struct {
 	*view
-	spared  map[string]bool // with all that is below them
-	written []string
-	kept    []string
+	spared map[string]bool // with all that is below them
+	kept   []string
 }
 
 func (r *restoration) restore(ctx context.Context, from string, to api.Saved) error {
-	all, err := r.replacements(ctx, from, to.Bytes())
+	changes, err := replacements(ctx, r.trees(), from, to.Bytes())
 	if err != nil {
 		return err
 	}
-	// Of two commits that differ in .gitignore, one lacks files that were there all along.
-	var rules, rest []replacement
-	for _, file := range all {
-		// What is in the way of one may be about to go.
-		if path.Base(file.path) == ".gitignore" && (file.letter != "A" || !r.isOccupied(file.path)) {
-			rules = append(rules, file)
-		} else {
-			rest = append(rest, file)
-		}
+	return r.apply(ctx, changes, to)
+}
+
+func (r *restoration) apply(ctx context.Context, changes []replacement, to api.Saved) error {
+	changes = slices.DeleteFunc(changes, func(file replacement) bool { return r.keepIf(file.repository || r.isSpared(file.path), file) })
+	if len(changes) == 0 {
+		return nil
 	}
-	if err := r.replace(ctx, rules); err != nil {
+	before := map[string]string{}
+	for _, file := range changes {
+		before[file.path], _ = fingerprint(filepath.Join(r.top, file.path))
+	}
+	swap, err := newSwap(r.top, r.dir, r.gitDir)
+	if err != nil {
 		return err
 	}
-	if len(rules) > 0 {
-		if err := r.spareIgnored(ctx); err != nil {
+	defer swap.close()
+	if err := r.stage(ctx, swap.staging(), changes, to); err != nil {
+		return err
+	}
+	// That took a while, and no checkpoint holds what was written meanwhile.
+	changes = slices.DeleteFunc(changes, func(file replacement) bool {
+		now, _ := fingerprint(filepath.Join(r.top, file.path))
+		return r.keepIf(file.letter != "A" && now != before[file.path], file)
+	})
+	if err := r.exchange(swap, changes); err != nil {
+		return swap.undo(err)
+	}
+	swap.finish()
+	return nil
+}
+
+// stage writes the new files below dir.
+func (r *restoration) stage(ctx context.Context, dir string, changes []replacement, to api.Saved) error {
+	// What is just as it was committed is as git checks it out. The rest was saved as it was on disk.
+	var verbatim, uncommitted []replacement
+	var err error
+	if to.Verbatim != "" {
+		if verbatim, err = replacements(ctx, r.trees(), to.Tree, to.Verbatim); err != nil {
 			return err
 		}
 	}
-	if err := r.replace(ctx, rest); err != nil || to.Head == "" {
+	if to.Head != "" {
+		if uncommitted, err = replacements(ctx, r.trees(), to.Head, to.Tree); err != nil {
+			return err
+		}
+	}
+	exact, maybeExact := pathsOf(verbatim), pathsOf(uncommitted)
+	var entries, suspects []string
+	for _, file := range changes {
+		if file.letter != "D" && !exact[file.path] {
+			entries = append(entries, file.mode+" "+file.object+"\t"+file.path)
+			if maybeExact[file.path] {
+				suspects = append(suspects, file.path)
+			}
+		}
+	}
+	if err := r.checkOutInto(ctx, dir, entries); err != nil {
 		return err
 	}
-	// What is just as it was committed is as git checks it out. The rest was saved as it was on disk.
-	uncommitted, err := r.replacements(ctx, to.Head, to.Bytes())
+	converted, err := r.convertedFiles(ctx, to.Tree, suspects, func(name string) string { return filepath.Join(dir, name) })
 	if err != nil {
 		return err
 	}
-	exact := pathsOf(uncommitted)
-	return r.unconvert(ctx, to.Bytes(), slices.DeleteFunc(r.written, func(path string) bool { return !exact[path] }))
-}
-
-// spareIgnored spares the untracked files that are ignored by now.
-func (r *restoration) spareIgnored(ctx context.Context) error {
-	var untracked []string
-	for name, isUntracked := range r.overlay {
-		if isUntracked {
-			untracked = append(untracked, "./"+name) // A first colon would be taken for magic.
-		}
-	}
-	if len(untracked) == 0 {
-		return nil
-	}
-	ignored, err := r.trees().withStdin(untracked, "\x00").records(ctx, "check-ignore", "--no-index", "-z", "--stdin")
-	for _, name := range ignored {
-		r.spared[path.Clean(name)] = true
-	}
-	if exitedWith(err, 1) {
-		return nil
-	}
-	return err
-}
-
-func (r *restoration) replace(ctx context.Context, files []replacement) error {
-	files = slices.DeleteFunc(files, func(file replacement) bool { return r.keepIf(file.repository || r.isSpared(file.path), file) })
-	for _, file := range files {
-		if file.letter == "D" {
-			if err := r.delete(file.path); err != nil {
+	maps.Copy(exact, setOf(converted))
+	for _, file := range changes {
+		if exact[file.path] {
+			if err := writeBlob(ctx, r.trees(), dir, file); err != nil {
 				return err
 			}
 		}
 	}
-	return r.write(ctx, slices.DeleteFunc(files, func(file replacement) bool {
-		return file.letter == "D" || r.keepIf(file.letter == "A" && r.isOccupied(file.path), file)
-	}))
+	return nil
 }
 
-func (r *restoration) write(ctx context.Context, files []replacement) error {
-	if len(files) == 0 {
+func (r *restoration) checkOutInto(ctx context.Context, dir string, entries []string) error {
+	if len(entries) == 0 {
 		return nil
 	}
-	var entries []string
-	for _, file := range files {
-		entries = append(entries, file.mode+" "+file.object+"\t"+file.path)
-		r.written = append(r.written, file.path)
+	index := r.file("restoring")
+	if err := errors.Join(os.RemoveAll(index), os.RemoveAll(index+".lock")); err != nil {
+		return err
 	}
-	git := r.git.withIndex(r.file("restoring"))
-	defer os.Remove(r.file("restoring"))
+	git := r.git.withIndex(index)
 	if err := updateEntries(ctx, git, entries); err != nil {
 		return err
 	}
-	return git.run(ctx, "checkout-index", "--all", "--force")
+	return git.run(ctx, "checkout-index", "--all", "--force", "--prefix="+dir+"/")
+}
+
+// exchange deletes first, since what is in the way of one file may be about to go.
+func (r *restoration) exchange(swap *swap, changes []replacement) error {
+	for _, file := range changes {
+		if file.letter == "D" && !r.keepIf(r.isBehindAFile(file.path), file) {
+			if err := swap.remove(file.path); err != nil {
+				return err
+			}
+		}
+	}
+	for _, file := range changes {
+		if file.letter == "D" || r.keepIf(r.isBehindAFile(file.path) || file.letter == "A" && r.isOccupied(file.path), file) {
+			continue
+		}
+		if err := swap.put(file.path); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (r *restoration) keepIf(condition bool, file replacement) bool {
@@ -211,20 +280,9 @@ func (r *restoration) isSpared(name string) bool {
 	return name != "." && (r.spared[name] || r.isSpared(path.Dir(name)))
 }
 
-// delete also takes the folders that it leaves empty. A sandbox may have made a link of one since we looked.
-func (r *restoration) delete(name string) error {
-	top, err := os.OpenRoot(r.top)
-	if err != nil {
-		return err
-	}
-	defer top.Close()
-	if err := top.Remove(name); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	for dir := path.Dir(name); dir != "." && top.Remove(dir) == nil; {
-		dir = path.Dir(dir)
-	}
-	return nil
+// isBehindAFile reports whether a link or a file has taken the place of a folder above a path.
+func (r *restoration) isBehindAFile(name string) bool {
+	return follower{top: r.top}.fileOnTheWayTo(path.Dir(name)) != ""
 }
 
 // isOccupied reports whether writing a new file would take the place of something.

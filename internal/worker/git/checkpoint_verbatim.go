@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/andon/andon/api"
 )
@@ -18,83 +19,139 @@ import (
 // through a filter that drops part of it. A checkpoint of such a file has a second
 // parent, whose tree is the same but for the bytes of those files.
 
-// strippedFiles gives the tracked files whose filter has no way back, such as one that
-// drops a notebook's outputs. Even when git calls them unchanged, it lacks some of them.
-func (v *view) strippedFiles(ctx context.Context) (paths []string, _ error) {
-	filters, err := v.git.settings(ctx, `^filter\..*\.(clean|smudge)$`)
-	oneWay := map[string]bool{}
-	for key, command := range filters {
-		if filter, cleans := strings.CutSuffix(key, ".clean"); cleans && command != "" && cmp.Or(filters[filter+".smudge"], "cat") == "cat" {
-			oneWay[strings.TrimPrefix(filter, "filter.")] = true
+// filters returns whether each of the user's clean filters is one-way: it has no smudge that brings back what it drops.
+func (v *view) filters(ctx context.Context) (oneWay map[string]bool, _ error) {
+	commands, err := v.git.settings(ctx, `^filter\..*\.(clean|smudge|process)$`)
+	oneWay = map[string]bool{}
+	for key, command := range commands {
+		filter := key[:strings.LastIndexByte(key, '.')]
+		if command != "" && !strings.HasSuffix(key, ".smudge") {
+			oneWay[strings.TrimPrefix(filter, "filter.")] = commands[filter+".clean"] != "" && cmp.Or(commands[filter+".smudge"], "cat") == "cat"
 		}
 	}
-	if err != nil || len(oneWay) == 0 {
+	return oneWay, err
+}
+
+// filteredFiles returns those of the paths that have a clean filter, by its kind.
+func (v *view) filteredFiles(ctx context.Context, paths []string) (oneWay, twoWay map[string]bool, _ error) {
+	attributes, err := v.attributes(ctx, paths, "filter")
+	if err != nil || len(attributes) == 0 {
+		return nil, nil, err
+	}
+	filters, err := v.filters(ctx)
+	oneWay, twoWay = map[string]bool{}, map[string]bool{}
+	for _, filter := range attributes {
+		if isOneWay, defined := filters[filter.value]; isOneWay {
+			oneWay[filter.path] = true
+		} else if defined {
+			twoWay[filter.path] = true
+		}
+	}
+	return oneWay, twoWay, err
+}
+
+// strippedFiles gives the tracked files whose filter has no way back, such as one that
+// drops a notebook's outputs. Even when git calls them unchanged, it lacks some of them.
+func (v *view) strippedFiles(ctx context.Context) ([]string, error) {
+	filters, err := v.filters(ctx)
+	if err != nil || !slices.Contains(slices.Collect(maps.Values(filters)), true) {
 		return nil, err
 	}
 	tracked, err := v.mirror().records(ctx, "ls-files", "-z")
-	if err != nil || len(tracked) == 0 {
+	if err != nil {
 		return nil, err
 	}
-	attributes, err := v.mirror().withStdin(tracked, "\x00").text(ctx, "check-attr", "-z", "--stdin", "filter")
-	for fields := range slices.Chunk(strings.Split(attributes, "\x00"), 3) { // PATH ATTRIBUTE VALUE
-		if len(fields) == 3 && oneWay[fields[2]] {
-			paths = append(paths, fields[0])
-		}
-	}
-	return paths, err
+	oneWay, _, err := v.filteredFiles(ctx, tracked)
+	return slices.Sorted(maps.Keys(oneWay)), err
 }
 
 // verbatimTree gives that tree, or "" if the view's own has every changed or stripped file at its true size.
-func (v *view) verbatimTree(ctx context.Context, st status, stripped []string) (string, error) {
+// filtered says that it has a file in the clear that a two-way filter, such as git-crypt, would store otherwise.
+func (v *view) verbatimTree(ctx context.Context, st status, stripped []string) (tree string, filtered bool, _ error) {
 	suspects := setOf(stripped)
 	for _, file := range st.files {
 		suspects[file.Path] = true
 	}
-	for _, path := range v.unread {
+	for _, path := range slices.Concat(v.unread, st.pristine, st.fromSetup) {
 		delete(suspects, path)
 	}
-	converted, err := v.convertedFiles(ctx, v.tree, slices.Sorted(maps.Keys(suspects)))
+	converted, err := v.convertedFiles(ctx, v.tree, slices.Sorted(maps.Keys(suspects)), v.sourceOf)
 	if err != nil || len(converted) == 0 {
-		return "", err
+		return "", false, err
 	}
-	var entries []string
-	for some := range slices.Chunk(converted, 100) {
-		args := []string{"hash-object", "-w", "--no-filters", "--"}
-		for _, file := range some {
-			args = append(args, file.path)
-		}
-		objects, err := v.trees().lines(ctx, args...)
-		if err != nil {
-			return "", err
-		}
-		for i, object := range objects {
-			entries = append(entries, some[i].mode+" "+object+"\t"+some[i].path)
-		}
+	_, twoWay, err := v.filteredFiles(ctx, converted)
+	if err != nil {
+		return "", false, err
 	}
 	if err := copyIndex(v.file("work"), v.file("verbatim")); err != nil {
-		return "", err
+		return "", false, err
 	}
-	git := v.git.withIndex(v.file("verbatim"))
-	if err := updateEntries(ctx, git, entries); err != nil {
-		return "", err
-	}
-	return git.text(ctx, "write-tree")
+	err = v.inQuarantine(func() error {
+		entries, err := v.exactEntries(ctx, converted)
+		if err != nil {
+			return err
+		}
+		git := v.git.withIndex(v.file("verbatim"))
+		if err := updateEntries(ctx, git, entries); err != nil {
+			return err
+		}
+		tree, err = git.text(ctx, "write-tree")
+		return err
+	})
+	return tree, len(twoWay) > 0, err
 }
 
-// convertedFiles gives those of the paths whose size on disk is not their size in a tree.
-func (v *view) convertedFiles(ctx context.Context, tree string, paths []string) (converted []replacement, _ error) {
-	var files []replacement
-	var names, sizes []string
+// sourceOf returns the file from which the view's tree has a path: its copy, or the file itself.
+func (v *view) sourceOf(path string) string {
+	return cmp.Or(v.copies[path], filepath.Join(v.top, path))
+}
+
+// exactEntries stores regular files without conversion, and returns index entries for them.
+func (v *view) exactEntries(ctx context.Context, paths []string) (entries []string, _ error) {
+	objects, err := v.hashExactly(ctx, paths, "-w")
+	if err != nil {
+		return nil, err
+	}
+	for i, path := range paths {
+		info, err := os.Lstat(v.sourceOf(path))
+		if err != nil {
+			return nil, err
+		}
+		entries = append(entries, gitMode(info)+" "+objects[i]+"\t"+path)
+	}
+	return entries, nil
+}
+
+// hashExactly returns the object ids of the bytes of regular files.
+func (v *view) hashExactly(ctx context.Context, paths []string, options ...string) (objects []string, _ error) {
+	for _, path := range v.busyFiles(paths, time.Now().Add(-busyWindow)) {
+		if _, err := v.copyOf(path); err != nil {
+			return nil, err
+		}
+	}
+	for some := range slices.Chunk(paths, maxArguments) {
+		args := slices.Concat([]string{"hash-object", "--no-filters"}, options, []string{"--"})
+		for _, path := range some {
+			args = append(args, v.sourceOf(path))
+		}
+		hashed, err := v.trees().lines(ctx, args...)
+		if err != nil {
+			return nil, err
+		}
+		objects = append(objects, hashed...)
+	}
+	return objects, nil
+}
+
+// convertedFiles gives those of the paths whose size on disk is not their size in a tree. locate finds a path's file.
+func (v *view) convertedFiles(ctx context.Context, tree string, paths []string, locate func(string) string) (converted []string, _ error) {
+	var files, names, sizes []string
 	for _, path := range paths {
-		info, err := os.Lstat(filepath.Join(v.top, path))
+		info, err := os.Lstat(locate(path))
 		if err != nil || !info.Mode().IsRegular() || info.Size() > api.MaxCheckpointFile {
 			continue
 		}
-		mode := "100644"
-		if info.Mode()&0o100 != 0 {
-			mode = "100755"
-		}
-		files = append(files, replacement{path: path, mode: mode})
+		files = append(files, path)
 		names, sizes = append(names, tree+":"+path), append(sizes, strconv.FormatInt(info.Size(), 10))
 	}
 	if len(files) == 0 {
@@ -116,23 +173,25 @@ func (v *view) convertedFiles(ctx context.Context, tree string, paths []string) 
 }
 
 func updateEntries(ctx context.Context, git runner, entries []string) error {
+	if len(entries) == 0 {
+		return nil
+	}
 	return git.withStdin(entries, "\x00").run(ctx, "update-index", "-z", "--index-info")
 }
 
-// unconvert gives files that git has just checked out the bytes that they have in a tree.
-func (v *view) unconvert(ctx context.Context, tree string, paths []string) error {
-	top, err := os.OpenRoot(v.top)
+// writeBlob writes a regular file below dir, with its bytes as they are stored.
+func writeBlob(ctx context.Context, git runner, dir string, file replacement) error {
+	target := filepath.Join(dir, file.path)
+	if err := os.MkdirAll(filepath.Dir(target), 0o700); err != nil {
+		return err
+	}
+	mode := os.FileMode(0o666)
+	if file.mode == "100755" {
+		mode = 0o777
+	}
+	out, err := os.OpenFile(target, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, mode)
 	if err != nil {
 		return err
 	}
-	defer top.Close()
-	converted, err := v.convertedFiles(ctx, tree, paths)
-	for i := 0; i < len(converted) && err == nil; i++ {
-		var out *os.File
-		path := converted[i].path
-		if out, err = top.OpenFile(path, os.O_WRONLY|os.O_TRUNC, 0); err == nil {
-			err = errors.Join(v.trees().write(ctx, out, "cat-file", "blob", tree+":"+path), out.Close())
-		}
-	}
-	return err
+	return errors.Join(git.write(ctx, out, "cat-file", "blob", file.object), out.Close())
 }

@@ -4,18 +4,23 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/andon/andon/api"
 )
 
 // follower is a checkout of the base: the user's main one, or any linked worktree.
-type follower struct{ top, gitDir string }
+type follower struct {
+	top, gitDir string
+
+	changing []string // the paths that a candidate changes in it
+	pristine []string // those of them that git takes for the user's edits; see pristineFiles
+}
 
 // follower finds the checkout of the base, if there is one to update, and refuses unless it can safely follow.
 func (l Landing) follower(ctx context.Context, c Candidate) (*follower, error) {
@@ -32,17 +37,15 @@ func (l Landing) follower(ctx context.Context, c Candidate) (*follower, error) {
 	for i, line := range listing {
 		switch key, value, _ := strings.Cut(line, " "); {
 		case i == 0:
-			if current = (follower{value, l.CommonDir}); l.GitDir == l.CommonDir {
-				current.top = l.Repo // Where the git folder is kept apart, git lists that.
-			}
+			current = follower{top: l.MainRepo, gitDir: l.CommonDir} // Where the git folder is kept apart, git lists that.
 		case key == "worktree":
-			current = follower{value, gitDirOf(value)}
+			current = follower{top: value, gitDir: gitDirOf(value)}
 		case key == "branch" && value == l.intoRef():
 			found = append(found, current)
 		case key == "detached" && current.willReturnTo(l.Request.Into):
 			return nil, refuse(api.LandDirtyBase, nil, "%s is being rebased or bisected in %s. Finish or abort that first.", l.Request.Into, current.top)
 		case key == "prunable": // Its folder was deleted.
-			found = slices.DeleteFunc(found, func(f follower) bool { return f == current })
+			found = slices.DeleteFunc(found, func(f follower) bool { return f.top == current.top })
 		}
 	}
 	switch {
@@ -51,7 +54,7 @@ func (l Landing) follower(ctx context.Context, c Candidate) (*follower, error) {
 	case len(found) > 1:
 		return nil, refuse(api.LandDirtyBase, nil, "%s is checked out in both %s and %s. Switch one to another branch.", l.Request.Into, found[0].top, found[1].top)
 	}
-	if behind, err := found[0].requireClear(ctx, c, filepath.Join(l.Scratch, "follow")); err != nil || !behind {
+	if err := found[0].requireClear(ctx, c, filepath.Join(l.Scratch, "follow")); err != nil || len(found[0].changing) == 0 {
 		return nil, err
 	}
 	return &found[0], nil
@@ -64,26 +67,27 @@ func (f follower) willReturnTo(branch string) bool {
 }
 
 // requireClear refuses if the candidate changes a path where the user has anything of their own.
-func (f follower) requireClear(ctx context.Context, c Candidate, scratch string) (behind bool, _ error) {
+// Otherwise it notes the paths that will change.
+func (f *follower) requireClear(ctx context.Context, c Candidate, scratch string) error {
 	if f.gitDir == "" || !exists(filepath.Join(f.top, ".git")) {
-		return false, refuse(api.LandDirtyBase, nil, "The base is checked out in %s, which can't be reached. Put it back, or remove that worktree.", f.top)
+		return refuse(api.LandDirtyBase, nil, "The base is checked out in %s, which can't be reached. Put it back, or remove that worktree.", f.top)
 	}
 	v, err := newView(f.top, f.gitDir, scratch)
 	if err != nil {
-		return false, err
+		return err
 	}
 	defer os.RemoveAll(scratch)
 	st, err := v.status(ctx, "--untracked-files=no", "--no-renames")
 	if err != nil {
-		return false, err
+		return err
 	}
 	changes, err := v.git.records(ctx, "diff-tree", "-r", "-z", "--name-status", "--no-renames", "--ignore-submodules=none", c.Old, c.Commit)
 	if err != nil {
-		return false, err
+		return err
 	}
 	unlike, err := v.mirror().records(ctx, "diff-index", "--cached", "-z", "--name-only", "--no-renames", "--ignore-submodules=none", c.Commit)
 	if err != nil {
-		return false, err
+		return err
 	}
 	// A path that is staged just as it will land needs nothing: a power loss can leave them all so.
 	slices.Sort(unlike)
@@ -102,12 +106,14 @@ func (f follower) requireClear(ctx context.Context, c Candidate, scratch string)
 	}
 	blocking = slices.Compact(slices.Sorted(slices.Values(blocking)))
 	if operation := operationIn(ctx, f.gitDir); operation != "" {
-		return false, refuse(api.LandDirtyBase, blocking, "%s has a half-done %s. Finish or abort it first.", f.top, operation)
+		return refuse(api.LandDirtyBase, blocking, "%s has a half-done %s. Finish or abort it first.", f.top, operation)
 	}
 	if len(blocking) > 0 {
-		return false, refuse(api.LandDirtyBase, blocking, "Your own changes in %s are in the way. Commit or move them, then land again.", f.top)
+		return refuse(api.LandDirtyBase, blocking, "Your own changes in %s are in the way. Commit or move them, then land again.", f.top)
 	}
-	return len(change) > 0, nil
+	f.changing = slices.Sorted(maps.Keys(change))
+	f.pristine = slices.DeleteFunc(st.pristine, func(name string) bool { return change[name] == "" })
+	return nil
 }
 
 // occupants lists what is on disk where files are to be added. git would not
@@ -161,15 +167,32 @@ func (f follower) fileOnTheWayTo(name string) string {
 // again that it overwrites no change, and leaves all other paths as they are.
 const followAlias = `alias.andon-follow=!f() { git update-index -q --refresh >&2; git read-tree -m -u "$1" "$2" >&2 && echo commit; }; f`
 
-// follow updates the index and the files, and then writes "commit" to orders.
-func (f follower) follow(ctx context.Context, c Candidate, lock, orders *os.File) error {
-	// Editors and prompts take the index's lock for a moment all day.
-	for giveUp := time.Now().Add(2 * time.Second); exists(filepath.Join(f.gitDir, "index.lock")) && time.Now().Before(giveUp); {
-		time.Sleep(20 * time.Millisecond)
+// follow updates the index and the files, and then writes "commit" to orders. If it fails, it puts them back.
+func (l Landing) follow(ctx context.Context, f *follower, c Candidate, lock, orders *os.File) error {
+	awaitUnlocked(filepath.Join(f.gitDir, "index.lock")) // Editors and prompts take it for a moment all day.
+	err := l.backUp(f, c)
+	if err == nil {
+		err = f.update(ctx, c, lock, orders)
 	}
-	err := inCheckout(f.top, f.gitDir).withConfig(followAlias).outliving(lock).write(ctx, orders, "andon-follow", c.Old, c.Commit)
-	if refusal, ok := errors.AsType[*failure](err); ok {
-		return refuse(api.LandDirtyBase, nil, "git can't update %s: %s", f.top, refusal.stderr)
+	if err == nil {
+		return nil
+	}
+	if err := l.settleCheckout(ctx); err != nil {
+		return err
+	}
+	if refusal, ok := errors.AsType[*failure](err); ok && !isDiskFull(err) {
+		return refuse(api.LandDirtyBase, nil, "git can't update %s, which is unchanged: %s", f.top, refusal.stderr)
 	}
 	return err
+}
+
+func (f *follower) update(ctx context.Context, c Candidate, lock, orders *os.File) error {
+	for _, name := range f.pristine { // git would refuse to replace them.
+		if err := os.Remove(filepath.Join(f.top, name)); err != nil {
+			return err
+		}
+	}
+	// The backup's links have changed the files' ctime.
+	return inCheckout(f.top, f.gitDir).withConfig(followAlias, "core.trustctime=false").outliving(lock).
+		write(ctx, orders, "andon-follow", c.Old, c.Commit)
 }

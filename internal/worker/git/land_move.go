@@ -2,6 +2,7 @@ package git
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,6 +24,9 @@ func (l Landing) Landed(ctx context.Context) (string, error) {
 		return "", err
 	}
 	defer unlock(lock)
+	if err := l.settleCheckout(ctx); err != nil {
+		return "", explain(err, "put back the checkout of "+l.Request.Into)
+	}
 	past, err := l.landings(ctx, l.repo())
 	if at := slices.IndexFunc(past, func(done landed) bool { return done.id == l.Request.ID }); at >= 0 {
 		return past[at].commit, nil
@@ -35,9 +39,10 @@ func (l Landing) Landed(ctx context.Context) (string, error) {
 // git first locks the branch at its old commit, then updates the checkout, and
 // only then moves the branch, so the checkout never lags behind it. The process
 // that updates the checkout is the one that gives the word to move, and both
-// outlive us: if we are killed, either both happen or neither does.
+// outlive us: if we are killed, either both happen or neither does. If either
+// fails, as on a full disk, the checkout is put back as it was.
 func (l Landing) Move(ctx context.Context, c Candidate) error {
-	return explain(l.move(ctx, c), "move "+l.Request.Into)
+	return explainWrite(l.move(ctx, c), "land on "+l.Request.Into)
 }
 
 func (l Landing) move(ctx context.Context, c Candidate) error {
@@ -46,6 +51,9 @@ func (l Landing) move(ctx context.Context, c Candidate) error {
 		return err
 	}
 	defer unlock(lock)
+	if err := l.settleCheckout(ctx); err != nil {
+		return err
+	}
 	mark, err := l.mark(ctx, l.repo(), l.landedAs(c))
 	if err != nil {
 		return err
@@ -63,17 +71,22 @@ func (l Landing) move(ctx context.Context, c Candidate) error {
 			case err != nil:
 				return err
 			case follower != nil:
-				return follower.follow(ctx, c, lock, orders)
+				return l.follow(ctx, follower, c, lock, orders)
 			}
 			_, err = fmt.Fprintln(orders, "commit")
 			return err
 		})
-	if err != nil && !prepared {
-		if tip, unread := l.repo().resolve(ctx, l.intoRef()); unread == nil && tip != c.Old {
-			return ErrBaseMoved
-		}
+	settled := l.settleCheckout(ctx)
+	if err == nil {
+		return nil // A backup that could not be deleted goes with the next landing.
 	}
-	return err
+	switch tip, unread := l.repo().resolve(context.WithoutCancel(ctx), l.intoRef()); {
+	case unread == nil && prepared && tip == c.Commit:
+		return nil // git moved the branch, and then failed to write a reflog.
+	case unread == nil && !prepared && tip != c.Old:
+		return ErrBaseMoved
+	}
+	return cmp.Or(settled, err)
 }
 
 // transact locks refs for the updates, and calls decide. They are made if that

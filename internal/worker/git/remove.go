@@ -21,27 +21,40 @@ func (w Worktree) Remove(ctx context.Context, opts api.RemoveOptions, trash stri
 	}
 	defer seat.leave()
 
+	bin := &bin{dir: filepath.Join(trash, w.ID)}
 	var commonDir string
 	if w.Owned {
 		if s, err := w.inspect(); err == nil {
 			commonDir = s.commonDir
 		}
-		removal, err = w.remove(ctx, opts, &bin{dir: filepath.Join(trash, w.ID)})
+		removal, err = w.remove(ctx, opts, bin)
 		_ = os.RemoveAll(w.surveyDir())
 		if err != nil {
-			return api.Removal{}, explain(err, "remove the worktree "+w.Path)
+			return api.Removal{}, explainRemoval(err, "remove the worktree "+w.Path)
 		}
 	}
 	// The repository may have been moved, and the worktree repaired.
 	if commonDir = cmp.Or(commonDir, w.CommonDir); w.ID != "" && exists(filepath.Join(commonDir, "HEAD")) {
-		if removal.KeptRefs, err = w.forgetCheckpoints(ctx, commonDir); err != nil {
-			return api.Removal{}, explain(err, "delete the checkpoints of "+w.Path)
+		if removal.KeptRefs, err = w.forgetCheckpoints(ctx, commonDir, bin); err != nil {
+			return api.Removal{}, explainRemoval(err, "delete the checkpoints of "+w.Path)
 		}
+	}
+	if w.ID != "" {
+		bin.describe(&removal)
 	}
 	seat.watcher = nil
 	seats.drop(w.Scratch)
 	savers.drop(w.Scratch)
 	return removal, os.RemoveAll(w.Scratch)
+}
+
+// explainRemoval does not say that nothing was changed: the folder may be gone, with its work saved.
+func explainRemoval(err error, doing string) error {
+	if isDiskFull(err) {
+		return api.Conflict(codeDiskFull, "there is not enough disk space to %s; no work was lost", doing).
+			WithHint("free some disk space, then remove the session again")
+	}
+	return explain(err, doing)
 }
 
 // CheckUnlocked gives the refusal that not even force gets past.
@@ -88,9 +101,6 @@ func (w Worktree) remove(ctx context.Context, opts api.RemoveOptions, bin *bin) 
 	}
 
 	// The answer is read from what exists, so a second call gives the same one.
-	if exists(bin.dir) {
-		removal.TrashDir = bin.dir
-	}
 	if s.commonDir == "" {
 		return removal, nil
 	}
@@ -100,6 +110,10 @@ func (w Worktree) remove(ctx context.Context, opts api.RemoveOptions, bin *bin) 
 	}
 	if saved != "" {
 		removal.TrashRef = w.trashRef()
+	}
+	// This goes by the branch and the landings, which are about to be deleted.
+	if err := w.dropSpareKept(ctx, inRepo(s.commonDir)); err != nil {
+		return removal, err
 	}
 	if removal.KeptBranch, err = w.retireBranch(ctx, s); err != nil {
 		return removal, err
@@ -114,7 +128,17 @@ func (w Worktree) dismantle(ctx context.Context, s site, force bool, bin *bin) e
 		return err
 	}
 	defer release()
-	found, err := w.survey(ctx, s, force)
+	found, err := w.survey(ctx, s, force, w.surveyDir())
+	if isDiskFull(err) {
+		// Removing sessions is how a user frees the data folder's disk.
+		elsewhere, tempErr := os.MkdirTemp("", "andon-survey")
+		if tempErr != nil {
+			return err
+		}
+		defer os.RemoveAll(elsewhere)
+		_ = os.RemoveAll(filepath.Join(w.Scratch, "watch")) // It is a cache, and the trash needs room for its folders.
+		found, err = w.survey(ctx, s, force, elsewhere)
+	}
 	if err != nil {
 		return err
 	}
@@ -127,11 +151,20 @@ func (w Worktree) dismantle(ctx context.Context, s site, force bool, bin *bin) e
 			return err
 		}
 	}
+	for _, file := range found.stagedSecrets {
+		if err := writeBlob(ctx, found.git, filepath.Join(bin.dir, keptDir, stagedDir), file); err != nil {
+			return err
+		}
+	}
 	if s.folder == stranger {
 		return nil // git won't drop the registration while something else is at its path
 	}
 
-	if err := bin.take(found.leftovers); err != nil {
+	return w.takeAway(ctx, s, found.leftovers, bin)
+}
+
+func (w Worktree) takeAway(ctx context.Context, s site, leftovers []leftover, bin *bin) error {
+	if err := bin.take(leftovers); err != nil {
 		return err
 	}
 	if s.folder == ours {
@@ -140,7 +173,7 @@ func (w Worktree) dismantle(ctx context.Context, s site, force bool, bin *bin) e
 		}
 	}
 	// Stopping git now would leave half a registration.
-	err = changeRegistry(context.WithoutCancel(ctx), s.commonDir, func(git runner) error {
+	err := changeRegistry(context.WithoutCancel(ctx), s.commonDir, func(git runner) error {
 		if checkoutOf(s.gitDir) == "" {
 			return deleteRegistration(s.gitDir) // git no longer knows the half that a crash left
 		}

@@ -24,7 +24,9 @@ type findings struct {
 	stagedTree  string   // empty if nothing is staged
 	strays      []string // commits that no branch, tag or remote has
 
-	leftovers []leftover // what it can't, or must not
+	// What it can't, or must not.
+	leftovers     []leftover
+	stagedSecrets []replacement
 }
 
 func (f *findings) lose(format string, args ...any) {
@@ -35,12 +37,12 @@ func (w Worktree) surveyDir() string { return filepath.Join(w.Scratch, "survey")
 
 // survey starts from a new view, so that no cache can hide work. Its trees are
 // written to the repository only if they are to be saved.
-func (w Worktree) survey(ctx context.Context, s site, saving bool) (*findings, error) {
+func (w Worktree) survey(ctx context.Context, s site, saving bool, dir string) (*findings, error) {
 	top := w.Path
 	if s.folder != ours {
-		top = w.surveyDir() // git needs some folder, though no file in it is read
+		top = dir // git needs some folder, though no file in it is read
 	}
-	v, err := newView(top, s.gitDir, w.surveyDir())
+	v, err := newView(top, s.gitDir, dir)
 	if err != nil {
 		return nil, err
 	}
@@ -95,6 +97,9 @@ func (w Worktree) survey(ctx context.Context, s site, saving bool) (*findings, e
 		if err := f.findLeftovers(ctx, v, st); err != nil {
 			return nil, err
 		}
+	}
+	if err := f.keepExactBytes(ctx, v, st, saving); err != nil {
+		return nil, err
 	}
 	return f, f.findSubmoduleRepos(ctx, w, s.gitDir)
 }

@@ -8,18 +8,23 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 
 	"github.com/andon/andon/api"
 )
 
-// A session's folder in the trash is {ignored,kept}/{files,modules}.
+// A session's folder in the trash is {ignored,kept}/{files,modules}, and kept/{staged,checkpoints}.
 const (
 	ignoredDir = "ignored" // expires
 	keptDir    = "kept"    // never does
 	filesDir   = "files"   // laid out as the worktree was
 	modulesDir = "modules" // the repositories of submodules, as git names their folder
+
+	// These have files that look like secrets, which no ref may hold.
+	stagedDir      = "staged"      // as they were in the index
+	checkpointsDir = "checkpoints" // as they were in each kept ref
 
 	ignoredLifetime = 14 * 24 * time.Hour
 )
@@ -58,6 +63,38 @@ type bin struct {
 	made  []string // folders, outermost first
 }
 
+// describe says in a removal's answer what the folder holds.
+func (b *bin) describe(removal *api.Removal) {
+	if exists(b.dir) {
+		removal.TrashDir = b.dir
+	}
+	if ignored := filepath.Join(b.dir, ignoredDir); exists(ignored) {
+		removal.IgnoredDir = ignored
+	}
+	if kept := filepath.Join(b.dir, keptDir); exists(kept) {
+		removal.KeptDir, removal.KeptPaths = kept, named(keptPaths(kept))
+	}
+}
+
+// keptPaths lists the files and the repositories below a folder.
+func keptPaths(dir string) (paths []string) {
+	_ = filepath.WalkDir(dir, func(file string, entry fs.DirEntry, err error) error {
+		isRepo := exists(filepath.Join(file, ".git")) || isGitDir(file)
+		if err == nil && entry.IsDir() && !isRepo {
+			return nil
+		}
+		paths = append(paths, strings.TrimPrefix(file, dir+"/"))
+		switch {
+		case len(paths) == maxNamed:
+			return fs.SkipAll
+		case err != nil || entry.IsDir():
+			return fs.SkipDir
+		}
+		return nil
+	})
+	return paths
+}
+
 // take moves all the leftovers in, or none.
 func (b *bin) take(leftovers []leftover) error {
 	for _, item := range leftovers {
@@ -82,6 +119,9 @@ func (b *bin) take(leftovers []leftover) error {
 }
 
 func trashFailed(file, dir string, err error) error {
+	if isDiskFull(err) {
+		return err
+	}
 	hint := "move or delete it yourself, then try again"
 	if errors.Is(err, syscall.EXDEV) {
 		hint = "keep the trash on the same file system as the worktrees and the repository, or " + hint

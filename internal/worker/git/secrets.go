@@ -5,6 +5,8 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,22 +17,31 @@ import (
 // newSecrets lists the files that look like secrets and are in to but not in
 // from. Both are trees or commits, and an empty from stands for no files.
 func newSecrets(ctx context.Context, git runner, from, to string) ([]string, error) {
+	return secretScanner{}.between(ctx, git, from, to, "A")
+}
+
+// newSecretsInCommits is newSecrets for every commit that the revisions select,
+// such as "tip", "^base". It also finds a file that a later commit deleted.
+func newSecretsInCommits(ctx context.Context, git runner, revisions ...string) ([]string, error) {
+	return secretScanner{}.inCommits(ctx, git, revisions...)
+}
+
+// between scans the files that differ between two trees in the way that a letter of --diff-filter says.
+func (s secretScanner) between(ctx context.Context, git runner, from, to, letter string) ([]string, error) {
 	if from == "" {
 		var err error
 		if from, err = treeOf(ctx, git, ""); err != nil {
 			return nil, err
 		}
 	}
-	records, err := git.records(ctx, "diff-tree", "-r", "-z", "--raw", "--find-renames=100%", "--diff-filter=A", from, to)
+	records, err := git.records(ctx, "diff-tree", "-r", "-z", "--raw", "--find-renames=100%", "--diff-filter="+letter, from, to)
 	if err != nil {
 		return nil, err
 	}
-	return secretScanner{}.scan(ctx, git, addedBlobs(records))
+	return s.scan(ctx, git, addedBlobs(records))
 }
 
-// newSecretsInCommits is newSecrets for every commit that the revisions select,
-// such as "tip", "^base". It also finds a file that a later commit deleted.
-func newSecretsInCommits(ctx context.Context, git runner, revisions ...string) ([]string, error) {
+func (s secretScanner) inCommits(ctx context.Context, git runner, revisions ...string) ([]string, error) {
 	commits, err := git.lines(ctx, slices.Concat([]string{"rev-list"}, revisions, []string{"--"})...)
 	if err != nil || len(commits) == 0 {
 		return nil, err
@@ -40,13 +51,22 @@ func newSecretsInCommits(ctx context.Context, git runner, revisions ...string) (
 	if err != nil {
 		return nil, err
 	}
-	return secretScanner{}.scan(ctx, git, addedBlobs(records))
+	return s.scan(ctx, git, addedBlobs(records))
+}
+
+// looksSecretOnDisk judges a regular file in a checkout.
+func looksSecretOnDisk(top, name string) bool {
+	var content []byte
+	if info, err := os.Lstat(filepath.Join(top, name)); err == nil && info.Size() <= secretfile.MaxSize {
+		content = []byte(readPlain(filepath.Join(top, name)))
+	}
+	return secretfile.Likely(name, content)
 }
 
 // namedBlob is one version of a file.
 type namedBlob struct{ path, object string }
 
-// addedBlobs parses raw diff records of added files, and keeps the regular ones.
+// addedBlobs parses raw diff records, and returns the new side of each regular file.
 func addedBlobs(records []string) (blobs []namedBlob) {
 	for pair := range slices.Chunk(records, 2) {
 		fields := strings.Fields(pair[0]) // :MODE MODE OBJECT OBJECT LETTER

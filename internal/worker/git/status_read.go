@@ -2,8 +2,10 @@ package git
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/andon/andon/api"
 )
@@ -14,12 +16,64 @@ type status struct {
 	branch  string // empty on a detached HEAD
 	files   []api.FileStatus
 	ignored []string // only if asked for; a folder ends in a slash
+	began   time.Time
+
+	// These files differ from the index in git's view, but are not the session's work.
+	pristine  []string // see pristineFiles
+	fromSetup []string // see discountSetup
 }
 
+// discount records that the files on disk at these paths count as unchanged.
+func (st *status) discount(paths []string) {
+	if len(paths) == 0 {
+		return
+	}
+	unchanged := setOf(paths)
+	for i, file := range st.files {
+		if unchanged[file.Path] {
+			st.files[i].Worktree = " "
+		}
+	}
+	st.files = slices.DeleteFunc(st.files, func(file api.FileStatus) bool { return file.Index+file.Worktree == "  " })
+}
+
+// discountsAny reports whether any of the paths is among the files that count as unchanged.
+func (st *status) discountsAny(paths map[string]bool) bool {
+	return slices.ContainsFunc(slices.Concat(st.pristine, st.fromSetup), func(path string) bool {
+		_, found := paths[path]
+		return found
+	})
+}
+
+// status is git status, without the files that only look changed.
 func (v *view) status(ctx context.Context, options ...string) (status, error) {
+	began := time.Now()
 	if err := v.syncMirror(ctx); err != nil {
 		return status{}, err
 	}
+	st, err := v.readStatus(ctx, options)
+	for attempt := 0; attempt < 3 && isGitFailure(err); attempt++ {
+		st, err = v.statusAroundBusyFiles(ctx, options)
+	}
+	if err != nil {
+		return status{}, err
+	}
+	st.began = began
+	if st.pristine, err = v.pristineFiles(ctx, st); err != nil {
+		return status{}, err
+	}
+	st.discount(st.pristine)
+	err = v.discountSetup(ctx, &st)
+	return st, err
+}
+
+// isGitFailure reports whether git failed in a way that a busy file could explain.
+func isGitFailure(err error) bool {
+	_, failed := errors.AsType[*failure](err)
+	return failed && !isDiskFull(err)
+}
+
+func (v *view) readStatus(ctx context.Context, options []string) (status, error) {
 	// git status may refresh the mirror as it goes, unless there are submodules:
 	// it would refresh their real indexes too.
 	git := v.mirror()

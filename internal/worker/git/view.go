@@ -19,19 +19,25 @@ type view struct {
 	dir    string // has the private files
 	// bounded keeps large files and nested repositories out of the tree, as unread.
 	bounded bool
+	// privateObjects says that new objects go to a store in dir, not to the repository.
+	privateObjects bool
 
 	// The mirror is a copy of the real index, from which git status reads.
 	mirrored   fs.FileInfo       // the real index, when it was copied
 	staged     [sha256.Size]byte // a digest of its entries
 	submodules bool
 
+	checkedOut map[string]content      // what a checkout of the mirror writes, for modified files; zero if git does not convert it
+	contents   map[string]knownContent // of files on disk that were compared with something
+
 	// The work index is the mirror with the files on disk laid over it.
 	overlay map[string]bool // the paths laid over it, and whether each is untracked; nil if there is no work index
 	tree    string
 	unread  []string // changed paths that the tree does not have as they are on disk
 
-	treeChanges string          // the fingerprint of what was laid over it
-	removed     map[string]bool // paths that it is known to lack
+	treeChanges string            // the fingerprint of what was laid over it
+	removed     map[string]bool   // paths that it is known to lack
+	copies      map[string]string // the private copies that it has in place of busy files, by path
 }
 
 // newView empties dir, and writes objects to the repository until keepObjectsPrivate.
@@ -43,6 +49,8 @@ func newView(top, gitDir, dir string) (*view, error) {
 		return nil, err
 	}
 	v := &view{git: inCheckout(top, gitDir), top: top, gitDir: gitDir, dir: dir}
+	v.checkedOut, v.contents = map[string]content{}, map[string]knownContent{}
+	v.copies = map[string]string{}
 	// The data folder may itself be inside the checkout, as when a home folder is a repository.
 	return v, os.WriteFile(v.file(".gitignore"), []byte("*\n"), 0o600)
 }
@@ -56,6 +64,7 @@ func (v *view) trees() runner { return v.git.withIndex(v.file("no-index")) }
 
 // keepObjectsPrivate sends new objects to a store of our own, which borrows from the repository's.
 func (v *view) keepObjectsPrivate(commonDir string) error {
+	v.privateObjects = true
 	v.git = v.git.withEnv("GIT_OBJECT_DIRECTORY="+v.file("objects")).
 		withConfig("core.fsync=none", "core.looseCompression=1", "lfs.storage="+v.file("lfs"))
 	if err := os.MkdirAll(v.file("objects/info"), 0o700); err != nil {
@@ -109,12 +118,16 @@ func (v *view) syncMirror(ctx context.Context) error {
 	// A mere refresh of the real index leaves the work index good.
 	if staged := sha256.Sum256([]byte(strings.Join(entries, "\x00"))); staged != v.staged {
 		v.staged, v.overlay = staged, nil
+		clear(v.checkedOut)
 	}
 	v.mirrored = now
 	return nil
 }
 
 const gitlinkMode = "160000"
+
+// maxArguments is how many paths go on one command line.
+const maxArguments = 100
 
 func updateIndex(ctx context.Context, git runner, paths []string, options ...string) error {
 	if len(paths) == 0 {

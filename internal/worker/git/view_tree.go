@@ -2,7 +2,6 @@ package git
 
 import (
 	"context"
-	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -23,25 +22,28 @@ func (v *view) writeTree(ctx context.Context, st status) error {
 		return nil
 	}
 	v.treeChanges = changes
-	err := v.layOver(ctx, st, time.Time{})
+	err := v.layOver(ctx, st, st.began)
+	for attempt := 0; attempt < 2 && isGitFailure(err); attempt++ {
+		if err = os.RemoveAll(v.file("work.lock")); err == nil { // A git that crashed leaves its lock.
+			err = v.layOver(ctx, st, st.began.Add(-busyWindow))
+		}
+	}
 	if err != nil {
 		v.treeChanges = ""
-	}
-	if _, failed := errors.AsType[*failure](err); failed {
-		// git gives up on a file that shrinks or goes as it reads. Files that are
-		// being written just now can wait for the next look.
-		err = v.layOver(ctx, st, time.Now().Add(-2*time.Second))
 	}
 	return err
 }
 
-// layOver updates the work index. If settled is set, it leaves out the files written since.
-func (v *view) layOver(ctx context.Context, st status, settled time.Time) error {
+// layOver updates the work index.
+func (v *view) layOver(ctx context.Context, st status, busySince time.Time) error {
 	previous := v.overlay
 	if previous != nil && len(previous) == 0 && len(st.files) == 0 {
 		return nil
 	}
 	v.overlay, v.unread = nil, nil
+	if st.discountsAny(previous) {
+		previous = nil // Adding such a file again would not bring back its staged version.
+	}
 	if previous == nil {
 		v.removed = nil
 		if err := copyIndex(v.file("mirror"), v.file("work")); err != nil {
@@ -53,7 +55,7 @@ func (v *view) layOver(ctx context.Context, st status, settled time.Time) error 
 	var add, remove []string
 	var size int64
 	place := func(path string) {
-		switch condition, bytes := v.examine(ctx, path, settled); condition {
+		switch condition, bytes := v.examine(ctx, path); condition {
 		case storable:
 			add, size = append(add, path), size+bytes
 		case outOfBounds:
@@ -97,17 +99,35 @@ func (v *view) layOver(ctx context.Context, st status, settled time.Time) error 
 			WithHint("commit them, or list those that are not work in .gitignore")
 	}
 
+	err := v.inQuarantine(func() error { return v.store(ctx, add, remove, busySince) })
+	if err == nil {
+		v.overlay = overlay
+	}
+	return err
+}
+
+// store changes the work index, and sets v.tree from it.
+func (v *view) store(ctx context.Context, add, remove []string, busySince time.Time) error {
+	if err := v.dropCopies(); err != nil {
+		return err
+	}
 	if err := updateIndex(ctx, v.work(), v.newRemovals(remove, add), "--force-remove"); err != nil {
 		return err
 	}
-	// Until the index is newer than a file, git rehashes that file to be sure of it.
 	slices.Sort(add)
-	if err := updateIndex(ctx, v.work(), add, "--add", "--remove", "--replace", "--force-write-index"); err != nil {
+	busy := v.busyFiles(add, busySince)
+	isBusy := setOf(busy)
+	quiet := slices.DeleteFunc(add, func(path string) bool { return isBusy[path] })
+	// Until the index is newer than a file, git rehashes that file to be sure of it.
+	if err := updateIndex(ctx, v.work(), quiet, "--add", "--remove", "--replace", "--force-write-index"); err != nil {
+		return err
+	}
+	if err := v.addCopies(ctx, busy); err != nil {
 		return err
 	}
 	tree, err := v.work().text(ctx, "write-tree")
 	if err == nil {
-		v.overlay, v.tree = overlay, tree
+		v.tree = tree
 	}
 	return err
 }
@@ -136,7 +156,7 @@ const (
 	outOfBounds
 )
 
-func (v *view) examine(ctx context.Context, path string, settled time.Time) (_ condition, size int64) {
+func (v *view) examine(ctx context.Context, path string) (_ condition, size int64) {
 	path = filepath.Join(v.top, path)
 	info, err := os.Lstat(path)
 	switch {
@@ -153,7 +173,7 @@ func (v *view) examine(ctx context.Context, path string, settled time.Time) (_ c
 	case info.Mode().Type() == fs.ModeSymlink:
 	case !info.Mode().IsRegular():
 		return absent, 0
-	case unix.Access(path, unix.R_OK) != nil, !settled.IsZero() && info.ModTime().After(settled):
+	case unix.Access(path, unix.R_OK) != nil:
 		return unreadable, 0
 	}
 	return storable, info.Size()

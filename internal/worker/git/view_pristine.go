@@ -1,0 +1,156 @@
+package git
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/andon/andon/api"
+)
+
+// git decides whether a file is modified by converting it to its stored form. A file that was
+// committed before its attributes applied, such as one with CRLF under eol=lf, fails that test
+// straight after a checkout. So we also convert the other way: a file that is exactly what a
+// checkout would write is pristine, and is not work.
+
+// content identifies what is at a path. The zero value stands for nothing.
+type content struct {
+	Size   int64
+	Digest string // of its type, its executable bit and its bytes
+}
+
+// contentOf does not read a file that is too large for a checkpoint: its time stands for its bytes.
+func contentOf(file string) (content, error) {
+	info, err := os.Lstat(file)
+	if os.IsNotExist(err) {
+		return content{}, nil
+	}
+	if err != nil {
+		return content{}, err
+	}
+	digest := sha256.New()
+	fmt.Fprintln(digest, info.Mode().Type(), gitMode(info))
+	if target, err := os.Readlink(file); err == nil {
+		fmt.Fprint(digest, target)
+	} else if !info.Mode().IsRegular() || info.Size() > api.MaxCheckpointFile {
+		fmt.Fprint(digest, info.ModTime().UnixNano())
+	} else {
+		in, err := os.Open(file)
+		if err != nil {
+			return content{}, err
+		}
+		defer in.Close()
+		if _, err := io.Copy(digest, in); err != nil {
+			return content{}, err
+		}
+	}
+	return content{Size: info.Size(), Digest: string(digest.Sum(nil))}, nil
+}
+
+// knownContent is a file's content for as long as its fingerprint stays the same.
+type knownContent struct {
+	content
+	fingerprint string
+}
+
+// hasContent reports whether a path in the checkout has that content.
+func (v *view) hasContent(path string, want content) bool {
+	file := filepath.Join(v.top, path)
+	if info, err := os.Lstat(file); err == nil && info.Size() != want.Size {
+		return false
+	}
+	id, settled := fingerprint(file)
+	if known, ok := v.contents[path]; ok && known.fingerprint == id {
+		return known.content == want
+	}
+	found, err := contentOf(file)
+	if err == nil && settled {
+		v.contents[path] = knownContent{found, id}
+	}
+	return err == nil && found == want
+}
+
+// pristineFiles returns the files that git calls modified although a checkout would write just them.
+func (v *view) pristineFiles(ctx context.Context, st status) (pristine []string, _ error) {
+	var modified, unknown []string
+	for _, file := range st.files {
+		if file.Worktree != "M" {
+			continue
+		}
+		modified = append(modified, file.Path)
+		if _, known := v.checkedOut[file.Path]; !known {
+			unknown = append(unknown, file.Path)
+		}
+	}
+	if err := v.learnCheckedOut(ctx, unknown); err != nil {
+		return nil, err
+	}
+	for _, path := range modified {
+		if want := v.checkedOut[path]; want != (content{}) && v.hasContent(path, want) {
+			pristine = append(pristine, path)
+		}
+	}
+	return pristine, nil
+}
+
+// learnCheckedOut adds paths to v.checkedOut. Only a file that git converts is checked out.
+func (v *view) learnCheckedOut(ctx context.Context, paths []string) error {
+	converted, err := v.withConversions(ctx, paths)
+	if err != nil {
+		return err
+	}
+	converted = slices.DeleteFunc(converted, func(path string) bool {
+		info, err := os.Lstat(filepath.Join(v.top, path))
+		return err != nil || !info.Mode().IsRegular() || info.Size() > api.MaxCheckpointFile
+	})
+	dir := v.file("checked-out")
+	if len(converted) > 0 {
+		defer os.RemoveAll(dir)
+		// Nothing is downloaded for this. If a filter fails, its files are missing, and count as modified.
+		err := v.mirror().withEnv("GIT_LFS_SKIP_SMUDGE=1").withStdin(converted, "\x00").
+			run(ctx, "checkout-index", "--force", "--prefix="+dir+"/", "-z", "--stdin")
+		if isDiskFull(err) || ctx.Err() != nil && err != nil {
+			return err
+		}
+	}
+	for _, path := range paths {
+		v.checkedOut[path] = content{}
+	}
+	for _, path := range converted {
+		v.checkedOut[path], _ = contentOf(filepath.Join(dir, path)) // So does one that can't be read.
+	}
+	return nil
+}
+
+// withConversions returns the paths whose attributes can make git store them differently.
+func (v *view) withConversions(ctx context.Context, paths []string) (converted []string, _ error) {
+	found, err := v.attributes(ctx, paths, "text", "crlf", "eol", "filter", "ident", "working-tree-encoding")
+	for _, attribute := range found {
+		// With text=auto alone, git leaves a file as it is stored. With eol it may not.
+		if attribute.value != "auto" || attribute.name != "text" {
+			converted = append(converted, attribute.path)
+		}
+	}
+	return slices.Compact(converted), err
+}
+
+type attribute struct{ path, name, value string }
+
+// attributes returns those of the named attributes that are set on the paths.
+func (v *view) attributes(ctx context.Context, paths []string, names ...string) (found []attribute, _ error) {
+	if len(paths) == 0 {
+		return nil, nil
+	}
+	out, err := v.mirror().withStdin(paths, "\x00").text(ctx, append([]string{"check-attr", "-z", "--stdin"}, names...)...)
+	for fields := range slices.Chunk(strings.Split(out, "\x00"), 3) {
+		if len(fields) == 3 && fields[2] != "unspecified" && fields[2] != "unset" {
+			found = append(found, attribute{fields[0], fields[1], fields[2]})
+		}
+	}
+	return found, err
+}

@@ -1,0 +1,84 @@
+package git_test
+
+import (
+	"bytes"
+	"context"
+	"os"
+	"path/filepath"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/andon/andon/api"
+)
+
+// storeOddFiles commits files before the attributes that would have changed them, so git calls a fresh checkout modified.
+const storeOddFiles = `printf 'a\r\nb\r\n' >dos.txt; printf 'a\r\nb\n' >mixed.bat; printf 'code\noutput\n' >book.nb; echo '$Id: old $' >id.c
+	git add .; git commit -qm files; git config filter.strip.clean 'grep -v output'
+	printf 'dos.txt eol=lf\n*.bat text eol=crlf\n*.nb filter=strip\n*.c ident\n' >.gitattributes; git add .gitattributes; git commit -qm attributes`
+
+const touchOddFiles = "touch -t 200001010000 dos.txt mixed.bat book.nb id.c"
+
+func TestAFreshCheckoutThatGitCallsModifiedIsNotWork(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	f.sh(f.repo, storeOddFiles)
+	w := f.session(touchOddFiles)
+	require.Contains(t, f.sh(w.Path, "git status -s"), "dos.txt")
+
+	assert.Empty(t, f.shortStatus(w))
+	assert.Empty(t, f.changed(w))
+	start := f.save(w)
+	assert.Equal(t, f.sh(w.Path, "git rev-parse HEAD^{tree}"), start.Tree)
+	f.refusedLanding(landingOf(w, api.Squash), api.LandEmpty)
+
+	f.sh(w.Path, `printf 'c\r\n' >>dos.txt; chmod +x mixed.bat`)
+	assert.Equal(t, []string{"modified dos.txt", "modified mixed.bat"}, f.changed(w))
+	f.rewind(w, start)
+	assert.Empty(t, f.changed(w))
+	assert.Empty(t, f.remove(w, plainly).TrashDir)
+}
+
+func TestFilesThatOnlyLookModifiedNeitherLandNorBlockALanding(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	f.sh(f.repo, storeOddFiles+"; "+touchOddFiles)
+	w := f.session(touchOddFiles + "; echo new >dos.txt")
+
+	f.land(w, api.Squash)
+
+	assert.Equal(t, "dos.txt\nnew", f.sh(f.repo, "git diff --name-only HEAD~ HEAD; cat dos.txt"))
+}
+
+func TestAFileThatIsRewrittenAllTheTimeStopsNoCheckpointOrDiff(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	f.sh(f.repo, "head -c 400000 /dev/zero >tracked; git add .; git commit -qm tracked")
+	w := f.session("echo work >work; echo x | tee small large >tracked")
+	ctx, stop := context.WithCancel(t.Context())
+	var writers sync.WaitGroup
+	defer writers.Wait()
+	defer stop()
+	for name, size := range map[string]int{"small": 5000, "large": 400000, "tracked": 400000} {
+		writers.Go(func() {
+			ticker := time.NewTicker(2 * time.Millisecond)
+			defer ticker.Stop()
+			for n := 0; ctx.Err() == nil; n++ {
+				<-ticker.C
+				assert.NoError(t, os.WriteFile(filepath.Join(w.Path, name), bytes.Repeat([]byte{byte('a' + n%26)}, size), 0o666))
+			}
+		})
+	}
+
+	want := []string{"added large", "added small", "modified tracked", "added work"}
+	for range 12 {
+		saved := f.save(w)
+		assert.Empty(t, saved.LeftOut)
+		assert.Equal(t, want, f.between(w, api.Saved{}, saved))
+		assert.Equal(t, want, f.changed(w))
+	}
+	assert.Empty(t, f.sh(f.repo, "find .git/objects -name 'tmp*'"))
+}
