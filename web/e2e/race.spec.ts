@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Race } from "../src/api/types";
 import { write } from "./rig/andon";
-import { audit, expect, test } from "./rig/test";
+import { audit, expect, rail, test } from "./rig/test";
 
 /** Stand-ins for agents: each writes its answer and exits. The smallest one is wrong. */
 const answers = {
@@ -67,6 +67,7 @@ test("entrants with one agent have their own names, and landing one from its dif
   await expect(page.getByRole("heading", { level: 3 })).toHaveText(["twin A", "twin B"]);
 
   await page.getByRole("link", { name: "twin B" }).click();
+  await expect(rail(page).getByRole("link").filter({ hasText: "twin A" })).toHaveCount(1);
   await page.getByRole("tab", { name: "Diff" }).click();
   await page.getByRole("button", { name: "Land this diff" }).click();
   await page.getByRole("dialog").getByRole("button", { name: "Land", exact: true }).click();

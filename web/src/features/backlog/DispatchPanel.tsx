@@ -5,7 +5,6 @@ import type { Dispatch, DispatchPlan } from "../../api/types";
 import { useDraft } from "../../state/drafts";
 import { Button } from "../../ui/Button";
 import { plural } from "../../ui/figures";
-import { firstClickOnly } from "../../ui/firstClickOnly";
 import { StatusMark } from "../../ui/StatusMark";
 import { Failure } from "../../ui/states";
 import { DispatchFields, type Edits, useDispatchForm } from "./DispatchFields";
@@ -55,7 +54,6 @@ export function DispatchPanel({ repo, plan, hasCheck, checkedOut }: Props) {
   return (
     <form
       className="fields"
-      onClickCapture={firstClickOnly}
       onSubmit={(event) => {
         event.preventDefault();
         save();

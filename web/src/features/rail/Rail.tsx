@@ -3,6 +3,7 @@ import { Plus } from "lucide-react";
 import { memo, useEffect, useEffectEvent, useMemo, useState } from "react";
 import { mayAct } from "../../state/access";
 import { resume } from "../../state/actions";
+import { useAgentName } from "../../state/agent-name";
 import { gist } from "../../state/history";
 import { enterSession, openOverlay } from "../../state/intents";
 import { landingWords } from "../../state/landing";
@@ -102,6 +103,7 @@ export function Rail({ currentId }: { currentId?: string }) {
 
 const RailRow = memo(({ current, ...standing }: Standing & { current: boolean }) => {
   const { session, mark, words } = standing;
+  const agent = useAgentName(session);
   const doing = mark === "working" ? session.activity : waitOf(session);
   const faded = !isLive(session) && !needsYou(standing) && !current;
   return (
@@ -122,9 +124,7 @@ const RailRow = memo(({ current, ...standing }: Standing & { current: boolean })
         <span className={mark === "asking" ? "grow clip needs" : "grow clip dim"}>
           {mark === "asking" || words === landingWords(session)
             ? words
-            : [session.agent, unusualRuntime(session), gist(doing ?? "") || words.toLowerCase()]
-                .filter(Boolean)
-                .join(" · ")}
+            : [agent, unusualRuntime(session), gist(doing ?? "") || words.toLowerCase()].filter(Boolean).join(" · ")}
           {isGuess(session, words) && <Guess />}
           {mark === "unseen" && <span className="unseen-text">, not seen yet</span>}
         </span>

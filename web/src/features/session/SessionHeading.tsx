@@ -3,6 +3,7 @@ import type { ReactNode } from "react";
 import type { Session } from "../../api/types";
 import { mayAct } from "../../state/access";
 import { actionsFor, historyFor, interrupt, landingFor, resume, settingsFor } from "../../state/actions";
+import { useAgentName } from "../../state/agent-name";
 import { openLanding } from "../../state/intents";
 import { canLand } from "../../state/landing";
 import { useWorkerName } from "../../state/offer";
@@ -28,6 +29,7 @@ export function SessionHeading({ session, before, after }: Props) {
     usePreferences(({ seen }) => seen),
   );
   const main = [interrupt, resume].find((action) => action.appliesTo(session));
+  const agent = useAgentName(session);
   const worker = useWorkerName(session);
   const alone = {
     label: "Open the terminal in a new tab",
@@ -39,7 +41,7 @@ export function SessionHeading({ session, before, after }: Props) {
       <h2 className="clip" title={session.title}>
         {session.title}
       </h2>
-      <span className="tag wide-only">{session.agent}</span>
+      <span className="tag wide-only">{agent}</span>
       {unusualRuntime(session) && (
         <span className="tag wide-only" title={session.image}>
           {session.runtime}

@@ -8,6 +8,7 @@ import { openOverlay } from "../../state/intents";
 import { useLost, useStandings } from "../../state/sessions";
 import { isLive, matches, needsYou, type Standing } from "../../state/standing";
 import { describeTotal } from "../../state/usage";
+import { useRemovedUsage } from "../../state/usage-removed";
 import { Button } from "../../ui/Button";
 import { plural } from "../../ui/figures";
 import { Menu } from "../../ui/Menu";
@@ -58,7 +59,12 @@ export default function SessionTable() {
   const tick = (id: string, on: boolean) =>
     setTicked(new Set(on ? [...ticked, id] : [...ticked].filter((t) => t !== id)));
   const lost = useLost();
-  const total = useMemo(() => describeTotal(rows.map(({ session }) => session)), [rows]);
+  const removed = useRemovedUsage();
+  const showsAll = query.text === "" && query.scope === "All";
+  const total = useMemo(() => {
+    const sessions = rows.map(({ session }) => session);
+    return describeTotal(sessions, showsAll ? removed : undefined);
+  }, [rows, showsAll, removed]);
 
   return (
     <main className="column">

@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import { useAgentName } from "../../state/agent-name";
 import { enterSession } from "../../state/intents";
 import { sessionLink } from "../../state/route";
 import { isGuess, isShell, type Standing } from "../../state/standing";
@@ -41,7 +42,7 @@ export const columns: Column[] = [
     name: "Agent",
     flex: "0 1 70px",
     compare: byText(({ session }) => session.agent),
-    cell: ({ session }) => <span className="clip dim">{session.agent}</span>,
+    cell: ({ session }) => <AgentName session={session} />,
   },
   {
     name: "Status",
@@ -108,3 +109,7 @@ export const columns: Column[] = [
     cell: ({ session }) => <Age since={session.created_at} />,
   },
 ];
+
+function AgentName({ session }: Pick<Standing, "session">) {
+  return <span className="clip dim">{useAgentName(session)}</span>;
+}
