@@ -64,16 +64,14 @@ func (a *app) printTotal(ctx context.Context, sessions []api.Session, withRemove
 			return err
 		}
 	}
-	if total := totalWith(report.Removed, sessions); total != "" {
+	if total := totalText(report.Removed, sessions); total != "" {
 		a.printf("%s", total)
 	}
 	return nil
 }
 
-func totalText(sessions []api.Session) string { return totalWith(api.UsageTotal{}, sessions) }
-
-// totalWith is empty if no session spends anything.
-func totalWith(removed api.UsageTotal, sessions []api.Session) string {
+// totalText is empty if no session spends anything.
+func totalText(removed api.UsageTotal, sessions []api.Session) string {
 	total := removed
 	for _, s := range sessions {
 		if usage := s.Spending(); usage != nil {
