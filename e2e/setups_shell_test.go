@@ -78,6 +78,16 @@ func TestNoSessionGetsAnotherProjectsVariables(t *testing.T) {
 	assert.Equal(t, "database-of-alpha", fromBrowser(alpha)["DATABASE_URL"])
 }
 
+func TestACallersVariablesNeverReachAnotherWorker(t *testing.T) {
+	a := startCoreAlone(t)
+	a.StartWorker("box")
+
+	s := newAsUser(t, a, a.Repo, `BY_HAND=callers-value "$ANDON" new -- sh -c '`+printsEnvironment+`'`)
+
+	assert.NotContains(t, environmentOf(a, s), "BY_HAND")
+	a.Await("the core to drop them", func() bool { return len(filesWith(t, a.Data, "callers-value")) == 0 })
+}
+
 func TestAnActiveVirtualenvRunsTheSessionsCodeAndReachesNoOtherProject(t *testing.T) {
 	a := e2e.Install(t)
 	addPythonProject(t, a)
@@ -104,6 +114,7 @@ func TestAPromptGoesToTheDefaultAgentAndNeverToAShellUnasked(t *testing.T) {
 		assert.Equal(t, 2, result.Code)
 		assert.Contains(t, result.Stderr, "default_agent")
 	}
+	assert.Contains(t, connectMCP(t, a).refusal("start_session", `{"agent": "", "prompt": "`+prompt+`"}`), "name the agent")
 	assert.Empty(t, a.MustRun("ls", "-q"))
 
 	a.WriteFile(a.Config, "default_agent = 'Mine'\n[agents.mine]\ncommand = ['cat']")

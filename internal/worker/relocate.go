@@ -1,8 +1,6 @@
 package worker
 
 import (
-	"context"
-
 	"github.com/andon/andon/api"
 )
 
@@ -13,6 +11,10 @@ func (w *Worker) followRepo(s *session) error {
 		return nil
 	}
 	now := rec.Checkout.Relocated()
+	// An earlier process may have saved the move and not reported it, so each one reports it once.
+	if now.FormerRepo != "" && s.reportedRepo.Swap(now.Repo) != now.Repo {
+		w.running.Go(func() { w.reportRepo(s.id, now.RepoName()) })
+	}
 	if now == *rec.Checkout {
 		return nil
 	}
@@ -24,11 +26,14 @@ func (w *Worker) followRepo(s *session) error {
 	if err != nil {
 		return err
 	}
-	w.running.Go(func() { w.reportRepo(w.life, s.id, now.RepoName()) })
 	return w.joinBeads(s, &now)
 }
 
-func (w *Worker) reportRepo(ctx context.Context, sessionID, repo string) {
+func (w *Worker) reportRepo(sessionID, repo string) {
+	w.attaching.Wait() // A call can arrive before the worker knows its own id.
+	if w.life == nil {
+		return // It could not register.
+	}
 	report := api.Report{RunRef: api.RunRef{SessionID: sessionID}, Events: []api.Payload{api.RepoMoved{Repo: repo}}}
-	logFailure(ctx, "report that a repository has moved", w.report(ctx, report), "session", sessionID)
+	logFailure(w.life, "report that a repository has moved", w.report(w.life, report), "session", sessionID)
 }

@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/disk"
@@ -54,6 +56,8 @@ type session struct {
 	owed     owedReport
 	timeline timeline
 
+	reportedRepo atomic.Value // the place that the core was last told its repository had moved to
+
 	mu     sync.Mutex
 	record record
 	run    *run            // nil unless it is being supervised
@@ -74,11 +78,14 @@ type run struct {
 // session finds a session's handle, reading its record if it has one.
 func (w *Worker) session(id string) (*session, error) {
 	s, err := w.loadSession(id)
-	if err == nil {
-		// A full disk must not keep a session from being stopped. The next call tries again.
-		logFailure(w.life, "follow a repository that has moved", w.followRepo(s), "session", id)
+	if err != nil {
+		return nil, err
 	}
-	return s, err
+	// A full disk must not keep a session from being stopped. The next call tries again.
+	if err := w.followRepo(s); err != nil {
+		slog.Error("can't follow a repository that has moved", "session", id, "error", err)
+	}
+	return s, nil
 }
 
 // loadSession is session without a look at the repository, for the terminal's hot path.
