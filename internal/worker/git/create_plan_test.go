@@ -82,7 +82,7 @@ func TestBadRequestsNameTheCauseAndLeaveNothing(t *testing.T) {
 	check("nowhere", "", "no_such_folder")
 	check("shop/a.txt", "", "no_such_folder")
 	check("plain", "", "not_a_repo")
-	check("bare.git", "", "not_a_repo")
+	check("bare.git", "", "no_commits")
 	check("empty", "", "no_commits")
 	for _, base := range []string{"nope", "--all", "-", "main..main", "main...main", "^main", "a.txt", "main:a.txt", "main^{tree}", "a\x00b", "@{u}", strings.Repeat("1", 40)} {
 		check("shop", base, "bad_base")
