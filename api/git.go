@@ -67,13 +67,13 @@ type Clash struct {
 type DiffQuery struct {
 	Path string `json:"path,omitempty"` // that file alone
 	// From and To are checkpoints: ids from a client, and commits by the time that a worker sees them.
-	From string `json:"from,omitempty"` // empty for the merge base
+	From string `json:"from,omitempty"` // empty for the start of the work
 	To   string `json:"to,omitempty"`   // empty for the worktree as it is now
 }
 
-// Diff is all of a session's work since the merge base, committed or not.
+// Diff is the changes that a session made and that its base lacks, committed or not.
 type Diff struct {
-	Base         string     `json:"base" doc:"The merge base's commit."`
+	Base         string     `json:"base" doc:"The commit that the patches start from. It is the merge base, unless work has landed or history was rewritten: then it may be a commit that only Andon has."`
 	Tree         string     `json:"tree" doc:"The git tree of the work. It changes exactly when the work does."`
 	Files        []FileDiff `json:"files"`
 	FilesOmitted int        `json:"files_omitted" doc:"How many more files have changed than are listed."`

@@ -87,7 +87,7 @@ func TestWhatWasReviewedAndCheckedLandsAndTheSessionGoesOnFromIt(t *testing.T) {
 	landing := requireLanded(t, a, s)
 
 	assert.Equal(t, "copied built hello one two theirs mint\n", a.ReadFile(a.Path("home/seen")))
-	assert.Equal(t, landing.Commit+" Test Add $(two) files\n\na.txt\nb.txt", a.Git(a.Repo, "show", "--name-only", "--format=%H %an %s"))
+	assert.Equal(t, landing.Commit+" Test own\n\na.txt\nb.txt", a.Git(a.Repo, "show", "--name-only", "--format=%H %an %s"))
 	assert.Equal(t, "one\n", a.ReadFile(a.Path("repo/a.txt")))
 	assert.Equal(t, " M README.md", a.Git(a.Repo, "status", "--short"))
 	assert.Len(t, s.Events("land.started"), 1)
@@ -105,7 +105,7 @@ func TestWhatWasReviewedAndCheckedLandsAndTheSessionGoesOnFromIt(t *testing.T) {
 	queueLanding(t, a, s, api.NewLanding{Strategy: api.Rebase, Message: "Again"})
 	requireLanded(t, a, s)
 
-	assert.Equal(t, []string{"Start", "Ignore", "Theirs", "Add $(two) files", "Again"}, subjectsOnMain(a))
+	assert.Equal(t, []string{"Start", "Ignore", "Theirs", "own", "Again"}, subjectsOnMain(a))
 	assert.Equal(t, api.Removal{}, got(a.Client.Remove(a.Context(), s.ID, api.RemoveOptions{IfMerged: true}))(t))
 	assert.Equal(t, "refs/heads/main", a.Git(a.Repo, "for-each-ref", "--format=%(refname)"))
 }
@@ -202,7 +202,7 @@ func TestAFailedLandingGoesBackToTheAgentInOneApprove(t *testing.T) {
 	a.WriteFile(a.Path("repo/README.md"), "theirs\n")
 	a.Commit(a.Repo, "Theirs")
 	failToLand(t, a, s.Session, api.NewLanding{}, api.LandConflict)
-	assert.Regexp(t, `(?s)merge main into your branch.*README\.md`, sendBack(2))
+	assert.Regexp(t, `(?s)git merge main.*README\.md`, sendBack(2))
 
 	a.Commit(s.Path("."), "Mine")
 	a.Git(s.Path("."), "merge", "--strategy-option=ours", "main")

@@ -35,7 +35,7 @@ func (a *app) diffCommand() *cobra.Command {
 		}
 		return a.diff(ctx, session, between, stat)
 	})
-	cmd.Flags().StringVar(&between.From, "from", "", "start at this `checkpoint` (default the merge base)")
+	cmd.Flags().StringVar(&between.From, "from", "", "start at this `checkpoint` (default the start of the work)")
 	cmd.Flags().StringVar(&between.To, "to", "", "end at this `checkpoint` (default the files as they are now)")
 	cmd.Flags().IntVar(&turn, "turn", 0, "show the work of the turn with this `number` alone")
 	cmd.MarkFlagsMutuallyExclusive("turn", "from")

@@ -16,27 +16,36 @@ import (
 
 func (a *app) landCommand() *cobra.Command {
 	var request api.NewLanding
+	var dryRun bool
 	cmd := &cobra.Command{
 		Use:   "land ID",
 		Short: "Check a session's work on the newest base, and merge it",
 		Long: `Merge a session's work, committed or not, onto the newest base, run the repo's
 check on the result, and move the base if that passes. It waits, through any
 restart of the core, and prints the commit. The landing goes on if you interrupt.`,
-		Example:           "  andon land 3f\n  andon land 3f --pr",
+		Example:           "  andon land 3f\n  andon land 3f --into release --dry-run\n  andon land 3f --pr",
 		Args:              exactly(aSession),
 		ValidArgsFunction: a.completeID,
-		RunE:              a.run(func(ctx context.Context, args []string) error { return a.land(ctx, args[0], request) }),
 	}
+	cmd.RunE = a.run(func(ctx context.Context, args []string) error {
+		if dryRun {
+			return a.previewLanding(ctx, args[0], request)
+		}
+		return a.land(ctx, args[0], request)
+	})
 	addLandingFlags(cmd, &request)
+	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "show what would land, and change nothing")
 	return cmd
 }
 
 func addLandingFlags(cmd *cobra.Command, request *api.NewLanding) {
 	addStrategyFlag(cmd, &request.Strategy)
 	flags := cmd.Flags()
-	flags.StringVarP(&request.Message, "message", "m", "", "the commit's `text` (default the session's title)")
+	flags.StringVarP(&request.Message, "message", "m", "", "the commit's `text` (default the agent's commit messages, or the title)")
 	flags.StringVar(&request.Into, "into", "", "the local `branch` to land on (default the session's base)")
 	flags.StringVar(&request.Tree, "tree", "", "land only if the work is still this `tree`, from andon diff --json")
+	flags.StringVar(&request.Preview, "preview", "", "land only the change that --dry-run printed this `token` for")
+	flags.StringArrayVar(&request.AllowSecrets, "allow-secret", nil, "let this new `file` land although it looks like a secret; repeat it for each")
 	flags.BoolVar(&request.PullRequest, "pr", false, "push the branch and open a pull request through gh instead")
 }
 
@@ -92,7 +101,11 @@ func (a *app) landBy(ctx context.Context, prefix string, ask func(ctx context.Co
 		return nil
 	}
 	lines := append([]string{landingText(landing), failed.Output}, failed.Paths...)
-	return errors.New(strings.Join(append(lines, a.sendBackHint(ctx, session.ID)), "\n"))
+	hint := a.sendBackHint(ctx, session.ID)
+	if failed.Reason == api.LandSecrets {
+		hint = allowSecretsHint
+	}
+	return errors.New(strings.Join(append(lines, hint), "\n"))
 }
 
 // awaitLanding takes the outcome from the log, because by the time that the session is read it may be landing again.

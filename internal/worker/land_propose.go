@@ -39,7 +39,8 @@ func (l *landing) pushAndOpen(ctx context.Context, work string) (string, error) 
 		return "", api.Invalid("gh_missing", "can't open a pull request: gh is not installed, or not on the PATH").
 			WithHint("install it from https://cli.github.com, and run `gh auth login`")
 	}
-	if err := l.git.Push(ctx, remote, work); err != nil {
+	message, err := l.git.Push(ctx, remote, work)
+	if err != nil {
 		return "", err
 	}
 	pr := func(stdin, command string, flags ...string) (string, error) {
@@ -67,6 +68,6 @@ func (l *landing) pushAndOpen(ctx context.Context, work string) (string, error) 
 	if len(open) > 0 {
 		return open[0].URL, nil
 	}
-	title, body, _ := strings.Cut(strings.TrimSpace(l.task.Land.Message), "\n")
+	title, body, _ := strings.Cut(strings.TrimSpace(message), "\n")
 	return pr(strings.TrimSpace(body), "create", "--title", title, "--body-file", "-")
 }

@@ -115,8 +115,15 @@ func (w *Worker) Diff(ctx context.Context, sessionID string, query api.DiffQuery
 }
 
 // PreviewLanding works out what a landing would change.
-func (w *Worker) PreviewLanding(context.Context, string, api.LandRequested) (api.LandingPreview, error) {
-	return api.LandingPreview{}, api.Unsupported("this worker can't preview a landing")
+func (w *Worker) PreviewLanding(ctx context.Context, sessionID string, request api.LandRequested) (api.LandingPreview, error) {
+	s, err := w.session(sessionID)
+	if err != nil {
+		return api.LandingPreview{}, err
+	}
+	w.freshen(ctx, s)
+	return inCheckout(s, func(c git.Worktree) (api.LandingPreview, error) {
+		return git.Landing{Worktree: c, Request: request}.Preview(ctx)
+	})
 }
 
 // Recording opens a session's recorded output.

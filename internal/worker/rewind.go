@@ -44,6 +44,10 @@ func (w *Worker) rewindFiles(ctx context.Context, s *session, task api.Task) (ke
 	if err == nil {
 		err = rec.Checkout.CheckRewind(ctx, to.Commit) // Only now is a sandbox's half-done rebase known here.
 	}
+	var work git.WorkRewind
+	if err == nil {
+		work, err = rec.Checkout.PlanWorkRewind(ctx, before.Saved, to)
+	}
 	if err == nil {
 		err = w.progress(ctx, task, before, api.RewindStarted{})
 	}
@@ -52,14 +56,25 @@ func (w *Worker) rewindFiles(ctx context.Context, s *session, task api.Task) (ke
 	}
 	ctx, cancel := context.WithTimeout(ctx, saveLimit) // Until it ends, the session can't even be stopped.
 	defer cancel()
-	if kept, err = rec.Checkout.Rewind(ctx, before.Saved, to); err == nil {
-		err = w.sync(ctx, s)
+	if kept, err = rec.Checkout.Rewind(ctx, before.Saved, to); err != nil {
+		return nil, cutShort(err, before.Saved)
 	}
-	if err != nil {
-		return nil, api.Conflict("rewind_cut_short", "the rewind stopped partway: %s", api.AsProblem(err).Detail).
-			WithHint("mend that and rewind again; the files as they were are in commit %.12s, a checkpoint", before.Commit)
+	if err := work.Apply(ctx); err != nil {
+		// The files alone would look like a revert of what the branch has taken in.
+		if _, stuck := rec.Checkout.Rewind(ctx, to, before.Saved); stuck != nil {
+			return nil, cutShort(err, before.Saved)
+		}
+		return nil, err
+	}
+	if err := w.sync(ctx, s); err != nil {
+		return nil, cutShort(err, before.Saved)
 	}
 	return kept, nil
+}
+
+func cutShort(cause error, before api.Saved) error {
+	return api.Conflict("rewind_cut_short", "the rewind stopped partway: %s", api.AsProblem(cause).Detail).
+		WithHint("fix that and rewind again; the files as they were are in commit %.12s, a checkpoint", before.Commit)
 }
 
 // rewindConversation leaves an agent that does not run to its next start.

@@ -81,6 +81,7 @@ test("a conflict is forecast, and the landing that meets it goes back to the age
   await page.getByRole("button", { name: "Jump to a session or command" }).click();
   await page.getByRole("option", { name: "Land this session" }).click();
   await expect(dialog).toContainText("This repo has no check");
+  await expect(dialog.getByRole("alert")).toContainText("It conflicts with mainREADME.md");
   await dialog.getByLabel("Message").fill("Say what it is");
   await expect(land).toBeEnabled();
   write(join(second.path, "unseen.txt"), "Written after the summary\n");
@@ -104,4 +105,42 @@ test("a conflict is forecast, and the landing that meets it goes back to the age
   await expect(page.getByRole("tabpanel").getByText("Your work could not land")).toHaveCount(1);
   expect(machine.git(machine.repo, "show", "main:README.md")).toBe("# Store\n");
   expect(existsSync(join(machine.repo, "unseen.txt"))).toBe(false);
+});
+
+test("the dialog shows what the chosen branch gets, and what to know first", async ({ machine, page }) => {
+  await serveBeads(machine, []);
+  machine.git(machine.repo, "branch", "release");
+  write(join(machine.repo, "newer.txt"), "Only main has this\n");
+  machine.git(machine.repo, "add", ".");
+  machine.git(machine.repo, "commit", "-m", "Newer");
+  const session = await machine.start({ title: "Add the cart" });
+  const other = await machine.start({ title: "Another cart" });
+  write(join(other.path, "cart.go"), "package other\n");
+  write(join(session.path, "cart.go"), "package shop\n");
+  machine.git(session.path, "add", ".");
+  machine.git(session.path, "commit", "-m", "feat: add the cart", "-m", "It holds items.");
+  write(join(session.path, ".env.local"), "KEY=1\n");
+  await machine.request("POST", `/sessions/${session.id}/comments`, { path: "cart.go", line: 1, text: "Why?" });
+  await page.goto(await machine.link(`/sessions?session=${session.id}`));
+
+  await page.getByRole("button", { name: "Land", exact: true }).click();
+  const dialog = page.getByRole("dialog");
+  const land = dialog.getByRole("button", { name: "Land", exact: true });
+  await expect(dialog.getByLabel("Message")).toHaveValue("feat: add the cart\n\nIt holds items.");
+  await expect(dialog).toContainText("You have 1 comment on this work that the agent has not been sent.");
+  await expect(dialog).toContainText("“Another cart” will conflict with it in cart.go");
+  await dialog.getByLabel("Into").fill("nowhere");
+  await expect(dialog.getByRole("alert")).toContainText("there is no branch nowhere");
+  await dialog.getByLabel("Into").fill("release");
+  await expect(dialog.getByRole("list", { name: "What lands" })).toContainText("2 files");
+  await expect(land).toBeDisabled();
+  await dialog.getByLabel("Land .env.local anyway").check();
+  await audit(page);
+  await land.click();
+
+  await expect(card(page, "Worktree")).toContainText("Landed on release");
+  expect(machine.git(machine.repo, "show", "--name-only", "--format=%s", "release")).toBe(
+    "feat: add the cart\n\n.env.local\ncart.go\n",
+  );
+  expect(machine.git(machine.repo, "ls-tree", "--name-only", "release")).not.toContain("newer.txt");
 });

@@ -12,7 +12,7 @@ import (
 type diffInput struct {
 	SessionParam
 	Path string `query:"path" doc:"One file, with a higher limit on its patch."`
-	From string `query:"from" maxLength:"100" doc:"A checkpoint. By default, the merge base."`
+	From string `query:"from" maxLength:"100" doc:"A checkpoint. By default, the start of the work."`
 	To   string `query:"to" maxLength:"100" doc:"A checkpoint. By default, the files as they are now."`
 }
 

@@ -57,7 +57,8 @@ func TestLargeFilesReachTheRemoteBeforeTheCommitsThatNameThem(t *testing.T) {
 	f.create(w)
 	work := f.sh(w.Path, "echo one >one; git add one; git commit -qm one; git rev-parse HEAD")
 
-	require.NoError(t, landingOf(w, api.Squash).Push(t.Context(), "origin", work))
+	_, err := landingOf(w, api.Squash).Push(t.Context(), "origin", work)
+	require.NoError(t, err)
 	f.sh(f.dir, "git -C origin.git branch -D "+w.Branch)
 	f.publish(w)
 

@@ -8,7 +8,7 @@ import (
 
 // PlanFork chooses the folder and branch of a worktree that starts as this one
 // was at a checkpoint: on the same commit, with the same work uncommitted, and
-// with the same base to land on. It changes nothing.
+// with the same base to land on. It changes nothing but the fork's scratch folder.
 func (w Worktree) PlanFork(ctx context.Context, checkpoint string, req Request) (Worktree, error) {
 	if !exists(w.CommonDir) {
 		return Worktree{}, w.repoMissing()
@@ -31,7 +31,40 @@ func (w Worktree) PlanFork(ctx context.Context, checkpoint string, req Request) 
 	if !w.Owned && w.Branch != "" && w.Branch != "HEAD" {
 		fork.Base, fork.BaseRef = w.Branch, "refs/heads/"+w.Branch
 	}
-	return fork, nil
+	if !w.Owned {
+		return fork, nil
+	}
+	return fork, explain(w.handDownHistory(ctx, checkpoint, fork), "read the history of "+w.Branch)
+}
+
+// handDownHistory makes the fork's work the same as this worktree's was at the checkpoint.
+func (w Worktree) handDownHistory(ctx context.Context, checkpoint string, fork Worktree) error {
+	h, err := w.readHistory(ctx, inRepo(w.CommonDir))
+	if err != nil {
+		return err
+	}
+	defer h.Close()
+	undone, err := h.undoneAt(ctx, checkpoint)
+	if err != nil {
+		return err
+	}
+	return fork.writeLedger(ledger{
+		Landings: h.marks.ids(), Undone: undone, Targets: h.ledger.Targets,
+		Made: h.made, BaseTips: h.baseTips, Marks: h.marks.each(func(l landed) string { return l.mark }),
+	})
+}
+
+// adoptMarks gives a fork its own refs to its origin's marks, since the origin may be removed.
+func (w Worktree) adoptMarks(ctx context.Context) error {
+	l, err := w.readLedger()
+	if err != nil || len(l.Marks) == 0 {
+		return err
+	}
+	var updates []string
+	for i, mark := range l.Marks {
+		updates = append(updates, w.markUpdate(i+1, mark))
+	}
+	return inRepo(w.CommonDir).withConfig(durable...).withStdin(updates, "\n").run(ctx, "update-ref", "--stdin")
 }
 
 // ResolveBase gives the commit that a worktree would start from now.
@@ -56,6 +89,9 @@ func (w Worktree) startCommit() string { return cmp.Or(w.StartCommit, w.BaseComm
 func (w Worktree) layStartFiles(ctx context.Context, gitDir string) error {
 	if w.StartFiles == "" {
 		return nil
+	}
+	if err := w.adoptMarks(ctx); err != nil {
+		return err
 	}
 	v, err := newView(w.Path, gitDir, filepath.Join(w.Scratch, "fork"))
 	if err != nil {

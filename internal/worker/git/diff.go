@@ -42,7 +42,7 @@ func (w Worktree) Changes(ctx context.Context) (totals api.Changes, err error) {
 	return totals, err
 }
 
-// Diff is all the work since the merge base, committed or not, within limits.
+// Diff is all the work that the base lacks, committed or not, within limits.
 // With a path it is that file alone, within a wider limit.
 func (w Worktree) Diff(ctx context.Context, path string) (diff api.Diff, err error) {
 	if w.Repo == "" {
@@ -53,15 +53,18 @@ func (w Worktree) Diff(ctx context.Context, path string) (diff api.Diff, err err
 		if err := watcher.compare(ctx, w, st); err != nil {
 			return err
 		}
-		diff, err = watcher.diff(ctx, watcher.position.mergeBase, path)
+		diff, err = watcher.diff(ctx, path)
+		if err == nil && w.Owned {
+			w.noteShown(ctx, watcher.git, watcher.listed)
+		}
 		return err
 	})
 	return diff, err
 }
 
 // diff gives the patches of what is listed.
-func (w *watcher) diff(ctx context.Context, base, path string) (diff api.Diff, err error) {
-	diff = api.Diff{Base: base, Tree: w.listed.to, Changes: w.totals}
+func (w *watcher) diff(ctx context.Context, path string) (diff api.Diff, err error) {
+	diff = api.Diff{Base: w.listed.from, Tree: w.listed.to, Changes: w.totals}
 	if path != "" {
 		diff.Files, err = w.oneFile(ctx, path)
 		return diff, err
@@ -79,19 +82,50 @@ func (w *watcher) compare(ctx context.Context, worktree Worktree, st status) (er
 	if err := w.position.update(ctx, worktree, w.view, st.head); err != nil {
 		return err
 	}
-	c := comparison{from: w.position.mergeBase, to: w.tree}
+	w.listedIsCurrent = w.position.isListed(w.listed, w.tree)
+	if w.listedIsCurrent {
+		return nil
+	}
+	if err := w.listWork(ctx); err != nil {
+		return err
+	}
+	w.position.listed = w.listed
+	return nil
+}
+
+// listWork lists a second time only if the base has some of the work already.
+func (w *watcher) listWork(ctx context.Context) (err error) {
+	work := &w.position.work
+	c := comparison{from: work.start, to: w.tree}
 	if c.from == "" {
 		if c.from, err = treeOf(ctx, w.git, ""); err != nil {
 			return err
 		}
 	}
-	if w.listedIsCurrent = c == w.listed; w.listedIsCurrent {
-		return nil
+	if err := w.list(ctx, c); err != nil || work.start == work.target {
+		return err
+	}
+	files, err := readListing(w.file("listing"))
+	if err != nil {
+		return err
+	}
+	var changed []string
+	for _, file := range files {
+		changed = append(changed, present([]string{file.exactPath, file.OldPath})...)
+	}
+	trees := &treeEditor{git: w.git}
+	defer trees.Close()
+	if c.from, err = work.diffStart(ctx, trees, w.tree, changed); err != nil {
+		return err
 	}
 	return w.list(ctx, c)
 }
 
 func (w *watcher) list(ctx context.Context, c comparison) error {
+	if c == w.listed {
+		w.listedIsCurrent = true
+		return nil
+	}
 	w.listed, w.totals = comparison{}, api.Changes{}
 	out, err := os.Create(w.file("listing"))
 	if err != nil {

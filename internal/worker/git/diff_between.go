@@ -1,16 +1,21 @@
 package git
 
 import (
-	"cmp"
 	"context"
 	"os"
+	"slices"
 
 	"github.com/andon/andon/api"
 )
 
-// Between is Diff for two checkpoints' commits. With no From it starts at the
-// merge base that To had, and with no To it ends at the files as they are now.
+// Between is Diff for two checkpoints' commits. With no From it is the work
+// as it was at To, and with no To it ends at the files as they are now.
 func (w Worktree) Between(ctx context.Context, query api.DiffQuery) (diff api.Diff, err error) {
+	if query.From != "" && exists(w.CommonDir) {
+		if err := requireCheckpoint(ctx, inRepo(w.CommonDir), query.From); err != nil {
+			return diff, err
+		}
+	}
 	if query.To == "" {
 		err = w.watch(ctx, func(watcher *watcher, st status) (err error) {
 			if err = watcher.writeTree(ctx, st); err == nil {
@@ -30,11 +35,15 @@ func (w Worktree) Between(ctx context.Context, query api.DiffQuery) (diff api.Di
 	if err = requireCheckpoint(ctx, git, query.To); err == nil {
 		c.to, err = treeOf(ctx, git, query.To)
 	}
-	if err == nil && c.from == "" {
-		c.from, err = w.baseAt(ctx, git, query.To)
-	}
-	if err == nil {
+	if err == nil && c.from != "" {
 		diff, err = w.diffAside(ctx, git, c, query.Path)
+	} else if err == nil {
+		err = withPrivateObjects(ctx, git, func(git runner) (err error) {
+			if c.from, err = w.startAt(ctx, git, query.To); err == nil {
+				diff, err = w.diffAside(ctx, git, c, query.Path)
+			}
+			return err
+		})
 	}
 	return diff, explain(err, "compare the checkpoints")
 }
@@ -53,11 +62,11 @@ func (w Worktree) diffAside(ctx context.Context, git runner, c comparison, path 
 	if err := aside.list(ctx, c); err != nil {
 		return api.Diff{}, err
 	}
-	return aside.diff(ctx, c.from, path)
+	return aside.diff(ctx, path)
 }
 
-// baseAt gives the newest commit of the base that a checkpoint has, or else the empty tree.
-func (w Worktree) baseAt(ctx context.Context, git runner, checkpoint string) (string, error) {
+// startAt returns where the work started when a checkpoint was made, or else the empty tree.
+func (w Worktree) startAt(ctx context.Context, git runner, checkpoint string) (string, error) {
 	first, err := w.firstCommit(ctx, git)
 	switch {
 	case err != nil:
@@ -67,23 +76,24 @@ func (w Worktree) baseAt(ctx context.Context, git runner, checkpoint string) (st
 	case !w.Owned:
 		return first, nil
 	}
-	// Once the session's own commits have landed, the base has them too.
-	marks, err := w.marks(ctx, git)
+	head, err := git.resolve(ctx, checkpoint+"^")
 	if err != nil {
 		return "", err
 	}
-	tips, err := w.baseTips(ctx, git)
+	h, err := w.readHistory(ctx, git)
 	if err != nil {
 		return "", err
 	}
-	for _, mark := range marks {
-		if before, err := contains(ctx, git, checkpoint+"^", mark.work); err != nil {
-			return "", err
-		} else if before {
-			tips.all = present([]string{mark.fork})
-			break
-		}
+	defer h.Close()
+	if h.ledger.Undone, err = h.undoneAt(ctx, checkpoint); err != nil {
+		return "", err
 	}
-	base, err := mergeBase(ctx, git, checkpoint, append(tips.all, first)...)
-	return cmp.Or(base, first), err
+	tree, err := treeOf(ctx, git, checkpoint)
+	if err != nil {
+		return "", err
+	}
+	// What has landed since is on the base now, so the work is measured against the first commit.
+	earlier := slices.DeleteFunc(h.marks.without(h.ledger.Undone), func(l landed) bool { return l.tree == tree })
+	work, err := h.workAfter(ctx, earlier, first, head)
+	return work.start, err
 }

@@ -142,7 +142,7 @@ func (r *round) againstBase(ctx context.Context, m *member) footprint {
 		}
 		reach = reach.following(drift)
 		found = found.and(r.verdicts.get([2]comparison{m.work.comparison, {to: tip}}, func() (*verdict, bool) {
-			found, err := r.merger.withBase(ctx, m.Worktree, m.work, tip)
+			found, err := r.merger.withBase(ctx, m.work, tip)
 			return found, r.settles(err, m)
 		}))
 	}

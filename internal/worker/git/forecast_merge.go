@@ -97,19 +97,11 @@ func (t *trialMerger) drift(ctx context.Context, work sighting, tip string) (f f
 }
 
 // withBase is the merge that a landing would make.
-func (t *trialMerger) withBase(ctx context.Context, w Worktree, work sighting, tip string) (*verdict, error) {
+func (t *trialMerger) withBase(ctx context.Context, work sighting, tip string) (*verdict, error) {
 	if err := t.borrow(ctx, work); err != nil {
 		return nil, err
 	}
-	ours, err := t.commit(ctx, work.comparison)
-	if err != nil {
-		return nil, err
-	}
-	past, err := w.landings(ctx, t.git)
-	if err != nil {
-		return nil, err
-	}
-	_, conflicts, err := past.merge(ctx, t.git, tip, ours)
+	_, conflicts, err := t.mergeTrees(ctx, work.from, tip, work.to)
 	return verdictOn(conflicts, err, work)
 }
 

@@ -80,18 +80,18 @@ func TestTheForecastIsThatOfARealMerge(t *testing.T) {
 	}
 }
 
-func TestWorkThatStartsAheadOfTheLocalBaseIsNotBlamedForTheGap(t *testing.T) {
+func TestWorkThatStartsFromARemoteBranchIsComparedWithThatToo(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
 	f.addRemote()
 	f.sh(f.repo, editLine+"base 'edit 5 pushed'; git push -q origin main; git reset -q --hard HEAD~")
 	w := f.plan("origin/main")
 	f.create(w)
-	f.sh(w.Path, editLine+"edit 5 one")
+	f.sh(w.Path, editLine+"edit 15 one")
 	forecast := f.forecastOf(w)
 	assert.Empty(t, f.clashes(forecast))
 
-	f.sh(f.repo, editLine+"git merge -q origin/main; base 'edit 5 again'; git push -q origin main; git reset -q --hard HEAD~2")
+	f.sh(f.repo, editLine+"git merge -q origin/main; base 'edit 15 again'; git push -q origin main; git reset -q --hard HEAD~2")
 	assert.Equal(t, []string{"s01 base a.txt"}, f.clashes(forecast))
 }
 

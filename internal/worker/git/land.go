@@ -21,11 +21,20 @@ type Refusal struct {
 func (r *Refusal) Error() string { return r.Cause }
 
 func refuse(reason api.LandFailure, paths []string, format string, args ...any) error {
-	named := make([]string, min(len(paths), maxStatusFiles))
-	for i := range named {
-		named[i] = asUTF8(paths[i])
+	refusal := &Refusal{Reason: reason, Cause: fmt.Sprintf(format, args...)}
+	if len(paths) > 0 {
+		refusal.Paths = listed(paths)
 	}
-	return &Refusal{Reason: reason, Cause: fmt.Sprintf(format, args...), Paths: named}
+	return refusal
+}
+
+// listed makes a list of paths fit to send: bounded, in UTF-8, and never nil.
+func listed(paths []string) []string {
+	names := make([]string, min(len(paths), maxStatusFiles))
+	for i := range names {
+		names[i] = asUTF8(paths[i])
+	}
+	return names
 }
 
 // Landing is one request to land a worktree's work. Its steps are Take, Merge,
@@ -37,11 +46,13 @@ type Landing struct {
 
 func (l Landing) takenRef() string { return l.ownRefs("taken") + "/" + l.Request.ID }
 
-func (l Landing) intoRef() string {
-	if l.URL() != "" {
-		return remoteBranches + l.Request.Into
+func (l Landing) intoRef() string { return l.landingRef(l.Request.Into) }
+
+func shortName(ref string) string {
+	if name, isLocal := strings.CutPrefix(ref, "refs/heads/"); isLocal {
+		return name
 	}
-	return "refs/heads/" + l.Request.Into
+	return strings.TrimPrefix(ref, "refs/remotes/")
 }
 
 // repo runs git where the user would, so that their attributes and relative remotes apply.
@@ -86,20 +97,8 @@ func (l Landing) take(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var unmerged []string
-	for _, file := range st.files {
-		if file.Index == "?" && strings.HasSuffix(file.Path, "/") {
-			return refuse(api.LandError, []string{file.Path}, "The files of a nested repository can't land. Remove its .git, or ignore it.")
-		}
-		if isUnmerged(file) {
-			unmerged = append(unmerged, file.Path)
-		}
-	}
-	if operation := operationIn(ctx, s.gitDir); operation != "" {
-		return refuse(api.LandConflict, unmerged, "The worktree has a half-done %s. Finish or abort it first.", operation)
-	}
-	if len(unmerged) > 0 {
-		return refuse(api.LandConflict, unmerged, "The worktree has unresolved conflicts. Resolve them, and mark that with `git add`.")
+	if err := requireSettled(ctx, v, st); err != nil {
+		return err
 	}
 	if err := v.writeTree(ctx, st); err != nil {
 		return err
@@ -107,18 +106,43 @@ func (l Landing) take(ctx context.Context) error {
 	if reviewed := cmp.Or(l.Request.Tree, v.tree); reviewed != v.tree {
 		return refuse(api.LandChanged, nil, "The work has changed since it was reviewed. Look at the diff again.")
 	}
-	if len(v.unread) > 0 {
-		return refuse(api.LandError, v.unread, "Some files can't be read, or are being written, so the work would not be whole.")
+	if err := l.requireFitToLand(ctx, v, st); err != nil {
+		return err
 	}
-	work := st.head
+	taken := st.head
 	committed, err := sameFiles(ctx, v.git, st.head, v.tree)
 	if err == nil && !committed {
-		work, err = l.commitTaken(ctx, v.tree, st.head)
+		taken, err = l.commitTaken(ctx, v.tree, st.head)
+	}
+	if err == nil {
+		err = l.noteLanding(taken, !committed)
 	}
 	if err != nil {
 		return err
 	}
-	return v.git.run(ctx, "update-ref", l.takenRef(), work)
+	return v.git.run(ctx, "update-ref", l.takenRef(), taken)
+}
+
+// requireFitToLand makes the checks that need the worktree, or that must come before any ref has the work.
+func (l Landing) requireFitToLand(ctx context.Context, v *view, st status) error {
+	h, err := l.readHistory(ctx, v.git, l.Request.Into)
+	if err != nil {
+		return err
+	}
+	defer h.Close()
+	into, _ := l.target(ctx) // A clone may not have fetched the branch yet. If it is really missing, Merge says so.
+	work, err := h.workOn(ctx, cmp.Or(into.tip, h.target, st.head), st.head)
+	if err != nil {
+		return err
+	}
+	change, err := work.pending(ctx, h.trees, v.tree)
+	if err != nil {
+		return err
+	}
+	if err := requireWhole(ctx, v, st, change); err != nil {
+		return err
+	}
+	return l.requireSecretsAllowed(ctx, v.git, work, change)
 }
 
 func (l Landing) commitTaken(ctx context.Context, tree, head string) (string, error) {
@@ -129,7 +153,11 @@ func (l Landing) commitTaken(ctx context.Context, tree, head string) (string, er
 	if l.Request.Strategy == api.Squash && !l.Request.PullRequest {
 		user.signs = false // This commit will not land, and a signature may cost a touch of the key.
 	}
-	return user.commit(ctx, tree, l.Request.Message, head)
+	message, err := l.titleMessage(ctx, user.git, head, tree)
+	if err != nil {
+		return "", err
+	}
+	return user.commit(ctx, tree, message, head)
 }
 
 func (l Landing) checkInto(ctx context.Context) error {

@@ -3,174 +3,200 @@ package git
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
-	"strings"
 
 	"github.com/andon/andon/api"
 )
 
 // Candidate is the commit that the base will move to, if it passes the check.
 type Candidate struct {
-	Work   string `json:"work"` // as it was taken
-	Fork   string `json:"fork"` // the newest commit of the base that the work has
-	Old    string `json:"old"`  // the base that it was made on; empty if the local branch is yet to be made
+	Work   string `json:"work"`           // as it was taken
+	From   string `json:"from,omitempty"` // the start of that work
+	Fork   string `json:"fork"`           // the newest commit of the base that the work has
+	Onto   string `json:"onto,omitempty"` // the commit that it was made on
+	Old    string `json:"old"`            // the same, but empty if the local branch is yet to be made
 	Commit string `json:"commit"`
 }
 
 // Merge makes the candidate on the newest base, in memory. Its files are the
 // same by every strategy: only the history differs.
-func (l Landing) Merge(ctx context.Context, work string) (Candidate, error) {
-	candidate, err := l.merge(ctx, work)
+func (l Landing) Merge(ctx context.Context, taken string) (Candidate, error) {
+	candidate, err := l.merge(ctx, taken)
 	return candidate, explain(err, "merge onto "+l.Request.Into)
 }
 
-func (l Landing) merge(ctx context.Context, work string) (c Candidate, err error) {
-	m := merging{work: work, message: l.Request.Message}
-	if m.user, err = l.user(ctx); err != nil {
-		return c, err
-	}
-	if c.Old, m.onto, err = l.target(ctx); err != nil {
-		return c, err
-	}
-	if m.past, err = l.marks(ctx, m.git); err != nil {
-		return c, err
-	}
-	if m.past, err = m.past.within(ctx, m.git, m.onto); err != nil {
-		return c, err
-	}
-	tree, conflicts, err := m.past.merge(ctx, m.git, m.onto, work)
+func (l Landing) merge(ctx context.Context, taken string) (c Candidate, err error) {
+	p, err := l.propose(ctx, l.repo(), taken, taken)
 	if err != nil {
 		return c, err
 	}
-	if conflicts != nil {
-		return c, refuse(api.LandConflict, conflicts, "Merge %s in the worktree, and resolve the conflicts.", l.Request.Into)
-	}
-	if empty, err := sameFiles(ctx, m.git, m.onto, tree); err != nil || empty {
-		return c, cmp.Or(err, l.empty())
-	}
-	if c.Fork, err = mergeBase(ctx, m.git, work, m.onto); err != nil {
+	defer p.Close()
+	if err := p.requireLandable(ctx); err != nil {
 		return c, err
 	}
-	c.Work, m.tree = work, tree
+	m, err := p.historyWriter(ctx, taken)
+	if err != nil {
+		return c, err
+	}
+	c = Candidate{Work: taken, From: p.work.start, Onto: p.target.tip, Old: p.target.local}
+	if c.Fork, err = mergeBase(ctx, m.git, taken, c.Onto); err != nil {
+		return c, err
+	}
 	switch l.Request.Strategy {
 	case api.Merge:
-		c.Commit, err = m.mergeCommit(ctx, c.Fork)
+		c.Commit, err = m.mergeCommit(ctx)
 	case api.Rebase:
 		c.Commit, err = m.rebase(ctx)
 	case api.Squash:
-		c.Commit, err = m.commit(ctx, tree, m.message, m.onto)
+		c.Commit, err = m.commit(ctx, p.merged, m.message, c.Onto)
 	default:
 		err = api.Unsupported("this worker knows no strategy %q", l.Request.Strategy)
 	}
 	return c, err
 }
 
-func (l Landing) empty() error {
-	return refuse(api.LandEmpty, nil, "%s already has all of the session's work.", l.Request.Into)
+// target is the branch that a landing builds on.
+type target struct {
+	name  string // as git knows it in the worktree, such as main or origin/main
+	tip   string
+	local string // the tip again; empty if the branch exists only on a remote so far
 }
 
-// target gives the local branch's tip, and the commit to merge onto. They differ
-// for a session that started from a remote's branch with no local namesake.
-func (l Landing) target(ctx context.Context) (local, onto string, err error) {
-	local, err = l.repo().resolve(ctx, l.intoRef())
-	if onto = local; err == nil && onto == "" && l.Request.Into == l.Base && l.BaseRef != "" {
-		onto, err = l.repo().resolve(ctx, l.BaseRef)
+func (l Landing) target(ctx context.Context) (t target, err error) {
+	refs := []string{l.intoRef()}
+	if l.Request.Into == l.Base {
+		refs = append(refs, l.BaseRef)
 	}
-	if err == nil && onto == "" {
-		err = api.Invalid(codeBadBase, "there is no branch %s in %s", l.Request.Into, l.Repo).WithHint("make it, or land into another")
-	}
-	return local, onto, err
-}
-
-// merging writes the history that leads from onto to tree.
-type merging struct {
-	user
-	past             landings
-	onto, work, tree string
-	message          string
-}
-
-// mergeCommit joins the session's own commits, unless they would repeat work
-// that has landed as other commits. Then it joins a rebased copy of the rest.
-func (m merging) mergeCommit(ctx context.Context, fork string) (string, error) {
-	side := m.work
-	if len(m.past) > 0 {
-		last := m.past[len(m.past)-1]
-		shared, err := contains(ctx, m.git, last.work, fork)
-		if err == nil && !shared {
-			side, err = m.rebase(ctx)
-		}
+	if l.Request.PullRequest {
+		remote, err := l.Remote(ctx)
 		if err != nil {
-			return "", err
+			return t, err
 		}
+		refs = slices.Insert(refs, 0, "refs/remotes/"+remote+"/"+l.Request.Into)
 	}
-	return m.commit(ctx, m.tree, m.message, m.onto, side)
+	for _, ref := range present(refs) {
+		if t.tip, err = l.repo().resolve(ctx, ref); err != nil {
+			return t, err
+		}
+		if t.tip == "" {
+			continue
+		}
+		t.name = shortName(ref)
+		if ref == l.intoRef() {
+			t.local = t.tip
+		}
+		return t, nil
+	}
+	return t, api.Invalid(codeBadBase, "there is no branch %s in %s", l.Request.Into, l.Repo).WithHint("make it, or land into another")
 }
 
-// original is one of the session's commits.
-type original struct {
-	id, message string
-	parents     []string
-	author      []string // as variables
+// proposal is a session's work, merged onto its target in memory. A preview
+// shows it and a landing commits it, so the two can't differ. Close it after use.
+type proposal struct {
+	*history
+	landing Landing
+	target  target
+	work    work
+	files   string // the session's files, as a tree or a commit
+
+	merged    string // the tree that the target would have
+	conflicts []string
 }
 
-func (m merging) originals(ctx context.Context) (commits []original, err error) {
-	records, err := m.git.records(ctx, slices.Concat([]string{
-		"log", "-z", "--first-parent", "--reverse", "--no-notes", "--date=raw",
-		"--format=%H %P%nGIT_AUTHOR_NAME=%an%nGIT_AUTHOR_EMAIL=%ae%nGIT_AUTHOR_DATE=@%ad%n%B", m.work, "--not", m.onto,
-	}, m.past.works(), []string{"--"})...)
-	if err != nil {
+// propose merges files that were made on top of head.
+func (l Landing) propose(ctx context.Context, git runner, head, files string) (_ *proposal, err error) {
+	p := &proposal{landing: l, files: files}
+	if p.target, err = l.target(ctx); err != nil {
 		return nil, err
 	}
-	for _, record := range records {
-		lines := strings.SplitN(record, "\n", 5)
-		ids := strings.Fields(lines[0])
-		commits = append(commits, original{id: ids[0], parents: ids[1:], author: lines[1:4], message: lines[4]})
+	if p.history, err = l.readHistory(ctx, git, l.Request.Into); err != nil {
+		return nil, err
 	}
-	return commits, nil
-}
-
-// rebase replays the commits that have not landed, and drops those that add
-// nothing. The work as a whole merges, so a commit that conflicts was put right
-// by a later one, such as a merge of the base: the two become one.
-func (m merging) rebase(ctx context.Context) (string, error) {
-	commits, err := m.originals(ctx)
+	if p.work, err = p.workOn(ctx, p.target.tip, head); err == nil {
+		p.merged, p.conflicts, err = mergeFrom(ctx, git, p.work.start, p.target.tip, files)
+	}
 	if err != nil {
-		return "", err
+		p.Close()
+		return nil, err
 	}
-	tip := m.onto
-	var held []original
-	for _, commit := range commits {
-		if len(held) == 0 && slices.Equal(commit.parents, []string{tip}) {
-			tip = commit.id
-			continue
-		}
-		tree, conflicts, err := m.replay(ctx, commit, tip, len(held) > 0)
-		if err != nil {
-			return "", err
-		}
-		if held = append(held, commit); conflicts != nil {
-			continue
-		}
-		var messages []string
-		for _, commit := range held {
-			messages = append(messages, commit.message)
-		}
-		if tip, err = m.replaying(held[0].author).commitIfChanged(ctx, tree, strings.Join(messages, "\n"), tip); err != nil {
-			return "", err
-		}
-		held = nil
-	}
-	// Taking back landed work that was never committed leaves no commit to replay.
-	return m.commitIfChanged(ctx, m.tree, m.message, tip)
+	return p, nil
 }
 
-// replay picks one commit onto tip or, failing that, merges all the work up to it.
-func (m merging) replay(ctx context.Context, commit original, tip string, afterConflict bool) (tree string, conflicts []string, err error) {
-	if len(commit.parents) == 1 && !afterConflict {
-		if tree, conflicts, err = mergeFrom(ctx, m.git, commit.parents[0], tip, commit.id); conflicts == nil {
-			return tree, nil, err
-		}
+// requireLandable refuses work that conflicts, is empty, or is not what was reviewed.
+func (p *proposal) requireLandable(ctx context.Context) error {
+	if p.conflicts != nil {
+		return cmp.Or(p.requireCurrentTarget(ctx), refuse(api.LandConflict, p.conflicts, "%s", p.conflictAdvice()))
 	}
-	return m.past.merge(ctx, m.git, m.onto, commit.id)
+	return cmp.Or(p.requireChange(ctx), p.requireReviewed(ctx))
+}
+
+// requireCurrentTarget explains a conflict that comes from a branch being behind
+// its namesake, here or on a remote. That is for the user to fix, and not the agent.
+func (p *proposal) requireCurrentTarget(ctx context.Context) error {
+	if !p.work.foreign {
+		return nil
+	}
+	namesakes, err := p.worktree.tipsOf(ctx, p.git, p.landing.Request.Into)
+	if err != nil {
+		return err
+	}
+	for i, tip := range namesakes.all {
+		missing, err := missingFrom(ctx, p.git, p.work.inherited, []string{tip})
+		if err != nil {
+			return err
+		}
+		if len(missing) > 0 {
+			continue
+		}
+		ahead := shortName(namesakes.refs[i])
+		fix := "Run `git merge " + ahead + "` on " + p.target.name + " in your checkout"
+		if p.landing.Request.PullRequest {
+			fix = "Push " + ahead
+		}
+		return refuse(api.LandError, p.conflicts, "The work changes lines from commits that %s has and %s lacks. %s, and land again.", ahead, p.target.name, fix)
+	}
+	return nil
+}
+
+func (p *proposal) requireChange(ctx context.Context) error {
+	empty, err := sameFiles(ctx, p.git, p.target.tip, p.merged)
+	if err == nil && empty {
+		return refuse(api.LandEmpty, nil, "%s already has all of the session's work.", p.landing.Request.Into)
+	}
+	return err
+}
+
+// conflictAdvice does not suggest a merge where git would see nothing to merge, or no conflict.
+func (p *proposal) conflictAdvice() string {
+	name, start := p.target.name, p.work.start
+	if !p.work.foreign {
+		return "Commit the work, run `git merge " + name + "` in the worktree, resolve the conflicts and commit the merge."
+	}
+	steps := "Commit the work, run `git rebase --onto " + name + " " + start + "`"
+	if !slices.Equal(p.work.inherited, []string{start}) || p.work.repeats {
+		steps = "Run `git add --all && git reset --soft " + start + " && git commit -m 'Work so far' && git rebase --onto " + name + " " + start + "`"
+	}
+	return "The work changes lines from commits that " + name + " does not have, so merging will not help. " +
+		steps + " in the worktree, resolve the conflicts and run `git rebase --continue`."
+}
+
+var errNotReviewed = errors.New("not as reviewed")
+
+func (p *proposal) requireReviewed(ctx context.Context) error {
+	request := p.landing.Request
+	var err error
+	switch {
+	case request.Preview != "":
+		var token string
+		if token, err = p.token(ctx); err == nil && token != request.Preview {
+			err = errNotReviewed
+		}
+	case request.Tree != "" && p.target.tip == p.history.target:
+		err = p.requireAsShown(ctx)
+	}
+	if errors.Is(err, errNotReviewed) {
+		return refuse(api.LandChanged, nil, "What would land on %s has changed since it was reviewed. Look at it again.", request.Into)
+	}
+	return err
 }

@@ -1,21 +1,36 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
+	"strconv"
 	"strings"
 )
 
-// A landing leaves the session's branch and files alone, since an agent may be
-// at work in them. So after a squash, git's history does not say that the base
-// has that work. A mark says so: a commit under landedRefs, whose parents are the
-// work and what it became, and whose subject is the id, the branch and the fork.
+// landed is the record of one landing.
+//
+// A landing leaves the session's branch and files alone, since an agent may be at work
+// in them. So after a squash, git's history does not say that the branch has that work.
+// A mark says so: a commit under landedRefs, whose subject has these fields, and whose
+// parents keep the commits that they name.
 type landed struct {
-	id, into     string
-	work, commit string
-	fork         string // the newest commit of the base that the work had
-	tip          string // of a branch that has the commit
+	id, into string
+	fork     string // the merge base of work and the branch
+	// The change from "from" to "work" in the session became the change from "onto" to "commit" on the branch.
+	from, work   string
+	onto, commit string
+
+	mark, tree string // the mark's own commit, and the files of work
+	time       int64
+
+	// heldBy sets these.
+	rewritten bool // the branch has the change, but no longer the commit
+	partial   bool // the branch has only its first commits, and the fields above describe those
 }
+
+func (l landed) change() branchChange { return branchChange{comparison{l.onto, l.commit}, l.work} }
 
 // landings are a session's, oldest first.
 type landings []landed
@@ -23,152 +38,164 @@ type landings []landed
 func (w Worktree) ownRefs(kind string) string { return "refs/andon/" + kind + "/" + w.ID }
 func (w Worktree) landedRefs() string         { return w.ownRefs("landed") + "/" }
 
-// marks reads every mark, whether or not its branch still has the commit.
-func (w Worktree) marks(ctx context.Context, git runner) (marks landings, err error) {
-	lines, err := git.lines(ctx, "for-each-ref", "--sort=version:refname", "--format=%(subject) %(parent)", w.landedRefs())
-	for _, line := range lines {
-		if fields := strings.Split(line, " "); len(fields) > 3 { // A fast-forward has one parent.
-			marks = append(marks, landed{id: fields[0], into: fields[1], fork: fields[2], work: fields[3], commit: fields[len(fields)-1]})
-		}
+// markFormat is the format of for-each-ref that parseMark reads.
+const markFormat = "%(objectname) %(tree) %(committerdate:unix)%09%(parent)%09%(subject)"
+
+func parseMark(line string) (l landed, ok bool) {
+	parts := strings.Split(line, "\t")
+	if len(parts) != 3 {
+		return l, false
 	}
-	return marks, err
+	self, parents, fields := strings.Fields(parts[0]), strings.Fields(parts[1]), strings.Split(parts[2], " ")
+	if len(self) != 3 || len(parents) == 0 || len(fields) < 3 {
+		return l, false
+	}
+	l = landed{mark: self[0], tree: self[1], id: fields[0], into: fields[1], fork: fields[2]}
+	l.time, _ = strconv.ParseInt(self[2], 10, 64)
+	if len(fields) == 7 {
+		l.from, l.work, l.onto, l.commit = fields[3], fields[4], fields[5], fields[6]
+		return l, true
+	}
+	// A mark of the first release has three fields, and its parents are the work and the commit.
+	l.from, l.work, l.commit = l.fork, parents[0], parents[len(parents)-1]
+	l.onto = l.commit + "^"
+	return l, true
+}
+
+// marks reads every mark, whether or not its branch still has the commit.
+func (w Worktree) marks(ctx context.Context, git runner) (landings, error) {
+	tips, err := w.tipsOf(ctx, git, "")
+	return tips.marks, err
 }
 
 // landedAs describes the landing of a candidate, for its mark.
 func (l Landing) landedAs(c Candidate) landed {
-	return landed{id: l.Request.ID, into: l.Request.Into, fork: c.Fork, work: c.Work, commit: c.Commit}
+	return landed{
+		id: l.Request.ID, into: l.Request.Into, fork: c.Fork,
+		from: cmp.Or(c.From, c.Fork), work: c.Work, onto: cmp.Or(c.Onto, c.Commit+"^"), commit: c.Commit,
+	}
 }
 
-// mark gives the update-ref instruction that records a landing.
+// mark returns the update-ref instruction that records a landing.
 func (w Worktree) mark(ctx context.Context, git runner, l landed) (string, error) {
 	marks, err := w.marks(ctx, git)
 	if err != nil {
 		return "", err
 	}
-	mark, err := commitTree(ctx, git, l.work, l.id+" "+l.into+" "+l.fork, l.work, l.commit)
-	return fmt.Sprintf("update %s%d %s", w.landedRefs(), len(marks)+1, mark), err
+	subject := strings.Join([]string{l.id, l.into, l.fork, l.from, l.work, l.onto, l.commit}, " ")
+	mark, err := commitTree(ctx, git, l.work, subject, l.work, l.from, l.commit)
+	return w.markUpdate(len(marks)+1, mark), err
 }
 
-// landings gives those that stand. Work whose commit the user has dropped counts as unlanded again.
+func (w Worktree) markUpdate(number int, mark string) string {
+	return fmt.Sprintf("update %s%d %s", w.landedRefs(), number, mark)
+}
+
+// landings returns those whose commit is still on its branch, here or on a remote.
 func (w Worktree) landings(ctx context.Context, git runner) (standing landings, err error) {
 	marks, err := w.marks(ctx, git)
 	if err != nil {
 		return nil, err
 	}
 	for _, mark := range marks {
-		tips, err := git.lines(ctx, "for-each-ref", "--count=1", "--format=%(objectname)", "--contains="+mark.commit, "refs/heads/"+mark.into, "refs/remotes/*/"+mark.into)
+		holders, err := git.lines(ctx, "for-each-ref", "--count=1", "--contains="+mark.commit, "refs/heads/"+mark.into, "refs/remotes/*/"+mark.into)
 		if err != nil {
 			return nil, err
 		}
-		if len(tips) > 0 {
-			mark.tip = tips[0]
+		if len(holders) > 0 {
 			standing = append(standing, mark)
 		}
 	}
 	return standing, nil
 }
 
-// tips gives where the branches that were landed into are now.
-func (past landings) tips() (tips []string) {
-	for _, l := range past {
-		tips = append(tips, l.tip)
+func (past landings) each(field func(landed) string) []string {
+	values := make([]string, len(past))
+	for i, l := range past {
+		values[i] = field(l)
 	}
-	return tips
+	return values
 }
 
-// works gives the work as it was taken.
-func (past landings) works() (works []string) {
-	for _, l := range past {
-		works = append(works, l.work)
-	}
-	return works
+func (past landings) ids() []string      { return past.each(func(l landed) string { return l.id }) }
+func (past landings) branches() []string { return past.each(func(l landed) string { return l.into }) }
+func (past landings) works() []string    { return past.each(func(l landed) string { return l.work }) }
+func (past landings) commits() []string  { return past.each(func(l landed) string { return l.commit }) }
+
+func (past landings) without(ids []string) landings {
+	return slices.DeleteFunc(slices.Clone(past), func(l landed) bool { return slices.Contains(ids, l.id) })
 }
 
-// within keeps the landings that tip has.
-func (past landings) within(ctx context.Context, git runner, tip string) (kept landings, err error) {
+// heldBy keeps the landings whose change a tip has: as the commit that landed, as a
+// rewritten commit, or simply in its files. Work that the user has dropped is unlanded again.
+func (past landings) heldBy(ctx context.Context, trees *treeEditor, tip string) (held landings, _ error) {
+	if len(past) == 0 {
+		return nil, nil
+	}
+	missing, err := missingFrom(ctx, trees.git, past.commits(), []string{tip})
+	if err != nil {
+		return nil, err
+	}
 	for _, l := range past {
-		if has, err := contains(ctx, git, l.commit, tip); err != nil {
+		l.rewritten = missing[l.commit]
+		has := !l.rewritten
+		if !has {
+			has, _, err = trees.has(ctx, tip, l.change().comparison)
+		}
+		if !has && err == nil {
+			has, err = l.change().isRewrittenIn(ctx, trees, tip)
+		}
+		if !has && err == nil {
+			l, has, err = l.partHeldBy(ctx, trees, tip)
+		}
+		if err != nil {
 			return nil, err
-		} else if has {
-			kept = append(kept, l)
+		}
+		if has {
+			held = append(held, l)
 		}
 	}
-	return kept, nil
+	return held, nil
 }
 
-// start gives the commit against which only new work differs: fork, the newest
-// commit of the base that the session has, with what has landed since.
-func (past landings) start(ctx context.Context, git runner, fork string) (string, error) {
-	if len(past) == 0 || fork == "" {
-		return fork, nil
-	}
-	earlier, last := past[:len(past)-1], past[len(past)-1]
-	if caughtUp, err := contains(ctx, git, last.commit, fork); err != nil || caughtUp {
-		return fork, err
-	}
-	if kept, err := contains(ctx, git, last.fork, fork); err != nil {
-		return "", err
-	} else if !kept {
-		// The session has gone back to an older base. Against its landing, it would seem to revert others' commits.
-		return earlier.start(ctx, git, fork)
-	}
-	if stayed, err := contains(ctx, git, fork, last.work); err != nil || stayed {
-		return last.work, err
-	}
-	// The session has taken in some of the base, but not yet its own landing.
-	tree, _, err := earlier.merge(ctx, git, fork, last.work)
+// partHeldBy is for a landing by rebase, of which the user may have dropped only the last commits.
+func (l landed) partHeldBy(ctx context.Context, trees *treeEditor, tips ...string) (part landed, found bool, _ error) {
+	commits, err := listCommits(ctx, trees.git, revisionRange([]string{l.commit + "^"}, []string{l.onto}), "--first-parent")
 	if err != nil {
-		return "", err
+		return l, false, err
 	}
-	return commitTree(ctx, git, tree, "What has landed", fork, last.work)
+	for _, commit := range commits {
+		part = l
+		part.from, part.work, part.commit, part.partial = l.onto, commit.id, commit.id, true
+		if found, err := part.change().isIn(ctx, trees, tips...); err != nil || found {
+			return part, found, err
+		}
+	}
+	return l, false, nil
 }
 
-// merge merges the session's work onto a commit, as if git knew of the landings.
-func (past landings) merge(ctx context.Context, git runner, onto, work string) (tree string, conflicts []string, err error) {
-	if past, err = past.within(ctx, git, onto); err != nil {
-		return "", nil, err
-	}
+// mergedWorks returns the works that became part of the target's history, but that are not in
+// that of the heads: each is a commit of what the session had not committed. If the session
+// has since gone back to an older base, its work would bring in commits that it no longer has.
+func (past landings) mergedWorks(ctx context.Context, git runner, target string, heads []string) (works []string, _ error) {
 	if len(past) == 0 {
-		return mergeCommits(ctx, git, onto, work)
+		return nil, nil
 	}
-	fork, err := mergeBase(ctx, git, work, onto)
+	notOnTarget, err := missingFrom(ctx, git, past.works(), []string{target})
 	if err != nil {
-		return "", nil, err
+		return nil, err
 	}
-	start, err := past.start(ctx, git, fork)
-	switch {
-	case err != nil:
-		return "", nil, err
-	case start == fork:
-		return mergeCommits(ctx, git, onto, work)
+	merged := slices.DeleteFunc(slices.Clone(past), func(l landed) bool { return notOnTarget[l.work] || l.partial })
+	if len(merged) == 0 {
+		return nil, nil
 	}
-	return mergeFrom(ctx, git, start, onto, work)
-}
-
-// cover reports whether all that is in a tree has landed, or came from the base.
-// head is the commit that the tree was made on.
-func (past landings) cover(ctx context.Context, git runner, tree, head string) (bool, error) {
-	if len(past) == 0 || head == "" {
-		return false, nil
+	notInSession, err := missingFrom(ctx, git, merged.works(), heads)
+	for _, l := range merged {
+		if notInSession[l.work] && !notInSession[l.fork] {
+			works = append(works, l.work)
+		}
 	}
-	fork, err := mergeBase(ctx, git, head, past.tips()...)
-	if err != nil {
-		return false, err
-	}
-	start, err := past.start(ctx, git, fork)
-	if err != nil {
-		return false, err
-	}
-	return sameFiles(ctx, git, start, tree)
-}
-
-// sameFiles compares two commits or trees.
-func sameFiles(ctx context.Context, git runner, a, b string) (bool, error) {
-	if a == "" || b == "" {
-		return false, nil
-	}
-	trees, err := git.lines(ctx, "rev-parse", a+"^{tree}", b+"^{tree}")
-	return err == nil && trees[0] == trees[1], err
+	return works, err
 }
 
 // forgetLandings deletes the refs that served the session's landings.

@@ -36,28 +36,44 @@ func (l Landing) Remote(ctx context.Context) (string, error) {
 		WithHint("run `git branch --set-upstream-to=REMOTE/%[1]s %[1]s`", l.Request.Into)
 }
 
-// Push puts the work on the remote, under the name of the session's branch. It never forces.
-func (l Landing) Push(ctx context.Context, remote, work string) error {
-	return explain(l.push(ctx, remote, work), "push "+l.Branch+" to "+remote)
+// Push puts the work on the remote, under the name of the session's branch, and
+// returns the message for its pull request. It never forces.
+func (l Landing) Push(ctx context.Context, remote, taken string) (message string, err error) {
+	commit, message, err := l.commitToPush(ctx, taken)
+	if err == nil {
+		err = l.push(ctx, remote, commit, message)
+	}
+	return message, explain(err, "push "+l.Branch+" to "+remote)
 }
 
-func (l Landing) push(ctx context.Context, remote, work string) error {
-	git, pushedRef := l.repo(), l.ownRefs("pushed")
-	base, err := git.resolve(ctx, "refs/remotes/"+remote+"/"+l.Request.Into)
-	if err == nil && base == "" {
-		_, base, err = l.target(ctx)
-	}
+// commitToPush returns a commit that adds only the session's work to the remote's branch.
+func (l Landing) commitToPush(ctx context.Context, taken string) (commit, message string, err error) {
+	p, err := l.propose(ctx, l.repo(), taken, taken)
 	if err != nil {
-		return err
+		return "", "", err
 	}
-	if empty, err := contains(ctx, git, work, base); err != nil || empty {
-		return cmp.Or(err, l.empty())
+	defer p.Close()
+	// A pull request may have conflicts, but then there is no change that a preview could have shown.
+	if p.conflicts == nil || !p.work.hasPlainHistory() || l.Request.Preview != "" {
+		if err := p.requireLandable(ctx); err != nil {
+			return "", "", err
+		}
 	}
+	m, err := p.historyWriter(ctx, taken)
+	if err != nil {
+		return "", "", err
+	}
+	commit, err = m.ownBranch(ctx)
+	return commit, m.message, err
+}
+
+func (l Landing) push(ctx context.Context, remote, work, message string) error {
+	git, pushedRef := l.repo(), l.ownRefs("pushed")
 	earlier, err := git.resolve(ctx, pushedRef)
 	if err != nil {
 		return err
 	}
-	commit, err := l.buildOn(ctx, earlier, work)
+	commit, err := l.buildOn(ctx, earlier, work, message)
 	if err != nil {
 		return err
 	}
@@ -86,7 +102,7 @@ func (l Landing) push(ctx context.Context, remote, work string) error {
 
 // buildOn gives a commit with the work's files that has our earlier push in its
 // history. The work lacks it if that was not committed, or has been rewritten.
-func (l Landing) buildOn(ctx context.Context, earlier, work string) (string, error) {
+func (l Landing) buildOn(ctx context.Context, earlier, work, message string) (string, error) {
 	git := l.repo()
 	if follows, err := contains(ctx, git, earlier, work); err != nil || follows {
 		return work, err
@@ -98,7 +114,7 @@ func (l Landing) buildOn(ctx context.Context, earlier, work string) (string, err
 	if err != nil {
 		return "", err
 	}
-	return user.commit(ctx, work, l.Request.Message, earlier, work)
+	return user.commit(ctx, work, message, earlier, work)
 }
 
 // pushLargeFiles does the job of Git LFS's pre-push hook. Without it the remote would get only pointers.

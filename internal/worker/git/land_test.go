@@ -219,7 +219,7 @@ func TestLandingIntoAnotherBranchLeavesTheBaseToLandOn(t *testing.T) {
 
 	l.Request.Into = "release"
 	require.NoError(t, f.tryToLand(l))
-	assert.Empty(t, f.changed(w))
+	assert.Equal(t, []string{"added new.txt"}, f.changed(w))
 	assert.NoFileExists(t, f.repo+"/new.txt")
 	f.land(w, api.Squash)
 

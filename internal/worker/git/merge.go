@@ -16,7 +16,7 @@ var mergeConfig = []string{
 // mergeCommits merges in memory. The tree has markers if conflicts is not nil,
 // which it may be with no path in it: some conflicts are between folders.
 func mergeCommits(ctx context.Context, git runner, ours, theirs string) (tree string, conflicts []string, err error) {
-	out, err := git.withConfig(mergeConfig...).records(ctx, "merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", ours, theirs)
+	out, err := git.withConfig(mergeConfig...).records(ctx, "merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", "--allow-unrelated-histories", ours, theirs)
 	switch {
 	case err == nil:
 		return out[0], nil, nil
@@ -33,15 +33,21 @@ func mergeCommits(ctx context.Context, git runner, ours, theirs string) (tree st
 	return out[0], conflicts, nil
 }
 
-// mergeFrom names the merge base by making it both sides' parent: git 2.39 has no option for it.
+// mergeFrom merges with from as the merge base.
 func mergeFrom(ctx context.Context, git runner, from, ours, theirs string) (tree string, conflicts []string, err error) {
-	if ours, err = commitTree(ctx, git, ours, "Ours", from); err != nil {
-		return "", nil, err
-	}
-	if theirs, err = commitTree(ctx, git, theirs, "Theirs", from); err != nil {
+	if ours, theirs, err = siblings(ctx, git, from, ours, theirs); err != nil {
 		return "", nil, err
 	}
 	return mergeCommits(ctx, git, ours, theirs)
+}
+
+// siblings commits two trees on top of from, which makes it their merge base: git 2.39 has no option for that.
+func siblings(ctx context.Context, git runner, from, ours, theirs string) (_, _ string, err error) {
+	if ours, err = commitTree(ctx, git, ours, "Ours", from); err != nil {
+		return "", "", err
+	}
+	theirs, err = commitTree(ctx, git, theirs, "Theirs", from)
+	return ours, theirs, err
 }
 
 // commitTree commits a tree, or a commit's, for our own use.
@@ -63,4 +69,13 @@ func writeCommit(ctx context.Context, git runner, signing, tree, message string,
 func contains(ctx context.Context, git runner, commit string, tips ...string) (bool, error) {
 	lacking, err := countCommits(ctx, git, commit, tips...)
 	return err == nil && lacking == 0, err
+}
+
+// sameFiles compares two commits or trees.
+func sameFiles(ctx context.Context, git runner, a, b string) (bool, error) {
+	if a == "" || b == "" {
+		return false, nil
+	}
+	trees, err := git.lines(ctx, "rev-parse", a+"^{tree}", b+"^{tree}")
+	return err == nil && trees[0] == trees[1], err
 }

@@ -23,7 +23,7 @@ func (w Worktree) Status(ctx context.Context) (api.WorkStatus, error) {
 		if err := watcher.position.update(ctx, w, watcher.view, st.head); err != nil {
 			return err
 		}
-		watcher.listedIsCurrent = watcher.listed == comparison{watcher.position.mergeBase, watcher.tree} &&
+		watcher.listedIsCurrent = watcher.position.isListed(watcher.listed, watcher.tree) &&
 			watcher.treeHas(watcher.fingerprintChanges(st))
 		result.Worktree.Branch = st.branch
 		result.Worktree.Ahead, result.Worktree.Behind = watcher.position.ahead, watcher.position.behind

@@ -1,16 +1,19 @@
 import "../../ui/fields.css";
-import { useMutation, useQuery } from "@tanstack/react-query";
+import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
-import { body, client, once } from "../../api/client";
+import { client, once } from "../../api/client";
 import { problemOf } from "../../api/problem";
 import type { NewLanding, Session } from "../../api/types";
 import { useRepo } from "../../state/backlog";
+import { useDraft } from "../../state/drafts";
 import { closeOverlay } from "../../state/intents";
 import { go, sessionLink } from "../../state/route";
 import { Button } from "../../ui/Button";
 import { DialogFoot } from "../../ui/Dialog";
 import { DiffSummary } from "../../ui/DiffSummary";
 import { Failure } from "../../ui/states";
+import { ForecastConflicts, Obstacle, SecretsConsent, UnsentComments } from "./Cautions";
+import { usePreview } from "./usePreview";
 
 type Strategy = NonNullable<NewLanding["strategy"]>;
 
@@ -20,27 +23,25 @@ const strategies: Record<Strategy, string> = {
   rebase: "Rebase its commits",
 };
 
-/** What each session last asked for, which another try after a failure starts from. */
-const lastAsked = new Map<string, NewLanding>();
+/** What was chosen and typed in the form. It is kept until that landing has succeeded. */
+interface Draft extends Pick<NewLanding, "strategy" | "into" | "message" | "pull_request"> {
+  sent?: boolean;
+}
 
-/** The work as it was when the dialog opened. It is never read again, so what lands is what was on show. */
-function useWork(id: string) {
-  return useQuery({
-    queryKey: ["to-land", id],
-    queryFn: ({ signal }) => body(client.GET("/sessions/{id}/diff", { params: { path: { id } }, signal })),
-    staleTime: "static",
-    gcTime: 0,
-  });
+function useLandingDraft({ id, landing, worktree }: Session) {
+  const [saved, save] = useDraft<Draft>(`land:${id}`);
+  const spent = saved?.sent && landing?.state !== "failed";
+  const draft: Draft = saved && !spent ? saved : { strategy: "squash", into: worktree?.base };
+  return [draft, (part: Draft) => save({ ...draft, sent: false, ...part })] as const;
 }
 
 /** With a race, it picks the session as the winner. */
 export function LandForm({ session, reviewed, race }: { session: Session; reviewed?: string; race?: string }) {
   const { id } = session;
-  const { data: diff, error: unread } = useWork(id);
-  const [draft, setDraft] = useState<NewLanding>(
-    (session.landing?.state === "failed" && lastAsked.get(id)) || { strategy: "squash", into: session.worktree?.base },
-  );
-  const change = (part: NewLanding) => setDraft({ ...draft, ...part });
+  const [draft, change] = useLandingDraft(session);
+  const target = { into: draft.into?.trim(), strategy: draft.strategy, pull_request: draft.pull_request };
+  const { preview, error: unread } = usePreview(id, target);
+  const [allowed, setAllowed] = useState<string[]>([]);
   const land = useMutation({
     mutationFn: (body: NewLanding) =>
       once<unknown>({ id, race, body }, (header) =>
@@ -53,12 +54,19 @@ export function LandForm({ session, reviewed, race }: { session: Session; review
       ),
   });
 
-  const outdated = diff && reviewed && diff.tree !== reviewed;
-  const ready = diff && diff.changes.files > 0 && !outdated && !land.isPending;
+  const outdated = preview && reviewed && preview.tree !== reviewed;
+  // A conflict may be landed, because its failure is the way to send it to the agent.
+  const blocked = preview?.refusal && preview.conflicts.length === 0;
+  const consented = preview?.secrets.every((path) => allowed.includes(path));
+  const ready = preview && consented && !blocked && !outdated && !land.isPending;
   const submit = () => {
     if (!ready) return;
-    lastAsked.set(id, draft);
-    land.mutate({ ...draft, into: draft.into?.trim(), tree: diff.tree }, { onSuccess: closeOverlay });
+    const { tree, token, secrets } = preview;
+    const queued = () => {
+      change({ sent: true });
+      closeOverlay();
+    };
+    land.mutate({ ...target, message: draft.message, tree, preview: token, allow_secrets: secrets }, { onSuccess: queued });
   };
   const review = () => {
     closeOverlay();
@@ -74,15 +82,21 @@ export function LandForm({ session, reviewed, race }: { session: Session; review
       }}
     >
       {unread ? (
-        <Failure title="Could not read its work" problem={problemOf(unread)} />
-      ) : (
+        <Failure title="Could not work out what would land" problem={problemOf(unread)} />
+      ) : target.into ? (
         <DiffSummary
           label="What lands"
-          diff={diff}
+          diff={preview}
           whole="committed or not"
-          none="There is nothing to land: it has no changes."
+          none={`There is nothing to land: ${target.into} has all of its work.`}
         />
+      ) : (
+        <p className="dim">Name the branch to land into.</p>
       )}
+      {preview && <Obstacle preview={preview} />}
+      {preview && <SecretsConsent secrets={preview.secrets} allowed={allowed} onChange={setAllowed} />}
+      <UnsentComments id={id} />
+      <ForecastConflicts session={session} />
       {outdated && (
         <Failure
           title="The work has changed since you reviewed it"
@@ -97,9 +111,9 @@ export function LandForm({ session, reviewed, race }: { session: Session; review
           // biome-ignore lint/a11y/noAutofocus: it is the first field of a dialog
           autoFocus
           className="input"
-          rows={3}
-          placeholder={session.title}
-          value={draft.message ?? ""}
+          rows={4}
+          placeholder={preview?.message}
+          value={draft.message ?? preview?.message ?? ""}
           onChange={({ target }) => change({ message: target.value })}
           onKeyDown={(event) => {
             if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) event.currentTarget.form?.requestSubmit();
@@ -142,8 +156,8 @@ export function LandForm({ session, reviewed, race }: { session: Session; review
         />
         Open a pull request instead
       </label>
-      <WhatFollows repo={session.repo} {...draft} />
-      {race && <p className="dim">The other entrants stop, and their work is kept.</p>}
+      <WhatFollows repo={session.repo} {...target} />
+      {session.race && !session.landed && <p className="dim">The other entrants stop, and their work is kept.</p>}
       <DialogFoot failure={land.error && <Failure title="It was not queued" problem={problemOf(land.error)} />}>
         <Button onClick={closeOverlay}>Cancel</Button>
         <Button type="submit" look="primary" disabled={!ready}>

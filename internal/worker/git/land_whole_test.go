@@ -1,0 +1,116 @@
+package git_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/andon/andon/api"
+)
+
+func TestWorkInASubmoduleLandsOnlyOnceItIsPushed(t *testing.T) {
+	t.Parallel()
+	const (
+		fill = "git submodule -q update --init\n"
+		push = "git -C vendor/lib push -q origin HEAD:refs/heads/work\n"
+	)
+	commit := "(cd vendor/lib;" + add("work") + ")\n"
+	for name, c := range map[string]struct{ work, cause, fix string }{
+		"committed":       {fill + commit + "git commit -qam bump", "its remote does not have", push},
+		"tagged":          {fill + commit + "git -C vendor/lib tag v2", "its remote does not have", push},
+		"not committed":   {fill + "echo work >vendor/lib/work", "not committed", commit + push},
+		"not checked out": {"echo work >vendor/lib/work", "not checked out", "rm vendor/lib/work\n" + fill + commit + push},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			f := newFixture(t)
+			f.addSubmodule()
+			w := f.session("echo mine >mine\n" + c.work)
+
+			refusal := f.refusedLanding(landingOf(w, api.Squash), api.LandError)
+			assert.Equal(t, []string{"vendor/lib/"}, refusal.Paths)
+			assert.Contains(t, refusal.Cause, c.cause)
+			assert.Equal(t, refusal.Cause, f.preview(landingOf(w, api.Squash)).Refusal.Output)
+
+			f.sh(w.Path, c.fix)
+			f.land(w, api.Squash)
+			assert.Equal(t, "work", f.sh(f.dir, `git clone -q --recurse-submodules "$REPO" clone; cat clone/vendor/lib/work`))
+		})
+	}
+}
+
+func TestANestedRepositoryThatWasAddedDoesNotLandAsAPointer(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	w := f.session("git init -q app; (cd app;" + add("code") + "); git add . 2>/dev/null; git commit -qm app")
+
+	assert.Equal(t, []string{"app/"}, f.refusedLanding(landingOf(w, api.Squash), api.LandError).Paths)
+
+	f.sh(w.Path, `mv app/.git "$TOP/app.git"; git rm -q --cached app`)
+	assert.Equal(t, "A app/code", f.landAsPreviewed(landingOf(w, api.Squash)))
+}
+
+func TestANewSecretLandsOnlyIfItIsAllowedByName(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	w := f.session("echo KEY=1 >.env.local; echo KEY= >.env.example; echo key >id_ed25519")
+	l := landingOf(w, api.Squash)
+	secrets := []string{".env.local", "id_ed25519"}
+
+	assert.Equal(t, secrets, f.preview(l).Secrets)
+	assert.Equal(t, secrets, f.refusedLanding(l, api.LandSecrets).Paths)
+	l.Request.AllowSecrets = secrets[:1]
+	assert.Equal(t, secrets[1:], f.refusedLanding(l, api.LandSecrets).Paths)
+	l.Request.AllowSecrets = secrets
+	require.NoError(t, f.tryToLand(l))
+
+	f.sh(w.Path, "echo KEY=2 >.env.local")
+	assert.Equal(t, "M .env.local", f.landAsPreviewed(landingOf(w, api.Squash)))
+}
+
+func TestASecretThatWasCommittedAndDeletedLandsOnlyBySquash(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	w := f.session("echo KEY=1 >.env.local; git add .; git commit -qm oops; git rm -q .env.local\n" + add("mine"))
+
+	for _, strategy := range []api.Strategy{api.Merge, api.Rebase} {
+		assert.Equal(t, []string{".env.local"}, f.refusedLanding(landingOf(w, strategy), api.LandSecrets).Paths)
+	}
+	assert.Equal(t, "A mine", f.landAsPreviewed(landingOf(w, api.Squash)))
+}
+
+func TestTheDefaultMessageIsTheAgentsOwn(t *testing.T) {
+	t.Parallel()
+	const (
+		cut     = "Please go through the cart, and fix whatever…"
+		feature = "echo x >x; git add .; git commit -qm 'feat: add X' -m 'Because of Y.'\n"
+	)
+	for name, c := range map[string]struct{ title, script, want string }{
+		"one commit":               {cut, feature + "echo loose >loose", "feat: add X\n\nBecause of Y."},
+		"with a bead":              {"Cart\n\nBead: shop-1", feature, "feat: add X\n\nBecause of Y.\n\nBead: shop-1"},
+		"several":                  {"Cart", feature + add("two"), "Cart\n\n- feat: add X\n- two"},
+		"several, and a title cut": {cut, feature + add("two"), "feat: add X\n\n- feat: add X\n- two"},
+		"a merge of the base":      {cut, feature + inRepo(add("theirs")) + "git merge -q main", "feat: add X\n\nBecause of Y."},
+		"none":                     {"Cart", "echo x >x", "Cart"},
+		"none, and a title cut":    {cut, "echo x >x; echo y >src/y", "Update y, x"},
+		"none since its landing":   {"Cart", "", "Cart"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			f := newFixture(t)
+			w := f.session(c.script)
+			if c.script == "" {
+				f.sh(w.Path, feature)
+				f.land(w, api.Squash)
+				f.sh(w.Path, "echo again >x")
+			}
+			l := landingOf(w, api.Squash)
+			l.Request.Message, l.Request.DefaultMessage = c.title, true
+
+			assert.Equal(t, c.want, f.preview(l).Message)
+			require.NoError(t, f.tryToLand(l))
+			assert.Equal(t, c.want+"\n", f.sh(f.repo, "git log -1 --format=%B"))
+		})
+	}
+}

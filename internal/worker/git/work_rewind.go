@@ -1,0 +1,150 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/andon/andon/api"
+)
+
+// WorkRewind is the part of a rewind that is not about files. Files that lack commits which
+// the branch has merged, or work that has landed, would look as if the session had reverted those.
+// So the landings since the checkpoint stop counting, and in those two cases the branch goes back too.
+type WorkRewind struct {
+	worktree   Worktree
+	saved, to  api.Saved
+	undone     []string
+	movesHead  bool
+	keepsSaved bool     // the move takes unlanded commits off the branch
+	staged     []string // the index entries that the move changes
+}
+
+// PlanWorkRewind changes nothing. saved is the checkpoint of the files as they are now.
+func (w Worktree) PlanWorkRewind(ctx context.Context, saved, to api.Saved) (WorkRewind, error) {
+	r := WorkRewind{worktree: w, saved: saved, to: to}
+	if !w.Owned || saved.Head == "" || to.Head == "" {
+		return WorkRewind{}, nil
+	}
+	err := w.watch(ctx, func(watcher *watcher, st status) error { return r.plan(ctx, watcher.git, st) })
+	return r, err
+}
+
+func (r *WorkRewind) plan(ctx context.Context, git runner, st status) error {
+	h, err := r.worktree.readHistory(ctx, git)
+	if err != nil {
+		return err
+	}
+	defer h.Close()
+	if r.undone, err = h.undoneAt(ctx, r.to.Commit); err != nil || r.saved.Head == r.to.Head || h.target == "" {
+		return err
+	}
+	now, err := h.classify(ctx, h.target, []string{r.saved.Head})
+	if err != nil {
+		return err
+	}
+	then, err := h.classify(ctx, h.target, []string{r.to.Head})
+	if err != nil {
+		return err
+	}
+	r.movesHead = !slices.Equal(now.frontier, then.frontier) || !slices.Equal(now.copies, then.copies) ||
+		!slices.Equal(h.marks.without(h.ledger.Undone).ids(), h.marks.without(r.undone).ids())
+	if !r.movesHead {
+		return nil
+	}
+
+	landed, err := h.marks.heldBy(ctx, h.trees, h.target)
+	if err != nil {
+		return err
+	}
+	dropped, err := missingFrom(ctx, git, now.own, append(landed.works(), r.to.Head))
+	if err != nil {
+		return err
+	}
+	r.keepsSaved = slices.ContainsFunc(now.own, func(commit string) bool { return dropped[commit] })
+	return r.planIndex(ctx, git, st)
+}
+
+// planIndex leaves what is staged alone, apart from the paths that differ between the two heads.
+func (r *WorkRewind) planIndex(ctx context.Context, git runner, st status) (err error) {
+	changed := map[string]bool{}
+	r.staged, err = indexEntriesBetween(ctx, git, r.saved.Head, r.to.Head, func(path, _ string) bool {
+		changed[path] = true
+		return true
+	})
+	for _, file := range st.files {
+		if changed[file.Path] && isStagedApart(file) {
+			return api.Conflict(api.CodeUnsavedWork, "the rewind would lose the staged version of %s, which differs from the file", asUTF8(file.Path)).
+				WithHint("commit or unstage it, then rewind again")
+		}
+	}
+	return err
+}
+
+// Apply follows the rewind of the files. If it fails, it has changed nothing.
+func (r WorkRewind) Apply(ctx context.Context) error {
+	w := r.worktree
+	if !w.Owned {
+		return nil
+	}
+	before, err := w.readLedger()
+	if err != nil {
+		return err
+	}
+	after := before
+	after.Undone = r.undone
+	changesLedger := !slices.Equal(before.Undone, after.Undone)
+	if changesLedger {
+		if err := w.writeLedger(after); err != nil {
+			return err
+		}
+	}
+	if !r.movesHead {
+		return nil
+	}
+	err = r.moveHead(ctx)
+	if err != nil && changesLedger {
+		err = errors.Join(err, w.writeLedger(before))
+	}
+	return explain(err, "move "+w.Branch+" back")
+}
+
+func (r WorkRewind) moveHead(ctx context.Context) error {
+	w := r.worktree
+	release, err := w.HoldStill(ctx)
+	if err != nil {
+		return err
+	}
+	defer release()
+	top, s, err := w.checkout()
+	if err != nil {
+		return err
+	}
+	git := inCheckout(top, s.gitDir).withConfig(durable...)
+	if r.keepsSaved {
+		if err := w.keepCommits(ctx, git, r.saved); err != nil {
+			return err
+		}
+	}
+	move := []string{"update-ref", "-m", "rewound by Andon"}
+	if current, _ := git.text(ctx, "symbolic-ref", "--quiet", "HEAD"); current != w.branchRef() { // It fails on no branch.
+		move = append(move, "--no-deref") // Any other branch is not ours to move.
+	}
+	if err := git.run(ctx, slices.Concat(move, []string{"HEAD", r.to.Head, r.saved.Head})...); err != nil || len(r.staged) == 0 {
+		return err
+	}
+	if err := git.withStdin(r.staged, "\x00").run(ctx, "update-index", "-z", "--index-info"); err != nil {
+		return errors.Join(err, git.run(ctx, slices.Concat(move, []string{"HEAD", r.saved.Head, r.to.Head})...))
+	}
+	return nil
+}
+
+// keepCommits makes sure that a checkpoint's commits outlive the session. The
+// rewind of the files has kept the checkpoint itself, unless its files were committed.
+func (w Worktree) keepCommits(ctx context.Context, git runner, saved api.Saved) error {
+	kept, err := git.resolve(ctx, w.keptRef(saved))
+	if err != nil || kept != "" {
+		return err
+	}
+	return git.run(ctx, "update-ref", w.keptRef(saved), saved.Head)
+}

@@ -1,0 +1,31 @@
+import { useQuery } from "@tanstack/react-query";
+import { useEffect, useState } from "react";
+import { body, client } from "../../api/client";
+import type { NewLanding } from "../../api/types";
+
+/** How long the typing of a branch's name must pause before it is looked up. */
+const typingPause = 250;
+
+/**
+ * What a landing would change. It is read again only when the target changes,
+ * so what lands is what was on show.
+ */
+export function usePreview(id: string, { into = "", strategy, pull_request }: NewLanding) {
+  const [branch, setBranch] = useState(into);
+  useEffect(() => {
+    const timer = setTimeout(() => setBranch(into), typingPause);
+    return () => clearTimeout(timer);
+  }, [into]);
+
+  const query = { into: branch, strategy, pull_request };
+  const { data, error } = useQuery({
+    queryKey: ["to-land", id, query],
+    queryFn: ({ signal }) => body(client.GET("/sessions/{id}/land", { params: { path: { id }, query }, signal })),
+    enabled: branch !== "",
+    staleTime: "static",
+    gcTime: 0,
+  });
+  return branch === into ? { preview: data, error } : {};
+}
+
+export type Preview = NonNullable<ReturnType<typeof usePreview>["preview"]>;
