@@ -173,3 +173,19 @@ func TestAnInputThatAKillInterruptedIsReportedAsUncertainAndCanBeSentAsANewOne(t
 	s.Type("b")
 	s.AwaitTyped(typed + "b")
 }
+
+func TestAttachStaysAttachedWhenAKillInterruptsAKey(t *testing.T) {
+	a := e2e.Start(t)
+	s := a.Puppet()
+	terminal := inTerminal(a, "attach "+s.ID)
+	terminal.AwaitScreen("ready")
+	s.Type("a")
+
+	killWhileTyping(t, a, s, func() { terminal.Run("send-keys", "b") })
+	a.Restart()
+	a.Await("the terminal's bell", func() bool { return terminal.Format("#{window_bell_flag}") == "1" })
+	terminal.Run("send-keys", ".")
+
+	a.Await("the last key", func() bool { return strings.HasSuffix(s.Typed(), ".") })
+	assert.Contains(t, []string{"a.", "ab."}, s.Typed())
+}
