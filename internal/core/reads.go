@@ -2,7 +2,6 @@ package core
 
 import (
 	"context"
-	"iter"
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/core/session"
@@ -28,10 +27,10 @@ func (c *Core) Snapshot(ctx context.Context, id string) (api.Snapshot, error) {
 			return api.Snapshot{}, err
 		}
 		snapshot := api.Snapshot{Session: s.Session}
-		if snapshot.Escalations, err = v.EscalationsOf(id); err != nil {
+		if snapshot.Escalations, snapshot.EscalationsOmitted, err = v.LatestEscalations(id); err != nil {
 			return snapshot, err
 		}
-		if snapshot.Messages, err = v.Messages(id); err != nil {
+		if snapshot.Messages, snapshot.MessagesOmitted, err = v.LatestMessages(id); err != nil {
 			return snapshot, err
 		}
 		snapshot.Cursor, err = v.Cursor()
@@ -58,28 +57,8 @@ func (c *Core) Search(ctx context.Context, query api.SearchQuery) (api.HitPage, 
 	return store.Read(ctx, c.store, func(v store.View) (api.HitPage, error) { return v.Search(query) })
 }
 
-// Subscribe reads the log from the query's cursor and then follows it, a batch
-// at a time, until ctx ends.
-func (c *Core) Subscribe(ctx context.Context, query api.EventQuery) iter.Seq2[[]api.Event, error] {
-	return func(yield func([]api.Event, error) bool) {
-		appended, stop := c.store.Follow(ctx, query)
-		defer stop()
-		for ctx.Err() == nil {
-			page, err := c.ReadEvents(ctx, query)
-			if err != nil {
-				yield(nil, err)
-				return
-			}
-			if len(page.Events) > 0 && !yield(page.Events, nil) {
-				return
-			}
-			if query.Cursor = page.Cursor; page.More {
-				continue
-			}
-			select {
-			case <-appended:
-			case <-ctx.Done():
-			}
-		}
-	}
+// Follow returns a channel that has a value after each commit of an event that the
+// query may match. Call it before reading the log, and call stop when done.
+func (c *Core) Follow(ctx context.Context, query api.EventQuery) (appended <-chan struct{}, stop func()) {
+	return c.store.Follow(ctx, query)
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/hashicorp/yamux"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/memory"
 )
 
 // call makes a call that has one reply.
@@ -39,7 +40,7 @@ func open[T any](ctx context.Context, p *peer, method string, args ...any) (firs
 		if err := writeMessage(stream, request[any]{Method: method, Args: args}); err != nil {
 			return err
 		}
-		return readMessage(&rest.in, &got)
+		return rest.read(ctx, &got)
 	})
 	if err == nil && got.Problem != nil {
 		err = got.Problem
@@ -55,6 +56,7 @@ type replies struct {
 	peer   *peer
 	stream *yamux.Stream
 	in     pacedReader
+	client memory.Client
 	end    error // set once there are no more
 }
 
@@ -62,7 +64,7 @@ type replies struct {
 func next[T any](ctx context.Context, r *replies) (T, error) {
 	var got reply[T]
 	if r.end == nil {
-		switch r.end = r.use(ctx, func() error { return readMessage(&r.in, &got) }); {
+		switch r.end = r.use(ctx, func() error { return r.read(ctx, &got) }); {
 		case r.end != nil:
 		case got.Problem != nil:
 			r.end = got.Problem
@@ -71,6 +73,15 @@ func next[T any](ctx context.Context, r *replies) (T, error) {
 		}
 	}
 	return got.Value, r.end
+}
+
+func (r *replies) read(ctx context.Context, into any) error {
+	length, err := readLength(&r.in)
+	if err != nil {
+		return err
+	}
+	defer messageMemory.ReleaseAll(&r.client)
+	return receive(ctx, &r.client, r.stream, &r.in, length, into)
 }
 
 // use runs I/O on the stream, and breaks it off when ctx ends.

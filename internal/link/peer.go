@@ -19,6 +19,7 @@ import (
 	"github.com/hashicorp/yamux"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/memory"
 )
 
 const (
@@ -45,9 +46,10 @@ type sender func(value any) error
 
 // peer is either end of a connection.
 type peer struct {
-	mux   *yamux.Session
-	lost  error                        // what a call gives when the connection breaks
-	spare atomic.Pointer[yamux.Stream] // opened ahead, to keep that off the path of a key
+	mux    *yamux.Session
+	lost   error                        // what a call gives when the connection breaks
+	spare  atomic.Pointer[yamux.Stream] // opened ahead, to keep that off the path of a key
+	client memory.Client                // holds the memory of the calls that it answers
 }
 
 func newPeer(ws *websocket.Conn, side func(io.ReadWriteCloser, *yamux.Config) (*yamux.Session, error), lost error) (*peer, error) {
@@ -62,20 +64,44 @@ func newPeer(ws *websocket.Conn, side func(io.ReadWriteCloser, *yamux.Config) (*
 func (p *peer) serve(ctx context.Context, table methods) {
 	var calls sync.WaitGroup
 	defer calls.Wait()
+	// A call that still waits for memory must not outlast the connection.
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
 	defer p.mux.Close()
+	p.client.BeginWait(func() { go p.mux.Close() })
 	for {
 		stream, err := p.mux.AcceptStreamWithContext(ctx)
-		if err != nil {
+		if err != nil || !p.reserveCall(ctx, callCost) {
 			return
 		}
-		calls.Go(func() { table.answer(ctx, stream) })
+		calls.Go(func() {
+			defer callMemory.Release(&p.client, callCost)
+			defer closeAndDrain(stream)
+			p.answer(ctx, table, stream)
+		})
 	}
 }
 
-func (table methods) answer(ctx context.Context, stream *yamux.Stream) {
-	defer stream.Close()
-	var asked request[json.RawMessage]
-	if err := readMessage(stream, &asked); err != nil {
+func (p *peer) readRequest(ctx context.Context, client *memory.Client, stream *yamux.Stream) (asked request[json.RawMessage], _ error) {
+	length, err := readLength(stream)
+	if err != nil {
+		return asked, err
+	}
+	if length > smallMessage {
+		if !p.reserveCall(ctx, unreadCost) {
+			return asked, p.lost
+		}
+		defer callMemory.Release(&p.client, unreadCost)
+	}
+	err = receive(ctx, client, stream, stream, length, &asked)
+	return asked, err
+}
+
+func (p *peer) answer(ctx context.Context, table methods, stream *yamux.Stream) {
+	var client memory.Client
+	defer messageMemory.ReleaseAll(&client)
+	asked, err := p.readRequest(ctx, &client, stream)
+	if err != nil {
 		if api.HasCode(err, api.CodeTooLarge) {
 			_ = writeMessage(stream, lastReply(nil, err)) // The caller may have gone.
 		}

@@ -30,6 +30,7 @@ type Core struct {
 	locate    func(context.Context) (Cores, error)
 	live      chan api.Live // from Register to Run
 	connected chan struct{} // closed at the first connection
+	reporting chan struct{} // has a value for each report under way
 	current   atomic.Pointer[connection]
 }
 
@@ -39,7 +40,7 @@ var errCoreLost = api.Unavailable("core_unreachable", "the worker is not connect
 
 // NewCore calls locate before each round of dialling. An error from it only puts the round off.
 func NewCore(locate func(context.Context) (Cores, error)) *Core {
-	return &Core{locate: locate, live: make(chan api.Live, 1), connected: make(chan struct{})}
+	return &Core{locate: locate, live: make(chan api.Live, 1), connected: make(chan struct{}), reporting: make(chan struct{}, maxReports)}
 }
 
 // Run keeps a connection up, from the first Register on. It ends with ctx, or
@@ -103,5 +104,11 @@ func (c *Core) Poll(ctx context.Context, worker api.WorkerRef, held ...api.TaskR
 }
 
 func (c *Core) Report(ctx context.Context, worker api.WorkerRef, report api.Report) error {
+	select {
+	case c.reporting <- struct{}{}:
+		defer func() { <-c.reporting }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 	return act(ctx, c.current.Load().peer, "Report", worker, report)
 }

@@ -2,7 +2,6 @@ package link
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/binary"
 	"encoding/json"
@@ -54,18 +53,22 @@ func writeMessage(w io.Writer, message any) error {
 	return err
 }
 
-func readMessage(r io.Reader, into any) error {
+func readLength(r io.Reader) (int, error) {
 	var head [lengthSize]byte
 	if _, err := io.ReadFull(r, head[:]); err != nil {
-		return err
+		return 0, err
 	}
 	length := binary.BigEndian.Uint32(head[:])
 	if length > maxMessage {
-		return errTooLarge
+		return 0, errTooLarge
 	}
-	text, err := io.ReadAll(io.LimitReader(r, int64(length))) // It grows with what comes, not with what was announced.
-	if err != nil || len(text) < int(length) {
-		return cmp.Or(err, io.ErrUnexpectedEOF)
+	return int(length), nil
+}
+
+func readBody(r io.Reader, length int, into any) error {
+	text := make([]byte, length)
+	if _, err := io.ReadFull(r, text); err != nil {
+		return err
 	}
 	return json.Unmarshal(text, into)
 }

@@ -11,6 +11,14 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
+func readMessage(r io.Reader, into any) error {
+	length, err := readLength(r)
+	if err != nil {
+		return err
+	}
+	return readBody(r, length, into)
+}
+
 func FuzzAMessageIsReadWholeOrNotAtAllAndLeavesTheNextAlone(f *testing.F) {
 	f.Add([]byte("piece"), []byte("\x00\x00\x00\x0212345"))
 	f.Add([]byte{}, []byte("\x00\x00\x00\x0512"))

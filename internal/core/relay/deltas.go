@@ -13,11 +13,11 @@ import (
 // the worker starts its texts afresh, so a break loses nothing.
 func (r *Relay) Deltas(ctx context.Context, id string, send func(api.Delta) error) {
 	for ctx.Err() == nil {
-		s, err := r.await(ctx, id, func(s session.Session) bool { return s.Launched && s.Status != api.Ended })
+		s, err := r.awaitRun(ctx, id, func(s session.Session) bool { return s.Launched && s.Status != api.Ended })
 		if err != nil {
 			return
 		}
-		if live, err := r.link(s.Worker); err == nil {
+		if live, err := r.link(s.worker); err == nil {
 			_ = live.Deltas(ctx, id, send) // Whatever ended it, the cure is to start again.
 		}
 		select {

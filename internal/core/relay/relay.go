@@ -60,6 +60,24 @@ func (r *Relay) await(ctx context.Context, id string, condition func(session.Ses
 	})
 }
 
+// run is the part of a session that a stream needs. Each viewer keeps one, and a whole session can be megabytes.
+type run struct {
+	number      int
+	worker      string
+	status      api.Status
+	hasLaunched bool
+	size        api.Size
+	exitCode    *int
+}
+
+// awaitRun is await for a stream.
+func (r *Relay) awaitRun(ctx context.Context, id string, condition func(session.Session) bool) (run, error) {
+	return store.Await(ctx, r.store, store.SessionTopic(id), func(v store.View) (run, bool, error) {
+		s, err := v.Session(id)
+		return run{s.Run, s.Worker, s.Status, s.HasLaunched, s.Spec.Size, s.ExitCode}, condition(s), err
+	})
+}
+
 func pastLaunch(s session.Session) bool {
 	return s.Launched || s.Status == api.Ended || s.Status == api.Unreachable
 }

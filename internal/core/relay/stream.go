@@ -18,14 +18,14 @@ const endPatience = 2 * time.Second
 // Stream sends a session's terminal until the last frame, an Exit or a
 // Disconnect. send is called from two goroutines, and must lock.
 func (r *Relay) Stream(ctx context.Context, id string, send func(api.Frame) error) error {
-	s, err := r.await(ctx, id, pastLaunch)
+	s, err := r.awaitRun(ctx, id, pastLaunch)
 	if err != nil {
 		return err
 	}
-	if s.HasLaunched || s.Status != api.Ended {
-		err = r.forward(ctx, s, send)
+	if s.hasLaunched || s.status != api.Ended {
+		err = r.forward(ctx, id, s.worker, send)
 	} else {
-		err = send(api.Screen{Data: []byte{}, Size: s.Spec.Size})
+		err = send(api.Screen{Data: []byte{}, Size: s.size})
 	}
 	if err != nil && !errors.Is(err, io.EOF) {
 		return send(api.Disconnect{Reason: api.AsProblem(err).Detail})
@@ -33,20 +33,20 @@ func (r *Relay) Stream(ctx context.Context, id string, send func(api.Frame) erro
 
 	patience, cancel := context.WithTimeout(ctx, endPatience)
 	defer cancel()
-	last, _ := r.await(patience, id, func(now session.Session) bool { return now.Status == api.Ended || now.Run != s.Run })
-	if last.Status != api.Ended || last.Run != s.Run {
+	last, _ := r.awaitRun(patience, id, func(now session.Session) bool { return now.Status == api.Ended || now.Run != s.number })
+	if last.status != api.Ended || last.number != s.number {
 		return send(api.Disconnect{Reason: "the terminal closed"})
 	}
-	return errors.Join(send(api.StatusFrame{Status: api.Ended}), send(api.Exit{Code: last.ExitCode}))
+	return errors.Join(send(api.StatusFrame{Status: api.Ended}), send(api.Exit{Code: last.exitCode}))
 }
 
 // forward passes on the worker's frames, with the session's statuses among them.
-func (r *Relay) forward(ctx context.Context, s session.Session, send func(api.Frame) error) error {
-	live, err := r.link(s.Worker)
+func (r *Relay) forward(ctx context.Context, id, worker string, send func(api.Frame) error) error {
+	live, err := r.link(worker)
 	if err != nil {
 		return err
 	}
-	viewer, err := live.Watch(ctx, s.ID)
+	viewer, err := live.Watch(ctx, id)
 	if err != nil {
 		return err
 	}
@@ -65,7 +65,7 @@ func (r *Relay) forward(ctx context.Context, s session.Session, send func(api.Fr
 			return err
 		}
 		if first {
-			statuses.Go(func() { r.sendStatuses(ctx, s.ID, send) })
+			statuses.Go(func() { r.sendStatuses(ctx, id, send) })
 		}
 	}
 }
@@ -74,10 +74,10 @@ func (r *Relay) forward(ctx context.Context, s session.Session, send func(api.Fr
 func (r *Relay) sendStatuses(ctx context.Context, id string, send func(api.Frame) error) {
 	var sent api.Status
 	for {
-		s, err := r.await(ctx, id, func(s session.Session) bool { return s.Status != sent })
-		if err != nil || s.Status == api.Ended || send(api.StatusFrame{Status: s.Status}) != nil {
+		s, err := r.awaitRun(ctx, id, func(s session.Session) bool { return s.Status != sent })
+		if err != nil || s.status == api.Ended || send(api.StatusFrame{Status: s.status}) != nil {
 			return
 		}
-		sent = s.Status
+		sent = s.status
 	}
 }

@@ -3,7 +3,6 @@ package server
 import (
 	"context"
 	"encoding/hex"
-	"io"
 	"mime"
 	"net/http"
 	"net/url"
@@ -128,11 +127,9 @@ func (s *server) authorizeAgent(r *http.Request, caller core.Caller, pattern str
 // checkBody looks at the outside of a request's body, before any of that is read.
 func checkBody(r *http.Request, pattern string) error {
 	if r.ContentLength > api.MaxBody {
-		// Closing on unread bytes resets the connection, and the client would never see why.
-		_, _ = io.CopyN(io.Discard, r.Body, 4*api.MaxBody)
 		return errBodyTooLarge
 	}
-	if contentType := r.Header.Get("Content-Type"); contentType != "" && r.Method != http.MethodGet && pattern != putFileRoute {
+	if contentType := r.Header.Get("Content-Type"); contentType != "" && pattern != putFileRoute {
 		if mediaType, _, _ := mime.ParseMediaType(contentType); mediaType != jsonType {
 			return api.NewProblem(http.StatusUnsupportedMediaType, "not_json", "the body is %.100s", contentType).
 				WithHint("send JSON, with Content-Type: %s", jsonType)

@@ -30,6 +30,7 @@ var (
 type Gate struct {
 	options Options
 	metrics *metrics
+	limits  *limits
 	peeking sync.Mutex // so that strangers can make a standby hold only one connection to the database
 
 	mu       sync.RWMutex
@@ -47,7 +48,7 @@ type term struct {
 
 // NewGate gives a gate that stands by.
 func NewGate(options Options) *Gate {
-	g := &Gate{options: options, metrics: newMetrics(options.Version), refusal: errStandby}
+	g := &Gate{options: options, metrics: newMetrics(options.Version), limits: newLimits(), refusal: errStandby}
 	// Whoever asked must find the core shutting down from the answer on, to tell it from one that takes its place.
 	g.options.Shutdown = func() {
 		g.mu.Lock()
@@ -98,19 +99,23 @@ func (g *Gate) Drain() {
 func (g *Gate) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	v := g.metrics.begin(w)
 	defer v.end(r)
-	if !g.options.guard(v, r) {
+	g.limits.serve(v, r, g.serve)
+}
+
+func (g *Gate) serve(w http.ResponseWriter, r *http.Request) {
+	if !g.options.guard(w, r) {
 		return
 	}
 	t, done := g.enter(r)
 	if t == nil {
-		g.refuse(v, r)
+		g.refuse(w, r)
 		return
 	}
 	defer done()
 	ctx, cancel := context.WithCancel(r.Context())
 	defer cancel()
 	defer context.AfterFunc(t.ctx, cancel)()
-	t.route(v, r.WithContext(ctx))
+	t.route(w, r.WithContext(ctx))
 }
 
 // leads asks the store each time, so that a leader that was paused answers nothing from memory. It needs mu.

@@ -1,7 +1,6 @@
 package server
 
 import (
-	"bytes"
 	"context"
 	"net/http"
 	"strings"
@@ -46,18 +45,25 @@ func (s *server) takeKeys(ctx context.Context, socket *websocket.Conn, id string
 	// Given ctx, the library would watch it afresh for each part of each message.
 	defer context.AfterFunc(ctx, hangUp)()
 	socket.SetReadLimit(api.MaxBody)
-	for message := new(bytes.Buffer); ; message.Reset() {
+	exchange, dropSocket := exchangeOf(ctx), func() { go hangUp() } // CloseNow waits for the reader.
+	for {
 		_, text, err := socket.Reader(context.Background())
-		if err == nil {
-			_, err = message.ReadFrom(text)
+		if err != nil {
+			return
 		}
+		message, err := exchange.receive(ctx, text, -1, dropSocket)
+		if err == nil {
+			err = exchange.reserveDecoding(ctx, decodedByteCost*len(message))
+		}
+		// A client repeats by request what its socket lost, and then learns why.
 		if err != nil || ctx.Err() != nil {
 			return
 		}
 		var answer api.KeystrokeAnswer
-		if err := s.typeKeystroke(ctx, id, message.String()); err != nil {
+		if err := s.typeKeystroke(ctx, id, string(message)); err != nil {
 			answer.Problem = problemOf(err)
 		}
+		exchange.releaseBody()
 		if wsjson.Write(ctx, socket, answer) != nil {
 			return
 		}

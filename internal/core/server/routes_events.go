@@ -5,7 +5,6 @@ import (
 	"context"
 	"net/http"
 	"slices"
-	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -63,7 +62,7 @@ func (s *server) sendEvents(ctx context.Context, in logInput, sessionID string) 
 		Text:      in.Text,
 		Reverse:   in.Reverse,
 	}
-	if !strings.Contains(strings.ToLower(in.Accept), eventStreamType) {
+	if !wantsEventStream(in.Accept) {
 		page, err := s.core.ReadEvents(ctx, query)
 		return raw(func(w http.ResponseWriter, _ *http.Request) { writeJSON(w, page) }), err
 	}
@@ -97,13 +96,5 @@ func (s *server) followLog(ctx context.Context, w http.ResponseWriter, r *http.R
 		send := func(delta api.Delta) error { return stream.send(message{name: api.DeltaEvent, data: delta}) }
 		stream.writers.Go(func() { s.core.Deltas(stream.ctx, in.Chat, send) })
 	}
-	for events, err := range s.core.Subscribe(stream.ctx, query) {
-		messages := make([]message, len(events))
-		for i, event := range events {
-			messages[i] = message{id: event.Cursor, name: event.Type, data: event}
-		}
-		if err != nil || stream.send(messages...) != nil {
-			return
-		}
-	}
+	(&logFollower{core: s.core, stream: stream, query: query}).run()
 }

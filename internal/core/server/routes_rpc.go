@@ -2,10 +2,8 @@ package server
 
 import (
 	"context"
-	"errors"
 	"io"
 	"net/http"
-	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -28,12 +26,8 @@ func (s *server) addRPCRoute() {
 			return nil, api.Unsupported("this core was built without JSON-RPC")
 		}
 		return raw(func(w http.ResponseWriter, r *http.Request) {
-			body, err := readBody(w, r)
-			if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
-				writeProblem(w, errBodyTooLarge)
-			} else if err != nil {
-				writeProblem(w, api.Invalid("bad_request", "can't read the body: %v", err))
-			} else if reply := s.options.RPC(ctx, http.HandlerFunc(s.route), identityOf(ctx).token, in.Nonce, body); reply != nil {
+			body, _ := io.ReadAll(r.Body) // It is in memory already.
+			if reply := s.options.RPC(ctx, exchangeOf(ctx).nest(s.route), identityOf(ctx).token, in.Nonce, body); reply != nil {
 				writeJSON(w, reply)
 			} else {
 				w.WriteHeader(http.StatusNoContent)
@@ -44,16 +38,4 @@ func (s *server) addRPCRoute() {
 	s.api.OpenAPI().Paths["/rpc"].Post.RequestBody = &huma.RequestBody{
 		Required: true, Content: map[string]*huma.MediaType{jsonType: {Schema: oneOrBatch}},
 	}
-}
-
-func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
-	control := http.NewResponseController(w)
-	if err := control.SetReadDeadline(time.Now().Add(bodyPatience)); err != nil {
-		return nil, err
-	}
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, api.MaxBody))
-	if err != nil {
-		return nil, err
-	}
-	return body, control.SetReadDeadline(time.Time{})
 }

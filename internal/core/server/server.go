@@ -3,7 +3,9 @@
 package server
 
 import (
+	"bytes"
 	"context"
+	"io"
 	"io/fs"
 	"net/http"
 	"strings"
@@ -86,7 +88,8 @@ func (s *server) serveAPI(w http.ResponseWriter, r *http.Request) {
 			WithHint("/openapi.json lists them"))
 		return
 	}
-	visit := visitOf(w)
+	exchange := exchangeOf(r.Context())
+	visit := visitOf(exchange)
 	visit.route = pattern
 	if s.allowed[pattern] != anyone {
 		who, err := s.identify(r)
@@ -103,13 +106,18 @@ func (s *server) serveAPI(w http.ResponseWriter, r *http.Request) {
 			return
 		}
 	}
-	if err := checkBody(r, pattern); err != nil {
+	if r.Method != http.MethodGet && r.Method != http.MethodHead {
+		body, err := exchange.receiveBody(r, pattern)
+		if err != nil {
+			exchange.refuseUnread(err)
+			return
+		}
+		r = r.WithContext(r.Context()) // A copy, since net/http goes by the type of the body that it made.
+		r.Body = io.NopCloser(bytes.NewReader(body))
+	}
+	if err := exchange.admit(r, pattern); err != nil {
 		writeProblem(w, err)
 		return
-	}
-	if r.Method != http.MethodGet && pattern != putFileRoute {
-		r = r.WithContext(r.Context()) // A copy, since net/http goes by the type of the body that it made.
-		r.Body = &countedJSON{ReadCloser: r.Body}
 	}
 	s.routes.ServeHTTP(w, r)
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -24,6 +25,10 @@ const (
 	writeChunk = 64 << 10
 )
 
+func wantsEventStream(accept string) bool {
+	return strings.Contains(strings.ToLower(accept), eventStreamType)
+}
+
 type message struct {
 	id, name string
 	data     any
@@ -36,8 +41,7 @@ type eventStream struct {
 	writers sync.WaitGroup
 
 	mu       sync.Mutex
-	w        http.ResponseWriter
-	control  *http.ResponseController
+	exchange *exchange
 	deadline time.Time
 }
 
@@ -50,7 +54,7 @@ func (s *server) openStream(ctx context.Context, w http.ResponseWriter, r *http.
 	if r.Method == http.MethodHead {
 		return nil
 	}
-	stream := &eventStream{w: w, control: http.NewResponseController(w)}
+	stream := &eventStream{exchange: exchangeOf(ctx)}
 	stream.ctx, stream.cancel = context.WithCancel(ctx)
 	allowed := func() bool {
 		_, err := s.core.Authenticate(ctx, identityOf(ctx).token)
@@ -81,32 +85,75 @@ func (s *eventStream) close() {
 	s.writers.Wait()
 }
 
-// send writes and flushes messages together.
-func (s *eventStream) send(messages ...message) error {
+// encode adds a message to text.
+func (m message) encode(text *bytes.Buffer) error {
+	if m.id != "" {
+		text.WriteString("id: " + m.id + "\n")
+	}
+	text.WriteString("event: " + m.name + "\ndata: ")
+	if output, ok := m.data.(api.Output); ok {
+		text.Write(append(output.AppendJSON(text.AvailableBuffer()), '\n'))
+	} else if err := json.NewEncoder(text).Encode(m.data); err != nil {
+		return err
+	}
+	return text.WriteByte('\n')
+}
+
+// cost returns the memory that sending a frame or a delta takes, or zero if terminalCost covers it.
+func (m message) cost() int {
+	const copies = 4 // the data, its encoding, and the encoder's buffer
+	size := 0
+	switch data := m.data.(type) {
+	case api.Output:
+		size = len(data.Data)
+	case api.Screen:
+		size = len(data.Data)
+	case api.Delta:
+		size = len(data.Text)
+	}
+	if copies*size <= terminalCost {
+		return 0
+	}
+	return copies * size
+}
+
+// send writes and flushes a frame or a delta.
+func (s *eventStream) send(m message) error {
+	if cost := m.cost(); cost > 0 {
+		if !s.reserve(cost, roomTimeout) {
+			return errBusy
+		}
+		defer s.release(cost)
+	}
 	var text bytes.Buffer
-	for _, m := range messages {
-		if m.id != "" {
-			text.WriteString("id: " + m.id + "\n")
-		}
-		text.WriteString("event: " + m.name + "\ndata: ")
-		if output, ok := m.data.(api.Output); ok {
-			text.Write(append(output.AppendJSON(text.AvailableBuffer()), '\n'))
-		} else if err := json.NewEncoder(&text).Encode(m.data); err != nil {
-			return err
-		}
-		text.WriteByte('\n')
+	if err := m.encode(&text); err != nil {
+		return err
 	}
 	return s.write(text.Bytes())
 }
 
-func (s *eventStream) write(text []byte) (err error) {
+func (s *eventStream) reserve(size int, timeout time.Duration) bool {
+	return s.exchange.limits.answers.Reserve(s.ctx, s.exchange.client, size, timeout)
+}
+
+func (s *eventStream) release(size int) { s.exchange.limits.answers.Release(s.exchange.client, size) }
+
+func (s *eventStream) write(text []byte) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	defer func() {
-		if err != nil {
-			s.cancel()
-		}
-	}()
+	err := s.exchange.waitForClient(s.drop, func() error { return s.writeChunks(text) })
+	if err != nil {
+		s.cancel()
+	}
+	return err
+}
+
+func (s *eventStream) drop() {
+	s.cancel()
+	s.exchange.stopTransfers()
+}
+
+func (s *eventStream) writeChunks(text []byte) error {
 	for chunk := range slices.Chunk(text, writeChunk) {
 		// A flood of output never waits, and so would never notice.
 		if cause := context.Cause(s.ctx); errors.Is(cause, core.ErrRevoked) {
@@ -115,13 +162,13 @@ func (s *eventStream) write(text []byte) (err error) {
 		// Moving the deadline for each echo would slow it.
 		if time.Until(s.deadline) < stallLimit {
 			s.deadline = time.Now().Add(stallLimit + time.Second)
-			if err := s.control.SetWriteDeadline(s.deadline); err != nil {
+			if err := s.exchange.control.SetWriteDeadline(s.deadline); err != nil {
 				return err
 			}
 		}
-		if _, err := s.w.Write(chunk); err != nil {
+		if err := s.exchange.send(chunk); err != nil {
 			return err
 		}
 	}
-	return s.control.Flush()
+	return s.exchange.control.Flush()
 }

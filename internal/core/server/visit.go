@@ -27,8 +27,8 @@ func (m *metrics) begin(w http.ResponseWriter) *visit {
 }
 
 // visitOf gives one that nobody watches for a call from within, such as JSON-RPC's.
-func visitOf(w http.ResponseWriter) *visit {
-	if v, ok := w.(*visit); ok {
+func visitOf(e *exchange) *visit {
+	if v, ok := e.ResponseWriter.(*visit); ok {
 		return v
 	}
 	return &visit{}

@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/worker/runtime"
@@ -18,8 +19,14 @@ const (
 	// frameCost is what a frame counts beyond its bytes, so that tiny ones are bounded too.
 	frameCost = 64
 	// maxJoined bounds the output that is joined into one frame.
-	maxJoined = 256 << 10
+	maxJoined = 32 << 10
+	// Once all terminals together hold maxTotalBacklog, a viewer may fall only tightBacklog behind.
+	maxTotalBacklog = 24 << 20
+	tightBacklog    = 64 << 10
 )
+
+// totalBacklog is the sum of every channel's held.
+var totalBacklog atomic.Int64
 
 var errBroken = errors.New("the terminal closed before its screen came")
 
@@ -31,6 +38,7 @@ type channel struct {
 	viewers    map[*viewer]struct{}
 	refreshing bool // a screen is on its way
 	closed     bool
+	held       int // the bytes that its viewers have yet to read, if that is more than tightBacklog
 }
 
 // viewer is guarded by its channel's lock. Frames are shared among viewers.
@@ -57,6 +65,7 @@ func (c *channel) remove(v *viewer) (left int) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	delete(c.viewers, v)
+	c.recount()
 	return len(c.viewers)
 }
 
@@ -82,6 +91,24 @@ func (c *channel) publish(frame api.Frame) {
 	c.refreshing = c.refreshing && !isScreen(frame)
 	for v := range c.viewers {
 		v.offer(frame)
+	}
+	c.recount()
+}
+
+// recount updates totalBacklog. The viewers share the frames' bytes, and each has its own list of them.
+func (c *channel) recount() {
+	const listEntrySize = 32
+	longest, lists := 0, 0
+	for v := range c.viewers {
+		longest, lists = max(longest, v.backlog), lists+listEntrySize*len(v.frames)
+	}
+	held := longest + lists
+	if held <= tightBacklog {
+		held = 0
+	}
+	if held != c.held {
+		totalBacklog.Add(int64(held - c.held))
+		c.held = held
 	}
 }
 
@@ -112,7 +139,8 @@ func (v *viewer) offer(frame api.Frame) {
 		// Terminals differ in how they reflow, so the runtime's result is the one to show.
 		v.wantsScreen = true
 	case api.Output:
-		if v.backlog += len(frame.Data) + frameCost; v.backlog > maxBacklog {
+		v.backlog += len(frame.Data) + frameCost
+		if v.backlog > maxBacklog || v.backlog > tightBacklog && totalBacklog.Load() > maxTotalBacklog {
 			v.forget()
 		}
 	}
@@ -159,7 +187,11 @@ func (v *viewer) take() (_ api.Frame, refresh bool, _ error) {
 	defer c.mu.Unlock()
 	switch {
 	case len(v.frames) > 0:
-		return v.pop(), false, nil
+		frame := v.pop()
+		if c.held > 0 && len(v.frames) == 0 {
+			c.recount()
+		}
+		return frame, false, nil
 	case c.closed && v.blank:
 		return nil, false, errBroken
 	case c.closed:

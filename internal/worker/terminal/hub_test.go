@@ -179,6 +179,33 @@ func TestASlowViewerGetsANewScreenAndSlowsNobody(t *testing.T) {
 	})
 }
 
+func TestStalledViewersOfManyTerminalsShareOneBudget(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		chunk, held := strings.Repeat("x", maxBacklog/8), 0
+		var stalled []api.Viewer
+		for range 20 {
+			hub, r := newHub()
+			v := join(t, hub)
+			expect(t, v, screen("start"))
+			for range 7 {
+				r.print(chunk)
+			}
+			stalled = append(stalled, v)
+		}
+		for _, v := range stalled {
+			frames, _ := drain(v)
+			for _, frame := range frames {
+				if output, ok := frame.(api.Output); ok {
+					held += len(output.Data)
+				}
+			}
+		}
+		assert.Positive(t, held)
+		assert.LessOrEqual(t, held, maxTotalBacklog+len(chunk))
+		assert.Zero(t, totalBacklog.Load(), "what was read no longer counts")
+	})
+}
+
 func TestAResizeBringsANewScreenAndAStalledViewerKeepsFew(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		hub, r := newHub()

@@ -1,0 +1,54 @@
+package store
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/andon/andon/api"
+)
+
+// LatestMessages returns about a page of a session's last messages, oldest first, and how many earlier ones there are.
+func (v View) LatestMessages(sessionID string) (_ []api.Message, omitted int, _ error) {
+	return messages.latest(v, sessionID, `TRUE`)
+}
+
+// LatestEscalations is LatestMessages for escalations. It takes the open ones first.
+func (v View) LatestEscalations(sessionID string) (_ []api.Escalation, omitted int, _ error) {
+	return escalations.latest(v, sessionID, `state ->> 'state' = 'open'`, `state ->> 'state' != 'open'`)
+}
+
+// latest reads the newest rows that meet each condition in turn, until it has about maxPageBytes.
+func (t table[T]) latest(v View, sessionID string, conditions ...string) (items []T, omitted int, err error) {
+	byPosition, size, full := map[int64]T{}, 0, false
+	take := func(row scanner) (bool, error) {
+		full = size > maxPageBytes
+		if full {
+			return false, nil
+		}
+		var position int64
+		var document string
+		var item T
+		err := row.Scan(&position, &document)
+		if err == nil {
+			err = asJSON{&item}.Scan(document)
+		}
+		byPosition[position], size = item, size+len(document)
+		return true, err
+	}
+	for _, condition := range conditions {
+		query := t.sql(`SELECT position, state FROM %[1]s WHERE session_id = ? AND ` + condition + ` ORDER BY position DESC`)
+		if err := v.conn.each(query, []any{sessionID}, take); err != nil {
+			return nil, 0, err
+		}
+	}
+	items = make([]T, 0, len(byPosition))
+	for _, position := range slices.Sorted(maps.Keys(byPosition)) {
+		items = append(items, byPosition[position])
+	}
+	if !full {
+		return items, 0, nil
+	}
+	var total int
+	_, err = v.conn.one(t.sql(`SELECT count(*) FROM %[1]s WHERE session_id = ?`), []any{sessionID}, &total)
+	return items, total - len(items), err
+}

@@ -1,0 +1,20 @@
+package serve
+
+import (
+	"net/http"
+	"os"
+	"runtime/debug"
+
+	"github.com/andon/andon/internal/core/server"
+)
+
+// heapTarget makes the collector work harder near this size, where it would otherwise let garbage double the heap.
+const heapTarget = 144 << 20
+
+// limitMemory bounds what clients can make the process hold. GOMEMLIMIT takes the place of heapTarget.
+func limitMemory(s *http.Server) {
+	server.LimitServer(s)
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(heapTarget)
+	}
+}
