@@ -2,6 +2,7 @@ package e2e_test
 
 import (
 	"net/http"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -68,4 +69,20 @@ func TestACommentFromTheAPIRecordsItsLookAlikesAndIsSentAsOutdated(t *testing.T)
 
 	got(a.Client.SendReview(a.Context(), s.ID, api.Review{Outdated: []string{comment.ID}}))(t)
 	s.awaitLogged("Please address this review of your work.\n\nf:2 (outdated: this line has changed or gone since the comment was written)\n> x\nWhy, though?")
+}
+
+func TestASessionsCommentsAreBoundedInNumberAndSize(t *testing.T) {
+	a := e2e.Start(t)
+	s := a.Shell()
+	comment := api.NewComment{Path: "a.go", Line: 1, Text: "Why?", Occurrences: []api.Occurrence{{Line: 1, Before: []string{}, After: []string{}}}}
+	var last api.Comment
+	for range 500 {
+		last = got(a.Client.AddComment(a.Context(), s.ID, comment))(t)
+	}
+	assertRefused(t, failure(a.Client.AddComment(a.Context(), s.ID, comment)), http.StatusConflict, "too_many_comments")
+	got(a.Client.RemoveComment(a.Context(), s.ID, last.ID))(t)
+	last = got(a.Client.AddComment(a.Context(), s.ID, comment))(t)
+
+	comment.Occurrences[0].After = []string{strings.Repeat("x", api.MaxNeighbourLength+1)}
+	assertRefused(t, failure(a.Client.EditComment(a.Context(), s.ID, last.ID, comment)), http.StatusUnprocessableEntity, "bad_occurrence")
 }

@@ -10,7 +10,11 @@ import (
 	"github.com/andon/andon/internal/core/store"
 )
 
-const commentIDLength = 12
+const (
+	commentIDLength = 12
+	// maxComments bounds a session's comments, which are read whole.
+	maxComments = 500
+)
 
 // Comments reads a session's review comments.
 func (c *Core) Comments(ctx context.Context, id string) (api.CommentList, error) {
@@ -34,6 +38,9 @@ func (c *Core) SaveComment(ctx context.Context, caller Caller, id, commentID str
 	}
 	return once(ctx, c, caller, request, func(tx *store.Tx) (api.Comment, error) {
 		if commentID == "" {
+			if err := checkRoomForComment(tx.View, id); err != nil {
+				return api.Comment{}, err
+			}
 			commentID = newID(commentIDLength)
 		} else if old, err := findComment(tx.View, id, commentID); err != nil {
 			return old, err
@@ -48,6 +55,15 @@ func (c *Core) SaveComment(ctx context.Context, caller Caller, id, commentID str
 		}
 		return findComment(tx.View, id, commentID)
 	})
+}
+
+func checkRoomForComment(v store.View, id string) error {
+	comments, err := v.Comments(id)
+	if err == nil && len(comments) >= maxComments {
+		err = api.Conflict("too_many_comments", "the session has %d comments, which is the limit", len(comments)).
+			WithHint("delete some; those that were sent can be deleted too")
+	}
+	return err
 }
 
 // RemoveComment drops a comment.

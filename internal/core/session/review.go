@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/andon/andon/api"
 )
@@ -13,6 +14,13 @@ import (
 func (s Session) Comment(id string, comment api.NewComment) (Change, error) {
 	if strings.TrimSpace(comment.Text) == "" {
 		return Change{}, api.Invalid("empty_comment", "the comment is empty")
+	}
+	for _, occurrence := range comment.Occurrences {
+		isLong := func(line string) bool { return utf8.RuneCountInString(line) > api.MaxNeighbourLength }
+		if slices.ContainsFunc(slices.Concat(occurrence.Before, occurrence.After), isLong) {
+			return Change{}, api.Invalid("bad_occurrence", "a line next to line %d has more than %d characters", occurrence.Line, api.MaxNeighbourLength).
+				WithHint("cut it, or leave out occurrences")
+		}
 	}
 	comment.Side = cmp.Or(comment.Side, "new")
 	return s.Record(api.CommentSaved{Comment: api.Comment{ID: id, NewComment: comment}}), nil
