@@ -254,6 +254,11 @@ func (l *launch) prepareFolder(ctx context.Context, rec record) error {
 	if !rec.SetUp || confines(l.runtime) { // Each run has a new sandbox.
 		l.spec.Setup = l.repo.Setup
 	}
+	if l.spec.Setup != "" && !confines(l.runtime) {
+		if err := rec.Checkout.BeginSetup(ctx); err != nil {
+			return err
+		}
+	}
 	return l.session.update(func(r *record) { r.Made, r.SetUp = true, l.spec.Setup == "" })
 }
 
@@ -276,6 +281,7 @@ func (l *launch) makeWorktree(ctx context.Context, checkout git.Worktree) error 
 	if err != nil {
 		return err
 	}
+	notices = append(notices, l.forkNotices(ctx, checkout)...)
 	return l.progress(ctx, l.task, api.WorktreeCreated{Repo: checkout.RepoName(), Worktree: checkout.Worktree, Notices: notices})
 }
 

@@ -40,10 +40,10 @@ func (w Worktree) Restore(ctx context.Context, toCopy []string) (remade bool, er
 		}
 		return false, nil
 	}
-	remade, _, err = w.ensure(ctx, toCopy, false)
-	if remade && err == nil {
-		err = w.restoreLanded(ctx)
-	}
+	remade, err = w.withRecovery(ctx, func() (bool, error) {
+		remade, _, err := w.ensure(ctx, toCopy, false)
+		return remade, err
+	})
 	return remade && err == nil, explain(err, "restore the worktree "+w.Path)
 }
 

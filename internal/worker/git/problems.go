@@ -49,7 +49,7 @@ func explain(err error, doing string) error {
 func (w Worktree) missing() error {
 	hint := "put the folder back"
 	if w.Owned {
-		hint = "resume the session to check its branch out again"
+		hint = "resume the session to restore its last checkpoint"
 	}
 	return api.Conflict(codeWorktreeMissing, "the session's folder %s is gone", w.Path).WithHint("%s", hint)
 }

@@ -131,6 +131,9 @@ type State struct {
 	Busy    bool  `json:"busy,omitempty"`    // its terminal printed something lately
 	Journal int64 `json:"journal,omitempty"` // the length of its journal, which has all else that it did
 
+	// SetupEnded is when this run's setup passed or failed, in Unix nanoseconds. Files changed later are the session's work.
+	SetupEnded int64 `json:"setup_ended,omitempty"`
+
 	End *api.SessionEnded `json:"end,omitempty"`
 	// LastOutput explains a failed setup, or a program that failed at once.
 	LastOutput string `json:"last_output,omitempty"`
