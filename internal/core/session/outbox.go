@@ -15,6 +15,7 @@ func (s Session) withQueued(message api.MessageCreated) Session {
 	outgoing := Outgoing{ID: message.ID, Steer: message.Steer, Composed: message.Composed}
 	// A bead's brief is left out because the worker writes it again, from the bead as it is by then.
 	if !s.Status.Running() && message.ID != api.BriefID(s.ID) {
+		message.Text = "" // The store fills it in again, so that the session's state stays small.
 		outgoing.Original = &message
 	}
 	s.Outbox = append(slices.Clip(s.Outbox), outgoing)

@@ -43,7 +43,7 @@ type Outgoing struct {
 	Steer      bool   `json:"steer,omitempty"`
 	Composed   bool   `json:"composed,omitempty"`
 	Dispatched bool   `json:"dispatched,omitempty"`
-	// Original is the whole message. It is kept only while the message waits for the agent to start.
+	// Original is the message without its text. It is kept only while the message waits for the agent to start.
 	Original *api.MessageCreated `json:"original,omitempty"`
 }
 
