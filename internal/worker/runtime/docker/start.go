@@ -115,7 +115,9 @@ func run(ctx context.Context, docker *client.Client, id string, b box.Box, hasGu
 	case err == nil:
 		return nil
 	case b.Guest == "" && strings.Contains(err.Error(), "executable file not found"):
-		return fmt.Errorf("the image %s has no andon on its PATH\nbuild on deploy/agent.Dockerfile, or set guest under [runtimes.docker] to a Linux build", b.Image)
+		return fmt.Errorf("the image %s has no andon on its PATH\n"+
+			"on Linux, install andon again with CGO_ENABLED=0, then run `andon shutdown` and `andon`; "+
+			"or build on deploy/agent.Dockerfile, or set guest under [runtimes.docker] to a Linux build", b.Image)
 	}
 	return fmt.Errorf("can't start the container: %w\ncheck the settings under [runtimes.docker]", err)
 }
