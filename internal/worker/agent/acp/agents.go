@@ -25,6 +25,9 @@ func (d *driver) Prepare(argv, env []string) (newArgv, newEnv []string, err erro
 		var policy string
 		policy, err = d.desk.Provide("ask.toml", []byte(geminiPolicy))
 		argv = append(argv, "--admin-policy", policy)
+		if err == nil {
+			env, err = d.mirrorGeminiTrust(env)
+		}
 	}
 	return argv, env, err
 }
@@ -68,7 +71,7 @@ func (d *driver) loginHint() string {
 	case openCode:
 		return "run opencode auth login"
 	case gemini:
-		return "run gemini and sign in, or set GEMINI_API_KEY"
+		return "run gemini in the repo, trust the folder and sign in, or set GEMINI_API_KEY"
 	case claudeAdapter:
 		return "run claude auth login"
 	}

@@ -53,8 +53,33 @@ function protectHistory(pi: ExtensionAPI) {
   pi.on("agent_settled", repair);
 }
 
+// Pi goes by a folder's path, and a worktree's is new to it. So it is trusted as the user's own checkout is.
+function mirrorTrust(pi: ExtensionAPI) {
+  const userDir = process.env.ANDON_USER_DIR;
+  delete process.env.ANDON_USER_DIR; // It says nothing of a Pi that this one starts.
+
+  pi.on("project_trust", async ({ cwd }) => {
+    if (!userDir) return { trusted: "undecided" };
+    const { ProjectTrustStore, getAgentDir } = await import("@earendil-works/pi-coding-agent");
+    const store = new ProjectTrustStore(getAgentDir());
+    const decision = store.get(userDir);
+    if (decision !== null) return { trusted: decision ? "yes" : "no" };
+    // Trust in a folder above the worktrees, such as the home folder, was not meant for this repo.
+    const inherited = store.getEntry(cwd);
+    return { trusted: inherited?.decision && !/\/worktrees(\/|$)/.test(inherited.path) ? "no" : "undecided" };
+  });
+
+  // In RPC mode Pi neither asks nor says so.
+  pi.on("session_start", (_event, ctx) => {
+    if (ctx.isProjectTrusted()) return;
+    const fix = userDir ? `run pi in ${userDir} and use /trust` : "add --approve to its command in Andon's config";
+    ctx.ui.notify(`Pi does not trust this folder, so it skipped the project's .pi files and skills. To load them, ${fix}; then stop and resume the session.`, "warning");
+  });
+}
+
 export default function gate(pi: ExtensionAPI) {
   protectHistory(pi);
+  mirrorTrust(pi);
 
   // This keeps the turn open until an extension's prompt has been queued, or has started a run.
   pi.on("input", ({ source }, ctx) => {
@@ -76,12 +101,6 @@ export default function gate(pi: ExtensionAPI) {
     const call = JSON.stringify({ id, name, builtin, file, input });
     const verdict = await ctx.ui.input("andon:gate", call, { signal: ctx.signal });
     return verdict === "allow" ? undefined : { block: true, reason: verdict ?? "The call was not approved." };
-  });
-
-  // A worktree is a folder that Pi has never been told to trust, and in RPC mode it neither asks nor says so.
-  pi.on("session_start", (_event, ctx) => {
-    if (ctx.isProjectTrusted()) return;
-    ctx.ui.notify("Pi does not trust this folder, so it skipped the project's .pi files and skills. To load them, add --approve to its command in Andon's config.", "warning");
   });
 
   pi.on("agent_settled", () => pi.appendEntry("andon:mark"));

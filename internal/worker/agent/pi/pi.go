@@ -58,7 +58,7 @@ func (p *driver) Prepare(argv, env []string) (newArgv, newEnv []string, err erro
 	if p.desk.Model != "" {
 		flags = append(flags, "--model", p.desk.Model)
 	}
-	return slices.Concat(argv, flags), env, nil
+	return slices.Concat(argv, flags), append(env, "ANDON_USER_DIR="+p.desk.UserDir), nil
 }
 
 func (p *driver) Run(ctx context.Context, program desk.Program) error {

@@ -1,0 +1,31 @@
+package e2e_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/model"
+)
+
+func TestPiTrustsAWorktreeAsItDoesItsRepo(t *testing.T) {
+	a := e2e.Start(t, e2e.WithPi())
+	a.WriteFile(a.Repo+"/.pi/APPEND_SYSTEM.md", "the project's rule")
+	a.Commit(a.Repo, "Add a rule")
+	trust := func(folder string) { a.WriteFile(a.Home+"/.pi/agent/trust.json", fmt.Sprintf(`{%q: true}`, folder)) }
+
+	trust(a.Data)
+	c := openPi(t, a, api.Settings{})
+	c.awaitWarning("run pi in " + a.Repo + " and use /trust")
+	c.turn("untrusted", model.Say("ok"))
+	assert.False(t, a.Model.LastRequest().Has("the project's rule"))
+
+	trust(a.Repo)
+	c.Stop()
+	c.resume()
+	c.turn("trusted", model.Say("ok"))
+	assert.True(t, a.Model.LastRequest().Has("the project's rule"))
+}
