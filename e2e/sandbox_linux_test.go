@@ -180,7 +180,7 @@ func TestRealPiWorksInDockerThroughAKilledWorker(t *testing.T) {
 	a := installSandboxed(t, "docker", e2e.WithAgents("pi"))
 	mounts, command := rig.Docker(t).Pi(t)
 	require.NoError(t, model.SetUpPi(a.Path("pi-home"), a.expose(a.Model.URL)))
-	a.WriteFile(a.Config, rig.Docker(t).Config(rig.Git, mounts, `env = {PI_OFFLINE = "1", PI_TELEMETRY = "0"}`)+fmt.Sprintf(`[agents.pi]
+	a.WriteFile(a.Config, rig.Docker(t).Config(rig.Git, mounts)+fmt.Sprintf(`[agents.pi]
 		command = [%q]
 		[[repos]]
 		path = %q

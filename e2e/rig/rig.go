@@ -127,13 +127,19 @@ func (r Rig) Preinstall(andon string) string {
 	return fmt.Sprintf(`mounts = [{host_path = %q, target = "/usr/local/bin/andon"}]`, andon)
 }
 
-// Pi installs real Pi. It gives the line of Config that shows it, read-only, in the Git image, and
-// the command that runs it there.
+// Pi is Agent for real Pi.
 func (r Rig) Pi(t *testing.T) (mounts string, command []string) {
+	t.Helper()
+	return r.Agent(t, "pi")
+}
+
+// Agent installs a real agent. It returns the line of Config that shows it, read-only, in the
+// Git image beside any more mounts, and the command that runs it there.
+func (r Rig) Agent(t *testing.T, name string, more ...string) (mounts string, command []string) {
 	t.Helper()
 	root, err := exec.Command("go", "list", "-m", "-f", "{{.Dir}}").Output()
 	require.NoError(t, err)
-	install := exec.Command(filepath.Join(strings.TrimSpace(string(root)), "scripts/agents"), "pi")
+	install := exec.Command(filepath.Join(strings.TrimSpace(string(root)), "scripts/agents"), name)
 	output, err := install.CombinedOutput()
 	require.NoError(t, err, "%s", output)
 
@@ -144,6 +150,6 @@ func (r Rig) Pi(t *testing.T) (mounts string, command []string) {
 	if r.isDocker() {
 		key = "source"
 	}
-	mounts = fmt.Sprintf("mounts = [{%[1]s = %[2]q, target = %[2]q}, {%[1]s = %[3]q, target = %[3]q}]", key, agents, node)
-	return mounts, []string{filepath.Join(agents, "bin/pi")}
+	own := fmt.Sprintf("{%[1]s = %[2]q, target = %[2]q}, {%[1]s = %[3]q, target = %[3]q}", key, agents, node)
+	return "mounts = [" + strings.Join(append(more, own), ", ") + "]", []string{filepath.Join(agents, "bin", name)}
 }
