@@ -42,7 +42,7 @@ func useDataFolder(a *e2e.Andon, dir string) {
 // followLinkHint runs the command that the refusal of a moved data folder ends with.
 func followLinkHint(t *testing.T, a *e2e.Andon, refusal e2e.Result) {
 	t.Helper()
-	command := regexp.MustCompile("`(mkdir .*)`").FindStringSubmatch(refusal.Stderr)
+	command := regexp.MustCompile("`(.* ln -s .*)`").FindStringSubmatch(refusal.Stderr)
 	require.NotNil(t, command, refusal.Stderr)
 	require.NoError(t, a.Program("sh", "-c", command[1]).Run())
 }
@@ -94,9 +94,10 @@ func TestACopyOfADataFolderStartsNoSecondAgent(t *testing.T) {
 	assert.NotZero(t, refusal.Code)
 	assert.Contains(t, refusal.Stderr, "another folder is there now")
 	assert.Len(t, processesMentioning(a.Home, "puppet"), 1)
-	if refusal.Code == 0 {
-		a.MustRun("shutdown", "--data", a.Path("copy"))
-	}
+
+	followLinkHint(t, a, refusal)
+	a.MustRun("resume", "--lost", "--data", a.Path("copy"))
+	assert.Len(t, processesMentioning(a.Home, "puppet"), 1)
 }
 
 func TestADataFolderWithNoSessionsCanBeMoved(t *testing.T) {
@@ -130,19 +131,18 @@ func TestACoreWhoseDataFolderIsDeletedStopsItsSessionsAndSaysSo(t *testing.T) {
 	assert.Empty(t, got(a.Client.Sessions(a.Context()))(t))
 }
 
-func TestADataFolderThatIsMovedUnderItsCoreResumesOnceItIsBack(t *testing.T) {
+func TestADataFolderThatIsMovedUnderItsCoreResumesByItsHints(t *testing.T) {
 	a := e2e.Start(t)
 	s := a.Puppet()
-	s.AwaitStatus(api.Idle)
 	work, pids := s.Path("work.txt"), processesOf(t, s)
 	a.WriteFile(work, "work\n")
 
 	require.NoError(t, os.Rename(a.Data, a.Path("moved")))
 
-	assert.Contains(t, a.Core().Wait().Stderr, "move it back and run `andon resume --lost`")
+	assert.Contains(t, a.Core().Wait().Stderr, "pass its new path as --data")
 	assertAllEnded(t, pids)
-	require.NoError(t, os.Rename(a.Path("moved"), a.Data))
-	a.MustRun("resume", "--lost")
+	followLinkHint(t, a, a.Run("serve", "--data", a.Path("moved")))
+	a.MustRun("resume", "--lost", "--data", a.Path("moved"))
 	assert.Len(t, processesMentioning(a.Home, "puppet"), 1)
 	assert.FileExists(t, work)
 }

@@ -150,7 +150,7 @@ func (c *Core) Remove(ctx context.Context, caller Caller, id string, options api
 	case err != nil:
 		return api.Removal{}, err
 	case got.TaskID == 0:
-		return api.Removal{}, c.envs.remove(id)
+		return api.Removal{}, c.removeEnvs(id)
 	}
 	outcome, err := c.awaitTask(ctx, got.TaskID)
 	return outcome.Removal, err

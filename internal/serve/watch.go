@@ -51,7 +51,7 @@ type folderGoneError struct{ path string }
 
 func (e folderGoneError) Error() string {
 	return fmt.Sprintf("the data folder %s, or its %s, was deleted or moved, so its sessions have been stopped\n"+
-		"if it was moved, move it back and run `andon resume --lost`; otherwise start again, with an empty one",
+		"start again. If it was moved, pass its new path as --data, and then run `andon resume --lost`",
 		filepath.Dir(e.path), filepath.Base(e.path))
 }
 

@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"time"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -58,11 +59,13 @@ func isSameFolder(a, b string) bool {
 
 func errMoved(last, now string) error {
 	problem := fmt.Sprintf("the data folder %s was at %s, and its sessions' worktrees and agents still go by that path", now, last)
-	link := fmt.Sprintf("`mkdir -p %s && ln -s %s %s`", shellQuote(filepath.Dir(last)), shellQuote(now), shellQuote(last))
+	link := fmt.Sprintf("ln -s %s %s", shellQuote(now), shellQuote(last))
 	if _, err := os.Lstat(last); errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("%s\nmove it back, or link the old path to it with %s", problem, link)
+		return fmt.Errorf("%s\nmove it back, or link the old path to it: `mkdir -p %s && %s`", problem, shellQuote(filepath.Dir(last)), link)
 	}
-	return fmt.Errorf("%s\nanother folder is there now. Use that one with --data; or shut down any core that uses it, rename it, and run %s", problem, link)
+	aside := last + time.Now().Format("-20060102-150405")
+	return fmt.Errorf("%s\nanother folder is there now. To use that one, name it with --data. To use this one, "+
+		"end any core or worker on the other, and put a link in its place: `mv %s %s && %s`", problem, shellQuote(last), shellQuote(aside), link)
 }
 
 func shellQuote(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }

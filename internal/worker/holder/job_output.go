@@ -85,10 +85,10 @@ func (o *jobOutput) markGap() error {
 }
 
 // close saves what the job has written, and says what is missing, if anything is.
-// It does not wait for the pipe's end, which a sandbox's bridge keeps open.
+// It does not wait for the pipe's end, which a sandbox's bridge keeps open,
+// and it leaves the pipe open, since a write to a closed one would kill the bridge.
 func (o *jobOutput) close() error {
 	defer o.file.Close()
-	defer o.pipe.Close()
 	_ = o.pipe.SetReadDeadline(time.Now()) // A pipe always takes one.
 	<-o.copied
 	o.saveUnread()

@@ -1,0 +1,201 @@
+//go:build heavy
+
+package e2e_test
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/e2e"
+)
+
+func startOnFillableDisk(t *testing.T, options ...e2e.Option) (*e2e.Andon, e2e.FillableDisk) {
+	t.Helper()
+	a := e2e.Install(t, options...)
+	disk := a.MountFillable(a.Data, 32)
+	a.Restart()
+	return a, disk
+}
+
+// fillDiskAndLog also uses up the space that the store's files have to spare.
+func fillDiskAndLog(t *testing.T, a *e2e.Andon, disk e2e.FillableDisk) {
+	t.Helper()
+	queued := a.Create(api.NewSession{Labels: map[string]string{"worker": "none"}})
+	a.Await("the log to be full", func() bool {
+		require.NoError(t, disk.Fill())
+		return api.HasCode(failure(a.Client.SendMessage(a.Context(), queued.ID, strings.Repeat(".", 2000))), "storage_full")
+	})
+}
+
+func hasDiskAlert(s *e2e.Session) bool {
+	return slices.ContainsFunc(s.Now().Waiting, func(w api.Waiting) bool { return w.Kind == api.Alert && w.Title == "The disk is full" })
+}
+
+func warningsOf(s *e2e.Session) string { return fmt.Sprint(e2e.Payloads[api.AgentWarned](s)) }
+
+func TestOnAFullDiskASignalACancelAndAStopWorkAndAreLogged(t *testing.T) {
+	a, disk := startOnFillableDisk(t, e2e.WithACPStandIn())
+	chat, puppet := startHangingTurn(t, a), a.Puppet()
+	pids := processesOf(t, chat)
+	fillDiskAndLog(t, a, disk)
+
+	require.NoError(t, a.Client.Input(a.Context(), puppet.ID, api.Input{Mode: api.InputSignal, Keys: "SIGKILL"}))
+	assert.Equal(t, new(137), puppet.AwaitStatus(api.Ended).ExitCode)
+
+	require.NoError(t, disk.Fill())
+	a.MustRun("cancel", chat.ID)
+	assert.Equal(t, api.OutcomeCancelled, e2e.AwaitPayload[api.TurnFinished](chat, 1).Outcome)
+
+	require.NoError(t, disk.Fill())
+	a.MustRun("stop", chat.ID)
+	assert.Equal(t, api.Stopped, chat.Now().EndReason)
+	assertAllEnded(t, pids)
+}
+
+func TestACoreStartsOnAFullDiskAndStopsItsSessions(t *testing.T) {
+	a, disk := startOnFillableDisk(t)
+	s := a.Puppet()
+	a.Interrupt()
+	require.NoError(t, disk.Fill())
+
+	a.Restart()
+
+	assert.Equal(t, api.Stopped, s.Stop().EndReason)
+}
+
+func TestAnAlertSaysThatTheDiskIsFullUntilSpaceIsFreed(t *testing.T) {
+	a, disk := startOnFillableDisk(t)
+	s := a.Puppet()
+	fillDiskAndLog(t, a, disk)
+
+	a.Await("the alert", func() bool { return hasDiskAlert(s) })
+	assert.Contains(t, a.MustRun("inbox"), "The disk is full")
+
+	require.NoError(t, disk.Free())
+	a.Await("the alert to go", func() bool { return !hasDiskAlert(s) })
+	got(a.Client.SendMessage(a.Context(), s.ID, "again"))(t)
+	s.AwaitTyped("again\r")
+}
+
+func TestAnAlertSaysThatARemoteWorkersDiskIsFull(t *testing.T) {
+	a := e2e.Start(t, e2e.WithServeArgs("--no-worker"))
+	disk := a.MountFillable(a.Path("w-far"), 16)
+	a.StartWorker("far")
+	s := a.Puppet()
+	require.NoError(t, disk.Fill())
+
+	a.Await("the alert", func() bool { return hasDiskAlert(s) })
+	assert.Contains(t, s.Snapshot().Escalations[0].Detail, "worker far")
+	assert.Equal(t, api.Stopped, s.Stop().EndReason)
+}
+
+func TestExecFailsWhenTheDiskCutsItsOutput(t *testing.T) {
+	a, disk := startOnFillableDisk(t)
+	s := a.Puppet()
+	exec := a.Spawn(a.Command("exec", s.ID, `echo begun; until [ -e "$HOME/go" ]; do sleep 0.05; done; seq 2000000; exit 0`))
+	exec.AwaitOutput("begun")
+	require.NoError(t, disk.Fill())
+
+	a.WriteFile(filepath.Join(a.Home, "go"), "")
+	a.Await("the command to end", func() bool {
+		return len(s.Events("job.finished")) > 0 || len(processesMentioning(a.Home, "seq 2000000")) == 0
+	})
+	require.NoError(t, disk.Free())
+
+	result := exec.Wait()
+	assert.NotZero(t, result.Code)
+	assert.Regexp(t, `it exited with 0, but \d+ bytes of its output could not be saved .*no space left`, result.Stderr)
+}
+
+func TestAnExitCodeOutlivesAFullDiskAndAKillOfTheCore(t *testing.T) {
+	a, disk := startOnFillableDisk(t)
+	s := a.Puppet("-wait", "-exit", "6")
+	a.Kill()
+	require.NoError(t, disk.Fill())
+
+	s.Tmux().Run("send-keys", "Enter")
+	// The holder makes the end known, and then waits for its terminal to be closed.
+	a.Await("the holder to note the end", func() bool {
+		return strings.Contains(a.ReadFile(filepath.Join(a.Data, "sessions", s.ID, "state.json")), `"end"`)
+	})
+	s.Tmux().Run("kill-server")
+	require.NoError(t, disk.Free())
+	a.Restart()
+
+	assert.Equal(t, new(6), s.AwaitStatus(api.Ended).ExitCode)
+}
+
+func TestARecordingLosesNothingToAShortSpellOfFullDisk(t *testing.T) {
+	a, disk := startOnFillableDisk(t)
+	s := running(a, scripted(`read go; seq 20000; read stay`))
+	require.NoError(t, disk.Fill())
+	s.Tmux().Run("send-keys", "Enter")
+	s.Tmux().AwaitScreen("20000")
+
+	require.NoError(t, disk.Free())
+
+	assert.Len(t, strings.Fields(s.AwaitOutput("\n20000\r\n")), 20000)
+}
+
+func TestASessionThatEndsOnAFullDiskNamesTheGapInItsRecording(t *testing.T) {
+	a, disk := startOnFillableDisk(t)
+	s := running(a, scripted(`read go; seq 200000`))
+	require.NoError(t, disk.Fill())
+
+	s.Tmux().Run("send-keys", "Enter")
+
+	s.AwaitStatus(api.Ended)
+	assert.Regexp(t, `\d+ bytes of the terminal's output are missing from the recording: .*no space left`, warningsOf(s))
+}
+
+func TestEventsThatAWorkersFullDiskCannotHoldStillReachTheLog(t *testing.T) {
+	a := e2e.Start(t, e2e.WithServeArgs("--no-worker"), e2e.WithACPStandIn())
+	disk := a.MountFillable(a.Path("w-far"), 16)
+	worker := a.StartWorker("far")
+	s := a.Create(inPlace(api.NewSession{Agent: "standin", Repo: a.Home}))
+	s.AwaitStatus(api.Idle)
+	require.NoError(t, disk.Fill())
+	reply := strings.Repeat("long ", 4000) + "reply"
+
+	got(a.Client.SendMessage(a.Context(), s.ID, "say "+reply))(t)
+	s.AwaitEvents("turn.finished", 1)
+	worker.Restart()
+	s.Stop()
+
+	messages := s.Snapshot().Messages
+	assert.Equal(t, reply, messages[len(messages)-1].Text)
+	assert.Len(t, s.Events("turn.finished"), 1)
+}
+
+func TestASessionCanBeRemovedToFreeAFullDisk(t *testing.T) {
+	a, disk := startOnFillableDisk(t)
+	s := finished(t, a, scripted(`echo unsaved >draft`))
+	fillDiskAndLog(t, a, disk)
+
+	a.MustRun("rm", "--force", s.ID)
+
+	assert.Equal(t, "unsaved", a.Git(a.Repo, "show", "refs/andon/trash/"+s.ID+":draft"))
+}
+
+func TestACommandThatCannotStartOnAFullDiskSaysWhyAndLeavesNothing(t *testing.T) {
+	a := e2e.Start(t, e2e.WithServeArgs("--no-worker"))
+	disk := a.MountFillable(a.Path("w-far"), 16)
+	worker := a.StartWorker("far")
+	s := running(a, inPlace(api.NewSession{Repo: a.Home, Command: []string{e2e.PuppetPath(t)}}))
+	require.NoError(t, disk.Fill())
+
+	result := a.Run("exec", s.ID, "true")
+
+	assert.NotZero(t, result.Code)
+	assert.Regexp(t, "no space left|disk is full", result.Stderr)
+	assert.Empty(t, got(filepath.Glob(filepath.Join(worker.Data, "*", s.ID+"-*")))(t))
+	require.NoError(t, disk.Free())
+	a.MustRun("exec", s.ID, "true")
+}

@@ -1,0 +1,41 @@
+package e2e_test
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/e2e"
+)
+
+// startHangingTurn starts the stand-in ACP agent on a turn that only a cancel ends.
+func startHangingTurn(t *testing.T, a *e2e.Andon) *e2e.Session {
+	t.Helper()
+	s := a.NewSession("standin", acpAskToRun("make"))
+	s.AwaitStatus(api.Prompting)
+	return s
+}
+
+func TestASignalACancelAndAStopNeedNoSpaceInTheLog(t *testing.T) {
+	a := e2e.Start(t, e2e.WithACPStandIn())
+	chat, puppet := startHangingTurn(t, a), a.Puppet()
+	agent := processesOf(t, chat)
+	free := limitFileSize(t, a, 0)
+
+	require.NoError(t, a.Client.Input(a.Context(), puppet.ID, api.Input{Mode: api.InputSignal, Keys: "SIGKILL"}))
+	a.MustRun("cancel", chat.ID)
+	a.Await("the turn to end", func() bool {
+		return strings.Contains(a.ReadFile(filepath.Join(a.Data, "sessions", chat.ID, "journal.jsonl")), "turn.finished")
+	})
+	assert.Contains(t, a.MustRun("stop", chat.ID), "stopped")
+	assert.Empty(t, processesMentioning(a.Home, "acpstandin"))
+
+	free()
+	assert.Equal(t, new(137), puppet.AwaitStatus(api.Ended).ExitCode)
+	assert.Equal(t, api.Stopped, chat.AwaitStatus(api.Ended).EndReason)
+	assertAllEnded(t, agent)
+}
