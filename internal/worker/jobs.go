@@ -31,26 +31,24 @@ type job struct {
 
 func jobFile(jobID, suffix string) string { return filepath.Join("jobs", jobID+suffix) }
 
-func (w *Worker) performJob(ctx context.Context, s *session, task api.Task) {
+func (w *Worker) runJob(ctx context.Context, s *session, task api.Task) (result api.JobFinished) {
 	id := task.Job.ID
 	file := filepath.Join(s.dir, jobFile(id, ".json"))
-	clearUp := func() { logFailure(ctx, "clear up after a job", os.RemoveAll(w.Host.SessionDir(id)), "job", id) }
-
-	var result api.JobFinished
 	if loadJSON(file, &result) != nil || result.State == "" {
 		reserveResult(file)
 		result = resultOf(w.awaitJob(ctx, s, task))
 		result.ID = id
 		// The run's folder is what keeps it from starting again, until the result or the core does.
 		if ctx.Err() != nil || saveResult(file, result) != nil {
-			if w.finish(ctx, task, nil, result) {
-				clearUp()
-			}
-			return
+			return result
 		}
 	}
-	clearUp()
-	w.finish(ctx, task, nil, result)
+	removeJobFolder(ctx, w.Host, id)
+	return result
+}
+
+func removeJobFolder(ctx context.Context, host runtime.Host, id string) {
+	logFailure(ctx, "clear up after a job", os.RemoveAll(host.SessionDir(id)), "job", id)
 }
 
 // reserveResult takes the space for a job's result now, since the job itself may fill the disk.
@@ -132,7 +130,7 @@ func (w *Worker) startJob(ctx context.Context, s *session, task api.Task) (*job,
 	if err := r.Start(ctx, j.id, spec); err != nil {
 		if ctx.Err() == nil {
 			logFailure(ctx, "clear up after a job that did not start", r.Destroy(ctx, j.id), "job", j.id)
-			logFailure(ctx, "clear up after a job that did not start", os.RemoveAll(w.Host.SessionDir(j.id)), "job", j.id)
+			removeJobFolder(ctx, w.Host, j.id)
 		}
 		return nil, err
 	}

@@ -19,7 +19,9 @@ func (w *Worker) perform(ctx context.Context, task api.Task) {
 	}
 	switch {
 	case task.Job != nil:
-		w.performJob(ctx, s, task)
+		if w.finish(ctx, task, nil, w.runJob(ctx, s, task)) {
+			removeJobFolder(ctx, w.Host, task.Job.ID) // It is still there if the result could not be saved.
+		}
 		w.oweLook(ctx, s)
 		w.saveQuiet(ctx, s)
 	case task.Check != nil:
