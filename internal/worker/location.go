@@ -1,13 +1,13 @@
 package worker
 
 import (
-	"time"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/andon/andon/internal/disk"
 )
