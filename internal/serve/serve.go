@@ -109,6 +109,7 @@ func Run(ctx context.Context, options Options) (err error) {
 		Handler: p.gate, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
 		ErrorLog: slog.NewLogLogger(slog.Default().Handler(), slog.LevelWarn),
 	}
+	limitMemory(p.http)
 	defer p.stopServing(ctx)
 
 	if p.Database == "" {

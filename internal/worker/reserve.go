@@ -10,27 +10,26 @@ import (
 // spareSpace is disk space that is kept for removals. Removing a session is how a user frees
 // space, and it needs some first, to find out whether any work would be lost.
 type spareSpace struct {
-	reserve *disk.Reserve
-	lent    sync.RWMutex // read-locked by each removal
+	lent sync.RWMutex // read-locked by each removal
 }
 
-func newSpareSpace(dataDir string) *spareSpace {
-	return &spareSpace{reserve: disk.NewReserve(filepath.Join(dataDir, "worker.reserve"))}
+func reserveIn(dataDir string) *disk.Reserve {
+	return disk.NewReserve(filepath.Join(dataDir, "worker.reserve"))
 }
 
 // refill takes the space back, unless a removal is using it.
-func (s *spareSpace) refill() {
+func (s *spareSpace) refill(dataDir string) {
 	if s.lent.TryLock() {
 		defer s.lent.Unlock()
-		_ = s.reserve.Refill() // The next heartbeat tries again.
+		_ = reserveIn(dataDir).Refill() // The next heartbeat tries again.
 	}
 }
 
 // lend frees the space while use runs, if the disk has little else.
-func (s *spareSpace) lend(use func()) {
-	defer s.refill()
+func (s *spareSpace) lend(dataDir string, use func()) {
+	defer s.refill(dataDir)
 	s.lent.RLock()
 	defer s.lent.RUnlock()
-	s.reserve.ReleaseIfNeeded()
+	reserveIn(dataDir).ReleaseIfNeeded()
 	use()
 }

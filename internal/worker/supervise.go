@@ -134,6 +134,7 @@ func (w *Worker) supervise(ctx context.Context, s *session, r *run) {
 
 // takeIn carries the run's journal to the core, and reports whether the agent may have changed files in it.
 func (w *Worker) takeIn(ctx context.Context, s *session, r *run, state runtime.State) (acted bool) {
+	acted = noteSetupFiles(ctx, s, state.SetupEnded)
 	if state.SetUp {
 		logFailure(ctx, "note a finished setup", s.update(func(r *record) { r.SetUp = true }), "session", s.id)
 	}

@@ -58,7 +58,7 @@ func (w *Worker) performInLine(ctx context.Context, s *session, task api.Task) {
 	case task.Stop != nil:
 		w.finish(ctx, task, s.stop(ctx, task.Run))
 	case task.Remove != nil:
-		w.spare.lend(func() { w.remove(ctx, s, task) })
+		w.spare.lend(w.Host.DataDir, func() { w.remove(ctx, s, task) })
 	default:
 		w.finish(ctx, task, api.Unsupported("this worker is too old for task %d", task.ID))
 	}

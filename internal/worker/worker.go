@@ -56,7 +56,7 @@ type Worker struct {
 	end      context.CancelCauseFunc
 	inputs   inputNonces
 	ports    ports
-	spare    *spareSpace
+	spare    spareSpace
 	beads    beads.Databases
 	counting chan struct{} // held while git counts a session's changes unasked
 	landings sync.Map      // a repository's git folder -> the mutex of whoever lands in it
@@ -80,8 +80,7 @@ func Start(ctx context.Context, core api.Scheduler, options Options) (_ *Worker,
 		return nil, err
 	}
 	EndOrphans(w.Host.DataDir)
-	w.spare = newSpareSpace(w.Host.DataDir)
-	w.spare.refill()
+	w.spare.refill(w.Host.DataDir)
 	registration, err := w.register(ctx)
 	if err != nil {
 		return nil, errors.Join(err, w.lock.Unlock())
@@ -198,7 +197,7 @@ func (w *Worker) keepHouse(ctx context.Context) {
 	for {
 		select {
 		case <-heartbeats:
-			w.spare.refill()
+			w.spare.refill(w.Host.DataDir)
 			w.heartbeat(ctx)
 		case now := <-sweeps.C:
 			sweeps.Reset(time.Hour)

@@ -61,9 +61,12 @@ func (h *holder) run() outcome {
 		return h.runJob()
 	}
 	if h.launch.Setup != "" {
-		if end, passed := h.runSetup(); !passed {
+		end, passed := h.runSetup()
+		h.state.update(func(s *runtime.State) { s.SetupEnded = time.Now().UnixNano() })
+		if !passed {
 			return end
 		}
+		time.Sleep(20 * time.Millisecond) // File times lag the clock by a tick, and the agent's must be later than that.
 	}
 	if state := h.state.update(func(s *runtime.State) { s.SetUp = true }); h.launch.Setup != "" {
 		_ = h.folder.saveState(state) // The next run must know not to repeat the setup. If it can't, that is all it costs.
