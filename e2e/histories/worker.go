@@ -39,6 +39,11 @@ func register(ctx context.Context, h *history, seed uint64) (*worker, error) {
 	return w, err
 }
 
+// Repo finds every repo.
+func (*worker) Repo(_ context.Context, folder string) (api.RepoInfo, error) {
+	return api.RepoInfo{Root: folder}, nil
+}
+
 func (w *worker) work(ctx context.Context) error {
 	for busy := false; ; {
 		task, err := w.core.Poll(ctx, w.self)
