@@ -66,7 +66,7 @@ func (w Worktree) requireOwnFiles(ctx context.Context, gitDir string) error {
 		return err
 	}
 	return api.Conflict(codeWorktreeRedirected, "git in the session's worktree would act on the files in %s", top).
-		WithHint("unset core.worktree in the file that `git config --show-origin core.worktree` names, then try again")
+		WithHint("run `git config --show-origin core.worktree` in %s, unset it in that file, and try again", w.Path)
 }
 
 // copyGitCryptKeys makes a copy, because through a link `git-crypt lock` in a session would delete the user's own keys.

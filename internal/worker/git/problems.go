@@ -60,8 +60,12 @@ func (w Worktree) replaced() error {
 }
 
 func (w Worktree) repoMissing() error {
-	return api.Conflict(codeRepoMissing, "the repository at %s is gone, or no longer knows this worktree", w.MainRepo).
-		WithHint("if it has moved, run `git worktree repair` in it; otherwise remove the session")
+	hint := "if it has moved, run `git worktree repair` in it; otherwise remove the session"
+	if !w.Owned || !exists(w.Path) {
+		// Only the link in a worktree's folder can lead us to the new place.
+		hint = "if it has moved, move it back and resume the session; otherwise remove the session"
+	}
+	return api.Conflict(codeRepoMissing, "the repository at %s is gone, or no longer knows this worktree", w.MainRepo).WithHint("%s", hint)
 }
 
 // someOf names the first few of a list that may be long.
