@@ -92,6 +92,7 @@ function changeBy({ type, payload, time }: LogEvent, session: Session): Partial<
     case "session.status":
       return { status: payload.status, status_guessed: payload.guessed };
     // The core's seq moves on with these, and it names finished work that has been seen.
+    case "turn.cancelled":
     case "stop.requested":
     case "message.dispatched":
     case "message.settled":
