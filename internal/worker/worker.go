@@ -88,6 +88,7 @@ func Start(ctx context.Context, core api.Scheduler, options Options) (_ *Worker,
 	w.ID, w.self = registration.Worker.ID, registration.Worker
 	ctx, w.end = context.WithCancelCause(ctx)
 	w.life = ctx
+	w.running.Go(disk.SweepTempDirs)
 	w.running.Go(func() { w.keepHouse(ctx) })
 	w.reattach(ctx, registration.Runs)
 	w.running.Go(func() { w.poll(ctx) })
@@ -201,6 +202,7 @@ func (w *Worker) keepHouse(ctx context.Context) {
 			w.heartbeat(ctx)
 		case now := <-sweeps.C:
 			sweeps.Reset(time.Hour)
+			w.running.Go(disk.SweepTempDirs)
 			w.running.Go(func() { logFailure(ctx, "empty the trash", git.SweepTrash(w.trashDir(), now)) })
 			w.running.Go(func() { logFailure(ctx, "drop old receipts of removals", w.sweepReceipts(now)) })
 		case <-ctx.Done():

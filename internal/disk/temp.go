@@ -1,0 +1,69 @@
+package disk
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+)
+
+const tempPrefix = "andon-scratch-"
+
+// TempDir makes a folder in the system's temporary one. The folder is locked until remove is
+// called, so if this process is killed first, SweepTempDirs knows that nobody uses it any more.
+func TempDir() (dir string, remove func(), _ error) {
+	for {
+		dir, err := os.MkdirTemp("", tempPrefix)
+		if err != nil {
+			return "", nil, err
+		}
+		lock, err := lockDir(dir, syscall.LOCK_SH)
+		if _, statErr := os.Lstat(dir); errors.Is(statErr, os.ErrNotExist) {
+			lock.Close()
+			continue // A sweep came before the lock.
+		}
+		if err != nil {
+			return "", nil, errors.Join(err, os.Remove(dir))
+		}
+		return dir, func() {
+			_ = os.RemoveAll(dir) // What is left goes in a sweep.
+			lock.Close()
+		}, nil
+	}
+}
+
+// SweepTempDirs removes the folders of TempDir that killed processes have left.
+func SweepTempDirs() {
+	entries, _ := os.ReadDir(os.TempDir()) // There may be no such folder.
+	for _, entry := range entries {
+		if !entry.IsDir() || !strings.HasPrefix(entry.Name(), tempPrefix) || !isOurs(entry) {
+			continue
+		}
+		dir := filepath.Join(os.TempDir(), entry.Name())
+		if lock, err := lockDir(dir, syscall.LOCK_EX|syscall.LOCK_NB); err == nil {
+			_ = os.RemoveAll(dir) // The next sweep tries again.
+			lock.Close()
+		}
+	}
+}
+
+func isOurs(entry os.DirEntry) bool {
+	info, err := entry.Info()
+	if err != nil {
+		return false
+	}
+	stat, ok := info.Sys().(*syscall.Stat_t)
+	return ok && int(stat.Uid) == os.Geteuid()
+}
+
+func lockDir(dir string, how int) (*os.File, error) {
+	folder, err := os.Open(dir)
+	if err != nil {
+		return nil, err
+	}
+	if err := syscall.Flock(int(folder.Fd()), how); err != nil {
+		return nil, errors.Join(err, folder.Close())
+	}
+	return folder, nil
+}
