@@ -56,8 +56,12 @@ func (w *Worker) rewindFiles(ctx context.Context, s *session, task api.Task) (ke
 	}
 	ctx, cancel := context.WithTimeout(ctx, saveLimit) // Until it ends, the session can't even be stopped.
 	defer cancel()
-	if kept, err = rec.Checkout.Rewind(ctx, before.Saved, to); err != nil {
+	kept, err = rec.Checkout.Rewind(ctx, before.Saved, to)
+	if errors.Is(err, git.ErrPartlyWritten) {
 		return nil, cutShort(err, before.Saved)
+	}
+	if err != nil {
+		return nil, err
 	}
 	if err := work.Apply(ctx); err != nil {
 		// The files alone would look like a revert of what the branch has taken in.

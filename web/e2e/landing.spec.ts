@@ -129,9 +129,9 @@ test("the dialog shows what the chosen branch gets, and what to know first", asy
   await expect(dialog.getByLabel("Message")).toHaveValue("feat: add the cart\n\nIt holds items.");
   await expect(dialog).toContainText("You have 1 comment on this work that the agent has not been sent.");
   await expect(dialog).toContainText("“Another cart” will conflict with it in cart.go");
-  await dialog.getByLabel("Into").fill("nowhere");
+  await dialog.getByRole("textbox", { name: "Into" }).fill("nowhere");
   await expect(dialog.getByRole("alert")).toContainText("there is no branch nowhere");
-  await dialog.getByLabel("Into").fill("release");
+  await dialog.getByRole("textbox", { name: "Into" }).fill("release");
   await expect(dialog.getByRole("list", { name: "What lands" })).toContainText("2 files");
   await expect(land).toBeDisabled();
   await dialog.getByLabel("Land .env.local anyway").check();

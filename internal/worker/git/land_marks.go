@@ -206,28 +206,3 @@ func (w Worktree) forgetLandings(ctx context.Context, git runner) error {
 	}
 	return git.withStdin(deletions, "\n").run(ctx, "update-ref", "--stdin")
 }
-
-// restoreLanded puts back in a remade worktree the edits that landed without
-// being committed. Without them, its next landing would revert them.
-func (w Worktree) restoreLanded(ctx context.Context) error {
-	release, err := w.HoldStill(ctx)
-	if err != nil {
-		return err
-	}
-	defer release()
-	top, s, err := w.checkout()
-	if err != nil {
-		return err
-	}
-	git := inCheckout(top, s.gitDir)
-	past, err := w.landings(ctx, git)
-	if err != nil || len(past) == 0 {
-		return err
-	}
-	work := past[len(past)-1].work
-	commits, err := git.lines(ctx, "rev-parse", "HEAD", work+"^@")
-	if err != nil || len(commits) != 2 || commits[0] != commits[1] {
-		return err
-	}
-	return git.run(ctx, "restore", "--worktree", "--source="+work, "--", ".")
-}

@@ -11,13 +11,13 @@ import (
 // WorkRewind is the part of a rewind that is not about files. Files that lack commits which
 // the branch has merged, or work that has landed, would look as if the session had reverted those.
 // So the landings since the checkpoint stop counting, and in those two cases the branch goes back too.
+// The rewind of the files has kept the commits that it leaves behind.
 type WorkRewind struct {
-	worktree   Worktree
-	saved, to  api.Saved
-	undone     []string
-	movesHead  bool
-	keepsSaved bool     // the move takes unlanded commits off the branch
-	staged     []string // the index entries that the move changes
+	worktree  Worktree
+	saved, to api.Saved
+	undone    []string
+	movesHead bool
+	staged    []string // the index entries that the move changes
 }
 
 // PlanWorkRewind changes nothing. saved is the checkpoint of the files as they are now.
@@ -52,16 +52,6 @@ func (r *WorkRewind) plan(ctx context.Context, git runner, st status) error {
 	if !r.movesHead {
 		return nil
 	}
-
-	landed, err := h.marks.heldBy(ctx, h.trees, h.target)
-	if err != nil {
-		return err
-	}
-	dropped, err := missingFrom(ctx, git, now.own, append(landed.works(), r.to.Head))
-	if err != nil {
-		return err
-	}
-	r.keepsSaved = slices.ContainsFunc(now.own, func(commit string) bool { return dropped[commit] })
 	return r.planIndex(ctx, git, st)
 }
 
@@ -99,12 +89,16 @@ func (r WorkRewind) Apply(ctx context.Context) error {
 			return err
 		}
 	}
-	if !r.movesHead {
-		return nil
+	if r.movesHead {
+		err = r.moveHead(ctx)
 	}
-	err = r.moveHead(ctx)
 	if err != nil && changesLedger {
 		err = errors.Join(err, w.writeLedger(before))
+	}
+	if err == nil && (r.movesHead || changesLedger) {
+		// A deleted folder is remade from the newest checkpoint, so that should have the branch as it is now.
+		// The rewind itself is complete, whether or not this works.
+		_, _ = w.Save(ctx, true)
 	}
 	return explain(err, "move "+w.Branch+" back")
 }
@@ -121,11 +115,6 @@ func (r WorkRewind) moveHead(ctx context.Context) error {
 		return err
 	}
 	git := inCheckout(top, s.gitDir).withConfig(durable...)
-	if r.keepsSaved {
-		if err := w.keepCommits(ctx, git, r.saved); err != nil {
-			return err
-		}
-	}
 	move := []string{"update-ref", "-m", "rewound by Andon"}
 	if current, _ := git.text(ctx, "symbolic-ref", "--quiet", "HEAD"); current != w.branchRef() { // It fails on no branch.
 		move = append(move, "--no-deref") // Any other branch is not ours to move.
@@ -137,14 +126,4 @@ func (r WorkRewind) moveHead(ctx context.Context) error {
 		return errors.Join(err, git.run(ctx, slices.Concat(move, []string{"HEAD", r.saved.Head, r.to.Head})...))
 	}
 	return nil
-}
-
-// keepCommits makes sure that a checkpoint's commits outlive the session. The
-// rewind of the files has kept the checkpoint itself, unless its files were committed.
-func (w Worktree) keepCommits(ctx context.Context, git runner, saved api.Saved) error {
-	kept, err := git.resolve(ctx, w.keptRef(saved))
-	if err != nil || kept != "" {
-		return err
-	}
-	return git.run(ctx, "update-ref", w.keptRef(saved), saved.Head)
 }

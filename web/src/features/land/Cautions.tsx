@@ -24,7 +24,9 @@ export function Obstacle({ preview: { refusal, conflicts, into } }: { preview: P
     return <Failure title={`It conflicts with ${into}`} problem={{ detail: somePaths(conflicts), hint }} />;
   }
   if (refusal && refusal.reason !== "empty") {
-    return <Failure title="It can't land yet" problem={{ detail: refusal.output, hint: somePaths(refusal.paths ?? []) }} />;
+    return (
+      <Failure title="It can't land yet" problem={{ detail: refusal.output, hint: somePaths(refusal.paths ?? []) }} />
+    );
   }
   if (conflicts.length > 0) return <p className="dim">The pull request will conflict in {somePaths(conflicts)}.</p>;
   return null;
@@ -73,7 +75,9 @@ export function SecretsConsent({ secrets, allowed, onChange }: SecretsProps) {
           <input
             type="checkbox"
             checked={allowed.includes(path)}
-            onChange={({ target }) => onChange(target.checked ? [...allowed, path] : allowed.filter((other) => other !== path))}
+            onChange={({ target }) =>
+              onChange(target.checked ? [...allowed, path] : allowed.filter((other) => other !== path))
+            }
           />
           <span>
             Land <code>{printable(path)}</code> anyway

@@ -66,7 +66,10 @@ export function LandForm({ session, reviewed, race }: { session: Session; review
       change({ sent: true });
       closeOverlay();
     };
-    land.mutate({ ...target, message: draft.message, tree, preview: token, allow_secrets: secrets }, { onSuccess: queued });
+    land.mutate(
+      { ...target, message: draft.message, tree, preview: token, allow_secrets: secrets },
+      { onSuccess: queued },
+    );
   };
   const review = () => {
     closeOverlay();
