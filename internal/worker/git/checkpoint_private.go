@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/disk"
 )
 
 // `git push --mirror` sends every ref, so no ref of ours may lead to a new secret. For a commit that has
@@ -185,11 +186,11 @@ func editTree(ctx context.Context, git runner, tree string, entries []string) (s
 	if len(entries) == 0 {
 		return tree, nil
 	}
-	dir, err := os.MkdirTemp("", "andon-tree")
+	dir, remove, err := disk.TempDir()
 	if err != nil {
 		return "", err
 	}
-	defer os.RemoveAll(dir)
+	defer remove()
 	git = git.withIndex(filepath.Join(dir, "index"))
 	if err := git.run(ctx, "read-tree", tree); err != nil {
 		return "", err

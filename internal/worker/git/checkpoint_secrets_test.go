@@ -49,6 +49,9 @@ func TestAMirrorPushSendsNoNewSecretAndNoneIsLost(t *testing.T) {
 	removal := f.remove(w, force)
 	assert.NotContains(t, f.mirrored(), "hunter2", "the trash, and the fork's checkpoint")
 	assert.Equal(t, "work\nKEY=hunter2\nhunter2", f.muchLater(removal, "git show $REF:work; cd $DIR/kept/files; cat prod.env; tail -1 deploy"))
+
+	f.deleteAndResume(fork, "")
+	assert.Equal(t, files, f.files(fork), "a resume")
 }
 
 func TestRemovalSavesSecretsThatAreInNoFolder(t *testing.T) {

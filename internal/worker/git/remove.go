@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/disk"
 )
 
 // Remove deletes what Andon made, and loses no work: it refuses, or with Force
@@ -131,13 +132,13 @@ func (w Worktree) dismantle(ctx context.Context, s site, force bool, bin *bin) e
 	found, err := w.survey(ctx, s, force, w.surveyDir())
 	if isDiskFull(err) {
 		// Removing sessions is how a user frees the data folder's disk.
-		elsewhere, tempErr := os.MkdirTemp("", "andon-survey")
+		elsewhere, remove, tempErr := disk.TempDir()
 		if tempErr != nil {
 			return err
 		}
-		defer os.RemoveAll(elsewhere)
+		defer remove()
 		_ = os.RemoveAll(filepath.Join(w.Scratch, "watch")) // It is a cache, and the trash needs room for its folders.
-		found, err = w.survey(ctx, s, force, elsewhere)
+		found, err = w.survey(ctx, s, force, filepath.Join(elsewhere, "survey"))
 	}
 	if err != nil {
 		return err

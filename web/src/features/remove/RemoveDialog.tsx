@@ -11,32 +11,46 @@ const keptPlaces: [keyof Removal, string][] = [
   ["kept_branch", "Its commits stay on the branch"],
   ["trash_ref", "Its unsaved work is in the git ref"],
   ["kept_refs", "Work that only its checkpoints hold is in"],
-  ["trash_dir", "Its ignored files wait 14 days in"],
+  ["kept_dir", "Work that is not in git stays, until you delete it, in"],
+  ["kept_paths", "That folder has"],
+  ["ignored_dir", "Its ignored files wait 14 days in"],
 ];
 
+/** These replace the hints that name a flag of the command line. */
+const hints: Record<string, string> = {
+  unsaved_work: "",
+  job_running: "Wait for it to end, then remove the session again.",
+};
+
 export function RemoveDialog({ sessions }: { sessions: Session[] }) {
-  const { outcomes, busy, unsaved, left, remove } = useRemoval(sessions);
-  const done = outcomes.every(({ removal }) => removal);
-  const nothingToTell = done && outcomes.every(({ removal }) => keptPlaces.every(([place]) => !removal?.[place]));
+  const { outcomes, busy, cancelled, unsaved, left, remove, cancel } = useRemoval(sessions);
+  const removed = outcomes.filter(({ removal }) => removal).length;
+  const done = removed === outcomes.length;
+  const stopped = cancelled && !busy;
+  const nothingToTell =
+    done && !cancelled && outcomes.every(({ removal }) => keptPlaces.every(([place]) => !removal?.[place]));
   useEffect(() => {
     if (nothingToTell) closeOverlay();
   }, [nothingToTell]);
 
   const what = plural(sessions.length, "session");
+  const unfinished = stopped ? `Removed ${removed} of ${what}` : `Remove ${what}?`;
+  // The dialog stays open to list what was done. Closing it a second time does not wait for that.
+  const close = busy && !cancelled ? cancel : closeOverlay;
   return (
-    <Dialog title={done ? `Removed ${what}` : `Remove ${what}?`} onClose={closeOverlay}>
+    <Dialog title={done ? `Removed ${what}` : unfinished} onClose={close}>
       <div className="dialog-body">
         {!done && (
           <p className="dim">The worktree goes, and no work goes with it: a branch that is not merged stays.</p>
         )}
         <ul className="removals" aria-live="polite">
           {outcomes.map((outcome) => (
-            <Report key={outcome.session.id} {...outcome} />
+            <Report key={outcome.session.id} {...outcome} stopped={stopped} />
           ))}
         </ul>
         <DialogFoot>
-          <Button look={done ? "primary" : undefined} onClick={closeOverlay}>
-            {done ? "Done" : "Cancel"}
+          <Button look={done ? "primary" : undefined} disabled={busy && cancelled} onClick={close}>
+            {done || stopped ? "Done" : "Cancel"}
           </Button>
           {left.length > 0 && (
             <Button look="danger" disabled={busy} onClick={() => remove(left, false)}>
@@ -54,15 +68,17 @@ export function RemoveDialog({ sessions }: { sessions: Session[] }) {
   );
 }
 
-function Report({ session, removal, problem }: Outcome) {
+function Report({ session, removal, problem, stopped }: Outcome & { stopped: boolean }) {
+  const hint = problem && (hints[problem.code] ?? problem.hint);
   return (
     <li>
       <p className="row">
         <span className="grow clip">{session.title}</span>
         {removal && <span className="tag">removed</span>}
+        {!removal && stopped && <span className="dim">not removed</span>}
       </p>
       {problem && <p className="bad">{problem.detail}</p>}
-      {problem?.hint && problem.code !== "unsaved_work" && <p className="dim">{problem.hint}</p>}
+      {hint && <p className="dim">{hint}</p>}
       {keptPlaces.map(
         ([place, words]) =>
           removal?.[place] && (

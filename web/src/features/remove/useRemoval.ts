@@ -1,4 +1,4 @@
-import { useState } from "react";
+import { useEffect, useRef, useState } from "react";
 import { body, client, nonce } from "../../api/client";
 import { problemOf } from "../../api/problem";
 import type { Problem, Removal, Session } from "../../api/types";
@@ -13,10 +13,18 @@ export interface Outcome {
 export function useRemoval(sessions: Session[]) {
   const [outcomes, setOutcomes] = useState<Outcome[]>(sessions.map((session) => ({ session })));
   const [busy, setBusy] = useState(false);
+  const [cancelled, setCancelled] = useState(false);
+  const run = useRef<AbortController>(undefined);
+  useEffect(() => () => run.current?.abort(), []);
 
   async function remove(chosen: Outcome[], force: boolean) {
+    run.current = new AbortController();
+    const { signal } = run.current;
     setBusy(true);
+    setCancelled(false);
     for (const { session } of chosen) {
+      if (signal.aborted) break;
+      // The request itself is not aborted: the core would finish it anyway, and its answer says where the work went.
       const params = { path: { id: session.id }, query: { force }, header: nonce() };
       const outcome = await body(client.DELETE("/sessions/{id}", { params })).then(
         (removal) => ({ session, removal }),
@@ -27,7 +35,13 @@ export function useRemoval(sessions: Session[]) {
     setBusy(false);
   }
 
+  /** Stops after the session that is being removed. */
+  function cancel() {
+    run.current?.abort();
+    setCancelled(true);
+  }
+
   const unsaved = outcomes.filter(({ problem }) => problem?.code === "unsaved_work");
   const left = outcomes.filter((outcome) => !outcome.removal && !unsaved.includes(outcome));
-  return { outcomes, busy, unsaved, left, remove };
+  return { outcomes, busy, cancelled, unsaved, left, remove, cancel };
 }

@@ -1,0 +1,92 @@
+package e2e_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/e2e"
+)
+
+func pathsInDiff(t *testing.T, a *e2e.Andon, s *e2e.Session) (paths []string) {
+	t.Helper()
+	for _, file := range got(a.Client.Compare(a.Context(), s.ID, api.DiffQuery{}))(t).Files {
+		paths = append(paths, file.Path)
+	}
+	return paths
+}
+
+func TestResumingAsAdvisedAfterADeletedFolderBringsTheWorkBack(t *testing.T) {
+	a := e2e.Start(t)
+	s := a.Shell()
+	a.WriteFile(s.Path("draft"), "only copy")
+	a.MustRun("checkpoint", s.ID)
+	require.NoError(t, os.RemoveAll(s.Path("")))
+	s.Stop()
+	require.Contains(t, a.Run("diff", s.ID).Stderr, "resume")
+
+	a.MustRun("resume", s.ID)
+	assert.Equal(t, "only copy", a.ReadFile(s.Path("draft")))
+
+	s.Stop()
+	require.Contains(t, a.Run("rm", s.ID).Stderr, "--force")
+	assert.Contains(t, a.MustRun("rm", "--force", s.ID), "refs/andon/trash/"+s.ID)
+	assert.Equal(t, "only copy", a.Git(a.Repo, "show", "refs/andon/trash/"+s.ID+":draft"))
+}
+
+func TestWhatTheSetupMadeIsNotTheSessionsWork(t *testing.T) {
+	a := e2e.Start(t)
+	configureRepo(a, `setup = 'echo locked >>README.md; echo made | tee generated >edited; mkdir deps; for n in $(seq 101); do : >deps/$n; done'`)
+	untouched := a.Create(scripted("true"))
+	untouched.Await("its end", func(now api.Session) bool { return now.EndReason != "" })
+	assert.Empty(t, pathsInDiff(t, a, untouched))
+	a.MustRun("rm", untouched.ID)
+
+	s := running(a, scripted("echo work >work; echo ready; read -r line"))
+	s.AwaitOutput("ready")
+	a.Await("the setup's files to leave the diff", func() bool { return strings.Join(pathsInDiff(t, a, s), " ") == "work" })
+	a.WriteFile(s.Path("edited"), "by the agent")
+	assert.Equal(t, []string{"edited", "work"}, pathsInDiff(t, a, s))
+	assert.Equal(t, "work", a.Git(s.Path(""), "ls-files", "--others", "--exclude-standard"), "what `git add -A` would add")
+
+	s.Stop()
+	queueLanding(t, a, s, api.NewLanding{})
+	requireLanded(t, a, s)
+	assert.Equal(t, "edited\nwork", a.Git(a.Repo, "diff", "--name-only", "HEAD~", "HEAD"))
+}
+
+func TestAForkNamesWhatItLeftOut(t *testing.T) {
+	a := e2e.Start(t)
+	a.WriteFile(a.Path("repo/.gitignore"), "local.conf\n")
+	a.Commit(a.Repo, "Ignore")
+	s := a.Shell()
+	a.Git(s.Path(""), "init", "--quiet", "nested-app")
+	a.WriteFile(s.Path("local.conf"), "")
+
+	fork := a.Run("fork", s.ID)
+
+	require.Zero(t, fork.Code, fork.Stderr)
+	assert.Contains(t, fork.Stderr, "nested-app")
+	assert.Contains(t, fork.Stderr, "local.conf")
+	assert.Equal(t, []string{"nested-app"}, a.Session(strings.TrimSpace(fork.Stdout)).Now().Fork.LeftOut)
+}
+
+func TestAForcedRemovalSaysWhereANestedRepositoryIs(t *testing.T) {
+	a := e2e.Start(t)
+	s := a.Shell()
+	a.Git(s.Path(""), "init", "--quiet", "app")
+	a.WriteFile(s.Path("app/main.go"), "only copy")
+	s.Stop()
+
+	said := a.MustRun("rm", "--force", s.ID)
+
+	kept := filepath.Join("trash", s.ID, "kept")
+	assert.Contains(t, said, kept+" until you delete it: files/app")
+	assert.NotContains(t, said, "14 days")
+	assert.Equal(t, "only copy", a.ReadFile(filepath.Join(a.Data, kept, "files/app/main.go")))
+}
