@@ -111,13 +111,13 @@ func (h *history) checkSession(v store.View, replayed session.Session) {
 	require.Equal(h.t, string(want), string(got))
 
 	var open, queued []string
-	escalations, _ := v.EscalationsOf(stored.ID)
+	escalations, _, _ := v.LatestEscalations(stored.ID)
 	for _, e := range escalations {
 		if e.State == api.EscalationOpen {
 			open = append(open, e.ID)
 		}
 	}
-	messages, _ := v.Messages(stored.ID)
+	messages, _, _ := v.LatestMessages(stored.ID)
 	for _, m := range messages {
 		if m.State == api.MessageQueued {
 			queued = append(queued, m.ID)

@@ -81,7 +81,10 @@ func (r *replies) read(ctx context.Context, into any) error {
 		return err
 	}
 	defer messageMemory.ReleaseAll(&r.client)
-	return receive(ctx, &r.client, r.stream, &r.in, length, into)
+	if !reserveMessage(ctx, &r.client, length, messageTimeout) {
+		return r.peer.lost
+	}
+	return readReserved(&r.client, r.stream, &r.in, length, into)
 }
 
 // use runs I/O on the stream, and breaks it off when ctx ends.

@@ -20,12 +20,14 @@ const (
 	messageCopies = 3
 	// maxReports keeps a worker that has much to report within the core's budget for calls.
 	maxReports = 16
+	// messageTimeout is how long a large message waits for memory.
+	messageTimeout = time.Minute
 )
 
 // These are shared by all the connections of a process.
 var (
 	// When callMemory is full, the connection with the largest share is closed.
-	callMemory    = memory.Pool{Size: 40 << 20}
+	callMemory    = memory.Pool{Size: 40 << 20, SpareSmaller: true}
 	messageMemory = memory.Pool{Size: 32 << 20, Grace: 5 * time.Second, Overdraft: true}
 )
 
@@ -38,17 +40,17 @@ func (p *peer) reserveCall(ctx context.Context, size int) bool {
 	return false
 }
 
-// receive reads a message from in, which is the stream or a reader of it. A large message
-// waits for memory, which the client then holds until the caller gives it back.
-func receive(ctx context.Context, client *memory.Client, stream *yamux.Stream, in io.Reader, length int, into any) error {
-	if length <= smallMessage {
-		return readBody(in, length, into)
+// reserveMessage takes the memory for a message, which the client holds until the caller releases it.
+func reserveMessage(ctx context.Context, client *memory.Client, length int, timeout time.Duration) bool {
+	return length <= smallMessage || messageMemory.Reserve(ctx, client, messageCopies*length, timeout)
+}
+
+// readReserved reads a message from in, which is the stream or a reader of it. A full pool can break that off.
+func readReserved(client *memory.Client, stream *yamux.Stream, in io.Reader, length int, into any) error {
+	if length > smallMessage {
+		client.BeginWait(func() { _ = stream.SetReadDeadline(time.Now()) }) // It never fails.
+		defer client.EndWait()
 	}
-	if !messageMemory.Reserve(ctx, client, messageCopies*length, time.Hour) {
-		return io.ErrNoProgress
-	}
-	client.BeginWait(func() { _ = stream.SetReadDeadline(time.Now()) }) // It never fails.
-	defer client.EndWait()
 	return readBody(in, length, into)
 }
 

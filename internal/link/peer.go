@@ -87,13 +87,18 @@ func (p *peer) readRequest(ctx context.Context, client *memory.Client, stream *y
 	if err != nil {
 		return asked, err
 	}
-	if length > smallMessage {
+	if !reserveMessage(ctx, client, length, 0) {
+		// While the message waits for memory, its start piles up in the stream.
 		if !p.reserveCall(ctx, unreadCost) {
 			return asked, p.lost
 		}
-		defer callMemory.Release(&p.client, unreadCost)
+		reserved := reserveMessage(ctx, client, length, messageTimeout)
+		callMemory.Release(&p.client, unreadCost)
+		if !reserved {
+			return asked, p.lost
+		}
 	}
-	err = receive(ctx, client, stream, stream, length, &asked)
+	err = readReserved(client, stream, stream, length, &asked)
 	return asked, err
 }
 

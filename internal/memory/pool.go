@@ -26,6 +26,8 @@ type Pool struct {
 	Grace time.Duration
 	// Overdraft lets a client have more than Size while no other has anything.
 	Overdraft bool
+	// SpareSmaller keeps a client from making room by dropping those that hold less than it does.
+	SpareSmaller bool
 
 	mu    sync.Mutex
 	used  int
@@ -79,7 +81,7 @@ func (p *Pool) tryReserve(c *Client, size int) (ok, soon bool, freed <-chan stru
 }
 
 // dropStalled drops stalled clients until they hold the missing bytes, and reports whether they do. It
-// takes those that hold the most first, then those that stalled first, and none that holds less than the asker.
+// takes those that hold the most first, then those that stalled first.
 func (p *Pool) dropStalled(asker *Client, missing int) bool {
 	for {
 		var victim *Client
@@ -91,7 +93,7 @@ func (p *Pool) dropStalled(asker *Client, missing int) bool {
 			case c == asker:
 			case dropped:
 				freeing += size
-			case since.IsZero() || since.After(stalledBy) || size < p.held[asker]:
+			case since.IsZero() || since.After(stalledBy) || p.SpareSmaller && size < p.held[asker]:
 			case victim == nil || size > p.held[victim] || size == p.held[victim] && since.Before(victimSince):
 				victim, victimSince = c, since
 			}

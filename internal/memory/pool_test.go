@@ -43,8 +43,8 @@ func TestAClientThatTheProcessIsNotWaitingForIsNeverDropped(t *testing.T) {
 	})
 }
 
-func TestAClientCannotGrowByDroppingSmallerOnes(t *testing.T) {
-	p := &Pool{Size: 10}
+func TestAPoolCanSpareClientsThatHoldLessThanTheAsker(t *testing.T) {
+	p := &Pool{Size: 10, SpareSmaller: true}
 	small, large := stall(t, p, 3), stall(t, p, 7)
 
 	assert.False(t, p.Reserve(t.Context(), large, 1, 0))

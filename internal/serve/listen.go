@@ -12,6 +12,8 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+
+	"github.com/andon/andon/internal/core/server"
 )
 
 // Network says how the core is reached.
@@ -131,5 +133,5 @@ func listenOn(ctx context.Context, address string) (net.Listener, error) {
 	if err != nil {
 		return nil, fmt.Errorf("can't listen on %s: %w", address, err)
 	}
-	return listener, nil
+	return server.LimitListener(listener), nil
 }

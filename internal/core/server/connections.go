@@ -28,7 +28,10 @@ var idleConnections = memory.Pool{Size: 768 * connectionCost, Grace: 250 * time.
 // LimitServer bounds what an HTTP server buffers, and ties its requests to the connections of LimitListener.
 func LimitServer(s *http.Server) {
 	s.MaxHeaderBytes = maxHeaderBytes
-	s.HTTP2 = &http.HTTP2Config{MaxReadFrameSize: 16 << 10, MaxReceiveBufferPerConnection: 256 << 10, MaxReceiveBufferPerStream: 64 << 10}
+	s.HTTP2 = &http.HTTP2Config{
+		MaxReadFrameSize: 16 << 10, MaxReceiveBufferPerConnection: 256 << 10, MaxReceiveBufferPerStream: 64 << 10,
+		WriteByteTimeout: stallLimit, // A request's own deadline can't end a write to a connection that is stuck.
+	}
 	s.ConnContext = func(ctx context.Context, c net.Conn) context.Context {
 		if secure, ok := c.(*tls.Conn); ok {
 			c = secure.NetConn()
@@ -61,7 +64,7 @@ func (l limitedListener) Accept() (net.Conn, error) {
 		}
 		c := &connection{TCPConn: tcp}
 		c.client.BeginWait(c.drop)
-		if c.reserve(connectionCost) {
+		if c.reserve(connectionCost, roomTimeout) {
 			return c, nil
 		}
 	}
@@ -78,8 +81,8 @@ type connection struct {
 }
 
 // reserve closes the connection if it gets no room.
-func (c *connection) reserve(size int) bool {
-	reserved := idleConnections.Reserve(context.Background(), &c.client, size, roomTimeout)
+func (c *connection) reserve(size int, timeout time.Duration) bool {
+	reserved := idleConnections.Reserve(context.Background(), &c.client, size, timeout)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if !reserved {
@@ -113,7 +116,7 @@ func (c *connection) endRequest() {
 	}
 	c.mu.Unlock()
 	if idle {
-		c.reserve(cost)
+		c.reserve(cost, roomTimeout)
 	}
 }
 
@@ -130,7 +133,7 @@ func (c *connection) Read(p []byte) (int, error) {
 		c.received += n
 	}
 	c.mu.Unlock()
-	if cost > 0 && !c.reserve(cost) {
+	if cost > 0 && !c.reserve(cost, 0) {
 		return 0, net.ErrClosed
 	}
 	return n, err

@@ -34,7 +34,7 @@ const (
 )
 
 var errBusy = api.Unavailable("busy", "the core has no room for this request now: too many others are under way").
-	WithHint("try again in a second, with the same %s if it has one", api.NonceHeader)
+	WithHint("try again in a few seconds")
 
 // limits are the budgets that all requests share. Each use has its own, so that a flood of one kind leaves the others working.
 type limits struct {

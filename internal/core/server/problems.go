@@ -30,6 +30,9 @@ func writeProblem(w http.ResponseWriter, err error) {
 	if problem.Status == http.StatusUnauthorized {
 		w.Header().Set("WWW-Authenticate", "Bearer")
 	}
+	if problem.Code == errBusy.Code {
+		w.Header().Set("Retry-After", "1")
+	}
 	w.Header().Set("Content-Type", problem.ContentType(""))
 	w.WriteHeader(problem.Status)
 	_ = json.NewEncoder(w).Encode(problem) // The client may have gone.

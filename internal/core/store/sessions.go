@@ -94,21 +94,11 @@ func (v View) LiveChildren(parent string) (count int, err error) {
 // Message reads one message.
 func (v View) Message(id string) (api.Message, error) { return messages.get(v, id) }
 
-// Messages reads a session's conversation, oldest first.
-func (v View) Messages(sessionID string) ([]api.Message, error) {
-	return messages.ofSession(v, sessionID)
-}
-
 // Job reads one job, without its output.
 func (v View) Job(id string) (api.Job, error) { return jobs.get(v, id) }
 
 // Escalation reads one escalation.
 func (v View) Escalation(id string) (api.Escalation, error) { return escalations.get(v, id) }
-
-// EscalationsOf reads a session's escalations, oldest first.
-func (v View) EscalationsOf(sessionID string) ([]api.Escalation, error) {
-	return escalations.ofSession(v, sessionID)
-}
 
 // Escalations reads a page of every session's escalations in a state, or in any.
 func (v View) Escalations(state api.EscalationState, after string, limit int) (page api.EscalationPage, err error) {

@@ -33,7 +33,7 @@ func TestReplayRebuildsWhatWasProjectedLive(t *testing.T) {
 		projections := func() []any {
 			all := []any{f.sessions("", 0), read(f, func(v View) ([]session.Session, error) { return v.LiveSessions("w") })}
 			for _, id := range []string{"a", "b", "c"} {
-				all = append(all, read(f, func(v View) ([]api.Message, error) { return v.Messages(id) }))
+				all = append(all, read(f, func(v View) ([]api.Message, error) { return messages.ofSession(v, id) }))
 			}
 			return append(all, read(f, func(v View) (session.Session, error) { return v.Session("c") }))
 		}

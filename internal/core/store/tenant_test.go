@@ -131,12 +131,15 @@ func TestATenantsReadsGoByIndexes(t *testing.T) {
 		return func(v View) (any, error) { return v.Events(query) }
 	}
 	for index, fn := range map[string]func(View) (any, error){
-		"events_by_tenant":     events(api.EventQuery{}),
-		"events_by_session":    events(api.EventQuery{SessionID: "r", Types: []string{"job"}}),
-		"events_by_type":       events(api.EventQuery{Types: []string{"job"}, Reverse: true}),
-		"sessions_by_tenant":   func(v View) (any, error) { return v.Sessions("", "", 0) },
-		"child_sessions":       func(v View) (any, error) { return v.Sessions("r", "", 0) },
-		"messages_by_session":  func(v View) (any, error) { return v.Messages("r") },
+		"events_by_tenant":   events(api.EventQuery{}),
+		"events_by_session":  events(api.EventQuery{SessionID: "r", Types: []string{"job"}}),
+		"events_by_type":     events(api.EventQuery{Types: []string{"job"}, Reverse: true}),
+		"sessions_by_tenant": func(v View) (any, error) { return v.Sessions("", "", 0) },
+		"child_sessions":     func(v View) (any, error) { return v.Sessions("r", "", 0) },
+		"messages_by_session": func(v View) (any, error) {
+			messages, _, err := v.LatestMessages("r")
+			return messages, err
+		},
 		"escalations_by_state": func(v View) (any, error) { return v.Escalations(api.EscalationOpen, "", 0) },
 	} {
 		plans := read(red, func(v View) (plans string, _ error) {
