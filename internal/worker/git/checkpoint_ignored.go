@@ -32,6 +32,11 @@ func (w Worktree) planIgnored(ctx context.Context, r *restoration, changes []rep
 	if len(rules) == 0 && len(p.earlier) == 0 {
 		return p, nil
 	}
+	if exists(filepath.Join(r.gitDir, sandboxFile)) {
+		if err := writeWhole(filepath.Join(r.gitDir, rulesChangedFile), nil); err != nil {
+			return nil, err
+		}
+	}
 	st, err := r.status(ctx, "--no-renames", "--ignored=matching")
 	if err != nil {
 		return nil, err
@@ -42,7 +47,7 @@ func (w Worktree) planIgnored(ctx context.Context, r *restoration, changes []rep
 			untracked = append(untracked, file.Path)
 		}
 	}
-	ignoredAfter, err := p.ignoredUnder(ctx, rules, slices.Concat(st.ignored, untracked))
+	ignoredAfter, err := w.ignoredUnder(ctx, r.view, rules, slices.Concat(st.ignored, untracked))
 	if err != nil {
 		return nil, err
 	}
@@ -60,13 +65,13 @@ func (w Worktree) planIgnored(ctx context.Context, r *restoration, changes []rep
 
 // ignoredUnder reports which of the names git will ignore once the rules are replaced.
 // It asks in a folder that has nothing but the .gitignore files as they will be.
-func (p *ignorePlan) ignoredUnder(ctx context.Context, rules []replacement, names []string) (map[string]bool, error) {
+func (w Worktree) ignoredUnder(ctx context.Context, v *view, rules []replacement, names []string) (map[string]bool, error) {
 	if len(names) == 0 {
 		return nil, nil
 	}
-	r, dir := p.r, p.r.file("rules")
+	dir := v.file("rules")
 	defer os.RemoveAll(dir)
-	if err := copyAlongPaths(r.top, dir, ".gitignore", names); err != nil {
+	if err := copyAlongPaths(v.top, dir, ".gitignore", names); err != nil {
 		return nil, err
 	}
 	for _, rule := range rules {
@@ -74,20 +79,20 @@ func (p *ignorePlan) ignoredUnder(ctx context.Context, rules []replacement, name
 			return nil, err
 		}
 		if strings.HasPrefix(rule.mode, "100") {
-			if err := writeBlob(ctx, r.trees(), dir, rule); err != nil {
+			if err := writeBlob(ctx, v.trees(), dir, rule); err != nil {
 				return nil, err
 			}
 		}
 	}
-	setup, err := loadState[setupChanges](filepath.Join(r.gitDir, setupFile))
+	setup, err := loadState[setupChanges](filepath.Join(v.gitDir, setupFile))
 	if err != nil {
 		return nil, err
 	}
-	excludes, err := p.w.ignoreRules(ctx, r.gitDir, setup.ignored())
+	excludes, err := w.ignoreRules(ctx, v.gitDir, setup.ignored())
 	if err != nil {
 		return nil, err
 	}
-	if err := os.WriteFile(r.file("excludes"), excludes, 0o600); err != nil {
+	if err := os.WriteFile(v.file("excludes"), excludes, 0o600); err != nil {
 		return nil, err
 	}
 	asked := make([]string, len(names))
@@ -101,7 +106,7 @@ func (p *ignorePlan) ignoredUnder(ctx context.Context, rules []replacement, name
 			}
 		}
 	}
-	found, err := inCheckout(dir, r.gitDir).withIndex(r.file("no-index")).withConfig("core.excludesFile="+r.file("excludes")).
+	found, err := inCheckout(dir, v.gitDir).withIndex(v.file("no-index")).withConfig("core.excludesFile="+v.file("excludes")).
 		withStdin(asked, "\x00").records(ctx, "check-ignore", "--no-index", "-z", "--stdin")
 	if err != nil && !exitedWith(err, 1) {
 		return nil, err

@@ -25,7 +25,7 @@ type Seed struct {
 
 // Seed is for a clone that will have the tips.
 func (t Twin) Seed(ctx context.Context, tips []string) (seed Seed, err error) {
-	config, err := t.git.settings(ctx, `^(user\.(name|email)|core\.excludesfile|remote\..*\.promisor)$`)
+	config, err := t.git.settings(ctx, `^(user\.(name|email)|remote\..*\.promisor)$`)
 	if err != nil {
 		return seed, err
 	}
@@ -41,15 +41,9 @@ func (t Twin) Seed(ctx context.Context, tips []string) (seed Seed, err error) {
 	seed.Name = cmp.Or(os.Getenv("GIT_AUTHOR_NAME"), config["user.name"], "Andon")
 	seed.Email = cmp.Or(os.Getenv("GIT_AUTHOR_EMAIL"), config["user.email"], "andon@localhost")
 
-	home, _ := os.UserHomeDir() // without one, no such file is found
-	global := cmp.Or(config["core.excludesfile"], filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), "~/.config"), "git/ignore"))
-	if below, ok := strings.CutPrefix(global, "~/"); ok {
-		global = filepath.Join(home, below)
+	if seed.Exclude, err = t.ExcludeRules(ctx); err != nil {
+		return seed, err
 	}
-	if filepath.IsAbs(global) { // a relative one is in the worktree, where the sandbox could make it a link
-		seed.Exclude = readLine(global) + "\n"
-	}
-	seed.Exclude += readLine(filepath.Join(t.commonDir, "info/exclude")) + "\n"
 
 	if seed.Shallow = strings.Fields(readLine(filepath.Join(t.commonDir, "shallow"))); depth < 0 {
 		return seed, nil

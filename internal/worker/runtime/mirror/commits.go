@@ -42,6 +42,9 @@ func (s *syncer) syncHistory(twin git.Twin) error {
 			return err
 		}
 	}
+	if err := h.followExclusions(marked); s.unlessLast(err) != nil {
+		return err
+	}
 	theirs := h.theirOwn()
 	if !marked {
 		s.Refs, s.Index = maps.Clone(theirs), maps.Clone(h.index) // nothing there is a change

@@ -24,6 +24,7 @@ type ledger struct {
 	Packs       table  // that are in quarantine
 	Shallow     []string
 	Exclude     string
+	Exclusions  string // the worktree's, when Exclude was read
 	HalfDone    bool
 
 	Boot, HomeBoot string // of the worker's machine, when each was last compared
