@@ -6,13 +6,16 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/andon/andon/internal/disk"
 )
 
 // treeEditor adds changes to commits and takes them out again, in memory. It runs git in an
 // empty folder, so none of the user's merge drivers run. The same edit always makes the same commit.
 type treeEditor struct {
-	git runner
-	dir string // made on first use
+	git       runner
+	dir       string // made on first use
+	removeDir func()
 }
 
 // conflictSide is the side that wins where two changes conflict.
@@ -34,11 +37,11 @@ const fixedDate = "@4102444799 +0000"
 
 func (e *treeEditor) open() (runner, error) {
 	if e.dir == "" {
-		dir, err := os.MkdirTemp("", "andon-merge")
+		dir, remove, err := disk.TempDir()
 		if err != nil {
 			return runner{}, err
 		}
-		e.dir = dir
+		e.dir, e.removeDir = dir, remove
 		if err := os.WriteFile(filepath.Join(dir, ".gitattributes"), []byte("* merge=andon-resolve\n"), 0o600); err != nil {
 			return runner{}, err
 		}
@@ -51,7 +54,7 @@ func (e *treeEditor) open() (runner, error) {
 
 func (e *treeEditor) Close() {
 	if e.dir != "" {
-		_ = os.RemoveAll(e.dir) // It is a temporary folder.
+		e.removeDir()
 		e.dir = ""
 	}
 }
@@ -194,11 +197,11 @@ func withPrivateObjects(ctx context.Context, git runner, read func(runner) error
 	if err != nil {
 		return err
 	}
-	dir, err := os.MkdirTemp("", "andon-objects")
+	dir, remove, err := disk.TempDir()
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(dir)
+	defer remove()
 	if err := writeBelow(dir, "info/alternates", []byte(borrowed+"\n")); err != nil {
 		return err
 	}
