@@ -15,7 +15,7 @@ import (
 func installClaudeCode(t *testing.T) *e2e.Andon {
 	t.Helper()
 	a := installReal(t, "claude")
-	a.Env = append(a.Env, "ANTHROPIC_BASE_URL="+a.Model.URL, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "DISABLE_AUTOUPDATER=1")
+	a.Env = append(a.Env, "ANTHROPIC_BASE_URL="+a.Model.URL)
 	a.WriteFile(a.Path("home/.claude.json"), `{"hasCompletedOnboarding":true}`)
 	return a
 }

@@ -4,9 +4,12 @@ package e2e_test
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/e2e/model"
@@ -14,15 +17,6 @@ import (
 
 const codexConfig = `model = "scripted"
 model_provider = "scripted"
-approval_policy = "never"
-sandbox_mode = "danger-full-access"
-check_for_update_on_startup = false
-
-[analytics]
-enabled = false
-
-[sandbox_workspace_write]
-exclude_slash_tmp = true
 
 [model_providers.scripted]
 name = "scripted"
@@ -33,10 +27,14 @@ wire_api = "responses"
 hooks = [{ type = "command", command = "touch ~/own-hook-ran" }]
 `
 
-func TestRealCodexGetsItsFirstPromptOnlyAfterItsDialogs(t *testing.T) {
+func TestRealCodexGetsItsFirstPromptAfterItsDialogsAndAsksWhateverItsConfigSays(t *testing.T) {
 	a := installReal(t, "codex")
-	a.WriteFile(a.Path("home/.codex/config.toml"), fmt.Sprintf(codexConfig, a.Model.URL))
-	outside := a.Path("home/outside.txt")
+	const neverAsk = "approval_policy = \"never\"\nsandbox_mode = \"danger-full-access\"\n"
+	a.WriteFile(a.Path("home/.codex/config.toml"), neverAsk+fmt.Sprintf(codexConfig, a.Model.URL))
+	folder, err := os.MkdirTemp("/var/tmp", "andon") //nolint:usetesting // Codex may write anywhere in /tmp
+	require.NoError(t, err)
+	t.Cleanup(func() { os.RemoveAll(folder) })
+	outside := filepath.Join(folder, "outside.txt")
 	patch := "apply_patch <<'END'\n*** Begin Patch\n*** Add File: " + outside + "\n+hi\n*** End Patch\nEND"
 	a.Model.Script(model.Call("exec_command", model.Input{"cmd": patch}), model.Say("patched"))
 	s := startReal(t, a, "codex", "logout")
@@ -53,7 +51,6 @@ func TestRealCodexGetsItsFirstPromptOnlyAfterItsDialogs(t *testing.T) {
 
 func TestRealCodexThatIsNotLoggedInShowsItsSignIn(t *testing.T) {
 	a := installReal(t, "codex")
-	a.WriteFile(a.Path("home/.codex/config.toml"), "check_for_update_on_startup = false\n[analytics]\nenabled = false\n")
 	s := startReal(t, a, "codex", "count to two")
 
 	assert.True(t, s.awaitAsked("Sign in").InTerminal)

@@ -15,7 +15,7 @@ import (
 
 type fields = map[string]any
 
-var session string
+var session, promptID string
 
 func transcript() string { return filepath.Join(filepath.Dir(*logFile), session+".jsonl") }
 
@@ -35,13 +35,25 @@ func writeUsage() {
 	appendLine(transcript(), line+"\n"+line)
 }
 
+func submitPrompt(text string) {
+	promptID = rand.Text()
+	hook("UserPromptSubmit", fields{"prompt": text})
+	appendLine(transcript(), fmt.Sprintf(`{"type":"user","promptId":%q,"turnOrigin":"human"}`, promptID))
+}
+
+func finishReply() {
+	writeUsage()
+	hook("Stop", fields{"last_assistant_message": "noted"})
+	appendLine(transcript(), `{"type":"system","subtype":"turn_duration"}`)
+}
+
 func hookCommand(name string, more fields) *exec.Cmd {
 	var config struct {
 		Hooks map[string][]struct{ Hooks []struct{ Command string } }
 	}
-	data, err := os.ReadFile(filepath.Join(*plugin, "hooks", "hooks.json"))
+	data, err := os.ReadFile(*settings)
 	check(cmp.Or(err, json.Unmarshal(data, &config)))
-	payload := fields{"hook_event_name": name, "session_id": session, "transcript_path": transcript()}
+	payload := fields{"hook_event_name": name, "session_id": session, "transcript_path": transcript(), "prompt_id": promptID}
 	maps.Copy(payload, more)
 	data, err = json.Marshal(payload)
 	check(err)
@@ -86,7 +98,7 @@ func useTool(kind string) {
 		hook("PostToolUse", call)
 	default:
 		check(request.Process.Kill())
-		appendLine(transcript(), `{"type":"user","message":{"content":[{"text":"[Request interrupted by user for tool use]"}]}}`)
+		appendLine(transcript(), fmt.Sprintf(`{"type":"user","promptId":%q,"message":{"content":[{"text":"[Request interrupted by user for tool use]"}]}}`, promptID))
 		return
 	}
 	endTurn()

@@ -1,8 +1,8 @@
 // Mimic is a scripted stand-in for a terminal agent, with the habits that make
 // one hard to type into. It logs all that it takes as a submission or an answer.
 //
-// Given Claude's --plugin-dir, it draws Claude's input line and calls the hooks
-// in that folder. Otherwise its prompt is "> ". These messages have a meaning:
+// Given Claude's --settings, it draws Claude's input line and calls the hooks
+// in that file. Otherwise its prompt is "> ". These messages have a meaning:
 //
 //	dialog    show a menu, with Yes highlighted
 //	spin      start a turn, and spin until Esc; then say nothing of it
@@ -27,13 +27,13 @@ import (
 )
 
 var (
-	logFile = flag.String("log", "", "file for submissions and answers, a quoted line each")
-	slow    = flag.Duration("slow", 0, "how long to sleep, raw and with a banner up, before it reads anything")
-	trust   = flag.String("trust", "", "start with a trust dialog whose default is Yes or No")
-	deaf    = flag.Duration("deaf", 0, "how long after a paste to ignore Enter")
-	plugin  = flag.String("plugin-dir", "", "as for Claude")
-	_       = flag.String("permission-mode", "", "as for Claude")
-	resume  = flag.String("resume", "", "as for Claude")
+	logFile  = flag.String("log", "", "file for submissions and answers, a quoted line each")
+	slow     = flag.Duration("slow", 0, "how long to sleep, raw and with a banner up, before it reads anything")
+	trust    = flag.String("trust", "", "start with a trust dialog whose default is Yes or No")
+	deaf     = flag.Duration("deaf", 0, "how long after a paste to ignore Enter")
+	settings = flag.String("settings", "", "as for Claude")
+	_        = flag.String("permission-mode", "", "as for Claude")
+	resume   = flag.String("resume", "", "as for Claude")
 
 	keys = make(chan string, 1024) // each is a character, or a whole paste
 )
@@ -50,7 +50,7 @@ func main() {
 	if *trust != "" {
 		menu("Trust this folder?", *trust)
 	}
-	if *plugin != "" {
+	if *settings != "" {
 		startSession(*resume)
 	}
 	for {
@@ -78,7 +78,7 @@ func readKeys() {
 
 func readLine() (line string) {
 	mark := "> "
-	if *plugin != "" {
+	if *settings != "" {
 		mark = "❯ "
 	}
 	for pasted := (time.Time{}); ; {
@@ -115,13 +115,13 @@ func act(message string) {
 	case "dialog":
 		menu("Delete everything?", "Yes")
 	case "spin", "prompt":
-		startTurn()
+		startTurn(message)
 		if message == "prompt" {
 			report("prompting")
 		}
 		spin(nil)
 	case "silent", "nested":
-		startTurn()
+		startTurn(message)
 		if message == "nested" {
 			passOnStops()
 		}
@@ -130,11 +130,11 @@ func act(message string) {
 		}
 		endTurn()
 	case "tool", "question":
-		startTurn()
+		startTurn(message)
 		useTool(message)
 	default:
-		if *plugin != "" {
-			startTurn()
+		if *settings != "" {
+			startTurn(message)
 			endTurn()
 		}
 		fmt.Print("noted\r\n")
@@ -156,21 +156,20 @@ func spin(done <-chan struct{}) string {
 	}
 }
 
-func startTurn() {
-	if *plugin == "" {
+func startTurn(message string) {
+	if *settings == "" {
 		report("working")
 		return
 	}
-	hook("UserPromptSubmit", nil)
+	submitPrompt(message)
 }
 
 func endTurn() {
-	if *plugin == "" {
+	if *settings == "" {
 		report("idle")
 		return
 	}
-	writeUsage()
-	hook("Stop", fields{"last_assistant_message": "noted"})
+	finishReply()
 }
 
 func report(status string) { check(exec.Command("andon", "report", status).Run()) }

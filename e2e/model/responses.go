@@ -56,7 +56,11 @@ func (responses) write(out *output, _ Request, reply Reply) {
 		finish(message)
 	}
 	for _, tool := range reply.Tools {
-		finish(object{"type": "function_call", "call_id": tool.ID, "name": tool.Name, "arguments": encode(tool.Input)})
+		call := object{"type": "function_call", "call_id": tool.ID, "name": tool.Name, "arguments": encode(tool.Input)}
+		if tool.Namespace != "" {
+			call["namespace"] = tool.Namespace
+		}
+		finish(call)
 	}
 	out.typedEvent("response.completed", object{"response": object{"id": id, "usage": object{
 		"input_tokens": reply.Usage.Input, "output_tokens": reply.Usage.Output, "total_tokens": reply.Usage.Input + reply.Usage.Output,

@@ -29,6 +29,8 @@ type Tool struct {
 	ID    string `json:"id,omitempty"` // made up, if empty
 	Name  string `json:"name"`
 	Input Input  `json:"input"`
+	// Namespace is the group that Codex has the tool in, if any.
+	Namespace string `json:"namespace,omitempty"`
 }
 
 // Input is a tool call's arguments, whose shape is each agent's own.

@@ -100,6 +100,13 @@ func (d *Desk) configure(ctx context.Context, settings api.Settings) {
 // agent. Until then, a turn that starts is a human's, and shows nothing.
 func (d *Desk) Entering() { d.change(func() { d.inbox.unsent = false }) }
 
+// IsEntering reports whether the message in hand has been entered, and is not yet settled.
+func (d *Desk) IsEntering() bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.inbox.inHand != nil && !d.inbox.unsent
+}
+
 // Delivered settles the message in hand, which the agent has taken as a prompt.
 func (d *Desk) Delivered() { d.change(func() { d.settle(api.MessageDelivered, "") }) }
 

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"maps"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/andon/andon/api"
@@ -33,6 +33,9 @@ type approval struct {
 	closed   chan struct{} // once its escalation is
 	handOver chan struct{} // closed to have the hook decline
 
+	// answered counts the questions of its call that the inbox has answered.
+	answered atomic.Int32
+
 	attended bool      // a human has pressed a key since it opened
 	touched  bool      // and one at its dialog
 	gone     time.Time // when that went
@@ -51,16 +54,7 @@ func refusal(answer api.Answer) decision {
 	return decision{Behavior: deny, Message: cmp.Or(answer.Text, "The user declined this.")}
 }
 
-func (v decision) reply() (json.RawMessage, error) {
-	var reply struct {
-		Output struct {
-			Event    string   `json:"hookEventName"`
-			Decision decision `json:"decision"`
-		} `json:"hookSpecificOutput"`
-	}
-	reply.Output.Event, reply.Output.Decision = permissionRequest, v
-	return json.Marshal(reply)
-}
+func (a *approval) isFromSubagent() bool { return a.request.Subagent != "" }
 
 // decide answers a permission request. An empty reply leaves it to the agent's own dialog.
 func (d *Driver) decide(hook context.Context, e event) (json.RawMessage, error) {
@@ -70,14 +64,14 @@ func (d *Driver) decide(hook context.Context, e event) (json.RawMessage, error) 
 	var verdict decision
 	var err error
 	go func() {
-		verdict, err = d.ask(ctx, a.request)
+		verdict, err = d.ask(ctx, a)
 		close(a.closed)
 		d.close(a, verdict, err)
 	}()
 	select {
 	case <-a.closed:
 		if err == nil {
-			return verdict.reply()
+			return hookOutput{Event: permissionRequest, Decision: &verdict}.reply()
 		}
 	case <-hook.Done():
 		d.mu.Lock()
@@ -104,11 +98,12 @@ func (d *Driver) open(e event, end context.CancelCauseFunc) *approval {
 	return a
 }
 
-func (d *Driver) ask(ctx context.Context, e event) (decision, error) {
+func (d *Driver) ask(ctx context.Context, a *approval) (decision, error) {
 	defer d.Hush()
+	e := a.request
 	switch e.Tool {
 	case askTool:
-		return d.askQuestions(ctx, e)
+		return d.askQuestions(ctx, a)
 	case planTool:
 		return d.askAboutPlan(ctx, e)
 	}
@@ -130,7 +125,7 @@ func (d *Driver) close(a *approval, verdict decision, err error) {
 }
 
 func (d *Driver) markDenied(a *approval, why string) {
-	d.calls = slices.DeleteFunc(d.calls, func(call event) bool { return call.CallID == a.request.CallID })
+	d.forgetCall(a.request.CallID)
 	d.desk.FinishTool(api.ToolFinished{ID: a.request.CallID, Outcome: api.OutcomeDenied, Output: why})
 }
 
@@ -155,9 +150,12 @@ func (d *Driver) refuse(a *approval) {
 	d.markDenied(a, "")
 }
 
+// noticeRefusals closes the requests of a reply that was cut short. A sub-agent's outlive that.
 func (d *Driver) noticeRefusals() {
 	for _, a := range d.approvals {
-		d.refuse(a)
+		if !a.isFromSubagent() {
+			d.refuse(a)
+		}
 	}
 }
 
@@ -168,7 +166,7 @@ func (d *Driver) noticeRun(e event) {
 		case a.request.CallID != e.CallID && (a.request.CallID != "" || !a.request.isSameCall(e)):
 			continue
 		case e.Tool == askTool:
-			a.settle(api.Answer{Decision: api.Reply, Text: strings.Join(slices.Sorted(maps.Values(e.input().Answers)), "\n")})
+			d.recordTerminalAnswers(a, e.input().Answers)
 		case e.Tool == planTool:
 			a.settle(api.Answer{Decision: api.Reply, Text: acceptPlan})
 		default:
@@ -196,6 +194,7 @@ func (d *Driver) noticeConsent(view tty.View) {
 func (d *Driver) KeyPressed(view tty.View) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	d.keyPressed = true
 	for _, a := range d.approvals {
 		if d.hidesDialog && !a.attended {
 			time.AfterFunc(keyLands, func() { close(a.handOver) })

@@ -5,45 +5,54 @@ import (
 	"errors"
 	"path/filepath"
 	"slices"
-	"strings"
 
-	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/worker/agent/desk"
 	"github.com/andon/andon/internal/worker/agent/tty"
+	"github.com/andon/andon/internal/worker/pattern"
 )
 
 // NewClaude makes the driver for Claude Code.
 func NewClaude(at *desk.Desk) *Driver {
-	d := &Driver{desk: at, transcripts: map[string]*transcript{}}
-	d.dialect = claude{d}
-	d.Courier = tty.NewCourier(at, tty.Manners{Command: shellEscape, OpenEnd: openEnd, CancelKey: "Escape", InputMark: "❯"}, d)
+	d := newDriver(at)
+	d.dialect, d.stopAgentsKeys = &claude{Driver: d}, []string{"C-x", "C-k", "C-x", "C-k"}
+	d.commandEnd = "\n"
+	d.Courier = tty.NewCourier(at, tty.Manners{
+		Command: shellEscape, OpenEnd: openEnd, CancelKey: "Escape", InputMark: "❯", InsertMode: claudeInsertMode,
+	}, d)
 	return d
 }
 
-type claude struct{ *Driver }
+var claudeInsertMode = pattern.Lazy(`-- (INSERT|VISUAL)[A-Z ]* --`)
 
-// hasFlag reports whether the user's argv has one of these flags.
-func hasFlag(argv []string, flags ...string) bool {
-	return slices.ContainsFunc(argv, func(argument string) bool {
-		name, _, _ := strings.Cut(argument, "=")
-		return slices.Contains(flags, name)
-	})
+type claude struct {
+	*Driver
+	loggedPrompt string // the id of the latest prompt in its transcript
+	queued       int    // the prompts that wait in its own queue
+	halted       string // why one of the user's hooks has ended the reply
 }
 
-// arguments passes the hooks as a plugin, because a second --settings would replace the user's.
-func (c claude) arguments(argv, _ []string, conversation string) ([]string, error) {
+func (c *claude) arguments(argv, _ []string, conversation string) ([]string, error) {
 	plugin := filepath.Join(c.desk.Home, "plugin")
-	ours := []string{"--plugin-dir", plugin}
-	if !hasFlag(argv, "--permission-mode", "--dangerously-skip-permissions") {
-		ours = append(ours, "--permission-mode", "manual")
+	// An organization can forbid --plugin-dir, so that is only for when a second --settings would replace the user's.
+	ours := []string{"--settings", filepath.Join(plugin, hooksFile)}
+	if hasFlag(argv, "--settings") {
+		ours = []string{"--plugin-dir", plugin}
 	}
-	if conversation != "" && !hasFlag(argv, "--resume", "-r", "--continue", "-c", "--session-id") {
+	if !hasFlag(argv, "--permission-mode", "--dangerously-skip-permissions") {
+		ours = append(ours, "--permission-mode", "default") // Since 2.1.200 it is also called manual.
+	}
+	if conversation != "" {
+		argv = without(argv, []string{"--resume", "-r", "--session-id", "--from-pr", "--teleport"}, []string{"--continue", "-c", "--fork-session"})
 		ours = append(ours, "--resume", conversation)
 	}
-	return slices.Concat(argv, ours), c.writePlugin(plugin)
+	head, tail := splitAt(argv, "--")
+	return slices.Concat(head, ours, tail), c.writePlugin(plugin)
 }
 
-func (c claude) writePlugin(dir string) error {
+// hooksFile is where a plugin has its hooks. It is a valid settings file too.
+const hooksFile = "hooks/hooks.json"
+
+func (c *claude) writePlugin(dir string) error {
 	type hook struct {
 		Type    string `json:"type"`
 		Command string `json:"command"`
@@ -53,43 +62,35 @@ func (c claude) writePlugin(dir string) error {
 		Hooks []hook `json:"hooks"`
 	}
 	groups := map[string][]group{permissionRequest: {{[]hook{{"command", c.command(), approvalTimeout}}}}}
-	for _, name := range []string{sessionStart, promptSubmit, preToolUse, postToolUse, toolFailure, stop, stopFailure, subagentStop} {
+	for _, name := range []string{sessionStart, promptSubmit, preToolUse, postToolUse, toolFailure, stop, stopFailure, preCompact, subagentStop} {
 		groups[name] = []group{{[]hook{{"command", c.command(), hookTimeout}}}}
 	}
 	hooks, err := json.Marshal(map[string]map[string][]group{"hooks": groups})
 	write := func(name string, data []byte) error { return c.desk.Disk.WriteFile(filepath.Join(dir, name), data) }
-	return errors.Join(err, write(".claude-plugin/plugin.json", []byte(`{"name":"andon"}`)), write("hooks/hooks.json", hooks))
+	return errors.Join(err, write(".claude-plugin/plugin.json", []byte(`{"name":"andon"}`)), write(hooksFile, hooks))
 }
 
-func (c claude) read(from *transcript, line []byte) {
-	var entry struct {
-		Type, PromptID string
-		IsSidechain    bool
-		Message        struct {
-			ID      string
-			Content []struct{ Text string }
-			Usage   struct {
-				Input   int64 `json:"input_tokens"`
-				Written int64 `json:"cache_creation_input_tokens"`
-				Cached  int64 `json:"cache_read_input_tokens"`
-				Output  int64 `json:"output_tokens"`
-			}
+func (c *claude) followBackground(e event) {
+	switch {
+	case e.Subagent != "":
+	case e.Name == stop && e.Tasks != nil:
+		c.turn.tasks = c.turn.tasks.listed(e.Tasks, e.Timers)
+		c.hasHadTimer = c.hasHadTimer || len(e.Timers) > 0
+	case e.Name == promptSubmit:
+		c.noticeTaskEnd(e.Prompt)
+	case e.Name == postToolUse:
+		// A reply that is interrupted, or fails, has no Stop hook to list this.
+		var launched struct{ Status, AgentID string }
+		if json.Unmarshal(e.Response, &launched) == nil && launched.Status == "async_launched" && launched.AgentID != "" {
+			c.turn.addAgent(launched.AgentID)
 		}
 	}
-	_ = json.Unmarshal(line, &entry) // What has another shape is of no use to us.
-	switch message := entry.Message; {
-	case entry.Type == "assistant":
-		if message.ID != from.reply {
-			from.reply, from.usage = message.ID, api.Usage{}
-		}
-		total := api.Usage{InputTokens: message.Usage.Input + message.Usage.Written + message.Usage.Cached, OutputTokens: message.Usage.Output}
-		if total != from.usage {
-			c.desk.Spend(api.Usage{InputTokens: total.InputTokens - from.usage.InputTokens, OutputTokens: total.OutputTokens - from.usage.OutputTokens})
-			from.usage = total
-		}
-		c.desk.Progress()
-	case entry.Type == "user" && !entry.IsSidechain && entry.PromptID == c.turn &&
-		len(message.Content) > 0 && strings.HasPrefix(message.Content[0].Text, "[Request interrupted by user"):
-		c.endTurn(api.OutcomeCancelled, "")
+}
+
+var taskEnd = pattern.Lazy(`(?s)^<task-notification>\s*<task-id>([^<]+)</task-id>.*?<status>(completed|failed|killed|stopped)</status>`)
+
+func (c *claude) noticeTaskEnd(notification string) {
+	if match := taskEnd().FindStringSubmatch(notification); match != nil {
+		delete(c.turn.tasks, match[1])
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
@@ -13,17 +12,22 @@ import (
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/worker/agent/desk"
 	"github.com/andon/andon/internal/worker/agent/tty"
+	"github.com/andon/andon/internal/worker/pattern"
 )
 
 // NewCodex makes the driver for Codex.
 func NewCodex(at *desk.Desk) *Driver {
-	d := &Driver{desk: at, transcripts: map[string]*transcript{}, hidesDialog: true}
-	d.dialect = codex{d}
+	d := newDriver(at)
+	d.dialect, d.hidesDialog, d.queuesSteers = codex{d}, true, true
+	d.commandEnd = " "
 	d.Courier = tty.NewCourier(at, tty.Manners{
 		Command: shellEscape, OpenEnd: openEnd, CancelKey: "Escape", InputMark: "›", ShowsCursor: true, IsLoading: lacksStatusLine,
+		InsertMode: codexInsertMode,
 	}, d)
 	return d
 }
+
+var codexInsertMode = pattern.Lazy(`\b(INSERT|REPLACE|Vim: Insert)\b`)
 
 // lacksStatusLine tells the input line that Codex shows while it loads, which has only a row of hints below it.
 func lacksStatusLine(screen desk.Screen) bool {
@@ -38,22 +42,26 @@ const interruptTimeout = 3
 
 // arguments are the same for every session: Codex has the user review a hook whenever it changes.
 func (c codex) arguments(argv, env []string, conversation string) ([]string, error) {
-	argv = slices.Clone(argv)
+	if conversation != "" {
+		argv = append(without(argv, []string{"resume", "fork"}, []string{"--last", "--all", "--"}), "resume", conversation)
+	}
+	given := argv
+	argv, subcommand := splitAt(argv, "resume", "fork", "--")
 	// Its shared server would run the hooks in another session's environment.
-	if !hasFlag(argv, "--no-daemon") {
+	if !hasFlag(given, "--no-daemon") {
 		argv = append(argv, "--no-daemon")
 	}
-	if !hasFlag(argv, "--dangerously-bypass-approvals-and-sandbox", "--yolo", "--approve-for-me") {
-		if !hasFlag(argv, "--ask-for-approval", "-a", "approval_policy") {
+	if !hasFlag(given, "--dangerously-bypass-approvals-and-sandbox", "--yolo", "--approve-for-me") {
+		if !hasFlag(given, "--ask-for-approval", "-a", "approval_policy") {
 			argv = append(argv, "--ask-for-approval", "on-request")
 		}
 		// It asks only to leave its sandbox, so it must have one.
-		if !hasFlag(argv, "--sandbox", "-s", "sandbox_mode", "--profile", "-p") && c.hasNoSandbox(env) {
+		if !hasFlag(given, "--sandbox", "-s", "sandbox_mode", "--profile", "-p") && c.hasNoSandbox(env) {
 			argv = append(argv, "--sandbox", "workspace-write")
 		}
 	}
 	command, err := json.Marshal(c.command()) // A JSON string is a TOML one.
-	for _, name := range []string{sessionStart, promptSubmit, preToolUse, permissionRequest, postToolUse, stop, interrupt} {
+	for _, name := range []string{sessionStart, promptSubmit, preToolUse, permissionRequest, postToolUse, stop, interrupt, subagentStart} {
 		options := fmt.Sprint("timeout=", hookTimeout)
 		switch name {
 		case permissionRequest:
@@ -63,10 +71,7 @@ func (c codex) arguments(argv, env []string, conversation string) ([]string, err
 		}
 		argv = addHook(argv, name, fmt.Sprintf(`{hooks=[{type="command",command=%s,%s}]}`, command, options))
 	}
-	if conversation != "" && !slices.Contains(argv, "resume") {
-		argv = append(argv, "resume", conversation)
-	}
-	return argv, err
+	return append(argv, subcommand...), err
 }
 
 // addHook joins a list that the user's own arguments give, which a second one would replace.
@@ -94,29 +99,15 @@ func (c codex) hasNoSandbox(env []string) bool {
 	return err == nil && toml.Unmarshal([]byte(text), &config) == nil && config.Sandbox == "danger-full-access"
 }
 
-func (c codex) read(_ *transcript, line []byte) {
-	var entry struct {
-		Type    string
-		Payload struct {
-			Type  string
-			Turn  string `json:"turn_id"`
-			Error *struct{ Message string }
-			Usage api.Usage
-		}
-	}
-	_ = json.Unmarshal(line, &entry) // What has another shape is of no use to us.
-	switch payload := entry.Payload; {
-	case entry.Type == "token_usage_record":
-		c.desk.Spend(api.Usage{InputTokens: payload.Usage.InputTokens, OutputTokens: payload.Usage.OutputTokens})
-	case payload.Type == "task_complete" && payload.Error != nil && (payload.Turn == c.turn || !c.desk.InTurn()):
-		c.desk.StartTurn() // It can fail before any hook.
-		c.endTurn(api.OutcomeFailed, payload.Error.Message)
-	case payload.Turn != c.turn:
-	case payload.Type == "task_complete":
-		c.endTurn(api.OutcomeCompleted, "")
-	case payload.Type == "turn_aborted":
-		c.endTurn(api.OutcomeCancelled, "")
-	default:
-		c.desk.Progress()
+func (c codex) followBackground(e event) {
+	switch {
+	case e.Name == subagentStart && e.Transcript != "" && e.Transcript != c.conversation.Transcript:
+		c.followFromEnd(e.Transcript, e.Subagent)
+		c.turn.addAgent(e.Subagent)
+	case e.Name == postToolUse && e.Subagent == "" && startsWork().MatchString(e.Tool):
+		c.turn.mayResume = true
 	}
 }
+
+// startsWork matches the tools whose work may show only after the reply has ended.
+var startsWork = pattern.Lazy(`(spawn_agent|send_input|resume_agent|followup_task|create_goal)$`)

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/google/renameio/v2"
 
@@ -18,21 +19,23 @@ type conversation struct {
 	Transcript string `json:"transcript"`
 	// HadTurn is what it takes for the agent to resume it.
 	HadTurn bool `json:"had_turn"`
+	// PromptArgument is a prompt that was on the agent's command line, and must not be given again.
+	PromptArgument string `json:"prompt_argument,omitempty"`
 }
 
 func (d *Driver) conversationFile() string { return filepath.Join(d.desk.Notes, "conversation.json") }
 
-// resumable gives the id of the last run's conversation, if there is one to go on with.
-func (d *Driver) resumable() string {
+// resumable returns the last run's conversation, if there is one to go on with.
+func (d *Driver) resumable() conversation {
 	var last conversation
 	if data, err := os.ReadFile(d.conversationFile()); err != nil || json.Unmarshal(data, &last) != nil || !last.HadTurn {
-		return ""
+		return conversation{}
 	}
 	if _, _, err := d.desk.Disk.ReadFile(last.Transcript, 0, 0); err != nil {
 		d.desk.Warn("the agent starts a new conversation, because its last one is gone: %v", err)
-		return ""
+		return conversation{}
 	}
-	return last.ID
+	return last
 }
 
 // isOurs reports whether a hook is from the agent in the terminal, and follows
@@ -40,11 +43,17 @@ func (d *Driver) resumable() string {
 func (d *Driver) isOurs(e event) bool {
 	now := d.conversation
 	if e.Conversation != now.ID {
-		if begins := e.Name == sessionStart || e.Name == promptSubmit || now.ID == ""; !begins || d.desk.InTurn() && e.Source != "clear" {
+		begins := e.Name == sessionStart || e.Name == promptSubmit || now.ID == ""
+		switches := e.Source == "clear" || !d.turn.replying && (e.Source == "resume" || e.Source == "fork")
+		if !begins || d.turn.open && !switches {
 			return false
 		}
-		d.endTurn(api.OutcomeCancelled, "")
-		now = conversation{ID: e.Conversation}
+		d.noticeRefusals()
+		d.turn.abandon()
+		now = conversation{ID: e.Conversation, PromptArgument: now.PromptArgument}
+	}
+	if e.Name == promptSubmit && d.delivery == nil && !d.keyPressed && slices.Contains(d.argv[1:], e.Prompt) {
+		now.PromptArgument = e.Prompt
 	}
 	now.Transcript = e.Transcript
 	now.HadTurn = now.HadTurn || e.Name == promptSubmit || e.Source == "resume" || e.Source == "fork"
@@ -53,8 +62,11 @@ func (d *Driver) isOurs(e event) bool {
 	}
 	d.conversation = now
 	if now.Transcript != "" {
-		_, counted, _ := d.desk.Disk.ReadFile(now.Transcript, 0, 0) // by an earlier run, or in another session
-		d.follow(now.Transcript, counted)
+		if e.Source == "startup" || e.Source == "clear" {
+			d.follow(now.Transcript, 0, "")
+		} else {
+			d.followFromEnd(now.Transcript, "")
+		}
 		data, _ := json.Marshal(now) // It has only strings.
 		if err := renameio.WriteFile(d.conversationFile(), data, 0o600); err != nil {
 			d.desk.Warn("this conversation can't be resumed: %v", err)
@@ -65,17 +77,24 @@ func (d *Driver) isOurs(e event) bool {
 
 // transcript is a file of JSON lines that the agent adds to.
 type transcript struct {
-	path   string
-	offset int64
+	path     string
+	offset   int64
+	subagent string // its id, if this is a sub-agent's
 	// Claude repeats a reply's usage with each of its parts.
 	reply string
 	usage api.Usage
 }
 
-func (d *Driver) follow(path string, offset int64) {
+func (d *Driver) follow(path string, offset int64, subagent string) {
 	if path != "" && d.transcripts[path] == nil {
-		d.transcripts[path] = &transcript{path: path, offset: offset}
+		d.transcripts[path] = &transcript{path: path, offset: offset, subagent: subagent}
 	}
+}
+
+// followFromEnd skips what a transcript has from an earlier run, or from another conversation.
+func (d *Driver) followFromEnd(path, subagent string) {
+	_, size, _ := d.desk.Disk.ReadFile(path, 0, 0) // It may not be there yet.
+	d.follow(path, size, subagent)
 }
 
 func (d *Driver) readTranscripts() {

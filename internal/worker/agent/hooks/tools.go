@@ -63,8 +63,12 @@ func (d *Driver) startTool(e event) {
 	d.desk.StartTool(e.toolUse().ToolStarted)
 }
 
+func (d *Driver) forgetCall(id string) {
+	d.calls = slices.DeleteFunc(d.calls, func(call event) bool { return call.CallID == id })
+}
+
 func (d *Driver) finishTool(e event) {
-	d.calls = slices.DeleteFunc(d.calls, func(call event) bool { return call.CallID == e.CallID })
+	d.forgetCall(e.CallID)
 	result := api.ToolFinished{ID: e.CallID, Outcome: api.OutcomeCompleted}
 	var response struct {
 		Stdout, Stderr *string

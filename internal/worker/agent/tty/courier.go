@@ -37,7 +37,9 @@ type Courier struct {
 	pasted      string  // the last message, whose echo is no dialog
 	answered    *dialog // by a human's key
 	lastKey     time.Time
+	entered     time.Time // when we last began to enter a message
 	interrupted time.Time // when it was last asked to stop; zero once that is settled
+	cancelled   time.Time // when we last pressed the cancel key; zero once it has new input
 	hushed      time.Time // no dialog is raised before then
 	submissions int
 }
@@ -48,6 +50,9 @@ type Companion interface {
 	Saw(view View)
 	// KeyPressed says that a human's key is on its way to the agent, which shows this.
 	KeyPressed(view View)
+	// FellSilent says that the agent went back to its prompt and did not say so.
+	// interrupted says that it had been asked to stop.
+	FellSilent(interrupted bool)
 }
 
 // NewCourier makes a courier. The companion may be nil.
@@ -71,9 +76,14 @@ func (c *Courier) Hook(context.Context, json.RawMessage) (json.RawMessage, error
 func (c *Courier) Submitted() {
 	c.locked(func() {
 		c.submissions++
-		c.interrupted = time.Time{}
+		c.interrupted, c.cancelled = time.Time{}, time.Time{}
 	})
 	c.wake()
+}
+
+// Refused says that the agent has turned down our message. Claude puts it back on its input line.
+func (c *Courier) Refused() {
+	c.locked(func() { c.leftover = c.lastKey.Before(c.entered) })
 }
 
 // Hush gives the agent time to take down a dialog that has been answered some other way.
@@ -91,6 +101,7 @@ func (c *Courier) Typed(input api.Input) {
 	var view View
 	c.locked(func() {
 		view = c.view
+		c.cancelled = time.Time{}
 		c.lastKey, c.leftover = time.Now(), c.leftover && view.HasDialog()
 		if slices.Contains(pressed, escape) || slices.Contains(pressed, interrupt) {
 			c.interrupted = c.lastKey
@@ -133,23 +144,8 @@ func (c *Courier) lookBeforeKey() {
 		matters = !c.showsInput && (c.view.HasDialog() || c.draft.isEmpty()) && c.terminal.LastOutput().After(c.view.Taken)
 	})
 	if matters || c.desk.Asking() > 0 {
-		_, _ = c.look(context.Background()) // The last view will do.
+		_, _ = c.Look(context.Background()) // The last view will do.
 	}
-}
-
-// Cancel presses the agent's key for that.
-func (c *Courier) Cancel(ctx context.Context) error {
-	// An agent that tells its turns is spared the key between them, where it means something else.
-	_, err := c.PressIf(ctx, c.manners.CancelKey, func(view View) bool {
-		if c.desk.Reports() && !c.desk.InTurn() && c.desk.Asking() == 0 || !c.desk.IsReady() {
-			return false
-		}
-		// Claude puts a prompt that it had not begun to answer back on its input line.
-		c.locked(func() { c.interrupted, c.leftover = time.Now(), view.Input == InputEmpty })
-		return true
-	})
-	c.wake()
-	return err
 }
 
 // PressIf presses a key if the screen, as it is now, is fit for it.
@@ -161,14 +157,15 @@ func (c *Courier) PressIf(ctx context.Context, key string, isFit func(View) bool
 	}
 	c.keyboard.Lock()
 	defer c.keyboard.Unlock()
-	view, err := c.look(ctx)
+	view, err := c.Look(ctx)
 	if err != nil || !isFit(view) {
 		return false, err
 	}
 	return true, c.terminal.Press(ctx, key)
 }
 
-func (c *Courier) look(ctx context.Context) (View, error) {
+// Look reads the screen as it is now.
+func (c *Courier) Look(ctx context.Context) (View, error) {
 	taken := time.Now()
 	screen, err := c.terminal.Screen(ctx)
 	if err != nil {

@@ -56,7 +56,7 @@ func (h *holdUp) lasted(message string, why error) time.Duration {
 // Deliver pastes a message and enters it, once nothing stands in its way.
 func (c *Courier) Deliver(ctx context.Context, message api.Delivery) error {
 	<-c.started
-	if since := time.Since(c.holdUp.ignored); since < c.holdUp.pause && c.silence() > since {
+	if since := time.Since(c.holdUp.ignored); since < c.holdUp.pause && c.Silence() > since {
 		return desk.ErrNotNow
 	}
 	c.keyboard.Lock()
@@ -66,16 +66,19 @@ func (c *Courier) Deliver(ctx context.Context, message api.Delivery) error {
 	}
 	text := c.manners.defuse(message.Text)
 	err := c.checkText(text)
+	if message.Handover && !c.terminal.Brackets() && strings.Contains(strings.TrimSpace(text), "\n") {
+		err = errLines // Without brackets, even a program that reads keys takes each line break for an Enter.
+	}
 	if errors.Is(err, errLines) && c.holdUp.lasted(message.MessageID, err) < holdFor {
 		return desk.ErrNotNow // It may have yet to take over its terminal.
 	}
 	if errors.Is(err, errLines) && message.Handover {
-		text, err = c.inOneLine(message.Text)
+		text, err = c.inOneLine(message)
 	}
 	if err != nil {
 		return err
 	}
-	c.locked(func() { c.pasted = text })
+	c.locked(func() { c.pasted, c.entered, c.cancelled = text, time.Now(), time.Time{} })
 	// A message that is half entered must not be left so.
 	err = c.enter(context.WithoutCancel(ctx), text)
 	if errors.Is(err, desk.ErrNotNow) {
@@ -86,11 +89,12 @@ func (c *Courier) Deliver(ctx context.Context, message api.Delivery) error {
 	return err
 }
 
-// inOneLine puts a handover in a file for an agent that reads lines, and gives one with its start.
-func (c *Courier) inOneLine(text string) (string, error) {
+// inOneLine puts a message that Andon wrote in a file, for an agent that reads
+// lines. It returns one line with as much of the text as fits, and the file's path.
+func (c *Courier) inOneLine(message api.Delivery) (string, error) {
 	const fits = 700 // with the path, in the shortest line that a terminal takes
-	file, err := c.desk.Provide("handover.md", []byte(text))
-	line := strings.Join(strings.Fields(text), " ")
+	file, err := c.desk.Provide("message-"+message.MessageID+".md", []byte(message.Text))
+	line := strings.Join(strings.Fields(message.Text), " ")
 	if len(line) > fits {
 		line = strings.ToValidUTF8(line[:fits], "") + " […] Read all of this in " + file
 	}
@@ -106,14 +110,14 @@ func (c *Courier) awaitClearLine(ctx context.Context, message api.Delivery) erro
 		c.holdUp.why = nil
 		return desk.ErrNotNow
 	}
-	view, err := c.look(ctx)
+	view, err := c.Look(ctx)
 	if err != nil {
 		return err
 	}
 	var obstacle error
 	var ours bool
 	c.locked(func() {
-		ours = c.leftover && view.Input == InputFilled && !c.desk.InTurn()
+		ours = c.leftover && view.Input == InputFilled && c.desk.IsAtPrompt()
 		c.leftover = c.leftover && !ours
 		switch {
 		case view.HasDialog():
@@ -122,14 +126,14 @@ func (c *Courier) awaitClearLine(ctx context.Context, message api.Delivery) erro
 			obstacle = errNoInput
 		case view.Input == InputFilled, !c.showsInput && !c.draft.isEmpty():
 			obstacle = errDraft
-		case !c.showsInput && !message.Steer && c.silence() < outputSettles:
+		case !c.showsInput && !message.Steer && c.Silence() < outputSettles:
 			obstacle = errOutput
 		}
 	})
 	switch {
 	case ours:
 		return errors.Join(c.terminal.Press(ctx, "C-c"), desk.ErrNotNow)
-	case c.desk.Asking() > 0, c.desk.InTurn() && !message.Steer, c.terminal.Unread() > 0:
+	case c.desk.Asking() > 0, !c.desk.IsAtPrompt() && !message.Steer, c.terminal.Unread() > 0:
 		return desk.ErrNotNow
 	case obstacle == nil:
 		return nil

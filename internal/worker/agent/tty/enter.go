@@ -70,7 +70,7 @@ func (c *Courier) enter(ctx context.Context, text string) error {
 	var echoed bool
 	if err == nil {
 		time.Sleep(enterPause)
-		within(reactsWithin, func() bool { return c.silence() >= tick || c.desk.InTurn() })
+		within(reactsWithin, func() bool { return c.Silence() >= tick || !c.desk.IsAtPrompt() })
 		echoed = c.terminal.LastOutput().After(began)
 		err = c.submit(ctx, text, echoed)
 	}
@@ -148,6 +148,8 @@ func (c *Courier) submit(ctx context.Context, text string, echoed bool) error {
 			return nil
 		case attempt > 0 && (err != nil || c.desk.Asking() > 0):
 			return desk.ErrUncertain
+		case attempt > 0 && c.companion != nil && strings.HasPrefix(text, "/"):
+			return errNotEntered // Codex keeps a command that it lacks, and would now run the one that is most like it.
 		case err != nil:
 			return err
 		case before.HasDialog() || c.desk.Asking() > 0: // A hook asks before its dialog is drawn.
@@ -155,7 +157,7 @@ func (c *Courier) submit(ctx context.Context, text string, echoed bool) error {
 		case before.Input == InputEmpty:
 			return errNotEntered
 		}
-		inTurn := c.desk.InTurn()
+		atPrompt := c.desk.IsAtPrompt()
 		c.desk.Entering()
 		if err := c.terminal.Press(ctx, "Enter"); err != nil {
 			return fmt.Errorf("%w: %w", desk.ErrUncertain, err)
@@ -168,9 +170,9 @@ func (c *Courier) submit(ctx context.Context, text string, echoed bool) error {
 			return nil
 		}
 		if !echoed && before.Input == InputHidden || within(reactsWithin, func() bool {
-			return isSubmitted() || !inTurn && c.desk.InTurn() || c.hasMovedOn(ctx, before)
+			return isSubmitted() || atPrompt && !c.desk.IsAtPrompt() || c.hasMovedOn(ctx, before)
 		}) {
-			if c.companion != nil && !inTurn && !strings.HasPrefix(text, "/") {
+			if c.companion != nil && atPrompt && !strings.HasPrefix(text, "/") {
 				c.awaitHook(isSubmitted)
 			}
 			return nil
@@ -192,7 +194,7 @@ func (c *Courier) awaitHook(isSubmitted func() bool) {
 // lookBeforeEnter gives an agent whose input line we know the time to show the paste there.
 func (c *Courier) lookBeforeEnter(ctx context.Context) (view View, err error) {
 	within(readLimit, func() bool {
-		view, err = c.look(ctx)
+		view, err = c.Look(ctx)
 		return err != nil || view.Input != InputEmpty
 	})
 	var lost bool
@@ -207,7 +209,7 @@ func (c *Courier) hasMovedOn(ctx context.Context, before View) bool {
 	if !c.terminal.LastOutput().After(before.Taken) {
 		return false
 	}
-	now, err := c.look(ctx)
+	now, err := c.Look(ctx)
 	if before.Input == InputFilled {
 		return err == nil && now.Input != InputFilled
 	}

@@ -16,6 +16,8 @@ type Manners struct {
 	// OpenEnd an end that would swallow the Enter. A space defuses either.
 	Command, OpenEnd func() *regexp.Regexp
 	CancelKey        string
+	// InsertMode matches, below the input line, the sign of a vim mode that the first CancelKey only leaves.
+	InsertMode func() *regexp.Regexp
 	// InputMark starts its input line, in the first column. Ctrl-C empties that line.
 	InputMark string
 	// ShowsCursor says that it hides the cursor whenever keys go elsewhere than that line.

@@ -66,7 +66,7 @@ func (c *Courier) Run(ctx context.Context, program desk.Program) error {
 		if c.companion != nil {
 			c.companion.Saw(view)
 		}
-		if view.HasDialog() || !c.desk.IsReady() || c.desk.InTurn() || min(c.silence(), time.Since(stirred)) < restAfter {
+		if view.HasDialog() || !c.desk.IsReady() || c.desk.InTurn() || !c.desk.IsAtPrompt() || min(c.Silence(), time.Since(stirred)) < restAfter {
 			continue
 		}
 		select {
@@ -79,21 +79,22 @@ func (c *Courier) Run(ctx context.Context, program desk.Program) error {
 	return nil
 }
 
-func (c *Courier) silence() time.Duration { return time.Since(c.terminal.LastOutput()) }
+// Silence is how long the program has printed nothing.
+func (c *Courier) Silence() time.Duration { return time.Since(c.terminal.LastOutput()) }
 
 // refresh takes in any new output.
 func (w *watch) refresh(ctx context.Context) (view View) {
 	w.locked(func() { view = w.view })
 	isStale := w.terminal.LastOutput().After(view.Taken)
-	w.desk.Guess(w.silence() < quietAfter)
+	w.desk.Guess(w.Silence() < quietAfter)
 	if !isStale {
 		return view
 	}
 	if w.companion == nil { // Otherwise it knows better: a spinner is no progress.
 		w.desk.Progress()
 	}
-	if w.silence() >= tick || time.Since(view.Taken) >= lookEvery || view.HasDialog() && w.raised == nil {
-		if fresh, err := w.look(ctx); err == nil {
+	if w.Silence() >= tick || time.Since(view.Taken) >= lookEvery || view.HasDialog() && w.raised == nil {
+		if fresh, err := w.Look(ctx); err == nil {
 			return fresh
 		}
 	}
@@ -157,7 +158,7 @@ func (w *watch) noticeReady(view View) {
 	// An agent that we know will show a prompt, however long it is silent first.
 	maySitSilent := w.desk.Kind == "" || w.desk.Reports()
 	switch waited := time.Since(w.began); {
-	case waited >= startLimit, maySitSilent && min(waited, w.silence()) >= silentFor, min(waited, time.Since(w.promptSince)) >= promptFor:
+	case waited >= startLimit, maySitSilent && min(waited, w.Silence()) >= silentFor, min(waited, time.Since(w.promptSince)) >= promptFor:
 		w.desk.Ready()
 	}
 }
@@ -168,12 +169,16 @@ func (w *watch) noticeStop(view View) {
 	w.locked(func() { interrupted = w.interrupted })
 	reaction := w.terminal.LastOutput().Sub(interrupted)
 	switch {
-	case !w.desk.InTurn() && w.desk.Asking() == 0, reaction > stopsWithin && !interrupted.IsZero():
+	case w.desk.IsAtPrompt() && w.desk.Asking() == 0, reaction > stopsWithin && !interrupted.IsZero():
 	case view.HasDialog() || stillWorking().MatchString(view.Text()):
 		return
-	case !interrupted.IsZero() && reaction > 0 && w.silence() >= stoppedFor,
-		view.Input != InputHidden && w.silence() >= abandonedFor && w.desk.Asking() == 0:
-		w.desk.Interrupted()
+	case !interrupted.IsZero() && reaction > 0 && w.Silence() >= stoppedFor,
+		view.Input != InputHidden && w.Silence() >= abandonedFor && w.desk.Asking() == 0:
+		if w.companion != nil {
+			w.companion.FellSilent(!interrupted.IsZero())
+		} else {
+			w.desk.Interrupted()
+		}
 	default:
 		return
 	}

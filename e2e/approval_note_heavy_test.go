@@ -1,0 +1,17 @@
+//go:build heavy
+
+package e2e_test
+
+import (
+	"fmt"
+	"testing"
+)
+
+func TestRealOpenCodeGetsAnApprovalsNote(t *testing.T) {
+	a := installACPAgent(t, "opencode")
+	config := `{"model": "scripted/first", "provider": {"scripted": {
+		"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": "%s/v1", "apiKey": "dummy"}, "models": {"first": {}}}}}`
+	a.Env = append(a.Env, "OPENCODE_CONFIG_CONTENT="+fmt.Sprintf(config, a.Model.URL), "npm_config_offline=true")
+	a.Restart()
+	checkNoteArrives(t, a, "opencode", openCodeBash)
+}

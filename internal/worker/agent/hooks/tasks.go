@@ -1,0 +1,85 @@
+package hooks
+
+import (
+	"maps"
+	"time"
+
+	"github.com/andon/andon/internal/worker/agent/desk"
+)
+
+type taskKind int
+
+const (
+	agentTask   taskKind = iota // a sub-agent or a workflow
+	commandTask                 // its end makes the agent reply again
+	timerTask                   // a scheduled wake-up
+)
+
+// task is something in the background that will continue a turn.
+type task struct {
+	kind  taskKind
+	until time.Time // when it stops counting; zero if it counts for as long as it lasts
+}
+
+// tasks are keyed by the agent's own ids.
+type tasks map[string]task
+
+func (ts tasks) has(kind taskKind) bool {
+	for _, t := range ts {
+		if t.kind == kind && (t.until.IsZero() || time.Now().Before(t.until)) {
+			return true
+		}
+	}
+	return false
+}
+
+func (ts tasks) drop(kind taskKind) {
+	maps.DeleteFunc(ts, func(_ string, t task) bool { return t.kind == kind })
+}
+
+// backgroundTask is an entry of the list that Claude gives its Stop hook.
+type backgroundTask struct{ ID, Type, Status, Command string }
+
+// scheduledTask is an entry of its list of timers.
+type scheduledTask struct {
+	ID     string
+	NextAt int64 `json:"next_fire_at"` // in Unix milliseconds
+}
+
+// timerSlack is how late a timer may fire.
+const timerSlack = 2 * time.Minute
+
+func (b backgroundTask) asTask() task {
+	var limit time.Duration
+	switch b.Type { // The other types are Claude's own housekeeping.
+	case "subagent", "workflow":
+		return task{kind: agentTask}
+	case "monitor", "teammate", "MCP task", "cloud session":
+		limit = desk.BackgroundJobTimeout
+	case "shell":
+		limit = desk.BackgroundCommandTimeout(b.Command)
+	}
+	return task{kind: commandTask, until: time.Now().Add(limit)}
+}
+
+// listed returns the tasks of a Stop hook's lists. A command that was known before keeps its limit.
+func (ts tasks) listed(running []backgroundTask, timers []scheduledTask) tasks {
+	now := tasks{}
+	for _, b := range running {
+		if b.Status != "running" && b.Status != "pending" {
+			continue
+		}
+		now[b.ID] = b.asTask()
+		if before := ts[b.ID]; before.kind == commandTask {
+			now[b.ID] = before
+		}
+	}
+	for _, timer := range timers {
+		t := task{kind: timerTask}
+		if timer.NextAt != 0 {
+			t.until = time.UnixMilli(max(timer.NextAt, time.Now().UnixMilli())).Add(timerSlack)
+		}
+		now[timer.ID] = t
+	}
+	return now
+}
