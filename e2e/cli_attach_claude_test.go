@@ -16,7 +16,8 @@ import (
 
 func TestRealClaudeCodeTakesShiftEnterAndCopiesASelection(t *testing.T) {
 	a := installClaudeCode(t)
-	a.Env = append(a.Env, "ANTHROPIC_AUTH_TOKEN=dummy")
+	// Only in its full-screen mode does it take the mouse and copy by itself.
+	a.Env = append(a.Env, "ANTHROPIC_AUTH_TOKEN=dummy", "CLAUDE_CODE_NO_FLICKER=1")
 	a.Model.Reply("Selectable")
 	s := startReal(t, a, "claude", "")
 	s.choose("Trust this", "Down", "Enter")
