@@ -76,7 +76,7 @@ func (l *launch) claimBead(ctx context.Context) error {
 	if !work.Briefed && !l.agent.Plain {
 		assigned.Brief = l.bead.Brief(work.Note)
 		if slices.Contains(l.runtime.Capabilities(), api.CanInput) {
-			l.spec.Agent.Prompt = &api.Delivery{MessageID: api.BriefID(s.id), Text: assigned.Brief}
+			l.spec.Agent.Prompt = &api.Delivery{MessageID: api.BriefID(s.id), Text: assigned.Brief, Handover: true}
 		}
 	}
 	defer l.oweLook(ctx, s)
