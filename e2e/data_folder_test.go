@@ -120,13 +120,14 @@ func deleteFolder(a *e2e.Andon, dir string) {
 func TestACoreWhoseDataFolderIsDeletedStopsItsSessionsAndSaysSo(t *testing.T) {
 	a := e2e.Start(t)
 	pids := processesOf(t, a.Puppet())
-	defer func() { assertAllEnded(t, pids) }()
+	defer func() { assertAllEnded(t, pids) }() // if the test ends early
 
 	deleteFolder(a, a.Data)
 
 	exit := a.Core().Wait()
 	assert.NotZero(t, exit.Code)
 	assert.Contains(t, exit.Stderr, "was deleted or moved, so its sessions have been stopped")
+	assertAllEnded(t, pids)
 	a.Restart()
 	assert.Empty(t, got(a.Client.Sessions(a.Context()))(t))
 }

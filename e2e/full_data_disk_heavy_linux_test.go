@@ -104,10 +104,6 @@ func TestExecFailsWhenTheDiskCutsItsOutput(t *testing.T) {
 	require.NoError(t, disk.Fill())
 
 	a.WriteFile(filepath.Join(a.Home, "go"), "")
-	a.Await("the command to end", func() bool {
-		return len(s.Events("job.finished")) > 0 || len(processesMentioning(a.Home, "seq 2000000")) == 0
-	})
-	require.NoError(t, disk.Free())
 
 	result := exec.Wait()
 	assert.NotZero(t, result.Code)
