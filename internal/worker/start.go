@@ -274,7 +274,7 @@ func (l *launch) enterFolder(rec record) (err error) {
 
 func (l *launch) makeWorktree(ctx context.Context, checkout git.Worktree) error {
 	notices, err := checkout.Create(ctx, l.repo.Copy)
-	if err != nil && ctx.Err() == nil {
+	if err != nil && ctx.Err() == nil && !checkout.LeftBranch(ctx) {
 		// Nothing was left, so a resume plans afresh.
 		err = errors.Join(err, l.session.update(func(r *record) { *r = record{} }))
 	}

@@ -121,6 +121,9 @@ func (w Worktree) undoBranch(ctx context.Context) {
 	}
 }
 
+// LeftBranch reports whether a Create that failed could not delete its branch again, as on a full disk.
+func (w Worktree) LeftBranch(ctx context.Context) bool { return w.madeBranch(ctx, inRepo(w.CommonDir)) }
+
 // deleteBranch is refused by git while any worktree has the branch checked out.
 func (w Worktree) deleteBranch(ctx context.Context, commonDir string) error {
 	return changeRegistry(ctx, commonDir, func(git runner) error {
