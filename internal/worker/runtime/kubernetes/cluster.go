@@ -118,6 +118,9 @@ func load(loader clientcmd.ClientConfig, at place) (c cluster, err error) {
 	if helper := c.config.ExecProvider; helper != nil {
 		helper.StdinUnavailable, helper.StdinUnavailableMessage = true, "the terminal is the session's"
 	}
+	if err := useAuthProvider(c.config); err != nil {
+		return c, err
+	}
 	c.rest, err = rest.RESTClientFor(c.config)
 	return c, err
 }
