@@ -27,14 +27,19 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-func TestEachEngineConforms(t *testing.T) {
-	onEach(t, func(t *testing.T, r rig.Rig) {
-		self, err := os.Executable()
-		require.NoError(t, err)
-		file := writeFile(t, "config.toml", r.Config(rig.NonRoot, r.Preinstall(self)))
-		conformance.Run(t, func(host runtime.Host) runtime.Runtime {
-			host.Config = func() (config.Config, error) { return config.Load(file, true) }
-			return sandbox.New(r.Runtime, makers[r.Runtime], host)
-		})
+func TestEachEngineConforms(t *testing.T) { onEach(t, conforms) }
+
+func TestPodmanConforms(t *testing.T) {
+	t.Parallel()
+	conforms(t, rig.Podman(t))
+}
+
+func conforms(t *testing.T, r rig.Rig) {
+	self, err := os.Executable()
+	require.NoError(t, err)
+	file := writeFile(t, "config.toml", r.Config(rig.NonRoot, r.Preinstall(self)))
+	conformance.Run(t, func(host runtime.Host) runtime.Runtime {
+		host.Config = func() (config.Config, error) { return config.Load(file, true) }
+		return sandbox.New(r.Runtime, makers[r.Runtime], host)
 	})
 }

@@ -44,7 +44,7 @@ func TestAConsoleTakesKeysSizesAndSignalsAndCanBeOpenedAgain(t *testing.T) {
 	})
 }
 
-func TestABoxWithNoTerminalShowsItsOutputFromTheStart(t *testing.T) {
+func TestABoxWithNoTerminalShowsItsOutput(t *testing.T) {
 	onEach(t, func(t *testing.T, r rig.Rig) {
 		f := newFixture(t, r, rig.Busybox)
 		f.TTY = false

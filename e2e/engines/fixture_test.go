@@ -31,8 +31,7 @@ const standInGuest = `#!/bin/sh
 [ "$1" = guest-dial ] && exec sh
 trap 'echo got USR1' USR1
 trap 'exit 0' TERM
-echo the guest is up
-[ -t 0 ] || while :; do sleep 1 & wait; done
+[ -t 0 ] || while :; do echo the guest is up; sleep 1 & wait; done
 stty raw -echo
 exec 3<&0
 sh -s <&3 &

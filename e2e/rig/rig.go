@@ -39,6 +39,14 @@ func Docker(t *testing.T) Rig {
 	return need(t, "docker")
 }
 
+// Podman returns the Podman that stands where a Docker engine would, and fails the test if it is not up.
+func Podman(t *testing.T) Rig {
+	t.Helper()
+	r := need(t, "podman")
+	r.Runtime = "docker"
+	return r
+}
+
 // Kubernetes gives the cluster, and fails the test if it is not up.
 func Kubernetes(t *testing.T) Rig {
 	t.Helper()

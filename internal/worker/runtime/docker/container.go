@@ -21,7 +21,8 @@ func (e engine) container(b box.Box, lent string) client.ContainerCreateOptions 
 		NetworkMode: container.NetworkMode(e.config.Network),
 		Runtime:     e.config.Runtime,
 		Init:        new(false), // the guest is one
-		LogConfig:   container.LogConfig{Type: "local"},
+		// We attach, and record the output ourselves. Podman has no log driver that keeps it byte for byte.
+		LogConfig: container.LogConfig{Type: "none"},
 		Resources: container.Resources{
 			Memory: memory, MemorySwap: memory,
 			// Unlike NanoCPUs, a quota may be more than the machine has.
@@ -31,10 +32,6 @@ func (e engine) container(b box.Box, lent string) client.ContainerCreateOptions 
 	}
 	if b.Offline {
 		host.NetworkMode = "none"
-	}
-	if b.TTY {
-		// We record the terminal. A second copy would only slow it.
-		host.LogConfig.Type = "none"
 	}
 	if lent != "" {
 		host.Mounts = []mount.Mount{{Type: mount.TypeBind, Source: lent, Target: box.GuestFile, ReadOnly: true}}

@@ -20,13 +20,12 @@ var errStopped = errors.New("the container is not running")
 
 func (e engine) Console(ctx context.Context, b box.Box) (console box.Console, err error) {
 	err = e.callOn(ctx, b, answerLimit, func(ctx context.Context, docker *client.Client, found container.InspectResponse) error {
-		switch {
-		case !b.TTY:
+		if !found.State.Running {
+			return errStopped // An attachment would wait in silence for its next start.
+		}
+		if !b.TTY {
 			console, err = follow(ctx, docker, found.ID)
 			return err
-		case !found.State.Running:
-			// An attachment would wait in silence for its next start.
-			return errStopped
 		}
 		attached, err := docker.ContainerAttach(ctx, found.ID, client.ContainerAttachOptions{
 			Stream: true, Stdin: true, Stdout: true, Stderr: true, DetachKeys: detachKeys,
@@ -56,14 +55,14 @@ func (t terminal) Resize(ctx context.Context, size api.Size) error {
 
 func follow(ctx context.Context, docker *client.Client, id string) (box.Console, error) {
 	return box.Follow(ctx, func(ctx context.Context) (io.ReadCloser, error) {
-		frames, err := docker.ContainerLogs(ctx, id, client.ContainerLogsOptions{ShowStdout: true, ShowStderr: true, Follow: true})
+		attached, err := docker.ContainerAttach(ctx, id, client.ContainerAttachOptions{Stream: true, Stdout: true, Stderr: true})
 		if err != nil {
 			return nil, err
 		}
+		context.AfterFunc(ctx, attached.Close)
 		output, writer := io.Pipe()
 		go func() {
-			defer frames.Close()
-			_, err := stdcopy.StdCopy(writer, writer, frames)
+			_, err := stdcopy.StdCopy(writer, writer, attached.Reader)
 			writer.CloseWithError(err)
 		}()
 		return output, nil
