@@ -86,7 +86,7 @@ func TestRealClaudeAdapterWorkIsNotFinishedWhileASubAgentRuns(t *testing.T) {
 
 func TestRealClaudeAdapterIsFinishedWithAServerRunningAndWorksWhenThatWakesIt(t *testing.T) {
 	c := startClaudeAdapter(t)
-	server := model.Call("Bash", model.Input{"command": "until [ -e quit ]; do sleep 0.1; done", "run_in_background": true})
+	server := model.Call("Bash", model.Input{"command": "echo serve; until [ -e quit ]; do sleep 0.1; done", "run_in_background": true})
 	c.a.Model.Script(server, model.Say("serving"), model.Reply{Hang: true, Text: []string{"it quit"}})
 	c.send("serve")
 	c.approve(c.asks())
@@ -98,6 +98,33 @@ func TestRealClaudeAdapterIsFinishedWithAServerRunningAndWorksWhenThatWakesIt(t 
 	c.a.Model.Release()
 	c.ends(api.OutcomeCompleted)
 	assert.Equal(t, "it quit", c.lastSaid())
+}
+
+func TestRealClaudeAdapterWaitsForABuildInTheBackgroundAndTakesMessagesMeanwhile(t *testing.T) {
+	c := startClaudeAdapter(t)
+	build := func(gate string) model.Reply {
+		return model.Call("Bash", model.Input{"command": "echo build; until [ -e " + gate + " ]; do sleep 0.1; done", "run_in_background": true})
+	}
+	awaitSaid := func(text string) {
+		c.Await("say "+text, func(api.Session) bool { return slices.Contains(c.said(), text) })
+	}
+	c.a.Model.Script(build("built"), model.Say("building"), model.Say("not yet"), model.Say("it is built"))
+	c.send("build")
+	c.approve(c.asks())
+	awaitSaid("building")
+	c.send("is it done?")
+	awaitSaid("not yet")
+	c.a.WriteFile(c.Path("built"), "")
+	c.ends(api.OutcomeCompleted)
+	assert.Equal(t, "it is built", c.lastSaid())
+	assert.Len(t, c.Events("turn.finished"), 1)
+
+	c.a.Model.Script(build("never"), model.Say("building again"))
+	c.send("again")
+	c.approve(c.asks())
+	awaitSaid("building again")
+	c.cancel()
+	c.ends(api.OutcomeCancelled)
 }
 
 func TestRealClaudeAdapterTellsCommandsFromText(t *testing.T) {

@@ -1,8 +1,6 @@
 package acp
 
 import (
-	"cmp"
-	"encoding/json"
 	"time"
 )
 
@@ -19,6 +17,8 @@ type activity struct {
 	idle     chan struct{} // closed when it stops being busy; nil while it is not
 	failure  string        // why its latest work failed
 	quiet    *time.Timer
+
+	background backgroundCommands
 }
 
 // setBusy starts a turn if the agent has none.
@@ -36,6 +36,7 @@ func (d *driver) setBusy() {
 }
 
 func (d *driver) setIdle() {
+	d.activity.background.stopWaiting()
 	if d.activity.idle != nil {
 		close(d.activity.idle)
 		d.activity.idle = nil
@@ -94,30 +95,4 @@ func (d *driver) noticeQuiet() {
 	default:
 		d.setIdle()
 	}
-}
-
-// claudeMessageMethod carries the messages of Claude Code's own that claudeOptions asks for.
-const claudeMessageMethod = "_claude/sdkMessage"
-
-func (d *driver) followClaude(params json.RawMessage) error {
-	var notification struct {
-		Message struct {
-			Type, Subtype, State, Result string
-			IsError                      bool `json:"is_error"`
-		}
-	}
-	if err := json.Unmarshal(params, &notification); err != nil {
-		return err
-	}
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	switch message := notification.Message; {
-	case message.Subtype == "session_state_changed":
-		d.reportActivity(message.State != "idle")
-	case message.Type == "result" && message.IsError:
-		d.activity.failure = cmp.Or(message.Result, message.Subtype)
-	case message.Type == "result":
-		d.activity.failure = ""
-	}
-	return nil
 }

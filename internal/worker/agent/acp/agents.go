@@ -46,7 +46,10 @@ priority = 0
 const claudeOptions = `{"options": {"settings": {
 	"permissions": {"ask": ["Bash", "Edit", "Write", "NotebookEdit"]},
 	"sandbox": {"autoAllowBashIfSandboxed": false}
-}}, "emitRawSDKMessages": [{"type": "system", "subtype": "session_state_changed"}, {"type": "result"}]}`
+}}, "emitRawSDKMessages": [
+	{"type": "result"}, {"type": "system", "subtype": "session_state_changed"},
+	{"type": "system", "subtype": "task_started"}, {"type": "system", "subtype": "task_notification"}
+]}`
 
 func (d *driver) sessionMeta() sdk.Meta {
 	if d.desk.Kind != claudeAdapter {

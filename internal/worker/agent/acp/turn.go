@@ -62,6 +62,9 @@ func (d *driver) Deliver(ctx context.Context, message api.Delivery) error {
 	case running == nil:
 		d.desk.StartTurn()
 		d.send(message.Text)
+	case d.endBackgroundWait(): // The agent is at its prompt, so there is nothing to cancel.
+		running.next = append(running.next, message.Text)
+		d.setIdle()
 	case running.unprompted && !message.Steer: // It began as the message was on its way.
 		err = desk.ErrNotNow
 	default:
@@ -96,6 +99,10 @@ func (d *driver) Cancel(context.Context) error {
 	if d.prompt != nil {
 		d.prompt.cancelled = true
 		d.prompt.stop()
+		clear(d.activity.background.deadlines)
+		if d.endBackgroundWait() {
+			d.setIdle()
+		}
 	}
 	return nil
 }
