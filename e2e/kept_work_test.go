@@ -1,6 +1,7 @@
 package e2e_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -89,4 +90,24 @@ func TestAForcedRemovalSaysWhereANestedRepositoryIs(t *testing.T) {
 	assert.Contains(t, said, kept+" until you delete it: files/app")
 	assert.NotContains(t, said, "14 days")
 	assert.Equal(t, "only copy", a.ReadFile(filepath.Join(a.Data, kept, "files/app/main.go")))
+}
+
+func TestACheckoutThatAKilledLandingLeftHalfUpdatedIsPutBack(t *testing.T) {
+	a := e2e.Start(t)
+	s := finished(t, a, scripted("echo changed >README.md; echo last >zz"))
+	// This filter stands in for a disk that fills up just as the core is killed.
+	a.WriteFile(a.Path("repo/.git/info/attributes"), "zz filter=fatal\n")
+	a.Git(a.Repo, "config", "filter.fatal.clean", "cat")
+	a.Git(a.Repo, "config", "filter.fatal.required", "true")
+	a.Git(a.Repo, "config", "filter.fatal.smudge", fmt.Sprintf("if mkdir %q; then kill -9 %d; fi; false", a.Path("killed"), a.Core().PID()))
+	before := a.ReadFile(a.Path("repo/README.md"))
+
+	_, _ = a.Client.Land(a.Context(), s.ID, api.NewLanding{}) // The core may die before it answers.
+	a.Await("the kill", a.Core().Exited)
+	require.Equal(t, "changed\n", a.ReadFile(a.Path("repo/README.md")))
+	a.Restart()
+
+	assert.Equal(t, api.LandDirtyBase, awaitLandingEnd(a, s).Reason)
+	assert.Equal(t, before, a.ReadFile(a.Path("repo/README.md")))
+	assert.Empty(t, a.Git(a.Repo, "status", "--short"))
 }

@@ -215,6 +215,7 @@ func (w Worktree) keep(ctx context.Context, git runner, files api.Saved) error {
 }
 
 // dropSpareKept deletes the kept refs whose files are those of a commit on a branch or a tag.
+// The session's own branch must have been deleted by now, if it is to be.
 func (w Worktree) dropSpareKept(ctx context.Context, git runner) error {
 	refs, err := git.lines(ctx, "for-each-ref", "--format=%(refname)", w.keptRefs())
 	if err != nil {
@@ -244,7 +245,7 @@ func (w Worktree) isSpareKept(ctx context.Context, git runner, ref string) (bool
 	if committed, err := sameFiles(ctx, git, files.Head, files.Bytes()); err != nil || !committed {
 		return false, err
 	}
-	return contains(ctx, git, files.Head, "--branches", "--tags", "--remotes", "--glob="+w.landedRefs(), "--glob="+w.trashRef()+"*")
+	return contains(ctx, git, files.Head, "--branches", "--tags", "--remotes", "--glob="+w.trashRef()+"*")
 }
 
 // keepIfDeleted keeps the newest checkpoint of a worktree whose folder is gone, unless that has landed.

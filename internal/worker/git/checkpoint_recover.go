@@ -93,7 +93,8 @@ func (w Worktree) recoverFiles(ctx context.Context, s *saver, commit string) err
 		return err
 	}
 	lacksHead, err := countCommits(ctx, v.git, last.Head, now.Head)
-	if err != nil || superseded || lacksHead > 0 {
+	blocked := slices.ContainsFunc(r.kept, func(name string) bool { return !newer[name] })
+	if err != nil || superseded || blocked || lacksHead > 0 {
 		return err
 	}
 	return v.trees().run(ctx, "update-ref", "-d", w.keptRef(last))

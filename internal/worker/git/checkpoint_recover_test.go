@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/worker/git"
 )
 
@@ -103,6 +104,22 @@ func TestRemovalKeepsCommitsThatOnlyACheckpointHas(t *testing.T) {
 	f.sh(f.repo, "rm -r "+w.Path+"; "+deleteBranch)
 
 	removal := f.remove(w, plainly)
+
+	require.Len(t, removal.KeptRefs, 1)
+	assert.Equal(t, "precious", f.muchLater(removal, "git show "+removal.KeptRefs[0]+":one"))
+}
+
+func TestRemovalKeepsACommitThatARewindUndidBeforeASquash(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	w := f.session("")
+	start := f.save(w)
+	f.sh(w.Path, "echo precious >one; git add one; git commit -qm one")
+	f.rewind(w, start)
+	f.sh(w.Path, "echo other >two; git add -A")
+	f.land(w, api.Squash)
+
+	removal := f.remove(w, force)
 
 	require.Len(t, removal.KeptRefs, 1)
 	assert.Equal(t, "precious", f.muchLater(removal, "git show "+removal.KeptRefs[0]+":one"))

@@ -171,7 +171,7 @@ func (r *restoration) apply(ctx context.Context, changes []replacement, to api.S
 	for _, file := range changes {
 		before[file.path], _ = fingerprint(filepath.Join(r.top, file.path))
 	}
-	swap, err := newSwap(r.top, r.dir, r.gitDir)
+	swap, err := newSwap(r.view)
 	if err != nil {
 		return err
 	}

@@ -24,10 +24,10 @@ type swap struct {
 	removed  []string
 }
 
-// newSwap makes its folder in the first of the parents that is on the checkout's file system.
-func newSwap(top string, parents ...string) (*swap, error) {
-	dir, err := makeFolderNear(top, "andon-swap", parents...)
-	return &swap{top: top, dir: dir}, err
+// newSwap makes its folder, and deletes the one that a kill may have left.
+func newSwap(v *view) (*swap, error) {
+	dir, err := makeFolderNear(v.top, "andon-swap-"+v.id(), v.dir, v.gitDir)
+	return &swap{top: v.top, dir: dir}, err
 }
 
 // staging is the folder in which the new files must be written, laid out as the checkout is.

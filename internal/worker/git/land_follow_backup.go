@@ -21,6 +21,7 @@ type checkoutBackup struct {
 	Ref         string
 	Old, Commit string
 	Paths       []string
+	Folders     map[string]bool // those at or above the paths that existed
 }
 
 func (l Landing) backupFile() string { return filepath.Join(l.Scratch, "follow.backup") }
@@ -32,6 +33,7 @@ func (l Landing) backUp(f *follower, c Candidate) error {
 		return err
 	}
 	b := checkoutBackup{Top: f.top, GitDir: f.gitDir, Dir: dir, Ref: l.intoRef(), Old: c.Old, Commit: c.Commit, Paths: f.changing}
+	b.Folders = existingFolders(b.Top, b.Paths)
 	for i, name := range b.Paths {
 		if f.fileOnTheWayTo(name) != name {
 			continue
@@ -44,6 +46,17 @@ func (l Landing) backUp(f *follower, c Candidate) error {
 		return errors.Join(err, deleteTree(dir))
 	}
 	return nil
+}
+
+func existingFolders(top string, paths []string) map[string]bool {
+	isFolder := map[string]bool{".": true}
+	for _, name := range paths {
+		for ; !isFolder[name]; name = filepath.Dir(name) {
+			info, err := os.Lstat(filepath.Join(top, name))
+			isFolder[name] = err == nil && info.IsDir()
+		}
+	}
+	return isFolder
 }
 
 func (b checkoutBackup) oldFile(i int) string { return filepath.Join(b.Dir, strconv.Itoa(i)) }
@@ -160,7 +173,7 @@ func requirePrefix(file string, stream io.Reader) error {
 
 // removeNewFolders removes the empty folders that git made for a path, which may be a submodule's.
 func (b checkoutBackup) removeNewFolders(name string) {
-	for ; name != "."; name = filepath.Dir(name) {
+	for ; !b.Folders[name]; name = filepath.Dir(name) {
 		if err := syscall.Rmdir(filepath.Join(b.Top, name)); err != nil && !errors.Is(err, syscall.ENOENT) {
 			return
 		}

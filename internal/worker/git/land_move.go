@@ -24,14 +24,12 @@ func (l Landing) Landed(ctx context.Context) (string, error) {
 		return "", err
 	}
 	defer unlock(lock)
-	if err := l.settleCheckout(ctx); err != nil {
-		return "", explain(err, "put back the checkout of "+l.Request.Into)
-	}
+	unsettled := l.settleCheckout(ctx)
 	past, err := l.landings(ctx, l.repo())
 	if at := slices.IndexFunc(past, func(done landed) bool { return done.id == l.Request.ID }); at >= 0 {
 		return past[at].commit, nil
 	}
-	return "", explain(err, "read the landings in "+l.Repo)
+	return "", cmp.Or(explain(err, "read the landings in "+l.Repo), explain(unsettled, "put back the checkout of "+l.Request.Into))
 }
 
 // Move makes the candidate the base, and brings a checkout of the base along.

@@ -112,10 +112,6 @@ func (w Worktree) remove(ctx context.Context, opts api.RemoveOptions, bin *bin) 
 	if saved != "" {
 		removal.TrashRef = w.trashRef()
 	}
-	// This goes by the branch and the landings, which are about to be deleted.
-	if err := w.dropSpareKept(ctx, inRepo(s.commonDir)); err != nil {
-		return removal, err
-	}
 	if removal.KeptBranch, err = w.retireBranch(ctx, s); err != nil {
 		return removal, err
 	}

@@ -63,7 +63,7 @@ func (v *view) status(ctx context.Context, options ...string) (status, error) {
 		return status{}, err
 	}
 	st.discount(st.pristine)
-	err = v.discountSetup(ctx, &st)
+	err = errors.Join(v.discountInherited(&st), v.discountSetup(ctx, &st))
 	return st, err
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -58,6 +59,9 @@ func newView(top, gitDir, dir string) (*view, error) {
 func (v *view) file(name string) string { return filepath.Join(v.dir, name) }
 func (v *view) mirror() runner          { return v.git.withIndex(v.file("mirror")) }
 func (v *view) work() runner            { return v.git.withIndex(v.file("work")) }
+
+// id names the view's folders in places that other views share. It is the same after a restart.
+func (v *view) id() string { return fmt.Sprintf("%.6x", sha256.Sum256([]byte(v.dir))) }
 
 // trees is for comparing trees, where git would read a large index for nothing.
 func (v *view) trees() runner { return v.git.withIndex(v.file("no-index")) }

@@ -1,9 +1,7 @@
 package git
 
 import (
-	"crypto/sha256"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -18,7 +16,7 @@ func (v *view) inQuarantine(write func() error) error {
 	}
 	objects := filepath.Join(commonDirOf(v.gitDir), "objects")
 	// After a kill, the view's next use deletes it. So does git gc, because of its prefix.
-	dir := filepath.Join(objects, fmt.Sprintf("tmp_andon_%.6x", sha256.Sum256([]byte(v.dir))))
+	dir := filepath.Join(objects, "tmp_andon_"+v.id())
 	if err := os.RemoveAll(dir); err != nil {
 		return err
 	}

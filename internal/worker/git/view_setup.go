@@ -62,6 +62,13 @@ func (w Worktree) EndSetup(ctx context.Context, ended time.Time) (found bool, _ 
 		if err != nil {
 			return err
 		}
+		began, err := changeTime(filepath.Join(watcher.gitDir, beforeSetupFile))
+		if err != nil {
+			return err
+		}
+		if err := recordInherited(ctx, watcher.mirror(), watcher.gitDir, began, ended); err != nil {
+			return err
+		}
 		found = len(changes.Tracked)+len(changes.New)+len(changes.Folders) > 0
 		if found {
 			if err := saveState(filepath.Join(watcher.gitDir, setupFile), changes); err != nil {

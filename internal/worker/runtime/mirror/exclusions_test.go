@@ -2,6 +2,7 @@ package mirror
 
 import (
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -39,4 +40,21 @@ func TestWhatWasIgnoredInTheSandboxStaysOutOfTheWorkAfterARewind(t *testing.T) {
 	f.inside("git add -A; git commit -qm all")
 	f.sync(Last)
 	assert.Equal(t, "one\nprivate", f.outside("git status -s; git show --format= --name-only; cat local.conf"))
+}
+
+func TestWhatASetupMadeInTheSandboxIsNotWork(t *testing.T) {
+	f := newSession(t, "")
+	require.NoError(t, f.plan.Checkout.BeginSetup(t.Context()))
+	f.inside("echo made >generated; echo locked >>a.txt")
+	f.sync(Work)
+	_, err := f.plan.Checkout.EndSetup(t.Context(), time.Now())
+	require.NoError(t, err)
+
+	f.inside("echo work >work")
+	f.sync(Work)
+
+	changes, err := f.plan.Checkout.Changes(t.Context())
+	require.NoError(t, err)
+	assert.Equal(t, 1, changes.Files)
+	assert.Equal(t, "work", f.inside("git ls-files --others --exclude-standard"))
 }
