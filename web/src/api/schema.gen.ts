@@ -529,7 +529,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Read all work since the merge base, or between checkpoints */
+        /** Read the session's work, or what lies between checkpoints */
         get: operations["getDiff"];
         put?: never;
         post?: never;
@@ -632,7 +632,8 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        get?: never;
+        /** Read what a landing would change on a branch */
+        get: operations["previewLanding"];
         put?: never;
         /** Queue the work to land; needs a nonce */
         post: operations["land"];
@@ -864,6 +865,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/usage": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Say what the sessions that were removed used */
+        get: operations["getUsage"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/workers": {
         parameters: {
             query?: never;
@@ -970,7 +988,7 @@ export interface components {
         };
         Answer: {
             decision: components["schemas"]["Decision"];
-            /** @description The answer to a question, or the reason for a denial. */
+            /** @description The answer to a question, or a note that the agent gets with an approval or a denial. */
             text?: string;
         };
         /** @enum {string} */
@@ -1081,7 +1099,7 @@ export interface components {
         /** @enum {string} */
         Capability: "stream" | "input" | "resize" | "diff" | "confine" | "chat" | "model" | "budget" | "history";
         /** @enum {string} */
-        Cause: "failed" | "stalled" | "stuck" | "over_budget" | "landing" | "bead" | "dialog";
+        Cause: "failed" | "stalled" | "stuck" | "over_budget" | "landing" | "bead" | "dialog" | "disk_full";
         Changes: {
             /** Format: int64 */
             additions: number;
@@ -1244,6 +1262,8 @@ export interface components {
             line: number;
             /** @description The message that took it to the agent. Absent while it is a draft. */
             message_id?: string;
+            /** @description The line, and the nearest others in the diff with the same text. They tell it from its look-alikes after the file has changed. By default, they are read from the diff. */
+            occurrences?: components["schemas"]["Occurrence"][];
             path: string;
             /**
              * @description Which version the line's number counts in. By default, new.
@@ -1286,6 +1306,8 @@ export interface components {
             line: number;
             /** @description The message that took it to the agent. Absent while it is a draft. */
             message_id?: string;
+            /** @description The line, and the nearest others in the diff with the same text. They tell it from its look-alikes after the file has changed. By default, they are read from the diff. */
+            occurrences?: components["schemas"]["Occurrence"][];
             path: string;
             /**
              * @description Which version the line's number counts in. By default, new.
@@ -1359,7 +1381,7 @@ export interface components {
         /** @enum {string} */
         DeltaKind: "message" | "thinking" | "tool";
         Diff: {
-            /** @description The merge base's commit. */
+            /** @description The commit that the patches start from. It is the merge base, unless work has landed or history was rewritten: then it may be a commit that only Andon has. */
             base: string;
             /** @description Totals over all files, listed or not. */
             changes: components["schemas"]["Changes"];
@@ -1379,8 +1401,10 @@ export interface components {
             agent?: string;
             /** @description By default, ask. */
             approvals?: components["schemas"]["Approvals"];
-            /** @description The branch to start from and land on. By default, the one that is checked out when this is first set. */
+            /** @description The branch to start from and land on. If it is left out, it stays as it is, or see base_from_checkout. */
             base?: string;
+            /** @description Nobody named the base. While dispatch is off, leaving the base out takes the branch that is checked out. */
+            base_from_checkout?: boolean;
             /**
              * Format: double
              * @description The most that the session may cost in all.
@@ -1412,8 +1436,10 @@ export interface components {
             agent?: string;
             /** @description By default, ask. */
             approvals?: components["schemas"]["Approvals"];
-            /** @description The branch to start from and land on. By default, the one that is checked out when this is first set. */
+            /** @description The branch to start from and land on. If it is left out, it stays as it is, or see base_from_checkout. */
             base?: string;
+            /** @description Nobody named the base. While dispatch is off, leaving the base out takes the branch that is checked out. */
+            base_from_checkout?: boolean;
             /**
              * Format: double
              * @description The most that the session may cost in all.
@@ -1468,8 +1494,10 @@ export interface components {
             agent?: string;
             /** @description By default, ask. */
             approvals?: components["schemas"]["Approvals"];
-            /** @description The branch to start from and land on. By default, the one that is checked out when this is first set. */
+            /** @description The branch to start from and land on. If it is left out, it stays as it is, or see base_from_checkout. */
             base?: string;
+            /** @description Nobody named the base. While dispatch is off, leaving the base out takes the branch that is checked out. */
+            base_from_checkout?: boolean;
             /**
              * Format: double
              * @description The most that the session may cost in all.
@@ -1502,6 +1530,8 @@ export interface components {
             /** @description By default, where the core was started. */
             repo?: string;
             strategy?: components["schemas"]["Strategy"];
+            /** @description The ids of its sessions whose bead was closed with nothing to land. It stops them. */
+            unneeded?: string[];
         };
         Drain: {
             draining: boolean;
@@ -1529,8 +1559,12 @@ export interface components {
              * @description When its agent finished, before the check.
              */
             finished_at?: string;
+            /** @description It has landed at least once. */
+            landed?: boolean;
             landing?: components["schemas"]["Landing"];
             model?: string;
+            /** @description Its agent, followed by a letter if several entrants have that agent. */
+            name: string;
             /**
              * Format: int64
              * @description From 1: by passing, then by the smaller diff. Null while it is at work, and for all until one has changed something.
@@ -1556,6 +1590,8 @@ export interface components {
             /** @description It is answered in the terminal. A response here only says that it has been. */
             in_terminal?: boolean;
             kind: components["schemas"]["EscalationKind"];
+            /** @description Several of the options may be chosen. */
+            multiple?: boolean;
             /** @description Answers that a question offers. */
             options: string[];
             session_id: string;
@@ -1602,6 +1638,8 @@ export interface components {
             /** @description It is answered in the terminal. A response here only says that it has been. */
             in_terminal?: boolean;
             kind: components["schemas"]["EscalationKind"];
+            /** @description Several of the options may be chosen. */
+            multiple?: boolean;
             /** @description Answers that a question offers. */
             options: string[];
             /** @description What a rule would allow. Without one, no rule can be made. */
@@ -1637,7 +1675,7 @@ export interface components {
         };
         /** @enum {string} */
         EscalationState: "open" | "answered" | "withdrawn";
-        Event: components["schemas"]["SessionCreatedEvent"] | components["schemas"]["SessionWaitingEvent"] | components["schemas"]["WorkerDrainedEvent"] | components["schemas"]["SessionAssignedEvent"] | components["schemas"]["SessionPreparingEvent"] | components["schemas"]["WorktreeCreatedEvent"] | components["schemas"]["WorktreeChangedEvent"] | components["schemas"]["SessionLaunchedEvent"] | components["schemas"]["StatusChangedEvent"] | components["schemas"]["TurnCancelledEvent"] | components["schemas"]["StopRequestedEvent"] | components["schemas"]["SessionEndedEvent"] | components["schemas"]["SessionResumedEvent"] | components["schemas"]["RemovalRequestedEvent"] | components["schemas"]["SessionRemovedEvent"] | components["schemas"]["MessageCreatedEvent"] | components["schemas"]["MessageDispatchedEvent"] | components["schemas"]["MessageSettledEvent"] | components["schemas"]["InputSentEvent"] | components["schemas"]["SessionConfiguredEvent"] | components["schemas"]["TurnStartedEvent"] | components["schemas"]["TurnRetryingEvent"] | components["schemas"]["TurnFinishedEvent"] | components["schemas"]["WorkFinishedEvent"] | components["schemas"]["ThinkingCreatedEvent"] | components["schemas"]["ToolStartedEvent"] | components["schemas"]["ToolFinishedEvent"] | components["schemas"]["PlanUpdatedEvent"] | components["schemas"]["UsageAddedEvent"] | components["schemas"]["ModelChangedEvent"] | components["schemas"]["ModelsListedEvent"] | components["schemas"]["AgentWarnedEvent"] | components["schemas"]["EscalationOpenedEvent"] | components["schemas"]["EscalationClosedEvent"] | components["schemas"]["ToolAllowedEvent"] | components["schemas"]["RuleAddedEvent"] | components["schemas"]["RuleRemovedEvent"] | components["schemas"]["JobStartedEvent"] | components["schemas"]["JobFinishedEvent"] | components["schemas"]["FileWrittenEvent"] | components["schemas"]["LandRequestedEvent"] | components["schemas"]["LandStartedEvent"] | components["schemas"]["LandSucceededEvent"] | components["schemas"]["LandFailedEvent"] | components["schemas"]["PullRequestOpenedEvent"] | components["schemas"]["ConflictsChangedEvent"] | components["schemas"]["CommentSavedEvent"] | components["schemas"]["CommentRemovedEvent"] | components["schemas"]["ReviewSentEvent"] | components["schemas"]["DispatchConfiguredEvent"] | components["schemas"]["BeadAssignedEvent"] | components["schemas"]["BeadTouchedEvent"] | components["schemas"]["CheckpointCreatedEvent"] | components["schemas"]["RewindRequestedEvent"] | components["schemas"]["RewindStartedEvent"] | components["schemas"]["RewoundEvent"] | components["schemas"]["RewindFailedEvent"] | components["schemas"]["RaceStartedEvent"] | components["schemas"]["RacePinnedEvent"] | components["schemas"]["RacePickedEvent"] | components["schemas"]["CheckStartedEvent"] | components["schemas"]["CheckFinishedEvent"] | components["schemas"]["TokenCreatedEvent"] | components["schemas"]["TokenRevokedEvent"] | components["schemas"]["WorkerForgottenEvent"];
+        Event: components["schemas"]["SessionCreatedEvent"] | components["schemas"]["SessionWaitingEvent"] | components["schemas"]["WorkerDrainedEvent"] | components["schemas"]["SessionAssignedEvent"] | components["schemas"]["SessionPreparingEvent"] | components["schemas"]["WorktreeCreatedEvent"] | components["schemas"]["WorktreeChangedEvent"] | components["schemas"]["SessionLaunchedEvent"] | components["schemas"]["StatusChangedEvent"] | components["schemas"]["TurnCancelledEvent"] | components["schemas"]["StopRequestedEvent"] | components["schemas"]["SessionEndedEvent"] | components["schemas"]["SessionResumedEvent"] | components["schemas"]["RemovalRequestedEvent"] | components["schemas"]["SessionRemovedEvent"] | components["schemas"]["MessageCreatedEvent"] | components["schemas"]["MessageDispatchedEvent"] | components["schemas"]["MessageSettledEvent"] | components["schemas"]["InputSentEvent"] | components["schemas"]["SessionConfiguredEvent"] | components["schemas"]["TurnStartedEvent"] | components["schemas"]["TurnRetryingEvent"] | components["schemas"]["TurnFinishedEvent"] | components["schemas"]["WorkFinishedEvent"] | components["schemas"]["ThinkingCreatedEvent"] | components["schemas"]["ToolStartedEvent"] | components["schemas"]["ToolFinishedEvent"] | components["schemas"]["PlanUpdatedEvent"] | components["schemas"]["UsageAddedEvent"] | components["schemas"]["ModelChangedEvent"] | components["schemas"]["ModelsListedEvent"] | components["schemas"]["AgentWarnedEvent"] | components["schemas"]["EscalationOpenedEvent"] | components["schemas"]["EscalationClosedEvent"] | components["schemas"]["ToolAllowedEvent"] | components["schemas"]["RuleAddedEvent"] | components["schemas"]["RuleRemovedEvent"] | components["schemas"]["JobStartedEvent"] | components["schemas"]["JobFinishedEvent"] | components["schemas"]["FileWrittenEvent"] | components["schemas"]["LandRequestedEvent"] | components["schemas"]["LandStartedEvent"] | components["schemas"]["LandSucceededEvent"] | components["schemas"]["LandFailedEvent"] | components["schemas"]["PullRequestOpenedEvent"] | components["schemas"]["ConflictsChangedEvent"] | components["schemas"]["CommentSavedEvent"] | components["schemas"]["CommentRemovedEvent"] | components["schemas"]["ReviewSentEvent"] | components["schemas"]["DispatchConfiguredEvent"] | components["schemas"]["BeadAssignedEvent"] | components["schemas"]["BeadTouchedEvent"] | components["schemas"]["CheckpointCreatedEvent"] | components["schemas"]["RewindRequestedEvent"] | components["schemas"]["RewindStartedEvent"] | components["schemas"]["RewoundEvent"] | components["schemas"]["RewindFailedEvent"] | components["schemas"]["RaceStartedEvent"] | components["schemas"]["RacePinnedEvent"] | components["schemas"]["RacePickedEvent"] | components["schemas"]["CheckStartedEvent"] | components["schemas"]["CheckFinishedEvent"] | components["schemas"]["TokenCreatedEvent"] | components["schemas"]["TokenRevokedEvent"] | components["schemas"]["WorkerForgottenEvent"] | components["schemas"]["RepoMovedEvent"];
         EventPage: {
             /** @description Reads on from this page. */
             cursor: string;
@@ -1707,6 +1745,8 @@ export interface components {
             commit: string;
             /** @description Its agent has the conversation up to there. Otherwise it was handed an account, unless it is a shell or a plain command. */
             history?: boolean;
+            /** @description The changed files that it lacks, because the checkpoint does. */
+            left_out?: string[];
             mark?: string;
             session_id: string;
             worker: string;
@@ -1742,6 +1782,8 @@ export interface components {
             actor: string;
             /** @description Whether this is an operator of the default tenant. */
             administrator: boolean;
+            /** @description The config's default_agent, for a client to choose when its user names none. */
+            default_agent?: string;
             /** @description Where a session runs when it names no repo. Only the default tenant has one. */
             default_repo: string;
             /** @enum {string} */
@@ -1906,13 +1948,19 @@ export interface components {
             type: "land.failed";
         };
         /** @enum {string} */
-        LandFailure: "conflict" | "check" | "dirty_base" | "changed" | "empty" | "error";
+        LandFailure: "conflict" | "check" | "dirty_base" | "changed" | "secrets" | "empty" | "error";
         LandRequested: {
+            /** @description The new files that may land although they look like secrets, by path. */
+            allow_secrets?: string[];
+            /** @description No message was given. The agent's commit messages take the place of the title in this one. */
+            default_message?: boolean;
             id: string;
             /** @description A local branch. By default, the worktree's base. */
             into?: string;
-            /** @description By default, the session's title. */
+            /** @description By default, the agent's own commit messages, or the session's title if it made no commit. */
             message?: string;
+            /** @description The token of a preview. If the change to the branch would be any other, nothing lands. */
+            preview?: string;
             /** @description Push the branch and open a pull request through gh, and leave the base alone. */
             pull_request?: boolean;
             /** @description By default, squash. */
@@ -2005,6 +2053,31 @@ export interface components {
             state: components["schemas"]["LandState"];
             url?: string;
         };
+        LandingPreview: {
+            /** @description The commit that the patches start from. It is the merge base, unless work has landed or history was rewritten: then it may be a commit that only Andon has. */
+            base: string;
+            /** @description Totals over all files, listed or not. */
+            changes: components["schemas"]["Changes"];
+            /** @description The files that conflict. With conflicts, the files and totals are those of the session's own diff. */
+            conflicts: string[];
+            files: components["schemas"]["FileDiff"][];
+            /**
+             * Format: int64
+             * @description How many more files have changed than are listed.
+             */
+            files_omitted: number;
+            into: string;
+            /** @description The message that the landing gets by default. */
+            message: string;
+            /** @description Why the work can't land as it is. It has no id. */
+            refusal?: components["schemas"]["LandFailed"];
+            /** @description New files that look like secrets. Each lands only if allow_secrets names it. */
+            secrets: string[];
+            /** @description Pass it as preview, to land exactly this change or nothing. Empty if the work can't land. */
+            token: string;
+            /** @description The git tree of the work. It changes exactly when the work does. */
+            tree: string;
+        };
         Message: {
             /** @description Why it was not delivered. */
             error?: string;
@@ -2015,11 +2088,15 @@ export interface components {
             text: string;
         };
         MessageCreated: {
+            /** @description Andon wrote it, and may reformat it for an agent that reads one line at a time. */
+            composed?: boolean;
             id: string;
             /** @enum {string} */
             role: "user" | "assistant";
             steer?: boolean;
             text: string;
+            /** @description It was typed in the agent's terminal, and not sent through Andon. */
+            typed?: boolean;
         };
         MessageCreatedEvent: {
             actor: string;
@@ -2067,6 +2144,8 @@ export interface components {
         MessageSettled: {
             error?: string;
             id: string;
+            /** @description It was a command to the agent's own interface, such as /compact, and started no turn. */
+            no_turn?: boolean;
             state: components["schemas"]["MessageState"];
         };
         MessageSettledEvent: {
@@ -2142,6 +2221,8 @@ export interface components {
             excerpt?: string;
             /** Format: int64 */
             line: number;
+            /** @description The line, and the nearest others in the diff with the same text. They tell it from its look-alikes after the file has changed. By default, they are read from the diff. */
+            occurrences?: components["schemas"]["Occurrence"][];
             path: string;
             /**
              * @description Which version the line's number counts in. By default, new.
@@ -2164,6 +2245,10 @@ export interface components {
              * @description The most that the session may cost in all.
              */
             budget_usd?: number;
+            /** @description The caller's own variables. Only a session on the core's machine gets them, outside any sandbox. They never enter the store or a backup. */
+            caller_env?: {
+                [key: string]: string;
+            };
             /** @description By default, one that is made now. */
             checkpoint?: string;
             /** Format: int64 */
@@ -2205,10 +2290,14 @@ export interface components {
             command: components["schemas"]["Command"];
         };
         NewLanding: {
+            /** @description The new files that may land although they look like secrets, by path. */
+            allow_secrets?: string[];
             /** @description A local branch. By default, the worktree's base. */
             into?: string;
-            /** @description By default, the session's title. */
+            /** @description By default, the agent's own commit messages, or the session's title if it made no commit. */
             message?: string;
+            /** @description The token of a preview. If the change to the branch would be any other, nothing lands. */
+            preview?: string;
             /** @description Push the branch and open a pull request through gh, and leave the base alone. */
             pull_request?: boolean;
             /** @description By default, squash. */
@@ -2258,6 +2347,10 @@ export interface components {
              * @description The most that the session may cost in all.
              */
             budget_usd?: number;
+            /** @description The caller's own variables. Only a session on the core's machine gets them, outside any sandbox. They never enter the store or a backup. */
+            caller_env?: {
+                [key: string]: string;
+            };
             /** Format: int64 */
             cols?: number;
             /** @description An argv to run in place of an agent. */
@@ -2301,16 +2394,28 @@ export interface components {
             /** @description By default, the caller's. Only the administrator may name another; its first token makes it. */
             tenant?: string;
         };
+        Occurrence: {
+            /** @description The lines below it, likewise. */
+            after: string[];
+            /** @description The lines above it, nearest first. Each is trimmed, and cut at 100 characters. */
+            before: string[];
+            /** Format: int64 */
+            line: number;
+        };
         /** @enum {string} */
         Outcome: "completed" | "cancelled" | "failed" | "denied";
         Output: {
             data: string;
         };
         Pick: {
+            /** @description The new files that may land although they look like secrets, by path. */
+            allow_secrets?: string[];
             /** @description A local branch. By default, the worktree's base. */
             into?: string;
-            /** @description By default, the session's title. */
+            /** @description By default, the agent's own commit messages, or the session's title if it made no commit. */
             message?: string;
+            /** @description The token of a preview. If the change to the branch would be any other, nothing lands. */
+            preview?: string;
             /** @description Push the branch and open a pull request through gh, and leave the base alone. */
             pull_request?: boolean;
             session_id: string;
@@ -2397,10 +2502,16 @@ export interface components {
              * @description How many were deleted.
              */
             events: number;
+            /** @description The folder where its ignored files wait 14 days. */
+            ignored_dir?: string;
             /** @description Why its history stays. */
             kept?: components["schemas"]["Problem"];
             /** @description Its branch, if that was not merged. */
             kept_branch?: string;
+            /** @description The folder with work that is not in git, such as a nested repository or a file that looks like a secret. It never expires. */
+            kept_dir?: string;
+            /** @description What is in kept_dir, relative to it. The first 100. */
+            kept_paths?: string[];
             /** @description The checkpoints that alone hold work: what a rewind took away, or what was in a folder that had been deleted. */
             kept_refs?: string[];
             /** @description Its worktree and recording are gone, by now or from before. */
@@ -2408,7 +2519,7 @@ export interface components {
             session_id: string;
             /** @description Empty if it had been removed before. */
             title: string;
-            /** @description The folder where its ignored files wait 14 days, and where work that git can't hold is kept. */
+            /** @description Its folder in the trash, which holds kept_dir and ignored_dir. */
             trash_dir?: string;
             /** @description The git ref that holds its unsaved work. */
             trash_ref?: string;
@@ -2451,7 +2562,7 @@ export interface components {
             repo: string;
             state: components["schemas"]["RaceState"];
             title: string;
-            /** @description The session that was picked. */
+            /** @description The session that was picked. If its landing fails, the race has no winner again. */
             winner?: string;
         };
         RacePage: {
@@ -2536,11 +2647,17 @@ export interface components {
         /** @enum {string} */
         RaceState: "running" | "done";
         Removal: {
+            /** @description The folder where its ignored files wait 14 days. */
+            ignored_dir?: string;
             /** @description Its branch, if that was not merged. */
             kept_branch?: string;
+            /** @description The folder with work that is not in git, such as a nested repository or a file that looks like a secret. It never expires. */
+            kept_dir?: string;
+            /** @description What is in kept_dir, relative to it. The first 100. */
+            kept_paths?: string[];
             /** @description The checkpoints that alone hold work: what a rewind took away, or what was in a folder that had been deleted. */
             kept_refs?: string[];
-            /** @description The folder where its ignored files wait 14 days, and where work that git can't hold is kept. */
+            /** @description Its folder in the trash, which holds kept_dir and ignored_dir. */
             trash_dir?: string;
             /** @description The git ref that holds its unsaved work. */
             trash_ref?: string;
@@ -2576,14 +2693,41 @@ export interface components {
             has_check: boolean;
             root: string;
         };
+        RepoMoved: {
+            repo: string;
+        };
+        RepoMovedEvent: {
+            actor: string;
+            /** @description Opaque. Reads on from this event. */
+            cursor: string;
+            id: string;
+            payload: components["schemas"]["RepoMoved"];
+            /** Format: int64 */
+            schema_version: number;
+            /**
+             * Format: int64
+             * @description Only rises.
+             */
+            seq: number;
+            session_id: string;
+            tenant: string;
+            /** Format: date-time */
+            time: string;
+            /** @enum {string} */
+            type: "repo.moved";
+        };
         Response: {
             /** @description With approve: allow the same again, without asking. */
             always?: components["schemas"]["RuleScope"];
+            /** @description With answer: the options that are chosen. They are put before the text, separated by commas. */
+            choices?: string[];
             decision: components["schemas"]["Decision"];
-            /** @description The answer to a question, or the reason for a denial. */
+            /** @description The answer to a question, or a note that the agent gets with an approval or a denial. */
             text?: string;
         };
         Review: {
+            /** @description The ids of the drafts whose lines have changed since. The message says so. */
+            outdated?: string[];
             /** @description A word on the whole, put before them. */
             text?: string;
         };
@@ -2847,6 +2991,8 @@ export interface components {
             };
             /** @description It has landed at least once. */
             landed?: boolean;
+            /** @description One of its landings was on its base. A session with no base counts any branch. */
+            landed_on_base?: boolean;
             landing?: components["schemas"]["Landing"];
             /** @description Absent during a turn. */
             last_turn?: components["schemas"]["TurnFinished"];
@@ -2952,6 +3098,8 @@ export interface components {
         };
         SessionCreated: {
             agent: string;
+            /** @description The command line that starts the agent, in place of the configured one. */
+            agent_command?: string[];
             /** @description By default, ask. */
             approvals?: components["schemas"]["Approvals"];
             base?: string;
@@ -3092,14 +3240,22 @@ export interface components {
             type: "session.preparing";
         };
         SessionRemoved: {
+            /** @description The folder where its ignored files wait 14 days. */
+            ignored_dir?: string;
             /** @description Its branch, if that was not merged. */
             kept_branch?: string;
+            /** @description The folder with work that is not in git, such as a nested repository or a file that looks like a secret. It never expires. */
+            kept_dir?: string;
+            /** @description What is in kept_dir, relative to it. The first 100. */
+            kept_paths?: string[];
             /** @description The checkpoints that alone hold work: what a rewind took away, or what was in a folder that had been deleted. */
             kept_refs?: string[];
-            /** @description The folder where its ignored files wait 14 days, and where work that git can't hold is kept. */
+            /** @description Its folder in the trash, which holds kept_dir and ignored_dir. */
             trash_dir?: string;
             /** @description The git ref that holds its unsaved work. */
             trash_ref?: string;
+            /** @description What the session used in all, which stays counted after its other events are pruned. */
+            usage?: components["schemas"]["Usage"];
         };
         SessionRemovedEvent: {
             actor: string;
@@ -3189,7 +3345,17 @@ export interface components {
         Snapshot: {
             cursor: string;
             escalations: components["schemas"]["Escalation"][];
+            /**
+             * Format: int64
+             * @description The same for escalations. Open ones are left out last.
+             */
+            escalations_omitted?: number;
             messages: components["schemas"]["Message"][];
+            /**
+             * Format: int64
+             * @description How many earlier messages were left out, past about 4 MiB. The session's events have them all.
+             */
+            messages_omitted?: number;
             session: components["schemas"]["Session"];
         };
         /** @enum {string} */
@@ -3358,6 +3524,8 @@ export interface components {
             /** @description It is answered in the terminal. A response here only says that it has been. */
             in_terminal?: boolean;
             kind: components["schemas"]["EscalationKind"];
+            /** @description Several of the options may be chosen. */
+            multiple?: boolean;
             /** @description Answers that a question offers. */
             options: string[];
             /** @description Empty if the session approves everything. */
@@ -3468,6 +3636,8 @@ export interface components {
             type: "turn.cancelled";
         };
         TurnFinished: {
+            /** @description Set to over_budget if the budget cancelled it. The error then has the amounts. */
+            cause?: components["schemas"]["Cause"];
             error?: string;
             /** @description The agent's own name for this point in its history, if it can go back there. */
             mark?: string;
@@ -3554,6 +3724,8 @@ export interface components {
             input_tokens: number;
             /** Format: int64 */
             output_tokens: number;
+            /** @description Some of the tokens had no price, so the real cost is higher. */
+            partial?: boolean;
         };
         UsageAdded: {
             /**
@@ -3568,6 +3740,8 @@ export interface components {
             input_tokens: number;
             /** Format: int64 */
             output_tokens: number;
+            /** @description Some of the tokens had no price, so the real cost is higher. */
+            partial?: boolean;
         };
         UsageAddedEvent: {
             actor: string;
@@ -3588,6 +3762,23 @@ export interface components {
             time: string;
             /** @enum {string} */
             type: "usage.added";
+        };
+        UsageReport: {
+            /** @description What the sessions that have been removed used. */
+            removed: components["schemas"]["UsageTotal"];
+        };
+        UsageTotal: {
+            /**
+             * Format: int64
+             * @description How many sessions it covers. Shells and plain commands are left out.
+             */
+            sessions: number;
+            /**
+             * Format: int64
+             * @description How many of them reported no cost.
+             */
+            unknown: number;
+            usage: components["schemas"]["Usage"];
         };
         Waiting: {
             cause?: components["schemas"]["Cause"];
@@ -3641,6 +3832,8 @@ export interface components {
              * @description The most sessions that it runs at once. Zero is no limit.
              */
             capacity: number;
+            /** @description The disk of its data folder is full. */
+            disk_full?: boolean;
             /** @description It takes no new sessions. */
             draining: boolean;
             id: string;
@@ -5137,7 +5330,7 @@ export interface operations {
             query?: {
                 /** @description One file, with a higher limit on its patch. */
                 path?: string;
-                /** @description A checkpoint. By default, the merge base. */
+                /** @description A checkpoint. By default, the start of the work. */
                 from?: string;
                 /** @description A checkpoint. By default, the files as they are now. */
                 to?: string;
@@ -5384,6 +5577,44 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    previewLanding: {
+        parameters: {
+            query?: {
+                /** @description A local branch. By default, the worktree's base. */
+                into?: string;
+                /** @description By default, squash. The others also land the files of the session's earlier commits, which may be secrets. */
+                strategy?: components["schemas"]["Strategy"];
+                /** @description Compare with the branch on the remote, as a pull request would. */
+                pull_request?: boolean;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LandingPreview"];
+                };
             };
             /** @description Error */
             default: {
@@ -5921,6 +6152,35 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["TokenInfo"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    getUsage: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["UsageReport"];
                 };
             };
             /** @description Error */

@@ -1,1 +1,0 @@
-function e(e){e.detail<2||!e.target.closest(`button, a, [role=option]`)||(e.preventDefault(),e.stopPropagation())}export{e as t};

@@ -1,1 +1,0 @@
-import{Or as e,ir as t,jr as n}from"./index-DixFZgi4.js";function r(r){return t({mutationFn:t=>n({id:r,rewind:t},n=>e.POST(`/sessions/{id}/rewind`,{params:{path:{id:r},header:n},body:{checkpoint:t}}))})}export{r as t};
