@@ -254,7 +254,7 @@ func (l *launch) prepareFolder(ctx context.Context, rec record) error {
 	if !rec.SetUp || confines(l.runtime) { // Each run has a new sandbox.
 		l.spec.Setup = l.repo.Setup
 	}
-	if l.spec.Setup != "" && !confines(l.runtime) {
+	if l.spec.Setup != "" {
 		if err := rec.Checkout.BeginSetup(ctx); err != nil {
 			return err
 		}

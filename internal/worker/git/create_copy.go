@@ -63,6 +63,9 @@ func (w Worktree) copyIgnored(ctx context.Context, git runner, gitDir string, en
 	if err := c.takeBackVisible(ctx, git); err != nil {
 		return nil, err
 	}
+	if err := recordCopied(ctx, git, gitDir); err != nil {
+		return nil, err
+	}
 	for _, reason := range c.reasons {
 		notices = append(notices, c.notice(reason))
 	}
