@@ -188,9 +188,11 @@ func TestRealAgentsTurnGoesOnWhenTheUsersStopHookBlocks(t *testing.T) {
 const exitTimedOut = 124
 
 func TestRealAgentsMessageFailsWhenTheUsersPromptHookBlocksIt(t *testing.T) {
-	hooks := userHooks{"UserPromptSubmit": "if grep -q forbidden; then echo not that word >&2; exit 2; fi"}
+	hooks := userHooks{"UserPromptSubmit": `case $(cat) in *forbidden*) echo no >&2; exit 2;; *halting*) echo '{"continue":false}';; esac`}
 	withEachHookedAgent(t, hooks, func(t *testing.T, h hookedAgent) {
-		assert.Contains(t, h.awaitFate(h.send("a forbidden word"), api.MessageFailed), "UserPromptSubmit hooks blocked it")
+		for _, text := range []string{"a forbidden word", "a halting word"} {
+			assert.Contains(t, h.awaitFate(h.send(text), api.MessageFailed), "UserPromptSubmit hooks blocked it")
+		}
 		assert.Contains(t, h.a.Run("wait", h.ID).Stderr, "not delivered")
 		assert.Empty(t, h.Events("turn.started"))
 		assert.Equal(t, "another word", h.turn("another word").Last(model.User))
@@ -295,6 +297,7 @@ func TestRealAgentTakesTwoInterruptsAsOne(t *testing.T) {
 		h.a.Model.AwaitHeld()
 		h.cancel()
 		h.a.Await("the agent to hang up", func() bool { return h.a.Model.Held() == 0 })
+		h.a.Run("wait", "--timeout", "1s", h.ID) // Claude would take a quicker second press as a double press.
 		h.cancel()
 		h.awaitTurn(api.OutcomeCancelled)
 		assert.Equal(t, "next", h.turn("next").Last(model.User))
@@ -303,7 +306,7 @@ func TestRealAgentTakesTwoInterruptsAsOne(t *testing.T) {
 
 func TestRealAgentsWorkLastsUntilItHasAnsweredWhatWasTypedMeanwhile(t *testing.T) {
 	withEachHookedAgent(t, nil, func(t *testing.T, h hookedAgent) {
-		h.a.Model.Script(model.Held("first", " reply"), model.Held("second", " reply"))
+		h.a.Model.Script(model.Reply{Hang: true, Text: []string{"first reply"}}, model.Held("second", " reply"))
 		h.deliver("sent")
 		h.a.Model.AwaitHeld()
 		h.Input(api.InputPaste, "typed meanwhile")

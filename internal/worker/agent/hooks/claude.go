@@ -75,7 +75,10 @@ func (c *claude) followBackground(e event) {
 	case e.Subagent != "":
 	case e.Name == stop && e.Tasks != nil:
 		c.turn.tasks = c.turn.tasks.listed(e.Tasks, e.Timers)
-		c.hasHadTimer = c.hasHadTimer || len(e.Timers) > 0
+		c.timerPrompts = nil
+		for _, timer := range e.Timers {
+			c.timerPrompts = append(c.timerPrompts, timer.Prompt)
+		}
 	case e.Name == promptSubmit:
 		c.noticeTaskEnd(e.Prompt)
 	case e.Name == postToolUse:

@@ -71,9 +71,7 @@ func (c *claude) readPrompt(entry claudeEntry) {
 	}
 	switch {
 	case c.prompt != nil && c.prompt.id == entry.PromptID:
-		if !c.prompt.steers && entry.TurnOrigin != "" {
-			c.acceptPrompt()
-		}
+		c.prompt.logged = !c.prompt.steers
 	case entry.TurnOrigin != "" && !c.turn.knows(entry.PromptID): // No hook tells of a queued prompt's turn.
 		c.turn.beginReply(entry.PromptID)
 	}
@@ -81,7 +79,11 @@ func (c *claude) readPrompt(entry claudeEntry) {
 
 func (c *claude) readInterruption(entry claudeEntry) {
 	content := entry.Message.Content
-	if entry.PromptID == c.turn.id && len(content) > 0 && strings.HasPrefix(content[0].Text, "[Request interrupted by user") {
+	if len(content) == 0 || !strings.HasPrefix(content[0].Text, "[Request interrupted by user") {
+		return
+	}
+	c.acceptLoggedPrompt()
+	if entry.PromptID == c.turn.id {
 		c.endReply(api.OutcomeCancelled, "")
 	}
 }
@@ -103,6 +105,9 @@ func (c *claude) readQueue(entry claudeEntry) {
 }
 
 func (c *claude) readNotice(entry claudeEntry) {
+	if entry.Subtype == "turn_duration" {
+		c.acceptLoggedPrompt()
+	}
 	switch {
 	case entry.Subtype == "turn_duration" && c.loggedPrompt == c.turn.id:
 		c.confirmsStops = true

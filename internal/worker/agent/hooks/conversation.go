@@ -101,6 +101,7 @@ func (d *Driver) readTranscripts() {
 	for _, t := range d.transcripts {
 		t.readOn(d.desk.Disk, d.dialect)
 	}
+	d.acceptLoggedPrompt()
 }
 
 // transcriptPiece is how much is read at once. A longer line, such as an image, is skipped.

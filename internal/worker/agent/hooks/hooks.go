@@ -56,7 +56,7 @@ type Driver struct {
 	delivery     *delivery
 	queuedSteers []string // our messages that it has yet to submit, without their white space
 	keyPressed   bool     // by a human, since the last prompt
-	hasHadTimer  bool
+	timerPrompts []string // of the timers that its last Stop hook listed
 	cancelling   bool
 	// confirmsStops says that its transcript has been seen to mark the end of a reply.
 	confirmsStops bool

@@ -19,6 +19,7 @@ type prompt struct {
 	id, text  string
 	submitted time.Time
 	steers    bool      // it joins a reply that is under way
+	logged    bool      // it is in the transcript, whose next lines may still say that a hook stopped it
 	automatic bool      // the agent gave it to itself
 	typed     bool      // a human gave it in the terminal
 	delivery  *delivery // if it is the message in hand
@@ -42,7 +43,7 @@ func (d *Driver) submit(e event) {
 	case len(d.queuedSteers) < earlierSteers:
 	case d.delivery != nil && !d.delivery.submitted && d.desk.IsEntering():
 		p.delivery, d.delivery.submitted = d.delivery, true
-	case !d.keyPressed && d.hasHadTimer:
+	case slices.Contains(d.timerPrompts, p.text), len(d.timerPrompts) > 0 && !d.keyPressed: // A timer may reword its prompt.
 		p.automatic = true
 	default:
 		p.typed = true
@@ -76,6 +77,12 @@ func (d *Driver) acceptPrompt() {
 	d.turn.cutShort = d.turn.cutShort && p.automatic
 	if !p.steers {
 		d.turn.beginReply(p.id)
+	}
+}
+
+func (d *Driver) acceptLoggedPrompt() {
+	if d.prompt != nil && d.prompt.logged {
+		d.acceptPrompt()
 	}
 }
 

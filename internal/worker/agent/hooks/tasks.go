@@ -42,8 +42,8 @@ type backgroundTask struct{ ID, Type, Status, Command string }
 
 // scheduledTask is an entry of its list of timers.
 type scheduledTask struct {
-	ID     string
-	NextAt int64 `json:"next_fire_at"` // in Unix milliseconds
+	ID, Prompt string
+	NextAt     int64 `json:"next_fire_at"` // in Unix milliseconds
 }
 
 // timerSlack is how late a timer may fire.
