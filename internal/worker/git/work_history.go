@@ -105,6 +105,9 @@ func (h *history) readReflogs(ctx context.Context, baseRefs []string) error {
 
 	h.made = map[string]bool{}
 	maps.Copy(h.made, h.ledger.Made)
+	for _, commit := range h.ledger.Taken {
+		h.made[commit] = true // Another session may have landed the very same commit.
+	}
 	var began int64
 	for _, ref := range ownRefs {
 		for _, entry := range logs[ref] {

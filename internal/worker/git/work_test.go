@@ -158,6 +158,22 @@ func TestAnOlderBranchGetsOnlyTheWorkWhichCanStillLandOnTheBase(t *testing.T) {
 	})
 }
 
+func TestWorkLandsOnAnotherBranchAlthoughTheBaseHasTheVerySameCommit(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	f.sh(f.repo, "git branch release")
+	l := landingInto(f.session("echo mine >mine"), "release", api.Merge)
+	require.NoError(t, l.Take(f.Context()))
+	taken, err := l.Taken(f.Context())
+	require.NoError(t, err)
+	f.sh(f.repo, "git merge -q "+taken)
+
+	candidate, err := l.Merge(f.Context(), taken)
+
+	require.NoError(t, err)
+	assert.Equal(t, "mine", f.sh(f.repo, "git diff --name-only release "+candidate.Commit))
+}
+
 func TestWorkThatCameBackFromTheBaseCanStillLandOnAnotherBranch(t *testing.T) {
 	t.Parallel()
 	eachStrategy(t, func(f *fixture, strategy api.Strategy) {
