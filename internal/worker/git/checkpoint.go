@@ -258,6 +258,9 @@ func (w Worktree) keepIfDeleted(ctx context.Context, s site) error {
 	if err != nil || newest.Commit == "" {
 		return err
 	}
+	if err := w.keepBeforeDeletions(ctx, git, newest); err != nil {
+		return err
+	}
 	if landed, err := w.isSafelyOnTarget(ctx, git, newest.Tree, newest.Head); err != nil || landed {
 		return err
 	}

@@ -2,9 +2,11 @@ package git
 
 import (
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 
 	"github.com/andon/andon/api"
 )
@@ -43,7 +45,7 @@ func (w Worktree) beginRecovery(ctx context.Context) error {
 		return err
 	}
 	if !exists(w.recoveryFile()) { // Otherwise any newer checkpoint is of a folder that never got its files.
-		if err := w.keep(ctx, git, last.Saved); err != nil {
+		if err := errors.Join(w.keep(ctx, git, last.Saved), w.keepBeforeDeletions(ctx, git, last)); err != nil {
 			return err
 		}
 		if err := writeWhole(w.recoveryFile(), []byte(last.Commit+"\n")); err != nil {
@@ -58,6 +60,37 @@ func (w Worktree) beginRecovery(ctx context.Context) error {
 		return err
 	}
 	return git.run(ctx, "update-ref", "--create-reflog", "-m", w.stamp(), w.branchRef(), last.Head, "")
+}
+
+// keepBeforeDeletions is for a folder that has been deleted. That takes time, and the last checkpoints may
+// have caught it halfway. If they only delete files, it keeps the checkpoint that came before them.
+func (w Worktree) keepBeforeDeletions(ctx context.Context, git runner, last checkpoint) error {
+	whole := last.Saved
+	for number := last.number - 1; number > 0; number-- {
+		commit, err := w.wholeCommit(ctx, git, w.checkpointRefs()+strconv.Itoa(number))
+		if err != nil {
+			return err
+		}
+		if commit == "" {
+			break
+		}
+		earlier, err := readCheckpoint(ctx, git, commit)
+		if err != nil {
+			return err
+		}
+		changes, err := replacements(ctx, git, earlier.Bytes(), whole.Bytes())
+		if err != nil {
+			return err
+		}
+		if earlier.Head != last.Head || slices.ContainsFunc(changes, func(file replacement) bool { return file.letter != "D" }) {
+			break
+		}
+		whole = earlier
+	}
+	if whole.Bytes() == last.Bytes() {
+		return nil
+	}
+	return w.keep(ctx, git, whole)
 }
 
 // recoverFiles gives a fresh checkout the files of a checkpoint, except those that were committed or staged since.

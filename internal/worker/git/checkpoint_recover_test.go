@@ -124,3 +124,24 @@ func TestRemovalKeepsACommitThatARewindUndidBeforeASquash(t *testing.T) {
 	require.Len(t, removal.KeptRefs, 1)
 	assert.Equal(t, "precious", f.muchLater(removal, "git show "+removal.KeptRefs[0]+":one"))
 }
+
+func TestACheckpointOfAHalfDeletedFolderLosesNothing(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	for _, resumed := range []bool{false, true} {
+		w := f.session("echo precious >one")
+		f.save(w)
+		for _, step := range []string{"rm one", "rm -r src"} {
+			f.sh(w.Path, step)
+			f.save(w)
+		}
+		require.NoError(t, os.RemoveAll(w.Path))
+		if resumed {
+			f.deleteAndResume(w, "")
+		}
+
+		f.remove(w, force)
+
+		assert.Equal(t, "precious", f.sh(f.repo, "git grep -h precious $(git for-each-ref --format='%(refname)' refs/andon/kept/"+w.ID+")"))
+	}
+}

@@ -82,3 +82,25 @@ func TestAFileThatIsRewrittenAllTheTimeStopsNoCheckpointOrDiff(t *testing.T) {
 	}
 	assert.Empty(t, f.sh(f.repo, "find .git/objects -name 'tmp*'"))
 }
+
+func TestCopiedAndInstalledFilesAreNotWorkEvenIfTheirRuleIsDeleted(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	f.sh(f.repo, "echo mine | tee .env >edited.log")
+	w := f.plan("")
+	f.create(w, ".env", "edited.log")
+	require.NoError(t, w.BeginSetup(t.Context()))
+	f.sh(w.Path, "mkdir build; echo installed >build/tool")
+	ended := time.Now()
+	_, err := w.EndSetup(t.Context(), ended)
+	require.NoError(t, err)
+	require.Eventually(t, func() bool {
+		info, err := os.Stat(filepath.Join(w.Path, f.sh(w.Path, "echo own >build/own; echo build/own")))
+		return err == nil && info.ModTime().After(ended)
+	}, time.Minute, time.Millisecond, "the file system's clock lags")
+
+	f.sh(w.Path, "echo more >>edited.log; : >.gitignore")
+
+	assert.Equal(t, []string{"modified .gitignore", "added build/own", "added edited.log"}, f.changed(w))
+	assert.Equal(t, "mine\ninstalled", f.sh(f.remove(w, force).IgnoredDir, "cat files/.env files/build/tool"))
+}
