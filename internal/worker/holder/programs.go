@@ -17,6 +17,7 @@ import (
 	"github.com/andon/andon/internal/worker/agent/desk"
 	"github.com/andon/andon/internal/worker/runtime"
 	"github.com/andon/andon/internal/worker/runtime/bridge"
+	"github.com/andon/andon/internal/worker/runtime/mirror"
 	"github.com/andon/andon/internal/worker/site"
 )
 
@@ -62,6 +63,9 @@ func (h *holder) run() outcome {
 	}
 	if h.launch.Setup != "" {
 		end, passed := h.runSetup()
+		if h.box != nil {
+			_ = h.box.Sync(context.Background(), mirror.Work) // Only files that are out by now count as the setup's.
+		}
 		h.state.update(func(s *runtime.State) { s.SetupEnded = time.Now().UnixNano() })
 		if !passed {
 			return end
