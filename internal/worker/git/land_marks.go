@@ -140,7 +140,7 @@ func (past landings) heldBy(ctx context.Context, trees *treeEditor, tip string) 
 		l.rewritten = missing[l.commit]
 		has := !l.rewritten
 		if !has {
-			has, _, err = trees.has(ctx, tip, l.change().comparison)
+			has, err = l.change().isInFilesOf(ctx, trees, tip)
 		}
 		if !has && err == nil {
 			has, err = l.change().isRewrittenIn(ctx, trees, tip)

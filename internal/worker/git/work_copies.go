@@ -1,14 +1,8 @@
 package git
 
 import (
-	"bufio"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
-	"errors"
-	"io"
 	"slices"
-	"strings"
 )
 
 // copyFinder recognises inherited commits that have been copied into the session's history.
@@ -90,87 +84,6 @@ func makesSameChange(ctx context.Context, git runner, commit logEntry, others []
 	for _, other := range others {
 		if digest, err := digestChange(ctx, git, other.change()); err != nil || digest == want {
 			return err == nil, err
-		}
-	}
-	return false, nil
-}
-
-// digestChange identifies a change by its files and its added and removed lines. It stays
-// the same when other changes move those lines. Unlike `git patch-id`, it counts white space.
-func digestChange(ctx context.Context, git runner, c comparison) (_ string, err error) {
-	if c.from == "" {
-		if c.from, err = treeOf(ctx, git, ""); err != nil {
-			return "", err
-		}
-	}
-	digest := sha256.New()
-	err = git.stream(ctx, func(out io.Reader) error { return copyWithoutPositions(digest, out) }, c.args("--patch", "--unified=0", "--full-index")...)
-	return hex.EncodeToString(digest.Sum(nil)), err
-}
-
-// copyWithoutPositions copies a patch without the lines that depend on the rest of each file.
-func copyWithoutPositions(to io.Writer, patch io.Reader) error {
-	in := bufio.NewReader(patch)
-	var objects string
-	for atLineStart := true; ; {
-		piece, err := in.ReadSlice('\n')
-		switch line := string(piece); {
-		case !atLineStart:
-			_, _ = to.Write(piece)
-		case strings.HasPrefix(line, "index "):
-			objects = line
-		case strings.HasPrefix(line, "Binary files "):
-			_, _ = io.WriteString(to, objects)
-		case !strings.HasPrefix(line, "@@ ") && !strings.HasPrefix(line, "similarity index "):
-			_, _ = to.Write(piece)
-		}
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
-		atLineStart = err == nil
-		if !atLineStart && !errors.Is(err, bufio.ErrBufferFull) {
-			return err
-		}
-	}
-}
-
-// branchChange is a change that was put on a branch, as the commit to.
-type branchChange struct {
-	comparison
-	side string // for a merge, the commit that it merged
-}
-
-// isIn reports whether any of the tips has the change, as that commit or as a rewritten one.
-func (c branchChange) isIn(ctx context.Context, trees *treeEditor, tips ...string) (bool, error) {
-	if has, err := contains(ctx, trees.git, c.to, tips...); err != nil || has {
-		return has, err
-	}
-	return c.isRewrittenIn(ctx, trees, tips...)
-}
-
-// isRewrittenIn looks for the commit as a rebase or an amend left it: by the same
-// author at the same time, and with the change in its files.
-func (c branchChange) isRewrittenIn(ctx context.Context, trees *treeEditor, tips ...string) (bool, error) {
-	later, err := listCommits(ctx, trees.git, revisionRange(tips, []string{c.to}))
-	if err != nil || len(later) == 0 {
-		return false, err
-	}
-	originals, err := listCommits(ctx, trees.git, present([]string{c.to, c.side}), "--no-walk")
-	if err != nil {
-		return false, err
-	}
-	for _, commit := range later {
-		at := slices.IndexFunc(originals, func(original logEntry) bool { return original.author == commit.author })
-		if at < 0 {
-			continue
-		}
-		has, conflicts, err := trees.has(ctx, commit.id, c.comparison)
-		if err != nil {
-			return false, err
-		}
-		// A conflict under the same subject is an amend that edited the change.
-		if has || conflicts && commit.subject == originals[at].subject {
-			return true, nil
 		}
 	}
 	return false, nil

@@ -174,6 +174,18 @@ func TestWorkLandsOnAnotherBranchAlthoughTheBaseHasTheVerySameCommit(t *testing.
 	assert.Equal(t, "mine", f.sh(f.repo, "git diff --name-only release "+candidate.Commit))
 }
 
+func TestALandingThatTheSessionUndidBringsNothingToAnotherBranch(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	f.sh(f.repo, "git branch release\n"+add("newer"))
+	w := f.session("rm newer")
+	f.land(w, api.Squash)
+
+	f.sh(w.Path, "git checkout -q newer")
+
+	f.refusedLanding(landingInto(w, "release", api.Squash), api.LandEmpty)
+}
+
 func TestWorkThatCameBackFromTheBaseCanStillLandOnAnotherBranch(t *testing.T) {
 	t.Parallel()
 	eachStrategy(t, func(f *fixture, strategy api.Strategy) {

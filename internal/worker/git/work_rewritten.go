@@ -1,0 +1,70 @@
+package git
+
+import (
+	"context"
+	"slices"
+)
+
+// branchChange is a change that was put on a branch, as the commit to.
+type branchChange struct {
+	comparison
+	side string // for a merge, the commit that it merged
+}
+
+// isIn reports whether any of the tips has the change, as that commit or as a rewritten one.
+func (c branchChange) isIn(ctx context.Context, trees *treeEditor, tips ...string) (bool, error) {
+	if has, err := contains(ctx, trees.git, c.to, tips...); err != nil || has {
+		return has, err
+	}
+	return c.isRewrittenIn(ctx, trees, tips...)
+}
+
+// isRewrittenIn looks for the commit as a rebase or an amend left it: by the same
+// author at the same time, and with the change in its files.
+func (c branchChange) isRewrittenIn(ctx context.Context, trees *treeEditor, tips ...string) (bool, error) {
+	later, err := listCommits(ctx, trees.git, revisionRange(tips, []string{c.to}))
+	if err != nil || len(later) == 0 {
+		return false, err
+	}
+	originals, err := listCommits(ctx, trees.git, present([]string{c.to, c.side}), "--no-walk")
+	if err != nil {
+		return false, err
+	}
+	for _, commit := range later {
+		at := slices.IndexFunc(originals, func(original logEntry) bool { return original.author == commit.author })
+		if at < 0 {
+			continue
+		}
+		has, conflicts, err := trees.has(ctx, commit.id, c.comparison)
+		if has && len(commit.parents) > 0 {
+			has, err = c.isNewSince(ctx, trees, commit.parents[0])
+		}
+		if err != nil {
+			return false, err
+		}
+		// A conflict under the same subject is an amend that edited the change.
+		if has || conflicts && commit.subject == originals[at].subject {
+			return true, nil
+		}
+	}
+	return false, nil
+}
+
+// isInFilesOf reports whether tip has got the change in some other way, as in a squash of several commits.
+func (c branchChange) isInFilesOf(ctx context.Context, trees *treeEditor, tip string) (bool, error) {
+	if has, _, err := trees.has(ctx, tip, c.comparison); err != nil || !has {
+		return false, err
+	}
+	shared, err := mergeBase(ctx, trees.git, c.from, tip)
+	if err != nil || shared == "" {
+		return err == nil, err
+	}
+	return c.isNewSince(ctx, trees, shared)
+}
+
+// isNewSince tells a branch that got a change from one that never needed it: the
+// deletion of a file also changes nothing on a branch that never had that file.
+func (c branchChange) isNewSince(ctx context.Context, trees *treeEditor, earlier string) (bool, error) {
+	had, _, err := trees.has(ctx, earlier, c.comparison)
+	return err == nil && !had, err
+}
