@@ -39,20 +39,6 @@ func (r runner) commonDir() string {
 	return ""
 }
 
-// setRefWithoutSecrets points a ref at a commit, or at its stand-in. wholeCommit reads it.
-func (w Worktree) setRefWithoutSecrets(ctx context.Context, git runner, ref, commit string) error {
-	files, err := readCheckpoint(ctx, git, commit)
-	if err != nil {
-		return err
-	}
-	files.Verbatim = "" // A second parent here is that of a merge.
-	public, err := (&secretGuard{w: w}).publicCommit(ctx, git, files, false)
-	if err != nil {
-		return err
-	}
-	return git.run(ctx, "update-ref", ref, public)
-}
-
 // wholeCommit returns the commit that a ref or a stand-in stands for, or "" if there is no such ref.
 func (w Worktree) wholeCommit(ctx context.Context, git runner, name string) (string, error) {
 	public, err := git.resolve(ctx, name)
