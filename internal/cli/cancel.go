@@ -54,7 +54,8 @@ func (a *app) cancelTurn(ctx context.Context, id string) (api.Session, error) {
 		return api.Session{}, err
 	}
 	session, err := a.core.Cancel(ctx, id)
-	if err != nil || len(last.Events) == 0 {
+	// On a full disk, only the answer tells of the end of the turn.
+	if err != nil || len(last.Events) == 0 || session.LastTurn != nil {
 		return session, err
 	}
 	if _, inTurn := last.Events[0].Payload.(api.TurnStarted); !inTurn {
