@@ -195,3 +195,19 @@ func TestACommandThatCannotStartOnAFullDiskSaysWhyAndLeavesNothing(t *testing.T)
 	require.NoError(t, disk.Free())
 	a.MustRun("exec", s.ID, "true")
 }
+
+func TestACancelIsLoggedWhenOtherRecordsHaveUsedUpTheirShareOfTheReserve(t *testing.T) {
+	a, disk := startOnFillableDisk(t, e2e.WithACPStandIn())
+	chat, puppet := startHangingTurn(t, a), a.Puppet()
+	ctx := a.Context()
+	var err error
+	for err == nil {
+		require.NoError(t, disk.Fill())
+		err = a.Client.Input(ctx, puppet.ID, api.Input{Keys: "x"})
+	}
+	require.True(t, api.HasCode(err, "storage_full"), err)
+
+	assert.Contains(t, a.MustRun("cancel", chat.ID), "cancelled")
+
+	assert.Equal(t, api.OutcomeCancelled, chat.Now().LastTurn.Outcome)
+}

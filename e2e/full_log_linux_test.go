@@ -2,7 +2,6 @@ package e2e_test
 
 import (
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -27,10 +26,8 @@ func TestASignalACancelAndAStopNeedNoSpaceInTheLog(t *testing.T) {
 	free := limitFileSize(t, a, 0)
 
 	require.NoError(t, a.Client.Input(a.Context(), puppet.ID, api.Input{Mode: api.InputSignal, Keys: "SIGKILL"}))
-	a.MustRun("cancel", chat.ID)
-	a.Await("the turn to end", func() bool {
-		return strings.Contains(a.ReadFile(filepath.Join(a.Data, "sessions", chat.ID, "journal.jsonl")), "turn.finished")
-	})
+	assert.Contains(t, a.MustRun("cancel", chat.ID), "cancelled")
+	assert.Contains(t, a.ReadFile(filepath.Join(a.Data, "sessions", chat.ID, "journal.jsonl")), "turn.finished")
 	assert.Contains(t, a.MustRun("stop", chat.ID), "stopped")
 	assert.Empty(t, processesMentioning(a.Home, "acpstandin"))
 

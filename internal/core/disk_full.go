@@ -16,17 +16,30 @@ import (
 func urgently(ctx context.Context) context.Context { return store.WithPriority(ctx, store.Urgent) }
 
 // commitReport commits a worker's report. On a full disk, the last of the reserve is kept
-// for the reports that finish a task or lead to a session's end.
+// for the reports that finish a task or lead to the end of a session or of a cancelled turn.
 func commitReport(ctx context.Context, log *store.Store, report api.Report, take func(*store.Tx) error) error {
 	err := log.Update(store.WithPriority(ctx, store.Record), take)
 	if !api.HasCode(err, api.CodeStorageFull) {
 		return err
 	}
-	s, readErr := readSession(ctx, log, report.SessionID)
-	if report.Done || slices.ContainsFunc(report.Events, isEnd) || readErr == nil && (s.Stopping || s.Status == api.Ended) {
+	if report.Done || slices.ContainsFunc(report.Events, isEnd) || isHalting(ctx, log, report.SessionID) {
 		return log.Update(urgently(ctx), take)
 	}
 	return err
+}
+
+// isHalting reports whether a session has ended, or someone waits for it or its turn to end.
+func isHalting(ctx context.Context, log *store.Store, id string) bool {
+	halting, err := store.Read(ctx, log, func(v store.View) (bool, error) {
+		s, err := v.Session(id)
+		if err != nil || s.Stopping || s.Status == api.Ended {
+			return true, err
+		}
+		cancelled := api.TurnCancelled{}.EventType()
+		last, err := v.Events(api.EventQuery{SessionID: id, Reverse: true, Limit: 1, Types: []string{cancelled, api.TurnFinished{}.EventType()}})
+		return s.InTurn && len(last.Events) == 1 && last.Events[0].Type == cancelled, err
+	})
+	return halting && err == nil
 }
 
 func isEnd(event api.Payload) bool {
@@ -69,7 +82,9 @@ func haltUnlogged(ctx context.Context, log *store.Store, workers *fleet, id stri
 		return api.Session{}, err
 	}
 	slog.Warn("the event log is full, so a request was carried out without it", "session", id, "turn_only", halt.TurnOnly)
-	if !halt.TurnOnly {
+	if halt.TurnOnly && s.InTurn {
+		s.LastTurn = &api.TurnFinished{Outcome: api.OutcomeCancelled}
+	} else if !halt.TurnOnly {
 		s, _ = s.Apply(api.Event{SessionID: id, Seq: s.Seq, Time: time.Now().UTC(), Payload: ended})
 	}
 	return s.Session, nil

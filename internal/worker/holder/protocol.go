@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"os"
@@ -26,7 +27,7 @@ type request struct {
 	AwaitRaw bool             `json:"await_raw,omitempty"`
 	Instruct *api.Instruction `json:"instruct,omitempty"`
 	Typed    *api.Input       `json:"typed,omitempty"`
-	// Interrupt is a cancel that is not a task, and so has no id.
+	// Interrupt is a cancel that is not a task, and so has no id. It is answered once the turn has ended.
 	Interrupt bool `json:"interrupt,omitempty"`
 	// UnsavedFrom is an offset in the journal. It is answered with the lines from there that wait for disk space.
 	UnsavedFrom *int64 `json:"unsaved_from,omitempty"`
@@ -91,7 +92,7 @@ func (h *holder) answerWorker(ctx context.Context, asked request, replies *json.
 		// It counts as followed from here on, so a worker's death must not cut it short.
 		err = h.desk.Follow(context.WithoutCancel(ctx), *asked.Instruct)
 	case asked.Interrupt:
-		err = h.desk.Follow(context.WithoutCancel(ctx), api.Instruction{Cancel: true})
+		err = h.interrupt(ctx)
 	case asked.UnsavedFrom != nil:
 		answer.Unsaved = h.journal.writer.Unsaved(*asked.UnsavedFrom)
 	case asked.Typed != nil:
@@ -103,6 +104,30 @@ func (h *holder) answerWorker(ctx context.Context, asked request, replies *json.
 		answer.Error = err.Error()
 	}
 	return replies.Encode(answer)
+}
+
+// interruptTimeout is how long an agent gets to end its turn.
+const interruptTimeout = 20 * time.Second
+
+func (h *holder) interrupt(ctx context.Context) error {
+	turns := h.journal.turns.Load()
+	if err := h.desk.Follow(context.WithoutCancel(ctx), api.Instruction{Cancel: true}); err != nil {
+		return err
+	}
+	timeout := time.After(interruptTimeout)
+	for {
+		_, changed := h.state.watch() // The end of a turn makes the journal grow.
+		if !h.desk.InTurn() || h.journal.turns.Load() != turns {
+			return nil
+		}
+		select {
+		case <-changed:
+		case <-timeout:
+			return fmt.Errorf("the agent has not ended its turn after %v\nstop the session instead", interruptTimeout)
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
 }
 
 func (h *holder) sendStates(ctx context.Context, replies *json.Encoder) error {
