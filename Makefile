@@ -46,9 +46,6 @@ test-programs: build
 
 test-all: ## Run what make test leaves out: the heavy tests, the race detector and the newest tmux
 	@scripts/need git tmux vim cc ip ps openssl nginx asciinema mke2fs lz4 systemd git-crypt venv
-	@scripts/agents all >/dev/null
-	@scripts/tool --where bd >/dev/null
-	@scripts/tool --where postgres >/dev/null
 	scripts/test-heavy
 	CGO_ENABLED=1 go test -race -p 3 ./client/... ./internal/...
 	@$(MAKE) --no-print-directory test-tmux

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# What the rigs of container engines share. Each defines up and inside, and ends with main "$@".
+# What the rigs of container engines share. Each defines fetch, up and inside, and ends with main "$@".
 
 self=$(realpath "$0")
 rig=${self##*/}
@@ -15,21 +15,28 @@ fail() {
 
 main() {
 	case ${1:-} in
+	fetch) download ;;
 	up) bring_up ;;
 	down) down ;;
 	status) alive && [ -e "$state/env" ] ;;
 	_inside) inside ;;
-	*) fail "say up, down or status." ;;
+	*) fail "say fetch, up, down or status." ;;
 	esac
+}
+
+# Gets the rig's programs, after which it comes up without a network.
+download() {
+	[ "$(uname -s)" = Linux ] && [ "$(id -u)" = 0 ] && command -v apt-get >/dev/null || fail "this needs root on Debian."
+	mkdir -p "$dir/log"
+	fetch
 }
 
 # Prints the variables that lead a client to the rig. The file that has them also says that it is ready.
 bring_up() {
-	[ "$(uname -s)" = Linux ] && [ "$(id -u)" = 0 ] && command -v apt-get >/dev/null || fail "this needs root on Debian."
 	[ ${#dir} -le 60 ] || fail "$dir is too long for the paths of sockets. Set XDG_CACHE_HOME to a shorter one."
 	if ! (main status); then
 		down
-		mkdir -p "$dir/log"
+		download
 		mkdir -m 700 "$state"
 		trap '[ $? = 0 ] || down' EXIT
 		up >"$state/env.partial"
