@@ -201,7 +201,7 @@ func (w *work) lastSharedEdit(l *landing, slot int) *edit {
 func (w *work) starts(slot int, target *branch) []string {
 	s := w.slots[slot]
 	if len(s.edits) == 0 {
-		return []string{w.files[slot]}
+		return append(w.halfDropped(slot, target), w.files[slot])
 	}
 	wrote := func(value string) bool {
 		return slices.ContainsFunc(s.edits, func(e *edit) bool { return e.to == value })
@@ -229,8 +229,20 @@ func (w *work) starts(slot int, target *branch) []string {
 			starts = append(starts, other.value)
 		}
 	}
+	starts = append(starts, w.halfDropped(slot, target)...)
 	slices.Sort(starts)
 	return slices.Compact(starts)
+}
+
+// halfDropped returns the values that the first commits of one of the session's landings left in a slot,
+// if its last commits were dropped. Those may land again, even if they only undid the first ones.
+func (w *work) halfDropped(slot int, target *branch) (values []string) {
+	for _, l := range w.landings {
+		if commits, left := target.remainsOf(l, slot); commits < l.commits && len(left) > 0 && l.before[slot] == l.after[slot] {
+			values = append(values, left[len(left)-1])
+		}
+	}
+	return values
 }
 
 // outcomes are the acceptable results of a landing for one slot.

@@ -9,7 +9,7 @@ import (
 	"github.com/andon/andon/api"
 )
 
-const allowSecretsHint = "to land them anyway, add --allow-secret FILE for each"
+const allowSecretsHint = "to land them anyway, add --allow-secret FILE for each, with its path as listed"
 
 // previewLanding prints what a landing would change. It fails if the work could not land.
 func (a *app) previewLanding(ctx context.Context, prefix string, request api.NewLanding) error {

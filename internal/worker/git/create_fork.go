@@ -44,13 +44,21 @@ func (w Worktree) handDownHistory(ctx context.Context, checkpoint string, fork W
 		return err
 	}
 	defer h.Close()
-	undone, err := h.undoneAt(ctx, checkpoint)
+	if h.ledger.Undone, err = h.undoneAt(ctx, checkpoint); err != nil {
+		return err
+	}
+	atFork, err := h.workOn(ctx, cmp.Or(h.target, fork.StartCommit), fork.StartCommit)
+	if err != nil {
+		return err
+	}
+	tree, err := treeOf(ctx, h.git, checkpoint)
 	if err != nil {
 		return err
 	}
 	return fork.writeLedger(ledger{
-		Landings: h.marks.ids(), Undone: undone, Targets: h.ledger.Targets,
-		Made: h.made, BaseTips: h.baseTips, Marks: h.marks.each(func(l landed) string { return l.mark }),
+		Landings: h.marks.ids(), Undone: h.ledger.Undone, Targets: h.ledger.Targets,
+		Shared: append(h.ledger.Shared, sharedWork{Start: atFork.start, Tree: tree}),
+		Made:   h.made, BaseTips: h.baseTips, Marks: h.marks.each(func(l landed) string { return l.mark }),
 	})
 }
 

@@ -88,7 +88,7 @@ func (l Landing) target(ctx context.Context) (t target, err error) {
 		}
 		return t, nil
 	}
-	return t, api.Invalid(codeBadBase, "there is no branch %s in %s", l.Request.Into, l.Repo).WithHint("make it, or land into another")
+	return t, api.Invalid(codeBadBase, "there is no branch %s in %s", l.Request.Into, l.Repo).WithHint("create that branch, or name another to land into")
 }
 
 // proposal is a session's work, merged onto its target in memory. A preview

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"os"
@@ -115,6 +116,10 @@ func requireSubmoduleWhole(ctx context.Context, top, path, now, before string) e
 	if now == before {
 		return nil
 	}
+	if stale, err := isStale(ctx, git, now, before); err != nil || stale {
+		return cmp.Or(err, refuse(api.LandError, []string{path + "/"}, "A submodule was not updated after a merge, and its old commit would land. "+
+			"Run `git update-index --cacheinfo 160000,%s,%s && git submodule update` at the top of the worktree.", before, shellWord(path)))
+	}
 	published, err := isPublished(ctx, git, now)
 	if err != nil {
 		return err
@@ -135,6 +140,25 @@ func requireSubmoduleWhole(ctx context.Context, top, path, now, before string) e
 	}
 	return nil
 }
+
+// isStale reports whether a submodule is behind the commit that the session inherited,
+// and has never been at that one. `git commit -a` after a merge then records the old commit.
+func isStale(ctx context.Context, git runner, now, inherited string) (bool, error) {
+	if inherited == "" {
+		return false, nil
+	}
+	logs, err := readReflogs(ctx, git, []string{"HEAD"})
+	if err != nil || slices.ContainsFunc(logs["HEAD"], func(entry reflogEntry) bool { return entry.commit == inherited }) {
+		return false, err
+	}
+	if fetched, err := git.resolve(ctx, inherited+"^{commit}"); err != nil || fetched == "" {
+		return err == nil, err
+	}
+	return contains(ctx, git, now, inherited)
+}
+
+// shellWord quotes a path for a command that a hint suggests.
+func shellWord(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
 
 // isPublished reports whether a commit came from a remote or was pushed to one, without asking the network.
 func isPublished(ctx context.Context, git runner, commit string) (bool, error) {
@@ -164,7 +188,9 @@ func (l Landing) newSecrets(ctx context.Context, git runner, w work, change comp
 
 func (l Landing) requireSecretsAllowed(ctx context.Context, git runner, w work, change comparison) error {
 	secrets, err := l.newSecrets(ctx, git, w, change)
-	secrets = slices.DeleteFunc(secrets, func(path string) bool { return slices.Contains(l.Request.AllowSecrets, asUTF8(path)) })
+	secrets = slices.DeleteFunc(secrets, func(secret string) bool {
+		return slices.ContainsFunc(l.Request.AllowSecrets, func(allowed string) bool { return filepath.Clean(allowed) == asUTF8(secret) })
+	})
 	if err != nil || len(secrets) == 0 {
 		return err
 	}

@@ -40,6 +40,20 @@ func TestWorkInASubmoduleLandsOnlyOnceItIsPushed(t *testing.T) {
 	}
 }
 
+func TestASubmoduleThatWasNotUpdatedAfterAMergeIsNotMovedBack(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	f.addSubmodule()
+	w := f.session("git submodule -q update --init")
+	f.sh(f.dir, "cd lib;"+add("newer")+`cd "$REPO"; git submodule -q update --remote; git commit -qam bump`)
+	f.sh(w.Path, "git merge -q main; echo mine >mine; git add --all; git commit -qm mine")
+
+	refusal := f.refusedLanding(landingOf(w, api.Squash), api.LandError)
+	f.sh(w.Path, quotedCommand.FindStringSubmatch(refusal.Cause)[1])
+
+	assert.Equal(t, "A mine", f.landAsPreviewed(landingOf(w, api.Squash)))
+}
+
 func TestANestedRepositoryThatWasAddedDoesNotLandAsAPointer(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)

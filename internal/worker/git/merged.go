@@ -41,9 +41,10 @@ func (w Worktree) hasLanded(ctx context.Context, git runner, tip string) (hasLan
 		if len(work.landed) == 0 {
 			return false, nil
 		}
-		hasLanded = len(work.own) == 0
-		if !hasLanded {
-			hasLanded, err = work.isEmpty(ctx, h.trees, tip)
+		hasLanded, err = work.isEmpty(ctx, h.trees, tip)
+		if !hasLanded && err == nil && len(work.own) == 0 {
+			// tip lacks what landed without being committed.
+			hasLanded, err = h.isWhollyOn(ctx, work.target, work.landed)
 		}
 		return hasLanded, err
 	})
@@ -70,10 +71,30 @@ func (w Worktree) landedWork(ctx context.Context, git runner) (works []string, _
 	}
 	err := w.forEachTip(ctx, git, func(h *history, tip string) (bool, error) {
 		held, err := h.marks.heldBy(ctx, h.trees, tip)
-		works = append(works, held.works()...)
+		if err != nil || len(held) == 0 {
+			return false, err
+		}
+		whole, err := h.isWhollyOn(ctx, tip, held)
+		if whole {
+			works = append(works, held.works()...)
+		}
 		return false, err
 	})
 	return works, err
+}
+
+// isWhollyOn reports whether a target that holds these landings has all the work that the
+// last of them took. It does not if an earlier landing was dropped from under that one.
+func (h *history) isWhollyOn(ctx context.Context, target string, held landings) (bool, error) {
+	last := held[len(held)-1]
+	if last.partial {
+		return false, nil
+	}
+	work, err := h.workAfter(ctx, held, target, last.work)
+	if err != nil {
+		return false, err
+	}
+	return work.isEmpty(ctx, h.trees, last.work)
 }
 
 // forEachTarget works out head's work for each tip of forEachTip.

@@ -17,7 +17,7 @@ import (
 //  1. the newest commits that the session inherited, whether or not any branch still has them;
 //  2. less any of the session's own changes that came back in those, if the target lacks them;
 //  3. plus the inherited commits that a rebase or an amend copied into the session's own;
-//  4. plus what the session has landed, if the target still has it.
+//  4. plus what has landed of its work, from the session or from the origin of a fork.
 type work struct {
 	target string // the target's tip
 	start  string // a commit; in the usual case, the merge base
@@ -26,7 +26,7 @@ type work struct {
 	own       []string // the session's commits that have not landed, newest first
 	landed    landings // those that the target has
 
-	// foreign says that the history has inherited commits that the target lacks.
+	// foreign says that the history has changes that the target lacks and that are not work.
 	foreign bool
 	// repeats says that the history has changes that have landed as other commits.
 	repeats bool
@@ -71,22 +71,15 @@ func (h *history) workAfter(ctx context.Context, landed landings, target string,
 	}
 
 	start := startBuilder{history: h, target: target, frontier: commits.frontier}
-	if err := start.mergeFrontier(ctx); err != nil {
+	if err := start.addInherited(ctx, commits, landed); err != nil {
 		return w, err
-	}
-	if err := start.removeOwn(ctx, landed, commits.buried); err != nil {
-		return w, err
-	}
-	for _, copied := range commits.copies {
-		if start.commit, err = h.trees.apply(ctx, start.commit, copied, keepOurs); err != nil {
-			return w, err
-		}
 	}
 	beforeLandings := start.commit
-	if err := start.addLanded(ctx, included); err != nil {
+	carried, err := start.addOwnLanded(ctx, commits, included)
+	if err != nil {
 		return w, err
 	}
-	w.start = start.commit
+	w.start, w.foreign = start.commit, w.foreign || carried
 	w.repeats = w.start != beforeLandings || len(merged) > 0 || len(w.own) < len(commits.own)
 	return w, nil
 }

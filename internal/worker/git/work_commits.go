@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/andon/andon/internal/worker/pattern"
 )
 
 // logEntry is a commit, with what a rebase keeps of it.
@@ -81,6 +83,7 @@ func (g commitGraph) walk(tips []string, passes func(id string) bool) (passed ma
 type sortedCommits struct {
 	frontier []string     // the newest commits that are inherited or on the target; the latter come last
 	own      []string     // newest first
+	above    []logEntry   // the own commits above the frontier, newest first
 	buried   []logEntry   // the own commits below the frontier, newest first
 	copies   []comparison // the inherited changes in commits that look like the session's, oldest first
 	foreign  bool         // some are inherited, or copies
@@ -93,7 +96,7 @@ func (h *history) classify(ctx context.Context, target string, heads []string) (
 	}
 	var onceOnBase []logEntry
 	if len(lacking) > 0 {
-		if onceOnBase, err = listCommits(ctx, h.git, revisionRange(h.baseTips, []string{target})); err != nil {
+		if onceOnBase, err = listCommits(ctx, h.git, revisionRange(slices.Concat(h.baseTips, h.mergedTips(lacking)), []string{target})); err != nil {
 			return sorted, err
 		}
 	}
@@ -122,6 +125,7 @@ func (h *history) classify(ctx context.Context, target string, heads []string) (
 				sorted.copies = append(sorted.copies, copied)
 				continue
 			}
+			sorted.above = append(sorted.above, commit)
 		} else {
 			sorted.buried = append(sorted.buried, commit)
 		}
@@ -131,6 +135,22 @@ func (h *history) classify(ctx context.Context, target string, heads []string) (
 	sorted.foreign = len(sorted.own) < len(lacking)
 	h.remember(sorted.frontier)
 	return sorted, nil
+}
+
+var mergeSubject = pattern.Lazy(`^Merge (?:branch '|remote-tracking branch '[^/']+/)([^']+)'`)
+
+// mergedTips returns the commits that merges took from the base, going by git's own subject for them.
+// That is still known when the reflogs have expired.
+func (h *history) mergedTips(commits []logEntry) (tips []string) {
+	for _, commit := range commits {
+		if len(commit.parents) != 2 {
+			continue
+		}
+		if match := mergeSubject().FindStringSubmatch(commit.subject); match != nil && match[1] == h.worktree.Base {
+			tips = append(tips, commit.parents[1])
+		}
+	}
+	return tips
 }
 
 // inheritedAmong picks the commits that were once on the base, and that did not get there from this session.

@@ -10,7 +10,6 @@ import (
 type copyFinder struct {
 	*history
 	originals map[string][]logEntry // commits that were once on the base, by identity
-	ownWork   map[string][]logEntry // the session's own changes, by identity; read on first use
 }
 
 func newCopyFinder(h *history, onceOnBase []logEntry, inHistory commitGraph) *copyFinder {
@@ -31,10 +30,11 @@ func (f *copyFinder) find(ctx context.Context, commit logEntry) (inherited compa
 	if len(originals) == 0 || len(commit.parents) > 1 || f.made[commit.id] {
 		return inherited, false, nil
 	}
-	if err := f.readOwnWork(ctx); err != nil {
+	ownChanges, err := f.ownChanges(ctx)
+	if err != nil {
 		return inherited, false, err
 	}
-	own := f.ownWork[commit.identity()]
+	own := ownChanges[commit.identity()]
 	if same, err := makesSameChange(ctx, f.git, commit, own); err != nil || same {
 		return inherited, false, err
 	}
@@ -45,32 +45,33 @@ func (f *copyFinder) find(ctx context.Context, commit logEntry) (inherited compa
 	return originals[len(originals)-1].change(), len(own) == 0, nil
 }
 
-func (f *copyFinder) readOwnWork(ctx context.Context) error {
-	if f.ownWork != nil {
-		return nil
+// ownChanges returns, by identity, the commits that were written in the session and those that its landings made.
+func (h *history) ownChanges(ctx context.Context) (map[string][]logEntry, error) {
+	if h.byIdentity != nil {
+		return h.byIdentity, nil
 	}
 	var authored []string
-	for id, isNew := range f.made {
+	for id, isNew := range h.made {
 		if isNew {
 			authored = append(authored, id)
 		}
 	}
-	commits, err := listCommits(ctx, f.git, authored, "--no-walk")
+	commits, err := listCommits(ctx, h.git, authored, "--no-walk")
 	if err != nil {
-		return err
+		return nil, err
 	}
-	for _, mark := range f.marks {
-		landed, err := listCommits(ctx, f.git, revisionRange([]string{mark.commit}, []string{mark.onto}))
+	for _, mark := range h.marks {
+		landed, err := listCommits(ctx, h.git, revisionRange([]string{mark.commit}, []string{mark.onto}))
 		if err != nil {
-			return err
+			return nil, err
 		}
 		commits = append(commits, landed...)
 	}
-	f.ownWork = map[string][]logEntry{}
+	h.byIdentity = map[string][]logEntry{}
 	for _, commit := range commits {
-		f.ownWork[commit.identity()] = append(f.ownWork[commit.identity()], commit)
+		h.byIdentity[commit.identity()] = append(h.byIdentity[commit.identity()], commit)
 	}
-	return nil
+	return h.byIdentity, nil
 }
 
 func makesSameChange(ctx context.Context, git runner, commit logEntry, others []logEntry) (bool, error) {

@@ -34,6 +34,8 @@ type history struct {
 	// imported has the commits that the branch was moved to from a sandbox, with the time of that.
 	imported []reflogEntry
 	baseLog  []reflogEntry
+
+	byIdentity map[string][]logEntry // see ownChanges
 }
 
 // readHistory reads the history for the base, and for any other branches that are named.

@@ -30,6 +30,7 @@ type ledger struct {
 	Made     map[string]bool `json:"made,omitempty"`
 	BaseTips []string        `json:"base_tips,omitempty"`
 	Marks    []string        `json:"marks,omitempty"`
+	Shared   []sharedWork    `json:"shared,omitempty"`
 }
 
 func (w Worktree) ledgerFile() string { return filepath.Join(w.Scratch, "ledger.json") }

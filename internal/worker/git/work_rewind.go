@@ -9,7 +9,7 @@ import (
 )
 
 // WorkRewind is the part of a rewind that is not about files. Files that lack commits which
-// the branch has merged, or work that has landed, would look as if the session had reverted those.
+// the branch has taken in from any other, or work that has landed, would look as if the session had reverted those.
 // So the landings since the checkpoint stop counting, and in those two cases the branch goes back too.
 // The rewind of the files has kept the commits that it leaves behind.
 type WorkRewind struct {
@@ -50,9 +50,22 @@ func (r *WorkRewind) plan(ctx context.Context, git runner, st status) error {
 	r.movesHead = !slices.Equal(now.frontier, then.frontier) || !slices.Equal(now.copies, then.copies) ||
 		!slices.Equal(h.marks.without(h.ledger.Undone).ids(), h.marks.without(r.undone).ids())
 	if !r.movesHead {
-		return nil
+		r.movesHead, err = h.hasOthersCommits(ctx, r.saved.Head+"..."+r.to.Head)
+	}
+	if err != nil || !r.movesHead {
+		return err
 	}
 	return r.planIndex(ctx, git, st)
+}
+
+// hasOthersCommits reports whether a range has a merge, or a commit that was not made in the session.
+func (h *history) hasOthersCommits(ctx context.Context, revisions string) (bool, error) {
+	commits, err := listCommits(ctx, h.git, []string{revisions})
+	return slices.ContainsFunc(commits, func(commit logEntry) bool {
+		_, madeHere := h.made[commit.id]
+		// Where a sandbox's commits were made is not known, so there only a merge tells.
+		return len(commit.parents) > 1 || !madeHere && len(h.imported) == 0
+	}), err
 }
 
 // planIndex leaves what is staged alone, apart from the paths that differ between the two heads.

@@ -1,9 +1,6 @@
 package git
 
-import (
-	"context"
-	"slices"
-)
+import "context"
 
 // branchChange is a change that was put on a branch, as the commit to.
 type branchChange struct {
@@ -31,23 +28,40 @@ func (c branchChange) isRewrittenIn(ctx context.Context, trees *treeEditor, tips
 		return false, err
 	}
 	for _, commit := range later {
-		at := slices.IndexFunc(originals, func(original logEntry) bool { return original.author == commit.author })
-		if at < 0 {
-			continue
-		}
-		has, conflicts, err := trees.has(ctx, commit.id, c.comparison)
-		if has && len(commit.parents) > 0 {
-			has, err = c.isNewSince(ctx, trees, commit.parents[0])
-		}
-		if err != nil {
-			return false, err
-		}
-		// A conflict under the same subject is an amend that edited the change.
-		if has || conflicts && commit.subject == originals[at].subject {
-			return true, nil
+		for _, original := range originals {
+			if original.author != commit.author {
+				continue
+			}
+			if is, err := c.isRewrittenAs(ctx, trees, commit, original); err != nil || is {
+				return is, err
+			}
 		}
 	}
 	return false, nil
+}
+
+func (c branchChange) isRewrittenAs(ctx context.Context, trees *treeEditor, commit, original logEntry) (bool, error) {
+	has, conflicts, err := trees.has(ctx, commit.id, c.comparison)
+	switch {
+	case err != nil || len(commit.parents) == 0:
+		return has, err
+	case has:
+		return c.isNewSince(ctx, trees, commit.parents[0])
+	case commit.subject != original.subject:
+		return false, nil
+	case conflicts: // An amend has edited the change.
+		return true, nil
+	case original.change() != c.comparison:
+		return false, nil
+	}
+	// An amend may have taken out a part of the change, and then the commit makes the rest.
+	parent := commit.parents[0]
+	whole, err := trees.apply(ctx, parent, c.comparison, keepOurs)
+	if err != nil {
+		return false, err
+	}
+	rest, err := trees.withoutMissing(ctx, parent, commit.id, whole)
+	return err == nil && rest != parent, err
 }
 
 // isInFilesOf reports whether tip has got the change in some other way, as in a squash of several commits.

@@ -13,6 +13,44 @@ type startBuilder struct {
 	commit   string   // the start so far
 }
 
+// addInherited makes steps 1 to 3.
+func (b *startBuilder) addInherited(ctx context.Context, commits sortedCommits, landed landings) (err error) {
+	if err := b.mergeFrontier(ctx); err != nil {
+		return err
+	}
+	if err := b.removeOwn(ctx, landed, commits.buried); err != nil {
+		return err
+	}
+	for _, copied := range commits.copies {
+		if b.commit, err = b.trees.apply(ctx, b.commit, copied, keepOurs); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// addOwnLanded makes step 4. carried reports that the files have landed changes which the base has removed.
+func (b *startBuilder) addOwnLanded(ctx context.Context, commits sortedCommits, included landings) (carried bool, _ error) {
+	ahead, err := b.notTakenIn(ctx, included, b.frontier...)
+	if err != nil {
+		return false, err
+	}
+	if takenIn := included[:len(included)-len(ahead)]; len(takenIn) > 0 {
+		if carried, err = b.addCarried(ctx, takenIn, commits.above); err != nil {
+			return false, err
+		}
+	}
+	if err := b.addLanded(ctx, ahead); err != nil {
+		return false, err
+	}
+	for _, shared := range b.ledger.Shared {
+		if err := b.addShared(ctx, shared); err != nil {
+			return false, err
+		}
+	}
+	return carried, nil
+}
+
 // mergeFrontier has more than one commit to merge only if the session holds both an old and a rewritten base.
 func (b *startBuilder) mergeFrontier(ctx context.Context) (err error) {
 	b.commit = b.frontier[0]
@@ -80,12 +118,8 @@ func (b *startBuilder) removeLanding(ctx context.Context, mark landed, held land
 	return err
 }
 
-// addLanded adds the landings that the session has not yet taken in from the target.
-func (b *startBuilder) addLanded(ctx context.Context, included landings) error {
-	ahead, err := b.notTakenIn(ctx, included)
-	if err != nil {
-		return err
-	}
+// addLanded adds landings that the session has not yet taken in from the target.
+func (b *startBuilder) addLanded(ctx context.Context, ahead landings) error {
 	for _, mark := range ahead {
 		if b.commit == mark.from {
 			b.commit = mark.work
@@ -107,20 +141,20 @@ func (b *startBuilder) addLanded(ctx context.Context, included landings) error {
 	return nil
 }
 
-// notTakenIn returns the landings after the last one that the frontier has. A branch
+// notTakenIn returns the landings after the last one that the tips have. A branch
 // that got a landing also got all the work before it, so the earlier ones need no check.
-func (b *startBuilder) notTakenIn(ctx context.Context, included landings) (landings, error) {
+func (b *startBuilder) notTakenIn(ctx context.Context, included landings, tips ...string) (landings, error) {
 	if len(included) == 0 {
 		return nil, nil
 	}
-	missing, err := missingFrom(ctx, b.git, included.commits(), b.frontier)
+	missing, err := missingFrom(ctx, b.git, included.commits(), tips)
 	if err != nil {
 		return nil, err
 	}
 	for i, mark := range slices.Backward(included) {
 		takenIn := !missing[mark.commit]
 		if !takenIn && mark.rewritten {
-			if takenIn, err = mark.change().isRewrittenIn(ctx, b.trees, b.frontier...); err != nil {
+			if takenIn, err = mark.change().isRewrittenIn(ctx, b.trees, tips...); err != nil {
 				return nil, err
 			}
 		}

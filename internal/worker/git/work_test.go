@@ -20,9 +20,9 @@ func add(name string) string {
 // inRepo runs a script in the user's checkout, in the middle of an agent's script.
 func inRepo(script string) string { return `(cd "$REPO"; ` + script + ")\n" }
 
-func landingInto(w git.Worktree, into string, strategy api.Strategy) git.Landing {
+func landingOnRelease(w git.Worktree, strategy api.Strategy) git.Landing {
 	l := landingOf(w, strategy)
-	l.Request.Into = into
+	l.Request.Into = "release"
 	return l
 }
 
@@ -135,6 +135,97 @@ func TestADroppedCommitStaysOutAfterItsReflogHasExpired(t *testing.T) {
 	assert.Equal(t, "A mine", f.landAsPreviewed(landingOf(w, api.Squash)))
 }
 
+func TestADroppedCommitThatWasMergedStaysOutWithNoReflogAndNoEarlierLook(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	w := f.session(add("mine") + inRepo(add("dropped")) + "git merge -q main")
+
+	f.sh(f.repo, "git reset -q --hard HEAD~; git reflog expire --expire=now --all")
+
+	assert.Equal(t, "A mine", f.landAsPreviewed(landingOf(w, api.Squash)))
+}
+
+func TestWhatOthersRemovedFromALandingStaysRemoved(t *testing.T) {
+	t.Parallel()
+	const remove = "git rm -q debug; git commit -qm remove\n"
+	for name, c := range map[string]struct{ onBase, inSession string }{
+		"deleted, and merged":     {remove, "git merge -q main"},
+		"deleted, and rebased on": {remove, "git rebase -q main"},
+		"reverted, and merged":    {"git revert --no-edit HEAD", "git merge -q main"},
+		"amended out":             {"git rm -q debug; git commit -q --amend --no-edit", ""},
+		"amended out, and merged": {"git rm -q debug; git commit -q --amend --no-edit", "git merge -q main"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			f := newFixture(t)
+			w := f.session(add("mine") + add("debug"))
+			f.land(w, api.Squash)
+			f.sh(f.repo, c.onBase)
+
+			f.sh(w.Path, c.inSession+"\n"+add("next"))
+
+			assert.Equal(t, "A next", f.landAsPreviewed(landingOf(w, api.Squash)))
+			assert.Empty(t, f.changed(w))
+		})
+	}
+}
+
+func TestWhatOthersRemovedCanBeAddedAgainOnPurpose(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	w := f.session(add("mine"))
+	f.land(w, api.Squash)
+	f.sh(f.repo, "git revert --no-edit HEAD")
+
+	f.sh(w.Path, "git reset -q --hard main\n"+add("mine"))
+
+	assert.Equal(t, "A mine", f.landAsPreviewed(landingOf(w, api.Squash)))
+}
+
+func TestRemovalKeepsWorkWhoseLandingWasDroppedFromUnderALaterOne(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	w := f.session(add("first"))
+	f.land(w, api.Squash)
+	f.sh(w.Path, add("second"))
+	f.land(w, api.Squash)
+
+	f.sh(f.repo, "git rebase -q --onto HEAD~2 HEAD~")
+
+	f.refusal(w, ifMerged, api.CodeNotMerged)
+	assert.Equal(t, w.Branch, f.remove(w, plainly).KeptBranch)
+}
+
+func TestARewindToBeforeAMergeOfAnyBranchRevertsNothingOfIt(t *testing.T) {
+	t.Parallel()
+	for name, takeIn := range map[string]string{"a merge": add("later") + "git merge -q release", "a fast-forward": "git merge -q release"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			f := newFixture(t)
+			w := f.session("echo mine >mine")
+			early := f.checkpoint(w)
+			f.sh(w.Path, inRepo("git switch -qc release\n"+add("theirs")+"git switch -q main")+takeIn)
+
+			f.rewindWork(w, early)
+
+			assert.Equal(t, "A mine", f.landAsPreviewed(landingOnRelease(w, api.Squash)))
+		})
+	}
+}
+
+func TestAForkCanChangeOrUndoWhatItsOriginLandsLater(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	w := f.session(edit("1", "bug") + "git commit -qam bug; echo loose >loose")
+	fork := f.forkAt(w, f.checkpoint(w))
+	f.sh(fork.Path, edit("1", "1")+"git commit -qam fix; echo edited >loose")
+	f.sh(w.Path, add("more"))
+
+	f.land(w, api.Squash)
+
+	assert.Equal(t, "M a.txt\nM loose", f.landAsPreviewed(landingOf(fork, api.Squash)))
+}
+
 func TestADroppedCommitThatTheAgentPicksOnPurposeIsItsWork(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
@@ -149,7 +240,7 @@ func TestAnOlderBranchGetsOnlyTheWorkWhichCanStillLandOnTheBase(t *testing.T) {
 		f.sh(f.repo, "git branch release\n"+add("newer")+edit("20", "newer")+"git commit -qam edit")
 		w := f.session(edit("1", "mine") + "git commit -qam mine")
 
-		assert.Equal(f, "M a.txt", f.landAsPreviewed(landingInto(w, "release", strategy)))
+		assert.Equal(f, "M a.txt", f.landAsPreviewed(landingOnRelease(w, strategy)))
 		assert.Equal(f, "mine\n20", f.sh(f.repo, "git show release:a.txt | sed -n '1p;20p'"))
 		assert.NotContains(f, f.sh(f.repo, "git log --format=%s release"), "newer")
 
@@ -162,7 +253,7 @@ func TestWorkLandsOnAnotherBranchAlthoughTheBaseHasTheVerySameCommit(t *testing.
 	t.Parallel()
 	f := newFixture(t)
 	f.sh(f.repo, "git branch release")
-	l := landingInto(f.session("echo mine >mine"), "release", api.Merge)
+	l := landingOnRelease(f.session("echo mine >mine"), api.Merge)
 	require.NoError(t, l.Take(f.Context()))
 	taken, err := l.Taken(f.Context())
 	require.NoError(t, err)
@@ -183,7 +274,7 @@ func TestALandingThatTheSessionUndidBringsNothingToAnotherBranch(t *testing.T) {
 
 	f.sh(w.Path, "git checkout -q newer")
 
-	f.refusedLanding(landingInto(w, "release", api.Squash), api.LandEmpty)
+	f.refusedLanding(landingOnRelease(w, api.Squash), api.LandEmpty)
 }
 
 func TestWorkThatCameBackFromTheBaseCanStillLandOnAnotherBranch(t *testing.T) {
@@ -194,7 +285,7 @@ func TestWorkThatCameBackFromTheBaseCanStillLandOnAnotherBranch(t *testing.T) {
 		f.land(w, strategy)
 		f.sh(w.Path, "git reset -q --hard main")
 
-		assert.Equal(f, "A mine", f.landAsPreviewed(landingInto(w, "release", strategy)))
+		assert.Equal(f, "A mine", f.landAsPreviewed(landingOnRelease(w, strategy)))
 	})
 }
 

@@ -59,7 +59,7 @@ func (e *treeEditor) Close() {
 	}
 }
 
-// apply returns a commit on top of onto that also has the change.
+// apply returns a commit on top of onto that also has the change, or onto itself if that has it already.
 func (e *treeEditor) apply(ctx context.Context, onto string, change comparison, side conflictSide) (string, error) {
 	git, err := e.open()
 	if err != nil {
@@ -72,6 +72,9 @@ func (e *treeEditor) apply(ctx context.Context, onto string, change comparison, 
 	tree, err := mergeResolving(ctx, git, ours, theirs, side)
 	if err != nil {
 		return "", err
+	}
+	if same, err := sameFiles(ctx, git, onto, tree); err != nil || same {
+		return onto, err
 	}
 	return commitTree(ctx, git, tree, "Start of a session's work", onto)
 }
