@@ -64,7 +64,7 @@ func shrink(steps []step, failed *failure, run func([]step) *failure) *failure {
 	steps = slices.DeleteFunc(slices.Clone(steps), func(s step) bool { return s.number > failed.step })
 	for progress := true; progress; {
 		progress = false
-		for i := len(steps) - 1; i >= 0; i-- {
+		for i := range slices.Backward(steps) {
 			fewer := slices.Delete(slices.Clone(steps), i, i+1)
 			if again := run(fewer); again != nil && again.kind == failed.kind {
 				steps, failed, progress = fewer, again, true
