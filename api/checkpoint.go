@@ -41,6 +41,7 @@ type Saved struct {
 	Head     string   `json:"head,omitempty" doc:"The commit that was checked out, which is its parent."`
 	Verbatim string   `json:"verbatim,omitempty" doc:"The tree of its second parent, which it has if git would change the bytes of a file, as by its line ends."`
 	LeftOut  []string `json:"left_out,omitempty" doc:"Changed files that it does not hold: too large, unreadable, or a nested repository. The first 100."`
+	HalfDone string   `json:"half_done,omitempty" doc:"What git was in the middle of, such as a rebase or a merge. A fork or a rewind refuses such a checkpoint."`
 }
 
 // Bytes gives the tree that has the files exactly as they were.

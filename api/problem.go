@@ -18,6 +18,7 @@ type Problem struct {
 // Codes that Andon's own clients and workers branch on.
 const (
 	CodeBeadTaken      = "bead_taken"
+	CodeHalfDone       = "half_done"
 	CodeNotMerged      = "not_merged"
 	CodeNotStarted     = "not_started"
 	CodeSessionEnded   = "session_ended"

@@ -81,7 +81,11 @@ func (a *app) listCheckpoints(ctx context.Context, prefix string) error {
 		if c.ID == session.Checkpoint {
 			number += "*"
 		}
-		t.add(number, timeText(c.Time), c.Commit[:12], occasionText(c.CheckpointCreated), pathsText(c.LeftOut))
+		occasion := occasionText(c.CheckpointCreated)
+		if c.HalfDone != "" {
+			occasion += ", in a half-done " + c.HalfDone
+		}
+		t.add(number, timeText(c.Time), c.Commit[:12], occasion, pathsText(c.LeftOut))
 	}
 	t.dropEmptyColumns()
 	a.printTable(t)

@@ -60,6 +60,9 @@ func (c *Core) Rewind(ctx context.Context, caller Caller, id string, request api
 	if err != nil {
 		return api.Rewound{}, err
 	}
+	if err := c.refuseHalfDone(ctx, id, to); err != nil {
+		return api.Rewound{}, err
+	}
 	after, err := c.requestNow(ctx, caller, id, []any{"rewind", request}, func(s session.Session) (session.Change, error) { return s.Rewind(to) })
 	if err != nil {
 		return api.Rewound{}, err

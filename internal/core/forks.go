@@ -20,6 +20,9 @@ func (c *Core) Fork(ctx context.Context, caller Caller, id string, request api.N
 	if err != nil {
 		return api.Session{}, err
 	}
+	if err := c.refuseHalfDone(ctx, id, at); err != nil {
+		return api.Session{}, err
+	}
 	origin, err := store.Read(ctx, c.store, func(v store.View) (session.Session, error) { return v.Session(id) })
 	if err != nil {
 		return api.Session{}, err

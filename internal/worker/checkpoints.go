@@ -35,7 +35,7 @@ func (w *Worker) save(ctx context.Context, s *session, reason api.CheckpointReas
 	if err := w.sync(ctx, s); err != nil {
 		return api.CheckpointCreated{}, err
 	}
-	saved, err := inCheckout(s, func(c git.Worktree) (api.Saved, error) { return c.Save(ctx, reason.IsExact()) })
+	saved, err := inCheckout(s, func(c git.Worktree) (api.Saved, error) { return c.Save(ctx) })
 	return api.CheckpointCreated{Reason: reason, Saved: saved}, err
 }
 

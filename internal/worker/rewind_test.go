@@ -28,7 +28,7 @@ func TestBothHalvesOfARewindHaveATimeLimit(t *testing.T) {
 	checkout, _, err := git.InPlace(t.Context(), newRepo(t), t.TempDir())
 	require.NoError(t, err)
 	checkout.ID = "s"
-	first, err := checkout.Save(t.Context(), false)
+	first, err := checkout.Save(t.Context())
 	require.NoError(t, err)
 	s, copies := &session{id: "s", record: record{Runtime: "box", Checkout: &checkout}}, &timedCopies{}
 	w := &Worker{core: eagerCore{act: func() {}}, sessions: map[string]*session{s.id: s}}

@@ -245,6 +245,9 @@ func (l *launch) prepareFolder(ctx context.Context, rec record) error {
 		var remade bool
 		remade, err = rec.Checkout.Restore(ctx, l.repo.Copy)
 		rec.SetUp = rec.SetUp && !remade
+		if err == nil {
+			err = l.reportRecovery(ctx, *rec.Checkout)
+		}
 	} else {
 		err = l.makeWorktree(ctx, *rec.Checkout)
 	}
@@ -260,6 +263,18 @@ func (l *launch) prepareFolder(ctx context.Context, rec record) error {
 		}
 	}
 	return l.session.update(func(r *record) { r.Made, r.SetUp = true, l.spec.Setup == "" })
+}
+
+// reportRecovery tells the user what a worktree that was made again did not get back.
+func (l *launch) reportRecovery(ctx context.Context, checkout git.Worktree) error {
+	notice := checkout.RecoveryNotice()
+	if notice == "" {
+		return nil
+	}
+	if err := l.progress(ctx, l.task, api.AgentWarned{Text: notice}); err != nil {
+		return err
+	}
+	return checkout.ClearRecoveryNotice()
 }
 
 // enterFolder fills in the parts of the run that depend on what the worktree has.

@@ -47,7 +47,7 @@ func (s Session) isWorthSaving(e api.CheckpointCreated) bool {
 		return false // The turn's end will have it.
 	}
 	t := s.Timeline
-	return e.Bytes() != t.Files.Bytes() || !slices.Equal(e.LeftOut, t.Files.LeftOut) ||
+	return e.Bytes() != t.Files.Bytes() || !slices.Equal(e.LeftOut, t.Files.LeftOut) || e.HalfDone != t.Files.HalfDone ||
 		e.Reason.IsExact() && (t.Talked || e.Head != t.Files.Head)
 }
 

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -43,7 +44,7 @@ func (w Worktree) checkpointRefs() string { return w.ownRefs("checkpoints") + "/
 
 // Save commits the files under a ref of ours, on top of HEAD. If they are as it
 // last saved them, on the same HEAD, it gives that commit.
-func (w Worktree) Save(ctx context.Context, _ bool) (saved api.Saved, err error) {
+func (w Worktree) Save(ctx context.Context) (saved api.Saved, err error) {
 	release, err := w.HoldStill(ctx)
 	if err != nil {
 		return saved, err
@@ -115,19 +116,26 @@ func (s *saver) open(ctx context.Context, w Worktree) error {
 // saveIfChanged also records a HEAD that has moved, against which a deleted folder would be remade.
 func (s *saver) saveIfChanged(ctx context.Context, w Worktree) error {
 	now, err := s.look(ctx)
-	if err != nil || s.last.Bytes() == now.Bytes() && s.last.Head == now.Head && (s.message == "" || s.message == w.checkpointMessage()) {
+	if err != nil {
 		return err
+	}
+	unchanged := s.last.Bytes() == now.Bytes() && s.last.Head == now.Head && s.last.HalfDone == now.HalfDone
+	if unchanged && (s.message == "" || s.message == w.checkpointMessage()) {
+		return nil
 	}
 	return s.commit(ctx, w, now, s.filtered)
 }
 
 // look writes the files as trees.
 func (s *saver) look(ctx context.Context) (now api.Saved, err error) {
+	operation := operationIn(ctx, s.view.gitDir) // It may end, or begin, while the files are read.
 	st, err := s.view.status(ctx, "--no-renames")
 	if err == nil {
 		err = s.view.writeTree(ctx, st)
 	}
-	if now.Tree, now.Head = s.view.tree, st.head; err != nil || st.head == "" {
+	now.Tree, now.Head = s.view.tree, st.head
+	now.HalfDone = cmp.Or(operation, halfDoneIn(ctx, s.view.gitDir, st))
+	if err != nil || st.head == "" {
 		return now, err
 	}
 	if s.strippedIn != s.view.mirrored {
@@ -148,7 +156,7 @@ func (s *saver) commit(ctx context.Context, w Worktree, files api.Saved, filtere
 			return err
 		}
 	}
-	if files.Commit, err = commitTree(ctx, git, files.Tree, message, files.Head, verbatim); err != nil {
+	if files.Commit, err = commitTree(ctx, git, files.Tree, message+halfDoneTrailers(s.view.gitDir, files), files.Head, verbatim); err != nil {
 		return err
 	}
 	public, err := s.secrets.publicCommit(ctx, git, files, filtered)
@@ -182,12 +190,14 @@ func readCheckpoint(ctx context.Context, git runner, commit string) (saved api.S
 	if err := revive(git.commonDir(), commit); err != nil {
 		return saved, err
 	}
-	names, err := git.lines(ctx, "rev-parse", commit+"^{tree}", commit+"^@")
+	text, err := git.text(ctx, "rev-list", "--no-walk", "--no-commit-header", "--encoding=UTF-8", "--format=%T %P%n%B", commit, "--")
 	if err != nil {
 		return saved, err
 	}
-	names = append(names, "", "") // One from before the first commit has no parent.
-	if saved = (api.Saved{Commit: commit, Tree: names[0], Head: names[1]}); names[2] != "" {
+	ids, message, _ := strings.Cut(text, "\n")
+	names := append(strings.Fields(ids), "", "", "") // One from before the first commit has no parent.
+	saved = api.Saved{Commit: commit, Tree: names[0], Head: names[1], HalfDone: trailerValue(message, halfDoneTrailer)}
+	if names[2] != "" {
 		saved.Verbatim, err = treeOf(ctx, git, names[2])
 	}
 	return saved, err

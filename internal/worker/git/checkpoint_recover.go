@@ -25,9 +25,12 @@ func (w Worktree) withRecovery(ctx context.Context, remake func() (bool, error))
 	}
 	commit := readLine(w.recoveryFile())
 	if commit == "" {
-		return remade, nil
+		if remade {
+			err = w.recoverLandings(ctx, "")
+		}
+		return remade && err == nil, explainWrite(err, "restore the landed files in "+w.Path)
 	}
-	err = w.withSaver(ctx, func(s *saver) error { return w.recoverFiles(ctx, s, commit) })
+	err = w.withSaver(ctx, func(s *saver) error { return w.recoverCheckpoint(ctx, s, commit) })
 	if err == nil {
 		err = os.Remove(w.recoveryFile())
 	}
@@ -56,10 +59,17 @@ func (w Worktree) beginRecovery(ctx context.Context) error {
 		return err
 	}
 	tip, err := git.resolve(ctx, w.branchRef())
-	if err != nil || tip != "" || last.Head == "" {
+	if err != nil || tip != "" {
 		return err
 	}
-	return git.run(ctx, "update-ref", "--create-reflog", "-m", w.stamp(), w.branchRef(), last.Head, "")
+	head := last.Head
+	if last.HalfDone != "" {
+		_, head, err = w.beforeHalfDone(ctx, git, last.Saved)
+	}
+	if err != nil || head == "" {
+		return err
+	}
+	return git.run(ctx, "update-ref", "--create-reflog", "-m", w.stamp(), w.branchRef(), head, "")
 }
 
 // keepBeforeDeletions is for a folder that has been deleted. That takes time, and the last checkpoints may
@@ -93,8 +103,8 @@ func (w Worktree) keepBeforeDeletions(ctx context.Context, git runner, last chec
 	return w.keep(ctx, git, whole)
 }
 
-// recoverFiles gives a fresh checkout the files of a checkpoint, except those that were committed or staged since.
-func (w Worktree) recoverFiles(ctx context.Context, s *saver, commit string) error {
+// recoverCheckpoint brings a fresh checkout as close to a checkpoint as git's own state allows.
+func (w Worktree) recoverCheckpoint(ctx context.Context, s *saver, commit string) error {
 	v := s.view
 	if err := requireCheckpoint(ctx, v.git, commit); err != nil {
 		return err
@@ -106,9 +116,27 @@ func (w Worktree) recoverFiles(ctx context.Context, s *saver, commit string) err
 	if err := w.applyExclusions(ctx, v.gitDir); err != nil {
 		return err
 	}
+	if last.HalfDone != "" {
+		st, err := v.status(ctx, "--no-renames")
+		if err != nil {
+			return err
+		}
+		if halfDoneIn(ctx, v.gitDir, st) == "" {
+			return w.recoverWithout(ctx, s, last)
+		}
+	}
 	if err := w.returnToHead(ctx, v.git, last.Head); err != nil {
 		return err
 	}
+	if err := w.recoverLandings(ctx, last.Commit); err != nil {
+		return err
+	}
+	return w.recoverFiles(ctx, s, last)
+}
+
+// recoverFiles gives a fresh checkout the files of a checkpoint, except those that were committed or staged since.
+func (w Worktree) recoverFiles(ctx context.Context, s *saver, last api.Saved) error {
+	v := s.view
 	now, err := s.look(ctx)
 	if err != nil {
 		return err

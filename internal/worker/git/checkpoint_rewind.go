@@ -20,9 +20,18 @@ func (w Worktree) CheckRewind(ctx context.Context, commit string) error {
 		return err
 	}
 	if operation := operationIn(ctx, s.gitDir); operation != "" {
-		return api.Conflict(codeHalfDone, "the worktree has a half-done %s", operation).WithHint("finish or abort it first, or fork the session")
+		return api.Conflict(api.CodeHalfDone, "the worktree has a half-done %s", operation).
+			WithHint("finish or abort it first, or fork the session from a checkpoint that was made before it began")
 	}
-	return requireCheckpoint(ctx, inCheckout(top, s.gitDir), commit)
+	git := inCheckout(top, s.gitDir)
+	unmerged, err := git.text(ctx, "ls-files", "--unmerged")
+	if err != nil {
+		return err
+	}
+	if unmerged != "" { // The checkpoint that undoes the rewind would be half-done, and so of no use for that.
+		return api.Conflict(api.CodeHalfDone, "the worktree has unresolved conflicts").WithHint("resolve them first, and mark that with `git add`")
+	}
+	return requireCheckpoint(ctx, git, commit)
 }
 
 func requireCheckpoint(ctx context.Context, git runner, commit string) error {

@@ -19,7 +19,7 @@ var tooLarge = fmt.Sprintf("dd if=/dev/null bs=1 seek=%d 2>/dev/null of=", api.M
 
 func (f *fixture) save(w git.Worktree) api.Saved {
 	f.Helper()
-	saved, err := w.Save(f.Context(), false)
+	saved, err := w.Save(f.Context())
 	require.NoError(f, err)
 	return saved
 }
@@ -210,7 +210,7 @@ func TestTooMuchToSaveIsRefusedBeforeAnyOfItIsStored(t *testing.T) {
 		api.MaxCheckpoint/api.MaxCheckpointFile+1, api.MaxCheckpointFile))
 	before := f.contents(w.CommonDir)
 
-	_, err := w.Save(t.Context(), false)
+	_, err := w.Save(t.Context())
 	f.problem(err, "too_much_to_save")
 	assert.Equal(t, before, f.contents(w.CommonDir))
 }

@@ -36,7 +36,7 @@ func TestNothingReadsOrWritesTheFilesWhileASandboxChangesThem(t *testing.T) {
 		"diff":    func(ctx context.Context) error { return second(w.Diff(ctx, "")) },
 		"changes": func(ctx context.Context) error { return second(w.Changes(ctx)) },
 		"between": func(ctx context.Context) error { return second(w.Between(ctx, api.DiffQuery{From: saved.Commit})) },
-		"save":    func(ctx context.Context) error { return second(w.Save(ctx, false)) },
+		"save":    func(ctx context.Context) error { return second(w.Save(ctx)) },
 		"rewind":  func(ctx context.Context) error { return second(w.Rewind(ctx, saved, saved)) },
 		"take":    landingOf(w, api.Squash).Take,
 		"remove":  func(ctx context.Context) error { return second(w.Remove(ctx, force, f.trash)) },

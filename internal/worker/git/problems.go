@@ -15,7 +15,6 @@ const (
 	codeCantSign         = "cant_sign"
 	codeCheckpointGone   = "checkpoint_gone"
 	codeCopying          = "sandbox_copying"
-	codeHalfDone         = "half_done"
 	codeTooMuch          = "too_much_to_save"
 	codeGitFailed        = "git_failed"
 	codeGitMissing       = "git_missing"

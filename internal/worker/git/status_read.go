@@ -18,9 +18,12 @@ type status struct {
 	ignored []string // only if asked for; a folder ends in a slash
 	began   time.Time
 
+	movedSubmodules []movedSubmodule
+
 	// These files differ from the index in git's view, but are not the session's work.
 	pristine  []string // see pristineFiles
 	fromSetup []string // see discountSetup
+	stale     []string // see staleSubmodules
 }
 
 // discount records that the files on disk at these paths count as unchanged.
@@ -39,7 +42,7 @@ func (st *status) discount(paths []string) {
 
 // discountsAny reports whether any of the paths is among the files that count as unchanged.
 func (st *status) discountsAny(paths map[string]bool) bool {
-	return slices.ContainsFunc(slices.Concat(st.pristine, st.fromSetup), func(path string) bool {
+	return slices.ContainsFunc(slices.Concat(st.pristine, st.fromSetup, st.stale), func(path string) bool {
 		_, found := paths[path]
 		return found
 	})
@@ -62,7 +65,10 @@ func (v *view) status(ctx context.Context, options ...string) (status, error) {
 	if st.pristine, err = v.pristineFiles(ctx, st); err != nil {
 		return status{}, err
 	}
-	st.discount(st.pristine)
+	if st.stale, err = v.staleSubmodules(ctx, st); err != nil {
+		return status{}, err
+	}
+	st.discount(slices.Concat(st.pristine, st.stale))
 	err = errors.Join(v.discountInherited(&st), v.discountSetup(ctx, &st))
 	return st, err
 }
@@ -95,6 +101,9 @@ func (v *view) readStatus(ctx context.Context, options []string) (status, error)
 func parseStatus(records []string) (st status) {
 	tracked := func(record string, fieldsBeforePath int) api.FileStatus {
 		fields := strings.SplitN(record, " ", fieldsBeforePath+1)
+		if record[0] != 'u' && fields[2] == "SC.." { // KIND XY SUBMODULE MODE MODE MODE HEAD INDEX
+			st.movedSubmodules = append(st.movedSubmodules, movedSubmodule{path: fields[fieldsBeforePath], inHead: fields[6], inIndex: fields[7]})
+		}
 		letters := strings.ReplaceAll(fields[1], ".", " ")
 		return api.FileStatus{Path: fields[fieldsBeforePath], Index: letters[:1], Worktree: letters[1:]}
 	}

@@ -31,6 +31,8 @@ type view struct {
 	checkedOut map[string]content      // what a checkout of the mirror writes, for modified files; zero if git does not convert it
 	contents   map[string]knownContent // of files on disk that were compared with something
 
+	pinned map[pin]bool // the answers of wasPinned
+
 	// The work index is the mirror with the files on disk laid over it.
 	overlay map[string]bool // the paths laid over it, and whether each is untracked; nil if there is no work index
 	tree    string
@@ -51,7 +53,7 @@ func newView(top, gitDir, dir string) (*view, error) {
 	}
 	v := &view{git: inCheckout(top, gitDir), top: top, gitDir: gitDir, dir: dir}
 	v.checkedOut, v.contents = map[string]content{}, map[string]knownContent{}
-	v.copies = map[string]string{}
+	v.copies, v.pinned = map[string]string{}, map[pin]bool{}
 	// The data folder may itself be inside the checkout, as when a home folder is a repository.
 	return v, os.WriteFile(v.file(".gitignore"), []byte("*\n"), 0o600)
 }

@@ -111,7 +111,7 @@ func (r WorkRewind) Apply(ctx context.Context) error {
 	if err == nil && (r.movesHead || changesLedger) {
 		// A deleted folder is remade from the newest checkpoint, so that should have the branch as it is now.
 		// The rewind itself is complete, whether or not this works.
-		_, _ = w.Save(ctx, true)
+		_, _ = w.Save(ctx)
 	}
 	return explain(err, "move "+w.Branch+" back")
 }

@@ -66,7 +66,7 @@ func (f *fixture) rewindWork(w git.Worktree, to api.Saved) api.Saved {
 
 func (f *fixture) checkpoint(w git.Worktree) api.Saved {
 	f.Helper()
-	saved, err := w.Save(f.Context(), true)
+	saved, err := w.Save(f.Context())
 	require.NoError(f, err)
 	return saved
 }

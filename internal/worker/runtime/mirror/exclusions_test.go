@@ -14,7 +14,7 @@ func TestWhatWasIgnoredInTheSandboxStaysOutOfTheWorkAfterARewind(t *testing.T) {
 	f := newSession(t, "")
 	save := func() api.Saved {
 		f.sync(Work)
-		saved, err := f.plan.Checkout.Save(t.Context(), true)
+		saved, err := f.plan.Checkout.Save(t.Context())
 		require.NoError(t, err)
 		return saved
 	}

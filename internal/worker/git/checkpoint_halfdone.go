@@ -1,0 +1,133 @@
+package git
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/andon/andon/api"
+)
+
+// A checkpoint holds files, but not git's record of a half-done operation. Without that record, conflict markers
+// and the other side's files would pass for finished work. So such a checkpoint says what it is, in trailers.
+const (
+	halfDoneTrailer = "Half-Done: "
+	// returnTrailer names the commit that has the session's own work without the operation.
+	returnTrailer = "Return-To: "
+)
+
+// unresolvedConflicts names the state in which only the index has conflicts, as after `git stash pop`.
+const unresolvedConflicts = "conflict resolution"
+
+// halfDoneIn names what git is in the middle of, given the checkout's status.
+func halfDoneIn(ctx context.Context, gitDir string, st status) string {
+	operation := operationIn(ctx, gitDir)
+	if operation == "" && slices.ContainsFunc(st.files, isUnmerged) {
+		return unresolvedConflicts
+	}
+	return operation
+}
+
+// halfDoneTrailers returns what to add to the message of a checkpoint's commit.
+func halfDoneTrailers(gitDir string, files api.Saved) string {
+	if files.HalfDone == "" {
+		return ""
+	}
+	trailers := "\n\n" + halfDoneTrailer + files.HalfDone
+	own := cmp.Or(readLine(filepath.Join(gitDir, "rebase-merge", "orig-head")), readLine(filepath.Join(gitDir, "rebase-apply", "orig-head")))
+	if own == "" && !strings.HasPrefix(files.HalfDone, "rebase") { // Only a rebase takes HEAD away from that work.
+		own = files.Head
+	}
+	if !objectID().MatchString(own) {
+		return trailers
+	}
+	return trailers + "\n" + returnTrailer + own
+}
+
+func trailerValue(message, trailer string) string {
+	for line := range strings.SplitSeq(message, "\n") {
+		if value, ok := strings.CutPrefix(line, trailer); ok {
+			return value
+		}
+	}
+	return ""
+}
+
+// beforeHalfDone returns where to go back to from a half-done checkpoint: the newest checkpoint that is
+// not half-done, and the commit to check out. Either is empty if it is not known.
+func (w Worktree) beforeHalfDone(ctx context.Context, git runner, halfDone api.Saved) (finished api.Saved, head string, _ error) {
+	message, err := git.text(ctx, "cat-file", "commit", halfDone.Commit)
+	if err != nil {
+		return api.Saved{}, "", err
+	}
+	if own := trailerValue(message, returnTrailer); own != "" {
+		if head, err = git.resolve(ctx, own+"^{commit}"); err != nil {
+			return api.Saved{}, "", err
+		}
+	}
+	finished, err = w.newestFinished(ctx, git)
+	return finished, cmp.Or(head, finished.Head), err
+}
+
+// newestFinished returns the newest checkpoint that is not half-done, or zeros if there is none.
+func (w Worktree) newestFinished(ctx context.Context, git runner) (api.Saved, error) {
+	newest, err := w.newestCheckpoint(ctx, git)
+	if err != nil {
+		return api.Saved{}, err
+	}
+	for number := newest.number; number > 0; number-- {
+		commit, err := w.wholeCommit(ctx, git, w.checkpointRefs()+strconv.Itoa(number))
+		if err != nil || commit == "" {
+			return api.Saved{}, err
+		}
+		saved, err := readCheckpoint(ctx, git, commit)
+		if err != nil || saved.HalfDone == "" {
+			return saved, err
+		}
+	}
+	return api.Saved{}, nil
+}
+
+// recoverWithout recovers a worktree in which git no longer has the operation that its last checkpoint was made in.
+func (w Worktree) recoverWithout(ctx context.Context, s *saver, halfDone api.Saved) error {
+	git := s.view.git
+	finished, head, err := w.beforeHalfDone(ctx, git, halfDone)
+	if err != nil {
+		return err
+	}
+	if err := w.returnToHead(ctx, git, head); err != nil {
+		return err
+	}
+	if err := w.recoverLandings(ctx, finished.Commit); err != nil {
+		return err
+	}
+	if finished.Commit != "" {
+		if err := w.keep(ctx, git, finished); err != nil {
+			return err
+		}
+		if err := w.recoverFiles(ctx, s, finished); err != nil {
+			return err
+		}
+	}
+	// Two checkpoints with the same files share a kept ref, which the step above may have deleted.
+	if err := w.keep(ctx, git, halfDone); err != nil {
+		return err
+	}
+	notice := fmt.Sprintf("The session's folder was deleted, and its last checkpoint was made during a half-done %s that git no longer has. "+
+		"The session goes on from its own commits, with any uncommitted files of the checkpoint before that. "+
+		"The half-done files are kept: see `git show %s`.", halfDone.HalfDone, w.keptRef(halfDone))
+	return writeWhole(w.recoveryNoticeFile(), []byte(notice+"\n"))
+}
+
+func (w Worktree) recoveryNoticeFile() string { return filepath.Join(w.Scratch, "recover-notice") }
+
+// RecoveryNotice says what Restore could not bring back, if anything. It does so until ClearRecoveryNotice.
+func (w Worktree) RecoveryNotice() string { return readLine(w.recoveryNoticeFile()) }
+
+// ClearRecoveryNotice records that the user has been told.
+func (w Worktree) ClearRecoveryNotice() error { return os.RemoveAll(w.recoveryNoticeFile()) }
