@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -53,6 +54,18 @@ func (a *app) resume(ctx context.Context, prefixes []string, lost bool) error {
 		if err := failures[s.ID]; err != nil {
 			return s, err
 		}
+		a.noteWarnings(ctx, s)
 		return a.confirmStart(ctx, s.ID, deadline)
 	}, func(api.Session) string { return "resumed" })
+}
+
+// noteWarnings prints the warnings that a session has had since it was read, such as of files that did not come back.
+func (a *app) noteWarnings(ctx context.Context, before api.Session) {
+	query := api.EventQuery{SessionID: before.ID, Types: []string{"agent.warned"}, Reverse: true, Limit: 10}
+	page, _ := a.core.ReadEvents(ctx, query) // They are in the session's log too.
+	for _, event := range slices.Backward(page.Events) {
+		if warning, ok := event.Payload.(api.AgentWarned); ok && event.Seq > before.Seq {
+			a.notef("%s: %s", before.ID, warning.Text)
+		}
+	}
 }
