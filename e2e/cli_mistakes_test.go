@@ -36,3 +36,13 @@ func TestARefusedTokenNamesItsVariable(t *testing.T) {
 
 	assertFails(t, a.As("mistyped").Run("ls"), 1, "refused the token in ANDON_TOKEN")
 }
+
+func TestAMistypedFolderLeavesNoSessionAndNoAlert(t *testing.T) {
+	a := e2e.Start(t)
+
+	assertFails(t, a.Run("new", "--repo", a.Path("nowhere")), 1, "there is no folder")
+	assertFails(t, a.Run("new", "--no-worktree", "--repo", a.Path("nowhere")), 1, "there is no folder")
+
+	assert.Empty(t, a.MustRun("ls", "-q"))
+	assert.Empty(t, e2e.Decode[[]api.Escalation](t, a.MustRun("inbox", "--json")))
+}

@@ -140,8 +140,17 @@ func (a *app) newSession(ctx context.Context, o newOptions) error {
 		}
 	}
 	session, err := a.core.CreateSession(ctx, o.request)
-	if err == nil {
-		_, err = a.seeStarted(ctx, session.ID, o.attach)
+	if err != nil {
+		return err
+	}
+	session, err = a.seeStarted(ctx, session.ID, o.attach)
+	if hadNoFolder(session) {
+		_, _ = a.core.Remove(ctx, session.ID, api.RemoveOptions{}) // At worst it stays listed, like any other failed start.
 	}
 	return err
+}
+
+// hadNoFolder reports whether a session failed because its folder does not exist. It has nothing to look at or resume.
+func hadNoFolder(s api.Session) bool {
+	return s.EndReason == api.Failed && s.Worktree == nil && !launched(s) && strings.HasPrefix(s.Error, "there is no folder ")
 }
