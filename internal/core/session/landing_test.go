@@ -12,7 +12,7 @@ import (
 var (
 	onMain  = api.WorktreeCreated{Worktree: api.Worktree{Base: "main"}}
 	ready   = after(Session{}, api.SessionCreated{Agent: "pi", Title: "Mend it"}, assigned, onMain, launched, idle)
-	landing = after(ready, api.LandRequested{ID: "l", DefaultMessage: true, NewLanding: api.NewLanding{Into: "main"}})
+	landing = after(ready, api.LandRequested{ID: "l", NewLanding: api.NewLanding{Into: "main"}})
 )
 
 func land(request api.NewLanding) func(Session) (Change, error) {
@@ -43,7 +43,7 @@ func TestALandingIsTakenAndThenLandedWithItsDefaults(t *testing.T) {
 	change, err := s.Land("l", api.NewLanding{Message: " "})
 	require.NoError(t, err)
 
-	want := api.LandRequested{ID: "l", NewLanding: api.NewLanding{Strategy: api.Squash, Into: "main", Message: "Mend it\n\nBead: t-1"}}
+	want := api.LandRequested{ID: "l", DefaultMessage: true, NewLanding: api.NewLanding{Strategy: api.Squash, Into: "main", Message: "Mend it\n\nBead: t-1"}}
 	assert.Equal(t, []api.Work{{Take: &want}, {Land: &api.LandWork{LandRequested: want, Session: s.Spec}}}, change.Tasks)
 }
 
