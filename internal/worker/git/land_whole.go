@@ -144,12 +144,8 @@ func requireSubmoduleWhole(ctx context.Context, top, path, now, before string) e
 // isStale reports whether a submodule is behind the commit that the session inherited,
 // and has never been at that one. `git commit -a` after a merge then records the old commit.
 func isStale(ctx context.Context, git runner, now, inherited string) (bool, error) {
-	if inherited == "" {
+	if inherited == "" || commitIfNeverAt(ctx, git.dir, inherited) == "" {
 		return false, nil
-	}
-	logs, err := readReflogs(ctx, git, []string{"HEAD"})
-	if err != nil || slices.ContainsFunc(logs["HEAD"], func(entry reflogEntry) bool { return entry.commit == inherited }) {
-		return false, err
 	}
 	if fetched, err := git.resolve(ctx, inherited+"^{commit}"); err != nil || fetched == "" {
 		return err == nil, err

@@ -35,6 +35,10 @@ func mergeCommits(ctx context.Context, git runner, ours, theirs string) (tree st
 
 // mergeFrom merges with from as the merge base.
 func mergeFrom(ctx context.Context, git runner, from, ours, theirs string) (tree string, conflicts []string, err error) {
+	if from == ours { // The usual case: the base has not moved.
+		tree, err = treeOf(ctx, git, theirs)
+		return tree, nil, err
+	}
 	if ours, theirs, err = siblings(ctx, git, from, ours, theirs); err != nil {
 		return "", nil, err
 	}
