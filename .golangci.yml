@@ -43,6 +43,11 @@ linters:
           files: ["${base-path}/api/**", "!$test"]
           deny:
             - { pkg: github.com/andon/andon, desc: api imports nothing of ours }
+        memory:
+          list-mode: lax
+          files: ["${base-path}/internal/memory/**", "!$test"]
+          deny:
+            - { pkg: github.com/andon/andon, desc: "memory is a leaf, and imports nothing of ours" }
         client:
           list-mode: lax
           files: ["${base-path}/client/**", "${base-path}/internal/config/**", "!$test"]
@@ -59,6 +64,7 @@ linters:
             - github.com/andon/andon/internal/disk
             - github.com/andon/andon/internal/folderlock
             - github.com/andon/andon/internal/link
+            - github.com/andon/andon/internal/memory
             - github.com/andon/andon/internal/pgtest
           deny:
             - { pkg: github.com/andon/andon, desc: the core shares only api and client with the other wings }

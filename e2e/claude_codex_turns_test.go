@@ -37,11 +37,12 @@ func installHooked(t *testing.T, name string, hooks userHooks) *e2e.Andon {
 	t.Helper()
 	if name == "codex" {
 		a := installReal(t, name)
-		config := fmt.Sprintf(codexConfig, a.Model.URL)
+		var config strings.Builder
+		fmt.Fprintf(&config, codexConfig, a.Model.URL)
 		for event, command := range hooks {
-			config += fmt.Sprintf("[[hooks.%s]]\nhooks = [{ type = \"command\", command = %q }]\n", event, command)
+			fmt.Fprintf(&config, "[[hooks.%s]]\nhooks = [{ type = \"command\", command = %q }]\n", event, command)
 		}
-		a.WriteFile(a.Path("home/.codex/config.toml"), config)
+		a.WriteFile(a.Path("home/.codex/config.toml"), config.String())
 		return a
 	}
 	a := installClaudeCode(t)
@@ -81,10 +82,10 @@ func startHooked(t *testing.T, name string, hooks userHooks) hookedAgent {
 	return passStartUp(startReal(t, installHooked(t, name, hooks), name, ""), name)
 }
 
-func withEachHookedAgent(t *testing.T, hooks userHooks, test func(*testing.T, hookedAgent)) {
+func withEachHookedAgent(t *testing.T, hooks userHooks, test func(hookedAgent)) {
 	t.Helper()
 	for _, name := range []string{"claude", "codex"} {
-		t.Run(name, func(t *testing.T) { test(t, startHooked(t, name, hooks)) })
+		t.Run(name, func(t *testing.T) { test(startHooked(t, name, hooks)) })
 	}
 }
 
@@ -126,7 +127,7 @@ func (h hookedAgent) delegate(subagent func(model.Request) model.Reply) {
 }
 
 func TestRealAgentsWorkLastsAsLongAsItsSubagentWhoseApprovalStays(t *testing.T) {
-	withEachHookedAgent(t, nil, func(t *testing.T, h hookedAgent) {
+	withEachHookedAgent(t, nil, func(h hookedAgent) {
 		h.delegate(func(request model.Request) model.Reply {
 			if len(request.Texts(model.ToolResult)) == 0 {
 				return h.shell("touch other-half")
@@ -136,19 +137,19 @@ func TestRealAgentsWorkLastsAsLongAsItsSubagentWhoseApprovalStays(t *testing.T) 
 		approval := h.awaitAsked("touch other-half")
 		h.respond(approval, api.Approve, "")
 		h.a.Model.AwaitHeld()
-		assert.FileExists(t, h.Path("other-half"))
+		assert.FileExists(h.t, h.Path("other-half"))
 
 		h.deliver("how is it going?") // The agent itself is at its prompt.
 		h.a.Await("the question", func() bool { return h.a.Model.LastRequest().Has("how is it going?") })
-		assert.Equal(t, api.Working, h.Now().Status)
-		assert.Empty(t, h.Events("turn.finished"))
+		assert.Equal(h.t, api.Working, h.Now().Status)
+		assert.Empty(h.t, h.Events("turn.finished"))
 		h.a.Model.Release()
 		h.assertFinishedOnce()
 	})
 }
 
 func TestRealAgentsSubagentDoesNothingMoreAfterACancel(t *testing.T) {
-	withEachHookedAgent(t, nil, func(t *testing.T, h hookedAgent) {
+	withEachHookedAgent(t, nil, func(h hookedAgent) {
 		h.delegate(func(request model.Request) model.Reply {
 			if len(request.Texts(model.ToolResult)) > 0 {
 				return model.Say("stopped")
@@ -161,24 +162,24 @@ func TestRealAgentsSubagentDoesNothingMoreAfterACancel(t *testing.T) {
 		h.cancel()
 		if h.name == "codex" { // No key stops its sub-agent, which runs until its next tool call is refused.
 			e2e.AwaitPayload[api.AgentWarned](h.Session, 1)
-			assert.Equal(t, api.Working, h.Now().Status)
+			assert.Equal(h.t, api.Working, h.Now().Status)
 			h.a.Model.Release()
 		}
 		h.awaitTurn(api.OutcomeCancelled)
 		h.a.Await("the sub-agent to hang up", func() bool { return h.a.Model.Held() == 0 })
-		assert.NoFileExists(t, h.Path("too-late"))
+		assert.NoFileExists(h.t, h.Path("too-late"))
 	})
 }
 
 func TestRealAgentsTurnGoesOnWhenTheUsersStopHookBlocks(t *testing.T) {
 	hooks := userHooks{"Stop": "test -e ~/blocked || { touch ~/blocked; echo run the tests first >&2; exit 2; }"}
-	withEachHookedAgent(t, hooks, func(t *testing.T, h hookedAgent) {
+	withEachHookedAgent(t, hooks, func(h hookedAgent) {
 		h.a.Model.Script(model.Say("done"), model.Held("now", " tested"))
 		h.deliver("begin")
 		h.a.Model.AwaitHeld()
 		h.awaitSaid("done")
-		assert.Equal(t, exitTimedOut, h.a.Run("wait", "--timeout", "4s", h.ID).Code)
-		assert.Equal(t, api.Working, h.Now().Status)
+		assert.Equal(h.t, exitTimedOut, h.a.Run("wait", "--timeout", "4s", h.ID).Code)
+		assert.Equal(h.t, api.Working, h.Now().Status)
 		h.a.Model.Release()
 		h.awaitSaid("now tested")
 		h.assertFinishedOnce()
@@ -189,28 +190,28 @@ const exitTimedOut = 124
 
 func TestRealAgentsMessageFailsWhenTheUsersPromptHookBlocksIt(t *testing.T) {
 	hooks := userHooks{"UserPromptSubmit": `case $(cat) in *forbidden*) echo no >&2; exit 2;; *halting*) echo '{"continue":false}';; esac`}
-	withEachHookedAgent(t, hooks, func(t *testing.T, h hookedAgent) {
+	withEachHookedAgent(t, hooks, func(h hookedAgent) {
 		for _, text := range []string{"a forbidden word", "a halting word"} {
-			assert.Contains(t, h.awaitFate(h.send(text), api.MessageFailed), "UserPromptSubmit hooks blocked it")
+			assert.Contains(h.t, h.awaitFate(h.send(text), api.MessageFailed), "UserPromptSubmit hooks blocked it")
 		}
-		assert.Contains(t, h.a.Run("wait", h.ID).Stderr, "not delivered")
-		assert.Empty(t, h.Events("turn.started"))
-		assert.Equal(t, "another word", h.turn("another word").Last(model.User))
+		assert.Contains(h.t, h.a.Run("wait", h.ID).Stderr, "not delivered")
+		assert.Empty(h.t, h.Events("turn.started"))
+		assert.Equal(h.t, "another word", h.turn("another word").Last(model.User))
 	})
 }
 
 func TestRealAgentWorksWhileItCompactsAndIsThenAsItWas(t *testing.T) {
-	withEachHookedAgent(t, nil, func(t *testing.T, h hookedAgent) {
+	withEachHookedAgent(t, nil, func(h hookedAgent) {
 		h.turn("first")
 		h.a.Model.Script(model.Held("a", " summary"))
 		h.a.Model.Otherwise(func(model.Request) model.Reply { return model.Say("a summary") })
 		h.a.MustRun("send", h.ID, "/compact")
 		h.a.Model.AwaitHeld()
-		assert.False(t, h.AwaitStatus(api.Working).Finished)
+		assert.False(h.t, h.AwaitStatus(api.Working).Finished)
 		h.a.Model.Release()
 		h.a.MustRun("wait", h.ID)
-		assert.Equal(t, api.Idle, h.Now().Status)
-		assert.Len(t, h.Events("turn.started"), 1)
+		assert.Equal(h.t, api.Idle, h.Now().Status)
+		assert.Len(h.t, h.Events("turn.started"), 1)
 
 		h.a.Model.Script(model.Reply{Hang: true})
 		h.deliver("second")
@@ -218,12 +219,12 @@ func TestRealAgentWorksWhileItCompactsAndIsThenAsItWas(t *testing.T) {
 		h.a.MustRun("cancel", h.ID)
 		h.awaitTurn(api.OutcomeCancelled)
 		h.deliver("/clear")
-		assert.Contains(t, h.a.Run("wait", h.ID).Stderr, "the turn was cancelled", "a command does not finish the work")
+		assert.Contains(h.t, h.a.Run("wait", h.ID).Stderr, "the turn was cancelled", "a command does not finish the work")
 	})
 }
 
 func TestRealAgentsCompactionCanBeCancelledOrFail(t *testing.T) {
-	withEachHookedAgent(t, nil, func(t *testing.T, h hookedAgent) {
+	withEachHookedAgent(t, nil, func(h hookedAgent) {
 		h.turn("first")
 		h.a.Model.Script(model.Reply{Hang: true})
 		h.deliver("/compact")
@@ -236,12 +237,12 @@ func TestRealAgentsCompactionCanBeCancelledOrFail(t *testing.T) {
 		h.a.Run("wait", h.ID)
 		h.a.Model.Otherwise(nil)
 		h.turns = len(h.Events("turn.finished"))
-		assert.True(t, h.turn("second").Has("second"))
+		assert.True(h.t, h.turn("second").Has("second"))
 	})
 }
 
 func TestRealAgentsAutomaticCompactionIsPartOfTheTurn(t *testing.T) {
-	withEachHookedAgent(t, nil, func(t *testing.T, h hookedAgent) {
+	withEachHookedAgent(t, nil, func(h hookedAgent) {
 		h.a.Model.Script(model.Reply{Text: []string{"long"}, Usage: model.Usage{Input: 990_000, Output: 1}})
 		h.deliver("first")
 		h.awaitTurn(api.OutcomeCompleted)
@@ -250,23 +251,23 @@ func TestRealAgentsAutomaticCompactionIsPartOfTheTurn(t *testing.T) {
 		h.a.Model.Otherwise(func(model.Request) model.Reply { return model.Say("short") })
 		second := h.send("second")
 		h.a.Model.AwaitHeld()
-		assert.Contains(t, strings.ToLower(h.a.Model.LastRequest().Last(model.User)), "summary")
+		assert.Contains(h.t, strings.ToLower(h.a.Model.LastRequest().Last(model.User)), "summary")
 		h.AwaitStatus(api.Working)
 		h.a.Model.Release()
 		h.awaitFate(second, api.MessageDelivered)
 		h.a.MustRun("wait", h.ID)
-		assert.Equal(t, []string{"first", "long", "second", "short"}, h.said())
+		assert.Equal(h.t, []string{"first", "long", "second", "short"}, h.said())
 	})
 }
 
 func TestRealAgentGetsTextThatStartsWithASlashAndRunsItsCommands(t *testing.T) {
-	withEachHookedAgent(t, nil, func(t *testing.T, h hookedAgent) {
+	withEachHookedAgent(t, nil, func(h hookedAgent) {
 		for _, text := range []string{"/checkout is broken", "/comp", "/usr/bin is missing"} {
-			assert.Equal(t, text, strings.TrimSpace(h.turn(text).Last(model.User)))
+			assert.Equal(h.t, text, strings.TrimSpace(h.turn(text).Last(model.User)))
 		}
-		assert.Equal(t, "`/status` fails for admins", h.turn("/status fails for admins").Last(model.User))
-		assert.Regexp(t, `(CLAUDE|AGENTS)\.md`, h.turn("/init").Last(model.User))
-		assert.Len(t, h.said(), 10, "a command's own prompt is not shown as typed")
+		assert.Equal(h.t, "`/status` fails for admins", h.turn("/status fails for admins").Last(model.User))
+		assert.Regexp(h.t, `(CLAUDE|AGENTS)\.md`, h.turn("/init").Last(model.User))
+		assert.Len(h.t, h.said(), 10, "a command's own prompt is not shown as typed")
 	})
 }
 
@@ -291,7 +292,7 @@ func TestRealAgentsTurnEndsOnACancelInVimMode(t *testing.T) {
 }
 
 func TestRealAgentTakesTwoInterruptsAsOne(t *testing.T) {
-	withEachHookedAgent(t, nil, func(t *testing.T, h hookedAgent) {
+	withEachHookedAgent(t, nil, func(h hookedAgent) {
 		h.a.Model.Script(model.Reply{Hang: true})
 		h.deliver("never answered")
 		h.a.Model.AwaitHeld()
@@ -300,12 +301,12 @@ func TestRealAgentTakesTwoInterruptsAsOne(t *testing.T) {
 		h.a.Run("wait", "--timeout", "1s", h.ID) // Claude would take a quicker second press as a double press.
 		h.cancel()
 		h.awaitTurn(api.OutcomeCancelled)
-		assert.Equal(t, "next", h.turn("next").Last(model.User))
+		assert.Equal(h.t, "next", h.turn("next").Last(model.User))
 	})
 }
 
 func TestRealAgentsWorkLastsUntilItHasAnsweredWhatWasTypedMeanwhile(t *testing.T) {
-	withEachHookedAgent(t, nil, func(t *testing.T, h hookedAgent) {
+	withEachHookedAgent(t, nil, func(h hookedAgent) {
 		h.a.Model.Script(model.Reply{Hang: true, Text: []string{"first reply"}}, model.Held("second", " reply"))
 		h.deliver("sent")
 		h.a.Model.AwaitHeld()
@@ -318,21 +319,21 @@ func TestRealAgentsWorkLastsUntilItHasAnsweredWhatWasTypedMeanwhile(t *testing.T
 		})
 		h.a.Model.Release()
 		h.a.Model.AwaitHeld()
-		assert.Equal(t, exitTimedOut, h.a.Run("wait", "--timeout", "2s", h.ID).Code)
+		assert.Equal(h.t, exitTimedOut, h.a.Run("wait", "--timeout", "2s", h.ID).Code)
 		h.a.Model.Release()
 		h.assertFinishedOnce()
-		assert.Subset(t, h.said(), []string{"sent", "typed meanwhile", "second reply"})
+		assert.Subset(h.t, h.said(), []string{"sent", "typed meanwhile", "second reply"})
 	})
 }
 
 func TestRealAgentGetsAnApprovalsNoteWithTheToolsResult(t *testing.T) {
-	withEachHookedAgent(t, nil, func(t *testing.T, h hookedAgent) {
+	withEachHookedAgent(t, nil, func(h hookedAgent) {
 		approval := h.attempt("touch approved")
 		h.a.Model.Reply("noted")
 		h.respond(approval, api.Approve, "and use tabs")
 		h.awaitTurn(api.OutcomeCompleted)
-		assert.Contains(t, h.a.Model.LastRequest().Body, "and use tabs")
-		assert.Len(t, h.a.Model.Requests(), 2)
+		assert.Contains(h.t, h.a.Model.LastRequest().Body, "and use tabs")
+		assert.Len(h.t, h.a.Model.Requests(), 2)
 		h.assertFinishedOnce()
 	})
 }

@@ -28,17 +28,17 @@ func TestAttachSendsKeysAsTheSessionsTerminfoSays(t *testing.T) {
 	sessionTerm := strings.TrimSpace(s.Tmux().Run("show-options", "-gv", "default-terminal"))
 
 	// Outside application mode, which terminfo does not describe.
-	sent := "\x1b[H\x1b[F"
-	want := keyCode(t, sessionTerm, "khome") + keyCode(t, sessionTerm, "kend")
+	sent := []string{"\x1b[H", "\x1b[F"}
+	want := []string{keyCode(t, sessionTerm, "khome"), keyCode(t, sessionTerm, "kend")}
 	for _, term := range []string{"xterm-256color", "rxvt-unicode", "linux"} {
 		for key := range strings.FieldsSeq("khome kend kich1 kdch1 kpp knp kf1 kf2 kf3 kf4 kf5 kf12") {
-			sent += keyCode(t, term, key)
-			want += keyCode(t, sessionTerm, key)
+			sent = append(sent, keyCode(t, term, key))
+			want = append(want, keyCode(t, sessionTerm, key))
 		}
 	}
-	terminal.Run("send-keys", "-l", sent)
+	terminal.Run("send-keys", "-l", strings.Join(sent, ""))
 
-	s.AwaitTyped(want)
+	s.AwaitTyped(strings.Join(want, ""))
 }
 
 func TestAttachLetsAProgramCopyOnlyAfterAKeyAndNeverRead(t *testing.T) {

@@ -114,8 +114,12 @@ func TestAnInputWhoseAnswerWasLostIsNotTypedAgainAfterARestart(t *testing.T) {
 
 			for _, send := range []func(context.Context, api.Input) error{keyboard.Type, request} {
 				ctx, answer := a.Context(), make(chan error, 1)
-				typeKey := func(ctx context.Context) (any, error) { return nil, send(ctx, api.Input{Keys: "b"}) }
-				proxy.loseAnswerAndRestart(t, a, func() { go func() { answer <- failure(e2e.Persist(ctx, typeKey)) }() }, restart)
+				typeKey := func() {
+					answer <- failure(e2e.Persist(ctx, func(ctx context.Context) (any, error) {
+						return nil, send(ctx, api.Input{Keys: "b"})
+					}))
+				}
+				proxy.loseAnswerAndRestart(t, a, func() { go typeKey() }, restart)
 				require.NoError(t, <-answer)
 				s.Type(".")
 			}

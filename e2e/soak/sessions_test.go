@@ -68,25 +68,34 @@ func (r *rig) passerBy() *load {
 			for _, id := range ids {
 				assert.Equal(t, "start hello\r", noted(id))
 				assert.Equal(t, "unsaved", r.Git(r.Repo, "show", "refs/andon/trash/"+id+":draft"))
-				onlyOnce := []string{"worktree.created", "session.launched", "session.removed"}
-				if !restarted[id] {
-					onlyOnce = append(onlyOnce, "message.created", "message.settled", "session.ended")
-				}
-				for _, once := range onlyOnce {
+				for _, once := range loggedOnce(restarted[id]) {
 					assert.Len(t, r.Session(id).Events(once), 1, "%s of %s", once, id)
 				}
 			}
-			events, _, _ := r.witness.seen()
-			var created []string
-			for _, event := range events {
-				if session, ok := event.Payload.(api.SessionCreated); ok && session.Title == title {
-					created = append(created, event.SessionID)
-				}
-			}
-			assert.Equal(t, ids, created)
+			assert.Equal(t, ids, r.createdWithTitle(title))
 			assert.Empty(t, r.Git(r.Repo, "branch", "--list", "andon/passing-*"))
 		},
 	}
+}
+
+// loggedOnce returns the types of event that a passing session has exactly one of.
+func loggedOnce(restarted bool) []string {
+	types := []string{"worktree.created", "session.launched", "session.removed"}
+	if !restarted {
+		types = append(types, "message.created", "message.settled", "session.ended")
+	}
+	return types
+}
+
+// createdWithTitle returns the IDs of the sessions that the log shows were created with a title.
+func (r *rig) createdWithTitle(title string) (ids []string) {
+	events, _, _ := r.witness.seen()
+	for _, event := range events {
+		if session, ok := event.Payload.(api.SessionCreated); ok && session.Title == title {
+			ids = append(ids, event.SessionID)
+		}
+	}
+	return ids
 }
 
 func (r *rig) deliver(ctx context.Context, events *tail, text string) error {

@@ -27,7 +27,8 @@ func spaceOf(dir string) (space, error) {
 	if stat.Files > 0 && stat.Ffree == 0 {
 		blocks = 0 // No file can be created.
 	}
-	return space{total: int64(stat.Blocks) * int64(stat.Bsize), free: int64(blocks) * int64(stat.Bsize)}, nil
+	blockSize := uint64(stat.Bsize) // Its type differs between systems.
+	return space{total: int64(stat.Blocks * blockSize), free: int64(blocks * blockSize)}, nil
 }
 
 func (s space) lowMark() int64 { return min(maxLowMark, s.total/16) }

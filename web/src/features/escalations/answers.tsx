@@ -112,6 +112,8 @@ export function AlertAnswers({ escalation, session, ready, answer }: Props) {
 }
 
 function nextStep({ cause }: Escalation, session: Session): { label: string; run(): void } | undefined {
+  // Only freeing space helps, and the page can't do that.
+  if (cause === "disk_full") return undefined;
   const [settings] = settingsFor(session);
   if (cause === "over_budget" && settings) return { ...settings, label: "Raise the budget…" };
   if (cause === "stuck") return { label: "Open the terminal", run: () => enterSession(session.id, "terminal") };
