@@ -10,11 +10,19 @@ import (
 
 const tempPrefix = "andon-scratch-"
 
+// tempRoot returns $TMPDIR, or /tmp if that folder is gone: a logout can remove it while Andon runs on.
+func tempRoot() string {
+	if _, err := os.Stat(os.TempDir()); errors.Is(err, os.ErrNotExist) {
+		return "/tmp"
+	}
+	return os.TempDir()
+}
+
 // TempDir makes a folder in the system's temporary one. The folder is locked until remove is
 // called, so if this process is killed first, SweepTempDirs knows that nobody uses it any more.
 func TempDir() (dir string, remove func(), _ error) {
 	for {
-		dir, err := os.MkdirTemp("", tempPrefix)
+		dir, err := os.MkdirTemp(tempRoot(), tempPrefix)
 		if err != nil {
 			return "", nil, err
 		}
@@ -35,12 +43,13 @@ func TempDir() (dir string, remove func(), _ error) {
 
 // SweepTempDirs removes the folders of TempDir that killed processes have left.
 func SweepTempDirs() {
-	entries, _ := os.ReadDir(os.TempDir()) // There may be no such folder.
+	root := tempRoot()
+	entries, _ := os.ReadDir(root) // There may be no such folder.
 	for _, entry := range entries {
 		if !entry.IsDir() || !strings.HasPrefix(entry.Name(), tempPrefix) || !isOurs(entry) {
 			continue
 		}
-		dir := filepath.Join(os.TempDir(), entry.Name())
+		dir := filepath.Join(root, entry.Name())
 		if lock, err := lockDir(dir, syscall.LOCK_EX|syscall.LOCK_NB); err == nil {
 			_ = os.RemoveAll(dir) // The next sweep tries again.
 			lock.Close()
