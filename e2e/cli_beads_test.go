@@ -51,7 +51,10 @@ func TestAChangeOfDispatchKeepsWhatItDoesNotName(t *testing.T) {
 		assert.Equal(t, 2, r.Run(append([]string{"dispatch"}, mistake...)...).Code, mistake)
 	}
 
-	want := api.Dispatch{Repo: r.Repo, Enabled: true, Agent: "bot", Max: 5, Land: true, Base: "main", Strategy: api.Rebase, Labels: []string{"a", "b"}}
+	want := api.Dispatch{
+		Repo: r.Repo, Enabled: true, Agent: "bot", Max: 5, Land: true,
+		Base: "main", BaseFromCheckout: true, Strategy: api.Rebase, Labels: []string{"a", "b"},
+	}
 	assert.Equal(t, want, change("on", "--agent", "bot", "--max", "5", "--land", "--strategy", "rebase", "--label", "a", "--label", "b"))
 	want.Paused = true
 	assert.Equal(t, want, change("pause"))

@@ -130,6 +130,7 @@ func (h *history) happen(s session.Session) error {
 		api.EscalationOpened{Request: api.Request{ID: id, Kind: api.Approval, Subject: &api.Subject{Tool: oneOf(h, "a", "b", "c")}}},
 		api.EscalationOpened{Request: api.Request{ID: id, Kind: oneOf(h, api.Question, api.Alert)}},
 		api.EscalationClosed{ID: oneOf(h, s.Waiting...).ID, State: api.EscalationWithdrawn},
+		api.RepoMoved{Repo: oneOf(h, s.Repo, "/moved")},
 		api.SessionEnded{Reason: oneOf(h, api.Exited, api.Lost), ExitCode: new(h.IntN(2))},
 	)}
 	if s.InTurn && h.chance(2) {
