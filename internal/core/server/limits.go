@@ -31,6 +31,8 @@ const (
 	decodeTimeout = 30 * time.Second
 	// maxLaneQueue is how many requests may wait for each lane.
 	maxLaneQueue = 150
+	// laneTimeout is how long a new request waits in that queue. Behind large answers, even a short queue is slow.
+	laneTimeout = 20 * time.Second
 )
 
 var errBusy = api.Unavailable("busy", "the core has no room for this request now: too many others are under way").
@@ -129,13 +131,20 @@ type lane struct {
 	queued atomic.Int32
 }
 
-// enterOrRefuse is enter for a new request, which is refused if the queue is long.
+// enterOrRefuse is enter for a new request, which is refused if the queue is long or slow.
 func (l *lane) enterOrRefuse(ctx context.Context) error {
 	defer l.queued.Add(-1)
 	if l.queued.Add(1) > maxLaneQueue {
 		return errBusy
 	}
-	return l.enter(ctx)
+	select {
+	case l.turns <- struct{}{}:
+		return nil
+	case <-time.After(laneTimeout):
+		return errBusy
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }
 
 func (l *lane) enter(ctx context.Context) error {
