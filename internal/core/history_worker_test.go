@@ -121,6 +121,10 @@ func (h *history) happen(s session.Session) error {
 		return nil
 	}
 	id := h.name()
+	repo := s.Repo
+	if s.Bead == "" { // In another repository, the same ID would name another bead.
+		repo = "/moved/" + id
+	}
 	events := []api.Payload{oneOf[api.Payload](h,
 		api.StatusChanged{Status: oneOf(h, api.Working, api.Idle)}, api.WorktreeChanged{Changes: api.Changes{Files: h.IntN(3)}},
 		api.TurnStarted{}, api.TurnRetrying{}, api.WorkFinished{Outcome: api.OutcomeCompleted}, h.saved(api.WhenQuiet),
@@ -130,7 +134,7 @@ func (h *history) happen(s session.Session) error {
 		api.EscalationOpened{Request: api.Request{ID: id, Kind: api.Approval, Subject: &api.Subject{Tool: oneOf(h, "a", "b", "c")}}},
 		api.EscalationOpened{Request: api.Request{ID: id, Kind: oneOf(h, api.Question, api.Alert)}},
 		api.EscalationClosed{ID: oneOf(h, s.Waiting...).ID, State: api.EscalationWithdrawn},
-		api.RepoMoved{Repo: oneOf(h, s.Repo, "/moved")},
+		api.RepoMoved{Repo: repo},
 		api.SessionEnded{Reason: oneOf(h, api.Exited, api.Lost), ExitCode: new(h.IntN(2))},
 	)}
 	if s.InTurn && h.chance(2) {
