@@ -150,6 +150,9 @@ func (o *Options) claimFolder(ctx context.Context) (_ *core.Folder, err error) {
 
 // settleDataDir makes the data folder, and settles on one spelling of it, by which sessions' processes are known.
 func (o *Options) settleDataDir() (err error) {
+	if err := checkBrokenLink(o.DataDir); err != nil {
+		return err
+	}
 	if o.DataDir, err = filepath.Abs(o.DataDir); err == nil {
 		err = os.MkdirAll(o.DataDir, 0o700)
 	}

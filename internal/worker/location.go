@@ -19,8 +19,28 @@ const locationFile = "location"
 // with sessions in it. Their worktrees, processes and agents' histories all go by the old path.
 // dir has no symbolic link in it.
 func Locate(dir string) (string, error) {
+	last, recorded := lastLocation(dir)
+	if !isSameFolder(last, dir) {
+		return "", errMoved(last, dir)
+	}
+	if !recorded {
+		_ = disk.WriteFile(filepath.Join(dir, locationFile), []byte(last+"\n")) // A full disk must not keep us from starting.
+	}
+	return last, nil
+}
+
+// CheckLocation returns the error that Locate would, and writes nothing.
+func CheckLocation(dir string) error {
+	if last, _ := lastLocation(dir); !isSameFolder(last, dir) {
+		return errMoved(last, dir)
+	}
+	return nil
+}
+
+// lastLocation returns the path that a folder's sessions use, and whether its locationFile says so.
+func lastLocation(dir string) (last string, recorded bool) {
 	saved, _ := os.ReadFile(filepath.Join(dir, locationFile)) // A new folder has none.
-	last := strings.TrimSuffix(string(saved), "\n")
+	last = strings.TrimSuffix(string(saved), "\n")
 	sessions, _ := os.ReadDir(filepath.Join(dir, "sessions")) // Nor these.
 	if last == "" {
 		last = locationInRecords(dir, sessions)
@@ -28,13 +48,7 @@ func Locate(dir string) (string, error) {
 	if len(sessions) == 0 || last == "" {
 		last = dir
 	}
-	if !isSameFolder(last, dir) {
-		return "", errMoved(last, dir)
-	}
-	if line := last + "\n"; line != string(saved) {
-		_ = disk.WriteFile(filepath.Join(dir, locationFile), []byte(line)) // A full disk must not keep us from starting.
-	}
-	return last, nil
+	return last, string(saved) == last+"\n"
 }
 
 // locationInRecords works out where a folder without a locationFile was, from its sessions' own paths.
