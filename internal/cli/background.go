@@ -68,7 +68,7 @@ func (a *app) findOrStartCore(ctx context.Context, listen string) (api.Info, err
 		return a.startCore(ctx, listen)
 	}
 	if info.Version != version() {
-		a.notef("the core is version %s, and this is %s\nto switch, run `andon shutdown` and then `andon`; sessions go on", info.Version, version())
+		a.notef("the core is version %s, and this is %s\nto switch, run %s and then %s; sessions go on", info.Version, version(), a.suggest("shutdown"), a.suggest())
 	}
 	return info, nil
 }

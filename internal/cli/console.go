@@ -75,16 +75,16 @@ func (c *console) notef(format string, args ...any) {
 }
 
 // report prints an error: its cause, and under that the next step.
-func (c *console) report(err error) {
+func (a *app) report(err error) {
 	switch {
 	case remote() && api.AsProblem(err).Status == http.StatusUnauthorized:
-		c.notef("the core refused the token in %s\nit may be mistyped or revoked; an operator makes one with `andon token create`", client.TokenVariable)
+		a.notef("the core refused the token in %s\nit may be mistyped or revoked; an operator makes one with `andon token create --role operator`, or a lesser role", client.TokenVariable)
 	case !errors.Is(err, client.ErrNoCore):
-		c.notef("%v", err)
+		a.notef("%v", err)
 	case remote():
-		c.notef("%v\nstart it, or check %s", err, client.URLVariable)
+		a.notef("%v\nstart it, or check %s", err, client.URLVariable)
 	default:
-		c.notef("%v\nstart it with `andon`, or `andon serve`", err)
+		a.notef("%v\nstart it with %s, or %s", err, a.suggest(), a.suggest("serve"))
 	}
 }
 

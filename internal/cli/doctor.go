@@ -154,7 +154,7 @@ func (a *app) checkCore(ctx context.Context) (check, []api.Worker) {
 	}
 	info, err := a.probe(ctx)
 	if errors.Is(err, client.ErrNoCore) && !remote() {
-		return check{"core", checkNote, "not running; `andon` starts it"}, nil
+		return check{"core", checkNote, "not running; " + a.suggest() + " starts it"}, nil
 	}
 	var workers []api.Worker
 	if err == nil {
@@ -168,7 +168,7 @@ func (a *app) checkCore(ctx context.Context) (check, []api.Worker) {
 	workers = slices.DeleteFunc(workers, func(w api.Worker) bool { return !w.Online })
 	switch {
 	case len(workers) == 0:
-		return check{"core", checkFail, found + " has no worker online, so no session can start\nstart an `andon worker`, or restart the core without --no-worker"}, nil
+		return check{"core", checkFail, found + " has no worker online, so no session can start\nstart one with `andon worker --core URL`, or restart the core without --no-worker"}, nil
 	case info.Version != version():
 		return check{"core", checkNote, found + ", and this is " + version()}, workers
 	}

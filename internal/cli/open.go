@@ -46,22 +46,27 @@ func (a *app) open(ctx context.Context, listen string, inBrowser bool) error {
 	if err != nil {
 		return err
 	}
-	if listen != "" && !strings.HasSuffix(listen, ":0") && core.URL != "http://"+listen {
-		a.notef("the core listens at %s\nto move it, run `andon shutdown` first; sessions go on", core.URL)
+	// Only this machine's core can be started again from here, so no other is to be shut down.
+	if !remote() && listen != "" && !strings.HasSuffix(listen, ":0") && core.URL != "http://"+listen {
+		a.notef("the core listens at %s\nto move it, run %s first; sessions go on", core.URL, a.suggest("shutdown"))
 	}
 	site := info.URL
 	if remote() {
 		site = core.URL // The user may have a way of their own there, such as a tunnel.
 	}
 	if !info.UI {
-		a.notef("this core serves no workspace\nfor one, run `andon shutdown` and then `andon`")
+		hint := "for one, run " + a.suggest("shutdown") + " and then " + a.suggest()
+		if remote() {
+			hint = "for one, its operator restarts it without --no-ui"
+		}
+		a.notef("this core serves no workspace\n%s", hint)
 		a.printAddress(address{URL: site})
 		return nil
 	}
 	var repo string // A core on another machine does not have this one's folders.
 	if !remote() {
 		if repo = currentRepo(ctx); repo == "" {
-			a.notef("this folder is not in a git repository\nrun `andon` in one, or give its path in the New session dialog")
+			a.notef("this folder is not in a git repository\nrun %s in one, or give its path in the New session dialog", a.suggest())
 		}
 	}
 	link, err := a.signInLink(ctx, site, repo)

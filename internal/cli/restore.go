@@ -39,9 +39,9 @@ func (a *app) filled(how, database string, err error) error {
 	case a.json:
 		a.printJSON(map[string]bool{how: true})
 	case database == "":
-		a.printf("The store is %s. Start the core with `andon`, or `andon serve`.", how)
+		a.printf("The store is %s. Start the core with %s, or %s.", how, a.suggest(), a.suggest("serve"))
 	default:
-		a.printf("The store is %s. Start the core with `andon serve --database URL`.", how)
+		a.printf("The store is %s. Start the core with %s.", how, a.suggest("serve", "--database", "URL"))
 	}
 	return err
 }

@@ -2,7 +2,7 @@ package cli
 
 import (
 	"context"
-	"errors"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -38,7 +38,7 @@ func (a *app) stop(ctx context.Context, id string) (api.Session, error) {
 		snapshot, err := a.core.Snapshot(ctx, id)
 		return snapshot.Session, err
 	case err == nil && !ended(session):
-		return session, errors.New("its worker has not answered, so it may still be running\nthe stop stays queued; `andon wait` waits for it")
+		return session, fmt.Errorf("its worker has not answered, so it may still be running\nthe stop stays queued until the worker is back; %s says whether it has ended", a.suggest("show", id))
 	}
 	return session, err
 }

@@ -55,7 +55,7 @@ func ClaimFolder(ctx context.Context, dir, token string) (*Folder, error) {
 
 func lockFolder(ctx context.Context, dir string) (*flock.Flock, error) {
 	return folderlock.Take(ctx, filepath.Join(dir, "core.lock"), fmt.Errorf("another core is already using the data folder %s\n"+
-		"run andon to open it, andon shutdown to end it, or pass another --data", dir))
+		"with the same --data, run `andon` to open it or `andon shutdown` to end it; or pass another --data", dir))
 }
 
 // Release lets another core have the folder.

@@ -94,7 +94,7 @@ func (c *Core) RevokeToken(ctx context.Context, caller Caller, id string) (info 
 		return info, unknown
 	case id == c.access.operator:
 		return info, api.Conflict("operator_token", "this core's own token can't be revoked while it leads").
-			WithHint("to replace it, run andon shutdown and delete %s", api.CoreFileName)
+			WithHint("to replace it, on the core's machine run `andon shutdown`, delete %s in its data folder, and start it again", api.CoreFileName)
 	}
 	err = c.access.revoke(id, func() (err error) {
 		info, err = once(store.WithTenant(ctx, token.Tenant), c, caller, []any{"revoke", id}, func(tx *store.Tx) (api.TokenInfo, error) {

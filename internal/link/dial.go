@@ -126,7 +126,7 @@ func (cores Cores) dial(ctx context.Context, url string) (*websocket.Conn, error
 	var problem api.Problem
 	if response != nil && response.Body != nil && json.NewDecoder(response.Body).Decode(&problem) == nil && problem.Code != "" {
 		if problem.Status == http.StatusUnauthorized {
-			problem.Detail, problem.Hint = "the token is not valid, or was revoked", "put a worker's token in ANDON_TOKEN; andon token makes one"
+			problem.Detail, problem.Hint = "the token is not valid, or was revoked", "put a worker's token in ANDON_TOKEN; make one on the core with `andon token create --role worker`"
 		}
 		return nil, &problem
 	}

@@ -32,7 +32,7 @@ var ErrDetached = errors.New("detached")
 func TerminalSize() (api.Size, error) {
 	cols, rows, err := term.GetSize(int(os.Stdout.Fd()))
 	if err != nil || !term.IsTerminal(int(os.Stdin.Fd())) {
-		return api.Size{}, errors.New("attaching needs a terminal\nin a script, use `andon send` and `andon logs --recording raw`")
+		return api.Size{}, errors.New("attaching needs a terminal\nin a script, use `andon send ID TEXT` and `andon logs ID --recording raw`")
 	}
 	if cols == 0 || rows == 0 { // a serial line, or a terminal that nobody sized
 		return api.Size{Cols: api.DefaultCols, Rows: api.DefaultRows}, nil

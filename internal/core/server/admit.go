@@ -106,7 +106,19 @@ func (s *server) authorize(r *http.Request, caller core.Caller, pattern string) 
 	case who&administrator != 0:
 		return api.Forbidden("only the administrator can call %s", pattern).WithHint("use an operator's token of the default tenant")
 	}
-	return api.Forbidden("the role %s can't call %s", caller.Role, pattern).WithHint("use a token with a role that /openapi.json lists for it")
+	return api.Forbidden("the role %s can't call %s", caller.Role, pattern).WithHint("use a token with the role %s", s.allowed[pattern].roles())
+}
+
+// roles names the roles in an audience, such as "operator or viewer".
+func (who audience) roles() string {
+	var names []string
+	for role, bit := range audienceOfRole {
+		if who&bit != 0 {
+			names = append(names, string(role))
+		}
+	}
+	slices.Sort(names)
+	return strings.Join(names, " or ")
 }
 
 func (s *server) authorizeAgent(r *http.Request, caller core.Caller, pattern string) error {

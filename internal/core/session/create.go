@@ -152,7 +152,7 @@ func checkSpawn(r api.NewSession, origin Origin) error {
 	case parent == nil:
 		return nil
 	case !parent.MaySpawn:
-		return api.Forbidden("this session may not start others").WithHint("the operator grants that with andon new --may-spawn")
+		return api.Forbidden("this session may not start others").WithHint("the operator can start a new session that may, with `andon new --may-spawn`")
 	case len(r.Command) > 0 || origin.Agent == nil || !origin.Agent.Asks || r.Approvals == api.AutoApprove:
 		return refuse("must run an agent that asks for approvals")
 	case r.Repo != parent.Repo || r.Worktree != nil && !*r.Worktree:

@@ -85,6 +85,8 @@ func (s Session) Configure(settings api.Settings) (Change, error) {
 	switch {
 	case settings == api.Settings{}:
 		return Change{}, api.Invalid("no_settings", "there is nothing to change").WithHint("give a model, approvals, a budget above 0, or no_budget")
+	case !s.HasLaunched && s.Status == api.Ended:
+		return Change{}, api.Conflict(api.CodeNotStarted, "the session ended before it started").WithHint("resume it first")
 	case !s.HasLaunched || s.Status != api.Ended && !s.Launched:
 		return Change{}, api.Conflict(api.CodeNotStarted, "the session has not started").WithHint("try again once it has")
 	case s.Status == api.Ended && settings.Model != "":
