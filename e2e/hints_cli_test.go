@@ -16,8 +16,8 @@ import (
 const (
 	newLiveSession  = `andon new -- cat`
 	newEndedSession = `S=$(andon new -- sh -c 'echo $$ >work-$$; echo printed'); andon wait $S >&2; echo $S`
-	// writerAgent is a stand-in for an agent: it writes its first message to a file, and exits.
-	writerAgent = "[agents.writer]\ncommand = ['sh', '-c', 'echo ready; read line; echo \"$line\" >answer']\n"
+	// writerAgent is a stand-in for an agent: it writes its first message to a file, and reports that it is done.
+	writerAgent = "[agents.writer]\ncommand = ['sh', '-c', 'echo ready; read line; echo \"$line\" >answer; andon report done; cat']\n"
 )
 
 func TestHintsAboutSessionsLeadToWhatWasWanted(t *testing.T) {

@@ -33,8 +33,9 @@ func withoutDocker(a *e2e.Andon) {
 }
 
 // spawnLine starts a line as a user's shell would, with andon as the binary under test.
+// Both of its outputs go to Stdout, and descriptor 3 goes to Stderr.
 func spawnLine(a *e2e.Andon, line string, env ...string) *e2e.Process {
-	cmd := a.Program("bash", "-ec", `andon() { "$ANDON" "$@"; }; exec 2>&1; `+line)
+	cmd := a.Program("bash", "-ec", `andon() { "$ANDON" "$@"; }; exec 3>&2 2>&1; `+line)
 	cmd.Env = append(append(cmd.Env, "ANDON="+a.Command().Path), env...)
 	return a.Spawn(cmd)
 }
@@ -42,7 +43,7 @@ func spawnLine(a *e2e.Andon, line string, env ...string) *e2e.Process {
 func mustRunLine(t *testing.T, a *e2e.Andon, line string, env ...string) string {
 	t.Helper()
 	result := spawnLine(a, line, env...).Wait()
-	require.Zero(t, result.Code, "%s\n%s", line, result.Stdout)
+	require.Zero(t, result.Code, "%s\n%s%s", line, result.Stdout, result.Stderr)
 	return strings.TrimSpace(result.Stdout)
 }
 
@@ -61,7 +62,7 @@ func followHints(t *testing.T, a *e2e.Andon, cases []hintCase) {
 		t.Run(c.hint, func(t *testing.T) {
 			var subject string
 			if c.setup != "" {
-				subject = mustRunLine(t, a, "{ "+c.setup+"; } 2>/dev/null")
+				subject = mustRunLine(t, a, "{ "+c.setup+"; } 2>&3")
 			}
 			message := spawnLine(a, c.provoke, "S="+subject).Wait().Stdout
 			require.Contains(t, message, strings.ReplaceAll(c.hint, "$S", subject))

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/client"
+	"github.com/andon/andon/internal/serve"
 )
 
 const (
@@ -83,7 +85,7 @@ func (a *app) startCore(ctx context.Context, listen string) (api.Info, error) {
 	a.progress.show("starting the core")
 	defer a.progress.clear()
 	if err := os.MkdirAll(a.dataDir(), 0o700); err != nil {
-		return api.Info{}, dataFolderError(err)
+		return api.Info{}, cmp.Or(serve.CheckDataFolder(a.dataDir()), dataFolderError(err))
 	}
 	// Of several commands that find no core, one starts it and the others wait here.
 	turn := flock.New(filepath.Join(a.dataDir(), startLockName))

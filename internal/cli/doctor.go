@@ -127,6 +127,9 @@ func (a *app) checkConfig() (config.Config, check) {
 
 // checkDataFolder makes nothing: for a folder that is not there yet, it looks at the nearest that is.
 func checkDataFolder(dir string) check {
+	if err := serve.CheckDataFolder(dir); err != nil {
+		return check{"data", checkFail, err.Error()}
+	}
 	nearest := dir
 	info, err := os.Stat(nearest)
 	for errors.Is(err, fs.ErrNotExist) && nearest != filepath.Dir(nearest) {
