@@ -121,6 +121,24 @@ test("the terminal has the keyboard after a reload, a click on its tab, Resume a
   await expect(terminalInput(page)).toBeFocused();
 });
 
+test("a terminal that arrives late does not take the keyboard from a menu or the filter", async ({ andon, page }) => {
+  const { id } = await andon.puppet();
+  await openTerminal(page, andon, id);
+  for (const [opener, keeper] of [
+    [page.getByRole("button", { name: "Settings", exact: true }), page.getByRole("menu")],
+    [page.getByRole("searchbox"), page.getByRole("searchbox")],
+  ]) {
+    const { promise: opened, resolve } = deferred();
+    await page.route("**/assets/TerminalPane*.js", (route) => opened.then(() => route.continue()), { times: 1 });
+    await page.reload();
+    await opener.click();
+    await expect(keeper).toBeFocused();
+    resolve();
+    await expect(screen(page)).toContainText("ready");
+    await expect(keeper).toBeFocused();
+  }
+});
+
 function deferred() {
   let resolve = () => {};
   const promise = new Promise<void>((done) => {

@@ -15,6 +15,7 @@ let held = { text: "", since: 0 };
 
 export function installTypeAhead() {
   addEventListener("keydown", hold, true);
+  addEventListener("focusin", withdrawIfMovedOn);
   useIntents.subscribe(({ typeInto }, before) => {
     if (typeInto !== before.typeInto) held = { text: "", since: 0 };
   });
@@ -25,6 +26,14 @@ export function acceptKeyboard(): string {
   const text = Date.now() - held.since < maxAge ? held.text : "";
   useIntents.setState({ typeInto: undefined });
   return text;
+}
+
+/** Someone who has opened a menu or gone to the filter must not lose it to a terminal that arrives late. */
+function withdrawIfMovedOn({ target }: FocusEvent) {
+  if (!(target instanceof Element)) return;
+  // After the page has loaded, the filter also gets the focus back from a dialog that has just asked for the keyboard.
+  const choseFilter = useIntents.getState().loading && target.matches("[data-filter]");
+  if (choseFilter || target.closest("[role=menu]")) useIntents.setState({ typeInto: undefined });
 }
 
 function hold(event: KeyboardEvent) {
