@@ -92,13 +92,18 @@ func (r realAgent) showDialog() {
 	r.awaitScreen(r.dialog)
 }
 
-// answerAtTheKeys presses again if it must, as a human would: Claude ignores a key that comes too soon.
 func (r realAgent) answerAtTheKeys(key string) {
 	r.t.Helper()
 	r.showDialog()
+	r.pressWhileShown(key, r.dialog)
+}
+
+// pressWhileShown presses again if it must, as a human would: Claude ignores a key that comes too soon after a dialog.
+func (r realAgent) pressWhileShown(key, text string) {
+	r.t.Helper()
 	var pressed time.Time
-	r.a.Await("the dialog to go", func() bool {
-		shows := strings.Contains(r.Tmux().Screen(), r.dialog)
+	r.a.Await("the screen to lose "+text, func() bool {
+		shows := strings.Contains(r.Tmux().Screen(), text)
 		if shows && time.Since(pressed) > 4*time.Second {
 			pressed = time.Now()
 			r.Type(key)

@@ -252,6 +252,7 @@ test("axe finds nothing serious in the chat or the inbox, in either theme", asyn
   await expect(chat(page).getByRole("list", { name: "Plan" })).toContainText("in_progress");
   await expect(rail(page)).toContainText("Which database?");
   await audit(page);
+  await page.keyboard.press("Escape"); // The composer has the keyboard.
   await page.keyboard.press("i");
   await expect(requests(page)).toHaveText([/Which database/, /The session failed.*Resume/s, /makeU\+200B/]);
   await audit(page);

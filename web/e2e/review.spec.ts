@@ -36,7 +36,9 @@ test("comments follow their lines, show in every tab, and reach the agent as one
   page,
 }) => {
   const heard = join(machine.home, "heard");
-  write(machine.configFile, `[agents.puppet]\ncommand = ${JSON.stringify([binaries.puppet, "-record", heard])}\n`);
+  // Like real agents, it takes pastes. A program that reads lines would get the review on one.
+  const command = [binaries.puppet, "-paste", "-record", heard];
+  write(machine.configFile, `[agents.puppet]\ncommand = ${JSON.stringify(command)}\n`);
   await machine.serve();
   const { id, file } = await review(machine, page, "puppet");
   const other = await page.context().newPage();

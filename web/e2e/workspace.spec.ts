@@ -189,6 +189,7 @@ test("axe finds nothing serious in either theme", async ({ andon, page }) => {
   await page.goto(await andon.link(`/sessions?session=${id}`));
   await expect(screen(page)).toContainText("ready");
   await audit(page);
+  await page.keyboard.press("Control+Backquote"); // The terminal has the keyboard.
   for (const [key, shown] of [
     ["2", page.getByRole("list", { name: "Events" })],
     ["3", page.getByText("Say hello")],
