@@ -52,7 +52,7 @@ func saveCallerEnv(host runtime.Host, task api.Task, rec record) (err error) {
 	if len(task.CallerEnv) > 0 {
 		caller := inheritable(shellenv.Env(task.CallerEnv).For(rec.project()))
 		// What every shell has is left out, so that it follows the core: a key that is replaced there reaches a resumed session.
-		common := shellenv.Own().For(shellenv.Project{})
+		common := shellenv.OwnFor(shellenv.Project{})
 		maps.DeleteFunc(caller, func(name, value string) bool {
 			ours, found := common[name]
 			return found && ours == value
@@ -68,7 +68,7 @@ func saveCallerEnv(host runtime.Host, task api.Task, rec record) (err error) {
 // shellEnvironment is what the user would have in a shell in the session's project: our variables, with the caller's on top.
 func shellEnvironment(sessionDir string, rec record) (shellenv.Env, error) {
 	caller, err := loadCallerEnv(sessionDir)
-	env := inheritable(shellenv.Own().For(rec.project()))
+	env := inheritable(shellenv.OwnFor(rec.project()))
 	env.Apply(caller)
 	return env, err
 }

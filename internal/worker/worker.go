@@ -26,6 +26,7 @@ import (
 	"github.com/andon/andon/internal/worker/beads"
 	"github.com/andon/andon/internal/worker/git"
 	"github.com/andon/andon/internal/worker/runtime"
+	"github.com/andon/andon/internal/worker/shellenv"
 )
 
 // retryEvery paces calls to a core that can't take them, as when its disk is full.
@@ -121,6 +122,7 @@ func (w *Worker) Err() error {
 }
 
 func (w *Worker) register(ctx context.Context) (registration api.Registration, err error) {
+	shellenv.ReadOrigin()
 	if err := w.linkExecutable(); err != nil {
 		return registration, fmt.Errorf("put andon on the sessions' PATH: %w", err)
 	}

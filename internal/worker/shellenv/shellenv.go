@@ -32,11 +32,18 @@ type Project struct {
 	Subdir    string   // where in them the session was started
 }
 
-// For returns the variables without those that were set for another project, by direnv or by activating a virtualenv.
-func (e Env) For(project Project) Env {
+// For returns the variables without those that were set for another project.
+func (e Env) For(project Project) Env { return e.without(e.origin(), project) }
+
+// OwnFor is For on the variables of this process.
+func OwnFor(project Project) Env { return Own().without(ownOrigin(), project) }
+
+func (e Env) without(from origin, project Project) Env {
 	env := maps.Clone(e)
 	env.settleDirenv(project)
+	env.undoForeignMise(project)
 	env.deactivateForeign(project)
+	env.removeForeign(from, project)
 	return env
 }
 

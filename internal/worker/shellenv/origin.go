@@ -1,0 +1,114 @@
+package shellenv
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// origin is the project in which a shell stands. The zero origin is no project.
+type origin struct {
+	tops      []string // the project's top folder, in each of its spellings
+	fromFiles Env      // the variables that have the value which one of its env files gives them
+}
+
+// ownOrigin is read once: an env file may change while this process keeps the old values.
+var ownOrigin = sync.OnceValue(func() origin { return Own().origin() })
+
+// ReadOrigin records now, for OwnFor, what this process got from the project in which it was started.
+func ReadOrigin() { ownOrigin() }
+
+// origin finds the checkout in which the shell stands. Outside of git, a folder is a project if it has
+// an env file. The home folder never is one, even in git: what is set there is meant for every project.
+func (e Env) origin() origin {
+	here := e["PWD"]
+	if !filepath.IsAbs(here) {
+		return origin{}
+	}
+	top := nearestWith(here, ".git")
+	if top == "" {
+		here = resolved(here) // It may be a link into a checkout.
+		top = nearestWith(here, ".git")
+	}
+	if top == "" || e.containsHome(top) {
+		top = here
+		if e.containsHome(top) || len(envFiles(top)) == 0 {
+			return origin{}
+		}
+	}
+	fromFiles := Env{}
+	for _, name := range e.setByFiles(here, top) {
+		fromFiles[name] = e[name]
+	}
+	return origin{tops: []string{top, resolved(top)}, fromFiles: fromFiles}
+}
+
+func (e Env) containsHome(dir string) bool {
+	home := e["HOME"]
+	if home == "" {
+		home, _ = os.UserHomeDir() // With none, no folder contains it.
+	}
+	_, inside := below(resolved(dir), resolved(home))
+	return inside
+}
+
+// isWithin reports whether one of the project's checkouts is dir, or is below it.
+func (p Project) isWithin(dir string) bool {
+	return slices.ContainsFunc(p.Checkouts, func(checkout string) bool {
+		_, inside := below(resolved(dir), resolved(checkout))
+		return inside
+	})
+}
+
+// removeForeign removes what belongs to the shell's project, if that is not the session's.
+func (e Env) removeForeign(from origin, project Project) {
+	if len(from.tops) == 0 || project.isWithin(from.tops[0]) || project.holds(from.tops[0]) {
+		return
+	}
+	var shared []string
+	for _, checkout := range project.Checkouts {
+		shared = append(shared, e.setByFiles(filepath.Join(checkout, project.Subdir), checkout)...)
+	}
+	for name, value := range e {
+		fileValue, inFile := from.fromFiles[name] // direnv or mise may have put back an earlier value since.
+		switch {
+		case name == "PWD" || name == "HOME" || strings.HasPrefix(name, "ANDON_") || slices.Contains(shared, name):
+		case name != "PATH" && inFile && value == fileValue:
+			delete(e, name)
+		case from.isMentionedIn(value):
+			entries := e.list(name)
+			delete(e, name)
+			if isSearchPath(name, entries) {
+				e.setList(name, slices.DeleteFunc(entries, from.isMentionedIn))
+			}
+		}
+	}
+}
+
+// isMentionedIn reports whether a value has a path inside the project, alone or as part of an option or a URL.
+func (o origin) isMentionedIn(value string) bool {
+	const separators = ` :;,="'`
+	for _, top := range o.tops {
+		parts := strings.Split(value, top)
+		for i := 1; i < len(parts); i++ {
+			before := strings.TrimRight(parts[i-1], "/")
+			word := before[strings.LastIndexAny(before, separators)+1:] // nothing, or a flag such as -I
+			starts := word == "" || word[0] == '-' && !strings.Contains(word, "/")
+			ends := parts[i] == "" || strings.ContainsAny(parts[i][:1], "/"+separators)
+			if starts && ends {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// isSearchPath tells a list of folders from a value that only has a colon in it, such as a URL.
+func isSearchPath(name string, entries []string) bool {
+	if name == "PATH" || slices.Contains(importPaths, name) {
+		return true
+	}
+	return !slices.ContainsFunc(entries, func(entry string) bool { return entry != "" && !filepath.IsAbs(entry) })
+}
