@@ -96,3 +96,16 @@ func TestARaceInAMistypedRepoLeavesNoSessions(t *testing.T) {
 	}
 	assert.Empty(t, got(a.Client.Sessions(a.Context()))(t))
 }
+
+func TestPickingAnotherEntrantWithdrawsTheAlertOfAFailedPick(t *testing.T) {
+	a := e2e.Start(t)
+	configureRepo(a, `check = '! test -e broken'`)
+	race, entrants := startRace(t, a, api.NewRace{Entrants: []api.NewSession{scripted("echo 1 >broken"), scripted("echo 1 >fix")}})
+	awaitEntries(t, a, race.ID, api.EntryFinished, api.EntryFinished)
+	assert.Equal(t, 1, a.Run("race", "pick", race.ID, entrants[0].ID).Code)
+	require.NotEmpty(t, entrants[0].Now().Waiting)
+
+	a.MustRun("race", "pick", race.ID, entrants[1].ID)
+
+	assert.Empty(t, entrants[0].Now().Waiting)
+}

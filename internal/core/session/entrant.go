@@ -121,7 +121,8 @@ func (s Session) Win(landingID string, request api.NewLanding) (Change, error) {
 
 // Lose stops an entrant because another was picked. Its work stays.
 func (s Session) Lose(winner string) (Change, error) {
-	change := s.Record(api.RacePicked{Winner: winner})
+	// Its own failed landing can no longer be sent back.
+	change := s.Record(api.RacePicked{Winner: winner}).withdraw(causedBy(api.CauseLanding))
 	if s.Status == api.Ended || s.Stopping {
 		return change, nil
 	}
