@@ -32,6 +32,7 @@ func TestPiHistorySurvivesAFullDisk(t *testing.T) {
 		require.ErrorIs(t, os.WriteFile(filler, make([]byte, 512<<10), 0o600), unix.ENOSPC)
 		c.send(strings.Repeat("lost ", 2000))
 		assert.Contains(t, c.awaitTurn(api.OutcomeFailed), "ENOSPC")
+		assert.Contains(t, warningsOf(c.Session), "Pi could not save")
 		require.NoError(t, os.Remove(filler))
 		c.turn(next)
 	}

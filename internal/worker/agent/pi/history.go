@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/google/renameio/v2"
 )
@@ -49,6 +50,14 @@ func (p *driver) historyNote() string { return filepath.Join(p.desk.Notes, "pi-h
 func (p *driver) reportLostHistory(now state) {
 	if _, err := os.Stat(p.historyNote()); err == nil && now.MessageCount == 0 {
 		p.desk.Warn("Pi could not read its earlier conversation, so it starts without that history. Tell it what it needs to know")
+	}
+}
+
+// reportUnsaved warns if a turn failed because Pi could not write its history. Pi then drops the message, which our log has.
+func (p *driver) reportUnsaved(failure string) {
+	if strings.HasPrefix(failure, "ENOSPC") || strings.HasPrefix(failure, "EDQUOT") {
+		p.desk.Warn("Pi could not save this turn's last message, because the disk is full. Its history lacks that message, " +
+			"even after a resume. Free some space, and tell it what it needs to know")
 	}
 }
 

@@ -123,6 +123,7 @@ func (p *driver) endTurn() {
 	default:
 		h.sawRun = false // That run was not for this message.
 	}
+	p.reportUnsaved(p.turn.failure)
 	p.desk.EndTurn(p.turn.outcome(p.stopping))
 	p.turn, p.stopping = turn{}, nil
 	clear(p.calls)
