@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -61,10 +62,17 @@ func (a *app) wait(ctx context.Context, prefixes []string) error {
 	}
 	var code exitCode
 	for i, snapshot := range snapshots {
-		a.progress.show("waiting for " + snapshot.Session.ID + " to finish")
+		progress := "waiting for " + snapshot.Session.ID + " to finish"
+		if needsMessage(snapshot) {
+			progress += "; it is idle, and needs a message"
+		}
+		a.progress.show(progress)
 		failure, err := a.core.AwaitWork(ctx, &snapshot)
 		if err != nil {
 			a.noteWaiting(snapshot)
+			if needsMessage(snapshot) {
+				a.notef("%[1]s is idle, and does nothing until it gets a message\nsend one, such as `andon send %[1]s continue`", snapshot.Session.ID)
+			}
 			return cmp.Or(ctx.Err(), err)
 		}
 		sessions[i] = snapshot.Session
@@ -74,6 +82,13 @@ func (a *app) wait(ctx context.Context, prefixes []string) error {
 		a.printJSON(sessions)
 	}
 	return code.unlessZero()
+}
+
+// needsMessage reports whether an agent has had no work since it was started or resumed, and has none coming.
+func needsMessage(snapshot api.Snapshot) bool {
+	s := snapshot.Session
+	queued := slices.ContainsFunc(snapshot.Messages, func(m api.Message) bool { return m.State == api.MessageQueued })
+	return s.Status == api.Idle && !s.StatusGuessed && !s.Finished && s.LastTurn == nil && len(s.Waiting) == 0 && !queued
 }
 
 func (a *app) reportWork(s api.Session, failure string) (code exitCode) {
