@@ -265,6 +265,10 @@ func (bd withBD) beadThatChangedHandsIsLeftAsItIs(t *testing.T) {
 	for id, bead := range backlogOf(t, a) {
 		assert.Equal(t, "in_progress for ann", bead.Status+" for "+bead.Assignee, id)
 	}
+
+	_, command, _ := strings.Cut(alert.Detail, "To close it yourself, run: ")
+	runQuotedCommand(t, a, "`"+command+"`")
+	assert.Equal(t, "closed", a.Bead("t-a").Status)
 }
 
 func (bd withBD) beadThatItsOwnAgentClosedStaysSo(t *testing.T) {

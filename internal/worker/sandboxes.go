@@ -141,7 +141,9 @@ func (w *Worker) leaveSandbox(ctx context.Context, s *session, force bool) error
 		return nil
 	}
 	problem := api.AsProblem(err)
-	return api.Conflict(api.CodeUnsavedWork, "%s", problem.Detail).WithHint("%s", cmp.Or(problem.Hint, "try again once it can be reached"))
+	// The warning is in the detail, because the web page shows a button for a forced removal in place of the hint.
+	return api.Conflict(api.CodeUnsavedWork, "%s. Work that is only in the sandbox can't be saved to the trash", problem.Detail).
+		WithHint("%s", cmp.Or(problem.Hint, "try again once it can be reached"))
 }
 
 // tidySandboxes copies out what a silent program has changed, and removes the sandboxes that could not be reached when their runs ended.

@@ -60,10 +60,19 @@ func (db *Database) Check(ctx context.Context, id, actor string, workedOn bool) 
 	for _, other := range blocked {
 		if other.ID == id {
 			return bead, api.Conflict(codeBlocked, "%s is blocked by %s", id, strings.Join(other.By, ", ")).
-				WithHint("finish that first, or remove the dependency with `bd dep remove`")
+				WithHint("finish that first, or remove the dependency with `%s`", removeDependencies(id, other.By))
 		}
 	}
 	return bead, err
+}
+
+// removeDependencies returns the commands that free a bead from its blockers.
+func removeDependencies(id string, blockers []string) string {
+	commands := make([]string, len(blockers))
+	for i, blocker := range blockers {
+		commands[i] = "bd dep remove " + id + " " + blocker
+	}
+	return strings.Join(commands, " && ")
 }
 
 func (b Bead) refusal(actor string) error {

@@ -168,7 +168,7 @@ func BaseIn(ctx context.Context, dir, base string) (string, error) {
 	case tip != "":
 		return branch, nil
 	case base == "":
-		return "", api.Invalid(codeBadBase, "%s has no default branch", url).WithHint("push a first commit, or name a branch as the base")
+		return "", api.Invalid(codeBadBase, "%s has no default branch", url).WithHint("name a branch as the base")
 	}
 	return base, nil
 }

@@ -65,7 +65,7 @@ func (w Worktree) ensure(ctx context.Context, toCopy []string, fresh bool) (made
 		return false, nil, w.repoMissing()
 	case s.movedTo() != "":
 		return false, nil, api.Conflict(codeWorktreeMissing, "the worktree was moved to %s", s.movedTo()).
-			WithHint("move it back to %s with `git worktree move`", w.Path)
+			WithHint("move it back with `%s`, then resume the session", moveWorktreeCommand(s.movedTo(), w.Path))
 	case s.gitDir != "":
 		notices, err = w.refill(ctx, s.gitDir, toCopy)
 		return true, notices, err

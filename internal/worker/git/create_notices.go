@@ -40,7 +40,7 @@ func (w Worktree) shortcomings(envFiles []string) (notices []string) {
 	if strings.Contains(readPlain(filepath.Join(w.Path, ".gitattributes")), "filter=lfs") {
 		if _, err := exec.LookPath("git-lfs"); err != nil {
 			notices = append(notices,
-				"Git LFS is not installed, so large files are only pointers. Install it, then run `git lfs pull` in the worktree.")
+				"Git LFS is not installed, so large files are only pointers. Install it, then run `git lfs install --local && git lfs pull` in the worktree.")
 		}
 	}
 	return notices

@@ -14,6 +14,9 @@ import (
 	"github.com/andon/andon/internal/worker/pattern"
 )
 
+// withoutWorktree ends a hint that the web page and the API show too, so it can't just name the flag.
+const withoutWorktree = "start the session without a worktree (`andon new --no-worktree`)"
+
 // Request asks for a worktree.
 type Request struct {
 	Dir     string // anywhere in the user's checkout
@@ -55,7 +58,7 @@ func Plan(ctx context.Context, req Request) (Worktree, error) {
 		return Worktree{}, explain(err, "list the branches of "+w.Repo)
 	case w.BaseCommit == "" && cmp.Or(req.Base, "HEAD") == "HEAD":
 		return Worktree{}, api.Invalid(codeNoCommits, "can't make a worktree in %s: the repository has no commits", w.Repo).
-			WithHint("commit something first, or pass --no-worktree")
+			WithHint("commit something first, or " + withoutWorktree)
 	case w.BaseCommit == "":
 		return Worktree{}, badBase(req.Base, w.Repo)
 	}
@@ -206,10 +209,10 @@ func notARepo(dir string, refusal *failure) error {
 			WithHint("Andon needs git 2.38 or newer, and a path with no line break in it")
 	case strings.Contains(refusal.stderr, "not a git repository"):
 		return api.Invalid(codeNotARepo, "%s is not a git repository", dir).
-			WithHint("run `git init` and commit something, or pass --no-worktree")
+			WithHint("run `git init` and commit something, or " + withoutWorktree)
 	default:
 		return api.Invalid(codeNotARepo, "%s is not a checkout that git can use: %v", dir, refusal).
-			WithHint("choose a folder where `git status` works, or pass --no-worktree")
+			WithHint("choose a folder where `git status` works, or " + withoutWorktree)
 	}
 }
 

@@ -33,7 +33,7 @@ func (l Landing) Remote(ctx context.Context) (string, error) {
 		return remotes[0], nil
 	}
 	return "", api.Conflict(codeNoRemote, "can't tell which remote %s belongs to", l.Request.Into).
-		WithHint("run `git branch --set-upstream-to=REMOTE/%[1]s %[1]s`", l.Request.Into)
+		WithHint("run `git config %s REMOTE` in %s, with one of %s", shellWord("branch."+l.Request.Into+".remote"), l.Repo, someOf(remotes))
 }
 
 // Push puts the work on the remote, under the name of the session's branch, and
@@ -41,7 +41,7 @@ func (l Landing) Remote(ctx context.Context) (string, error) {
 func (l Landing) Push(ctx context.Context, remote, taken string) (message string, err error) {
 	commit, message, err := l.commitToPush(ctx, taken)
 	if err == nil {
-		err = l.push(ctx, remote, commit, message)
+		err = l.push(ctx, remote, taken, commit, message)
 	}
 	return message, explain(err, "push "+l.Branch+" to "+remote)
 }
@@ -67,13 +67,17 @@ func (l Landing) commitToPush(ctx context.Context, taken string) (commit, messag
 	return commit, m.message, err
 }
 
-func (l Landing) push(ctx context.Context, remote, work, message string) error {
+func (l Landing) push(ctx context.Context, remote, taken, work, message string) error {
 	git, pushedRef := l.repo(), l.ownRefs("pushed")
 	earlier, err := git.resolve(ctx, pushedRef)
 	if err != nil {
 		return err
 	}
-	commit, err := l.buildOn(ctx, earlier, work, message)
+	parent := earlier
+	if work != taken { // A rebased copy of the work has lost the merge of what the session pulled.
+		parent = cmp.Or(l.pulledTip(ctx, remote, taken), earlier)
+	}
+	commit, err := l.buildOn(ctx, parent, work, message)
 	if err != nil {
 		return err
 	}
@@ -91,13 +95,24 @@ func (l Landing) push(ctx context.Context, remote, work, message string) error {
 	}
 	if strings.Contains(out, "[rejected]") {
 		err = api.Conflict(codePushRefused, "%s on %s has commits that the session lacks", l.Branch, remote).
-			WithHint("run `git pull --no-rebase %s %s` in the worktree, then try again", remote, l.Branch)
+			WithHint("commit the work, run `git pull --no-rebase %s %s` in the worktree, then try again", remote, l.Branch)
 	}
 	// What the remote refused must not ride along with the next push.
 	if earlier == "" {
 		return errors.Join(err, git.run(ctx, "update-ref", "-d", pushedRef))
 	}
 	return errors.Join(err, git.run(ctx, "update-ref", pushedRef, earlier))
+}
+
+// pulledTip returns the tip of the session's branch on the remote if the session has that commit, and otherwise "".
+// It ignores a remote that does not answer, which the push goes on to report.
+func (l Landing) pulledTip(ctx context.Context, remote, taken string) string {
+	listing, _ := l.repo().text(ctx, "ls-remote", "--", remote, l.branchRef())
+	tip, _, _ := strings.Cut(listing, "\t")
+	if pulled, err := contains(ctx, l.repo(), tip, taken); err != nil || !pulled {
+		return ""
+	}
+	return tip
 }
 
 // buildOn gives a commit with the work's files that has our earlier push in its

@@ -190,6 +190,10 @@ func (l Landing) requireSecretsAllowed(ctx context.Context, git runner, w work, 
 	if err != nil || len(secrets) == 0 {
 		return err
 	}
+	inCommits := "land by squash"
+	if l.Request.PullRequest {
+		inCommits = "take it out of them, since a pull request has them all"
+	}
 	return refuse(api.LandSecrets, secrets, "These new files look like secrets. Allow each of them to land, "+
-		"or delete it, or ignore it and run `git rm --cached` on it. If it is in one of the session's commits, land by squash.")
+		"or delete it, or ignore it and run `git rm --cached` on it. If it is in one of the session's commits, %s.", inCommits)
 }

@@ -55,7 +55,7 @@ func (w Worktree) missing() error {
 
 func (w Worktree) replaced() error {
 	return api.Conflict(codeWorktreeReplaced, "%s is not the worktree that Andon made", w.Path).
-		WithHint("move it out of the way, then resume the session")
+		WithHint("%s, then resume the session", moveAsideHint(w.Path))
 }
 
 func (w Worktree) repoMissing() error {

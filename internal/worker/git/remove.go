@@ -60,10 +60,12 @@ func explainRemoval(err error, doing string) error {
 
 // CheckUnlocked gives the refusal that not even force gets past.
 func (w Worktree) CheckUnlocked() error {
-	if s, err := w.inspect(); err != nil || !w.Owned || s.gitDir == "" || !exists(filepath.Join(s.gitDir, lockFile)) {
+	s, err := w.inspect()
+	if err != nil || !w.Owned || s.gitDir == "" || !exists(filepath.Join(s.gitDir, lockFile)) {
 		return nil
 	}
-	return api.Conflict(codeWorktreeLocked, "the worktree %s is locked", w.Path).WithHint("run `git worktree unlock` on it, then try again")
+	return api.Conflict(codeWorktreeLocked, "the worktree %s is locked", w.Path).
+		WithHint("run `git -C %s worktree unlock %s`, then try again", shellWord(s.commonDir), shellWord(checkoutOf(s.gitDir)))
 }
 
 func (w Worktree) remove(ctx context.Context, opts api.RemoveOptions, bin *bin) (removal api.Removal, err error) {

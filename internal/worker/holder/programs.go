@@ -103,7 +103,7 @@ func (h *holder) runSetup() (end outcome, passed bool) {
 		return end, end.Reason == api.Exited
 	}
 	end.Reason = api.Failed
-	end.explain("the repo's setup exited with %d; mend it, then resume the session", *end.ExitCode)
+	end.explain("the repo's setup exited with %d; fix it, then resume the session", *end.ExitCode)
 	end.explanation = &h.recorder.tail
 	return end, false
 }

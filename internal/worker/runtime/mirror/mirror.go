@@ -176,5 +176,5 @@ func (s *syncer) leftInside() error {
 		what += fmt.Sprintf(" (and %d more)", len(s.left)-1)
 	}
 	return api.Conflict(CodeLeftInside, "some work can't be copied out of the sandbox: %s", what).
-		WithHint("mend, delete or ignore it there, then try again")
+		WithHint("fix, delete or ignore it there, then try again")
 }

@@ -192,7 +192,7 @@ func (r *Runtime) destroy(ctx context.Context, id string) error {
 		switch err := bridge.Rescue(ctx, folder, plan, engine); {
 		case api.HasCode(err, mirror.CodeLeftInside):
 			return api.Conflict(mirror.CodeLeftInside, "the sandbox %s has been kept, because %s", plan.Box.Name, api.AsProblem(err).Detail).
-				WithHint("mend or delete it there, in %s, and try again; or remove the session with --force, which loses it", guest.WorkDir)
+				WithHint("fix or delete it there, in %s, and try again; or remove the session with --force, which loses it", guest.WorkDir)
 		case err != nil:
 			return api.Unavailable("sandbox_unreachable", "the sandbox %s has been kept, because its work can't be brought out: %v", plan.Box.Name, err)
 		}

@@ -1,0 +1,26 @@
+//go:build heavy
+
+package e2e_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/e2e"
+)
+
+func TestTheRealBDCommandInAHintLetsTheBeadStart(t *testing.T) {
+	a := e2e.Start(t, e2e.WithRealBeads())
+	a.AddBeads(e2e.Bead{ID: "t-done", Status: "closed"}, e2e.Bead{ID: "t-hers", Status: "in_progress", Assignee: "ann"},
+		e2e.Bead{ID: "t-one"}, e2e.Bead{ID: "t-two"}, e2e.Bead{ID: "t-next", BlockedBy: []string{"t-one", "t-two"}})
+
+	assert.Contains(t, runQuotedCommand(t, a, failedStart(t, a, api.NewSession{Bead: "t-none"}).Now().Error), "t-one")
+	for _, id := range []string{"t-done", "t-hers", "t-next"} {
+		s := failedStart(t, a, api.NewSession{Bead: id})
+		runQuotedCommand(t, a, s.Now().Error)
+		resumeUntilRunning(t, a, s)
+		assert.Equal(t, "andon-"+s.ID, a.Bead(id).Assignee, id)
+	}
+}

@@ -1,0 +1,222 @@
+package e2e_test
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/e2e"
+)
+
+// runQuotedCommand runs the first command that a hint quotes, as the user in their checkout, and returns its output.
+func runQuotedCommand(t *testing.T, a *e2e.Andon, hint string) string {
+	t.Helper()
+	parts := strings.Split(hint, "`")
+	require.GreaterOrEqual(t, len(parts), 3, "no command in: %s", hint)
+	out, err := a.Program("sh", "-c", parts[1]).CombinedOutput()
+	require.NoError(t, err, "%s\n%s", parts[1], out)
+	return string(out)
+}
+
+func failedStart(t *testing.T, a *e2e.Andon, request api.NewSession) *e2e.Session {
+	t.Helper()
+	s := a.Create(request)
+	require.NotEmpty(t, s.AwaitStatus(api.Ended).Error)
+	return s
+}
+
+func resumeUntilRunning(t *testing.T, a *e2e.Andon, s *e2e.Session) {
+	t.Helper()
+	_, err := a.Client.Resume(a.Context(), s.ID)
+	require.NoError(t, err)
+	s.AwaitRunning()
+}
+
+func TestAProgramThatCannotRunStartsOnceItsHintIsFollowed(t *testing.T) {
+	a := e2e.Start(t)
+	program := a.Path("tool")
+	a.WriteFile(program, "#!/bin/sh\nexec cat\n")
+	a.WriteFile(a.Config, "[agents.tool]\ncommand = [\"no-such-tool\"]\n")
+	assert.Contains(t, failedStart(t, a, api.NewSession{Agent: "tool"}).Now().Error, "give its full path in the config")
+
+	a.WriteFile(a.Config, "[agents.tool]\ncommand = [\""+program+"\"]\n")
+	s := failedStart(t, a, api.NewSession{Agent: "tool"})
+	assert.Contains(t, s.Now().Error, "check its path and its mode")
+
+	require.NoError(t, os.Chmod(program, 0o700))
+	resumeUntilRunning(t, a, s)
+}
+
+func TestASessionWithoutAWorktreeResumesOnceItsFolderIsPutBack(t *testing.T) {
+	a := e2e.Start(t)
+	folder := a.Path("notes")
+	require.NoError(t, os.Mkdir(folder, 0o700))
+	s := a.Create(api.NewSession{Repo: folder, Worktree: new(false)})
+	s.AwaitRunning()
+	s.Stop()
+	require.NoError(t, os.Rename(folder, folder+".moved"))
+
+	_, err := a.Client.Resume(a.Context(), s.ID)
+	require.NoError(t, err)
+	assert.Contains(t, s.AwaitStatus(api.Ended).Error, "put the folder back")
+
+	require.NoError(t, os.Rename(folder+".moved", folder))
+	resumeUntilRunning(t, a, s)
+}
+
+func TestBothWaysPastALockedBDRemoveTheSession(t *testing.T) {
+	a := e2e.Start(t, e2e.WithBeads())
+	a.AddBeads(e2e.Bead{ID: "t-forced"}, e2e.Bead{ID: "t-retried"})
+	forced, retried := finishBead(a, "t-forced"), finishBead(a, "t-retried")
+	for _, s := range []*e2e.Session{forced, retried} {
+		a.Git(s.Path("."), "add", ".")
+		a.Git(s.Path("."), "commit", "-m", "Work")
+	}
+	branches := a.Git(a.Repo, "for-each-ref", "refs/heads")
+	unlock := a.LockBD()
+
+	_, err := a.Client.Remove(a.Context(), forced.ID, api.RemoveOptions{})
+	require.ErrorContains(t, err, "`andon rm --force "+forced.ID+"`, which leaves the bead claimed")
+	a.MustRun("rm", "--force", forced.ID)
+	_, err = a.Client.Remove(a.Context(), retried.ID, api.RemoveOptions{})
+	require.ErrorContains(t, err, "try again once bd works")
+	unlock()
+	a.MustRun("rm", retried.ID)
+
+	assert.Equal(t, "in_progress", a.Bead("t-forced").Status)
+	assert.Equal(t, "open", a.Bead("t-retried").Status)
+	assert.Equal(t, branches, a.Git(a.Repo, "for-each-ref", "refs/heads"))
+}
+
+func TestABeadStartsOnceWhatItsHintNamesIsPutRight(t *testing.T) {
+	a := e2e.Start(t, e2e.WithBeads())
+	a.AddBeads(e2e.Bead{ID: "t-first"}, e2e.Bead{ID: "t-next", BlockedBy: []string{"t-first"}})
+
+	unlock := a.LockBD()
+	s := failedStart(t, a, api.NewSession{Bead: "t-next"})
+	assert.Contains(t, s.Now().Error, "end whatever holds the database")
+	unlock()
+	resumeOnBead(t, a, s)
+	assert.Contains(t, s.AwaitStatus(api.Ended).Error, "finish that first")
+
+	a.BD("close", "t-first")
+	resumeUntilRunning(t, a, s)
+}
+
+func TestBothWaysPastARunningCommandRemoveTheSession(t *testing.T) {
+	a := e2e.Start(t)
+	for _, force := range []bool{false, true} {
+		s := finished(t, a, scripted(":"))
+		gate := a.Path("gate-" + s.ID)
+		command := a.Spawn(a.Command("exec", s.ID, "echo begun; until [ -e "+gate+" ]; do sleep 0.02; done"))
+		command.AwaitOutput("begun")
+		_, err := a.Client.Remove(a.Context(), s.ID, api.RemoveOptions{})
+		require.ErrorContains(t, err, "wait for it, or remove the session with --force")
+
+		if force {
+			a.MustRun("rm", "--force", s.ID)
+			assert.NotZero(t, command.Wait().Code)
+		} else {
+			a.WriteFile(gate, "")
+			assert.Zero(t, command.Wait().Code)
+			a.MustRun("rm", s.ID)
+		}
+	}
+}
+
+func TestWorkLandsOnceItHasACheckAndTheBaseStopsMoving(t *testing.T) {
+	a := e2e.Start(t)
+	s := finished(t, a, scripted("echo > work"))
+	request := api.NewLanding{Unreviewed: true}
+	assert.Contains(t, failToLand(t, a, s, request, api.LandError).Output, "set check for the repository")
+
+	configureRepo(a, `check = '[ -e "$HOME/still" ] || git -C "$HOME/../repo" commit --allow-empty -m Moved'`)
+	queueLanding(t, a, s, request)
+	awaitLandingEnd(a, s)
+	assert.Contains(t, e2e.AwaitPayload[api.LandFailed](s, 2).Output, "land again")
+
+	a.WriteFile(a.Path("home/still"), "")
+	queueLanding(t, a, s, request)
+	requireLanded(t, a, s)
+	assert.FileExists(t, a.Path("repo/work"))
+}
+
+func TestAMessageThatWasRefusedArrivesWhenItIsSentAgainAsAdvised(t *testing.T) {
+	s := startMimic(t, api.NewSession{Agent: "mimic"})
+	s.AwaitStatus(api.Idle)
+	s.Type("draft")
+	assert.Contains(t, s.awaitFate(s.send("message"), api.MessageFailed), "send it or clear it in the terminal, then send this again")
+
+	s.Input(api.InputKeys, "Enter")
+	s.deliver("message")
+
+	s.awaitLogged("draft", "message")
+}
+
+func TestALineThatIsTooLongArrivesOnceItIsBrokenUp(t *testing.T) {
+	a := e2e.Start(t)
+	s := running(a, scripted("cat > typed"))
+	parts := slices.Repeat([]string{strings.Repeat("x", 900)}, 6)
+	assert.Contains(t, a.Run("send", s.ID, "--literal", strings.Join(parts, "")).Stderr, "break the line up")
+
+	s.Type(strings.Join(parts, "\r") + "\r")
+
+	a.Await("every line", func() bool { return a.ReadFile(s.Path("typed")) == strings.Join(parts, "\n")+"\n" })
+}
+
+func TestASessionStartsOnceTheProgramsThatItsHintsNameAreInstalled(t *testing.T) {
+	a := e2e.Install(t, e2e.WithBeads())
+	a.AddBeads(e2e.Bead{ID: "t-a"})
+	bin := pathWith(t, a, "sh", "cat")
+	a.Env = append(a.Env, "PATH="+bin)
+	a.Restart()
+	missing := map[string]string{
+		"install git":         got(exec.LookPath("git"))(t),
+		"install tmux":        got(exec.LookPath("tmux"))(t),
+		"bd is not installed": a.Path("bin/bd"),
+	}
+
+	for range len(missing) {
+		said := failedStart(t, a, api.NewSession{Bead: "t-a", Command: []string{"cat"}}).Now().Error
+		for advice, program := range missing {
+			if strings.Contains(said, advice) {
+				require.NoError(t, os.Symlink(program, filepath.Join(bin, filepath.Base(program))))
+			}
+		}
+	}
+
+	running(a, api.NewSession{Bead: "t-a", Command: []string{"cat"}})
+}
+
+func TestAFolderHasABacklogOnceTheCommandsInItsHintsHaveRun(t *testing.T) {
+	a := e2e.Start(t, e2e.WithBeads())
+	a.Repo = a.Path("new")
+	require.NoError(t, os.Mkdir(a.Repo, 0o700))
+
+	for _, command := range []string{"`git init`", "`bd init`"} {
+		_, err := a.Client.Beads(a.Context(), a.Repo, "")
+		require.ErrorContains(t, err, command)
+		runQuotedCommand(t, a, err.Error())
+	}
+
+	assert.Empty(t, backlogOf(t, a))
+}
+
+func TestAnAgentStartsOnceTheConfigHasItAndItsCommand(t *testing.T) {
+	a := e2e.Start(t)
+	request := api.NewSession{Agent: "mine"}
+	assert.Contains(t, failedStart(t, a, request).Now().Error, "add it to the config")
+	a.WriteFile(a.Config, "[agents.mine]\nenv = {A = '1'}\n")
+	assert.Contains(t, failedStart(t, a, request).Now().Error, "give it one in the config")
+
+	a.WriteFile(a.Config, "[agents.mine]\ncommand = ['cat']\n")
+
+	running(a, request)
+}
