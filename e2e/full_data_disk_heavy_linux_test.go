@@ -4,6 +4,7 @@ package e2e_test
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -199,6 +200,10 @@ func TestACommandThatCannotStartOnAFullDiskSaysWhyAndLeavesNothing(t *testing.T)
 func TestACancelIsLoggedWhenOtherRecordsHaveUsedUpTheirShareOfTheReserve(t *testing.T) {
 	a, disk := startOnFillableDisk(t, e2e.WithACPStandIn())
 	chat, puppet := startHangingTurn(t, a), a.Puppet()
+	// Records may use half of the reserve. It would take thousands of keys to get that far.
+	reserve := filepath.Join(filepath.Dir(storePath(a)), "reserve")
+	require.NoError(t, disk.Fill())
+	require.NoError(t, os.Truncate(reserve, got(os.Stat(reserve))(t).Size()/2))
 	ctx := a.Context()
 	var err error
 	for err == nil {
