@@ -46,6 +46,7 @@ func TestARequestThatIsChangedAsItsHintSaysSucceeds(t *testing.T) {
 	}{
 		{`GET /api/nothing`, nil, "/openapi.json lists them", `GET /openapi.json`},
 		{`POST /api/sessions {"cols":"wide"}`, nil, "/openapi.json describes each request", `GET /openapi.json`},
+		{`DELETE /api/tokens/nothing`, nil, "andon token lists them", `GET /api/tokens`},
 		{`GET /api/sessions/nothing`, nil, "andon ls lists them", `GET SESSION`},
 		{`GET /api/sessions`, []string{"Authorization", ""}, "send the token in core.json as Authorization: Bearer TOKEN", ""},
 		{`POST SESSION/input {"mode":"literal","keys":"a"}`, []string{"Content-Type", "text/plain"}, "send JSON, with Content-Type: application/json", ""},
@@ -59,6 +60,8 @@ func TestARequestThatIsChangedAsItsHintSaysSucceeds(t *testing.T) {
 		{`POST /api/sessions {"base":"main","worktree":false}`, nil, "leave out the base, or let the session have a worktree", `POST /api/sessions {"base":"main"}`},
 		{`POST /api/sessions {"labels":{"":"yes"}}`, nil, "write it as NAME=VALUE", `POST /api/sessions {"labels":{"gpu":"yes"}}`},
 		{`POST /api/sessions {"agent":"writer","budget_usd":1,"no_budget":true}`, nil, "leave out budget_usd or no_budget", `POST /api/sessions {"agent":"writer","no_budget":true}`},
+		{`POST SESSION/comments {"path":"a","line":1,"text":"Why?","occurrences":[{"line":1,"before":[],"after":["` + strings.Repeat("x", 101) + `"]}]}`, nil, "leave out occurrences", `POST SESSION/comments {"path":"a","line":1,"text":"Why?"}`},
+		{`POST /api/sessions {"repo":"file://me:secret@REPO"}`, nil, "with no password or token", `POST /api/sessions {"repo":"file://REPO"}`},
 		{`PATCH SESSION {}`, nil, "give a model, approvals, a budget above 0, or no_budget", `PATCH SESSION {"no_budget":true}`},
 		{`POST SESSION/fork {"base":"main"}`, nil, "leave out repo, base and worktree", `POST SESSION/fork {}`},
 		{`POST /api/races {"repo":"REPO","entrants":[` + entrants + `]}`, nil, "give the race a prompt or a bead", `POST /api/races {"repo":"REPO","prompt":"go","entrants":[` + entrants + `]}`},

@@ -10,12 +10,15 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/model"
 )
 
-// Shell lines that print the id of a new session.
 const (
+	// These two print the id of a new session.
 	newLiveSession  = `andon new -- cat`
 	newEndedSession = `S=$(andon new -- sh -c 'echo $$ >work-$$; echo printed'); andon wait $S >&2; echo $S`
+	// waitForHint prints what andon wait advises when it gives up. It tries again if it had not reached the core by then.
+	waitForHint = `until andon wait $S --timeout 500ms 2>&1 | grep -A1 'waits for you'; do :; done`
 	// writerAgent is a stand-in for an agent: it writes its first message to a file, and reports that it is done.
 	writerAgent = "[agents.writer]\ncommand = ['sh', '-c', 'echo ready; read line; echo \"$line\" >answer; andon report done; cat']\n"
 )
@@ -58,10 +61,12 @@ func TestHintsAboutWorkKeepItAndLandIt(t *testing.T) {
 		{`git checkout -q --detach; ` + newEndedSession + `; git checkout -q main`, `andon land $S`, "name the branch to land into", `andon land $S --into main`, `landed on main`},
 		{`S=$(andon new --base missing -- cat) || true; andon ls -q | tail -1`, `andon set $S --approvals ask`, "resume it first", `git branch missing; andon resume $S; andon set $S --approvals ask`, ``},
 		{newEndedSession, `andon rewind $S`, "`andon checkpoints ID` lists them", `andon checkpoint $S; andon checkpoints $S; andon rewind $S 1`, `the files are back`},
+		{`S=$(andon new -- sh -c 'seq 2000000 >numbers'); andon wait $S >&2; echo $S`, `andon diff $S >/dev/null`, "`andon show $S` names the worktree", `git -C $({1} | grep -o '/[^ ]*/worktrees/[^ ]*' | head -1) status --short`, `numbers`},
 		{"", `andon race ls`, "`andon race --help` shows how to start one", `{1}`, `andon race --agent`},
 		{"", `andon race --agent writer --agent writer first`, "to land it: andon race pick", `$(sed -n 's/.*to see its work: //p' <<<"$MESSAGE"); ${MESSAGE##*to land it: }; git show main:answer`, `(?s)\+first.*landed on main.*first$`},
 		{`andon race ls | awk 'END { print $1 }'`, `andon race show nothing`, "`andon race ls` lists them", `{1}`, `$S`},
 		{`andon race ls | awk 'END { print $1 }'`, `andon race pick $S`, "`andon race show RACE` lists them", `andon race show $S`, `writer`},
+		{"", `andon race --agent writer --agent writer first`, "shows what one did", `{1}`, `first`},
 	})
 }
 
@@ -74,7 +79,7 @@ func TestHintsAboutTheInboxAnswerWhatWaits(t *testing.T) {
 		{id, `andon answer nothing yes`, "`andon inbox` lists what does", `{1}`, `First\?`},
 		{"echo " + s.Now().Waiting[0].ID, `andon answer $S --choose maybe`, "or answer in your own words", `andon answer $S own words`, `answered`},
 		{id, `andon answer $S yes`, "name one, as `andon inbox` lists them", `andon answer ${MESSAGE##* } one`, `answered`},
-		{id, `andon wait $S --timeout 1s`, "answer it with `andon answer", `{1}; andon wait $S; andon logs $S --recording raw`, `(?s)((own words|one|TEXT)\s*){3}`},
+		{id, waitForHint, "answer it with `andon answer", `{1}; andon wait $S; andon logs $S --recording raw`, `(?s)((own words|one|TEXT)\s*){3}`},
 	})
 }
 
@@ -110,6 +115,8 @@ func TestHintsAboutStartingACoreStartOne(t *testing.T) {
 		{"echo " + taken.Addr().String(), `andon --listen $S`, "choose another with --listen", `andon --listen 127.0.0.1:0` + stop, signsIn},
 		{"", `andon --listen 7420`, "give a host and a port", `andon --listen 127.0.0.1:0` + stop, signsIn},
 		{`touch ../file`, `andon --data ../file`, "with --data", `andon --data ../data` + stop, signsIn},
+		{"", `ANDON_OPERATOR_TOKEN=short andon serve`, "make one with `openssl rand -hex 24`", `ANDON_OPERATOR_TOKEN=$({1}) andon` + stop, signsIn},
+		{`andon >&2; andon token create >&2; andon backup ../saved >&2; andon shutdown >&2`, `andon restore ../saved`, "name an empty one", `andon restore ../saved --data ../empty`, "Start the core with `andon --data .*/empty'`"},
 		{"", `andon --config ../none.toml`, "check --config and ANDON_CONFIG", `andon --config ../config.toml` + stop, signsIn},
 		{`echo broken >../data/core.json`, `andon serve`, "delete it to get a new token", `rm ../data/core.json; andon`, signsIn},
 		{"", `cd ../home; andon`, "run `andon` in one", `{1}`, `\?repo=`},
@@ -156,15 +163,18 @@ func TestHintsAboutWorkersBringOneOnline(t *testing.T) {
 	a.MustRun("workers", "undrain", w.Name)
 	followHints(t, a, []hintCase{
 		{"echo " + w.Name, `andon workers drain nobody`, "`andon workers` lists them", `{1}`, `$S`},
-		{"", `andon doctor; andon workers drain`, "name a worker", `andon workers; andon new -- cat`, `online`},
+		{"", `andon workers drain mis`, "give one's id", `andon workers drain ${MESSAGE##* } >/dev/null; andon workers undrain ` + w.Name, `mis`},
+		{"", `andon workers drain`, "name a worker", `andon workers; andon new -- cat`, `online`},
 	})
 
 	s := a.Session(a.MustRun("ls", "-q"))
 	w.Kill()
 	unanswered := a.Run("stop", s.ID).Stderr
 	require.Contains(t, unanswered, "the stop stays queued")
+	assertFails(t, a.Run("diff", s.ID), 1, "start it; the session has not been touched")
 	w.Restart()
 	s.AwaitStatus(api.Ended)
+	a.MustRun("diff", s.ID)
 	assert.Contains(t, mustRunLine(t, a, withQuoted("{1}", unanswered)), "stopped")
 
 	a.WriteFile(s.Path("work.txt"), "work\n")
@@ -181,14 +191,55 @@ func TestHintsAboutWorkersBringOneOnline(t *testing.T) {
 	assert.Equal(t, "work\n", a.ReadFile(work))
 }
 
+func TestAWorkerOfAnotherTenantRegistersOnceItsHintIsFollowed(t *testing.T) {
+	a := e2e.Start(t, withoutDocker, e2e.WithServeArgs("--no-worker"))
+	w := a.StartWorker("box")
+	w.Kill()
+	w.Token = a.NewToken("shop-worker", api.WorkerRole, "shop").Token
+	require.Contains(t, w.Spawn().Wait().Stderr, "give each tenant's worker its own --data")
+
+	w.Data = a.Path("shop-data")
+	w.Restart()
+
+	assert.Contains(t, a.As(a.NewToken("ada", api.OperatorRole, "shop").Token).MustRun("workers"), "online")
+}
+
 func TestHintsAboutDispatchTurnItOn(t *testing.T) {
 	a := e2e.Start(t, withoutDocker, e2e.WithBeads(), e2e.WithConfig(writerAgent))
-	a.AddBeads(botBead("first", 1, "true"))
+	a.AddBeads(botBead("first", 1, "true"), botBead("second", 1, "true", "first"))
 	followHints(t, a, []hintCase{
 		{"", `andon dispatch`, "try `andon dispatch --dry-run`", `{1}`, `first`},
 		{"", `andon new --agent writer --bead nothing like it`, "`andon beads` lists them", `{1}`, `first`},
+		{`andon new --agent writer --bead first`, `andon new --agent writer --bead first`, "open it, or stop it first", `andon stop $S; andon new --agent writer --bead first`, `stopped`},
+		{`andon ls --live -q`, `andon new --agent writer --bead second`, "close and land what blocks it first", `andon exec $S 'echo done >work'; andon cancel $S; andon land $S; until andon new --agent writer --bead second; do sleep 0.1; done`, `landed on main`},
 		{"", `andon dispatch on --agent nobody`, "andon doctor lists them", `andon doctor; andon dispatch on --agent writer --label none`, `ok +agents .*writer`},
 		{`andon dispatch off >&2; git checkout -q --detach`, `andon dispatch on --base ''`, "name the base", `andon dispatch on --base main`, `main`},
 		{"", `andon dispatch on --land`, `such as check = "make test"`, `printf '[[repos]]\npath = "%s"\ncheck = "make test"\n' "$PWD" >>../config.toml; andon dispatch on --land`, `land`},
+	})
+}
+
+func TestHintsAboutCertificatesLeadToATrustedCore(t *testing.T) {
+	a := e2e.Install(t, withoutDocker)
+	cert, key := a.Certificate("127.0.0.1")
+	core := a.Spawn(a.Command("serve", "--no-worker", "--json", "--tls-cert", cert, "--tls-key", key))
+	core.AwaitOutput("}\n")
+	a.Env = append(a.Env, "ANDON_URL="+e2e.Decode[struct{ URL string }](t, core.Stdout()).URL, "ANDON_TOKEN="+a.CoreFile().Token)
+	const trusting = `ANDON_CA=../cert.pem andon ls`
+	followHints(t, a, []hintCase{
+		{"", `andon ls`, "name that one's in ANDON_CA", trusting, `no sessions`},
+		{"", `ANDON_CA=../none andon ls`, "check ANDON_CA", trusting, `no sessions`},
+		{"", `ANDON_CA=README.md andon ls`, "name a PEM file in ANDON_CA", trusting, `no sessions`},
+	})
+}
+
+func TestHintsAboutApprovalsLetPiGoOn(t *testing.T) {
+	c := startPi(t, withoutDocker)
+	c.send("tick twice", piBash("echo tick >>ticks"), piBash("echo tick >>ticks"), piBash("echo tock >>ticks"), model.Say("done"))
+	awaitWaiting(c.Session, 1)
+	id := "echo " + c.ID
+	followHints(t, c.a, []hintCase{
+		{id, `andon rules`, "make one with `andon approve ID --always session`", `andon approve $S --always session; until andon inbox | grep -q tock; do sleep 0.05; done; andon rules`, `echo tick`},
+		{"", `andon rules remove`, "`andon rules` lists them", `andon rules remove $({1} | awk 'END { print $1 }'); andon rules`, `no rules`},
+		{id, waitForHint, "read it with `andon inbox`, then `andon approve", `{1}; {2}; andon wait $S; andon exec $S cat ticks`, `(?s)echo tock.*tick\ntick\ntock$`},
 	})
 }
