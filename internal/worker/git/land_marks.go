@@ -25,12 +25,15 @@ type landed struct {
 	mark, tree string // the mark's own commit, and the files of work
 	time       int64
 
-	// heldBy sets these.
-	rewritten bool // the branch has the change, but no longer the commit
-	partial   bool // the branch has only its first commits, and the fields above describe those
+	// landingsOn sets these.
+	onItsBranch bool // the tip is that of the branch that it landed on
+	rewritten   bool // the branch has the change, but no longer the commit
+	partial     bool // the branch has only its first commits, and the fields above describe those
 }
 
-func (l landed) change() branchChange { return branchChange{comparison{l.onto, l.commit}, l.work} }
+func (l landed) change() branchChange {
+	return branchChange{comparison: comparison{l.onto, l.commit}, side: l.work, mayBeEdited: l.onItsBranch}
+}
 
 // landings are a session's, oldest first.
 type landings []landed
@@ -126,9 +129,10 @@ func (past landings) without(ids []string) landings {
 	return slices.DeleteFunc(slices.Clone(past), func(l landed) bool { return slices.Contains(ids, l.id) })
 }
 
-// heldBy keeps the landings whose change a tip has: as the commit that landed, as a
+// landingsOn returns the landings whose change a tip has: as the commit that landed, as a
 // rewritten commit, or simply in its files. Work that the user has dropped is unlanded again.
-func (past landings) heldBy(ctx context.Context, trees *treeEditor, tip string) (held landings, _ error) {
+func (h *history) landingsOn(ctx context.Context, tip string) (held landings, _ error) {
+	past, trees := h.marks, h.trees
 	if len(past) == 0 {
 		return nil, nil
 	}
@@ -137,7 +141,7 @@ func (past landings) heldBy(ctx context.Context, trees *treeEditor, tip string) 
 		return nil, err
 	}
 	for _, l := range past {
-		l.rewritten = missing[l.commit]
+		l.rewritten, l.onItsBranch = missing[l.commit], slices.Contains(h.branches[l.into].all, tip)
 		has := !l.rewritten
 		if !has {
 			has, err = l.change().isInFilesOf(ctx, trees, tip)

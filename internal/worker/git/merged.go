@@ -70,7 +70,7 @@ func (w Worktree) landedWork(ctx context.Context, git runner) (works []string, _
 		return nil, err
 	}
 	err := w.forEachTip(ctx, git, func(h *history, tip string) (bool, error) {
-		held, err := h.marks.heldBy(ctx, h.trees, tip)
+		held, err := h.landingsOn(ctx, tip)
 		if err != nil || len(held) == 0 {
 			return false, err
 		}

@@ -40,7 +40,7 @@ func (w *work) hasPlainHistory() bool { return !w.foreign && !w.repeats }
 // workOn works out the work of files that were made on top of heads. There is
 // more than one head only during a merge.
 func (h *history) workOn(ctx context.Context, target string, heads ...string) (work, error) {
-	landed, err := h.marks.heldBy(ctx, h.trees, target)
+	landed, err := h.landingsOn(ctx, target)
 	if err != nil {
 		return work{}, err
 	}

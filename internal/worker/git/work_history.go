@@ -24,7 +24,8 @@ type history struct {
 	base   baseTips // where its base is now
 	target string   // where it would land by default; empty only if first is too
 
-	// currentTips has the tips of the base and of every other branch that the session was to land on.
+	// branches has the base and every other branch that the session was to land on, and currentTips their tips.
+	branches    map[string]baseTips
 	currentTips []string
 	// baseTips has every commit that those branches have pointed to since the session began.
 	baseTips []string
@@ -58,19 +59,19 @@ func (w Worktree) historyFrom(ctx context.Context, git runner, base baseTips, l 
 	}
 	h.currentTips = slices.Clone(base.all)
 	refs := slices.Clone(base.refs)
-	others := map[string]baseTips{w.Base: base}
+	h.branches = map[string]baseTips{w.Base: base}
 	for _, name := range slices.Concat(branches, l.Targets, h.marks.branches()) {
-		if _, known := others[name]; known {
+		if _, known := h.branches[name]; known {
 			continue
 		}
-		if others[name], err = w.tipsOf(ctx, git, name); err != nil {
+		if h.branches[name], err = w.tipsOf(ctx, git, name); err != nil {
 			return nil, err
 		}
-		h.currentTips, refs = append(h.currentTips, others[name].all...), append(refs, others[name].refs...)
+		h.currentTips, refs = append(h.currentTips, h.branches[name].all...), append(refs, h.branches[name].refs...)
 	}
 	// Without a base, the work is measured against the branch that it last landed on.
 	for _, mark := range slices.Backward(h.marks) {
-		h.target = cmp.Or(h.target, others[mark.into].onto)
+		h.target = cmp.Or(h.target, h.branches[mark.into].onto)
 	}
 	h.target = cmp.Or(h.target, h.first)
 	h.baseTips = slices.Concat(h.currentTips, []string{h.first}, l.BaseTips, w.rememberedTips())

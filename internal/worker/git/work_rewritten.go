@@ -6,6 +6,8 @@ import "context"
 type branchChange struct {
 	comparison
 	side string // for a merge, the commit that it merged
+	// mayBeEdited accepts a commit that an amend has changed. On another branch, such a commit is more likely another landing.
+	mayBeEdited bool
 }
 
 // isIn reports whether any of the tips has the change, as that commit or as a rewritten one.
@@ -47,7 +49,7 @@ func (c branchChange) isRewrittenAs(ctx context.Context, trees *treeEditor, comm
 		return has, err
 	case has:
 		return c.isNewSince(ctx, trees, commit.parents[0])
-	case commit.subject != original.subject:
+	case !c.mayBeEdited || commit.subject != original.subject:
 		return false, nil
 	case conflicts: // An amend has edited the change.
 		return true, nil

@@ -277,6 +277,18 @@ func TestALandingThatTheSessionUndidBringsNothingToAnotherBranch(t *testing.T) {
 	f.refusedLanding(landingOnRelease(w, api.Squash), api.LandEmpty)
 }
 
+func TestALandingOnAnotherBranchIsNotTakenForAnAmendedOneOnTheBase(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	f.sh(f.repo, "git branch release")
+	w := f.session("echo first >first; echo second >second")
+	require.NoError(t, f.tryToLand(landingOnRelease(w, api.Squash)))
+
+	f.sh(f.repo, "git cherry-pick -n release; git rm -qf second; git commit -q -C release")
+
+	assert.Equal(t, "A second", f.landAsPreviewed(landingOf(w, api.Squash)))
+}
+
 func TestWorkThatCameBackFromTheBaseCanStillLandOnAnotherBranch(t *testing.T) {
 	t.Parallel()
 	eachStrategy(t, func(f *fixture, strategy api.Strategy) {
