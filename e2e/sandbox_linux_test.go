@@ -63,7 +63,7 @@ func TestASandboxedSessionOutlivesItsWorkerAndItsWorkLands(t *testing.T) {
 		queueLanding(t, a.Andon, s, api.NewLanding{})
 		a.awaitBoot(s, func(now api.Session) bool { return !now.Landing.UnderWay() })
 		landed := requireLanded(t, a.Andon, s).Commit
-		assert.Equal(t, []string{"/built/copied/edited/theirs/Work"}, a.called(), "the check ran inside, on the merge")
+		assert.Equal(t, []string{"/built/copied/edited/theirs/Inside"}, a.called(), "the check ran inside, on the merge")
 		assert.Equal(t, "edited\ngreen\n", a.ReadFile(a.Path("repo/README.md"))+a.ReadFile(a.Path("repo/answer.txt")))
 		assert.Empty(t, a.changes(s))
 		assert.Equal(t, landed, a.job(s, "git rev-parse main"))
