@@ -86,7 +86,8 @@ func TestRealClaudeAdapterWorkIsNotFinishedWhileASubAgentRuns(t *testing.T) {
 
 func TestRealClaudeAdapterIsFinishedWithAServerRunningAndWorksWhenThatWakesIt(t *testing.T) {
 	c := startClaudeAdapter(t)
-	server := model.Call("Bash", model.Input{"command": "echo serve; until [ -e quit ]; do sleep 0.1; done", "run_in_background": true})
+	c.a.WriteFile(c.Path("app.js"), listeningApp+`; setInterval(() => require("fs").existsSync("quit") && process.exit(), 100)`)
+	server := model.Call("Bash", model.Input{"command": "node app.js", "run_in_background": true})
 	c.a.Model.Script(server, model.Say("serving"), model.Reply{Hang: true, Text: []string{"it quit"}})
 	c.send("serve")
 	c.approve(c.asks())

@@ -148,8 +148,10 @@ func TestRealClaudesQuestionsAreEachLoggedWhenAnsweredInTheTerminal(t *testing.T
 	h.a.Model.Script(twoQuestions(), model.Say("thanks"))
 	h.deliver("ask me")
 	h.awaitAsked("Which systems?")
-	h.awaitScreen("Which systems?")
-	for _, step := range [][2]string{{"2", "✔"}, {"1", "1. [✔]"}, {"Tab", "Which colour?"}, {"2", "Submit answers"}} {
+	h.awaitScreen("2. [ ] macOS")
+	h.pressWhileShown("2", "2. [ ] macOS")
+	h.awaitScreen("2. [✔] macOS")
+	for _, step := range [][2]string{{"1", "1. [✔]"}, {"Tab", "Which colour?"}, {"2", "Submit answers"}} {
 		h.Input(api.InputKeys, step[0])
 		h.awaitScreen(step[1])
 	}

@@ -26,14 +26,22 @@ func (a *app) cancelCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			cancel := together(sessions, func(s api.Session) (api.Session, error) { return a.cancelTurn(ctx, s.ID) })
+			cancel := together(sessions, func(s api.Session) (cancelResult, error) { return a.cancelWork(ctx, s.ID) })
 			return each(a, sessions, cancel, cancelText)
 		}),
 	}
 }
 
-func cancelText(s api.Session) string {
+// cancelResult is a session after a cancel. As JSON it is only the session.
+type cancelResult struct {
+	api.Session
+	betweenTurns bool // the agent was working on something that is not a turn
+}
+
+func cancelText(s cancelResult) string {
 	switch {
+	case s.betweenTurns:
+		return "interrupted between turns, where it was compacting or preparing a prompt"
 	case s.StatusGuessed && s.Status != api.Ended:
 		return "interrupt sent" // Its program does not say whether it stopped.
 	case s.LastTurn != nil && s.LastTurn.Outcome != api.OutcomeCancelled:
@@ -42,12 +50,40 @@ func cancelText(s api.Session) string {
 	return "cancelled"
 }
 
-// cancelTurn returns the session once the turn that it was in, if any, has ended.
-func (a *app) cancelTurn(ctx context.Context, id string) (api.Session, error) {
+// cancelWork returns once the agent has stopped, whether it was in a turn or working between turns.
+func (a *app) cancelWork(ctx context.Context, id string) (cancelResult, error) {
 	before, err := a.core.Snapshot(ctx, id)
 	if err != nil {
-		return api.Session{}, err
+		return cancelResult{}, err
 	}
+	session, err := a.cancelTurn(ctx, before)
+	if err != nil || !worksBetweenTurns(before.Session) || !worksBetweenTurns(session) {
+		return cancelResult{Session: session}, err
+	}
+	ctx, stop := context.WithTimeout(ctx, cancelTimeout)
+	defer stop()
+	for _, err := range a.core.Subscribe(ctx, api.EventQuery{SessionID: id, Cursor: before.Cursor, Types: []string{"session.status", "session.ended"}}) {
+		if errors.Is(err, context.DeadlineExceeded) {
+			break
+		}
+		if err != nil {
+			return cancelResult{}, err
+		}
+		after, err := a.core.Snapshot(ctx, id)
+		if err != nil || after.Session.Status != api.Working {
+			return cancelResult{Session: after.Session, betweenTurns: true}, err
+		}
+	}
+	return cancelResult{}, fmt.Errorf("the agent is still working after %s\nlook with `andon attach %s`, or end it with `andon stop %[2]s`", cancelTimeout, id)
+}
+
+func worksBetweenTurns(s api.Session) bool {
+	return s.Status == api.Working && !s.StatusGuessed && s.LastTurn != nil
+}
+
+// cancelTurn returns the session once the turn that it was in, if any, has ended.
+func (a *app) cancelTurn(ctx context.Context, before api.Snapshot) (api.Session, error) {
+	id := before.Session.ID
 	boundaries := []string{"turn.started", "turn.finished", "session.ended"}
 	last, err := a.core.ReadEvents(ctx, api.EventQuery{SessionID: id, Reverse: true, Limit: 1, Types: boundaries})
 	if err != nil {

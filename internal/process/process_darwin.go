@@ -1,7 +1,9 @@
 package process
 
 import (
+	"encoding/binary"
 	"os"
+	"strings"
 
 	"golang.org/x/sys/unix"
 )
@@ -35,4 +37,16 @@ func environmentOf(pid int) []byte {
 func ignoresHangup(pid int) bool {
 	p, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
 	return err == nil && p.Proc.P_sigignore&hangupBit != 0
+}
+
+// argumentsOf reads a count, the program's path, padding, and then that many arguments.
+func argumentsOf(pid int) []string {
+	const countSize = 4
+	data := environmentOf(pid)
+	if len(data) < countSize {
+		return nil
+	}
+	_, rest, _ := strings.Cut(string(data[countSize:]), "\x00")
+	all := strings.Split(strings.TrimLeft(rest, "\x00"), "\x00")
+	return all[:min(len(all), int(binary.NativeEndian.Uint32(data)))]
 }

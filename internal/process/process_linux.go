@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"os"
 	"strconv"
+	"strings"
 
 	"golang.org/x/sys/unix"
 )
@@ -56,4 +57,9 @@ func ignoresHangup(pid int) bool {
 func environmentOf(pid int) []byte {
 	environment, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/environ") // Another user's is not ours.
 	return environment
+}
+
+func argumentsOf(pid int) []string {
+	arguments, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/cmdline") // It may have gone by now.
+	return strings.Split(strings.TrimRight(string(arguments), "\x00"), "\x00")
 }

@@ -45,6 +45,9 @@ func NewLocal(terminal Terminal, mark string) (*Local, error) {
 // Start makes a program the terminal's foreground job.
 func (l *Local) Start(program Program) (<-chan Exit, error) { return l.StartWith(program) }
 
+// Listeners returns the TCP ports on which the processes of a running command line listen.
+func (l *Local) Listeners(command string) []process.Listener { return process.Listeners(command) }
+
 // StartWith is Start with more open files, from the fourth on.
 func (l *Local) StartWith(program Program, more ...*os.File) (<-chan Exit, error) {
 	how := &syscall.SysProcAttr{Foreground: true, Ctty: l.Device}

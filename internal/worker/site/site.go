@@ -6,6 +6,7 @@ import (
 	"io"
 	"time"
 
+	"github.com/andon/andon/internal/worker/agent/background"
 	"github.com/andon/andon/internal/worker/agent/desk"
 )
 
@@ -15,6 +16,7 @@ const StopGrace = 3 * time.Second
 // Site runs programs on one terminal and one disk.
 type Site interface {
 	desk.Disk
+	background.Processes
 
 	// Start makes a program the terminal's foreground job.
 	Start(program Program) (<-chan Exit, error)

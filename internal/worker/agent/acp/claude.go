@@ -7,14 +7,19 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
+	"github.com/andon/andon/internal/worker/agent/background"
 	"github.com/andon/andon/internal/worker/agent/desk"
 )
 
 // claudeMessageMethod carries the messages of Claude Code's own that claudeOptions asks for.
 const claudeMessageMethod = "_claude/sdkMessage"
 
-// wakeTimeout is how long Claude may take to react to the end of a background command.
-const wakeTimeout = 5 * time.Second
+const (
+	// wakeTimeout is how long Claude may take to react to the end of a background command.
+	wakeTimeout = 5 * time.Second
+	// commandPoll paces the checks of whether a command has turned out to be a server.
+	commandPoll = 250 * time.Millisecond
+)
 
 type claudeMessage struct {
 	Type, Subtype, State, Result string
@@ -26,14 +31,24 @@ type claudeMessage struct {
 
 // backgroundCommands are commands whose end will wake Claude. It says that it is idle while they run.
 type backgroundCommands struct {
-	deadlines map[string]time.Time // by task id, when the turn stops waiting for each
-	timer     *time.Timer          // set while the turn waits for nothing else
+	running map[string]*background.Command // by task id
+	wakeBy  time.Time                      // when Claude should have reacted to the last one that ended
+	timer   *time.Timer                    // set while the turn waits for nothing else
+}
+
+func (b *backgroundCommands) holdTurn() bool {
+	for _, command := range b.running {
+		if command.HoldsTurn() {
+			return true
+		}
+	}
+	return time.Now().Before(b.wakeBy)
 }
 
 func (b *backgroundCommands) stopWaiting() {
 	if b.timer != nil {
 		b.timer.Stop()
-		b.timer = nil
+		b.timer, b.wakeBy = nil, time.Time{}
 	}
 }
 
@@ -44,7 +59,7 @@ func (d *driver) followClaude(params json.RawMessage) error {
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	background := &d.activity.background
+	commands := &d.activity.background
 	switch message := notification.Message; {
 	case message.Subtype == "session_state_changed" && message.State == "idle":
 		d.awaitBackgroundCommands()
@@ -53,12 +68,11 @@ func (d *driver) followClaude(params json.RawMessage) error {
 		d.reportActivity(true)
 	case message.Subtype == "task_started":
 		d.noteBackgroundCommand(message)
-	case message.Subtype == "task_notification" && background.timer != nil:
-		background.deadlines[message.TaskID] = time.Now().Add(wakeTimeout)
-		d.awaitBackgroundCommands()
-		delete(background.deadlines, message.TaskID)
 	case message.Subtype == "task_notification":
-		delete(background.deadlines, message.TaskID)
+		delete(commands.running, message.TaskID)
+		if commands.timer != nil {
+			commands.wakeBy = time.Now().Add(wakeTimeout)
+		}
 	case message.Type == "result" && message.IsError:
 		d.activity.failure = cmp.Or(message.Result, message.Subtype)
 	case message.Type == "result":
@@ -72,37 +86,37 @@ func (d *driver) noteBackgroundCommand(message claudeMessage) {
 	if c == nil {
 		return
 	}
-	background := &d.activity.background
-	if background.deadlines == nil {
-		background.deadlines = map[string]time.Time{}
+	commands := &d.activity.background
+	if commands.running == nil {
+		commands.running = map[string]*background.Command{}
 	}
-	if command := d.describe(c).Command; command != "" {
-		background.deadlines[message.TaskID] = time.Now().Add(desk.BackgroundCommandTimeout(command))
+	if line := d.describe(c).Command; line != "" {
+		commands.running[message.TaskID] = d.desk.FollowCommand(line)
 	}
 }
 
 // awaitBackgroundCommands keeps the turn open for as long as one of them is worth waiting for.
 func (d *driver) awaitBackgroundCommands() {
-	background := &d.activity.background
-	background.stopWaiting()
-	var wait time.Duration
-	for _, deadline := range background.deadlines {
-		wait = max(wait, time.Until(deadline))
-	}
-	if wait == 0 || d.prompt == nil || d.prompt.stopping.Err() != nil || len(d.prompt.next) > 0 {
+	commands := &d.activity.background
+	commands.stopWaiting()
+	if !commands.holdTurn() || d.prompt == nil || d.prompt.stopping.Err() != nil || len(d.prompt.next) > 0 {
 		d.reportActivity(false)
 		return
 	}
 	d.desk.Pause(desk.AwaitingTasks)
 	var timer *time.Timer
-	timer = time.AfterFunc(wait, func() {
+	timer = time.AfterFunc(commandPoll, func() {
 		d.mu.Lock()
 		defer d.mu.Unlock()
-		if background.timer == timer {
+		switch {
+		case commands.timer != timer:
+		case commands.holdTurn():
+			timer.Reset(commandPoll)
+		default:
 			d.setIdle()
 		}
 	})
-	background.timer = timer
+	commands.timer = timer
 }
 
 // endBackgroundWait reports whether the turn was waiting only for background commands. If so, it is at work again.

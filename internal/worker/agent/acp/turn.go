@@ -99,9 +99,10 @@ func (d *driver) Cancel(context.Context) error {
 	if d.prompt != nil {
 		d.prompt.cancelled = true
 		d.prompt.stop()
-		clear(d.activity.background.deadlines)
-		if d.endBackgroundWait() {
+		if d.endBackgroundWait() { // Its commands run on, and a later turn waits for them.
 			d.setIdle()
+		} else { // A command that is interrupted may never report its end.
+			clear(d.activity.background.running)
 		}
 	}
 	return nil

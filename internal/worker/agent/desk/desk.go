@@ -40,6 +40,8 @@ type Desk struct {
 	told      api.StatusChanged
 	watchdog  *time.Timer
 
+	afterCancel afterCancel
+
 	inbox  inbox
 	drafts []*draft
 	tools  map[string]string // from the agent's id for an unfinished tool call to ours

@@ -24,6 +24,9 @@ type ToolUse struct {
 // Gate is our policy where we gate the tools: reading, and writing the worktree's
 // ordinary files, need no leave. Everything else is put to Approve.
 func (d *Desk) Gate(ctx context.Context, use ToolUse) (api.Answer, error) {
+	if d.inUnwantedTurn() {
+		return api.Answer{Decision: api.Deny}, nil
+	}
 	free := len(use.Paths) > 0
 	for _, path := range use.Paths {
 		free = free && d.isInside(path) && !d.becomesCommand(path)

@@ -65,6 +65,7 @@ func (d *Desk) accept(message api.Delivery) {
 
 func (d *Desk) cancel(ctx context.Context, why string) error {
 	d.change(func() {
+		d.afterCancel.active = true
 		d.dropWaiting(why)
 		if d.inbox.abandon != nil {
 			d.inbox.abandon()
@@ -164,7 +165,7 @@ func (d *Desk) deliverAll(ctx context.Context) {
 // takeNext gives the message that the agent can have now. None goes while a
 // dialog shows, where its Enter would be an answer.
 func (d *Desk) takeNext() *api.Delivery {
-	if !d.ready || d.prompting || d.occupied || len(d.asks) > 0 || d.inbox.inHand != nil {
+	if !d.ready || d.prompting || d.occupied || len(d.asks) > 0 || d.inbox.inHand != nil || d.afterCancel.interrupting {
 		return nil
 	}
 	at := slices.IndexFunc(d.inbox.waiting, func(m api.Delivery) bool {
@@ -174,6 +175,7 @@ func (d *Desk) takeNext() *api.Delivery {
 	if at < 0 {
 		return nil
 	}
+	d.afterCancel = afterCancel{}
 	d.inbox.inHand, d.inbox.unsent = new(d.inbox.waiting[at]), d.Protocol == api.ProtocolTerminal && !d.Plain
 	d.inbox.waiting = slices.Delete(d.inbox.waiting, at, at+1)
 	return d.inbox.inHand

@@ -1,5 +1,7 @@
 package desk
 
+import "github.com/andon/andon/internal/worker/agent/background"
+
 // Phase is what an agent is doing within a turn. A turn lasts until nothing will
 // continue it, which can be long after the agent's last reply.
 type Phase int
@@ -21,6 +23,12 @@ func (d *Desk) Pause(phase Phase) {
 			d.progress()
 		}
 	})
+}
+
+// FollowCommand starts to follow a command line that the agent has left in the background.
+func (d *Desk) FollowCommand(line string) *background.Command {
+	processes, _ := d.Disk.(background.Processes) // Without them, only the command's text counts.
+	return background.NewCommand(line, processes)
 }
 
 // SetOccupied says whether the agent is busy with something that is not a turn,

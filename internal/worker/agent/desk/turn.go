@@ -20,6 +20,7 @@ func (d *Desk) StartTurn() { d.change(d.startTurn) }
 // hand, such as a turn that the agent began by itself.
 func (d *Desk) StartOwnTurn() {
 	d.change(func() {
+		d.refuseOwnTurn()
 		d.openTurn()
 		d.checkBudget()
 	})
@@ -69,6 +70,9 @@ func (d *Desk) EndTurn(outcome api.Outcome, failure string) {
 func (d *Desk) endTurn(outcome api.Outcome, failure string) {
 	if !d.inTurn {
 		return
+	}
+	if d.afterCancel.unwantedTurn && outcome == api.OutcomeCompleted {
+		outcome = api.OutcomeCancelled
 	}
 	d.closeTurn()
 	d.inTurn, d.prompting = false, false
@@ -184,6 +188,9 @@ func (d *Desk) noticeSilence() {
 			d.watchdog.Reset(min(startLimit, d.StallAfter))
 		case !d.ready:
 			d.alert(api.CauseStuck, "Stuck at start-up", "The agent has not become ready. It may be waiting for a sign-in or for the network.")
+		case d.inTurn && d.phase == AwaitingTasks:
+			d.alert(api.CauseStalled, "Stalled", fmt.Sprintf("The agent has waited %v for a command or a sub-agent in the background. "+
+				"Let it go on or, if that will never end, send the agent a message to stop it.", d.StallAfter))
 		case d.isWorking():
 			d.alert(api.CauseStalled, "Stalled",
 				fmt.Sprintf("The agent has shown no progress for %v. Its model or a tool may be hanging; interrupt it, or let it go on.", d.StallAfter))

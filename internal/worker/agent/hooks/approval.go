@@ -194,7 +194,7 @@ func (d *Driver) noticeConsent(view tty.View) {
 func (d *Driver) KeyPressed(view tty.View) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.keyPressed = true
+	d.keyPressed, d.addressed = true, true
 	for _, a := range d.approvals {
 		if d.hidesDialog && !a.attended {
 			time.AfterFunc(keyLands, func() { close(a.handOver) })

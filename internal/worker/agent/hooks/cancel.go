@@ -2,6 +2,7 @@ package hooks
 
 import (
 	"context"
+	"encoding/json"
 	"time"
 
 	"github.com/andon/andon/internal/worker/agent/tty"
@@ -15,11 +16,33 @@ const (
 	keyPause = 100 * time.Millisecond
 )
 
+// haltReason is shown in the agent's terminal.
+const haltReason = "Andon: the work was cancelled. Send or type a message to go on."
+
+// haltOutput is a hook's answer that ends a reply. A prompt that is halted stays in the conversation.
+type haltOutput struct {
+	Continue bool        `json:"continue"`
+	Reason   string      `json:"stopReason"`
+	Specific *hookOutput `json:"hookSpecificOutput,omitempty"`
+}
+
+// refuseTool answers a PreToolUse hook after a cancel.
+func (d *Driver) refuseTool() (json.RawMessage, error) {
+	refusal := hookOutput{Event: preToolUse, Permission: deny, Reason: "The user cancelled this work. Stop now."}
+	if !d.haltsAtTools {
+		return refusal.reply()
+	}
+	return json.Marshal(haltOutput{Reason: haltReason, Specific: &refusal})
+}
+
 // Cancel stops the reply, the sub-agents and a pending wake-up.
 func (d *Driver) Cancel(ctx context.Context) error {
 	d.mu.Lock()
 	alreadyCancelling := d.cancelling
-	d.cancelling = true
+	d.cancelling, d.turn.cancelled, d.addressed = true, true, false
+	if d.prompt != nil {
+		d.prompt.cancelled = true
+	}
 	d.mu.Unlock()
 
 	err := d.interrupt(ctx)

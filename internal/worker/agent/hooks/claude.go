@@ -15,7 +15,7 @@ import (
 func NewClaude(at *desk.Desk) *Driver {
 	d := newDriver(at)
 	d.dialect, d.stopAgentsKeys = &claude{Driver: d}, []string{"C-x", "C-k", "C-x", "C-k"}
-	d.commandEnd = "\n"
+	d.commandEnd, d.haltsAtTools = "\n", true
 	d.Courier = tty.NewCourier(at, tty.Manners{
 		Command: shellEscape, OpenEnd: openEnd, CancelKey: "Escape", InputMark: "❯", InsertMode: claudeInsertMode,
 	}, d)
@@ -74,7 +74,7 @@ func (c *claude) followBackground(e event) {
 	switch {
 	case e.Subagent != "":
 	case e.Name == stop && e.Tasks != nil:
-		c.turn.tasks = c.turn.tasks.listed(e.Tasks, e.Timers)
+		c.turn.tasks = c.turn.tasks.listed(c.desk, e.Tasks, e.Timers)
 		c.timerPrompts = nil
 		for _, timer := range e.Timers {
 			c.timerPrompts = append(c.timerPrompts, timer.Prompt)

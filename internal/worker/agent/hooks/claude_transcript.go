@@ -73,6 +73,7 @@ func (c *claude) readPrompt(entry claudeEntry) {
 	case c.prompt != nil && c.prompt.id == entry.PromptID:
 		c.prompt.logged = !c.prompt.steers
 	case entry.TurnOrigin != "" && !c.turn.knows(entry.PromptID): // No hook tells of a queued prompt's turn.
+		c.turn.cancelled = c.turn.cancelled && entry.TurnOrigin != "human"
 		c.turn.beginReply(entry.PromptID)
 	}
 }
@@ -111,7 +112,7 @@ func (c *claude) readNotice(entry claudeEntry) {
 	switch {
 	case entry.Subtype == "turn_duration" && c.loggedPrompt == c.turn.id:
 		c.confirmsStops = true
-		if c.halted != "" && !c.turn.stopping {
+		if c.halted != "" && !c.turn.stopping && !c.turn.cancelled {
 			c.endReply(api.OutcomeFailed, c.halted)
 		} else if c.turn.replying {
 			c.endReply(api.OutcomeCompleted, "")

@@ -50,6 +50,7 @@ func (c codex) readStep(e codexEvent) {
 	case e.Type == "thread_goal_updated":
 		c.turn.mayResume = e.Goal.Status == "active"
 	case e.Type == "task_started" && e.Attribution.Trigger == "goal", e.Item.Type == "EnteredReviewMode":
+		c.turn.cancelled = c.turn.cancelled && !c.addressed // No hook tells of the command that asked for this.
 		c.continueReply(e.Turn)
 	case e.Type == "task_started":
 		c.turn.aside = !c.turn.knows(e.Turn)

@@ -49,7 +49,7 @@ func (d *Driver) isOurs(e event) bool {
 			return false
 		}
 		d.noticeRefusals()
-		d.turn.abandon()
+		d.turn.leaveConversation()
 		now = conversation{ID: e.Conversation, PromptArgument: now.PromptArgument}
 	}
 	if e.Name == promptSubmit && d.delivery == nil && !d.keyPressed && slices.Contains(d.argv[1:], e.Prompt) {

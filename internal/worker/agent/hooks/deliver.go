@@ -88,6 +88,7 @@ func (d *Driver) setDelivery(sending *delivery) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.delivery = sending
+	d.addressed = d.addressed || sending != nil
 }
 
 func (d *Driver) isSettled(sending *delivery) bool {

@@ -39,6 +39,8 @@ type Driver struct {
 	hidesDialog bool
 	// queuesSteers says that it submits a steering message only at the reply's next step.
 	queuesSteers bool
+	// haltsAtTools says that a PreToolUse hook may end its reply.
+	haltsAtTools bool
 	// stopAgentsKeys stop its background sub-agents.
 	stopAgentsKeys []string
 	// commandEnd follows a lone /word, which the agent would otherwise complete to the command that is most like it.
@@ -58,6 +60,8 @@ type Driver struct {
 	keyPressed   bool     // by a human, since the last prompt
 	timerPrompts []string // of the timers that its last Stop hook listed
 	cancelling   bool
+	// addressed says that a person has sent or typed something since the last cancel.
+	addressed bool
 	// confirmsStops says that its transcript has been seen to mark the end of a reply.
 	confirmsStops bool
 	model         string
@@ -166,13 +170,18 @@ func (d *Driver) Hook(ctx context.Context, payload json.RawMessage) (json.RawMes
 		notes = d.desk.TakeNotes(e.CallID)
 	}
 	switch {
-	case e.Subagent != "" && e.Name == preToolUse && d.turn.cutShort && len(d.stopAgentsKeys) == 0:
-		// No key stops this sub-agent, so it is kept from doing anything more.
-		return hookOutput{Event: e.Name, Permission: deny, Reason: "The user cancelled this work. Stop now."}.reply()
+	case e.Subagent != "" && e.Name == preToolUse && d.turn.cancelled:
+		return d.refuseTool()
 	case e.Subagent != "":
 		d.takeFromSubagent(e)
 	case d.isOurs(e):
 		d.take(e)
+		if d.turn.cancelled && e.Name == preToolUse {
+			return d.refuseTool()
+		}
+		if d.turn.cancelled && e.Name == promptSubmit && d.prompt != nil && d.prompt.automatic {
+			return json.Marshal(haltOutput{Reason: haltReason})
+		}
 	}
 	if notes != "" {
 		return hookOutput{Event: e.Name, Context: notes}.reply()
@@ -289,7 +298,11 @@ func (d *Driver) FellSilent(interrupted bool) {
 	if !d.turn.tasks.has(agentTask) && (d.turn.replying || !d.turn.open) {
 		d.desk.Interrupted()
 	}
+	cancelled := d.turn.cancelled
 	d.endReply(api.OutcomeCancelled, "")
+	if !interrupted { // Silence alone is no reason to refuse what the agent does next.
+		d.turn.cancelled = cancelled
+	}
 }
 
 // silentStopAfter confirms the Stop hook of an agent whose transcript does not.

@@ -22,6 +22,7 @@ type prompt struct {
 	logged    bool      // it is in the transcript, whose next lines may still say that a hook stopped it
 	automatic bool      // the agent gave it to itself
 	typed     bool      // a human gave it in the terminal
+	cancelled bool      // a cancel came after it
 	delivery  *delivery // if it is the message in hand
 }
 
@@ -75,6 +76,7 @@ func (d *Driver) acceptPrompt() {
 		d.settleDelivery()
 	}
 	d.turn.cutShort = d.turn.cutShort && p.automatic
+	d.turn.cancelled = d.turn.cancelled && (p.automatic || p.cancelled)
 	if !p.steers {
 		d.turn.beginReply(p.id)
 	}
@@ -119,6 +121,7 @@ func (d *Driver) continueReply(id string) {
 	// Some commands start a reply with no prompt, such as Codex's /review.
 	if d.delivery != nil && d.delivery.command != "" && d.desk.IsEntering() {
 		d.settleDelivery()
+		d.turn.cancelled = false
 	}
 	d.turn.beginReply(id)
 }

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"time"
 
+	"github.com/andon/andon/internal/worker/agent/background"
 	"github.com/andon/andon/internal/worker/agent/desk"
 )
 
@@ -17,8 +18,9 @@ const (
 
 // task is something in the background that will continue a turn.
 type task struct {
-	kind  taskKind
-	until time.Time // when it stops counting; zero if it counts for as long as it lasts
+	kind    taskKind
+	until   time.Time           // when it stops counting; zero if it counts for as long as it lasts
+	command *background.Command // set for a shell command, which may turn out to be a server
 }
 
 // tasks are keyed by the agent's own ids.
@@ -26,7 +28,7 @@ type tasks map[string]task
 
 func (ts tasks) has(kind taskKind) bool {
 	for _, t := range ts {
-		if t.kind == kind && (t.until.IsZero() || time.Now().Before(t.until)) {
+		if t.kind == kind && (t.until.IsZero() || time.Now().Before(t.until)) && (t.command == nil || t.command.HoldsTurn()) {
 			return true
 		}
 	}
@@ -49,29 +51,24 @@ type scheduledTask struct {
 // timerSlack is how late a timer may fire.
 const timerSlack = 2 * time.Minute
 
-func (b backgroundTask) asTask() task {
-	var limit time.Duration
-	switch b.Type { // The other types are Claude's own housekeeping.
-	case "subagent", "workflow":
-		return task{kind: agentTask}
-	case "monitor", "teammate", "MCP task", "cloud session":
-		limit = desk.BackgroundJobTimeout
-	case "shell":
-		limit = desk.BackgroundCommandTimeout(b.Command)
-	}
-	return task{kind: commandTask, until: time.Now().Add(limit)}
-}
-
-// listed returns the tasks of a Stop hook's lists. A command that was known before keeps its limit.
-func (ts tasks) listed(running []backgroundTask, timers []scheduledTask) tasks {
+// listed returns the tasks of a Stop hook's lists. What is known of a command is kept.
+func (ts tasks) listed(at *desk.Desk, running []backgroundTask, timers []scheduledTask) tasks {
 	now := tasks{}
 	for _, b := range running {
 		if b.Status != "running" && b.Status != "pending" {
 			continue
 		}
-		now[b.ID] = b.asTask()
-		if before := ts[b.ID]; before.kind == commandTask {
-			now[b.ID] = before
+		switch b.Type { // The other types are Claude's own housekeeping.
+		case "subagent", "workflow":
+			now[b.ID] = task{kind: agentTask}
+		case "monitor", "teammate", "MCP task", "cloud session":
+			now[b.ID] = task{kind: commandTask}
+		case "shell":
+			command := ts[b.ID].command
+			if command == nil {
+				command = at.FollowCommand(b.Command)
+			}
+			now[b.ID] = task{kind: commandTask, command: command}
 		}
 	}
 	for _, timer := range timers {

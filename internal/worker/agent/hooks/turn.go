@@ -37,6 +37,9 @@ type turn struct {
 	mayResume bool
 	// cutShort says that background work was stopped, so the turn did not complete.
 	cutShort bool
+	// cancelled lasts from a cancel, or a turn that ends as cancelled, until a person gives the agent
+	// a prompt. Meanwhile it may be woken by a task that ends, but gets no tools and completes no turn.
+	cancelled bool
 
 	outcome    api.Outcome // of the latest reply
 	failure    string
@@ -78,7 +81,7 @@ func (t *turn) update(submitting, asking bool) {
 	if !t.open || t.replying {
 		return
 	}
-	if t.cutShort && t.outcome == api.OutcomeCompleted {
+	if (t.cutShort || t.cancelled) && t.outcome == api.OutcomeCompleted {
 		t.outcome = api.OutcomeCancelled
 	}
 	// After a failure or an interruption, a human must hear of it as soon as nothing edits the files.
@@ -101,15 +104,18 @@ func (t *turn) update(submitting, asking bool) {
 
 func (t *turn) end() {
 	t.open, t.mayResume, t.cutShort = false, false, false
+	t.cancelled = t.cancelled || t.outcome == api.OutcomeCancelled
 	t.desk.EndTurn(t.outcome, t.failure)
 }
 
-// abandon ends the turn of a conversation that the agent has left.
-func (t *turn) abandon() {
-	clear(t.tasks)
+// leaveConversation ends the turn of a conversation that the agent has left, unless
+// sub-agents or commands run on. Those report to the next conversation.
+func (t *turn) leaveConversation() {
+	t.tasks.drop(timerTask)
 	t.aside = false
-	if t.open {
-		t.replying, t.outcome, t.failure = false, api.OutcomeCancelled, ""
+	t.endReply(api.OutcomeCancelled, "")
+	if t.open && !t.tasks.has(agentTask) && !t.tasks.has(commandTask) {
+		t.outcome, t.failure = api.OutcomeCancelled, ""
 		t.end()
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/process"
 	"github.com/andon/andon/internal/worker/runtime/guest"
 	"github.com/andon/andon/internal/worker/runtime/mirror"
 	"github.com/andon/andon/internal/worker/site"
@@ -210,6 +211,12 @@ func (c *Client) ReadFile(path string, offset, limit int64) ([]byte, int64, erro
 func (c *Client) WriteFile(path string, data []byte) error {
 	_, err := c.call(guest.Call{Write: &guest.Write{Path: path, Data: data}})
 	return err
+}
+
+// Listeners returns the TCP ports on which the processes of a command line in the sandbox listen.
+func (c *Client) Listeners(command string) []process.Listener {
+	reply, _ := c.call(guest.Call{Listeners: command}) // Without an answer, none is known.
+	return reply.Listeners
 }
 
 // Resolve follows the links of a path in the sandbox.

@@ -225,6 +225,8 @@ func (g *guest) answer(call Call) (reply Reply, err error) {
 		err = g.WriteFile(call.Write.Path, call.Write.Data)
 	case call.Resolve != "":
 		reply.Path, err = g.Resolve(call.Resolve)
+	case call.Listeners != "":
+		reply.Listeners = g.Listeners(call.Listeners)
 	default:
 		err = errors.ErrUnsupported
 	}

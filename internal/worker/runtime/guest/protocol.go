@@ -9,6 +9,7 @@ import (
 	"io/fs"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/process"
 	"github.com/andon/andon/internal/worker/runtime/box"
 	"github.com/andon/andon/internal/worker/runtime/mirror"
 	"github.com/andon/andon/internal/worker/site"
@@ -48,6 +49,8 @@ type Call struct {
 	Read    *Read  `json:"read,omitempty"`
 	Write   *Write `json:"write,omitempty"`
 	Resolve string `json:"resolve,omitempty"`
+
+	Listeners string `json:"listeners,omitempty"` // of this command line
 
 	Mirror bool `json:"mirror,omitempty"` // then whatever package mirror says
 	Port   int  `json:"port,omitempty"`   // then the bytes of a connection to that port
@@ -115,6 +118,8 @@ type Reply struct {
 	Size   int64  `json:"size,omitempty"`
 	Data   []byte `json:"data,omitempty"`
 	Path   string `json:"path,omitempty"`
+
+	Listeners []process.Listener `json:"listeners,omitempty"`
 }
 
 // Failing gives the reply with an error, if there is one.

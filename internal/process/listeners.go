@@ -1,0 +1,66 @@
+package process
+
+import (
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/shirou/gopsutil/v4/net"
+)
+
+// Listener is a TCP port on which a process listens.
+type Listener struct {
+	Port uint32 `json:"port"`
+	// Commands are the arguments of that process, and of those between it and the shell.
+	Commands [][]string `json:"commands"`
+}
+
+// Listeners finds the shell under this process that evaluates a command line, as
+// Claude Code's do, and returns the ports on which it and its descendants listen.
+func Listeners(command string) []Listener {
+	children, wanted := readTable().children, "eval"+withoutQuoting(command)
+	var found []Listener
+	var visit func(pid int, inShell bool, commands [][]string)
+	visit = func(pid int, inShell bool, commands [][]string) {
+		argv := argumentsOf(pid)
+		switch {
+		case strings.Contains(withoutQuoting(strings.Join(argv, "")), wanted):
+			inShell = true
+		case inShell:
+			commands = append(slices.Clone(commands), argv)
+		}
+		if inShell {
+			for _, port := range listeningPorts(pid) {
+				found = append(found, Listener{Port: port, Commands: commands})
+			}
+		}
+		for _, child := range children[pid] {
+			visit(child, inShell, commands)
+		}
+	}
+	for _, child := range children[os.Getpid()] {
+		visit(child, false, nil)
+	}
+	return found
+}
+
+// withoutQuoting drops what an agent may add to a command line as it hands that to a shell.
+func withoutQuoting(command string) string {
+	command = strings.Map(func(r rune) rune {
+		if strings.ContainsRune("'\"\\ \t\n", r) {
+			return -1
+		}
+		return r
+	}, command)
+	return strings.ReplaceAll(command, "</dev/null", "")
+}
+
+func listeningPorts(pid int) (ports []uint32) {
+	connections, _ := net.ConnectionsPid("tcp", int32(pid)) // It may have gone by now.
+	for _, connection := range connections {
+		if connection.Status == "LISTEN" {
+			ports = append(ports, connection.Laddr.Port)
+		}
+	}
+	return ports
+}

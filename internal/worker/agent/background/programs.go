@@ -1,0 +1,208 @@
+package background
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+// The lists are of words with spaces between them. They need not be complete:
+// a server that is missing here is found by its port.
+const (
+	trivialPrograms = ": [ cat cd echo exit false grep head mkdir printf rm set tail tee test touch true wait"
+	// wrappers run the rest of their arguments as a command. So do launchers, after one of launchWords.
+	wrappers    = "bunx command cross-env env exec nice nohup npx pnpx stdbuf sudo time uvx"
+	launchers   = "bundle hatch npm pdm pipenv pnpm poetry uv yarn"
+	launchWords = "dlx exec run"
+
+	shells         = "bash dash sh zsh"
+	interpreters   = "node php python ruby ts-node tsx"
+	packageRunners = "bun composer deno npm pnpm yarn"
+	targetRunners  = "gradle gradlew just make mvn mvnw nx rake task turbo"
+
+	serverPrograms = "air daphne entr gunicorn http-server http.server hypercorn live-server nodemon puma serve " +
+		"uvicorn watch watchexec webpack-dev-server"
+	// frameworks start a server with one of serverCommands.
+	frameworks     = "astro cargo django-admin dotnet fastapi flask gatsby hugo jekyll manage mkdocs next ng nuxt rails storybook vite vitest webpack wrangler"
+	serverCommands = "dev preview runserver s serve server start watch"
+	// shortWatchers take -w for --watch.
+	shortWatchers = "babel rollup sass tailwindcss tsc webpack"
+	// remoteTools watch something that ends, such as a CI run.
+	remoteTools = "gh glab"
+
+	jobWords = "bench build check checks ci clippy compile coverage cypress e2e eslint install jest lint migrate mocha " +
+		"nextest nox package playwright pytest rspec spec test tests tox tsc typecheck unittest verify vet vitest"
+	serverWords = "dev preview serve server start storybook"
+
+	// valueFlags take the next argument, which is therefore no target or program.
+	valueFlags = "-C -F -f -p --app --cwd --dir --directory --extra --file --filter --group --host --package --port --prefix " +
+		"--profile --project --python --with --workspace"
+)
+
+func among(list, word string) bool { return slices.Contains(strings.Fields(list), word) }
+
+// classifyProgram judges one command by its program, script or target, and never by any other argument.
+func classifyProgram(argv []string) kind {
+	if len(argv) == 0 {
+		return trivial
+	}
+	program, arguments := path.Base(argv[0]), argv[1:]
+	rest := skipFlags(arguments)
+	switch {
+	case program == "tail" && (hasShortFlag(arguments, 'f') || hasShortFlag(arguments, 'F') || hasFlag(arguments, "--follow")):
+		if hasFlag(arguments, "--pid") {
+			return job
+		}
+		return server
+	case program == "sleep" && among("infinity inf", first(rest)):
+		return server
+	case program == "timeout", program == "sleep", among(remoteTools, program):
+		return job
+	case among(trivialPrograms, argv[0]):
+		return trivial
+	case among(wrappers, program), among(launchers, program) && among(launchWords, first(rest)) && !runsScript(program, rest):
+		if !among(wrappers, program) {
+			rest = skipFlags(rest[1:])
+		}
+		return classifyProgram(rest)
+	case among(shells, program) && hasShortFlag(arguments[:len(arguments)-len(rest)], 'c'):
+		kind, _ := classifyLine(first(rest))
+		return kind
+	case hasFlag(arguments, "--watch"), hasFlag(arguments, "--watchAll"), among(shortWatchers, program) && hasFlag(arguments, "-w"):
+		return server
+	case among(shells, program), among(interpreters, strings.TrimRight(program, "0123456789.")):
+		return classifyScript(rest)
+	}
+	return classifyTool(program, arguments)
+}
+
+func classifyScript(argv []string) kind {
+	if kind := classifyProgram(argv); kind != trivial {
+		return kind
+	}
+	return unknown // It is given inline, or is named like a trivial program.
+}
+
+func runsScript(program string, rest []string) bool {
+	return among(packageRunners, program) && first(rest) == "run"
+}
+
+func classifyTool(program string, arguments []string) kind {
+	rest := skipFlags(arguments)
+	name := strings.TrimSuffix(program, path.Ext(program))
+	switch command := first(rest); {
+	case among(serverPrograms, program), among(frameworks, name) && among(serverCommands, command),
+		name == "vite" && command == "", name == "flask" && command == "run":
+		return server
+	case among(packageRunners, program):
+		if among("run run-script task", command) {
+			rest = skipFlags(rest[1:])
+		}
+		if among(frameworks+" "+serverPrograms, first(rest)) {
+			return classifyProgram(rest)
+		}
+		return classifyName(first(rest), serverWords)
+	case among(targetRunners, program):
+		return classifyTargets(rest)
+	case among("docker docker-compose podman", program):
+		return classifyContainers(arguments)
+	case among(jobWords, command):
+		return job
+	}
+	return classifyName(program, "dev serve server")
+}
+
+// classifyTargets does not go by "server" or "dev", which in a Makefile often build or install.
+func classifyTargets(targets []string) kind {
+	last := job // The default target is a build.
+	for ; len(targets) > 0; targets = skipFlags(targets[1:]) {
+		if strings.Trim(targets[0], "0123456789") != "" { // A number belongs to -j.
+			last = classifyName(targets[0], "serve")
+		}
+	}
+	return last
+}
+
+// classifyContainers can't leave servers to their ports, which are opened by the engine.
+func classifyContainers(arguments []string) kind {
+	rest := skipFlags(arguments)
+	if first(rest) == "compose" {
+		rest = skipFlags(rest[1:])
+	}
+	ends := slices.ContainsFunc([]string{"-d", "--detach", "--wait", "--abort-on-container-exit", "--exit-code-from"},
+		func(flag string) bool { return hasFlag(rest, flag) })
+	switch command := first(rest); {
+	case ends:
+	case command == "up", command == "watch", command == "logs" && (hasFlag(rest, "-f") || hasFlag(rest, "--follow")),
+		command == "run" && publishesPort(rest[1:]):
+		return server
+	}
+	return job
+}
+
+func publishesPort(arguments []string) bool {
+	at := slices.IndexFunc(arguments, func(argument string) bool { return argument == "-p" || argument == "--publish" })
+	return at >= 0 && strings.Contains(first(arguments[at+1:]), ":")
+}
+
+// classifyName judges a script or a target. Only a whole name of serverNames makes a server: build:dev is a build.
+func classifyName(name, serverNames string) kind {
+	name = path.Base(strings.ToLower(name))
+	stem := strings.TrimSuffix(name, path.Ext(name))
+	parts := strings.FieldsFunc(name, func(r rune) bool { return strings.ContainsRune(":-_.", r) })
+	switch {
+	case among(serverNames, stem) && path.Ext(name) != ".test", stem == "watch" && path.Ext(name) != ".test",
+		strings.HasPrefix(name, "watch:"), strings.HasSuffix(name, ":watch"), strings.HasSuffix(name, "-watch"):
+		return server
+	case among(serverWords, first(parts)) && path.Ext(name) != ".test": // such as serve:build
+		return unknown
+	case slices.ContainsFunc(parts, func(part string) bool { return among(jobWords, part) }):
+		return job
+	}
+	return unknown
+}
+
+// skipFlags returns the arguments from the first that is no flag, flag's value or assignment.
+func skipFlags(arguments []string) []string {
+	for at := 0; at < len(arguments); at++ {
+		switch argument := arguments[at]; {
+		case among(valueFlags, argument):
+			at++
+		case !strings.HasPrefix(argument, "-") && !isAssignment(argument):
+			return arguments[at:]
+		}
+	}
+	return nil
+}
+
+func isAssignment(argument string) bool {
+	return strings.Contains(argument, "=") && !strings.Contains(argument, " ")
+}
+
+func first(arguments []string) string {
+	if len(arguments) == 0 {
+		return ""
+	}
+	return arguments[0]
+}
+
+// hasFlag reports whether a flag is given, and not turned off.
+func hasFlag(arguments []string, flag string) bool {
+	for at, argument := range arguments {
+		name, value, hasValue := strings.Cut(argument, "=")
+		if !hasValue {
+			value = first(arguments[at+1:])
+		}
+		if name == flag && value != "false" {
+			return true
+		}
+	}
+	return false
+}
+
+// hasShortFlag also finds a letter in a group, such as -fn.
+func hasShortFlag(arguments []string, letter rune) bool {
+	return slices.ContainsFunc(arguments, func(argument string) bool {
+		return strings.HasPrefix(argument, "-") && !strings.HasPrefix(argument, "--") && strings.ContainsRune(argument, letter)
+	})
+}
