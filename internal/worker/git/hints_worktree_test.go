@@ -214,9 +214,6 @@ func TestTheCommandInTheSubmoduleNoticeFillsThem(t *testing.T) {
 }
 
 func TestTheCommandInTheLFSNoticeReplacesThePointers(t *testing.T) {
-	if _, err := exec.LookPath("git-lfs"); err != nil {
-		t.Skip("git-lfs is not installed")
-	}
 	f := newFixture(t)
 	f.sh(f.repo, `git lfs install --local; git lfs track '*.bin'; echo large >x.bin; git add .; git commit -qm large; git lfs uninstall --local`)
 	f.addRemote()
