@@ -47,6 +47,7 @@ func TestARequestThatIsChangedAsItsHintSaysSucceeds(t *testing.T) {
 		{`GET /api/nothing`, nil, "/openapi.json lists them", `GET /openapi.json`},
 		{`POST /api/sessions {"cols":"wide"}`, nil, "/openapi.json describes each request", `GET /openapi.json`},
 		{`DELETE /api/tokens/nothing`, nil, "andon token lists them", `GET /api/tokens`},
+		{`DELETE /api/workers/nothing`, nil, "andon workers lists them", `GET /api/workers`},
 		{`GET /api/sessions/nothing`, nil, "andon ls lists them", `GET SESSION`},
 		{`GET /api/sessions`, []string{"Authorization", ""}, "send the token in core.json as Authorization: Bearer TOKEN", ""},
 		{`POST SESSION/input {"mode":"literal","keys":"a"}`, []string{"Content-Type", "text/plain"}, "send JSON, with Content-Type: application/json", ""},
@@ -145,11 +146,14 @@ func TestWhatWaitsForASessionSucceedsOnceItsHintIsFollowed(t *testing.T) {
 	gate := a.Path("gate")
 	configureRepo(a, `check = "until [ -e `+gate+` ]; do sleep 0.05; done"`)
 	landing := finished(t, a, scripted("echo landed >landed"))
+	second := finished(t, a, scripted("echo second >second"))
+	a.MustRun("checkpoint", landing.ID)
 	queueLanding(t, a, landing, api.NewLanding{})
 	followHints(t, a, []hintCase{
 		{"echo " + origin.ID, `andon rm --force $S`, "wait for that, or stop the fork", `andon stop ` + fork.ID + `; andon rm --force $S`, `removed`},
 		{"echo " + watched.ID, `andon cancel $S`, "stop the session instead", `andon stop $S`, `stopped`},
-		{"echo " + landing.ID, `andon rm $S`, "wait for that to end", `touch ` + gate + `; until andon rm $S; do sleep 0.05; done; git show main:landed`, `landed$`},
+		{"echo " + landing.ID, `andon rewind $S 1`, "wait for that to end", `touch ` + gate + `; until andon rewind $S 1; do sleep 0.05; done`, `the files are back`},
+		{`rm ` + gate + `; echo ` + second.ID, `andon land $S >/dev/null 2>&1 3>&1 & until andon show $S | grep -q 'being checked'; do sleep 0.05; done; andon rm $S`, "wait for that to end", `touch ` + gate + `; until andon rm $S; do sleep 0.05; done; git show main:second`, `second$`},
 	})
 }
 
@@ -163,5 +167,17 @@ func TestAnAgentAtWorkIsLandedRewoundAndForkedAsTheHintsSay(t *testing.T) {
 	followHints(t, c.a, []hintCase{
 		{id, `andon rewind $S 1`, "cancel that, or fork the session", `F=$(andon fork $S --at 1 2>/dev/null); andon exec $F ls`, `^README.md$`},
 		{id, `andon land $S`, "wait for its turn to end, or cancel that", `andon cancel $S; andon land $S; git show main:work.txt`, `work$`},
+	})
+}
+
+func TestAnRPCCallThatIsChangedAsItsHintSaysSucceeds(t *testing.T) {
+	a := e2e.Start(t, withoutDocker, e2e.WithServeArgs("--no-worker"))
+	s := a.Create(api.NewSession{Title: "by name"})
+	call := rpcCall(1, "getSnapshot", `{"id": "`+s.ID+`"}`)
+
+	assert.Contains(t, postRPC(a, "list", rpcCall(1, "getSnapshot", `["`+s.ID+`"]`)).Body, "give them by name, in an object")
+	assert.Contains(t, postRPC(a, "object", call).Body, `"by name"`)
+	followHints(t, a, []hintCase{
+		{"echo '" + call + "'", `printf '%s\r\n\r\n' "$S" | andon rpc`, "Content-Length: BYTES, an empty line, then the JSON", `printf 'Content-Length: %d\r\n\r\n%s' ${#S} "$S" | andon rpc`, `"by name"`},
 	})
 }

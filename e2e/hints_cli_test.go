@@ -66,6 +66,8 @@ func TestHintsAboutWorkKeepItAndLandIt(t *testing.T) {
 		{"", `andon race --agent writer --agent writer first`, "to land it: andon race pick", `$(sed -n 's/.*to see its work: //p' <<<"$MESSAGE"); ${MESSAGE##*to land it: }; git show main:answer`, `(?s)\+first.*landed on main.*first$`},
 		{`andon race ls | awk 'END { print $1 }'`, `andon race show nothing`, "`andon race ls` lists them", `{1}`, `$S`},
 		{`andon race ls | awk 'END { print $1 }'`, `andon race pick $S`, "`andon race show RACE` lists them", `andon race show $S`, `writer`},
+		{`andon race ls | awk 'END { print $1 }'`, `andon race pick $S $(andon ls -q | head -1)`, "andon race show $S lists them", `andon race show $S`, `writer`},
+		// That answer has landed, so these entrants change nothing.
 		{"", `andon race --agent writer --agent writer first`, "shows what one did", `{1}`, `first`},
 	})
 }
@@ -117,6 +119,8 @@ func TestHintsAboutStartingACoreStartOne(t *testing.T) {
 		{`touch ../file`, `andon --data ../file`, "with --data", `andon --data ../data` + stop, signsIn},
 		{"", `ANDON_OPERATOR_TOKEN=short andon serve`, "make one with `openssl rand -hex 24`", `ANDON_OPERATOR_TOKEN=$({1}) andon` + stop, signsIn},
 		{`andon >&2; andon token create >&2; andon backup ../saved >&2; andon shutdown >&2`, `andon restore ../saved`, "name an empty one", `andon restore ../saved --data ../empty`, "Start the core with `andon --data .*/empty'`"},
+		{"", `andon restore ../saved --data ../restored`, "Start the core with", `{1}; andon --data ../restored logs; andon --data ../restored shutdown`, `viewer`},
+		{`touch ../data/backups`, `andon; andon backup`, "name a file outside the repository", `andon backup ../outside; test -s ../outside` + stop, ``},
 		{"", `andon --config ../none.toml`, "check --config and ANDON_CONFIG", `andon --config ../config.toml` + stop, signsIn},
 		{`echo broken >../data/core.json`, `andon serve`, "delete it to get a new token", `rm ../data/core.json; andon`, signsIn},
 		{"", `cd ../home; andon`, "run `andon` in one", `{1}`, `\?repo=`},
@@ -230,6 +234,29 @@ func TestHintsAboutCertificatesLeadToATrustedCore(t *testing.T) {
 		{"", `ANDON_CA=../none andon ls`, "check ANDON_CA", trusting, `no sessions`},
 		{"", `ANDON_CA=README.md andon ls`, "name a PEM file in ANDON_CA", trusting, `no sessions`},
 	})
+}
+
+func TestHintsAboutServingLeadToACoreThatAnswers(t *testing.T) {
+	a := e2e.Install(t, withoutDocker, e2e.WithServeArgs("--no-worker"))
+	a.WriteFile(a.Path("ui/index.html"), "my page")
+	for flags, hint := range map[string]string{
+		"--behind-proxy": "like --url https://andon.example.com",
+		"--behind-proxy --url https://andon.example.com/path": "write it like https://andon.example.com, with no path",
+		"--behind-proxy --url http://andon.example.com":       "use https",
+		"--ui .": "name a folder that has an index.html",
+	} {
+		assertFails(t, a.Run(strings.Fields("serve "+flags)...), 1, hint)
+	}
+	a.Restart("--behind-proxy", "--url", "https://andon.example.com", "--ui", a.Path("ui"))
+	assert.Contains(t, sendLine(a, "GET /", withHeader("Accept", "text/html")).Body, "my page")
+
+	elsewhere := a.As(a.Token)
+	a.Interrupt()
+	assertFails(t, elsewhere.Run("ls"), 1, "start it, or check ANDON_URL")
+	a.Restart("--no-ui")
+	assert.Contains(t, elsewhere.Run().Stderr, "its operator restarts it without --no-ui")
+	a.Restart()
+	assert.Contains(t, elsewhere.MustRun(), "#code=")
 }
 
 func TestHintsAboutApprovalsLetPiGoOn(t *testing.T) {
