@@ -21,11 +21,11 @@ build: ## Build bin/andon; needs only Go
 	go build -buildvcs=false -ldflags '$(LDFLAGS)' -o bin/andon ./cmd/andon
 
 test: ## Run the Go, web and browser tests
-	@scripts/need git tmux vim nano git-crypt direnv venv chromium npm-packages
+	@scripts/need git tmux vim nano git-crypt git-lfs direnv venv chromium npm-packages
 	@$(MAKE) --no-print-directory test-go test-web
 
 test-go: ## Run the Go tests alone
-	@scripts/need git tmux vim nano mke2fs git-crypt direnv venv
+	@scripts/need git tmux vim nano mke2fs git-crypt git-lfs direnv venv
 	@scripts/agents pi >/dev/null
 	@scripts/tool --where postgres >/dev/null
 	@# The end-to-end tests mostly wait, so more run at once than a small machine has cores.
@@ -45,7 +45,7 @@ test-programs: build
 	go build -o bin/scripted-model ./e2e/model/serve
 
 test-all: ## Run what make test leaves out: the heavy tests, the race detector and the newest tmux
-	@scripts/need git tmux vim cc ip ps openssl nginx asciinema mke2fs lz4 systemd git-crypt venv
+	@scripts/need git tmux vim cc ip ps openssl nginx asciinema mke2fs lz4 systemd git-crypt git-lfs venv
 	scripts/test-heavy
 	CGO_ENABLED=1 go test -race -p 3 ./client/... ./internal/...
 	@$(MAKE) --no-print-directory test-tmux
