@@ -1166,6 +1166,8 @@ export interface components {
             commit: string;
             /** @description As of the last turn that had ended. */
             conversation: components["schemas"]["Conversation"];
+            /** @description What git was in the middle of, such as a rebase or a merge. A fork or a rewind refuses such a checkpoint. */
+            half_done?: string;
             /** @description The commit that was checked out, which is its parent. */
             head?: string;
             id: string;
@@ -1198,6 +1200,8 @@ export interface components {
         };
         CheckpointCreated: {
             commit: string;
+            /** @description What git was in the middle of, such as a rebase or a merge. A fork or a rewind refuses such a checkpoint. */
+            half_done?: string;
             /** @description The commit that was checked out, which is its parent. */
             head?: string;
             id: string;
@@ -2934,6 +2938,8 @@ export interface components {
         };
         Saved: {
             commit: string;
+            /** @description What git was in the middle of, such as a rebase or a merge. A fork or a rewind refuses such a checkpoint. */
+            half_done?: string;
             /** @description The commit that was checked out, which is its parent. */
             head?: string;
             /** @description Changed files that it does not hold: too large, unreadable, or a nested repository. The first 100. */
