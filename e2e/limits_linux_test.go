@@ -208,6 +208,11 @@ func cappedCommand(a *e2e.Andon, name string) *exec.Cmd {
 // registerPadded dials as a worker, and registers in a message of some length.
 func registerPadded(t *testing.T, a *e2e.Andon, length int) exchange {
 	t.Helper()
+	return registerPaddedOn(dialAsWorker(t, a), length)
+}
+
+func dialAsWorker(t *testing.T, a *e2e.Andon) *yamux.Stream {
+	t.Helper()
 	ctx, token := a.Context(), a.NewToken("", api.WorkerRole, "").Token
 	ws, _, err := websocket.Dial(ctx, a.URL+link.Path, &websocket.DialOptions{
 		HTTPHeader: http.Header{"Authorization": {"Bearer " + token}, "Andon-Protocol": {link.Version}},
@@ -216,8 +221,10 @@ func registerPadded(t *testing.T, a *e2e.Andon, length int) exchange {
 	config := yamux.DefaultConfig()
 	config.LogOutput, config.ConnectionWriteTimeout = io.Discard, e2e.Patience
 	mux := got(yamux.Client(websocket.NetConn(ctx, ws, websocket.MessageBinary), config))(t)
-	stream := got(mux.OpenStream())(t)
+	return got(mux.OpenStream())(t)
+}
 
+func registerPaddedOn(stream *yamux.Stream, length int) exchange {
 	call := `{"method": "Register", "args": [{"proof": {"key": "` + rand.Text() + `"}}]}`
 	body, _ := filled(call+"§", " ", length-len(call))
 	written := make(chan error, 1)
@@ -225,7 +232,7 @@ func registerPadded(t *testing.T, a *e2e.Andon, length int) exchange {
 		written <- failure(io.Copy(stream, io.MultiReader(bytes.NewReader(binary.BigEndian.AppendUint32(nil, uint32(length))), body)))
 	}()
 	answer, _ := io.ReadAll(stream) // A core that has died gives none.
-	mux.Close()
+	stream.Session().Close()
 	return exchange{code: codeIn(answer), allRead: <-written == nil}
 }
 
@@ -242,13 +249,15 @@ func TestAWorkersMessageIsRefusedByItsLengthUnderAMemoryCap(t *testing.T) {
 
 func TestTheMemoryCapEndsACoreThatNeedsMore(t *testing.T) {
 	a := startCapped(t)
+	stream := dialAsWorker(t, a)
 	var used int
 	_, status, _ := strings.Cut(a.ReadFile(fmt.Sprintf("/proc/%d/status", a.Core().PID())), "VmData:")
 	got(fmt.Sscan(status, &used))(t)
-	capMemory(t, a, used<<10+linkMessage/2)
-	a.Create(api.NewSession{})
+	// Linux lets a process cross its cap once with memory that it has reserved, as Go's heap is, and
+	// refuses only the growth after that. The message is one allocation, so the core starts past its cap.
+	capMemory(t, a, used<<10/2)
 
-	registerPadded(t, a, linkMessage)
+	registerPaddedOn(stream, linkMessage)
 
 	assert.Regexp(t, "out of memory|cannot allocate memory", a.Core().Wait().Stderr)
 }
