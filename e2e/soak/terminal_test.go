@@ -26,7 +26,7 @@ func (r *rig) puppet(flags ...string) api.NewSession {
 const wordsPerStep = 3
 
 // typist types numbered words, by the socket and by requests in turn.
-// An input can't be retried across a restart, so it goes on with the next.
+// A word that was not acknowledged may or may not have been typed, so it goes on with the next.
 func (r *rig) typist(at place) *load {
 	file := r.Path("typed-" + at.name)
 	s, _ := r.open(at, r.puppet("-echo", "-record", file))
@@ -47,7 +47,7 @@ func (r *rig) typist(at place) *load {
 				word := fmt.Sprint("é", sent)
 				if err := send(ctx, api.Input{Keys: word + "\r"}); err == nil {
 					acknowledged = append(acknowledged, word)
-				} else if !mayPass(err) || ctx.Err() != nil {
+				} else if !mayPass(err) && !api.HasCode(err, api.ErrInputUncertain.Code) || ctx.Err() != nil {
 					return err
 				}
 			}

@@ -224,7 +224,14 @@ func (w Worktree) retireBranch(ctx context.Context, s site) (kept string, err er
 	if err != nil {
 		return "", err
 	}
-	if !spare || w.deleteBranch(ctx, s.commonDir) != nil {
+	if !spare {
+		return w.Branch, ctx.Err()
+	}
+	err = w.deleteBranch(ctx, s.commonDir)
+	if isDiskFull(err) {
+		return "", err // Naming the branch as kept would say that it has work. A second try finishes the removal.
+	}
+	if err != nil {
 		return w.Branch, ctx.Err()
 	}
 	return "", nil
