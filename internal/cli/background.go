@@ -70,9 +70,14 @@ func (a *app) findOrStartCore(ctx context.Context, listen string) (api.Info, err
 		return a.startCore(ctx, listen)
 	}
 	if info.Version != version() {
-		a.notef("the core is version %s, and this is %s\nto switch, run %s and then %s; sessions go on", info.Version, version(), a.suggest("shutdown"), a.suggest())
+		a.notef("the core is version %s, and this is %s\n%s", info.Version, version(), a.switchHint())
 	}
 	return info, nil
+}
+
+// switchHint says how to replace this machine's core with this program's version.
+func (a *app) switchHint() string {
+	return fmt.Sprintf("to switch, run %s and then %s; sessions go on", a.suggest("shutdown"), a.suggest())
 }
 
 func (a *app) probe(ctx context.Context) (api.Info, error) {

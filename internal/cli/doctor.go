@@ -173,7 +173,11 @@ func (a *app) checkCore(ctx context.Context) (check, []api.Worker) {
 	case len(workers) == 0:
 		return check{"core", checkFail, found + " has no worker online, so no session can start\nstart one with `andon worker --core URL`, or restart the core without --no-worker"}, nil
 	case info.Version != version():
-		return check{"core", checkNote, found + ", and this is " + version()}, workers
+		found += ", and this is " + version()
+		if !remote() {
+			found += "\n" + a.switchHint()
+		}
+		return check{"core", checkNote, found}, workers
 	}
 	return check{"core", checkOK, found}, workers
 }

@@ -53,7 +53,11 @@ func (a *app) serviceManager(ctx context.Context) (service.Manager, error) {
 	if remote() {
 		return service.Manager{}, fmt.Errorf("a service is for this machine's own core, and %s names another\nrun this in a terminal of your own, without it", client.URLVariable)
 	}
-	return service.Find(ctx)
+	manager, err := service.Find(ctx)
+	if err != nil {
+		return manager, fmt.Errorf("%w\nwithout one, %s starts the core in the background", err, a.suggest())
+	}
+	return manager, nil
 }
 
 func (a *app) installService(ctx context.Context, listen string) error {
@@ -79,7 +83,7 @@ func (a *app) installService(ctx context.Context, listen string) error {
 	}
 	a.progress.show("starting the service")
 	if err := manager.Install(ctx, os.Getenv("PATH"), argv); err != nil {
-		return fmt.Errorf("can't install the service: %w\nuntil then, `andon` starts the core", err)
+		return fmt.Errorf("can't install the service: %w\nuntil then, %s starts the core", err, a.suggest())
 	}
 	info, err := a.awaitCore(ctx, nil, manager.Logs)
 	switch {

@@ -50,7 +50,7 @@ func Find(ctx context.Context) (Manager, error) {
 		m = launchd(home)
 	}
 	if err := errors.Join(homeErr, configErr, run(ctx, m.probe)); err != nil {
-		return m, fmt.Errorf("can't reach your service manager: %w\nwithout one, `andon` starts the core in the background", err)
+		return m, fmt.Errorf("can't reach your service manager: %w", err)
 	}
 	return m, nil
 }
