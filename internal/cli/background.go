@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -26,6 +27,8 @@ const (
 	startTimeout = time.Minute
 	pollPause    = 20 * time.Millisecond
 )
+
+var errStartTimeout = errors.New("the core has not answered in " + startTimeout.String())
 
 // ensureCore connects to the core, after starting one in the background if none answers.
 // The sessions that the command then starts get this shell's variables.
@@ -103,11 +106,16 @@ func (a *app) startCore(ctx context.Context, listen string) (api.Info, error) {
 	}
 
 	logPath := filepath.Join(a.dataDir(), logName)
-	exited, err := a.spawnCore(listen, logPath)
+	pid, exited, err := a.spawnCore(listen, logPath)
 	if err != nil {
 		return api.Info{}, err
 	}
-	return a.awaitCore(ctx, exited, logPath)
+	info, err := a.awaitCore(ctx, exited, logPath)
+	if errors.Is(err, errStartTimeout) {
+		// A core that is stuck has often logged nothing, and would keep the next one from starting.
+		err = fmt.Errorf("%w; `kill -QUIT %d` ends the core, and logs where it was stuck", err, pid)
+	}
+	return info, err
 }
 
 // awaitCore waits for a core that is starting, or for the reason that it has exited.
@@ -126,7 +134,7 @@ func (a *app) awaitCore(ctx context.Context, exited <-chan error, log string) (a
 			}
 			return api.Info{}, cause
 		case <-timeout:
-			return api.Info{}, fmt.Errorf("the core has not answered in %s\nsee %s", startTimeout, log)
+			return api.Info{}, fmt.Errorf("%w\nsee %s", errStartTimeout, log)
 		}
 	}
 }
@@ -141,15 +149,15 @@ func (a *app) serveArgs(listen string) []string {
 }
 
 // spawnCore runs andon serve in a session of its own, so that it outlives this terminal.
-func (a *app) spawnCore(listen, logPath string) (<-chan error, error) {
+func (a *app) spawnCore(listen, logPath string) (pid int, _ <-chan error, _ error) {
 	self, err := os.Executable()
 	if err != nil {
-		return nil, err
+		return 0, nil, err
 	}
 	_ = os.Rename(logPath, logPath+".old") // there may be none
 	log, err := os.OpenFile(logPath, os.O_WRONLY|os.O_CREATE|os.O_TRUNC|os.O_APPEND, 0o600)
 	if err != nil {
-		return nil, dataFolderError(err)
+		return 0, nil, dataFolderError(err)
 	}
 	defer log.Close()
 
@@ -157,14 +165,14 @@ func (a *app) spawnCore(listen, logPath string) (<-chan error, error) {
 	cmd.Stderr = log
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := cmd.Start(); err != nil {
-		return nil, fmt.Errorf("can't start the core: %w", err)
+		return 0, nil, fmt.Errorf("can't start the core: %w", err)
 	}
 	exited := make(chan error, 1)
 	go func() {
 		_ = cmd.Wait() // the state says it all
 		exited <- startError(logPath, cmd.ProcessState)
 	}()
-	return exited, nil
+	return cmd.Process.Pid, exited, nil
 }
 
 // startError passes on the last words of a core that did not start.
