@@ -5,6 +5,7 @@ package e2e_test
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -100,13 +101,13 @@ func TestAnAlertSaysThatARemoteWorkersDiskIsFull(t *testing.T) {
 func TestExecFailsWhenTheDiskCutsItsOutput(t *testing.T) {
 	a, disk := startOnFillableDisk(t)
 	s := a.Puppet()
-	exec := a.Spawn(a.Command("exec", s.ID, `echo begun; until [ -e "$HOME/go" ]; do sleep 0.05; done; seq 2000000; exit 0`))
-	exec.AwaitOutput("begun")
+	job := a.Spawn(a.Command("exec", s.ID, `echo begun; until [ -e "$HOME/go" ]; do sleep 0.05; done; seq 2000000; exit 0`))
+	job.AwaitOutput("begun")
 	require.NoError(t, disk.Fill())
 
 	a.WriteFile(filepath.Join(a.Home, "go"), "")
 
-	result := exec.Wait()
+	result := job.Wait()
 	assert.NotZero(t, result.Code)
 	assert.Regexp(t, `it exited with 0, but \d+ bytes of its output could not be saved .*no space left`, result.Stderr)
 }
@@ -195,6 +196,27 @@ func TestACommandThatCannotStartOnAFullDiskSaysWhyAndLeavesNothing(t *testing.T)
 	assert.Empty(t, got(filepath.Glob(filepath.Join(worker.Data, "*", s.ID+"-*")))(t))
 	require.NoError(t, disk.Free())
 	a.MustRun("exec", s.ID, "true")
+}
+
+func TestASessionStartsThoughTheDiskFillsAsItsTerminalOpens(t *testing.T) {
+	a := e2e.Start(t, e2e.WithServeArgs("--no-worker"))
+	disk := a.MountFillable(a.Path("w-far"), 16)
+	// This wrapper of tmux picks the moment. Its link keeps the holder from freeing space by deleting a file.
+	wrapper := a.Path("wrappers/tmux")
+	a.WriteFile(wrapper, fmt.Sprintf(`#!/bin/sh
+case "$*" in *new-session*) ln "$ANDON_HOLD/launch.json" %[1]q/kept; cat /dev/zero >%[1]q/filler 2>&-;; esac
+exec %[2]q "$@"
+`, disk.Dir, got(exec.LookPath("tmux"))(t)))
+	require.NoError(t, os.Chmod(wrapper, 0o700))
+	worker := a.InstallWorker("far")
+	worker.Wrap = []string{"sh", "-c", `PATH="$0:$PATH" exec "$@"`, filepath.Dir(wrapper)}
+	worker.Restart()
+
+	s := running(a, inPlace(api.NewSession{Repo: a.Home, Command: []string{e2e.PuppetPath(t)}}))
+
+	require.FileExists(t, filepath.Join(disk.Dir, "filler"))
+	require.NoError(t, disk.Free())
+	s.AwaitOutput("ready")
 }
 
 func TestACancelIsLoggedWhenOtherRecordsHaveUsedUpTheirShareOfTheReserve(t *testing.T) {

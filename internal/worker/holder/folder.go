@@ -49,8 +49,15 @@ func (f Folder) Prepare(spec runtime.Spec, place Place) error {
 	if err := errors.Join(os.MkdirAll(string(f), 0o700), f.Clean(), f.forgetLastRun()); err != nil {
 		return err
 	}
+	if err := f.reserveState(); err != nil {
+		return err
+	}
 	return errors.Join(os.WriteFile(f.launchFile(), text, 0o600), syscall.Mkfifo(f.Tap(), 0o600))
 }
+
+// reserveState takes the disk space for the holder's states now, while a failure can still refuse the start.
+// The empty state reads as that of no run.
+func (f Folder) reserveState() error { return os.WriteFile(f.stateFile(), []byte("{}"), 0o600) }
 
 func (f Folder) forgetLastRun() error {
 	return errors.Join(os.RemoveAll(f.stateFile()), os.RemoveAll(journal.Path(string(f))))
@@ -81,11 +88,11 @@ func (f Folder) LastState() (state runtime.State, err error) {
 	return state, err
 }
 
-// saveState needs no disk space for a run's later states, so that its exit code is never lost.
+// saveState needs no more disk space than Prepare has reserved, so that a run's start and exit code are never lost.
 func (f Folder) saveState(state runtime.State) error {
 	err := f.writeState(state)
 	if disk.IsFull(err) && state.End != nil {
-		// Without its long texts, it fits in the space of the first state.
+		// Without its long texts, it fits in the reserved space.
 		end := *state.End
 		end.Error = fmt.Sprintf("%.400s", end.Error)
 		state.End, state.LastOutput = &end, ""
