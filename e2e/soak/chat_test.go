@@ -84,13 +84,17 @@ func (c *chat) audit(t *testing.T) {
 	}
 	assert.Equal(t, c.sent, sent)
 	assert.Equal(t, c.replies, replies)
+	// The last alert of a full disk may come late, so each list is read once, and in this order.
+	closed := e2e.Payloads[api.EscalationClosed](c.session)
+	escalations := e2e.Payloads[api.EscalationOpened](c.session)
 	diskAlerts := map[string]bool{}
-	for _, opened := range e2e.Payloads[api.EscalationOpened](c.session) {
+	for _, opened := range escalations {
 		if opened.Cause == api.CauseDiskFull {
 			diskAlerts[opened.ID] = true
 		}
 	}
-	closed := slices.DeleteFunc(e2e.Payloads[api.EscalationClosed](c.session), func(e api.EscalationClosed) bool { return diskAlerts[e.ID] })
+	assert.Len(t, escalations, c.alerts+len(diskAlerts)+len(c.answers))
+	closed = slices.DeleteFunc(closed, func(e api.EscalationClosed) bool { return diskAlerts[e.ID] })
 	assert.Equal(t, c.answers, closed[c.alerts:])
 	warnings := e2e.Payloads[api.AgentWarned](c.session)
 	if c.disks.spells.Load() > 0 {
@@ -99,7 +103,7 @@ func (c *chat) audit(t *testing.T) {
 	assert.Empty(t, warnings)
 	for eventType, count := range map[string]int{
 		"session.launched": 1, "message.created": len(sent) + len(replies), "message.settled": len(sent),
-		"turn.started": len(sent), "turn.finished": len(sent), "escalation.opened": c.alerts + len(diskAlerts) + len(c.answers),
+		"turn.started": len(sent), "turn.finished": len(sent),
 	} {
 		assert.Len(t, c.session.Events(eventType), count, eventType)
 	}

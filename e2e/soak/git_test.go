@@ -69,6 +69,8 @@ func (r *rig) clearTheWay(repo string, failure api.LandFailed) (cleared bool) {
 	if failure.Reason != api.LandDirtyBase || len(failure.Paths) == 0 {
 		return false
 	}
+	defer r.disks.repos.keepFree()() // The reset needs space.
+
 	_ = os.Remove(filepath.Join(repo, ".git", "index.lock")) // The same git has left it.
 	for _, path := range failure.Paths {
 		_ = os.Remove(filepath.Join(repo, path)) // It may have got only as far as deleting it.

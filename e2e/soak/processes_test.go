@@ -19,11 +19,17 @@ func processOf(pid int) *gops.Process { return &gops.Process{Pid: int32(pid)} }
 // killHolder kills the holder of the session that has this folder.
 func killHolder(folder string) error {
 	for _, pid := range process.Marked(folder) {
-		if argv, _ := processOf(pid).CmdlineSlice(); len(argv) == 2 && argv[1] == holder.Argument {
+		// Until it has run its program, a child of the holder has the holder's arguments.
+		if parent, err := processOf(pid).Ppid(); err == nil && isHolder(pid) && !isHolder(int(parent)) {
 			return syscall.Kill(pid, syscall.SIGKILL)
 		}
 	}
 	return errors.New("the session has no holder")
+}
+
+func isHolder(pid int) bool {
+	argv, _ := processOf(pid).CmdlineSlice()
+	return len(argv) == 2 && argv[1] == holder.Argument
 }
 
 // killGitIn waits, and then kills the first git that it finds at work in one of the folders.

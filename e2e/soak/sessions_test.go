@@ -2,11 +2,13 @@ package soak_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -25,7 +27,8 @@ func (r *rig) passerBy() *load {
 	}}
 	noted := func(id string) string {
 		text, _ := os.ReadFile(filepath.Join(r.Home, id))
-		return string(text)
+		// While the program waits for disk space its terminal is in line mode, which turns an Enter into a line feed.
+		return strings.ReplaceAll(string(text), "\n", "\r")
 	}
 	var ids []string
 	restarted := map[string]bool{} // those whose first start a full disk failed
@@ -126,6 +129,28 @@ func (r *rig) resume(ctx context.Context, events *tail) error {
 	}
 }
 
+// relaunch resumes a session until it is launched. A start may fail only on a full disk, and must say so.
+func (r *rig) relaunch(ctx context.Context, events *tail) error {
+	var unexplained error
+	err := r.disks.retry(ctx, func() error {
+		if err := r.resume(ctx, events); err != nil {
+			return err
+		}
+		_, err := next[api.SessionLaunched](ctx, events)
+		if err != nil && !strings.Contains(err.Error(), syscall.ENOSPC.Error()) {
+			unexplained = err
+			return nil
+		}
+		return err
+	})
+	return errors.Join(err, unexplained)
+}
+
+func fileContains(path, text string) bool {
+	content, _ := os.ReadFile(path)
+	return strings.Contains(string(content), text)
+}
+
 func (r *rig) stopAndRemove(ctx context.Context, events *tail) error {
 	// A full disk is no excuse for refusing a stop.
 	if _, err := e2e.Persist(ctx, func(ctx context.Context) (api.Session, error) { return r.Client.Stop(ctx, events.session) }); err != nil {
@@ -182,6 +207,10 @@ func (r *rig) holderKiller(at place) *load {
 			if err := r.deliver(ctx, events, safe); err != nil {
 				return err
 			}
+			// An echo alone could be the terminal's own, before the program has started.
+			if err := poll(ctx, "the message to be read", func() bool { return fileContains(file, safe) }); err != nil {
+				return err
+			}
 			var now string
 			if err := poll(ctx, "the echo", func() bool { now, _ = record(ctx); return strings.Contains(now, safe) }); err != nil {
 				return err
@@ -201,13 +230,7 @@ func (r *rig) holderKiller(at place) *load {
 			if err := awaitEnd(ctx, events, api.Lost); err != nil {
 				return err
 			}
-			return r.disks.retry(ctx, func() error {
-				if err := r.resume(ctx, events); err != nil {
-					return err
-				}
-				_, err := next[api.SessionLaunched](ctx, events)
-				return err
-			})
+			return r.relaunch(ctx, events)
 		},
 		audit: func(t *testing.T) {
 			t.Helper()
