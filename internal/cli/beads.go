@@ -76,7 +76,7 @@ func (a *app) readBacklog(ctx context.Context, repo, words string) ([]api.Bead, 
 
 func noBeads(words string) error {
 	if words == "" {
-		return errors.New("the backlog has no open bead\nadd one with `bd create`")
+		return errors.New("the backlog has no open bead\nadd one with `bd create TITLE` in the repository")
 	}
 	return fmt.Errorf("no open bead matches %q\n`andon beads` lists them", words)
 }

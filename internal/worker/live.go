@@ -14,7 +14,7 @@ import (
 
 var _ api.Live = (*Worker)(nil)
 
-var errNoGit = api.Unsupported("the session does not run in a git repository")
+var errNoGit = api.Unsupported("the session does not run in a git repository").WithHint("start a session in a repository")
 
 // Watch opens a session's terminal, or its last screen.
 func (w *Worker) Watch(ctx context.Context, sessionID string) (api.Viewer, error) {

@@ -113,6 +113,6 @@ func (db *Database) runOnce(ctx context.Context, args []string) ([]byte, error) 
 		if tooOld().Match(stderr.Bytes()) {
 			return nil, failed.WithHint(checkVersion)
 		}
-		return nil, failed.WithHint("see whether `bd list` works in %s", repo)
+		return nil, failed.WithHint("fix what bd reports, check that `bd list` works in %s, then try again", repo)
 	}
 }

@@ -162,7 +162,9 @@ func (s server) awaitHolder(ctx context.Context, run int) error {
 	if disk.Full(string(s.holder.Folder)) {
 		return errors.New("the data folder's disk is full\nfree some space on it, and try again")
 	}
-	return errors.New("the session's holder did not start in tmux\nif andon was moved or upgraded, restart that andon worker or, with none, run andon shutdown and then andon")
+	return errors.New("the session's holder did not start in tmux\n" +
+		"if andon was moved or upgraded, restart the worker, then resume the session; " +
+		"for the core's own worker, run `andon shutdown` and then `andon`, each with the core's --data if it has one")
 }
 
 func (r *Runtime) List(context.Context) (ids []string, err error) {

@@ -1,0 +1,29 @@
+//go:build heavy
+
+package e2e_test
+
+import (
+	"regexp"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/e2e"
+)
+
+func TestHintsAboutBeadsWithTheRealBD(t *testing.T) { followBeadHints(t, e2e.WithRealBeads) }
+
+// Only the real bd finds a bead by a part of its id.
+func TestTheBeadThatIsSuggestedForAPartOfAnIDStarts(t *testing.T) {
+	a := e2e.Start(t, e2e.WithRealBeads())
+	a.AddBeads(e2e.Bead{ID: "t-abcd"})
+	refusal := failedStart(t, a, api.NewSession{Bead: "t-abc"}).Now().Error
+	suggested := regexp.MustCompile(`did you mean (\S+)\?`).FindStringSubmatch(refusal)
+	require.NotNil(t, suggested, refusal)
+
+	s := shellOnBead(a, suggested[1])
+
+	assert.Equal(t, "andon-"+s.ID, a.Bead("t-abcd").Assignee)
+}
