@@ -1,0 +1,27 @@
+package e2e_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/e2e"
+)
+
+// With no space in the log, a cancel goes straight to the session, which has a hint of its own.
+func TestAnAgentThatIgnoresACancelOnAFullDiskIsStoppedAsAdvised(t *testing.T) {
+	a := e2e.Start(t, e2e.WithACPStandIn())
+	s := a.NewSession("standin", strings.Repeat("deaf\n", 500))
+	s.AwaitStatus(api.Working)
+	agent := processesOf(t, s)
+	free := limitFileSize(t, a, 0)
+	assertFails(t, a.Run("cancel", s.ID), 1, "stop the session instead")
+
+	a.MustRun("stop", s.ID)
+
+	free()
+	assert.Equal(t, api.Stopped, s.AwaitStatus(api.Ended).EndReason)
+	assertAllEnded(t, agent)
+}
