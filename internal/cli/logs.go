@@ -137,7 +137,7 @@ func (a *app) printRecording(ctx context.Context, id string, format api.Recordin
 	}
 	defer recording.Close()
 	if recording.Truncated {
-		defer a.notef("the start of this recording was dropped\nrecording_limit_mib in the config sets how much is kept")
+		defer a.notef("the start of this recording was dropped\nto keep more in later sessions, raise recording_limit_mib in the worker's config")
 	}
 	if format == api.RawBytes && isTerminal(os.Stdout) {
 		return attach.Replay(a.stdout, recording)

@@ -50,15 +50,28 @@ func (a *app) shutdown(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, shutdownTimeout)
 	defer cancel()
 	a.progress.show("stopping the core")
-	if err := a.core.Shutdown(ctx); err != nil {
+	err = a.core.Shutdown(ctx)
+	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() != nil {
+		return stuckCoreError(core.PID)
+	}
+	if err != nil {
 		return err
 	}
 	for !a.gone(ctx, core.PID) {
 		if !sleep(ctx, pollPause) {
-			return fmt.Errorf("the core is still there after %s\nit is safe to kill it: sessions go on", shutdownTimeout)
+			return stuckCoreError(core.PID)
 		}
 	}
 	return nil
+}
+
+// stuckCoreError is for a core that did not answer a request to shut down, or answered and did not exit.
+func stuckCoreError(pid int) error {
+	how := "on its machine"
+	if !remote() && process.Alive(pid) {
+		how = fmt.Sprintf("with `kill -9 %d`", pid)
+	}
+	return fmt.Errorf("the core is still there after %s\nit is safe to kill it %s: sessions go on", shutdownTimeout, how)
 }
 
 // gone goes by the process where it can: the core closes its port before it lets go of the data folder.

@@ -63,7 +63,8 @@ func (c *Core) enrollToken(tx *store.Tx, folder *Folder) (store.Token, error) {
 	case token.ID != "" && !token.Revoked && token.Folder != "":
 		return token, nil
 	case token.ID != "" && folder.given:
-		return token, errors.New("the operator's token that was given has been revoked, or is a named one\ngive a new one")
+		return token, errors.New("the operator's token that was given has been revoked, or is a named one\n" +
+			"put a new one in ANDON_OPERATOR_TOKEN; make one with `openssl rand -hex 24`")
 	case token.ID != "":
 		folder.replaceToken()
 	}

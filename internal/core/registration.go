@@ -145,7 +145,7 @@ func (c *Core) hear(ctx context.Context, m *member, epoch int64, info api.Worker
 func (s *standing) checkEpoch(epoch int64) error {
 	if epoch != s.Epoch {
 		return api.Conflict(api.CodeStale, "a newer process has registered as worker %s", s.Info.ID).
-			WithHint("two workers must not run from copies of one data folder")
+			WithHint("two workers ran from copies of one data folder: end the one that uses the copy, give it an empty --data, start both again, and resume any lost session")
 	}
 	return nil
 }

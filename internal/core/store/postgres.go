@@ -100,7 +100,9 @@ func connectPostgres(life context.Context, config *pgx.ConnConfig, writer bool) 
 	}
 	l := &postgresLink{conn, life, writer}
 	if encoding := conn.PgConn().ParameterStatus("server_encoding"); encoding != "UTF8" {
-		return nil, errors.Join(fmt.Errorf("its encoding is %s\nmake one with createdb --encoding UTF8 --template template0", encoding), l.close())
+		// Without --locale, createdb refuses UTF8 on a server whose default locale has another encoding.
+		const hint = "make another database with `createdb --encoding UTF8 --locale C --template template0 NAME`, and name it in the URL"
+		return nil, errors.Join(fmt.Errorf("its encoding is %s\n%s", encoding, hint), l.close())
 	}
 	return l, nil
 }

@@ -34,7 +34,7 @@ func failed(code jrpc2.Code, format string, args ...any) response {
 	return response{Version: version, Error: jrpc2.Errorf(code, format, args...)}
 }
 
-var errBatchFull = api.TooLarge("this call was not made: the batch's answers have passed %d bytes", maxBatchAnswer).WithHint("send it in another")
+var errBatchFull = api.TooLarge("this call was not made: the batch's answers have passed %d bytes", maxBatchAnswer).WithHint("send it in another batch")
 
 func tooLarge(problem *api.Problem) response {
 	return response{Version: version, Error: jrpc2.Errorf(jrpc2.InvalidRequest, "%s", problem.Detail).WithData(problem)}
