@@ -23,6 +23,8 @@ var kvmDevice = "/dev/kvm"
 type hypervisor interface {
 	fmt.Stringer
 	needsKVM() bool
+	// checkProgram finds out whether the hypervisor's program runs at all.
+	checkProgram(ctx context.Context) error
 	command(b boot) []string
 	// launch does whatever is left to do, once that command runs, for the kernel to start.
 	launch(ctx context.Context, b boot, c *console) error
@@ -62,6 +64,19 @@ func findProgram(name, nextStep string) (string, error) {
 		return "", fmt.Errorf("can't find the program %s\n%s", name, nextStep)
 	}
 	return path, nil
+}
+
+func (q qemu) checkProgram(ctx context.Context) error { return checkRuns(ctx, q.program, "qemu") }
+
+func (f firecracker) checkProgram(ctx context.Context) error {
+	return checkRuns(ctx, f.program, "firecracker")
+}
+
+func checkRuns(ctx context.Context, program, setting string) error {
+	if err := exec.CommandContext(ctx, program, "--version").Run(); err != nil {
+		return fmt.Errorf("can't run %s: %w\ninstall it again, or set %s under [runtimes.microvm]", program, err, setting)
+	}
+	return nil
 }
 
 func checkKVM() error {

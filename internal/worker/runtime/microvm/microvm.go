@@ -37,7 +37,7 @@ func (e engine) Check() error {
 	return err
 }
 
-func (e engine) Probe(context.Context) error {
+func (e engine) Probe(ctx context.Context) error {
 	if err := e.Check(); err != nil {
 		return err
 	}
@@ -45,10 +45,14 @@ func (e engine) Probe(context.Context) error {
 	if err != nil {
 		return err
 	}
-	if hypervisors[len(hypervisors)-1].needsKVM() {
+	last := hypervisors[len(hypervisors)-1]
+	if last.needsKVM() {
 		if err := checkKVM(); err != nil {
 			return err
 		}
+	}
+	if err := last.checkProgram(ctx); err != nil {
+		return err
 	}
 	return image(e.settings.Image).check()
 }

@@ -117,7 +117,7 @@ func (b boot) with(ctx context.Context, h hypervisor, limit time.Duration, progr
 	progress(fmt.Sprintf("Booting with %s", h))
 	console, err := b.spawn(h.command(b))
 	if err != nil {
-		return fmt.Errorf("can't start %s: %w\nandon doctor checks its settings", h, err)
+		return fmt.Errorf("can't start %s: %w\nrun `andon doctor` on the worker's machine to check its settings", h, err)
 	}
 	defer console.Close()
 	booting, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("%w in %s", errSlow, limit))
