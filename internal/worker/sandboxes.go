@@ -53,7 +53,7 @@ func (w *Worker) confine(spec *runtime.Spec, r runtime.Runtime, task api.Task, s
 	switch {
 	case !confined && (session.Image != "" || session.Offline):
 		return api.Invalid("not_a_sandbox", "the %s runtime has no images, and can't turn the network off", rec.Runtime).
-			WithHint("choose a sandbox, such as docker")
+			WithHint("choose a sandbox as the runtime, as in `andon new --runtime docker`")
 	case !confined:
 		return nil
 	case !session.Worktree:

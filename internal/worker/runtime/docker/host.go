@@ -14,6 +14,8 @@ import (
 
 	"github.com/moby/moby/client"
 	"golang.org/x/sys/unix"
+
+	"github.com/andon/andon/internal/worker/runtime/box"
 )
 
 func (e engine) Check() error {
@@ -57,9 +59,14 @@ func (e engine) connect() (*client.Client, error) {
 // explain words the errors of an engine that is down.
 func explain(docker *client.Client, err error) error {
 	if client.IsErrConnectionFailed(err) || errors.Is(err, context.DeadlineExceeded) {
-		return fmt.Errorf("the Docker engine at %s does not answer: %w\nstart it, and see that `docker info` works", docker.DaemonHost(), err)
+		return fmt.Errorf("the Docker engine at %s does not answer: %w\nstart it, and see that %s works", docker.DaemonHost(), err, infoCommand(docker))
 	}
 	return err
+}
+
+// infoCommand is for a hint. It names the engine, because the docker command may default to another one.
+func infoCommand(docker *client.Client) string {
+	return box.SuggestCommand("docker", "--host", docker.DaemonHost(), "info")
 }
 
 // host is the config's, or else the one that the docker command would use.

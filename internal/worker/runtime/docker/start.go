@@ -28,7 +28,7 @@ func (e engine) Start(ctx context.Context, b box.Box, progress func(string)) err
 	}
 	defer docker.Close()
 
-	advice := "see that `docker info` works and the registry answers, or raise start_limit_seconds under [runtimes.docker]"
+	advice := "see that " + infoCommand(docker) + " works and the registry answers, or raise start_limit_seconds under [runtimes.docker]"
 	return b.Patiently(ctx, progress, advice, func(ctx context.Context, patience *box.Patience) error {
 		return explain(docker, e.start(ctx, docker, b, patience))
 	})
@@ -116,7 +116,7 @@ func run(ctx context.Context, docker *client.Client, id string, b box.Box, hasGu
 		return nil
 	case b.Guest == "" && strings.Contains(err.Error(), "executable file not found"):
 		return fmt.Errorf("the image %s has no andon on its PATH\n"+
-			"on Linux, install andon again with CGO_ENABLED=0, then run `andon shutdown` and `andon`; "+
+			"on Linux, install andon again with CGO_ENABLED=0, then restart the worker (for a core on your own machine, `andon shutdown` and `andon`); "+
 			"or build on deploy/agent.Dockerfile, or set guest under [runtimes.docker] to a Linux build", b.Image)
 	}
 	return fmt.Errorf("can't start the container: %w\ncheck the settings under [runtimes.docker]", err)

@@ -60,13 +60,18 @@ func (g *guest) start(asked Start) (pipes site.Pipes, exit <-chan site.Exit, err
 	return pipes, exit, err
 }
 
+// isInWorktree reports whether a program is named by a relative path, so that no image could provide it.
+func isInWorktree(program string) bool {
+	return strings.Contains(program, "/") && !strings.HasPrefix(program, "/")
+}
+
 // run starts a program, and carries its input and output until it has ended.
 func (g *guest) run(stream Stream, asked Start) {
 	asked.Env = environment(asked.Env)
 	mark, whyKilled := runtime.Getenv(asked.Env, process.MarkVariable), g.watchKills()
 	pipes, exit, err := g.start(asked)
-	if problem, missing := errors.AsType[*api.Problem](err); missing {
-		err = problem.WithHint("it must be in the sandbox's image")
+	if problem, missing := errors.AsType[*api.Problem](err); missing && !isInWorktree(asked.Argv[0]) {
+		err = problem.WithHint("it must be in the sandbox's image: add it there, or choose an image that has it")
 	}
 	if stream.Send(Reply{}.Failing(err)); err != nil { //nolint:errcheck // a broken stream is noticed below
 		return

@@ -153,15 +153,27 @@ func isMissing(err error, resource string) bool {
 		status.ErrStatus.Details != nil && status.ErrStatus.Details.Kind == resource
 }
 
+// getPodsCommand is for a hint. It names the cluster, because kubectl may default to another one.
+func (c cluster) getPodsCommand() string {
+	words := []string{"kubectl", "get", "pods", "--namespace", c.Namespace}
+	if c.Kubeconfig != "" {
+		words = append(words, "--kubeconfig", c.Kubeconfig)
+	}
+	if c.Context != "" {
+		words = append(words, "--context", c.Context)
+	}
+	return box.SuggestCommand(words...)
+}
+
 // explain adds the next step to an error of the API's.
 func (c cluster) explain(err error) error {
 	_, unreachable := errors.AsType[*url.Error](err)
 	_, refused := errors.AsType[*apierrors.StatusError](err)
 	switch {
 	case unreachable || errors.Is(err, context.DeadlineExceeded):
-		return fmt.Errorf("the Kubernetes cluster at %s does not answer: %w\nsee that `kubectl get pods` works", c.config.Host, err)
+		return fmt.Errorf("the Kubernetes cluster at %s does not answer: %w\nsee that %s works", c.config.Host, err, c.getPodsCommand())
 	case apierrors.IsUnauthorized(err):
-		return fmt.Errorf("the Kubernetes cluster at %s does not know us: %w\nlog in again, and see that `kubectl get pods` works", c.config.Host, err)
+		return fmt.Errorf("the Kubernetes cluster at %s does not know us: %w\nlog in again, and see that %s works", c.config.Host, err, c.getPodsCommand())
 	case apierrors.IsForbidden(err) && strings.Contains(err.Error(), " cannot "):
 		return fmt.Errorf("the cluster refused: %w\n%s", err, rightsAdvice)
 	case isMissing(err, "namespaces"):

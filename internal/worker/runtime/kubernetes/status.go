@@ -93,7 +93,7 @@ func startError(message string, b box.Box) error {
 		return fmt.Errorf("can't start the pod's container: %s\ncheck the image, and the settings under [runtimes.kubernetes]", message)
 	case b.Guest == "":
 		return fmt.Errorf("the image %s has no andon on its PATH\n"+
-			"on Linux, install andon again with CGO_ENABLED=0, then run `andon shutdown` and `andon`; "+
+			"on Linux, install andon again with CGO_ENABLED=0, then restart the worker (for a core on your own machine, `andon shutdown` and `andon`); "+
 			"or build on deploy/agent.Dockerfile, or set guest under [runtimes.kubernetes] to a Linux build", b.Image)
 	}
 	return fmt.Errorf("the image %s has no sh\nuse one with a shell, such as deploy/agent.Dockerfile builds", b.Image)

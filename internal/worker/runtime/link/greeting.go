@@ -25,7 +25,7 @@ const (
 // The errors that another connection would not mend.
 var (
 	ErrForgotten = errors.New("the sandbox has started again, and its programs have ended")
-	ErrVersion   = errors.New("the andon in the sandbox is of another release\nrebuild the image with this one")
+	ErrVersion   = errors.New("the andon in the sandbox is of another release\nset guest in the runtime's config to a Linux build of the worker's release; or leave guest out, and put that build in the image")
 )
 
 // Caller is the end that makes the connections.

@@ -147,7 +147,7 @@ type served struct {
 
 func openServed(req request, dir string) (served, error) {
 	if req.Protocol != protocol {
-		return served{}, fmt.Errorf("its andon speaks version %d of the protocol, and the worker's %d: put the worker's release in the image", protocol, req.Protocol)
+		return served{}, fmt.Errorf("its andon speaks version %d of the protocol, and the worker's %d: use the worker's release as guest in the runtime's config, or in the image", protocol, req.Protocol)
 	}
 	own := dir
 	if req.Cloned && req.Area == areaWork {
