@@ -31,7 +31,8 @@ type SessionCreated struct {
 }
 
 // SessionConfigured changes the approvals and the budget that it names. A model
-// is only asked for: ModelChanged follows if the agent takes it.
+// is only asked for: ModelChanged follows if the agent takes it, or at once if
+// the session has ended.
 type SessionConfigured struct {
 	Settings
 }

@@ -89,8 +89,6 @@ func (s Session) Configure(settings api.Settings) (Change, error) {
 		return Change{}, api.Conflict(api.CodeNotStarted, "the session ended before it started").WithHint("resume it first")
 	case !s.HasLaunched || s.Status != api.Ended && !s.Launched:
 		return Change{}, api.Conflict(api.CodeNotStarted, "the session has not started").WithHint("try again once it has")
-	case s.Status == api.Ended && settings.Model != "":
-		return Change{}, ErrEnded
 	}
 	if err := settings.Check(s.Agent, s.Capabilities); err != nil {
 		return Change{}, err
@@ -98,6 +96,9 @@ func (s Session) Configure(settings api.Settings) (Change, error) {
 	change := s.Record(api.SessionConfigured{Settings: settings})
 	if s.Status != api.Ended {
 		change = change.instruct(api.Instruction{Configure: &settings})
+	} else if settings.Model != "" && settings.Model != s.Model {
+		// A resume starts the agent with this model. It may be unable to start with the old one.
+		change = change.record(api.ModelChanged{Model: settings.Model})
 	}
 	return change, nil
 }
