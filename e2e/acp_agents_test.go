@@ -32,7 +32,7 @@ const openCodeReplyUSD = 0.0045
 // openCodeConfig is a user's own, which allows everything but one command.
 const openCodeConfig = `{
 	// with a comment
-	"model": "scripted/first", "enabled_providers": ["scripted"],
+	"model": "scripted/first",
 	"permission": {"bash": {"*": "allow", "rm *": "deny"}},
 	"agent": {"build": {"permission": {"edit": "allow"}}},
 	"provider": {"scripted": {

@@ -11,7 +11,7 @@ func TestRealOpenCodeGetsAnApprovalsNote(t *testing.T) {
 	a := installACPAgent(t, "opencode")
 	config := `{"model": "scripted/first", "provider": {"scripted": {
 		"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": "%s/v1", "apiKey": "dummy"}, "models": {"first": {}}}}}`
-	a.Env = append(a.Env, "OPENCODE_CONFIG_CONTENT="+fmt.Sprintf(config, a.Model.URL), "npm_config_offline=true")
+	a.Env = append(a.Env, "OPENCODE_CONFIG_CONTENT="+fmt.Sprintf(config, a.Model.URL))
 	a.Restart()
 	checkNoteArrives(t, a, "opencode", openCodeBash)
 }
