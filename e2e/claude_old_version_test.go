@@ -1,0 +1,30 @@
+package e2e_test
+
+import (
+	"testing"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/e2e"
+)
+
+// oldClaudeStandIn refuses the permission modes that Claude Code 2.1.199 refuses, such as
+// "manual", the later name of "default". With any other, it runs the program in $0.
+const oldClaudeStandIn = `
+for argument; do
+	if [ "$previous" = --permission-mode ]; then
+		case $argument in
+		acceptEdits | auto | bypassPermissions | default | dontAsk | plan) ;;
+		*) echo "error: option '--permission-mode <mode>' argument '$argument' is invalid." >&2; exit 1 ;;
+		esac
+	fi
+	previous=$argument
+done
+exec "$0" "$@"`
+
+func TestClaudeCodeStartsInAVersionWithoutTheManualPermissionMode(t *testing.T) {
+	a := e2e.Start(t)
+	s := startAs(t, a, api.NewSession{Agent: "claude", Prompt: "hello"}, "sh", "-c", oldClaudeStandIn, e2e.MimicPath(t), "-log", a.Path("log"))
+
+	s.awaitTurn(api.OutcomeCompleted)
+	s.awaitLogged("hello")
+}
