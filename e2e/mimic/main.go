@@ -7,6 +7,8 @@
 //	dialog    show a menu, with Yes highlighted
 //	spin      start a turn, and spin until Esc; then say nothing of it
 //	prompt    the same, and report that it waits for a human
+//	stubborn  the same as spin, but only Ctrl-C stops it
+//	pager     hide the input line until q is pressed
 //	silent    start a turn, and say nothing until the file "go" exists
 //	tool      with hooks: ask leave for a command
 //	question  with hooks: ask a question while it spins
@@ -120,6 +122,19 @@ func act(message string) {
 			report("prompting")
 		}
 		spin(nil)
+	case "stubborn":
+		startTurn(message)
+		for key := ""; key != "\x03"; {
+			key = spin(nil)
+		}
+	case "pager":
+		startTurn(message)
+		fmt.Print("\x1b[?1049h\x1b[Ha long page\r\n")
+		endTurn()
+		for key := ""; key != "q"; {
+			key = <-keys
+		}
+		fmt.Print("\x1b[?1049l")
 	case "silent", "nested":
 		startTurn(message)
 		if message == "nested" {

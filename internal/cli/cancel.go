@@ -74,7 +74,11 @@ func (a *app) cancelWork(ctx context.Context, id string) (cancelResult, error) {
 			return cancelResult{Session: after.Session, betweenTurns: true}, err
 		}
 	}
-	return cancelResult{}, fmt.Errorf("the agent is still working after %s\nlook with `andon attach %s`, or end it with `andon stop %[2]s`", cancelTimeout, id)
+	return cancelResult{}, fmt.Errorf("the agent is still working after %s\n%s", cancelTimeout, stuckAgentHint(session))
+}
+
+func stuckAgentHint(s api.Session) string {
+	return fmt.Sprintf("look with `%s`, or end it with `andon stop %s`", commandToSeeAgent(s), s.ID)
 }
 
 func worksBetweenTurns(s api.Session) bool {
@@ -101,7 +105,7 @@ func (a *app) cancelTurn(ctx context.Context, before api.Snapshot) (api.Session,
 	defer stop()
 	for event, err := range a.core.Subscribe(ctx, api.EventQuery{SessionID: id, Cursor: before.Cursor, Types: boundaries[1:]}) {
 		if errors.Is(err, context.DeadlineExceeded) {
-			return session, fmt.Errorf("the agent has not ended its turn after %s\nlook with `andon attach %s`, or end it with `andon stop %[2]s`", cancelTimeout, id)
+			return session, fmt.Errorf("the agent has not ended its turn after %s\n%s", cancelTimeout, stuckAgentHint(session))
 		}
 		if err != nil {
 			return session, err

@@ -119,7 +119,7 @@ func startFailure(s api.Session) error {
 	case s.Error != "":
 		return errors.New(s.Error)
 	}
-	return fmt.Errorf("the session ended as it started: %s\nsee `andon logs %s`, and --recording raw for its output", statusText(s), s.ID)
+	return fmt.Errorf("the session ended as it started: %s\nsee `andon logs %s`, and `andon logs %[2]s --recording raw` for its output", statusText(s), s.ID)
 }
 
 // exitCodeOf is zero only for a program that finished well by itself.

@@ -91,10 +91,19 @@ func (a *app) sendMessage(ctx context.Context, session api.Session, o sendOption
 	case api.MessageFailed:
 		return fmt.Errorf("the message was not delivered: %s", strings.TrimSpace(message.Error+"\n"+budgetAdvice(session)))
 	case api.MessageUncertain:
-		return fmt.Errorf("the message may or may not have arrived\nlook with `andon attach %s` before you send it again", session.ID)
+		return fmt.Errorf("the message may or may not have arrived\nlook with `%s` before you send it again", commandToSeeAgent(session))
 	default:
 		return nil
 	}
+}
+
+// commandToSeeAgent returns the command that shows what a session's agent is doing.
+// The terminal of a Pi or ACP session has only a shell in it.
+func commandToSeeAgent(s api.Session) string {
+	if s.Protocol == api.ProtocolPi || s.Protocol == api.ProtocolACP {
+		return "andon logs " + s.ID
+	}
+	return "andon attach " + s.ID
 }
 
 // noteQueued says at once why a delivery may take long.
@@ -104,7 +113,7 @@ func (a *app) noteQueued(s api.Session, o sendOptions) {
 	case s.Status == api.Prompting:
 		a.notef("the session waits for an answer, and takes the message after that\nsee `andon inbox`; %s", leaving)
 	case s.Status == api.Working && !s.StatusGuessed && !s.IsPlain() && !o.steer:
-		a.notef("the agent is working, and takes the message after this turn\n%s; --steer breaks in, and --no-wait returns at once", leaving)
+		a.notef("the agent is working, and takes the message after this turn\n%s, so don't repeat it; a further message can break in with --steer, or return at once with --no-wait", leaving)
 	}
 }
 

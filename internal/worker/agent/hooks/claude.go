@@ -18,6 +18,7 @@ func NewClaude(at *desk.Desk) *Driver {
 	d.commandEnd, d.haltsAtTools = "\n", true
 	d.Courier = tty.NewCourier(at, tty.Manners{
 		Command: shellEscape, OpenEnd: openEnd, CancelKey: "Escape", InputMark: "❯", InsertMode: claudeInsertMode,
+		HooksHint: "remove disableAllHooks from Claude Code's settings",
 	}, d)
 	return d
 }

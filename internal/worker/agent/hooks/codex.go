@@ -22,7 +22,7 @@ func NewCodex(at *desk.Desk) *Driver {
 	d.commandEnd = " "
 	d.Courier = tty.NewCourier(at, tty.Manners{
 		Command: shellEscape, OpenEnd: openEnd, CancelKey: "Escape", InputMark: "›", ShowsCursor: true, IsLoading: lacksStatusLine,
-		InsertMode: codexInsertMode,
+		InsertMode: codexInsertMode, HooksHint: "type /hooks in its terminal, and trust them",
 	}, d)
 	return d
 }

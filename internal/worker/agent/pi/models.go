@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/andon/andon/api"
 )
@@ -32,12 +33,16 @@ func (p *driver) listModels(ctx context.Context) ([]model, error) {
 	if err != nil {
 		return nil, err
 	}
-	names := make([]string, len(available.Models))
-	for i, m := range available.Models {
+	p.desk.Record(api.ModelsListed{Models: modelNames(available.Models)})
+	return available.Models, nil
+}
+
+func modelNames(models []model) []string {
+	names := make([]string, len(models))
+	for i, m := range models {
 		names[i] = m.String()
 	}
-	p.desk.Record(api.ModelsListed{Models: names})
-	return available.Models, nil
+	return names
 }
 
 // SetModel takes provider/id.
@@ -48,7 +53,8 @@ func (p *driver) SetModel(ctx context.Context, name string) error {
 	}
 	at := slices.IndexFunc(models, func(m model) bool { return m.String() == name })
 	if at < 0 {
-		return errors.New("it is not one that Pi offers; name one as provider/id")
+		const shown = 20
+		return fmt.Errorf("it is not one that Pi offers\nname one as provider/id, such as %s", strings.Join(modelNames(models[:min(shown, len(models))]), ", "))
 	}
 	if err := p.checkBudget(models[at]); err != nil {
 		return err

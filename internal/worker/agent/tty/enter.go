@@ -187,7 +187,7 @@ func (c *Courier) awaitHook(isSubmitted func() bool) {
 		return
 	}
 	if c.hooksOff = !within(hookLimit, isSubmitted) && !c.desk.Reports(); c.hooksOff {
-		c.desk.Warn("the agent is not running our hooks, so its status is a guess; see that they are on, and trusted")
+		c.desk.Warn("the agent is not running Andon's hooks, so its status is a guess; %s", c.manners.HooksHint)
 	}
 }
 

@@ -24,6 +24,8 @@ type Manners struct {
 	ShowsCursor bool
 	// IsLoading knows an input line that is shown ahead of the start-up dialogs.
 	IsLoading func(desk.Screen) bool
+	// HooksHint tells the user how to make the agent run Andon's hooks, if it has hooks.
+	HooksHint string
 }
 
 // Aider takes any unambiguous start of /run, /test or /git for the command.
