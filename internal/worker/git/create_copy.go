@@ -201,16 +201,21 @@ func (c *copier) copyTree(ctx context.Context, name string) error {
 }
 
 func (c *copier) copyFolder(ctx context.Context, dir string) error {
-	children, err := fs.ReadDir(c.from.FS(), dir)
+	folder, err := c.from.Open(dir) // Not c.from.FS(), which rejects names that are not UTF-8.
 	if err != nil {
 		return err
 	}
+	children, err := folder.Readdirnames(-1)
+	if err := errors.Join(err, folder.Close()); err != nil {
+		return err
+	}
+	slices.Sort(children)
 	if !c.makeFolder(dir) {
 		c.skip(dir, "a link or a file is in its way")
 		return nil
 	}
 	for _, child := range children {
-		if err := c.copyTree(ctx, path.Join(dir, child.Name())); err != nil {
+		if err := c.copyTree(ctx, path.Join(dir, child)); err != nil {
 			return err
 		}
 	}

@@ -136,9 +136,11 @@ func (f follower) occupants(change map[string]string) (names []string) {
 			continue
 		}
 		if file := f.fileOnTheWayTo(name); file == "" {
-			_ = fs.WalkDir(os.DirFS(f.top), name, func(below string, entry fs.DirEntry, err error) error {
+			// Not os.DirFS: it rejects names that are not UTF-8, which git allows.
+			root := filepath.Join(f.top, name)
+			_ = filepath.WalkDir(root, func(below string, entry fs.DirEntry, err error) error {
 				if err == nil && !entry.IsDir() || err != nil && !errors.Is(err, fs.ErrNotExist) {
-					note(below)
+					note(name + strings.TrimPrefix(below, root))
 				}
 				return nil
 			})
