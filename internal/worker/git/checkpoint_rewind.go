@@ -46,8 +46,8 @@ func requireCheckpoint(ctx context.Context, git runner, commit string) error {
 	return err
 }
 
-// Rewind makes the files those of a checkpoint, and leaves HEAD and the index as
-// they are. It replaces only what saved holds, and names the rest as kept. If it
+// Rewind makes the files those of a checkpoint. It leaves HEAD as it is, and the index too except
+// for stageIndexOnlyChanges. It replaces only what saved holds, and names the rest as kept. If it
 // fails it has changed no file, unless the error is ErrPartlyWritten.
 func (w Worktree) Rewind(ctx context.Context, saved, to api.Saved) (kept []string, err error) {
 	release, err := w.HoldStill(ctx)
@@ -172,7 +172,9 @@ func (r *restoration) restore(ctx context.Context, from string, to api.Saved) er
 }
 
 func (r *restoration) apply(ctx context.Context, changes []replacement, to api.Saved) error {
-	changes = slices.DeleteFunc(changes, func(file replacement) bool { return r.keepIf(file.repository || r.isSpared(file.path), file) })
+	changes = slices.DeleteFunc(changes, func(file replacement) bool {
+		return r.keepIf(r.isSpared(file.path) || file.repository && !r.isEmptySubmodule(file), file)
+	})
 	if len(changes) == 0 {
 		return nil
 	}
@@ -194,6 +196,13 @@ func (r *restoration) apply(ctx context.Context, changes []replacement, to api.S
 		return r.keepIf(file.letter != "A" && now != before[file.path], file)
 	})
 	if err := r.exchange(swap, changes); err != nil {
+		return swap.undo(err)
+	}
+	restored := pathsOf(changes)
+	for _, name := range r.kept {
+		delete(restored, name)
+	}
+	if err := stageIndexOnlyChanges(ctx, r.top, r.gitDir, to.Tree, restored); err != nil {
 		return swap.undo(err)
 	}
 	swap.finish()
@@ -220,7 +229,7 @@ func (r *restoration) stage(ctx context.Context, dir string, changes []replaceme
 	for _, file := range changes {
 		if file.letter != "D" && !exact[file.path] {
 			entries = append(entries, file.mode+" "+file.object+"\t"+file.path)
-			if maybeExact[file.path] {
+			if maybeExact[file.path] && !file.repository {
 				suspects = append(suspects, file.path)
 			}
 		}
@@ -283,6 +292,12 @@ func (r *restoration) keepIf(condition bool, file replacement) bool {
 		r.kept = append(r.kept, file.path)
 	}
 	return condition
+}
+
+// isEmptySubmodule reports whether a change only adds, deletes or moves a submodule that has no files here.
+func (r *restoration) isEmptySubmodule(file replacement) bool {
+	entries, err := os.ReadDir(filepath.Join(r.top, file.path))
+	return file.letter != "T" && len(entries) == 0 && (err == nil || os.IsNotExist(err))
 }
 
 func (r *restoration) isSpared(name string) bool {

@@ -58,14 +58,44 @@ func requireWhole(ctx context.Context, v *view, st status, work comparison) erro
 		return err
 	}
 	for _, path := range slices.Sorted(maps.Keys(now)) {
-		if now[path] != before[path] && !declared[path] {
+		moved := now[path] != before[path]
+		if moved && declared[path] == "" {
 			return refuse(api.LandError, []string{path + "/"}, nestedAdvice)
 		}
 		if err := requireSubmoduleWhole(ctx, v.top, path, now[path], before[path]); err != nil {
 			return err
 		}
+		if moved && v.isUnverifiedPin(ctx, declared[path], path, now[path]) {
+			return refuse(api.LandError, []string{path + "/"}, "A submodule that is not checked out was moved to commit %.12s, which its remote may not have. "+
+				"Run `git submodule update --init -- %s` at the top of the worktree. If git can't find the commit, first push it from where it was made.",
+				now[path], shellWord(path))
+		}
 	}
 	return nil
+}
+
+// isUnverifiedPin reports whether a submodule is empty, as in a fork, and none of the
+// repository's copies of it shows that a remote has the commit that it is pinned to.
+func (v *view) isUnverifiedPin(ctx context.Context, name, path, commit string) bool {
+	dir := filepath.Join(v.top, path)
+	// A sandbox's submodules are always empty on this side.
+	if exists(filepath.Join(dir, ".git")) || exists(filepath.Join(v.gitDir, sandboxFile)) {
+		return false
+	}
+	commonDir := commonDirOf(v.gitDir)
+	gitDirs := []string{commonDir}
+	worktrees, _ := os.ReadDir(filepath.Join(commonDir, "worktrees")) // There may be none.
+	for _, worktree := range worktrees {
+		gitDirs = append(gitDirs, filepath.Join(commonDir, "worktrees", worktree.Name()))
+	}
+	return !slices.ContainsFunc(gitDirs, func(gitDir string) bool {
+		module := filepath.Join(gitDir, "modules", name)
+		if !filepath.IsLocal(name) || !exists(module) {
+			return false
+		}
+		published, err := isPublished(ctx, inCheckout(dir, module), commit) // It fails in a copy that lacks the commit.
+		return err == nil && published
+	})
 }
 
 // gitlinks returns the commit of each submodule or nested repository in a tree, by path.
@@ -80,14 +110,18 @@ func gitlinks(ctx context.Context, git runner, tree string) (map[string]string, 
 	return links, err
 }
 
-// declaredSubmodules returns the paths that a tree's .gitmodules has.
-func declaredSubmodules(ctx context.Context, git runner, tree string) (map[string]bool, error) {
+// declaredSubmodules returns the names of the submodules in a tree's .gitmodules, by path.
+func declaredSubmodules(ctx context.Context, git runner, tree string) (map[string]string, error) {
 	blob, err := git.resolve(ctx, tree+":.gitmodules")
 	if err != nil || blob == "" {
 		return nil, err
 	}
 	paths, err := git.settings(ctx, `^submodule\..*\.path$`, "--blob", blob)
-	return setOf(slices.Collect(maps.Values(paths))), err
+	names := map[string]string{}
+	for key, path := range paths {
+		names[path] = strings.TrimSuffix(strings.TrimPrefix(key, "submodule."), ".path")
+	}
+	return names, err
 }
 
 // requireSubmoduleWhole checks the submodule at path, whose commit was before and is now, and those inside it.

@@ -41,7 +41,7 @@ func (v *view) layOver(ctx context.Context, st status, busySince time.Time) erro
 		return nil
 	}
 	v.overlay, v.unread = nil, nil
-	if st.discountsAny(previous) {
+	if st.discountsAny(previous) || v.hasSettledFolder(previous, st) {
 		previous = nil // Adding such a file again would not bring back its staged version.
 	}
 	if previous == nil {
@@ -104,6 +104,24 @@ func (v *view) layOver(ctx context.Context, st status, busySince time.Time) erro
 		v.overlay = overlay
 	}
 	return err
+}
+
+// hasSettledFolder reports whether a tracked path that was laid over the index is now an unchanged folder.
+// That is a submodule, and if it has been emptied then only the index still has its commit.
+func (v *view) hasSettledFolder(previous map[string]bool, st status) bool {
+	changed := map[string]bool{}
+	for _, file := range st.files {
+		changed[file.Path] = file.Worktree != " "
+	}
+	for path, untracked := range previous {
+		if untracked || changed[path] {
+			continue
+		}
+		if info, err := os.Lstat(filepath.Join(v.top, path)); err == nil && info.IsDir() {
+			return true
+		}
+	}
+	return false
 }
 
 // store changes the work index, and sets v.tree from it.

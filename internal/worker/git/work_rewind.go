@@ -17,7 +17,8 @@ type WorkRewind struct {
 	saved, to api.Saved
 	undone    []string
 	movesHead bool
-	staged    []string // the index entries that the move changes
+	staged    []string        // the index entries that the move changes
+	moved     map[string]bool // their paths
 }
 
 // PlanWorkRewind changes nothing. saved is the checkpoint of the files as they are now.
@@ -70,13 +71,13 @@ func (h *history) hasOthersCommits(ctx context.Context, revisions string) (bool,
 
 // planIndex leaves what is staged alone, apart from the paths that differ between the two heads.
 func (r *WorkRewind) planIndex(ctx context.Context, git runner, st status) (err error) {
-	changed := map[string]bool{}
+	r.moved = map[string]bool{}
 	r.staged, err = indexEntriesBetween(ctx, git, r.saved.Head, r.to.Head, func(path, _ string) bool {
-		changed[path] = true
+		r.moved[path] = true
 		return true
 	})
 	for _, file := range st.files {
-		if changed[file.Path] && isStagedApart(file) {
+		if r.moved[file.Path] && isStagedApart(file) {
 			return api.Conflict(api.CodeUnsavedWork, "the rewind would lose the staged version of %s, which differs from the file", asUTF8(file.Path)).
 				WithHint("commit or unstage it, then rewind again")
 		}
@@ -135,8 +136,23 @@ func (r WorkRewind) moveHead(ctx context.Context) error {
 	if err := git.run(ctx, slices.Concat(move, []string{"HEAD", r.to.Head, r.saved.Head})...); err != nil || len(r.staged) == 0 {
 		return err
 	}
-	if err := git.withStdin(r.staged, "\x00").run(ctx, "update-index", "-z", "--index-info"); err != nil {
+	if err := r.moveIndex(ctx, top, s.gitDir); err != nil {
 		return errors.Join(err, git.run(ctx, slices.Concat(move, []string{"HEAD", r.saved.Head, r.to.Head})...))
 	}
 	return nil
+}
+
+// moveIndex gives the moved paths the entries of the checkpoint's head. Where the checkpoint had
+// an index-only change on top of those, it stages that again. Both happen in one write of the index.
+func (r WorkRewind) moveIndex(ctx context.Context, top, gitDir string) error {
+	git := inCheckout(top, gitDir)
+	uncommitted, err := indexDifferences(ctx, git, "diff-tree", "-r", r.to.Head, r.to.Tree)
+	if err != nil {
+		return err
+	}
+	indexOnly, err := indexOnlyEntries(ctx, git, top, uncommitted, r.moved)
+	if err != nil {
+		return err
+	}
+	return updateEntries(ctx, git.withConfig(durable...), slices.Concat(r.staged, indexOnly))
 }
