@@ -1,0 +1,29 @@
+//go:build heavy
+
+package e2e_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/e2e"
+)
+
+func TestRealClaudeCodeInDockerWorksOnceItsFirstRunDialogsAreAnsweredAsTheWarningSays(t *testing.T) {
+	a := installSandboxed(t, "docker", e2e.WithAgents("claude"))
+	// Andon can't record its answers in a state file that is mounted read-only.
+	a.WriteFile(a.Path("claude.json"), "{}")
+	mount := fmt.Sprintf(`{source = %q, target = "/tmp/.claude.json"}`, a.Path("claude.json"))
+	env := fmt.Sprintf(`ANTHROPIC_BASE_URL = %q, ANTHROPIC_AUTH_TOKEN = "dummy", CLAUDE_CONFIG_DIR = "/tmp"`, a.expose(a.Model.URL))
+	a.WriteFile(a.Config, dockerAgentConfig(t, "claude", env, mount))
+	a.Restart()
+	a.Model.Reply("done")
+	s := &ttyAgent{Session: a.start(api.NewSession{Agent: "claude", Prompt: "hello"}), a: a.Andon, t: t}
+	awaitLoggedHint(a.Andon, s.ID, "first-run dialogs, so answer them in its terminal")
+
+	answerClaudesFirstRun(s)
+
+	s.awaitTurn(api.OutcomeCompleted)
+	s.Stop()
+}
