@@ -26,6 +26,8 @@ const (
 
 var errForeign = fmt.Errorf("%w, and another's container has its name", box.ErrGone)
 
+var errWindows = errors.New("the Docker engine runs Windows containers\nswitch it to Linux containers")
+
 type engine struct{ config config.Docker }
 
 // New makes the engine. It does no I/O.
@@ -37,7 +39,7 @@ func (e engine) Probe(ctx context.Context) error {
 	return e.call(ctx, answerLimit, func(ctx context.Context, docker *client.Client) error {
 		answer, err := docker.Ping(ctx, client.PingOptions{NegotiateAPIVersion: true})
 		if err == nil && answer.OSType == "windows" {
-			return errors.New("the Docker engine runs Windows containers\nswitch it to Linux containers")
+			return errWindows
 		}
 		return err
 	})

@@ -29,7 +29,8 @@ func (e engine) Check() error {
 	}
 	switch err := unix.Access(socket, unix.W_OK); {
 	case errors.Is(err, fs.ErrPermission):
-		return fmt.Errorf("this user may not use the Docker engine at %s\njoin the docker group, or run a rootless engine", socket)
+		return fmt.Errorf("this user may not use the Docker engine at %s\n"+
+			"join the docker group and log in again, or run a rootless engine and set host under [runtimes.docker] to its socket; then %s", socket, box.RestartAdvice)
 	case err != nil:
 		return fmt.Errorf("there is no Docker engine at %s\nstart one, or set host under [runtimes.docker]", socket)
 	}
@@ -51,7 +52,8 @@ func (e engine) connect() (*client.Client, error) {
 	}
 	docker, err := client.New(options...)
 	if err != nil {
-		return nil, fmt.Errorf("can't use the Docker engine at %s: %w\ncheck that address, and DOCKER_CERT_PATH", host, err)
+		return nil, fmt.Errorf("can't use the Docker engine at %s: %w\n"+
+			"check that address, and that DOCKER_CERT_PATH is a folder with ca.pem, cert.pem and key.pem; then %s", host, err, box.RestartAdvice)
 	}
 	return docker, nil
 }

@@ -40,6 +40,10 @@ func (e engine) start(ctx context.Context, docker *client.Client, b box.Box, pat
 	case errors.Is(err, errForeign):
 		return fmt.Errorf("a container named %s exists, and is not ours\nrename or remove it", b.Name)
 	case errors.Is(err, box.ErrGone):
+		// Otherwise the pull would fail, with a hint that blames the image.
+		if answer, err := docker.Ping(ctx, client.PingOptions{}); err == nil && answer.OSType == "windows" {
+			return errWindows
+		}
 		lent := lend(docker.DaemonHost(), b)
 		err = e.startNew(ctx, docker, b, lent, patience)
 		if err != nil && lent != "" && (strings.Contains(err.Error(), lent) || strings.Contains(err.Error(), box.GuestFile)) {

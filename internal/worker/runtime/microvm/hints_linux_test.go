@@ -5,6 +5,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/andon/andon/internal/config"
 )
 
 func TestASlowMachineBootsOnceTheStartLimitIsRaised(t *testing.T) {
@@ -18,4 +20,49 @@ func TestASlowMachineBootsOnceTheStartLimitIsRaised(t *testing.T) {
 	f.StartLimitSeconds = 120
 
 	assert.NoError(t, f.start())
+}
+
+func TestAMachineBootsWithoutKVMOnceQEMUMayEmulate(t *testing.T) {
+	f := newFixture(t)
+	usable := kvmDevice
+	t.Cleanup(func() { kvmDevice = usable })
+	kvmDevice = f.dir + "/no-kvm"
+	f.scriptQEMU(`case "$*" in *"-accel kvm"*) echo no KVM >&2; exit 1; esac; boot`)
+	f.settings.Image, f.settings.Accelerator = f.Image, config.KVM
+	f.settings.Firecracker = f.dir + "/no-firecracker"
+	require.ErrorContains(t, f.Probe(f.ctx), "leave hypervisor and accelerator out")
+
+	f.settings.Hypervisor, f.settings.Accelerator = "", ""
+
+	require.NoError(t, f.Probe(f.ctx))
+	assert.NoError(t, f.start())
+}
+
+func TestAMachineBootsOnceTheSettingInItsHintIsFixed(t *testing.T) {
+	for _, test := range []struct {
+		hint       string
+		spoil, fix func(*fixture)
+	}{
+		{"set qemu under", func(f *fixture) { f.settings.QEMU = f.dir + "/none" }, func(f *fixture) { f.settings.QEMU = f.dir + "/qemu" }},
+		{"check guest under", func(f *fixture) { f.Guest = f.dir + "/none" }, func(f *fixture) { f.Guest = f.write("andon", "a stand-in") }},
+		{"give its folder's full path", func(f *fixture) { f.Image = "debian:12" }, func(f *fixture) { f.Image = f.dir }},
+		{
+			"or use QEMU",
+			func(f *fixture) {
+				f.settings.Hypervisor, f.settings.Firecracker, f.Offline = config.Firecracker, f.settings.QEMU, false
+			},
+			func(f *fixture) { f.settings.Hypervisor = config.QEMU },
+		},
+	} {
+		t.Run(test.hint, func(t *testing.T) {
+			f := newFixture(t)
+			f.scriptQEMU("boot")
+			test.spoil(f)
+			require.ErrorContains(t, f.start(), test.hint)
+
+			test.fix(f)
+
+			assert.NoError(t, f.start())
+		})
+	}
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/andon/andon/internal/config"
+	"github.com/andon/andon/internal/worker/runtime/box"
 )
 
 // kernelArguments suit every hypervisor. Only a panic is printed, and it ends the machine.
@@ -82,7 +83,8 @@ func checkRuns(ctx context.Context, program, setting string) error {
 func checkKVM() error {
 	device, err := os.OpenFile(kvmDevice, os.O_RDWR, 0)
 	if err != nil {
-		return fmt.Errorf("can't use KVM: %w\njoin the group kvm, or let QEMU emulate: under [runtimes.microvm], leave hypervisor and accelerator out", err)
+		return fmt.Errorf("can't use KVM: %w\n"+
+			"join the group kvm, log in again and %s; or let QEMU emulate: under [runtimes.microvm], leave hypervisor and accelerator out", err, box.RestartAdvice)
 	}
 	return device.Close()
 }
