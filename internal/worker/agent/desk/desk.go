@@ -93,6 +93,9 @@ func (d *Desk) Close() {
 		if d.inbox.unsent {
 			d.settle(api.MessageFailed, api.NotDeliveredBeforeEnd)
 		}
+		if message := d.inbox.inHand; message != nil && message.MessageID == d.inbox.exitID {
+			d.settleAsCommand()
+		}
 		d.settle(api.MessageUncertain, "the session ended while it was being handed over")
 		d.dropWaiting(api.NotDeliveredBeforeEnd)
 		d.closed = true

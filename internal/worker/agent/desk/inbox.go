@@ -24,6 +24,7 @@ type inbox struct {
 	inHand   *api.Delivery      // being handed over
 	abandon  context.CancelFunc // ends that
 	unsent   bool               // so a turn that starts now is someone else's
+	exitID   string             // of a message that tells the agent to exit
 	followed int64              // the id of the last instruction
 }
 
@@ -113,14 +114,18 @@ func (d *Desk) Delivered() { d.change(func() { d.settle(api.MessageDelivered, ""
 
 // DeliveredAsCommand settles the message in hand, which was a command to the
 // agent's own interface and starts no turn.
-func (d *Desk) DeliveredAsCommand() {
-	d.change(func() {
-		if message := d.inbox.inHand; message != nil {
-			d.record(api.MessageSettled{ID: message.MessageID, State: api.MessageDelivered, NoTurn: true})
-			d.inbox.inHand = nil
-		}
-	})
+func (d *Desk) DeliveredAsCommand() { d.change(d.settleAsCommand) }
+
+func (d *Desk) settleAsCommand() {
+	if message := d.inbox.inHand; message != nil {
+		d.record(api.MessageSettled{ID: message.MessageID, State: api.MessageDelivered, NoTurn: true})
+		d.inbox.inHand = nil
+	}
 }
+
+// ExpectExit says that a message tells the agent to exit. Once it has been
+// entered, the end of the run is the sign that it arrived.
+func (d *Desk) ExpectExit(messageID string) { d.change(func() { d.inbox.exitID = messageID }) }
 
 // RecordTyped logs a prompt that a human gave the agent in its terminal.
 func (d *Desk) RecordTyped(text string) {

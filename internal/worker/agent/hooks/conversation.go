@@ -67,12 +67,36 @@ func (d *Driver) isOurs(e event) bool {
 		} else {
 			d.followFromEnd(now.Transcript, "")
 		}
-		data, _ := json.Marshal(now) // It has only strings.
-		if err := renameio.WriteFile(d.conversationFile(), data, 0o600); err != nil {
-			d.desk.Warn("this conversation can't be resumed: %v", err)
-		}
+		d.saveConversation()
 	}
 	return true
+}
+
+// saveConversation makes the current conversation the one to resume, unless it is a side chat.
+func (d *Driver) saveConversation() {
+	if d.isSideChat(d.conversation.Transcript) {
+		return
+	}
+	data, _ := json.Marshal(d.conversation) // It has only strings.
+	if err := renameio.WriteFile(d.conversationFile(), data, 0o600); err != nil {
+		d.desk.Warn("this conversation can't be resumed: %v", err)
+	}
+}
+
+// headerLimit covers the first line of a Codex transcript, which has the system prompt.
+const headerLimit = 1 << 20
+
+// isSideChat reports whether a transcript is that of Codex's /side, whose model is told
+// not to continue the task. Hooks don't say so, but the transcript's first line does.
+func (d *Driver) isSideChat(path string) bool {
+	start, _, _ := d.desk.Disk.ReadFile(path, 0, headerLimit) // It may not be there yet.
+	line, _, _ := bytes.Cut(start, []byte("\n"))
+	var header struct {
+		Payload struct {
+			Source string `json:"thread_source"`
+		}
+	}
+	return json.Unmarshal(line, &header) == nil && header.Payload.Source == "tui_side_chat"
 }
 
 // transcript is a file of JSON lines that the agent adds to.

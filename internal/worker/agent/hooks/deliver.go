@@ -31,7 +31,33 @@ var (
 	proseAfterCommand = pattern.Lazy(`^/(agents|apps|clear|context|cost|diff|doctor|exit|help|hooks|ide|init|keybindings|login|logout|memory|` +
 		`new|permissions|quit|release-notes|reset|rewind|settings|skills|stats|status|tasks|upgrade|usage|vim)\s+\S|` +
 		`^/(add-dir|config|copy|effort|export|fast|model|resume|theme)\s+[^\s=]+\s+\S`)
+	// withSubcommand matches a command that takes a subcommand, with two or more words after it.
+	withSubcommand = pattern.Lazy(`^/(mcp|plugins?|sandbox)\s+(\S+)\s+\S`)
+	subcommand     = pattern.Lazy(`^(-.*|add|configure|disable|enable|exclude|i|install|list|login|logout|market|marketplace|` +
+		`reconnect|remove|uninstall|update|validate)$`)
+	// exitWord matches a message that would end the agent, though it has no slash.
+	exitWord    = pattern.Lazy(`^\s*(exit|quit|:w?q!?)\s*$`)
+	exitCommand = pattern.Lazy(`^/(exit|quit)$`)
 )
+
+// isProse reports whether a text starts with a built-in command that can't take the words after it.
+func (d *Driver) isProse(text string) bool {
+	if match := withSubcommand().FindStringSubmatch(text); match != nil {
+		return !subcommand().MatchString(match[2])
+	}
+	return proseAfterCommand().MatchString(text) || d.dialect.isProse(text)
+}
+
+var (
+	proseAfterClaudeCommand = pattern.Lazy(`^/(changelog|focus|list-agents|mobile|powerup|radio|recap|stickers|terminal-setup|workflows)\s+\S|` +
+		`^/(autocompact|branch|cd|color|output-style|tui)\s+\S+\s+\S`)
+	// Codex itself takes a command that has no arguments for text, if words follow it.
+	proseAfterCodexCommand = pattern.Lazy(`^/(cd|fork|keymap|pets|raw|tui|voice)\s+\S+\s+\S`)
+)
+
+func (*claude) isProse(text string) bool { return proseAfterClaudeCommand().MatchString(text) }
+
+func (codex) isProse(text string) bool { return proseAfterCodexCommand().MatchString(text) }
 
 // delivery is the message that is being handed over. The driver's lock guards it.
 type delivery struct {
@@ -55,14 +81,19 @@ func (d *Driver) Deliver(ctx context.Context, message api.Delivery) error {
 		message.Text = sending.command + d.commandEnd
 	}
 	switch {
+	case exitWord().MatchString(message.Text):
+		message.Text = "`" + strings.TrimSpace(message.Text) + "`"
 	case sending.command == "":
 	case d.notACommand == message.MessageID:
 		sending.command, message.Text = "", " "+message.Text
-	case proseAfterCommand().MatchString(message.Text), steers && hasWords && !takesWords().MatchString(sending.command):
+	case d.isProse(message.Text), steers && hasWords && !takesWords().MatchString(sending.command):
 		// Claude runs a command that it has even after a space, so the word is quoted.
 		sending.command, message.Text = "", "`"+sending.command+"`"+strings.TrimPrefix(message.Text, sending.command)
 	case steers:
 		return desk.ErrNotNow // The agent would hold a command, and tell nothing of its fate.
+	}
+	if exitCommand().MatchString(sending.command) {
+		d.desk.ExpectExit(message.MessageID)
 	}
 	d.setDelivery(sending)
 	defer d.setDelivery(nil)

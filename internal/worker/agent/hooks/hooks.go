@@ -28,6 +28,8 @@ type dialect interface {
 	read(from *transcript, line []byte)
 	// followBackground learns from a hook, of the agent or a sub-agent, what runs in the background.
 	followBackground(e event)
+	// isProse reports whether a text starts with a command that only this agent has, and has more words than that takes.
+	isProse(text string) bool
 }
 
 // Driver is a courier that also hears an agent's hooks.

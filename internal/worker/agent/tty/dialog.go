@@ -32,7 +32,7 @@ const (
 var (
 	yesOrNo = pattern.Lazy(`(?i)(\(y\)es/\(n\)o.*\]|\b(y(es)? ?(/|\||or) ?no?|no?/y(es)?)\b[^\s\])]*[\])]?( ?[\[(]\w+[\])])?)[\s:?>]*`)
 	buttons = pattern.Lazy(`(?i)^\W*` + verdicts + `\W{2,}` + verdicts + `\W*$|\?\W+(yes\W+no|no\W+yes)\W*$`)
-	keyHint = pattern.Lazy(`(?i)\b(press|hit) \W?(enter|return|any key)\b.*|\benter(/esc)? (to )?(confirm|continue|select|accept)\b.*`)
+	keyHint = pattern.Lazy(`(?i)\b(press|hit) \W?(enter|return|any key)\b.*|\benter(/esc)? (to )?(confirm|continue|select|accept)\b.*|\besc (to )?close\b.*`)
 	sendKey = pattern.Lazy(`(?i)to (send|submit)|new ?line`)
 	trust   = pattern.Lazy(`(?i)\btrust\b.*\?`)
 	// query counts only with the cursor on it.

@@ -39,6 +39,8 @@ func TestWhatWaitsForAnAnswerIsADialog(t *testing.T) {
 		"Add file to the chat? (Y)es/(N)o/(D)on't ask again [Yes]: ",
 		"Press Enter to continue",
 		"Do you trust the files in this folder?\n",
+		"Usage: none\n\n←/→ to switch · esc to close",
+		"Model: small\n\n←/→ tabs · c copy all · esc close",
 		"Password: ",
 		"Do you want to proceed?\n❯ 1. Yes\n  2. No\n\n esc to cancel",
 		"Do you want to proceed?\n  1. Yes\n> 2. No, exit\n",
