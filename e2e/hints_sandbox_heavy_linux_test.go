@@ -290,3 +290,18 @@ func TestAProgramThatRanOutOfMemoryRunsOnceTheLimitIsRaised(t *testing.T) {
 	s.AwaitOutput("it fits")
 	a.requireWorksInside(s)
 }
+
+func TestAProgramWithTooManyProcessesRunsInAPodOnceTheLimitIsRaised(t *testing.T) {
+	a := installSandboxed(t, "kubernetes")
+	a.WriteFile(a.Config, a.table("processes = 100"))
+	a.Restart()
+	const crowd = `for i in $(seq 150); do sleep 600 & done; echo all "have" started; wait`
+	s := a.start(api.NewSession{Command: api.Command{"sh", "-c", crowd}})
+	require.Contains(t, s.AwaitStatus(api.Ended).Error, "raise processes")
+
+	a.WriteFile(a.Config, a.table("processes = 400"))
+	a.resume(s)
+
+	s.AwaitOutput("all have started")
+	a.requireWorksInside(s)
+}
