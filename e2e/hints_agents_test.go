@@ -119,26 +119,42 @@ func TestTheFlagsInTheHintOfAQueuedMessageWorkAndEachMessageArrivesOnce(t *testi
 	assert.Equal(t, []string{"urgent", "queued", "last"}, c.said())
 }
 
-// Both commands wait for 30 seconds, so they share a test.
+// Each of these commands waits for 30 seconds, so they share a test.
 func TestTheHintsOfACancelAndAModelChangeThatTimedOutWork(t *testing.T) {
-	a := e2e.Start(t, e2e.WithACPStandIn(), e2e.WithServeArgs("--no-worker"))
-	worker := a.StartWorker("only")
-	deaf, idle := openACP(t, a, api.NewSession{Agent: "standin"}), openACP(t, a, api.NewSession{Agent: "standin"})
+	remote := e2e.Start(t, e2e.WithACPStandIn(), e2e.WithServeArgs("--no-worker"))
+	worker := remote.StartWorker("only")
+	idle := openACP(t, remote, api.NewSession{Agent: "standin"})
+	worker.Kill()
+	set := remote.Spawn(remote.Command("set", idle.ID, "--model", "large"))
+
+	deaf := startACPStandIn(t)
 	deaf.send(`update {"sessionUpdate":"tool_call","toolCallId":"t","title":"endless build","status":"in_progress"}`, strings.Repeat("deaf\n", 500))
 	deaf.AwaitEvents("tool.started", 1)
-	worker.Kill()
-	cancel, set := a.Spawn(a.Command("cancel", deaf.ID)), a.Spawn(a.Command("set", idle.ID, "--model", "large"))
-	cancelHint, setHint := cancel.Wait().Stderr, set.Wait().Stderr
-	require.Contains(t, cancelHint, "has not ended its turn")
-	require.Contains(t, setHint, "has not said that it switched")
+	cancelTurn := deaf.a.Spawn(deaf.a.Command("cancel", deaf.ID))
 
-	assert.Contains(t, runFromHint(t, a, "{1}", setHint), "small")
+	compacting := startMimic(t, api.NewSession{Agent: "claude", Prompt: "compact"})
+	compacting.awaitTurn(api.OutcomeCompleted)
+	compacting.Type("c")
+	compacting.AwaitStatus(api.Working)
+	cancelCompaction := compacting.a.Spawn(compacting.a.Command("cancel", compacting.ID))
+
+	hint := set.Wait().Stderr
+	require.Contains(t, hint, "has not said that it switched")
+	assert.Contains(t, runFromHint(t, remote, "{1}", hint), "small")
 	worker.Restart()
-	a.Await("the new model to show", func() bool { return strings.Contains(runFromHint(t, a, "{1}", setHint), "large") })
+	remote.Await("the new model to show", func() bool { return strings.Contains(runFromHint(t, remote, "{1}", hint), "large") })
 
-	assert.Contains(t, runFromHint(t, a, "{1}", cancelHint), "endless build")
-	runFromHint(t, a, "{2}", cancelHint)
+	hint = cancelTurn.Wait().Stderr
+	require.Contains(t, hint, "has not ended its turn")
+	assert.Contains(t, runFromHint(t, deaf.a, "{1}", hint), "endless build")
+	runFromHint(t, deaf.a, "{2}", hint)
 	assert.Equal(t, api.Ended, deaf.Now().Status)
+
+	hint = cancelCompaction.Wait().Stderr
+	require.Contains(t, hint, "is still working after")
+	attachFromHint(t, compacting.a, hint).AwaitScreen("thinking")
+	runFromHint(t, compacting.a, "{2}", hint)
+	assert.Equal(t, api.Ended, compacting.Now().Status)
 }
 
 // startInSetup runs `andon new` in a repo whose setup asks a question, and waits for the hint about that.

@@ -12,6 +12,7 @@
 //	silent    start a turn, and say nothing until the file "go" exists
 //	tool      with hooks: ask leave for a command
 //	question  with hooks: ask a question while it spins
+//	compact   with hooks: end the turn; after any key, compact until Ctrl-C
 //	nested    with hooks: pass on a sub-agent's and a nested agent's Stop, then as silent
 package main
 
@@ -124,9 +125,13 @@ func act(message string) {
 		spin(nil)
 	case "stubborn":
 		startTurn(message)
-		for key := ""; key != "\x03"; {
-			key = spin(nil)
-		}
+		spinUntilCtrlC()
+	case "compact":
+		startTurn(message)
+		endTurn()
+		<-keys
+		hook("PreCompact", fields{"trigger": "manual"})
+		spinUntilCtrlC()
 	case "pager":
 		startTurn(message)
 		fmt.Print("\x1b[?1049h\x1b[Ha long page\r\n")
@@ -168,6 +173,12 @@ func spin(done <-chan struct{}) string {
 			return ""
 		case <-time.After(50 * time.Millisecond):
 		}
+	}
+}
+
+func spinUntilCtrlC() {
+	for key := ""; key != "\x03"; {
+		key = spin(nil)
 	}
 }
 
