@@ -15,7 +15,7 @@ import (
 // maxQuotedOutput is how much of a failed check's output goes into the log, and to the agent.
 const maxQuotedOutput = 16 << 10
 
-var controls = pattern.Lazy(`[\x00-\x08\x0b-\x1f\x7f-\x9f]`)
+var controls = pattern.New(`[\x00-\x08\x0b-\x1f\x7f-\x9f]`)
 
 // quoteEnd gives the end of a file as plain text, without the secrets.
 func quoteEnd(path string, secrets []string) (string, error) {

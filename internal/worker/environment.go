@@ -22,7 +22,7 @@ import (
 
 // notInherited matches what is true of this process and would be false in a
 // session: its terminal, its checkout, and its own way to the core.
-var notInherited = pattern.Lazy(`^(TMUX|TMUX_PANE|STY|TERM_PROGRAM(_VERSION)?|COLUMNS|LINES|(OLD)?PWD|` +
+var notInherited = pattern.New(`^(TMUX|TMUX_PANE|STY|TERM_PROGRAM(_VERSION)?|COLUMNS|LINES|(OLD)?PWD|` +
 	`GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|PREFIX)|ANDON_(TOKEN|URL|SESSION|PORT|DESK|BEAD|DATABASE|OPERATOR_TOKEN))$`)
 
 // inheritable removes from a shell's variables those that would be false in a session, and returns the rest.

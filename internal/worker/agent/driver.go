@@ -10,7 +10,7 @@ import (
 )
 
 // NewDriver makes the driver that a desk's brief calls for.
-func NewDriver(d *desk.Desk) (desk.Driver, error) {
+func NewDriver(d *desk.Controller) (desk.Driver, error) {
 	switch {
 	case d.Protocol == api.ProtocolPi:
 		return pi.New(d)

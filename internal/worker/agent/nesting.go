@@ -9,7 +9,7 @@ import (
 
 // outerAgent matches what an agent sets for its tools: that they run inside it,
 // which of its sessions that is, and how to reach it.
-var outerAgent = pattern.Lazy(`^(AI_AGENT|CLAUDECODE|CLAUDE_(PID|PROJECT_DIR)|` +
+var outerAgent = pattern.New(`^(AI_AGENT|CLAUDECODE|CLAUDE_(PID|PROJECT_DIR)|` +
 	`CLAUDE_CODE_(ENTRYPOINT|EXECPATH|SSE_PORT|SESSION_(ID|ATTENDED)|(CHILD|MESSAGING|STARTER|PERSONS)_\w+)|` +
 	`CODEX_(CI|VERSION|(SESSION|THREAD|TOOL_CALL)_ID|SANDBOX(_NETWORK_DISABLED)?)|` +
 	`PI_(CODING_AGENT|SESSION_(ID|FILE))|OPENCODE(_PID|_CLIENT)?|GEMINI_CLI)$`)

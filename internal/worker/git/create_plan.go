@@ -29,9 +29,9 @@ type Request struct {
 }
 
 var (
-	safeID   = pattern.Lazy(`^[A-Za-z0-9][A-Za-z0-9_-]*$`)
-	objectID = pattern.Lazy(`^[0-9a-f]{40,64}$`)
-	word     = pattern.Lazy(`[\pL\pN]+`)
+	safeID   = pattern.New(`^[A-Za-z0-9][A-Za-z0-9_-]*$`)
+	objectID = pattern.New(`^[0-9a-f]{40,64}$`)
+	word     = pattern.New(`[\pL\pN]+`)
 )
 
 // Plan chooses a worktree's folder, branch and first commit. It changes nothing.

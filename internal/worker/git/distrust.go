@@ -28,7 +28,7 @@ func distrustConfig(gitDir string) []string {
 }
 
 // selfContained are the filters that run nothing from the worktree, and without which files would be stored wrongly.
-var selfContained = pattern.Lazy(`^"?(/[^" ]*/)?git[- ](lfs|crypt)"? [a-z-]+( --skip)?( -- %f| %f)?$`)
+var selfContained = pattern.New(`^"?(/[^" ]*/)?git[- ](lfs|crypt)"? [a-z-]+( --skip)?( -- %f| %f)?$`)
 
 // noLFSServer outranks the worktree's .lfsconfig, by which a sandbox could have git-lfs call any
 // address from outside. A file that has not been downloaded yet stays a pointer.

@@ -129,7 +129,7 @@ var heldByOperations = []string{
 	"MERGE_HEAD",
 }
 
-var leftDetachedHead = pattern.Lazy(`^checkout: moving from ([0-9a-f]{40,64}) to `)
+var leftDetachedHead = pattern.New(`^checkout: moving from ([0-9a-f]{40,64}) to `)
 
 // findStrays finds the commits that only the registration remembers. Of its reflog
 // we take the detached HEADs that were left behind, but not what an amend, a

@@ -137,7 +137,7 @@ func (h *history) classify(ctx context.Context, target string, heads []string) (
 	return sorted, nil
 }
 
-var mergeSubject = pattern.Lazy(`^Merge (?:branch '|remote-tracking branch '[^/']+/)([^']+)'`)
+var mergeSubject = pattern.New(`^Merge (?:branch '|remote-tracking branch '[^/']+/)([^']+)'`)
 
 // mergedTips returns the commits that merges took from the base, going by git's own subject for them.
 // That is still known when the reflogs have expired.

@@ -88,8 +88,8 @@ type reflogEntry struct {
 
 // The reasons that git logs when it makes a commit, and those among them for which the change itself is new.
 var (
-	madeCommit = pattern.Lazy(`^(commit|cherry-pick|revert|am)( \([a-z-]+\))?: |^[^:]*(\((pick|reword|edit|squash|fixup|continue)\): |: Merge made by )`)
-	madeChange = pattern.Lazy(`^(commit|cherry-pick|revert|am)( \((initial|cherry-pick)\))?: `)
+	madeCommit = pattern.New(`^(commit|cherry-pick|revert|am)( \([a-z-]+\))?: |^[^:]*(\((pick|reword|edit|squash|fixup|continue)\): |: Merge made by )`)
+	madeChange = pattern.New(`^(commit|cherry-pick|revert|am)( \((initial|cherry-pick)\))?: `)
 )
 
 // importReason is what a Twin logs when it moves the branch.

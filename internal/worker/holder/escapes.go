@@ -17,7 +17,7 @@ type bracketMode struct {
 
 const longestModeSwitch = 48
 
-var bracketSwitch = pattern.Lazy(`\x1b\[\?(?:\d+;)*2004(?:;\d+)*([hl])`)
+var bracketSwitch = pattern.New(`\x1b\[\?(?:\d+;)*2004(?:;\d+)*([hl])`)
 
 func (b *bracketMode) follow(output []byte) {
 	b.last = append(b.last, output[:min(len(output), longestModeSwitch)]...)
@@ -35,7 +35,7 @@ func (b *bracketMode) follow(output []byte) {
 }
 
 // capturedPiece is a style, a link or a run of text, in what capture-pane -e prints.
-var capturedPiece = pattern.Lazy(`\x1b\[([\d;:]*)m|\x1b\][^\x1b]*\x1b\\|([^\x1b\x0e\x0f]+)`)
+var capturedPiece = pattern.New(`\x1b\[([\d;:]*)m|\x1b\][^\x1b]*\x1b\\|([^\x1b\x0e\x0f]+)`)
 
 func readRows(captured []string) (screen desk.Screen) {
 	var style pen // It carries over from row to row.

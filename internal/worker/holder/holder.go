@@ -32,7 +32,7 @@ const shutdownSkew = 200 * time.Millisecond
 type holder struct {
 	folder    Folder
 	launch    launch
-	desk      *desk.Desk
+	desk      *desk.Controller
 	state     *liveState
 	recorder  *recorder
 	journal   *pacedJournal

@@ -8,7 +8,7 @@ import (
 	"sync"
 )
 
-// Lazy is regexp.MustCompile, put off until the result is called.
-func Lazy(expr string) func() *regexp.Regexp {
+// New is regexp.MustCompile, put off until the result is called.
+func New(expr string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
 }

@@ -13,8 +13,8 @@ import (
 const maxFileSize = 256 << 10
 
 var (
-	envFileName    = pattern.Lazy(`(?i)^\.env|\.env$|\.env\.|^\.dev\.vars|^\.flaskenv$`)
-	secretFileName = pattern.Lazy(`(?i)secret|credential|token|passw|local|^id_|rc$|\.(pem|key|tfvars)$`)
+	envFileName    = pattern.New(`(?i)^\.env|\.env$|\.env\.|^\.dev\.vars|^\.flaskenv$`)
+	secretFileName = pattern.New(`(?i)secret|credential|token|passw|local|^id_|rc$|\.(pem|key|tfvars)$`)
 )
 
 // InCopies returns the secrets in the files that a repo's `copy` entries name in any of these checkouts.

@@ -15,16 +15,16 @@ import (
 const MinLength = 6
 
 var (
-	secretName  = pattern.Lazy(`(?i)key|token|secret|passw|credential|auth`)
-	urlPassword = pattern.Lazy(`://[^\s/:@]*:([^\s/]+)@`)
+	secretName  = pattern.New(`(?i)key|token|secret|passw|credential|auth`)
+	urlPassword = pattern.New(`://[^\s/:@]*:([^\s/]+)@`)
 	// assignment matches a line of a .env file.
-	assignment = pattern.Lazy(`(?m)^[ \t\x{feff}]*(?:export[ \t]+)?[\w.-]+[ \t]*[=:][ \t]*` +
+	assignment = pattern.New(`(?m)^[ \t\x{feff}]*(?:export[ \t]+)?[\w.-]+[ \t]*[=:][ \t]*` +
 		`(?:"((?:[^"\\]|\\[\s\S])*)"|'([^']*)'|` + "`([^`]*)`" + `|(.*))`)
 	// setting matches a key and its value in JSON, YAML, TOML or INI.
-	setting = pattern.Lazy(`([\w.-]+)["']?[ \t]*[=:][ \t]*(?:"((?:[^"\\\n]|\\.)*)"|'([^'\n]*)'|([^\s"'{\[,]+))`)
+	setting = pattern.New(`([\w.-]+)["']?[ \t]*[=:][ \t]*(?:"((?:[^"\\\n]|\\.)*)"|'([^'\n]*)'|([^\s"'{\[,]+))`)
 	// token matches a line that is one long random word, as in a private key.
-	token   = pattern.Lazy(`(?m)^[ \t]*([\w+/=.-]{16,})\r?$`)
-	comment = pattern.Lazy(`\s#.*`)
+	token   = pattern.New(`(?m)^[ \t]*([\w+/=.-]{16,})\r?$`)
+	comment = pattern.New(`\s#.*`)
 )
 
 // InEnvironment returns the values of the variables whose names look secret, and the passwords in any URLs.

@@ -32,18 +32,18 @@ var (
 // Each pattern starts with a literal, which lets the search skip through a file quickly.
 var secretContents = []func() *regexp.Regexp{
 	// The key's body must follow, so that code which only mentions the header does not match.
-	pattern.Lazy(`-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----(?:\s|\\[rn]|[A-Za-z-]+: [^\n]*\n)*[A-Za-z0-9+/]{16}`),
-	pattern.Lazy(`\A-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----`),
-	pattern.Lazy(`AGE-SECRET-KEY-1[A-Z0-9]{58}`),
-	pattern.Lazy(`aws_secret_access_key\s*=\s*[A-Za-z0-9+/]{40}`),
-	pattern.Lazy(`AWS_SECRET_ACCESS_KEY\s*[=:]\s*["']?[A-Za-z0-9+/]{40}`),
-	pattern.Lazy(`:_authToken=[A-Za-z0-9_-]{20}`),
-	pattern.Lazy(`gh[pousr]_[A-Za-z0-9]{36}`),
-	pattern.Lazy(`github_pat_[A-Za-z0-9_]{60}`),
-	pattern.Lazy(`glpat-[A-Za-z0-9_-]{20}`),
-	pattern.Lazy(`sk-(?:ant|proj)-[A-Za-z0-9_-]{40}`),
-	pattern.Lazy(`sk_live_[A-Za-z0-9]{24}`),
-	pattern.Lazy(`xox[abp]-[0-9]{8,}-[A-Za-z0-9-]{20}`),
+	pattern.New(`-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----(?:\s|\\[rn]|[A-Za-z-]+: [^\n]*\n)*[A-Za-z0-9+/]{16}`),
+	pattern.New(`\A-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----`),
+	pattern.New(`AGE-SECRET-KEY-1[A-Z0-9]{58}`),
+	pattern.New(`aws_secret_access_key\s*=\s*[A-Za-z0-9+/]{40}`),
+	pattern.New(`AWS_SECRET_ACCESS_KEY\s*[=:]\s*["']?[A-Za-z0-9+/]{40}`),
+	pattern.New(`:_authToken=[A-Za-z0-9_-]{20}`),
+	pattern.New(`gh[pousr]_[A-Za-z0-9]{36}`),
+	pattern.New(`github_pat_[A-Za-z0-9_]{60}`),
+	pattern.New(`glpat-[A-Za-z0-9_-]{20}`),
+	pattern.New(`sk-(?:ant|proj)-[A-Za-z0-9_-]{40}`),
+	pattern.New(`sk_live_[A-Za-z0-9]{24}`),
+	pattern.New(`xox[abp]-[0-9]{8,}-[A-Za-z0-9-]{20}`),
 }
 
 // Likely reports whether a file probably holds a secret. The name has forward

@@ -12,14 +12,14 @@ import (
 const maxConfigFile = 1 << 20
 
 var (
-	commentLine = pattern.Lazy(`(?m)^[ \t]*#.*$`)
+	commentLine = pattern.New(`(?m)^[ \t]*#.*$`)
 	// assignment finds NAME=word, where the word may have quoted parts.
-	assignment = pattern.Lazy(`(?:^|[\s;])(\w+)(?:[ \t]+=[ \t]*|=)((?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|[^\s;'"\\])*)`)
+	assignment = pattern.New(`(?:^|[\s;])(\w+)(?:[ \t]+=[ \t]*|=)((?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|[^\s;'"\\])*)`)
 	// wholeLine finds NAME=text as dotenv libraries read it: spaces need no quotes.
-	wholeLine = pattern.Lazy(`(?m)^[ \t]*(?:export[ \t]+)?(\w+)[ \t]*=[ \t]*(.*?)(?:[ \t]+#.*|[ \t\r]*)$`)
+	wholeLine = pattern.New(`(?m)^[ \t]*(?:export[ \t]+)?(\w+)[ \t]*=[ \t]*(.*?)(?:[ \t]+#.*|[ \t\r]*)$`)
 	// wordPart finds what a shell replaces in a word: quoted text, an escaped character or a variable.
-	wordPart   = pattern.Lazy(`'[^']*'|"(?:\\.|[^"\\])*"|\\.|\$\w+|\$\{[^}]*\}`)
-	quotedPart = pattern.Lazy(`\\["$\\]|\$\w+|\$\{[^}]*\}`)
+	wordPart   = pattern.New(`'[^']*'|"(?:\\.|[^"\\])*"|\\.|\$\w+|\$\{[^}]*\}`)
+	quotedPart = pattern.New(`\\["$\\]|\$\w+|\$\{[^}]*\}`)
 )
 
 // envFiles lists a folder's .env, .env.* and .envrc.

@@ -12,7 +12,7 @@ import (
 )
 
 // quotedPath finds the paths in the module that setuptools writes for an editable install.
-var quotedPath = pattern.Lazy(`'(/[^']+)'`)
+var quotedPath = pattern.New(`'(/[^']+)'`)
 
 // deactivateForeign turns off a Python environment that was activated for another project.
 func (e Env) deactivateForeign(project Project) {

@@ -15,7 +15,7 @@ import (
 
 type driver struct {
 	desk.Structured
-	desk *desk.Desk
+	desk *desk.Controller
 
 	// These are set before the desk is ready, and never again.
 	authMethods []authMethod
@@ -41,7 +41,7 @@ type driver struct {
 }
 
 // New makes the driver.
-func New(d *desk.Desk) (desk.Driver, error) {
+func New(d *desk.Controller) (desk.Driver, error) {
 	return &driver{
 		desk: d, calls: map[sdk.ToolCallId]*call{}, cleared: map[sdk.ToolCallId]bool{},
 		commands: commands{listed: make(chan struct{})},

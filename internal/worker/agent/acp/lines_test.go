@@ -14,7 +14,7 @@ import (
 
 func TestNeitherSideWaitsForALineThatCannotBeRead(t *testing.T) {
 	const request, response = `{"id":7,"method":"_unreadable"}`, `{"id":7,"error":{"code":-32700,`
-	d := &driver{desk: &desk.Desk{}}
+	d := &driver{desk: &desk.Controller{}}
 	for line, want := range map[string]string{
 		`{"jsonrpc":"2.0","id":7,"method":"x","params":{"cut`: request,
 		`{"method":"x","id":7,"jsonrpc":"2.0","params":{"cut`: request,

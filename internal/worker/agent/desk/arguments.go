@@ -35,7 +35,7 @@ func PatchPaths(patch string) (paths []string) {
 func ShellWord(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
 
 // ShortPath names a file of the worktree as git would.
-func (d *Desk) ShortPath(file string) string {
+func (d *Controller) ShortPath(file string) string {
 	if within, err := filepath.Rel(d.top(), file); err == nil && filepath.IsLocal(within) {
 		return within
 	}

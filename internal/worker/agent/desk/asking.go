@@ -25,7 +25,7 @@ type ask struct {
 
 // Ask opens an approval or a question, and waits for its answer. Ending ctx
 // withdraws it. So does the end of the turn, for an approval.
-func (d *Desk) Ask(ctx context.Context, request api.Request) (api.Answer, error) {
+func (d *Controller) Ask(ctx context.Context, request api.Request) (api.Answer, error) {
 	waiting := &ask{request.Kind, request.ToolID, make(chan api.Answer, 1)}
 	request.ID, request.Title = newID(), firstLine(request.Title)
 	if request.Subject != nil && len(request.Subject.Target) > api.MaxText {
@@ -55,7 +55,7 @@ func (d *Desk) Ask(ctx context.Context, request api.Request) (api.Answer, error)
 }
 
 // RecordAnswered logs a question that was asked and answered in the terminal.
-func (d *Desk) RecordAnswered(request api.Request, answer api.Answer) {
+func (d *Controller) RecordAnswered(request api.Request, answer api.Answer) {
 	request.ID, request.Title, request.Detail = newID(), firstLine(request.Title), shorten(request.Detail, api.MaxText)
 	d.change(func() {
 		request.ToolID = d.tools[request.ToolID]
@@ -65,7 +65,7 @@ func (d *Desk) RecordAnswered(request api.Request, answer api.Answer) {
 }
 
 // Asking counts the approvals and questions that are open.
-func (d *Desk) Asking() int {
+func (d *Controller) Asking() int {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.prompting {
@@ -74,7 +74,7 @@ func (d *Desk) Asking() int {
 	return len(d.asks)
 }
 
-func (d *Desk) closeAsk(closed api.EscalationClosed) {
+func (d *Controller) closeAsk(closed api.EscalationClosed) {
 	if waiting := d.asks[closed.ID]; waiting != nil {
 		delete(d.asks, closed.ID)
 		close(waiting.answered)
@@ -83,7 +83,7 @@ func (d *Desk) closeAsk(closed api.EscalationClosed) {
 	}
 }
 
-func (d *Desk) answer(to api.AnswerTo) {
+func (d *Controller) answer(to api.AnswerTo) {
 	if waiting := d.asks[to.EscalationID]; waiting != nil {
 		delete(d.asks, to.EscalationID)
 		d.holdNote(to, waiting.callID)
@@ -92,7 +92,7 @@ func (d *Desk) answer(to api.AnswerTo) {
 	}
 }
 
-func (d *Desk) withdrawApprovals() {
+func (d *Controller) withdrawApprovals() {
 	for id, waiting := range d.asks {
 		if waiting.kind == api.Approval {
 			d.closeAsk(api.EscalationClosed{ID: id, State: api.EscalationWithdrawn})
@@ -101,11 +101,11 @@ func (d *Desk) withdrawApprovals() {
 }
 
 // alert tells a human something, and holds nothing up. Each cause has one open at most.
-func (d *Desk) alert(cause api.Cause, title, detail string) {
+func (d *Controller) alert(cause api.Cause, title, detail string) {
 	d.alertAs(api.Request{Kind: api.Alert, Cause: cause, Title: title, Detail: detail})
 }
 
-func (d *Desk) alertAs(request api.Request) {
+func (d *Controller) alertAs(request api.Request) {
 	if d.alerts[request.Cause] == "" {
 		request.ID = newID()
 		d.alerts[request.Cause] = request.ID
@@ -116,7 +116,7 @@ func (d *Desk) alertAs(request api.Request) {
 	}
 }
 
-func (d *Desk) withdrawAlert(cause api.Cause) {
+func (d *Controller) withdrawAlert(cause api.Cause) {
 	if id := d.alerts[cause]; id != "" {
 		delete(d.alerts, cause)
 		d.record(api.EscalationClosed{ID: id, State: api.EscalationWithdrawn})

@@ -8,7 +8,7 @@ import (
 )
 
 // Spend adds to what the session has used. Past its budget, the turn is stopped.
-func (d *Desk) Spend(usage api.Usage) {
+func (d *Controller) Spend(usage api.Usage) {
 	d.change(func() {
 		d.record(api.UsageAdded{Usage: usage})
 		d.SpentUSD += usage.Cost()
@@ -18,15 +18,15 @@ func (d *Desk) Spend(usage api.Usage) {
 
 // Budgeted reports whether the session has a budget, which a driver that can't
 // learn the cost must refuse.
-func (d *Desk) Budgeted() bool {
+func (d *Controller) Budgeted() bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	return d.BudgetUSD > 0
 }
 
-func (d *Desk) overBudget() bool { return d.BudgetUSD > 0 && d.SpentUSD >= d.BudgetUSD }
+func (d *Controller) overBudget() bool { return d.BudgetUSD > 0 && d.SpentUSD >= d.BudgetUSD }
 
-func (d *Desk) checkBudget() {
+func (d *Controller) checkBudget() {
 	if !d.overBudget() {
 		return
 	}

@@ -8,7 +8,7 @@ import (
 )
 
 // Call answers what the session's own program says: a report, a question or a hook.
-func (d *Desk) Call(ctx context.Context, call api.DeskCall) (reply api.DeskReply) {
+func (d *Controller) Call(ctx context.Context, call api.DeskCall) (reply api.DeskReply) {
 	var err error
 	switch {
 	case call.Report != "":

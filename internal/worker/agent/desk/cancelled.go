@@ -21,7 +21,7 @@ type afterCancel struct {
 }
 
 // refuseOwnTurn interrupts a turn that the agent is starting by itself, if that follows a cancel.
-func (d *Desk) refuseOwnTurn() {
+func (d *Controller) refuseOwnTurn() {
 	state := &d.afterCancel
 	if !state.active || d.inTurn || d.Protocol == api.ProtocolTerminal {
 		return
@@ -42,7 +42,7 @@ func (d *Desk) refuseOwnTurn() {
 	}()
 }
 
-func (d *Desk) inUnwantedTurn() bool {
+func (d *Controller) inUnwantedTurn() bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	return d.afterCancel.unwantedTurn

@@ -18,8 +18,8 @@ type Journal interface {
 	Append(events ...api.Payload)
 }
 
-// Desk is safe for concurrent use. It never calls its driver while locked.
-type Desk struct {
+// Controller is safe for concurrent use. It never calls its driver while locked.
+type Controller struct {
 	Brief
 	Disk    Disk
 	journal Journal
@@ -51,8 +51,8 @@ type Desk struct {
 }
 
 // New makes a desk, and has makeDriver make its driver.
-func New(brief Brief, disk Disk, journal Journal, makeDriver func(*Desk) (Driver, error)) (d *Desk, err error) {
-	d = &Desk{
+func New(brief Brief, disk Disk, journal Journal, makeDriver func(*Controller) (Driver, error)) (d *Controller, err error) {
+	d = &Controller{
 		Brief:    brief,
 		Disk:     disk,
 		journal:  journal,
@@ -74,10 +74,10 @@ func New(brief Brief, disk Disk, journal Journal, makeDriver func(*Desk) (Driver
 }
 
 // Driver gives the desk's driver.
-func (d *Desk) Driver() Driver { return d.driver }
+func (d *Controller) Driver() Driver { return d.driver }
 
 // Run drives the started program, and delivers messages to it.
-func (d *Desk) Run(ctx context.Context, program Program) error {
+func (d *Controller) Run(ctx context.Context, program Program) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	d.change(func() { d.watchdog.Reset(min(startLimit, d.StallAfter)) })
@@ -86,7 +86,7 @@ func (d *Desk) Run(ctx context.Context, program Program) error {
 }
 
 // Close settles what the run leaves open. Nothing is journaled afterwards.
-func (d *Desk) Close() {
+func (d *Controller) Close() {
 	d.change(func() {
 		d.watchdog.Stop()
 		d.closeTurn()
@@ -103,7 +103,7 @@ func (d *Desk) Close() {
 }
 
 // change runs fn under the lock, and then makes the result known.
-func (d *Desk) change(fn func()) {
+func (d *Controller) change(fn func()) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	fn()
@@ -119,7 +119,7 @@ func (d *Desk) change(fn func()) {
 }
 
 // await returns once condition, which runs under the lock, holds.
-func (d *Desk) await(ctx context.Context, condition func() bool) error {
+func (d *Controller) await(ctx context.Context, condition func() bool) error {
 	for {
 		d.mu.Lock()
 		holds, changed := condition(), d.changed
@@ -135,13 +135,13 @@ func (d *Desk) await(ctx context.Context, condition func() bool) error {
 	}
 }
 
-func (d *Desk) record(events ...api.Payload) {
+func (d *Controller) record(events ...api.Payload) {
 	if !d.closed {
 		d.journal.Append(events...)
 	}
 }
 
-func (d *Desk) status() api.StatusChanged {
+func (d *Controller) status() api.StatusChanged {
 	switch {
 	case d.prompting:
 		return api.StatusChanged{Status: api.Prompting}
@@ -154,7 +154,7 @@ func (d *Desk) status() api.StatusChanged {
 }
 
 // Ready says that the program can take messages.
-func (d *Desk) Ready() {
+func (d *Controller) Ready() {
 	d.change(func() {
 		d.ready = true
 		d.progress()
@@ -162,20 +162,20 @@ func (d *Desk) Ready() {
 }
 
 // IsReady reports whether Ready was called.
-func (d *Desk) IsReady() bool {
+func (d *Controller) IsReady() bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	return d.ready
 }
 
 // Guess gives the status of a program that does not report one.
-func (d *Desk) Guess(busy bool) { d.change(func() { d.busy = busy }) }
+func (d *Controller) Guess(busy bool) { d.change(func() { d.busy = busy }) }
 
 // StopGuessing says that the program reports its own turns from now on.
-func (d *Desk) StopGuessing() { d.change(func() { d.reported = true }) }
+func (d *Controller) StopGuessing() { d.change(func() { d.reported = true }) }
 
 // Reports tells whether the program reports its own turns.
-func (d *Desk) Reports() bool {
+func (d *Controller) Reports() bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	return d.reported

@@ -19,7 +19,7 @@ type Disk interface {
 }
 
 // ReadWhole reads a file of the agent's, unless it has more than limit bytes.
-func (d *Desk) ReadWhole(path string, limit int64) (string, error) {
+func (d *Controller) ReadWhole(path string, limit int64) (string, error) {
 	data, size, err := d.Disk.ReadFile(path, 0, limit)
 	if size > limit {
 		return "", errors.New("the file is too large")
@@ -28,13 +28,13 @@ func (d *Desk) ReadWhole(path string, limit int64) (string, error) {
 }
 
 // Provide puts a file in Home for the agent to load, and gives its path.
-func (d *Desk) Provide(name string, data []byte) (string, error) {
+func (d *Controller) Provide(name string, data []byte) (string, error) {
 	path := filepath.Join(d.Home, name)
 	return path, d.Disk.WriteFile(path, data)
 }
 
 // resolve gives the file that a write to path would reach. One that can't be told counts as outside the worktree.
-func (d *Desk) resolve(path string) (reached string, known bool) {
+func (d *Controller) resolve(path string) (reached string, known bool) {
 	home := d.UserHome
 	if home == "" {
 		home, _ = os.UserHomeDir() // Without one, ~ is a plain name.

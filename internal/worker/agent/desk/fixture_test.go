@@ -19,7 +19,7 @@ const stallAfter = 5 * time.Minute
 
 // fixture is a running desk, with stand-ins for its journal and its driver.
 type fixture struct {
-	*desk.Desk
+	*desk.Controller
 	t    *testing.T
 	last int64 // the id of the last instruction
 
@@ -36,7 +36,7 @@ func atDesk(t *testing.T, brief desk.Brief, test func(*fixture)) {
 	synctest.Test(t, func(t *testing.T) {
 		f := &fixture{t: t}
 		var err error
-		f.Desk, err = desk.New(brief, site.Disk{}, f, func(*desk.Desk) (desk.Driver, error) { return standInDriver{f: f}, nil })
+		f.Controller, err = desk.New(brief, site.Disk{}, f, func(*desk.Controller) (desk.Driver, error) { return standInDriver{f: f}, nil })
 		require.NoError(t, err)
 		go f.Run(t.Context(), desk.Program{}) //nolint:errcheck // the stand-in never fails
 		t.Cleanup(f.Close)

@@ -23,7 +23,7 @@ type ToolUse struct {
 
 // Gate is our policy where we gate the tools: reading, and writing the worktree's
 // ordinary files, need no leave. Everything else is put to Approve.
-func (d *Desk) Gate(ctx context.Context, use ToolUse) (api.Answer, error) {
+func (d *Controller) Gate(ctx context.Context, use ToolUse) (api.Answer, error) {
 	if d.inUnwantedTurn() {
 		return api.Answer{Decision: api.Deny}, nil
 	}
@@ -38,7 +38,7 @@ func (d *Desk) Gate(ctx context.Context, use ToolUse) (api.Answer, error) {
 }
 
 // Approve asks for leave. The core answers at once if the operator's rules allow it.
-func (d *Desk) Approve(ctx context.Context, use ToolUse) (api.Answer, error) {
+func (d *Controller) Approve(ctx context.Context, use ToolUse) (api.Answer, error) {
 	request := api.Request{Kind: api.Approval, ToolID: use.ID}
 	switch {
 	case use.Kind == api.ToolCommand && use.Command != "":
@@ -64,10 +64,10 @@ func (d *Desk) Approve(ctx context.Context, use ToolUse) (api.Answer, error) {
 	return d.Ask(ctx, request)
 }
 
-func (d *Desk) isInside(path string) bool { return filepath.IsLocal(d.within(path)) }
+func (d *Controller) isInside(path string) bool { return filepath.IsLocal(d.within(path)) }
 
 // becomesCommand goes by the path as written, as resolved, and by where the names lead if they are links.
-func (d *Desk) becomesCommand(path string) bool {
+func (d *Controller) becomesCommand(path string) bool {
 	reached := d.within(path)
 	both := strings.ToLower("/" + strings.TrimPrefix(path, d.top()) + "/" + reached + "/")
 	return slices.ContainsFunc(runsCommands, func(name string) bool {
@@ -77,7 +77,7 @@ func (d *Desk) becomesCommand(path string) bool {
 }
 
 // within gives the file that path reaches, as seen from the worktree.
-func (d *Desk) within(path string) string {
+func (d *Controller) within(path string) string {
 	top, _ := d.resolve(d.top())
 	reached, known := d.resolve(path)
 	within, err := filepath.Rel(top, reached)

@@ -29,7 +29,7 @@ type inbox struct {
 }
 
 // Follow carries out an instruction, unless it has already.
-func (d *Desk) Follow(ctx context.Context, instruction api.Instruction) error {
+func (d *Controller) Follow(ctx context.Context, instruction api.Instruction) error {
 	var repeat bool
 	d.change(func() {
 		// An instruction without an id is not a task, and is never sent twice.
@@ -56,7 +56,7 @@ func (d *Desk) Follow(ctx context.Context, instruction api.Instruction) error {
 	return nil
 }
 
-func (d *Desk) accept(message api.Delivery) {
+func (d *Controller) accept(message api.Delivery) {
 	if d.Prompt != nil && d.Prompt.MessageID == message.MessageID {
 		return // It came with the brief.
 	}
@@ -64,7 +64,7 @@ func (d *Desk) accept(message api.Delivery) {
 	d.checkBudget()
 }
 
-func (d *Desk) cancel(ctx context.Context, why string) error {
+func (d *Controller) cancel(ctx context.Context, why string) error {
 	d.change(func() {
 		d.afterCancel.active = true
 		d.dropWaiting(why)
@@ -78,7 +78,7 @@ func (d *Desk) cancel(ctx context.Context, why string) error {
 	return err
 }
 
-func (d *Desk) configure(ctx context.Context, settings api.Settings) {
+func (d *Controller) configure(ctx context.Context, settings api.Settings) {
 	if settings.BudgetUSD > 0 || settings.NoBudget {
 		d.change(func() {
 			d.BudgetUSD = settings.BudgetUSD
@@ -100,23 +100,23 @@ func (d *Desk) configure(ctx context.Context, settings api.Settings) {
 
 // Entering says that the message in hand is about to be entered in a terminal
 // agent. Until then, a turn that starts is a human's, and shows nothing.
-func (d *Desk) Entering() { d.change(func() { d.inbox.unsent = false }) }
+func (d *Controller) Entering() { d.change(func() { d.inbox.unsent = false }) }
 
 // IsEntering reports whether the message in hand has been entered, and is not yet settled.
-func (d *Desk) IsEntering() bool {
+func (d *Controller) IsEntering() bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	return d.inbox.inHand != nil && !d.inbox.unsent
 }
 
 // Delivered settles the message in hand, which the agent has taken as a prompt.
-func (d *Desk) Delivered() { d.change(func() { d.settle(api.MessageDelivered, "") }) }
+func (d *Controller) Delivered() { d.change(func() { d.settle(api.MessageDelivered, "") }) }
 
 // DeliveredAsCommand settles the message in hand, which was a command to the
 // agent's own interface and starts no turn.
-func (d *Desk) DeliveredAsCommand() { d.change(d.settleAsCommand) }
+func (d *Controller) DeliveredAsCommand() { d.change(d.settleAsCommand) }
 
-func (d *Desk) settleAsCommand() {
+func (d *Controller) settleAsCommand() {
 	if message := d.inbox.inHand; message != nil {
 		d.record(api.MessageSettled{ID: message.MessageID, State: api.MessageDelivered, NoTurn: true})
 		d.inbox.inHand = nil
@@ -125,14 +125,14 @@ func (d *Desk) settleAsCommand() {
 
 // ExpectExit says that a message tells the agent to exit. Once it has been
 // entered, the end of the run is the sign that it arrived.
-func (d *Desk) ExpectExit(messageID string) { d.change(func() { d.inbox.exitID = messageID }) }
+func (d *Controller) ExpectExit(messageID string) { d.change(func() { d.inbox.exitID = messageID }) }
 
 // RecordTyped logs a prompt that a human gave the agent in its terminal.
-func (d *Desk) RecordTyped(text string) {
+func (d *Controller) RecordTyped(text string) {
 	d.Record(api.MessageCreated{ID: newID(), Role: api.RoleUser, Text: shorten(text, api.MaxText), Typed: true})
 }
 
-func (d *Desk) deliverAll(ctx context.Context) {
+func (d *Controller) deliverAll(ctx context.Context) {
 	for {
 		var message *api.Delivery
 		var attempt context.Context
@@ -169,7 +169,7 @@ func (d *Desk) deliverAll(ctx context.Context) {
 
 // takeNext gives the message that the agent can have now. None goes while a
 // dialog shows, where its Enter would be an answer.
-func (d *Desk) takeNext() *api.Delivery {
+func (d *Controller) takeNext() *api.Delivery {
 	if !d.ready || d.prompting || d.occupied || len(d.asks) > 0 || d.inbox.inHand != nil || d.afterCancel.interrupting {
 		return nil
 	}
@@ -186,7 +186,7 @@ func (d *Desk) takeNext() *api.Delivery {
 	return d.inbox.inHand
 }
 
-func (d *Desk) settleBy(err error) {
+func (d *Controller) settleBy(err error) {
 	switch {
 	case err == nil:
 		d.settle(api.MessageDelivered, "")
@@ -199,14 +199,14 @@ func (d *Desk) settleBy(err error) {
 	}
 }
 
-func (d *Desk) settle(state api.MessageState, why string) {
+func (d *Controller) settle(state api.MessageState, why string) {
 	if message := d.inbox.inHand; message != nil {
 		d.record(api.MessageSettled{ID: message.MessageID, State: state, Error: d.quote(why)})
 		d.inbox.inHand = nil
 	}
 }
 
-func (d *Desk) dropWaiting(why string) {
+func (d *Controller) dropWaiting(why string) {
 	for _, message := range d.inbox.waiting {
 		d.record(api.MessageSettled{ID: message.MessageID, State: api.MessageFailed, Error: why})
 	}

@@ -13,18 +13,18 @@ import (
 // an agent with hooks can be given the note sooner, with the tool's result. So for
 // those the note waits for the tool, or at most for the end of the turn.
 
-func (d *Desk) holdNote(to api.AnswerTo, callID string) {
+func (d *Controller) holdNote(to api.AnswerTo, callID string) {
 	if to.Decision == api.Approve && to.Text != "" && d.inTurn && d.Protocol != api.ProtocolPi {
 		d.notes[api.NoteID(to.EscalationID)] = callID
 	}
 }
 
-func (d *Desk) releaseNotes(callID string) {
+func (d *Controller) releaseNotes(callID string) {
 	maps.DeleteFunc(d.notes, func(_, heldFor string) bool { return heldFor == callID })
 }
 
 // TakeNotes returns the notes that wait for a tool call, and counts them as delivered.
-func (d *Desk) TakeNotes(callID string) string {
+func (d *Controller) TakeNotes(callID string) string {
 	var texts []string
 	d.change(func() {
 		d.inbox.waiting = slices.DeleteFunc(d.inbox.waiting, func(message api.Delivery) bool {

@@ -14,7 +14,7 @@ const (
 )
 
 // Pause says that the agent has stopped replying, and its turn goes on. Starting a turn undoes it.
-func (d *Desk) Pause(phase Phase) {
+func (d *Controller) Pause(phase Phase) {
 	d.change(func() {
 		if d.inTurn && d.phase != phase {
 			d.phase = phase
@@ -26,14 +26,14 @@ func (d *Desk) Pause(phase Phase) {
 }
 
 // FollowCommand starts to follow a command line that the agent has left in the background.
-func (d *Desk) FollowCommand(line string) *background.Command {
+func (d *Controller) FollowCommand(line string) *background.Command {
 	processes, _ := d.Disk.(background.Processes) // Without them, only the command's text counts.
 	return background.NewCommand(line, processes)
 }
 
 // SetOccupied says whether the agent is busy with something that is not a turn,
 // such as compacting its history. Meanwhile it is working, and gets no messages.
-func (d *Desk) SetOccupied(occupied bool) {
+func (d *Controller) SetOccupied(occupied bool) {
 	d.change(func() {
 		if d.occupied != occupied {
 			d.occupied = occupied
@@ -43,12 +43,12 @@ func (d *Desk) SetOccupied(occupied bool) {
 }
 
 // IsAtPrompt reports whether the agent would take a message as a new prompt.
-func (d *Desk) IsAtPrompt() bool {
+func (d *Controller) IsAtPrompt() bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	return d.isAtPrompt()
 }
 
-func (d *Desk) isAtPrompt() bool { return !d.occupied && (!d.inTurn || d.phase != Replying) }
+func (d *Controller) isAtPrompt() bool { return !d.occupied && (!d.inTurn || d.phase != Replying) }
 
-func (d *Desk) isWorking() bool { return d.occupied || d.inTurn && d.phase != AwaitingWakeUp }
+func (d *Controller) isWorking() bool { return d.occupied || d.inTurn && d.phase != AwaitingWakeUp }

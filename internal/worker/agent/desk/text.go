@@ -53,7 +53,7 @@ func firstLine(text string) string {
 }
 
 // quote makes an agent's error fit for the log.
-func (d *Desk) quote(text string) string { return shorten(Hide(text, d.Secrets), maxError) }
+func (d *Controller) quote(text string) string { return shorten(Hide(text, d.Secrets), maxError) }
 
 // Hide takes secrets out of a text, each line of them by itself. It finds them all
 // before it replaces any, so that nothing is left of one that overlaps another.

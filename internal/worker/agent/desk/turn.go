@@ -14,11 +14,11 @@ const startLimit = 30 * time.Second
 
 // StartTurn says that the agent has begun to work, which shows that it got the
 // message in hand. In a turn it does nothing.
-func (d *Desk) StartTurn() { d.change(d.startTurn) }
+func (d *Controller) StartTurn() { d.change(d.startTurn) }
 
 // StartOwnTurn is StartTurn for work that says nothing about the message in
 // hand, such as a turn that the agent began by itself.
-func (d *Desk) StartOwnTurn() {
+func (d *Controller) StartOwnTurn() {
 	d.change(func() {
 		d.refuseOwnTurn()
 		d.openTurn()
@@ -26,14 +26,14 @@ func (d *Desk) StartOwnTurn() {
 	})
 }
 
-func (d *Desk) startTurn() {
+func (d *Controller) startTurn() {
 	if !d.inTurn && !d.inbox.unsent {
 		d.settle(api.MessageDelivered, "")
 	}
 	d.openTurn()
 }
 
-func (d *Desk) openTurn() {
+func (d *Controller) openTurn() {
 	d.ready, d.reported, d.prompting, d.phase = true, true, false, Replying
 	if !d.inTurn {
 		d.record(api.TurnStarted{})
@@ -44,7 +44,7 @@ func (d *Desk) openTurn() {
 
 // RefuseTurn says that the agent won't take the message in hand, as when it is not
 // logged in. The turn that it would have started fails, so that a human is told.
-func (d *Desk) RefuseTurn(why error) {
+func (d *Controller) RefuseTurn(why error) {
 	d.change(func() {
 		d.settleBy(why)
 		if !d.inTurn {
@@ -55,7 +55,7 @@ func (d *Desk) RefuseTurn(why error) {
 }
 
 // InTurn reports whether the agent is working.
-func (d *Desk) InTurn() bool {
+func (d *Controller) InTurn() bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	return d.inTurn
@@ -63,11 +63,11 @@ func (d *Desk) InTurn() bool {
 
 // EndTurn says that the agent has stopped, and if it failed, why. What the turn
 // left open is closed. Outside a turn it does nothing.
-func (d *Desk) EndTurn(outcome api.Outcome, failure string) {
+func (d *Controller) EndTurn(outcome api.Outcome, failure string) {
 	d.change(func() { d.endTurn(outcome, failure) })
 }
 
-func (d *Desk) endTurn(outcome api.Outcome, failure string) {
+func (d *Controller) endTurn(outcome api.Outcome, failure string) {
 	if !d.inTurn {
 		return
 	}
@@ -82,9 +82,9 @@ func (d *Desk) endTurn(outcome api.Outcome, failure string) {
 }
 
 // Mark gives the agent's name for the end of the turn that is about to end.
-func (d *Desk) Mark(mark string) { d.change(func() { d.mark = mark }) }
+func (d *Controller) Mark(mark string) { d.change(func() { d.mark = mark }) }
 
-func (d *Desk) rewind(ctx context.Context, mark string) error {
+func (d *Controller) rewind(ctx context.Context, mark string) error {
 	if rewinder, can := d.driver.(Rewinder); can {
 		return rewinder.Rewind(ctx, mark)
 	}
@@ -93,7 +93,7 @@ func (d *Desk) rewind(ctx context.Context, mark string) error {
 
 // Interrupted says that a terminal agent went back to its prompt without a word.
 // Whatever it was asking is stale.
-func (d *Desk) Interrupted() {
+func (d *Controller) Interrupted() {
 	d.change(func() {
 		if d.inTurn || d.prompting {
 			for id := range d.asks {
@@ -106,21 +106,21 @@ func (d *Desk) Interrupted() {
 	})
 }
 
-func (d *Desk) closeTurn() {
+func (d *Controller) closeTurn() {
 	d.flush()
 	d.withdrawApprovals()
 	d.cancelTools()
 	clear(d.notes)
 }
 
-func (d *Desk) cancelTools() {
+func (d *Controller) cancelTools() {
 	for id := range d.tools {
 		d.finishTool(id, api.ToolFinished{Outcome: api.OutcomeCancelled})
 	}
 }
 
 // Report takes a status from the program itself: working, prompting, idle or done.
-func (d *Desk) Report(report string) (err error) {
+func (d *Controller) Report(report string) (err error) {
 	d.change(func() {
 		switch structured := d.Protocol != api.ProtocolTerminal; {
 		case structured && report == api.ReportDone:
@@ -150,10 +150,10 @@ func (d *Desk) Report(report string) (err error) {
 }
 
 // Record journals what needs no more than that: a plan, a model or a list of them.
-func (d *Desk) Record(events ...api.Payload) { d.change(func() { d.record(events...) }) }
+func (d *Controller) Record(events ...api.Payload) { d.change(func() { d.record(events...) }) }
 
 // Retrying says that the model failed, and the agent is trying again. That is no progress.
-func (d *Desk) Retrying(attempt int, failure string) {
+func (d *Controller) Retrying(attempt int, failure string) {
 	d.change(func() {
 		d.flush()
 		d.record(api.TurnRetrying{Attempt: attempt, Error: d.quote(failure)})
@@ -161,14 +161,14 @@ func (d *Desk) Retrying(attempt int, failure string) {
 }
 
 // Warn notes something amiss that does not end the turn.
-func (d *Desk) Warn(format string, args ...any) {
+func (d *Controller) Warn(format string, args ...any) {
 	d.Record(api.AgentWarned{Text: d.quote(fmt.Sprintf(format, args...))})
 }
 
 // Progress is a sign of life that no other call has given.
-func (d *Desk) Progress() { d.change(d.progress) }
+func (d *Controller) Progress() { d.change(d.progress) }
 
-func (d *Desk) progress() {
+func (d *Controller) progress() {
 	if !d.ready {
 		return
 	}
@@ -181,7 +181,7 @@ func (d *Desk) progress() {
 	}
 }
 
-func (d *Desk) noticeSilence() {
+func (d *Controller) noticeSilence() {
 	d.change(func() {
 		switch {
 		case len(d.asks) > 0 || d.prompting:

@@ -21,7 +21,7 @@ type draft struct {
 	cut  int // how many more bytes there were
 }
 
-func (d *Desk) draftOf(kind api.DeltaKind, id string) *draft {
+func (d *Controller) draftOf(kind api.DeltaKind, id string) *draft {
 	at := slices.IndexFunc(d.drafts, func(t *draft) bool { return t.kind == kind && (id == "" || t.id == id) })
 	if at < 0 {
 		at, d.drafts = len(d.drafts), append(d.drafts, &draft{id: cmp.Or(id, newID()), kind: kind})
@@ -37,7 +37,7 @@ func (t *draft) write(text string, limit int) {
 
 // Write adds to the message or the thought that the agent is writing. Turning
 // from one to the other, or to a tool, finishes it.
-func (d *Desk) Write(kind api.DeltaKind, text string) {
+func (d *Controller) Write(kind api.DeltaKind, text string) {
 	if text == "" {
 		return
 	}
@@ -51,9 +51,9 @@ func (d *Desk) Write(kind api.DeltaKind, text string) {
 }
 
 // Flush finishes the message or the thought, which becomes an event.
-func (d *Desk) Flush() { d.change(d.flush) }
+func (d *Controller) Flush() { d.change(d.flush) }
 
-func (d *Desk) flush() {
+func (d *Controller) flush() {
 	d.drafts = slices.DeleteFunc(d.drafts, func(t *draft) bool {
 		switch text := strings.ToValidUTF8(t.text.String(), "") + cutNote(t.cut); {
 		case t.kind == api.DeltaTool:
@@ -70,9 +70,9 @@ func (d *Desk) flush() {
 
 // StartTool notes a tool call, under the agent's own id for it. Until that call
 // is finished, starting it again does nothing.
-func (d *Desk) StartTool(tool api.ToolStarted) { d.change(func() { d.startTool(tool) }) }
+func (d *Controller) StartTool(tool api.ToolStarted) { d.change(func() { d.startTool(tool) }) }
 
-func (d *Desk) startTool(tool api.ToolStarted) {
+func (d *Controller) startTool(tool api.ToolStarted) {
 	if d.tools[tool.ID] != "" {
 		return
 	}
@@ -85,7 +85,7 @@ func (d *Desk) startTool(tool api.ToolStarted) {
 }
 
 // ShowOutput gives all that a running tool has printed so far.
-func (d *Desk) ShowOutput(toolID, output string) {
+func (d *Controller) ShowOutput(toolID, output string) {
 	d.change(func() {
 		if id := d.tools[toolID]; id != "" {
 			t := d.draftOf(api.DeltaTool, id)
@@ -97,11 +97,11 @@ func (d *Desk) ShowOutput(toolID, output string) {
 }
 
 // FinishTool gives a tool call's result, under the agent's own id for it.
-func (d *Desk) FinishTool(result api.ToolFinished) {
+func (d *Controller) FinishTool(result api.ToolFinished) {
 	d.change(func() { d.finishTool(result.ID, result) })
 }
 
-func (d *Desk) finishTool(toolID string, result api.ToolFinished) {
+func (d *Controller) finishTool(toolID string, result api.ToolFinished) {
 	if result.ID = d.tools[toolID]; result.ID == "" {
 		return
 	}
@@ -120,7 +120,7 @@ func (d *Desk) finishTool(toolID string, result api.ToolFinished) {
 
 // Deltas sends the drafts, and then what is added to them, until ctx ends. A
 // slow viewer gets fewer and larger deltas, and holds nothing up.
-func (d *Desk) Deltas(ctx context.Context, send func(api.Delta) error) error {
+func (d *Controller) Deltas(ctx context.Context, send func(api.Delta) error) error {
 	sent := map[string]string{}
 	for {
 		var deltas []api.Delta
@@ -138,7 +138,7 @@ func (d *Desk) Deltas(ctx context.Context, send func(api.Delta) error) error {
 	}
 }
 
-func (d *Desk) deltasSince(sent map[string]string) (deltas []api.Delta, now map[string]string) {
+func (d *Controller) deltasSince(sent map[string]string) (deltas []api.Delta, now map[string]string) {
 	now = make(map[string]string, len(d.drafts))
 	for _, t := range d.drafts {
 		now[t.id] = t.text.String()

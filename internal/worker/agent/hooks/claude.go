@@ -12,7 +12,7 @@ import (
 )
 
 // NewClaude makes the driver for Claude Code.
-func NewClaude(at *desk.Desk) *Driver {
+func NewClaude(at *desk.Controller) *Driver {
 	d := newDriver(at)
 	d.dialect, d.stopAgentsKeys = &claude{Driver: d}, []string{"C-x", "C-k", "C-x", "C-k"}
 	d.commandEnd, d.haltsAtTools = "\n", true
@@ -23,7 +23,7 @@ func NewClaude(at *desk.Desk) *Driver {
 	return d
 }
 
-var claudeInsertMode = pattern.Lazy(`-- (INSERT|VISUAL)[A-Z ]* --`)
+var claudeInsertMode = pattern.New(`-- (INSERT|VISUAL)[A-Z ]* --`)
 
 type claude struct {
 	*Driver
@@ -91,7 +91,7 @@ func (c *claude) followBackground(e event) {
 	}
 }
 
-var taskEnd = pattern.Lazy(`(?s)^<task-notification>\s*<task-id>([^<]+)</task-id>.*?<status>(completed|failed|killed|stopped)</status>`)
+var taskEnd = pattern.New(`(?s)^<task-notification>\s*<task-id>([^<]+)</task-id>.*?<status>(completed|failed|killed|stopped)</status>`)
 
 func (c *claude) noticeTaskEnd(notification string) {
 	if match := taskEnd().FindStringSubmatch(notification); match != nil {

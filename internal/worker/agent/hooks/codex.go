@@ -16,7 +16,7 @@ import (
 )
 
 // NewCodex makes the driver for Codex.
-func NewCodex(at *desk.Desk) *Driver {
+func NewCodex(at *desk.Controller) *Driver {
 	d := newDriver(at)
 	d.dialect, d.hidesDialog, d.queuesSteers = codex{d}, true, true
 	d.commandEnd = " "
@@ -27,7 +27,7 @@ func NewCodex(at *desk.Desk) *Driver {
 	return d
 }
 
-var codexInsertMode = pattern.Lazy(`\b(INSERT|REPLACE|Vim: Insert)\b`)
+var codexInsertMode = pattern.New(`\b(INSERT|REPLACE|Vim: Insert)\b`)
 
 // lacksStatusLine tells the input line that Codex shows while it loads, which has only a row of hints below it.
 func lacksStatusLine(screen desk.Screen) bool {
@@ -110,4 +110,4 @@ func (c codex) followBackground(e event) {
 }
 
 // startsWork matches the tools whose work may show only after the reply has ended.
-var startsWork = pattern.Lazy(`(spawn_agent|send_input|resume_agent|followup_task|create_goal)$`)
+var startsWork = pattern.New(`(spawn_agent|send_input|resume_agent|followup_task|create_goal)$`)

@@ -25,19 +25,19 @@ const (
 )
 
 var (
-	slashCommand = pattern.Lazy(`^/[\w:-]+(\s|$)`)
-	takesWords   = pattern.Lazy(`^/(add-dir|btw|compact|effort|goal|loop|model|plan|rename|resume|review)$`)
+	slashCommand = pattern.New(`^/[\w:-]+(\s|$)`)
+	takesWords   = pattern.New(`^/(add-dir|btw|compact|effort|goal|loop|model|plan|rename|resume|review)$`)
 	// proseAfterCommand matches a built-in command with more words than it takes, as in "/login is broken".
-	proseAfterCommand = pattern.Lazy(`^/(agents|apps|clear|context|cost|diff|doctor|exit|help|hooks|ide|init|keybindings|login|logout|memory|` +
+	proseAfterCommand = pattern.New(`^/(agents|apps|clear|context|cost|diff|doctor|exit|help|hooks|ide|init|keybindings|login|logout|memory|` +
 		`new|permissions|quit|release-notes|reset|rewind|settings|skills|stats|status|tasks|upgrade|usage|vim)\s+\S|` +
 		`^/(add-dir|config|copy|effort|export|fast|model|resume|theme)\s+[^\s=]+\s+\S`)
 	// withSubcommand matches a command that takes a subcommand, with two or more words after it.
-	withSubcommand = pattern.Lazy(`^/(mcp|plugins?|sandbox)\s+(\S+)\s+\S`)
-	subcommand     = pattern.Lazy(`^(-.*|add|configure|disable|enable|exclude|i|install|list|login|logout|market|marketplace|` +
+	withSubcommand = pattern.New(`^/(mcp|plugins?|sandbox)\s+(\S+)\s+\S`)
+	subcommand     = pattern.New(`^(-.*|add|configure|disable|enable|exclude|i|install|list|login|logout|market|marketplace|` +
 		`reconnect|remove|uninstall|update|validate)$`)
 	// exitWord matches a message that would end the agent, though it has no slash.
-	exitWord    = pattern.Lazy(`^\s*(exit|quit|:w?q!?)\s*$`)
-	exitCommand = pattern.Lazy(`^/(exit|quit)$`)
+	exitWord    = pattern.New(`^\s*(exit|quit|:w?q!?)\s*$`)
+	exitCommand = pattern.New(`^/(exit|quit)$`)
 )
 
 // isProse reports whether a text starts with a built-in command that can't take the words after it.
@@ -49,10 +49,10 @@ func (d *Driver) isProse(text string) bool {
 }
 
 var (
-	proseAfterClaudeCommand = pattern.Lazy(`^/(changelog|focus|list-agents|mobile|powerup|radio|recap|stickers|terminal-setup|workflows)\s+\S|` +
+	proseAfterClaudeCommand = pattern.New(`^/(changelog|focus|list-agents|mobile|powerup|radio|recap|stickers|terminal-setup|workflows)\s+\S|` +
 		`^/(autocompact|branch|cd|color|output-style|tui)\s+\S+\s+\S`)
 	// Codex itself takes a command that has no arguments for text, if words follow it.
-	proseAfterCodexCommand = pattern.Lazy(`^/(cd|fork|keymap|pets|raw|tui|voice)\s+\S+\s+\S`)
+	proseAfterCodexCommand = pattern.New(`^/(cd|fork|keymap|pets|raw|tui|voice)\s+\S+\s+\S`)
 )
 
 func (*claude) isProse(text string) bool { return proseAfterClaudeCommand().MatchString(text) }
@@ -178,4 +178,4 @@ func (d *Driver) showsUnknown(ctx context.Context, command string) bool {
 	return false
 }
 
-var unknownCommand = pattern.Lazy(`(?:Unknown (?:slash )?(?:command|skill): |Unrecognized command ')/?([\w:-]+)`)
+var unknownCommand = pattern.New(`(?:Unknown (?:slash )?(?:command|skill): |Unrecognized command ')/?([\w:-]+)`)

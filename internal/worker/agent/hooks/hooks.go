@@ -35,7 +35,7 @@ type dialect interface {
 // Driver is a courier that also hears an agent's hooks.
 type Driver struct {
 	*tty.Courier
-	desk    *desk.Desk
+	desk    *desk.Controller
 	dialect dialect
 	// hidesDialog says that the agent shows its own dialog only once our hook has declined to answer.
 	hidesDialog bool
@@ -96,8 +96,8 @@ const (
 
 // Both take a first ! for a shell command, and a last \ or @word for more to come.
 var (
-	shellEscape = pattern.Lazy(`^!`)
-	openEnd     = pattern.Lazy(`(\\|(^|\s)@\S*)$`)
+	shellEscape = pattern.New(`^!`)
+	openEnd     = pattern.New(`(\\|(^|\s)@\S*)$`)
 )
 
 // event is what an agent gives a hook.
@@ -129,7 +129,7 @@ type event struct {
 
 func (e event) promptID() string { return cmp.Or(e.PromptID, e.TurnID) }
 
-func newDriver(at *desk.Desk) *Driver {
+func newDriver(at *desk.Controller) *Driver {
 	return &Driver{desk: at, transcripts: map[string]*transcript{}, turn: turn{desk: at, tasks: tasks{}}}
 }
 
@@ -312,7 +312,7 @@ func (d *Driver) FellSilent(interrupted bool) {
 const silentStopAfter = 2500 * time.Millisecond
 
 // retryNotice is all that either agent says of a model that fails, until it gives up.
-var retryNotice = pattern.Lazy(`(?im)^\S (.+) · retrying in .* · attempt (\d+)/|^\S (Reconnecting)\W+(\d+)/\d+.*(?:\n\s*└ (.+))?`)
+var retryNotice = pattern.New(`(?im)^\S (.+) · retrying in .* · attempt (\d+)/|^\S (Reconnecting)\W+(\d+)/\d+.*(?:\n\s*└ (.+))?`)
 
 // Saw looks for what no hook tells.
 func (d *Driver) Saw(view tty.View) {

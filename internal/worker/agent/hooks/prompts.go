@@ -27,7 +27,7 @@ type prompt struct {
 }
 
 // automaticPrompt matches what Claude submits when a task ends or another agent writes to it.
-var automaticPrompt = pattern.Lazy(`^<(task-notification|teammate-message|cross-session-message|agent-message|channel|system-reminder)[ >]`)
+var automaticPrompt = pattern.New(`^<(task-notification|teammate-message|cross-session-message|agent-message|channel|system-reminder)[ >]`)
 
 func squeeze(text string) string { return strings.Join(strings.Fields(text), "") }
 

@@ -52,7 +52,7 @@ type scheduledTask struct {
 const timerSlack = 2 * time.Minute
 
 // listed returns the tasks of a Stop hook's lists. What is known of a command is kept.
-func (ts tasks) listed(at *desk.Desk, running []backgroundTask, timers []scheduledTask) tasks {
+func (ts tasks) listed(at *desk.Controller, running []backgroundTask, timers []scheduledTask) tasks {
 	now := tasks{}
 	for _, b := range running {
 		if b.Status != "running" && b.Status != "pending" {

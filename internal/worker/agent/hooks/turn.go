@@ -21,7 +21,7 @@ const (
 // of replies: it lasts until nothing is left that would start another. The
 // driver's lock guards it.
 type turn struct {
-	desk  *desk.Desk
+	desk  *desk.Controller
 	tasks tasks
 
 	id       string   // the agent's id for the prompt of its latest reply

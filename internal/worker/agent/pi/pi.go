@@ -19,7 +19,7 @@ var gateExtension []byte
 
 type driver struct {
 	desk.Structured
-	desk *desk.Desk
+	desk *desk.Controller
 	rpc  *rpc
 
 	// These belong to the goroutine that reads Pi's output.
@@ -39,7 +39,7 @@ type driver struct {
 }
 
 // New makes the driver.
-func New(d *desk.Desk) (desk.Driver, error) {
+func New(d *desk.Controller) (desk.Driver, error) {
 	p := &driver{desk: d, rpc: newRPC(), calls: map[string]*call{}}
 	p.dialogs, p.closeDialogs = context.WithCancel(context.Background())
 	return p, nil

@@ -15,7 +15,7 @@ import (
 // Courier drives a terminal agent. It shares the terminal with a human, so it
 // looks before it types: a message never answers a dialog or joins a draft.
 type Courier struct {
-	desk      *desk.Desk
+	desk      *desk.Controller
 	manners   Manners
 	companion Companion
 	terminal  desk.Terminal
@@ -56,7 +56,7 @@ type Companion interface {
 }
 
 // NewCourier makes a courier. The companion may be nil.
-func NewCourier(d *desk.Desk, manners Manners, companion Companion) *Courier {
+func NewCourier(d *desk.Controller, manners Manners, companion Companion) *Courier {
 	return &Courier{desk: d, manners: manners, companion: companion, started: make(chan struct{}), woken: make(chan struct{}, 1)}
 }
 

@@ -30,19 +30,19 @@ const (
 )
 
 var (
-	yesOrNo = pattern.Lazy(`(?i)(\(y\)es/\(n\)o.*\]|\b(y(es)? ?(/|\||or) ?no?|no?/y(es)?)\b[^\s\])]*[\])]?( ?[\[(]\w+[\])])?)[\s:?>]*`)
-	buttons = pattern.Lazy(`(?i)^\W*` + verdicts + `\W{2,}` + verdicts + `\W*$|\?\W+(yes\W+no|no\W+yes)\W*$`)
-	keyHint = pattern.Lazy(`(?i)\b(press|hit) \W?(enter|return|any key)\b.*|\benter(/esc)? (to )?(confirm|continue|select|accept)\b.*|\besc (to )?close\b.*`)
-	sendKey = pattern.Lazy(`(?i)to (send|submit)|new ?line`)
-	trust   = pattern.Lazy(`(?i)\btrust\b.*\?`)
+	yesOrNo = pattern.New(`(?i)(\(y\)es/\(n\)o.*\]|\b(y(es)? ?(/|\||or) ?no?|no?/y(es)?)\b[^\s\])]*[\])]?( ?[\[(]\w+[\])])?)[\s:?>]*`)
+	buttons = pattern.New(`(?i)^\W*` + verdicts + `\W{2,}` + verdicts + `\W*$|\?\W+(yes\W+no|no\W+yes)\W*$`)
+	keyHint = pattern.New(`(?i)\b(press|hit) \W?(enter|return|any key)\b.*|\benter(/esc)? (to )?(confirm|continue|select|accept)\b.*|\besc (to )?close\b.*`)
+	sendKey = pattern.New(`(?i)to (send|submit)|new ?line`)
+	trust   = pattern.New(`(?i)\btrust\b.*\?`)
 	// query counts only with the cursor on it.
-	query = pattern.Lazy(`(?i)\b(allow|approve|proceed|continue|overwrite|confirm|are you sure)\b.*\?$|` +
+	query = pattern.New(`(?i)\b(allow|approve|proceed|continue|overwrite|confirm|are you sure)\b.*\?$|` +
 		`\b(password|passphrase|api key|choice|choose|select)\b.*[:?>]$`)
 
-	pointer  = pattern.Lazy(`^(?:[` + pointers + `]|\([*•x]\)) +`)
-	numbered = pattern.Lazy(`^[\[(]?\d[.)\]] +`)
-	verdict  = pattern.Lazy(`(?i)^` + verdicts)
-	prompt   = pattern.Lazy(`^([\w@~:/.()[\]-]{0,40} ?[>$#%]+|[❯›»])( |$)`)
+	pointer  = pattern.New(`^(?:[` + pointers + `]|\([*•x]\)) +`)
+	numbered = pattern.New(`^[\[(]?\d[.)\]] +`)
+	verdict  = pattern.New(`(?i)^` + verdicts)
+	prompt   = pattern.New(`^([\w@~:/.()[\]-]{0,40} ?[>$#%]+|[❯›»])( |$)`)
 )
 
 // row is a row of text, without its frame.

@@ -25,9 +25,9 @@ const (
 
 var (
 	// keySequence is a paste, a control sequence, a key with Alt, or one character.
-	keySequence = pattern.Lazy(`(?s)\x1b\[200~.*?(?:\x1b\[201~|$)|\x1b\[M...|\x1b\[[0-?]*[ -/]*[@-~]|\x1b[\]P].*?(?:\a|\x1b\\)|\x1bO.|\x1b[^\x1b]|.`)
+	keySequence = pattern.New(`(?s)\x1b\[200~.*?(?:\x1b\[201~|$)|\x1b\[M...|\x1b\[[0-?]*[ -/]*[@-~]|\x1b[\]P].*?(?:\a|\x1b\\)|\x1bO.|\x1b[^\x1b]|.`)
 	// terminalReport is what a terminal says by itself: of focus, the mouse, or a query.
-	terminalReport = pattern.Lazy(`^\x1b(\[[IOM<?>]|\[[\d;]*[Rnt]|[\]P].)`)
+	terminalReport = pattern.New(`^\x1b(\[[IOM<?>]|\[[\d;]*[Rnt]|[\]P].)`)
 
 	strokes = map[string]stroke{
 		"\r": enter, "\n": enter, "Enter": enter, "C-m": enter, "C-j": enter,

@@ -29,7 +29,7 @@ type Manners struct {
 }
 
 // Aider takes any unambiguous start of /run, /test or /git for the command.
-var aider = Manners{Command: pattern.Lazy(`^(!|/(run?|te(st?)?|g(it?)?)\b)`), CancelKey: "C-c"}
+var aider = Manners{Command: pattern.New(`^(!|/(run?|te(st?)?|g(it?)?)\b)`), CancelKey: "C-c"}
 
 func (m Manners) isCommand(text string) bool {
 	return m.Command != nil && m.Command().MatchString(text)

@@ -23,13 +23,13 @@ const (
 // Plain drives a shell or a plain command: messages are typed and entered, and
 // its status is a guess unless it reports one.
 type Plain struct {
-	desk     *desk.Desk
+	desk     *desk.Controller
 	terminal desk.Terminal
 	started  chan struct{}
 }
 
 // New makes the driver for a terminal program that has no hooks.
-func New(d *desk.Desk) (desk.Driver, error) {
+func New(d *desk.Controller) (desk.Driver, error) {
 	switch {
 	case d.Plain:
 		return &Plain{desk: d, started: make(chan struct{})}, nil

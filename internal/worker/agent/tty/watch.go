@@ -35,7 +35,7 @@ const (
 	abandonedFor = 15 * time.Second
 )
 
-var stillWorking = pattern.Lazy(`(?i)\b(esc|ctrl\Wc) to interrupt`)
+var stillWorking = pattern.New(`(?i)\b(esc|ctrl\Wc) to interrupt`)
 
 // watch is what Run remembers from tick to tick.
 type watch struct {
@@ -121,7 +121,7 @@ func (w *watch) raiseDialog(ctx context.Context, view View) {
 	}
 }
 
-var blankRows = pattern.Lazy(`\n{3,}`)
+var blankRows = pattern.New(`\n{3,}`)
 
 func (w *watch) raise(ctx context.Context, view View) {
 	ctx, withdraw := context.WithCancel(ctx)

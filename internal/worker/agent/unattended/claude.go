@@ -34,7 +34,7 @@ func setTrue(bool) bool { return true }
 
 // prepareClaude records what Claude would, had a human finished its onboarding,
 // trusted the folder, and accepted the API key that the config passes in.
-func prepareClaude(d *desk.Desk, env []string) error {
+func prepareClaude(d *desk.Controller, env []string) error {
 	file := path.Join(cmp.Or(environ.Get(env, "CLAUDE_CONFIG_DIR"), d.UserHome), ".claude.json")
 	var state object
 	text, err := d.ReadWhole(file, maxClaudeState)

@@ -21,7 +21,7 @@ type codexConfig struct {
 }
 
 // codexFlags change nothing on disk, since Codex's home may be a mount of the user's own.
-func codexFlags(d *desk.Desk, argv, env []string) []string {
+func codexFlags(d *desk.Controller, argv, env []string) []string {
 	flags := []string{"-c", fmt.Sprintf(`projects={%q={trust_level="trusted"}}`, cmp.Or(d.Top, d.Dir))}
 	if !hasFlag(argv, "--dangerously-bypass-hook-trust") {
 		flags = append(flags, "--dangerously-bypass-hook-trust")
@@ -35,7 +35,7 @@ func codexFlags(d *desk.Desk, argv, env []string) []string {
 
 // codexKeyFlags make Codex use an API key in its environment, which its terminal interface
 // otherwise ignores. Logging in with the key would leave a copy in the session's folder.
-func codexKeyFlags(d *desk.Desk, argv, env []string) []string {
+func codexKeyFlags(d *desk.Controller, argv, env []string) []string {
 	keys := []string{"CODEX_API_KEY", "OPENAI_API_KEY"}
 	key := slices.IndexFunc(keys, func(name string) bool { return environ.Get(env, name) != "" })
 	if key < 0 || hasFlag(argv, "--oss", "--profile", "-p") {
@@ -57,7 +57,7 @@ func codexKeyFlags(d *desk.Desk, argv, env []string) []string {
 }
 
 // readCodexConfig applies the command line's overrides to the config file.
-func readCodexConfig(d *desk.Desk, home string, argv []string) (config codexConfig) {
+func readCodexConfig(d *desk.Controller, home string, argv []string) (config codexConfig) {
 	text, _ := d.ReadWhole(path.Join(home, "config.toml"), api.MaxText) // There may be none.
 	_ = toml.Unmarshal([]byte(text), &config)                           // Codex itself reports a broken one.
 	for _, argument := range argv {

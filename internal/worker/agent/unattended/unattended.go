@@ -6,7 +6,7 @@ import "github.com/andon/andon/internal/worker/agent/desk"
 
 // Prepare answers the agent's first-run questions in advance, and returns the flags to add to its command.
 // It trusts the sandbox's copy of the worktree, so it must not be used outside a sandbox.
-func Prepare(d *desk.Desk, argv, env []string) (flags []string) {
+func Prepare(d *desk.Controller, argv, env []string) (flags []string) {
 	switch d.Kind {
 	case "claude":
 		if err := prepareClaude(d, env); err != nil {

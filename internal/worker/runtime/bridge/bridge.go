@@ -74,7 +74,7 @@ func Run(folder Folder, engineOf func(Plan) box.Engine) error {
 }
 
 func (b *bridge) start(ctx context.Context, ended chan<- error) error {
-	if err := b.engine.Start(ctx, b.plan.Box, func(step string) { b.tell(func(s *standing) { s.Step = step }) }); err != nil {
+	if err := b.sandboxes.Start(ctx, b.plan.Box, func(step string) { b.tell(func(s *standing) { s.Step = step }) }); err != nil {
 		return err
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
@@ -166,7 +166,7 @@ func (b *bridge) connect(ctx context.Context, patience time.Duration) (dropped <
 	defer cancel()
 	var attachErr error
 	opening.Go(func() error {
-		console, attachErr = b.engine.Console(attaching, b.plan.Box)
+		console, attachErr = b.sandboxes.Console(attaching, b.plan.Box)
 		return nil
 	})
 	opening.Go(func() (err error) {

@@ -36,16 +36,16 @@ type endedError struct{ error }
 
 // reach is a way to one box's guest.
 type reach struct {
-	folder  Folder
-	plan    Plan
-	engine  box.Engine
-	caller  *link.Caller
-	streams *yamux.Session
+	folder    Folder
+	plan      Plan
+	sandboxes box.Engine
+	caller    *link.Caller
+	streams   *yamux.Session
 }
 
-func newReach(folder Folder, plan Plan, engine box.Engine) *reach {
+func newReach(folder Folder, plan Plan, sandboxes box.Engine) *reach {
 	caller := link.NewCaller()
-	return &reach{folder, plan, engine, caller, link.Streams(caller.Link, true)}
+	return &reach{folder, plan, sandboxes, caller, link.Streams(caller.Link, true)}
 }
 
 // startLimit gives the time that a new box has to answer in.
@@ -56,7 +56,7 @@ func (r *reach) startLimit() time.Duration {
 func (r *reach) dial(ctx context.Context, patience time.Duration) (*link.Connection, error) {
 	opening, cancel := context.WithTimeout(ctx, lastPatience)
 	defer cancel()
-	conn, err := r.engine.Dial(opening, r.plan.Box)
+	conn, err := r.sandboxes.Dial(opening, r.plan.Box)
 	if err != nil {
 		return nil, err
 	}
@@ -96,7 +96,7 @@ func (r *reach) persist(ctx context.Context, attempt func(patience time.Duration
 func (r *reach) fate(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, lastPatience)
 	defer cancel()
-	switch fate, err := r.engine.Fate(ctx, r.plan.Box); {
+	switch fate, err := r.sandboxes.Fate(ctx, r.plan.Box); {
 	case errors.Is(err, box.ErrGone):
 		return err
 	case err == nil && fate != "":
@@ -159,20 +159,20 @@ func (r *reach) empty(ctx context.Context) error {
 }
 
 // Rescue brings the work out of a box whose bridge can't, and runs the box again for that if need be.
-func Rescue(ctx context.Context, folder Folder, plan Plan, engine box.Engine) error {
-	switch fate, err := engine.Fate(ctx, plan.Box); {
+func Rescue(ctx context.Context, folder Folder, plan Plan, sandboxes box.Engine) error {
+	switch fate, err := sandboxes.Fate(ctx, plan.Box); {
 	case errors.Is(err, box.ErrGone):
 		return nil
 	case err != nil:
 		return err
 	case fate != "":
-		if err := engine.Start(ctx, plan.Box, func(string) {}); errors.Is(err, box.ErrGone) {
+		if err := sandboxes.Start(ctx, plan.Box, func(string) {}); errors.Is(err, box.ErrGone) {
 			return nil
 		} else if err != nil {
 			return fmt.Errorf("run it again: %w", err)
 		}
 	}
-	r := newReach(folder, plan, engine)
+	r := newReach(folder, plan, sandboxes)
 	defer r.streams.Close()
 	starting, cancel := context.WithTimeout(ctx, r.startLimit())
 	defer cancel()

@@ -110,7 +110,7 @@ func (b *bridge) answer(ctx context.Context, asked request) (reply guest.Reply, 
 	}
 	err = b.whileConnected(ctx, func(ctx context.Context) (err error) {
 		if name := asked.Now.Signal; slices.Contains(guest.Relayed, os.Signal(unix.SignalNum(name))) {
-			if err := b.engine.Signal(ctx, b.plan.Box, name); !errors.Is(err, errors.ErrUnsupported) {
+			if err := b.sandboxes.Signal(ctx, b.plan.Box, name); !errors.Is(err, errors.ErrUnsupported) {
 				return err
 			}
 		}

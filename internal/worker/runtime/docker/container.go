@@ -11,7 +11,7 @@ import (
 )
 
 // container describes the box's. Unless lent is empty, that file is mounted as the guest.
-func (e engine) container(b box.Box, lent string) client.ContainerCreateOptions {
+func (e Engine) container(b box.Box, lent string) client.ContainerCreateOptions {
 	const cpuPeriod = 100_000 // microseconds
 	memory := int64(b.MemoryMiB) << 20
 	host := &container.HostConfig{

@@ -28,14 +28,14 @@ var errForeign = fmt.Errorf("%w, and another's container has its name", box.ErrG
 
 var errWindows = errors.New("the Docker engine runs Windows containers\nswitch it to Linux containers")
 
-type engine struct{ config config.Docker }
+type Engine struct{ config config.Docker }
 
 // New makes the engine. It does no I/O.
-func New(runtimes config.Runtimes) box.Engine { return engine{runtimes.Docker} }
+func New(runtimes config.Runtimes) box.Engine { return Engine{runtimes.Docker} }
 
-func (e engine) Settings() config.Sandbox { return e.config.Sandbox }
+func (e Engine) Settings() config.Sandbox { return e.config.Sandbox }
 
-func (e engine) Probe(ctx context.Context) error {
+func (e Engine) Probe(ctx context.Context) error {
 	return e.call(ctx, answerLimit, func(ctx context.Context, docker *client.Client) error {
 		answer, err := docker.Ping(ctx, client.PingOptions{NegotiateAPIVersion: true})
 		if err == nil && answer.OSType == "windows" {
@@ -45,14 +45,14 @@ func (e engine) Probe(ctx context.Context) error {
 	})
 }
 
-func (e engine) Signal(ctx context.Context, b box.Box, name string) error {
+func (e Engine) Signal(ctx context.Context, b box.Box, name string) error {
 	return e.callOn(ctx, b, answerLimit, func(ctx context.Context, docker *client.Client, found container.InspectResponse) error {
 		_, err := docker.ContainerKill(ctx, found.ID, client.ContainerKillOptions{Signal: name})
 		return err
 	})
 }
 
-func (e engine) Fate(ctx context.Context, b box.Box) (fate string, err error) {
+func (e Engine) Fate(ctx context.Context, b box.Box) (fate string, err error) {
 	err = e.callOn(ctx, b, answerLimit, func(_ context.Context, _ *client.Client, found container.InspectResponse) error {
 		fate = fateOf(found.State, b)
 		return nil
@@ -77,7 +77,7 @@ func fateOf(state *container.State, b box.Box) string {
 	return fmt.Sprintf("the container stopped, with code %d", state.ExitCode)
 }
 
-func (e engine) Remove(ctx context.Context, b box.Box) error {
+func (e Engine) Remove(ctx context.Context, b box.Box) error {
 	b.AwaitMaking(ctx, func() bool {
 		_, err := e.Fate(ctx, b)
 		return errors.Is(err, box.ErrGone) && !errors.Is(err, errForeign)
@@ -85,7 +85,7 @@ func (e engine) Remove(ctx context.Context, b box.Box) error {
 	return e.remove(ctx, b)
 }
 
-func (e engine) remove(ctx context.Context, b box.Box) error {
+func (e Engine) remove(ctx context.Context, b box.Box) error {
 	err := e.callOn(ctx, b, workLimit, func(ctx context.Context, docker *client.Client, found container.InspectResponse) error {
 		// The volumes are those that the image asked for. Named ones stay.
 		_, err := docker.ContainerRemove(ctx, found.ID, client.ContainerRemoveOptions{Force: true, RemoveVolumes: true})
@@ -114,7 +114,7 @@ func (e engine) remove(ctx context.Context, b box.Box) error {
 }
 
 // call lends a client for a while. A stream that it opens outlasts both.
-func (e engine) call(ctx context.Context, limit time.Duration, use func(context.Context, *client.Client) error) error {
+func (e Engine) call(ctx context.Context, limit time.Duration, use func(context.Context, *client.Client) error) error {
 	docker, err := e.connect()
 	if err != nil {
 		return err
@@ -126,7 +126,7 @@ func (e engine) call(ctx context.Context, limit time.Duration, use func(context.
 }
 
 // callOn is call, for the box's container.
-func (e engine) callOn(ctx context.Context, b box.Box, limit time.Duration, use func(context.Context, *client.Client, container.InspectResponse) error) error {
+func (e Engine) callOn(ctx context.Context, b box.Box, limit time.Duration, use func(context.Context, *client.Client, container.InspectResponse) error) error {
 	if err := b.Recall(&e.config.Host); err != nil {
 		return err
 	}

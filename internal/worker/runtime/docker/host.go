@@ -18,7 +18,7 @@ import (
 	"github.com/andon/andon/internal/worker/runtime/box"
 )
 
-func (e engine) Check() error {
+func (e Engine) Check() error {
 	host, err := e.host()
 	if err != nil {
 		return err
@@ -38,7 +38,7 @@ func (e engine) Check() error {
 }
 
 // connect makes a client, which agrees on an API version with its first call.
-func (e engine) connect() (*client.Client, error) {
+func (e Engine) connect() (*client.Client, error) {
 	if err := e.Check(); err != nil {
 		return nil, err
 	}
@@ -72,7 +72,7 @@ func infoCommand(docker *client.Client) string {
 }
 
 // host is the config's, or else the one that the docker command would use.
-func (e engine) host() (string, error) {
+func (e Engine) host() (string, error) {
 	host := cmp.Or(e.config.Host, os.Getenv(client.EnvOverrideHost), contextHost(), client.DefaultDockerHost)
 	if !strings.HasPrefix(host, "unix://") && !strings.HasPrefix(host, "tcp://") {
 		return "", fmt.Errorf("can't reach a Docker engine through %s\nset host under [runtimes.docker] to a unix:// or tcp:// address", host)

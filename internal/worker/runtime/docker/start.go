@@ -15,7 +15,7 @@ import (
 	"github.com/andon/andon/internal/worker/runtime/box"
 )
 
-func (e engine) Start(ctx context.Context, b box.Box, progress func(string)) error {
+func (e Engine) Start(ctx context.Context, b box.Box, progress func(string)) error {
 	if b.Image == "" {
 		return errors.New("the session has no image\npass --image, or set image under [runtimes.docker]; deploy/agent.Dockerfile builds one")
 	}
@@ -34,7 +34,7 @@ func (e engine) Start(ctx context.Context, b box.Box, progress func(string)) err
 	})
 }
 
-func (e engine) start(ctx context.Context, docker *client.Client, b box.Box, patience *box.Patience) error {
+func (e Engine) start(ctx context.Context, docker *client.Client, b box.Box, patience *box.Patience) error {
 	found, err := find(ctx, docker, b)
 	switch {
 	case errors.Is(err, errForeign):
@@ -57,7 +57,7 @@ func (e engine) start(ctx context.Context, docker *client.Client, b box.Box, pat
 }
 
 // startNew leaves nothing if it fails.
-func (e engine) startNew(ctx context.Context, docker *client.Client, b box.Box, lent string, patience *box.Patience) (err error) {
+func (e Engine) startNew(ctx context.Context, docker *client.Client, b box.Box, lent string, patience *box.Patience) (err error) {
 	defer func() {
 		if err != nil {
 			e.discard(ctx, b)
@@ -82,7 +82,7 @@ func (e engine) startNew(ctx context.Context, docker *client.Client, b box.Box, 
 }
 
 // create waits for the answer even if the start is cancelled, since the engine would go on without us.
-func (e engine) create(ctx context.Context, docker *client.Client, b box.Box, lent string) (client.ContainerCreateResult, error) {
+func (e Engine) create(ctx context.Context, docker *client.Client, b box.Box, lent string) (client.ContainerCreateResult, error) {
 	if err := b.Note(docker.DaemonHost()); err != nil {
 		return client.ContainerCreateResult{}, err
 	}
@@ -92,7 +92,7 @@ func (e engine) create(ctx context.Context, docker *client.Client, b box.Box, le
 }
 
 // discard removes what a start made before it failed, also if it was cancelled.
-func (e engine) discard(ctx context.Context, b box.Box) {
+func (e Engine) discard(ctx context.Context, b box.Box) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), answerLimit)
 	defer cancel()
 	_ = e.remove(ctx, b) // The first error is the one to tell, and the note stays for the next Remove.

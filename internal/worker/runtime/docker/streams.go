@@ -18,7 +18,7 @@ const detachKeys = "\xff,\xfe,\xfd,\xfc,\xfb,\xfa,\xf9,\xf8"
 
 var errStopped = errors.New("the container is not running")
 
-func (e engine) Console(ctx context.Context, b box.Box) (console box.Console, err error) {
+func (e Engine) Console(ctx context.Context, b box.Box) (console box.Console, err error) {
 	err = e.callOn(ctx, b, answerLimit, func(ctx context.Context, docker *client.Client, found container.InspectResponse) error {
 		if !found.State.Running {
 			return errStopped // An attachment would wait in silence for its next start.
@@ -69,7 +69,7 @@ func follow(ctx context.Context, docker *client.Client, id string) (box.Console,
 	})
 }
 
-func (e engine) Dial(ctx context.Context, b box.Box) (stream io.ReadWriteCloser, err error) {
+func (e Engine) Dial(ctx context.Context, b box.Box) (stream io.ReadWriteCloser, err error) {
 	err = e.callOn(ctx, b, answerLimit, func(ctx context.Context, docker *client.Client, found container.InspectResponse) error {
 		if !found.State.Running {
 			return errStopped

@@ -45,7 +45,7 @@ type cluster struct {
 }
 
 // choose gives the place for a tenant's next pod.
-func (e engine) choose(tenant string) (cluster, error) {
+func (e Engine) choose(tenant string) (cluster, error) {
 	c, err := connect(place{Kubeconfig: e.config.Kubeconfig, Context: e.config.Context, Namespace: e.config.Namespace})
 	c.Namespace = namespaceOf(c.Namespace, tenant)
 	return c, err

@@ -12,7 +12,7 @@ import (
 	"github.com/andon/andon/internal/worker/runtime/box"
 )
 
-func (e engine) Console(ctx context.Context, b box.Box) (console box.Console, err error) {
+func (e Engine) Console(ctx context.Context, b box.Box) (console box.Console, err error) {
 	err = callOn(ctx, b, func(ctx context.Context, c cluster, _ *corev1.Pod) error {
 		if b.TTY {
 			console, err = c.attach(ctx, b)

@@ -94,7 +94,7 @@ func (n *standInNode) setPolicies(policies ...networkingv1.NetworkPolicy) {
 }
 
 type hintFixture struct {
-	engine
+	Engine
 	t    *testing.T
 	box  box.Box
 	node standInNode

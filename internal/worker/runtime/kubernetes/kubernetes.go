@@ -30,14 +30,14 @@ const (
 
 var errForeign = fmt.Errorf("%w, and another's pod has its name", box.ErrGone)
 
-type engine struct{ config config.Kubernetes }
+type Engine struct{ config config.Kubernetes }
 
 // New makes the engine. It does no I/O.
-func New(runtimes config.Runtimes) box.Engine { return engine{runtimes.Kubernetes} }
+func New(runtimes config.Runtimes) box.Engine { return Engine{runtimes.Kubernetes} }
 
-func (e engine) Settings() config.Sandbox { return e.config.Sandbox }
+func (e Engine) Settings() config.Sandbox { return e.config.Sandbox }
 
-func (e engine) Check() error {
+func (e Engine) Check() error {
 	_, err := e.choose(api.DefaultTenant)
 	return err
 }
@@ -48,7 +48,7 @@ var rights = [][3]string{
 	{"create", "pods", "attach"}, {"create", "pods", "exec"}, {"get", "pods", "log"},
 }
 
-func (e engine) Probe(ctx context.Context) error {
+func (e Engine) Probe(ctx context.Context) error {
 	c, err := e.choose(api.DefaultTenant)
 	if err != nil {
 		return err
@@ -76,7 +76,7 @@ func (e engine) Probe(ctx context.Context) error {
 	return c.explain(send(ctx, c.pods(http.MethodPost).Param("dryRun", "All"), e.pod(trial), nil))
 }
 
-func (e engine) Signal(ctx context.Context, b box.Box, name string) error {
+func (e Engine) Signal(ctx context.Context, b box.Box, name string) error {
 	return callOn(ctx, b, func(ctx context.Context, c cluster, _ *corev1.Pod) error {
 		return c.signal(ctx, b, name)
 	})
@@ -86,7 +86,7 @@ func (c cluster) signal(ctx context.Context, b box.Box, name string) error {
 	return c.exec(ctx, b, shell(`kill -s "$1" 1`, strings.TrimPrefix(name, "SIG")), nil, io.Discard)
 }
 
-func (e engine) Fate(ctx context.Context, b box.Box) (fate string, err error) {
+func (e Engine) Fate(ctx context.Context, b box.Box) (fate string, err error) {
 	err = callOn(ctx, b, func(_ context.Context, c cluster, pod *corev1.Pod) error {
 		fate = fateOf(pod, c.Restarts, b)
 		return nil

@@ -20,7 +20,7 @@ func (c cluster) policies(method string) *rest.Request {
 }
 
 // checkFence refuses an offline pod that might be online after all.
-func (e engine) checkFence(ctx context.Context, c cluster, b box.Box) error {
+func (e Engine) checkFence(ctx context.Context, c cluster, b box.Box) error {
 	if !e.config.EnforcesNetworkPolicy {
 		return errors.New("a pod is offline only if the cluster enforces a NetworkPolicy, and no API says whether it does\n" +
 			"if yours does, set enforces_network_policy = true under [runtimes.kubernetes]")

@@ -22,7 +22,7 @@ func metadata(b box.Box) metav1.ObjectMeta {
 	}
 }
 
-func (e engine) pod(b box.Box) *corev1.Pod {
+func (e Engine) pod(b box.Box) *corev1.Pod {
 	session := corev1.Container{
 		Name: containerName, Image: b.Image, Command: mainCommand(b),
 		Stdin: b.TTY, TTY: b.TTY,
@@ -69,7 +69,7 @@ func (e engine) pod(b box.Box) *corev1.Pod {
 }
 
 // nodeSelector keeps a pod off the nodes of a mixed cluster that could not run its guest.
-func (e engine) nodeSelector(b box.Box) map[string]string {
+func (e Engine) nodeSelector(b box.Box) map[string]string {
 	selector := map[string]string{corev1.LabelOSStable: "linux"}
 	if guest, err := elf.Open(b.Guest); err == nil {
 		defer guest.Close()

@@ -21,7 +21,7 @@ const (
 	removeLimit = forceAfter + answerLimit
 )
 
-func (e engine) Remove(ctx context.Context, b box.Box) error {
+func (e Engine) Remove(ctx context.Context, b box.Box) error {
 	b.AwaitMaking(ctx, func() bool {
 		_, err := e.Fate(ctx, b)
 		return isGone(err) && !errors.Is(err, errForeign)

@@ -16,7 +16,7 @@ import (
 	"github.com/andon/andon/internal/worker/runtime/box"
 )
 
-func (e engine) Start(ctx context.Context, b box.Box, progress func(string)) error {
+func (e Engine) Start(ctx context.Context, b box.Box, progress func(string)) error {
 	if b.Image == "" {
 		return errors.New("the session has no image\npass --image, or set image under [runtimes.kubernetes]; deploy/agent.Dockerfile builds one")
 	}
@@ -33,7 +33,7 @@ func (e engine) Start(ctx context.Context, b box.Box, progress func(string)) err
 	})
 }
 
-func (e engine) start(ctx context.Context, c cluster, b box.Box, patience *box.Patience) error {
+func (e Engine) start(ctx context.Context, c cluster, b box.Box, patience *box.Patience) error {
 	pod, err := c.find(ctx, b)
 	switch {
 	case errors.Is(err, errForeign):
@@ -62,7 +62,7 @@ func (e engine) start(ctx context.Context, c cluster, b box.Box, patience *box.P
 }
 
 // create makes the pod, after what it needs.
-func (e engine) create(ctx context.Context, c cluster, b box.Box, patience *box.Patience) error {
+func (e Engine) create(ctx context.Context, c cluster, b box.Box, patience *box.Patience) error {
 	triedNamespace := b.Tenant == "" || b.Tenant == api.DefaultTenant // whose namespace is the operator's to make
 	return poll(ctx, func(waited time.Duration) (bool, error) {
 		err := e.submit(ctx, c, b)
@@ -83,7 +83,7 @@ func (e engine) create(ctx context.Context, c cluster, b box.Box, patience *box.
 }
 
 // submit waits for the answer even if the start is cancelled, since the cluster might go on without us.
-func (e engine) submit(ctx context.Context, c cluster, b box.Box) error {
+func (e Engine) submit(ctx context.Context, c cluster, b box.Box) error {
 	if err := b.Note(c.place); err != nil {
 		return err
 	}

@@ -49,7 +49,7 @@ func TestAPodThatLosesARaceForAQuotaIsSubmittedAgain(t *testing.T) {
 	c, err := load(clientcmd.NewDefaultClientConfig(*clientcmdapi.NewConfig(), overrides), place{Namespace: "sessions"})
 	require.NoError(t, err)
 
-	require.NoError(t, engine{}.create(t.Context(), c, box.Box{Folder: t.TempDir()}, nil))
+	require.NoError(t, Engine{}.create(t.Context(), c, box.Box{Folder: t.TempDir()}, nil))
 	assert.EqualValues(t, 2, tries.Load())
 }
 
@@ -60,7 +60,7 @@ func TestAPodGoesOnlyToANodeThatCanRunItsGuest(t *testing.T) {
 	require.NoError(t, err)
 	b := box.Box{Sandbox: config.Sandbox{Guest: filepath.Join(t.TempDir(), "andon")}}
 	require.NoError(t, os.WriteFile(b.Guest, program, 0o600))
-	e := engine{config.Kubernetes{NodeSelector: map[string]string{"pool": "agents"}}}
+	e := Engine{config.Kubernetes{NodeSelector: map[string]string{"pool": "agents"}}}
 
 	assert.Equal(t, map[string]string{"pool": "agents", "kubernetes.io/os": "linux", "kubernetes.io/arch": "arm64"}, e.pod(b).Spec.NodeSelector)
 	assert.NotContains(t, e.pod(box.Box{}).Spec.NodeSelector, "kubernetes.io/arch", "an image that has andon may be for any")

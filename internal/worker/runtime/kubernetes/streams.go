@@ -53,7 +53,7 @@ func (c cluster) exec(ctx context.Context, b box.Box, command []string, input io
 	return complaint.Or(err)
 }
 
-func (e engine) Dial(ctx context.Context, b box.Box) (stream io.ReadWriteCloser, err error) {
+func (e Engine) Dial(ctx context.Context, b box.Box) (stream io.ReadWriteCloser, err error) {
 	err = callOn(ctx, b, func(ctx context.Context, c cluster, _ *corev1.Pod) error {
 		stream, err = open(ctx, func(ctx context.Context, input io.Reader, output io.Writer) error {
 			return c.exec(ctx, b, []string{b.Program(), box.DialArgument}, input, output)

@@ -68,7 +68,7 @@ func TestFirecrackerIsChosenOnlyIfItCanGiveTheNetworkAskedFor(t *testing.T) {
 	self, err := os.Executable()
 	require.NoError(t, err)
 	first := func(offline bool, taps ...config.Tap) string {
-		hypervisors, err := engine{config.MicroVM{Firecracker: self, QEMU: self, Taps: taps}}.hypervisors(offline)
+		hypervisors, err := Engine{config.MicroVM{Firecracker: self, QEMU: self, Taps: taps}}.hypervisors(offline)
 		require.NoError(t, err)
 		return hypervisors[0].String()
 	}

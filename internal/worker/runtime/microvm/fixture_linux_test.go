@@ -43,7 +43,7 @@ func TestMain(m *testing.M) {
 
 // fixture is one box, which a test can change before it starts.
 type fixture struct {
-	engine
+	Engine
 	box.Box
 	t     *testing.T
 	ctx   context.Context

@@ -32,7 +32,7 @@ type hypervisor interface {
 }
 
 // hypervisors lists what the config allows and this machine has, fastest first.
-func (e engine) hypervisors(offline bool) ([]hypervisor, error) {
+func (e Engine) hypervisors(offline bool) ([]hypervisor, error) {
 	s := e.settings
 	firecrackerPath, noFirecracker := findProgram(cmp.Or(s.Firecracker, "firecracker"), "install Firecracker, or set firecracker under [runtimes.microvm]")
 	qemuPath, noQEMU := findProgram(cmp.Or(s.QEMU, "qemu-system-x86_64"), "install QEMU (on Debian, qemu-system-x86), or set qemu under [runtimes.microvm]")

@@ -16,14 +16,14 @@ import (
 	"github.com/andon/andon/internal/worker/runtime/box"
 )
 
-type engine struct{ settings config.MicroVM }
+type Engine struct{ settings config.MicroVM }
 
 // New makes the engine. It does no I/O.
-func New(settings config.Runtimes) box.Engine { return engine{settings.MicroVM} }
+func New(settings config.Runtimes) box.Engine { return Engine{settings.MicroVM} }
 
-func (e engine) Settings() config.Sandbox { return e.settings.Sandbox }
+func (e Engine) Settings() config.Sandbox { return e.settings.Sandbox }
 
-func (e engine) Check() error {
+func (e Engine) Check() error {
 	if runtime.GOOS != "linux" || runtime.GOARCH != "amd64" {
 		return errors.New("virtual machines need Linux on x86-64\nuse another runtime, or a worker on such a machine")
 	}
@@ -37,7 +37,7 @@ func (e engine) Check() error {
 	return err
 }
 
-func (e engine) Probe(ctx context.Context) error {
+func (e Engine) Probe(ctx context.Context) error {
 	if err := e.Check(); err != nil {
 		return err
 	}
@@ -57,7 +57,7 @@ func (e engine) Probe(ctx context.Context) error {
 	return image(e.settings.Image).check()
 }
 
-func (e engine) Console(_ context.Context, b box.Box) (box.Console, error) {
+func (e Engine) Console(_ context.Context, b box.Box) (box.Console, error) {
 	m := machine{b}
 	if err := m.checkUp(); err != nil {
 		return nil, err
@@ -65,7 +65,7 @@ func (e engine) Console(_ context.Context, b box.Box) (box.Console, error) {
 	return m.openConsole()
 }
 
-func (e engine) Dial(ctx context.Context, b box.Box) (io.ReadWriteCloser, error) {
+func (e Engine) Dial(ctx context.Context, b box.Box) (io.ReadWriteCloser, error) {
 	m := machine{b}
 	if err := m.checkUp(); err != nil {
 		return nil, err
@@ -77,9 +77,9 @@ func (e engine) Dial(ctx context.Context, b box.Box) (io.ReadWriteCloser, error)
 	return dial(ctx, m.Socket+portSocket, connectLine)
 }
 
-func (engine) Signal(context.Context, box.Box, string) error { return errors.ErrUnsupported }
+func (Engine) Signal(context.Context, box.Box, string) error { return errors.ErrUnsupported }
 
-func (engine) Fate(_ context.Context, b box.Box) (string, error) {
+func (Engine) Fate(_ context.Context, b box.Box) (string, error) {
 	err := machine{b}.checkUp()
 	if err == nil || errors.Is(err, box.ErrGone) {
 		return "", err
@@ -87,7 +87,7 @@ func (engine) Fate(_ context.Context, b box.Box) (string, error) {
 	return err.Error(), nil
 }
 
-func (engine) Remove(ctx context.Context, b box.Box) error {
+func (Engine) Remove(ctx context.Context, b box.Box) error {
 	m := machine{b}
 	// This also cuts short a boot, which holds the lock.
 	if err := m.stop(ctx); err != nil || !exists(m.Folder) {

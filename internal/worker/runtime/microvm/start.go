@@ -37,7 +37,7 @@ type drive struct {
 	readOnly   bool
 }
 
-func (e engine) Start(ctx context.Context, b box.Box, progress func(line string)) error {
+func (e Engine) Start(ctx context.Context, b box.Box, progress func(line string)) error {
 	m := machine{b}
 	if err := os.MkdirAll(m.Folder, 0o700); err != nil {
 		return err
@@ -65,7 +65,7 @@ func (e engine) Start(ctx context.Context, b box.Box, progress func(line string)
 	return boot.withFirstThatWorks(ctx, hypervisors, progress)
 }
 
-func (e engine) prepare(ctx context.Context, m machine) (boot, error) {
+func (e Engine) prepare(ctx context.Context, m machine) (boot, error) {
 	b := boot{machine: m, image: image(m.Image)}
 	if err := b.image.check(); err != nil {
 		return b, err

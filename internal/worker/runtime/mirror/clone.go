@@ -35,7 +35,7 @@ func (c clone) read(name string) string {
 	return strings.TrimSpace(string(text))
 }
 
-var leftDetached = pattern.Lazy(`\tcheckout: moving from ([0-9a-f]{40,64}) to `)
+var leftDetached = pattern.New(`\tcheckout: moving from ([0-9a-f]{40,64}) to `)
 
 func (c clone) refs() table {
 	// Loose refs are read first, since git packs one before it deletes the file.
@@ -100,7 +100,7 @@ func (c clone) objects() table {
 	return found
 }
 
-var objectFile = pattern.Lazy(`^objects/(?:([0-9a-f]{2})/([0-9a-f]{38,62})|pack/pack-[0-9a-f]{40,64}\.pack)$`)
+var objectFile = pattern.New(`^objects/(?:([0-9a-f]{2})/([0-9a-f]{38,62})|pack/pack-[0-9a-f]{40,64}\.pack)$`)
 
 // move changes refs and lines of the index, all or none. It gives errChanged if one is no longer as it was.
 func (c clone) move(refs, staged []change) error {

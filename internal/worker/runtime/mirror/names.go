@@ -43,7 +43,7 @@ func isReserved(part string) bool {
 	return strings.HasPrefix(part, ownPrefix)
 }
 
-var gitHead = pattern.Lazy(`^(ref:\s*refs/|refs/|[0-9a-fA-F]{40})`)
+var gitHead = pattern.New(`^(ref:\s*refs/|refs/|[0-9a-fA-F]{40})`)
 
 // marksRepository reports whether a file or link would make git take its folder
 // for a bare repository, and obey the config beside it.

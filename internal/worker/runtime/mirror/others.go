@@ -14,8 +14,8 @@ import (
 const maxOthers = 1000
 
 var (
-	keptKind  = pattern.Lazy(`^(refs/heads|refs/tags|stash|detached)/`)
-	plainName = pattern.Lazy(`^[a-z]+(/[\w+@-]{1,100}(\.[\w+@-]{1,30}){0,4}){1,4}$`)
+	keptKind  = pattern.New(`^(refs/heads|refs/tags|stash|detached)/`)
+	plainName = pattern.New(`^[a-z]+(/[\w+@-]{1,100}(\.[\w+@-]{1,30}){0,4}){1,4}$`)
 )
 
 func (h *history) keptNames(refs table) table {

@@ -56,24 +56,24 @@ func (e *standIn) serve(l *link.Link) {
 }
 
 // newBox has a box of the session s1 that holds a small file, and one that is too large to come out.
-func newBox(t *testing.T, id string) (r *Runtime, engine *standIn, worktree string) {
+func newBox(t *testing.T, id string) (r *Runtime, fake *standIn, worktree string) {
 	t.Helper()
 	t.Setenv("XDG_RUNTIME_DIR", t.TempDir())
-	engine, worktree = &standIn{work: t.TempDir()}, t.TempDir()
-	r = New("standin", func(config.Runtimes) box.Engine { return engine }, runtime.Host{DataDir: t.TempDir()})
+	fake, worktree = &standIn{work: t.TempDir()}, t.TempDir()
+	r = New("standin", func(config.Runtimes) box.Engine { return fake }, runtime.Host{DataDir: t.TempDir()})
 	files := mirror.Plan{Dir: worktree, Room: 1 << 16, Checkout: &git.Worktree{ID: "s1"}}
 	require.NoError(t, errors.Join(
 		r.folder(id).Save(bridge.Plan{Box: box.Box{Name: "the-box"}, Files: files}), r.folder(id).Note(bridge.Filled),
-		os.WriteFile(filepath.Join(engine.work, "large"), make([]byte, 1<<17), 0o600),
-		os.WriteFile(filepath.Join(engine.work, "small"), nil, 0o600),
+		os.WriteFile(filepath.Join(fake.work, "large"), make([]byte, 1<<17), 0o600),
+		os.WriteFile(filepath.Join(fake.work, "small"), nil, 0o600),
 	))
-	return r, engine, worktree
+	return r, fake, worktree
 }
 
 func TestWorkThatCannotComeOutKeepsItsBoxUntilThatIsAbandoned(t *testing.T) {
 	for name, id := range map[string]string{"session": "s1", "job": "j1"} {
 		t.Run(name, func(t *testing.T) {
-			r, engine, worktree := newBox(t, id)
+			r, fake, worktree := newBox(t, id)
 			problem := api.AsProblem(r.Destroy(t.Context(), id))
 			assert.Equal(t, mirror.CodeLeftInside, problem.Code)
 			assert.Regexp(t, "the-box.*large", problem.Detail)
@@ -82,25 +82,25 @@ func TestWorkThatCannotComeOutKeepsItsBoxUntilThatIsAbandoned(t *testing.T) {
 
 			require.NoError(t, r.Abandon(t.Context(), "s2"))
 			require.Error(t, r.Sync(t.Context(), id))
-			assert.False(t, engine.removed)
+			assert.False(t, fake.removed)
 
 			require.NoError(t, r.Abandon(t.Context(), "s1"))
-			assert.True(t, engine.removed)
+			assert.True(t, fake.removed)
 			assert.NoDirExists(t, string(r.folder(id)))
 		})
 	}
 }
 
 func TestABoxThatWasAbandonedOutOfReachGoesOnceItsEngineAnswers(t *testing.T) {
-	r, engine, worktree := newBox(t, "s1")
-	engine.down = errors.New("the engine is down")
+	r, fake, worktree := newBox(t, "s1")
+	fake.down = errors.New("the engine is down")
 	require.ErrorContains(t, r.Destroy(t.Context(), "s1"), "the-box has been kept")
 	require.ErrorContains(t, r.Abandon(t.Context(), "s1"), "the engine is down")
 	require.NoError(t, os.RemoveAll(worktree))
 	assert.True(t, api.HasCode(r.Sync(t.Context(), "s1"), runtime.CodeUnremoved))
 
-	engine.down = nil
+	fake.down = nil
 	require.NoError(t, r.Sync(t.Context(), "s1"))
-	assert.True(t, engine.removed)
+	assert.True(t, fake.removed)
 	assert.NoDirExists(t, string(r.folder("s1")))
 }
