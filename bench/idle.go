@@ -17,7 +17,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/internal/process"
+	"github.com/andon/andon/internal/lib/process"
 )
 
 func measureIdle(ctx context.Context, box *sandbox, o options) ([]row, error) {

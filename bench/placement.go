@@ -17,7 +17,7 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/core"
-	"github.com/andon/andon/internal/link"
+	"github.com/andon/andon/internal/workerrpc"
 )
 
 var (
@@ -88,7 +88,7 @@ func openFleet(ctx context.Context, box *sandbox, name string, workers int) (*si
 	}
 	box.onClose(opened.Close)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if worker, err := link.Accept(w, r); err == nil {
+		if worker, err := workerrpc.Accept(w, r); err == nil {
 			defer worker.Close()
 			opened.Connect(r.Context(), worker, worker.Serve)
 		}
@@ -105,7 +105,9 @@ func openFleet(ctx context.Context, box *sandbox, name string, workers int) (*si
 	f := &simulatedFleet{Core: opened, ctx: ctx}
 	running.Go(func() error { opened.Run(ctx); return nil })
 	for range workers {
-		leader := link.NewCore(func(context.Context) (link.Cores, error) { return link.Cores{URLs: []string{server.URL}}, nil })
+		leader := workerrpc.NewCore(func(context.Context) (workerrpc.Cores, error) {
+			return workerrpc.Cores{URLs: []string{server.URL}}, nil
+		})
 		running.Go(func() error { return leader.Run(ctx) })
 		running.Go(func() error { return f.work(running, leader) })
 	}

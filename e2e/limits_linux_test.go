@@ -24,7 +24,7 @@ import (
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/client"
 	"github.com/andon/andon/e2e"
-	"github.com/andon/andon/internal/link"
+	"github.com/andon/andon/internal/workerrpc"
 )
 
 const (
@@ -214,8 +214,8 @@ func registerPadded(t *testing.T, a *e2e.Andon, length int) exchange {
 func dialAsWorker(t *testing.T, a *e2e.Andon) *yamux.Stream {
 	t.Helper()
 	ctx, token := a.Context(), a.NewToken("", api.WorkerRole, "").Token
-	ws, _, err := websocket.Dial(ctx, a.URL+link.Path, &websocket.DialOptions{
-		HTTPHeader: http.Header{"Authorization": {"Bearer " + token}, "Andon-Protocol": {link.Version}},
+	ws, _, err := websocket.Dial(ctx, a.URL+workerrpc.Path, &websocket.DialOptions{
+		HTTPHeader: http.Header{"Authorization": {"Bearer " + token}, "Andon-Protocol": {workerrpc.Version}},
 	})
 	require.NoError(t, err)
 	config := yamux.DefaultConfig()

@@ -26,7 +26,7 @@ import (
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/client"
 	"github.com/andon/andon/e2e"
-	"github.com/andon/andon/internal/link"
+	"github.com/andon/andon/internal/workerrpc"
 )
 
 const (
@@ -292,8 +292,8 @@ func TestStreamsPastTheLimitAreRefusedAndTypingStillWorks(t *testing.T) {
 
 func TestAWorkerThatStallsMidMessageTakesBoundedMemory(t *testing.T) {
 	c := newCrowd(t)
-	header := http.Header{"Authorization": {"Bearer " + c.NewToken("", api.WorkerRole, "").Token}, "Andon-Protocol": {link.Version}}
-	ws, _, err := websocket.Dial(c.Context(), c.URL+link.Path, &websocket.DialOptions{HTTPHeader: header})
+	header := http.Header{"Authorization": {"Bearer " + c.NewToken("", api.WorkerRole, "").Token}, "Andon-Protocol": {workerrpc.Version}}
+	ws, _, err := websocket.Dial(c.Context(), c.URL+workerrpc.Path, &websocket.DialOptions{HTTPHeader: header})
 	require.NoError(t, err)
 	config := yamux.DefaultConfig()
 	config.LogOutput = io.Discard

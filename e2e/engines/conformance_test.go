@@ -11,12 +11,12 @@ import (
 
 	"github.com/andon/andon/e2e/rig"
 	"github.com/andon/andon/internal/config"
-	"github.com/andon/andon/internal/worker/holder"
+	"github.com/andon/andon/internal/holder"
+	"github.com/andon/andon/internal/sandbox"
+	"github.com/andon/andon/internal/sandbox/engine/docker"
+	"github.com/andon/andon/internal/sandbox/engine/kubernetes"
 	"github.com/andon/andon/internal/worker/runtime"
 	"github.com/andon/andon/internal/worker/runtime/conformance"
-	"github.com/andon/andon/internal/worker/runtime/docker"
-	"github.com/andon/andon/internal/worker/runtime/kubernetes"
-	"github.com/andon/andon/internal/worker/runtime/sandbox"
 )
 
 var makers = map[string]sandbox.Maker{"docker": docker.New, "kubernetes": kubernetes.New}

@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/e2e/rig"
-	"github.com/andon/andon/internal/worker/runtime/box"
+	"github.com/andon/andon/internal/sandbox/engine"
 )
 
 func TestADockerEngineThatIsDownIsNamedAndLeavesNothingToRemove(t *testing.T) {
@@ -109,7 +109,7 @@ func TestTheGuestOutlastsAnUpgradeWhetherOrNotTheEngineSeesOurDisk(t *testing.T)
 		f.Folder = folder
 		f.mustStart()
 		assert.Equal(t, mounts, r.Run(t, "inspect", "--format", "{{len .Mounts}}", f.Name))
-		assert.NotEmpty(t, f.shell("echo >>"+box.GuestFile), "it can't be written")
+		assert.NotEmpty(t, f.shell("echo >>"+engine.GuestFile), "it can't be written")
 
 		require.NoError(t, os.Remove(f.Guest))
 		r.Run(t, "kill", f.Name)

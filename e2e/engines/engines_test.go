@@ -17,7 +17,7 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/e2e/rig"
-	"github.com/andon/andon/internal/worker/runtime/box"
+	"github.com/andon/andon/internal/sandbox/engine"
 )
 
 func TestAConsoleTakesKeysSizesAndSignalsAndCanBeOpenedAgain(t *testing.T) {
@@ -75,7 +75,7 @@ func TestABoxThatStoppedRunsAgainWithItsFilesAndRemovalLeavesNothing(t *testing.
 		require.NoError(t, f.engine.Remove(f.ctx, f.Box))
 		assert.Empty(t, r.Boxes(t, f.ID))
 		_, err = f.engine.Fate(f.ctx, f.Box)
-		assert.ErrorIs(t, err, box.ErrGone)
+		assert.ErrorIs(t, err, engine.ErrGone)
 	})
 }
 
@@ -111,11 +111,11 @@ func TestAnotherOwnersBoxIsNeverTouched(t *testing.T) {
 		ours.Owner = "another"
 
 		assert.ErrorContains(t, theirs.engine.Start(theirs.ctx, ours, func(string) {}), "is not ours")
-		assert.ErrorIs(t, theirs.engine.Signal(theirs.ctx, ours, "SIGTERM"), box.ErrGone)
+		assert.ErrorIs(t, theirs.engine.Signal(theirs.ctx, ours, "SIGTERM"), engine.ErrGone)
 		_, err := theirs.engine.Console(theirs.ctx, ours)
-		assert.ErrorIs(t, err, box.ErrGone)
+		assert.ErrorIs(t, err, engine.ErrGone)
 		_, err = theirs.engine.Dial(theirs.ctx, ours)
-		assert.ErrorIs(t, err, box.ErrGone)
+		assert.ErrorIs(t, err, engine.ErrGone)
 		assert.NoError(t, theirs.engine.Remove(theirs.ctx, ours))
 
 		assert.Equal(t, "alive", theirs.shell("echo alive"))

@@ -19,7 +19,7 @@ import (
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/e2e/rig"
 	"github.com/andon/andon/internal/config"
-	"github.com/andon/andon/internal/worker/runtime/box"
+	"github.com/andon/andon/internal/sandbox/engine"
 )
 
 // patience is how long a test waits for anything. Only a failing test waits that long.
@@ -41,11 +41,11 @@ exit 7
 
 // fixture is a box that has not been started, and its engine.
 type fixture struct {
-	box.Box
+	engine.Box
 	t        *testing.T
 	ctx      context.Context
 	rig      rig.Rig
-	engine   box.Engine
+	engine   engine.Engine
 	progress []string
 }
 
@@ -71,7 +71,7 @@ func writeFile(t *testing.T, name, text string) string {
 
 func uniqueName() string { return strings.ToLower(rand.Text()[:10]) }
 
-func engineOf(t *testing.T, r rig.Rig, toml string) box.Engine {
+func engineOf(t *testing.T, r rig.Rig, toml string) engine.Engine {
 	t.Helper()
 	settings, err := config.Load(writeFile(t, "config.toml", toml), true)
 	require.NoError(t, err)
@@ -84,7 +84,7 @@ func newFixture(t *testing.T, r rig.Rig, image string, settings ...string) *fixt
 	t.Cleanup(cancel)
 	f := &fixture{t: t, ctx: ctx, rig: r, engine: engineOf(t, r, r.Config(image, settings...))}
 	id := uniqueName()
-	f.Box = box.Box{Name: "andon-" + id, Owner: "tests", ID: id, Tenant: api.DefaultTenant, Sandbox: f.engine.Settings(), TTY: true, Folder: t.TempDir(), Cache: t.TempDir()}
+	f.Box = engine.Box{Name: "andon-" + id, Owner: "tests", ID: id, Tenant: api.DefaultTenant, Sandbox: f.engine.Settings(), TTY: true, Folder: t.TempDir(), Cache: t.TempDir()}
 	f.Guest = writeFile(t, "guest", standInGuest)
 	t.Cleanup(func() { assert.NoError(t, f.engine.Remove(context.Background(), f.Box)) })
 	return f
@@ -125,7 +125,7 @@ func (f *fixture) shell(script string) string {
 }
 
 // console attaches, once the stand-in guest has set its terminal up.
-func (f *fixture) console() box.Console {
+func (f *fixture) console() engine.Console {
 	f.t.Helper()
 	if f.TTY {
 		f.shell(`until stty -F /proc/1/fd/0 | grep -q -- '-echo'; do sleep 0.1; done`)

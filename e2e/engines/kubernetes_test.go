@@ -21,7 +21,7 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/e2e/rig"
-	"github.com/andon/andon/internal/worker/runtime/box"
+	"github.com/andon/andon/internal/sandbox/engine"
 )
 
 // newNamespace makes one, and gives its name and the line of config that chooses it.
@@ -139,7 +139,7 @@ func TestAnEvictionIsNamedAndItsGraceIsCutShortByRemoval(t *testing.T) {
 	r.Feed(t, fmt.Sprintf(`{"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": %q}}`, f.Name),
 		"create", "--raw", "/api/v1/namespaces/default/pods/"+f.Name+"/eviction", "-f", "-")
 	assert.Contains(t, f.awaitFate(), "the pod was evicted")
-	assert.ErrorIs(t, f.start(), box.ErrGone)
+	assert.ErrorIs(t, f.start(), engine.ErrGone)
 
 	removed := make(chan error, 1)
 	go func() { removed <- f.engine.Remove(f.ctx, f.Box) }()
@@ -206,10 +206,10 @@ func TestPodsAreReachedThroughAProxyThatRefusesWebSockets(t *testing.T) {
 func TestAnImagesAndonSparesTheCopyOnlyIfItIsTheSameBuild(t *testing.T) {
 	t.Parallel()
 	r := rig.Kubernetes(t)
-	for theirs, runs := range map[string]string{standInGuest: "/usr/local/bin/andon", standInGuest + "# older": box.GuestFile} {
+	for theirs, runs := range map[string]string{standInGuest: "/usr/local/bin/andon", standInGuest + "# older": engine.GuestFile} {
 		andon := writeFile(t, "andon", theirs)
 		require.NoError(t, os.Chmod(andon, 0o755))
 		f := newFixture(t, r, rig.Busybox, r.Preinstall(andon)).mustStart()
-		assert.Equal(t, runs, f.shell("readlink -f "+box.GuestFile))
+		assert.Equal(t, runs, f.shell("readlink -f "+engine.GuestFile))
 	}
 }

@@ -10,8 +10,8 @@ import (
 
 	gops "github.com/shirou/gopsutil/v4/process"
 
-	"github.com/andon/andon/internal/process"
-	"github.com/andon/andon/internal/worker/holder"
+	"github.com/andon/andon/internal/holder"
+	"github.com/andon/andon/internal/lib/process"
 )
 
 func processOf(pid int) *gops.Process { return &gops.Process{Pid: int32(pid)} }

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/andon/andon/client"
-	"github.com/andon/andon/internal/process"
+	"github.com/andon/andon/internal/lib/process"
 )
 
 // rejoinSession takes back the variables of the session that we run in. Agents

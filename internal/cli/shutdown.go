@@ -10,7 +10,7 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/client"
-	"github.com/andon/andon/internal/process"
+	"github.com/andon/andon/internal/lib/process"
 )
 
 const shutdownTimeout = 30 * time.Second

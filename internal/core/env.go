@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/andon/andon/internal/core/store"
-	"github.com/andon/andon/internal/disk"
+	"github.com/andon/andon/internal/lib/disk"
 )
 
 // envs keeps the values of each session's env. They are often secrets, and the log does not forget.

@@ -16,8 +16,8 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/internal/disk"
-	"github.com/andon/andon/internal/folderlock"
+	"github.com/andon/andon/internal/lib/disk"
+	"github.com/andon/andon/internal/lib/folderlock"
 )
 
 const folderIDLength = 8

@@ -5,12 +5,12 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/config"
-	"github.com/andon/andon/internal/worker/holder"
+	"github.com/andon/andon/internal/holder"
+	"github.com/andon/andon/internal/sandbox"
+	"github.com/andon/andon/internal/sandbox/engine/docker"
+	"github.com/andon/andon/internal/sandbox/engine/kubernetes"
+	"github.com/andon/andon/internal/sandbox/engine/microvm"
 	"github.com/andon/andon/internal/worker/runtime"
-	"github.com/andon/andon/internal/worker/runtime/docker"
-	"github.com/andon/andon/internal/worker/runtime/kubernetes"
-	"github.com/andon/andon/internal/worker/runtime/microvm"
-	"github.com/andon/andon/internal/worker/runtime/sandbox"
 	"github.com/andon/andon/internal/worker/runtime/tmux"
 )
 

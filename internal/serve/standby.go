@@ -11,7 +11,7 @@ import (
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/client"
 	"github.com/andon/andon/internal/core"
-	"github.com/andon/andon/internal/link"
+	"github.com/andon/andon/internal/workerrpc"
 )
 
 const (
@@ -72,10 +72,10 @@ func (p *process) workForLeaders(ctx context.Context) {
 	}
 }
 
-func (p *process) locateLeader(ctx context.Context) (link.Cores, error) {
+func (p *process) locateLeader(ctx context.Context) (workerrpc.Cores, error) {
 	roots, err := client.Roots(os.Getenv(client.CAVariable))
 	if err != nil {
-		return link.Cores{}, err
+		return workerrpc.Cores{}, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
 	defer cancel()
@@ -83,13 +83,13 @@ func (p *process) locateLeader(ctx context.Context) (link.Cores, error) {
 	leader, err := core.FindLeader(ctx, p.Database, token)
 	if err != nil {
 		pause(ctx, campaignPause)
-		return link.Cores{}, err
+		return workerrpc.Cores{}, err
 	}
 	urls := []string{p.ports.local, leader}
 	if leader == p.ports.public && p.PublicURL == "" {
 		urls = urls[:1] // It is this core, whose own certificate it may not trust.
 	}
-	return link.Cores{URLs: slices.Compact(urls), Token: token, Roots: roots}, nil
+	return workerrpc.Cores{URLs: slices.Compact(urls), Token: token, Roots: roots}, nil
 }
 
 // awaitWorker keeps whoever waits for core.json from finding a core that can't yet run a session.

@@ -8,9 +8,9 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/core"
-	"github.com/andon/andon/internal/link"
 	"github.com/andon/andon/internal/worker"
 	"github.com/andon/andon/internal/worker/runtime"
+	"github.com/andon/andon/internal/workerrpc"
 )
 
 // builtInWorker is the id of the worker that shares its process and data folder with a core on SQLite.
@@ -22,7 +22,7 @@ type WorkerOptions struct {
 	ConfigFile     string
 	ConfigRequired bool
 	Runtimes       Runtimes
-	Cores          link.Cores
+	Cores          workerrpc.Cores
 	Offer          api.WorkerInfo // its name, labels and capacity
 	// Ready is called once it has registered.
 	Ready func(id string)
@@ -39,7 +39,7 @@ func RunWorker(ctx context.Context, w WorkerOptions) error {
 	}
 	working, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	err := o.dialAndWork(working, w.Offer, func(context.Context) (link.Cores, error) { return w.Cores, nil }, func(id string) {
+	err := o.dialAndWork(working, w.Offer, func(context.Context) (workerrpc.Cores, error) { return w.Cores, nil }, func(id string) {
 		watch, err := newFolderWatch(o.DataDir, worker.KeyFile)
 		if err != nil {
 			stop(err)
@@ -62,10 +62,10 @@ func (o Options) startWorker(ctx context.Context, c *core.Core) (*worker.Worker,
 
 // dialAndWork runs a worker that dials whichever core leads. So does the built-in worker of a
 // core that may be a standby, whose sessions thus stay reachable.
-func (o Options) dialAndWork(ctx context.Context, offer api.WorkerInfo, locate func(context.Context) (link.Cores, error), ready func(id string)) error {
+func (o Options) dialAndWork(ctx context.Context, offer api.WorkerInfo, locate func(context.Context) (workerrpc.Cores, error), ready func(id string)) error {
 	working, stop := context.WithCancel(ctx)
 	defer stop()
-	leader := link.NewCore(locate)
+	leader := workerrpc.NewCore(locate)
 	var dialling sync.WaitGroup
 	var refusal error
 	dialling.Go(func() {

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/internal/worker/git"
+	"github.com/andon/andon/internal/git"
 )
 
 const beadRecordFile = "beads.json"

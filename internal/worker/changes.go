@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/internal/worker/git"
+	"github.com/andon/andon/internal/git"
 )
 
 const (

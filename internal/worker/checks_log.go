@@ -9,7 +9,7 @@ import (
 
 	"github.com/google/renameio/v2"
 
-	"github.com/andon/andon/internal/worker/agent/desk"
+	"github.com/andon/andon/internal/agent"
 )
 
 // hideInFile replaces a check's log with one that has no secrets in it.
@@ -38,7 +38,7 @@ func hideInFile(path string, secrets []string) error {
 		if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, bufio.ErrBufferFull) {
 			return err
 		}
-		if _, err := clean.WriteString(desk.Hide(string(block)+string(rest), secrets)); err != nil {
+		if _, err := clean.WriteString(agent.Hide(string(block)+string(rest), secrets)); err != nil {
 			return err
 		}
 	}

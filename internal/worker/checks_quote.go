@@ -8,14 +8,14 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/internal/worker/agent/desk"
-	"github.com/andon/andon/internal/worker/pattern"
+	"github.com/andon/andon/internal/agent"
+	"github.com/andon/andon/internal/lib/lazyregexp"
 )
 
 // maxQuotedOutput is how much of a failed check's output goes into the log, and to the agent.
 const maxQuotedOutput = 16 << 10
 
-var controls = pattern.New(`[\x00-\x08\x0b-\x1f\x7f-\x9f]`)
+var controls = lazyregexp.New(`[\x00-\x08\x0b-\x1f\x7f-\x9f]`)
 
 // quoteEnd gives the end of a file as plain text, without the secrets.
 func quoteEnd(path string, secrets []string) (string, error) {
@@ -36,7 +36,7 @@ func quoteEnd(path string, secrets []string) (string, error) {
 // quote hides the secrets last, since taking anything else out could join the halves of one.
 func quote(output string, secrets []string) string {
 	text := controls().ReplaceAllString(ansi.Strip(strings.ToValidUTF8(output, "")), "")
-	text = strings.TrimSpace(desk.Hide(strings.ToValidUTF8(text, ""), secrets))
+	text = strings.TrimSpace(agent.Hide(strings.ToValidUTF8(text, ""), secrets))
 	if len(text) > maxQuotedOutput {
 		text = "…" + strings.ToValidUTF8(text[len(text)-maxQuotedOutput:], "")
 	}

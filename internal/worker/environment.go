@@ -13,22 +13,22 @@ import (
 	"github.com/google/renameio/v2"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/internal/process"
-	"github.com/andon/andon/internal/worker/agent"
-	"github.com/andon/andon/internal/worker/pattern"
+	"github.com/andon/andon/internal/agent/catalog"
+	"github.com/andon/andon/internal/lib/lazyregexp"
+	"github.com/andon/andon/internal/lib/process"
 	"github.com/andon/andon/internal/worker/secret"
 	"github.com/andon/andon/internal/worker/shellenv"
 )
 
 // notInherited matches what is true of this process and would be false in a
 // session: its terminal, its checkout, and its own way to the core.
-var notInherited = pattern.New(`^(TMUX|TMUX_PANE|STY|TERM_PROGRAM(_VERSION)?|COLUMNS|LINES|(OLD)?PWD|` +
+var notInherited = lazyregexp.New(`^(TMUX|TMUX_PANE|STY|TERM_PROGRAM(_VERSION)?|COLUMNS|LINES|(OLD)?PWD|` +
 	`GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|PREFIX)|ANDON_(TOKEN|URL|SESSION|PORT|DESK|BEAD|DATABASE|OPERATOR_TOKEN))$`)
 
 // inheritable removes from a shell's variables those that would be false in a session, and returns the rest.
 func inheritable(env shellenv.Env) shellenv.Env {
 	maps.DeleteFunc(env, func(name, _ string) bool { return notInherited().MatchString(name) })
-	agent.ForgetOuterAgent(env)
+	catalog.ForgetOuterAgent(env)
 	return env
 }
 
@@ -73,7 +73,7 @@ func variables(layers ...map[string]string) []string {
 }
 
 // environmentOf is the environment of a session's agent, and of its jobs.
-func (w *Worker) environmentOf(task api.Task, session api.SessionCreated, program agent.Agent, rec record) ([]string, error) {
+func (w *Worker) environmentOf(task api.Task, session api.SessionCreated, program catalog.Agent, rec record) ([]string, error) {
 	if len(task.Env) != len(session.EnvNames) {
 		return nil, errors.New("the values of the session's env are gone from the data folder\nstart a new session")
 	}

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/internal/worker/agent/pi"
-	"github.com/andon/andon/internal/worker/git"
+	"github.com/andon/andon/internal/agent/pi"
+	"github.com/andon/andon/internal/git"
 )
 
 // historyPatience allows for a sandbox, whose agent's history comes out a little after each turn.

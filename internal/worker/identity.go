@@ -12,8 +12,8 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/andon/andon/internal/disk"
-	"github.com/andon/andon/internal/folderlock"
+	"github.com/andon/andon/internal/lib/disk"
+	"github.com/andon/andon/internal/lib/folderlock"
 )
 
 // KeyFile holds the secret by which a core knows a data folder.

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/andon/andon/internal/worker/git"
+	"github.com/andon/andon/internal/git"
 )
 
 // forkNotices says what a new worktree lacks of the session that it is a fork of.

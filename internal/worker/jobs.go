@@ -14,10 +14,10 @@ import (
 	"time"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/internal/disk"
-	"github.com/andon/andon/internal/worker/agent"
-	"github.com/andon/andon/internal/worker/agent/desk"
-	"github.com/andon/andon/internal/worker/recording"
+	"github.com/andon/andon/internal/agent"
+	"github.com/andon/andon/internal/agent/catalog"
+	"github.com/andon/andon/internal/holder/recording"
+	"github.com/andon/andon/internal/lib/disk"
 	"github.com/andon/andon/internal/worker/runtime"
 )
 
@@ -111,7 +111,7 @@ func (w *Worker) startJob(ctx context.Context, s *session, task api.Task) (*job,
 	if err != nil {
 		return nil, err
 	}
-	program, _ := agent.For(task.Job.Session, settings) // An agent that has left the config adds no variables.
+	program, _ := catalog.For(task.Job.Session, settings) // An agent that has left the config adds no variables.
 	env, err := w.environmentOf(task, task.Job.Session, program, rec)
 	if err != nil {
 		return nil, err
@@ -145,7 +145,7 @@ func jobSpec(argv []string, output string, limit time.Duration) runtime.Spec {
 		Run:            1,
 		Argv:           argv,
 		RecordingLimit: 1 << 20,
-		Agent:          desk.Brief{Protocol: api.ProtocolTerminal, Plain: true, StallAfter: limit},
+		Agent:          agent.Brief{Protocol: api.ProtocolTerminal, Plain: true, StallAfter: limit},
 		JobOutput:      output,
 		TimeLimit:      limit,
 	}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/config"
-	"github.com/andon/andon/internal/worker/git"
+	"github.com/andon/andon/internal/git"
 )
 
 func (l *landing) checkLog() string { return filepath.Join(l.session.dir, "check.log") }

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/internal/worker/agent/desk"
+	"github.com/andon/andon/internal/agent"
 	"github.com/andon/andon/internal/worker/runtime"
 )
 
@@ -50,7 +50,7 @@ func (l *landing) pushAndOpen(ctx context.Context, work string) (string, error) 
 		cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stderr, cmd.WaitDelay = l.git.Repo, env, strings.NewReader(stdin), &stderr, time.Second
 		out, err := cmd.Output()
 		if err != nil {
-			return "", fmt.Errorf("%s was pushed, but gh pr %s failed (%w): %.2000s", l.git.Branch, command, err, desk.Hide(strings.TrimSpace(stderr.String()), secrets()))
+			return "", fmt.Errorf("%s was pushed, but gh pr %s failed (%w): %.2000s", l.git.Branch, command, err, agent.Hide(strings.TrimSpace(stderr.String()), secrets()))
 		}
 		return strings.TrimSpace(string(out)), nil
 	}

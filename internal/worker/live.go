@@ -6,8 +6,8 @@ import (
 	"io"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/internal/worker/git"
-	"github.com/andon/andon/internal/worker/recording"
+	"github.com/andon/andon/internal/git"
+	"github.com/andon/andon/internal/holder/recording"
 	"github.com/andon/andon/internal/worker/runtime"
 	"github.com/andon/andon/internal/worker/terminal"
 )

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/andon/andon/internal/disk"
+	"github.com/andon/andon/internal/lib/disk"
 )
 
 // locationFile holds the path at which a data folder was last used.

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"sync"
 
-	"github.com/andon/andon/internal/process"
+	"github.com/andon/andon/internal/lib/process"
 	"github.com/andon/andon/internal/worker/runtime/tmux"
 )
 

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/internal/worker/recording"
+	"github.com/andon/andon/internal/holder/recording"
 	"github.com/andon/andon/internal/worker/runtime"
 )
 

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/internal/worker/git"
+	"github.com/andon/andon/internal/git"
 )
 
 const entryFile = "entry.json"

@@ -8,7 +8,7 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/config"
-	"github.com/andon/andon/internal/worker/git"
+	"github.com/andon/andon/internal/git"
 )
 
 // localRepo gives the folder of a repo that a user named. For a git URL that is

@@ -4,7 +4,7 @@ import (
 	"path/filepath"
 	"sync"
 
-	"github.com/andon/andon/internal/disk"
+	"github.com/andon/andon/internal/lib/disk"
 )
 
 // spareSpace is disk space that is kept for removals. Removing a session is how a user frees

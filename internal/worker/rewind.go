@@ -5,7 +5,7 @@ import (
 	"errors"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/internal/worker/git"
+	"github.com/andon/andon/internal/git"
 	"github.com/andon/andon/internal/worker/runtime"
 )
 

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/internal/worker/git"
+	"github.com/andon/andon/internal/git"
 	"github.com/andon/andon/internal/worker/runtime"
 )
 

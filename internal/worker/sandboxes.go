@@ -12,9 +12,9 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/client"
-	"github.com/andon/andon/internal/worker/agent"
+	"github.com/andon/andon/internal/agent/catalog"
+	"github.com/andon/andon/internal/sandbox/filesync"
 	"github.com/andon/andon/internal/worker/runtime"
-	"github.com/andon/andon/internal/worker/runtime/mirror"
 )
 
 const (
@@ -47,7 +47,7 @@ func (w *Worker) describeRuntimes() (known []api.RuntimeInfo, offered []string) 
 }
 
 // confine fits a run to its runtime, if that is a sandbox: it gets a copy of its folder, and nothing of our environment.
-func (w *Worker) confine(spec *runtime.Spec, r runtime.Runtime, task api.Task, session api.SessionCreated, program agent.Agent, rec record) error {
+func (w *Worker) confine(spec *runtime.Spec, r runtime.Runtime, task api.Task, session api.SessionCreated, program catalog.Agent, rec record) error {
 	spec.Agent.Notes = w.Host.SessionDir(task.SessionID)
 	sandbox, confined := r.(runtime.Confiner)
 	switch {
@@ -66,7 +66,7 @@ func (w *Worker) confine(spec *runtime.Spec, r runtime.Runtime, task api.Task, s
 	repo := repoSettings(settings, *rec.Checkout)
 	spec.Sandbox = runtime.Sandbox{
 		Tenant: task.Tenant, Image: session.Image, Offline: session.Offline,
-		Files: mirror.Plan{Checkout: rec.Checkout, Copy: repo.Copy, Home: spec.Agent.Home, Trial: spec.Dir != rec.Checkout.Path},
+		Files: filesync.Plan{Checkout: rec.Checkout, Copy: repo.Copy, Home: spec.Agent.Home, Trial: spec.Dir != rec.Checkout.Path},
 	}
 	own := map[string]string{"ANDON_SESSION": task.SessionID, "ANDON_PORT": strconv.Itoa(rec.Port)}
 	if session.Bead != "" {
@@ -89,7 +89,7 @@ func (w *Worker) confine(spec *runtime.Spec, r runtime.Runtime, task api.Task, s
 	named := sandbox.Variables(settings.Runtimes, shell)
 	spec.Env = variables(map[string]string{"COLORTERM": "truecolor", "LANG": "C.UTF-8"}, named, program.Env, task.Env, own)
 	spec.Agent.Secrets = append(spec.Agent.Secrets, secrets(named)...)
-	if spec.Shell = imagesShell; spec.JobOutput == "" && len(session.Command) == 0 && slices.Equal(spec.Argv, agent.Shell()) {
+	if spec.Shell = imagesShell; spec.JobOutput == "" && len(session.Command) == 0 && slices.Equal(spec.Argv, catalog.Shell()) {
 		spec.Argv = imagesShell
 	}
 	return nil

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/internal/worker/recording"
+	"github.com/andon/andon/internal/holder/recording"
 	"github.com/andon/andon/internal/worker/runtime"
 )
 

@@ -12,8 +12,8 @@ import (
 	"sync/atomic"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/internal/disk"
-	"github.com/andon/andon/internal/worker/git"
+	"github.com/andon/andon/internal/git"
+	"github.com/andon/andon/internal/lib/disk"
 	"github.com/andon/andon/internal/worker/runtime"
 	"github.com/andon/andon/internal/worker/terminal"
 )

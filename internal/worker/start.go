@@ -10,11 +10,11 @@ import (
 	"strings"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/agent"
+	"github.com/andon/andon/internal/agent/catalog"
+	"github.com/andon/andon/internal/agent/pi"
 	"github.com/andon/andon/internal/config"
-	"github.com/andon/andon/internal/worker/agent"
-	"github.com/andon/andon/internal/worker/agent/desk"
-	"github.com/andon/andon/internal/worker/agent/pi"
-	"github.com/andon/andon/internal/worker/git"
+	"github.com/andon/andon/internal/git"
 	"github.com/andon/andon/internal/worker/runtime"
 	"github.com/andon/andon/internal/worker/secret"
 )
@@ -26,7 +26,7 @@ type launch struct {
 	task    api.Task
 	runtime runtime.Runtime
 	repo    config.Repo
-	agent   agent.Agent
+	agent   catalog.Agent
 	bead    *assignment // nil without one
 	spec    runtime.Spec
 	pending *pendingSave // its first checkpoint
@@ -174,7 +174,7 @@ func (w *Worker) worktreeRequest(ctx context.Context, s *session, spec api.Sessi
 
 func (l *launch) describeRun(settings config.Config, rec record) (err error) {
 	work := l.task.Start
-	if l.agent, err = agent.For(work.SessionCreated, settings); err != nil {
+	if l.agent, err = catalog.For(work.SessionCreated, settings); err != nil {
 		return err
 	}
 	if err := work.Check(work.Agent, l.agent.Capabilities()); err != nil {
@@ -189,10 +189,10 @@ func (l *launch) describeRun(settings config.Config, rec record) (err error) {
 		Dir:            rec.Dir,
 		Argv:           l.agent.Command,
 		Env:            env,
-		Shell:          agent.Shell(),
+		Shell:          catalog.Shell(),
 		Size:           work.Size,
 		RecordingLimit: int64(settings.RecordingLimitMiB) << 20,
-		Agent: desk.Brief{
+		Agent: agent.Brief{
 			Protocol:   l.agent.Protocol,
 			Kind:       l.agent.Kind,
 			Plain:      l.agent.Plain,

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/internal/worker/journal"
+	"github.com/andon/andon/internal/holder/journal"
 	"github.com/andon/andon/internal/worker/runtime"
 	"github.com/andon/andon/internal/worker/terminal"
 )

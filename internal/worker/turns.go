@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/internal/worker/journal"
+	"github.com/andon/andon/internal/holder/journal"
 )
 
 // The agent never waits for a checkpoint, so by the time that we hear of a turn's

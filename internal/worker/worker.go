@@ -20,11 +20,11 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/agent/catalog"
 	"github.com/andon/andon/internal/config"
-	"github.com/andon/andon/internal/disk"
-	"github.com/andon/andon/internal/worker/agent"
+	"github.com/andon/andon/internal/git"
+	"github.com/andon/andon/internal/lib/disk"
 	"github.com/andon/andon/internal/worker/beads"
-	"github.com/andon/andon/internal/worker/git"
 	"github.com/andon/andon/internal/worker/runtime"
 	"github.com/andon/andon/internal/worker/shellenv"
 )
@@ -149,7 +149,7 @@ func (w *Worker) describe() api.WorkerInfo {
 	info.DiskFull = disk.Full(w.Host.DataDir)
 	info.Runtimes, info.Capabilities = w.describeRuntimes()
 	settings, _ := w.Config() // A broken config is reported by the next start.
-	agents := agent.All(settings)
+	agents := catalog.All(settings)
 	for _, name := range slices.Sorted(maps.Keys(agents)) {
 		installed := false
 		if command := agents[name].Command; len(command) > 0 {

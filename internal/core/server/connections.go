@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/andon/andon/internal/memory"
+	"github.com/andon/andon/internal/lib/memory"
 )
 
 const (

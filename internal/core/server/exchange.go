@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/internal/memory"
+	"github.com/andon/andon/internal/lib/memory"
 )
 
 var errDropped = errors.New("the client stalled, and its memory was needed")

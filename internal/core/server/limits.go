@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/internal/link"
-	"github.com/andon/andon/internal/memory"
+	"github.com/andon/andon/internal/lib/memory"
+	"github.com/andon/andon/internal/workerrpc"
 )
 
 // The memory that each kind of request is assumed to take, beside a large body or answer.
@@ -91,7 +91,7 @@ func (l *limits) needsOf(r *http.Request, pattern string) needs {
 	switch pattern {
 	case "GET /health", "GET /ready", "GET /info":
 		return needs{}
-	case "GET " + link.Path:
+	case "GET " + workerrpc.Path:
 		return needs{pool: &l.workers, cost: streamCost}
 	case "GET /events", "GET /sessions/{id}/events":
 		if !wantsEventStream(r.Header.Get("Accept")) {

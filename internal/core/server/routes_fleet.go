@@ -7,7 +7,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/internal/link"
+	"github.com/andon/andon/internal/workerrpc"
 )
 
 type drainInput struct {
@@ -36,17 +36,17 @@ func (s *server) addFleetRoutes() {
 			return s.core.Forget(ctx, in.caller(ctx), in.Worker, in.Force)
 		})
 
-	handle(s, only(workers, operation("GET "+link.Path, "linkWorker", http.StatusSwitchingProtocols, "The WebSocket that andon worker dials")),
+	handle(s, only(workers, operation("GET "+workerrpc.Path, "linkWorker", http.StatusSwitchingProtocols, "The WebSocket that andon worker dials")),
 		func(context.Context, *struct{}) (*huma.StreamResponse, error) { return raw(s.linkWorker), nil })
 }
 
 // linkWorker lasts as long as the connection, which so ends with the request's token.
 func (s *server) linkWorker(w http.ResponseWriter, r *http.Request) {
-	if err := link.CheckDial(r); err != nil {
+	if err := workerrpc.CheckDial(r); err != nil {
 		writeProblem(w, err)
 		return
 	}
-	if worker, err := link.Accept(w, r); err == nil {
+	if worker, err := workerrpc.Accept(w, r); err == nil {
 		defer worker.Close()
 		s.core.Connect(r.Context(), worker, worker.Serve)
 	}

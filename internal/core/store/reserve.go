@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/internal/disk"
+	"github.com/andon/andon/internal/lib/disk"
 )
 
 // Priority says how much of the reserved disk space an update may use. Only a SQLite store has any.

@@ -11,7 +11,7 @@ import (
 	"sync/atomic"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/internal/disk"
+	"github.com/andon/andon/internal/lib/disk"
 )
 
 // Store is an open database. One goroutine writes; readers never wait for it.

@@ -16,17 +16,17 @@ import (
 	"time"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/internal/worker/pattern"
+	"github.com/andon/andon/internal/lib/lazyregexp"
 )
 
 const checkVersion = "check that `bd version` is 1.3 or later"
 
 var (
-	tooOld    = pattern.New(`unknown (flag|command)`)
-	lockedOut = pattern.New(`(?i)database is locked|locked by another|exclusive lock|gate busy`)
+	tooOld    = lazyregexp.New(`unknown (flag|command)`)
+	lockedOut = lazyregexp.New(`(?i)database is locked|locked by another|exclusive lock|gate busy`)
 	// steersBD matches the variables that would change the shape of an answer, refuse
 	// a long one, or point at another repo.
-	steersBD = pattern.New(`^(BD_JSON_ENVELOPE|BEADS_MAX_ROWS|BEADS_DB|BD_DB|GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR))=`)
+	steersBD = lazyregexp.New(`^(BD_JSON_ENVELOPE|BEADS_MAX_ROWS|BEADS_DB|BD_DB|GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR))=`)
 )
 
 // IsAway reports whether bd was slow or locked, so that the same call may work later.

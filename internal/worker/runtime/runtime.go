@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/agent"
 	"github.com/andon/andon/internal/config"
-	"github.com/andon/andon/internal/worker/agent/desk"
-	"github.com/andon/andon/internal/worker/runtime/mirror"
+	"github.com/andon/andon/internal/sandbox/filesync"
 )
 
 // ErrGone says that a session has no terminal, or no longer.
@@ -82,16 +82,16 @@ type Stream interface {
 
 // Spec is one run of a session.
 type Spec struct {
-	Run            int        `json:"run"`
-	Dir            string     `json:"dir"`
-	Subdir         string     `json:"subdir,omitempty"` // the folder in Dir where the program runs; Setup runs in Dir itself
-	Setup          string     `json:"setup,omitempty"`  // a shell command from the user's config, run first
-	Argv           []string   `json:"argv"`
-	Env            []string   `json:"env"`             // all of it, but for TERM
-	Shell          []string   `json:"shell,omitempty"` // for the terminal of a structured agent
-	Agent          desk.Brief `json:"agent"`
-	Size           api.Size   `json:"size"`
-	RecordingLimit int64      `json:"recording_limit"`
+	Run            int         `json:"run"`
+	Dir            string      `json:"dir"`
+	Subdir         string      `json:"subdir,omitempty"` // the folder in Dir where the program runs; Setup runs in Dir itself
+	Setup          string      `json:"setup,omitempty"`  // a shell command from the user's config, run first
+	Argv           []string    `json:"argv"`
+	Env            []string    `json:"env"`             // all of it, but for TERM
+	Shell          []string    `json:"shell,omitempty"` // for the terminal of a structured agent
+	Agent          agent.Brief `json:"agent"`
+	Size           api.Size    `json:"size"`
+	RecordingLimit int64       `json:"recording_limit"`
 
 	Sandbox Sandbox `json:"sandbox,omitzero"` // for a runtime with api.CanConfine
 
@@ -108,7 +108,7 @@ type Sandbox struct {
 	// Within is the session in whose sandbox a job runs, if that is up.
 	Within string `json:"within,omitempty"`
 	// Files says what goes in and comes out.
-	Files mirror.Plan `json:"files"`
+	Files filesync.Plan `json:"files"`
 	// Core is a loopback address of the core that is to work inside too, and Port one inside that is to work here.
 	Core string `json:"core,omitempty"`
 	Port int    `json:"port,omitempty"`

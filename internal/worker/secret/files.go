@@ -5,16 +5,16 @@ import (
 	"os"
 	"path"
 
-	"github.com/andon/andon/internal/worker/copylist"
-	"github.com/andon/andon/internal/worker/pattern"
+	"github.com/andon/andon/internal/lib/copylist"
+	"github.com/andon/andon/internal/lib/lazyregexp"
 )
 
 // maxFileSize is far more than any file of settings or keys has.
 const maxFileSize = 256 << 10
 
 var (
-	envFileName    = pattern.New(`(?i)^\.env|\.env$|\.env\.|^\.dev\.vars|^\.flaskenv$`)
-	secretFileName = pattern.New(`(?i)secret|credential|token|passw|local|^id_|rc$|\.(pem|key|tfvars)$`)
+	envFileName    = lazyregexp.New(`(?i)^\.env|\.env$|\.env\.|^\.dev\.vars|^\.flaskenv$`)
+	secretFileName = lazyregexp.New(`(?i)secret|credential|token|passw|local|^id_|rc$|\.(pem|key|tfvars)$`)
 )
 
 // InCopies returns the secrets in the files that a repo's `copy` entries name in any of these checkouts.

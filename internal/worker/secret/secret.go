@@ -8,23 +8,23 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/andon/andon/internal/worker/pattern"
+	"github.com/andon/andon/internal/lib/lazyregexp"
 )
 
 // MinLength is the shortest value worth hiding. Shorter ones, such as 1, turn up everywhere.
 const MinLength = 6
 
 var (
-	secretName  = pattern.New(`(?i)key|token|secret|passw|credential|auth`)
-	urlPassword = pattern.New(`://[^\s/:@]*:([^\s/]+)@`)
+	secretName  = lazyregexp.New(`(?i)key|token|secret|passw|credential|auth`)
+	urlPassword = lazyregexp.New(`://[^\s/:@]*:([^\s/]+)@`)
 	// assignment matches a line of a .env file.
-	assignment = pattern.New(`(?m)^[ \t\x{feff}]*(?:export[ \t]+)?[\w.-]+[ \t]*[=:][ \t]*` +
+	assignment = lazyregexp.New(`(?m)^[ \t\x{feff}]*(?:export[ \t]+)?[\w.-]+[ \t]*[=:][ \t]*` +
 		`(?:"((?:[^"\\]|\\[\s\S])*)"|'([^']*)'|` + "`([^`]*)`" + `|(.*))`)
 	// setting matches a key and its value in JSON, YAML, TOML or INI.
-	setting = pattern.New(`([\w.-]+)["']?[ \t]*[=:][ \t]*(?:"((?:[^"\\\n]|\\.)*)"|'([^'\n]*)'|([^\s"'{\[,]+))`)
+	setting = lazyregexp.New(`([\w.-]+)["']?[ \t]*[=:][ \t]*(?:"((?:[^"\\\n]|\\.)*)"|'([^'\n]*)'|([^\s"'{\[,]+))`)
 	// token matches a line that is one long random word, as in a private key.
-	token   = pattern.New(`(?m)^[ \t]*([\w+/=.-]{16,})\r?$`)
-	comment = pattern.New(`\s#.*`)
+	token   = lazyregexp.New(`(?m)^[ \t]*([\w+/=.-]{16,})\r?$`)
+	comment = lazyregexp.New(`\s#.*`)
 )
 
 // InEnvironment returns the values of the variables whose names look secret, and the passwords in any URLs.

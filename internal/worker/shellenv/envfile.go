@@ -5,21 +5,21 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/andon/andon/internal/worker/pattern"
+	"github.com/andon/andon/internal/lib/lazyregexp"
 )
 
 // maxConfigFile is more than any env file or mise config takes.
 const maxConfigFile = 1 << 20
 
 var (
-	commentLine = pattern.New(`(?m)^[ \t]*#.*$`)
+	commentLine = lazyregexp.New(`(?m)^[ \t]*#.*$`)
 	// assignment finds NAME=word, where the word may have quoted parts.
-	assignment = pattern.New(`(?:^|[\s;])(\w+)(?:[ \t]+=[ \t]*|=)((?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|[^\s;'"\\])*)`)
+	assignment = lazyregexp.New(`(?:^|[\s;])(\w+)(?:[ \t]+=[ \t]*|=)((?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|[^\s;'"\\])*)`)
 	// wholeLine finds NAME=text as dotenv libraries read it: spaces need no quotes.
-	wholeLine = pattern.New(`(?m)^[ \t]*(?:export[ \t]+)?(\w+)[ \t]*=[ \t]*(.*?)(?:[ \t]+#.*|[ \t\r]*)$`)
+	wholeLine = lazyregexp.New(`(?m)^[ \t]*(?:export[ \t]+)?(\w+)[ \t]*=[ \t]*(.*?)(?:[ \t]+#.*|[ \t\r]*)$`)
 	// wordPart finds what a shell replaces in a word: quoted text, an escaped character or a variable.
-	wordPart   = pattern.New(`'[^']*'|"(?:\\.|[^"\\])*"|\\.|\$\w+|\$\{[^}]*\}`)
-	quotedPart = pattern.New(`\\["$\\]|\$\w+|\$\{[^}]*\}`)
+	wordPart   = lazyregexp.New(`'[^']*'|"(?:\\.|[^"\\])*"|\\.|\$\w+|\$\{[^}]*\}`)
+	quotedPart = lazyregexp.New(`\\["$\\]|\$\w+|\$\{[^}]*\}`)
 )
 
 // envFiles lists a folder's .env, .env.* and .envrc.

@@ -7,12 +7,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/andon/andon/internal/worker/copylist"
-	"github.com/andon/andon/internal/worker/pattern"
+	"github.com/andon/andon/internal/lib/copylist"
+	"github.com/andon/andon/internal/lib/lazyregexp"
 )
 
 // quotedPath finds the paths in the module that setuptools writes for an editable install.
-var quotedPath = pattern.New(`'(/[^']+)'`)
+var quotedPath = lazyregexp.New(`'(/[^']+)'`)
 
 // deactivateForeign turns off a Python environment that was activated for another project.
 func (e Env) deactivateForeign(project Project) {

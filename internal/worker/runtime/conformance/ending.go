@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/internal/process"
+	"github.com/andon/andon/internal/lib/process"
 	"github.com/andon/andon/internal/worker/runtime"
 )
 

@@ -17,9 +17,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/agent"
 	"github.com/andon/andon/internal/config"
-	"github.com/andon/andon/internal/worker/agent/desk"
-	"github.com/andon/andon/internal/worker/recording"
+	"github.com/andon/andon/internal/holder/recording"
 	"github.com/andon/andon/internal/worker/runtime"
 )
 
@@ -102,7 +102,7 @@ func (f *fixture) session(id, script string) *session {
 		Env:            []string{"PATH=/usr/bin:/bin"},
 		Size:           api.Size{Cols: 80, Rows: 24},
 		RecordingLimit: 64 << 20,
-		Agent:          desk.Brief{Protocol: api.ProtocolTerminal, Plain: true, StallAfter: time.Hour},
+		Agent:          agent.Brief{Protocol: api.ProtocolTerminal, Plain: true, StallAfter: time.Hour},
 	}}
 }
 

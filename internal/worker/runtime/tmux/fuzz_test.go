@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/internal/worker/holder"
+	"github.com/andon/andon/internal/holder"
 )
 
 // asNotification spells output as tmux's control mode does.

@@ -5,7 +5,7 @@ import (
 	"errors"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/internal/worker/holder"
+	"github.com/andon/andon/internal/holder"
 	"github.com/andon/andon/internal/worker/runtime"
 )
 

@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/internal/worker/holder"
+	"github.com/andon/andon/internal/holder"
+	"github.com/andon/andon/internal/holder/host"
 	"github.com/andon/andon/internal/worker/runtime"
-	"github.com/andon/andon/internal/worker/site"
 )
 
 const (
@@ -89,7 +89,7 @@ func (r *Runtime) paste(ctx context.Context, id, text string, bracketed bool) er
 	if err != nil || text == "" {
 		return err
 	}
-	if err := site.CheckLines(text, func() (bool, error) { return s.holder.AwaitRawMode(ctx) }); err != nil {
+	if err := host.CheckLines(text, func() (bool, error) { return s.holder.AwaitRawMode(ctx) }); err != nil {
 		return err
 	}
 	err = s.run(ctx, strings.NewReader(text), nil, holder.PasteCommand("input", bracketed)...)

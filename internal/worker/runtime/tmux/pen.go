@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"strings"
 
-	"github.com/andon/andon/internal/worker/pattern"
+	"github.com/andon/andon/internal/lib/lazyregexp"
 )
 
 const (
@@ -14,9 +14,9 @@ const (
 )
 
 var (
-	penChange      = pattern.New(`\x1b\[[0-9;:]*m|[\x0e\x0f]`)
-	setsBackground = pattern.New(`^\x1b\[(4[0-8]|10[0-7])[;:m]`)
-	setsInk        = pattern.New(`^\x1b\[([39][0-9]|5[89])[;:m]|^[\x0e\x0f]`)
+	penChange      = lazyregexp.New(`\x1b\[[0-9;:]*m|[\x0e\x0f]`)
+	setsBackground = lazyregexp.New(`^\x1b\[(4[0-8]|10[0-7])[;:m]`)
+	setsInk        = lazyregexp.New(`^\x1b\[([39][0-9]|5[89])[;:m]|^[\x0e\x0f]`)
 )
 
 // pen follows the style in a capture, which carries from each line to the next.

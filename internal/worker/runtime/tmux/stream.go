@@ -9,8 +9,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/internal/worker/holder"
-	"github.com/andon/andon/internal/worker/recording"
+	"github.com/andon/andon/internal/holder"
+	"github.com/andon/andon/internal/holder/recording"
 	"github.com/andon/andon/internal/worker/runtime"
 )
 

@@ -18,9 +18,9 @@ import (
 	"time"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/internal/disk"
-	"github.com/andon/andon/internal/process"
-	"github.com/andon/andon/internal/worker/holder"
+	"github.com/andon/andon/internal/holder"
+	"github.com/andon/andon/internal/lib/disk"
+	"github.com/andon/andon/internal/lib/process"
 	"github.com/andon/andon/internal/worker/runtime"
 )
 

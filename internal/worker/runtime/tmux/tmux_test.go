@@ -7,7 +7,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/internal/worker/holder"
+	"github.com/andon/andon/internal/holder"
 	"github.com/andon/andon/internal/worker/runtime"
 	"github.com/andon/andon/internal/worker/runtime/conformance"
 	"github.com/andon/andon/internal/worker/runtime/tmux"

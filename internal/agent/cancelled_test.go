@@ -1,0 +1,49 @@
+package agent_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/agent"
+)
+
+func TestAnAgentDoesNotTakeUpCancelledWorkUntilItGetsAMessage(t *testing.T) {
+	atDesk(t, agent.Brief{Dir: t.TempDir()}, func(f *fixture) {
+		f.Ready()
+		f.send("begin", false)
+		f.follow(api.Instruction{Cancel: true})
+		f.EndTurn(api.OutcomeCancelled, "")
+
+		f.StartOwnTurn()
+		assert.Equal(f.t, []string{"begin", "cancel", "cancel"}, f.handed())
+		answer, err := f.Gate(f.t.Context(), agent.ToolUse{ToolStarted: api.ToolStarted{Kind: api.ToolEdit}, Paths: []string{"file"}})
+		require.NoError(f.t, err)
+		assert.Equal(f.t, api.Deny, answer.Decision)
+		f.EndTurn(api.OutcomeCompleted, "")
+
+		f.send("go on", false)
+		f.EndTurn(api.OutcomeCompleted, "")
+		f.StartOwnTurn()
+		f.EndTurn(api.OutcomeCompleted, "")
+		var outcomes []api.Outcome
+		for _, finished := range logged[api.TurnFinished](f) {
+			outcomes = append(outcomes, finished.Outcome)
+		}
+		assert.Equal(f.t, []api.Outcome{api.OutcomeCancelled, api.OutcomeCancelled, api.OutcomeCompleted, api.OutcomeCompleted}, outcomes)
+	})
+}
+
+func TestATurnThatOnlyWaitsForBackgroundWorkStalls(t *testing.T) {
+	atDesk(t, agent.Brief{}, func(f *fixture) {
+		f.Ready()
+		f.send("begin", false)
+		f.Pause(agent.AwaitingTasks)
+		time.Sleep(stallAfter)
+		assert.Equal(f.t, []api.Cause{api.CauseStalled}, f.alerts())
+		assert.Contains(f.t, logged[api.EscalationOpened](f)[0].Detail, "in the background")
+	})
+}

@@ -1,0 +1,112 @@
+package agent_test
+
+import (
+	"errors"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/agent"
+)
+
+func TestMessagesWaitTheirTurnAndASteerDoesNot(t *testing.T) {
+	atDesk(t, agent.Brief{Prompt: &api.Delivery{MessageID: "first", Text: "first"}}, func(f *fixture) {
+		f.send("first", false) // The core sends the prompt as a message too.
+		f.send("second", false)
+		assert.Empty(f.t, f.handed(), "before it is ready")
+
+		f.Ready()
+		assert.Equal(f.t, []string{"first"}, f.handed())
+		f.send("steer", true)
+		assert.Equal(f.t, []string{"first", "steer"}, f.handed())
+		f.EndTurn(api.OutcomeCompleted, "")
+		assert.Equal(f.t, []string{"first", "steer", "second"}, f.handed())
+		assert.Len(f.t, f.fates(), 3)
+	})
+}
+
+func TestRepeatedInstructionIsFollowedOnce(t *testing.T) {
+	atDesk(t, agent.Brief{}, func(f *fixture) {
+		f.Ready()
+		for range 2 {
+			require.NoError(f.t, f.Follow(f.t.Context(), api.Instruction{ID: 7, Deliver: &api.Delivery{MessageID: "m", Text: "m", Steer: true}}))
+		}
+		assert.Equal(f.t, []string{"m"}, f.handed())
+	})
+}
+
+func TestNoMessageGoesWhileAHumanIsAsked(t *testing.T) {
+	atDesk(t, agent.Brief{}, func(f *fixture) {
+		f.Ready()
+		id, answered := f.ask(f.t.Context(), api.Question)
+		f.send("steer", true)
+		assert.Empty(f.t, f.handed())
+
+		answer := api.Answer{Decision: api.Reply, Text: "blue"}
+		f.follow(api.Instruction{Answer: &api.AnswerTo{EscalationID: id, Answer: answer}})
+		assert.Equal(f.t, answer, <-answered)
+		assert.Equal(f.t, []string{"steer"}, f.handed())
+	})
+}
+
+func TestMessagesFateIsWhatTheDriverSays(t *testing.T) {
+	atDesk(t, agent.Brief{}, func(f *fixture) {
+		f.Ready()
+		f.refuse(errors.New("no"))
+		f.send("refused", false)
+		f.refuse(agent.ErrUncertain)
+		f.send("unheard", false)
+		f.refuse(agent.ErrNotNow)
+		f.send("early", false)
+		time.Sleep(time.Minute)
+		assert.NotContains(f.t, f.fates(), "early")
+		f.refuse(nil)
+		time.Sleep(time.Minute)
+
+		assert.Equal(f.t, map[string]api.MessageState{
+			"refused": api.MessageFailed, "unheard": api.MessageUncertain, "early": api.MessageDelivered,
+		}, f.fates())
+	})
+}
+
+func TestCancelDropsWaitingMessagesAndApprovals(t *testing.T) {
+	atDesk(t, agent.Brief{}, func(f *fixture) {
+		f.StartTurn()
+		f.send("waiting", false)
+		_, answered := f.ask(f.t.Context(), api.Approval)
+
+		f.follow(api.Instruction{Cancel: true})
+		f.EndTurn(api.OutcomeCancelled, "")
+
+		assert.Equal(f.t, api.Deny, (<-answered).Decision)
+		assert.Equal(f.t, []string{"cancel"}, f.handed())
+		assert.Equal(f.t, api.MessageFailed, f.fates()["waiting"])
+	})
+}
+
+func TestBudgetCountsEarlierRunsAndStopsTheTurn(t *testing.T) {
+	atDesk(t, agent.Brief{BudgetUSD: 3, SpentUSD: 1}, func(f *fixture) {
+		f.StartTurn()
+		f.Spend(api.Usage{CostUSD: new(1.5)})
+		assert.Empty(f.t, f.handed())
+		f.Spend(api.Usage{CostUSD: new(0.5)})
+		assert.Equal(f.t, []string{"cancel"}, f.handed())
+		f.EndTurn(api.OutcomeCancelled, "")
+
+		f.follow(api.Instruction{Configure: &api.Settings{BudgetUSD: 2}})
+		f.send("too dear", false)
+		assert.Equal(f.t, []api.Cause{api.CauseOverBudget}, f.alerts())
+
+		f.follow(api.Instruction{Configure: &api.Settings{BudgetUSD: 4}})
+		f.send("paid for", false)
+		assert.Empty(f.t, f.alerts())
+		assert.Equal(f.t, map[string]api.MessageState{"too dear": api.MessageFailed, "paid for": api.MessageDelivered}, f.fates())
+
+		f.follow(api.Instruction{Configure: &api.Settings{NoBudget: true}})
+		f.Spend(api.Usage{CostUSD: new(100.0)})
+		assert.Empty(f.t, f.alerts())
+	})
+}

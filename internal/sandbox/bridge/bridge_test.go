@@ -1,0 +1,65 @@
+package bridge
+
+import (
+	"bufio"
+	"bytes"
+	"crypto/rand"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/andon/andon/internal/holder/host"
+	"github.com/andon/andon/internal/sandbox/guest"
+)
+
+func TestAStopDoesNotWaitOutAnOutage(t *testing.T) {
+	dir, err := os.MkdirTemp("", "andon") //nolint:usetesting // t.TempDir is too long to hold a socket
+	require.NoError(t, err)
+	defer os.RemoveAll(dir)
+	stopped := make(chan struct{})
+	client := &Client{Socket: filepath.Join(dir, "box"), Stopped: stopped}
+	listener, err := net.Listen("unix", client.Socket)
+	require.NoError(t, err)
+	defer listener.Close()
+	b := &bridge{terminal: newTerminal(newReach(Folder(dir), Plan{}, nil))} // Nothing carries its link.
+	defer b.streams.Close()
+	go func() {
+		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
+			go b.converse(guest.NewStream(conn))
+		}
+	}()
+
+	failed := make(chan error)
+	go func() {
+		_, err := client.Start(host.Program{Argv: []string{"true"}})
+		failed <- err
+	}()
+	close(stopped)
+	b.tell(func(s *standing) { s.Cut = true })
+	require.ErrorIs(t, <-failed, ErrStopped)
+	assert.ErrorIs(t, client.WriteFile("settings", nil), ErrStopped)
+}
+
+func FuzzAReplayIsFoundAfterAnyOutput(f *testing.F) {
+	f.Add("", int64(0), "new")
+	f.Add("an older mark 12\r\n"+strings.Repeat("x", 110), int64(1)<<62, "\n")
+	f.Fuzz(func(t *testing.T, before string, offset int64, replay string) {
+		mark := rand.Text()
+		output := bufio.NewReaderSize(strings.NewReader(fmt.Sprintf("%s%s %d\n%s", before, mark, offset, replay)), longestMark)
+		found, err := skipToMark(output, func(line []byte) ([]byte, bool) {
+			_, rest, found := bytes.Cut(line, []byte(mark))
+			return rest, found
+		})
+		require.NoError(t, err)
+		assert.Equal(t, offset, found)
+		rest, _ := io.ReadAll(output)
+		assert.Equal(t, replay, string(rest))
+	})
+}

@@ -1,0 +1,103 @@
+package bridge
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"syscall"
+	"time"
+
+	"github.com/andon/andon/internal/holder/host"
+	"github.com/andon/andon/internal/sandbox/guest"
+)
+
+// causePatience is how long a bridge gets to say why a program's stream broke.
+const causePatience = 5 * time.Second
+
+// Start makes a program the foreground job of the sandbox's terminal.
+func (c *Client) Start(program host.Program) (<-chan host.Exit, error) {
+	_, exit, err := c.start(guest.Start{Program: program, Wiring: guest.OnTerminal}, io.Discard, io.Discard, func() {})
+	return exit, err
+}
+
+// StartJob gives a program no input. In a sandbox of its own, it writes to the console, which is the same file.
+func (c *Client) StartJob(program host.Program, output *os.File) (<-chan host.Exit, error) {
+	if c.Visitor == "" {
+		return c.Start(program)
+	}
+	_, exit, err := c.start(guest.Start{Program: program, Wiring: guest.AsJob}, output, output, func() {})
+	return exit, err
+}
+
+// StartPiped runs a program on pipes. The caller closes them.
+func (c *Client) StartPiped(program host.Program) (host.Pipes, <-chan host.Exit, error) {
+	stdout, toStdout := io.Pipe()
+	stderr, toStderr := io.Pipe()
+	stream, exit, err := c.start(guest.Start{Program: program, Wiring: guest.Piped}, toStdout, toStderr, func() {
+		toStdout.Close()
+		toStderr.Close()
+	})
+	return host.Pipes{Stdin: input{stream}, Stdout: stdout, Stderr: stderr}, exit, err
+}
+
+type input struct{ stream guest.Stream }
+
+func (i input) Write(data []byte) (int, error) {
+	return len(data), i.stream.Send(guest.Piece{Data: data})
+}
+func (i input) Close() error { return i.stream.Close() }
+
+// start calls drained once there is no more output.
+func (c *Client) start(asked guest.Start, stdout, stderr io.Writer, drained func()) (guest.Stream, <-chan host.Exit, error) {
+	stream, _, err := c.open(guest.Call{Start: &asked})
+	if err != nil {
+		return stream, nil, err
+	}
+	exit := make(chan host.Exit, 1)
+	go func() {
+		defer stream.Close()
+		exited := false
+		for {
+			var piece guest.Piece
+			switch {
+			case stream.Receive(&piece) != nil:
+				if drained(); !exited {
+					exit <- host.Exit{Lost: true, Cause: c.causeOfLoss().Error()}
+				}
+				return
+			case piece.Exit != nil && !exited:
+				exit <- c.explain(*piece.Exit)
+				exited = true
+			case piece.Stderr:
+				_, _ = stderr.Write(piece.Data) // Nobody may be reading any more.
+			default:
+				_, _ = stdout.Write(piece.Data)
+			}
+		}
+	}()
+	return stream, exit, nil
+}
+
+// explain looks for the cause of a signal, which may have been an engine's first step in ending the box.
+func (c *Client) explain(how host.Exit) host.Exit {
+	how.Cause = fmt.Sprintf("%.1000s", how.Cause)
+	if how.Code == host.SignalBase+int(syscall.SIGTERM) {
+		ctx, cancel := context.WithTimeout(context.Background(), causePatience)
+		defer cancel()
+		reply, _ := c.ask(ctx, request{Fate: true}) // With no answer, the code must do.
+		how.Cause = reply.Error
+	}
+	return how
+}
+
+func (c *Client) causeOfLoss() error {
+	ctx, cancel := context.WithTimeout(context.Background(), causePatience)
+	defer cancel()
+	err := c.follow(ctx, func(standing) bool { return false })
+	if ctx.Err() != nil {
+		err = nil
+	}
+	return cmp.Or(err, errNoBridge)
+}

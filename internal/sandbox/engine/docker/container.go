@@ -1,0 +1,59 @@
+package docker
+
+import (
+	"strings"
+
+	"github.com/moby/moby/api/types/container"
+	"github.com/moby/moby/api/types/mount"
+	"github.com/moby/moby/client"
+
+	"github.com/andon/andon/internal/sandbox/engine"
+)
+
+// container describes the box's. Unless lent is empty, that file is mounted as the guest.
+func (e Engine) container(b engine.Box, lent string) client.ContainerCreateOptions {
+	const cpuPeriod = 100_000 // microseconds
+	memory := int64(b.MemoryMiB) << 20
+	host := &container.HostConfig{
+		CapDrop:     []string{"ALL"},
+		SecurityOpt: []string{"no-new-privileges"},
+		IpcMode:     container.IPCModePrivate,
+		NetworkMode: container.NetworkMode(e.config.Network),
+		Runtime:     e.config.Runtime,
+		Init:        new(false), // the guest is one
+		// We attach, and record the output ourselves. Podman has no log driver that keeps it byte for byte.
+		LogConfig: container.LogConfig{Type: "none"},
+		Resources: container.Resources{
+			Memory: memory, MemorySwap: memory,
+			// Unlike NanoCPUs, a quota may be more than the machine has.
+			CPUPeriod: cpuPeriod, CPUQuota: int64(b.CPUs * cpuPeriod),
+			PidsLimit: new(int64(b.Processes)),
+		},
+	}
+	if b.Offline {
+		host.NetworkMode = "none"
+	}
+	if lent != "" {
+		host.Mounts = []mount.Mount{{Type: mount.TypeBind, Source: lent, Target: engine.GuestFile, ReadOnly: true}}
+	}
+	for _, named := range e.config.Mounts {
+		kind := mount.TypeVolume
+		if strings.HasPrefix(named.Source, "/") {
+			kind = mount.TypeBind
+		}
+		host.Mounts = append(host.Mounts, mount.Mount{Type: kind, Source: named.Source, Target: named.Target, ReadOnly: !named.Writable})
+	}
+	return client.ContainerCreateOptions{
+		Name:       b.Name,
+		HostConfig: host,
+		Config: &container.Config{
+			Image:       b.Image,
+			Entrypoint:  []string{b.Program(), engine.GuestArgument},
+			User:        e.config.User,
+			Tty:         b.TTY,
+			OpenStdin:   b.TTY,
+			Healthcheck: &container.HealthConfig{Test: []string{"NONE"}},
+			Labels:      map[string]string{ownerLabel: b.Owner, "andon.id": b.ID, "andon.tenant": b.Tenant},
+		},
+	}
+}

@@ -1,0 +1,158 @@
+// Package docker makes each sandbox a container, through the Engine API.
+package docker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/containerd/errdefs"
+	"github.com/moby/moby/api/types/container"
+	"github.com/moby/moby/client"
+
+	"github.com/andon/andon/internal/config"
+	"github.com/andon/andon/internal/sandbox/engine"
+)
+
+const (
+	ownerLabel = "andon.owner"
+
+	// answerLimit bounds a call that an engine in good health answers at once.
+	answerLimit = 30 * time.Second
+	// workLimit bounds the making or removal of a container, which may have very many files.
+	workLimit = 3 * time.Minute
+)
+
+var errForeign = fmt.Errorf("%w, and another's container has its name", engine.ErrGone)
+
+var errWindows = errors.New("the Docker engine runs Windows containers\nswitch it to Linux containers")
+
+type Engine struct{ config config.Docker }
+
+// New makes the engine. It does no I/O.
+func New(runtimes config.Runtimes) engine.Engine { return Engine{runtimes.Docker} }
+
+func (e Engine) Settings() config.Sandbox { return e.config.Sandbox }
+
+func (e Engine) Probe(ctx context.Context) error {
+	return e.call(ctx, answerLimit, func(ctx context.Context, docker *client.Client) error {
+		answer, err := docker.Ping(ctx, client.PingOptions{NegotiateAPIVersion: true})
+		if err == nil && answer.OSType == "windows" {
+			return errWindows
+		}
+		return err
+	})
+}
+
+func (e Engine) Signal(ctx context.Context, b engine.Box, name string) error {
+	return e.callOn(ctx, b, answerLimit, func(ctx context.Context, docker *client.Client, found container.InspectResponse) error {
+		_, err := docker.ContainerKill(ctx, found.ID, client.ContainerKillOptions{Signal: name})
+		return err
+	})
+}
+
+func (e Engine) Fate(ctx context.Context, b engine.Box) (fate string, err error) {
+	err = e.callOn(ctx, b, answerLimit, func(_ context.Context, _ *client.Client, found container.InspectResponse) error {
+		fate = fateOf(found.State, b)
+		return nil
+	})
+	return fate, err
+}
+
+func fateOf(state *container.State, b engine.Box) string {
+	const killed = 128 + 9
+	switch {
+	case state.Running:
+		return ""
+	case state.OOMKilled:
+		return fmt.Sprintf("the container ran out of memory at %d MiB, and was killed\nraise memory_mib under [runtimes.docker]", b.MemoryMiB)
+	case state.Error != "":
+		return "the container could not run: " + state.Error
+	case state.Status == container.StateCreated:
+		return "the container has not started"
+	case state.ExitCode == killed:
+		return "the container was killed"
+	}
+	return fmt.Sprintf("the container stopped, with code %d", state.ExitCode)
+}
+
+func (e Engine) Remove(ctx context.Context, b engine.Box) error {
+	b.AwaitMaking(ctx, func() bool {
+		_, err := e.Fate(ctx, b)
+		return errors.Is(err, engine.ErrGone) && !errors.Is(err, errForeign)
+	})
+	return e.remove(ctx, b)
+}
+
+func (e Engine) remove(ctx context.Context, b engine.Box) error {
+	err := e.callOn(ctx, b, workLimit, func(ctx context.Context, docker *client.Client, found container.InspectResponse) error {
+		// The volumes are those that the image asked for. Named ones stay.
+		_, err := docker.ContainerRemove(ctx, found.ID, client.ContainerRemoveOptions{Force: true, RemoveVolumes: true})
+		if !errdefs.IsConflict(err) {
+			return err
+		}
+		// Another removal is under way.
+		wait := docker.ContainerWait(ctx, found.ID, client.ContainerWaitOptions{Condition: container.WaitConditionRemoved})
+		select {
+		case err := <-wait.Error:
+			return err
+		case result := <-wait.Result:
+			if result.Error != nil {
+				return errors.New(result.Error.Message)
+			}
+			return nil
+		}
+	})
+	switch {
+	case errors.Is(err, errForeign):
+		return nil
+	case err == nil, errors.Is(err, engine.ErrGone), errdefs.IsNotFound(err):
+		return b.Forget()
+	}
+	return err
+}
+
+// call lends a client for a while. A stream that it opens outlasts both.
+func (e Engine) call(ctx context.Context, limit time.Duration, use func(context.Context, *client.Client) error) error {
+	docker, err := e.connect()
+	if err != nil {
+		return err
+	}
+	defer docker.Close()
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	return explain(docker, use(ctx, docker))
+}
+
+// callOn is call, for the box's container.
+func (e Engine) callOn(ctx context.Context, b engine.Box, limit time.Duration, use func(context.Context, *client.Client, container.InspectResponse) error) error {
+	if err := b.Recall(&e.config.Host); err != nil {
+		return err
+	}
+	return e.call(ctx, limit, func(ctx context.Context, docker *client.Client) error {
+		found, err := find(ctx, docker, b)
+		if err != nil {
+			return err
+		}
+		return use(ctx, docker, found)
+	})
+}
+
+// find gives the box's container. Callers go on with its id, which no other can take over as it could the name.
+func find(ctx context.Context, docker *client.Client, b engine.Box) (container.InspectResponse, error) {
+	answer, err := docker.ContainerInspect(ctx, b.Name, client.ContainerInspectOptions{})
+	found := answer.Container
+	switch {
+	case errdefs.IsNotFound(err):
+		return found, engine.ErrGone
+	case err != nil:
+		return found, err
+	case found.Config == nil || found.State == nil:
+		return found, fmt.Errorf("the engine's account of %s is incomplete", b.Name)
+	}
+	if owner, labelled := found.Config.Labels[ownerLabel]; !labelled || owner != b.Owner {
+		return found, errForeign
+	}
+	return found, nil
+}

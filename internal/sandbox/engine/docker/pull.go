@@ -1,0 +1,90 @@
+package docker
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/moby/moby/api/types/jsonstream"
+	"github.com/moby/moby/client"
+
+	"github.com/andon/andon/internal/sandbox/engine"
+)
+
+// tellEvery keeps a long pull from filling the screen.
+const tellEvery = 2 * time.Second
+
+func pull(ctx context.Context, docker *client.Client, image string, patience *engine.Patience) error {
+	patience.Tell("Pulling " + image)
+	if err := followPull(ctx, docker, image, patience); err != nil {
+		return fmt.Errorf("can't pull the image %s: %w\ncheck its name, build it, or run `docker login` if it is private", image, err)
+	}
+	patience.Tell("Pulled " + image)
+	return nil
+}
+
+func followPull(ctx context.Context, docker *client.Client, image string, patience *engine.Patience) error {
+	login, err := loginFor(ctx, image)
+	if err != nil {
+		return err
+	}
+	answer, err := docker.ImagePull(ctx, image, client.ImagePullOptions{RegistryAuth: login})
+	if err != nil {
+		return err
+	}
+	var told time.Time
+	progress := layers{}
+	for message, err := range answer.JSONMessages(ctx) {
+		switch {
+		case err != nil:
+			return err
+		case message.Error != nil:
+			return message.Error
+		case !progress.advance(message):
+			continue
+		}
+		patience.Renew()
+		if summary := progress.String(); summary != "" && time.Since(told) >= tellEvery {
+			patience.Tell("Pulling " + image + ": " + summary)
+			told = time.Now()
+		}
+	}
+	return nil
+}
+
+// layers is how far a pull has come, by each layer's id.
+type layers map[string]layer
+
+type layer struct{ size, fetched, unpacked int64 }
+
+// advance reports whether a message tells of progress, which one about a retry does not.
+func (l layers) advance(message jsonstream.Message) bool {
+	before := l[message.ID]
+	now := before
+	switch count := message.Progress; {
+	case message.Status == "Downloading" && count != nil:
+		now.size, now.fetched = max(count.Total, count.Current), max(now.fetched, count.Current)
+	case message.Status == "Extracting" && count != nil:
+		now.fetched, now.unpacked = now.size, count.Current
+	case message.Status == "Download complete":
+		now.fetched = now.size
+	}
+	l[message.ID] = now
+	return now != before
+}
+
+func (l layers) String() string {
+	var size, fetched int64
+	for _, one := range l {
+		size += one.size
+		fetched += one.fetched
+	}
+	switch size {
+	case 0:
+		return ""
+	case fetched:
+		return humanize.Bytes(uint64(size)) + ", unpacking"
+	}
+	return humanize.Bytes(uint64(fetched)) + " of " + humanize.Bytes(uint64(size))
+}

@@ -1,0 +1,76 @@
+package kubernetes
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+
+	networkingv1 "k8s.io/api/networking/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/client-go/rest"
+
+	"github.com/andon/andon/internal/sandbox/engine"
+)
+
+func (c cluster) policies(method string) *rest.Request {
+	return c.rest.Verb(method).AbsPath("/apis/networking.k8s.io/v1").Namespace(c.Namespace).Resource("networkpolicies")
+}
+
+// checkFence refuses an offline pod that might be online after all.
+func (e Engine) checkFence(ctx context.Context, c cluster, b engine.Box) error {
+	if !e.config.EnforcesNetworkPolicy {
+		return errors.New("a pod is offline only if the cluster enforces a NetworkPolicy, and no API says whether it does\n" +
+			"if yours does, set enforces_network_policy = true under [runtimes.kubernetes]")
+	}
+	var list networkingv1.NetworkPolicyList
+	if err := send(ctx, c.policies(http.MethodGet), nil, &list); err != nil {
+		return err
+	}
+	for _, policy := range list.Items {
+		if policy.Name == b.Name && policy.Labels[ownerLabel] != b.Owner {
+			return fmt.Errorf("a NetworkPolicy named %s exists in %s, and is not ours\nremove it", b.Name, c.Namespace)
+		}
+		// Policies add up: what one allows, no other can forbid.
+		selector, err := metav1.LabelSelectorAsSelector(&policy.Spec.PodSelector)
+		if len(policy.Spec.Egress)+len(policy.Spec.Ingress) > 0 && (err != nil || selector.Matches(labels.Set(metadata(b).Labels))) {
+			return fmt.Errorf("the pod can't be offline, because the NetworkPolicy %s in %s would let traffic through\n"+
+				"keep that policy from selecting pods with the label %s", policy.Name, c.Namespace, boxLabel)
+		}
+	}
+	return nil
+}
+
+// fence makes the policy that cuts an offline box's pod off. Attach and exec don't cross the pod's network.
+func (c cluster) fence(ctx context.Context, b engine.Box) error {
+	if !b.Offline {
+		return nil
+	}
+	policy := networkingv1.NetworkPolicy{ObjectMeta: metadata(b), Spec: networkingv1.NetworkPolicySpec{
+		PodSelector: metav1.LabelSelector{MatchLabels: map[string]string{ownerLabel: b.Owner, boxLabel: b.Name}},
+		PolicyTypes: []networkingv1.PolicyType{networkingv1.PolicyTypeIngress, networkingv1.PolicyTypeEgress},
+	}}
+	if err := send(ctx, c.policies(http.MethodPost), policy, nil); !apierrors.IsAlreadyExists(err) {
+		return err
+	}
+	return nil
+}
+
+func (c cluster) removeFence(ctx context.Context, b engine.Box) error {
+	if !b.Offline {
+		return nil
+	}
+	var list networkingv1.NetworkPolicyList
+	ours := labels.Set{ownerLabel: b.Owner, boxLabel: b.Name}
+	if err := send(ctx, c.policies(http.MethodGet).Param("labelSelector", ours.String()), nil, &list); err != nil {
+		return err
+	}
+	for _, policy := range list.Items {
+		if err := send(ctx, c.policies(http.MethodDelete).Name(policy.Name), nil, nil); err != nil && !apierrors.IsNotFound(err) {
+			return err
+		}
+	}
+	return nil
+}

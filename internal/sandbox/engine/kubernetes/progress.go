@@ -1,0 +1,86 @@
+package kubernetes
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/andon/andon/internal/sandbox/engine"
+)
+
+const (
+	// quietFor is how long a step may take before it is worth a line.
+	quietFor = 2 * time.Second
+	// pullLimits is how many start limits a pull gets on top, since the kubelet says nothing until it is done.
+	pullLimits = 4
+)
+
+// besideThePoint are warnings that don't hold up a pod which has a node.
+var besideThePoint = []string{"FailedScheduling", "MissingClusterDNS", "DNSConfigForming"}
+
+// teller says what a pod is waiting for.
+type teller struct {
+	patience *engine.Patience
+	limit    time.Duration
+
+	scheduled bool
+	pulling   time.Time // since when
+	pulled    bool
+}
+
+func (t *teller) tell(pod *corev1.Pod, events []corev1.Event, waited time.Duration) {
+	if scheduling := conditionOf(pod, corev1.PodScheduled); scheduling.Status == corev1.ConditionFalse {
+		// It is not hopeless: the cluster may grow, or another pod may end.
+		t.patience.Tell("The pod can't be scheduled: " + scheduling.Message)
+		return
+	}
+	if pod.Spec.NodeName != "" && !t.scheduled {
+		t.scheduled = true
+		t.patience.Renew()
+	}
+	if waited >= quietFor {
+		t.tellOf(events, statusOf(pod).Image)
+	}
+}
+
+func (t *teller) tellOf(events []corev1.Event, image string) {
+	switch {
+	case hasEvent(events, "Pulling") && !hasEvent(events, "Pulled"):
+		if t.pulling.IsZero() {
+			t.pulling = time.Now()
+		}
+		line, taken := "Pulling "+image, time.Since(t.pulling)
+		if roughly := taken.Truncate(10 * time.Second); roughly > 0 {
+			line = fmt.Sprintf("%s, for %s now", line, roughly)
+		}
+		t.patience.Tell(line)
+		if taken < pullLimits*t.limit {
+			t.patience.Renew()
+		}
+	case !t.pulling.IsZero() && !t.pulled:
+		t.pulled = true
+		t.patience.Tell("Pulled " + image)
+		t.patience.Renew()
+	default:
+		for _, event := range slices.Backward(events) {
+			if event.Type == corev1.EventTypeWarning && !slices.Contains(besideThePoint, event.Reason) {
+				t.patience.Tell("The pod is waiting: " + event.Message)
+				return
+			}
+		}
+	}
+}
+
+func hasEvent(events []corev1.Event, reason string) bool {
+	return slices.ContainsFunc(events, func(event corev1.Event) bool { return event.Reason == reason })
+}
+
+// events gives those of a pod, oldest first. We can do without any that we may not read.
+func (c cluster) events(ctx context.Context, pod *corev1.Pod) []corev1.Event {
+	var list corev1.EventList
+	_ = send(ctx, c.rest.Get().Namespace(c.Namespace).Resource("events").Param("fieldSelector", "involvedObject.uid="+string(pod.UID)), nil, &list)
+	return list.Items
+}

@@ -1,0 +1,96 @@
+package kubernetes
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/andon/andon/internal/sandbox/engine"
+)
+
+const (
+	// forceAfter is how long a node gets to say that a pod has gone. A dead one never does.
+	forceAfter  = 45 * time.Second
+	hurryLimit  = 10 * time.Second
+	removeLimit = forceAfter + answerLimit
+)
+
+func (e Engine) Remove(ctx context.Context, b engine.Box) error {
+	b.AwaitMaking(ctx, func() bool {
+		_, err := e.Fate(ctx, b)
+		return isGone(err) && !errors.Is(err, errForeign)
+	})
+	return remove(ctx, b)
+}
+
+func remove(ctx context.Context, b engine.Box) error {
+	c, err := recall(b)
+	if isGone(err) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, removeLimit)
+	defer cancel()
+	pod, err := c.find(ctx, b)
+	if errors.Is(err, errForeign) {
+		return c.explain(c.removeFence(ctx, b))
+	}
+	if err == nil {
+		err = c.removePod(ctx, b, pod)
+	}
+	if err == nil || isGone(err) {
+		err = c.removeFence(ctx, b)
+	}
+	if err != nil {
+		return c.explain(err)
+	}
+	return b.Forget()
+}
+
+// removePod returns once the pod has gone. Each request names its uid, so none can hit a later pod of that name.
+func (c cluster) removePod(ctx context.Context, b engine.Box, pod *corev1.Pod) error {
+	// The work is out by now, so it needs no grace. But with none, the API would not wait for the node.
+	options := metav1.DeleteOptions{GracePeriodSeconds: new(int64(1)), Preconditions: &metav1.Preconditions{UID: &pod.UID}}
+	eviction := policyv1.Eviction{
+		TypeMeta:   metav1.TypeMeta{APIVersion: "policy/v1", Kind: "Eviction"},
+		ObjectMeta: metav1.ObjectMeta{Name: b.Name}, DeleteOptions: &options,
+	}
+	// A disruption budget may refuse, though it is not meant to keep a session from ending.
+	if err := send(ctx, c.pods(http.MethodPost).Name(b.Name).SubResource("eviction").MaxRetries(0), eviction, nil); err != nil {
+		if err := c.deletePod(ctx, b, options); err != nil {
+			return err
+		}
+	}
+	if pod.DeletionTimestamp != nil {
+		// A kubelet does not shorten a grace that has begun, and no process can kill the first of its container.
+		hurry, cancel := context.WithTimeout(ctx, hurryLimit)
+		_ = c.signal(hurry, b, "SIGABRT") // At worst we wait.
+		cancel()
+	}
+	return poll(ctx, func(waited time.Duration) (bool, error) {
+		switch now, err := c.find(ctx, b); {
+		case isGone(err), err == nil && now.UID != pod.UID:
+			return true, nil
+		case err != nil, waited < forceAfter:
+			return false, err
+		}
+		options.GracePeriodSeconds = new(int64(0))
+		return true, c.deletePod(ctx, b, options)
+	})
+}
+
+func (c cluster) deletePod(ctx context.Context, b engine.Box, options metav1.DeleteOptions) error {
+	err := send(ctx, c.pods(http.MethodDelete).Name(b.Name), options, nil)
+	if isMissing(err, "pods") || apierrors.IsConflict(err) {
+		return nil
+	}
+	return err
+}

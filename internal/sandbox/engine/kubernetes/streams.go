@@ -1,0 +1,116 @@
+package kubernetes
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"strconv"
+	"sync"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/tools/remotecommand"
+	"k8s.io/streaming/pkg/httpstream"
+
+	"github.com/andon/andon/internal/sandbox/engine"
+)
+
+// stream attaches to a box's container or, given a command, runs that in it. It returns when that ends.
+// Clusters before 1.30, and some proxies, take SPDY and not WebSockets.
+func (c cluster) stream(ctx context.Context, b engine.Box, command []string, options remotecommand.StreamOptions) error {
+	action := "exec"
+	if command == nil {
+		action = "attach"
+	}
+	request := c.pods(http.MethodPost).Name(b.Name).SubResource(action).Param("container", containerName).
+		Param("stdin", strconv.FormatBool(options.Stdin != nil)).Param("stdout", strconv.FormatBool(options.Stdout != nil)).
+		Param("stderr", strconv.FormatBool(options.Stderr != nil)).Param("tty", strconv.FormatBool(options.Tty))
+	for _, word := range command {
+		request.Param("command", word)
+	}
+	webSocket, err := remotecommand.NewWebSocketExecutor(c.config, http.MethodGet, request.URL().String())
+	if err != nil {
+		return err
+	}
+	err = webSocket.StreamWithContext(ctx, options)
+	if !httpstream.IsUpgradeFailure(err) && !httpstream.IsHTTPSProxyError(err) {
+		return err
+	}
+	spdy, err := remotecommand.NewSPDYExecutor(c.config, http.MethodPost, request.URL())
+	if err != nil {
+		return err
+	}
+	return spdy.StreamWithContext(ctx, options)
+}
+
+// exec is stream for a command, whose complaint becomes the error if it fails.
+func (c cluster) exec(ctx context.Context, b engine.Box, command []string, input io.Reader, output io.Writer) error {
+	var complaint engine.Complaint
+	err := c.stream(ctx, b, command, remotecommand.StreamOptions{Stdin: input, Stdout: output, Stderr: &complaint})
+	if err == nil || ctx.Err() != nil {
+		return err
+	}
+	return complaint.Or(err)
+}
+
+func (e Engine) Dial(ctx context.Context, b engine.Box) (stream io.ReadWriteCloser, err error) {
+	err = callOn(ctx, b, func(ctx context.Context, c cluster, _ *corev1.Pod) error {
+		stream, err = open(ctx, func(ctx context.Context, input io.Reader, output io.Writer) error {
+			return c.exec(ctx, b, []string{b.Program(), engine.DialArgument}, input, output)
+		})
+		return err
+	})
+	return stream, err
+}
+
+// duplex is our end of a stream that client-go carries.
+type duplex struct {
+	output *io.PipeReader
+	input  *io.PipeWriter
+	cancel context.CancelFunc
+}
+
+// open runs carry until the result is closed, and returns once it has connected.
+func open(ctx context.Context, carry func(ctx context.Context, input io.Reader, output io.Writer) error) (io.ReadWriteCloser, error) {
+	lasting, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	theirInput, input := io.Pipe()
+	output, theirOutput := io.Pipe()
+	stream := duplex{output, input, cancel}
+
+	connected, ended := make(chan struct{}), make(chan error, 1)
+	go func() {
+		defer cancel()
+		// The first read of its input is client-go's only sign of having connected.
+		err := carry(lasting, announcing{theirInput, sync.OnceFunc(func() { close(connected) })}, theirOutput)
+		theirInput.CloseWithError(err)
+		theirOutput.CloseWithError(err)
+		ended <- err
+	}()
+	select {
+	case <-connected:
+		return stream, nil
+	case err := <-ended:
+		return stream, err
+	case <-ctx.Done():
+		return nil, errors.Join(ctx.Err(), stream.Close())
+	}
+}
+
+func (d duplex) Read(p []byte) (int, error)  { return d.output.Read(p) }
+func (d duplex) Write(p []byte) (int, error) { return d.input.Write(p) }
+
+func (d duplex) Close() error {
+	d.cancel()
+	return errors.Join(d.input.Close(), d.output.Close())
+}
+
+// announcing calls a function before each read.
+type announcing struct {
+	reader   io.Reader
+	announce func()
+}
+
+func (a announcing) Read(p []byte) (int, error) {
+	a.announce()
+	return a.reader.Read(p)
+}

@@ -1,0 +1,126 @@
+package microvm
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"os"
+	"path/filepath"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/andon/andon/internal/config"
+	"github.com/andon/andon/internal/holder"
+	"github.com/andon/andon/internal/lib/process"
+	"github.com/andon/andon/internal/sandbox"
+	"github.com/andon/andon/internal/sandbox/engine"
+)
+
+// patience is how long one test may take. Only a broken one takes that long.
+const patience = 5 * time.Minute
+
+// sharedCache lasts through all tests.
+var sharedCache string
+
+func TestMain(m *testing.M) {
+	relayVsockIfInit()
+	RunIfInit()
+	runStandInIfAsked()
+	holder.RunIfAsked()
+	sandbox.RunIfAsked(map[string]sandbox.Maker{"microvm": New})
+	kvmDevice = os.DevNull // Only stand-ins are asked for KVM.
+	var err error
+	if sharedCache, err = os.MkdirTemp("", "andon"); err != nil {
+		log.Fatal(err)
+	}
+	defer os.RemoveAll(sharedCache)
+	m.Run()
+}
+
+// fixture is one box, which a test can change before it starts.
+type fixture struct {
+	Engine
+	engine.Box
+	t     *testing.T
+	ctx   context.Context
+	dir   string
+	steps []string
+}
+
+// newFixture has an image that only a stand-in can boot.
+func newFixture(t *testing.T) *fixture {
+	t.Helper()
+	dir, err := os.MkdirTemp("", "andon, ") //nolint:usetesting // t.TempDir is too long to hold a socket
+	require.NoError(t, err)
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	f := &fixture{t: t, ctx: ctx, dir: dir}
+	f.settings = config.MicroVM{Hypervisor: config.QEMU, Accelerator: config.TCG, DiskGiB: 1}
+	f.Box = engine.Box{
+		Name: "test", TTY: true, Folder: dir + "/box", Cache: dir + "/cache", Socket: dir + "/s",
+		Sandbox: config.Sandbox{Image: dir, Offline: true, MemoryMiB: 256, CPUs: 1, Processes: 64, StartLimitSeconds: int(patience.Seconds())},
+	}
+	for _, name := range []string{"vmlinux", "initrd", "root.ext4"} {
+		f.write(name, "not one")
+	}
+	t.Cleanup(func() {
+		cancel()
+		assert.NoError(t, f.Remove(context.Background(), f.Box))
+		assert.NoError(t, os.RemoveAll(dir))
+	})
+	return f
+}
+
+func (f *fixture) write(name, text string) string {
+	path := filepath.Join(f.dir, name)
+	// A file that another test's child has inherited open for writing can't be run.
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	require.NoError(f.t, os.WriteFile(path, []byte(text), 0o700))
+	return path
+}
+
+// scriptQEMU puts a shell script in QEMU's place. Its function boot stands in for a machine that comes up.
+func (f *fixture) scriptQEMU(script string) {
+	f.settings.QEMU = f.write("qemu", fmt.Sprintf("#!/bin/sh\nboot() { printf '%s'; exec cat; }\n%s\n", waitingText+readyText, script))
+}
+
+func (f *fixture) start() error {
+	return f.Start(f.ctx, f.Box, func(step string) { f.steps = append(f.steps, step) })
+}
+
+func (f *fixture) fate() string {
+	f.t.Helper()
+	fate, err := f.Fate(f.ctx, f.Box)
+	require.NoError(f.t, err)
+	return fate
+}
+
+func (f *fixture) processes() []int { return process.Marked(f.Folder) }
+
+func (f *fixture) await(what string, condition func() bool) {
+	f.t.Helper()
+	for !condition() {
+		require.NoError(f.t, pause(f.ctx), "gave up waiting for %s", what)
+	}
+}
+
+// kill ends the hypervisor with no warning.
+func (f *fixture) kill() {
+	f.await("the hypervisor to die", func() bool {
+		for _, pid := range f.processes() {
+			_ = syscall.Kill(pid, syscall.SIGKILL) // It may have gone by now.
+		}
+		return f.fate() != ""
+	})
+}
+
+func (f *fixture) assertNothingRuns() {
+	f.t.Helper()
+	assert.Empty(f.t, f.processes())
+	sockets, _ := filepath.Glob(f.Socket + ".*")
+	assert.Empty(f.t, sockets)
+}

@@ -1,0 +1,108 @@
+// Package microvm makes boxes that are virtual machines, with Firecracker or QEMU.
+//
+// A machine is a hypervisor process and a folder. Its serial console is the process's input and
+// output, on two FIFOs there. Inside, RunIfInit makes the system ready and becomes the guest.
+package microvm
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime"
+
+	"github.com/andon/andon/internal/config"
+	"github.com/andon/andon/internal/sandbox/engine"
+)
+
+type Engine struct{ settings config.MicroVM }
+
+// New makes the engine. It does no I/O.
+func New(settings config.Runtimes) engine.Engine { return Engine{settings.MicroVM} }
+
+func (e Engine) Settings() config.Sandbox { return e.settings.Sandbox }
+
+func (e Engine) Check() error {
+	if runtime.GOOS != "linux" || runtime.GOARCH != "amd64" {
+		return errors.New("virtual machines need Linux on x86-64\nuse another runtime, or a worker on such a machine")
+	}
+	if _, err := e.hypervisors(true); err != nil {
+		return err
+	}
+	if e.settings.Image == "" {
+		return errors.New("no guest image is set\nmake one with deploy/guest-image, and name it as image under [runtimes.microvm]")
+	}
+	_, err := findMke2fs()
+	return err
+}
+
+func (e Engine) Probe(ctx context.Context) error {
+	if err := e.Check(); err != nil {
+		return err
+	}
+	hypervisors, err := e.hypervisors(e.settings.Offline)
+	if err != nil {
+		return err
+	}
+	last := hypervisors[len(hypervisors)-1]
+	if last.needsKVM() {
+		if err := checkKVM(); err != nil {
+			return err
+		}
+	}
+	if err := last.checkProgram(ctx); err != nil {
+		return err
+	}
+	return image(e.settings.Image).check()
+}
+
+func (e Engine) Console(_ context.Context, b engine.Box) (engine.Console, error) {
+	m := machine{b}
+	if err := m.checkUp(); err != nil {
+		return nil, err
+	}
+	return m.openConsole()
+}
+
+func (e Engine) Dial(ctx context.Context, b engine.Box) (io.ReadWriteCloser, error) {
+	m := machine{b}
+	if err := m.checkUp(); err != nil {
+		return nil, err
+	}
+	// The config may have changed since the boot, so the sockets say which hypervisor this is.
+	if exists(m.Socket + vsockSocket) {
+		return dial(ctx, m.Socket+vsockSocket, connectVsock)
+	}
+	return dial(ctx, m.Socket+portSocket, connectLine)
+}
+
+func (Engine) Signal(context.Context, engine.Box, string) error { return errors.ErrUnsupported }
+
+func (Engine) Fate(_ context.Context, b engine.Box) (string, error) {
+	err := machine{b}.checkUp()
+	if err == nil || errors.Is(err, engine.ErrGone) {
+		return "", err
+	}
+	return err.Error(), nil
+}
+
+func (Engine) Remove(ctx context.Context, b engine.Box) error {
+	m := machine{b}
+	// This also cuts short a boot, which holds the lock.
+	if err := m.stop(ctx); err != nil || !exists(m.Folder) {
+		return err
+	}
+	unlock, err := m.lock(ctx)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	if err := m.stop(ctx); err != nil {
+		return err
+	}
+	if err := os.RemoveAll(m.file("")); err != nil {
+		return fmt.Errorf("can't remove the virtual machine's files: %w", err)
+	}
+	return nil
+}

@@ -1,0 +1,59 @@
+package filesync
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+)
+
+// followExclusions makes the sandbox ignore what Andon makes git ignore in the worktree. It must come
+// before the files are exchanged: after a rewind, only the sandbox's old rules tell what was ignored there.
+func (h *history) followExclusions(marked bool) error {
+	if h.Trial {
+		return nil
+	}
+	if h.twin.RewindChangedRules() {
+		var ignored []string
+		var err error
+		if marked {
+			if ignored, err = h.ignoredInside(); err != nil {
+				return err
+			}
+		}
+		if err := h.twin.KeepIgnored(h.ctx, ignored); err != nil {
+			return err
+		}
+	}
+	exclusions := h.twin.Exclusions()
+	if exclusions == h.Exclusions {
+		return nil
+	}
+	rules, err := h.twin.ExcludeRules(h.ctx)
+	if err != nil {
+		return err
+	}
+	err = h.parcel(func(dir string) error {
+		return cmp.Or(os.Mkdir(filepath.Join(dir, "info"), 0o700), os.WriteFile(filepath.Join(dir, "info/exclude"), []byte(rules), 0o600))
+	})
+	if err == nil {
+		h.Exclude, h.Exclusions, h.dirty = rules, exclusions, true
+	}
+	return err
+}
+
+// ignoredInside lists what the sandbox ignores. A name that may be a folder's ends in a slash.
+func (h *history) ignoredInside() (names []string, _ error) {
+	small, large, err := h.guest.keepsakes(h.scope())
+	for _, files := range []table{small, large} {
+		for name, e := range files {
+			switch {
+			case !isSafe(name):
+			case e.kind() == kindFolder, e.kind() == kindStuck:
+				names = append(names, name+"/")
+			default:
+				names = append(names, name)
+			}
+		}
+	}
+	return names, err
+}

@@ -1,0 +1,60 @@
+package filesync
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/andon/andon/api"
+)
+
+func TestWhatWasIgnoredInTheSandboxStaysOutOfTheWorkAfterARewind(t *testing.T) {
+	f := newSession(t, "")
+	save := func() api.Saved {
+		f.sync(Work)
+		saved, err := f.plan.Checkout.Save(t.Context())
+		require.NoError(t, err)
+		return saved
+	}
+	rewind := func(to api.Saved) (undo api.Saved) {
+		undo = save()
+		_, err := f.plan.Checkout.Rewind(t.Context(), undo, to)
+		require.NoError(t, err)
+		f.sync(Work)
+		f.sync(Work)
+		return undo
+	}
+	f.inside("echo one >one")
+	first := save()
+	f.inside(`printf 'local.conf\ndeps/\n' >>.gitignore; echo private >local.conf; mkdir deps; echo installed >deps/a`)
+
+	undo := rewind(first)
+	assert.Equal(t, "?? one", f.outside("git status -s"))
+	assert.Equal(t, "?? one\nprivate", f.inside("git status -s; cat local.conf"))
+
+	rewind(undo)
+	assert.Equal(t, " M .gitignore\n?? one", f.inside("git status -s"))
+	rewind(first)
+	f.inside("git add -A; git commit -qm all")
+	f.sync(Last)
+	assert.Equal(t, "one\nprivate", f.outside("git status -s; git show --format= --name-only; cat local.conf"))
+}
+
+func TestWhatASetupMadeInTheSandboxIsNotWork(t *testing.T) {
+	f := newSession(t, "")
+	require.NoError(t, f.plan.Checkout.BeginSetup(t.Context()))
+	f.inside("echo made >generated; echo locked >>a.txt")
+	f.sync(Work)
+	_, err := f.plan.Checkout.EndSetup(t.Context(), time.Now())
+	require.NoError(t, err)
+
+	f.inside("echo work >work")
+	f.sync(Work)
+
+	changes, err := f.plan.Checkout.Changes(t.Context())
+	require.NoError(t, err)
+	assert.Equal(t, 1, changes.Files)
+	assert.Equal(t, "work", f.inside("git ls-files --others --exclude-standard"))
+}

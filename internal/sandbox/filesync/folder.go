@@ -1,0 +1,199 @@
+package filesync
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// settleTime is longer than any file system's tick. A file that changed more
+// lately could change again and keep its stamp, so its sum is not remembered.
+const settleTime = 2 * time.Second
+
+// stamp changes whenever a settled file does. It means nothing on the other side, whose clock is another.
+type stamp struct {
+	Inode                  uint64
+	Size, Written, Changed int64
+}
+
+type memo struct {
+	Stamp stamp
+	Sum   string
+}
+
+// memos spare unchanged files a reading.
+type memos map[string]memo
+
+// folder is one side's files. It follows no link, and knows a file only by its
+// exact name, even where the file system ignores case.
+type folder struct {
+	ctx     context.Context
+	root    *os.Root
+	staging string // a path on the same file system, for a file until it is whole
+
+	known, learned memos           // known is never written
+	real           map[string]bool // the folders that were found to be ones
+
+	setAsides, parentsMade int // counts of what was done beside the changes
+}
+
+func openFolder(ctx context.Context, dir, staging string, known memos) (*folder, error) {
+	root, err := os.OpenRoot(dir)
+	return &folder{ctx: ctx, root: root, staging: staging, known: known, learned: make(memos, len(known)), real: map[string]bool{".": true}}, err
+}
+
+func (f *folder) close() { _ = f.root.Close() }
+
+// list opens a real folder, and gives its names in order.
+func (f *folder) list(name string) (*os.File, []string, error) {
+	dir, err := f.root.OpenFile(name, os.O_RDONLY|unix.O_DIRECTORY, 0)
+	if err != nil {
+		return nil, nil, err
+	}
+	names, err := dir.Readdirnames(-1)
+	if err != nil {
+		return nil, nil, errors.Join(err, dir.Close())
+	}
+	slices.Sort(names)
+	return dir, names, nil
+}
+
+func isMissing(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, unix.ENOTDIR) || errors.Is(err, unix.ENAMETOOLONG)
+}
+
+// unread is the version of a file that gave err.
+func unread(err error) entry {
+	if isMissing(err) {
+		return absent
+	}
+	return entry{Mode: kindStuck}
+}
+
+// plainMode drops the bits that would give a file powers, or take ours.
+func plainMode(mode uint32) uint32 { return kindFile | mode&0o755 | 0o600 }
+
+// stat gives the version of a name in dir, without its sum. Pipes, sockets and devices count as absent.
+func stat(dir *os.File, base string) (entry, stamp) {
+	var st unix.Stat_t
+	if err := unix.Fstatat(int(dir.Fd()), base, &st, unix.AT_SYMLINK_NOFOLLOW); err != nil {
+		return unread(err), stamp{}
+	}
+	now := stamp{Inode: st.Ino, Size: st.Size, Written: st.Mtim.Nano(), Changed: st.Ctim.Nano()}
+	switch mode := uint32(st.Mode); mode & kindMask { //nolint:unconvert // It is shorter on macOS.
+	case kindFolder:
+		return entry{Mode: kindFolder}, now
+	case kindLink:
+		return entry{Mode: kindLink, Size: st.Size}, now
+	case kindFile:
+		return entry{Mode: plainMode(mode), Size: st.Size}, now
+	}
+	return absent, now
+}
+
+// version gives what is at a name in dir.
+func (f *folder) version(dir *os.File, name string) entry {
+	e, now := stat(dir, path.Base(name))
+	return f.summed(name, e, now)
+}
+
+func (f *folder) summed(name string, e entry, now stamp) entry {
+	switch {
+	case e.kind() == kindFolder:
+		f.real[name] = true
+		return e
+	case e.kind() == kindStuck, e == absent:
+		return e
+	case e.Size > defaultRoom:
+		return entry{Mode: kindStuck, Size: e.Size}
+	}
+	if m := f.known[name]; m.Stamp == now {
+		f.learned[name], e.Sum = m, m.Sum
+		return e
+	}
+	settled := time.Since(time.Unix(0, now.Changed)) > settleTime
+	content, err := f.open(name, e.kind())
+	if err != nil {
+		return unread(err)
+	}
+	defer content.Close()
+	sum := sha256.New()
+	if e.Size, err = io.Copy(sum, io.LimitReader(content, e.Size)); err != nil {
+		return unread(err)
+	}
+	if e.Sum = string(sum.Sum(nil)); settled {
+		f.learned[name] = memo{now, e.Sum}
+	}
+	return e
+}
+
+// open gives a file's content, or a link's target.
+func (f *folder) open(name string, kind uint32) (io.ReadCloser, error) {
+	if kind == kindLink {
+		target, err := f.root.Readlink(name)
+		return io.NopCloser(strings.NewReader(target)), err
+	}
+	return f.root.OpenFile(name, os.O_RDONLY|unix.O_NONBLOCK, 0) // a pipe may have taken its place
+}
+
+// look adds the named files to found, ignored or not.
+func (f *folder) look(names []string, found table) {
+	byFolder := map[string][]string{}
+	for _, name := range names {
+		if isSafe(name) && found[name] == absent {
+			byFolder[path.Dir(name)] = append(byFolder[path.Dir(name)], name)
+		}
+	}
+	for parent, names := range byFolder {
+		dir, present, err := f.listReal(parent)
+		for _, name := range names {
+			if err != nil {
+				found.set(name, unread(err))
+			} else if _, has := slices.BinarySearch(present, path.Base(name)); has {
+				found.set(name, f.version(dir, name))
+			}
+		}
+		if err == nil {
+			_ = dir.Close()
+		}
+	}
+}
+
+func (f *folder) listReal(name string) (*os.File, []string, error) {
+	if err := f.requireReal(name); err != nil {
+		return nil, nil, err
+	}
+	return f.list(name)
+}
+
+// requireReal checks that name is a folder, and that no link leads to it.
+func (f *folder) requireReal(name string) error {
+	if f.real[name] {
+		return nil
+	}
+	dir, present, err := f.listReal(path.Dir(name))
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	if _, has := slices.BinarySearch(present, path.Base(name)); !has {
+		return fs.ErrNotExist
+	}
+	switch e, _ := stat(dir, path.Base(name)); e.kind() {
+	case kindFolder:
+		f.real[name] = true
+		return nil
+	case kindStuck:
+		return fs.ErrPermission
+	}
+	return unix.ENOTDIR
+}

@@ -1,0 +1,55 @@
+package filesync
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/andon/andon/internal/lib/copylist"
+)
+
+// fillIgnored sends a new sandbox the ignored files that the config names, and those kept of the last one.
+func (s *syncer) fillIgnored(ours *folder, ignored []string) (err error) {
+	p := &pairing{name: "ignored", ignored: true, area: areaWork, ours: ours, base: s.Ignored, allowance: s.workAllowance(), here: table{}, there: table{}}
+	if s.cloned {
+		if p.here, _, err = ours.keepsakes(ignored); err != nil {
+			return err
+		}
+	}
+	for _, name := range ours.glob(s.Copy) {
+		files, err := ours.tree(name, maxEntries)
+		if err != nil && !isMissing(err) {
+			return err
+		}
+		ours.look(files.names(), p.here)
+	}
+	maps.DeleteFunc(p.here, func(name string, _ entry) bool { return s.Work[name] != absent })
+	if _, err := s.complete(p, false); err != nil {
+		return err
+	}
+	if err := s.exchange(p); err != nil {
+		return err
+	}
+	return s.mark(areaWork, &s.Filled)
+}
+
+func (f *folder) glob(patterns []string) (names []string) {
+	for _, pattern := range patterns {
+		names = append(names, copylist.Match(f.root.FS(), pattern)...)
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return !isSafe(name) })
+}
+
+// keepIgnored brings out the ignored files that are worth keeping.
+func (s *syncer) keepIgnored(ours *folder) error {
+	kept, left, err := s.guest.keepsakes(s.scope())
+	if err != nil {
+		return err
+	}
+	maps.DeleteFunc(kept, func(name string, _ entry) bool { return s.Work[name] != absent })
+	maps.DeleteFunc(s.Ignored, func(name string, _ entry) bool { return isBelow(name, left) })
+	p := &pairing{name: "ignored", ignored: true, area: areaWork, ours: ours, base: s.Ignored, allowance: s.workAllowance(), here: table{}, there: kept}
+	if _, err := s.complete(p, true); err != nil {
+		return err
+	}
+	return s.exchange(p)
+}

@@ -1,0 +1,180 @@
+// Package filesync keeps a worktree and its copy in a sandbox the same. The
+// sandbox is not trusted: nothing that it sends can reach beyond the worktree and its branch.
+package filesync
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/git"
+)
+
+// Plan says what a sandbox gets a copy of. It is saved as JSON.
+type Plan struct {
+	Dir      string        `json:"dir"`                // any folder
+	Checkout *git.Worktree `json:"checkout,omitempty"` // the session's, if it has one
+	// Trial says that Dir is a landing's trial checkout of that repo: it goes in, with git working, and nothing comes out.
+	Trial bool     `json:"trial,omitempty"`
+	Copy  []string `json:"copy,omitempty"` // the ignored files that go in too
+	Home  string   `json:"home,omitempty"` // the agent's own files, kept from run to run
+	// Also names files in Dir to keep in step from now on, even if git ignores them.
+	Also []string `json:"also,omitempty"`
+	Room int64    `json:"room,omitempty"` // how much the sandbox may add to the worker's disk; 0 for defaultRoom
+}
+
+const defaultRoom = 4 << 30
+
+// CodeLeftInside is the problem of a Sync that copied all but some work, which is thus only in the sandbox.
+const CodeLeftInside = "work_left_inside"
+
+// Opener opens a stream to Serve. Closing it ends the call.
+type Opener func(context.Context) (io.ReadWriteCloser, error)
+
+// Depth says how much a Sync brings out.
+type Depth int
+
+// The depths.
+const (
+	Work Depth = iota // the work and its commits; cheap enough for every look at the diff
+	Turn              // the agent's home too
+	Last              // all that is worth keeping of a sandbox that is about to be deleted
+)
+
+// Sync brings each side's changes since the last Sync to the other. state is a
+// folder of its own, which starts empty with each new sandbox. It can be
+// repeated after a kill at any point, and takes turns with other processes.
+func (p Plan) Sync(ctx context.Context, state string, open Opener, depth Depth) error {
+	if err := os.MkdirAll(state, 0o700); err != nil {
+		return err
+	}
+	// The lock is on the folder, which a session's sandbox and a job's may share.
+	lock := flock.New(p.Dir, flock.SetFlag(os.O_RDONLY))
+	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {
+		return fmt.Errorf("copy files to and from the sandbox: %w", err)
+	}
+	defer lock.Close()
+
+	s := &syncer{Plan: p, ledger: newLedger(), ctx: ctx, state: state, depth: depth}
+	s.cloned = p.Checkout != nil && p.Checkout.Owned
+	if err := load(filepath.Join(state, "ledger"), s.ledger); err != nil {
+		return err
+	}
+	stream, err := open(ctx)
+	if err != nil {
+		return err
+	}
+	defer stream.Close()
+	defer context.AfterFunc(ctx, func() { _ = stream.Close() })()
+	s.guest = newRemote(stream, s.cloned)
+
+	if err := s.run(); err != nil {
+		return cmp.Or(ctx.Err(), fmt.Errorf("copy files to and from the sandbox: %w", err))
+	}
+	return s.leftInside()
+}
+
+// syncer is one Sync.
+type syncer struct {
+	Plan
+	*ledger
+	ctx    context.Context
+	state  string
+	depth  Depth
+	cloned bool
+	guest  *remote
+
+	dirty      bool     // the ledger needs saving
+	intents    []string // their files
+	unsettled  bool     // another round would do more
+	distrusted bool
+	left       []string // what can't come out, and why
+}
+
+// rounds bounds the chase after files that keep changing.
+const rounds = 3
+
+func (s *syncer) run() (err error) {
+	for _, name := range s.Also {
+		s.Wanted[path.Clean(name)] = entry{Mode: kindFile}
+	}
+	for range rounds {
+		s.unsettled, s.left = false, nil
+		if err = s.round(); err != nil || !s.unsettled {
+			break
+		}
+	}
+	if s.dirty {
+		err = cmp.Or(err, s.save())
+	}
+	if err != nil {
+		return err
+	}
+	for _, file := range s.intents {
+		_ = os.Remove(file) // one that stays says only what the ledger does
+	}
+	return nil
+}
+
+// round takes history first. A commit made meanwhile then shows as changed files, and never as undone.
+func (s *syncer) round() error {
+	var historyErr error
+	if s.cloned {
+		twin, err := s.Checkout.Twin(s.Dir, filepath.Join(s.state, "objects"))
+		if err != nil {
+			return err
+		}
+		if historyErr = s.syncHistory(twin); historyErr != nil && !s.Filled {
+			return historyErr
+		}
+	}
+	return cmp.Or(historyErr, s.syncWork(), s.syncHome())
+}
+
+// unlessLast drops a failure to send something to a sandbox that has no more use for it.
+func (s *syncer) unlessLast(err error) error {
+	if s.depth == Last {
+		return s.guest.err
+	}
+	return err
+}
+
+func (s *syncer) distrust() error {
+	if !s.cloned || s.distrusted {
+		return nil
+	}
+	err := s.Checkout.Distrust(s.ctx)
+	s.distrusted = err == nil
+	return err
+}
+
+func (s *syncer) scope() scope {
+	return scope{Ignoring: s.Checkout != nil && s.Checkout.Repo != "", Exclude: s.Exclude}
+}
+
+func (s *syncer) leave(name, why string) {
+	if !s.Trial {
+		s.left = append(s.left, printable(name)+": "+why)
+	}
+}
+
+func (s *syncer) leftInside() error {
+	if len(s.left) == 0 {
+		return nil
+	}
+	what := slices.Min(s.left)
+	if len(s.left) > 1 {
+		what += fmt.Sprintf(" (and %d more)", len(s.left)-1)
+	}
+	return api.Conflict(CodeLeftInside, "some work can't be copied out of the sandbox: %s", what).
+		WithHint("fix, delete or ignore it there, then try again")
+}

@@ -1,0 +1,100 @@
+package filesync
+
+import (
+	"fmt"
+	"maps"
+	"strings"
+
+	"github.com/andon/andon/internal/git"
+	"github.com/andon/andon/internal/lib/lazyregexp"
+)
+
+// The clone's other branches, its tags and its stashes never become the user's.
+// They are kept under refs of ours, named as in the clone less "refs/".
+const maxOthers = 1000
+
+var (
+	keptKind  = lazyregexp.New(`^(refs/heads|refs/tags|stash|detached)/`)
+	plainName = lazyregexp.New(`^[a-z]+(/[\w+@-]{1,100}(\.[\w+@-]{1,30}){0,4}){1,4}$`)
+)
+
+func (h *history) keptNames(refs table) table {
+	kept, folded := table{}, map[string]bool{}
+	for _, name := range refs.names() {
+		id := refs[name].Sum
+		if !keptKind().MatchString(name) || !h.twin.IsID(id) {
+			continue
+		}
+		name = strings.TrimPrefix(name, "refs/")
+		if !plainName().MatchString(name) || strings.Contains(name, ".lock") || folded[strings.ToLower(name)] {
+			name = "unnamed/" + id
+		}
+		kept[name], folded[strings.ToLower(name)] = ref(id), true
+	}
+	return kept
+}
+
+func (h *history) keepOthers(refs table) error {
+	if busy := refs[halfDone] != absent; busy || h.HalfDone {
+		if err := h.twin.SetHalfDone(busy); err != nil {
+			return err
+		}
+		h.dirty, h.HalfDone = h.dirty || busy != h.HalfDone, busy
+	}
+	kept := h.keptNames(refs)
+	if len(kept) > maxOthers {
+		return fmt.Errorf("it has over %d branches, tags and stashes", maxOthers)
+	}
+	if changed := differences(kept, h.Kept); len(changed) > 0 {
+		wanted, updates := map[string]string{}, git.Refs{}
+		for name, e := range changed {
+			if updates[name] = e.Sum; e != absent {
+				wanted[e.Sum] = "tag"
+			}
+		}
+		h.dirty = true
+		if err := h.admit(wanted); err != nil {
+			return err
+		}
+		if err := h.twin.Keep(h.ctx, updates); err != nil {
+			return err
+		}
+		h.Kept = kept
+	}
+	if h.depth < Last || len(kept) == 0 {
+		return nil
+	}
+	return h.twin.DropSpare(h.ctx, h.commitsOf(h.base, table{"": h.own[h.twin.Branch()]}))
+}
+
+// restoreOthers gives a new clone what was kept of the last.
+func (h *history) restoreOthers() error {
+	kept, err := h.twin.Kept(h.ctx)
+	restored := table{}
+	for name, id := range kept {
+		switch kind, _, _ := strings.Cut(name, "/"); kind {
+		case "heads", "tags":
+			restored["refs/"+name] = ref(id)
+		case "stash":
+			restored[name] = ref(id)
+		}
+	}
+	maps.DeleteFunc(restored, func(name string, _ entry) bool {
+		return h.refs[name] != absent || h.base[name] != absent || h.own[name] != absent ||
+			strings.HasPrefix(name, stashPrefix) && h.refs["refs/stash"] != absent
+	})
+	maps.Copy(h.refsIn, restored)
+	h.Kept = h.keptNames(restored)
+	return err
+}
+
+// headName puts a new clone back on the branch that the last one was on, which outside is a detached HEAD.
+func (h *history) headName() entry {
+	head := h.refsIn[git.Head]
+	for _, name := range h.Kept.names() {
+		if strings.HasPrefix(name, "heads/") && h.Kept[name] == head {
+			return ref("ref: refs/" + name)
+		}
+	}
+	return head
+}

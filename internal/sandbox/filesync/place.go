@@ -1,0 +1,234 @@
+package filesync
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/rand"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"math"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+var (
+	errChanged  = errors.New("it changed while it was being copied")
+	errUnwanted = errors.New("it may not be copied")
+	errNamesake = errors.New("this disk takes it for another file, whose name differs only in case")
+)
+
+// change replaces one version of a file with another.
+type change struct {
+	Name      string
+	Was, Now  entry
+	Contested bool // Was is work too, and is kept under another name
+	Ignored   bool // and must stay ignored, as it may be a secret
+}
+
+// inOrder makes from the top down, and deletes from the leaves up. Deletions that
+// are in nothing's way come last, so that a cut never loses a renamed file.
+func inOrder(versions, replaced table) []change {
+	var first, making, last []change
+	for _, name := range versions.names() {
+		switch c := (change{Name: name, Was: replaced[name], Now: versions[name]}); {
+		case c.Now != absent:
+			making = append(making, c)
+		case isBelow(name, versions):
+			first = append(first, c)
+		default:
+			last = append(last, c)
+		}
+	}
+	slices.Reverse(first)
+	slices.Reverse(last)
+	return slices.Concat(first, making, last)
+}
+
+func (c change) hasContent() bool { return c.Now.kind() == kindFile || c.Now.kind() == kindLink }
+
+// send writes the contents that the changes need, as they are now.
+func (f *folder) send(w *wire, changes []change) {
+	for _, c := range changes {
+		if !c.hasContent() || w.err != nil {
+			continue
+		}
+		content, size, err := f.openAs(c.Name, c.Now.kind())
+		if w.putFlag(err == nil); err == nil {
+			w.putContent(io.LimitReader(content, size))
+			_ = content.Close()
+		}
+	}
+}
+
+// openAs opens a file or a link, if it still is one.
+func (f *folder) openAs(name string, kind uint32) (content io.ReadCloser, size int64, err error) {
+	if err := f.requireReal(path.Dir(name)); err != nil {
+		return nil, 0, err
+	}
+	info, err := f.root.Lstat(name)
+	if err != nil {
+		return nil, 0, err
+	}
+	if kind == kindFile && !info.Mode().IsRegular() {
+		return nil, 0, errChanged
+	}
+	content, err = f.open(name, kind)
+	return content, info.Size(), err
+}
+
+// receive makes one change, with its content from the wire, and gives the version that it made.
+// The file is always whole, and is left alone if it is no longer the version to be replaced.
+func (f *folder) receive(w *wire, c change, limit int64, distrust bool) (entry, error) {
+	if c.hasContent() {
+		defer os.Remove(f.staging)
+		start, err := f.stage(w, &c.Now, limit)
+		if err != nil {
+			return absent, err
+		}
+		if distrust && marksRepository(c.Name, start) {
+			return absent, errUnwanted
+		}
+	}
+	if c.Now == absent && isMissing(f.requireReal(path.Dir(c.Name))) {
+		return absent, nil
+	}
+	if err := f.makeFolder(path.Dir(c.Name)); err != nil {
+		return absent, err
+	}
+	return c.Now, f.replace(c)
+}
+
+// stage writes a content at f.staging, completes its version, and gives its first bytes.
+func (f *folder) stage(w *wire, e *entry, limit int64) (start []byte, err error) {
+	if !w.flag() {
+		return nil, errChanged
+	}
+	sum, first := sha256.New(), new(opening)
+	to := io.MultiWriter(sum, first)
+	if e.kind() == kindLink {
+		e.Size, err = w.content(to, maxText)
+		if e.Sum = string(sum.Sum(nil)); err != nil {
+			return nil, err
+		}
+		return first.Bytes(), os.Symlink(first.String(), f.staging)
+	}
+	file, openErr := os.OpenFile(f.staging, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	e.Size, err = w.content(io.MultiWriter(to, file), limit)
+	e.Sum = string(sum.Sum(nil))
+	return first.Bytes(), cmp.Or(openErr, err, file.Chmod(fs.FileMode(e.Mode).Perm()), file.Close())
+}
+
+// opening keeps the start of what is written to it.
+type opening struct{ bytes.Buffer }
+
+func (o *opening) Write(p []byte) (int, error) {
+	o.Buffer.Write(p[:min(len(p), maxText-o.Len())])
+	return len(p), nil
+}
+
+// makeFolder makes name a real folder. A file or a link that is in the way is set aside.
+func (f *folder) makeFolder(name string) error {
+	if err := f.requireReal(name); !isMissing(err) {
+		return err
+	}
+	if err := f.makeFolder(path.Dir(name)); err != nil {
+		return err
+	}
+	found := table{}
+	f.look([]string{name}, found)
+	f.parentsMade++
+	return f.replace(change{Name: name, Was: found[name], Now: entry{Mode: kindFolder}, Contested: found[name] != absent})
+}
+
+func (f *folder) replace(c change) error {
+	dir, err := f.root.OpenFile(path.Dir(c.Name), os.O_RDONLY|unix.O_DIRECTORY, 0)
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	current := f.version(dir, c.Name)
+	delete(f.real, c.Name)
+	switch {
+	case c.Was == absent && current != absent && !f.hasExactly(c.Name):
+		return errNamesake
+	case current == c.Now:
+		return nil
+	case current != c.Was:
+		return errChanged
+	}
+	if err := f.vacate(c); err != nil || c.Now == absent {
+		return err
+	}
+	if c.Now.kind() != kindFolder {
+		return unix.Renameat(unix.AT_FDCWD, f.staging, int(dir.Fd()), path.Base(c.Name))
+	}
+	err = f.root.Mkdir(c.Name, 0o755)
+	f.real[c.Name] = err == nil
+	return err
+}
+
+func (f *folder) hasExactly(name string) bool {
+	found := table{}
+	f.look([]string{name}, found)
+	return len(found) > 0
+}
+
+// vacate clears a name for its next version, unless a rename will.
+func (f *folder) vacate(c change) error {
+	switch {
+	case c.Was == absent:
+		return nil
+	case c.Contested:
+		return f.setAside(c)
+	case c.Was.kind() != kindFolder && c.hasContent():
+		return nil
+	}
+	err := f.root.Remove(c.Name)
+	switch {
+	case !errors.Is(err, unix.ENOTEMPTY):
+		return err
+	case c.Now == absent:
+		return nil // it holds new or ignored files, and stays
+	}
+	return f.setAside(c)
+}
+
+// hiddenConflicts is a folder that ignores itself.
+const hiddenConflicts = ownPrefix + "-conflicts/"
+
+func (f *folder) setAside(c change) error {
+	parent, base := path.Split(c.Name)
+	if c.Ignored {
+		parent = hiddenConflicts
+		if err := cmp.Or(f.root.MkdirAll(parent, 0o700), f.root.WriteFile(parent+".gitignore", []byte("*\n"), 0o600)); err != nil {
+			return err
+		}
+	}
+	f.real, f.setAsides = map[string]bool{".": true}, f.setAsides+1
+	base = strings.ToValidUTF8(base[:min(len(base), 200)], "")
+	return f.root.Rename(c.Name, fmt.Sprintf("%s%s.conflict-%s", parent, base, strings.ToLower(rand.Text()[:8])))
+}
+
+// receiveAll is for the sandbox, which trusts what it is sent. It gives the versions that it made.
+func (f *folder) receiveAll(w *wire, changes []change) (made table, failure error) {
+	made = table{}
+	for _, c := range changes {
+		now, err := f.receive(w, c, math.MaxInt64, false)
+		switch {
+		case w.err != nil:
+			return made, w.err
+		case err == nil:
+			made[c.Name] = now
+		case !errors.Is(err, errChanged) && failure == nil:
+			failure = fmt.Errorf("%s: %w", c.Name, err)
+		}
+	}
+	return made, failure
+}

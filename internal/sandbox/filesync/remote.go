@@ -1,0 +1,93 @@
+package filesync
+
+import (
+	"cmp"
+	"encoding/gob"
+	"io"
+	"maps"
+)
+
+// remote is the worker's end of a stream to Serve.
+type remote struct {
+	*wire
+	requests *gob.Encoder
+	cloned   bool
+}
+
+func newRemote(stream io.ReadWriter, cloned bool) *remote {
+	w := newWire(stream)
+	return &remote{wire: w, requests: gob.NewEncoder(w.out), cloned: cloned}
+}
+
+// call has read take the answer, if the request is accepted. What it read is good only if call succeeds.
+func (r *remote) call(req request, read func()) error {
+	if r.err != nil {
+		return r.err
+	}
+	req.Protocol, req.Cloned = protocol, r.cloned
+	r.fail(r.requests.Encode(req))
+	r.flush()
+	accepted := r.flag()
+	if accepted {
+		read()
+	}
+	err := r.refusal()
+	if err == nil && !accepted {
+		r.fail(errGarbled)
+	}
+	return cmp.Or(r.err, err)
+}
+
+func (r *remote) scan(a area, s scope, names []string, known table) (found table, marked bool, err error) {
+	err = r.call(request{Verb: verbScan, Area: a, Scope: s, Names: names, Known: known.digests()}, func() {
+		found, marked = r.tableOver(known), r.flag()
+	})
+	return found, marked, err
+}
+
+// look adds the named files to found.
+func (r *remote) look(a area, names []string, found table) (marked bool, err error) {
+	err = r.call(request{Verb: verbLook, Area: a, Names: names}, func() {
+		maps.Copy(found, r.table())
+		marked = r.flag()
+	})
+	return marked, err
+}
+
+func (r *remote) keepsakes(s scope) (kept, left table, err error) {
+	err = r.call(request{Verb: verbKeepsakes, Scope: s}, func() { kept, left = r.table(), r.table() })
+	return kept, left, err
+}
+
+// put gives the versions that the sandbox made, even if it failed at others.
+func (r *remote) put(a area, from *folder, changes []change) (made table, err error) {
+	err = r.call(request{Verb: verbPut, Area: a, Changes: changes}, func() {
+		from.send(r.wire, changes)
+		r.flush()
+		made = r.table()
+	})
+	if r.err != nil {
+		return nil, r.err
+	}
+	return made, err
+}
+
+func (r *remote) history(idSize int, knownIndex table) (refs, index table, marked bool, err error) {
+	err = r.call(request{Verb: verbHistory, Area: areaGit, IDSize: idSize, Known: knownIndex.digests()}, func() {
+		refs, index, marked = r.table(), r.tableOver(knownIndex), r.flag()
+	})
+	return refs, index, marked, err
+}
+
+func (r *remote) objects() (files table, err error) {
+	err = r.call(request{Verb: verbObjects, Area: areaGit}, func() { files = r.table() })
+	return files, err
+}
+
+// move reports whether the clone was still as the changes expect.
+func (r *remote) move(idSize int, refs, staged []change) (moved bool, err error) {
+	err = r.call(request{Verb: verbMove, Area: areaGit, IDSize: idSize, Changes: refs, Staged: staged}, func() { moved = r.flag() })
+	return moved, err
+}
+
+func (r *remote) mark(a area) error { return r.call(request{Verb: verbMark, Area: a}, func() {}) }

@@ -1,0 +1,168 @@
+package filesync
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"sync"
+)
+
+// protocol is raised with each change to requests or answers, since an image may bring its own andon.
+const protocol = 1
+
+// area is one of the sandbox's folders.
+type area int
+
+const (
+	areaWork area = iota
+	areaHome
+	areaGit
+)
+
+type verb int
+
+const (
+	verbScan      verb = iota // the work and Names, as a delta from Known
+	verbLook                  // Names
+	verbKeepsakes             // the ignored files that are worth keeping
+	verbGet                   // the contents for Changes
+	verbPut                   // Changes, whose contents follow
+	verbMark                  // the folder has been filled
+	verbHistory               // the clone's refs, and its index as a delta from Known
+	verbObjects               // the files of the clone's own objects
+	verbMove                  // Changes to the clone's refs, and Staged to its index
+)
+
+// request is from the worker, and is trusted. Answers are not, so they go by wire and not as gobs.
+type request struct {
+	Protocol int
+	Verb     verb
+	Area     area
+	Cloned   bool // the work has a git folder of ours
+	Scope    scope
+	Names    []string
+	Known    digests
+	Changes  []change
+	Staged   []change
+	IDSize   int // of the clone's object ids
+}
+
+// remembered has the memos of each folder that this process has served.
+var remembered sync.Map
+
+// Serve answers one stream inside the sandbox. It calls secure before it ends each answer. A sandbox that
+// can lose its last writes must make them safe then, or an older file would later pass for a change.
+func Serve(stream io.ReadWriter, work, home string, secure func()) error {
+	w := newWire(stream)
+	requests := gob.NewDecoder(w.in)
+	for w.err == nil {
+		var req request
+		if err := requests.Decode(&req); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		err := answer(w, req, map[area]string{areaWork: work, areaHome: home, areaGit: filepath.Join(work, ".git")}[req.Area])
+		secure()
+		w.putError(err)
+		w.flush()
+	}
+	return w.err
+}
+
+// answer always writes all of its verb's answer, so that an error can follow in a known place.
+func answer(w *wire, req request, dir string) error {
+	s, err := openServed(req, dir)
+	if w.putFlag(err == nil); err != nil {
+		return err
+	}
+	defer s.close()
+	switch req.Verb {
+	case verbScan:
+		found, _, err := s.scan(req.Scope)
+		s.look(req.Names, found)
+		remembered.Store(dir, s.learned)
+		w.putDelta(found.deltaFrom(req.Known))
+		w.putFlag(s.isMarked())
+		return err
+	case verbLook:
+		found := table{}
+		s.look(req.Names, found)
+		w.putTable(found)
+		w.putFlag(s.isMarked())
+	case verbKeepsakes:
+		_, ignored, scanErr := s.scan(req.Scope)
+		kept, left, err := s.keepsakes(ignored)
+		w.putTable(kept)
+		w.putTable(left)
+		return errors.Join(scanErr, err)
+	case verbGet:
+		s.send(w, req.Changes)
+	case verbPut:
+		w.flush()
+		made, err := s.receiveAll(w, req.Changes)
+		w.putTable(made)
+		return err
+	case verbMark:
+		return os.WriteFile(s.mark, []byte("Andon keeps this folder and its copy outside the sandbox the same.\n"), 0o600)
+	default:
+		return answerForClone(w, req, clone{dir, req.IDSize}, s.isMarked())
+	}
+	return nil
+}
+
+func answerForClone(w *wire, req request, c clone, marked bool) error {
+	switch req.Verb {
+	case verbHistory:
+		// git commits the index before it moves the branch, so this order never shows a commit undone.
+		w.putTable(c.refs())
+		x, err := c.index()
+		if err == nil || !marked && os.Remove(filepath.Join(c.dir, "index")) == nil {
+			w.putDelta(x.table().deltaFrom(req.Known))
+		} else {
+			w.putDelta(delta{}) // an index that we can't read counts as unchanged, and holds no commit up
+		}
+		w.putFlag(marked)
+	case verbObjects:
+		w.putTable(c.objects())
+	case verbMove:
+		err := c.move(req.Changes, req.Staged)
+		if w.putFlag(err == nil); !errors.Is(err, errChanged) {
+			return err
+		}
+	}
+	return nil
+}
+
+// served is a folder in the sandbox. Its mark tells one whose files were deleted from one that came up empty.
+type served struct {
+	*folder
+	mark string
+}
+
+func openServed(req request, dir string) (served, error) {
+	if req.Protocol != protocol {
+		return served{}, fmt.Errorf("its andon speaks version %d of the protocol, and the worker's %d: use the worker's release as guest in the runtime's config, or in the image", protocol, req.Protocol)
+	}
+	own := dir
+	if req.Cloned && req.Area == areaWork {
+		own = filepath.Join(dir, ".git")
+	}
+	if err := os.MkdirAll(own, 0o755); err != nil {
+		return served{}, err
+	}
+	loaded, _ := remembered.Load(dir)
+	known, _ := loaded.(memos)
+	f, err := openFolder(context.Background(), dir, filepath.Join(own, ownPrefix+"-"+rand.Text()), known)
+	return served{f, filepath.Join(own, fmt.Sprint(ownPrefix, req.Area))}, err
+}
+
+func (s served) isMarked() bool {
+	info, err := os.Stat(s.mark)
+	return err == nil && info.Size() > 0
+}

@@ -1,0 +1,159 @@
+package filesync
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"crypto/subtle"
+	"encoding/binary"
+	"hash/crc32"
+	"maps"
+	"slices"
+)
+
+// entry is one version of a file, of a ref, or of a line of git's index.
+type entry struct {
+	Mode uint32
+	Size int64
+	Sum  string
+}
+
+// absent is the version of what does not exist.
+var absent entry
+
+// The kinds of file, numbered as by git and stat.
+const (
+	kindMask   = 0o170000
+	kindFolder = 0o040000
+	kindFile   = 0o100000
+	kindLink   = 0o120000
+	kindStuck  = 0o010000 // it is there, but is unreadable or too large
+)
+
+func (e entry) kind() uint32 { return e.Mode & kindMask }
+
+// table has the version of each name.
+type table map[string]entry
+
+func (t table) set(name string, e entry) {
+	if e == absent {
+		delete(t, name)
+	} else {
+		t[name] = e
+	}
+}
+
+func (t table) names() []string { return slices.Sorted(maps.Keys(t)) }
+
+// lacking gives the names of the others that t does not have.
+func (t table) lacking(others ...table) []string {
+	found := table{}
+	for _, other := range others {
+		for name, e := range other {
+			if _, has := t[name]; !has {
+				found[name] = e
+			}
+		}
+	}
+	return found.names()
+}
+
+// differences gives what would make old the same as t.
+func differences(t, old table) table {
+	changed, shared := table{}, 0
+	for name, e := range t {
+		was, had := old[name]
+		if e != was {
+			changed[name] = e
+		}
+		if had {
+			shared++
+		}
+	}
+	if shared < len(old) {
+		for _, name := range t.lacking(old) {
+			changed[name] = absent
+		}
+	}
+	return changed
+}
+
+// reconcile gives the versions that must go in and come out, and notes in base
+// any on which the sides have come to agree. If both changed a name, the sandbox's version
+// wins, since an agent is at work on it. A deletion never does.
+func reconcile(base, here, there table) (in, out table, agreed bool) {
+	in, out = table{}, table{}
+	changed := differences(here, base)
+	maps.Copy(changed, differences(there, base))
+	for name := range changed {
+		switch was, ours, theirs := base[name], here[name], there[name]; {
+		case ours.kind() == kindStuck || theirs.kind() == kindStuck:
+		case ours == theirs:
+			base.set(name, ours)
+			agreed = true
+		case theirs == was, theirs == absent && ours != was:
+			in[name] = ours
+		default:
+			out[name] = theirs
+		}
+	}
+	return in, out, agreed
+}
+
+// A table is compared in buckets, so that only the ones that differ need to be
+// sent, and the sandbox does not have to remember what it sent before.
+const buckets = 256
+
+const digestSize = 16
+
+// digests has one for each bucket.
+type digests []byte
+
+func (d digests) of(bucket byte) []byte { return d[int(bucket)*digestSize:][:digestSize] }
+
+func bucketOf(name string) byte { return byte(crc32.ChecksumIEEE([]byte(name))) }
+
+func (t table) digests() digests {
+	all := make(digests, buckets*digestSize)
+	var line []byte
+	for name, e := range t {
+		line = binary.BigEndian.AppendUint32(line[:0], e.Mode)
+		line = append(append(append(line, e.Sum...), 0), name...)
+		sum, bucket := sha256.Sum256(line), all.of(bucketOf(name))
+		subtle.XORBytes(bucket, bucket, sum[:len(bucket)])
+	}
+	return all
+}
+
+// delta is a table, told to someone who has another.
+type delta struct {
+	differing [buckets]byte // not 0 for each bucket that entries replaces
+	entries   table
+}
+
+func (t table) deltaFrom(known digests) delta {
+	d := delta{entries: table{}}
+	ours := t.digests()
+	for bucket := range buckets {
+		if !bytes.Equal(ours.of(byte(bucket)), known.of(byte(bucket))) {
+			d.differing[bucket] = 1
+		}
+	}
+	for name, e := range t {
+		if d.differing[bucketOf(name)] != 0 {
+			d.entries[name] = e
+		}
+	}
+	return d
+}
+
+func (d delta) over(known table) table {
+	if d.differing == [buckets]byte{} && len(d.entries) == 0 {
+		return maps.Clone(known)
+	}
+	for name, e := range known {
+		if d.differing[bucketOf(name)] == 0 {
+			d.entries[name] = e
+		}
+	}
+	return d.entries
+}

@@ -1,0 +1,246 @@
+// Package guest is andon inside a sandbox. It runs a session's programs on a terminal
+// of its own, which it copies to its console, and does what the bridge asks.
+package guest
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"strconv"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"github.com/hashicorp/yamux"
+	"golang.org/x/sys/unix"
+
+	"github.com/andon/andon/internal/holder/host"
+	"github.com/andon/andon/internal/sandbox/engine"
+	"github.com/andon/andon/internal/sandbox/filesync"
+	"github.com/andon/andon/internal/sandbox/resumable"
+)
+
+// Relayed are the signals that the guest passes on to the foreground job.
+var Relayed = []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGUSR1, syscall.SIGUSR2}
+
+// dialPatience covers a guest that has only just been started.
+const dialPatience = 30 * time.Second
+
+type guest struct {
+	*host.Local
+	console *console
+	secure  func()
+	culls   atomic.Int64 // how often limitProcesses has killed
+	bridge  atomic.Pointer[yamux.Session]
+}
+
+// RunIfAsked turns this process into a guest, or a way to one, if that is what it
+// was started as. Then it does not return.
+func RunIfAsked() {
+	var err error
+	switch {
+	case len(os.Args) == 2 && os.Args[1] == engine.GuestArgument:
+		err = runOnSocket()
+	case len(os.Args) == 2 && os.Args[1] == engine.DialArgument:
+		err = dial()
+	default:
+		return
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "andon:", err)
+		os.Exit(1)
+	}
+	os.Exit(0)
+}
+
+func listen(socket string) (net.Listener, error) {
+	if err := os.RemoveAll(socket); err != nil { // A box keeps its files through a stop.
+		return nil, err
+	}
+	return net.Listen("unix", socket)
+}
+
+func runOnSocket() error {
+	listener, err := listen(linkSocket)
+	if err != nil {
+		return err
+	}
+	// A container's writes outlive it.
+	return Run(func() (io.ReadWriteCloser, error) { return listener.Accept() }, func() {})
+}
+
+func dial() error {
+	conn, err := net.Dial("unix", linkSocket)
+	for deadline := time.Now().Add(dialPatience); err != nil; conn, err = net.Dial("unix", linkSocket) {
+		if time.Now().After(deadline) {
+			return err
+		}
+		time.Sleep(2 * time.Millisecond)
+	}
+	go func() {
+		_, _ = io.Copy(conn, os.Stdin) // The bridge has gone, and the close tells the guest.
+		conn.Close()
+	}()
+	_, _ = io.Copy(os.Stdout, conn)
+	return nil
+}
+
+// Run is the guest. Its console is this process's input and output, and accept gives each
+// connection from the bridge. secure makes all that has been written outlive the box's
+// sudden end. Run returns only if it fails.
+func Run(accept func() (io.ReadWriteCloser, error), secure func()) (err error) {
+	g := &guest{secure: secure}
+	if g.console, err = newConsole(); err != nil {
+		return fmt.Errorf("make a terminal: %w", err)
+	}
+	if g.Local, err = host.NewLocal(g.console.terminal, ""); err != nil {
+		return err
+	}
+	if err := makeFolders(); err != nil {
+		return err
+	}
+	desk, err := listen(deskSocket)
+	if err != nil {
+		return err
+	}
+	go g.callOut(desk, Callout{})
+	signals := make(chan os.Signal, 16)
+	signal.Notify(signals, append(Relayed, syscall.SIGWINCH)...)
+	go g.relay(signals)
+
+	host := &resumable.Host{Serve: func(l *resumable.Link) { go g.serve(resumable.Streams(l, false)) }}
+	for {
+		conn, err := accept()
+		if err != nil {
+			return err
+		}
+		go host.Answer(conn)
+	}
+}
+
+func makeFolders() error {
+	self, err := os.Executable()
+	for _, dir := range []string{WorkDir, HomeDir, BinDir} {
+		err = errors.Join(err, os.MkdirAll(dir, 0o755))
+	}
+	if err != nil {
+		return err
+	}
+	if err := os.Symlink(self, filepath.Join(BinDir, "andon")); !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return nil
+}
+
+func (g *guest) relay(signals <-chan os.Signal) {
+	for received := range signals {
+		if number, _ := received.(syscall.Signal); number != syscall.SIGWINCH {
+			_ = g.Signal(unix.SignalName(number)) // There may be no foreground job.
+		} else if size, err := (host.Terminal{}).Size(); err == nil && size.Cols > 0 {
+			_ = g.Resize(size) // The terminal may have been closed.
+		}
+	}
+}
+
+// callOut passes the connections of programs inside on to the bridge.
+func (g *guest) callOut(listener net.Listener, whom Callout) {
+	for {
+		conn, err := listener.Accept()
+		if err != nil {
+			time.Sleep(time.Second) // We are out of descriptors, for now.
+			continue
+		}
+		go func() {
+			defer conn.Close()
+			if bridge := g.bridge.Load(); bridge != nil {
+				if stream, err := bridge.Open(); err == nil && NewStream(stream).Send(whom) == nil {
+					Splice(conn, stream)
+				}
+			}
+		}()
+	}
+}
+
+func (g *guest) serve(bridge *yamux.Session) {
+	g.bridge.Store(bridge)
+	for {
+		conn, err := bridge.Accept()
+		if err != nil {
+			return
+		}
+		go g.converse(NewStream(conn))
+	}
+}
+
+func (g *guest) converse(stream Stream) {
+	defer stream.Close()
+	var call Call
+	switch {
+	case stream.Receive(&call) != nil:
+	case call.Start != nil:
+		g.run(stream, *call.Start)
+	case call.Mirror:
+		if stream.Send(Reply{}) == nil {
+			_ = filesync.Serve(stream, WorkDir, AgentDir, g.secure) // It has told the other side, if it could.
+		}
+	case call.Port != 0:
+		conn, err := net.Dial("tcp", net.JoinHostPort("localhost", strconv.Itoa(call.Port)))
+		if stream.Send(Reply{}.Failing(err)); err == nil { //nolint:errcheck // Splice notices a broken stream
+			Splice(stream, conn)
+		}
+	default:
+		reply, err := g.answer(call)
+		_ = stream.Send(reply.Failing(err)) // The caller has gone.
+	}
+}
+
+func (g *guest) answer(call Call) (reply Reply, err error) {
+	switch {
+	case call.Open != nil:
+		err = g.open(*call.Open)
+	case call.Replay != nil:
+		g.console.replay(*call.Replay)
+	case call.Resize != nil:
+		err = g.Resize(*call.Resize)
+	case call.Finish:
+		reply.Size = g.console.finish()
+	case call.Flush:
+		_, err = fmt.Println()
+	case call.End != nil:
+		g.end(*call.End)
+	case call.Signal != "":
+		err = g.Signal(call.Signal)
+	case call.Inspect:
+		reply.Raw, reply.Unread = g.Raw(), g.Unread()
+	case call.Drop:
+		err = g.DropUnread()
+	case call.Read != nil:
+		reply.Data, reply.Size, err = g.ReadFile(call.Read.Path, call.Read.Offset, call.Read.Limit)
+	case call.Write != nil:
+		err = g.WriteFile(call.Write.Path, call.Write.Data)
+	case call.Resolve != "":
+		reply.Path, err = g.Resolve(call.Resolve)
+	case call.Listeners != "":
+		reply.Listeners = g.Listeners(call.Listeners)
+	default:
+		err = errors.ErrUnsupported
+	}
+	return reply, err
+}
+
+func (g *guest) open(how Open) error {
+	if how.Core != "" {
+		listener, err := net.Listen("tcp", how.Core)
+		if err != nil {
+			return err
+		}
+		go g.callOut(listener, Callout{Core: true})
+	}
+	go g.limitProcesses(how.Processes)
+	return g.console.open(how)
+}

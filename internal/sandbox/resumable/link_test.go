@@ -1,0 +1,121 @@
+package resumable
+
+import (
+	"bytes"
+	"encoding/binary"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"net"
+	"strings"
+	"sync"
+	"testing"
+	"testing/iotest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// fraying is a connection that breaks in the middle of a write, after so many bytes.
+type fraying struct {
+	net.Conn
+	left int
+}
+
+func (f *fraying) Write(data []byte) (int, error) {
+	n, err := f.Conn.Write(data[:min(len(data), f.left)])
+	if f.left -= n; f.left == 0 {
+		f.Close()
+		return n, io.ErrClosedPipe
+	}
+	return n, err
+}
+
+func TestEveryByteArrivesOnceThroughDroppedConnections(t *testing.T) {
+	random := rand.NewChaCha8([32]byte{1})
+	sent := make([]byte, 3*maxUnacked)
+	_, _ = random.Read(sent)
+	// Each end reads whether or not it can write, as it must: acknowledgements come between the data.
+	arrived := make(chan []byte, 2)
+	exchange := func(l *Link) {
+		go io.Copy(l, io.LimitReader(bytes.NewReader(sent), int64(len(sent)))) //nolint:errcheck // what arrives tells
+		go func() {
+			got, _ := io.ReadAll(io.LimitReader(l, int64(len(sent))))
+			arrived <- got
+		}()
+	}
+	host, caller, drops := &Host{Serve: exchange}, NewCaller(), make(chan int, 1)
+	go func() {
+		count := 0
+		for lengths := rand.New(random); t.Context().Err() == nil; count++ {
+			ours, theirs := net.Pipe()
+			go host.Answer(&fraying{theirs, 1 + lengths.IntN(400_000)})
+			if conn, err := caller.Greet(&fraying{ours, 1 + lengths.IntN(400_000)}, time.Minute); err == nil {
+				_ = caller.Carry(conn)
+			}
+			if count == 10 {
+				drops <- count
+			}
+		}
+	}()
+	defer caller.Close()
+
+	exchange(caller.Link)
+	for range 2 {
+		assert.True(t, bytes.Equal(sent, <-arrived), "the bytes differ")
+	}
+	assert.Len(t, drops, 1, "too few connections dropped")
+}
+
+func TestAHostThatStartedAgainIsNoticed(t *testing.T) {
+	caller := NewCaller()
+	greet := func(host *Host) error {
+		ours, theirs := net.Pipe()
+		defer ours.Close()
+		go host.Answer(theirs)
+		_, err := io.WriteString(ours, "what an earlier connection left")
+		require.NoError(t, err)
+		_, err = caller.Greet(ours, time.Minute)
+		return err
+	}
+	first := &Host{Serve: func(*Link) {}}
+	require.NoError(t, greet(first))
+	require.NoError(t, greet(first))
+	require.ErrorIs(t, greet(&Host{Serve: first.Serve}), ErrForgotten)
+}
+
+// replayed is a connection on which the other side has said all that it will.
+type replayed struct {
+	io.Reader
+	io.Writer
+}
+
+func (replayed) Close() error { return nil }
+
+func FuzzALinkTakesTheSameFromAConnectionHoweverThatIsSplit(f *testing.F) {
+	frame := func(data string, received int64) string {
+		start, _ := binary.Append(nil, binary.BigEndian, header{frameStart, uint32(len(data)), received})
+		return string(start) + data
+	}
+	greeting := fmt.Sprintf("left over\n"+hello, version, "id", "nonce", 0)
+	f.Add(greeting + frame("one", 0) + frame("", 0) + frame("two", 0))
+	f.Add(greeting + frame("one", 0) + frame("more than was sent", 1))
+	f.Add(greeting + frame("cut short", 0)[:20] + greeting)
+	f.Fuzz(func(t *testing.T, said string) {
+		take := func(from io.Reader) []byte {
+			var taken []byte
+			var reading sync.WaitGroup
+			host := &Host{Serve: func(l *Link) { reading.Go(func() { taken, _ = io.ReadAll(l) }) }}
+			if host.Answer(replayed{from, io.Discard}); host.link != nil {
+				host.carried.Wait()
+				host.link.Close()
+			}
+			reading.Wait()
+			return taken
+		}
+		whole := take(strings.NewReader(said))
+		assert.LessOrEqual(t, len(whole), len(said))
+		assert.Equal(t, whole, take(iotest.OneByteReader(strings.NewReader(said))))
+	})
+}

@@ -1,0 +1,238 @@
+// Package sandbox is the runtime of every engine: Docker, Kubernetes and the microVMs.
+// A run is a tmux session whose holder has a bridge, so its screen, keys, recording
+// and desk are those of any other.
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/config"
+	"github.com/andon/andon/internal/sandbox/bridge"
+	"github.com/andon/andon/internal/sandbox/engine"
+	"github.com/andon/andon/internal/sandbox/filesync"
+	"github.com/andon/andon/internal/sandbox/guest"
+	"github.com/andon/andon/internal/worker/runtime"
+	"github.com/andon/andon/internal/worker/runtime/tmux"
+)
+
+const (
+	bridgeArgument = "bridge"
+	bridgeSuffix   = tmux.BridgeSuffix
+)
+
+// Maker makes an engine, with no I/O.
+type Maker func(config.Runtimes) engine.Engine
+
+// RunIfAsked turns this process into a bridge or a guest if that is what it was
+// started as. Then it does not return.
+func RunIfAsked(engines map[string]Maker) {
+	guest.RunIfAsked()
+	if len(os.Args) != 3 || os.Args[1] != bridgeArgument {
+		return
+	}
+	err := bridge.Run(bridge.Folder(os.Args[2]), func(plan bridge.Plan) engine.Engine { return engines[plan.Runtime](plan.Config) })
+	fmt.Fprintln(os.Stderr, "andon:", err)
+	os.Exit(1)
+}
+
+// Runtime runs sessions in one engine's boxes.
+type Runtime struct {
+	*tmux.Runtime
+	name   string
+	engine Maker
+	host   runtime.Host
+	turns  sync.Map // a run's id -> what is held while its box is planned or removed
+}
+
+var _ runtime.Confiner = (*Runtime)(nil)
+
+// New makes the runtime that has this name.
+func New(name string, engine Maker, host runtime.Host) *Runtime {
+	return &Runtime{Runtime: tmux.New(host), name: name, engine: engine, host: host}
+}
+
+func (r *Runtime) Capabilities() []api.Capability {
+	return append(r.Runtime.Capabilities(), api.CanConfine)
+}
+
+func (r *Runtime) Check() error {
+	settings, err := r.host.Config()
+	if err != nil {
+		return err
+	}
+	if err := r.engine(settings.Runtimes).Check(); err != nil {
+		return err
+	}
+	return r.Runtime.Check()
+}
+
+func (r *Runtime) boxes() string { return filepath.Join(r.host.DataDir, "boxes", r.name) }
+
+func (r *Runtime) folder(id string) bridge.Folder { return bridge.Folder(filepath.Join(r.boxes(), id)) }
+
+func (r *Runtime) bridge(id string) (*bridge.Client, error) {
+	r.RestoreSockets(id)
+	socket, err := r.host.Socket(id)
+	return &bridge.Client{Socket: socket + bridgeSuffix}, err
+}
+
+func (r *Runtime) takeTurn(ctx context.Context, id string) (release func(), _ error) {
+	for mine := make(chan struct{}); ; {
+		held, taken := r.turns.LoadOrStore(id, mine)
+		if !taken {
+			return func() { r.turns.Delete(id); close(mine) }, nil
+		}
+		released, _ := held.(chan struct{})
+		select {
+		case <-released:
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+}
+
+// List gives the runs that have a box of their own.
+func (r *Runtime) List(context.Context) (ids []string, err error) {
+	folders, err := os.ReadDir(r.boxes())
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	for _, folder := range folders {
+		ids = append(ids, folder.Name())
+	}
+	return ids, err
+}
+
+// Sync also finishes a Destroy that could not reach its box.
+func (r *Runtime) Sync(ctx context.Context, id string, also ...string) error {
+	folder := r.folder(id)
+	if _, err := os.Stat(string(folder)); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	way, err := r.bridge(id)
+	if err == nil && !folder.Is(bridge.Left) {
+		if err = way.Sync(ctx, filesync.Work, also...); !folder.Is(bridge.Filled) {
+			return nil // Nothing has run in it yet, or it has just gone.
+		}
+	}
+	if folder.Is(bridge.Left) {
+		return r.clear(ctx, id, true)
+	}
+	if err != nil && !api.HasCode(err, filesync.CodeLeftInside) {
+		return api.Unavailable("sandbox_unreachable", "can't get at the work in the sandbox: %v", err)
+	}
+	return err
+}
+
+func (r *Runtime) Abandon(ctx context.Context, id string) error {
+	boxes, err := r.List(ctx)
+	for _, one := range boxes {
+		plan, _ := r.folder(one).Load() // A box with no plan has not been made.
+		if one == id || plan.Files.Checkout != nil && plan.Files.Checkout.ID == id {
+			err = errors.Join(err, r.abandon(ctx, one))
+		}
+	}
+	return err
+}
+
+// abandon gives up on what does not come out now, since there will be no worktree to bring it to.
+func (r *Runtime) abandon(ctx context.Context, id string) error {
+	folder := r.folder(id)
+	err := r.Sync(ctx, id)
+	if ctx.Err() != nil || !folder.Is(bridge.Left) || folder.Is(bridge.Saved) {
+		return err
+	}
+	if err := folder.Note(bridge.Saved); err != nil {
+		return err
+	}
+	return r.clear(ctx, id, true)
+}
+
+// Destroy deletes a box only once its work is out. One that can't be reached stays, for a later Sync.
+func (r *Runtime) Destroy(ctx context.Context, id string) error { return r.clear(ctx, id, false) }
+
+func (r *Runtime) clear(ctx context.Context, id string, onlyIfLeft bool) error {
+	release, err := r.takeTurn(ctx, id)
+	if err != nil {
+		return err
+	}
+	defer release()
+	if onlyIfLeft && !r.folder(id).Is(bridge.Left) {
+		return nil
+	}
+	return r.destroy(ctx, id)
+}
+
+func (r *Runtime) destroy(ctx context.Context, id string) error {
+	folder := r.folder(id)
+	plan, err := folder.Load()
+	if errors.Is(err, fs.ErrNotExist) {
+		return errors.Join(r.Runtime.Destroy(ctx, id), os.RemoveAll(string(folder)))
+	}
+	way, socketErr := r.bridge(id)
+	if err = errors.Join(err, socketErr, folder.Note(bridge.Left)); err != nil {
+		return err
+	}
+	saved := folder.Is(bridge.Saved) || way.Empty(ctx) == nil
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	if err := errors.Join(r.Runtime.Destroy(ctx, id), os.RemoveAll(way.Socket)); err != nil {
+		return err
+	}
+	engine := r.engine(plan.Config)
+	if !saved && folder.Is(bridge.Filled) && !plan.Files.Trial {
+		switch err := bridge.Rescue(ctx, folder, plan, engine); {
+		case api.HasCode(err, filesync.CodeLeftInside):
+			return api.Conflict(filesync.CodeLeftInside, "the sandbox %s has been kept, because %s", plan.Box.Name, api.AsProblem(err).Detail).
+				WithHint("fix or delete it there, in %s, and try again; or remove the session with --force, which loses it", guest.WorkDir)
+		case err != nil:
+			return api.Unavailable("sandbox_unreachable", "the sandbox %s has been kept, because its work can't be brought out: %v", plan.Box.Name, err)
+		}
+	}
+	if err := folder.Note(bridge.Saved); err != nil {
+		return err
+	}
+	if err := engine.Remove(ctx, plan.Box); err != nil {
+		return api.Unavailable(runtime.CodeUnremoved, "can't remove the sandbox %s: %v", plan.Box.Name, err)
+	}
+	return os.RemoveAll(string(folder))
+}
+
+// SendInput refuses what would otherwise be typed much later.
+func (r *Runtime) SendInput(ctx context.Context, id string, input api.Input) error {
+	if folder := r.folder(id); folder.Is(bridge.Cut) && !folder.Is(bridge.Left) {
+		return api.Unavailable("sandbox_unreachable", "the connection to the sandbox has dropped").WithHint("try again once it is back")
+	}
+	return r.Runtime.SendInput(ctx, id, input)
+}
+
+// StreamSession breaks when the connection to the box does, so that viewers hear of that.
+func (r *Runtime) StreamSession(ctx context.Context, id string, emit func(api.Frame)) (runtime.Stream, error) {
+	way, err := r.bridge(id)
+	if err != nil {
+		return nil, err
+	}
+	stream, err := r.Runtime.StreamSession(ctx, id, emit)
+	if err != nil {
+		return nil, err
+	}
+	watching, stop := context.WithCancel(context.WithoutCancel(ctx))
+	go func() {
+		<-stream.Done()
+		stop()
+	}()
+	go func() {
+		if way.AwaitDrop(watching) == nil {
+			stream.Close()
+		}
+	}()
+	return stream, nil
+}

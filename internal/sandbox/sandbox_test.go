@@ -1,0 +1,106 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/config"
+	"github.com/andon/andon/internal/git"
+	"github.com/andon/andon/internal/sandbox/bridge"
+	"github.com/andon/andon/internal/sandbox/engine"
+	"github.com/andon/andon/internal/sandbox/filesync"
+	"github.com/andon/andon/internal/sandbox/guest"
+	"github.com/andon/andon/internal/sandbox/resumable"
+	"github.com/andon/andon/internal/worker/runtime"
+)
+
+// standIn is an engine whose one box is a folder, with a guest that only copies files.
+type standIn struct {
+	engine.Engine
+	work    string
+	down    error
+	removed bool
+}
+
+func (e *standIn) Fate(context.Context, engine.Box) (string, error) { return "", e.down }
+
+func (e *standIn) Remove(context.Context, engine.Box) error {
+	e.removed = e.down == nil
+	return e.down
+}
+
+func (e *standIn) Dial(context.Context, engine.Box) (io.ReadWriteCloser, error) {
+	ours, theirs := net.Pipe()
+	go (&resumable.Host{Serve: func(l *resumable.Link) { go e.serve(l) }}).Answer(theirs)
+	return ours, nil
+}
+
+func (e *standIn) serve(l *resumable.Link) {
+	streams := resumable.Streams(l, false)
+	for conn, err := streams.Accept(); err == nil; conn, err = streams.Accept() {
+		var call guest.Call
+		if stream := guest.NewStream(conn); stream.Receive(&call) == nil && stream.Send(guest.Reply{}) == nil && call.Mirror {
+			_ = filesync.Serve(stream, e.work, "", func() {})
+		}
+		conn.Close()
+	}
+}
+
+// newBox has a box of the session s1 that holds a small file, and one that is too large to come out.
+func newBox(t *testing.T, id string) (r *Runtime, fake *standIn, worktree string) {
+	t.Helper()
+	t.Setenv("XDG_RUNTIME_DIR", t.TempDir())
+	fake, worktree = &standIn{work: t.TempDir()}, t.TempDir()
+	r = New("standin", func(config.Runtimes) engine.Engine { return fake }, runtime.Host{DataDir: t.TempDir()})
+	files := filesync.Plan{Dir: worktree, Room: 1 << 16, Checkout: &git.Worktree{ID: "s1"}}
+	require.NoError(t, errors.Join(
+		r.folder(id).Save(bridge.Plan{Box: engine.Box{Name: "the-box"}, Files: files}), r.folder(id).Note(bridge.Filled),
+		os.WriteFile(filepath.Join(fake.work, "large"), make([]byte, 1<<17), 0o600),
+		os.WriteFile(filepath.Join(fake.work, "small"), nil, 0o600),
+	))
+	return r, fake, worktree
+}
+
+func TestWorkThatCannotComeOutKeepsItsBoxUntilThatIsAbandoned(t *testing.T) {
+	for name, id := range map[string]string{"session": "s1", "job": "j1"} {
+		t.Run(name, func(t *testing.T) {
+			r, fake, worktree := newBox(t, id)
+			problem := api.AsProblem(r.Destroy(t.Context(), id))
+			assert.Equal(t, filesync.CodeLeftInside, problem.Code)
+			assert.Regexp(t, "the-box.*large", problem.Detail)
+			assert.Contains(t, problem.Hint, "--force")
+			assert.FileExists(t, filepath.Join(worktree, "small"))
+
+			require.NoError(t, r.Abandon(t.Context(), "s2"))
+			require.Error(t, r.Sync(t.Context(), id))
+			assert.False(t, fake.removed)
+
+			require.NoError(t, r.Abandon(t.Context(), "s1"))
+			assert.True(t, fake.removed)
+			assert.NoDirExists(t, string(r.folder(id)))
+		})
+	}
+}
+
+func TestABoxThatWasAbandonedOutOfReachGoesOnceItsEngineAnswers(t *testing.T) {
+	r, fake, worktree := newBox(t, "s1")
+	fake.down = errors.New("the engine is down")
+	require.ErrorContains(t, r.Destroy(t.Context(), "s1"), "the-box has been kept")
+	require.ErrorContains(t, r.Abandon(t.Context(), "s1"), "the engine is down")
+	require.NoError(t, os.RemoveAll(worktree))
+	assert.True(t, api.HasCode(r.Sync(t.Context(), "s1"), runtime.CodeUnremoved))
+
+	fake.down = nil
+	require.NoError(t, r.Sync(t.Context(), "s1"))
+	assert.True(t, fake.removed)
+	assert.NoDirExists(t, string(r.folder("s1")))
+}

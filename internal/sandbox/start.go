@@ -1,0 +1,136 @@
+package sandbox
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"debug/elf"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/config"
+	"github.com/andon/andon/internal/holder"
+	"github.com/andon/andon/internal/sandbox/bridge"
+	"github.com/andon/andon/internal/sandbox/engine"
+	"github.com/andon/andon/internal/sandbox/guest"
+	"github.com/andon/andon/internal/worker/runtime"
+	"github.com/andon/andon/internal/worker/runtime/tmux"
+)
+
+// setUpQuietly runs a repo's setup and then a job, whose output is the job's alone unless the setup fails.
+const setUpQuietly = `(cd ` + guest.WorkDir + ` && exec /bin/sh -c "$1") >` + engine.Root + `/setup.log 2>&1 || { code=$?; cat ` + engine.Root + `/setup.log; echo "The setup failed."; exit $code; }; shift; exec "$@"`
+
+// Start returns before the box is up, so that a slow image can be watched, and given up on.
+func (r *Runtime) Start(ctx context.Context, id string, spec runtime.Spec) error {
+	release, err := r.takeTurn(ctx, id)
+	if err != nil {
+		return err
+	}
+	defer release()
+	if last, _ := holder.Folder(r.host.SessionDir(id)).LastState(); last.Run == spec.Run {
+		return nil
+	}
+	settings, err := r.host.Config()
+	if err != nil {
+		return err
+	}
+	if within := spec.Sandbox.Within; within != "" && r.isUp(within) {
+		way, err := r.bridge(within)
+		if err != nil {
+			return err
+		}
+		spec.Setup, spec.Sandbox.Bridge = "", &runtime.Bridge{Socket: way.Socket}
+	} else if spec.Sandbox.Bridge, err = r.planBox(ctx, id, spec, settings.Runtimes); err != nil {
+		return err
+	}
+	return r.Runtime.Start(ctx, id, inside(spec))
+}
+
+func (r *Runtime) isUp(id string) bool {
+	_, err := r.folder(id).Load()
+	last, _ := holder.Folder(r.host.SessionDir(id)).LastState()
+	return err == nil && last.Run != 0 && last.End == nil && !r.folder(id).Is(bridge.Left)
+}
+
+// planBox writes down a run's box, unless an earlier try has, once the last run's is out of the way.
+func (r *Runtime) planBox(ctx context.Context, id string, spec runtime.Spec, settings config.Runtimes) (*runtime.Bridge, error) {
+	folder := r.folder(id)
+	socket, err := r.host.Socket(id)
+	if err != nil {
+		return nil, err
+	}
+	way := &runtime.Bridge{Socket: socket + bridgeSuffix, Argv: []string{r.host.Executable, bridgeArgument, string(folder)}, Env: os.Environ()}
+	switch last, err := folder.Load(); {
+	case errors.Is(err, fs.ErrNotExist):
+	case err == nil && last.Run == spec.Run && !folder.Is(bridge.Left):
+		return way, nil
+	default:
+		if err := r.destroy(ctx, id); err != nil {
+			return nil, err
+		}
+	}
+
+	machine, _ := os.Hostname() // The folder alone will do.
+	owner := fmt.Sprintf("%.4x", sha256.Sum256([]byte(machine+r.host.DataDir)))
+	b := engine.Box{
+		Name:    fmt.Sprintf("andon-%s-%s-%d", owner, id, spec.Run),
+		Owner:   owner,
+		ID:      id,
+		Tenant:  cmp.Or(spec.Sandbox.Tenant, api.DefaultTenant),
+		Sandbox: r.engine(settings).Settings(),
+		TTY:     spec.JobOutput == "",
+		Folder:  folder.EngineDir(),
+		Cache:   filepath.Join(r.host.DataDir, "cache"),
+		Socket:  socket,
+	}
+	b.Image, b.Offline, b.Env, b.PassEnv = cmp.Or(spec.Sandbox.Image, b.Image), b.Offline || spec.Sandbox.Offline, nil, nil
+	if b.Guest == "" && runsAnywhere(r.host.Executable) {
+		b.Guest = r.host.Executable
+	}
+	files := spec.Sandbox.Files
+	files.Dir = spec.Dir
+	return way, folder.Save(bridge.Plan{
+		Run: spec.Run, Runtime: r.name, Config: settings, Box: b, Files: files,
+		Desk: socket + tmux.DeskSuffix, Core: spec.Sandbox.Core, Port: spec.Sandbox.Port,
+	})
+}
+
+// runsAnywhere reports whether a program is for Linux, and needs no libraries of an image.
+func runsAnywhere(path string) bool {
+	program, err := elf.Open(path)
+	if err != nil {
+		return false
+	}
+	defer program.Close()
+	return !slices.ContainsFunc(program.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_INTERP })
+}
+
+func (r *Runtime) Variables(runtimes config.Runtimes, outside map[string]string) map[string]string {
+	settings, named := r.engine(runtimes).Settings(), map[string]string{}
+	for _, name := range settings.PassEnv {
+		if value, set := outside[name]; set {
+			named[name] = value
+		}
+	}
+	maps.Copy(named, settings.Env)
+	return named
+}
+
+// inside gives a run the paths of the box.
+func inside(spec runtime.Spec) runtime.Spec {
+	here := filepath.Join(guest.WorkDir, spec.Subdir)
+	spec.Env = append([]string{"HOME=" + guest.HomeDir, "PWD=" + here}, spec.Env...)
+	spec.Dir, spec.Agent.Top, spec.Agent.Dir, spec.Agent.Home = guest.WorkDir, guest.WorkDir, here, guest.AgentDir
+	spec.Agent.UserHome, spec.Agent.Andon = runtime.Getenv(spec.Env, "HOME"), guest.BinDir+"/andon"
+	spec.Agent.Sandboxed = true
+	if spec.JobOutput != "" && spec.Setup != "" {
+		spec.Argv = append([]string{"/bin/sh", "-c", setUpQuietly, "job", spec.Setup}, spec.Argv...)
+	}
+	return spec
+}
