@@ -33,13 +33,15 @@ func startAndon(ctx context.Context, box *sandbox, o options) (*andon, error) {
 	answers := func() error {
 		var file api.CoreFile
 		text, err := os.ReadFile(filepath.Join(data, api.CoreFileName))
-		if err = errors.Join(err, json.Unmarshal(text, &file)); err != nil {
+		err = errors.Join(err, json.Unmarshal(text, &file))
+		if err != nil {
 			return err
 		}
 		a.Client = client.New(file.URL, file.Token)
 		return a.Health(ctx)
 	}
-	if a.pid, err = box.start(ctx, answers, binary, "serve", "--data", data, "--listen", "127.0.0.1:0"); err != nil {
+	a.pid, err = box.start(ctx, answers, binary, "serve", "--data", data, "--listen", "127.0.0.1:0")
+	if err != nil {
 		return nil, err
 	}
 	box.onClose(func() error { return a.stopAll(context.WithoutCancel(ctx)) })

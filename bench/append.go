@@ -184,7 +184,8 @@ func openBareLog(box *sandbox) (*bareLog, error) {
 		return nil, err
 	}
 	l := &bareLog{db: db, pending: make(chan bareRow, writers)}
-	if l.insert, err = db.Prepare(`INSERT INTO events VALUES (NULL, ?, ?, 'default', 'operator', ?, ?, ?, 1)`); err != nil {
+	l.insert, err = db.Prepare(`INSERT INTO events VALUES (NULL, ?, ?, 'default', 'operator', ?, ?, ?, 1)`)
+	if err != nil {
 		return nil, err
 	}
 	go l.write()
@@ -210,7 +211,8 @@ func (l *bareLog) write() {
 		_, err := l.db.Exec("BEGIN IMMEDIATE")
 		batch := []bareRow{first}
 		for i := 0; i < len(batch) && err == nil; i++ {
-			if _, err = l.insert.Exec(batch[i].values...); len(l.pending) > 0 {
+			_, err = l.insert.Exec(batch[i].values...)
+			if len(l.pending) > 0 {
 				batch = append(batch, <-l.pending)
 			}
 		}

@@ -112,7 +112,8 @@ func (a *andon) recorded(ctx context.Context, ids []string) (total int64, _ erro
 			return 0, err
 		}
 		n, err := io.Copy(io.Discard, recording)
-		if err = errors.Join(err, recording.Close()); err != nil {
+		err = errors.Join(err, recording.Close())
+		if err != nil {
 			return 0, err
 		}
 		total += n

@@ -75,7 +75,8 @@ func compareLogs(ctx context.Context, box *sandbox, o options, database, long, s
 	if err := errors.Join(fillLog(ctx, long, *logEvents), fillLog(ctx, short, *logEvents/10)); err != nil {
 		return nil, err
 	}
-	if rows, err = compareServing(ctx, box, o, database, long, short); err != nil {
+	rows, err = compareServing(ctx, box, o, database, long, short)
+	if err != nil {
 		return rows, err
 	}
 
@@ -126,7 +127,8 @@ func fillLog(ctx context.Context, source string, events int) error {
 			return err
 		})
 	}
-	if err = errors.Join(err, s.Close()); err != nil || !store.IsURL(source) {
+	err = errors.Join(err, s.Close())
+	if err != nil || !store.IsURL(source) {
 		return err
 	}
 	conn, err := pgx.Connect(ctx, source)

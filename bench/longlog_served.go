@@ -38,7 +38,8 @@ func compareServing(ctx context.Context, parent *sandbox, o options, database st
 	var boxes [2]*sandbox
 	var starts [2]trial
 	for i := range boxes {
-		if boxes[i], err = newSandbox(parent.root); err != nil {
+		boxes[i], err = newSandbox(parent.root)
+		if err != nil {
 			return nil, err
 		}
 		defer func() { err = errors.Join(err, boxes[i].close()) }()
@@ -61,7 +62,8 @@ func compareServing(ctx context.Context, parent *sandbox, o options, database st
 
 	var cores [2]*andon
 	for i := range cores {
-		if cores[i], err = startAndon(ctx, boxes[i], o); err != nil {
+		cores[i], err = startAndon(ctx, boxes[i], o)
+		if err != nil {
 			return rows, err
 		}
 	}
@@ -76,7 +78,8 @@ func compareServing(ctx context.Context, parent *sandbox, o options, database st
 				return time.Since(start), err
 			}
 		}
-		if ours, theirs, err = interleave(logSamples, on(cores[0]), on(cores[1])); err != nil {
+		ours, theirs, err = interleave(logSamples, on(cores[0]), on(cores[1]))
+		if err != nil {
 			return rows, err
 		}
 		compared := compareTimes("  "+r.name, 50, ours, theirs)

@@ -102,7 +102,8 @@ func run(o options) error {
 	for _, m := range chosen {
 		fmt.Fprintf(os.Stderr, "measuring %s\n", m.name)
 		got, failure := m.inSandbox(ctx, o)
-		if rows = append(rows, got...); failure != nil {
+		rows = append(rows, got...)
+		if failure != nil {
 			err = errors.Join(err, fmt.Errorf("%s: %w", m.name, failure))
 		}
 		if ctx.Err() != nil {

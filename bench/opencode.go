@@ -97,7 +97,8 @@ func measureAgainstOpenCode(ctx context.Context, box *sandbox, o options) ([]row
 	time.Sleep(idleFor)
 	ourMemory, ourErr := pss(a.pid)
 	theirMemory, err := pss(pid)
-	if err = errors.Join(ourErr, err); err != nil {
+	err = errors.Join(ourErr, err)
+	if err != nil {
 		return rows, err
 	}
 	rows = append(rows, compare("Idle memory, PSS", "%.1f MiB", float64(ourMemory)/1024, float64(theirMemory)/1024).atMostOneIn(6))

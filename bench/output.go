@@ -77,7 +77,8 @@ func outputToViewer(ctx context.Context, box *sandbox, o options, file string, t
 			var came []byte
 			var same bool
 			came, err = v.read()
-			if rest, same = bytes.CutPrefix(rest, came); !same {
+			rest, same = bytes.CutPrefix(rest, came)
+			if !same {
 				err = errOtherBytes
 			}
 		}

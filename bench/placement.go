@@ -58,7 +58,8 @@ func measurePlacement(ctx context.Context, box *sandbox, _ options) ([]row, erro
 	if err := large.fill(func() error { _, err := large.CreateSession(ctx, benchOperator, unwanted); return err }); err != nil {
 		return rows, err
 	}
-	if ours, theirs, err = interleave(*fleetStarts, large.trial, small.trial); err != nil {
+	ours, theirs, err = interleave(*fleetStarts, large.trial, small.trial)
+	if err != nil {
 		return rows, err
 	}
 	return append(rows,

@@ -23,11 +23,13 @@ func measureRemoteEcho(ctx context.Context, box *sandbox, o options) ([]row, err
 	for i := range sides {
 		side := &sides[i]
 		var err error
-		if side.box, err = newSandbox(box.root); err != nil {
+		side.box, err = newSandbox(box.root)
+		if err != nil {
 			return nil, err
 		}
 		box.onClose(side.box.close)
-		if side.andon, err = startAndon(ctx, side.box, o); err == nil && side == remote {
+		side.andon, err = startAndon(ctx, side.box, o)
+		if err == nil && side == remote {
 			err = side.moveToRemoteWorker(ctx, side.box, o)
 		}
 		if err == nil {
@@ -48,7 +50,8 @@ func measureRemoteEcho(ctx context.Context, box *sandbox, o options) ([]row, err
 	if err := errors.Join(remote.flood(ctx, remote.box), builtIn.flood(ctx, builtIn.box)); err != nil {
 		return rows, err
 	}
-	if ours, theirs, err = interleave(max(o.keys/5, 1), remote.echo, builtIn.echo); err != nil {
+	ours, theirs, err = interleave(max(o.keys/5, 1), remote.echo, builtIn.echo)
+	if err != nil {
 		return rows, err
 	}
 	return append(rows, compareTimes("  p50, while another session floods", 50, ours, theirs).row), nil

@@ -46,14 +46,16 @@ func measureKubernetes(ctx context.Context, box *sandbox, o options) ([]row, err
 }
 
 func measureEngine(ctx context.Context, box *sandbox, o options, runtime string, e engine) (_ []row, err error) {
-	if e.Rig, err = startRig(box, runtime); err != nil {
+	e.Rig, err = startRig(box, runtime)
+	if err != nil {
 		return nil, err
 	}
 	configure := func(more ...string) error {
 		return os.WriteFile(box.path("config.toml"), []byte(e.Config(rig.NonRoot, more...)), 0o600)
 	}
 	binary, err := filepath.Abs(o.andon)
-	if err = errors.Join(err, configure()); err != nil {
+	err = errors.Join(err, configure())
+	if err != nil {
 		return nil, err
 	}
 	box.env = append(box.env, "ANDON_CONFIG="+box.path("config.toml"))

@@ -53,7 +53,8 @@ func seeksIn(ctx context.Context, box *sandbox, a *andon, bytes int) (trial, err
 	var moments []time.Time
 	recorded := 0
 	for piece := (api.Playback{More: true}); piece.More; {
-		if piece, err = a.Playback(ctx, s.ID, api.PlaybackQuery{Cursor: piece.Cursor}); err != nil {
+		piece, err = a.Playback(ctx, s.ID, api.PlaybackQuery{Cursor: piece.Cursor})
+		if err != nil {
 			return nil, err
 		}
 		for _, frame := range piece.Frames {

@@ -35,7 +35,8 @@ func measureStreaming(ctx context.Context, box *sandbox, o options) ([]row, erro
 		return nil, err
 	}
 	c := crowd{andon: a, seen: make([]atomic.Int64, o.agents)}
-	if c.ids, err = startPiSessions(ctx, box, a, o.agents, askForWord); err != nil {
+	c.ids, err = startPiSessions(ctx, box, a, o.agents, askForWord)
+	if err != nil {
 		return nil, err
 	}
 	for i, id := range c.ids {

@@ -93,7 +93,8 @@ func unlessCompleted(outcome api.Outcome, why string) error {
 
 func directChat(ctx context.Context, box *sandbox, pi string) (_ chat, err error) {
 	cmd := box.command(pi, "--mode", "rpc", "--session-dir", box.path("direct-history"))
-	if cmd.Dir, err = box.repo("direct"); err != nil {
+	cmd.Dir, err = box.repo("direct")
+	if err != nil {
 		return nil, err
 	}
 	stdin, inErr := cmd.StdinPipe()

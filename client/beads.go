@@ -30,7 +30,8 @@ func (c *Client) Beads(ctx context.Context, repo, words string) ([]api.Bead, err
 	beads := []api.Bead{}
 	for page := (api.BeadPage{More: true}); page.More; {
 		var err error
-		if page, err = c.BeadPage(ctx, repo, words, page.Cursor, api.MaxPage); err != nil {
+		page, err = c.BeadPage(ctx, repo, words, page.Cursor, api.MaxPage)
+		if err != nil {
 			return nil, err
 		}
 		beads = append(beads, page.Beads...)

@@ -137,7 +137,8 @@ func (c *Client) open(ctx context.Context, r request) (*http.Response, error) {
 			return response, err
 		}
 		// After a cut the change may have been made, so only the caller can repeat it.
-		if c.cores.passOver(core.URL); cut || tries == len(c.cores.urls) {
+		c.cores.passOver(core.URL)
+		if cut || tries == len(c.cores.urls) {
 			return nil, err
 		}
 	}

@@ -30,7 +30,8 @@ func CallDesk(ctx context.Context, call api.DeskCall) (reply api.DeskReply, err 
 
 	encoder := json.NewEncoder(conn)
 	encoder.SetEscapeHTML(false) // escaping could push a hook's payload past the limit
-	if err = encoder.Encode(call); err == nil {
+	err = encoder.Encode(call)
+	if err == nil {
 		err = json.NewDecoder(conn).Decode(&reply)
 	}
 	switch {

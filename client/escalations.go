@@ -20,7 +20,8 @@ func (c *Client) Escalations(ctx context.Context, state api.EscalationState) ([]
 	escalations := []api.Escalation{}
 	for page := (api.EscalationPage{More: true}); page.More; {
 		var err error
-		if page, err = c.EscalationPage(ctx, state, page.Cursor, api.MaxPage); err != nil {
+		page, err = c.EscalationPage(ctx, state, page.Cursor, api.MaxPage)
+		if err != nil {
 			return nil, err
 		}
 		escalations = append(escalations, page.Escalations...)

@@ -49,7 +49,8 @@ func (k *Keyboard) Type(ctx context.Context, input api.Input) error {
 			return nil
 		}
 		// Whatever went wrong, the next key may be for another core.
-		if k.Close(); err == nil {
+		k.Close()
+		if err == nil {
 			return answer.Problem
 		}
 	}
@@ -74,7 +75,8 @@ func (k *Keyboard) exchange(ctx context.Context, message []byte) (answer api.Key
 	}
 	ctx, cancel := context.WithTimeout(ctx, silenceLimit)
 	defer cancel()
-	if _, message, err = k.socket.Read(ctx); err != nil {
+	_, message, err = k.socket.Read(ctx)
+	if err != nil {
 		return answer, err
 	}
 	err = json.Unmarshal(message, &answer)

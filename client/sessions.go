@@ -24,7 +24,8 @@ func (c *Client) Sessions(ctx context.Context) ([]api.Session, error) {
 	sessions := []api.Session{}
 	for page := (api.SessionPage{More: true}); page.More; {
 		var err error
-		if page, err = c.SessionPage(ctx, page.Cursor, api.MaxPage); err != nil {
+		page, err = c.SessionPage(ctx, page.Cursor, api.MaxPage)
+		if err != nil {
 			return nil, err
 		}
 		sessions = append(sessions, page.Sessions...)

@@ -17,7 +17,8 @@ func byTheStandard(stream string) (dispatched [][2]string) {
 	var eventType, data string
 	for _, line := range lines[:len(lines)-1] {
 		field, value, _ := strings.Cut(line, ":")
-		switch value = strings.TrimPrefix(value, " "); {
+		value = strings.TrimPrefix(value, " ")
+		switch {
 		case line == "":
 			if data != "" {
 				dispatched = append(dispatched, [2]string{cmp.Or(eventType, "message"), strings.TrimSuffix(data, "\n")})

@@ -13,7 +13,8 @@ func (c *Client) Checkpoints(ctx context.Context, id string) ([]api.Checkpoint, 
 	checkpoints := []api.Checkpoint{}
 	for page := (api.CheckpointPage{More: true}); page.More; {
 		var err error
-		if page, err = fetch[api.CheckpointPage](ctx, c, get(sessionPath(id)+"/checkpoints", pageQuery(page.Cursor, 0))); err != nil {
+		page, err = fetch[api.CheckpointPage](ctx, c, get(sessionPath(id)+"/checkpoints", pageQuery(page.Cursor, 0)))
+		if err != nil {
 			return nil, err
 		}
 		checkpoints = append(checkpoints, page.Checkpoints...)
@@ -55,7 +56,8 @@ func (c *Client) Races(ctx context.Context) ([]api.Race, error) {
 	races := []api.Race{}
 	for page := (api.RacePage{More: true}); page.More; {
 		var err error
-		if page, err = fetch[api.RacePage](ctx, c, get("/races", pageQuery(page.Cursor, 0))); err != nil {
+		page, err = fetch[api.RacePage](ctx, c, get("/races", pageQuery(page.Cursor, 0)))
+		if err != nil {
 			return nil, err
 		}
 		races = append(races, page.Races...)

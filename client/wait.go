@@ -30,7 +30,8 @@ func (c *Client) AwaitWork(ctx context.Context, snapshot *api.Snapshot) (failure
 		return s.Finished || failure != "", err
 	})
 	if err == nil && s.Status == api.Ended {
-		if failure = endFailure(*s); failure == "" {
+		failure = endFailure(*s)
+		if failure == "" {
 			err = judge()
 		}
 	}
@@ -69,7 +70,8 @@ func lastFailure(s api.Session, events []api.Event) string {
 		}
 		switch e := event.Payload.(type) {
 		case api.WorkFinished:
-			if finish = cmp.Or(finish, e.Outcome); finish == api.OutcomeCancelled {
+			finish = cmp.Or(finish, e.Outcome)
+			if finish == api.OutcomeCancelled {
 				return "the turn was cancelled"
 			}
 		case api.TurnFinished:

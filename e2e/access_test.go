@@ -41,7 +41,8 @@ func TestEveryRouteRefusesStrangersWithNoSideEffect(t *testing.T) {
 		refuses := func(status int, header, value string) {
 			for _, prefix := range []string{"", "/api"} {
 				request := a.Request(method, prefix+path, `{"keys": "stray"}`)
-				if request.Header.Set(header, value); header == "Host" {
+				request.Header.Set(header, value)
+				if header == "Host" {
 					request.Host = value
 				}
 				response := a.Open(request)

@@ -28,7 +28,8 @@ var (
 // Main runs the tests and then removes what was built for them. Call it from TestMain.
 func Main(m *testing.M) {
 	var err error
-	if buildDir, err = os.MkdirTemp("", "andon-build"); err != nil {
+	buildDir, err = os.MkdirTemp("", "andon-build")
+	if err != nil {
 		panic(err)
 	}
 	defer os.RemoveAll(buildDir)

@@ -41,7 +41,8 @@ func awaitSaved(t *testing.T, a *e2e.Andon, s *e2e.Session, name string) (found 
 	seen := 0
 	a.Await("a checkpoint with "+name, func() bool {
 		for _, found = range checkpointsOf(t, a, s)[seen:] {
-			if seen++; a.Git(a.Repo, "ls-tree", "--name-only", found.Commit, name) != "" {
+			seen++
+			if a.Git(a.Repo, "ls-tree", "--name-only", found.Commit, name) != "" {
 				return true
 			}
 		}

@@ -82,7 +82,8 @@ func TestBehindNginxStreamsFlowAndWorkersAndClientsFollowTheLead(t *testing.T) {
 	var followed []string
 	for event, err := range outside.Client.Subscribe(ctx, api.EventQuery{Cursor: cursor, Types: []string{"token"}}) {
 		require.NoError(t, err)
-		if followed = append(followed, event.Payload.(api.TokenCreated).Name); len(followed) == 4 {
+		followed = append(followed, event.Payload.(api.TokenCreated).Name)
+		if len(followed) == 4 {
 			break
 		} else if len(followed) == 2 {
 			a.Kill()

@@ -130,7 +130,8 @@ func (r backlogRig) awaitAlert(bead, title string) *e2e.Session {
 func (r backlogRig) mostAtOnce() (most int) {
 	now := 0
 	for _, event := range r.events("session.created", "land.succeeded") {
-		if now++; event.Type == "land.succeeded" {
+		now++
+		if event.Type == "land.succeeded" {
 			now -= 2
 		}
 		most = max(most, now)

@@ -28,7 +28,8 @@ func TestPlaybackTellsWhatCameBeforeAMomentFromWhatFollowed(t *testing.T) {
 	texts, sizes := map[bool]string{}, map[bool]api.Size{}
 	for _, frame := range piece.Frames {
 		later := frame.Time.After(moment)
-		if texts[later] += string(frame.Data); frame.Size != nil {
+		texts[later] += string(frame.Data)
+		if frame.Size != nil {
 			sizes[later] = *frame.Size
 		}
 	}

@@ -76,7 +76,8 @@ func TestTokensCursorsNoticesAndSessionsOutliveAFailover(t *testing.T) {
 	var followed []api.Event
 	for event, err := range either.Subscribe(ctx, api.EventQuery{}) {
 		require.NoError(t, err)
-		if followed = append(followed, event); len(followed) == 1 {
+		followed = append(followed, event)
+		if len(followed) == 1 {
 			a.Kill()
 			awaitLead(b)
 			a.Restart()

@@ -40,7 +40,8 @@ func startLoad(c *cluster, seed uint64) *load {
 		l.users.Go(func() error { return l.keepLiving(random) })
 		l.users.Go(func() (err error) {
 			for ; err == nil && !l.calm.Load(); time.Sleep(300 * time.Millisecond) {
-				if err = c.sendNumber(l.ctx, worker.resident, int(l.sent[i].Load())); err == nil {
+				err = c.sendNumber(l.ctx, worker.resident, int(l.sent[i].Load()))
+				if err == nil {
 					l.sent[i].Add(1)
 				}
 			}

@@ -98,7 +98,8 @@ func TestTheGoKeyboardTypesThroughAProxyWithOrWithoutWebSockets(t *testing.T) {
 		s, proxy := a.Puppet(), httputil.NewSingleHostReverseProxy(got(url.Parse(a.URL))(t))
 		var requests atomic.Int64
 		front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			if requests.Add(1); !passes {
+			requests.Add(1)
+			if !passes {
 				r.Header.Del("Upgrade")
 			}
 			proxy.ServeHTTP(w, r)

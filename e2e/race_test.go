@@ -39,7 +39,8 @@ func awaitEntries(t *testing.T, a *e2e.Andon, id string, want ...api.EntryState)
 
 func ranksOf(race api.Race) (ranks []int) {
 	for _, entry := range race.Entries {
-		if ranks = append(ranks, 0); entry.Rank != nil {
+		ranks = append(ranks, 0)
+		if entry.Rank != nil {
 			ranks[len(ranks)-1] = *entry.Rank
 		}
 	}

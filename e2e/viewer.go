@@ -30,7 +30,8 @@ func (s *Session) Watch() *Viewer {
 		defer close(v.done)
 		for frame, err := range stream {
 			v.mu.Lock()
-			if v.err = err; err == nil {
+			v.err = err
+			if err == nil {
 				v.frames = append(v.frames, frame)
 			}
 			v.mu.Unlock()

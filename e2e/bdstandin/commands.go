@@ -109,7 +109,8 @@ func importLines(db *database) (any, error) {
 	defer file.Close()
 	for lines := json.NewDecoder(file); err == nil && lines.More(); {
 		bead := &issue{Status: "open", Type: "task"}
-		if err = lines.Decode(bead); err == nil {
+		err = lines.Decode(bead)
+		if err == nil {
 			err = db.add(bead)
 		}
 	}

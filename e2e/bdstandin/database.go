@@ -88,7 +88,8 @@ func initialize(prefix string) error {
 	if *stealth {
 		return errors.Join(os.MkdirAll(".git/info", 0o700), os.WriteFile(".git/info/exclude", []byte(".beads/\n"), 0o600))
 	}
-	if _, err = git("add", ".beads"); err == nil {
+	_, err = git("add", ".beads")
+	if err == nil {
 		_, err = git("commit", "--message", "bd init: initialize beads issue tracking", "--", ".beads")
 	}
 	return err
@@ -103,7 +104,8 @@ func exists(path string) bool {
 func open() (*database, error) {
 	db := &database{dir: os.Getenv("BEADS_DIR"), byID: map[string]*issue{}}
 	if db.dir == "" {
-		if db.dir = ".beads"; !exists(filepath.Join(db.dir, storage)) {
+		db.dir = ".beads"
+		if !exists(filepath.Join(db.dir, storage)) {
 			common, _ := git("rev-parse", "--path-format=absolute", "--git-common-dir")
 			db.dir = filepath.Join(filepath.Dir(common), ".beads")
 		}

@@ -97,7 +97,8 @@ func (h *history) list(ctx context.Context) (*listing, error) {
 
 func (h *history) readLog(ctx context.Context) (err error) {
 	for page := (api.EventPage{More: true}); page.More; {
-		if page, err = h.core.ReadEvents(ctx, api.EventQuery{Cursor: page.Cursor}); err != nil {
+		page, err = h.core.ReadEvents(ctx, api.EventQuery{Cursor: page.Cursor})
+		if err != nil {
 			return err
 		}
 		h.Events = append(h.Events, page.Events...)
@@ -109,7 +110,8 @@ func (h *history) readLog(ctx context.Context) (err error) {
 		if err != nil {
 			return err
 		}
-		if listed.From = h.Events[len(h.Events)-1].Seq + 1; len(next.Events) > 0 {
+		listed.From = h.Events[len(h.Events)-1].Seq + 1
+		if len(next.Events) > 0 {
 			listed.From = next.Events[0].Seq
 		}
 	}

@@ -61,7 +61,8 @@ func (r *Relay) pass(client net.Conn) {
 	buffer := make([]byte, 32<<10)
 	for err == nil {
 		var n int
-		if n, err = server.Read(buffer); n > 0 && r.dropping.Load() {
+		n, err = server.Read(buffer)
+		if n > 0 && r.dropping.Load() {
 			r.Dropped.Add(1)
 			return
 		}

@@ -49,7 +49,8 @@ func (generateContent) write(out *output, request Request, reply Reply) {
 	parts := []object{}
 	candidate := func() object { return object{"content": object{"role": "model", "parts": parts}} }
 	add := func(part object) {
-		if parts = append(parts, part); request.Stream {
+		parts = append(parts, part)
+		if request.Stream {
 			out.event("", object{"candidates": []object{candidate()}})
 			parts = []object{}
 		}

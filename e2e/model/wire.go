@@ -82,7 +82,8 @@ type output struct {
 func (o *output) chunks(reply Reply) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for _, chunk := range reply.Text {
-			if time.Sleep(reply.Pace); o.ctx.Err() != nil || !yield(chunk) {
+			time.Sleep(reply.Pace)
+			if o.ctx.Err() != nil || !yield(chunk) {
 				return
 			}
 		}

@@ -19,7 +19,8 @@ func listenIn(namespace, address string) (listener net.Listener, err error) {
 	go func() {
 		defer close(done)
 		runtime.LockOSThread() // It is never unlocked, so nothing else runs on this thread.
-		if err = unix.Setns(int(theirs.Fd()), unix.CLONE_NEWNET); err == nil {
+		err = unix.Setns(int(theirs.Fd()), unix.CLONE_NEWNET)
+		if err == nil {
 			listener, err = net.Listen("tcp", address)
 		}
 	}()

@@ -32,7 +32,8 @@ func (r *rig) gitKiller(at place, repo string) *load {
 			killed := make(chan bool)
 			go func() { killed <- killGitIn(hunt, around(dice, *life), repo, worktree) }()
 			failure, err := a.land(ctx, n)
-			if callOff(); <-killed {
+			callOff()
+			if <-killed {
 				r.gitKills++
 			}
 			for excused := true; failure != nil; {

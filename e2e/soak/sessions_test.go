@@ -40,7 +40,8 @@ func (r *rig) passerBy() *load {
 			var message api.Message
 			err := r.disks.retry(ctx, func() (err error) {
 				if events == nil {
-					if s, err = persist(ctx, func(ctx context.Context) (api.Session, error) { return r.Client.CreateSession(ctx, request) }); err != nil {
+					s, err = persist(ctx, func(ctx context.Context) (api.Session, error) { return r.Client.CreateSession(ctx, request) })
+					if err != nil {
 						return err
 					}
 					ids, events = append(ids, s.ID), r.witness.tail(s.ID)
@@ -52,7 +53,8 @@ func (r *rig) passerBy() *load {
 				}
 				// A resume delivers the message that a failed start did not.
 				if message.ID == "" {
-					if message, err = r.send(ctx, s.ID, "hello"); err != nil {
+					message, err = r.send(ctx, s.ID, "hello")
+					if err != nil {
 						return err
 					}
 				}

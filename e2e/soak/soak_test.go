@@ -105,7 +105,8 @@ func (r *rig) round(loads []*load, share, kills int, kill func()) {
 				if err := l.step(ctx, l.steps+1); err != nil {
 					return fmt.Errorf("%s, step %d: %w", l.name, l.steps+1, errors.Join(err, context.Cause(ctx)))
 				}
-				if l.steps++; r.kills.Load() > before {
+				l.steps++
+				if r.kills.Load() > before {
 					l.struck++
 				}
 			}

@@ -42,7 +42,8 @@ func (w *witness) follow(life context.Context, c *client.Client) {
 				break
 			}
 			w.mu.Lock()
-			if w.err = err; err == nil {
+			w.err = err
+			if err == nil {
 				w.events, cursor = append(w.events, event), event.Cursor
 			}
 			close(w.grown)
@@ -111,7 +112,8 @@ func (t *tail) until(ctx context.Context, wanted func(api.Payload) bool) (api.Pa
 			return nil, err
 		}
 		for _, event := range events[t.read:] {
-			if t.read++; event.SessionID != t.session {
+			t.read++
+			if event.SessionID != t.session {
 				continue
 			}
 			if wanted(event.Payload) {

@@ -48,7 +48,8 @@ func (d *Controller) Approve(ctx context.Context, use ToolUse) (api.Answer, erro
 		request.Title = "Wants to edit a file"
 		for _, path := range use.Paths {
 			reached, _ := d.resolve(path)
-			if targets = append(targets, reached); !d.isInside(path) {
+			targets = append(targets, reached)
+			if !d.isInside(path) {
 				request.Title = "Wants to write outside its worktree"
 			}
 		}

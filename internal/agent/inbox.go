@@ -137,7 +137,8 @@ func (d *Controller) deliverAll(ctx context.Context) {
 		var message *api.Delivery
 		var attempt context.Context
 		err := d.await(ctx, func() bool {
-			if message = d.takeNext(); message != nil {
+			message = d.takeNext()
+			if message != nil {
 				attempt, d.inbox.abandon = context.WithCancel(ctx)
 			}
 			return message != nil

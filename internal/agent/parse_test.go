@@ -43,7 +43,8 @@ func FuzzWhatIsSalvagedOfACutObjectIsWhatItHad(f *testing.F) {
 		assert.Equal(t, whole, Salvage(line))
 		assert.Equal(t, whole["id"], Salvage(line[:len(line)-2])["id"])
 		for key, value := range Salvage(line[:min(cut, uint(len(line)))]) {
-			if assert.Contains(t, whole, key); value != nil {
+			assert.Contains(t, whole, key)
+			if value != nil {
 				assert.Equal(t, whole[key], value)
 			}
 		}

@@ -102,7 +102,8 @@ func (d *Controller) FinishTool(result api.ToolFinished) {
 }
 
 func (d *Controller) finishTool(toolID string, result api.ToolFinished) {
-	if result.ID = d.tools[toolID]; result.ID == "" {
+	result.ID = d.tools[toolID]
+	if result.ID == "" {
 		return
 	}
 	delete(d.tools, toolID)

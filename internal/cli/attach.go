@@ -29,7 +29,8 @@ Ctrl-] twice sends one Ctrl-]. If the session ends, its exit code becomes ours.`
 			if _, err := attach.TerminalSize(); err != nil {
 				return err
 			}
-			if session, err = a.awaitStart(ctx, session.ID, launched); err != nil {
+			session, err = a.awaitStart(ctx, session.ID, launched)
+			if err != nil {
 				return err
 			}
 			return a.attach(ctx, session)

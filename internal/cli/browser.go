@@ -19,7 +19,8 @@ func openBrowser(link string) error {
 		argv := browserArgv(browser, link)
 		cmd := exec.Command(argv[0], argv[1:]...)
 		cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-		if err = cmd.Start(); err == nil {
+		err = cmd.Start()
+		if err == nil {
 			return cmd.Process.Release()
 		}
 	}

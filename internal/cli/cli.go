@@ -32,7 +32,8 @@ func Execute(runtimes serve.Runtimes) int {
 	root.SetArgs(allowBareBead(os.Args[1:]))
 	cmd, err := root.ExecuteC()
 	a.progress.clear()
-	if err = cmp.Or(err, a.stdout.err); err == nil {
+	err = cmp.Or(err, a.stdout.err)
+	if err == nil {
 		return 0
 	}
 	if code, ok := errors.AsType[exitCode](err); ok {
@@ -150,7 +151,8 @@ func (a *app) connect() (err error) {
 	if err := a.rejoinSession(); err != nil {
 		return err
 	}
-	if a.core, err = client.Find(a.dataDir()); err != nil {
+	a.core, err = client.Find(a.dataDir())
+	if err != nil {
 		return err
 	}
 	a.core.OnOutage = func(error) { a.notef("lost the core; waiting for it to come back") }

@@ -67,7 +67,8 @@ func (c *console) notef(format string, args ...any) {
 	c.progress.clear()
 	lead := noteLead
 	for line := range strings.Lines(fmt.Sprintf(format, args...)) {
-		if line = strings.TrimRight(line, "\r\n"); line != "" {
+		line = strings.TrimRight(line, "\r\n")
+		if line != "" {
 			fmt.Fprintln(os.Stderr, lead+harmlessLine(line))
 			lead = noteIndent
 		}

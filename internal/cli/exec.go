@@ -84,7 +84,8 @@ func (a *app) followJob(ctx context.Context, job api.Job) (api.Job, error) {
 		} else if job.Output != "" || over {
 			a.printJSON(job)
 		}
-		if pause = min(2*pause+5*time.Millisecond, quietPoll); job.Output != "" {
+		pause = min(2*pause+5*time.Millisecond, quietPoll)
+		if job.Output != "" {
 			pause = 0
 		}
 		if over {

@@ -135,7 +135,8 @@ func (a *app) eachEvent(ctx context.Context, query api.EventQuery, take func(api
 				return err
 			}
 		}
-		if query.Cursor = page.Cursor; !page.More {
+		query.Cursor = page.Cursor
+		if !page.More {
 			return nil
 		}
 	}

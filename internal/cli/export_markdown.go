@@ -65,7 +65,8 @@ func (t *transcript) add(event api.Event) {
 func (t *transcript) aside(payload api.Payload) {
 	switch p := payload.(type) {
 	case api.EscalationOpened:
-		if t.note(p.Title, ""); p.ToolID == "" && p.Detail != "" && p.Detail != p.Title {
+		t.note(p.Title, "")
+		if p.ToolID == "" && p.Detail != "" && p.Detail != p.Title {
 			t.block(fenced("", p.Detail))
 		}
 	case api.EscalationClosed:

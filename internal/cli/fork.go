@@ -57,7 +57,8 @@ func (a *app) fork(ctx context.Context, prefix string, request api.NewFork) erro
 	if err != nil {
 		return err
 	}
-	if session, err = a.seeStarted(ctx, session.ID, false); err == nil && !a.json && session.Fork.History && request.Prompt == "" {
+	session, err = a.seeStarted(ctx, session.ID, false)
+	if err == nil && !a.json && session.Fork.History && request.Prompt == "" {
 		a.notef("it has the conversation up to %s, and waits: andon send %s TEXT", session.Fork.Checkpoint, session.ID)
 	}
 	return err

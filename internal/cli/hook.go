@@ -45,7 +45,8 @@ func passHook(ctx context.Context) error {
 	if !json.Valid(payload) {
 		return errors.New("the hook's input is not JSON")
 	}
-	if payload, err = fitHook(payload, maxHook); err != nil {
+	payload, err = fitHook(payload, maxHook)
+	if err != nil {
 		return err
 	}
 	reply, err := client.CallDesk(ctx, api.DeskCall{Hook: payload})

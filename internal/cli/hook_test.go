@@ -21,7 +21,8 @@ func TestALargeHookLosesItsLongestStringsButNothingThatAnApprovalIsJudgedBy(t *t
 		sent = hook{event, 1<<62 + 1, map[string]string{"command": strings.Repeat("c", commandLength)}, []string{"short", strings.Repeat("€", limit)}}
 		payload, err := json.Marshal(sent)
 		require.NoError(t, err)
-		if payload, err = fitHook(payload, limit); err == nil {
+		payload, err = fitHook(payload, limit)
+		if err == nil {
 			assert.LessOrEqual(t, len(payload), limit)
 			require.NoError(t, json.Unmarshal(payload, &fitted))
 		}

@@ -43,7 +43,8 @@ func (a *app) inbox(ctx context.Context, follow bool) error {
 		a.notef("nothing waits for you")
 	}
 	shown := map[string]api.Escalation{}
-	if a.printEscalations(ctx, shown, open...); !follow {
+	a.printEscalations(ctx, shown, open...)
+	if !follow {
 		return nil
 	}
 	return a.followInbox(ctx, before.Cursor, shown)
@@ -63,7 +64,8 @@ func (a *app) followInbox(ctx context.Context, cursor string, shown map[string]a
 		case api.EscalationClosed:
 			if closed, listed := shown[e.ID]; listed {
 				delete(shown, e.ID)
-				if closed.State, closed.Answer = e.State, e.Answer; e.Answer != nil {
+				closed.State, closed.Answer = e.State, e.Answer
+				if e.Answer != nil {
 					closed.AnsweredBy = event.Actor
 				}
 				a.printClosed(closed)
@@ -77,7 +79,8 @@ func (a *app) followInbox(ctx context.Context, cursor string, shown map[string]a
 func (a *app) printEscalations(ctx context.Context, shown map[string]api.Escalation, escalations ...api.Escalation) {
 	titles := map[string]string{}
 	for _, e := range escalations {
-		if shown[e.ID] = e; a.json {
+		shown[e.ID] = e
+		if a.json {
 			a.printJSON(e)
 			continue
 		}

@@ -61,7 +61,8 @@ func (a *app) logs(ctx context.Context, o logsOptions, args []string) (err error
 		return err
 	}
 	if len(args) > 0 {
-		if o.query.SessionID, err = a.findInLog(ctx, args[0]); err != nil {
+		o.query.SessionID, err = a.findInLog(ctx, args[0])
+		if err != nil {
 			return err
 		}
 	}

@@ -22,7 +22,8 @@ The old file stays, and no core will open it again.`,
   andon move --database postgres://andon@db.example.com/andon`,
 		Args: exactly(),
 		RunE: a.run(func(ctx context.Context, _ []string) error {
-			if database = cmp.Or(database, os.Getenv(databaseVariable)); database == "" {
+			database = cmp.Or(database, os.Getenv(databaseVariable))
+			if database == "" {
 				return usageError("name the database with --database postgres://…")
 			}
 			a.progress.show("moving")

@@ -72,10 +72,12 @@ func (o *newOptions) complete(prompt []string) (err error) {
 	if o.noWorktree {
 		r.Worktree = new(false)
 	}
-	if r.Env, err = parseEnv(o.env); err != nil {
+	r.Env, err = parseEnv(o.env)
+	if err != nil {
 		return err
 	}
-	if r.Labels, err = parseLabels(o.labels); err != nil {
+	r.Labels, err = parseLabels(o.labels)
+	if err != nil {
 		return err
 	}
 	if o.attach {
@@ -135,7 +137,8 @@ func (a *app) newSession(ctx context.Context, o newOptions) error {
 		o.request.Repo = placeRepo(o.request.Repo)
 	}
 	if o.fromBead && (!info.ForAgent() || o.request.Bead == "") { // An agent's token can't search the backlog.
-		if o.request.Bead, err = a.chooseBead(ctx, o.request.Repo, o.request.Bead); err != nil {
+		o.request.Bead, err = a.chooseBead(ctx, o.request.Repo, o.request.Bead)
+		if err != nil {
 			return err
 		}
 	}

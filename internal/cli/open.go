@@ -65,7 +65,8 @@ func (a *app) open(ctx context.Context, listen string, inBrowser bool) error {
 	}
 	var repo string // A core on another machine does not have this one's folders.
 	if !remote() {
-		if repo = currentRepo(ctx); repo == "" {
+		repo = currentRepo(ctx)
+		if repo == "" {
 			a.notef("this folder is not in a git repository\nrun %s in one, or give its path in the New session dialog", a.suggest())
 		}
 	}
@@ -78,7 +79,8 @@ func (a *app) open(ctx context.Context, listen string, inBrowser bool) error {
 		return nil
 	}
 	// A link works once, and the printed one should still work after this.
-	if link, err = a.signInLink(ctx, site, repo); err != nil {
+	link, err = a.signInLink(ctx, site, repo)
+	if err != nil {
 		return err
 	}
 	if err := openBrowser(link); err != nil {

@@ -64,7 +64,8 @@ func (a *app) prune(ctx context.Context, request api.Prune) error {
 		for _, pruned := range report.Sessions {
 			t.add(pruned.SessionID, excerpt(pruned.Title), prunedText(pruned, request.DryRun))
 		}
-		if a.printTable(t); request.DryRun {
+		a.printTable(t)
+		if request.DryRun {
 			a.notef("nothing was deleted\na real run also keeps any session whose worktree has uncommitted work")
 		}
 	}

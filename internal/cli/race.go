@@ -70,7 +70,8 @@ func (o *raceOptions) complete(prompt []string) (err error) {
 	case o.limit < time.Second:
 		return usageError("--limit must be a second or more")
 	case len(prompt) > 0:
-		if o.race.Prompt, err = readMessage(prompt, os.Stdin); err != nil {
+		o.race.Prompt, err = readMessage(prompt, os.Stdin)
+		if err != nil {
 			return err
 		}
 	}
@@ -95,8 +96,10 @@ func (a *app) startRace(ctx context.Context, o raceOptions) (err error) {
 	if _, err := a.ensureCore(ctx, ""); err != nil {
 		return err
 	}
-	if o.race.Repo = placeRepo(o.race.Repo); o.race.Bead != "" {
-		if o.race.Bead, err = a.chooseBead(ctx, o.race.Repo, o.race.Bead); err != nil {
+	o.race.Repo = placeRepo(o.race.Repo)
+	if o.race.Bead != "" {
+		o.race.Bead, err = a.chooseBead(ctx, o.race.Repo, o.race.Bead)
+		if err != nil {
 			return err
 		}
 	}
@@ -132,7 +135,8 @@ func (a *app) awaitRace(ctx context.Context, id string) error {
 			return err
 		}
 		if race.State == api.RaceDone {
-			if a.printRace(race); leader(race) == nil {
+			a.printRace(race)
+			if leader(race) == nil {
 				return fmt.Errorf("no entrant finished with any changes\n`andon logs %s` shows what one did", race.Entries[0].SessionID)
 			}
 			return nil

@@ -62,7 +62,8 @@ func (a *app) set(ctx context.Context, prefix string, settings api.Settings) err
 	if err != nil {
 		return err
 	}
-	if session, err = a.core.Configure(ctx, session.ID, settings); err != nil {
+	session, err = a.core.Configure(ctx, session.ID, settings)
+	if err != nil {
 		return err
 	}
 	if settings.Model != "" && settings.Model != session.Model {

@@ -56,7 +56,8 @@ func (a *app) wait(ctx context.Context, prefixes []string) error {
 	// All cursors are taken first, so that no end is missed while we wait for another.
 	snapshots := make([]api.Snapshot, len(sessions))
 	for i, session := range sessions {
-		if snapshots[i], err = a.core.Snapshot(ctx, session.ID); err != nil {
+		snapshots[i], err = a.core.Snapshot(ctx, session.ID)
+		if err != nil {
 			return err
 		}
 	}

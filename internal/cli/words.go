@@ -65,7 +65,8 @@ func renameText(oldPath, path string) string {
 func argvText(argv []string) string {
 	words := make([]string, len(argv))
 	for i, arg := range argv {
-		if words[i] = arg; arg == "" || strings.ContainsAny(arg, ` "'`) {
+		words[i] = arg
+		if arg == "" || strings.ContainsAny(arg, ` "'`) {
 			words[i] = strconv.Quote(arg)
 		}
 	}

@@ -55,19 +55,23 @@ func (a *app) work(ctx context.Context, f workerFlags, runtimes serve.Runtimes) 
 	options := serve.WorkerOptions{DataDir: a.dataDir(), Runtimes: runtimes}
 	options.ConfigFile, options.ConfigRequired = a.configFile()
 	options.Offer.Name, options.Offer.Capacity = f.name, f.capacity
-	if options.Offer.Labels, err = parseLabels(f.labels); err != nil {
+	options.Offer.Labels, err = parseLabels(f.labels)
+	if err != nil {
 		return err
 	}
 	if err := options.Offer.Check(); err != nil {
 		return usageError(err.Error())
 	}
-	if options.Cores.URLs, err = coreURLs(f.cores, f.plainHTTP); err != nil {
+	options.Cores.URLs, err = coreURLs(f.cores, f.plainHTTP)
+	if err != nil {
 		return err
 	}
-	if options.Cores.Roots, err = trustCA(cmp.Or(f.ca, os.Getenv(client.CAVariable))); err != nil {
+	options.Cores.Roots, err = trustCA(cmp.Or(f.ca, os.Getenv(client.CAVariable)))
+	if err != nil {
 		return err
 	}
-	if options.Cores.Token = strings.TrimSpace(os.Getenv(client.TokenVariable)); options.Cores.Token == "" {
+	options.Cores.Token = strings.TrimSpace(os.Getenv(client.TokenVariable))
+	if options.Cores.Token == "" {
 		return errors.New("a worker needs a token in " + client.TokenVariable + "\nmake one on the core with `andon token create --role worker`")
 	}
 	// No program that we start is to inherit it.

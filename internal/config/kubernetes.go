@@ -69,7 +69,8 @@ func (k *Kubernetes) normalize() error {
 }
 
 func normalPodMount(mount PodMount) (_ PodMount, err error) {
-	if mount.Target, err = normalTarget(mount.Target); err != nil {
+	mount.Target, err = normalTarget(mount.Target)
+	if err != nil {
 		return mount, err
 	}
 	sources := []string{mount.Claim, mount.Secret, mount.ConfigMap, mount.HostPath}

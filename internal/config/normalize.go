@@ -73,7 +73,8 @@ func (c *Config) normalize() error {
 
 func normalizeEach[T any](values []T, normal func(T) (T, error)) (err error) {
 	for i := range values {
-		if values[i], err = normal(values[i]); err != nil {
+		values[i], err = normal(values[i])
+		if err != nil {
 			return err
 		}
 	}
@@ -134,7 +135,8 @@ func checkVariables(names []string) error {
 }
 
 func normalRepo(repo Repo) (_ Repo, err error) {
-	if repo.Path, err = normalRepoPath(repo.Path); err != nil {
+	repo.Path, err = normalRepoPath(repo.Path)
+	if err != nil {
 		return repo, err
 	}
 	if err := normalizeEach(repo.Copy, normalCopy); err != nil {

@@ -67,7 +67,8 @@ func (s *Sandbox) normalize() error {
 }
 
 func normalNumber[N int | float64](key string, number *N, usual, least, most N) error {
-	if *number = cmp.Or(*number, usual); *number >= least && *number <= most {
+	*number = cmp.Or(*number, usual)
+	if *number >= least && *number <= most {
 		return nil
 	}
 	return fmt.Errorf("%s is %v\nuse a number from %v to %v", key, *number, least, most)
@@ -75,7 +76,8 @@ func normalNumber[N int | float64](key string, number *N, usual, least, most N) 
 
 // normalFile checks the path of a file that may be left out.
 func normalFile(key string, file *string) error {
-	if *file = expandHome(*file); *file != "" && !filepath.IsAbs(*file) {
+	*file = expandHome(*file)
+	if *file != "" && !filepath.IsAbs(*file) {
 		return fmt.Errorf("%s %q does not say where the file is\ngive a path that starts with / or ~/", key, *file)
 	}
 	return nil

@@ -80,7 +80,8 @@ func whileStopped(ctx context.Context, options Options, fn func() error) error {
 	if err != nil {
 		return err
 	}
-	if err = fn(); errors.Is(err, store.ErrStandby) {
+	err = fn()
+	if errors.Is(err, store.ErrStandby) {
 		err = fmt.Errorf("%w\nthe database must be up, with no core running on it", err)
 	}
 	return errors.Join(err, lock.Unlock())

@@ -41,7 +41,8 @@ func (c *Core) backlog(ctx context.Context, root string) (staged []api.Bead, wor
 		return nil, work, err
 	}
 	left, err := store.Read(ctx, c.store, func(v store.View) (left []store.LeftBranch, err error) {
-		if work.Sessions, err = v.BeadSessions(root); err != nil {
+		work.Sessions, err = v.BeadSessions(root)
+		if err != nil {
 			return nil, err
 		}
 		return v.LeftBranches(root)

@@ -16,7 +16,8 @@ func (c *Core) refuseHalfDone(ctx context.Context, id string, at api.Checkpoint)
 	earlier := at
 	for earlier.HalfDone != "" && earlier.Previous != "" {
 		var err error
-		if earlier, err = c.checkpoint(ctx, id, earlier.Previous); err != nil {
+		earlier, err = c.checkpoint(ctx, id, earlier.Previous)
+		if err != nil {
 			return err
 		}
 	}

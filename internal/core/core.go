@@ -70,7 +70,8 @@ func once[T any](ctx context.Context, c *Core, caller Caller, request []any, cha
 		if used || err != nil {
 			return err
 		}
-		if answer, err = change(tx); err != nil {
+		answer, err = change(tx)
+		if err != nil {
 			return err
 		}
 		return tx.Remember(nonce, answer)

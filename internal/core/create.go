@@ -33,7 +33,8 @@ func create[T any](ctx context.Context, c *Core, caller Caller, what []any, requ
 		if len(request.Env) == 0 && len(request.CallerEnv) == 0 {
 			continue
 		}
-		if ids[i], err = store.Read(ctx, c.store, unusedSessionID); err != nil {
+		ids[i], err = store.Read(ctx, c.store, unusedSessionID)
+		if err != nil {
 			return answer, err
 		}
 		defer func() {
@@ -52,7 +53,8 @@ func create[T any](ctx context.Context, c *Core, caller Caller, what []any, requ
 	return once(ctx, c, caller, what, func(tx *store.Tx) (none T, err error) {
 		for i := range ids {
 			if ids[i] == "" {
-				if ids[i], err = unusedSessionID(tx.View); err != nil {
+				ids[i], err = unusedSessionID(tx.View)
+				if err != nil {
 					return none, err
 				}
 			}

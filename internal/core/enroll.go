@@ -21,7 +21,8 @@ const leaderSetting = "leader's url"
 func (c *Core) Enroll(ctx context.Context, folder *Folder, url string) (operator Caller, err error) {
 	err = c.store.Update(ctx, func(tx *store.Tx) error {
 		token, err := c.enrollToken(tx, folder)
-		if operator, c.access.operator = callerOf(token), token.ID; err != nil || !c.sharesStore() {
+		operator, c.access.operator = callerOf(token), token.ID
+		if err != nil || !c.sharesStore() {
 			return err
 		}
 		token.ID, token.Parent, token.Role, token.Hash = token.ID+"-worker", token.ID, api.WorkerRole, hashOf(folder.WorkerToken())

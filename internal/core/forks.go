@@ -31,13 +31,15 @@ func (c *Core) Fork(ctx context.Context, caller Caller, id string, request api.N
 	if err != nil {
 		return api.Session{}, err
 	}
-	if child.Env, err = c.inheritEnv(id, child.Env); err != nil {
+	child.Env, err = c.inheritEnv(id, child.Env)
+	if err != nil {
 		return api.Session{}, err
 	}
 	agent := c.agentOf(caller, child)
 	fork := origin.ForkAt(at, agent != nil && slices.Contains(agent.Capabilities, api.CanHistory))
 	if !fork.History && !child.IsPlain() {
-		if child.Prompt, err = c.handOver(ctx, origin, at, child.Prompt); err != nil {
+		child.Prompt, err = c.handOver(ctx, origin, at, child.Prompt)
+		if err != nil {
 			return api.Session{}, err
 		}
 	}
@@ -72,7 +74,8 @@ func (c *Core) handOver(ctx context.Context, origin session.Session, at api.Chec
 	handover := origin.HandOverAt(at)
 	for page := (api.EventPage{More: true}); page.More; {
 		var err error
-		if page, err = c.ReadEvents(ctx, api.EventQuery{SessionID: origin.ID, Cursor: page.Cursor, Types: session.HandoverTypes}); err != nil {
+		page, err = c.ReadEvents(ctx, api.EventQuery{SessionID: origin.ID, Cursor: page.Cursor, Types: session.HandoverTypes})
+		if err != nil {
 			return "", err
 		}
 		for _, event := range page.Events {

@@ -197,7 +197,8 @@ func TestAnyHistoryReplaysAndRebuildsToWhatWasStoredAndLeavesNothingStuck(t *tes
 			h.enlist()
 			for step := range stepsInAHistory {
 				h.allowRefusal(h.step())
-				if h.catchUp(); step%300 == 299 {
+				h.catchUp()
+				if step%300 == 299 {
 					for h.work() {
 						h.catchUp()
 					}

@@ -77,7 +77,8 @@ func (f *fleet) remove(m *member) {
 
 // hold takes m.changing, unless the worker has been forgotten meanwhile.
 func (f *fleet) hold(m *member) bool {
-	if m.changing.Lock(); f.find(m.id) != m {
+	m.changing.Lock()
+	if f.find(m.id) != m {
 		m.changing.Unlock()
 		return false
 	}

@@ -152,7 +152,8 @@ func (p *placer) plan() (moves []move) {
 			continue
 		}
 		moves = append(moves, move{tasks[0], worker})
-		if p.groups[group] = tasks[1:]; len(tasks) == 1 {
+		p.groups[group] = tasks[1:]
+		if len(tasks) == 1 {
 			delete(p.groups, group)
 		}
 	}

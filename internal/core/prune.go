@@ -20,7 +20,8 @@ func (c *Core) Prune(ctx context.Context, caller Caller, request api.Prune) (api
 	if used, err := store.Read(ctx, c.store, func(v store.View) (bool, error) { return v.Recall(nonce, &report) }); used || err != nil {
 		return report, err
 	}
-	if report.Sessions, err = c.removeOld(ctx, caller, request); err != nil {
+	report.Sessions, err = c.removeOld(ctx, caller, request)
+	if err != nil {
 		return report, err
 	}
 	// Only now, since a race needs its entrants' history until the last of them is removed.

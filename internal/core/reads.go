@@ -27,10 +27,12 @@ func (c *Core) Snapshot(ctx context.Context, id string) (api.Snapshot, error) {
 			return api.Snapshot{}, err
 		}
 		snapshot := api.Snapshot{Session: s.Session}
-		if snapshot.Escalations, snapshot.EscalationsOmitted, err = v.LatestEscalations(id); err != nil {
+		snapshot.Escalations, snapshot.EscalationsOmitted, err = v.LatestEscalations(id)
+		if err != nil {
 			return snapshot, err
 		}
-		if snapshot.Messages, snapshot.MessagesOmitted, err = v.LatestMessages(id); err != nil {
+		snapshot.Messages, snapshot.MessagesOmitted, err = v.LatestMessages(id)
+		if err != nil {
 			return snapshot, err
 		}
 		snapshot.Cursor, err = v.Cursor()

@@ -89,7 +89,8 @@ func (c *Core) register(ctx context.Context, info api.WorkerInfo, live api.Live,
 		if err := tx.TakeBack(m.id); err != nil {
 			return err
 		}
-		if registration.Runs, err = liveRuns(tx.View, m.id); err != nil {
+		registration.Runs, err = liveRuns(tx.View, m.id)
+		if err != nil {
 			return err
 		}
 		return saveWithSessions(tx, saved, session.Session.WorkerBack)
@@ -127,7 +128,8 @@ func (c *Core) hear(ctx context.Context, m *member, epoch int64, info api.Worker
 	// It was heard, even if the store can't be written.
 	saved := c.fleet.change(m, func(s *standing) { s.Info, s.silentSweeps = info, 0 }).Worker
 	changed := !reflect.DeepEqual(info, was.Info)
-	if saved.Silent = false; was.givenUp {
+	saved.Silent = false
+	if was.givenUp {
 		if err := c.store.Update(urgently(ctx), func(tx *store.Tx) error { return saveWithSessions(tx, saved, session.Session.WorkerBack) }); err != nil {
 			return err
 		}

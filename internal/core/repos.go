@@ -58,7 +58,8 @@ func (c *Core) findRepo(ctx context.Context, repo string) (_ api.Live, info api.
 			return now.live, info, nil
 		}
 		// A URL that one worker can't fetch is not tried on the whole fleet.
-		if refusal = cmp.Or(refusal, err); api.IsGitURL(repo) {
+		refusal = cmp.Or(refusal, err)
+		if api.IsGitURL(repo) {
 			break
 		}
 	}

@@ -28,7 +28,8 @@ func decide(tx *store.Tx, id, actor string, rule rule) (store.Applied, error) {
 	if err := checkRemovals(tx.View, s, change.Tasks); err != nil {
 		return store.Applied{}, err
 	}
-	if change, err = fitToRace(tx.View, s, change); err != nil {
+	change, err = fitToRace(tx.View, s, change)
+	if err != nil {
 		return store.Applied{}, err
 	}
 	applied, err := tx.Apply(s, actor, change)

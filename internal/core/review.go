@@ -19,7 +19,8 @@ const (
 // Comments reads a session's review comments.
 func (c *Core) Comments(ctx context.Context, id string) (api.CommentList, error) {
 	return store.Read(ctx, c.store, func(v store.View) (list api.CommentList, err error) {
-		if _, err = v.Session(id); err == nil {
+		_, err = v.Session(id)
+		if err == nil {
 			list.Comments, err = v.Comments(id)
 		}
 		return list, err

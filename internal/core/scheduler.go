@@ -74,7 +74,8 @@ func (c *Core) addEnv(task api.Task) (_ api.Task, err error) {
 	if task.Start == nil && task.Job == nil && task.Land == nil && task.Check == nil {
 		return task, nil
 	}
-	if task.Env, err = c.envs.load(task.SessionID); err != nil {
+	task.Env, err = c.envs.load(task.SessionID)
+	if err != nil {
 		if api.AsProblem(err).Status == http.StatusServiceUnavailable {
 			return api.Task{}, err
 		}
@@ -116,7 +117,8 @@ func (c *Core) Report(ctx context.Context, worker api.WorkerRef, report api.Repo
 func takeReport(tx *store.Tx, worker string, report api.Report) (applied store.Applied, err error) {
 	var lease store.Lease
 	if report.Task != nil {
-		switch lease, err = tx.Lease(worker, report.SessionID, *report.Task); {
+		lease, err = tx.Lease(worker, report.SessionID, *report.Task)
+		switch {
 		case err != nil, lease.Done && report.Done:
 			return applied, err
 		case lease.Done:
@@ -130,7 +132,8 @@ func takeReport(tx *store.Tx, worker string, report api.Report) (applied store.A
 	}
 	var nonce store.Nonce
 	if report.ID != "" {
-		if nonce, err = store.NewNonce(workerActor(worker) + "\x00" + report.ID); err != nil {
+		nonce, err = store.NewNonce(workerActor(worker) + "\x00" + report.ID)
+		if err != nil {
 			return applied, err
 		}
 		if used, err := tx.Recall(nonce, new(any)); used || err != nil {

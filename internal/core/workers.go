@@ -69,7 +69,8 @@ func (c *Core) Forget(ctx context.Context, caller Caller, id string, force bool)
 		if !c.fleet.standingOf(m).Silent {
 			return forgotten, api.Conflict("worker_online", "worker %s has been heard from lately", id).WithHint("end it, and try again in %s", api.Lease)
 		}
-		if sessions, err = tx.SessionsOf(id); err != nil {
+		sessions, err = tx.SessionsOf(id)
+		if err != nil {
 			return forgotten, err
 		}
 		if len(sessions) > 0 && !force {

@@ -70,7 +70,8 @@ func (w Worktree) SaveStart(ctx context.Context) (saved api.Saved, err error) {
 		} else {
 			start.Tree, err = treeOf(ctx, s.view.git, w.BaseCommit)
 		}
-		if start.Head = w.startCommit(); err == nil && s.last.Bytes() != start.Bytes() {
+		start.Head = w.startCommit()
+		if err == nil && s.last.Bytes() != start.Bytes() {
 			err = s.commit(ctx, w, start, start.Verbatim != "")
 		}
 		saved = s.last.Saved
@@ -87,7 +88,8 @@ func (w Worktree) withSaver(ctx context.Context, use func(*saver) error) (err er
 	}
 	defer s.leave()
 	for range 2 {
-		if err = s.open(ctx, w); err == nil {
+		err = s.open(ctx, w)
+		if err == nil {
 			err = use(s)
 		}
 		if _, final := errors.AsType[*api.Problem](err); err == nil || final || errors.Is(err, ErrPartlyWritten) {
@@ -139,7 +141,8 @@ func (s *saver) look(ctx context.Context) (now api.Saved, err error) {
 		return now, err
 	}
 	if s.strippedIn != s.view.mirrored {
-		if s.stripped, err = s.view.strippedFiles(ctx); err != nil {
+		s.stripped, err = s.view.strippedFiles(ctx)
+		if err != nil {
 			return now, err
 		}
 		s.strippedIn = s.view.mirrored
@@ -152,11 +155,13 @@ func (s *saver) commit(ctx context.Context, w Worktree, files api.Saved, filtere
 	git, message := s.view.trees(), w.checkpointMessage()
 	var verbatim string
 	if files.Verbatim != "" {
-		if verbatim, err = commitTree(ctx, git, files.Verbatim, "The files as they were on disk", files.Head); err != nil {
+		verbatim, err = commitTree(ctx, git, files.Verbatim, "The files as they were on disk", files.Head)
+		if err != nil {
 			return err
 		}
 	}
-	if files.Commit, err = commitTree(ctx, git, files.Tree, message+halfDoneTrailers(s.view.gitDir, files), files.Head, verbatim); err != nil {
+	files.Commit, err = commitTree(ctx, git, files.Tree, message+halfDoneTrailers(s.view.gitDir, files), files.Head, verbatim)
+	if err != nil {
 		return err
 	}
 	public, err := s.secrets.publicCommit(ctx, git, files, filtered)
@@ -206,7 +211,8 @@ func readCheckpoint(ctx context.Context, git runner, commit string) (saved api.S
 func named(paths []string) []string {
 	var names []string
 	for _, path := range slices.Compact(slices.Sorted(slices.Values(paths))) {
-		if names = append(names, asUTF8(path)); len(names) == maxNamed {
+		names = append(names, asUTF8(path))
+		if len(names) == maxNamed {
 			break
 		}
 	}

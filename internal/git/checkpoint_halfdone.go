@@ -66,7 +66,8 @@ func (w Worktree) beforeHalfDone(ctx context.Context, git runner, halfDone api.S
 		return api.Saved{}, "", err
 	}
 	if own := trailerValue(message, returnTrailer); own != "" {
-		if head, err = git.resolve(ctx, own+"^{commit}"); err != nil {
+		head, err = git.resolve(ctx, own+"^{commit}")
+		if err != nil {
 			return api.Saved{}, "", err
 		}
 	}

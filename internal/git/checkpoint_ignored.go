@@ -23,7 +23,8 @@ type ignorePlan struct {
 func (w Worktree) planIgnored(ctx context.Context, r *restoration, changes []replacement) (*ignorePlan, error) {
 	p := &ignorePlan{w: w, r: r}
 	var err error
-	if p.earlier, err = loadState[[]string](w.stillIgnoredFile()); err != nil {
+	p.earlier, err = loadState[[]string](w.stillIgnoredFile())
+	if err != nil {
 		return nil, err
 	}
 	rules := slices.DeleteFunc(slices.Clone(changes), func(file replacement) bool {
@@ -134,7 +135,8 @@ func (p *ignorePlan) withoutCheckpointFiles(ctx context.Context, exposed []strin
 		files := []string{name}
 		if folders[name] {
 			var err error
-			if files, err = p.r.mirror().records(ctx, "ls-files", "-z", "--others", "--", ":(literal)"+name); err != nil {
+			files, err = p.r.mirror().records(ctx, "ls-files", "-z", "--others", "--", ":(literal)"+name)
+			if err != nil {
 				return nil, err
 			}
 		}

@@ -20,7 +20,8 @@ func (w Worktree) withRecovery(ctx context.Context, remake func() (bool, error))
 	if err := w.beginRecovery(ctx); err != nil {
 		return false, explainWrite(err, "restore the worktree "+w.Path)
 	}
-	if remade, err = remake(); err != nil {
+	remade, err = remake()
+	if err != nil {
 		return false, err
 	}
 	commit := readLine(w.recoveryFile())

@@ -215,12 +215,14 @@ func (r *restoration) stage(ctx context.Context, dir string, changes []replaceme
 	var verbatim, uncommitted []replacement
 	var err error
 	if to.Verbatim != "" {
-		if verbatim, err = replacements(ctx, r.trees(), to.Tree, to.Verbatim); err != nil {
+		verbatim, err = replacements(ctx, r.trees(), to.Tree, to.Verbatim)
+		if err != nil {
 			return err
 		}
 	}
 	if to.Head != "" {
-		if uncommitted, err = replacements(ctx, r.trees(), to.Head, to.Tree); err != nil {
+		uncommitted, err = replacements(ctx, r.trees(), to.Head, to.Tree)
+		if err != nil {
 			return err
 		}
 	}

@@ -160,12 +160,14 @@ func (v *view) convertedFiles(ctx context.Context, tree string, paths []string, 
 	stored, err := v.trees().withStdin(names, "\x00").text(ctx, "cat-file", "-z", "--batch-check=%(objectsize)")
 	for i, file := range files {
 		var missing bool
-		if stored, missing = strings.CutPrefix(stored, names[i]+" missing"); missing {
+		stored, missing = strings.CutPrefix(stored, names[i]+" missing")
+		if missing {
 			stored = strings.TrimPrefix(stored, "\n")
 			continue
 		}
 		var size string
-		if size, stored, _ = strings.Cut(stored, "\n"); size != sizes[i] {
+		size, stored, _ = strings.Cut(stored, "\n")
+		if size != sizes[i] {
 			converted = append(converted, file)
 		}
 	}

@@ -77,7 +77,8 @@ func (w Worktree) ensure(ctx context.Context, toCopy []string, fresh bool) (made
 	if err := provideBranch(ctx); err != nil {
 		return false, nil, err
 	}
-	if notices, err = w.checkOut(ctx, toCopy, fresh); err != nil {
+	notices, err = w.checkOut(ctx, toCopy, fresh)
+	if err != nil {
 		_, undoErr := w.inspectWithoutHalfMade(context.WithoutCancel(ctx))
 		return false, nil, errors.Join(err, undoErr)
 	}
@@ -197,7 +198,8 @@ func (w Worktree) refill(ctx context.Context, gitDir string, toCopy []string) (n
 	if err := git.run(ctx, "checkout-index", "--all"); err != nil {
 		return nil, err
 	}
-	if notices, err = w.copyIgnored(ctx, git, gitDir, toCopy, hooksDir); err != nil {
+	notices, err = w.copyIgnored(ctx, git, gitDir, toCopy, hooksDir)
+	if err != nil {
 		return nil, err
 	}
 	return notices, os.Rename(dir, w.Path)

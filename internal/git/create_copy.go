@@ -47,7 +47,8 @@ func (w Worktree) copyIgnored(ctx context.Context, git runner, gitDir string, en
 		defer source.Close()
 		c.sources = append(c.sources, source)
 	}
-	if c.to, err = os.OpenRoot(git.dir); err != nil {
+	c.to, err = os.OpenRoot(git.dir)
+	if err != nil {
 		return nil, err
 	}
 	defer c.to.Close()

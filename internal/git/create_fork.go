@@ -44,7 +44,8 @@ func (w Worktree) handDownHistory(ctx context.Context, checkpoint string, fork W
 		return err
 	}
 	defer h.Close()
-	if h.ledger.Undone, err = h.undoneAt(ctx, checkpoint); err != nil {
+	h.ledger.Undone, err = h.undoneAt(ctx, checkpoint)
+	if err != nil {
 		return err
 	}
 	atFork, err := h.workOn(ctx, cmp.Or(h.target, fork.StartCommit), fork.StartCommit)

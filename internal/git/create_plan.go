@@ -63,7 +63,8 @@ func Plan(ctx context.Context, req Request) (Worktree, error) {
 		return Worktree{}, badBase(req.Base, w.Repo)
 	}
 
-	if w.Base, err = landingBranch(ctx, git, w.BaseRef); err != nil {
+	w.Base, err = landingBranch(ctx, git, w.BaseRef)
+	if err != nil {
 		return Worktree{}, explain(err, "list the remotes of "+w.Repo)
 	}
 	w.Path = filepath.Join(req.Root, strings.TrimSuffix(filepath.Base(w.MainRepo), ".git"), req.ID)

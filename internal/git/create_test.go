@@ -58,7 +58,8 @@ func TestTenSessionsStartAndGoAtOnce(t *testing.T) {
 		for i := range worktrees {
 			req := f.request("origin/main")
 			group.Go(func() (err error) {
-				if worktrees[i], err = git.Plan(t.Context(), req); err == nil {
+				worktrees[i], err = git.Plan(t.Context(), req)
+				if err == nil {
 					_, err = worktrees[i].Create(t.Context(), nil)
 				}
 				return err

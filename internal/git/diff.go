@@ -98,7 +98,8 @@ func (w *watcher) listWork(ctx context.Context) (err error) {
 	work := &w.position.work
 	c := comparison{from: work.start, to: w.tree}
 	if c.from == "" {
-		if c.from, err = treeOf(ctx, w.git, ""); err != nil {
+		c.from, err = treeOf(ctx, w.git, "")
+		if err != nil {
 			return err
 		}
 	}
@@ -115,7 +116,8 @@ func (w *watcher) listWork(ctx context.Context) (err error) {
 	}
 	trees := &treeEditor{git: w.git}
 	defer trees.Close()
-	if c.from, err = work.diffStart(ctx, trees, w.tree, changed); err != nil {
+	c.from, err = work.diffStart(ctx, trees, w.tree, changed)
+	if err != nil {
 		return err
 	}
 	return w.list(ctx, c)
@@ -151,7 +153,8 @@ func (w *watcher) list(ctx context.Context, c comparison) error {
 func (w *watcher) allFiles(ctx context.Context) (files []api.FileDiff, err error) {
 	if w.rendered != w.listed {
 		w.rendered = comparison{}
-		if files, err = w.render(ctx); err != nil {
+		files, err = w.render(ctx)
+		if err != nil {
 			return nil, err
 		}
 		encoded, err := json.Marshal(files)
@@ -193,7 +196,8 @@ func (w *watcher) render(ctx context.Context) ([]api.FileDiff, error) {
 			if !whole {
 				continue
 			}
-			if budget -= len(patch); budget < 0 {
+			budget -= len(patch)
+			if budget < 0 {
 				break
 			}
 			files[i].Patch, files[i].Omitted = patch, false

@@ -18,7 +18,8 @@ func (w Worktree) Between(ctx context.Context, query api.DiffQuery) (diff api.Di
 	}
 	if query.To == "" {
 		err = w.watch(ctx, func(watcher *watcher, st status) (err error) {
-			if err = watcher.writeTree(ctx, st); err == nil {
+			err = watcher.writeTree(ctx, st)
+			if err == nil {
 				diff, err = w.diffAside(ctx, watcher.git, comparison{query.From, watcher.tree}, query.Path)
 			}
 			return err
@@ -32,14 +33,16 @@ func (w Worktree) Between(ctx context.Context, query api.DiffQuery) (diff api.Di
 		return diff, err
 	}
 	c := comparison{from: query.From}
-	if err = requireCheckpoint(ctx, git, query.To); err == nil {
+	err = requireCheckpoint(ctx, git, query.To)
+	if err == nil {
 		c.to, err = treeOf(ctx, git, query.To)
 	}
 	if err == nil && c.from != "" {
 		diff, err = w.diffAside(ctx, git, c, query.Path)
 	} else if err == nil {
 		err = withPrivateObjects(ctx, git, func(git runner) (err error) {
-			if c.from, err = w.startAt(ctx, git, query.To); err == nil {
+			c.from, err = w.startAt(ctx, git, query.To)
+			if err == nil {
 				diff, err = w.diffAside(ctx, git, c, query.Path)
 			}
 			return err
@@ -85,7 +88,8 @@ func (w Worktree) startAt(ctx context.Context, git runner, checkpoint string) (s
 		return "", err
 	}
 	defer h.Close()
-	if h.ledger.Undone, err = h.undoneAt(ctx, checkpoint); err != nil {
+	h.ledger.Undone, err = h.undoneAt(ctx, checkpoint)
+	if err != nil {
 		return "", err
 	}
 	tree, err := treeOf(ctx, git, checkpoint)

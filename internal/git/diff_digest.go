@@ -14,7 +14,8 @@ import (
 // the same when other changes move those lines. Unlike `git patch-id`, it counts white space.
 func digestChange(ctx context.Context, git runner, c comparison) (_ string, err error) {
 	if c.from == "" {
-		if c.from, err = treeOf(ctx, git, ""); err != nil {
+		c.from, err = treeOf(ctx, git, "")
+		if err != nil {
 			return "", err
 		}
 	}

@@ -101,7 +101,8 @@ func (r patchReader) next(sections, limit int) (patch string, whole bool, err er
 		if errors.Is(err, io.EOF) {
 			break
 		}
-		if atLineStart = err == nil; !atLineStart && !errors.Is(err, bufio.ErrBufferFull) {
+		atLineStart = err == nil
+		if !atLineStart && !errors.Is(err, bufio.ErrBufferFull) {
 			return "", false, err
 		}
 	}

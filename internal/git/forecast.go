@@ -111,7 +111,8 @@ func (f *Forecast) play(ctx context.Context, last bool) *round {
 	var earlier []*member
 	reaches := map[*member]footprint{}
 	for _, m := range f.inOrder() {
-		if r.clashes[m.ID] = []api.Clash{}; len(m.work.footprint.paths) == 0 {
+		r.clashes[m.ID] = []api.Clash{}
+		if len(m.work.footprint.paths) == 0 {
 			continue
 		}
 		reaches[m] = r.againstBase(ctx, m)

@@ -123,7 +123,8 @@ func (t *trialMerger) withEachOther(ctx context.Context, a, b sighting) (*verdic
 		if onlyA > onlyB {
 			a, b = b, a
 		}
-		if a.to, _, err = t.mergeTrees(ctx, a.from, a.to, b.from); err != nil {
+		a.to, _, err = t.mergeTrees(ctx, a.from, a.to, b.from)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -132,7 +133,8 @@ func (t *trialMerger) withEachOther(ctx context.Context, a, b sighting) (*verdic
 }
 
 func verdictOn(conflicts []string, err error, works ...sighting) (*verdict, error) {
-	if err = errors.Join(err, requireStores(works...)); err != nil || conflicts == nil {
+	err = errors.Join(err, requireStores(works...))
+	if err != nil || conflicts == nil {
 		return nil, err
 	}
 	for i, name := range conflicts {
@@ -143,10 +145,12 @@ func verdictOn(conflicts []string, err error, works ...sighting) (*verdict, erro
 
 // mergeTrees is mergeFrom with its commits remembered, since a work meets many others.
 func (t *trialMerger) mergeTrees(ctx context.Context, from, ours, theirs string) (tree string, conflicts []string, err error) {
-	if ours, err = t.commit(ctx, comparison{from, ours}); err != nil {
+	ours, err = t.commit(ctx, comparison{from, ours})
+	if err != nil {
 		return "", nil, err
 	}
-	if theirs, err = t.commit(ctx, comparison{from, theirs}); err != nil {
+	theirs, err = t.commit(ctx, comparison{from, theirs})
+	if err != nil {
 		return "", nil, err
 	}
 	return mergeCommits(ctx, t.git, ours, theirs)

@@ -25,7 +25,8 @@ func (w Worktree) sight(ctx context.Context) (seen sighting, err error) {
 	ctx, cancel := context.WithTimeout(ctx, sightLimit)
 	defer cancel()
 	err = w.watch(ctx, func(watcher *watcher, st status) (err error) {
-		if err = watcher.compare(ctx, w, st); err == nil {
+		err = watcher.compare(ctx, w, st)
+		if err == nil {
 			seen, err = watcher.sighting(w, sighting{})
 		}
 		return err

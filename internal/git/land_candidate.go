@@ -40,7 +40,8 @@ func (l Landing) merge(ctx context.Context, taken string) (c Candidate, err erro
 		return c, err
 	}
 	c = Candidate{Work: taken, From: p.work.start, Onto: p.target.tip, Old: p.target.local}
-	if c.Fork, err = mergeBase(ctx, m.git, taken, c.Onto); err != nil {
+	c.Fork, err = mergeBase(ctx, m.git, taken, c.Onto)
+	if err != nil {
 		return c, err
 	}
 	switch l.Request.Strategy {
@@ -76,7 +77,8 @@ func (l Landing) target(ctx context.Context) (t target, err error) {
 		refs = slices.Insert(refs, 0, "refs/remotes/"+remote+"/"+l.Request.Into)
 	}
 	for _, ref := range present(refs) {
-		if t.tip, err = l.repo().resolve(ctx, ref); err != nil {
+		t.tip, err = l.repo().resolve(ctx, ref)
+		if err != nil {
 			return t, err
 		}
 		if t.tip == "" {
@@ -107,13 +109,16 @@ type proposal struct {
 // propose merges files that were made on top of head.
 func (l Landing) propose(ctx context.Context, git runner, head, files string) (_ *proposal, err error) {
 	p := &proposal{landing: l, files: files}
-	if p.target, err = l.target(ctx); err != nil {
+	p.target, err = l.target(ctx)
+	if err != nil {
 		return nil, err
 	}
-	if p.history, err = l.readHistory(ctx, git, l.Request.Into); err != nil {
+	p.history, err = l.readHistory(ctx, git, l.Request.Into)
+	if err != nil {
 		return nil, err
 	}
-	if p.work, err = p.workOn(ctx, p.target.tip, head); err == nil {
+	p.work, err = p.workOn(ctx, p.target.tip, head)
+	if err == nil {
 		p.merged, p.conflicts, err = mergeFrom(ctx, git, p.work.start, p.target.tip, files)
 	}
 	if err != nil {
@@ -189,7 +194,8 @@ func (p *proposal) requireReviewed(ctx context.Context) error {
 	switch {
 	case request.Preview != "":
 		var token string
-		if token, err = p.token(ctx); err == nil && token != request.Preview {
+		token, err = p.token(ctx)
+		if err == nil && token != request.Preview {
 			err = errNotReviewed
 		}
 	case request.Tree != "" && p.target.tip == p.history.target:

@@ -16,7 +16,8 @@ type historyWriter struct {
 
 func (p *proposal) historyWriter(ctx context.Context, taken string) (m historyWriter, err error) {
 	m = historyWriter{proposal: p, taken: taken}
-	if m.user, err = p.landing.user(ctx); err != nil {
+	m.user, err = p.landing.user(ctx)
+	if err != nil {
 		return m, err
 	}
 	m.message, err = p.message(ctx)
@@ -97,7 +98,8 @@ func (m historyWriter) rebase(ctx context.Context) (string, error) {
 		for _, commit := range held {
 			messages = append(messages, commit.message)
 		}
-		if tip, err = m.replaying(held[0].author).commitIfChanged(ctx, tree, strings.Join(messages, "\n"), tip); err != nil {
+		tip, err = m.replaying(held[0].author).commitIfChanged(ctx, tree, strings.Join(messages, "\n"), tip)
+		if err != nil {
 			return "", err
 		}
 		held = nil
@@ -109,7 +111,8 @@ func (m historyWriter) rebase(ctx context.Context) (string, error) {
 // replay picks one commit onto tip or, failing that, merges all the work up to it.
 func (m historyWriter) replay(ctx context.Context, commit original, tip string, afterConflict bool) (tree string, conflicts []string, err error) {
 	if len(commit.parents) == 1 && !afterConflict {
-		if tree, conflicts, err = mergeFrom(ctx, m.git, commit.parents[0], tip, commit.id); conflicts == nil {
+		tree, conflicts, err = mergeFrom(ctx, m.git, commit.parents[0], tip, commit.id)
+		if conflicts == nil {
 			return tree, nil, err
 		}
 	}

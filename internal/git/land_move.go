@@ -128,7 +128,8 @@ func (l Landing) lockMoves(ctx context.Context) (*os.File, error) {
 		return nil, err
 	}
 	for {
-		if err = unix.Flock(int(lock.Fd()), unix.LOCK_EX|unix.LOCK_NB); err == nil {
+		err = unix.Flock(int(lock.Fd()), unix.LOCK_EX|unix.LOCK_NB)
+		if err == nil {
 			return lock, nil
 		}
 		if !errors.Is(err, unix.EWOULDBLOCK) || ctx.Err() != nil {

@@ -45,12 +45,14 @@ func (l Landing) preview(ctx context.Context, v *view, st status) (preview api.L
 	if p.conflicts != nil {
 		shown = own
 	}
-	if preview.Diff, err = l.diffAside(ctx, v.git, shown, ""); err != nil {
+	preview.Diff, err = l.diffAside(ctx, v.git, shown, "")
+	if err != nil {
 		return preview, err
 	}
 	preview.Base, preview.Tree, preview.Into = p.target.tip, v.tree, l.Request.Into
 	preview.Conflicts = listed(p.conflicts)
-	if preview.Message, err = p.message(ctx); err != nil {
+	preview.Message, err = p.message(ctx)
+	if err != nil {
 		return preview, err
 	}
 	secrets, err := l.newSecrets(ctx, git, p.work, own)

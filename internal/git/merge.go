@@ -39,7 +39,8 @@ func mergeFrom(ctx context.Context, git runner, from, ours, theirs string) (tree
 		tree, err = treeOf(ctx, git, theirs)
 		return tree, nil, err
 	}
-	if ours, theirs, err = siblings(ctx, git, from, ours, theirs); err != nil {
+	ours, theirs, err = siblings(ctx, git, from, ours, theirs)
+	if err != nil {
 		return "", nil, err
 	}
 	return mergeCommits(ctx, git, ours, theirs)
@@ -47,7 +48,8 @@ func mergeFrom(ctx context.Context, git runner, from, ours, theirs string) (tree
 
 // siblings commits two trees on top of from, which makes it their merge base: git 2.39 has no option for that.
 func siblings(ctx context.Context, git runner, from, ours, theirs string) (_, _ string, err error) {
-	if ours, err = commitTree(ctx, git, ours, "Ours", from); err != nil {
+	ours, err = commitTree(ctx, git, ours, "Ours", from)
+	if err != nil {
 		return "", "", err
 	}
 	theirs, err = commitTree(ctx, git, theirs, "Theirs", from)

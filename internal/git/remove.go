@@ -35,8 +35,10 @@ func (w Worktree) Remove(ctx context.Context, opts api.RemoveOptions, trash stri
 		}
 	}
 	// The repository may have been moved, and the worktree repaired.
-	if commonDir = cmp.Or(commonDir, w.CommonDir); w.ID != "" && exists(filepath.Join(commonDir, "HEAD")) {
-		if removal.KeptRefs, err = w.forgetCheckpoints(ctx, commonDir, bin); err != nil {
+	commonDir = cmp.Or(commonDir, w.CommonDir)
+	if w.ID != "" && exists(filepath.Join(commonDir, "HEAD")) {
+		removal.KeptRefs, err = w.forgetCheckpoints(ctx, commonDir, bin)
+		if err != nil {
 			return api.Removal{}, explainRemoval(err, "delete the checkpoints of "+w.Path)
 		}
 	}
@@ -93,7 +95,8 @@ func (w Worktree) remove(ctx context.Context, opts api.RemoveOptions, bin *bin) 
 	case s.folder == orphan:
 		err = bin.take([]leftover{{from: w.Path, to: filesDir, work: true}})
 	case s.gitDir != "" && s.movedTo() == "":
-		if err = w.keepIfDeleted(ctx, s); err == nil {
+		err = w.keepIfDeleted(ctx, s)
+		if err == nil {
 			err = w.dismantle(ctx, s, opts.Force, bin)
 		}
 	case s.gitDir == "" && s.commonDir != "": // git has been told to forget it
@@ -114,7 +117,8 @@ func (w Worktree) remove(ctx context.Context, opts api.RemoveOptions, bin *bin) 
 	if saved != "" {
 		removal.TrashRef = w.trashRef()
 	}
-	if removal.KeptBranch, err = w.retireBranch(ctx, s); err != nil {
+	removal.KeptBranch, err = w.retireBranch(ctx, s)
+	if err != nil {
 		return removal, err
 	}
 	return removal, w.forgetLandings(ctx, inRepo(s.commonDir))

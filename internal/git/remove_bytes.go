@@ -26,7 +26,8 @@ func (f *findings) keepExactBytes(ctx context.Context, v *view, st status, savin
 		if err != nil {
 			return err
 		}
-		if f.tree, err = editTree(ctx, v.git, f.tree, exact); err != nil {
+		f.tree, err = editTree(ctx, v.git, f.tree, exact)
+		if err != nil {
 			return err
 		}
 	}
@@ -65,7 +66,8 @@ func (f *findings) sortConverted(ctx context.Context, v *view, st status, commit
 			inFolder[name] = true
 		}
 	}
-	if entries, err = v.exactEntries(ctx, inCommit); err != nil {
+	entries, err = v.exactEntries(ctx, inCommit)
+	if err != nil {
 		return nil, err
 	}
 	for _, name := range st.fromSetup {
@@ -114,7 +116,8 @@ func (v *view) filesUnlikeTheirBlobs(ctx context.Context, paths []string) (unlik
 // takeOutSecrets removes new secrets from the trees, and notes those whose only copy is in the index.
 func (f *findings) takeOutSecrets(ctx context.Context, v *view, secrets []string) (err error) {
 	whole := f.tree
-	if f.tree, err = treeWithout(ctx, v.git, whole, secrets); err != nil || f.stagedTree == "" {
+	f.tree, err = treeWithout(ctx, v.git, whole, secrets)
+	if err != nil || f.stagedTree == "" {
 		return err
 	}
 	staged, err := newSecrets(ctx, v.git, f.head, f.stagedTree)
@@ -125,7 +128,8 @@ func (f *findings) takeOutSecrets(ctx context.Context, v *view, secrets []string
 	if err != nil {
 		return err
 	}
-	if f.stagedSecrets, err = replacements(ctx, v.git, public, f.stagedTree); err != nil {
+	f.stagedSecrets, err = replacements(ctx, v.git, public, f.stagedTree)
+	if err != nil {
 		return err
 	}
 	if f.onDisk {

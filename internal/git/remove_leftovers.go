@@ -47,10 +47,12 @@ func (f *findings) findLeftovers(ctx context.Context, v *view, st status) error 
 		case ignored[name]:
 			item.work = containsRepo(file)
 		case submodules[name] && isInside(gitDirOf(file), filepath.Join(v.gitDir, modulesDir)):
-			if item.work, err = hasChanges(ctx, file, v.file("submodule")); err != nil {
+			item.work, err = hasChanges(ctx, file, v.file("submodule"))
+			if err != nil {
 				return err
 			}
-			if item.submodule = true; item.work {
+			item.submodule = true
+			if item.work {
 				busy = append(busy, name)
 			}
 		case entry.Name() == ".git", entry.IsDir() && exists(filepath.Join(file, ".git")):

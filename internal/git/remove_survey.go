@@ -53,14 +53,16 @@ func (w Worktree) survey(ctx context.Context, s site, saving bool, dir string) (
 	}
 
 	f := &findings{git: v.git, onDisk: s.folder == ours}
-	if f.head, err = v.git.resolve(ctx, "HEAD"); err != nil {
+	f.head, err = v.git.resolve(ctx, "HEAD")
+	if err != nil {
 		return nil, err
 	}
 	headTree, err := treeOf(ctx, v.git, f.head)
 	if err != nil {
 		return nil, err
 	}
-	if f.tree, err = v.stagedTree(ctx); err != nil {
+	f.tree, err = v.stagedTree(ctx)
+	if err != nil {
 		return nil, err
 	}
 	if f.tree != headTree {
@@ -69,7 +71,8 @@ func (w Worktree) survey(ctx context.Context, s site, saving bool, dir string) (
 
 	var st status
 	if f.onDisk {
-		if st, err = v.status(ctx, "--ignored=matching"); err != nil {
+		st, err = v.status(ctx, "--ignored=matching")
+		if err != nil {
 			return nil, err
 		}
 		if err := v.writeTree(ctx, st); err != nil {
@@ -85,7 +88,8 @@ func (w Worktree) survey(ctx context.Context, s site, saving bool, dir string) (
 	if err != nil {
 		return nil, err
 	}
-	if landed = landed && !slices.ContainsFunc(st.files, isStagedApart); !landed {
+	landed = landed && !slices.ContainsFunc(st.files, isStagedApart)
+	if !landed {
 		f.noteChanges(st)
 	}
 	if err := f.findStrays(ctx, s.gitDir, landedWork); err != nil {
@@ -150,7 +154,8 @@ func (f *findings) findStrays(ctx context.Context, gitDir string, landed []strin
 	reasons := strings.Split(readLine(filepath.Join(gitDir, "logs", "HEAD")), "\t")
 	if f.head != "" { // git can't show the reflog of a branch with no commit
 		tips = append(tips, f.head)
-		if reasons, err = f.git.lines(ctx, "log", "--walk-reflogs", "--format=%gs", "HEAD", "--"); err != nil {
+		reasons, err = f.git.lines(ctx, "log", "--walk-reflogs", "--format=%gs", "HEAD", "--")
+		if err != nil {
 			return err
 		}
 	}

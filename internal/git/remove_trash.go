@@ -44,7 +44,8 @@ func (w Worktree) saveToTrashRef(ctx context.Context, f *findings) error {
 	}
 	var staged string
 	if f.stagedTree != "" {
-		if staged, err = commitTree(ctx, f.git, f.stagedTree, "What was staged on "+w.Branch, f.head); err != nil {
+		staged, err = commitTree(ctx, f.git, f.stagedTree, "What was staged on "+w.Branch, f.head)
+		if err != nil {
 			return err
 		}
 	}

@@ -228,7 +228,8 @@ func (r runner) write(ctx context.Context, stdout io.Writer, args ...string) err
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	err := cmd.Run()
-	switch collect(); {
+	collect()
+	switch {
 	case err == nil:
 		return nil
 	case ctx.Err() != nil:

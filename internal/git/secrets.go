@@ -30,7 +30,8 @@ func newSecretsInCommits(ctx context.Context, git runner, revisions ...string) (
 func (s secretScanner) between(ctx context.Context, git runner, from, to, letter string) ([]string, error) {
 	if from == "" {
 		var err error
-		if from, err = treeOf(ctx, git, ""); err != nil {
+		from, err = treeOf(ctx, git, "")
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -62,10 +62,12 @@ func (v *view) status(ctx context.Context, options ...string) (status, error) {
 		return status{}, err
 	}
 	st.began = began
-	if st.pristine, err = v.pristineFiles(ctx, st); err != nil {
+	st.pristine, err = v.pristineFiles(ctx, st)
+	if err != nil {
 		return status{}, err
 	}
-	if st.stale, err = v.staleSubmodules(ctx, st); err != nil {
+	st.stale, err = v.staleSubmodules(ctx, st)
+	if err != nil {
 		return status{}, err
 	}
 	st.discount(slices.Concat(st.pristine, st.stale))

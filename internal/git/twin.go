@@ -38,7 +38,8 @@ func (w Worktree) Twin(dir, quarantine string) (Twin, error) {
 	s := site{gitDir: gitDirOf(dir), commonDir: w.CommonDir}
 	if dir == w.Path || s.gitDir == "" {
 		var err error
-		if _, s, err = w.checkout(); err != nil {
+		_, s, err = w.checkout()
+		if err != nil {
 			return Twin{}, err
 		}
 	}
@@ -76,7 +77,8 @@ func (t Twin) Refs(ctx context.Context) (own, base Refs, err error) {
 	for _, line := range lines {
 		switch fields := strings.Fields(line); {
 		case fields[1] == t.Branch():
-			if own[fields[1]] = fields[0]; len(fields) > 2 {
+			own[fields[1]] = fields[0]
+			if len(fields) > 2 {
 				own[Head] = t.OnBranch()
 			}
 		case slices.Contains(names, fields[1]): // a pattern also matches what is below it
@@ -202,7 +204,8 @@ func (t Twin) DropSpare(ctx context.Context, tips []string) error {
 		return err
 	}
 	for name := range spare {
-		if spare[name] = ""; strings.HasPrefix(name, "tags/") {
+		spare[name] = ""
+		if strings.HasPrefix(name, "tags/") {
 			delete(spare, name)
 		}
 	}

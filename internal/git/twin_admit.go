@@ -72,7 +72,8 @@ func (t Twin) HoldPack(ctx context.Context, file *os.File, room int64) (cost int
 	if _, err := file.ReadAt(header[:], 0); err != nil {
 		return 0, errors.New("a pack is corrupt")
 	}
-	if cost = int64(binary.BigEndian.Uint32(header[8:])) * objectOverhead; cost > room {
+	cost = int64(binary.BigEndian.Uint32(header[8:])) * objectOverhead
+	if cost > room {
 		return 0, ErrNoRoom
 	}
 	git, err := t.quarantined()

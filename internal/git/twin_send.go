@@ -41,11 +41,13 @@ func (t Twin) Seed(ctx context.Context, tips []string) (seed Seed, err error) {
 	seed.Name = cmp.Or(os.Getenv("GIT_AUTHOR_NAME"), config["user.name"], "Andon")
 	seed.Email = cmp.Or(os.Getenv("GIT_AUTHOR_EMAIL"), config["user.email"], "andon@localhost")
 
-	if seed.Exclude, err = t.ExcludeRules(ctx); err != nil {
+	seed.Exclude, err = t.ExcludeRules(ctx)
+	if err != nil {
 		return seed, err
 	}
 
-	if seed.Shallow = strings.Fields(readLine(filepath.Join(t.commonDir, "shallow"))); depth < 0 {
+	seed.Shallow = strings.Fields(readLine(filepath.Join(t.commonDir, "shallow")))
+	if depth < 0 {
 		return seed, nil
 	}
 	boundary, err := t.boundary(ctx, tips, depth)
@@ -98,7 +100,8 @@ func (t Twin) Pack(ctx context.Context, dir string, wanted, known, shallow []str
 		lines = append(lines, "--shallow "+commit)
 	}
 	if len(known) > 0 {
-		if known, err = t.git.withStdin(known, "\n").lines(ctx, "rev-list", "--no-walk", "--ignore-missing", "--stdin"); err != nil {
+		known, err = t.git.withStdin(known, "\n").lines(ctx, "rev-list", "--no-walk", "--ignore-missing", "--stdin")
+		if err != nil {
 			return err
 		}
 	}

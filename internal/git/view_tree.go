@@ -24,7 +24,8 @@ func (v *view) writeTree(ctx context.Context, st status) error {
 	v.treeChanges = changes
 	err := v.layOver(ctx, st, st.began)
 	for attempt := 0; attempt < 2 && isGitFailure(err); attempt++ {
-		if err = os.RemoveAll(v.file("work.lock")); err == nil { // A git that crashed leaves its lock.
+		err = os.RemoveAll(v.file("work.lock"))
+		if err == nil { // A git that crashed leaves its lock.
 			err = v.layOver(ctx, st, st.began.Add(-busyWindow))
 		}
 	}
@@ -59,7 +60,8 @@ func (v *view) layOver(ctx context.Context, st status, busySince time.Time) erro
 		case storable:
 			add, size = append(add, path), size+bytes
 		case outOfBounds:
-			if v.unread = append(v.unread, path); overlay[path] {
+			v.unread = append(v.unread, path)
+			if overlay[path] {
 				remove = append(remove, path) // It may have been smaller.
 			}
 		case absent:
@@ -155,7 +157,8 @@ func (v *view) newRemovals(remove, add []string) (fresh []string) {
 	before := v.removed
 	v.removed = map[string]bool{}
 	for _, path := range remove {
-		if v.removed[path] = true; !before[path] {
+		v.removed[path] = true
+		if !before[path] {
 			fresh = append(fresh, path)
 		}
 	}

@@ -48,7 +48,8 @@ func (w Worktree) watch(ctx context.Context, look func(*watcher, status) error) 
 	defer release()
 
 	for range 3 {
-		if err = w.lookOnce(ctx, seat, look); err == nil {
+		err = w.lookOnce(ctx, seat, look)
+		if err == nil {
 			return nil
 		}
 		if _, final := errors.AsType[*api.Problem](err); final || ctx.Err() != nil {
@@ -109,7 +110,8 @@ func (w Worktree) checkout() (top string, s site, err error) {
 		}
 		return w.Repo, site{gitDir: w.GitDir, commonDir: w.CommonDir}, nil
 	}
-	switch s, err = w.inspect(); {
+	s, err = w.inspect()
+	switch {
 	case err != nil:
 		return "", s, err
 	case s.folder == nothing || s.halfMade:

@@ -66,7 +66,8 @@ func (h *history) workAfter(ctx context.Context, landed landings, target string,
 	for _, copied := range commits.copies {
 		w.inherited = append(w.inherited, copied.to)
 	}
-	if w.own, err = unlanded(ctx, h.git, commits.own, target, landed); err != nil {
+	w.own, err = unlanded(ctx, h.git, commits.own, target, landed)
+	if err != nil {
 		return w, err
 	}
 

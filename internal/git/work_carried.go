@@ -60,7 +60,8 @@ func (b *startBuilder) takingIn(ctx context.Context, commit logEntry) (base, ear
 func (b *startBuilder) addKept(ctx context.Context, marks landings, base, result string) (err error) {
 	restored := base
 	for _, mark := range marks {
-		if restored, err = b.trees.apply(ctx, restored, comparison{mark.from, mark.work}, keepOurs); err != nil {
+		restored, err = b.trees.apply(ctx, restored, comparison{mark.from, mark.work}, keepOurs)
+		if err != nil {
 			return err
 		}
 	}

@@ -96,7 +96,8 @@ func (h *history) classify(ctx context.Context, target string, heads []string) (
 	}
 	var onceOnBase []logEntry
 	if len(lacking) > 0 {
-		if onceOnBase, err = listCommits(ctx, h.git, revisionRange(slices.Concat(h.baseTips, h.mergedTips(lacking)), []string{target})); err != nil {
+		onceOnBase, err = listCommits(ctx, h.git, revisionRange(slices.Concat(h.baseTips, h.mergedTips(lacking)), []string{target}))
+		if err != nil {
 			return sorted, err
 		}
 	}
@@ -107,7 +108,8 @@ func (h *history) classify(ctx context.Context, target string, heads []string) (
 	}
 
 	above, frontier := graph.walk(present(heads), func(id string) bool { return !inherited[id] })
-	if sorted.frontier, err = h.orderFrontier(ctx, frontier, lacking); err != nil {
+	sorted.frontier, err = h.orderFrontier(ctx, frontier, lacking)
+	if err != nil {
 		return sorted, err
 	}
 	below, _ := graph.walk(frontier, func(string) bool { return true })

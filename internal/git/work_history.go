@@ -54,7 +54,8 @@ func (w Worktree) readHistory(ctx context.Context, git runner, branches ...strin
 
 func (w Worktree) historyFrom(ctx context.Context, git runner, base baseTips, l ledger, branches ...string) (_ *history, err error) {
 	h := &history{worktree: w, git: git, trees: &treeEditor{git: git}, ledger: l, marks: base.marks, base: base, target: base.onto}
-	if h.first, err = w.firstCommit(ctx, git); err != nil {
+	h.first, err = w.firstCommit(ctx, git)
+	if err != nil {
 		return nil, err
 	}
 	h.currentTips = slices.Clone(base.all)
@@ -64,7 +65,8 @@ func (w Worktree) historyFrom(ctx context.Context, git runner, base baseTips, l 
 		if _, known := h.branches[name]; known {
 			continue
 		}
-		if h.branches[name], err = w.tipsOf(ctx, git, name); err != nil {
+		h.branches[name], err = w.tipsOf(ctx, git, name)
+		if err != nil {
 			return nil, err
 		}
 		h.currentTips, refs = append(h.currentTips, h.branches[name].all...), append(refs, h.branches[name].refs...)

@@ -55,7 +55,8 @@ func (p *position) measure(ctx context.Context, w Worktree, git runner, tips bas
 	if h.target == "" {
 		return p.measureFromFirst(ctx, w, git, heads[0])
 	}
-	if p.work, err = h.workOn(ctx, h.target, heads...); err != nil {
+	p.work, err = h.workOn(ctx, h.target, heads...)
+	if err != nil {
 		return err
 	}
 	p.ahead = len(p.work.own)

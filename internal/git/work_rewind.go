@@ -37,7 +37,8 @@ func (r *WorkRewind) plan(ctx context.Context, git runner, st status) error {
 		return err
 	}
 	defer h.Close()
-	if r.undone, err = h.undoneAt(ctx, r.to.Commit); err != nil || r.saved.Head == r.to.Head || h.target == "" {
+	r.undone, err = h.undoneAt(ctx, r.to.Commit)
+	if err != nil || r.saved.Head == r.to.Head || h.target == "" {
 		return err
 	}
 	now, err := h.classify(ctx, h.target, []string{r.saved.Head})

@@ -22,7 +22,8 @@ func (b *startBuilder) addInherited(ctx context.Context, commits sortedCommits, 
 		return err
 	}
 	for _, copied := range commits.copies {
-		if b.commit, err = b.trees.apply(ctx, b.commit, copied, keepOurs); err != nil {
+		b.commit, err = b.trees.apply(ctx, b.commit, copied, keepOurs)
+		if err != nil {
 			return err
 		}
 	}
@@ -36,7 +37,8 @@ func (b *startBuilder) addOwnLanded(ctx context.Context, commits sortedCommits, 
 		return false, err
 	}
 	if takenIn := included[:len(included)-len(ahead)]; len(takenIn) > 0 {
-		if carried, err = b.addCarried(ctx, takenIn, commits.above); err != nil {
+		carried, err = b.addCarried(ctx, takenIn, commits.above)
+		if err != nil {
 			return false, err
 		}
 	}
@@ -55,7 +57,8 @@ func (b *startBuilder) addOwnLanded(ctx context.Context, commits sortedCommits, 
 func (b *startBuilder) mergeFrontier(ctx context.Context) (err error) {
 	b.commit = b.frontier[0]
 	for _, newer := range b.frontier[1:] {
-		if b.commit, err = b.trees.join(ctx, b.commit, newer); err != nil {
+		b.commit, err = b.trees.join(ctx, b.commit, newer)
+		if err != nil {
 			return err
 		}
 	}
@@ -134,7 +137,8 @@ func (b *startBuilder) addLanded(ctx context.Context, ahead landings) error {
 		if len(newer) > 0 {
 			side = keepOurs
 		}
-		if b.commit, err = b.trees.apply(ctx, b.commit, comparison{mark.from, mark.work}, side); err != nil {
+		b.commit, err = b.trees.apply(ctx, b.commit, comparison{mark.from, mark.work}, side)
+		if err != nil {
 			return err
 		}
 	}
@@ -154,7 +158,8 @@ func (b *startBuilder) notTakenIn(ctx context.Context, included landings, tips .
 	for i, mark := range slices.Backward(included) {
 		takenIn := !missing[mark.commit]
 		if !takenIn && mark.rewritten {
-			if takenIn, err = mark.change().isRewrittenIn(ctx, b.trees, tips...); err != nil {
+			takenIn, err = mark.change().isRewrittenIn(ctx, b.trees, tips...)
+			if err != nil {
 				return nil, err
 			}
 		}

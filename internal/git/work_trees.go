@@ -117,7 +117,8 @@ func (e *treeEditor) withoutMissing(ctx context.Context, start, target, tree str
 	if err != nil {
 		return "", err
 	}
-	if merged, err = commitTree(ctx, git, merged, "Merged"); err != nil {
+	merged, err = commitTree(ctx, git, merged, "Merged")
+	if err != nil {
 		return "", err
 	}
 	// Going from the merge back to the target takes out exactly what the target lacks.
@@ -127,7 +128,8 @@ func (e *treeEditor) withoutMissing(ctx context.Context, start, target, tree str
 	}
 	if conflicts != nil || unresolved != nil {
 		// A conflict can involve a rename, so other names than the listed ones may be wrong too.
-		if result, err = onlyModifications(ctx, git, start, result, slices.Concat(conflicts, unresolved)); err != nil {
+		result, err = onlyModifications(ctx, git, start, result, slices.Concat(conflicts, unresolved))
+		if err != nil {
 			return "", err
 		}
 	}

@@ -25,7 +25,8 @@ const copyPause = time.Second
 func (h *holder) startBridge() error {
 	how := h.launch.Sandbox.Bridge
 	h.box = &bridge.Client{Socket: how.Socket, Stopped: h.stopped}
-	if h.site = h.box; len(how.Argv) == 0 {
+	h.site = h.box
+	if len(how.Argv) == 0 {
 		h.box.Visitor = string(h.folder)
 		return nil
 	}
@@ -44,7 +45,8 @@ func (h *holder) startBridge() error {
 
 	program := host.Program{Argv: how.Argv, Env: append(slices.Clip(how.Env), process.MarkVariable+"="+string(h.folder)), Dir: "/"}
 	if h.launch.JobOutput == "" {
-		if _, err = term.MakeRaw(int(os.Stdin.Fd())); err == nil {
+		_, err = term.MakeRaw(int(os.Stdin.Fd()))
+		if err == nil {
 			_, err = h.local.StartWith(program, socket)
 		}
 		return err

@@ -27,7 +27,8 @@ func (c Client) converse(ctx context.Context, asked request, read func(*json.Dec
 	if err == nil {
 		defer conn.Close()
 		defer context.AfterFunc(ctx, func() { conn.Close() })()
-		if err = json.NewEncoder(conn).Encode(asked); err == nil {
+		err = json.NewEncoder(conn).Encode(asked)
+		if err == nil {
 			err = read(json.NewDecoder(conn))
 		}
 	}
@@ -63,7 +64,8 @@ func (c Client) Wait(ctx context.Context, report func(runtime.State)) (state run
 		}
 	})
 	if errors.Is(err, runtime.ErrGone) {
-		if state, err = c.Folder.LastState(); state.End == nil {
+		state, err = c.Folder.LastState()
+		if state.End == nil {
 			state.End, err = &api.SessionEnded{Reason: api.Lost}, nil
 		}
 	}

@@ -17,7 +17,8 @@ func FuzzEndMark(f *testing.F) {
 		found := 0
 		for piece := range slices.Chunk(slices.Concat(output, mark.text), int(size)+1) {
 			kept, ended := mark.Strip(piece)
-			if passed = append(passed, kept...); ended {
+			passed = append(passed, kept...)
+			if ended {
 				found++
 			}
 		}

@@ -86,26 +86,32 @@ func hold(folder Folder) error {
 }
 
 func (h *holder) open() (err error) {
-	if h.local, err = host.NewLocal(host.Terminal{}, string(h.folder)); err != nil {
+	h.local, err = host.NewLocal(host.Terminal{}, string(h.folder))
+	if err != nil {
 		return err
 	}
 	if h.launch.JobOutput != "" {
-		if h.jobOutput, err = openJobOutput(h.launch.JobOutput); err != nil {
+		h.jobOutput, err = openJobOutput(h.launch.JobOutput)
+		if err != nil {
 			return err
 		}
 	}
-	if h.site = h.local; h.launch.Sandbox.Bridge != nil {
+	h.site = h.local
+	if h.launch.Sandbox.Bridge != nil {
 		if err := h.startBridge(); err != nil {
 			return err
 		}
 	}
-	if h.journal, err = startJournal(h.folder, h.state); err != nil {
+	h.journal, err = startJournal(h.folder, h.state)
+	if err != nil {
 		return err
 	}
-	if h.recorder, err = startRecorder(h.folder, h.launch.RecordingLimit, h.state, h.journal); err != nil {
+	h.recorder, err = startRecorder(h.folder, h.launch.RecordingLimit, h.state, h.journal)
+	if err != nil {
 		return err
 	}
-	if h.desk, err = agent.New(h.launch.Agent, h.site, h.journal, catalog.NewDriver); err != nil {
+	h.desk, err = agent.New(h.launch.Agent, h.site, h.journal, catalog.NewDriver)
+	if err != nil {
 		return err
 	}
 	// The program gets a socket of its own, on which nothing can be approved.
@@ -131,7 +137,8 @@ func (h *holder) endChildren() {
 
 // finish makes the end known only once no process is left and all output is on disk.
 func (h *holder) finish(end outcome) outcome {
-	if h.endChildren(); h.box != nil {
+	h.endChildren()
+	if h.box != nil {
 		h.box.Finish()
 	}
 	if err := h.recorder.drain(); err != nil && end.Reason == api.Exited {

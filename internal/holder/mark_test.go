@@ -12,7 +12,8 @@ func strip(reads ...string) (output string, marks int) {
 	mark, buffer := NewEndMark("ours"), make([]byte, 256)
 	for _, read := range reads {
 		passed, found := mark.Strip(buffer[:copy(buffer, read)])
-		if output += string(passed); found {
+		output += string(passed)
+		if found {
 			marks++
 		}
 	}

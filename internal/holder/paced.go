@@ -26,7 +26,8 @@ type pacedJournal struct {
 func startJournal(folder Folder, state *liveState) (j *pacedJournal, err error) {
 	j = &pacedJournal{state: state}
 	j.writer, err = journal.Create(journal.Path(string(folder)), func(length int64) {
-		if j.length.Store(length); !j.due.Swap(true) {
+		j.length.Store(length)
+		if !j.due.Swap(true) {
 			time.AfterFunc(journalPace, func() {
 				j.due.Store(false)
 				j.tell()
@@ -42,7 +43,8 @@ func (j *pacedJournal) Append(events ...api.Payload) {
 			j.turns.Add(1)
 		}
 	}
-	if j.writer.Append(events...); slices.ContainsFunc(events, isAwaited) {
+	j.writer.Append(events...)
+	if slices.ContainsFunc(events, isAwaited) {
 		j.tell()
 	}
 }

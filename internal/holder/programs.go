@@ -99,7 +99,8 @@ func (h *holder) runSetup() (end outcome, passed bool) {
 	}
 	ctx, cancel := context.WithTimeoutCause(context.Background(), setupLimit, fmt.Errorf("the repo's setup did not finish in %v", setupLimit))
 	defer cancel()
-	if end = h.supervise(ctx, exit); end.Reason != api.Exited || *end.ExitCode == 0 {
+	end = h.supervise(ctx, exit)
+	if end.Reason != api.Exited || *end.ExitCode == 0 {
 		return end, end.Reason == api.Exited
 	}
 	end.Reason = api.Failed
@@ -224,7 +225,8 @@ func (h *holder) supervise(ctx context.Context, exit <-chan host.Exit) outcome {
 
 // say prints a line of our own. A terminal that leads to a sandbox is raw, and adds no carriage returns.
 func (h *holder) say(text string) {
-	if text += "\n"; h.box != nil {
+	text += "\n"
+	if h.box != nil {
 		text = strings.ReplaceAll(text, "\n", "\r\n")
 	}
 	fmt.Print(text)

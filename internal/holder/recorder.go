@@ -83,7 +83,8 @@ func (r *recorder) record(output []byte) {
 	}
 	r.backlog.add(output, r.size)
 	r.followUp()
-	if r.tail.add(output); len(output) > 0 {
+	r.tail.add(output)
+	if len(output) > 0 {
 		r.last = time.Now()
 	}
 }

@@ -33,7 +33,8 @@ func (l *liveState) update(change func(*runtime.State)) runtime.State {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	before := l.state
-	if change(&l.state); l.state != before {
+	change(&l.state)
+	if l.state != before {
 		close(l.changed)
 		l.changed = make(chan struct{})
 	}

@@ -52,7 +52,8 @@ func NewLink(tb testing.TB, databaseURL string) *Link {
 				continue
 			}
 			l.locked(func() {
-				if l.conns = append(l.conns, client, server); l.closed {
+				l.conns = append(l.conns, client, server)
+				if l.closed {
 					l.hangUp()
 				}
 			})

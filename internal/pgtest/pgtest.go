@@ -61,10 +61,12 @@ func URL(tb testing.TB) string {
 func Start(options Options) (_ *Server, err error) {
 	options.Host = cmp.Or(options.Host, "127.0.0.1")
 	s := &Server{options: options, Password: rand.Text()}
-	if s.bin, err = findPrograms(); err != nil {
+	s.bin, err = findPrograms()
+	if err != nil {
 		return nil, err
 	}
-	if s.dir, err = os.MkdirTemp(cmp.Or(options.Dir, "/tmp"), "andon-postgres"); err != nil {
+	s.dir, err = os.MkdirTemp(cmp.Or(options.Dir, "/tmp"), "andon-postgres")
+	if err != nil {
 		return nil, err
 	}
 	if err := s.prepare(); err != nil {
@@ -73,7 +75,8 @@ func Start(options Options) (_ *Server, err error) {
 	// Below the ports that the kernel hands out, so that it is still free at a restart.
 	for range 5 {
 		s.port = 12000 + mathrand.IntN(20000)
-		if err = s.Restart(); err == nil {
+		err = s.Restart()
+		if err == nil {
 			return s, nil
 		}
 	}
@@ -106,7 +109,8 @@ func (s *Server) prepare() (err error) {
 		}
 	}
 	s.janitor = s.command("/bin/sh", "-c", `read -r _; "$1/pg_ctl" stop -D data -m immediate; cd /; rm -rf "$2"`, "sh", s.bin, s.dir)
-	if s.lifeline, err = s.janitor.StdinPipe(); err != nil {
+	s.lifeline, err = s.janitor.StdinPipe()
+	if err != nil {
 		return err
 	}
 	if err := errors.Join(s.janitor.Start(), os.WriteFile(filepath.Join(s.dir, "password"), []byte(s.Password), 0o644)); err != nil {

@@ -118,7 +118,8 @@ func (r *Runtime) Sync(ctx context.Context, id string, also ...string) error {
 	}
 	way, err := r.bridge(id)
 	if err == nil && !folder.Is(bridge.Left) {
-		if err = way.Sync(ctx, filesync.Work, also...); !folder.Is(bridge.Filled) {
+		err = way.Sync(ctx, filesync.Work, also...)
+		if !folder.Is(bridge.Filled) {
 			return nil // Nothing has run in it yet, or it has just gone.
 		}
 	}
@@ -177,7 +178,8 @@ func (r *Runtime) destroy(ctx context.Context, id string) error {
 		return errors.Join(r.Runtime.Destroy(ctx, id), os.RemoveAll(string(folder)))
 	}
 	way, socketErr := r.bridge(id)
-	if err = errors.Join(err, socketErr, folder.Note(bridge.Left)); err != nil {
+	err = errors.Join(err, socketErr, folder.Note(bridge.Left))
+	if err != nil {
 		return err
 	}
 	saved := folder.Is(bridge.Saved) || way.Empty(ctx) == nil

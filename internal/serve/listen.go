@@ -50,12 +50,14 @@ func (n Network) listen(ctx context.Context, lastLocal string) (*ports, error) {
 			"pass --tls-cert and --tls-key, or --behind-proxy if a proxy in front provides TLS", n.Listen)
 	}
 	p := &ports{}
-	if p.public, p.hosts, err = n.public(); err != nil {
+	p.public, p.hosts, err = n.public()
+	if err != nil {
 		return nil, err
 	}
 	var cert *certificate
 	if n.TLSCert != "" {
-		if cert, err = loadCertificate(n.TLSCert, n.TLSKey); err != nil {
+		cert, err = loadCertificate(n.TLSCert, n.TLSKey)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -117,7 +119,8 @@ func (p *ports) addLoopback(ctx context.Context, last string) error {
 	}
 	listener, err := listenOn(ctx, "127.0.0.1:"+strconv.Itoa(port))
 	if err != nil {
-		if listener, err = listenOn(ctx, "127.0.0.1:0"); err != nil {
+		listener, err = listenOn(ctx, "127.0.0.1:0")
+		if err != nil {
 			return err
 		}
 	}

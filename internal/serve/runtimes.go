@@ -41,7 +41,8 @@ func ProbeSandboxes(ctx context.Context, settings config.Runtimes) map[string]er
 	problems := map[string]error{}
 	for name, makeEngine := range engines {
 		engine := makeEngine(settings)
-		if problems[name] = engine.Check(); problems[name] == nil {
+		problems[name] = engine.Check()
+		if problems[name] == nil {
 			problems[name] = engine.Probe(ctx)
 		}
 	}

@@ -75,17 +75,20 @@ func Run(ctx context.Context, options Options) (err error) {
 		return err
 	}
 	p := &process{Options: options, serving: make(chan struct{})}
-	if p.here, err = os.Getwd(); err != nil {
+	p.here, err = os.Getwd()
+	if err != nil {
 		return fmt.Errorf("can't tell the current folder: %w", err)
 	}
-	if p.folder, err = p.claimFolder(ctx); err != nil {
+	p.folder, err = p.claimFolder(ctx)
+	if err != nil {
 		return err
 	}
 	defer func() {
 		stopSessionsIfGone(err)
 		err = errors.Join(err, p.folder.Release())
 	}()
-	if p.ports, err = p.listen(ctx, p.folder.LastURL()); err != nil {
+	p.ports, err = p.listen(ctx, p.folder.LastURL())
+	if err != nil {
 		return err
 	}
 	defer p.ports.close()
@@ -153,7 +156,8 @@ func (o *Options) settleDataDir() (err error) {
 	if err := checkBrokenLink(o.DataDir); err != nil {
 		return err
 	}
-	if o.DataDir, err = filepath.Abs(o.DataDir); err == nil {
+	o.DataDir, err = filepath.Abs(o.DataDir)
+	if err == nil {
 		err = os.MkdirAll(o.DataDir, 0o700)
 	}
 	if err == nil {

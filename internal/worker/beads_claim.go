@@ -119,7 +119,8 @@ func (w *Worker) settleBead(ctx context.Context, s *session, task api.Task) []ap
 			}
 		}
 	})
-	if w.oweLook(ctx, s); err == nil {
+	w.oweLook(ctx, s)
+	if err == nil {
 		return nil
 	}
 	return []api.Payload{api.EscalationOpened{Request: api.Request{

@@ -66,7 +66,8 @@ func (s *session) updateBeads(change func(*beadRecord)) error {
 	s.beads.mu.Lock()
 	defer s.beads.mu.Unlock()
 	changed := s.beads.record
-	if change(&changed); s.beads.removed || reflect.DeepEqual(changed, s.beads.record) {
+	change(&changed)
+	if s.beads.removed || reflect.DeepEqual(changed, s.beads.record) {
 		return nil
 	}
 	if err := s.save(beadRecordFile, changed); err != nil {

@@ -36,7 +36,8 @@ func (w *Worker) look(ctx context.Context, s *session) {
 	state := &s.beads
 	state.mu.Lock()
 	defer state.mu.Unlock()
-	if state.again = true; state.looking || state.record.Dir == "" {
+	state.again = true
+	if state.looking || state.record.Dir == "" {
 		return
 	}
 	state.looking = true
@@ -51,7 +52,8 @@ func (w *Worker) look(ctx context.Context, s *session) {
 			}
 			done := false
 			logFailure(ctx, "note a look at beads", s.updateBeads(func(r *beadRecord) {
-				if done = !state.again && !state.busy.Load(); done {
+				done = !state.again && !state.busy.Load()
+				if done {
 					state.looking, r.Untold = false, false
 				}
 			}), "session", s.id)
@@ -90,7 +92,8 @@ func (w *Worker) tellTouches(ctx context.Context, s *session) error {
 	}
 	return s.updateBeads(func(r *beadRecord) {
 		// It moves in steps, so that most looks save nothing.
-		if r.Told = rec.Told; began.Sub(r.Since) > 2*lateBy {
+		r.Told = rec.Told
+		if began.Sub(r.Since) > 2*lateBy {
 			r.Since = began.Add(-lateBy)
 		}
 	})

@@ -30,7 +30,8 @@ func (w *Worker) countChanges(ctx context.Context, s *session, ref api.RunRef) *
 		for range c.nudges {
 			for wait := countAfter; pause(ctx, wait); wait = countEvery {
 				wasBusy := c.busy.Load()
-				if w.count(ctx, s, ref); !wasBusy {
+				w.count(ctx, s, ref)
+				if !wasBusy {
 					break
 				}
 			}

@@ -103,7 +103,8 @@ func (l *launch) saveStart(ctx context.Context, fresh bool) {
 			return api.CheckpointCreated{Reason: api.AtStart, Saved: saved}, err
 		}
 	}
-	if l.pending = l.saveBeside(ctx, l.session, save); !fresh {
+	l.pending = l.saveBeside(ctx, l.session, save)
+	if !fresh {
 		l.pending.await()
 	}
 }

@@ -41,7 +41,8 @@ func (w *Worker) runCheck(ctx context.Context, s *session, task api.Task, settin
 		return false, "", err
 	}
 	// The session's own port may have its dev server on it.
-	if rec.Port, err = w.ports.reserve(check.id, 0); err != nil {
+	rec.Port, err = w.ports.reserve(check.id, 0)
+	if err != nil {
 		return false, "", err
 	}
 	defer w.ports.release(check.id)

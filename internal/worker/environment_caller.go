@@ -45,7 +45,8 @@ func saveCallerEnv(host runtime.Host, task api.Task, rec record) (err error) {
 		origin = task.Start.Fork.SessionID
 	}
 	if origin != "" {
-		if env, err = loadCallerEnv(host.SessionDir(origin)); err != nil {
+		env, err = loadCallerEnv(host.SessionDir(origin))
+		if err != nil {
 			return err
 		}
 	}

@@ -165,7 +165,8 @@ func replaceFile(drafts, folder *os.Root, name string, content []byte, old fs.Fi
 	if err == nil {
 		_, err = file.Write(content)
 	}
-	if err = errors.Join(err, file.Sync(), file.Close()); err == nil {
+	err = errors.Join(err, file.Sync(), file.Close())
+	if err == nil {
 		err = renameAcross(drafts, draft, folder, name)
 	}
 	if err != nil {

@@ -101,7 +101,8 @@ func (w *Worker) forecast(ctx context.Context) {
 				repos[dir] = &repoForecast{Forecast: git.NewForecast(dir, filepath.Join(w.Host.DataDir, "forecast"))}
 			}
 			repos[dir].follow(ctx, cues)
-			if w.tellClashes(ctx, repos[dir]); len(repos[dir].told) == 0 {
+			w.tellClashes(ctx, repos[dir])
+			if len(repos[dir].told) == 0 {
 				delete(repos, dir)
 			}
 		}
@@ -124,7 +125,8 @@ func (f *repoForecast) follow(ctx context.Context, cues []cued) {
 	stale := time.Now().Add(-staleAfter)
 	var all cue
 	for _, c := range cues {
-		switch all |= c.cue; {
+		all |= c.cue
+		switch {
 		case c.cue&removed != 0:
 			f.Forget(c.worktree.ID)
 		case c.cue&unread != 0:

@@ -91,7 +91,8 @@ func (w *Worker) land(ctx context.Context, s *session, task api.Task) []api.Payl
 		l.saved = landingRecord{ID: id, Round: 1}
 	}
 	var err error
-	if l.git, err = s.gitLanding(task.Land.LandRequested); err != nil {
+	l.git, err = s.gitLanding(task.Land.LandRequested)
+	if err != nil {
 		return []api.Payload{landFailure(id, err)}
 	}
 	if l.saved.outcome() == nil {
@@ -157,7 +158,8 @@ func (l *landing) conclude(ctx context.Context) error {
 
 func (l *landing) goRound(ctx context.Context, work string) (commit string, err error) {
 	for l.saved.Round <= maxRounds {
-		if commit, err = l.round(ctx, work); !errors.Is(err, git.ErrBaseMoved) && !errors.Is(err, errCheckLost) {
+		commit, err = l.round(ctx, work)
+		if !errors.Is(err, git.ErrBaseMoved) && !errors.Is(err, errCheckLost) {
 			return commit, err
 		}
 		l.saved.Round, l.saved.Candidate = l.saved.Round+1, nil
@@ -193,7 +195,8 @@ func (l *landing) round(ctx context.Context, work string) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		if candidate = &merged; hasCheck {
+		candidate = &merged
+		if hasCheck {
 			if err := l.prepareCheck(ctx, merged, repo); err != nil {
 				return "", err
 			}

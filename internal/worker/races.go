@@ -57,7 +57,8 @@ func (w *Worker) checkEntry(ctx context.Context, s *session, task api.Task) api.
 		if err := w.judge(ctx, s, task, &entry, *rec.Checkout, trial); err != nil {
 			entry.Result.Passed, entry.Result.Output = new(false), err.Error()
 		}
-		if entry.Done = true; ctx.Err() != nil {
+		entry.Done = true
+		if ctx.Err() != nil {
 			return entry.Result // The next life takes it up, with the check still running.
 		}
 		logFailure(ctx, "save a check's outcome", s.save(entryFile, entry), "session", s.id)

@@ -34,7 +34,8 @@ func (w *Worker) remove(ctx context.Context, s *session, task api.Task) {
 	// A session with a record may have been resumed since a removal that failed at its last step.
 	if rec, _ := s.current(); rec.Dir != "" || loadJSON(receipt, &removal) != nil {
 		var err error
-		if removal, err = w.removeWork(ctx, s, *task.Remove); err != nil {
+		removal, err = w.removeWork(ctx, s, *task.Remove)
+		if err != nil {
 			w.finish(ctx, task, err)
 			return
 		}
@@ -67,7 +68,8 @@ func (w *Worker) removeWork(ctx context.Context, s *session, options api.RemoveO
 	s.files.Lock()
 	defer s.files.Unlock()
 	if rec, _ := s.current(); rec.Checkout != nil {
-		if removal, err = rec.Checkout.Remove(ctx, options, w.trashDir()); err != nil {
+		removal, err = rec.Checkout.Remove(ctx, options, w.trashDir())
+		if err != nil {
 			return removal, err
 		}
 		defer w.forecaster.cue(rec, removed)

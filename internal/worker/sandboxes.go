@@ -89,7 +89,8 @@ func (w *Worker) confine(spec *runtime.Spec, r runtime.Runtime, task api.Task, s
 	named := sandbox.Variables(settings.Runtimes, shell)
 	spec.Env = variables(map[string]string{"COLORTERM": "truecolor", "LANG": "C.UTF-8"}, named, program.Env, task.Env, own)
 	spec.Agent.Secrets = append(spec.Agent.Secrets, secrets(named)...)
-	if spec.Shell = imagesShell; spec.JobOutput == "" && len(session.Command) == 0 && slices.Equal(spec.Argv, catalog.Shell()) {
+	spec.Shell = imagesShell
+	if spec.JobOutput == "" && len(session.Command) == 0 && slices.Equal(spec.Argv, catalog.Shell()) {
 		spec.Argv = imagesShell
 	}
 	return nil

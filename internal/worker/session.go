@@ -143,7 +143,8 @@ func (s *session) update(change func(*record)) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	changed := s.record
-	if change(&changed); changed == s.record {
+	change(&changed)
+	if changed == s.record {
 		return nil
 	}
 	if err := s.save("record.json", changed); err != nil {

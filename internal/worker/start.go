@@ -62,7 +62,8 @@ func (w *Worker) start(ctx context.Context, s *session, task api.Task) {
 // run checks all that it can before it makes anything.
 func (l *launch) run(ctx context.Context) (launched api.SessionLaunched, err error) {
 	work := l.task.Start
-	if l.runtime, err = l.runtimeNamed(work.Runtime); err != nil {
+	l.runtime, err = l.runtimeNamed(work.Runtime)
+	if err != nil {
 		return launched, err
 	}
 	if err := l.runtime.Check(); err != nil {
@@ -77,7 +78,8 @@ func (l *launch) run(ctx context.Context) (launched api.SessionLaunched, err err
 	}
 	rec, _ := l.session.current()
 	if rec.Dir == "" {
-		if rec, err = l.plan(ctx); err != nil {
+		rec, err = l.plan(ctx)
+		if err != nil {
 			return launched, err
 		}
 		if err := saveCallerEnv(l.Host, l.task, rec); err != nil {
@@ -87,7 +89,8 @@ func (l *launch) run(ctx context.Context) (launched api.SessionLaunched, err err
 	if rec.Checkout != nil && rec.Checkout.Owned {
 		l.repo = repoSettings(settings, *rec.Checkout)
 	}
-	if rec.Port, err = l.ports.reserve(l.session.id, rec.Port); err != nil {
+	rec.Port, err = l.ports.reserve(l.session.id, rec.Port)
+	if err != nil {
 		return launched, err
 	}
 	if err := l.describeRun(settings, rec); err != nil {
@@ -133,7 +136,8 @@ func (l *launch) plan(ctx context.Context) (record, error) {
 	switch {
 	case !work.Worktree:
 		checkout, inGit, err := git.InPlace(ctx, rec.Dir, request.Scratch)
-		if checkout.ID = request.ID; inGit {
+		checkout.ID = request.ID
+		if inGit {
 			rec.Checkout = &checkout
 		}
 		return rec, err
@@ -141,7 +145,8 @@ func (l *launch) plan(ctx context.Context) (record, error) {
 		checkout, err = l.planFork(ctx, request)
 		l.inheritPlace(&checkout)
 	default:
-		if checkout, err = git.Plan(ctx, request); err == nil && work.Commit != "" {
+		checkout, err = git.Plan(ctx, request)
+		if err == nil && work.Commit != "" {
 			checkout, err = checkout.PinnedTo(ctx, work.Commit)
 		}
 	}
@@ -166,7 +171,8 @@ func (w *Worker) worktreeRequest(ctx context.Context, s *session, spec api.Sessi
 	if spec.Fork != nil {
 		return request, nil
 	}
-	if request.Dir, err = w.localRepo(ctx, spec.Repo); err == nil {
+	request.Dir, err = w.localRepo(ctx, spec.Repo)
+	if err == nil {
 		request.Base, err = git.BaseIn(ctx, request.Dir, spec.Base)
 	}
 	return request, err
@@ -174,7 +180,8 @@ func (w *Worker) worktreeRequest(ctx context.Context, s *session, spec api.Sessi
 
 func (l *launch) describeRun(settings config.Config, rec record) (err error) {
 	work := l.task.Start
-	if l.agent, err = catalog.For(work.SessionCreated, settings); err != nil {
+	l.agent, err = catalog.For(work.SessionCreated, settings)
+	if err != nil {
 		return err
 	}
 	if err := work.Check(work.Agent, l.agent.Capabilities()); err != nil {

@@ -80,7 +80,8 @@ func (w *Worker) supervise(ctx context.Context, s *session, r *run) {
 	wasBusy := r.carried > 0 // It may have gone quiet while we were away.
 	onState := func(state runtime.State) {
 		acted := w.takeIn(ctx, s, r, state)
-		if w.noticeWork(ctx, s, state.Busy, acted); acted {
+		w.noticeWork(ctx, s, state.Busy, acted)
+		if acted {
 			counter.nudge()
 		}
 		counter.setBusy(state.Busy)

@@ -58,7 +58,8 @@ func (w *Worker) carry(ctx context.Context, s *session, r *run, events []api.Pay
 func (w *Worker) saveBetweenTurns(ctx context.Context, s *session, reason api.CheckpointReason, since func() sequel) {
 	w.saveAndTell(ctx, s, func() (saved api.CheckpointCreated, err error) {
 		if !since().mayWrite {
-			if saved, err = w.save(ctx, s, reason); err != nil || !since().mayWrite {
+			saved, err = w.save(ctx, s, reason)
+			if err != nil || !since().mayWrite {
 				return saved, err
 			}
 		}

@@ -77,7 +77,8 @@ func Start(ctx context.Context, core api.Scheduler, options Options) (_ *Worker,
 	w.forecaster = newForecaster()
 	w.attaching.Add(1)
 	defer w.attaching.Done()
-	if w.lock, err = lockFolder(ctx, w.Host.DataDir); err != nil {
+	w.lock, err = lockFolder(ctx, w.Host.DataDir)
+	if err != nil {
 		return nil, err
 	}
 	EndOrphans(w.Host.DataDir)
@@ -127,11 +128,13 @@ func (w *Worker) register(ctx context.Context) (registration api.Registration, e
 		return registration, fmt.Errorf("put andon on the sessions' PATH: %w", err)
 	}
 	w.proof.Life = rand.Text()
-	if w.proof.Key, err = loadKey(w.Host.DataDir); err != nil {
+	w.proof.Key, err = loadKey(w.Host.DataDir)
+	if err != nil {
 		return registration, err
 	}
 	for {
-		if registration, err = w.core.Register(ctx, w.describe(), w); err == nil {
+		registration, err = w.core.Register(ctx, w.describe(), w)
+		if err == nil {
 			return registration, nil
 		}
 		if !isAway(err) || !pause(ctx, retryEvery) {

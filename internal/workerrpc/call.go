@@ -30,7 +30,8 @@ func act(ctx context.Context, p *peer, method string, args ...any) error {
 func open[T any](ctx context.Context, p *peer, method string, args ...any) (first T, _ *replies, err error) {
 	stream := p.spare.Swap(nil)
 	if stream == nil {
-		if stream, err = p.mux.OpenStream(); err != nil {
+		stream, err = p.mux.OpenStream()
+		if err != nil {
 			return first, nil, p.lost
 		}
 	}
@@ -64,7 +65,8 @@ type replies struct {
 func next[T any](ctx context.Context, r *replies) (T, error) {
 	var got reply[T]
 	if r.end == nil {
-		switch r.end = r.use(ctx, func() error { return r.read(ctx, &got) }); {
+		r.end = r.use(ctx, func() error { return r.read(ctx, &got) })
+		switch {
 		case r.end != nil:
 		case got.Problem != nil:
 			r.end = got.Problem

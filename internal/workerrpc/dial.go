@@ -63,7 +63,8 @@ func (c *Core) dial(ctx context.Context, first bool) (*connection, error) {
 				}
 			}
 		case got := <-attempts:
-			switch trying[got.url] = false; {
+			trying[got.url] = false
+			switch {
 			case got.err == nil:
 				p, err := newPeer(got.ws, yamux.Client, errCoreLost)
 				if err != nil {

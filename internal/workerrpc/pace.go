@@ -55,10 +55,12 @@ func (w *pacedWriter) Write(p []byte) (written int, _ error) {
 		}
 		now := time.Now()
 		n, err := w.stream.Write(p[written:min(len(p), written+chunk-w.begun)])
-		if written += n; err != nil {
+		written += n
+		if err != nil {
 			return written, err
 		}
-		if w.begun += n; w.begun == chunk {
+		w.begun += n
+		if w.begun == chunk {
 			w.inFlight, w.begun = append(w.inFlight, now), 0
 		}
 	}
@@ -67,7 +69,8 @@ func (w *pacedWriter) Write(p []byte) (written int, _ error) {
 
 // adjust lets a queue add a quarter to the round trip. A credit that was not needed at once seems late too.
 func (w *pacedWriter) adjust(trip time.Duration) {
-	if w.quickest = min(w.quickest, trip); trip <= w.quickest+w.quickest/4 {
+	w.quickest = min(w.quickest, trip)
+	if trip <= w.quickest+w.quickest/4 {
 		w.window = min(w.window+1, maxWindow)
 	} else {
 		w.window = max(w.window-1, minWindow)
@@ -82,7 +85,8 @@ type pacedReader struct {
 
 func (r *pacedReader) Read(p []byte) (int, error) {
 	n, err := r.stream.Read(p)
-	if r.owed += n; r.owed >= chunk {
+	r.owed += n
+	if r.owed >= chunk {
 		_, _ = r.stream.Write(make([]byte, r.owed/chunk)) // If the stream is broken, the next read says so.
 		r.owed %= chunk
 	}

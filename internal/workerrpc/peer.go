@@ -119,7 +119,8 @@ func (p *peer) answer(ctx context.Context, table methods, stream *yamux.Stream) 
 	if ctx.Err() != nil {
 		return // With no last reply, the caller knows that it may try again.
 	}
-	if err = writeMessage(out, lastReply(value, err)); api.HasCode(err, api.CodeTooLarge) {
+	err = writeMessage(out, lastReply(value, err))
+	if api.HasCode(err, api.CodeTooLarge) {
 		_ = writeMessage(out, lastReply(nil, err)) // The caller may have gone.
 	}
 }

@@ -61,12 +61,14 @@ func (c *Core) Run(ctx context.Context) error {
 			return err
 		}
 		serving.Go(func() { connection.serve(ctx, table) })
-		if c.current.Store(connection); first {
+		c.current.Store(connection)
+		if first {
 			close(c.connected)
 		} else {
 			slog.Info("connected to a core again", "url", connection.url)
 		}
-		if <-connection.mux.CloseChan(); ctx.Err() == nil {
+		<-connection.mux.CloseChan()
+		if ctx.Err() == nil {
 			slog.Warn("lost the core; sessions go on", "url", connection.url)
 		}
 	}

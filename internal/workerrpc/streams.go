@@ -25,7 +25,8 @@ func sendFrames(ctx context.Context, viewer api.Viewer, send sender) error {
 	err := send(nil)
 	for err == nil {
 		var frame api.Frame
-		if frame, err = viewer.Next(ctx); err == nil {
+		frame, err = viewer.Next(ctx)
+		if err == nil {
 			err = send(namedFrame[api.Frame]{frame.FrameName(), frame})
 		}
 	}
@@ -38,7 +39,8 @@ type viewer struct{ *replies }
 func (v viewer) Next(ctx context.Context) (frame api.Frame, err error) {
 	for frame == nil && err == nil {
 		var named namedFrame[json.RawMessage]
-		if named, err = next[namedFrame[json.RawMessage]](ctx, v.replies); err == nil {
+		named, err = next[namedFrame[json.RawMessage]](ctx, v.replies)
+		if err == nil {
 			frame, err = api.DecodeFrame(named.Name, named.Frame)
 		}
 	}
@@ -70,7 +72,8 @@ type content struct {
 
 func (c *content) Read(p []byte) (n int, err error) {
 	for len(c.left) == 0 {
-		if c.left, err = next[[]byte](c.ctx, c.pieces); err != nil {
+		c.left, err = next[[]byte](c.ctx, c.pieces)
+		if err != nil {
 			return 0, err
 		}
 	}

@@ -51,7 +51,8 @@ func only(who audience, op huma.Operation) huma.Operation {
 func (s *server) enlist(op huma.Operation) huma.Operation {
 	who, _ := op.Metadata[audienceKey].(audience)
 	pattern := op.Method + " " + op.Path
-	if s.allowed[pattern] = who; who == anyone {
+	s.allowed[pattern] = who
+	if who == anyone {
 		return op
 	}
 	for bit, role := range []string{"administrator", "operator", "viewer", "worker", "metrics"} {

@@ -10,7 +10,8 @@ import (
 func (c Change) assigned(e api.BeadAssigned) Change {
 	brings, brief := c.next.bringsBrief(e), e.Brief
 	e.Brief = ""
-	if c = c.record(e); brings {
+	c = c.record(e)
+	if brings {
 		c = c.record(api.MessageCreated{ID: api.BriefID(c.next.ID), Role: api.RoleUser, Text: brief})
 	}
 	return c

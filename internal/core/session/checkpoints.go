@@ -62,7 +62,8 @@ func (s Session) place(e api.CheckpointCreated) api.CheckpointCreated {
 	}
 	// One made between two turns may reach us when the second has begun.
 	overtaken := s.InTurn && (e.Reason == api.AfterTurn || e.Reason == api.BeforeTurn)
-	if e.MidTurn = t.MidTurn && !overtaken; overtaken {
+	e.MidTurn = t.MidTurn && !overtaken
+	if overtaken {
 		last--
 	}
 	for turn := first; turn <= last; turn++ {
@@ -91,12 +92,14 @@ func (s Session) applyTimeline(event api.Event) (Session, bool) {
 		t.SavedTurns, t.MidTurn, t.Talked, t.Astray = s.savedTurns(), true, true, false
 		s.Turns++
 	case api.TurnFinished:
-		if t.MidTurn, t.Conversation.Seq = false, event.Seq; e.Mark != "" {
+		t.MidTurn, t.Conversation.Seq = false, event.Seq
+		if e.Mark != "" {
 			t.Conversation.Mark = e.Mark
 		}
 	case api.CheckpointCreated:
 		s.Checkpoint, t.Checkpoints, t.Files, t.Talked = e.ID, e.Number, e.Saved, t.MidTurn
-		if t.SavedTurns = s.Turns; s.InTurn {
+		t.SavedTurns = s.Turns
+		if s.InTurn {
 			t.SavedTurns--
 		}
 		return s, true

@@ -55,7 +55,8 @@ func Create(request api.NewSession, origin Origin) (Change, error) {
 	}
 	spec.Title = TitleOf(request.Title, request.Prompt, spec.Agent+" in "+filepath.Base(spec.Repo))
 
-	if spec.Bead, spec.Dispatched = request.Bead, request.Dispatched; spec.Bead != "" {
+	spec.Bead, spec.Dispatched = request.Bead, request.Dispatched
+	if spec.Bead != "" {
 		spec.Untitled, spec.Title = oneLine(request.Title) == "", cmp.Or(oneLine(request.Title), spec.Bead)
 		// A shell must never be given a bead's text.
 		if !request.IsPlain() {

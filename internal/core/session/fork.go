@@ -14,7 +14,8 @@ func (s Session) Inherit(r api.NewSession) (api.NewSession, error) {
 			WithHint("leave out repo, base and worktree")
 	}
 	if r.Agent == "" && len(r.Command) == 0 {
-		if r.Command = s.Command; len(r.Command) == 0 {
+		r.Command = s.Command
+		if len(r.Command) == 0 {
 			r.Agent = s.Agent
 		}
 	}
@@ -26,7 +27,8 @@ func (s Session) Inherit(r api.NewSession) (api.NewSession, error) {
 			r.Model = cmp.Or(r.Model, s.Model)
 		}
 	}
-	if r.Runtime = cmp.Or(r.Runtime, s.Runtime); r.Runtime == s.Runtime {
+	r.Runtime = cmp.Or(r.Runtime, s.Runtime)
+	if r.Runtime == s.Runtime {
 		r.Image = cmp.Or(r.Image, s.Image)
 	}
 	if r.Labels == nil {
@@ -45,7 +47,8 @@ const forkSuffix = " (fork)"
 func (s Session) ForkAt(at api.Checkpoint, resumes bool) api.Fork {
 	fork := api.Fork{SessionID: s.ID, Checkpoint: at.ID, Commit: at.Commit, Worker: s.Worker, LeftOut: at.LeftOut}
 	// A history has whole turns only, and would lack what the agent was asked to do.
-	if fork.History = resumes && s.Can(api.CanHistory) && !at.MidTurn; fork.History {
+	fork.History = resumes && s.Can(api.CanHistory) && !at.MidTurn
+	if fork.History {
 		fork.Mark = at.Conversation.Mark
 	}
 	return fork

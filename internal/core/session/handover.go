@@ -115,7 +115,8 @@ func (h *Handover) note(payload api.Payload) {
 		}
 	case api.MessageSettled:
 		text := h.unsettled[e.ID]
-		switch delete(h.unsettled, e.ID); {
+		delete(h.unsettled, e.ID)
+		switch {
 		case e.State == api.MessageFailed:
 		case h.origin.IsPlain():
 			h.steps.add("The operator entered: " + text)
@@ -231,7 +232,8 @@ func (h *Handover) withRelativePaths(text string) string {
 
 // clip takes the middle out of a long text.
 func clip(text string, limit int) string {
-	if text = strings.TrimSpace(text); len(text) <= limit {
+	text = strings.TrimSpace(text)
+	if len(text) <= limit {
 		return text
 	}
 	return strings.ToValidUTF8(text[:limit/2]+" […] "+text[len(text)-limit/2:], "")

@@ -31,7 +31,8 @@ func (h *history) commit(change Change, refusal error) {
 		return
 	}
 	for _, event := range change.Events {
-		if h.state, _ = h.state.Apply(api.Event{Payload: event}); event.EventType() == "checkpoint.created" {
+		h.state, _ = h.state.Apply(api.Event{Payload: event})
+		if event.EventType() == "checkpoint.created" {
 			h.checkpoints = append(h.checkpoints, api.Checkpoint{CheckpointCreated: event.(api.CheckpointCreated), Conversation: h.state.Timeline.Conversation})
 		}
 	}

@@ -53,7 +53,8 @@ func (s Session) RunRef() api.RunRef { return api.RunRef{SessionID: s.ID, Run: s
 // Apply gives the state after an event, and whether the event changed it.
 func (s Session) Apply(event api.Event) (Session, bool) {
 	var saved, raced bool
-	if s, saved = s.applyTimeline(event); s.Race != "" {
+	s, saved = s.applyTimeline(event)
+	if s.Race != "" {
 		s, raced = s.applyRace(event)
 	}
 	switch e := event.Payload.(type) {
@@ -100,7 +101,8 @@ func (s Session) Apply(event api.Event) (Session, bool) {
 	default:
 		var talked, landed bool
 		s, talked = s.applyConversation(event.Payload)
-		if s, landed = s.applyLanding(event.Payload); !talked && !landed && !saved && !raced {
+		s, landed = s.applyLanding(event.Payload)
+		if !talked && !landed && !saved && !raced {
 			return s, false
 		}
 	}

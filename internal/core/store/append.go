@@ -34,7 +34,8 @@ func (tx *Tx) Apply(s session.Session, actor string, change session.Change) (App
 		if err != nil {
 			return applied, err
 		}
-		if applied.Session, err = tx.project(applied.Session, event); err != nil {
+		applied.Session, err = tx.project(applied.Session, event)
+		if err != nil {
 			return applied, err
 		}
 	}
@@ -44,7 +45,8 @@ func (tx *Tx) Apply(s session.Session, actor string, change session.Change) (App
 		}
 	}
 	for _, work := range change.Tasks {
-		if applied.TaskID, err = tx.enqueue(applied.Session, work); err != nil {
+		applied.TaskID, err = tx.enqueue(applied.Session, work)
+		if err != nil {
 			return applied, err
 		}
 	}
@@ -85,7 +87,8 @@ func newEventID() string { return strings.ToLower(rand.Text()) }
 
 func (tx *Tx) log(eventID, sessionID, tenant, actor string, payload api.Payload) (event api.Event, err error) {
 	if tx.ledger.head == 0 {
-		if tx.ledger.head, err = tx.head(); err != nil {
+		tx.ledger.head, err = tx.head()
+		if err != nil {
 			return event, err
 		}
 	}
@@ -128,8 +131,10 @@ func (tx *Tx) nextTaskID() int64 {
 // tenantFor gives the tenant of a session's events: its own or, if it is new or
 // no session, the caller's.
 func (tx *Tx) tenantFor(s session.Session) (owner string, err error) {
-	if owner = cmp.Or(s.Tenant, tx.ledger.owners[s.ID]); owner == "" && s.ID != "" {
-		if owner, err = tx.ownerOf(s.ID); err != nil {
+	owner = cmp.Or(s.Tenant, tx.ledger.owners[s.ID])
+	if owner == "" && s.ID != "" {
+		owner, err = tx.ownerOf(s.ID)
+		if err != nil {
 			return "", err
 		}
 		if tx.ledger.owners == nil || len(tx.ledger.owners) == maxOwners {

@@ -17,14 +17,16 @@ type Count struct {
 
 // Census counts the sessions that have not ended, and what waits.
 func (v View) Census() (census Census, err error) {
-	if census.Seq, err = v.head(); err != nil {
+	census.Seq, err = v.head()
+	if err != nil {
 		return census, err
 	}
 	_, err = v.conn.one(`SELECT count(*) - count(nullif(worker, '')), count(nullif(worker, '')) FROM tasks WHERE done_at IS NULL`, nil, &census.QueuedTasks, &census.LeasedTasks)
 	if err != nil {
 		return census, err
 	}
-	if _, err = v.conn.one(`SELECT count(*) FROM escalations WHERE state ->> 'state' = 'open'`, nil, &census.OpenEscalations); err != nil {
+	_, err = v.conn.one(`SELECT count(*) FROM escalations WHERE state ->> 'state' = 'open'`, nil, &census.OpenEscalations)
+	if err != nil {
 		return census, err
 	}
 	err = v.conn.each(`SELECT state ->> 'tenant', status, count(*) FROM sessions WHERE status != 'ended' GROUP BY 1, 2`, nil,

@@ -84,7 +84,8 @@ func Restore(ctx context.Context, r Restoration, scratch, source string, outside
 		return alone(ctx, source, func(target *Store, to *Tx) (err error) {
 			var envs Envs
 			if !target.Shared() {
-				if envs, err = from.takeEnvs(); err != nil {
+				envs, err = from.takeEnvs()
+				if err != nil {
 					return err
 				}
 			}

@@ -30,7 +30,8 @@ func (v View) decode(text string) (cursor, error) {
 	seq, listed, paged := strings.Cut(rest, ".")
 	var c cursor
 	var err error
-	if c.seq, err = strconv.ParseInt(seq, 10, 64); err == nil && paged {
+	c.seq, err = strconv.ParseInt(seq, 10, 64)
+	if err == nil && paged {
 		c.listed, err = strconv.ParseInt(listed, 10, 64)
 	}
 	if err != nil || c.seq < 0 || len(logID) != len(v.logID) || v.encode(c) != v.logID+"."+rest {

@@ -44,7 +44,8 @@ func (c conn) translated(query string) (t translation, err error) {
 	if err != nil {
 		return t, err
 	}
-	if t.takesTenant = key.confined && confined != numbered; t.takesTenant {
+	t.takesTenant = key.confined && confined != numbered
+	if t.takesTenant {
 		query = confined
 	}
 	t.sql, t.writes = c.dialect.query(query), strings.Contains(query, "RETURNING")

@@ -23,7 +23,8 @@ func (v View) Events(query api.EventQuery) (api.EventPage, error) {
 		from, end = cursor{seq: head + 1}, 0
 	}
 	if query.Cursor != "" {
-		if from, err = v.decode(query.Cursor); err != nil {
+		from, err = v.decode(query.Cursor)
+		if err != nil {
 			return page, err
 		}
 	}
@@ -43,7 +44,8 @@ func (v View) Events(query api.EventQuery) (api.EventPage, error) {
 			if !hasText(r, text) {
 				continue
 			}
-			if page.More = len(page.Events) == limit || size > maxPageBytes; page.More {
+			page.More = len(page.Events) == limit || size > maxPageBytes
+			if page.More {
 				page.Cursor = page.Events[len(page.Events)-1].Cursor
 				return page, nil
 			}

@@ -161,7 +161,8 @@ func FuzzAStatementNeitherSeesNorChangesAnotherTenant(f *testing.F) {
 				}
 				require.NoError(t, tx.conn.script(change))
 				before := blues()
-				if answer, err = column[string](tx.Within("red").conn, query); err == nil {
+				answer, err = column[string](tx.Within("red").conn, query)
+				if err == nil {
 					require.Equal(t, before, blues(), query)
 				}
 			})

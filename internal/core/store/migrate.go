@@ -33,7 +33,8 @@ func (s *Store) prepare(tx *Tx) (err error) {
 	} else if target != "" {
 		return fmt.Errorf("it was moved to %s\npass that database's URL as --database", target)
 	}
-	if s.logID, err = tx.meta("log_id"); err == nil && s.logID == "" {
+	s.logID, err = tx.meta("log_id")
+	if err == nil && s.logID == "" {
 		s.logID = strings.ToLower(rand.Text()[:logIDLength])
 		err = tx.setMeta("log_id", s.logID)
 	}

@@ -115,7 +115,8 @@ func (p *pipeline) flush(then ...statement) error {
 			for ; p.sent < len(p.writes); p.sent++ {
 				p.writes[p.sent].worked = true
 			}
-			if p.queued = 0; p.forgetful {
+			p.queued = 0
+			if p.forgetful {
 				p.writes, p.sent = nil, 0
 			}
 			return nil
@@ -148,7 +149,8 @@ func (p *pipeline) refuse(u *update, why error) {
 }
 
 func (p *pipeline) startAgain(why error) {
-	if p.rollBack(); p.forgetful {
+	p.rollBack()
+	if p.forgetful {
 		p.failure = cmp.Or(p.failure, why)
 	}
 }

@@ -146,7 +146,8 @@ func receive(results pgx.BatchResults, s statement, watchdog *time.Timer) error 
 	defer rows.Close()
 	for more := true; more && rows.Next(); watchdog.Reset(patience) {
 		watchdog.Stop()
-		if more, err = s.row(rows); err != nil {
+		more, err = s.row(rows)
+		if err != nil {
 			watchdog.Reset(patience)
 			return err
 		}

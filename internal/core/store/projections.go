@@ -127,7 +127,8 @@ func (tx *Tx) project(s session.Session, event api.Event) (session.Session, erro
 			api.Escalation{Request: e.Request, SessionID: s.ID, CreatedAt: event.Time, State: api.EscalationOpen})
 	case api.EscalationClosed:
 		return s, escalations.change(tx, e.ID, func(closed *api.Escalation) {
-			if closed.State, closed.Answer = e.State, e.Answer; e.Answer != nil {
+			closed.State, closed.Answer = e.State, e.Answer
+			if e.Answer != nil {
 				closed.AnsweredBy = event.Actor
 			}
 		})

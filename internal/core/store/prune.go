@@ -102,11 +102,13 @@ func (tx *Tx) eraseSome(sessionID string) (more bool, err error) {
 	}
 	// Newest first, since a message's later events need its earlier ones.
 	found, err := tx.entries(span{sessionID: sessionID, types: bulk, from: removal[0].seq, reverse: true}, pruneStep)
-	if err = errors.Join(err, tx.setMeta("pruning", sessionID)); err != nil {
+	err = errors.Join(err, tx.setMeta("pruning", sessionID))
+	if err != nil {
 		return false, err
 	}
 	log := tx.conn.acrossTenants()
-	if more = len(found) == pruneStep; more {
+	more = len(found) == pruneStep
+	if more {
 		err = log.exec(`DELETE FROM events WHERE session_id = ? AND seq >= ? AND seq < ? AND type || '' IN (SELECT value FROM json_each(?))`,
 			sessionID, found[pruneStep-1].seq, removal[0].seq, asJSON{typesOf(bulk)})
 	} else {

@@ -87,7 +87,8 @@ func (v View) entries(s span, limit int) ([]entry, error) {
 func (v View) entriesByType(s span, limit int) (found []entry, err error) {
 	tenants := []string{v.conn.tenant}
 	if v.conn.tenant == "" {
-		if tenants, err = v.tenants(); err != nil {
+		tenants, err = v.tenants()
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -55,7 +55,8 @@ func (tx *Tx) projectSearch(event api.Event) error {
 		if seen[w.text] {
 			continue
 		}
-		if size += len(w.text); size > maxIndexedBytes {
+		size += len(w.text)
+		if size > maxIndexedBytes {
 			break
 		}
 		words, seen[w.text] = append(words, w.text), true
@@ -84,7 +85,8 @@ func (v View) Search(query api.SearchQuery) (api.HitPage, error) {
 	if err != nil || len(seqs) == 0 {
 		return page, err
 	}
-	if page.More = len(seqs) > limit; page.More {
+	page.More = len(seqs) > limit
+	if page.More {
 		seqs = seqs[:limit]
 		page.Cursor = v.encode(cursor{seq: seqs[limit-1]})
 	}

@@ -25,7 +25,8 @@ func findInFTS(c conn, terms []term, before int64, limit int) ([]int64, error) {
 func spell(terms []term, quote, prefix, and string) string {
 	spelled := make([]string, len(terms))
 	for i, t := range terms {
-		if spelled[i] = quote + t.text + quote; t.prefix {
+		spelled[i] = quote + t.text + quote
+		if t.prefix {
 			spelled[i] += prefix
 		}
 	}

@@ -60,7 +60,8 @@ func readPage[T any](v View, after string, limit int, query string, args ...any)
 	items, limit = []T{}, cmp.Or(limit, api.MaxPage)
 	size := 0
 	err = v.conn.each(query+` LIMIT ?`, slices.Concat([]any{at.listed}, args, []any{limit + 1}), func(row scanner) (bool, error) {
-		if more = len(items) == limit || size > maxPageBytes; more {
+		more = len(items) == limit || size > maxPageBytes
+		if more {
 			return false, nil
 		}
 		var item T

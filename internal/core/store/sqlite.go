@@ -88,7 +88,8 @@ func (l *sqliteLink) send(statements []statement) (int, error) {
 func (l *sqliteLink) run(s statement) (err error) {
 	prepared, ok := l.statements[s.sql]
 	if !ok {
-		if prepared, err = l.conn.PrepareContext(context.Background(), s.sql); err != nil {
+		prepared, err = l.conn.PrepareContext(context.Background(), s.sql)
+		if err != nil {
 			return err
 		}
 		l.statements[s.sql] = prepared

@@ -86,7 +86,8 @@ func connect(ctx context.Context, source string) (_ *Store, err error) {
 	s.bus.waiting, s.bus.followers = map[Topic]chan struct{}{}, map[*follower]bool{}
 	switch {
 	case IsURL(source):
-		if s.database, err = postgresDatabase(source); err != nil {
+		s.database, err = postgresDatabase(source)
+		if err != nil {
 			return nil, err
 		}
 	case strings.Contains(source, "://"):
@@ -100,7 +101,8 @@ func connect(ctx context.Context, source string) (_ *Store, err error) {
 
 	writer, err := s.database.connect(s.life, true)
 	if err == nil {
-		if s.writer = newPipeline(writer, s.database.dialect); s.database.shared {
+		s.writer = newPipeline(writer, s.database.dialect)
+		if s.database.shared {
 			s.writer.link, s.lead.term = leadingLink{writer, &s.lead}, rand.Text()
 			err = s.transact(takeLead)
 		}
@@ -168,7 +170,8 @@ func Read[T any](ctx context.Context, s *Store, fn func(View) (T, error)) (resul
 		reader = newPipeline(l, s.database.dialect)
 	}
 	defer reader.end()
-	if reader.begin(statement{sql: reader.dialect.beginRead}); s.database.shared {
+	reader.begin(statement{sql: reader.dialect.beginRead})
+	if s.database.shared {
 		reader.begin(s.checkTerm())
 	}
 	return fn(View{conn{reader, TenantOf(ctx)}, s.logID})

@@ -45,7 +45,8 @@ func wordsOf(text string) iter.Seq[word] {
 			if !emit(start, at) || paired && !emit(pairStart, at+size) || alone && !emit(at, at+size) {
 				return
 			}
-			if start, pairStart = at+size, at+size; alone {
+			start, pairStart = at+size, at+size
+			if alone {
 				pairStart = at
 			}
 		}
@@ -71,7 +72,8 @@ type term struct {
 
 func termsOf(query string) (terms []term) {
 	for w := range wordsOf(query) {
-		if terms = append(terms, term{w.text, strings.HasPrefix(query[w.end:], "*")}); len(terms) == maxTerms {
+		terms = append(terms, term{w.text, strings.HasPrefix(query[w.end:], "*")})
+		if len(terms) == maxTerms {
 			break
 		}
 	}

@@ -44,11 +44,13 @@ func (Disk) Resolve(path string) (string, error) {
 	for links := 0; len(rest) > 0; {
 		next := filepath.Join(reached, rest[0])
 		target, err := os.Readlink(next)
-		if rest = rest[1:]; err != nil || links == maxLinks {
+		rest = rest[1:]
+		if err != nil || links == maxLinks {
 			reached = next
 			continue
 		}
-		if links++; filepath.IsAbs(target) {
+		links++
+		if filepath.IsAbs(target) {
 			reached = "/"
 		}
 		rest = append(strings.Split(target, "/"), rest...)

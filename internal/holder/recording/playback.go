@@ -44,10 +44,12 @@ func Play(dir string, query api.PlaybackQuery) (_ api.Playback, err error) {
 		}
 		past := !rec.time.After(query.At)
 		piece.Frames = addFrame(piece.Frames, rec, past)
-		if all += rec.length(); !past {
+		all += rec.length()
+		if !past {
 			following += rec.length()
 		}
-		if piece.More = following >= pieceLength || all >= longestPiece; piece.More {
+		piece.More = following >= pieceLength || all >= longestPiece
+		if piece.More {
 			break
 		}
 	}
@@ -117,11 +119,13 @@ func (r *Reader) resume(cursor string) (p place, dropped bool, _ error) {
 	var number int
 	var microseconds int64
 	_, err := fmt.Sscanf(cursor, cursorFormat, &number, &p.offset, &microseconds, &p.adrift)
-	if p.time = time.UnixMicro(microseconds); err != nil || p.offset < 0 || p.offset > 2*longestPiece || p.time.Year() < 0 || p.time.Year() > 9000 {
+	p.time = time.UnixMicro(microseconds)
+	if err != nil || p.offset < 0 || p.offset > 2*longestPiece || p.time.Year() < 0 || p.time.Year() > 9000 {
 		return p, false, errBadCursor
 	}
 	var kept bool
-	if p.index, kept = slices.BinarySearch(r.numbers, number); !kept {
+	p.index, kept = slices.BinarySearch(r.numbers, number)
+	if !kept {
 		p.offset, p.adrift = 0, true
 	}
 	return p, !kept, nil

@@ -72,7 +72,8 @@ func (w *Writer) WriteAt(at time.Time, output []byte, size api.Size) error {
 // TryWriteAt is WriteAt for a caller who will pass the same output again after a failure, so that leaves no gap.
 func (w *Writer) TryWriteAt(at time.Time, output []byte, size api.Size) error {
 	// Seeking needs times that only go on, and a clock can be set back.
-	if at = at.Round(0); at.After(w.last) {
+	at = at.Round(0)
+	if at.After(w.last) {
 		w.last = at
 	}
 	if size.Cols < 1 || size.Rows < 1 {

@@ -80,7 +80,8 @@ func (p *Plugin) watch(ctx context.Context, cursor string, wake chan<- struct{})
 			return err
 		}
 		// A pass that is still waiting for bd would act on the settings from before a pause.
-		if p.mu.Lock(); p.abortPass != nil && slices.Contains(configured, event.Type) {
+		p.mu.Lock()
+		if p.abortPass != nil && slices.Contains(configured, event.Type) {
 			p.abortPass()
 		}
 		p.mu.Unlock()

@@ -113,14 +113,16 @@ func (p pass) take(ctx context.Context, next step, d api.Dispatch, s api.Session
 	switch next.action {
 	case land:
 		// An agent may report that it is done before its turn ends, and then finishes again.
-		if _, err = p.core.Land(ctx, s.ID, api.NewLanding{Strategy: d.Strategy, Unreviewed: true}); api.HasCode(err, "turn_under_way") {
+		_, err = p.core.Land(ctx, s.ID, api.NewLanding{Strategy: d.Strategy, Unreviewed: true})
+		if api.HasCode(err, "turn_under_way") {
 			return nil
 		}
 	case sendBack:
 		_, err = p.core.Respond(ctx, next.cause, api.Response{Answer: api.Answer{Decision: api.Approve}})
 	case revive:
 		// Only a resume of our own is found again by its nonce. Whoever else made one will say what they want.
-		if _, err = p.core.Resume(ctx, s.ID); api.HasCode(err, "session_live") {
+		_, err = p.core.Resume(ctx, s.ID)
+		if api.HasCode(err, "session_live") {
 			return nil
 		} else if err == nil {
 			_, err = p.core.SendMessage(once(ctx, "go on", next.cause), s.ID, goOn(s))

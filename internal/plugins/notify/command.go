@@ -32,7 +32,8 @@ func run(ctx context.Context, command string, notice Notice, limit time.Duration
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	cmd.WaitDelay = grace // for a child that it left, holding stdin unread
-	if err = cmd.Run(); err != nil && errors.Is(running.Err(), context.DeadlineExceeded) {
+	err = cmd.Run()
+	if err != nil && errors.Is(running.Err(), context.DeadlineExceeded) {
 		return fmt.Errorf("it was ended after %v", limit)
 	}
 	return err

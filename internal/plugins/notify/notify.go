@@ -37,7 +37,8 @@ type Plugin struct {
 func (p *Plugin) Run(ctx context.Context, head string) {
 	p.refreshCommand()
 	saved, err := p.Place.Load(ctx)
-	if logFailure(ctx, "find its place", err); saved != "" {
+	logFailure(ctx, "find its place", err)
+	if saved != "" {
 		// It may be damaged, or belong to a log that has been replaced.
 		if err := p.follow(ctx, saved); !api.HasCode(err, "cursor_gone") && !api.HasCode(err, "bad_cursor") {
 			logFailure(ctx, "follow the log", err)
@@ -54,7 +55,8 @@ func (p *Plugin) follow(ctx context.Context, cursor string) error {
 			return err
 		}
 		var notice *Notice
-		if p.refreshCommand(); p.command != "" {
+		p.refreshCommand()
+		if p.command != "" {
 			notice, err = client.Retry(ctx, func() (*Notice, error) { return noticeOf(ctx, p.Core, event) })
 			logFailure(ctx, "read a session", err)
 		}

@@ -72,7 +72,8 @@ func (c *connection) receive() ([]byte, error) {
 	if broken != nil || err != nil || length < 0 {
 		return nil, errors.New("a request has no Content-Length\nframe each as LSP does: Content-Length: BYTES, an empty line, then the JSON")
 	}
-	if c.room.N = length; length > api.MaxBody {
+	c.room.N = length
+	if length > api.MaxBody {
 		_, _ = io.CopyN(io.Discard, c.in.R, length) // The next read meets the same end.
 		return nil, errTooLarge
 	}

@@ -52,7 +52,8 @@ func Run(folder Folder, engineOf func(Plan) engine.Engine) error {
 	}
 	socket := os.NewFile(listenerDescriptor, "socket")
 	listener, err := net.FileListener(socket)
-	if err = errors.Join(err, socket.Close()); err != nil {
+	err = errors.Join(err, socket.Close())
+	if err != nil {
 		return err
 	}
 	b := &bridge{terminal: newTerminal(newReach(folder, plan, engineOf(plan))), started: make(chan struct{}), filling: make(chan struct{})}
@@ -64,7 +65,8 @@ func Run(folder Folder, engineOf func(Plan) engine.Engine) error {
 
 	ended := make(chan error, 1)
 	err = b.start(starting, ended)
-	if close(b.started); err == nil {
+	close(b.started)
+	if err == nil {
 		b.tell(func(s *standing) { s.Step, s.Ready = "", true })
 		err = <-ended
 	}

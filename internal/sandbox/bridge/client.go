@@ -101,7 +101,8 @@ func (c *Client) follow(ctx context.Context, fn func(standing) (satisfied bool))
 	defer hangUp()
 	for err = stream.Send(request{Follow: true}); err == nil; {
 		var now standing
-		switch err = stream.Receive(&now); {
+		err = stream.Receive(&now)
+		switch {
 		case err != nil:
 		case now.Ended != "":
 			return errors.New(now.Ended)

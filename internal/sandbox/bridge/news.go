@@ -23,7 +23,8 @@ func (n *news) tell(change func(*standing)) {
 	n.newsMu.Lock()
 	defer n.newsMu.Unlock()
 	before := n.standing
-	if change(&n.standing); n.standing != before && n.outdated != nil {
+	change(&n.standing)
+	if n.standing != before && n.outdated != nil {
 		close(n.outdated)
 		n.outdated = nil
 	}

@@ -60,7 +60,8 @@ func (f Folder) forget(fact Fact) error { return os.RemoveAll(f.path(string(fact
 // Save makes the folder.
 func (f Folder) Save(plan Plan) error {
 	text, err := json.Marshal(plan)
-	if err = errors.Join(err, os.MkdirAll(f.EngineDir(), 0o700), os.MkdirAll(f.path("mirror"), 0o700)); err != nil {
+	err = errors.Join(err, os.MkdirAll(f.EngineDir(), 0o700), os.MkdirAll(f.path("mirror"), 0o700))
+	if err != nil {
 		return err
 	}
 	return renameio.WriteFile(f.path("plan.json"), text, 0o600, renameio.WithTempDir(string(f)))

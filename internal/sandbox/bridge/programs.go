@@ -63,7 +63,8 @@ func (c *Client) start(asked guest.Start, stdout, stderr io.Writer, drained func
 			var piece guest.Piece
 			switch {
 			case stream.Receive(&piece) != nil:
-				if drained(); !exited {
+				drained()
+				if !exited {
 					exit <- host.Exit{Lost: true, Cause: c.causeOfLoss().Error()}
 				}
 				return

@@ -75,7 +75,8 @@ func (r *reach) persist(ctx context.Context, attempt func(patience time.Duration
 		if ctx.Err() != nil {
 			return cmp.Or(failure, err)
 		}
-		if failure = err; errors.Is(err, resumable.ErrVersion) {
+		failure = err
+		if errors.Is(err, resumable.ErrVersion) {
 			return endedError{err}
 		}
 		if fate := r.fate(ctx); fate != nil {

@@ -93,7 +93,8 @@ func (b *bridge) answer(ctx context.Context, asked request) (reply guest.Reply, 
 		return reply, b.syncOnceFilled(context.WithoutCancel(ctx), *asked.Sync, asked.Also)
 	case asked.Empty:
 		b.giveUp()
-		if <-b.started; !b.folder.Is(Filled) {
+		<-b.started
+		if !b.folder.Is(Filled) {
 			return reply, nil
 		}
 		return reply, b.whileConnected(ctx, b.empty)
@@ -127,13 +128,15 @@ func (b *bridge) syncOnceFilled(ctx context.Context, depth filesync.Depth, also 
 	default:
 		return nil
 	}
-	if <-b.started; !b.folder.Is(Filled) {
+	<-b.started
+	if !b.folder.Is(Filled) {
 		return nil
 	}
 	err := b.whileConnected(ctx, func(ctx context.Context) error { return b.sync(ctx, depth, also...) })
 	if !errors.Is(err, errCut) {
 		b.tell(func(s *standing) {
-			if s.Trouble = ""; err != nil {
+			s.Trouble = ""
+			if err != nil {
 				s.Trouble = "can't copy the work out of the sandbox: " + err.Error()
 			}
 		})
@@ -177,7 +180,8 @@ func (b *bridge) forwardPort() {
 	listener, err := net.Listen("tcp", net.JoinHostPort("127.0.0.1", strconv.Itoa(b.plan.Port)))
 	for err == nil {
 		var conn net.Conn
-		if conn, err = listener.Accept(); err != nil {
+		conn, err = listener.Accept()
+		if err != nil {
 			break
 		}
 		go func() {

@@ -37,7 +37,8 @@ func (s *syncer) syncHistory(twin git.Twin) error {
 	if err != nil {
 		return err
 	}
-	if marked = marked && s.Seeded; !marked {
+	marked = marked && s.Seeded
+	if !marked {
 		if err := h.seed(); err != nil {
 			return err
 		}
@@ -64,7 +65,8 @@ func (s *syncer) syncHistory(twin git.Twin) error {
 			indexIn = differences(h.staged, h.index) // with whatever git made of the two sides' lines
 		}
 	}
-	if maps.Copy(h.refsIn, refsIn); !marked {
+	maps.Copy(h.refsIn, refsIn)
+	if !marked {
 		h.refsIn.set(git.Head, h.headName())
 	}
 	others, err := h.followBase()
@@ -87,7 +89,8 @@ func (s *syncer) syncHistory(twin git.Twin) error {
 }
 
 func (h *history) read() (marked bool, err error) {
-	if h.refs, h.index, marked, err = h.guest.history(h.twin.IDLength()/2, h.Index); err != nil {
+	h.refs, h.index, marked, err = h.guest.history(h.twin.IDLength()/2, h.Index)
+	if err != nil {
 		return false, err
 	}
 	for name, e := range differences(h.index, h.Index) {
@@ -99,7 +102,8 @@ func (h *history) read() (marked bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	if h.own, h.base = refTable(own), refTable(base); h.own[h.twin.Branch()] == absent {
+	h.own, h.base = refTable(own), refTable(base)
+	if h.own[h.twin.Branch()] == absent {
 		delete(h.Refs, h.twin.Branch()) // it comes out again
 		h.own[git.Head] = cmp.Or(h.own[git.Head], ref(h.twin.OnBranch()))
 	}
@@ -109,7 +113,8 @@ func (h *history) read() (marked bool, err error) {
 // readIndex spares a process while the ledger is known to have the index as it is.
 func (h *history) readIndex() error {
 	known := h.IndexStamp
-	if h.stamp, h.IndexStamp = h.twin.IndexStamp(), ""; h.stamp != "" && h.stamp == known {
+	h.stamp, h.IndexStamp = h.twin.IndexStamp(), ""
+	if h.stamp != "" && h.stamp == known {
 		h.staged = maps.Clone(h.Index)
 		return nil
 	}
@@ -234,7 +239,8 @@ func (h *history) want(path string, line entry) {
 func (h *history) followBase() (others table, err error) {
 	theirs := table{}
 	for name := range h.base {
-		if theirs.set(name, h.refs[name]); h.refs[name] == absent {
+		theirs.set(name, h.refs[name])
+		if h.refs[name] == absent {
 			delete(h.Given, name)
 		}
 	}
@@ -263,7 +269,8 @@ func (h *history) sendIn(lines table) error {
 	}
 	for name, e := range lines {
 		// What a sparse checkout skips is in HEAD, if it has been downloaded at all.
-		if h.want(name[1:], e); e != absent && e.kind() != kindSubmodule && e.Mode&modeSkipped == 0 {
+		h.want(name[1:], e)
+		if e != absent && e.kind() != kindSubmodule && e.Mode&modeSkipped == 0 {
 			wanted = append(wanted, e.Sum)
 		}
 	}

@@ -38,7 +38,8 @@ type doomedConn struct {
 }
 
 func (c *doomedConn) Write(p []byte) (int, error) {
-	if c.writes--; c.writes >= 0 {
+	c.writes--
+	if c.writes >= 0 {
 		return c.Conn.Write(p)
 	}
 	c.atBreak()

@@ -16,7 +16,8 @@ func (h *history) followExclusions(marked bool) error {
 		var ignored []string
 		var err error
 		if marked {
-			if ignored, err = h.ignoredInside(); err != nil {
+			ignored, err = h.ignoredInside()
+			if err != nil {
 				return err
 			}
 		}

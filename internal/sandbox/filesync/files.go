@@ -41,7 +41,8 @@ func (s *syncer) syncWork() error {
 	s.remember(&s.WorkMemos, ours)
 	for name, e := range s.Ignored {
 		if p.here[name] != absent || p.there[name] != absent {
-			if delete(s.Ignored, name); marked && s.Work[name] == absent {
+			delete(s.Ignored, name)
+			if marked && s.Work[name] == absent {
 				s.Work[name] = e
 			}
 		}
@@ -128,12 +129,14 @@ func (s *syncer) mark(a area, filled *bool) error {
 
 // survey lists both sides. A file that has been copied stays in step even if it is ignored later.
 func (s *syncer) survey(p *pairing, within scope, wanted table) (ignored []string, marked bool, err error) {
-	if p.here, ignored, err = p.ours.scan(within); err != nil {
+	p.here, ignored, err = p.ours.scan(within)
+	if err != nil {
 		return nil, false, err
 	}
 	p.unlisted = p.here.lacking(p.base, wanted)
 	p.ours.look(p.unlisted, p.here)
-	if p.there, marked, err = s.guest.scan(p.area, within, p.unlisted, p.base); err != nil {
+	p.there, marked, err = s.guest.scan(p.area, within, p.unlisted, p.base)
+	if err != nil {
 		return nil, false, err
 	}
 	marked, err = s.complete(p, marked)

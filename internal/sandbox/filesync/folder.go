@@ -127,10 +127,12 @@ func (f *folder) summed(name string, e entry, now stamp) entry {
 	}
 	defer content.Close()
 	sum := sha256.New()
-	if e.Size, err = io.Copy(sum, io.LimitReader(content, e.Size)); err != nil {
+	e.Size, err = io.Copy(sum, io.LimitReader(content, e.Size))
+	if err != nil {
 		return unread(err)
 	}
-	if e.Sum = string(sum.Sum(nil)); settled {
+	e.Sum = string(sum.Sum(nil))
+	if settled {
 		f.learned[name] = memo{now, e.Sum}
 	}
 	return e

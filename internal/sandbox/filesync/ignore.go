@@ -23,7 +23,8 @@ func (r rules) with(text string, depth int) rules {
 	for line := range strings.Lines(strings.TrimPrefix(text, "\ufeff")) {
 		line = strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r")
 		line, _, _ = strings.Cut(line, "\x00")
-		if line = trimSpaces(line); line == "" || line[0] == '#' {
+		line = trimSpaces(line)
+		if line == "" || line[0] == '#' {
 			continue
 		}
 		next := rule{depth: depth}

@@ -11,7 +11,8 @@ import (
 func (s *syncer) fillIgnored(ours *folder, ignored []string) (err error) {
 	p := &pairing{name: "ignored", ignored: true, area: areaWork, ours: ours, base: s.Ignored, allowance: s.workAllowance(), here: table{}, there: table{}}
 	if s.cloned {
-		if p.here, _, err = ours.keepsakes(ignored); err != nil {
+		p.here, _, err = ours.keepsakes(ignored)
+		if err != nil {
 			return err
 		}
 	}

@@ -82,7 +82,8 @@ func parseIndex(data []byte, idSize int) (index, error) {
 			line.extended, fixed = binary.BigEndian.Uint16(data[fixed:]), fixed+2
 		}
 		var length int
-		if path, length = parsePath(data, fixed, version, path); length == 0 || length > len(data) {
+		path, length = parsePath(data, fixed, version, path)
+		if length == 0 || length > len(data) {
 			return index{}, errIndex
 		}
 		x.lines[indexName(int(flags>>12&3), path)], data = line, data[length:]

@@ -83,7 +83,8 @@ func (s *syncer) agree(name string, base, here, there table) (in, out table, err
 		}
 	}
 	in, out, agreed := reconcile(base, here, there)
-	if s.dirty = s.dirty || agreed; len(in)+len(out) == 0 {
+	s.dirty = s.dirty || agreed
+	if len(in)+len(out) == 0 {
 		return in, out, nil
 	}
 	s.dirty, s.intents = true, append(s.intents, file)

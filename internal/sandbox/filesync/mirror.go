@@ -109,7 +109,8 @@ func (s *syncer) run() (err error) {
 	}
 	for range rounds {
 		s.unsettled, s.left = false, nil
-		if err = s.round(); err != nil || !s.unsettled {
+		err = s.round()
+		if err != nil || !s.unsettled {
 			break
 		}
 	}
@@ -133,7 +134,8 @@ func (s *syncer) round() error {
 		if err != nil {
 			return err
 		}
-		if historyErr = s.syncHistory(twin); historyErr != nil && !s.Filled {
+		historyErr = s.syncHistory(twin)
+		if historyErr != nil && !s.Filled {
 			return historyErr
 		}
 	}

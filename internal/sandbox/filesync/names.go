@@ -36,7 +36,8 @@ func isReserved(part string) bool {
 	}, part)
 	for piece := range strings.SplitSeq(part, `\`) {
 		piece, _, _ = strings.Cut(piece, ":")
-		if piece = strings.TrimRight(piece, ". "); piece == ".git" || piece == "git~1" {
+		piece = strings.TrimRight(piece, ". ")
+		if piece == ".git" || piece == "git~1" {
 			return true
 		}
 	}

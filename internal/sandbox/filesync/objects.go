@@ -167,7 +167,8 @@ func (h *history) admit(wanted map[string]string) error {
 		return err
 	}
 	taken, err := h.twin.Admit(h.ctx, wanted, h.workAllowance().room())
-	if h.Taken += taken; err != nil {
+	h.Taken += taken
+	if err != nil {
 		return cmp.Or(refused, err)
 	}
 	return nil

@@ -48,7 +48,8 @@ func (h *history) keepOthers(refs table) error {
 	if changed := differences(kept, h.Kept); len(changed) > 0 {
 		wanted, updates := map[string]string{}, git.Refs{}
 		for name, e := range changed {
-			if updates[name] = e.Sum; e != absent {
+			updates[name] = e.Sum
+			if e != absent {
 				wanted[e.Sum] = "tag"
 			}
 		}

@@ -60,7 +60,8 @@ func (f *folder) send(w *wire, changes []change) {
 			continue
 		}
 		content, size, err := f.openAs(c.Name, c.Now.kind())
-		if w.putFlag(err == nil); err == nil {
+		w.putFlag(err == nil)
+		if err == nil {
 			w.putContent(io.LimitReader(content, size))
 			_ = content.Close()
 		}
@@ -114,7 +115,8 @@ func (f *folder) stage(w *wire, e *entry, limit int64) (start []byte, err error)
 	to := io.MultiWriter(sum, first)
 	if e.kind() == kindLink {
 		e.Size, err = w.content(to, maxText)
-		if e.Sum = string(sum.Sum(nil)); err != nil {
+		e.Sum = string(sum.Sum(nil))
+		if err != nil {
 			return nil, err
 		}
 		return first.Bytes(), os.Symlink(first.String(), f.staging)

@@ -78,7 +78,8 @@ func Serve(stream io.ReadWriter, work, home string, secure func()) error {
 // answer always writes all of its verb's answer, so that an error can follow in a known place.
 func answer(w *wire, req request, dir string) error {
 	s, err := openServed(req, dir)
-	if w.putFlag(err == nil); err != nil {
+	w.putFlag(err == nil)
+	if err != nil {
 		return err
 	}
 	defer s.close()
@@ -132,7 +133,8 @@ func answerForClone(w *wire, req request, c clone, marked bool) error {
 		w.putTable(c.objects())
 	case verbMove:
 		err := c.move(req.Changes, req.Staged)
-		if w.putFlag(err == nil); !errors.Is(err, errChanged) {
+		w.putFlag(err == nil)
+		if !errors.Is(err, errChanged) {
 			return err
 		}
 	}

@@ -56,7 +56,8 @@ func (s *syncer) bringOut(p *pairing, changes []change) error {
 		c.Ignored = unlisted || p.ignored
 		c.Contested = c.Was != absent && c.Was != p.base[c.Name] && (c.Was.Sum != c.Now.Sum || c.Was.kind() != c.Now.kind())
 	}
-	if changes = s.affordable(p, changes); len(changes) == 0 {
+	changes = s.affordable(p, changes)
+	if len(changes) == 0 {
 		return nil
 	}
 	if p.area == areaWork {
@@ -77,7 +78,8 @@ func (s *syncer) bringOut(p *pairing, changes []change) error {
 func (s *syncer) affordable(p *pairing, changes []change) []change {
 	room, dropped := p.allowance.room(), map[string]bool{}
 	for _, c := range slices.SortedStableFunc(slices.Values(changes), func(a, b change) int { return cmp.Compare(a.growth(), b.growth()) }) {
-		if room -= max(c.growth(), 0); room < 0 {
+		room -= max(c.growth(), 0)
+		if room < 0 {
 			dropped[c.Name], s.unsettled = true, true // deletions may make room
 			s.leaveFile(p, c.Name, p.allowance.full())
 		}

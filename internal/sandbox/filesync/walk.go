@@ -51,7 +51,8 @@ func (w *walk) enter(parent string, parts []string, inherited rules) error {
 		w.found.set(parent, unread(err))
 		return nil
 	}
-	if err = cmp.Or(err, w.ctx.Err()); err != nil {
+	err = cmp.Or(err, w.ctx.Err())
+	if err != nil {
 		return err
 	}
 	defer dir.Close()
@@ -80,7 +81,8 @@ func (w *walk) enter(parent string, parts []string, inherited rules) error {
 		case !w.unsummed:
 			e = w.summed(name, e, now)
 		}
-		if w.found.set(name, e); e.kind() == kindFolder {
+		w.found.set(name, e)
+		if e.kind() == kindFolder {
 			if err := w.enter(name, parts, inherited); err != nil {
 				return err
 			}
@@ -113,7 +115,8 @@ func (f *folder) tree(name string, limit int) (table, error) {
 	if err != nil {
 		return nil, err
 	}
-	if w.found[name] = (entry{Mode: kindFile, Size: info.Size()}); info.IsDir() {
+	w.found[name] = (entry{Mode: kindFile, Size: info.Size()})
+	if info.IsDir() {
 		w.found[name] = entry{Mode: kindFolder}
 		err = w.enter(name, nil, nil)
 	}

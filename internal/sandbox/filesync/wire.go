@@ -54,7 +54,8 @@ func (w *wire) number(limit int64) int64 {
 		return 0
 	}
 	n, err := binary.ReadUvarint(w.in)
-	if w.fail(err); n > uint64(limit) {
+	w.fail(err)
+	if n > uint64(limit) {
 		w.fail(errGarbled)
 	}
 	if w.err != nil {
@@ -93,7 +94,8 @@ func (w *wire) putText(text string) { w.putBytes([]byte(text[:min(len(text), max
 func (w *wire) text() string        { return string(w.bytes(maxText)) }
 
 func (w *wire) putError(err error) {
-	if w.putFlag(err != nil); err != nil {
+	w.putFlag(err != nil)
+	if err != nil {
 		w.putText(err.Error())
 	}
 }
@@ -130,7 +132,8 @@ func (w *wire) table() table {
 	for left := w.number(maxEntries); left > 0 && w.err == nil; left-- {
 		name := w.text()
 		e := entry{Mode: uint32(w.number(math.MaxUint32)), Size: w.number(1 << 50), Sum: w.text()}
-		if t[name], size = e, size+len(name)+len(e.Sum); size > maxTableSize {
+		t[name], size = e, size+len(name)+len(e.Sum)
+		if size > maxTableSize {
 			w.fail(errGarbled)
 		}
 	}
@@ -175,7 +178,8 @@ func (w *wire) putContent(from io.Reader) {
 // content reads to the end of a content even if to fails, so that the wire stays in step.
 func (w *wire) content(to io.Writer, limit int64) (size int64, err error) {
 	for chunk := w.bytes(chunkSize); len(chunk) > 0; chunk = w.bytes(chunkSize) {
-		if size += int64(len(chunk)); size > limit {
+		size += int64(len(chunk))
+		if size > limit {
 			w.fail(errGarbled)
 		} else if err == nil {
 			_, err = to.Write(chunk)

@@ -35,7 +35,8 @@ type console struct {
 
 func newConsole() (c *console, err error) {
 	c = &console{drained: make(chan struct{})}
-	if c.master, c.device, err = pty.Open(); err != nil {
+	c.master, c.device, err = pty.Open()
+	if err != nil {
 		return nil, err
 	}
 	c.terminal = host.Terminal{Device: int(c.device.Fd()), Master: int(c.master.Fd())}

@@ -95,10 +95,12 @@ func dial() error {
 // sudden end. Run returns only if it fails.
 func Run(accept func() (io.ReadWriteCloser, error), secure func()) (err error) {
 	g := &guest{secure: secure}
-	if g.console, err = newConsole(); err != nil {
+	g.console, err = newConsole()
+	if err != nil {
 		return fmt.Errorf("make a terminal: %w", err)
 	}
-	if g.Local, err = host.NewLocal(g.console.terminal, ""); err != nil {
+	g.Local, err = host.NewLocal(g.console.terminal, "")
+	if err != nil {
 		return err
 	}
 	if err := makeFolders(); err != nil {
@@ -190,7 +192,8 @@ func (g *guest) converse(stream Stream) {
 		}
 	case call.Port != 0:
 		conn, err := net.Dial("tcp", net.JoinHostPort("localhost", strconv.Itoa(call.Port)))
-		if stream.Send(Reply{}.Failing(err)); err == nil { //nolint:errcheck // Splice notices a broken stream
+		stream.Send(Reply{}.Failing(err))
+		if err == nil { //nolint:errcheck // Splice notices a broken stream
 			Splice(stream, conn)
 		}
 	default:

@@ -48,7 +48,8 @@ func (g *guest) start(asked Start) (pipes host.Pipes, exit <-chan host.Exit, err
 		return g.StartPiped(asked.Program)
 	case asked.Wiring == AsJob:
 		var output *os.File
-		if pipes.Stdout, output, err = os.Pipe(); err == nil {
+		pipes.Stdout, output, err = os.Pipe()
+		if err == nil {
 			defer output.Close()
 			exit, err = g.StartWriting(asked.Program, output)
 		}
@@ -73,7 +74,8 @@ func (g *guest) run(stream Stream, asked Start) {
 	if problem, missing := errors.AsType[*api.Problem](err); missing && !isInWorktree(asked.Argv[0]) {
 		err = problem.WithHint("it must be in the sandbox's image: add it there, or choose an image that has it")
 	}
-	if stream.Send(Reply{}.Failing(err)); err != nil { //nolint:errcheck // a broken stream is noticed below
+	stream.Send(Reply{}.Failing(err))
+	if err != nil { //nolint:errcheck // a broken stream is noticed below
 		return
 	}
 	var sending sync.Mutex
@@ -90,7 +92,8 @@ func (g *guest) run(stream Stream, asked Start) {
 	}
 	endJob := sync.OnceFunc(func() { g.end(mark) }) // Any later, the mark may be another job's.
 	go func() {
-		if receiveInput(stream, pipes.Stdin); asked.Wiring == AsJob {
+		receiveInput(stream, pipes.Stdin)
+		if asked.Wiring == AsJob {
 			endJob() // Its holder has gone.
 		}
 	}()

@@ -155,7 +155,8 @@ func (s Stream) Receive(message any) error {
 		if err != nil {
 			return err
 		}
-		if line, more = append(line, part...), isPrefix; len(line) > maxLine {
+		line, more = append(line, part...), isPrefix
+		if len(line) > maxLine {
 			return errors.New("the sandbox sent too long a message")
 		}
 	}
@@ -164,7 +165,8 @@ func (s Stream) Receive(message any) error {
 
 // Ask sends a message, and reads the Reply.
 func (s Stream) Ask(message any) (reply Reply, err error) {
-	if err = s.Send(message); err == nil {
+	err = s.Send(message)
+	if err == nil {
 		err = s.Receive(&reply)
 	}
 	switch {

@@ -99,7 +99,8 @@ func (h *Host) Answer(conn io.ReadWriteCloser) {
 	defer h.mu.Unlock()
 	isNew := id != h.id
 	if h.link != nil {
-		if h.carrier.Close(); isNew {
+		h.carrier.Close()
+		if isNew {
 			h.link.Close()
 		}
 		h.carried.Wait()

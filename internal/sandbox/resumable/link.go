@@ -66,7 +66,8 @@ func (l *Link) Write(data []byte) (n int, err error) {
 		for len(l.unacked) > maxUnacked && !l.closed {
 			l.changed.Wait()
 		}
-		if err = io.ErrClosedPipe; !l.closed {
+		err = io.ErrClosedPipe
+		if !l.closed {
 			l.unacked, n, err = append(l.unacked, data...), len(data), nil
 		}
 	})
@@ -87,7 +88,8 @@ func (l *Link) progress() int64 {
 // acknowledge forgets what the other side says that it has.
 func (l *Link) acknowledge(received int64) (err error) {
 	l.change(func() {
-		if err = errGarbled; received >= l.acked && received <= l.acked+int64(len(l.unacked)) {
+		err = errGarbled
+		if received >= l.acked && received <= l.acked+int64(len(l.unacked)) {
 			l.unacked, l.acked, err = l.unacked[received-l.acked:], received, nil
 		}
 	})

@@ -25,7 +25,8 @@ type fraying struct {
 
 func (f *fraying) Write(data []byte) (int, error) {
 	n, err := f.Conn.Write(data[:min(len(data), f.left)])
-	if f.left -= n; f.left == 0 {
+	f.left -= n
+	if f.left == 0 {
 		f.Close()
 		return n, io.ErrClosedPipe
 	}
@@ -107,7 +108,8 @@ func FuzzALinkTakesTheSameFromAConnectionHoweverThatIsSplit(f *testing.F) {
 			var taken []byte
 			var reading sync.WaitGroup
 			host := &Host{Serve: func(l *Link) { reading.Go(func() { taken, _ = io.ReadAll(l) }) }}
-			if host.Answer(replayed{from, io.Discard}); host.link != nil {
+			host.Answer(replayed{from, io.Discard})
+			if host.link != nil {
 				host.carried.Wait()
 				host.link.Close()
 			}

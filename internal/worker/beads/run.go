@@ -62,7 +62,8 @@ func (db *Database) run(ctx context.Context, l lane, args ...string) (out []byte
 	var jam error
 	defer func() { db.queue.leave(jam) }()
 	for giveUp := time.Now().Add(db.lockLimit); ; {
-		if out, err = db.runOnce(ctx, args); !IsAway(err) {
+		out, err = db.runOnce(ctx, args)
+		if !IsAway(err) {
 			return out, err
 		}
 		if time.Now().After(giveUp) {

@@ -107,7 +107,8 @@ func drain(v api.Viewer) (frames []api.Frame, _ error) {
 	for {
 		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 		frame, err := v.Next(ctx)
-		if cancel(); err != nil {
+		cancel()
+		if err != nil {
 			return frames, err
 		}
 		frames = append(frames, frame)

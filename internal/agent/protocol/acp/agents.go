@@ -15,7 +15,8 @@ const (
 )
 
 func (d *driver) Prepare(argv, env []string) (newArgv, newEnv []string, err error) {
-	if err = d.recall(); err != nil {
+	err = d.recall()
+	if err != nil {
 		return nil, nil, err
 	}
 	switch d.desk.Kind {

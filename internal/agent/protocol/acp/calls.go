@@ -55,7 +55,8 @@ func (c *call) merge(update sdk.ToolCallUpdate) {
 
 // callOf finds the call that an update is for.
 func (d *driver) callOf(update sdk.ToolCallUpdate) (c *call, known bool) {
-	if c, known = d.calls[update.ToolCallId]; !known {
+	c, known = d.calls[update.ToolCallId]
+	if !known {
 		c = &call{id: update.ToolCallId}
 		switch d.desk.Kind { // Neither has a field for the tool's name.
 		case openCode:
@@ -145,7 +146,8 @@ func (c *call) text() string {
 
 func (d *driver) edits(c *call) (edits []api.Edit) {
 	if d.desk.Kind == openCode {
-		if edits = d.openCodePatches(c); edits != nil {
+		edits = d.openCodePatches(c)
+		if edits != nil {
 			return edits
 		}
 	}
@@ -187,7 +189,8 @@ func (d *driver) describe(c *call) agent.ToolUse {
 		use.Command = d.commandOf(c, args)
 		use.Title = cmp.Or(use.Command, use.Title)
 	case api.ToolEdit, api.ToolRead:
-		if use.Paths = c.paths(args); len(use.Paths) == 1 && c.kind != sdk.ToolKindSearch {
+		use.Paths = c.paths(args)
+		if len(use.Paths) == 1 && c.kind != sdk.ToolKindSearch {
 			use.Title = d.desk.ShortPath(use.Paths[0])
 		}
 	}

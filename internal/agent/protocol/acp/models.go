@@ -75,7 +75,8 @@ func (d *driver) SetModel(ctx context.Context, model string) (err error) {
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if now.current = model; !d.takeOptions(answer.ConfigOptions) {
+	now.current = model
+	if !d.takeOptions(answer.ConfigOptions) {
 		d.takeModels(now)
 	}
 	return nil

@@ -152,7 +152,8 @@ func (d *driver) gatePluginTool(ctx context.Context, said pluginCall) pluginAnsw
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	allow := err == nil && answer.Decision == api.Approve
-	if d.cleared[said.CallID] = allow; c != nil {
+	d.cleared[said.CallID] = allow
+	if c != nil {
 		c.denied = err == nil && !allow
 	}
 	return pluginAnswer{&allow, strings.TrimSpace("The user did not allow this. " + answer.Text)}

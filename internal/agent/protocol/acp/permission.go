@@ -63,7 +63,8 @@ func (d *driver) gate(ctx context.Context, p *prompt, use agent.ToolUse) (answer
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(p.over, cancel)()
-	if err = p.stopping.Err(); err == nil {
+	err = p.stopping.Err()
+	if err == nil {
 		answer, err = d.desk.Gate(ctx, use)
 	}
 	if err != nil {
@@ -90,7 +91,8 @@ func (d *driver) preview(c *call) agent.ToolUse {
 	for _, edit := range d.edits(c) {
 		use.Preview += edit.Patch
 	}
-	switch use.Preview = cmp.Or(use.Preview, c.text()); {
+	use.Preview = cmp.Or(use.Preview, c.text())
+	switch {
 	case use.Kind == api.ToolEdit:
 		use.Preview = cmp.Or(use.Preview, use.Input)
 	case use.Command == "":

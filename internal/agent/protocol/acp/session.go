@@ -105,7 +105,8 @@ func (d *driver) openSession(ctx context.Context, can sdk.AgentCapabilities) (op
 func (d *driver) reopen(ctx context.Context, can sdk.AgentCapabilities, id sdk.SessionId) (opened, error) {
 	method := sdk.AgentMethodSessionResume
 	if can.SessionCapabilities.Resume == nil {
-		if method = sdk.AgentMethodSessionLoad; !can.LoadSession {
+		method = sdk.AgentMethodSessionLoad
+		if !can.LoadSession {
 			return opened{}, errors.New("it has no way to")
 		}
 	}

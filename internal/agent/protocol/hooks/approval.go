@@ -79,7 +79,8 @@ func (d *Driver) decide(hook context.Context, e event) (json.RawMessage, error) 
 		d.refuse(a)
 	case <-a.handOver:
 		go func() {
-			if <-a.closed; err == nil {
+			<-a.closed
+			if err == nil {
 				d.answerDialog(a.request, verdict)
 			}
 		}()

@@ -139,7 +139,8 @@ func (t *transcript) readOn(disk agent.Disk, as dialect) {
 		for line := range bytes.Lines(whole) {
 			as.read(t, line)
 		}
-		if more = len(piece) == transcriptPiece; more && len(whole) == 0 {
+		more = len(piece) == transcriptPiece
+		if more && len(whole) == 0 {
 			whole = piece
 		}
 		t.offset += int64(len(whole))

@@ -18,7 +18,8 @@ func screenOf(text string) agent.Screen {
 	screen := agent.Screen{CursorY: len(rows) - 1, CursorVisible: true, Faint: make([]string, len(rows)), Inverse: make([]string, len(rows))}
 	for y, row := range rows {
 		row, inverse := strings.CutSuffix(row, "■")
-		if screen.Rows = append(screen.Rows, strings.TrimRight(row, " ")); inverse {
+		screen.Rows = append(screen.Rows, strings.TrimRight(row, " "))
+		if inverse {
 			screen.Inverse[y] = row
 		}
 	}

@@ -50,7 +50,8 @@ func (c *Courier) isRead(limit time.Duration) bool {
 	return within(limit, func() bool {
 		// The queue is empty for a moment before tmux fills it, and each time that it does.
 		for range 2 {
-			if time.Sleep(arrival / 2); c.terminal.Unread() > 0 {
+			time.Sleep(arrival / 2)
+			if c.terminal.Unread() > 0 {
 				return false
 			}
 		}
@@ -186,7 +187,8 @@ func (c *Courier) awaitHook(isSubmitted func() bool) {
 	if c.hooksOff && !c.desk.Reports() {
 		return
 	}
-	if c.hooksOff = !within(hookLimit, isSubmitted) && !c.desk.Reports(); c.hooksOff {
+	c.hooksOff = !within(hookLimit, isSubmitted) && !c.desk.Reports()
+	if c.hooksOff {
 		c.desk.Warn("the agent is not running Andon's hooks, so its status is a guess; %s", c.manners.HooksHint)
 	}
 }

@@ -192,7 +192,8 @@ func (s *Screen) setMode(mode int, on bool) {
 		case on && s.primary == nil:
 			s.primary, s.grid, s.beneath = s.grid, make([][]cell, s.rows), s.cursor
 		case !on && s.primary != nil:
-			if s.grid, s.primary = s.primary, nil; mode == 1049 {
+			s.grid, s.primary = s.primary, nil
+			if mode == 1049 {
 				s.restore(s.beneath)
 			}
 		}

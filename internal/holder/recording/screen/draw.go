@@ -82,7 +82,8 @@ func (d *drawing) cells(x, y int, cells []cell) {
 			continue
 		}
 		d.pen(c.pen)
-		if d.out = utf8.AppendRune(d.out, max(c.base, ' ')); c.mark != 0 {
+		d.out = utf8.AppendRune(d.out, max(c.base, ' '))
+		if c.mark != 0 {
 			d.out = utf8.AppendRune(d.out, c.mark)
 		}
 	}

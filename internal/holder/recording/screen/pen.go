@@ -38,7 +38,8 @@ func (p *pen) set(params []param) {
 		switch {
 		case code == 38 || code == 48 || code == 58:
 			var c colour
-			if c, n = readColour(params, n); code == 38 {
+			c, n = readColour(params, n)
+			if code == 38 {
 				p.foreground = c
 			} else if code == 48 {
 				p.background = c
@@ -78,8 +79,10 @@ func readColour(params []param, joined int) (_ colour, n int) {
 	if len(params) > 1 {
 		kind = params[1].value
 	}
-	if n = joined; n == 1 {
-		if n = 5; kind == 5 {
+	n = joined
+	if n == 1 {
+		n = 5
+		if kind == 5 {
 			n = 3
 		}
 		n = min(n, len(params))

@@ -175,7 +175,8 @@ func (s *Screen) combine(mark rune) {
 func (s *Screen) erase(y, from, to int) {
 	blank, row := cell{pen: pen{background: s.pen.background}}, s.grid[y]
 	split(row, from)
-	if to = min(to, s.cols); blank == (cell{}) && to >= len(row) {
+	to = min(to, s.cols)
+	if blank == (cell{}) && to >= len(row) {
 		s.grid[y] = row[:min(from, len(row))]
 		return
 	}
@@ -213,7 +214,8 @@ func (s *Screen) deleteCells(n int) {
 // scroll moves the rows from top to the region's bottom up by n, or down if that is negative.
 func (s *Screen) scroll(top, n int) {
 	rows := s.grid[top : s.bottom+1]
-	if n = max(min(n, len(rows)), -len(rows)); n > 0 {
+	n = max(min(n, len(rows)), -len(rows))
+	if n > 0 {
 		rotate(rows, n)
 		s.eraseRows(s.bottom+1-n, s.bottom+1)
 	} else {

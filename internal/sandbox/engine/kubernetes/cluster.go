@@ -95,7 +95,8 @@ func connect(at place) (cluster, error) {
 }
 
 func load(loader clientcmd.ClientConfig, at place) (c cluster, err error) {
-	if c.config, err = loader.ClientConfig(); err != nil {
+	c.config, err = loader.ClientConfig()
+	if err != nil {
 		return c, err
 	}
 	file, err := loader.RawConfig()

@@ -52,7 +52,8 @@ func (e Engine) start(ctx context.Context, c cluster, b engine.Box, patience *en
 		}
 	}
 	c.Restarts, c.Delivered = 0, false
-	if err = e.create(ctx, c, b, patience); err == nil {
+	err = e.create(ctx, c, b, patience)
+	if err == nil {
 		err = c.bringUp(ctx, b, patience)
 	}
 	if err != nil {

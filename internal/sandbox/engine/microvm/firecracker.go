@@ -89,7 +89,8 @@ func (f firecracker) launch(ctx context.Context, b boot, c *console) error {
 	plan := plan{Vsock: true, CPUs: b.CPUs, Processes: b.Processes}
 	if !b.Offline {
 		var err error
-		if plan.Network, err = f.takeTap(ctx, api); err != nil {
+		plan.Network, err = f.takeTap(ctx, api)
+		if err != nil {
 			return err
 		}
 	}
@@ -103,7 +104,8 @@ func (f firecracker) launch(ctx context.Context, b boot, c *console) error {
 // takeTap attaches the first tap that is free. Linux lets only one process open each, so no list is kept.
 func (f firecracker) takeTap(ctx context.Context, api firecrackerAPI) (_ *network, err error) {
 	for _, tap := range f.taps {
-		if err = api.put(ctx, "/network-interfaces/eth0", networkInterface{"eth0", tap.Device}); err == nil {
+		err = api.put(ctx, "/network-interfaces/eth0", networkInterface{"eth0", tap.Device})
+		if err == nil {
 			// The config has checked these.
 			return &network{Address: netip.MustParsePrefix(tap.Address), Gateway: netip.MustParseAddr(tap.Gateway), DNS: netip.MustParseAddr(tap.DNS)}, nil
 		}

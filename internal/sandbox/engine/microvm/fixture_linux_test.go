@@ -34,7 +34,8 @@ func TestMain(m *testing.M) {
 	sandbox.RunIfAsked(map[string]sandbox.Maker{"microvm": New})
 	kvmDevice = os.DevNull // Only stand-ins are asked for KVM.
 	var err error
-	if sharedCache, err = os.MkdirTemp("", "andon"); err != nil {
+	sharedCache, err = os.MkdirTemp("", "andon")
+	if err != nil {
 		log.Fatal(err)
 	}
 	defer os.RemoveAll(sharedCache)

@@ -122,7 +122,8 @@ func (f *realFixture) runToExit(script string) (output string, exit host.Exit) {
 	for {
 		var piece guest.Piece
 		require.NoError(f.t, stream.Receive(&piece))
-		if output += string(piece.Data); piece.Exit != nil {
+		output += string(piece.Data)
+		if piece.Exit != nil {
 			return strings.TrimSpace(output), *piece.Exit
 		}
 	}

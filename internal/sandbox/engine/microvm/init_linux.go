@@ -75,7 +75,8 @@ func loadModules(group string) error {
 			return err
 		}
 		err = unix.FinitModule(int(module.Fd()), "", 0)
-		if module.Close(); err != nil && !errors.Is(err, unix.EEXIST) {
+		module.Close()
+		if err != nil && !errors.Is(err, unix.EEXIST) {
 			return fmt.Errorf("%s: %w", path, err)
 		}
 	}

@@ -97,7 +97,8 @@ type port struct {
 
 func (p *port) Read(buffer []byte) (n int, err error) {
 	waitErr := p.raw.Read(func(fd uintptr) (done bool) {
-		switch n, err = unix.Read(int(fd), buffer); {
+		n, err = unix.Read(int(fd), buffer)
+		switch {
 		case errors.Is(err, unix.EAGAIN):
 			// Data does not show that the host is here: it can come before the word of that.
 			p.hostAway = false

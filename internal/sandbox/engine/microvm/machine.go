@@ -122,7 +122,8 @@ func (m machine) spawn(argv []string) (*console, error) {
 			}
 		}
 		var err error
-		if files[i], err = os.OpenFile(m.file(name), os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o600); err != nil {
+		files[i], err = os.OpenFile(m.file(name), os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o600)
+		if err != nil {
 			return nil, err
 		}
 		defer files[i].Close()

@@ -166,7 +166,8 @@ func (m monitor) run(command monitorCommand) (status string, err error) {
 			Return *struct{ Status string }
 			Error  *struct{ Desc string }
 		}
-		switch err = m.Decode(&message); {
+		err = m.Decode(&message)
+		switch {
 		case message.Error != nil:
 			return "", errors.New(message.Error.Desc)
 		case message.Return != nil:

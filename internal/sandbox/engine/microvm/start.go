@@ -124,7 +124,8 @@ func (b boot) with(ctx context.Context, h hypervisor, limit time.Duration, progr
 	defer cancel()
 	context.AfterFunc(booting, func() { _ = console.output.SetReadDeadline(time.Now()) })
 
-	if err = h.launch(booting, b, console); err == nil {
+	err = h.launch(booting, b, console)
+	if err == nil {
 		err = console.await(readyText)
 	}
 	if err == nil {

@@ -50,7 +50,8 @@ func newFixture(t *testing.T, newRuntime func(runtime.Host) runtime.Runtime) *fi
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	t.Cleanup(cancel)
 	f := &fixture{t: t, ctx: ctx, newRuntime: newRuntime}
-	if f.host = (runtime.Host{DataDir: os.Getenv(starterVariable), Executable: executable, Config: noConfig}); f.host.DataDir == "" {
+	f.host = (runtime.Host{DataDir: os.Getenv(starterVariable), Executable: executable, Config: noConfig})
+	if f.host.DataDir == "" {
 		f.host.DataDir, err = os.MkdirTemp("", "andon") //nolint:usetesting // t.TempDir is too long to hold a socket
 		require.NoError(t, err)
 		t.Cleanup(f.cleanUp)

@@ -70,7 +70,8 @@ func sessionOutlivesItsStarter(f *fixture) {
 	const lines = 50_000
 	s := f.session("s", awaitGate+count(lines)+"exit 7")
 	if os.Getenv(starterVariable) != "" {
-		if s.start(); f.can(api.CanStream) {
+		s.start()
+		if f.can(api.CanStream) {
 			s.stream()
 		}
 		require.NoError(f.t, syscall.Kill(-os.Getpid(), syscall.SIGKILL))

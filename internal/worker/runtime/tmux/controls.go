@@ -34,7 +34,8 @@ func (cs *controls) acquire(id string, find func(id string) (server, error)) (_ 
 			return nil, nil, err
 		}
 		shared = &sharedControl{}
-		if shared.control, err = attach(s); err != nil {
+		shared.control, err = attach(s)
+		if err != nil {
 			return nil, nil, err
 		}
 		if cs.clients == nil {
@@ -49,7 +50,8 @@ func (cs *controls) acquire(id string, find func(id string) (server, error)) (_ 
 func (cs *controls) release(shared *sharedControl) {
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
-	if shared.users--; shared.users == 0 {
+	shared.users--
+	if shared.users == 0 {
 		shared.close()
 	}
 }

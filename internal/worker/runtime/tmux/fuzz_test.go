@@ -32,7 +32,8 @@ func FuzzControl(f *testing.F) {
 	f.Add([]byte("%begin 1 2 1\n"), "")
 	f.Fuzz(func(t *testing.T, output []byte, shown string) {
 		const tag = "1700000000 77 1"
-		if shown = strings.ReplaceAll(shown, "\r", ""); strings.Contains(shown, tag) {
+		shown = strings.ReplaceAll(shown, "\r", "")
+		if strings.Contains(shown, tag) {
 			t.Skip("a program can't know the tag")
 		}
 		var streamed []byte

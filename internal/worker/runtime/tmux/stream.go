@@ -98,7 +98,8 @@ func (s *stream) notified(line []byte) {
 }
 
 func (s *stream) output(data []byte) {
-	if data, _ = s.mark.Strip(data); len(data) == 0 {
+	data, _ = s.mark.Strip(data)
+	if len(data) == 0 {
 		return
 	}
 	if len(s.tail) == 0 && s.size.Cols > 0 && !utf8.RuneStart(data[0]) {
