@@ -33,12 +33,6 @@ type Health struct {
 	Status string `json:"status" enum:"ok"`
 }
 
-// Codes of a core that is alive and not ready. Another core may be, or this one later.
-const (
-	CodeStandby      = "standby"
-	CodeShuttingDown = "shutting_down"
-)
-
 // Info describes the core to a signed-in client.
 type Info struct {
 	Version       string    `json:"version"`

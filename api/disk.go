@@ -1,8 +1,5 @@
 package api
 
-// CodeStorageFull is the problem of a change that the event log has no space for.
-const CodeStorageFull = "storage_full"
-
 // CauseDiskFull is the cause of the alert that a running session has while a disk that it depends on is full.
 const CauseDiskFull Cause = "disk_full"
 

@@ -27,7 +27,7 @@ var (
 func (in Input) Validate() error {
 	switch {
 	case in.Keys == "":
-		return Invalid("empty_input", "keys is empty")
+		return Invalid(CodeEmptyInput, "keys is empty")
 	case len(in.Keys) > MaxText:
 		return TooLarge("the input has %d bytes, and the limit is %d", len(in.Keys), MaxText).WithHint("send it in parts")
 	}
@@ -38,12 +38,12 @@ func (in Input) Validate() error {
 		return validateKeyNames(in.KeyNames())
 	case InputSignal:
 		if !slices.Contains(signalNames, in.Keys) {
-			return Invalid("unknown_signal", "%.40q is not a signal that can be sent", in.Keys).
+			return Invalid(CodeUnknownSignal, "%.40q is not a signal that can be sent", in.Keys).
 				WithHint("use one of %s", strings.Join(signalNames, ", "))
 		}
 		return nil
 	}
-	return Invalid("unknown_mode", "%q is not an input mode", in.Mode).WithHint("use literal, keys, signal or paste")
+	return Invalid(CodeUnknownMode, "%q is not an input mode", in.Mode).WithHint("use literal, keys, signal or paste")
 }
 
 // KeyNames splits an input in keys mode.
@@ -54,14 +54,14 @@ const MaxKeys = 1000
 
 func validateKeyNames(names []string) error {
 	if len(names) == 0 {
-		return Invalid("empty_input", "keys names no key").WithHint("the space bar is Space")
+		return Invalid(CodeEmptyInput, "keys names no key").WithHint("the space bar is Space")
 	}
 	if len(names) > MaxKeys {
 		return TooLarge("the input names %d keys, and the limit is %d", len(names), MaxKeys).WithHint("send text in literal mode")
 	}
 	for _, name := range names {
 		if !keyName().MatchString(name) {
-			return Invalid("unknown_key", "%.40q is not the name of a key", name).
+			return Invalid(CodeUnknownKey, "%.40q is not the name of a key", name).
 				WithHint("names look like Enter, Up, F5, C-c or M-x; send text in literal mode")
 		}
 	}

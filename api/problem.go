@@ -4,38 +4,39 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 )
 
-// Problem is an error as RFC 9457 has it, with a stable code for programs.
+// Problem is an error that is meant for a user: a stable code, the cause and usually a hint.
+// Over HTTP it is sent as RFC 9457 problem details.
 type Problem struct {
 	Status int    `json:"status"`
 	Title  string `json:"title"`
 	Code   string `json:"code" doc:"Stable: safe to branch on."`
 	Detail string `json:"detail" doc:"The cause, for people."`
 	Hint   string `json:"hint,omitempty" doc:"The next step."`
+
+	cause error // what the format wrapped with %w, if anything; it is never sent
 }
 
-// Codes that Andon's own clients and workers branch on.
-const (
-	CodeBeadTaken      = "bead_taken"
-	CodeHalfDone       = "half_done"
-	CodeNotMerged      = "not_merged"
-	CodeNotStarted     = "not_started"
-	CodeSessionEnded   = "session_ended"
-	CodeStale          = "stale"
-	CodeTooLarge       = "too_large"
-	CodeUnknownSession = "unknown_session"
-	CodeUnsavedWork    = "unsaved_work"
-	CodeUnsupported    = "unsupported"
-)
-
 // ErrNonceReused refuses a nonce that came with another request before.
-var ErrNonceReused = Conflict("nonce_reused", "this %s came with another request before", NonceHeader).
+var ErrNonceReused = Conflict(CodeNonceReused, "this %s came with another request before", NonceHeader).
 	WithHint("make a new one for each change")
 
-// NewProblem makes a problem with any HTTP status.
+// NewProblem makes a problem with any HTTP status. The format is that of fmt.Errorf, so %w wraps an error.
 func NewProblem(status int, code, format string, args ...any) *Problem {
-	return &Problem{Status: status, Title: http.StatusText(status), Code: code, Detail: fmt.Sprintf(format, args...)}
+	formatted := fmt.Errorf(format, args...)
+	problem := &Problem{Status: status, Title: http.StatusText(status), Code: code, Detail: formatted.Error()}
+	if strings.Contains(format, "%w") {
+		problem.cause = formatted
+	}
+	return problem
+}
+
+// Failure says that the request was sound, but that something it depends on failed.
+// Code that answers no HTTP request, such as the CLI, uses it for the same purpose.
+func Failure(code, format string, args ...any) *Problem {
+	return NewProblem(http.StatusInternalServerError, code, format, args...)
 }
 
 // Invalid says that the request itself is wrong.
@@ -45,7 +46,7 @@ func Invalid(code, format string, args ...any) *Problem {
 
 // Forbidden says that the caller's token does not reach this far.
 func Forbidden(format string, args ...any) *Problem {
-	return NewProblem(http.StatusForbidden, "forbidden", format, args...)
+	return NewProblem(http.StatusForbidden, CodeForbidden, format, args...)
 }
 
 // NotFound says that an id names nothing.
@@ -88,6 +89,9 @@ func (p *Problem) Error() string {
 	return p.Detail + "\n" + p.Hint
 }
 
+// Unwrap lets errors.Is and errors.As find an error that was wrapped with %w.
+func (p *Problem) Unwrap() error { return p.cause }
+
 // GetStatus gives the HTTP status.
 func (p *Problem) GetStatus() int { return p.Status }
 
@@ -99,7 +103,7 @@ func AsProblem(err error) *Problem {
 	if p, ok := errors.AsType[*Problem](err); ok {
 		return p
 	}
-	return NewProblem(http.StatusInternalServerError, "internal", "%v", err)
+	return NewProblem(http.StatusInternalServerError, CodeInternal, "%v", err)
 }
 
 // HasCode reports whether err is a problem with this code.

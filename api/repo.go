@@ -34,7 +34,7 @@ func CheckGitURL(url string) error {
 	if len(url) <= 2000 && soundGitURL().MatchString(url) {
 		return nil
 	}
-	return Invalid("bad_repo", "the repo is not a plain https, http, ssh, git or file URL").
+	return Invalid(CodeBadRepo, "the repo is not a plain https, http, ssh, git or file URL").
 		WithHint("write it like https://example.com/shop.git or git@example.com:shop.git, with no password or token: " +
 			"give those to the worker's git, by a credential helper or an SSH key")
 }

@@ -175,12 +175,12 @@ type Settings struct {
 func (s Settings) Check(agent string, has []Capability) error {
 	switch {
 	case s.BudgetUSD > 0 && s.NoBudget:
-		return Invalid("bad_budget", "a budget can't be both set and lifted").WithHint("leave out budget_usd or no_budget")
+		return Invalid(CodeBadBudget, "a budget can't be both set and lifted").WithHint("leave out budget_usd or no_budget")
 	case s.BudgetUSD > 0 && !slices.Contains(has, CanBudget):
-		return Invalid("budget_unenforceable", "a budget can't be enforced: %s does not report its cost", agent).
+		return Invalid(CodeBudgetUnenforceable, "a budget can't be enforced: %s does not report its cost", agent).
 			WithHint("leave the budget out, or choose an agent that does")
 	case s.Model != "" && !slices.Contains(has, CanModel):
-		return Invalid("model_unsupported", "we can't choose the model of %s", agent).WithHint("choose it in the agent itself")
+		return Invalid(CodeModelUnsupported, "we can't choose the model of %s", agent).WithHint("choose it in the agent itself")
 	}
 	return nil
 }

@@ -45,11 +45,11 @@ var (
 func (t NewToken) Validate() error {
 	switch {
 	case !slices.Contains([]TokenRole{OperatorRole, ViewerRole, WorkerRole, MetricsRole}, t.Role):
-		return Invalid("bad_role", "%.60q is not a role", t.Role).WithHint("use operator, viewer, worker or metrics")
+		return Invalid(CodeBadRole, "%.60q is not a role", t.Role).WithHint("use operator, viewer, worker or metrics")
 	case len(t.Name) > 63 || t.Name != "" && !tokenName.MatchString(t.Name):
-		return Invalid("bad_name", "%.70q can't be a token's name", t.Name).WithHint("use up to 63 letters, digits and . _ @ -")
+		return Invalid(CodeBadName, "%.70q can't be a token's name", t.Name).WithHint("use up to 63 letters, digits and . _ @ -")
 	case len(t.Tenant) > 32 || t.Tenant != "" && !tenantName.MatchString(t.Tenant):
-		return Invalid("bad_tenant", "%.60q can't be a tenant's name", t.Tenant).WithHint("use up to 32 lower-case letters and digits, with dashes between")
+		return Invalid(CodeBadTenant, "%.60q can't be a tenant's name", t.Tenant).WithHint("use up to 32 lower-case letters and digits, with dashes between")
 	}
 	return nil
 }

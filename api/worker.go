@@ -64,9 +64,9 @@ type WorkerInfo struct {
 func (w WorkerInfo) Check() error {
 	switch {
 	case len(w.Name) > maxLabel:
-		return Invalid("bad_worker", "a worker's name has %d bytes at most", maxLabel)
+		return Invalid(CodeBadWorker, "a worker's name has %d bytes at most", maxLabel)
 	case w.Capacity < 0:
-		return Invalid("bad_worker", "a worker's capacity can't be below 0")
+		return Invalid(CodeBadWorker, "a worker's capacity can't be below 0")
 	}
 	return CheckLabels(w.Labels)
 }
@@ -74,11 +74,11 @@ func (w WorkerInfo) Check() error {
 // CheckLabels refuses labels that could not be written as NAME=VALUE.
 func CheckLabels(labels map[string]string) error {
 	if len(labels) > maxLabels {
-		return Invalid("bad_label", "there are %d labels, and the limit is %d", len(labels), maxLabels)
+		return Invalid(CodeBadLabel, "there are %d labels, and the limit is %d", len(labels), maxLabels)
 	}
 	for name, value := range labels {
 		if name == "" || strings.Contains(name, "=") || len(name) > maxLabel || len(value) > maxLabel || strings.ContainsFunc(name+value, unicode.IsControl) {
-			return Invalid("bad_label", "%.60q is not a label", name+"="+value).
+			return Invalid(CodeBadLabel, "%.60q is not a label", name+"="+value).
 				WithHint("write it as NAME=VALUE, each on one line and of %d bytes at most", maxLabel)
 		}
 	}

@@ -209,6 +209,6 @@ func readProblem(response *http.Response) *api.Problem {
 }
 
 func unexpectedAnswer(response *http.Response) *api.Problem {
-	return api.NewProblem(response.StatusCode, "unexpected_answer", "%s answered %s, and not as a core does", response.Request.URL.Host, response.Status).
+	return api.NewProblem(response.StatusCode, api.CodeUnexpectedAnswer, "%s answered %s, and not as a core does", response.Request.URL.Host, response.Status).
 		WithHint("check that it is an Andon core, and any proxy in front of it")
 }

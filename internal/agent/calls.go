@@ -16,7 +16,7 @@ func (d *Controller) Call(ctx context.Context, call api.DeskCall) (reply api.Des
 	case call.Hook != nil:
 		reply.Hook, err = d.driver.Hook(ctx, call.Hook)
 	case strings.TrimSpace(call.Ask) == "":
-		err = api.Invalid("empty_question", "the question is empty")
+		err = api.Invalid(api.CodeEmptyQuestion, "the question is empty")
 	case len(call.Ask)+len(strings.Join(call.Options, "")) > api.MaxText:
 		err = api.TooLarge("the question is longer than the limit of %d bytes", api.MaxText)
 	default:

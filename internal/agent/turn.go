@@ -130,7 +130,7 @@ func (d *Controller) Report(report string) (err error) {
 			d.endTurn(api.OutcomeCompleted, "")
 			d.record(api.WorkFinished{Outcome: api.OutcomeCompleted})
 		case report != string(api.Working) && report != string(api.Prompting) && report != string(api.Idle):
-			err = api.Invalid("bad_report", "%.40q is not a status to report", report).WithHint("use working, prompting, idle or done")
+			err = api.Invalid(api.CodeBadReport, "%.40q is not a status to report", report).WithHint("use working, prompting, idle or done")
 		case structured: // Its protocol knows better.
 		case report == string(api.Working):
 			d.startTurn()

@@ -80,7 +80,7 @@ func (a *app) report(err error) {
 	switch {
 	case remote() && api.AsProblem(err).Status == http.StatusUnauthorized:
 		a.notef("the core refused the token in %s\nit may be mistyped or revoked; an operator makes one with `andon token create --role operator`, or a lesser role", client.TokenVariable)
-	case api.HasCode(err, "database_away"):
+	case api.HasCode(err, api.CodeDatabaseAway):
 		// The core's own hint is about a header, which a command cannot repeat.
 		a.notef("%s\na change may have been made: once the database is back, check with %s before you try again", api.AsProblem(err).Detail, a.suggest("logs"))
 	case !errors.Is(err, client.ErrNoCore):

@@ -16,7 +16,7 @@ import (
 	"github.com/andon/andon/internal/core/store"
 )
 
-var errNoToken = api.NewProblem(http.StatusUnauthorized, "unauthorized", "the request has no valid token").
+var errNoToken = api.NewProblem(http.StatusUnauthorized, api.CodeUnauthorized, "the request has no valid token").
 	WithHint("run andon for a sign-in link, or send the token in core.json as Authorization: Bearer TOKEN")
 
 // access knows who may call.

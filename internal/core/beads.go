@@ -77,7 +77,7 @@ func findUnchanged(ctx context.Context, readDiff diffFunc, beads []api.Bead, ses
 func (c *Core) Beads(ctx context.Context, repo, text, cursor string, limit int) (api.BeadPage, error) {
 	from, err := strconv.Atoi(cmp.Or(cursor, "0"))
 	if err != nil || from < 0 {
-		return api.BeadPage{}, api.NewProblem(http.StatusBadRequest, "bad_cursor", "%.60q is not a cursor of a backlog", cursor)
+		return api.BeadPage{}, api.NewProblem(http.StatusBadRequest, api.CodeBadCursor, "%.60q is not a cursor of a backlog", cursor)
 	}
 	info, err := c.Repo(ctx, repo)
 	if err != nil {

@@ -9,7 +9,7 @@ import (
 )
 
 // ErrRevoked refuses a token that has been revoked, and ends what was being done with it.
-var ErrRevoked = api.NewProblem(http.StatusUnauthorized, "unauthorized", "the token has been revoked").WithHint("ask an operator for another")
+var ErrRevoked = api.NewProblem(http.StatusUnauthorized, api.CodeUnauthorized, "the token has been revoked").WithHint("ask an operator for another")
 
 // Caller is who asks, and the confirm nonce that they sent, if any.
 type Caller struct {

@@ -69,7 +69,7 @@ func (n *Connection) Register(ctx context.Context, info api.WorkerInfo, _ api.Li
 	m := n.member.Load()
 	switch {
 	case len(info.Proof.Key) < minWorkerKey:
-		return api.Registration{}, api.Invalid("bad_worker", "the worker's key is too short")
+		return api.Registration{}, api.Invalid(api.CodeBadWorker, "the worker's key is too short")
 	case m != nil && n.core.fleet.standingOf(m).KeyHash != keyHash(info.Proof):
 		return api.Registration{}, api.Forbidden("a connection speaks for one worker")
 	}

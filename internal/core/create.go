@@ -105,7 +105,7 @@ func (c *Core) decideCreate(v store.View, caller Caller, request api.NewSession,
 		if children, err := v.LiveChildren(parent.ID); err != nil {
 			return session.Change{}, err
 		} else if children >= maxLiveChildren {
-			return session.Change{}, api.Conflict("too_many_sessions", "this session has started %d that still run", children).
+			return session.Change{}, api.Conflict(api.CodeTooManySessions, "this session has started %d that still run", children).
 				WithHint("stop one first")
 		}
 		origin.Parent, request.Runtime = &parent, cmp.Or(request.Runtime, parent.Runtime)

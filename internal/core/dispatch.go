@@ -72,7 +72,7 @@ func (c *Core) SetDispatch(ctx context.Context, caller Caller, asked api.Dispatc
 func (c *Core) completeDispatch(ctx context.Context, d api.Dispatch, dryRun bool) (api.Dispatch, error) {
 	info, err := c.Repo(ctx, d.Repo)
 	if err != nil {
-		if d.Enabled || dryRun || api.HasCode(err, "bad_repo") {
+		if d.Enabled || dryRun || api.HasCode(err, api.CodeBadRepo) {
 			return d, err
 		}
 		info.Root = c.placeRepo(d.Repo) // A repo that has gone can still be turned off.
@@ -93,14 +93,14 @@ func (c *Core) completeDispatch(ctx context.Context, d api.Dispatch, dryRun bool
 	case err != nil:
 		return d, err
 	case d.Land && !info.HasCheck && (d.Enabled || dryRun):
-		return d, api.Invalid("no_check", "landing without review needs a check, and %s has none", d.Repo).
+		return d, api.Invalid(api.CodeNoCheck, "landing without review needs a check, and %s has none", d.Repo).
 			WithHint(`give its [[repos]] entry in the config one, such as check = "make test"`)
 	case !d.Enabled:
 		return d, nil
 	case d.Base == "":
-		return d, api.Invalid("no_base", "no branch is checked out in %s", d.Repo).WithHint("name the base")
+		return d, api.Invalid(api.CodeNoBase, "no branch is checked out in %s", d.Repo).WithHint("name the base")
 	case agent == nil || !agent.Installed || agent.Name == api.DefaultAgent:
-		return d, api.Invalid("unknown_agent", "dispatch needs an installed agent, and %q is not one", d.Agent).WithHint("andon doctor lists them")
+		return d, api.Invalid(api.CodeUnknownAgent, "dispatch needs an installed agent, and %q is not one", d.Agent).WithHint("andon doctor lists them")
 	}
 	return d, d.Check(agent.Name, agent.Capabilities)
 }

@@ -89,7 +89,7 @@ func (c *Core) handOver(ctx context.Context, origin session.Session, at api.Chec
 func checkNoForkStarting(v store.View, id string) error {
 	fork, err := v.StartingFork(id)
 	if err == nil && fork != "" {
-		err = api.Conflict("fork_starting", "its fork %s has yet to start", fork).WithHint("wait for that, or stop the fork")
+		err = api.Conflict(api.CodeForkStarting, "its fork %s has yet to start", fork).WithHint("wait for that, or stop the fork")
 	}
 	return err
 }

@@ -30,7 +30,7 @@ func (c *Core) StartJob(ctx context.Context, caller Caller, id string, request a
 func (c *Core) Job(ctx context.Context, id, jobID string, offset int64) (api.Job, error) {
 	job, err := store.Read(ctx, c.store, func(v store.View) (api.Job, error) { return v.Job(jobID) })
 	if err == nil && job.SessionID != id {
-		err = api.NotFound("unknown_job", "session %.60q has no job %q", id, jobID)
+		err = api.NotFound(api.CodeUnknownJob, "session %.60q has no job %q", id, jobID)
 	}
 	if err != nil {
 		return api.Job{}, err

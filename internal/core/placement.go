@@ -162,7 +162,7 @@ func (c *Core) checkOffered(s session.Session) error {
 			return err
 		}
 		if !s.Spec.Worktree {
-			return api.Invalid("url_without_worktree", "a git URL needs a worktree to be checked out in").WithHint("name a folder, or let the session have a worktree")
+			return api.Invalid(api.CodeURLWithoutWorktree, "a git URL needs a worktree to be checked out in").WithHint("name a folder, or let the session have a worktree")
 		}
 	}
 	c.fleet.mu.Lock()
@@ -173,8 +173,8 @@ func (c *Core) checkOffered(s session.Session) error {
 	}
 	if runtime, known := runtimeNamed(members[0].Info, s.Runtime); known {
 		cause, next, _ := strings.Cut(runtime.Missing, "\n")
-		return api.Invalid("runtime_missing", "the %s runtime can't be used here: %s", s.Runtime, cause).WithHint("%s", next)
+		return api.Invalid(api.CodeRuntimeMissing, "the %s runtime can't be used here: %s", s.Runtime, cause).WithHint("%s", next)
 	}
-	return api.Invalid("unknown_runtime", "no worker has the runtime %.60q", s.Runtime).
+	return api.Invalid(api.CodeUnknownRuntime, "no worker has the runtime %.60q", s.Runtime).
 		WithHint("the worker offers %s", strings.ReplaceAll(strings.Join(members[0].Info.Capabilities, ", "), api.RuntimeCapability(""), ""))
 }

@@ -74,7 +74,7 @@ func (c *Core) register(ctx context.Context, info api.WorkerInfo, live api.Live,
 		return registration, err
 	}
 	if !c.fleet.hold(m) {
-		return registration, api.Unavailable("worker_forgotten", "the worker was forgotten as it registered")
+		return registration, api.Unavailable(api.CodeWorkerForgotten, "the worker was forgotten as it registered")
 	}
 	defer m.changing.Unlock()
 	// The earlier life is fenced first, so that nothing it reports can follow what this one is told.

@@ -64,7 +64,7 @@ func (c *Core) findRepo(ctx context.Context, repo string) (_ api.Live, info api.
 		}
 	}
 	if refusal == nil {
-		refusal = api.Unavailable("worker_unreachable", "no worker is connected").WithHint("start one with `andon worker --core URL`, or restart the core without --no-worker")
+		refusal = api.Unavailable(api.CodeWorkerUnreachable, "no worker is connected").WithHint("start one with `andon worker --core URL`, or restart the core without --no-worker")
 	}
 	return nil, info, refusal
 }

@@ -57,7 +57,7 @@ func checkRemovals(v store.View, s session.Session, tasks []api.Work) error {
 func checkNotRemoving(v store.View, id string) error {
 	removing, err := v.IsRemoving(id)
 	if err == nil && removing {
-		err = api.Conflict("being_removed", "the session is being removed")
+		err = api.Conflict(api.CodeBeingRemoved, "the session is being removed")
 	}
 	return err
 }

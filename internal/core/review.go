@@ -46,7 +46,7 @@ func (c *Core) SaveComment(ctx context.Context, caller Caller, id, commentID str
 		} else if old, err := findComment(tx.View, id, commentID); err != nil {
 			return old, err
 		} else if old.MessageID != "" {
-			return old, api.Conflict("comment_sent", "the comment has gone to the agent").WithHint("add another")
+			return old, api.Conflict(api.CodeCommentSent, "the comment has gone to the agent").WithHint("add another")
 		} else if review.SameLine(old.NewComment, comment) && len(old.Occurrences) > 0 && !clientAnchored {
 			comment.Occurrences = old.Occurrences // Only its text is edited, and the file may have changed since.
 		}
@@ -61,7 +61,7 @@ func (c *Core) SaveComment(ctx context.Context, caller Caller, id, commentID str
 func checkRoomForComment(v store.View, id string) error {
 	comments, err := v.Comments(id)
 	if err == nil && len(comments) >= maxComments {
-		err = api.Conflict("too_many_comments", "the session has %d comments, which is the limit", len(comments)).
+		err = api.Conflict(api.CodeTooManyComments, "the session has %d comments, which is the limit", len(comments)).
 			WithHint("delete some; those that were sent can be deleted too")
 	}
 	return err
@@ -87,7 +87,7 @@ func findComment(v store.View, id, commentID string) (api.Comment, error) {
 	}
 	at := slices.IndexFunc(comments, func(c api.Comment) bool { return c.ID == commentID })
 	if at < 0 {
-		return api.Comment{}, api.NotFound("unknown_comment", "session %.60q has no comment %.60q", id, commentID)
+		return api.Comment{}, api.NotFound(api.CodeUnknownComment, "session %.60q has no comment %.60q", id, commentID)
 	}
 	return comments[at], nil
 }

@@ -15,7 +15,7 @@ var _ api.Scheduler = (*Core)(nil)
 func workerActor(id string) string { return "worker:" + id }
 
 func errNoHeartbeat(worker api.WorkerRef) error {
-	return api.Unavailable("worker_offline", "worker %.60s must send a heartbeat first", worker.ID)
+	return api.Unavailable(api.CodeWorkerOffline, "worker %.60s must send a heartbeat first", worker.ID)
 }
 
 // admit refuses a worker that was replaced, or given up on. No sweep would take

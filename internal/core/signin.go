@@ -13,7 +13,7 @@ import (
 // codeLife is how long a sign-in link works.
 const codeLife = 10 * time.Minute
 
-var errBadCode = api.NewProblem(http.StatusUnauthorized, "bad_code", "this sign-in link was used already, or has expired").
+var errBadCode = api.NewProblem(http.StatusUnauthorized, api.CodeBadCode, "this sign-in link was used already, or has expired").
 	WithHint("run andon for a new one")
 
 // NewSignInCode makes a code that a browser can trade for a token of its own,
@@ -60,7 +60,7 @@ func (c *Core) SignIn(ctx context.Context, code api.SignInCode) (api.Token, erro
 // SignOut revokes a browser's token.
 func (c *Core) SignOut(ctx context.Context, caller Caller) error {
 	if caller.browser == "" {
-		return api.Conflict("not_a_browser", "only a browser's token can sign out").WithHint("andon token revoke ends a named one")
+		return api.Conflict(api.CodeNotABrowser, "only a browser's token can sign out").WithHint("andon token revoke ends a named one")
 	}
 	return c.access.revoke(caller.browser, func() error {
 		return c.store.Update(ctx, func(tx *store.Tx) error { return tx.RemoveToken(caller.browser) })

@@ -65,7 +65,7 @@ func tokenInForce(v store.View, caller Caller) (store.Token, error) {
 func checkNameFree(v store.View, wanted api.TokenInfo) error {
 	tokens, err := v.NamedTokens()
 	if slices.ContainsFunc(tokens, func(t store.Token) bool { return !t.Revoked && t.Tenant == wanted.Tenant && t.Name == wanted.Name }) {
-		return api.Conflict("name_taken", "there is a token named %s already", wanted.Name).WithHint("revoke it first, or choose another name")
+		return api.Conflict(api.CodeNameTaken, "there is a token named %s already", wanted.Name).WithHint("revoke it first, or choose another name")
 	}
 	return err
 }
@@ -85,7 +85,7 @@ func (c *Core) Tokens(ctx context.Context, caller Caller) (api.TokenList, error)
 
 // RevokeToken ends a named token, the browsers that it signed in, and every request of theirs that is open.
 func (c *Core) RevokeToken(ctx context.Context, caller Caller, id string) (info api.TokenInfo, err error) {
-	unknown := api.NotFound("unknown_token", "there is no token %.60q", id).WithHint("andon token lists them")
+	unknown := api.NotFound(api.CodeUnknownToken, "there is no token %.60q", id).WithHint("andon token lists them")
 	token, err := store.Read(ctx, c.store, func(v store.View) (store.Token, error) { return v.Token(id) })
 	switch {
 	case err != nil:
@@ -93,7 +93,7 @@ func (c *Core) RevokeToken(ctx context.Context, caller Caller, id string) (info 
 	case token.ID == "" || token.Parent != "" || !caller.manages(token.Tenant):
 		return info, unknown
 	case id == c.access.operator:
-		return info, api.Conflict("operator_token", "this core's own token can't be revoked while it leads").
+		return info, api.Conflict(api.CodeOperatorToken, "this core's own token can't be revoked while it leads").
 			WithHint("to replace it, on the core's machine run `andon shutdown`, delete %s in its data folder, and start it again", api.CoreFileName)
 	}
 	err = c.access.revoke(id, func() (err error) {

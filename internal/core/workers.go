@@ -67,14 +67,14 @@ func (c *Core) Forget(ctx context.Context, caller Caller, id string, force bool)
 	var sessions []session.Session
 	forgotten, err := once(ctx, c, caller, what, func(tx *store.Tx) (forgotten api.WorkerForgotten, err error) {
 		if !c.fleet.standingOf(m).Silent {
-			return forgotten, api.Conflict("worker_online", "worker %s has been heard from lately", id).WithHint("end it, and try again in %s", api.Lease)
+			return forgotten, api.Conflict(api.CodeWorkerOnline, "worker %s has been heard from lately", id).WithHint("end it, and try again in %s", api.Lease)
 		}
 		sessions, err = tx.SessionsOf(id)
 		if err != nil {
 			return forgotten, err
 		}
 		if len(sessions) > 0 && !force {
-			return forgotten, api.Conflict("worker_has_sessions", "worker %s still has sessions: %d", id, len(sessions)).
+			return forgotten, api.Conflict(api.CodeWorkerHasSessions, "worker %s still has sessions: %d", id, len(sessions)).
 				WithHint("if it is gone for good, forget it with --force, which removes them")
 		}
 		for _, s := range sessions {
@@ -101,5 +101,5 @@ func (c *Core) holdWorker(ctx context.Context, id string) (*member, error) {
 	if m := c.fleet.find(id); m != nil && m.tenant == tenantOf(ctx) && c.fleet.hold(m) {
 		return m, nil
 	}
-	return nil, api.NotFound("unknown_worker", "there is no worker %.60q", id).WithHint("andon workers lists them")
+	return nil, api.NotFound(api.CodeUnknownWorker, "there is no worker %.60q", id).WithHint("andon workers lists them")
 }

@@ -46,7 +46,7 @@ func (c Client) converse(ctx context.Context, asked request, read func(*json.Dec
 func (c Client) call(ctx context.Context, asked request) (answer response, err error) {
 	err = c.converse(ctx, asked, func(answers *json.Decoder) error { return answers.Decode(&answer) })
 	if err == nil && answer.Error != "" {
-		err = api.Conflict("holder_refused", "%s", answer.Error)
+		err = api.Conflict(api.CodeHolderRefused, "%s", answer.Error)
 	}
 	return answer, err
 }

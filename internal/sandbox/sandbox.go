@@ -127,7 +127,7 @@ func (r *Runtime) Sync(ctx context.Context, id string, also ...string) error {
 		return r.clear(ctx, id, true)
 	}
 	if err != nil && !api.HasCode(err, filesync.CodeLeftInside) {
-		return api.Unavailable("sandbox_unreachable", "can't get at the work in the sandbox: %v", err)
+		return api.Unavailable(api.CodeSandboxUnreachable, "can't get at the work in the sandbox: %v", err)
 	}
 	return err
 }
@@ -196,7 +196,7 @@ func (r *Runtime) destroy(ctx context.Context, id string) error {
 			return api.Conflict(filesync.CodeLeftInside, "the sandbox %s has been kept, because %s", plan.Box.Name, api.AsProblem(err).Detail).
 				WithHint("fix or delete it there, in %s, and try again; or remove the session with --force, which loses it", guest.WorkDir)
 		case err != nil:
-			return api.Unavailable("sandbox_unreachable", "the sandbox %s has been kept, because its work can't be brought out: %v", plan.Box.Name, err)
+			return api.Unavailable(api.CodeSandboxUnreachable, "the sandbox %s has been kept, because its work can't be brought out: %v", plan.Box.Name, err)
 		}
 	}
 	if err := folder.Note(bridge.Saved); err != nil {
@@ -211,7 +211,7 @@ func (r *Runtime) destroy(ctx context.Context, id string) error {
 // SendInput refuses what would otherwise be typed much later.
 func (r *Runtime) SendInput(ctx context.Context, id string, input api.Input) error {
 	if folder := r.folder(id); folder.Is(bridge.Cut) && !folder.Is(bridge.Left) {
-		return api.Unavailable("sandbox_unreachable", "the connection to the sandbox has dropped").WithHint("try again once it is back")
+		return api.Unavailable(api.CodeSandboxUnreachable, "the connection to the sandbox has dropped").WithHint("try again once it is back")
 	}
 	return r.Runtime.SendInput(ctx, id, input)
 }

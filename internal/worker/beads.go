@@ -7,7 +7,7 @@ import (
 )
 
 // A clone has no files checked out, and a claim in one worker's copy would bind no other.
-var errBeadsInURL = api.Invalid("no_beads", "beads need a checkout with their database, and the repo is a git URL").
+var errBeadsInURL = api.Invalid(api.CodeNoBeads, "beads need a checkout with their database, and the repo is a git URL").
 	WithHint("name a checkout on one of the workers")
 
 // Backlog reads a repo's beads.

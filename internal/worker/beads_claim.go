@@ -140,7 +140,7 @@ func (w *Worker) leaveBeads(ctx context.Context, s *session, options api.RemoveO
 	if rec := s.currentBeads(); rec.Held && !options.KeepBead {
 		err := w.beads.At(rec.Dir).Release(ctx, rec.Bead, claimant(s.id, rec.Race))
 		if err != nil && !options.Force {
-			return api.Conflict("bead_held", "can't release %s: %s", rec.Bead, api.AsProblem(err).Detail).
+			return api.Conflict(api.CodeBeadHeld, "can't release %s: %s", rec.Bead, api.AsProblem(err).Detail).
 				WithHint("try again once bd works, or run `andon rm --force %s`, which leaves the bead claimed", s.id)
 		}
 		logFailure(ctx, "release a bead", err, "bead", rec.Bead)

@@ -20,7 +20,7 @@ import (
 // inFolder confines use to a session's folder: neither .. nor a link leads out of a root.
 func (w *Worker) inFolder(ctx context.Context, sessionID, name string, use func(*os.Root) error) error {
 	if !fs.ValidPath(name) || name == "." || strings.ContainsRune(name, 0) {
-		return api.Invalid("bad_path", "%.200q is not a path inside the worktree", name)
+		return api.Invalid(api.CodeBadPath, "%.200q is not a path inside the worktree", name)
 	}
 	s, err := w.session(sessionID)
 	if err != nil {
@@ -31,7 +31,7 @@ func (w *Worker) inFolder(ctx context.Context, sessionID, name string, use func(
 	defer s.files.RUnlock()
 	rec, _ := s.current()
 	if info, err := os.Lstat(rec.Dir); err != nil || !info.IsDir() && rec.Checkout != nil && rec.Checkout.Owned {
-		return api.Conflict("worktree_missing", "the session's folder %s is gone", rec.Dir)
+		return api.Conflict(api.CodeWorktreeMissing, "the session's folder %s is gone", rec.Dir)
 	}
 	if rec.Checkout != nil {
 		release, err := rec.Checkout.HoldStill(ctx)
@@ -67,17 +67,17 @@ func explainFileError(name string, err error) error {
 	pathError, ok := errors.AsType[*fs.PathError](err)
 	switch {
 	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
-		return api.Conflict("disk_full", "there is not enough disk space to write %.200q, so nothing was changed", name).
+		return api.Conflict(api.CodeDiskFull, "there is not enough disk space to write %.200q, so nothing was changed", name).
 			WithHint("free some disk space, then try again")
 	case !ok:
 		return err
 	case errors.Is(err, fs.ErrNotExist):
-		return api.NotFound("unknown_file", "there is no file %.200q in the worktree", name)
+		return api.NotFound(api.CodeUnknownFile, "there is no file %.200q in the worktree", name)
 	}
-	return api.Invalid("bad_path", "can't reach %.200q: %v", name, pathError.Err)
+	return api.Invalid(api.CodeBadPath, "can't reach %.200q: %v", name, pathError.Err)
 }
 
-func notAFile(name string) error { return api.Invalid("bad_path", "%.200q is not a plain file", name) }
+func notAFile(name string) error { return api.Invalid(api.CodeBadPath, "%.200q is not a plain file", name) }
 
 // ReadFile opens a file in a session's worktree.
 func (w *Worker) ReadFile(ctx context.Context, sessionID, name string) (content io.ReadCloser, err error) {

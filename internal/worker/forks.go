@@ -26,7 +26,7 @@ func (l *launch) planFork(ctx context.Context, request git.Request) (git.Worktre
 	rec, _ := origin.current()
 	if rec.Checkout == nil {
 		l.forget(origin.id)
-		return git.Worktree{}, api.Conflict("origin_removed", "session %s, which this is a fork of, has been removed", origin.id)
+		return git.Worktree{}, api.Conflict(api.CodeOriginRemoved, "session %s, which this is a fork of, has been removed", origin.id)
 	}
 	if fork.Mark != "" {
 		if err := l.inheritHistory(ctx, origin, fork.Mark); err != nil {

@@ -167,7 +167,7 @@ func (l *landing) goRound(ctx context.Context, work string) (commit string, err 
 			return "", err
 		}
 	}
-	return "", api.Conflict("base_moving", "gave up after %d tries: %v", maxRounds, cmp.Or(err, git.ErrBaseMoved)).WithHint("land again")
+	return "", api.Conflict(api.CodeBaseMoving, "gave up after %d tries: %v", maxRounds, cmp.Or(err, git.ErrBaseMoved)).WithHint("land again")
 }
 
 // round merges onto the base as it is now, checks that, and moves the base.
@@ -185,7 +185,7 @@ func (l *landing) round(ctx context.Context, work string) (string, error) {
 	}
 	repo := repoSettings(settings, l.git.Worktree)
 	if l.task.Land.Unreviewed && strings.TrimSpace(repo.Check) == "" {
-		return "", api.Invalid("no_check", "landing without review needs a check, and %s has none", l.git.RepoName()).
+		return "", api.Invalid(api.CodeNoCheck, "landing without review needs a check, and %s has none", l.git.RepoName()).
 			WithHint("set check for the repository in the config, or review the work")
 	}
 	hasCheck := repo.Setup != "" || repo.Check != ""

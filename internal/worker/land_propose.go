@@ -36,7 +36,7 @@ func (l *landing) pushAndOpen(ctx context.Context, work string) (string, error) 
 	env := l.environment(map[string]string{"GH_PROMPT_DISABLED": "1", "GH_FORCE_TTY": "", "CLICOLOR_FORCE": "", "PWD": l.git.Repo})
 	program, err := runtime.FindProgram("gh", "/", env)
 	if err != nil {
-		return "", api.Invalid("gh_missing", "can't open a pull request: gh is not installed, or not on the PATH").
+		return "", api.Invalid(api.CodeGHMissing, "can't open a pull request: gh is not installed, or not on the PATH").
 			WithHint("install it from https://cli.github.com, and run `gh auth login`")
 	}
 	message, err := l.git.Push(ctx, remote, work)

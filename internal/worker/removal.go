@@ -53,7 +53,7 @@ func (w *Worker) remove(ctx context.Context, s *session, task api.Task) {
 // removeWork takes away all but the session's own folder. Repeated, it gives the same answer.
 func (w *Worker) removeWork(ctx context.Context, s *session, options api.RemoveOptions) (removal api.Removal, err error) {
 	if running := s.runningJobs(); len(running) > 0 && !options.Force {
-		return removal, api.Conflict("job_running", "a command is still running in the worktree").
+		return removal, api.Conflict(api.CodeJobRunning, "a command is still running in the worktree").
 			WithHint("wait for it, or remove the session with --force, which ends it")
 	}
 	if err := s.stopJobs(ctx); err != nil {

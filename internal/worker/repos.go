@@ -68,7 +68,7 @@ func (w *Worker) findRepo(ctx context.Context, dir string) (git.Worktree, error)
 		if err := git.RequireInstalled(ctx); err != nil {
 			return repo, err
 		}
-		err = api.Invalid("not_a_repo", "%s is not in a git repository", dir).WithHint("check the path, or run `git init` there")
+		err = api.Invalid(api.CodeNotARepo, "%s is not in a git repository", dir).WithHint("check the path, or run `git init` there")
 	}
 	return repo, err
 }

@@ -77,7 +77,7 @@ func (w *Worker) rewindFiles(ctx context.Context, s *session, task api.Task) (ke
 }
 
 func cutShort(cause error, before api.Saved) error {
-	return api.Conflict("rewind_cut_short", "the rewind stopped partway: %s", api.AsProblem(cause).Detail).
+	return api.Conflict(api.CodeRewindCutShort, "the rewind stopped partway: %s", api.AsProblem(cause).Detail).
 		WithHint("fix that and rewind again; the files as they were are in commit %.12s, a checkpoint", before.Commit)
 }
 

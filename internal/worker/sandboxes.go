@@ -52,12 +52,12 @@ func (w *Worker) confine(spec *runtime.Spec, r runtime.Runtime, task api.Task, s
 	sandbox, confined := r.(runtime.Confiner)
 	switch {
 	case !confined && (session.Image != "" || session.Offline):
-		return api.Invalid("not_a_sandbox", "the %s runtime has no images, and can't turn the network off", rec.Runtime).
+		return api.Invalid(api.CodeNotASandbox, "the %s runtime has no images, and can't turn the network off", rec.Runtime).
 			WithHint("choose a sandbox as the runtime, as in `andon new --runtime docker`")
 	case !confined:
 		return nil
 	case !session.Worktree:
-		return api.Invalid("sandbox_needs_worktree", "a sandbox must not change your own folder, so it needs a worktree")
+		return api.Invalid(api.CodeSandboxNeedsWorktree, "a sandbox must not change your own folder, so it needs a worktree")
 	}
 	settings, err := w.Config()
 	if err != nil {

@@ -123,7 +123,7 @@ func (w *Worker) runtimeNamed(name string) (runtime.Runtime, error) {
 	if r := w.Runtimes[name]; r != nil {
 		return r, nil
 	}
-	return nil, api.Invalid("unknown_runtime", "this worker has no runtime %q", name)
+	return nil, api.Invalid(api.CodeUnknownRuntime, "this worker has no runtime %q", name)
 }
 
 func (s *session) current() (record, *run) {

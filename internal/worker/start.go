@@ -243,7 +243,7 @@ func (l *launch) describeRun(settings config.Config, rec record) (err error) {
 func (l *launch) prepareFolder(ctx context.Context, rec record) error {
 	if rec.Checkout == nil || !rec.Checkout.Owned {
 		if info, err := os.Stat(rec.Dir); err != nil || !info.IsDir() {
-			return api.Invalid("no_such_folder", "there is no folder %s", rec.Dir).WithHint("put the folder back, then resume the session")
+			return api.Invalid(api.CodeNoSuchFolder, "there is no folder %s", rec.Dir).WithHint("put the folder back, then resume the session")
 		}
 		return nil
 	}

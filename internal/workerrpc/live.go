@@ -66,16 +66,16 @@ type Worker struct{ peer *peer }
 
 var _ api.Live = (*Worker)(nil)
 
-var errWorkerLost = api.Unavailable("worker_unreachable", "the connection to the session's worker broke").WithHint("try again once it is back")
+var errWorkerLost = api.Unavailable(api.CodeWorkerUnreachable, "the connection to the session's worker broke").WithHint("try again once it is back")
 
 // CheckDial refuses a request that is not from a worker of this version.
 func CheckDial(r *http.Request) error {
 	if theirs := r.Header.Get(versionHeader); theirs != Version {
-		return api.NewProblem(http.StatusUpgradeRequired, "protocol_mismatch", "the worker speaks version %.20q of the protocol, and the core version %q", theirs, Version).
+		return api.NewProblem(http.StatusUpgradeRequired, api.CodeProtocolMismatch, "the worker speaks version %.20q of the protocol, and the core version %q", theirs, Version).
 			WithHint("run the same release of andon on both")
 	}
 	if r.Header.Get("Upgrade") == "" {
-		return api.NewProblem(http.StatusUpgradeRequired, "no_websocket", "the worker's request reached the core without its Upgrade header").
+		return api.NewProblem(http.StatusUpgradeRequired, api.CodeNoWebsocket, "the worker's request reached the core without its Upgrade header").
 			WithHint("let the proxy in front of the core pass WebSockets")
 	}
 	return nil

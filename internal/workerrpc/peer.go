@@ -136,7 +136,7 @@ func (table methods) invoke(ctx context.Context, asked request[json.RawMessage],
 		if takesSender, ok := reflect.TypeAssert[*sender](arg); ok {
 			*takesSender = send
 		} else if i > len(asked.Args) || json.Unmarshal(asked.Args[i-1], arg.Interface()) != nil {
-			return nil, api.Invalid("bad_call", "argument %d of %s is missing, or of another type", i, asked.Method)
+			return nil, api.Invalid(api.CodeBadCall, "argument %d of %s is missing, or of another type", i, asked.Method)
 		}
 		args = append(args, arg.Elem())
 	}

@@ -36,7 +36,7 @@ type Core struct {
 
 var _ api.Scheduler = (*Core)(nil)
 
-var errCoreLost = api.Unavailable("core_unreachable", "the worker is not connected to a core")
+var errCoreLost = api.Unavailable(api.CodeCoreUnreachable, "the worker is not connected to a core")
 
 // NewCore calls locate before each round of dialling. An error from it only puts the round off.
 func NewCore(locate func(context.Context) (Cores, error)) *Core {

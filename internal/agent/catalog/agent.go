@@ -76,10 +76,10 @@ func For(session api.SessionCreated, settings config.Config) (Agent, error) {
 	}
 	switch {
 	case !known:
-		return agent, api.Invalid("unknown_agent", "there is no agent %q", session.Agent).
+		return agent, api.Invalid(api.CodeUnknownAgent, "there is no agent %q", session.Agent).
 			WithHint("choose from %s, or add it to the config", strings.Join(slices.Sorted(maps.Keys(agents)), ", "))
 	case len(agent.Command) == 0:
-		return agent, api.Invalid("unknown_agent", "the agent %q has no command", session.Agent).WithHint("give it one in the config")
+		return agent, api.Invalid(api.CodeUnknownAgent, "the agent %q has no command", session.Agent).WithHint("give it one in the config")
 	}
 	return agent, nil
 }

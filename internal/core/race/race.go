@@ -105,7 +105,7 @@ func lines(c api.Changes) int { return c.Additions + c.Deletions }
 // Entrants gives each entrant's request, with the race's own fields filled in.
 func Entrants(r api.NewRace) ([]api.NewSession, error) {
 	if len(r.Entrants) < 2 || len(r.Entrants) > api.MaxEntrants {
-		return nil, api.Invalid("bad_race", "a race has from 2 to %d entrants, and this has %d", api.MaxEntrants, len(r.Entrants))
+		return nil, api.Invalid(api.CodeBadRace, "a race has from 2 to %d entrants, and this has %d", api.MaxEntrants, len(r.Entrants))
 	}
 	if err := session.CheckTitle(r.Title); err != nil {
 		return nil, err
@@ -115,13 +115,13 @@ func Entrants(r api.NewRace) ([]api.NewSession, error) {
 		e := &entrants[i]
 		if cmp.Or(e.Repo, r.Repo) != r.Repo || cmp.Or(e.Base, r.Base) != r.Base || cmp.Or(e.Bead, r.Bead) != r.Bead ||
 			e.Worktree != nil && !*e.Worktree || e.Dispatched {
-			return nil, api.Invalid("bad_race", "entrant %d must have a worktree of its own, with the race's repo, base and bead", i+1).
+			return nil, api.Invalid(api.CodeBadRace, "entrant %d must have a worktree of its own, with the race's repo, base and bead", i+1).
 				WithHint("give those to the race, and not to an entrant")
 		}
 		e.Repo, e.Base, e.Bead = r.Repo, r.Base, r.Bead
 		e.Prompt, e.Title = cmp.Or(e.Prompt, r.Prompt), cmp.Or(e.Title, r.Title)
 		if e.Prompt == "" && e.Bead == "" && len(e.Command) == 0 {
-			return nil, api.Invalid("bad_race", "entrant %d has nothing to do", i+1).WithHint("give the race a prompt or a bead")
+			return nil, api.Invalid(api.CodeBadRace, "entrant %d has nothing to do", i+1).WithHint("give the race a prompt or a bead")
 		}
 	}
 	return entrants, nil

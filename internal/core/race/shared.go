@@ -32,15 +32,15 @@ func Fit(race api.Race, entrants []session.Session, s session.Session, change se
 // CheckPick says why an entrant can't be picked, if the rest of the race is why. It takes the race's standings.
 func CheckPick(race api.Race, sessionID string) error {
 	if !slices.ContainsFunc(race.Entries, func(e api.Entry) bool { return e.SessionID == sessionID && !e.Removed }) {
-		return api.NotFound("unknown_entrant", "race %s has no entrant %.60q", race.ID, sessionID).WithHint("andon race show %s lists them", race.ID)
+		return api.NotFound(api.CodeUnknownEntrant, "race %s has no entrant %.60q", race.ID, sessionID).WithHint("andon race show %s lists them", race.ID)
 	}
 	switch race.Winner {
 	case "":
 		return nil
 	case sessionID:
-		return api.Conflict("already_picked", "session %s has been picked", sessionID).
+		return api.Conflict(api.CodeAlreadyPicked, "session %s has been picked", sessionID).
 			WithHint("to land more of its work, run `andon land %s`", sessionID)
 	}
-	return api.Conflict("already_picked", "session %s has been picked, and a race lands only one entrant", race.Winner).
+	return api.Conflict(api.CodeAlreadyPicked, "session %s has been picked, and a race lands only one entrant", race.Winner).
 		WithHint("to land this work as well, fork session %s, and land the fork", sessionID)
 }

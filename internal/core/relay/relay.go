@@ -48,7 +48,7 @@ func (r *Relay) link(worker string) (api.Live, error) {
 	if live, ok := link.(api.Live); ok {
 		return live, nil
 	}
-	return nil, api.Unavailable("worker_unreachable", "the session's worker, %s, is not connected", worker).
+	return nil, api.Unavailable(api.CodeWorkerUnreachable, "the session's worker, %s, is not connected", worker).
 		WithHint("start it; the session has not been touched")
 }
 

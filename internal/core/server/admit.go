@@ -144,7 +144,7 @@ func checkBody(r *http.Request, pattern string) error {
 	}
 	if contentType := r.Header.Get("Content-Type"); contentType != "" && pattern != putFileRoute {
 		if mediaType, _, _ := mime.ParseMediaType(contentType); mediaType != jsonType {
-			return api.NewProblem(http.StatusUnsupportedMediaType, "not_json", "the body is %.100s", contentType).
+			return api.NewProblem(http.StatusUnsupportedMediaType, api.CodeNotJSON, "the body is %.100s", contentType).
 				WithHint("send JSON, with Content-Type: %s", jsonType)
 		}
 		r.Header.Set("Content-Type", jsonType)

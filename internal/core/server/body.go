@@ -17,7 +17,7 @@ const bodyPatience = 2 * time.Minute
 
 var errBodyTooLarge = api.TooLarge("the request body is larger than the limit of %d bytes, or of %d values", api.MaxBody, api.MaxValues)
 
-var errBodyTimeout = api.NewProblem(http.StatusRequestTimeout, "bad_request", "the request body did not arrive within %v", bodyPatience)
+var errBodyTimeout = api.NewProblem(http.StatusRequestTimeout, api.CodeBadRequest, "the request body did not arrive within %v", bodyPatience)
 
 // A body takes this much memory for each of its bytes and JSON values, while it is decoded, checked, stored and answered.
 const (
@@ -100,7 +100,7 @@ func bodyProblem(err error) error {
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		return errBodyTimeout
 	}
-	return api.NewProblem(http.StatusBadRequest, "bad_request", "can't read the body: %v", err)
+	return api.NewProblem(http.StatusBadRequest, api.CodeBadRequest, "can't read the body: %v", err)
 }
 
 // countedJSON stops a body at api.MaxValues, as it comes in. Decoded, an empty

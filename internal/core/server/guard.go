@@ -24,13 +24,13 @@ func (o *Options) guard(w http.ResponseWriter, r *http.Request) bool {
 
 	switch {
 	case !o.answersTo(r):
-		writeProblem(w, api.NewProblem(http.StatusForbidden, "foreign_host", "this core does not answer to the host %.100q", r.Host).
+		writeProblem(w, api.NewProblem(http.StatusForbidden, api.CodeForeignHost, "this core does not answer to the host %.100q", r.Host).
 			WithHint("add it to allowed_hosts in the config, and restart the core"))
 		return false
 	case origin == "" || isOwnOrigin(origin, r.Host) || strings.EqualFold(origin, o.URL):
 		return true
 	case !containsFold(o.AllowedOrigins, origin):
-		writeProblem(w, api.NewProblem(http.StatusForbidden, "foreign_origin", "pages from %.100q may not call this core", origin).
+		writeProblem(w, api.NewProblem(http.StatusForbidden, api.CodeForeignOrigin, "pages from %.100q may not call this core", origin).
 			WithHint("add it to allowed_origins in the config, and restart the core"))
 		return false
 	}

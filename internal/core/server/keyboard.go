@@ -15,9 +15,9 @@ import (
 const maxNonce = 200
 
 var (
-	errNoUpgrade = api.NewProblem(http.StatusUpgradeRequired, "not_a_websocket", "this route is a WebSocket").
+	errNoUpgrade = api.NewProblem(http.StatusUpgradeRequired, api.CodeNotAWebsocket, "this route is a WebSocket").
 			WithHint("have any proxy pass on the header Upgrade, or POST to the session's input")
-	errBadKeystroke = api.Invalid("bad_request", "a message is a nonce of 1 to %d bytes, a mode and the keys, in UTF-8 with spaces between", maxNonce)
+	errBadKeystroke = api.Invalid(api.CodeBadRequest, "a message is a nonce of 1 to %d bytes, a mode and the keys, in UTF-8 with spaces between", maxNonce)
 )
 
 // openKeyboard takes the same input as the POST does, without the cost of a request for each key.

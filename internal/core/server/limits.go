@@ -35,7 +35,7 @@ const (
 	laneTimeout = 20 * time.Second
 )
 
-var errBusy = api.Unavailable("busy", "the core has no room for this request now: too many others are under way").
+var errBusy = api.Unavailable(api.CodeBusy, "the core has no room for this request now: too many others are under way").
 	WithHint("try again in a few seconds")
 
 // limits are the budgets that all requests share. Each use has its own, so that a flood of one kind leaves the others working.

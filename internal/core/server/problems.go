@@ -53,5 +53,5 @@ func requestProblem(status int, message string, errs ...error) huma.StatusError 
 	if len(causes) > 0 {
 		message = strings.Join(causes, "; ")
 	}
-	return api.NewProblem(status, "bad_request", "%.1000s", message).WithHint("/openapi.json describes each request")
+	return api.NewProblem(status, api.CodeBadRequest, "%.1000s", message).WithHint("/openapi.json describes each request")
 }

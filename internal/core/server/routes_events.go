@@ -67,7 +67,7 @@ func (s *server) sendEvents(ctx context.Context, in logInput, sessionID string) 
 		return raw(func(w http.ResponseWriter, _ *http.Request) { writeJSON(w, page) }), err
 	}
 	if query.Reverse {
-		return nil, api.Invalid("bad_request", "a stream can't run in reverse")
+		return nil, api.Invalid(api.CodeBadRequest, "a stream can't run in reverse")
 	}
 	for _, id := range []string{in.Terminal, in.Chat} {
 		if err := s.core.CheckSession(ctx, id); id != "" && err != nil {

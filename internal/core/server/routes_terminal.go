@@ -15,7 +15,7 @@ var recordingTypes = map[api.RecordingFormat]string{
 	api.RawBytes:  bytesType,
 }
 
-var errNoNonce = api.NewProblem(http.StatusBadRequest, "nonce_required", "this request needs an %s", api.NonceHeader).
+var errNoNonce = api.NewProblem(http.StatusBadRequest, api.CodeNonceRequired, "this request needs an %s", api.NonceHeader).
 	WithHint("send a new random one each time, and the same one to retry")
 
 type typingInput struct {

@@ -84,7 +84,7 @@ func (s *server) serveAPI(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Cache-Control", "no-store")
 	_, pattern := s.routes.Handler(r)
 	if pattern == "" {
-		writeProblem(w, api.NotFound("unknown_route", "there is no route %s %.200s", r.Method, r.URL.Path).
+		writeProblem(w, api.NotFound(api.CodeUnknownRoute, "there is no route %s %.200s", r.Method, r.URL.Path).
 			WithHint("/openapi.json lists them"))
 		return
 	}

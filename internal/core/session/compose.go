@@ -5,7 +5,7 @@ import "github.com/andon/andon/api"
 // tell gives the agent a message of our own wording, and wakes it if it has ended.
 func (c Change) tell(messageID, text string) (Change, error) {
 	if c.next.IsPlain() {
-		return Change{}, api.Conflict("no_agent", "the session runs a shell or a plain command, which would run the text")
+		return Change{}, api.Conflict(api.CodeNoAgent, "the session runs a shell or a plain command, which would run the text")
 	}
 	if c.next.Status == api.Ended {
 		resumed, err := c.next.Resume()

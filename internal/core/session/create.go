@@ -105,17 +105,17 @@ func isBeadID(id string) bool {
 func validateNew(r api.NewSession) error {
 	switch {
 	case r.Agent != "" && len(r.Command) > 0:
-		return api.Invalid("agent_and_command", "a session runs an agent or a command, not both")
+		return api.Invalid(api.CodeAgentAndCommand, "a session runs an agent or a command, not both")
 	case len(r.Command) > 0 && r.Command[0] == "":
-		return api.Invalid("bad_command", "the command's program is empty")
+		return api.Invalid(api.CodeBadCommand, "the command's program is empty")
 	case hasNUL(r.Command...) || hasNUL(r.Repo, r.Base, r.Agent):
-		return api.Invalid("bad_text", "the repo, base, agent and command can't hold a NUL character")
+		return api.Invalid(api.CodeBadText, "the repo, base, agent and command can't hold a NUL character")
 	case r.Bead != "" && !isBeadID(r.Bead):
-		return api.Invalid("unknown_bead", "%.60q is not the id of a bead", r.Bead)
+		return api.Invalid(api.CodeUnknownBead, "%.60q is not the id of a bead", r.Bead)
 	case r.Dispatched && r.Bead == "":
-		return api.Invalid("unknown_bead", "a dispatched session needs a bead")
+		return api.Invalid(api.CodeUnknownBead, "a dispatched session needs a bead")
 	case r.Base != "" && r.Worktree != nil && !*r.Worktree:
-		return api.Invalid("base_without_worktree", "a base needs a worktree to be checked out in").
+		return api.Invalid(api.CodeBaseWithoutWorktree, "a base needs a worktree to be checked out in").
 			WithHint("leave out the base, or let the session have a worktree")
 	}
 	if err := cmp.Or(validateEnv(r.Env), validateEnv(r.CallerEnv)); err != nil || r.Prompt == "" {
@@ -129,7 +129,7 @@ func validateEnv(env map[string]string) error {
 		if name == "" || strings.Contains(name, "=") || hasNUL(name, value) {
 			// What follows an = may be a secret, so the message stops before it.
 			name, _, _ = strings.Cut(name, "=")
-			return api.Invalid("bad_env", "the variable %.60q can't be set: a name is not empty and has no =, and nothing holds a NUL", name)
+			return api.Invalid(api.CodeBadEnv, "the variable %.60q can't be set: a name is not empty and has no =, and nothing holds a NUL", name)
 		}
 	}
 	return nil
@@ -171,7 +171,7 @@ func hasNUL(texts ...string) bool {
 // CheckTitle refuses a title that is too long.
 func CheckTitle(title string) error {
 	if utf8.RuneCountInString(title) > api.MaxTitle {
-		return api.Invalid("title_too_long", "a title has %d characters at most", api.MaxTitle)
+		return api.Invalid(api.CodeTitleTooLong, "a title has %d characters at most", api.MaxTitle)
 	}
 	return nil
 }

@@ -113,7 +113,7 @@ func (s Session) changedSinceCheck() bool {
 // Win lands an entrant that was picked.
 func (s Session) Win(landingID string, request api.NewLanding) (Change, error) {
 	if result := s.Entrant.Result; result != nil && result.Tree != "" && result.Changes.Files == 0 && s.Changes.Files == 0 {
-		return Change{}, api.Conflict("nothing_changed", "session %s changed nothing, so it can't win", s.ID).WithHint("pick another")
+		return Change{}, api.Conflict(api.CodeNothingChanged, "session %s changed nothing, so it can't win", s.ID).WithHint("pick another")
 	}
 	landing, err := s.Land(landingID, request)
 	return s.Record(api.RacePicked{Winner: s.ID}).and(landing), err

@@ -39,9 +39,9 @@ func (s Session) isCoveredBy(rule api.Rule, request api.Request) bool {
 func (s Session) Respond(escalation api.Escalation, response api.Response, newID string) (Change, error) {
 	switch escalation.State {
 	case api.EscalationAnswered:
-		return Change{}, api.Conflict("already_answered", "%s has answered this already", escalation.AnsweredBy)
+		return Change{}, api.Conflict(api.CodeAlreadyAnswered, "%s has answered this already", escalation.AnsweredBy)
 	case api.EscalationWithdrawn:
-		return Change{}, api.Conflict("withdrawn", "this no longer needs an answer")
+		return Change{}, api.Conflict(api.CodeWithdrawn, "this no longer needs an answer")
 	case api.EscalationOpen:
 	}
 	response, err := withChoices(escalation.Request, response)
@@ -86,12 +86,12 @@ func withChoices(request api.Request, r api.Response) (api.Response, error) {
 		return r, nil
 	}
 	if r.Decision != api.Reply {
-		return r, api.Invalid("bad_response", "only an answer has choices")
+		return r, api.Invalid(api.CodeBadResponse, "only an answer has choices")
 	}
 	var parts []string
 	for _, choice := range r.Choices {
 		if !slices.Contains(request.Options, choice) {
-			return r, api.Invalid("bad_response", "%.60q is not one of the question's options", choice).
+			return r, api.Invalid(api.CodeBadResponse, "%.60q is not one of the question's options", choice).
 				WithHint("choose from %q, or answer in your own words", request.Options)
 		}
 		if !slices.Contains(parts, choice) {
@@ -99,7 +99,7 @@ func withChoices(request api.Request, r api.Response) (api.Response, error) {
 		}
 	}
 	if len(parts) > 1 && !request.Multiple {
-		return r, api.Invalid("bad_response", "the question takes only one of its options")
+		return r, api.Invalid(api.CodeBadResponse, "the question takes only one of its options")
 	}
 	if own := strings.TrimSpace(r.Text); own != "" {
 		parts = append(parts, own)
@@ -109,7 +109,7 @@ func withChoices(request api.Request, r api.Response) (api.Response, error) {
 }
 
 func validateResponse(request api.Request, r api.Response) error {
-	refuse := func(why string) error { return api.Invalid("bad_response", "%s", why) }
+	refuse := func(why string) error { return api.Invalid(api.CodeBadResponse, "%s", why) }
 	switch {
 	case len(r.Text) > api.MaxText:
 		return api.TooLarge("the text has %d bytes, and the limit is %d", len(r.Text), api.MaxText)

@@ -10,7 +10,7 @@ import (
 // Inherit fills in what a fork's request leaves out from the session that it comes from.
 func (s Session) Inherit(r api.NewSession) (api.NewSession, error) {
 	if r.Base != "" || r.Repo != "" && r.Repo != s.Repo || r.Worktree != nil && !*r.Worktree {
-		return r, api.Invalid("bad_fork", "a fork has a worktree of its own, with the repo and the base of its origin").
+		return r, api.Invalid(api.CodeBadFork, "a fork has a worktree of its own, with the repo and the base of its origin").
 			WithHint("leave out repo, base and worktree")
 	}
 	if r.Agent == "" && len(r.Command) == 0 {

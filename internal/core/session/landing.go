@@ -16,11 +16,11 @@ func (s Session) Land(landingID string, request api.NewLanding) (Change, error) 
 	case err != nil:
 		return Change{}, err
 	case s.Landing.UnderWay():
-		return Change{}, api.Conflict("already_landing", "the session is landing already")
+		return Change{}, api.Conflict(api.CodeAlreadyLanding, "the session is landing already")
 	case s.Rewinding:
 		return Change{}, errRewinding
 	case s.InTurn || s.Status == api.Queued || s.Status == api.Starting:
-		return Change{}, api.Conflict("turn_under_way", "the agent is at work").WithHint("wait for its turn to end, or cancel that")
+		return Change{}, api.Conflict(api.CodeTurnUnderWay, "the agent is at work").WithHint("wait for its turn to end, or cancel that")
 	}
 	landing.ID = landingID
 	return s.Record().withdraw(causedBy(api.CauseLanding)).record(landing).
@@ -32,11 +32,11 @@ func (s Session) Land(landingID string, request api.NewLanding) (Change, error) 
 func (s Session) PlanLanding(request api.NewLanding) (api.LandRequested, error) {
 	switch {
 	case s.Worktree == nil:
-		return api.LandRequested{}, api.Conflict("no_worktree", "the session has no worktree of its own to land from")
+		return api.LandRequested{}, api.Conflict(api.CodeNoWorktree, "the session has no worktree of its own to land from")
 	case request.Into == "" && s.Worktree.Base == "":
-		return api.LandRequested{}, api.Invalid("no_base", "the session started from no branch").WithHint("name the branch to land into")
+		return api.LandRequested{}, api.Invalid(api.CodeNoBase, "the session started from no branch").WithHint("name the branch to land into")
 	case hasNUL(request.Into, request.Message, request.Tree):
-		return api.LandRequested{}, api.Invalid("bad_text", "the branch, message and tree can't hold a NUL character")
+		return api.LandRequested{}, api.Invalid(api.CodeBadText, "the branch, message and tree can't hold a NUL character")
 	}
 	landing := api.LandRequested{NewLanding: request}
 	landing.Strategy, landing.Into = cmp.Or(request.Strategy, api.Squash), cmp.Or(request.Into, s.Worktree.Base)

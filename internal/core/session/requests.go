@@ -26,12 +26,12 @@ func (s Session) Send(messageID string, message api.NewMessage) (Change, error) 
 func validateMessage(text string) error {
 	switch {
 	case strings.TrimSpace(text) == "":
-		return api.Invalid("empty_message", "the message is empty")
+		return api.Invalid(api.CodeEmptyMessage, "the message is empty")
 	case len(text) > api.MaxText:
 		return api.TooLarge("the message has %d bytes, and the limit is %d", len(text), api.MaxText).
 			WithHint("put the text in a file, and name the file")
 	case strings.Contains(text, api.PasteEnd):
-		return api.Invalid("bad_text", "the message holds ESC [201~, which would end its paste early and type the rest as keys")
+		return api.Invalid(api.CodeBadText, "the message holds ESC [201~, which would end its paste early and type the rest as keys")
 	}
 	return nil
 }
@@ -70,7 +70,7 @@ func (s Session) Stop() (Change, error) {
 // Resume starts an ended session again. Its first prompt is sent only if it never arrived.
 func (s Session) Resume() (Change, error) {
 	if s.Status != api.Ended {
-		return Change{}, api.Conflict("session_live", "the session has not ended")
+		return Change{}, api.Conflict(api.CodeSessionLive, "the session has not ended")
 	}
 	if s.Rewinding {
 		return Change{}, errRewinding
@@ -84,7 +84,7 @@ func (s Session) Resume() (Change, error) {
 func (s Session) Configure(settings api.Settings) (Change, error) {
 	switch {
 	case settings == api.Settings{}:
-		return Change{}, api.Invalid("no_settings", "there is nothing to change").WithHint("give a model, approvals, a budget above 0, or no_budget")
+		return Change{}, api.Invalid(api.CodeNoSettings, "there is nothing to change").WithHint("give a model, approvals, a budget above 0, or no_budget")
 	case !s.HasLaunched && s.Status == api.Ended:
 		return Change{}, api.Conflict(api.CodeNotStarted, "the session ended before it started").WithHint("resume it first")
 	case !s.HasLaunched || s.Status != api.Ended && !s.Launched:
@@ -107,7 +107,7 @@ func (s Session) Configure(settings api.Settings) (Change, error) {
 func (s Session) StartJob(jobID string, command api.Command) (Change, error) {
 	switch {
 	case len(command) == 0 || command[0] == "" || hasNUL(command...):
-		return Change{}, api.Invalid("bad_command", "the command is empty, or holds a NUL character")
+		return Change{}, api.Invalid(api.CodeBadCommand, "the command is empty, or holds a NUL character")
 	case s.Status == api.Ended && !s.HasLaunched:
 		return Change{}, api.Conflict(api.CodeNotStarted, "the session ended before it started")
 	}
@@ -120,13 +120,13 @@ func (s Session) StartJob(jobID string, command api.Command) (Change, error) {
 func (s Session) Remove(options api.RemoveOptions) (Change, error) {
 	switch {
 	case s.Status != api.Ended:
-		return Change{}, api.Conflict("session_live", "the session has not ended").WithHint("stop it first")
+		return Change{}, api.Conflict(api.CodeSessionLive, "the session has not ended").WithHint("stop it first")
 	case s.Landing.UnderWay():
-		return Change{}, api.Conflict("already_landing", "the session is landing").WithHint("wait for that to end")
+		return Change{}, api.Conflict(api.CodeAlreadyLanding, "the session is landing").WithHint("wait for that to end")
 	case s.Rewinding:
 		return Change{}, errRewinding
 	case s.Entrant.Checking != "":
-		return Change{}, api.Conflict("being_checked", "the repo's check is running on the session's work").WithHint("wait for that to end")
+		return Change{}, api.Conflict(api.CodeBeingChecked, "the repo's check is running on the session's work").WithHint("wait for that to end")
 	case s.Worker == "":
 		return s.Record().remove(api.SessionRemoved{}), nil
 	}

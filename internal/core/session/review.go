@@ -13,12 +13,12 @@ import (
 // Comment keeps a draft, or replaces one.
 func (s Session) Comment(id string, comment api.NewComment) (Change, error) {
 	if strings.TrimSpace(comment.Text) == "" {
-		return Change{}, api.Invalid("empty_comment", "the comment is empty")
+		return Change{}, api.Invalid(api.CodeEmptyComment, "the comment is empty")
 	}
 	for _, occurrence := range comment.Occurrences {
 		isLong := func(line string) bool { return utf8.RuneCountInString(line) > api.MaxNeighbourLength }
 		if slices.ContainsFunc(slices.Concat(occurrence.Before, occurrence.After), isLong) {
-			return Change{}, api.Invalid("bad_occurrence", "a line next to line %d has more than %d characters", occurrence.Line, api.MaxNeighbourLength).
+			return Change{}, api.Invalid(api.CodeBadOccurrence, "a line next to line %d has more than %d characters", occurrence.Line, api.MaxNeighbourLength).
 				WithHint("cut it, or leave out occurrences")
 		}
 	}
@@ -39,7 +39,7 @@ func (s Session) SendReview(messageID string, review api.Review, comments []api.
 		}
 	}
 	if len(sent.CommentIDs) == 0 {
-		return Change{}, api.Conflict("no_comments", "there are no draft comments to send")
+		return Change{}, api.Conflict(api.CodeNoComments, "there are no draft comments to send")
 	}
 	return s.Record(sent).tell(messageID, strings.Join(parts, "\n\n"))
 }

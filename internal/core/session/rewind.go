@@ -7,7 +7,7 @@ import (
 	"github.com/andon/andon/api"
 )
 
-var errRewinding = api.Conflict("rewinding", "the session is being rewound").WithHint("try again once that has ended")
+var errRewinding = api.Conflict(api.CodeRewinding, "the session is being rewound").WithHint("try again once that has ended")
 
 // rewind is one that is under way.
 type rewind struct {
@@ -25,9 +25,9 @@ func (s Session) Rewind(to api.Checkpoint) (Change, error) {
 	case s.Rewinding:
 		return Change{}, errRewinding
 	case s.Landing.UnderWay():
-		return Change{}, api.Conflict("already_landing", "the session is landing").WithHint("wait for that to end")
+		return Change{}, api.Conflict(api.CodeAlreadyLanding, "the session is landing").WithHint("wait for that to end")
 	case s.InTurn || len(s.Outbox) > 0 || s.Status == api.Queued || s.Status == api.Starting:
-		return Change{}, api.Conflict("turn_under_way", "the agent is at work").WithHint("wait for its turn to end, cancel that, or fork the session")
+		return Change{}, api.Conflict(api.CodeTurnUnderWay, "the agent is at work").WithHint("wait for its turn to end, cancel that, or fork the session")
 	}
 	request := api.RewindRequested{Checkpoint: to.ID, Files: to.Saved}
 	if s.Can(api.CanHistory) {

@@ -61,7 +61,7 @@ func (tx *Tx) withStoredText(payload api.Payload) (api.Payload, error) {
 		return payload, nil
 	}
 	stored, err := tx.Message(resent.ID)
-	if api.HasCode(err, "unknown_message") {
+	if api.HasCode(err, api.CodeUnknownMessage) {
 		return payload, nil
 	}
 	resent.Text = stored.Text

@@ -35,12 +35,12 @@ func (v View) decode(text string) (cursor, error) {
 		c.listed, err = strconv.ParseInt(listed, 10, 64)
 	}
 	if err != nil || c.seq < 0 || len(logID) != len(v.logID) || v.encode(c) != v.logID+"."+rest {
-		return c, api.NewProblem(http.StatusBadRequest, "bad_cursor", "%.60q is not a cursor", text).
+		return c, api.NewProblem(http.StatusBadRequest, api.CodeBadCursor, "%.60q is not a cursor", text).
 			WithHint("pass one from an earlier answer, or none")
 	}
 	head, err := v.head()
 	if err == nil && (logID != v.logID || c.seq > head) {
-		err = api.NewProblem(http.StatusGone, "cursor_gone", "the cursor belongs to another event log").
+		err = api.NewProblem(http.StatusGone, api.CodeCursorGone, "the cursor belongs to another event log").
 			WithHint("fetch the sessions again, and go on from that answer's cursor")
 	}
 	return c, err

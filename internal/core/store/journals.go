@@ -15,7 +15,7 @@ func (tx *Tx) TakeJournal(run api.RunRef, span api.Span) (fresh bool, err error)
 	case err != nil || span.To <= taken:
 		return false, err
 	case span.From != taken:
-		return false, api.Conflict("journal_gap", "the log has the journal up to byte %d, and the report starts at %d", taken, span.From)
+		return false, api.Conflict(api.CodeJournalGap, "the log has the journal up to byte %d, and the report starts at %d", taken, span.From)
 	}
 	return true, tx.conn.exec(`
 		INSERT INTO journals VALUES (?, ?, ?)

@@ -26,7 +26,7 @@ const (
 // the database is away. Open it again in a second.
 var ErrStandby = errors.New("this core does not lead")
 
-var errDeposed = api.Unavailable("not_leader", "this core no longer leads").WithHint("try again, here or at another core")
+var errDeposed = api.Unavailable(api.CodeNotLeader, "this core no longer leads").WithHint("try again, here or at another core")
 
 // Lost closes when this store has lost the lead, for good. Close it, and open it again.
 func (s *Store) Lost() <-chan struct{} { return s.lead.lost }

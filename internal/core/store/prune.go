@@ -98,7 +98,7 @@ func (tx *Tx) eraseSome(sessionID string) (more bool, err error) {
 	if err != nil {
 		return false, err
 	} else if len(removal) == 0 {
-		return false, api.Conflict("not_removed", "the session has not been removed")
+		return false, api.Conflict(api.CodeNotRemoved, "the session has not been removed")
 	}
 	// Newest first, since a message's later events need its earlier ones.
 	found, err := tx.entries(span{sessionID: sessionID, types: bulk, from: removal[0].seq, reverse: true}, pruneStep)

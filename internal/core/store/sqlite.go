@@ -137,7 +137,7 @@ func explainSQLite(err error) error {
 	case sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR:
 		return storageFull(err).WithHint("free some space on the data folder's disk, and try again")
 	case sqlite3.SQLITE_BUSY:
-		return api.Unavailable("storage_busy", "another program keeps the event log locked").WithHint("close it, and try again")
+		return api.Unavailable(api.CodeStorageBusy, "another program keeps the event log locked").WithHint("close it, and try again")
 	}
 	return err
 }

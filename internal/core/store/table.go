@@ -47,7 +47,7 @@ func (t table[T]) add(tx *Tx, event api.Event, id string, item T) error {
 func (t table[T]) get(v View, id string) (item T, err error) {
 	found, err := v.conn.one(t.sql(`SELECT state FROM %[1]s WHERE id = ?`), []any{id}, asJSON{&item})
 	if err == nil && !found {
-		err = api.NotFound("unknown_"+t.noun, "there is no %s %.60q", t.noun, id)
+		err = api.NotFound(api.CodeUnknown+t.noun, "there is no %s %.60q", t.noun, id)
 	}
 	return item, err
 }

@@ -79,7 +79,7 @@ func (v View) Checkpoint(sessionID, name string) (checkpoint api.Checkpoint, err
 	}
 	found, err := v.conn.one(`SELECT state FROM checkpoints WHERE id = ? AND session_id = ?`, []any{id, sessionID}, asJSON{&checkpoint})
 	if err == nil && !found {
-		err = api.NotFound("unknown_checkpoint", "session %s has no checkpoint %.60q", sessionID, name).
+		err = api.NotFound(api.CodeUnknownCheckpoint, "session %s has no checkpoint %.60q", sessionID, name).
 			WithHint("andon checkpoints %s lists them", sessionID)
 	}
 	return checkpoint, err

@@ -18,7 +18,7 @@ const (
 	cursorFormat = "%d.%d.%d.%t"
 )
 
-var errBadCursor = api.Invalid("bad_cursor", "that is not a cursor of a recording").WithHint("use one from an earlier answer, or seek to a time")
+var errBadCursor = api.Invalid(api.CodeBadCursor, "that is not a cursor of a recording").WithHint("use one from an earlier answer, or seek to a time")
 
 // Play reads a stretch of the recording in dir. Its cost does not grow with the recording.
 func Play(dir string, query api.PlaybackQuery) (_ api.Playback, err error) {

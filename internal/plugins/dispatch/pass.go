@@ -114,7 +114,7 @@ func (p pass) take(ctx context.Context, next step, d api.Dispatch, s api.Session
 	case land:
 		// An agent may report that it is done before its turn ends, and then finishes again.
 		_, err = p.core.Land(ctx, s.ID, api.NewLanding{Strategy: d.Strategy, Unreviewed: true})
-		if api.HasCode(err, "turn_under_way") {
+		if api.HasCode(err, api.CodeTurnUnderWay) {
 			return nil
 		}
 	case sendBack:
@@ -122,7 +122,7 @@ func (p pass) take(ctx context.Context, next step, d api.Dispatch, s api.Session
 	case revive:
 		// Only a resume of our own is found again by its nonce. Whoever else made one will say what they want.
 		_, err = p.core.Resume(ctx, s.ID)
-		if api.HasCode(err, "session_live") {
+		if api.HasCode(err, api.CodeSessionLive) {
 			return nil
 		} else if err == nil {
 			_, err = p.core.SendMessage(once(ctx, "go on", next.cause), s.ID, goOn(s))

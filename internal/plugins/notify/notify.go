@@ -40,7 +40,7 @@ func (p *Plugin) Run(ctx context.Context, head string) {
 	logFailure(ctx, "find its place", err)
 	if saved != "" {
 		// It may be damaged, or belong to a log that has been replaced.
-		if err := p.follow(ctx, saved); !api.HasCode(err, "cursor_gone") && !api.HasCode(err, "bad_cursor") {
+		if err := p.follow(ctx, saved); !api.HasCode(err, api.CodeCursorGone) && !api.HasCode(err, api.CodeBadCursor) {
 			logFailure(ctx, "follow the log", err)
 			return
 		}

@@ -119,7 +119,7 @@ func errorOf(err error) *jrpc2.Error {
 	case problem.Status == http.StatusBadRequest || problem.Status == http.StatusUnprocessableEntity:
 		code = jrpc2.InvalidParams
 	case problem.Status == http.StatusInternalServerError && client.Temporary(err):
-		problem = api.Unavailable("no_core", "%v", err)
+		problem = api.Unavailable(api.CodeNoCore, "%v", err)
 	}
 	return jrpc2.Errorf(code, "%s", problem.Detail).WithData(problem)
 }

@@ -113,7 +113,7 @@ func method[Params, Result any](call func(context.Context, Params) (Result, erro
 			return nil, err
 		}
 		if p, ok := any(params).(interface{ id() string }); ok && p.id() == "" {
-			return nil, api.Invalid("bad_request", "%s needs an id", request.Method())
+			return nil, api.Invalid(api.CodeBadRequest, "%s needs an id", request.Method())
 		}
 		if p, ok := any(params).(interface{ nonce() string }); ok && p.nonce() != "" {
 			ctx = client.WithNonce(ctx, p.nonce())
@@ -129,7 +129,7 @@ func decodeParams(request *jrpc2.Request, params any) error {
 	decoder := json.NewDecoder(strings.NewReader(request.ParamString()))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(params); err != nil {
-		return api.Invalid("bad_request", "bad params: %.200v", err).WithHint("give them by name, in an object")
+		return api.Invalid(api.CodeBadRequest, "bad params: %.200v", err).WithHint("give them by name, in an object")
 	}
 	return nil
 }

@@ -61,7 +61,7 @@ func (s *subscriptions) subscribe(ctx context.Context, p subscribeParams) (subsc
 func (s *subscriptions) unsubscribe(_ context.Context, ref subscriptionRef) (subscriptionRef, error) {
 	sub, known := s.byID[ref.ID]
 	if !known {
-		return ref, api.NotFound("unknown_subscription", "there is no subscription %.60q", ref.ID)
+		return ref, api.NotFound(api.CodeUnknownSubscription, "there is no subscription %.60q", ref.ID)
 	}
 	delete(s.byID, ref.ID)
 	sub.stop()

@@ -31,7 +31,7 @@ func FindProgram(name, dir string, env []string) (string, error) {
 	if strings.Contains(name, "/") {
 		path, err := exec.LookPath(from(name))
 		if err != nil {
-			return "", api.Invalid("missing_program", "can't run %s: there is no such file, or it is not executable", name).
+			return "", api.Invalid(api.CodeMissingProgram, "can't run %s: there is no such file, or it is not executable", name).
 				WithHint("check its path and its mode")
 		}
 		return path, nil
@@ -42,6 +42,6 @@ func FindProgram(name, dir string, env []string) (string, error) {
 			return path, nil
 		}
 	}
-	return "", api.Invalid("missing_program", "can't find %s on the PATH %s", name, searched).
+	return "", api.Invalid(api.CodeMissingProgram, "can't find %s on the PATH %s", name, searched).
 		WithHint("install it, or give its full path in the config; a new PATH needs a restart of the core or worker")
 }

@@ -157,7 +157,7 @@ func (d *Driver) Prepare(argv, env []string) ([]string, []string, error) {
 func (d *Driver) Hook(ctx context.Context, payload json.RawMessage) (json.RawMessage, error) {
 	var e event
 	if err := json.Unmarshal(payload, &e); err != nil {
-		return nil, api.Invalid("bad_hook", "can't read the hook's input: %v", err)
+		return nil, api.Invalid(api.CodeBadHook, "can't read the hook's input: %v", err)
 	}
 	if e.Name == permissionRequest {
 		return d.decide(ctx, e)

@@ -64,7 +64,7 @@ func (r *Runtime) Capabilities() []api.Capability {
 
 func (r *Runtime) Check() error {
 	if _, err := exec.LookPath("tmux"); err != nil {
-		return api.Invalid("missing_tmux", "can't find tmux on the PATH %s", os.Getenv("PATH")).
+		return api.Invalid(api.CodeMissingTmux, "can't find tmux on the PATH %s", os.Getenv("PATH")).
 			WithHint("install tmux 3.2 or later, as with apt install tmux or brew install tmux")
 	}
 	return nil
