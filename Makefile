@@ -38,11 +38,11 @@ test-web: test-programs ## Run the web and browser tests alone
 	cd web && CHROMIUM="$$(../scripts/find-chromium)" npm run e2e
 
 test-programs: build
-	go build -o bin/andon-standin ./e2e/standin
-	go build -o bin/bd-standin ./e2e/bdstandin
-	go build -o bin/puppet ./e2e/puppet
-	go build -o bin/acpstandin ./e2e/acpstandin
-	go build -o bin/scripted-model ./e2e/model/serve
+	go build -o bin/andon-standin ./e2e/fakes/standin
+	go build -o bin/bd-standin ./e2e/fakes/bdstandin
+	go build -o bin/puppet ./e2e/fakes/puppet
+	go build -o bin/acpstandin ./e2e/fakes/acpstandin
+	go build -o bin/scripted-model ./e2e/fakes/model/serve
 
 test-all: ## Run what make test leaves out: the heavy tests, the race detector and the newest tmux
 	@scripts/need git tmux vim cc ip ps openssl nginx asciinema mke2fs lz4 systemd git-crypt git-lfs venv

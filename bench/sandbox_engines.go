@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e/rig"
+	"github.com/andon/andon/e2e/harness/rig"
 )
 
 // engine is a rig, and how its own command does what a session does.

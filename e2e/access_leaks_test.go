@@ -12,11 +12,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
 // filesHolding searches the data folder, and gives paths within it.
-func filesHolding(t *testing.T, a *e2e.Andon, text string) (paths []string) {
+func filesHolding(t *testing.T, a *harness.Andon, text string) (paths []string) {
 	t.Helper()
 	data := os.DirFS(a.Data)
 	require.NoError(t, fs.WalkDir(data, ".", func(path string, entry fs.DirEntry, err error) error {
@@ -33,7 +33,7 @@ func filesHolding(t *testing.T, a *e2e.Andon, text string) (paths []string) {
 }
 
 // onShow is all that the core has said, and the argv of its processes and of a live session's.
-func onShow(t *testing.T, a *e2e.Andon, live *e2e.Session) string {
+func onShow(t *testing.T, a *harness.Andon, live *harness.Session) string {
 	t.Helper()
 	shown := []string{a.Core().Stdout(), a.Core().Stderr()}
 	for _, path := range []string{"/events", "/sessions", "/sessions/" + live.ID, "/workers", "/info"} {
@@ -47,7 +47,7 @@ func onShow(t *testing.T, a *e2e.Andon, live *e2e.Session) string {
 }
 
 func TestASecretInTheEnvironmentStaysOutOfSight(t *testing.T) {
-	a := e2e.Start(t, e2e.WithEnv("MY_API_KEY=made-up-inherited"), e2e.WithConfig(`[agents.leaky]
+	a := harness.Start(t, harness.WithEnv("MY_API_KEY=made-up-inherited"), harness.WithConfig(`[agents.leaky]
 command = ['sh', '-c', 'echo "rejected: $GIVEN $CONFIGURED $MY_API_KEY"; exit 1']
 env = { CONFIGURED = 'made-up-configured' }`))
 	env := map[string]string{"GIVEN": "made-up-given"}
@@ -69,7 +69,7 @@ env = { CONFIGURED = 'made-up-configured' }`))
 }
 
 func TestAPasswordTypedAtAPromptIsKeptNowhere(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := running(a, scripted(`stty -echo; echo password:; read a; read b; read c; echo "read ${#a} ${#b} ${#c}"; exec cat`))
 	s.AwaitOutput("password:")
 	s.Watch()
@@ -85,7 +85,7 @@ func TestAPasswordTypedAtAPromptIsKeptNowhere(t *testing.T) {
 }
 
 func TestEveryInputIsAuditedWithoutItsText(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := a.Puppet()
 	s.Type("é1\r")
 	s.Input(api.InputKeys, "p w Space C-c")
@@ -112,7 +112,7 @@ func TestEveryInputIsAuditedWithoutItsText(t *testing.T) {
 }
 
 func TestDataFilesAreTheOwnersAlone(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	finished(t, a, scripted("true"))
 	s := running(a, api.NewSession{Env: map[string]string{"A": "b"}})
 	a.WriteFile(s.Path("new"), "text")

@@ -14,25 +14,25 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/client"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
 // shop is a tenant that has one of everything, as its operator meets it.
 type shop struct {
-	*e2e.Andon
+	*harness.Andon
 	t       *testing.T
-	session *e2e.Session
+	session *harness.Session
 	real    map[string]string // what each word in braces stands for
 }
 
 // secret is in all that the shop has written.
 const secret = "confidential"
 
-func openShop(t *testing.T, a *e2e.Andon) *shop {
+func openShop(t *testing.T, a *harness.Andon) *shop {
 	t.Helper()
 	s, ctx := &shop{Andon: a.As(a.NewToken(secret, api.OperatorRole, "shop").Token), t: t}, t.Context()
 	worker := s.StartWorker("box", "--label", "kind="+secret)
-	s.AddBeads(e2e.Bead{ID: "t-one", Title: secret})
+	s.AddBeads(harness.Bead{ID: "t-one", Title: secret})
 
 	chat := openACP(t, s.Andon, api.NewSession{Repo: a.Repo, Agent: "standin", Title: secret})
 	chat.send(acpAskToRun(secret))
@@ -46,11 +46,11 @@ func openShop(t *testing.T, a *e2e.Andon) *shop {
 	escalation := awaitWaiting(s.session, 1)[0]
 	s.session.Type(" ") // From now on the core has the way to it in memory.
 	job := awaitJob(t, s.Andon, got(s.Client.StartJob(ctx, s.session.ID, api.NewJob{Command: api.Command{"echo", secret}}))(t))
-	race := e2e.Decode[api.Race](t, s.Do(s.Request("POST", "/races", `{"repo": "`+a.Repo+`", "title": "`+secret+`",
+	race := harness.Decode[api.Race](t, s.Do(s.Request("POST", "/races", `{"repo": "`+a.Repo+`", "title": "`+secret+`",
 		"entrants": [{"command": ["touch", "a"]}, {"command": ["touch", "b"]}]}`)).Body)
 	require.Len(t, race.Entries, 2)
 	a.Await("the race to end", func() bool {
-		return e2e.Decode[api.Race](t, s.Do(s.Request("GET", "/races/"+race.ID, "")).Body).State == api.RaceDone
+		return harness.Decode[api.Race](t, s.Do(s.Request("GET", "/races/"+race.ID, "")).Body).State == api.RaceDone
 	})
 	got(s.Client.SetDispatch(ctx, api.Dispatch{Repo: a.Repo, Agent: secret}, false))(t)
 
@@ -82,7 +82,7 @@ func (s *shop) fill(text string) string {
 }
 
 // call leaves a stream that opens unread.
-func (s *shop) call(as *e2e.Andon, r route) (status int, answer string) {
+func (s *shop) call(as *harness.Andon, r route) (status int, answer string) {
 	method, path, _ := strings.Cut(r.pattern, " ")
 	path = strings.Replace(path, "{id}", "{"+strings.Split(path, "/")[1]+"}", 1)
 	response := as.Open(as.Request(method, s.fill(path+"?"+r.query), s.fill(r.body)))
@@ -93,7 +93,7 @@ func (s *shop) call(as *e2e.Andon, r route) (status int, answer string) {
 	return response.StatusCode, string(got(io.ReadAll(response.Body))(s.t))
 }
 
-func (s *shop) assertServed(as *e2e.Andon, r route) {
+func (s *shop) assertServed(as *harness.Andon, r route) {
 	status, answer := s.call(as, r)
 	// A conflict, too, shows that the request was sound, and named something real.
 	sound := status < http.StatusBadRequest || status == http.StatusConflict || status == http.StatusUpgradeRequired
@@ -101,7 +101,7 @@ func (s *shop) assertServed(as *e2e.Andon, r route) {
 }
 
 // assertHidden allows an answer to repeat what the request itself named.
-func (s *shop) assertHidden(from *e2e.Andon, r route) {
+func (s *shop) assertHidden(from *harness.Andon, r route) {
 	status, answer := s.call(from, r)
 	if r.outsider == ownView {
 		assert.True(s.t, status < http.StatusBadRequest || status == http.StatusConflict, "%s gave %d: %s", r.pattern, status, answer)
@@ -125,7 +125,7 @@ func (s *shop) assertChangedOnlyByItsOwn() {
 }
 
 func TestEveryRouteKeepsToItsRolesAndItsTenant(t *testing.T) {
-	a := e2e.Start(t, e2e.WithBeads(), e2e.WithACPStandIn(), e2e.WithServeArgs("--no-worker"))
+	a := harness.Start(t, harness.WithBeads(), harness.WithACPStandIn(), harness.WithServeArgs("--no-worker"))
 	var known []string
 	for _, r := range routes {
 		known = append(known, r.pattern)
@@ -135,12 +135,12 @@ func TestEveryRouteKeepsToItsRolesAndItsTenant(t *testing.T) {
 
 	rival := a.As(a.NewToken("rival", api.OperatorRole, "rival").Token)
 	viewer, worker := a.As(s.NewToken("vic", api.ViewerRole, "").Token), a.As(s.NewToken("box", api.WorkerRole, "").Token)
-	admitted := map[audience][]*e2e.Andon{
+	admitted := map[audience][]*harness.Andon{
 		forAnyone: {s.Andon, viewer, worker}, forEveryRole: {s.Andon, viewer, worker},
 		forPeople: {s.Andon, viewer}, forOperators: {s.Andon}, forWorkers: {worker},
 	}
 	for _, r := range routes {
-		for _, as := range []*e2e.Andon{s.Andon, viewer, worker} {
+		for _, as := range []*harness.Andon{s.Andon, viewer, worker} {
 			if !slices.Contains(admitted[r.who], as) {
 				status, answer := s.call(as, r)
 				assert.Equal(t, http.StatusForbidden, status, "%s: %s", r.pattern, answer)
@@ -175,13 +175,13 @@ func TestEveryRouteKeepsToItsRolesAndItsTenant(t *testing.T) {
 }
 
 func TestTenantsShareNoNoncesNoStreamsAndNoNotices(t *testing.T) {
-	a := e2e.Start(t, e2e.WithConfig(keepsNotices))
+	a := harness.Start(t, harness.WithConfig(keepsNotices))
 	shop := a.As(a.NewToken("ada", api.OperatorRole, "shop").Token)
 	namesake := a.As(a.NewToken("ada", api.OperatorRole, "").Token)
 	shop.StartWorker("box")
 	stream := a.Open(streamRequest(a, "/events"))
 
-	for tenant, as := range map[string]*e2e.Andon{"shop": shop, api.DefaultTenant: namesake} {
+	for tenant, as := range map[string]*harness.Andon{"shop": shop, api.DefaultTenant: namesake} {
 		ctx, request := client.WithNonce(a.Context(), "the same"), scripted(`andon ls --json > seen; read -r key; andon ask "$key"`)
 		request.Repo, request.Title = a.Repo, "of "+tenant
 		s := as.Session(got(as.Client.CreateSession(ctx, request))(t).ID)
@@ -190,7 +190,7 @@ func TestTenantsShareNoNoncesNoStreamsAndNoNotices(t *testing.T) {
 
 		notices, _ := awaitNotices(t, a, tenant+"?")
 		assert.Equal(t, tenant, notices[len(notices)-1].Session.Tenant)
-		assert.Equal(t, tenant, e2e.Decode[[]api.Session](t, a.ReadFile(s.Path("seen")))[0].Tenant, "what its agent's token sees")
+		assert.Equal(t, tenant, harness.Decode[[]api.Session](t, a.ReadFile(s.Path("seen")))[0].Tenant, "what its agent's token sees")
 	}
 
 	_, messages := awaitNotices(t, a, "shop?")
@@ -203,7 +203,7 @@ func TestTenantsShareNoNoncesNoStreamsAndNoNotices(t *testing.T) {
 }
 
 func TestRevokingAWorkersTokenEndsItsConnection(t *testing.T) {
-	a := e2e.Start(t, e2e.WithServeArgs("--no-worker"))
+	a := harness.Start(t, harness.WithServeArgs("--no-worker"))
 	worker := a.StartWorker("box")
 
 	a.MustRun("token", "revoke", "worker-box")

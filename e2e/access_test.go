@@ -13,14 +13,14 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/client"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
 // documentedRoutes reads the routes from the core, so that a new one is tested without being listed.
-func documentedRoutes(t *testing.T, a *e2e.Andon) []string {
+func documentedRoutes(t *testing.T, a *harness.Andon) []string {
 	t.Helper()
 	routes := []string{"GET /openapi.json"}
-	spec := e2e.Decode[struct {
+	spec := harness.Decode[struct {
 		Paths map[string]map[string]json.RawMessage
 	}](t, a.Do(a.Request("GET", "/openapi.json", "")).Body)
 	for path, methods := range spec.Paths {
@@ -33,7 +33,7 @@ func documentedRoutes(t *testing.T, a *e2e.Andon) []string {
 }
 
 func TestEveryRouteRefusesStrangersWithNoSideEffect(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := a.Puppet()
 	public := []string{"GET /health", "GET /ready", "GET /openapi.json", "POST /auth/exchange"}
 	for _, route := range documentedRoutes(t, a) {
@@ -77,7 +77,7 @@ func TestEveryRouteRefusesStrangersWithNoSideEffect(t *testing.T) {
 }
 
 func TestOnlyLoopbackAndConfiguredNamesAreAnswered(t *testing.T) {
-	a := e2e.Start(t, e2e.WithConfig(`allowed_hosts = ["Mine.invalid"]`))
+	a := harness.Start(t, harness.WithConfig(`allowed_hosts = ["Mine.invalid"]`))
 	for host, status := range map[string]int{
 		"localhost:1": 200, "127.0.0.1": 200, "[::1]:1": 200, "mine.invalid:443": 200, "other.invalid": 403, "sub.mine.invalid": 403,
 	} {
@@ -92,7 +92,7 @@ func TestOnlyLoopbackAndConfiguredNamesAreAnswered(t *testing.T) {
 
 func TestAConfiguredOriginMayCallAndStillNeedsTheToken(t *testing.T) {
 	const origin = "https://ui.invalid"
-	a := e2e.Start(t, e2e.WithConfig(`allowed_origins = ["`+origin+`"]`))
+	a := harness.Start(t, harness.WithConfig(`allowed_origins = ["`+origin+`"]`))
 	for method, status := range map[string]int{"OPTIONS": http.StatusNoContent, "POST": http.StatusUnauthorized} {
 		request := a.Request(method, "/api/sessions", "")
 		request.Header.Del("Authorization")
@@ -104,7 +104,7 @@ func TestAConfiguredOriginMayCallAndStillNeedsTheToken(t *testing.T) {
 }
 
 func TestASignInCodeWorksOnceAndItsTokenUntilRevoked(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	code, stranger := got(a.Client.NewSignInCode(a.Context()))(t), client.New(a.URL, "")
 	assertRefused(t, failure(client.New(a.URL, code).Info(a.Context())), http.StatusUnauthorized, "unauthorized")
 	token := got(stranger.SignIn(a.Context(), code))(t)
@@ -122,7 +122,7 @@ func TestASignInCodeWorksOnceAndItsTokenUntilRevoked(t *testing.T) {
 	assertRefused(t, failure(browser.Info(a.Context())), http.StatusUnauthorized, "unauthorized")
 }
 
-func getPage(a *e2e.Andon, path string) e2e.Response {
+func getPage(a *harness.Andon, path string) harness.Response {
 	request := a.Request("GET", path, "")
 	request.Header.Del("Authorization")
 	request.Header.Set("Accept", "text/html")
@@ -130,7 +130,7 @@ func getPage(a *e2e.Andon, path string) e2e.Response {
 }
 
 func TestWithoutAUIThereIsOnlyTheAPI(t *testing.T) {
-	a := e2e.Start(t, e2e.WithServeArgs("--no-ui"))
+	a := harness.Start(t, harness.WithServeArgs("--no-ui"))
 	assert.False(t, got(a.Client.Info(a.Context()))(t).UI)
 	assert.Equal(t, http.StatusNotFound, getPage(a, "/").Status)
 	assert.Equal(t, http.StatusUnauthorized, getPage(a, "/sessions").Status)
@@ -138,7 +138,7 @@ func TestWithoutAUIThereIsOnlyTheAPI(t *testing.T) {
 }
 
 func TestAnotherUIIsServedFromItsFolderAndNothingBeyond(t *testing.T) {
-	a := e2e.Install(t)
+	a := harness.Install(t)
 	for name, text := range map[string]string{"ui/index.html": "my page", "ui/app.js": "my script", "ui/.env": "private", "outside": "private"} {
 		a.WriteFile(a.Path(name), text)
 	}
@@ -155,5 +155,5 @@ func TestAnotherUIIsServedFromItsFolderAndNothingBeyond(t *testing.T) {
 		assert.Equal(t, http.StatusNotFound, getPage(a, path).Status, path)
 	}
 	assert.Equal(t, http.StatusUnauthorized, getPage(a, "/api/sessions").Status)
-	assert.Empty(t, e2e.Decode[api.SessionPage](t, a.Do(a.Request("GET", "/sessions", "")).Body).Sessions)
+	assert.Empty(t, harness.Decode[api.SessionPage](t, a.Do(a.Request("GET", "/sessions", "")).Body).Sessions)
 }

@@ -12,10 +12,10 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/client"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
-func assertSignedOut(t *testing.T, a *e2e.Andon, tokens ...string) {
+func assertSignedOut(t *testing.T, a *harness.Andon, tokens ...string) {
 	t.Helper()
 	for _, token := range tokens {
 		assertRefused(t, failure(client.New(a.URL, token).Info(a.Context())), http.StatusUnauthorized, "unauthorized")
@@ -23,7 +23,7 @@ func assertSignedOut(t *testing.T, a *e2e.Andon, tokens ...string) {
 }
 
 func TestANamedTokenIsShownOnceAndNamesItsHolderInTheAudit(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := a.Puppet()
 	token := a.MustRun("token", "create", "ada", "--role", "operator")
 	assert.Contains(t, a.Run("token", "create", "ada").Stderr, "named ada already")
@@ -52,7 +52,7 @@ func TestANamedTokenIsShownOnceAndNamesItsHolderInTheAudit(t *testing.T) {
 }
 
 func TestARepeatedRequestForATokenGetsTheSameOne(t *testing.T) {
-	a := e2e.Start(t, e2e.WithServeArgs("--no-worker"))
+	a := harness.Start(t, harness.WithServeArgs("--no-worker"))
 	ctx, request := client.WithNonce(a.Context(), "once"), api.NewToken{Role: api.ViewerRole}
 	first := got(a.Client.CreateToken(ctx, request))(t)
 	a.Kill()
@@ -67,7 +67,7 @@ func TestARepeatedRequestForATokenGetsTheSameOne(t *testing.T) {
 }
 
 func TestRevokingATokenEndsItsStreamsItsBrowsersAndItsCodes(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := a.Puppet()
 	issued, spared := a.NewToken("vic", api.ViewerRole, ""), a.As(a.NewToken("kim", api.ViewerRole, "").Token)
 	viewer := a.As(issued.Token)
@@ -76,7 +76,7 @@ func TestRevokingATokenEndsItsStreamsItsBrowsersAndItsCodes(t *testing.T) {
 	code := got(viewer.Client.NewSignInCode(a.Context()))(t)
 	assert.Equal(t, api.ViewerRole, got(second.Client.Info(a.Context()))(t).Role)
 	var streams []*http.Response
-	for _, who := range []*e2e.Andon{viewer, browser, second} {
+	for _, who := range []*harness.Andon{viewer, browser, second} {
 		for _, path := range []string{"/events?terminal=" + s.ID, "/sessions/" + s.ID + "/stream"} {
 			stream := who.Open(streamRequest(who, path))
 			require.Equal(t, http.StatusOK, stream.StatusCode)
@@ -99,7 +99,7 @@ func TestRevokingATokenEndsItsStreamsItsBrowsersAndItsCodes(t *testing.T) {
 }
 
 func TestOnlyTheAdministratorManagesAnotherTenantsTokens(t *testing.T) {
-	a := e2e.Start(t, e2e.WithServeArgs("--no-worker"))
+	a := harness.Start(t, harness.WithServeArgs("--no-worker"))
 	ctx := a.Context()
 	shop := a.As(a.NewToken("ada", api.OperatorRole, "shop").Token)
 	namesake := a.NewToken("ada", api.OperatorRole, "")
@@ -120,7 +120,7 @@ func TestOnlyTheAdministratorManagesAnotherTenantsTokens(t *testing.T) {
 }
 
 func TestANewOperatorsTokenEndsTheOldOneAndItsBrowsersAlone(t *testing.T) {
-	a := e2e.Start(t, e2e.WithServeArgs("--no-worker"))
+	a := harness.Start(t, harness.WithServeArgs("--no-worker"))
 	own := got(a.Client.Tokens(a.Context()))(t)[0]
 	assertRefused(t, failure(a.Client.RevokeToken(a.Context(), own.ID)), http.StatusConflict, "operator_token")
 	old, browser, named := a.Token, a.InBrowser(), a.NewToken("ada", api.OperatorRole, "")
@@ -135,7 +135,7 @@ func TestANewOperatorsTokenEndsTheOldOneAndItsBrowsersAlone(t *testing.T) {
 
 func TestAGivenOperatorsTokenReplacesTheLastAndReachesNoSession(t *testing.T) {
 	given := strings.Repeat("given", 8)
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	old := a.Token
 	a.Env = append(a.Env, "ANDON_OPERATOR_TOKEN=short")
 	assert.Contains(t, a.Run("serve").Stderr, "too short")

@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
-	"github.com/andon/andon/e2e/model"
+	"github.com/andon/andon/e2e/fakes/model"
+	"github.com/andon/andon/e2e/harness"
 )
 
 const subAgentTask = "the sub-agent's task"
@@ -174,5 +174,5 @@ func TestRealGeminiTellsCommandsFromText(t *testing.T) {
 	c.send("/memory list")
 	c.ends(api.OutcomeCompleted)
 	assert.Len(t, c.a.Model.Requests(), 1)
-	assert.Len(t, e2e.Payloads[api.TurnFinished](c.Session), 2)
+	assert.Len(t, harness.Payloads[api.TurnFinished](c.Session), 2)
 }

@@ -12,15 +12,15 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
-	"github.com/andon/andon/e2e/model"
+	"github.com/andon/andon/e2e/fakes/model"
+	"github.com/andon/andon/e2e/harness"
 )
 
 var oneACPAgent sync.Mutex // Each takes hundreds of MiB.
 
-func installACPAgent(t *testing.T, name string) *e2e.Andon {
+func installACPAgent(t *testing.T, name string) *harness.Andon {
 	t.Helper()
-	a := e2e.Install(t, e2e.WithAgents(name))
+	a := harness.Install(t, harness.WithAgents(name))
 	oneACPAgent.Lock()
 	t.Cleanup(oneACPAgent.Unlock)
 	return a
@@ -49,7 +49,7 @@ func openCodeBash(command string) model.Reply {
 	return model.Call("bash", model.Input{"command": command, "description": "A summary"})
 }
 
-func startOpenCode(t *testing.T) *e2e.Andon {
+func startOpenCode(t *testing.T) *harness.Andon {
 	t.Helper()
 	a := installACPAgent(t, "opencode")
 	a.Env = append(a.Env, "OPENCODE_CONFIG_CONTENT="+fmt.Sprintf(openCodeConfig, a.Model.URL))
@@ -86,7 +86,7 @@ func openCodeAnswersAndCounts(c *acpChat) {
 	c.send("the first prompt")
 	c.ends(api.OutcomeCompleted)
 	assert.Equal(c.t, []string{"Hello"}, c.said())
-	assert.Equal(c.t, "hm", e2e.AwaitPayload[api.ThinkingCreated](c.Session, 1).Text)
+	assert.Equal(c.t, "hm", harness.AwaitPayload[api.ThinkingCreated](c.Session, 1).Text)
 	c.awaitCost(openCodeReplyUSD)
 	assert.EqualValues(c.t, model.DefaultUsage.Input, c.Now().Usage.InputTokens)
 }
@@ -245,7 +245,7 @@ func (c *acpChat) isCancelledAndSteered(run func(command string) model.Reply) {
 	assert.NoFileExists(c.t, c.Path("never"))
 }
 
-func startGemini(t *testing.T) *e2e.Andon {
+func startGemini(t *testing.T) *harness.Andon {
 	t.Helper()
 	a := installACPAgent(t, "gemini")
 	a.Env = append(a.Env, "GOOGLE_GEMINI_BASE_URL="+a.Model.URL, "GEMINI_API_KEY=dummy")
@@ -301,7 +301,7 @@ func TestRealClaudeAdapter(t *testing.T) {
 	c.approvesDeniesAndResumes(adapterBash)
 	assert.Contains(t, a.Model.LastRequest().Model, "sonnet")
 	var costs []float64
-	for _, usage := range e2e.Payloads[api.UsageAdded](c.Session) {
+	for _, usage := range harness.Payloads[api.UsageAdded](c.Session) {
 		if usage.Cost() > 0 {
 			costs = append(costs, usage.Cost())
 		}

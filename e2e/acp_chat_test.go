@@ -8,19 +8,19 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
 // acpChat is an operator's side of a session with an ACP agent.
 type acpChat struct {
-	*e2e.Session
+	*harness.Session
 	t *testing.T
-	a *e2e.Andon
+	a *harness.Andon
 
 	turns, approvals int // how many have been awaited
 }
 
-func openACP(t *testing.T, a *e2e.Andon, request api.NewSession) *acpChat {
+func openACP(t *testing.T, a *harness.Andon, request api.NewSession) *acpChat {
 	t.Helper()
 	c := &acpChat{Session: a.Create(request), t: t, a: a}
 	c.AwaitStatus(api.Idle)
@@ -42,7 +42,7 @@ func (c *acpChat) post(message api.NewMessage) {
 func (c *acpChat) ends(outcome api.Outcome) string {
 	c.t.Helper()
 	c.turns++
-	turn := e2e.AwaitPayload[api.TurnFinished](c.Session, c.turns)
+	turn := harness.AwaitPayload[api.TurnFinished](c.Session, c.turns)
 	require.Equal(c.t, outcome, turn.Outcome, turn.Error)
 	return turn.Error
 }
@@ -53,7 +53,7 @@ func (c *acpChat) asks() api.Request {
 	var approvals []api.Request
 	c.Await("ask for approval", func(api.Session) bool {
 		approvals = nil
-		for _, opened := range e2e.Payloads[api.EscalationOpened](c.Session) {
+		for _, opened := range harness.Payloads[api.EscalationOpened](c.Session) {
 			if opened.Kind == api.Approval {
 				approvals = append(approvals, opened.Request)
 			}
@@ -117,7 +117,7 @@ func (c *acpChat) resume() {
 // said gives the agent's messages.
 func (c *acpChat) said() (texts []string) {
 	c.t.Helper()
-	for _, message := range e2e.Payloads[api.MessageCreated](c.Session) {
+	for _, message := range harness.Payloads[api.MessageCreated](c.Session) {
 		if message.Role == api.RoleAssistant {
 			texts = append(texts, message.Text)
 		}
@@ -134,14 +134,14 @@ func (c *acpChat) lastSaid() string {
 
 func (c *acpChat) lastTool() api.ToolFinished {
 	c.t.Helper()
-	tools := e2e.Payloads[api.ToolFinished](c.Session)
+	tools := harness.Payloads[api.ToolFinished](c.Session)
 	require.NotEmpty(c.t, tools)
 	return tools[len(tools)-1]
 }
 
 func (c *acpChat) warnings() (text string) {
 	c.t.Helper()
-	for _, warning := range e2e.Payloads[api.AgentWarned](c.Session) {
+	for _, warning := range harness.Payloads[api.AgentWarned](c.Session) {
 		text += warning.Text + "\n"
 	}
 	return text

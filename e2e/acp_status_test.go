@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
 func TestACPWorkOutsideAPromptIsATurn(t *testing.T) {
@@ -64,7 +64,7 @@ func TestACPAgentThatRequiresAuthenticateGetsIt(t *testing.T) {
 }
 
 func TestACPAgentWithSeveralWaysToLogInAsksUntilOneWorks(t *testing.T) {
-	a := e2e.Start(t, e2e.WithACPStandIn("-logged-out", "-logins=browser key"))
+	a := harness.Start(t, harness.WithACPStandIn("-logged-out", "-logins=browser key"))
 	c := &acpChat{Session: a.Create(api.NewSession{Agent: "standin", Prompt: "say hello"}), a: a, t: t}
 	choose := func(method string) {
 		question := c.AwaitStatus(api.Prompting).Waiting[0]

@@ -9,13 +9,13 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
 // These tests use the stand-in agent of package acpstandin, whose prompts are orders.
 func startACPStandIn(t *testing.T, flags ...string) *acpChat {
 	t.Helper()
-	return openACP(t, e2e.Start(t, e2e.WithACPStandIn(flags...)), api.NewSession{Agent: "standin"})
+	return openACP(t, harness.Start(t, harness.WithACPStandIn(flags...)), api.NewSession{Agent: "standin"})
 }
 
 const acpOptions = `{"optionId":"forever","name":"","kind":"allow_always"},{"optionId":"never","name":"","kind":"reject_always"},` +
@@ -56,8 +56,8 @@ func TestACPUpdatesBecomeEventsInOrder(t *testing.T) {
 		"message.created", "turn.started", "thinking.created", "plan.updated", "message.created", "tool.started", "tool.finished", "turn.finished",
 	}, types)
 	assert.Equal(t, []string{"one piece"}, c.said())
-	assert.Equal(t, []api.PlanStep{{Text: "Edit", Status: "in_progress"}}, e2e.AwaitPayload[api.PlanUpdated](c.Session, 1).Steps)
-	started := e2e.AwaitPayload[api.ToolStarted](c.Session, 1)
+	assert.Equal(t, []api.PlanStep{{Text: "Edit", Status: "in_progress"}}, harness.AwaitPayload[api.PlanUpdated](c.Session, 1).Steps)
+	started := harness.AwaitPayload[api.ToolStarted](c.Session, 1)
 	assert.Equal(t, api.ToolStarted{ID: started.ID, Name: "edit", Kind: api.ToolEdit, Title: "a.txt", Input: `{"n":1}`}, started)
 	assert.Equal(t, api.ToolFinished{
 		ID: started.ID, Outcome: api.OutcomeCompleted, Output: "saved",
@@ -71,7 +71,7 @@ func TestACPToolOutputShowsWhileTheToolRuns(t *testing.T) {
 	c := startACPStandIn(t)
 	c.send(`update {"sessionUpdate":"tool_call","toolCallId":"t","title":"make","status":"in_progress",`+
 		`"content":[{"type":"content","content":{"type":"text","text":"so far"}}]}`, "wait")
-	tool := e2e.AwaitPayload[api.ToolStarted](c.Session, 1)
+	tool := harness.AwaitPayload[api.ToolStarted](c.Session, 1)
 	for delta, err := range c.a.Client.Deltas(c.a.Context(), c.ID) {
 		require.NoError(t, err)
 		assert.Equal(t, api.Delta{ID: tool.ID, Kind: api.DeltaTool, Text: "so far"}, delta)
@@ -125,7 +125,7 @@ func TestACPAgentThatCannotStartSaysWhyAndWhatToDo(t *testing.T) {
 		"-version=2":  "version 2 of ACP",
 		"-no-such":    "flag provided but not defined",
 	} {
-		now := e2e.Start(t, e2e.WithACPStandIn(flag)).Create(api.NewSession{Agent: "standin", Prompt: "say hi"}).AwaitStatus(api.Ended)
+		now := harness.Start(t, harness.WithACPStandIn(flag)).Create(api.NewSession{Agent: "standin", Prompt: "say hi"}).AwaitStatus(api.Ended)
 		assert.Equal(t, api.Failed, now.EndReason)
 		assert.Contains(t, now.Error, want)
 	}
@@ -179,7 +179,7 @@ func TestACPCancelWithdrawsAnApprovalAndIsRepeatedUntilHeard(t *testing.T) {
 	assert.Empty(t, c.Now().Waiting)
 
 	c.send("deaf", "wait")
-	e2e.AwaitPayload[api.TurnStarted](c.Session, 2)
+	harness.AwaitPayload[api.TurnStarted](c.Session, 2)
 	c.cancel()
 	c.ends(api.OutcomeCancelled)
 }
@@ -230,7 +230,7 @@ func TestACPAgentThatCannotLoadSaysSo(t *testing.T) {
 func TestACPModelIsChosenAtStartAndLaterAndLastsAResume(t *testing.T) {
 	c := startACPStandIn(t)
 	assert.Equal(t, "small", c.Now().Model)
-	assert.Equal(t, []string{"small", "large"}, e2e.AwaitPayload[api.ModelsListed](c.Session, 1).Models)
+	assert.Equal(t, []string{"small", "large"}, harness.AwaitPayload[api.ModelsListed](c.Session, 1).Models)
 	c.configure(api.Settings{Model: "large"})
 	c.stopAndResume()
 	assert.Equal(t, "large", c.Now().Model)

@@ -14,30 +14,30 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/client"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
 // withStandInClaude stands a script in for an agent that asks for approvals. It only runs.
-func withStandInClaude() e2e.Option {
-	return e2e.WithConfig("[agents.claude]\ncommand = ['/bin/sh', '-c', 'andon report idle; exec cat', 'stand-in']\n")
+func withStandInClaude() harness.Option {
+	return harness.WithConfig("[agents.claude]\ncommand = ['/bin/sh', '-c', 'andon report idle; exec cat', 'stand-in']\n")
 }
 
 // startWithToken starts a session that asks a question, and gives the token that its program got.
-func startWithToken(a *e2e.Andon, maySpawn bool) (s *e2e.Session, token string) {
+func startWithToken(a *harness.Andon, maySpawn bool) (s *harness.Session, token string) {
 	s = a.Create(api.NewSession{MaySpawn: maySpawn, Command: []string{"/bin/sh", "-c", `echo "$ANDON_TOKEN" > token; andon ask 'May I?'; cat`}})
 	awaitWaiting(s, 1)
 	return s, strings.TrimSpace(a.ReadFile(s.Path("token")))
 }
 
 func TestASessionsOwnTokenReachesOnlyTheRoutesMeantForIt(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	own, token := startWithToken(a, false)
 	other, _ := startWithToken(a, false)
-	spec := e2e.Decode[struct {
+	spec := harness.Decode[struct {
 		Paths map[string]map[string]json.RawMessage
 	}](t, a.Do(a.Request(http.MethodGet, "/openapi.json", "")).Body)
 
-	reached := func(s *e2e.Session) (routes []string) {
+	reached := func(s *harness.Session) (routes []string) {
 		for path, methods := range spec.Paths {
 			id := s.ID
 			if strings.HasPrefix(path, "/escalations/") {
@@ -76,7 +76,7 @@ func TestASessionsOwnTokenReachesOnlyTheRoutesMeantForIt(t *testing.T) {
 }
 
 func TestAnAgentCannotAnswerItsOwnEscalation(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s, token := startWithToken(a, true)
 	id := s.Now().Waiting[0].ID
 
@@ -85,7 +85,7 @@ func TestAnAgentCannotAnswerItsOwnEscalation(t *testing.T) {
 
 	request := a.Request(http.MethodPost, "/rpc", rpcCall(1, "respond", `{"id": "`+id+`", "decision": "answer", "text": "yes"}`))
 	request.Header.Set("Authorization", "Bearer "+token)
-	assert.Equal(t, "forbidden", e2e.Decode[rpcReply](t, a.Do(request).Body).Error.Data.Code)
+	assert.Equal(t, "forbidden", harness.Decode[rpcReply](t, a.Do(request).Body).Error.Data.Code)
 
 	for _, script := range []string{"andon answer " + id + " yes", "unset ANDON_URL ANDON_TOKEN; andon answer " + id + " yes"} {
 		result := a.Run("exec", s.ID, script)
@@ -96,7 +96,7 @@ func TestAnAgentCannotAnswerItsOwnEscalation(t *testing.T) {
 }
 
 func TestAnAgentStartsOnlySessionsThatAskAndOnlyWithLeave(t *testing.T) {
-	a := e2e.Start(t, withStandInClaude())
+	a := harness.Start(t, withStandInClaude())
 	_, plainToken := startWithToken(a, false)
 	parent, token := startWithToken(a, true)
 	agent, ctx := client.New(a.URL, token), a.Context()
@@ -132,7 +132,7 @@ func TestAnAgentStartsOnlySessionsThatAskAndOnlyWithLeave(t *testing.T) {
 }
 
 func TestCommandsInsideASessionWorkAsFarAsItsTokenReaches(t *testing.T) {
-	a := e2e.Start(t, withStandInClaude())
+	a := harness.Start(t, withStandInClaude())
 	parent, _ := startWithToken(a, true)
 
 	output := a.MustRun("exec", parent.ID, `set -e; mkdir sub; cd sub
@@ -148,14 +148,14 @@ func TestCommandsInsideASessionWorkAsFarAsItsTokenReaches(t *testing.T) {
 }
 
 func TestAStrippedEnvironmentDoesNotBringTheOperatorsToken(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := a.Shell()
 	s.Type(`env -i "$(command -v andon)" --data "` + a.Data + `" rules; echo "exit $?."` + "\r")
 	assert.Contains(t, s.AwaitOutput("exit 1."), "a session's own token can't call")
 }
 
 func TestATokensStreamEndsWithIt(t *testing.T) {
-	a := e2e.Start(t, withStandInClaude())
+	a := harness.Start(t, withStandInClaude())
 	s, token := startWithToken(a, false)
 	request := a.Request("GET", "/sessions/"+s.ID+"/events", "")
 	request.Header.Set("Authorization", "Bearer "+token)

@@ -6,12 +6,12 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
-	"github.com/andon/andon/e2e/model"
+	"github.com/andon/andon/e2e/fakes/model"
+	"github.com/andon/andon/e2e/harness"
 )
 
 // checkNoteArrives has a real agent run a command that is approved with a note.
-func checkNoteArrives(t *testing.T, a *e2e.Andon, agent string, shell func(command string) model.Reply) {
+func checkNoteArrives(t *testing.T, a *harness.Andon, agent string, shell func(command string) model.Reply) {
 	t.Helper()
 	a.Model.Script(shell("until rm go; do sleep 0.1; done; touch ran"))
 	a.Model.Otherwise(func(model.Request) model.Reply { return model.Say("noted") })
@@ -26,5 +26,5 @@ func checkNoteArrives(t *testing.T, a *e2e.Andon, agent string, shell func(comma
 }
 
 func TestPiGetsAnApprovalsNote(t *testing.T) {
-	checkNoteArrives(t, e2e.Start(t, e2e.WithPi()), "pi", piBash)
+	checkNoteArrives(t, harness.Start(t, harness.WithPi()), "pi", piBash)
 }

@@ -12,15 +12,15 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
-func countBDCalls(a *e2e.Andon, command string) int {
+func countBDCalls(a *harness.Andon, command string) int {
 	return len(slices.DeleteFunc(a.BDCalls(), func(call string) bool { return !strings.HasPrefix(call, command) }))
 }
 
 func TestARepoWithoutBeadsSaysSo(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	_, err := a.Client.Beads(a.Context(), a.Repo, "")
 	require.ErrorContains(t, err, "has no beads\nrun `bd init`")
 	assert.Equal(t, err.Error(), a.Create(api.NewSession{Bead: "t-a"}).AwaitStatus(api.Ended).Error)
@@ -31,8 +31,8 @@ func TestARepoWithoutBeadsSaysSo(t *testing.T) {
 }
 
 func TestManualSessionsWorkOnWhileBDIsLockedOrSlow(t *testing.T) {
-	a := e2e.Start(t, e2e.WithBeads())
-	a.AddBeads(e2e.Bead{ID: "t-a"})
+	a := harness.Start(t, harness.WithBeads())
+	a.AddBeads(harness.Bead{ID: "t-a"})
 	unlock := a.LockBD()
 	assert.Contains(t, a.Create(api.NewSession{Bead: "t-a"}).AwaitStatus(api.Ended).Error, "is locked\nend whatever holds")
 	unlock()
@@ -51,8 +51,8 @@ func TestManualSessionsWorkOnWhileBDIsLockedOrSlow(t *testing.T) {
 }
 
 func TestABeadIsClaimedAndClosedThroughKillsAndALockedBD(t *testing.T) {
-	a := e2e.Start(t, e2e.WithBeads())
-	a.AddBeads(e2e.Bead{ID: "t-a"})
+	a := harness.Start(t, harness.WithBeads())
+	a.AddBeads(harness.Bead{ID: "t-a"})
 	resume := a.StallBD()
 	s := a.Create(api.NewSession{Bead: "t-a", Command: []string{"touch", "work.txt"}})
 	a.Await("the start to reach bd", func() bool { return countBDCalls(a, "show") > 0 })
@@ -77,8 +77,8 @@ func TestABeadIsClaimedAndClosedThroughKillsAndALockedBD(t *testing.T) {
 }
 
 func TestABigBacklogIsReadOnceForAllWhoAsk(t *testing.T) {
-	a := e2e.Start(t, e2e.WithBeads())
-	beads := make([]e2e.Bead, 5000)
+	a := harness.Start(t, harness.WithBeads())
+	beads := make([]harness.Bead, 5000)
 	for i := range beads {
 		beads[i].ID = fmt.Sprintf("t-%d", i)
 	}
@@ -97,8 +97,8 @@ func TestABigBacklogIsReadOnceForAllWhoAsk(t *testing.T) {
 }
 
 func TestALinkedCheckoutsOwnBeadsAreFoundFromOurWorktrees(t *testing.T) {
-	a := e2e.Start(t, e2e.WithBeads("--stealth"))
-	a.AddBeads(e2e.Bead{ID: "t-a"})
+	a := harness.Start(t, harness.WithBeads("--stealth"))
+	a.AddBeads(harness.Bead{ID: "t-a"})
 	linked := a.Path("linked")
 	a.Git(a.Repo, "worktree", "add", linked)
 	require.NoError(t, os.Rename(a.Path("repo/.beads"), a.Path("linked/.beads")))

@@ -10,14 +10,14 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
-func TestBeadsWithTheRealBD(t *testing.T) { testBeads(t, e2e.WithRealBeads) }
+func TestBeadsWithTheRealBD(t *testing.T) { testBeads(t, harness.WithRealBeads) }
 
 func TestReadingTheRealBDIsNotTakenForAChange(t *testing.T) {
-	a := e2e.Start(t, e2e.WithRealBeads())
-	a.AddBeads(e2e.Bead{ID: "t-a"})
+	a := harness.Start(t, harness.WithRealBeads())
+	a.AddBeads(harness.Bead{ID: "t-a"})
 	bd, err := os.Readlink(a.Path("bin/bd"))
 	require.NoError(t, err)
 	require.NoError(t, os.Remove(a.Path("bin/bd")))

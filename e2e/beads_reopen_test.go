@@ -6,12 +6,12 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
 func (bd withBD) reopenedBeadCanStartAgain(t *testing.T) {
-	a := e2e.Start(t, bd())
-	a.AddBeads(e2e.Bead{ID: "t-1"}, e2e.Bead{ID: "t-theirs", Assignee: "andon-reviewer"})
+	a := harness.Start(t, bd())
+	a.AddBeads(harness.Bead{ID: "t-1"}, harness.Bead{ID: "t-theirs", Assignee: "andon-reviewer"})
 	first := finishBead(a, "t-1")
 	landBead(t, a, first)
 	a.AwaitBead("t-1", api.BeadClosed)

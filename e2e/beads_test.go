@@ -12,11 +12,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
-// withBD is e2e.WithBeads or e2e.WithRealBeads.
-type withBD func(initFlags ...string) e2e.Option
+// withBD is harness.WithBeads or harness.WithRealBeads.
+type withBD func(initFlags ...string) harness.Option
 
 // testBeads holds the stand-in and the real bd to the same promises.
 func testBeads(t *testing.T, bd withBD) {
@@ -34,9 +34,9 @@ func testBeads(t *testing.T, bd withBD) {
 	t.Run("two installations racing make only one claim", bd.twoInstallationsRacingMakeOnlyOneClaim)
 }
 
-func TestBeadsWithTheStandIn(t *testing.T) { testBeads(t, e2e.WithBeads) }
+func TestBeadsWithTheStandIn(t *testing.T) { testBeads(t, harness.WithBeads) }
 
-func backlogOf(t *testing.T, a *e2e.Andon) map[string]api.Bead {
+func backlogOf(t *testing.T, a *harness.Andon) map[string]api.Bead {
 	t.Helper()
 	beads, err := a.Client.Beads(a.Context(), a.Repo, "")
 	require.NoError(t, err)
@@ -47,45 +47,45 @@ func backlogOf(t *testing.T, a *e2e.Andon) map[string]api.Bead {
 	return byID
 }
 
-func shellOnBead(a *e2e.Andon, id string) *e2e.Session {
+func shellOnBead(a *harness.Andon, id string) *harness.Session {
 	s := a.Create(api.NewSession{Bead: id})
 	s.AwaitRunning()
-	s.AwaitOutput(e2e.Prompt)
+	s.AwaitOutput(harness.Prompt)
 	return s
 }
 
 // finishBead runs a session that writes a file and exits at once.
-func finishBead(a *e2e.Andon, id string) *e2e.Session {
+func finishBead(a *harness.Andon, id string) *harness.Session {
 	s := a.Create(api.NewSession{Bead: id, Command: []string{"sh", "-c", `echo done > "$ANDON_BEAD.txt"`}})
 	s.AwaitStatus(api.Ended)
 	return s
 }
 
-func landBead(t *testing.T, a *e2e.Andon, s *e2e.Session) {
+func landBead(t *testing.T, a *harness.Andon, s *harness.Session) {
 	t.Helper()
 	_, err := a.Client.Land(a.Context(), s.ID, api.NewLanding{})
 	require.NoError(t, err)
 	s.AwaitEvents(api.LandSucceeded{}.EventType(), 1)
 }
 
-func resumeOnBead(t *testing.T, a *e2e.Andon, s *e2e.Session) {
+func resumeOnBead(t *testing.T, a *harness.Andon, s *harness.Session) {
 	t.Helper()
 	_, err := a.Client.Resume(a.Context(), s.ID)
 	require.NoError(t, err)
 }
 
 // awaitTouches waits for n touches in the log, and gives them all as "action id".
-func awaitTouches(s *e2e.Session, n int) (told []string) {
+func awaitTouches(s *harness.Session, n int) (told []string) {
 	s.AwaitEvents("bead.touched", n)
-	for _, touch := range e2e.Payloads[api.BeadTouched](s) {
+	for _, touch := range harness.Payloads[api.BeadTouched](s) {
 		told = append(told, touch.Action+" "+touch.ID)
 	}
 	return told
 }
 
 func (bd withBD) backlogIsWholeAndCurrent(t *testing.T) {
-	a := e2e.Start(t, bd())
-	beads := []e2e.Bead{
+	a := harness.Start(t, bd())
+	beads := []harness.Bead{
 		{ID: "t-first", Title: "<b>First</b>", Priority: 1, Labels: []string{"ui"}},
 		{ID: "t-next", BlockedBy: []string{"t-first"}},
 		{ID: "t-kin", RelatedTo: "t-first"},
@@ -95,7 +95,7 @@ func (bd withBD) backlogIsWholeAndCurrent(t *testing.T) {
 		{ID: "t-later", DeferUntil: time.Now().Add(48 * time.Hour)},
 	}
 	for i := range 110 { // more than bd gives by default
-		beads = append(beads, e2e.Bead{ID: fmt.Sprintf("t-m%d", i), Priority: 3})
+		beads = append(beads, harness.Bead{ID: fmt.Sprintf("t-m%d", i), Priority: 3})
 	}
 	a.AddBeads(beads...)
 
@@ -119,11 +119,11 @@ func (bd withBD) backlogIsWholeAndCurrent(t *testing.T) {
 }
 
 func (bd withBD) agentGetsItsBeadsTextOnce(t *testing.T) {
-	a := e2e.Start(t, bd())
+	a := harness.Start(t, bd())
 	heard := a.Path("heard")
-	a.WriteFile(a.Config, fmt.Sprintf("[agents.mimic]\ncommand = [%q, \"-log\", %q]\n", e2e.MimicPath(t), heard))
+	a.WriteFile(a.Config, fmt.Sprintf("[agents.mimic]\ncommand = [%q, \"-log\", %q]\n", harness.MimicPath(t), heard))
 	a.WriteFile(heard, "")
-	a.AddBeads(e2e.Bead{
+	a.AddBeads(harness.Bead{
 		ID: "t-cart", Title: "Mend the cart", Priority: 1,
 		Description: "It drops $(items).\x1b[201~", Design: "Keep a list.", Acceptance: "Nothing is dropped.", Notes: "See the log.",
 	})
@@ -134,7 +134,7 @@ func (bd withBD) agentGetsItsBeadsTextOnce(t *testing.T) {
 	assert.Equal(t, &api.Assignment{ID: "t-cart", Title: "Mend the cart", Priority: 1}, now.Assignment)
 	assert.Equal(t, "andon-"+s.ID, a.Bead("t-cart").Assignee)
 
-	brief := e2e.AwaitPayload[api.MessageCreated](s, 1).Text
+	brief := harness.AwaitPayload[api.MessageCreated](s, 1).Text
 	assert.Regexp(t, `(?s)^Work on bead t-cart: Mend the cart\n.*It drops \$\(items\)\.\[201~\n.*Keep a list.*Nothing is dropped.*See the log.*Be brief\.$`, brief)
 	a.Await("the agent to get the brief", func() bool { return a.ReadFile(heard) != "" })
 
@@ -150,9 +150,9 @@ func (bd withBD) agentGetsItsBeadsTextOnce(t *testing.T) {
 }
 
 func (bd withBD) beadThatCantBeHadLeavesNothing(t *testing.T) {
-	a := e2e.Start(t, bd())
-	a.AddBeads(e2e.Bead{ID: "t-done"}, e2e.Bead{ID: "t-hers"}, e2e.Bead{ID: "t-free"},
-		e2e.Bead{ID: "t-next", BlockedBy: []string{"t-hers"}}, e2e.Bead{ID: "t-part", Parent: "t-next"})
+	a := harness.Start(t, bd())
+	a.AddBeads(harness.Bead{ID: "t-done"}, harness.Bead{ID: "t-hers"}, harness.Bead{ID: "t-free"},
+		harness.Bead{ID: "t-next", BlockedBy: []string{"t-hers"}}, harness.Bead{ID: "t-part", Parent: "t-next"})
 	a.BD("close", "t-done")
 	a.BD("update", "t-hers", "--claim", "--actor", "ann")
 
@@ -172,8 +172,8 @@ func (bd withBD) beadThatCantBeHadLeavesNothing(t *testing.T) {
 }
 
 func (bd withBD) abandonedBeadIsReleased(t *testing.T) {
-	a := e2e.Start(t, bd())
-	a.AddBeads(e2e.Bead{ID: "t-a"}, e2e.Bead{ID: "t-b"}, e2e.Bead{ID: "t-c"})
+	a := harness.Start(t, bd())
+	a.AddBeads(harness.Bead{ID: "t-a"}, harness.Bead{ID: "t-b"}, harness.Bead{ID: "t-c"})
 
 	a.WriteFile(a.Path("data/worktrees"), "a file in the way")
 	failed := a.Create(api.NewSession{Bead: "t-a"})
@@ -198,8 +198,8 @@ func (bd withBD) abandonedBeadIsReleased(t *testing.T) {
 }
 
 func (bd withBD) waitingWorkKeepsItsBeadUntilItLands(t *testing.T) {
-	a := e2e.Start(t, bd())
-	a.AddBeads(e2e.Bead{ID: "t-a"}, e2e.Bead{ID: "t-b", BlockedBy: []string{"t-a"}})
+	a := harness.Start(t, bd())
+	a.AddBeads(harness.Bead{ID: "t-a"}, harness.Bead{ID: "t-b", BlockedBy: []string{"t-a"}})
 	s := finishBead(a, "t-a")
 	assert.Equal(t, api.StageReview, backlogOf(t, a)["t-a"].Stage)
 
@@ -218,8 +218,8 @@ func (bd withBD) waitingWorkKeepsItsBeadUntilItLands(t *testing.T) {
 }
 
 func (bd withBD) whatASessionDoesToBeadsIsToldOnce(t *testing.T) {
-	a := e2e.Start(t, bd("--stealth")) // so that the worktree has no .beads
-	a.AddBeads(e2e.Bead{ID: "t-a"}, e2e.Bead{ID: "t-b"}, e2e.Bead{ID: "t-hers"})
+	a := harness.Start(t, bd("--stealth")) // so that the worktree has no .beads
+	a.AddBeads(harness.Bead{ID: "t-a"}, harness.Bead{ID: "t-b"}, harness.Bead{ID: "t-hers"})
 	s := a.Shell()
 	a.BD("close", "t-hers")
 	s.Type("bd update t-a --claim; bd comments add t-a hello; bd create Found --id t-new\r")
@@ -245,8 +245,8 @@ func (bd withBD) whatASessionDoesToBeadsIsToldOnce(t *testing.T) {
 }
 
 func (bd withBD) beadThatChangedHandsIsLeftAsItIs(t *testing.T) {
-	a := e2e.Start(t, bd())
-	a.AddBeads(e2e.Bead{ID: "t-a"}, e2e.Bead{ID: "t-b"})
+	a := harness.Start(t, bd())
+	a.AddBeads(harness.Bead{ID: "t-a"}, harness.Bead{ID: "t-b"})
 	landed, removed := finishBead(a, "t-a"), finishBead(a, "t-b")
 	for _, id := range []string{"t-a", "t-b"} {
 		a.BD("unclaim", id, "--force")
@@ -255,7 +255,7 @@ func (bd withBD) beadThatChangedHandsIsLeftAsItIs(t *testing.T) {
 
 	landBead(t, a, landed)
 	landed.AwaitEvents("escalation.opened", 1)
-	alert := e2e.Payloads[api.EscalationOpened](landed)[0]
+	alert := harness.Payloads[api.EscalationOpened](landed)[0]
 	assert.Equal(t, api.CauseBead, alert.Cause)
 	assert.Equal(t, "Could not close t-a", alert.Title)
 	assert.Contains(t, alert.Detail, "t-a is taken by ann")
@@ -272,8 +272,8 @@ func (bd withBD) beadThatChangedHandsIsLeftAsItIs(t *testing.T) {
 }
 
 func (bd withBD) beadThatItsOwnAgentClosedStaysSo(t *testing.T) {
-	a := e2e.Start(t, bd())
-	a.AddBeads(e2e.Bead{ID: "t-a"}, e2e.Bead{ID: "t-b", BlockedBy: []string{"t-a"}})
+	a := harness.Start(t, bd())
+	a.AddBeads(harness.Bead{ID: "t-a"}, harness.Bead{ID: "t-b", BlockedBy: []string{"t-a"}})
 	s := shellOnBead(a, "t-a")
 	s.Type("echo work > work.txt; git add work.txt; git commit -qm Work; bd close $ANDON_BEAD\r")
 	awaitTouches(s, 2)
@@ -297,8 +297,8 @@ func (bd withBD) beadThatItsOwnAgentClosedStaysSo(t *testing.T) {
 }
 
 func (bd withBD) twoInstallationsRacingMakeOnlyOneClaim(t *testing.T) {
-	a, b := e2e.Start(t, bd()), e2e.Start(t, bd())
-	a.AddBeads(e2e.Bead{ID: "t-a"})
+	a, b := harness.Start(t, bd()), harness.Start(t, bd())
+	a.AddBeads(harness.Bead{ID: "t-a"})
 	winner, loser := a.Create(api.NewSession{Bead: "t-a"}), b.Create(api.NewSession{Bead: "t-a", Repo: a.Repo})
 	settled := func(now api.Session) bool { return now.Status.Running() || now.Status == api.Ended }
 	if loser.Await("start or fail", settled).Status.Running() {

@@ -9,11 +9,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
 // stoppedInConflict returns an ended session with two commits, in whose worktree a git command has stopped at a conflict with main.
-func stoppedInConflict(t *testing.T, a *e2e.Andon, command string) *e2e.Session {
+func stoppedInConflict(t *testing.T, a *harness.Andon, command string) *harness.Session {
 	t.Helper()
 	s := finished(t, a, scripted("test -e later || { echo ours >README.md; git commit -qam ours; echo later >later; git add later; git commit -qm later; }"))
 	a.MustRun("checkpoint", s.ID)
@@ -24,7 +24,7 @@ func stoppedInConflict(t *testing.T, a *e2e.Andon, command string) *e2e.Session 
 }
 
 func TestAHalfDoneCheckpointIsRefusedWithAHintThatWorks(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := stoppedInConflict(t, a, "rebase")
 	halfDone := got(a.Client.Checkpoint(a.Context(), s.ID))(t)
 	finishedFiles := map[string]string{"README.md": "ours\n", "later": "later\n"}
@@ -46,7 +46,7 @@ func TestAHalfDoneCheckpointIsRefusedWithAHintThatWorks(t *testing.T) {
 }
 
 func TestFinishingAMergeMakesACheckpointAlthoughNoFileChanged(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := stoppedInConflict(t, a, "merge")
 	a.MustRun("exec", s.ID, "echo both >README.md; git add README.md")
 	assert.Equal(t, "merge", got(a.Client.Checkpoint(a.Context(), s.ID))(t).HalfDone)
@@ -57,7 +57,7 @@ func TestFinishingAMergeMakesACheckpointAlthoughNoFileChanged(t *testing.T) {
 }
 
 func TestResumeSaysThatItLeftOutAHalfDoneRebase(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := stoppedInConflict(t, a, "rebase")
 	a.MustRun("checkpoint", s.ID)
 	require.NoError(t, os.RemoveAll(s.Path("")))

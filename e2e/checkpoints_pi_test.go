@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
-	"github.com/andon/andon/e2e/model"
+	"github.com/andon/andon/e2e/fakes/model"
+	"github.com/andon/andon/e2e/harness"
 )
 
 // makeFile has Pi write a file in one turn, and gives the turn's checkpoint.
@@ -74,7 +74,7 @@ func TestARewindTakesPisConversationBackWithItsFilesAndCanBeUndone(t *testing.T)
 }
 
 func TestAForkOfPiHasItsHistoryAndAnotherAgentIsHandedAnAccount(t *testing.T) {
-	c := startPi(t, e2e.WithConfig(`agents.other.command = ["sh", "-c", "andon report idle; exec cat"]`))
+	c := startPi(t, harness.WithConfig(`agents.other.command = ["sh", "-c", "andon report idle; exec cat"]`))
 	a := c.a
 	one, oneFiles := c.makeFile("one"), filesOf(t, c.Session)
 

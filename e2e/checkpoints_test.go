@@ -14,11 +14,11 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/client"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
 // filesOf reads every file in a session's worktree.
-func filesOf(t *testing.T, s *e2e.Session) map[string]string {
+func filesOf(t *testing.T, s *harness.Session) map[string]string {
 	t.Helper()
 	files, top := map[string]string{}, os.DirFS(s.Path(""))
 	require.NoError(t, fs.WalkDir(top, ".", func(name string, entry fs.DirEntry, err error) error {
@@ -30,13 +30,13 @@ func filesOf(t *testing.T, s *e2e.Session) map[string]string {
 	return files
 }
 
-func checkpointsOf(t *testing.T, a *e2e.Andon, s *e2e.Session) []api.Checkpoint {
+func checkpointsOf(t *testing.T, a *harness.Andon, s *harness.Session) []api.Checkpoint {
 	t.Helper()
 	return got(a.Client.Checkpoints(a.Context(), s.ID))(t)
 }
 
 // awaitSaved waits for the first checkpoint that has a file.
-func awaitSaved(t *testing.T, a *e2e.Andon, s *e2e.Session, name string) (found api.Checkpoint) {
+func awaitSaved(t *testing.T, a *harness.Andon, s *harness.Session, name string) (found api.Checkpoint) {
 	t.Helper()
 	seen := 0
 	a.Await("a checkpoint with "+name, func() bool {
@@ -51,7 +51,7 @@ func awaitSaved(t *testing.T, a *e2e.Andon, s *e2e.Session, name string) (found 
 	return found
 }
 
-func addedBy(t *testing.T, a *e2e.Andon, s *e2e.Session, c api.Checkpoint) (paths []string) {
+func addedBy(t *testing.T, a *harness.Andon, s *harness.Session, c api.Checkpoint) (paths []string) {
 	t.Helper()
 	for _, file := range got(a.Client.Compare(a.Context(), s.ID, api.DiffQuery{From: c.Previous, To: c.ID}))(t).Files {
 		paths = append(paths, file.Path)
@@ -60,20 +60,20 @@ func addedBy(t *testing.T, a *e2e.Andon, s *e2e.Session, c api.Checkpoint) (path
 }
 
 // withGatedFilter holds up any git that reads or writes a file named *.slow, until "gate" exists. It makes "held" first.
-func withGatedFilter(direction string) e2e.Option {
-	return func(a *e2e.Andon) {
+func withGatedFilter(direction string) harness.Option {
+	return func(a *harness.Andon) {
 		a.WriteFile(a.Path("repo/.git/info/attributes"), "*.slow filter=gated\n")
 		a.Git(a.Repo, "config", "filter.gated."+direction, fmt.Sprintf(`touch %q; until [ -e %q ] || [ ! -e %q ]; do sleep 0.05; done; cat`,
 			a.Path("held"), a.Path("gate"), a.Repo))
 	}
 }
 
-func awaitHeldByFilter(a *e2e.Andon) {
+func awaitHeldByFilter(a *harness.Andon) {
 	a.Await("git to reach the filter", func() bool { return failure(os.Stat(a.Path("held"))) == nil })
 }
 
 func TestAShellIsSavedAsItGoesQuietAndCanBeRewoundAndForked(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	a.WriteFile(a.Path("repo/.gitignore"), ".env\n")
 	a.Commit(a.Repo, "Ignore")
 	s := a.Shell()
@@ -116,7 +116,7 @@ func TestAShellIsSavedAsItGoesQuietAndCanBeRewoundAndForked(t *testing.T) {
 }
 
 func TestEachReportedTurnHasItsOwnDiffAndNoneWaitsForACheckpoint(t *testing.T) {
-	a := e2e.Start(t, withGatedFilter("clean"))
+	a := harness.Start(t, withGatedFilter("clean"))
 	s := running(a, scripted(`while read -r name; do andon report working; echo made >"$name"; andon report idle; done`))
 	turn := func(n int, name string) {
 		got(a.Client.SendMessage(a.Context(), s.ID, name))(t)
@@ -140,7 +140,7 @@ func TestEachReportedTurnHasItsOwnDiffAndNoneWaitsForACheckpoint(t *testing.T) {
 }
 
 func TestARewindThatAKillCutsShortIsFinishedAndCanBeUndone(t *testing.T) {
-	a := e2e.Start(t, withGatedFilter("smudge"))
+	a := harness.Start(t, withGatedFilter("smudge"))
 	s := finished(t, a, scripted("echo old >a; echo old >m.slow; echo old >z"))
 	first, early := awaitSaved(t, a, s, "z"), filesOf(t, s)
 	for _, name := range []string{"a", "m.slow", "new", "z"} {
@@ -159,7 +159,7 @@ func TestARewindThatAKillCutsShortIsFinishedAndCanBeUndone(t *testing.T) {
 	assert.Equal(t, early, filesOf(t, s))
 
 	undo := client.WithNonce(a.Context(), "undo")
-	undone := got(a.Client.Rewind(undo, s.ID, e2e.Decode[api.Rewound](t, result.Stdout).Undo))(t)
+	undone := got(a.Client.Rewind(undo, s.ID, harness.Decode[api.Rewound](t, result.Stdout).Undo))(t)
 	assert.Equal(t, late, filesOf(t, s))
 	a.WriteFile(s.Path("a"), "newer still")
 	assert.Equal(t, undone, got(a.Client.Rewind(undo, s.ID, undone.Checkpoint))(t))
@@ -167,7 +167,7 @@ func TestARewindThatAKillCutsShortIsFinishedAndCanBeUndone(t *testing.T) {
 }
 
 func TestWhatTheTimelineCantDoIsRefusedAndChangesNothing(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	other := finished(t, a, scripted("true"))
 	s := running(a, scripted("echo ours >README.md; git commit -qam ours; andon report working; read -r _; ! git rebase main; andon report idle; read -r _"))
 	s.AwaitEvents("turn.started", 1)

@@ -12,8 +12,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
-	"github.com/andon/andon/e2e/model"
+	"github.com/andon/andon/e2e/fakes/model"
+	"github.com/andon/andon/e2e/harness"
 )
 
 // untilGo is a script that ends once there is a file named go.
@@ -29,7 +29,7 @@ func (h hookedAgent) assertStaysCancelled() {
 		return len(h.Events("turn.finished")) > 1 || h.showsPause()
 	})
 	assert.Contains(h.t, h.a.Run("wait", h.ID).Stderr, "the turn was cancelled")
-	for _, finished := range e2e.Payloads[api.WorkFinished](h.Session) {
+	for _, finished := range harness.Payloads[api.WorkFinished](h.Session) {
 		assert.Equal(h.t, api.OutcomeCancelled, finished.Outcome)
 	}
 	h.a.Model.Otherwise(func(model.Request) model.Reply { return model.Say("resumed") })

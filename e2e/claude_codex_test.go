@@ -13,8 +13,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
-	"github.com/andon/andon/e2e/model"
+	"github.com/andon/andon/e2e/fakes/model"
+	"github.com/andon/andon/e2e/harness"
 )
 
 // realAgent is real Claude Code or Codex, on the scripted model.
@@ -27,9 +27,9 @@ type realAgent struct {
 
 var oneRealAgent sync.Mutex // They are large, and slow each other down.
 
-func installReal(t *testing.T, name string) *e2e.Andon {
+func installReal(t *testing.T, name string) *harness.Andon {
 	t.Helper()
-	a := e2e.Install(t, e2e.WithAgents(name))
+	a := harness.Install(t, harness.WithAgents(name))
 	oneRealAgent.Lock()
 	t.Cleanup(oneRealAgent.Unlock)
 	// Whatever it would still fetch from elsewhere ends at the model, which refuses it.
@@ -37,7 +37,7 @@ func installReal(t *testing.T, name string) *e2e.Andon {
 	return a
 }
 
-func startReal(t *testing.T, a *e2e.Andon, agent, prompt string) *ttyAgent {
+func startReal(t *testing.T, a *harness.Andon, agent, prompt string) *ttyAgent {
 	t.Helper()
 	a.Restart()
 	s := &ttyAgent{Session: a.Create(api.NewSession{Agent: agent, Prompt: prompt}), a: a, t: t}
@@ -215,7 +215,7 @@ func (r realAgent) checkMessages() {
 
 	r.a.Model.Otherwise(func(model.Request) model.Reply { return model.Fail(500, "scripted outage") })
 	r.deliver("fail now")
-	assert.NotEmpty(r.t, e2e.AwaitPayload[api.TurnRetrying](r.Session, 1).Error)
+	assert.NotEmpty(r.t, harness.AwaitPayload[api.TurnRetrying](r.Session, 1).Error)
 	r.a.Model.Otherwise(func(model.Request) model.Reply { return model.Fail(400, "scripted failure") })
 	assert.Contains(r.t, r.awaitTurn(api.OutcomeFailed), "scripted failure")
 	assert.Equal(r.t, "fail now", r.a.Model.LastRequest().Last(model.User))

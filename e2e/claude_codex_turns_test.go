@@ -13,8 +13,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
-	"github.com/andon/andon/e2e/model"
+	"github.com/andon/andon/e2e/fakes/model"
+	"github.com/andon/andon/e2e/harness"
 )
 
 // userHooks are a user's own hooks: a shell command for each event.
@@ -33,7 +33,7 @@ func isSubagent(request model.Request) bool {
 	return slices.Contains(request.Texts(model.User), subTask)
 }
 
-func installHooked(t *testing.T, name string, hooks userHooks) *e2e.Andon {
+func installHooked(t *testing.T, name string, hooks userHooks) *harness.Andon {
 	t.Helper()
 	if name == "codex" {
 		a := installReal(t, name)
@@ -161,7 +161,7 @@ func TestRealAgentsSubagentDoesNothingMoreAfterACancel(t *testing.T) {
 		h.a.Model.AwaitHeld()
 		h.cancel()
 		if h.name == "codex" { // No key stops its sub-agent, which runs until its next tool call is refused.
-			e2e.AwaitPayload[api.AgentWarned](h.Session, 1)
+			harness.AwaitPayload[api.AgentWarned](h.Session, 1)
 			assert.Equal(h.t, api.Working, h.Now().Status)
 			h.a.Model.Release()
 		}

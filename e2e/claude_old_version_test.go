@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
 // oldClaudeStandIn refuses the permission modes that Claude Code 2.1.199 refuses, such as
@@ -22,8 +22,8 @@ done
 exec "$0" "$@"`
 
 func TestClaudeCodeStartsInAVersionWithoutTheManualPermissionMode(t *testing.T) {
-	a := e2e.Start(t)
-	s := startAs(t, a, api.NewSession{Agent: "claude", Prompt: "hello"}, "sh", "-c", oldClaudeStandIn, e2e.MimicPath(t), "-log", a.Path("log"))
+	a := harness.Start(t)
+	s := startAs(t, a, api.NewSession{Agent: "claude", Prompt: "hello"}, "sh", "-c", oldClaudeStandIn, harness.MimicPath(t), "-log", a.Path("log"))
 
 	s.awaitTurn(api.OutcomeCompleted)
 	s.awaitLogged("hello")

@@ -6,7 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
 func TestAnApprovalByHookIsAnsweredInTheInboxOrAtTheKeys(t *testing.T) {
@@ -80,7 +80,7 @@ func TestAFirstPromptIsTypedSoThatNoOtherUserSeesItInAnArgv(t *testing.T) {
 func TestAnAgentDoesNotLearnThatAndonWasStartedInsideAnother(t *testing.T) {
 	outer := []string{"CLAUDECODE=1", "CLAUDE_CODE_CHILD_SESSION=1", "CODEX_CI=1", "NO_COLOR=1", "PI_SESSION_ID=p", "OPENCODE=1", "GEMINI_CLI=1"}
 	own := []string{"CLAUDE_CODE_USE_BEDROCK=1", "CODEX_HOME=/x", "PI_OFFLINE=1", "OPENCODE_CONFIG=/y", "PAGER=less", "AGENT=1x"}
-	a := e2e.Start(t, e2e.WithEnv(outer...), e2e.WithEnv(own...))
+	a := harness.Start(t, harness.WithEnv(outer...), harness.WithEnv(own...))
 	output := a.Create(api.NewSession{Command: []string{"/bin/sh", "-c", "echo; env; echo listed; cat"}})
 	output.AwaitRunning()
 

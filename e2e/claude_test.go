@@ -8,11 +8,11 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
-	"github.com/andon/andon/e2e/model"
+	"github.com/andon/andon/e2e/fakes/model"
+	"github.com/andon/andon/e2e/harness"
 )
 
-func installClaudeCode(t *testing.T) *e2e.Andon {
+func installClaudeCode(t *testing.T) *harness.Andon {
 	t.Helper()
 	a := installReal(t, "claude")
 	a.Env = append(a.Env, "ANTHROPIC_BASE_URL="+a.Model.URL)

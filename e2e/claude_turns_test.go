@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
-	"github.com/andon/andon/e2e/model"
+	"github.com/andon/andon/e2e/fakes/model"
+	"github.com/andon/andon/e2e/harness"
 )
 
 func (h hookedAgent) runInBackground(command string) {
@@ -118,10 +118,10 @@ func twoQuestions() model.Reply {
 
 func (s *ttyAgent) answers() map[string]string {
 	titles, answers := map[string]string{}, map[string]string{}
-	for _, opened := range e2e.Payloads[api.EscalationOpened](s.Session) {
+	for _, opened := range harness.Payloads[api.EscalationOpened](s.Session) {
 		titles[opened.ID] = opened.Title
 	}
-	for _, closed := range e2e.Payloads[api.EscalationClosed](s.Session) {
+	for _, closed := range harness.Payloads[api.EscalationClosed](s.Session) {
 		if closed.Answer != nil {
 			answers[titles[closed.ID]] = closed.Answer.Text
 		}

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
 // keyCode asks terminfo what a terminal sends for a key.
@@ -21,7 +21,7 @@ func keyCode(t *testing.T, term, key string) string {
 }
 
 func TestAttachSendsKeysAsTheSessionsTerminfoSays(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := a.Puppet()
 	terminal := inTerminal(a, "attach "+s.ID)
 	terminal.AwaitScreen("ready")
@@ -42,7 +42,7 @@ func TestAttachSendsKeysAsTheSessionsTerminfoSays(t *testing.T) {
 }
 
 func TestAttachLetsAProgramCopyOnlyAfterAKeyAndNeverRead(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	gate := a.Path("gate")
 	// The texts are "unasked" and "chosen".
 	s := a.Create(api.NewSession{Command: []string{"sh", "-c", `echo ready; until [ -e "$0" ]; do sleep 0.05; done

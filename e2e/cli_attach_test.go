@@ -7,22 +7,22 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
 // inTerminal types an andon command into a terminal, whose shell then prints "exit=CODE".
-func inTerminal(a *e2e.Andon, command string) e2e.Tmux {
+func inTerminal(a *harness.Andon, command string) harness.Tmux {
 	terminal := a.Terminal(api.Size{Cols: 90, Rows: 20})
 	terminal.Run("send-keys", `"$ANDON" `+command+`; echo "exit=$?"`, "Enter")
 	return terminal
 }
 
-func awaitPaneSize(a *e2e.Andon, s *e2e.Session, size string) {
+func awaitPaneSize(a *harness.Andon, s *harness.Session, size string) {
 	a.Await("the size "+size, func() bool { return s.Tmux().Format("#{pane_width}x#{pane_height}") == size })
 }
 
 func TestAttachCarriesKeysAndPastesExactly(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := a.Puppet("-paste")
 	terminal := inTerminal(a, "attach "+s.ID)
 	terminal.AwaitScreen("ready")
@@ -38,7 +38,7 @@ func TestAttachCarriesKeysAndPastesExactly(t *testing.T) {
 }
 
 func TestTheAttachedTerminalAnswersNoQuery(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	typed := a.Path("typed")
 	terminal := inTerminal(a, "new --attach")
 	a.Await("the session", func() bool { return a.MustRun("ls", "-q") != "" })
@@ -47,7 +47,7 @@ func TestTheAttachedTerminalAnswersNoQuery(t *testing.T) {
 	s.Type("echo $((6*7))x\r")
 	terminal.AwaitScreen("42x")
 
-	s.Type(`printf '\033kti''tle\033\\'; ` + e2e.PuppetPath(t) + " -query -record " + typed + "\r")
+	s.Type(`printf '\033kti''tle\033\\'; ` + harness.PuppetPath(t) + " -query -record " + typed + "\r")
 	screen := terminal.AwaitScreen("ready")
 	terminal.Run("send-keys", "z")
 
@@ -57,7 +57,7 @@ func TestTheAttachedTerminalAnswersNoQuery(t *testing.T) {
 }
 
 func TestAttachShowsAFullScreenProgramAndPutsTheTerminalBack(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := a.Create(api.NewSession{Command: []string{"vim", "--clean", "-n", "-c", "set mouse=a", "README.md"}})
 	s.AwaitRunning()
 	s.AwaitOutput("hello")
@@ -81,7 +81,7 @@ func TestAttachShowsAFullScreenProgramAndPutsTheTerminalBack(t *testing.T) {
 }
 
 func TestAttachHoldsKeysThroughARestartAndEndsWithTheSession(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := a.Shell()
 	terminal := inTerminal(a, "attach "+s.ID)
 	s.Type("echo $((6*7))x\r")
@@ -98,9 +98,9 @@ func TestAttachHoldsKeysThroughARestartAndEndsWithTheSession(t *testing.T) {
 }
 
 func TestAReadOnlySessionCanBeWatchedAndLeft(t *testing.T) {
-	a := e2e.Start(t, e2e.WithStandIns())
+	a := harness.Start(t, harness.WithStandIns())
 	typed := a.Path("typed")
-	terminal := inTerminal(a, "new --attach --runtime readonly -- "+e2e.PuppetPath(t)+" -record "+typed)
+	terminal := inTerminal(a, "new --attach --runtime readonly -- "+harness.PuppetPath(t)+" -record "+typed)
 	terminal.AwaitScreen("ready")
 	assert.Contains(t, terminal.Format("#{pane_title}"), "read-only")
 
@@ -111,7 +111,7 @@ func TestAReadOnlySessionCanBeWatchedAndLeft(t *testing.T) {
 }
 
 func TestAPatchOrARecordingCannotDriveTheTerminal(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := a.Create(api.NewSession{Command: []string{"sh", "-c", `printf '\033]2;owned\a\033[?1000hwords\n' | tee file`}})
 	s.AwaitStatus(api.Ended)
 
@@ -123,7 +123,7 @@ func TestAPatchOrARecordingCannotDriveTheTerminal(t *testing.T) {
 }
 
 func TestAttachWithoutATerminalStartsNothing(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 
 	result := a.Run("new", "--attach")
 

@@ -6,17 +6,17 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
 func TestNewTakesABeadByItsIDAndOnlyAHumanPicksFromASearch(t *testing.T) {
 	r := startBacklog(t,
-		e2e.Bead{ID: "t-1", Title: "Fix the cart", Priority: 2},
-		e2e.Bead{ID: "t-10", Title: "Fix the \x1b[31mcheckout", Priority: 1},
-		e2e.Bead{ID: "t-2", Title: "Ship the fix", BlockedBy: []string{"t-1"}})
+		harness.Bead{ID: "t-1", Title: "Fix the cart", Priority: 2},
+		harness.Bead{ID: "t-10", Title: "Fix the \x1b[31mcheckout", Priority: 1},
+		harness.Bead{ID: "t-2", Title: "Ship the fix", BlockedBy: []string{"t-1"}})
 	assert.Regexp(t, `\nt-10 +ready +P1 +Fix the \S*checkout\nt-1 +ready +P2 +Fix the cart\nt-2 +blocked +P0 +t-1 +Ship`, r.MustRun("beads"))
 	assert.NotContains(t, r.MustRun("beads"), "\x1b")
-	assert.Len(t, e2e.Decode[[]api.Bead](t, r.MustRun("beads", "CART", "fix", "--json")), 1)
+	assert.Len(t, harness.Decode[[]api.Bead](t, r.MustRun("beads", "CART", "fix", "--json")), 1)
 
 	for text, want := range map[string]string{"t-2": "blocked by t-1", "t-9": "no open bead matches", "cart": "t-1  ready", "--json": "t-10  ready"} {
 		refused := r.Run("new", "--agent", "bot", "--bead", text)
@@ -42,7 +42,7 @@ func TestNewTakesABeadByItsIDAndOnlyAHumanPicksFromASearch(t *testing.T) {
 func TestAChangeOfDispatchKeepsWhatItDoesNotName(t *testing.T) {
 	r := startBacklog(t)
 	change := func(args ...string) api.Dispatch {
-		return e2e.Decode[api.DispatchPlan](t, r.MustRun(append([]string{"dispatch", "--json"}, args...)...)).Dispatch
+		return harness.Decode[api.DispatchPlan](t, r.MustRun(append([]string{"dispatch", "--json"}, args...)...)).Dispatch
 	}
 	assert.Regexp(t, `ok +bd +\S+/bin/bd\n(ok|note) +gh `, r.MustRun("doctor"))
 	assert.Contains(t, r.Run("dispatch").Stderr, "dispatch is off")
@@ -68,7 +68,7 @@ func TestAChangeOfDispatchKeepsWhatItDoesNotName(t *testing.T) {
 }
 
 func TestMCPStartsASessionFromABead(t *testing.T) {
-	r := startBacklog(t, e2e.Bead{ID: "t-1"})
+	r := startBacklog(t, harness.Bead{ID: "t-1"})
 	c := connectMCP(t, r.Andon)
 
 	assert.Contains(t, c.refusal("start_session", `{"agent": "bot"}`), "a prompt or a bead")

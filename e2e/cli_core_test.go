@@ -16,12 +16,12 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
 type printedAddress struct{ URL, Link string }
 
-func writeScript(t *testing.T, a *e2e.Andon, name, body string) string {
+func writeScript(t *testing.T, a *harness.Andon, name, body string) string {
 	t.Helper()
 	// Written by another process: a file that this one has open while a parallel test forks can't be run.
 	cmd := a.Program("sh", "-c", `mkdir -p "${0%/*}" && cat > "$0" && chmod +x "$0"`, a.Path(name))
@@ -31,14 +31,14 @@ func writeScript(t *testing.T, a *e2e.Andon, name, body string) string {
 }
 
 func TestAndonStartsACoreAndOpensTheWorkspaceOnThisRepo(t *testing.T) {
-	a := e2e.Install(t)
+	a := harness.Install(t)
 	opened := a.Path("opened")
 	a.Env = append(a.Env, "BROWSER=missing-browser:"+writeScript(t, a, "my browser", `echo "$1" > `+opened+`.new; mv `+opened+`.new `+opened))
 	a.WriteFile(filepath.Join(a.Repo, "sub/file"), "")
 	cmd := a.Command("--json")
 	cmd.Dir = filepath.Join(a.Repo, "sub")
 
-	printed := e2e.Decode[printedAddress](t, a.Spawn(cmd).Wait().Stdout)
+	printed := harness.Decode[printedAddress](t, a.Spawn(cmd).Wait().Stdout)
 
 	a.Connect()
 	a.Await("the browser", func() bool { _, err := os.Stat(opened); return err == nil })
@@ -58,7 +58,7 @@ func TestAndonStartsACoreAndOpensTheWorkspaceOnThisRepo(t *testing.T) {
 }
 
 func TestAndonOutsideARepoStillGivesALink(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	cmd := a.Command("--no-open")
 	cmd.Dir = a.Home
 
@@ -70,8 +70,8 @@ func TestAndonOutsideARepoStillGivesALink(t *testing.T) {
 }
 
 func TestCommandsThatRaceToStartTheCoreShareOne(t *testing.T) {
-	a := e2e.Install(t)
-	var racers []*e2e.Process
+	a := harness.Install(t)
+	var racers []*harness.Process
 	for range 4 {
 		racers = append(racers, a.Spawn(a.Command("--no-open", "--json")))
 	}
@@ -79,12 +79,12 @@ func TestCommandsThatRaceToStartTheCoreShareOne(t *testing.T) {
 	for _, racer := range racers {
 		result := racer.Wait()
 		require.Zero(t, result.Code, result.Stderr)
-		assert.Equal(t, a.CoreFile().URL, e2e.Decode[printedAddress](t, result.Stdout).URL)
+		assert.Equal(t, a.CoreFile().URL, harness.Decode[printedAddress](t, result.Stdout).URL)
 	}
 }
 
 func TestACoreThatCannotStartSaysWhy(t *testing.T) {
-	a := e2e.Install(t)
+	a := harness.Install(t)
 	taken, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
 	defer taken.Close()
@@ -102,7 +102,7 @@ func TestACoreThatCannotStartSaysWhy(t *testing.T) {
 }
 
 func TestShutdownWaitsForTheCoreAndSessionsGoOn(t *testing.T) {
-	a := e2e.Install(t)
+	a := harness.Install(t)
 	s := a.Session(a.MustRun("new"))
 	pid := s.Tmux().Format("#{pane_pid}")
 
@@ -118,7 +118,7 @@ func TestShutdownWaitsForTheCoreAndSessionsGoOn(t *testing.T) {
 }
 
 func TestServePrintsItsLinkAndEndsCleanlyOnSIGTERM(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	a.Core().AwaitOutput("#code=")
 
 	a.Core().Signal(syscall.SIGTERM)
@@ -127,7 +127,7 @@ func TestServePrintsItsLinkAndEndsCleanlyOnSIGTERM(t *testing.T) {
 }
 
 func TestInsideASessionCommandsDoNotUseTheOperatorsToken(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	a.Env = append(a.Env, "ANDON_SESSION=some-session")
 
 	for _, command := range []string{"ls", "new", "shutdown", "--no-open"} {
@@ -138,7 +138,7 @@ func TestInsideASessionCommandsDoNotUseTheOperatorsToken(t *testing.T) {
 }
 
 func TestCommandsReachACoreNamedByVariablesAndNeverThroughAProxy(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	proxy := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the proxy was used") }))
 	defer proxy.Close()
 	a.Env = append(a.Env, "ANDON_URL="+a.URL, "ANDON_TOKEN="+a.Token, "HTTP_PROXY="+proxy.URL)
@@ -150,7 +150,7 @@ func TestCommandsReachACoreNamedByVariablesAndNeverThroughAProxy(t *testing.T) {
 }
 
 func TestAMistakeInTheCommandLineExitsWithTwo(t *testing.T) {
-	a := e2e.Install(t)
+	a := harness.Install(t)
 
 	for line, want := range map[string]string{
 		"stopp":                       " stop\n",
@@ -179,7 +179,7 @@ func TestAMistakeInTheCommandLineExitsWithTwo(t *testing.T) {
 }
 
 func TestDoctorFailsOnlyForWhatWouldStopASession(t *testing.T) {
-	a := e2e.Start(t, e2e.WithConfig("repos = [{ path = 'https://example.invalid/shop.git' }]"))
+	a := harness.Start(t, harness.WithConfig("repos = [{ path = 'https://example.invalid/shop.git' }]"))
 	a.Env = append(a.Env, "DOCKER_HOST=unix://"+a.Path("no-engine"))
 	assert.Regexp(t, `(?s)ok +git +git version .*ok +tmux +tmux .*ok +config .*ok +core +version .*ok +agents .*shell`, a.MustRun("doctor"))
 
@@ -196,7 +196,7 @@ func TestDoctorFailsOnlyForWhatWouldStopASession(t *testing.T) {
 }
 
 func TestCompletionOffersSessionIDs(t *testing.T) {
-	a := e2e.Start(t, e2e.WithServeArgs("--no-worker"))
+	a := harness.Start(t, harness.WithServeArgs("--no-worker"))
 	s := a.Create(api.NewSession{Title: "fix it"})
 
 	assert.Contains(t, a.MustRun("completion", "bash"), "__start_andon")
@@ -205,7 +205,7 @@ func TestCompletionOffersSessionIDs(t *testing.T) {
 }
 
 func TestVersionIsTheOneThatTheCoreReports(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	info, err := a.Client.Info(a.Context())
 	require.NoError(t, err)
 

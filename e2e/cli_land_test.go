@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
 func TestLandPrintsTheCommitOrTheCause(t *testing.T) {
@@ -27,7 +27,7 @@ func TestLandPrintsTheCommitOrTheCause(t *testing.T) {
 	assert.Regexp(t, `(?s)the check failed.*broken is there.*andon approve \S+ sends it back`, refusal())
 	assert.Regexp(t, `landing +did not land: the check failed`, r.MustRun("show", s.ID))
 
-	reviewed := e2e.Decode[api.Diff](t, r.MustRun("diff", s.ID, "--json")).Tree
+	reviewed := harness.Decode[api.Diff](t, r.MustRun("diff", s.ID, "--json")).Tree
 	require.NoError(t, os.Rename(s.Path("broken"), s.Path("whole")))
 	assert.Contains(t, refusal("--tree", reviewed), "has changed since")
 
@@ -55,7 +55,7 @@ func TestLandWaitsThroughAKillOfTheCore(t *testing.T) {
 
 	result := land.Wait()
 	require.Zero(t, result.Code, result.Stderr)
-	assert.Equal(t, r.Git(r.Repo, "rev-parse", "main"), e2e.Decode[api.Landing](t, result.Stdout).Commit)
+	assert.Equal(t, r.Git(r.Repo, "rev-parse", "main"), harness.Decode[api.Landing](t, result.Stdout).Commit)
 	assert.FileExists(t, r.Repo+"/a.txt")
 }
 

@@ -7,11 +7,11 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
 func TestAPersonsPromptIsNotRunByAShellUnlessTheyAsk(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 
 	assert.Contains(t, inTerminal(a, "new 'rm the old README.md'").AwaitScreen("exit=2"), "--agent shell")
 
@@ -19,12 +19,12 @@ func TestAPersonsPromptIsNotRunByAShellUnlessTheyAsk(t *testing.T) {
 }
 
 func TestAFailedStartStaysInTheInboxOnlyIfNobodyWasWatching(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 
 	assert.Contains(t, inTerminal(a, "new --base seen").AwaitScreen("exit=1"), `"seen" is not a branch`)
 	a.Run("new", "--base", "unseen")
 
-	open := e2e.Decode[[]api.Escalation](t, a.MustRun("inbox", "--json"))
+	open := harness.Decode[[]api.Escalation](t, a.MustRun("inbox", "--json"))
 	if assert.Len(t, open, 1) {
 		assert.Contains(t, open[0].Detail, "unseen")
 	}
@@ -32,17 +32,17 @@ func TestAFailedStartStaysInTheInboxOnlyIfNobodyWasWatching(t *testing.T) {
 }
 
 func TestARefusedTokenNamesItsVariable(t *testing.T) {
-	a := e2e.Start(t, e2e.WithServeArgs("--no-worker"))
+	a := harness.Start(t, harness.WithServeArgs("--no-worker"))
 
 	assertFails(t, a.As("mistyped").Run("ls"), 1, "refused the token in ANDON_TOKEN")
 }
 
 func TestAMistypedFolderLeavesNoSessionAndNoAlert(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 
 	assertFails(t, a.Run("new", "--repo", a.Path("nowhere")), 1, "there is no folder")
 	assertFails(t, a.Run("new", "--no-worktree", "--repo", a.Path("nowhere")), 1, "there is no folder")
 
 	assert.Empty(t, a.MustRun("ls", "-q"))
-	assert.Empty(t, e2e.Decode[[]api.Escalation](t, a.MustRun("inbox", "--json")))
+	assert.Empty(t, harness.Decode[[]api.Escalation](t, a.MustRun("inbox", "--json")))
 }

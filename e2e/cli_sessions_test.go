@@ -12,17 +12,17 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
-func runWithInput(a *e2e.Andon, stdin string, args ...string) e2e.Result {
+func runWithInput(a *harness.Andon, stdin string, args ...string) harness.Result {
 	cmd := a.Command(args...)
 	cmd.Stdin = strings.NewReader(stdin)
 	return a.Spawn(cmd).Wait()
 }
 
 func TestNewStartsASessionAsItsFlagsSay(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	a.Git(a.Repo, "branch", "release")
 	a.WriteFile(filepath.Join(a.Repo, ".gitignore"), ".env\n")
 	a.WriteFile(filepath.Join(a.Repo, ".env"), "")
@@ -41,7 +41,7 @@ func TestNewStartsASessionAsItsFlagsSay(t *testing.T) {
 }
 
 func TestNewSaysWhyASessionDidNotStart(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 
 	for want, args := range map[string][]string{
 		"--no-worktree":   {"--repo", a.Home},
@@ -59,7 +59,7 @@ func TestNewSaysWhyASessionDidNotStart(t *testing.T) {
 }
 
 func TestNewSaysWhatItIsWaitingFor(t *testing.T) {
-	a := e2e.Start(t, e2e.WithServeArgs("--no-worker"))
+	a := harness.Start(t, harness.WithServeArgs("--no-worker"))
 
 	waiting := a.Spawn(a.Command("new"))
 	waiting.AwaitOutput("waiting for a worker")
@@ -69,7 +69,7 @@ func TestNewSaysWhatItIsWaitingFor(t *testing.T) {
 }
 
 func TestTablesLineUpAndCannotDriveTheTerminal(t *testing.T) {
-	a := e2e.Start(t, e2e.WithServeArgs("--no-worker"))
+	a := harness.Start(t, harness.WithServeArgs("--no-worker"))
 	a.Create(api.NewSession{Repo: a.Path("项目"), Title: "T1"})
 	s := a.Create(api.NewSession{Repo: a.Path("a\x1b[2J\nb"), Title: "T2", Prompt: "x\x1b]0;y\a\u202ez"})
 
@@ -89,9 +89,9 @@ func TestTablesLineUpAndCannotDriveTheTerminal(t *testing.T) {
 }
 
 func TestAnIDPrefixMustNameExactlyOneSession(t *testing.T) {
-	a := e2e.Start(t, e2e.WithServeArgs("--no-worker"))
+	a := harness.Start(t, harness.WithServeArgs("--no-worker"))
 	s := a.Create(api.NewSession{})
-	assert.Equal(t, s.ID, e2e.Decode[api.Snapshot](t, a.MustRun("show", s.ID[:1], "--json")).Session.ID)
+	assert.Equal(t, s.ID, harness.Decode[api.Snapshot](t, a.MustRun("show", s.ID[:1], "--json")).Session.ID)
 
 	assert.Equal(t, 2, a.Run("stop", "").Code)
 	assert.Contains(t, a.Run("stop", s.ID, "no-such-id").Stderr, "no session's id starts with")
@@ -104,7 +104,7 @@ func TestAnIDPrefixMustNameExactlyOneSession(t *testing.T) {
 }
 
 func TestSendDeliversMessagesAndEveryKindOfInput(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	signals := a.Path("signals")
 	s := a.Puppet("-paste", "-ignore", "TERM", "-signals", signals)
 
@@ -116,14 +116,14 @@ func TestSendDeliversMessagesAndEveryKindOfInput(t *testing.T) {
 	a.MustRun("send", s.ID, "--signal", "term")
 	a.Await("the signal", func() bool { return a.ReadFile(signals) == "SIGTERM\n" })
 
-	message := e2e.Decode[api.Message](t, runWithInput(a, "from stdin\n", "send", s.ID, "--json").Stdout)
+	message := harness.Decode[api.Message](t, runWithInput(a, "from stdin\n", "send", s.ID, "--json").Stdout)
 	assert.Equal(t, "from stdin", message.Text)
 	assert.Equal(t, api.MessageDelivered, message.State)
 	a.Await("the message", func() bool { return strings.Contains(s.Typed(), "from stdin") })
 }
 
 func TestSendFailsWhenItsTextDoesNotArrive(t *testing.T) {
-	a := e2e.Start(t, e2e.WithServeArgs("--no-worker"))
+	a := harness.Start(t, harness.WithServeArgs("--no-worker"))
 	s := a.Create(api.NewSession{})
 
 	assert.Contains(t, runWithInput(a, "caf\xe9", "send", s.ID).Stderr, "not UTF-8")
@@ -139,7 +139,7 @@ func TestSendFailsWhenItsTextDoesNotArrive(t *testing.T) {
 }
 
 func TestWaitOutlastsARestartAndMirrorsTheExitCode(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := a.Puppet("-wait", "-exit", "7")
 	waiting := a.Spawn(a.Command("wait", s.ID))
 	s.AwaitStatus(api.Idle)
@@ -157,7 +157,7 @@ func TestWaitOutlastsARestartAndMirrorsTheExitCode(t *testing.T) {
 }
 
 func TestWaitSucceedsOnlyIfEverySessionDid(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	good := a.Create(api.NewSession{Command: []string{"true"}})
 	stopped := a.NewSession("shell", "")
 	assert.Equal(t, stopped.ID+"  stopped", a.MustRun("stop", stopped.ID))
@@ -165,11 +165,11 @@ func TestWaitSucceedsOnlyIfEverySessionDid(t *testing.T) {
 	assert.Zero(t, a.Run("wait", good.ID).Code)
 	result := a.Run("wait", good.ID, stopped.ID, "--json")
 	assert.NotZero(t, result.Code)
-	assert.Len(t, e2e.Decode[[]api.Session](t, result.Stdout), 2)
+	assert.Len(t, harness.Decode[[]api.Session](t, result.Stdout), 2)
 }
 
 func TestLogsFiltersAndFollowsEachEventOnce(t *testing.T) {
-	a := e2e.Start(t, e2e.WithServeArgs("--no-worker"))
+	a := harness.Start(t, harness.WithServeArgs("--no-worker"))
 	s := a.Create(api.NewSession{Prompt: "first"})
 	say := func(text string) {
 		_, err := a.Client.SendMessage(a.Context(), s.ID, text)
@@ -188,25 +188,25 @@ func TestLogsFiltersAndFollowsEachEventOnce(t *testing.T) {
 
 	var texts []api.Payload
 	for line := range strings.Lines(following.Stdout()) {
-		texts = append(texts, e2e.Decode[api.Event](t, line).Payload)
+		texts = append(texts, harness.Decode[api.Event](t, line).Payload)
 	}
 	events := s.Events("message")
 	assert.Equal(t, []api.Payload{events[1].Payload, events[2].Payload, events[3].Payload}, texts)
 }
 
 func TestLogsPrintsTheRecording(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := a.Puppet("-lines", "2", "-color", "-exit", "0")
 	s.AwaitStatus(api.Ended)
 
 	assert.Equal(t, s.Output(), a.Run("logs", s.ID, "--recording", "raw").Stdout)
 	header, _, _ := strings.Cut(a.MustRun("logs", s.ID, "--recording", "asciicast"), "\n")
-	assert.Equal(t, 2, e2e.Decode[struct{ Version int }](t, header).Version)
+	assert.Equal(t, 2, harness.Decode[struct{ Version int }](t, header).Version)
 }
 
 func TestOneCommandResumesEveryLostSessionAfterAReboot(t *testing.T) {
-	a := e2e.Start(t)
-	lost := []*e2e.Session{a.Shell(), a.Shell()}
+	a := harness.Start(t)
+	lost := []*harness.Session{a.Shell(), a.Shell()}
 	stopped := a.Shell()
 	stopped.Stop()
 	a.Kill()
@@ -223,7 +223,7 @@ func TestOneCommandResumesEveryLostSessionAfterAReboot(t *testing.T) {
 }
 
 func TestRmSaysWhereWorkWent(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	clean, committed, dirty, live := a.Shell(), a.Shell(), a.Shell(), a.Shell()
 	a.WriteFile(committed.Path("work"), "committed")
 	a.Commit(committed.Path(""), "Work")
@@ -239,13 +239,13 @@ func TestRmSaysWhereWorkWent(t *testing.T) {
 	assert.Contains(t, result.Stderr, "--force")
 	assert.Equal(t, committed.ID+"  removed; its commits stay on "+branch+"\n", result.Stdout)
 
-	removals := e2e.Decode[[]api.Removal](t, a.MustRun("rm", "--force", "--json", dirty.ID))
+	removals := harness.Decode[[]api.Removal](t, a.MustRun("rm", "--force", "--json", dirty.ID))
 	assert.Equal(t, "unsaved", a.Git(a.Repo, "show", removals[0].TrashRef+":work"))
 	assert.Equal(t, live.ID, a.MustRun("ls", "-q"))
 }
 
 func TestDiffIsAWholePatchThatGitApplies(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := a.Shell()
 	files := map[string]string{"README.md": "changed\n", "新 \"file\"": "no final newline", "large": strings.Repeat("a line of text\n", 50_000)}
 	for name, text := range files {

@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e/model"
+	"github.com/andon/andon/e2e/fakes/model"
 )
 
 const codexConfig = `model = "scripted"

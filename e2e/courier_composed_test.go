@@ -9,18 +9,18 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
 func TestWhatAndonWritesReachesAnAgentThatReadsLines(t *testing.T) {
-	a := e2e.Start(t, e2e.WithBeads())
-	a.AddBeads(e2e.Bead{ID: "t-cart", Title: "Fix the cart", Description: strings.Repeat("It drops items.\n", 100) + "The last line."})
+	a := harness.Start(t, harness.WithBeads())
+	a.AddBeads(harness.Bead{ID: "t-cart", Title: "Fix the cart", Description: strings.Repeat("It drops items.\n", 100) + "The last line."})
 	a.WriteFile(a.Path("heard"), "")
 	s := startAs(t, a, api.NewSession{Agent: "lines", Bead: "t-cart"},
 		"/bin/sh", "-c", `while printf '> '; read -r line; do printf '%s\n' "$line" >> "$0"; done`, a.Path("heard"))
 	awaitLine := func(n int) (line string) {
 		t.Helper()
-		s.awaitFate(api.Message{ID: e2e.AwaitPayload[api.MessageCreated](s.Session, n).ID, State: api.MessageQueued}, api.MessageDelivered)
+		s.awaitFate(api.Message{ID: harness.AwaitPayload[api.MessageCreated](s.Session, n).ID, State: api.MessageQueued}, api.MessageDelivered)
 		a.Await(fmt.Sprint("line ", n), func() bool { return strings.Count(a.ReadFile(a.Path("heard")), "\n") == n })
 		return strings.Split(a.ReadFile(a.Path("heard")), "\n")[n-1]
 	}

@@ -11,19 +11,19 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
 // ttyAgent is a session of a terminal agent.
 type ttyAgent struct {
-	*e2e.Session
-	a     *e2e.Andon
+	*harness.Session
+	a     *harness.Andon
 	t     *testing.T
 	turns int // that the test has seen end
 }
 
 // startAs makes a command the agent of this name, and starts it.
-func startAs(t *testing.T, a *e2e.Andon, request api.NewSession, command ...string) *ttyAgent {
+func startAs(t *testing.T, a *harness.Andon, request api.NewSession, command ...string) *ttyAgent {
 	t.Helper()
 	argv, err := json.Marshal(command)
 	require.NoError(t, err)
@@ -34,8 +34,8 @@ func startAs(t *testing.T, a *e2e.Andon, request api.NewSession, command ...stri
 // startMimic starts the stand-in agent. Under the name claude, it calls hooks.
 func startMimic(t *testing.T, request api.NewSession, flags ...string) *ttyAgent {
 	t.Helper()
-	a := e2e.Start(t)
-	return startAs(t, a, request, append([]string{e2e.MimicPath(t), "-log", a.Path("log")}, flags...)...)
+	a := harness.Start(t)
+	return startAs(t, a, request, append([]string{harness.MimicPath(t), "-log", a.Path("log")}, flags...)...)
 }
 
 // logged gives what the stand-in has taken as submissions and answers.
@@ -92,7 +92,7 @@ func (s *ttyAgent) deliver(text string) {
 func (s *ttyAgent) awaitTurn(outcome api.Outcome) string {
 	s.t.Helper()
 	s.turns++
-	turn := e2e.AwaitPayload[api.TurnFinished](s.Session, s.turns)
+	turn := harness.AwaitPayload[api.TurnFinished](s.Session, s.turns)
 	require.Equal(s.t, outcome, turn.Outcome, turn.Error)
 	return turn.Error
 }
@@ -121,7 +121,7 @@ func (s *ttyAgent) respond(to api.Escalation, decision api.Decision, text string
 func (s *ttyAgent) awaitClosed(escalation api.Escalation) (decision api.Decision) {
 	s.t.Helper()
 	s.Await("close an escalation", func(api.Session) bool {
-		for _, closed := range e2e.Payloads[api.EscalationClosed](s.Session) {
+		for _, closed := range harness.Payloads[api.EscalationClosed](s.Session) {
 			if closed.ID == escalation.ID {
 				if closed.Answer != nil {
 					decision = closed.Answer.Decision
@@ -150,7 +150,7 @@ func (s *ttyAgent) stopAndResume() {
 
 func (s *ttyAgent) toolOutcomes() (outcomes []api.Outcome) {
 	s.t.Helper()
-	for _, tool := range e2e.Payloads[api.ToolFinished](s.Session) {
+	for _, tool := range harness.Payloads[api.ToolFinished](s.Session) {
 		outcomes = append(outcomes, tool.Outcome)
 	}
 	return outcomes

@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
 func TestMessagesStaySeparateForAnAgentThatIgnoresAnEarlyEnter(t *testing.T) {
@@ -79,8 +79,8 @@ func TestARawRecorderGetsEveryByteOfAMessage(t *testing.T) {
 	}
 	for name, size := range map[string]int{"1 KB": 1 << 10, "20 KB": 20 << 10, "200 KB": 200 << 10} {
 		t.Run(name, func(t *testing.T) {
-			a := e2e.Start(t)
-			command, want := []string{e2e.PuppetPath(t), "-record", a.Path("typed")}, text(size)+"\r"
+			a := harness.Start(t)
+			command, want := []string{harness.PuppetPath(t), "-record", a.Path("typed")}, text(size)+"\r"
 			if size == 20<<10 {
 				command, want = append(command, "-paste"), "\x1b[200~"+text(size)+api.PasteEnd+"\r"
 			}
@@ -110,7 +110,7 @@ func TestOnlyWhatAnAgentWouldRunIsDefused(t *testing.T) {
 }
 
 func TestAnAgentThatReadsLinesGetsOneLineOrNone(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := startAs(t, a, api.NewSession{Agent: "lines", Prompt: "one\ntwo"},
 		"/bin/sh", "-c", `while printf '> '; read -r line; do echo "\"$line\"" >> "$0"; done`, a.Path("log"))
 	s.deliver("three")
@@ -132,7 +132,7 @@ func TestAnInterruptedTurnSettlesWithoutAWordFromTheAgent(t *testing.T) {
 func TestSilenceDoesNotEndAReportedTurn(t *testing.T) {
 	s := startMimic(t, api.NewSession{Agent: "mimic", Prompt: "silent"})
 	next := s.send("next")
-	e2e.AwaitPayload[api.TurnStarted](s.Session, 1)
+	harness.AwaitPayload[api.TurnStarted](s.Session, 1)
 
 	assert.Equal(t, 124, s.a.Run("wait", "--timeout", "5s", s.ID).Code)
 	assert.Equal(t, api.Working, s.Now().Status)

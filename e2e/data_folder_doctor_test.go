@@ -7,11 +7,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
 func TestDoctorFailsAMovedDataFolderUntilItsHintIsFollowed(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	finished(t, a, scripted("true"))
 	a.Interrupt()
 	require.NoError(t, os.Rename(a.Data, a.Path("moved")))
@@ -20,12 +20,12 @@ func TestDoctorFailsAMovedDataFolderUntilItsHintIsFollowed(t *testing.T) {
 	report := a.Run("doctor").Stdout
 
 	require.Regexp(t, `fail +data +the data folder .* was at `, report)
-	followLinkHint(t, a, e2e.Result{Stderr: report})
+	followLinkHint(t, a, harness.Result{Stderr: report})
 	assert.Regexp(t, `ok +data `, a.Run("doctor").Stdout)
 }
 
 func TestADataFolderBehindABrokenLinkIsNamedAsSuch(t *testing.T) {
-	a := e2e.Install(t)
+	a := harness.Install(t)
 	link, target := a.Path("link"), a.Path("unmounted")
 	require.NoError(t, os.Symlink(target, link))
 

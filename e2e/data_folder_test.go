@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
 // processesMentioning lists the processes of the installation with this home whose command line has a text.
@@ -29,18 +29,18 @@ func processesMentioning(home, text string) (found []int) {
 	return found
 }
 
-func awaitAllEnded(a *e2e.Andon, pids []int) {
+func awaitAllEnded(a *harness.Andon, pids []int) {
 	a.Await("the session's processes to end", func() bool { return !slices.ContainsFunc(pids, isAlive) })
 }
 
 // useDataFolder makes every later command use another data folder.
-func useDataFolder(a *e2e.Andon, dir string) {
+func useDataFolder(a *harness.Andon, dir string) {
 	a.Data = dir
 	a.Env = append(a.Env, "ANDON_DATA="+dir)
 }
 
 // followLinkHint runs the command that the refusal of a moved data folder ends with.
-func followLinkHint(t *testing.T, a *e2e.Andon, refusal e2e.Result) {
+func followLinkHint(t *testing.T, a *harness.Andon, refusal harness.Result) {
 	t.Helper()
 	command := regexp.MustCompile("`(.* ln -s .*)`").FindStringSubmatch(refusal.Stderr)
 	require.NotNil(t, command, refusal.Stderr)
@@ -48,7 +48,7 @@ func followLinkHint(t *testing.T, a *e2e.Andon, refusal e2e.Result) {
 }
 
 func TestAMovedDataFolderIsRefusedAndItsHintKeepsTheAgentAndItsWork(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s, old := a.Puppet(), a.Data
 	a.WriteFile(s.Path("work.txt"), "work\n")
 	agent := processesMentioning(a.Home, "puppet")
@@ -70,7 +70,7 @@ func TestAMovedDataFolderIsRefusedAndItsHintKeepsTheAgentAndItsWork(t *testing.T
 
 	later := a.Puppet()
 	a.WriteFile(later.Path("later.txt"), "later\n")
-	for _, each := range []*e2e.Session{s, later} {
+	for _, each := range []*harness.Session{s, later} {
 		each.Stop()
 		a.MustRun("resume", each.ID)
 		a.MustRun("land", each.ID)
@@ -83,7 +83,7 @@ func TestAMovedDataFolderIsRefusedAndItsHintKeepsTheAgentAndItsWork(t *testing.T
 }
 
 func TestACopyOfADataFolderStartsNoSecondAgent(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	a.Puppet()
 	a.Interrupt()
 	require.NoError(t, a.Program("cp", "-R", a.Data, a.Path("copy")).Run())
@@ -101,7 +101,7 @@ func TestACopyOfADataFolderStartsNoSecondAgent(t *testing.T) {
 }
 
 func TestADataFolderWithNoSessionsCanBeMoved(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	a.MustRun("rm", finished(t, a, scripted("true")).ID)
 	a.Interrupt()
 	require.NoError(t, os.Rename(a.Data, a.Path("moved")))
@@ -113,12 +113,12 @@ func TestADataFolderWithNoSessionsCanBeMoved(t *testing.T) {
 }
 
 // deleteFolder tries again if a running process has written to the folder meanwhile.
-func deleteFolder(a *e2e.Andon, dir string) {
+func deleteFolder(a *harness.Andon, dir string) {
 	a.Await("the folder to be deleted", func() bool { return os.RemoveAll(dir) == nil })
 }
 
 func TestACoreWhoseDataFolderIsDeletedStopsItsSessionsAndSaysSo(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	pids := processesOf(t, a.Puppet())
 	defer func() { assertAllEnded(t, pids) }() // if the test ends early
 
@@ -133,7 +133,7 @@ func TestACoreWhoseDataFolderIsDeletedStopsItsSessionsAndSaysSo(t *testing.T) {
 }
 
 func TestADataFolderThatIsMovedUnderItsCoreResumesByItsHints(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := a.Puppet()
 	work, pids := s.Path("work.txt"), processesOf(t, s)
 	a.WriteFile(work, "work\n")
@@ -149,7 +149,7 @@ func TestADataFolderThatIsMovedUnderItsCoreResumesByItsHints(t *testing.T) {
 }
 
 func TestAWorkerWhoseDataFolderIsDeletedStopsItsSessionsAndSaysSo(t *testing.T) {
-	a := e2e.Start(t, e2e.WithServeArgs("--no-worker"))
+	a := harness.Start(t, harness.WithServeArgs("--no-worker"))
 	worker := a.StartWorker("far")
 	pids := family(t, parsePID(t, worker.Tmux(a.Puppet()).Format("#{pid}")))
 	defer func() { assertAllEnded(t, pids) }()
@@ -160,7 +160,7 @@ func TestAWorkerWhoseDataFolderIsDeletedStopsItsSessionsAndSaysSo(t *testing.T) 
 }
 
 func TestTheNextCoreStopsTheSessionsOfADeletedDataFolder(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	pids := processesOf(t, a.Puppet())
 	a.Interrupt()
 	deleteFolder(a, a.Data)
@@ -171,7 +171,7 @@ func TestTheNextCoreStopsTheSessionsOfADeletedDataFolder(t *testing.T) {
 }
 
 func TestSessionsGoOnAndCanBeStoppedAfterTheirSocketsAreDeleted(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := a.Puppet()
 	pids := processesOf(t, s)
 	defer func() { assertAllEnded(t, pids) }()
@@ -192,7 +192,7 @@ func TestSessionsGoOnAndCanBeStoppedAfterTheirSocketsAreDeleted(t *testing.T) {
 }
 
 func TestCommandsFindTheCoreAfterCoreJSONIsDeleted(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 
 	require.NoError(t, os.Remove(filepath.Join(a.Data, api.CoreFileName)))
 

@@ -19,8 +19,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
-	"github.com/andon/andon/e2e/rig"
+	"github.com/andon/andon/e2e/harness"
+	"github.com/andon/andon/e2e/harness/rig"
 	"github.com/andon/andon/internal/pgtest"
 )
 
@@ -47,14 +47,14 @@ const rigWorkerPatch = `{"spec": {"replicas": 1, "template": {"spec": {
 
 // deployment is deploy/kubernetes, applied to the rig.
 type deployment struct {
-	*e2e.Andon
+	*harness.Andon
 	t   *testing.T
 	rig rig.Rig
 }
 
 func deploy(t *testing.T) deployment {
 	t.Helper()
-	d := deployment{e2e.Install(t), t, rig.Kubernetes(t)}
+	d := deployment{harness.Install(t), t, rig.Kubernetes(t)}
 	output, err := exec.Command("../scripts/rigs/andon-image", d.Command().Path).CombinedOutput()
 	require.NoError(t, err, "%s", output)
 	require.NoError(t, os.CopyFS(d.Path("deploy"), os.DirFS("../deploy/kubernetes")))
@@ -104,7 +104,7 @@ func (d deployment) await(what string, condition func() bool) {
 func (d deployment) awaitLeader() (leader corev1.Pod) {
 	d.await("a leader and a standby", func() bool {
 		var started, ready int
-		for _, pod := range e2e.Decode[corev1.PodList](d.t, d.kubectl("get", "pods", "--selector=app.kubernetes.io/component=core", "--output=json")).Items {
+		for _, pod := range harness.Decode[corev1.PodList](d.t, d.kubectl("get", "pods", "--selector=app.kubernetes.io/component=core", "--output=json")).Items {
 			for _, container := range pod.Status.ContainerStatuses {
 				if container.Started != nil && *container.Started {
 					started++
@@ -129,7 +129,7 @@ func (d deployment) rightsOf(account, namespace string) (rights []string) {
 	list := func(account string) (rights []string) {
 		review := `{"apiVersion": "authorization.k8s.io/v1", "kind": "SelfSubjectRulesReview", "spec": {"namespace": "` + namespace + `"}}`
 		answer := d.rig.Feed(d.t, review, "--as=system:serviceaccount:andon:"+account, "create", "--raw=/apis/authorization.k8s.io/v1/selfsubjectrulesreviews", "--filename=-")
-		for _, rule := range e2e.Decode[authorizationv1.SelfSubjectRulesReview](d.t, answer).Status.ResourceRules {
+		for _, rule := range harness.Decode[authorizationv1.SelfSubjectRulesReview](d.t, answer).Status.ResourceRules {
 			rights = append(rights, fmt.Sprint(rule.Verbs, rule.Resources))
 		}
 		return rights
@@ -172,7 +172,7 @@ func TestTheManifestsBringUpAFleetWhoseAccountsCanDoNoMoreThanTheyNeed(t *testin
 	}
 
 	d.kubectl("delete", "pod", leader.Name)
-	sessions := e2e.Decode[[]api.Session](t, d.andon(d.awaitLeader(), "ls", "--json"))
+	sessions := harness.Decode[[]api.Session](t, d.andon(d.awaitLeader(), "ls", "--json"))
 	require.Len(t, sessions, 1)
 	assert.Equal(t, api.Stopped, sessions[0].EndReason)
 }

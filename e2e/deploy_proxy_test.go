@@ -19,7 +19,7 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/client"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 	"github.com/andon/andon/internal/pgtest"
 )
 
@@ -37,7 +37,7 @@ http {
 }`
 
 // startNginx runs deploy/nginx.conf with other addresses and paths.
-func startNginx(t *testing.T, host string, a, b *e2e.Andon) (cert string) {
+func startNginx(t *testing.T, host string, a, b *harness.Andon) (cert string) {
 	t.Helper()
 	cert, _ = a.Certificate(host)
 	a.WriteFile(a.Path("nginx/nginx.conf"), nginxAround)
@@ -58,7 +58,7 @@ func TestBehindNginxStreamsFlowAndWorkersAndClientsFollowTheLead(t *testing.T) {
 	// nginx can't pick a port, so it gets a loopback address of its own.
 	host := fmt.Sprintf("127.77.%d.%d", os.Getpid()>>8&255, os.Getpid()&255)
 	site := "https://" + host + nginxPort
-	a := e2e.Start(t, onPostgres(t), e2e.WithServeArgs("--no-worker", "--behind-proxy", "--url", site))
+	a := harness.Start(t, onPostgres(t), harness.WithServeArgs("--no-worker", "--behind-proxy", "--url", site))
 	b, ctx := a.StartStandby(), a.Context()
 	cert := startNginx(t, host, a, b)
 	outside := a.As(a.Token)
@@ -88,14 +88,14 @@ func TestBehindNginxStreamsFlowAndWorkersAndClientsFollowTheLead(t *testing.T) {
 		} else if len(followed) == 2 {
 			a.Kill()
 		}
-		got(e2e.Persist(ctx, func(ctx context.Context) (api.IssuedToken, error) {
+		got(harness.Persist(ctx, func(ctx context.Context) (api.IssuedToken, error) {
 			return outside.Client.CreateToken(ctx, api.NewToken{Name: fmt.Sprint(len(followed)), Role: api.ViewerRole})
 		}))(t)
 	}
 	assert.Equal(t, []string{"0", "1", "2", "3"}, followed)
 
 	a.Restart()
-	got(e2e.Persist(ctx, func(ctx context.Context) (any, error) {
+	got(harness.Persist(ctx, func(ctx context.Context) (any, error) {
 		return nil, outside.Client.Input(ctx, s.ID, api.Input{Keys: "second"})
 	}))(t)
 	s.AwaitTyped("firstsecond")
@@ -108,8 +108,8 @@ func TestBehindNginxStreamsFlowAndWorkersAndClientsFollowTheLead(t *testing.T) {
 
 // The images need a registry, so the containers are not started: their commands are, here.
 func TestComposeReadsTheFileAndItsCommandsRun(t *testing.T) {
-	a := e2e.Install(t)
-	compose := func(env ...string) e2e.Result {
+	a := harness.Install(t)
+	compose := func(env ...string) harness.Result {
 		program := strings.TrimSpace(string(got(exec.Command("../scripts/tool", "--where", "docker-compose").Output())(t)))
 		cmd := a.Program(program, "--file", got(filepath.Abs("../deploy/compose.yaml"))(t), "--env-file", os.DevNull, "--profile", "worker", "config", "--format", "json")
 		cmd.Env = append(cmd.Env, env...)
@@ -118,7 +118,7 @@ func TestComposeReadsTheFileAndItsCommandsRun(t *testing.T) {
 	assert.Contains(t, compose("ANDON_HOST=andon.invalid", "POSTGRES_PASSWORD=made-up").Stderr, "ANDON_OPERATOR_TOKEN")
 	result := compose("ANDON_HOST=andon.invalid", "POSTGRES_PASSWORD=made-up", "ANDON_OPERATOR_TOKEN="+rand.Text())
 	require.Zero(t, result.Code, result.Stderr)
-	services := e2e.Decode[struct {
+	services := harness.Decode[struct {
 		Services map[string]struct {
 			Command     []string
 			Environment map[string]string

@@ -12,11 +12,11 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
 func TestStatusAndDiffGiveExactNames(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	request := scripted("true")
 	request.Repo = a.Path("my repo/项目")
 	a.Git(a.Repo, "clone", ".", request.Repo)
@@ -45,7 +45,7 @@ func TestStatusAndDiffGiveExactNames(t *testing.T) {
 }
 
 func TestUnstagedFilesShowWholeAndTheIndexIsLeftAlone(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := finished(t, a, scripted(`printf 'a\nb\n' > a.txt; printf open > b.txt; printf '\211PNG\r\n\032\n\0\0' > c.png`))
 	index := a.Git(s.Path(""), "rev-parse", "--path-format=absolute", "--git-path", "index")
 	before := got(os.Stat(index))(t)
@@ -62,7 +62,7 @@ func TestUnstagedFilesShowWholeAndTheIndexIsLeftAlone(t *testing.T) {
 }
 
 func TestTheTotalsFollowASessionsWorkUnasked(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := a.Shell()
 	s.Type("seq 3 > numbers; rm README.md\r")
 	s.Await("count its changes", func(now api.Session) bool {
@@ -71,7 +71,7 @@ func TestTheTotalsFollowASessionsWorkUnasked(t *testing.T) {
 }
 
 func TestAHugeDiffIsBoundedAndSaysWhatItLeftOut(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := a.Puppet()
 	root := s.Path("")
 	for i := range 5000 {
@@ -99,7 +99,7 @@ func TestAHugeDiffIsBoundedAndSaysWhatItLeftOut(t *testing.T) {
 }
 
 func TestWatchingAWorktreeNeverGetsInGitsWay(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := running(a, scripted(`read go; for i in $(seq 30); do echo $i > file; git add file && git commit -qm $i || exit; done`))
 	s.Type("\r")
 	a.Await("the commits", func() bool {

@@ -6,7 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
 // landOneMore shows that dispatch has gone on working, and so has had its chance to repeat itself.
@@ -84,7 +84,7 @@ func TestADirtyBaseAndALockedBacklogAreWaitedOut(t *testing.T) {
 	r.Restart() // so that the backlog has to be read again
 	r.open("1")
 
-	assert.Equal(t, api.LandDirtyBase, e2e.AwaitPayload[api.LandFailed](s, 1).Reason)
+	assert.Equal(t, api.LandDirtyBase, harness.AwaitPayload[api.LandFailed](s, 1).Reason)
 	assert.Regexp(t, `problem +.* is locked`, r.MustRun("dispatch"))
 	unlock()
 	r.landOneMore()

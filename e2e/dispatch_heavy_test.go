@@ -15,8 +15,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
-	"github.com/andon/andon/e2e/model"
+	"github.com/andon/andon/e2e/fakes/model"
+	"github.com/andon/andon/e2e/harness"
 )
 
 // blockersOf is a backlog that starts three wide, and narrows to one bead.
@@ -53,13 +53,13 @@ func backlogModel(request model.Request) model.Reply {
 }
 
 func TestRealPiTakesARealBacklogToMainThroughTwoKills(t *testing.T) {
-	r := backlogRig{e2e.Install(t, e2e.WithPi(), e2e.WithRealBeads()), t}
+	r := backlogRig{harness.Install(t, harness.WithPi(), harness.WithRealBeads()), t}
 	// While the file hold is there, a check waits, so that a kill can meet one.
 	hold, held := r.Path("hold"), r.Path("held")
 	r.WriteFile(r.Config, fmt.Sprintf("[[repos]]\npath = %q\ncheck = %q\n", r.Repo,
 		fmt.Sprintf(`while [ -e %s ]; do touch %s; sleep 0.1; done; if [ -e broken ]; then echo "broken is there"; exit 1; fi`, hold, held)))
 	ids := slices.Sorted(maps.Keys(blockersOf))
-	var beads []e2e.Bead
+	var beads []harness.Bead
 	for i, id := range ids {
 		// Each bead's file lists what its worktree had at the start.
 		command := fmt.Sprintf(`had=$(ls); echo "$had" > %s.txt; %s`, id, twists[id])

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
 // botScript is a stand-in for a terminal agent. It runs the lines of its brief that
@@ -30,13 +30,13 @@ done`
 
 // backlogRig is an installation with a backlog, the agent bot, and a check that fails on a file named broken.
 type backlogRig struct {
-	*e2e.Andon
+	*harness.Andon
 	t *testing.T
 }
 
-func startBacklog(t *testing.T, beads ...e2e.Bead) backlogRig {
+func startBacklog(t *testing.T, beads ...harness.Bead) backlogRig {
 	t.Helper()
-	r := backlogRig{e2e.Install(t, e2e.WithBeads()), t}
+	r := backlogRig{harness.Install(t, harness.WithBeads()), t}
 	r.configure(`! ls broken 2>/dev/null || { echo "broken is there"; false; }`)
 	if len(beads) > 0 {
 		r.AddBeads(beads...)
@@ -60,8 +60,8 @@ func (r backlogRig) configure(check string) {
 		writeScript(r.t, r.Andon, "bot/bot", botScript), r.Path("bot"), r.Repo, check))
 }
 
-func botBead(id string, priority int, script string, blockedBy ...string) e2e.Bead {
-	return e2e.Bead{ID: id, Priority: priority, Description: "A task.\nRUN " + script + "\n", BlockedBy: blockedBy}
+func botBead(id string, priority int, script string, blockedBy ...string) harness.Bead {
+	return harness.Bead{ID: id, Priority: priority, Description: "A task.\nRUN " + script + "\n", BlockedBy: blockedBy}
 }
 
 func (r backlogRig) open(gate string) { r.WriteFile(r.Path("bot/gate-"+gate), "") }
@@ -91,7 +91,7 @@ func (r backlogRig) started() (beads []string) {
 }
 
 // await waits until a bead has a session that meets a condition, whether or not it has ended.
-func (r backlogRig) await(bead, what string, condition func(api.Session) bool) (found *e2e.Session) {
+func (r backlogRig) await(bead, what string, condition func(api.Session) bool) (found *harness.Session) {
 	r.t.Helper()
 	r.Await(bead+" to "+what, func() bool {
 		sessions, err := r.Client.Sessions(r.Context())
@@ -104,12 +104,12 @@ func (r backlogRig) await(bead, what string, condition func(api.Session) bool) (
 	return found
 }
 
-func (r backlogRig) awaitRunning(bead string) *e2e.Session {
+func (r backlogRig) awaitRunning(bead string) *harness.Session {
 	r.t.Helper()
 	return r.await(bead, "run", func(s api.Session) bool { return s.Status.Running() })
 }
 
-func (r backlogRig) awaitFinished(bead string) *e2e.Session {
+func (r backlogRig) awaitFinished(bead string) *harness.Session {
 	r.t.Helper()
 	return r.await(bead, "finish", func(s api.Session) bool { return s.Finished })
 }
@@ -119,7 +119,7 @@ func (r backlogRig) awaitLanded(bead string) {
 	r.await(bead, "land and stop", func(s api.Session) bool { return s.Landed && s.Status == api.Ended })
 }
 
-func (r backlogRig) awaitAlert(bead, title string) *e2e.Session {
+func (r backlogRig) awaitAlert(bead, title string) *harness.Session {
 	r.t.Helper()
 	return r.await(bead, "tell of: "+title, func(s api.Session) bool {
 		return slices.ContainsFunc(s.Waiting, func(w api.Waiting) bool { return w.Title == title })
@@ -145,7 +145,7 @@ func (r backlogRig) landedBeads() []string {
 }
 
 func TestDispatchTakesItsBeadsByPriorityWithinTheLimit(t *testing.T) {
-	labelled := func(bead e2e.Bead, labels ...string) e2e.Bead {
+	labelled := func(bead harness.Bead, labels ...string) harness.Bead {
 		bead.Labels = labels
 		return bead
 	}

@@ -11,12 +11,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
 const printsEnvironment = "env -0 > environment"
 
-func environmentOf(a *e2e.Andon, s *e2e.Session) map[string]string {
+func environmentOf(a *harness.Andon, s *harness.Session) map[string]string {
 	env := map[string]string{}
 	for variable := range strings.SplitSeq(a.ReadFile(s.Path("environment")), "\x00") {
 		name, value, _ := strings.Cut(variable, "=")
@@ -26,7 +26,7 @@ func environmentOf(a *e2e.Andon, s *e2e.Session) map[string]string {
 }
 
 func TestASessionGetsTheEnvironmentOfTheCurrentCore(t *testing.T) {
-	a := e2e.Install(t)
+	a := harness.Install(t)
 	base := a.Env[:len(a.Env):len(a.Env)]
 	a.Env = append(a.Env, "ONLY_FIRST=1", "BOTH=first")
 	a.Restart()
@@ -40,7 +40,7 @@ func TestASessionGetsTheEnvironmentOfTheCurrentCore(t *testing.T) {
 	got(a.Client.Resume(a.Context(), resumed.ID))(t)
 	resumed.AwaitStatus(api.Ended)
 
-	for _, s := range []*e2e.Session{resumed, finished(t, a, request)} {
+	for _, s := range []*harness.Session{resumed, finished(t, a, request)} {
 		env := environmentOf(a, s)
 		assert.Equal(t, "second", env["BOTH"])
 		assert.NotContains(t, env, "ONLY_FIRST")
@@ -49,7 +49,7 @@ func TestASessionGetsTheEnvironmentOfTheCurrentCore(t *testing.T) {
 }
 
 func TestASessionKnowsItselfAndNotTheCoresTerminalOrToken(t *testing.T) {
-	a := e2e.Install(t)
+	a := harness.Install(t)
 	a.Env = append(a.Env, "ANDON_TOKEN=made-up", "TMUX="+a.Path("outer.tmux")+",1,0", "TMUX_PANE=%7", "COLUMNS=3",
 		"GIT_DIR="+filepath.Join(a.Repo, ".git"))
 	a.Restart()
@@ -69,7 +69,7 @@ func TestASessionKnowsItselfAndNotTheCoresTerminalOrToken(t *testing.T) {
 }
 
 func TestAnAgentGetsItsConfiguredArgumentsAndVariablesAsTheyAre(t *testing.T) {
-	a := e2e.Start(t, e2e.WithConfig(`[agents.mine]
+	a := harness.Start(t, harness.WithConfig(`[agents.mine]
 command = ['sh', '-c', 'printf "[%s]" "$@" "$A" "$B"', 'sh', ';', 'a\;', '#{pane_id}', '$HOME', '', '-t']
 env = { A = 'agent', B = 'agent' }`))
 	s := finished(t, a, api.NewSession{Agent: "mine", Env: map[string]string{"B": "session"}})
@@ -77,13 +77,13 @@ env = { A = 'agent', B = 'agent' }`))
 }
 
 func TestTextIsUTF8WhenTheCoreHasNoLocale(t *testing.T) {
-	a := e2e.Start(t, e2e.WithEnv("LANG=", "TERM="))
+	a := harness.Start(t, harness.WithEnv("LANG=", "TERM="))
 	s := finished(t, a, scripted("echo é世界; locale charmap"))
 	assert.Contains(t, s.Watch().Text(), "é世界\r\nUTF-8")
 }
 
 func TestTheUsersTmuxAndGitSettingsChangeNothing(t *testing.T) {
-	a := e2e.Install(t)
+	a := harness.Install(t)
 	for _, file := range []string{".tmux.conf", ".config/tmux/tmux.conf"} {
 		a.WriteFile(filepath.Join(a.Home, file), "set -g destroy-unattached on\nset -g window-size manual\n"+
 			"set -g default-shell /bin/false\nrun-shell 'touch "+a.Path("ran")+"'\n")
@@ -117,7 +117,7 @@ func TestTheDataFolderMayHaveAnyName(t *testing.T) {
 		"URL":   "a?mode=ro&b=%41#c",
 	} {
 		t.Run(kind, func(t *testing.T) {
-			a := e2e.Install(t)
+			a := harness.Install(t)
 			a.Data = a.Path(name)
 			a.Env = append(a.Env, "ANDON_DATA="+a.Data, "XDG_RUNTIME_DIR="+a.Path("tmp"))
 			a.Restart()

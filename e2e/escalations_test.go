@@ -11,26 +11,26 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/client"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
 // startScript starts a shell script as a session, and does not wait for it.
-func startScript(a *e2e.Andon, script string, args ...string) *e2e.Session {
+func startScript(a *harness.Andon, script string, args ...string) *harness.Session {
 	return a.Create(api.NewSession{Command: append([]string{"/bin/sh", "-c", script, "script"}, args...)})
 }
 
 // startAsking starts a session that asks, and then prints the exit code and the answer in brackets.
-func startAsking(a *e2e.Andon, args ...string) (s *e2e.Session, escalationID string) {
+func startAsking(a *harness.Andon, args ...string) (s *harness.Session, escalationID string) {
 	s = startScript(a, `answer=$(andon ask "$@"); echo "[$? $answer]"; cat`, args...)
 	return s, awaitWaiting(s, 1)[0].ID
 }
 
-func awaitWaiting(s *e2e.Session, count int) []api.Waiting {
+func awaitWaiting(s *harness.Session, count int) []api.Waiting {
 	return s.Await("have escalations open", func(now api.Session) bool { return len(now.Waiting) == count }).Waiting
 }
 
 // awaitLine waits until a file ends in a newline, and gives its text.
-func awaitLine(a *e2e.Andon, path string) string {
+func awaitLine(a *harness.Andon, path string) string {
 	var text []byte
 	a.Await("a line in "+path, func() bool {
 		text, _ = os.ReadFile(path)
@@ -51,7 +51,7 @@ func assertProblem(t *testing.T, err error, status int, code string) {
 }
 
 func TestQuestionsOutlastAKilledCoreAndCanBeAskedWhileItIsDown(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := startScript(a, `andon ask first > first &
 		until [ -e go ]; do sleep 0.02; done; echo > asking; andon ask second > second; cat`)
 	first, dir := awaitWaiting(s, 1)[0], s.Path(".")
@@ -75,7 +75,7 @@ func TestQuestionsOutlastAKilledCoreAndCanBeAskedWhileItIsDown(t *testing.T) {
 }
 
 func TestOfRacingAnswersOneWinsAndReachesTheAsker(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s, id := startAsking(a, "Who?")
 	responses := []api.Response{replyWith("one"), {Answer: api.Answer{Decision: api.Deny}}, replyWith("two"), replyWith("three")}
 	printed := []string{"[0 one]", "[1 ]", "[0 two]", "[0 three]"}
@@ -101,7 +101,7 @@ func TestOfRacingAnswersOneWinsAndReachesTheAsker(t *testing.T) {
 }
 
 func TestABadResponseLeavesAnEscalationOpenAndARepeatedOneActsOnce(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s, id := startAsking(a, "Which?")
 	respond := func(nonce, id string, response api.Response) error {
 		_, err := a.Client.Respond(client.WithNonce(a.Context(), nonce), id, response)
@@ -123,7 +123,7 @@ func TestABadResponseLeavesAnEscalationOpenAndARepeatedOneActsOnce(t *testing.T)
 }
 
 func TestAQuestionIsWithdrawnWhenItsAskerGoes(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	for _, end := range []string{"cancel", "stop"} {
 		s := a.NewSession("shell", "andon ask 'Still there?'")
 		id := awaitWaiting(s, 1)[0].ID
@@ -140,7 +140,7 @@ func TestAQuestionIsWithdrawnWhenItsAskerGoes(t *testing.T) {
 }
 
 func TestAMessageNeverAnswersAQuestion(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s, id := startAsking(a, "Go on?")
 
 	send := a.Spawn(a.Command("send", s.ID, "a follow-up"))

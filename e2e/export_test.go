@@ -11,12 +11,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
-	"github.com/andon/andon/e2e/model"
+	"github.com/andon/andon/e2e/fakes/model"
+	"github.com/andon/andon/e2e/harness"
 )
 
 func TestPlaybackTellsWhatCameBeforeAMomentFromWhatFollowed(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := a.Puppet("-wait", "-lines", "1", "-exit", "0")
 	moment := time.Now()
 	require.NoError(t, a.Client.Resize(a.Context(), s.ID, api.Size{Cols: 70, Rows: 20}))
@@ -41,7 +41,7 @@ func TestPlaybackTellsWhatCameBeforeAMomentFromWhatFollowed(t *testing.T) {
 }
 
 func TestADamagedRecordingIsExportedAsFarAsItGoesAndSaysSo(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := a.Puppet("-wait", "-lines", "1", "-exit", "0")
 	s.Type("go")
 	s.AwaitStatus(api.Ended)
@@ -58,7 +58,7 @@ func TestADamagedRecordingIsExportedAsFarAsItGoesAndSaysSo(t *testing.T) {
 }
 
 func TestAConversationIsExportedAsMarkdownAndAsEvents(t *testing.T) {
-	c := openPi(t, e2e.Start(t, e2e.WithPi()), api.Settings{Approvals: api.AutoApprove})
+	c := openPi(t, harness.Start(t, harness.WithPi()), api.Settings{Approvals: api.AutoApprove})
 	c.send("Show me\ntwo lines", piBash("echo '```'"), model.Say("That is **a fence**."))
 	c.AwaitEvents("work.finished", 1)
 	c.Stop()
@@ -71,7 +71,7 @@ func TestAConversationIsExportedAsMarkdownAndAsEvents(t *testing.T) {
 	c.a.MustRun("export", c.ID, "-o", c.a.Path("events.jsonl"))
 	var exported []api.Event
 	for line := range strings.Lines(c.a.ReadFile(c.a.Path("events.jsonl"))) {
-		exported = append(exported, e2e.Decode[api.Event](t, line))
+		exported = append(exported, harness.Decode[api.Event](t, line))
 	}
 	require.GreaterOrEqual(t, len(exported), len(before))
 	assert.Equal(t, before, exported[:len(before)])

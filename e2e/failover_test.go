@@ -11,22 +11,22 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/client"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 	"github.com/andon/andon/internal/pgtest"
 )
 
-func onPostgres(t *testing.T) e2e.Option {
+func onPostgres(t *testing.T) harness.Option {
 	t.Helper()
-	return e2e.WithEnv("ANDON_DATABASE=" + pgtest.URL(t))
+	return harness.WithEnv("ANDON_DATABASE=" + pgtest.URL(t))
 }
 
-func awaitLead(a *e2e.Andon) {
+func awaitLead(a *harness.Andon) {
 	a.Await("the core to lead", func() bool { return a.Client.Ready(a.Context()) == nil })
 }
 
 func TestAStandbyIsAliveAndAnswersNothingUntilItLeads(t *testing.T) {
 	database := pgtest.URL(t)
-	a := e2e.Start(t, e2e.WithServeArgs("--no-worker", "--database", database))
+	a := harness.Start(t, harness.WithServeArgs("--no-worker", "--database", database))
 	b := a.StartStandby()
 
 	assert.NoError(t, b.Client.Health(a.Context()))
@@ -38,7 +38,7 @@ func TestAStandbyIsAliveAndAnswersNothingUntilItLeads(t *testing.T) {
 	}
 	assert.Contains(t, b.Do(b.Request("GET", "/metrics", "")).Body, "\nandon_leading 0\n")
 	scraper := a.NewToken("prometheus", api.MetricsRole, "")
-	scrape := func(core *e2e.Andon, path string) e2e.Response {
+	scrape := func(core *harness.Andon, path string) harness.Response {
 		return core.Do(core.As(scraper.Token).Request("GET", path, ""))
 	}
 	assert.Contains(t, scrape(a, "/metrics").Body, "\nandon_leading 1\n")
@@ -61,7 +61,7 @@ func TestAStandbyIsAliveAndAnswersNothingUntilItLeads(t *testing.T) {
 }
 
 func TestTokensCursorsNoticesAndSessionsOutliveAFailover(t *testing.T) {
-	a := e2e.Start(t, onPostgres(t), e2e.WithConfig(keepsNotices))
+	a := harness.Start(t, onPostgres(t), harness.WithConfig(keepsNotices))
 	b, ctx := a.StartStandby(), a.Context()
 	s, agent := startWithToken(a, false)
 	awaitNotices(t, a, "May I?")
@@ -108,7 +108,7 @@ func TestTokensCursorsNoticesAndSessionsOutliveAFailover(t *testing.T) {
 }
 
 func TestEachTenantsDispatchGoesOnUnderTheNextLeader(t *testing.T) {
-	r := backlogRig{e2e.Install(t, e2e.WithBeads(), onPostgres(t), e2e.WithServeArgs("--no-worker")), t}
+	r := backlogRig{harness.Install(t, harness.WithBeads(), onPostgres(t), harness.WithServeArgs("--no-worker")), t}
 	r.configure("true")
 	r.AddBeads(botBead("t-first", 1, "gate open; finish first"), botBead("t-second", 2, "finish second", "t-first"))
 	r.Restart()
@@ -133,7 +133,7 @@ func TestEachTenantsDispatchGoesOnUnderTheNextLeader(t *testing.T) {
 func TestWhileTheDatabaseIsAwayNothingIsAcknowledgedAndThenAllGoesOn(t *testing.T) {
 	server := got(pgtest.Start(pgtest.Options{}))(t)
 	t.Cleanup(func() { assert.NoError(t, server.Close()) })
-	a := e2e.Start(t, e2e.WithServeArgs("--database", got(server.NewDatabase(t.Context()))(t)))
+	a := harness.Start(t, harness.WithServeArgs("--database", got(server.NewDatabase(t.Context()))(t)))
 	s := startScript(a, `until [ -e go ]; do sleep 0.05; done; andon ask 'Meanwhile?'`)
 	s.AwaitRunning()
 	gate := s.Path("go")

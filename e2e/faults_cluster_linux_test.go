@@ -23,15 +23,15 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/client"
-	"github.com/andon/andon/e2e"
-	"github.com/andon/andon/e2e/lan"
+	"github.com/andon/andon/e2e/harness"
+	"github.com/andon/andon/e2e/harness/lan"
 	"github.com/andon/andon/internal/core/store"
 	"github.com/andon/andon/internal/pgtest"
 )
 
 // cluster is PostgreSQL, two cores and three workers, each on a host of its own. They share one disk.
 type cluster struct {
-	*e2e.Andon
+	*harness.Andon
 	t              *testing.T
 	database       *pgtest.Server
 	databaseHost   *lan.Host
@@ -46,10 +46,10 @@ type cluster struct {
 
 // node is a core or a worker.
 type node struct {
-	*e2e.Process
+	*harness.Process
 	host      *lan.Host
 	args, env []string
-	runs      []*e2e.Process
+	runs      []*harness.Process
 
 	relay    *lan.Relay     // a core's, through which clients and workers reach it
 	client   *client.Client // a core's
@@ -58,7 +58,7 @@ type node struct {
 
 func startCluster(t *testing.T) *cluster {
 	t.Helper()
-	c, network := &cluster{Andon: e2e.Install(t), t: t}, lan.New(t)
+	c, network := &cluster{Andon: harness.Install(t), t: t}, lan.New(t)
 	t.Cleanup(c.cleanUp)
 	c.Token, c.origin = rand.Text(), "file://"+c.Path("origin")
 	c.Git(c.Repo, "clone", "--bare", ".", c.Path("origin"))

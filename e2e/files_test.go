@@ -11,11 +11,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
 func TestFilesKeepTheirBytesNamesAndModes(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s, ctx := a.Shell(), a.Context()
 	files := map[string]string{
 		"empty": "", "new/deep/file.txt": "text\r\n", "a b#c?d%2F&+.txt": "\x00\xff\xfe", "日本語/ü": "{not JSON",
@@ -47,7 +47,7 @@ func TestFilesKeepTheirBytesNamesAndModes(t *testing.T) {
 }
 
 func TestOnlyPlainFilesInsideTheWorktreeCanBeReached(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := a.Shell()
 	outside, gitFile := s.Path("../outside"), a.ReadFile(s.Path(".git"))
 	a.WriteFile(outside, "private")

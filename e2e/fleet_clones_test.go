@@ -12,11 +12,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
 // publish makes a bare copy of the repo, and gives its folder and its URL.
-func publish(a *e2e.Andon) (origin, url string) {
+func publish(a *harness.Andon) (origin, url string) {
 	origin = a.Path("shop.git")
 	a.Git(a.Repo, "clone", "--bare", ".", origin)
 	return origin, "file://" + origin
@@ -32,7 +32,7 @@ func TestWorkersCloneAURLOnceAndLandOnItInTurn(t *testing.T) {
 	a := startCoreAlone(t)
 	origin, url := publish(a)
 	a.WriteFile(a.Config, fmt.Sprintf("[[repos]]\npath = %q\n%s\n", url, gatedCheck))
-	var sessions []*e2e.Session
+	var sessions []*harness.Session
 	for _, name := range []string{"one", "two"} {
 		a.StartWorker(name, "--label", "name="+name)
 		request := inRemote(url, "echo text > "+name)
@@ -91,12 +91,12 @@ func TestAPushLandsOnceThroughAKillAndARefusalIsTold(t *testing.T) {
 	a.WriteFile(s.Path("README.md"), "refused\n")
 	queueLanding(t, a, s, api.NewLanding{})
 	require.Equal(t, api.LandRefused, awaitLandingEnd(a, s).State)
-	assert.Contains(t, e2e.Payloads[api.LandFailed](s)[0].Output, "main is protected")
+	assert.Contains(t, harness.Payloads[api.LandFailed](s)[0].Output, "main is protected")
 	assert.Len(t, got(a.Client.Diff(a.Context(), s.ID, ""))(t).Files, 1)
 }
 
 func TestABadGitURLIsRefusedAndLeavesNoTrace(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	for _, url := range []string{"ext::touch hunter2", "https://me:hunter2@127.0.0.1/shop.git"} {
 		assertRefused(t, failure(a.Client.CreateSession(a.Context(), api.NewSession{Repo: url})), http.StatusUnprocessableEntity, "bad_repo")
 		assert.Equal(t, "bad_repo", a.Do(a.Request("PUT", "/dispatch", fmt.Sprintf(`{"repo": %q}`, url))).Problem().Code)

@@ -12,13 +12,13 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
-	"github.com/andon/andon/e2e/model"
+	"github.com/andon/andon/e2e/fakes/model"
+	"github.com/andon/andon/e2e/harness"
 )
 
-func startCoreAlone(t *testing.T, options ...e2e.Option) *e2e.Andon {
+func startCoreAlone(t *testing.T, options ...harness.Option) *harness.Andon {
 	t.Helper()
-	return e2e.Start(t, append(options, e2e.WithServeArgs("--no-worker"))...)
+	return harness.Start(t, append(options, harness.WithServeArgs("--no-worker"))...)
 }
 
 func TestASessionOnARemoteWorkerIsUsedThroughTheCore(t *testing.T) {
@@ -54,7 +54,7 @@ func TestASessionOnARemoteWorkerIsUsedThroughTheCore(t *testing.T) {
 }
 
 func TestACutOffWorkerKeepsItsAgentGoingAndDeliversEverythingOnce(t *testing.T) {
-	a := startCoreAlone(t, e2e.WithPi())
+	a := startCoreAlone(t, harness.WithPi())
 	w, cable := a.InstallWorker("box"), a.NewCable(a.URL)
 	w.Cores = []string{cable.URL}
 	w.Restart()
@@ -174,7 +174,7 @@ func TestAWorkerRunsOnlyItsOwnTenantsSessions(t *testing.T) {
 }
 
 func TestTheCommandLineShowsWhyASessionWaitsAndDrainsAWorker(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	creating := a.Spawn(a.Command("new", "--label", "gpu=yes"))
 	const reason = "no worker has the labels gpu=yes"
 	creating.AwaitOutput(reason)
@@ -208,7 +208,7 @@ func TestAWorkerTrustsAPrivateCAOnlyWhenToldTo(t *testing.T) {
 	a.Interrupt()
 	core := a.Spawn(a.Command("serve", "--no-worker", "--json", "--tls-cert", cert, "--tls-key", key))
 	core.AwaitOutput("}\n")
-	w.Cores = []string{e2e.Decode[struct{ URL string }](t, core.Stdout()).URL}
+	w.Cores = []string{harness.Decode[struct{ URL string }](t, core.Stdout()).URL}
 
 	assert.Contains(t, w.Spawn().Wait().Stderr, "--ca")
 	w.Flags = []string{"--ca", cert}

@@ -11,23 +11,23 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
-func clashWith(other *e2e.Session, paths ...string) api.Clash {
+func clashWith(other *harness.Session, paths ...string) api.Clash {
 	return api.Clash{SessionID: other.ID, Paths: paths}
 }
 
 func clashWithBase(paths ...string) api.Clash { return api.Clash{Paths: paths} }
 
 // awaitForecast reads only the core's record, which nudges nothing.
-func awaitForecast(a *e2e.Andon, s *e2e.Session, want ...api.Clash) {
+func awaitForecast(a *harness.Andon, s *harness.Session, want ...api.Clash) {
 	slices.SortFunc(want, func(a, b api.Clash) int { return cmp.Compare(a.SessionID, b.SessionID) })
 	a.Await("the forecast", func() bool { return reflect.DeepEqual(append([]api.Clash{}, want...), s.Now().Conflicts) })
 }
 
 func TestTheForecastFollowsSessionsUnasked(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	ended := finished(t, a, scripted("echo one > README.md"))
 	live := a.Shell()
 
@@ -41,7 +41,7 @@ func TestTheForecastFollowsSessionsUnasked(t *testing.T) {
 }
 
 func TestLookingFindsSilentEditsAndTheUsersCommits(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	watched, other := finished(t, a, scripted("true")), finished(t, a, scripted("true"))
 	a.WriteFile(watched.Path("README.md"), "one\n")
 	a.WriteFile(watched.Path("new"), "one\n")
@@ -57,7 +57,7 @@ func TestLookingFindsSilentEditsAndTheUsersCommits(t *testing.T) {
 }
 
 func TestARestartFindsTheWorkOfEndedSessions(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	one, two := finished(t, a, scripted("echo one > a")), finished(t, a, scripted("echo two > a"))
 	awaitForecast(a, one, clashWith(two, "a"))
 	first, second := one.Path("b"), two.Path("b")
@@ -72,7 +72,7 @@ func TestARestartFindsTheWorkOfEndedSessions(t *testing.T) {
 }
 
 func TestALandingMovesTheOthersForecasts(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	lands, waits := finished(t, a, scripted("echo one > README.md")), finished(t, a, scripted("echo two > README.md"))
 	awaitForecast(a, waits, clashWith(lands, "README.md"))
 
@@ -87,7 +87,7 @@ func TestALandingMovesTheOthersForecasts(t *testing.T) {
 }
 
 func TestAPassOverUnchangedSessionsMergesNothing(t *testing.T) {
-	a := e2e.Install(t)
+	a := harness.Install(t)
 	trace := a.Path("trace")
 	a.Git(a.Repo, "config", "--global", "trace2.normalTarget", trace)
 	a.Restart()

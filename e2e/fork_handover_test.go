@@ -10,13 +10,13 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
-	"github.com/andon/andon/e2e/model"
+	"github.com/andon/andon/e2e/fakes/model"
+	"github.com/andon/andon/e2e/harness"
 )
 
 func TestAForkOfRealClaudeCodeToPiGetsTheAnswerThePlanAndRelativePaths(t *testing.T) {
 	a := installClaudeCode(t)
-	e2e.WithPi()(a)
+	harness.WithPi()(a)
 	a.Env = append(a.Env, "ANTHROPIC_AUTH_TOKEN=dummy")
 	s := startReal(t, a, "claude", "paint the shed")
 	s.choose("Trust this", "Down", "Enter")

@@ -15,19 +15,19 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
-func startOnFillableDisk(t *testing.T, options ...e2e.Option) (*e2e.Andon, e2e.FillableDisk) {
+func startOnFillableDisk(t *testing.T, options ...harness.Option) (*harness.Andon, harness.FillableDisk) {
 	t.Helper()
-	a := e2e.Install(t, options...)
+	a := harness.Install(t, options...)
 	disk := a.MountFillable(a.Data, 32)
 	a.Restart()
 	return a, disk
 }
 
 // fillDiskAndLog also uses up the space that the store's files have to spare.
-func fillDiskAndLog(t *testing.T, a *e2e.Andon, disk e2e.FillableDisk) {
+func fillDiskAndLog(t *testing.T, a *harness.Andon, disk harness.FillableDisk) {
 	t.Helper()
 	queued := a.Create(api.NewSession{Labels: map[string]string{"worker": "none"}})
 	a.Await("the log to be full", func() bool {
@@ -36,14 +36,14 @@ func fillDiskAndLog(t *testing.T, a *e2e.Andon, disk e2e.FillableDisk) {
 	})
 }
 
-func hasDiskAlert(s *e2e.Session) bool {
+func hasDiskAlert(s *harness.Session) bool {
 	return slices.ContainsFunc(s.Now().Waiting, func(w api.Waiting) bool { return w.Kind == api.Alert && w.Title == "The disk is full" })
 }
 
-func warningsOf(s *e2e.Session) string { return fmt.Sprint(e2e.Payloads[api.AgentWarned](s)) }
+func warningsOf(s *harness.Session) string { return fmt.Sprint(harness.Payloads[api.AgentWarned](s)) }
 
 func TestOnAFullDiskASignalACancelAndAStopWorkAndAreLogged(t *testing.T) {
-	a, disk := startOnFillableDisk(t, e2e.WithACPStandIn())
+	a, disk := startOnFillableDisk(t, harness.WithACPStandIn())
 	chat, puppet := startHangingTurn(t, a), a.Puppet()
 	pids := processesOf(t, chat)
 	fillDiskAndLog(t, a, disk)
@@ -53,7 +53,7 @@ func TestOnAFullDiskASignalACancelAndAStopWorkAndAreLogged(t *testing.T) {
 
 	require.NoError(t, disk.Fill())
 	a.MustRun("cancel", chat.ID)
-	assert.Equal(t, api.OutcomeCancelled, e2e.AwaitPayload[api.TurnFinished](chat, 1).Outcome)
+	assert.Equal(t, api.OutcomeCancelled, harness.AwaitPayload[api.TurnFinished](chat, 1).Outcome)
 
 	require.NoError(t, disk.Fill())
 	a.MustRun("stop", chat.ID)
@@ -87,7 +87,7 @@ func TestAnAlertSaysThatTheDiskIsFullUntilSpaceIsFreed(t *testing.T) {
 }
 
 func TestAnAlertSaysThatARemoteWorkersDiskIsFull(t *testing.T) {
-	a := e2e.Start(t, e2e.WithServeArgs("--no-worker"))
+	a := harness.Start(t, harness.WithServeArgs("--no-worker"))
 	disk := a.MountFillable(a.Path("w-far"), 16)
 	a.StartWorker("far")
 	s := a.Puppet()
@@ -154,7 +154,7 @@ func TestASessionThatEndsOnAFullDiskNamesTheGapInItsRecording(t *testing.T) {
 }
 
 func TestEventsThatAWorkersFullDiskCannotHoldStillReachTheLog(t *testing.T) {
-	a := e2e.Start(t, e2e.WithServeArgs("--no-worker"), e2e.WithACPStandIn())
+	a := harness.Start(t, harness.WithServeArgs("--no-worker"), harness.WithACPStandIn())
 	disk := a.MountFillable(a.Path("w-far"), 16)
 	worker := a.StartWorker("far")
 	s := a.Create(inPlace(api.NewSession{Agent: "standin", Repo: a.Home}))
@@ -183,10 +183,10 @@ func TestASessionCanBeRemovedToFreeAFullDisk(t *testing.T) {
 }
 
 func TestACommandThatCannotStartOnAFullDiskSaysWhyAndLeavesNothing(t *testing.T) {
-	a := e2e.Start(t, e2e.WithServeArgs("--no-worker"))
+	a := harness.Start(t, harness.WithServeArgs("--no-worker"))
 	disk := a.MountFillable(a.Path("w-far"), 16)
 	worker := a.StartWorker("far")
-	s := running(a, inPlace(api.NewSession{Repo: a.Home, Command: []string{e2e.PuppetPath(t)}}))
+	s := running(a, inPlace(api.NewSession{Repo: a.Home, Command: []string{harness.PuppetPath(t)}}))
 	require.NoError(t, disk.Fill())
 
 	result := a.Run("exec", s.ID, "true")
@@ -199,7 +199,7 @@ func TestACommandThatCannotStartOnAFullDiskSaysWhyAndLeavesNothing(t *testing.T)
 }
 
 func TestASessionStartsThoughTheDiskFillsAsItsTerminalOpens(t *testing.T) {
-	a := e2e.Start(t, e2e.WithServeArgs("--no-worker"))
+	a := harness.Start(t, harness.WithServeArgs("--no-worker"))
 	disk := a.MountFillable(a.Path("w-far"), 16)
 	// This wrapper of tmux picks the moment. Its link keeps the holder from freeing space by deleting a file.
 	wrapper := a.Path("wrappers/tmux")
@@ -212,7 +212,7 @@ exec %[2]q "$@"
 	worker.Wrap = []string{"sh", "-c", `PATH="$0:$PATH" exec "$@"`, filepath.Dir(wrapper)}
 	worker.Restart()
 
-	s := running(a, inPlace(api.NewSession{Repo: a.Home, Command: []string{e2e.PuppetPath(t)}}))
+	s := running(a, inPlace(api.NewSession{Repo: a.Home, Command: []string{harness.PuppetPath(t)}}))
 
 	require.FileExists(t, filepath.Join(disk.Dir, "filler"))
 	require.NoError(t, disk.Free())
@@ -220,7 +220,7 @@ exec %[2]q "$@"
 }
 
 func TestACancelIsLoggedWhenOtherRecordsHaveUsedUpTheirShareOfTheReserve(t *testing.T) {
-	a, disk := startOnFillableDisk(t, e2e.WithACPStandIn())
+	a, disk := startOnFillableDisk(t, harness.WithACPStandIn())
 	chat, puppet := startHangingTurn(t, a), a.Puppet()
 	// Records may use half of the reserve. It would take thousands of keys to get that far.
 	reserve := filepath.Join(filepath.Dir(storePath(a)), "reserve")

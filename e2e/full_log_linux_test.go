@@ -8,11 +8,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
 // startHangingTurn starts the stand-in ACP agent on a turn that only a cancel ends.
-func startHangingTurn(t *testing.T, a *e2e.Andon) *e2e.Session {
+func startHangingTurn(t *testing.T, a *harness.Andon) *harness.Session {
 	t.Helper()
 	s := a.NewSession("standin", acpAskToRun("make"))
 	s.AwaitStatus(api.Prompting)
@@ -20,7 +20,7 @@ func startHangingTurn(t *testing.T, a *e2e.Andon) *e2e.Session {
 }
 
 func TestASignalACancelAndAStopNeedNoSpaceInTheLog(t *testing.T) {
-	a := e2e.Start(t, e2e.WithACPStandIn())
+	a := harness.Start(t, harness.WithACPStandIn())
 	chat, puppet := startHangingTurn(t, a), a.Puppet()
 	agent := processesOf(t, chat)
 	free := limitFileSize(t, a, 0)

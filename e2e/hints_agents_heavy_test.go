@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e/model"
+	"github.com/andon/andon/e2e/fakes/model"
 )
 
 // checkHooksRun sends a message, and checks that the agent reports the turn and can resume the conversation.

@@ -11,18 +11,18 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
-	"github.com/andon/andon/e2e/model"
+	"github.com/andon/andon/e2e/fakes/model"
+	"github.com/andon/andon/e2e/harness"
 )
 
 // runFromHint runs a shell line in which {1} is the first command that the hint quotes, and so on.
-func runFromHint(t *testing.T, a *e2e.Andon, line, hint string) string {
+func runFromHint(t *testing.T, a *harness.Andon, line, hint string) string {
 	t.Helper()
 	return mustRunLine(t, a, withQuoted(line, hint))
 }
 
 // attachFromHint runs the `andon attach` command that a hint quotes, in a new terminal.
-func attachFromHint(t *testing.T, a *e2e.Andon, hint string) e2e.Tmux {
+func attachFromHint(t *testing.T, a *harness.Andon, hint string) harness.Tmux {
 	t.Helper()
 	return inTerminal(a, textInHint(t, "`andon (attach [^`]+)`", hint))
 }
@@ -36,7 +36,7 @@ func textInHint(t *testing.T, pattern, hint string) string {
 }
 
 // awaitLoggedHint waits until `andon logs` shows a hint.
-func awaitLoggedHint(a *e2e.Andon, id, hint string) {
+func awaitLoggedHint(a *harness.Andon, id, hint string) {
 	a.Await("the hint "+hint, func() bool { return strings.Contains(a.MustRun("logs", id, "--json"), hint) })
 }
 
@@ -57,7 +57,7 @@ func TestSeveralOptionsAreChosenWithTheCommandInTheInbox(t *testing.T) {
 	const request = `{"hook_event_name":"PermissionRequest","session_id":"one","tool_name":"AskUserQuestion","tool_input":{"questions":[
 		{"question":"Which systems?","multiSelect":true,"options":[{"label":"Linux"},{"label":"macOS"},{"label":"Windows"}]}]}}`
 	// A script stands in for Claude Code. It runs the hook and prints the reply.
-	s := startAs(t, e2e.Start(t), api.NewSession{Agent: "claude"}, "sh", "-c", `printf %s "$0" | andon hook | grep -o '"answers":[^}]*'; read _`, request)
+	s := startAs(t, harness.Start(t), api.NewSession{Agent: "claude"}, "sh", "-c", `printf %s "$0" | andon hook | grep -o '"answers":[^}]*'; read _`, request)
 	s.awaitAsked("Which systems?")
 
 	hint := strings.Replace(s.a.MustRun("inbox"), "OPTION", "Linux", 1)
@@ -67,7 +67,7 @@ func TestSeveralOptionsAreChosenWithTheCommandInTheInbox(t *testing.T) {
 }
 
 func TestTheCommandsInAnAlertsHintShowWhatHangs(t *testing.T) {
-	a := e2e.Start(t, e2e.WithConfig(fmt.Sprintf("stall_after_seconds = 1\nagents.mimic.command = [%q, '-log', '/dev/null']", e2e.MimicPath(t))))
+	a := harness.Start(t, harness.WithConfig(fmt.Sprintf("stall_after_seconds = 1\nagents.mimic.command = [%q, '-log', '/dev/null']", harness.MimicPath(t))))
 	s := &ttyAgent{Session: a.NewSession("mimic", "silent"), a: a, t: t}
 	s.awaitAsked("no progress")
 	hint := a.Run("wait", s.ID, "--timeout", "2s").Stderr
@@ -79,7 +79,7 @@ func TestTheCommandsInAnAlertsHintShowWhatHangs(t *testing.T) {
 
 func TestTheHintOfAnUncertainMessageShowsWhatArrived(t *testing.T) {
 	// A script stands in for an agent that reads keys, but does not ask for bracketed pastes.
-	s := startAs(t, e2e.Start(t), api.NewSession{Agent: "lines"}, "env", "TERM=dumb", "bash", "-c", `while read -e -p '> ' line; do echo "got $line"; done`)
+	s := startAs(t, harness.Start(t), api.NewSession{Agent: "lines"}, "env", "TERM=dumb", "bash", "-c", `while read -e -p '> ' line; do echo "got $line"; done`)
 	s.AwaitStatus(api.Idle)
 	hint := s.a.Run("send", s.ID, "one\ntwo").Stderr
 	require.Contains(t, hint, "may or may not have arrived")
@@ -121,7 +121,7 @@ func TestTheFlagsInTheHintOfAQueuedMessageWorkAndEachMessageArrivesOnce(t *testi
 
 // Each of these commands waits for 30 seconds, so they share a test.
 func TestTheHintsOfACancelAndAModelChangeThatTimedOutWork(t *testing.T) {
-	remote := e2e.Start(t, e2e.WithACPStandIn(), e2e.WithServeArgs("--no-worker"))
+	remote := harness.Start(t, harness.WithACPStandIn(), harness.WithServeArgs("--no-worker"))
 	worker := remote.StartWorker("only")
 	idle := openACP(t, remote, api.NewSession{Agent: "standin"})
 	worker.Kill()
@@ -158,9 +158,9 @@ func TestTheHintsOfACancelAndAModelChangeThatTimedOutWork(t *testing.T) {
 }
 
 // startInSetup runs `andon new` in a repo whose setup asks a question, and waits for the hint about that.
-func startInSetup(t *testing.T) (*e2e.Andon, *e2e.Process) {
+func startInSetup(t *testing.T) (*harness.Andon, *harness.Process) {
 	t.Helper()
-	a := e2e.Install(t)
+	a := harness.Install(t)
 	a.WriteFile(a.Config, fmt.Sprintf("[[repos]]\npath = %q\nsetup = 'echo which mirror; read mirror'\n", a.Repo))
 	a.Restart()
 	start := a.Spawn(a.Command("new"))
@@ -197,13 +197,13 @@ func TestAForkThatWaitsGoesOnWithTheSendCommandInItsHint(t *testing.T) {
 
 	mustRunLine(t, c.a, textInHint(t, `and waits: (andon send \w+) TEXT`, fork.Stderr)+" which fruit")
 
-	turn := e2e.AwaitPayload[api.TurnFinished](c.a.Session(strings.TrimSpace(fork.Stdout)), 1)
+	turn := harness.AwaitPayload[api.TurnFinished](c.a.Session(strings.TrimSpace(fork.Stdout)), 1)
 	assert.Equal(t, api.OutcomeCompleted, turn.Outcome)
 	assert.Equal(t, []string{"remember the quince", "which fruit"}, c.a.Model.LastRequest().Texts(model.User))
 }
 
 func TestADrainEndsOnceItsIdleSessionIsStoppedAsTheHintSays(t *testing.T) {
-	a := e2e.Start(t, e2e.WithServeArgs("--no-worker"))
+	a := harness.Start(t, harness.WithServeArgs("--no-worker"))
 	a.StartWorker("only")
 	s := a.Shell()
 	drain := a.Spawn(a.Command("workers", "drain", "only", "--wait"))
@@ -215,7 +215,7 @@ func TestADrainEndsOnceItsIdleSessionIsStoppedAsTheHintSays(t *testing.T) {
 }
 
 func TestHintsAboutAnACPAgentGetItToWork(t *testing.T) {
-	a := e2e.Install(t, e2e.WithACPStandIn())
+	a := harness.Install(t, harness.WithACPStandIn())
 	// The stand-in takes its flags from a file. Emptying that stands in for an update, or a login.
 	standIn := textInHint(t, `command = \[(".*")\]`, a.ReadFile(a.Config))
 	a.WriteFile(a.Config, fmt.Sprintf("[agents.standin]\nprotocol = 'acp'\ncommand = ['sh', '-c', 'exec \"$0\" $(cat ~/flags)', %s]\n", standIn))
@@ -247,7 +247,7 @@ func TestAnAgentThatExitedGoesOnOnceItIsResumedAsItsHintSays(t *testing.T) {
 }
 
 func TestHintsAboutPisModelLeadToOneThatWorks(t *testing.T) {
-	a := e2e.Start(t, e2e.WithPi())
+	a := harness.Start(t, harness.WithPi())
 	a.Model.Otherwise(func(request model.Request) model.Reply { return model.Say("answered by " + request.Model) })
 	const (
 		start    = `andon new --agent pi --budget 1 --model `

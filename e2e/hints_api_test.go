@@ -10,12 +10,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
-	"github.com/andon/andon/e2e/model"
+	"github.com/andon/andon/e2e/fakes/model"
+	"github.com/andon/andon/e2e/harness"
 )
 
 // sendLine sends "METHOD /path BODY", after the edits.
-func sendLine(a *e2e.Andon, line string, edits ...func(*http.Request)) e2e.Response {
+func sendLine(a *harness.Andon, line string, edits ...func(*http.Request)) harness.Response {
 	method, rest, _ := strings.Cut(line, " ")
 	path, body, _ := strings.Cut(rest, " ")
 	request := a.Request(method, path, body)
@@ -30,7 +30,7 @@ func withHeader(name, value string) func(*http.Request) {
 }
 
 func TestARequestThatIsChangedAsItsHintSaysSucceeds(t *testing.T) {
-	a := e2e.Start(t, withoutDocker, e2e.WithConfig(writerAgent))
+	a := harness.Start(t, withoutDocker, harness.WithConfig(writerAgent))
 	s := a.Puppet()
 	a.MustRun("checkpoint", s.ID)
 	cursor := s.Snapshot().Cursor
@@ -74,7 +74,7 @@ func TestARequestThatIsChangedAsItsHintSaysSucceeds(t *testing.T) {
 				edits = append(edits, withHeader(c.header[0], c.header[1]))
 			}
 			refusal := sendLine(a, names.Replace(c.refused), edits...)
-			require.Contains(t, e2e.Decode[api.Problem](t, refusal.Body).Hint, c.hint, refusal.Body)
+			require.Contains(t, harness.Decode[api.Problem](t, refusal.Body).Hint, c.hint, refusal.Body)
 
 			answer := sendLine(a, names.Replace(cmp.Or(c.follow, c.refused)))
 
@@ -85,7 +85,7 @@ func TestARequestThatIsChangedAsItsHintSaysSucceeds(t *testing.T) {
 }
 
 func TestAHostOrOriginIsAnsweredOnceItsHintIsFollowed(t *testing.T) {
-	a := e2e.Start(t, withoutDocker, e2e.WithServeArgs("--no-worker"))
+	a := harness.Start(t, withoutDocker, harness.WithServeArgs("--no-worker"))
 	edits := map[string]func(*http.Request){
 		"allowed_hosts":   func(r *http.Request) { r.Host = "andon.test" },
 		"allowed_origins": withHeader("Origin", "https://page.test"),
@@ -103,7 +103,7 @@ func TestAHostOrOriginIsAnsweredOnceItsHintIsFollowed(t *testing.T) {
 }
 
 func TestTheCoresOwnTokenIsReplacedAsItsHintSays(t *testing.T) {
-	a := e2e.Start(t, withoutDocker, e2e.WithServeArgs("--no-worker"))
+	a := harness.Start(t, withoutDocker, harness.WithServeArgs("--no-worker"))
 	own := got(a.Client.Tokens(a.Context()))(t)[0]
 	old := a.As(a.Token)
 
@@ -117,7 +117,7 @@ func TestTheCoresOwnTokenIsReplacedAsItsHintSays(t *testing.T) {
 }
 
 func TestANamedTokenThatCannotSignOutIsEndedAsItsHintSays(t *testing.T) {
-	a := e2e.Start(t, withoutDocker, e2e.WithServeArgs("--no-worker"))
+	a := harness.Start(t, withoutDocker, harness.WithServeArgs("--no-worker"))
 	ada := a.As(a.NewToken("ada", api.OperatorRole, "").Token)
 
 	require.ErrorContains(t, ada.Client.SignOut(a.Context()), "andon token revoke ends a named one")
@@ -127,7 +127,7 @@ func TestANamedTokenThatCannotSignOutIsEndedAsItsHintSays(t *testing.T) {
 }
 
 func TestASpentSignInCodeIsReplacedAsItsHintSays(t *testing.T) {
-	a := e2e.Start(t, withoutDocker, e2e.WithServeArgs("--no-worker"))
+	a := harness.Start(t, withoutDocker, harness.WithServeArgs("--no-worker"))
 	_, err := a.Client.SignIn(a.Context(), "spent")
 	require.ErrorContains(t, err, "run andon for a new one")
 
@@ -137,7 +137,7 @@ func TestASpentSignInCodeIsReplacedAsItsHintSays(t *testing.T) {
 }
 
 func TestWhatWaitsForASessionSucceedsOnceItsHintIsFollowed(t *testing.T) {
-	a := e2e.Start(t, withoutDocker, e2e.WithStandIns())
+	a := harness.Start(t, withoutDocker, harness.WithStandIns())
 	origin := finished(t, a, scripted("echo work >work"))
 	a.MustRun("checkpoint", origin.ID)
 	// No worker has this label, so the fork stays queued.
@@ -171,7 +171,7 @@ func TestAnAgentAtWorkIsLandedRewoundAndForkedAsTheHintsSay(t *testing.T) {
 }
 
 func TestAnRPCCallThatIsChangedAsItsHintSaysSucceeds(t *testing.T) {
-	a := e2e.Start(t, withoutDocker, e2e.WithServeArgs("--no-worker"))
+	a := harness.Start(t, withoutDocker, harness.WithServeArgs("--no-worker"))
 	s := a.Create(api.NewSession{Title: "by name"})
 	call := rpcCall(1, "getSnapshot", `{"id": "`+s.ID+`"}`)
 

@@ -8,13 +8,13 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
 func TestTheRealBDCommandInAHintLetsTheBeadStart(t *testing.T) {
-	a := e2e.Start(t, e2e.WithRealBeads())
-	a.AddBeads(e2e.Bead{ID: "t-done", Status: "closed"}, e2e.Bead{ID: "t-hers", Status: "in_progress", Assignee: "ann"},
-		e2e.Bead{ID: "t-one"}, e2e.Bead{ID: "t-two"}, e2e.Bead{ID: "t-next", BlockedBy: []string{"t-one", "t-two"}})
+	a := harness.Start(t, harness.WithRealBeads())
+	a.AddBeads(harness.Bead{ID: "t-done", Status: "closed"}, harness.Bead{ID: "t-hers", Status: "in_progress", Assignee: "ann"},
+		harness.Bead{ID: "t-one"}, harness.Bead{ID: "t-two"}, harness.Bead{ID: "t-next", BlockedBy: []string{"t-one", "t-two"}})
 
 	assert.Contains(t, runQuotedCommand(t, a, failedStart(t, a, api.NewSession{Bead: "t-none"}).Now().Error), "t-one")
 	for _, id := range []string{"t-done", "t-hers", "t-next"} {

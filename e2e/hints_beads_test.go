@@ -9,10 +9,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
-func TestHintsAboutBeadsWithTheStandIn(t *testing.T) { followBeadHints(t, e2e.WithBeads) }
+func TestHintsAboutBeadsWithTheStandIn(t *testing.T) { followBeadHints(t, harness.WithBeads) }
 
 // followBeadHints runs the tests that hold for both bd and its stand-in.
 func followBeadHints(t *testing.T, bd withBD) {
@@ -24,7 +24,7 @@ func followBeadHints(t *testing.T, bd withBD) {
 }
 
 func (bd withBD) backlogIsListedOnceItsHintsAreFollowed(t *testing.T) {
-	a := e2e.Start(t, bd())
+	a := harness.Start(t, bd())
 	followHints(t, a, []hintCase{
 		{"", `andon beads`, "add one with", `{1}; andon beads`, `ready .*TITLE`},
 		{"", `andon beads --repo "file://$PWD"`, "name a checkout on one of the workers", `andon beads --repo "$PWD"`, `ready .*TITLE`},
@@ -33,10 +33,10 @@ func (bd withBD) backlogIsListedOnceItsHintsAreFollowed(t *testing.T) {
 }
 
 func (bd withBD) longBriefLeadsToTheRest(t *testing.T) {
-	a := e2e.Start(t, bd(), e2e.WithConfig("[agents.reader]\ncommand = ['cat']\n"))
-	a.AddBeads(e2e.Bead{ID: "t-long", Description: strings.Repeat("One more requirement.\n", 1000) + "Finally"})
+	a := harness.Start(t, bd(), harness.WithConfig("[agents.reader]\ncommand = ['cat']\n"))
+	a.AddBeads(harness.Bead{ID: "t-long", Description: strings.Repeat("One more requirement.\n", 1000) + "Finally"})
 	s := running(a, api.NewSession{Agent: "reader", Bead: "t-long"})
-	brief := e2e.AwaitPayload[api.MessageCreated](s, 1).Text
+	brief := harness.AwaitPayload[api.MessageCreated](s, 1).Text
 	require.Contains(t, brief, "has the rest")
 	require.NotContains(t, brief, "Finally")
 
@@ -44,13 +44,13 @@ func (bd withBD) longBriefLeadsToTheRest(t *testing.T) {
 }
 
 func (bd withBD) beadIsReleasedByTheCommandInItsAlert(t *testing.T) {
-	a := e2e.Start(t, bd())
-	a.AddBeads(e2e.Bead{ID: "t-a"})
+	a := harness.Start(t, bd())
+	a.AddBeads(harness.Bead{ID: "t-a"})
 	s := shellOnBead(a, "t-a")
 	repair := replaceWithStandIn(t, a, a.Path("bin/bd"), `echo 'Error: input/output error' >&2; exit 1`)
 	s.Stop()
-	a.Await("an alert", func() bool { return len(e2e.Payloads[api.EscalationOpened](s)) > 0 })
-	alert := e2e.Payloads[api.EscalationOpened](s)[0]
+	a.Await("an alert", func() bool { return len(harness.Payloads[api.EscalationOpened](s)) > 0 })
+	alert := harness.Payloads[api.EscalationOpened](s)[0]
 	require.Equal(t, "Could not release t-a", alert.Title)
 	repair()
 	require.Equal(t, "in_progress", a.Bead("t-a").Status)
@@ -63,8 +63,8 @@ func (bd withBD) beadIsReleasedByTheCommandInItsAlert(t *testing.T) {
 }
 
 func TestABeadStartsOnceWhatBDReportsIsFixed(t *testing.T) {
-	a := e2e.Start(t, e2e.WithBeads())
-	a.AddBeads(e2e.Bead{ID: "t-a"})
+	a := harness.Start(t, harness.WithBeads())
+	a.AddBeads(harness.Bead{ID: "t-a"})
 	database := a.Path("repo/.beads/embeddeddolt/standin/.dolt/noms/beads.json")
 	require.NoError(t, os.Rename(database, a.Path("misplaced")))
 	s := failedStart(t, a, api.NewSession{Bead: "t-a"})

@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
-	"github.com/andon/andon/e2e/model"
+	"github.com/andon/andon/e2e/fakes/model"
+	"github.com/andon/andon/e2e/harness"
 )
 
 const (
@@ -24,7 +24,7 @@ const (
 )
 
 func TestHintsAboutSessionsLeadToWhatWasWanted(t *testing.T) {
-	a := e2e.Start(t, withoutDocker, e2e.WithConfig(writerAgent))
+	a := harness.Start(t, withoutDocker, harness.WithConfig(writerAgent))
 	followHints(t, a, []hintCase{
 		{"", `andon ls`, "start one with `andon new`", `{1}; andon ls`, `shell`},
 		{newLiveSession, `andon show`, "name a session by its id", `{1}; andon show $S`, `(?s)$S.*$S`},
@@ -51,7 +51,7 @@ func TestHintsAboutSessionsLeadToWhatWasWanted(t *testing.T) {
 }
 
 func TestHintsAboutWorkKeepItAndLandIt(t *testing.T) {
-	a := e2e.Start(t, withoutDocker, e2e.WithConfig(writerAgent))
+	a := harness.Start(t, withoutDocker, harness.WithConfig(writerAgent))
 	const saved = `S=$(` + newEndedSession + `); andon checkpoint $S >&2; echo $S`
 	followHints(t, a, []hintCase{
 		{saved, `andon rewind $S 99`, "andon checkpoints $S lists them", `andon rewind $S $(andon checkpoints $S | awk 'NR == 2 { print $1 + 0 }')`, `the files are back`},
@@ -73,7 +73,7 @@ func TestHintsAboutWorkKeepItAndLandIt(t *testing.T) {
 }
 
 func TestHintsAboutTheInboxAnswerWhatWaits(t *testing.T) {
-	a := e2e.Start(t, withoutDocker)
+	a := harness.Start(t, withoutDocker)
 	s := startScript(a, `andon ask First? >first & andon ask Second? >second & andon ask Third? >third; wait; cat first second third`)
 	awaitWaiting(s, 3)
 	id := "echo " + s.ID
@@ -86,7 +86,7 @@ func TestHintsAboutTheInboxAnswerWhatWaits(t *testing.T) {
 }
 
 func TestHintsAboutTokensGiveOneThatWorks(t *testing.T) {
-	a := e2e.Start(t, withoutDocker)
+	a := harness.Start(t, withoutDocker)
 	a.Env = append(a.Env, "CORE="+a.URL)
 	// The token comes first, so that a command that makes it still uses this machine's core.
 	as := func(token string) string { return "ANDON_TOKEN=" + token + " ANDON_URL=$CORE " }
@@ -107,7 +107,7 @@ func TestHintsAboutTokensGiveOneThatWorks(t *testing.T) {
 }
 
 func TestHintsAboutStartingACoreStartOne(t *testing.T) {
-	a := e2e.Install(t, withoutDocker)
+	a := harness.Install(t, withoutDocker)
 	taken := got(new(net.ListenConfig).Listen(a.Context(), "tcp", "127.0.0.1:0"))(t)
 	defer taken.Close()
 	const signsIn, stop = `This link signs one browser in`, `; andon shutdown`
@@ -130,7 +130,7 @@ func TestHintsAboutStartingACoreStartOne(t *testing.T) {
 
 // The user's default data folder has a core too, which a hint about another must leave running.
 func TestHintsToShutDownEndTheCoreThatTheyAreAbout(t *testing.T) {
-	a := e2e.Start(t, withoutDocker, e2e.WithServeArgs("--no-ui"))
+	a := harness.Start(t, withoutDocker, harness.WithServeArgs("--no-ui"))
 	other := a.StartStandby()
 	user := *a
 	user.Env = append(user.Env, "OTHER="+other.Data)
@@ -148,14 +148,14 @@ func TestHintsToShutDownEndTheCoreThatTheyAreAbout(t *testing.T) {
 }
 
 func TestHintsAboutWorkersBringOneOnline(t *testing.T) {
-	a := e2e.Start(t, withoutDocker, e2e.WithServeArgs("--no-worker"))
+	a := harness.Start(t, withoutDocker, harness.WithServeArgs("--no-worker"))
 	a.Env = append(a.Env, "CORE="+a.URL)
 	assert.Contains(t, a.Run("workers").Stderr, "`andon worker --core URL`")
 	assert.Contains(t, a.Run("doctor").Stdout, "`andon worker --core URL`")
 	assert.Contains(t, a.Run("beads").Stderr, "`andon worker --core URL`")
 
 	// Each refusal leads to a token that a worker can register with.
-	var w *e2e.Worker
+	var w *harness.Worker
 	for name, token := range map[string]string{"missing": "", "mistyped": "mistyped"} {
 		refusal := spawnLine(a, `andon worker --core $CORE --data ../refused`, "ANDON_TOKEN="+token).Wait().Stdout
 		require.Regexp(t, quotedCommand, refusal)
@@ -196,7 +196,7 @@ func TestHintsAboutWorkersBringOneOnline(t *testing.T) {
 }
 
 func TestAWorkerOfAnotherTenantRegistersOnceItsHintIsFollowed(t *testing.T) {
-	a := e2e.Start(t, withoutDocker, e2e.WithServeArgs("--no-worker"))
+	a := harness.Start(t, withoutDocker, harness.WithServeArgs("--no-worker"))
 	w := a.StartWorker("box")
 	w.Kill()
 	w.Token = a.NewToken("shop-worker", api.WorkerRole, "shop").Token
@@ -209,7 +209,7 @@ func TestAWorkerOfAnotherTenantRegistersOnceItsHintIsFollowed(t *testing.T) {
 }
 
 func TestHintsAboutDispatchTurnItOn(t *testing.T) {
-	a := e2e.Start(t, withoutDocker, e2e.WithBeads(), e2e.WithConfig(writerAgent))
+	a := harness.Start(t, withoutDocker, harness.WithBeads(), harness.WithConfig(writerAgent))
 	a.AddBeads(botBead("first", 1, "true"), botBead("second", 1, "true", "first"))
 	followHints(t, a, []hintCase{
 		{"", `andon dispatch`, "try `andon dispatch --dry-run`", `{1}`, `first`},
@@ -223,11 +223,11 @@ func TestHintsAboutDispatchTurnItOn(t *testing.T) {
 }
 
 func TestHintsAboutCertificatesLeadToATrustedCore(t *testing.T) {
-	a := e2e.Install(t, withoutDocker)
+	a := harness.Install(t, withoutDocker)
 	cert, key := a.Certificate("127.0.0.1")
 	core := a.Spawn(a.Command("serve", "--no-worker", "--json", "--tls-cert", cert, "--tls-key", key))
 	core.AwaitOutput("}\n")
-	a.Env = append(a.Env, "ANDON_URL="+e2e.Decode[struct{ URL string }](t, core.Stdout()).URL, "ANDON_TOKEN="+a.CoreFile().Token)
+	a.Env = append(a.Env, "ANDON_URL="+harness.Decode[struct{ URL string }](t, core.Stdout()).URL, "ANDON_TOKEN="+a.CoreFile().Token)
 	const trusting = `ANDON_CA=../cert.pem andon ls`
 	followHints(t, a, []hintCase{
 		{"", `andon ls`, "name that one's in ANDON_CA", trusting, `no sessions`},
@@ -237,7 +237,7 @@ func TestHintsAboutCertificatesLeadToATrustedCore(t *testing.T) {
 }
 
 func TestHintsAboutServingLeadToACoreThatAnswers(t *testing.T) {
-	a := e2e.Install(t, withoutDocker, e2e.WithServeArgs("--no-worker"))
+	a := harness.Install(t, withoutDocker, harness.WithServeArgs("--no-worker"))
 	a.WriteFile(a.Path("ui/index.html"), "my page")
 	for flags, hint := range map[string]string{
 		"--behind-proxy": "like --url https://andon.example.com",

@@ -11,13 +11,13 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
 // These tests are heavy because they wait for Andon's real timeouts.
 
 func TestSessionsGoOnWhenAStuckCoreIsKilledAsItsHintSays(t *testing.T) {
-	a := e2e.Start(t, withoutDocker)
+	a := harness.Start(t, withoutDocker)
 	s := a.Puppet()
 	s.Type("before ")
 	a.Core().Signal(syscall.SIGSTOP)
@@ -38,11 +38,11 @@ func TestSessionsGoOnWhenAStuckCoreIsKilledAsItsHintSays(t *testing.T) {
 }
 
 func TestACoreThatIsStuckAsItStartsIsExplainedAndEndedAsItsHintSays(t *testing.T) {
-	a := e2e.Install(t, withoutDocker)
+	a := harness.Install(t, withoutDocker)
 	command := startStuckCore(t, a)
 
 	// The command gives up after a minute, which is as long as Wait would wait.
-	require.Eventually(t, command.Exited, 3*e2e.Patience, 100*time.Millisecond)
+	require.Eventually(t, command.Exited, 3*harness.Patience, 100*time.Millisecond)
 	refusal := command.Wait()
 	assertFails(t, refusal, 1, "the core has not answered")
 	runQuotedCommand(t, a, refusal.Stderr)

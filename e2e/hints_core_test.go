@@ -20,11 +20,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
 // startFaultyProxy starts a reverse proxy, and returns its URL. It applies fault to each request until it is repaired.
-func startFaultyProxy(t *testing.T, a *e2e.Andon, fault func(*httputil.ProxyRequest)) (address string, repair func()) {
+func startFaultyProxy(t *testing.T, a *harness.Andon, fault func(*httputil.ProxyRequest)) (address string, repair func()) {
 	t.Helper()
 	core := got(url.Parse(a.URL))(t)
 	var repaired atomic.Bool
@@ -39,12 +39,12 @@ func startFaultyProxy(t *testing.T, a *e2e.Andon, fault func(*httputil.ProxyRequ
 }
 
 func TestACommandSucceedsOnceItsURLAndProxyLeadToACore(t *testing.T) {
-	a := e2e.Start(t, withoutDocker, e2e.WithServeArgs("--no-worker"))
+	a := harness.Start(t, withoutDocker, harness.WithServeArgs("--no-worker"))
 	s := a.Create(api.NewSession{})
 	website := httptest.NewServer(http.NotFoundHandler())
 	defer website.Close()
 	proxy, repair := startFaultyProxy(t, a, func(r *httputil.ProxyRequest) { r.Out.URL.Host = website.Listener.Addr().String() })
-	listAt := func(address string) e2e.Result {
+	listAt := func(address string) harness.Result {
 		return spawnLine(a, "andon ls -q", "ANDON_URL="+address, "ANDON_TOKEN="+a.Token).Wait()
 	}
 
@@ -53,11 +53,11 @@ func TestACommandSucceedsOnceItsURLAndProxyLeadToACore(t *testing.T) {
 	}
 	repair()
 
-	assert.Equal(t, e2e.Result{Stdout: s.ID + "\n"}, listAt(proxy))
+	assert.Equal(t, harness.Result{Stdout: s.ID + "\n"}, listAt(proxy))
 }
 
 func TestAWorkerRunsSessionsOnceItsProxyPassesWebSockets(t *testing.T) {
-	a := e2e.Start(t, withoutDocker, e2e.WithServeArgs("--no-worker"))
+	a := harness.Start(t, withoutDocker, harness.WithServeArgs("--no-worker"))
 	proxy, repair := startFaultyProxy(t, a, func(r *httputil.ProxyRequest) { r.Out.Header.Del("Upgrade") })
 	w := a.InstallWorker("box")
 	w.Cores = []string{proxy}
@@ -70,7 +70,7 @@ func TestAWorkerRunsSessionsOnceItsProxyPassesWebSockets(t *testing.T) {
 }
 
 func TestBothWorkersRunOnceTheCopyHasADataFolderOfItsOwn(t *testing.T) {
-	a := e2e.Start(t, withoutDocker, e2e.WithServeArgs("--no-worker"))
+	a := harness.Start(t, withoutDocker, harness.WithServeArgs("--no-worker"))
 	original, copied := a.StartWorker("original"), a.InstallWorker("copy")
 	original.Kill()
 	require.Zero(t, a.Spawn(a.Program("cp", "-R", original.Data, copied.Data)).Wait().Code)
@@ -100,7 +100,7 @@ func TestBothWorkersRunOnceTheCopyHasADataFolderOfItsOwn(t *testing.T) {
 func TestACoreStartsOnceItsRevokedOperatorTokenIsReplacedAsItsHintSays(t *testing.T) {
 	const variable = "ANDON_OPERATOR_TOKEN="
 	revoked := strings.Repeat("a", 48)
-	a := e2e.Start(t, withoutDocker, e2e.WithServeArgs("--no-worker"), e2e.WithEnv(variable+revoked))
+	a := harness.Start(t, withoutDocker, harness.WithServeArgs("--no-worker"), harness.WithEnv(variable+revoked))
 	s := a.Create(api.NewSession{})
 	a.Env = append(a.Env, variable+strings.Repeat("b", 48))
 	a.Restart()
@@ -117,7 +117,7 @@ func TestACoreStartsOnceItsRevokedOperatorTokenIsReplacedAsItsHintSays(t *testin
 }
 
 func TestAnOperatorCanReplaceARevokedToken(t *testing.T) {
-	a := e2e.Start(t, withoutDocker, e2e.WithServeArgs("--no-worker"))
+	a := harness.Start(t, withoutDocker, harness.WithServeArgs("--no-worker"))
 	ada := a.As(a.NewToken("ada", api.OperatorRole, "").Token)
 	s := ada.Create(api.NewSession{})
 	a.MustRun("token", "revoke", "ada")
@@ -129,21 +129,21 @@ func TestAnOperatorCanReplaceARevokedToken(t *testing.T) {
 }
 
 func TestACallThatDidNotFitInItsBatchIsMadeOnceInAnother(t *testing.T) {
-	a := e2e.Start(t, withoutDocker, e2e.WithServeArgs("--no-worker"))
+	a := harness.Start(t, withoutDocker, harness.WithServeArgs("--no-worker"))
 	large, s := a.Create(api.NewSession{Prompt: strings.Repeat("x", api.MaxText)}), a.Create(api.NewSession{})
 	reads := slices.Repeat([]string{rpcCall(1, "getSnapshot", `{"id": "`+large.ID+`"}`)}, 17)
 	call := rpcCall(2, "sendMessage", `{"id": "`+s.ID+`", "text": "once"}`)
 
-	replies := e2e.Decode[[]rpcReply](t, postRPC(a, "first", "["+strings.Join(append(reads, call), ",")+"]").Body)
+	replies := harness.Decode[[]rpcReply](t, postRPC(a, "first", "["+strings.Join(append(reads, call), ",")+"]").Body)
 	require.Equal(t, "send it in another batch", replies[len(reads)].Error.Data.Hint)
-	replies = e2e.Decode[[]rpcReply](t, postRPC(a, "second", "["+call+"]").Body)
+	replies = harness.Decode[[]rpcReply](t, postRPC(a, "second", "["+call+"]").Body)
 
 	assert.Zero(t, replies[0].Error)
 	assert.Equal(t, []string{"once"}, messageTexts(s))
 }
 
 func TestAnAmbiguousIDIsReplacedByOneThatItsHintLists(t *testing.T) {
-	a := e2e.Start(t, withoutDocker, e2e.WithServeArgs("--no-worker"))
+	a := harness.Start(t, withoutDocker, harness.WithServeArgs("--no-worker"))
 	var prefix string
 	for seen := map[string]bool{}; !seen[prefix]; {
 		seen[prefix] = true
@@ -178,7 +178,7 @@ func TestACorrectionToASentCommentReachesTheAgentAsANewComment(t *testing.T) {
 }
 
 func TestEveryInputModeThatTheHintListsReachesTheProgram(t *testing.T) {
-	a := e2e.Start(t, withoutDocker)
+	a := harness.Start(t, withoutDocker)
 	s := a.Puppet()
 	keys := map[string]string{"literal": "a", "keys": "Space", "signal": "SIGWINCH", "paste": "b", "mistyped": "c"}
 	socket, _ := dialKeyboard(t, a, s, a.Token, a.URL)
@@ -199,8 +199,8 @@ func TestEveryInputModeThatTheHintListsReachesTheProgram(t *testing.T) {
 }
 
 func TestALaterRecordingIsWholeOnceTheLimitIsRaised(t *testing.T) {
-	a := e2e.Start(t, withoutDocker, e2e.WithConfig("recording_limit_mib = 1"))
-	record := func() e2e.Result {
+	a := harness.Start(t, withoutDocker, harness.WithConfig("recording_limit_mib = 1"))
+	record := func() harness.Result {
 		s := finished(t, a, scripted(`echo first; seq -f '%0100.0f' 12000`))
 		return a.Run("logs", s.ID, "--recording", "raw")
 	}
@@ -214,7 +214,7 @@ func TestALaterRecordingIsWholeOnceTheLimitIsRaised(t *testing.T) {
 }
 
 func TestThePrintedLinkSignsInWhenNoBrowserOpens(t *testing.T) {
-	a := e2e.Start(t, withoutDocker, e2e.WithServeArgs("--no-worker"))
+	a := harness.Start(t, withoutDocker, harness.WithServeArgs("--no-worker"))
 	a.Env = append(a.Env, "BROWSER="+a.Path("no-such-browser"))
 
 	printed := a.Run()
@@ -228,7 +228,7 @@ func TestThePrintedLinkSignsInWhenNoBrowserOpens(t *testing.T) {
 
 // startStuckCore runs andon, and returns once the core that it starts is stuck reading the config.
 // A named pipe stands in for a file on a network disk that does not answer.
-func startStuckCore(t *testing.T, a *e2e.Andon) *e2e.Process {
+func startStuckCore(t *testing.T, a *harness.Andon) *harness.Process {
 	t.Helper()
 	require.NoError(t, os.Remove(a.Config))
 	require.NoError(t, syscall.Mkfifo(a.Config, 0o600))
@@ -252,7 +252,7 @@ func hintedLog(t *testing.T, hint string) string {
 }
 
 func TestTheLogThatTheHintNamesSaysWhyACoreCrashedAsItStarted(t *testing.T) {
-	a := e2e.Install(t, withoutDocker)
+	a := harness.Install(t, withoutDocker)
 	command := startStuckCore(t, a)
 
 	mustRunLine(t, a, `kill -QUIT $(pgrep -P $PARENT)`, "PARENT="+strconv.Itoa(command.PID()))

@@ -7,12 +7,12 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
 // With no space in the log, a cancel goes straight to the session, which has a hint of its own.
 func TestAnAgentThatIgnoresACancelOnAFullDiskIsStoppedAsAdvised(t *testing.T) {
-	a := e2e.Start(t, e2e.WithACPStandIn())
+	a := harness.Start(t, harness.WithACPStandIn())
 	s := a.NewSession("standin", strings.Repeat("deaf\n", 500))
 	s.AwaitStatus(api.Working)
 	agent := processesOf(t, s)

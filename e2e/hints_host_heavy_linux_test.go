@@ -10,14 +10,14 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
 // offlineAddress is the address off loopback that scripts/offline gives the tests' own network namespace.
 const offlineAddress = "192.0.2.1"
 
 // requireHintStartsTheCore fails to install a service for a data folder that is not the default, and runs the command in the hint.
-func requireHintStartsTheCore(t *testing.T, a *e2e.Andon, cause string) {
+func requireHintStartsTheCore(t *testing.T, a *harness.Andon, cause string) {
 	t.Helper()
 	otherDefault := "ANDON_DATA=" + a.Path("other-data")
 	message := spawnLine(a, `andon service install --data "$S"`, otherDefault, "S="+a.Data).Wait().Stdout
@@ -31,7 +31,7 @@ func requireHintStartsTheCore(t *testing.T, a *e2e.Andon, cause string) {
 }
 
 func TestWithoutAServiceManagerTheHintStartsTheCore(t *testing.T) {
-	a := e2e.Install(t)
+	a := harness.Install(t)
 	require.NoError(t, os.Mkdir(a.Path("run"), 0o700))
 	a.Env = append(a.Env, "XDG_RUNTIME_DIR="+a.Path("run"))
 
@@ -39,7 +39,7 @@ func TestWithoutAServiceManagerTheHintStartsTheCore(t *testing.T) {
 }
 
 func TestAfterAFailedServiceInstallTheHintStartsTheCore(t *testing.T) {
-	a := e2e.Install(t)
+	a := harness.Install(t)
 	startSystemd(t, a)
 	a.MustRun("--no-open")
 	a.WriteFile(a.Path("home/.config/systemd"), "a file in the place of the units' folder")
@@ -48,7 +48,7 @@ func TestAfterAFailedServiceInstallTheHintStartsTheCore(t *testing.T) {
 }
 
 func TestAServiceInstallsOnceNoOtherCoreIsNamed(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	systemctl := startSystemd(t, a)
 	assertFails(t, a.As(a.Token).Run("service", "install"), 1, "in a terminal of your own, without it")
 
@@ -60,7 +60,7 @@ func TestAServiceInstallsOnceNoOtherCoreIsNamed(t *testing.T) {
 
 func TestACoreListensOffLoopbackAndAWorkerJoinsItOnceTheyUseTLS(t *testing.T) {
 	const address = offlineAddress + ":7431"
-	a := e2e.Install(t, e2e.WithServeArgs("--no-worker"))
+	a := harness.Install(t, harness.WithServeArgs("--no-worker"))
 	assertFails(t, a.Run("serve", "--listen", address), 1, "pass --tls-cert and --tls-key")
 
 	cert, key := a.Certificate(offlineAddress)
@@ -77,7 +77,7 @@ func TestACoreListensOffLoopbackAndAWorkerJoinsItOnceTheyUseTLS(t *testing.T) {
 
 func TestACoreListensOffLoopbackBehindAProxyAndAWorkerJoinsItWithPlainHTTP(t *testing.T) {
 	const address = offlineAddress + ":7432"
-	a := e2e.Install(t, e2e.WithServeArgs("--no-worker"))
+	a := harness.Install(t, harness.WithServeArgs("--no-worker"))
 	assertFails(t, a.Run("serve", "--listen", address), 1, "or --behind-proxy")
 
 	a.Restart("--listen", address, "--behind-proxy", "--url", "https://andon.example.com")

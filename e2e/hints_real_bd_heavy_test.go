@@ -10,15 +10,15 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
-func TestHintsAboutBeadsWithTheRealBD(t *testing.T) { followBeadHints(t, e2e.WithRealBeads) }
+func TestHintsAboutBeadsWithTheRealBD(t *testing.T) { followBeadHints(t, harness.WithRealBeads) }
 
 // Only the real bd finds a bead by a part of its id.
 func TestTheBeadThatIsSuggestedForAPartOfAnIDStarts(t *testing.T) {
-	a := e2e.Start(t, e2e.WithRealBeads())
-	a.AddBeads(e2e.Bead{ID: "t-abcd"})
+	a := harness.Start(t, harness.WithRealBeads())
+	a.AddBeads(harness.Bead{ID: "t-abcd"})
 	refusal := failedStart(t, a, api.NewSession{Bead: "t-abc"}).Now().Error
 	suggested := regexp.MustCompile(`did you mean (\S+)\?`).FindStringSubmatch(refusal)
 	require.NotNil(t, suggested, refusal)

@@ -18,11 +18,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
 func TestHintsAboutRepositoriesLeadToWhatWasWanted(t *testing.T) {
-	a := e2e.Start(t, withoutDocker)
+	a := harness.Start(t, withoutDocker)
 	const (
 		resumeNewest = `S=$(andon ls -q | tail -1); andon resume $S; andon exec $S cat README.md`
 		// Checkpoint 1 is made at the start.
@@ -54,7 +54,7 @@ func TestHintsAboutRepositoriesLeadToWhatWasWanted(t *testing.T) {
 }
 
 func TestARewindThatStoppedPartwayIsFinishedAndUndoneAsItsHintSays(t *testing.T) {
-	a := e2e.Start(t, withOwnGit(t))
+	a := harness.Start(t, withOwnGit(t))
 	s := finished(t, a, scripted("echo first >work"))
 	first := got(a.Client.Checkpoint(a.Context(), s.ID))(t)
 	a.WriteFile(a.Path("repo/theirs"), "theirs\n")
@@ -84,10 +84,10 @@ func TestARewindThatStoppedPartwayIsFinishedAndUndoneAsItsHintSays(t *testing.T)
 }
 
 func TestAnEntrantIsRemovedOnceItsCheckHasEnded(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	configureRepo(a, `check = 'touch "$HOME/checking"; until [ -e "$HOME/go" ]; do sleep 0.02; done'`)
 	race, entrants := startRace(t, a, api.NewRace{Entrants: []api.NewSession{scripted("echo one >one"), scripted("echo two >two")}})
-	var checked *e2e.Session
+	var checked *harness.Session
 	a.Await("a check to begin", func() bool {
 		entries := got(a.Client.Race(a.Context(), race.ID))(t).Entries
 		i := slices.IndexFunc(entries, func(entry api.Entry) bool { return entry.State == api.EntryChecking })
@@ -108,7 +108,7 @@ func TestAnEntrantIsRemovedOnceItsCheckHasEnded(t *testing.T) {
 }
 
 func TestRaceShowTellsWhetherAPickThatGotAnEmptyAnswerLands(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	race, entrants := startRace(t, a, api.NewRace{Entrants: []api.NewSession{scripted("echo one >one"), scripted("echo two >two")}})
 	awaitEntries(t, a, race.ID, api.EntryFinished, api.EntryFinished)
 	// A stand-in for a faulty proxy. The core's own answer always has the landing.
@@ -134,7 +134,7 @@ func TestRaceShowTellsWhetherAPickThatGotAnEmptyAnswerLands(t *testing.T) {
 }
 
 func TestAnEndedSessionIsResizedOnceItIsResumed(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := running(a, scripted("while read line; do stty size; done"))
 	s.Stop()
 	size := api.Size{Cols: 91, Rows: 27}
@@ -151,7 +151,7 @@ func TestAnEndedSessionIsResizedOnceItIsResumed(t *testing.T) {
 
 // andon report refuses an unknown status itself, so only a program that uses the session's socket gets this hint.
 func TestEachStatusThatARefusedReportListsIsAccepted(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := running(a, scripted(`echo "$`+api.DeskVariable+`" >socket; exec cat`))
 	socket := strings.TrimSpace(awaitLine(a, s.Path("socket")))
 	report := func(status string) *api.Problem {
@@ -173,7 +173,7 @@ func TestEachStatusThatARefusedReportListsIsAccepted(t *testing.T) {
 }
 
 func TestANewSessionTakesOverFromOneWhoseEnvIsGone(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	request := scripted(`echo "$FLAVOUR" >work`)
 	request.Env = map[string]string{"FLAVOUR": "mint"}
 	old := finished(t, a, request)
@@ -187,7 +187,7 @@ func TestANewSessionTakesOverFromOneWhoseEnvIsGone(t *testing.T) {
 }
 
 func TestAWorkerThatTheCoreForgotRunsSessionsOnceItIsStartedAgain(t *testing.T) {
-	a := e2e.Start(t, withoutDocker, e2e.WithServeArgs("--no-worker"))
+	a := harness.Start(t, withoutDocker, harness.WithServeArgs("--no-worker"))
 	w := a.StartWorker("box")
 	w.Pause()
 	a.Await("the worker to count as gone", func() bool { return a.Run("workers", "forget", w.Name).Code == 0 })
@@ -205,7 +205,7 @@ func TestWorkLandsOnceARepositoryThatMovedDuringItsLandingIsFound(t *testing.T) 
 		"put back": {`mv moved repo`, "repo"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			a := e2e.Start(t)
+			a := harness.Start(t)
 			configureRepo(a, `check = 'cd; if mkdir once; then mv ../repo ../moved; fi'`)
 			s := finished(t, a, scripted("echo work >work"))
 			user := *a

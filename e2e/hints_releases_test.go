@@ -18,11 +18,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
 // buildOtherRelease builds this source with another version number, as a stand-in for an older release.
-func buildOtherRelease(t *testing.T, a *e2e.Andon) string {
+func buildOtherRelease(t *testing.T, a *harness.Andon) string {
 	t.Helper()
 	path := a.Path("other-andon")
 	build := exec.Command("go", "build", "-buildvcs=false", "-o", path,
@@ -68,7 +68,7 @@ func relayUnix(listener net.Listener, socket string, wrap func(net.Conn) io.Read
 }
 
 // forgetRequest makes the process behind a socket a stand-in for an older one, which does not know a request.
-func forgetRequest(t *testing.T, a *e2e.Andon, socket, request string) {
+func forgetRequest(t *testing.T, a *harness.Andon, socket, request string) {
 	t.Helper()
 	moved := a.Path("moved.sock")
 	require.NoError(t, os.Link(socket, moved))
@@ -79,7 +79,7 @@ func forgetRequest(t *testing.T, a *e2e.Andon, socket, request string) {
 }
 
 // proxyToCore returns the URL of a reverse proxy, which lets a worker stand in for one of another release.
-func proxyToCore(t *testing.T, a *e2e.Andon, changeRequest func(*http.Request), changeResponse func(*http.Response) error) string {
+func proxyToCore(t *testing.T, a *harness.Andon, changeRequest func(*http.Request), changeResponse func(*http.Response) error) string {
 	t.Helper()
 	core := got(url.Parse(a.URL))(t)
 	server := httptest.NewServer(&httputil.ReverseProxy{
@@ -94,7 +94,7 @@ func proxyToCore(t *testing.T, a *e2e.Andon, changeRequest func(*http.Request), 
 }
 
 func TestSwitchingTheCoresVersionAsAdvisedKeepsItsSessions(t *testing.T) {
-	a := e2e.Start(t, withoutDocker)
+	a := harness.Start(t, withoutDocker)
 	other := buildOtherRelease(t, a)
 	s := a.Shell()
 	s.Type("survivor=same\r")
@@ -118,7 +118,7 @@ func TestSwitchingTheCoresVersionAsAdvisedKeepsItsSessions(t *testing.T) {
 
 // Raising the store's format stands in for a newer release, and lowering it again for the upgrade.
 func TestAStoreOfANewerReleaseHasItsSessionsAfterTheUpgrade(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := a.Shell()
 	a.Interrupt()
 	alterStore(t, a, "UPDATE meta SET value = value + 1 WHERE key = 'format'")
@@ -168,12 +168,12 @@ func TestASessionOfAnOlderReleaseTakesAMessageOnceItIsStoppedAndResumed(t *testi
 	// The holder refuses the first of these, and its controller the second.
 	for _, request := range []string{"instruct", "deliver"} {
 		t.Run(request, func(t *testing.T) {
-			a := e2e.Start(t)
+			a := harness.Start(t)
 			s := a.Shell()
 			forgetRequest(t, a, filepath.Join(a.Data, "run", s.ID+".hold"), request)
 			got(a.Client.SendMessage(a.Context(), s.ID, "echo refused"))(t)
-			a.Await("the message to fail", func() bool { return len(e2e.Payloads[api.MessageSettled](s)) > 0 })
-			require.Contains(t, fmt.Sprint(e2e.Payloads[api.MessageSettled](s)), "stop it and resume it")
+			a.Await("the message to fail", func() bool { return len(harness.Payloads[api.MessageSettled](s)) > 0 })
+			require.Contains(t, fmt.Sprint(harness.Payloads[api.MessageSettled](s)), "stop it and resume it")
 
 			a.MustRun("stop", s.ID)
 			a.MustRun("resume", s.ID)

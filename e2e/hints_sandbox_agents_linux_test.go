@@ -7,11 +7,11 @@ import (
 	"testing"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
 func TestRealClaudeCodeInDockerWorksOnceItsFirstRunDialogsAreAnsweredAsTheWarningSays(t *testing.T) {
-	a := installSandboxed(t, "docker", e2e.WithAgents("claude"))
+	a := installSandboxed(t, "docker", harness.WithAgents("claude"))
 	// Andon can't record its answers in a state file that is mounted read-only.
 	a.WriteFile(a.Path("claude.json"), "{}")
 	mount := fmt.Sprintf(`{source = %q, target = "/tmp/.claude.json"}`, a.Path("claude.json"))

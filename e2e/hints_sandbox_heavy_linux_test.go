@@ -17,8 +17,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
-	"github.com/andon/andon/e2e/rig"
+	"github.com/andon/andon/e2e/harness"
+	"github.com/andon/andon/e2e/harness/rig"
 )
 
 // engineSocket leads to the Docker rig. It stands in for an engine that one test can stop and start, since all share the rig.
@@ -91,21 +91,21 @@ func startInDocker(t *testing.T, settings ...string) *sandboxed {
 }
 
 // refusedStart requires that a session ends with an error that has this hint.
-func (a *sandboxed) refusedStart(request api.NewSession, hint string) *e2e.Session {
+func (a *sandboxed) refusedStart(request api.NewSession, hint string) *harness.Session {
 	a.t.Helper()
 	s := a.start(request)
 	require.Contains(a.t, s.AwaitStatus(api.Ended).Error, hint)
 	return s
 }
 
-func (a *sandboxed) resume(s *e2e.Session) {
+func (a *sandboxed) resume(s *harness.Session) {
 	a.t.Helper()
 	got(a.Client.Resume(a.Context(), s.ID))(a.t)
 	a.awaitBoot(s, func(now api.Session) bool { return now.Status.Running() })
 }
 
 // requireWorksInside also stops the session, and waits for its sandbox to go.
-func (a *sandboxed) requireWorksInside(s *e2e.Session) {
+func (a *sandboxed) requireWorksInside(s *harness.Session) {
 	a.t.Helper()
 	s.AwaitRunning()
 	assert.Equal(a.t, "hello", a.job(s, "cat /andon/work/README.md"))
@@ -161,7 +161,7 @@ func TestAMissingDockerRuntimeCanBeUsedOnceEitherHintIsFollowed(t *testing.T) {
 
 			follow(a, engine)
 
-			var result e2e.Result
+			var result harness.Result
 			a.Await("the worker's next heartbeat to offer docker", func() bool {
 				result = a.Run("new", "--runtime", "docker")
 				return result.Code == 0
@@ -251,7 +251,7 @@ func TestASandboxOfAnOlderReleaseGivesUpItsWorkOnceItIsStoppedAndResumed(t *test
 	s := a.start(api.NewSession{})
 	enter(s, "echo work > work.txt")
 	forgetRequest(t, a.Andon, filepath.Join(a.Data, "run", s.ID+".box"), "sync")
-	readWork := func() e2e.Result { return a.Run("land", s.ID) }
+	readWork := func() harness.Result { return a.Run("land", s.ID) }
 	assertFails(t, readWork(), 1, "stop it and resume it")
 
 	a.MustRun("stop", s.ID)

@@ -15,13 +15,13 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/client"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 	"github.com/andon/andon/internal/pgtest"
 )
 
-func installWithoutWorker(t *testing.T) *e2e.Andon {
+func installWithoutWorker(t *testing.T) *harness.Andon {
 	t.Helper()
-	return e2e.Install(t, withoutDocker, e2e.WithServeArgs("--no-worker"))
+	return harness.Install(t, withoutDocker, harness.WithServeArgs("--no-worker"))
 }
 
 // connectAsAdmin opens the database administrator's own connection.
@@ -46,13 +46,13 @@ func siblingDatabase(t *testing.T, database, suffix string) (name, address strin
 	return name, sibling.String()
 }
 
-func assertServesFrom(t *testing.T, a *e2e.Andon, database string) {
+func assertServesFrom(t *testing.T, a *harness.Andon, database string) {
 	t.Helper()
 	a.Restart("--database", database)
 	assert.Len(t, a.Create(api.NewSession{}).Events("session.created"), 1)
 }
 
-func storedTitles(t *testing.T, a *e2e.Andon) []string {
+func storedTitles(t *testing.T, a *harness.Andon) []string {
 	t.Helper()
 	var titles []string
 	for _, s := range got(a.Client.Sessions(a.Context()))(t) {
@@ -176,7 +176,7 @@ func TestABackupIsRestoredOnceTheDatabaseIsUp(t *testing.T) {
 
 // loseAnswerToCommit starts a core whose database commits the first change that contains text.
 // The core never hears so: it loses its connection when the returned function is called.
-func loseAnswerToCommit(t *testing.T, a *e2e.Andon, text string) (hangUp func()) {
+func loseAnswerToCommit(t *testing.T, a *harness.Andon, text string) (hangUp func()) {
 	t.Helper()
 	database := pgtest.URL(t)
 	network, admin := pgtest.NewLink(t, database), connectAsAdmin(t, database)
@@ -216,7 +216,7 @@ func TestTheCommandLineSaysHowToFindOutWhetherAChangeWasMade(t *testing.T) {
 	assertFails(t, refusal, 1, "may have been made")
 	assert.NotContains(t, refusal.Stderr, api.NonceHeader, "a command cannot set that header")
 
-	var log e2e.Result
+	var log harness.Result
 	a.Await("the database to be back", func() bool {
 		log = spawnLine(a, withQuoted("{1}", refusal.Stderr)).Wait()
 		return log.Code == 0

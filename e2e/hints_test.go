@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
 // hintCase is a mistake, the hint that it prints, and what happens to a user who follows that hint.
@@ -28,19 +28,19 @@ type hintCase struct {
 var quotedCommand = regexp.MustCompile("`([^`]+)`")
 
 // withoutDocker points the docker runtime at a socket of the test's own, where nothing listens.
-func withoutDocker(a *e2e.Andon) {
+func withoutDocker(a *harness.Andon) {
 	a.Env = append(a.Env, "DOCKER_HOST=unix://"+a.Path("docker.sock"))
 }
 
 // spawnLine starts a line as a user's shell would, with andon as the binary under test.
 // Both of its outputs go to Stdout, and descriptor 3 goes to Stderr.
-func spawnLine(a *e2e.Andon, line string, env ...string) *e2e.Process {
+func spawnLine(a *harness.Andon, line string, env ...string) *harness.Process {
 	cmd := a.Program("bash", "-ec", `andon() { "$ANDON" "$@"; }; exec 3>&2 2>&1; `+line)
 	cmd.Env = append(append(cmd.Env, "ANDON="+a.Command().Path), env...)
 	return a.Spawn(cmd)
 }
 
-func mustRunLine(t *testing.T, a *e2e.Andon, line string, env ...string) string {
+func mustRunLine(t *testing.T, a *harness.Andon, line string, env ...string) string {
 	t.Helper()
 	result := spawnLine(a, line, env...).Wait()
 	require.Zero(t, result.Code, "%s\n%s%s", line, result.Stdout, result.Stderr)
@@ -56,7 +56,7 @@ func withQuoted(line, message string) string {
 }
 
 // followHints runs the cases in order, on one installation.
-func followHints(t *testing.T, a *e2e.Andon, cases []hintCase) {
+func followHints(t *testing.T, a *harness.Andon, cases []hintCase) {
 	t.Helper()
 	for _, c := range cases {
 		t.Run(c.hint, func(t *testing.T) {

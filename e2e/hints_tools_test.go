@@ -10,13 +10,13 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
 // withOwnGit puts a link to git first on PATH, as bin/git, so that a test can replace it.
-func withOwnGit(t *testing.T) e2e.Option {
+func withOwnGit(t *testing.T) harness.Option {
 	t.Helper()
-	return func(a *e2e.Andon) {
+	return func(a *harness.Andon) {
 		require.NoError(t, os.MkdirAll(a.Path("bin"), 0o700))
 		require.NoError(t, os.Symlink(got(exec.LookPath("git"))(t), a.Path("bin/git")))
 		a.Env = append(a.Env, "PATH="+a.Path("bin")+":"+os.Getenv("PATH"))
@@ -24,7 +24,7 @@ func withOwnGit(t *testing.T) e2e.Option {
 }
 
 // replaceWithStandIn points a link to a program at a shell script, in which $REAL is that program.
-func replaceWithStandIn(t *testing.T, a *e2e.Andon, link, script string) (restore func()) {
+func replaceWithStandIn(t *testing.T, a *harness.Andon, link, script string) (restore func()) {
 	t.Helper()
 	program := got(os.Readlink(link))(t)
 	standIn := a.Path(filepath.Base(link) + "-stand-in")
@@ -45,7 +45,7 @@ func TestTheDoctorPassesOnceAProgramIsInstalledOrUpgradedAsItAdvises(t *testing.
 		{"tmux", "git", "tmux 3.1c", "install 3.2 or later"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			a := e2e.Install(t, withoutDocker)
+			a := harness.Install(t, withoutDocker)
 			bin := pathWith(t, a, c.other, "chmod")
 			a.Env = append(a.Env, "PATH="+bin)
 			requireAdvice := func(advice string) {
@@ -68,7 +68,7 @@ func TestTheDoctorPassesOnceAProgramIsInstalledOrUpgradedAsItAdvises(t *testing.
 }
 
 func TestASessionStartsOnceAnOldGitIsUpgraded(t *testing.T) {
-	a := e2e.Start(t, withOwnGit(t))
+	a := harness.Start(t, withOwnGit(t))
 	// Before 2.31, rev-parse does not know --path-format, and prints it as it does any unknown option.
 	upgrade := replaceWithStandIn(t, a, a.Path("bin/git"), `
 		for word; do
@@ -85,7 +85,7 @@ func TestASessionStartsOnceAnOldGitIsUpgraded(t *testing.T) {
 }
 
 func TestWorkLandsOnceAnOldGitIsUpgraded(t *testing.T) {
-	a := e2e.Start(t, withOwnGit(t))
+	a := harness.Start(t, withOwnGit(t))
 	// Before 2.38, merge-tree has no --write-tree.
 	upgrade := replaceWithStandIn(t, a, a.Path("bin/git"), `
 		case "$*" in *"merge-tree --write-tree"*) echo "usage: git merge-tree <base-tree> <branch1> <branch2>" >&2; exit 129 ;; esac
@@ -102,12 +102,12 @@ func TestWorkLandsOnceAnOldGitIsUpgraded(t *testing.T) {
 }
 
 func TestABeadStartsOnceAnOldBDIsUpgraded(t *testing.T) {
-	a := e2e.Start(t, e2e.WithBeads())
+	a := harness.Start(t, harness.WithBeads())
 	for id, answer := range map[string]string{
 		"t-refused":    `echo 'Error: unknown flag: --json' >&2; exit 1`,
 		"t-unreadable": `echo '{"id": "an object, and not a list"}'`,
 	} {
-		a.AddBeads(e2e.Bead{ID: id})
+		a.AddBeads(harness.Bead{ID: id})
 		upgrade := replaceWithStandIn(t, a, a.Path("bin/bd"), `[ "$1" != version ] || exec echo bd version 0.9.0; `+answer)
 		s := failedStart(t, a, api.NewSession{Bead: id})
 		hint := s.Now().Error
@@ -122,7 +122,7 @@ func TestABeadStartsOnceAnOldBDIsUpgraded(t *testing.T) {
 }
 
 func TestASessionStartsOnceACoreWhoseProgramWasMovedIsRestarted(t *testing.T) {
-	a := e2e.Install(t, withoutDocker)
+	a := harness.Install(t, withoutDocker)
 	mustRunLine(t, a, `mkdir ../old; cp "$ANDON" ../old/andon; ../old/andon; mv ../old ../new`)
 	a.Connect()
 	s := failedStart(t, a, scripted("cat"))

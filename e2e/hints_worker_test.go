@@ -12,11 +12,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
 // runQuotedCommand runs the first command that a hint quotes, as the user in their checkout, and returns its output.
-func runQuotedCommand(t *testing.T, a *e2e.Andon, hint string) string {
+func runQuotedCommand(t *testing.T, a *harness.Andon, hint string) string {
 	t.Helper()
 	parts := strings.Split(hint, "`")
 	require.GreaterOrEqual(t, len(parts), 3, "no command in: %s", hint)
@@ -25,14 +25,14 @@ func runQuotedCommand(t *testing.T, a *e2e.Andon, hint string) string {
 	return string(out)
 }
 
-func failedStart(t *testing.T, a *e2e.Andon, request api.NewSession) *e2e.Session {
+func failedStart(t *testing.T, a *harness.Andon, request api.NewSession) *harness.Session {
 	t.Helper()
 	s := a.Create(request)
 	require.NotEmpty(t, s.AwaitStatus(api.Ended).Error)
 	return s
 }
 
-func resumeUntilRunning(t *testing.T, a *e2e.Andon, s *e2e.Session) {
+func resumeUntilRunning(t *testing.T, a *harness.Andon, s *harness.Session) {
 	t.Helper()
 	_, err := a.Client.Resume(a.Context(), s.ID)
 	require.NoError(t, err)
@@ -40,7 +40,7 @@ func resumeUntilRunning(t *testing.T, a *e2e.Andon, s *e2e.Session) {
 }
 
 func TestAProgramThatCannotRunStartsOnceItsHintIsFollowed(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	program := a.Path("tool")
 	a.WriteFile(program, "#!/bin/sh\nexec cat\n")
 	a.WriteFile(a.Config, "[agents.tool]\ncommand = [\"no-such-tool\"]\n")
@@ -55,7 +55,7 @@ func TestAProgramThatCannotRunStartsOnceItsHintIsFollowed(t *testing.T) {
 }
 
 func TestASessionWithoutAWorktreeResumesOnceItsFolderIsPutBack(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	folder := a.Path("notes")
 	require.NoError(t, os.Mkdir(folder, 0o700))
 	s := a.Create(api.NewSession{Repo: folder, Worktree: new(false)})
@@ -72,10 +72,10 @@ func TestASessionWithoutAWorktreeResumesOnceItsFolderIsPutBack(t *testing.T) {
 }
 
 func TestBothWaysPastALockedBDRemoveTheSession(t *testing.T) {
-	a := e2e.Start(t, e2e.WithBeads())
-	a.AddBeads(e2e.Bead{ID: "t-forced"}, e2e.Bead{ID: "t-retried"})
+	a := harness.Start(t, harness.WithBeads())
+	a.AddBeads(harness.Bead{ID: "t-forced"}, harness.Bead{ID: "t-retried"})
 	forced, retried := finishBead(a, "t-forced"), finishBead(a, "t-retried")
-	for _, s := range []*e2e.Session{forced, retried} {
+	for _, s := range []*harness.Session{forced, retried} {
 		a.Git(s.Path("."), "add", ".")
 		a.Git(s.Path("."), "commit", "-m", "Work")
 	}
@@ -96,8 +96,8 @@ func TestBothWaysPastALockedBDRemoveTheSession(t *testing.T) {
 }
 
 func TestABeadStartsOnceWhatItsHintNamesIsPutRight(t *testing.T) {
-	a := e2e.Start(t, e2e.WithBeads())
-	a.AddBeads(e2e.Bead{ID: "t-first"}, e2e.Bead{ID: "t-next", BlockedBy: []string{"t-first"}})
+	a := harness.Start(t, harness.WithBeads())
+	a.AddBeads(harness.Bead{ID: "t-first"}, harness.Bead{ID: "t-next", BlockedBy: []string{"t-first"}})
 
 	unlock := a.LockBD()
 	s := failedStart(t, a, api.NewSession{Bead: "t-next"})
@@ -111,7 +111,7 @@ func TestABeadStartsOnceWhatItsHintNamesIsPutRight(t *testing.T) {
 }
 
 func TestBothWaysPastARunningCommandRemoveTheSession(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	for _, force := range []bool{false, true} {
 		s := finished(t, a, scripted(":"))
 		gate := a.Path("gate-" + s.ID)
@@ -132,7 +132,7 @@ func TestBothWaysPastARunningCommandRemoveTheSession(t *testing.T) {
 }
 
 func TestWorkLandsOnceItHasACheckAndTheBaseStopsMoving(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := finished(t, a, scripted("echo > work"))
 	request := api.NewLanding{Unreviewed: true}
 	assert.Contains(t, failToLand(t, a, s, request, api.LandError).Output, "set check for the repository")
@@ -140,7 +140,7 @@ func TestWorkLandsOnceItHasACheckAndTheBaseStopsMoving(t *testing.T) {
 	configureRepo(a, `check = '[ -e "$HOME/still" ] || git -C "$HOME/../repo" commit --allow-empty -m Moved'`)
 	queueLanding(t, a, s, request)
 	awaitLandingEnd(a, s)
-	assert.Contains(t, e2e.AwaitPayload[api.LandFailed](s, 2).Output, "land again")
+	assert.Contains(t, harness.AwaitPayload[api.LandFailed](s, 2).Output, "land again")
 
 	a.WriteFile(a.Path("home/still"), "")
 	queueLanding(t, a, s, request)
@@ -161,7 +161,7 @@ func TestAMessageThatWasRefusedArrivesWhenItIsSentAgainAsAdvised(t *testing.T) {
 }
 
 func TestALineThatIsTooLongArrivesOnceItIsBrokenUp(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := running(a, scripted("cat > typed"))
 	parts := slices.Repeat([]string{strings.Repeat("x", 900)}, 6)
 	assert.Contains(t, a.Run("send", s.ID, "--literal", strings.Join(parts, "")).Stderr, "break the line up")
@@ -172,8 +172,8 @@ func TestALineThatIsTooLongArrivesOnceItIsBrokenUp(t *testing.T) {
 }
 
 func TestASessionStartsOnceTheProgramsThatItsHintsNameAreInstalled(t *testing.T) {
-	a := e2e.Install(t, e2e.WithBeads())
-	a.AddBeads(e2e.Bead{ID: "t-a"})
+	a := harness.Install(t, harness.WithBeads())
+	a.AddBeads(harness.Bead{ID: "t-a"})
 	bin := pathWith(t, a, "sh", "cat")
 	a.Env = append(a.Env, "PATH="+bin)
 	a.Restart()
@@ -196,7 +196,7 @@ func TestASessionStartsOnceTheProgramsThatItsHintsNameAreInstalled(t *testing.T)
 }
 
 func TestAFolderHasABacklogOnceTheCommandsInItsHintsHaveRun(t *testing.T) {
-	a := e2e.Start(t, e2e.WithBeads())
+	a := harness.Start(t, harness.WithBeads())
 	a.Repo = a.Path("new")
 	require.NoError(t, os.Mkdir(a.Repo, 0o700))
 
@@ -210,7 +210,7 @@ func TestAFolderHasABacklogOnceTheCommandsInItsHintsHaveRun(t *testing.T) {
 }
 
 func TestAnAgentStartsOnceTheConfigHasItAndItsCommand(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	request := api.NewSession{Agent: "mine"}
 	assert.Contains(t, failedStart(t, a, request).Now().Error, "add it to the config")
 	a.WriteFile(a.Config, "[agents.mine]\nenv = {A = '1'}\n")

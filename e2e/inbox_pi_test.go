@@ -8,12 +8,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
-	"github.com/andon/andon/e2e/model"
+	"github.com/andon/andon/e2e/fakes/model"
+	"github.com/andon/andon/e2e/harness"
 )
 
 func TestARuleMadeOnTheCommandLineStandsUntilItIsRemoved(t *testing.T) {
-	a := e2e.Start(t, e2e.WithPi())
+	a := harness.Start(t, harness.WithPi())
 	tick := model.Call("bash", model.Input{"command": "echo tick >> ticks"})
 	a.Model.Script(tick, tick, model.Say("ticked"), tick, model.Say("refused"))
 	s := a.Session(a.MustRun("new", "--agent", "pi", "tick twice"))
@@ -23,7 +23,7 @@ func TestARuleMadeOnTheCommandLineStandsUntilItIsRemoved(t *testing.T) {
 	assert.Contains(t, a.MustRun("approve", s.ID, "--always", "repo"), "approved  echo tick >> ticks")
 	a.MustRun("wait", s.ID)
 	assert.Contains(t, a.MustRun("rules"), "command: echo tick >> ticks")
-	rules := e2e.Decode[[]api.Rule](t, a.MustRun("rules", "list", "--json"))
+	rules := harness.Decode[[]api.Rule](t, a.MustRun("rules", "list", "--json"))
 	require.Len(t, rules, 1)
 
 	a.MustRun("rules", "remove", rules[0].ID[:3])
@@ -39,7 +39,7 @@ func TestARuleMadeOnTheCommandLineStandsUntilItIsRemoved(t *testing.T) {
 }
 
 func TestWaitNamesAFailedTurnACancelledOneAndASpentBudget(t *testing.T) {
-	a := e2e.Start(t, e2e.WithPi(), e2e.WithConfig(keepsNotices))
+	a := harness.Start(t, harness.WithPi(), harness.WithConfig(keepsNotices))
 	a.Model.Script(model.Fail(http.StatusBadRequest, "no such thing"), model.Held("so", " far"), model.Say("done"))
 	s := a.Session(a.MustRun("new", "--agent", "pi", "--title", "pi", "--model", model.PiOther, "fail"))
 	assertFails(t, a.Run("wait", s.ID), 1, "no such thing")

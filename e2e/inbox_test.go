@@ -8,17 +8,17 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
-func assertFails(t *testing.T, result e2e.Result, code int, cause string) {
+func assertFails(t *testing.T, result harness.Result, code int, cause string) {
 	t.Helper()
 	assert.Equal(t, code, result.Code, result.Stderr)
 	assert.Contains(t, result.Stderr, cause)
 }
 
 func TestTheInboxShowsAQuestionWholeAndAnAnswerArrivesExactly(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	following := a.Spawn(a.Command("inbox", "--follow"))
 	following.AwaitOutput("nothing waits")
 	s := startScript(a, `andon ask "$1" --option a,b --option c > answer; cat`, "Which one?\nSee \x1b[2Jabove")
@@ -27,7 +27,7 @@ func TestTheInboxShowsAQuestionWholeAndAnAnswerArrivesExactly(t *testing.T) {
 	inbox := a.MustRun("inbox")
 	assert.Regexp(t, "^"+id+"  question .* in "+s.ID, inbox)
 	assert.Contains(t, inbox, "\n    Which one?\n    See \\x1b[2Jabove\n    - a,b\n    - c\n")
-	assert.Equal(t, []string{"a,b", "c"}, e2e.Decode[[]api.Escalation](t, a.MustRun("inbox", "--json"))[0].Options)
+	assert.Equal(t, []string{"a,b", "c"}, harness.Decode[[]api.Escalation](t, a.MustRun("inbox", "--json"))[0].Options)
 	assert.Contains(t, a.MustRun("ls"), "question: Which one?")
 	assert.Contains(t, a.MustRun("show", s.ID), id+"  question: Which one?")
 
@@ -43,7 +43,7 @@ func TestTheInboxShowsAQuestionWholeAndAnAnswerArrivesExactly(t *testing.T) {
 }
 
 func TestAnIDMustMeanExactlyOneEscalation(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := startScript(a, `for q in one two; do { andon ask $q; echo "[$q $?]"; } & done; cat`)
 	waiting := awaitWaiting(s, 2)
 
@@ -58,7 +58,7 @@ func TestAnIDMustMeanExactlyOneEscalation(t *testing.T) {
 }
 
 func TestOutsideASessionItsCommandsSaySoAndAHookHoldsNothingUp(t *testing.T) {
-	a := e2e.Install(t)
+	a := harness.Install(t)
 
 	assertFails(t, a.Run("report", "done"), 1, "not inside a session")
 	assertFails(t, a.Run("ask", "Anyone?"), 1, "not inside a session")
@@ -73,7 +73,7 @@ func TestOutsideASessionItsCommandsSaySoAndAHookHoldsNothingUp(t *testing.T) {
 }
 
 func TestAHookTooLargeForTheDeskStillReachesIt(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	a.WriteFile(a.Path("payload"), `{"hook_event_name": "PostToolUse", "tool_response": "`+strings.Repeat("<", api.MaxDeskCall)+`"}`)
 
 	// Its only complaints go to stderr, and the desk hangs up on a call past its limit.
@@ -83,13 +83,13 @@ func TestAHookTooLargeForTheDeskStillReachesIt(t *testing.T) {
 }
 
 func TestWaitEndsAtFinishedWorkAndNeverAtAGuessOrAnEarlierFinish(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := a.Shell()
 	first := a.Spawn(a.Command("wait", s.ID))
 	s.Await("seem idle", func(now api.Session) bool { return now.Status == api.Idle && now.StatusGuessed })
 	assert.False(t, first.Exited(), "the wait ended at a guess")
 	a.MustRun("send", s.ID, "andon report done")
-	assert.Equal(t, e2e.Result{Stdout: s.ID + "  finished\n"}, e2e.Result{Stdout: first.Wait().Stdout, Code: first.Wait().Code})
+	assert.Equal(t, harness.Result{Stdout: s.ID + "  finished\n"}, harness.Result{Stdout: first.Wait().Stdout, Code: first.Wait().Code})
 
 	a.MustRun("send", "--no-wait", s.ID, "andon report working; until [ -e go ]; do sleep 0.02; done; andon report idle")
 	second := a.Spawn(a.Command("wait", s.ID))
@@ -104,7 +104,7 @@ func TestWaitEndsAtFinishedWorkAndNeverAtAGuessOrAnEarlierFinish(t *testing.T) {
 }
 
 func TestWaitFailsWithTheCauseWhenAMessageWasNotDelivered(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := startScript(a, "andon report done; cat")
 	a.MustRun("wait", s.ID)
 
@@ -114,7 +114,7 @@ func TestWaitFailsWithTheCauseWhenAMessageWasNotDelivered(t *testing.T) {
 }
 
 func TestNewReportsASessionThatNeedsAHumanBeforeItCanStart(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	a.WriteFile(a.Config, "[[repos]]\npath = '"+a.Repo+"'\nsetup = 'andon ask \"Trust this folder?\"'\n")
 
 	result := a.Run("new")
@@ -122,11 +122,11 @@ func TestNewReportsASessionThatNeedsAHumanBeforeItCanStart(t *testing.T) {
 	assert.Zero(t, result.Code)
 	assert.Contains(t, result.Stderr, "waits for you: Trust this folder?")
 	a.MustRun("answer", strings.TrimSpace(result.Stdout), "yes")
-	a.Session(strings.TrimSpace(result.Stdout)).AwaitOutput(e2e.Prompt)
+	a.Session(strings.TrimSpace(result.Stdout)).AwaitOutput(harness.Prompt)
 }
 
 func TestASettingThatCannotBeHonouredIsRefused(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 
 	assertFails(t, a.Run("new", "--budget", "5"), 1, "can't be enforced")
 	for _, budget := range []string{"0", "-1", "NaN", "Inf"} {

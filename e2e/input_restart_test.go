@@ -18,7 +18,7 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/client"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
 // lossyProxy stands in for a network that loses the answer to one input.
@@ -28,7 +28,7 @@ type lossyProxy struct {
 	lost  chan net.Conn // the client's connection, which stays open until the test closes it
 }
 
-func startLossyProxy(t *testing.T, a *e2e.Andon) *lossyProxy {
+func startLossyProxy(t *testing.T, a *harness.Andon) *lossyProxy {
 	t.Helper()
 	listener := got(net.Listen("tcp", "127.0.0.1:0"))(t)
 	t.Cleanup(func() { listener.Close() })
@@ -80,7 +80,7 @@ func (p *lossyProxy) carry(front net.Conn, core string) {
 }
 
 // loseAnswerAndRestart lets send type something, keeps the answer from it, and cuts it off only after the restart.
-func (p *lossyProxy) loseAnswerAndRestart(t *testing.T, a *e2e.Andon, send, restart func()) {
+func (p *lossyProxy) loseAnswerAndRestart(t *testing.T, a *harness.Andon, send, restart func()) {
 	t.Helper()
 	p.armed.Store(true)
 	send()
@@ -96,7 +96,7 @@ func (p *lossyProxy) loseAnswerAndRestart(t *testing.T, a *e2e.Andon, send, rest
 func TestAnInputWhoseAnswerWasLostIsNotTypedAgainAfterARestart(t *testing.T) {
 	for _, remote := range []bool{false, true} {
 		t.Run("remote="+strconv.FormatBool(remote), func(t *testing.T) {
-			a := e2e.Install(t)
+			a := harness.Install(t)
 			var restart func()
 			if remote {
 				a.Restart("--no-worker")
@@ -115,7 +115,7 @@ func TestAnInputWhoseAnswerWasLostIsNotTypedAgainAfterARestart(t *testing.T) {
 			for _, send := range []func(context.Context, api.Input) error{keyboard.Type, request} {
 				ctx, answer := a.Context(), make(chan error, 1)
 				typeKey := func() {
-					answer <- failure(e2e.Persist(ctx, func(ctx context.Context) (any, error) {
+					answer <- failure(harness.Persist(ctx, func(ctx context.Context) (any, error) {
 						return nil, send(ctx, api.Input{Keys: "b"})
 					}))
 				}
@@ -131,7 +131,7 @@ func TestAnInputWhoseAnswerWasLostIsNotTypedAgainAfterARestart(t *testing.T) {
 }
 
 func TestAttachDoesNotTypeAKeyAgainAfterARestart(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s, proxy := a.Puppet(), startLossyProxy(t, a)
 	a.Env = append(a.Env, "ANDON_URL="+proxy.url, client.TokenVariable+"="+a.Token)
 	terminal := inTerminal(a, "attach "+s.ID)
@@ -147,7 +147,7 @@ func TestAttachDoesNotTypeAKeyAgainAfterARestart(t *testing.T) {
 }
 
 // killWhileTyping kills the core after its worker has begun an input, and before tmux has confirmed it.
-func killWhileTyping(t *testing.T, a *e2e.Andon, s *e2e.Session, send func()) {
+func killWhileTyping(t *testing.T, a *harness.Andon, s *harness.Session, send func()) {
 	t.Helper()
 	tmux, log := got(strconv.Atoi(s.Tmux().Format("#{pid}")))(t), filepath.Join(a.Data, "inputs")
 	before := a.ReadFile(log)
@@ -159,7 +159,7 @@ func killWhileTyping(t *testing.T, a *e2e.Andon, s *e2e.Session, send func()) {
 }
 
 func TestAnInputThatAKillInterruptedIsReportedAsUncertainAndCanBeSentAsANewOne(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := a.Puppet()
 	s.Watch().AwaitText("ready") // A viewer keeps the connection to tmux open.
 	s.Type("a")
@@ -179,7 +179,7 @@ func TestAnInputThatAKillInterruptedIsReportedAsUncertainAndCanBeSentAsANewOne(t
 }
 
 func TestAttachStaysAttachedWhenAKillInterruptsAKey(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := a.Puppet()
 	terminal := inTerminal(a, "attach "+s.ID)
 	terminal.AwaitScreen("ready")

@@ -14,10 +14,10 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/client"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
-func awaitJob(t *testing.T, a *e2e.Andon, job api.Job) api.Job {
+func awaitJob(t *testing.T, a *harness.Andon, job api.Job) api.Job {
 	t.Helper()
 	a.Await("the job to end", func() bool {
 		var err error
@@ -29,14 +29,14 @@ func awaitJob(t *testing.T, a *e2e.Andon, job api.Job) api.Job {
 }
 
 func TestAJobRunsInTheWorktreeWithTheSessionsEnvironment(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := a.Create(api.NewSession{Env: map[string]string{"FLAVOUR": "mint"}})
 	s.AwaitRunning()
 	route := "/sessions/" + s.ID + "/commands"
 	run := func(command string) api.Job {
 		response := a.Do(a.Request(http.MethodPost, route, `{"command": `+command+`}`))
 		require.Equal(t, http.StatusAccepted, response.Status, response.Body)
-		return awaitJob(t, a, e2e.Decode[api.Job](t, response.Body))
+		return awaitJob(t, a, harness.Decode[api.Job](t, response.Body))
 	}
 
 	script := run(`"pwd; echo $FLAVOUR $ANDON_SESSION >&2; cat; exit 3"`)
@@ -56,7 +56,7 @@ func TestAJobRunsInTheWorktreeWithTheSessionsEnvironment(t *testing.T) {
 }
 
 func TestExecGivesAllOfALargeOutputAndTheExitCodeEvenOfAnEndedSession(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := startScript(a, "true")
 	s.AwaitStatus(api.Ended)
 	var want strings.Builder
@@ -75,7 +75,7 @@ func TestExecGivesAllOfALargeOutputAndTheExitCodeEvenOfAnEndedSession(t *testing
 }
 
 func TestAJobRunsOnceThroughAKilledCoreAndExecMissesNothing(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := a.Shell()
 	dir := s.Path(".")
 	exec := a.Spawn(a.Command("exec", s.ID, `echo run >> runs; echo before
@@ -98,7 +98,7 @@ func TestAJobRunsOnceThroughAKilledCoreAndExecMissesNothing(t *testing.T) {
 }
 
 func TestStoppingASessionEndsItsJobs(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := a.Shell()
 	exec := a.Spawn(a.Command("exec", s.ID, `sleep 600 & echo $! > pid; wait`))
 	pid, err := strconv.Atoi(strings.TrimSpace(awaitLine(a, s.Path("pid"))))
@@ -108,7 +108,7 @@ func TestStoppingASessionEndsItsJobs(t *testing.T) {
 
 	assert.NotZero(t, exec.Wait().Code)
 	assert.ErrorIs(t, syscall.Kill(pid, 0), syscall.ESRCH)
-	assert.Equal(t, api.JobFailed, e2e.Payloads[api.JobFinished](s)[0].State)
+	assert.Equal(t, api.JobFailed, harness.Payloads[api.JobFinished](s)[0].State)
 	_, err = os.Stat(s.Path("pid"))
 	assert.NoError(t, err, "what the job wrote stays")
 }

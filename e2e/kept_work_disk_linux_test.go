@@ -12,11 +12,11 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
 func TestWritesThatDoNotFitChangeNothingAndWorkOnceThereIsSpace(t *testing.T) {
-	a := e2e.Install(t)
+	a := harness.Install(t)
 	worktrees := a.Data + "/worktrees"
 	require.NoError(t, os.MkdirAll(worktrees, 0o700))
 	require.NoError(t, unix.Mount("tmpfs", worktrees, "tmpfs", 0, "size=1m"), "this test needs root")

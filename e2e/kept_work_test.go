@@ -11,10 +11,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
-func pathsInDiff(t *testing.T, a *e2e.Andon, s *e2e.Session) (paths []string) {
+func pathsInDiff(t *testing.T, a *harness.Andon, s *harness.Session) (paths []string) {
 	t.Helper()
 	for _, file := range got(a.Client.Compare(a.Context(), s.ID, api.DiffQuery{}))(t).Files {
 		paths = append(paths, file.Path)
@@ -23,7 +23,7 @@ func pathsInDiff(t *testing.T, a *e2e.Andon, s *e2e.Session) (paths []string) {
 }
 
 func TestResumingAsAdvisedAfterADeletedFolderBringsTheWorkBack(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := a.Shell()
 	a.WriteFile(s.Path("draft"), "only copy")
 	a.MustRun("checkpoint", s.ID)
@@ -41,7 +41,7 @@ func TestResumingAsAdvisedAfterADeletedFolderBringsTheWorkBack(t *testing.T) {
 }
 
 func TestWhatTheSetupMadeIsNotTheSessionsWork(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	configureRepo(a, `setup = 'echo locked >>README.md; echo made | tee generated >edited; mkdir deps; for n in $(seq 101); do : >deps/$n; done'`)
 	untouched := a.Create(scripted("true"))
 	untouched.Await("its end", func(now api.Session) bool { return now.EndReason != "" })
@@ -62,7 +62,7 @@ func TestWhatTheSetupMadeIsNotTheSessionsWork(t *testing.T) {
 }
 
 func TestAForkNamesWhatItLeftOut(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	a.WriteFile(a.Path("repo/.gitignore"), "local.conf\n")
 	a.Commit(a.Repo, "Ignore")
 	s := a.Shell()
@@ -78,7 +78,7 @@ func TestAForkNamesWhatItLeftOut(t *testing.T) {
 }
 
 func TestAForcedRemovalSaysWhereANestedRepositoryIs(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := a.Shell()
 	a.Git(s.Path(""), "init", "--quiet", "app")
 	a.WriteFile(s.Path("app/main.go"), "only copy")
@@ -93,7 +93,7 @@ func TestAForcedRemovalSaysWhereANestedRepositoryIs(t *testing.T) {
 }
 
 func TestACheckoutThatAKilledLandingLeftHalfUpdatedIsPutBack(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := finished(t, a, scripted("echo changed >README.md; echo last >zz"))
 	// This filter stands in for a disk that fills up just as the core is killed.
 	a.WriteFile(a.Path("repo/.git/info/attributes"), "zz filter=fatal\n")

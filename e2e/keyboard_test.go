@@ -17,11 +17,11 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/client"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
 // dialKeyboard opens a keyboard as a page does.
-func dialKeyboard(t *testing.T, a *e2e.Andon, s *e2e.Session, token, origin string) (*websocket.Conn, int) {
+func dialKeyboard(t *testing.T, a *harness.Andon, s *harness.Session, token, origin string) (*websocket.Conn, int) {
 	t.Helper()
 	socket, response, _ := websocket.Dial(a.Context(), a.URL+"/api/sessions/"+s.ID+"/keyboard", &websocket.DialOptions{
 		Subprotocols: []string{api.KeyboardProtocol, api.TokenProtocol + hex.EncodeToString([]byte(token))},
@@ -36,7 +36,7 @@ func dialKeyboard(t *testing.T, a *e2e.Andon, s *e2e.Session, token, origin stri
 }
 
 func TestAKeyboardTypesOnceForEachNonceAndIsAuditedLikeARequest(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := a.Puppet()
 	socket, _ := dialKeyboard(t, a, s, a.Token, a.URL)
 	for _, step := range [][2]string{
@@ -67,7 +67,7 @@ func TestAKeyboardTypesOnceForEachNonceAndIsAuditedLikeARequest(t *testing.T) {
 }
 
 func TestAKeyboardOpensOnlyForAnOperatorOnOurOwnPageAndClosesWithTheirToken(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := a.Puppet()
 	operator := a.NewToken("typist", api.OperatorRole, "")
 	for _, refused := range []struct {
@@ -93,7 +93,7 @@ func TestAKeyboardOpensOnlyForAnOperatorOnOurOwnPageAndClosesWithTheirToken(t *t
 }
 
 func TestTheGoKeyboardTypesThroughAProxyWithOrWithoutWebSockets(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	for _, passes := range []bool{true, false} {
 		s, proxy := a.Puppet(), httputil.NewSingleHostReverseProxy(got(url.Parse(a.URL))(t))
 		var requests atomic.Int64

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
 // fatalGit wraps the real git. At the command named in the file "fuse" it kills
@@ -27,7 +27,7 @@ until [ -e "$top/gate" ]; do sleep 0.02; done
 exec git "$@"`
 
 func TestAKillAtAnyStepLandsExactlyOnce(t *testing.T) {
-	a := e2e.Install(t)
+	a := harness.Install(t)
 	a.Env = append(a.Env, "PATH="+filepath.Dir(writeScript(t, a, "bin/git", fatalGit))+":"+os.Getenv("PATH"))
 	a.Restart()
 	s := finished(t, a, scripted("true"))
@@ -81,10 +81,10 @@ func TestAKillAtAnyStepLandsExactlyOnce(t *testing.T) {
 }
 
 func TestACheckOutlivesTheCoreAndTheQueueGoesOn(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	configureRepo(a, gatedCheck)
 	first, second := finished(t, a, scripted("echo > a")), finished(t, a, scripted("echo > b"))
-	for i, s := range []*e2e.Session{first, second} {
+	for i, s := range []*harness.Session{first, second} {
 		queueLanding(t, a, s, api.NewLanding{Message: fmt.Sprint("Landing ", i+1)})
 	}
 	awaitLine(a, a.Path("checks"))
@@ -101,7 +101,7 @@ func TestACheckOutlivesTheCoreAndTheQueueGoesOn(t *testing.T) {
 }
 
 func TestACheckLostWithItsMachineRunsAgain(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	configureRepo(a, gatedCheck)
 	s := finished(t, a, scripted("echo > a"))
 	queueLanding(t, a, s, api.NewLanding{})

@@ -10,18 +10,18 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
-func commitFile(a *e2e.Andon, dir, name string) {
+func commitFile(a *harness.Andon, dir, name string) {
 	a.WriteFile(dir+"/"+name, name+"\n")
 	a.Commit(dir, "Add "+name)
 }
 
 // landWhatTheDiffShows lands a session from the CLI, and checks that both its diff and the branch have just these changes.
-func landWhatTheDiffShows(t *testing.T, a *e2e.Andon, id, into string, want ...string) {
+func landWhatTheDiffShows(t *testing.T, a *harness.Andon, id, into string, want ...string) {
 	t.Helper()
-	diff := e2e.Decode[api.Diff](t, a.MustRun("diff", id, "--json"))
+	diff := harness.Decode[api.Diff](t, a.MustRun("diff", id, "--json"))
 	var shown []string
 	for _, file := range diff.Files {
 		shown = append(shown, file.Path)
@@ -33,7 +33,7 @@ func landWhatTheDiffShows(t *testing.T, a *e2e.Andon, id, into string, want ...s
 }
 
 func TestACommitThatWasDroppedFromTheBaseDoesNotLandAgain(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	commitFile(a, a.Repo, "dropped")
 	s := finished(t, a, scripted("echo mine > mine"))
 
@@ -43,7 +43,7 @@ func TestACommitThatWasDroppedFromTheBaseDoesNotLandAgain(t *testing.T) {
 }
 
 func TestARewindRevertsNeitherTheBaseNorALanding(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := finished(t, a, scripted("echo first > first"))
 	early := got(a.Client.Checkpoint(a.Context(), s.ID))(t).ID
 	commitFile(a, a.Repo, "theirs")
@@ -60,7 +60,7 @@ func TestARewindRevertsNeitherTheBaseNorALanding(t *testing.T) {
 }
 
 func TestTheSameWorkLandsOnAnOlderBranchAndOnTheBase(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	a.Git(a.Repo, "branch", "release")
 	commitFile(a, a.Repo, "newer")
 	s := finished(t, a, scripted("echo mine > mine"))
@@ -70,7 +70,7 @@ func TestTheSameWorkLandsOnAnOlderBranchAndOnTheBase(t *testing.T) {
 }
 
 func TestAForkCanChangeWhatItsOriginLanded(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := finished(t, a, scripted("echo one > one; echo two > two"))
 	a.MustRun("land", s.ID)
 	assert.Zero(t, got(a.Client.Status(a.Context(), s.ID))(t).Worktree.Behind, "a session is not behind its own landing")
@@ -83,14 +83,14 @@ func TestAForkCanChangeWhatItsOriginLanded(t *testing.T) {
 }
 
 func TestARepositoryInsideTheWorktreeDoesNotLandAsAPointer(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := finished(t, a, scripted("git init app; echo code > app/code; git -C app add .; git -C app commit -m code; git add ."))
 
 	assert.Equal(t, []string{"app/"}, failToLand(t, a, s, api.NewLanding{}, api.LandError).Paths)
 }
 
 func TestALandingHasTheAgentsMessage(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := finished(t, a, scripted("echo x > x; git add .; git commit -m 'feat: add X' -m 'Because of Y.'"))
 
 	a.MustRun("land", s.ID)
@@ -99,7 +99,7 @@ func TestALandingHasTheAgentsMessage(t *testing.T) {
 }
 
 func TestASecretLandsOnlyAsTheRefusalAdvises(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := finished(t, a, scripted("echo KEY=1 > .env; echo mine > mine"))
 
 	refused := a.Run("land", s.ID)
@@ -112,7 +112,7 @@ func TestASecretLandsOnlyAsTheRefusalAdvises(t *testing.T) {
 }
 
 func TestADryRunPrintsTheTokenThatLandsJustThatChange(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := finished(t, a, scripted("echo mine > mine"))
 	dryRun := func() string {
 		printed := a.MustRun("land", s.ID, "--dry-run")
@@ -130,7 +130,7 @@ func TestADryRunPrintsTheTokenThatLandsJustThatChange(t *testing.T) {
 }
 
 func TestAPullRequestHasOnlyTheSessionsWork(t *testing.T) {
-	a := e2e.Install(t)
+	a := harness.Install(t)
 	path := pathWith(t, a, "git", "tmux", "sh", "cat", "mkdir", "chmod")
 	require.NoError(t, os.Symlink(writeScript(t, a, "gh", ghStandIn), path+"/gh"))
 	a.Env = append(a.Env, "PATH="+path)

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
 // ghStandIn stands in for gh, as its manual describes `pr list` and `pr create`.
@@ -24,7 +24,7 @@ case "$1 $2" in
 esac`
 
 func TestAPullRequestIsOpenedOnceAndNeverForced(t *testing.T) {
-	a := e2e.Install(t)
+	a := harness.Install(t)
 	path := pathWith(t, a, "git", "tmux", "sh", "cat", "mkdir", "chmod")
 	a.Env = append(a.Env, "PATH="+path)
 	a.Restart()
@@ -35,7 +35,7 @@ func TestAPullRequestIsOpenedOnceAndNeverForced(t *testing.T) {
 		t.Helper()
 		queueLanding(t, a, s, request)
 		landing := awaitLandingEnd(a, s)
-		require.Equal(t, api.LandProposed, landing.State, "%+v", e2e.Payloads[api.LandFailed](s))
+		require.Equal(t, api.LandProposed, landing.State, "%+v", harness.Payloads[api.LandFailed](s))
 		assert.Equal(t, "https://github.example/shop/pull/7", landing.URL)
 	}
 

@@ -12,18 +12,18 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
 // gatedCheck notes each run in the file "checks", beside the data folder, and waits there for "gate".
 const gatedCheck = `check = 'echo $(ls) >> "$HOME/../checks"; until [ -e "$HOME/../gate" ]; do sleep 0.02; done'`
 
-func queueLanding(t *testing.T, a *e2e.Andon, s *e2e.Session, request api.NewLanding) {
+func queueLanding(t *testing.T, a *harness.Andon, s *harness.Session, request api.NewLanding) {
 	t.Helper()
 	got(a.Client.Land(a.Context(), s.ID, request))(t)
 }
 
-func awaitLandingEnd(a *e2e.Andon, s *e2e.Session) (landing api.Landing) {
+func awaitLandingEnd(a *harness.Andon, s *harness.Session) (landing api.Landing) {
 	a.Await("the landing to end", func() bool {
 		landing = *s.Now().Landing
 		return !landing.UnderWay()
@@ -31,20 +31,20 @@ func awaitLandingEnd(a *e2e.Andon, s *e2e.Session) (landing api.Landing) {
 	return landing
 }
 
-func requireLanded(t *testing.T, a *e2e.Andon, s *e2e.Session) api.Landing {
+func requireLanded(t *testing.T, a *harness.Andon, s *harness.Session) api.Landing {
 	t.Helper()
 	landing := awaitLandingEnd(a, s)
-	require.Equal(t, api.Landed, landing.State, "%+v", e2e.Payloads[api.LandFailed](s))
+	require.Equal(t, api.Landed, landing.State, "%+v", harness.Payloads[api.LandFailed](s))
 	return landing
 }
 
 // failToLand asks for a landing that must fail for a reason, and leave the base alone.
-func failToLand(t *testing.T, a *e2e.Andon, s *e2e.Session, request api.NewLanding, reason api.LandFailure) api.LandFailed {
+func failToLand(t *testing.T, a *harness.Andon, s *harness.Session, request api.NewLanding, reason api.LandFailure) api.LandFailed {
 	t.Helper()
 	before := a.Git(a.Repo, "rev-parse", "main")
 	queueLanding(t, a, s, request)
 	require.Equal(t, api.LandRefused, awaitLandingEnd(a, s).State)
-	failures := e2e.Payloads[api.LandFailed](s)
+	failures := harness.Payloads[api.LandFailed](s)
 	last := failures[len(failures)-1]
 	require.Equal(t, reason, last.Reason, last.Output)
 	assert.Equal(t, before, a.Git(a.Repo, "rev-parse", "main"))
@@ -52,7 +52,7 @@ func failToLand(t *testing.T, a *e2e.Andon, s *e2e.Session, request api.NewLandi
 	return last
 }
 
-func assertNoLandingLeftovers(t *testing.T, a *e2e.Andon) {
+func assertNoLandingLeftovers(t *testing.T, a *harness.Andon) {
 	t.Helper()
 	assert.Empty(t, a.Git(a.Repo, "for-each-ref", "refs/andon/taken"))
 	for _, pattern := range []string{"data/worktrees/*/*-check*", "repo/.git/worktrees/*-check*", "data/sessions/*-*", "data/run/*-*", "repo/.git/*.lock", "repo/.git/refs/heads/*.lock"} {
@@ -60,12 +60,12 @@ func assertNoLandingLeftovers(t *testing.T, a *e2e.Andon) {
 	}
 }
 
-func subjectsOnMain(a *e2e.Andon) []string {
+func subjectsOnMain(a *harness.Andon) []string {
 	return strings.Split(a.Git(a.Repo, "log", "--reverse", "--format=%s", "main"), "\n")
 }
 
 func TestWhatWasReviewedAndCheckedLandsAndTheSessionGoesOnFromIt(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	a.WriteFile(a.Path("repo/.gitignore"), ".env\n")
 	a.Commit(a.Repo, "Ignore")
 	a.WriteFile(a.Path("repo/.env"), "copied\n")
@@ -111,11 +111,11 @@ func TestWhatWasReviewedAndCheckedLandsAndTheSessionGoesOnFromIt(t *testing.T) {
 }
 
 func TestAQueueLandsInOrderWhatEachSessionHadWhenItAsked(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	configureRepo(a, gatedCheck)
 	first, clashing, last := running(a, scripted("cat")), finished(t, a, scripted("echo other > a")), finished(t, a, scripted("echo > c"))
 	a.WriteFile(first.Path("a"), "first\n")
-	for i, s := range []*e2e.Session{first, clashing, last} {
+	for i, s := range []*harness.Session{first, clashing, last} {
 		queueLanding(t, a, s, api.NewLanding{Message: fmt.Sprint("Landing ", i+1), Unreviewed: true})
 	}
 	awaitLine(a, a.Path("checks"))
@@ -130,14 +130,14 @@ func TestAQueueLandsInOrderWhatEachSessionHadWhenItAsked(t *testing.T) {
 
 	requireLanded(t, a, last)
 	assert.Equal(t, []string{"Start", "Landing 1", "Landing 3"}, subjectsOnMain(a))
-	assert.Equal(t, []string{"a"}, e2e.Payloads[api.LandFailed](clashing)[0].Paths)
+	assert.Equal(t, []string{"a"}, harness.Payloads[api.LandFailed](clashing)[0].Paths)
 	assert.Equal(t, "README.md a\nREADME.md a c\n", a.ReadFile(a.Path("checks")))
 	assert.Equal(t, 1, last.Now().Changes.Files)
 	assertNoLandingLeftovers(t, a)
 }
 
 func TestABaseThatMovesDuringTheCheckIsCheckedAgainButNotForEver(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := finished(t, a, scripted("echo > work"))
 	configureRepo(a, gatedCheck)
 	queueLanding(t, a, s, api.NewLanding{Message: "Work"})
@@ -160,7 +160,7 @@ func TestABaseThatMovesDuringTheCheckIsCheckedAgainButNotForEver(t *testing.T) {
 }
 
 func TestACheckThatFailsOrHangsSaysSoWithoutSecrets(t *testing.T) {
-	a := e2e.Start(t, e2e.WithConfig("[agents.mine]\ncommand = ['touch', 'work']\nenv = {LICENCE = 'dummy-from-config'}"))
+	a := harness.Start(t, harness.WithConfig("[agents.mine]\ncommand = ['touch', 'work']\nenv = {LICENCE = 'dummy-from-config'}"))
 	agent := a.ReadFile(a.Config)
 	s := finished(t, a, api.NewSession{Agent: "mine", Env: map[string]string{"GIVEN": "dummy-from-request"}})
 	outputOf := func(settings string) string {
@@ -218,9 +218,9 @@ func TestAFailedLandingGoesBackToTheAgentInOneApprove(t *testing.T) {
 }
 
 func TestALandingNeedsANonceAndAWorktree(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := finished(t, a, scripted("echo > work"))
-	ask := func(nonce, body string) e2e.Response {
+	ask := func(nonce, body string) harness.Response {
 		request := a.Request(http.MethodPost, "/sessions/"+s.ID+"/land", body)
 		request.Header.Set(api.NonceHeader, nonce)
 		return a.Do(request)

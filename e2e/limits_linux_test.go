@@ -23,7 +23,7 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/client"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 	"github.com/andon/andon/internal/workerrpc"
 )
 
@@ -112,13 +112,13 @@ func codeIn(answer []byte) string {
 }
 
 // send listens while it writes, and whether or not its writes fail, as net/http's client does not.
-func (l limit) send(t *testing.T, a *e2e.Andon, times int, chunked bool) exchange {
+func (l limit) send(t *testing.T, a *harness.Andon, times int, chunked bool) exchange {
 	t.Helper()
 	host := strings.TrimPrefix(a.URL, "http://")
 	conn, err := net.Dial("tcp", host)
 	require.NoError(t, err)
 	defer conn.Close()
-	require.NoError(t, conn.SetDeadline(time.Now().Add(e2e.Patience)))
+	require.NoError(t, conn.SetDeadline(time.Now().Add(harness.Patience)))
 	target, _ := filled(l.target, l.repeated, times)
 	body, length := filled(l.body, l.repeated, times)
 	head := fmt.Sprintf(" HTTP/1.1\r\nHost: %s\r\nAuthorization: Bearer %s\r\n%s: %s\r\n", host, a.Token, api.NonceHeader, rand.Text())
@@ -178,7 +178,7 @@ func TestEachLimitHoldsAtItsEdgeAndFarBeyondUnderAMemoryCap(t *testing.T) {
 }
 
 // watchStore gives a check that the operator has added nothing to the log since.
-func watchStore(t *testing.T, a *e2e.Andon) func(what string) {
+func watchStore(t *testing.T, a *harness.Andon) func(what string) {
 	t.Helper()
 	cursor := got(a.Client.SessionPage(a.Context(), "", 1))(t).Cursor
 	return func(what string) {
@@ -188,30 +188,30 @@ func watchStore(t *testing.T, a *e2e.Andon) func(what string) {
 	}
 }
 
-func startCapped(t *testing.T) *e2e.Andon {
+func startCapped(t *testing.T) *harness.Andon {
 	t.Helper()
-	a := e2e.Start(t, e2e.WithServeArgs("--no-worker"))
+	a := harness.Start(t, harness.WithServeArgs("--no-worker"))
 	capMemory(t, a, memoryCap)
 	return a
 }
 
 // capMemory limits the core's writable memory, which needs no root.
-func capMemory(t *testing.T, a *e2e.Andon, size int) {
+func capMemory(t *testing.T, a *harness.Andon, size int) {
 	t.Helper()
 	require.NoError(t, a.Program("prlimit", fmt.Sprint("--data=", size), fmt.Sprint("--pid=", a.Core().PID())).Run())
 }
 
-func cappedCommand(a *e2e.Andon, name string) *exec.Cmd {
+func cappedCommand(a *harness.Andon, name string) *exec.Cmd {
 	return a.Program("prlimit", fmt.Sprint("--data=", memoryCap), a.Command().Path, name)
 }
 
 // registerPadded dials as a worker, and registers in a message of some length.
-func registerPadded(t *testing.T, a *e2e.Andon, length int) exchange {
+func registerPadded(t *testing.T, a *harness.Andon, length int) exchange {
 	t.Helper()
 	return registerPaddedOn(dialAsWorker(t, a), length)
 }
 
-func dialAsWorker(t *testing.T, a *e2e.Andon) *yamux.Stream {
+func dialAsWorker(t *testing.T, a *harness.Andon) *yamux.Stream {
 	t.Helper()
 	ctx, token := a.Context(), a.NewToken("", api.WorkerRole, "").Token
 	ws, _, err := websocket.Dial(ctx, a.URL+workerrpc.Path, &websocket.DialOptions{
@@ -219,7 +219,7 @@ func dialAsWorker(t *testing.T, a *e2e.Andon) *yamux.Stream {
 	})
 	require.NoError(t, err)
 	config := yamux.DefaultConfig()
-	config.LogOutput, config.ConnectionWriteTimeout = io.Discard, e2e.Patience
+	config.LogOutput, config.ConnectionWriteTimeout = io.Discard, harness.Patience
 	mux := got(yamux.Client(websocket.NetConn(ctx, ws, websocket.MessageBinary), config))(t)
 	return got(mux.OpenStream())(t)
 }
@@ -264,7 +264,7 @@ func TestTheMemoryCapEndsACoreThatNeedsMore(t *testing.T) {
 
 func TestRPCOnStdioSkipsWhatIsTooLargeUnderAMemoryCap(t *testing.T) {
 	a := startCapped(t)
-	run := func(input ...io.Reader) e2e.Result {
+	run := func(input ...io.Reader) harness.Result {
 		cmd := cappedCommand(a, "rpc")
 		cmd.Stdin = io.MultiReader(input...)
 		return a.Spawn(cmd).Wait()

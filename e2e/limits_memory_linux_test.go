@@ -25,7 +25,7 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/client"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 	"github.com/andon/andon/internal/workerrpc"
 )
 
@@ -36,14 +36,14 @@ const (
 
 // crowd is many clients of one core, which stay connected until the test ends.
 type crowd struct {
-	*e2e.Andon
+	*harness.Andon
 	t       *testing.T
-	session *e2e.Session
+	session *harness.Session
 }
 
 func newCrowd(t *testing.T) *crowd {
 	t.Helper()
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	return &crowd{Andon: a, t: t, session: a.Puppet()}
 }
 
@@ -70,7 +70,7 @@ func (c *crowd) send(parts ...string) net.Conn {
 		conn, _ = net.Pipe()
 	}
 	c.t.Cleanup(func() { conn.Close() })
-	_ = conn.SetDeadline(time.Now().Add(e2e.Patience))
+	_ = conn.SetDeadline(time.Now().Add(harness.Patience))
 	for _, part := range parts {
 		_, _ = io.Copy(conn, strings.NewReader(part))
 	}
@@ -92,7 +92,7 @@ func readHead(conn net.Conn) (status int, body io.Reader) {
 }
 
 // addLargeEvents logs messages of the largest size, for a session that never starts.
-func (c *crowd) addLargeEvents(count int) *e2e.Session {
+func (c *crowd) addLargeEvents(count int) *harness.Session {
 	queued := c.Create(api.NewSession{Labels: map[string]string{"worker": "none"}})
 	for i := range count {
 		got(c.Client.SendMessage(c.Context(), queued.ID, fmt.Sprintf("%04d", i)+strings.Repeat(".", api.MaxText-4)))(c.t)
@@ -152,7 +152,7 @@ func TestClientsThatStallMidUploadAreRefusedWithinBoundedMemory(t *testing.T) {
 }
 
 func TestUploadsThatStallOverHTTP2TakeBoundedMemory(t *testing.T) {
-	a := e2e.Install(t)
+	a := harness.Install(t)
 	cert, key := a.Certificate("127.0.0.1")
 	a.Restart("--tls-cert", cert, "--tls-key", key)
 	c, ctx, roots := &crowd{Andon: a, t: t, session: a.Puppet()}, a.Context(), x509.NewCertPool()
@@ -249,7 +249,7 @@ func TestClientsThatStopReadingLargeAnswersTakeBoundedMemory(t *testing.T) {
 }
 
 func TestASnapshotHasTheLatestMessagesAndCountsTheRest(t *testing.T) {
-	c := &crowd{Andon: e2e.Start(t), t: t}
+	c := &crowd{Andon: harness.Start(t), t: t}
 	snapshot := c.addLargeEvents(7).Snapshot()
 
 	require.Len(t, snapshot.Messages, 4)

@@ -3,7 +3,7 @@ package e2e_test
 import (
 	"testing"
 
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
-func TestMain(m *testing.M) { e2e.Main(m) }
+func TestMain(m *testing.M) { harness.Main(m) }

@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/andon/andon/e2e"
-	"github.com/andon/andon/e2e/model"
+	"github.com/andon/andon/e2e/fakes/model"
+	"github.com/andon/andon/e2e/harness"
 )
 
 // step is a page's block of commands, and the output that the page shows for it.
@@ -43,19 +43,19 @@ func (s step) pattern() *regexp.Regexp {
 }
 
 // newReader gives a function that runs a script as if it were typed into one shell after those before it.
-func newReader(t *testing.T, a *e2e.Andon) func(script string) e2e.Result {
+func newReader(t *testing.T, a *harness.Andon) func(script string) harness.Result {
 	t.Helper()
 	require.NoError(t, os.Mkdir(a.Path("installed"), 0o700))
 	require.NoError(t, os.Symlink(a.Command().Path, a.Path("installed/andon")))
 	a.WriteFile(a.Path("shell"), `PATH=`+a.Path("installed")+`:$PATH; unset ANDON_CONFIG`)
-	return func(script string) e2e.Result {
+	return func(script string) harness.Result {
 		const resume = `. "$0"; cd "$PWD"; trap 'export -p > "$0"; echo unset ANDON_CONFIG >> "$0"' EXIT; set -ae` + "\n"
 		return a.Spawn(a.Program("bash", "-c", resume+script, a.Path("shell"))).Wait()
 	}
 }
 
 func TestTheTutorialDoesWhatItShows(t *testing.T) {
-	a := e2e.Install(t, e2e.WithPi())
+	a := harness.Install(t, harness.WithPi())
 	a.Model.Script(model.Call("bash", model.Input{"command": "date >> greeting.txt"}), model.Say("Added."))
 	require.NoError(t, os.Remove(a.Path("home/.gitconfig")))
 	run := newReader(t, a)
@@ -80,7 +80,7 @@ func TestTheTutorialDoesWhatItShows(t *testing.T) {
 }
 
 func TestTheREADMEsCommandsLandAnAgentsWork(t *testing.T) {
-	a := e2e.Install(t, e2e.WithPi())
+	a := harness.Install(t, harness.WithPi())
 	a.Model.Script(model.Call("write", model.Input{"path": "cart_test.go", "content": "package cart\n"}), model.Say("Fixed."))
 	run := newReader(t, a)
 

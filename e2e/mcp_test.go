@@ -9,17 +9,17 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
 // mcpClient is the SDK's own client of an andon mcp.
 type mcpClient struct {
 	*mcp.ClientSession
 	t *testing.T
-	a *e2e.Andon
+	a *harness.Andon
 }
 
-func connectMCP(t *testing.T, a *e2e.Andon, env ...string) mcpClient {
+func connectMCP(t *testing.T, a *harness.Andon, env ...string) mcpClient {
 	t.Helper()
 	cmd := a.Command("mcp")
 	cmd.Env = append(cmd.Env, env...)
@@ -51,18 +51,18 @@ func (c mcpClient) refusal(tool, arguments string) string {
 }
 
 func TestMCPTakesASessionFromItsStartToItsStop(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	c := connectMCP(t, a)
 
-	id := e2e.Decode[api.Session](t, c.call("start_session", `{"agent": "shell", "prompt": "echo made > by-mcp; andon report done"}`)).ID
+	id := harness.Decode[api.Session](t, c.call("start_session", `{"agent": "shell", "prompt": "echo made > by-mcp; andon report done"}`)).ID
 	named := `{"id": "` + id + `"}`
 
 	assert.Contains(t, c.call("wait_for_session", named), `"outcome":"succeeded"`)
-	assert.Contains(t, e2e.Decode[api.Diff](t, c.call("get_diff", named)).Files[0].Patch, "+made")
+	assert.Contains(t, harness.Decode[api.Diff](t, c.call("get_diff", named)).Files[0].Patch, "+made")
 	c.call("send_message", `{"id": "`+id+`", "text": "andon ask 'Go on?'"}`)
 	awaitWaiting(a.Session(id), 1)
 	assert.Regexp(t, `"outcome":"pending".*Go on\?`, c.call("wait_for_session", `{"id": "`+id+`", "timeout_seconds": 1}`))
-	read := e2e.Decode[api.Snapshot](t, c.call("read_session", `{"id": "`+id+`", "messages": 1}`))
+	read := harness.Decode[api.Snapshot](t, c.call("read_session", `{"id": "`+id+`", "messages": 1}`))
 	require.Len(t, read.Messages, 1)
 	assert.Equal(t, "andon ask 'Go on?'", read.Messages[0].Text)
 	assert.Contains(t, c.call("list_sessions", `{}`), `"cost_usd":null`)
@@ -74,7 +74,7 @@ func TestMCPTakesASessionFromItsStartToItsStop(t *testing.T) {
 }
 
 func TestMCPInsideASessionReachesOnlyWhatThatSessionStartedAndAnswersNothing(t *testing.T) {
-	a := e2e.Start(t, withStandInClaude())
+	a := harness.Start(t, withStandInClaude())
 	parent, token := startWithToken(a, true)
 	other := a.Shell()
 	c := connectMCP(t, a, "ANDON_SESSION="+parent.ID, "ANDON_URL="+a.URL, "ANDON_TOKEN="+token)
@@ -88,7 +88,7 @@ func TestMCPInsideASessionReachesOnlyWhatThatSessionStartedAndAnswersNothing(t *
 		"start_session", "list_sessions", "read_session", "send_message", "wait_for_session", "get_diff", "cancel_session", "stop_session",
 	}, names)
 
-	child := a.Session(e2e.Decode[api.Session](t, c.call("start_session", `{"agent": "claude", "prompt": "help"}`)).ID)
+	child := a.Session(harness.Decode[api.Session](t, c.call("start_session", `{"agent": "claude", "prompt": "help"}`)).ID)
 	assert.Equal(t, parent.ID, child.Now().Parent)
 	assert.Contains(t, c.refusal("start_session", `{"agent": "shell", "prompt": "id"}`), "asks for approvals")
 	assert.Contains(t, c.refusal("start_session", `{"agent": "claude", "prompt": "help", "approvals": "auto"}`), "approvals")

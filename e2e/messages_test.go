@@ -7,13 +7,13 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
 func TestPromptsOfAnySizeArriveExactlyAndInOrder(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	text := func(size int) string { return strings.Repeat("é; \\'#\n\t-", size/10) }
-	s := a.Create(api.NewSession{Command: []string{e2e.PuppetPath(t), "-record", a.Path("typed")}, Prompt: text(200_000)})
+	s := a.Create(api.NewSession{Command: []string{harness.PuppetPath(t), "-record", a.Path("typed")}, Prompt: text(200_000)})
 	followUps := []string{text(1000), text(20_000), text(200_000), text(api.MaxText)}
 	for _, followUp := range followUps {
 		got(a.Client.SendMessage(a.Context(), s.ID, followUp))(t)
@@ -30,7 +30,7 @@ func TestPromptsOfAnySizeArriveExactlyAndInOrder(t *testing.T) {
 }
 
 func TestAResumeDoesNotRepeatTheFirstPrompt(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := a.Create(api.NewSession{Prompt: "echo first >> said; exit"})
 	s.AwaitStatus(api.Ended)
 
@@ -43,7 +43,7 @@ func TestAResumeDoesNotRepeatTheFirstPrompt(t *testing.T) {
 
 func TestAFirstPromptIsInNoArgumentAndIsMarkedIfItsAgentEndsFirst(t *testing.T) {
 	// A script stands in for the agent.
-	a := e2e.Start(t, e2e.WithConfig(`agents.claude.command = ['sh', '-c', 'printf "[%s]" "$@" > arguments', 'sh']`))
+	a := harness.Start(t, harness.WithConfig(`agents.claude.command = ['sh', '-c', 'printf "[%s]" "$@" > arguments', 'sh']`))
 	s := finished(t, a, api.NewSession{Agent: "claude", Prompt: "keep this private"})
 	assert.Contains(t, []api.MessageState{api.MessageFailed, api.MessageUncertain}, s.Snapshot().Messages[0].State)
 	arguments := a.ReadFile(s.Path("arguments"))
@@ -52,7 +52,7 @@ func TestAFirstPromptIsInNoArgumentAndIsMarkedIfItsAgentEndsFirst(t *testing.T) 
 }
 
 func TestAMessageThatTheTerminalWouldCutFailsAndTheNextGoesOn(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	request := scripted(`read line; echo "$line" > read`)
 	request.Prompt = strings.Repeat("x", 5000)
 	s := a.Create(request)
@@ -67,7 +67,7 @@ func TestAMessageThatTheTerminalWouldCutFailsAndTheNextGoesOn(t *testing.T) {
 }
 
 func TestCancelInterruptsAShellsJobAndSparesTheShell(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := a.NewSession("shell", `sh -c 'echo step$((1+1)); exec sleep 600'`)
 	s.AwaitOutput("step2")
 
@@ -79,7 +79,7 @@ func TestCancelInterruptsAShellsJobAndSparesTheShell(t *testing.T) {
 }
 
 func TestStatusIsGuessedFromOutput(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := a.Puppet("-wait", "-lines", "100000", "-pace", "10ms")
 	assert.True(t, s.AwaitStatus(api.Idle).StatusGuessed)
 	s.Type("go")

@@ -12,25 +12,25 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/client"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
 // change is a request that keeps its nonce each time that it is sent.
 type change struct{ nonce, method, path, body string }
 
-func (c change) request(a *e2e.Andon) *http.Request {
+func (c change) request(a *harness.Andon) *http.Request {
 	request := a.Request(c.method, c.path, c.body)
 	request.Header.Set(api.NonceHeader, c.nonce)
 	return request
 }
 
-func (c change) send(a *e2e.Andon) string {
+func (c change) send(a *harness.Andon) string {
 	answer := a.Do(c.request(a))
 	return fmt.Sprint(answer.Status, " ", answer.Body)
 }
 
 // race sends a change several times at once, and requires that all get one answer.
-func (c change) race(t *testing.T, a *e2e.Andon) string {
+func (c change) race(t *testing.T, a *harness.Andon) string {
 	t.Helper()
 	answers := make([]string, 8)
 	var senders sync.WaitGroup
@@ -46,13 +46,13 @@ func (c change) race(t *testing.T, a *e2e.Andon) string {
 }
 
 func TestARepeatedChangeActsOnceAndGetsTheFirstAnswer(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	answers := map[change]string{}
 	do := func(method, path, body string) {
 		c := change{rand.Text(), method, path, body}
 		answers[c] = c.race(t, a)
 	}
-	do("POST", "/sessions", fmt.Sprintf(`{"command": [%q, "-record", %q], "env": {"A": "b"}}`, e2e.PuppetPath(t), a.Path("typed")))
+	do("POST", "/sessions", fmt.Sprintf(`{"command": [%q, "-record", %q], "env": {"A": "b"}}`, harness.PuppetPath(t), a.Path("typed")))
 	s := a.Session(got(a.Client.Sessions(a.Context()))(t)[0].ID)
 	path := "/sessions/" + s.ID
 	s.AwaitRunning()
@@ -89,7 +89,7 @@ func TestARepeatedChangeActsOnceAndGetsTheFirstAnswer(t *testing.T) {
 }
 
 func TestANonceWithAnotherRequestIsRefused(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := a.Puppet()
 	path, other := "/sessions/"+s.ID, "/sessions/"+a.Puppet().ID
 	for _, pair := range [][2]change{
@@ -111,7 +111,7 @@ func TestANonceWithAnotherRequestIsRefused(t *testing.T) {
 }
 
 func TestInputNeedsANonceAndIsTypedOnceForEach(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := a.Puppet()
 	input := change{"", "POST", "/sessions/" + s.ID + "/input", `{"keys": "once"}`}
 	assert.Regexp(t, `^400 .*"nonce_required"`, input.send(a))
@@ -125,7 +125,7 @@ func TestInputNeedsANonceAndIsTypedOnceForEach(t *testing.T) {
 }
 
 func TestARefusedChangeDoesNotUseUpItsNonce(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := a.Puppet()
 	ctx := client.WithNonce(a.Context(), rand.Text())
 	assertRefused(t, failure(a.Client.Remove(ctx, s.ID, api.RemoveOptions{})), http.StatusConflict, "session_live")

@@ -14,32 +14,32 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 	"github.com/andon/andon/internal/plugins/notify"
 )
 
 const keepsNotices = "notify = 'cat >> notices'\n"
 
 // awaitNotices waits for the notice whose message ends so, and gives all up to it.
-func awaitNotices(t *testing.T, a *e2e.Andon, last string) (notices []notify.Notice, messages []string) {
+func awaitNotices(t *testing.T, a *harness.Andon, last string) (notices []notify.Notice, messages []string) {
 	t.Helper()
 	a.Await("a notice of "+last, func() bool {
 		text, _ := os.ReadFile(a.Home + "/notices")
 		return strings.Contains(string(text), last+`","url"`) && strings.HasSuffix(string(text), "\n")
 	})
 	for line := range strings.Lines(a.ReadFile(a.Home + "/notices")) {
-		notice := e2e.Decode[notify.Notice](t, line)
+		notice := harness.Decode[notify.Notice](t, line)
 		notices, messages = append(notices, notice), append(messages, notice.Message)
 	}
 	return notices, messages
 }
 
-func runToItsEnd(a *e2e.Andon, title, script string) {
+func runToItsEnd(a *harness.Andon, title, script string) {
 	a.Create(api.NewSession{Title: title, Command: []string{"/bin/sh", "-c", script}}).AwaitStatus(api.Ended)
 }
 
 func TestNotifyRunsOnceForEachEscalationAndEachFinish(t *testing.T) {
-	a := e2e.Start(t, e2e.WithConfig(keepsNotices))
+	a := harness.Start(t, harness.WithConfig(keepsNotices))
 	const question = `$(touch hacked) '; touch hacked; '`
 
 	s, id := startAsking(a, question)
@@ -57,7 +57,7 @@ func TestNotifyRunsOnceForEachEscalationAndEachFinish(t *testing.T) {
 }
 
 func TestNotifyReplaysNoHistoryAndMissesNothingOverARestart(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	startAsking(a, "from before it was on")
 	a.Interrupt()
 	alterStore(t, a, "DELETE FROM settings WHERE name = 'notify default'")
@@ -77,7 +77,7 @@ func TestNotifyReplaysNoHistoryAndMissesNothingOverARestart(t *testing.T) {
 }
 
 func TestAHangingNotifyCommandHoldsUpNeitherSessionsNorAShutdown(t *testing.T) {
-	a := e2e.Start(t, e2e.WithConfig("notify = 'sleep 600 & echo $! > pid; wait'\n"))
+	a := harness.Start(t, harness.WithConfig("notify = 'sleep 600 & echo $! > pid; wait'\n"))
 	s, id := startAsking(a, "Anyone?")
 	awaitLine(a, a.Home+"/pid")
 
@@ -95,7 +95,7 @@ func (damagedPlace) Save(context.Context, string) error   { return nil }
 
 // The plugin runs in the test here, where it can have a short limit and an old cursor.
 func TestNotifyEndsACommandAtItsLimitAndSkipsWhatWasAnsweredMeanwhile(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s, _ := startAsking(a, "before the cursor")
 	head := s.Snapshot().Cursor
 	startAsking(a, "hangs")
@@ -117,7 +117,7 @@ func TestNotifyEndsACommandAtItsLimitAndSkipsWhatWasAnsweredMeanwhile(t *testing
 	awaitEndOf(t, a, a.Home+"/pid")
 }
 
-func awaitEndOf(t *testing.T, a *e2e.Andon, pidFile string) {
+func awaitEndOf(t *testing.T, a *harness.Andon, pidFile string) {
 	t.Helper()
 	pid, err := strconv.Atoi(strings.TrimSpace(awaitLine(a, pidFile)))
 	require.NoError(t, err)

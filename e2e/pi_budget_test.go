@@ -6,12 +6,12 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
-	"github.com/andon/andon/e2e/model"
+	"github.com/andon/andon/e2e/fakes/model"
+	"github.com/andon/andon/e2e/harness"
 )
 
 func TestPiStopsAtItsBudgetUntilItIsRaised(t *testing.T) {
-	a := e2e.Start(t, e2e.WithPi())
+	a := harness.Start(t, harness.WithPi())
 	c := openPi(t, a, api.Settings{BudgetUSD: 1.5 * model.PiReplyUSD})
 
 	c.send("spend", piWrite("a", "a"), piBash("touch ran"))
@@ -33,9 +33,9 @@ func TestPiStopsAtItsBudgetUntilItIsRaised(t *testing.T) {
 }
 
 func TestPiModelIsChosenAndAnUnknownCostIsNotZero(t *testing.T) {
-	a := e2e.Start(t, e2e.WithPi())
+	a := harness.Start(t, harness.WithPi())
 	c := openPi(t, a, api.Settings{Model: model.PiUnpriced})
-	assert.ElementsMatch(t, []string{model.PiPriced, model.PiOther, model.PiUnpriced}, e2e.AwaitPayload[api.ModelsListed](c.Session, 1).Models)
+	assert.ElementsMatch(t, []string{model.PiPriced, model.PiOther, model.PiUnpriced}, harness.AwaitPayload[api.ModelsListed](c.Session, 1).Models)
 
 	c.turn("free?", model.Say("who knows"))
 	assert.Equal(t, "unpriced", a.Model.LastRequest().Model)
@@ -66,7 +66,7 @@ func TestPiModelIsChosenAndAnUnknownCostIsNotZero(t *testing.T) {
 }
 
 func TestADismissedBudgetAlertLeavesTheCauseAndTheWayToGoOn(t *testing.T) {
-	a := e2e.Start(t, e2e.WithPi())
+	a := harness.Start(t, harness.WithPi())
 	c := openPi(t, a, api.Settings{BudgetUSD: model.PiReplyUSD / 2})
 	c.send("spend", piBash("touch ran"))
 	assert.Contains(t, c.awaitTurn(api.OutcomeCancelled), "of its budget")

@@ -8,8 +8,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
-	"github.com/andon/andon/e2e/model"
+	"github.com/andon/andon/e2e/fakes/model"
+	"github.com/andon/andon/e2e/harness"
 )
 
 func TestPiTurnSurvivesKillsOfTheCoreAndAnUpgrade(t *testing.T) {
@@ -33,7 +33,7 @@ func TestPiTurnSurvivesKillsOfTheCoreAndAnUpgrade(t *testing.T) {
 	t.Log("at an approval")
 	approval := c.awaitOpen(api.Approval)
 	a.Kill()
-	e2e.WithStandIns()(a) // another build of the program
+	harness.WithStandIns()(a) // another build of the program
 	a.Restart()
 	assert.Equal(t, approval, c.awaitOpen(api.Approval))
 	c.respond(approval, api.Approve, "", "")
@@ -61,7 +61,7 @@ func TestPiTurnSurvivesKillsOfTheCoreAndAnUpgrade(t *testing.T) {
 }
 
 func TestPiThatIsKilledLeavesNoToolAndResumesWithItsHistory(t *testing.T) {
-	a := e2e.Start(t, e2e.WithPi())
+	a := harness.Start(t, harness.WithPi())
 	c := openPi(t, a, api.Settings{Approvals: api.AutoApprove})
 	c.configure(api.Settings{Model: model.PiOther})
 	c.turn("remember the walrus", model.Say("noted"))

@@ -13,7 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e/model"
+	"github.com/andon/andon/e2e/fakes/model"
 )
 
 func TestPiHistorySurvivesAFullDisk(t *testing.T) {

@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
-	"github.com/andon/andon/e2e/model"
+	"github.com/andon/andon/e2e/fakes/model"
+	"github.com/andon/andon/e2e/harness"
 )
 
 func piEdit(path, from, to string) model.Reply {
@@ -31,7 +31,7 @@ func TestPiReadsAndEditsItsWorktreeWithoutAsking(t *testing.T) {
 
 	assert.Empty(t, c.Events("escalation"))
 	assert.Equal(t, "goodbye\n", c.a.ReadFile(c.Path("README.md")))
-	tools := e2e.Payloads[api.ToolFinished](c.Session)
+	tools := harness.Payloads[api.ToolFinished](c.Session)
 	require.Len(t, tools, 5)
 	assert.Contains(t, tools[0].Output, "hello")
 	for i, want := range []api.Edit{
@@ -102,7 +102,7 @@ func TestPiRulesAndAutoApprovalSpareTheHuman(t *testing.T) {
 	second.configure(api.Settings{Approvals: api.AutoApprove})
 	second.turn("anything", piBash("touch ran"), model.Say("done"))
 	assert.FileExists(t, second.Path("ran"))
-	allowed := e2e.AwaitPayload[api.ToolAllowed](second.Session, 2)
+	allowed := harness.AwaitPayload[api.ToolAllowed](second.Session, 2)
 	assert.Equal(t, "touch ran", allowed.Detail)
 	assert.Empty(t, allowed.RuleID)
 }
@@ -129,7 +129,7 @@ export default function (pi) {
 `
 
 func TestPiExtensionsAskThroughTheInbox(t *testing.T) {
-	a := e2e.Start(t, e2e.WithPi())
+	a := harness.Start(t, harness.WithPi())
 	a.WriteFile(a.Home+"/.pi/agent/extensions/asks.js", piExtension)
 	a.WriteFile(a.Repo+"/.pi/extensions/untrusted.js", "process.exit(1)")
 	a.Commit(a.Repo, "Add an extension")

@@ -8,12 +8,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
-	"github.com/andon/andon/e2e/model"
+	"github.com/andon/andon/e2e/fakes/model"
+	"github.com/andon/andon/e2e/harness"
 )
 
 func TestResumeDeliversThePromptOnceHoweverOftenTheStartFailed(t *testing.T) {
-	a := e2e.Start(t, e2e.WithPi())
+	a := harness.Start(t, harness.WithPi())
 	configureRepo(a, `setup = 'test -e fixed'`)
 	require.NoError(t, os.RemoveAll(a.Home+"/.pi"))
 	s := a.Create(api.NewSession{Agent: "pi", Prompt: "the task"})
@@ -37,7 +37,7 @@ func TestResumeDeliversThePromptOnceHoweverOftenTheStartFailed(t *testing.T) {
 }
 
 func TestResumeDeliversThePromptToAProgramThatWasMissing(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	program := a.Path("reader")
 	s := a.Create(api.NewSession{Command: []string{program}, Prompt: "the task"})
 	require.Equal(t, api.Failed, s.AwaitStatus(api.Ended).EndReason)
@@ -49,7 +49,7 @@ func TestResumeDeliversThePromptToAProgramThatWasMissing(t *testing.T) {
 }
 
 func TestResumeDeliversThePromptAfterAStopDuringSetupButNotAfterACancel(t *testing.T) {
-	a := e2e.Start(t, e2e.WithACPStandIn())
+	a := harness.Start(t, harness.WithACPStandIn())
 	agents := a.ReadFile(a.Config)
 	configureRepo(a, "setup = 'echo step$((1+1)); test -e fixed || read never'\n"+agents)
 	interruptAndResume := func(command string) *acpChat {

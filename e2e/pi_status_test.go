@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
-	"github.com/andon/andon/e2e/model"
+	"github.com/andon/andon/e2e/fakes/model"
+	"github.com/andon/andon/e2e/harness"
 )
 
 // piDrivingExtension is a user's extension that continues, restarts and prevents turns, as a message tells it to.
@@ -55,7 +55,7 @@ export default function (pi) {
 
 func startPiWithDrivingExtension(t *testing.T) *piChat {
 	t.Helper()
-	a := e2e.Start(t, e2e.WithPi())
+	a := harness.Start(t, harness.WithPi())
 	a.WriteFile(a.Home+"/.pi/agent/extensions/drive.js", piDrivingExtension)
 	return openPi(t, a, api.Settings{})
 }

@@ -11,24 +11,24 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
-	"github.com/andon/andon/e2e/model"
+	"github.com/andon/andon/e2e/fakes/model"
+	"github.com/andon/andon/e2e/harness"
 )
 
 // piChat is a conversation with real Pi. Starting Pi is slow, so a test takes several steps in one.
 type piChat struct {
-	*e2e.Session
-	a     *e2e.Andon
+	*harness.Session
+	a     *harness.Andon
 	t     *testing.T
 	turns int // that the test has seen end
 }
 
-func startPi(t *testing.T, options ...e2e.Option) *piChat {
+func startPi(t *testing.T, options ...harness.Option) *piChat {
 	t.Helper()
-	return openPi(t, e2e.Start(t, append([]e2e.Option{e2e.WithPi()}, options...)...), api.Settings{})
+	return openPi(t, harness.Start(t, append([]harness.Option{harness.WithPi()}, options...)...), api.Settings{})
 }
 
-func openPi(t *testing.T, a *e2e.Andon, settings api.Settings) *piChat {
+func openPi(t *testing.T, a *harness.Andon, settings api.Settings) *piChat {
 	t.Helper()
 	c := &piChat{Session: a.Create(api.NewSession{Agent: "pi", Settings: settings}), a: a, t: t}
 	c.AwaitStatus(api.Idle)
@@ -73,7 +73,7 @@ func (c *piChat) configure(settings api.Settings) {
 func (c *piChat) awaitTurn(outcome api.Outcome) string {
 	c.t.Helper()
 	c.turns++
-	turn := e2e.AwaitPayload[api.TurnFinished](c.Session, c.turns)
+	turn := harness.AwaitPayload[api.TurnFinished](c.Session, c.turns)
 	require.Equal(c.t, outcome, turn.Outcome, turn.Error)
 	return turn.Error
 }
@@ -140,7 +140,7 @@ func (c *piChat) attempt(call model.Reply, decision api.Decision, always api.Rul
 
 func (c *piChat) lastTool() api.ToolFinished {
 	c.t.Helper()
-	tools := e2e.Payloads[api.ToolFinished](c.Session)
+	tools := harness.Payloads[api.ToolFinished](c.Session)
 	require.NotEmpty(c.t, tools)
 	return tools[len(tools)-1]
 }
@@ -155,7 +155,7 @@ func (c *piChat) texts() (texts []string) {
 func (c *piChat) awaitWarning(text string) {
 	c.t.Helper()
 	c.Await("warn of "+text, func(api.Session) bool {
-		return strings.Contains(fmt.Sprint(e2e.Payloads[api.AgentWarned](c.Session)), text)
+		return strings.Contains(fmt.Sprint(harness.Payloads[api.AgentWarned](c.Session)), text)
 	})
 }
 

@@ -7,12 +7,12 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
-	"github.com/andon/andon/e2e/model"
+	"github.com/andon/andon/e2e/fakes/model"
+	"github.com/andon/andon/e2e/harness"
 )
 
 func TestPiTrustsAWorktreeAsItDoesItsRepo(t *testing.T) {
-	a := e2e.Start(t, e2e.WithPi())
+	a := harness.Start(t, harness.WithPi())
 	a.WriteFile(a.Repo+"/.pi/APPEND_SYSTEM.md", "the project's rule")
 	a.Commit(a.Repo, "Add a rule")
 	trust := func(folder string) { a.WriteFile(a.Home+"/.pi/agent/trust.json", fmt.Sprintf(`{%q: true}`, folder)) }

@@ -12,8 +12,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
-	"github.com/andon/andon/e2e/model"
+	"github.com/andon/andon/e2e/fakes/model"
+	"github.com/andon/andon/e2e/harness"
 )
 
 func TestPiTurnIsShownLiveAndThenLogged(t *testing.T) {
@@ -28,7 +28,7 @@ func TestPiTurnIsShownLiveAndThenLogged(t *testing.T) {
 	c.awaitTurn(api.OutcomeCompleted)
 
 	assert.Equal(t, []string{"greet me", "Hello\u2028there"}, c.texts())
-	assert.Equal(t, "a greeting, then", e2e.AwaitPayload[api.ThinkingCreated](c.Session, 1).Text)
+	assert.Equal(t, "a greeting, then", harness.AwaitPayload[api.ThinkingCreated](c.Session, 1).Text)
 	now := c.AwaitStatus(api.Idle)
 	assert.False(t, now.StatusGuessed)
 	assert.Equal(t, [2]int64{1000, 100}, [2]int64{now.Usage.InputTokens, now.Usage.OutputTokens})
@@ -41,7 +41,7 @@ func TestPiTurnIsShownLiveAndThenLogged(t *testing.T) {
 	c.a.WriteFile(c.Path("go"), "")
 	c.awaitTurn(api.OutcomeCompleted)
 
-	tool := e2e.AwaitPayload[api.ToolStarted](c.Session, 1)
+	tool := harness.AwaitPayload[api.ToolStarted](c.Session, 1)
 	assert.Equal(t, []any{"bash", api.ToolCommand, slow}, []any{tool.Name, tool.Kind, tool.Title})
 	assert.Equal(t, tool.ID, c.lastTool().ID)
 	assert.Equal(t, api.OutcomeFailed, c.lastTool().Outcome)
@@ -49,7 +49,7 @@ func TestPiTurnIsShownLiveAndThenLogged(t *testing.T) {
 }
 
 func TestPiTakesEveryMessageAsText(t *testing.T) {
-	a := e2e.Start(t, e2e.WithPi())
+	a := harness.Start(t, harness.WithPi())
 	a.WriteFile(a.Home+"/.pi/agent/prompts/review.md", "the template's text")
 	a.Model.Reply("first")
 	c := &piChat{Session: a.NewSession("pi", "--help @README.md"), a: a, t: t}
@@ -147,11 +147,11 @@ func TestPiGetsEachSteerOnceHoweverItFallsOnATurnsEnd(t *testing.T) {
 }
 
 func TestPiModelErrorIsNeverASuccess(t *testing.T) {
-	c := startPi(t, e2e.WithConfig("stall_after_seconds = 1"))
+	c := startPi(t, harness.WithConfig("stall_after_seconds = 1"))
 	m := c.a.Model
 
 	c.turn("limited", model.Fail(http.StatusTooManyRequests, "slow down"), model.Say("recovered"))
-	assert.Contains(t, e2e.AwaitPayload[api.TurnRetrying](c.Session, 1).Error, "slow down")
+	assert.Contains(t, harness.AwaitPayload[api.TurnRetrying](c.Session, 1).Error, "slow down")
 
 	m.Otherwise(func(model.Request) model.Reply { return model.Fail(http.StatusInternalServerError, "on fire") })
 	c.send("broken")
@@ -200,7 +200,7 @@ func TestPiCompactsAFullConversationAndGoesOn(t *testing.T) {
 }
 
 func TestPiWithNoLoginSaysSo(t *testing.T) {
-	a := e2e.Start(t, e2e.WithPi())
+	a := harness.Start(t, harness.WithPi())
 	require.NoError(t, os.RemoveAll(a.Home+"/.pi"))
 
 	s := a.Create(api.NewSession{Agent: "pi", Prompt: "hello"})
@@ -245,7 +245,7 @@ done
 `
 
 func TestPiStandInsHugeAndBrokenLinesDoNotStopATurn(t *testing.T) {
-	a := e2e.Install(t)
+	a := harness.Install(t)
 	a.WriteFile(a.Path("stand-in"), piStandIn)
 	a.WriteFile(a.Config, fmt.Sprintf("[agents.pi]\ncommand = ['bash', %q]", a.Path("stand-in")))
 	a.Restart()

@@ -9,11 +9,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
 func TestThePluginInTheDocsSendsAnAgentBackUntilItsCheckPasses(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	_, rest, _ := strings.Cut(a.ReadFile("../docs/plugins.md"), "```go\n")
 	source, _, found := strings.Cut(rest, "```")
 	require.True(t, found, "a Go program in docs/plugins.md")

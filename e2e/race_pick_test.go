@@ -8,12 +8,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
 func TestLandingAnEntrantPicksIt(t *testing.T) {
-	a := e2e.Start(t, e2e.WithBeads())
-	a.AddBeads(e2e.Bead{ID: "t-1"}, e2e.Bead{ID: "t-2", BlockedBy: []string{"t-1"}})
+	a := harness.Start(t, harness.WithBeads())
+	a.AddBeads(harness.Bead{ID: "t-1"}, harness.Bead{ID: "t-2", BlockedBy: []string{"t-1"}})
 	race, entrants := startRace(t, a, api.NewRace{Bead: "t-1", Entrants: []api.NewSession{
 		scripted("echo one >one"), scripted("echo two >two; andon report done; exec cat"),
 	}})
@@ -63,7 +63,7 @@ func TestAFailedPickThatIsSentBackIsCheckedAndRankedAgain(t *testing.T) {
 }
 
 func TestAnEntrantThatCrashedNeverOutranksOneThatFinished(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	race, _ := startRace(t, a, api.NewRace{Entrants: []api.NewSession{
 		scripted("echo half >fix; exit 3"), scripted("echo half >fix; kill -9 $$"), scripted("seq 9 >fix"),
 	}})
@@ -77,7 +77,7 @@ func TestAnEntrantThatCrashedNeverOutranksOneThatFinished(t *testing.T) {
 }
 
 func TestAnEntrantThatIsEditedAfterItsCheckIsCheckedAgain(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	configureRepo(a, `check = '! test -e broken'`)
 	race, entrants := startRace(t, a, api.NewRace{Entrants: []api.NewSession{scripted("echo 1 >fix"), scripted("seq 9 >fix")}})
 	assert.Equal(t, []int{1, 2}, ranksOf(awaitEntries(t, a, race.ID, api.EntryFinished, api.EntryFinished)))
@@ -89,7 +89,7 @@ func TestAnEntrantThatIsEditedAfterItsCheckIsCheckedAgain(t *testing.T) {
 }
 
 func TestARaceInAMistypedRepoLeavesNoSessions(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	for _, repo := range []string{a.Path("rpeo"), t.TempDir()} {
 		_, err := a.Client.CreateRace(a.Context(), api.NewRace{Repo: repo, Entrants: []api.NewSession{scripted("true"), scripted("true")}})
 		require.ErrorContains(t, err, repo)
@@ -98,7 +98,7 @@ func TestARaceInAMistypedRepoLeavesNoSessions(t *testing.T) {
 }
 
 func TestPickingAnotherEntrantWithdrawsTheAlertOfAFailedPick(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	configureRepo(a, `check = '! test -e broken'`)
 	race, entrants := startRace(t, a, api.NewRace{Entrants: []api.NewSession{scripted("echo 1 >broken"), scripted("echo 1 >fix")}})
 	awaitEntries(t, a, race.ID, api.EntryFinished, api.EntryFinished)

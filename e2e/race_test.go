@@ -10,11 +10,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
-	"github.com/andon/andon/e2e/model"
+	"github.com/andon/andon/e2e/fakes/model"
+	"github.com/andon/andon/e2e/harness"
 )
 
-func startRace(t *testing.T, a *e2e.Andon, request api.NewRace) (race api.Race, entrants []*e2e.Session) {
+func startRace(t *testing.T, a *harness.Andon, request api.NewRace) (race api.Race, entrants []*harness.Session) {
 	t.Helper()
 	race = got(a.Client.CreateRace(a.Context(), request))(t)
 	for _, entry := range race.Entries {
@@ -23,7 +23,7 @@ func startRace(t *testing.T, a *e2e.Andon, request api.NewRace) (race api.Race, 
 	return race, entrants
 }
 
-func awaitEntries(t *testing.T, a *e2e.Andon, id string, want ...api.EntryState) (race api.Race) {
+func awaitEntries(t *testing.T, a *harness.Andon, id string, want ...api.EntryState) (race api.Race) {
 	t.Helper()
 	a.Await("the entrants to be "+string(want[0])+" and so on", func() bool {
 		race = got(a.Client.Race(a.Context(), id))(t)
@@ -48,7 +48,7 @@ func ranksOf(race api.Race) (ranks []int) {
 }
 
 func TestARaceRanksItsEntrantsThroughAKillAndLandsTheOneThatIsPicked(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	configureRepo(a, `check = 'echo $ANDON_SESSION >>"$HOME/../checks"; touch litter; until [ -e "$HOME/../gate" ]; do sleep 0.05; done; ! grep broken *'`)
 	a.WriteFile(a.Path("checks"), "")
 	race, entrants := startRace(t, a, api.NewRace{Entrants: []api.NewSession{
@@ -95,7 +95,7 @@ func TestARaceRanksItsEntrantsThroughAKillAndLandsTheOneThatIsPicked(t *testing.
 }
 
 func TestALateEntrantStartsFromTheRacesCommitAndIsNotAwaitedForEver(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	first := a.Git(a.Repo, "rev-parse", "main")
 	late := a.Path("late")
 	race, entrants := startRace(t, a, api.NewRace{TimeLimitSeconds: 1, Entrants: []api.NewSession{scripted("true"), {Command: []string{late}}}})
@@ -121,8 +121,8 @@ func TestALateEntrantStartsFromTheRacesCommitAndIsNotAwaitedForEver(t *testing.T
 }
 
 func TestEntrantsShareABeadsClaimUntilTheWinnerLands(t *testing.T) {
-	a := e2e.Start(t, e2e.WithBeads())
-	a.AddBeads(e2e.Bead{ID: "t-1", Title: "Raced"}, e2e.Bead{ID: "t-2", Title: "Next", BlockedBy: []string{"t-1"}}, e2e.Bead{ID: "t-3", Title: "Given up"})
+	a := harness.Start(t, harness.WithBeads())
+	a.AddBeads(harness.Bead{ID: "t-1", Title: "Raced"}, harness.Bead{ID: "t-2", Title: "Next", BlockedBy: []string{"t-1"}}, harness.Bead{ID: "t-3", Title: "Given up"})
 	race, entrants := startRace(t, a, api.NewRace{Bead: "t-1", Entrants: []api.NewSession{
 		scripted("echo good >fix"), scripted("seq 9 >fix"), scripted("exec cat"),
 	}})
@@ -151,12 +151,12 @@ func TestEntrantsShareABeadsClaimUntilTheWinnerLands(t *testing.T) {
 }
 
 func TestAndonRaceWaitsForPiAndAnotherAgentAndPrintsTheStandings(t *testing.T) {
-	a := e2e.Start(t, e2e.WithPi())
+	a := harness.Start(t, harness.WithPi())
 	a.WriteFile(a.Config, `agents.other.command = ["sh", "-c", "andon report idle; read -r task; andon report working; echo $task >wrong; andon report done; exec cat"]`+
 		"\n[[repos]]\npath = '"+a.Repo+"'\ncheck = 'test -e fix'\n")
 	a.Model.Script(piWrite("fix", "1\n2\n"), model.Say("done"))
 
-	race := e2e.Decode[api.Race](t, a.MustRun("race", "--json", "--agent", "other", "--agent", "pi:"+model.PiOther, "mend it"))
+	race := harness.Decode[api.Race](t, a.MustRun("race", "--json", "--agent", "other", "--agent", "pi:"+model.PiOther, "mend it"))
 	require.Equal(t, []int{2, 1}, ranksOf(race))
 	assert.Equal(t, "mend it", a.Model.LastRequest().Last(model.User))
 	assert.InDelta(t, 2*model.PiReplyUSD, race.Entries[1].Usage.Cost(), 1e-9)

@@ -8,13 +8,13 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
 func TestARestartKeepsTheProcessAndLosesNoOutput(t *testing.T) {
-	for name, end := range map[string]func(*e2e.Andon){"Ctrl-C": (*e2e.Andon).Interrupt, "kill -9": (*e2e.Andon).Kill} {
+	for name, end := range map[string]func(*harness.Andon){"Ctrl-C": (*harness.Andon).Interrupt, "kill -9": (*harness.Andon).Kill} {
 		t.Run(name, func(t *testing.T) {
-			a := e2e.Start(t)
+			a := harness.Start(t)
 			s := a.Puppet("-wait", "-lines", "200000")
 			pids, token, viewer := processesOf(t, s), a.Token, s.Watch()
 			s.Type("go")
@@ -37,7 +37,7 @@ func TestARestartKeepsTheProcessAndLosesNoOutput(t *testing.T) {
 }
 
 func TestAProgramThatExitsWhileTheCoreIsDownKeepsItsScreenAndCode(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := running(a, scripted(`echo $$ > "$1"; echo ready; read go; echo last words; exit 9`, a.Path("pid")))
 	s.AwaitOutput("ready")
 
@@ -54,7 +54,7 @@ func TestAProgramThatExitsWhileTheCoreIsDownKeepsItsScreenAndCode(t *testing.T) 
 }
 
 func TestAfterARebootASessionIsLostAndResumable(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := a.Puppet("-echo")
 	s.Type("before")
 	s.AwaitOutput("before")
@@ -79,7 +79,7 @@ func TestAfterARebootASessionIsLostAndResumable(t *testing.T) {
 }
 
 func TestSessionsWaitForAWorker(t *testing.T) {
-	a := e2e.Install(t)
+	a := harness.Install(t)
 	a.Restart("--no-worker")
 	request := api.NewSession{Prompt: "echo $GIVEN$((1+1))", Env: map[string]string{"GIVEN": "step"}}
 	waiting, cancelled := a.Create(request), a.Create(scripted(`touch "$1"`, a.Path("ran")))
@@ -97,7 +97,7 @@ func TestSessionsWaitForAWorker(t *testing.T) {
 }
 
 func TestSessionsOfASilentWorkerAreUnreachableUntilItIsBack(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	kept, stopped := a.Puppet(), a.Puppet()
 	pids := processesOf(t, stopped)
 	a.Restart("--no-worker")

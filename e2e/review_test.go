@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
 func TestCommentsAreKeptAndGoToAnEndedAgentAsOneMessage(t *testing.T) {
@@ -39,7 +39,7 @@ func TestCommentsAreKeptAndGoToAnEndedAgentAsOneMessage(t *testing.T) {
 }
 
 func TestAShellIsSentNoReviewAndKeepsItsDrafts(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := a.Shell()
 	draft := got(a.Client.AddComment(a.Context(), s.ID, api.NewComment{Path: "a.go", Line: 1, Text: "touch ran"}))(t)
 
@@ -72,7 +72,7 @@ func TestACommentFromTheAPIRecordsItsLookAlikesAndIsSentAsOutdated(t *testing.T)
 }
 
 func TestASessionsCommentsAreBoundedInNumberAndSize(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := a.Shell()
 	comment := api.NewComment{Path: "a.go", Line: 1, Text: "Why?", Occurrences: []api.Occurrence{{Line: 1, Before: []string{}, After: []string{}}}}
 	var last api.Comment

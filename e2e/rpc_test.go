@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
 type rpcReply struct {
@@ -29,21 +29,21 @@ func rpcCall(id int, method, params string) string {
 	return fmt.Sprintf(`{"jsonrpc": "2.0", "id": %d, "method": %q, "params": %s}`, id, method, params)
 }
 
-func postRPC(a *e2e.Andon, nonce, body string) e2e.Response {
+func postRPC(a *harness.Andon, nonce, body string) harness.Response {
 	request := a.Request(http.MethodPost, "/rpc", body)
 	request.Header.Set(api.NonceHeader, nonce)
 	return a.Do(request)
 }
 
-func rpcResult[T any](t *testing.T, response e2e.Response) T {
+func rpcResult[T any](t *testing.T, response harness.Response) T {
 	t.Helper()
-	reply := e2e.Decode[rpcReply](t, response.Body)
+	reply := harness.Decode[rpcReply](t, response.Body)
 	require.Zero(t, reply.Error, response.Body)
-	return e2e.Decode[T](t, string(reply.Result))
+	return harness.Decode[T](t, string(reply.Result))
 }
 
 func TestRPCOverHTTPActsOnceAndAnswersAsTheRoutesDo(t *testing.T) {
-	a := e2e.Start(t, e2e.WithServeArgs("--no-worker"))
+	a := harness.Start(t, harness.WithServeArgs("--no-worker"))
 	create := rpcCall(1, "createSession", `{"title": "by RPC"}`)
 	id := rpcResult[api.Session](t, postRPC(a, "create", create)).ID
 	assert.Equal(t, id, rpcResult[api.Session](t, postRPC(a, "create", create)).ID)
@@ -56,7 +56,7 @@ func TestRPCOverHTTPActsOnceAndAnswersAsTheRoutesDo(t *testing.T) {
 	}, ",") + "]"
 	first := postRPC(a, "batch", batch).Body
 	assert.JSONEq(t, first, postRPC(a, "batch", batch).Body)
-	replies := e2e.Decode[[]rpcReply](t, first)
+	replies := harness.Decode[[]rpcReply](t, first)
 	require.Len(t, replies, 3)
 	assert.Equal(t, "8", string(replies[1].ID))
 	assert.Equal(t, a.Do(a.Request(http.MethodGet, "/sessions/nosuch", "")).Problem(), replies[1].Error.Data)
@@ -74,7 +74,7 @@ func TestRPCOverHTTPActsOnceAndAnswersAsTheRoutesDo(t *testing.T) {
 }
 
 func TestABadRPCRequestGetsTheProtocolsOwnError(t *testing.T) {
-	a := e2e.Start(t, e2e.WithServeArgs("--no-worker"))
+	a := harness.Start(t, harness.WithServeArgs("--no-worker"))
 	for body, want := range map[string]string{
 		`{"jsonrpc": "2.0", "id": 1`:             "-32700 ",
 		``:                                       "-32700 ",
@@ -92,7 +92,7 @@ func TestABadRPCRequestGetsTheProtocolsOwnError(t *testing.T) {
 		rpcCall(1, "respond", `{"id": "x", "decision": "deny"}`): "-32602 nonce_required",
 		rpcCall(1, "cancel", `{"id": "nosuch"}`):                 "-32000 unknown_session",
 	} {
-		reply := e2e.Decode[rpcReply](t, postRPC(a, "", body).Body)
+		reply := harness.Decode[rpcReply](t, postRPC(a, "", body).Body)
 		assert.Equal(t, want, fmt.Sprint(reply.Error.Code, " ", reply.Error.Data.Code), body)
 	}
 	assert.Equal(t, http.StatusRequestEntityTooLarge, postRPC(a, "", strings.Repeat(" ", api.MaxBody+1)).Status)
@@ -103,7 +103,7 @@ func TestABadRPCRequestGetsTheProtocolsOwnError(t *testing.T) {
 }
 
 func TestRPCOverStdioFollowsTheLogThroughARestartUntilUnsubscribed(t *testing.T) {
-	a := e2e.Start(t, e2e.WithServeArgs("--no-worker"))
+	a := harness.Start(t, harness.WithServeArgs("--no-worker"))
 	cmd := a.Command("rpc")
 	in, err := cmd.StdinPipe()
 	require.NoError(t, err)
@@ -158,7 +158,7 @@ func TestRPCOverStdioFollowsTheLogThroughARestartUntilUnsubscribed(t *testing.T)
 }
 
 func TestRPCOverStdioAnswersAllThatWasPipedIn(t *testing.T) {
-	a := e2e.Start(t, e2e.WithServeArgs("--no-worker"))
+	a := harness.Start(t, harness.WithServeArgs("--no-worker"))
 	var input strings.Builder
 	for _, message := range []string{"not JSON", strings.Repeat(" ", api.MaxBody+1), rpcCall(1, "createSession", `{"title": "ü"}`)} {
 		fmt.Fprintf(&input, "Content-Length: %d\r\n\r\n%s", len(message), message)

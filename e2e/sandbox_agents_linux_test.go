@@ -11,9 +11,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
-	"github.com/andon/andon/e2e/model"
-	"github.com/andon/andon/e2e/rig"
+	"github.com/andon/andon/e2e/fakes/model"
+	"github.com/andon/andon/e2e/harness"
+	"github.com/andon/andon/e2e/harness/rig"
 )
 
 // worksUnattendedInDocker has an agent run a command with no answer from anyone, and then go on after a resume.
@@ -55,7 +55,7 @@ func TestRealClaudeCodeWorksUnattendedInDocker(t *testing.T) {
 	t.Parallel()
 	for _, login := range []string{"ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN"} {
 		t.Run(login, func(t *testing.T) {
-			a := installSandboxed(t, "docker", e2e.WithAgents("claude"))
+			a := installSandboxed(t, "docker", harness.WithAgents("claude"))
 			env := fmt.Sprintf(`ANTHROPIC_BASE_URL = %q, %s = "a-dummy-that-is-longer-than-twenty"`, a.expose(a.Model.URL), login)
 			worksUnattendedInDocker(a, "claude", dockerAgentConfig(t, "claude", env), model.Call("Bash", model.Input{"command": "touch made"}))
 		})
@@ -66,12 +66,12 @@ func TestRealCodexWorksUnattendedInDocker(t *testing.T) {
 	t.Parallel()
 	touch := model.Call("exec_command", model.Input{"cmd": "touch made"})
 	t.Run("key", func(t *testing.T) {
-		a := installSandboxed(t, "docker", e2e.WithAgents("codex"))
+		a := installSandboxed(t, "docker", harness.WithAgents("codex"))
 		env := fmt.Sprintf(`OPENAI_BASE_URL = "%s/v1", OPENAI_API_KEY = "dummy"`, a.expose(a.Model.URL))
 		worksUnattendedInDocker(a, "codex", dockerAgentConfig(t, "codex", env), touch)
 	})
 	t.Run("login", func(t *testing.T) {
-		a := installSandboxed(t, "docker", e2e.WithAgents("codex"))
+		a := installSandboxed(t, "docker", harness.WithAgents("codex"))
 		home := a.Path("codex")
 		a.WriteFile(home+"/auth.json", `{"OPENAI_API_KEY": "dummy"}`)
 		a.WriteFile(home+"/config.toml", fmt.Sprintf(`openai_base_url = "%s/v1"`, a.expose(a.Model.URL)))

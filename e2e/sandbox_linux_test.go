@@ -13,9 +13,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
-	"github.com/andon/andon/e2e/model"
-	"github.com/andon/andon/e2e/rig"
+	"github.com/andon/andon/e2e/fakes/model"
+	"github.com/andon/andon/e2e/harness"
+	"github.com/andon/andon/e2e/harness/rig"
 )
 
 // A machine is slow to boot, so one session takes all the steps.
@@ -76,7 +76,7 @@ func TestASandboxedSessionOutlivesItsWorkerAndItsWorkLands(t *testing.T) {
 	})
 }
 
-func (a *sandboxed) requireConfined(s *e2e.Session) {
+func (a *sandboxed) requireConfined(s *harness.Session) {
 	a.t.Helper()
 	enter(s, "env > env.log")
 	for _, environment := range []string{a.job(s, "cat env.log"), a.job(s, "env")} {
@@ -98,7 +98,7 @@ func (a *sandboxed) requireConfined(s *e2e.Session) {
 }
 
 // requireHealing ends the process that carries the box's connection.
-func (a *sandboxed) requireHealing(s *e2e.Session) {
+func (a *sandboxed) requireHealing(s *harness.Session) {
 	a.t.Helper()
 	viewer := s.Watch()
 	s.Type(`kill $(grep -l 'guest-[d]ial' /proc/[0-9]*/cmdline | cut -d/ -f3); echo during-the-$((1))-drop` + "\r")
@@ -168,7 +168,7 @@ func TestASandboxThatHoldsWorkIsKeptWithAWarningUntilItIsRemovedByForce(t *testi
 
 	boxes := a.boxes(s.ID)
 	require.Len(t, boxes, 1)
-	assert.Regexp(t, boxes[0]+" has been kept.*unreadable", fmt.Sprint(e2e.Payloads[api.AgentWarned](s)))
+	assert.Regexp(t, boxes[0]+" has been kept.*unreadable", fmt.Sprint(harness.Payloads[api.AgentWarned](s)))
 	_, err := a.Client.Remove(a.Context(), s.ID, api.RemoveOptions{})
 	assert.True(t, api.HasCode(err, api.CodeUnsavedWork), err)
 
@@ -177,7 +177,7 @@ func TestASandboxThatHoldsWorkIsKeptWithAWarningUntilItIsRemovedByForce(t *testi
 }
 
 func TestRealPiWorksInDockerThroughAKilledWorker(t *testing.T) {
-	a := installSandboxed(t, "docker", e2e.WithAgents("pi"))
+	a := installSandboxed(t, "docker", harness.WithAgents("pi"))
 	mounts, command := rig.Docker(t).Pi(t)
 	require.NoError(t, model.SetUpPi(a.Path("pi-home"), a.expose(a.Model.URL)))
 	a.WriteFile(a.Config, rig.Docker(t).Config(rig.Git, mounts)+fmt.Sprintf(`[agents.pi]
@@ -197,7 +197,7 @@ func TestRealPiWorksInDockerThroughAKilledWorker(t *testing.T) {
 	assert.Equal(t, []string{"modified README.md"}, a.changes(c.Session))
 	c.respond(approval, api.Approve, "", "")
 	c.awaitTurn(api.OutcomeCompleted)
-	assert.Contains(t, e2e.Payloads[api.ToolFinished](c.Session)[0].Edits[0].Patch, "-hello\n+goodbye\n")
+	assert.Contains(t, harness.Payloads[api.ToolFinished](c.Session)[0].Edits[0].Patch, "-hello\n+goodbye\n")
 	assert.Equal(t, "/andon/work\n", awaitLine(a.Andon, c.Path("where.txt")), "a turn's work comes out unasked")
 
 	queueLanding(t, a.Andon, c.Session, api.NewLanding{})

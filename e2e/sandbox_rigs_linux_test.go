@@ -17,8 +17,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
-	"github.com/andon/andon/e2e/rig"
+	"github.com/andon/andon/e2e/harness"
+	"github.com/andon/andon/e2e/harness/rig"
 )
 
 // engine is a real sandbox runtime.
@@ -39,7 +39,7 @@ func containers(t *testing.T, r rig.Rig, image string) engine {
 	}
 }
 
-func machines(t *testing.T, a *e2e.Andon) engine {
+func machines(t *testing.T, a *harness.Andon) engine {
 	t.Helper()
 	return engine{
 		runtime: "microvm",
@@ -53,7 +53,7 @@ func machines(t *testing.T, a *e2e.Andon) engine {
 
 // sandboxed is an installation that uses one engine, and a server for its boxes to call.
 type sandboxed struct {
-	*e2e.Andon
+	*harness.Andon
 	engine
 	t      *testing.T
 	server string
@@ -70,9 +70,9 @@ func inEachSandbox(t *testing.T, test func(*testing.T, *sandboxed)) {
 	}
 }
 
-func installSandboxed(t *testing.T, runtime string, options ...e2e.Option) *sandboxed {
+func installSandboxed(t *testing.T, runtime string, options ...harness.Option) *sandboxed {
 	t.Helper()
-	a := &sandboxed{Andon: e2e.Install(t, options...), t: t}
+	a := &sandboxed{Andon: harness.Install(t, options...), t: t}
 	switch runtime {
 	case "docker":
 		a.engine = containers(t, rig.Docker(t), rig.NonRoot)
@@ -98,7 +98,7 @@ func (a *sandboxed) called() []string {
 }
 
 // start waits until a session runs or has ended. It sees to it that a failing test leaves no box in a rig that others share.
-func (a *sandboxed) start(request api.NewSession) *e2e.Session {
+func (a *sandboxed) start(request api.NewSession) *harness.Session {
 	a.t.Helper()
 	request.Runtime = a.runtime
 	s := a.Create(request)
@@ -113,9 +113,9 @@ func (a *sandboxed) start(request api.NewSession) *e2e.Session {
 }
 
 // awaitBoot waits longer than the harness does, since an emulated machine is slow to start.
-func (a *sandboxed) awaitBoot(s *e2e.Session, done func(api.Session) bool) {
+func (a *sandboxed) awaitBoot(s *harness.Session, done func(api.Session) bool) {
 	a.t.Helper()
-	for deadline := time.Now().Add(10 * e2e.Patience); ; time.Sleep(100 * time.Millisecond) {
+	for deadline := time.Now().Add(10 * harness.Patience); ; time.Sleep(100 * time.Millisecond) {
 		now := s.Now()
 		if done(now) || now.Status == api.Ended {
 			return
@@ -124,7 +124,7 @@ func (a *sandboxed) awaitBoot(s *e2e.Session, done func(api.Session) bool) {
 	}
 }
 
-func (a *sandboxed) awaitNoBox(s *e2e.Session) {
+func (a *sandboxed) awaitNoBox(s *harness.Session) {
 	a.t.Helper()
 	a.Await("the sandboxes to be removed", func() bool {
 		return len(got(filepath.Glob(a.Path("data/boxes/*/*")))(a.t)) == 0
@@ -133,7 +133,7 @@ func (a *sandboxed) awaitNoBox(s *e2e.Session) {
 }
 
 // job runs a script inside, and gives its output.
-func (a *sandboxed) job(s *e2e.Session, script string) string {
+func (a *sandboxed) job(s *harness.Session, script string) string {
 	a.t.Helper()
 	job := awaitJob(a.t, a.Andon, got(a.Client.StartJob(a.Context(), s.ID, api.NewJob{Command: api.Command{"sh", "-ec", script}}))(a.t))
 	require.Equal(a.t, new(0), job.ExitCode, "%s\n%s%s", script, job.Output, job.Error)
@@ -141,13 +141,13 @@ func (a *sandboxed) job(s *e2e.Session, script string) string {
 }
 
 // enter types a line at a shell, and waits for it to have been run.
-func enter(s *e2e.Session, line string) {
+func enter(s *harness.Session, line string) {
 	mark := fmt.Sprint("done-", len(s.Output()))
 	s.Type(line + " && echo '<'" + mark + "'>'\r")
 	s.AwaitOutput("<" + mark + ">")
 }
 
-func (a *sandboxed) changes(s *e2e.Session) (lines []string) {
+func (a *sandboxed) changes(s *harness.Session) (lines []string) {
 	a.t.Helper()
 	for _, file := range got(a.Client.Diff(a.Context(), s.ID, ""))(a.t).Files {
 		lines = append(lines, string(file.Change)+" "+file.Path)

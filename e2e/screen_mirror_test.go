@@ -12,25 +12,25 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
 // mirror stands in for a viewer's terminal: a second tmux, which is fed what a viewer is sent.
 type mirror struct {
-	a    *e2e.Andon
-	tmux e2e.Tmux
+	a    *harness.Andon
+	tmux harness.Tmux
 }
 
-func newMirror(a *e2e.Andon, size api.Size) mirror { return mirror{a, a.Terminal(size)} }
+func newMirror(a *harness.Andon, size api.Size) mirror { return mirror{a, a.Terminal(size)} }
 
 // titled sets a terminal's title. Once that shows, all that came before it has been drawn.
 func titled(title string) string { return "\x1b]2;" + title + "\x1b\\" }
 
-func awaitTitle(a *e2e.Andon, tmux e2e.Tmux, title string) {
+func awaitTitle(a *harness.Andon, tmux harness.Tmux, title string) {
 	a.Await("the title "+title, func() bool { return tmux.Format("#{pane_title}") == title })
 }
 
-func feedFile(a *e2e.Andon, data string) string {
+func feedFile(a *harness.Andon, data string) string {
 	file := a.Path("feed-" + rand.Text())
 	a.WriteFile(file, data)
 	return file
@@ -44,7 +44,7 @@ func (m mirror) show(data string) picture {
 }
 
 // awaitMatch is for a program that gives no sign of when it has finished drawing.
-func (m mirror) awaitMatch(t *testing.T, s *e2e.Session, viewer *e2e.Viewer) {
+func (m mirror) awaitMatch(t *testing.T, s *harness.Session, viewer *harness.Viewer) {
 	t.Helper()
 	var want, shown picture
 	defer func() { assert.Equal(t, want, shown) }() // for the difference, if the wait fails
@@ -60,7 +60,7 @@ type picture struct {
 	State string
 }
 
-func pictureOf(tmux e2e.Tmux) picture {
+func pictureOf(tmux harness.Tmux) picture {
 	var format strings.Builder
 	for name := range strings.FieldsSeq(`pane_width pane_height cursor_x cursor_y cursor_flag alternate_on origin_flag wrap_flag
 		scroll_region_upper scroll_region_lower insert_flag keypad_flag keypad_cursor_flag mouse_any_flag mouse_sgr_flag`) {
@@ -143,7 +143,7 @@ func sortedWords(text string) string {
 	return strings.Join(slices.Sorted(strings.FieldsSeq(text)), " ")
 }
 
-func firstScreen(t *testing.T, viewer *e2e.Viewer) api.Screen {
+func firstScreen(t *testing.T, viewer *harness.Viewer) api.Screen {
 	t.Helper()
 	screen, ok := viewer.Frames()[0].(api.Screen)
 	require.True(t, ok, "a stream starts with a screen")

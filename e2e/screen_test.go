@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
 var smallScreen = api.Size{Cols: 40, Rows: 10}
@@ -30,7 +30,7 @@ func numbered(format string, from, to int) string {
 }
 
 // printingInTwoParts holds the second part until it is sent a newline.
-func printingInTwoParts(a *e2e.Andon, first, second string) *e2e.Session {
+func printingInTwoParts(a *harness.Andon, first, second string) *harness.Session {
 	return running(a, onScreen(smallScreen, scripted(`stty raw -echo; cat "$1"; read go; cat "$2"; exec cat`, feedFile(a, first), feedFile(a, second))))
 }
 
@@ -62,7 +62,7 @@ func TestAViewerWhoJoinsLateSeesWhatTmuxDoes(t *testing.T) {
 		"text like control mode":      {"%end 1 1 1\r\n%error 1 2 1\r\n%exit\r\n%output %0 a\r\n\\033[31m", "\\134"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			a := e2e.Start(t)
+			a := harness.Start(t)
 			s, m := printingInTwoParts(a, c.before+titled("before"), c.after+titled("after")), newMirror(a, smallScreen)
 			awaitTitle(a, s.Tmux(), "before")
 
@@ -77,7 +77,7 @@ func TestAViewerWhoJoinsLateSeesWhatTmuxDoes(t *testing.T) {
 }
 
 func TestAWrappedLineComesWholeAndAFullRowEndsItsOwn(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	full, url := strings.Repeat("x", smallScreen.Cols), "https://example.invalid/"+strings.Repeat("0123456789", 45)
 	s := printingInTwoParts(a, full+"\r\n\r\n"+full+"\r\n"+url+titled("before"), "")
 	awaitTitle(a, s.Tmux(), "before")
@@ -87,7 +87,7 @@ func TestAWrappedLineComesWholeAndAFullRowEndsItsOwn(t *testing.T) {
 func TestAJoinInTheMiddleOfASequenceOrCharacterDrawsItWhole(t *testing.T) {
 	for name, parts := range map[string][2]string{"sequence": {"a\x1b[3", "1mred"}, "character": {"a\xe4\xb8", "\x96b"}} {
 		t.Run(name, func(t *testing.T) {
-			a := e2e.Start(t)
+			a := harness.Start(t)
 			s := printingInTwoParts(a, parts[0], parts[1]+titled("after"))
 			s.AwaitOutput(parts[0])
 
@@ -107,7 +107,7 @@ func TestARealFullScreenProgramComesBackRight(t *testing.T) {
 		"less": {"less -R text", "jjj", "line 53 ", "q"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			a := e2e.Start(t)
+			a := harness.Start(t)
 			a.WriteFile(a.Repo+"/text", strings.ReplaceAll(numbered("line %d \x1b[32m世界\x1b[0m", 1, 200), "\r", ""))
 			s := running(a, onScreen(size, api.NewSession{}))
 			s.Type("seq 70; " + c.command + "; echo step$((1+1))\r")
@@ -130,7 +130,7 @@ func TestARealFullScreenProgramComesBackRight(t *testing.T) {
 var floodLine = regexp.MustCompile(`<(\d+)>[^\n]*\n`)
 
 // joinFlood gives a screen and the first few whole lines after it, and the number of the last.
-func joinFlood(t *testing.T, a *e2e.Andon, s *e2e.Session) (fed string, last int) {
+func joinFlood(t *testing.T, a *harness.Andon, s *harness.Session) (fed string, last int) {
 	t.Helper()
 	var screen, output string
 	for frame, err := range a.Client.Stream(a.Context(), s.ID) {
@@ -161,7 +161,7 @@ func TestJoiningAFloodLeavesNoGapAndNoRepeat(t *testing.T) {
 		"wrapped at a space": "<%037d>   and on",
 	} {
 		t.Run(name, func(t *testing.T) {
-			a := e2e.Start(t)
+			a := harness.Start(t)
 			m := newMirror(a, smallScreen)
 			s := a.Create(onScreen(smallScreen, api.NewSession{
 				Command: []string{"awk", "-v", "format=" + format, `BEGIN { for (n = 1; ; n++) printf format "\n", n }`},

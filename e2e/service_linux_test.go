@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
 // ownSystemd runs a user's systemd in mount and cgroup namespaces and a cgroup of its own, until its stdin ends.
@@ -29,7 +29,7 @@ kill $! && wait
 echo 1 > $group/cgroup.kill
 until find $group -depth -type d -delete 2>/dev/null; do sleep 0.05; done`
 
-func startSystemd(t *testing.T, a *e2e.Andon) (systemctl func(...string) string) {
+func startSystemd(t *testing.T, a *harness.Andon) (systemctl func(...string) string) {
 	t.Helper()
 	require.NoError(t, os.Mkdir(a.Path("run"), 0o700))
 	a.Env = append(a.Env, "XDG_RUNTIME_DIR="+a.Path("run"))
@@ -43,7 +43,7 @@ func startSystemd(t *testing.T, a *e2e.Andon) (systemctl func(...string) string)
 		stdin.Close()
 		assert.Zero(t, manager.Wait().Code, manager.Stderr())
 	})
-	try := func(args ...string) e2e.Result {
+	try := func(args ...string) harness.Result {
 		return a.Spawn(a.Program("systemctl", append([]string{"--user"}, args...)...)).Wait()
 	}
 	a.Await("systemd", func() bool {
@@ -58,7 +58,7 @@ func startSystemd(t *testing.T, a *e2e.Andon) (systemctl func(...string) string)
 }
 
 func TestAnAgentOutlivesEveryEndOfTheSystemdService(t *testing.T) {
-	a := e2e.Install(t)
+	a := harness.Install(t)
 	systemctl := startSystemd(t, a)
 	a.WriteFile(a.Path("home/.bash_profile"), "export FROM=login\n")
 	// Only the installing shell can find the agent, in a folder whose name needs every kind of quoting.

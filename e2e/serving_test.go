@@ -13,11 +13,11 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/client"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
 func TestOffLoopbackTheCoreNeedsTLSOrWordOfAProxy(t *testing.T) {
-	a := e2e.Install(t)
+	a := harness.Install(t)
 	for flags, want := range map[string]string{
 		"--listen 0.0.0.0:0":                              "pass --tls-cert and --tls-key, or --behind-proxy",
 		"--listen :0 --url https://andon.invalid":         "without TLS",
@@ -38,7 +38,7 @@ func TestOffLoopbackTheCoreNeedsTLSOrWordOfAProxy(t *testing.T) {
 
 func TestBehindAProxyLinksAndNoticesHaveThePublicAddress(t *testing.T) {
 	const site = "https://andon.invalid"
-	a := e2e.Start(t, e2e.WithConfig(keepsNotices), e2e.WithServeArgs("--behind-proxy", "--url", site))
+	a := harness.Start(t, harness.WithConfig(keepsNotices), harness.WithServeArgs("--behind-proxy", "--url", site))
 	s, _ := startAsking(a, "Here?")
 
 	notices, _ := awaitNotices(t, a, "Here?")
@@ -53,12 +53,12 @@ func TestBehindAProxyLinksAndNoticesHaveThePublicAddress(t *testing.T) {
 }
 
 func TestUnderTLSOthersCheckTheCertificateAndThisMachineNeedsNone(t *testing.T) {
-	a := e2e.Install(t)
+	a := harness.Install(t)
 	cert, key := a.Certificate("127.0.0.1")
 	serve := func() (site string) {
 		core := a.Spawn(a.Command("serve", "--tls-cert", cert, "--tls-key", key, "--json"))
 		core.AwaitOutput("}\n")
-		return e2e.Decode[printedAddress](t, core.Stdout()).URL
+		return harness.Decode[printedAddress](t, core.Stdout()).URL
 	}
 	site := serve()
 	a.Connect()
@@ -82,7 +82,7 @@ func TestUnderTLSOthersCheckTheCertificateAndThisMachineNeedsNone(t *testing.T) 
 }
 
 func TestMetricsAndLogsTellWhatHappenedAndHoldNoSecret(t *testing.T) {
-	a := e2e.Start(t, e2e.WithServeArgs("--log-format", "json", "--log-level", "debug"))
+	a := harness.Start(t, harness.WithServeArgs("--log-format", "json", "--log-level", "debug"))
 	s, _ := startAsking(a, "Counted?")
 	s.AwaitStatus(api.Prompting)
 	shop := a.As(a.NewToken("ada", api.OperatorRole, "shop").Token)
@@ -105,14 +105,14 @@ func TestMetricsAndLogsTellWhatHappenedAndHoldNoSecret(t *testing.T) {
 	type entry struct{ Msg, Route, Actor, Tenant string }
 	var log []entry
 	for line := range strings.Lines(a.Core().Stderr()) {
-		log = append(log, e2e.Decode[entry](t, line))
+		log = append(log, harness.Decode[entry](t, line))
 	}
 	assert.Contains(t, log, entry{"request", "POST /sessions", "operator:ada", "shop"})
 	assert.NotRegexp(t, strings.Join([]string{"made-up", a.Token, shop.Token, browser}, "|"), a.Core().Stderr()+metrics)
 }
 
 func TestAShutdownFinishesTheChangesUnderWayAndRefusesNewOnes(t *testing.T) {
-	a := e2e.Start(t, e2e.WithServeArgs("--no-worker"))
+	a := harness.Start(t, harness.WithServeArgs("--no-worker"))
 	stream := a.Open(streamRequest(a, "/events"))
 	body, rest := io.Pipe()
 	begun := make(chan struct{})

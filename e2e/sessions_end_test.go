@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
 func parsePID(t *testing.T, text string) int {
@@ -44,7 +44,7 @@ func family(t *testing.T, root int) []int {
 	return found
 }
 
-func processesOf(t *testing.T, s *e2e.Session) []int {
+func processesOf(t *testing.T, s *harness.Session) []int {
 	t.Helper()
 	return family(t, parsePID(t, s.Tmux().Format("#{pid}")))
 }
@@ -61,7 +61,7 @@ func assertAllEnded(t *testing.T, pids []int) {
 }
 
 // assertNoPlumbingLeft looks for the core's children, and for sockets and FIFOs.
-func assertNoPlumbingLeft(t *testing.T, a *e2e.Andon) {
+func assertNoPlumbingLeft(t *testing.T, a *harness.Andon) {
 	t.Helper()
 	a.Await("the core to have no child", func() bool { return len(family(t, a.Core().PID())) == 1 })
 	require.NoError(t, filepath.WalkDir(a.Data, func(path string, entry fs.DirEntry, err error) error {
@@ -73,7 +73,7 @@ func assertNoPlumbingLeft(t *testing.T, a *e2e.Andon) {
 }
 
 func TestStopLeavesNoProcess(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := a.Puppet("-ignore", "INT,TERM,HUP", "-signals", a.Path("signals"), "-daemon", a.Path("daemon"))
 	s.Watch()
 	pids := append(processesOf(t, s), parsePID(t, a.ReadFile(a.Path("daemon"))))
@@ -87,7 +87,7 @@ func TestStopLeavesNoProcess(t *testing.T) {
 }
 
 func TestStopEndsAShellsBackgroundAndSuspendedJobs(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := a.Shell()
 	s.Type("nohup sleep 600 & disown; sleep 601 & kill -STOP $!; echo jobs$((1+1))\r")
 	s.AwaitOutput("jobs2")
@@ -99,14 +99,14 @@ func TestStopEndsAShellsBackgroundAndSuspendedJobs(t *testing.T) {
 }
 
 func TestAProgramThatExitsTakesItsDaemonWithIt(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	a.Puppet("-daemon", a.Path("daemon"), "-exit", "0").AwaitStatus(api.Ended)
 	assertAllEnded(t, []int{parsePID(t, a.ReadFile(a.Path("daemon")))})
 }
 
 func TestAKilledHolderLeavesNoProcess(t *testing.T) {
-	a := e2e.Start(t)
-	s := running(a, scripted(`trap '' HUP; nohup sleep 600 >/dev/null 2>&1 & exec "$1" -ignore TERM,HUP`, e2e.PuppetPath(t)))
+	a := harness.Start(t)
+	s := running(a, scripted(`trap '' HUP; nohup sleep 600 >/dev/null 2>&1 & exec "$1" -ignore TERM,HUP`, harness.PuppetPath(t)))
 	s.AwaitOutput("ready")
 	pids := processesOf(t, s)
 
@@ -119,9 +119,9 @@ func TestAKilledHolderLeavesNoProcess(t *testing.T) {
 }
 
 func TestEndingOneSessionFromOutsideSparesItsNamesake(t *testing.T) {
-	a := e2e.Start(t)
-	start := func(title string) *e2e.Session {
-		s := running(a, api.NewSession{Title: title, Command: []string{e2e.PuppetPath(t), "-record", a.Path(title)}})
+	a := harness.Start(t)
+	start := func(title string) *harness.Session {
+		s := running(a, api.NewSession{Title: title, Command: []string{harness.PuppetPath(t), "-record", a.Path(title)}})
 		s.AwaitOutput("ready")
 		return s
 	}
@@ -139,7 +139,7 @@ func TestEndingOneSessionFromOutsideSparesItsNamesake(t *testing.T) {
 }
 
 func TestAnEndedSessionKeepsItsLastScreenAndExitCode(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := a.Puppet("-wait", "-lines", "3000", "-exit", "42")
 	live := s.Watch()
 	s.Type("go")
@@ -156,7 +156,7 @@ func TestAnEndedSessionKeepsItsLastScreenAndExitCode(t *testing.T) {
 }
 
 func TestCtrlZDoesNotFreezeAProgramThatHasNoShell(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := running(a, scripted(`echo ready; read line; exit 5`))
 	s.Input(api.InputKeys, "C-z")
 	s.Type("\r")
@@ -164,7 +164,7 @@ func TestCtrlZDoesNotFreezeAProgramThatHasNoShell(t *testing.T) {
 }
 
 func TestStopWorksWhenOutputIsSuspended(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := running(a, scripted(`while echo tick; do sleep 0.05; done`))
 	s.Input(api.InputKeys, "C-s")
 	assert.Equal(t, api.Stopped, s.Stop().EndReason)

@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
 // got passes a call's value on to a test that needs the call to succeed: got(call())(t).
@@ -47,13 +47,13 @@ func inPlace(request api.NewSession) api.NewSession {
 	return request
 }
 
-func running(a *e2e.Andon, request api.NewSession) *e2e.Session {
+func running(a *harness.Andon, request api.NewSession) *harness.Session {
 	s := a.Create(request)
 	s.AwaitRunning()
 	return s
 }
 
-func assertNothingMade(t *testing.T, a *e2e.Andon) {
+func assertNothingMade(t *testing.T, a *harness.Andon) {
 	t.Helper()
 	assert.Equal(t, "main", a.Git(a.Repo, "branch", "--format=%(refname:short)"))
 	assert.NotContains(t, a.Git(a.Repo, "worktree", "list"), "\n")
@@ -63,7 +63,7 @@ func assertNothingMade(t *testing.T, a *e2e.Andon) {
 }
 
 // pathWith makes a PATH that has only these programs.
-func pathWith(t *testing.T, a *e2e.Andon, programs ...string) string {
+func pathWith(t *testing.T, a *harness.Andon, programs ...string) string {
 	t.Helper()
 	dir := a.Path("only-" + strings.Join(programs, "-"))
 	require.NoError(t, os.Mkdir(dir, 0o700))
@@ -74,7 +74,7 @@ func pathWith(t *testing.T, a *e2e.Andon, programs ...string) string {
 }
 
 func TestASessionThatCannotStartSaysWhyAndLeavesNothing(t *testing.T) {
-	a := e2e.Start(t, e2e.WithConfig("[agents.gone]\ncommand = ['no-such-agent']\n"))
+	a := harness.Start(t, harness.WithConfig("[agents.gone]\ncommand = ['no-such-agent']\n"))
 	a.Git(a.Path(""), "init", "empty")
 	for cause, request := range map[string]api.NewSession{
 		"is not a git repository":    {Repo: a.Home},
@@ -98,7 +98,7 @@ func TestASessionThatCannotStartSaysWhyAndLeavesNothing(t *testing.T) {
 }
 
 func TestAMissingTmuxIsNamed(t *testing.T) {
-	a := e2e.Install(t)
+	a := harness.Install(t)
 	a.Env = append(a.Env, "PATH="+pathWith(t, a, "git"))
 	a.Restart()
 
@@ -110,9 +110,9 @@ func TestAMissingTmuxIsNamed(t *testing.T) {
 }
 
 func TestAMinimalPathRunsAnAgentByItsFullName(t *testing.T) {
-	a := e2e.Install(t)
+	a := harness.Install(t)
 	path, agent := pathWith(t, a, "git", "tmux"), a.Path("my agent")
-	require.NoError(t, os.Symlink(e2e.PuppetPath(t), agent))
+	require.NoError(t, os.Symlink(harness.PuppetPath(t), agent))
 	a.Env = append(a.Env, "PATH="+path)
 	a.Restart()
 
@@ -128,7 +128,7 @@ func TestAMinimalPathRunsAnAgentByItsFullName(t *testing.T) {
 }
 
 func TestABadRequestIsRefusedAndChangesNothing(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := a.Puppet()
 	session, tooLong := "/sessions/"+s.ID, strings.Repeat("x", api.MaxText+1)
 	for _, c := range []struct{ method, path, body, want string }{
@@ -176,7 +176,7 @@ func TestABadRequestIsRefusedAndChangesNothing(t *testing.T) {
 }
 
 func TestAnOversizedBodyIsRefusedWithOrWithoutALength(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	body := `{"title": "a"` + strings.Repeat(" ", api.MaxBody) + "}"
 	for _, length := range []int64{int64(len(body)), -1} {
 		request := a.Request("POST", "/sessions", body)
@@ -189,7 +189,7 @@ func TestAnOversizedBodyIsRefusedWithOrWithoutALength(t *testing.T) {
 }
 
 func TestServeSaysWhyItCannotStart(t *testing.T) {
-	a, other := e2e.Install(t), e2e.Start(t)
+	a, other := harness.Install(t), harness.Start(t)
 	a.WriteFile(a.Path("typo.toml"), "alowed_hosts = []\n")
 	for cause, flags := range map[string][]string{
 		"the port is in use": {"--listen", strings.TrimPrefix(other.URL, "http://")},
@@ -206,7 +206,7 @@ func TestServeSaysWhyItCannotStart(t *testing.T) {
 }
 
 func TestASessionWithoutAWorktreeRunsInAnyFolder(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	request := inPlace(scripted("pwd > where; echo written; exec cat"))
 	request.Repo = a.Home
 	s := running(a, request)
@@ -220,7 +220,7 @@ func TestASessionWithoutAWorktreeRunsInAnyFolder(t *testing.T) {
 }
 
 func TestAnEndedSessionRefusesWhatNeedsAProgram(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s, ctx := a.Puppet(), a.Context()
 	s.Stop()
 	for _, err := range []error{
@@ -235,7 +235,7 @@ func TestAnEndedSessionRefusesWhatNeedsAProgram(t *testing.T) {
 }
 
 func TestTheListIsPagedWithNoSessionMissedOrRepeated(t *testing.T) {
-	a := e2e.Start(t, e2e.WithServeArgs("--no-worker"))
+	a := harness.Start(t, harness.WithServeArgs("--no-worker"))
 	assert.Contains(t, a.Do(a.Request("GET", "/sessions", "")).Body, `"sessions":[]`)
 	var made, listed []string
 	for range 7 {

@@ -6,12 +6,12 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
 func TestWhatAShellExportedForOneProjectReachesNoOther(t *testing.T) {
 	const exports = `set -a; . ./.env; PYTHONPATH=$PWD/src; PATH=$PWD/node_modules/.bin:$PATH; `
-	a := e2e.Install(t)
+	a := harness.Install(t)
 	alpha, beta := a.Path("alpha"), a.Path("beta")
 	asUser(t, a, a.Path(""), `git clone -q repo alpha; git clone -q repo beta`)
 	a.WriteFile(alpha+"/.env", "DATABASE_URL=database-of-alpha\n")

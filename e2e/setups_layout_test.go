@@ -10,11 +10,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
-	"github.com/andon/andon/e2e/model"
+	"github.com/andon/andon/e2e/fakes/model"
+	"github.com/andon/andon/e2e/harness"
 )
 
-func addMonorepo(t *testing.T, a *e2e.Andon) (service string) {
+func addMonorepo(t *testing.T, a *harness.Andon) (service string) {
 	t.Helper()
 	asUser(t, a, a.Repo, `mkdir -p services/mail; echo mail > services/mail/name; printf '.env\nbuilt\n' > .gitignore
 		git add .; git commit -qm Mail; echo top > .env; echo deep > services/mail/.env`)
@@ -22,7 +22,7 @@ func addMonorepo(t *testing.T, a *e2e.Andon) (service string) {
 }
 
 func TestASessionRunsInTheFolderThatItWasStartedFrom(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	service := addMonorepo(t, a)
 	configureRepo(a, `copy = ["**/.env*"]
 		setup = "echo built > built"
@@ -41,7 +41,7 @@ func TestASessionRunsInTheFolderThatItWasStartedFrom(t *testing.T) {
 }
 
 func TestASessionStartedFromAnUntrackedFolderRunsInTheNearestOneAbove(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 
 	s := newAsUser(t, a, addMonorepo(t, a), `mkdir -p built/deep; cd built/deep; "$ANDON" new -- cat name`)
 
@@ -49,7 +49,7 @@ func TestASessionStartedFromAnUntrackedFolderRunsInTheNearestOneAbove(t *testing
 }
 
 func TestAnAgentInASubfolderEditsItsWholeWorktreeWithoutAsking(t *testing.T) {
-	a := e2e.Start(t, e2e.WithPi())
+	a := harness.Start(t, harness.WithPi())
 	a.Model.Script(
 		model.Call("write", model.Input{"path": "here.txt", "content": "here\n"}),
 		model.Call("write", model.Input{"path": "../../top.txt", "content": "top\n"}), model.Say("Done."))
@@ -79,7 +79,7 @@ func TestWhereverInAProjectTheUserStandsItsSettingsAndFilesApply(t *testing.T) {
 		"the repository's own git": {`true`, "repo", "repo", "repo/.git/refs", "repo"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			a := e2e.Start(t)
+			a := harness.Start(t)
 			asUser(t, a, a.Repo, "echo .env > .gitignore; git add .; git commit -qm Ignore; cd ..; "+layout.script)
 			a.WriteFile(a.Path(layout.holder+"/.env"), "copied\n")
 			a.WriteFile(a.Config, fmt.Sprintf("[[repos]]\npath = %q\ncopy = ['.env']\ncheck = 'cat .env > ~/checked'", a.Path(layout.entry)))
@@ -99,7 +99,7 @@ func TestWhereverInAProjectTheUserStandsItsSettingsAndFilesApply(t *testing.T) {
 }
 
 func TestASessionOutlivesTheLinkedWorktreeThatItWasStartedFrom(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := newAsUser(t, a, a.Repo, `git worktree add -q ../feature; cd ../feature; "$ANDON" new -- touch work.txt`)
 	a.Git(a.Repo, "worktree", "remove", a.Path("feature"))
 
@@ -110,7 +110,7 @@ func TestASessionOutlivesTheLinkedWorktreeThatItWasStartedFrom(t *testing.T) {
 }
 
 func TestInAGitCryptRepoFilesAreDecryptedAndLandEncrypted(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	asUser(t, a, a.Repo, `git-crypt init; echo '*.vault filter=git-crypt diff=git-crypt' > .gitattributes
 		echo first > keys.vault; git add .; git commit -qm Vault`)
 	configureRepo(a, `check = "grep first keys.vault && grep second keys.vault"`)
@@ -136,7 +136,7 @@ func TestAnAgentsCommitsRunTheHooksThatGitIgnores(t *testing.T) {
 			printf '#!/bin/sh\n. "$(dirname "$0")/_/husky.sh"\n' > .husky/pre-commit; chmod +x .husky/pre-commit`,
 	} {
 		t.Run(name, func(t *testing.T) {
-			a := e2e.Start(t)
+			a := harness.Start(t)
 			asUser(t, a, a.Repo, `mkdir -p .husky/_; echo '*' > .husky/_/.gitignore; `+layout+`; git add .; git commit -qnm Husky`)
 
 			s := finished(t, a, scripted("! git commit --allow-empty -m Work"))

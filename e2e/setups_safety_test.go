@@ -12,11 +12,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
 // asUser runs a script in a folder, as the user would in a shell, and returns its output.
-func asUser(t *testing.T, a *e2e.Andon, dir, script string) string {
+func asUser(t *testing.T, a *harness.Andon, dir, script string) string {
 	t.Helper()
 	cmd := a.Program("bash", "-ec", script)
 	cmd.Dir, cmd.Env = dir, append(cmd.Env, "ANDON="+a.Command().Path)
@@ -26,7 +26,7 @@ func asUser(t *testing.T, a *e2e.Andon, dir, script string) string {
 }
 
 // newAsUser runs a script whose last line is an `andon new`, and waits until that session has succeeded.
-func newAsUser(t *testing.T, a *e2e.Andon, dir, script string) *e2e.Session {
+func newAsUser(t *testing.T, a *harness.Andon, dir, script string) *harness.Session {
 	t.Helper()
 	s := a.Session(asUser(t, a, dir, script))
 	ended := s.AwaitStatus(api.Ended)
@@ -53,14 +53,14 @@ func filesWith(t *testing.T, dir, text string) (found []string) {
 // makesVirtualenv makes a real virtualenv, and in it the .pth file that an editable install of src writes.
 const makesVirtualenv = `python3 -m venv --without-pip .venv && echo "$PWD/src" > "$(echo .venv/lib/*/site-packages)/shop.pth"`
 
-func addPythonProject(t *testing.T, a *e2e.Andon) {
+func addPythonProject(t *testing.T, a *harness.Andon) {
 	t.Helper()
 	asUser(t, a, a.Repo, `mkdir src; echo 'OK = True' > src/shop.py; printf '.venv\n__pycache__\n' > .gitignore
 		git add .; git commit -qm Python; `+makesVirtualenv)
 }
 
 func TestAVirtualenvIsNotCopiedSoTheCheckTestsTheWork(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	addPythonProject(t, a)
 	const settings = `copy = [".venv"]
 		check = ".venv/bin/python -c 'import shop; assert shop.OK'"
@@ -79,7 +79,7 @@ func TestAVirtualenvIsNotCopiedSoTheCheckTestsTheWork(t *testing.T) {
 }
 
 func TestValuesFromCopiedFilesAreHiddenInWhatACheckOrASetupPrints(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	asUser(t, a, a.Repo, `echo .env > .gitignore; git add .; git commit -qm Ignore
 		printf 'export STRIPE="made-up-one"\nDB=postgres://me:made-up-two@db/shop # local\n' > .env`)
 	const prints = `. ./.env; echo "saw $STRIPE"; echo "$DB" | cut -d: -f3; exit 1`
@@ -102,7 +102,7 @@ func TestValuesFromCopiedFilesAreHiddenInWhatACheckOrASetupPrints(t *testing.T) 
 func TestASessionFollowsItsRepoOnceThatIsMovedAndRepaired(t *testing.T) {
 	for name, updatesConfig := range map[string]bool{"the config has the old path": false, "the config has the new path": true} {
 		t.Run(name, func(t *testing.T) {
-			a := e2e.Start(t)
+			a := harness.Start(t)
 			const settings = `copy = [".env"]
 				check = 'cat .env >> "$HOME/checked"'`
 			asUser(t, a, a.Repo, "echo .env > .gitignore; git add .; git commit -qm Ignore; echo copied > .env")
@@ -136,7 +136,7 @@ func TestASessionFollowsItsRepoOnceThatIsMovedAndRepaired(t *testing.T) {
 }
 
 func TestGitInASessionActsOnItsOwnWorktreeWhateverTheSharedConfigSays(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	resumed := finished(t, a, scripted("echo agent > README.md; git reset --hard"))
 	a.Git(a.Repo, "config", "core.worktree", a.Repo)
 	a.Git(a.Repo, "config", "extensions.worktreeConfig", "true")

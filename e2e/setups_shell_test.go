@@ -17,16 +17,16 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
 // underDirenv does what direnv's hook does before each prompt.
 const underDirenv = `eval "$(direnv export bash)"; `
 
 // startUnderDirenv makes the projects alpha and beta, and starts the core from a shell in alpha.
-func startUnderDirenv(t *testing.T) (a *e2e.Andon, alpha, beta string) {
+func startUnderDirenv(t *testing.T) (a *harness.Andon, alpha, beta string) {
 	t.Helper()
-	a = e2e.Install(t, e2e.WithEnv("EDITOR=ed"))
+	a = harness.Install(t, harness.WithEnv("EDITOR=ed"))
 	for _, name := range []string{"alpha", "beta"} {
 		asUser(t, a, a.Path(""), fmt.Sprintf(`git clone -q repo %[1]s; cd %[1]s
 			echo 'export DATABASE_URL=database-of-%[1]s ONLY_%[1]s=1 EDITOR=%[1]s VIRTUAL_ENV=$PWD/.venv; PATH_add .venv/bin' > .envrc
@@ -89,7 +89,7 @@ func TestACallersVariablesNeverReachAnotherWorker(t *testing.T) {
 }
 
 func TestAnActiveVirtualenvRunsTheSessionsCodeAndReachesNoOtherProject(t *testing.T) {
-	a := e2e.Install(t)
+	a := harness.Install(t)
 	addPythonProject(t, a)
 	const imports = `python -c "import shop; assert shop.OK"`
 	configureRepo(a, fmt.Sprintf("check = %q", imports))
@@ -106,7 +106,7 @@ func TestAnActiveVirtualenvRunsTheSessionsCodeAndReachesNoOtherProject(t *testin
 }
 
 func TestAPromptGoesToTheDefaultAgentAndNeverToAShellUnasked(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	prompt := "touch " + a.Path("ran")
 
 	for _, args := range [][]string{{"new", prompt}, {"new", "--agent", "", prompt}} {
@@ -130,7 +130,7 @@ func TestAPromptGoesToTheDefaultAgentAndNeverToAShellUnasked(t *testing.T) {
 }
 
 func TestTheListOfSessionsFitsOneHundredColumnsAndKeepsTheTitle(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	const title = "Fix the flaky test of the checkout page"
 	request := scripted("seq 100 > new")
 	request.Title = title

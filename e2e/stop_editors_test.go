@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
 func TestStopLetsAnEditorSaveItsRescueFile(t *testing.T) {
@@ -18,12 +18,12 @@ func TestStopLetsAnEditorSaveItsRescueFile(t *testing.T) {
 		{"nano", "GNU nano", "", "notes.txt.save"},
 		{"vim", "[New", "i", ".notes.txt.swp"},
 	}
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	for _, editor := range editors {
 		for _, how := range []string{"as the command", "from a shell", "suspended"} {
 			t.Run(editor.name+" "+how, func(t *testing.T) {
 				require.NoError(t, failure(exec.LookPath(editor.name)))
-				var s *e2e.Session
+				var s *harness.Session
 				if how == "as the command" {
 					s = running(a, api.NewSession{Command: []string{editor.name, "notes.txt"}})
 				} else {
@@ -50,7 +50,7 @@ func TestStopLetsAnEditorSaveItsRescueFile(t *testing.T) {
 }
 
 func TestStopSendsNoSecondSignalToAProgramThatIsActingOnTheHangup(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := running(a, scripted(`trap 'trap "" HUP; sleep 0.2; echo saved >"$HOME/saved"; exit' HUP; echo ready; while :; do sleep 600 & wait; done`))
 	s.AwaitOutput("ready")
 

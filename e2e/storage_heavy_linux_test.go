@@ -11,11 +11,11 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
 func TestAFullDiskLosesNothingThatWasAcknowledged(t *testing.T) {
-	a := e2e.Install(t, e2e.WithServeArgs("--no-worker"))
+	a := harness.Install(t, harness.WithServeArgs("--no-worker"))
 	require.NoError(t, os.Mkdir(a.Data, 0o700))
 	require.NoError(t, unix.Mount("tmpfs", a.Data, "tmpfs", 0, "size=1m,mode=0700"), "this test needs root")
 	t.Cleanup(func() { assert.NoError(t, unix.Unmount(a.Data, unix.MNT_DETACH)) })

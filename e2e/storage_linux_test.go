@@ -12,11 +12,11 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
 // limitFileSize stands in for a full disk, and needs no root. It gives the way to free the space.
-func limitFileSize(t *testing.T, a *e2e.Andon, room int64) (free func()) {
+func limitFileSize(t *testing.T, a *harness.Andon, room int64) (free func()) {
 	t.Helper()
 	var old unix.Rlimit
 	require.NoError(t, unix.Prlimit(a.Core().PID(), unix.RLIMIT_FSIZE, nil, &old))
@@ -26,7 +26,7 @@ func limitFileSize(t *testing.T, a *e2e.Andon, room int64) (free func()) {
 }
 
 // assertAppendsOutlastAFullDisk sends messages until one is refused, and then goes on with free space.
-func assertAppendsOutlastAFullDisk(t *testing.T, a *e2e.Andon, s *e2e.Session, free func()) {
+func assertAppendsOutlastAFullDisk(t *testing.T, a *harness.Andon, s *harness.Session, free func()) {
 	t.Helper()
 	var acknowledged []string
 	send := func() error {
@@ -57,13 +57,13 @@ func assertAppendsOutlastAFullDisk(t *testing.T, a *e2e.Andon, s *e2e.Session, f
 }
 
 func TestAWriteThatFailsPartwayIsNotAcknowledged(t *testing.T) {
-	a := e2e.Start(t, e2e.WithServeArgs("--no-worker"))
+	a := harness.Start(t, harness.WithServeArgs("--no-worker"))
 	s := a.Create(api.NewSession{})
 	assertAppendsOutlastAFullDisk(t, a, s, limitFileSize(t, a, 250_000))
 }
 
 func TestWhatHappensWhileTheLogIsFullIsLoggedAfterwards(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s, exiting := a.Puppet(), a.Puppet("-wait", "-exit", "6")
 	pids := processesOf(t, exiting)
 	free := limitFileSize(t, a, 0)

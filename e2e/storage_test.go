@@ -16,13 +16,13 @@ import (
 	_ "modernc.org/sqlite"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
-func storePath(a *e2e.Andon) string { return filepath.Join(a.Data, "andon.db") }
+func storePath(a *harness.Andon) string { return filepath.Join(a.Data, "andon.db") }
 
 // openStore is another program's connection to the core's database.
-func openStore(t *testing.T, a *e2e.Andon) *sql.DB {
+func openStore(t *testing.T, a *harness.Andon) *sql.DB {
 	t.Helper()
 	db := got(sql.Open("sqlite", "file:"+storePath(a)+"?_pragma=busy_timeout(30000)"))(t)
 	db.SetMaxOpenConns(1)
@@ -30,14 +30,14 @@ func openStore(t *testing.T, a *e2e.Andon) *sql.DB {
 	return db
 }
 
-func alterStore(t *testing.T, a *e2e.Andon, statement string) {
+func alterStore(t *testing.T, a *harness.Andon, statement string) {
 	t.Helper()
 	db := openStore(t, a)
 	got(db.Exec(statement))(t)
 	require.NoError(t, db.Close())
 }
 
-func messageTexts(s *e2e.Session) (texts []string) {
+func messageTexts(s *harness.Session) (texts []string) {
 	for _, message := range s.Snapshot().Messages {
 		texts = append(texts, message.Text)
 	}
@@ -45,7 +45,7 @@ func messageTexts(s *e2e.Session) (texts []string) {
 }
 
 func TestProjectionsAreRebuiltFromTheLog(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	live, removed := a.Puppet(), finished(t, a, scripted("true"))
 	got(a.Client.SendMessage(a.Context(), live.ID, "before"))(t)
 	live.AwaitEvents("message.settled", 1)
@@ -72,7 +72,7 @@ func TestProjectionsAreRebuiltFromTheLog(t *testing.T) {
 }
 
 func TestAStoreThatCannotBeReadIsRefusedUntouched(t *testing.T) {
-	a := e2e.Start(t, e2e.WithServeArgs("--no-worker"))
+	a := harness.Start(t, harness.WithServeArgs("--no-worker"))
 	a.Create(api.NewSession{})
 	a.Interrupt()
 	alterStore(t, a, "UPDATE meta SET value = '9999' WHERE key = 'format'")
@@ -87,7 +87,7 @@ func TestAStoreThatCannotBeReadIsRefusedUntouched(t *testing.T) {
 }
 
 func TestAKillWhileTheStoreIsFirstMadeIsHarmless(t *testing.T) {
-	a := e2e.Install(t, e2e.WithServeArgs("--no-worker"))
+	a := harness.Install(t, harness.WithServeArgs("--no-worker"))
 	for i := range 8 {
 		require.NoError(t, os.RemoveAll(a.Data))
 		first := a.Spawn(a.Command("serve", "--no-worker"))
@@ -105,7 +105,7 @@ func TestAKillWhileTheStoreIsFirstMadeIsHarmless(t *testing.T) {
 }
 
 func TestASecondCoreOnOneDataFolderRefuses(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	first := a.CoreFile()
 	require.NoError(t, os.Symlink(a.Data, a.Path("alias")))
 	for _, data := range []string{a.Data, a.Path("alias")} {
@@ -117,8 +117,8 @@ func TestASecondCoreOnOneDataFolderRefuses(t *testing.T) {
 }
 
 func TestAHeldWriteLockDelaysAppendsAndLosesNone(t *testing.T) {
-	a := e2e.Start(t, e2e.WithServeArgs("--no-worker"))
-	var sessions []*e2e.Session
+	a := harness.Start(t, harness.WithServeArgs("--no-worker"))
+	var sessions []*harness.Session
 	for range 16 {
 		sessions = append(sessions, a.Create(api.NewSession{}))
 	}

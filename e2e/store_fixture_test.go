@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
 // storedFolder is what the release that wrote an archive in testdata said of it.
@@ -25,12 +25,12 @@ type storedFolder struct {
 }
 
 // unpack gives an installation with a copy of a stored data folder.
-func unpack(t *testing.T, archive string) (*e2e.Andon, storedFolder) {
+func unpack(t *testing.T, archive string) (*harness.Andon, storedFolder) {
 	t.Helper()
 	const storedRoot = "/tmp/andon-fixture-0000000000000000"
 	root := filepath.Join(got(filepath.EvalSymlinks("/tmp"))(t), "andon"+rand.Text())[:len(storedRoot)]
 	t.Cleanup(func() { assert.NoError(t, os.RemoveAll(root)) })
-	a := e2e.Install(t, e2e.WithACPStandIn())
+	a := harness.Install(t, harness.WithACPStandIn())
 	require.NoError(t, os.Mkdir(root, 0o700))
 	require.NoError(t, a.Program("tar", "-xzof", got(filepath.Abs(archive))(t), "-C", root).Run())
 	require.NoError(t, filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
@@ -43,7 +43,7 @@ func unpack(t *testing.T, archive string) (*e2e.Andon, storedFolder) {
 	}))
 	a.Data, a.Repo = filepath.Join(root, "data"), filepath.Join(root, "shop")
 	a.Env = append(a.Env, "ANDON_DATA="+a.Data)
-	return a, e2e.Decode[storedFolder](t, a.ReadFile(filepath.Join(root, "answers.json")))
+	return a, harness.Decode[storedFolder](t, a.ReadFile(filepath.Join(root, "answers.json")))
 }
 
 // assertKept compares JSON values. Only an object may have gained something.
@@ -66,7 +66,7 @@ func assertKept(t *testing.T, then, now any, where string) {
 	}
 }
 
-func (f storedFolder) assertSameAnswers(t *testing.T, a *e2e.Andon) {
+func (f storedFolder) assertSameAnswers(t *testing.T, a *harness.Andon) {
 	t.Helper()
 	require.NotEmpty(t, f.Answers)
 	for path, then := range f.Answers {
@@ -74,7 +74,7 @@ func (f storedFolder) assertSameAnswers(t *testing.T, a *e2e.Andon) {
 		require.Equal(t, http.StatusOK, response.Status, "%s: %s", path, response.Body)
 		var now any = response.Body
 		if _, isText := then.(string); !isText {
-			now = e2e.Decode[any](t, response.Body)
+			now = harness.Decode[any](t, response.Body)
 		}
 		assertKept(t, then, now, path)
 	}
@@ -82,7 +82,7 @@ func (f storedFolder) assertSameAnswers(t *testing.T, a *e2e.Andon) {
 
 func TestADataFolderOfAnEarlierReleaseOpensWhole(t *testing.T) {
 	a, stored := unpack(t, "testdata/format-3.tar.gz")
-	session := func(title string) *e2e.Session { return a.Session(stored.Sessions[title]) }
+	session := func(title string) *harness.Session { return a.Session(stored.Sessions[title]) }
 	a.Restart()
 
 	t.Log("all reads as it did, also from the log alone")
@@ -109,7 +109,7 @@ func TestADataFolderOfAnEarlierReleaseOpensWhole(t *testing.T) {
 	chat := session("Chat")
 	got(a.Client.Resume(a.Context(), chat.ID))(t)
 	got(a.Client.SendMessage(a.Context(), chat.ID, acpAskToRun("make test")))(t)
-	assert.NotEmpty(t, e2e.AwaitPayload[api.ToolAllowed](chat, 1).RuleID)
+	assert.NotEmpty(t, harness.AwaitPayload[api.ToolAllowed](chat, 1).RuleID)
 
 	t.Log("a rewind is undone, and the recording goes on, with the env")
 	terminal := session("Terminal")

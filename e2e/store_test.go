@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 	"github.com/andon/andon/internal/pgtest"
 )
 
@@ -23,7 +23,7 @@ func printsSecret() api.NewSession {
 }
 
 // assertEnvHeld resumes a session of printsSecret, whose env only the store can have kept.
-func assertEnvHeld(t *testing.T, a *e2e.Andon, id string) {
+func assertEnvHeld(t *testing.T, a *harness.Andon, id string) {
 	t.Helper()
 	s := a.Session(id)
 	a.MustRun("resume", id)
@@ -33,21 +33,21 @@ func assertEnvHeld(t *testing.T, a *e2e.Andon, id string) {
 }
 
 func TestASearchPrintsLinksToTheMoments(t *testing.T) {
-	a := e2e.Start(t, e2e.WithServeArgs("--no-worker"))
+	a := harness.Start(t, harness.WithServeArgs("--no-worker"))
 	s := a.Create(api.NewSession{Title: "Checkout", Prompt: "mend the \x1b[31mflaky checkout test"})
 	seq := s.Events("message.created")[0].Seq
 
 	printed := a.MustRun("search", "TEST", "mend")
 	assert.Contains(t, printed, a.URL+"/sessions?session="+s.ID+"&at="+strconv.FormatInt(seq, 10))
 	assert.NotContains(t, printed, "\x1b")
-	assert.Len(t, e2e.Decode[[]api.Hit](t, a.MustRun("search", "checkout", "--json")), 2)
+	assert.Len(t, harness.Decode[[]api.Hit](t, a.MustRun("search", "checkout", "--json")), 2)
 	assert.Contains(t, a.Run("search", "checkout", "-n", "1").Stderr, "older hits")
 	assert.Empty(t, a.MustRun("search", `"*(`))
 	assertRefused(t, failure(a.Client.Search(a.Context(), api.SearchQuery{Text: "x", Cursor: "nonsense"})), http.StatusBadRequest, "bad_cursor")
 }
 
 func TestAMoveToPostgreSQLKeepsSessionsCursorsTokensAndEnv(t *testing.T) {
-	a, url := e2e.Start(t), pgtest.URL(t)
+	a, url := harness.Start(t), pgtest.URL(t)
 	live, ended := a.Puppet(), finished(t, a, printsSecret())
 	cursor, token := live.Snapshot().Cursor, a.NewToken("ci", api.OperatorRole, "")
 	assert.Contains(t, a.Run("move", "--database", url).Stderr, "already using the data folder")
@@ -70,7 +70,7 @@ func TestABackupOfARunningCoreRestoresOntoTheSameWorker(t *testing.T) {
 		"postgres": func(t *testing.T) []string { t.Helper(); return []string{"--database", pgtest.URL(t)} },
 	} {
 		t.Run(name, func(t *testing.T) {
-			a := e2e.Install(t)
+			a := harness.Install(t)
 			a.Restart(flags(t)...)
 			live, ended, backup := a.Puppet(), finished(t, a, printsSecret()), a.Path("backup")
 			a.MustRun("backup", backup)
@@ -99,7 +99,7 @@ func TestABackupOfARunningCoreRestoresOntoTheSameWorker(t *testing.T) {
 }
 
 func TestABackupWithNoNameStaysOutOfACheckout(t *testing.T) {
-	a := e2e.Start(t, e2e.WithServeArgs("--no-worker"))
+	a := harness.Start(t, harness.WithServeArgs("--no-worker"))
 
 	for from, to := range map[string]string{a.Repo: filepath.Join(a.Data, "backups"), a.Home: a.Home} {
 		cmd := a.Command("backup")
@@ -112,12 +112,12 @@ func TestABackupWithNoNameStaysOutOfACheckout(t *testing.T) {
 }
 
 func TestPruneDeletesOnlyOldHistoryAndNoWork(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	committed := finished(t, a, scripted(`echo work > new && git add new && git commit -qm work`))
 	dirty, live := finished(t, a, scripted(`echo work > unsaved`)), a.Puppet()
 	branch, recording := committed.Now().Worktree.Branch, filepath.Join(a.Data, "sessions", committed.ID)
 	prune := func(flags ...string) []api.Pruned {
-		return e2e.Decode[[]api.Pruned](t, a.MustRun(append([]string{"prune", "--json"}, flags...)...))
+		return harness.Decode[[]api.Pruned](t, a.MustRun(append([]string{"prune", "--json"}, flags...)...))
 	}
 
 	assert.Equal(t, 2, a.Run("prune").Code)

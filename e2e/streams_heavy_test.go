@@ -12,12 +12,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
 func TestFiftyStalledViewersOfAFloodCostBoundedMemoryAndAreDropped(t *testing.T) {
 	const flood = 200 << 20
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := a.Puppet("-wait", "-flood", fmt.Sprint(flood))
 	core := got(process.NewProcess(int32(a.Core().PID())))(t)
 	files := func() int {
@@ -33,7 +33,7 @@ func TestFiftyStalledViewersOfAFloodCostBoundedMemoryAndAreDropped(t *testing.T)
 	// Reading would end the stall, so the drop is seen from the core's side first.
 	a.Await("the stalled viewers to be dropped", func() bool { return files() <= filesBefore+2 })
 	for _, conn := range stalled {
-		require.NoError(t, conn.SetReadDeadline(time.Now().Add(e2e.Patience)))
+		require.NoError(t, conn.SetReadDeadline(time.Now().Add(harness.Patience)))
 		got(io.Copy(io.Discard, conn))(t)
 	}
 	assert.Contains(t, s.Watch().Text(), "done")

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
 type asciicast struct {
@@ -20,12 +20,12 @@ type asciicast struct {
 }
 
 // readCast requires valid asciicast v2: a header, then [time, kind, data] with time that only goes on.
-func readCast(t *testing.T, a *e2e.Andon, s *e2e.Session) asciicast {
+func readCast(t *testing.T, a *harness.Andon, s *harness.Session) asciicast {
 	t.Helper()
 	recording := got(a.Client.Recording(a.Context(), s.ID, api.Asciicast))(t)
 	defer recording.Close()
 	header, events, _ := strings.Cut(string(got(io.ReadAll(recording))(t)), "\n")
-	cast := e2e.Decode[asciicast](t, header)
+	cast := harness.Decode[asciicast](t, header)
 	require.Equal(t, 2, cast.Version)
 	require.Equal(t, recording.Truncated, cast.Truncated)
 
@@ -47,7 +47,7 @@ func readCast(t *testing.T, a *e2e.Andon, s *e2e.Session) asciicast {
 }
 
 func TestARecordingHasEveryByteAndEachSize(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := a.Puppet("-wait", "-lines", "20000", "-wide", "-exit", "0")
 	require.NoError(t, a.Client.Resize(a.Context(), s.ID, api.Size{Cols: 70, Rows: 20}))
 	s.Type("go")
@@ -62,7 +62,7 @@ func TestARecordingHasEveryByteAndEachSize(t *testing.T) {
 }
 
 func TestARecordingKeepsBytesThatAreNotTextAndGoesOnAfterAResume(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := finished(t, a, scripted(`printf 'a\377\000\030b'`))
 	got(a.Client.Resume(a.Context(), s.ID))(t)
 	s.AwaitStatus(api.Ended)
@@ -72,7 +72,7 @@ func TestARecordingKeepsBytesThatAreNotTextAndGoesOnAfterAResume(t *testing.T) {
 }
 
 func TestAFullRecordingDropsItsStartAndSaysSo(t *testing.T) {
-	a := e2e.Start(t, e2e.WithConfig("recording_limit_mib = 1"))
+	a := harness.Start(t, harness.WithConfig("recording_limit_mib = 1"))
 	s := finished(t, a, scripted(`seq -f 'line %.0f' 200000`))
 
 	output, cast := s.Output(), readCast(t, a, s)

@@ -16,10 +16,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
-func streamRequest(a *e2e.Andon, path string) *http.Request {
+func streamRequest(a *harness.Andon, path string) *http.Request {
 	request := a.Request("GET", path, "")
 	request.Header.Set("Accept", "text/event-stream")
 	return request
@@ -37,7 +37,7 @@ func nextLine(t *testing.T, stream *bufio.Reader, prefix string) string {
 	}
 }
 
-func wholeLog(t *testing.T, a *e2e.Andon, types ...string) []api.Event {
+func wholeLog(t *testing.T, a *harness.Andon, types ...string) []api.Event {
 	t.Helper()
 	var events []api.Event
 	for page := (api.EventPage{More: true}); page.More; {
@@ -48,7 +48,7 @@ func wholeLog(t *testing.T, a *e2e.Andon, types ...string) []api.Event {
 }
 
 func TestEachEventComesOnceAndInOrderThroughACutAndACrash(t *testing.T) {
-	a := e2e.Start(t, e2e.WithServeArgs("--no-worker"))
+	a := harness.Start(t, harness.WithServeArgs("--no-worker"))
 	s, ctx := a.Create(api.NewSession{}), a.Context()
 	var stream *bufio.Reader
 	var body io.Closer
@@ -75,14 +75,14 @@ func TestEachEventComesOnceAndInOrderThroughACutAndACrash(t *testing.T) {
 		}
 		for n := first; n < first+100; n++ {
 			lastID = nextLine(t, stream, "id:")
-			message, _ := e2e.Decode[api.Event](t, nextLine(t, stream, "data:")).Payload.(api.MessageCreated)
+			message, _ := harness.Decode[api.Event](t, nextLine(t, stream, "data:")).Payload.(api.MessageCreated)
 			require.Equal(t, fmt.Sprint(n), message.Text)
 		}
 	}
 }
 
 func TestACursorOfAWipedStoreIsGone(t *testing.T) {
-	a := e2e.Start(t, e2e.WithServeArgs("--no-worker"))
+	a := harness.Start(t, harness.WithServeArgs("--no-worker"))
 	cursor := a.Create(api.NewSession{}).Snapshot().Cursor
 	a.Interrupt()
 	require.NoError(t, os.RemoveAll(a.Data))
@@ -97,7 +97,7 @@ func TestACursorOfAWipedStoreIsGone(t *testing.T) {
 }
 
 func TestTheLogIsSearchedByTypeAndText(t *testing.T) {
-	a := e2e.Start(t, e2e.WithServeArgs("--no-worker"))
+	a := harness.Start(t, harness.WithServeArgs("--no-worker"))
 	s := a.Create(api.NewSession{})
 	texts := []string{"100% Ärger", `say "a_b" <now> \n`, "a-b 1000"}
 	for _, text := range texts {
@@ -121,7 +121,7 @@ func TestTheLogIsSearchedByTypeAndText(t *testing.T) {
 }
 
 func TestAQuietStreamBeatsAndAsksNotToBeBuffered(t *testing.T) {
-	a := e2e.Start(t, e2e.WithServeArgs("--no-worker"))
+	a := harness.Start(t, harness.WithServeArgs("--no-worker"))
 	response := a.Open(streamRequest(a, "/events"))
 	stream := bufio.NewReader(response.Body)
 	assert.Equal(t, "no", response.Header.Get("X-Accel-Buffering"))
@@ -134,7 +134,7 @@ func TestAQuietStreamBeatsAndAsksNotToBeBuffered(t *testing.T) {
 }
 
 func TestAHeadOfAStreamEndsAndLeavesItsConnectionFree(t *testing.T) {
-	a := e2e.Start(t, e2e.WithServeArgs("--no-worker"))
+	a := harness.Start(t, harness.WithServeArgs("--no-worker"))
 	terminal := "/sessions/" + a.Create(api.NewSession{}).ID + "/stream"
 	oneConnection := &http.Client{Transport: &http.Transport{MaxConnsPerHost: 1}}
 	defer oneConnection.CloseIdleConnections()
@@ -150,14 +150,14 @@ func TestAHeadOfAStreamEndsAndLeavesItsConnectionFree(t *testing.T) {
 }
 
 func TestOneConnectionCarriesTheLogAndATerminal(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := a.Puppet("-echo")
 	stream := bufio.NewReader(a.Open(streamRequest(a, "/events?terminal="+s.ID)).Body)
 	nextLine(t, stream, "event: terminal.snapshot")
 
 	s.Type("a")
 	nextLine(t, stream, "event: terminal.output")
-	assert.Equal(t, "a", string(e2e.Decode[api.Output](t, nextLine(t, stream, "data:")).Data))
+	assert.Equal(t, "a", string(harness.Decode[api.Output](t, nextLine(t, stream, "data:")).Data))
 
 	s.Stop()
 	nextLine(t, stream, "event: terminal.exit")
@@ -166,7 +166,7 @@ func TestOneConnectionCarriesTheLogAndATerminal(t *testing.T) {
 }
 
 func TestOneViewerMissesNothingWhileOthersComeAndGo(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := a.Puppet("-wait", "-lines", "1000000", "-pace", "1ms")
 	steady := s.Watch()
 	s.Type("go")
@@ -191,7 +191,7 @@ func TestOneViewerMissesNothingWhileOthersComeAndGo(t *testing.T) {
 }
 
 // stalledViewers open a session's stream and never read it. Every other one closes its own half.
-func stalledViewers(t *testing.T, a *e2e.Andon, s *e2e.Session, count int) (stalled []net.Conn) {
+func stalledViewers(t *testing.T, a *harness.Andon, s *harness.Session, count int) (stalled []net.Conn) {
 	t.Helper()
 	for i := range count {
 		request := streamRequest(a, "/sessions/"+s.ID+"/stream")
@@ -208,7 +208,7 @@ func stalledViewers(t *testing.T, a *e2e.Andon, s *e2e.Session, count int) (stal
 }
 
 // watchFlood starts a waiting puppet's flood, and counts the output that one viewer gets up to its end.
-func watchFlood(ctx context.Context, t *testing.T, a *e2e.Andon, s *e2e.Session) (size int) {
+func watchFlood(ctx context.Context, t *testing.T, a *harness.Andon, s *harness.Session) (size int) {
 	t.Helper()
 	var tail []byte
 	started := false
@@ -231,7 +231,7 @@ func watchFlood(ctx context.Context, t *testing.T, a *e2e.Andon, s *e2e.Session)
 
 func TestStalledViewersDoNotHoldUpAHealthyOne(t *testing.T) {
 	const flood = 16 << 20
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := a.Puppet("-wait", "-flood", fmt.Sprint(flood))
 	stalledViewers(t, a, s, 10)
 	assert.Equal(t, flood, watchFlood(a.Context(), t, a, s))

@@ -14,11 +14,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
 // typedBy gives what reaches the puppet from what send does.
-func typedBy(a *e2e.Andon, s *e2e.Session, send func()) string {
+func typedBy(a *harness.Andon, s *harness.Session, send func()) string {
 	const end = "<end>"
 	before := len(s.Typed())
 	send()
@@ -28,7 +28,7 @@ func typedBy(a *e2e.Andon, s *e2e.Session, send func()) string {
 }
 
 func TestLiteralInputArrivesUnchanged(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := a.Puppet()
 	var every []rune
 	for r := range rune(256) {
@@ -43,7 +43,7 @@ func TestLiteralInputArrivesUnchanged(t *testing.T) {
 }
 
 func TestKeyNamesGiveWhatAKeyboardWould(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := a.Puppet()
 	s.Watch()
 	for names, want := range map[string]string{
@@ -77,7 +77,7 @@ func acceptedKeyNames() (names []string) {
 }
 
 func TestNoAcceptedKeyNameIsTypedAsTextOrDropped(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := a.Puppet()
 	for names := range slices.Chunk(acceptedKeyNames(), 200) {
 		typed := typedBy(a, s, func() { s.Input(api.InputKeys, strings.Join(names, " < = > ")) })
@@ -94,7 +94,7 @@ func TestNoAcceptedKeyNameIsTypedAsTextOrDropped(t *testing.T) {
 }
 
 func TestASignalReachesTheShellsForegroundJobAlone(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := a.Shell()
 	for signal, code := range map[string]int{"SIGTERM": 143, "SIGKILL": 137, "SIGHUP": 129, "SIGQUIT": 131} {
 		s.Type(fmt.Sprintf("ulimit -c 0; sh -c 'echo up$((%d)); exec sleep 600'; echo code=$?\r", code))
@@ -106,7 +106,7 @@ func TestASignalReachesTheShellsForegroundJobAlone(t *testing.T) {
 }
 
 func TestAProgramEndedByASignalHasAShellsExitCode(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := a.Puppet()
 	s.Input(api.InputSignal, "SIGKILL")
 	ended := s.AwaitStatus(api.Ended)
@@ -115,7 +115,7 @@ func TestAProgramEndedByASignalHasAShellsExitCode(t *testing.T) {
 }
 
 func TestAPasteIsBracketedOnlyIfTheProgramAsked(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	asked, plain := a.Puppet("-paste"), a.Puppet()
 	a.Restart()
 	for _, text := range []string{"one\ntwo\r\nthree", strings.Repeat("世界 0123456789abcdefghijklmn\n", api.MaxText/32)} {
@@ -127,7 +127,7 @@ func TestAPasteIsBracketedOnlyIfTheProgramAsked(t *testing.T) {
 }
 
 func TestALineThatTheTerminalWouldCutIsRefused(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := running(a, scripted("cat > read"))
 	err := a.Client.Input(a.Context(), s.ID, api.Input{Mode: api.InputPaste, Keys: "first\n" + strings.Repeat("x", 5000) + "\n"})
 	assertRefused(t, err, http.StatusRequestEntityTooLarge, "too_large")
@@ -141,7 +141,7 @@ func TestALineThatTheTerminalWouldCutIsRefused(t *testing.T) {
 }
 
 func TestConcurrentInputsDoNotInterleave(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s, ctx := a.Puppet(), a.Context()
 	var sent []string
 	for i := range 16 {
@@ -158,7 +158,7 @@ func TestConcurrentInputsDoNotInterleave(t *testing.T) {
 }
 
 func TestInputArrivesWhileThePaneIsInCopyMode(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := a.Puppet("-paste")
 	s.Tmux().Run("copy-mode")
 	assert.Equal(t, "q", typedBy(a, s, func() { s.Type("q") }))
@@ -167,7 +167,7 @@ func TestInputArrivesWhileThePaneIsInCopyMode(t *testing.T) {
 }
 
 func TestTmuxKeepsNoLogOfWhatWasTyped(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := a.Puppet()
 	s.Watch() // tmux shows its log only while it has a client.
 	s.Type("secret")
@@ -176,7 +176,7 @@ func TestTmuxKeepsNoLogOfWhatWasTyped(t *testing.T) {
 }
 
 func TestWatchingSendsNoInput(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := a.Puppet("-query")
 	a.Await("tmux's replies", func() bool { return strings.HasSuffix(s.Typed(), "R") })
 	assert.Regexp(t, `^\x1b\[\?[0-9;]+c\x1b\[1;1R$`, s.Typed())
@@ -192,12 +192,12 @@ func TestWatchingSendsNoInput(t *testing.T) {
 }
 
 func TestAResizeReachesTheProgramAndEveryViewerAndLasts(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	request := scripted(`while stty size; do read line; done`)
 	request.Cols, request.Rows = 106, 51
 	s := running(a, request)
 	s.AwaitOutput("51 106")
-	viewers := []*e2e.Viewer{s.Watch(), s.Watch()}
+	viewers := []*harness.Viewer{s.Watch(), s.Watch()}
 
 	for _, size := range []api.Size{{Cols: 1, Rows: 1}, {Cols: 1000, Rows: 1000}, {Cols: 60, Rows: 20}} {
 		require.NoError(t, a.Client.Resize(a.Context(), s.ID, size))
@@ -221,7 +221,7 @@ func TestAResizeReachesTheProgramAndEveryViewerAndLasts(t *testing.T) {
 }
 
 func TestAPolledRuntimeSendsOnlyScreens(t *testing.T) {
-	a := e2e.Start(t, e2e.WithStandIns())
+	a := harness.Start(t, harness.WithStandIns())
 	s := running(a, api.NewSession{Runtime: "polled", Command: []string{"cat"}})
 	viewer := s.Watch()
 	s.Type("polled text")
@@ -232,8 +232,8 @@ func TestAPolledRuntimeSendsOnlyScreens(t *testing.T) {
 }
 
 func TestAReadOnlyRuntimeRefusesInput(t *testing.T) {
-	a := e2e.Start(t, e2e.WithStandIns())
-	s, ctx := running(a, api.NewSession{Runtime: "readonly", Command: []string{e2e.PuppetPath(t)}}), a.Context()
+	a := harness.Start(t, harness.WithStandIns())
+	s, ctx := running(a, api.NewSession{Runtime: "readonly", Command: []string{harness.PuppetPath(t)}}), a.Context()
 	s.Watch().AwaitText("ready")
 	for _, err := range []error{
 		a.Client.Input(ctx, s.ID, api.Input{Keys: "a"}),
@@ -247,7 +247,7 @@ func TestAReadOnlyRuntimeRefusesInput(t *testing.T) {
 
 // tmux 3.3 crashes if a control client is cut off, or another leaves, while it connects.
 func TestHurriedViewersAndTypistsCannotEndASession(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s, ctx := a.Puppet(), a.Context()
 	for i := range 300 {
 		hurried, hangUp := context.WithTimeout(ctx, time.Duration(i%30)*300*time.Microsecond)

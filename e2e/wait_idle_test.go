@@ -6,7 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e/model"
+	"github.com/andon/andon/e2e/fakes/model"
 )
 
 func TestWaitSaysThatAResumedIdleAgentNeedsAMessage(t *testing.T) {

@@ -13,11 +13,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
 // finished runs a session to a good end.
-func finished(t *testing.T, a *e2e.Andon, request api.NewSession) *e2e.Session {
+func finished(t *testing.T, a *harness.Andon, request api.NewSession) *harness.Session {
 	t.Helper()
 	s := a.Create(request)
 	ended := s.AwaitStatus(api.Ended)
@@ -25,12 +25,12 @@ func finished(t *testing.T, a *e2e.Andon, request api.NewSession) *e2e.Session {
 	return s
 }
 
-func configureRepo(a *e2e.Andon, settings string) {
+func configureRepo(a *harness.Andon, settings string) {
 	a.WriteFile(a.Config, fmt.Sprintf("[[repos]]\npath = %q\n%s\n", a.Repo, settings))
 }
 
 func TestASessionStartsFromTheUsersCommitUnlessABaseIsNamed(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	a.Git(a.Repo, "switch", "--create", "feature")
 	a.Git(a.Repo, "commit", "--allow-empty", "--message", "Go on")
 	for base, want := range map[string]string{"": "feature", "main": "main"} {
@@ -41,7 +41,7 @@ func TestASessionStartsFromTheUsersCommitUnlessABaseIsNamed(t *testing.T) {
 }
 
 func TestForcedRemovalDeletesOnlyWhatAndonMade(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	force, theirs := api.RemoveOptions{Force: true}, a.Path("theirs")
 	a.Git(a.Repo, "worktree", "add", "-b", "theirs", theirs)
 	for _, folder := range []string{a.Repo, theirs} {
@@ -62,7 +62,7 @@ func TestForcedRemovalDeletesOnlyWhatAndonMade(t *testing.T) {
 }
 
 func TestRemovalLosesNoEditNoNewFileAndNoCommit(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := finished(t, a, scripted(`echo '*.log' > .gitignore; git add .; git commit -qm Ignore
 		echo edit > README.md; echo new > new; echo ignored > build.log`))
 	path := s.Path("")
@@ -81,7 +81,7 @@ func TestRemovalLosesNoEditNoNewFileAndNoCommit(t *testing.T) {
 }
 
 func TestWorkOutlastsTheCoreAndTheTempFolder(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := running(a, scripted("echo edit > README.md; echo new > new; echo written; exec cat"))
 	s.AwaitOutput("written")
 
@@ -95,7 +95,7 @@ func TestWorkOutlastsTheCoreAndTheTempFolder(t *testing.T) {
 }
 
 func TestEverySessionGetsABranchOfItsOwn(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	start := a.Git(a.Repo, "rev-parse", "HEAD")
 	a.Git(a.Repo, "branch", "fix")
 	a.Git(a.Repo, "branch", "andon/fix")
@@ -116,13 +116,13 @@ func TestEverySessionGetsABranchOfItsOwn(t *testing.T) {
 }
 
 func TestTenSessionsStartAtOnceWhileGitsConfigIsLocked(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	a.Git(a.Repo, "clone", "--bare", ".", a.Path("remote"))
 	a.Git(a.Repo, "remote", "add", "-f", "origin", a.Path("remote"))
 	lock := filepath.Join(a.Repo, ".git", "config.lock")
 	a.WriteFile(lock, "another's")
 
-	var sessions []*e2e.Session
+	var sessions []*harness.Session
 	for range 10 {
 		sessions = append(sessions, a.Create(api.NewSession{Base: "origin/main", Command: []string{"cat"}}))
 	}
@@ -137,7 +137,7 @@ func TestTenSessionsStartAtOnceWhileGitsConfigIsLocked(t *testing.T) {
 }
 
 func TestOnlyWorkInASubmoduleBlocksRemoval(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	a.Git(a.Repo, "config", "--global", "protocol.file.allow", "always")
 	a.Git(a.Repo, "clone", ".", a.Path("library"))
 	a.Git(a.Repo, "submodule", "add", a.Path("library"), "library")
@@ -153,7 +153,7 @@ func TestOnlyWorkInASubmoduleBlocksRemoval(t *testing.T) {
 }
 
 func TestListedIgnoredFilesAreCopiedAndOthersAreNamed(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	a.WriteFile(filepath.Join(a.Repo, ".gitignore"), ".env\n")
 	a.Commit(a.Repo, "Ignore .env")
 	a.WriteFile(filepath.Join(a.Repo, ".env"), "KEY=made-up-value\n")
@@ -171,7 +171,7 @@ func TestListedIgnoredFilesAreCopiedAndOthersAreNamed(t *testing.T) {
 }
 
 func TestSetupRunsBeforeTheAgentUntilItHasPassedOnce(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	configureRepo(a, `setup = 'echo setup >> steps; test -e mended || { echo no network; exit 3; }'`)
 	s := a.Create(scripted("echo agent >> steps"))
 
@@ -189,7 +189,7 @@ func TestSetupRunsBeforeTheAgentUntilItHasPassedOnce(t *testing.T) {
 }
 
 func TestCancelDuringSetupEndsTheSessionBeforeItsAgentRuns(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	configureRepo(a, `setup = 'echo step$((1+1)); sleep 600'`)
 	request := scripted("touch ran")
 	request.Prompt = "never sent"
@@ -207,7 +207,7 @@ func TestCancelDuringSetupEndsTheSessionBeforeItsAgentRuns(t *testing.T) {
 }
 
 func TestSetupGoesOnThroughACrashOfTheCore(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	configureRepo(a, `setup = 'echo setup >> steps; echo step$((1+1)); read answer'`)
 	s := a.Create(scripted("echo agent >> steps"))
 	s.Watch().AwaitText("step2")
@@ -221,7 +221,7 @@ func TestSetupGoesOnThroughACrashOfTheCore(t *testing.T) {
 }
 
 func TestResumeBringsBackAWorktreeThatWasDeletedByHand(t *testing.T) {
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	s := finished(t, a, scripted("echo run >> runs; git add runs; git commit -qm Run"))
 	require.NoError(t, os.RemoveAll(s.Path("")))
 	assertRefused(t, failure(a.Client.Diff(a.Context(), s.ID, "")), http.StatusConflict, "worktree_missing")

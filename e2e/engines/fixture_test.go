@@ -17,7 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e/rig"
+	"github.com/andon/andon/e2e/harness/rig"
 	"github.com/andon/andon/internal/config"
 	"github.com/andon/andon/internal/sandbox/engine"
 )

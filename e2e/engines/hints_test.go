@@ -18,7 +18,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"github.com/andon/andon/e2e/rig"
+	"github.com/andon/andon/e2e/harness/rig"
 )
 
 // reconfigure reads a new config, as the next start of a session does. It keeps the guest unless the config names one.

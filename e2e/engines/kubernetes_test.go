@@ -20,7 +20,7 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e/rig"
+	"github.com/andon/andon/e2e/harness/rig"
 	"github.com/andon/andon/internal/sandbox/engine"
 )
 

@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/andon/andon/e2e/rig"
+	"github.com/andon/andon/e2e/harness/rig"
 )
 
 func TestAMissingImageIsNamedAndLeavesNothing(t *testing.T) {

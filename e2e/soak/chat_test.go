@@ -12,14 +12,14 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
-	"github.com/andon/andon/e2e/model"
+	"github.com/andon/andon/e2e/fakes/model"
+	"github.com/andon/andon/e2e/harness"
 )
 
 // chat is the ledger of a conversation in which each step needs one approval.
 type chat struct {
 	*rig
-	session *e2e.Session
+	session *harness.Session
 	events  *tail
 	alerts  int // of a slow start
 
@@ -85,8 +85,8 @@ func (c *chat) audit(t *testing.T) {
 	assert.Equal(t, c.sent, sent)
 	assert.Equal(t, c.replies, replies)
 	// The last alert of a full disk may come late, so each list is read once, and in this order.
-	closed := e2e.Payloads[api.EscalationClosed](c.session)
-	escalations := e2e.Payloads[api.EscalationOpened](c.session)
+	closed := harness.Payloads[api.EscalationClosed](c.session)
+	escalations := harness.Payloads[api.EscalationOpened](c.session)
 	diskAlerts := map[string]bool{}
 	for _, opened := range escalations {
 		if opened.Cause == api.CauseDiskFull {
@@ -96,7 +96,7 @@ func (c *chat) audit(t *testing.T) {
 	assert.Len(t, escalations, c.alerts+len(diskAlerts)+len(c.answers))
 	closed = slices.DeleteFunc(closed, func(e api.EscalationClosed) bool { return diskAlerts[e.ID] })
 	assert.Equal(t, c.answers, closed[c.alerts:])
-	warnings := e2e.Payloads[api.AgentWarned](c.session)
+	warnings := harness.Payloads[api.AgentWarned](c.session)
 	if c.disks.spells.Load() > 0 {
 		warnings = slices.DeleteFunc(warnings, func(w api.AgentWarned) bool { return strings.HasPrefix(w.Text, "no checkpoint was made") })
 	}

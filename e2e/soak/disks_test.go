@@ -12,7 +12,7 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/client"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
 // disks fills and frees the data folders' disks and the repos' disk at random. With none mounted, it does nothing.
@@ -25,7 +25,7 @@ type disks struct {
 }
 
 type disk struct {
-	e2e.FillableDisk
+	harness.FillableDisk
 	dice *mathrand.Rand
 	// inUse is held while the disk is full, and by a program of someone else's that could not cope with that.
 	inUse sync.Mutex
@@ -114,7 +114,7 @@ func (all *disks) retry(ctx context.Context, attempt func() error) error {
 	}
 }
 
-// persist is e2e.Persist for a call that may also be refused because the log is full.
+// persist is harness.Persist for a call that may also be refused because the log is full.
 func persist[T any](ctx context.Context, call func(context.Context) (T, error)) (T, error) {
 	ctx = client.WithNonce(ctx, rand.Text())
 	for {

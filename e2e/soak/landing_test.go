@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
 func (r *rig) initRepo(name string) string {
@@ -34,7 +34,7 @@ func (r *rig) newRepo(name string) string {
 type author struct {
 	*rig
 	name, repo string
-	session    *e2e.Session
+	session    *harness.Session
 	events     *tail
 
 	text    string
@@ -45,7 +45,7 @@ type author struct {
 
 func (r *rig) newAuthor(at place, repo, name string) *author {
 	a := &author{rig: r, name: name, repo: repo}
-	a.session, a.events = r.open(at, api.NewSession{Repo: repo, Command: []string{e2e.PuppetPath(r.t)}})
+	a.session, a.events = r.open(at, api.NewSession{Repo: repo, Command: []string{harness.PuppetPath(r.t)}})
 	return a
 }
 

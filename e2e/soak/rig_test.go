@@ -14,21 +14,21 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
 // rig is a core with its built-in worker, and a remote worker. Its loads call only the methods that take a context.
 type rig struct {
-	*e2e.Andon
+	*harness.Andon
 	t       *testing.T
 	dice    *rand.Rand
 	address string
-	remote  *e2e.Worker
+	remote  *harness.Worker
 	witness *witness
 	disks   disks
 
-	cores, workers        []*e2e.Process // every life
-	kills                 atomic.Int64   // of those two
+	cores, workers        []*harness.Process // every life
+	kills                 atomic.Int64       // of those two
 	holderKills, gitKills int
 }
 
@@ -45,9 +45,9 @@ const reposFolder = "repos"
 
 func newRig(t *testing.T, fillDisks bool) *rig {
 	t.Helper()
-	r := &rig{Andon: e2e.Install(t, e2e.WithACPStandIn()), t: t, dice: rand.New(rand.NewPCG(*seed, 0)), address: quietAddress()}
+	r := &rig{Andon: harness.Install(t, harness.WithACPStandIn()), t: t, dice: rand.New(rand.NewPCG(*seed, 0)), address: quietAddress()}
 	if *pi {
-		e2e.WithPi()(r.Andon)
+		harness.WithPi()(r.Andon)
 	}
 	if fillDisks {
 		r.mountDisks()
@@ -78,8 +78,8 @@ func around(dice *rand.Rand, mean time.Duration) time.Duration {
 	return time.Duration(dice.ExpFloat64() * float64(mean))
 }
 
-func (r *rig) core() *e2e.Process   { return r.cores[len(r.cores)-1] }
-func (r *rig) worker() *e2e.Process { return r.workers[len(r.workers)-1] }
+func (r *rig) core() *harness.Process   { return r.cores[len(r.cores)-1] }
+func (r *rig) worker() *harness.Process { return r.workers[len(r.workers)-1] }
 
 func (r *rig) startCore() {
 	r.cores = append(r.cores, r.Spawn(r.Command("serve", "--listen", r.address)))
@@ -127,7 +127,7 @@ func (r *rig) killWorker() {
 	r.workers = append(r.workers, r.remote.Spawn())
 }
 
-func (r *rig) kill(victim *e2e.Process, after time.Duration) {
+func (r *rig) kill(victim *harness.Process, after time.Duration) {
 	r.t.Helper()
 	time.Sleep(after)
 	require.False(r.t, victim.Exited(), "it ended by itself: %s", victim.Stderr())
@@ -137,7 +137,7 @@ func (r *rig) kill(victim *e2e.Process, after time.Duration) {
 }
 
 func (r *rig) logComplaints() {
-	for name, lives := range map[string][]*e2e.Process{"core": r.cores, "worker": r.workers} {
+	for name, lives := range map[string][]*harness.Process{"core": r.cores, "worker": r.workers} {
 		for i, life := range lives {
 			for line := range strings.Lines(life.Stderr()) {
 				if strings.Contains(line, "ERROR") {
@@ -149,7 +149,7 @@ func (r *rig) logComplaints() {
 }
 
 // open starts a session that lasts, before the kills begin.
-func (r *rig) open(at place, request api.NewSession) (*e2e.Session, *tail) {
+func (r *rig) open(at place, request api.NewSession) (*harness.Session, *tail) {
 	r.t.Helper()
 	request.Labels = at.labels
 	s := r.Create(request)

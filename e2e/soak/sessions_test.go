@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
 // passerBy takes a new session from creation to removal in each step, on whichever worker.
@@ -23,7 +23,7 @@ import (
 func (r *rig) passerBy() *load {
 	const title = "passing by"
 	request := api.NewSession{Title: title, Command: []string{
-		"sh", "-c", `printf 'start ' >> "$HOME/$ANDON_SESSION"; until echo unsaved > draft; do sleep 0.1; done; exec "$0" -record "$HOME/$ANDON_SESSION"`, e2e.PuppetPath(r.t),
+		"sh", "-c", `printf 'start ' >> "$HOME/$ANDON_SESSION"; until echo unsaved > draft; do sleep 0.1; done; exec "$0" -record "$HOME/$ANDON_SESSION"`, harness.PuppetPath(r.t),
 	}}
 	noted := func(id string) string {
 		text, _ := os.ReadFile(filepath.Join(r.Home, id))
@@ -155,7 +155,7 @@ func fileContains(path, text string) bool {
 
 func (r *rig) stopAndRemove(ctx context.Context, events *tail) error {
 	// A full disk is no excuse for refusing a stop.
-	if _, err := e2e.Persist(ctx, func(ctx context.Context) (api.Session, error) { return r.Client.Stop(ctx, events.session) }); err != nil {
+	if _, err := harness.Persist(ctx, func(ctx context.Context) (api.Session, error) { return r.Client.Stop(ctx, events.session) }); err != nil {
 		return err
 	}
 	if err := awaitEnd(ctx, events, api.Stopped); err != nil {

@@ -19,7 +19,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
 var (
@@ -37,7 +37,7 @@ func TestMain(m *testing.M) {
 	for *seed == 0 {
 		*seed = rand.Uint64()
 	}
-	e2e.Main(m)
+	harness.Main(m)
 }
 
 // load is one user, who does the same thing over and over.
@@ -121,6 +121,6 @@ func (r *rig) round(loads []*load, share, kills int, kill func()) {
 	stopFilling()
 	calm.Store(true)
 	r.awaitCore()
-	defer time.AfterFunc(3*e2e.Patience, func() { giveUp(errors.New("it hangs, though the kills have stopped")) }).Stop()
+	defer time.AfterFunc(3*harness.Patience, func() { giveUp(errors.New("it hangs, though the kills have stopped")) }).Stop()
 	require.NoError(r.t, users.Wait())
 }

@@ -15,12 +15,12 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/client"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
 // puppet runs the scripted terminal program outside git.
 func (r *rig) puppet(flags ...string) api.NewSession {
-	return api.NewSession{Repo: r.Home, Worktree: new(false), Command: append([]string{e2e.PuppetPath(r.t)}, flags...)}
+	return api.NewSession{Repo: r.Home, Worktree: new(false), Command: append([]string{harness.PuppetPath(r.t)}, flags...)}
 }
 
 const wordsPerStep = 3
@@ -67,7 +67,7 @@ func (r *rig) typist(at place) *load {
 				require.GreaterOrEqual(t, at, 0, "%s is lost, or out of order", word)
 				rest = rest[at+1:]
 			}
-			audits := len(slices.DeleteFunc(e2e.Payloads[api.InputSent](s), func(sent api.InputSent) bool { return sent.Failed != "" }))
+			audits := len(slices.DeleteFunc(harness.Payloads[api.InputSent](s), func(sent api.InputSent) bool { return sent.Failed != "" }))
 			assert.GreaterOrEqual(t, audits, len(acknowledged))
 			assert.LessOrEqual(t, audits, len(words))
 		},

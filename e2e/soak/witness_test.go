@@ -12,12 +12,12 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/client"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
 // witness follows the log as it is written. Each event that it is shown counts as acknowledged.
 type witness struct {
-	andon *e2e.Andon
+	andon *harness.Andon
 
 	mu     sync.Mutex
 	events []api.Event
@@ -25,7 +25,7 @@ type witness struct {
 	err    error
 }
 
-func newWitness(t *testing.T, a *e2e.Andon) *witness {
+func newWitness(t *testing.T, a *harness.Andon) *witness {
 	t.Helper()
 	w := &witness{andon: a, grown: make(chan struct{})}
 	go w.follow(t.Context(), client.New(a.URL, a.Token))
@@ -88,7 +88,7 @@ func (w *witness) audit(t *testing.T) {
 	require.Eventually(t, func() bool {
 		seen, _, _ = w.seen()
 		return seen[len(seen)-1].Seq >= log[len(log)-1].Seq
-	}, e2e.Patience, 10*time.Millisecond, "the witness to catch up")
+	}, harness.Patience, 10*time.Millisecond, "the witness to catch up")
 	for i, event := range log {
 		require.Equal(t, event, seen[i])
 	}

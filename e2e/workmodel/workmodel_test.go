@@ -14,7 +14,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
 var (
@@ -27,7 +27,7 @@ var (
 // sequencesPerCore splits a long run into parts that can run in parallel.
 const sequencesPerCore = 100
 
-func TestMain(m *testing.M) { e2e.Main(m) }
+func TestMain(m *testing.M) { harness.Main(m) }
 
 func TestOnlyASessionsOwnWorkLandsAsPreviewedAndNoneIsLost(t *testing.T) {
 	end := *firstSeed + *sequences
@@ -39,7 +39,7 @@ func TestOnlyASessionsOwnWorkLandsAsPreviewedAndNoneIsLost(t *testing.T) {
 
 func runSeeds(t *testing.T, first, last uint64) {
 	t.Helper()
-	a := e2e.Start(t)
+	a := harness.Start(t)
 	template := makeTemplate(a)
 	counts, seen := map[string]int{}, map[string]bool{}
 	for seed := first; seed <= last; seed++ {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/client"
-	"github.com/andon/andon/e2e"
+	"github.com/andon/andon/e2e/harness"
 )
 
 // failure ends a sequence. It travels as a panic, so that shrinking can run a sequence again without failing the test.
@@ -57,7 +57,7 @@ type world struct {
 }
 
 // makeTemplate makes the repository that each sequence copies. Release is two commits behind main.
-func makeTemplate(a *e2e.Andon) string {
+func makeTemplate(a *harness.Andon) string {
 	dir := a.Path("template")
 	a.Git(a.Repo, "init", "--template=", "--initial-branch=main", dir)
 	files := tree{"start", "start", "start", "", "start", "start", "start", "", "start", "start", "", ""}
@@ -75,8 +75,8 @@ func makeTemplate(a *e2e.Andon) string {
 }
 
 // runSequence runs steps in a new copy of the template, and then removes the sessions that are left.
-func runSequence(a *e2e.Andon, template string, steps []step, counts map[string]int) (failed *failure) {
-	ctx, cancel := context.WithTimeout(context.Background(), 5*e2e.Patience)
+func runSequence(a *harness.Andon, template string, steps []step, counts map[string]int) (failed *failure) {
+	ctx, cancel := context.WithTimeout(context.Background(), 5*harness.Patience)
 	defer cancel()
 	w := &world{ctx: ctx, client: a.Client, counts: counts, foreign: map[string]bool{}, random: rand.New(rand.NewPCG(0, 0))}
 	defer w.cleanUp()

@@ -1,8 +1,8 @@
-// Package e2e tests Andon as a user meets it: the built binary, real git and real tmux.
+// Package harness tests Andon as a user meets it: the built binary, real git and real tmux.
 //
 // Each test gets a home, data folder, config and repository of its own, and
 // an environment with nothing of the developer's in it but PATH.
-package e2e
+package harness
 
 import (
 	"context"

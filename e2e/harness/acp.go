@@ -1,4 +1,4 @@
-package e2e
+package harness
 
 import (
 	"encoding/json"
@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-var acpStandInBinary = newBinary("ANDON_ACP_STANDIN", "e2e/acpstandin")
+var acpStandInBinary = newBinary("ANDON_ACP_STANDIN", "e2e/fakes/acpstandin")
 
 // WithACPStandIn makes the stand-in ACP agent, with these flags, the config's agent "standin".
 func WithACPStandIn(flags ...string) Option {

@@ -1,4 +1,4 @@
-package e2e
+package harness
 
 import (
 	"cmp"
@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-var bdStandInBinary = newBinary("ANDON_BD_STANDIN", "e2e/bdstandin")
+var bdStandInBinary = newBinary("ANDON_BD_STANDIN", "e2e/fakes/bdstandin")
 
 var realBDBinary binary = sync.OnceValues(func() (string, error) {
 	install := exec.Command("../scripts/tool", "--where", "bd")

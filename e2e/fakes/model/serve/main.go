@@ -17,7 +17,7 @@ import (
 	"net/http/httptest"
 	"os"
 
-	"github.com/andon/andon/e2e/model"
+	"github.com/andon/andon/e2e/fakes/model"
 )
 
 func main() {

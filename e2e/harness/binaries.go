@@ -1,4 +1,4 @@
-package e2e
+package harness
 
 import (
 	"fmt"
@@ -18,9 +18,9 @@ import (
 // Each program is built on first use, unless its variable names one that is built already.
 var (
 	andonBinary   = newBinary("ANDON_BIN", "cmd/andon")
-	standInBinary = newBinary("ANDON_STANDIN", "e2e/standin")
-	puppetBinary  = newBinary("ANDON_PUPPET", "e2e/puppet")
-	mimicBinary   = newBinary("ANDON_MIMIC", "e2e/mimic")
+	standInBinary = newBinary("ANDON_STANDIN", "e2e/fakes/standin")
+	puppetBinary  = newBinary("ANDON_PUPPET", "e2e/fakes/puppet")
+	mimicBinary   = newBinary("ANDON_MIMIC", "e2e/fakes/mimic")
 
 	buildDir string
 )

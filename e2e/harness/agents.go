@@ -1,4 +1,4 @@
-package e2e
+package harness
 
 import (
 	"net/http/httptest"
@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/e2e/model"
+	"github.com/andon/andon/e2e/fakes/model"
 )
 
 // Model is an installation's scripted model, on loopback.
