@@ -4,11 +4,13 @@ import (
 	"context"
 	"fmt"
 	"os"
+
+	"github.com/andon/andon/internal/lib/shellquote"
 )
 
 // moveWorktreeCommand returns a command for a hint, which works from any folder.
 func moveWorktreeCommand(from, to string) string {
-	return fmt.Sprintf("git -C %s worktree move . %s", shellWord(from), shellWord(to))
+	return fmt.Sprintf("git -C %s worktree move . %s", shellquote.Word(from), shellquote.Word(to))
 }
 
 // moveAsideHint says how to free the path of a session's worktree.

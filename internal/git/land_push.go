@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/lib/shellquote"
 )
 
 // Remote gives the base's remote: the one that it tracks or came from, or else origin, or else the only one.
@@ -33,7 +34,7 @@ func (l Landing) Remote(ctx context.Context) (string, error) {
 		return remotes[0], nil
 	}
 	return "", api.Conflict(codeNoRemote, "can't tell which remote %s belongs to", l.Request.Into).
-		WithHint("run `git config %s REMOTE` in %s, with one of %s", shellWord("branch."+l.Request.Into+".remote"), l.Repo, someOf(remotes))
+		WithHint("run `git config %s REMOTE` in %s, with one of %s", shellquote.Word("branch."+l.Request.Into+".remote"), l.Repo, someOf(remotes))
 }
 
 // Push puts the work on the remote, under the name of the session's branch, and

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/lib/shellquote"
 )
 
 // requireSettled refuses a worktree that git is in the middle of changing.
@@ -68,7 +69,7 @@ func requireWhole(ctx context.Context, v *view, st status, work comparison) erro
 		if moved && v.isUnverifiedPin(ctx, declared[path], path, now[path]) {
 			return refuse(api.LandError, []string{path + "/"}, "A submodule that is not checked out was moved to commit %.12s, which its remote may not have. "+
 				"Run `git submodule update --init -- %s` at the top of the worktree. If git can't find the commit, first push it from where it was made.",
-				now[path], shellWord(path))
+				now[path], shellquote.Word(path))
 		}
 	}
 	return nil
@@ -152,7 +153,7 @@ func requireSubmoduleWhole(ctx context.Context, top, path, now, before string) e
 	}
 	if stale, err := isStale(ctx, git, now, before); err != nil || stale {
 		return cmp.Or(err, refuse(api.LandError, []string{path + "/"}, "A submodule was not updated after a merge, and its old commit would land. "+
-			"Run `git update-index --cacheinfo 160000,%s,%s && git submodule update` at the top of the worktree.", before, shellWord(path)))
+			"Run `git update-index --cacheinfo 160000,%s,%s && git submodule update` at the top of the worktree.", before, shellquote.Word(path)))
 	}
 	published, err := isPublished(ctx, git, now)
 	if err != nil {
@@ -186,9 +187,6 @@ func isStale(ctx context.Context, git runner, now, inherited string) (bool, erro
 	}
 	return contains(ctx, git, now, inherited)
 }
-
-// shellWord quotes a path for a command that a hint suggests.
-func shellWord(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
 
 // isPublished reports whether a commit came from a remote or was pushed to one, without asking the network.
 func isPublished(ctx context.Context, git runner, commit string) (bool, error) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/lib/disk"
+	"github.com/andon/andon/internal/lib/shellquote"
 )
 
 // Remove deletes what Andon made, and loses no work: it refuses, or with Force
@@ -67,7 +68,7 @@ func (w Worktree) CheckUnlocked() error {
 		return nil
 	}
 	return api.Conflict(codeWorktreeLocked, "the worktree %s is locked", w.Path).
-		WithHint("run `git -C %s worktree unlock %s`, then try again", shellWord(s.commonDir), shellWord(checkoutOf(s.gitDir)))
+		WithHint("run `git -C %s worktree unlock %s`, then try again", shellquote.Word(s.commonDir), shellquote.Word(checkoutOf(s.gitDir)))
 }
 
 func (w Worktree) remove(ctx context.Context, opts api.RemoveOptions, bin *bin) (removal api.Removal, err error) {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/andon/andon/internal/lib/disk"
+	"github.com/andon/andon/internal/lib/shellquote"
 )
 
 // locationFile holds the path at which a data folder was last used.
@@ -73,13 +74,11 @@ func isSameFolder(a, b string) bool {
 
 func errMoved(last, now string) error {
 	problem := fmt.Sprintf("the data folder %s was at %s, and its sessions' worktrees and agents still go by that path", now, last)
-	link := fmt.Sprintf("ln -s %s %s", shellQuote(now), shellQuote(last))
+	link := fmt.Sprintf("ln -s %s %s", shellquote.Word(now), shellquote.Word(last))
 	if _, err := os.Lstat(last); errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("%s\nmove it back, or link the old path to it: `mkdir -p %s && %s`", problem, shellQuote(filepath.Dir(last)), link)
+		return fmt.Errorf("%s\nmove it back, or link the old path to it: `mkdir -p %s && %s`", problem, shellquote.Word(filepath.Dir(last)), link)
 	}
 	aside := last + time.Now().Format("-20060102-150405")
 	return fmt.Errorf("%s\nanother folder is there now. To use that one, name it with --data. To use this one, "+
-		"end any core or worker on the other, and put a link in its place: `mv %s %s && %s`", problem, shellQuote(last), shellQuote(aside), link)
+		"end any core or worker on the other, and put a link in its place: `mv %s %s && %s`", problem, shellquote.Word(last), shellquote.Word(aside), link)
 }
-
-func shellQuote(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }
