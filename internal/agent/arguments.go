@@ -36,7 +36,7 @@ func ShellWord(text string) string { return "'" + strings.ReplaceAll(text, "'", 
 
 // ShortPath names a file of the worktree as git would.
 func (d *Controller) ShortPath(file string) string {
-	if within, err := filepath.Rel(d.top(), file); err == nil && filepath.IsLocal(within) {
+	if within, err := filepath.Rel(d.WorktreeRoot(), file); err == nil && filepath.IsLocal(within) {
 		return within
 	}
 	return file

@@ -9,10 +9,11 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/agent"
+	"github.com/andon/andon/internal/agent/agentconfig"
 )
 
 func TestAnAgentDoesNotTakeUpCancelledWorkUntilItGetsAMessage(t *testing.T) {
-	atDesk(t, agent.Brief{Dir: t.TempDir()}, func(f *fixture) {
+	atDesk(t, agentconfig.Config{Dir: t.TempDir()}, func(f *fixture) {
 		f.Ready()
 		f.send("begin", false)
 		f.follow(api.Instruction{Cancel: true})
@@ -38,7 +39,7 @@ func TestAnAgentDoesNotTakeUpCancelledWorkUntilItGetsAMessage(t *testing.T) {
 }
 
 func TestATurnThatOnlyWaitsForBackgroundWorkStalls(t *testing.T) {
-	atDesk(t, agent.Brief{}, func(f *fixture) {
+	atDesk(t, agentconfig.Config{}, func(f *fixture) {
 		f.Ready()
 		f.send("begin", false)
 		f.Pause(agent.AwaitingTasks)

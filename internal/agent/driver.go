@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -9,47 +8,11 @@ import (
 	"time"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/agent/agentconfig"
 )
 
-// Brief is what a desk and its driver are told of a run.
-type Brief struct {
-	Protocol api.Protocol `json:"protocol"`
-	// Kind is the built-in agent that this is, if any: "claude", "opencode" and so on.
-	Kind string `json:"kind,omitempty"`
-	// Plain marks a shell or a plain command, which gets messages typed and entered.
-	Plain bool `json:"plain,omitempty"`
-
-	// Notes is a folder on this machine, out of a sandbox's reach, for what a driver keeps from run to run.
-	Notes string `json:"notes"`
-
-	// UserDir is the folder in the user's own checkout that Dir is a copy of. It is
-	// empty if the session has no worktree of its own, or runs in a sandbox.
-	UserDir string `json:"user_dir,omitempty"`
-	// Sandboxed says that the agent runs in a container or a virtual machine.
-	Sandboxed bool `json:"sandboxed,omitempty"`
-
-	// These are paths on the agent's Disk.
-	Dir      string `json:"dir"`                 // where the agent runs: the worktree, or a folder in it
-	Top      string `json:"top,omitempty"`       // the top of the worktree, if that is not Dir
-	Home     string `json:"home"`                // a private folder for the agent, which lasts across runs
-	UserHome string `json:"user_home,omitempty"` // what ~ is to it, if not the same as to us
-	// Andon is a path to our binary that is the same for every session, and after an upgrade.
-	Andon string `json:"andon"`
-
-	Model      string        `json:"model,omitempty"`
-	BudgetUSD  float64       `json:"budget_usd,omitempty"`
-	SpentUSD   float64       `json:"spent_usd,omitempty"` // by earlier runs
-	StallAfter time.Duration `json:"stall_after"`
-	Prompt     *api.Delivery `json:"prompt,omitempty"`
-	Secrets    []string      `json:"secrets,omitempty"` // never to be quoted in an error
-
-	// For a Rewinder.
-	StartMark *string `json:"start_mark,omitempty"` // where to take its history before all else
-	Inherits  bool    `json:"inherits,omitempty"`   // it starts from the history of another session
-}
-
-// top returns the top of the agent's worktree.
-func (b *Brief) top() string { return cmp.Or(b.Top, b.Dir) }
+// Brief is the old name of agentconfig.Config.
+type Brief = agentconfig.Config
 
 // Driver speaks one protocol. It tells its desk what the agent does, and the
 // desk tells it what the operator wants. Its methods are called concurrently.

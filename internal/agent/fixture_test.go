@@ -12,6 +12,10 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/agent"
+	"github.com/andon/andon/internal/agent/agentconfig"
+	"github.com/andon/andon/internal/agent/claude"
+	"github.com/andon/andon/internal/agent/opencode"
+	"github.com/andon/andon/internal/agent/pi"
 	"github.com/andon/andon/internal/holder/host"
 )
 
@@ -30,13 +34,15 @@ type fixture struct {
 }
 
 // atDesk runs a test on a clock of its own, where waiting takes no time.
-func atDesk(t *testing.T, brief agent.Brief, test func(*fixture)) {
+func atDesk(t *testing.T, brief agentconfig.Config, test func(*fixture)) {
 	t.Helper()
 	brief.Protocol, brief.StallAfter = api.ProtocolPi, stallAfter
 	synctest.Test(t, func(t *testing.T) {
 		f := &fixture{t: t}
 		var err error
-		f.Controller, err = agent.New(brief, host.Disk{}, f, func(*agent.Controller) (agent.Driver, error) { return standInDriver{f: f}, nil })
+		standIn := pi.Definition()
+		standIn.NewDriver = func(*agent.Controller) agent.Driver { return standInDriver{f: f} }
+		f.Controller, err = agent.New(brief, host.Disk{}, f, agent.Definitions{standIn, claude.Definition(), opencode.Definition()})
 		require.NoError(t, err)
 		go f.Run(t.Context(), agent.Program{}) //nolint:errcheck // the stand-in never fails
 		t.Cleanup(f.Close)

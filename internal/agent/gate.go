@@ -9,9 +9,15 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// runsCommands names the files in a worktree through which a write becomes a
-// command: git's own, and those from which agents load extensions, hooks and permissions.
-var runsCommands = []string{".git", ".pi", ".claude", ".codex", ".gemini", ".opencode", ".mcp.json", "opencode.json", "opencode.jsonc"}
+// protectedFiles returns the names in a worktree where a write can run commands: git's folder and every agent's settings.
+func (all Definitions) protectedFiles() []string {
+	names := []string{".git"}
+	for _, definition := range all {
+		names = append(names, definition.ProtectedFiles...)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
 
 // ToolUse is a tool call that waits for leave.
 type ToolUse struct {
@@ -70,16 +76,16 @@ func (d *Controller) isInside(path string) bool { return filepath.IsLocal(d.with
 // becomesCommand goes by the path as written, as resolved, and by where the names lead if they are links.
 func (d *Controller) becomesCommand(path string) bool {
 	reached := d.within(path)
-	both := strings.ToLower("/" + strings.TrimPrefix(path, d.top()) + "/" + reached + "/")
-	return slices.ContainsFunc(runsCommands, func(name string) bool {
+	both := strings.ToLower("/" + strings.TrimPrefix(path, d.WorktreeRoot()) + "/" + reached + "/")
+	return slices.ContainsFunc(d.protected, func(name string) bool {
 		return strings.Contains(both, "/"+name+"/") || strings.HasPrefix(reached+"/", d.within(name)+"/") ||
-			strings.HasPrefix(reached+"/", d.within(filepath.Join(d.top(), name))+"/")
+			strings.HasPrefix(reached+"/", d.within(filepath.Join(d.WorktreeRoot(), name))+"/")
 	})
 }
 
 // within gives the file that path reaches, as seen from the worktree.
 func (d *Controller) within(path string) string {
-	top, _ := d.resolve(d.top())
+	top, _ := d.resolve(d.WorktreeRoot())
 	reached, known := d.resolve(path)
 	within, err := filepath.Rel(top, reached)
 	if !known || err != nil {

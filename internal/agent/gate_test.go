@@ -11,6 +11,7 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/agent"
+	"github.com/andon/andon/internal/agent/agentconfig"
 )
 
 func TestGateAsksUnlessAToolReadsOrWritesInside(t *testing.T) {
@@ -55,7 +56,7 @@ func TestGateAsksUnlessAToolReadsOrWritesInside(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			atDesk(t, agent.Brief{Dir: tree}, func(f *fixture) {
+			atDesk(t, agentconfig.Config{Dir: tree}, func(f *fixture) {
 				unanswered, withdraw := context.WithCancel(f.t.Context())
 				withdraw()
 				answer, _ := f.Gate(unanswered, c.use)

@@ -10,10 +10,11 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/agent"
+	"github.com/andon/andon/internal/agent/agentconfig"
 )
 
 func TestMessagesWaitTheirTurnAndASteerDoesNot(t *testing.T) {
-	atDesk(t, agent.Brief{Prompt: &api.Delivery{MessageID: "first", Text: "first"}}, func(f *fixture) {
+	atDesk(t, agentconfig.Config{Prompt: &api.Delivery{MessageID: "first", Text: "first"}}, func(f *fixture) {
 		f.send("first", false) // The core sends the prompt as a message too.
 		f.send("second", false)
 		assert.Empty(f.t, f.handed(), "before it is ready")
@@ -29,7 +30,7 @@ func TestMessagesWaitTheirTurnAndASteerDoesNot(t *testing.T) {
 }
 
 func TestRepeatedInstructionIsFollowedOnce(t *testing.T) {
-	atDesk(t, agent.Brief{}, func(f *fixture) {
+	atDesk(t, agentconfig.Config{}, func(f *fixture) {
 		f.Ready()
 		for range 2 {
 			require.NoError(f.t, f.Follow(f.t.Context(), api.Instruction{ID: 7, Deliver: &api.Delivery{MessageID: "m", Text: "m", Steer: true}}))
@@ -39,7 +40,7 @@ func TestRepeatedInstructionIsFollowedOnce(t *testing.T) {
 }
 
 func TestNoMessageGoesWhileAHumanIsAsked(t *testing.T) {
-	atDesk(t, agent.Brief{}, func(f *fixture) {
+	atDesk(t, agentconfig.Config{}, func(f *fixture) {
 		f.Ready()
 		id, answered := f.ask(f.t.Context(), api.Question)
 		f.send("steer", true)
@@ -53,7 +54,7 @@ func TestNoMessageGoesWhileAHumanIsAsked(t *testing.T) {
 }
 
 func TestMessagesFateIsWhatTheDriverSays(t *testing.T) {
-	atDesk(t, agent.Brief{}, func(f *fixture) {
+	atDesk(t, agentconfig.Config{}, func(f *fixture) {
 		f.Ready()
 		f.refuse(errors.New("no"))
 		f.send("refused", false)
@@ -73,7 +74,7 @@ func TestMessagesFateIsWhatTheDriverSays(t *testing.T) {
 }
 
 func TestCancelDropsWaitingMessagesAndApprovals(t *testing.T) {
-	atDesk(t, agent.Brief{}, func(f *fixture) {
+	atDesk(t, agentconfig.Config{}, func(f *fixture) {
 		f.StartTurn()
 		f.send("waiting", false)
 		_, answered := f.ask(f.t.Context(), api.Approval)
@@ -88,7 +89,7 @@ func TestCancelDropsWaitingMessagesAndApprovals(t *testing.T) {
 }
 
 func TestBudgetCountsEarlierRunsAndStopsTheTurn(t *testing.T) {
-	atDesk(t, agent.Brief{BudgetUSD: 3, SpentUSD: 1}, func(f *fixture) {
+	atDesk(t, agentconfig.Config{BudgetUSD: 3, SpentUSD: 1}, func(f *fixture) {
 		f.StartTurn()
 		f.Spend(api.Usage{CostUSD: new(1.5)})
 		assert.Empty(f.t, f.handed())

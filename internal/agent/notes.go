@@ -14,7 +14,7 @@ import (
 // those the note waits for the tool, or at most for the end of the turn.
 
 func (d *Controller) holdNote(to api.AnswerTo, callID string) {
-	if to.Decision == api.Approve && to.Text != "" && d.inTurn && d.Protocol != api.ProtocolPi {
+	if to.Decision == api.Approve && to.Text != "" && d.inTurn && !d.steersDuringTools {
 		d.notes[api.NoteID(to.EscalationID)] = callID
 	}
 }

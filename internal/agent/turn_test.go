@@ -13,10 +13,11 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/agent"
+	"github.com/andon/andon/internal/agent/agentconfig"
 )
 
 func TestSilenceAlertsOnlyWhileTheAgentOwesUsSomething(t *testing.T) {
-	atDesk(t, agent.Brief{}, func(f *fixture) {
+	atDesk(t, agentconfig.Config{}, func(f *fixture) {
 		after := func(wait time.Duration) []api.Cause {
 			time.Sleep(wait)
 			return f.alerts()
@@ -39,7 +40,7 @@ func TestSilenceAlertsOnlyWhileTheAgentOwesUsSomething(t *testing.T) {
 }
 
 func TestEndOfATurnClosesWhatItLeftOpen(t *testing.T) {
-	atDesk(t, agent.Brief{Secrets: []string{"key", "key-123"}}, func(f *fixture) {
+	atDesk(t, agentconfig.Config{Secrets: []string{"key", "key-123"}}, func(f *fixture) {
 		f.StartTurn()
 		f.StartTool(api.ToolStarted{ID: "call", Name: "bash"})
 		f.ShowOutput("call", "so far")
@@ -60,7 +61,7 @@ func TestEndOfATurnClosesWhatItLeftOpen(t *testing.T) {
 }
 
 func TestToolCallsWithOneIDAreToldApart(t *testing.T) {
-	atDesk(t, agent.Brief{}, func(f *fixture) {
+	atDesk(t, agentconfig.Config{}, func(f *fixture) {
 		for range 2 {
 			f.StartTool(api.ToolStarted{ID: "call_0", Name: "bash"})
 			f.FinishTool(api.ToolFinished{ID: "call_0"})
@@ -72,7 +73,7 @@ func TestToolCallsWithOneIDAreToldApart(t *testing.T) {
 }
 
 func TestLongTextIsCutAndSaysSo(t *testing.T) {
-	atDesk(t, agent.Brief{}, func(f *fixture) {
+	atDesk(t, agentconfig.Config{}, func(f *fixture) {
 		long := "start" + strings.Repeat("é", api.MaxText) + "end"
 		f.Write(api.DeltaMessage, long)
 		f.StartTool(api.ToolStarted{ID: "call", Name: "bash"})
@@ -89,7 +90,7 @@ func TestLongTextIsCutAndSaysSo(t *testing.T) {
 }
 
 func TestSlowViewerGetsTheSameTextInFewerDeltas(t *testing.T) {
-	atDesk(t, agent.Brief{}, func(f *fixture) {
+	atDesk(t, agentconfig.Config{}, func(f *fixture) {
 		deltas := make(chan api.Delta)
 		f.Write(api.DeltaMessage, "before ")
 		ctx, leave := context.WithCancel(f.t.Context())

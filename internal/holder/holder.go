@@ -15,7 +15,7 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/agent"
-	"github.com/andon/andon/internal/agent/catalog"
+	"github.com/andon/andon/internal/agent/protocol/tty"
 	"github.com/andon/andon/internal/holder/host"
 	"github.com/andon/andon/internal/lib/process"
 	"github.com/andon/andon/internal/sandbox/bridge"
@@ -48,20 +48,23 @@ type holder struct {
 }
 
 // RunIfAsked turns this process into a holder if that is what it was started
-// as. Then it does not return.
-func RunIfAsked() {
+// as. Then it does not return. With no agents, it can run only shells and plain commands.
+func RunIfAsked(agents ...agent.Definition) {
 	folder := os.Getenv(process.MarkVariable)
 	if folder == "" || !slices.Equal(os.Args[1:], []string{Argument}) {
 		return
 	}
-	if err := hold(Folder(folder)); err != nil {
+	if len(agents) == 0 {
+		agents = agent.Definitions{tty.Fallback()}
+	}
+	if err := hold(Folder(folder), agents); err != nil {
 		fmt.Fprintln(os.Stderr, "andon:", err)
 		os.Exit(1)
 	}
 	os.Exit(0)
 }
 
-func hold(folder Folder) error {
+func hold(folder Folder, agents agent.Definitions) error {
 	launch, err := folder.takeLaunch()
 	if err != nil {
 		return err
@@ -73,7 +76,7 @@ func hold(folder Folder) error {
 	// Between programs we are the foreground job, and Ctrl-C is not meant for us.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTSTP)
 
-	if err := h.open(); err != nil {
+	if err := h.open(agents); err != nil {
 		end := &api.SessionEnded{Reason: api.Failed, Error: "can't start the session's holder: " + err.Error()}
 		return errors.Join(err, folder.saveState(runtime.State{Run: launch.Run, End: end}))
 	}
@@ -85,7 +88,7 @@ func hold(folder Folder) error {
 	return nil
 }
 
-func (h *holder) open() (err error) {
+func (h *holder) open(agents agent.Definitions) (err error) {
 	h.local, err = host.NewLocal(host.Terminal{}, string(h.folder))
 	if err != nil {
 		return err
@@ -110,7 +113,7 @@ func (h *holder) open() (err error) {
 	if err != nil {
 		return err
 	}
-	h.desk, err = agent.New(h.launch.Agent, h.site, h.journal, catalog.NewDriver)
+	h.desk, err = agent.New(h.launch.Agent, h.site, h.journal, agents)
 	if err != nil {
 		return err
 	}

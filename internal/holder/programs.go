@@ -13,7 +13,6 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/agent"
-	"github.com/andon/andon/internal/agent/catalog"
 	"github.com/andon/andon/internal/holder/host"
 	"github.com/andon/andon/internal/lib/process"
 	"github.com/andon/andon/internal/sandbox/bridge"
@@ -140,7 +139,7 @@ func (h *holder) runInTerminal(program host.Program) outcome {
 
 // runStructured keeps the agent on pipes, and a shell in the terminal.
 func (h *holder) runStructured(program host.Program) outcome {
-	release, hasCore := catalog.TakeCore(h.folder.cores())
+	release, hasCore := agent.TakeCore(h.folder.cores())
 	defer release()
 	program.Yields = !hasCore
 	ends, exit, err := h.site.StartPiped(program)

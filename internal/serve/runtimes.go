@@ -32,7 +32,7 @@ func BuiltinRuntimes(host runtime.Host) map[string]runtime.Runtime {
 // started it as one. Then it does not return.
 func PlayPartIfAsked() {
 	microvm.RunIfInit()
-	holder.RunIfAsked()
+	holder.RunIfAsked(builtinAgents()...)
 	sandbox.RunIfAsked(engines)
 }
 

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/internal/agent/catalog"
 	"github.com/andon/andon/internal/config"
 	"github.com/andon/andon/internal/git"
 	"github.com/andon/andon/internal/worker/runtime"
@@ -47,7 +46,7 @@ func (w *Worker) runCheck(ctx context.Context, s *session, task api.Task, settin
 	}
 	defer w.ports.release(check.id)
 	rec.Dir = check.dir
-	program, _ := catalog.For(check.session, settings) // An agent that has left the config adds no variables.
+	program, _ := w.Agents.Resolve(check.session, settings) // An agent that has left the config adds no variables.
 	env, err := w.environmentOf(task, check.session, program, rec)
 	if err != nil {
 		return false, "", err

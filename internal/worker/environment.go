@@ -13,7 +13,7 @@ import (
 	"github.com/google/renameio/v2"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/internal/agent/catalog"
+	"github.com/andon/andon/internal/agent"
 	"github.com/andon/andon/internal/lib/lazyregexp"
 	"github.com/andon/andon/internal/lib/process"
 	"github.com/andon/andon/internal/worker/secret"
@@ -26,16 +26,16 @@ var notInherited = lazyregexp.New(`^(TMUX|TMUX_PANE|STY|TERM_PROGRAM(_VERSION)?|
 	`GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|PREFIX)|ANDON_(TOKEN|URL|SESSION|PORT|DESK|BEAD|DATABASE|OPERATOR_TOKEN))$`)
 
 // inheritable removes from a shell's variables those that would be false in a session, and returns the rest.
-func inheritable(env shellenv.Env) shellenv.Env {
+func (w *Worker) inheritable(env shellenv.Env) shellenv.Env {
 	maps.DeleteFunc(env, func(name, _ string) bool { return notInherited().MatchString(name) })
-	catalog.ForgetOuterAgent(env)
+	w.Agents.RemoveToolEnv(env)
 	return env
 }
 
 // environment is what the user would have in the shell that started us, with
 // each layer of settings over it.
 func (w *Worker) environment(layers ...map[string]string) []string {
-	return completeEnvironment(inheritable(shellenv.Own()), w.binDir(), layers...)
+	return completeEnvironment(w.inheritable(shellenv.Own()), w.binDir(), layers...)
 }
 
 // completeEnvironment puts each layer of settings over a shell's variables, and adds what every session has.
@@ -73,11 +73,11 @@ func variables(layers ...map[string]string) []string {
 }
 
 // environmentOf is the environment of a session's agent, and of its jobs.
-func (w *Worker) environmentOf(task api.Task, session api.SessionCreated, program catalog.Agent, rec record) ([]string, error) {
+func (w *Worker) environmentOf(task api.Task, session api.SessionCreated, program agent.Spec, rec record) ([]string, error) {
 	if len(task.Env) != len(session.EnvNames) {
 		return nil, errors.New("the values of the session's env are gone from the data folder\nstart a new session")
 	}
-	env, err := shellEnvironment(w.Host.SessionDir(task.SessionID), rec)
+	env, err := w.shellEnvironment(w.Host.SessionDir(task.SessionID), rec)
 	if err != nil {
 		return nil, err
 	}

@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/internal/worker/runtime"
 	"github.com/andon/andon/internal/worker/shellenv"
 )
 
@@ -39,19 +38,19 @@ func loadCallerEnv(sessionDir string) (shellenv.Env, error) {
 
 // saveCallerEnv keeps the caller's variables for a new session's later runs, jobs and checks.
 // A fork starts with those of its origin, and a session that an agent starts with those of that agent.
-func saveCallerEnv(host runtime.Host, task api.Task, rec record) (err error) {
+func (w *Worker) saveCallerEnv(task api.Task, rec record) (err error) {
 	env, origin := shellenv.Env{}, task.Start.Parent
 	if task.Start.Fork != nil {
 		origin = task.Start.Fork.SessionID
 	}
 	if origin != "" {
-		env, err = loadCallerEnv(host.SessionDir(origin))
+		env, err = loadCallerEnv(w.Host.SessionDir(origin))
 		if err != nil {
 			return err
 		}
 	}
 	if len(task.CallerEnv) > 0 {
-		caller := inheritable(shellenv.Env(task.CallerEnv).For(rec.project()))
+		caller := w.inheritable(shellenv.Env(task.CallerEnv).For(rec.project()))
 		// What every shell has is left out, so that it follows the core: a key that is replaced there reaches a resumed session.
 		common := shellenv.OwnFor(shellenv.Project{})
 		maps.DeleteFunc(caller, func(name, value string) bool {
@@ -63,13 +62,13 @@ func saveCallerEnv(host runtime.Host, task api.Task, rec record) (err error) {
 	if len(env) == 0 {
 		return nil
 	}
-	return saveJSON(filepath.Join(host.SessionDir(task.SessionID), callerEnvFile), env)
+	return saveJSON(filepath.Join(w.Host.SessionDir(task.SessionID), callerEnvFile), env)
 }
 
 // shellEnvironment is what the user would have in a shell in the session's project: our variables, with the caller's on top.
-func shellEnvironment(sessionDir string, rec record) (shellenv.Env, error) {
+func (w *Worker) shellEnvironment(sessionDir string, rec record) (shellenv.Env, error) {
 	caller, err := loadCallerEnv(sessionDir)
-	env := inheritable(shellenv.OwnFor(rec.project()))
+	env := w.inheritable(shellenv.OwnFor(rec.project()))
 	env.Apply(caller)
 	return env, err
 }

@@ -77,7 +77,9 @@ func explainFileError(name string, err error) error {
 	return api.Invalid(api.CodeBadPath, "can't reach %.200q: %v", name, pathError.Err)
 }
 
-func notAFile(name string) error { return api.Invalid(api.CodeBadPath, "%.200q is not a plain file", name) }
+func notAFile(name string) error {
+	return api.Invalid(api.CodeBadPath, "%.200q is not a plain file", name)
+}
 
 // ReadFile opens a file in a session's worktree.
 func (w *Worker) ReadFile(ctx context.Context, sessionID, name string) (content io.ReadCloser, err error) {

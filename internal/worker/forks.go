@@ -7,7 +7,8 @@ import (
 	"time"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/internal/agent/pi"
+	"github.com/andon/andon/internal/agent"
+	"github.com/andon/andon/internal/config"
 	"github.com/andon/andon/internal/git"
 )
 
@@ -17,7 +18,7 @@ const historyPatience = 30 * time.Second
 func (s *session) agentHome() string { return filepath.Join(s.dir, "agent") }
 
 // planFork takes all that a fork needs of its origin, which may be removed once the fork has started.
-func (l *launch) planFork(ctx context.Context, request git.Request) (git.Worktree, error) {
+func (l *launch) planFork(ctx context.Context, request git.Request, settings config.Config) (git.Worktree, error) {
 	fork := l.task.Start.Fork
 	origin, err := l.Worker.session(fork.SessionID)
 	if err != nil {
@@ -28,17 +29,18 @@ func (l *launch) planFork(ctx context.Context, request git.Request) (git.Worktre
 		l.forget(origin.id)
 		return git.Worktree{}, api.Conflict(api.CodeOriginRemoved, "session %s, which this is a fork of, has been removed", origin.id)
 	}
-	if fork.Mark != "" {
-		if err := l.inheritHistory(ctx, origin, fork.Mark); err != nil {
+	spec, _ := l.Agents.Resolve(l.task.Start.SessionCreated, settings) // describeRun reports an unknown agent.
+	if fork.Mark != "" && spec.History != nil {
+		if err := l.inheritHistory(ctx, spec.History, origin, fork.Mark); err != nil {
 			return git.Worktree{}, fmt.Errorf("copy the conversation of session %s: %w", origin.id, err)
 		}
 	}
 	return rec.Checkout.PlanFork(ctx, fork.Commit, request)
 }
 
-func (l *launch) inheritHistory(ctx context.Context, origin *session, mark string) error {
+func (l *launch) inheritHistory(ctx context.Context, history agent.History, origin *session, mark string) error {
 	for giveUp := time.Now().Add(historyPatience); ; {
-		err := pi.HandDown(origin.agentHome(), l.session.agentHome(), mark)
+		err := history.Copy(origin.agentHome(), l.session.agentHome(), mark)
 		_, r := origin.current()
 		if err == nil || r == nil || !confines(r.runtime) || time.Now().After(giveUp) || !pause(ctx, retryEvery) {
 			return err

@@ -14,8 +14,7 @@ import (
 	"time"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/internal/agent"
-	"github.com/andon/andon/internal/agent/catalog"
+	"github.com/andon/andon/internal/agent/agentconfig"
 	"github.com/andon/andon/internal/holder/recording"
 	"github.com/andon/andon/internal/lib/disk"
 	"github.com/andon/andon/internal/worker/runtime"
@@ -111,7 +110,7 @@ func (w *Worker) startJob(ctx context.Context, s *session, task api.Task) (*job,
 	if err != nil {
 		return nil, err
 	}
-	program, _ := catalog.For(task.Job.Session, settings) // An agent that has left the config adds no variables.
+	program, _ := w.Agents.Resolve(task.Job.Session, settings) // An agent that has left the config adds no variables.
 	env, err := w.environmentOf(task, task.Job.Session, program, rec)
 	if err != nil {
 		return nil, err
@@ -145,7 +144,7 @@ func jobSpec(argv []string, output string, limit time.Duration) runtime.Spec {
 		Run:            1,
 		Argv:           argv,
 		RecordingLimit: 1 << 20,
-		Agent:          agent.Brief{Protocol: api.ProtocolTerminal, Plain: true, StallAfter: limit},
+		Agent:          agentconfig.Config{Protocol: api.ProtocolTerminal, Plain: true, StallAfter: limit},
 		JobOutput:      output,
 		TimeLimit:      limit,
 	}

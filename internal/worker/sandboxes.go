@@ -12,7 +12,7 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/client"
-	"github.com/andon/andon/internal/agent/catalog"
+	"github.com/andon/andon/internal/agent"
 	"github.com/andon/andon/internal/sandbox/filesync"
 	"github.com/andon/andon/internal/worker/runtime"
 )
@@ -47,7 +47,7 @@ func (w *Worker) describeRuntimes() (known []api.RuntimeInfo, offered []string) 
 }
 
 // confine fits a run to its runtime, if that is a sandbox: it gets a copy of its folder, and nothing of our environment.
-func (w *Worker) confine(spec *runtime.Spec, r runtime.Runtime, task api.Task, session api.SessionCreated, program catalog.Agent, rec record) error {
+func (w *Worker) confine(spec *runtime.Spec, r runtime.Runtime, task api.Task, session api.SessionCreated, program agent.Spec, rec record) error {
 	spec.Agent.Notes = w.Host.SessionDir(task.SessionID)
 	sandbox, confined := r.(runtime.Confiner)
 	switch {
@@ -82,7 +82,7 @@ func (w *Worker) confine(spec *runtime.Spec, r runtime.Runtime, task api.Task, s
 	case !spec.Sandbox.Files.Trial:
 		spec.Sandbox.Within, spec.Setup = task.SessionID, repo.Setup
 	}
-	shell, err := shellEnvironment(w.Host.SessionDir(task.SessionID), rec)
+	shell, err := w.shellEnvironment(w.Host.SessionDir(task.SessionID), rec)
 	if err != nil {
 		return err
 	}
@@ -90,7 +90,7 @@ func (w *Worker) confine(spec *runtime.Spec, r runtime.Runtime, task api.Task, s
 	spec.Env = variables(map[string]string{"COLORTERM": "truecolor", "LANG": "C.UTF-8"}, named, program.Env, task.Env, own)
 	spec.Agent.Secrets = append(spec.Agent.Secrets, secrets(named)...)
 	spec.Shell = imagesShell
-	if spec.JobOutput == "" && len(session.Command) == 0 && slices.Equal(spec.Argv, catalog.Shell()) {
+	if spec.JobOutput == "" && len(session.Command) == 0 && slices.Equal(spec.Argv, agent.Shell()) {
 		spec.Argv = imagesShell
 	}
 	return nil

@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/internal/agent/catalog"
+	"github.com/andon/andon/internal/agent"
 	"github.com/andon/andon/internal/config"
 	"github.com/andon/andon/internal/git"
 	"github.com/andon/andon/internal/sandbox"
@@ -25,7 +25,7 @@ func TestTheVariablesThatARuntimeNamesGoInAndAreSecrets(t *testing.T) {
 	var spec runtime.Spec
 	var session api.SessionCreated
 	session.Worktree = true
-	require.NoError(t, w.confine(&spec, sandbox.New("docker", docker.New, w.Host), api.Task{}, session, catalog.Agent{}, record{Checkout: &git.Worktree{}}))
+	require.NoError(t, w.confine(&spec, sandbox.New("docker", docker.New, w.Host), api.Task{}, session, agent.Spec{}, record{Checkout: &git.Worktree{}}))
 	assert.Subset(t, spec.Env, []string{"LICENCE=made-up-passed", "DSN=made-up-named", "LANG=C"})
 	assert.Subset(t, spec.Agent.Secrets, []string{"made-up-passed", "made-up-named"})
 }

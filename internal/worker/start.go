@@ -11,8 +11,7 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/agent"
-	"github.com/andon/andon/internal/agent/catalog"
-	"github.com/andon/andon/internal/agent/pi"
+	"github.com/andon/andon/internal/agent/agentconfig"
 	"github.com/andon/andon/internal/config"
 	"github.com/andon/andon/internal/git"
 	"github.com/andon/andon/internal/worker/runtime"
@@ -26,7 +25,7 @@ type launch struct {
 	task    api.Task
 	runtime runtime.Runtime
 	repo    config.Repo
-	agent   catalog.Agent
+	agent   agent.Spec
 	bead    *assignment // nil without one
 	spec    runtime.Spec
 	pending *pendingSave // its first checkpoint
@@ -78,11 +77,11 @@ func (l *launch) run(ctx context.Context) (launched api.SessionLaunched, err err
 	}
 	rec, _ := l.session.current()
 	if rec.Dir == "" {
-		rec, err = l.plan(ctx)
+		rec, err = l.plan(ctx, settings)
 		if err != nil {
 			return launched, err
 		}
-		if err := saveCallerEnv(l.Host, l.task, rec); err != nil {
+		if err := l.saveCallerEnv(l.task, rec); err != nil {
 			return launched, err
 		}
 	}
@@ -116,7 +115,7 @@ func (l *launch) run(ctx context.Context) (launched api.SessionLaunched, err err
 	if err := l.startRuntime(ctx); err != nil {
 		return launched, err
 	}
-	launched = api.SessionLaunched{Capabilities: slices.Concat(l.runtime.Capabilities(), l.agent.Capabilities()), Port: rec.Port, Protocol: rec.Protocol}
+	launched = api.SessionLaunched{Capabilities: slices.Concat(l.runtime.Capabilities(), l.agent.Capabilities), Port: rec.Port, Protocol: rec.Protocol}
 	if rec.Checkout != nil {
 		launched.Capabilities = append(launched.Capabilities, api.CanDiff)
 	}
@@ -124,7 +123,7 @@ func (l *launch) run(ctx context.Context) (launched api.SessionLaunched, err err
 }
 
 // plan decides where a new session will run.
-func (l *launch) plan(ctx context.Context) (record, error) {
+func (l *launch) plan(ctx context.Context, settings config.Config) (record, error) {
 	work := l.task.Start
 	request, err := l.worktreeRequest(ctx, l.session, work.SessionCreated)
 	if err != nil {
@@ -142,7 +141,7 @@ func (l *launch) plan(ctx context.Context) (record, error) {
 		}
 		return rec, err
 	case work.Fork != nil:
-		checkout, err = l.planFork(ctx, request)
+		checkout, err = l.planFork(ctx, request, settings)
 		l.inheritPlace(&checkout)
 	default:
 		checkout, err = git.Plan(ctx, request)
@@ -180,11 +179,11 @@ func (w *Worker) worktreeRequest(ctx context.Context, s *session, spec api.Sessi
 
 func (l *launch) describeRun(settings config.Config, rec record) (err error) {
 	work := l.task.Start
-	l.agent, err = catalog.For(work.SessionCreated, settings)
+	l.agent, err = l.Agents.Resolve(work.SessionCreated, settings)
 	if err != nil {
 		return err
 	}
-	if err := work.Check(work.Agent, l.agent.Capabilities()); err != nil {
+	if err := work.Check(work.Agent, l.agent.Capabilities); err != nil {
 		return err
 	}
 	env, err := l.environmentOf(l.task, work.SessionCreated, l.agent, rec)
@@ -196,10 +195,10 @@ func (l *launch) describeRun(settings config.Config, rec record) (err error) {
 		Dir:            rec.Dir,
 		Argv:           l.agent.Command,
 		Env:            env,
-		Shell:          catalog.Shell(),
+		Shell:          agent.Shell(),
 		Size:           work.Size,
 		RecordingLimit: int64(settings.RecordingLimitMiB) << 20,
-		Agent: agent.Brief{
+		Agent: agentconfig.Config{
 			Protocol:   l.agent.Protocol,
 			Kind:       l.agent.Kind,
 			Plain:      l.agent.Plain,
@@ -211,7 +210,7 @@ func (l *launch) describeRun(settings config.Config, rec record) (err error) {
 			SpentUSD:   work.SpentUSD,
 			StallAfter: settings.StallAfter(),
 			StartMark:  work.Mark,
-			Inherits:   pi.Inherits(l.session.agentHome()),
+			Inherits:   l.agent.History != nil && l.agent.History.HasUnusedCopy(l.session.agentHome()),
 			Secrets:    append(secrets(l.agent.Env, l.task.Env, l.task.Access), secret.InEnvironment(env)...),
 		},
 	}

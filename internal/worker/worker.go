@@ -20,7 +20,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/internal/agent/catalog"
+	"github.com/andon/andon/internal/agent"
 	"github.com/andon/andon/internal/config"
 	"github.com/andon/andon/internal/git"
 	"github.com/andon/andon/internal/lib/disk"
@@ -38,6 +38,7 @@ type Options struct {
 	Offer    api.WorkerInfo
 	Host     runtime.Host
 	Runtimes map[string]runtime.Runtime
+	Agents   agent.Definitions
 	// Config is read for each start, so that an edit needs no restart.
 	Config func() (config.Config, error)
 }
@@ -152,7 +153,7 @@ func (w *Worker) describe() api.WorkerInfo {
 	info.DiskFull = disk.Full(w.Host.DataDir)
 	info.Runtimes, info.Capabilities = w.describeRuntimes()
 	settings, _ := w.Config() // A broken config is reported by the next start.
-	agents := catalog.All(settings)
+	agents := w.Agents.Configured(settings)
 	for _, name := range slices.Sorted(maps.Keys(agents)) {
 		installed := false
 		if command := agents[name].Command; len(command) > 0 {
@@ -163,8 +164,8 @@ func (w *Worker) describe() api.WorkerInfo {
 			Name:         name,
 			Installed:    installed,
 			Protocol:     agents[name].Protocol,
-			Capabilities: agents[name].Capabilities(),
-			Asks:         agents[name].Asks(),
+			Capabilities: agents[name].Capabilities,
+			Asks:         agents[name].AsksApproval,
 		})
 	}
 	return info

@@ -88,15 +88,18 @@ func histories(home fs.FS) []string {
 	return names
 }
 
-// Inherits reports whether the Pi with this home has yet to take up what was handed down to it.
-func Inherits(home string) bool {
+// historyFiles implements agent.History.
+type historyFiles struct{}
+
+// HasUnusedCopy reports whether the Pi with this home has yet to take up what was handed down to it.
+func (historyFiles) HasUnusedCopy(home string) bool {
 	_, err := os.Lstat(filepath.Join(home, inheritance))
 	return err == nil && len(histories(os.DirFS(home))) == 0
 }
 
-// HandDown gives a fork's home the history in another, up to a mark. An agent
+// Copy gives a fork's home the history in another, up to a mark. An agent
 // may have written anything there, so no link is followed out of it.
-func HandDown(fromHome, toHome, mark string) error {
+func (historyFiles) Copy(fromHome, toHome, mark string) error {
 	home, err := os.OpenRoot(fromHome)
 	if err != nil {
 		return err

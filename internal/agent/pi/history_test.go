@@ -22,10 +22,10 @@ func TestAHistoryIsHandedDownThroughItsMarkHoweverLongItsLines(t *testing.T) {
 	wanted := `{"id":"long","text":"` + strings.Repeat("mark ", 50_000) + "\"}\n" + `{"id":"mark"}` + "\n"
 	origin, fork := homeWith(t, wanted+`{"id":"later"}`+"\n"+`{"id":"cut"}`), t.TempDir()
 
-	require.ErrorIs(t, HandDown(origin, fork, "cut"), ErrNoMark)
-	assert.False(t, Inherits(fork))
-	require.NoError(t, HandDown(origin, fork, "mark"))
-	assert.True(t, Inherits(fork))
+	require.ErrorIs(t, historyFiles{}.Copy(origin, fork, "cut"), ErrNoMark)
+	assert.False(t, historyFiles{}.HasUnusedCopy(fork))
+	require.NoError(t, historyFiles{}.Copy(origin, fork, "mark"))
+	assert.True(t, historyFiles{}.HasUnusedCopy(fork))
 	handed, err := os.ReadFile(filepath.Join(fork, inheritance))
 	require.NoError(t, err)
 	assert.Equal(t, wanted, string(handed))
@@ -36,7 +36,7 @@ func TestNoHistoryIsHandedDownThroughALink(t *testing.T) {
 	require.NoError(t, os.Symlink(filepath.Join(other, historyDir), filepath.Join(origin, historyDir)))
 	require.NoError(t, os.Symlink(filepath.Join(other, historyDir, "andon.jsonl"), filepath.Join(origin, inheritance)))
 
-	assert.ErrorIs(t, HandDown(origin, t.TempDir(), "mark"), ErrNoMark)
+	assert.ErrorIs(t, historyFiles{}.Copy(origin, t.TempDir(), "mark"), ErrNoMark)
 }
 
 func FuzzAHistoryIsHandedDownUpToItsMarkAndNoFurther(f *testing.F) {
@@ -47,7 +47,7 @@ func FuzzAHistoryIsHandedDownUpToItsMarkAndNoFurther(f *testing.F) {
 		start := "x" + strings.Repeat(" ", int(padding%(200<<10)))
 		wanted := start[:max(1, len(start)-1)] + strings.ReplaceAll(text, "\n", "\nx") + "\n" + `{"id":"mark"}` + "\n"
 		origin, fork := homeWith(t, wanted+text), t.TempDir()
-		require.NoError(t, HandDown(origin, fork, "mark"))
+		require.NoError(t, historyFiles{}.Copy(origin, fork, "mark"))
 		handed, err := os.ReadFile(filepath.Join(fork, inheritance))
 		require.NoError(t, err)
 		assert.Equal(t, wanted, string(handed))

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/agent"
 )
 
@@ -38,11 +39,31 @@ type driver struct {
 	closeDialogs context.CancelFunc
 }
 
-// New makes the driver.
-func New(d *agent.Controller) (agent.Driver, error) {
+// Definition describes Pi. It also covers any other program that the config says speaks Pi's protocol.
+func Definition() agent.Definition {
+	return agent.Definition{
+		Name:              "pi",
+		Command:           []string{"pi"},
+		Protocol:          api.ProtocolPi,
+		Fallback:          true,
+		NewDriver:         newDriver,
+		Capabilities:      []api.Capability{api.CanChat, api.CanModel, api.CanBudget, api.CanHistory},
+		AsksApproval:      true,
+		SteersDuringTools: true,
+		ProtectedFiles:    []string{".pi"},
+		ToolEnv: agent.ToolEnv{
+			Variables: []string{"PI_CODING_AGENT", "PI_SESSION_ID", "PI_SESSION_FILE"},
+			Marker:    "PI_CODING_AGENT",
+			Settings:  []string{"PI_MODEL", "PI_PROVIDER", "PI_REASONING_LEVEL"},
+		},
+		History: historyFiles{},
+	}
+}
+
+func newDriver(d *agent.Controller) agent.Driver {
 	p := &driver{desk: d, rpc: newRPC(), calls: map[string]*call{}}
 	p.dialogs, p.closeDialogs = context.WithCancel(context.Background())
-	return p, nil
+	return p
 }
 
 // Prepare gives Pi our gate, and a folder in which the next run finds this one's history.

@@ -10,6 +10,7 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
+	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/agent"
 )
 
@@ -40,12 +41,24 @@ type driver struct {
 	messageID sdk.MessageId // of the last chunk
 }
 
+// Fallback describes an ACP agent that has no definition of its own.
+func Fallback() agent.Definition {
+	return agent.Definition{
+		Protocol:  api.ProtocolACP,
+		Fallback:  true,
+		NewDriver: New,
+		// There is no api.CanBudget: ACP agents report their cost too late to stop a turn, or never.
+		Capabilities: []api.Capability{api.CanChat, api.CanModel},
+		AsksApproval: true,
+	}
+}
+
 // New makes the driver.
-func New(d *agent.Controller) (agent.Driver, error) {
+func New(d *agent.Controller) agent.Driver {
 	return &driver{
 		desk: d, calls: map[sdk.ToolCallId]*call{}, cleared: map[sdk.ToolCallId]bool{},
 		commands: commands{listed: make(chan struct{})},
-	}, nil
+	}
 }
 
 func (d *driver) Run(ctx context.Context, program agent.Program) error {

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/andon/andon/internal/agent"
-	"github.com/andon/andon/internal/lib/lazyregexp"
 )
 
 // Manners are what is known of one agent's terminal.
@@ -27,9 +26,6 @@ type Manners struct {
 	// HooksHint tells the user how to make the agent run Andon's hooks, if it has hooks.
 	HooksHint string
 }
-
-// Aider takes any unambiguous start of /run, /test or /git for the command.
-var aider = Manners{Command: lazyregexp.New(`^(!|/(run?|te(st?)?|g(it?)?)\b)`), CancelKey: "C-c"}
 
 func (m Manners) isCommand(text string) bool {
 	return m.Command != nil && m.Command().MatchString(text)

@@ -28,15 +28,18 @@ type Plain struct {
 	started  chan struct{}
 }
 
-// New makes the driver for a terminal program that has no hooks.
-func New(d *agent.Controller) (agent.Driver, error) {
-	switch {
-	case d.Plain:
-		return &Plain{desk: d, started: make(chan struct{})}, nil
-	case d.Kind == "aider":
-		return NewCourier(d, aider, nil), nil
+// Fallback describes a terminal program that has no definition of its own: a shell, a plain command or an unknown agent.
+func Fallback() agent.Definition {
+	return agent.Definition{
+		Protocol: api.ProtocolTerminal,
+		Fallback: true,
+		NewDriver: func(c *agent.Controller) agent.Driver {
+			if c.Plain {
+				return &Plain{desk: c, started: make(chan struct{})}
+			}
+			return NewCourier(c, Manners{CancelKey: "C-c"}, nil)
+		},
 	}
-	return NewCourier(d, Manners{CancelKey: "C-c"}, nil), nil
 }
 
 func (p *Plain) Prepare(argv, env []string) ([]string, []string, error) { return argv, env, nil }

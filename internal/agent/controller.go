@@ -6,11 +6,13 @@ package agent
 import (
 	"context"
 	"crypto/rand"
+	"fmt"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/agent/agentconfig"
 )
 
 // Journal is where a desk writes what happens.
@@ -20,10 +22,13 @@ type Journal interface {
 
 // Controller is safe for concurrent use. It never calls its driver while locked.
 type Controller struct {
-	Brief
+	agentconfig.Config
 	Disk    Disk
 	journal Journal
 	driver  Driver
+
+	protected         []string
+	steersDuringTools bool
 
 	mu      sync.Mutex
 	changed chan struct{}
@@ -50,27 +55,33 @@ type Controller struct {
 	notes  map[string]string    // from the message of an approval's note to the agent's id for the approved call
 }
 
-// New makes a desk, and has makeDriver make its driver.
-func New(brief Brief, disk Disk, journal Journal, makeDriver func(*Controller) (Driver, error)) (d *Controller, err error) {
-	d = &Controller{
-		Brief:    brief,
-		Disk:     disk,
-		journal:  journal,
-		changed:  make(chan struct{}),
-		reported: brief.Protocol != api.ProtocolTerminal,
-		told:     api.StatusChanged{Status: api.Starting},
-		tools:    map[string]string{},
-		asks:     map[string]*ask{},
-		notes:    map[string]string{},
-		alerts:   map[api.Cause]string{},
+// New makes the controller for one run, with the driver of the definition that brief names.
+func New(brief agentconfig.Config, disk Disk, journal Journal, agents Definitions) (*Controller, error) {
+	definition, found := agents.find(brief.Kind, brief.Protocol)
+	if !found {
+		return nil, fmt.Errorf("no agent speaks the protocol %q", brief.Protocol)
+	}
+	d := &Controller{
+		protected:         agents.protectedFiles(),
+		steersDuringTools: definition.SteersDuringTools,
+		Config:            brief,
+		Disk:              disk,
+		journal:           journal,
+		changed:           make(chan struct{}),
+		reported:          brief.Protocol != api.ProtocolTerminal,
+		told:              api.StatusChanged{Status: api.Starting},
+		tools:             map[string]string{},
+		asks:              map[string]*ask{},
+		notes:             map[string]string{},
+		alerts:            map[api.Cause]string{},
 	}
 	d.watchdog = time.AfterFunc(time.Hour, d.noticeSilence)
 	d.watchdog.Stop()
 	if brief.Prompt != nil {
 		d.inbox.waiting = []api.Delivery{*brief.Prompt}
 	}
-	d.driver, err = makeDriver(d)
-	return d, err
+	d.driver = definition.NewDriver(d)
+	return d, nil
 }
 
 // Driver gives the desk's driver.
