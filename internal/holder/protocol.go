@@ -1,145 +1,95 @@
 package holder
 
+// This file defines the protocol between a worker and a holder. client.go sends the requests, and server.go
+// handles them. The holder's second socket, for the session's own programs, is described at api.DeskCall.
+//
+// The worker opens one connection for each request, and sends the request as one line of JSON. The holder
+// answers with one response, except where the request's comment says that it streams.
+//
+// A holder keeps running when andon is upgraded, so it can be older than its worker, and it would silently
+// ignore a JSON field that it does not know. The protocol therefore has a level. The worker refuses
+// to send a request that needs a higher level than the holder has.
+//
+// To change the protocol:
+//  1. Only add fields. Never rename one, remove one or change what it means.
+//  2. Raise protocolLevel, and add a line to its comment.
+//  3. Return the new level from requiredLevel for the requests that use the addition. This also applies
+//     to a new field or constant of a type that a request carries, such as api.Instruction.
+//  4. List the new fields in protocol_test.go, which fails until you do.
+
 import (
-	"context"
-	"encoding/json"
-	"errors"
-	"fmt"
-	"io"
-	"net"
-	"os"
-	"time"
+	"math"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/internal/holder/host"
+	"github.com/andon/andon/internal/worker/runtime"
 )
 
-// maxRequest bounds a line from either socket.
-const maxRequest = api.MaxDeskCall
+// protocolLevel is the level of the holders that this binary starts.
+//
+//   - 0: any holder that reports no level. It handles watch, deltas, stop, signal, await_raw, instruct and typed.
+//   - 1: reports its level, and handles interrupt and unsaved_from.
+const protocolLevel = 1
 
-// request is the one line of JSON that a worker sends on a connection. A holder
-// can be older than its worker, so requests are only ever added.
+// unknownLevel is required by a request that requiredLevel does not list. No holder has it.
+const unknownLevel = math.MaxInt
+
+// maxRequestSize is the most bytes in a request, on either socket.
+const maxRequestSize = api.MaxDeskCall
+
+// request is what a worker sends. Exactly one field is set.
 type request struct {
-	Watch    bool             `json:"watch,omitempty"`  // answered with each runtime.State
-	Deltas   bool             `json:"deltas,omitempty"` // answered with each api.Delta
-	Stop     bool             `json:"stop,omitempty"`
-	Signal   string           `json:"signal,omitempty"`
-	AwaitRaw bool             `json:"await_raw,omitempty"`
+	// Watch streams a statusMessage at once, and another whenever the state changes.
+	Watch bool `json:"watch,omitempty"`
+	// Deltas streams each api.Delta of the text that the agent is writing.
+	Deltas bool `json:"deltas,omitempty"`
+	// Stop ends the run. The response does not wait for the end.
+	Stop bool `json:"stop,omitempty"`
+	// Signal is the name of a signal to send to the terminal's foreground job.
+	Signal string `json:"signal,omitempty"`
+	// AwaitRaw waits a few seconds at most for the terminal to leave line mode. It sets response.Raw.
+	AwaitRaw bool `json:"await_raw,omitempty"`
+	// Instruct passes an instruction to the agent's controller.
 	Instruct *api.Instruction `json:"instruct,omitempty"`
-	Typed    *api.Input       `json:"typed,omitempty"`
-	// Interrupt is a cancel that is not a task, and so has no id. It is answered once the turn has ended.
+	// Typed tells the agent's driver about input that a human is about to type.
+	Typed *api.Input `json:"typed,omitempty"`
+	// Interrupt cancels the agent's turn without a task, and so without an instruction id.
+	// The response waits until the turn has ended.
 	Interrupt bool `json:"interrupt,omitempty"`
-	// UnsavedFrom is an offset in the journal. It is answered with the lines from there that wait for disk space.
+	// UnsavedFrom is an offset in the journal. It sets response.Unsaved.
 	UnsavedFrom *int64 `json:"unsaved_from,omitempty"`
 }
 
+// requiredLevel returns the lowest level at which a holder understands all of the request.
+// Higher levels come first, so that a request with an old and a new field gets the higher one.
+func (r request) requiredLevel() int {
+	switch {
+	case r.Interrupt, r.UnsavedFrom != nil:
+		return 1
+	case r.Watch, r.Deltas, r.Stop, r.Signal != "", r.AwaitRaw, r.Instruct != nil, r.Typed != nil:
+		return 0
+	}
+	return unknownLevel
+}
+
+// response answers a request that does not stream.
 type response struct {
-	Error   string `json:"error,omitempty"`
-	Raw     bool   `json:"raw,omitempty"`
+	// Error is the cause of a failure, followed by a hint on a line of its own if there is one.
+	Error string `json:"error,omitempty"`
+	// Raw reports whether the terminal is out of line mode.
+	Raw bool `json:"raw,omitempty"`
+	// Unsaved holds the journal's lines, from the requested offset on, that are waiting for disk space.
 	Unsaved []byte `json:"unsaved,omitempty"`
 }
 
-// serve answers one request on each connection. Its context ends if the caller hangs up.
-func serve[Request any](socket string, answer func(context.Context, Request, *json.Encoder) error) error {
-	listener, err := net.Listen("unix", socket)
-	if err != nil {
-		return err
-	}
-	converse := func(conn net.Conn) {
-		defer conn.Close()
-		var asked Request
-		if json.NewDecoder(io.LimitReader(conn, maxRequest)).Decode(&asked) != nil {
-			return
-		}
-		ctx, cancel := context.WithCancel(context.Background())
-		go func() {
-			defer cancel()
-			_, _ = io.Copy(io.Discard, conn)
-		}()
-		_ = answer(ctx, asked, json.NewEncoder(conn)) // The caller has gone.
-	}
-	go func() {
-		for {
-			if conn, err := listener.Accept(); err == nil {
-				go converse(conn)
-			} else {
-				time.Sleep(time.Second) // We are out of descriptors, for now.
-			}
-		}
-	}()
-	return os.Chmod(socket, 0o600)
+// statusMessage is one line of the stream that answers Watch.
+type statusMessage struct {
+	runtime.State
+	// Level is the holder's protocolLevel.
+	Level int `json:"level,omitempty"`
 }
 
-func (h *holder) answerProgram(ctx context.Context, call api.DeskCall, replies *json.Encoder) error {
-	return replies.Encode(h.desk.Call(ctx, call))
-}
-
-func (h *holder) answerWorker(ctx context.Context, asked request, replies *json.Encoder) error {
-	var answer response
-	var err error
-	switch {
-	case asked.Watch:
-		return h.sendStates(ctx, replies)
-	case asked.Deltas:
-		return h.desk.Deltas(ctx, func(delta api.Delta) error { return replies.Encode(delta) })
-	case asked.Stop:
-		h.stop()
-	case asked.Signal != "":
-		err = h.site.Signal(asked.Signal)
-	case asked.AwaitRaw:
-		answer.Raw = host.AwaitRaw(h.site)
-	case asked.Instruct != nil:
-		// It counts as followed from here on, so a worker's death must not cut it short.
-		err = h.desk.Follow(context.WithoutCancel(ctx), *asked.Instruct)
-	case asked.Interrupt:
-		err = h.interrupt(ctx)
-	case asked.UnsavedFrom != nil:
-		answer.Unsaved = h.journal.writer.Unsaved(*asked.UnsavedFrom)
-	case asked.Typed != nil:
-		h.desk.Driver().Typed(*asked.Typed)
-	default:
-		err = errors.New("this session was started by an older andon, which can't do that; stop it and resume it")
-	}
-	if err != nil {
-		answer.Error = err.Error()
-	}
-	return replies.Encode(answer)
-}
-
-// interruptTimeout is how long an agent gets to end its turn.
-const interruptTimeout = 20 * time.Second
-
-func (h *holder) interrupt(ctx context.Context) error {
-	turns := h.journal.turns.Load()
-	if err := h.desk.Follow(context.WithoutCancel(ctx), api.Instruction{Cancel: true}); err != nil {
-		return err
-	}
-	timeout := time.After(interruptTimeout)
-	for {
-		_, changed := h.state.watch() // The end of a turn makes the journal grow.
-		if !h.desk.InTurn() || h.journal.turns.Load() != turns {
-			return nil
-		}
-		select {
-		case <-changed:
-		case <-timeout:
-			return fmt.Errorf("the agent has not ended its turn after %v\nstop the session instead", interruptTimeout)
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
-}
-
-func (h *holder) sendStates(ctx context.Context, replies *json.Encoder) error {
-	for {
-		state, changed := h.state.watch()
-		if err := replies.Encode(state); err != nil {
-			return err
-		}
-		select {
-		case <-changed:
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
+// errTooOld is the problem of a request that the running holder does not understand.
+func errTooOld() error {
+	return api.Conflict(api.CodeHolderRefused, "this session was started by an older andon, which can't do that").
+		WithHint("stop it and resume it")
 }

@@ -57,9 +57,9 @@ func (r *Runtime) Instruct(ctx context.Context, id string, instruction api.Instr
 }
 
 func (r *Runtime) Deltas(ctx context.Context, id string, send func(api.Delta) error) error {
-	return r.withHolder(id, func(h holder.Client) error { return h.Deltas(ctx, send) })
+	return r.withHolder(id, func(h holder.Client) error { return h.StreamDeltas(ctx, send) })
 }
 
 func (r *Runtime) Announce(ctx context.Context, id string, input api.Input) error {
-	return r.withHolder(id, func(h holder.Client) error { return h.Typed(ctx, input) })
+	return r.withHolder(id, func(h holder.Client) error { return h.NotifyInput(ctx, input) })
 }
