@@ -11,8 +11,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/lib/keylock"
 )
 
 // maxNamed bounds a list of paths that goes into the log.
@@ -21,7 +23,6 @@ const maxNamed = 100
 // saver is what we remember of a worktree between checkpoints. Unlike the
 // watcher's, its view writes objects to the repository. All of it is a cache.
 type saver struct {
-	gate
 	view     *view
 	last     checkpoint // the newest
 	message  string     // its commit's, if this process made it
@@ -38,7 +39,13 @@ type checkpoint struct {
 	number int
 }
 
-var savers keyed[saver] // by scratch folder
+var (
+	savers     sync.Map              // of *saver, by scratch folder
+	saverLocks keylock.Locks[string] // guards each saver, by scratch folder
+)
+
+// forgetSaver frees the memory that is kept for a worktree between checkpoints.
+func forgetSaver(w Worktree) { savers.Delete(w.Scratch) }
 
 func (w Worktree) checkpointRefs() string { return w.ownRefs("checkpoints") + "/" }
 
@@ -81,12 +88,14 @@ func (w Worktree) SaveStart(ctx context.Context) (saved api.Saved, err error) {
 }
 
 // withSaver tries a second time from a new view: the user's gc may have taken an object that the old one names.
-func (w Worktree) withSaver(ctx context.Context, use func(*saver) error) (err error) {
-	s := savers.get(w.Scratch)
-	if err := s.enter(ctx); err != nil {
+func (w Worktree) withSaver(ctx context.Context, use func(*saver) error) error {
+	unlock, err := saverLocks.Lock(ctx, w.Scratch)
+	if err != nil {
 		return err
 	}
-	defer s.leave()
+	defer unlock()
+	stored, _ := savers.LoadOrStore(w.Scratch, new(saver))
+	s := stored.(*saver)
 	for range 2 {
 		err = s.open(ctx, w)
 		if err == nil {
@@ -285,7 +294,7 @@ func (w Worktree) keepIfDeleted(ctx context.Context, s site) error {
 
 // forgetCheckpoints deletes the session's checkpoints, and names the refs that are kept.
 // What those lack because it looks like a secret goes to the trash folder.
-func (w Worktree) forgetCheckpoints(ctx context.Context, commonDir string, bin *bin) (kept []string, err error) {
+func (w Worktree) forgetCheckpoints(ctx context.Context, commonDir, exportDir string) (kept []string, err error) {
 	git := inRepo(commonDir)
 	if err := errors.Join(w.dropSpareKept(ctx, git), w.dropExclusions(ctx, commonDir)); err != nil {
 		return nil, err
@@ -303,7 +312,7 @@ func (w Worktree) forgetCheckpoints(ctx context.Context, commonDir string, bin *
 		}
 	}
 	for _, ref := range kept {
-		if err := w.exportPrivate(ctx, git, ref, filepath.Join(bin.dir, keptDir, checkpointsDir, path.Base(ref))); err != nil {
+		if err := w.exportPrivate(ctx, git, ref, filepath.Join(exportDir, path.Base(ref))); err != nil {
 			return nil, err
 		}
 	}

@@ -43,7 +43,7 @@ func halfDoneTrailers(gitDir string, files api.Saved) string {
 	if own == "" && !strings.HasPrefix(files.HalfDone, "rebase") { // Only a rebase takes HEAD away from that work.
 		own = files.Head
 	}
-	if !objectID().MatchString(own) {
+	if !isObjectID(own) {
 		return trailers
 	}
 	return trailers + "\n" + returnTrailer + own

@@ -85,11 +85,11 @@ func (w Worktree) ignoredUnder(ctx context.Context, v *view, rules []replacement
 			}
 		}
 	}
-	setup, err := loadState[setupChanges](filepath.Join(v.gitDir, setupFile))
+	fromSetup, err := setupPaths(v.gitDir)
 	if err != nil {
 		return nil, err
 	}
-	excludes, err := w.ignoreRules(ctx, v.gitDir, setup.ignored())
+	excludes, err := w.ignoreRules(ctx, v.gitDir, fromSetup)
 	if err != nil {
 		return nil, err
 	}

@@ -92,7 +92,7 @@ func (d indexDifference) isSubmodule() bool {
 func ignoredNewFiles(ctx context.Context, git runner, top string, differences []indexDifference) (map[string]bool, error) {
 	var asked []string
 	for _, d := range differences {
-		if d.mode != absentMode || (follower{top: top}).fileOnTheWayTo(path.Dir(d.path)) != "" {
+		if d.mode != absentMode || fileOnTheWayTo(top, path.Dir(d.path)) != "" {
 			continue
 		}
 		if info, err := os.Lstat(filepath.Join(top, d.path)); err == nil && !info.IsDir() {

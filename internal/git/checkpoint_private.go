@@ -63,7 +63,7 @@ func (w Worktree) publicBehind(git runner, whole string) string {
 
 // revive copies back into the repository the private store that has a commit, if any does.
 func revive(commonDir, commit string) error {
-	if !objectID().MatchString(commit) {
+	if !isObjectID(commit) {
 		return nil
 	}
 	stores, _ := os.ReadDir(privateStores(commonDir)) // Most repositories have none.
@@ -224,7 +224,7 @@ func copyObjects(ctx context.Context, git runner, ids []string, objects string) 
 		return err
 	}
 	git = git.withEnv("GIT_OBJECT_DIRECTORY=" + objects).withConfig(durable...)
-	git.input = pack
+	git = git.withInput(pack)
 	return git.run(ctx, "unpack-objects", "-q")
 }
 

@@ -308,10 +308,10 @@ func (r *restoration) isSpared(name string) bool {
 
 // isBehindAFile reports whether a link or a file has taken the place of a folder above a path.
 func (r *restoration) isBehindAFile(name string) bool {
-	return follower{top: r.top}.fileOnTheWayTo(path.Dir(name)) != ""
+	return fileOnTheWayTo(r.top, path.Dir(name)) != ""
 }
 
 // isOccupied reports whether writing a new file would take the place of something.
 func (r *restoration) isOccupied(name string) bool {
-	return len(follower{top: r.top}.occupants(map[string]string{name: "A"})) > 0
+	return len(occupants(r.top, map[string]string{name: "A"})) > 0
 }

@@ -19,9 +19,9 @@ import (
 // through a filter that drops part of it. A checkpoint of such a file has a second
 // parent, whose tree is the same but for the bytes of those files.
 
-// filters returns whether each of the user's clean filters is one-way: it has no smudge that brings back what it drops.
-func (v *view) filters(ctx context.Context) (oneWay map[string]bool, _ error) {
-	commands, err := v.git.settings(ctx, `^filter\..*\.(clean|smudge|process)$`)
+// cleanFilters returns whether each of the user's clean filters is one-way: it has no smudge that brings back what it drops.
+func cleanFilters(ctx context.Context, git runner) (oneWay map[string]bool, _ error) {
+	commands, err := git.settings(ctx, `^filter\..*\.(clean|smudge|process)$`)
 	oneWay = map[string]bool{}
 	for key, command := range commands {
 		filter := key[:strings.LastIndexByte(key, '.')]
@@ -34,13 +34,13 @@ func (v *view) filters(ctx context.Context) (oneWay map[string]bool, _ error) {
 
 // filteredFiles returns those of the paths that have a clean filter, by its kind.
 func (v *view) filteredFiles(ctx context.Context, paths []string) (oneWay, twoWay map[string]bool, _ error) {
-	attributes, err := v.attributes(ctx, paths, "filter")
-	if err != nil || len(attributes) == 0 {
+	found, err := attributes(ctx, v.mirror(), paths, "filter")
+	if err != nil || len(found) == 0 {
 		return nil, nil, err
 	}
-	filters, err := v.filters(ctx)
+	filters, err := cleanFilters(ctx, v.git)
 	oneWay, twoWay = map[string]bool{}, map[string]bool{}
-	for _, filter := range attributes {
+	for _, filter := range found {
 		if isOneWay, defined := filters[filter.value]; isOneWay {
 			oneWay[filter.path] = true
 		} else if defined {
@@ -53,7 +53,7 @@ func (v *view) filteredFiles(ctx context.Context, paths []string) (oneWay, twoWa
 // strippedFiles gives the tracked files whose filter has no way back, such as one that
 // drops a notebook's outputs. Even when git calls them unchanged, it lacks some of them.
 func (v *view) strippedFiles(ctx context.Context) ([]string, error) {
-	filters, err := v.filters(ctx)
+	filters, err := cleanFilters(ctx, v.git)
 	if err != nil || !slices.Contains(slices.Collect(maps.Values(filters)), true) {
 		return nil, err
 	}
@@ -124,7 +124,7 @@ func (v *view) exactEntries(ctx context.Context, paths []string) (entries []stri
 
 // hashExactly returns the object ids of the bytes of regular files.
 func (v *view) hashExactly(ctx context.Context, paths []string, options ...string) (objects []string, _ error) {
-	for _, path := range v.busyFiles(paths, time.Now().Add(-busyWindow)) {
+	for _, path := range busyFiles(v.top, paths, time.Now().Add(-busyWindow)) {
 		if _, err := v.copyOf(path); err != nil {
 			return nil, err
 		}

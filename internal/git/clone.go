@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -17,11 +18,16 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// A clone of ours has no files checked out, and knows the remote's branches only
-// under remoteBranches. So a fetch can never touch a branch that a session made.
 const (
+	// remoteBranches is the prefix under which a clone that Andon made has the remote's branches.
+	// It has no local copies of them, so a fetch can never touch a branch that a session made.
 	remoteBranches = "refs/remotes/origin/"
-	urlFile        = "andon-url" // in the git folder
+
+	// urlFile is the file in such a clone's git folder that holds the URL.
+	urlFile = "andon-url"
+)
+
+const (
 	// remoteTimeLimit allows for a first fetch of a large repository.
 	remoteTimeLimit = 30 * time.Minute
 	codeFetchFailed = "fetch_failed"
@@ -36,7 +42,7 @@ type fetches struct {
 	ended int64 // the last that succeeded; guarded by the registry's lock
 }
 
-var cloneFetches keyed[fetches]
+var cloneFetches sync.Map // of *fetches, by git folder
 
 // Clone gives the folder under root that has a URL's repository, as it is now.
 func Clone(ctx context.Context, root, url string) (string, error) {
@@ -60,7 +66,8 @@ func Clone(ctx context.Context, root, url string) (string, error) {
 func fetch(ctx context.Context, gitDir, url string) error {
 	ctx, cancel := context.WithTimeout(ctx, remoteTimeLimit)
 	defer cancel()
-	count := cloneFetches.get(gitDir)
+	stored, _ := cloneFetches.LoadOrStore(gitDir, new(fetches))
+	count := stored.(*fetches)
 	before := count.begun.Load()
 	err := changeRegistry(ctx, gitDir, func(git runner) error {
 		if count.ended > before {
@@ -100,7 +107,7 @@ func initClone(ctx context.Context, gitDir, url string) error {
 		return err
 	}
 	// The branch that it has checked out is never made, so a session is free to check out any other.
-	git := runner{dir: top}
+	git := inDir(top)
 	for _, args := range [][]string{
 		{"init", "--quiet", "--object-format=" + format, "--initial-branch=unused-by-andon"},
 		{"config", "remote.origin.url", url},

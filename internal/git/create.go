@@ -70,11 +70,12 @@ func (w Worktree) ensure(ctx context.Context, toCopy []string, fresh bool) (made
 		notices, err = w.refill(ctx, s.gitDir, toCopy)
 		return true, notices, err
 	}
-	provideBranch := w.requireBranch
 	if fresh {
-		provideBranch = w.makeBranch
+		err = w.makeBranch(ctx)
+	} else {
+		err = w.requireBranch(ctx)
 	}
-	if err := provideBranch(ctx); err != nil {
+	if err != nil {
 		return false, nil, err
 	}
 	notices, err = w.checkOut(ctx, toCopy, fresh)

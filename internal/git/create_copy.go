@@ -47,7 +47,7 @@ func (w Worktree) copyIgnored(ctx context.Context, git runner, gitDir string, en
 		defer source.Close()
 		c.sources = append(c.sources, source)
 	}
-	c.to, err = os.OpenRoot(git.dir)
+	c.to, err = os.OpenRoot(git.Dir())
 	if err != nil {
 		return nil, err
 	}

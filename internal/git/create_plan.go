@@ -29,9 +29,8 @@ type Request struct {
 }
 
 var (
-	safeID   = lazyregexp.New(`^[A-Za-z0-9][A-Za-z0-9_-]*$`)
-	objectID = lazyregexp.New(`^[0-9a-f]{40,64}$`)
-	word     = lazyregexp.New(`[\pL\pN]+`)
+	safeID = lazyregexp.New(`^[A-Za-z0-9][A-Za-z0-9_-]*$`)
+	word   = lazyregexp.New(`[\pL\pN]+`)
 )
 
 // Plan chooses a worktree's folder, branch and first commit. It changes nothing.
@@ -124,7 +123,7 @@ func locateProject(ctx context.Context, dir, base string) (Worktree, error) {
 		if !api.HasCode(err, codeNotARepo) {
 			return w, err
 		}
-		gitDir, _ = runner{dir: dir}.text(ctx, "rev-parse", "--path-format=absolute", "--git-common-dir")
+		gitDir, _ = inDir(dir).text(ctx, "rev-parse", "--path-format=absolute", "--git-common-dir")
 		if !isRepoOrRegistration(gitDir) {
 			return w, err
 		}
@@ -150,7 +149,7 @@ func locateProject(ctx context.Context, dir, base string) (Worktree, error) {
 // locate finds the checkout around dir, and base in it, with one process.
 // BaseCommit is empty if base names no commit.
 func locate(ctx context.Context, dir, base string) (Worktree, error) {
-	out, err := runner{dir: dir}.lines(ctx, "rev-parse", "--path-format=absolute",
+	out, err := inDir(dir).lines(ctx, "rev-parse", "--path-format=absolute",
 		"--show-toplevel", "--git-dir", "--git-common-dir", base+"^{commit}", "--symbolic-full-name", base, "--")
 	refusal, refused := errors.AsType[*failure](err)
 	if err != nil && !refused {
@@ -172,7 +171,7 @@ func locate(ctx context.Context, dir, base string) (Worktree, error) {
 
 // setBase takes what rev-parse printed for base: its commit, and then its full name.
 func (w *Worktree) setBase(base string, names []string) {
-	if len(names) < 2 || !objectID().MatchString(names[0]) || strings.Contains(base, "..") {
+	if len(names) < 2 || !isObjectID(names[0]) || strings.Contains(base, "..") {
 		return
 	}
 	w.BaseCommit = names[0]
@@ -262,3 +261,8 @@ func slug(title string) string {
 	letters := []rune(strings.Join(word().FindAllString(strings.ToLower(title), maxLength), "-"))
 	return strings.TrimSuffix(string(letters[:min(len(letters), maxLength)]), "-")
 }
+
+var objectIDPattern = lazyregexp.New(`^[0-9a-f]{40,64}$`)
+
+// isObjectID reports whether text has the form of a full SHA-1 or SHA-256 object id.
+func isObjectID(text string) bool { return objectIDPattern().MatchString(text) }

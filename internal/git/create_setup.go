@@ -37,9 +37,7 @@ func (w Worktree) configure(ctx context.Context, gitDir string) (hooksDir string
 
 // userSettings reads the settings that configure needs, without the values that we pin for our own commands.
 func userSettings(ctx context.Context, gitDir string) (map[string]string, error) {
-	git := inRepo(gitDir)
-	git.unpinned = true
-	return git.settings(ctx, `^core\.(hookspath|worktree|bare)$`)
+	return inRepo(gitDir).withoutPinnedConfig().settings(ctx, `^core\.(hookspath|worktree|bare)$`)
 }
 
 // pinWorkTree overrides core.worktree and core.bare for one worktree. While extensions.worktreeConfig
@@ -61,7 +59,7 @@ func (w Worktree) requireOwnFiles(ctx context.Context, gitDir string) error {
 	if !exists(filepath.Join(gitDir, "config.worktree")) {
 		return nil
 	}
-	top, err := runner{dir: w.Path}.text(ctx, "rev-parse", "--show-toplevel")
+	top, err := inDir(w.Path).text(ctx, "rev-parse", "--show-toplevel")
 	if err != nil || sameFile(top, w.Path) {
 		return err
 	}

@@ -14,8 +14,10 @@ const (
 	maxDiffFiles  = 2000
 	maxPatchBytes = 128 << 10 // for one file among all
 	maxDiffBytes  = 2 << 20   // for all the patches, or for one that is asked for alone
-	renameLimit   = "1000"    // past this many candidates, only unedited files are seen as renamed
 )
+
+// renameLimit bounds rename detection. With more candidates than this, only unedited files are seen as renamed.
+const renameLimit = "1000"
 
 // comparison is the two ends of a diff.
 type comparison struct{ from, to string }
@@ -79,7 +81,7 @@ func (w *watcher) compare(ctx context.Context, worktree Worktree, st status) (er
 	if err := w.writeTree(ctx, st); err != nil {
 		return err
 	}
-	if err := w.position.update(ctx, worktree, w.view, st.head); err != nil {
+	if err := w.position.update(ctx, worktree, w.git, w.gitDir, st.head); err != nil {
 		return err
 	}
 	w.listedIsCurrent = w.position.isListed(w.listed, w.tree)

@@ -17,10 +17,10 @@ func (w Worktree) Between(ctx context.Context, query api.DiffQuery) (diff api.Di
 		}
 	}
 	if query.To == "" {
-		err = w.watch(ctx, func(watcher *watcher, st status) (err error) {
-			err = watcher.writeTree(ctx, st)
+		err = w.withView(ctx, func(v *view, st status) (err error) {
+			err = v.writeTree(ctx, st)
 			if err == nil {
-				diff, err = w.diffAside(ctx, watcher.git, comparison{query.From, watcher.tree}, query.Path)
+				diff, err = w.diffAside(ctx, v.git, comparison{query.From, v.tree}, query.Path)
 			}
 			return err
 		})

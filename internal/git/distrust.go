@@ -44,8 +44,8 @@ func (w Worktree) Distrust(ctx context.Context) error {
 }
 
 func distrust(ctx context.Context, gitDir string) error {
-	git := inRepo(gitDir)
-	git.config = nil // the user's own drivers, not what we made of them last time
+	// Read the user's own drivers, and not the overrides that an earlier call wrote.
+	git := inRepo(gitDir).withoutExtraConfig()
 	drivers, err := git.settings(ctx, `^(filter\..*\.(clean|smudge|process)|merge\..*\.driver|lfs\.url)$`)
 	if err != nil {
 		return err

@@ -25,7 +25,7 @@ var cleanEnv = []string{
 	"GIT_CONFIG_KEY_1=maintenance.auto", "GIT_CONFIG_VALUE_1=false", // it would go on writing after a commit returns
 }
 
-func TestMain(m *testing.M) {
+func runTests(m *testing.M) {
 	os.Setenv("GIT_CONFIG_NOSYSTEM", "1")
 	os.Setenv("GIT_CONFIG_GLOBAL", os.DevNull)
 	os.Setenv("XDG_CONFIG_HOME", os.DevNull)

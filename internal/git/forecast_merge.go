@@ -52,11 +52,11 @@ func (t *trialMerger) borrow(ctx context.Context, works ...sighting) error {
 
 // copyAttributes gives git the likes of merge=union, which a landing finds in the user's checkout.
 func (t *trialMerger) copyAttributes(work sighting) error {
-	err := os.MkdirAll(t.git.dir, 0o700)
+	err := os.MkdirAll(t.git.Dir(), 0o700)
 	for _, folder := range work.footprint.folders() {
 		name := filepath.Join(folder, ".gitattributes")
 		if attributes := readPlain(filepath.Join(work.repo, name)); attributes != "" {
-			err = errors.Join(err, writeBelow(t.git.dir, name, []byte(attributes)))
+			err = errors.Join(err, writeBelow(t.git.Dir(), name, []byte(attributes)))
 		}
 	}
 	return err

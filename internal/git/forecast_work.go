@@ -24,45 +24,82 @@ const sightLimit = time.Minute
 func (w Worktree) sight(ctx context.Context) (seen sighting, err error) {
 	ctx, cancel := context.WithTimeout(ctx, sightLimit)
 	defer cancel()
-	err = w.watch(ctx, func(watcher *watcher, st status) (err error) {
-		err = watcher.compare(ctx, w, st)
-		if err == nil {
-			seen, err = watcher.sighting(w, sighting{})
-		}
+	err = withListing(ctx, w, func(listing Listing) (err error) {
+		seen, err = sightingOf(listing, w, sighting{})
 		return err
 	})
 	return seen, err
 }
 
-// lastSighting runs no git. It fails if the last look found changes, and made no tree of them.
+// lastSighting is like sight, but uses only the cached diff and runs no git command. It reports false if that is out of date.
 func (w Worktree) lastSighting(ctx context.Context, known sighting) (seen sighting, ok bool) {
-	seat := seats.get(w.Scratch)
-	if seat.enter(ctx) != nil {
-		return seen, false
+	ok = withCachedListing(ctx, w, func(listing Listing) (err error) {
+		seen, err = sightingOf(listing, w, known)
+		return err
+	})
+	return seen, ok
+}
+
+// Listing is the list of the files that a session's work changes. It is valid only during the call that receives it.
+type Listing struct {
+	Range   comparison // the two ends of the diff
+	Objects string     // the private object store that has the uncommitted files
+
+	file string
+}
+
+// Files reads the list.
+func (l Listing) Files() ([]listedFile, error) { return readListing(l.file) }
+
+func (w *watcher) listing() Listing {
+	return Listing{Range: w.listed, Objects: w.file("objects"), file: w.file("listing")}
+}
+
+// withListing reads the worktree's files, and calls use with the listing of its work.
+func withListing(ctx context.Context, w Worktree, use func(Listing) error) error {
+	return w.watch(ctx, func(watcher *watcher, st status) error {
+		if err := watcher.compare(ctx, w, st); err != nil {
+			return err
+		}
+		return use(watcher.listing())
+	})
+}
+
+// withCachedListing calls use with the last listing, and runs no git command. It reports false if there is
+// no listing, if the last read found changes that the listing lacks, or if use fails.
+func withCachedListing(ctx context.Context, w Worktree, use func(Listing) error) bool {
+	seat, unlock, err := lockSeat(ctx, w)
+	if err != nil {
+		return false
 	}
-	defer seat.leave()
+	defer unlock()
 	if _, _, err := w.checkout(); err != nil || seat.watcher == nil || !seat.watcher.listedIsCurrent {
-		return seen, false
+		return false
 	}
-	seen, err := seat.watcher.sighting(w, known)
-	return seen, err == nil
+	return use(seat.watcher.listing()) == nil
 }
 
-// dropWatcher makes the next look start over.
+// dropWatcher makes the next read of the worktree start without a cache.
 func (w Worktree) dropWatcher(ctx context.Context) {
-	if seat := seats.get(w.Scratch); seat.enter(ctx) == nil {
+	if seat, unlock, err := lockSeat(ctx, w); err == nil {
 		seat.watcher = nil
-		seat.leave()
+		unlock()
 	}
 }
 
-// sighting reads the listing only if it is not of the work that is known.
-func (w *watcher) sighting(worktree Worktree, known sighting) (sighting, error) {
-	seen := sighting{w.listed, known.footprint, worktree.Repo, w.file("objects"), storeID(w.file("objects"))}
+// sightingOf reads the listing only if it is not of the work that is known.
+func sightingOf(listing Listing, w Worktree, known sighting) (sighting, error) {
+	seen := sighting{
+		comparison: listing.Range,
+		footprint:  known.footprint,
+		repo:       w.Repo,
+		store:      listing.Objects,
+		storeID:    storeID(listing.Objects),
+	}
 	if seen.comparison == known.comparison {
 		return seen, nil
 	}
-	files, err := readListing(w.file("listing"))
+	files, err := listing.Files()
 	seen.footprint = footprint{}
 	for _, file := range files {
 		seen.footprint.change(file.OldPath, file.Path)

@@ -142,7 +142,7 @@ func (p *proposal) requireCurrentTarget(ctx context.Context) error {
 	if !p.work.foreign {
 		return nil
 	}
-	namesakes, err := p.worktree.tipsOf(ctx, p.git, p.landing.Request.Into)
+	namesakes, err := p.landing.tipsOf(ctx, p.git, p.landing.Request.Into)
 	if err != nil {
 		return err
 	}

@@ -98,7 +98,7 @@ func (f *follower) requireClear(ctx context.Context, c Candidate, scratch string
 		}
 	}
 
-	blocking := f.occupants(change)
+	blocking := occupants(f.top, change)
 	for _, file := range st.files {
 		if change[file.Path] != "" || isUnmerged(file) {
 			blocking = append(blocking, file.Path)
@@ -118,7 +118,7 @@ func (f *follower) requireClear(ctx context.Context, c Candidate, scratch string
 
 // occupants lists what is on disk where files are to be added. git would not
 // spare those that are ignored. change has each path's letter: A, D, M or T.
-func (f follower) occupants(change map[string]string) (names []string) {
+func occupants(top string, change map[string]string) (names []string) {
 	leaving := map[string]string{} // by folded name, since the file system may ignore case
 	for name, letter := range change {
 		if letter == "D" {
@@ -127,7 +127,7 @@ func (f follower) occupants(change map[string]string) (names []string) {
 	}
 	note := func(name string) {
 		twin := leaving[strings.ToLower(name)]
-		if change[name] != "D" && (twin == "" || !sameFile(filepath.Join(f.top, twin), filepath.Join(f.top, name))) {
+		if change[name] != "D" && (twin == "" || !sameFile(filepath.Join(top, twin), filepath.Join(top, name))) {
 			names = append(names, name)
 		}
 	}
@@ -135,9 +135,9 @@ func (f follower) occupants(change map[string]string) (names []string) {
 		if letter != "A" && letter != "T" {
 			continue
 		}
-		if file := f.fileOnTheWayTo(name); file == "" {
+		if file := fileOnTheWayTo(top, name); file == "" {
 			// Not os.DirFS: it rejects names that are not UTF-8, which git allows.
-			root := filepath.Join(f.top, name)
+			root := filepath.Join(top, name)
 			_ = filepath.WalkDir(root, func(below string, entry fs.DirEntry, err error) error {
 				if err == nil && !entry.IsDir() || err != nil && !errors.Is(err, fs.ErrNotExist) {
 					note(name + strings.TrimPrefix(below, root))
@@ -152,14 +152,14 @@ func (f follower) occupants(change map[string]string) (names []string) {
 }
 
 // fileOnTheWayTo gives name, or the folder above it, if something other than a folder is there.
-func (f follower) fileOnTheWayTo(name string) string {
+func fileOnTheWayTo(top, name string) string {
 	if name == "." {
 		return ""
 	}
-	if above := f.fileOnTheWayTo(path.Dir(name)); above != "" {
+	if above := fileOnTheWayTo(top, path.Dir(name)); above != "" {
 		return above
 	}
-	if info, err := os.Lstat(filepath.Join(f.top, name)); err == nil && !info.IsDir() {
+	if info, err := os.Lstat(filepath.Join(top, name)); err == nil && !info.IsDir() {
 		return name
 	}
 	return ""

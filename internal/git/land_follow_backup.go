@@ -35,7 +35,7 @@ func (l Landing) backUp(f *follower, c Candidate) error {
 	b := checkoutBackup{Top: f.top, GitDir: f.gitDir, Dir: dir, Ref: l.intoRef(), Old: c.Old, Commit: c.Commit, Paths: f.changing}
 	b.Folders = existingFolders(b.Top, b.Paths)
 	for i, name := range b.Paths {
-		if f.fileOnTheWayTo(name) != name {
+		if fileOnTheWayTo(f.top, name) != name {
 			continue
 		}
 		if err := linkOrCopy(filepath.Join(b.Top, name), b.oldFile(i)); err != nil {
@@ -97,7 +97,7 @@ func (b checkoutBackup) restore(ctx context.Context) error {
 		}
 	}
 	for i, name := range b.Paths {
-		if stale[name] && !exists(b.oldFile(i)) && (follower{top: b.Top}).fileOnTheWayTo(name) == "" {
+		if stale[name] && !exists(b.oldFile(i)) && fileOnTheWayTo(b.Top, name) == "" {
 			b.removeNewFolders(name)
 		}
 	}
@@ -129,7 +129,7 @@ func (b checkoutBackup) stalePaths(ctx context.Context, git runner) (map[string]
 // isFromUpdate reports whether a file has all or the start of what git was to write. Anything else is the user's.
 func (b checkoutBackup) isFromUpdate(ctx context.Context, git runner, i int) bool {
 	name := b.Paths[i]
-	if (follower{top: b.Top}).fileOnTheWayTo(name) != name {
+	if fileOnTheWayTo(b.Top, name) != name {
 		return false
 	}
 	file, blob := filepath.Join(b.Top, name), b.Commit+":"+name
@@ -182,7 +182,7 @@ func (b checkoutBackup) removeNewFolders(name string) {
 
 func (b checkoutBackup) putBack(i int) error {
 	file := filepath.Join(b.Top, b.Paths[i])
-	if !exists(b.oldFile(i)) || exists(file) || (follower{top: b.Top}).fileOnTheWayTo(b.Paths[i]) != "" {
+	if !exists(b.oldFile(i)) || exists(file) || fileOnTheWayTo(b.Top, b.Paths[i]) != "" {
 		return nil
 	}
 	if err := os.MkdirAll(filepath.Dir(file), 0o777); err != nil {

@@ -101,7 +101,7 @@ func transact(ctx context.Context, git runner, reason, updates string, decide fu
 		return err
 	}
 	defer answers.Close()
-	git.input = input
+	git = git.withInput(input)
 	ended := make(chan error, 1)
 	go func() {
 		defer output.Close()

@@ -19,8 +19,8 @@ func (l Landing) Preview(ctx context.Context) (preview api.LandingPreview, err e
 	if err := l.checkInto(ctx); err != nil {
 		return preview, explain(err, "preview the landing")
 	}
-	err = l.watch(ctx, func(watcher *watcher, st status) (err error) {
-		preview, err = l.preview(ctx, watcher.view, st)
+	err = l.withView(ctx, func(v *view, st status) (err error) {
+		preview, err = l.preview(ctx, v, st)
 		return err
 	})
 	return preview, err
@@ -115,8 +115,8 @@ func (w Worktree) noteShown(ctx context.Context, git runner, c comparison) {
 }
 
 func (p *proposal) requireAsShown(ctx context.Context) error {
-	shown := strings.Fields(readLine(p.worktree.shownFile()))
-	if len(shown) != 3 || shown[0] != p.landing.Request.Tree {
+	shownStart, ok := p.landing.shownStart(p.landing.Request.Tree)
+	if !ok {
 		return nil
 	}
 	now, err := p.work.pending(ctx, p.trees, p.files)
@@ -124,8 +124,17 @@ func (p *proposal) requireAsShown(ctx context.Context) error {
 		return err
 	}
 	from, err := treeOf(ctx, p.git, now.from)
-	if err == nil && from != shown[2] {
+	if err == nil && from != shownStart {
 		return errNotReviewed
 	}
 	return err
+}
+
+// shownStart returns the tree at which the diff that was last read started, if that diff ended at the given tree.
+func (w Worktree) shownStart(tree string) (start string, ok bool) {
+	shown := strings.Fields(readLine(w.shownFile()))
+	if len(shown) != 3 || shown[0] != tree {
+		return "", false
+	}
+	return shown[2], true
 }

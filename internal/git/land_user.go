@@ -53,7 +53,7 @@ func (u user) commit(ctx context.Context, tree, message string, parents ...strin
 	commit, err := writeCommit(signing, u.git, "--gpg-sign", tree, message, parents)
 	if err != nil && ctx.Err() == nil {
 		return "", api.Conflict(codeCantSign, "can't sign the commit, as commit.gpgSign asks: %v", err).
-			WithHint("unlock the key in its agent, or run `git config commit.gpgSign false` in %s; then land again", u.git.dir)
+			WithHint("unlock the key in its agent, or run `git config commit.gpgSign false` in %s; then land again", u.git.Dir())
 	}
 	return commit, err
 }

@@ -179,7 +179,7 @@ func requireSubmoduleWhole(ctx context.Context, top, path, now, before string) e
 // isStale reports whether a submodule is behind the commit that the session inherited,
 // and has never been at that one. `git commit -a` after a merge then records the old commit.
 func isStale(ctx context.Context, git runner, now, inherited string) (bool, error) {
-	if inherited == "" || commitIfNeverAt(ctx, git.dir, inherited) == "" {
+	if inherited == "" || commitIfNeverAt(ctx, git.Dir(), inherited) == "" {
 		return false, nil
 	}
 	if fetched, err := git.resolve(ctx, inherited+"^{commit}"); err != nil || fetched == "" {
@@ -199,7 +199,7 @@ func isPublished(ctx context.Context, git runner, commit string) (bool, error) {
 	}
 	logs, err := readReflogs(ctx, git, []string{"HEAD"})
 	return !slices.ContainsFunc(logs["HEAD"], func(entry reflogEntry) bool {
-		return entry.commit == commit && madeCommit().MatchString(entry.reason)
+		return entry.commit == commit && entry.MadeCommit()
 	}), err
 }
 

@@ -76,7 +76,7 @@ func primaryWorktree(commonDir string) (top string) {
 }
 
 func isOurRegistration(gitDir string) bool {
-	return exists(filepath.Join(gitDir, stampFile)) || strings.HasPrefix(readLine(filepath.Join(gitDir, lockFile)), Worktree{}.stamp())
+	return exists(filepath.Join(gitDir, stampFile)) || strings.HasPrefix(readLine(filepath.Join(gitDir, lockFile)), stampPrefix)
 }
 
 // projectFolder returns the folder that holds a git folder named .git or .bare. For any other it returns the git folder itself.

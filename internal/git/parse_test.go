@@ -29,7 +29,7 @@ func FuzzStatusAndDiffAgreeWithTheFiles(f *testing.F) {
 	f.Fuzz(func(t *testing.T, renamed, added, content string) {
 		renamed, added = plainName(renamed)+"1", plainName(added)+"2"
 		dir := t.TempDir()
-		git := runner{dir: dir}
+		git := inDir(dir)
 		require.NoError(t, os.WriteFile(filepath.Join(dir, "old"), []byte("its own text\n"), 0o600))
 		for _, args := range [][]string{{"init", "-q"}, {"add", "."}, {"commit", "-qm", "first"}, {"mv", "--", "old", renamed}} {
 			require.NoError(t, git.run(t.Context(), args...))
@@ -37,7 +37,7 @@ func FuzzStatusAndDiffAgreeWithTheFiles(f *testing.F) {
 		require.NoError(t, os.WriteFile(filepath.Join(dir, added), []byte(content), 0o600))
 		w, _, err := InPlace(t.Context(), dir, t.TempDir())
 		require.NoError(t, err)
-		defer seats.drop(w.Scratch)
+		defer forgetSeat(w)
 
 		status, err := w.Status(t.Context())
 		require.NoError(t, err)
@@ -84,7 +84,7 @@ func FuzzATreeIsWeighedWholeWhateverFollowsIt(f *testing.F) {
 	f.Add("a b", []byte("\x00 40000 x\x00"), []byte("100644 cut\x00short"))
 	f.Fuzz(func(t *testing.T, name string, id, rest []byte) {
 		const idSize = 20
-		name, id = plainName(name), append(id, make([]byte, idSize)...)[:idSize]
+		name, id = fileName(name), append(id, make([]byte, idSize)...)[:idSize]
 		content := fmt.Appendf(nil, "100644 %[1]s\x00%[2]s40000 %[1]s\x00%[2]s", name, id)
 		want := &treeWeight{files: 2, bytes: 2 * int64(len(name)), subtrees: []subtree{{hex.EncodeToString(id), int64(len(name))}}}
 		assert.Equal(t, want, parseTree(content, idSize))
@@ -104,4 +104,9 @@ func FuzzAnyTitleGivesAFreeBranchThatGitTakes(f *testing.F) {
 		assert.Less(t, len(branch), 200, "it must fit in a file's name")
 		assert.NoError(t, runner{}.run(t.Context(), "check-ref-format", "refs/heads/"+branch))
 	})
+}
+
+// fileName turns any text into a valid name for a tree entry.
+func fileName(text string) string {
+	return strings.NewReplacer("/", "", "\x00", "", "\\", "").Replace(strings.ToValidUTF8(text[:min(len(text), 100)], "")) + "_"
 }

@@ -8,27 +8,43 @@ import (
 	"github.com/andon/andon/api"
 )
 
+const codeGitFailed = "git_failed"
+
+const (
+	codeGitMissing  = "git_missing"
+	codeRepoMissing = "repo_missing"
+)
+
 const (
 	codeBadBase          = "bad_base"
-	codeBranchExists     = "branch_exists"
-	codeBranchMissing    = "branch_missing"
-	codeCantSign         = "cant_sign"
-	codeCheckpointGone   = "checkpoint_gone"
-	codeCopying          = "sandbox_copying"
-	codeTooMuch          = "too_much_to_save"
-	codeGitFailed        = "git_failed"
-	codeGitMissing       = "git_missing"
-	codeNoCommits        = "no_commits"
-	codeNoRemote         = "no_remote"
-	codePushRefused      = "push_refused"
 	codeNoSuchFolder     = "no_such_folder"
 	codeNotARepo         = "not_a_repo"
-	codeNotInDiff        = "not_in_diff"
-	codeRepoMissing      = "repo_missing"
-	codeTrashFailed      = "trash_failed"
-	codeWorktreeLocked   = "worktree_locked"
+	codeNoCommits        = "no_commits"
 	codeWorktreeMissing  = "worktree_missing"
 	codeWorktreeReplaced = "worktree_replaced"
+	codeCopying          = "sandbox_copying"
+)
+
+const (
+	codeBranchExists  = "branch_exists"
+	codeBranchMissing = "branch_missing"
+)
+
+const (
+	codeCantSign    = "cant_sign"
+	codeNoRemote    = "no_remote"
+	codePushRefused = "push_refused"
+)
+
+const codeCheckpointGone = "checkpoint_gone"
+
+const codeTooMuch = "too_much_to_save"
+
+const codeNotInDiff = "not_in_diff"
+
+const (
+	codeTrashFailed    = "trash_failed"
+	codeWorktreeLocked = "worktree_locked"
 )
 
 // explain makes a problem of a refusal by git, whose cause is mostly the user's to mend.

@@ -17,11 +17,11 @@ import (
 // saves the work first. Ignored files move to a folder in trash. A folder that
 // is not ours is left as it is.
 func (w Worktree) Remove(ctx context.Context, opts api.RemoveOptions, trash string) (removal api.Removal, err error) {
-	seat := seats.get(w.Scratch)
-	if err := seat.enter(ctx); err != nil {
+	resumeReads, err := pauseReads(ctx, w)
+	if err != nil {
 		return removal, err
 	}
-	defer seat.leave()
+	defer resumeReads()
 
 	bin := &bin{dir: filepath.Join(trash, w.ID)}
 	var commonDir string
@@ -38,7 +38,7 @@ func (w Worktree) Remove(ctx context.Context, opts api.RemoveOptions, trash stri
 	// The repository may have been moved, and the worktree repaired.
 	commonDir = cmp.Or(commonDir, w.CommonDir)
 	if w.ID != "" && exists(filepath.Join(commonDir, "HEAD")) {
-		removal.KeptRefs, err = w.forgetCheckpoints(ctx, commonDir, bin)
+		removal.KeptRefs, err = w.forgetCheckpoints(ctx, commonDir, filepath.Join(bin.dir, keptDir, checkpointsDir))
 		if err != nil {
 			return api.Removal{}, explainRemoval(err, "delete the checkpoints of "+w.Path)
 		}
@@ -46,9 +46,8 @@ func (w Worktree) Remove(ctx context.Context, opts api.RemoveOptions, trash stri
 	if w.ID != "" {
 		bin.describe(&removal)
 	}
-	seat.watcher = nil
-	seats.drop(w.Scratch)
-	savers.drop(w.Scratch)
+	forgetSeat(w)
+	forgetSaver(w)
 	return removal, os.RemoveAll(w.Scratch)
 }
 
@@ -140,7 +139,7 @@ func (w Worktree) dismantle(ctx context.Context, s site, force bool, bin *bin) e
 			return err
 		}
 		defer remove()
-		_ = os.RemoveAll(filepath.Join(w.Scratch, "watch")) // It is a cache, and the trash needs room for its folders.
+		_ = os.RemoveAll(cacheDir(w)) // It is a cache, and the trash needs room for its folders.
 		found, err = w.survey(ctx, s, force, filepath.Join(elsewhere, "survey"))
 	}
 	if err != nil {

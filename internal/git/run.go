@@ -105,6 +105,30 @@ func (r runner) withConfig(config ...string) runner {
 	return r
 }
 
+func inDir(dir string) runner { return runner{dir: dir} }
+
+func (r runner) Dir() string { return r.dir }
+
+func (r runner) withDir(dir string) runner {
+	r.dir = dir
+	return r
+}
+
+func (r runner) withInput(file *os.File) runner {
+	r.input = file
+	return r
+}
+
+func (r runner) withoutPinnedConfig() runner {
+	r.unpinned = true
+	return r
+}
+
+func (r runner) withoutExtraConfig() runner {
+	r.config = nil
+	return r
+}
+
 func (r runner) withIndex(file string) runner { return r.withEnv("GIT_INDEX_FILE=" + file) }
 
 func (r runner) withStdin(items []string, terminator string) runner {

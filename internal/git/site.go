@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/andon/andon/internal/lib/keylock"
 )
 
 // A worktree's registration is its git folder, .git/worktrees/NAME. Ours is born
@@ -110,13 +112,13 @@ func checkoutOf(gitDir string) string {
 
 // registries has a lock for each repository. A git that lists worktrees dies on
 // a registration that another git is in the middle of writing.
-var registries keyed[gate]
+var registries keylock.Locks[string]
 
 func changeRegistry(ctx context.Context, commonDir string, change func(runner) error) error {
-	lock := registries.get(commonDir)
-	if err := lock.enter(ctx); err != nil {
+	unlock, err := registries.Lock(ctx, commonDir)
+	if err != nil {
 		return err
 	}
-	defer lock.leave()
+	defer unlock()
 	return change(inRepo(commonDir))
 }

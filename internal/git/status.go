@@ -20,7 +20,7 @@ func (w Worktree) Status(ctx context.Context) (api.WorkStatus, error) {
 		return result, nil
 	}
 	err := w.watch(ctx, func(watcher *watcher, st status) error {
-		if err := watcher.position.update(ctx, w, watcher.view, st.head); err != nil {
+		if err := watcher.position.update(ctx, w, watcher.git, watcher.gitDir, st.head); err != nil {
 			return err
 		}
 		watcher.listedIsCurrent = watcher.position.isListed(watcher.listed, watcher.tree) &&

@@ -62,7 +62,7 @@ func (v *view) status(ctx context.Context, options ...string) (status, error) {
 		return status{}, err
 	}
 	st.began = began
-	st.pristine, err = v.pristineFiles(ctx, st)
+	st.pristine, err = v.pristine.find(ctx, v.mirror(), st)
 	if err != nil {
 		return status{}, err
 	}

@@ -98,7 +98,6 @@ func (t Twin) Refs(ctx context.Context) (own, base Refs, err error) {
 
 // Move changes one of the own refs to an admitted commit. Only MergeHead can be moved to "".
 func (t Twin) Move(ctx context.Context, name, from, to string) error {
-	const reason = "in the sandbox"
 	if name == t.Branch() || to == t.OnBranch() {
 		if err := t.requireBranchFree(ctx); err != nil {
 			return err
@@ -108,11 +107,11 @@ func (t Twin) Move(ctx context.Context, name, from, to string) error {
 	case name == MergeHead:
 		return t.setFile(MergeHead, to)
 	case name == Head && to == t.OnBranch():
-		return t.git.run(ctx, "symbolic-ref", "-m", reason, Head, t.Branch())
+		return t.git.run(ctx, "symbolic-ref", "-m", importReason, Head, t.Branch())
 	case name == Head:
-		return t.git.run(ctx, "update-ref", "--no-deref", "-m", reason, Head, to)
+		return t.git.run(ctx, "update-ref", "--no-deref", "-m", importReason, Head, to)
 	}
-	return t.git.run(ctx, "update-ref", "--no-deref", "-m", reason, t.Branch(), to, from)
+	return t.git.run(ctx, "update-ref", "--no-deref", "-m", importReason, t.Branch(), to, from)
 }
 
 // requireBranchFree is for when our HEAD is detached, and git has let the user check the branch out.
@@ -183,7 +182,7 @@ func (t Twin) Keep(ctx context.Context, refs Refs) error {
 		if len(orders) == 0 {
 			continue
 		}
-		if err := t.git.withStdin(orders, "\n").run(ctx, "update-ref", "--create-reflog", "-m", "in the sandbox", "--stdin"); err != nil {
+		if err := t.git.withStdin(orders, "\n").run(ctx, "update-ref", "--create-reflog", "-m", importReason, "--stdin"); err != nil {
 			return err
 		}
 	}
@@ -262,5 +261,5 @@ func (t Twin) IDLength() int { return len(t.w.BaseCommit) }
 
 // IsID reports whether text is a whole object id, and so no option or other way to name an object.
 func (t Twin) IsID(text string) bool {
-	return len(text) == t.IDLength() && objectID().MatchString(text)
+	return len(text) == t.IDLength() && isObjectID(text)
 }

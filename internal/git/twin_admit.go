@@ -80,7 +80,7 @@ func (t Twin) HoldPack(ctx context.Context, file *os.File, room int64) (cost int
 	if err != nil {
 		return 0, err
 	}
-	git.input = file
+	git = git.withInput(file)
 	err = wary(git).run(ctx, "index-pack", "--stdin")
 	leftovers, _ := os.ReadDir(filepath.Join(t.quarantine, "pack"))
 	for _, leftover := range leftovers {
@@ -156,6 +156,6 @@ func (t Twin) checkAndUnpack(ctx context.Context, quarantined runner, ids []stri
 	if _, err := pack.Seek(0, io.SeekStart); err != nil {
 		return err
 	}
-	git.input = pack
+	git = git.withInput(pack)
 	return git.run(ctx, "unpack-objects", "-q")
 }

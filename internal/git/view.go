@@ -28,10 +28,10 @@ type view struct {
 	staged     [sha256.Size]byte // a digest of its entries
 	submodules bool
 
-	checkedOut map[string]content      // what a checkout of the mirror writes, for modified files; zero if git does not convert it
-	contents   map[string]knownContent // of files on disk that were compared with something
+	contents *contentCache
+	pristine *pristineFinder
 
-	pinned map[pin]bool // the answers of wasPinned
+	pins pinCache
 
 	// The work index is the mirror with the files on disk laid over it.
 	overlay map[string]bool // the paths laid over it, and whether each is untracked; nil if there is no work index
@@ -52,8 +52,10 @@ func newView(top, gitDir, dir string) (*view, error) {
 		return nil, err
 	}
 	v := &view{git: inCheckout(top, gitDir), top: top, gitDir: gitDir, dir: dir}
-	v.checkedOut, v.contents = map[string]content{}, map[string]knownContent{}
-	v.copies, v.pinned = map[string]string{}, map[pin]bool{}
+	v.contents = &contentCache{top: top, known: map[string]knownContent{}}
+	v.pristine = &pristineFinder{top: top, dir: v.file("checked-out"), contents: v.contents, checkedOut: map[string]content{}}
+	v.pins = pinCache{}
+	v.copies = map[string]string{}
 	// The data folder may itself be inside the checkout, as when a home folder is a repository.
 	return v, os.WriteFile(v.file(".gitignore"), []byte("*\n"), 0o600)
 }
@@ -124,7 +126,7 @@ func (v *view) syncMirror(ctx context.Context) error {
 	// A mere refresh of the real index leaves the work index good.
 	if staged := sha256.Sum256([]byte(strings.Join(entries, "\x00"))); staged != v.staged {
 		v.staged, v.overlay = staged, nil
-		clear(v.checkedOut)
+		clear(v.pristine.checkedOut)
 	}
 	v.mirrored = now
 	return nil

@@ -26,9 +26,9 @@ func changeTime(file string) (time.Time, error) {
 }
 
 // busyFiles returns the regular files among the paths that have changed since a time.
-func (v *view) busyFiles(paths []string, since time.Time) (busy []string) {
+func busyFiles(top string, paths []string, since time.Time) (busy []string) {
 	for _, path := range paths {
-		file := filepath.Join(v.top, path)
+		file := filepath.Join(top, path)
 		if changed, err := changeTime(file); err != nil || !changed.After(since) {
 			continue
 		}
@@ -70,7 +70,7 @@ func (v *view) dropCopies() error {
 
 // addCopies puts files in the work index from copies of them, which stand in for the checkout.
 func (v *view) addCopies(ctx context.Context, paths []string) error {
-	filters, err := v.attributes(ctx, paths, "filter")
+	filters, err := attributes(ctx, v.mirror(), paths, "filter")
 	if err != nil || len(paths) == 0 {
 		return err
 	}
@@ -94,7 +94,7 @@ func (v *view) addCopies(ctx context.Context, paths []string) error {
 		}
 	}
 	git := v.work().withEnv("GIT_WORK_TREE=" + v.file("copies"))
-	git.dir = v.file("copies")
+	git = git.withDir(v.file("copies"))
 	return updateIndex(ctx, git, plain, "--add", "--remove", "--replace")
 }
 
@@ -145,7 +145,7 @@ func (v *view) statusAroundBusyFiles(ctx context.Context, options []string) (sta
 	if err != nil {
 		return status{}, err
 	}
-	busy := v.busyFiles(tracked, time.Now().Add(-busyWindow))
+	busy := busyFiles(v.top, tracked, time.Now().Add(-busyWindow))
 	if err := updateIndex(ctx, v.mirror(), busy, "--assume-unchanged"); err != nil {
 		return status{}, err
 	}

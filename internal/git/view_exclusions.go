@@ -35,11 +35,11 @@ func (w Worktree) applyExclusions(ctx context.Context, gitDir string) error {
 	if err != nil {
 		return err
 	}
-	setup, err := loadState[setupChanges](filepath.Join(gitDir, setupFile))
+	fromSetup, err := setupPaths(gitDir)
 	if err != nil {
 		return err
 	}
-	paths := slices.Concat(stillIgnored, setup.ignored())
+	paths := slices.Concat(stillIgnored, fromSetup)
 	if len(paths) == 0 {
 		return w.dropExclusions(ctx, commonDirOf(gitDir))
 	}

@@ -58,7 +58,7 @@ func (v *view) discountInherited(st *status) error {
 				return false
 			}
 			changed, err := changeTime(filepath.Join(v.top, file.Path))
-			return err == nil && !changed.Before(i.From) && v.unchangedSince(file.Path, i.Until)
+			return err == nil && !changed.Before(i.From) && unchangedSince(v.top, file.Path, i.Until)
 		})
 		if inherited {
 			st.ignored = append(st.ignored, file.Path)

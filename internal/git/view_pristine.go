@@ -58,78 +58,94 @@ type knownContent struct {
 	fingerprint string
 }
 
-// hasContent reports whether a path in the checkout has that content.
-func (v *view) hasContent(path string, want content) bool {
-	file := filepath.Join(v.top, path)
+// contentCache compares the files of a checkout with an expected content, and reads a file again only if it has changed.
+type contentCache struct {
+	top   string
+	known map[string]knownContent // by path
+}
+
+// has reports whether a path in the checkout has the given content.
+func (c *contentCache) has(path string, want content) bool {
+	file := filepath.Join(c.top, path)
 	if info, err := os.Lstat(file); err == nil && info.Size() != want.Size {
 		return false
 	}
 	id, settled := fingerprint(file)
-	if known, ok := v.contents[path]; ok && known.fingerprint == id {
+	if known, ok := c.known[path]; ok && known.fingerprint == id {
 		return known.content == want
 	}
 	found, err := contentOf(file)
 	if err == nil && settled {
-		v.contents[path] = knownContent{found, id}
+		c.known[path] = knownContent{found, id}
 	}
 	return err == nil && found == want
 }
 
-// pristineFiles returns the files that git calls modified although a checkout would write just them.
-func (v *view) pristineFiles(ctx context.Context, st status) (pristine []string, _ error) {
+// pristineFinder finds the pristine files of a checkout.
+type pristineFinder struct {
+	top      string
+	dir      string // where files are checked out for comparison
+	contents *contentCache
+
+	// checkedOut has, for each modified file, what a checkout from the index would write.
+	// The value is zero if git does not convert that file.
+	checkedOut map[string]content
+}
+
+// find returns the files that git reports as modified although a checkout would write exactly those bytes.
+func (p *pristineFinder) find(ctx context.Context, git runner, st status) (pristine []string, _ error) {
 	var modified, unknown []string
 	for _, file := range st.files {
 		if file.Worktree != "M" {
 			continue
 		}
 		modified = append(modified, file.Path)
-		if _, known := v.checkedOut[file.Path]; !known {
+		if _, known := p.checkedOut[file.Path]; !known {
 			unknown = append(unknown, file.Path)
 		}
 	}
-	if err := v.learnCheckedOut(ctx, unknown); err != nil {
+	if err := p.learnCheckedOut(ctx, git, unknown); err != nil {
 		return nil, err
 	}
 	for _, path := range modified {
-		if want := v.checkedOut[path]; want != (content{}) && v.hasContent(path, want) {
+		if want := p.checkedOut[path]; want != (content{}) && p.contents.has(path, want) {
 			pristine = append(pristine, path)
 		}
 	}
 	return pristine, nil
 }
 
-// learnCheckedOut adds paths to v.checkedOut. Only a file that git converts is checked out.
-func (v *view) learnCheckedOut(ctx context.Context, paths []string) error {
-	converted, err := v.withConversions(ctx, paths)
+// learnCheckedOut adds paths to p.checkedOut. Only a file that git converts is checked out.
+func (p *pristineFinder) learnCheckedOut(ctx context.Context, git runner, paths []string) error {
+	converted, err := withConversions(ctx, git, paths)
 	if err != nil {
 		return err
 	}
 	converted = slices.DeleteFunc(converted, func(path string) bool {
-		info, err := os.Lstat(filepath.Join(v.top, path))
+		info, err := os.Lstat(filepath.Join(p.top, path))
 		return err != nil || !info.Mode().IsRegular() || info.Size() > api.MaxCheckpointFile
 	})
-	dir := v.file("checked-out")
 	if len(converted) > 0 {
-		defer os.RemoveAll(dir)
+		defer os.RemoveAll(p.dir)
 		// Nothing is downloaded for this. If a filter fails, its files are missing, and count as modified.
-		err := v.mirror().withEnv("GIT_LFS_SKIP_SMUDGE=1").withStdin(converted, "\x00").
-			run(ctx, "checkout-index", "--force", "--prefix="+dir+"/", "-z", "--stdin")
+		err := git.withEnv("GIT_LFS_SKIP_SMUDGE=1").withStdin(converted, "\x00").
+			run(ctx, "checkout-index", "--force", "--prefix="+p.dir+"/", "-z", "--stdin")
 		if isDiskFull(err) || ctx.Err() != nil && err != nil {
 			return err
 		}
 	}
 	for _, path := range paths {
-		v.checkedOut[path] = content{}
+		p.checkedOut[path] = content{}
 	}
 	for _, path := range converted {
-		v.checkedOut[path], _ = contentOf(filepath.Join(dir, path)) // So does one that can't be read.
+		p.checkedOut[path], _ = contentOf(filepath.Join(p.dir, path)) // So does one that can't be read.
 	}
 	return nil
 }
 
 // withConversions returns the paths whose attributes can make git store them differently.
-func (v *view) withConversions(ctx context.Context, paths []string) (converted []string, _ error) {
-	found, err := v.attributes(ctx, paths, "text", "crlf", "eol", "filter", "ident", "working-tree-encoding")
+func withConversions(ctx context.Context, git runner, paths []string) (converted []string, _ error) {
+	found, err := attributes(ctx, git, paths, "text", "crlf", "eol", "filter", "ident", "working-tree-encoding")
 	for _, attribute := range found {
 		// With text=auto alone, git leaves a file as it is stored. With eol it may not.
 		if attribute.value != "auto" || attribute.name != "text" {
@@ -142,11 +158,11 @@ func (v *view) withConversions(ctx context.Context, paths []string) (converted [
 type attribute struct{ path, name, value string }
 
 // attributes returns those of the named attributes that are set on the paths.
-func (v *view) attributes(ctx context.Context, paths []string, names ...string) (found []attribute, _ error) {
+func attributes(ctx context.Context, git runner, paths []string, names ...string) (found []attribute, _ error) {
 	if len(paths) == 0 {
 		return nil, nil
 	}
-	out, err := v.mirror().withStdin(paths, "\x00").text(ctx, append([]string{"check-attr", "-z", "--stdin"}, names...)...)
+	out, err := git.withStdin(paths, "\x00").text(ctx, append([]string{"check-attr", "-z", "--stdin"}, names...)...)
 	for fields := range slices.Chunk(strings.Split(out, "\x00"), 3) {
 		if len(fields) == 3 && fields[2] != "unspecified" && fields[2] != "unset" {
 			found = append(found, attribute{fields[0], fields[1], fields[2]})

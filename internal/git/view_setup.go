@@ -31,56 +31,78 @@ type setupChanges struct {
 	Folders []string // new, and too large to follow file by file, such as node_modules; each ends in a slash
 }
 
-// ignored returns the paths that git must ignore, so that `git add -A` leaves them out.
-func (c setupChanges) ignored() []string {
-	return slices.Concat(slices.Sorted(maps.Keys(c.New)), c.Folders)
-}
-
-// BeginSetup must be called before the repository's setup runs in the worktree.
+// BeginSetup must be called before the repository's setup command runs in the worktree.
 func (w Worktree) BeginSetup(ctx context.Context) error {
-	return w.watch(ctx, func(watcher *watcher, st status) error {
-		changed := make([]string, len(st.files))
-		for i, file := range st.files {
-			changed[i] = file.Path
-		}
-		return saveState(filepath.Join(watcher.gitDir, beforeSetupFile), changed)
-	})
+	return w.withView(ctx, func(v *view, st status) error { return recordBeforeSetup(v.gitDir, st) })
 }
 
-// EndSetup records what was changed between BeginSetup and the time when the setup ended, and reports
-// whether there was anything. The session may have been at work since. It does nothing if that is already recorded.
+// EndSetup records what changed between BeginSetup and the time when the setup ended, and reports whether
+// anything did. The session may have changed files since then. It does nothing if that is already recorded.
 func (w Worktree) EndSetup(ctx context.Context, ended time.Time) (found bool, _ error) {
-	if gitDir := gitDirOf(w.Path); gitDir == "" || !exists(filepath.Join(gitDir, beforeSetupFile)) {
+	if gitDir := gitDirOf(w.Path); gitDir == "" || !isSetupPending(gitDir) {
 		return false, nil
 	}
-	err := w.watch(ctx, func(watcher *watcher, st status) error {
-		before, err := loadState[[]string](filepath.Join(watcher.gitDir, beforeSetupFile))
+	err := w.withView(ctx, func(v *view, st status) (err error) {
+		found, err = recordSetup(ctx, v, st, ended)
 		if err != nil {
 			return err
 		}
-		changes, err := watcher.findSetupChanges(ctx, st, setOf(before), ended)
-		if err != nil {
-			return err
-		}
-		began, err := changeTime(filepath.Join(watcher.gitDir, beforeSetupFile))
-		if err != nil {
-			return err
-		}
-		if err := recordInherited(ctx, watcher.mirror(), watcher.gitDir, began, ended); err != nil {
-			return err
-		}
-		found = len(changes.Tracked)+len(changes.New)+len(changes.Folders) > 0
 		if found {
-			if err := saveState(filepath.Join(watcher.gitDir, setupFile), changes); err != nil {
-				return err
-			}
-			if err := w.applyExclusions(ctx, watcher.gitDir); err != nil {
+			if err := w.applyExclusions(ctx, v.gitDir); err != nil {
 				return err
 			}
 		}
-		return os.Remove(filepath.Join(watcher.gitDir, beforeSetupFile))
+		return finishSetup(v.gitDir)
 	})
 	return found, err
+}
+
+// recordBeforeSetup records which paths had changed already, so that they are not attributed to the setup.
+func recordBeforeSetup(gitDir string, st status) error {
+	changed := make([]string, len(st.files))
+	for i, file := range st.files {
+		changed[i] = file.Path
+	}
+	return saveState(filepath.Join(gitDir, beforeSetupFile), changed)
+}
+
+// isSetupPending reports whether a setup has begun whose changes are not yet fully recorded.
+func isSetupPending(gitDir string) bool { return exists(filepath.Join(gitDir, beforeSetupFile)) }
+
+// recordSetup records what changed between RecordBeforeSetup and the time when the setup ended.
+// It reports whether the setup has left any change that git does not ignore.
+func recordSetup(ctx context.Context, v *view, st status, ended time.Time) (found bool, _ error) {
+	before, err := loadState[[]string](filepath.Join(v.gitDir, beforeSetupFile))
+	if err != nil {
+		return false, err
+	}
+	changes, err := v.findSetupChanges(ctx, st, setOf(before), ended)
+	if err != nil {
+		return false, err
+	}
+	began, err := changeTime(filepath.Join(v.gitDir, beforeSetupFile))
+	if err != nil {
+		return false, err
+	}
+	if err := recordInherited(ctx, v.mirror(), v.gitDir, began, ended); err != nil {
+		return false, err
+	}
+	if len(changes.Tracked)+len(changes.New)+len(changes.Folders) == 0 {
+		return false, nil
+	}
+	return true, saveState(filepath.Join(v.gitDir, setupFile), changes)
+}
+
+// finishSetup is the last step of recording a setup. After it, IsSetupPending reports false.
+func finishSetup(gitDir string) error { return os.Remove(filepath.Join(gitDir, beforeSetupFile)) }
+
+// setupPaths returns the new files and folders that the setup made. Git must ignore them, so that `git add -A` leaves them out.
+func setupPaths(gitDir string) ([]string, error) {
+	changes, err := loadState[setupChanges](filepath.Join(gitDir, setupFile))
+	if err != nil {
+		return nil, err
+	}
+	return slices.Concat(slices.Sorted(maps.Keys(changes.New)), changes.Folders), nil
 }
 
 // findSetupChanges adds to what earlier setups changed.
@@ -95,7 +117,7 @@ func (v *view) findSetupChanges(ctx context.Context, st status, before map[strin
 	var tracked, untracked, others []string
 	for _, file := range st.files {
 		switch {
-		case before[file.Path] || !v.unchangedSince(file.Path, ended):
+		case before[file.Path] || !unchangedSince(v.top, file.Path, ended):
 			others = append(others, file.Path)
 		case file.Index == "?":
 			untracked = append(untracked, file.Path)
@@ -103,12 +125,12 @@ func (v *view) findSetupChanges(ctx context.Context, st status, before map[strin
 			tracked = append(tracked, file.Path)
 		}
 	}
-	folders, untracked, err := v.splitOffFolders(ctx, untracked, others)
+	folders, untracked, err := splitOffFolders(ctx, v.mirror(), untracked, others)
 	changes.Folders = append(changes.Folders, folders...)
 	record := func(paths []string, into map[string]content) {
 		for _, name := range paths {
 			// The session may have changed it while it was being read.
-			if found, err := contentOf(filepath.Join(v.top, name)); err == nil && v.unchangedSince(name, ended) {
+			if found, err := contentOf(filepath.Join(v.top, name)); err == nil && unchangedSince(v.top, name, ended) {
 				into[name] = found
 			}
 		}
@@ -119,10 +141,10 @@ func (v *view) findSetupChanges(ctx context.Context, st status, before map[strin
 }
 
 // unchangedSince reports whether a path is certain to be as it was at a time. A deleted one is judged by its folder.
-func (v *view) unchangedSince(name string, since time.Time) bool {
-	changed, err := changeTime(filepath.Join(v.top, name))
+func unchangedSince(top, name string, since time.Time) bool {
+	changed, err := changeTime(filepath.Join(top, name))
 	if errors.Is(err, os.ErrNotExist) && name != "." {
-		return v.unchangedSince(path.Dir(name), since)
+		return unchangedSince(top, path.Dir(name), since)
 	}
 	if changed.Nanosecond() == 0 {
 		changed = changed.Add(2 * time.Second) // This file system rounds its times down.
@@ -131,9 +153,9 @@ func (v *view) unchangedSince(name string, since time.Time) bool {
 }
 
 // splitOffFolders finds the nested repositories among new files, and the large new folders that have none of the others.
-func (v *view) splitOffFolders(ctx context.Context, untracked, others []string) (folders, files []string, _ error) {
+func splitOffFolders(ctx context.Context, git runner, untracked, others []string) (folders, files []string, _ error) {
 	if len(untracked) > maxSetupFiles {
-		entries, err := v.mirror().records(ctx, "ls-files", "-z", "--others", "--directory", "--exclude-standard")
+		entries, err := git.records(ctx, "ls-files", "-z", "--others", "--directory", "--exclude-standard")
 		if err != nil {
 			return nil, nil, err
 		}
@@ -168,7 +190,7 @@ func (v *view) discountSetup(ctx context.Context, st *status) error {
 	listed := map[string]bool{}
 	for _, file := range st.files {
 		listed[file.Path] = true
-		if want, ok := changes.Tracked[file.Path]; ok && file.Index == " " && v.hasContent(file.Path, want) {
+		if want, ok := changes.Tracked[file.Path]; ok && file.Index == " " && v.contents.has(file.Path, want) {
 			st.fromSetup = append(st.fromSetup, file.Path)
 		}
 	}
@@ -176,7 +198,7 @@ func (v *view) discountSetup(ctx context.Context, st *status) error {
 
 	var edited []string
 	for name, want := range changes.New {
-		if !listed[name] && exists(filepath.Join(v.top, name)) && !v.hasContent(name, want) {
+		if !listed[name] && exists(filepath.Join(v.top, name)) && !v.contents.has(name, want) {
 			edited = append(edited, name)
 		}
 	}

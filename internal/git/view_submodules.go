@@ -19,6 +19,9 @@ type movedSubmodule struct {
 // pin is a submodule's commit, as seen from one HEAD of the worktree.
 type pin struct{ head, path, commit string }
 
+// pinCache remembers the answers of wasPinned.
+type pinCache map[pin]bool
+
 // staleSubmodules returns the paths of the submodules that were never updated to their new pins.
 func (v *view) staleSubmodules(ctx context.Context, st status) (stale []string, _ error) {
 	for _, submodule := range st.movedSubmodules {
@@ -61,7 +64,7 @@ func (v *view) wasPinned(ctx context.Context, st status, submodule movedSubmodul
 		return commit == submodule.inHead, nil
 	}
 	key := pin{st.head, submodule.path, commit}
-	if answer, known := v.pinned[key]; known {
+	if answer, known := v.pins[key]; known {
 		return answer, nil
 	}
 	logs := []string{"HEAD"}
@@ -81,9 +84,9 @@ func (v *view) wasPinned(ctx context.Context, st status, submodule movedSubmodul
 	if err != nil {
 		return false, err
 	}
-	v.pinned[key] = slices.ContainsFunc(changes, func(change string) bool { // :MODE MODE OBJECT OBJECT LETTER \t PATH
+	v.pins[key] = slices.ContainsFunc(changes, func(change string) bool { // :MODE MODE OBJECT OBJECT LETTER \t PATH
 		fields := strings.Fields(change)
 		return len(fields) > 2 && fields[2] == commit
 	})
-	return v.pinned[key], nil
+	return v.pins[key], nil
 }

@@ -135,7 +135,7 @@ func (v *view) store(ctx context.Context, add, remove []string, busySince time.T
 		return err
 	}
 	slices.Sort(add)
-	busy := v.busyFiles(add, busySince)
+	busy := busyFiles(v.top, add, busySince)
 	isBusy := setOf(busy)
 	quiet := slices.DeleteFunc(add, func(path string) bool { return isBusy[path] })
 	// Until the index is newer than a file, git rehashes that file to be sure of it.

@@ -5,8 +5,10 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"sync"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/lib/keylock"
 )
 
 // watcher is what we remember of a worktree between looks. All of it is a
@@ -23,24 +25,51 @@ type watcher struct {
 	listedIsCurrent bool // the last look found nothing that the listing lacks
 }
 
-// seat lets one look at a time use a worktree's watcher.
-type seat struct {
-	gate
-	watcher *watcher
+// seat holds a worktree's watcher, which is nil until it is first needed.
+type seat struct{ watcher *watcher }
+
+var (
+	seats     sync.Map              // of *seat, by scratch folder
+	seatLocks keylock.Locks[string] // guards each seat, by scratch folder
+)
+
+// lockSeat returns a worktree's cache, for the caller alone until it calls unlock.
+func lockSeat(ctx context.Context, w Worktree) (_ *seat, unlock func(), err error) {
+	unlock, err = seatLocks.Lock(ctx, w.Scratch)
+	if err != nil {
+		return nil, nil, err
+	}
+	stored, _ := seats.LoadOrStore(w.Scratch, new(seat))
+	return stored.(*seat), unlock, nil
 }
 
-var seats keyed[seat] // by scratch folder
+// pauseReads makes every function of this package that reads the worktree wait until resume is called.
+func pauseReads(ctx context.Context, w Worktree) (resume func(), _ error) {
+	return seatLocks.Lock(ctx, w.Scratch)
+}
+
+// forgetSeat frees the memory that is kept for a worktree between reads.
+func forgetSeat(w Worktree) { seats.Delete(w.Scratch) }
+
+// cacheDir returns the folder of the cache's files, which may be deleted while reads are paused.
+func cacheDir(w Worktree) string { return filepath.Join(w.Scratch, "watch") }
+
+// withView calls use with the worktree's cached view and a fresh status. The view keeps its objects
+// out of the repository. After a failure use may be called again, with a new view.
+func (w Worktree) withView(ctx context.Context, use func(*view, status) error) error {
+	return w.watch(ctx, func(watcher *watcher, st status) error { return use(watcher.view, st) })
+}
 
 // spareBytes is how far old versions of files may grow the private store, beyond doubling it.
 const spareBytes = 32 << 20
 
 // watch runs look, after git status, with the watcher to itself.
 func (w Worktree) watch(ctx context.Context, look func(*watcher, status) error) error {
-	seat := seats.get(w.Scratch)
-	if err := seat.enter(ctx); err != nil {
+	seat, unlock, err := lockSeat(ctx, w)
+	if err != nil {
 		return err
 	}
-	defer seat.leave()
+	defer unlock()
 	release, err := w.HoldStill(ctx)
 	if err != nil {
 		return err
@@ -67,7 +96,7 @@ func (w Worktree) lookOnce(ctx context.Context, seat *seat, look func(*watcher, 
 		return err
 	}
 	if seat.watcher == nil || seat.watcher.gitDir != s.gitDir || !exists(seat.watcher.file("mirror")) {
-		v, err := newView(top, s.gitDir, filepath.Join(w.Scratch, "watch"))
+		v, err := newView(top, s.gitDir, cacheDir(w))
 		if err != nil {
 			return err
 		}

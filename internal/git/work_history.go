@@ -121,8 +121,8 @@ func (h *history) readReflogs(ctx context.Context, baseRefs []string) error {
 				began = entry.time
 			case entry.reason == importReason:
 				h.imported = append(h.imported, entry)
-			case madeCommit().MatchString(entry.reason) && !strings.HasSuffix(entry.reason, ": fast-forward"):
-				h.made[entry.commit] = h.made[entry.commit] || madeChange().MatchString(entry.reason)
+			case entry.MadeCommit() && !strings.HasSuffix(entry.reason, ": fast-forward"):
+				h.made[entry.commit] = h.made[entry.commit] || entry.MadeChange()
 			}
 		}
 	}
@@ -152,3 +152,9 @@ func readReflogs(ctx context.Context, git runner, refs []string) (map[string][]r
 	}
 	return logs, err
 }
+
+// MadeCommit reports whether git logged the entry when it made the commit.
+func (e reflogEntry) MadeCommit() bool { return madeCommit().MatchString(e.reason) }
+
+// MadeChange reports whether the commit's change is new too, as it is not after a rebase or an amend.
+func (e reflogEntry) MadeChange() bool { return madeChange().MatchString(e.reason) }

@@ -132,7 +132,7 @@ func (w Worktree) rememberedTips() []string {
 	if w.Scratch == "" {
 		return nil
 	}
-	return slices.DeleteFunc(strings.Fields(readLine(w.rememberedFile())), func(id string) bool { return !objectID().MatchString(id) })
+	return slices.DeleteFunc(strings.Fields(readLine(w.rememberedFile())), func(id string) bool { return !isObjectID(id) })
 }
 
 func (h *history) remember(frontier []string) {

@@ -20,8 +20,8 @@ func (p *position) isListed(listed comparison, tree string) bool {
 	return listed == p.listed && listed.to == tree && tree != ""
 }
 
-func (p *position) update(ctx context.Context, w Worktree, v *view, head string) error {
-	tips, err := w.baseTips(ctx, v.git)
+func (p *position) update(ctx context.Context, w Worktree, git runner, gitDir, head string) error {
+	tips, err := w.baseTips(ctx, git)
 	if err != nil {
 		return err
 	}
@@ -30,15 +30,15 @@ func (p *position) update(ctx context.Context, w Worktree, v *view, head string)
 		return err
 	}
 	// During a merge, the files have more of the base than HEAD does.
-	heads := append([]string{head}, strings.Fields(readLine(filepath.Join(v.gitDir, "MERGE_HEAD")))...)
+	heads := append([]string{head}, strings.Fields(readLine(filepath.Join(gitDir, "MERGE_HEAD")))...)
 	next := position{of: fmt.Sprint(heads, tips, ledger.Undone, ledger.Targets)}
 	if next.of == p.of {
 		return nil
 	}
 	if w.Owned && head != "" {
-		err = next.measure(ctx, w, v.git, tips, ledger, heads)
+		err = next.measure(ctx, w, git, tips, ledger, heads)
 	} else {
-		err = next.measureFromFirst(ctx, w, v.git, head)
+		err = next.measureFromFirst(ctx, w, git, head)
 	}
 	if err == nil {
 		*p = next

@@ -19,6 +19,9 @@ func (w Worktree) recoverLandings(ctx context.Context, checkpoint string) error 
 	}
 	defer h.Close()
 	if checkpoint != "" {
+		if err := requireCheckpoint(ctx, git, checkpoint); err != nil {
+			return err
+		}
 		if err := h.undoLandingsAfter(ctx, checkpoint); err != nil {
 			return err
 		}
@@ -37,9 +40,6 @@ func (w Worktree) recoverLandings(ctx context.Context, checkpoint string) error 
 }
 
 func (h *history) undoLandingsAfter(ctx context.Context, checkpoint string) error {
-	if err := requireCheckpoint(ctx, h.git, checkpoint); err != nil {
-		return err
-	}
 	undone, err := h.undoneAt(ctx, checkpoint)
 	if err != nil || slices.Equal(undone, h.ledger.Undone) {
 		return err

@@ -27,7 +27,7 @@ func (w Worktree) PlanWorkRewind(ctx context.Context, saved, to api.Saved) (Work
 	if !w.Owned || saved.Head == "" || to.Head == "" {
 		return WorkRewind{}, nil
 	}
-	err := w.watch(ctx, func(watcher *watcher, st status) error { return r.plan(ctx, watcher.git, st) })
+	err := w.withView(ctx, func(v *view, st status) error { return r.plan(ctx, v.git, st) })
 	return r, err
 }
 
@@ -38,26 +38,37 @@ func (r *WorkRewind) plan(ctx context.Context, git runner, st status) error {
 	}
 	defer h.Close()
 	r.undone, err = h.undoneAt(ctx, r.to.Commit)
-	if err != nil || r.saved.Head == r.to.Head || h.target == "" {
-		return err
-	}
-	now, err := h.classify(ctx, h.target, []string{r.saved.Head})
 	if err != nil {
 		return err
 	}
-	then, err := h.classify(ctx, h.target, []string{r.to.Head})
-	if err != nil {
-		return err
-	}
-	r.movesHead = !slices.Equal(now.frontier, then.frontier) || !slices.Equal(now.copies, then.copies) ||
-		!slices.Equal(h.marks.without(h.ledger.Undone).ids(), h.marks.without(r.undone).ids())
-	if !r.movesHead {
-		r.movesHead, err = h.hasOthersCommits(ctx, r.saved.Head+"..."+r.to.Head)
-	}
+	r.movesHead, err = h.rewindMovesHead(ctx, r.saved.Head, r.to.Head, r.undone)
 	if err != nil || !r.movesHead {
 		return err
 	}
 	return r.planIndex(ctx, git, st)
+}
+
+// rewindMovesHead reports whether a rewind must also move the branch back from head to earlierHead.
+// That is so if the two differ in anything but the session's own unlanded commits.
+// undone has the landings that the rewind goes back past.
+func (h *history) rewindMovesHead(ctx context.Context, head, earlierHead string, undone []string) (bool, error) {
+	if head == earlierHead || h.target == "" {
+		return false, nil
+	}
+	now, err := h.classify(ctx, h.target, []string{head})
+	if err != nil {
+		return false, err
+	}
+	then, err := h.classify(ctx, h.target, []string{earlierHead})
+	if err != nil {
+		return false, err
+	}
+	sameInherited := slices.Equal(now.frontier, then.frontier) && slices.Equal(now.copies, then.copies)
+	sameLandings := slices.Equal(h.marks.without(h.ledger.Undone).ids(), h.marks.without(undone).ids())
+	if !sameInherited || !sameLandings {
+		return true, nil
+	}
+	return h.hasOthersCommits(ctx, head+"..."+earlierHead)
 }
 
 // hasOthersCommits reports whether a range has a merge, or a commit that was not made in the session.

@@ -48,7 +48,7 @@ func (e *treeEditor) open() (runner, error) {
 	}
 	git := e.git.withEnv("GIT_WORK_TREE="+e.dir, "GIT_AUTHOR_DATE="+fixedDate, "GIT_COMMITTER_DATE="+fixedDate).
 		withIndex(filepath.Join(e.dir, "index")).withConfig("core.attributesFile="+os.DevNull, "core.sparseCheckout=false")
-	git.dir = e.dir
+	git = git.withDir(e.dir)
 	return git, nil
 }
 

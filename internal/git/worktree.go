@@ -48,7 +48,9 @@ type Worktree struct {
 func (w Worktree) branchRef() string { return "refs/heads/" + w.Branch }
 
 // stamp is written on the branch and the registration, to prove that they are ours.
-func (w Worktree) stamp() string { return "made by Andon for session " + w.ID }
+func (w Worktree) stamp() string { return stampPrefix + w.ID }
+
+const stampPrefix = "made by Andon for session "
 
 // aside is where the folder is while it is refilled or deleted, so that Path
 // never holds half a checkout. Nothing in it is work.
