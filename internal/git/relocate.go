@@ -3,6 +3,9 @@ package git
 import (
 	"cmp"
 	"path/filepath"
+
+	"github.com/andon/andon/internal/git/internal/fsutil"
+	"github.com/andon/andon/internal/git/internal/layout"
 )
 
 // Relocated returns the worktree with the paths that its repository has now. They change when the user moves
@@ -12,12 +15,12 @@ func (w Worktree) Relocated() Worktree {
 	if !w.Owned {
 		return w
 	}
-	link := gitDirOf(w.Path)
+	link := layout.GitDirOf(w.Path)
 	commonDir := filepath.Dir(filepath.Dir(link))
-	if link == "" || commonDir == w.CommonDir && exists(w.Repo) {
+	if link == "" || commonDir == w.CommonDir && fsutil.Exists(w.Repo) {
 		return w
 	}
-	if !w.stamped(link, stampFile) || !sameFile(checkoutOf(link), w.Path) {
+	if !w.hasStamp(link, StampFile) || !fsutil.SameFile(layout.CheckoutOf(link), w.Path) {
 		return w
 	}
 	// shift returns where a path is now, if it moved along with the git folder.
@@ -27,8 +30,8 @@ func (w Worktree) Relocated() Worktree {
 	}
 	now := w
 	now.CommonDir, now.GitDir = commonDir, shift(w.GitDir)
-	now.MainRepo = cmp.Or(checkoutAmong(commonDir, shift(w.MainRepo), w.MainRepo), projectFolder(commonDir))
-	now.Repo = checkoutAmong(now.GitDir, checkoutOf(now.GitDir), shift(w.Repo), w.Repo)
+	now.MainRepo = cmp.Or(checkoutAmong(commonDir, shift(w.MainRepo), w.MainRepo), layout.ProjectFolder(commonDir))
+	now.Repo = checkoutAmong(now.GitDir, layout.CheckoutOf(now.GitDir), shift(w.Repo), w.Repo)
 	if now.Repo == "" {
 		now.Repo, now.GitDir = now.MainRepo, commonDir
 	}
@@ -41,7 +44,7 @@ func (w Worktree) Relocated() Worktree {
 // checkoutAmong returns the first of the folders that has this git folder, or "".
 func checkoutAmong(gitDir string, folders ...string) string {
 	for _, dir := range folders {
-		if sameFile(gitDirAt(dir), gitDir) {
+		if fsutil.SameFile(layout.GitDirAt(dir), gitDir) {
 			return dir
 		}
 	}

@@ -1,18 +1,7 @@
-// Package git makes, watches and removes the worktrees that sessions run in.
-//
-// Its one primitive is the worktree as a tree object, written through a private
-// index. The diff, the trash and checkpoints are all made from that tree.
-//
-// The files are grouped by the first word of their names:
-//
-//   - run, site and view are what the rest stands on: the git process, what exists of a worktree, and that tree
-//   - clone, create and remove begin and end a worktree
-//   - watch, status, diff and forecast only read it
-//   - checkpoint saves and rewinds it, and land puts its work on the base
-//   - twin and distrust are its side of a sandbox
 package git
 
 import (
+	"cmp"
 	"path/filepath"
 
 	"github.com/andon/andon/api"
@@ -45,15 +34,21 @@ type Worktree struct {
 	Distrusted bool `json:"distrusted,omitempty"`
 }
 
-func (w Worktree) branchRef() string { return "refs/heads/" + w.Branch }
+func (w Worktree) BranchRef() string { return "refs/heads/" + w.Branch }
 
-// stamp is written on the branch and the registration, to prove that they are ours.
-func (w Worktree) stamp() string { return stampPrefix + w.ID }
+// Stamp is written on the branch and the registration, to prove that they are ours.
+func (w Worktree) Stamp() string { return stampPrefix + w.ID }
 
 const stampPrefix = "made by Andon for session "
 
-// aside is where the folder is while it is refilled or deleted, so that Path
+// PartialDir is where the folder is while it is refilled or deleted, so that Path
 // never holds half a checkout. Nothing in it is work.
-func (w Worktree) aside() string {
+func (w Worktree) PartialDir() string {
 	return filepath.Join(filepath.Dir(w.Path), "."+w.ID+".partial")
 }
+
+func (w Worktree) BranchStart() string { return cmp.Or(w.StartCommit, w.BaseCommit) }
+
+func (w Worktree) RefPrefix(kind string) string { return "refs/andon/" + kind + "/" + w.ID }
+
+func (w Worktree) TrashRef() string { return "refs/andon/trash/" + w.ID }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/git"
+	"github.com/andon/andon/internal/git/diff"
 )
 
 const (
@@ -72,7 +73,7 @@ func (w *Worker) count(ctx context.Context, s *session, ref api.RunRef) {
 	defer cancel()
 	w.freshen(ctx, s)
 	// Whoever asks for the diff is told what is wrong with the worktree.
-	if changes, err := inCheckout(s, func(c git.Worktree) (api.Changes, error) { return c.Changes(ctx) }); err == nil {
+	if changes, err := inCheckout(s, func(c git.Worktree) (api.Changes, error) { return diff.Totals(ctx, c) }); err == nil {
 		w.tellChanges(ctx, ref, changes)
 	}
 	w.cueForecast(s, counted)

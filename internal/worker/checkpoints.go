@@ -9,6 +9,7 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/git"
+	"github.com/andon/andon/internal/git/checkpoint"
 )
 
 const (
@@ -35,7 +36,7 @@ func (w *Worker) save(ctx context.Context, s *session, reason api.CheckpointReas
 	if err := w.sync(ctx, s); err != nil {
 		return api.CheckpointCreated{}, err
 	}
-	saved, err := inCheckout(s, func(c git.Worktree) (api.Saved, error) { return c.Save(ctx) })
+	saved, err := inCheckout(s, func(c git.Worktree) (api.Saved, error) { return checkpoint.Save(ctx, c) })
 	return api.CheckpointCreated{Reason: reason, Saved: saved}, err
 }
 
@@ -99,7 +100,7 @@ func (l *launch) saveStart(ctx context.Context, fresh bool) {
 	save := l.saving(ctx, l.session, api.AtStart)
 	if fresh {
 		save = func() (api.CheckpointCreated, error) {
-			saved, err := inCheckout(l.session, func(c git.Worktree) (api.Saved, error) { return c.SaveStart(ctx) })
+			saved, err := inCheckout(l.session, func(c git.Worktree) (api.Saved, error) { return checkpoint.SaveStart(ctx, c) })
 			return api.CheckpointCreated{Reason: api.AtStart, Saved: saved}, err
 		}
 	}

@@ -12,7 +12,7 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/config"
-	"github.com/andon/andon/internal/git"
+	"github.com/andon/andon/internal/git/create"
 	"github.com/andon/andon/internal/worker/runtime"
 	"github.com/andon/andon/internal/worker/secret"
 )
@@ -85,7 +85,7 @@ func (w *Worker) runCheck(ctx context.Context, s *session, task api.Task, settin
 		failure = fmt.Sprintf("It exited with code %d.", *end.ExitCode)
 	}
 	if failure != "" {
-		failure += "\n" + git.VirtualenvNotice(check.dir)
+		failure += "\n" + create.VirtualenvNotice(check.dir)
 	}
 	return failure == "", strings.TrimSpace(output + "\n" + failure), nil
 }

@@ -34,7 +34,7 @@ func (w *Worker) inFolder(ctx context.Context, sessionID, name string, use func(
 		return api.Conflict(api.CodeWorktreeMissing, "the session's folder %s is gone", rec.Dir)
 	}
 	if rec.Checkout != nil {
-		release, err := rec.Checkout.HoldStill(ctx)
+		release, err := rec.Checkout.PauseSync(ctx)
 		if err != nil {
 			return err
 		}

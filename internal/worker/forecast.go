@@ -10,6 +10,7 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/git"
+	"github.com/andon/andon/internal/git/forecast"
 )
 
 const (
@@ -82,7 +83,7 @@ func (w *Worker) cueForecast(s *session, c cue) {
 
 // repoForecast is one repository's forecast, and what the core has been told of it.
 type repoForecast struct {
-	*git.Forecast
+	*forecast.Forecast
 	told map[string][]api.Clash
 }
 
@@ -98,7 +99,7 @@ func (w *Worker) forecast(ctx context.Context) {
 		start := time.Now()
 		for dir, cues := range w.forecaster.take() {
 			if repos[dir] == nil {
-				repos[dir] = &repoForecast{Forecast: git.NewForecast(dir, filepath.Join(w.Host.DataDir, "forecast"))}
+				repos[dir] = &repoForecast{Forecast: forecast.New(dir, filepath.Join(w.Host.DataDir, "forecast"))}
 			}
 			repos[dir].follow(ctx, cues)
 			w.tellClashes(ctx, repos[dir])
@@ -130,13 +131,13 @@ func (f *repoForecast) follow(ctx context.Context, cues []cued) {
 		case c.cue&removed != 0:
 			f.Forget(c.worktree.ID)
 		case c.cue&unread != 0:
-			f.Look(ctx, c.worktree)
+			f.Refresh(ctx, c.worktree)
 		default:
-			f.Recall(ctx, c.worktree)
+			f.RefreshFromCache(ctx, c.worktree)
 		}
 	}
 	if all&viewed != 0 {
-		f.LookAtStalest(ctx, stale)
+		f.RefreshOldest(ctx, stale)
 	}
 }
 

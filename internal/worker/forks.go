@@ -10,6 +10,7 @@ import (
 	"github.com/andon/andon/internal/agent"
 	"github.com/andon/andon/internal/config"
 	"github.com/andon/andon/internal/git"
+	"github.com/andon/andon/internal/git/create"
 )
 
 // historyPatience allows for a sandbox, whose agent's history comes out a little after each turn.
@@ -35,7 +36,7 @@ func (l *launch) planFork(ctx context.Context, request git.Request, settings con
 			return git.Worktree{}, fmt.Errorf("copy the conversation of session %s: %w", origin.id, err)
 		}
 	}
-	return rec.Checkout.PlanFork(ctx, fork.Commit, request)
+	return create.PlanFork(ctx, *rec.Checkout, fork.Commit, request)
 }
 
 func (l *launch) inheritHistory(ctx context.Context, history agent.History, origin *session, mark string) error {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/andon/andon/internal/git"
+	"github.com/andon/andon/internal/git/create"
 )
 
 // forkNotices says what a new worktree lacks of the session that it is a fork of.
@@ -18,7 +19,7 @@ func (l *launch) forkNotices(ctx context.Context, checkout git.Worktree) []strin
 		return nil
 	}
 	notices, _ := inCheckout(origin, func(from git.Worktree) ([]string, error) { // It may have been removed by now.
-		return from.Omissions(ctx, checkout, fork.LeftOut), nil
+		return create.ForkNotices(ctx, from, checkout, fork.LeftOut), nil
 	})
 	return notices
 }
@@ -29,7 +30,7 @@ func noteSetupFiles(ctx context.Context, s *session, ended int64) bool {
 	if ended == 0 {
 		return false
 	}
-	changed, err := inCheckout(s, func(c git.Worktree) (bool, error) { return c.EndSetup(ctx, time.Unix(0, ended)) })
+	changed, err := inCheckout(s, func(c git.Worktree) (bool, error) { return create.EndSetup(ctx, c, time.Unix(0, ended)) })
 	logFailure(ctx, "record the files that the setup made", err, "session", s.id)
 	return changed
 }

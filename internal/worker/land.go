@@ -8,7 +8,7 @@ import (
 	"sync"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/internal/git"
+	"github.com/andon/andon/internal/git/land"
 )
 
 const (
@@ -24,7 +24,7 @@ type landingRecord struct {
 	ID    string `json:"id"`
 	Round int    `json:"round"`
 	// Candidate is set once this round's check can start, and so may be running.
-	Candidate *git.Candidate `json:"candidate,omitempty"`
+	Candidate *land.Candidate `json:"candidate,omitempty"`
 
 	// The outcome is saved before the clearing up, which takes away all else that tells of it.
 	Succeeded *api.LandSucceeded     `json:"succeeded,omitempty"`
@@ -49,20 +49,20 @@ type landing struct {
 	*Worker
 	session *session
 	task    api.Task
-	git     git.Landing
+	git     land.Landing
 	saved   landingRecord
 }
 
-func (s *session) gitLanding(request api.LandRequested) (git.Landing, error) {
+func (s *session) gitLanding(request api.LandRequested) (land.Landing, error) {
 	rec, _ := s.current()
 	if rec.Checkout == nil || !rec.Checkout.Owned {
-		return git.Landing{}, errNoWorktree
+		return land.Landing{}, errNoWorktree
 	}
-	return git.Landing{Worktree: *rec.Checkout, Request: request}, nil
+	return land.Landing{Worktree: *rec.Checkout, Request: request}, nil
 }
 
 func landFailure(id string, err error) api.LandFailed {
-	if refusal, ok := errors.AsType[*git.Refusal](err); ok {
+	if refusal, ok := errors.AsType[*land.Refusal](err); ok {
 		return api.LandFailed{ID: id, Reason: refusal.Reason, Output: refusal.Cause, Paths: refusal.Paths}
 	}
 	return api.LandFailed{ID: id, Reason: api.LandError, Output: err.Error()}
@@ -159,7 +159,7 @@ func (l *landing) conclude(ctx context.Context) error {
 func (l *landing) goRound(ctx context.Context, work string) (commit string, err error) {
 	for l.saved.Round <= maxRounds {
 		commit, err = l.round(ctx, work)
-		if !errors.Is(err, git.ErrBaseMoved) && !errors.Is(err, errCheckLost) {
+		if !errors.Is(err, land.ErrBaseMoved) && !errors.Is(err, errCheckLost) {
 			return commit, err
 		}
 		l.saved.Round, l.saved.Candidate = l.saved.Round+1, nil
@@ -167,7 +167,7 @@ func (l *landing) goRound(ctx context.Context, work string) (commit string, err 
 			return "", err
 		}
 	}
-	return "", api.Conflict(api.CodeBaseMoving, "gave up after %d tries: %v", maxRounds, cmp.Or(err, git.ErrBaseMoved)).WithHint("land again")
+	return "", api.Conflict(api.CodeBaseMoving, "gave up after %d tries: %v", maxRounds, cmp.Or(err, land.ErrBaseMoved)).WithHint("land again")
 }
 
 // round merges onto the base as it is now, checks that, and moves the base.

@@ -8,12 +8,12 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/config"
-	"github.com/andon/andon/internal/git"
+	"github.com/andon/andon/internal/git/land"
 )
 
 func (l *landing) checkLog() string { return filepath.Join(l.session.dir, "check.log") }
 
-func (l *landing) prepareCheck(ctx context.Context, candidate git.Candidate, repo config.Repo) error {
+func (l *landing) prepareCheck(ctx context.Context, candidate land.Candidate, repo config.Repo) error {
 	if err := errors.Join(os.RemoveAll(l.checkLog()), l.git.CheckOut(ctx, candidate, repo.Copy)); err != nil {
 		return err
 	}
@@ -26,7 +26,7 @@ func (l *landing) check(ctx context.Context, settings config.Config, repo config
 		id: l.saved.ID, round: l.saved.Round, dir: l.git.TrialDir(), log: l.checkLog(), session: l.task.Land.Session, repo: repo,
 	})
 	if err == nil && !passed {
-		err = &git.Refusal{Reason: api.LandCheck, Cause: output}
+		err = &land.Refusal{Reason: api.LandCheck, Cause: output}
 	}
 	return err
 }

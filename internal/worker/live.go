@@ -7,6 +7,9 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/git"
+	"github.com/andon/andon/internal/git/checkpoint"
+	"github.com/andon/andon/internal/git/diff"
+	"github.com/andon/andon/internal/git/land"
 	"github.com/andon/andon/internal/holder/recording"
 	"github.com/andon/andon/internal/worker/runtime"
 	"github.com/andon/andon/internal/worker/terminal"
@@ -77,7 +80,7 @@ func (w *Worker) Status(ctx context.Context, sessionID string) (api.WorkStatus, 
 		return api.WorkStatus{}, err
 	}
 	w.freshen(ctx, s)
-	status, err := inCheckout(s, func(c git.Worktree) (api.WorkStatus, error) { return c.Status(ctx) })
+	status, err := inCheckout(s, func(c git.Worktree) (api.WorkStatus, error) { return diff.Status(ctx, c) })
 	w.cueForecast(s, viewed)
 	if errors.Is(err, errNoGit) {
 		rec, _ := s.current()
@@ -103,9 +106,9 @@ func (w *Worker) Diff(ctx context.Context, sessionID string, query api.DiffQuery
 	}
 	diff, err := inCheckout(s, func(c git.Worktree) (api.Diff, error) {
 		if query.From != "" || query.To != "" {
-			return c.Between(ctx, query)
+			return checkpoint.Diff(ctx, c, query)
 		}
-		return c.Diff(ctx, query.Path)
+		return diff.Current(ctx, c, query.Path)
 	})
 	w.cueForecast(s, viewed)
 	if err == nil && query == (api.DiffQuery{}) {
@@ -122,7 +125,7 @@ func (w *Worker) PreviewLanding(ctx context.Context, sessionID string, request a
 	}
 	w.freshen(ctx, s)
 	return inCheckout(s, func(c git.Worktree) (api.LandingPreview, error) {
-		return git.Landing{Worktree: c, Request: request}.Preview(ctx)
+		return land.Landing{Worktree: c, Request: request}.Preview(ctx)
 	})
 }
 

@@ -8,6 +8,8 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/git"
+	"github.com/andon/andon/internal/git/create"
+	"github.com/andon/andon/internal/git/diff"
 )
 
 const entryFile = "entry.json"
@@ -52,7 +54,7 @@ func (w *Worker) checkEntry(ctx context.Context, s *session, task api.Task) api.
 	if rec.Checkout == nil {
 		return api.CheckFinished{ID: id, Passed: new(false), Output: errNoWorktree.Error()}
 	}
-	trial := rec.Checkout.Trial("race")
+	trial := create.NewTrial(*rec.Checkout, "race")
 	if !entry.Done {
 		if err := w.judge(ctx, s, task, &entry, *rec.Checkout, trial); err != nil {
 			entry.Result.Passed, entry.Result.Output = new(false), err.Error()
@@ -67,7 +69,7 @@ func (w *Worker) checkEntry(ctx context.Context, s *session, task api.Task) api.
 	return entry.Result
 }
 
-func (w *Worker) judge(ctx context.Context, s *session, task api.Task, entry *entryRecord, checkout git.Worktree, trial git.Trial) error {
+func (w *Worker) judge(ctx context.Context, s *session, task api.Task, entry *entryRecord, checkout git.Worktree, trial create.Trial) error {
 	if entry.Commit == "" {
 		if err := w.takeEntry(ctx, s, task, entry); err != nil {
 			return err
@@ -111,7 +113,7 @@ func (w *Worker) takeEntry(ctx context.Context, s *session, task api.Task, entry
 	if err != nil {
 		return err
 	}
-	changes, err := inCheckout(s, func(c git.Worktree) (api.Changes, error) { return c.Changes(ctx) })
+	changes, err := inCheckout(s, func(c git.Worktree) (api.Changes, error) { return diff.Totals(ctx, c) })
 	if err != nil {
 		return err
 	}

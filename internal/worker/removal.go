@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/git/remove"
 )
 
 // receiptLife is far longer than a core takes to hand a removal out again.
@@ -68,7 +69,7 @@ func (w *Worker) removeWork(ctx context.Context, s *session, options api.RemoveO
 	s.files.Lock()
 	defer s.files.Unlock()
 	if rec, _ := s.current(); rec.Checkout != nil {
-		removal, err = rec.Checkout.Remove(ctx, options, w.trashDir())
+		removal, err = remove.Worktree(ctx, *rec.Checkout, options, w.trashDir())
 		if err != nil {
 			return removal, err
 		}

@@ -9,6 +9,9 @@ import (
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/config"
 	"github.com/andon/andon/internal/git"
+	"github.com/andon/andon/internal/git/clone"
+	"github.com/andon/andon/internal/git/gitcmd"
+	"github.com/andon/andon/internal/git/work"
 )
 
 // localRepo gives the folder of a repo that a user named. For a git URL that is
@@ -17,7 +20,7 @@ func (w *Worker) localRepo(ctx context.Context, repo string) (string, error) {
 	if !api.IsGitURL(repo) {
 		return expandHome(repo)
 	}
-	return git.Clone(ctx, filepath.Join(w.Host.DataDir, "clones"), repo)
+	return clone.Ensure(ctx, filepath.Join(w.Host.DataDir, "clones"), repo)
 }
 
 // repoSettings returns the config's entry for a checkout's repository, or the zero Repo. The entry
@@ -43,7 +46,7 @@ func (w *Worker) Repo(ctx context.Context, dir string) (api.RepoInfo, error) {
 		return api.RepoInfo{}, err
 	}
 	if repo.URL() != "" {
-		repo.Branch = repo.DefaultBranch(ctx)
+		repo.Branch = clone.DefaultBranch(ctx, repo)
 	}
 	return api.RepoInfo{Root: repo.RepoName(), Branch: repo.Branch, HasCheck: repoSettings(settings, repo).Check != ""}, nil
 }
@@ -55,7 +58,7 @@ func (w *Worker) IsUnmerged(ctx context.Context, dir string, worktree api.Worktr
 		return false, err
 	}
 	repo.Worktree = worktree
-	return repo.IsUnmerged(ctx)
+	return work.IsUnmerged(ctx, repo)
 }
 
 func (w *Worker) findRepo(ctx context.Context, dir string) (git.Worktree, error) {
@@ -65,7 +68,7 @@ func (w *Worker) findRepo(ctx context.Context, dir string) (git.Worktree, error)
 	}
 	repo, inGit, err := git.Describe(ctx, dir)
 	if err == nil && !inGit {
-		if err := git.RequireInstalled(ctx); err != nil {
+		if err := gitcmd.RequireInstalled(ctx); err != nil {
 			return repo, err
 		}
 		err = api.Invalid(api.CodeNotARepo, "%s is not in a git repository", dir).WithHint("check the path, or run `git init` there")

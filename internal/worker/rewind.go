@@ -6,6 +6,9 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/git"
+	"github.com/andon/andon/internal/git/checkpoint"
+	"github.com/andon/andon/internal/git/diff"
+	"github.com/andon/andon/internal/git/gitcmd"
 	"github.com/andon/andon/internal/worker/runtime"
 )
 
@@ -25,7 +28,7 @@ func (w *Worker) rewind(ctx context.Context, s *session, task api.Task) {
 		rewound.Conversation = rewound.Notice == ""
 	}
 	events := []api.Payload{rewound}
-	if changes, err := inCheckout(s, func(c git.Worktree) (api.Changes, error) { return c.Changes(ctx) }); err == nil {
+	if changes, err := inCheckout(s, func(c git.Worktree) (api.Changes, error) { return diff.Totals(ctx, c) }); err == nil {
 		events = append(events, api.WorktreeChanged{Changes: changes})
 	}
 	w.finish(ctx, task, nil, events...)
@@ -42,11 +45,11 @@ func (w *Worker) rewindFiles(ctx context.Context, s *session, task api.Task) (ke
 	}
 	before, err := w.save(ctx, s, api.BeforeRewind)
 	if err == nil {
-		err = rec.Checkout.CheckRewind(ctx, to.Commit) // Only now is a sandbox's half-done rebase known here.
+		err = checkpoint.CheckRewind(ctx, *rec.Checkout, to.Commit) // Only now is a sandbox's half-done rebase known here.
 	}
-	var work git.WorkRewind
+	var work checkpoint.BranchRewind
 	if err == nil {
-		work, err = rec.Checkout.PlanWorkRewind(ctx, before.Saved, to)
+		work, err = checkpoint.PlanBranchRewind(ctx, *rec.Checkout, before.Saved, to)
 	}
 	if err == nil {
 		err = w.progress(ctx, task, before, api.RewindStarted{})
@@ -56,8 +59,8 @@ func (w *Worker) rewindFiles(ctx context.Context, s *session, task api.Task) (ke
 	}
 	ctx, cancel := context.WithTimeout(ctx, saveLimit) // Until it ends, the session can't even be stopped.
 	defer cancel()
-	kept, err = rec.Checkout.Rewind(ctx, before.Saved, to)
-	if errors.Is(err, git.ErrPartlyWritten) {
+	kept, err = checkpoint.Rewind(ctx, *rec.Checkout, before.Saved, to)
+	if errors.Is(err, gitcmd.ErrPartlyWritten) {
 		return nil, cutShort(err, before.Saved)
 	}
 	if err != nil {
@@ -65,7 +68,7 @@ func (w *Worker) rewindFiles(ctx context.Context, s *session, task api.Task) (ke
 	}
 	if err := work.Apply(ctx); err != nil {
 		// The files alone would look like a revert of what the branch has taken in.
-		if _, stuck := rec.Checkout.Rewind(ctx, to, before.Saved); stuck != nil {
+		if _, stuck := checkpoint.Rewind(ctx, *rec.Checkout, to, before.Saved); stuck != nil {
 			return nil, cutShort(err, before.Saved)
 		}
 		return nil, err

@@ -9,6 +9,7 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/git"
+	"github.com/andon/andon/internal/git/checkpoint"
 	"github.com/andon/andon/internal/worker/runtime"
 )
 
@@ -28,7 +29,7 @@ func TestBothHalvesOfARewindHaveATimeLimit(t *testing.T) {
 	checkout, _, err := git.InPlace(t.Context(), newRepo(t), t.TempDir())
 	require.NoError(t, err)
 	checkout.ID = "s"
-	first, err := checkout.Save(t.Context())
+	first, err := checkpoint.Save(t.Context(), checkout)
 	require.NoError(t, err)
 	s, copies := &session{id: "s", record: record{Runtime: "box", Checkout: &checkout}}, &timedCopies{}
 	w := &Worker{core: eagerCore{act: func() {}}, sessions: map[string]*session{s.id: s}}

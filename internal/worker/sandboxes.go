@@ -13,6 +13,7 @@ import (
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/client"
 	"github.com/andon/andon/internal/agent"
+	"github.com/andon/andon/internal/git/remove"
 	"github.com/andon/andon/internal/sandbox/filesync"
 	"github.com/andon/andon/internal/worker/runtime"
 )
@@ -130,7 +131,7 @@ func (w *Worker) leaveSandbox(ctx context.Context, s *session, force bool) error
 	if sandbox, ok := w.Runtimes[rec.Runtime].(runtime.Confiner); ok && force {
 		// A removal that is refused must have given up nothing.
 		if rec.Checkout != nil {
-			if err := rec.Checkout.CheckUnlocked(); err != nil {
+			if err := remove.CheckUnlocked(*rec.Checkout); err != nil {
 				return err
 			}
 		}

@@ -14,6 +14,9 @@ import (
 	"github.com/andon/andon/internal/agent/agentconfig"
 	"github.com/andon/andon/internal/config"
 	"github.com/andon/andon/internal/git"
+	"github.com/andon/andon/internal/git/checkpoint"
+	"github.com/andon/andon/internal/git/clone"
+	"github.com/andon/andon/internal/git/create"
 	"github.com/andon/andon/internal/worker/runtime"
 	"github.com/andon/andon/internal/worker/secret"
 )
@@ -172,7 +175,7 @@ func (w *Worker) worktreeRequest(ctx context.Context, s *session, spec api.Sessi
 	}
 	request.Dir, err = w.localRepo(ctx, spec.Repo)
 	if err == nil {
-		request.Base, err = git.BaseIn(ctx, request.Dir, spec.Base)
+		request.Base, err = clone.BaseIn(ctx, request.Dir, spec.Base)
 	}
 	return request, err
 }
@@ -249,7 +252,7 @@ func (l *launch) prepareFolder(ctx context.Context, rec record) error {
 	var err error
 	if rec.Made {
 		var remade bool
-		remade, err = rec.Checkout.Restore(ctx, l.repo.Copy)
+		remade, err = create.Restore(ctx, *rec.Checkout, l.repo.Copy)
 		rec.SetUp = rec.SetUp && !remade
 		if err == nil {
 			err = l.reportRecovery(ctx, *rec.Checkout)
@@ -264,7 +267,7 @@ func (l *launch) prepareFolder(ctx context.Context, rec record) error {
 		l.spec.Setup = l.repo.Setup
 	}
 	if l.spec.Setup != "" {
-		if err := rec.Checkout.BeginSetup(ctx); err != nil {
+		if err := create.BeginSetup(ctx, *rec.Checkout); err != nil {
 			return err
 		}
 	}
@@ -273,14 +276,14 @@ func (l *launch) prepareFolder(ctx context.Context, rec record) error {
 
 // reportRecovery tells the user what a worktree that was made again did not get back.
 func (l *launch) reportRecovery(ctx context.Context, checkout git.Worktree) error {
-	notice := checkout.RecoveryNotice()
+	notice := checkpoint.RecoveryNotice(checkout)
 	if notice == "" {
 		return nil
 	}
 	if err := l.progress(ctx, l.task, api.AgentWarned{Text: notice}); err != nil {
 		return err
 	}
-	return checkout.ClearRecoveryNotice()
+	return checkpoint.ClearRecoveryNotice(checkout)
 }
 
 // enterFolder fills in the parts of the run that depend on what the worktree has.
@@ -294,8 +297,8 @@ func (l *launch) enterFolder(rec record) (err error) {
 }
 
 func (l *launch) makeWorktree(ctx context.Context, checkout git.Worktree) error {
-	notices, err := checkout.Create(ctx, l.repo.Copy)
-	if err != nil && ctx.Err() == nil && !checkout.LeftBranch(ctx) {
+	notices, err := create.Worktree(ctx, checkout, l.repo.Copy)
+	if err != nil && ctx.Err() == nil && !create.LeftBranch(ctx, checkout) {
 		// Nothing was left, so a resume plans afresh.
 		err = errors.Join(err, l.session.update(func(r *record) { *r = record{} }))
 	}

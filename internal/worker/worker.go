@@ -22,7 +22,7 @@ import (
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/agent"
 	"github.com/andon/andon/internal/config"
-	"github.com/andon/andon/internal/git"
+	"github.com/andon/andon/internal/git/remove"
 	"github.com/andon/andon/internal/lib/disk"
 	"github.com/andon/andon/internal/worker/beads"
 	"github.com/andon/andon/internal/worker/runtime"
@@ -209,7 +209,7 @@ func (w *Worker) keepHouse(ctx context.Context) {
 		case now := <-sweeps.C:
 			sweeps.Reset(time.Hour)
 			w.running.Go(disk.SweepTempDirs)
-			w.running.Go(func() { logFailure(ctx, "empty the trash", git.SweepTrash(w.trashDir(), now)) })
+			w.running.Go(func() { logFailure(ctx, "empty the trash", remove.SweepTrash(w.trashDir(), now)) })
 			w.running.Go(func() { logFailure(ctx, "drop old receipts of removals", w.sweepReceipts(now)) })
 		case <-ctx.Done():
 			return

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/andon/andon/internal/git"
+	"github.com/andon/andon/internal/git/sandboxrepo"
 	"github.com/andon/andon/internal/lib/lazyregexp"
 )
 
@@ -51,9 +51,9 @@ func (c clone) refs() table {
 			refs[name] = ref(id)
 		}
 	}
-	merging, _, _ := strings.Cut(c.read(git.MergeHead), "\n")
-	refs.set(git.MergeHead, ref(merging))
-	refs.set(git.Head, ref(c.read(git.Head)))
+	merging, _, _ := strings.Cut(c.read(sandboxrepo.MergeHead), "\n")
+	refs.set(sandboxrepo.MergeHead, ref(merging))
+	refs.set(sandboxrepo.Head, ref(c.read(sandboxrepo.Head)))
 
 	for n, line := range strings.Split(c.read("logs/refs/stash"), "\n") {
 		if fields := strings.Fields(line); len(fields) > 1 {

@@ -7,13 +7,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/andon/andon/internal/git"
+	"github.com/andon/andon/internal/git/sandboxrepo"
 )
 
 // history is one round of keeping the worktree's git and the clone the same.
 type history struct {
 	*syncer
-	twin git.Twin
+	twin sandboxrepo.Repo
 
 	refs, index table // the clone's
 	own, base   table // the worktree's refs
@@ -23,7 +23,7 @@ type history struct {
 	refsIn table // what is to go in
 }
 
-func refTable(refs git.Refs) table {
+func refTable(refs sandboxrepo.Refs) table {
 	t := table{}
 	for name, text := range refs {
 		t[name] = ref(text)
@@ -31,7 +31,7 @@ func refTable(refs git.Refs) table {
 	return t
 }
 
-func (s *syncer) syncHistory(twin git.Twin) error {
+func (s *syncer) syncHistory(twin sandboxrepo.Repo) error {
 	h, stamp := &history{syncer: s, twin: twin, refsIn: table{}}, s.IndexStamp
 	marked, err := h.read()
 	if err != nil {
@@ -67,7 +67,7 @@ func (s *syncer) syncHistory(twin git.Twin) error {
 	}
 	maps.Copy(h.refsIn, refsIn)
 	if !marked {
-		h.refsIn.set(git.Head, h.headName())
+		h.refsIn.set(sandboxrepo.Head, h.headName())
 	}
 	others, err := h.followBase()
 	if err != nil {
@@ -105,7 +105,7 @@ func (h *history) read() (marked bool, err error) {
 	h.own, h.base = refTable(own), refTable(base)
 	if h.own[h.twin.Branch()] == absent {
 		delete(h.Refs, h.twin.Branch()) // it comes out again
-		h.own[git.Head] = cmp.Or(h.own[git.Head], ref(h.twin.OnBranch()))
+		h.own[sandboxrepo.Head] = cmp.Or(h.own[sandboxrepo.Head], ref(h.twin.OnBranch()))
 	}
 	return marked, h.readIndex()
 }
@@ -134,17 +134,17 @@ func (h *history) isOddLine(name string, e entry) bool {
 // any other branch counts as detached, since that branch is not ours to make.
 func (h *history) theirOwn() table {
 	theirs := table{}
-	for _, name := range []string{h.twin.Branch(), git.MergeHead, git.Head} {
+	for _, name := range []string{h.twin.Branch(), sandboxrepo.MergeHead, sandboxrepo.Head} {
 		text := h.refs[name].Sum
-		if target, symbolic := strings.CutPrefix(text, "ref: "); symbolic && name == git.Head && text != h.twin.OnBranch() {
+		if target, symbolic := strings.CutPrefix(text, "ref: "); symbolic && name == sandboxrepo.Head && text != h.twin.OnBranch() {
 			text = h.refs[target].Sum
 		}
 		switch {
-		case h.twin.IsID(text), name == git.Head && text == h.twin.OnBranch():
+		case h.twin.IsID(text), name == sandboxrepo.Head && text == h.twin.OnBranch():
 			theirs[name] = ref(text)
-		case name == git.Head && strings.HasPrefix(h.refs[name].Sum, "ref: "):
+		case name == sandboxrepo.Head && strings.HasPrefix(h.refs[name].Sum, "ref: "):
 			theirs.set(name, h.Refs[name]) // on a branch that has no commit yet
-		case name != git.MergeHead:
+		case name != sandboxrepo.MergeHead:
 			delete(h.Refs, name) // it goes in again
 		}
 	}
@@ -156,7 +156,7 @@ func (h *history) leaveCommits(err error) {
 		return
 	}
 	why := err.Error()
-	if errors.Is(err, git.ErrNoRoom) {
+	if errors.Is(err, sandboxrepo.ErrNoRoom) {
 		why = h.workAllowance().full()
 	}
 	h.unsettled = true // git may have been packing them just then
@@ -164,7 +164,7 @@ func (h *history) leaveCommits(err error) {
 }
 
 func (h *history) bringOut(refs, lines table) error {
-	wanted, displaced := map[string]string{}, git.Refs{}
+	wanted, displaced := map[string]string{}, sandboxrepo.Refs{}
 	for _, e := range lines {
 		if e != absent && e.kind() != kindSubmodule {
 			wanted[e.Sum] = "blob"
@@ -206,7 +206,7 @@ func (h *history) stage(lines table) error {
 		paths[name[1:]] = entry{Mode: kindFile}
 		h.want(name[1:], e)
 	}
-	var staged []git.Staged
+	var staged []sandboxrepo.IndexEntry
 	for _, path := range paths.names() {
 		for stage := range 4 {
 			e, changed := lines[indexName(stage, path)]
@@ -214,7 +214,7 @@ func (h *history) stage(lines table) error {
 				e = h.staged[indexName(stage, path)]
 			}
 			if e != absent {
-				staged = append(staged, git.Staged{Path: path, ID: e.Sum, Mode: e.Mode &^ modeSkipped, Stage: stage})
+				staged = append(staged, sandboxrepo.IndexEntry{Path: path, ID: e.Sum, Mode: e.Mode &^ modeSkipped, Stage: stage})
 			}
 		}
 	}
@@ -246,7 +246,7 @@ func (h *history) followBase() (others table, err error) {
 	}
 	in, _, err := h.agree("base", h.Given, h.base, theirs)
 	for name, e := range in {
-		if h.refs[git.Head].Sum != "ref: "+name || h.refsIn[git.Head] != absent {
+		if h.refs[sandboxrepo.Head].Sum != "ref: "+name || h.refsIn[sandboxrepo.Head] != absent {
 			h.refsIn[name] = e
 		}
 	}
@@ -289,7 +289,7 @@ func (h *history) sendIn(lines table) error {
 		switch {
 		case h.base[name] != absent:
 			h.Given[name] = e
-		case name == git.Head, name == git.MergeHead, name == h.twin.Branch():
+		case name == sandboxrepo.Head, name == sandboxrepo.MergeHead, name == h.twin.Branch():
 			h.Refs.set(name, h.own[name])
 		}
 	}

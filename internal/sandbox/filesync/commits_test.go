@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/internal/git"
+	"github.com/andon/andon/internal/git/land"
 )
 
 func TestTheCloneHasTheBranchAndTheBaseAndNothingPrivate(t *testing.T) {
@@ -105,14 +105,14 @@ func TestOtherBranchesAndStashesAreKeptAndComeBack(t *testing.T) {
 	assert.Equal(t, "## andon/s1\n M a.txt", f.outside("git status -sb"))
 }
 
-func (f *fixture) landing() git.Landing {
-	return git.Landing{Worktree: *f.plan.Checkout, Request: api.LandRequested{ID: "l1", NewLanding: api.NewLanding{Into: "main", Message: "Land"}}}
+func (f *fixture) landing() land.Landing {
+	return land.Landing{Worktree: *f.plan.Checkout, Request: api.LandRequested{ID: "l1", NewLanding: api.NewLanding{Into: "main", Message: "Land"}}}
 }
 
 func TestNothingComesOutOfATrial(t *testing.T) {
 	f := newSession(t, "echo KEY=1 >.env")
 	commit := f.outside("echo 1 >>a.txt; git commit -qam candidate; git rev-parse HEAD")
-	require.NoError(t, f.landing().CheckOut(t.Context(), git.Candidate{Commit: commit}, f.plan.Copy))
+	require.NoError(t, f.landing().CheckOut(t.Context(), land.Candidate{Commit: commit}, f.plan.Copy))
 	f.newSandbox()
 	f.plan.Dir, f.plan.Trial, f.plan.Home = f.landing().TrialDir(), true, ""
 	f.sync(Work)

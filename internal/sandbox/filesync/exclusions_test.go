@@ -8,19 +8,22 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/git/checkpoint"
+	"github.com/andon/andon/internal/git/create"
+	"github.com/andon/andon/internal/git/diff"
 )
 
 func TestWhatWasIgnoredInTheSandboxStaysOutOfTheWorkAfterARewind(t *testing.T) {
 	f := newSession(t, "")
 	save := func() api.Saved {
 		f.sync(Work)
-		saved, err := f.plan.Checkout.Save(t.Context())
+		saved, err := checkpoint.Save(t.Context(), *f.plan.Checkout)
 		require.NoError(t, err)
 		return saved
 	}
 	rewind := func(to api.Saved) (undo api.Saved) {
 		undo = save()
-		_, err := f.plan.Checkout.Rewind(t.Context(), undo, to)
+		_, err := checkpoint.Rewind(t.Context(), *f.plan.Checkout, undo, to)
 		require.NoError(t, err)
 		f.sync(Work)
 		f.sync(Work)
@@ -44,16 +47,16 @@ func TestWhatWasIgnoredInTheSandboxStaysOutOfTheWorkAfterARewind(t *testing.T) {
 
 func TestWhatASetupMadeInTheSandboxIsNotWork(t *testing.T) {
 	f := newSession(t, "")
-	require.NoError(t, f.plan.Checkout.BeginSetup(t.Context()))
+	require.NoError(t, create.BeginSetup(t.Context(), *f.plan.Checkout))
 	f.inside("echo made >generated; echo locked >>a.txt")
 	f.sync(Work)
-	_, err := f.plan.Checkout.EndSetup(t.Context(), time.Now())
+	_, err := create.EndSetup(t.Context(), *f.plan.Checkout, time.Now())
 	require.NoError(t, err)
 
 	f.inside("echo work >work")
 	f.sync(Work)
 
-	changes, err := f.plan.Checkout.Changes(t.Context())
+	changes, err := diff.Totals(t.Context(), *f.plan.Checkout)
 	require.NoError(t, err)
 	assert.Equal(t, 1, changes.Files)
 	assert.Equal(t, "work", f.inside("git ls-files --others --exclude-standard"))

@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/internal/git"
+	"github.com/andon/andon/internal/git/create"
 )
 
 func TestMain(m *testing.M) {
@@ -137,7 +138,7 @@ func (f *fixture) startSession(toCopy ...string) {
 		Dir: filepath.Join(f.top, "shop"), ID: "s1", Root: filepath.Join(f.top, "worktrees"), Scratch: filepath.Join(f.top, "scratch"),
 	})
 	require.NoError(f, err)
-	_, err = w.Create(f.Context(), toCopy)
+	_, err = create.Worktree(f.Context(), w, toCopy)
 	require.NoError(f, err)
 	f.plan.Dir, f.plan.Checkout, f.plan.Copy = w.Path, &w, toCopy
 	f.sync(Work)

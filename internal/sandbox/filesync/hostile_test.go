@@ -13,6 +13,9 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/git"
+	"github.com/andon/andon/internal/git/create"
+	"github.com/andon/andon/internal/git/diff"
+	"github.com/andon/andon/internal/git/land"
 )
 
 // lie stands in for a guest that has been taken over. It claims files in the work, and gives one content for all.
@@ -203,18 +206,18 @@ func TestOurGitRunsNothingThatASandboxWrote(t *testing.T) {
 	f.sync(Work)
 
 	w, ctx := f.plan.Checkout, t.Context()
-	_, err := w.Diff(ctx, "")
+	_, err := diff.Current(ctx, *w, "")
 	require.NoError(t, err)
 	require.NoError(t, f.landing().Take(ctx))
 	work, err := f.landing().Taken(ctx)
 	require.NoError(t, err)
-	require.NoError(t, f.landing().CheckOut(ctx, git.Candidate{Commit: work}, nil))
-	fork, err := w.PlanFork(ctx, work, git.Request{ID: "s2", Root: filepath.Join(f.top, "worktrees"), Scratch: filepath.Join(f.top, "scratch2")})
+	require.NoError(t, f.landing().CheckOut(ctx, land.Candidate{Commit: work}, nil))
+	fork, err := create.PlanFork(ctx, *w, work, git.Request{ID: "s2", Root: filepath.Join(f.top, "worktrees"), Scratch: filepath.Join(f.top, "scratch2")})
 	require.NoError(t, err)
-	_, err = fork.Create(ctx, nil)
+	_, err = create.Worktree(ctx, fork, nil)
 	require.NoError(t, err)
 	require.NoError(t, os.RemoveAll(w.Path))
-	_, err = w.Restore(ctx, nil)
+	_, err = create.Restore(ctx, *w, nil)
 	require.NoError(t, err)
 	assert.NoFileExists(t, filepath.Join(f.top, "ran"))
 
@@ -241,7 +244,7 @@ func TestASandboxCannotChooseTheServerThatLFSCalls(t *testing.T) {
 			f.user("git config filter.lfs.clean '" + filepath.Join(f.top, "git-lfs") + " clean -- %f'")
 			f.inside(`git config -f .lfsconfig lfs.url https://example.org/theirs; echo 'big filter=lfs' >.gitattributes; echo big >big`)
 			f.sync(Work)
-			_, err := f.plan.Checkout.Diff(t.Context(), "")
+			_, err := diff.Current(t.Context(), *f.plan.Checkout, "")
 			require.NoError(t, err)
 			assert.Equal(t, want, f.sh(f.top, "cat server"))
 		})

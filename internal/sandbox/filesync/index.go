@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/andon/andon/internal/git"
+	"github.com/andon/andon/internal/git/sandboxrepo"
 )
 
 // In a table, a line of the index is named by its stage and its path, and has its object's id as its sum.
@@ -23,7 +23,7 @@ const (
 
 func indexName(stage int, path string) string { return string(rune('0'+stage)) + path }
 
-func indexTable(lines []git.Staged) table {
+func indexTable(lines []sandboxrepo.IndexEntry) table {
 	t := table{}
 	for _, line := range lines {
 		e := entry{Mode: line.Mode, Sum: line.ID}

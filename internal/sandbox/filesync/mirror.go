@@ -17,6 +17,7 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/git"
+	"github.com/andon/andon/internal/git/sandboxrepo"
 )
 
 // Plan says what a sandbox gets a copy of. It is saved as JSON.
@@ -130,7 +131,7 @@ func (s *syncer) run() (err error) {
 func (s *syncer) round() error {
 	var historyErr error
 	if s.cloned {
-		twin, err := s.Checkout.Twin(s.Dir, filepath.Join(s.state, "objects"))
+		twin, err := sandboxrepo.Open(*s.Checkout, s.Dir, filepath.Join(s.state, "objects"))
 		if err != nil {
 			return err
 		}

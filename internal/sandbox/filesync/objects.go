@@ -10,7 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/andon/andon/internal/git"
+	"github.com/andon/andon/internal/git/gitcmd"
+	"github.com/andon/andon/internal/git/sandboxrepo"
 )
 
 // cloneConfig turns off git's upkeep, whose repacking would have us fetch every commit again.
@@ -35,9 +36,9 @@ func (h *history) seed() error {
 		return err
 	}
 	h.Exclude, h.Shallow = seed.Exclude, seed.Shallow
-	config := fmt.Sprintf(cloneConfig, 0, git.Quote(seed.Name), git.Quote(seed.Email))
+	config := fmt.Sprintf(cloneConfig, 0, gitcmd.QuoteConfig(seed.Name), gitcmd.QuoteConfig(seed.Email))
 	if h.twin.IDLength() > 40 {
-		config = fmt.Sprintf(cloneConfig, 1, git.Quote(seed.Name), git.Quote(seed.Email)) + "[extensions]\n\tobjectformat = sha256\n"
+		config = fmt.Sprintf(cloneConfig, 1, gitcmd.QuoteConfig(seed.Name), gitcmd.QuoteConfig(seed.Email)) + "[extensions]\n\tobjectformat = sha256\n"
 	}
 	err = h.parcel(func(dir string) error {
 		err := cmp.Or(os.Mkdir(filepath.Join(dir, "info"), 0o700), os.Mkdir(filepath.Join(dir, "refs"), 0o700),
@@ -147,10 +148,10 @@ func (h *history) admit(wanted map[string]string) error {
 	var refused error
 	changes := slices.DeleteFunc(inOrder(files, nil), func(c change) bool {
 		switch {
-		case c.Now.Size > git.MaxObjectSize:
+		case c.Now.Size > sandboxrepo.MaxObjectSize:
 			refused = fmt.Errorf("%s is too large", c.Name)
 		case cost(c.Now) > h.workAllowance().room():
-			refused = git.ErrNoRoom
+			refused = sandboxrepo.ErrNoRoom
 		default:
 			return false
 		}
@@ -197,11 +198,11 @@ func (h *history) hold(c change) error {
 	}
 	var objects int64
 	if cost(c.Now) > h.workAllowance().room() {
-		return git.ErrNoRoom
+		return sandboxrepo.ErrNoRoom
 	}
 	if id := looseID(c.Name); id != "" {
-		err = h.twin.HoldLoose(id, file)
-	} else if objects, err = h.twin.HoldPack(h.ctx, file, h.workAllowance().room()-cost(c.Now)); err == nil {
+		err = h.twin.QuarantineLoose(id, file)
+	} else if objects, err = h.twin.QuarantinePack(h.ctx, file, h.workAllowance().room()-cost(c.Now)); err == nil {
 		h.Packs[c.Name] = c.Now
 	}
 	if err == nil {

@@ -5,7 +5,7 @@ import (
 	"maps"
 	"strings"
 
-	"github.com/andon/andon/internal/git"
+	"github.com/andon/andon/internal/git/sandboxrepo"
 	"github.com/andon/andon/internal/lib/lazyregexp"
 )
 
@@ -46,7 +46,7 @@ func (h *history) keepOthers(refs table) error {
 		return fmt.Errorf("it has over %d branches, tags and stashes", maxOthers)
 	}
 	if changed := differences(kept, h.Kept); len(changed) > 0 {
-		wanted, updates := map[string]string{}, git.Refs{}
+		wanted, updates := map[string]string{}, sandboxrepo.Refs{}
 		for name, e := range changed {
 			updates[name] = e.Sum
 			if e != absent {
@@ -65,7 +65,7 @@ func (h *history) keepOthers(refs table) error {
 	if h.depth < Last || len(kept) == 0 {
 		return nil
 	}
-	return h.twin.DropSpare(h.ctx, h.commitsOf(h.base, table{"": h.own[h.twin.Branch()]}))
+	return h.twin.DropMerged(h.ctx, h.commitsOf(h.base, table{"": h.own[h.twin.Branch()]}))
 }
 
 // restoreOthers gives a new clone what was kept of the last.
@@ -91,7 +91,7 @@ func (h *history) restoreOthers() error {
 
 // headName puts a new clone back on the branch that the last one was on, which outside is a detached HEAD.
 func (h *history) headName() entry {
-	head := h.refsIn[git.Head]
+	head := h.refsIn[sandboxrepo.Head]
 	for _, name := range h.Kept.names() {
 		if strings.HasPrefix(name, "heads/") && h.Kept[name] == head {
 			return ref("ref: refs/" + name)

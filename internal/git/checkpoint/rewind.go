@@ -1,0 +1,106 @@
+package checkpoint
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/git"
+	"github.com/andon/andon/internal/git/gitcmd"
+	"github.com/andon/andon/internal/git/internal/strutil"
+)
+
+// CheckRewind says why the files can't be put back to a commit now.
+func CheckRewind(ctx context.Context, w git.Worktree, commit string) error {
+	top, s, err := w.RequireCheckout()
+	if err != nil {
+		return err
+	}
+	if operation := gitcmd.OperationIn(ctx, s.GitDir); operation != "" {
+		return api.Conflict(api.CodeHalfDone, "the worktree has a half-done %s", operation).
+			WithHint("finish or abort it first, or fork the session from a checkpoint that was made before it began")
+	}
+	runner := gitcmd.InCheckout(top, s.GitDir)
+	unmerged, err := runner.Text(ctx, "ls-files", "--unmerged")
+	if err != nil {
+		return err
+	}
+	if unmerged != "" { // The checkpoint that undoes the rewind would be half-done, and so of no use for that.
+		return api.Conflict(api.CodeHalfDone, "the worktree has unresolved conflicts").WithHint("resolve them first, and mark that with `git add`")
+	}
+	return Require(ctx, runner, commit)
+}
+
+// Rewind makes the files those of a checkpoint. It leaves HEAD as it is, and the index too except
+// for stageIndexOnlyChanges. It replaces only what saved holds, and names the rest as kept. If it
+// fails it has changed no file, unless the error is ErrPartlyWritten.
+func Rewind(ctx context.Context, w git.Worktree, saved, to api.Saved) (kept []string, err error) {
+	release, err := w.PauseSync(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	err = withSaver(ctx, w, func(s *saver) (err error) {
+		kept, err = rewind(ctx, w, s, saved, to)
+		return err
+	})
+	return kept, gitcmd.ExplainWrite(err, "put back the files in "+w.Path)
+}
+
+func rewind(ctx context.Context, w git.Worktree, s *saver, saved, to api.Saved) (kept []string, _ error) {
+	v := s.view
+	if err := errors.Join(Require(ctx, v.Git, saved.Commit), Require(ctx, v.Git, to.Commit)); err != nil {
+		return nil, err
+	}
+	now, err := s.writeTrees(ctx)
+	if err != nil {
+		return nil, err
+	}
+	written, err := gitcmd.Changes(ctx, v.WithoutIndex(), saved.Bytes(), now.Bytes())
+	if err != nil {
+		return nil, err
+	}
+	r := &restoration{View: v, spared: strutil.Set(v.Unread, to.LeftOut, slices.Collect(maps.Keys(gitcmd.PathsOf(written))))}
+	changes, err := gitcmd.Changes(ctx, v.WithoutIndex(), now.Bytes(), to.Bytes())
+	if err != nil {
+		return nil, err
+	}
+	ignored, err := planIgnored(ctx, w, r, changes)
+	if err != nil {
+		return nil, err
+	}
+	err = whileKeeping(ctx, w, v.WithoutIndex(), saved, func() error {
+		return ignored.around(ctx, func() error { return r.apply(ctx, changes, to) })
+	})
+	if err != nil {
+		return nil, err
+	}
+	kept = strutil.Sample(slices.Concat(r.kept, v.Unread))
+
+	// The files are back, so a failure from here on is not the rewind's. It leaves a ref too many, or
+	// leaves the files from before the rewind as the ones that a deleted folder would be remade with.
+	if s.saveIfChanged(ctx, w) != nil {
+		s.view = nil
+	} else if len(r.kept) == 0 { // Otherwise some of its work is still in no folder.
+		_ = v.WithoutIndex().Run(ctx, "update-ref", "-d", keptRef(w, to))
+	}
+	return kept, nil
+}
+
+// whileKeeping adds a kept ref for the files that a change takes away, and drops it if nothing was changed.
+func whileKeeping(ctx context.Context, w git.Worktree, runner gitcmd.Runner, files api.Saved, change func() error) error {
+	earlier, err := runner.Resolve(ctx, keptRef(w, files))
+	if err != nil {
+		return err
+	}
+	if err := keep(ctx, w, runner, files); err != nil {
+		return err
+	}
+	err = change()
+	if err != nil && earlier == "" && !errors.Is(err, gitcmd.ErrPartlyWritten) {
+		_ = runner.Run(context.WithoutCancel(ctx), "update-ref", "-d", keptRef(w, files))
+	}
+	return err
+}

@@ -1,0 +1,37 @@
+package diff
+
+import (
+	"context"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/git"
+	"github.com/andon/andon/internal/git/internal/snapshot"
+)
+
+const MaxStatusFiles = 1000
+
+// Status is git status, and where HEAD stands against the base. Outside git it has only the path.
+func Status(ctx context.Context, w git.Worktree) (api.WorkStatus, error) {
+	result := api.WorkStatus{
+		Worktree:  api.WorktreeStatus{Path: w.Path, Base: w.Base},
+		Git:       []api.FileStatus{},
+		Beads:     []api.BeadTouch{},
+		Conflicts: []api.Clash{},
+	}
+	if w.Repo == "" {
+		return result, nil
+	}
+	err := withWatcher(ctx, w, func(watcher *watcher, st snapshot.Status) error {
+		if err := watcher.position.Update(ctx, w, watcher.Git, watcher.GitDir, st.Head); err != nil {
+			return err
+		}
+		watcher.listedIsCurrent = watcher.position.IsListed(watcher.listed, watcher.Tree) &&
+			watcher.TreeHas(watcher.FingerprintChanges(st))
+		result.Worktree.Branch = st.Branch
+		result.Worktree.Ahead, result.Worktree.Behind = watcher.position.Ahead, watcher.position.Behind
+		result.Git = append(result.Git, st.Files[:min(len(st.Files), MaxStatusFiles)]...)
+		result.GitOmitted = len(st.Files) - len(result.Git)
+		return nil
+	})
+	return result, err
+}

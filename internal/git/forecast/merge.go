@@ -1,0 +1,172 @@
+package forecast
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/andon/andon/internal/git/gitcmd"
+	"github.com/andon/andon/internal/git/internal/fsutil"
+	"github.com/andon/andon/internal/git/internal/strutil"
+)
+
+var errStoreGone = errors.New("a worktree's private objects were dropped during a merge")
+
+// trialMerger merges in an object store of its own, which borrows from the
+// repository's and the worktrees'. It touches the disk only when first used.
+type trialMerger struct {
+	git      gitcmd.Runner
+	dir      string
+	borrowed []string // the repository's store, and then the worktrees'
+	commits  map[gitcmd.Range]string
+}
+
+func newTrialMerger(commonDir, dir string) *trialMerger {
+	runner := gitcmd.InCheckout(filepath.Join(dir, "attributes"), commonDir).WithIndex(filepath.Join(dir, "index")).
+		WithEnv("GIT_OBJECT_DIRECTORY="+filepath.Join(dir, "objects")).
+		WithConfig("core.fsync=none", "core.looseCompression=1", "core.attributesFile="+os.DevNull)
+	return &trialMerger{git: runner, dir: dir, borrowed: []string{filepath.Join(commonDir, "objects")}, commits: map[gitcmd.Range]string{}}
+}
+
+// borrow makes the works ready to merge.
+func (t *trialMerger) borrow(ctx context.Context, works ...workSummary) error {
+	if err := requireStores(works...); err != nil {
+		return err
+	}
+	for _, work := range works {
+		if slices.Contains(t.borrowed, work.store) {
+			continue
+		}
+		stores := slices.Concat(t.borrowed, []string{work.store})
+		err := errors.Join(t.copyAttributes(work), fsutil.WriteBelow(t.dir, "objects/info/alternates", []byte(strings.Join(stores, "\n"))))
+		if err == nil && len(t.borrowed) == 1 {
+			err = t.replaceDrivers(ctx)
+		}
+		if err != nil {
+			return err
+		}
+		t.borrowed = stores
+	}
+	return nil
+}
+
+// copyAttributes gives git the likes of merge=union, which a landing finds in the user's checkout.
+func (t *trialMerger) copyAttributes(work workSummary) error {
+	err := os.MkdirAll(t.git.Dir(), 0o700)
+	for _, folder := range work.footprint.folders() {
+		name := filepath.Join(folder, ".gitattributes")
+		if attributes := fsutil.ReadRegular(filepath.Join(work.repo, name)); attributes != "" {
+			err = errors.Join(err, fsutil.WriteBelow(t.git.Dir(), name, []byte(attributes)))
+		}
+	}
+	return err
+}
+
+// replaceDrivers keeps the user's merge programs from running unasked. Their files merge as text.
+func (t *trialMerger) replaceDrivers(ctx context.Context) error {
+	drivers, err := t.git.Settings(ctx, `^merge\..*\.driver$`)
+	for driver := range drivers {
+		t.git = t.git.WithConfig(driver + "=git merge-file --quiet %A %O %B || exit 1")
+	}
+	return err
+}
+
+// requireStores is asked after a merge too. No lock is held, so that no call
+// waits for the forecast, and git can take a tree that has gone for an empty one.
+func requireStores(works ...workSummary) error {
+	if slices.ContainsFunc(works, func(work workSummary) bool { return storeID(work.store) != work.storeID }) {
+		return errStoreGone
+	}
+	return nil
+}
+
+// baseChanges is what a base has changed since the work's start.
+func (t *trialMerger) baseChanges(ctx context.Context, work workSummary, tip string) (f footprint, _ error) {
+	if err := t.borrow(ctx, work); err != nil {
+		return f, err
+	}
+	records, err := t.git.Records(ctx, gitcmd.Range{From: work.From, To: tip}.DiffArgs("-z", "--name-status")...)
+	for ; err == nil && len(records) > 1; records = records[2:] {
+		oldName := ""
+		if records[0][0] == 'R' {
+			oldName, records = strutil.ValidUTF8(records[1]), records[1:]
+		}
+		f.add(oldName, strutil.ValidUTF8(records[1]))
+	}
+	return f, err
+}
+
+// withBase is the merge that a landing would make.
+func (t *trialMerger) withBase(ctx context.Context, work workSummary, tip string) (*conflict, error) {
+	if err := t.borrow(ctx, work); err != nil {
+		return nil, err
+	}
+	_, conflicts, err := t.mergeTrees(ctx, work.From, tip, work.To)
+	return conflictOf(conflicts, err, work)
+}
+
+// withEachOther first brings the work with the older start onto the newer start,
+// so that neither is blamed for what the base did in between.
+func (t *trialMerger) withEachOther(ctx context.Context, a, b workSummary) (*conflict, error) {
+	if err := t.borrow(ctx, a, b); err != nil {
+		return nil, err
+	}
+	if a.From != b.From {
+		counts, err := t.git.Text(ctx, "rev-list", "--left-right", "--count", a.From+"..."+b.From, "--")
+		if err != nil {
+			return nil, err
+		}
+		var onlyA, onlyB int
+		if _, err := fmt.Sscan(counts, &onlyA, &onlyB); err != nil {
+			return nil, err
+		}
+		if onlyA > onlyB {
+			a, b = b, a
+		}
+		a.To, _, err = t.mergeTrees(ctx, a.From, a.To, b.From)
+		if err != nil {
+			return nil, err
+		}
+	}
+	_, conflicts, err := t.mergeTrees(ctx, b.From, a.To, b.To)
+	return conflictOf(conflicts, err, a, b)
+}
+
+func conflictOf(conflicts []string, err error, works ...workSummary) (*conflict, error) {
+	err = errors.Join(err, requireStores(works...))
+	if err != nil || conflicts == nil {
+		return nil, err
+	}
+	for i, name := range conflicts {
+		conflicts[i] = strutil.ValidUTF8(name)
+	}
+	return newConflict(conflicts), nil
+}
+
+// mergeTrees is mergeFrom with its commits remembered, since a work meets many others.
+func (t *trialMerger) mergeTrees(ctx context.Context, from, ours, theirs string) (tree string, conflicts []string, err error) {
+	ours, err = t.commit(ctx, gitcmd.Range{From: from, To: ours})
+	if err != nil {
+		return "", nil, err
+	}
+	theirs, err = t.commit(ctx, gitcmd.Range{From: from, To: theirs})
+	if err != nil {
+		return "", nil, err
+	}
+	return gitcmd.MergeCommits(ctx, t.git, ours, theirs)
+}
+
+func (t *trialMerger) commit(ctx context.Context, c gitcmd.Range) (string, error) {
+	if commit := t.commits[c]; commit != "" {
+		return commit, nil
+	}
+	commit, err := gitcmd.CommitTree(ctx, t.git, c.To, "Forecast", c.From)
+	if err == nil {
+		t.commits[c] = commit
+	}
+	return commit, err
+}

@@ -1,0 +1,21 @@
+package gitcmd
+
+import (
+	"os"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+func childAttributes() *syscall.SysProcAttr {
+	return &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGTERM}
+}
+
+// namelessFile returns a file that is gone once it is closed, and that needs no disk space.
+func namelessFile() (*os.File, error) {
+	fd, err := unix.MemfdCreate("andon-git", unix.MFD_CLOEXEC)
+	if err != nil {
+		return nil, err
+	}
+	return os.NewFile(uintptr(fd), "andon-git"), nil
+}

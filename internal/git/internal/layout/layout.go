@@ -1,0 +1,62 @@
+package layout
+
+import (
+	"cmp"
+	"path/filepath"
+	"strings"
+
+	"github.com/andon/andon/internal/git/internal/fsutil"
+)
+
+// This file reads how a repository's checkouts are laid out on the disk. It runs no git.
+
+// BareFolder is the usual name of a bare repository whose worktrees are its siblings.
+const BareFolder = ".bare"
+
+// GitDirAt returns the git folder of the checkout or bare repository whose top is dir, or "" if there is none.
+func GitDirAt(dir string) string {
+	if !filepath.IsAbs(dir) {
+		return ""
+	}
+	for _, gitDir := range []string{GitDirOf(dir), filepath.Join(dir, ".git"), filepath.Join(dir, BareFolder), dir} {
+		if IsRepoOrRegistration(gitDir) {
+			return gitDir
+		}
+	}
+	return ""
+}
+
+func IsRepoOrRegistration(dir string) bool {
+	return dir != "" && fsutil.Exists(filepath.Join(dir, "HEAD")) && fsutil.Exists(filepath.Join(CommonDirOf(dir), "objects"))
+}
+
+// CommonDirOf returns the git folder that gitDir shares with the repository's other checkouts.
+func CommonDirOf(gitDir string) string {
+	return fsutil.Resolve(gitDir, cmp.Or(fsutil.ReadLine(filepath.Join(gitDir, "commondir")), "."))
+}
+
+// ProjectFolder returns the folder that holds a git folder named .git or .bare. For any other it returns the git folder itself.
+func ProjectFolder(commonDir string) string {
+	if name := filepath.Base(commonDir); name == ".git" || name == BareFolder {
+		return filepath.Dir(commonDir)
+	}
+	return commonDir
+}
+
+// GitDirOf follows the .git file of a linked worktree or a submodule.
+func GitDirOf(top string) string {
+	link, ok := strings.CutPrefix(fsutil.ReadLine(filepath.Join(top, ".git")), "gitdir: ")
+	if !ok {
+		return ""
+	}
+	return fsutil.Resolve(top, link)
+}
+
+// CheckoutOf follows a registration back to its folder.
+func CheckoutOf(gitDir string) string {
+	link := fsutil.ReadLine(filepath.Join(gitDir, "gitdir"))
+	if link == "" {
+		return ""
+	}
+	return filepath.Dir(fsutil.Resolve(gitDir, link))
+}

@@ -1,0 +1,57 @@
+package sandboxrepo
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/andon/andon/internal/git/internal/fsutil"
+)
+
+// IndexEntry is a line of the index.
+type IndexEntry struct {
+	Path, ID string
+	Mode     uint32
+	Stage    int
+	Skipped  bool // by a sparse checkout
+}
+
+// IndexStamp changes whenever the index does. It is empty if that can't be told.
+func (t Repo) IndexStamp() string {
+	if id, settled := fsutil.Fingerprint(filepath.Join(t.gitDir, "index")); settled {
+		return id
+	}
+	return ""
+}
+
+// Index reads the real index.
+func (t Repo) Index(ctx context.Context) (entries []IndexEntry, err error) {
+	records, err := t.git.Records(ctx, "ls-files", "-z", "--stage", "-t")
+	if err != nil {
+		return nil, err
+	}
+	for _, record := range records { // TAG MODE OBJECT STAGE \t PATH
+		head, path, _ := strings.Cut(record, "\t")
+		fields := strings.Fields(head)
+		mode, modeErr := strconv.ParseUint(fields[1], 8, 32)
+		stage, stageErr := strconv.Atoi(fields[3])
+		err = cmp.Or(err, modeErr, stageErr)
+		entries = append(entries, IndexEntry{Path: path, ID: fields[2], Mode: uint32(mode), Stage: stage, Skipped: fields[0] == "S"})
+	}
+	return entries, err
+}
+
+// Stage replaces every line that the real index has for the paths.
+func (t Repo) Stage(ctx context.Context, paths []string, entries []IndexEntry) error {
+	var lines []string
+	for _, path := range paths {
+		lines = append(lines, "0 "+strings.Repeat("0", t.IDLength())+"\t"+path)
+	}
+	for _, e := range entries {
+		lines = append(lines, fmt.Sprintf("%o %s %d\t%s", e.Mode, e.ID, e.Stage, e.Path))
+	}
+	return t.git.WithStdin(lines, "\x00").Run(ctx, "update-index", "-z", "--index-info")
+}

@@ -1,0 +1,163 @@
+package work
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/andon/andon/internal/git/gitcmd"
+	"github.com/andon/andon/internal/git/internal/strutil"
+	"github.com/andon/andon/internal/lib/lazyregexp"
+)
+
+// commitGraph is a part of a history, by commit.
+type commitGraph map[string]gitcmd.Commit
+
+func graphOf(commits []gitcmd.Commit) commitGraph {
+	graph := make(commitGraph, len(commits))
+	for _, commit := range commits {
+		graph[commit.ID] = commit
+	}
+	return graph
+}
+
+// walk goes down from the tips, through the commits that pass. It returns those, and the commits where it stopped.
+func (g commitGraph) walk(tips []string, passes func(id string) bool) (passed map[string]bool, stops []string) {
+	passed = map[string]bool{}
+	for queue := slices.Clone(tips); len(queue) > 0; queue = queue[1:] {
+		id := queue[0]
+		commit, inGraph := g[id]
+		switch {
+		case passed[id]:
+		case inGraph && passes(id):
+			passed[id] = true
+			queue = append(queue, commit.Parents...)
+		case !slices.Contains(stops, id):
+			stops = append(stops, id)
+		}
+	}
+	return passed, stops
+}
+
+// classifiedCommits is the part of a session's history that a target lacks, sorted by where it came from.
+type classifiedCommits struct {
+	frontier []string        // the newest commits that are inherited or on the target; the latter come last
+	own      []string        // newest first
+	above    []gitcmd.Commit // the own commits above the frontier, newest first
+	buried   []gitcmd.Commit // the own commits below the frontier, newest first
+	copies   []gitcmd.Range  // the inherited changes in commits that look like the session's, oldest first
+	foreign  bool            // some are inherited, or copies
+}
+
+func (h *History) classify(ctx context.Context, target string, heads []string) (sorted classifiedCommits, err error) {
+	lacking, err := gitcmd.ListCommits(ctx, h.Git, gitcmd.RevisionRange(heads, []string{target}))
+	if err != nil {
+		return sorted, err
+	}
+	var onceOnBase []gitcmd.Commit
+	if len(lacking) > 0 {
+		onceOnBase, err = gitcmd.ListCommits(ctx, h.Git, gitcmd.RevisionRange(slices.Concat(h.pastTips, h.mergedTips(lacking)), []string{target}))
+		if err != nil {
+			return sorted, err
+		}
+	}
+	graph := graphOf(lacking)
+	inherited, err := h.inheritedAmong(ctx, graph, onceOnBase)
+	if err != nil {
+		return sorted, err
+	}
+
+	above, frontier := graph.walk(strutil.NonEmpty(heads), func(id string) bool { return !inherited[id] })
+	sorted.frontier, err = h.orderFrontier(ctx, frontier, lacking)
+	if err != nil {
+		return sorted, err
+	}
+	below, _ := graph.walk(frontier, func(string) bool { return true })
+	copies := newCopyFinder(h, onceOnBase, graph)
+	for _, commit := range lacking {
+		if inherited[commit.ID] {
+			continue
+		}
+		if above[commit.ID] && !below[commit.ID] {
+			copied, isCopy, err := copies.find(ctx, commit)
+			if err != nil {
+				return sorted, err
+			}
+			if isCopy {
+				sorted.copies = append(sorted.copies, copied)
+				continue
+			}
+			sorted.above = append(sorted.above, commit)
+		} else {
+			sorted.buried = append(sorted.buried, commit)
+		}
+		sorted.own = append(sorted.own, commit.ID)
+	}
+	slices.Reverse(sorted.copies)
+	sorted.foreign = len(sorted.own) < len(lacking)
+	h.remember(sorted.frontier)
+	return sorted, nil
+}
+
+var mergeSubject = lazyregexp.New(`^Merge (?:branch '|remote-tracking branch '[^/']+/)([^']+)'`)
+
+// mergedTips returns the commits that merges took from the base, going by git's own subject for them.
+// That is still known when the reflogs have expired.
+func (h *History) mergedTips(commits []gitcmd.Commit) (tips []string) {
+	for _, commit := range commits {
+		if len(commit.Parents) != 2 {
+			continue
+		}
+		if match := mergeSubject().FindStringSubmatch(commit.Subject); match != nil && match[1] == h.worktree.Base {
+			tips = append(tips, commit.Parents[1])
+		}
+	}
+	return tips
+}
+
+// inheritedAmong picks the commits that were once on the base, and that did not get there from this session.
+func (h *History) inheritedAmong(ctx context.Context, graph commitGraph, onceOnBase []gitcmd.Commit) (map[string]bool, error) {
+	inherited := map[string]bool{}
+	for _, commit := range onceOnBase {
+		_, inHistory := graph[commit.ID]
+		_, madeHere := h.made[commit.ID]
+		if inHistory && !madeHere {
+			inherited[commit.ID] = true
+		}
+	}
+	if len(inherited) == 0 {
+		return inherited, nil
+	}
+	for _, mark := range h.Marks {
+		taken, err := gitcmd.MissingFrom(ctx, h.Git, []string{mark.Work}, []string{mark.From})
+		if err != nil {
+			return nil, err
+		}
+		maps.DeleteFunc(inherited, func(id string, _ bool) bool { return taken[id] })
+	}
+	// A sandbox's own reflog is not ours to trust. What it sent before the base had it is its own.
+	for _, entry := range h.imported {
+		earlier := strutil.Set([]string{h.first}, h.Ledger.BaseTips)
+		for _, base := range h.baseLog {
+			earlier[base.Commit] = earlier[base.Commit] || base.Time <= entry.Time
+		}
+		if len(h.baseLog) > 0 {
+			sent, _ := graph.walk([]string{entry.Commit}, func(id string) bool { return !earlier[id] })
+			maps.DeleteFunc(inherited, func(id string, _ bool) bool { return sent[id] })
+		}
+	}
+	return inherited, nil
+}
+
+// orderFrontier drops the commits that others contain, and puts the rest in the order in which they were the base.
+func (h *History) orderFrontier(ctx context.Context, frontier []string, lacking []gitcmd.Commit) ([]string, error) {
+	if len(frontier) < 2 {
+		return frontier, nil
+	}
+	frontier, err := h.Git.Lines(ctx, append([]string{"merge-base", "--independent"}, frontier...)...)
+	age := func(id string) int { // The list has the newest first, and lacks those of the target.
+		return slices.IndexFunc(lacking, func(commit gitcmd.Commit) bool { return commit.ID == id })
+	}
+	slices.SortStableFunc(frontier, func(a, b string) int { return age(b) - age(a) })
+	return frontier, err
+}

@@ -1,0 +1,93 @@
+package work
+
+import (
+	"context"
+	"slices"
+
+	"github.com/andon/andon/internal/git/gitcmd"
+)
+
+// copyFinder recognises inherited commits that have been copied into the session's history.
+// After the base drops a commit, `git rebase` replays it along with the session's own.
+type copyFinder struct {
+	*History
+	originals map[string][]gitcmd.Commit // commits that were once on the base, by identity
+}
+
+func newCopyFinder(h *History, onceOnBase []gitcmd.Commit, inHistory commitGraph) *copyFinder {
+	f := &copyFinder{History: h, originals: map[string][]gitcmd.Commit{}}
+	for _, commit := range onceOnBase {
+		if _, held := inHistory[commit.ID]; !held && len(commit.Parents) < 2 {
+			f.originals[commit.Identity()] = append(f.originals[commit.Identity()], commit)
+		}
+	}
+	return f
+}
+
+// find returns the inherited change that a commit carries, if there is one.
+func (f *copyFinder) find(ctx context.Context, commit gitcmd.Commit) (inherited gitcmd.Range, isCopy bool, err error) {
+	originals := slices.DeleteFunc(slices.Clone(f.originals[commit.Identity()]), func(original gitcmd.Commit) bool {
+		return original.Committed > commit.Committed
+	})
+	if len(originals) == 0 || len(commit.Parents) > 1 || f.made[commit.ID] {
+		return inherited, false, nil
+	}
+	ownChanges, err := f.ownChanges(ctx)
+	if err != nil {
+		return inherited, false, err
+	}
+	own := ownChanges[commit.Identity()]
+	if same, err := makesSameChange(ctx, f.Git, commit, own); err != nil || same {
+		return inherited, false, err
+	}
+	if same, err := makesSameChange(ctx, f.Git, commit, originals); err != nil || same {
+		return commit.Change(), same, err
+	}
+	// An amend or a conflict has changed it, and what that added is the session's.
+	return originals[len(originals)-1].Change(), len(own) == 0, nil
+}
+
+// ownChanges returns, by identity, the commits that were written in the session and those that its landings made.
+func (h *History) ownChanges(ctx context.Context) (map[string][]gitcmd.Commit, error) {
+	if h.byIdentity != nil {
+		return h.byIdentity, nil
+	}
+	var authored []string
+	for id, isNew := range h.made {
+		if isNew {
+			authored = append(authored, id)
+		}
+	}
+	commits, err := gitcmd.ListCommits(ctx, h.Git, authored, "--no-walk")
+	if err != nil {
+		return nil, err
+	}
+	for _, mark := range h.Marks {
+		landed, err := gitcmd.ListCommits(ctx, h.Git, gitcmd.RevisionRange([]string{mark.Commit}, []string{mark.Onto}))
+		if err != nil {
+			return nil, err
+		}
+		commits = append(commits, landed...)
+	}
+	h.byIdentity = map[string][]gitcmd.Commit{}
+	for _, commit := range commits {
+		h.byIdentity[commit.Identity()] = append(h.byIdentity[commit.Identity()], commit)
+	}
+	return h.byIdentity, nil
+}
+
+func makesSameChange(ctx context.Context, runner gitcmd.Runner, commit gitcmd.Commit, others []gitcmd.Commit) (bool, error) {
+	if len(others) == 0 {
+		return false, nil
+	}
+	want, err := gitcmd.DigestChange(ctx, runner, commit.Change())
+	if err != nil {
+		return false, err
+	}
+	for _, other := range others {
+		if digest, err := gitcmd.DigestChange(ctx, runner, other.Change()); err != nil || digest == want {
+			return err == nil, err
+		}
+	}
+	return false, nil
+}

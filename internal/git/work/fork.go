@@ -1,0 +1,78 @@
+package work
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/andon/andon/internal/git"
+	"github.com/andon/andon/internal/git/gitcmd"
+)
+
+// sharedWork is the unlanded work that a fork started with.
+type sharedWork struct {
+	Start string `json:"start"`
+	Tree  string `json:"tree"`
+}
+
+// addShared adds what the target has got of the work that a fork started with, as when its origin has landed it.
+func (b *startBuilder) addShared(ctx context.Context, shared sharedWork) error {
+	if shared.Start == b.target {
+		return nil
+	}
+	// No ref holds these two, since the tree may have secrets. Without them, an edit of a landed line conflicts.
+	for _, object := range []string{shared.Start + "^{commit}", shared.Tree + "^{tree}"} {
+		if found, err := b.Git.Resolve(ctx, object); err != nil || found == "" {
+			return err
+		}
+	}
+	atFork := Work{Start: shared.Start, Target: b.target}
+	pending, err := atFork.Pending(ctx, b.Trees, shared.Tree)
+	if err != nil || pending.From == shared.Start {
+		return err
+	}
+	onTarget := branchChange{Range: gitcmd.Range{From: shared.Start, To: pending.From}}
+	if arrived, err := onTarget.isInFilesOf(ctx, b.Trees, b.target); err != nil || !arrived {
+		return err
+	}
+	b.commit, err = b.Trees.apply(ctx, b.commit, onTarget.Range, keepOurs)
+	return err
+}
+
+// PassToFork makes the fork's work the same as this worktree's was at the checkpoint.
+func PassToFork(ctx context.Context, w git.Worktree, checkpoint string, fork git.Worktree) error {
+	h, err := ReadHistory(ctx, w, gitcmd.InRepo(w.CommonDir))
+	if err != nil {
+		return err
+	}
+	defer h.Close()
+	h.Ledger.Undone, err = h.UndoneAt(ctx, checkpoint)
+	if err != nil {
+		return err
+	}
+	atFork, err := h.Against(ctx, cmp.Or(h.DefaultTarget, fork.StartCommit), fork.StartCommit)
+	if err != nil {
+		return err
+	}
+	tree, err := gitcmd.TreeOf(ctx, h.Git, checkpoint)
+	if err != nil {
+		return err
+	}
+	return WriteLedger(fork, ledger{
+		Landings: h.Marks.ids(), Undone: h.Ledger.Undone, Targets: h.Ledger.Targets,
+		Shared: append(h.Ledger.Shared, sharedWork{Start: atFork.Start, Tree: tree}),
+		Made:   h.made, BaseTips: h.pastTips, Marks: h.Marks.each(func(l Mark) string { return l.markCommit }),
+	})
+}
+
+// AdoptMarks gives a fork its own refs to its origin's marks, since the origin may be removed.
+func AdoptMarks(ctx context.Context, w git.Worktree) error {
+	l, err := ReadLedger(w)
+	if err != nil || len(l.Marks) == 0 {
+		return err
+	}
+	var updates []string
+	for i, mark := range l.Marks {
+		updates = append(updates, markUpdate(w, i+1, mark))
+	}
+	return gitcmd.InRepo(w.CommonDir).WithConfig(gitcmd.DurableConfig...).WithStdin(updates, "\n").Run(ctx, "update-ref", "--stdin")
+}

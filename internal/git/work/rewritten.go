@@ -1,0 +1,91 @@
+package work
+
+import (
+	"context"
+
+	"github.com/andon/andon/internal/git/gitcmd"
+	"github.com/andon/andon/internal/git/internal/strutil"
+)
+
+// branchChange is a change that was put on a branch, as the commit to.
+type branchChange struct {
+	gitcmd.Range
+	side string // for a merge, the commit that it merged
+	// mayBeEdited accepts a commit that an amend has changed. On another branch, such a commit is more likely another landing.
+	mayBeEdited bool
+}
+
+// isIn reports whether any of the tips has the change, as that commit or as a rewritten one.
+func (c branchChange) isIn(ctx context.Context, trees *TreeEditor, tips ...string) (bool, error) {
+	if has, err := gitcmd.Contains(ctx, trees.Git, c.To, tips...); err != nil || has {
+		return has, err
+	}
+	return c.isRewrittenIn(ctx, trees, tips...)
+}
+
+// isRewrittenIn looks for the commit as a rebase or an amend left it: by the same
+// author at the same time, and with the change in its files.
+func (c branchChange) isRewrittenIn(ctx context.Context, trees *TreeEditor, tips ...string) (bool, error) {
+	later, err := gitcmd.ListCommits(ctx, trees.Git, gitcmd.RevisionRange(tips, []string{c.To}))
+	if err != nil || len(later) == 0 {
+		return false, err
+	}
+	originals, err := gitcmd.ListCommits(ctx, trees.Git, strutil.NonEmpty([]string{c.To, c.side}), "--no-walk")
+	if err != nil {
+		return false, err
+	}
+	for _, commit := range later {
+		for _, original := range originals {
+			if original.Author != commit.Author {
+				continue
+			}
+			if is, err := c.isRewrittenAs(ctx, trees, commit, original); err != nil || is {
+				return is, err
+			}
+		}
+	}
+	return false, nil
+}
+
+func (c branchChange) isRewrittenAs(ctx context.Context, trees *TreeEditor, commit, original gitcmd.Commit) (bool, error) {
+	has, conflicts, err := trees.has(ctx, commit.ID, c.Range)
+	switch {
+	case err != nil || len(commit.Parents) == 0:
+		return has, err
+	case has:
+		return c.isNewSince(ctx, trees, commit.Parents[0])
+	case !c.mayBeEdited || commit.Subject != original.Subject:
+		return false, nil
+	case conflicts: // An amend has edited the change.
+		return true, nil
+	case original.Change() != c.Range:
+		return false, nil
+	}
+	// An amend may have taken out a part of the change, and then the commit makes the rest.
+	parent := commit.Parents[0]
+	whole, err := trees.apply(ctx, parent, c.Range, keepOurs)
+	if err != nil {
+		return false, err
+	}
+	rest, err := trees.withoutMissing(ctx, parent, commit.ID, whole)
+	return err == nil && rest != parent, err
+}
+
+// isInFilesOf reports whether tip has got the change in some other way, as in a squash of several commits.
+func (c branchChange) isInFilesOf(ctx context.Context, trees *TreeEditor, tip string) (bool, error) {
+	if has, _, err := trees.has(ctx, tip, c.Range); err != nil || !has {
+		return false, err
+	}
+	shared, err := gitcmd.MergeBase(ctx, trees.Git, c.From, tip)
+	if err != nil || shared == "" {
+		return err == nil, err
+	}
+	return c.isNewSince(ctx, trees, shared)
+}
+
+// isNewSince tells a branch that got a change from one that never needed it: the
+// deletion of a file also changes nothing on a branch that never had that file.
+func (c branchChange) isNewSince(ctx context.Context, trees *TreeEditor, earlier string) (bool, error) {
+	had, _, err := trees.has(ctx, earlier, c.Range)
+	return err == nil && !had, err
+}
