@@ -142,51 +142,6 @@ type LiveRun struct {
 	Journal int64 `json:"journal"` // how much of its journal the core has
 }
 
-// Scheduler is the core as a worker sees it. The worker makes every call.
-type Scheduler interface {
-	// Register starts a new life of a worker, and offers its live side to viewers.
-	// The answer has the worker's id.
-	Register(ctx context.Context, info WorkerInfo, live Live) (Registration, error)
-	// Heartbeat keeps the worker online and renews its leases.
-	Heartbeat(ctx context.Context, worker WorkerRef, info WorkerInfo) error
-	// Poll waits for a task that is leased to this worker, and is not among those
-	// that it holds. So an answer that is lost comes again.
-	Poll(ctx context.Context, worker WorkerRef, held ...TaskRef) (Task, error)
-	// Report returns once the report is on disk.
-	Report(ctx context.Context, worker WorkerRef, report Report) error
-}
-
-// Live is a worker as the core sees it: the calls that someone is waiting on,
-// which would be worthless later and so are not tasks.
-type Live interface {
-	// Watch opens a session's terminal. The first frame is a Screen. For an
-	// ended session it is also the last.
-	Watch(ctx context.Context, sessionID string) (Viewer, error)
-	// Input types into a session once for each nonce, and says if this call was a repeat.
-	Input(ctx context.Context, sessionID, nonce string, input Input) (repeat bool, err error)
-	// Halt stops a run and returns its end, or cancels its turn. It needs no disk space.
-	Halt(ctx context.Context, halt Halt) (SessionEnded, error)
-	Resize(ctx context.Context, sessionID string, size Size) error
-	Status(ctx context.Context, sessionID string) (WorkStatus, error)
-	Diff(ctx context.Context, sessionID string, query DiffQuery) (Diff, error)
-	// PreviewLanding works out what a landing would change, without changing anything.
-	PreviewLanding(ctx context.Context, sessionID string, landing LandRequested) (LandingPreview, error)
-	Playback(ctx context.Context, sessionID string, query PlaybackQuery) (Playback, error)
-	Recording(ctx context.Context, sessionID string, format RecordingFormat) (Recording, error)
-	// Deltas sends the text that the agent is writing, from its start, until the run ends.
-	Deltas(ctx context.Context, sessionID string, send func(Delta) error) error
-	// JobOutput reads from an offset or, given a negative one, the end.
-	JobOutput(ctx context.Context, sessionID, jobID string, offset int64) (JobOutput, error)
-	ReadFile(ctx context.Context, sessionID, path string) (io.ReadCloser, error)
-	WriteFile(ctx context.Context, sessionID, path string, content []byte) error
-
-	// Repo describes the repo that a folder is in.
-	Repo(ctx context.Context, folder string) (RepoInfo, error)
-	Backlog(ctx context.Context, root string) (Backlog, error)
-	// IsUnmerged reports whether a worktree's branch is still there, with commits that its base lacks.
-	IsUnmerged(ctx context.Context, root string, worktree Worktree) (bool, error)
-}
-
 // Viewer reads a terminal's frames.
 type Viewer interface {
 	// Next waits for a frame. It gives io.EOF once the terminal is gone.

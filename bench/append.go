@@ -15,6 +15,7 @@ import (
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/core"
 	"github.com/andon/andon/internal/core/session"
+	"github.com/andon/andon/internal/workerrpc"
 )
 
 const (
@@ -96,10 +97,10 @@ type benchCore struct {
 	reports [writers]int
 }
 
-// deafWorker is a stand-in that takes input and types it nowhere.
-type deafWorker struct{ api.Live }
-
-func (deafWorker) Input(context.Context, string, string, api.Input) (bool, error) { return false, nil }
+// deafWorker returns a stand-in that takes input and types it nowhere.
+func deafWorker() *workerrpc.Live {
+	return &workerrpc.Live{Input: func(context.Context, string, string, api.Input) (bool, error) { return false, nil }}
+}
 
 func openBenchCore(ctx context.Context, box *sandbox, database string) (*benchCore, error) {
 	opened, err := core.Open(ctx, core.Options{DataDir: box.root, DefaultRepo: box.root, Database: database})
@@ -108,7 +109,7 @@ func openBenchCore(ctx context.Context, box *sandbox, database string) (*benchCo
 	}
 	box.onClose(opened.Close)
 	info := api.WorkerInfo{ID: "bench", Capabilities: []string{api.RuntimeCapability(api.DefaultRuntime)}}
-	registration, err := opened.Register(ctx, info, deafWorker{})
+	registration, err := opened.Register(ctx, info, deafWorker())
 	c := &benchCore{Core: opened, ctx: ctx, worker: registration.Worker}
 	for err == nil && len(c.ids) < writers {
 		err = c.launch()

@@ -91,7 +91,7 @@ func openFleet(ctx context.Context, box *sandbox, name string, workers int) (*si
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if worker, err := workerrpc.Accept(w, r); err == nil {
 			defer worker.Close()
-			opened.Connect(r.Context(), worker, worker.Serve)
+			opened.Connect(r.Context(), worker.Live(), worker.Serve)
 		}
 	}))
 	ctx, cancel := context.WithCancel(ctx)
@@ -119,9 +119,9 @@ func openFleet(ctx context.Context, box *sandbox, name string, workers int) (*si
 }
 
 // work is a simulated worker.
-func (f *simulatedFleet) work(running *errgroup.Group, leader api.Scheduler) error {
+func (f *simulatedFleet) work(running *errgroup.Group, leader workerrpc.Scheduler) error {
 	info := api.WorkerInfo{Capabilities: []string{api.RuntimeCapability(api.DefaultRuntime)}, Proof: api.WorkerProof{Key: rand.Text()}}
-	registration, err := leader.Register(f.ctx, info, deafWorker{})
+	registration, err := leader.Register(f.ctx, info, deafWorker())
 	if err != nil {
 		return err
 	}
@@ -160,7 +160,7 @@ func (f *simulatedFleet) work(running *errgroup.Group, leader api.Scheduler) err
 	}
 }
 
-func (f *simulatedFleet) launch(leader api.Scheduler, self api.WorkerRef, task api.Task) error {
+func (f *simulatedFleet) launch(leader workerrpc.Scheduler, self api.WorkerRef, task api.Task) error {
 	err := leader.Report(f.ctx, self, api.Report{RunRef: task.RunRef, Task: &task.TaskRef, Done: true, Events: []api.Payload{
 		api.SessionAssigned{Worker: self.ID}, api.SessionLaunched{}, api.StatusChanged{Status: api.Idle},
 	}})

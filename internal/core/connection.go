@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/workerrpc"
 )
 
 // minWorkerKey keeps a worker from being guessed at.
@@ -14,16 +15,16 @@ const minWorkerKey = 20
 // until a registration or a heartbeat has shown that worker's key, and for no other after.
 type Connection struct {
 	core   *Core
-	live   api.Live
+	live   *workerrpc.Live
 	hangUp context.CancelFunc
 	member atomic.Pointer[member]
 }
 
-var _ api.Scheduler = (*Connection)(nil)
+var _ workerrpc.Scheduler = (*Connection)(nil)
 
 // Connect takes the calls of a remote worker of ctx's tenant, for as long as serve
 // runs. serve must return once its context ends, and leave no call under way.
-func (c *Core) Connect(ctx context.Context, live api.Live, serve func(context.Context, api.Scheduler)) {
+func (c *Core) Connect(ctx context.Context, live *workerrpc.Live, serve func(context.Context, workerrpc.Scheduler)) {
 	if !c.fleet.join() {
 		return
 	}
@@ -65,7 +66,7 @@ func (c *Core) disconnect(m *member, connection *Connection) {
 }
 
 // Register starts a new life of the worker that has this key.
-func (n *Connection) Register(ctx context.Context, info api.WorkerInfo, _ api.Live) (api.Registration, error) {
+func (n *Connection) Register(ctx context.Context, info api.WorkerInfo, _ *workerrpc.Live) (api.Registration, error) {
 	m := n.member.Load()
 	switch {
 	case len(info.Proof.Key) < minWorkerKey:

@@ -11,6 +11,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/workerrpc"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -92,7 +93,6 @@ func (f *fixture) assertCode(code string, err error) {
 
 // standIn is one life of a stand-in worker, which runs nothing.
 type standIn struct {
-	api.Live
 	api.Registration
 	f     *fixture
 	info  api.WorkerInfo
@@ -112,6 +112,10 @@ func (*standIn) Diff(context.Context, string, api.DiffQuery) (api.Diff, error) {
 	return api.Diff{}, api.Unsupported("the stand-in has no files")
 }
 
+func (w *standIn) live() *workerrpc.Live {
+	return &workerrpc.Live{Input: w.Input, Diff: w.Diff, WriteFile: w.WriteFile, Repo: w.Repo}
+}
+
 // register offers the default runtime, and any others that are named.
 func (f *fixture) register(id string, runtimes ...string) *standIn {
 	w := &standIn{f: f, info: api.WorkerInfo{ID: id, BuiltIn: true}}
@@ -119,7 +123,7 @@ func (f *fixture) register(id string, runtimes ...string) *standIn {
 		w.info.Capabilities = append(w.info.Capabilities, api.RuntimeCapability(runtime))
 	}
 	var err error
-	w.Registration, err = f.Register(f.ctx, w.info, w)
+	w.Registration, err = f.Register(f.ctx, w.info, w.live())
 	require.NoError(f.t, err)
 	return w
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/core/store"
+	"github.com/andon/andon/internal/workerrpc"
 )
 
 // member is a worker that has registered, with this core or an earlier one.
@@ -24,11 +25,11 @@ type member struct {
 
 // standing is what the core knows of a worker now.
 type standing struct {
-	store.Worker             // its epoch is zero until it first registers
-	live         api.Live    // nil unless it is connected to this process
-	connection   *Connection // nil for a worker in this process
-	givenUp      bool        // set before Silent is saved, and cleared after
-	hungUp       bool        // its connection to this process has closed
+	store.Worker                 // its epoch is zero until it first registers
+	live         *workerrpc.Live // nil unless it is connected to this process
+	connection   *Connection     // nil for a worker in this process
+	givenUp      bool            // set before Silent is saved, and cleared after
+	hungUp       bool            // its connection to this process has closed
 	silentSweeps int
 	polls        int  // that wait for a task
 	load         int  // its sessions, as the placer counts them

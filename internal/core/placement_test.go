@@ -10,6 +10,7 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/core/store"
+	"github.com/andon/andon/internal/workerrpc"
 )
 
 // join registers a worker of a fleet that offers the default runtime.
@@ -17,7 +18,7 @@ func (f *fixture) join(info api.WorkerInfo) *standIn {
 	info.Capabilities = append(info.Capabilities, api.RuntimeCapability(api.DefaultRuntime))
 	w := &standIn{f: f, info: info}
 	var err error
-	w.Registration, err = f.Register(f.ctx, info, w)
+	w.Registration, err = f.Register(f.ctx, info, w.live())
 	require.NoError(f.t, err)
 	return w
 }
@@ -134,9 +135,9 @@ func TestAJobOfASessionThatNeverGotAWorkerFailsWithIt(t *testing.T) {
 }
 
 // dial gives a remote worker's view of the core, which lasts until the core closes.
-func (f *fixture) dial(ctx context.Context) api.Scheduler {
-	connected := make(chan api.Scheduler)
-	go f.Connect(ctx, &standIn{}, func(ctx context.Context, core api.Scheduler) {
+func (f *fixture) dial(ctx context.Context) workerrpc.Scheduler {
+	connected := make(chan workerrpc.Scheduler)
+	go f.Connect(ctx, new(standIn).live(), func(ctx context.Context, core workerrpc.Scheduler) {
 		connected <- core
 		<-ctx.Done()
 	})

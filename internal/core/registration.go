@@ -12,6 +12,7 @@ import (
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/core/session"
 	"github.com/andon/andon/internal/core/store"
+	"github.com/andon/andon/internal/workerrpc"
 )
 
 const (
@@ -64,11 +65,11 @@ func (m *member) described(info api.WorkerInfo) api.WorkerInfo {
 }
 
 // Register starts a new life of a worker in this process.
-func (c *Core) Register(ctx context.Context, info api.WorkerInfo, live api.Live) (api.Registration, error) {
+func (c *Core) Register(ctx context.Context, info api.WorkerInfo, live *workerrpc.Live) (api.Registration, error) {
 	return c.register(ctx, info, live, nil)
 }
 
-func (c *Core) register(ctx context.Context, info api.WorkerInfo, live api.Live, by *Connection) (registration api.Registration, err error) {
+func (c *Core) register(ctx context.Context, info api.WorkerInfo, live *workerrpc.Live, by *Connection) (registration api.Registration, err error) {
 	m, err := c.fleet.enrol(tenantOf(ctx), info)
 	if err != nil {
 		return registration, err
@@ -153,7 +154,7 @@ func (s *standing) checkEpoch(epoch int64) error {
 }
 
 // welcome puts a worker online, and hangs up any earlier connection. It needs m.changing.
-func (c *Core) welcome(m *member, live api.Live, by *Connection) {
+func (c *Core) welcome(m *member, live *workerrpc.Live, by *Connection) {
 	c.Link(m.id, live)
 	c.fleet.change(m, func(s *standing) {
 		if s.connection != nil && s.connection != by {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/workerrpc"
 )
 
 // placeRepo makes a repo's path mean the same wherever it is read.
@@ -25,7 +26,7 @@ func (c *Core) Repo(ctx context.Context, repo string) (api.RepoInfo, error) {
 }
 
 // workerWith keeps to one worker for a repo, so that its backlog is always the same database.
-func (c *Core) workerWith(ctx context.Context, root string) (api.Live, error) {
+func (c *Core) workerWith(ctx context.Context, root string) (*workerrpc.Live, error) {
 	if home := c.fleet.home(repoKey{tenantOf(ctx), root}); home != nil {
 		if now := c.fleet.standingOf(home); now.online() {
 			return now.live, nil
@@ -36,7 +37,7 @@ func (c *Core) workerWith(ctx context.Context, root string) (api.Live, error) {
 }
 
 // findRepo asks the workers in turn, starting with the one that last had it.
-func (c *Core) findRepo(ctx context.Context, repo string) (_ api.Live, info api.RepoInfo, refusal error) {
+func (c *Core) findRepo(ctx context.Context, repo string) (_ *workerrpc.Live, info api.RepoInfo, refusal error) {
 	if api.IsGitURL(repo) {
 		if err := api.CheckGitURL(repo); err != nil {
 			return nil, info, err

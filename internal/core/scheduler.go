@@ -8,9 +8,10 @@ import (
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/core/session"
 	"github.com/andon/andon/internal/core/store"
+	"github.com/andon/andon/internal/workerrpc"
 )
 
-var _ api.Scheduler = (*Core)(nil)
+var _ workerrpc.Scheduler = (*Core)(nil)
 
 func workerActor(id string) string { return "worker:" + id }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/workerrpc"
 )
 
 func TestOneOfTwentyPollingWorkersGetsEachTask(t *testing.T) {
@@ -304,7 +305,7 @@ func TestASessionStoppedInTheQueueCanNotBeClaimed(t *testing.T) {
 }
 
 // repeatingWorker is a stand-in that has typed every input before.
-type repeatingWorker struct{ api.Live }
+type repeatingWorker struct{}
 
 func (repeatingWorker) Input(context.Context, string, string, api.Input) (bool, error) {
 	return true, nil
@@ -316,7 +317,7 @@ func TestAnInputThatAnEarlierCoreDidNotAuditIsAuditedOnceByItsRepeats(t *testing
 	id := w.run()
 	require.NoError(t, f.Input(f.ctx, "operator", "audited", id, api.Input{Keys: "a"}))
 	f.restart()
-	_, err := f.Register(f.ctx, w.info, repeatingWorker{})
+	_, err := f.Register(f.ctx, w.info, &workerrpc.Live{Input: repeatingWorker{}.Input})
 	require.NoError(t, err)
 
 	for _, nonce := range []string{"audited", "owed", "owed"} {

@@ -85,7 +85,7 @@ func (o Options) dialAndWork(ctx context.Context, offer api.WorkerInfo, locate f
 	return errors.Join(refusal, err)
 }
 
-func (o Options) startWorkerOf(ctx context.Context, scheduler api.Scheduler, offer api.WorkerInfo) (*worker.Worker, error) {
+func (o Options) startWorkerOf(ctx context.Context, scheduler workerrpc.Scheduler, offer api.WorkerInfo) (*worker.Worker, error) {
 	executable, err := os.Executable()
 	if err != nil {
 		return nil, err

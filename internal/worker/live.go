@@ -13,9 +13,30 @@ import (
 	"github.com/andon/andon/internal/holder/recording"
 	"github.com/andon/andon/internal/worker/runtime"
 	"github.com/andon/andon/internal/worker/terminal"
+	"github.com/andon/andon/internal/workerrpc"
 )
 
-var _ api.Live = (*Worker)(nil)
+// liveCalls returns the handlers of the calls that the core makes.
+func (w *Worker) liveCalls() *workerrpc.Live {
+	return &workerrpc.Live{
+		Watch:          w.Watch,
+		Input:          w.Input,
+		Resize:         w.Resize,
+		Deltas:         w.Deltas,
+		Halt:           w.Halt,
+		Playback:       w.Playback,
+		Recording:      w.Recording,
+		Status:         w.Status,
+		Diff:           w.Diff,
+		PreviewLanding: w.PreviewLanding,
+		JobOutput:      w.JobOutput,
+		ReadFile:       w.ReadFile,
+		WriteFile:      w.WriteFile,
+		Repo:           w.Repo,
+		Backlog:        w.Backlog,
+		IsUnmerged:     w.IsUnmerged,
+	}
+}
 
 var errNoGit = api.Unsupported("the session does not run in a git repository").WithHint("start a session in a repository")
 

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/workerrpc"
 )
 
 func newRepo(t *testing.T) string {
@@ -23,7 +24,7 @@ func newRepo(t *testing.T) string {
 
 // eagerCore is a stand-in that acts on a report before it answers.
 type eagerCore struct {
-	api.Scheduler
+	workerrpc.Scheduler
 	act func()
 }
 

@@ -8,11 +8,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/workerrpc"
 )
 
 // awayCore is a stand-in that takes no report while it is away.
 type awayCore struct {
-	api.Scheduler
+	workerrpc.Scheduler
 	away   bool
 	events []api.Payload
 }

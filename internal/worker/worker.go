@@ -27,6 +27,7 @@ import (
 	"github.com/andon/andon/internal/worker/beads"
 	"github.com/andon/andon/internal/worker/runtime"
 	"github.com/andon/andon/internal/worker/shellenv"
+	"github.com/andon/andon/internal/workerrpc"
 )
 
 // retryEvery paces calls to a core that can't take them, as when its disk is full.
@@ -48,7 +49,7 @@ type Worker struct {
 	Options
 	ID string
 
-	core     api.Scheduler
+	core     workerrpc.Scheduler
 	self     api.WorkerRef
 	proof    api.WorkerProof
 	leases   leases
@@ -73,7 +74,7 @@ type Worker struct {
 
 // Start registers with the core, finds the sessions of an earlier life, and
 // works until ctx ends or the worker is replaced. The sessions go on after that.
-func Start(ctx context.Context, core api.Scheduler, options Options) (_ *Worker, err error) {
+func Start(ctx context.Context, core workerrpc.Scheduler, options Options) (_ *Worker, err error) {
 	w := &Worker{Options: options, core: core, counting: make(chan struct{}, 1), sessions: map[string]*session{}}
 	w.forecaster = newForecaster()
 	w.attaching.Add(1)
@@ -133,8 +134,12 @@ func (w *Worker) register(ctx context.Context) (registration api.Registration, e
 	if err != nil {
 		return registration, err
 	}
+	live := w.liveCalls()
+	if err := live.Check(); err != nil {
+		return registration, err
+	}
 	for {
-		registration, err = w.core.Register(ctx, w.describe(), w)
+		registration, err = w.core.Register(ctx, w.describe(), live)
 		if err == nil {
 			return registration, nil
 		}

@@ -16,6 +16,10 @@ type resizable struct{ runtime.Runtime }
 
 func (resizable) ResizeSession(context.Context, string, api.Size) error { return nil }
 
+func TestEveryLiveCallHasAHandler(t *testing.T) {
+	assert.NoError(t, new(Worker).liveCalls().Check())
+}
+
 func TestASessionThatTheWorkerHasYetToFindAgainIsNotTakenForEnded(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s, answer := &session{id: "s"}, make(chan error)

@@ -25,54 +25,30 @@ import (
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-// standInCore accepts whatever it is told.
-type standInCore struct{ api.Scheduler }
+// fakeCore accepts every registration and heartbeat.
+type fakeCore struct{ Scheduler }
 
-func (standInCore) Register(context.Context, api.WorkerInfo, api.Live) (api.Registration, error) {
+func (fakeCore) Register(context.Context, api.WorkerInfo, *Live) (api.Registration, error) {
 	return api.Registration{}, nil
 }
-func (standInCore) Heartbeat(context.Context, api.WorkerRef, api.WorkerInfo) error { return nil }
 
-// standInWorker has a terminal that floods, and one file.
-type standInWorker struct {
-	api.Live
-	file    io.Reader
-	flooded atomic.Int64
-	closed  chan struct{}
-}
+func (fakeCore) Heartbeat(context.Context, api.WorkerRef, api.WorkerInfo) error { return nil }
 
-const floodFrame = 3 << 10
-
-func (w *standInWorker) Watch(context.Context, string) (api.Viewer, error) { return w, nil }
-func (w *standInWorker) Close()                                            { close(w.closed) }
-
-func (w *standInWorker) Next(context.Context) (api.Frame, error) {
-	w.flooded.Add(floodFrame)
-	return api.Output{Data: make([]byte, floodFrame)}, nil
-}
-
-func (w *standInWorker) Input(context.Context, string, string, api.Input) (bool, error) {
-	return true, api.ErrNonceReused
-}
-
-func (w *standInWorker) ReadFile(context.Context, string, string) (io.ReadCloser, error) {
-	return io.NopCloser(w.file), nil
-}
-
-// connect gives each end of a real connection as the other sees it.
-func connect(t *testing.T, live *standInWorker) (context.Context, *Core, *Worker) {
+// connect opens a real connection to a worker that has these handlers, and returns both of its ends.
+func connect(t *testing.T, live *Live) (context.Context, *Core, *WorkerConn) {
 	t.Helper()
-	live.closed = make(chan struct{})
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	var running sync.WaitGroup
-	accepted := make(chan *Worker, 1)
+	accepted := make(chan *WorkerConn, 1)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if worker, err := Accept(w, r); assert.NoError(t, err) {
-			running.Go(func() { worker.Serve(ctx, standInCore{}) })
-			select {
-			case accepted <- worker:
-			default:
-			}
+		worker, err := Accept(w, r)
+		if !assert.NoError(t, err) {
+			return
+		}
+		running.Go(func() { worker.Serve(ctx, fakeCore{}) })
+		select {
+		case accepted <- worker:
+		default:
 		}
 	}))
 	t.Cleanup(func() {
@@ -87,23 +63,36 @@ func connect(t *testing.T, live *standInWorker) (context.Context, *Core, *Worker
 	return ctx, core, <-accepted
 }
 
-func TestEveryMethodOfBothInterfacesIsCarried(t *testing.T) {
-	for kind, table := range map[reflect.Type]methods{
-		reflect.TypeFor[api.Live]():      liveMethods(&standInWorker{}),
-		reflect.TypeFor[api.Scheduler](): schedulerMethods(standInCore{}, nil),
-	} {
-		var names []string
-		for method := range kind.Methods() {
-			names = append(names, method.Name)
-		}
-		assert.ElementsMatch(t, names, slices.Collect(maps.Keys(table)))
+func TestEverySchedulerMethodHasAHandler(t *testing.T) {
+	var names []string
+	for method := range reflect.TypeFor[Scheduler]().Methods() {
+		names = append(names, method.Name)
 	}
+	assert.ElementsMatch(t, names, slices.Collect(maps.Keys(schedulerHandlers(fakeCore{}, nil))))
 }
 
-func TestAFloodHasOnlyAWindowInFlightAndHoldsUpNoOtherCall(t *testing.T) {
-	live := &standInWorker{}
-	ctx, core, worker := connect(t, live)
-	viewer, err := worker.Watch(ctx, "flooding")
+const floodFrameSize = 3 << 10
+
+// floodingViewer is a terminal that always has more output.
+type floodingViewer struct {
+	produced atomic.Int64 // bytes
+	closed   chan struct{}
+}
+
+func (v *floodingViewer) Next(context.Context) (api.Frame, error) {
+	v.produced.Add(floodFrameSize)
+	return api.Output{Data: make([]byte, floodFrameSize)}, nil
+}
+
+func (v *floodingViewer) Close() { close(v.closed) }
+
+func TestAFloodHasOnlyAWindowInFlightAndDelaysNoOtherCall(t *testing.T) {
+	flood := &floodingViewer{closed: make(chan struct{})}
+	ctx, core, worker := connect(t, &Live{
+		Watch: func(context.Context, string) (api.Viewer, error) { return flood, nil },
+		Input: func(context.Context, string, string, api.Input) (bool, error) { return true, api.ErrNonceReused },
+	})
+	viewer, err := worker.Live().Watch(ctx, "flooding")
 	require.NoError(t, err)
 
 	const frames = 200
@@ -112,33 +101,35 @@ func TestAFloodHasOnlyAWindowInFlightAndHoldsUpNoOtherCall(t *testing.T) {
 		require.NoError(t, err)
 		require.NoError(t, core.Heartbeat(ctx, api.WorkerRef{}, api.WorkerInfo{}))
 	}
-	repeat, err := worker.Input(ctx, "other", "nonce", api.Input{})
+	repeat, err := worker.Live().Input(ctx, "other", "nonce", api.Input{})
 	assert.True(t, repeat)
 	assert.Equal(t, api.ErrNonceReused, err)
 
 	viewer.Close()
-	<-live.closed
-	assert.LessOrEqual(t, live.flooded.Load(), int64((frames+1)*floodFrame+maxWindow*chunk))
+	<-flood.closed
+	assert.LessOrEqual(t, flood.produced.Load(), int64((frames+1)*floodFrameSize+maxWindow*chunkSize))
 }
 
 func TestAFileArrivesWholeOrWithAnError(t *testing.T) {
 	text := strings.Repeat("0123456789\xff", 100_000)
-	read := func(t *testing.T, file io.Reader, meanwhile func(*Worker)) (string, error) {
+	read := func(t *testing.T, file io.Reader, afterOpen func(*WorkerConn)) (string, error) {
 		t.Helper()
-		ctx, _, worker := connect(t, &standInWorker{file: file})
-		content, err := worker.ReadFile(ctx, "id", "path")
+		ctx, _, worker := connect(t, &Live{
+			ReadFile: func(context.Context, string, string) (io.ReadCloser, error) { return io.NopCloser(file), nil },
+		})
+		content, err := worker.Live().ReadFile(ctx, "id", "path")
 		require.NoError(t, err)
 		defer content.Close()
-		meanwhile(worker)
+		afterOpen(worker)
 		got, err := io.ReadAll(content)
 		return string(got), err
 	}
 
-	got, err := read(t, strings.NewReader(text), func(*Worker) {})
+	got, err := read(t, strings.NewReader(text), func(*WorkerConn) {})
 	require.NoError(t, err)
 	assert.Equal(t, text, got)
-	_, err = read(t, io.MultiReader(strings.NewReader(text), iotest.ErrReader(errors.New("bad disk"))), func(*Worker) {})
+	_, err = read(t, io.MultiReader(strings.NewReader(text), iotest.ErrReader(errors.New("bad disk"))), func(*WorkerConn) {})
 	assert.EqualError(t, err, "bad disk")
-	_, err = read(t, strings.NewReader(text), func(worker *Worker) { worker.Close() })
+	_, err = read(t, strings.NewReader(text), func(worker *WorkerConn) { worker.Close() })
 	assert.Equal(t, errWorkerLost, err)
 }

@@ -10,107 +10,106 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// schedulerMethods are what a core answers.
-func schedulerMethods(core api.Scheduler, live api.Live) methods {
-	return methods{
-		"Heartbeat": core.Heartbeat,
-		"Report":    core.Report,
-		"Register": func(ctx context.Context, info api.WorkerInfo) (api.Registration, error) {
-			return core.Register(ctx, info, live)
-		},
-		"Poll": func(ctx context.Context, worker api.WorkerRef, held []api.TaskRef) (api.Task, error) {
-			return core.Poll(ctx, worker, held...)
-		},
+var errCoreLost = api.Unavailable(api.CodeCoreUnreachable, "the worker is not connected to a core")
+
+// Core is a remote worker's connection to whichever core is the leader. It dials again
+// when the connection breaks. Until that succeeds, calls fail at once with a 503 problem.
+type Core struct {
+	locate      func(context.Context) (Cores, error)
+	live        chan *Live    // passes the worker's handlers from Register to Run
+	connected   chan struct{} // closed once the first connection is made
+	reportSlots chan struct{} // holds one value for each report in progress
+	current     atomic.Pointer[connection]
+}
+
+var _ Scheduler = (*Core)(nil)
+
+// NewCore returns a Core that connects once Run and Register have both been called.
+// It calls locate before each round of dialing. If locate fails, it only skips that round.
+func NewCore(locate func(context.Context) (Cores, error)) *Core {
+	return &Core{
+		locate:      locate,
+		live:        make(chan *Live, 1),
+		connected:   make(chan struct{}),
+		reportSlots: make(chan struct{}, maxConcurrentReports),
 	}
 }
 
-// Core is whichever core leads, as a remote worker sees it. While it is not
-// connected, a call fails at once with a 503 problem.
-type Core struct {
-	locate    func(context.Context) (Cores, error)
-	live      chan api.Live // from Register to Run
-	connected chan struct{} // closed at the first connection
-	reporting chan struct{} // has a value for each report under way
-	current   atomic.Pointer[connection]
-}
-
-var _ api.Scheduler = (*Core)(nil)
-
-var errCoreLost = api.Unavailable(api.CodeCoreUnreachable, "the worker is not connected to a core")
-
-// NewCore calls locate before each round of dialling. An error from it only puts the round off.
-func NewCore(locate func(context.Context) (Cores, error)) *Core {
-	return &Core{locate: locate, live: make(chan api.Live, 1), connected: make(chan struct{}), reporting: make(chan struct{}, maxReports)}
-}
-
-// Run keeps a connection up, from the first Register on. It ends with ctx, or
-// with a refusal that trying again would not change.
+// Run waits for the first Register, and then keeps a connection open and answers the core's
+// calls. It returns nil when ctx ends, or an error that dialing again would not fix.
 func (c *Core) Run(ctx context.Context) error {
-	var table methods
+	var table handlers
 	select {
 	case live := <-c.live:
-		table = liveMethods(live)
+		table = liveHandlers(live)
 	case <-ctx.Done():
 		return nil
 	}
 	var serving sync.WaitGroup
 	defer serving.Wait()
 	for first := true; ; first = false {
-		connection, err := c.dial(ctx, first)
-		if connection == nil {
+		conn, err := c.dialLeader(ctx, first)
+		if conn == nil {
 			return err
 		}
-		serving.Go(func() { connection.serve(ctx, table) })
-		c.current.Store(connection)
+		serving.Go(func() { conn.serve(ctx, table) })
+		c.current.Store(conn)
 		if first {
 			close(c.connected)
 		} else {
-			slog.Info("connected to a core again", "url", connection.url)
+			slog.Info("connected to a core again", "url", conn.url)
 		}
-		<-connection.mux.CloseChan()
+		<-conn.mux.CloseChan()
 		if ctx.Err() == nil {
-			slog.Warn("lost the core; sessions go on", "url", connection.url)
+			slog.Warn("lost the core; sessions go on", "url", conn.url)
 		}
 	}
 }
 
-// Register waits for the first connection, so that it comes before any other call.
-func (c *Core) Register(ctx context.Context, info api.WorkerInfo, live api.Live) (api.Registration, error) {
+// Register implements Scheduler. It waits for the first connection, which the
+// other calls do not, so it must be called before any of them.
+func (c *Core) Register(ctx context.Context, info api.WorkerInfo, live *Live) (api.Registration, error) {
 	select {
 	case c.live <- live:
-	default:
+	default: // This is a retry, and the handlers were passed before.
 	}
 	select {
 	case <-c.connected:
-		return call[api.Registration](ctx, c.current.Load().peer, "Register", info)
 	case <-ctx.Done():
 		return api.Registration{}, ctx.Err()
 	}
+	var registration api.Registration
+	err := c.current.Load().call(ctx, newRequest("Register", info), &registration)
+	return registration, err
 }
 
+// Heartbeat implements Scheduler.
 func (c *Core) Heartbeat(ctx context.Context, worker api.WorkerRef, info api.WorkerInfo) error {
-	return act(ctx, c.current.Load().peer, "Heartbeat", worker, info)
+	return c.current.Load().call(ctx, newRequest("Heartbeat", worker, info), nil)
 }
 
-// Poll points a task's programs at the core as this machine reaches it.
+// Poll implements Scheduler. If the task lets its programs call the core, Poll gives
+// them the URLs that work from this machine, which the core itself can't know.
 func (c *Core) Poll(ctx context.Context, worker api.WorkerRef, held ...api.TaskRef) (api.Task, error) {
-	connection := c.current.Load()
-	task, err := call[api.Task](ctx, connection.peer, "Poll", worker, held)
+	conn := c.current.Load()
+	var task api.Task
+	err := conn.call(ctx, newRequest("Poll", worker, held), &task)
 	if task.Access != nil {
-		task.Access["ANDON_URL"] = connection.url
-		if len(connection.others) > 0 {
-			task.Access["ANDON_STANDBYS"] = strings.Join(connection.others, ",")
+		task.Access["ANDON_URL"] = conn.url
+		if len(conn.standbys) > 0 {
+			task.Access["ANDON_STANDBYS"] = strings.Join(conn.standbys, ",")
 		}
 	}
 	return task, err
 }
 
+// Report implements Scheduler. It waits while maxConcurrentReports others are in progress.
 func (c *Core) Report(ctx context.Context, worker api.WorkerRef, report api.Report) error {
 	select {
-	case c.reporting <- struct{}{}:
-		defer func() { <-c.reporting }()
+	case c.reportSlots <- struct{}{}:
+		defer func() { <-c.reportSlots }()
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	return act(ctx, c.current.Load().peer, "Report", worker, report)
+	return c.current.Load().call(ctx, newRequest("Report", worker, report), nil)
 }

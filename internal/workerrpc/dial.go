@@ -19,63 +19,63 @@ import (
 )
 
 const (
-	dialEvery    = 500 * time.Millisecond
-	dialPatience = 10 * time.Second
+	dialInterval = 500 * time.Millisecond
+	// firstDialDelay keeps a worker from dialing in a tight loop if a core closes each connection at once.
+	firstDialDelay = dialInterval / 10
+	dialTimeout    = 10 * time.Second
 )
 
-// Cores says how to reach the cores of one store. Only the one that leads answers.
+// Cores says how to reach the cores that share one store. Only the leader accepts a worker.
 type Cores struct {
-	URLs  []string // with no final slash
+	URLs  []string // without a trailing slash
 	Token string
-	Roots *x509.CertPool // nil for the system's
+	Roots *x509.CertPool // the trusted CAs, or nil for the system's
 }
 
+// connection is an open connection to the leader.
 type connection struct {
 	*peer
-	url    string
-	others []string // of the cores that did not answer
+	url      string
+	standbys []string // the URLs of the other cores
 }
 
-type attempt struct {
+type dialResult struct {
 	url string
 	ws  *websocket.Conn
 	err error
 }
 
-// dial tries each URL at its own pace, so that a core that hangs holds up no
-// other. It gives nothing if ctx ends first.
-func (c *Core) dial(ctx context.Context, first bool) (*connection, error) {
+// dialLeader dials all the cores until one accepts. Each URL is dialed in a goroutine of its
+// own, so a core that hangs does not delay the others. It returns nil, nil if ctx ends first.
+func (c *Core) dialLeader(ctx context.Context, firstConnection bool) (*connection, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	attempts, trying, told := make(chan attempt), map[string]bool{}, map[string]bool{}
-	// Even the first round of a redial waits a little, lest a core that hangs up at once be dialled in a loop.
-	round := time.NewTimer(dialEvery / 10)
+	results := make(chan dialResult)
+	dialing := map[string]bool{}
+	logged := map[string]bool{}
+	nextRound := time.NewTimer(firstDialDelay)
 	var cores Cores
 	for {
 		select {
-		case <-round.C:
-			round.Reset(dialEvery)
-			cores, _ = c.locate(ctx)
+		case <-nextRound.C:
+			nextRound.Reset(dialInterval)
+			cores, _ = c.locate(ctx) // On an error there are no URLs, and the next round asks again.
 			for _, url := range cores.URLs {
-				if !trying[url] {
-					trying[url] = true
-					go cores.try(ctx, url, attempts)
+				if !dialing[url] {
+					dialing[url] = true
+					go cores.dialAndSend(ctx, url, results)
 				}
 			}
-		case got := <-attempts:
-			trying[got.url] = false
+		case result := <-results:
+			dialing[result.url] = false
 			switch {
-			case got.err == nil:
-				p, err := newPeer(got.ws, yamux.Client, errCoreLost)
-				if err != nil {
-					return nil, err
-				}
-				return &connection{p, got.url, slices.DeleteFunc(slices.Clone(cores.URLs), func(url string) bool { return url == got.url })}, nil
-			case isFinal(got.err, first):
-				return nil, fmt.Errorf("can't work for the core at %s: %w", got.url, got.err)
-			case !told[got.url]:
-				told[got.url] = true
-				slog.Info("waiting for a core", "url", got.url, "why", got.err)
+			case result.err == nil:
+				return newConnection(result, cores.URLs)
+			case isPermanent(result.err, firstConnection):
+				return nil, fmt.Errorf("can't work for the core at %s: %w", result.url, result.err)
+			case !logged[result.url]:
+				logged[result.url] = true
+				slog.Info("waiting for a core", "url", result.url, "why", result.err)
 			}
 		case <-ctx.Done():
 			return nil, nil
@@ -83,20 +83,30 @@ func (c *Core) dial(ctx context.Context, first bool) (*connection, error) {
 	}
 }
 
-// isFinal takes a bad certificate for a mistake only at the start. Later it may
-// be a renewal that is late, or a network that stands in the way.
-func isFinal(err error, first bool) bool {
-	if problem, ok := errors.AsType[*api.Problem](err); ok {
-		return slices.Contains([]int{http.StatusUnauthorized, http.StatusForbidden, http.StatusUpgradeRequired}, problem.Status)
+func newConnection(leader dialResult, allURLs []string) (*connection, error) {
+	p, err := newPeer(leader.ws, yamux.Client, errCoreLost)
+	if err != nil {
+		return nil, err
 	}
-	_, distrusted := errors.AsType[*tls.CertificateVerificationError](err)
-	return first && distrusted
+	standbys := slices.DeleteFunc(slices.Clone(allURLs), func(url string) bool { return url == leader.url })
+	return &connection{peer: p, url: leader.url, standbys: standbys}, nil
 }
 
-func (cores Cores) try(ctx context.Context, url string, attempts chan<- attempt) {
+// isPermanent reports whether dialing again would fail in the same way. An untrusted
+// certificate counts as permanent only on the first connection, where it is probably a mistake
+// in the setup. Later it may be a late renewal, or a network that intercepts TLS for a while.
+func isPermanent(err error, firstConnection bool) bool {
+	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
+		return firstConnection
+	}
+	problem, ok := errors.AsType[*api.Problem](err)
+	return ok && slices.Contains([]int{http.StatusUnauthorized, http.StatusForbidden, http.StatusUpgradeRequired}, problem.Status)
+}
+
+func (cores Cores) dialAndSend(ctx context.Context, url string, results chan<- dialResult) {
 	ws, err := cores.dial(ctx, url)
 	select {
-	case attempts <- attempt{url, ws, err}:
+	case results <- dialResult{url: url, ws: ws, err: err}:
 	case <-ctx.Done():
 		if err == nil {
 			_ = ws.CloseNow() // Another core answered first.
@@ -105,11 +115,11 @@ func (cores Cores) try(ctx context.Context, url string, attempts chan<- attempt)
 }
 
 func (cores Cores) dial(ctx context.Context, url string) (*websocket.Conn, error) {
-	ctx, cancel := context.WithTimeout(ctx, dialPatience)
+	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()
 	client := &http.Client{
 		Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: &tls.Config{RootCAs: cores.Roots}},
-		// The core never redirects, and the token must not follow whatever does.
+		// A core never redirects. If something else does, the token must not be sent on to the new address.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
 	defer client.CloseIdleConnections()
@@ -121,15 +131,27 @@ func (cores Cores) dial(ctx context.Context, url string) (*websocket.Conn, error
 	if err == nil {
 		return ws, nil
 	}
-	if distrust, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return nil, fmt.Errorf("%w\nif its certificate is from a private CA, name that with --ca", distrust)
+	if untrusted, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return nil, api.Failure(api.CodeCoreUnreachable, "%w", untrusted).WithHint("if its certificate is from a private CA, name that with --ca")
 	}
-	var problem api.Problem
-	if response != nil && response.Body != nil && json.NewDecoder(response.Body).Decode(&problem) == nil && problem.Code != "" {
-		if problem.Status == http.StatusUnauthorized {
-			problem.Detail, problem.Hint = "the token is not valid, or was revoked", "put a worker's token in ANDON_TOKEN; make one on the core with `andon token create --role worker`"
-		}
-		return nil, &problem
+	if problem := problemIn(response); problem != nil {
+		return nil, problem
 	}
 	return nil, err
+}
+
+// problemIn returns the problem in the response to a failed handshake, or nil if it has none.
+func problemIn(response *http.Response) *api.Problem {
+	if response == nil || response.Body == nil {
+		return nil
+	}
+	var problem api.Problem
+	if err := json.NewDecoder(response.Body).Decode(&problem); err != nil || problem.Code == "" {
+		return nil
+	}
+	if problem.Status == http.StatusUnauthorized {
+		problem.Detail = "the token is not valid, or was revoked"
+		problem.Hint = "put a worker's token in ANDON_TOKEN; make one on the core with `andon token create --role worker`"
+	}
+	return &problem
 }

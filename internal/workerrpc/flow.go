@@ -5,90 +5,94 @@ import (
 	"time"
 )
 
-// Whatever one call has in flight beyond what the line holds stands in the network's queues,
-// ahead of every other call's keys and heartbeats. So the caller sends a byte for each chunk
-// that it has read, and the answerer keeps within a window, which widens only while no queue forms.
-const (
-	chunk     = 8 << 10
-	minWindow = 8 // chunks
-	maxWindow = 64
-)
+// This file implements the flow control that protocol.go describes.
 
-// pacedWriter writes a call's replies.
+// pacedWriter writes a call's replies, and blocks while its window is full.
 type pacedWriter struct {
-	stream   io.Writer
-	credits  chan struct{} // closed when the caller has gone
-	window   int
-	inFlight []time.Time   // when each whole chunk was sent
-	begun    int           // bytes of the next
-	quickest time.Duration // from a chunk to its credit
+	stream        io.Writer
+	credits       chan struct{} // closed when the caller has gone
+	window        int           // how many chunks may be in flight
+	inFlight      []time.Time   // when each whole chunk that has no credit yet was sent
+	partial       int           // how many bytes of the next chunk have been sent
+	bestRoundTrip time.Duration // the shortest time from a chunk to its credit
 }
 
-// newPacedWriter calls hungUp once the caller has gone.
-func newPacedWriter(stream io.ReadWriter, hungUp func()) *pacedWriter {
-	w := &pacedWriter{stream: stream, credits: make(chan struct{}, maxWindow), window: minWindow, quickest: time.Hour}
+// newPacedWriter starts to read credits from the stream. It calls onClose once the caller has gone.
+func newPacedWriter(stream io.ReadWriter, onClose func()) *pacedWriter {
+	w := &pacedWriter{stream: stream, credits: make(chan struct{}, maxWindow), window: minWindow, bestRoundTrip: time.Hour}
 	go func() {
 		defer close(w.credits)
-		defer hungUp()
-		for credit := make([]byte, 1); ; {
-			if _, err := io.ReadFull(stream, credit); err != nil {
-				return
-			}
-			select {
-			case w.credits <- struct{}{}:
-			default:
-				return // It gave credit for what was never sent.
-			}
-		}
+		defer onClose()
+		w.readCredits(stream)
 	}()
 	return w
 }
 
-func (w *pacedWriter) Write(p []byte) (written int, _ error) {
+// readCredits returns when the stream ends, or when the caller breaks the protocol.
+func (w *pacedWriter) readCredits(stream io.Reader) {
+	credit := make([]byte, 1)
+	for {
+		if _, err := io.ReadFull(stream, credit); err != nil {
+			return
+		}
+		select {
+		case w.credits <- struct{}{}:
+		default:
+			return // The caller gave credit for a chunk that was never sent.
+		}
+	}
+}
+
+func (w *pacedWriter) Write(p []byte) (int, error) {
+	written := 0
 	for written < len(p) {
 		for len(w.inFlight) >= w.window {
 			if _, open := <-w.credits; !open {
 				return written, io.ErrClosedPipe
 			}
-			w.adjust(time.Since(w.inFlight[0]))
+			w.adjustWindow(time.Since(w.inFlight[0]))
 			w.inFlight = w.inFlight[1:]
 		}
 		now := time.Now()
-		n, err := w.stream.Write(p[written:min(len(p), written+chunk-w.begun)])
+		chunkEnd := min(len(p), written+chunkSize-w.partial)
+		n, err := w.stream.Write(p[written:chunkEnd])
 		written += n
 		if err != nil {
 			return written, err
 		}
-		w.begun += n
-		if w.begun == chunk {
-			w.inFlight, w.begun = append(w.inFlight, now), 0
+		w.partial += n
+		if w.partial == chunkSize {
+			w.inFlight = append(w.inFlight, now)
+			w.partial = 0
 		}
 	}
 	return written, nil
 }
 
-// adjust lets a queue add a quarter to the round trip. A credit that was not needed at once seems late too.
-func (w *pacedWriter) adjust(trip time.Duration) {
-	w.quickest = min(w.quickest, trip)
-	if trip <= w.quickest+w.quickest/4 {
+// adjustWindow widens the window while queueing adds at most a quarter to the round trip, and
+// narrows it otherwise. A credit is timed only when Write needs it, so a slow writer also narrows it.
+func (w *pacedWriter) adjustWindow(roundTrip time.Duration) {
+	w.bestRoundTrip = min(w.bestRoundTrip, roundTrip)
+	if roundTrip <= w.bestRoundTrip+w.bestRoundTrip/4 {
 		w.window = min(w.window+1, maxWindow)
 	} else {
 		w.window = max(w.window-1, minWindow)
 	}
 }
 
-// pacedReader reads a call's replies.
+// pacedReader reads a call's replies, and writes a credit for each chunk.
 type pacedReader struct {
-	stream io.ReadWriter
-	owed   int // bytes that were read and not given back as credit
+	stream     io.ReadWriter
+	uncredited int // how many bytes were read since the last credit
 }
 
 func (r *pacedReader) Read(p []byte) (int, error) {
 	n, err := r.stream.Read(p)
-	r.owed += n
-	if r.owed >= chunk {
-		_, _ = r.stream.Write(make([]byte, r.owed/chunk)) // If the stream is broken, the next read says so.
-		r.owed %= chunk
+	r.uncredited += n
+	if r.uncredited >= chunkSize {
+		credits := make([]byte, r.uncredited/chunkSize)
+		_, _ = r.stream.Write(credits) // If the stream is broken, the next read fails.
+		r.uncredited %= chunkSize
 	}
 	return n, err
 }

@@ -11,54 +11,56 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// line is a stand-in for a network, with a caller at its far end who reads at once.
-type line struct {
-	roundTrip, perChunk time.Duration
+// fakeNetwork simulates a network, with a caller at its far end that reads at once.
+type fakeNetwork struct {
+	roundTrip time.Duration
+	perChunk  time.Duration // how long it takes to transmit one chunk
 
-	credits      chan struct{}
-	underWay     sync.WaitGroup // the credits
-	busyUntil    time.Time
-	longestQueue time.Duration
+	credits        chan struct{}
+	pendingCredits sync.WaitGroup
+	busyUntil      time.Time
+	longestQueue   time.Duration
 }
 
-func (l *line) Write(p []byte) (int, error) {
-	queue := max(time.Until(l.busyUntil), 0)
-	l.busyUntil, l.longestQueue = time.Now().Add(queue+l.perChunk), max(l.longestQueue, queue)
-	l.underWay.Go(func() {
-		time.Sleep(queue + l.perChunk + l.roundTrip)
-		l.credits <- struct{}{}
+func (n *fakeNetwork) Write(p []byte) (int, error) {
+	queue := max(time.Until(n.busyUntil), 0)
+	n.busyUntil = time.Now().Add(queue + n.perChunk)
+	n.longestQueue = max(n.longestQueue, queue)
+	n.pendingCredits.Go(func() {
+		time.Sleep(queue + n.perChunk + n.roundTrip)
+		n.credits <- struct{}{}
 	})
 	return len(p), nil
 }
 
-func (l *line) Read([]byte) (int, error) {
-	if _, open := <-l.credits; !open {
+func (n *fakeNetwork) Read([]byte) (int, error) {
+	if _, open := <-n.credits; !open {
 		return 0, io.EOF
 	}
 	return 1, nil
 }
 
-// download gives how many chunks went in a round trip.
-func (l *line) download(t *testing.T) (chunks float64) {
+// download sends a large reply, and returns the average number of chunks sent in one round trip.
+func (n *fakeNetwork) download(t *testing.T) (chunksPerRoundTrip float64) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
-		const length = 2000
-		l.credits = make(chan struct{}, length)
-		defer close(l.credits)
+		const chunks = 2000
+		n.credits = make(chan struct{}, chunks)
+		defer close(n.credits)
 		start := time.Now()
-		_, err := newPacedWriter(l, func() {}).Write(make([]byte, length*chunk))
+		_, err := newPacedWriter(n, func() {}).Write(make([]byte, chunks*chunkSize))
 		require.NoError(t, err)
-		chunks = length * float64(l.roundTrip) / float64(time.Since(start))
-		l.underWay.Wait()
+		chunksPerRoundTrip = chunks * float64(n.roundTrip) / float64(time.Since(start))
+		n.pendingCredits.Wait()
 	})
-	return chunks
+	return chunksPerRoundTrip
 }
 
-func TestADownloadFillsALongLineAndQueuesLittleOnAThinOne(t *testing.T) {
-	long := line{roundTrip: 50 * time.Millisecond, perChunk: 100 * time.Microsecond}
-	assert.Greater(t, long.download(t), 6.0*minWindow)
+func TestADownloadFillsADistantNetworkAndQueuesLittleOnASlowOne(t *testing.T) {
+	distant := fakeNetwork{roundTrip: 50 * time.Millisecond, perChunk: 100 * time.Microsecond}
+	assert.Greater(t, distant.download(t), 6.0*minWindow)
 
-	thin := line{roundTrip: 20 * time.Millisecond, perChunk: 6 * time.Millisecond}
-	thin.download(t)
-	assert.LessOrEqual(t, thin.longestQueue, (minWindow+2)*thin.perChunk)
+	slow := fakeNetwork{roundTrip: 20 * time.Millisecond, perChunk: 6 * time.Millisecond}
+	slow.download(t)
+	assert.LessOrEqual(t, slow.longestQueue, (minWindow+2)*slow.perChunk)
 }

@@ -11,41 +11,48 @@ import (
 )
 
 const (
-	// callCost is the memory that answering a call takes, with a message of up to smallMessage bytes.
-	callCost     = 24 << 10
+	// callCost is the memory that it takes to answer a call whose message is small.
+	callCost = 24 << 10
+	// smallMessage is the size up to which a message needs no memory beyond callCost.
 	smallMessage = 8 << 10
-	// unreadCost is what the other side can send on a stream before we read from it.
+	// unreadCost is how much the other end can send on a stream before this end reads from it.
 	unreadCost = 256 << 10
-	// messageCopies is how many times a message is in memory while it is decoded.
+	// messageCopies is how many copies of a message are in memory while it is decoded.
 	messageCopies = 3
-	// maxReports keeps a worker that has much to report within the core's budget for calls.
-	maxReports = 16
-	// messageTimeout is how long a large message waits for memory.
-	messageTimeout = time.Minute
+	// maxConcurrentReports keeps a worker that has much to report within the core's callMemory.
+	maxConcurrentReports = 16
+	// messageMemoryTimeout is how long a large message waits for memory.
+	messageMemoryTimeout = time.Minute
 )
 
-// These are shared by all the connections of a process.
+// All the connections of a process share these pools.
 var (
-	// When callMemory is full, the connection with the largest share is closed.
-	callMemory    = memory.Pool{Size: 40 << 20, SpareSmaller: true}
+	// callMemory limits the calls in progress. When it is full, the connection with the largest share is closed.
+	callMemory = memory.Pool{Size: 40 << 20, SpareSmaller: true}
+	// messageMemory limits the large messages that are being read or handled.
 	messageMemory = memory.Pool{Size: 32 << 20, Grace: 5 * time.Second, Overdraft: true}
 )
 
-// reserveCall takes memory for a call from the other side, and hangs up if there is none.
-func (p *peer) reserveCall(ctx context.Context, size int) bool {
-	if callMemory.Reserve(ctx, &p.client, size, 0) {
+// reserveOrDisconnect takes memory for a call from the other end.
+// If there is none, it closes the connection and returns false.
+func (p *peer) reserveOrDisconnect(ctx context.Context, size int) bool {
+	if callMemory.Reserve(ctx, &p.memory, size, 0) {
 		return true
 	}
 	p.mux.Close()
 	return false
 }
 
-// reserveMessage takes the memory for a message, which the client holds until the caller releases it.
+// reserveMessage takes the memory for a message in the name of client. The caller must release it.
 func reserveMessage(ctx context.Context, client *memory.Client, length int, timeout time.Duration) bool {
-	return length <= smallMessage || messageMemory.Reserve(ctx, client, messageCopies*length, timeout)
+	if length <= smallMessage {
+		return true
+	}
+	return messageMemory.Reserve(ctx, client, messageCopies*length, timeout)
 }
 
-// readReserved reads a message from in, which is the stream or a reader of it. A full pool can break that off.
+// readReserved reads a message whose memory is reserved. in is the stream, or a reader of it.
+// If the pool is full and the message arrives slowly, the pool interrupts the read.
 func readReserved(client *memory.Client, stream *yamux.Stream, in io.Reader, length int, into any) error {
 	if length > smallMessage {
 		client.BeginWait(func() { _ = stream.SetReadDeadline(time.Now()) }) // It never fails.
@@ -54,13 +61,15 @@ func readReserved(client *memory.Client, stream *yamux.Stream, in io.Reader, len
 	return readBody(in, length, into)
 }
 
-// closeAndDrain ends a call. It discards what the other side still sends, which would otherwise be buffered.
+// closeAndDrain ends a call. It discards whatever the other end still sends, which yamux would otherwise buffer.
 func closeAndDrain(stream *yamux.Stream) {
 	stream.Close()
 	_ = stream.SetReadDeadline(time.Time{}) // It never fails.
-	for buffer := make([]byte, 512); ; stream.Shrink() {
-		if _, err := stream.Read(buffer); err != nil {
+	discard := make([]byte, 512)
+	for {
+		if _, err := stream.Read(discard); err != nil {
 			return
 		}
+		stream.Shrink()
 	}
 }

@@ -6,100 +6,149 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"reflect"
 
 	"github.com/andon/andon/api"
 )
 
-// A call that streams first replies that it has opened, and then sends its pieces.
+// resultStream is both ends of a result that is sent as a stream of replies.
+type resultStream struct {
+	// send runs at the handler's end. It sends all of the result, and closes it.
+	send func(ctx context.Context, result any, send sender) error
+	// open runs at the caller's end. It makes the call, and returns a result that reads the replies.
+	open func(ctx context.Context, p *peer, req request[any]) (any, error)
+}
 
-// pieceSize is how much of a file goes in one reply.
-const pieceSize = 32 << 10
+// resultStreamOf returns nil for a type that is sent as one JSON value.
+func resultStreamOf(result reflect.Type) *resultStream {
+	switch result {
+	case reflect.TypeFor[api.Viewer]():
+		return newResultStream(sendFrames, openFrames)
+	case reflect.TypeFor[io.ReadCloser]():
+		return newResultStream(sendFile, openFile)
+	case reflect.TypeFor[api.Recording]():
+		return newResultStream(sendRecording, openRecording)
+	}
+	return nil
+}
 
-type namedFrame[F any] struct {
-	Name  string `json:"name"`
-	Frame F      `json:"frame"`
+func newResultStream[T any](sendAll func(context.Context, T, sender) error, open func(context.Context, *peer, request[any]) (T, error)) *resultStream {
+	return &resultStream{
+		send: func(ctx context.Context, result any, send sender) error { return sendAll(ctx, result.(T), send) },
+		open: func(ctx context.Context, p *peer, req request[any]) (any, error) { return open(ctx, p, req) },
+	}
 }
 
 func sendFrames(ctx context.Context, viewer api.Viewer, send sender) error {
 	defer viewer.Close()
-	err := send(nil)
-	for err == nil {
-		var frame api.Frame
-		frame, err = viewer.Next(ctx)
-		if err == nil {
-			err = send(namedFrame[api.Frame]{frame.FrameName(), frame})
+	if err := send(nil); err != nil {
+		return ignoreEOF(err)
+	}
+	for {
+		frame, err := viewer.Next(ctx)
+		if err != nil {
+			return ignoreEOF(err)
+		}
+		if err := send(namedFrame[api.Frame]{Name: frame.FrameName(), Frame: frame}); err != nil {
+			return ignoreEOF(err)
 		}
 	}
-	return unlessEOF(err)
 }
 
-// viewer reads what sendFrames sends.
-type viewer struct{ *replies }
+func openFrames(ctx context.Context, p *peer, req request[any]) (api.Viewer, error) {
+	frames, err := p.open(ctx, req, nil)
+	if err != nil {
+		return nil, err
+	}
+	return remoteViewer{frames}, nil
+}
 
-func (v viewer) Next(ctx context.Context) (frame api.Frame, err error) {
-	for frame == nil && err == nil {
+// remoteViewer reads what sendFrames sends.
+type remoteViewer struct{ frames *replyStream }
+
+// Next skips frames of a type that this release does not know.
+func (v remoteViewer) Next(ctx context.Context) (api.Frame, error) {
+	for {
 		var named namedFrame[json.RawMessage]
-		named, err = next[namedFrame[json.RawMessage]](ctx, v.replies)
-		if err == nil {
-			frame, err = api.DecodeFrame(named.Name, named.Frame)
+		if err := v.frames.next(ctx, &named); err != nil {
+			return nil, err
+		}
+		frame, err := api.DecodeFrame(named.Name, named.Frame)
+		if frame != nil || err != nil {
+			return frame, err
 		}
 	}
-	return frame, err
 }
 
-func sendContent(first any, from io.ReadCloser, send sender) error {
-	defer from.Close()
+func (v remoteViewer) Close() { v.frames.Close() }
+
+func sendFile(_ context.Context, file io.ReadCloser, send sender) error {
+	return sendBytes(nil, file, send)
+}
+
+func openFile(ctx context.Context, p *peer, req request[any]) (io.ReadCloser, error) {
+	pieces, err := p.open(ctx, req, nil)
+	if err != nil {
+		return nil, err
+	}
+	return &remoteReader{ctx: ctx, pieces: pieces}, nil
+}
+
+func sendRecording(_ context.Context, recording api.Recording, send sender) error {
+	return sendBytes(recording.Truncated, recording, send)
+}
+
+func openRecording(ctx context.Context, p *peer, req request[any]) (api.Recording, error) {
+	var truncated bool
+	pieces, err := p.open(ctx, req, &truncated)
+	if err != nil {
+		return api.Recording{}, err
+	}
+	return api.Recording{ReadCloser: &remoteReader{ctx: ctx, pieces: pieces}, Truncated: truncated}, nil
+}
+
+// sendBytes sends first as the value of the first reply, and then all of content.
+func sendBytes(first any, content io.ReadCloser, send sender) error {
+	defer content.Close()
 	if err := send(first); err != nil {
 		return err
 	}
 	pieces := bufio.NewWriterSize(pieceWriter(send), pieceSize)
-	if _, err := pieces.ReadFrom(from); err != nil {
+	if _, err := pieces.ReadFrom(content); err != nil {
 		return err
 	}
 	return pieces.Flush()
 }
 
+// pieceWriter sends each write as one reply.
 type pieceWriter sender
 
 func (send pieceWriter) Write(p []byte) (int, error) { return len(p), send(p) }
 
-// content reads what sendContent sends.
-type content struct {
+// remoteReader reads what sendBytes sends.
+type remoteReader struct {
 	ctx    context.Context
-	pieces *replies
-	left   []byte
+	pieces *replyStream
+	unread []byte // the rest of the latest piece
 }
 
-func (c *content) Read(p []byte) (n int, err error) {
-	for len(c.left) == 0 {
-		c.left, err = next[[]byte](c.ctx, c.pieces)
-		if err != nil {
+func (r *remoteReader) Read(p []byte) (int, error) {
+	for len(r.unread) == 0 {
+		if err := r.pieces.next(r.ctx, &r.unread); err != nil {
 			return 0, err
 		}
 	}
-	n = copy(p, c.left)
-	c.left = c.left[n:]
+	n := copy(p, r.unread)
+	r.unread = r.unread[n:]
 	return n, nil
 }
 
-func (c *content) Close() error {
-	c.pieces.Close()
+func (r *remoteReader) Close() error {
+	r.pieces.Close()
 	return nil
 }
 
-func forEach[T any](ctx context.Context, r *replies, use func(T) error) error {
-	for {
-		value, err := next[T](ctx, r)
-		if err != nil {
-			return unlessEOF(err)
-		}
-		if err := use(value); err != nil {
-			return err
-		}
-	}
-}
-
-func unlessEOF(err error) error {
+func ignoreEOF(err error) error {
 	if errors.Is(err, io.EOF) {
 		return nil
 	}

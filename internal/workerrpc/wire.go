@@ -13,31 +13,7 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// A message is its length in four bytes, and then that much JSON.
-const (
-	lengthSize = 4
-	maxMessage = 64 << 20
-)
-
-var errTooLarge = api.TooLarge("a message between the core and a worker has %d bytes at most", maxMessage)
-
-type request[A any] struct {
-	Method string `json:"method"`
-	Args   []A    `json:"args"`
-}
-
-type reply[T any] struct {
-	Value   T            `json:"value,omitempty"`
-	Problem *api.Problem `json:"problem,omitempty"`
-	More    bool         `json:"more,omitempty"`
-}
-
-func lastReply(value any, err error) reply[any] {
-	if err != nil {
-		return reply[any]{Value: value, Problem: api.AsProblem(err)}
-	}
-	return reply[any]{Value: value}
-}
+var errTooLarge = api.TooLarge("a message between the core and a worker has %d bytes at most", maxMessageSize)
 
 func writeMessage(w io.Writer, message any) error {
 	buffer := bytes.NewBuffer(make([]byte, lengthSize, 256))
@@ -45,7 +21,7 @@ func writeMessage(w io.Writer, message any) error {
 		return err
 	}
 	length := buffer.Len() - lengthSize
-	if length > maxMessage {
+	if length > maxMessageSize {
 		return errTooLarge
 	}
 	binary.BigEndian.PutUint32(buffer.Bytes(), uint32(length))
@@ -59,7 +35,7 @@ func readLength(r io.Reader) (int, error) {
 		return 0, err
 	}
 	length := binary.BigEndian.Uint32(head[:])
-	if length > maxMessage {
+	if length > maxMessageSize {
 		return 0, errTooLarge
 	}
 	return int(length), nil
@@ -73,12 +49,20 @@ func readBody(r io.Reader, length int, into any) error {
 	return json.Unmarshal(text, into)
 }
 
-// socket is a WebSocket as yamux wants it. It joins a frame's header to its body,
-// which yamux writes apart, and so saves a system call and a wake-up for each.
+// The layout of a frame header, from yamux's specification.
+const (
+	yamuxHeaderSize   = 12
+	yamuxTypeOffset   = 1
+	yamuxLengthOffset = 8
+	yamuxTypeData     = 0
+)
+
+// socket adapts a WebSocket for yamux. yamux writes a frame's header and its body separately;
+// socket joins them into one message, which saves a system call and a wake-up for each frame.
 type socket struct {
 	net.Conn
 	ws     *websocket.Conn
-	header []byte
+	header []byte // a header that waits for its body
 }
 
 func newSocket(ws *websocket.Conn) *socket {
@@ -86,9 +70,7 @@ func newSocket(ws *websocket.Conn) *socket {
 }
 
 func (s *socket) Write(p []byte) (int, error) {
-	// From yamux's specification: version, type, flags, stream and length.
-	const headerSize, typeAt, lengthAt, typeData = 12, 1, 8, 0
-	if len(s.header) == 0 && len(p) == headerSize && p[typeAt] == typeData && binary.BigEndian.Uint32(p[lengthAt:]) > 0 {
+	if len(s.header) == 0 && isHeaderWithBody(p) {
 		s.header = append(s.header, p...)
 		return len(p), nil
 	}
@@ -98,5 +80,10 @@ func (s *socket) Write(p []byte) (int, error) {
 	return len(p), err
 }
 
-// Close skips the closing handshake, which would wait for a side that may be dead.
+// isHeaderWithBody reports whether p is the header of a data frame that is not empty.
+func isHeaderWithBody(p []byte) bool {
+	return len(p) == yamuxHeaderSize && p[yamuxTypeOffset] == yamuxTypeData && binary.BigEndian.Uint32(p[yamuxLengthOffset:]) > 0
+}
+
+// Close skips the closing handshake, because the other end may be dead and never answer it.
 func (s *socket) Close() error { return s.ws.CloseNow() }

@@ -37,7 +37,7 @@ func FuzzAMessageIsReadWholeOrNotAtAllAndLeavesTheNextAlone(f *testing.F) {
 			return
 		}
 		end := lengthSize + int(binary.BigEndian.Uint32(following))
-		require.LessOrEqual(t, end, len(following), "a message that was cut short was taken")
+		require.LessOrEqual(t, end, len(following), "a message that was cut short was accepted")
 		require.Equal(t, bytes.TrimSpace(following[lengthSize:end]), []byte(second))
 		rest, _ := io.ReadAll(in)
 		require.Equal(t, following[end:], rest)

@@ -7,13 +7,13 @@ import (
 	"strings"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/workerrpc"
 )
 
 var capabilities = []api.Capability{api.CanInput, api.CanDiff, api.CanChat, api.CanModel, api.CanBudget, api.CanHistory}
 
 // worker does each task at once, with an outcome by the dice.
 type worker struct {
-	api.Live
 	*history
 	self   api.WorkerRef
 	seed   uint64
@@ -30,7 +30,7 @@ func register(ctx context.Context, h *history, seed uint64) (*worker, error) {
 		ID: "w", BuiltIn: true,
 		Capabilities: []string{api.RuntimeCapability(api.DefaultRuntime)},
 		Agents:       []api.AgentInfo{{Name: "pi", Installed: true, Protocol: api.ProtocolPi, Capabilities: capabilities, Asks: true}},
-	}, w)
+	}, &workerrpc.Live{Repo: w.Repo})
 	if err != nil {
 		return nil, err
 	}

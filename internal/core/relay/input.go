@@ -18,7 +18,7 @@ func (r *Relay) Input(ctx context.Context, actor, nonce, id string, input api.In
 	if err := input.Validate(); err != nil {
 		return err
 	}
-	live, err := r.workerOf(ctx, id)
+	live, err := r.WorkerOf(ctx, id)
 	if err != nil {
 		return err
 	}

@@ -9,7 +9,7 @@ import (
 
 // PreviewLanding asks a session's worker what a landing would change.
 func (r *Relay) PreviewLanding(ctx context.Context, id string, request api.NewLanding) (api.LandingPreview, error) {
-	live, err := r.workerOf(ctx, id)
+	live, err := r.WorkerOf(ctx, id)
 	if err != nil {
 		return api.LandingPreview{}, err
 	}

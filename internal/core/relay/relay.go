@@ -12,6 +12,7 @@ import (
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/core/session"
 	"github.com/andon/andon/internal/core/store"
+	"github.com/andon/andon/internal/workerrpc"
 )
 
 // launchPatience lets a script create a session and use it at once.
@@ -20,7 +21,7 @@ const launchPatience = 10 * time.Second
 // Relay passes live calls on to workers.
 type Relay struct {
 	store  *store.Store
-	links  sync.Map // worker id -> api.Live
+	links  sync.Map // worker id -> *workerrpc.Live
 	routes sync.Map // session id -> route
 	typing sync.Map // nonce -> a channel that closes once its input is audited
 }
@@ -29,7 +30,7 @@ type Relay struct {
 func New(s *store.Store) *Relay { return &Relay{store: s} }
 
 // Link says how to reach a worker, or with nil that it can't be reached.
-func (r *Relay) Link(worker string, live api.Live) {
+func (r *Relay) Link(worker string, live *workerrpc.Live) {
 	if live == nil {
 		r.links.Delete(worker)
 	} else {
@@ -43,9 +44,9 @@ func (r *Relay) Reach(worker string) error {
 	return err
 }
 
-func (r *Relay) link(worker string) (api.Live, error) {
+func (r *Relay) link(worker string) (*workerrpc.Live, error) {
 	link, _ := r.links.Load(worker)
-	if live, ok := link.(api.Live); ok {
+	if live, ok := link.(*workerrpc.Live); ok {
 		return live, nil
 	}
 	return nil, api.Unavailable(api.CodeWorkerUnreachable, "the session's worker, %s, is not connected", worker).
@@ -88,8 +89,8 @@ type route struct {
 	outdated       <-chan struct{}
 }
 
-// workerOf finds the worker that has a session's terminal and files.
-func (r *Relay) workerOf(ctx context.Context, id string) (api.Live, error) {
+// WorkerOf finds the worker that has a session's terminal and files.
+func (r *Relay) WorkerOf(ctx context.Context, id string) (*workerrpc.Live, error) {
 	remembered, _ := r.routes.Load(id)
 	if known, ok := remembered.(route); ok && known.tenant == cmp.Or(store.TenantOf(ctx), known.tenant) {
 		select {
@@ -117,7 +118,7 @@ func (r *Relay) workerOf(ctx context.Context, id string) (api.Live, error) {
 
 // Resize sets the size of a session's terminal.
 func (r *Relay) Resize(ctx context.Context, id string, size api.Size) error {
-	live, err := r.workerOf(ctx, id)
+	live, err := r.WorkerOf(ctx, id)
 	if err != nil {
 		return err
 	}
@@ -126,7 +127,7 @@ func (r *Relay) Resize(ctx context.Context, id string, size api.Size) error {
 
 // Status reads the state of a session's work.
 func (r *Relay) Status(ctx context.Context, id string) (api.WorkStatus, error) {
-	live, err := r.workerOf(ctx, id)
+	live, err := r.WorkerOf(ctx, id)
 	if err != nil {
 		return api.WorkStatus{}, err
 	}
@@ -135,7 +136,7 @@ func (r *Relay) Status(ctx context.Context, id string) (api.WorkStatus, error) {
 
 // Diff reads a session's work.
 func (r *Relay) Diff(ctx context.Context, id string, query api.DiffQuery) (api.Diff, error) {
-	live, err := r.workerOf(ctx, id)
+	live, err := r.WorkerOf(ctx, id)
 	if err != nil {
 		return api.Diff{}, err
 	}
@@ -144,7 +145,7 @@ func (r *Relay) Diff(ctx context.Context, id string, query api.DiffQuery) (api.D
 
 // Recording opens a session's recorded output.
 func (r *Relay) Recording(ctx context.Context, id string, format api.RecordingFormat) (api.Recording, error) {
-	live, err := r.workerOf(ctx, id)
+	live, err := r.WorkerOf(ctx, id)
 	if err != nil {
 		return api.Recording{}, err
 	}
@@ -153,7 +154,7 @@ func (r *Relay) Recording(ctx context.Context, id string, format api.RecordingFo
 
 // Playback reads a stretch of a session's recording.
 func (r *Relay) Playback(ctx context.Context, id string, query api.PlaybackQuery) (api.Playback, error) {
-	live, err := r.workerOf(ctx, id)
+	live, err := r.WorkerOf(ctx, id)
 	if err != nil {
 		return api.Playback{}, err
 	}
@@ -162,7 +163,7 @@ func (r *Relay) Playback(ctx context.Context, id string, query api.PlaybackQuery
 
 // JobOutput reads what a job has written.
 func (r *Relay) JobOutput(ctx context.Context, id, jobID string, offset int64) (api.JobOutput, error) {
-	live, err := r.workerOf(ctx, id)
+	live, err := r.WorkerOf(ctx, id)
 	if err != nil {
 		return api.JobOutput{}, err
 	}
@@ -171,7 +172,7 @@ func (r *Relay) JobOutput(ctx context.Context, id, jobID string, offset int64) (
 
 // ReadFile opens a file in a session's worktree.
 func (r *Relay) ReadFile(ctx context.Context, id, path string) (io.ReadCloser, error) {
-	live, err := r.workerOf(ctx, id)
+	live, err := r.WorkerOf(ctx, id)
 	if err != nil {
 		return nil, err
 	}
@@ -180,7 +181,7 @@ func (r *Relay) ReadFile(ctx context.Context, id, path string) (io.ReadCloser, e
 
 // WriteFile replaces a file in a session's worktree.
 func (r *Relay) WriteFile(ctx context.Context, id, path string, content []byte) error {
-	live, err := r.workerOf(ctx, id)
+	live, err := r.WorkerOf(ctx, id)
 	if err != nil {
 		return err
 	}

@@ -48,6 +48,6 @@ func (s *server) linkWorker(w http.ResponseWriter, r *http.Request) {
 	}
 	if worker, err := workerrpc.Accept(w, r); err == nil {
 		defer worker.Close()
-		s.core.Connect(r.Context(), worker, worker.Serve)
+		s.core.Connect(r.Context(), worker.Live(), worker.Serve)
 	}
 }
