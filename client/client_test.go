@@ -20,8 +20,8 @@ import (
 	"github.com/andon/andon/client"
 )
 
-// These tests use stand-in servers, for what a real core won't do on request.
-// The tests in e2e use this client against the real one.
+// These tests use fake servers, for behavior that is hard to get from a real core.
+// The tests in e2e use this client with a real core.
 
 func serve(t *testing.T, handler http.HandlerFunc) string {
 	t.Helper()
@@ -66,7 +66,7 @@ func TestTheTokenIsNotSentToADeadCoresPort(t *testing.T) {
 	assert.NoError(t, c.Health(t.Context()))
 }
 
-func TestTheVariablesComeBeforeTheDataFolder(t *testing.T) {
+func TestTheVariablesOverrideTheDataFolder(t *testing.T) {
 	dir := t.TempDir()
 	writeCoreFile(t, dir, api.CoreFile{URL: "http://operator.invalid", Token: "operator", PID: os.Getpid()})
 
@@ -109,15 +109,17 @@ func TestARedirectIsNotFollowed(t *testing.T) {
 	assert.True(t, api.HasCode(c.Health(t.Context()), "unexpected_answer"))
 }
 
-func TestASubscriptionGoesOnFromItsLastWholeEvent(t *testing.T) {
+func TestASubscriptionContinuesFromItsLastWholeEvent(t *testing.T) {
 	event := func(cursor string) string {
 		return fmt.Sprintf(`data: {"cursor": %q, "type": "turn.cancelled", "payload": {}}`, cursor)
 	}
-	var tries atomic.Int32
+	var attempts atomic.Int32
 	c := client.New(serve(t, func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "text/event-stream")
-		switch try, cursor := tries.Add(1), r.URL.Query().Get("cursor"); {
-		case try == 2:
+		attempt := attempts.Add(1)
+		cursor := r.URL.Query().Get("cursor")
+		switch {
+		case attempt == 2:
 			w.WriteHeader(http.StatusBadGateway)
 		case cursor == "":
 			fmt.Fprint(w, ": hello\n\n", event("1"), "\n\n", event("cut short"), "\n")
@@ -141,7 +143,7 @@ func TestASubscriptionGoesOnFromItsLastWholeEvent(t *testing.T) {
 	assert.Equal(t, []string{"1", "outage", "2", "outage", "cursor_gone"}, seen)
 }
 
-func TestAStreamCarriesFramesOfAnySize(t *testing.T) {
+func TestAStreamDeliversFramesOfAnySize(t *testing.T) {
 	big := []byte(strings.Repeat("x", 8<<20))
 	c := client.New(serve(t, func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "text/event-stream; charset=utf-8")
@@ -158,24 +160,24 @@ func TestAStreamCarriesFramesOfAnySize(t *testing.T) {
 	assert.Equal(t, []api.Frame{api.Output{Data: big}, api.Exit{}}, frames)
 }
 
-func TestAPageInPlaceOfAStreamEndsASubscription(t *testing.T) {
+func TestAnHTMLPageInsteadOfAStreamEndsASubscription(t *testing.T) {
 	c := client.New(serve(t, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "<html>Sign in to the proxy</html>") }), "token")
-	c.OnOutage = func(err error) { t.Fatal("it would try for ever: ", err) }
+	c.OnOutage = func(err error) { t.Fatal("the subscription would retry forever: ", err) }
 
 	for _, err := range c.Subscribe(t.Context(), api.EventQuery{}) {
 		assert.True(t, api.HasCode(err, "unexpected_answer"), err)
 	}
 }
 
-func TestACoreThatIsShuttingDownIsPassedOverWithTheSameNonceButNotByAShutdown(t *testing.T) {
+func TestEveryRequestButShutdownMovesToTheNextCoreWithTheSameNonce(t *testing.T) {
 	nonces := make(chan string, 4)
-	leaving := serve(t, func(w http.ResponseWriter, r *http.Request) {
+	shuttingDown := serve(t, func(w http.ResponseWriter, r *http.Request) {
 		nonces <- r.Header.Get(api.NonceHeader)
 		w.WriteHeader(http.StatusServiceUnavailable)
 		fmt.Fprint(w, `{"code": "shutting_down"}`)
 	})
 	next := serve(t, func(_ http.ResponseWriter, r *http.Request) { nonces <- r.Header.Get(api.NonceHeader) })
-	c := client.New(leaving+","+next, "token")
+	c := client.New(shuttingDown+","+next, "token")
 
 	assert.True(t, api.HasCode(c.Shutdown(t.Context()), api.CodeShuttingDown))
 	<-nonces

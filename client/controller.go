@@ -11,11 +11,11 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// ErrNoDesk says that the program is not running in a session.
+// ErrNoDesk is returned by CallDesk when the program is not running in a session.
 var ErrNoDesk = errors.New("this is not inside a session (" + api.DeskVariable + " is not set)")
 
-// CallDesk speaks to the session that this program runs in, and needs no core.
-// Ending ctx withdraws the call. A refusal is an *api.Problem.
+// CallDesk calls the controller (the "desk") of the session that this program runs in. It uses a local
+// socket, so it works without a core. Ending ctx withdraws the call. A refusal is an *api.Problem.
 func CallDesk(ctx context.Context, call api.DeskCall) (reply api.DeskReply, err error) {
 	socket := os.Getenv(api.DeskVariable)
 	if socket == "" {
@@ -26,10 +26,11 @@ func CallDesk(ctx context.Context, call api.DeskCall) (reply api.DeskReply, err 
 		return reply, fmt.Errorf("can't reach this session, which may have ended: %w", err)
 	}
 	defer conn.Close()
-	defer context.AfterFunc(ctx, func() { conn.Close() })()
+	stopWatching := context.AfterFunc(ctx, func() { conn.Close() })
+	defer stopWatching()
 
 	encoder := json.NewEncoder(conn)
-	encoder.SetEscapeHTML(false) // escaping could push a hook's payload past the limit
+	encoder.SetEscapeHTML(false) // Escaping could push a hook's payload past the size limit.
 	err = encoder.Encode(call)
 	if err == nil {
 		err = json.NewDecoder(conn).Decode(&reply)

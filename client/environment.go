@@ -8,7 +8,8 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// Environment returns this process's variables, for Client.CallerEnv. It leaves out those that JSON can't carry.
+// Environment returns this process's environment variables, for Client.CallerEnv.
+// It leaves out those that are not valid UTF-8, which JSON can't represent.
 func Environment() map[string]string {
 	env := map[string]string{}
 	for _, variable := range os.Environ() {
@@ -16,8 +17,8 @@ func Environment() map[string]string {
 			env[name] = value
 		}
 	}
-	if here, err := os.Getwd(); err == nil {
-		env["PWD"] = here
+	if dir, err := os.Getwd(); err == nil {
+		env["PWD"] = dir
 	}
 	return env
 }

@@ -3,36 +3,31 @@ package client
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"iter"
-	"net/http"
 	"strings"
-	"time"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/lib/retry"
 )
 
-// RetryPause is the time between tries to reach a core that went away.
-const RetryPause = 200 * time.Millisecond
-
-// ReadEvents gives one page of the log.
+// ReadEvents returns one page of the event log.
 func (c *Client) ReadEvents(ctx context.Context, query api.EventQuery) (api.EventPage, error) {
 	return fetch[api.EventPage](ctx, c, eventsRequest(query))
 }
 
-// Subscribe gives the events after the query's cursor, and then live ones, each
-// once and in order. It waits for a core that is away, and goes on from where
-// it was. It ends with an error when ctx does, or when the core refuses.
+// Subscribe streams the events after the query's cursor, and then new events as they happen,
+// each once and in order. If the core is unavailable, Subscribe waits for it and continues
+// where it stopped. It ends with an error when ctx ends, or when the core refuses the query.
 func (c *Client) Subscribe(ctx context.Context, query api.EventQuery) iter.Seq2[api.Event, error] {
 	return func(yield func(api.Event, error) bool) {
 		s := subscription{client: c, query: query}
 		for {
-			err := s.follow(ctx, func(event api.Event) bool { return yield(event, nil) })
+			err := s.readConnection(ctx, func(event api.Event) bool { return yield(event, nil) })
 			if err == nil {
 				return
 			}
-			if err := s.pause(ctx, err); err != nil {
+			if err := s.waitToReconnect(ctx, err); err != nil {
 				yield(api.Event{}, err)
 				return
 			}
@@ -40,30 +35,22 @@ func (c *Client) Subscribe(ctx context.Context, query api.EventQuery) iter.Seq2[
 	}
 }
 
-// Temporary reports whether a call that failed with err may work if it is repeated.
-func Temporary(err error) bool {
-	if problem, ok := errors.AsType[*api.Problem](err); ok {
-		return problem.Status >= http.StatusBadGateway && problem.Status <= http.StatusGatewayTimeout
-	}
-	_, cut := errors.AsType[connectionError](err)
-	return cut || errors.Is(err, ErrNoCore)
-}
-
+// subscription is the state that Subscribe keeps between connections.
 type subscription struct {
-	client *Client
-	query  api.EventQuery // its cursor follows what was delivered
-	away   bool           // nothing has been heard since the last failure
+	client   *Client
+	query    api.EventQuery // Cursor is that of the last event delivered
+	inOutage bool           // nothing has been received since the last failure
 }
 
-// follow reads one connection. It gives nil once deliver has had enough.
-func (s *subscription) follow(ctx context.Context, deliver func(api.Event) bool) error {
+// readConnection delivers the events of one connection. It returns nil once deliver returns false.
+func (s *subscription) readConnection(ctx context.Context, deliver func(api.Event) bool) error {
 	for message, err := range s.client.messages(ctx, eventsRequest(s.query)) {
 		if err != nil {
 			return err
 		}
-		s.away = false
+		s.inOutage = false
 		if message.data == nil {
-			continue
+			continue // a heartbeat
 		}
 		var event api.Event
 		if err := json.Unmarshal(message.data, &event); err != nil {
@@ -77,24 +64,22 @@ func (s *subscription) follow(ctx context.Context, deliver func(api.Event) bool)
 	return nil
 }
 
-// pause waits for the next try, or gives the reason not to make one.
-func (s *subscription) pause(ctx context.Context, failure error) error {
+// waitToReconnect waits until the next attempt is due. It returns an error if there should be none.
+func (s *subscription) waitToReconnect(ctx context.Context, failure error) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
 	if !Temporary(failure) {
 		return failure
 	}
-	if !s.away && s.client.OnOutage != nil {
+	if !s.inOutage && s.client.OnOutage != nil {
 		s.client.OnOutage(failure)
 	}
-	s.away = true
-	select {
-	case <-ctx.Done():
+	s.inOutage = true
+	if !retry.Sleep(ctx, RetryPause) {
 		return ctx.Err()
-	case <-time.After(RetryPause):
-		return nil
 	}
+	return nil
 }
 
 func eventsRequest(q api.EventQuery) request {

@@ -13,7 +13,7 @@ import (
 
 // Run a command in a new worktree, and wait for its exit code.
 func Example() {
-	core := standInCore()
+	core := fakeCore()
 	defer core.Close()
 	andon := client.New(core.URL, "token") // or client.Find(dataDir)
 	ctx := context.Background()
@@ -34,8 +34,8 @@ func Example() {
 	// Output: exited 2
 }
 
-// standInCore gives canned answers, so that the example runs without a core.
-func standInCore() *httptest.Server {
+// fakeCore returns fixed responses, so that the example runs without a core.
+func fakeCore() *httptest.Server {
 	routes := http.NewServeMux()
 	routes.HandleFunc("POST /api/sessions", func(w http.ResponseWriter, _ *http.Request) {
 		fmt.Fprint(w, `{"id": "s1"}`)

@@ -8,31 +8,34 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// cores are those that share a store, of which one leads.
-type cores struct {
-	urls []string
-	at   atomic.Int64 // the one to ask first
+// coreList holds the cores that share a store. One of them is the leader.
+type coreList struct {
+	urls  []string
+	index atomic.Int64 // of the core to try first
 }
 
-func coresAt(list string) *cores {
-	c := &cores{}
-	for url := range strings.SplitSeq(list, ",") {
-		c.urls = append(c.urls, strings.TrimRight(strings.TrimSpace(url), "/"))
+func parseCoreList(commaSeparated string) *coreList {
+	list := &coreList{}
+	for url := range strings.SplitSeq(commaSeparated, ",") {
+		list.urls = append(list.urls, strings.TrimRight(strings.TrimSpace(url), "/"))
 	}
-	return c
+	return list
 }
 
-func (c *cores) current() string { return c.urls[c.at.Load()] }
+func (l *coreList) current() string { return l.urls[l.index.Load()] }
 
-// passOver moves on from a core that has failed, unless another call has already.
-func (c *cores) passOver(url string) {
-	if at := c.at.Load(); c.urls[at] == url {
-		c.at.CompareAndSwap(at, (at+1)%int64(len(c.urls)))
+// skip moves on from a core that has failed, unless another call has done so already.
+func (l *coreList) skip(url string) {
+	if index := l.index.Load(); l.urls[index] == url {
+		l.index.CompareAndSwap(index, (index+1)%int64(len(l.urls)))
 	}
 }
 
-// turnedAway reports whether a request is for the next core. One that is shutting down
-// may have acted on it first, and then the next knows it by its nonce.
-func (r request) turnedAway(err error) bool {
-	return errors.Is(err, ErrNoCore) || api.HasCode(err, api.CodeStandby) || api.HasCode(err, api.CodeShuttingDown) && !r.stays
+// shouldTryNextCore reports whether a request that failed with err may work on another core. A core that
+// is shutting down may already have made the change; the next core then recognizes the idempotency key.
+func shouldTryNextCore(r request, err error) bool {
+	if api.HasCode(err, api.CodeShuttingDown) {
+		return !r.aboutThisCore
+	}
+	return errors.Is(err, ErrNoCore) || api.HasCode(err, api.CodeStandby)
 }

@@ -3,61 +3,66 @@ package client
 import (
 	"context"
 	"net/http"
-	"time"
 
 	"github.com/andon/andon/api"
 )
 
-// Retry repeats a call while the core is away. A change needs WithNonce, to act once.
-func Retry[T any](ctx context.Context, call func() (T, error)) (T, error) {
-	for {
-		answer, err := call()
-		if !Temporary(err) {
-			return answer, err
-		}
-		select {
-		case <-ctx.Done():
-			return answer, ctx.Err()
-		case <-time.After(RetryPause):
-		}
-	}
-}
+// snapshotEvents are the events after which Follow fetches a new snapshot. Other events are too frequent for that.
+var snapshotEvents = []string{"session", "worktree.created", "escalation", "message.settled", "turn.finished", "work.finished"}
 
-// milestones are the events that change how a session stands. The rest come too often to fetch it for each.
-var milestones = []string{"session", "worktree.created", "escalation", "message.settled", "turn.finished", "work.finished"}
-
-// Follow keeps a snapshot up to date, through any restart of the core, until its session ends or done says so.
+// Follow keeps a snapshot up to date, even if the core restarts. It calls done at the start and
+// after each update, and returns when done returns true or an error, or when the session ends.
 func (c *Client) Follow(ctx context.Context, snapshot *api.Snapshot, done func() (bool, error)) error {
-	s := &snapshot.Session
-	over := func() (bool, error) {
-		if s.Status == api.Ended {
+	session := &snapshot.Session
+	shouldStop := func() (bool, error) {
+		if session.Status == api.Ended {
 			return true, nil
 		}
 		return done()
 	}
-	if stop, err := over(); stop || err != nil {
+	if stop, err := shouldStop(); stop || err != nil {
 		return err
 	}
-	for event, err := range c.Subscribe(ctx, api.EventQuery{SessionID: s.ID, Cursor: snapshot.Cursor, Types: milestones}) {
+	for event, err := range c.Subscribe(ctx, api.EventQuery{SessionID: session.ID, Cursor: snapshot.Cursor, Types: snapshotEvents}) {
 		if err != nil {
 			return err
 		}
-		if event.Seq > s.Seq {
-			fresh, err := Retry(ctx, func() (api.Snapshot, error) { return c.Snapshot(ctx, s.ID) })
-			if err == nil {
-				*snapshot = fresh
-			} else if api.AsProblem(err).Status != http.StatusNotFound { // If it is gone, the event that ended it is on its way.
+		if event.Seq > session.Seq {
+			if err := c.refresh(ctx, snapshot); err != nil {
 				return err
 			}
 		}
 		if end, ok := event.Payload.(api.SessionEnded); ok {
-			// Taken from the event, because by now it may have been resumed or removed.
-			s.Status, s.StatusGuessed, s.EndedAt, s.Seq = api.Ended, false, &event.Time, event.Seq
-			s.EndReason, s.ExitCode, s.Error = end.Reason, end.ExitCode, end.Error
+			// The snapshot may not show this end, because the session may have been resumed or removed since.
+			markEnded(session, event, end)
 		}
-		if stop, err := over(); stop || err != nil {
+		if stop, err := shouldStop(); stop || err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// refresh replaces a snapshot with the current one. It leaves the snapshot of a removed
+// session unchanged, because the event that ended that session will still arrive.
+func (c *Client) refresh(ctx context.Context, snapshot *api.Snapshot) error {
+	current, err := Retry(ctx, func() (api.Snapshot, error) { return c.Snapshot(ctx, snapshot.Session.ID) })
+	if err == nil {
+		*snapshot = current
+		return nil
+	}
+	if api.AsProblem(err).Status == http.StatusNotFound {
+		return nil
+	}
+	return err
+}
+
+func markEnded(session *api.Session, event api.Event, end api.SessionEnded) {
+	session.Status = api.Ended
+	session.StatusGuessed = false
+	session.EndedAt = &event.Time
+	session.Seq = event.Seq
+	session.EndReason = end.Reason
+	session.ExitCode = end.ExitCode
+	session.Error = end.Error
 }

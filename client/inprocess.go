@@ -7,8 +7,8 @@ import (
 	"net/http"
 )
 
-// InProcess gives a client that calls a core's handler directly, and so meets
-// the same checks as any other. It waits for whole answers, so it can't follow a stream.
+// InProcess returns a client that calls a core's HTTP handler directly, without a network. Its
+// requests pass the same checks as any others. It buffers each response, so it can't read a stream.
 func InProcess(core http.Handler, token string) *Client {
 	c := New("http://localhost", token)
 	c.http.Transport = handlerTransport{core}
@@ -18,19 +18,20 @@ func InProcess(core http.Handler, token string) *Client {
 type handlerTransport struct{ http.Handler }
 
 func (t handlerTransport) RoundTrip(request *http.Request) (*http.Response, error) {
-	answer := recorder{header: http.Header{}}
-	t.ServeHTTP(&answer, request.Clone(request.Context()))
-	status := cmp.Or(answer.status, http.StatusOK)
+	response := responseBuffer{header: http.Header{}}
+	t.ServeHTTP(&response, request.Clone(request.Context()))
+	status := cmp.Or(response.status, http.StatusOK)
 	return &http.Response{
-		StatusCode: status, Status: http.StatusText(status), Header: answer.header, Body: io.NopCloser(&answer), Request: request,
+		StatusCode: status, Status: http.StatusText(status), Header: response.header, Body: io.NopCloser(&response), Request: request,
 	}, nil
 }
 
-type recorder struct {
+// responseBuffer is an http.ResponseWriter that keeps the response in memory.
+type responseBuffer struct {
 	bytes.Buffer
 	header http.Header
 	status int
 }
 
-func (r *recorder) Header() http.Header    { return r.header }
-func (r *recorder) WriteHeader(status int) { r.status = cmp.Or(r.status, status) }
+func (r *responseBuffer) Header() http.Header    { return r.header }
+func (r *responseBuffer) WriteHeader(status int) { r.status = cmp.Or(r.status, status) }

@@ -12,68 +12,78 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// longestKeystroke leaves a paste, which is in no hurry, to a request.
-const longestKeystroke = 1024
+// maxKeystrokeSize is the largest message that goes over the WebSocket. A longer one is a paste, which is not urgent.
+const maxKeystrokeSize = 1024
 
-// Keyboard types into one session as Input does, but sooner, over a WebSocket.
-// What that can't carry goes by Input, under the same nonce. It is for one goroutine.
+// Keyboard types into one session like [Client.Input], but with less delay, because it uses a
+// WebSocket. If the WebSocket can't send an input, Keyboard falls back to Input with the same
+// idempotency key. It is not safe for concurrent use.
 type Keyboard struct {
-	client  *Client
-	id      string
-	socket  *websocket.Conn
-	blocked bool   // by a proxy that passes no WebSocket
-	name    string // random: with the count, it makes each nonce
-	count   int
+	client      *Client
+	sessionID   string
+	socket      *websocket.Conn // nil while it is not connected
+	blocked     bool            // the WebSocket was refused, as by a proxy that does not pass them
+	noncePrefix string          // random; followed by count, it makes each idempotency key
+	count       int
 }
 
-// Keyboard connects at the first key, and again after it has been cut off.
+// Keyboard returns a keyboard for a session. It connects at the first input, and again after a disconnection.
 func (c *Client) Keyboard(id string) *Keyboard {
-	return &Keyboard{client: c, id: id, name: rand.Text()}
+	return &Keyboard{client: c, sessionID: id, noncePrefix: rand.Text()}
 }
 
-// Type returns once the input has been typed and audited.
+// Type returns once the input has been typed and recorded in the event log.
 func (k *Keyboard) Type(ctx context.Context, input api.Input) error {
-	nonce, given := ctx.Value(nonceKey{}).(string)
-	if !given {
+	nonce, hasNonce := nonceFrom(ctx)
+	if !hasNonce {
 		k.count++
-		nonce = k.name + strconv.Itoa(k.count)
+		nonce = k.noncePrefix + strconv.Itoa(k.count)
 	}
 	if k.socket == nil && !k.blocked {
 		k.connect(ctx)
 	}
-	key := api.Keystroke{Nonce: nonce, Input: input}
-	message := key.String()
-	if read, ok := api.ParseKeystroke(message); ok && read == key && len(message) <= longestKeystroke && k.socket != nil && ctx.Err() == nil {
+	message, fits := encodeKeystroke(api.Keystroke{Nonce: nonce, Input: input})
+	if fits && k.socket != nil && ctx.Err() == nil {
 		answer, err := k.exchange(ctx, []byte(message))
 		if err == nil && answer.Problem == nil {
 			return nil
 		}
-		// Whatever went wrong, the next key may be for another core.
+		// Reconnect after any failure, because the next input may have to go to another core.
 		k.Close()
 		if err == nil {
 			return answer.Problem
 		}
 	}
-	return k.client.Input(WithNonce(ctx, nonce), k.id, input)
+	return k.client.Input(WithNonce(ctx, nonce), k.sessionID, input)
 }
 
-// connect leaves it to Input to say why it failed.
+// encodeKeystroke returns a keystroke's message. fits is false if the
+// message is too long, or if the core would not read back the same keystroke.
+func encodeKeystroke(key api.Keystroke) (message string, fits bool) {
+	message = key.String()
+	parsed, ok := api.ParseKeystroke(message)
+	return message, ok && parsed == key && len(message) <= maxKeystrokeSize
+}
+
+// connect tries to open the WebSocket. It returns no error, because the fallback to Input reports the cause.
 func (k *Keyboard) connect(ctx context.Context) {
 	core, err := k.client.locate()
 	if err != nil {
 		return
 	}
 	options := &websocket.DialOptions{HTTPClient: k.client.http, HTTPHeader: http.Header{"Authorization": {"Bearer " + core.Token}}}
-	socket, response, _ := websocket.Dial(ctx, core.URL+"/api"+sessionPath(k.id)+"/keyboard", options) //nolint:bodyclose // the library has closed it
-	k.socket, k.blocked = socket, socket == nil && response != nil && response.StatusCode < http.StatusInternalServerError
+	socket, response, _ := websocket.Dial(ctx, core.URL+"/api"+sessionPath(k.sessionID)+"/keyboard", options) //nolint:bodyclose // the library has closed it
+	k.socket = socket
+	k.blocked = socket == nil && response != nil && response.StatusCode < http.StatusInternalServerError
 }
 
+// exchange sends one keystroke, and waits for its answer.
 func (k *Keyboard) exchange(ctx context.Context, message []byte) (answer api.KeystrokeAnswer, err error) {
-	// One short message at a time always fits the connection's buffer.
+	// The write needs no deadline: one short message at a time always fits in the connection's buffer.
 	if err := k.socket.Write(context.Background(), websocket.MessageText, message); err != nil {
 		return answer, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, silenceLimit)
+	ctx, cancel := context.WithTimeout(ctx, silenceTimeout)
 	defer cancel()
 	_, message, err = k.socket.Read(ctx)
 	if err != nil {
@@ -83,7 +93,7 @@ func (k *Keyboard) exchange(ctx context.Context, message []byte) (answer api.Key
 	return answer, err
 }
 
-// Close hangs up.
+// Close closes the WebSocket.
 func (k *Keyboard) Close() {
 	if k.socket != nil {
 		_ = k.socket.CloseNow() // It may be broken already.

@@ -8,18 +8,13 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// Land queues a session's work to land. How that went shows in the session's Landing, and in its events.
-func (c *Client) Land(ctx context.Context, id string, landing api.NewLanding) (api.Landing, error) {
-	return fetch[api.Landing](ctx, c, post(sessionPath(id)+"/land", landing))
-}
-
 // Comments lists the comments on a session's diff, oldest first.
 func (c *Client) Comments(ctx context.Context, id string) ([]api.Comment, error) {
 	list, err := fetch[api.CommentList](ctx, c, get(commentsPath(id), nil))
 	return list.Comments, err
 }
 
-// AddComment keeps a draft comment on a line.
+// AddComment adds a draft comment on a line of a session's diff.
 func (c *Client) AddComment(ctx context.Context, id string, comment api.NewComment) (api.Comment, error) {
 	return fetch[api.Comment](ctx, c, post(commentsPath(id), comment))
 }
@@ -29,7 +24,7 @@ func (c *Client) EditComment(ctx context.Context, id, commentID string, comment 
 	return fetch[api.Comment](ctx, c, request{method: http.MethodPut, path: commentPath(id, commentID), body: comment})
 }
 
-// RemoveComment drops a comment, and gives what it was.
+// RemoveComment removes a comment, and returns it.
 func (c *Client) RemoveComment(ctx context.Context, id, commentID string) (api.Comment, error) {
 	return fetch[api.Comment](ctx, c, request{method: http.MethodDelete, path: commentPath(id, commentID)})
 }

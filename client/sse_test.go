@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// byTheStandard follows "Interpreting an event stream" in the HTML standard, step by step.
-func byTheStandard(stream string) (dispatched [][2]string) {
+// referenceParse follows "Interpreting an event stream" in the HTML standard, step by step.
+func referenceParse(stream string) (dispatched [][2]string) {
 	lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(stream, "\uFEFF")), "\n")
 	var eventType, data string
 	for _, line := range lines[:len(lines)-1] {
@@ -50,7 +50,7 @@ func FuzzAStreamIsReadAsTheStandardSaysHoweverItIsSplit(f *testing.F) {
 					dispatched = append(dispatched, [2]string{m.name, string(m.data)})
 				}
 			}
-			require.Equal(t, byTheStandard(stream), dispatched)
+			require.Equal(t, referenceParse(stream), dispatched)
 		}
 	})
 }

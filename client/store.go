@@ -7,7 +7,7 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// Search gives one page of the titles, messages and tool calls that have every word of a text, newest first.
+// Search returns one page of the titles, messages and tool calls that contain every word of the query, newest first.
 func (c *Client) Search(ctx context.Context, q api.SearchQuery) (api.HitPage, error) {
 	query := pageQuery(q.Cursor, q.Limit)
 	query.Set("q", q.Text)
@@ -19,7 +19,8 @@ func (c *Client) Prune(ctx context.Context, request api.Prune) (api.PruneReport,
 	return fetch[api.PruneReport](ctx, c, post("/prune", request))
 }
 
-// Backup writes a copy of the whole store, and gives its size. It holds the values of sessions' env.
+// Backup writes a copy of the whole store, and returns its size in bytes.
+// The copy includes the values of each session's env, which may be secrets.
 func (c *Client) Backup(ctx context.Context, to io.Writer) (int64, error) {
 	response, err := c.open(ctx, get("/backup", nil))
 	if err != nil {
@@ -27,4 +28,9 @@ func (c *Client) Backup(ctx context.Context, to io.Writer) (int64, error) {
 	}
 	defer response.Body.Close()
 	return io.Copy(to, response.Body)
+}
+
+// Usage returns the usage of removed sessions, which the list of sessions does not show.
+func (c *Client) Usage(ctx context.Context) (api.UsageReport, error) {
+	return fetch[api.UsageReport](ctx, c, get("/usage", nil))
 }

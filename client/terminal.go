@@ -4,11 +4,12 @@ import (
 	"context"
 	"iter"
 	"net/url"
+	"time"
 
 	"github.com/andon/andon/api"
 )
 
-// Input types into a session's terminal. Calls in flight together may arrive in any order.
+// Input types into a session's terminal. Concurrent calls may arrive in any order.
 func (c *Client) Input(ctx context.Context, id string, input api.Input) error {
 	return c.send(ctx, post(sessionPath(id)+"/input", input))
 }
@@ -18,7 +19,7 @@ func (c *Client) Resize(ctx context.Context, id string, size api.Size) error {
 	return c.send(ctx, post(sessionPath(id)+"/resize", size))
 }
 
-// Recording opens a session's recorded output.
+// Recording opens a session's recorded output. The caller must close it.
 func (c *Client) Recording(ctx context.Context, id string, format api.RecordingFormat) (api.Recording, error) {
 	query := url.Values{}
 	setUnlessEmpty(query, "format", string(format))
@@ -29,16 +30,17 @@ func (c *Client) Recording(ctx context.Context, id string, format api.RecordingF
 	return api.Recording{ReadCloser: response.Body, Truncated: response.Header.Get(api.TruncatedHeader) == "true"}, nil
 }
 
-// Stream gives a terminal's frames over one connection, from an api.Screen up
-// to an api.Exit, an api.Disconnect or an error. It does not reconnect, because
-// the reader must then start from a new screen.
+// Stream streams a terminal's frames. The first is an api.Screen, and the last item is an
+// api.Exit, an api.Disconnect or an error. Stream does not reconnect, because the caller
+// would then have to start again from a new screen.
 func (c *Client) Stream(ctx context.Context, id string) iter.Seq2[api.Frame, error] {
 	return func(yield func(api.Frame, error) bool) {
 		for message, err := range c.messages(ctx, get(sessionPath(id)+"/stream", nil)) {
-			var frame api.Frame
-			if err == nil {
-				frame, err = api.DecodeFrame(message.name, message.data)
+			if err != nil {
+				yield(nil, err)
+				return
 			}
+			frame, err := api.DecodeFrame(message.name, message.data)
 			if err != nil {
 				yield(nil, err)
 				return
@@ -55,4 +57,14 @@ func (c *Client) Stream(ctx context.Context, id string) iter.Seq2[api.Frame, err
 			}
 		}
 	}
+}
+
+// Playback returns the screen at a moment of a session's recording, and the output that followed.
+func (c *Client) Playback(ctx context.Context, id string, q api.PlaybackQuery) (api.Playback, error) {
+	query := url.Values{}
+	setUnlessEmpty(query, "cursor", q.Cursor)
+	if !q.At.IsZero() {
+		query.Set("at", q.At.Format(time.RFC3339Nano))
+	}
+	return fetch[api.Playback](ctx, c, get(sessionPath(id)+"/playback", query))
 }

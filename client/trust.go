@@ -3,40 +3,49 @@ package client
 import (
 	"crypto/tls"
 	"crypto/x509"
-	"fmt"
 	"net/http"
 	"os"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/andon/andon/api"
 )
 
-// CAVariable names a PEM file of authorities to trust beside the system's.
+// CAVariable is the environment variable that names a PEM file of certificate authorities to trust, in addition to the system's.
 const CAVariable = "ANDON_CA"
 
-// Roots gives the system's authorities and those in a PEM file. With no file it gives nil, which stands for the system's.
+// Roots returns the system's certificate authorities together with those in a PEM file.
+// If file is empty it returns nil, which means the system's alone.
 func Roots(file string) (*x509.CertPool, error) {
 	if file == "" {
 		return nil, nil
 	}
-	pem, err := os.ReadFile(file)
-	if err == nil { // Some editors start a file with a byte order mark.
-		pem, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), pem)
-	}
+	pem, err := readWithoutBOM(file)
 	if err != nil {
-		return nil, fmt.Errorf("can't read the certificate authority: %w\ncheck %s", err, CAVariable)
+		return nil, api.Failure(codeBadCA, "can't read the certificate authority: %w", err).WithHint("check %s", CAVariable)
 	}
 	roots, err := x509.SystemCertPool()
 	if err != nil {
 		roots = x509.NewCertPool()
 	}
 	if !roots.AppendCertsFromPEM(pem) {
-		return nil, fmt.Errorf("%s holds no certificate\nname a PEM file in %s", file, CAVariable)
+		return nil, api.Failure(codeBadCA, "%s holds no certificate", file).WithHint("name a PEM file in %s", CAVariable)
 	}
 	return roots, nil
 }
 
-// Trust says whose certificates the client takes. Call it before any request.
+// readWithoutBOM reads a text file, without the byte order mark that some editors put at its start.
+func readWithoutBOM(file string) ([]byte, error) {
+	text, err := os.ReadFile(file)
+	if err != nil {
+		return nil, err
+	}
+	text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), text)
+	return text, err
+}
+
+// Trust sets the certificate authorities that the client trusts. Call it before any request.
 func (c *Client) Trust(roots *x509.CertPool) {
 	if transport, ok := c.http.Transport.(*http.Transport); ok {
 		transport.TLSClientConfig = &tls.Config{RootCAs: roots}

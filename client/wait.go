@@ -9,35 +9,36 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// AwaitWork follows a snapshot until the session's work is finished, or can't
-// go on without a human's repair, or the session ends. A guessed status ends no
-// wait, and neither does an open approval or question.
+// failureHistory is how many of a session's latest events are searched for a failure.
+const failureHistory = 100
+
+// AwaitWork keeps a snapshot up to date until the session's work is finished, or has failed in a
+// way that a person must fix, or the session ends. It keeps waiting while an approval or a
+// question is open, and never takes a guessed status to mean that the work is finished.
 //
-// The failure is why the work is no success, and is empty if it is one.
+// failure says why the work did not succeed. It is empty if the work succeeded.
 func (c *Client) AwaitWork(ctx context.Context, snapshot *api.Snapshot) (failure string, err error) {
 	s := &snapshot.Session
-	judge := func() (err error) {
-		failure, err = c.workFailure(ctx, *s)
-		return err
-	}
 	err = c.Follow(ctx, snapshot, func() (bool, error) {
-		queued := slices.ContainsFunc(snapshot.Messages, func(m api.Message) bool { return m.State == api.MessageQueued })
-		atRest := s.Status == api.Idle || s.Status == api.Working && s.StatusGuessed
-		if queued || !s.Finished && !atRest {
+		hasQueued := slices.ContainsFunc(snapshot.Messages, func(m api.Message) bool { return m.State == api.MessageQueued })
+		mayBeIdle := s.Status == api.Idle || (s.Status == api.Working && s.StatusGuessed)
+		if hasQueued || (!s.Finished && !mayBeIdle) {
 			return false, nil
 		}
-		err := judge()
+		var err error
+		failure, err = c.workFailure(ctx, *s)
 		return s.Finished || failure != "", err
 	})
-	if err == nil && s.Status == api.Ended {
-		failure = endFailure(*s)
-		if failure == "" {
-			err = judge()
-		}
+	if err != nil || s.Status != api.Ended {
+		return failure, err
 	}
-	return failure, err
+	if failure := endFailure(*s); failure != "" {
+		return failure, nil
+	}
+	return c.workFailure(ctx, *s)
 }
 
+// endFailure says what was wrong with the way that a session ended, or returns "" for a clean exit.
 func endFailure(s api.Session) string {
 	switch {
 	case s.EndReason != api.Exited:
@@ -48,46 +49,46 @@ func endFailure(s api.Session) string {
 	return ""
 }
 
-// workFailure reads the log, since a session's fields don't say which came
-// last: a failure, or the message that made up for it.
+// workFailure says why a session's latest work failed, or returns "". It reads the event log,
+// because the session's fields don't say whether a new message came after a failure.
 func (c *Client) workFailure(ctx context.Context, s api.Session) (string, error) {
 	if s.BudgetUSD > 0 && s.Usage.Cost() >= s.BudgetUSD {
 		return fmt.Sprintf("the session has spent $%.4g of its budget of $%.4g", s.Usage.Cost(), s.BudgetUSD), nil
 	}
-	query := api.EventQuery{SessionID: s.ID, Reverse: true, Limit: 100, Types: []string{
+	query := api.EventQuery{SessionID: s.ID, Reverse: true, Limit: failureHistory, Types: []string{
 		"message.settled", "turn.started", "turn.finished", "work.finished", "session.resumed",
 	}}
 	page, err := Retry(ctx, func() (api.EventPage, error) { return c.ReadEvents(ctx, query) })
 	return lastFailure(s, page.Events), err
 }
 
-// lastFailure looks back as far as the last time that the agent was given work. The events are newest first.
+// lastFailure searches events, which are newest first, back to the last time that the agent was given work.
 func lastFailure(s api.Session, events []api.Event) string {
-	var finish api.Outcome
+	var latestOutcome api.Outcome // of the newest work.finished event
 	for _, event := range events {
 		if event.Seq > s.Seq {
 			continue
 		}
 		switch e := event.Payload.(type) {
 		case api.WorkFinished:
-			finish = cmp.Or(finish, e.Outcome)
-			if finish == api.OutcomeCancelled {
+			latestOutcome = cmp.Or(latestOutcome, e.Outcome)
+			if latestOutcome == api.OutcomeCancelled {
 				return "the turn was cancelled"
 			}
 		case api.TurnFinished:
 			if e.Outcome == api.OutcomeFailed {
 				return "the turn failed: " + e.Error
 			}
-			if e.Outcome == api.OutcomeCancelled && finish == "" {
+			if e.Outcome == api.OutcomeCancelled && latestOutcome == "" {
 				return "the turn was cancelled"
 			}
 		case api.MessageSettled:
 			switch {
-			case e.NoTurn: // It gave the agent no work.
+			case e.NoTurn: // The message gave the agent no work.
 				continue
 			case e.State == api.MessageFailed:
 				return "a message was not delivered: " + e.Error
-			case e.State == api.MessageUncertain && s.Status != api.Ended: // A program may exit on the word, too soon to be heard.
+			case e.State == api.MessageUncertain && s.Status != api.Ended: // If the session ended, the message may have made it exit before it could confirm.
 				return "a message may not have been delivered: " + e.Error
 			}
 			return ""

@@ -19,7 +19,7 @@ func TestOnlyTheLatestWorkDecidesAFailure(t *testing.T) {
 		delivered = api.MessageSettled{State: api.MessageDelivered}
 		dropped   = api.MessageSettled{State: api.MessageFailed, Error: "too long"}
 	)
-	for _, c := range []struct {
+	for _, test := range []struct {
 		log  []api.Payload
 		want string
 	}{
@@ -34,9 +34,9 @@ func TestOnlyTheLatestWorkDecidesAFailure(t *testing.T) {
 		{[]api.Payload{dropped, started, completed, done}, ""},
 	} {
 		var events []api.Event
-		for _, payload := range slices.Backward(c.log) {
+		for _, payload := range slices.Backward(test.log) {
 			events = append(events, api.Event{Payload: payload})
 		}
-		assert.Equal(t, c.want, lastFailure(api.Session{}, events), "%#v", c.log)
+		assert.Equal(t, test.want, lastFailure(api.Session{}, events), "%#v", test.log)
 	}
 }

@@ -5,27 +5,31 @@ import (
 	"time"
 )
 
-// Client is whoever memory is held for, such as a request or a connection. It can hold some in several pools.
+// Client is something that memory is held for, such as a request or a connection.
+// One client can hold memory in several pools. The zero value is ready to use.
 type Client struct {
 	mu           sync.Mutex
 	waitingSince time.Time // zero unless the process is waiting for the client
-	drop         func()
-	dropped      bool
+	drop         func()    // nil unless the process is waiting for the client
+	dropped      bool      // drop was called during the latest wait
 }
 
-// BeginWait says that the process now waits for the client to send or to read.
-// Until EndWait, a full pool may call drop, which must end the wait and must not use a pool.
+// BeginWait records that the process is now waiting for the client to send or to read. Until EndWait,
+// a full pool may call drop. drop must end the wait, and must not call a pool, whose lock is held.
 func (c *Client) BeginWait(drop func()) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.waitingSince, c.drop, c.dropped = time.Now(), drop, false
+	c.waitingSince = time.Now()
+	c.drop = drop
+	c.dropped = false
 }
 
-// EndWait reports whether the client was dropped during the wait.
+// EndWait ends the wait, and reports whether the client was dropped during it.
 func (c *Client) EndWait() (dropped bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.waitingSince, c.drop = time.Time{}, nil
+	c.waitingSince = time.Time{}
+	c.drop = nil
 	return c.dropped
 }
 

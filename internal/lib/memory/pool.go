@@ -1,8 +1,9 @@
-// Package memory bounds what a process holds on behalf of its clients.
+// Package memory limits how much memory clients can make a process hold. The core's HTTP
+// server and both ends of a worker connection use it. Start with Pool.
 //
-// Code reserves bytes from a Pool before it allocates them. When a pool is full,
-// clients that keep the process waiting are dropped to make room, and if there
-// are none, the reservation is refused.
+// Code reserves bytes from a Pool before it allocates them. When a pool is full, it makes
+// room by dropping stalled clients: those that keep the process waiting. If there are
+// none, the reservation is refused.
 package memory
 
 import (
@@ -13,7 +14,7 @@ import (
 )
 
 const (
-	// recheckInterval is how often a waiting reservation looks for clients that have stalled since.
+	// recheckInterval is how often a waiting reservation checks for newly stalled clients.
 	recheckInterval = 50 * time.Millisecond
 	// dropTimeout is how long a reservation waits for the memory of clients that were dropped.
 	dropTimeout = time.Second
@@ -24,9 +25,9 @@ type Pool struct {
 	Size int
 	// Grace is how long a client may keep the process waiting before it counts as stalled.
 	Grace time.Duration
-	// Overdraft lets a client have more than Size while no other has anything.
+	// Overdraft lets a client hold more than Size while no other client holds anything.
 	Overdraft bool
-	// SpareSmaller keeps a client from making room by dropping those that hold less than it does.
+	// SpareSmaller protects a stalled client from being dropped for a client that already holds more.
 	SpareSmaller bool
 
 	mu    sync.Mutex
@@ -35,18 +36,20 @@ type Pool struct {
 	freed chan struct{} // closed at the next release; nil while nobody waits
 }
 
-// Reserve takes bytes for a client, and reports whether it could. It waits at most about timeout for room.
+// Reserve takes bytes for a client, and reports whether it could. It waits up to timeout for
+// room, and up to dropTimeout longer if dropped clients are about to release enough.
 func (p *Pool) Reserve(ctx context.Context, c *Client, size int, timeout time.Duration) bool {
 	var began time.Time
 	for {
-		ok, soon, freed := p.tryReserve(c, size)
+		ok, roomSoon, freed := p.tryReserve(c, size)
 		if ok {
 			return true
 		}
 		if began.IsZero() {
 			began = time.Now()
 		}
-		if late := time.Since(began) - timeout; late >= 0 && !soon || late > dropTimeout {
+		overdue := time.Since(began) - timeout
+		if (overdue >= 0 && !roomSoon) || overdue > dropTimeout {
 			return false
 		}
 		select {
@@ -58,8 +61,9 @@ func (p *Pool) Reserve(ctx context.Context, c *Client, size int, timeout time.Du
 	}
 }
 
-// tryReserve also reports whether the clients that were dropped will leave enough room soon.
-func (p *Pool) tryReserve(c *Client, size int) (ok, soon bool, freed <-chan struct{}) {
+// tryReserve takes the bytes if there is room. If not, it drops stalled clients. roomSoon then
+// says whether they hold enough, and freed is closed at the next release.
+func (p *Pool) tryReserve(c *Client, size int) (ok, roomSoon bool, freed <-chan struct{}) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	missing := p.used + size - p.Size
@@ -80,21 +84,25 @@ func (p *Pool) tryReserve(c *Client, size int) (ok, soon bool, freed <-chan stru
 	return false, p.dropStalled(c, missing), p.freed
 }
 
-// dropStalled drops stalled clients until they hold the missing bytes, and reports whether they do. It
-// takes those that hold the most first, then those that stalled first.
-func (p *Pool) dropStalled(asker *Client, missing int) bool {
+// dropStalled drops stalled clients until the dropped ones hold the missing bytes, and reports whether
+// they do. It starts with the client that holds the most; in a tie, with the one that stalled first.
+func (p *Pool) dropStalled(requester *Client, missing int) bool {
 	for {
 		var victim *Client
 		var victimSince time.Time
-		freeing, stalledBy := 0, time.Now().Add(-p.Grace)
+		freeing := 0 // bytes that dropped clients still hold
+		stalledBefore := time.Now().Add(-p.Grace)
 		for c, size := range p.held {
 			since, dropped := c.state()
+			stalled := !since.IsZero() && !since.After(stalledBefore)
 			switch {
-			case c == asker:
+			case c == requester:
+				continue
 			case dropped:
 				freeing += size
-			case since.IsZero() || since.After(stalledBy) || p.SpareSmaller && size < p.held[asker]:
-			case victim == nil || size > p.held[victim] || size == p.held[victim] && since.Before(victimSince):
+			case !stalled || (p.SpareSmaller && size < p.held[requester]):
+				continue
+			case victim == nil || size > p.held[victim] || (size == p.held[victim] && since.Before(victimSince)):
 				victim, victimSince = c, since
 			}
 		}
@@ -105,7 +113,7 @@ func (p *Pool) dropStalled(asker *Client, missing int) bool {
 	}
 }
 
-// Release gives back some of what a client holds.
+// Release returns some of the bytes that a client holds to the pool.
 func (p *Pool) Release(c *Client, size int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -124,5 +132,5 @@ func (p *Pool) Release(c *Client, size int) {
 	}
 }
 
-// ReleaseAll gives back all that a client holds.
+// ReleaseAll returns all the bytes that a client holds to the pool.
 func (p *Pool) ReleaseAll(c *Client) { p.Release(c, math.MaxInt) }

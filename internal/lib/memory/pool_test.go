@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// stall reserves bytes for a client that keeps the process waiting, and gives them back if it is dropped.
+// stall reserves bytes for a client that keeps the process waiting, and releases them if it is dropped.
 func stall(t *testing.T, p *Pool, size int) *Client {
 	t.Helper()
 	c := new(Client)
@@ -43,7 +43,7 @@ func TestAClientThatTheProcessIsNotWaitingForIsNeverDropped(t *testing.T) {
 	})
 }
 
-func TestAPoolCanSpareClientsThatHoldLessThanTheAsker(t *testing.T) {
+func TestAPoolCanSpareClientsThatHoldLessThanTheRequester(t *testing.T) {
 	p := &Pool{Size: 10, SpareSmaller: true}
 	small, large := stall(t, p, 3), stall(t, p, 7)
 
@@ -52,7 +52,8 @@ func TestAPoolCanSpareClientsThatHoldLessThanTheAsker(t *testing.T) {
 }
 
 func TestOnlyAClientThatIsAloneCanOverdrawAPool(t *testing.T) {
-	p, first, second := &Pool{Size: 10, Overdraft: true}, new(Client), new(Client)
+	p := &Pool{Size: 10, Overdraft: true}
+	first, second := new(Client), new(Client)
 	require.True(t, p.Reserve(t.Context(), first, 1, 0))
 	assert.False(t, p.Reserve(t.Context(), second, 20, 0))
 	assert.True(t, p.Reserve(t.Context(), first, 20, 0))
