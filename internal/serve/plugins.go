@@ -20,7 +20,7 @@ func (p *process) runPlugins(ctx context.Context, c *core.Core, head string) {
 			plugin := notify.Plugin{
 				Core:      client.New(p.ports.local, c.PluginToken("notify", tenant)),
 				Command:   p.notifyCommand,
-				TimeLimit: notify.TimeLimit,
+				TimeLimit: notify.Timeout,
 				Place:     c.Setting("notify " + tenant),
 			}
 			defer plugin.Core.Close()

@@ -6,38 +6,41 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// How often a session gets another try before it waits for a human.
+// How many more attempts a session gets before it is left for a person.
 const (
-	maxSendBacks = 3
-	maxRevivals  = 2
+	maxSendBacks = 3 // after a landing fails
+	maxResumes   = 2 // after the agent crashes
 )
 
+// action is what the plugin does with a session. The values are part of
+// idempotency keys, so changing one could repeat an action across an upgrade.
 type action string
 
 const (
-	wait     action = "leave"
-	land     action = "land"
-	sendBack action = "send back"
-	revive   action = "resume"
+	actionNone     action = ""
+	actionLand     action = "land"
+	actionSendBack action = "send back" // ask the agent to fix what made its landing fail
+	actionResume   action = "resume"
 )
 
-// step is what is due for a session. Its cause is the id of the event or alert that it answers, and is answered once.
+// step is the next thing to do for a session.
 type step struct {
 	action action
-	cause  string
+	// cause is the id of the event or alert that makes the step due. Each cause is acted on only once.
+	cause string
 }
 
-var nothing = step{action: wait}
+var noStep = step{action: actionNone}
 
-// history is a session's turning points, newest first.
+// history holds a session's events of the types in historyTypes, newest first.
 type history []api.Event
 
-// turningPoints say what a session's fields can't: which came last.
-var turningPoints = []string{
+// historyTypes are the events whose order matters. A session's fields don't say which of them came last.
+var historyTypes = []string{
 	"work.finished", "turn.started", "turn.cancelled", "message.dispatched", "land.requested", "session.ended", "session.resumed",
 }
 
-// last gives the latest event of any of these types, or the zero event.
+// last returns the latest event of any of these types, or the zero event.
 func (h history) last(types ...string) api.Event {
 	for _, event := range h {
 		if slices.Contains(types, event.Type) {
@@ -47,7 +50,8 @@ func (h history) last(types ...string) api.Event {
 	return api.Event{}
 }
 
-// lastLandingOnBase skips the landings that a human aimed at another branch.
+// lastLandingOnBase returns the latest request to land on the session's base, or the zero
+// event. It skips landings that a person requested on another branch.
 func (h history) lastLandingOnBase(s api.Session) api.Event {
 	for _, event := range h {
 		if landing, ok := event.Payload.(api.LandRequested); ok && isBase(s, landing.Into) {
@@ -59,64 +63,83 @@ func (h history) lastLandingOnBase(s api.Session) api.Event {
 
 func isBase(s api.Session, branch string) bool { return s.Worktree == nil || s.Worktree.Base == branch }
 
-func (h history) deaths() (n int) {
+func (h history) countCrashes() int {
+	count := 0
 	for _, event := range h {
-		if isDeath(event) {
-			n++
+		if isCrash(event) {
+			count++
 		}
 	}
-	return n
+	return count
 }
 
-// isDeath is false of a start that failed, which would only fail again.
-func isDeath(event api.Event) bool {
+// isCrash reports whether an event says that the session was lost, or exited with an error.
+// A failed start is not a crash, because it would only fail again.
+func isCrash(event api.Event) bool {
 	end, ok := event.Payload.(api.SessionEnded)
-	return ok && (end.Reason == api.Lost || end.Reason == api.Exited && end.ExitCode != nil && *end.ExitCode != 0)
+	if !ok {
+		return false
+	}
+	exitedWithError := end.Reason == api.Exited && end.ExitCode != nil && *end.ExitCode != 0
+	return end.Reason == api.Lost || exitedWithError
 }
 
-// isInHand is false of a session that has landed on its base or is landing, and of one that a human has stopped.
-func isInHand(s api.Session) bool {
+// isManaged reports whether the plugin is responsible for a session. It is not once the
+// session is landing or has landed on its base, or once a person has stopped it.
+func isManaged(s api.Session) bool {
 	return s.Dispatched && !s.LandedOnBase && !s.Landing.UnderWay() && s.EndReason != api.Stopped
 }
 
-// decide says what is due for a session that is in hand. open may hold other sessions' escalations too.
-func decide(d api.Dispatch, s api.Session, past history, open []api.Escalation) step {
+// decide returns the next step for a managed session. open holds the open escalations of all sessions.
+func decide(settings api.Dispatch, s api.Session, past history, open []api.Escalation) step {
 	if past.last("turn.cancelled", "turn.started", "message.dispatched", "session.resumed").Type == "turn.cancelled" {
-		return nothing // A human has stepped in.
+		return noStep // A person cancelled the turn, and has taken over.
 	}
 	if past.last("work.finished", "turn.started", "message.dispatched", "land.requested", "session.ended", "session.resumed").Seq > s.Seq {
-		return nothing // It has moved on since it was read.
+		return noStep // The session has changed since s was read.
 	}
-	if alert, ok := alertOf(s, api.CauseLanding); ok {
+	if alert, ok := findAlert(s, api.CauseLanding); ok {
 		hasFeedback := slices.ContainsFunc(open, func(e api.Escalation) bool { return e.ID == alert.ID && e.Feedback != "" })
 		if hasFeedback && isBase(s, s.Landing.Into) && s.Landing.Failures <= maxSendBacks {
-			return step{sendBack, alert.ID}
+			return step{actionSendBack, alert.ID}
 		}
-		return nothing
+		return noStep
 	}
-	if finish, ok := finishOf(s, past); ok {
-		if d.Land && finish.Seq > past.lastLandingOnBase(s).Seq {
-			return step{land, finish.ID}
+	if finish, ok := findFinish(s, past); ok {
+		if settings.Land && finish.Seq > past.lastLandingOnBase(s).Seq {
+			return step{actionLand, finish.ID}
 		}
-		return nothing
+		return noStep
 	}
-	// A dismissed alert is a human's word to leave it. A resume withdraws the alert, and may yet lack its message.
-	_, alerted := alertOf(s, api.CauseFailed)
-	untold := s.Status != api.Ended && past.last(turningPoints...).Type == "session.resumed"
-	if end := past.last("session.ended"); !s.Finished && isDeath(end) && past.deaths() <= maxRevivals && (untold || alerted && s.Status == api.Ended) {
-		return step{revive, end.ID}
+	if shouldResume(s, past) {
+		return step{actionResume, past.last("session.ended").ID}
 	}
-	return nothing
+	return noStep
 }
 
-// finishOf gives the event by which the agent said that its work was done, if that still stands.
-func finishOf(s api.Session, past history) (api.Event, bool) {
+// shouldResume reports whether a session crashed, and is to be resumed and told to continue.
+func shouldResume(s api.Session, past history) bool {
+	if s.Finished || !isCrash(past.last("session.ended")) || past.countCrashes() > maxResumes {
+		return false
+	}
+	if s.Status == api.Ended {
+		// A person who dismisses the crash's alert wants the session left alone.
+		_, hasAlert := findAlert(s, api.CauseFailed)
+		return hasAlert
+	}
+	// The session has been resumed, but has not been sent a message since.
+	return past.last(historyTypes...).Type == "session.resumed"
+}
+
+// findFinish returns the event by which the agent reported that its work was done.
+// It returns false if there is none, or if the work can no longer count as done.
+func findFinish(s api.Session, past history) (api.Event, bool) {
 	if s.Finished {
-		// The agent's word stands even if it has died since.
+		// The report counts even if the agent has crashed since.
 		event := past.last("work.finished")
 		work, _ := event.Payload.(api.WorkFinished)
-		asks := slices.ContainsFunc(s.Waiting, func(w api.Waiting) bool { return w.Kind != api.Alert })
-		return event, work.Outcome == api.OutcomeCompleted && !asks && !endedBadly(s.LastTurn)
+		isAsking := slices.ContainsFunc(s.Waiting, func(w api.Waiting) bool { return w.Kind != api.Alert })
+		return event, work.Outcome == api.OutcomeCompleted && !isAsking && !endedBadly(s.LastTurn)
 	}
 	exitedCleanly := s.EndReason == api.Exited && s.ExitCode != nil && *s.ExitCode == 0
 	return past.last("session.ended"), exitedCleanly && len(s.Waiting) == 0 && !endedBadly(s.LastTurn)
@@ -126,10 +149,10 @@ func endedBadly(turn *api.TurnFinished) bool {
 	return turn != nil && turn.Outcome != api.OutcomeCompleted
 }
 
-func alertOf(s api.Session, cause api.Cause) (api.Waiting, bool) {
-	at := slices.IndexFunc(s.Waiting, func(w api.Waiting) bool { return w.Cause == cause })
-	if at < 0 {
+func findAlert(s api.Session, cause api.Cause) (api.Waiting, bool) {
+	i := slices.IndexFunc(s.Waiting, func(w api.Waiting) bool { return w.Cause == cause })
+	if i < 0 {
 		return api.Waiting{}, false
 	}
-	return s.Waiting[at], true
+	return s.Waiting[i], true
 }

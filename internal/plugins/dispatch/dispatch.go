@@ -1,7 +1,9 @@
-// Package dispatch starts a repo's ready beads, and sees their sessions through.
+// Package dispatch is the plugin that starts a session for each ready bead of a repo, and then
+// lands, resumes or stops those sessions. It runs in the core's process, and uses only the
+// public API. Start with Plugin.Run; the rules are in decide.go.
 //
-// It remembers nothing. Each pass reads the core and does what is due, with
-// nonces made from what it read, so a restart or a repeated pass acts once.
+// The plugin keeps no state. Each pass reads the core and does what is due. Its idempotency
+// keys are derived from what it read, so a restart or a repeated pass does nothing twice.
 package dispatch
 
 import (
@@ -16,31 +18,31 @@ import (
 	"github.com/andon/andon/client"
 )
 
-// Interval is how soon a change that leaves no event is noticed, such as a new bead.
+// Interval is the default time between passes. Those passes notice changes that cause no event, such as a new bead.
 const Interval = 3 * time.Second
 
-var (
-	configured = []string{"dispatch.configured"}
-	// progress holds the events after which something may be due.
-	progress = []string{
-		"dispatch.configured", "work.finished", "session.ended", "session.resumed", "session.removed",
-		"land.succeeded", "land.failed", "bead.touched", "escalation.closed",
-	}
-)
+const configuredEvent = "dispatch.configured"
 
-// Plugin dispatches for one core.
+// wakeEvents are the events that start a pass, because something may be due after them.
+var wakeEvents = []string{
+	configuredEvent, "work.finished", "session.ended", "session.resumed", "session.removed",
+	"land.succeeded", "land.failed", "bead.touched", "escalation.closed",
+}
+
+// Plugin dispatches the beads of the tenant that its client belongs to.
 type Plugin struct {
 	Core     *client.Client
 	Interval time.Duration
 
-	mu        sync.Mutex
-	abortPass context.CancelFunc
-	logged    map[string]bool // the last pass's failures, so that one that lasts is logged once
+	mu         sync.Mutex
+	cancelPass context.CancelFunc // of the latest pass; guarded by mu
+
+	lastFailures map[string]bool // of the previous pass, so that a lasting failure is logged only once
 }
 
-// Run dispatches until ctx ends. head is any cursor from before the call.
+// Run dispatches until ctx ends. head is a cursor of the event log, taken before the call.
 func (p *Plugin) Run(ctx context.Context, head string) {
-	head, err := p.awaitDispatch(ctx, head)
+	head, err := p.awaitFirstSettings(ctx, head)
 	if err != nil {
 		logFailure(ctx, err)
 		return
@@ -50,41 +52,42 @@ func (p *Plugin) Run(ctx context.Context, head string) {
 	wake := make(chan struct{}, 1)
 	watching.Go(func() { logFailure(ctx, p.watch(ctx, head, wake)) })
 	for ctx.Err() == nil {
-		var later <-chan time.Time
-		if busy := p.runPass(ctx); busy {
-			later = time.After(p.Interval)
+		var nextPass <-chan time.Time
+		repeat := p.runPass(ctx)
+		if repeat {
+			nextPass = time.After(p.Interval)
 		}
 		select {
 		case <-ctx.Done():
 		case <-wake:
-		case <-later:
+		case <-nextPass:
 		}
 	}
 }
 
-// awaitDispatch keeps a core that has never had a dispatch from paying for one. It gives the cursor to go on from.
-func (p *Plugin) awaitDispatch(ctx context.Context, head string) (string, error) {
+// awaitFirstSettings waits until some repo has dispatch settings, so that the plugin costs
+// nothing where it is not used. It returns the cursor from which to continue.
+func (p *Plugin) awaitFirstSettings(ctx context.Context, head string) (string, error) {
 	plans, err := client.Retry(ctx, func() ([]api.DispatchPlan, error) { return p.Core.Dispatches(ctx) })
 	if err != nil || len(plans) > 0 {
 		return head, ctx.Err() // A pass reports any other failure, and tries again.
 	}
-	for event, err := range p.Core.Subscribe(ctx, api.EventQuery{Cursor: head, Types: configured}) {
+	for event, err := range p.Core.Subscribe(ctx, api.EventQuery{Cursor: head, Types: []string{configuredEvent}}) {
 		return event.Cursor, err
 	}
 	return head, nil
 }
 
+// watch signals wake after each of the wakeEvents.
 func (p *Plugin) watch(ctx context.Context, cursor string, wake chan<- struct{}) error {
-	for event, err := range p.Core.Subscribe(ctx, api.EventQuery{Cursor: cursor, Types: progress}) {
+	for event, err := range p.Core.Subscribe(ctx, api.EventQuery{Cursor: cursor, Types: wakeEvents}) {
 		if err != nil {
 			return err
 		}
-		// A pass that is still waiting for bd would act on the settings from before a pause.
-		p.mu.Lock()
-		if p.abortPass != nil && slices.Contains(configured, event.Type) {
-			p.abortPass()
+		if event.Type == configuredEvent {
+			// A pass that is still waiting for bd would act on the old settings, even after a pause.
+			p.cancelCurrentPass()
 		}
-		p.mu.Unlock()
 		select {
 		case wake <- struct{}{}:
 		default:
@@ -93,26 +96,34 @@ func (p *Plugin) watch(ctx context.Context, cursor string, wake chan<- struct{})
 	return nil
 }
 
-// runPass reports whether another may be due even if no event comes.
-func (p *Plugin) runPass(ctx context.Context) (busy bool) {
-	ctx, abort := context.WithCancel(ctx)
-	defer abort()
+func (p *Plugin) cancelCurrentPass() {
 	p.mu.Lock()
-	p.abortPass = abort
+	defer p.mu.Unlock()
+	if p.cancelPass != nil {
+		p.cancelPass()
+	}
+}
+
+// runPass runs one pass, and reports whether another may be due even if no event comes.
+func (p *Plugin) runPass(ctx context.Context) (repeat bool) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	p.mu.Lock()
+	p.cancelPass = cancel
 	p.mu.Unlock()
 
 	pass := pass{core: p.Core, failures: map[string]bool{}}
-	busy = pass.run(ctx)
+	active := pass.run(ctx)
 	if ctx.Err() != nil {
 		return true
 	}
 	for _, failure := range slices.Sorted(maps.Keys(pass.failures)) {
-		if !p.logged[failure] {
+		if !p.lastFailures[failure] {
 			slog.Warn("dispatch can't " + failure)
 		}
 	}
-	p.logged = pass.failures
-	return busy || len(pass.failures) > 0
+	p.lastFailures = pass.failures
+	return active || len(pass.failures) > 0
 }
 
 func logFailure(ctx context.Context, err error) {

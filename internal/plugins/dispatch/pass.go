@@ -11,134 +11,160 @@ import (
 	"github.com/andon/andon/client"
 )
 
-// pass does once what is due. One step's failure does not hold up the rest.
+// pass reads the core once, and does whatever is due. If one step fails, the others still run.
 type pass struct {
 	core     *client.Client
-	failures map[string]bool
+	failures map[string]bool // each completes the sentence "dispatch can't ..."
 }
 
-func (p pass) failed(doing string, err error) bool {
+// recordFailure does nothing if err is nil.
+func (p pass) recordFailure(operation string, err error) {
 	if err != nil {
-		p.failures[fmt.Sprintf("%s: %v", doing, err)] = true
+		p.failures[fmt.Sprintf("%s: %v", operation, err)] = true
 	}
-	return err != nil
 }
 
-// run reports whether any dispatch is at work.
+// run reports whether any repo's dispatch is active.
 func (p pass) run(ctx context.Context) bool {
 	plans, err := p.core.Dispatches(ctx)
-	p.failed("read its plans", err)
-	plans = slices.DeleteFunc(plans, func(plan api.DispatchPlan) bool { return plan.Paused || !plan.Enabled && !hasSessions(plan) })
+	p.recordFailure("read its plans", err)
+	plans = slices.DeleteFunc(plans, isInactive)
 	for _, plan := range plans {
 		if plan.Problem != "" {
 			p.failures["read the backlog of "+plan.Repo+": "+plan.Problem] = true
 		}
 		if plan.Enabled && len(plan.Next) > 0 {
-			p.start(ctx, plan)
+			p.startSessions(ctx, plan)
 		}
 	}
 	if slices.ContainsFunc(plans, hasSessions) {
-		p.seeThrough(ctx, plans)
+		p.advanceSessions(ctx, plans)
 	}
 	return len(plans) > 0
 }
 
+// isInactive is false for a disabled dispatch that still has sessions, because it finishes those.
+func isInactive(plan api.DispatchPlan) bool {
+	return plan.Paused || (!plan.Enabled && !hasSessions(plan))
+}
+
 func hasSessions(plan api.DispatchPlan) bool { return plan.InProgress > 0 || len(plan.Unneeded) > 0 }
 
-func (p pass) start(ctx context.Context, plan api.DispatchPlan) {
-	// A bead is planned again only once its session has been removed, so each removal begins a new round of nonces.
-	// A reopened bead is told apart by its assignee: the session that last had it.
+// startSessions starts a session for each bead that is next in a plan.
+//
+// The same bead can need a new session, and so a new idempotency key, in two cases: its session
+// was removed, or the bead was reopened. So the key includes the id of the latest removal, and
+// the bead's assignee, which is the session that last had it.
+func (p pass) startSessions(ctx context.Context, plan api.DispatchPlan) {
 	removals, err := p.core.ReadEvents(ctx, api.EventQuery{Types: []string{"session.removed"}, Reverse: true, Limit: 1})
-	if p.failed("read the log", err) {
+	if err != nil {
+		p.recordFailure("read the log", err)
 		return
 	}
-	round := ""
+	lastRemoval := ""
 	if len(removals.Events) > 0 {
-		round = removals.Events[0].ID
+		lastRemoval = removals.Events[0].ID
 	}
 	for _, bead := range plan.Next {
-		_, err := p.core.CreateSession(once(ctx, "start", plan.Repo, bead.ID, round, bead.Assignee), api.NewSession{
+		_, err := p.core.CreateSession(withKey(ctx, "start", plan.Repo, bead.ID, lastRemoval, bead.Assignee), api.NewSession{
 			Repo: plan.Repo, Bead: bead.ID, Dispatched: true, Agent: plan.Agent, Base: plan.Base, Settings: plan.Settings,
 		})
-		p.failed("start "+bead.ID, err)
+		p.recordFailure("start "+bead.ID, err)
 	}
 }
 
-func (p pass) seeThrough(ctx context.Context, plans []api.DispatchPlan) {
+// advanceSessions takes the next step for each session that belongs to one of the plans.
+func (p pass) advanceSessions(ctx context.Context, plans []api.DispatchPlan) {
 	sessions, err := p.core.Sessions(ctx)
-	if p.failed("list the sessions", err) {
+	if err != nil {
+		p.recordFailure("list the sessions", err)
 		return
 	}
 	open, err := p.core.Escalations(ctx, api.EscalationOpen)
-	if p.failed("list the escalations", err) {
+	if err != nil {
+		p.recordFailure("list the escalations", err)
 		return
 	}
 	for _, s := range sessions {
-		at := slices.IndexFunc(plans, func(plan api.DispatchPlan) bool { return plan.Repo == s.Repo })
-		if at >= 0 && slices.Contains(plans[at].Unneeded, s.ID) {
-			p.failed("finish "+s.ID, p.retire(ctx, s))
+		i := slices.IndexFunc(plans, func(plan api.DispatchPlan) bool { return plan.Repo == s.Repo })
+		switch {
+		case i < 0:
 			continue
+		case slices.Contains(plans[i].Unneeded, s.ID):
+			err := p.stopUnneeded(ctx, s)
+			p.recordFailure("finish "+s.ID, err)
+		case isManaged(s):
+			p.advanceSession(ctx, plans[i].Dispatch, s, open)
 		}
-		if at < 0 || !isInHand(s) {
-			continue
-		}
-		page, err := p.core.ReadEvents(ctx, api.EventQuery{SessionID: s.ID, Types: turningPoints, Reverse: true})
-		if p.failed("read the log of "+s.ID, err) {
-			continue
-		}
-		next := decide(plans[at].Dispatch, s, page.Events, open)
-		p.failed(fmt.Sprintf("%s %s", next.action, s.ID), p.take(once(ctx, string(next.action), next.cause), next, plans[at].Dispatch, s))
 	}
 }
 
-// retire ends a session whose bead was closed with nothing to land, and dismisses its alerts.
-func (p pass) retire(ctx context.Context, s api.Session) error {
+func (p pass) advanceSession(ctx context.Context, settings api.Dispatch, s api.Session, open []api.Escalation) {
+	page, err := p.core.ReadEvents(ctx, api.EventQuery{SessionID: s.ID, Types: historyTypes, Reverse: true})
+	if err != nil {
+		p.recordFailure("read the log of "+s.ID, err)
+		return
+	}
+	next := decide(settings, s, page.Events, open)
+	err = p.takeStep(ctx, next, settings, s)
+	p.recordFailure(fmt.Sprintf("%s %s", next.action, s.ID), err)
+}
+
+// stopUnneeded stops a session whose bead was closed with nothing to land, and dismisses its alerts.
+func (p pass) stopUnneeded(ctx context.Context, s api.Session) error {
 	if s.Status != api.Ended {
 		if !s.Finished {
-			return nil // It has gone back to work since the plan was made.
+			return nil // The agent has started to work again since the plan was made.
 		}
-		// Its end starts another pass, which sees the alerts that are left.
-		_, err := p.core.Stop(once(ctx, "stop", s.ID, strconv.FormatInt(s.Seq, 10)), s.ID)
+		// The session.ended event starts another pass, which dismisses the remaining alerts.
+		_, err := p.core.Stop(withKey(ctx, "stop", s.ID, strconv.FormatInt(s.Seq, 10)), s.ID)
 		return err
 	}
 	for _, alert := range s.Waiting {
-		if _, err := p.core.Respond(once(ctx, "dismiss", alert.ID), alert.ID, api.Response{Answer: api.Answer{Decision: api.Deny}}); err != nil {
+		if _, err := p.core.Respond(withKey(ctx, "dismiss", alert.ID), alert.ID, api.Response{Answer: api.Answer{Decision: api.Deny}}); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (p pass) take(ctx context.Context, next step, d api.Dispatch, s api.Session) (err error) {
+func (p pass) takeStep(ctx context.Context, next step, settings api.Dispatch, s api.Session) error {
+	ctx = withKey(ctx, string(next.action), next.cause)
 	switch next.action {
-	case land:
-		// An agent may report that it is done before its turn ends, and then finishes again.
-		_, err = p.core.Land(ctx, s.ID, api.NewLanding{Strategy: d.Strategy, Unreviewed: true})
+	case actionLand:
+		_, err := p.core.Land(ctx, s.ID, api.NewLanding{Strategy: settings.Strategy, Unreviewed: true})
 		if api.HasCode(err, api.CodeTurnUnderWay) {
-			return nil
+			return nil // The agent reported that it was done before its turn ended. It finishes again when the turn does.
 		}
-	case sendBack:
-		_, err = p.core.Respond(ctx, next.cause, api.Response{Answer: api.Answer{Decision: api.Approve}})
-	case revive:
-		// Only a resume of our own is found again by its nonce. Whoever else made one will say what they want.
-		_, err = p.core.Resume(ctx, s.ID)
+		return err
+	case actionSendBack:
+		// Approving a landing's alert sends the alert's feedback to the agent.
+		_, err := p.core.Respond(ctx, next.cause, api.Response{Answer: api.Answer{Decision: api.Approve}})
+		return err
+	case actionResume:
+		_, err := p.core.Resume(ctx, s.ID)
 		if api.HasCode(err, api.CodeSessionLive) {
+			// A repeat of the plugin's own resume succeeds, because of its key. So someone
+			// else resumed the session, and it is for them to tell the agent what to do.
 			return nil
-		} else if err == nil {
-			_, err = p.core.SendMessage(once(ctx, "go on", next.cause), s.ID, goOn(s))
 		}
-	case wait:
+		if err != nil {
+			return err
+		}
+		_, err = p.core.SendMessage(withKey(ctx, "go on", next.cause), s.ID, resumePrompt(s))
+		return err
+	default:
+		return nil
 	}
-	return err
 }
 
-// goOn names the bead, because not every agent keeps its conversation through a resume.
-func goOn(s api.Session) string {
+// resumePrompt names the bead, because not every agent keeps its conversation through a resume.
+func resumePrompt(s api.Session) string {
 	return fmt.Sprintf("You were interrupted while you worked on the bead %[1]s, which `bd show %[1]s` describes. "+
 		"What you had done is still in your worktree. Go on from there, and finish it.", s.Bead)
 }
 
-// once gives a change the nonce that these words stand for. A hash fits in a header, whatever they hold.
-func once(ctx context.Context, words ...string) context.Context {
-	return client.WithNonce(ctx, fmt.Sprintf("dispatch-%x", sha256.Sum256(fmt.Appendf(nil, "%q", words))))
+// withKey sets an idempotency key that is derived from parts. It hashes them, so that any text fits in a header.
+func withKey(ctx context.Context, parts ...string) context.Context {
+	return client.WithNonce(ctx, fmt.Sprintf("dispatch-%x", sha256.Sum256(fmt.Appendf(nil, "%q", parts))))
 }

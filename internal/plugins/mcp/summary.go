@@ -2,7 +2,7 @@ package mcp
 
 import "github.com/andon/andon/api"
 
-// summary is what a model needs of a session. The rest would only fill its context.
+// summary is the part of a session that a model needs. The rest would only fill its context.
 type summary struct {
 	ID            string        `json:"id"`
 	Title         string        `json:"title"`
@@ -23,15 +23,16 @@ type summary struct {
 }
 
 func summarize(s api.Session) summary {
-	gist := summary{
+	result := summary{
 		ID: s.ID, Title: s.Title, Agent: s.Agent, Bead: s.Bead, Status: s.Status, StatusGuessed: s.StatusGuessed, Finished: s.Finished,
 		Activity: s.Activity, Waiting: s.Waiting, Changes: s.Changes, CostUSD: s.Usage.CostUSD, CostPartial: s.Usage.Partial,
 		EndReason: s.EndReason, ExitCode: s.ExitCode, Error: s.Error,
 	}
 	if s.Worktree != nil {
-		gist.Branch = s.Worktree.Branch
+		result.Branch = s.Worktree.Branch
 	}
-	return gist
+	return result
 }
 
-func summarized(s api.Session, err error) (summary, error) { return summarize(s), err }
+// summarizeResult is summarize for the result of a client call.
+func summarizeResult(s api.Session, err error) (summary, error) { return summarize(s), err }

@@ -11,17 +11,18 @@ import (
 )
 
 const (
-	defaultWait     = 50 * time.Second // many clients give up on a call after a minute
-	longestWait     = time.Hour
+	defaultWait     = 50 * time.Second // Many MCP clients give up on a call after a minute.
+	maxWait         = time.Hour
 	defaultMessages = 10
 )
 
+// tools has one method for each MCP tool.
 type tools struct {
-	core *client.Client
-	repo string
+	core        *client.Client
+	defaultRepo string
 }
 
-type target struct {
+type sessionInput struct {
 	ID string `json:"id" jsonschema:"The session's whole id."`
 }
 
@@ -38,21 +39,22 @@ type startInput struct {
 
 func (t tools) start(ctx context.Context, in startInput) (summary, error) {
 	if in.Prompt == "" && in.Bead == "" {
-		return summary{}, errors.New("give a prompt or a bead")
+		return summary{}, api.Invalid(api.CodeBadRequest, "give a prompt or a bead")
 	}
 	info, err := t.core.Info(ctx)
 	if err != nil {
 		return summary{}, err
 	}
-	// To the core, no agent means a shell, which would run the prompt as a command.
+	// Without an agent the core starts a shell, which would run the prompt as a command.
 	in.Agent = cmp.Or(in.Agent, info.DefaultAgent)
 	if in.Agent == "" {
-		return summary{}, errors.New("name the agent, such as claude, codex, pi or opencode")
+		return summary{}, api.Invalid(api.CodeNoAgent, "name the agent, such as claude, codex, pi or opencode")
 	}
-	if !info.ForAgent() { // The core knows an agent's repo better than its folder does.
-		in.Repo = cmp.Or(in.Repo, t.repo)
+	// For an agent's token, the core defaults to the repo of that agent's session, which is more reliable than the current folder.
+	if !info.ForAgent() {
+		in.Repo = cmp.Or(in.Repo, t.defaultRepo)
 	}
-	return summarized(t.core.CreateSession(ctx, api.NewSession{
+	return summarizeResult(t.core.CreateSession(ctx, api.NewSession{
 		Agent: in.Agent, Prompt: in.Prompt, Bead: in.Bead, Title: in.Title, Repo: in.Repo, Base: in.Base,
 		Settings: api.Settings{Model: in.Model, BudgetUSD: in.BudgetUSD},
 	}))
@@ -72,23 +74,23 @@ func (t tools) list(ctx context.Context, _ struct{}) (list sessionList, err erro
 }
 
 type readInput struct {
-	target
+	sessionInput
 	Messages uint16 `json:"messages,omitempty" jsonschema:"How many of the latest messages to give. By default, 10."`
 }
 
-type reading struct {
+type readResult struct {
 	Session  summary       `json:"session"`
 	Messages []api.Message `json:"messages"`
 }
 
-func (t tools) read(ctx context.Context, in readInput) (reading, error) {
+func (t tools) read(ctx context.Context, in readInput) (readResult, error) {
 	snapshot, err := t.core.Snapshot(ctx, in.ID)
-	earlier := max(len(snapshot.Messages)-cmp.Or(int(in.Messages), defaultMessages), 0)
-	return reading{summarize(snapshot.Session), snapshot.Messages[earlier:]}, err
+	first := max(len(snapshot.Messages)-cmp.Or(int(in.Messages), defaultMessages), 0)
+	return readResult{Session: summarize(snapshot.Session), Messages: snapshot.Messages[first:]}, err
 }
 
 type sendInput struct {
-	target
+	sessionInput
 	Text  string `json:"text"`
 	Steer bool   `json:"steer,omitempty" jsonschema:"Break into the current turn."`
 }
@@ -98,7 +100,7 @@ func (t tools) send(ctx context.Context, in sendInput) (api.Message, error) {
 }
 
 type waitInput struct {
-	target
+	sessionInput
 	TimeoutSeconds uint16 `json:"timeout_seconds,omitempty" jsonschema:"By default 50, and 3600 at most."`
 }
 
@@ -114,15 +116,18 @@ func (t tools) wait(ctx context.Context, in waitInput) (waitResult, error) {
 	if err != nil {
 		return waitResult{}, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, min(cmp.Or(time.Duration(in.TimeoutSeconds)*time.Second, defaultWait), longestWait))
+	timeout := cmp.Or(time.Duration(in.TimeoutSeconds)*time.Second, defaultWait)
+	ctx, cancel := context.WithTimeout(ctx, min(timeout, maxWait))
 	defer cancel()
 	failure, err := t.core.AwaitWork(ctx, &snapshot)
 	result := waitResult{Outcome: "succeeded", Session: summarize(snapshot.Session)}
 	switch {
 	case errors.Is(err, context.DeadlineExceeded):
-		result.Outcome, err = "pending", nil
+		result.Outcome = "pending"
+		err = nil
 	case failure != "":
-		result.Outcome, result.Failure = "failed", failure
+		result.Outcome = "failed"
+		result.Failure = failure
 	}
 	if last := len(snapshot.Messages) - 1; last >= 0 && snapshot.Messages[last].Role == api.RoleAssistant {
 		result.Reply = snapshot.Messages[last].Text
@@ -131,7 +136,7 @@ func (t tools) wait(ctx context.Context, in waitInput) (waitResult, error) {
 }
 
 type diffInput struct {
-	target
+	sessionInput
 	Path string `json:"path,omitempty" jsonschema:"One file, such as one whose patch was omitted for its size."`
 }
 
@@ -139,10 +144,10 @@ func (t tools) diff(ctx context.Context, in diffInput) (api.Diff, error) {
 	return t.core.Diff(ctx, in.ID, in.Path)
 }
 
-func (t tools) cancel(ctx context.Context, in target) (summary, error) {
-	return summarized(t.core.Cancel(ctx, in.ID))
+func (t tools) cancel(ctx context.Context, in sessionInput) (summary, error) {
+	return summarizeResult(t.core.Cancel(ctx, in.ID))
 }
 
-func (t tools) stop(ctx context.Context, in target) (summary, error) {
-	return summarized(t.core.Stop(ctx, in.ID))
+func (t tools) stop(ctx context.Context, in sessionInput) (summary, error) {
+	return summarizeResult(t.core.Stop(ctx, in.ID))
 }

@@ -13,28 +13,32 @@ import (
 	"time"
 )
 
-// grace is what a running command gets when the core shuts down.
-const grace = time.Second
+// gracePeriod is how long a running command may continue once the core shuts down.
+const gracePeriod = time.Second
 
-// run gives the notice on stdin alone, so that no agent's text meets the shell.
-func run(ctx context.Context, command string, notice Notice, limit time.Duration) error {
+// runCommand runs the user's shell command. It passes the notice only on
+// stdin, so that the shell never interprets text that an agent wrote.
+func runCommand(ctx context.Context, command string, notice Notice, timeout time.Duration) error {
 	input, err := json.Marshal(notice)
 	if err != nil {
 		return err
 	}
-	running, cancel := context.WithTimeout(context.WithoutCancel(ctx), limit)
+	commandCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), timeout)
 	defer cancel()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(grace, cancel) })()
+	stopWatching := context.AfterFunc(ctx, func() { time.AfterFunc(gracePeriod, cancel) })
+	defer stopWatching()
 
-	cmd := exec.CommandContext(running, "/bin/sh", "-c", command)
-	cmd.Dir = cmp.Or(os.Getenv("HOME"), "/") // not the core's folder, where a repository would choose what ./notify is
-	cmd.Stdin, cmd.Stderr = bytes.NewReader(append(input, '\n')), os.Stderr
+	cmd := exec.CommandContext(commandCtx, "/bin/sh", "-c", command)
+	// The core's own folder may be a repository, which could then supply the program behind "./notify".
+	cmd.Dir = cmp.Or(os.Getenv("HOME"), "/")
+	cmd.Stdin = bytes.NewReader(append(input, '\n'))
+	cmd.Stderr = os.Stderr
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
-	cmd.WaitDelay = grace // for a child that it left, holding stdin unread
+	cmd.WaitDelay = gracePeriod // in case the command leaves a child that holds stdin open without reading it
 	err = cmd.Run()
-	if err != nil && errors.Is(running.Err(), context.DeadlineExceeded) {
-		return fmt.Errorf("it was ended after %v", limit)
+	if err != nil && errors.Is(commandCtx.Err(), context.DeadlineExceeded) {
+		return fmt.Errorf("it was ended after %v", timeout)
 	}
 	return err
 }

@@ -16,7 +16,7 @@ const (
 	ReasonFinished   = "finished"
 )
 
-// Notice is the JSON on the command's stdin.
+// Notice is what the command reads from its stdin, as JSON.
 type Notice struct {
 	Reason     string          `json:"reason"`
 	Message    string          `json:"message"` // one line, for people
@@ -25,49 +25,50 @@ type Notice struct {
 	Escalation *api.Escalation `json:"escalation,omitempty"`
 }
 
-var noticedTypes = []string{"escalation.opened", "work.finished", "session.ended"}
+// noticeEvents are the events that can cause a notice.
+var noticeEvents = []string{"escalation.opened", "work.finished", "session.ended"}
 
-// noticeOf gives nil for an event that needs no notice, or needs one no longer.
-func noticeOf(ctx context.Context, core *client.Client, event api.Event) (*Notice, error) {
+// noticeFor returns the notice for an event. It returns nil if the event needs none, or no longer needs one.
+func noticeFor(ctx context.Context, core *client.Client, event api.Event) (*Notice, error) {
 	snapshot, err := core.Snapshot(ctx, event.SessionID)
 	if err != nil && api.AsProblem(err).Status == http.StatusNotFound {
-		return nil, nil
+		return nil, nil // The session has been removed.
 	}
+	if err != nil {
+		return nil, err
+	}
+	info, err := core.Info(ctx)
 	if err != nil {
 		return nil, err
 	}
 	s := snapshot.Session
-	at, err := core.Info(ctx)
-	if err != nil {
-		return nil, err
-	}
-	notice := &Notice{
-		Reason: ReasonFinished, Message: s.Title + ": Finished", Session: s, URL: at.URL + "/sessions?session=" + url.QueryEscape(s.ID),
-	}
-	switch e := event.Payload.(type) {
+	sessionURL := info.URL + "/sessions?session=" + url.QueryEscape(s.ID)
+	finished := &Notice{Reason: ReasonFinished, Message: s.Title + ": Finished", URL: sessionURL, Session: s}
+
+	switch payload := event.Payload.(type) {
 	case api.EscalationOpened:
-		open := func(x api.Escalation) bool { return x.ID == e.ID && x.State == api.EscalationOpen }
-		if i := slices.IndexFunc(snapshot.Escalations, open); i >= 0 {
-			notice.Reason, notice.Message, notice.Escalation = ReasonEscalation, s.Title+": "+e.Title, &snapshot.Escalations[i]
-			return notice, nil
+		isStillOpen := func(e api.Escalation) bool { return e.ID == payload.ID && e.State == api.EscalationOpen }
+		if i := slices.IndexFunc(snapshot.Escalations, isStillOpen); i >= 0 {
+			return &Notice{Reason: ReasonEscalation, Message: s.Title + ": " + payload.Title, URL: sessionURL, Session: s, Escalation: &snapshot.Escalations[i]}, nil
 		}
 	case api.WorkFinished:
-		if e.Outcome != api.OutcomeCancelled {
-			return notice, nil
+		if payload.Outcome != api.OutcomeCancelled {
+			return finished, nil
 		}
 	case api.SessionEnded:
-		// Work that was finished before the exit has had its notice.
-		if e.Reason == api.Exited && !s.Finished {
+		// If the work was finished before the exit, a notice has been sent already.
+		if payload.Reason == api.Exited && !s.Finished {
 			if alerted, err := raisedAlert(ctx, core, event); alerted || err != nil {
-				return nil, err
+				return nil, err // An alert gets a notice of its own.
 			}
-			return notice, nil
+			return finished, nil
 		}
 	}
 	return nil, nil
 }
 
-// raisedAlert looks at the session's next event: an end and its alert are logged together.
+// raisedAlert reports whether a session's end opened an alert. The two are
+// logged together, so the alert would be the session's next event.
 func raisedAlert(ctx context.Context, core *client.Client, end api.Event) (bool, error) {
 	next, err := core.ReadEvents(ctx, api.EventQuery{SessionID: end.SessionID, Cursor: end.Cursor, Limit: 1})
 	if len(next.Events) == 0 {

@@ -1,4 +1,5 @@
-// Package notify runs the user's command when a session needs them, or has finished its work.
+// Package notify is the plugin that runs the user's command when a session needs a person, or has
+// finished its work. It runs in the core's process, and uses only the public API. Start with Plugin.Run.
 package notify
 
 import (
@@ -8,94 +9,105 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/client"
+	"github.com/andon/andon/internal/lib/retry"
 )
 
-// TimeLimit is how long a command should get. The next notice waits for it.
-const TimeLimit = 10 * time.Second
+// Timeout is the default for Plugin.Timeout.
+const Timeout = 10 * time.Second
 
-const savePause = 5 * time.Second
+// saveRetryInterval is the wait between attempts to save the cursor.
+const saveRetryInterval = 5 * time.Second
 
-// Place keeps a cursor, for the next run and for the next core that leads.
-type Place interface {
+// CursorStore keeps the plugin's position in the event log, so that it survives a restart or a change of leader.
+type CursorStore interface {
 	Load(ctx context.Context) (string, error)
 	Save(ctx context.Context, cursor string) error
 }
 
-// Plugin follows one tenant's log.
+// Plugin sends notices for the tenant that its client belongs to.
 type Plugin struct {
 	Core *client.Client
-	// Command is asked for each notice, so an edit takes effect at once. It is empty if there is none.
-	Command   func() (string, error)
+	// Command returns the user's shell command, or "" if there is none. It is
+	// called for each event, so an edit of the config takes effect at once.
+	Command func() (string, error)
+	// Timeout is how long the command may run. The next notice waits until it has ended.
 	TimeLimit time.Duration
-	// Place moves on even with no command, so that setting one replays nothing.
-	Place Place
+	// Cursor advances even when there is no command, so that setting one does not send old notices.
+	Place CursorStore
 
-	command string // the last that could be read
+	command string // the last command that was read successfully
 }
 
-// Run follows the log until ctx ends, from its saved cursor, or else from head.
+// Run follows the event log until ctx ends. It starts at the saved cursor or, if that is missing or unusable, at head.
 func (p *Plugin) Run(ctx context.Context, head string) {
 	p.refreshCommand()
 	saved, err := p.Place.Load(ctx)
-	logFailure(ctx, "find its place", err)
+	logFailure(ctx, "read its saved cursor", err)
 	if saved != "" {
-		// It may be damaged, or belong to a log that has been replaced.
-		if err := p.follow(ctx, saved); !api.HasCode(err, api.CodeCursorGone) && !api.HasCode(err, api.CodeBadCursor) {
+		err := p.follow(ctx, saved)
+		// The saved cursor may be damaged, or belong to a log that has been replaced.
+		isUnusable := api.HasCode(err, api.CodeCursorGone) || api.HasCode(err, api.CodeBadCursor)
+		if !isUnusable {
 			logFailure(ctx, "follow the log", err)
 			return
 		}
 	}
-	p.save(ctx, head)
-	logFailure(ctx, "follow the log", p.follow(ctx, head))
+	p.saveCursor(ctx, head)
+	err = p.follow(ctx, head)
+	logFailure(ctx, "follow the log", err)
 }
 
 func (p *Plugin) follow(ctx context.Context, cursor string) error {
-	for event, err := range p.Core.Subscribe(ctx, api.EventQuery{Cursor: cursor, Types: noticedTypes}) {
+	for event, err := range p.Core.Subscribe(ctx, api.EventQuery{Cursor: cursor, Types: noticeEvents}) {
 		if err != nil {
 			return err
 		}
 		var notice *Notice
 		p.refreshCommand()
 		if p.command != "" {
-			notice, err = client.Retry(ctx, func() (*Notice, error) { return noticeOf(ctx, p.Core, event) })
+			notice, err = client.Retry(ctx, func() (*Notice, error) { return noticeFor(ctx, p.Core, event) })
 			logFailure(ctx, "read a session", err)
 		}
-		// Saved first, so that neither a crash nor a failover repeats a notice.
-		if ctx.Err() != nil || !p.save(ctx, event.Cursor) {
+		if ctx.Err() != nil {
+			return nil
+		}
+		// The cursor is saved first, so that neither a crash nor a failover repeats a notice.
+		saved := p.saveCursor(ctx, event.Cursor)
+		if !saved {
 			return nil
 		}
 		if notice != nil {
-			logFailure(ctx, "run the command", run(ctx, p.command, *notice, p.TimeLimit))
+			err := runCommand(ctx, p.command, *notice, p.TimeLimit)
+			logFailure(ctx, "run the command", err)
 		}
 	}
 	return nil
 }
 
-// refreshCommand keeps the last command while the config is broken, as in the middle of an edit.
+// refreshCommand reads the command again. It keeps the old one while the config is invalid, as in the middle of an edit.
 func (p *Plugin) refreshCommand() {
 	if command, err := p.Command(); err == nil {
 		p.command = command
 	}
 }
 
-// save tries until it has, or ctx ends.
-func (p *Plugin) save(ctx context.Context, cursor string) bool {
+// saveCursor retries until the cursor is saved. It returns false if ctx ends first.
+func (p *Plugin) saveCursor(ctx context.Context, cursor string) bool {
+	backoff := retry.Policy{First: saveRetryInterval, Max: saveRetryInterval}.Backoff()
 	for {
 		err := p.Place.Save(ctx, cursor)
 		if err == nil {
 			return true
 		}
-		logFailure(ctx, "save its place", err)
-		select {
-		case <-time.After(savePause):
-		case <-ctx.Done():
+		logFailure(ctx, "save its cursor", err)
+		if !backoff.Wait(ctx) {
 			return false
 		}
 	}
 }
 
-func logFailure(ctx context.Context, doing string, err error) {
+func logFailure(ctx context.Context, operation string, err error) {
 	if err != nil && ctx.Err() == nil {
-		slog.Warn("notify can't "+doing, "error", err)
+		slog.Warn("notify can't "+operation, "error", err)
 	}
 }

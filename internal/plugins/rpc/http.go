@@ -7,8 +7,8 @@ import (
 	"github.com/andon/andon/client"
 )
 
-// Answer gives the reply to the body of a POST, or nil if none is due. Its
-// calls go to the core's own handler, with the caller's token and nonce.
+// Answer returns the response to the body of POST /rpc, or nil if the body has only notifications.
+// It makes its calls to the core's own HTTP handler, with the caller's token and idempotency key.
 func Answer(ctx context.Context, core http.Handler, token, nonce string, body []byte) any {
-	return methodsOf(client.InProcess(core, token)).answer(ctx, body, &nonce)
+	return newMethods(client.InProcess(core, token)).answer(ctx, body, &nonce)
 }

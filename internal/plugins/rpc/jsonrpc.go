@@ -15,12 +15,12 @@ import (
 )
 
 const (
-	version = "2.0"
-	// These bound the answer to a batch, which is held whole.
+	jsonRPCVersion = "2.0"
+	// The responses to a batch are all held in memory, so both its length and their total size are limited.
 	maxBatch       = 100
 	maxBatchAnswer = 16 << 20
-	// refused is the code of every problem that is not about the params. Its data says which.
-	refused jrpc2.Code = -32000
+	// codeRefused is the JSON-RPC code of every problem that is not about the params. The error's data holds the problem.
+	codeRefused jrpc2.Code = -32000
 )
 
 type response struct {
@@ -30,55 +30,51 @@ type response struct {
 	Error   *jrpc2.Error    `json:"error,omitempty"`
 }
 
-func failed(code jrpc2.Code, format string, args ...any) response {
-	return response{Version: version, Error: jrpc2.Errorf(code, format, args...)}
+func errorResponse(code jrpc2.Code, format string, args ...any) response {
+	return response{Version: jsonRPCVersion, Error: jrpc2.Errorf(code, format, args...)}
 }
 
 var errBatchFull = api.TooLarge("this call was not made: the batch's answers have passed %d bytes", maxBatchAnswer).WithHint("send it in another batch")
 
-func tooLarge(problem *api.Problem) response {
-	return response{Version: version, Error: jrpc2.Errorf(jrpc2.InvalidRequest, "%s", problem.Detail).WithData(problem)}
+func tooLargeResponse(problem *api.Problem) response {
+	return response{Version: jsonRPCVersion, Error: jrpc2.Errorf(jrpc2.InvalidRequest, "%s", problem.Detail).WithData(problem)}
 }
 
-// hasNullID tells a call from a notification, which has no id at all. The library takes one for the other.
-func hasNullID(request []byte) bool {
+// hasID reports whether a request has an id, even a null one. Only a request with
+// no id at all is a notification, but jrpc2 treats a null id in the same way.
+func hasID(request []byte) bool {
 	var members struct{ ID json.RawMessage }
 	return json.Unmarshal(request, &members) == nil && members.ID != nil
 }
 
-// answer gives the reply to a request or a batch, or nil if none is due. A batch
-// runs in order, unlike in a jrpc2.Server, so that its messages arrive as written.
-// nonce, if there is one, covers all of it.
+// answer returns the response to a request or a batch, or nil if it has only notifications. Unlike a
+// jrpc2.Server, it runs a batch in order, so that messages reach an agent in the order written.
+// nonce is the idempotency key of the whole HTTP request. It is nil over stdio.
 func (m methods) answer(ctx context.Context, message []byte, nonce *string) any {
-	var batch [maxBatch + 1]json.RawMessage // Any more are not even decoded.
+	var batch [maxBatch + 1]json.RawMessage // Requests beyond these are not even decoded.
 	if json.Unmarshal(message, &batch) == nil && batch[maxBatch] != nil {
-		return tooLarge(api.TooLarge("a batch has %d requests at most", maxBatch))
+		return tooLargeResponse(api.TooLarge("a batch has %d requests at most", maxBatch))
 	}
 	requests, err := jrpc2.ParseRequests(message)
 	switch {
 	case err != nil:
-		return failed(jrpc2.ParseError, "the request is not JSON")
+		return errorResponse(jrpc2.ParseError, "the request is not JSON")
 	case len(requests) == 0:
-		return failed(jrpc2.InvalidRequest, "the batch is empty")
+		return errorResponse(jrpc2.InvalidRequest, "the batch is empty")
 	case !requests[0].Batch:
 		batch[0] = message
 	}
 	var responses []response
 	size := 0
 	for i, request := range requests {
-		ctx := ctx
-		if nonce != nil && *nonce != "" && request.Batch {
-			ctx = client.WithNonce(ctx, fmt.Sprintf("%x.%d", sha256.Sum256([]byte(*nonce)), i))
-		} else if nonce != nil {
-			ctx = client.WithNonce(ctx, *nonce)
-		}
-		r := tooLarge(errBatchFull)
+		r := tooLargeResponse(errBatchFull)
 		if size <= maxBatchAnswer {
-			r = m.call(ctx, request)
+			r = m.call(withRequestNonce(ctx, nonce, request, i), request)
 		}
-		if request.ID != "" || request.Error != nil || hasNullID(batch[i]) {
+		if request.ID != "" || request.Error != nil || hasID(batch[i]) {
 			r.ID = json.RawMessage(cmp.Or(request.ID, "null"))
-			responses, size = append(responses, r), size+len(r.Result)
+			responses = append(responses, r)
+			size += len(r.Result)
 		}
 	}
 	switch {
@@ -90,31 +86,44 @@ func (m methods) answer(ctx context.Context, message []byte, nonce *string) any 
 	return responses[0]
 }
 
+// withRequestNonce sets the idempotency key of one request. Each request in a batch gets a key of its own, derived from its index.
+func withRequestNonce(ctx context.Context, nonce *string, request *jrpc2.ParsedRequest, index int) context.Context {
+	switch {
+	case nonce == nil:
+		return ctx
+	case *nonce != "" && request.Batch:
+		return client.WithNonce(ctx, fmt.Sprintf("%x.%d", sha256.Sum256([]byte(*nonce)), index))
+	default:
+		return client.WithNonce(ctx, *nonce)
+	}
+}
+
 func (m methods) call(ctx context.Context, request *jrpc2.ParsedRequest) response {
 	if request.Error == nil && request.Method == "" {
 		request.Error = jrpc2.Errorf(jrpc2.InvalidRequest, "the request names no method")
 	}
 	if request.Error != nil {
-		// The message was JSON, whatever the library calls a member of the wrong type.
-		return failed(jrpc2.InvalidRequest, "%s", request.Error.Message)
+		// jrpc2 reports a member of the wrong type as a parse error, but the message was valid JSON.
+		return errorResponse(jrpc2.InvalidRequest, "%s", request.Error.Message)
 	}
 	handler, known := m[request.Method]
 	if !known {
-		return failed(jrpc2.MethodNotFound, "there is no method %.60q", request.Method)
+		return errorResponse(jrpc2.MethodNotFound, "there is no method %.60q", request.Method)
 	}
-	r := response{Version: version}
+	r := response{Version: jsonRPCVersion}
 	result, err := handler(ctx, request.ToRequest())
 	if err == nil {
 		r.Result, err = json.Marshal(result)
 	}
 	if err != nil {
-		r.Error = errorOf(err)
+		r.Error = toRPCError(err)
 	}
 	return r
 }
 
-func errorOf(err error) *jrpc2.Error {
-	problem, code := api.AsProblem(err), refused
+func toRPCError(err error) *jrpc2.Error {
+	problem := api.AsProblem(err)
+	code := codeRefused
 	switch {
 	case problem.Status == http.StatusBadRequest || problem.Status == http.StatusUnprocessableEntity:
 		code = jrpc2.InvalidParams

@@ -1,5 +1,7 @@
-// Package rpc serves the core's API as JSON-RPC 2.0, over HTTP and over stdio.
-// Each method is a call of the client, so it can do what its token can and no more.
+// Package rpc is the plugin that serves the core's API as JSON-RPC 2.0: over HTTP in the core's
+// process (Answer), and over stdio in `andon rpc` (Serve). Start with newMethods.
+//
+// Each method calls the public API, so it can do only what the caller's token allows.
 package rpc
 
 import (
@@ -13,42 +15,43 @@ import (
 	"github.com/andon/andon/client"
 )
 
-// methods are handlers by name.
+// methods maps method names to their handlers.
 type methods map[string]jrpc2.Handler
 
-// The params that methods share.
+// The params that several methods share.
 type (
-	target struct {
+	idParam struct {
 		ID string `json:"id"`
 	}
-	change struct {
+	nonceParam struct {
 		Nonce string `json:"nonce"`
 	}
-	paging struct {
+	pageParams struct {
 		Cursor string `json:"cursor"`
 		Limit  int    `json:"limit"`
 	}
-	filter struct {
+	filterParams struct {
 		SessionID string `json:"id"` // empty for every session
 		Types     string `json:"type"`
 		Text      string `json:"q"`
 	}
 )
 
-func (t target) id() string    { return t.ID }
-func (c change) nonce() string { return c.Nonce }
+func (p idParam) id() string       { return p.ID }
+func (p nonceParam) nonce() string { return p.Nonce }
 
-func (f filter) query(cursor string) api.EventQuery {
+func (f filterParams) query(cursor string) api.EventQuery {
 	return api.EventQuery{SessionID: f.SessionID, Cursor: cursor, Types: strings.Split(f.Types, ","), Text: f.Text}
 }
 
+// The params of single methods.
 type (
 	changeParams struct {
-		target
-		change
+		idParam
+		nonceParam
 	}
 	createParams struct {
-		change
+		nonceParam
 		api.NewSession
 	}
 	messageParams struct {
@@ -60,30 +63,30 @@ type (
 		api.Response
 	}
 	eventParams struct {
-		filter
-		paging
+		filterParams
+		pageParams
 		Reverse bool `json:"reverse"`
 	}
 	diffParams struct {
-		target
+		idParam
 		Path string `json:"path"`
 	}
 	escalationParams struct {
-		paging
+		pageParams
 		State api.EscalationState `json:"state"`
 	}
 )
 
-// methodsOf names each method as the OpenAPI file does its route.
-func methodsOf(core *client.Client) methods {
+// newMethods returns the methods that both transports have. Each is named for the operation id of its route.
+func newMethods(core *client.Client) methods {
 	return methods{
 		"createSession": method(func(ctx context.Context, p createParams) (api.Session, error) {
 			return core.CreateSession(ctx, p.NewSession)
 		}),
-		"listSessions": method(func(ctx context.Context, p paging) (api.SessionPage, error) {
+		"listSessions": method(func(ctx context.Context, p pageParams) (api.SessionPage, error) {
 			return core.SessionPage(ctx, p.Cursor, p.Limit)
 		}),
-		"getSnapshot": method(func(ctx context.Context, p target) (api.Snapshot, error) { return core.Snapshot(ctx, p.ID) }),
+		"getSnapshot": method(func(ctx context.Context, p idParam) (api.Snapshot, error) { return core.Snapshot(ctx, p.ID) }),
 		"sendMessage": method(func(ctx context.Context, p messageParams) (api.Message, error) {
 			return core.Send(ctx, p.ID, p.NewMessage)
 		}),
@@ -93,7 +96,8 @@ func methodsOf(core *client.Client) methods {
 		"getDiff": method(func(ctx context.Context, p diffParams) (api.Diff, error) { return core.Diff(ctx, p.ID, p.Path) }),
 		"readEvents": method(func(ctx context.Context, p eventParams) (api.EventPage, error) {
 			query := p.query(p.Cursor)
-			query.Limit, query.Reverse = p.Limit, p.Reverse
+			query.Limit = p.Limit
+			query.Reverse = p.Reverse
 			return core.ReadEvents(ctx, query)
 		}),
 		"listEscalations": method(func(ctx context.Context, p escalationParams) (api.EscalationPage, error) {
@@ -105,7 +109,8 @@ func methodsOf(core *client.Client) methods {
 	}
 }
 
-// method refuses a param that it does not know, as the routes do: a misspelt one must not pass for a default.
+// method turns a function into a handler. The handler decodes the params,
+// requires an id if they have one, and passes on their idempotency key.
 func method[Params, Result any](call func(context.Context, Params) (Result, error)) jrpc2.Handler {
 	return func(ctx context.Context, request *jrpc2.Request) (any, error) {
 		var params Params
@@ -122,6 +127,7 @@ func method[Params, Result any](call func(context.Context, Params) (Result, erro
 	}
 }
 
+// decodeParams refuses an unknown param, as the routes do, so that a misspelled one is not silently ignored.
 func decodeParams(request *jrpc2.Request, params any) error {
 	if !request.HasParams() {
 		return nil

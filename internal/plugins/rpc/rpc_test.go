@@ -15,10 +15,10 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// The cases are those of the specification's examples, and its words on a null id.
+// The cases come from the examples in the JSON-RPC specification, and from what it says about a null id.
 func TestEachKindOfRequestIsAnsweredAsTheSpecificationSays(t *testing.T) {
 	m := methods{"one": func(context.Context, *jrpc2.Request) (any, error) { return 1, nil }}
-	gist := func(r response) string {
+	describe := func(r response) string {
 		if r.Error != nil {
 			return fmt.Sprintf("%s:%d", r.ID, r.Error.Code)
 		}
@@ -41,11 +41,11 @@ func TestEachKindOfRequestIsAnsweredAsTheSpecificationSays(t *testing.T) {
 		var got string
 		switch reply := m.answer(t.Context(), []byte(strings.ReplaceAll(request, "V", `"jsonrpc": "2.0"`)), nil).(type) {
 		case response:
-			got = gist(reply)
+			got = describe(reply)
 		case []response:
 			var each []string
 			for _, r := range reply {
-				each = append(each, gist(r))
+				each = append(each, describe(r))
 			}
 			got = fmt.Sprint(each)
 		}
@@ -77,7 +77,8 @@ func FuzzMessagesAreFramedAlikeHoweverTheyAreSplit(f *testing.F) {
 		require.NoError(t, newConnection(nil, &stream).send(text))
 		stream.WriteString(following[:min(len(following), maxHeader/2)])
 		readAll := func(in io.Reader) (got []string) {
-			for conn := newConnection(in, nil); ; {
+			conn := newConnection(in, nil)
+			for {
 				message, err := conn.receive()
 				if err != nil {
 					return append(got, err.Error())

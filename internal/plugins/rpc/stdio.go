@@ -15,20 +15,22 @@ import (
 	"github.com/andon/andon/client"
 )
 
-// Serve answers requests in LSP's framing, one after another, until in ends.
+// Serve answers requests one after another, until in ends. Messages are framed as in the Language Server Protocol.
 func Serve(ctx context.Context, core *client.Client, in io.Reader, out io.Writer) error {
 	conn := newConnection(in, out)
-	following := &subscriptions{core: core, conn: conn, byID: map[string]*subscription{}}
-	defer following.stopAll()
-	m := methodsOf(core)
-	m["subscribe"], m["unsubscribe"] = method(following.subscribe), method(following.unsubscribe)
+	subs := &subscriptions{core: core, conn: conn, byID: map[string]*subscription{}}
+	defer subs.stopAll()
+	m := newMethods(core)
+	m["subscribe"] = method(subs.subscribe)
+	m["unsubscribe"] = method(subs.unsubscribe)
 	for {
 		var reply any
-		switch message, err := conn.receive(); {
+		message, err := conn.receive()
+		switch {
 		case errors.Is(err, io.EOF):
 			return nil
 		case errors.Is(err, errTooLarge):
-			reply = tooLarge(errTooLarge)
+			reply = tooLargeResponse(errTooLarge)
 		case err != nil:
 			return err
 		default:
@@ -39,7 +41,8 @@ func Serve(ctx context.Context, core *client.Client, in io.Reader, out io.Writer
 				return err
 			}
 		}
-		following.startNew(ctx) // only now, so that no event comes before the id that it carries
+		// This comes after the reply, so that the client learns a subscription's id before its first event.
+		subs.startNew(ctx)
 	}
 }
 
@@ -47,34 +50,35 @@ const maxHeader = 64 << 10
 
 var errTooLarge = api.TooLarge("the request is larger than the limit of %d bytes", api.MaxBody)
 
-// connection frames messages. jrpc2's channel would allocate whatever length a header claims.
+// connection reads and writes framed messages. It replaces jrpc2's channel, which allocates whatever length a header claims.
 type connection struct {
-	in   *textproto.Reader
-	room *io.LimitedReader // beneath in
+	in    *textproto.Reader
+	limit *io.LimitedReader // what in reads from
 
-	mu  sync.Mutex
+	mu  sync.Mutex // guards out, which subscriptions also write to
 	out io.Writer
 }
 
 func newConnection(in io.Reader, out io.Writer) *connection {
-	room := &io.LimitedReader{R: in}
-	return &connection{in: textproto.NewReader(bufio.NewReader(room)), room: room, out: out}
+	limit := &io.LimitedReader{R: in}
+	return &connection{in: textproto.NewReader(bufio.NewReader(limit)), limit: limit, out: out}
 }
 
-// receive gives io.EOF only between messages.
+// receive reads one message. It returns io.EOF only if the input ends between messages.
 func (c *connection) receive() ([]byte, error) {
-	c.room.N = maxHeader
+	c.limit.N = maxHeader
 	if _, err := c.in.R.Peek(1); err != nil {
 		return nil, err
 	}
-	header, broken := c.in.ReadMIMEHeader()
+	header, headerErr := c.in.ReadMIMEHeader()
 	length, err := strconv.ParseInt(header.Get("Content-Length"), 10, 64)
-	if broken != nil || err != nil || length < 0 {
-		return nil, errors.New("a request has no Content-Length\nframe each as LSP does: Content-Length: BYTES, an empty line, then the JSON")
+	if headerErr != nil || err != nil || length < 0 {
+		return nil, api.Failure(api.CodeBadRequest, "a request has no Content-Length").
+			WithHint("frame each as LSP does: Content-Length: BYTES, an empty line, then the JSON")
 	}
-	c.room.N = length
+	c.limit.N = length
 	if length > api.MaxBody {
-		_, _ = io.CopyN(io.Discard, c.in.R, length) // The next read meets the same end.
+		_, _ = io.CopyN(io.Discard, c.in.R, length) // If this fails, so does the next read.
 		return nil, errTooLarge
 	}
 	message := make([]byte, length)

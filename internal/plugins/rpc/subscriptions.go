@@ -11,12 +11,12 @@ import (
 	"github.com/andon/andon/client"
 )
 
-// subscriptions are one connection's. Only its own loop calls them.
+// subscriptions holds the event subscriptions of one stdio connection. Only the loop in Serve calls its methods.
 type subscriptions struct {
-	core *client.Client
-	conn *connection
-	made int
-	byID map[string]*subscription
+	core   *client.Client
+	conn   *connection
+	lastID int
+	byID   map[string]*subscription
 }
 
 type subscription struct {
@@ -26,7 +26,7 @@ type subscription struct {
 }
 
 type subscribeParams struct {
-	filter
+	filterParams
 	Cursor string `json:"cursor"`
 }
 
@@ -35,25 +35,25 @@ type subscriptionRef struct {
 }
 
 type notification struct {
-	Version string `json:"jsonrpc"`
-	Method  string `json:"method"`
-	Params  news   `json:"params"`
+	Version string             `json:"jsonrpc"`
+	Method  string             `json:"method"`
+	Params  notificationParams `json:"params"`
 }
 
-// news has an event, or the error that ended its subscription.
-type news struct {
+// notificationParams holds either an event, or the error that ended the subscription.
+type notificationParams struct {
 	subscriptionRef
 	Event *api.Event   `json:"event,omitempty"`
 	Error *jrpc2.Error `json:"error,omitempty"`
 }
 
 func (s *subscriptions) subscribe(ctx context.Context, p subscribeParams) (subscriptionRef, error) {
-	// A bad cursor or id is refused in the reply.
+	// Try the query now, so that a bad cursor or id is refused in the reply to this request.
 	if _, err := s.core.ReadEvents(ctx, api.EventQuery{SessionID: p.SessionID, Cursor: p.Cursor, Limit: 1}); err != nil {
 		return subscriptionRef{}, err
 	}
-	s.made++
-	ref := subscriptionRef{strconv.Itoa(s.made)}
+	s.lastID++
+	ref := subscriptionRef{strconv.Itoa(s.lastID)}
 	s.byID[ref.ID] = &subscription{query: p.query(p.Cursor)}
 	return ref, nil
 }
@@ -68,23 +68,27 @@ func (s *subscriptions) unsubscribe(_ context.Context, ref subscriptionRef) (sub
 	return ref, nil
 }
 
+// startNew starts the subscriptions that have been made since the last call.
 func (s *subscriptions) startNew(ctx context.Context) {
 	for id, sub := range s.byID {
 		if sub.cancel == nil {
-			var following context.Context
-			following, sub.cancel = context.WithCancel(ctx)
-			sub.running.Go(func() { s.push(following, subscriptionRef{id}, sub.query) })
+			subCtx, cancel := context.WithCancel(ctx)
+			sub.cancel = cancel
+			sub.running.Go(func() { s.sendEvents(subCtx, subscriptionRef{id}, sub.query) })
 		}
 	}
 }
 
-func (s *subscriptions) push(ctx context.Context, ref subscriptionRef, query api.EventQuery) {
+func (s *subscriptions) sendEvents(ctx context.Context, ref subscriptionRef, query api.EventQuery) {
 	for event, err := range s.core.Subscribe(ctx, query) {
-		next := notification{version, "event", news{subscriptionRef: ref, Event: &event}}
+		next := notification{jsonRPCVersion, "event", notificationParams{subscriptionRef: ref, Event: &event}}
 		if err != nil {
-			next = notification{version, "subscriptionEnded", news{subscriptionRef: ref, Error: errorOf(err)}}
+			next = notification{jsonRPCVersion, "subscriptionEnded", notificationParams{subscriptionRef: ref, Error: toRPCError(err)}}
 		}
-		if ctx.Err() != nil || s.conn.send(next) != nil {
+		if ctx.Err() != nil {
+			return
+		}
+		if err := s.conn.send(next); err != nil {
 			return
 		}
 	}
@@ -96,7 +100,7 @@ func (s *subscriptions) stopAll() {
 	}
 }
 
-// stop returns once nothing more of it can be sent.
+// stop ends the subscription, and returns once it can send no more notifications.
 func (s *subscription) stop() {
 	if s.cancel != nil {
 		s.cancel()
