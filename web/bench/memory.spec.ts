@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { CDPSession } from "@playwright/test";
-import { write } from "../e2e/rig/andon";
-import { expect, rail, test } from "../e2e/rig/test";
+import { write } from "../e2e/harness/andon";
+import { expect, rail, test } from "../e2e/harness/test";
 import { compare, percentile, report, scaled } from "./rows";
 
 /** Of each kind there are more than the page keeps, so that every switch builds one and drops one. */

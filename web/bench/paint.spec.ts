@@ -3,8 +3,8 @@ import { once } from "node:events";
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import type { Page } from "@playwright/test";
-import type { Andon } from "../e2e/rig/andon";
-import { expect, focusTerminal, screen, test } from "../e2e/rig/test";
+import type { Andon } from "../e2e/harness/andon";
+import { expect, focusTerminal, screen, test } from "../e2e/harness/test";
 import { compare, interleave, percentile, report, scaled } from "./rows";
 
 const echo = ["sh", "-c", "stty raw -echo; printf ready; exec cat"];

@@ -1,7 +1,7 @@
 import { setTimeout as delay } from "node:timers/promises";
 import type { Page } from "@playwright/test";
-import { Andon } from "../e2e/rig/andon";
-import { expect, rail, test } from "../e2e/rig/test";
+import { Andon } from "../e2e/harness/andon";
+import { expect, rail, test } from "../e2e/harness/test";
 import type { Session } from "../src/api/types";
 import { compare, interleave, percentile, report, scaled } from "./rows";
 

@@ -1,6 +1,6 @@
 import { gzipSync } from "node:zlib";
 import type { Response } from "@playwright/test";
-import { expect, screen, test } from "../e2e/rig/test";
+import { expect, screen, test } from "../e2e/harness/test";
 import { report } from "./rows";
 
 const limit = 170;

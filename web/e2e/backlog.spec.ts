@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import type { Page } from "@playwright/test";
 import type { EventPage } from "../src/api/types";
-import { write } from "./rig/andon";
-import { serveBeads } from "./rig/beads";
-import { audit, card, expect, test } from "./rig/test";
+import { write } from "./harness/andon";
+import { serveBeads } from "./harness/beads";
+import { audit, card, expect, test } from "./harness/test";
 
 const backlog = "/sessions?view=backlog";
 const beadsOn = (page: Page) => page.getByRole("region", { name: "Beads", exact: true });

@@ -1,9 +1,9 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Page } from "@playwright/test";
-import { write } from "./rig/andon";
-import { run, say } from "./rig/model";
-import { card, changes, chat, enterLine, expect, rail, screen, test } from "./rig/test";
+import { write } from "./harness/andon";
+import { run, say } from "./harness/model";
+import { card, changes, chat, enterLine, expect, rail, screen, test } from "./harness/test";
 
 const composer = (page: Page) => page.getByRole("textbox", { name: "Message" });
 const tool = (page: Page, name: string) => chat(page).getByRole("article", { name });

@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import { write } from "./rig/andon";
-import { card, changes, expect, focusTerminal, screen, test } from "./rig/test";
+import { write } from "./harness/andon";
+import { card, changes, expect, focusTerminal, screen, test } from "./harness/test";
 
 const numbered = (name: string, count: number) => Array.from({ length: count }, (_, n) => `${name} ${n}\n`).join("");
 

@@ -1,8 +1,8 @@
 import type { Page } from "@playwright/test";
 import type { Escalation } from "../src/api/types";
-import { type Andon, binaries, write } from "./rig/andon";
-import { run, say } from "./rig/model";
-import { audit, card, chat, expect, rail, screen, test } from "./rig/test";
+import { type Andon, binaries, write } from "./harness/andon";
+import { run, say } from "./harness/model";
+import { audit, card, chat, expect, rail, screen, test } from "./harness/test";
 
 const requests = (page: Page) => page.getByRole("main").getByRole("article");
 const button = (page: Page, name: string) => page.getByRole("button", { name, exact: true });

@@ -1,9 +1,9 @@
 // What a person typed is kept, a button acts once, and what the page says of a request is true.
 import type { Locator, Page } from "@playwright/test";
 import type { Escalation, Rule } from "../src/api/types";
-import { type Andon, binaries, write } from "./rig/andon";
-import { proxyTo } from "./rig/servers";
-import { card, chat, expect, screen, test } from "./rig/test";
+import { type Andon, binaries, write } from "./harness/andon";
+import { proxyTo } from "./harness/servers";
+import { card, chat, expect, screen, test } from "./harness/test";
 
 const button = (page: Page | Locator, name: string) => page.getByRole("button", { name, exact: true });
 const composer = (page: Page) => page.getByRole("textbox", { name: "Message" });

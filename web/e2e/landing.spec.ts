@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Session } from "../src/api/types";
-import { write } from "./rig/andon";
-import { serveBeads } from "./rig/beads";
-import { audit, card, changes, expect, rail, test } from "./rig/test";
+import { write } from "./harness/andon";
+import { serveBeads } from "./harness/beads";
+import { audit, card, changes, expect, rail, test } from "./harness/test";
 
 test("a bead is chosen by keyboard, worked on and landed", async ({ machine, page }) => {
   const bd = await serveBeads(

@@ -1,6 +1,6 @@
 import type { Page } from "@playwright/test";
-import type { Andon } from "./rig/andon";
-import { chat, expect, test } from "./rig/test";
+import type { Andon } from "./harness/andon";
+import { chat, expect, test } from "./harness/test";
 
 const sent = (page: Page, text: string) =>
   page.getByRole("article", { name: "Your message" }).filter({ hasText: text });

@@ -2,9 +2,9 @@ import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { extname, join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
-import { Andon, write } from "./rig/andon";
-import { proxyTo } from "./rig/servers";
-import { enterLine, expect, focusTerminal, rail, screen, test } from "./rig/test";
+import { Andon, write } from "./harness/andon";
+import { proxyTo } from "./harness/servers";
+import { enterLine, expect, focusTerminal, rail, screen, test } from "./harness/test";
 
 test("500 characters cross a slow proxy that loses a reply, in order and once", async ({ andon, page, serve }) => {
   const puppet = await andon.puppet();

@@ -1,6 +1,6 @@
 import type { EventPage } from "../src/api/types";
-import { binaries, write } from "./rig/andon";
-import { expect, test } from "./rig/test";
+import { binaries, write } from "./harness/andon";
+import { expect, test } from "./harness/test";
 
 const options = (...labels: string[]) => labels.map((label) => ({ label, description: `about ${label}` }));
 

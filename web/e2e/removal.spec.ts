@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { write } from "./rig/andon";
-import { expect, test } from "./rig/test";
+import { write } from "./harness/andon";
+import { expect, test } from "./harness/test";
 
 test("cancelling a bulk removal stops it, and lists what was done", async ({ andon, page }) => {
   for (const title of ["One", "Two", "Three"]) await andon.start({ title });

@@ -2,8 +2,8 @@ import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Page, Route } from "@playwright/test";
 import type { Comment } from "../src/api/types";
-import { type Andon, binaries, write } from "./rig/andon";
-import { audit, changes, expect, test } from "./rig/test";
+import { type Andon, binaries, write } from "./harness/andon";
+import { audit, changes, expect, test } from "./harness/test";
 
 const numbered = (name: string, count: number) => Array.from({ length: count }, (_, n) => `${name} ${n}\n`).join("");
 const price = (body: string) => `package shop\n\n// Price is in cents.\nfunc Price(item Item) int {\n\t${body}\n}\n`;

@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import { write } from "./rig/andon";
-import { proxyTo } from "./rig/servers";
-import { audit, changes, chat, expect, focusTerminal, rail, screen, test, watchSent } from "./rig/test";
+import { write } from "./harness/andon";
+import { proxyTo } from "./harness/servers";
+import { audit, changes, chat, expect, focusTerminal, rail, screen, test, watchSent } from "./harness/test";
 
 test("a teammate pastes a viewer's token, and gets a page that changes nothing", async ({ andon, page }) => {
   const puppet = await andon.puppet();

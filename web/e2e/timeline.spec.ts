@@ -1,8 +1,8 @@
 import { lstatSync, readdirSync, readFileSync, readlinkSync, statSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import type { Page } from "@playwright/test";
-import { type Andon, write } from "./rig/andon";
-import { run, say } from "./rig/model";
+import { type Andon, write } from "./harness/andon";
+import { run, say } from "./harness/model";
 import {
   audit,
   card,
@@ -15,7 +15,7 @@ import {
   screen,
   test,
   watchSent,
-} from "./rig/test";
+} from "./harness/test";
 
 const strip = (page: Page) => page.getByRole("region", { name: "Timeline" });
 const slider = (page: Page) => strip(page).getByRole("slider", { name: "Moment" });

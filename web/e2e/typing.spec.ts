@@ -3,8 +3,8 @@ import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Page } from "@playwright/test";
-import { type Andon, binaries, write } from "./rig/andon";
-import { enterLine, expect, focusTerminal, rowsOn, screen, test } from "./rig/test";
+import { type Andon, binaries, write } from "./harness/andon";
+import { enterLine, expect, focusTerminal, rowsOn, screen, test } from "./harness/test";
 
 const terminalInput = (page: Page) => page.getByRole("textbox", { name: "Terminal input" });
 const clipboard = (page: Page) => page.evaluate(() => navigator.clipboard.readText());

@@ -1,4 +1,4 @@
-import { expect, test } from "./rig/test";
+import { expect, test } from "./harness/test";
 
 const tokens = `result ${JSON.stringify({ stopReason: "end_turn", usage: { inputTokens: 900, outputTokens: 100, totalTokens: 1000 } })}`;
 const cost = `update ${JSON.stringify({ sessionUpdate: "usage_update", used: 1, size: 9, cost: { amount: 2, currency: "USD" } })}`;

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { Page } from "@playwright/test";
-import { write } from "./rig/andon";
-import { audit, card, enterLine, expect, focusTerminal, rail, screen, test } from "./rig/test";
+import { write } from "./harness/andon";
+import { audit, card, enterLine, expect, focusTerminal, rail, screen, test } from "./harness/test";
 
 const heading = (page: Page, name: string) => page.getByRole("heading", { name, exact: true });
 

@@ -1,6 +1,6 @@
 // Makes the pictures in docs/.
 import { join } from "node:path";
-import { card, changes, chat, expect, test } from "../e2e/rig/test";
+import { card, changes, chat, expect, test } from "../e2e/harness/test";
 import { setScene } from "./scene";
 
 const file = (name: string) => ({ path: join(import.meta.dirname, "../../docs", `${name}.png`) });

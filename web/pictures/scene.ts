@@ -1,8 +1,8 @@
 import { join } from "node:path";
-import { type Andon, write } from "../e2e/rig/andon";
-import { serveBeads } from "../e2e/rig/beads";
-import { type Model, type Reply, run, say } from "../e2e/rig/model";
-import { expect } from "../e2e/rig/test";
+import { type Andon, write } from "../e2e/harness/andon";
+import { serveBeads } from "../e2e/harness/beads";
+import { type Model, type Reply, run, say } from "../e2e/harness/model";
+import { expect } from "../e2e/harness/test";
 import type { Session } from "../src/api/types";
 import { beads, files, retry } from "./shop";
 

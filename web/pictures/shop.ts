@@ -1,5 +1,5 @@
 // The made-up project that the pictures show.
-import type { NewBead } from "../e2e/rig/beads";
+import type { NewBead } from "../e2e/harness/beads";
 
 export const files = {
   "config.go": "package shop\n\n// Limits that an operator may change.\nconst (\n\tPageSize = 50\n)\n",

@@ -1,14 +1,14 @@
 import "./ui/theme.css";
 import "./ui/controls.css";
-import "./state/theme";
+import "./state/preferences/theme";
 import { createRoot } from "react-dom/client";
 import { findCore } from "./api/client";
 import { problemOf } from "./api/problem";
 import { App } from "./app/App";
-import { typeAfterLoad } from "./state/intents";
-import { enter } from "./state/route";
-import { signIn, takeCode } from "./state/sign-in";
-import { installTypeAhead } from "./state/type-ahead";
+import { signIn, takeCode } from "./features/sign-in/sign-in";
+import { typeAfterLoad } from "./state/page/intents";
+import { installTypeAhead } from "./state/page/type-ahead";
+import { enter } from "./state/routing/route";
 import { installInputGuards } from "./ui/input-guards";
 import { Failure } from "./ui/states";
 

@@ -9,17 +9,17 @@ import { useTabBadge } from "../features/header/useTabBadge";
 import { FirstRun } from "../features/new-session/FirstRun";
 import { useShortcuts } from "../features/palette/useShortcuts";
 import { SignedOut } from "../features/sign-in/SignedOut";
-import { startFeed } from "../state/feed";
-import { startNotifying } from "../state/notifications";
-import { queryClient } from "../state/queries";
-import { type Page, type Route, remember, useRoute } from "../state/route";
-import { useSession, useSessions } from "../state/sessions";
+import { startFeed } from "../state/connection/feed";
+import { startNotifying } from "../state/page/notifications";
+import { queryClient } from "../state/queries/invalidation";
+import { type Page, type Route, remember, useRoute } from "../state/routing/route";
+import { useSession, useSessions } from "../state/sessions/store";
 import { Boundary } from "../ui/Boundary";
 import { Loading } from "../ui/states";
 import { useCommands, useSettings } from "./commands";
 import { TerminalPage } from "./TerminalPage";
 import { Workspace } from "./Workspace";
-import { Races } from "./with-requests";
+import { Races } from "./with-escalations";
 
 const pages: Record<Page, ComponentType> = {
   backlog: lazy(() => import("../features/backlog/Backlog")),

@@ -4,12 +4,12 @@ import { ForkForm } from "../features/new-session/ForkForm";
 import { NewSessionDialog } from "../features/new-session/NewSessionDialog";
 import { SettingsForm } from "../features/new-session/SettingsForm";
 import type { Command } from "../features/palette/command";
-import { KeyList } from "../features/palette/KeyList";
 import { Palette } from "../features/palette/Palette";
+import { KeyList } from "../features/palette/ShortcutsDialog";
 import { RemoveDialog } from "../features/remove/RemoveDialog";
 import { RewindForm } from "../features/timeline/RewindForm";
-import { closeOverlay, type Overlay, useIntents } from "../state/intents";
-import { useSession } from "../state/sessions";
+import { closeOverlay, type Overlay, useIntents } from "../state/page/intents";
+import { useSession } from "../state/sessions/store";
 import { Dialog } from "../ui/Dialog";
 
 export default function Overlays({ commands }: { commands: Command[] }) {

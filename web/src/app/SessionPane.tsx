@@ -3,16 +3,16 @@ import { SearchX } from "lucide-react";
 import { lazy, type ReactNode, useEffect } from "react";
 import type { Session } from "../api/types";
 import { SessionNotice } from "../features/session/SessionNotice";
-import { requestKeyboard, useIntents } from "../state/intents";
-import { useIsPast } from "../state/moment";
-import { go, modeLink, showTab } from "../state/route";
-import { useMarkSeen } from "../state/useMarkSeen";
+import { requestKeyboard, useIntents } from "../state/page/intents";
+import { go, modeLink, showTab } from "../state/routing/route";
+import { useIsPast } from "../state/routing/shown-moment";
+import { useMarkSeen } from "../state/sessions/useMarkSeen";
 import { Boundary } from "../ui/Boundary";
 import { Button } from "../ui/Button";
 import { Blank } from "../ui/states";
 import { usePhone } from "../ui/usePhone";
 import { tabsOf } from "./tabs";
-import { Escalations } from "./with-requests";
+import { Escalations } from "./with-escalations";
 
 const Timeline = lazy(() => import("../features/timeline/Timeline"));
 

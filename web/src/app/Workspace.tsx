@@ -4,13 +4,13 @@ import { Group, Panel, Separator, useDefaultLayout } from "react-resizable-panel
 import type { Session } from "../api/types";
 import { Rail } from "../features/rail/Rail";
 import { SessionHeading } from "../features/session/SessionHeading";
-import { go, lastSessionId, modeLink, sessionLink } from "../state/route";
-import { useSession, useSessions, useStandings } from "../state/sessions";
+import { go, lastSessionId, modeLink, sessionLink } from "../state/routing/route";
+import { useSession, useSessions, useStandings } from "../state/sessions/store";
 import { IconButton } from "../ui/Button";
 import { usePhone } from "../ui/usePhone";
 import { panes, togglePane } from "./panes";
 import { NoSuchSession, SessionPane } from "./SessionPane";
-import { Details } from "./with-requests";
+import { Details } from "./with-escalations";
 
 interface Props {
   sessionId?: string;

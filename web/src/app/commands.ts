@@ -3,12 +3,12 @@
 import type { Session } from "../api/types";
 import type { Command } from "../features/palette/command";
 import { leaveChord } from "../features/palette/useShortcuts";
-import { useReadOnly } from "../state/access";
-import { actionsFor, historyFor, landingFor, resume, settingsFor } from "../state/actions";
-import { enterSession, openOverlay, useIntents, writeTo } from "../state/intents";
-import { returnToLive, strip } from "../state/moment";
-import { toggleNotifications, useNotifying } from "../state/notifications";
-import { type Theme, usePreferences } from "../state/preferences";
+import { signOut } from "../features/sign-in/sign-in";
+import { useReadOnly } from "../state/connection/access";
+import { isLost, isShell, needsYou } from "../state/derived/summary";
+import { enterSession, openOverlay, useIntents, writeTo } from "../state/page/intents";
+import { toggleNotifications, useNotifying } from "../state/page/notifications";
+import { type Theme, usePreferences } from "../state/preferences/store";
 import {
   backlogLink,
   go,
@@ -19,10 +19,10 @@ import {
   sessionLink,
   showTab,
   workersLink,
-} from "../state/route";
-import { markSeen, useSession, useSessions, useStandings } from "../state/sessions";
-import { signOut } from "../state/sign-in";
-import { isLost, isShell, needsYou } from "../state/standing";
+} from "../state/routing/route";
+import { returnToLive, strip } from "../state/routing/shown-moment";
+import { actionsFor, historyFor, landingFor, resume, settingsFor } from "../state/sessions/actions";
+import { markSeen, useSession, useSessions, useStandings } from "../state/sessions/store";
 import type { MenuItem } from "../ui/Menu";
 import { usePhone } from "../ui/usePhone";
 import { togglePane } from "./panes";

@@ -1,7 +1,7 @@
 import { type ComponentType, lazy } from "react";
 import type { Session } from "../api/types";
-import { can, hasChat, isShell } from "../state/standing";
-import { Chat, Details } from "./with-requests";
+import { can, hasChat, isShell } from "../state/derived/summary";
+import { Chat, Details } from "./with-escalations";
 
 export interface Tab {
   id: string;

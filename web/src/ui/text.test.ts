@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { createElement } from "react";
 import { renderToStaticMarkup } from "react-dom/server";
 import { expect, test } from "vitest";
-import { Exact } from "./Exact";
+import { Exact } from "./ExactText";
 import { printable } from "./FileName";
 
 const sly = fc.constantFrom(..."a \n\t\0\x1b\x7f\x85\xa0\u200b\u2028\u202e\u2066\ufeff世🪝\u{e0041}");

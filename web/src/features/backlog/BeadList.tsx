@@ -1,18 +1,18 @@
 import { memo, useMemo } from "react";
 import type { Bead, Session } from "../../api/types";
-import { mayAct } from "../../state/access";
-import { whyNotReady } from "../../state/backlog";
-import { enterSession, openOverlay } from "../../state/intents";
-import { usePreferences } from "../../state/preferences";
-import { sessionLink } from "../../state/route";
-import { useSession } from "../../state/sessions";
-import { standingOf } from "../../state/standing";
-import { ClashMark } from "../../ui/ClashMark";
+import { mayAct } from "../../state/connection/access";
+import { standingOf } from "../../state/derived/summary";
+import { enterSession, openOverlay } from "../../state/page/intents";
+import { usePreferences } from "../../state/preferences/store";
+import { whyNotReady } from "../../state/queries/beads";
+import { sessionLink } from "../../state/routing/route";
+import { useSession } from "../../state/sessions/store";
+import { ClashMark } from "../../ui/ConflictMark";
 import { LinesChanged } from "../../ui/figures";
 import { Link } from "../../ui/Link";
 import { StatusMark } from "../../ui/StatusMark";
-import { useHeldOrder } from "../../ui/useHeldOrder";
 import { usePhone } from "../../ui/usePhone";
+import { useHeldOrder } from "../../ui/useStableOrder";
 import { useVirtualRows } from "../../ui/useVirtualRows";
 import type { Group } from "./stages";
 

@@ -1,5 +1,5 @@
 import type { Dispatch } from "../../api/types";
-import { useOffer } from "../../state/offer";
+import { useOffer } from "../../state/queries/useSessionOptions";
 import { AgentSelect } from "../../ui/AgentSelect";
 
 /** What the operator has typed over a dispatch's settings. */

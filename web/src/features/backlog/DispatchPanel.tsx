@@ -2,7 +2,7 @@ import "../../ui/fields.css";
 import type { MouseEvent } from "react";
 import { problemOf } from "../../api/problem";
 import type { Dispatch, DispatchPlan } from "../../api/types";
-import { useDraft } from "../../state/drafts";
+import { useDraft } from "../../state/page/drafts";
 import { Button } from "../../ui/Button";
 import { plural } from "../../ui/figures";
 import { StatusMark } from "../../ui/StatusMark";

@@ -1,8 +1,8 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { body, client, nonce, once } from "../../api/client";
 import type { Dispatch, DispatchPlan } from "../../api/types";
-import { backlogInterval } from "../../state/backlog";
-import { dispatchKey, queryClient } from "../../state/queries";
+import { backlogInterval } from "../../state/queries/beads";
+import { dispatchKey, queryClient } from "../../state/queries/invalidation";
 
 export function useDispatches() {
   return useQuery({

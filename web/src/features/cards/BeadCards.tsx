@@ -1,5 +1,5 @@
 import type { Session, WorkStatus } from "../../api/types";
-import { isLive } from "../../state/standing";
+import { isLive } from "../../state/derived/summary";
 import { Age } from "../../ui/figures";
 import { Card } from "./Card";
 

@@ -5,7 +5,7 @@ import { Age } from "../../ui/figures";
 import { AssignmentCard, BeadsCard } from "./BeadCards";
 import { Card } from "./Card";
 import { GitStatusCard } from "./GitStatusCard";
-import { useRecentEvents, useWorkStatus } from "./useCards";
+import { useRecentEvents, useWorkStatus } from "./useRecentEvents";
 import { WorktreeCard } from "./WorktreeCard";
 
 interface Props {

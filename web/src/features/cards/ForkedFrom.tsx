@@ -1,7 +1,7 @@
 import { GitFork } from "lucide-react";
 import type { Session } from "../../api/types";
-import { go, sessionLink } from "../../state/route";
-import { useSession } from "../../state/sessions";
+import { go, sessionLink } from "../../state/routing/route";
+import { useSession } from "../../state/sessions/store";
 import { Link } from "../../ui/Link";
 
 export function ForkedFrom({ fork }: { fork: NonNullable<Session["fork"]> }) {

@@ -1,8 +1,8 @@
 import { useState } from "react";
 import { problemOf } from "../../api/problem";
 import type { FileStatus, Session, WorkStatus } from "../../api/types";
-import { revealFile } from "../../state/intents";
-import { can, wasLaunched } from "../../state/standing";
+import { can, wasLaunched } from "../../state/derived/summary";
+import { revealFile } from "../../state/page/intents";
 import { FileName } from "../../ui/FileName";
 import { plural } from "../../ui/figures";
 import { Card } from "./Card";

@@ -1,13 +1,13 @@
 import { Check, Copy, GitBranch, Info } from "lucide-react";
 import { useState } from "react";
 import type { Session, WorkStatus } from "../../api/types";
-import { reportFailure } from "../../state/failures";
-import { isLive, wasLaunched } from "../../state/standing";
+import { isLive, wasLaunched } from "../../state/derived/summary";
+import { reportFailure } from "../../state/page/alerts";
 import { IconButton } from "../../ui/Button";
 import { copyText } from "../../ui/clipboard";
 import { Card } from "./Card";
 import { ForkedFrom } from "./ForkedFrom";
-import { Outlook } from "./Outlook";
+import { Outlook } from "./MergeStatus";
 
 export function WorktreeCard({ session, status }: { session: Session; status?: WorkStatus }) {
   const now = status?.worktree;

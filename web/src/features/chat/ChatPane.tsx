@@ -4,11 +4,11 @@ import { type ReactNode, type Ref, useEffect, useImperativeHandle, useMemo, useR
 import { useStore } from "zustand";
 import { useShallow } from "zustand/react/shallow";
 import type { Session } from "../../api/types";
-import { mayAct } from "../../state/access";
-import { countBy, nextAfter } from "../../state/checkpoints";
-import { watchChat } from "../../state/feed";
-import { pace, useIsPast, useMoment } from "../../state/moment";
-import { hasChat, isLive, waitOf } from "../../state/standing";
+import { mayAct } from "../../state/connection/access";
+import { watchChat } from "../../state/connection/feed";
+import { countBy, nextAfter } from "../../state/derived/checkpoints";
+import { hasChat, isLive, waitOf } from "../../state/derived/summary";
+import { pace, useIsPast, useMoment } from "../../state/routing/shown-moment";
 import { Button } from "../../ui/Button";
 import { StatusMark } from "../../ui/StatusMark";
 import { Blank, Failure, Loading } from "../../ui/states";

@@ -1,8 +1,8 @@
 import type { Session } from "../../api/types";
-import { momentOf } from "../../state/checkpoints";
-import { openMoment } from "../../state/moment";
-import { useSession } from "../../state/sessions";
-import { useTimeline } from "../../state/timeline";
+import { momentOf } from "../../state/derived/checkpoints";
+import { useTimeline } from "../../state/queries/useTimeline";
+import { openMoment } from "../../state/routing/shown-moment";
+import { useSession } from "../../state/sessions/store";
 import { Button } from "../../ui/Button";
 
 /** A fork's agent may know a conversation that is in another session's log. */

@@ -1,7 +1,7 @@
 import { ChevronDown, ChevronRight } from "lucide-react";
 import { useMemo } from "react";
 import { DiffLine } from "../../ui/DiffLine";
-import { Exact } from "../../ui/Exact";
+import { Exact } from "../../ui/ExactText";
 import { FileName } from "../../ui/FileName";
 import { LinesChanged, plural } from "../../ui/figures";
 import { parsePatch } from "../../ui/patch";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { logOf } from "../../state/fixtures.test-data";
+import { logOf } from "../../state/events/fixtures.test-data";
 import { rowsOf } from "./rows";
 
 test("a message waits at the end, and takes its place where the agent got it", () => {

@@ -1,6 +1,6 @@
 // A conversation's events, as the rows that the chat shows.
 import type { LogEvent, PayloadOf } from "../../api/types";
-import { describeAnswer, gist } from "../../state/history";
+import { describeAnswer, gist } from "../../state/events/log-entries";
 
 export type Message = PayloadOf<"message.created">;
 

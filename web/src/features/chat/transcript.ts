@@ -4,8 +4,8 @@ import { readEvents } from "../../api/events";
 import { isPassing, problemOf } from "../../api/problem";
 import { silenceLimit } from "../../api/stream";
 import type { Delta, EventPage, LogEvent, Problem } from "../../api/types";
-import { type ChatWatcher, type Listener, listen } from "../../state/feed";
-import { pollInterval } from "../../state/queries";
+import { type ChatWatcher, type Listener, listen } from "../../state/connection/feed";
+import { pollInterval } from "../../state/queries/invalidation";
 import { readEarlierMessages, readQueuedIds } from "./earlier-messages";
 import { belongsInChat, chatTypes } from "./rows";
 

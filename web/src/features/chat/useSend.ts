@@ -5,7 +5,7 @@ import { useStore } from "zustand";
 import { client, retrying } from "../../api/client";
 import { problemOf, wasUnanswered } from "../../api/problem";
 import type { LogEvent, NewMessage } from "../../api/types";
-import { readDraft, saveDraft, useDraft } from "../../state/drafts";
+import { readDraft, saveDraft, useDraft } from "../../state/page/drafts";
 import type { Transcript } from "./transcript";
 
 /** A message that went to the core, which has not said what became of it. */

@@ -1,13 +1,13 @@
 import { type KeyboardEvent, useEffect, useMemo, useState } from "react";
 import type { FileDiff } from "../../api/types";
-import { useIntents } from "../../state/intents";
+import { useIntents } from "../../state/page/intents";
 import { Button } from "../../ui/Button";
 import { useVirtualRows } from "../../ui/useVirtualRows";
 import { CodeRow } from "./CodeRow";
+import { NoteCard } from "./CommentCard";
 import { FileHeading } from "./FileHeading";
-import { NoteCard } from "./NoteCard";
+import { cross, retreat, step } from "./focus-navigation";
 import { heightOf, type Row, rowsOf } from "./rows";
-import { cross, retreat, step } from "./stops";
 import type { Review } from "./useReview";
 
 interface Props {

@@ -2,10 +2,10 @@ import { nanoid } from "nanoid";
 import { DiffLine } from "../../ui/DiffLine";
 import type { Line } from "../../ui/patch";
 import { occurrencesOf } from "./anchor";
+import { lineName } from "./CommentCard";
+import { openEditor, useWantedEditor } from "./editors";
 import { linesOf, numberOn, type Side } from "./lines";
-import { lineName } from "./NoteCard";
 import type { Review } from "./useReview";
-import { openEditor, useWantedEditor } from "./writing";
 
 interface Props {
   review: Review;

@@ -2,7 +2,7 @@ import { ChevronDown, ChevronRight } from "lucide-react";
 import type { FileDiff } from "../../api/types";
 import { FileName, printable } from "../../ui/FileName";
 import { LinesChanged } from "../../ui/figures";
-import { FileMarks } from "./FileMarks";
+import { FileMarks } from "./FileBadges";
 import type { Review } from "./useReview";
 
 interface HeadingProps {

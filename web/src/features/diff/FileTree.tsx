@@ -5,7 +5,7 @@ import { printable } from "../../ui/FileName";
 import { LinesChanged, plural } from "../../ui/figures";
 import { usePhone } from "../../ui/usePhone";
 import { useVirtualRows } from "../../ui/useVirtualRows";
-import { FileMarks } from "./FileMarks";
+import { FileMarks } from "./FileBadges";
 import { type Branch, branchesOf, isFolder } from "./tree";
 import type { Review } from "./useReview";
 

@@ -1,9 +1,9 @@
 import { ArrowRight } from "lucide-react";
 import { useMemo, useState } from "react";
-import { type Checkpoint, describeCheckpoint, filesAt } from "../../state/checkpoints";
-import { useIsPast, useMoment } from "../../state/moment";
-import { go, useParam, withParams } from "../../state/route";
-import { useTimeline } from "../../state/timeline";
+import { type Checkpoint, describeCheckpoint, filesAt } from "../../state/derived/checkpoints";
+import { useTimeline } from "../../state/queries/useTimeline";
+import { go, useParam, withParams } from "../../state/routing/route";
+import { useIsPast, useMoment } from "../../state/routing/shown-moment";
 import { printable } from "../../ui/FileName";
 import { isAllWork, type Range, sameRange, turnRanges } from "./range";
 

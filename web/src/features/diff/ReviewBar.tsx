@@ -1,7 +1,7 @@
 import { ChevronsDownUp, ChevronsUpDown, Columns2, ListTree } from "lucide-react";
 import { useState } from "react";
-import { openLanding } from "../../state/intents";
-import { canLand } from "../../state/landing";
+import { canLand } from "../../state/derived/landing";
+import { openLanding } from "../../state/page/intents";
 import { Button, IconButton } from "../../ui/Button";
 import { LinesChanged, plural } from "../../ui/figures";
 import { SendDialog } from "./SendDialog";

@@ -1,15 +1,15 @@
 import { useMutation } from "@tanstack/react-query";
 import { problemOf } from "../../api/problem";
-import { isLive } from "../../state/standing";
+import { isLive } from "../../state/derived/summary";
 import { Button } from "../../ui/Button";
 import { Dialog, DialogFoot } from "../../ui/Dialog";
 import { FileName } from "../../ui/FileName";
 import { plural } from "../../ui/figures";
 import { Failure } from "../../ui/states";
-import { sendReview } from "./comments";
-import { lineName } from "./NoteCard";
+import { lineName } from "./CommentCard";
+import { setText, useWriting } from "./editors";
+import { sendReview } from "./useCommentMutations";
 import type { Review } from "./useReview";
-import { setText, useWriting } from "./writing";
 
 export function SendDialog({ review: { session, drafts, notes }, onClose }: { review: Review; onClose(): void }) {
   const text = useWriting(({ texts }) => texts[session.id] ?? "");

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { type Checkpoint, checkpointsOf, filesAt } from "../../state/checkpoints";
-import { logOf } from "../../state/fixtures.test-data";
+import { type Checkpoint, checkpointsOf, filesAt } from "../../state/derived/checkpoints";
+import { logOf } from "../../state/events/fixtures.test-data";
 import { turnRanges } from "./range";
 
 const log = logOf(

@@ -1,4 +1,4 @@
-import { type Checkpoint, turnsName } from "../../state/checkpoints";
+import { type Checkpoint, turnsName } from "../../state/derived/checkpoints";
 
 /** Two checkpoints. Without the first, a diff starts at the base, and without the second it ends at the files now. */
 export interface Range {

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import type { Comment, FileDiff } from "../../api/types";
 import { linesOf, pairsOf } from "./lines";
-import { notesOf } from "./notes";
+import { notesOf } from "./placed-comments";
 import { rowsOf } from "./rows";
 import { branchesOf } from "./tree";
 

@@ -2,7 +2,7 @@ import type { FileDiff } from "../../api/types";
 import type { Line } from "../../ui/patch";
 import { groupBy } from "./groupBy";
 import { linesOf, type Pair, pairsOf } from "./lines";
-import { isDraft, type Note } from "./notes";
+import { isDraft, type Note } from "./placed-comments";
 
 type FileRow = { key: string; file: FileDiff } & (
   | { kind: "file" }

@@ -3,7 +3,7 @@ import { useCallback, useEffect, useMemo } from "react";
 import { create } from "zustand";
 import { body, client } from "../../api/client";
 import type { Diff, FileDiff } from "../../api/types";
-import { keyOf, pollInterval, queryClient } from "../../state/queries";
+import { keyOf, pollInterval, queryClient } from "../../state/queries/invalidation";
 import { isAllWork, type Range } from "./range";
 
 /** By diff, the files that the reader asked for because the diff left them or their patches out. */

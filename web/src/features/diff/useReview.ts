@@ -1,12 +1,12 @@
 import { useMemo } from "react";
 import type { Comment, Diff, Session } from "../../api/types";
-import { mayAct } from "../../state/access";
-import { useSessions } from "../../state/sessions";
+import { mayAct } from "../../state/connection/access";
+import { useSessions } from "../../state/sessions/store";
+import { useWriting } from "./editors";
 import { groupBy } from "./groupBy";
-import { isDraft, notesOf } from "./notes";
+import { isDraft, notesOf } from "./placed-comments";
 import type { useDiff } from "./useDiff";
 import { useViewed } from "./useViewed";
-import { useWriting } from "./writing";
 
 export type Review = ReturnType<typeof useReview>;
 

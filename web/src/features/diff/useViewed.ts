@@ -2,7 +2,7 @@ import { useMemo } from "react";
 import { create } from "zustand";
 import { persist } from "zustand/middleware";
 import type { FileDiff } from "../../api/types";
-import { useSessions } from "../../state/sessions";
+import { useSessions } from "../../state/sessions/store";
 
 const name = "andon.review";
 

@@ -1,18 +1,18 @@
 import { Bell, CheckCheck } from "lucide-react";
 import type { Session } from "../../api/types";
-import { mayAct } from "../../state/access";
-import { useEscalations } from "../../state/escalations";
-import { enterSession } from "../../state/intents";
-import { toggleNotifications, useNotifying } from "../../state/notifications";
-import { sessionLink } from "../../state/route";
-import { useSessions, useStandings } from "../../state/sessions";
+import { mayAct } from "../../state/connection/access";
+import { enterSession } from "../../state/page/intents";
+import { toggleNotifications, useNotifying } from "../../state/page/notifications";
+import { sessionLink } from "../../state/routing/route";
+import { useEscalations } from "../../state/sessions/escalations";
+import { useSessions, useStandings } from "../../state/sessions/store";
 import { Button } from "../../ui/Button";
 import { LinesChanged } from "../../ui/figures";
 import { Keys } from "../../ui/Keys";
 import { Link } from "../../ui/Link";
 import { StatusMark } from "../../ui/StatusMark";
 import { Blank } from "../../ui/states";
-import { Request } from "./Request";
+import { Request } from "./EscalationItem";
 import { Rules } from "./Rules";
 import { useInboxFocus } from "./useInboxFocus";
 

@@ -2,12 +2,12 @@ import { useMutation, useQuery } from "@tanstack/react-query";
 import { body, client, retrying } from "../../api/client";
 import { problemOf } from "../../api/problem";
 import type { Rule } from "../../api/types";
-import { mayAct } from "../../state/access";
-import { useEscalations } from "../../state/escalations";
-import { rulesKey } from "../../state/queries";
-import { useSession } from "../../state/sessions";
+import { mayAct } from "../../state/connection/access";
+import { rulesKey } from "../../state/queries/invalidation";
+import { useEscalations } from "../../state/sessions/escalations";
+import { useSession } from "../../state/sessions/store";
 import { Button } from "../../ui/Button";
-import { Exact } from "../../ui/Exact";
+import { Exact } from "../../ui/ExactText";
 import { useSettled } from "../../ui/useSettled";
 
 /** What is allowed without asking. */

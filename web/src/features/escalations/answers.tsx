@@ -1,10 +1,10 @@
 // The ways to answer each kind of escalation.
 import { type ComponentProps, useState } from "react";
 import type { Escalation, EscalationResponse, Session } from "../../api/types";
-import { interrupt, resume, settingsFor } from "../../state/actions";
-import { useDraft } from "../../state/drafts";
-import { enterSession, writeTo } from "../../state/intents";
-import { isRunning } from "../../state/standing";
+import { isRunning } from "../../state/derived/summary";
+import { useDraft } from "../../state/page/drafts";
+import { enterSession, writeTo } from "../../state/page/intents";
+import { interrupt, resume, settingsFor } from "../../state/sessions/actions";
 import { Button } from "../../ui/Button";
 import { type Answerer, answerDraft } from "./useAnswer";
 

@@ -2,8 +2,8 @@ import { useMutation } from "@tanstack/react-query";
 import { client, once } from "../../api/client";
 import { problemOf, wasUnanswered } from "../../api/problem";
 import type { EscalationResponse } from "../../api/types";
-import { saveDraft } from "../../state/drafts";
-import { remark } from "../../state/failures";
+import { remark } from "../../state/page/alerts";
+import { saveDraft } from "../../state/page/drafts";
 import { useSettled } from "../../ui/useSettled";
 
 /** The key of what has been typed in answer to an escalation. */

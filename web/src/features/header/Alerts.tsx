@@ -1,6 +1,6 @@
 import { X } from "lucide-react";
-import { dismissFailure, useFailures, useRemark } from "../../state/failures";
-import { reconnect, useConnection } from "../../state/feed";
+import { reconnect, useConnection } from "../../state/connection/feed";
+import { dismissFailure, useFailures, useRemark } from "../../state/page/alerts";
 import { Button, IconButton } from "../../ui/Button";
 import { Failure } from "../../ui/states";
 

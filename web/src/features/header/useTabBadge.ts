@@ -1,6 +1,6 @@
 import { useEffect } from "react";
-import { useStandings } from "../../state/sessions";
-import { needsYou } from "../../state/standing";
+import { needsYou } from "../../state/derived/summary";
+import { useStandings } from "../../state/sessions/store";
 
 /** Puts the number of sessions that need the operator in the tab's title and icon. */
 export function useTabBadge(title?: string) {

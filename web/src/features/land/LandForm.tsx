@@ -4,16 +4,16 @@ import { useState } from "react";
 import { client, once } from "../../api/client";
 import { problemOf } from "../../api/problem";
 import type { NewLanding, Session } from "../../api/types";
-import { useRepo } from "../../state/backlog";
-import { useDraft } from "../../state/drafts";
-import { closeOverlay } from "../../state/intents";
-import { go, sessionLink } from "../../state/route";
+import { useDraft } from "../../state/page/drafts";
+import { closeOverlay } from "../../state/page/intents";
+import { useRepo } from "../../state/queries/beads";
+import { go, sessionLink } from "../../state/routing/route";
 import { Button } from "../../ui/Button";
 import { DialogFoot } from "../../ui/Dialog";
 import { DiffSummary } from "../../ui/DiffSummary";
 import { Failure } from "../../ui/states";
-import { ForecastConflicts, Obstacle, SecretsConsent, UnsentComments } from "./Cautions";
 import { usePreview } from "./usePreview";
+import { ForecastConflicts, Obstacle, SecretsConsent, UnsentComments } from "./Warnings";
 
 type Strategy = NonNullable<NewLanding["strategy"]>;
 

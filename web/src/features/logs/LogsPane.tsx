@@ -3,7 +3,7 @@ import { SearchX, X } from "lucide-react";
 import { useState } from "react";
 import { problemOf } from "../../api/problem";
 import type { Session } from "../../api/types";
-import type { Entry } from "../../state/history";
+import type { Entry } from "../../state/events/log-entries";
 import { Button, IconButton } from "../../ui/Button";
 import { Blank, Failure, Loading } from "../../ui/states";
 import { useVirtualRows } from "../../ui/useVirtualRows";

@@ -1,4 +1,4 @@
-import type { Entry } from "../../state/history";
+import type { Entry } from "../../state/events/log-entries";
 
 /** Whether a row shows some text, or its events hold it. `text` is in lower case. */
 export function hasText({ text: shown, events }: Entry, text: string): boolean {

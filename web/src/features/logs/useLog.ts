@@ -1,8 +1,8 @@
 import { keepPreviousData, useInfiniteQuery, useQuery } from "@tanstack/react-query";
 import { useEffect, useMemo } from "react";
 import { readEvents } from "../../api/events";
-import { type Entry, entriesOf } from "../../state/history";
-import { keyOf } from "../../state/queries";
+import { type Entry, entriesOf } from "../../state/events/log-entries";
+import { keyOf } from "../../state/queries/invalidation";
 import { hasText } from "./search";
 
 /** A search reads on until it has this many rows, or has read the whole log. */

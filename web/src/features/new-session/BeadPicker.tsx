@@ -1,10 +1,10 @@
 import "./bead-picker.css";
 import { Command as Cmdk } from "cmdk";
 import { problemOf } from "../../api/problem";
-import { whyNotReady } from "../../state/backlog";
+import { whyNotReady } from "../../state/queries/beads";
 import { plural } from "../../ui/figures";
 import { Failure, Loading } from "../../ui/states";
-import type { BeadChoice } from "./useBeadChoice";
+import type { BeadChoice } from "./useBeadPicker";
 
 const beadsShown = 50;
 

@@ -1,5 +1,5 @@
 import { Plus, X } from "lucide-react";
-import type { Offer } from "../../state/offer";
+import type { Offer } from "../../state/queries/useSessionOptions";
 import { AgentSelect } from "../../ui/AgentSelect";
 import { Button, IconButton } from "../../ui/Button";
 import { supportFor } from "./agents";

@@ -1,6 +1,6 @@
 import { GitBranchPlus } from "lucide-react";
-import { mayAct } from "../../state/access";
-import { openOverlay } from "../../state/intents";
+import { mayAct } from "../../state/connection/access";
+import { openOverlay } from "../../state/page/intents";
 import { Button } from "../../ui/Button";
 import { Keys } from "../../ui/Keys";
 import { Blank } from "../../ui/states";

@@ -1,9 +1,9 @@
 import { useState } from "react";
 import type { Session } from "../../api/types";
-import { describeCheckpoint } from "../../state/checkpoints";
-import { useOffer } from "../../state/offer";
-import { can, isPlain } from "../../state/standing";
-import { useTimeline } from "../../state/timeline";
+import { describeCheckpoint } from "../../state/derived/checkpoints";
+import { can, isPlain } from "../../state/derived/summary";
+import { useOffer } from "../../state/queries/useSessionOptions";
+import { useTimeline } from "../../state/queries/useTimeline";
 import { AgentSelect } from "../../ui/AgentSelect";
 import { clockTime } from "../../ui/figures";
 import { agentsOn, supportFor } from "./agents";

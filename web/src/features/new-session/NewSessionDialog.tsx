@@ -1,16 +1,16 @@
 import { useState } from "react";
-import { closeOverlay } from "../../state/intents";
-import { useOffer } from "../../state/offer";
-import { usePreferences } from "../../state/preferences";
+import { closeOverlay } from "../../state/page/intents";
+import { usePreferences } from "../../state/preferences/store";
+import { useOffer } from "../../state/queries/useSessionOptions";
 import { AgentSelect } from "../../ui/AgentSelect";
 import { Dialog } from "../../ui/Dialog";
 import { agentFor, agentsOn, supportFor } from "./agents";
 import { type Entrant, Entrants, firstEntrants } from "./Entrants";
-import { type PlaceDraft, PlaceFields, placeOf } from "./PlaceFields";
+import { type PlaceDraft, PlaceFields, placeOf } from "./PlacementFields";
 import { type SettingsDraft, SettingsFields, settingsOf } from "./SettingsFields";
-import { Source } from "./Source";
 import { StartForm } from "./StartForm";
-import { useBeadChoice } from "./useBeadChoice";
+import { Source } from "./TaskTabs";
+import { useBeadChoice } from "./useBeadPicker";
 import { useFormDraft } from "./useFormDraft";
 
 interface Draft extends SettingsDraft, PlaceDraft {

@@ -1,12 +1,12 @@
 import "../../ui/fields.css";
 import { type KeyboardEvent, type ReactNode, useEffect } from "react";
-import { closeOverlay, enterSession } from "../../state/intents";
-import { waitOf } from "../../state/standing";
+import { waitOf } from "../../state/derived/summary";
+import { closeOverlay, enterSession } from "../../state/page/intents";
 import { Button } from "../../ui/Button";
 import { DialogFoot } from "../../ui/Dialog";
 import { StatusMark } from "../../ui/StatusMark";
 import { Failure } from "../../ui/states";
-import type { Start } from "./useNewSession";
+import type { Start } from "./useStart";
 
 /** Enter starts, wherever the focus is. Shift+Enter makes a new line in the prompt. */
 function startOnEnter(event: KeyboardEvent<HTMLFormElement>) {

@@ -1,4 +1,4 @@
-import type { Offer } from "../../state/offer";
+import type { Offer } from "../../state/queries/useSessionOptions";
 import { supportOf } from "./SettingsFields";
 
 /** Each agent, and whether it can be chosen. In a sandbox an agent comes from the image, so any may be there. */

@@ -1,6 +1,6 @@
 import { useEffect, useEffectEvent, useState } from "react";
-import { readDraft, saveDraft } from "../../state/drafts";
-import { useStart } from "./useNewSession";
+import { readDraft, saveDraft } from "../../state/page/drafts";
+import { useStart } from "./useStart";
 
 interface Risky {
   worktree?: boolean;

@@ -1,15 +1,15 @@
 import "./palette.css";
 import { Command as Cmdk } from "cmdk";
 import { useState } from "react";
-import { closeOverlay, enterSession } from "../../state/intents";
-import { useStandings } from "../../state/sessions";
-import { matches } from "../../state/standing";
+import { matches } from "../../state/derived/summary";
+import { closeOverlay, enterSession } from "../../state/page/intents";
+import { useStandings } from "../../state/sessions/store";
 import { Dialog } from "../../ui/Dialog";
 import { Keys } from "../../ui/Keys";
 import { StatusMark } from "../../ui/StatusMark";
 import type { Command } from "./command";
-import { Hits, hitValue, useHits } from "./Hits";
 import { commandsLead } from "./order";
+import { Hits, hitValue, useHits } from "./SearchHits";
 
 export function Palette({ commands }: { commands: Command[] }) {
   const [text, setText] = useState("");

@@ -1,6 +1,6 @@
 import { memo } from "react";
 import type { Diff } from "../../api/types";
-import { go, sessionLink } from "../../state/route";
+import { go, sessionLink } from "../../state/routing/route";
 import { DiffLine } from "../../ui/DiffLine";
 import { FileName } from "../../ui/FileName";
 import { LinesChanged } from "../../ui/figures";

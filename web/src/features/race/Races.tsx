@@ -3,17 +3,17 @@ import { ChevronLeft, Flag, Plus } from "lucide-react";
 import { type CSSProperties, type ReactNode, useState } from "react";
 import { problemOf } from "../../api/problem";
 import type { Race, Session } from "../../api/types";
-import { mayAct } from "../../state/access";
-import { openOverlay } from "../../state/intents";
-import { go, raceLink, useParam } from "../../state/route";
+import { mayAct } from "../../state/connection/access";
+import { openOverlay } from "../../state/page/intents";
+import { go, raceLink, useParam } from "../../state/routing/route";
 import { Button, IconButton } from "../../ui/Button";
 import { Age } from "../../ui/figures";
 import { Link } from "../../ui/Link";
 import { StatusMark } from "../../ui/StatusMark";
 import { Blank, Failure, Loading } from "../../ui/states";
 import { Entrant } from "./Entrant";
+import { standingOfRace } from "./labels";
 import { useRace, useRaces } from "./useRaces";
-import { standingOfRace } from "./words";
 
 interface Props {
   /** A session's open escalations, ready to be answered. */

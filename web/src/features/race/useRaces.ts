@@ -2,7 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { body, client } from "../../api/client";
 import { isPassing } from "../../api/problem";
 import type { Race } from "../../api/types";
-import { racesKey } from "../../state/queries";
+import { racesKey } from "../../state/queries/invalidation";
 
 /** A deadline passes with no event. */
 const deadlineCheck = 5000;

@@ -1,7 +1,7 @@
 import "./remove.css";
 import { useEffect } from "react";
 import type { Removal, Session } from "../../api/types";
-import { closeOverlay } from "../../state/intents";
+import { closeOverlay } from "../../state/page/intents";
 import { Button } from "../../ui/Button";
 import { Dialog, DialogFoot } from "../../ui/Dialog";
 import { plural } from "../../ui/figures";

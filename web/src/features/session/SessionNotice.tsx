@@ -1,8 +1,8 @@
 import type { Session } from "../../api/types";
-import { mayAct } from "../../state/access";
-import { remove, resume, settingsFor } from "../../state/actions";
-import { isLive, isOverBudget } from "../../state/standing";
-import { dollars } from "../../state/usage";
+import { mayAct } from "../../state/connection/access";
+import { isLive, isOverBudget } from "../../state/derived/summary";
+import { dollars } from "../../state/derived/usage";
+import { remove, resume, settingsFor } from "../../state/sessions/actions";
 import { Button } from "../../ui/Button";
 import { Failure } from "../../ui/states";
 

@@ -3,9 +3,9 @@ import { useMutation } from "@tanstack/react-query";
 import { KeyRound } from "lucide-react";
 import { useState } from "react";
 import { problemOf } from "../../api/problem";
-import { signInWith, useSignInProblem } from "../../state/sign-in";
 import { Button } from "../../ui/Button";
 import { Blank } from "../../ui/states";
+import { signInWith, useSignInProblem } from "./sign-in";
 
 export function SignedOut() {
   const problem = useSignInProblem();

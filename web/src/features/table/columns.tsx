@@ -1,10 +1,10 @@
 import type { ReactNode } from "react";
-import { useAgentName } from "../../state/agent-name";
-import { enterSession } from "../../state/intents";
-import { sessionLink } from "../../state/route";
-import { isGuess, isShell, type Standing } from "../../state/standing";
-import { costOf, describeUsage, tokensOf } from "../../state/usage";
-import { ClashMark } from "../../ui/ClashMark";
+import { isGuess, isShell, type Standing } from "../../state/derived/summary";
+import { costOf, describeUsage, tokensOf } from "../../state/derived/usage";
+import { enterSession } from "../../state/page/intents";
+import { useAgentName } from "../../state/queries/useAgentName";
+import { sessionLink } from "../../state/routing/route";
+import { ClashMark } from "../../ui/ConflictMark";
 import { Age, LinesChanged, plural } from "../../ui/figures";
 import { Link } from "../../ui/Link";
 import { Guess, StatusMark } from "../../ui/StatusMark";

@@ -3,12 +3,12 @@ import { use, useEffect, useLayoutEffect, useRef, useState } from "react";
 import { useStore } from "zustand";
 import { body, client } from "../../api/client";
 import { silenceLimit } from "../../api/stream";
-import { pace, useShownMoment } from "../../state/moment";
-import { useTheme } from "../../state/theme";
+import { useTheme } from "../../state/preferences/theme";
+import { pace, useShownMoment } from "../../state/routing/shown-moment";
 import { Blank, Failure, Loading } from "../../ui/states";
-import { palettes } from "./palettes";
 import { Playhead } from "./playhead";
 import { ScreenWriter } from "./screen";
+import { palettes } from "./themes";
 import { fontsLoaded, newTerminal, scrollToCursor } from "./xterm";
 
 /** A terminal of its own, joined to nothing but the recording: it has no way to send input or a size. */

@@ -2,7 +2,7 @@ import { ChevronDown, ChevronUp, X } from "lucide-react";
 import { type KeyboardEvent, useEffect, useRef, useState } from "react";
 import { IconButton } from "../../ui/Button";
 import { countMatches, highlightLimit } from "./matches";
-import type { Viewer } from "./viewer";
+import type { Viewer } from "./terminal-view";
 
 const decorations = {
   matchBorder: "#7aa2ff",

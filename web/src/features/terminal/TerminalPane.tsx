@@ -3,17 +3,17 @@ import "./terminal.css";
 import { Lock, Search, SquareTerminal, X } from "lucide-react";
 import { useStore } from "zustand";
 import type { Session } from "../../api/types";
-import { mayAct } from "../../state/access";
-import { useIsPast } from "../../state/moment";
-import { can, isLive, waitOf, wasLaunched } from "../../state/standing";
-import { useStreamSlot } from "../../state/stream-slot";
+import { mayAct } from "../../state/connection/access";
+import { useStreamSlot } from "../../state/connection/stream-slot";
+import { can, isLive, waitOf, wasLaunched } from "../../state/derived/summary";
+import { useIsPast } from "../../state/routing/shown-moment";
 import { Button, IconButton } from "../../ui/Button";
 import { Keys } from "../../ui/Keys";
 import { Blank, Failure, Loading } from "../../ui/states";
 import { PastTerminal } from "./PastTerminal";
 import { SearchBar } from "./SearchBar";
-import { useViewer } from "./useViewer";
-import { sameSize, type Viewer } from "./viewer";
+import { sameSize, type Viewer } from "./terminal-view";
+import { useViewer } from "./useTerminalView";
 
 export default function TerminalPane({ session }: { session: Session }) {
   const past = useIsPast();

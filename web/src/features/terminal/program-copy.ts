@@ -1,7 +1,7 @@
 // A program that takes the mouse does its own selecting, and asks the terminal to copy the text (OSC 52).
 import type { Terminal } from "@xterm/xterm";
 import { decode, isValid } from "js-base64";
-import { remark, reportFailure } from "../../state/failures";
+import { remark, reportFailure } from "../../state/page/alerts";
 import { copyText } from "../../ui/clipboard";
 import { plural } from "../../ui/figures";
 

@@ -1,7 +1,7 @@
 import type { Terminal } from "@xterm/xterm";
 import { toUint8Array } from "js-base64";
 import type { Frame, Screen, Size } from "../../api/types";
-import { titleTranslator } from "./quiet";
+import { titleTranslator } from "./filters";
 
 // Cancel a half-received sequence, reset, and show the cursor. In band, so that no blank frame is drawn.
 const reset = new TextEncoder().encode("\x18\x1bc\x1b[?25h");

@@ -1,7 +1,7 @@
 // What the live terminal and the past one have in common.
 import { WebLinksAddon } from "@xterm/addon-web-links";
 import { Terminal } from "@xterm/xterm";
-import { silenceQueries } from "./quiet";
+import { silenceQueries } from "./filters";
 import { widths } from "./widths";
 
 const font = { fontFamily: '"JetBrains Mono", ui-monospace, monospace', fontSize: 13 };

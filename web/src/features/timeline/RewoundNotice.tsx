@@ -1,9 +1,9 @@
 import { Undo2, X } from "lucide-react";
 import { create } from "zustand";
 import type { LogEvent, Session } from "../../api/types";
-import { mayAct } from "../../state/access";
-import { checkpointsOf } from "../../state/checkpoints";
-import { reportOutcome } from "../../state/failures";
+import { mayAct } from "../../state/connection/access";
+import { checkpointsOf } from "../../state/derived/checkpoints";
+import { reportOutcome } from "../../state/page/alerts";
 import { Button, IconButton } from "../../ui/Button";
 import { printable } from "../../ui/FileName";
 import { useRewind } from "./useRewind";

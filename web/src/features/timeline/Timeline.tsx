@@ -3,10 +3,18 @@ import { Pause, Play } from "lucide-react";
 import { useEffect, useImperativeHandle, useMemo } from "react";
 import { problemOf } from "../../api/problem";
 import type { LogEvent, Session } from "../../api/types";
-import { filesAt, nextAfter } from "../../state/checkpoints";
-import { type Moment, pace, returnToLive, showMoment, strip, useIsPast, useMoment } from "../../state/moment";
-import { isLive } from "../../state/standing";
-import { useTimeline } from "../../state/timeline";
+import { filesAt, nextAfter } from "../../state/derived/checkpoints";
+import { isLive } from "../../state/derived/summary";
+import { useTimeline } from "../../state/queries/useTimeline";
+import {
+  type Moment,
+  pace,
+  returnToLive,
+  showMoment,
+  strip,
+  useIsPast,
+  useMoment,
+} from "../../state/routing/shown-moment";
 import { Button, IconButton } from "../../ui/Button";
 import { clockTime, duration } from "../../ui/figures";
 import { useNow } from "../../ui/useNow";
@@ -15,8 +23,8 @@ import { compare, marksOf } from "./marks";
 import { PastBar } from "./PastBar";
 import { RewoundNotice } from "./RewoundNotice";
 import { Track } from "./Track";
-import { useAddress } from "./useAddress";
-import { usePlaying } from "./usePlaying";
+import { useAddress } from "./useMomentFromUrl";
+import { usePlaying } from "./usePlayback";
 
 /** The strip at the foot of a session. */
 export default function Timeline({ session }: { session: Session }) {

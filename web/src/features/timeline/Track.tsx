@@ -1,6 +1,6 @@
 import { type CSSProperties, type KeyboardEvent, memo, type PointerEvent, useRef, useState } from "react";
 import type { Session } from "../../api/types";
-import type { Moment } from "../../state/moment";
+import type { Moment } from "../../state/routing/shown-moment";
 import { clockTime } from "../../ui/figures";
 import type { Axis } from "./axis";
 import type { Mark } from "./marks";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { created, logOf } from "../../state/fixtures.test-data";
+import { created, logOf } from "../../state/events/fixtures.test-data";
 import { axisOf, longestRest } from "./axis";
 
 const hour = 3_600_000;

@@ -1,7 +1,7 @@
 import type { LogEvent } from "../../api/types";
-import { momentOf } from "../../state/checkpoints";
-import { describe } from "../../state/history";
-import type { Moment } from "../../state/moment";
+import { momentOf } from "../../state/derived/checkpoints";
+import { describe } from "../../state/events/log-entries";
+import type { Moment } from "../../state/routing/shown-moment";
 
 export interface Mark extends Moment {
   seq: number;

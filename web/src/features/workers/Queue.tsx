@@ -1,6 +1,6 @@
 import { useMemo } from "react";
-import { go, sessionLink } from "../../state/route";
-import { useSessions } from "../../state/sessions";
+import { go, sessionLink } from "../../state/routing/route";
+import { useSessions } from "../../state/sessions/store";
 import { Age } from "../../ui/figures";
 import { Link } from "../../ui/Link";
 

@@ -1,4 +1,4 @@
-import { mayAct } from "../../state/access";
+import { mayAct } from "../../state/connection/access";
 import { Button } from "../../ui/Button";
 import { plural } from "../../ui/figures";
 import { useDrain, useForget, type Worker } from "./useWorkers";

@@ -1,8 +1,8 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { body, client, once, retrying } from "../../api/client";
 import type { components } from "../../api/schema.gen";
-import { reportOutcome } from "../../state/failures";
-import { queryClient } from "../../state/queries";
+import { reportOutcome } from "../../state/page/alerts";
+import { queryClient } from "../../state/queries/invalidation";
 
 export type Worker = components["schemas"]["Worker"];
 

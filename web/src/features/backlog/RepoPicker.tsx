@@ -1,0 +1,40 @@
+import { ChevronDown } from "lucide-react";
+import { useState } from "react";
+import { useOffer } from "../../state/queries/useSessionOptions";
+import { backlogLink, go } from "../../state/routing/route";
+import { useSessions } from "../../state/sessions/store";
+import { Menu } from "../../ui/Menu";
+
+/** Takes any path, and offers the repos that have a dispatch or a session. */
+export function RepoChoice({ repo, dispatched }: { repo: string; dispatched: string[] }) {
+  const [typed, setTyped] = useState(repo);
+  const usual = useOffer().repo ?? repo;
+  const worked = [...useSessions(({ byId }) => byId).values()].flatMap((session) =>
+    session.worktree ? session.repo : [],
+  );
+  const known = [...new Set([usual, repo, ...dispatched, ...worked])].sort();
+  return (
+    <form
+      className="backlog-repo row"
+      onSubmit={(event) => {
+        event.preventDefault();
+        go(backlogLink(typed.trim()));
+      }}
+    >
+      <input
+        className="input grow"
+        aria-label="Repository"
+        spellCheck={false}
+        value={typed}
+        onChange={({ target }) => setTyped(target.value)}
+      />
+      {known.length > 1 && (
+        <Menu
+          label="Other repositories"
+          icon={ChevronDown}
+          items={known.map((path) => ({ label: path, current: path === repo, run: () => go(backlogLink(path)) }))}
+        />
+      )}
+    </form>
+  );
+}

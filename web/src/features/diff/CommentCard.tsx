@@ -1,0 +1,120 @@
+import "./comments.css";
+import { useMutation } from "@tanstack/react-query";
+import { Pencil, Trash2 } from "lucide-react";
+import { type KeyboardEvent, useEffect, useRef } from "react";
+import { problemOf } from "../../api/problem";
+import type { Comment } from "../../api/types";
+import { mayAct } from "../../state/connection/access";
+import { Button, IconButton } from "../../ui/Button";
+import { printable } from "../../ui/FileName";
+import { Failure } from "../../ui/states";
+import { closeEditor, openEditor, setText, useWantedEditor, useWriting } from "./editors";
+import { isDraft, type Note } from "./placed-comments";
+import { removeComment, saveComment } from "./useCommentMutations";
+import type { Review } from "./useReview";
+
+export const lineName = ({ side, line }: Pick<Comment, "side" | "line">) =>
+  `${side === "old" ? "old line" : "line"} ${line}`;
+
+interface Props {
+  review: Review;
+  note: Note;
+  /** The card is about to go, and the focus needs somewhere to be. */
+  onLeave(): void;
+}
+
+export function NoteCard({ review, note, onLeave }: Props) {
+  const { comment, writing } = note;
+  const { id } = review.session;
+  const removal = useMutation({ mutationFn: () => removeComment(id, comment.id), onMutate: onLeave });
+  return (
+    <article className="note" aria-label={`Comment on ${lineName(comment)}`}>
+      <header className="row dim">
+        <span className="clip">
+          {!note.file && `${printable(comment.path)}, `}
+          {lineName(comment)}
+        </span>
+        {!writing && (
+          <span className={isDraft(comment) ? "tag draft" : "tag"}>{isDraft(comment) ? "Draft" : "Sent"}</span>
+        )}
+        {note.outdated && <span className="tag">Outdated</span>}
+        <span className="grow" />
+        {!writing && mayAct() && isDraft(comment) && (
+          <IconButton small icon={Pencil} label="Edit" onClick={() => openEditor(id, comment)} />
+        )}
+        {!writing && mayAct() && (
+          <IconButton
+            small
+            icon={Trash2}
+            label="Delete"
+            disabled={removal.isPending}
+            onClick={() => removal.mutate()}
+          />
+        )}
+      </header>
+      {!note.line && comment.excerpt && <pre className="dim">{comment.excerpt}</pre>}
+      {writing ? <Editor review={review} note={note} onLeave={onLeave} /> : <p>{comment.text}</p>}
+      {removal.error && <Failure title="The comment was not deleted" problem={problemOf(removal.error)} />}
+    </article>
+  );
+}
+
+function Editor({ review, note: { comment }, onLeave }: Props) {
+  const { id } = review.session;
+  const text = useWriting(({ texts }) => texts[comment.id] ?? "");
+  const field = useWantedFocus(comment.id);
+  const close = () => {
+    if (field.current?.closest("article")?.contains(document.activeElement)) onLeave();
+    closeEditor(id, comment.id);
+  };
+  // A draft that was sent or deleted meanwhile, in another tab, becomes a new one.
+  const replacesDraft = review.drafts.some((draft) => draft.comment.id === comment.id);
+  const { mutate, isPending, error } = useMutation({
+    mutationFn: () => saveComment(id, { ...comment, text }, replacesDraft),
+    onSuccess: close,
+  });
+  const canSave = text.trim() !== "" && !isPending;
+  const save = () => canSave && mutate();
+
+  const onKeyDown = (event: KeyboardEvent) => {
+    if (event.nativeEvent.isComposing) return;
+    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) save();
+    if (event.key === "Escape") (text === comment.text ? close : onLeave)();
+  };
+  return (
+    <>
+      <textarea
+        ref={field}
+        className="input note-field"
+        aria-label="Comment"
+        placeholder="What should change?"
+        readOnly={isPending}
+        value={text}
+        onChange={({ target }) => setText(comment.id, target.value)}
+        onKeyDown={onKeyDown}
+      />
+      {error && <Failure title="The comment was not kept" problem={problemOf(error)} />}
+      <footer className="row">
+        <Button small look="primary" aria-disabled={!canSave} title="Ctrl+Enter" onClick={save}>
+          {replacesDraft ? "Save" : "Add comment"}
+        </Button>
+        <Button small look="quiet" onClick={close}>
+          Cancel
+        </Button>
+      </footer>
+    </>
+  );
+}
+
+function useWantedFocus(commentId: string) {
+  const field = useRef<HTMLTextAreaElement>(null);
+  const wanted = useWantedEditor((id) => id === commentId);
+  useEffect(() => {
+    if (!wanted || !field.current) return;
+    useWantedEditor.setState(null, true);
+    field.current.focus({ preventScroll: true });
+    field.current.selectionStart = field.current.value.length;
+    field.current.closest("article")?.scrollIntoView({ block: "nearest" });
+  }, [wanted]);
+  return field;
+}

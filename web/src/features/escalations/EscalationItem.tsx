@@ -1,0 +1,101 @@
+import "./escalations.css";
+import type { KeyboardEvent, ReactNode } from "react";
+import type { Escalation, Session } from "../../api/types";
+import { mayAct } from "../../state/connection/access";
+import { Exact } from "../../ui/ExactText";
+import { Age } from "../../ui/figures";
+import { Failure } from "../../ui/states";
+import { AlertAnswers, ApprovalAnswers, QuestionAnswers, TerminalAnswers } from "./answers";
+import { LandingAnswers } from "./LandingAnswers";
+import { ManyChoices } from "./MultipleChoiceAnswers";
+import { useAnswer } from "./useAnswer";
+
+const answersTo = { approval: ApprovalAnswers, question: QuestionAnswers, alert: AlertAnswers };
+
+function answersFor({ kind, in_terminal, multiple, cause }: Escalation) {
+  if (in_terminal) return TerminalAnswers;
+  if (multiple) return ManyChoices;
+  return cause === "landing" ? LandingAnswers : answersTo[kind];
+}
+
+interface Props {
+  escalation: Escalation;
+  session: Session;
+  /** Changes whenever it may have moved on the screen. */
+  place: string;
+  /** Says whose it is. */
+  children?: ReactNode;
+}
+
+/** One open escalation, with the ways to answer it. */
+export function Request({ escalation, session, place, children }: Props) {
+  const { id, kind, title, created_at } = escalation;
+  const { answerer, failure } = useAnswer(id, place);
+  const Answers = answersFor(escalation);
+  return (
+    <article className="request" aria-label={title} tabIndex={-1} data-request onKeyDown={pressByKey}>
+      {children}
+      <p className="request-title">
+        <span className="grow">{kind === "approval" ? <Exact text={title} /> : title}</span>
+        <Age since={created_at} />
+      </p>
+      <Detail {...escalation} />
+      {mayAct() ? (
+        <Answers escalation={escalation} session={session} {...answerer} />
+      ) : (
+        <p className="dim">It waits for an operator.</p>
+      )}
+      {failure && <Failure {...failure} />}
+    </article>
+  );
+}
+
+/** A key presses the button that names it, unless the key is held down or the button is out of sight. */
+function pressByKey(event: KeyboardEvent<HTMLElement>) {
+  if (event.target instanceof HTMLInputElement || event.ctrlKey || event.metaKey || event.altKey) return;
+  const buttons = [...event.currentTarget.querySelectorAll<HTMLElement>("[aria-keyshortcuts]")];
+  const button = buttons.find((button) => button.getAttribute("aria-keyshortcuts") === event.key);
+  if (!button || event.repeat) return;
+  const { top, bottom } = button.getBoundingClientRect();
+  if (bottom > 0 && top < innerHeight) button.click();
+  else button.scrollIntoView({ block: "nearest" });
+}
+
+function Detail({ kind, title, detail, subject, cause }: Escalation) {
+  if (kind !== "approval") {
+    const more = without(title, detail);
+    return more && <Scrolled className={`request-detail dim${cause === "landing" ? " mono" : ""}`}>{more}</Scrolled>;
+  }
+  // What is approved is never cut or scrolled: the buttons come after its last line.
+  const asked = subject?.target ?? detail;
+  const preview = without(asked, detail);
+  return (
+    <>
+      {asked && (
+        <pre className="request-subject">
+          <Exact text={asked} />
+        </pre>
+      )}
+      {preview && (
+        <Scrolled className="request-detail mono dim">
+          <Exact text={preview} />
+        </Scrolled>
+      )}
+    </>
+  );
+}
+
+/** A detail often starts with what has been shown above it. */
+function without(shown: string, detail: string): string {
+  const start = shown.trim();
+  return `${detail}\n`.startsWith(`${start}\n`) ? detail.slice(start.length).trim() : detail;
+}
+
+function Scrolled({ className, children }: { className: string; children: ReactNode }) {
+  return (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: keys must scroll it
+    <div className={className} tabIndex={0}>
+      {children}
+    </div>
+  );
+}

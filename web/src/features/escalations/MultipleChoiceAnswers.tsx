@@ -1,0 +1,57 @@
+import type { Escalation } from "../../api/types";
+import { useDraft } from "../../state/page/drafts";
+import { Button } from "../../ui/Button";
+import type { Answerer } from "./useAnswer";
+
+interface Draft {
+  choices: string[];
+  text: string;
+}
+
+/** The answer to a question that takes several of its options, with or without words of one's own. */
+export function ManyChoices({ escalation, ready, answer }: Answerer & { escalation: Escalation }) {
+  const [draft = { choices: [], text: "" }, setDraft] = useDraft<Draft>(`answer:${escalation.id}`);
+  const options = [...new Set(escalation.options)];
+  const isEmpty = draft.choices.length === 0 && !draft.text.trim();
+
+  function choose(option: string, chosen: boolean) {
+    const choices = options.filter((other) => (other === option ? chosen : draft.choices.includes(other)));
+    setDraft({ ...draft, choices });
+  }
+
+  return (
+    <>
+      {options.map((option) => (
+        <label key={option} className="row">
+          <input
+            type="checkbox"
+            checked={draft.choices.includes(option)}
+            onChange={({ target }) => choose(option, target.checked)}
+          />
+          {option}
+        </label>
+      ))}
+      <form
+        className="request-answers"
+        onSubmit={(event) => {
+          event.preventDefault();
+          if (!isEmpty) answer({ decision: "answer", ...draft });
+        }}
+      >
+        <input
+          className="input"
+          aria-label="Another answer"
+          placeholder="Another answer"
+          value={draft.text}
+          onChange={({ target }) => setDraft({ ...draft, text: target.value })}
+        />
+        <Button type="submit" look="needed" aria-disabled={!ready || isEmpty}>
+          Answer
+        </Button>
+        <Button look="quiet" aria-keyshortcuts="d" aria-disabled={!ready} onClick={() => answer({ decision: "deny" })}>
+          Decline
+        </Button>
+      </form>
+    </>
+  );
+}

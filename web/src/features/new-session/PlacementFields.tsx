@@ -1,0 +1,94 @@
+import type { NewSession } from "../../api/types";
+import type { Offer } from "../../state/queries/useSessionOptions";
+
+export interface PlaceDraft {
+  runtime?: string;
+  image?: string;
+  offline?: boolean;
+  labels?: Record<string, string>;
+}
+
+/** Where a session will run. A remembered choice may no longer be on offer. */
+export function placeOf(draft: PlaceDraft, offer: Offer): Pick<NewSession, keyof PlaceDraft> {
+  const { runtimes, known } = offer;
+  const kept = draft.runtime && (!known || runtimes.includes(draft.runtime)) ? draft.runtime : undefined;
+  const runtime = kept ?? (runtimes.includes("tmux") ? undefined : runtimes[0]);
+  const labels = Object.entries(draft.labels ?? {}).filter(([, value]) => value !== "");
+  return {
+    runtime,
+    labels: labels.length > 0 ? Object.fromEntries(labels) : undefined,
+    ...(offer.isSandbox(runtime) && { image: draft.image?.trim() || undefined, offline: draft.offline }),
+  };
+}
+
+interface Props {
+  offer: Offer;
+  draft: PlaceDraft;
+  onChange(change: PlaceDraft): void;
+}
+
+export function PlaceFields({ offer, draft, onChange }: Props) {
+  const { runtime } = placeOf(draft, offer);
+  const sandbox = offer.isSandbox(runtime);
+  const hasChoice = offer.runtimes.some((name) => name !== "tmux");
+  if (!hasChoice && offer.labels.size === 0) return null;
+  return (
+    <div className="field-pair settings-fields">
+      {hasChoice && (
+        <label>
+          Runtime
+          <select
+            className="input"
+            value={runtime ?? "tmux"}
+            onChange={({ target }) => onChange({ runtime: target.value })}
+          >
+            {offer.runtimes.map((name) => (
+              <option key={name}>{name}</option>
+            ))}
+          </select>
+        </label>
+      )}
+      {sandbox && (
+        <>
+          <label>
+            Image
+            <input
+              className="input"
+              spellCheck={false}
+              maxLength={500}
+              placeholder="The config's"
+              value={draft.image ?? ""}
+              onChange={({ target }) => onChange({ image: target.value })}
+            />
+          </label>
+          <label>
+            Network
+            <select
+              className="input"
+              value={draft.offline ? "off" : ""}
+              onChange={({ target }) => onChange({ offline: target.value === "off" })}
+            >
+              <option value="">As configured</option>
+              <option value="off">Off</option>
+            </select>
+          </label>
+        </>
+      )}
+      {[...offer.labels].map(([key, values]) => (
+        <label key={key}>
+          <span className="clip">Worker's {key}</span>
+          <select
+            className="input"
+            value={draft.labels?.[key] ?? ""}
+            onChange={({ target }) => onChange({ labels: { ...draft.labels, [key]: target.value } })}
+          >
+            <option value="">Any</option>
+            {[...values].map((value) => (
+              <option key={value}>{value}</option>
+            ))}
+          </select>
+        </label>
+      ))}
+    </div>
+  );
+}

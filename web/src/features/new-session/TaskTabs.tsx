@@ -1,0 +1,69 @@
+import * as Tabs from "@radix-ui/react-tabs";
+import type { ChangeEvent, MouseEvent } from "react";
+import { BeadPicker } from "./BeadPicker";
+import type { BeadChoice } from "./useBeadPicker";
+
+/** A click leaves the focus on the tab, where typing and Enter would do nothing. */
+function focusFirstField({ currentTarget }: MouseEvent<HTMLButtonElement>) {
+  currentTarget.form?.querySelector<HTMLElement>("input, textarea")?.focus();
+}
+
+interface Props {
+  source: "bead" | "manual";
+  onSwitch(source: Props["source"]): void;
+  choice: BeadChoice;
+  forShell: boolean;
+  /** The prompt may not be left empty. */
+  racing: boolean;
+  prompt: { className: string; value: string; onChange(event: ChangeEvent<{ value: string }>): void };
+}
+
+/** What a new session is to do: a bead, or a prompt. */
+export function Source({ source, onSwitch, choice, forShell, racing, prompt }: Props) {
+  const ask = forShell ? "A command to run." : racing ? "What should each of them do?" : "What should it do?";
+  return (
+    <Tabs.Root
+      className="sources"
+      value={source}
+      onValueChange={(value) => onSwitch(value === "bead" ? "bead" : "manual")}
+    >
+      <Tabs.List className="tabs" aria-label="What to start from">
+        <Tabs.Trigger value="bead" onClick={focusFirstField}>
+          From bead
+        </Tabs.Trigger>
+        <Tabs.Trigger value="manual" onClick={focusFirstField}>
+          Manual
+        </Tabs.Trigger>
+      </Tabs.List>
+      <Tabs.Content value="bead" tabIndex={-1}>
+        <BeadPicker {...choice} />
+        {!choice.error && (
+          <label>
+            Prompt
+            <input
+              placeholder={
+                forShell
+                  ? "A command to run. A shell is not given the bead's text."
+                  : "Anything to add to the bead's text"
+              }
+              {...prompt}
+            />
+          </label>
+        )}
+      </Tabs.Content>
+      <Tabs.Content value="manual" tabIndex={-1}>
+        <label>
+          Prompt
+          <textarea
+            // biome-ignore lint/a11y/noAutofocus: it is the first field of a dialog
+            autoFocus
+            rows={4}
+            required={racing}
+            placeholder={racing ? ask : `${ask} Leave this empty for a blank session.`}
+            {...prompt}
+          />
+        </label>
+      </Tabs.Content>
+    </Tabs.Root>
+  );
+}

@@ -1,0 +1,49 @@
+import { create } from "zustand";
+import { body, client } from "../../api/client";
+import { problemOf } from "../../api/problem";
+import { setToken } from "../../api/token";
+import type { Problem } from "../../api/types";
+import { dismissFailure, reportFailure } from "../../state/page/alerts";
+
+/** Why the last link did not sign this browser in. */
+export const useSignInProblem = create<Problem | null>(() => null);
+
+/** Takes the one-time code out of the address, so that it stays out of the history. */
+export function takeCode(): string | null {
+  const code = new URLSearchParams(location.hash.slice(1)).get("code");
+  if (code) history.replaceState(null, "", location.pathname + location.search);
+  return code;
+}
+
+export async function signIn(code: string) {
+  try {
+    const { token } = await body(client.POST("/auth/exchange", { body: { code } }));
+    setToken(token);
+    useSignInProblem.setState(null, true);
+  } catch (error) {
+    useSignInProblem.setState(problemOf(error), true);
+  }
+}
+
+/** Signs in with a token that a teammate made. It is kept only if the core knows it as a person's. */
+export async function signInWith(token: string) {
+  if (!/^[!-~]+$/.test(token)) throw new Error("that is not a token: copy all of it, and nothing else");
+  const { role } = await body(client.GET("/info", { headers: { Authorization: `Bearer ${token}` } }));
+  if (role !== "operator" && role !== "viewer")
+    throw new Error(`that is for a ${role}: ask for an operator's or a viewer's`);
+  // A token of this browser's own lets it sign out without revoking the one that was pasted.
+  const { code } = await body(client.POST("/auth/codes", { headers: { Authorization: `Bearer ${token}` } }));
+  await signIn(code);
+}
+
+const signOutFailure = "Could not sign out";
+
+export async function signOut() {
+  try {
+    await client.DELETE("/auth/token");
+    setToken(null);
+    dismissFailure(signOutFailure);
+  } catch (error) {
+    reportFailure(signOutFailure, error);
+  }
+}

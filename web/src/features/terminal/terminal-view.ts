@@ -1,0 +1,248 @@
+import { FitAddon } from "@xterm/addon-fit";
+import { SearchAddon } from "@xterm/addon-search";
+import { createStore } from "zustand";
+import { client } from "../../api/client";
+import { Keyboard } from "../../api/keyboard";
+import { problemOf, wasUnanswered } from "../../api/problem";
+import type { Frame, Input, Problem, Size } from "../../api/types";
+import { mayAct } from "../../state/connection/access";
+import { useConnection } from "../../state/connection/feed";
+import { can, isLive } from "../../state/derived/summary";
+import { reportOutcome } from "../../state/page/alerts";
+import { useSessions } from "../../state/sessions/store";
+import { copyText } from "../../ui/clipboard";
+import { handleComposition } from "./composition";
+import { isOnlooking } from "./filters";
+import { InputQueue } from "./input-queue";
+import { codeOf } from "./keys";
+import { highlightLimit } from "./matches";
+import { allowProgramCopy } from "./program-copy";
+import { ScreenWriter } from "./screen";
+import { newTerminal, scrollToCursor } from "./xterm";
+
+export interface ViewerState {
+  /** The server's grid. Absent until the first snapshot. */
+  grid?: Size;
+  /** The grid that would fill this viewer. */
+  room?: Size;
+  focused: boolean;
+  /** It got the keyboard by loading, and leaves the size to other viewers until it is typed into or clicked. */
+  passive?: boolean;
+  /** How often Find has been asked for since it was last closed. Each time, it takes the keyboard. */
+  findRequests: number;
+  /** The core answered input with 501. */
+  refused: boolean;
+  undelivered?: { at: number; title: string; problem: Pick<Problem, "detail" | "hint"> };
+}
+
+export const sameSize = (a?: Size, b?: Size) => a?.cols === b?.cols && a?.rows === b?.rows;
+
+/** One session's terminal in this tab. It outlives the component that shows it. */
+export class Viewer {
+  readonly state = createStore<ViewerState>(() => ({ focused: false, findRequests: 0, refused: false }));
+  readonly search = new SearchAddon({ highlightLimit });
+  readonly terminal = newTerminal();
+
+  private readonly element = document.createElement("div");
+  private readonly fit = new FitAddon();
+  private readonly screen = new ScreenWriter(this.terminal);
+  private readonly queue = new InputQueue({
+    connected: () => useConnection.getState().state !== "disconnected",
+    send: (input, key) => this.deliver(input, key),
+    failed: (error) => this.flag(error),
+  });
+  private readonly keyboard: Keyboard;
+  private askedFor?: Size;
+  private resizing = false;
+  private cursorRow?: number;
+
+  constructor(readonly sessionId: string) {
+    this.keyboard = new Keyboard(sessionId);
+    this.element.className = "terminal-grid";
+    for (const addon of [this.fit, this.search]) this.terminal.loadAddon(addon);
+  }
+
+  /** Puts the terminal on show, until the returned function is called. */
+  attach(host: HTMLElement): () => void {
+    host.append(this.element);
+    if (!this.terminal.element) this.open();
+    this.measure();
+    this.cursorRow = undefined;
+
+    let settling: ReturnType<typeof setTimeout>;
+    const observer = new ResizeObserver(() => {
+      clearTimeout(settling);
+      settling = setTimeout(() => this.measure(), 80);
+    });
+    observer.observe(this.element);
+    return () => {
+      clearTimeout(settling);
+      observer.disconnect();
+      this.terminal.blur();
+      this.keyboard.close();
+      this.element.remove();
+    };
+  }
+
+  show(frame: Frame) {
+    if (frame.name === "terminal.snapshot" || frame.name === "terminal.size") {
+      const first = !this.state.getState().grid;
+      const { cols, rows } = frame.data;
+      this.state.setState({ grid: { cols, rows } });
+      if (first && this.state.getState().focused) void this.takeSize();
+    }
+    return this.screen.draw(frame);
+  }
+
+  /** Takes the keyboard, and types what was typed ahead. */
+  focus(typedAhead: string, passive = false) {
+    this.state.setState({ passive });
+    this.terminal.focus();
+    if (typedAhead) this.terminal.input(typedAhead.replaceAll("\n", "\r"));
+  }
+
+  focusAndFill() {
+    this.terminal.focus();
+    this.fill();
+  }
+
+  /** Makes this the viewer that sets the size. */
+  private fill() {
+    if (this.state.getState().passive) this.state.setState({ passive: false });
+    void this.takeSize();
+  }
+
+  find() {
+    this.state.setState(({ findRequests }) => ({ findRequests: findRequests + 1 }));
+  }
+
+  copySelection() {
+    const text = this.terminal.getSelection();
+    if (text) void reportOutcome("Could not copy", copyText(text));
+  }
+
+  /** Takes the page's own chords, which a terminal has no code for. */
+  takeChord(event: KeyboardEvent): boolean {
+    if (event.ctrlKey && event.code === "Backquote") return true;
+    if (!(event.metaKey || (event.ctrlKey && event.shiftKey)) || event.type !== "keydown") return false;
+    const key = event.key.toLowerCase();
+    if (key === "f") this.find();
+    else if (key === "c") this.copySelection();
+    else return false;
+    event.preventDefault();
+    return true;
+  }
+
+  /** Asks the server for the grid that fills this viewer. */
+  async takeSize() {
+    const { grid, room, passive } = this.state.getState();
+    if (passive || this.resizing || !grid || !room || !this.may("resize")) return;
+    if (sameSize(grid, room)) {
+      this.askedFor = room;
+      return;
+    }
+    this.resizing = true;
+    this.askedFor = room;
+    const params = { path: { id: this.sessionId } };
+    // If it fails, the grid stays the server's, and the next key asks again.
+    await client.POST("/sessions/{id}/resize", { params, body: room }).catch(() => {});
+    this.resizing = false;
+    if (!sameSize(room, this.state.getState().room)) await this.takeSize();
+  }
+
+  private open() {
+    const { terminal, element } = this;
+    terminal.open(element);
+    const textarea = terminal.textarea as HTMLTextAreaElement;
+
+    const type = (keys: string) => {
+      if (!isOnlooking(keys, this.state.getState().focused)) this.send({ keys, mode: "literal" });
+    };
+    terminal.onData(type);
+    terminal.onRender(() => this.followCursor());
+    // The oldest mouse protocol sends raw bytes, and input is text: only its first 95 cells fit.
+    terminal.onBinary((report) => /^\p{ASCII}*$/u.test(report) && type(report));
+    handleComposition(element, textarea, (text) => terminal.input(text));
+    terminal.attachCustomKeyEventHandler((event) => !this.takeChord(event) && !this.takeKey(event));
+    allowProgramCopy(terminal, element);
+    element.addEventListener("paste", (event) => this.paste(event), true);
+
+    // xterm.js takes the keyboard only on a click in its grid, which may be smaller than this.
+    element.addEventListener("click", () => this.focusAndFill());
+    textarea.addEventListener("blur", () => this.state.setState({ focused: false, passive: false }));
+    textarea.addEventListener("focus", () => {
+      this.state.setState({ focused: true });
+      if (this.may("input")) this.keyboard.open();
+      void this.takeSize();
+    });
+  }
+
+  private measure() {
+    // A grid that fits has no scrollbars, so they take none of its room.
+    const host = this.element.parentElement;
+    host?.style.setProperty("overflow", "hidden");
+    const fits = this.fit.proposeDimensions();
+    host?.style.removeProperty("overflow");
+    if (!fits || !(fits.cols >= 10 && fits.rows >= 2)) return;
+    const room = { cols: Math.min(fits.cols, 1000), rows: Math.min(fits.rows, 1000) };
+    const before = this.state.getState();
+    if (sameSize(room, before.room)) return;
+    this.state.setState({ room });
+    if (before.focused || (this.askedFor && sameSize(this.askedFor, before.grid))) void this.takeSize();
+  }
+
+  /** In a grid that is taller than this viewer, scrolls to the cursor when it moves to another row. */
+  private followCursor() {
+    const { rows, buffer } = this.terminal;
+    const host = this.element.parentElement;
+    if (!host || buffer.active.cursorY === this.cursorRow) return;
+    this.cursorRow = buffer.active.cursorY;
+    if (rows > (this.state.getState().room?.rows ?? rows)) scrollToCursor(this.terminal, host);
+  }
+
+  /** Sends a key itself where xterm.js would send the wrong code. */
+  private takeKey(event: KeyboardEvent): boolean {
+    const code = codeOf(event, this.terminal.buffer.active.type === "alternate");
+    if (code === undefined) return false;
+    event.preventDefault();
+    if (event.type === "keydown") this.terminal.input(code);
+    return true;
+  }
+
+  /** Only tmux knows whether the program wants a paste bracketed. */
+  private paste(event: ClipboardEvent) {
+    event.preventDefault();
+    event.stopPropagation();
+    const keys = event.clipboardData?.getData("text/plain").replace(/\r\n?/g, "\n");
+    if (!keys) return;
+    this.terminal.scrollToBottom();
+    this.send({ keys, mode: "paste" });
+  }
+
+  private send(input: Input) {
+    if (!this.may("input") || this.state.getState().refused) return;
+    this.queue.push(input);
+    this.keyboard.open();
+    this.fill();
+  }
+
+  private async deliver(input: Input, key: string) {
+    await this.keyboard.type(input, key);
+    // Typing on clears the warning, but not so soon that a fast typist would miss it.
+    const { undelivered } = this.state.getState();
+    if (undelivered && Date.now() - undelivered.at > 8000) this.state.setState({ undelivered: undefined });
+  }
+
+  private flag(error?: unknown) {
+    if (error && problemOf(error).status === 501) return this.state.setState({ refused: true });
+    const uncertain = wasUnanswered(error) || problemOf(error).code === "input_uncertain";
+    const title = uncertain ? "Your input may not have arrived" : "Your input was not sent";
+    const problem = error ? problemOf(error) : { detail: "the page was disconnected, and will not send it later" };
+    this.state.setState({ undelivered: { title, problem, at: Date.now() } });
+  }
+
+  private may(capability: "input" | "resize") {
+    const session = useSessions.getState().byId.get(this.sessionId);
+    return mayAct() && session !== undefined && isLive(session) && can(session, capability);
+  }
+}

@@ -1,0 +1,39 @@
+import { useEffect, useEffectEvent, useState } from "react";
+import { usePreferences } from "../../state/preferences/store";
+import { pacers, returnToLive, showMoment, useIsPast, useShownMoment } from "../../state/routing/shown-moment";
+
+export const speeds = [0.5, 1, 2, 4, 8, 16, 64];
+
+const frame = 40;
+/** The longest that playing waits for a change, when it skips idle time. */
+const longestPause = 1000;
+
+/** Moves the moment on as a clock does, and returns to live at the end. */
+export function usePlaying(sessionId: string, end: number) {
+  const past = useIsPast();
+  const [playing, setPlaying] = useState(false);
+  useEffect(() => (past ? () => setPlaying(false) : undefined), [past]);
+
+  const advance = useEffectEvent((elapsed: number) => {
+    const { speed, skipIdle } = usePreferences.getState();
+    const from = useShownMoment.getState().moment?.time;
+    if (from === undefined) return;
+    const next = skipIdle ? Math.min(end, ...[...pacers].map((nextChange) => nextChange(from))) : from;
+    const time = Math.max(from + elapsed * speed, next - longestPause);
+    if (time >= end) returnToLive();
+    else showMoment(sessionId, { time: Math.round(time) });
+  });
+
+  useEffect(() => {
+    if (!playing || !past) return;
+    let last = performance.now();
+    const timer = setInterval(() => {
+      const now = performance.now();
+      advance(now - last);
+      last = now;
+    }, frame);
+    return () => clearInterval(timer);
+  }, [playing, past]);
+
+  return [playing, setPlaying] as const;
+}

@@ -1,0 +1,189 @@
+// The tab's one connection to the core. It keeps the sessions current, and carries one terminal or chat.
+
+import { create } from "zustand";
+import { body, client } from "../../api/client";
+import { readEvents } from "../../api/events";
+import { problemOf } from "../../api/problem";
+import { readStream, silenceLimit } from "../../api/stream";
+import type { Delta, Frame, LogEvent, Problem, Session } from "../../api/types";
+import { reduce } from "../events/reduce-sessions";
+import { queryClient, refreshAfter } from "../queries/invalidation";
+import { followEscalations, listEscalations } from "../sessions/escalations";
+import { useSessions } from "../sessions/store";
+import { useReadOnly } from "./access";
+import { useStreamSlot } from "./stream-slot";
+
+export interface Watcher {
+  sessionId: string;
+  /** The feed waits for this, so a flood slows the stream and doesn't fill the tab's memory. */
+  show(frame: Frame): Promise<void> | void;
+}
+
+/** Takes the text that a session's agent is still writing. */
+export interface ChatWatcher {
+  sessionId: string;
+  write(deltas: Delta[]): void;
+}
+
+export interface Listener {
+  /** Gets each event once, in order, after the sessions have. */
+  hear(events: LogEvent[]): void;
+  /** The feed has listed the sessions afresh, and so skipped some events. */
+  restart?(): void;
+}
+
+export const useConnection = create<{ state: "connecting" | "connected" | "disconnected"; problem?: Problem }>(() => ({
+  state: "connecting",
+}));
+
+const pauses = { held: 500, waiting: 1500, hidden: 5000 };
+const longestRetry = 3000;
+
+let cursor: string | undefined;
+let watcher: Watcher | undefined;
+let chatWatcher: ChatWatcher | undefined;
+const listeners = new Set<Listener>();
+let attempt = new AbortController();
+
+/** Drops the connection or the pause under way, and connects at once. */
+export function reconnect() {
+  attempt.abort();
+}
+
+/** Sends a terminal's frames to the watcher, a snapshot first, until the returned function is called. */
+export function watchTerminal(next: Watcher): () => void {
+  watcher = next;
+  reconnect();
+  return () => {
+    if (watcher !== next) return;
+    watcher = undefined;
+    reconnect();
+  };
+}
+
+/** Sends a chat's deltas to the watcher, the text so far first, until the returned function is called. */
+export function watchChat(next: ChatWatcher): () => void {
+  chatWatcher = next;
+  reconnect();
+  return () => {
+    if (chatWatcher !== next) return;
+    chatWatcher = undefined;
+    reconnect();
+  };
+}
+
+export function listen(listener: Listener): () => void {
+  listeners.add(listener);
+  return () => listeners.delete(listener);
+}
+
+/** Follows the core until the returned function is called. */
+export function startFeed(): () => void {
+  const life = new AbortController();
+  addEventListener("online", reconnect, life);
+  const unsubscribe = useStreamSlot.subscribe(reconnect);
+  void run(life.signal);
+  return () => {
+    life.abort();
+    unsubscribe();
+    reconnect();
+    // The next token may have another role, or be another tenant's.
+    cursor = undefined;
+    useSessions.setState({ byId: new Map(), loaded: false });
+  };
+}
+
+async function run(life: AbortSignal) {
+  let failures = 0;
+  while (!life.aborted) {
+    attempt = new AbortController();
+    const { signal } = attempt;
+    const slot = useStreamSlot.getState();
+    try {
+      cursor ??= await list(life);
+      if (slot !== "held") await catchUp(signal);
+      if (slot === "held" || (slot === "waiting" && watcher)) await follow(signal, slot === "waiting");
+      await pause(pauses[slot], signal);
+    } catch (error) {
+      if (signal.aborted) continue;
+      failures = useConnection.getState().state === "disconnected" ? failures + 1 : 0;
+      recover(problemOf(error));
+      await pause(Math.min(250 * 2 ** failures, longestRetry), signal);
+    }
+  }
+}
+
+function recover(problem: Problem) {
+  // The cursor is of another log, or the watched session was removed while we were away.
+  const watchedIsGone = problem.status === 404 && (watcher || chatWatcher);
+  if (problem.status === 410 || problem.code === "bad_cursor" || watchedIsGone) cursor = undefined;
+  if (problem.status !== 410) useConnection.setState({ state: "disconnected", problem });
+}
+
+async function list(life: AbortSignal): Promise<string> {
+  const patience = () => AbortSignal.any([life, AbortSignal.timeout(silenceLimit)]);
+  const { role } = await body(client.GET("/info", { signal: patience() }));
+  useReadOnly.setState(role === "viewer", true);
+  const byId = new Map<string, Session>();
+  let next: string | undefined;
+  for (;;) {
+    const query = { cursor: next };
+    const page = await body(client.GET("/sessions", { params: { query }, signal: patience() }));
+    for (const session of page.sessions) byId.set(session.id, session);
+    next = page.cursor;
+    if (page.more) continue;
+    await listEscalations(patience());
+    useSessions.setState({ byId, loaded: true });
+    for (const listener of listeners) listener.restart?.();
+    void queryClient.resetQueries();
+    return next;
+  }
+}
+
+async function catchUp(until: AbortSignal) {
+  for (let more = true; more; ) {
+    const signal = AbortSignal.any([until, AbortSignal.timeout(silenceLimit)]);
+    const page = await readEvents(undefined, { cursor }, signal);
+    receive(page.events);
+    more = page.more;
+  }
+}
+
+/** Holds the stream. A glimpse takes the terminal's screen and hangs up. */
+async function follow(signal: AbortSignal, glimpse: boolean) {
+  const [watching, chat] = [watcher, chatWatcher];
+  const hangUpAt = glimpse ? Date.now() + 3000 : Infinity;
+  const query = { cursor: cursor ?? "", terminal: watching?.sessionId, chat: chat?.sessionId };
+  for await (const { events, frames, deltas } of readStream(query, signal)) {
+    if (signal.aborted || (Date.now() > hangUpAt && frames.length === 0)) return;
+    receive(events);
+    if (deltas.length > 0) chat?.write(deltas);
+    for (const frame of frames) {
+      await watching?.show(frame);
+      if (frame.name === "terminal.disconnect" || (glimpse && frame.name === "terminal.snapshot")) return;
+    }
+    if (events.some(({ type, session_id }) => type === "session.resumed" && session_id === query.terminal)) reconnect();
+  }
+}
+
+function receive(events: LogEvent[]) {
+  const { state } = useConnection.getState();
+  if (state !== "connected") useConnection.setState({ state: "connected", problem: undefined });
+  if (state === "disconnected") void queryClient.invalidateQueries();
+
+  cursor = events.at(-1)?.cursor ?? cursor;
+  const before = useSessions.getState().byId;
+  const byId = reduce(before, events);
+  if (byId !== before) useSessions.setState({ byId });
+  followEscalations(events);
+  events.forEach(refreshAfter);
+  if (events.length > 0) for (const listener of listeners) listener.hear(events);
+}
+
+function pause(milliseconds: number, signal: AbortSignal) {
+  return new Promise<void>((resolve) => {
+    if (signal.aborted) return resolve();
+    signal.addEventListener("abort", () => resolve());
+    setTimeout(resolve, milliseconds);
+  });
+}

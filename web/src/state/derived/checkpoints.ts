@@ -1,0 +1,69 @@
+// What a session's log says of its past.
+import type { LogEvent, PayloadOf } from "../../api/types";
+import type { Moment } from "../routing/shown-moment";
+
+export type Checkpoint = PayloadOf<"checkpoint.created"> & { seq: number; time: string };
+
+export const momentOf = ({ time, seq }: Pick<LogEvent, "time" | "seq">): Moment => ({ time: Date.parse(time), seq });
+
+/** Counts, by bisection, the items at the start of a sorted list that pass a test. */
+export function countWhile<Item>(items: readonly Item[], passes: (item: Item) => boolean): number {
+  let [low, high] = [0, items.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (passes(items[middle] as Item)) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+/** How many of these events, oldest first, had happened by a moment. */
+export function countBy(events: readonly LogEvent[], { time, seq }: Moment): number {
+  return countWhile(events, (event) => (seq === undefined ? Date.parse(event.time) <= time : event.seq <= seq));
+}
+
+/** When the first of these events after a time happened. */
+export function nextAfter(events: readonly LogEvent[], time: number): number {
+  const next = events[countBy(events, { time })];
+  return next ? Date.parse(next.time) : Infinity;
+}
+
+export function checkpointsOf(events: readonly LogEvent[]): Checkpoint[] {
+  return events.flatMap(({ type, payload, seq, time }) =>
+    type === "checkpoint.created" ? { ...payload, seq, time } : [],
+  );
+}
+
+/** The id of the checkpoint that the files had last been saved as, or put back to. Before any, they were as in the first. */
+export function filesAt(events: readonly LogEvent[], moment: Moment): string | undefined {
+  for (let at = countBy(events, moment) - 1; at >= 0; at--) {
+    const { type, payload } = events[at] as LogEvent;
+    if (type === "checkpoint.created") return payload.id;
+    if (type === "rewind.finished") return payload.checkpoint;
+  }
+  return events.find((event) => event.type === "checkpoint.created")?.payload.id;
+}
+
+export function turnsName([first, ...rest]: number[]): string {
+  return rest.length > 0 ? `turns ${first}–${rest.at(-1)}` : `turn ${first}`;
+}
+
+const reasons: Record<string, string> = {
+  start: "at the start",
+  before_turn: "before a turn",
+  turn: "after a turn",
+  quiet: "when it went quiet",
+  end: "at the end",
+  request: "on request",
+  rewind: "before a rewind",
+  fork: "for a fork",
+  check: "for a check",
+  write: "before a file was written",
+  landing: "before landing",
+  removal: "before removal",
+};
+
+export function describeCheckpoint({ number, reason, turns, mid_turn }: PayloadOf<"checkpoint.created">): string {
+  const why = turns?.length ? `${mid_turn ? "during" : "after"} ${turnsName(turns)}` : (reasons[reason] ?? reason);
+  return `Checkpoint ${number}, ${why}`;
+}

@@ -1,0 +1,72 @@
+// Tokens and their cost. A cost that is not known is never shown as zero.
+import type { components } from "../../api/schema.gen";
+import type { Session, Usage } from "../../api/types";
+import { isPlain } from "./summary";
+
+export const noUsage: Usage = { input_tokens: 0, output_tokens: 0, cost_usd: null };
+
+export type UsageTotal = components["schemas"]["UsageTotal"];
+
+const noTotal: UsageTotal = { usage: noUsage, sessions: 0, unknown: 0 };
+
+const isUnpriced = (usage: Usage) => usage.cost_usd === null && usage.input_tokens + usage.output_tokens > 0;
+
+/** The sum's cost is unknown only if both are. It is partial if only some of its tokens had a price. */
+export function plus(usage: Usage, more: Usage): Usage {
+  const cost_usd = more.cost_usd === null ? usage.cost_usd : (usage.cost_usd ?? 0) + more.cost_usd;
+  const partial = usage.partial || more.partial || (cost_usd !== null && (isUnpriced(usage) || isUnpriced(more)));
+  return {
+    input_tokens: usage.input_tokens + more.input_tokens,
+    output_tokens: usage.output_tokens + more.output_tokens,
+    cost_usd,
+    ...(partial && { partial }),
+  };
+}
+
+/** A session with no cost at all is counted as unknown, and does not make the rest partial. */
+export function addSession({ usage, sessions, unknown }: UsageTotal, more: Usage): UsageTotal {
+  return {
+    usage: { ...plus(usage, more), partial: usage.partial || more.partial },
+    sessions: sessions + 1,
+    unknown: unknown + Number(more.cost_usd === null),
+  };
+}
+
+/** False of a shell, a plain command and an agent that never started, unless they reported something. */
+function spends(session: Session): boolean {
+  const reported = session.usage.cost_usd !== null || isUnpriced(session.usage);
+  return reported || !(isPlain(session) || (session.end_reason === "failed" && !session.turns));
+}
+
+const cents = new Intl.NumberFormat("en", { style: "currency", currency: "USD" });
+const pennies = new Intl.NumberFormat("en", { style: "currency", currency: "USD", maximumSignificantDigits: 2 });
+const compact = new Intl.NumberFormat("en", { notation: "compact" });
+
+export const dollars = (usd: number) => (usd > 0 && usd < 0.01 ? pennies : cents).format(usd);
+export const costOf = ({ cost_usd, partial }: Usage) =>
+  cost_usd === null ? "unknown" : `${partial ? "≥ " : ""}${dollars(cost_usd)}`;
+export const tokensOf = (usage: Usage) => `${compact.format(usage.input_tokens + usage.output_tokens)} tokens`;
+
+const partialNote = "Some tokens had no price, so the real cost is higher";
+
+export function describeUsage(usage: Usage): string {
+  if (usage.input_tokens + usage.output_tokens === 0) return "Its agent has reported no tokens";
+  const tokens = `${usage.input_tokens.toLocaleString("en")} tokens in, ${usage.output_tokens.toLocaleString("en")} out`;
+  return usage.partial ? `${tokens}. ${partialNote}` : tokens;
+}
+
+/** What these sessions and any removed ones have used in all, unless none has reported anything. */
+export function describeTotal(sessions: Session[], removed = noTotal): { short: string; long: string } | undefined {
+  const { usage, unknown } = sessions.filter(spends).reduce((sum, { usage }) => addSession(sum, usage), removed);
+  if (usage.cost_usd === null) {
+    const text = `${tokensOf(usage)}, cost unknown`;
+    return usage.output_tokens > 0 ? { short: text, long: text } : undefined;
+  }
+  const parts = [`${costOf(usage)} and ${tokensOf(usage)} in all`];
+  if (removed.sessions > 0) parts.push(`with ${removed.sessions} removed`);
+  if (unknown > 0) parts.push(`leaving out ${unknown} whose cost is unknown`);
+  return {
+    short: unknown > 0 ? `${costOf(usage)} + ${unknown} unknown` : `${costOf(usage)} in all`,
+    long: parts.join(", ") + (usage.partial ? `. ${partialNote}` : ""),
+  };
+}

@@ -1,0 +1,18 @@
+import type { LogEvent, Session } from "../../api/types";
+import { reduce } from "./reduce-sessions";
+
+type Step = [type: string, payload: object];
+
+export const created: Step = ["session.created", { title: "Fix", agent: "pi", runtime: "tmux", repo: "/top/sub" }];
+
+/** The log of one session, "s". */
+export function logOf(...steps: Step[]): LogEvent[] {
+  return steps.map(([type, payload], index) => {
+    const event = { seq: index + 1, session_id: "s", actor: "operator", time: "2026-01-01T00:00:00Z", type, payload };
+    return event as LogEvent;
+  });
+}
+
+export function sessionWith(fields: Partial<Session>): Session {
+  return { ...(reduce(new Map(), logOf(created)).get("s") as Session), ...fields };
+}

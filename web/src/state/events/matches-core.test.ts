@@ -1,0 +1,66 @@
+// The page and the core each work out the sessions from the log. These hold the page to the core.
+import { execFile } from "node:child_process";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { beforeAll, describe, expect, test } from "vitest";
+import type { Escalation, LogEvent, Session } from "../../api/types";
+import { reduceOpen } from "./reduce-escalations";
+import { reduce } from "./reduce-sessions";
+
+interface Listing {
+  sessions: Session[];
+  escalations: Escalation[];
+  /** The seq of the first event that its cursor gives. */
+  from: number;
+}
+
+/** HISTORY_SEEDS=7,8,9 tries others. */
+const seeds = (process.env.HISTORY_SEEDS ?? "1,2").split(",");
+
+/** The core leaves out a field that is empty, where the page may have false, zero or nothing in it. */
+const plain = (value: unknown) =>
+  JSON.stringify(value, (key, part) => {
+    if (key === "exit_code" || key === "cost_usd") return part;
+    if (part?.constructor === Object)
+      return Object.fromEntries(Object.entries(part).sort(([a], [b]) => (a < b ? -1 : 1)));
+    return !part || (key && part.length === 0) ? undefined : part;
+  });
+
+function expectSame(reduced: Iterable<unknown>, listed: unknown[], events: LogEvent[]) {
+  const [ours, theirs] = [plain([...reduced]), plain(listed)];
+  if (ours === theirs) return;
+  const last = events.slice(-20).map(({ type }) => type);
+  expect(JSON.parse(ours), `after ${last.join(", ")}`).toEqual(JSON.parse(theirs));
+}
+
+describe.each(seeds)("history %s of the real core", (seed) => {
+  let events: LogEvent[];
+  let listings: Listing[];
+  beforeAll(async () => {
+    const options = { cwd: join(import.meta.dirname, "../../.."), maxBuffer: 1 << 28 };
+    const { stdout } = await promisify(execFile)("go", ["run", "./e2e/histories", "-seed", seed], options);
+    ({ events, listings } = JSON.parse(stdout));
+    expect(new Set(events.map(({ type }) => type)).size).toBeGreaterThan(25);
+  }, 600_000);
+
+  const between = (from: number, to: Listing) => events.filter(({ seq }) => from <= seq && seq < to.from);
+  const sessionsAfter = ({ sessions }: Listing, later: LogEvent[]) =>
+    reduce(new Map(sessions.map((session) => [session.id, session])), later).values();
+
+  test("each listing, with the events after it, gives the next", () => {
+    for (const [at, next] of listings.slice(1).entries()) {
+      const later = between(listings[at].from, next);
+      expectSame(sessionsAfter(listings[at], later), next.sessions, later);
+    }
+  });
+
+  test("a listing from any point gives the last, also with events that it holds already", () => {
+    const last = listings[listings.length - 1];
+    const start = { sessions: [], escalations: [], from: 0 };
+    for (const [at, listing] of [start, ...listings.filter((_, at) => at % 5 === 0)].entries()) {
+      const later = between(listing.from - (at % 40), last);
+      expectSame(sessionsAfter(listing, later), last.sessions, later);
+      expectSame(reduceOpen(listing.escalations, later), last.escalations, later);
+    }
+  });
+});

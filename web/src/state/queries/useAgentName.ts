@@ -1,0 +1,15 @@
+import { useQuery } from "@tanstack/react-query";
+import { body, client } from "../../api/client";
+import type { Session } from "../../api/types";
+
+/** A session's agent or, in a race, the name that tells it from other entrants with that agent. */
+export function useAgentName({ id, agent, race = "" }: Session): string {
+  const { data: entries } = useQuery({
+    queryKey: ["entrant-names", race],
+    queryFn: async ({ signal }) =>
+      (await body(client.GET("/races/{id}", { params: { path: { id: race } }, signal }))).entries,
+    staleTime: Infinity,
+    enabled: race !== "",
+  });
+  return entries?.find(({ session_id }) => session_id === id)?.name ?? agent;
+}

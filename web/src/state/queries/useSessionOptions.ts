@@ -1,0 +1,48 @@
+import { useQuery } from "@tanstack/react-query";
+import { body, client } from "../../api/client";
+import type { Session } from "../../api/types";
+import { linkedRepo } from "../routing/route";
+
+const listWorkers = { queryKey: ["workers"], queryFn: () => body(client.GET("/workers")) };
+
+/** What a new session can be made of. */
+export function useOffer() {
+  const info = useQuery({ queryKey: ["info"], queryFn: () => body(client.GET("/info")) });
+  const list = useQuery(listWorkers);
+  const workers = list.data?.workers.filter(({ online }) => online) ?? [];
+
+  const agents = new Map([["shell", true]]);
+  for (const { name, installed } of workers.flatMap((worker) => worker.agents)) {
+    agents.set(name, installed || agents.get(name) === true);
+  }
+  const runtimes = workers.flatMap((worker) => worker.runtimes).filter(({ missing }) => !missing);
+  const labels = new Map<string, Set<string>>();
+  for (const [key, value] of workers.flatMap((worker) => Object.entries(worker.labels ?? {}))) {
+    labels.set(key, (labels.get(key) ?? new Set<string>()).add(value));
+  }
+  return {
+    repo: linkedRepo() ?? info.data?.default_repo,
+    defaultAgent: info.data?.default_agent,
+    agents: [...agents].sort(([, a], [, b]) => Number(b) - Number(a)),
+    infoOf: (agent: string) => workers.flatMap((worker) => worker.agents).find(({ name }) => name === agent),
+    runtimes: [...new Set(runtimes.map(({ name }) => name))],
+    isSandbox: (runtime?: string) => runtimes.some(({ name, sandbox }) => name === runtime && sandbox),
+    labels,
+    noWorker: list.isSuccess && workers.length === 0,
+    known: !list.isPending && !info.isPending,
+  };
+}
+
+export type Offer = ReturnType<typeof useOffer>;
+
+/** The name of a session's worker, unless that is the core's own and there is no other. */
+export function useWorkerName({ worker }: Session): string | undefined {
+  const knows = (workers: { id: string }[] = []) => !worker || workers.some(({ id }) => id === worker);
+  const { data } = useQuery({
+    ...listWorkers,
+    staleTime: 60_000,
+    refetchInterval: ({ state }) => (knows(state.data?.workers) ? false : 5000),
+  });
+  const found = data?.workers.find(({ id }) => id === worker);
+  return found && (!found.built_in || data?.workers.length !== 1) ? found.name : undefined;
+}

@@ -1,0 +1,29 @@
+import { useQuery } from "@tanstack/react-query";
+import { useMemo } from "react";
+import { readEvents } from "../../api/events";
+import type { LogEvent } from "../../api/types";
+import { checkpointsOf } from "../derived/checkpoints";
+import { keyOf, queryClient, timelineTypes } from "./invalidation";
+
+const none: LogEvent[] = [];
+
+/** The events that give a session's past its shape, oldest first. The log only grows, so each is fetched once. */
+export function useTimeline(id: string) {
+  const queryKey = keyOf("timeline", id);
+  const { data, error } = useQuery({
+    queryKey,
+    async queryFn({ signal }) {
+      let events = queryClient.getQueryData<LogEvent[]>(queryKey) ?? none;
+      for (let cursor = events.at(-1)?.cursor, more = true; more; ) {
+        const page = await readEvents(id, { cursor, type: timelineTypes }, signal);
+        if (page.events.length > 0) events = events.concat(page.events);
+        ({ cursor, more } = page);
+      }
+      return events;
+    },
+    structuralSharing: false,
+  });
+  const events = data ?? none;
+  const checkpoints = useMemo(() => checkpointsOf(events), [events]);
+  return { events, checkpoints, loaded: data !== undefined, error };
+}

@@ -1,0 +1,102 @@
+// Where the operator is. All of it is in the address, so back and forward work.
+import { navigate, usePathname, useSearch } from "wouter/use-browser-location";
+import { type Mode, usePreferences } from "../preferences/store";
+
+export interface Route {
+  view: Mode | Page | "terminal";
+  sessionId?: string;
+  tab?: string;
+  /** A moment of the session's past: a time, or an event's seq. */
+  at?: string;
+}
+
+const pages = ["inbox", "backlog", "races", "workers"] as const;
+export type Page = (typeof pages)[number];
+
+const lastTab = new Map<string, string>();
+let lastSession: string | undefined;
+
+export const useRoute = () => routeOf(usePathname(), useSearch());
+
+export function routeOf(path: string, search: string): Route {
+  const standalone = path.match(/^\/sessions\/([^/]+)\/term\/?$/)?.[1];
+  const query = new URLSearchParams(search);
+  if (standalone) return { view: "terminal", sessionId: standalone };
+
+  const sessionId = query.get("session");
+  if (sessionId)
+    return { view: "workspace", sessionId, tab: query.get("tab") ?? undefined, at: query.get("at") || undefined };
+  const view = query.get("view");
+  return { view: view === "table" ? view : (pages.find((page) => page === view) ?? "workspace") };
+}
+
+/** Keeps what the next visit and the next switch return to. */
+export function remember({ view, sessionId, tab }: Route) {
+  if (view !== "workspace" && view !== "table") return;
+  if (usePreferences.getState().mode !== view) usePreferences.setState({ mode: view });
+  if (!sessionId) return;
+  lastSession = sessionId;
+  if (tab) lastTab.set(sessionId, tab);
+  else lastTab.delete(sessionId);
+}
+
+export const lastSessionId = () => lastSession;
+export const modeLink = (mode: Mode) => `/sessions?view=${mode}`;
+export const inboxLink = "/sessions?view=inbox";
+export const backlogLink = (repo?: string) =>
+  `/sessions?view=backlog${repo ? `&${new URLSearchParams({ repo })}` : ""}`;
+export const raceLink = (race?: string) => `/sessions?view=races${race ? `&${new URLSearchParams({ race })}` : ""}`;
+export const workersLink = "/sessions?view=workers";
+export const useParam = (name: "repo" | "race" | "from" | "to") =>
+  new URLSearchParams(useSearch()).get(name) || undefined;
+export const terminalLink = (id: string) => `/sessions/${encodeURIComponent(id)}/term`;
+
+export function sessionLink(id: string, tab = lastTab.get(id)) {
+  return `/sessions?${new URLSearchParams(tab ? { session: id, tab } : { session: id })}`;
+}
+
+export const momentLink = (id: string, at: string, tab?: string) => `${sessionLink(id, tab)}&at=${at}`;
+
+/** The address with some of its parameters changed, or taken out. */
+export function withParams(changes: Record<string, string | undefined>) {
+  const query = new URLSearchParams(location.search);
+  for (const [name, value] of Object.entries(changes)) {
+    if (value === undefined) query.delete(name);
+    else query.set(name, value);
+  }
+  return `${location.pathname}?${String(query).replaceAll("%3A", ":")}`;
+}
+
+/** Shows a session's tab, at the moment that is on show if that is its own. */
+export function showTab(id: string, tab: string) {
+  go(new URLSearchParams(location.search).get("session") === id ? withParams({ tab }) : sessionLink(id, tab));
+}
+
+/** Reads the moment that an address names, if it is an event's seq or an RFC 3339 time. */
+export function readMoment(at: string): { seq: number } | { time: number } | undefined {
+  if (/^\d+$/.test(at)) return { seq: Number(at) };
+  // A plus sign in an address reads as a space.
+  const time = /^\d{4}-\d\d-\d\d/.test(at)
+    ? Date.parse(at.replace(/(:\d\d(?:\.\d+)?) (\d\d:\d\d)$/, "$1+$2"))
+    : Number.NaN;
+  return Number.isNaN(time) ? undefined : { time };
+}
+
+export function go(link: string, options?: { replace: boolean }) {
+  if (link !== location.pathname + location.search) navigate(link, options);
+}
+
+/** Reads the address that the tab was opened with, and spells out the remembered mode. */
+export function enter() {
+  const query = new URLSearchParams(location.search);
+  const repo = query.get("repo");
+  if (repo) sessionStorage.setItem("andon.repo", repo);
+  const named = location.pathname.match(/^\/sessions\/([^/]+)\/?$/)?.[1];
+  if (named) go(sessionLink(named), { replace: true });
+  else if (/^\/(sessions\/?)?$/.test(location.pathname) && !query.has("session") && !query.has("view")) {
+    go(modeLink(usePreferences.getState().mode), { replace: true });
+  }
+}
+
+/** The repo that andon was run in to open this tab. */
+export const linkedRepo = () => sessionStorage.getItem("andon.repo") ?? undefined;

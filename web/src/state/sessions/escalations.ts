@@ -1,0 +1,22 @@
+import { create } from "zustand";
+import { body, client } from "../../api/client";
+import type { Escalation, LogEvent } from "../../api/types";
+import { reduceOpen } from "../events/reduce-escalations";
+
+/** Every open escalation, oldest first, as of the feed's place in the log. */
+export const useEscalations = create<Escalation[]>(() => []);
+
+/** The list may be ahead of the feed. The events that it already holds then come again, which is harmless. */
+export async function listEscalations(signal: AbortSignal) {
+  const open: Escalation[] = [];
+  for (let cursor: string | undefined, more = true; more; ) {
+    const page = await body(client.GET("/escalations", { params: { query: { state: "open", cursor } }, signal }));
+    open.push(...page.escalations);
+    ({ cursor, more } = page);
+  }
+  useEscalations.setState(open, true);
+}
+
+export function followEscalations(events: LogEvent[]) {
+  useEscalations.setState((open) => reduceOpen(open, events), true);
+}
