@@ -1,7 +1,8 @@
 import { join } from "node:path";
 import type { CDPSession } from "@playwright/test";
 import { write } from "../e2e/harness/andon";
-import { expect, rail, test } from "../e2e/harness/test";
+import { rail } from "../e2e/harness/page";
+import { expect, test } from "../e2e/harness/test";
 import { compare, percentile, report, scaled } from "./rows";
 
 /** Of each kind there are more than the page keeps, so that every switch builds one and drops one. */
@@ -21,7 +22,8 @@ async function switchSessions(count: number) {
   const text = (selector: string) => document.querySelector(selector)?.textContent ?? "";
   const times: number[] = [];
   for (let n = 0; n < count; n++) {
-    const [left, began] = [text("main h2"), performance.now()];
+    const left = text("main h2");
+    const began = performance.now();
     document.body.dispatchEvent(new KeyboardEvent("keydown", { key: "j", code: "KeyJ", bubbles: true }));
     const arrived = () => text("main h2") !== left && text(".xterm-rows, .chat-canvas").includes(`${text("main h2")}.`);
     do await new Promise(requestAnimationFrame);

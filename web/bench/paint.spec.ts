@@ -4,7 +4,8 @@ import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import type { Page } from "@playwright/test";
 import type { Andon } from "../e2e/harness/andon";
-import { expect, focusTerminal, screen, test } from "../e2e/harness/test";
+import { focusTerminal, screen } from "../e2e/harness/page";
+import { expect, test } from "../e2e/harness/test";
 import { compare, interleave, percentile, report, scaled } from "./rows";
 
 const echo = ["sh", "-c", "stty raw -echo; printf ready; exec cat"];

@@ -1,11 +1,13 @@
 import { setTimeout as delay } from "node:timers/promises";
 import type { Page } from "@playwright/test";
 import { Andon } from "../e2e/harness/andon";
-import { expect, rail, test } from "../e2e/harness/test";
+import { rail } from "../e2e/harness/page";
+import { expect, test } from "../e2e/harness/test";
 import type { Session } from "../src/api/types";
 import { compare, interleave, percentile, report, scaled } from "./rows";
 
-const [many, few] = [1000, 50];
+const many = 1000;
+const few = 50;
 const changesInRound = 30;
 const changePause = 33;
 
@@ -57,7 +59,9 @@ async function openRail(andon: Andon, page: Page, count: number) {
 /** Runs in the page. It notes each frame's time, and scrolls by a stride in each, down to the end and back. */
 function startFilm(list: HTMLElement, stride: number) {
   const frames: number[] = [];
-  let [last, next, step] = [0, 0, stride];
+  let last = 0;
+  let next = 0;
+  let step = stride;
   if (stride === 0) list.scrollTop = 0;
   const tick = () => {
     const now = performance.now();

@@ -1,6 +1,7 @@
 import { gzipSync } from "node:zlib";
 import type { Response } from "@playwright/test";
-import { expect, screen, test } from "../e2e/harness/test";
+import { screen } from "../e2e/harness/page";
+import { expect, test } from "../e2e/harness/test";
 import { report } from "./rows";
 
 const limit = 170;

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { write } from "./harness/andon";
-import { card, changes, expect, rail, screen, test } from "./harness/test";
+import { card, changes, rail, screen } from "./harness/page";
+import { expect, test } from "./harness/test";
 
 test("a link signs in once, with no cookie, and signing out holds", async ({ andon, page, context }) => {
   const signedOut = page.getByRole("heading", { name: "This browser is signed out" });

@@ -3,7 +3,8 @@ import type { Page } from "@playwright/test";
 import type { EventPage } from "../src/api/types";
 import { write } from "./harness/andon";
 import { serveBeads } from "./harness/beads";
-import { audit, card, expect, test } from "./harness/test";
+import { card } from "./harness/page";
+import { audit, expect, test } from "./harness/test";
 
 const backlog = "/sessions?view=backlog";
 const beadsOn = (page: Page) => page.getByRole("region", { name: "Beads", exact: true });

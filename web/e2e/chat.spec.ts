@@ -3,12 +3,10 @@ import { join } from "node:path";
 import type { Page } from "@playwright/test";
 import { write } from "./harness/andon";
 import { run, say } from "./harness/model";
-import { card, changes, chat, enterLine, expect, rail, screen, test } from "./harness/test";
+import { card, changes, chat, composer, enterLine, rail, screen, sent } from "./harness/page";
+import { expect, test } from "./harness/test";
 
-const composer = (page: Page) => page.getByRole("textbox", { name: "Message" });
 const tool = (page: Page, name: string) => chat(page).getByRole("article", { name });
-const sent = (page: Page, text: string) =>
-  page.getByRole("article", { name: "Your message" }).filter({ hasText: text });
 
 async function send(page: Page, text: string) {
   await composer(page).fill(text);

@@ -2,7 +2,8 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Page } from "@playwright/test";
 import { write } from "./harness/andon";
-import { card, changes, enterLine, expect, focusTerminal, rail, rowsOn, screen, test } from "./harness/test";
+import { card, changes, enterLine, focusTerminal, rail, rowsOn, screen } from "./harness/page";
+import { expect, test } from "./harness/test";
 
 async function startShell(page: Page, title: string) {
   await page.getByRole("button", { name: /^New/ }).click();

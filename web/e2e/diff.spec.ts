@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { write } from "./harness/andon";
-import { card, changes, expect, focusTerminal, screen, test } from "./harness/test";
-
-const numbered = (name: string, count: number) => Array.from({ length: count }, (_, n) => `${name} ${n}\n`).join("");
+import { numbered } from "./harness/data";
+import { card, changes, focusTerminal, screen } from "./harness/page";
+import { expect, test } from "./harness/test";
 
 test("every oddly named file opens from Git status", async ({ andon, page }) => {
   const { id, path } = await andon.start();

@@ -1,11 +1,12 @@
 import type { Page } from "@playwright/test";
 import type { Escalation } from "../src/api/types";
 import { type Andon, binaries, write } from "./harness/andon";
+import { asksFor } from "./harness/data";
 import { run, say } from "./harness/model";
-import { audit, card, chat, expect, rail, screen, test } from "./harness/test";
+import { button, card, chat, rail, screen } from "./harness/page";
+import { audit, expect, test } from "./harness/test";
 
 const requests = (page: Page) => page.getByRole("main").getByRole("article");
-const button = (page: Page, name: string) => page.getByRole("button", { name, exact: true });
 
 async function awaitOpen(andon: Andon, count: number) {
   const open = async () =>
@@ -20,13 +21,6 @@ function ask(andon: Andon, title: string, ...question: string[]) {
     title,
     command: ["sh", "-c", 'echo "got $("$0" ask "$@")"; read _', binaries.andon, ...question],
   });
-}
-
-/** The stand-in's order to ask leave for a command. */
-function asksFor(command: string) {
-  const toolCall = { toolCallId: command, kind: "execute", title: command, rawInput: { command } };
-  const options = ["allow_once", "reject_once"].map((kind) => ({ kind, optionId: kind, name: kind }));
-  return `ask ${JSON.stringify({ sessionId: "only", toolCall, options })}`;
 }
 
 test("what was asked with no browser open shows in two tabs, and one answer clears both", async ({

@@ -1,4 +1,5 @@
-import { expect, rail, test } from "./harness/test";
+import { rail } from "./harness/page";
+import { expect, test } from "./harness/test";
 
 test("mistyping the repo five times leaves no session behind, and no alert", async ({ andon, page }) => {
   await page.goto(await andon.link("/sessions"));

@@ -2,18 +2,10 @@
 import type { Locator, Page } from "@playwright/test";
 import type { Escalation, Rule } from "../src/api/types";
 import { type Andon, binaries, write } from "./harness/andon";
+import { asksFor } from "./harness/data";
+import { button, card, chat, composer, screen } from "./harness/page";
 import { proxyTo } from "./harness/servers";
-import { card, chat, expect, screen, test } from "./harness/test";
-
-const button = (page: Page | Locator, name: string) => page.getByRole("button", { name, exact: true });
-const composer = (page: Page) => page.getByRole("textbox", { name: "Message" });
-
-/** The stand-in's order to ask for approval of a command. */
-function asksFor(command: string) {
-  const toolCall = { toolCallId: command, kind: "execute", title: command, rawInput: { command } };
-  const options = ["allow_once", "reject_once"].map((kind) => ({ kind, optionId: kind, name: kind }));
-  return `ask ${JSON.stringify({ sessionId: "only", toolCall, options })}`;
-}
+import { expect, test } from "./harness/test";
 
 async function nextEscalation(andon: Andon): Promise<Escalation> {
   const open = async () =>
@@ -38,7 +30,8 @@ async function slowDoubleClick(page: Page, target: Locator, changed: () => Promi
 }
 
 test("New session keeps its text until it starts, and never the choice of no worktree", async ({ andon, page }) => {
-  const [prompt, worktree] = [page.getByLabel("Prompt"), page.getByLabel("Work in a fresh worktree")];
+  const prompt = page.getByLabel("Prompt");
+  const worktree = page.getByLabel("Work in a fresh worktree");
   await page.goto(await andon.link("/sessions"));
   await button(page, "New session").click();
   await page.getByLabel("Agent").selectOption("shell");
@@ -182,7 +175,8 @@ test("a message whose reply is lost counts as sent, and the same words can follo
 });
 
 test("the palette puts Stop above the sessions that are stopped", async ({ andon, page }) => {
-  const [stopped, live] = [await andon.start({ title: "Old" }), await andon.start({ title: "Current" })];
+  const stopped = await andon.start({ title: "Old" });
+  const live = await andon.start({ title: "Current" });
   await andon.request("POST", `/sessions/${stopped.id}/stop`);
   await page.goto(await andon.link(`/sessions?session=${live.id}&tab=logs`));
   await expect(page.getByRole("heading", { name: "Current" })).toBeVisible();

@@ -1,4 +1,5 @@
-import { enterLine, expect, focusTerminal, screen, test } from "./harness/test";
+import { enterLine, focusTerminal, screen } from "./harness/page";
+import { expect, test } from "./harness/test";
 
 test("keys go by a socket, and one whose answer is lost with it is typed once", async ({ andon, page }) => {
   const puppet = await andon.puppet();

@@ -3,7 +3,8 @@ import { join } from "node:path";
 import type { Session } from "../src/api/types";
 import { write } from "./harness/andon";
 import { serveBeads } from "./harness/beads";
-import { audit, card, changes, expect, rail, test } from "./harness/test";
+import { card, changes, rail } from "./harness/page";
+import { audit, expect, test } from "./harness/test";
 
 test("a bead is chosen by keyboard, worked on and landed", async ({ machine, page }) => {
   const bd = await serveBeads(

@@ -1,9 +1,6 @@
-import type { Page } from "@playwright/test";
 import type { Andon } from "./harness/andon";
-import { chat, expect, test } from "./harness/test";
-
-const sent = (page: Page, text: string) =>
-  page.getByRole("article", { name: "Your message" }).filter({ hasText: text });
+import { chat, sent } from "./harness/page";
+import { expect, test } from "./harness/test";
 
 const ask = `ask ${JSON.stringify({
   sessionId: "only",

@@ -3,8 +3,9 @@ import { readFileSync } from "node:fs";
 import { extname, join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { Andon, write } from "./harness/andon";
+import { enterLine, focusTerminal, rail, screen } from "./harness/page";
 import { proxyTo } from "./harness/servers";
-import { enterLine, expect, focusTerminal, rail, screen, test } from "./harness/test";
+import { expect, test } from "./harness/test";
 
 test("500 characters cross a slow proxy that loses a reply, in order and once", async ({ andon, page, serve }) => {
   const puppet = await andon.puppet();
@@ -77,8 +78,9 @@ test("a cursor of another log makes the page list the sessions afresh", async ({
   const proxy = await serve(
     proxyTo(() => andon.core.url, {
       before(incoming) {
-        if (stale && incoming.url?.startsWith("/api/events"))
-          [stale, incoming.url] = [false, `/api/events?cursor=${foreign}`];
+        if (!stale || !incoming.url?.startsWith("/api/events")) return;
+        stale = false;
+        incoming.url = `/api/events?cursor=${foreign}`;
       },
     }),
   );

@@ -2,7 +2,8 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Race } from "../src/api/types";
 import { write } from "./harness/andon";
-import { audit, expect, rail, test } from "./harness/test";
+import { rail } from "./harness/page";
+import { audit, expect, test } from "./harness/test";
 
 /** Stand-ins for agents: each writes its answer and exits. The smallest one is wrong. */
 const answers = {

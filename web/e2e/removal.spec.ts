@@ -1,15 +1,17 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { write } from "./harness/andon";
+import { deferred } from "./harness/deferred";
 import { expect, test } from "./harness/test";
 
 test("cancelling a bulk removal stops it, and lists what was done", async ({ andon, page }) => {
   for (const title of ["One", "Two", "Three"]) await andon.start({ title });
-  const [reached, released] = [gate(), gate()];
+  const reached = deferred();
+  const released = deferred();
   await page.route("**/sessions/*", async (route) => {
     if (route.request().method() === "DELETE") {
-      reached.open();
-      await released.opened;
+      reached.resolve();
+      await released.promise;
     }
     await route.fallback();
   });
@@ -21,9 +23,9 @@ test("cancelling a bulk removal stops it, and lists what was done", async ({ and
   const dialog = page.getByRole("dialog");
 
   await dialog.getByRole("button", { name: "Remove", exact: true }).click();
-  await reached.opened;
+  await reached.promise;
   await dialog.getByRole("button", { name: "Cancel" }).click();
-  released.open();
+  released.resolve();
 
   await expect(dialog.getByRole("heading")).toHaveText("Removed 1 of 3 sessions");
   await expect(dialog.getByText("removed", { exact: true })).toHaveCount(1);
@@ -50,11 +52,3 @@ test("a forced removal says where a nested repository is kept", async ({ andon, 
   await expect(dialog).not.toContainText("14 days");
   expect(existsSync(join(kept ?? "", "files/app/main.go"))).toBe(true);
 });
-
-function gate() {
-  let open = () => {};
-  const opened = new Promise<void>((resolve) => {
-    open = resolve;
-  });
-  return { open, opened };
-}

@@ -3,12 +3,11 @@ import { join } from "node:path";
 import type { Page, Route } from "@playwright/test";
 import type { Comment } from "../src/api/types";
 import { type Andon, binaries, write } from "./harness/andon";
-import { audit, changes, expect, test } from "./harness/test";
+import { numbered } from "./harness/data";
+import { button, changes } from "./harness/page";
+import { audit, expect, test } from "./harness/test";
 
-const numbered = (name: string, count: number) => Array.from({ length: count }, (_, n) => `${name} ${n}\n`).join("");
 const price = (body: string) => `package shop\n\n// Price is in cents.\nfunc Price(item Item) int {\n\t${body}\n}\n`;
-
-const button = (page: Page, name: string) => page.getByRole("button", { name, exact: true });
 const editor = (page: Page) => page.getByRole("textbox", { name: "Comment" });
 const noteOn = (page: Page, line: string) => page.getByRole("article", { name: `Comment on ${line}`, exact: true });
 const branch = (page: Page, name: string) => page.getByRole("treeitem", { name });

@@ -1,7 +1,8 @@
 import { join } from "node:path";
 import { write } from "./harness/andon";
+import { changes, chat, focusTerminal, rail, screen, watchSent } from "./harness/page";
 import { proxyTo } from "./harness/servers";
-import { audit, changes, chat, expect, focusTerminal, rail, screen, test, watchSent } from "./harness/test";
+import { audit, expect, test } from "./harness/test";
 
 test("a teammate pastes a viewer's token, and gets a page that changes nothing", async ({ andon, page }) => {
   const puppet = await andon.puppet();

@@ -2,7 +2,8 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Page } from "@playwright/test";
 import { type Andon, binaries, write } from "./harness/andon";
-import { enterLine, expect, focusTerminal, rail, rowsOn, screen, test, watchSent } from "./harness/test";
+import { enterLine, focusTerminal, rail, rowsOn, screen, watchSent } from "./harness/page";
+import { expect, test } from "./harness/test";
 
 async function watch(page: Page, andon: Andon, id: string, awaited = "ready") {
   await page.goto(await andon.link(`/sessions?session=${id}`));

@@ -3,19 +3,8 @@ import { join } from "node:path";
 import type { Page } from "@playwright/test";
 import { type Andon, write } from "./harness/andon";
 import { run, say } from "./harness/model";
-import {
-  audit,
-  card,
-  changes,
-  chat,
-  enterLine,
-  expect,
-  focusTerminal,
-  rowsOn,
-  screen,
-  test,
-  watchSent,
-} from "./harness/test";
+import { card, changes, chat, enterLine, focusTerminal, rowsOn, screen, watchSent } from "./harness/page";
+import { audit, expect, test } from "./harness/test";
 
 const strip = (page: Page) => page.getByRole("region", { name: "Timeline" });
 const slider = (page: Page) => strip(page).getByRole("slider", { name: "Moment" });
@@ -27,7 +16,8 @@ const openTab = (page: Page, name: string) => page.getByRole("tab", { name }).cl
 function filesIn(folder: string): Record<string, string> {
   const files: Record<string, string> = {};
   for (const name of readdirSync(folder, { recursive: true, encoding: "utf8" })) {
-    const [path, stat] = [join(folder, name), lstatSync(join(folder, name))];
+    const path = join(folder, name);
+    const stat = lstatSync(path);
     if (stat.isSymbolicLink()) files[name] = `link to ${readlinkSync(path)}`;
     else if (stat.isFile() && name !== ".git") files[name] = `${stat.mode & 0o100} ${readFileSync(path, "hex")}`;
   }
@@ -48,7 +38,8 @@ async function dragTo(page: Page, checkpoint: number) {
   await expect(mark).toBeAttached();
   await slider(page).hover();
   await expect(page.locator(".track.held")).toBeVisible();
-  const [track, to] = [await slider(page).boundingBox(), await mark.boundingBox()];
+  const track = await slider(page).boundingBox();
+  const to = await mark.boundingBox();
   if (!track || !to) throw new Error("the strip is not on show");
   await page.mouse.down();
   await page.mouse.move(to.x + to.width / 2, track.y + track.height / 2, { steps: 3 });
@@ -253,7 +244,8 @@ test("a full-screen program plays from keyframes, past idle time and damage, and
   await page.goto(await andon.link(`/sessions?session=${id}`));
   await expect(screen(page)).toContainText("Resting");
   await expect.poll(() => andon.recording(id)).toContain("Resting");
-  const [resting, moment] = [await rowsOn(page), new Date().toISOString()];
+  const resting = await rowsOn(page);
+  const moment = new Date().toISOString();
   await andon.request("POST", `/sessions/${id}/input`, { keys: "\r" });
   await expect(screen(page)).toContainText("Woke");
 

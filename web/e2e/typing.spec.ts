@@ -4,7 +4,9 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Page } from "@playwright/test";
 import { type Andon, binaries, write } from "./harness/andon";
-import { enterLine, expect, focusTerminal, rowsOn, screen, test } from "./harness/test";
+import { deferred } from "./harness/deferred";
+import { enterLine, focusTerminal, rowsOn, screen } from "./harness/page";
+import { expect, test } from "./harness/test";
 
 const terminalInput = (page: Page) => page.getByRole("textbox", { name: "Terminal input" });
 const clipboard = (page: Page) => page.evaluate(() => navigator.clipboard.readText());
@@ -138,14 +140,6 @@ test("a terminal that arrives late does not take the keyboard from a menu or the
     await expect(keeper).toBeFocused();
   }
 });
-
-function deferred() {
-  let resolve = () => {};
-  const promise = new Promise<void>((done) => {
-    resolve = done;
-  });
-  return { promise, resolve };
-}
 
 test("the backscroll is whole after another tab and a reload", async ({ andon, page }) => {
   const { id } = await andon.start({ command: ["sh", "-c", "echo ready; read _; seq 9000; echo done; cat"] });

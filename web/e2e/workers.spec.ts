@@ -2,7 +2,8 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
 import { binaries } from "./harness/andon";
-import { audit, card, expect, test } from "./harness/test";
+import { card } from "./harness/page";
+import { audit, expect, test } from "./harness/test";
 
 test("the workers page shows load and why a session waits, and drains a worker", async ({ andon, page }) => {
   const { token } = await andon.json<{ token: string }>("POST", "/tokens", { role: "worker" });

@@ -1,7 +1,8 @@
 import { join } from "node:path";
 import type { Page } from "@playwright/test";
 import { write } from "./harness/andon";
-import { audit, card, enterLine, expect, focusTerminal, rail, screen, test } from "./harness/test";
+import { card, enterLine, focusTerminal, rail, screen } from "./harness/page";
+import { audit, expect, test } from "./harness/test";
 
 const heading = (page: Page, name: string) => page.getByRole("heading", { name, exact: true });
 
@@ -71,11 +72,9 @@ test("the rail holds more than 1,000 sessions, and draws those in view", async (
 });
 
 test("the table sorts, filters and acts in bulk, and removal says where the work went", async ({ andon, page }) => {
-  const [, dirty] = [
-    await andon.start({ title: "Cart: clean" }),
-    await andon.start({ title: "Cart: dirty" }),
-    await andon.start({ title: "Billing" }),
-  ];
+  await andon.start({ title: "Cart: clean" });
+  const dirty = await andon.start({ title: "Cart: dirty" });
+  await andon.start({ title: "Billing" });
   write(join(dirty.path, "draft.txt"), "unsaved\n");
   await page.goto(await andon.link("/sessions?view=table"));
   const titles = page.getByRole("table").getByRole("link");

@@ -1,6 +1,7 @@
 // Makes the pictures in docs/.
 import { join } from "node:path";
-import { card, changes, chat, expect, test } from "../e2e/harness/test";
+import { card, changes, chat } from "../e2e/harness/page";
+import { expect, test } from "../e2e/harness/test";
 import { setScene } from "./scene";
 
 const file = (name: string) => ({ path: join(import.meta.dirname, "../../docs", `${name}.png`) });

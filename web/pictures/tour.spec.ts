@@ -1,6 +1,7 @@
 // Shows every screen and dialog, in both themes, wide and on a phone. SCREENS is a pattern that picks some.
 import type { Locator, Page } from "@playwright/test";
-import { card, changes, chat, expect, screen, test } from "../e2e/harness/test";
+import { card, changes, chat, screen } from "../e2e/harness/page";
+import { expect, test } from "../e2e/harness/test";
 import type { Race } from "../src/api/types";
 import { setScene } from "./scene";
 import { Sheets } from "./sheets";

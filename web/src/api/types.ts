@@ -34,9 +34,12 @@ export type Session = Schemas["Session"];
 export type Settings = Schemas["Settings"];
 export type Size = Schemas["Size"];
 export type Usage = Schemas["Usage"];
+export type UsageTotal = Schemas["UsageTotal"];
+export type Worker = Schemas["Worker"];
 export type WorkStatus = Schemas["WorkStatus"];
 
-export type PayloadOf<Type extends LogEvent["type"]> = Extract<LogEvent, { type: Type }>["payload"];
+export type EventType = LogEvent["type"];
+export type PayloadOf<Type extends EventType> = Extract<LogEvent, { type: Type }>["payload"];
 
 /** A terminal's frames, as they are named when they share a connection with the log. */
 export type Frame =

@@ -1,7 +1,6 @@
 import "./app.css";
 import { QueryClientProvider } from "@tanstack/react-query";
-import type { ComponentType } from "react";
-import { lazy, Suspense, useEffect } from "react";
+import { type ComponentType, lazy, Suspense, useEffect } from "react";
 import { useToken } from "../api/token";
 import { Alerts } from "../features/header/Alerts";
 import { Header } from "../features/header/Header";
@@ -11,13 +10,14 @@ import { useShortcuts } from "../features/palette/useShortcuts";
 import { SignedOut } from "../features/sign-in/SignedOut";
 import { startFeed } from "../state/connection/feed";
 import { startNotifying } from "../state/page/notifications";
-import { queryClient } from "../state/queries/invalidation";
+import { queryClient } from "../state/queries/client";
 import { type Page, type Route, remember, useRoute } from "../state/routing/route";
 import { useSession, useSessions } from "../state/sessions/store";
 import { Boundary } from "../ui/Boundary";
 import { Loading } from "../ui/states";
-import { useCommands, useSettings } from "./commands";
+import { useCommands } from "./commands";
 import { TerminalPage } from "./TerminalPage";
+import { useSettings } from "./useSettingsMenu";
 import { Workspace } from "./Workspace";
 import { Races } from "./with-escalations";
 

@@ -4,7 +4,8 @@ import { Group, Panel, Separator, useDefaultLayout } from "react-resizable-panel
 import type { Session } from "../api/types";
 import { Rail } from "../features/rail/Rail";
 import { SessionHeading } from "../features/session/SessionHeading";
-import { go, lastSessionId, modeLink, sessionLink } from "../state/routing/route";
+import { modeLink, sessionLink } from "../state/routing/links";
+import { go, lastSessionId } from "../state/routing/route";
 import { useSession, useSessions, useStandings } from "../state/sessions/store";
 import { IconButton } from "../ui/Button";
 import { usePhone } from "../ui/usePhone";

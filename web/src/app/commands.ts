@@ -3,30 +3,20 @@
 import type { Session } from "../api/types";
 import type { Command } from "../features/palette/command";
 import { leaveChord } from "../features/palette/useShortcuts";
-import { signOut } from "../features/sign-in/sign-in";
 import { useReadOnly } from "../state/connection/access";
-import { isLost, isShell, needsYou } from "../state/derived/summary";
+import { isLost, isShell } from "../state/derived/session";
+import { needsYou } from "../state/derived/summary";
 import { enterSession, openOverlay, useIntents, writeTo } from "../state/page/intents";
-import { toggleNotifications, useNotifying } from "../state/page/notifications";
-import { type Theme, usePreferences } from "../state/preferences/store";
-import {
-  backlogLink,
-  go,
-  inboxLink,
-  modeLink,
-  type Route,
-  raceLink,
-  sessionLink,
-  showTab,
-  workersLink,
-} from "../state/routing/route";
-import { returnToLive, strip } from "../state/routing/shown-moment";
+import { strip } from "../state/page/playback";
+import { backlogLink, inboxLink, modeLink, raceLink, sessionLink, workersLink } from "../state/routing/links";
+import { go, type Route, showTab } from "../state/routing/route";
+import { returnToLive } from "../state/routing/shown-moment";
 import { actionsFor, historyFor, landingFor, resume, settingsFor } from "../state/sessions/actions";
 import { markSeen, useSession, useSessions, useStandings } from "../state/sessions/store";
-import type { MenuItem } from "../ui/Menu";
 import { usePhone } from "../ui/usePhone";
 import { togglePane } from "./panes";
 import { tabsOf } from "./tabs";
+import { useSettings } from "./useSettingsMenu";
 
 export function useCommands({ view, sessionId, at }: Route): Command[] {
   const session = useSession(sessionId);
@@ -57,27 +47,6 @@ export function useCommands({ view, sessionId, at }: Route): Command[] {
     { label: "Mark all finished work as seen", run: () => markSeen(all()) },
     { label: "Command palette", keys: "$mod+k", run: () => openOverlay({ name: "palette" }) },
     ...useSettings(),
-  ];
-}
-
-const themes: [Theme, string][] = [
-  ["system", "System theme"],
-  ["dark", "Dark theme"],
-  ["light", "Light theme"],
-];
-
-export function useSettings(): (Command & MenuItem)[] {
-  const chosen = usePreferences(({ theme }) => theme);
-  const notifying = useNotifying();
-  return [
-    ...themes.map(([theme, label]) => ({
-      label,
-      current: theme === chosen,
-      run: () => usePreferences.setState({ theme }),
-    })),
-    { label: "Notifications", current: notifying, run: toggleNotifications },
-    { label: "Keyboard shortcuts", keys: "?", run: () => openOverlay({ name: "keys" }) },
-    { label: "Sign out", run: signOut },
   ];
 }
 

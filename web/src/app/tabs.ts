@@ -1,6 +1,6 @@
 import { type ComponentType, lazy } from "react";
 import type { Session } from "../api/types";
-import { can, hasChat, isShell } from "../state/derived/summary";
+import { can, hasChat, isShell } from "../state/derived/session";
 import { Chat, Details } from "./with-escalations";
 
 export interface Tab {

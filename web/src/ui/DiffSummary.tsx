@@ -1,6 +1,7 @@
 import "./diff-summary.css";
 import { FileName } from "./FileName";
-import { LinesChanged, plural } from "./figures";
+import { plural } from "./format";
+import { LinesChanged } from "./LinesChanged";
 
 const filesShown = 5;
 

@@ -25,7 +25,9 @@ export function parsePatch(patch: string): Line[] {
     const header = hunkHeader.exec(raw);
     const text = shorten(raw.slice(1));
     if (header) {
-      [before, after, inHunk] = [Number(header[1]), Number(header[2]), true];
+      before = Number(header[1]);
+      after = Number(header[2]);
+      inHunk = true;
       add({ kind: "hunk", text: shorten(raw) });
     } else if (raw.startsWith("diff ")) {
       // A file that became a symlink has two patches in one.

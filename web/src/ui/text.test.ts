@@ -3,7 +3,7 @@ import { createElement } from "react";
 import { renderToStaticMarkup } from "react-dom/server";
 import { expect, test } from "vitest";
 import { Exact } from "./ExactText";
-import { printable } from "./FileName";
+import { printable } from "./format";
 
 const sly = fc.constantFrom(..."a \n\t\0\x1b\x7f\x85\xa0\u200b\u2028\u202e\u2066\ufeff世🪝\u{e0041}");
 const text = fc.string({ unit: sly });

@@ -1,11 +1,10 @@
 import "./backlog.css";
-import { useQuery } from "@tanstack/react-query";
 import { ListChecks, ListX, SearchX } from "lucide-react";
 import { useMemo, useState } from "react";
 import { problemOf } from "../../api/problem";
 import type { Bead } from "../../api/types";
 import { mayAct } from "../../state/connection/access";
-import { backlogInterval, backlogQuery, repoQuery, useFound } from "../../state/queries/beads";
+import { useFound } from "../../state/queries/beads";
 import { useOffer } from "../../state/queries/useSessionOptions";
 import { useParam } from "../../state/routing/route";
 import { Button } from "../../ui/Button";
@@ -15,6 +14,7 @@ import { BeadList } from "./BeadList";
 import { DispatchPanel } from "./DispatchPanel";
 import { RepoChoice } from "./RepoPicker";
 import { groupsOf } from "./stages";
+import { useBeads, usePolledRepo } from "./useBacklog";
 import { phaseOf, useDispatches } from "./useDispatch";
 
 export default function Backlog() {
@@ -24,8 +24,7 @@ export default function Backlog() {
 }
 
 function RepoBacklog({ repo }: { repo: string }) {
-  // The branch that is checked out changes with no event of ours.
-  const info = useQuery({ ...repoQuery(repo), refetchInterval: backlogInterval });
+  const info = usePolledRepo(repo);
   const root = info.data?.root ?? repo;
   const dispatches = useDispatches();
   const plan = dispatches.data?.find((dispatch) => dispatch.repo === root);
@@ -68,7 +67,7 @@ function RepoBacklog({ repo }: { repo: string }) {
 }
 
 function Beads({ repo }: { repo: string }) {
-  const { data: beads, error, refetch } = useQuery({ ...backlogQuery(repo), refetchInterval: backlogInterval });
+  const { data: beads, error, refetch } = useBeads(repo);
   const [search, setSearch] = useState("");
   const [stage, setStage] = useState<Bead["stage"]>();
   const found = useFound(beads, search);

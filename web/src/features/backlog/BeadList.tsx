@@ -1,14 +1,12 @@
 import { memo, useMemo } from "react";
 import type { Bead, Session } from "../../api/types";
 import { mayAct } from "../../state/connection/access";
-import { standingOf } from "../../state/derived/summary";
+import { whyNotReady } from "../../state/derived/beads";
 import { enterSession, openOverlay } from "../../state/page/intents";
-import { usePreferences } from "../../state/preferences/store";
-import { whyNotReady } from "../../state/queries/beads";
-import { sessionLink } from "../../state/routing/route";
-import { useSession } from "../../state/sessions/store";
+import { sessionLink } from "../../state/routing/links";
+import { useSession, useSummary } from "../../state/sessions/store";
 import { ClashMark } from "../../ui/ConflictMark";
-import { LinesChanged } from "../../ui/figures";
+import { LinesChanged } from "../../ui/LinesChanged";
 import { Link } from "../../ui/Link";
 import { StatusMark } from "../../ui/StatusMark";
 import { usePhone } from "../../ui/usePhone";
@@ -113,8 +111,7 @@ const BeadRow = memo(({ repo, bead }: { repo: string; bead: Bead }) => {
 });
 
 function Doing({ session }: { session: Session }) {
-  const seen = usePreferences(({ seen }) => seen);
-  const { mark, words } = standingOf(session, seen);
+  const { mark, words } = useSummary(session);
   return (
     <>
       {session.conflicts.length > 0 && <ClashMark />}

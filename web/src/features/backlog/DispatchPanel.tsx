@@ -4,11 +4,12 @@ import { problemOf } from "../../api/problem";
 import type { Dispatch, DispatchPlan } from "../../api/types";
 import { useDraft } from "../../state/page/drafts";
 import { Button } from "../../ui/Button";
-import { plural } from "../../ui/figures";
+import { plural } from "../../ui/format";
 import { StatusMark } from "../../ui/StatusMark";
 import { Failure } from "../../ui/states";
-import { DispatchFields, type Edits, useDispatchForm } from "./DispatchFields";
+import { DispatchFields } from "./DispatchFields";
 import { dispatchOf, phaseOf, useDryRun, useSetDispatch } from "./useDispatch";
+import { type Edits, useDispatchForm } from "./useDispatchForm";
 
 const phases = {
   off: { mark: "ended", word: "Off", meaning: "Turn it on, and ready beads start by themselves, by priority." },

@@ -1,7 +1,8 @@
 import { ChevronDown } from "lucide-react";
 import { useState } from "react";
 import { useOffer } from "../../state/queries/useSessionOptions";
-import { backlogLink, go } from "../../state/routing/route";
+import { backlogLink } from "../../state/routing/links";
+import { go } from "../../state/routing/route";
 import { useSessions } from "../../state/sessions/store";
 import { Menu } from "../../ui/Menu";
 

@@ -2,7 +2,8 @@ import { useMutation, useQuery } from "@tanstack/react-query";
 import { body, client, nonce, once } from "../../api/client";
 import type { Dispatch, DispatchPlan } from "../../api/types";
 import { backlogInterval } from "../../state/queries/beads";
-import { dispatchKey, queryClient } from "../../state/queries/invalidation";
+import { queryClient } from "../../state/queries/client";
+import { dispatchKey } from "../../state/queries/keys";
 
 export function useDispatches() {
   return useQuery({

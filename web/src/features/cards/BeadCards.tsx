@@ -1,6 +1,6 @@
 import type { Session, WorkStatus } from "../../api/types";
-import { isLive } from "../../state/derived/summary";
-import { Age } from "../../ui/figures";
+import { isLive } from "../../state/derived/session";
+import { Age } from "../../ui/Age";
 import { Card } from "./Card";
 
 interface Props {

@@ -1,11 +1,12 @@
 import "./cards.css";
 import type { ReactNode } from "react";
 import type { Session } from "../../api/types";
-import { Age } from "../../ui/figures";
+import { Age } from "../../ui/Age";
 import { AssignmentCard, BeadsCard } from "./BeadCards";
 import { Card } from "./Card";
 import { GitStatusCard } from "./GitStatusCard";
-import { useRecentEvents, useWorkStatus } from "./useRecentEvents";
+import { useRecentEvents } from "./useRecentEvents";
+import { useWorkStatus } from "./useWorkStatus";
 import { WorktreeCard } from "./WorktreeCard";
 
 interface Props {

@@ -1,6 +1,7 @@
 import { GitFork } from "lucide-react";
 import type { Session } from "../../api/types";
-import { go, sessionLink } from "../../state/routing/route";
+import { sessionLink } from "../../state/routing/links";
+import { go } from "../../state/routing/route";
 import { useSession } from "../../state/sessions/store";
 import { Link } from "../../ui/Link";
 

@@ -1,10 +1,10 @@
 import { useState } from "react";
 import { problemOf } from "../../api/problem";
 import type { FileStatus, Session, WorkStatus } from "../../api/types";
-import { can, wasLaunched } from "../../state/derived/summary";
+import { can, wasLaunched } from "../../state/derived/session";
 import { revealFile } from "../../state/page/intents";
 import { FileName } from "../../ui/FileName";
-import { plural } from "../../ui/figures";
+import { plural } from "../../ui/format";
 import { Card } from "./Card";
 
 const letters: Record<string, { word: string; tone: string }> = {

@@ -1,13 +1,14 @@
 // The Worktree card's word on merging: what will conflict, and how the last landing went.
 import { ExternalLink, GitMerge } from "lucide-react";
 import type { Session } from "../../api/types";
-import { landingWords, pullRequestLink } from "../../state/derived/landing";
+import { landingWords } from "../../state/derived/landing";
 import { revealFile } from "../../state/page/intents";
-import { go, sessionLink } from "../../state/routing/route";
+import { sessionLink } from "../../state/routing/links";
+import { go } from "../../state/routing/route";
 import { useSession } from "../../state/sessions/store";
-import { printable } from "../../ui/FileName";
-import { plural } from "../../ui/figures";
+import { plural, printable } from "../../ui/format";
 import { Link } from "../../ui/Link";
+import { pullRequestLink } from "./pull-request";
 
 const pathsShown = 5;
 

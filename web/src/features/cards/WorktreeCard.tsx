@@ -1,7 +1,7 @@
 import { Check, Copy, GitBranch, Info } from "lucide-react";
 import { useState } from "react";
 import type { Session, WorkStatus } from "../../api/types";
-import { isLive, wasLaunched } from "../../state/derived/summary";
+import { isLive, wasLaunched } from "../../state/derived/session";
 import { reportFailure } from "../../state/page/alerts";
 import { IconButton } from "../../ui/Button";
 import { copyText } from "../../ui/clipboard";

@@ -1,20 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
-import { body, client } from "../../api/client";
 import { readEvents } from "../../api/events";
-import type { Session } from "../../api/types";
-import { wasLaunched } from "../../state/derived/summary";
 import { entriesOf } from "../../state/events/log-entries";
-import { keyOf, pollInterval } from "../../state/queries/invalidation";
-
-export function useWorkStatus(session: Session) {
-  const { id } = session;
-  return useQuery({
-    queryKey: keyOf("status", id),
-    queryFn: ({ signal }) => body(client.GET("/sessions/{id}/status", { params: { path: { id } }, signal })),
-    refetchInterval: pollInterval,
-    enabled: wasLaunched(session),
-  });
-}
+import { keyOf } from "../../state/queries/keys";
 
 // Typing and guessed statuses would crowd out everything else. Logs has them.
 const notable = [

@@ -1,18 +1,14 @@
-import { useQuery } from "@tanstack/react-query";
 import { X } from "lucide-react";
-import { type KeyboardEvent, useEffect, useRef } from "react";
-import { readEvents } from "../../api/events";
+import type { KeyboardEvent } from "react";
 import type { Session } from "../../api/types";
-import { can, hasChat, isLive, isRunning } from "../../state/derived/summary";
-import { reportOutcome } from "../../state/page/alerts";
-import { readDraft, saveDraft, useDraft } from "../../state/page/drafts";
-import { useIntents } from "../../state/page/intents";
-import { acceptKeyboard } from "../../state/page/type-ahead";
-import { keyOf } from "../../state/queries/invalidation";
-import { configure, interrupt } from "../../state/sessions/actions";
+import { can, hasChat, isLive } from "../../state/derived/session";
+import { useDraft } from "../../state/page/drafts";
+import { interrupt } from "../../state/sessions/actions";
 import { Button, IconButton } from "../../ui/Button";
 import { Failure } from "../../ui/states";
+import { ModelChoice } from "./ModelSelect";
 import type { Transcript } from "./transcript";
+import { useWantedFocus } from "./useComposerFocus";
 import { useSend } from "./useSend";
 
 interface Props {
@@ -30,15 +26,17 @@ export function Composer({ session, transcript, onSent }: Props) {
   const busy = !session.status_guessed && (session.status === "working" || session.status === "prompting");
   const canSend = live && !sending && text.trim() !== "";
 
-  const submit = async (steer: boolean) => {
-    if (canSend && (await send({ text, steer }))) onSent();
+  const submit = async ({ steer }: { steer: boolean }) => {
+    if (!canSend) return;
+    const accepted = await send({ text, steer });
+    if (accepted) onSent();
   };
 
   const onKeyDown = (event: KeyboardEvent<HTMLElement>) => {
     if (event.key === "Escape") event.currentTarget.closest("main")?.focus();
     if (event.key !== "Enter" || event.shiftKey) return;
     event.preventDefault();
-    void submit(busy && hasChat(session) && (event.ctrlKey || event.metaKey));
+    void submit({ steer: busy && hasChat(session) && (event.ctrlKey || event.metaKey) });
   };
 
   return (
@@ -66,7 +64,7 @@ export function Composer({ session, transcript, onSent }: Props) {
           </Button>
         )}
         {busy && hasChat(session) && (
-          <Button disabled={!canSend} title="Break into the turn (Ctrl+Enter)" onClick={() => submit(true)}>
+          <Button disabled={!canSend} title="Break into the turn (Ctrl+Enter)" onClick={() => submit({ steer: true })}>
             Steer
           </Button>
         )}
@@ -74,52 +72,11 @@ export function Composer({ session, transcript, onSent }: Props) {
           look="primary"
           disabled={!canSend}
           title={busy ? "Send it when the turn ends" : undefined}
-          onClick={() => submit(false)}
+          onClick={() => submit({ steer: false })}
         >
           {busy ? "Queue" : "Send"}
         </Button>
       </div>
     </div>
-  );
-}
-
-function useWantedFocus(sessionId: string) {
-  const field = useRef<HTMLTextAreaElement>(null);
-  const wanted = useIntents(
-    ({ typeInto, typeOn, overlay }) => typeInto === sessionId && typeOn !== "terminal" && !overlay,
-  );
-  useEffect(() => {
-    if (!wanted) return;
-    const typedAhead = acceptKeyboard();
-    const text = (readDraft<string>(sessionId) ?? "") + typedAhead;
-    if (typedAhead) saveDraft(sessionId, text);
-    field.current?.focus();
-    field.current?.setSelectionRange(text.length, text.length);
-  }, [wanted, sessionId]);
-  return field;
-}
-
-/** Shows the model in use, which changes only once the agent has taken another. */
-function ModelChoice({ session }: { session: Session }) {
-  const { id, model = "" } = session;
-  const { data: listed = [] } = useQuery({
-    queryKey: keyOf("models", id),
-    queryFn: ({ signal }) => readEvents(id, { reverse: true, limit: 1, type: ["models.listed"] }, signal),
-    select: ({ events: [event] }) => (event?.type === "models.listed" ? event.payload.models : []),
-  });
-  return (
-    <select
-      className="composer-model dim"
-      aria-label="Model"
-      value={model}
-      disabled={!isRunning(session) || listed.length === 0}
-      onChange={({ target }) => reportOutcome("Could not change the model", configure(id, { model: target.value }))}
-    >
-      {[...new Set([...listed, model])].map((name) => (
-        <option key={name} value={name} disabled={!name}>
-          {name || "The agent's own model"}
-        </option>
-      ))}
-    </select>
   );
 }

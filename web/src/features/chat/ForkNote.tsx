@@ -1,5 +1,5 @@
 import type { Session } from "../../api/types";
-import { momentOf } from "../../state/derived/checkpoints";
+import { momentOf } from "../../state/derived/moment";
 import { useTimeline } from "../../state/queries/useTimeline";
 import { openMoment } from "../../state/routing/shown-moment";
 import { useSession } from "../../state/sessions/store";

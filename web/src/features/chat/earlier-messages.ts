@@ -1,5 +1,6 @@
 // A message shows where the agent got it, which can be pages of events after it was sent.
 import { readEvents } from "../../api/events";
+import { readPages } from "../../api/pages";
 import type { EventPage, LogEvent } from "../../api/types";
 
 /** How many of a session's latest receipts are searched for messages that are still queued. */
@@ -36,12 +37,10 @@ export async function readEarlierMessages(
 
 async function readCreation(sessionId: string, id: string, before: string, signal: AbortSignal) {
   // The search also finds a reply that quotes the id.
-  for (let cursor = before, more = true; more; ) {
-    const query = { cursor, reverse: true, limit: 1, type: ["message.created"], q: id };
-    const page = await readEvents(sessionId, query, signal);
+  const query = { reverse: true, limit: 1, type: ["message.created"], q: id };
+  for await (const page of readPages((cursor) => readEvents(sessionId, { ...query, cursor }, signal), before)) {
     const [event] = page.events;
     if (event?.type === "message.created" && event.payload.id === id) return event;
-    ({ cursor, more } = page);
   }
   return undefined;
 }

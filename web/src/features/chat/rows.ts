@@ -1,6 +1,6 @@
 // A conversation's events, as the rows that the chat shows.
 import type { LogEvent, PayloadOf } from "../../api/types";
-import { describeAnswer, gist } from "../../state/events/log-entries";
+import { describeAnswer, gist } from "../../state/events/wording";
 
 export type Message = PayloadOf<"message.created">;
 
@@ -30,9 +30,20 @@ export type Row =
   | { kind: "plan"; key: string; steps: PayloadOf<"plan.updated">["steps"] }
   | { kind: "note"; key: string; title: string; detail?: string; failed?: boolean };
 
+/** The types of event that the chat shows. A name without a dot stands for every type that starts with it. */
 export const chatTypes = [
-  ...["message.created", "message.settled", "thinking", "tool", "plan", "escalation", "agent.warned"],
-  ...["turn.retrying", "turn.finished", "session.ended", "session.resumed", "rewind.finished"],
+  "message.created",
+  "message.settled",
+  "thinking",
+  "tool",
+  "plan",
+  "escalation",
+  "agent.warned",
+  "turn.retrying",
+  "turn.finished",
+  "session.ended",
+  "session.resumed",
+  "rewind.finished",
 ];
 
 export const belongsInChat = ({ type }: LogEvent) => chatTypes.some((name) => `${type}.`.startsWith(`${name}.`));
@@ -68,7 +79,7 @@ export function rowsOf(events: readonly LogEvent[]): { settled: Row[]; queued: S
       if (type === "message.settled") queued.delete(payload.id);
       continue;
     }
-    const note = (title: string, detail?: string, failed?: boolean) =>
+    const note = (title: string, detail?: string, { failed }: { failed?: boolean } = {}) =>
       add({ kind: "note", key: String(seq), title, detail, failed });
     switch (type) {
       case "message.created":
@@ -94,7 +105,8 @@ export function rowsOf(events: readonly LogEvent[]): { settled: Row[]; queued: S
         break;
       case "tool.allowed": {
         const leave = payload.rule_id ? "Allowed by a rule" : "Approved automatically";
-        if (!amendTool(payload.tool_id, { leave })) note(leave, gist(payload.detail));
+        const hasTool = amendTool(payload.tool_id, { leave });
+        if (!hasTool) note(leave, gist(payload.detail));
         break;
       }
       case "escalation.opened":
@@ -111,8 +123,8 @@ export function rowsOf(events: readonly LogEvent[]): { settled: Row[]; queued: S
           note(request.title, describeQuestion(request, payload));
           break;
         }
-        if (amendTool(request.tool_id, { leave: payload.answer && leave, asking: false })) break;
-        note(request.title, `${gist(request.detail)}\n${leave}`);
+        const hasTool = amendTool(request.tool_id, { leave: payload.answer && leave, asking: false });
+        if (!hasTool) note(request.title, `${gist(request.detail)}\n${leave}`);
         break;
       }
       case "plan.updated":
@@ -129,7 +141,7 @@ export function rowsOf(events: readonly LogEvent[]): { settled: Row[]; queued: S
         break;
       case "turn.finished":
         plan = "";
-        if (payload.outcome === "failed") note("The turn failed", payload.error, true);
+        if (payload.outcome === "failed") note("The turn failed", payload.error, { failed: true });
         else if (payload.cause === "over_budget") note("The budget stopped the turn", payload.error);
         else if (payload.outcome === "cancelled") note("The turn was interrupted", payload.error);
         break;
@@ -137,7 +149,7 @@ export function rowsOf(events: readonly LogEvent[]): { settled: Row[]; queued: S
         for (const row of rows.values()) {
           if (row.kind === "tool") row.result ??= { id: row.key, outcome: "cancelled", output: "" };
         }
-        note(`The session ended: ${payload.reason}`, payload.error, Boolean(payload.error));
+        note(`The session ended: ${payload.reason}`, payload.error, { failed: Boolean(payload.error) });
         break;
       case "session.resumed":
         note("The session was resumed");
@@ -153,3 +165,6 @@ export function rowsOf(events: readonly LogEvent[]): { settled: Row[]; queued: S
   }
   return { settled: [...rows.values()], queued: [...queued.values()] };
 }
+
+/** What the session is doing or asking now, between what has happened and what is queued. */
+export const now = { kind: "now", key: "now" } as const;

@@ -5,11 +5,12 @@ import { isPassing, problemOf } from "../../api/problem";
 import { silenceLimit } from "../../api/stream";
 import type { Delta, EventPage, LogEvent, Problem } from "../../api/types";
 import { type ChatWatcher, type Listener, listen } from "../../state/connection/feed";
-import { pollInterval } from "../../state/queries/invalidation";
+import { pollInterval } from "../../state/queries/client";
 import { readEarlierMessages, readQueuedIds } from "./earlier-messages";
 import { belongsInChat, chatTypes } from "./rows";
 
 const pageSize = 400;
+const pageTimeout = 4 * silenceLimit;
 
 interface State {
   /** The last part of the conversation, oldest first, after the earlier messages that have a row in it. */
@@ -48,7 +49,7 @@ export class Transcript implements Listener, ChatWatcher {
     this.reading = reading;
     try {
       const query = { cursor: older, reverse: true, limit: pageSize, type: chatTypes };
-      const signal = AbortSignal.any([reading.signal, AbortSignal.timeout(4 * silenceLimit)]);
+      const signal = AbortSignal.any([reading.signal, AbortSignal.timeout(pageTimeout)]);
       const page = await readEvents(this.sessionId, query, signal);
       const earlier = page.more ? await this.readEarlier(page, loaded, signal) : [];
       if (reading.signal.aborted) return;
@@ -108,7 +109,8 @@ export class Transcript implements Listener, ChatWatcher {
 
   toggle(key: string) {
     const unfolded = new Set(this.state.getState().unfolded);
-    if (!unfolded.delete(key)) unfolded.add(key);
+    if (unfolded.has(key)) unfolded.delete(key);
+    else unfolded.add(key);
     this.state.setState({ unfolded });
   }
 

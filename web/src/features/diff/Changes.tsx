@@ -1,6 +1,5 @@
 import { type KeyboardEvent, useEffect, useMemo, useState } from "react";
 import type { FileDiff } from "../../api/types";
-import { useIntents } from "../../state/page/intents";
 import { Button } from "../../ui/Button";
 import { useVirtualRows } from "../../ui/useVirtualRows";
 import { CodeRow } from "./CodeRow";
@@ -8,6 +7,7 @@ import { NoteCard } from "./CommentCard";
 import { FileHeading } from "./FileHeading";
 import { cross, retreat, step } from "./focus-navigation";
 import { heightOf, type Row, rowsOf } from "./rows";
+import { useReveal } from "./useRevealFile";
 import type { Review } from "./useReview";
 
 interface Props {
@@ -127,23 +127,4 @@ export function Changes({ review, split, covered, onRead }: Props) {
       </section>
     </div>
   );
-}
-
-/** Goes to the file that the tree or Git status asks for. It is unfolded and fetched first, if need be. */
-function useReveal(
-  { session, diff, folded, fold, asked, ask }: Review,
-  rows: Row[],
-  scrollTo: (index: number) => void,
-) {
-  const wanted = useIntents(({ reveal }) => (reveal?.sessionId === session.id ? reveal.path : undefined));
-  useEffect(() => {
-    if (wanted === undefined) return;
-    if (folded.has(wanted)) return fold([wanted], false);
-    const index = rows.findIndex(({ key }) => key === wanted);
-    const leftOut = index < 0 ? diff.files_omitted > 0 : rows[index]?.file?.omitted;
-    if (leftOut && !asked.includes(wanted)) ask(wanted);
-    if (index < 0) return;
-    scrollTo(index);
-    useIntents.setState({ reveal: undefined });
-  });
 }

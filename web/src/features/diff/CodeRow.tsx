@@ -2,9 +2,8 @@ import { nanoid } from "nanoid";
 import { DiffLine } from "../../ui/DiffLine";
 import type { Line } from "../../ui/patch";
 import { occurrencesOf } from "./anchor";
-import { lineName } from "./CommentCard";
 import { openEditor, useWantedEditor } from "./editors";
-import { linesOf, numberOn, type Side } from "./lines";
+import { lineName, linesOf, numberOn, type Side } from "./lines";
 import type { Review } from "./useReview";
 
 interface Props {

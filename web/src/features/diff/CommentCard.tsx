@@ -1,20 +1,16 @@
 import "./comments.css";
-import { useMutation } from "@tanstack/react-query";
 import { Pencil, Trash2 } from "lucide-react";
-import { type KeyboardEvent, useEffect, useRef } from "react";
+import type { KeyboardEvent } from "react";
 import { problemOf } from "../../api/problem";
-import type { Comment } from "../../api/types";
 import { mayAct } from "../../state/connection/access";
 import { Button, IconButton } from "../../ui/Button";
-import { printable } from "../../ui/FileName";
+import { printable } from "../../ui/format";
 import { Failure } from "../../ui/states";
-import { closeEditor, openEditor, setText, useWantedEditor, useWriting } from "./editors";
+import { closeEditor, openEditor, setText, useWantedFocus, useWriting } from "./editors";
+import { lineName } from "./lines";
 import { isDraft, type Note } from "./placed-comments";
-import { removeComment, saveComment } from "./useCommentMutations";
+import { useRemoveComment, useSaveComment } from "./useCommentMutations";
 import type { Review } from "./useReview";
-
-export const lineName = ({ side, line }: Pick<Comment, "side" | "line">) =>
-  `${side === "old" ? "old line" : "line"} ${line}`;
 
 interface Props {
   review: Review;
@@ -26,7 +22,7 @@ interface Props {
 export function NoteCard({ review, note, onLeave }: Props) {
   const { comment, writing } = note;
   const { id } = review.session;
-  const removal = useMutation({ mutationFn: () => removeComment(id, comment.id), onMutate: onLeave });
+  const removal = useRemoveComment(id, comment.id, onLeave);
   return (
     <article className="note" aria-label={`Comment on ${lineName(comment)}`}>
       <header className="row dim">
@@ -69,17 +65,17 @@ function Editor({ review, note: { comment }, onLeave }: Props) {
   };
   // A draft that was sent or deleted meanwhile, in another tab, becomes a new one.
   const replacesDraft = review.drafts.some((draft) => draft.comment.id === comment.id);
-  const { mutate, isPending, error } = useMutation({
-    mutationFn: () => saveComment(id, { ...comment, text }, replacesDraft),
-    onSuccess: close,
-  });
+  const { mutate, isPending, error } = useSaveComment(id, close);
   const canSave = text.trim() !== "" && !isPending;
-  const save = () => canSave && mutate();
+  const save = () => canSave && mutate({ comment: { ...comment, text }, replacesDraft });
 
   const onKeyDown = (event: KeyboardEvent) => {
     if (event.nativeEvent.isComposing) return;
     if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) save();
-    if (event.key === "Escape") (text === comment.text ? close : onLeave)();
+    if (event.key !== "Escape") return;
+    // Escape never discards what was typed.
+    if (text === comment.text) close();
+    else onLeave();
   };
   return (
     <>
@@ -104,17 +100,4 @@ function Editor({ review, note: { comment }, onLeave }: Props) {
       </footer>
     </>
   );
-}
-
-function useWantedFocus(commentId: string) {
-  const field = useRef<HTMLTextAreaElement>(null);
-  const wanted = useWantedEditor((id) => id === commentId);
-  useEffect(() => {
-    if (!wanted || !field.current) return;
-    useWantedEditor.setState(null, true);
-    field.current.focus({ preventScroll: true });
-    field.current.selectionStart = field.current.value.length;
-    field.current.closest("article")?.scrollIntoView({ block: "nearest" });
-  }, [wanted]);
-  return field;
 }

@@ -4,18 +4,19 @@ import { useEffect, useState } from "react";
 import { problemOf } from "../../api/problem";
 import type { Comment, Diff, Session } from "../../api/types";
 import { scrollToFile, useIntents } from "../../state/page/intents";
+import { useComments } from "../../state/queries/useComments";
 import { Blank, Failure, Loading } from "../../ui/states";
 import { usePhone } from "../../ui/usePhone";
 import { Changes } from "./Changes";
 import { FileTree } from "./FileTree";
 import { isDraft } from "./placed-comments";
-import { RangeBar, useRange } from "./RangeBar";
+import { useKept } from "./preferences";
+import { RangeBar } from "./RangeBar";
 import { ReviewBar } from "./ReviewBar";
 import type { Range } from "./range";
-import { useComments } from "./useCommentMutations";
 import { useDiff } from "./useDiff";
+import { useRange } from "./useRange";
 import { useReview } from "./useReview";
-import { useKept } from "./useViewed";
 
 export default function DiffPane({ session }: { session: Session }) {
   const choice = useRange(session.id);

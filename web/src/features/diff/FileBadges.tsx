@@ -1,6 +1,6 @@
 import { GitMerge, MessageSquare } from "lucide-react";
 import type { FileDiff } from "../../api/types";
-import { plural } from "../../ui/figures";
+import { plural } from "../../ui/format";
 import type { Review } from "./useReview";
 
 interface Props {

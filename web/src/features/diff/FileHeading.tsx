@@ -1,7 +1,8 @@
 import { ChevronDown, ChevronRight } from "lucide-react";
 import type { FileDiff } from "../../api/types";
-import { FileName, printable } from "../../ui/FileName";
-import { LinesChanged } from "../../ui/figures";
+import { FileName } from "../../ui/FileName";
+import { printable } from "../../ui/format";
+import { LinesChanged } from "../../ui/LinesChanged";
 import { FileMarks } from "./FileBadges";
 import type { Review } from "./useReview";
 

@@ -1,8 +1,8 @@
 import "./tree.css";
 import { Check, ChevronDown, ChevronRight, FileDiff, FileMinus, FilePlus, FileSymlink } from "lucide-react";
 import { type KeyboardEvent, useId, useMemo, useState } from "react";
-import { printable } from "../../ui/FileName";
-import { LinesChanged, plural } from "../../ui/figures";
+import { plural, printable } from "../../ui/format";
+import { LinesChanged } from "../../ui/LinesChanged";
 import { usePhone } from "../../ui/usePhone";
 import { useVirtualRows } from "../../ui/useVirtualRows";
 import { FileMarks } from "./FileBadges";
@@ -43,7 +43,8 @@ export function FileTree({ review, reading, onPick }: Props) {
     setActiveKey(branch.key);
     if (!isFolder(branch)) return onPick(branch.key);
     const next = new Set(closed);
-    if (!next.delete(branch.key)) next.add(branch.key);
+    if (next.has(branch.key)) next.delete(branch.key);
+    else next.add(branch.key);
     setClosed(next);
   };
   const onKeyDown = (event: KeyboardEvent) => {

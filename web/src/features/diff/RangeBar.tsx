@@ -1,25 +1,11 @@
 import { ArrowRight } from "lucide-react";
 import { useMemo, useState } from "react";
-import { type Checkpoint, describeCheckpoint, filesAt } from "../../state/derived/checkpoints";
-import { useTimeline } from "../../state/queries/useTimeline";
-import { go, useParam, withParams } from "../../state/routing/route";
-import { useIsPast, useMoment } from "../../state/routing/shown-moment";
-import { printable } from "../../ui/FileName";
+import { type Checkpoint, describeCheckpoint } from "../../state/derived/checkpoints";
+import { withParams } from "../../state/routing/links";
+import { go } from "../../state/routing/route";
+import { printable } from "../../ui/format";
 import { isAllWork, type Range, sameRange, turnRanges } from "./range";
-
-/** The range that the address asks for, and the one to show: in the past, an open end is that moment. */
-export function useRange(sessionId: string) {
-  const { events, checkpoints, loaded } = useTimeline(sessionId);
-  const asked: Range = { from: useParam("from"), to: useParam("to") };
-  const past = useIsPast();
-  const then = useMoment(sessionId, (moment) => filesAt(events, moment) ?? null);
-  const range = (): Range | "unknown" | "unsaved" => {
-    if (!past || asked.to) return asked;
-    if (!loaded || then === undefined) return "unknown";
-    return then ? { ...asked, to: then } : "unsaved";
-  };
-  return { asked, range: range(), checkpoints, past };
-}
+import type { useRange } from "./useRange";
 
 const choose = ({ from, to }: Range) => go(withParams({ from, to }));
 

@@ -1,12 +1,13 @@
 import { ChevronsDownUp, ChevronsUpDown, Columns2, ListTree } from "lucide-react";
 import { useState } from "react";
-import { canLand } from "../../state/derived/landing";
 import { openLanding } from "../../state/page/intents";
+import { canLand } from "../../state/sessions/actions";
 import { Button, IconButton } from "../../ui/Button";
-import { LinesChanged, plural } from "../../ui/figures";
+import { plural } from "../../ui/format";
+import { LinesChanged } from "../../ui/LinesChanged";
+import { useKept } from "./preferences";
 import { SendDialog } from "./SendDialog";
 import type { Review } from "./useReview";
-import { useKept } from "./useViewed";
 
 interface Props {
   review: Review;

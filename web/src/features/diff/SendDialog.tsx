@@ -1,27 +1,23 @@
-import { useMutation } from "@tanstack/react-query";
 import { problemOf } from "../../api/problem";
-import { isLive } from "../../state/derived/summary";
+import { isLive } from "../../state/derived/session";
 import { Button } from "../../ui/Button";
 import { Dialog, DialogFoot } from "../../ui/Dialog";
 import { FileName } from "../../ui/FileName";
-import { plural } from "../../ui/figures";
+import { plural } from "../../ui/format";
 import { Failure } from "../../ui/states";
-import { lineName } from "./CommentCard";
 import { setText, useWriting } from "./editors";
-import { sendReview } from "./useCommentMutations";
+import { lineName } from "./lines";
+import { useSendReview } from "./useCommentMutations";
 import type { Review } from "./useReview";
 
 export function SendDialog({ review: { session, drafts, notes }, onClose }: { review: Review; onClose(): void }) {
   const text = useWriting(({ texts }) => texts[session.id] ?? "");
   const unsaved = notes.filter(({ writing }) => writing).length;
-  const { mutate, isPending, error } = useMutation({
-    mutationFn: () => sendReview(session.id, drafts, text),
-    onSuccess() {
-      setText(session.id, "");
-      onClose();
-    },
+  const { mutate, isPending, error } = useSendReview(session.id, () => {
+    setText(session.id, "");
+    onClose();
   });
-  const send = () => !isPending && mutate();
+  const send = () => !isPending && mutate({ drafts, text });
   return (
     <Dialog title={`Send ${plural(drafts.length, "comment")}`} onClose={onClose}>
       <div className="dialog-body">

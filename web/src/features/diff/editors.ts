@@ -1,4 +1,6 @@
 // What is being written in this tab. It outlives its row, a change of tab and a reload.
+
+import { useEffect, useRef } from "react";
 import { create } from "zustand";
 import { createJSONStorage, persist } from "zustand/middleware";
 import type { Comment } from "../../api/types";
@@ -37,4 +39,17 @@ export function openEditor(sessionId: string, comment: Comment) {
 export function closeEditor(sessionId: string, id: string) {
   setOpen(sessionId, (comments) => comments.filter((comment) => comment.id !== id));
   setText(id, "");
+}
+
+export function useWantedFocus(commentId: string) {
+  const field = useRef<HTMLTextAreaElement>(null);
+  const wanted = useWantedEditor((id) => id === commentId);
+  useEffect(() => {
+    if (!wanted || !field.current) return;
+    useWantedEditor.setState(null, true);
+    field.current.focus({ preventScroll: true });
+    field.current.selectionStart = field.current.value.length;
+    field.current.closest("article")?.scrollIntoView({ block: "nearest" });
+  }, [wanted]);
+  return field;
 }

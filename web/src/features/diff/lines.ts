@@ -1,4 +1,4 @@
-import type { FileDiff } from "../../api/types";
+import type { Comment, FileDiff } from "../../api/types";
 import { type Line, parsePatch } from "../../ui/patch";
 
 export type Side = "old" | "new";
@@ -52,8 +52,14 @@ export function pairsOf(lines: readonly Line[]): Pair[] {
       else pairs.push({ new: line });
     } else {
       pairs.push({ old: line, new: line });
-      if (line.kind !== "remark") [unpaired, paired] = [[], 0];
+      if (line.kind !== "remark") {
+        unpaired = [];
+        paired = 0;
+      }
     }
   }
   return pairs;
 }
+
+export const lineName = ({ side, line }: Pick<Comment, "side" | "line">) =>
+  `${side === "old" ? "old line" : "line"} ${line}`;

@@ -1,16 +1,11 @@
 // A session's comments, as the core keeps them.
-import { useQuery } from "@tanstack/react-query";
-import { body, client, once } from "../../api/client";
-import type { Comment } from "../../api/types";
-import { keyOf, queryClient } from "../../state/queries/invalidation";
-import type { Note } from "./placed-comments";
 
-export function useComments(id: string) {
-  return useQuery({
-    queryKey: keyOf("comments", id),
-    queryFn: ({ signal }) => body(client.GET("/sessions/{id}/comments", { params: { path: { id } }, signal })),
-  });
-}
+import { useMutation } from "@tanstack/react-query";
+import { client, once } from "../../api/client";
+import type { Comment } from "../../api/types";
+import { queryClient } from "../../state/queries/client";
+import { keyOf } from "../../state/queries/keys";
+import type { Note } from "./placed-comments";
 
 const refresh = (id: string) => queryClient.invalidateQueries({ queryKey: keyOf("comments", id) });
 
@@ -21,7 +16,7 @@ function replace(id: string, comment: Comment) {
   return client.PUT("/sessions/{id}/comments/{comment}", { params, body: fieldsOf(comment) });
 }
 
-export async function saveComment(id: string, comment: Comment, replacesDraft: boolean) {
+async function saveComment(id: string, comment: Comment, replacesDraft: boolean) {
   if (replacesDraft) await replace(id, comment);
   else {
     await once({ id, comment }, (header) =>
@@ -31,7 +26,7 @@ export async function saveComment(id: string, comment: Comment, replacesDraft: b
   await refresh(id);
 }
 
-export async function removeComment(id: string, comment: string) {
+async function removeComment(id: string, comment: string) {
   await once({ id, remove: comment }, (header) =>
     client.DELETE("/sessions/{id}/comments/{comment}", { params: { path: { id, comment }, header } }),
   );
@@ -39,11 +34,33 @@ export async function removeComment(id: string, comment: string) {
 }
 
 /** Drafts that followed their lines are corrected first, so that the agent gets today's numbers. */
-export async function sendReview(id: string, drafts: readonly Note[], text: string) {
+async function sendReview(id: string, drafts: readonly Note[], text: string) {
   for (const { comment, moved } of drafts) if (moved) await replace(id, comment);
   const outdated = drafts.flatMap((draft) => (draft.outdated ? draft.comment.id : []));
   await once({ id, outdated, review: text, drafts: drafts.map(({ comment }) => comment.id) }, (header) =>
     client.POST("/sessions/{id}/review", { params: { path: { id }, header }, body: { text, outdated } }),
   );
   await refresh(id);
+}
+
+/** Returns a mutation that adds a draft comment, or replaces the draft that has the same id. */
+export function useSaveComment(sessionId: string, onSaved: () => void) {
+  return useMutation({
+    mutationFn: ({ comment, replacesDraft }: { comment: Comment; replacesDraft: boolean }) =>
+      saveComment(sessionId, comment, replacesDraft),
+    onSuccess: onSaved,
+  });
+}
+
+/** Returns a mutation that deletes a comment. It calls `onStart` before it sends the request. */
+export function useRemoveComment(sessionId: string, commentId: string, onStart: () => void) {
+  return useMutation({ mutationFn: () => removeComment(sessionId, commentId), onMutate: onStart });
+}
+
+/** Returns a mutation that sends the draft comments and an overall note to the agent, as one message. */
+export function useSendReview(sessionId: string, onSent: () => void) {
+  return useMutation({
+    mutationFn: ({ drafts, text }: { drafts: readonly Note[]; text: string }) => sendReview(sessionId, drafts, text),
+    onSuccess: onSent,
+  });
 }

@@ -1,18 +1,18 @@
 import { useQueries, useQuery } from "@tanstack/react-query";
 import { useCallback, useEffect, useMemo } from "react";
 import { create } from "zustand";
-import { body, client } from "../../api/client";
+import { readDiff } from "../../api/diff";
 import type { Diff, FileDiff } from "../../api/types";
-import { keyOf, pollInterval, queryClient } from "../../state/queries/invalidation";
+import { pollInterval, queryClient } from "../../state/queries/client";
+import { keyOf } from "../../state/queries/keys";
 import { isAllWork, type Range } from "./range";
 
 /** By diff, the files that the reader asked for because the diff left them or their patches out. */
 const useAsked = create<Record<string, readonly string[]>>(() => ({}));
 const none: readonly string[] = [];
 
-function fetchDiff(id: string, range: Range, signal: AbortSignal, path?: string) {
-  return body(client.GET("/sessions/{id}/diff", { params: { path: { id }, query: { ...range, path } }, signal }));
-}
+/** A diff can be large, so it leaves the cache sooner than other queries. */
+const diffGcTime = 20_000;
 
 function combine(results: { data?: Diff; error: Error | null }[]) {
   return {
@@ -30,16 +30,16 @@ export function useDiff(id: string, range: Range) {
   const asked = useAsked((all) => all[name] ?? none);
   const { data: diff, error } = useQuery({
     queryKey: keyOf("diff", id, span),
-    queryFn: ({ signal }) => fetchDiff(id, range, signal),
+    queryFn: ({ signal }) => readDiff(id, range, signal),
     ...(range.to ? freshness : { refetchInterval: pollInterval }),
-    gcTime: 20_000,
+    gcTime: diffGcTime,
   });
   const singles = useQueries({
     queries: asked.map((path) => ({
       queryKey: keyOf("diff", id, span, path),
-      queryFn: ({ signal }: { signal: AbortSignal }) => fetchDiff(id, range, signal, path),
+      queryFn: ({ signal }: { signal: AbortSignal }) => readDiff(id, { ...range, path }, signal),
       ...freshness,
-      gcTime: 20_000,
+      gcTime: diffGcTime,
     })),
     combine,
   });

@@ -1,24 +1,8 @@
 import { useMemo } from "react";
 import { create } from "zustand";
-import { persist } from "zustand/middleware";
 import type { FileDiff } from "../../api/types";
 import { useSessions } from "../../state/sessions/store";
-
-const name = "andon.review";
-
-interface Kept {
-  split: boolean;
-  tree: boolean;
-  /** By session: each viewed file's path, and its version then. */
-  viewed: Record<string, [string, string][]>;
-}
-
-/** What this browser remembers of its reviews. */
-export const useKept = create(persist<Kept>(() => ({ split: false, tree: true, viewed: {} }), { name }));
-
-addEventListener("storage", ({ key }) => {
-  if (key === name) void useKept.persist.rehydrate();
-});
+import { useKept } from "./preferences";
 
 /** By session, the files that were folded or unfolded by hand. The others are folded once they are viewed. */
 const useFolds = create<Record<string, ReadonlyMap<string, boolean>>>(() => ({}));

@@ -1,6 +1,6 @@
 import type { Escalation, Session } from "../../api/types";
-import { canLand } from "../../state/derived/landing";
 import { openLanding } from "../../state/page/intents";
+import { canLand } from "../../state/sessions/actions";
 import { Button } from "../../ui/Button";
 import type { Answerer } from "./useAnswer";
 

@@ -1,7 +1,7 @@
 import type { Escalation } from "../../api/types";
 import { useDraft } from "../../state/page/drafts";
 import { Button } from "../../ui/Button";
-import type { Answerer } from "./useAnswer";
+import { type Answerer, answerDraft } from "./useAnswer";
 
 interface Draft {
   choices: string[];
@@ -10,7 +10,7 @@ interface Draft {
 
 /** The answer to a question that takes several of its options, with or without words of one's own. */
 export function ManyChoices({ escalation, ready, answer }: Answerer & { escalation: Escalation }) {
-  const [draft = { choices: [], text: "" }, setDraft] = useDraft<Draft>(`answer:${escalation.id}`);
+  const [draft = { choices: [], text: "" }, setDraft] = useDraft<Draft>(answerDraft(escalation.id));
   const options = [...new Set(escalation.options)];
   const isEmpty = draft.choices.length === 0 && !draft.text.trim();
 

@@ -1,18 +1,16 @@
-import { useMutation, useQuery } from "@tanstack/react-query";
-import { body, client, retrying } from "../../api/client";
 import { problemOf } from "../../api/problem";
 import type { Rule } from "../../api/types";
 import { mayAct } from "../../state/connection/access";
-import { rulesKey } from "../../state/queries/invalidation";
 import { useEscalations } from "../../state/sessions/escalations";
 import { useSession } from "../../state/sessions/store";
 import { Button } from "../../ui/Button";
 import { Exact } from "../../ui/ExactText";
 import { useSettled } from "../../ui/useSettled";
+import { useRemoveRule, useRules } from "./useRules";
 
 /** What is allowed without asking. */
 export function Rules() {
-  const { data, error } = useQuery({ queryKey: rulesKey, queryFn: () => body(client.GET("/rules")) });
+  const { data, error } = useRules();
   // A rule moves when another one goes, or an escalation above it does.
   const settled = useSettled([...useEscalations(), ...(data?.rules ?? [])].map(({ id }) => id).join());
   return (
@@ -29,9 +27,7 @@ export function Rules() {
 
 function RuleRow({ id, scope, repo, session_id, subject, settled }: Rule & { settled: boolean }) {
   const title = useSession(session_id)?.title;
-  const { mutate, isPending, isSuccess, error } = useMutation({
-    mutationFn: () => retrying((header) => client.DELETE("/rules/{id}", { params: { path: { id }, header } })),
-  });
+  const { mutate, isPending, isSuccess, error } = useRemoveRule(id);
   const ready = settled && !isPending && !isSuccess;
   return (
     <div className="rule row">

@@ -1,7 +1,7 @@
 // The ways to answer each kind of escalation.
 import { type ComponentProps, useState } from "react";
 import type { Escalation, EscalationResponse, Session } from "../../api/types";
-import { isRunning } from "../../state/derived/summary";
+import { isRunning } from "../../state/derived/session";
 import { useDraft } from "../../state/page/drafts";
 import { enterSession, writeTo } from "../../state/page/intents";
 import { interrupt, resume, settingsFor } from "../../state/sessions/actions";

@@ -3,18 +3,19 @@ import { Inbox, ListTodo, Search, Settings2 } from "lucide-react";
 import { useShallow } from "zustand/react/shallow";
 import { useReadOnly } from "../../state/connection/access";
 import { useConnection } from "../../state/connection/feed";
-import { needsYou } from "../../state/derived/summary";
 import { describeTotal } from "../../state/derived/usage";
 import { openOverlay } from "../../state/page/intents";
 import type { Mode } from "../../state/preferences/store";
-import { useFollowRemovals, useRemovedUsage } from "../../state/queries/useRemovedUsage";
-import { backlogLink, go, inboxLink, modeLink, type Page, raceLink, workersLink } from "../../state/routing/route";
-import { useStandings } from "../../state/sessions/store";
+import { useRemovedUsage } from "../../state/queries/useRemovedUsage";
+import { backlogLink, inboxLink, modeLink, raceLink, workersLink } from "../../state/routing/links";
+import { go, type Page } from "../../state/routing/route";
+import { useAttentionCount, useStandings } from "../../state/sessions/store";
 import { Button, IconButton } from "../../ui/Button";
 import { Keys } from "../../ui/Keys";
 import { Link } from "../../ui/Link";
 import { Menu, type MenuItem } from "../../ui/Menu";
 import { StatusMark } from "../../ui/StatusMark";
+import { useFollowRemovals } from "./useFollowRemovals";
 
 const modes: [Mode, string][] = [
   ["table", "Table"],
@@ -38,7 +39,7 @@ interface Props {
 }
 
 export function Header({ mode, settings }: Props) {
-  const count = useStandings((standings) => standings.filter(needsYou).length);
+  const count = useAttentionCount();
   const readOnly = useReadOnly();
   const connection = connections[useConnection(({ state }) => state)];
   return (

@@ -1,10 +1,9 @@
 import { useEffect } from "react";
-import { needsYou } from "../../state/derived/summary";
-import { useStandings } from "../../state/sessions/store";
+import { useAttentionCount } from "../../state/sessions/store";
 
 /** Puts the number of sessions that need the operator in the tab's title and icon. */
 export function useTabBadge(title?: string) {
-  const count = useStandings((standings) => standings.filter(needsYou).length);
+  const count = useAttentionCount();
   useEffect(() => {
     document.title = `${count > 0 ? `(${count}) ` : ""}${title ? `${title} · ` : ""}Andon`;
     return () => {

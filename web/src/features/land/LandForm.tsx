@@ -1,17 +1,17 @@
 import "../../ui/fields.css";
-import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
-import { client, once } from "../../api/client";
 import { problemOf } from "../../api/problem";
 import type { NewLanding, Session } from "../../api/types";
-import { useDraft } from "../../state/page/drafts";
 import { closeOverlay } from "../../state/page/intents";
-import { useRepo } from "../../state/queries/beads";
-import { go, sessionLink } from "../../state/routing/route";
+import { useRepo } from "../../state/queries/repo";
+import { sessionLink } from "../../state/routing/links";
+import { go } from "../../state/routing/route";
 import { Button } from "../../ui/Button";
 import { DialogFoot } from "../../ui/Dialog";
 import { DiffSummary } from "../../ui/DiffSummary";
 import { Failure } from "../../ui/states";
+import { useLand } from "./useLand";
+import { useLandingDraft } from "./useLandingDraft";
 import { usePreview } from "./usePreview";
 import { ForecastConflicts, Obstacle, SecretsConsent, UnsentComments } from "./Warnings";
 
@@ -23,18 +23,6 @@ const strategies: Record<Strategy, string> = {
   rebase: "Rebase its commits",
 };
 
-/** What was chosen and typed in the form. It is kept until that landing has succeeded. */
-interface Draft extends Pick<NewLanding, "strategy" | "into" | "message" | "pull_request"> {
-  sent?: boolean;
-}
-
-function useLandingDraft({ id, landing, worktree }: Session) {
-  const [saved, save] = useDraft<Draft>(`land:${id}`);
-  const spent = saved?.sent && landing?.state !== "failed";
-  const draft: Draft = saved && !spent ? saved : { strategy: "squash", into: worktree?.base };
-  return [draft, (part: Draft) => save({ ...draft, sent: false, ...part })] as const;
-}
-
 /** With a race, it picks the session as the winner. */
 export function LandForm({ session, reviewed, race }: { session: Session; reviewed?: string; race?: string }) {
   const { id } = session;
@@ -42,17 +30,7 @@ export function LandForm({ session, reviewed, race }: { session: Session; review
   const target = { into: draft.into?.trim(), strategy: draft.strategy, pull_request: draft.pull_request };
   const { preview, error: unread } = usePreview(id, target);
   const [allowed, setAllowed] = useState<string[]>([]);
-  const land = useMutation({
-    mutationFn: (body: NewLanding) =>
-      once<unknown>({ id, race, body }, (header) =>
-        race
-          ? client.POST("/races/{id}/pick", {
-              params: { path: { id: race }, header },
-              body: { ...body, session_id: id },
-            })
-          : client.POST("/sessions/{id}/land", { params: { path: { id }, header }, body }),
-      ),
-  });
+  const land = useLand(id, race);
 
   const outdated = preview && reviewed && preview.tree !== reviewed;
   // A conflict may be landed, because its failure is the way to send it to the agent.

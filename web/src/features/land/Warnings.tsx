@@ -1,11 +1,8 @@
 // What the operator should know before work lands.
-import { useQuery } from "@tanstack/react-query";
-import { body, client } from "../../api/client";
 import type { Session } from "../../api/types";
-import { keyOf } from "../../state/queries/invalidation";
+import { useComments } from "../../state/queries/useComments";
 import { useSession } from "../../state/sessions/store";
-import { printable } from "../../ui/FileName";
-import { plural } from "../../ui/figures";
+import { plural, printable } from "../../ui/format";
 import { Failure } from "../../ui/states";
 import type { Preview } from "./usePreview";
 
@@ -33,10 +30,7 @@ export function Obstacle({ preview: { refusal, conflicts, into } }: { preview: P
 }
 
 export function UnsentComments({ id }: { id: string }) {
-  const { data } = useQuery({
-    queryKey: keyOf("comments", id),
-    queryFn: ({ signal }) => body(client.GET("/sessions/{id}/comments", { params: { path: { id } }, signal })),
-  });
+  const { data } = useComments(id);
   const unsent = data?.comments.filter((comment) => !comment.message_id).length;
   if (!unsent) return null;
   return <p role="status">You have {plural(unsent, "comment")} on this work that the agent has not been sent.</p>;

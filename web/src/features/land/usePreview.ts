@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
-import { useEffect, useState } from "react";
 import { body, client } from "../../api/client";
 import type { NewLanding } from "../../api/types";
+import { useDebounced } from "../../ui/useDebounced";
 
 /** How long the typing of a branch's name must pause before it is looked up. */
 const typingPause = 250;
@@ -11,11 +11,7 @@ const typingPause = 250;
  * so what lands is what was on show.
  */
 export function usePreview(id: string, { into = "", strategy, pull_request }: NewLanding) {
-  const [branch, setBranch] = useState(into);
-  useEffect(() => {
-    const timer = setTimeout(() => setBranch(into), typingPause);
-    return () => clearTimeout(timer);
-  }, [into]);
+  const branch = useDebounced(into, typingPause);
 
   const query = { into: branch, strategy, pull_request };
   const { data, error } = useQuery({

@@ -2,7 +2,7 @@ import { keepPreviousData, useInfiniteQuery, useQuery } from "@tanstack/react-qu
 import { useEffect, useMemo } from "react";
 import { readEvents } from "../../api/events";
 import { type Entry, entriesOf } from "../../state/events/log-entries";
-import { keyOf } from "../../state/queries/invalidation";
+import { keyOf } from "../../state/queries/keys";
 import { hasText } from "./search";
 
 /** A search reads on until it has this many rows, or has read the whole log. */

@@ -1,8 +1,8 @@
 import "./bead-picker.css";
 import { Command as Cmdk } from "cmdk";
 import { problemOf } from "../../api/problem";
-import { whyNotReady } from "../../state/queries/beads";
-import { plural } from "../../ui/figures";
+import { whyNotReady } from "../../state/derived/beads";
+import { plural } from "../../ui/format";
 import { Failure, Loading } from "../../ui/states";
 import type { BeadChoice } from "./useBeadPicker";
 

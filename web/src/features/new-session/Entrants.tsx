@@ -2,21 +2,10 @@ import { Plus, X } from "lucide-react";
 import type { Offer } from "../../state/queries/useSessionOptions";
 import { AgentSelect } from "../../ui/AgentSelect";
 import { Button, IconButton } from "../../ui/Button";
-import { supportFor } from "./agents";
+import { type Entrant, supportFor } from "./agents";
 
-export interface Entrant {
-  agent: string;
-  model?: string;
-}
-
-const [fewest, most] = [2, 16];
-
-/** A race starts as this agent against the next one that is there, or else against itself. */
-export function firstEntrants(chosen: Entrant, agents: [string, boolean][]): Entrant[] {
-  const real = agents.flatMap(([agent, installed]) => (installed && agent !== "shell" ? [{ agent }] : []));
-  const first = chosen.agent === "shell" ? (real[0] ?? chosen) : chosen;
-  return [first, real.find(({ agent }) => agent !== first.agent) ?? { agent: first.agent }];
-}
+const fewest = 2;
+const most = 16;
 
 interface Props {
   offer: Offer;

@@ -1,14 +1,15 @@
 import { useState } from "react";
 import type { Session } from "../../api/types";
 import { describeCheckpoint } from "../../state/derived/checkpoints";
-import { can, isPlain } from "../../state/derived/summary";
+import { can, isPlain } from "../../state/derived/session";
 import { useOffer } from "../../state/queries/useSessionOptions";
 import { useTimeline } from "../../state/queries/useTimeline";
 import { AgentSelect } from "../../ui/AgentSelect";
-import { clockTime } from "../../ui/figures";
+import { clockTime } from "../../ui/format";
 import { agentsOn, supportFor } from "./agents";
-import { type SettingsDraft, SettingsFields, settingsOf } from "./SettingsFields";
+import { SettingsFields } from "./SettingsFields";
 import { StartForm } from "./StartForm";
+import { type SettingsDraft, settingsOf } from "./settings";
 import { useFormDraft } from "./useFormDraft";
 
 interface Draft extends SettingsDraft {

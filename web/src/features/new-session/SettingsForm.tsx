@@ -1,5 +1,4 @@
 import "../../ui/fields.css";
-import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { problemOf } from "../../api/problem";
 import type { Session } from "../../api/types";
@@ -7,11 +6,12 @@ import { costOf, describeUsage } from "../../state/derived/usage";
 import { useDraft } from "../../state/page/drafts";
 import { closeOverlay } from "../../state/page/intents";
 import { useOffer } from "../../state/queries/useSessionOptions";
-import { configure } from "../../state/sessions/actions";
 import { Button } from "../../ui/Button";
 import { DialogFoot } from "../../ui/Dialog";
 import { Failure } from "../../ui/states";
-import { type SettingsDraft, SettingsFields, settingsOf, supportOf } from "./SettingsFields";
+import { SettingsFields } from "./SettingsFields";
+import { type SettingsDraft, settingsOf, supportOf } from "./settings";
+import { useSaveSettings } from "./useSaveSettings";
 
 /** Changes what was chosen for a new session. The model is chosen in the chat, from those that the agent lists. */
 export function SettingsForm({ session }: { session: Session }) {
@@ -26,16 +26,13 @@ export function SettingsForm({ session }: { session: Session }) {
     setBudget(undefined);
     closeOverlay();
   };
-  const save = useMutation({
-    mutationFn: () => configure(id, settingsOf(draft, support, session)),
-    onSuccess: close,
-  });
+  const save = useSaveSettings(id, close);
   return (
     <form
       className="dialog-body fields"
       onSubmit={(event) => {
         event.preventDefault();
-        save.mutate();
+        save.mutate(settingsOf(draft, support, session));
       }}
     >
       <SettingsFields support={support} draft={draft} onChange={change} />

@@ -1,6 +1,6 @@
 import "../../ui/fields.css";
 import { type KeyboardEvent, type ReactNode, useEffect } from "react";
-import { waitOf } from "../../state/derived/summary";
+import { waitOf } from "../../state/derived/session";
 import { closeOverlay, enterSession } from "../../state/page/intents";
 import { Button } from "../../ui/Button";
 import { DialogFoot } from "../../ui/Dialog";

@@ -1,7 +1,9 @@
 import { useQuery } from "@tanstack/react-query";
 import { useEffect, useState } from "react";
 import { backlogInterval, backlogQuery, useFound } from "../../state/queries/beads";
-import { queryClient } from "../../state/queries/invalidation";
+import { queryClient } from "../../state/queries/client";
+
+const typingPause = 300;
 
 export type BeadChoice = ReturnType<typeof useBeadChoice>;
 
@@ -9,7 +11,7 @@ export type BeadChoice = ReturnType<typeof useBeadChoice>;
 export function useBeadChoice(typedRepo: string | undefined, enabled: boolean, wanted = "") {
   const [repo, setRepo] = useState(typedRepo);
   useEffect(() => {
-    const timer = setTimeout(() => setRepo(typedRepo), repo === undefined ? 0 : 300);
+    const timer = setTimeout(() => setRepo(typedRepo), repo === undefined ? 0 : typingPause);
     return () => clearTimeout(timer);
   }, [typedRepo, repo]);
 

@@ -2,9 +2,10 @@ import { useMutation } from "@tanstack/react-query";
 import { client, once } from "../../api/client";
 import { problemOf, wasUnanswered } from "../../api/problem";
 import type { NewFork, NewRace, NewSession } from "../../api/types";
-import { isLive, isRunning } from "../../state/derived/summary";
+import { isLive, isRunning } from "../../state/derived/session";
 import { closeOverlay } from "../../state/page/intents";
-import { go, raceLink } from "../../state/routing/route";
+import { raceLink } from "../../state/routing/links";
+import { go } from "../../state/routing/route";
 import { useSession } from "../../state/sessions/store";
 import { useFailedStart } from "./useFailedStart";
 

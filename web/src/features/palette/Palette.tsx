@@ -9,7 +9,8 @@ import { Keys } from "../../ui/Keys";
 import { StatusMark } from "../../ui/StatusMark";
 import type { Command } from "./command";
 import { commandsLead } from "./order";
-import { Hits, hitValue, useHits } from "./SearchHits";
+import { Hits, hitValue } from "./SearchHits";
+import { useHits } from "./useSearchHits";
 
 export function Palette({ commands }: { commands: Command[] }) {
   const [text, setText] = useState("");

@@ -1,41 +1,30 @@
-import { useQuery } from "@tanstack/react-query";
 import { type ReactNode, useLayoutEffect, useRef } from "react";
-import { body, client } from "../../api/client";
 import { problemOf } from "../../api/problem";
 import type { Entry, Race, Session } from "../../api/types";
-import { canLand, isLanding, landingWords } from "../../state/derived/landing";
-import { can, isShell, waitOf } from "../../state/derived/summary";
+import { isLanding, landingWords } from "../../state/derived/landing";
+import { isShell, waitOf } from "../../state/derived/session";
 import { costOf, describeUsage } from "../../state/derived/usage";
 import { openOverlay } from "../../state/page/intents";
-import { keyOf } from "../../state/queries/invalidation";
-import { go, sessionLink } from "../../state/routing/route";
+import { sessionLink } from "../../state/routing/links";
+import { go } from "../../state/routing/route";
+import { canLand } from "../../state/sessions/actions";
 import { useSession } from "../../state/sessions/store";
 import { useMarkSeen } from "../../state/sessions/useMarkSeen";
 import { Button } from "../../ui/Button";
-import { duration, LinesChanged, plural } from "../../ui/figures";
+import { duration, plural } from "../../ui/format";
+import { LinesChanged } from "../../ui/LinesChanged";
 import { Link } from "../../ui/Link";
 import { StatusMark } from "../../ui/StatusMark";
 import { useNow } from "../../ui/useNow";
 import { checkOf, entryStates } from "./labels";
 import { Patches } from "./Patches";
+import { useWork } from "./useEntrantDiff";
 
 interface Props {
   race: Race;
   entry: Entry;
   number: number;
   requestsOf(session: Session): ReactNode;
-}
-
-/** What an entrant has done. Once that has landed, only its checkpoint still shows it. */
-function useWork({ session_id: id, landing, checkpoint }: Entry, session?: Session) {
-  const to = landing?.state === "landed" ? checkpoint : undefined;
-  return useQuery({
-    queryKey: keyOf("diff", id, `race ${to ?? checkpoint}`, landing?.state ?? ""),
-    queryFn: ({ signal }) =>
-      body(client.GET("/sessions/{id}/diff", { params: { path: { id }, query: { to } }, signal })),
-    placeholderData: (last) => last,
-    enabled: session !== undefined && can(session, "diff"),
-  });
 }
 
 /** One column of the comparison. Its four parts line up with the other columns'. */

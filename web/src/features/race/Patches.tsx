@@ -1,9 +1,10 @@
 import { memo } from "react";
 import type { Diff } from "../../api/types";
-import { go, sessionLink } from "../../state/routing/route";
+import { sessionLink } from "../../state/routing/links";
+import { go } from "../../state/routing/route";
 import { DiffLine } from "../../ui/DiffLine";
 import { FileName } from "../../ui/FileName";
-import { LinesChanged } from "../../ui/figures";
+import { LinesChanged } from "../../ui/LinesChanged";
 import { Link } from "../../ui/Link";
 import { parsePatch } from "../../ui/patch";
 
@@ -14,8 +15,9 @@ function startOf({ files, files_omitted }: Diff) {
   let room = linesShown;
   let whole = files_omitted === 0;
   const shown = files.flatMap((file) => {
-    const all = room > 0 ? parsePatch(file.patch) : [];
-    const fits = room-- > 0;
+    const fits = room > 0;
+    const all = fits ? parsePatch(file.patch) : [];
+    room--; // for the file's heading
     const lines = all.slice(0, Math.max(room, 0));
     room -= lines.length;
     whole &&= fits && lines.length === all.length && !file.omitted && !file.truncated;

@@ -1,8 +1,9 @@
 import { useQuery } from "@tanstack/react-query";
 import { body, client } from "../../api/client";
+import { readPages } from "../../api/pages";
 import { isPassing } from "../../api/problem";
 import type { Race } from "../../api/types";
-import { racesKey } from "../../state/queries/invalidation";
+import { racesKey } from "../../state/queries/keys";
 
 /** A deadline passes with no event. */
 const deadlineCheck = 5000;
@@ -21,11 +22,8 @@ export function useRaces() {
     queryKey: racesKey,
     async queryFn({ signal }) {
       const races: Race[] = [];
-      for (let cursor: string | undefined, more = true; more; ) {
-        const page = await body(client.GET("/races", { params: { query: { cursor } }, signal }));
-        races.push(...page.races);
-        ({ cursor, more } = page);
-      }
+      const pages = readPages((cursor) => body(client.GET("/races", { params: { query: { cursor } }, signal })));
+      for await (const page of pages) races.push(...page.races);
       return races.reverse();
     },
   });

@@ -4,7 +4,7 @@ import type { Removal, Session } from "../../api/types";
 import { closeOverlay } from "../../state/page/intents";
 import { Button } from "../../ui/Button";
 import { Dialog, DialogFoot } from "../../ui/Dialog";
-import { plural } from "../../ui/figures";
+import { plural } from "../../ui/format";
 import { type Outcome, useRemoval } from "./useRemoval";
 
 const keptPlaces: [keyof Removal, string][] = [
@@ -53,12 +53,12 @@ export function RemoveDialog({ sessions }: { sessions: Session[] }) {
             {done || stopped ? "Done" : "Cancel"}
           </Button>
           {left.length > 0 && (
-            <Button look="danger" disabled={busy} onClick={() => remove(left, false)}>
+            <Button look="danger" disabled={busy} onClick={() => remove(left, { force: false })}>
               Remove
             </Button>
           )}
           {unsaved.length > 0 && (
-            <Button look="danger" disabled={busy} onClick={() => remove(unsaved, true)}>
+            <Button look="danger" disabled={busy} onClick={() => remove(unsaved, { force: true })}>
               Save to the trash and remove
             </Button>
           )}

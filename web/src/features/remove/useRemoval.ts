@@ -17,7 +17,7 @@ export function useRemoval(sessions: Session[]) {
   const run = useRef<AbortController>(undefined);
   useEffect(() => () => run.current?.abort(), []);
 
-  async function remove(chosen: Outcome[], force: boolean) {
+  async function remove(chosen: Outcome[], { force }: { force: boolean }) {
     run.current = new AbortController();
     const { signal } = run.current;
     setBusy(true);

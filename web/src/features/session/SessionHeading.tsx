@@ -2,19 +2,28 @@ import "./session.css";
 import type { ReactNode } from "react";
 import type { Session } from "../../api/types";
 import { mayAct } from "../../state/connection/access";
-import { canLand } from "../../state/derived/landing";
-import { isGuess, isShell, standingOf, unusualRuntime } from "../../state/derived/summary";
+import { isShell, unusualRuntime } from "../../state/derived/session";
+import { isGuess } from "../../state/derived/summary";
 import { costOf, describeUsage, dollars, tokensOf } from "../../state/derived/usage";
 import { openLanding } from "../../state/page/intents";
-import { usePreferences } from "../../state/preferences/store";
 import { useAgentName } from "../../state/queries/useAgentName";
-import { useWorkerName } from "../../state/queries/useSessionOptions";
-import { go, raceLink, terminalLink } from "../../state/routing/route";
-import { actionsFor, historyFor, interrupt, landingFor, resume, settingsFor } from "../../state/sessions/actions";
+import { raceLink, terminalLink } from "../../state/routing/links";
+import { go } from "../../state/routing/route";
+import {
+  actionsFor,
+  canLand,
+  historyFor,
+  interrupt,
+  landingFor,
+  resume,
+  settingsFor,
+} from "../../state/sessions/actions";
+import { useSummary } from "../../state/sessions/store";
 import { Button } from "../../ui/Button";
 import { Link } from "../../ui/Link";
 import { Menu } from "../../ui/Menu";
 import { Guess, StatusMark } from "../../ui/StatusMark";
+import { useWorkerName } from "./useWorkerName";
 
 interface Props {
   session: Session;
@@ -24,10 +33,7 @@ interface Props {
 }
 
 export function SessionHeading({ session, before, after }: Props) {
-  const { mark, words } = standingOf(
-    session,
-    usePreferences(({ seen }) => seen),
-  );
+  const { mark, words } = useSummary(session);
   const main = [interrupt, resume].find((action) => action.appliesTo(session));
   const agent = useAgentName(session);
   const worker = useWorkerName(session);

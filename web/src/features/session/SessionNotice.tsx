@@ -1,6 +1,6 @@
 import type { Session } from "../../api/types";
 import { mayAct } from "../../state/connection/access";
-import { isLive, isOverBudget } from "../../state/derived/summary";
+import { isLive, isOverBudget } from "../../state/derived/session";
 import { dollars } from "../../state/derived/usage";
 import { remove, resume, settingsFor } from "../../state/sessions/actions";
 import { Button } from "../../ui/Button";

@@ -1,16 +1,15 @@
 import "./sign-in.css";
-import { useMutation } from "@tanstack/react-query";
 import { KeyRound } from "lucide-react";
 import { useState } from "react";
 import { problemOf } from "../../api/problem";
 import { Button } from "../../ui/Button";
 import { Blank } from "../../ui/states";
-import { signInWith, useSignInProblem } from "./sign-in";
+import { useSignInProblem, useSignInWithToken } from "./sign-in";
 
 export function SignedOut() {
   const problem = useSignInProblem();
   const [token, setToken] = useState("");
-  const { mutate, error, isPending } = useMutation({ mutationFn: signInWith, gcTime: 0 });
+  const { mutate, error, isPending } = useSignInWithToken();
   return (
     <main className="column">
       <Blank icon={KeyRound} title="This browser is signed out">

@@ -1,3 +1,4 @@
+import { useMutation } from "@tanstack/react-query";
 import { create } from "zustand";
 import { body, client } from "../../api/client";
 import { problemOf } from "../../api/problem";
@@ -26,7 +27,7 @@ export async function signIn(code: string) {
 }
 
 /** Signs in with a token that a teammate made. It is kept only if the core knows it as a person's. */
-export async function signInWith(token: string) {
+async function signInWith(token: string) {
   if (!/^[!-~]+$/.test(token)) throw new Error("that is not a token: copy all of it, and nothing else");
   const { role } = await body(client.GET("/info", { headers: { Authorization: `Bearer ${token}` } }));
   if (role !== "operator" && role !== "viewer")
@@ -46,4 +47,9 @@ export async function signOut() {
   } catch (error) {
     reportFailure(signOutFailure, error);
   }
+}
+
+/** Returns a mutation that signs in with a pasted token. The token is not kept in the mutation cache. */
+export function useSignInWithToken() {
+  return useMutation({ mutationFn: signInWith, gcTime: 0 });
 }

@@ -1,45 +1,20 @@
 import "./table.css";
 import { ArrowDown, ArrowUp, Plus, SearchX } from "lucide-react";
 import { useMemo, useState } from "react";
-import { create } from "zustand";
 import { mayAct } from "../../state/connection/access";
-import { isLive, matches, needsYou, type Standing } from "../../state/derived/summary";
 import { describeTotal } from "../../state/derived/usage";
 import { openOverlay } from "../../state/page/intents";
 import { useRemovedUsage } from "../../state/queries/useRemovedUsage";
 import { actionsFor, resume } from "../../state/sessions/actions";
 import { useLost, useStandings } from "../../state/sessions/store";
 import { Button } from "../../ui/Button";
-import { plural } from "../../ui/figures";
+import { plural } from "../../ui/format";
 import { Menu } from "../../ui/Menu";
 import { Blank } from "../../ui/states";
 import { useHeldOrder } from "../../ui/useStableOrder";
 import { useVirtualRows } from "../../ui/useVirtualRows";
 import { type Column, columns } from "./columns";
-
-const scopes: Record<string, (standing: Standing) => boolean> = {
-  All: () => true,
-  "Needs you": needsYou,
-  Live: ({ session }) => isLive(session),
-  Ended: ({ session }) => !isLive(session),
-};
-
-interface Query {
-  text: string;
-  scope: string;
-  /** Without one, the order is the rail's. */
-  sort?: { column: Column; reversed: boolean };
-}
-
-function rowsOf(standings: Standing[], { text, scope, sort }: Query) {
-  const found = standings.filter((standing) => scopes[scope]?.(standing) && matches(standing, text));
-  if (sort) found.sort((a, b) => sort.column.compare(a, b) * (sort.reversed ? -1 : 1));
-  return found.map((standing) => ({ key: standing.session.id, ...standing }));
-}
-
-// It outlives the table, so that going back finds the same rows.
-const useTableQuery = create<Query>(() => ({ text: "", scope: "All" }));
-const setQuery = (query: Query) => useTableQuery.setState(query, true);
+import { type Query, rowsOf, scopes, setQuery, useTableQuery } from "./query";
 
 const heightOf = () => 40;
 const cellProps = ({ flex, essential }: Column) => ({ style: { flex }, className: essential ? "" : "wide-only" });

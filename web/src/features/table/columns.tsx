@@ -1,11 +1,14 @@
 import type { ReactNode } from "react";
-import { isGuess, isShell, type Standing } from "../../state/derived/summary";
+import { isShell } from "../../state/derived/session";
+import { isGuess, type Standing } from "../../state/derived/summary";
 import { costOf, describeUsage, tokensOf } from "../../state/derived/usage";
 import { enterSession } from "../../state/page/intents";
 import { useAgentName } from "../../state/queries/useAgentName";
-import { sessionLink } from "../../state/routing/route";
+import { sessionLink } from "../../state/routing/links";
+import { Age } from "../../ui/Age";
 import { ClashMark } from "../../ui/ConflictMark";
-import { Age, LinesChanged, plural } from "../../ui/figures";
+import { plural } from "../../ui/format";
+import { LinesChanged } from "../../ui/LinesChanged";
 import { Link } from "../../ui/Link";
 import { Guess, StatusMark } from "../../ui/StatusMark";
 

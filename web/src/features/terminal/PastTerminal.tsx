@@ -1,34 +1,13 @@
 import { SquareTerminal, TriangleAlert } from "lucide-react";
 import { use, useEffect, useLayoutEffect, useRef, useState } from "react";
 import { useStore } from "zustand";
-import { body, client } from "../../api/client";
-import { silenceLimit } from "../../api/stream";
+import { pace } from "../../state/page/playback";
 import { useTheme } from "../../state/preferences/theme";
-import { pace, useShownMoment } from "../../state/routing/shown-moment";
+import { useShownMoment } from "../../state/routing/shown-moment";
 import { Blank, Failure, Loading } from "../../ui/states";
-import { Playhead } from "./playhead";
-import { ScreenWriter } from "./screen";
+import { openRecording } from "./recording";
 import { palettes } from "./themes";
-import { fontsLoaded, newTerminal, scrollToCursor } from "./xterm";
-
-/** A terminal of its own, joined to nothing but the recording: it has no way to send input or a size. */
-function openRecording(id: string) {
-  const terminal = newTerminal();
-  terminal.options.disableStdin = true;
-  terminal.attachCustomKeyEventHandler(() => false);
-  const screen = new ScreenWriter(terminal);
-  const playhead = new Playhead({
-    read: (query) =>
-      body(
-        client.GET("/sessions/{id}/playback", {
-          params: { path: { id }, query },
-          signal: AbortSignal.timeout(silenceLimit),
-        }),
-      ),
-    draw: (frame) => screen.draw(frame),
-  });
-  return { terminal, playhead };
-}
+import { fontsLoaded, scrollToCursor } from "./xterm";
 
 export function PastTerminal({ sessionId }: { sessionId: string }) {
   use(fontsLoaded);

@@ -1,6 +1,7 @@
 import { nanoid } from "nanoid";
 import { wasUnanswered } from "../../api/problem";
 import type { Input } from "../../api/types";
+import { sleep } from "../../lib/sleep";
 
 export interface Courier {
   connected(): boolean;
@@ -10,6 +11,7 @@ export interface Courier {
 }
 
 const retryPauses = [50, 200, 600];
+const deliveryTimeout = 6000;
 
 /**
  * Delivers keys in order: one request is in flight, and what is typed meanwhile goes in the next.
@@ -45,14 +47,14 @@ export class InputQueue {
 
   private async deliver(input: Input) {
     const nonce = nanoid();
-    const giveUpAt = Date.now() + 6000;
+    const giveUpAt = Date.now() + deliveryTimeout;
     for (let tries = 0; ; tries++) {
       try {
         return await this.courier.send(input, nonce);
       } catch (error) {
         const pause = retryPauses[tries];
         if (!wasUnanswered(error) || pause === undefined) throw error;
-        await new Promise((resolve) => setTimeout(resolve, pause));
+        await sleep(pause);
         // The same nonce is never typed twice, but late keys might meet another screen.
         if (!this.courier.connected() || Date.now() > giveUpAt) throw error;
       }

@@ -1,6 +1,7 @@
 import { createStore } from "zustand";
 import { isPassing, problemOf } from "../../api/problem";
 import type { Frame, PlaybackFrame, Problem } from "../../api/types";
+import { sleep } from "../../lib/sleep";
 
 interface Piece {
   frames: PlaybackFrame[];
@@ -56,7 +57,7 @@ export class Playhead {
       } catch (error) {
         this.piece = undefined;
         this.state.setState({ problem: problemOf(error), time: isPassing(error) ? undefined : time });
-        await new Promise((resolve) => setTimeout(resolve, retryPause));
+        await sleep(retryPause);
       }
     }
     this.busy = false;
@@ -85,7 +86,8 @@ export class Playhead {
     const { frames } = await this.load({ at: new Date(time).toISOString() });
     const size = frames.find((frame) => frame.size)?.size;
     // A moment from before what is kept has only the notice that says so.
-    [this.blank, this.notice] = [true, frames[0]?.notice];
+    this.notice = frames[0]?.notice;
+    this.blank = true;
     if (size && !this.closed) await this.deck.draw({ name: "terminal.snapshot", data: { ...size, data: "" } });
     await this.drawUntil(time);
   }

@@ -3,7 +3,7 @@ import type { Terminal } from "@xterm/xterm";
 import { decode, isValid } from "js-base64";
 import { remark, reportFailure } from "../../state/page/alerts";
 import { copyText } from "../../ui/clipboard";
-import { plural } from "../../ui/figures";
+import { plural } from "../../ui/format";
 
 const clipboardCode = 52;
 

@@ -7,7 +7,7 @@ import { titleTranslator } from "./filters";
 const reset = new TextEncoder().encode("\x18\x1bc\x1b[?25h");
 const mostUnparsed = 256 * 1024;
 /** The core's limit on a side of the grid. A damaged recording may name any size, and each cell takes memory. */
-const longestSide = 1000;
+export const longestSide = 1000;
 const bounded = (side: number) => Math.min(Math.max(Math.trunc(side) || 1, 1), longestSide);
 
 /** Draws frames on a terminal, in order. Its grid is always the server's. */

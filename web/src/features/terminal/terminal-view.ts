@@ -7,7 +7,7 @@ import { problemOf, wasUnanswered } from "../../api/problem";
 import type { Frame, Input, Problem, Size } from "../../api/types";
 import { mayAct } from "../../state/connection/access";
 import { useConnection } from "../../state/connection/feed";
-import { can, isLive } from "../../state/derived/summary";
+import { can, isLive } from "../../state/derived/session";
 import { reportOutcome } from "../../state/page/alerts";
 import { useSessions } from "../../state/sessions/store";
 import { copyText } from "../../ui/clipboard";
@@ -17,7 +17,7 @@ import { InputQueue } from "./input-queue";
 import { codeOf } from "./keys";
 import { highlightLimit } from "./matches";
 import { allowProgramCopy } from "./program-copy";
-import { ScreenWriter } from "./screen";
+import { longestSide, ScreenWriter } from "./screen";
 import { newTerminal, scrollToCursor } from "./xterm";
 
 export interface ViewerState {
@@ -34,6 +34,9 @@ export interface ViewerState {
   refused: boolean;
   undelivered?: { at: number; title: string; problem: Pick<Problem, "detail" | "hint"> };
 }
+
+const resizeDelay = 80;
+const minWarningDuration = 8000;
 
 export const sameSize = (a?: Size, b?: Size) => a?.cols === b?.cols && a?.rows === b?.rows;
 
@@ -72,7 +75,7 @@ export class Viewer {
     let settling: ReturnType<typeof setTimeout>;
     const observer = new ResizeObserver(() => {
       clearTimeout(settling);
-      settling = setTimeout(() => this.measure(), 80);
+      settling = setTimeout(() => this.measure(), resizeDelay);
     });
     observer.observe(this.element);
     return () => {
@@ -184,7 +187,7 @@ export class Viewer {
     const fits = this.fit.proposeDimensions();
     host?.style.removeProperty("overflow");
     if (!fits || !(fits.cols >= 10 && fits.rows >= 2)) return;
-    const room = { cols: Math.min(fits.cols, 1000), rows: Math.min(fits.rows, 1000) };
+    const room = { cols: Math.min(fits.cols, longestSide), rows: Math.min(fits.rows, longestSide) };
     const before = this.state.getState();
     if (sameSize(room, before.room)) return;
     this.state.setState({ room });
@@ -230,7 +233,8 @@ export class Viewer {
     await this.keyboard.type(input, key);
     // Typing on clears the warning, but not so soon that a fast typist would miss it.
     const { undelivered } = this.state.getState();
-    if (undelivered && Date.now() - undelivered.at > 8000) this.state.setState({ undelivered: undefined });
+    if (undelivered && Date.now() - undelivered.at > minWarningDuration)
+      this.state.setState({ undelivered: undefined });
   }
 
   private flag(error?: unknown) {

@@ -2,7 +2,7 @@ import { use, useEffect, useLayoutEffect, useRef } from "react";
 import type { Session } from "../../api/types";
 import { mayAct } from "../../state/connection/access";
 import { watchTerminal } from "../../state/connection/feed";
-import { isLive } from "../../state/derived/summary";
+import { isLive } from "../../state/derived/session";
 import { useIntents } from "../../state/page/intents";
 import { acceptKeyboard } from "../../state/page/type-ahead";
 import { useTheme } from "../../state/preferences/theme";

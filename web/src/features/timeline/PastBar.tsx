@@ -1,14 +1,15 @@
 import { GitFork, History, Link2, Undo2 } from "lucide-react";
 import type { Session } from "../../api/types";
 import { mayAct } from "../../state/connection/access";
+import type { Moment } from "../../state/derived/moment";
 import { remark, reportFailure } from "../../state/page/alerts";
 import { openOverlay } from "../../state/page/intents";
 import { usePreferences } from "../../state/preferences/store";
-import { withParams } from "../../state/routing/route";
-import { type Moment, nameOf } from "../../state/routing/shown-moment";
+import { withParams } from "../../state/routing/links";
+import { nameOf } from "../../state/routing/shown-moment";
 import { Button, IconButton } from "../../ui/Button";
 import { copyText } from "../../ui/clipboard";
-import { clockTime } from "../../ui/figures";
+import { clockTime } from "../../ui/format";
 import { speeds } from "./usePlayback";
 
 interface Props {

@@ -1,13 +1,11 @@
 import "../../ui/fields.css";
 import "./timeline.css";
-import { useQuery } from "@tanstack/react-query";
 import { Check, Minus } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { body, client } from "../../api/client";
 import { problemOf } from "../../api/problem";
 import type { Session } from "../../api/types";
 import { type Checkpoint, describeCheckpoint } from "../../state/derived/checkpoints";
-import { can, isPlain } from "../../state/derived/summary";
+import { can, isPlain } from "../../state/derived/session";
 import { closeOverlay } from "../../state/page/intents";
 import { useTimeline } from "../../state/queries/useTimeline";
 import { returnToLive } from "../../state/routing/shown-moment";
@@ -15,10 +13,9 @@ import { interrupt } from "../../state/sessions/actions";
 import { Button } from "../../ui/Button";
 import { DialogFoot } from "../../ui/Dialog";
 import { DiffSummary } from "../../ui/DiffSummary";
-import { printable } from "../../ui/FileName";
-import { clockTime } from "../../ui/figures";
+import { clockTime, printable } from "../../ui/format";
 import { Failure, Loading } from "../../ui/states";
-import { useRewind } from "./useRewind";
+import { useRewind, useRewindPreview } from "./useRewind";
 
 export function RewindForm({ session, wanted }: { session: Session; wanted?: string }) {
   const { checkpoints, error } = useTimeline(session.id);
@@ -31,12 +28,7 @@ function Form({ session, checkpoints, wanted }: { session: Session; checkpoints:
   const find = (id?: string) => checkpoints.find((checkpoint) => checkpoint.id === id);
   // Unless a moment chose it, it is one step back.
   const [from, choose] = useState(wanted ?? find(session.checkpoint)?.previous ?? session.checkpoint ?? "");
-  const since = useQuery({
-    queryKey: ["to-rewind", id, from],
-    queryFn: ({ signal }) =>
-      body(client.GET("/sessions/{id}/diff", { params: { path: { id }, query: { from } }, signal })),
-    gcTime: 0,
-  });
+  const since = useRewindPreview(id, from);
   const rewind = useRewind(id);
   const problem = rewind.error && problemOf(rewind.error);
   const done = () => {

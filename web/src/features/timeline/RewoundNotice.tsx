@@ -5,7 +5,7 @@ import { mayAct } from "../../state/connection/access";
 import { checkpointsOf } from "../../state/derived/checkpoints";
 import { reportOutcome } from "../../state/page/alerts";
 import { Button, IconButton } from "../../ui/Button";
-import { printable } from "../../ui/FileName";
+import { printable } from "../../ui/format";
 import { useRewind } from "./useRewind";
 
 /** By session, the last rewind whose notice was dismissed. */

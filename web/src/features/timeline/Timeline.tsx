@@ -3,20 +3,14 @@ import { Pause, Play } from "lucide-react";
 import { useEffect, useImperativeHandle, useMemo } from "react";
 import { problemOf } from "../../api/problem";
 import type { LogEvent, Session } from "../../api/types";
-import { filesAt, nextAfter } from "../../state/derived/checkpoints";
-import { isLive } from "../../state/derived/summary";
+import { filesAt } from "../../state/derived/checkpoints";
+import { type Moment, nextAfter } from "../../state/derived/moment";
+import { isLive } from "../../state/derived/session";
+import { pace, strip } from "../../state/page/playback";
 import { useTimeline } from "../../state/queries/useTimeline";
-import {
-  type Moment,
-  pace,
-  returnToLive,
-  showMoment,
-  strip,
-  useIsPast,
-  useMoment,
-} from "../../state/routing/shown-moment";
+import { returnToLive, showMoment, useIsPast, useMoment } from "../../state/routing/shown-moment";
 import { Button, IconButton } from "../../ui/Button";
-import { clockTime, duration } from "../../ui/figures";
+import { clockTime, duration } from "../../ui/format";
 import { useNow } from "../../ui/useNow";
 import { axisOf } from "./axis";
 import { compare, marksOf } from "./marks";
@@ -63,7 +57,8 @@ function Strip({ session, events }: { session: Session; events: LogEvent[] }) {
   const latest = live ? "Live" : "End";
   const reached = moment && marks.findLast((mark) => compare(mark, moment) <= 0);
   const label = reached?.label ?? "The start";
-  const [back, on] = [() => step(-1), () => step(1)];
+  const back = () => step(-1);
+  const forward = () => step(1);
   return (
     <section aria-label="Timeline">
       {!past && <RewoundNotice session={session} events={events} />}
@@ -84,7 +79,7 @@ function Strip({ session, events }: { session: Session; events: LogEvent[] }) {
           moment={moment}
           words={moment ? `${clockTime(moment.time)}: ${label}` : latest}
           onMove={move}
-          keys={{ ArrowDown: back, PageDown: back, ArrowUp: on, PageUp: on, " ": togglePlaying }}
+          keys={{ ArrowDown: back, PageDown: back, ArrowUp: forward, PageUp: forward, " ": togglePlaying }}
         />
         <time className="strip-clock mono dim" title="Since the session began">
           {duration((moment?.time ?? axis.end) - axis.start)}

@@ -1,13 +1,14 @@
 import { type CSSProperties, type KeyboardEvent, memo, type PointerEvent, useRef, useState } from "react";
 import type { Session } from "../../api/types";
-import type { Moment } from "../../state/routing/shown-moment";
-import { clockTime } from "../../ui/figures";
+import type { Moment } from "../../state/derived/moment";
+import { clockTime } from "../../ui/format";
 import type { Axis } from "./axis";
 import type { Mark } from "./marks";
 
 const steps = 10_000;
-/** The thumb's width, and how near a mark the pointer snaps to it, in pixels. */
-const [thumb, reach] = [12, 6];
+const thumb = 12;
+/** The pointer snaps to a mark that is within this many pixels. */
+const reach = 6;
 
 interface Props {
   axis: Axis;
@@ -30,10 +31,14 @@ export function Track({ axis: growing, marks, waiting, moment, words, onMove, ke
   const [hovered, setHovered] = useState<Mark>();
 
   const markNear = (place: number) => {
-    let [nearest, least] = [undefined as Mark | undefined, reach / ((slider.current?.clientWidth ?? 0) - thumb)];
+    let nearest: Mark | undefined;
+    let least = reach / ((slider.current?.clientWidth ?? 0) - thumb);
     for (const mark of marks) {
       const distance = Math.abs(axis.placeOf(mark.time) - place);
-      if (distance <= least) [nearest, least] = [mark, distance];
+      if (distance <= least) {
+        nearest = mark;
+        least = distance;
+      }
     }
     return nearest;
   };

@@ -1,6 +1,6 @@
 // Where each time lies on the strip. A long rest takes little room, or it would crowd out the work.
 import type { LogEvent } from "../../api/types";
-import { countWhile } from "../../state/derived/checkpoints";
+import { countWhile } from "../../state/derived/moment";
 
 /** The most that one rest counts for, in milliseconds. */
 export const longestRest = 5000;

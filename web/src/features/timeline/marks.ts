@@ -1,7 +1,6 @@
 import type { LogEvent } from "../../api/types";
-import { momentOf } from "../../state/derived/checkpoints";
-import { describe } from "../../state/events/log-entries";
-import type { Moment } from "../../state/routing/shown-moment";
+import { type Moment, momentOf } from "../../state/derived/moment";
+import { describeEvent } from "../../state/events/handlers";
 
 export interface Mark extends Moment {
   seq: number;
@@ -39,7 +38,7 @@ export function marksOf(events: readonly LogEvent[]): Mark[] {
   return events.flatMap((event) => {
     const kind = kindOf(event);
     if (!kind) return [];
-    const label = kind === "turn" ? `Turn ${++turns} started` : describe(event);
+    const label = kind === "turn" ? `Turn ${++turns} started` : describeEvent(event);
     const escalation = event.type === "escalation.opened" ? event.payload.id : undefined;
     return { ...momentOf(event), seq: event.seq, kind, label, escalation };
   });

@@ -1,11 +1,13 @@
 import { useEffect, useLayoutEffect } from "react";
 import { readEvents } from "../../api/events";
+import { readPages } from "../../api/pages";
 import { isPassing } from "../../api/problem";
-import { momentOf } from "../../state/derived/checkpoints";
+import { type Moment, momentOf } from "../../state/derived/moment";
 import { reportFailure } from "../../state/page/alerts";
-import { pollInterval } from "../../state/queries/invalidation";
-import { go, readMoment, useRoute, withParams } from "../../state/routing/route";
-import { type Moment, stopTrailing, useShownMoment } from "../../state/routing/shown-moment";
+import { pollInterval } from "../../state/queries/client";
+import { withParams } from "../../state/routing/links";
+import { go, readMoment, useRoute } from "../../state/routing/route";
+import { stopTrailing, useShownMoment } from "../../state/routing/shown-moment";
 
 /** Shows the moment that the address names, when a link or the Back button put it there. */
 export function useAddress(sessionId: string) {
@@ -20,20 +22,23 @@ export function useAddress(sessionId: string) {
   useEffect(() => {
     if (at === undefined || useShownMoment.getState().moment) return;
     const life = new AbortController();
-    const look = () =>
-      find(sessionId, at, life.signal).then(
-        // The operator may have dragged to another moment meanwhile.
-        (moment) =>
-          life.signal.aborted ||
-          useShownMoment.setState((shown) => (shown.moment ? shown : { sessionId, moment, named: at })),
-        (error) => {
-          if (life.signal.aborted) return;
-          if (isPassing(error)) return void setTimeout(look, pollInterval);
-          reportFailure("Could not open that moment", error);
-          go(withParams({ at: undefined }), { replace: true });
-        },
-      );
-    void look();
+    const resolve = async () => {
+      try {
+        const moment = await find(sessionId, at, life.signal);
+        if (life.signal.aborted) return;
+        // The user may have dragged to another moment in the meantime.
+        useShownMoment.setState((shown) => (shown.moment ? shown : { sessionId, moment, named: at }));
+      } catch (error) {
+        if (life.signal.aborted) return;
+        if (isPassing(error)) {
+          setTimeout(resolve, pollInterval);
+          return;
+        }
+        reportFailure("Could not open that moment", error);
+        go(withParams({ at: undefined }), { replace: true });
+      }
+    };
+    void resolve();
     return () => life.abort();
   }, [sessionId, at]);
 }
@@ -42,11 +47,9 @@ async function find(id: string, at: string, signal: AbortSignal): Promise<Moment
   const named = readMoment(at);
   if (!named) throw new Error(`“${at}” is neither a time nor an event's number`);
   if ("time" in named) return named;
-  for (let cursor: string | undefined, more = true; more; ) {
-    const page = await readEvents(id, { cursor, reverse: true }, signal);
+  for await (const page of readPages((cursor) => readEvents(id, { cursor, reverse: true }, signal))) {
     const event = page.events.find(({ seq }) => seq <= named.seq);
     if (event) return momentOf(event);
-    ({ cursor, more } = page);
   }
   throw new Error(`event ${at} is from before this session`);
 }

@@ -1,6 +1,7 @@
 import { useEffect, useEffectEvent, useState } from "react";
+import { pacers } from "../../state/page/playback";
 import { usePreferences } from "../../state/preferences/store";
-import { pacers, returnToLive, showMoment, useIsPast, useShownMoment } from "../../state/routing/shown-moment";
+import { returnToLive, showMoment, useIsPast, useShownMoment } from "../../state/routing/shown-moment";
 
 export const speeds = [0.5, 1, 2, 4, 8, 16, 64];
 

@@ -1,5 +1,6 @@
-import { useMutation } from "@tanstack/react-query";
+import { useMutation, useQuery } from "@tanstack/react-query";
 import { client, once } from "../../api/client";
+import { readDiff } from "../../api/diff";
 
 export function useRewind(id: string) {
   return useMutation({
@@ -7,5 +8,14 @@ export function useRewind(id: string) {
       once({ id, rewind: checkpoint }, (header) =>
         client.POST("/sessions/{id}/rewind", { params: { path: { id }, header }, body: { checkpoint } }),
       ),
+  });
+}
+
+/** Fetches the changes since a checkpoint, which a rewind to it would undo. */
+export function useRewindPreview(id: string, from: string) {
+  return useQuery({
+    queryKey: ["to-rewind", id, from],
+    queryFn: ({ signal }) => readDiff(id, { from }, signal),
+    gcTime: 0,
   });
 }

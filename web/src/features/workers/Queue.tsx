@@ -1,7 +1,8 @@
 import { useMemo } from "react";
-import { go, sessionLink } from "../../state/routing/route";
+import { sessionLink } from "../../state/routing/links";
+import { go } from "../../state/routing/route";
 import { useSessions } from "../../state/sessions/store";
-import { Age } from "../../ui/figures";
+import { Age } from "../../ui/Age";
 import { Link } from "../../ui/Link";
 
 /** How many sessions are listed. The rail and the table have them all. */

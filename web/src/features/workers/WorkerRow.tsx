@@ -1,7 +1,8 @@
+import type { Worker } from "../../api/types";
 import { mayAct } from "../../state/connection/access";
 import { Button } from "../../ui/Button";
-import { plural } from "../../ui/figures";
-import { useDrain, useForget, type Worker } from "./useWorkers";
+import { plural } from "../../ui/format";
+import { useDrain, useForget } from "./useWorkers";
 
 function stateOf({ online, draining, sessions }: Worker) {
   if (!online) return "Offline";

@@ -1,9 +1,10 @@
 import "./workers.css";
 import { problemOf } from "../../api/problem";
-import { plural } from "../../ui/figures";
+import type { Worker } from "../../api/types";
+import { plural } from "../../ui/format";
 import { Failure, Loading } from "../../ui/states";
 import { Queue } from "./Queue";
-import { useWorkers, type Worker } from "./useWorkers";
+import { useWorkers } from "./useWorkers";
 import { WorkerRow } from "./WorkerRow";
 
 export default function Workers() {

@@ -1,20 +1,14 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
-import { body, client, once, retrying } from "../../api/client";
-import type { components } from "../../api/schema.gen";
+import { client, once, retrying } from "../../api/client";
+import type { Worker } from "../../api/types";
 import { reportOutcome } from "../../state/page/alerts";
-import { queryClient } from "../../state/queries/invalidation";
-
-export type Worker = components["schemas"]["Worker"];
-
-const workersKey = ["workers"];
+import { pollInterval, queryClient } from "../../state/queries/client";
+import { workersKey } from "../../state/queries/keys";
+import { workersQuery } from "../../state/queries/workers";
 
 /** A worker's coming and going is not in the log, so the list is read again and again. */
 export function useWorkers() {
-  return useQuery({
-    queryKey: workersKey,
-    queryFn: ({ signal }) => body(client.GET("/workers", { signal })),
-    refetchInterval: 2000,
-  });
+  return useQuery({ ...workersQuery, refetchInterval: pollInterval });
 }
 
 export function useDrain({ id, name }: Worker) {

@@ -3,11 +3,14 @@
 import { create } from "zustand";
 import { body, client } from "../../api/client";
 import { readEvents } from "../../api/events";
+import { readPages } from "../../api/pages";
 import { problemOf } from "../../api/problem";
 import { readStream, silenceLimit } from "../../api/stream";
 import type { Delta, Frame, LogEvent, Problem, Session } from "../../api/types";
+import { sleep } from "../../lib/sleep";
 import { reduce } from "../events/reduce-sessions";
-import { queryClient, refreshAfter } from "../queries/invalidation";
+import { queryClient } from "../queries/client";
+import { refreshAfter } from "../queries/invalidation";
 import { followEscalations, listEscalations } from "../sessions/escalations";
 import { useSessions } from "../sessions/store";
 import { useReadOnly } from "./access";
@@ -37,7 +40,10 @@ export const useConnection = create<{ state: "connecting" | "connected" | "disco
 }));
 
 const pauses = { held: 500, waiting: 1500, hidden: 5000 };
+const firstRetryDelay = 250;
 const longestRetry = 3000;
+/** How long a tab without a stream slot may hold a stream while it waits for a terminal snapshot. */
+const snapshotTimeout = 3000;
 
 let cursor: string | undefined;
 let watcher: Watcher | undefined;
@@ -102,13 +108,13 @@ async function run(life: AbortSignal) {
     try {
       cursor ??= await list(life);
       if (slot !== "held") await catchUp(signal);
-      if (slot === "held" || (slot === "waiting" && watcher)) await follow(signal, slot === "waiting");
-      await pause(pauses[slot], signal);
+      if (slot === "held" || (slot === "waiting" && watcher)) await follow(signal, { glimpse: slot === "waiting" });
+      await sleep(pauses[slot], signal);
     } catch (error) {
       if (signal.aborted) continue;
       failures = useConnection.getState().state === "disconnected" ? failures + 1 : 0;
       recover(problemOf(error));
-      await pause(Math.min(250 * 2 ** failures, longestRetry), signal);
+      await sleep(Math.min(firstRetryDelay * 2 ** failures, longestRetry), signal);
     }
   }
 }
@@ -125,19 +131,19 @@ async function list(life: AbortSignal): Promise<string> {
   const { role } = await body(client.GET("/info", { signal: patience() }));
   useReadOnly.setState(role === "viewer", true);
   const byId = new Map<string, Session>();
-  let next: string | undefined;
-  for (;;) {
-    const query = { cursor: next };
-    const page = await body(client.GET("/sessions", { params: { query }, signal: patience() }));
+  let endCursor = "";
+  const pages = readPages((cursor) =>
+    body(client.GET("/sessions", { params: { query: { cursor } }, signal: patience() })),
+  );
+  for await (const page of pages) {
     for (const session of page.sessions) byId.set(session.id, session);
-    next = page.cursor;
-    if (page.more) continue;
-    await listEscalations(patience());
-    useSessions.setState({ byId, loaded: true });
-    for (const listener of listeners) listener.restart?.();
-    void queryClient.resetQueries();
-    return next;
+    endCursor = page.cursor;
   }
+  await listEscalations(patience());
+  useSessions.setState({ byId, loaded: true });
+  for (const listener of listeners) listener.restart?.();
+  void queryClient.resetQueries();
+  return endCursor;
 }
 
 async function catchUp(until: AbortSignal) {
@@ -150,9 +156,10 @@ async function catchUp(until: AbortSignal) {
 }
 
 /** Holds the stream. A glimpse takes the terminal's screen and hangs up. */
-async function follow(signal: AbortSignal, glimpse: boolean) {
-  const [watching, chat] = [watcher, chatWatcher];
-  const hangUpAt = glimpse ? Date.now() + 3000 : Infinity;
+async function follow(signal: AbortSignal, { glimpse }: { glimpse: boolean }) {
+  const watching = watcher;
+  const chat = chatWatcher;
+  const hangUpAt = glimpse ? Date.now() + snapshotTimeout : Infinity;
   const query = { cursor: cursor ?? "", terminal: watching?.sessionId, chat: chat?.sessionId };
   for await (const { events, frames, deltas } of readStream(query, signal)) {
     if (signal.aborted || (Date.now() > hangUpAt && frames.length === 0)) return;
@@ -178,12 +185,4 @@ function receive(events: LogEvent[]) {
   followEscalations(events);
   events.forEach(refreshAfter);
   if (events.length > 0) for (const listener of listeners) listener.hear(events);
-}
-
-function pause(milliseconds: number, signal: AbortSignal) {
-  return new Promise<void>((resolve) => {
-    if (signal.aborted) return resolve();
-    signal.addEventListener("abort", () => resolve());
-    setTimeout(resolve, milliseconds);
-  });
 }

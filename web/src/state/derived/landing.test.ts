@@ -1,7 +1,6 @@
 import { expect, test } from "vitest";
 import { created, logOf, sessionWith } from "../events/fixtures.test-data";
 import { reduce } from "../events/reduce-sessions";
-import { pullRequestLink } from "./landing";
 import { standingOf } from "./summary";
 
 const after = (...steps: Parameters<typeof logOf>) => reduce(new Map(), logOf(...steps)).get("s");
@@ -54,11 +53,4 @@ test("landed work needs no review, and work after it does", () => {
   expect(standingOf({ ...session, changes: { files: 1, additions: 1, deletions: 0 } }, {}).words).toBe(
     "Ready to review",
   );
-});
-
-test("a pull request is a link only to a web page", () => {
-  const linkTo = (url: string) => pullRequestLink(sessionWith({ landing: { ...landing, state: "proposed", url } }));
-  expect(linkTo("https://example.invalid/pull/1")).toBe("https://example.invalid/pull/1");
-  for (const url of ["javascript:alert(1)//https://a", "data:text/html,x", "/pull/1"])
-    expect(linkTo(url)).toBeUndefined();
 });

@@ -1,19 +1,8 @@
 // How far a session's work is from its base.
 
 import type { Session } from "../../api/types";
-import { mayAct } from "../connection/access";
 
 export const isLanding = ({ landing }: Session) => landing?.state === "queued" || landing?.state === "checking";
-
-export function canLand(session: Session): boolean {
-  return (
-    mayAct() &&
-    Boolean(session.worktree) &&
-    session.status !== "queued" &&
-    session.status !== "starting" &&
-    !isLanding(session)
-  );
-}
 
 /** Words for a landing that is under way, or that is the last thing to have happened. A failure has its alert. */
 export function landingWords({ landing, status, changes }: Session): string | undefined {
@@ -30,9 +19,4 @@ export function landingWords({ landing, status, changes }: Session): string | un
     default:
       return undefined;
   }
-}
-
-/** The address is whatever gh printed, so it is a link only if it leads to a web page. */
-export function pullRequestLink({ landing }: Session): string | undefined {
-  return landing?.url?.match(/^https?:\/\/\S+$/i)?.[0];
 }

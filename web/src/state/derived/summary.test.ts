@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { sessionWith } from "../events/fixtures.test-data";
-import { finishOf, isGuess, rank, standingOf } from "./summary";
+import { rank } from "./ranking";
+import { finishOf, isGuess, standingOf } from "./summary";
 
 const ended = { status: "ended", end_reason: "exited", exit_code: 0, ended_at: "2026-01-01T01:00:00Z" } as const;
 const quiet = { status: "idle", status_guessed: true } as const;

@@ -1,11 +1,8 @@
 // Tokens and their cost. A cost that is not known is never shown as zero.
-import type { components } from "../../api/schema.gen";
-import type { Session, Usage } from "../../api/types";
-import { isPlain } from "./summary";
+import type { Session, Usage, UsageTotal } from "../../api/types";
+import { isPlain } from "./session";
 
 export const noUsage: Usage = { input_tokens: 0, output_tokens: 0, cost_usd: null };
-
-export type UsageTotal = components["schemas"]["UsageTotal"];
 
 const noTotal: UsageTotal = { usage: noUsage, sessions: 0, unknown: 0 };
 

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import type { Session } from "../../api/types";
-import { waitOf } from "../derived/summary";
+import { waitOf } from "../derived/session";
 import { created, logOf } from "./fixtures.test-data";
 import { reduce } from "./reduce-sessions";
 

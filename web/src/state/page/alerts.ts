@@ -8,10 +8,14 @@ export const useFailures = create<{ title: string; problem: Problem }[]>(() => [
 /** Something that did not go as asked, and is no fault. It goes away by itself. */
 export const useRemark = create<{ text: string } | null>(() => null);
 
+const toastDuration = 8000;
+
 export function remark(text: string) {
   const said = { text };
   useRemark.setState(said, true);
-  setTimeout(() => useRemark.getState() === said && useRemark.setState(null, true), 8000);
+  setTimeout(() => {
+    if (useRemark.getState() === said) useRemark.setState(null, true);
+  }, toastDuration);
 }
 
 export function reportFailure(title: string, error: unknown) {

@@ -1,8 +1,9 @@
 // What one part of the page asks of another. Features meet here, and never import each other.
 import { create } from "zustand";
 import type { Session } from "../../api/types";
-import { hasChat } from "../derived/summary";
-import { go, routeOf, sessionLink } from "../routing/route";
+import { hasChat } from "../derived/session";
+import { sessionLink } from "../routing/links";
+import { go, routeOf } from "../routing/route";
 
 export type Overlay =
   | { name: "palette" | "keys" }

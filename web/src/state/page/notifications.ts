@@ -1,9 +1,11 @@
 // The browser's notifications. Hidden tabs poll the log, so every tab hears every event; the first to hear one tells it.
 import type { LogEvent, Session } from "../../api/types";
+import { sleep } from "../../lib/sleep";
 import { listen } from "../connection/feed";
-import { gist } from "../events/log-entries";
+import { gist } from "../events/wording";
 import { usePreferences } from "../preferences/store";
-import { go, sessionLink } from "../routing/route";
+import { sessionLink } from "../routing/links";
+import { go } from "../routing/route";
 import { useSessions } from "../sessions/store";
 import { remark, reportFailure } from "./alerts";
 
@@ -38,7 +40,7 @@ function consider(event: LogEvent) {
     .request(`andon.told.${event.id}`, { ifAvailable: true }, async (claim) => {
       if (!claim) return;
       if (!isWatched(session)) show(session, news);
-      await new Promise((resolve) => setTimeout(resolve, newsFor));
+      await sleep(newsFor);
     })
     .catch((error) => reportFailure("Could not show a notification", error));
 }

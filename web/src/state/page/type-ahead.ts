@@ -1,7 +1,7 @@
 // Keys that are typed while a terminal or composer is still on its way. They belong to it, not to the shortcuts.
 import { useToken } from "../../api/token";
 import { mayAct } from "../connection/access";
-import { isLive, wasLaunched } from "../derived/summary";
+import { isLive, wasLaunched } from "../derived/session";
 import { routeOf } from "../routing/route";
 import { useSessions } from "../sessions/store";
 import { useIntents } from "./intents";

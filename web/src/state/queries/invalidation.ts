@@ -1,39 +1,22 @@
-import { QueryClient } from "@tanstack/react-query";
-import { isPassing } from "../../api/problem";
-import type { LogEvent } from "../../api/types";
-
-/** What is fetched about one session. Its query key starts with the topic and the session's id. */
-type Topic = "log" | "recent" | "models" | "status" | "diff" | "comments" | "timeline";
-
-export const keyOf = (topic: Topic, sessionId: string, ...rest: string[]) => [topic, sessionId, ...rest];
-
-export const rulesKey = ["rules"];
-export const beadsKey = ["beads"];
-export const dispatchKey = ["dispatch"];
-export const racesKey = ["races"];
+import type { EventType, LogEvent } from "../../api/types";
+import { queryClient } from "./client";
+import { beadsKey, dispatchKey, keyOf, racesKey, rulesKey, type Topic } from "./keys";
 
 /** The events that a session's timeline is made of. */
-export const timelineTypes = [
-  ...["session.created", "session.status", "session.ended", "session.resumed", "turn.started", "turn.finished"],
-  ...["escalation.opened", "check.finished", "land.succeeded", "land.failed", "checkpoint.created", "rewind.finished"],
+export const timelineTypes: EventType[] = [
+  "session.created",
+  "session.status",
+  "session.ended",
+  "session.resumed",
+  "turn.started",
+  "turn.finished",
+  "escalation.opened",
+  "check.finished",
+  "land.succeeded",
+  "land.failed",
+  "checkpoint.created",
+  "rewind.finished",
 ];
-
-/** How often what is on show is read again from a worktree. */
-export const pollInterval = 2000;
-
-// The core is usually on this machine, so the browser's idea of being offline says nothing about it.
-export const queryClient = new QueryClient({
-  defaultOptions: {
-    queries: {
-      retry: false,
-      // Unlike a retry, this leaves the failure on show until it has passed.
-      refetchInterval: ({ state }) => (state.error && isPassing(state.error) ? pollInterval : false),
-      gcTime: 60_000,
-      networkMode: "always",
-    },
-    mutations: { networkMode: "always" },
-  },
-});
 
 function topicsOf({ type }: LogEvent): Topic[] {
   if (type === "input.sent" || type === "session.status") return ["log"];
@@ -48,6 +31,7 @@ function topicsOf({ type }: LogEvent): Topic[] {
 const movesBeads = /^(bead|land|dispatch|work)\.|^session\.(created|ended|resumed|removed)$|^turn\.started$/;
 const movesRaces = /^(race|check|land|turn|work|usage|escalation|worktree)\.|^session\.(ended|resumed|removed)$/;
 
+const batchDelay = 150;
 const due = new Set<string>();
 
 /** Fetches again whatever an event made stale. A burst of events costs one fetch. */
@@ -68,5 +52,5 @@ function refreshSoon(queryKey: string[]) {
     // A fetch under way may have been answered before the event.
     if (queryClient.isFetching({ queryKey })) refreshSoon(queryKey);
     else void queryClient.invalidateQueries({ queryKey });
-  }, 150);
+  }, batchDelay);
 }

@@ -1,14 +1,12 @@
 import { useQuery } from "@tanstack/react-query";
 import { body, client } from "../../api/client";
-import type { Session } from "../../api/types";
 import { linkedRepo } from "../routing/route";
-
-const listWorkers = { queryKey: ["workers"], queryFn: () => body(client.GET("/workers")) };
+import { workersQuery } from "./workers";
 
 /** What a new session can be made of. */
 export function useOffer() {
   const info = useQuery({ queryKey: ["info"], queryFn: () => body(client.GET("/info")) });
-  const list = useQuery(listWorkers);
+  const list = useQuery(workersQuery);
   const workers = list.data?.workers.filter(({ online }) => online) ?? [];
 
   const agents = new Map([["shell", true]]);
@@ -34,15 +32,3 @@ export function useOffer() {
 }
 
 export type Offer = ReturnType<typeof useOffer>;
-
-/** The name of a session's worker, unless that is the core's own and there is no other. */
-export function useWorkerName({ worker }: Session): string | undefined {
-  const knows = (workers: { id: string }[] = []) => !worker || workers.some(({ id }) => id === worker);
-  const { data } = useQuery({
-    ...listWorkers,
-    staleTime: 60_000,
-    refetchInterval: ({ state }) => (knows(state.data?.workers) ? false : 5000),
-  });
-  const found = data?.workers.find(({ id }) => id === worker);
-  return found && (!found.built_in || data?.workers.length !== 1) ? found.name : undefined;
-}

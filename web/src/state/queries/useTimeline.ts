@@ -1,9 +1,12 @@
 import { useQuery } from "@tanstack/react-query";
 import { useMemo } from "react";
 import { readEvents } from "../../api/events";
+import { readPages } from "../../api/pages";
 import type { LogEvent } from "../../api/types";
 import { checkpointsOf } from "../derived/checkpoints";
-import { keyOf, queryClient, timelineTypes } from "./invalidation";
+import { queryClient } from "./client";
+import { timelineTypes } from "./invalidation";
+import { keyOf } from "./keys";
 
 const none: LogEvent[] = [];
 
@@ -14,10 +17,12 @@ export function useTimeline(id: string) {
     queryKey,
     async queryFn({ signal }) {
       let events = queryClient.getQueryData<LogEvent[]>(queryKey) ?? none;
-      for (let cursor = events.at(-1)?.cursor, more = true; more; ) {
-        const page = await readEvents(id, { cursor, type: timelineTypes }, signal);
+      const pages = readPages(
+        (cursor) => readEvents(id, { cursor, type: timelineTypes }, signal),
+        events.at(-1)?.cursor,
+      );
+      for await (const page of pages) {
         if (page.events.length > 0) events = events.concat(page.events);
-        ({ cursor, more } = page);
       }
       return events;
     },

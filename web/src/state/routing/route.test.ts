@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { momentLink, readMoment, routeOf, sessionLink, terminalLink } from "./route";
+import { momentLink, sessionLink, terminalLink } from "./links";
+import { readMoment, routeOf } from "./route";
 import { nameOf } from "./shown-moment";
 
 function follow(link: string) {

@@ -1,6 +1,7 @@
 // Where the operator is. All of it is in the address, so back and forward work.
 import { navigate, usePathname, useSearch } from "wouter/use-browser-location";
 import { type Mode, usePreferences } from "../preferences/store";
+import { modeLink, rememberTab, sessionLink, withParams } from "./links";
 
 export interface Route {
   view: Mode | Page | "terminal";
@@ -12,8 +13,6 @@ export interface Route {
 
 const pages = ["inbox", "backlog", "races", "workers"] as const;
 export type Page = (typeof pages)[number];
-
-const lastTab = new Map<string, string>();
 let lastSession: string | undefined;
 
 export const useRoute = () => routeOf(usePathname(), useSearch());
@@ -36,36 +35,12 @@ export function remember({ view, sessionId, tab }: Route) {
   if (usePreferences.getState().mode !== view) usePreferences.setState({ mode: view });
   if (!sessionId) return;
   lastSession = sessionId;
-  if (tab) lastTab.set(sessionId, tab);
-  else lastTab.delete(sessionId);
+  rememberTab(sessionId, tab);
 }
 
 export const lastSessionId = () => lastSession;
-export const modeLink = (mode: Mode) => `/sessions?view=${mode}`;
-export const inboxLink = "/sessions?view=inbox";
-export const backlogLink = (repo?: string) =>
-  `/sessions?view=backlog${repo ? `&${new URLSearchParams({ repo })}` : ""}`;
-export const raceLink = (race?: string) => `/sessions?view=races${race ? `&${new URLSearchParams({ race })}` : ""}`;
-export const workersLink = "/sessions?view=workers";
 export const useParam = (name: "repo" | "race" | "from" | "to") =>
   new URLSearchParams(useSearch()).get(name) || undefined;
-export const terminalLink = (id: string) => `/sessions/${encodeURIComponent(id)}/term`;
-
-export function sessionLink(id: string, tab = lastTab.get(id)) {
-  return `/sessions?${new URLSearchParams(tab ? { session: id, tab } : { session: id })}`;
-}
-
-export const momentLink = (id: string, at: string, tab?: string) => `${sessionLink(id, tab)}&at=${at}`;
-
-/** The address with some of its parameters changed, or taken out. */
-export function withParams(changes: Record<string, string | undefined>) {
-  const query = new URLSearchParams(location.search);
-  for (const [name, value] of Object.entries(changes)) {
-    if (value === undefined) query.delete(name);
-    else query.set(name, value);
-  }
-  return `${location.pathname}?${String(query).replaceAll("%3A", ":")}`;
-}
 
 /** Shows a session's tab, at the moment that is on show if that is its own. */
 export function showTab(id: string, tab: string) {

@@ -1,13 +1,8 @@
 // The moment of a session's past that is on show. The address names it, and trails it while it moves.
 import { create } from "zustand";
-import { go, momentLink, useRoute, withParams } from "./route";
-
-export interface Moment {
-  /** In milliseconds since 1970. */
-  time: number;
-  /** The event that it is just after. Several may share a millisecond. */
-  seq?: number;
-}
+import type { Moment } from "../derived/moment";
+import { momentLink, withParams } from "./links";
+import { go, useRoute } from "./route";
 
 /** `named` is what the address said when the two last agreed. */
 export const useShownMoment = create<{ sessionId?: string; moment?: Moment; named?: string }>(() => ({}));
@@ -62,14 +57,3 @@ export function returnToLive() {
   stopTrailing();
   go(withParams({ at: undefined }));
 }
-
-/** Each pane on show says when it next changes after a time, so that playing can skip what is idle. */
-export const pacers = new Set<(time: number) => number>();
-
-export function pace(nextChange: (time: number) => number): () => void {
-  pacers.add(nextChange);
-  return () => pacers.delete(nextChange);
-}
-
-/** The strip that is on show, for the keys and the palette. */
-export const strip: { current: { step(by: 1 | -1): void; togglePlaying(): void } | null } = { current: null };

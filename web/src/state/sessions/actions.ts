@@ -3,8 +3,8 @@
 import { client, retrying } from "../../api/client";
 import type { Session, Settings } from "../../api/types";
 import { mayAct } from "../connection/access";
-import { canLand } from "../derived/landing";
-import { can, isLive, isRunning, isShell, wasLaunched } from "../derived/summary";
+import { isLanding } from "../derived/landing";
+import { can, isLive, isRunning, isShell, wasLaunched } from "../derived/session";
 import { dismissFailure, remark, reportFailure, reportOutcome } from "../page/alerts";
 import { openLanding, openOverlay, requestKeyboard } from "../page/intents";
 import { routeOf } from "../routing/route";
@@ -138,4 +138,14 @@ function reportWhileTrue(failure: string, error: unknown, action: SessionAction,
     dismissFailure(failure);
     unsubscribe();
   });
+}
+
+export function canLand(session: Session): boolean {
+  return (
+    mayAct() &&
+    Boolean(session.worktree) &&
+    session.status !== "queued" &&
+    session.status !== "starting" &&
+    !isLanding(session)
+  );
 }

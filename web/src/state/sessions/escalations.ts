@@ -1,5 +1,6 @@
 import { create } from "zustand";
 import { body, client } from "../../api/client";
+import { readPages } from "../../api/pages";
 import type { Escalation, LogEvent } from "../../api/types";
 import { reduceOpen } from "../events/reduce-escalations";
 
@@ -9,11 +10,10 @@ export const useEscalations = create<Escalation[]>(() => []);
 /** The list may be ahead of the feed. The events that it already holds then come again, which is harmless. */
 export async function listEscalations(signal: AbortSignal) {
   const open: Escalation[] = [];
-  for (let cursor: string | undefined, more = true; more; ) {
-    const page = await body(client.GET("/escalations", { params: { query: { state: "open", cursor } }, signal }));
-    open.push(...page.escalations);
-    ({ cursor, more } = page);
-  }
+  const pages = readPages((cursor) =>
+    body(client.GET("/escalations", { params: { query: { state: "open", cursor } }, signal })),
+  );
+  for await (const { escalations } of pages) open.push(...escalations);
   useEscalations.setState(open, true);
 }
 

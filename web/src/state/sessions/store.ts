@@ -1,7 +1,9 @@
 import { useMemo } from "react";
 import { create } from "zustand";
 import type { Session } from "../../api/types";
-import { finishOf, isLost, rank, type Standing } from "../derived/summary";
+import { rank } from "../derived/ranking";
+import { isLost } from "../derived/session";
+import { finishOf, needsYou, type Standing, standingOf } from "../derived/summary";
 import type { Sessions } from "../events/reduce-sessions";
 import { usePreferences } from "../preferences/store";
 
@@ -38,4 +40,15 @@ export function markSeen(sessions: Session[]) {
   const { byId } = useSessions.getState();
   const kept = Object.entries(seen).filter(([id]) => byId.has(id));
   usePreferences.setState({ seen: Object.fromEntries([...kept, ...news]) });
+}
+
+/** Returns how many sessions need the user's attention. */
+export function useAttentionCount(): number {
+  return useStandings((standings) => standings.filter(needsYou).length);
+}
+
+/** Returns the summary of one session. */
+export function useSummary(session: Session): Standing {
+  const seen = usePreferences(({ seen }) => seen);
+  return standingOf(session, seen);
 }

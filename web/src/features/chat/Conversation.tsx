@@ -1,0 +1,72 @@
+import { ArrowDown } from "lucide-react";
+import { type ReactNode, type Ref, useEffect, useImperativeHandle } from "react";
+import { useStore } from "zustand";
+import { Button } from "../../ui/Button";
+import { ChatRow } from "./ChatRow";
+import { now, type Row } from "./rows";
+import type { Transcript } from "./transcript";
+import { useChatScroll } from "./useChatScroll";
+
+/** Older events are loaded when the reader is this close to the first row. */
+const loadAheadRows = 30;
+
+export interface ConversationProps {
+  transcript: Transcript;
+  rows: (Row | typeof now)[];
+  place: Transcript["place"];
+  asks?: boolean;
+  canResend?: boolean;
+  goToEndRef?: Ref<() => void>;
+  /** What stands in the row for now. */
+  children: ReactNode;
+}
+
+export function Conversation({
+  transcript,
+  rows,
+  place,
+  asks,
+  canResend = false,
+  goToEndRef,
+  children,
+}: ConversationProps) {
+  const { scroller, virtualizer, onScroll, following, goToEnd } = useChatScroll(rows, place);
+  useImperativeHandle(goToEndRef, () => goToEnd);
+
+  const older = useStore(transcript.state, ({ older }) => older);
+  const visible = virtualizer.getVirtualItems();
+  const nearTop = (visible[0]?.index ?? Infinity) < loadAheadRows;
+  useEffect(() => {
+    if (older && nearTop) void transcript.readOn();
+  }, [transcript, older, nearTop]);
+
+  return (
+    <div className="chat-stage column">
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: keys must scroll it, and its rows come and go */}
+      <section ref={scroller} className="scroller" aria-label="Conversation" tabIndex={0} onScroll={onScroll}>
+        <div className="chat-canvas" style={{ height: virtualizer.getTotalSize() }}>
+          {visible.map(({ key, index, start }) => {
+            const row = rows[index] ?? now;
+            return (
+              <div
+                key={key}
+                ref={virtualizer.measureElement}
+                data-index={index}
+                className="chat-row"
+                style={{ top: start }}
+              >
+                {row.kind === "now" ? children : <ChatRow row={row} transcript={transcript} live={canResend} />}
+              </div>
+            );
+          })}
+        </div>
+      </section>
+      {!following && (
+        <Button look={asks ? "needed" : undefined} className="chat-latest" onClick={goToEnd}>
+          <ArrowDown size={14} />
+          {asks ? "It needs you" : "Latest"}
+        </Button>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,19 @@
+import { filesAt } from "../../state/derived/checkpoints";
+import { useTimeline } from "../../state/queries/useTimeline";
+import { useParam } from "../../state/routing/route";
+import { useIsPast, useMoment } from "../../state/routing/shown-moment";
+import type { Range } from "./range";
+
+/** The range that the address asks for, and the one to show: in the past, an open end is that moment. */
+export function useRange(sessionId: string) {
+  const { events, checkpoints, loaded } = useTimeline(sessionId);
+  const asked: Range = { from: useParam("from"), to: useParam("to") };
+  const past = useIsPast();
+  const then = useMoment(sessionId, (moment) => filesAt(events, moment) ?? null);
+  const range = (): Range | "unknown" | "unsaved" => {
+    if (!past || asked.to) return asked;
+    if (!loaded || then === undefined) return "unknown";
+    return then ? { ...asked, to: then } : "unsaved";
+  };
+  return { asked, range: range(), checkpoints, past };
+}

@@ -1,0 +1,24 @@
+import { useEffect } from "react";
+import type { UsageTotal } from "../../api/types";
+import { listen } from "../../state/connection/feed";
+import { addSession } from "../../state/derived/usage";
+import { queryClient } from "../../state/queries/client";
+import { removedUsageKey } from "../../state/queries/keys";
+
+/** Keeps the total current. One component calls it. */
+export function useFollowRemovals() {
+  useEffect(
+    () =>
+      listen({
+        hear(events) {
+          const removed = events.flatMap(({ type, payload }) => (type === "session.removed" && payload.usage) || []);
+          if (removed.length === 0) return;
+          // The sessions leave the list at once, so the total must not wait for the core's answer.
+          queryClient.setQueryData<UsageTotal>(removedUsageKey, (total) => total && removed.reduce(addSession, total));
+          void queryClient.invalidateQueries({ queryKey: removedUsageKey });
+        },
+        restart: () => void queryClient.invalidateQueries({ queryKey: removedUsageKey }),
+      }),
+    [],
+  );
+}

@@ -1,0 +1,22 @@
+import type { NewSession } from "../../api/types";
+import type { Offer } from "../../state/queries/useSessionOptions";
+
+export interface PlaceDraft {
+  runtime?: string;
+  image?: string;
+  offline?: boolean;
+  labels?: Record<string, string>;
+}
+
+/** Where a session will run. A remembered choice may no longer be on offer. */
+export function placeOf(draft: PlaceDraft, offer: Offer): Pick<NewSession, keyof PlaceDraft> {
+  const { runtimes, known } = offer;
+  const kept = draft.runtime && (!known || runtimes.includes(draft.runtime)) ? draft.runtime : undefined;
+  const runtime = kept ?? (runtimes.includes("tmux") ? undefined : runtimes[0]);
+  const labels = Object.entries(draft.labels ?? {}).filter(([, value]) => value !== "");
+  return {
+    runtime,
+    labels: labels.length > 0 ? Object.fromEntries(labels) : undefined,
+    ...(offer.isSandbox(runtime) && { image: draft.image?.trim() || undefined, offline: draft.offline }),
+  };
+}

@@ -1,0 +1,25 @@
+import { useQuery } from "@tanstack/react-query";
+import { body, client } from "../../api/client";
+import { problemOf } from "../../api/problem";
+import type { Hit } from "../../api/types";
+import { useSessions } from "../../state/sessions/store";
+import { useDebounced } from "../../ui/useDebounced";
+
+const typingPause = 150;
+
+/** Searches every session's messages, tool calls and titles. The last word may be half typed. */
+export function useHits(text: string): { hits: Hit[]; state?: string } {
+  const typed = /[\p{L}\p{N}]/u.test(text) ? text.replace(/[\p{L}\p{N}]{3}$/u, "$&*").trim() : "";
+  const q = useDebounced(typed, typingPause);
+  const { data, error } = useQuery({
+    queryKey: ["search", q],
+    queryFn: ({ signal }) => body(client.GET("/search", { params: { query: { q } }, signal })),
+    enabled: q !== "",
+    gcTime: 0,
+  });
+  if (!typed) return { hits: [] };
+  if (error && q === typed) return { hits: [], state: `Could not search: ${problemOf(error).detail}` };
+  if (!data || q !== typed) return { hits: [], state: "Searching…" };
+  const { byId } = useSessions.getState();
+  return { hits: data.hits.filter(({ session_id }) => byId.has(session_id)) };
+}

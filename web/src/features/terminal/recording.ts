@@ -1,0 +1,24 @@
+import { body, client } from "../../api/client";
+import { silenceLimit } from "../../api/stream";
+import { Playhead } from "./playhead";
+import { ScreenWriter } from "./screen";
+import { newTerminal } from "./xterm";
+
+/** A terminal of its own, joined to nothing but the recording: it has no way to send input or a size. */
+export function openRecording(id: string) {
+  const terminal = newTerminal();
+  terminal.options.disableStdin = true;
+  terminal.attachCustomKeyEventHandler(() => false);
+  const screen = new ScreenWriter(terminal);
+  const playhead = new Playhead({
+    read: (query) =>
+      body(
+        client.GET("/sessions/{id}/playback", {
+          params: { path: { id }, query },
+          signal: AbortSignal.timeout(silenceLimit),
+        }),
+      ),
+    draw: (frame) => screen.draw(frame),
+  });
+  return { terminal, playhead };
+}
