@@ -9,7 +9,7 @@ import { compare, percentile, report, scaled } from "./rows";
 const ofEachKind = 10;
 const lap = 2 * ofEachKind;
 
-async function weigh(devtools: CDPSession) {
+async function measureMemory(devtools: CDPSession) {
   // Some objects go only once others have gone.
   for (let pass = 0; pass < 3; pass++) await devtools.send("HeapProfiler.collectGarbage");
   const { usedSize } = await devtools.send("Runtime.getHeapUsage");
@@ -48,14 +48,14 @@ test("memory", async ({ machine, page }) => {
   // Whole laps, so that the same session is on show at both weighings, with the same ones kept.
   const go = async (laps: number) => {
     const times = await page.evaluate(switchSessions, laps * lap);
-    await page.waitForFunction(() => document.querySelector(".strip") && document.querySelector(".card-file"));
+    await page.waitForFunction(() => document.querySelector(".timeline-bar") && document.querySelector(".card-file"));
     return times;
   };
   const devtools = await page.context().newCDPSession(page);
   await go(5);
-  const early = await weigh(devtools);
+  const early = await measureMemory(devtools);
   const times = await go(scaled(500 / lap));
-  const late = await weigh(devtools);
+  const late = await measureMemory(devtools);
   await report(
     compare(`After ${times.length} switches against before: heap`, " MiB", [late.heap, early.heap], 1.2),
     compare("The same: DOM nodes", "", [late.nodes, early.nodes], 1.2),

@@ -36,7 +36,7 @@ async function serveTtyd({ home, env }: Andon) {
 }
 
 /** Times each key from its event until the frame that shows its echo has been painted. */
-async function typist(page: Page, url: string) {
+async function keyTimer(page: Page, url: string) {
   await page.goto(url);
   await expect(screen(page)).toContainText("ready");
   await focusTerminal(page);
@@ -74,8 +74,8 @@ test("paint", async ({ andon, page, browser }) => {
   const peer = await browser.newPage();
   try {
     const typists = [
-      await typist(page, await andon.link(`/sessions?session=${id}`)),
-      await typist(peer, await ttyd.url()),
+      await keyTimer(page, await andon.link(`/sessions?session=${id}`)),
+      await keyTimer(peer, await ttyd.url()),
     ];
     const sides = await interleave(scaled(200), typists);
     const at = (rank: number) => sides.map((samples) => percentile(samples, rank));

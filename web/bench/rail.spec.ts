@@ -9,7 +9,7 @@ import { compare, interleave, percentile, report, scaled } from "./rows";
 const many = 1000;
 const few = 50;
 const changesInRound = 30;
-const changePause = 33;
+const changeInterval = 33;
 
 interface Round {
   /** The time from each frame to the next. */
@@ -41,7 +41,7 @@ async function openRail(andon: Andon, page: Page, count: number) {
 
   const round = async (stride: number, meanwhile: () => Promise<unknown>): Promise<Round> => {
     const before = await busy();
-    const film = await list.evaluateHandle(startFilm, stride);
+    const film = await list.evaluateHandle(recordFrames, stride);
     await meanwhile();
     const frames = await film.evaluate(({ stop }) => stop());
     return { frames, busy: (await busy()) - before };
@@ -50,14 +50,14 @@ async function openRail(andon: Andon, page: Page, count: number) {
   const change = async () => {
     for (let n = 0; n < changesInRound; n++) {
       const path = `/sessions/${ids.at(-1 - (n >> 1))}/${n % 2 ? "resume" : "stop"}`;
-      await Promise.all([andon.request("POST", path), delay(changePause)]);
+      await Promise.all([andon.request("POST", path), delay(changeInterval)]);
     }
   };
   return { scroll: () => round(50, () => delay(1000)), change: () => round(0, change) };
 }
 
 /** Runs in the page. It notes each frame's time, and scrolls by a stride in each, down to the end and back. */
-function startFilm(list: HTMLElement, stride: number) {
+function recordFrames(list: HTMLElement, stride: number) {
   const frames: number[] = [];
   let last = 0;
   let next = 0;

@@ -31,6 +31,6 @@ test("size", async ({ andon, page }) => {
       target: `at most ${limit} KB`,
       met: first <= limit,
     },
-    { name: "  all of it, until a terminal is on show", andon: `${all.toFixed(1)} KB` },
+    { name: "  all of it, until a terminal is shown", andon: `${all.toFixed(1)} KB` },
   );
 });

@@ -3,7 +3,7 @@ import { write } from "./harness/andon";
 import { card, changes, rail, screen } from "./harness/page";
 import { expect, test } from "./harness/test";
 
-test("a link signs in once, with no cookie, and signing out holds", async ({ andon, page, context }) => {
+test("a link signs in once, with no cookie, and signing out revokes the token", async ({ andon, page, context }) => {
   const signedOut = page.getByRole("heading", { name: "This browser is signed out" });
   await page.goto(andon.core.url);
   await expect(signedOut).toBeVisible();

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { Page } from "@playwright/test";
 import { write } from "./harness/andon";
 import { run, say } from "./harness/model";
-import { card, changes, chat, composer, enterLine, rail, screen, sent } from "./harness/page";
+import { card, changes, chat, composer, enterLine, rail, screen, sentMessage } from "./harness/page";
 import { expect, test } from "./harness/test";
 
 const tool = (page: Page, name: string) => chat(page).getByRole("article", { name });
@@ -36,7 +36,7 @@ test("Pi is driven from the browser, and kill -9 in the middle of a turn loses n
     await page.getByLabel("Prompt").fill("Add the opening hours");
     await page.keyboard.press("Enter");
     await expect(page.getByRole("tab")).toHaveText(["Chat", "Terminal", "Logs", "Diff"]);
-    await expect(sent(page, "Add the opening hours")).toContainText("Delivered");
+    await expect(sentMessage(page, "Add the opening hours")).toContainText("Delivered");
     await expect(rail(page)).toContainText("Wants to run a command");
     await expect(page).toHaveTitle(/^\(1\)/);
     await expect(card(page, "Escalations")).toContainText(append);
@@ -53,14 +53,14 @@ test("Pi is driven from the browser, and kill -9 in the middle of a turn loses n
   const [{ id, worktree }] = await machine.sessions();
   const readme = join(worktree?.path ?? "", "README.md");
 
-  await test.step("a denied command does not run, and the model hears why", async () => {
+  await test.step("a denied command does not run, and the model gets the reason", async () => {
     await model.script({ text: ["I'll **keep** it,"], hold: true, rest: [" as you wish."] });
     await card(page, "Escalations").getByRole("button", { name: "Add a note" }).click();
     await page.keyboard.type("We need that file");
     await card(page, "Escalations").getByRole("button", { name: "Deny" }).click();
     await expect(tool(page, "bash rm")).toContainText("Denied: We need that file");
     await expect(chat(page).locator("strong")).toHaveText("keep");
-    expect(await model.lastHeard()).toContain("We need that file");
+    expect(await model.lastConversation()).toContain("We need that file");
     expect(existsSync(readme)).toBe(true);
   });
 
@@ -83,13 +83,13 @@ test("Pi is driven from the browser, and kill -9 in the middle of a turn loses n
     await composer(page).press("Enter");
     await expect(chat(page)).toContainText("Once upon a time");
     await send(page, "And a poem");
-    await expect(sent(page, "And a poem")).toContainText("Queued");
+    await expect(sentMessage(page, "And a poem")).toContainText("Queued");
     await page.getByRole("button", { name: "Interrupt" }).click();
     await expect(chat(page)).toContainText("The turn was interrupted");
-    await expect(sent(page, "And a poem")).toContainText("Not delivered");
+    await expect(sentMessage(page, "And a poem")).toContainText("Not delivered");
     await page.getByRole("button", { name: "Resend" }).click();
     await expect(chat(page)).toContainText("Here is a poem.");
-    await expect(sent(page, "Now write an essay")).toHaveCount(1);
+    await expect(sentMessage(page, "Now write an essay")).toHaveCount(1);
   });
 
   await test.step("a message steers a turn", async () => {
@@ -98,10 +98,10 @@ test("Pi is driven from the browser, and kill -9 in the middle of a turn loses n
     await expect(chat(page)).toContainText("In prose,");
     await composer(page).fill("Make it rhyme");
     await page.getByRole("button", { name: "Steer" }).click();
-    await expect(sent(page, "Make it rhyme")).toContainText("to steer");
+    await expect(sentMessage(page, "Make it rhyme")).toContainText("to steer");
     await model.release();
     await expect(chat(page)).toContainText("In verse, then.");
-    await expect(sent(page, "Make it rhyme")).toContainText("Delivered");
+    await expect(sentMessage(page, "Make it rhyme")).toContainText("Delivered");
   });
 
   await test.step("the diff has the work, the terminal is a shell, and the draft waits", async () => {
@@ -192,7 +192,7 @@ test("10,000 messages from a stand-in keep the page small, and the reader keeps 
   await test.step("scrolling up reads back to the start", async () => {
     const reachedStart = async () => {
       await chat(page).evaluate((scroller) => scroller.scrollTo(0, 0));
-      return sent(page, "chatter 10000").isVisible();
+      return sentMessage(page, "chatter 10000").isVisible();
     };
     await expect.poll(reachedStart, { intervals: [50], timeout: 90_000 }).toBe(true);
     expect(await chat(page).locator("*").count()).toBeLessThan(600);
@@ -248,6 +248,6 @@ test("a terminal agent takes a message, whose delivery shows, and its status is 
   await page.keyboard.press("m");
   await expect(composer(page)).toBeFocused();
   await enterLine(page, "hello there");
-  await expect(sent(page, "hello there")).toContainText("Delivered");
+  await expect(sentMessage(page, "hello there")).toContainText("Delivered");
   await expect.poll(received).toContain("hello there");
 });

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Page } from "@playwright/test";
 import { write } from "./harness/andon";
-import { card, changes, enterLine, focusTerminal, rail, rowsOn, screen } from "./harness/page";
+import { card, changes, enterLine, focusTerminal, rail, screen, terminalRows } from "./harness/page";
 import { expect, test } from "./harness/test";
 
 async function startShell(page: Page, title: string) {
@@ -41,7 +41,7 @@ test("sessions are driven from the browser, and kill -9 of the core loses nothin
     await page.keyboard.type("oNot saved yet");
     await expect(screen(page)).toContainText("Not saved yet");
   });
-  const vimBefore = await rowsOn(page);
+  const vimBefore = await terminalRows(page);
 
   await startShell(page, "Count");
   await enterLine(page, "n=0; until [ -e ~/enough ]; do n=$((n+1)); echo line $n; sleep 0.01; done; echo total $n");
@@ -65,7 +65,7 @@ test("sessions are driven from the browser, and kill -9 of the core loses nothin
   machine.env.ANDON_LISTEN = new URL(link).host;
   await machine.run();
 
-  await test.step("the page comes back unaided, with every line and every event", async () => {
+  await test.step("the page reconnects by itself, with every line and every event", async () => {
     await expect(page.getByText("Connected", { exact: true })).toBeVisible();
     write(join(machine.home, "enough"), "");
     await expect(screen(page)).toContainText(/total \d+/);
@@ -86,7 +86,7 @@ test("sessions are driven from the browser, and kill -9 of the core loses nothin
     await page.reload();
     await expect(rail(page).getByRole("heading")).toHaveText(["Live · 3"]);
     await rail(page).getByRole("link", { name: "Edit the readme" }).click();
-    await expect.poll(() => rowsOn(page)).toEqual(vimBefore);
+    await expect.poll(() => terminalRows(page)).toEqual(vimBefore);
     await focusTerminal(page);
     await page.keyboard.press("Escape");
     await enterLine(page, ":wq");

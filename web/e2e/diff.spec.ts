@@ -1,13 +1,13 @@
 import { join } from "node:path";
 import { write } from "./harness/andon";
-import { numbered } from "./harness/data";
+import { numberedLines } from "./harness/data";
 import { card, changes, focusTerminal, screen } from "./harness/page";
 import { expect, test } from "./harness/test";
 
 test("every oddly named file opens from Git status", async ({ andon, page }) => {
   const { id, path } = await andon.start();
   const names = ["项目.txt", "a space", 'a"quote', "new\nline", "-dash"];
-  for (const [index, name] of names.entries()) write(join(path, name), numbered(`file${index}`, 100));
+  for (const [index, name] of names.entries()) write(join(path, name), numberedLines(`file${index}`, 100));
   write(join(path, "picture.png"), Uint8Array.of(0x89, 0x50, 0x4e, 0x47, 0, 0));
   await page.goto(await andon.link(`/sessions?session=${id}`));
 
@@ -22,14 +22,14 @@ test("every oddly named file opens from Git status", async ({ andon, page }) => 
 
 test("the reader keeps their place while the diff grows above it, and across tabs", async ({ andon, page }) => {
   const { id, path } = await andon.start();
-  write(join(path, "z.txt"), numbered("late", 2000));
+  write(join(path, "z.txt"), numberedLines("late", 2000));
   await page.goto(await andon.link(`/sessions?session=${id}&tab=diff`));
   await expect(changes(page)).toContainText("late 0");
   await changes(page).evaluate((list) => list.scrollTo(0, 20_000));
   const line = page.getByText("late 1010", { exact: true });
   const place = await line.boundingBox();
 
-  write(join(path, "a.txt"), numbered("early", 300));
+  write(join(path, "a.txt"), numberedLines("early", 300));
   await expect(page.getByText("2 files", { exact: true })).toBeVisible();
   await expect.poll(() => line.boundingBox()).toEqual(place);
   await page.getByRole("tab", { name: "Logs" }).click();

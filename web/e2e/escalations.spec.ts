@@ -1,14 +1,14 @@
 import type { Page } from "@playwright/test";
 import type { Escalation } from "../src/api/types";
 import { type Andon, binaries, write } from "./harness/andon";
-import { asksFor } from "./harness/data";
+import { approvalRequest } from "./harness/data";
 import { run, say } from "./harness/model";
 import { button, card, chat, rail, screen } from "./harness/page";
 import { audit, expect, test } from "./harness/test";
 
-const requests = (page: Page) => page.getByRole("main").getByRole("article");
+const escalationItems = (page: Page) => page.getByRole("main").getByRole("article");
 
-async function awaitOpen(andon: Andon, count: number) {
+async function waitForEscalations(andon: Andon, count: number) {
   const open = async () =>
     (await andon.json<{ escalations: Escalation[] }>("GET", "/escalations?state=open")).escalations;
   await expect.poll(open).toHaveLength(count);
@@ -30,33 +30,36 @@ test("what was asked with no browser open shows in two tabs, and one answer clea
   page,
 }) => {
   await machine.serve();
-  const sly = "echo safe\u202e\u200b; true";
-  await model.script(run(sly), run(sly), run("echo second"), say("Done."));
+  const tricky = "echo safe\u202e\u200b; true";
+  await model.script(run(tricky), run(tricky), run("echo second"), say("Done."));
   const pi = await machine.start({ agent: "pi", title: "Tidy", prompt: "Tidy up" });
-  await awaitOpen(machine, 1);
+  await waitForEscalations(machine, 1);
   const asker = await ask(machine, "Migrate", "Which database?", "--option", "postgres", "--option", "sqlite");
-  await awaitOpen(machine, 2);
+  await waitForEscalations(machine, 2);
 
   const other = await context.newPage();
   for (const tab of [other, page]) {
     await tab.goto(await machine.link("/sessions?view=table"));
     await button(tab, "2 need you").click();
-    await expect(requests(tab)).toHaveText([/Tidy.*echo safeU\+202E U\+200B; true/, /Migrate.*Which database\?/]);
+    await expect(escalationItems(tab)).toHaveText([
+      /Tidy.*echo safeU\+202E U\+200B; true/,
+      /Migrate.*Which database\?/,
+    ]);
   }
 
   await test.step("a rule answers the same command, and no other, until it is removed", async () => {
     await button(page, "Always allow in this repo").click();
-    await expect(requests(other)).toHaveText([/Which database/, /echo second/]);
+    await expect(escalationItems(other)).toHaveText([/Which database/, /echo second/]);
     expect(await machine.events(pi.id, "tool.allowed")).toHaveLength(1);
     await expect(card(other, "Rules")).toContainText("echo safe");
     await card(other, "Rules").getByRole("button", { name: "Remove" }).click();
     await expect(card(page, "Rules")).toContainText("No rules");
   });
 
-  await test.step("the tab that loses a race is told so calmly", async () => {
+  await test.step("the tab that answers second gets a notice and no error", async () => {
     await other.route("**/respond", async (route) => {
       await button(page, "sqlite").click();
-      await awaitOpen(machine, 1);
+      await waitForEscalations(machine, 1);
       await route.continue();
     });
     await other.getByLabel("Another answer").fill("oracle");
@@ -78,31 +81,31 @@ test("the inbox works by keyboard, and a key meant for one approval never answer
   machine,
   page,
 }) => {
-  const { id } = await machine.standin({ prompt: `${asksFor("make one")}\n${asksFor("make two")}` });
-  await awaitOpen(machine, 1);
+  const { id } = await machine.standin({ prompt: `${approvalRequest("make one")}\n${approvalRequest("make two")}` });
+  await waitForEscalations(machine, 1);
   const reporter = await machine.start({
     command: ["sh", "-c", '"$0" report prompting; echo "Go on?"; read _', binaries.andon],
   });
-  await awaitOpen(machine, 2);
+  await waitForEscalations(machine, 2);
   await page.clock.install();
   await page.goto(await machine.link("/sessions?view=table"));
   await expect(page.getByRole("table")).toContainText("1 open");
   await page.keyboard.press("i");
-  await expect(requests(page).first()).toBeFocused();
+  await expect(escalationItems(page).first()).toBeFocused();
   await expect(button(page, "Approve")).toBeEnabled();
 
   // With the page's clock stopped, all that follows happens at once.
   await page.clock.pauseAt(await page.evaluate(() => Date.now() + 5000));
   await page.keyboard.press("a");
-  await expect(requests(page)).toHaveText([/in its terminal/, /make two/]);
+  await expect(escalationItems(page)).toHaveText([/in its terminal/, /make two/]);
   await page.keyboard.press("j");
-  await expect(requests(page).last()).toBeFocused();
+  await expect(escalationItems(page).last()).toBeFocused();
   await page.keyboard.press("a");
   await button(page, "Approve").click({ force: true });
   await page.clock.resume();
   await expect(button(page, "Deny")).toBeEnabled();
   await page.keyboard.press("d");
-  await expect(requests(page)).toHaveCount(1);
+  await expect(escalationItems(page)).toHaveCount(1);
   const closed = await machine.events(id, "escalation.closed");
   expect(closed).toMatchObject([
     { payload: { answer: { decision: "approve" } } },
@@ -115,18 +118,18 @@ test("the inbox works by keyboard, and a key meant for one approval never answer
 });
 
 test("when the last approval goes, a second key does not answer the one above it", async ({ machine, page }) => {
-  const first = await machine.standin({ prompt: asksFor("make one") });
-  await awaitOpen(machine, 1);
-  await machine.standin({ prompt: asksFor("make two") });
-  await awaitOpen(machine, 2);
+  const first = await machine.standin({ prompt: approvalRequest("make one") });
+  await waitForEscalations(machine, 1);
+  await machine.standin({ prompt: approvalRequest("make two") });
+  await waitForEscalations(machine, 2);
   await page.clock.install();
   await page.goto(await machine.link("/sessions?view=inbox"));
   await expect(button(page, "Approve").last()).toBeEnabled();
   await page.keyboard.press("j");
   await page.clock.pauseAt(await page.evaluate(() => Date.now() + 5000));
   await page.keyboard.press("a");
-  await expect(requests(page)).toHaveText([/make one/]);
-  await expect(requests(page)).toBeFocused();
+  await expect(escalationItems(page)).toHaveText([/make one/]);
+  await expect(escalationItems(page)).toBeFocused();
   await page.keyboard.press("a");
   await page.clock.resume();
   await button(page, "Deny").click();
@@ -134,7 +137,7 @@ test("when the last approval goes, a second key does not answer the one above it
   await expect.poll(() => machine.events(first.id, "escalation.closed")).toMatchObject(denied);
 });
 
-test("the dialog gives way to an agent that asks at start-up", async ({ machine, page }) => {
+test("the dialog closes when an agent asks a question at start-up", async ({ machine, page }) => {
   const command = ["sh", "-c", '"$0" ask "Trust this folder?"', binaries.andon];
   write(machine.configFile, `[agents.wary]\ncommand = ${JSON.stringify(command)}\n`);
   await machine.serve();
@@ -150,7 +153,7 @@ test("the dialog gives way to an agent that asks at start-up", async ({ machine,
 
 test("at phone width, approving takes one tap from the chat, another tab or the inbox", async ({ machine, page }) => {
   const long = `make ${"very-long-target ".repeat(12)}last`;
-  const { id } = await machine.standin({ prompt: [long, "make two", "make three"].map(asksFor).join("\n") });
+  const { id } = await machine.standin({ prompt: [long, "make two", "make three"].map(approvalRequest).join("\n") });
   await page.setViewportSize({ width: 390, height: 760 });
   const approve = async (command: string) => {
     const request = page.getByRole("article", { name: "Wants to run" }).filter({ hasText: command });
@@ -173,7 +176,7 @@ declare global {
   }
 }
 
-test("hidden tabs notify once between them, and a click opens the session", async ({ machine, context, page }) => {
+test("hidden tabs show only one notification, and a click opens the session", async ({ machine, context, page }) => {
   const { id } = await machine.standin({ title: "Build" });
   await context.grantPermissions(["notifications"]);
   await context.addInitScript(() => {
@@ -197,20 +200,23 @@ test("hidden tabs notify once between them, and a click opens the session", asyn
       document.dispatchEvent(new Event("visibilitychange"));
     });
   }
-  const toldBy = (tab: Page) => tab.evaluate(() => window.notified.map(({ title, body }) => `${title}: ${body}`));
-  const told = async () => (await Promise.all(tabs.map(toldBy))).flat().sort();
+  const notificationsOf = (tab: Page) =>
+    tab.evaluate(() => window.notified.map(({ title, body }) => `${title}: ${body}`));
+  const shownText = async () => (await Promise.all(tabs.map(notificationsOf))).flat().sort();
 
-  await machine.json("POST", `/sessions/${id}/messages`, { text: asksFor("make all") });
-  for (const tab of tabs) await expect(requests(tab)).toHaveCount(1);
-  await expect.poll(told).toEqual(["Build: Wants to run a command\nmake all"]);
-  const [approval] = await awaitOpen(machine, 1);
+  await machine.json("POST", `/sessions/${id}/messages`, { text: approvalRequest("make all") });
+  for (const tab of tabs) await expect(escalationItems(tab)).toHaveCount(1);
+  await expect.poll(shownText).toEqual(["Build: Wants to run a command\nmake all"]);
+  const [approval] = await waitForEscalations(machine, 1);
   await machine.json("POST", `/escalations/${approval.id}/respond`, { decision: "approve" });
   for (const tab of tabs) await expect(card(tab, "Finished")).toBeVisible();
-  await expect.poll(told).toEqual(["Build: Finished, and ready to review", "Build: Wants to run a command\nmake all"]);
+  await expect
+    .poll(shownText)
+    .toEqual(["Build: Finished, and ready to review", "Build: Wants to run a command\nmake all"]);
 
-  const teller = (await toldBy(page)).length > 0 ? page : tabs[1];
-  await teller.evaluate(() => window.notified[0].dispatchEvent(new Event("click")));
-  await expect(teller.getByRole("heading", { name: "Build" })).toBeVisible();
+  const notifyingTab = (await notificationsOf(page)).length > 0 ? page : tabs[1];
+  await notifyingTab.evaluate(() => window.notified[0].dispatchEvent(new Event("click")));
+  await expect(notifyingTab.getByRole("heading", { name: "Build" })).toBeVisible();
 });
 
 test("axe finds nothing serious in the chat or the inbox, in either theme", async ({ machine, page }) => {
@@ -233,7 +239,7 @@ test("axe finds nothing serious in the chat or the inbox, in either theme", asyn
       content: [diff],
     }),
     "say See [the docs](https://example.invalid) and `code`.\\n\\n- [x] done",
-    asksFor("make\u200b"),
+    approvalRequest("make\u200b"),
   ];
   const { id } = await machine.standin({});
   await ask(machine, "Migrate", "Which database?", "--option", "sqlite");
@@ -248,6 +254,6 @@ test("axe finds nothing serious in the chat or the inbox, in either theme", asyn
   await audit(page);
   await page.keyboard.press("Escape"); // The composer has the keyboard.
   await page.keyboard.press("i");
-  await expect(requests(page)).toHaveText([/Which database/, /The session failed.*Resume/s, /makeU\+200B/]);
+  await expect(escalationItems(page)).toHaveText([/Which database/, /The session failed.*Resume/s, /makeU\+200B/]);
   await audit(page);
 });

@@ -2,7 +2,7 @@
 import type { Locator, Page } from "@playwright/test";
 import type { Escalation, Rule } from "../src/api/types";
 import { type Andon, binaries, write } from "./harness/andon";
-import { asksFor } from "./harness/data";
+import { approvalRequest } from "./harness/data";
 import { button, card, chat, composer, screen } from "./harness/page";
 import { proxyTo } from "./harness/servers";
 import { expect, test } from "./harness/test";
@@ -80,8 +80,8 @@ test("an input method's Enter and Esc do nothing else, as Safari reports them", 
   expect(await andon.sessions()).toHaveLength(1);
 });
 
-test("a note on an approval outlasts a change of tab and a reload", async ({ machine, page }) => {
-  const { id } = await machine.standin({ prompt: asksFor("make one") });
+test("a note on an approval survives a change of tab and a reload", async ({ machine, page }) => {
+  const { id } = await machine.standin({ prompt: approvalRequest("make one") });
   await page.goto(await machine.link(`/sessions?session=${id}`));
   const note = chat(page).getByLabel("A note");
   await button(chat(page), "Add a note").click();
@@ -95,7 +95,7 @@ test("a note on an approval outlasts a change of tab and a reload", async ({ mac
 
 test("a double click removes one rule, and the inbox keeps the keyboard", async ({ machine, page }) => {
   const commands = ["make one", "make two", "make three"];
-  await machine.standin({ prompt: commands.map(asksFor).join("\n") });
+  await machine.standin({ prompt: commands.map(approvalRequest).join("\n") });
   for (const _ of commands.slice(1)) {
     const { id } = await nextEscalation(machine);
     await machine.request("POST", `/escalations/${id}/respond`, { decision: "approve", always: "repo" });
@@ -116,7 +116,7 @@ test("a double click removes one rule, and the inbox keeps the keyboard", async 
 });
 
 test("a double click resends one message, which says so after a reload", async ({ machine, page }) => {
-  const { id } = await machine.standin({ prompt: asksFor("make one") });
+  const { id } = await machine.standin({ prompt: approvalRequest("make one") });
   await nextEscalation(machine);
   for (const text of ["first", "second"]) await machine.request("POST", `/sessions/${id}/messages`, { text });
   await machine.request("POST", `/sessions/${id}/cancel`);
@@ -134,7 +134,7 @@ test("a double click resends one message, which says so after a reload", async (
 });
 
 test("an answer that failed while the core was down leaves no error once it is sent", async ({ machine, page }) => {
-  const { id } = await machine.standin({ prompt: asksFor("make one") });
+  const { id } = await machine.standin({ prompt: approvalRequest("make one") });
   await nextEscalation(machine);
   await page.goto(await machine.link("/sessions?view=inbox"));
   await expect(button(page, "Approve")).toBeEnabled();

@@ -1,7 +1,7 @@
 import { enterLine, focusTerminal, screen } from "./harness/page";
 import { expect, test } from "./harness/test";
 
-test("keys go by a socket, and one whose answer is lost with it is typed once", async ({ andon, page }) => {
+test("keys are sent over a WebSocket, and a key whose reply is lost is typed once", async ({ andon, page }) => {
   const puppet = await andon.puppet();
   let answers = 0;
   let losing = false;

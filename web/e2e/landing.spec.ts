@@ -62,7 +62,7 @@ test("a bead is chosen by keyboard, worked on and landed", async ({ machine, pag
   await expect(dialog.getByRole("option", { name: "Sign webhooks" })).toBeEnabled();
 });
 
-test("a conflict is forecast, and the landing that meets it goes back to the agent", async ({ machine, page }) => {
+test("a conflict is forecast, and the failed landing is sent back to the agent", async ({ machine, page }) => {
   await serveBeads(machine, []);
   const first = await machine.start({ title: "Rename the shop" });
   const second = await machine.start({ title: "Describe the shop", agent: "standin" });
@@ -108,7 +108,7 @@ test("a conflict is forecast, and the landing that meets it goes back to the age
   expect(existsSync(join(machine.repo, "unseen.txt"))).toBe(false);
 });
 
-test("the dialog shows what the chosen branch gets, and what to know first", async ({ machine, page }) => {
+test("the dialog shows what would land on the chosen branch, with its warnings", async ({ machine, page }) => {
   await serveBeads(machine, []);
   machine.git(machine.repo, "branch", "release");
   write(join(machine.repo, "newer.txt"), "Only main has this\n");

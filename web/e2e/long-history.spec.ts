@@ -1,5 +1,5 @@
 import type { Andon } from "./harness/andon";
-import { chat, sent } from "./harness/page";
+import { chat, sentMessage } from "./harness/page";
 import { expect, test } from "./harness/test";
 
 const ask = `ask ${JSON.stringify({
@@ -30,12 +30,12 @@ test("a queued message is in the chat after 300 tool calls and a reload, and onc
 
   await page.goto(await machine.link(`/sessions?session=${id}&tab=chat`));
   await expect(chat(page)).toContainText("All read");
-  await expect(sent(page, "And the docs")).toContainText("Queued");
+  await expect(sentMessage(page, "And the docs")).toContainText("Queued");
 
   await approveNext(machine, id);
-  await expect(sent(page, "And the docs")).toContainText("Delivered");
+  await expect(sentMessage(page, "And the docs")).toContainText("Delivered");
   await page.reload();
-  await expect(sent(page, "And the docs")).toContainText("Delivered");
+  await expect(sentMessage(page, "And the docs")).toContainText("Delivered");
 });
 
 test("searching the log finds what its rows show, however long ago, and new events too", async ({ machine, page }) => {

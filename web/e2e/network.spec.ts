@@ -27,7 +27,7 @@ test("500 characters cross a slow proxy that loses a reply, in order and once", 
   await expect(page.getByRole("alert")).toBeHidden();
 });
 
-test("a brief 502 shows, drops what is typed, and passes unaided", async ({ andon, page, serve }) => {
+test("a brief 502 shows, drops what is typed, and the page recovers by itself", async ({ andon, page, serve }) => {
   const puppet = await andon.puppet(["-echo"]);
   let down = false;
   const proxy = await serve(
@@ -73,7 +73,7 @@ test("a stream that falls silent counts as disconnected", async ({ andon, page, 
   await expect(page.getByText("Connected", { exact: true })).toBeVisible();
 });
 
-test("a cursor of another log makes the page list the sessions afresh", async ({ andon, page, serve }) => {
+test("a cursor of another log makes the page reload the sessions", async ({ andon, page, serve }) => {
   let stale = false;
   const proxy = await serve(
     proxyTo(() => andon.core.url, {
@@ -120,7 +120,7 @@ test("eight tabs all load, take keys and stay current", async ({ andon, context 
   await expect(tabs[0].getByText("delayed")).toBeHidden();
 });
 
-test("a hidden tab lets go of its stream, keeps count, and catches up", async ({ andon, page }) => {
+test("a hidden tab closes its stream, keeps its badge current, and catches up", async ({ andon, page }) => {
   const watched = await andon.puppet(["-echo"]);
   const streams = new Set<unknown>();
   page.on("request", (request) => request.headers().accept === "text/event-stream" && streams.add(request));

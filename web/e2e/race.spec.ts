@@ -24,8 +24,8 @@ test("a race of three, one failing its check, lands its winner", async ({ machin
   await page.getByRole("button", { name: "New session" }).click();
   await page.getByLabel("Race several").check();
   await page.getByRole("button", { name: "Add an entrant" }).click();
-  for (const [at, name] of Object.keys(answers).entries()) {
-    await page.getByLabel(`Entrant ${at + 1}`, { exact: true }).selectOption(name);
+  for (const [index, name] of Object.keys(answers).entries()) {
+    await page.getByLabel(`Entrant ${index + 1}`, { exact: true }).selectOption(name);
   }
   await page.getByLabel("Prompt").fill("Find the answer");
   await audit(page);

@@ -3,14 +3,14 @@ import { join } from "node:path";
 import type { Page, Route } from "@playwright/test";
 import type { Comment } from "../src/api/types";
 import { type Andon, binaries, write } from "./harness/andon";
-import { numbered } from "./harness/data";
+import { numberedLines } from "./harness/data";
 import { button, changes } from "./harness/page";
 import { audit, expect, test } from "./harness/test";
 
 const price = (body: string) => `package shop\n\n// Price is in cents.\nfunc Price(item Item) int {\n\t${body}\n}\n`;
 const editor = (page: Page) => page.getByRole("textbox", { name: "Comment" });
-const noteOn = (page: Page, line: string) => page.getByRole("article", { name: `Comment on ${line}`, exact: true });
-const branch = (page: Page, name: string) => page.getByRole("treeitem", { name });
+const commentOn = (page: Page, line: string) => page.getByRole("article", { name: `Comment on ${line}`, exact: true });
+const treeItem = (page: Page, name: string) => page.getByRole("treeitem", { name });
 
 /** Starts a session that has changed line 5 of shop/price.go, and opens its diff. */
 async function review(andon: Andon, page: Page, agent?: string) {
@@ -34,9 +34,9 @@ test("comments follow their lines, show in every tab, and reach the agent as one
   machine,
   page,
 }) => {
-  const heard = join(machine.home, "heard");
+  const recordFile = join(machine.home, "heard");
   // Like real agents, it takes pastes. A program that reads lines would get the review on one.
-  const command = [binaries.puppet, "-paste", "-record", heard];
+  const command = [binaries.puppet, "-paste", "-record", recordFile];
   write(machine.configFile, `[agents.puppet]\ncommand = ${JSON.stringify(command)}\n`);
   await machine.serve();
   const { id, file } = await review(machine, page, "puppet");
@@ -45,14 +45,14 @@ test("comments follow their lines, show in every tab, and reach the agent as one
 
   const markup = "<b>Why</b> twice?";
   await comment(page, "line 5", "A first thought");
-  await noteOn(page, "line 5").getByRole("button", { name: "Edit" }).click();
+  await commentOn(page, "line 5").getByRole("button", { name: "Edit" }).click();
   await editor(page).fill(markup);
   await button(page, "Save").click();
-  await expect(noteOn(other, "line 5")).toContainText(markup);
+  await expect(commentOn(other, "line 5")).toContainText(markup);
   await comment(page, "line 3", "Say which currency");
   await comment(page, "line 4", "Never mind");
-  await noteOn(other, "line 4").getByRole("button", { name: "Delete" }).click();
-  await expect(noteOn(page, "line 4")).toBeHidden();
+  await commentOn(other, "line 4").getByRole("button", { name: "Delete" }).click();
+  await expect(commentOn(page, "line 4")).toBeHidden();
 
   await test.step("by keyboard, on the old side of a split view", async () => {
     await button(page, "Split view").click();
@@ -61,14 +61,14 @@ test("comments follow their lines, show in every tab, and reach the agent as one
     await expect(editor(page)).toBeFocused();
     await page.keyboard.type("This was right");
     await page.keyboard.press("Control+Enter");
-    await expect(noteOn(other, "old line 5")).toContainText("This was right");
+    await expect(commentOn(other, "old line 5")).toContainText("This was right");
     await expect(button(page, "Comment on old line 5")).toBeFocused();
-    await expect(branch(page, "price.go").getByRole("img", { name: "3 comments" })).toBeVisible();
+    await expect(treeItem(page, "price.go").getByRole("img", { name: "3 comments" })).toBeVisible();
   });
 
   write(file, price("audit()\n\treturn item.Cents * 2").replace("cents", "pence"));
-  await expect(noteOn(page, "line 6")).toContainText(markup);
-  await expect(noteOn(page, "line 3")).toContainText("Outdated// Price is in cents.Say which currency");
+  await expect(commentOn(page, "line 6")).toContainText(markup);
+  await expect(commentOn(page, "line 3")).toContainText("Outdated// Price is in cents.Say which currency");
 
   await button(page, "Send 3 comments").click();
   await page.getByRole("textbox", { name: "Overall note" }).fill("Nearly there");
@@ -76,7 +76,7 @@ test("comments follow their lines, show in every tab, and reach the agent as one
   await expect(other.getByText("Sent", { exact: true })).toHaveCount(3);
   await expect(other.getByRole("button", { name: /^(Edit|Send \d)/ })).toHaveCount(0);
   const message = /Nearly there.*price.go:6\s+> \treturn item.Cents \* 2\s+<b>Why.*currency.*:5 \(before.*was right/s;
-  await expect.poll(() => readFileSync(heard, "utf8")).toMatch(message);
+  await expect.poll(() => readFileSync(recordFile, "utf8")).toMatch(message);
   expect(await machine.events(id, "review.sent")).toHaveLength(1);
 });
 
@@ -84,7 +84,7 @@ test("a refused review says why, and keeps its drafts and its note", async ({ an
   const { id, file } = await review(andon, page);
   await comment(page, "line 5", "Why twice?");
   write(file, price("return item.Cents"));
-  await expect(noteOn(page, "line 5")).toContainText("shop/price.go, line 5DraftOutdated");
+  await expect(commentOn(page, "line 5")).toContainText("shop/price.go, line 5DraftOutdated");
 
   await button(page, "Send 1 comment").click();
   await page.keyboard.type("Nearly there");
@@ -97,7 +97,7 @@ test("a refused review says why, and keeps its drafts and its note", async ({ an
 
 test("a half-written comment keeps its text, focus and place while its file grows", async ({ andon, page }) => {
   const { id, path } = await andon.start();
-  write(join(path, "z.txt"), numbered("late", 1000));
+  write(join(path, "z.txt"), numberedLines("late", 1000));
   await page.goto(await andon.link(`/sessions?session=${id}&tab=diff`));
   await expect(changes(page)).toContainText("late 0");
   await changes(page).evaluate((list) => list.scrollTo(0, 10_000));
@@ -105,8 +105,8 @@ test("a half-written comment keeps its text, focus and place while its file grow
   await page.keyboard.type("Half ");
   const place = await editor(page).boundingBox();
 
-  write(join(path, "z.txt"), numbered("early", 300) + numbered("late", 1000));
-  await expect(noteOn(page, "line 810")).toBeVisible();
+  write(join(path, "z.txt"), numberedLines("early", 300) + numberedLines("late", 1000));
+  await expect(commentOn(page, "line 810")).toBeVisible();
   await expect.poll(() => editor(page).boundingBox()).toEqual(place);
   await page.keyboard.type("a thought");
   await expect(editor(page)).toHaveValue("Half a thought");
@@ -115,7 +115,7 @@ test("a half-written comment keeps its text, focus and place while its file grow
   await expect(editor(page)).toBeHidden();
   rmSync(join(path, "z.txt"));
   await page.reload();
-  await expect(noteOn(page, "line 510")).toContainText("Outdated");
+  await expect(commentOn(page, "line 510")).toContainText("Outdated");
   await expect(editor(page)).toHaveValue("Half a thought");
 });
 
@@ -129,7 +129,7 @@ test("viewed marks and the split view are remembered, and a changed file is unvi
 
   await page.reload();
   await expect(page.getByText("2 viewed")).toBeVisible();
-  await expect(branch(page, "price.go").getByRole("img", { name: "Viewed" })).toBeVisible();
+  await expect(treeItem(page, "price.go").getByRole("img", { name: "Viewed" })).toBeVisible();
   write(file, price("return item.Cents * 3"));
   await expect(page.getByText("1 viewed")).toBeVisible();
   await expect(page.getByRole("checkbox", { name: "Viewed notes.txt" })).toBeChecked();
@@ -140,7 +140,7 @@ test("viewed marks and the split view are remembered, and a changed file is unvi
   await expect(button(page, "Comment on old line 4")).toBeHidden();
   await expect(page.getByRole("tree")).toBeHidden();
   await button(page, "File tree").click();
-  await branch(page, "notes.txt").click();
+  await treeItem(page, "notes.txt").click();
   await expect(page.getByRole("tree")).toBeHidden();
   await expect(page.getByText("a note")).toBeInViewport();
 });
@@ -150,7 +150,7 @@ test("the tree of a large diff folds, filters and opens files by keyboard", asyn
   for (let n = 1000; n < 2000; n++) write(join(path, `deep/er/${n}.txt`), `text ${n}\n`);
   write(join(path, "last.txt"), "the end\n");
   await page.goto(await andon.link(`/sessions?session=${id}&tab=diff`));
-  await expect(branch(page, "deep/er")).toContainText("1,000");
+  await expect(treeItem(page, "deep/er")).toContainText("1,000");
   expect(await page.getByRole("treeitem").count()).toBeLessThan(100);
 
   const tree = page.getByRole("tree");
@@ -159,7 +159,7 @@ test("the tree of a large diff folds, filters and opens files by keyboard", asyn
   for (const key of ["ArrowLeft", "ArrowLeft"]) await tree.press(key);
   await expect(page.getByRole("treeitem")).toHaveCount(2);
   await page.getByRole("textbox", { name: "Filter the files" }).fill("1500");
-  await branch(page, "1500.txt").click();
+  await treeItem(page, "1500.txt").click();
   await expect(page.getByText("text 1500")).toBeInViewport();
 });
 
@@ -167,7 +167,7 @@ test("Land passes the tree that is on screen, and a forecast conflict is marked"
   const { id, file } = await review(andon, page);
   const rival = await andon.start({ title: "Discounts" });
   write(join(rival.path, "shop/price.go"), price("return item.Cents - 1"));
-  await expect(branch(page, "price.go").getByRole("img", { name: "Will conflict with “Discounts”" })).toBeVisible();
+  await expect(treeItem(page, "price.go").getByRole("img", { name: "Will conflict with “Discounts”" })).toBeVisible();
 
   // While one poll is held back, the screen falls behind the work.
   const polls: Route[] = [];
@@ -190,24 +190,24 @@ test("only the grammar in view is loaded, and axe finds nothing in either theme"
   const scripts: string[] = [];
   page.on("request", (request) => scripts.push(request.url()));
   const { path } = await review(andon, page);
-  write(join(path, "shop/tax.txt"), numbered("rate", 200));
+  write(join(path, "shop/tax.txt"), numberedLines("rate", 200));
   write(join(path, "z.rs"), "fn main() {}\n");
-  await expect(branch(page, "z.rs")).toBeVisible();
+  await expect(treeItem(page, "z.rs")).toBeVisible();
   await expect(page.locator("[data-token=keyword]").first()).toHaveText("func");
   await comment(page, "old line 5", "Why twice?");
   await button(page, "Split view").click();
   await button(page, "Comment on old line 4").click();
-  await audit(page, { spotless: "main" });
+  await audit(page, { strictWithin: "main" });
 
   expect(scripts.join()).not.toContain("/rust-");
-  await branch(page, "z.rs").click();
+  await treeItem(page, "z.rs").click();
   await expect(page.locator("[data-token=keyword]").last()).toHaveText("fn");
   expect(scripts.join()).toContain("/rust-");
 });
 
-test("a comment on a line that has a twin is outdated when that line changes", async ({ machine, page }) => {
-  const heard = join(machine.home, "heard");
-  write(machine.configFile, `[agents.puppet]\ncommand = ${JSON.stringify([binaries.puppet, "-record", heard])}\n`);
+test("a comment on a line that has a duplicate is outdated when that line changes", async ({ machine, page }) => {
+  const recordFile = join(machine.home, "heard");
+  write(machine.configFile, `[agents.puppet]\ncommand = ${JSON.stringify([binaries.puppet, "-record", recordFile])}\n`);
   await machine.serve();
   const { file } = await review(machine, page, "puppet");
   const twice = (first: string) => price(`if a {\n\t\t${first}\n\t}\n\tif b {\n\t\treturn 0\n\t}`);
@@ -218,10 +218,10 @@ test("a comment on a line that has a twin is outdated when that line changes", a
   write(file, twice("return 1"));
   await expect(changes(page)).toContainText("return 1");
 
-  await expect(noteOn(page, "line 6")).toContainText("Outdated");
+  await expect(commentOn(page, "line 6")).toContainText("Outdated");
   await button(page, "Send 1 comment").click();
   await button(page, "Send").click();
-  await expect.poll(() => readFileSync(heard, "utf8")).toMatch(/price.go:6 \(outdated.*return 0\s+Not zero/s);
+  await expect.poll(() => readFileSync(recordFile, "utf8")).toMatch(/price.go:6 \(outdated.*return 0\s+Not zero/s);
 });
 
 test("after a landing the diff says that the work has landed", async ({ andon, page }) => {

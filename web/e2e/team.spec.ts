@@ -45,7 +45,7 @@ test("a queued session opens by its own address, and says what it waits for", as
   await expect(rail(page)).toContainText("gpu=large");
 });
 
-test("whatever a 503 kept from the page comes unaided", async ({ machine, page, serve }) => {
+test("what failed to load with a 503 is loaded again automatically", async ({ machine, page, serve }) => {
   const { id } = await machine.standin({ prompt: "say Hello" });
   let refused = /./;
   const problem = JSON.stringify({ status: 503, code: "standby", detail: "this core stands by" });

@@ -2,17 +2,17 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Page } from "@playwright/test";
 import { type Andon, binaries, write } from "./harness/andon";
-import { enterLine, focusTerminal, rail, rowsOn, screen, watchSent } from "./harness/page";
+import { enterLine, focusTerminal, rail, screen, terminalRows, watchSent } from "./harness/page";
 import { expect, test } from "./harness/test";
 
-async function watch(page: Page, andon: Andon, id: string, awaited = "ready") {
+async function openSession(page: Page, andon: Andon, id: string, awaited = "ready") {
   await page.goto(await andon.link(`/sessions?session=${id}`));
   await expect(screen(page)).toContainText(awaited);
 }
 
 test("an input method commits each string once, and its Enter submits nothing", async ({ andon, page }) => {
   const puppet = await andon.puppet();
-  await watch(page, andon, puppet.id);
+  await openSession(page, andon, puppet.id);
   await focusTerminal(page);
   const browser = await page.context().newCDPSession(page);
   const compose = (text: string) =>
@@ -38,7 +38,7 @@ for (const [flags, expected] of [
   test(`a paste is ${flags.length ? "bracketed if" : "bare unless"} the program asked`, async ({ andon, page }) => {
     const puppet = await andon.puppet([...flags]);
     await page.context().grantPermissions(["clipboard-read", "clipboard-write"]);
-    await watch(page, andon, puppet.id);
+    await openSession(page, andon, puppet.id);
     await focusTerminal(page);
     await page.evaluate(() => navigator.clipboard.writeText("one\r\ntwo\nthree"));
     await page.keyboard.press("ControlOrMeta+Shift+V");
@@ -60,7 +60,7 @@ test("the viewer that last typed sets the size, and every viewer shows what tmux
   const matchesTmux = (viewer: Page) =>
     expect(async () => {
       const rows = andon.tmux(id, "capture-pane", "-p").split("\n").slice(0, -1);
-      expect(await rowsOn(viewer)).toEqual(rows.map((row) => row.trimEnd()));
+      expect(await terminalRows(viewer)).toEqual(rows.map((row) => row.trimEnd()));
       expect(await viewer.getByTitle("Columns and rows").textContent()).toBe(size());
       expect(await cursorOn(viewer)).toBe(andon.tmux(id, "display", "-p", "#{cursor_x},#{cursor_y}").trim());
     }).toPass({ timeout: 30_000 });
@@ -68,7 +68,7 @@ test("the viewer that last typed sets the size, and every viewer shows what tmux
   await page.setViewportSize({ width: 800, height: 500 });
   await page.goto(await andon.link(`/sessions/${id}/term`));
   await expect(screen(page)).toContainText("世界");
-  expect(await rowsOn(page)).toHaveLength(51);
+  expect(await terminalRows(page)).toHaveLength(51);
   expect(size()).toBe("106×51");
 
   await focusTerminal(page);
@@ -111,7 +111,7 @@ test("watching and reloading answer none of the program's queries", async ({ and
   const { id } = await andon.start({ command: ["sh", "-c", script] });
 
   const viewers = [page, await page.context().newPage()];
-  for (const viewer of viewers) await watch(viewer, andon, id);
+  for (const viewer of viewers) await openSession(viewer, andon, id);
   await focusTerminal(page);
   write(join(andon.home, "go"), "");
   for (const viewer of viewers) {
@@ -131,7 +131,7 @@ test("watching and reloading answer none of the program's queries", async ({ and
 
 test("the terminal gets every key but the chord that leaves it", async ({ andon, page }) => {
   const puppet = await andon.puppet();
-  await watch(page, andon, puppet.id);
+  await openSession(page, andon, puppet.id);
   await page.keyboard.press("Control+Backquote");
   await expect(page.getByRole("main")).toBeFocused();
   await page.keyboard.press("Control+Backquote");
@@ -145,7 +145,7 @@ test("text is found and copied, and a click reaches a program that wants the mou
   const script = `printf '\\033[?1000h\\033[?1006h'; exec '${binaries.puppet}' -record ~/clicks -lines 200`;
   const { id } = await andon.start({ command: ["sh", "-c", script] });
   await page.context().grantPermissions(["clipboard-read", "clipboard-write"]);
-  await watch(page, andon, id, "done");
+  await openSession(page, andon, id, "done");
   await page.locator(".xterm-screen").click({ position: { x: 2, y: 2 } });
   await expect.poll(() => readFileSync(join(andon.home, "clicks"), "utf8")).toBe("\x1b[<0;1;1M\x1b[<0;1;1m");
 
@@ -161,11 +161,11 @@ test("text is found and copied, and a click reaches a program that wants the mou
 test("switching keeps the scroll position, though more was printed meanwhile", async ({ andon, page }) => {
   const long = await andon.puppet(["-lines", "500", "-echo"], { title: "Long" });
   await andon.puppet([], { title: "Other" });
-  await watch(page, andon, long.id, "done");
+  await openSession(page, andon, long.id, "done");
   await page.locator(".xterm-screen").hover();
   await page.mouse.wheel(0, -600);
   await expect(screen(page)).not.toContainText("done");
-  const [top] = await rowsOn(page);
+  const [top] = await terminalRows(page);
   const width = await page.locator(".xterm-screen").evaluate(({ style }) => style.width);
 
   await page.keyboard.press("Control+Backquote");
@@ -177,10 +177,10 @@ test("switching keeps the scroll position, though more was printed meanwhile", a
   // The new size shows that the new snapshot is the one on show.
   await expect(page.getByTitle("Columns and rows")).toHaveText("90×32");
   await expect(page.locator(".xterm-screen")).not.toHaveCSS("width", width);
-  await expect.poll(async () => (await rowsOn(page))[0]).toBe(top);
+  await expect.poll(async () => (await terminalRows(page))[0]).toBe(top);
 });
 
-test("a resumed session's terminal comes back to life in place", async ({ andon, page }) => {
+test("a resumed session's terminal works again without a reload", async ({ andon, page }) => {
   const { id } = await andon.start({ title: "Shell" });
   await page.goto(await andon.link(`/sessions?session=${id}`));
   await rail(page).getByRole("link", { name: "Shell" }).click();
@@ -200,7 +200,7 @@ test("a resumed session's terminal comes back to life in place", async ({ andon,
 test("a runtime that can't stream is polled, and one without input is read-only", async ({ machine, page }) => {
   await machine.serve({ program: binaries.standin });
   const polled = await machine.puppet(["-echo"], { runtime: "polled" });
-  await watch(page, machine, polled.id);
+  await openSession(page, machine, polled.id);
   await expect(page.getByRole("region", { name: "Terminal" }).getByText("polled")).toBeVisible();
   await focusTerminal(page);
   await page.keyboard.type("hello");

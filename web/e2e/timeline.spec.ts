@@ -3,12 +3,12 @@ import { join } from "node:path";
 import type { Page } from "@playwright/test";
 import { type Andon, write } from "./harness/andon";
 import { run, say } from "./harness/model";
-import { card, changes, chat, enterLine, focusTerminal, rowsOn, screen, watchSent } from "./harness/page";
+import { card, changes, chat, enterLine, focusTerminal, screen, terminalRows, watchSent } from "./harness/page";
 import { audit, expect, test } from "./harness/test";
 
-const strip = (page: Page) => page.getByRole("region", { name: "Timeline" });
-const slider = (page: Page) => strip(page).getByRole("slider", { name: "Moment" });
-const live = (page: Page) => strip(page).getByRole("button", { name: "Live" });
+const timeline = (page: Page) => page.getByRole("region", { name: "Timeline" });
+const slider = (page: Page) => timeline(page).getByRole("slider", { name: "Moment" });
+const live = (page: Page) => timeline(page).getByRole("button", { name: "Live" });
 const dialog = (page: Page) => page.getByRole("dialog");
 const openTab = (page: Page, name: string) => page.getByRole("tab", { name }).click();
 
@@ -25,7 +25,7 @@ function filesIn(folder: string): Record<string, string> {
 }
 
 /** Waits for the checkpoint that holds the files as they are now, and gives its number. */
-async function saved(andon: Andon, id: string): Promise<number> {
+async function waitForCheckpoint(andon: Andon, id: string): Promise<number> {
   const { tree } = await andon.json<{ tree: string }>("GET", `/sessions/${id}/diff`);
   const last = async () => (await andon.events(id, "checkpoint")).findLast((e) => e.type === "checkpoint.created");
   await expect.poll(async () => (await last())?.payload.tree).toBe(tree);
@@ -34,13 +34,13 @@ async function saved(andon: Andon, id: string): Promise<number> {
 
 /** Drags the strip from its middle to a checkpoint's mark. */
 async function dragTo(page: Page, checkpoint: number) {
-  const mark = strip(page).locator(`[data-mark^="Checkpoint ${checkpoint},"]`);
+  const mark = timeline(page).locator(`[data-mark^="Checkpoint ${checkpoint},"]`);
   await expect(mark).toBeAttached();
   await slider(page).hover();
   await expect(page.locator(".track.held")).toBeVisible();
   const track = await slider(page).boundingBox();
   const to = await mark.boundingBox();
-  if (!track || !to) throw new Error("the strip is not on show");
+  if (!track || !to) throw new Error("the timeline is not visible");
   await page.mouse.down();
   await page.mouse.move(to.x + to.width / 2, track.y + track.height / 2, { steps: 3 });
   await page.mouse.up();
@@ -54,7 +54,7 @@ async function stepBackTo(page: Page, label: string) {
 }
 
 async function fork(page: Page, andon: Andon, origin: string) {
-  await strip(page).getByRole("button", { name: "Fork…" }).click();
+  await timeline(page).getByRole("button", { name: "Fork…" }).click();
   await audit(page);
   await dialog(page).getByRole("button", { name: "Fork", exact: true }).click();
   await expect(card(page, "Worktree")).toContainText("Forked from");
@@ -75,7 +75,7 @@ test("a shell is scrubbed back, forked, rewound and the rewind undone, byte for 
     "printf 'one\\r\\n\\377' > data.bin; echo first > 'a b.txt'; chmod +x README.md; echo ok$((0+1))",
   );
   await expect(screen(page)).toContainText("ok1");
-  const first = await saved(andon, id);
+  const first = await waitForCheckpoint(andon, id);
   const early = filesIn(path);
 
   await enterLine(page, "vim -u NONE -N -n 'a b.txt'");
@@ -84,8 +84,8 @@ test("a shell is scrubbed back, forked, rewound and the rewind undone, byte for 
   await page.keyboard.press("Escape");
   await enterLine(page, ":w");
   await expect(screen(page)).toContainText("written");
-  const second = await saved(andon, id);
-  const vim = await rowsOn(page);
+  const second = await waitForCheckpoint(andon, id);
+  const vim = await terminalRows(page);
 
   await enterLine(page, ":q");
   await expect(screen(page)).toContainText("ok1");
@@ -94,13 +94,13 @@ test("a shell is scrubbed back, forked, rewound and the rewind undone, byte for 
     "rm data.bin; ln -s README.md link; echo last > 'a b.txt'; echo x > cache; clear; echo ok$((1+1))",
   );
   await expect(screen(page)).toContainText("ok2");
-  await saved(andon, id);
+  await waitForCheckpoint(andon, id);
   const late = filesIn(path);
 
-  await test.step("the strip shows the terminal and the diff as they were, and sends nothing", async () => {
+  await test.step("the timeline shows the terminal and the diff as they were, and sends nothing", async () => {
     expect(sent.splice(0)).not.toEqual([]);
     await dragTo(page, second);
-    await expect.poll(() => rowsOn(page)).toEqual(vim);
+    await expect.poll(() => terminalRows(page)).toEqual(vim);
     await page.getByRole("textbox", { name: "The terminal as it was" }).focus();
     await page.keyboard.type("xyz");
     await page.setViewportSize({ width: 1300, height: 860 });
@@ -119,7 +119,7 @@ test("a shell is scrubbed back, forked, rewound and the rewind undone, byte for 
     const seq = (await andon.events(id, "checkpoint"))[first - 1].seq;
     await expect(page).toHaveURL(new RegExp(`at=${seq}\\b`));
     await page.reload();
-    await expect(strip(page)).toContainText(`Checkpoint ${first},`);
+    await expect(timeline(page)).toContainText(`Checkpoint ${first},`);
     await expect(changes(page)).toContainText("data.bin");
   });
 
@@ -129,17 +129,17 @@ test("a shell is scrubbed back, forked, rewound and the rewind undone, byte for 
     await page.goBack();
   });
 
-  await test.step("a rewind puts them back but for what is ignored, and can be undone", async () => {
-    await strip(page).getByRole("button", { name: "Rewind…" }).click();
+  await test.step("a rewind restores all but the ignored files, and can be undone", async () => {
+    await timeline(page).getByRole("button", { name: "Rewind…" }).click();
     await expect(dialog(page).getByRole("list", { name: "What is taken back" })).toContainText("data.bin");
     await audit(page);
     await dialog(page).getByRole("button", { name: "Rewind", exact: true }).click();
-    await expect(strip(page)).toContainText(`The files are back at checkpoint ${first}.`);
+    await expect(timeline(page)).toContainText(`The files are back at checkpoint ${first}.`);
     expect(filesIn(path)).toEqual({ ...early, cache: late.cache });
     await expect(live(page)).toHaveAttribute("aria-pressed", "true");
 
-    await strip(page).getByRole("button", { name: "Undo" }).click();
-    await expect(strip(page).getByRole("button", { name: "Rewind again" })).toBeVisible();
+    await timeline(page).getByRole("button", { name: "Undo" }).click();
+    await expect(timeline(page).getByRole("button", { name: "Rewind again" })).toBeVisible();
     expect(filesIn(path)).toEqual(late);
   });
 
@@ -155,8 +155,8 @@ test("a shell is scrubbed back, forked, rewound and the rewind undone, byte for 
     write(join(path, "later.txt"), "later\n");
     await page.getByRole("button", { name: "Session actions" }).click();
     await page.getByRole("menuitem", { name: "Checkpoint now" }).click();
-    const told = await page.getByText(/(Saved as|still as in) checkpoint/).textContent();
-    expect(told).toContain(`checkpoint ${await saved(andon, id)}.`);
+    const shownText = await page.getByText(/(Saved as|still as in) checkpoint/).textContent();
+    expect(shownText).toContain(`checkpoint ${await waitForCheckpoint(andon, id)}.`);
   });
 });
 
@@ -181,10 +181,10 @@ test("Pi is scrubbed back, forked, rewound and the rewind undone, with its conve
     "Weekdays are in.",
     "printf 'Mon-Fri\\r\\n\\000' > hours.bin; echo Weekdays >> README.md",
   );
-  const first = await saved(machine, id);
+  const first = await waitForCheckpoint(machine, id);
   const early = filesIn(path);
   await turn("Add the zeppelin", "It has landed.", "rm hours.bin; mkdir deep; echo Airship > deep/more.txt");
-  await saved(machine, id);
+  await waitForCheckpoint(machine, id);
   const late = filesIn(path);
 
   await test.step("the diff shows one turn", async () => {
@@ -212,25 +212,25 @@ test("Pi is scrubbed back, forked, rewound and the rewind undone, with its conve
     await expect(chat(page)).not.toContainText("zeppelin");
     expect(filesIn(await fork(page, machine, id))).toEqual(early);
     await turn("And now?", "The fork answers.");
-    expect(await model.lastHeard()).toContain("Add the weekdays");
-    expect(await model.lastHeard()).not.toContain("zeppelin");
+    expect(await model.lastConversation()).toContain("Add the weekdays");
+    expect(await model.lastConversation()).not.toContain("zeppelin");
     await page.getByRole("button", { name: "Read it" }).click();
   });
 
-  await test.step("a rewind takes back both, and so does its undoing", async () => {
-    await strip(page).getByRole("button", { name: "Rewind…" }).click();
+  await test.step("a rewind and its undo both change the files and the conversation", async () => {
+    await timeline(page).getByRole("button", { name: "Rewind…" }).click();
     await expect(dialog(page)).toContainText("The conversation goes back");
     await dialog(page).getByRole("button", { name: "Rewind", exact: true }).click();
-    await expect(strip(page)).toContainText(`The files and the conversation are back at checkpoint ${first}.`);
+    await expect(timeline(page)).toContainText(`The files and the conversation are back at checkpoint ${first}.`);
     expect(filesIn(path)).toEqual(early);
     await expect(chat(page)).toContainText("Weekdays are in.");
     await expect(chat(page)).not.toContainText("zeppelin");
 
-    await strip(page).getByRole("button", { name: "Undo" }).click();
+    await timeline(page).getByRole("button", { name: "Undo" }).click();
     await expect(chat(page)).toContainText("It has landed.");
     expect(filesIn(path)).toEqual(late);
     await turn("What did I ask?", "You asked for an airship.");
-    expect(await model.lastHeard()).toContain("Add the zeppelin");
+    expect(await model.lastConversation()).toContain("Add the zeppelin");
   });
 });
 
@@ -244,19 +244,19 @@ test("a full-screen program plays from keyframes, past idle time and damage, and
   await page.goto(await andon.link(`/sessions?session=${id}`));
   await expect(screen(page)).toContainText("Resting");
   await expect.poll(() => andon.recording(id)).toContain("Resting");
-  const resting = await rowsOn(page);
+  const resting = await terminalRows(page);
   const moment = new Date().toISOString();
   await andon.request("POST", `/sessions/${id}/input`, { keys: "\r" });
   await expect(screen(page)).toContainText("Woke");
 
   await page.goto(`${andon.core.url}/sessions?session=${id}&at=${moment}`);
-  await expect.poll(() => rowsOn(page)).toEqual(resting);
+  await expect.poll(() => terminalRows(page)).toEqual(resting);
 
   const dayBefore = new Date(Date.parse(moment) - 86_400_000).toISOString();
   await page.goto(`${andon.core.url}/sessions?session=${id}&at=${dayBefore}`);
   await expect(page.getByText("Nothing had been printed yet")).toBeVisible();
-  await strip(page).getByLabel("Speed").selectOption("64");
-  await strip(page).getByRole("button", { name: "Play" }).click();
+  await timeline(page).getByLabel("Speed").selectOption("64");
+  await timeline(page).getByRole("button", { name: "Play" }).click();
   await expect(live(page)).toHaveAttribute("aria-pressed", "true");
   await expect(screen(page)).toContainText("Woke");
 

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import type { Page } from "@playwright/test";
 import { type Andon, binaries, write } from "./harness/andon";
 import { deferred } from "./harness/deferred";
-import { enterLine, focusTerminal, rowsOn, screen } from "./harness/page";
+import { enterLine, focusTerminal, screen, terminalRows } from "./harness/page";
 import { expect, test } from "./harness/test";
 
 const terminalInput = (page: Page) => page.getByRole("textbox", { name: "Terminal input" });
@@ -173,7 +173,7 @@ test("the page gives characters the widths that tmux does", async ({ andon, page
   const barred = (rows: string[]) => rows.filter((row) => row.endsWith("|"));
   const inTmux = barred(andon.tmux(id, "capture-pane", "-p").split("\n"));
   expect(inTmux).toHaveLength(samples.length);
-  expect(barred(await rowsOn(page))).toEqual(inTmux);
+  expect(barred(await terminalRows(page))).toEqual(inTmux);
 });
 
 test("Find counts every match, copies the one it is on, and takes the keyboard again", async ({ andon, page }) => {

@@ -2,12 +2,12 @@
 import { join } from "node:path";
 import { card, changes, chat } from "../e2e/harness/page";
 import { expect, test } from "../e2e/harness/test";
-import { setScene } from "./scene";
+import { createSampleSessions } from "./scene";
 
 const file = (name: string) => ({ path: join(import.meta.dirname, "../../docs", `${name}.png`) });
 
 test("the manual's screenshots", async ({ machine, model, page }) => {
-  const { approving } = await setScene(machine, model);
+  const { approving } = await createSampleSessions(machine, model);
   const approve = chat(page).getByRole("button", { name: "Approve" });
   await page.setViewportSize({ width: 1360, height: 820 });
   await page.goto(await machine.link(`/sessions?session=${approving}`));

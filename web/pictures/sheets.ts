@@ -6,7 +6,7 @@ export class Sheets {
   private made = 0;
 
   constructor(
-    private readonly easel: Page,
+    private readonly canvasPage: Page,
     private readonly name: string,
     private readonly grid: { columns: number; rows: number; width: number },
   ) {}
@@ -19,7 +19,7 @@ export class Sheets {
   async finish() {
     if (this.shots.length === 0) return;
     const style = `display: inline-grid; gap: 8px; background: gray; grid: auto / repeat(${this.grid.columns}, auto)`;
-    await this.easel.setContent(`<main style="${style}">${this.shots.splice(0).join("")}</main>`);
-    await this.easel.getByRole("main").screenshot({ path: `test-results/tour-${this.name}-${++this.made}.png` });
+    await this.canvasPage.setContent(`<main style="${style}">${this.shots.splice(0).join("")}</main>`);
+    await this.canvasPage.getByRole("main").screenshot({ path: `test-results/tour-${this.name}-${++this.made}.png` });
   }
 }

@@ -3,7 +3,7 @@ import type { Locator, Page } from "@playwright/test";
 import { card, changes, chat, screen } from "../e2e/harness/page";
 import { expect, test } from "../e2e/harness/test";
 import type { Race } from "../src/api/types";
-import { setScene } from "./scene";
+import { createSampleSessions } from "./scene";
 import { Sheets } from "./sheets";
 
 const racers = `
@@ -28,12 +28,12 @@ async function addWorker(page: Page) {
 }
 
 test("the tour", async ({ machine, model, page, browser }) => {
-  const easel = await browser.newPage({ viewport: { width: 2100, height: 1400 } });
+  const canvasPage = await browser.newPage({ viewport: { width: 2100, height: 1400 } });
   const sizes = [
-    { width: 1280, height: 780, sheets: new Sheets(easel, "wide", { columns: 2, rows: 3, width: 960 }) },
-    { width: 390, height: 760, sheets: new Sheets(easel, "phone", { columns: 6, rows: 2, width: 330 }) },
+    { width: 1280, height: 780, sheets: new Sheets(canvasPage, "wide", { columns: 2, rows: 3, width: 960 }) },
+    { width: 390, height: 760, sheets: new Sheets(canvasPage, "phone", { columns: 6, rows: 2, width: 330 }) },
   ];
-  const ids = await setScene(machine, model, racers);
+  const ids = await createSampleSessions(machine, model, racers);
   const failed = await machine.start({ title: "Upgrade the SQL driver", base: "release" });
   const queued = await machine.json<{ id: string }>("POST", "/sessions", { title: "Train", labels: { gpu: "big" } });
 

@@ -2,29 +2,29 @@ import "./ui/theme.css";
 import "./ui/controls.css";
 import "./state/preferences/theme";
 import { createRoot } from "react-dom/client";
-import { findCore } from "./api/client";
+import { loadCoreURL } from "./api/client";
 import { problemOf } from "./api/problem";
 import { App } from "./app/App";
 import { signIn, takeCode } from "./features/sign-in/sign-in";
-import { typeAfterLoad } from "./state/page/intents";
+import { focusAfterPageLoad } from "./state/page/intents";
 import { installTypeAhead } from "./state/page/type-ahead";
-import { enter } from "./state/routing/route";
+import { normalizeInitialUrl } from "./state/routing/route";
 import { installInputGuards } from "./ui/input-guards";
 import { Failure } from "./ui/states";
 
 /** Follows the link that andon printed. It may also be pasted into a tab that is already open. */
 async function followLink() {
   const code = takeCode();
-  enter();
+  normalizeInitialUrl();
   if (code) await signIn(code);
 }
 
 installInputGuards();
 installTypeAhead();
-typeAfterLoad();
+focusAfterPageLoad();
 
 const root = createRoot(document.getElementById("root") as HTMLElement);
-findCore().then(
+loadCoreURL().then(
   async () => {
     await followLink();
     addEventListener("hashchange", followLink);

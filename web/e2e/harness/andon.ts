@@ -78,7 +78,7 @@ export class Andon {
   async kill() {
     const { url, pid } = this.core;
     process.kill(pid, "SIGKILL");
-    await expect.poll(() => answers(url)).toBe(false);
+    await expect.poll(() => isHealthy(url)).toBe(false);
   }
 
   async request(method: string, path: string, body?: object): Promise<Response> {
@@ -151,7 +151,7 @@ export class Andon {
 
   async close() {
     if (existsSync(this.data)) {
-      const up = existsSync(join(this.data, "core.json")) && (await answers(this.core.url));
+      const up = existsSync(join(this.data, "core.json")) && (await isHealthy(this.core.url));
       if (!up) await this.serve();
       const hasWorker = !this.server?.spawnargs.includes("--no-worker");
       const live = (await this.sessions()).filter(({ status }) => hasWorker && status !== "ended");
@@ -169,7 +169,7 @@ export function write(path: string, content: string | Uint8Array) {
   writeFileSync(path, content);
 }
 
-function answers(url: string): Promise<boolean> {
+function isHealthy(url: string): Promise<boolean> {
   return fetch(`${url}/api/health`).then(
     ({ ok }) => ok,
     () => false,

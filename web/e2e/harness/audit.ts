@@ -14,18 +14,18 @@ const passes = [
 ] as const;
 
 /** Fails if axe finds anything serious, in either theme. Within `spotless`, it may find nothing at all. */
-export async function audit(page: Page, { spotless = "" } = {}) {
-  if (!spotless) await expect(page.locator(".button[aria-disabled=true]")).toHaveCount(0);
+export async function audit(page: Page, { strictWithin = "" } = {}) {
+  if (!strictWithin) await expect(page.locator(".button[aria-disabled=true]")).toHaveCount(0);
   if (await page.evaluate(() => !("axe" in window))) await page.evaluate(`${readFileSync(source, "utf8")};0`);
   for (const { colorScheme, runOnly } of passes) {
     await page.emulateMedia({ colorScheme });
     await expect(page.locator("html")).toHaveCSS("color-scheme", colorScheme);
     const options: Axe.RunOptions = { resultTypes: ["violations"], ...(runOnly && { runOnly: [...runOnly] }) };
     const violations = await page.evaluate(
-      async ({ spotless, options }) => (await axe.run(spotless || document, options)).violations,
-      { spotless, options },
+      async ({ strictWithin, options }) => (await axe.run(strictWithin || document, options)).violations,
+      { strictWithin, options },
     );
-    const grave = violations.filter(({ impact }) => spotless || impact === "serious" || impact === "critical");
-    expect(grave.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${colorScheme}, ${id}: ${html}`))).toEqual([]);
+    const reported = violations.filter(({ impact }) => strictWithin || impact === "serious" || impact === "critical");
+    expect(reported.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${colorScheme}, ${id}: ${html}`))).toEqual([]);
   }
 }

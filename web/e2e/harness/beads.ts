@@ -3,7 +3,7 @@ import { mkdirSync, symlinkSync } from "node:fs";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { type Andon, binaries, write } from "./andon";
 
-const beside = (variable: string, name: string) =>
+const binaryPath = (variable: string, name: string) =>
   resolve(process.env[variable] || join(dirname(binaries.andon), name));
 
 export interface NewBead {
@@ -24,7 +24,7 @@ export interface NewBead {
 export async function serveBeads(machine: Andon, beads: NewBead[], { check = "", config = "" } = {}) {
   const bin = join(machine.home, "bin");
   mkdirSync(bin);
-  symlinkSync(beside("ANDON_BD_STANDIN", "bd-standin"), join(bin, "bd"));
+  symlinkSync(binaryPath("ANDON_BD_STANDIN", "bd-standin"), join(bin, "bd"));
   machine.env.PATH = bin + delimiter + machine.env.PATH;
   const bd = (...args: string[]) =>
     execFileSync(join(bin, "bd"), args, { cwd: machine.repo, env: machine.env, encoding: "utf8" });
@@ -37,7 +37,7 @@ export async function serveBeads(machine: Andon, beads: NewBead[], { check = "",
   bd("init", "-p", "shop", "--stealth");
   bd("import", join(machine.home, "beads.jsonl"));
 
-  const agent = JSON.stringify(beside("ANDON_ACP_STANDIN", "acpstandin"));
+  const agent = JSON.stringify(binaryPath("ANDON_ACP_STANDIN", "acpstandin"));
   const repo = check && `[[repos]]\npath = ${JSON.stringify(machine.repo)}\ncheck = ${JSON.stringify(check)}\n`;
   write(machine.configFile, `[agents.standin]\ncommand = [${agent}]\nprotocol = "acp"\n${repo}${config}`);
   await machine.serve();

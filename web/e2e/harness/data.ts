@@ -1,9 +1,9 @@
 /** The stand-in's order to ask for approval of a command. */
-export function asksFor(command: string) {
+export function approvalRequest(command: string) {
   const toolCall = { toolCallId: command, kind: "execute", title: command, rawInput: { command } };
   const options = ["allow_once", "reject_once"].map((kind) => ({ kind, optionId: kind, name: kind }));
   return `ask ${JSON.stringify({ sessionId: "only", toolCall, options })}`;
 }
 
-export const numbered = (name: string, count: number) =>
+export const numberedLines = (name: string, count: number) =>
   Array.from({ length: count }, (_, n) => `${name} ${n}\n`).join("");

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { delimiter, join } from "node:path";
 import { type Andon, binaries } from "./andon";
 
-/** What the model does with one request; see e2e/model. */
+/** What the model does with one request; see e2e/fakes/model. */
 export interface Reply {
   status?: number;
   error?: string;
@@ -48,7 +48,7 @@ export class Model {
   }
 
   /** The conversation as the model last got it. */
-  async lastHeard(): Promise<string> {
+  async lastConversation(): Promise<string> {
     const requests: { messages: { text: string }[] }[] = await this.call("GET", "/requests");
     return (requests.at(-1)?.messages ?? []).map(({ text }) => text).join("\n");
   }

@@ -7,7 +7,7 @@ export const chat = (page: Page) => page.getByRole("region", { name: "Conversati
 export const screen = (page: Page) => page.locator(".xterm-rows");
 
 /** The terminal's rows as the page draws them. */
-export async function rowsOn(page: Page): Promise<string[]> {
+export async function terminalRows(page: Page): Promise<string[]> {
   const rows = await screen(page).locator("> div").allTextContents();
   return rows.map((row) => row.replaceAll("\u00a0", " ").trimEnd());
 }
@@ -32,5 +32,5 @@ export function watchSent(page: Page): unknown[] {
 export const button = (page: Page | Locator, name: string) => page.getByRole("button", { name, exact: true });
 export const composer = (page: Page) => page.getByRole("textbox", { name: "Message" });
 
-export const sent = (page: Page, text: string) =>
+export const sentMessage = (page: Page, text: string) =>
   page.getByRole("article", { name: "Your message" }).filter({ hasText: text });

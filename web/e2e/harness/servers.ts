@@ -16,22 +16,22 @@ export async function listen(listener: RequestListener) {
   };
 }
 
-export interface Meddling {
+export interface ProxyHooks {
   /** Runs before a request is passed on. It may answer in the core's place. */
   before?(incoming: IncomingMessage, outgoing: ServerResponse): unknown;
   /** Whether to throw the core's reply away, and answer 502. */
   losesReply?(incoming: IncomingMessage): boolean;
 }
 
-export function proxyTo(target: () => string, meddling: Meddling): RequestListener {
+export function proxyTo(target: () => string, hooks: ProxyHooks): RequestListener {
   return async (incoming, outgoing) => {
-    await meddling.before?.(incoming, outgoing);
+    await hooks.before?.(incoming, outgoing);
     if (outgoing.writableEnded) return;
     const upstream = request(
       target() + incoming.url,
       { method: incoming.method, headers: incoming.headers },
       (reply) => {
-        if (meddling.losesReply?.(incoming)) return outgoing.writeHead(502).end();
+        if (hooks.losesReply?.(incoming)) return outgoing.writeHead(502).end();
         outgoing.writeHead(reply.statusCode ?? 502, reply.headers);
         reply.on("error", () => outgoing.destroy()).pipe(outgoing);
       },

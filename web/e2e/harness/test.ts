@@ -1,7 +1,6 @@
 import type { RequestListener } from "node:http";
 import { test as base, expect } from "@playwright/test";
 import { Andon } from "./andon";
-import { audit } from "./audit";
 import { Model } from "./model";
 import { listen } from "./servers";
 

@@ -1,9 +1,9 @@
-import { body, client } from "./client";
+import { client, responseBody } from "./client";
 import type { paths } from "./schema.gen";
 
 type Query = paths["/sessions/{id}/diff"]["get"]["parameters"]["query"];
 
 /** Fetches a session's diff. By default it runs from the base to the current files. */
 export function readDiff(id: string, query: Query, signal: AbortSignal) {
-  return body(client.GET("/sessions/{id}/diff", { params: { path: { id }, query }, signal }));
+  return responseBody(client.GET("/sessions/{id}/diff", { params: { path: { id }, query }, signal }));
 }

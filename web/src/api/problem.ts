@@ -7,7 +7,7 @@ export class ApiError extends Error {
   }
 }
 
-export function unanswered(): ApiError {
+export function noAnswerError(): ApiError {
   return new ApiError({
     status: 0,
     title: "No answer",
@@ -18,10 +18,15 @@ export function unanswered(): ApiError {
 }
 
 /** Reads a refusal. A proxy's own error page is not a problem document. */
-export async function refusal(response: Response): Promise<ApiError> {
+export async function errorFromResponse(response: Response): Promise<ApiError> {
   if (response.headers.get("Content-Type")?.includes("problem+json")) return new ApiError(await response.json());
   const { status, statusText: title } = response;
-  return new ApiError({ status, title, code: "no_answer", detail: `the way to the core answered ${status} ${title}` });
+  return new ApiError({
+    status,
+    title,
+    code: "no_answer",
+    detail: `a proxy in front of the core answered ${status} ${title}`,
+  });
 }
 
 export function problemOf(error: unknown): Problem {
@@ -35,6 +40,6 @@ export function wasUnanswered(error: unknown): boolean {
 }
 
 /** Whether the same request may work later, as during a restart or a failover. */
-export function isPassing(error: unknown): boolean {
+export function isTransient(error: unknown): boolean {
   return wasUnanswered(error) || problemOf(error).status === 503;
 }

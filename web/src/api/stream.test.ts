@@ -1,7 +1,7 @@
 // The reader against the event-stream format of the HTML standard, section 9.2.
 import fc from "fast-check";
 import { expect, test, vi } from "vitest";
-import { findCore } from "./client";
+import { loadCoreURL } from "./client";
 import { problemOf } from "./problem";
 import { type Batch, readStream } from "./stream";
 
@@ -12,7 +12,7 @@ async function read(pieces: Uint8Array[], type = "text/event-stream; charset=utf
       ? Response.json({ core: "http://core.invalid" })
       : new Response(ReadableStream.from(pieces), { headers: { "Content-Type": type } }),
   );
-  await findCore();
+  await loadCoreURL();
   const batches: Batch[] = [];
   try {
     for await (const batch of readStream({ cursor: "" }, new AbortController().signal)) batches.push(batch);
@@ -44,8 +44,8 @@ test("each whole message is read once, however it is written and wherever the by
     fc.array(message),
     layout,
     async (messages, { lineEnd, mark, unfinished, cuts }) => {
-      const blocks = messages.map(({ name, text, space, indent, noise }, at) => [
-        ...(name === "session.status" ? [`id:${space}${at}`] : []),
+      const blocks = messages.map(({ name, text, space, indent, noise }, index) => [
+        ...(name === "session.status" ? [`id:${space}${index}`] : []),
         ...noise,
         `event:${space}${name}`,
         ...JSON.stringify({ text }, null, indent)
@@ -62,7 +62,7 @@ test("each whole message is read once, however it is written and wherever the by
       });
 
       const { batches, end } = await read(pieces);
-      const sent = (wanted: string) => messages.flatMap(({ name, text }) => (name === wanted ? { text } : []));
+      const sent = (requested: string) => messages.flatMap(({ name, text }) => (name === requested ? { text } : []));
       expect(batches.flatMap(({ events }) => events)).toEqual(sent("session.status"));
       expect(batches.flatMap(({ deltas }) => deltas)).toEqual(sent("chat.delta"));
       expect(batches.flatMap(({ frames }) => frames.map(({ data }) => data))).toEqual(sent("terminal.output"));
@@ -72,7 +72,7 @@ test("each whole message is read once, however it is written and wherever the by
   await fc.assert(property);
 });
 
-test("a page that answers in the stream's place is no connection", async () => {
+test("an HTML page in place of the stream counts as no answer", async () => {
   expect(await read([Buffer.from("<p>Sign in to the network</p>\n\n")], "text/html")).toEqual({
     batches: [],
     end: "no_answer",

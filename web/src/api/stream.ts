@@ -1,10 +1,10 @@
 import { createParser } from "eventsource-parser";
-import { body, client } from "./client";
-import { unanswered } from "./problem";
+import { client, responseBody } from "./client";
+import { noAnswerError } from "./problem";
 import type { Delta, Frame, LogEvent } from "./types";
 
 /** The core sends a heartbeat every 5 seconds. */
-export const silenceLimit = 15_000;
+export const responseTimeout = 15_000;
 
 export interface Batch {
   events: LogEvent[];
@@ -20,9 +20,9 @@ export async function* readStream(
   query: { cursor: string; terminal?: string; chat?: string },
   signal: AbortSignal,
 ): AsyncGenerator<Batch> {
-  const hangUp = new AbortController();
-  const unlessSilent = <T>(waiting: Promise<T>) => {
-    const timer = setTimeout(() => hangUp.abort(), silenceLimit);
+  const connection = new AbortController();
+  const withTimeout = <T>(waiting: Promise<T>) => {
+    const timer = setTimeout(() => connection.abort(), responseTimeout);
     return waiting.finally(() => clearTimeout(timer));
   };
 
@@ -36,26 +36,26 @@ export async function* readStream(
   });
 
   try {
-    const stream = await unlessSilent(
-      body(
+    const stream = await withTimeout(
+      responseBody(
         client.GET("/events", {
           params: { query },
           headers: { Accept: "text/event-stream" },
           parseAs: "stream",
-          signal: AbortSignal.any([signal, hangUp.signal]),
+          signal: AbortSignal.any([signal, connection.signal]),
         }),
       ),
     );
     const reader = stream?.pipeThrough(new TextDecoderStream()).getReader();
     while (reader) {
-      const chunk = await unlessSilent(reader.read());
+      const chunk = await withTimeout(reader.read());
       if (chunk.done) break;
       parser.feed(chunk.value);
       yield batch;
       batch = { events: [], frames: [], deltas: [] };
     }
-    throw unanswered();
+    throw noAnswerError();
   } finally {
-    hangUp.abort();
+    connection.abort();
   }
 }

@@ -11,13 +11,13 @@ import { SignedOut } from "../features/sign-in/SignedOut";
 import { startFeed } from "../state/connection/feed";
 import { startNotifying } from "../state/page/notifications";
 import { queryClient } from "../state/queries/client";
-import { type Page, type Route, remember, useRoute } from "../state/routing/route";
+import { type Page, type Route, rememberRoute, useRoute } from "../state/routing/route";
 import { useSession, useSessions } from "../state/sessions/store";
 import { Boundary } from "../ui/Boundary";
 import { Loading } from "../ui/states";
 import { useCommands } from "./commands";
 import { TerminalPage } from "./TerminalPage";
-import { useSettings } from "./useSettingsMenu";
+import { useSettingsMenu } from "./useSettingsMenu";
 import { Workspace } from "./Workspace";
 import { Races } from "./with-escalations";
 
@@ -43,11 +43,11 @@ function SignedIn() {
   const route = useRoute();
   const { view, sessionId, tab } = route;
   const commands = useCommands(route);
-  const settings = useSettings();
+  const settings = useSettingsMenu();
 
   useEffect(startFeed, []);
   useEffect(startNotifying, []);
-  useEffect(() => remember({ view, sessionId, tab }), [view, sessionId, tab]);
+  useEffect(() => rememberRoute({ view, sessionId, tab }), [view, sessionId, tab]);
   useShortcuts(commands);
   useTabBadge(useSession(sessionId)?.title);
 

@@ -5,7 +5,7 @@ import { NewSessionDialog } from "../features/new-session/NewSessionDialog";
 import { SettingsForm } from "../features/new-session/SettingsForm";
 import type { Command } from "../features/palette/command";
 import { Palette } from "../features/palette/Palette";
-import { KeyList } from "../features/palette/ShortcutsDialog";
+import { ShortcutsDialog } from "../features/palette/ShortcutsDialog";
 import { RemoveDialog } from "../features/remove/RemoveDialog";
 import { RewindForm } from "../features/timeline/RewindForm";
 import { closeOverlay, type Overlay, useIntents } from "../state/page/intents";
@@ -19,7 +19,7 @@ export default function Overlays({ commands }: { commands: Command[] }) {
     case "palette":
       return <Palette commands={commands} />;
     case "keys":
-      return <KeyList commands={commands} />;
+      return <ShortcutsDialog commands={commands} />;
     case "new-session":
       return <NewSessionDialog from={overlay.from} race={overlay.race} />;
     case "remove":
@@ -29,11 +29,11 @@ export default function Overlays({ commands }: { commands: Command[] }) {
   }
 }
 
-type AboutSession = Extract<Overlay, { sessionId: string }>;
+type SessionOverlay = Extract<Overlay, { sessionId: string }>;
 
 const verbs = { land: "Land", rewind: "Rewind", fork: "Fork", settings: "Approvals and budget of" };
 
-function SessionDialog({ overlay }: { overlay: AboutSession }) {
+function SessionDialog({ overlay }: { overlay: SessionOverlay }) {
   const session = useSession(overlay.sessionId);
   return (
     <Dialog title={`${verbs[overlay.name]} ${session ? `“${session.title}”` : "a session"}`} onClose={closeOverlay}>
@@ -42,14 +42,14 @@ function SessionDialog({ overlay }: { overlay: AboutSession }) {
   );
 }
 
-function formFor(overlay: AboutSession, session: Session) {
+function formFor(overlay: SessionOverlay, session: Session) {
   switch (overlay.name) {
     case "land":
       return <LandForm session={session} reviewed={overlay.tree} race={overlay.race} />;
     case "rewind":
-      return <RewindForm session={session} wanted={overlay.checkpoint} />;
+      return <RewindForm session={session} initialCheckpoint={overlay.checkpoint} />;
     case "fork":
-      return <ForkForm origin={session} wanted={overlay.checkpoint} />;
+      return <ForkForm origin={session} initialCheckpoint={overlay.checkpoint} />;
     case "settings":
       return <SettingsForm session={session} />;
   }

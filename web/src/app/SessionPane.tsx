@@ -3,14 +3,14 @@ import { SearchX } from "lucide-react";
 import { lazy, type ReactNode, useEffect } from "react";
 import type { Session } from "../api/types";
 import { SessionNotice } from "../features/session/SessionNotice";
-import { requestKeyboard, useIntents } from "../state/page/intents";
+import { requestFocus, useIntents } from "../state/page/intents";
 import { modeLink } from "../state/routing/links";
-import { go, showTab } from "../state/routing/route";
+import { navigateTo, showTab } from "../state/routing/route";
 import { useIsPast } from "../state/routing/shown-moment";
 import { useMarkSeen } from "../state/sessions/useMarkSeen";
 import { Boundary } from "../ui/Boundary";
 import { Button } from "../ui/Button";
-import { Blank } from "../ui/states";
+import { EmptyState } from "../ui/states";
 import { usePhone } from "../ui/usePhone";
 import { tabsOf } from "./tabs";
 import { Escalations } from "./with-escalations";
@@ -25,25 +25,27 @@ export function SessionPane({ session, tab, heading }: { session: Session; tab?:
 
   // A wish to type lapses when another tab or the past opens, or the terminal would take the keyboard much later.
   const past = useIsPast();
-  const lapsed = useIntents(({ typeInto }) => typeInto === session.id && (past || !current?.takesKeys));
+  const isFocusStale = useIntents(
+    ({ focusSessionId }) => focusSessionId === session.id && (past || !current?.takesFocus),
+  );
   useEffect(() => {
-    if (lapsed) useIntents.setState({ typeInto: undefined });
-  }, [lapsed]);
+    if (isFocusStale) useIntents.setState({ focusSessionId: undefined });
+  }, [isFocusStale]);
 
   return (
     <Tabs.Root asChild value={current?.id} onValueChange={(id) => showTab(session.id, id)}>
       <main className="column" tabIndex={-1}>
         {heading}
         <Tabs.List className="tabs" aria-label="Views of the session">
-          {tabs.map(({ id, label, count, takesKeys }) => (
-            <Tabs.Trigger key={id} value={id} onClick={() => takesKeys && requestKeyboard(session.id, { typeOn: id })}>
+          {tabs.map(({ id, label, count, takesFocus }) => (
+            <Tabs.Trigger key={id} value={id} onClick={() => takesFocus && requestFocus(session.id, { focusTab: id })}>
               {label}
               {count?.(session) ? <span className="tag">{count(session)}</span> : null}
             </Tabs.Trigger>
           ))}
         </Tabs.List>
         <SessionNotice session={session} />
-        {onPhone && (past ? current?.id !== "details" : !current?.asks) && session.waiting.length > 0 && (
+        {onPhone && (past ? current?.id !== "details" : !current?.showsEscalations) && session.waiting.length > 0 && (
           <Escalations session={session} />
         )}
         {tabs.map(({ id, Pane }) => (
@@ -66,10 +68,10 @@ export function SessionPane({ session, tab, heading }: { session: Session; tab?:
 export function NoSuchSession() {
   return (
     <main className="column">
-      <Blank icon={SearchX} title="There is no such session">
+      <EmptyState icon={SearchX} title="There is no such session">
         <p>It may have been removed.</p>
-        <Button onClick={() => go(modeLink("workspace"))}>Show the sessions</Button>
-      </Blank>
+        <Button onClick={() => navigateTo(modeLink("workspace"))}>Show the sessions</Button>
+      </EmptyState>
     </main>
   );
 }

@@ -3,7 +3,7 @@ import type { Session } from "../api/types";
 import { SessionHeading } from "../features/session/SessionHeading";
 import { SessionNotice } from "../features/session/SessionNotice";
 import { sessionLink } from "../state/routing/links";
-import { go } from "../state/routing/route";
+import { navigateTo } from "../state/routing/route";
 import { useSession } from "../state/sessions/store";
 import { useMarkSeen } from "../state/sessions/useMarkSeen";
 import { Boundary } from "../ui/Boundary";
@@ -20,7 +20,7 @@ export function TerminalPage({ sessionId }: { sessionId?: string }) {
 function Standalone({ session }: { session: Session }) {
   useMarkSeen(session);
   const back = (
-    <IconButton icon={ChevronLeft} label="Open in the workspace" onClick={() => go(sessionLink(session.id))} />
+    <IconButton icon={ChevronLeft} label="Open in the workspace" onClick={() => navigateTo(sessionLink(session.id))} />
   );
   return (
     <main className="terminal-page column" tabIndex={-1}>

@@ -5,8 +5,8 @@ import type { Session } from "../api/types";
 import { Rail } from "../features/rail/Rail";
 import { SessionHeading } from "../features/session/SessionHeading";
 import { modeLink, sessionLink } from "../state/routing/links";
-import { go, lastSessionId } from "../state/routing/route";
-import { useSession, useSessions, useStandings } from "../state/sessions/store";
+import { lastSessionId, navigateTo } from "../state/routing/route";
+import { useSession, useSessions, useSummaries } from "../state/sessions/store";
 import { IconButton } from "../ui/Button";
 import { usePhone } from "../ui/usePhone";
 import { panes, togglePane } from "./panes";
@@ -27,11 +27,16 @@ export function Workspace(props: Props) {
 function OnePane({ sessionId, session, tab }: Props & { session?: Session }) {
   if (!sessionId) return <Rail />;
   if (!session) return <NoSuchSession />;
-  const back = <IconButton icon={ChevronLeft} label="All sessions" onClick={() => go(modeLink("workspace"))} />;
+  const back = <IconButton icon={ChevronLeft} label="All sessions" onClick={() => navigateTo(modeLink("workspace"))} />;
   return <SessionPane session={session} tab={tab} heading={<SessionHeading session={session} before={back} />} />;
 }
 
-const side = { collapsible: true, minSize: 200, maxSize: "40%", groupResizeBehavior: "preserve-pixel-size" } as const;
+const sidePanelProps = {
+  collapsible: true,
+  minSize: 200,
+  maxSize: "40%",
+  groupResizeBehavior: "preserve-pixel-size",
+} as const;
 
 function ThreePanes({ sessionId, session, tab }: Props & { session?: Session }) {
   const { defaultLayout, onLayoutChanged } = useDefaultLayout({ id: "andon.panes", storage: localStorage });
@@ -40,8 +45,8 @@ function ThreePanes({ sessionId, session, tab }: Props & { session?: Session }) 
 
   useEffect(() => {
     if (sessionId) return;
-    const id = (useSessions.getState().byId.get(lastSessionId() ?? "") ?? useStandings.getState()[0]?.session)?.id;
-    if (id) go(sessionLink(id), { replace: true });
+    const id = (useSessions.getState().byId.get(lastSessionId() ?? "") ?? useSummaries.getState()[0]?.session)?.id;
+    if (id) navigateTo(sessionLink(id), { replace: true });
   }, [sessionId]);
 
   const heading = session && (
@@ -67,7 +72,13 @@ function ThreePanes({ sessionId, session, tab }: Props & { session?: Session }) 
   );
   return (
     <Group className="panes" defaultLayout={defaultLayout} onLayoutChanged={onLayoutChanged}>
-      <Panel id="rail" {...side} defaultSize={272} panelRef={panes.rail} onResize={(s) => setRailShown(s.inPixels > 0)}>
+      <Panel
+        id="rail"
+        {...sidePanelProps}
+        defaultSize={272}
+        panelRef={panes.rail}
+        onResize={(s) => setRailShown(s.inPixels > 0)}
+      >
         {railShown && <Rail currentId={sessionId} />}
       </Panel>
       <Separator className="pane-edge" aria-label="Resize the session list" />
@@ -77,7 +88,7 @@ function ThreePanes({ sessionId, session, tab }: Props & { session?: Session }) 
       <Separator className="pane-edge" aria-label="Resize the details" />
       <Panel
         id="details"
-        {...side}
+        {...sidePanelProps}
         defaultSize={310}
         panelRef={panes.details}
         onResize={(s) => setDetailsShown(s.inPixels > 0)}
@@ -91,7 +102,7 @@ function ThreePanes({ sessionId, session, tab }: Props & { session?: Session }) 
 function useLeaveWhenRemoved(sessionId?: string, session?: Session) {
   const lastShown = useRef<string>(undefined);
   useEffect(() => {
-    if (sessionId && !session && lastShown.current === sessionId) go(modeLink("workspace"), { replace: true });
+    if (sessionId && !session && lastShown.current === sessionId) navigateTo(modeLink("workspace"), { replace: true });
     lastShown.current = session?.id;
   }, [sessionId, session]);
 }

@@ -1,6 +1,6 @@
 import { type ComponentType, lazy } from "react";
 import type { Session } from "../api/types";
-import { can, hasChat, isShell } from "../state/derived/session";
+import { hasCapability, hasChat, isShell } from "../state/derived/session";
 import { Chat, Details } from "./with-escalations";
 
 export interface Tab {
@@ -8,9 +8,9 @@ export interface Tab {
   label: string;
   Pane: ComponentType<{ session: Session }>;
   /** It has a terminal or a composer. */
-  takesKeys?: boolean;
+  takesFocus?: boolean;
   /** It has the open escalations in it. */
-  asks?: boolean;
+  showsEscalations?: boolean;
   shownFor?(session: Session, onPhone: boolean): boolean;
   count?(session: Session): number;
 }
@@ -19,25 +19,25 @@ export const TerminalPane = lazy(() => import("../features/terminal/TerminalPane
 
 /** A session opens on the first of these that it has. */
 const tabs: Tab[] = [
-  { id: "chat", label: "Chat", Pane: Chat, takesKeys: true, asks: true, shownFor: hasChat },
-  { id: "terminal", label: "Terminal", Pane: TerminalPane, takesKeys: true },
+  { id: "chat", label: "Chat", Pane: Chat, takesFocus: true, showsEscalations: true, shownFor: hasChat },
+  { id: "terminal", label: "Terminal", Pane: TerminalPane, takesFocus: true },
   { id: "logs", label: "Logs", Pane: lazy(() => import("../features/logs/LogsPane")) },
   {
     id: "diff",
     label: "Diff",
     Pane: lazy(() => import("../features/diff/DiffPane")),
-    shownFor: (session) => can(session, "diff"),
+    shownFor: (session) => hasCapability(session, "diff"),
     count: (session) => session.changes.files,
   },
   {
     id: "messages",
     label: "Messages",
     Pane: Chat,
-    takesKeys: true,
-    asks: true,
+    takesFocus: true,
+    showsEscalations: true,
     shownFor: (session) => !hasChat(session) && !isShell(session),
   },
-  { id: "details", label: "Details", Pane: Details, asks: true, shownFor: (_, onPhone) => onPhone },
+  { id: "details", label: "Details", Pane: Details, showsEscalations: true, shownFor: (_, onPhone) => onPhone },
 ];
 
 export function tabsOf(session: Session, onPhone: boolean): Tab[] {

@@ -11,7 +11,7 @@ const themes: [Theme, string][] = [
   ["light", "Light theme"],
 ];
 
-export function useSettings(): (Command & MenuItem)[] {
+export function useSettingsMenu(): (Command & MenuItem)[] {
   const chosen = usePreferences(({ theme }) => theme);
   const notifying = useNotifying();
   return [

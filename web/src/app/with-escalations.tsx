@@ -2,7 +2,7 @@
 import { lazy } from "react";
 import type { Session } from "../api/types";
 import { Cards, EscalationsCard } from "../features/cards/Cards";
-import { Requests } from "../features/escalations/SessionEscalations";
+import { SessionEscalations } from "../features/escalations/SessionEscalations";
 
 const ChatPane = lazy(() => import("../features/chat/ChatPane"));
 const RacesPage = lazy(() => import("../features/race/Races"));
@@ -10,22 +10,22 @@ const RacesPage = lazy(() => import("../features/race/Races"));
 type Props = { session: Session };
 
 export function Chat({ session }: Props) {
-  return <ChatPane session={session} requests={<Requests session={session} />} />;
+  return <ChatPane session={session} escalationList={<SessionEscalations session={session} />} />;
 }
 
 export function Details({ session }: Props) {
-  return <Cards session={session} requests={<Requests session={session} />} />;
+  return <Cards session={session} escalationList={<SessionEscalations session={session} />} />;
 }
 
 export function Races() {
-  return <RacesPage requestsOf={(session) => <Requests session={session} />} />;
+  return <RacesPage renderEscalations={(session) => <SessionEscalations session={session} />} />;
 }
 
 /** A phone has no room for the cards beside a tab, and approving must still take one tap. */
 export function Escalations({ session }: Props) {
   return (
     <div className="phone-escalations">
-      <EscalationsCard session={session} requests={<Requests session={session} />} />
+      <EscalationsCard session={session} escalationList={<SessionEscalations session={session} />} />
     </div>
   );
 }

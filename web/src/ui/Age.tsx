@@ -1,10 +1,10 @@
 import { create } from "zustand";
-import { dateAndTime } from "./format";
+import { dateTimeFormat } from "./format";
 
-export const useRoughNow = create(() => Date.now());
-setInterval(() => useRoughNow.setState(Date.now(), true), 10_000);
+export const useCoarseClock = create(() => Date.now());
+setInterval(() => useCoarseClock.setState(Date.now(), true), 10_000);
 
-function ageOf(milliseconds: number): string {
+function formatAge(milliseconds: number): string {
   const minutes = Math.floor(milliseconds / 60_000);
   if (minutes < 1) return "now";
   if (minutes < 60) return `${minutes}m`;
@@ -12,9 +12,9 @@ function ageOf(milliseconds: number): string {
 }
 
 export function Age({ since }: { since: string }) {
-  const age = useRoughNow((now) => ageOf(now - Date.parse(since)));
+  const age = useCoarseClock((now) => formatAge(now - Date.parse(since)));
   return (
-    <time className="dim" dateTime={since} title={dateAndTime.format(new Date(since))}>
+    <time className="dim" dateTime={since} title={dateTimeFormat.format(new Date(since))}>
       {age}
     </time>
   );

@@ -1,10 +1,10 @@
 import type { LucideIcon } from "lucide-react";
 import type { ComponentProps } from "react";
 
-type Props = ComponentProps<"button"> & { look?: "primary" | "needed" | "danger" | "quiet"; small?: boolean };
+type Props = ComponentProps<"button"> & { variant?: "primary" | "needed" | "danger" | "quiet"; small?: boolean };
 
-export function Button({ look, small, className, ...rest }: Props) {
-  const classes = ["button", look, small && "small", className].filter(Boolean).join(" ");
+export function Button({ variant, small, className, ...rest }: Props) {
+  const classes = ["button", variant, small && "small", className].filter(Boolean).join(" ");
   return <button type="button" className={classes} {...rest} />;
 }
 
@@ -15,7 +15,7 @@ export function IconButton({
   ...rest
 }: Props & { icon: LucideIcon; label: string }) {
   return (
-    <Button look="quiet" className={`icon ${className}`} aria-label={label} title={label} {...rest}>
+    <Button variant="quiet" className={`icon ${className}`} aria-label={label} title={label} {...rest}>
       <Icon size={rest.small ? 14 : 16} />
     </Button>
   );

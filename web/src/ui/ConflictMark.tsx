@@ -1,9 +1,9 @@
 import { GitMerge } from "lucide-react";
 
 /** Says that work will not merge. It is only a forecast, so it is never amber. */
-export function ClashMark() {
+export function ConflictMark() {
   return (
-    <span className="clash-mark" role="img" aria-label="Will conflict" title="Will conflict">
+    <span className="conflict-mark" role="img" aria-label="Will conflict" title="Will conflict">
       <GitMerge size={13} />
     </span>
   );

@@ -44,7 +44,7 @@ export function Dialog({ title, bare, onClose, children }: Props) {
           onPointerDownOutside={(event) => event.preventDefault()}
         >
           {bare ? (
-            <Radix.Title className="unseen-text">{title}</Radix.Title>
+            <Radix.Title className="sr-only">{title}</Radix.Title>
           ) : (
             <header className="row">
               <Radix.Title className="grow clip">{title}</Radix.Title>

@@ -4,7 +4,7 @@ const invisible = /((?:(?![ \t\n])[\p{Cc}\p{Cf}\p{Cs}\p{Z}\p{Default_Ignorable_C
 const nameOf = (character: string) => `U+${character.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}`;
 
 /** Text to be judged by eye: every character shows, in the order in which a program reads it. */
-export function Exact({ text }: { text: string }) {
+export function ExactText({ text }: { text: string }) {
   return <span className="exact">{text.split(invisible).map(render)}</span>;
 }
 

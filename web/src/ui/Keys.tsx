@@ -1,6 +1,6 @@
-export const onApple = /Mac|iPhone|iPad/.test(navigator.platform);
+export const isApple = /Mac|iPhone|iPad/.test(navigator.platform);
 const names: Record<string, string> = {
-  $mod: onApple ? "⌘" : "Ctrl",
+  $mod: isApple ? "⌘" : "Ctrl",
   Control: "Ctrl",
   Backquote: "`",
   ArrowDown: "↓",

@@ -26,7 +26,7 @@ export function Guess() {
   return (
     <span title="A guess, from what its terminal prints">
       <span aria-hidden="true">?</span>
-      <span className="unseen-text"> (a guess)</span>
+      <span className="sr-only"> (a guess)</span>
     </span>
   );
 }

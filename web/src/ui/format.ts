@@ -1,15 +1,15 @@
-export const dateAndTime = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
+export const dateTimeFormat = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
 
-const clock = new Intl.DateTimeFormat(undefined, { timeStyle: "medium" });
+const timeFormat = new Intl.DateTimeFormat(undefined, { timeStyle: "medium" });
 
 /** A time to the second, with its date unless that is today. */
-export function clockTime(time: string | number): string {
+export function formatTime(time: string | number): string {
   const date = new Date(time);
-  return (date.toDateString() === new Date().toDateString() ? clock : dateAndTime).format(date);
+  return (date.toDateString() === new Date().toDateString() ? timeFormat : dateTimeFormat).format(date);
 }
 
 /** A length of time, as 4:05 or 1:04:05. */
-export function duration(milliseconds: number): string {
+export function formatDuration(milliseconds: number): string {
   const seconds = Math.max(0, Math.floor(milliseconds / 1000));
   const hours = Math.floor(seconds / 3600);
   const minutes = Math.floor(seconds / 60) % 60;

@@ -3,7 +3,7 @@ import { memo, type ReactNode, useEffect } from "react";
 import { create } from "zustand";
 import { type Language, languageOf } from "./languages";
 
-const longestColoured = 300;
+const maxHighlightedLength = 300;
 
 const useGrammars = create<Record<string, (text: string) => Root>>(() => ({}));
 const requested = new Set<Language>();
@@ -16,7 +16,7 @@ async function load(language: Language) {
   useGrammars.setState({ [language.names]: (text) => refractor.highlight(text, syntax.displayName) });
 }
 
-const Coloured = memo(({ text, language }: { text: string; language: Language }) => {
+const Highlighted = memo(({ text, language }: { text: string; language: Language }) => {
   const parse = useGrammars((grammars) => grammars[language.names]);
   // The text is as readable without a grammar that fails to load.
   useEffect(() => void load(language).catch(() => requested.delete(language)), [language]);
@@ -26,7 +26,7 @@ const Coloured = memo(({ text, language }: { text: string; language: Language })
 /** Colours one line by its file's extension, or by a language's name. Each line is read alone, so only those in view cost anything. */
 export function highlight(text: string, path: string): ReactNode {
   const language = languageOf(path);
-  return language && text.length <= longestColoured ? <Coloured text={text} language={language} /> : text;
+  return language && text.length <= maxHighlightedLength ? <Highlighted text={text} language={language} /> : text;
 }
 
 function render(node: RootContent, index: number): ReactNode {

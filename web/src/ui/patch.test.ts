@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
-import { longestLine, parsePatch } from "./patch";
+import { maxLineLength, parsePatch } from "./patch";
 
 const header = 'diff --git "a/x\\ny" "b/x\\ny"\nindex 1..2 100644\n--- "a/x\\ny"\n+++ "b/x\\ny"\n';
 
@@ -25,14 +25,14 @@ test("ids are unique, also in a file that became a symlink", () => {
 });
 
 test("a very long line is cut, and says by how much", () => {
-  const [, line] = parsePatch(`@@ -0,0 +1 @@\n+${"x".repeat(longestLine + 5000)}`);
-  expect(line?.text).toBe(`${"x".repeat(longestLine)} … 5,000 more characters`);
+  const [, line] = parsePatch(`@@ -0,0 +1 @@\n+${"x".repeat(maxLineLength + 5000)}`);
+  expect(line?.text).toBe(`${"x".repeat(maxLineLength)} … 5,000 more characters`);
 });
 
 const awkward = ["a", "b", "", " ", "a\r", "\\ x", "++ b/x", "-- a/x", "@@ -1 +1 @@", "diff --git", "世🪝"];
 const content = fc.array(fc.constantFrom(...awkward), { maxLength: 25, size: "max" }).map((lines) => lines.join("\n"));
 
-test("whatever git makes of two files, each line has its text and its numbers in them", () => {
+test("the lines parsed from any git diff match the two files in text and number", () => {
   const cwd = mkdtempSync(join(tmpdir(), "andon-patch-"));
   onTestFinished(() => rmSync(cwd, { recursive: true }));
   const env = { PATH: process.env.PATH, GIT_CONFIG_NOSYSTEM: "1" };
@@ -62,7 +62,7 @@ test("whatever git makes of two files, each line has its text and its numbers in
   fc.assert(property, { numRuns: 40 });
 });
 
-test("any text gives lines of whole characters, none too long", () => {
+test("any patch parses to lines of whole characters within the length limit", () => {
   const line = fc.tuple(
     fc.constantFrom("+", "-", " ", "\\", "@@ -1 +1 @@", "diff "),
     fc.string({ unit: "binary" }),
@@ -71,7 +71,7 @@ test("any text gives lines of whole characters, none too long", () => {
   const property = fc.property(fc.array(line), (lines) => {
     const patch = lines.map(([sign, text, times]) => sign + text.repeat(times)).join("\n");
     for (const { text } of parsePatch(`@@ -1 +1 @@\n${patch}`)) {
-      expect(text.length).toBeLessThan(longestLine + 40);
+      expect(text.length).toBeLessThan(maxLineLength + 40);
       expect(text.isWellFormed()).toBe(true);
     }
   });

@@ -9,7 +9,7 @@ export interface Line {
 }
 
 /** A longer line is cut, and says so. */
-export const longestLine = 1000;
+export const maxLineLength = 1000;
 
 const hunkHeader = /^@@ -(\d+)(?:,\d+)? \+(\d+)(?:,\d+)? @@/;
 
@@ -48,8 +48,8 @@ export function parsePatch(patch: string): Line[] {
 }
 
 function shorten(text: string): string {
-  if (text.length <= longestLine) return text;
+  if (text.length <= maxLineLength) return text;
   // The cut may fall inside a character.
-  const start = text.slice(0, longestLine).replace(/\p{Cs}$/u, "");
+  const start = text.slice(0, maxLineLength).replace(/\p{Cs}$/u, "");
   return `${start} … ${(text.length - start.length).toLocaleString("en")} more characters`;
 }

@@ -3,7 +3,15 @@ import type { LucideIcon } from "lucide-react";
 import type { ReactNode } from "react";
 import { StatusMark } from "./StatusMark";
 
-export function Blank({ icon: Icon, title, children }: { icon?: LucideIcon; title: string; children?: ReactNode }) {
+export function EmptyState({
+  icon: Icon,
+  title,
+  children,
+}: {
+  icon?: LucideIcon;
+  title: string;
+  children?: ReactNode;
+}) {
   return (
     <div className="blank">
       {Icon && <Icon size={28} strokeWidth={1.4} />}

@@ -7,12 +7,12 @@ export const settleTime = 700;
  * False just after a control has appeared or moved, when a click or key was meant for whatever was there
  * before. `place` must change whenever it may have moved.
  */
-export function useSettled(place: string): boolean {
+export function useSettled(layoutKey: string): boolean {
   const [settledAt, setSettledAt] = useState<string>();
   useEffect(() => {
     setSettledAt(undefined);
-    const timer = setTimeout(() => setSettledAt(place), settleTime);
+    const timer = setTimeout(() => setSettledAt(layoutKey), settleTime);
     return () => clearTimeout(timer);
-  }, [place]);
-  return settledAt === place;
+  }, [layoutKey]);
+  return settledAt === layoutKey;
 }

@@ -2,11 +2,11 @@ import { defaultRangeExtractor, type Range, useVirtualizer } from "@tanstack/rea
 import { type CSSProperties, useCallback, useLayoutEffect, useMemo, useRef } from "react";
 
 /** The keys of the rows at the top of the view, each with how far the view's top is below the row's. */
-type Place = Map<string, number>;
+type ScrollAnchor = Map<string, number>;
 
-const places = new Map<string, Place>();
-const placesKept = 200;
-const rowsInPlace = 40;
+const anchors = new Map<string, ScrollAnchor>();
+const anchorsKept = 200;
+const rowsPerAnchor = 40;
 
 /**
  * Lays out only the rows that are in view, and the one whose key is `held`, which may have the focus.
@@ -16,28 +16,31 @@ const rowsInPlace = 40;
 export function useVirtualRows<Row extends { key: string }>(
   rows: readonly Row[],
   heightOf: (row: Row) => number,
-  placeName?: string,
-  held?: string,
+  scrollKey?: string,
+  pinnedKey?: string,
 ) {
   const scroller = useRef<HTMLDivElement>(null);
-  const heldAt = useMemo(() => (held === undefined ? -1 : rows.findIndex(({ key }) => key === held)), [rows, held]);
+  const pinnedIndex = useMemo(
+    () => (pinnedKey === undefined ? -1 : rows.findIndex(({ key }) => key === pinnedKey)),
+    [rows, pinnedKey],
+  );
   const virtualizer = useVirtualizer({
     count: rows.length,
     getScrollElement: () => scroller.current,
     getItemKey: useCallback((index: number) => rows[index]?.key ?? index, [rows]),
     estimateSize: (index) => heightOf(rows[index] as Row),
-    rangeExtractor: useCallback((range: Range) => including(heldAt, defaultRangeExtractor(range)), [heldAt]),
+    rangeExtractor: useCallback((range: Range) => including(pinnedIndex, defaultRangeExtractor(range)), [pinnedIndex]),
     overscan: 12,
   });
 
   useLayoutEffect(() => {
     const element = scroller.current;
-    if (!element || !placeName) return;
+    if (!element || !scrollKey) return;
     const startOf = (index: number) => virtualizer.measurementsCache[index]?.start ?? 0;
 
-    const place = places.get(placeName);
-    const index = place ? rows.findIndex(({ key }) => place.has(key)) : -1;
-    const offset = place?.get(rows[index]?.key ?? "");
+    const anchor = anchors.get(scrollKey);
+    const index = anchor ? rows.findIndex(({ key }) => anchor.has(key)) : -1;
+    const offset = anchor?.get(rows[index]?.key ?? "");
     if (offset !== undefined) {
       // This takes in the rows that were measured since the render.
       virtualizer.getTotalSize();
@@ -45,18 +48,18 @@ export function useVirtualRows<Row extends { key: string }>(
       if (Math.abs(top - element.scrollTop) >= 1) element.scrollTop = top;
     }
 
-    const notePlace = () => {
+    const saveAnchor = () => {
       const { scrollTop } = element;
       const first = virtualizer.getVirtualItemForOffset(scrollTop)?.index;
-      places.delete(placeName);
+      anchors.delete(scrollKey);
       if (first === undefined || scrollTop === 0) return;
-      const atTop = rows.slice(first, first + rowsInPlace);
-      places.set(placeName, new Map(atTop.map(({ key }, at) => [key, scrollTop - startOf(first + at)])));
-      for (const oldest of [...places.keys()].slice(0, -placesKept)) places.delete(oldest);
+      const atTop = rows.slice(first, first + rowsPerAnchor);
+      anchors.set(scrollKey, new Map(atTop.map(({ key }, row) => [key, scrollTop - startOf(first + row)])));
+      for (const oldest of [...anchors.keys()].slice(0, -anchorsKept)) anchors.delete(oldest);
     };
-    element.addEventListener("scroll", notePlace, { passive: true });
-    return () => element.removeEventListener("scroll", notePlace);
-  }, [rows, placeName, virtualizer]);
+    element.addEventListener("scroll", saveAnchor, { passive: true });
+    return () => element.removeEventListener("scroll", saveAnchor);
+  }, [rows, scrollKey, virtualizer]);
 
   const visible = virtualizer.getVirtualItems().map(({ index, start, size }) => {
     const style: CSSProperties = { position: "absolute", insetInline: 0, top: start, height: size };

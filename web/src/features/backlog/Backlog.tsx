@@ -3,22 +3,22 @@ import { ListChecks, ListX, SearchX } from "lucide-react";
 import { useMemo, useState } from "react";
 import { problemOf } from "../../api/problem";
 import type { Bead } from "../../api/types";
-import { mayAct } from "../../state/connection/access";
-import { useFound } from "../../state/queries/beads";
-import { useOffer } from "../../state/queries/useSessionOptions";
+import { canWrite } from "../../state/connection/access";
+import { useBeadSearch } from "../../state/queries/beads";
+import { useSessionOptions } from "../../state/queries/useSessionOptions";
 import { useParam } from "../../state/routing/route";
 import { Button } from "../../ui/Button";
-import { Blank, Failure, Loading } from "../../ui/states";
+import { EmptyState, Failure, Loading } from "../../ui/states";
 import { usePhone } from "../../ui/usePhone";
 import { BeadList } from "./BeadList";
 import { DispatchPanel } from "./DispatchPanel";
-import { RepoChoice } from "./RepoPicker";
+import { RepoPicker } from "./RepoPicker";
 import { groupsOf } from "./stages";
 import { useBeads, usePolledRepo } from "./useBacklog";
 import { phaseOf, useDispatches } from "./useDispatch";
 
 export default function Backlog() {
-  const usual = useOffer().repo;
+  const usual = useSessionOptions().repo;
   const repo = useParam("repo") ?? usual;
   return repo === undefined ? <Loading /> : <RepoBacklog key={repo} repo={repo} />;
 }
@@ -34,7 +34,7 @@ function RepoBacklog({ repo }: { repo: string }) {
     <main className="column" tabIndex={-1}>
       <div className="backlog-head toolbar">
         <h2>Backlog</h2>
-        <RepoChoice repo={repo} dispatched={dispatches.data?.flatMap(({ repo }) => repo ?? []) ?? []} />
+        <RepoPicker repo={repo} dispatched={dispatches.data?.flatMap(({ repo }) => repo ?? []) ?? []} />
         {onPhone && (
           <Button aria-expanded={dispatchShown} onClick={() => setDispatchShown(!dispatchShown)}>
             {dispatchShown ? "Beads" : `Dispatch: ${phaseOf(plan)}`}
@@ -46,7 +46,7 @@ function RepoBacklog({ repo }: { repo: string }) {
         {(!onPhone || dispatchShown) && (
           <aside className="dispatch" aria-label="Dispatch">
             {dispatches.data && !info.isPending ? (
-              <fieldset disabled={!mayAct()}>
+              <fieldset disabled={!canWrite()}>
                 <DispatchPanel
                   repo={root}
                   plan={plan}
@@ -70,7 +70,7 @@ function Beads({ repo }: { repo: string }) {
   const { data: beads, error, refetch } = useBeads(repo);
   const [search, setSearch] = useState("");
   const [stage, setStage] = useState<Bead["stage"]>();
-  const found = useFound(beads, search);
+  const found = useBeadSearch(beads, search);
   const groups = useMemo(() => groupsOf(found), [found]);
   const shown = useMemo(
     () => groups.filter((group) => group.beads.length > 0 && (!stage || group.stage === stage)),
@@ -81,14 +81,14 @@ function Beads({ repo }: { repo: string }) {
   if (!beads) {
     if (!problem) return <Loading>Reading the beads…</Loading>;
     return (
-      <Blank icon={ListX} title="Could not read the beads">
+      <EmptyState icon={ListX} title="Could not read the beads">
         <p role="alert">{[problem.detail, problem.hint].filter(Boolean).join("\n")}</p>
         <Button onClick={() => refetch()}>Try again</Button>
-      </Blank>
+      </EmptyState>
     );
   }
   const filter = (label: string, count: number, only?: Bead["stage"]) => (
-    <Button key={label} small look="quiet" aria-pressed={stage === only} onClick={() => setStage(only)}>
+    <Button key={label} small variant="quiet" aria-pressed={stage === only} onClick={() => setStage(only)}>
       {label} <span className="tag">{count.toLocaleString("en")}</span>
     </Button>
   );
@@ -111,13 +111,13 @@ function Beads({ repo }: { repo: string }) {
       </div>
       {problem && problem.code !== "no_answer" && <Failure title="These may be out of date" problem={problem} />}
       {beads.length === 0 ? (
-        <Blank icon={ListChecks} title="The backlog is clear">
+        <EmptyState icon={ListChecks} title="The backlog is clear">
           <p>
             Add to it with <code>bd create</code>.
           </p>
-        </Blank>
+        </EmptyState>
       ) : shown.length === 0 ? (
-        <Blank icon={SearchX} title={search ? "No bead matches" : "No bead is at this stage"} />
+        <EmptyState icon={SearchX} title={search ? "No bead matches" : "No bead is at this stage"} />
       ) : (
         <BeadList key={`${stage} ${search}`} repo={repo} groups={shown} />
       )}

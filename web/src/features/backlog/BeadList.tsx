@@ -1,23 +1,23 @@
 import { memo, useMemo } from "react";
 import type { Bead, Session } from "../../api/types";
-import { mayAct } from "../../state/connection/access";
+import { canWrite } from "../../state/connection/access";
 import { whyNotReady } from "../../state/derived/beads";
 import { enterSession, openOverlay } from "../../state/page/intents";
 import { sessionLink } from "../../state/routing/links";
 import { useSession, useSummary } from "../../state/sessions/store";
-import { ClashMark } from "../../ui/ConflictMark";
+import { ConflictMark } from "../../ui/ConflictMark";
 import { LinesChanged } from "../../ui/LinesChanged";
 import { Link } from "../../ui/Link";
 import { StatusMark } from "../../ui/StatusMark";
 import { usePhone } from "../../ui/usePhone";
-import { useHeldOrder } from "../../ui/useStableOrder";
+import { useStableOrder } from "../../ui/useStableOrder";
 import { useVirtualRows } from "../../ui/useVirtualRows";
 import type { Group } from "./stages";
 
 type Row = { key: string; heading: string } | { key: string; bead: Bead };
 
-const onOneLine = () => 36;
-const onTwoLines = (row: Row) => ("heading" in row ? 36 : 56);
+const wideRowHeight = () => 36;
+const phoneRowHeight = (row: Row) => ("heading" in row ? 36 : 56);
 
 function rowsOf({ stage, label, beads }: Group): Row[] {
   const heading = `${label} · ${beads.length.toLocaleString("en")}`;
@@ -26,18 +26,18 @@ function rowsOf({ stage, label, beads }: Group): Row[] {
 
 export function BeadList({ repo, groups }: { repo: string; groups: Group[] }) {
   const onPhone = usePhone();
-  return <Rows key={String(onPhone)} repo={repo} groups={groups} heightOf={onPhone ? onTwoLines : onOneLine} />;
+  return <Rows key={String(onPhone)} repo={repo} groups={groups} heightOf={onPhone ? phoneRowHeight : wideRowHeight} />;
 }
 
 function Rows({ repo, groups, heightOf }: { repo: string; groups: Group[]; heightOf(row: Row): number }) {
-  const [rows, hold] = useHeldOrder(
+  const [rows, listProps] = useStableOrder(
     useMemo(() => groups.flatMap(rowsOf), [groups]),
     repo,
   );
   const { scroller, canvas, visible } = useVirtualRows(rows, heightOf);
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: keys must scroll it
-    <section ref={scroller} className="scroller" aria-label="Beads" tabIndex={0} {...hold}>
+    <section ref={scroller} className="scroller" aria-label="Beads" tabIndex={0} {...listProps}>
       <ul style={canvas}>
         {visible.map(({ row, style }) => (
           <li key={row.key} style={style}>
@@ -71,7 +71,7 @@ const BeadRow = memo(({ repo, bead }: { repo: string; bead: Bead }) => {
       </span>
     </>
   );
-  if (bead.ready && mayAct()) {
+  if (bead.ready && canWrite()) {
     return (
       <button
         type="button"
@@ -80,7 +80,7 @@ const BeadRow = memo(({ repo, bead }: { repo: string; bead: Bead }) => {
       >
         {name}
         <span className="bead-state row dim">
-          {session && <Doing session={session} />}
+          {session && <SessionStatus session={session} />}
           <span className="bead-start">{session ? "Start again…" : "Start…"}</span>
         </span>
       </button>
@@ -92,7 +92,7 @@ const BeadRow = memo(({ repo, bead }: { repo: string; bead: Bead }) => {
       <Link className="bead-row" href={sessionLink(session.id, tab)} onFollow={() => enterSession(session.id, tab)}>
         {name}
         <span className="bead-state row dim">
-          <Doing session={session} />
+          <SessionStatus session={session} />
         </span>
       </Link>
     );
@@ -110,14 +110,14 @@ const BeadRow = memo(({ repo, bead }: { repo: string; bead: Bead }) => {
   );
 });
 
-function Doing({ session }: { session: Session }) {
-  const { mark, words } = useSummary(session);
+function SessionStatus({ session }: { session: Session }) {
+  const { mark, label } = useSummary(session);
   return (
     <>
-      {session.conflicts.length > 0 && <ClashMark />}
+      {session.conflicts.length > 0 && <ConflictMark />}
       <LinesChanged {...session.changes} />
       <StatusMark mark={mark} />
-      <span className={mark === "asking" ? "clip needs" : "clip"}>{words}</span>
+      <span className={mark === "asking" ? "clip needs" : "clip"}>{label}</span>
     </>
   );
 }

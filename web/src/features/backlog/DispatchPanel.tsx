@@ -15,7 +15,11 @@ const phases = {
   off: { mark: "ended", word: "Off", meaning: "Turn it on, and ready beads start by themselves, by priority." },
   on: { mark: "working", word: "On", meaning: "Ready beads start by themselves, by priority." },
   paused: { mark: "idle", word: "Paused", meaning: "Nothing starts, lands or is sent back by itself." },
-  draining: { mark: "idle", word: "Draining", meaning: "Nothing new starts, and what has started is seen through." },
+  draining: {
+    mark: "idle",
+    word: "Draining",
+    meaning: "Nothing new starts, and sessions that have started can finish.",
+  },
 } as const;
 
 interface Props {
@@ -46,8 +50,8 @@ export function DispatchPanel({ repo, plan, hasCheck, checkedOut }: Props) {
     if (event.currentTarget.form?.reportValidity()) run();
   };
   // Pausing and draining leave half-typed settings out of it, so that they always work.
-  const control = (label: string, change: Dispatch, look?: "primary") => (
-    <Button look={look} aria-disabled={set.isPending} onClick={() => put({ ...saved, ...change })}>
+  const control = (label: string, change: Dispatch, variant?: "primary") => (
+    <Button variant={variant} aria-disabled={set.isPending} onClick={() => put({ ...saved, ...change })}>
       {label}
     </Button>
   );
@@ -76,7 +80,7 @@ export function DispatchPanel({ repo, plan, hasCheck, checkedOut }: Props) {
         <div className="dispatch-buttons">
           {!saved.enabled && (
             <Button
-              look="primary"
+              variant="primary"
               aria-disabled={set.isPending}
               onClick={ifValid(() => save({ enabled: true, paused: false }))}
             >
@@ -97,7 +101,7 @@ export function DispatchPanel({ repo, plan, hasCheck, checkedOut }: Props) {
         {set.error && <Failure title="Dispatch was not changed" problem={problemOf(set.error)} />}
         {dryRun.error && <Failure title="The dry run failed" problem={problemOf(dryRun.error)} />}
       </section>
-      {dryRun.data && <WouldStart {...dryRun.data} />}
+      {dryRun.data && <DryRunResult {...dryRun.data} />}
       <section>
         <h3 className="caption">Settings</h3>
         <DispatchFields
@@ -112,7 +116,7 @@ export function DispatchPanel({ repo, plan, hasCheck, checkedOut }: Props) {
             <Button type="submit" aria-disabled={set.isPending}>
               Save
             </Button>
-            <Button look="quiet" onClick={() => setEdits(undefined)}>
+            <Button variant="quiet" onClick={() => setEdits(undefined)}>
               Undo
             </Button>
           </div>
@@ -122,7 +126,7 @@ export function DispatchPanel({ repo, plan, hasCheck, checkedOut }: Props) {
   );
 }
 
-function WouldStart({ next, in_progress, max = 0 }: DispatchPlan) {
+function DryRunResult({ next, in_progress, max = 0 }: DispatchPlan) {
   const whyNone =
     in_progress >= max
       ? `Nothing: it has ${plural(in_progress, "session")} in progress already.`

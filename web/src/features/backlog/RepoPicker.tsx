@@ -1,15 +1,15 @@
 import { ChevronDown } from "lucide-react";
 import { useState } from "react";
-import { useOffer } from "../../state/queries/useSessionOptions";
+import { useSessionOptions } from "../../state/queries/useSessionOptions";
 import { backlogLink } from "../../state/routing/links";
-import { go } from "../../state/routing/route";
+import { navigateTo } from "../../state/routing/route";
 import { useSessions } from "../../state/sessions/store";
 import { Menu } from "../../ui/Menu";
 
 /** Takes any path, and offers the repos that have a dispatch or a session. */
-export function RepoChoice({ repo, dispatched }: { repo: string; dispatched: string[] }) {
+export function RepoPicker({ repo, dispatched }: { repo: string; dispatched: string[] }) {
   const [typed, setTyped] = useState(repo);
-  const usual = useOffer().repo ?? repo;
+  const usual = useSessionOptions().repo ?? repo;
   const worked = [...useSessions(({ byId }) => byId).values()].flatMap((session) =>
     session.worktree ? session.repo : [],
   );
@@ -19,7 +19,7 @@ export function RepoChoice({ repo, dispatched }: { repo: string; dispatched: str
       className="backlog-repo row"
       onSubmit={(event) => {
         event.preventDefault();
-        go(backlogLink(typed.trim()));
+        navigateTo(backlogLink(typed.trim()));
       }}
     >
       <input
@@ -33,7 +33,11 @@ export function RepoChoice({ repo, dispatched }: { repo: string; dispatched: str
         <Menu
           label="Other repositories"
           icon={ChevronDown}
-          items={known.map((path) => ({ label: path, current: path === repo, run: () => go(backlogLink(path)) }))}
+          items={known.map((path) => ({
+            label: path,
+            current: path === repo,
+            run: () => navigateTo(backlogLink(path)),
+          }))}
         />
       )}
     </form>

@@ -1,5 +1,5 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
-import { body, client, nonce, once } from "../../api/client";
+import { client, idempotencyHeader, mutateOnce, responseBody } from "../../api/client";
 import type { Dispatch, DispatchPlan } from "../../api/types";
 import { backlogInterval } from "../../state/queries/beads";
 import { queryClient } from "../../state/queries/client";
@@ -8,7 +8,7 @@ import { dispatchKey } from "../../state/queries/keys";
 export function useDispatches() {
   return useQuery({
     queryKey: dispatchKey,
-    queryFn: async ({ signal }) => (await body(client.GET("/dispatch", { signal }))).dispatches,
+    queryFn: async ({ signal }) => (await responseBody(client.GET("/dispatch", { signal }))).dispatches,
     refetchInterval: backlogInterval,
   });
 }
@@ -26,7 +26,7 @@ export function dispatchOf({ in_progress, next, unneeded, problem, ...dispatch }
 
 export function useSetDispatch() {
   return useMutation({
-    mutationFn: (body: Dispatch) => once(body, (header) => client.PUT("/dispatch", { params: { header }, body })),
+    mutationFn: (body: Dispatch) => mutateOnce(body, (header) => client.PUT("/dispatch", { params: { header }, body })),
     async onSuccess(plan) {
       await queryClient.cancelQueries({ queryKey: dispatchKey });
       queryClient.setQueryData<DispatchPlan[]>(dispatchKey, (plans = []) => [
@@ -41,6 +41,8 @@ export function useSetDispatch() {
 export function useDryRun() {
   return useMutation({
     mutationFn: (dispatch: Dispatch) =>
-      body(client.PUT("/dispatch", { params: { header: nonce(), query: { dry_run: true } }, body: dispatch })),
+      responseBody(
+        client.PUT("/dispatch", { params: { header: idempotencyHeader(), query: { dry_run: true } }, body: dispatch }),
+      ),
   });
 }

@@ -1,5 +1,5 @@
 import type { Dispatch } from "../../api/types";
-import { useOffer } from "../../state/queries/useSessionOptions";
+import { useSessionOptions } from "../../state/queries/useSessionOptions";
 
 /** What the operator has typed over a dispatch's settings. */
 export interface Edits {
@@ -12,12 +12,12 @@ export interface Edits {
   land?: boolean;
 }
 
-const labelsIn = (text: string) => text.split(",").flatMap((label) => label.trim() || []);
+const parseLabels = (text: string) => text.split(",").flatMap((label) => label.trim() || []);
 
 /** The form's values, and the dispatch that they stand for. */
 export function useDispatchForm(saved: Dispatch, edits: Edits, hasCheck: boolean, checkedOut: string) {
-  const offer = useOffer();
-  const agents = offer.agents.filter(([name]) => name !== "shell");
+  const options = useSessionOptions();
+  const agents = options.agents.filter(([name]) => name !== "shell");
   // A base that nobody named is the checked-out branch, and is fixed while dispatch is on.
   const named = Boolean(saved.base) && !saved.base_from_checkout;
   const savedBase = named || saved.enabled ? (saved.base ?? "") : checkedOut;
@@ -31,7 +31,7 @@ export function useDispatchForm(saved: Dispatch, edits: Edits, hasCheck: boolean
     land: saved.land ?? false,
     ...edits,
   };
-  const asks = offer.infoOf(values.agent)?.asks ?? false;
+  const asks = options.infoOf(values.agent)?.asks ?? false;
   const dispatch: Dispatch = {
     ...saved,
     // A model and a budget were for the agent that they were set with.
@@ -40,8 +40,8 @@ export function useDispatchForm(saved: Dispatch, edits: Edits, hasCheck: boolean
     base: values.base.trim() || checkedOut,
     base_from_checkout: edits.base === undefined ? !named : edits.base.trim() === "",
     max: Number(values.max),
-    labels: labelsIn(values.labels),
-    exclude_labels: labelsIn(values.exclude_labels),
+    labels: parseLabels(values.labels),
+    exclude_labels: parseLabels(values.exclude_labels),
     approvals: asks ? (values.approvals === "auto" ? "auto" : "ask") : undefined,
     land: values.land && hasCheck,
   };

@@ -16,7 +16,7 @@ const actions = {
   commented: "Commented",
   created: "Created",
 };
-const leavesBead: Partial<Record<keyof typeof actions, string>> = {
+const beadStatusAfter: Partial<Record<keyof typeof actions, string>> = {
   claimed: "in progress",
   released: "released",
   closed: "closed",
@@ -24,7 +24,7 @@ const leavesBead: Partial<Record<keyof typeof actions, string>> = {
 
 export function AssignmentCard({ session, touches }: Props) {
   const { assignment, bead } = session;
-  const last = touches.findLast(({ id, action }) => id === bead && leavesBead[action]);
+  const last = touches.findLast(({ id, action }) => id === bead && beadStatusAfter[action]);
   const unclaimed = isLive(session) ? `Claiming ${bead}…` : `${bead} was not claimed`;
   return (
     <Card title="Assignment" empty={bead ? unclaimed : "No bead assigned"}>
@@ -33,7 +33,7 @@ export function AssignmentCard({ session, touches }: Props) {
           <p className="row">
             <code className="clip accent">{assignment.id}</code>
             <span className="tag">P{assignment.priority}</span>
-            {last && <span className="tag">{leavesBead[last.action]}</span>}
+            {last && <span className="tag">{beadStatusAfter[last.action]}</span>}
           </p>
           <p>{assignment.title}</p>
         </>

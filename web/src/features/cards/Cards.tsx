@@ -12,13 +12,13 @@ import { WorktreeCard } from "./WorktreeCard";
 interface Props {
   session: Session;
   /** Its open escalations, ready to be answered. */
-  requests: ReactNode;
+  escalationList: ReactNode;
 }
 
-export function Cards({ session, requests }: Props) {
+export function Cards({ session, escalationList }: Props) {
   const { data: status, error } = useWorkStatus(session);
   const open = session.waiting;
-  const escalations = <EscalationsCard session={session} requests={requests} />;
+  const escalations = <EscalationsCard session={session} escalationList={escalationList} />;
   return (
     <aside className="cards" aria-label="Details">
       {open.length > 0 && escalations}
@@ -32,11 +32,11 @@ export function Cards({ session, requests }: Props) {
   );
 }
 
-export function EscalationsCard({ session: { waiting, approvals }, requests }: Props) {
+export function EscalationsCard({ session: { waiting, approvals }, escalationList }: Props) {
   const empty = approvals === "auto" ? "None open. Everything is approved automatically." : "None open";
   return (
     <Card title="Escalations" count={waiting.length} needsYou={waiting.length > 0} empty={empty}>
-      {waiting.length > 0 && requests}
+      {waiting.length > 0 && escalationList}
     </Card>
   );
 }

@@ -1,7 +1,7 @@
 import { GitFork } from "lucide-react";
 import type { Session } from "../../api/types";
 import { sessionLink } from "../../state/routing/links";
-import { go } from "../../state/routing/route";
+import { navigateTo } from "../../state/routing/route";
 import { useSession } from "../../state/sessions/store";
 import { Link } from "../../ui/Link";
 
@@ -11,7 +11,7 @@ export function ForkedFrom({ fork }: { fork: NonNullable<Session["fork"]> }) {
     <p className="row dim">
       <GitFork size={13} />
       {origin ? (
-        <Link className="clip accent" href={sessionLink(origin.id)} title={origin.title} onFollow={go}>
+        <Link className="clip accent" href={sessionLink(origin.id)} title={origin.title} onFollow={navigateTo}>
           Forked from “{origin.title}”
         </Link>
       ) : (

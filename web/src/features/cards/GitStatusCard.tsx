@@ -1,7 +1,7 @@
 import { useState } from "react";
 import { problemOf } from "../../api/problem";
 import type { FileStatus, Session, WorkStatus } from "../../api/types";
-import { can, wasLaunched } from "../../state/derived/session";
+import { hasCapability, wasLaunched } from "../../state/derived/session";
 import { revealFile } from "../../state/page/intents";
 import { FileName } from "../../ui/FileName";
 import { plural } from "../../ui/format";
@@ -37,7 +37,7 @@ export function GitStatusCard({ session, status, error }: Props) {
     );
   }
   return (
-    <Card title="Git status" count={total} empty={whyEmpty(session, status)}>
+    <Card title="Git status" count={total} empty={emptyText(session, status)}>
       {total > 0 && (
         <ul>
           {files.slice(0, shown).map((file) => (
@@ -64,9 +64,9 @@ export function GitStatusCard({ session, status, error }: Props) {
   );
 }
 
-function whyEmpty(session: Session, status?: WorkStatus): string {
+function emptyText(session: Session, status?: WorkStatus): string {
   if (!wasLaunched(session)) return "Nothing yet";
-  if (!can(session, "diff")) return "Not a git repository";
+  if (!hasCapability(session, "diff")) return "Not a git repository";
   return status ? "Nothing uncommitted" : "Reading…";
 }
 

@@ -1,10 +1,10 @@
 // The Worktree card's word on merging: what will conflict, and how the last landing went.
 import { ExternalLink, GitMerge } from "lucide-react";
 import type { Session } from "../../api/types";
-import { landingWords } from "../../state/derived/landing";
+import { landingLabel } from "../../state/derived/landing";
 import { revealFile } from "../../state/page/intents";
 import { sessionLink } from "../../state/routing/links";
-import { go } from "../../state/routing/route";
+import { navigateTo } from "../../state/routing/route";
 import { useSession } from "../../state/sessions/store";
 import { plural, printable } from "../../ui/format";
 import { Link } from "../../ui/Link";
@@ -12,27 +12,27 @@ import { pullRequestLink } from "./pull-request";
 
 const pathsShown = 5;
 
-export function Outlook({ session }: { session: Session }) {
+export function MergeStatus({ session }: { session: Session }) {
   return (
     <>
-      {session.conflicts.map((clash) => (
-        <Forecast key={clash.session_id ?? ""} session={session} clash={clash} />
+      {session.conflicts.map((conflict) => (
+        <Forecast key={conflict.session_id ?? ""} session={session} conflict={conflict} />
       ))}
       <LastLanding session={session} />
     </>
   );
 }
 
-function Forecast({ session, clash }: { session: Session; clash: Session["conflicts"][number] }) {
-  const { session_id: otherId, paths } = clash;
+function Forecast({ session, conflict }: { session: Session; conflict: Session["conflicts"][number] }) {
+  const { session_id: otherId, paths } = conflict;
   const title = useSession(otherId)?.title;
   return (
     <p className="card-notice">
-      <GitMerge size={13} className="clash-mark" />
+      <GitMerge size={13} className="conflict-mark" />
       <span>
         Will conflict with{" "}
         {otherId ? (
-          <Link className="card-link" href={sessionLink(otherId)} onFollow={go}>
+          <Link className="card-link" href={sessionLink(otherId)} onFollow={navigateTo}>
             {title ? `“${title}”` : "another session"}
           </Link>
         ) : (
@@ -81,6 +81,6 @@ function LastLanding({ session }: { session: Session }) {
         </p>
       );
     default:
-      return <p className="dim">{landingWords(session)}…</p>;
+      return <p className="dim">{landingLabel(session)}…</p>;
   }
 }

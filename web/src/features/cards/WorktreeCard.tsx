@@ -7,7 +7,7 @@ import { IconButton } from "../../ui/Button";
 import { copyText } from "../../ui/clipboard";
 import { Card } from "./Card";
 import { ForkedFrom } from "./ForkedFrom";
-import { Outlook } from "./MergeStatus";
+import { MergeStatus } from "./MergeStatus";
 
 export function WorktreeCard({ session, status }: { session: Session; status?: WorkStatus }) {
   const now = status?.worktree;
@@ -28,14 +28,14 @@ export function WorktreeCard({ session, status }: { session: Session; status?: W
           <Path path={path} />
           {now?.base && (
             <p className="dim">
-              {distance(now)} <code>{now.base}</code>
+              {describeAheadBehind(now)} <code>{now.base}</code>
             </p>
           )}
           {!session.worktree && wasLaunched(session) && (
             <p className="dim">It runs in this folder, with no worktree.</p>
           )}
           {session.fork && <ForkedFrom fork={session.fork} />}
-          <Outlook session={session} />
+          <MergeStatus session={session} />
           {session.notices.map((notice) => (
             <p key={notice} className="card-notice">
               <Info size={13} className="accent" />
@@ -48,7 +48,7 @@ export function WorktreeCard({ session, status }: { session: Session; status?: W
   );
 }
 
-function distance({ ahead, behind }: WorkStatus["worktree"]): string {
+function describeAheadBehind({ ahead, behind }: WorkStatus["worktree"]): string {
   if (behind > 0) return ahead > 0 ? `${ahead} ahead, ${behind} behind` : `${behind} behind`;
   return ahead > 0 ? `${ahead} ahead of` : "Level with";
 }

@@ -1,10 +1,10 @@
 import { useQuery } from "@tanstack/react-query";
 import { readEvents } from "../../api/events";
-import { entriesOf } from "../../state/events/log-entries";
-import { keyOf } from "../../state/queries/keys";
+import { toLogEntries } from "../../state/events/log-entries";
+import { sessionKey } from "../../state/queries/keys";
 
 // Typing and guessed statuses would crowd out everything else. Logs has them.
-const notable = [
+const notableTypes = [
   "session.created",
   "session.ended",
   "session.resumed",
@@ -23,9 +23,9 @@ const notable = [
 
 export function useRecentEvents(id: string) {
   const { data = [] } = useQuery({
-    queryKey: keyOf("recent", id),
-    queryFn: ({ signal }) => readEvents(id, { reverse: true, limit: 5, type: notable }, signal),
-    select: ({ events }) => entriesOf(events),
+    queryKey: sessionKey("recent", id),
+    queryFn: ({ signal }) => readEvents(id, { reverse: true, limit: 5, type: notableTypes }, signal),
+    select: ({ events }) => toLogEntries(events),
   });
   return data;
 }

@@ -1,35 +1,35 @@
 import { MessagesSquare } from "lucide-react";
 import type { Session } from "../../api/types";
-import { hasChat, waitOf } from "../../state/derived/session";
+import { hasChat, waitReason } from "../../state/derived/session";
 import { StatusMark } from "../../ui/StatusMark";
-import { Blank } from "../../ui/states";
+import { EmptyState } from "../../ui/states";
 
-const doing: Partial<Record<Session["status"], string>> = {
+const statusLabels: Partial<Record<Session["status"], string>> = {
   queued: "Waiting for a worker…",
   starting: "Starting…",
   working: "Working…",
 };
 
-export function Doing({ session, blank }: { session: Session; blank: boolean }) {
-  const words =
-    !session.status_guessed && ((session.status === "starting" && waitOf(session)) || doing[session.status]);
-  if (words) {
+export function AgentActivity({ session, blank }: { session: Session; blank: boolean }) {
+  const label =
+    !session.status_guessed && ((session.status === "starting" && waitReason(session)) || statusLabels[session.status]);
+  if (label) {
     return (
       <p className="row dim" role="status">
         <StatusMark mark="waiting" />
-        {words}
+        {label}
       </p>
     );
   }
   return (
     blank && (
-      <Blank icon={MessagesSquare} title="No messages yet">
+      <EmptyState icon={MessagesSquare} title="No messages yet">
         <p>
           {hasChat(session)
             ? "Tell it what to do. The Terminal tab is a shell in its worktree."
             : "A message is typed into its terminal when it is ready for one. Its replies are in the Terminal tab."}
         </p>
-      </Blank>
+      </EmptyState>
     )
   );
 }

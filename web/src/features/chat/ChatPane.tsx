@@ -3,29 +3,29 @@ import { MessagesSquare } from "lucide-react";
 import { type ReactNode, useEffect, useMemo, useRef, useState } from "react";
 import { useStore } from "zustand";
 import type { Session } from "../../api/types";
-import { mayAct } from "../../state/connection/access";
+import { canWrite } from "../../state/connection/access";
 import { watchChat } from "../../state/connection/feed";
-import { countBy, nextAfter } from "../../state/derived/moment";
+import { countEventsUntil, nextEventTime } from "../../state/derived/moment";
 import { hasChat, isLive } from "../../state/derived/session";
-import { pace } from "../../state/page/playback";
+import { addChangeSource } from "../../state/page/playback";
 import { useIsPast, useMoment } from "../../state/routing/shown-moment";
 import { Button } from "../../ui/Button";
-import { Blank, Failure, Loading } from "../../ui/states";
-import { Doing } from "./AgentActivity";
+import { EmptyState, Failure, Loading } from "../../ui/states";
+import { AgentActivity } from "./AgentActivity";
 import { Composer } from "./Composer";
 import { Conversation, type ConversationProps } from "./Conversation";
 import { ForkNote } from "./ForkNote";
-import { now, rowsOf } from "./rows";
+import { rowsOf, statusRow } from "./rows";
 import { type Transcript, transcriptOf } from "./transcript";
-import { useRows } from "./useLiveRows";
+import { useLiveRows } from "./useLiveRows";
 
 interface Props {
   session: Session;
   /** Its open escalations, ready to be answered. */
-  requests: ReactNode;
+  escalationList: ReactNode;
 }
 
-export default function ChatPane({ session, requests }: Props) {
+export default function ChatPane({ session, escalationList }: Props) {
   const transcript = transcriptOf(session.id);
   const loaded = useStore(transcript.state, ({ loaded }) => loaded);
   const problem = useStore(transcript.state, ({ problem }) => problem);
@@ -39,16 +39,21 @@ export default function ChatPane({ session, requests }: Props) {
     <div className={past ? "chat past column" : "chat column"}>
       {problem && (
         <Failure title="Could not read the conversation" problem={problem}>
-          <Button onClick={() => transcript.readOn()}>Try again</Button>
+          <Button onClick={() => transcript.loadMore()}>Try again</Button>
         </Failure>
       )}
       {session.fork?.history && <ForkNote fork={session.fork} />}
       {loaded && past && <PastConversation transcript={transcript} />}
       {loaded && !past && (
-        <LiveConversation session={session} requests={requests} transcript={transcript} goToEndRef={goToEnd} />
+        <LiveConversation
+          session={session}
+          escalationList={escalationList}
+          transcript={transcript}
+          goToEndRef={goToEnd}
+        />
       )}
       {!loaded && <div className="column">{!problem && <Loading />}</div>}
-      {!past && mayAct() && (
+      {!past && canWrite() && (
         <div className="chat-foot">
           <Composer session={session} transcript={transcript} onSent={() => goToEnd.current?.()} />
         </div>
@@ -59,20 +64,20 @@ export default function ChatPane({ session, requests }: Props) {
 
 function LiveConversation({
   session,
-  requests,
+  escalationList,
   ...rest
 }: Props & Pick<ConversationProps, "transcript" | "goToEndRef">) {
-  const rows = useRows(rest.transcript);
-  const asks = session.waiting.length > 0;
+  const rows = useLiveRows(rest.transcript);
+  const hasEscalations = session.waiting.length > 0;
   return (
     <Conversation
       {...rest}
       rows={rows}
-      place={rest.transcript.place}
-      asks={asks}
-      canResend={isLive(session) && mayAct()}
+      scrollPosition={rest.transcript.scrollPosition}
+      hasEscalations={hasEscalations}
+      canResend={isLive(session) && canWrite()}
     >
-      {asks ? requests : <Doing session={session} blank={rows.length === 1} />}
+      {hasEscalations ? escalationList : <AgentActivity session={session} blank={rows.length === 1} />}
     </Conversation>
   );
 }
@@ -81,17 +86,20 @@ function LiveConversation({
 function PastConversation({ transcript }: { transcript: Transcript }) {
   const events = useStore(transcript.state, ({ events }) => events);
   const older = useStore(transcript.state, ({ older }) => older);
-  const count = useMoment(transcript.sessionId, (moment) => countBy(events, moment));
-  const [place] = useState({});
-  useEffect(() => pace((time) => (older && count === 0 ? time : nextAfter(events, time))), [events, older, count]);
+  const count = useMoment(transcript.sessionId, (moment) => countEventsUntil(events, moment));
+  const [scrollPosition] = useState({});
+  useEffect(
+    () => addChangeSource((time) => (older && count === 0 ? time : nextEventTime(events, time))),
+    [events, older, count],
+  );
   const rows = useMemo(() => {
     const { settled, queued } = rowsOf(events.slice(0, count ?? 0));
-    return [...settled, now, ...queued];
+    return [...settled, statusRow, ...queued];
   }, [events, count]);
   const blank =
-    older || count === undefined ? <Loading /> : <Blank icon={MessagesSquare} title="Nothing had been said yet" />;
+    older || count === undefined ? <Loading /> : <EmptyState icon={MessagesSquare} title="Nothing had been said yet" />;
   return (
-    <Conversation transcript={transcript} rows={rows} place={place}>
+    <Conversation transcript={transcript} rows={rows} scrollPosition={scrollPosition}>
       {rows.length === 1 && blank}
     </Conversation>
   );

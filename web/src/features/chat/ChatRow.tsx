@@ -17,7 +17,7 @@ export const ChatRow = memo(({ row, transcript, live }: { row: Row; transcript: 
 
   switch (row.kind) {
     case "sent":
-      return <Sent row={row} transcript={transcript} live={live} />;
+      return <SentMessage row={row} transcript={transcript} live={live} />;
     case "message":
       return <Markdown text={row.text ?? draft} unfinished={row.text === undefined} />;
     case "thinking":
@@ -47,24 +47,32 @@ export const ChatRow = memo(({ row, transcript, live }: { row: Row; transcript: 
   }
 });
 
-const fates = {
-  queued: { Icon: Clock, words: "Queued", tone: "dim" },
-  delivered: { Icon: Check, words: "Delivered", tone: "dim" },
-  failed: { Icon: TriangleAlert, words: "Not delivered", tone: "bad" },
-  uncertain: { Icon: TriangleAlert, words: "It may not have arrived; look before you resend", tone: "bad" },
+const deliveryStates = {
+  queued: { Icon: Clock, label: "Queued", tone: "dim" },
+  delivered: { Icon: Check, label: "Delivered", tone: "dim" },
+  failed: { Icon: TriangleAlert, label: "Not delivered", tone: "bad" },
+  uncertain: { Icon: TriangleAlert, label: "It may not have arrived; look before you resend", tone: "bad" },
 };
 
-function Sent({ row: { message, fate }, transcript, live }: { row: SentRow; transcript: Transcript; live: boolean }) {
-  const { Icon, words, tone } = fates[fate?.state ?? "queued"];
+function SentMessage({
+  row: { message, delivery },
+  transcript,
+  live,
+}: {
+  row: SentRow;
+  transcript: Transcript;
+  live: boolean;
+}) {
+  const { Icon, label, tone } = deliveryStates[delivery?.state ?? "queued"];
   return (
     <article className="chat-sent" aria-label="Your message">
       <p className="chat-bubble">{message.text}</p>
-      <p className={`chat-fate row ${tone}`}>
+      <p className={`chat-delivery row ${tone}`}>
         <Icon size={12} />
         <span>
-          {words}
+          {label}
           {message.steer && ", to steer"}
-          {fate?.error && `: ${fate.error}`}
+          {delivery?.error && `: ${delivery.error}`}
         </span>
         {tone === "bad" && <Resend message={message} transcript={transcript} live={live} />}
       </p>

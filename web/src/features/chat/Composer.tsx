@@ -1,14 +1,14 @@
 import { X } from "lucide-react";
 import type { KeyboardEvent } from "react";
 import type { Session } from "../../api/types";
-import { can, hasChat, isLive } from "../../state/derived/session";
+import { hasCapability, hasChat, isLive } from "../../state/derived/session";
 import { useDraft } from "../../state/page/drafts";
 import { interrupt } from "../../state/sessions/actions";
 import { Button, IconButton } from "../../ui/Button";
 import { Failure } from "../../ui/states";
-import { ModelChoice } from "./ModelSelect";
+import { ModelSelect } from "./ModelSelect";
 import type { Transcript } from "./transcript";
-import { useWantedFocus } from "./useComposerFocus";
+import { useComposerFocus } from "./useComposerFocus";
 import { useSend } from "./useSend";
 
 interface Props {
@@ -21,7 +21,7 @@ export function Composer({ session, transcript, onSent }: Props) {
   const { id } = session;
   const [text = "", setText] = useDraft<string>(id);
   const { send, sending, failure, dismiss } = useSend(transcript);
-  const field = useWantedFocus(id);
+  const field = useComposerFocus(id);
   const live = isLive(session);
   const busy = !session.status_guessed && (session.status === "working" || session.status === "prompting");
   const canSend = live && !sending && text.trim() !== "";
@@ -57,19 +57,23 @@ export function Composer({ session, transcript, onSent }: Props) {
         onKeyDown={onKeyDown}
       />
       <div className="row">
-        <span className="grow">{can(session, "model") && <ModelChoice session={session} />}</span>
+        <span className="grow">{hasCapability(session, "model") && <ModelSelect session={session} />}</span>
         {busy && interrupt.appliesTo(session) && (
-          <Button look="quiet" className="phone-only" onClick={() => interrupt.run([session])}>
+          <Button variant="quiet" className="phone-only" onClick={() => interrupt.run([session])}>
             Interrupt
           </Button>
         )}
         {busy && hasChat(session) && (
-          <Button disabled={!canSend} title="Break into the turn (Ctrl+Enter)" onClick={() => submit({ steer: true })}>
+          <Button
+            disabled={!canSend}
+            title="Send it during the current turn (Ctrl+Enter)"
+            onClick={() => submit({ steer: true })}
+          >
             Steer
           </Button>
         )}
         <Button
-          look="primary"
+          variant="primary"
           disabled={!canSend}
           title={busy ? "Send it when the turn ends" : undefined}
           onClick={() => submit({ steer: false })}

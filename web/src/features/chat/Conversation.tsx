@@ -3,7 +3,7 @@ import { type ReactNode, type Ref, useEffect, useImperativeHandle } from "react"
 import { useStore } from "zustand";
 import { Button } from "../../ui/Button";
 import { ChatRow } from "./ChatRow";
-import { now, type Row } from "./rows";
+import { type Row, statusRow } from "./rows";
 import type { Transcript } from "./transcript";
 import { useChatScroll } from "./useChatScroll";
 
@@ -12,9 +12,9 @@ const loadAheadRows = 30;
 
 export interface ConversationProps {
   transcript: Transcript;
-  rows: (Row | typeof now)[];
-  place: Transcript["place"];
-  asks?: boolean;
+  rows: (Row | typeof statusRow)[];
+  scrollPosition: Transcript["scrollPosition"];
+  hasEscalations?: boolean;
   canResend?: boolean;
   goToEndRef?: Ref<() => void>;
   /** What stands in the row for now. */
@@ -24,20 +24,20 @@ export interface ConversationProps {
 export function Conversation({
   transcript,
   rows,
-  place,
-  asks,
+  scrollPosition,
+  hasEscalations,
   canResend = false,
   goToEndRef,
   children,
 }: ConversationProps) {
-  const { scroller, virtualizer, onScroll, following, goToEnd } = useChatScroll(rows, place);
+  const { scroller, virtualizer, onScroll, following, goToEnd } = useChatScroll(rows, scrollPosition);
   useImperativeHandle(goToEndRef, () => goToEnd);
 
   const older = useStore(transcript.state, ({ older }) => older);
   const visible = virtualizer.getVirtualItems();
   const nearTop = (visible[0]?.index ?? Infinity) < loadAheadRows;
   useEffect(() => {
-    if (older && nearTop) void transcript.readOn();
+    if (older && nearTop) void transcript.loadMore();
   }, [transcript, older, nearTop]);
 
   return (
@@ -46,7 +46,7 @@ export function Conversation({
       <section ref={scroller} className="scroller" aria-label="Conversation" tabIndex={0} onScroll={onScroll}>
         <div className="chat-canvas" style={{ height: virtualizer.getTotalSize() }}>
           {visible.map(({ key, index, start }) => {
-            const row = rows[index] ?? now;
+            const row = rows[index] ?? statusRow;
             return (
               <div
                 key={key}
@@ -62,9 +62,9 @@ export function Conversation({
         </div>
       </section>
       {!following && (
-        <Button look={asks ? "needed" : undefined} className="chat-latest" onClick={goToEnd}>
+        <Button variant={hasEscalations ? "needed" : undefined} className="chat-latest" onClick={goToEnd}>
           <ArrowDown size={14} />
-          {asks ? "It needs you" : "Latest"}
+          {hasEscalations ? "It needs you" : "Latest"}
         </Button>
       )}
     </div>

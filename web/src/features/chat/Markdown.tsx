@@ -6,14 +6,14 @@ import { Boundary } from "../../ui/Boundary";
 import { highlight } from "../../ui/highlight";
 
 /** Longer text is shown as it is. Text that is being written is parsed again with each delta. */
-const longest = { unfinished: 16_000, finished: 100_000 };
+const maxLength = { unfinished: 16_000, finished: 100_000 };
 
 const plugins = [remarkGfm];
 
 // A relative link would lead into the core's own API.
 const safeUrl = (url: string) => (/^(https?:\/\/|mailto:)/i.test(url) ? url : undefined);
 
-function Outward({ href, children }: { href?: string; children: React.ReactNode }) {
+function ExternalLink({ href, children }: { href?: string; children: React.ReactNode }) {
   if (!href) return children;
   return (
     <a href={href} title={href} target="_blank" rel="noopener noreferrer">
@@ -23,9 +23,9 @@ function Outward({ href, children }: { href?: string; children: React.ReactNode 
 }
 
 const components: Components = {
-  a: ({ href, children }) => <Outward href={href}>{children}</Outward>,
+  a: ({ href, children }) => <ExternalLink href={href}>{children}</ExternalLink>,
   // Fetching an image would let a reply send what the agent has read to any host.
-  img: ({ src, alt }) => <Outward href={src}>[image{alt && `: ${alt}`}]</Outward>,
+  img: ({ src, alt }) => <ExternalLink href={src}>[image{alt && `: ${alt}`}]</ExternalLink>,
   input: ({ checked }) =>
     checked ? (
       <SquareCheck size={14} role="img" aria-label="Done" />
@@ -35,11 +35,11 @@ const components: Components = {
   code({ className, children }) {
     const language = className?.match(/^language-(\S+)/)?.[1];
     if (!language || typeof children !== "string") return <code>{children}</code>;
-    return <code>{children.split(/(?<=\n)/).map((line, index) => colour(line, index, language))}</code>;
+    return <code>{children.split(/(?<=\n)/).map((line, index) => highlightLine(line, index, language))}</code>;
   },
 };
 
-function colour(line: string, index: number, language: string) {
+function highlightLine(line: string, index: number, language: string) {
   return <span key={index}>{highlight(line, language)}</span>;
 }
 
@@ -53,7 +53,7 @@ const Parsed = memo(({ text }: { text: string }) => (
 export function Markdown({ text, unfinished }: { text: string; unfinished: boolean }) {
   const shown = useDeferredValue(text);
   const plain = <p className="chat-plain">{shown}</p>;
-  const tooLong = shown.length > (unfinished ? longest.unfinished : longest.finished);
+  const tooLong = shown.length > (unfinished ? maxLength.unfinished : maxLength.finished);
   return (
     <article className="markdown" aria-label="Reply" aria-busy={unfinished}>
       {tooLong ? (

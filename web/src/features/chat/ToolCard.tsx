@@ -1,7 +1,7 @@
 import { ChevronDown, ChevronRight } from "lucide-react";
 import { useMemo } from "react";
 import { DiffLine } from "../../ui/DiffLine";
-import { Exact } from "../../ui/ExactText";
+import { ExactText } from "../../ui/ExactText";
 import { FileName } from "../../ui/FileName";
 import { plural } from "../../ui/format";
 import { LinesChanged } from "../../ui/LinesChanged";
@@ -10,13 +10,13 @@ import { StatusMark } from "../../ui/StatusMark";
 import type { ToolRow } from "./rows";
 
 /** How many lines show while a card is folded. */
-const glance = { output: 6, patch: 12 };
+const foldedLines = { output: 6, patch: 12 };
 
 const outcomes = {
-  completed: { words: "Done", tone: "good" },
-  failed: { words: "Failed", tone: "bad" },
-  denied: { words: "Denied", tone: "bad" },
-  cancelled: { words: "Cancelled", tone: "dim" },
+  completed: { label: "Done", tone: "good" },
+  failed: { label: "Failed", tone: "bad" },
+  denied: { label: "Denied", tone: "bad" },
+  cancelled: { label: "Cancelled", tone: "dim" },
 };
 
 interface Props {
@@ -27,33 +27,34 @@ interface Props {
   onToggle(): void;
 }
 
-export function ToolCard({ row: { call, result, leave, asking }, printed, unfolded, onToggle }: Props) {
+export function ToolCard({ row: { call, result, approval, asking }, printed, unfolded, onToggle }: Props) {
   const output = (result?.output ?? printed).trimEnd();
   // What a read or an edit says when it works is of no interest, and a denial repeats its note.
-  const speaks = !result || result.outcome === "failed" || (call.kind === "command" && result.outcome !== "denied");
+  const showsOutput =
+    !result || result.outcome === "failed" || (call.kind === "command" && result.outcome !== "denied");
   const outcome = result && outcomes[result.outcome];
   return (
     <article className="tool" aria-label={`${call.name} ${call.title}`}>
       <button type="button" className="tool-heading row" aria-expanded={unfolded} onClick={onToggle}>
         {unfolded ? <ChevronDown size={14} className="dim" /> : <ChevronRight size={14} className="dim" />}
         <span className="tool-name clip dim">{call.name}</span>
-        <code className="grow clip">{call.title !== call.name && <Exact text={call.title} />}</code>
-        {leave && leave !== outcome?.words && (
-          <span className="tool-leave clip dim" title={leave}>
-            {leave}
+        <code className="grow clip">{call.title !== call.name && <ExactText text={call.title} />}</code>
+        {approval && approval !== outcome?.label && (
+          <span className="tool-approval clip dim" title={approval}>
+            {approval}
           </span>
         )}
         {!outcome && !asking && <StatusMark mark="waiting" />}
         <span className={outcome?.tone ?? (asking ? "needs" : "dim")}>
-          {outcome?.words ?? (asking ? "Asks" : "Running")}
+          {outcome?.label ?? (asking ? "Asks" : "Running")}
         </span>
       </button>
       {unfolded && call.input && (
         <pre className="tool-text dim">
-          <Exact text={call.input} />
+          <ExactText text={call.input} />
         </pre>
       )}
-      {output && (unfolded || speaks) && <pre className="tool-text">{unfolded ? output : tailOf(output)}</pre>}
+      {output && (unfolded || showsOutput) && <pre className="tool-text">{unfolded ? output : tailOf(output)}</pre>}
       {result?.edits?.map(({ path, patch }) => (
         <Edit key={path + patch} path={path} patch={patch} unfolded={unfolded} onToggle={onToggle} />
       ))}
@@ -62,7 +63,7 @@ export function ToolCard({ row: { call, result, leave, asking }, printed, unfold
 }
 
 function tailOf(output: string): string {
-  const tail = output.slice(-1000).split("\n").slice(-glance.output).join("\n");
+  const tail = output.slice(-1000).split("\n").slice(-foldedLines.output).join("\n");
   return tail.length < output.length ? `…\n${tail}` : output;
 }
 
@@ -73,7 +74,7 @@ function Edit({
   onToggle,
 }: { path: string; patch: string } & Pick<Props, "unfolded" | "onToggle">) {
   const lines = useMemo(() => parsePatch(patch), [patch]);
-  const shown = unfolded ? lines : lines.slice(0, glance.patch);
+  const shown = unfolded ? lines : lines.slice(0, foldedLines.patch);
   const count = (kind: string) => lines.filter((line) => line.kind === kind).length;
   return (
     <div className="tool-edit mono">

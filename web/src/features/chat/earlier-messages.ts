@@ -4,11 +4,11 @@ import { readPages } from "../../api/pages";
 import type { EventPage, LogEvent } from "../../api/types";
 
 /** How many of a session's latest receipts are searched for messages that are still queued. */
-const receiptsRead = 400;
+const maxDeliveryEvents = 400;
 
 /** The ids of the messages that were waiting beside the agent at the end of the newest page. */
 export async function readQueuedIds(sessionId: string, newest: EventPage, signal: AbortSignal): Promise<string[]> {
-  const query = { reverse: true, limit: receiptsRead, type: ["message.dispatched", "message.settled"] };
+  const query = { reverse: true, limit: maxDeliveryEvents, type: ["message.dispatched", "message.settled"] };
   const queued = new Set<string>();
   const end = newest.events[0]?.seq ?? 0;
   for (const { type, payload, seq } of (await readEvents(sessionId, query, signal)).events.toReversed()) {

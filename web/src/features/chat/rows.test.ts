@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { logOf } from "../../state/events/fixtures.test-data";
 import { rowsOf } from "./rows";
 
-test("a message waits at the end, and takes its place where the agent got it", () => {
+test("a queued message comes last, and moves to where the agent received it", () => {
   const log = logOf(
     ["message.created", { id: "mine", role: "user", text: "And then?" }],
     ["message.created", { id: "reply", role: "assistant", text: "Done" }],
@@ -10,12 +10,12 @@ test("a message waits at the end, and takes its place where the agent got it", (
   );
   expect(rowsOf(log.slice(0, 2))).toMatchObject({ settled: [{ key: "reply" }], queued: [{ key: "mine" }] });
   expect(rowsOf(log)).toMatchObject({
-    settled: [{ key: "reply" }, { key: "mine", fate: { state: "uncertain" } }],
+    settled: [{ key: "reply" }, { key: "mine", delivery: { state: "uncertain" } }],
     queued: [],
   });
 });
 
-test("a tool says who gave it leave, and does not run on after its session", () => {
+test("a tool call shows how it was approved, and is cancelled when its session ends", () => {
   const log = logOf(
     ["tool.started", { id: "ruled" }],
     ["tool.allowed", { tool_id: "ruled", rule_id: "r" }],
@@ -26,8 +26,8 @@ test("a tool says who gave it leave, and does not run on after its session", () 
     ["session.ended", { reason: "lost" }],
   );
   expect(rowsOf(log).settled).toMatchObject([
-    { leave: "Allowed by a rule", result: { outcome: "cancelled" } },
-    { leave: "Denied: No", asking: false, result: { outcome: "denied" } },
+    { approval: "Allowed by a rule", result: { outcome: "cancelled" } },
+    { approval: "Denied: No", asking: false, result: { outcome: "denied" } },
     { title: "The session ended: lost" },
   ]);
 });
@@ -37,7 +37,7 @@ test("each turn shows its last plan", () => {
   expect(rowsOf(log).settled.map(({ key }) => key)).toEqual(["2", "4"]);
 });
 
-test("a page may start in the middle of anything", () => {
+test("events whose beginning is on an earlier page make no rows", () => {
   const log = logOf(
     ["message.settled", { id: "m" }],
     ["escalation.closed", { id: "e" }],
@@ -46,7 +46,7 @@ test("a page may start in the middle of anything", () => {
   expect(rowsOf(log)).toEqual({ settled: [], queued: [] });
 });
 
-test("a rewind hides what it took back, by where the agent got it, and an undo shows it again", () => {
+test("a rewind hides the messages delivered in the rewound range, and an undo shows them again", () => {
   const log = logOf(
     ["message.created", { id: "early", role: "user", text: "Queued during the turn before" }],
     ["message.created", { id: "kept", role: "assistant", text: "One" }],

@@ -1,6 +1,6 @@
 // A conversation's events, as the rows that the chat shows.
 import type { LogEvent, PayloadOf } from "../../api/types";
-import { describeAnswer, gist } from "../../state/events/wording";
+import { describeAnswer, previewText } from "../../state/events/wording";
 
 export type Message = PayloadOf<"message.created">;
 
@@ -10,7 +10,7 @@ export interface ToolRow {
   call: PayloadOf<"tool.started">;
   result?: PayloadOf<"tool.finished">;
   /** How it got leave to run, or did not. */
-  leave?: string;
+  approval?: string;
   asking?: boolean;
 }
 
@@ -19,7 +19,7 @@ export interface SentRow {
   key: string;
   message: Message;
   /** Absent while it is queued. */
-  fate?: PayloadOf<"message.settled">;
+  delivery?: PayloadOf<"message.settled">;
 }
 
 export type Row =
@@ -90,7 +90,7 @@ export function rowsOf(events: readonly LogEvent[]): { settled: Row[]; queued: S
         break;
       case "message.settled": {
         const row = queued.get(payload.id);
-        if (row) add({ ...row, fate: payload });
+        if (row) add({ ...row, delivery: payload });
         queued.delete(payload.id);
         break;
       }
@@ -104,9 +104,9 @@ export function rowsOf(events: readonly LogEvent[]): { settled: Row[]; queued: S
         amendTool(payload.id, { result: payload });
         break;
       case "tool.allowed": {
-        const leave = payload.rule_id ? "Allowed by a rule" : "Approved automatically";
-        const hasTool = amendTool(payload.tool_id, { leave });
-        if (!hasTool) note(leave, gist(payload.detail));
+        const approval = payload.rule_id ? "Allowed by a rule" : "Approved automatically";
+        const hasTool = amendTool(payload.tool_id, { approval });
+        if (!hasTool) note(approval, previewText(payload.detail));
         break;
       }
       case "escalation.opened":
@@ -116,15 +116,15 @@ export function rowsOf(events: readonly LogEvent[]): { settled: Row[]; queued: S
       case "escalation.closed": {
         const request = asked.get(payload.id);
         if (!request || request.kind === "alert" || request.cause) break;
-        const leave = describeAnswer(payload);
+        const approval = describeAnswer(payload);
         // One tool call can ask several questions, so each has a row of its own.
         if (request.kind === "question") {
           amendTool(request.tool_id, { asking: false });
           note(request.title, describeQuestion(request, payload));
           break;
         }
-        const hasTool = amendTool(request.tool_id, { leave: payload.answer && leave, asking: false });
-        if (!hasTool) note(request.title, `${gist(request.detail)}\n${leave}`);
+        const hasTool = amendTool(request.tool_id, { approval: payload.answer && approval, asking: false });
+        if (!hasTool) note(request.title, `${previewText(request.detail)}\n${approval}`);
         break;
       }
       case "plan.updated":
@@ -167,4 +167,4 @@ export function rowsOf(events: readonly LogEvent[]): { settled: Row[]; queued: S
 }
 
 /** What the session is doing or asking now, between what has happened and what is queued. */
-export const now = { kind: "now", key: "now" } as const;
+export const statusRow = { kind: "now", key: "now" } as const;

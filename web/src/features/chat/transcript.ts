@@ -1,16 +1,16 @@
 import type { VirtualItem } from "@tanstack/react-virtual";
 import { createStore } from "zustand";
 import { readEvents } from "../../api/events";
-import { isPassing, problemOf } from "../../api/problem";
-import { silenceLimit } from "../../api/stream";
+import { isTransient, problemOf } from "../../api/problem";
+import { responseTimeout } from "../../api/stream";
 import type { Delta, EventPage, LogEvent, Problem } from "../../api/types";
-import { type ChatWatcher, type Listener, listen } from "../../state/connection/feed";
+import { addFeedListener, type ChatWatcher, type FeedListener } from "../../state/connection/feed";
 import { pollInterval } from "../../state/queries/client";
 import { readEarlierMessages, readQueuedIds } from "./earlier-messages";
 import { belongsInChat, chatTypes } from "./rows";
 
 const pageSize = 400;
-const pageTimeout = 4 * silenceLimit;
+const pageTimeout = 4 * responseTimeout;
 
 interface State {
   /** The last part of the conversation, oldest first, after the earlier messages that have a row in it. */
@@ -28,21 +28,21 @@ interface State {
 const empty: State = { events: [], drafts: new Map(), loaded: false, unfolded: new Set() };
 
 /** One session's conversation, read backwards a page at a time and kept current by the feed. */
-export class Transcript implements Listener, ChatWatcher {
+export class Transcript implements FeedListener, ChatWatcher {
   readonly state = createStore<State>(() => empty);
   /** Where the reader was. Without an offset, at the end. */
-  place: { offset?: number; sizes?: VirtualItem[] } = {};
-  readonly close = listen(this);
+  scrollPosition: { offset?: number; sizes?: VirtualItem[] } = {};
+  readonly close = addFeedListener(this);
 
   /** Deltas and events travel apart, so a delta may come after the event that replaces it. */
-  private written = new Set<string>();
+  private completed = new Set<string>();
   private reading?: AbortController;
 
   constructor(readonly sessionId: string) {
-    void this.readOn();
+    void this.loadMore();
   }
 
-  async readOn() {
+  async loadMore() {
     const { loaded, older } = this.state.getState();
     if (this.reading || (loaded && !older)) return;
     const reading = new AbortController();
@@ -67,7 +67,7 @@ export class Transcript implements Listener, ChatWatcher {
       if (reading.signal.aborted) return;
       this.reading = undefined;
       this.state.setState({ problem: problemOf(error) });
-      if (isPassing(error)) setTimeout(() => recent.get(this.sessionId) === this && this.readOn(), pollInterval);
+      if (isTransient(error)) setTimeout(() => recent.get(this.sessionId) === this && this.loadMore(), pollInterval);
     }
   }
 
@@ -78,7 +78,7 @@ export class Transcript implements Listener, ChatWatcher {
     return readEarlierMessages(this.sessionId, page, { loaded, queued }, signal);
   }
 
-  hear(all: LogEvent[]) {
+  onEvents(all: LogEvent[]) {
     const { events } = this.state.getState();
     const last = events.at(-1)?.seq ?? 0;
     const added = all.filter(
@@ -90,17 +90,17 @@ export class Transcript implements Listener, ChatWatcher {
     this.state.setState({ events: [...events, ...added], drafts });
   }
 
-  restart() {
+  onReset() {
     this.reading?.abort();
     this.reading = undefined;
-    this.place = {};
+    this.scrollPosition = {};
     this.state.setState(empty, true);
-    void this.readOn();
+    void this.loadMore();
   }
 
   write(deltas: Delta[]) {
     const drafts = new Map(this.state.getState().drafts);
-    for (const delta of deltas.filter(({ id }) => !this.written.has(id))) {
+    for (const delta of deltas.filter(({ id }) => !this.completed.has(id))) {
       const before = delta.append ? (drafts.get(delta.id)?.text ?? "") : "";
       drafts.set(delta.id, { ...delta, text: before + delta.text });
     }
@@ -117,9 +117,9 @@ export class Transcript implements Listener, ChatWatcher {
   private draftsAfter(events: LogEvent[]) {
     for (const { type, payload } of events) {
       if (type === "message.created" || type === "thinking.created" || type === "tool.finished")
-        this.written.add(payload.id);
+        this.completed.add(payload.id);
     }
-    return new Map([...this.state.getState().drafts].filter(([id]) => !this.written.has(id)));
+    return new Map([...this.state.getState().drafts].filter(([id]) => !this.completed.has(id)));
   }
 }
 

@@ -2,23 +2,23 @@ import { useVirtualizer } from "@tanstack/react-virtual";
 import { useCallback, useEffectEvent, useLayoutEffect, useRef, useState } from "react";
 import type { Transcript } from "./transcript";
 
-const usualHeight = 64;
+const estimatedRowHeight = 64;
 /** How near the end counts as being there. */
-const slack = 4;
+const endTolerance = 4;
 
 /** Lays out the rows in view. It follows the end until the reader scrolls up, and keeps their place between visits. */
-export function useChatScroll(rows: readonly { key: string }[], place: Transcript["place"]) {
+export function useChatScroll(rows: readonly { key: string }[], scrollPosition: Transcript["scrollPosition"]) {
   const scroller = useRef<HTMLElement>(null);
   const lastTop = useRef(0);
-  const [following, setFollowing] = useState(place.offset === undefined);
+  const [following, setFollowing] = useState(scrollPosition.offset === undefined);
 
   const virtualizer = useVirtualizer({
     count: rows.length,
     getScrollElement: () => scroller.current,
     getItemKey: useCallback((index: number) => rows[index]?.key ?? "", [rows]),
-    estimateSize: () => usualHeight,
-    initialMeasurementsCache: place.sizes,
-    initialOffset: () => place.offset ?? rows.length * usualHeight,
+    estimateSize: () => estimatedRowHeight,
+    initialMeasurementsCache: scrollPosition.sizes,
+    initialOffset: () => scrollPosition.offset ?? rows.length * estimatedRowHeight,
     anchorTo: "end",
     overscan: 4,
     paddingStart: 10,
@@ -27,7 +27,7 @@ export function useChatScroll(rows: readonly { key: string }[], place: Transcrip
 
   const follow = () => {
     const element = scroller.current;
-    if (!element || place.offset !== undefined) return;
+    if (!element || scrollPosition.offset !== undefined) return;
     element.scrollTop = element.scrollHeight;
     lastTop.current = element.scrollTop;
   };
@@ -39,23 +39,23 @@ export function useChatScroll(rows: readonly { key: string }[], place: Transcrip
     if (scroller.current) observer.observe(scroller.current);
     return () => {
       observer.disconnect();
-      place.sizes = virtualizer.takeSnapshot();
+      scrollPosition.sizes = virtualizer.takeSnapshot();
     };
-  }, [place, virtualizer]);
+  }, [scrollPosition, virtualizer]);
 
   const onScroll = () => {
     if (!scroller.current) return;
     const { scrollTop, scrollHeight, clientHeight } = scroller.current;
     // The virtualizer knows of a row's new size a moment before the page has it.
     const toEnd = Math.min(scrollHeight, virtualizer.getTotalSize()) - scrollTop - clientHeight;
-    if (toEnd <= slack) place.offset = undefined;
-    else if (place.offset !== undefined || scrollTop < lastTop.current) place.offset = scrollTop;
+    if (toEnd <= endTolerance) scrollPosition.offset = undefined;
+    else if (scrollPosition.offset !== undefined || scrollTop < lastTop.current) scrollPosition.offset = scrollTop;
     lastTop.current = scrollTop;
-    setFollowing(place.offset === undefined);
+    setFollowing(scrollPosition.offset === undefined);
   };
 
   const goToEnd = () => {
-    place.offset = undefined;
+    scrollPosition.offset = undefined;
     setFollowing(true);
     follow();
   };

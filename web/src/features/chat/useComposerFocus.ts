@@ -1,20 +1,20 @@
 import { useEffect, useRef } from "react";
 import { readDraft, saveDraft } from "../../state/page/drafts";
 import { useIntents } from "../../state/page/intents";
-import { acceptKeyboard } from "../../state/page/type-ahead";
+import { acceptFocus } from "../../state/page/type-ahead";
 
-export function useWantedFocus(sessionId: string) {
+export function useComposerFocus(sessionId: string) {
   const field = useRef<HTMLTextAreaElement>(null);
-  const wanted = useIntents(
-    ({ typeInto, typeOn, overlay }) => typeInto === sessionId && typeOn !== "terminal" && !overlay,
+  const requested = useIntents(
+    ({ focusSessionId, focusTab, overlay }) => focusSessionId === sessionId && focusTab !== "terminal" && !overlay,
   );
   useEffect(() => {
-    if (!wanted) return;
-    const typedAhead = acceptKeyboard();
+    if (!requested) return;
+    const typedAhead = acceptFocus();
     const text = (readDraft<string>(sessionId) ?? "") + typedAhead;
     if (typedAhead) saveDraft(sessionId, text);
     field.current?.focus();
     field.current?.setSelectionRange(text.length, text.length);
-  }, [wanted, sessionId]);
+  }, [requested, sessionId]);
   return field;
 }

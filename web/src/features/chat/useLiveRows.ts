@@ -1,10 +1,10 @@
 import { useMemo } from "react";
 import { useStore } from "zustand";
 import { useShallow } from "zustand/react/shallow";
-import { now, type Row, rowsOf } from "./rows";
+import { type Row, rowsOf, statusRow } from "./rows";
 import type { Transcript } from "./transcript";
 
-export function useRows({ state }: Transcript) {
+export function useLiveRows({ state }: Transcript) {
   const events = useStore(state, ({ events }) => events);
   // Only the row that is being written hears of each delta.
   const writing = useStore(
@@ -19,6 +19,6 @@ export function useRows({ state }: Transcript) {
     const unfinished = writing.map(
       (key): Row => ({ key, kind: drafts.get(key)?.kind === "thinking" ? "thinking" : "message" }),
     );
-    return [...settled, ...unfinished, now, ...queued];
+    return [...settled, ...unfinished, statusRow, ...queued];
   }, [state, settled, writing, queued]);
 }

@@ -2,7 +2,7 @@ import { useMutation } from "@tanstack/react-query";
 import { nanoid } from "nanoid";
 import { useEffect, useEffectEvent, useState } from "react";
 import { useStore } from "zustand";
-import { client, retrying } from "../../api/client";
+import { client, mutateWithRetry } from "../../api/client";
 import { problemOf, wasUnanswered } from "../../api/problem";
 import type { LogEvent, NewMessage } from "../../api/types";
 import { readDraft, saveDraft, useDraft } from "../../state/page/drafts";
@@ -18,7 +18,10 @@ interface Unconfirmed {
 }
 
 function post(id: string, body: NewMessage, key: string) {
-  return retrying((header) => client.POST("/sessions/{id}/messages", { params: { path: { id }, header }, body }), key);
+  return mutateWithRetry(
+    (header) => client.POST("/sessions/{id}/messages", { params: { path: { id }, header }, body }),
+    key,
+  );
 }
 
 function wasSentAfter(events: readonly LogEvent[], text: string, after: number): boolean {
@@ -80,7 +83,11 @@ export function useSend({ sessionId, state }: Transcript) {
     setUnconfirmed(undefined);
   };
 
-  const failure = refusal ? describeFailure(refusal) : unconfirmed && !isPending && !arrived ? doubt : undefined;
+  const failure = refusal
+    ? describeFailure(refusal)
+    : unconfirmed && !isPending && !arrived
+      ? unconfirmedFailure
+      : undefined;
   return { send, sending: isPending, failure, dismiss };
 }
 
@@ -102,11 +109,11 @@ export function useResend({ sessionId, state }: Transcript, { id, text, steer }:
   };
 }
 
-const doubt = {
+const unconfirmedFailure = {
   title: "The message may not have been sent",
   problem: { detail: "the core did not answer", hint: "send it again: the agent will get it only once" },
 };
 
 function describeFailure(error: unknown) {
-  return wasUnanswered(error) ? doubt : { title: "The message was not sent", problem: problemOf(error) };
+  return wasUnanswered(error) ? unconfirmedFailure : { title: "The message was not sent", problem: problemOf(error) };
 }

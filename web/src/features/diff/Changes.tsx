@@ -3,11 +3,11 @@ import type { FileDiff } from "../../api/types";
 import { Button } from "../../ui/Button";
 import { useVirtualRows } from "../../ui/useVirtualRows";
 import { CodeRow } from "./CodeRow";
-import { NoteCard } from "./CommentCard";
+import { CommentCard } from "./CommentCard";
 import { FileHeading } from "./FileHeading";
-import { cross, retreat, step } from "./focus-navigation";
+import { focusAbove, focusSide, moveFocus } from "./focus-navigation";
 import { heightOf, type Row, rowsOf } from "./rows";
-import { useReveal } from "./useRevealFile";
+import { useRevealFile } from "./useRevealFile";
 import type { Review } from "./useReview";
 
 interface Props {
@@ -21,11 +21,11 @@ interface Props {
 
 /** Every file's patch and comments, as one list. */
 export function Changes({ review, split, covered, onRead }: Props) {
-  const { name, files, folded, notes } = review;
-  const rows = useMemo(() => rowsOf(files, folded, notes, split), [files, folded, notes, split]);
+  const { name, files, folded, placedComments } = review;
+  const rows = useMemo(() => rowsOf(files, folded, placedComments, split), [files, folded, placedComments, split]);
   const [focused, setFocused] = useState<string>();
   const { scroller, canvas, visible, virtualizer } = useVirtualRows(rows, heightOf, `diff ${name}`, focused);
-  useReveal(review, rows, (index) => virtualizer.scrollToIndex(index, { align: "start" }));
+  useRevealFile(review, rows, (index) => virtualizer.scrollToIndex(index, { align: "start" }));
 
   const top = rows[virtualizer.range?.startIndex ?? 0];
   const reading = top?.file?.path;
@@ -59,10 +59,10 @@ export function Changes({ review, split, covered, onRead }: Props) {
     if (target instanceof HTMLTextAreaElement || ctrlKey || metaKey || altKey || shiftKey) return;
     const file = target === list ? top?.file : rows.find(({ key }) => key === focused)?.file;
     const keys: Record<string, () => unknown> = {
-      ArrowDown: () => step(list, 1),
-      ArrowUp: () => step(list, -1),
-      ArrowLeft: () => cross("old"),
-      ArrowRight: () => cross("new"),
+      ArrowDown: () => moveFocus(list, 1),
+      ArrowUp: () => moveFocus(list, -1),
+      ArrowLeft: () => focusSide("old"),
+      ArrowRight: () => focusSide("new"),
       v: () => file && heading.onView(file),
     };
     if (!keys[event.key]) return;
@@ -83,9 +83,9 @@ export function Changes({ review, split, covered, onRead }: Props) {
             <CodeRow review={review} path={row.file.path} line={row.pair.new} half="new" />
           </div>
         );
-      case "note": {
-        const leave = () => scroller.current && retreat(scroller.current, index, row.note.comment.side);
-        return <NoteCard review={review} note={row.note} onLeave={leave} />;
+      case "comment": {
+        const moveFocusOut = () => scroller.current && focusAbove(scroller.current, index, row.placed.comment.side);
+        return <CommentCard review={review} placed={row.placed} onLeave={moveFocusOut} />;
       }
       case "remark":
         return <p className="diff-remark row dim">{row.text}</p>;
@@ -93,7 +93,11 @@ export function Changes({ review, split, covered, onRead }: Props) {
         return (
           <p className="diff-remark row dim">
             Left out for its size
-            <Button small disabled={review.asked.includes(row.file.path)} onClick={() => review.ask(row.file.path)}>
+            <Button
+              small
+              disabled={review.requestedPaths.includes(row.file.path)}
+              onClick={() => review.requestFile(row.file.path)}
+            >
               Load this file
             </Button>
           </p>

@@ -2,7 +2,7 @@ import { nanoid } from "nanoid";
 import { DiffLine } from "../../ui/DiffLine";
 import type { Line } from "../../ui/patch";
 import { occurrencesOf } from "./anchor";
-import { openEditor, useWantedEditor } from "./editors";
+import { openEditor, useEditorToFocus } from "./editors";
 import { lineName, linesOf, numberOn, type Side } from "./lines";
 import type { Review } from "./useReview";
 
@@ -21,10 +21,12 @@ export function CodeRow({ review, path, line, half }: Props) {
   const number = numberOn(side, line);
 
   const comment = (number: number) => {
-    const begun = review.notes.find((note) => note.writing && note.line === line && note.comment.side === side);
+    const openOne = review.placedComments.find(
+      (placed) => placed.editing && placed.line === line && placed.comment.side === side,
+    );
     // The core drops an empty excerpt, and a space matches any blank line.
     const excerpt = line.text || " ";
-    if (begun) return useWantedEditor.setState(begun.comment.id, true);
+    if (openOne) return useEditorToFocus.setState(openOne.comment.id, true);
     const file = review.files.find((file) => file.path === path);
     const occurrences = file && occurrencesOf(linesOf(file), side, number);
     openEditor(review.session.id, { id: nanoid(), path, side, line: number, excerpt, occurrences, text: "" });

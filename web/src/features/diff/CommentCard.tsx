@@ -2,43 +2,43 @@ import "./comments.css";
 import { Pencil, Trash2 } from "lucide-react";
 import type { KeyboardEvent } from "react";
 import { problemOf } from "../../api/problem";
-import { mayAct } from "../../state/connection/access";
+import { canWrite } from "../../state/connection/access";
 import { Button, IconButton } from "../../ui/Button";
 import { printable } from "../../ui/format";
 import { Failure } from "../../ui/states";
-import { closeEditor, openEditor, setText, useWantedFocus, useWriting } from "./editors";
+import { closeEditor, openEditor, setText, useEditorFocus, useEditors } from "./editors";
 import { lineName } from "./lines";
-import { isDraft, type Note } from "./placed-comments";
+import { isDraft, type PlacedComment } from "./placed-comments";
 import { useRemoveComment, useSaveComment } from "./useCommentMutations";
 import type { Review } from "./useReview";
 
 interface Props {
   review: Review;
-  note: Note;
+  placed: PlacedComment;
   /** The card is about to go, and the focus needs somewhere to be. */
   onLeave(): void;
 }
 
-export function NoteCard({ review, note, onLeave }: Props) {
-  const { comment, writing } = note;
+export function CommentCard({ review, placed, onLeave }: Props) {
+  const { comment, editing } = placed;
   const { id } = review.session;
   const removal = useRemoveComment(id, comment.id, onLeave);
   return (
-    <article className="note" aria-label={`Comment on ${lineName(comment)}`}>
+    <article className="comment" aria-label={`Comment on ${lineName(comment)}`}>
       <header className="row dim">
         <span className="clip">
-          {!note.file && `${printable(comment.path)}, `}
+          {!placed.file && `${printable(comment.path)}, `}
           {lineName(comment)}
         </span>
-        {!writing && (
+        {!editing && (
           <span className={isDraft(comment) ? "tag draft" : "tag"}>{isDraft(comment) ? "Draft" : "Sent"}</span>
         )}
-        {note.outdated && <span className="tag">Outdated</span>}
+        {placed.outdated && <span className="tag">Outdated</span>}
         <span className="grow" />
-        {!writing && mayAct() && isDraft(comment) && (
+        {!editing && canWrite() && isDraft(comment) && (
           <IconButton small icon={Pencil} label="Edit" onClick={() => openEditor(id, comment)} />
         )}
-        {!writing && mayAct() && (
+        {!editing && canWrite() && (
           <IconButton
             small
             icon={Trash2}
@@ -48,17 +48,17 @@ export function NoteCard({ review, note, onLeave }: Props) {
           />
         )}
       </header>
-      {!note.line && comment.excerpt && <pre className="dim">{comment.excerpt}</pre>}
-      {writing ? <Editor review={review} note={note} onLeave={onLeave} /> : <p>{comment.text}</p>}
+      {!placed.line && comment.excerpt && <pre className="dim">{comment.excerpt}</pre>}
+      {editing ? <Editor review={review} placed={placed} onLeave={onLeave} /> : <p>{comment.text}</p>}
       {removal.error && <Failure title="The comment was not deleted" problem={problemOf(removal.error)} />}
     </article>
   );
 }
 
-function Editor({ review, note: { comment }, onLeave }: Props) {
+function Editor({ review, placed: { comment }, onLeave }: Props) {
   const { id } = review.session;
-  const text = useWriting(({ texts }) => texts[comment.id] ?? "");
-  const field = useWantedFocus(comment.id);
+  const text = useEditors(({ texts }) => texts[comment.id] ?? "");
+  const field = useEditorFocus(comment.id);
   const close = () => {
     if (field.current?.closest("article")?.contains(document.activeElement)) onLeave();
     closeEditor(id, comment.id);
@@ -81,7 +81,7 @@ function Editor({ review, note: { comment }, onLeave }: Props) {
     <>
       <textarea
         ref={field}
-        className="input note-field"
+        className="input comment-field"
         aria-label="Comment"
         placeholder="What should change?"
         readOnly={isPending}
@@ -89,12 +89,12 @@ function Editor({ review, note: { comment }, onLeave }: Props) {
         onChange={({ target }) => setText(comment.id, target.value)}
         onKeyDown={onKeyDown}
       />
-      {error && <Failure title="The comment was not kept" problem={problemOf(error)} />}
+      {error && <Failure title="The comment was not saved" problem={problemOf(error)} />}
       <footer className="row">
-        <Button small look="primary" aria-disabled={!canSave} title="Ctrl+Enter" onClick={save}>
+        <Button small variant="primary" aria-disabled={!canSave} title="Ctrl+Enter" onClick={save}>
           {replacesDraft ? "Save" : "Add comment"}
         </Button>
-        <Button small look="quiet" onClick={close}>
+        <Button small variant="quiet" onClick={close}>
           Cancel
         </Button>
       </footer>

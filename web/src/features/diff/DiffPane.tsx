@@ -5,12 +5,12 @@ import { problemOf } from "../../api/problem";
 import type { Comment, Diff, Session } from "../../api/types";
 import { scrollToFile, useIntents } from "../../state/page/intents";
 import { useComments } from "../../state/queries/useComments";
-import { Blank, Failure, Loading } from "../../ui/states";
+import { EmptyState, Failure, Loading } from "../../ui/states";
 import { usePhone } from "../../ui/usePhone";
 import { Changes } from "./Changes";
 import { FileTree } from "./FileTree";
 import { isDraft } from "./placed-comments";
-import { useKept } from "./preferences";
+import { useDiffPreferences } from "./preferences";
 import { RangeBar } from "./RangeBar";
 import { ReviewBar } from "./ReviewBar";
 import type { Range } from "./range";
@@ -26,7 +26,9 @@ export default function DiffPane({ session }: { session: Session }) {
     <div className="column">
       {choice.checkpoints.length > 0 && <RangeBar turns={session.turns ?? 0} {...choice} />}
       {choice.range === "unknown" && <Loading />}
-      {choice.range === "unsaved" && <Blank icon={FileDiffIcon} title="It has no checkpoint to show for this moment" />}
+      {choice.range === "unsaved" && (
+        <EmptyState icon={FileDiffIcon} title="It has no checkpoint to show for this moment" />
+      )}
       {typeof choice.range === "object" && <RangeDiff session={session} range={choice.range} />}
     </div>
   );
@@ -36,13 +38,13 @@ function RangeDiff({ session, range }: { session: Session; range: Range }) {
   const view = useDiff(session.id, range);
   const comments = useComments(session.id);
   const { diff, error } = view;
-  const kept = view.allWork ? comments.data?.comments : undefined;
+  const savedComments = view.allWork ? comments.data?.comments : undefined;
   return (
     <div className="column">
       {error && <Failure title="Could not read the diff" problem={problemOf(error)} />}
       {!error && comments.error && <Failure title="Could not read the comments" problem={problemOf(comments.error)} />}
       {!diff && !error && <Loading />}
-      {diff && <Reviewing key={view.name} session={session} view={{ ...view, diff }} comments={kept} />}
+      {diff && <ReviewView key={view.name} session={session} view={{ ...view, diff }} comments={savedComments} />}
     </div>
   );
 }
@@ -53,26 +55,26 @@ interface Props {
   comments?: Comment[];
 }
 
-function Reviewing({ session, view, comments }: Props) {
+function ReviewView({ session, view, comments }: Props) {
   const review = useReview(session, view, comments);
   const onPhone = usePhone();
-  const split = useKept((kept) => kept.split) && !onPhone;
-  const beside = useKept((kept) => kept.tree);
+  const split = useDiffPreferences((preferences) => preferences.split) && !onPhone;
+  const beside = useDiffPreferences((preferences) => preferences.tree);
   // On a phone the tree covers the diff, until a file is picked.
   const [over, setOver] = useState(false);
   const [reading, setReading] = useState<string>();
 
-  if (review.files.length === 0 && !review.notes.some(({ comment }) => isDraft(comment))) {
-    if (!view.allWork) return <Blank icon={FileDiffIcon} title="No changes in this stretch" />;
-    if (session.landed) return <NothingLeft session={session} />;
+  if (review.files.length === 0 && !review.placedComments.some(({ comment }) => isDraft(comment))) {
+    if (!view.allWork) return <EmptyState icon={FileDiffIcon} title="No changes in this range" />;
+    if (session.landed) return <AllLanded session={session} />;
     return (
-      <Blank icon={FileDiffIcon} title="No changes yet">
+      <EmptyState icon={FileDiffIcon} title="No changes yet">
         <p>Everything that this session changes shows here, committed or not.</p>
-      </Blank>
+      </EmptyState>
     );
   }
   const tree = onPhone ? over : beside;
-  const toggleTree = () => (onPhone ? setOver(!over) : useKept.setState({ tree: !beside }));
+  const toggleTree = () => (onPhone ? setOver(!over) : useDiffPreferences.setState({ tree: !beside }));
   const pick = (path: string) => {
     setOver(false);
     scrollToFile(session.id, path);
@@ -88,11 +90,11 @@ function Reviewing({ session, view, comments }: Props) {
   );
 }
 
-function NothingLeft({ session: { landing } }: { session: Session }) {
+function AllLanded({ session: { landing } }: { session: Session }) {
   const where = landing?.state === "landed" ? ` on ${landing.into} as ${landing.commit?.slice(0, 7)}` : "";
   return (
-    <Blank icon={GitMerge} title={`Its work landed${where}`}>
+    <EmptyState icon={GitMerge} title={`Its work landed${where}`}>
       <p>Nothing is left to land. Anything that this session changes from now on shows here.</p>
-    </Blank>
+    </EmptyState>
   );
 }

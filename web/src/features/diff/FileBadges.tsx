@@ -11,14 +11,14 @@ interface Props {
 }
 
 /** The conflicts forecast for some files, and the comments on them. */
-export function FileMarks({ review, files, wide }: Props) {
+export function FileBadges({ review, files, wide }: Props) {
   const comments = files.reduce((sum, { path }) => sum + (review.commentsOn.get(path)?.length ?? 0), 0);
-  const others = new Set(files.flatMap(({ path }) => review.clashesOn.get(path)?.map(({ other }) => other) ?? []));
+  const others = new Set(files.flatMap(({ path }) => review.conflictsOn.get(path)?.map(({ other }) => other) ?? []));
   const conflict = `Will conflict with ${[...others].join(" and ")}`;
   return (
     <>
       {others.size > 0 && (
-        <span className="file-mark clash-mark" role="img" aria-label={conflict} title={conflict}>
+        <span className="file-mark conflict-mark" role="img" aria-label={conflict} title={conflict}>
           <GitMerge size={13} />
           {wide && <span className="wide-only">Will conflict</span>}
         </span>

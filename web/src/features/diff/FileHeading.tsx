@@ -3,7 +3,7 @@ import type { FileDiff } from "../../api/types";
 import { FileName } from "../../ui/FileName";
 import { printable } from "../../ui/format";
 import { LinesChanged } from "../../ui/LinesChanged";
-import { FileMarks } from "./FileBadges";
+import { FileBadges } from "./FileBadges";
 import type { Review } from "./useReview";
 
 interface HeadingProps {
@@ -24,7 +24,7 @@ export function FileHeading({ review, file, onFold, onView }: HeadingProps) {
         {file.change !== "modified" && <span className="tag wide-only">{file.change}</span>}
         {file.old_path && <span className="clip dim">from {printable(file.old_path)}</span>}
         <span className="grow" />
-        <FileMarks review={review} files={[file]} wide />
+        <FileBadges review={review} files={[file]} wide />
         <LinesChanged additions={file.additions} deletions={file.deletions} />
       </button>
       <label className="row dim">

@@ -5,8 +5,8 @@ import { plural, printable } from "../../ui/format";
 import { LinesChanged } from "../../ui/LinesChanged";
 import { usePhone } from "../../ui/usePhone";
 import { useVirtualRows } from "../../ui/useVirtualRows";
-import { FileMarks } from "./FileBadges";
-import { type Branch, branchesOf, isFolder } from "./tree";
+import { FileBadges } from "./FileBadges";
+import { isFolder, type TreeNode, treeNodes } from "./tree";
 import type { Review } from "./useReview";
 
 const heightOf = () => (usePhone.getState() ? 36 : 26);
@@ -24,39 +24,39 @@ export function FileTree({ review, reading, onPick }: Props) {
   const [filter, setFilter] = useState("");
   const [closed, setClosed] = useState<ReadonlySet<string>>(new Set());
   const [activeKey, setActiveKey] = useState<string>();
-  const branches = useMemo(() => {
+  const nodes = useMemo(() => {
     const matching = review.files.filter(({ path }) => path.toLowerCase().includes(filter.toLowerCase()));
-    return branchesOf(matching, closed);
+    return treeNodes(matching, closed);
   }, [review.files, filter, closed]);
-  const indexOf = (key?: string) => branches.findIndex((branch) => branch.key === key);
-  const at = Math.max(indexOf(activeKey), 0);
-  const active = branches[at];
-  const placeName = `tree ${review.name}`;
-  const { scroller, canvas, visible, virtualizer } = useVirtualRows(branches, heightOf, placeName, active?.key);
+  const indexOf = (key?: string) => nodes.findIndex((node) => node.key === key);
+  const activeIndex = Math.max(indexOf(activeKey), 0);
+  const active = nodes[activeIndex];
+  const scrollKey = `tree ${review.name}`;
+  const { scroller, canvas, visible, virtualizer } = useVirtualRows(nodes, heightOf, scrollKey, active?.key);
 
   const moveTo = (index: number) => {
-    if (!branches[index]) return;
-    setActiveKey(branches[index].key);
+    if (!nodes[index]) return;
+    setActiveKey(nodes[index].key);
     virtualizer.scrollToIndex(index);
   };
-  const choose = (branch: Branch) => {
-    setActiveKey(branch.key);
-    if (!isFolder(branch)) return onPick(branch.key);
+  const choose = (node: TreeNode) => {
+    setActiveKey(node.key);
+    if (!isFolder(node)) return onPick(node.key);
     const next = new Set(closed);
-    if (next.has(branch.key)) next.delete(branch.key);
-    else next.add(branch.key);
+    if (next.has(node.key)) next.delete(node.key);
+    else next.add(node.key);
     setClosed(next);
   };
   const onKeyDown = (event: KeyboardEvent) => {
     if (!active || event.ctrlKey || event.metaKey || event.altKey) return;
     const isOpen = isFolder(active) && !closed.has(active.key);
     const keys: Record<string, () => unknown> = {
-      ArrowDown: () => moveTo(at + 1),
-      ArrowUp: () => moveTo(at - 1),
+      ArrowDown: () => moveTo(activeIndex + 1),
+      ArrowUp: () => moveTo(activeIndex - 1),
       ArrowLeft: () => (isOpen ? choose(active) : moveTo(indexOf(active.parent))),
-      ArrowRight: () => (isOpen ? moveTo(at + 1) : isFolder(active) && choose(active)),
+      ArrowRight: () => (isOpen ? moveTo(activeIndex + 1) : isFolder(active) && choose(active)),
       Home: () => moveTo(0),
-      End: () => moveTo(branches.length - 1),
+      End: () => moveTo(nodes.length - 1),
       Enter: () => choose(active),
       " ": () => choose(active),
       v: () => !isFolder(active) && active.files.map(review.toggleViewed),
@@ -84,7 +84,7 @@ export function FileTree({ review, reading, onPick }: Props) {
         className="scroller"
         role="tree"
         aria-label="Changed files"
-        aria-activedescendant={active && `${id}${at}`}
+        aria-activedescendant={active && `${id}${activeIndex}`}
         tabIndex={0}
         onKeyDown={onKeyDown}
       >
@@ -95,7 +95,7 @@ export function FileTree({ review, reading, onPick }: Props) {
               key={row.key}
               id={`${id}${index}`}
               role="treeitem"
-              className={index === at ? "row active" : "row"}
+              className={index === activeIndex ? "row active" : "row"}
               style={{ ...style, paddingLeft: Math.min(row.level, 8) * 10 }}
               title={printable(row.key)}
               aria-level={row.level}
@@ -105,7 +105,7 @@ export function FileTree({ review, reading, onPick }: Props) {
               aria-selected={row.key === reading}
               onClick={() => choose(row)}
             >
-              <Label review={review} branch={row} closed={closed.has(row.key)} />
+              <Label review={review} node={row} closed={closed.has(row.key)} />
             </div>
           ))}
         </div>
@@ -117,16 +117,16 @@ export function FileTree({ review, reading, onPick }: Props) {
 
 const icons = { added: FilePlus, modified: FileDiff, deleted: FileMinus, renamed: FileSymlink };
 
-function Label({ review, branch, closed }: { review: Review; branch: Branch; closed: boolean }) {
-  const { files, name } = branch;
-  const file = isFolder(branch) ? undefined : files[0];
+function Label({ review, node, closed }: { review: Review; node: TreeNode; closed: boolean }) {
+  const { files, name } = node;
+  const file = isFolder(node) ? undefined : files[0];
   const viewed = files.every(({ path }) => review.viewed.has(path));
   const Icon = file ? icons[file.change] : closed ? ChevronRight : ChevronDown;
   return (
     <>
       <Icon size={14} className="dim" />
       <span className={viewed ? "grow clip dim" : "grow clip"}>{printable(name)}</span>
-      {(file || closed) && <FileMarks review={review} files={files} />}
+      {(file || closed) && <FileBadges review={review} files={files} />}
       {file && !viewed && <LinesChanged additions={file.additions} deletions={file.deletions} />}
       {!file && <span className="file-mark dim">{files.length.toLocaleString("en")}</span>}
       {viewed && <Check size={14} className="good" role="img" aria-label="Viewed" />}

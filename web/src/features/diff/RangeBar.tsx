@@ -2,12 +2,12 @@ import { ArrowRight } from "lucide-react";
 import { useMemo, useState } from "react";
 import { type Checkpoint, describeCheckpoint } from "../../state/derived/checkpoints";
 import { withParams } from "../../state/routing/links";
-import { go } from "../../state/routing/route";
+import { navigateTo } from "../../state/routing/route";
 import { printable } from "../../ui/format";
 import { isAllWork, type Range, sameRange, turnRanges } from "./range";
 import type { useRange } from "./useRange";
 
-const choose = ({ from, to }: Range) => go(withParams({ from, to }));
+const choose = ({ from, to }: Range) => navigateTo(withParams({ from, to }));
 
 export function RangeBar({ asked, range, checkpoints, past, turns }: ReturnType<typeof useRange> & { turns: number }) {
   const [custom, setCustom] = useState(false);
@@ -33,7 +33,7 @@ export function RangeBar({ asked, range, checkpoints, past, turns }: ReturnType<
       </select>
       {chosen === "between" && (
         <>
-          <End
+          <CheckpointSelect
             label="From"
             open="The base"
             checkpoints={checkpoints}
@@ -41,7 +41,7 @@ export function RangeBar({ asked, range, checkpoints, past, turns }: ReturnType<
             onPick={(from) => choose({ ...asked, from })}
           />
           <ArrowRight size={14} className="dim wide-only" />
-          <End
+          <CheckpointSelect
             label="To"
             open={past ? "The files then" : "The files now"}
             checkpoints={checkpoints}
@@ -55,7 +55,7 @@ export function RangeBar({ asked, range, checkpoints, past, turns }: ReturnType<
   );
 }
 
-interface EndProps {
+interface CheckpointSelectProps {
   label: string;
   /** What stands for no checkpoint. */
   open: string;
@@ -64,7 +64,7 @@ interface EndProps {
   onPick(id?: string): void;
 }
 
-function End({ label, open, checkpoints, id = "", onPick }: EndProps) {
+function CheckpointSelect({ label, open, checkpoints, id = "", onPick }: CheckpointSelectProps) {
   return (
     <select
       className="input"

@@ -5,7 +5,7 @@ import { canLand } from "../../state/sessions/actions";
 import { Button, IconButton } from "../../ui/Button";
 import { plural } from "../../ui/format";
 import { LinesChanged } from "../../ui/LinesChanged";
-import { useKept } from "./preferences";
+import { useDiffPreferences } from "./preferences";
 import { SendDialog } from "./SendDialog";
 import type { Review } from "./useReview";
 
@@ -38,7 +38,7 @@ export function ReviewBar({ review, split, tree, onTree }: Props) {
         className="wide-only"
         label="Split view"
         aria-pressed={split}
-        onClick={() => useKept.setState({ split: !split })}
+        onClick={() => useDiffPreferences.setState({ split: !split })}
       />
       <IconButton
         icon={allFolded ? ChevronsUpDown : ChevronsDownUp}
@@ -47,7 +47,7 @@ export function ReviewBar({ review, split, tree, onTree }: Props) {
       />
       <span className="review-actions row">
         {review.open && drafts.length > 0 && (
-          <Button look="primary" onClick={() => setSending(true)}>
+          <Button variant="primary" onClick={() => setSending(true)}>
             Send {plural(drafts.length, "comment")}
           </Button>
         )}

@@ -5,14 +5,20 @@ import { Dialog, DialogFoot } from "../../ui/Dialog";
 import { FileName } from "../../ui/FileName";
 import { plural } from "../../ui/format";
 import { Failure } from "../../ui/states";
-import { setText, useWriting } from "./editors";
+import { setText, useEditors } from "./editors";
 import { lineName } from "./lines";
 import { useSendReview } from "./useCommentMutations";
 import type { Review } from "./useReview";
 
-export function SendDialog({ review: { session, drafts, notes }, onClose }: { review: Review; onClose(): void }) {
-  const text = useWriting(({ texts }) => texts[session.id] ?? "");
-  const unsaved = notes.filter(({ writing }) => writing).length;
+export function SendDialog({
+  review: { session, drafts, placedComments },
+  onClose,
+}: {
+  review: Review;
+  onClose(): void;
+}) {
+  const text = useEditors(({ texts }) => texts[session.id] ?? "");
+  const unsaved = placedComments.filter(({ editing }) => editing).length;
   const { mutate, isPending, error } = useSendReview(session.id, () => {
     setText(session.id, "");
     onClose();
@@ -23,9 +29,9 @@ export function SendDialog({ review: { session, drafts, notes }, onClose }: { re
       <div className="dialog-body">
         <textarea
           autoFocus
-          className="input note-field"
+          className="input comment-field"
           aria-label="Overall note"
-          placeholder="A note on the whole (optional)"
+          placeholder="An overall note (optional)"
           readOnly={isPending}
           value={text}
           onChange={({ target }) => setText(session.id, target.value)}
@@ -49,7 +55,7 @@ export function SendDialog({ review: { session, drafts, notes }, onClose }: { re
           <span className="grow dim">
             The agent gets one message{isLive(session) ? "." : ", which resumes the session."}
           </span>
-          <Button look="primary" aria-disabled={isPending} title="Ctrl+Enter" onClick={send}>
+          <Button variant="primary" aria-disabled={isPending} title="Ctrl+Enter" onClick={send}>
             Send
           </Button>
         </DialogFoot>

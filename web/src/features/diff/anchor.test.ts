@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
 import { parsePatch } from "../../ui/patch";
-import { follow, occurrencesOf } from "./anchor";
+import { occurrencesOf, relocate } from "./anchor";
 
 /** A new file with one line for each word. */
-function linesOf(words: string) {
-  const added = words.split(" ").map((word) => `+${word}\n`);
+function linesOf(label: string) {
+  const added = label.split(" ").map((word) => `+${word}\n`);
   return parsePatch(`@@ -0,0 +1,${added.length} @@\n${added.join("")}`);
 }
 
@@ -12,7 +12,7 @@ function linesOf(words: string) {
 function followed(before: string, line: number, after: string) {
   const occurrences = occurrencesOf(linesOf(before), "new", line);
   const comment = { id: "1", path: "a", line, excerpt: before.split(" ")[line - 1], text: "Why?", occurrences };
-  return follow(comment, linesOf(after))?.after;
+  return relocate(comment, linesOf(after))?.after;
 }
 
 test.each([

@@ -24,8 +24,8 @@ class SideLines {
 
   /** The numbers of the lines with this text, in order. */
   find(text: string): number[] {
-    const wanted = shorten(text, limits.excerpt);
-    const matches = (line: Line) => line.text.includes(wanted) && shorten(line.text, limits.excerpt) === wanted;
+    const requested = shorten(text, limits.excerpt);
+    const matches = (line: Line) => line.text.includes(requested) && shorten(line.text, limits.excerpt) === requested;
     return [...this.byNumber].flatMap(([number, line]) => (matches(line) ? number : []));
   }
 
@@ -57,7 +57,7 @@ function nearest(numbers: number[], to: number, count: number): number[] {
 }
 
 /** The comment's line as it is now, unless it has changed or left the diff. */
-export function follow({ side, line, excerpt, occurrences }: Comment, lines: readonly Line[]): Line | undefined {
+export function relocate({ side, line, excerpt, occurrences }: Comment, lines: readonly Line[]): Line | undefined {
   const shown = new SideLines(lines, side);
   const own = occurrences?.find((occurrence) => occurrence.line === line);
   if (!own && !excerpt) return shown.byNumber.get(line);
@@ -74,9 +74,9 @@ export function follow({ side, line, excerpt, occurrences }: Comment, lines: rea
 }
 
 /** How alike two lines' surroundings are. A neighbour counts twice if it is still at the same distance. */
-function likeness(earlier: Occurrence, now: Occurrence): number {
+function similarity(earlier: Occurrence, now: Occurrence): number {
   const count = (old: string[], current: string[]) =>
-    old.reduce((sum, text, at) => sum + (current[at] === text ? 2 : Number(current.includes(text))), 0);
+    old.reduce((sum, text, index) => sum + (current[index] === text ? 2 : Number(current.includes(text))), 0);
   return count(earlier.before, now.before) + count(earlier.after, now.after);
 }
 
@@ -89,7 +89,7 @@ function pairUp(old: Occurrence[], current: Occurrence[]): Map<Occurrence, Occur
       current.map((now, j) => ({
         earlier,
         now,
-        score: likeness(earlier, now),
+        score: similarity(earlier, now),
         distance: Math.abs(sameCount ? i - j : earlier.line - now.line),
       })),
     )
@@ -107,12 +107,12 @@ function pairUp(old: Occurrence[], current: Occurrence[]): Map<Occurrence, Occur
 
 /** Whether a line with other text now sits between the old neighbours, and fits there better than the match. */
 function wasEditedInPlace(own: Occurrence, match: Occurrence, shown: SideLines, sameText: number[]): boolean {
-  const best = likeness(own, match);
-  if (best === likeness(own, own)) return false;
+  const best = similarity(own, match);
+  if (best === similarity(own, own)) return false;
   const lookAlikes = new Set(sameText);
   return [...shown.byNumber.keys()].some((number) => {
     if (lookAlikes.has(number)) return false;
     const other = shown.occurrenceAt(number);
-    return other.before[0] === own.before[0] && other.after[0] === own.after[0] && likeness(own, other) > best;
+    return other.before[0] === own.before[0] && other.after[0] === own.after[0] && similarity(own, other) > best;
   });
 }

@@ -5,35 +5,35 @@ import { create } from "zustand";
 import { createJSONStorage, persist } from "zustand/middleware";
 import type { Comment } from "../../api/types";
 
-interface Writing {
+interface Editors {
   /** By session, the comments with an editor open. */
   open: Record<string, Comment[]>;
   /** By comment, and by session for the overall note. Apart from `open`, so that typing lays nothing out. */
   texts: Record<string, string>;
 }
 
-export const useWriting = create(
-  persist<Writing>(() => ({ open: {}, texts: {} }), {
+export const useEditors = create(
+  persist<Editors>(() => ({ open: {}, texts: {} }), {
     name: "andon.comments",
     storage: createJSONStorage(() => sessionStorage),
   }),
 );
 
 /** The comment whose editor takes the keyboard as soon as it is on show. */
-export const useWantedEditor = create<string | null>(() => null);
+export const useEditorToFocus = create<string | null>(() => null);
 
 export function setText(id: string, text: string) {
-  useWriting.setState(({ texts: { [id]: _, ...texts } }) => ({ texts: text ? { ...texts, [id]: text } : texts }));
+  useEditors.setState(({ texts: { [id]: _, ...texts } }) => ({ texts: text ? { ...texts, [id]: text } : texts }));
 }
 
 function setOpen(sessionId: string, change: (comments: Comment[]) => Comment[]) {
-  useWriting.setState(({ open }) => ({ open: { ...open, [sessionId]: change(open[sessionId] ?? []) } }));
+  useEditors.setState(({ open }) => ({ open: { ...open, [sessionId]: change(open[sessionId] ?? []) } }));
 }
 
 export function openEditor(sessionId: string, comment: Comment) {
   setText(comment.id, comment.text);
   setOpen(sessionId, (comments) => [...comments, comment]);
-  useWantedEditor.setState(comment.id, true);
+  useEditorToFocus.setState(comment.id, true);
 }
 
 export function closeEditor(sessionId: string, id: string) {
@@ -41,15 +41,15 @@ export function closeEditor(sessionId: string, id: string) {
   setText(id, "");
 }
 
-export function useWantedFocus(commentId: string) {
+export function useEditorFocus(commentId: string) {
   const field = useRef<HTMLTextAreaElement>(null);
-  const wanted = useWantedEditor((id) => id === commentId);
+  const requested = useEditorToFocus((id) => id === commentId);
   useEffect(() => {
-    if (!wanted || !field.current) return;
-    useWantedEditor.setState(null, true);
+    if (!requested || !field.current) return;
+    useEditorToFocus.setState(null, true);
     field.current.focus({ preventScroll: true });
     field.current.selectionStart = field.current.value.length;
     field.current.closest("article")?.scrollIntoView({ block: "nearest" });
-  }, [wanted]);
+  }, [requested]);
   return field;
 }

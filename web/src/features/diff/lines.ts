@@ -7,7 +7,7 @@ export type Side = "old" | "new";
 const parsed = new WeakMap<FileDiff, Line[]>();
 
 export function linesOf(file: FileDiff): Line[] {
-  const lines = parsed.get(file) ?? namedByText(parsePatch(file.patch));
+  const lines = parsed.get(file) ?? withStableIds(parsePatch(file.patch));
   parsed.set(file, lines);
   return lines;
 }
@@ -16,7 +16,7 @@ export function linesOf(file: FileDiff): Line[] {
  * Counts each id from the nearest line whose text occurs once. In a new file the base's numbers tell no
  * lines apart, and these ids still hold when lines are added above.
  */
-function namedByText(lines: Line[]): Line[] {
+function withStableIds(lines: Line[]): Line[] {
   const nameOf = ({ kind, text }: Line) => `${kind} ${text}`;
   const counts = new Map<string, number>();
   for (const name of lines.map(nameOf)) counts.set(name, (counts.get(name) ?? 0) + 1);

@@ -1,15 +1,15 @@
 // Where comments belong in the diff as it is now.
 import type { Comment, FileDiff } from "../../api/types";
 import type { Line } from "../../ui/patch";
-import { follow, occurrencesOf } from "./anchor";
+import { occurrencesOf, relocate } from "./anchor";
 import { linesOf, numberOn } from "./lines";
 
 /** A comment, kept or being written. */
-export interface Note {
+export interface PlacedComment {
   key: string;
   /** Its path, line and occurrences are today's. */
   comment: Comment;
-  writing: boolean;
+  editing: boolean;
   /** It is not where the core has it. */
   moved: boolean;
   /** Its line has changed, or left the diff. A line whose patch is not loaded may still be there. */
@@ -21,32 +21,32 @@ export interface Note {
 export const isDraft = (comment: Comment) => !comment.message_id;
 
 interface Sources {
-  kept: readonly Comment[];
-  writing: readonly Comment[];
+  savedComments: readonly Comment[];
+  editing: readonly Comment[];
   files: readonly FileDiff[];
   /** The diff has files that it does not list. */
   partial: boolean;
 }
 
-export function notesOf({ kept, writing, files, partial }: Sources): Note[] {
+export function placeComments({ savedComments, editing, files, partial }: Sources): PlacedComment[] {
   const byPath = new Map<string | undefined, FileDiff>([
     ...files.map((file) => [file.old_path, file] as const),
     ...files.map((file) => [file.path, file] as const),
   ]);
-  const place = (comment: Comment, writing: boolean): Note => {
+  const place = (comment: Comment, editing: boolean): PlacedComment => {
     const file = byPath.get(comment.path);
-    const line = file && follow(comment, linesOf(file));
+    const line = file && relocate(comment, linesOf(file));
     const now = { path: file?.path ?? comment.path, line: (line && numberOn(comment.side, line)) ?? comment.line };
     const occurrences = file && line ? occurrencesOf(linesOf(file), comment.side, now.line) : comment.occurrences;
     return {
-      key: `\0${writing ? "writing" : "kept"} ${comment.id}`,
+      key: `\0${editing ? "writing" : "kept"} ${comment.id}`,
       comment: { ...comment, ...now, occurrences },
-      writing,
+      editing,
       moved: now.path !== comment.path || now.line !== comment.line,
       outdated: !line && !(file ? file.omitted : partial),
       file,
       line,
     };
   };
-  return [...kept.map((comment) => place(comment, false)), ...writing.map((comment) => place(comment, true))];
+  return [...savedComments.map((comment) => place(comment, false)), ...editing.map((comment) => place(comment, true))];
 }

@@ -1,9 +1,9 @@
 import { create } from "zustand";
 import { persist } from "zustand/middleware";
 
-const name = "andon.review";
+const storageKey = "andon.review";
 
-interface Kept {
+interface DiffPreferences {
   split: boolean;
   tree: boolean;
   /** By session: each viewed file's path, and its version then. */
@@ -11,8 +11,10 @@ interface Kept {
 }
 
 /** What this browser remembers of its reviews. */
-export const useKept = create(persist<Kept>(() => ({ split: false, tree: true, viewed: {} }), { name }));
+export const useDiffPreferences = create(
+  persist<DiffPreferences>(() => ({ split: false, tree: true, viewed: {} }), { name: storageKey }),
+);
 
 addEventListener("storage", ({ key }) => {
-  if (key === name) void useKept.persist.rehydrate();
+  if (key === storageKey) void useDiffPreferences.persist.rehydrate();
 });

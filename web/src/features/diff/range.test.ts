@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { type Checkpoint, checkpointsOf, filesAt } from "../../state/derived/checkpoints";
+import { type Checkpoint, checkpointAt, checkpointsOf } from "../../state/derived/checkpoints";
 import { logOf } from "../../state/events/fixtures.test-data";
 import { turnRanges } from "./range";
 
@@ -21,17 +21,17 @@ test("a turn's diff spans its checkpoints, and turns that were saved together sh
   ]);
 });
 
-test("the files at a moment are those last saved, or put back", () => {
-  expect(log.map(({ seq }) => filesAt(log, { time: 0, seq }))).toEqual(["a", "a", "b", "c", "b", "d"]);
+test("the checkpoint at a moment is the one last saved or restored", () => {
+  expect(log.map(({ seq }) => checkpointAt(log, { time: 0, seq }))).toEqual(["a", "a", "b", "c", "b", "d"]);
 });
 
 test("however turns were saved, each is named once, with a range that spans its checkpoints", () => {
   const property = fc.property(fc.array(fc.tuple(fc.nat(2), fc.nat(2))), (strides) => {
     let turn = 1;
-    const checkpoints = strides.map(([skipped, more], at) => {
+    const checkpoints = strides.map(([skipped, more], index) => {
       const first = turn + skipped;
       turn = first + more;
-      return { id: `${at + 1}`, previous: `${at}`, turns: Array.from({ length: more + 1 }, (_, n) => first + n) };
+      return { id: `${index + 1}`, previous: `${index}`, turns: Array.from({ length: more + 1 }, (_, n) => first + n) };
     });
     const named = turnRanges(checkpoints as Checkpoint[], turn).flatMap(({ name, range }) => {
       const [first, last = first] = name.match(/\d+/g)?.map(Number) ?? [];

@@ -1,4 +1,4 @@
-import { type Checkpoint, turnsName } from "../../state/derived/checkpoints";
+import { type Checkpoint, formatTurns } from "../../state/derived/checkpoints";
 
 /** Two checkpoints. Without the first, a diff starts at the base, and without the second it ends at the files now. */
 export interface Range {
@@ -22,7 +22,7 @@ export function turnRanges(checkpoints: readonly Checkpoint[], turns: number): {
     if (range && last?.range && sameRange(last.range, range)) last.turns.push(turn);
     else entries.push({ turns: [turn], range });
   }
-  return entries.map(({ turns, range }) => ({ name: turnsName(turns).replace("t", "T"), range }));
+  return entries.map(({ turns, range }) => ({ name: formatTurns(turns).replace("t", "T"), range }));
 }
 
 export const sameRange = (a: Range, b: Range) => a.from === b.from && a.to === b.to;

@@ -2,17 +2,17 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import type { Comment, FileDiff } from "../../api/types";
 import { linesOf, pairsOf } from "./lines";
-import { notesOf } from "./placed-comments";
+import { placeComments } from "./placed-comments";
 import { rowsOf } from "./rows";
-import { branchesOf } from "./tree";
+import { treeNodes } from "./tree";
 
 function fileOf(patch: string, rest?: Partial<FileDiff>): FileDiff {
   return { path: "a", change: "modified", binary: false, additions: 0, deletions: 0, patch, ...rest };
 }
 
 function place(comment: Partial<Comment>, file: FileDiff) {
-  const kept = [{ id: "1", path: "a", line: 1, text: "Why?", ...comment }];
-  return notesOf({ kept, writing: [], files: [file], partial: false })[0];
+  const savedComments = [{ id: "1", path: "a", line: 1, text: "Why?", ...comment }];
+  return placeComments({ savedComments, editing: [], files: [file], partial: false })[0];
 }
 
 test("deleted lines stand beside the added ones that follow them, even past a remark", () => {
@@ -21,7 +21,7 @@ test("deleted lines stand beside the added ones that follow them, even past a re
   expect(sides).toEqual(["a|", "s|s", "b|c", "No newline|No newline", "|d"]);
 });
 
-test("rows have keys of their own, which hold when lines are added at the top of a new file", () => {
+test("rows have unique keys, which stay the same when lines are added at the top of a new file", () => {
   const keysOf = (patch: string) => rowsOf([fileOf(patch)], new Set(), [], false).map(({ key }) => key);
   const keys = keysOf("@@ -0,0 +1,4 @@\n+a\n+}\n+b\n+}\n");
   expect(new Set(keys).size).toBe(keys.length);
@@ -46,7 +46,7 @@ test("a comment is not called outdated while its patch is left out", () => {
 
 test("a folder that holds only a folder shares its row, and a closed one hides its files", () => {
   const files = ["a/b/c/1", "a/b/d/2", "a/b/d/3", "e"].map((path) => fileOf("", { path }));
-  const rows = branchesOf(files, new Set(["a/b/d/"])).map(({ level, name, files }) => [level, name, files.length]);
+  const rows = treeNodes(files, new Set(["a/b/d/"])).map(({ level, name, files }) => [level, name, files.length]);
   expect(rows).toEqual([
     [1, "a/b", 3],
     [2, "c", 1],
@@ -56,7 +56,7 @@ test("a folder that holds only a folder shares its row, and a closed one hides i
   ]);
 });
 
-test("in any patch, rows have keys of their own, and each side of a split view keeps its lines in order", () => {
+test("in any patch, rows have unique keys, and each side of a split view keeps its lines in order", () => {
   const line = fc.constantFrom("+a", "+b", "-a", "-b", " a", " b", "\\ No newline", "@@ -9 +9 @@");
   const property = fc.property(fc.array(line, { size: "medium" }), fc.boolean(), (body, split) => {
     const file = fileOf(["@@ -1 +1 @@", ...body].join("\n"));
@@ -69,17 +69,17 @@ test("in any patch, rows have keys of their own, and each side of a split view k
   fc.assert(property);
 });
 
-test("any paths make a tree that has each once, under names that spell it", () => {
+test("a tree has each path once, and a node's parent and name make up its path", () => {
   const path = fc
     .array(fc.constantFrom("a", "b", "a b", "世"), { minLength: 1, maxLength: 4 })
     .map((names) => names.join("/"));
   const property = fc.property(fc.uniqueArray(path), (paths) => {
-    const branches = branchesOf(
+    const nodes = treeNodes(
       paths.map((path) => fileOf("", { path })),
       new Set(),
     );
-    for (const { key, parent, name } of branches) expect(parent + name).toBe(key.replace(/\/$/, ""));
-    expect(branches.flatMap(({ key }) => (key.endsWith("/") ? [] : key)).sort()).toEqual(paths.toSorted());
+    for (const { key, parent, name } of nodes) expect(parent + name).toBe(key.replace(/\/$/, ""));
+    expect(nodes.flatMap(({ key }) => (key.endsWith("/") ? [] : key)).sort()).toEqual(paths.toSorted());
   });
   fc.assert(property);
 });

@@ -2,7 +2,7 @@ import type { FileDiff } from "../../api/types";
 import type { Line } from "../../ui/patch";
 import { groupBy } from "./groupBy";
 import { linesOf, type Pair, pairsOf } from "./lines";
-import { isDraft, type Note } from "./placed-comments";
+import { isDraft, type PlacedComment } from "./placed-comments";
 
 type FileRow = { key: string; file: FileDiff } & (
   | { kind: "file" }
@@ -12,39 +12,44 @@ type FileRow = { key: string; file: FileDiff } & (
   | { kind: "omitted" }
 );
 
-export type Row = FileRow | { key: string; file?: FileDiff; kind: "note"; note: Note };
+export type Row = FileRow | { key: string; file?: FileDiff; kind: "comment"; placed: PlacedComment };
 
 const bodies = { split: new WeakMap<FileDiff, FileRow[]>(), unified: new WeakMap<FileDiff, FileRow[]>() };
 
 /** Lays all files out as one list. A note with no line leads its file, and one with no file closes the list. */
-export function rowsOf(files: readonly FileDiff[], folded: ReadonlySet<string>, notes: Note[], split: boolean): Row[] {
-  const byFile = groupBy(withoutEdited(notes), ({ file }) => file);
+export function rowsOf(
+  files: readonly FileDiff[],
+  folded: ReadonlySet<string>,
+  placedComments: PlacedComment[],
+  split: boolean,
+): Row[] {
+  const byFile = groupBy(withoutEdited(placedComments), ({ file }) => file);
   const cache = split ? bodies.split : bodies.unified;
   const rows = files.flatMap((file): Row[] => {
     const head: Row = { kind: "file", key: file.path, file };
     if (folded.has(file.path)) return [head];
     const body = cache.get(file) ?? bodyOf(file, split);
     cache.set(file, body);
-    return [head, ...withNotes(body, byFile.get(file))];
+    return [head, ...withComments(body, byFile.get(file))];
   });
-  return rows.concat(noteRows(byFile.get(undefined)));
+  return rows.concat(commentRows(byFile.get(undefined)));
 }
 
 /** A draft's editor takes its place. */
-function withoutEdited(notes: Note[]): Note[] {
-  const edited = new Set(notes.filter(({ writing }) => writing).map(({ comment }) => comment.id));
-  return notes.filter(({ writing, comment }) => writing || !isDraft(comment) || !edited.has(comment.id));
+function withoutEdited(placedComments: PlacedComment[]): PlacedComment[] {
+  const edited = new Set(placedComments.filter(({ editing }) => editing).map(({ comment }) => comment.id));
+  return placedComments.filter(({ editing, comment }) => editing || !isDraft(comment) || !edited.has(comment.id));
 }
 
-function noteRows(notes: Note[] = []): Row[] {
-  return notes.map((note) => ({ kind: "note", key: note.key, file: note.file, note }));
+function commentRows(placedComments: PlacedComment[] = []): Row[] {
+  return placedComments.map((placed) => ({ kind: "comment", key: placed.key, file: placed.file, placed }));
 }
 
-function withNotes(body: FileRow[], notes?: Note[]): Row[] {
-  if (!notes) return body;
-  const byLine = groupBy(notes, ({ line }) => line);
-  const under = (row: FileRow) => [...linesIn(row)].flatMap((line) => noteRows(line && byLine.get(line)));
-  return [...noteRows(byLine.get(undefined)), ...body.flatMap((row) => [row, ...under(row)])];
+function withComments(body: FileRow[], placedComments?: PlacedComment[]): Row[] {
+  if (!placedComments) return body;
+  const byLine = groupBy(placedComments, ({ line }) => line);
+  const under = (row: FileRow) => [...linesIn(row)].flatMap((line) => commentRows(line && byLine.get(line)));
+  return [...commentRows(byLine.get(undefined)), ...body.flatMap((row) => [row, ...under(row)])];
 }
 
 function linesIn(row: FileRow): Iterable<Line | undefined> {
@@ -71,7 +76,7 @@ function bodyOf(file: FileDiff, split: boolean): FileRow[] {
   return [remark(file.change === "renamed" ? "Renamed, with no other change" : "Empty file")];
 }
 
-const heights = { file: 36, line: 20, pair: 20, remark: 44, omitted: 44, note: 84 };
+const heights = { file: 36, line: 20, pair: 20, remark: 44, omitted: 44, comment: 84 };
 
 /** Notes and lines that wrap are measured once they are in view. */
 export const heightOf = (row: Row) => heights[row.kind];

@@ -2,7 +2,7 @@ import type { FileDiff } from "../../api/types";
 import { groupBy } from "./groupBy";
 
 /** A row of the file tree. A folder's key is its path with a slash at the end. */
-export interface Branch {
+export interface TreeNode {
   key: string;
   name: string;
   level: number;
@@ -14,22 +14,22 @@ export interface Branch {
   files: FileDiff[];
 }
 
-export const isFolder = ({ key }: Branch) => key.endsWith("/");
+export const isFolder = ({ key }: TreeNode) => key.endsWith("/");
 
 /** The rows on show, in the diff's order. A folder that holds only a folder shares its row. */
-export function branchesOf(files: readonly FileDiff[], closed: ReadonlySet<string>): Branch[] {
-  const branches: Branch[] = [];
+export function treeNodes(files: readonly FileDiff[], closed: ReadonlySet<string>): TreeNode[] {
+  const nodes: TreeNode[] = [];
   const visit = (inside: readonly FileDiff[], level: number, parent = "") => {
     const children = [...childrenOf(parent, inside)].map(([key, files]) => [deepest(key, files), files] as const);
     for (const [index, [key, files]] of children.entries()) {
       const name = key.slice(parent.length).replace(/\/$/, "");
-      const branch = { key, name, level, parent, position: index + 1, siblings: children.length, files };
-      branches.push(branch);
-      if (isFolder(branch) && !closed.has(key)) visit(files, level + 1, key);
+      const node = { key, name, level, parent, position: index + 1, siblings: children.length, files };
+      nodes.push(node);
+      if (isFolder(node) && !closed.has(key)) visit(files, level + 1, key);
     }
   };
   visit(files, 1);
-  return branches;
+  return nodes;
 }
 
 function childrenOf(folder: string, files: readonly FileDiff[]) {

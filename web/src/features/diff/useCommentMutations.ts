@@ -1,13 +1,13 @@
 // A session's comments, as the core keeps them.
 
 import { useMutation } from "@tanstack/react-query";
-import { client, once } from "../../api/client";
+import { client, mutateOnce } from "../../api/client";
 import type { Comment } from "../../api/types";
 import { queryClient } from "../../state/queries/client";
-import { keyOf } from "../../state/queries/keys";
-import type { Note } from "./placed-comments";
+import { sessionKey } from "../../state/queries/keys";
+import type { PlacedComment } from "./placed-comments";
 
-const refresh = (id: string) => queryClient.invalidateQueries({ queryKey: keyOf("comments", id) });
+const refresh = (id: string) => queryClient.invalidateQueries({ queryKey: sessionKey("comments", id) });
 
 const fieldsOf = ({ id: _id, message_id: _messageId, ...fields }: Comment) => fields;
 
@@ -19,7 +19,7 @@ function replace(id: string, comment: Comment) {
 async function saveComment(id: string, comment: Comment, replacesDraft: boolean) {
   if (replacesDraft) await replace(id, comment);
   else {
-    await once({ id, comment }, (header) =>
+    await mutateOnce({ id, comment }, (header) =>
       client.POST("/sessions/{id}/comments", { params: { path: { id }, header }, body: fieldsOf(comment) }),
     );
   }
@@ -27,17 +27,17 @@ async function saveComment(id: string, comment: Comment, replacesDraft: boolean)
 }
 
 async function removeComment(id: string, comment: string) {
-  await once({ id, remove: comment }, (header) =>
+  await mutateOnce({ id, remove: comment }, (header) =>
     client.DELETE("/sessions/{id}/comments/{comment}", { params: { path: { id, comment }, header } }),
   );
   await refresh(id);
 }
 
 /** Drafts that followed their lines are corrected first, so that the agent gets today's numbers. */
-async function sendReview(id: string, drafts: readonly Note[], text: string) {
+async function sendReview(id: string, drafts: readonly PlacedComment[], text: string) {
   for (const { comment, moved } of drafts) if (moved) await replace(id, comment);
   const outdated = drafts.flatMap((draft) => (draft.outdated ? draft.comment.id : []));
-  await once({ id, outdated, review: text, drafts: drafts.map(({ comment }) => comment.id) }, (header) =>
+  await mutateOnce({ id, outdated, review: text, drafts: drafts.map(({ comment }) => comment.id) }, (header) =>
     client.POST("/sessions/{id}/review", { params: { path: { id }, header }, body: { text, outdated } }),
   );
   await refresh(id);
@@ -60,7 +60,8 @@ export function useRemoveComment(sessionId: string, commentId: string, onStart: 
 /** Returns a mutation that sends the draft comments and an overall note to the agent, as one message. */
 export function useSendReview(sessionId: string, onSent: () => void) {
   return useMutation({
-    mutationFn: ({ drafts, text }: { drafts: readonly Note[]; text: string }) => sendReview(sessionId, drafts, text),
+    mutationFn: ({ drafts, text }: { drafts: readonly PlacedComment[]; text: string }) =>
+      sendReview(sessionId, drafts, text),
     onSuccess: onSent,
   });
 }

@@ -4,12 +4,12 @@ import { create } from "zustand";
 import { readDiff } from "../../api/diff";
 import type { Diff, FileDiff } from "../../api/types";
 import { pollInterval, queryClient } from "../../state/queries/client";
-import { keyOf } from "../../state/queries/keys";
+import { sessionKey } from "../../state/queries/keys";
 import { isAllWork, type Range } from "./range";
 
 /** By diff, the files that the reader asked for because the diff left them or their patches out. */
-const useAsked = create<Record<string, readonly string[]>>(() => ({}));
-const none: readonly string[] = [];
+const useRequestedFiles = create<Record<string, readonly string[]>>(() => ({}));
+const noPaths: readonly string[] = [];
 
 /** A diff can be large, so it leaves the cache sooner than other queries. */
 const diffGcTime = 20_000;
@@ -27,16 +27,16 @@ export function useDiff(id: string, range: Range) {
   const name = isAllWork(range) ? id : `${id} ${span}`;
   // What ends at a checkpoint never changes.
   const freshness = range.to ? { staleTime: Infinity } : {};
-  const asked = useAsked((all) => all[name] ?? none);
+  const requestedPaths = useRequestedFiles((all) => all[name] ?? noPaths);
   const { data: diff, error } = useQuery({
-    queryKey: keyOf("diff", id, span),
+    queryKey: sessionKey("diff", id, span),
     queryFn: ({ signal }) => readDiff(id, range, signal),
     ...(range.to ? freshness : { refetchInterval: pollInterval }),
     gcTime: diffGcTime,
   });
   const singles = useQueries({
-    queries: asked.map((path) => ({
-      queryKey: keyOf("diff", id, span, path),
+    queries: requestedPaths.map((path) => ({
+      queryKey: sessionKey("diff", id, span, path),
       queryFn: ({ signal }: { signal: AbortSignal }) => readDiff(id, { ...range, path }, signal),
       ...freshness,
       gcTime: diffGcTime,
@@ -52,13 +52,16 @@ export function useDiff(id: string, range: Range) {
     return [...byPath.values()];
   }, [diff, singles.files]);
 
-  const ask = useCallback(
-    (path: string) => useAsked.setState(({ [name]: asked = none }) => ({ [name]: [...new Set([...asked, path])] })),
+  const requestFile = useCallback(
+    (path: string) =>
+      useRequestedFiles.setState(({ [name]: requestedPaths = noPaths }) => ({
+        [name]: [...new Set([...requestedPaths, path])],
+      })),
     [name],
   );
 
   useRefetchOnChange(id, range.to ? undefined : diff?.tree);
-  return { name, allWork: isAllWork(range), diff, files, error: error ?? singles.error, asked, ask };
+  return { name, allWork: isAllWork(range), diff, files, error: error ?? singles.error, requestedPaths, requestFile };
 }
 
 /** Only the whole diff is polled. Its tree says when the single files are worth fetching again. */
@@ -66,6 +69,9 @@ function useRefetchOnChange(id: string, tree: string | undefined) {
   useEffect(() => {
     if (!tree) return;
     const single = ({ queryKey }: { queryKey: readonly unknown[] }) => queryKey.length > 3;
-    void queryClient.invalidateQueries({ queryKey: keyOf("diff", id), predicate: single }, { cancelRefetch: false });
+    void queryClient.invalidateQueries(
+      { queryKey: sessionKey("diff", id), predicate: single },
+      { cancelRefetch: false },
+    );
   }, [id, tree]);
 }

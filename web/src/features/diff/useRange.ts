@@ -1,4 +1,4 @@
-import { filesAt } from "../../state/derived/checkpoints";
+import { checkpointAt } from "../../state/derived/checkpoints";
 import { useTimeline } from "../../state/queries/useTimeline";
 import { useParam } from "../../state/routing/route";
 import { useIsPast, useMoment } from "../../state/routing/shown-moment";
@@ -9,7 +9,7 @@ export function useRange(sessionId: string) {
   const { events, checkpoints, loaded } = useTimeline(sessionId);
   const asked: Range = { from: useParam("from"), to: useParam("to") };
   const past = useIsPast();
-  const then = useMoment(sessionId, (moment) => filesAt(events, moment) ?? null);
+  const then = useMoment(sessionId, (moment) => checkpointAt(events, moment) ?? null);
   const range = (): Range | "unknown" | "unsaved" => {
     if (!past || asked.to) return asked;
     if (!loaded || then === undefined) return "unknown";

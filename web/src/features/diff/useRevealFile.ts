@@ -4,18 +4,18 @@ import type { Row } from "./rows";
 import type { Review } from "./useReview";
 
 /** Goes to the file that the tree or Git status asks for. It is unfolded and fetched first, if need be. */
-export function useReveal(
-  { session, diff, folded, fold, asked, ask }: Review,
+export function useRevealFile(
+  { session, diff, folded, fold, requestedPaths, requestFile }: Review,
   rows: Row[],
   scrollTo: (index: number) => void,
 ) {
-  const wanted = useIntents(({ reveal }) => (reveal?.sessionId === session.id ? reveal.path : undefined));
+  const requested = useIntents(({ reveal }) => (reveal?.sessionId === session.id ? reveal.path : undefined));
   useEffect(() => {
-    if (wanted === undefined) return;
-    if (folded.has(wanted)) return fold([wanted], false);
-    const index = rows.findIndex(({ key }) => key === wanted);
+    if (requested === undefined) return;
+    if (folded.has(requested)) return fold([requested], false);
+    const index = rows.findIndex(({ key }) => key === requested);
     const leftOut = index < 0 ? diff.files_omitted > 0 : rows[index]?.file?.omitted;
-    if (leftOut && !asked.includes(wanted)) ask(wanted);
+    if (leftOut && !requestedPaths.includes(requested)) requestFile(requested);
     if (index < 0) return;
     scrollTo(index);
     useIntents.setState({ reveal: undefined });

@@ -2,7 +2,7 @@ import { useMemo } from "react";
 import { create } from "zustand";
 import type { FileDiff } from "../../api/types";
 import { useSessions } from "../../state/sessions/store";
-import { useKept } from "./preferences";
+import { useDiffPreferences } from "./preferences";
 
 /** By session, the files that were folded or unfolded by hand. The others are folded once they are viewed. */
 const useFolds = create<Record<string, ReadonlyMap<string, boolean>>>(() => ({}));
@@ -14,7 +14,7 @@ function versionOf(file: FileDiff, tree: string): string {
 
 /** Which files are viewed, and which are folded. */
 export function useViewed(id: string, files: readonly FileDiff[], tree: string) {
-  const marks = useKept(({ viewed }) => viewed[id]);
+  const marks = useDiffPreferences(({ viewed }) => viewed[id]);
   const folds = useFolds((all) => all[id]);
   const viewed = useMemo(() => {
     const versions = new Map(marks);
@@ -39,8 +39,8 @@ export function useViewed(id: string, files: readonly FileDiff[], tree: string) 
     if (viewed.has(file.path)) versions.delete(file.path);
     else versions.set(file.path, versionOf(file, tree));
     const { byId } = useSessions.getState();
-    const others = Object.entries(useKept.getState().viewed).filter(([session]) => byId.has(session));
-    useKept.setState({ viewed: { ...Object.fromEntries(others), [id]: [...versions] } });
+    const others = Object.entries(useDiffPreferences.getState().viewed).filter(([session]) => byId.has(session));
+    useDiffPreferences.setState({ viewed: { ...Object.fromEntries(others), [id]: [...versions] } });
     fold([file.path], undefined);
   };
   return { viewed, folded, fold, toggleViewed };

@@ -1,46 +1,46 @@
 import "./escalations.css";
 import type { KeyboardEvent, ReactNode } from "react";
 import type { Escalation, Session } from "../../api/types";
-import { mayAct } from "../../state/connection/access";
+import { canWrite } from "../../state/connection/access";
 import { Age } from "../../ui/Age";
-import { Exact } from "../../ui/ExactText";
+import { ExactText } from "../../ui/ExactText";
 import { Failure } from "../../ui/states";
 import { AlertAnswers, ApprovalAnswers, QuestionAnswers, TerminalAnswers } from "./answers";
 import { LandingAnswers } from "./LandingAnswers";
-import { ManyChoices } from "./MultipleChoiceAnswers";
+import { MultipleChoiceAnswers } from "./MultipleChoiceAnswers";
 import { useAnswer } from "./useAnswer";
 
-const answersTo = { approval: ApprovalAnswers, question: QuestionAnswers, alert: AlertAnswers };
+const answersByKind = { approval: ApprovalAnswers, question: QuestionAnswers, alert: AlertAnswers };
 
 function answersFor({ kind, in_terminal, multiple, cause }: Escalation) {
   if (in_terminal) return TerminalAnswers;
-  if (multiple) return ManyChoices;
-  return cause === "landing" ? LandingAnswers : answersTo[kind];
+  if (multiple) return MultipleChoiceAnswers;
+  return cause === "landing" ? LandingAnswers : answersByKind[kind];
 }
 
 interface Props {
   escalation: Escalation;
   session: Session;
   /** Changes whenever it may have moved on the screen. */
-  place: string;
+  layoutKey: string;
   /** Says whose it is. */
   children?: ReactNode;
 }
 
 /** One open escalation, with the ways to answer it. */
-export function Request({ escalation, session, place, children }: Props) {
+export function EscalationItem({ escalation, session, layoutKey, children }: Props) {
   const { id, kind, title, created_at } = escalation;
-  const { answerer, failure } = useAnswer(id, place);
+  const { answerer, failure } = useAnswer(id, layoutKey);
   const Answers = answersFor(escalation);
   return (
-    <article className="request" aria-label={title} tabIndex={-1} data-request onKeyDown={pressByKey}>
+    <article className="escalation" aria-label={title} tabIndex={-1} data-escalation onKeyDown={pressShortcut}>
       {children}
-      <p className="request-title">
-        <span className="grow">{kind === "approval" ? <Exact text={title} /> : title}</span>
+      <p className="escalation-title">
+        <span className="grow">{kind === "approval" ? <ExactText text={title} /> : title}</span>
         <Age since={created_at} />
       </p>
       <Detail {...escalation} />
-      {mayAct() ? (
+      {canWrite() ? (
         <Answers escalation={escalation} session={session} {...answerer} />
       ) : (
         <p className="dim">It waits for an operator.</p>
@@ -51,7 +51,7 @@ export function Request({ escalation, session, place, children }: Props) {
 }
 
 /** A key presses the button that names it, unless the key is held down or the button is out of sight. */
-function pressByKey(event: KeyboardEvent<HTMLElement>) {
+function pressShortcut(event: KeyboardEvent<HTMLElement>) {
   if (event.target instanceof HTMLInputElement || event.ctrlKey || event.metaKey || event.altKey) return;
   const buttons = [...event.currentTarget.querySelectorAll<HTMLElement>("[aria-keyshortcuts]")];
   const button = buttons.find((button) => button.getAttribute("aria-keyshortcuts") === event.key);
@@ -63,35 +63,37 @@ function pressByKey(event: KeyboardEvent<HTMLElement>) {
 
 function Detail({ kind, title, detail, subject, cause }: Escalation) {
   if (kind !== "approval") {
-    const more = without(title, detail);
-    return more && <Scrolled className={`request-detail dim${cause === "landing" ? " mono" : ""}`}>{more}</Scrolled>;
+    const more = withoutPrefix(title, detail);
+    return (
+      more && <Scrollable className={`escalation-detail dim${cause === "landing" ? " mono" : ""}`}>{more}</Scrollable>
+    );
   }
   // What is approved is never cut or scrolled: the buttons come after its last line.
   const asked = subject?.target ?? detail;
-  const preview = without(asked, detail);
+  const preview = withoutPrefix(asked, detail);
   return (
     <>
       {asked && (
-        <pre className="request-subject">
-          <Exact text={asked} />
+        <pre className="escalation-subject">
+          <ExactText text={asked} />
         </pre>
       )}
       {preview && (
-        <Scrolled className="request-detail mono dim">
-          <Exact text={preview} />
-        </Scrolled>
+        <Scrollable className="escalation-detail mono dim">
+          <ExactText text={preview} />
+        </Scrollable>
       )}
     </>
   );
 }
 
 /** A detail often starts with what has been shown above it. */
-function without(shown: string, detail: string): string {
+function withoutPrefix(shown: string, detail: string): string {
   const start = shown.trim();
   return `${detail}\n`.startsWith(`${start}\n`) ? detail.slice(start.length).trim() : detail;
 }
 
-function Scrolled({ className, children }: { className: string; children: ReactNode }) {
+function Scrollable({ className, children }: { className: string; children: ReactNode }) {
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: keys must scroll it
     <div className={className} tabIndex={0}>

@@ -1,18 +1,18 @@
 import { Bell, CheckCheck } from "lucide-react";
 import type { Session } from "../../api/types";
-import { mayAct } from "../../state/connection/access";
+import { canWrite } from "../../state/connection/access";
 import { enterSession } from "../../state/page/intents";
 import { toggleNotifications, useNotifying } from "../../state/page/notifications";
 import { sessionLink } from "../../state/routing/links";
 import { useEscalations } from "../../state/sessions/escalations";
-import { useSessions, useStandings } from "../../state/sessions/store";
+import { useSessions, useSummaries } from "../../state/sessions/store";
 import { Button } from "../../ui/Button";
 import { Keys } from "../../ui/Keys";
 import { LinesChanged } from "../../ui/LinesChanged";
 import { Link } from "../../ui/Link";
 import { StatusMark } from "../../ui/StatusMark";
-import { Blank } from "../../ui/states";
-import { Request } from "./EscalationItem";
+import { EmptyState } from "../../ui/states";
+import { EscalationItem } from "./EscalationItem";
 import { Rules } from "./Rules";
 import { useInboxFocus } from "./useInboxFocus";
 
@@ -30,7 +30,7 @@ export default function Inbox() {
           <span className="grow" />
           <span className="row dim wide-only">
             <Keys binding="j k" /> move
-            {mayAct() && (
+            {canWrite() && (
               <>
                 <Keys binding="a" /> approve <Keys binding="d" /> deny
               </>
@@ -44,30 +44,30 @@ export default function Inbox() {
           )}
         </div>
         {open.length === 0 && (
-          <Blank icon={CheckCheck} title="Nothing waits for an answer">
+          <EmptyState icon={CheckCheck} title="Nothing waits for an answer">
             <p>Approvals, questions and alerts from every session come here, oldest first.</p>
-          </Blank>
+          </EmptyState>
         )}
         {open.map((escalation, index) => {
           const session = sessions.get(escalation.session_id);
           // One takes another's place when that has gone from above it, or its focus when that was the last.
-          const place = `${index} ${index === open.length - 1}`;
+          const layoutKey = `${index} ${index === open.length - 1}`;
           return (
             session && (
-              <Request key={escalation.id} escalation={escalation} session={session} place={place}>
-                <Whose session={session} mark="asking" />
-              </Request>
+              <EscalationItem key={escalation.id} escalation={escalation} session={session} layoutKey={layoutKey}>
+                <SessionLink session={session} mark="asking" />
+              </EscalationItem>
             )
           );
         })}
-        <Unseen />
+        <UnseenSessions />
         <Rules />
       </div>
     </main>
   );
 }
 
-function Whose({ session, mark }: { session: Session; mark: "asking" | "unseen" }) {
+function SessionLink({ session, mark }: { session: Session; mark: "asking" | "unseen" }) {
   return (
     <Link className="inbox-session row" href={sessionLink(session.id)} onFollow={() => enterSession(session.id)}>
       <StatusMark mark={mark} />
@@ -79,14 +79,14 @@ function Whose({ session, mark }: { session: Session; mark: "asking" | "unseen" 
   );
 }
 
-function Unseen() {
-  const unseen = useStandings().filter(({ mark }) => mark === "unseen");
+function UnseenSessions() {
+  const unseen = useSummaries().filter(({ mark }) => mark === "unseen");
   return (
     unseen.length > 0 && (
       <section className="inbox-section" aria-label="Finished">
         <h3 className="caption">Finished, and not seen yet · {unseen.length}</h3>
         {unseen.map(({ session }) => (
-          <Whose key={session.id} session={session} mark="unseen" />
+          <SessionLink key={session.id} session={session} mark="unseen" />
         ))}
       </section>
     )

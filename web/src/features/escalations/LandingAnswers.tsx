@@ -13,10 +13,10 @@ export function LandingAnswers({
 }: Answerer & { escalation: Escalation; session: Session }) {
   const { feedback } = escalation;
   return (
-    <div className="request-answers">
+    <div className="escalation-answers">
       {feedback && (
         <Button
-          look="needed"
+          variant="needed"
           aria-keyshortcuts="a"
           aria-disabled={!ready}
           onClick={() => answer({ decision: "approve" })}
@@ -25,11 +25,11 @@ export function LandingAnswers({
         </Button>
       )}
       {canLand(session) && (
-        <Button look={feedback ? undefined : "needed"} onClick={() => openLanding(session.id)}>
+        <Button variant={feedback ? undefined : "needed"} onClick={() => openLanding(session.id)}>
           Land again…
         </Button>
       )}
-      <Button look="quiet" aria-keyshortcuts="d" aria-disabled={!ready} onClick={() => answer({ decision: "deny" })}>
+      <Button variant="quiet" aria-keyshortcuts="d" aria-disabled={!ready} onClick={() => answer({ decision: "deny" })}>
         Dismiss
       </Button>
     </div>

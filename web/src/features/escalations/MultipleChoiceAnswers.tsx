@@ -1,7 +1,7 @@
 import type { Escalation } from "../../api/types";
 import { useDraft } from "../../state/page/drafts";
 import { Button } from "../../ui/Button";
-import { type Answerer, answerDraft } from "./useAnswer";
+import { type Answerer, answerDraftKey } from "./useAnswer";
 
 interface Draft {
   choices: string[];
@@ -9,8 +9,8 @@ interface Draft {
 }
 
 /** The answer to a question that takes several of its options, with or without words of one's own. */
-export function ManyChoices({ escalation, ready, answer }: Answerer & { escalation: Escalation }) {
-  const [draft = { choices: [], text: "" }, setDraft] = useDraft<Draft>(answerDraft(escalation.id));
+export function MultipleChoiceAnswers({ escalation, ready, answer }: Answerer & { escalation: Escalation }) {
+  const [draft = { choices: [], text: "" }, setDraft] = useDraft<Draft>(answerDraftKey(escalation.id));
   const options = [...new Set(escalation.options)];
   const isEmpty = draft.choices.length === 0 && !draft.text.trim();
 
@@ -32,7 +32,7 @@ export function ManyChoices({ escalation, ready, answer }: Answerer & { escalati
         </label>
       ))}
       <form
-        className="request-answers"
+        className="escalation-answers"
         onSubmit={(event) => {
           event.preventDefault();
           if (!isEmpty) answer({ decision: "answer", ...draft });
@@ -45,10 +45,15 @@ export function ManyChoices({ escalation, ready, answer }: Answerer & { escalati
           value={draft.text}
           onChange={({ target }) => setDraft({ ...draft, text: target.value })}
         />
-        <Button type="submit" look="needed" aria-disabled={!ready || isEmpty}>
+        <Button type="submit" variant="needed" aria-disabled={!ready || isEmpty}>
           Answer
         </Button>
-        <Button look="quiet" aria-keyshortcuts="d" aria-disabled={!ready} onClick={() => answer({ decision: "deny" })}>
+        <Button
+          variant="quiet"
+          aria-keyshortcuts="d"
+          aria-disabled={!ready}
+          onClick={() => answer({ decision: "deny" })}
+        >
           Decline
         </Button>
       </form>

@@ -1,10 +1,10 @@
 import { problemOf } from "../../api/problem";
 import type { Rule } from "../../api/types";
-import { mayAct } from "../../state/connection/access";
+import { canWrite } from "../../state/connection/access";
 import { useEscalations } from "../../state/sessions/escalations";
 import { useSession } from "../../state/sessions/store";
 import { Button } from "../../ui/Button";
-import { Exact } from "../../ui/ExactText";
+import { ExactText } from "../../ui/ExactText";
 import { useSettled } from "../../ui/useSettled";
 import { useRemoveRule, useRules } from "./useRules";
 
@@ -33,7 +33,7 @@ function RuleRow({ id, scope, repo, session_id, subject, settled }: Rule & { set
     <div className="rule row">
       <div className="grow">
         <pre>
-          <Exact text={subject.target} />
+          <ExactText text={subject.target} />
         </pre>
         <p className="dim">
           {subject.tool.replace(/^tool:/, "")} · in{" "}
@@ -45,7 +45,7 @@ function RuleRow({ id, scope, repo, session_id, subject, settled }: Rule & { set
           </p>
         )}
       </div>
-      {mayAct() && (
+      {canWrite() && (
         <Button small aria-disabled={!ready} onClick={() => ready && mutate()}>
           Remove
         </Button>

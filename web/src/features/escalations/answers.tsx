@@ -3,15 +3,15 @@ import { type ComponentProps, useState } from "react";
 import type { Escalation, EscalationResponse, Session } from "../../api/types";
 import { isRunning } from "../../state/derived/session";
 import { useDraft } from "../../state/page/drafts";
-import { enterSession, writeTo } from "../../state/page/intents";
-import { interrupt, resume, settingsFor } from "../../state/sessions/actions";
+import { enterSession, openComposer } from "../../state/page/intents";
+import { interrupt, resume, settingsActions } from "../../state/sessions/actions";
 import { Button } from "../../ui/Button";
-import { type Answerer, answerDraft } from "./useAnswer";
+import { type Answerer, answerDraftKey } from "./useAnswer";
 
 type Props = Answerer & { escalation: Escalation; session: Session };
 
 export function ApprovalAnswers({ escalation, ready, answer }: Props) {
-  const [note, setNote] = useDraft<string>(answerDraft(escalation.id));
+  const [note, setNote] = useDraft<string>(answerDraftKey(escalation.id));
   // A note that was kept must not take the keyboard whenever it comes back on show.
   const [justAdded, setJustAdded] = useState(false);
   const addNote = () => {
@@ -25,21 +25,21 @@ export function ApprovalAnswers({ escalation, ready, answer }: Props) {
   return (
     <>
       {note !== undefined && <Field autoFocus={justAdded} label="A note for the agent" value={note} onText={setNote} />}
-      <div className="request-answers">
-        <Button look="needed" aria-keyshortcuts="a" {...give({ decision: "approve" })}>
+      <div className="escalation-answers">
+        <Button variant="needed" aria-keyshortcuts="a" {...give({ decision: "approve" })}>
           Approve
         </Button>
         <Button aria-keyshortcuts="d" {...give({ decision: "deny" })}>
           Deny
         </Button>
         {note === undefined && (
-          <Button look="quiet" className="request-aside" onClick={addNote}>
+          <Button variant="quiet" className="escalation-aside" onClick={addNote}>
             Add a note
           </Button>
         )}
       </div>
       {escalation.subject && (
-        <div className="request-always dim">
+        <div className="escalation-always dim">
           Always allow in
           {(["session", "repo"] as const).map((always) => (
             <Button
@@ -59,15 +59,15 @@ export function ApprovalAnswers({ escalation, ready, answer }: Props) {
 }
 
 export function QuestionAnswers({ escalation: { id, options }, ready, answer }: Props) {
-  const [text = "", setText] = useDraft<string>(answerDraft(id));
+  const [text = "", setText] = useDraft<string>(answerDraftKey(id));
   return (
     <>
       {options.length > 0 && (
-        <div className="request-answers">
+        <div className="escalation-answers">
           {[...new Set(options)].map((option) => (
             <Button
               key={option}
-              className="request-option"
+              className="escalation-option"
               aria-disabled={!ready}
               onClick={() => answer({ decision: "answer", text: option })}
             >
@@ -77,17 +77,22 @@ export function QuestionAnswers({ escalation: { id, options }, ready, answer }: 
         </div>
       )}
       <form
-        className="request-answers"
+        className="escalation-answers"
         onSubmit={(event) => {
           event.preventDefault();
           if (text.trim()) answer({ decision: "answer", text });
         }}
       >
         <Field label={options.length > 0 ? "Another answer" : "Your answer"} required value={text} onText={setText} />
-        <Button type="submit" look="needed" aria-disabled={!ready}>
+        <Button type="submit" variant="needed" aria-disabled={!ready}>
           Answer
         </Button>
-        <Button look="quiet" aria-keyshortcuts="d" aria-disabled={!ready} onClick={() => answer({ decision: "deny" })}>
+        <Button
+          variant="quiet"
+          aria-keyshortcuts="d"
+          aria-disabled={!ready}
+          onClick={() => answer({ decision: "deny" })}
+        >
           Decline
         </Button>
       </form>
@@ -98,9 +103,9 @@ export function QuestionAnswers({ escalation: { id, options }, ready, answer }: 
 export function AlertAnswers({ escalation, session, ready, answer }: Props) {
   const step = nextStep(escalation, session);
   return (
-    <div className="request-answers">
+    <div className="escalation-answers">
       {step && (
-        <Button look="needed" aria-disabled={!ready} onClick={() => ready && step.run()}>
+        <Button variant="needed" aria-disabled={!ready} onClick={() => ready && step.run()}>
           {step.label}
         </Button>
       )}
@@ -114,21 +119,21 @@ export function AlertAnswers({ escalation, session, ready, answer }: Props) {
 function nextStep({ cause }: Escalation, session: Session): { label: string; run(): void } | undefined {
   // Only freeing space helps, and the page can't do that.
   if (cause === "disk_full") return undefined;
-  const [settings] = settingsFor(session);
+  const [settings] = settingsActions(session);
   if (cause === "over_budget" && settings) return { ...settings, label: "Raise the budget…" };
   if (cause === "stuck") return { label: "Open the terminal", run: () => enterSession(session.id, "terminal") };
   const action = cause === "stalled" ? interrupt : resume;
   if (action.appliesTo(session)) return { label: action.label, run: () => action.run([session]) };
-  return isRunning(session) ? { label: "Write to it", run: () => writeTo(session) } : undefined;
+  return isRunning(session) ? { label: "Write to it", run: () => openComposer(session) } : undefined;
 }
 
 export function TerminalAnswers({ session, ready, answer }: Props) {
   return (
-    <div className="request-answers">
-      <Button look="needed" onClick={() => enterSession(session.id, "terminal")}>
+    <div className="escalation-answers">
+      <Button variant="needed" onClick={() => enterSession(session.id, "terminal")}>
         Answer in the terminal
       </Button>
-      <Button look="quiet" aria-disabled={!ready} onClick={() => answer({ decision: "approve" })}>
+      <Button variant="quiet" aria-disabled={!ready} onClick={() => answer({ decision: "approve" })}>
         It is answered
       </Button>
     </div>

@@ -1,13 +1,13 @@
 import { X } from "lucide-react";
 import { reconnect, useConnection } from "../../state/connection/feed";
-import { dismissFailure, useFailures, useRemark } from "../../state/page/alerts";
+import { dismissFailure, useFailures, useToast } from "../../state/page/alerts";
 import { Button, IconButton } from "../../ui/Button";
 import { Failure } from "../../ui/states";
 
 /** What is wrong with the page as a whole: actions that failed, and a lost connection. */
 export function Alerts() {
   const failures = useFailures();
-  const remark = useRemark();
+  const remark = useToast();
   const { state, problem } = useConnection();
   return (
     <div className="alerts">

@@ -8,8 +8,8 @@ import { openOverlay } from "../../state/page/intents";
 import type { Mode } from "../../state/preferences/store";
 import { useRemovedUsage } from "../../state/queries/useRemovedUsage";
 import { backlogLink, inboxLink, modeLink, raceLink, workersLink } from "../../state/routing/links";
-import { go, type Page } from "../../state/routing/route";
-import { useAttentionCount, useStandings } from "../../state/sessions/store";
+import { navigateTo, type Page } from "../../state/routing/route";
+import { useAttentionCount, useSummaries } from "../../state/sessions/store";
 import { Button, IconButton } from "../../ui/Button";
 import { Keys } from "../../ui/Keys";
 import { Link } from "../../ui/Link";
@@ -23,14 +23,14 @@ const modes: [Mode, string][] = [
 ];
 
 const pages = [
-  { label: "Races", run: () => go(raceLink()) },
-  { label: "Workers", run: () => go(workersLink) },
+  { label: "Races", run: () => navigateTo(raceLink()) },
+  { label: "Workers", run: () => navigateTo(workersLink) },
 ];
 
 const connections = {
-  connecting: { mark: "waiting", words: "Connecting" },
-  connected: { mark: "working", words: "Connected" },
-  disconnected: { mark: "away", words: "Disconnected" },
+  connecting: { mark: "waiting", label: "Connecting" },
+  connected: { mark: "working", label: "Connected" },
+  disconnected: { mark: "away", label: "Disconnected" },
 } as const;
 
 interface Props {
@@ -51,7 +51,12 @@ export function Header({ mode, settings }: Props) {
         </h1>
         <nav className="modes" aria-label="Mode">
           {modes.map(([name, label]) => (
-            <Link key={name} href={modeLink(name)} aria-current={name === mode ? "page" : undefined} onFollow={go}>
+            <Link
+              key={name}
+              href={modeLink(name)}
+              aria-current={name === mode ? "page" : undefined}
+              onFollow={navigateTo}
+            >
               {label}
             </Link>
           ))}
@@ -76,17 +81,17 @@ export function Header({ mode, settings }: Props) {
             Read-only
           </span>
         )}
-        <IconButton icon={ListTodo} label="Open the backlog" onClick={() => go(backlogLink())} />
+        <IconButton icon={ListTodo} label="Open the backlog" onClick={() => navigateTo(backlogLink())} />
         {count > 0 ? (
-          <Button className="needs" title="Open the inbox" onClick={() => go(inboxLink)}>
+          <Button className="needs" title="Open the inbox" onClick={() => navigateTo(inboxLink)}>
             {count} {count === 1 ? "needs" : "need"} you
           </Button>
         ) : (
-          <IconButton icon={Inbox} label="Open the inbox" onClick={() => go(inboxLink)} />
+          <IconButton icon={Inbox} label="Open the inbox" onClick={() => navigateTo(inboxLink)} />
         )}
         <span className="header-connection row dim wide-only" role="status">
           <StatusMark mark={connection.mark} />
-          {connection.words}
+          {connection.label}
         </span>
         <Menu label="Settings" icon={Settings2} items={[...pages, ...settings]} />
       </div>
@@ -97,9 +102,9 @@ export function Header({ mode, settings }: Props) {
 function Total() {
   useFollowRemovals();
   const removed = useRemovedUsage();
-  const total = useStandings(
-    useShallow((standings) => {
-      const sessions = standings.map(({ session }) => session);
+  const total = useSummaries(
+    useShallow((summaries) => {
+      const sessions = summaries.map(({ session }) => session);
       return describeTotal(sessions, removed);
     }),
   );

@@ -1,6 +1,6 @@
 import { useEffect } from "react";
 import type { UsageTotal } from "../../api/types";
-import { listen } from "../../state/connection/feed";
+import { addFeedListener } from "../../state/connection/feed";
 import { addSession } from "../../state/derived/usage";
 import { queryClient } from "../../state/queries/client";
 import { removedUsageKey } from "../../state/queries/keys";
@@ -9,15 +9,15 @@ import { removedUsageKey } from "../../state/queries/keys";
 export function useFollowRemovals() {
   useEffect(
     () =>
-      listen({
-        hear(events) {
+      addFeedListener({
+        onEvents(events) {
           const removed = events.flatMap(({ type, payload }) => (type === "session.removed" && payload.usage) || []);
           if (removed.length === 0) return;
           // The sessions leave the list at once, so the total must not wait for the core's answer.
           queryClient.setQueryData<UsageTotal>(removedUsageKey, (total) => total && removed.reduce(addSession, total));
           void queryClient.invalidateQueries({ queryKey: removedUsageKey });
         },
-        restart: () => void queryClient.invalidateQueries({ queryKey: removedUsageKey }),
+        onReset: () => void queryClient.invalidateQueries({ queryKey: removedUsageKey }),
       }),
     [],
   );

@@ -5,7 +5,7 @@ import type { NewLanding, Session } from "../../api/types";
 import { closeOverlay } from "../../state/page/intents";
 import { useRepo } from "../../state/queries/repo";
 import { sessionLink } from "../../state/routing/links";
-import { go } from "../../state/routing/route";
+import { navigateTo } from "../../state/routing/route";
 import { Button } from "../../ui/Button";
 import { DialogFoot } from "../../ui/Dialog";
 import { DiffSummary } from "../../ui/DiffSummary";
@@ -13,7 +13,7 @@ import { Failure } from "../../ui/states";
 import { useLand } from "./useLand";
 import { useLandingDraft } from "./useLandingDraft";
 import { usePreview } from "./usePreview";
-import { ForecastConflicts, Obstacle, SecretsConsent, UnsentComments } from "./Warnings";
+import { ForecastConflicts, LandingBlocker, SecretsConsent, UnsentComments } from "./Warnings";
 
 type Strategy = NonNullable<NewLanding["strategy"]>;
 
@@ -28,7 +28,7 @@ export function LandForm({ session, reviewed, race }: { session: Session; review
   const { id } = session;
   const [draft, change] = useLandingDraft(session);
   const target = { into: draft.into?.trim(), strategy: draft.strategy, pull_request: draft.pull_request };
-  const { preview, error: unread } = usePreview(id, target);
+  const { preview, error: previewError } = usePreview(id, target);
   const [allowed, setAllowed] = useState<string[]>([]);
   const land = useLand(id, race);
 
@@ -51,7 +51,7 @@ export function LandForm({ session, reviewed, race }: { session: Session; review
   };
   const review = () => {
     closeOverlay();
-    go(sessionLink(id, "diff"));
+    navigateTo(sessionLink(id, "diff"));
   };
 
   return (
@@ -62,8 +62,8 @@ export function LandForm({ session, reviewed, race }: { session: Session; review
         submit();
       }}
     >
-      {unread ? (
-        <Failure title="Could not work out what would land" problem={problemOf(unread)} />
+      {previewError ? (
+        <Failure title="Could not work out what would land" problem={problemOf(previewError)} />
       ) : target.into ? (
         <DiffSummary
           label="What lands"
@@ -74,7 +74,7 @@ export function LandForm({ session, reviewed, race }: { session: Session; review
       ) : (
         <p className="dim">Name the branch to land into.</p>
       )}
-      {preview && <Obstacle preview={preview} />}
+      {preview && <LandingBlocker preview={preview} />}
       {preview && <SecretsConsent secrets={preview.secrets} allowed={allowed} onChange={setAllowed} />}
       <UnsentComments id={id} />
       <ForecastConflicts session={session} />
@@ -110,9 +110,9 @@ export function LandForm({ session, reviewed, race }: { session: Session; review
             value={draft.strategy}
             onChange={({ target }) => change({ strategy: target.value as Strategy })}
           >
-            {Object.entries(strategies).map(([name, words]) => (
+            {Object.entries(strategies).map(([name, label]) => (
               <option key={name} value={name}>
-                {words}
+                {label}
               </option>
             ))}
           </select>
@@ -137,11 +137,11 @@ export function LandForm({ session, reviewed, race }: { session: Session; review
         />
         Open a pull request instead
       </label>
-      <WhatFollows repo={session.repo} {...target} />
+      <NextStepNote repo={session.repo} {...target} />
       {session.race && !session.landed && <p className="dim">The other entrants stop, and their work is kept.</p>}
       <DialogFoot failure={land.error && <Failure title="It was not queued" problem={problemOf(land.error)} />}>
         <Button onClick={closeOverlay}>Cancel</Button>
-        <Button type="submit" look="primary" disabled={!ready}>
+        <Button type="submit" variant="primary" disabled={!ready}>
           {draft.pull_request ? "Open the pull request" : "Land"}
         </Button>
       </DialogFoot>
@@ -149,10 +149,10 @@ export function LandForm({ session, reviewed, race }: { session: Session; review
   );
 }
 
-function WhatFollows({ repo, into, pull_request }: NewLanding & { repo: string }) {
+function NextStepNote({ repo, into, pull_request }: NewLanding & { repo: string }) {
   const { data: info, error } = useRepo(repo);
   const base = into?.trim() || "the base";
-  const words = () => {
+  const label = () => {
     if (pull_request)
       return `The branch is pushed, and gh opens the pull request. No check runs here, and ${base} stays as it is.`;
     if (error) return `Could not tell whether a check will run: ${problemOf(error).detail}`;
@@ -161,5 +161,5 @@ function WhatFollows({ repo, into, pull_request }: NewLanding & { repo: string }
       ? `The repo's check will run on the merged result, and ${base} moves only if it passes.`
       : `This repo has no check, so ${base} moves as soon as the work merges cleanly.`;
   };
-  return <p className="dim">{words()}</p>;
+  return <p className="dim">{label()}</p>;
 }

@@ -8,24 +8,24 @@ import type { Preview } from "./usePreview";
 
 const pathsShown = 5;
 
-function somePaths(paths: string[]) {
+function listPaths(paths: string[]) {
   const more = paths.length - pathsShown;
   const shown = paths.slice(0, pathsShown).map(printable).join(", ");
   return more > 0 ? `${shown} and ${plural(more, "more file")}` : shown;
 }
 
 /** Why the work can't land as it is. Having nothing to land is said by the summary. */
-export function Obstacle({ preview: { refusal, conflicts, into } }: { preview: Preview }) {
+export function LandingBlocker({ preview: { refusal, conflicts, into } }: { preview: Preview }) {
   if (refusal?.reason === "conflict" && conflicts.length > 0) {
     const hint = "Landing it will fail, and leave an alert from which you can send the conflict to the agent.";
-    return <Failure title={`It conflicts with ${into}`} problem={{ detail: somePaths(conflicts), hint }} />;
+    return <Failure title={`It conflicts with ${into}`} problem={{ detail: listPaths(conflicts), hint }} />;
   }
   if (refusal && refusal.reason !== "empty") {
     return (
-      <Failure title="It can't land yet" problem={{ detail: refusal.output, hint: somePaths(refusal.paths ?? []) }} />
+      <Failure title="It can't land yet" problem={{ detail: refusal.output, hint: listPaths(refusal.paths ?? []) }} />
     );
   }
-  if (conflicts.length > 0) return <p className="dim">The pull request will conflict in {somePaths(conflicts)}.</p>;
+  if (conflicts.length > 0) return <p className="dim">The pull request will conflict in {listPaths(conflicts)}.</p>;
   return null;
 }
 
@@ -48,7 +48,7 @@ function ForecastConflict({ id, paths }: { id: string; paths: string[] }) {
   return (
     <p role="status">
       Once this has landed, {title ? `“${title}”` : "another session"} will conflict with it
-      {paths.length > 0 && ` in ${somePaths(paths)}`}.
+      {paths.length > 0 && ` in ${listPaths(paths)}`}.
     </p>
   );
 }

@@ -1,12 +1,12 @@
 import { useMutation } from "@tanstack/react-query";
-import { client, once } from "../../api/client";
+import { client, mutateOnce } from "../../api/client";
 import type { NewLanding } from "../../api/types";
 
 /** Returns a mutation that queues a session's landing. With a race, it also picks the session as the winner. */
 export function useLand(id: string, race: string | undefined) {
   return useMutation({
     mutationFn: (body: NewLanding) =>
-      once<unknown>({ id, race, body }, (header) =>
+      mutateOnce<unknown>({ id, race, body }, (header) =>
         race
           ? client.POST("/races/{id}/pick", {
               params: { path: { id: race }, header },

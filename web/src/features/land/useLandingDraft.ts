@@ -8,7 +8,7 @@ interface Draft extends Pick<NewLanding, "strategy" | "into" | "message" | "pull
 
 export function useLandingDraft({ id, landing, worktree }: Session) {
   const [saved, save] = useDraft<Draft>(`land:${id}`);
-  const spent = saved?.sent && landing?.state !== "failed";
-  const draft: Draft = saved && !spent ? saved : { strategy: "squash", into: worktree?.base };
+  const isUsedUp = saved?.sent && landing?.state !== "failed";
+  const draft: Draft = saved && !isUsedUp ? saved : { strategy: "squash", into: worktree?.base };
   return [draft, (part: Draft) => save({ ...draft, sent: false, ...part })] as const;
 }

@@ -1,22 +1,23 @@
 import { useQuery } from "@tanstack/react-query";
-import { body, client } from "../../api/client";
+import { client, responseBody } from "../../api/client";
 import type { NewLanding } from "../../api/types";
 import { useDebounced } from "../../ui/useDebounced";
 
 /** How long the typing of a branch's name must pause before it is looked up. */
-const typingPause = 250;
+const debounceDelay = 250;
 
 /**
  * What a landing would change. It is read again only when the target changes,
  * so what lands is what was on show.
  */
 export function usePreview(id: string, { into = "", strategy, pull_request }: NewLanding) {
-  const branch = useDebounced(into, typingPause);
+  const branch = useDebounced(into, debounceDelay);
 
   const query = { into: branch, strategy, pull_request };
   const { data, error } = useQuery({
     queryKey: ["to-land", id, query],
-    queryFn: ({ signal }) => body(client.GET("/sessions/{id}/land", { params: { path: { id }, query }, signal })),
+    queryFn: ({ signal }) =>
+      responseBody(client.GET("/sessions/{id}/land", { params: { path: { id }, query }, signal })),
     enabled: branch !== "",
     staleTime: "static",
     gcTime: 0,

@@ -3,9 +3,9 @@ import { SearchX, X } from "lucide-react";
 import { useState } from "react";
 import { problemOf } from "../../api/problem";
 import type { Session } from "../../api/types";
-import type { Entry } from "../../state/events/log-entries";
+import type { LogEntry } from "../../state/events/log-entries";
 import { Button, IconButton } from "../../ui/Button";
-import { Blank, Failure, Loading } from "../../ui/states";
+import { EmptyState, Failure, Loading } from "../../ui/states";
 import { useVirtualRows } from "../../ui/useVirtualRows";
 import { useLog } from "./useLog";
 
@@ -52,11 +52,11 @@ export default function LogsPane({ session }: { session: Session }) {
       </div>
       {error && <Failure title="Could not read the events" problem={problemOf(error)} />}
       {!entries && !error && <Loading />}
-      {entries?.length === 0 && <Blank icon={SearchX} title="No event matches" />}
+      {entries?.length === 0 && <EmptyState icon={SearchX} title="No event matches" />}
       {entries && entries.length > 0 && (
         <Entries
           entries={entries}
-          placeName={`log ${session.id} ${type} ${text}`}
+          scrollKey={`log ${session.id} ${type} ${text}`}
           openKey={openKey}
           onOpen={setOpenKey}
         >
@@ -73,15 +73,15 @@ export default function LogsPane({ session }: { session: Session }) {
 }
 
 interface EntriesProps {
-  entries: Entry[];
-  placeName: string;
+  entries: LogEntry[];
+  scrollKey: string;
   openKey?: string;
   onOpen(key?: string): void;
   children: React.ReactNode;
 }
 
-function Entries({ entries, placeName, openKey, onOpen, children }: EntriesProps) {
-  const { scroller, canvas, visible } = useVirtualRows(entries, heightOf, placeName);
+function Entries({ entries, scrollKey, openKey, onOpen, children }: EntriesProps) {
+  const { scroller, canvas, visible } = useVirtualRows(entries, heightOf, scrollKey);
   return (
     <div ref={scroller} className="scroller">
       <ul style={canvas} aria-label="Events, newest first">
@@ -108,7 +108,7 @@ function Entries({ entries, placeName, openKey, onOpen, children }: EntriesProps
   );
 }
 
-function Detail({ entry: { events }, onClose }: { entry: Entry; onClose(): void }) {
+function Detail({ entry: { events }, onClose }: { entry: LogEntry; onClose(): void }) {
   return (
     <section className="log-detail" aria-label="The event in full">
       <IconButton icon={X} label="Close the event" onClick={onClose} />

@@ -1,8 +1,8 @@
 import { keepPreviousData, useInfiniteQuery, useQuery } from "@tanstack/react-query";
 import { useEffect, useMemo } from "react";
 import { readEvents } from "../../api/events";
-import { type Entry, entriesOf } from "../../state/events/log-entries";
-import { keyOf } from "../../state/queries/keys";
+import { type LogEntry, toLogEntries } from "../../state/events/log-entries";
+import { sessionKey } from "../../state/queries/keys";
 import { hasText } from "./search";
 
 /** A search reads on until it has this many rows, or has read the whole log. */
@@ -21,14 +21,14 @@ export function useLog(id: string, text: string, type: string) {
 
 function useAllEntries(id: string, type: string, enabled: boolean) {
   const { data, error, hasNextPage, isFetchingNextPage, fetchNextPage } = useInfiniteQuery({
-    queryKey: keyOf("log", id, type),
+    queryKey: sessionKey("log", id, type),
     initialPageParam: undefined as string | undefined,
     queryFn: ({ pageParam, signal }) => readPage(id, type, pageParam, signal),
     getNextPageParam: (page) => (page.more ? page.cursor : undefined),
     placeholderData: keepPreviousData,
     enabled,
   });
-  const entries = useMemo(() => data && entriesOf(data.pages.flatMap((page) => page.events)), [data]);
+  const entries = useMemo(() => data && toLogEntries(data.pages.flatMap((page) => page.events)), [data]);
   return { entries, error, more: hasNextPage, loadingMore: isFetchingNextPage, loadMore: fetchNextPage };
 }
 
@@ -42,7 +42,7 @@ function useSearch(id: string, text: string, type: string) {
     initialPageParam: undefined as string | undefined,
     async queryFn({ pageParam, signal }) {
       const { events, cursor, more } = await readPage(id, type, pageParam, signal);
-      const matches = entriesOf(events).filter((entry) => hasText(entry, text));
+      const matches = toLogEntries(events).filter((entry) => hasText(entry, text));
       return { matches, newest: events[0]?.seq ?? 0, cursor, more };
     },
     getNextPageParam: (page) => (page.more ? page.cursor : undefined),
@@ -51,31 +51,31 @@ function useSearch(id: string, text: string, type: string) {
     enabled: text !== "",
   });
   const { data: latest } = useQuery({
-    queryKey: keyOf("log", id, type, "latest"),
+    queryKey: sessionKey("log", id, type, "latest"),
     queryFn: ({ signal }) => readPage(id, type, undefined, signal),
     enabled: text !== "",
   });
 
   const searchedTo = past.data?.pages[0]?.newest;
-  const entries = useMemo((): Entry[] | undefined => {
+  const entries = useMemo((): LogEntry[] | undefined => {
     if (!past.data || searchedTo === undefined) return undefined;
-    const since = entriesOf(latest?.events.filter(({ seq }) => seq > searchedTo) ?? []);
+    const since = toLogEntries(latest?.events.filter(({ seq }) => seq > searchedTo) ?? []);
     return [...since.filter((entry) => hasText(entry, text)), ...past.data.pages.flatMap(({ matches }) => matches)];
   }, [past.data, latest, searchedTo, text]);
 
   const { error, hasNextPage, isFetching, fetchNextPage, refetch } = past;
-  const readsOn = hasNextPage && !error && (entries?.length ?? 0) < enoughMatches;
+  const needsMore = hasNextPage && !error && (entries?.length ?? 0) < enoughMatches;
   const hasGap = searchedTo !== undefined && latest?.more && (latest.events.at(-1)?.seq ?? 0) > searchedTo;
   const pagesRead = past.data?.pages.length ?? 0;
   useEffect(() => {
     if (isFetching || error || pagesRead === 0) return;
     if (hasGap) void refetch();
-    else if (readsOn) void fetchNextPage();
-  }, [isFetching, error, pagesRead, hasGap, readsOn, refetch, fetchNextPage]);
+    else if (needsMore) void fetchNextPage();
+  }, [isFetching, error, pagesRead, hasGap, needsMore, refetch, fetchNextPage]);
 
   return {
     // It is too early to say that nothing matches.
-    entries: readsOn && entries?.length === 0 ? undefined : entries,
+    entries: needsMore && entries?.length === 0 ? undefined : entries,
     error,
     more: hasNextPage,
     loadingMore: isFetching,

@@ -4,11 +4,11 @@ import { problemOf } from "../../api/problem";
 import { whyNotReady } from "../../state/derived/beads";
 import { plural } from "../../ui/format";
 import { Failure, Loading } from "../../ui/states";
-import type { BeadChoice } from "./useBeadPicker";
+import type { BeadPickerState } from "./useBeadPicker";
 
 const beadsShown = 50;
 
-export function BeadPicker({ beads, error, search, searchFor, found, chosen, pick }: BeadChoice) {
+export function BeadPicker({ beads, error, search, searchFor, found, chosen, pick }: BeadPickerState) {
   if (error) return <Failure title="Could not read the beads" problem={problemOf(error)} />;
   return (
     <Cmdk

@@ -1,11 +1,11 @@
 import { useState } from "react";
 import type { Session } from "../../api/types";
 import { describeCheckpoint } from "../../state/derived/checkpoints";
-import { can, isPlain } from "../../state/derived/session";
-import { useOffer } from "../../state/queries/useSessionOptions";
+import { hasCapability, isPlainCommand } from "../../state/derived/session";
+import { useSessionOptions } from "../../state/queries/useSessionOptions";
 import { useTimeline } from "../../state/queries/useTimeline";
 import { AgentSelect } from "../../ui/AgentSelect";
-import { clockTime } from "../../ui/format";
+import { formatTime } from "../../ui/format";
 import { agentsOn, supportFor } from "./agents";
 import { SettingsFields } from "./SettingsFields";
 import { StartForm } from "./StartForm";
@@ -19,12 +19,12 @@ interface Draft extends SettingsDraft {
   title?: string;
 }
 
-export function ForkForm({ origin, wanted }: { origin: Session; wanted?: string }) {
-  const offer = useOffer();
+export function ForkForm({ origin, initialCheckpoint }: { origin: Session; initialCheckpoint?: string }) {
+  const options = useSessionOptions();
   const { checkpoints } = useTimeline(origin.id);
   const { model, approvals, budget_usd } = origin;
   // The checkpoint is not kept with the rest, since the dialog may be opened for another one.
-  const [checkpoint, setCheckpoint] = useState(wanted ?? "");
+  const [checkpoint, setCheckpoint] = useState(initialCheckpoint ?? "");
   const { draft, change, clear, progress } = useFormDraft<Draft>(`fork:${origin.id}`, {
     model,
     approvals,
@@ -37,23 +37,23 @@ export function ForkForm({ origin, wanted }: { origin: Session; wanted?: string 
   });
 
   const agent = draft.agent || origin.agent;
-  const support = supportFor(offer, draft.agent || !origin.command ? agent : "shell");
-  const plain = draft.agent ? agent === "shell" : isPlain(origin);
+  const support = supportFor(options, draft.agent || !origin.command ? agent : "shell");
+  const plain = draft.agent ? agent === "shell" : isPlainCommand(origin);
   const midTurn = checkpoint
     ? checkpoints.find(({ id }) => id === checkpoint)?.mid_turn
     : origin.turns && !origin.last_turn;
   const knows =
-    !draft.agent && can(origin, "history") && !midTurn
+    !draft.agent && hasCapability(origin, "history") && !midTurn
       ? "has the conversation up to there"
       : "is handed the task, and what has happened so far";
 
   const submit = () => {
-    const given = (name: keyof Draft) => draft[name]?.trim() || undefined;
+    const nonEmpty = (name: keyof Draft) => draft[name]?.trim() || undefined;
     const named = {
       checkpoint: checkpoint || undefined,
-      agent: given("agent"),
-      prompt: given("prompt"),
-      title: given("title"),
+      agent: nonEmpty("agent"),
+      prompt: nonEmpty("prompt"),
+      title: nonEmpty("title"),
     };
     progress.start({ of: origin.id, fork: { ...settingsOf(draft, support, origin), ...named } });
   };
@@ -65,7 +65,7 @@ export function ForkForm({ origin, wanted }: { origin: Session; wanted?: string 
           <option value="">The files as they are now</option>
           {checkpoints.toReversed().map((checkpoint) => (
             <option key={checkpoint.id} value={checkpoint.id}>
-              {`${describeCheckpoint(checkpoint)} · ${clockTime(checkpoint.time)}`}
+              {`${describeCheckpoint(checkpoint)} · ${formatTime(checkpoint.time)}`}
             </option>
           ))}
         </select>
@@ -85,7 +85,7 @@ export function ForkForm({ origin, wanted }: { origin: Session; wanted?: string 
         <label>
           Agent
           <AgentSelect
-            agents={agentsOn(offer, origin.runtime).filter(([name]) => name !== origin.agent)}
+            agents={agentsOn(options, origin.runtime).filter(([name]) => name !== origin.agent)}
             value={draft.agent ?? ""}
             onChange={({ target }) => change({ agent: target.value, model: target.value ? undefined : model })}
           >

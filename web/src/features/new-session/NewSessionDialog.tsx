@@ -2,15 +2,15 @@ import { closeOverlay } from "../../state/page/intents";
 import { AgentSelect } from "../../ui/AgentSelect";
 import { Dialog } from "../../ui/Dialog";
 import { Entrants } from "./Entrants";
-import { PlaceFields } from "./PlacementFields";
+import { PlacementFields } from "./PlacementFields";
 import { SettingsFields } from "./SettingsFields";
 import { StartForm } from "./StartForm";
-import { Source } from "./TaskTabs";
+import { TaskTabs } from "./TaskTabs";
 import { type NewSessionPreset, useNewSessionForm } from "./useNewSessionForm";
 
 export function NewSessionDialog(preset: NewSessionPreset) {
   const form = useNewSessionForm(preset);
-  const { offer, draft, change, racing, agents, entrants, worktree } = form;
+  const { options, draft, change, racing, agents, entrants, worktree } = form;
   const field = (name: "prompt" | "title" | "repo" | "base", value = draft[name]) => ({
     className: "input",
     value: value ?? "",
@@ -27,16 +27,21 @@ export function NewSessionDialog(preset: NewSessionPreset) {
         onSubmit={form.submit}
         onClear={form.clear}
       >
-        <Source
+        <TaskTabs
           source={form.source}
           onSwitch={form.switchTo}
-          choice={form.choice}
+          beadPicker={form.beadPicker}
           forShell={entrants.every(({ agent }) => agent === "shell")}
           racing={racing}
           prompt={field("prompt")}
         />
         {racing && (
-          <Entrants offer={offer} agents={agents} entrants={entrants} onChange={(entrants) => change({ entrants })} />
+          <Entrants
+            options={options}
+            agents={agents}
+            entrants={entrants}
+            onChange={(entrants) => change({ entrants })}
+          />
         )}
         <div className="field-pair">
           {!racing && (
@@ -66,7 +71,7 @@ export function NewSessionDialog(preset: NewSessionPreset) {
             <input spellCheck={false} placeholder="The current commit" disabled={!worktree} {...field("base")} />
           </label>
         </div>
-        <PlaceFields offer={offer} draft={draft} onChange={change} />
+        <PlacementFields options={options} draft={draft} onChange={change} />
         <div className="field-checks">
           <label className="row">
             <input
@@ -82,7 +87,7 @@ export function NewSessionDialog(preset: NewSessionPreset) {
             Race several, and land the best
           </label>
         </div>
-        {offer.noWorker && <p className="dim">No worker is online. The {noun} will wait in the queue for one.</p>}
+        {options.noWorker && <p className="dim">No worker is online. The {noun} will wait in the queue for one.</p>}
       </StartForm>
     </Dialog>
   );

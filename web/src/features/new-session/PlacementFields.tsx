@@ -1,17 +1,17 @@
-import type { Offer } from "../../state/queries/useSessionOptions";
-import { type PlaceDraft, placeOf } from "./placement";
+import type { SessionOptions } from "../../state/queries/useSessionOptions";
+import { type PlacementDraft, placementOf } from "./placement";
 
 interface Props {
-  offer: Offer;
-  draft: PlaceDraft;
-  onChange(change: PlaceDraft): void;
+  options: SessionOptions;
+  draft: PlacementDraft;
+  onChange(change: PlacementDraft): void;
 }
 
-export function PlaceFields({ offer, draft, onChange }: Props) {
-  const { runtime } = placeOf(draft, offer);
-  const sandbox = offer.isSandbox(runtime);
-  const hasChoice = offer.runtimes.some((name) => name !== "tmux");
-  if (!hasChoice && offer.labels.size === 0) return null;
+export function PlacementFields({ options, draft, onChange }: Props) {
+  const { runtime } = placementOf(draft, options);
+  const sandbox = options.isSandbox(runtime);
+  const hasChoice = options.runtimes.some((name) => name !== "tmux");
+  if (!hasChoice && options.labels.size === 0) return null;
   return (
     <div className="field-pair settings-fields">
       {hasChoice && (
@@ -22,7 +22,7 @@ export function PlaceFields({ offer, draft, onChange }: Props) {
             value={runtime ?? "tmux"}
             onChange={({ target }) => onChange({ runtime: target.value })}
           >
-            {offer.runtimes.map((name) => (
+            {options.runtimes.map((name) => (
               <option key={name}>{name}</option>
             ))}
           </select>
@@ -36,7 +36,7 @@ export function PlaceFields({ offer, draft, onChange }: Props) {
               className="input"
               spellCheck={false}
               maxLength={500}
-              placeholder="The config's"
+              placeholder="As configured"
               value={draft.image ?? ""}
               onChange={({ target }) => onChange({ image: target.value })}
             />
@@ -54,7 +54,7 @@ export function PlaceFields({ offer, draft, onChange }: Props) {
           </label>
         </>
       )}
-      {[...offer.labels].map(([key, values]) => (
+      {[...options.labels].map(([key, values]) => (
         <label key={key}>
           <span className="clip">Worker's {key}</span>
           <select

@@ -2,10 +2,10 @@ import "../../ui/fields.css";
 import { useState } from "react";
 import { problemOf } from "../../api/problem";
 import type { Session } from "../../api/types";
-import { costOf, describeUsage } from "../../state/derived/usage";
+import { describeUsage, formatCost } from "../../state/derived/usage";
 import { useDraft } from "../../state/page/drafts";
 import { closeOverlay } from "../../state/page/intents";
-import { useOffer } from "../../state/queries/useSessionOptions";
+import { useSessionOptions } from "../../state/queries/useSessionOptions";
 import { Button } from "../../ui/Button";
 import { DialogFoot } from "../../ui/Dialog";
 import { Failure } from "../../ui/states";
@@ -16,7 +16,7 @@ import { useSaveSettings } from "./useSaveSettings";
 /** Changes what was chosen for a new session. The model is chosen in the chat, from those that the agent lists. */
 export function SettingsForm({ session }: { session: Session }) {
   const { id, agent, approvals, budget_usd, usage } = session;
-  const asks = useOffer().infoOf(agent)?.asks ?? true;
+  const asks = useSessionOptions().infoOf(agent)?.asks ?? true;
   const support = { ...supportOf(session.capabilities, asks || approvals === "auto"), model: false };
   const [chosenApprovals, setApprovals] = useState<string | undefined>(approvals);
   const [budget = budget_usd?.toString(), setBudget] = useDraft<string>(`budget:${id}`);
@@ -36,17 +36,17 @@ export function SettingsForm({ session }: { session: Session }) {
       }}
     >
       <SettingsFields support={support} draft={draft} onChange={change} />
-      {!support.approvals && <p className="dim">{agent} does not bring its commands here for approval.</p>}
+      {!support.approvals && <p className="dim">{agent} does not ask Andon to approve its commands.</p>}
       <p className="dim">
         {support.budget
-          ? `Its cost so far is ${costOf(usage)}. ${describeUsage(usage)}.`
+          ? `Its cost so far is ${formatCost(usage)}. ${describeUsage(usage)}.`
           : `${agent} does not report its cost, so a budget can't be enforced.`}
       </p>
       <DialogFoot
         failure={save.error && <Failure title="Could not change the settings" problem={problemOf(save.error)} />}
       >
         <Button onClick={close}>Cancel</Button>
-        <Button type="submit" look="primary" disabled={save.isPending || !(support.approvals || support.budget)}>
+        <Button type="submit" variant="primary" disabled={save.isPending || !(support.approvals || support.budget)}>
           Save
         </Button>
       </DialogFoot>

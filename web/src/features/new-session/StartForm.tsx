@@ -1,12 +1,12 @@
 import "../../ui/fields.css";
 import { type KeyboardEvent, type ReactNode, useEffect } from "react";
-import { waitOf } from "../../state/derived/session";
+import { waitReason } from "../../state/derived/session";
 import { closeOverlay, enterSession } from "../../state/page/intents";
 import { Button } from "../../ui/Button";
 import { DialogFoot } from "../../ui/Dialog";
 import { StatusMark } from "../../ui/StatusMark";
 import { Failure } from "../../ui/states";
-import type { Start } from "./useStart";
+import type { StartProgress } from "./useStart";
 
 /** Enter starts, wherever the focus is. Shift+Enter makes a new line in the prompt. */
 function startOnEnter(event: KeyboardEvent<HTMLFormElement>) {
@@ -16,13 +16,13 @@ function startOnEnter(event: KeyboardEvent<HTMLFormElement>) {
   event.currentTarget.requestSubmit();
 }
 
-function watch(id: string, tab?: string) {
+function openSession(id: string, tab?: string) {
   closeOverlay();
   enterSession(id, tab);
 }
 
 interface Props {
-  progress: Start;
+  progress: StartProgress;
   /** What is started, and the button that does it. */
   noun: string;
   verb: string;
@@ -45,7 +45,7 @@ export function StartForm({
 }: Props) {
   const ready = complete && !waiting;
   useEffect(() => {
-    if (started && session) watch(session.id);
+    if (started && session) openSession(session.id);
   }, [started, session]);
 
   const usually = session?.status === "starting" ? "Setting it up…" : "Waiting for a worker…";
@@ -68,11 +68,11 @@ export function StartForm({
       >
         <span className="grow row dim" role="status">
           {waiting && <StatusMark mark="waiting" />}
-          {waiting && ((session && waitOf(session)) || usually)}
+          {waiting && ((session && waitReason(session)) || usually)}
         </span>
         {onClear && !waiting && (
           <Button
-            look="quiet"
+            variant="quiet"
             onClick={({ currentTarget }) => {
               currentTarget.form?.querySelector<HTMLElement>("input, textarea")?.focus();
               onClear();
@@ -82,11 +82,11 @@ export function StartForm({
           </Button>
         )}
         {waiting && session ? (
-          <Button onClick={() => watch(session.id, "terminal")}>Watch it start</Button>
+          <Button onClick={() => openSession(session.id, "terminal")}>Watch it start</Button>
         ) : (
           <Button onClick={closeOverlay}>Cancel</Button>
         )}
-        <Button type="submit" look="primary" disabled={!ready}>
+        <Button type="submit" variant="primary" disabled={!ready}>
           {verb}
         </Button>
       </DialogFoot>

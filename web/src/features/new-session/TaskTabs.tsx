@@ -1,7 +1,7 @@
 import * as Tabs from "@radix-ui/react-tabs";
 import type { ChangeEvent, MouseEvent } from "react";
 import { BeadPicker } from "./BeadPicker";
-import type { BeadChoice } from "./useBeadPicker";
+import type { BeadPickerState } from "./useBeadPicker";
 
 /** A click leaves the focus on the tab, where typing and Enter would do nothing. */
 function focusFirstField({ currentTarget }: MouseEvent<HTMLButtonElement>) {
@@ -11,7 +11,7 @@ function focusFirstField({ currentTarget }: MouseEvent<HTMLButtonElement>) {
 interface Props {
   source: "bead" | "manual";
   onSwitch(source: Props["source"]): void;
-  choice: BeadChoice;
+  beadPicker: BeadPickerState;
   forShell: boolean;
   /** The prompt may not be left empty. */
   racing: boolean;
@@ -19,7 +19,7 @@ interface Props {
 }
 
 /** What a new session is to do: a bead, or a prompt. */
-export function Source({ source, onSwitch, choice, forShell, racing, prompt }: Props) {
+export function TaskTabs({ source, onSwitch, beadPicker, forShell, racing, prompt }: Props) {
   const ask = forShell ? "A command to run." : racing ? "What should each of them do?" : "What should it do?";
   return (
     <Tabs.Root
@@ -36,8 +36,8 @@ export function Source({ source, onSwitch, choice, forShell, racing, prompt }: P
         </Tabs.Trigger>
       </Tabs.List>
       <Tabs.Content value="bead" tabIndex={-1}>
-        <BeadPicker {...choice} />
-        {!choice.error && (
+        <BeadPicker {...beadPicker} />
+        {!beadPicker.error && (
           <label>
             Prompt
             <input

@@ -1,17 +1,17 @@
 import { useQuery } from "@tanstack/react-query";
 import { useEffect, useState } from "react";
-import { backlogInterval, backlogQuery, useFound } from "../../state/queries/beads";
+import { backlogInterval, backlogQuery, useBeadSearch } from "../../state/queries/beads";
 import { queryClient } from "../../state/queries/client";
 
-const typingPause = 300;
+const debounceDelay = 300;
 
-export type BeadChoice = ReturnType<typeof useBeadChoice>;
+export type BeadPickerState = ReturnType<typeof useBeadPicker>;
 
 /** The search through a repo's beads, and the one that Enter starts. */
-export function useBeadChoice(typedRepo: string | undefined, enabled: boolean, wanted = "") {
+export function useBeadPicker(typedRepo: string | undefined, enabled: boolean, requested = "") {
   const [repo, setRepo] = useState(typedRepo);
   useEffect(() => {
-    const timer = setTimeout(() => setRepo(typedRepo), repo === undefined ? 0 : typingPause);
+    const timer = setTimeout(() => setRepo(typedRepo), repo === undefined ? 0 : debounceDelay);
     return () => clearTimeout(timer);
   }, [typedRepo, repo]);
 
@@ -28,9 +28,9 @@ export function useBeadChoice(typedRepo: string | undefined, enabled: boolean, w
     enabled: enabled && repo !== undefined,
   });
 
-  const [search, setSearch] = useState(wanted);
+  const [search, setSearch] = useState(requested);
   const [pickedId, pick] = useState<string>();
-  const found = useFound(beads, search);
+  const found = useBeadSearch(beads, search);
   const startable = found.filter(({ ready }) => ready && repo === typedRepo);
   const chosen = startable.find(({ id }) => id === pickedId) ?? startable[0];
   const searchFor = (text: string) => {

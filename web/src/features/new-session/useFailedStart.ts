@@ -1,10 +1,10 @@
 import { useEffect, useState } from "react";
-import { client, nonce } from "../../api/client";
+import { client, idempotencyHeader } from "../../api/client";
 import type { Session } from "../../api/types";
 
 /** The core refuses to remove a session that has work, which then stays with its alert. */
 function remove(id: string) {
-  client.DELETE("/sessions/{id}", { params: { path: { id }, header: nonce() } }).catch(() => {});
+  client.DELETE("/sessions/{id}", { params: { path: { id }, header: idempotencyHeader() } }).catch(() => {});
 }
 
 /**

@@ -2,7 +2,7 @@ import { useEffect, useEffectEvent, useState } from "react";
 import { readDraft, saveDraft } from "../../state/page/drafts";
 import { useStart } from "./useStart";
 
-interface Risky {
+interface RiskyChoices {
   worktree?: boolean;
   approvals?: string;
 }
@@ -11,7 +11,7 @@ interface Risky {
  * The fields of a form that starts something. They are kept when it closes, until the start succeeds.
  * `defaults` lie under what was kept.
  */
-export function useFormDraft<Draft extends Risky>(key: string, defaults: Draft) {
+export function useFormDraft<Draft extends RiskyChoices>(key: string, defaults: Draft) {
   const [edits, setEdits] = useState(() => readDraft<Partial<Draft>>(key));
   const progress = useStart(() => saveDraft(key, undefined));
 

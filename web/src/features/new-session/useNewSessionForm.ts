@@ -1,13 +1,13 @@
 import { useState } from "react";
 import { usePreferences } from "../../state/preferences/store";
-import { useOffer } from "../../state/queries/useSessionOptions";
-import { agentFor, agentsOn, type Entrant, firstEntrants, supportFor } from "./agents";
-import { type PlaceDraft, placeOf } from "./placement";
+import { useSessionOptions } from "../../state/queries/useSessionOptions";
+import { agentFor, agentsOn, defaultEntrants, type Entrant, supportFor } from "./agents";
+import { type PlacementDraft, placementOf } from "./placement";
 import { type SettingsDraft, settingsOf } from "./settings";
-import { useBeadChoice } from "./useBeadPicker";
+import { useBeadPicker } from "./useBeadPicker";
 import { useFormDraft } from "./useFormDraft";
 
-interface Draft extends SettingsDraft, PlaceDraft {
+interface Draft extends SettingsDraft, PlacementDraft {
   prompt?: string;
   title?: string;
   repo?: string;
@@ -18,7 +18,7 @@ interface Draft extends SettingsDraft, PlaceDraft {
   entrants?: Entrant[];
 }
 
-const given = (text?: string) => text?.trim() || undefined;
+const nonEmpty = (text?: string) => text?.trim() || undefined;
 
 export interface NewSessionPreset {
   /** The bead to start from, if the dialog was opened from the backlog. */
@@ -28,7 +28,7 @@ export interface NewSessionPreset {
 
 /** Holds the state of the New session form, and turns it into a request for a session or a race. */
 export function useNewSessionForm({ from, race }: NewSessionPreset) {
-  const offer = useOffer();
+  const options = useSessionOptions();
   const [remembered] = useState(() => {
     const { agent, model, runtime, image, offline } = usePreferences.getState().lastChoices;
     return { agent, model, runtime, image, offline };
@@ -41,37 +41,37 @@ export function useNewSessionForm({ from, race }: NewSessionPreset) {
   });
   const [source, setSource] = useState(from ? "bead" : usePreferences.getState().source);
 
-  const { repo = offer.repo, racing = false } = draft;
-  const place = placeOf(draft, offer);
-  const agents = agentsOn(offer, place.runtime);
-  const agent = agentFor(offer, place.runtime, draft.agent);
+  const { repo = options.repo, racing = false } = draft;
+  const placement = placementOf(draft, options);
+  const agents = agentsOn(options, placement.runtime);
+  const agent = agentFor(options, placement.runtime, draft.agent);
   // Until the agents are listed, a prompt would go to the shell.
-  const agentIsKnown = offer.known || draft.agent !== undefined || !draft.prompt;
+  const agentIsKnown = options.known || draft.agent !== undefined || !draft.prompt;
   const alone: Entrant = { agent, model: draft.model };
-  const entrants = racing ? (draft.entrants ?? firstEntrants(alone, agents)) : [alone];
-  const supports = entrants.map(({ agent }) => supportFor(offer, agent));
+  const entrants = racing ? (draft.entrants ?? defaultEntrants(alone, agents)) : [alone];
+  const supports = entrants.map(({ agent }) => supportFor(options, agent));
   const support = {
     model: !racing && supports.every(({ model }) => model),
     approvals: supports.some(({ approvals }) => approvals),
     // A budget that only some entrants kept to would not be one.
     budget: supports.every(({ budget }) => budget),
   };
-  const needsWorktree = racing || offer.isSandbox(place.runtime);
+  const needsWorktree = racing || options.isSandbox(placement.runtime);
   const worktree = needsWorktree || (draft.worktree ?? true);
-  const choice = useBeadChoice(repo, source === "bead", from?.bead);
-  const bead = source === "bead" ? choice.chosen?.id : undefined;
+  const beadPicker = useBeadPicker(repo, source === "bead", from?.bead);
+  const bead = source === "bead" ? beadPicker.chosen?.id : undefined;
 
   const submit = () => {
-    const base = worktree ? given(draft.base) : undefined;
-    const task = { bead, base, repo: given(repo), title: given(draft.title), prompt: given(draft.prompt) };
+    const base = worktree ? nonEmpty(draft.base) : undefined;
+    const task = { bead, base, repo: nonEmpty(repo), title: nonEmpty(draft.title), prompt: nonEmpty(draft.prompt) };
     const sessions = entrants.map(({ agent, model }) => ({
-      ...settingsOf({ ...draft, model }, { ...supportFor(offer, agent), budget: support.budget }),
-      ...place,
+      ...settingsOf({ ...draft, model }, { ...supportFor(options, agent), budget: support.budget }),
+      ...placement,
       agent,
     }));
     if (racing) return progress.start({ race: { ...task, entrants: sessions } });
     // Approving everything and working in the user's own checkout are never remembered.
-    const { runtime, image, offline } = place;
+    const { runtime, image, offline } = placement;
     usePreferences.setState({
       lastChoices: { agent, runtime, image, offline, model: sessions[0]?.model },
     });
@@ -85,14 +85,14 @@ export function useNewSessionForm({ from, race }: NewSessionPreset) {
 
   const complete = agentIsKnown && (source === "manual" || bead !== undefined);
   return {
-    offer,
+    options,
     draft,
     change,
     clear,
     progress,
     source,
     switchTo,
-    choice,
+    beadPicker,
     repo,
     racing,
     agents,

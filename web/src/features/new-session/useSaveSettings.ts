@@ -1,8 +1,8 @@
 import { useMutation } from "@tanstack/react-query";
 import type { Settings } from "../../api/types";
-import { configure } from "../../state/sessions/actions";
+import { updateSettings } from "../../state/sessions/actions";
 
 /** Returns a mutation that changes a session's settings. */
 export function useSaveSettings(id: string, onSaved: () => void) {
-  return useMutation({ mutationFn: (settings: Settings) => configure(id, settings), onSuccess: onSaved });
+  return useMutation({ mutationFn: (settings: Settings) => updateSettings(id, settings), onSuccess: onSaved });
 }

@@ -1,31 +1,31 @@
 import "./palette.css";
 import { Command as Cmdk } from "cmdk";
 import { useState } from "react";
-import { matches } from "../../state/derived/summary";
+import { matchesFilter } from "../../state/derived/summary";
 import { closeOverlay, enterSession } from "../../state/page/intents";
-import { useStandings } from "../../state/sessions/store";
+import { useSummaries } from "../../state/sessions/store";
 import { Dialog } from "../../ui/Dialog";
 import { Keys } from "../../ui/Keys";
 import { StatusMark } from "../../ui/StatusMark";
 import type { Command } from "./command";
-import { commandsLead } from "./order";
-import { Hits, hitValue } from "./SearchHits";
-import { useHits } from "./useSearchHits";
+import { commandsComeFirst } from "./order";
+import { hitValue, SearchHits } from "./SearchHits";
+import { useSearchHits } from "./useSearchHits";
 
 export function Palette({ commands }: { commands: Command[] }) {
   const [text, setText] = useState("");
-  const words = text.toLowerCase().split(/\s+/);
+  const terms = text.toLowerCase().split(/\s+/);
   // The list is as of opening, so that Enter takes what was highlighted.
-  const [standings] = useState(useStandings.getState);
-  const sessions = standings.filter((standing) => matches(standing, text)).slice(0, text ? 30 : 6);
-  const found = commands.filter(({ label }) => words.every((word) => label.toLowerCase().includes(word)));
-  const search = useHits(text);
+  const [summaries] = useState(useSummaries.getState);
+  const sessions = summaries.filter((summary) => matchesFilter(summary, text)).slice(0, text ? 30 : 6);
+  const found = commands.filter(({ label }) => terms.every((term) => label.toLowerCase().includes(term)));
+  const search = useSearchHits(text);
   // Hits come late, and the first thing on the list must be ready for Enter all the same.
   const [picked, pick] = useState("");
   const ids = sessions.map(({ session }) => session.id);
   const labels = found.map(({ label }) => label);
   const titles = sessions.map(({ session }) => session.title);
-  const commandsFirst = commandsLead(text, titles, labels);
+  const commandsFirst = commandsComeFirst(text, titles, labels);
   const values = [...(commandsFirst ? [...labels, ...ids] : [...ids, ...labels]), ...search.hits.map(hitValue)];
   const choose = (run: () => void) => () => {
     closeOverlay();
@@ -35,11 +35,11 @@ export function Palette({ commands }: { commands: Command[] }) {
 
   const sessionGroup = sessions.length > 0 && (
     <Cmdk.Group key="sessions" heading={<span className="caption">Sessions</span>}>
-      {sessions.map(({ session: { id, title, agent }, mark, words }) => (
+      {sessions.map(({ session: { id, title, agent }, mark, label }) => (
         <Cmdk.Item key={id} value={id} className="menu-item" onSelect={choose(() => enterSession(id))}>
           <StatusMark mark={mark} />
           <span className="grow clip">{title}</span>
-          <span className="palette-standing clip dim">{`${agent} · ${words.toLowerCase()}`}</span>
+          <span className="palette-status clip dim">{`${agent} · ${label.toLowerCase()}`}</span>
         </Cmdk.Item>
       ))}
     </Cmdk.Group>
@@ -69,7 +69,7 @@ export function Palette({ commands }: { commands: Command[] }) {
         <Cmdk.Input placeholder="Jump to a session or command, or search" value={text} onValueChange={setText} />
         <Cmdk.List>
           {commandsFirst ? [commandGroup, sessionGroup] : [sessionGroup, commandGroup]}
-          <Hits hits={search.hits} choose={choose} />
+          <SearchHits hits={search.hits} choose={choose} />
         </Cmdk.List>
         <Cmdk.Empty className="dim">{search.state ?? "Nothing matches"}</Cmdk.Empty>
       </Cmdk>

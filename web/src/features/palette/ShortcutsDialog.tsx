@@ -1,27 +1,27 @@
-import { mayAct } from "../../state/connection/access";
+import { canWrite } from "../../state/connection/access";
 import { closeOverlay } from "../../state/page/intents";
 import { Dialog } from "../../ui/Dialog";
-import { Keys, onApple } from "../../ui/Keys";
+import { isApple, Keys } from "../../ui/Keys";
 import type { Command } from "./command";
-import { leaveChord } from "./useShortcuts";
+import { leaveTerminalKeys } from "./useShortcuts";
 
-interface Entry extends Omit<Command, "run"> {
+interface Shortcut extends Omit<Command, "run"> {
   /** It changes something, so it does nothing for a viewer. */
-  acts?: boolean;
+  needsWrite?: boolean;
 }
 
-const modifier = onApple ? "$mod" : "Control+Shift";
+const modifier = isApple ? "$mod" : "Control+Shift";
 const terminalKeys = [
-  { label: "Leave the terminal", keys: leaveChord },
+  { label: "Leave the terminal", keys: leaveTerminalKeys },
   { label: "Find", keys: `${modifier}+f` },
   { label: "Copy", keys: `${modifier}+c` },
-  { label: "Paste", keys: `${modifier}+v`, acts: true },
-  { label: "A new line in an agent's prompt", keys: "Shift+Enter", acts: true },
+  { label: "Paste", keys: `${modifier}+v`, needsWrite: true },
+  { label: "A new line in an agent's prompt", keys: "Shift+Enter", needsWrite: true },
 ];
 
-const requestKeys = [
-  { label: "Approve", keys: "a", acts: true },
-  { label: "Deny, decline or dismiss", keys: "d", acts: true },
+const escalationKeys = [
+  { label: "Approve", keys: "a", needsWrite: true },
+  { label: "Deny, decline or dismiss", keys: "d", needsWrite: true },
   { label: "Next in the inbox", keys: "j" },
   { label: "Previous in the inbox", keys: "k" },
 ];
@@ -29,41 +29,41 @@ const requestKeys = [
 const diffKeys = [
   { label: "Next line", keys: "ArrowDown" },
   { label: "Previous line", keys: "ArrowUp" },
-  { label: "Comment on the line", keys: "Enter", acts: true },
-  { label: "Keep the comment", keys: "$mod+Enter", acts: true },
+  { label: "Comment on the line", keys: "Enter", needsWrite: true },
+  { label: "Save the comment", keys: "$mod+Enter", needsWrite: true },
   { label: "Mark the file as viewed", keys: "v" },
 ];
 
-const stripKeys = [
+const timelineKeys = [
   { label: "Back a little", keys: "ArrowLeft" },
-  { label: "On a little", keys: "ArrowRight" },
+  { label: "Forward a little", keys: "ArrowRight" },
   { label: "To the start", keys: "Home" },
   { label: "Return to live", keys: "End" },
 ];
 
-export function KeyList({ commands }: { commands: Command[] }) {
+export function ShortcutsDialog({ commands }: { commands: Command[] }) {
   return (
     <Dialog title="Keyboard" onClose={closeOverlay}>
       <div className="dialog-body">
         <Section title="Outside the terminal" entries={commands} />
-        <Section title="On an escalation" entries={requestKeys} />
+        <Section title="On an escalation" entries={escalationKeys} />
         <Section title="In the diff" entries={diffKeys} />
-        <Section title="On the timeline" entries={stripKeys} />
+        <Section title="On the timeline" entries={timelineKeys} />
         <Section title="In the terminal, which gets every other key" entries={terminalKeys} />
       </div>
     </Dialog>
   );
 }
 
-function Section({ title, entries }: { title: string; entries: Entry[] }) {
+function Section({ title, entries }: { title: string; entries: Shortcut[] }) {
   return (
     <section>
       <h3 className="caption">{title}</h3>
       <ul className="key-list">
         {entries.map(
-          ({ label, keys, acts }) =>
+          ({ label, keys, needsWrite }) =>
             keys &&
-            (!acts || mayAct()) && (
+            (!needsWrite || canWrite()) && (
               <li key={label} className="row">
                 <span className="grow">{label}</span>
                 <Keys binding={keys} />

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { commandsLead } from "./order";
+import { commandsComeFirst } from "./order";
 
 test.each([
   { typed: "", titles: ["Old"], commandsFirst: false },
@@ -8,5 +8,5 @@ test.each([
   { typed: "st", titles: ["Stripe"], commandsFirst: false },
   { typed: "stop", titles: ["Stop"], commandsFirst: false },
 ])("“$typed” beside $titles puts commands first: $commandsFirst", ({ typed, titles, commandsFirst }) => {
-  expect(commandsLead(typed, titles, ["Stop this session"])).toBe(commandsFirst);
+  expect(commandsComeFirst(typed, titles, ["Stop this session"])).toBe(commandsFirst);
 });

@@ -2,11 +2,11 @@
  * Whether commands go above sessions in the palette. Sessions also match by their status, agent or repo, and
  * those must not hide the command that was typed: "stop" means Stop, and not every stopped session.
  */
-export function commandsLead(typed: string, sessionTitles: string[], commandLabels: string[]): boolean {
+export function commandsComeFirst(typed: string, sessionTitles: string[], commandLabels: string[]): boolean {
   const text = typed.trim().toLowerCase();
   const titles = sessionTitles.map((title) => title.toLowerCase());
   if (!text || titles.includes(text)) return false;
   const namesCommand = (label: string) => `${label.toLowerCase().replace("…", "")} `.startsWith(`${text} `);
-  const words = text.split(/\s+/);
-  return commandLabels.some(namesCommand) || !titles.some((title) => words.every((word) => title.includes(word)));
+  const terms = text.split(/\s+/);
+  return commandLabels.some(namesCommand) || !titles.some((title) => terms.every((term) => title.includes(term)));
 }

@@ -1,19 +1,19 @@
 import { useQuery } from "@tanstack/react-query";
-import { body, client } from "../../api/client";
+import { client, responseBody } from "../../api/client";
 import { problemOf } from "../../api/problem";
-import type { Hit } from "../../api/types";
+import type { SearchHit } from "../../api/types";
 import { useSessions } from "../../state/sessions/store";
 import { useDebounced } from "../../ui/useDebounced";
 
-const typingPause = 150;
+const debounceDelay = 150;
 
 /** Searches every session's messages, tool calls and titles. The last word may be half typed. */
-export function useHits(text: string): { hits: Hit[]; state?: string } {
+export function useSearchHits(text: string): { hits: SearchHit[]; state?: string } {
   const typed = /[\p{L}\p{N}]/u.test(text) ? text.replace(/[\p{L}\p{N}]{3}$/u, "$&*").trim() : "";
-  const q = useDebounced(typed, typingPause);
+  const q = useDebounced(typed, debounceDelay);
   const { data, error } = useQuery({
     queryKey: ["search", q],
-    queryFn: ({ signal }) => body(client.GET("/search", { params: { query: { q } }, signal })),
+    queryFn: ({ signal }) => responseBody(client.GET("/search", { params: { query: { q } }, signal })),
     enabled: q !== "",
     gcTime: 0,
   });

@@ -3,12 +3,12 @@ import { tinykeys } from "tinykeys";
 import type { Command } from "./command";
 
 /** The one chord that a terminal does not get. */
-export const leaveChord = "Control+Backquote";
+export const leaveTerminalKeys = "Control+Backquote";
 
-function isTaken({ target }: KeyboardEvent, keys: string): boolean {
+function belongsToTarget({ target }: KeyboardEvent, keys: string): boolean {
   if (!(target instanceof Element)) return false;
   if (target.closest("[role=dialog], [role=menu]")) return true;
-  if (keys === leaveChord) return false;
+  if (keys === leaveTerminalKeys) return false;
   if (target.closest("[data-terminal]")) return true;
   return !keys.startsWith("$mod") && target.matches("input:not([type=checkbox], [type=range]), textarea, select");
 }
@@ -16,7 +16,7 @@ function isTaken({ target }: KeyboardEvent, keys: string): boolean {
 /** Binds the commands' keys, except where the key belongs to a terminal, a field or a dialog. */
 export function useShortcuts(commands: Command[]) {
   const press = useEffectEvent((keys: string, event: KeyboardEvent) => {
-    if (isTaken(event, keys)) return;
+    if (belongsToTarget(event, keys)) return;
     event.preventDefault();
     commands.find((command) => command.keys === keys)?.run();
   });

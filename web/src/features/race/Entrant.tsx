@@ -1,39 +1,39 @@
 import { type ReactNode, useLayoutEffect, useRef } from "react";
 import { problemOf } from "../../api/problem";
-import type { Entry, Race, Session } from "../../api/types";
-import { isLanding, landingWords } from "../../state/derived/landing";
-import { isShell, waitOf } from "../../state/derived/session";
-import { costOf, describeUsage } from "../../state/derived/usage";
+import type { Race, RaceEntry, Session } from "../../api/types";
+import { isLanding, landingLabel } from "../../state/derived/landing";
+import { isShell, waitReason } from "../../state/derived/session";
+import { describeUsage, formatCost } from "../../state/derived/usage";
 import { openOverlay } from "../../state/page/intents";
 import { sessionLink } from "../../state/routing/links";
-import { go } from "../../state/routing/route";
+import { navigateTo } from "../../state/routing/route";
 import { canLand } from "../../state/sessions/actions";
 import { useSession } from "../../state/sessions/store";
 import { useMarkSeen } from "../../state/sessions/useMarkSeen";
 import { Button } from "../../ui/Button";
-import { duration, plural } from "../../ui/format";
+import { formatDuration, plural } from "../../ui/format";
 import { LinesChanged } from "../../ui/LinesChanged";
 import { Link } from "../../ui/Link";
 import { StatusMark } from "../../ui/StatusMark";
 import { useNow } from "../../ui/useNow";
-import { checkOf, entryStates } from "./labels";
+import { describeCheck, entryStates } from "./labels";
 import { Patches } from "./Patches";
-import { useWork } from "./useEntrantDiff";
+import { useEntrantDiff } from "./useEntrantDiff";
 
 interface Props {
   race: Race;
-  entry: Entry;
+  entry: RaceEntry;
   number: number;
-  requestsOf(session: Session): ReactNode;
+  renderEscalations(session: Session): ReactNode;
 }
 
 /** One column of the comparison. Its four parts line up with the other columns'. */
-export function Entrant({ race, entry, number, requestsOf }: Props) {
+export function Entrant({ race, entry, number, renderEscalations }: Props) {
   const { session_id: sessionId, name, model, rank, changes } = entry;
   const session = useSession(sessionId);
-  const { data: diff, error } = useWork(entry, session);
+  const { data: diff, error } = useEntrantDiff(entry, session);
   useMarkSeen(session);
-  const [mark, words] = entryStates[entry.state];
+  const [mark, label] = entryStates[entry.state];
   const asks = session !== undefined && session.waiting.length > 0;
   const won = race.winner === sessionId;
 
@@ -45,8 +45,9 @@ export function Entrant({ race, entry, number, requestsOf }: Props) {
     !race.winner &&
     changes.files > 0 &&
     entry.state !== "running";
-  const doing =
-    session && (landingWords(session) ?? waitOf(session) ?? (entry.state === "running" ? session.activity : undefined));
+  const activity =
+    session &&
+    (landingLabel(session) ?? waitReason(session) ?? (entry.state === "running" ? session.activity : undefined));
   return (
     <section className={won ? "entrant won" : "entrant"} aria-label={`Entrant ${number}, ${name}`}>
       <header className="row">
@@ -59,7 +60,7 @@ export function Entrant({ race, entry, number, requestsOf }: Props) {
         <div className="grow">
           <h3 className="clip">
             {session ? (
-              <Link href={sessionLink(sessionId)} title="Open its session" onFollow={go}>
+              <Link href={sessionLink(sessionId)} title="Open its session" onFollow={navigateTo}>
                 {name}
               </Link>
             ) : (
@@ -69,12 +70,12 @@ export function Entrant({ race, entry, number, requestsOf }: Props) {
           </h3>
           <p className={asks ? "row needs" : "row dim"}>
             <StatusMark mark={asks ? "asking" : mark} />
-            <span className="clip">{entry.removed ? "Removed" : asks ? "Needs you" : doing || words}</span>
+            <span className="clip">{entry.removed ? "Removed" : asks ? "Needs you" : activity || label}</span>
           </p>
         </div>
         {pickable && (
           <Button
-            look={rank === 1 ? "primary" : undefined}
+            variant={rank === 1 ? "primary" : undefined}
             onClick={() => openOverlay({ name: "land", sessionId, race: race.id, tree: diff?.tree })}
           >
             Land this one
@@ -85,7 +86,7 @@ export function Entrant({ race, entry, number, requestsOf }: Props) {
       <Facts race={race} entry={entry} free={session !== undefined && isShell(session)} />
       <div className="entrant-notes">
         {entry.error && <p className="bad">{entry.error}</p>}
-        {asks && requestsOf(session)}
+        {asks && renderEscalations(session)}
         {entry.check_output && <CheckOutput text={entry.check_output} />}
       </div>
       <div className="entrant-work">
@@ -96,22 +97,22 @@ export function Entrant({ race, entry, number, requestsOf }: Props) {
   );
 }
 
-function Facts({ race, entry, free }: { race: Race; entry: Entry; free: boolean }) {
+function Facts({ race, entry, free }: { race: Race; entry: RaceEntry; free: boolean }) {
   const running = entry.state === "running";
   const now = useNow(running);
   const end = entry.finished_at ? Date.parse(entry.finished_at) : running ? now : undefined;
-  const check = checkOf(entry);
+  const check = describeCheck(entry);
   return (
     <dl className="entrant-facts">
       <Fact name="Check">
-        <span className={check.tone}>{check.words}</span>
+        <span className={check.tone}>{check.label}</span>
       </Fact>
       <Fact name={plural(entry.changes.files, "file")}>
         {entry.changes.files > 0 ? <LinesChanged {...entry.changes} /> : <span className="dim">No change</span>}
       </Fact>
-      <Fact name="Time">{end ? duration(end - Date.parse(race.created_at)) : "–"}</Fact>
+      <Fact name="Time">{end ? formatDuration(end - Date.parse(race.created_at)) : "–"}</Fact>
       <Fact name="Cost">
-        <span title={describeUsage(entry.usage)}>{free ? "–" : costOf(entry.usage)}</span>
+        <span title={describeUsage(entry.usage)}>{free ? "–" : formatCost(entry.usage)}</span>
       </Fact>
     </dl>
   );

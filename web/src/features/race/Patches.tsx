@@ -1,7 +1,7 @@
 import { memo } from "react";
 import type { Diff } from "../../api/types";
 import { sessionLink } from "../../state/routing/links";
-import { go } from "../../state/routing/route";
+import { navigateTo } from "../../state/routing/route";
 import { DiffLine } from "../../ui/DiffLine";
 import { FileName } from "../../ui/FileName";
 import { LinesChanged } from "../../ui/LinesChanged";
@@ -11,15 +11,15 @@ import { parsePatch } from "../../ui/patch";
 /** Several diffs are on show at once, so each is cut at this many lines, headings included. */
 const linesShown = 600;
 
-function startOf({ files, files_omitted }: Diff) {
-  let room = linesShown;
+function truncateDiff({ files, files_omitted }: Diff) {
+  let remaining = linesShown;
   let whole = files_omitted === 0;
   const shown = files.flatMap((file) => {
-    const fits = room > 0;
+    const fits = remaining > 0;
     const all = fits ? parsePatch(file.patch) : [];
-    room--; // for the file's heading
-    const lines = all.slice(0, Math.max(room, 0));
-    room -= lines.length;
+    remaining--; // for the file's heading
+    const lines = all.slice(0, Math.max(remaining, 0));
+    remaining -= lines.length;
     whole &&= fits && lines.length === all.length && !file.omitted && !file.truncated;
     return fits ? [{ file, lines }] : [];
   });
@@ -27,7 +27,7 @@ function startOf({ files, files_omitted }: Diff) {
 }
 
 export const Patches = memo(({ diff, sessionId }: { diff: Diff; sessionId: string }) => {
-  const { shown, whole } = startOf(diff);
+  const { shown, whole } = truncateDiff(diff);
   return (
     <>
       {shown.map(({ file, lines }) => (
@@ -47,7 +47,7 @@ export const Patches = memo(({ diff, sessionId }: { diff: Diff; sessionId: strin
       ))}
       {!whole && (
         <p>
-          <Link className="accent" href={sessionLink(sessionId, "diff")} onFollow={go}>
+          <Link className="accent" href={sessionLink(sessionId, "diff")} onFollow={navigateTo}>
             There is more: open the whole diff
           </Link>
         </p>

@@ -3,29 +3,29 @@ import { ChevronLeft, Flag, Plus } from "lucide-react";
 import { type CSSProperties, type ReactNode, useState } from "react";
 import { problemOf } from "../../api/problem";
 import type { Race, Session } from "../../api/types";
-import { mayAct } from "../../state/connection/access";
+import { canWrite } from "../../state/connection/access";
 import { openOverlay } from "../../state/page/intents";
 import { raceLink } from "../../state/routing/links";
-import { go, useParam } from "../../state/routing/route";
+import { navigateTo, useParam } from "../../state/routing/route";
 import { Age } from "../../ui/Age";
 import { Button, IconButton } from "../../ui/Button";
 import { Link } from "../../ui/Link";
 import { StatusMark } from "../../ui/StatusMark";
-import { Blank, Failure, Loading } from "../../ui/states";
+import { EmptyState, Failure, Loading } from "../../ui/states";
 import { Entrant } from "./Entrant";
-import { standingOfRace } from "./labels";
+import { describeRace } from "./labels";
 import { useRace, useRaces } from "./useRaces";
 
 interface Props {
   /** A session's open escalations, ready to be answered. */
-  requestsOf(session: Session): ReactNode;
+  renderEscalations(session: Session): ReactNode;
 }
 
-export default function Races({ requestsOf }: Props) {
+export default function Races({ renderEscalations }: Props) {
   const id = useParam("race");
   return (
     <main className="column" tabIndex={-1}>
-      {id ? <Comparison id={id} requestsOf={requestsOf} /> : <RaceList />}
+      {id ? <Comparison id={id} renderEscalations={renderEscalations} /> : <RaceList />}
     </main>
   );
 }
@@ -36,8 +36,8 @@ function RaceList() {
     <>
       <div className="toolbar race-head">
         <h2 className="grow">Races</h2>
-        {mayAct() && (
-          <Button look="primary" onClick={() => openOverlay({ name: "new-session", race: true })}>
+        {canWrite() && (
+          <Button variant="primary" onClick={() => openOverlay({ name: "new-session", race: true })}>
             <Plus size={14} strokeWidth={2.4} />
             New race
           </Button>
@@ -46,18 +46,18 @@ function RaceList() {
       {error && <Failure title="Could not read the races" problem={problemOf(error)} />}
       {!races && !error && <Loading />}
       {races?.length === 0 ? (
-        <Blank icon={Flag} title="No races yet">
+        <EmptyState icon={Flag} title="No races yet">
           <p>In a race, several agents try one task. You compare their work, and land the best.</p>
-        </Blank>
+        </EmptyState>
       ) : (
         <ul className="scroller">
           {races?.map((race) => (
             <li key={race.id}>
-              <Link className="race-row row" href={raceLink(race.id)} onFollow={go}>
+              <Link className="race-row row" href={raceLink(race.id)} onFollow={navigateTo}>
                 <StatusMark mark={race.state === "running" ? "working" : race.winner ? "ended" : "idle"} />
                 <span className="grow clip">{race.title}</span>
                 <span className="clip dim wide-only">{race.entries.map(({ name }) => name).join(", ")}</span>
-                <span className="clip">{standingOfRace(race)}</span>
+                <span className="clip">{describeRace(race)}</span>
                 <Age since={race.created_at} />
               </Link>
             </li>
@@ -68,37 +68,45 @@ function RaceList() {
   );
 }
 
-function Comparison({ id, requestsOf }: Props & { id: string }) {
+function Comparison({ id, renderEscalations }: Props & { id: string }) {
   const { data: race, error } = useRace(id);
   return (
     <>
       <div className="toolbar race-head">
-        <IconButton icon={ChevronLeft} label="All races" onClick={() => go(raceLink())} />
+        <IconButton icon={ChevronLeft} label="All races" onClick={() => navigateTo(raceLink())} />
         <h2 className="clip">{race?.title ?? "Race"}</h2>
         {race?.bead && <code className="accent wide-only">{race.bead}</code>}
         {race?.commit && <span className="tag wide-only">from {race.commit.slice(0, 7)}</span>}
         <span className="grow" />
         <span className="clip dim" role="status">
-          {race && standingOfRace(race)}
+          {race && describeRace(race)}
         </span>
       </div>
       {error && <Failure title="Could not read the race" problem={problemOf(error)} />}
       {!race && !error && <Loading />}
-      {race && <Columns key={race.id} race={race} requestsOf={requestsOf} />}
+      {race && <Columns key={race.id} race={race} renderEscalations={renderEscalations} />}
     </>
   );
 }
 
 /** The best come first, as of opening: a button must not move from under the pointer. */
-function Columns({ race, requestsOf }: Props & { race: Race }) {
+function Columns({ race, renderEscalations }: Props & { race: Race }) {
   const { entries } = race;
-  const rankAt = (at: number) => entries[at]?.rank ?? entries.length + 1;
+  const rankAt = (index: number) => entries[index]?.rank ?? entries.length + 1;
   const [order] = useState(() => [...entries.keys()].sort((a, b) => rankAt(a) - rankAt(b)));
   return (
     <div className="scroller race" style={{ "--entrants": entries.length } as CSSProperties}>
       {order.map(
-        (at) =>
-          entries[at] && <Entrant key={at} race={race} entry={entries[at]} number={at + 1} requestsOf={requestsOf} />,
+        (index) =>
+          entries[index] && (
+            <Entrant
+              key={index}
+              race={race}
+              entry={entries[index]}
+              number={index + 1}
+              renderEscalations={renderEscalations}
+            />
+          ),
       )}
     </div>
   );

@@ -1,6 +1,6 @@
-import type { Entry, Race } from "../../api/types";
+import type { Race, RaceEntry } from "../../api/types";
 
-export function standingOfRace({ state, entries, winner }: Race): string {
+export function describeRace({ state, entries, winner }: Race): string {
   const picked = entries.find(({ session_id }) => session_id === winner);
   if (picked?.landed) return `${picked.name} won, and landed`;
   if (picked) return `${picked.name} was picked`;
@@ -19,8 +19,8 @@ export const entryStates = {
   stopped: ["ended", "Stopped"],
 } as const;
 
-export function checkOf({ state, check_passed, changes }: Entry): { words: string; tone: string } {
-  if (check_passed !== null) return check_passed ? { words: "Passed", tone: "good" } : { words: "Failed", tone: "bad" };
-  if (state === "finished" && changes.files > 0) return { words: "No check is set", tone: "dim" };
-  return { words: state === "checking" ? "Running…" : "Not run", tone: "dim" };
+export function describeCheck({ state, check_passed, changes }: RaceEntry): { label: string; tone: string } {
+  if (check_passed !== null) return check_passed ? { label: "Passed", tone: "good" } : { label: "Failed", tone: "bad" };
+  if (state === "finished" && changes.files > 0) return { label: "No check is set", tone: "dim" };
+  return { label: state === "checking" ? "Running…" : "Not run", tone: "dim" };
 }

@@ -1,16 +1,16 @@
 import { useQuery } from "@tanstack/react-query";
 import { readDiff } from "../../api/diff";
-import type { Entry, Session } from "../../api/types";
-import { can } from "../../state/derived/session";
-import { keyOf } from "../../state/queries/keys";
+import type { RaceEntry, Session } from "../../api/types";
+import { hasCapability } from "../../state/derived/session";
+import { sessionKey } from "../../state/queries/keys";
 
 /** What an entrant has done. Once that has landed, only its checkpoint still shows it. */
-export function useWork({ session_id: id, landing, checkpoint }: Entry, session?: Session) {
+export function useEntrantDiff({ session_id: id, landing, checkpoint }: RaceEntry, session?: Session) {
   const to = landing?.state === "landed" ? checkpoint : undefined;
   return useQuery({
-    queryKey: keyOf("diff", id, `race ${to ?? checkpoint}`, landing?.state ?? ""),
+    queryKey: sessionKey("diff", id, `race ${to ?? checkpoint}`, landing?.state ?? ""),
     queryFn: ({ signal }) => readDiff(id, { to }, signal),
     placeholderData: (last) => last,
-    enabled: session !== undefined && can(session, "diff"),
+    enabled: session !== undefined && hasCapability(session, "diff"),
   });
 }

@@ -1,46 +1,46 @@
 import "./rail.css";
 import { Plus } from "lucide-react";
 import { memo, useEffect, useEffectEvent, useMemo, useState } from "react";
-import { mayAct } from "../../state/connection/access";
-import { landingWords } from "../../state/derived/landing";
-import { isLive, unusualRuntime, waitOf } from "../../state/derived/session";
-import { isGuess, matches, needsYou, type Standing } from "../../state/derived/summary";
-import { gist } from "../../state/events/wording";
+import { canWrite } from "../../state/connection/access";
+import { landingLabel } from "../../state/derived/landing";
+import { isLive, nonDefaultRuntime, waitReason } from "../../state/derived/session";
+import { isGuess, matchesFilter, needsAttention, type SessionSummary } from "../../state/derived/summary";
+import { previewText } from "../../state/events/wording";
 import { enterSession, openOverlay } from "../../state/page/intents";
 import { useAgentName } from "../../state/queries/useAgentName";
 import { sessionLink } from "../../state/routing/links";
 import { resume } from "../../state/sessions/actions";
-import { useLost, useStandings } from "../../state/sessions/store";
+import { useLostSessions, useSummaries } from "../../state/sessions/store";
 import { Age } from "../../ui/Age";
 import { Button } from "../../ui/Button";
-import { ClashMark } from "../../ui/ConflictMark";
+import { ConflictMark } from "../../ui/ConflictMark";
 import { plural } from "../../ui/format";
 import { LinesChanged } from "../../ui/LinesChanged";
 import { Link } from "../../ui/Link";
 import { Guess, StatusMark } from "../../ui/StatusMark";
-import { useHeldOrder } from "../../ui/useStableOrder";
+import { useStableOrder } from "../../ui/useStableOrder";
 import { useVirtualRows } from "../../ui/useVirtualRows";
 
-type Row = { key: string; heading: string } | { key: string; standing: Standing };
+type Row = { key: string; heading: string } | { key: string; summary: SessionSummary };
 
 const heightOf = (row: Row) => ("heading" in row ? 32 : 52);
 
-function group(name: string, standings: Standing[]): Row[] {
-  const rows = standings.map((standing) => ({ key: standing.session.id, standing }));
+function group(name: string, summaries: SessionSummary[]): Row[] {
+  const rows = summaries.map((summary) => ({ key: summary.session.id, summary }));
   return [{ key: name, heading: `${name} · ${rows.length}` }, ...rows];
 }
 
-function rowsOf(standings: Standing[]): Row[] {
-  const ended = standings.filter(({ session }) => !isLive(session));
-  const live = standings.filter(({ session }) => isLive(session));
+function rowsOf(summaries: SessionSummary[]): Row[] {
+  const ended = summaries.filter(({ session }) => !isLive(session));
+  const live = summaries.filter(({ session }) => isLive(session));
   return [...group("Live", live), ...(ended.length > 0 ? group("Ended", ended) : [])];
 }
 
 export function Rail({ currentId }: { currentId?: string }) {
-  const standings = useStandings();
+  const summaries = useSummaries();
   const [filter, setFilter] = useState("");
-  const found = useMemo(() => standings.filter((standing) => matches(standing, filter)), [standings, filter]);
-  const [rows, hold] = useHeldOrder(
+  const found = useMemo(() => summaries.filter((summary) => matchesFilter(summary, filter)), [summaries, filter]);
+  const [rows, listProps] = useStableOrder(
     useMemo(() => rowsOf(found), [found]),
     filter,
   );
@@ -52,7 +52,7 @@ export function Rail({ currentId }: { currentId?: string }) {
   });
   useEffect(() => bringIntoView(currentId), [currentId]);
 
-  const lost = useLost();
+  const lost = useLostSessions();
   return (
     <nav className="rail column" aria-label="Sessions">
       <div className="rail-tools row">
@@ -70,28 +70,28 @@ export function Rail({ currentId }: { currentId?: string }) {
             enterSession(found[0].session.id);
           }}
         />
-        {mayAct() && (
-          <Button look="primary" onClick={() => openOverlay({ name: "new-session" })}>
+        {canWrite() && (
+          <Button variant="primary" onClick={() => openOverlay({ name: "new-session" })}>
             <Plus size={14} strokeWidth={2.4} />
             New
           </Button>
         )}
       </div>
-      <div ref={scroller} className="scroller" {...hold}>
+      <div ref={scroller} className="scroller" {...listProps}>
         <ul style={canvas}>
           {visible.map(({ row, style }) => (
             <li key={row.key} style={style}>
               {"heading" in row ? (
                 <h2 className="rail-heading caption">{row.heading}</h2>
               ) : (
-                <RailRow {...row.standing} current={row.key === currentId} />
+                <RailRow {...row.summary} current={row.key === currentId} />
               )}
             </li>
           ))}
         </ul>
         {found.length === 0 && <p className="rail-empty dim">{filter ? "No session matches" : "No sessions yet"}</p>}
       </div>
-      {lost.length > 0 && mayAct() && (
+      {lost.length > 0 && canWrite() && (
         <div className="rail-lost row">
           <StatusMark mark="away" />
           <span className="grow">{plural(lost.length, "lost session")}</span>
@@ -104,11 +104,11 @@ export function Rail({ currentId }: { currentId?: string }) {
   );
 }
 
-const RailRow = memo(({ current, ...standing }: Standing & { current: boolean }) => {
-  const { session, mark, words } = standing;
+const RailRow = memo(({ current, ...summary }: SessionSummary & { current: boolean }) => {
+  const { session, mark, label } = summary;
   const agent = useAgentName(session);
-  const doing = mark === "working" ? session.activity : waitOf(session);
-  const faded = !isLive(session) && !needsYou(standing) && !current;
+  const activity = mark === "working" ? session.activity : waitReason(session);
+  const faded = !isLive(session) && !needsAttention(summary) && !current;
   return (
     <Link
       className="rail-row"
@@ -123,15 +123,17 @@ const RailRow = memo(({ current, ...standing }: Standing & { current: boolean })
         </span>
         <Age since={session.ended_at ?? session.created_at} />
       </span>
-      <span className="rail-doing row">
+      <span className="rail-activity row">
         <span className={mark === "asking" ? "grow clip needs" : "grow clip dim"}>
-          {mark === "asking" || words === landingWords(session)
-            ? words
-            : [agent, unusualRuntime(session), gist(doing ?? "") || words.toLowerCase()].filter(Boolean).join(" · ")}
-          {isGuess(session, words) && <Guess />}
-          {mark === "unseen" && <span className="unseen-text">, not seen yet</span>}
+          {mark === "asking" || label === landingLabel(session)
+            ? label
+            : [agent, nonDefaultRuntime(session), previewText(activity ?? "") || label.toLowerCase()]
+                .filter(Boolean)
+                .join(" · ")}
+          {isGuess(session, label) && <Guess />}
+          {mark === "unseen" && <span className="sr-only">, not seen yet</span>}
         </span>
-        {session.conflicts.length > 0 && <ClashMark />}
+        {session.conflicts.length > 0 && <ConflictMark />}
         <LinesChanged {...session.changes} />
       </span>
     </Link>

@@ -13,7 +13,7 @@ const keptPlaces: [keyof Removal, string][] = [
   ["kept_refs", "Work that only its checkpoints hold is in"],
   ["kept_dir", "Work that is not in git stays, until you delete it, in"],
   ["kept_paths", "That folder has"],
-  ["ignored_dir", "Its ignored files wait 14 days in"],
+  ["ignored_dir", "Its ignored files are kept for 14 days in"],
 ];
 
 /** These replace the hints that name a flag of the command line. */
@@ -27,11 +27,11 @@ export function RemoveDialog({ sessions }: { sessions: Session[] }) {
   const removed = outcomes.filter(({ removal }) => removal).length;
   const done = removed === outcomes.length;
   const stopped = cancelled && !busy;
-  const nothingToTell =
+  const nothingToReport =
     done && !cancelled && outcomes.every(({ removal }) => keptPlaces.every(([place]) => !removal?.[place]));
   useEffect(() => {
-    if (nothingToTell) closeOverlay();
-  }, [nothingToTell]);
+    if (nothingToReport) closeOverlay();
+  }, [nothingToReport]);
 
   const what = plural(sessions.length, "session");
   const unfinished = stopped ? `Removed ${removed} of ${what}` : `Remove ${what}?`;
@@ -41,24 +41,24 @@ export function RemoveDialog({ sessions }: { sessions: Session[] }) {
     <Dialog title={done ? `Removed ${what}` : unfinished} onClose={close}>
       <div className="dialog-body">
         {!done && (
-          <p className="dim">The worktree goes, and no work goes with it: a branch that is not merged stays.</p>
+          <p className="dim">The worktree is deleted, but no work is lost: a branch that is not merged is kept.</p>
         )}
         <ul className="removals" aria-live="polite">
           {outcomes.map((outcome) => (
-            <Report key={outcome.session.id} {...outcome} stopped={stopped} />
+            <OutcomeItem key={outcome.session.id} {...outcome} stopped={stopped} />
           ))}
         </ul>
         <DialogFoot>
-          <Button look={done ? "primary" : undefined} disabled={busy && cancelled} onClick={close}>
+          <Button variant={done ? "primary" : undefined} disabled={busy && cancelled} onClick={close}>
             {done || stopped ? "Done" : "Cancel"}
           </Button>
           {left.length > 0 && (
-            <Button look="danger" disabled={busy} onClick={() => remove(left, { force: false })}>
+            <Button variant="danger" disabled={busy} onClick={() => remove(left, { force: false })}>
               Remove
             </Button>
           )}
           {unsaved.length > 0 && (
-            <Button look="danger" disabled={busy} onClick={() => remove(unsaved, { force: true })}>
+            <Button variant="danger" disabled={busy} onClick={() => remove(unsaved, { force: true })}>
               Save to the trash and remove
             </Button>
           )}
@@ -68,7 +68,7 @@ export function RemoveDialog({ sessions }: { sessions: Session[] }) {
   );
 }
 
-function Report({ session, removal, problem, stopped }: Outcome & { stopped: boolean }) {
+function OutcomeItem({ session, removal, problem, stopped }: Outcome & { stopped: boolean }) {
   const hint = problem && (hints[problem.code] ?? problem.hint);
   return (
     <li>
@@ -80,10 +80,10 @@ function Report({ session, removal, problem, stopped }: Outcome & { stopped: boo
       {problem && <p className="bad">{problem.detail}</p>}
       {hint && <p className="dim">{hint}</p>}
       {keptPlaces.map(
-        ([place, words]) =>
+        ([place, label]) =>
           removal?.[place] && (
             <p key={place} className="dim">
-              {words} <code>{[removal[place]].flat().join(" ")}</code>
+              {label} <code>{[removal[place]].flat().join(" ")}</code>
             </p>
           ),
       )}

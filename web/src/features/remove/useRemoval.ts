@@ -1,5 +1,5 @@
 import { useEffect, useRef, useState } from "react";
-import { body, client, nonce } from "../../api/client";
+import { client, idempotencyHeader, responseBody } from "../../api/client";
 import { problemOf } from "../../api/problem";
 import type { Problem, Removal, Session } from "../../api/types";
 
@@ -25,8 +25,8 @@ export function useRemoval(sessions: Session[]) {
     for (const { session } of chosen) {
       if (signal.aborted) break;
       // The request itself is not aborted: the core would finish it anyway, and its answer says where the work went.
-      const params = { path: { id: session.id }, query: { force }, header: nonce() };
-      const outcome = await body(client.DELETE("/sessions/{id}", { params })).then(
+      const params = { path: { id: session.id }, query: { force }, header: idempotencyHeader() };
+      const outcome = await responseBody(client.DELETE("/sessions/{id}", { params })).then(
         (removal) => ({ session, removal }),
         (error) => ({ session, problem: problemOf(error) }),
       );

@@ -1,22 +1,22 @@
 import "./session.css";
 import type { ReactNode } from "react";
 import type { Session } from "../../api/types";
-import { mayAct } from "../../state/connection/access";
-import { isShell, unusualRuntime } from "../../state/derived/session";
+import { canWrite } from "../../state/connection/access";
+import { isShell, nonDefaultRuntime } from "../../state/derived/session";
 import { isGuess } from "../../state/derived/summary";
-import { costOf, describeUsage, dollars, tokensOf } from "../../state/derived/usage";
+import { describeUsage, formatCost, formatDollars, formatTokens } from "../../state/derived/usage";
 import { openLanding } from "../../state/page/intents";
 import { useAgentName } from "../../state/queries/useAgentName";
 import { raceLink, terminalLink } from "../../state/routing/links";
-import { go } from "../../state/routing/route";
+import { navigateTo } from "../../state/routing/route";
 import {
   actionsFor,
   canLand,
-  historyFor,
+  checkpointActions,
   interrupt,
-  landingFor,
+  landingActions,
   resume,
-  settingsFor,
+  settingsActions,
 } from "../../state/sessions/actions";
 import { useSummary } from "../../state/sessions/store";
 import { Button } from "../../ui/Button";
@@ -33,7 +33,7 @@ interface Props {
 }
 
 export function SessionHeading({ session, before, after }: Props) {
-  const { mark, words } = useSummary(session);
+  const { mark, label } = useSummary(session);
   const main = [interrupt, resume].find((action) => action.appliesTo(session));
   const agent = useAgentName(session);
   const worker = useWorkerName(session);
@@ -48,7 +48,7 @@ export function SessionHeading({ session, before, after }: Props) {
         {session.title}
       </h2>
       <span className="tag wide-only">{agent}</span>
-      {unusualRuntime(session) && (
+      {nonDefaultRuntime(session) && (
         <span className="tag wide-only" title={session.image}>
           {session.runtime}
         </span>
@@ -63,7 +63,7 @@ export function SessionHeading({ session, before, after }: Props) {
           className="tag accent"
           href={raceLink(session.race)}
           title="Compare it with the other entrants"
-          onFollow={go}
+          onFollow={navigateTo}
         >
           race
         </Link>
@@ -73,20 +73,20 @@ export function SessionHeading({ session, before, after }: Props) {
           auto
         </span>
       )}
-      <span className={mark === "asking" ? "session-status row needs" : "session-status row dim"} title={words}>
+      <span className={mark === "asking" ? "session-status row needs" : "session-status row dim"} title={label}>
         <StatusMark mark={mark} />
         <span className="clip">
-          {words}
-          {isGuess(session, words) && <Guess />}
+          {label}
+          {isGuess(session, label) && <Guess />}
         </span>
       </span>
-      {!isShell(session) && <Spent session={session} />}
+      {!isShell(session) && <UsageSummary session={session} />}
       {main && (
         <Button className="wide-only" onClick={() => main.run([session])}>
           {main.label}
         </Button>
       )}
-      {session.worktree && mayAct() && (
+      {session.worktree && canWrite() && (
         <Button className="wide-only" disabled={!canLand(session)} onClick={() => openLanding(session.id)}>
           Land
         </Button>
@@ -95,9 +95,9 @@ export function SessionHeading({ session, before, after }: Props) {
         label="Session actions"
         items={[
           alone,
-          ...landingFor(session),
-          ...historyFor(session),
-          ...settingsFor(session),
+          ...landingActions(session),
+          ...checkpointActions(session),
+          ...settingsActions(session),
           ...actionsFor([session]),
         ]}
       />
@@ -106,15 +106,15 @@ export function SessionHeading({ session, before, after }: Props) {
   );
 }
 
-function Spent({ session: { usage, budget_usd } }: { session: Session }) {
+function UsageSummary({ session: { usage, budget_usd } }: { session: Session }) {
   return (
     <span
       className={usage.cost_usd === null ? "session-spent dim wide-only" : "session-spent dim"}
       title={describeUsage(usage)}
     >
-      {usage.output_tokens > 0 && <span className="session-tokens">{tokensOf(usage)} · </span>}
-      {usage.cost_usd === null ? "cost unknown" : costOf(usage)}
-      {budget_usd ? <span className="wide-only"> of {dollars(budget_usd)}</span> : null}
+      {usage.output_tokens > 0 && <span className="session-tokens">{formatTokens(usage)} · </span>}
+      {usage.cost_usd === null ? "cost unknown" : formatCost(usage)}
+      {budget_usd ? <span className="wide-only"> of {formatDollars(budget_usd)}</span> : null}
     </span>
   );
 }

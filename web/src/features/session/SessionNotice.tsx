@@ -1,8 +1,8 @@
 import type { Session } from "../../api/types";
-import { mayAct } from "../../state/connection/access";
+import { canWrite } from "../../state/connection/access";
 import { isLive, isOverBudget } from "../../state/derived/session";
-import { dollars } from "../../state/derived/usage";
-import { remove, resume, settingsFor } from "../../state/sessions/actions";
+import { formatDollars } from "../../state/derived/usage";
+import { remove, resume, settingsActions } from "../../state/sessions/actions";
 import { Button } from "../../ui/Button";
 import { Failure } from "../../ui/states";
 
@@ -11,7 +11,7 @@ export function SessionNotice({ session }: { session: Session }) {
   if (session.status === "unreachable") {
     return (
       <p className="notice" role="status">
-        Its worker is silent. The program may still be running, and shows again when the worker is back.
+        Its worker is not responding. The program may still be running, and shows again when the worker is back.
       </p>
     );
   }
@@ -26,7 +26,7 @@ export function SessionNotice({ session }: { session: Session }) {
   }
   if (isLive(session)) return isOverBudget(session) ? <BudgetNotice session={session} /> : null;
 
-  const actions = mayAct() && (
+  const actions = canWrite() && (
     <span className="row">
       <Button small className="phone-only" onClick={() => resume.run([session])}>
         Resume
@@ -38,7 +38,7 @@ export function SessionNotice({ session }: { session: Session }) {
   );
   if (session.error && session.end_reason !== "lost") {
     return (
-      <Failure title={howItEnded(session)} problem={{ detail: session.error }}>
+      <Failure title={describeEnd(session)} problem={{ detail: session.error }}>
         {actions}
       </Failure>
     );
@@ -46,9 +46,11 @@ export function SessionNotice({ session }: { session: Session }) {
   return (
     <div className="notice" role="status">
       <p className="grow">
-        <strong>{howItEnded(session)}.</strong>{" "}
+        <strong>{describeEnd(session)}.</strong>{" "}
         <span className="dim">
-          {session.worktree ? "Its work is kept, and Resume goes on in the same worktree." : "Resume starts it again."}
+          {session.worktree
+            ? "Its work is kept, and Resume continues in the same worktree."
+            : "Resume starts it again."}
         </span>
       </p>
       {actions}
@@ -59,11 +61,11 @@ export function SessionNotice({ session }: { session: Session }) {
 function BudgetNotice({ session }: { session: Session }) {
   // While its alert is open, that says the same.
   if (session.waiting.some(({ cause }) => cause === "over_budget")) return null;
-  const [settings] = settingsFor(session);
+  const [settings] = settingsActions(session);
   return (
     <div className="notice" role="status">
       <p className="grow">
-        <strong>It has spent its budget of {dollars(session.budget_usd ?? 0)}.</strong>{" "}
+        <strong>It has spent its budget of {formatDollars(session.budget_usd ?? 0)}.</strong>{" "}
         <span className="dim">It takes no messages until the budget is raised.</span>
       </p>
       {settings && (
@@ -75,7 +77,7 @@ function BudgetNotice({ session }: { session: Session }) {
   );
 }
 
-function howItEnded({ end_reason, exit_code, landing, changes }: Session): string {
+function describeEnd({ end_reason, exit_code, landing, changes }: Session): string {
   switch (end_reason) {
     case "failed":
       return "It could not start";

@@ -3,7 +3,7 @@ import { KeyRound } from "lucide-react";
 import { useState } from "react";
 import { problemOf } from "../../api/problem";
 import { Button } from "../../ui/Button";
-import { Blank } from "../../ui/states";
+import { EmptyState } from "../../ui/states";
 import { useSignInProblem, useSignInWithToken } from "./sign-in";
 
 export function SignedOut() {
@@ -12,7 +12,7 @@ export function SignedOut() {
   const { mutate, error, isPending } = useSignInWithToken();
   return (
     <main className="column">
-      <Blank icon={KeyRound} title="This browser is signed out">
+      <EmptyState icon={KeyRound} title="This browser is signed out">
         <p>
           Run <code>andon</code> in a repository. It prints a link that signs you in, and opens it. Your sessions keep
           running meanwhile.
@@ -45,7 +45,7 @@ export function SignedOut() {
               : `That link did not work: ${problem?.detail}`}
           </p>
         )}
-      </Blank>
+      </EmptyState>
     </main>
   );
 }

@@ -1,6 +1,6 @@
 import { useMutation } from "@tanstack/react-query";
 import { create } from "zustand";
-import { body, client } from "../../api/client";
+import { client, responseBody } from "../../api/client";
 import { problemOf } from "../../api/problem";
 import { setToken } from "../../api/token";
 import type { Problem } from "../../api/types";
@@ -18,7 +18,7 @@ export function takeCode(): string | null {
 
 export async function signIn(code: string) {
   try {
-    const { token } = await body(client.POST("/auth/exchange", { body: { code } }));
+    const { token } = await responseBody(client.POST("/auth/exchange", { body: { code } }));
     setToken(token);
     useSignInProblem.setState(null, true);
   } catch (error) {
@@ -27,13 +27,13 @@ export async function signIn(code: string) {
 }
 
 /** Signs in with a token that a teammate made. It is kept only if the core knows it as a person's. */
-async function signInWith(token: string) {
+async function signInWithToken(token: string) {
   if (!/^[!-~]+$/.test(token)) throw new Error("that is not a token: copy all of it, and nothing else");
-  const { role } = await body(client.GET("/info", { headers: { Authorization: `Bearer ${token}` } }));
+  const { role } = await responseBody(client.GET("/info", { headers: { Authorization: `Bearer ${token}` } }));
   if (role !== "operator" && role !== "viewer")
     throw new Error(`that is for a ${role}: ask for an operator's or a viewer's`);
   // A token of this browser's own lets it sign out without revoking the one that was pasted.
-  const { code } = await body(client.POST("/auth/codes", { headers: { Authorization: `Bearer ${token}` } }));
+  const { code } = await responseBody(client.POST("/auth/codes", { headers: { Authorization: `Bearer ${token}` } }));
   await signIn(code);
 }
 
@@ -51,5 +51,5 @@ export async function signOut() {
 
 /** Returns a mutation that signs in with a pasted token. The token is not kept in the mutation cache. */
 export function useSignInWithToken() {
-  return useMutation({ mutationFn: signInWith, gcTime: 0 });
+  return useMutation({ mutationFn: signInWithToken, gcTime: 0 });
 }

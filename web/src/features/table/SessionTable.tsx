@@ -1,17 +1,17 @@
 import "./table.css";
 import { ArrowDown, ArrowUp, Plus, SearchX } from "lucide-react";
 import { useMemo, useState } from "react";
-import { mayAct } from "../../state/connection/access";
+import { canWrite } from "../../state/connection/access";
 import { describeTotal } from "../../state/derived/usage";
 import { openOverlay } from "../../state/page/intents";
 import { useRemovedUsage } from "../../state/queries/useRemovedUsage";
 import { actionsFor, resume } from "../../state/sessions/actions";
-import { useLost, useStandings } from "../../state/sessions/store";
+import { useLostSessions, useSummaries } from "../../state/sessions/store";
 import { Button } from "../../ui/Button";
 import { plural } from "../../ui/format";
 import { Menu } from "../../ui/Menu";
-import { Blank } from "../../ui/states";
-import { useHeldOrder } from "../../ui/useStableOrder";
+import { EmptyState } from "../../ui/states";
+import { useStableOrder } from "../../ui/useStableOrder";
 import { useVirtualRows } from "../../ui/useVirtualRows";
 import { type Column, columns } from "./columns";
 import { type Query, rowsOf, scopes, setQuery, useTableQuery } from "./query";
@@ -20,20 +20,23 @@ const heightOf = () => 40;
 const cellProps = ({ flex, essential }: Column) => ({ style: { flex }, className: essential ? "" : "wide-only" });
 
 export default function SessionTable() {
-  const standings = useStandings();
+  const summaries = useSummaries();
   const query = useTableQuery();
-  const [rows, hold] = useHeldOrder(
-    useMemo(() => rowsOf(standings, query), [standings, query]),
+  const [rows, listProps] = useStableOrder(
+    useMemo(() => rowsOf(summaries, query), [summaries, query]),
     query,
   );
   const { scroller, canvas, visible } = useVirtualRows(rows, heightOf);
 
-  const [ticked, setTicked] = useState<ReadonlySet<string>>(new Set());
+  const [selected, setSelected] = useState<ReadonlySet<string>>(new Set());
   // A row that the filter hides is never acted on.
-  const chosen = useMemo(() => rows.filter(({ key }) => ticked.has(key)).map(({ session }) => session), [rows, ticked]);
-  const tick = (id: string, on: boolean) =>
-    setTicked(new Set(on ? [...ticked, id] : [...ticked].filter((t) => t !== id)));
-  const lost = useLost();
+  const chosen = useMemo(
+    () => rows.filter(({ key }) => selected.has(key)).map(({ session }) => session),
+    [rows, selected],
+  );
+  const select = (id: string, on: boolean) =>
+    setSelected(new Set(on ? [...selected, id] : [...selected].filter((t) => t !== id)));
+  const lost = useLostSessions();
   const removed = useRemovedUsage();
   const showsAll = query.text === "" && query.scope === "All";
   const total = useMemo(() => {
@@ -67,13 +70,13 @@ export default function SessionTable() {
           {plural(rows.length, "session")}
           {total && ` · ${total.long}`}
         </span>
-        {lost.length > 0 && mayAct() && (
+        {lost.length > 0 && canWrite() && (
           <Button className="wide-only" onClick={() => resume.run(lost)}>
             Resume all lost
           </Button>
         )}
-        {mayAct() && (
-          <Button look="primary" onClick={() => openOverlay({ name: "new-session" })}>
+        {canWrite() && (
+          <Button variant="primary" onClick={() => openOverlay({ name: "new-session" })}>
             <Plus size={14} strokeWidth={2.4} />
             New
           </Button>
@@ -88,26 +91,26 @@ export default function SessionTable() {
                   type="checkbox"
                   aria-label="Select all"
                   checked={chosen.length > 0 && chosen.length === rows.length}
-                  onChange={({ target }) => setTicked(new Set(target.checked ? rows.map(({ key }) => key) : []))}
+                  onChange={({ target }) => setSelected(new Set(target.checked ? rows.map(({ key }) => key) : []))}
                 />
               </th>
               {columns.map((column) => (
                 <Heading key={column.name} column={column} query={query} onChange={setQuery} />
               ))}
               <th className="table-edge">
-                <span className="unseen-text">Actions</span>
+                <span className="sr-only">Actions</span>
               </th>
             </tr>
           </thead>
-          <tbody style={canvas} {...hold}>
+          <tbody style={canvas} {...listProps}>
             {visible.map(({ row, index, style }) => (
               <tr key={row.key} style={style} aria-rowindex={index + 2}>
                 <td className="table-edge">
                   <input
                     type="checkbox"
                     aria-label={`Select ${row.session.title}`}
-                    checked={ticked.has(row.key)}
-                    onChange={({ target }) => tick(row.key, target.checked)}
+                    checked={selected.has(row.key)}
+                    onChange={({ target }) => select(row.key, target.checked)}
                   />
                 </td>
                 {columns.map((column) => (
@@ -116,13 +119,13 @@ export default function SessionTable() {
                   </td>
                 ))}
                 <td className="table-edge">
-                  {mayAct() && <Menu label={`Actions for ${row.session.title}`} items={actionsFor([row.session])} />}
+                  {canWrite() && <Menu label={`Actions for ${row.session.title}`} items={actionsFor([row.session])} />}
                 </td>
               </tr>
             ))}
           </tbody>
         </table>
-        {rows.length === 0 && <Blank icon={SearchX} title="No session matches" />}
+        {rows.length === 0 && <EmptyState icon={SearchX} title="No session matches" />}
       </div>
       {chosen.length > 0 && (
         <section className="table-bulk row" aria-label="Selected sessions">
@@ -132,7 +135,7 @@ export default function SessionTable() {
               {label} <span className="dim">{count}</span>
             </Button>
           ))}
-          <Button look="quiet" onClick={() => setTicked(new Set())}>
+          <Button variant="quiet" onClick={() => setSelected(new Set())}>
             Clear
           </Button>
         </section>

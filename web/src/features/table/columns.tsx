@@ -1,12 +1,12 @@
 import type { ReactNode } from "react";
 import { isShell } from "../../state/derived/session";
-import { isGuess, type Standing } from "../../state/derived/summary";
-import { costOf, describeUsage, tokensOf } from "../../state/derived/usage";
+import { isGuess, type SessionSummary } from "../../state/derived/summary";
+import { describeUsage, formatCost, formatTokens } from "../../state/derived/usage";
 import { enterSession } from "../../state/page/intents";
 import { useAgentName } from "../../state/queries/useAgentName";
 import { sessionLink } from "../../state/routing/links";
 import { Age } from "../../ui/Age";
-import { ClashMark } from "../../ui/ConflictMark";
+import { ConflictMark } from "../../ui/ConflictMark";
 import { plural } from "../../ui/format";
 import { LinesChanged } from "../../ui/LinesChanged";
 import { Link } from "../../ui/Link";
@@ -17,14 +17,17 @@ export interface Column {
   /** Its share of a wide screen. Only essential columns show on a phone. */
   flex: string;
   essential?: boolean;
-  compare(a: Standing, b: Standing): number;
-  cell(standing: Standing): ReactNode;
+  compare(a: SessionSummary, b: SessionSummary): number;
+  cell(summary: SessionSummary): ReactNode;
 }
 
 const collator = new Intl.Collator(undefined, { numeric: true });
-const byText = (of: (standing: Standing) => string) => (a: Standing, b: Standing) => collator.compare(of(a), of(b));
-const byMost = (of: (standing: Standing) => number) => (a: Standing, b: Standing) => of(b) - of(a);
-const placeOf = ({ session }: Standing) => session.worktree?.branch ?? session.repo.split("/").findLast(Boolean) ?? "/";
+const byText = (of: (summary: SessionSummary) => string) => (a: SessionSummary, b: SessionSummary) =>
+  collator.compare(of(a), of(b));
+const byNumberDescending = (of: (summary: SessionSummary) => number) => (a: SessionSummary, b: SessionSummary) =>
+  of(b) - of(a);
+const branchOrRepo = ({ session }: SessionSummary) =>
+  session.worktree?.branch ?? session.repo.split("/").findLast(Boolean) ?? "/";
 
 export const columns: Column[] = [
   {
@@ -51,13 +54,13 @@ export const columns: Column[] = [
     name: "Status",
     flex: "3 1 0",
     essential: true,
-    compare: byText(({ words }) => words),
-    cell: ({ session, mark, words }) => (
+    compare: byText(({ label }) => label),
+    cell: ({ session, mark, label }) => (
       <>
         <StatusMark mark={mark} />
         <span className={mark === "asking" ? "clip needs" : "clip"}>
-          {words}
-          {isGuess(session, words) && <Guess />}
+          {label}
+          {isGuess(session, label) && <Guess />}
         </span>
       </>
     ),
@@ -65,54 +68,54 @@ export const columns: Column[] = [
   {
     name: "Escalations",
     flex: "0 0 100px",
-    compare: byMost(({ session }) => session.waiting.length),
+    compare: byNumberDescending(({ session }) => session.waiting.length),
     cell: ({ session: { waiting } }) =>
       waiting.length > 0 ? <span className="needs">{waiting.length} open</span> : <span className="dim">–</span>,
   },
   {
     name: "Worktree",
     flex: "2.5 1 0",
-    compare: byText(placeOf),
-    cell: (standing) => (
-      <code className="clip dim" title={standing.session.worktree?.path ?? standing.session.repo}>
-        {placeOf(standing)}
+    compare: byText(branchOrRepo),
+    cell: (summary) => (
+      <code className="clip dim" title={summary.session.worktree?.path ?? summary.session.repo}>
+        {branchOrRepo(summary)}
       </code>
     ),
   },
   {
     name: "Changes",
     flex: "0 1 130px",
-    compare: byMost(({ session: { changes } }) => changes.additions + changes.deletions),
+    compare: byNumberDescending(({ session: { changes } }) => changes.additions + changes.deletions),
     cell: ({ session: { changes, conflicts } }) => (
       <>
         <span className="clip dim">{changes.files > 0 ? plural(changes.files, "file") : "–"}</span>
         <LinesChanged {...changes} />
-        {conflicts.length > 0 && <ClashMark />}
+        {conflicts.length > 0 && <ConflictMark />}
       </>
     ),
   },
   {
     name: "Cost",
     flex: "0 1 140px",
-    compare: byMost(({ session }) => session.usage.cost_usd ?? -1),
+    compare: byNumberDescending(({ session }) => session.usage.cost_usd ?? -1),
     cell: ({ session, session: { usage } }) =>
       isShell(session) ? (
         <span className="dim">–</span>
       ) : (
         <span className="clip dim" title={describeUsage(usage)}>
-          {costOf(usage)}
-          {usage.output_tokens > 0 && ` · ${tokensOf(usage)}`}
+          {formatCost(usage)}
+          {usage.output_tokens > 0 && ` · ${formatTokens(usage)}`}
         </span>
       ),
   },
   {
     name: "Started",
     flex: "0 0 70px",
-    compare: byMost(({ session }) => Date.parse(session.created_at)),
+    compare: byNumberDescending(({ session }) => Date.parse(session.created_at)),
     cell: ({ session }) => <Age since={session.created_at} />,
   },
 ];
 
-function AgentName({ session }: Pick<Standing, "session">) {
+function AgentName({ session }: Pick<SessionSummary, "session">) {
   return <span className="clip dim">{useAgentName(session)}</span>;
 }

@@ -1,11 +1,11 @@
 import { create } from "zustand";
 import { isLive } from "../../state/derived/session";
-import { matches, needsYou, type Standing } from "../../state/derived/summary";
+import { matchesFilter, needsAttention, type SessionSummary } from "../../state/derived/summary";
 import type { Column } from "./columns";
 
-export const scopes: Record<string, (standing: Standing) => boolean> = {
+export const scopes: Record<string, (summary: SessionSummary) => boolean> = {
   All: () => true,
-  "Needs you": needsYou,
+  "Needs you": needsAttention,
   Live: ({ session }) => isLive(session),
   Ended: ({ session }) => !isLive(session),
 };
@@ -17,10 +17,10 @@ export interface Query {
   sort?: { column: Column; reversed: boolean };
 }
 
-export function rowsOf(standings: Standing[], { text, scope, sort }: Query) {
-  const found = standings.filter((standing) => scopes[scope]?.(standing) && matches(standing, text));
+export function rowsOf(summaries: SessionSummary[], { text, scope, sort }: Query) {
+  const found = summaries.filter((summary) => scopes[scope]?.(summary) && matchesFilter(summary, text));
   if (sort) found.sort((a, b) => sort.column.compare(a, b) * (sort.reversed ? -1 : 1));
-  return found.map((standing) => ({ key: standing.session.id, ...standing }));
+  return found.map((summary) => ({ key: summary.session.id, ...summary }));
 }
 
 // It outlives the table, so that going back finds the same rows.

@@ -1,17 +1,17 @@
 import { Lock, Search } from "lucide-react";
 import { useStore } from "zustand";
 import type { Session } from "../../api/types";
-import { mayAct } from "../../state/connection/access";
+import { canWrite } from "../../state/connection/access";
 import { useStreamSlot } from "../../state/connection/stream-slot";
-import { can, isLive } from "../../state/derived/session";
+import { hasCapability, isLive } from "../../state/derived/session";
 import { Button, IconButton } from "../../ui/Button";
 import { Keys } from "../../ui/Keys";
-import { sameSize, type Viewer } from "./terminal-view";
+import { sameSize, type TerminalView } from "./terminal-view";
 
 const touchKeys = { Esc: "\x1b", Tab: "\t", "↑": "\x1b[A", "↓": "\x1b[B", "^C": "\x03" };
 
 /** What a phone's keyboard lacks. */
-function TouchKeys({ viewer: { terminal } }: { viewer: Viewer }) {
+function TouchKeys({ view: { terminal } }: { view: TerminalView }) {
   const press = (keys: string) =>
     terminal.input(terminal.modes.applicationCursorKeysMode ? keys.replace("[", "O") : keys);
   return (
@@ -25,17 +25,17 @@ function TouchKeys({ viewer: { terminal } }: { viewer: Viewer }) {
   );
 }
 
-export function Footer({ session, viewer }: { session: Session; viewer: Viewer }) {
-  const { grid, room, focused, passive, refused } = useStore(viewer.state);
+export function Footer({ session, view }: { session: Session; view: TerminalView }) {
+  const { grid, fitSize, focused, passive, refused } = useStore(view.state);
   const waiting = useStreamSlot() === "waiting";
   const live = isLive(session);
-  const writable = live && mayAct() && can(session, "input") && !refused;
+  const writable = live && canWrite() && hasCapability(session, "input") && !refused;
   return (
     <div className="terminal-footer row dim">
       {!writable && (
         <span className="row">
           <Lock size={12} />
-          {live ? `Read-only: ${mayAct() ? "this runtime takes no input" : "you are a viewer"}` : "Last screen"}
+          {live ? `Read-only: ${canWrite() ? "this runtime takes no input" : "you are a viewer"}` : "Last screen"}
         </span>
       )}
       {(writable || focused) && (
@@ -44,9 +44,9 @@ export function Footer({ session, viewer }: { session: Session; viewer: Viewer }
           {focused ? "leaves the terminal" : "to type"}
         </span>
       )}
-      {writable && <TouchKeys viewer={viewer} />}
+      {writable && <TouchKeys view={view} />}
       <span className="grow" />
-      {live && !can(session, "stream") && (
+      {live && !hasCapability(session, "stream") && (
         <span className="tag" title="This runtime can't stream, so its screen is read twice a second">
           polled
         </span>
@@ -57,12 +57,17 @@ export function Footer({ session, viewer }: { session: Session; viewer: Viewer }
         </span>
       )}
       {grid && <span className="wide-only" title="Columns and rows">{`${grid.cols}×${grid.rows}`}</span>}
-      {grid && live && mayAct() && can(session, "resize") && (!focused || passive) && !sameSize(grid, room) && (
-        <Button small title="Resize the terminal to fill this window" onClick={() => viewer.focusAndFill()}>
-          Fit
-        </Button>
-      )}
-      <IconButton small icon={Search} label="Find" onClick={() => viewer.find()} />
+      {grid &&
+        live &&
+        canWrite() &&
+        hasCapability(session, "resize") &&
+        (!focused || passive) &&
+        !sameSize(grid, fitSize) && (
+          <Button small title="Resize the terminal to fill this window" onClick={() => view.focusAndFill()}>
+            Fit
+          </Button>
+        )}
+      <IconButton small icon={Search} label="Find" onClick={() => view.find()} />
     </div>
   );
 }

@@ -1,12 +1,12 @@
 import { SquareTerminal, TriangleAlert } from "lucide-react";
 import { use, useEffect, useLayoutEffect, useRef, useState } from "react";
 import { useStore } from "zustand";
-import { pace } from "../../state/page/playback";
+import { addChangeSource } from "../../state/page/playback";
 import { useTheme } from "../../state/preferences/theme";
 import { useShownMoment } from "../../state/routing/shown-moment";
-import { Blank, Failure, Loading } from "../../ui/states";
+import { EmptyState, Failure, Loading } from "../../ui/states";
 import { openRecording } from "./recording";
-import { palettes } from "./themes";
+import { terminalThemes } from "./themes";
 import { fontsLoaded, scrollToCursor } from "./xterm";
 
 export function PastTerminal({ sessionId }: { sessionId: string }) {
@@ -16,7 +16,7 @@ export function PastTerminal({ sessionId }: { sessionId: string }) {
 
   const theme = useTheme();
   useLayoutEffect(() => {
-    terminal.options.theme = palettes[theme];
+    terminal.options.theme = terminalThemes[theme];
   }, [terminal, theme]);
 
   useEffect(() => {
@@ -30,7 +30,7 @@ export function PastTerminal({ sessionId }: { sessionId: string }) {
       if (shown.sessionId === sessionId && shown.moment) void playhead.show(shown.moment.time);
     };
     follow();
-    const endings = [useShownMoment.subscribe(follow), pace((time) => playhead.nextChange(time))];
+    const endings = [useShownMoment.subscribe(follow), addChangeSource((time) => playhead.nextChange(time))];
     return () => {
       for (const end of endings) end();
       playhead.close();
@@ -51,7 +51,9 @@ export function PastTerminal({ sessionId }: { sessionId: string }) {
         </div>
         {problem && <Failure title="Could not read the recording" problem={problem} />}
         {!problem && !drawn && <Loading />}
-        {!problem && drawn && blank && !notice && <Blank icon={SquareTerminal} title="Nothing had been printed yet" />}
+        {!problem && drawn && blank && !notice && (
+          <EmptyState icon={SquareTerminal} title="Nothing had been printed yet" />
+        )}
       </div>
       {notice && (
         <p className="terminal-footer row" role="status">

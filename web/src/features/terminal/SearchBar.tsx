@@ -2,7 +2,7 @@ import { ChevronDown, ChevronUp, X } from "lucide-react";
 import { type KeyboardEvent, useEffect, useRef, useState } from "react";
 import { IconButton } from "../../ui/Button";
 import { countMatches, highlightLimit } from "./matches";
-import type { Viewer } from "./terminal-view";
+import type { TerminalView } from "./terminal-view";
 
 const decorations = {
   matchBorder: "#7aa2ff",
@@ -10,7 +10,7 @@ const decorations = {
   activeMatchColorOverviewRuler: "#7aa2ff",
 };
 
-export function SearchBar({ viewer, requests }: { viewer: Viewer; requests: number }) {
+export function SearchBar({ view, requests }: { view: TerminalView; requests: number }) {
   const field = useRef<HTMLInputElement>(null);
   const [text, setText] = useState("");
   const [found, setFound] = useState({ resultIndex: -1, resultCount: 0 });
@@ -22,22 +22,22 @@ export function SearchBar({ viewer, requests }: { viewer: Viewer; requests: numb
   }, [requests]);
 
   useEffect(() => {
-    const listener = viewer.search.onDidChangeResults((results) =>
+    const listener = view.search.onDidChangeResults((results) =>
       setFound(
-        results.resultCount < highlightLimit ? results : countMatches(viewer.terminal, field.current?.value ?? ""),
+        results.resultCount < highlightLimit ? results : countMatches(view.terminal, field.current?.value ?? ""),
       ),
     );
     return () => {
       listener.dispose();
-      viewer.search.clearDecorations();
+      view.search.clearDecorations();
     };
-  }, [viewer]);
+  }, [view]);
 
-  const older = () => viewer.search.findPrevious(text, { decorations });
-  const newer = () => viewer.search.findNext(text, { decorations });
+  const older = () => view.search.findPrevious(text, { decorations });
+  const newer = () => view.search.findNext(text, { decorations });
   const close = () => {
-    viewer.state.setState({ findRequests: 0 });
-    viewer.terminal.focus();
+    view.state.setState({ findRequests: 0 });
+    view.terminal.focus();
   };
 
   const onKeyDown = (event: KeyboardEvent) => {
@@ -46,7 +46,7 @@ export function SearchBar({ viewer, requests }: { viewer: Viewer; requests: numb
     // Copy takes the match, unless it is the plain chord and text is selected in the field.
     const isCopy = key.toLowerCase() === "c" && (ctrlKey || metaKey);
     if (isCopy && !shiftKey && field.current?.selectionStart !== field.current?.selectionEnd) return;
-    if (!viewer.takeChord(nativeEvent) && isCopy) viewer.copySelection();
+    if (!view.handleShortcut(nativeEvent) && isCopy) view.copySelection();
   };
 
   return (
@@ -59,7 +59,7 @@ export function SearchBar({ viewer, requests }: { viewer: Viewer; requests: numb
         value={text}
         onChange={({ target }) => {
           setText(target.value);
-          viewer.search.findPrevious(target.value, { decorations, incremental: true });
+          view.search.findPrevious(target.value, { decorations, incremental: true });
         }}
         onKeyDown={({ key, shiftKey }) => key === "Enter" && (shiftKey ? newer : older)()}
       />

@@ -3,46 +3,46 @@ import "./terminal.css";
 import { SquareTerminal, X } from "lucide-react";
 import { useStore } from "zustand";
 import type { Session } from "../../api/types";
-import { isLive, waitOf, wasLaunched } from "../../state/derived/session";
+import { isLive, waitReason, wasLaunched } from "../../state/derived/session";
 import { useIsPast } from "../../state/routing/shown-moment";
 import { IconButton } from "../../ui/Button";
-import { Blank, Failure, Loading } from "../../ui/states";
+import { EmptyState, Failure, Loading } from "../../ui/states";
 import { Footer } from "./Footer";
 import { PastTerminal } from "./PastTerminal";
 import { SearchBar } from "./SearchBar";
-import { useViewer } from "./useTerminalView";
+import { useTerminalView } from "./useTerminalView";
 
 export default function TerminalPane({ session }: { session: Session }) {
   const past = useIsPast();
-  if (wasLaunched(session)) return past ? <PastTerminal sessionId={session.id} /> : <OpenTerminal session={session} />;
-  if (!isLive(session)) return <Blank icon={SquareTerminal} title="It ended before it had a terminal" />;
+  if (wasLaunched(session)) return past ? <PastTerminal sessionId={session.id} /> : <LiveTerminal session={session} />;
+  if (!isLive(session)) return <EmptyState icon={SquareTerminal} title="It ended before it had a terminal" />;
   return (
     <Loading>
-      {session.status === "queued" ? "Waiting for a worker…" : (waitOf(session) ?? "Preparing the session…")}
+      {session.status === "queued" ? "Waiting for a worker…" : (waitReason(session) ?? "Preparing the session…")}
     </Loading>
   );
 }
 
-function OpenTerminal({ session }: { session: Session }) {
-  const { viewer, host } = useViewer(session);
-  const { grid, findRequests, undelivered } = useStore(viewer.state);
+function LiveTerminal({ session }: { session: Session }) {
+  const { view, host } = useTerminalView(session);
+  const { grid, findRequests, undelivered } = useStore(view.state);
   const dismiss = () => {
-    viewer.state.setState({ undelivered: undefined });
-    viewer.terminal.focus();
+    view.state.setState({ undelivered: undefined });
+    view.terminal.focus();
   };
   return (
     <section className="column" aria-label="Terminal">
       <div className="terminal-stage">
         <div ref={host} className="terminal-host" data-terminal />
         {!grid && <Loading>Opening the terminal…</Loading>}
-        {findRequests > 0 && <SearchBar viewer={viewer} requests={findRequests} />}
+        {findRequests > 0 && <SearchBar view={view} requests={findRequests} />}
         {undelivered && (
           <Failure {...undelivered}>
             <IconButton icon={X} label="Dismiss" onClick={dismiss} />
           </Failure>
         )}
       </div>
-      <Footer session={session} viewer={viewer} />
+      <Footer session={session} view={view} />
     </section>
   );
 }

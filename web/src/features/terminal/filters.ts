@@ -15,14 +15,14 @@ const csiQueries: IFunctionIdentifier[] = [
 ];
 const colourCodes = [4, 10, 11, 12];
 
-export function silenceQueries(parser: IParser) {
+export function ignoreQueries(parser: IParser) {
   for (const query of csiQueries) parser.registerCsiHandler(query, () => true);
   parser.registerDcsHandler({ intermediates: "$", final: "q" }, () => true); // DECRQSS
   for (const code of colourCodes) parser.registerOscHandler(code, (data) => data.includes("?"));
 }
 
 /** Whether xterm.js made this up for someone who is only looking: a focus report, or a mouse passing over. */
-export function isOnlooking(data: string, focused: boolean): boolean {
+export function isPassiveReport(data: string, focused: boolean): boolean {
   return data === "\x1b[I" || data === "\x1b[O" || (!focused && data.startsWith("\x1b[<35;"));
 }
 
@@ -36,10 +36,10 @@ export function titleTranslator() {
   return (chunk: Uint8Array): Uint8Array[] => {
     const parts: Uint8Array[] = [];
     let from = 0;
-    for (let at = chunk.indexOf(letterK); at >= 0; at = chunk.indexOf(letterK, at + 1)) {
-      if ((at === 0 ? lastByte : chunk[at - 1]) !== esc) continue;
-      parts.push(chunk.subarray(from, at), setTitle);
-      from = at + 1;
+    for (let index = chunk.indexOf(letterK); index >= 0; index = chunk.indexOf(letterK, index + 1)) {
+      if ((index === 0 ? lastByte : chunk[index - 1]) !== esc) continue;
+      parts.push(chunk.subarray(from, index), setTitle);
+      from = index + 1;
     }
     lastByte = chunk.at(-1) ?? lastByte;
     return [...parts, chunk.subarray(from)].filter((part) => part.length > 0);

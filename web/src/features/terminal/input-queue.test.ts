@@ -1,17 +1,23 @@
 import { beforeEach, expect, test, vi } from "vitest";
-import { unanswered } from "../../api/problem";
+import { noAnswerError } from "../../api/problem";
 import type { Input } from "../../api/types";
 import { InputQueue } from "./input-queue";
 
 beforeEach(() => void vi.useFakeTimers());
 
-function rig() {
-  const calls: { input: Input; nonce: string; resolve(value?: unknown): void; reject(error: unknown): void }[] = [];
+function setUp() {
+  const calls: {
+    input: Input;
+    idempotencyKey: string;
+    resolve(value?: unknown): void;
+    reject(error: unknown): void;
+  }[] = [];
   const link = { up: true };
   const failed = vi.fn();
   const queue = new InputQueue({
     connected: () => link.up,
-    send: (input, nonce) => new Promise((resolve, reject) => calls.push({ input, nonce, resolve, reject })),
+    send: (input, idempotencyKey) =>
+      new Promise((resolve, reject) => calls.push({ input, idempotencyKey, resolve, reject })),
     failed,
   });
   const answer = async (error?: unknown) => {
@@ -24,39 +30,39 @@ function rig() {
 }
 
 test("what is typed during a request goes in the next, and a paste goes alone", async () => {
-  const { queue, calls, answer, type, sent } = rig();
+  const { queue, calls, answer, type, sent } = setUp();
   for (const key of "abc") type(key);
   queue.push({ keys: "pasted", mode: "paste" });
   type("d");
   expect(sent()).toEqual(["a"]);
   for (let request = 0; request < 4; request++) await answer();
   expect(sent()).toEqual(["a", "bc", "pasted", "d"]);
-  expect(new Set(calls.map(({ nonce }) => nonce)).size).toBe(4);
+  expect(new Set(calls.map(({ idempotencyKey }) => idempotencyKey)).size).toBe(4);
 });
 
-test("a lost reply is asked for again with the same keys and nonce", async () => {
-  const { calls, failed, answer, type, sent } = rig();
+test("a request whose reply is lost is retried with the same keys and idempotency key", async () => {
+  const { calls, failed, answer, type, sent } = setUp();
   type("a");
   type("b");
-  await answer(unanswered());
+  await answer(noAnswerError());
   await answer();
   expect(sent()).toEqual(["a", "a", "b"]);
-  expect(calls[1]?.nonce).toBe(calls[0]?.nonce);
+  expect(calls[1]?.idempotencyKey).toBe(calls[0]?.idempotencyKey);
   expect(failed).not.toHaveBeenCalled();
 });
 
-test("keys behind a failure are dropped with it", async () => {
-  const { failed, answer, type, sent } = rig();
+test("keys queued after a failed input are dropped too", async () => {
+  const { failed, answer, type, sent } = setUp();
   type("rm");
   type("\r");
-  for (let request = 0; request < 4; request++) await answer(unanswered());
+  for (let request = 0; request < 4; request++) await answer(noAnswerError());
   expect(failed).toHaveBeenCalledOnce();
   type("x");
   expect(sent()).toEqual(["rm", "rm", "rm", "rm", "x"]);
 });
 
 test("keys typed while disconnected are never sent", () => {
-  const { link, failed, type, sent } = rig();
+  const { link, failed, type, sent } = setUp();
   link.up = false;
   type("a");
   link.up = true;

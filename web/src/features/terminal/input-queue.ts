@@ -3,14 +3,14 @@ import { wasUnanswered } from "../../api/problem";
 import type { Input } from "../../api/types";
 import { sleep } from "../../lib/sleep";
 
-export interface Courier {
+export interface InputTransport {
   connected(): boolean;
-  send(input: Input, nonce: string): Promise<unknown>;
+  send(input: Input, idempotencyKey: string): Promise<unknown>;
   /** Says that input was dropped. Without an error, the page was disconnected and nothing was tried. */
   failed(error?: unknown): void;
 }
 
-const retryPauses = [50, 200, 600];
+const retryDelays = [50, 200, 600];
 const deliveryTimeout = 6000;
 
 /**
@@ -21,7 +21,7 @@ export class InputQueue {
   private waiting: Input[] = [];
   private sending = false;
 
-  constructor(private readonly courier: Courier) {}
+  constructor(private readonly transport: InputTransport) {}
 
   push(input: Input) {
     const last = this.waiting.at(-1);
@@ -34,11 +34,11 @@ export class InputQueue {
     this.sending = true;
     try {
       for (let input = this.waiting.shift(); input; input = this.waiting.shift()) {
-        if (!this.courier.connected()) return this.courier.failed();
+        if (!this.transport.connected()) return this.transport.failed();
         await this.deliver(input);
       }
     } catch (error) {
-      this.courier.failed(error);
+      this.transport.failed(error);
     } finally {
       this.waiting = [];
       this.sending = false;
@@ -46,17 +46,17 @@ export class InputQueue {
   }
 
   private async deliver(input: Input) {
-    const nonce = nanoid();
+    const idempotencyKey = nanoid();
     const giveUpAt = Date.now() + deliveryTimeout;
     for (let tries = 0; ; tries++) {
       try {
-        return await this.courier.send(input, nonce);
+        return await this.transport.send(input, idempotencyKey);
       } catch (error) {
-        const pause = retryPauses[tries];
+        const pause = retryDelays[tries];
         if (!wasUnanswered(error) || pause === undefined) throw error;
         await sleep(pause);
         // The same nonce is never typed twice, but late keys might meet another screen.
-        if (!this.courier.connected() || Date.now() > giveUpAt) throw error;
+        if (!this.transport.connected() || Date.now() > giveUpAt) throw error;
       }
     }
   }

@@ -3,7 +3,7 @@
 type Key = Pick<KeyboardEvent, "key" | "shiftKey" | "altKey" | "ctrlKey" | "metaKey">;
 
 /** Returns what to send for a key, or undefined if xterm.js gets it right. */
-export function codeOf({ key, shiftKey, altKey, ctrlKey, metaKey }: Key, fullScreen: boolean): string | undefined {
+export function keySequence({ key, shiftKey, altKey, ctrlKey, metaKey }: Key, fullScreen: boolean): string | undefined {
   if (metaKey) return undefined;
   const modifiers = 1 + (shiftKey ? 1 : 0) + (altKey ? 2 : 0) + (ctrlKey ? 4 : 0);
   const plain = modifiers === 1;

@@ -18,10 +18,14 @@ export function countMatches(terminal: Terminal, text: string): { resultIndex: n
     content += row.translateToString(true).toLowerCase();
   }
 
-  const wanted = text.toLowerCase();
+  const requested = text.toLowerCase();
   const found = { resultIndex: -1, resultCount: 0 };
-  for (let at = content.indexOf(wanted); wanted && at >= 0; at = content.indexOf(wanted, at + 1)) {
-    if (at === selectedAt) found.resultIndex = found.resultCount;
+  for (
+    let offset = content.indexOf(requested);
+    requested && offset >= 0;
+    offset = content.indexOf(requested, offset + 1)
+  ) {
+    if (offset === selectedAt) found.resultIndex = found.resultCount;
     found.resultCount++;
   }
   return found;

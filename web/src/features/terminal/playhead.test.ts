@@ -1,16 +1,16 @@
 import { expect, test, vi } from "vitest";
-import { unanswered } from "../../api/problem";
+import { noAnswerError } from "../../api/problem";
 import type { PlaybackFrame } from "../../api/types";
 import { Playhead } from "./playhead";
 
 const size = { cols: 80, rows: 24 };
 const second = (n: number) => n * 1000;
 const stamp = (n: number) => new Date(second(n)).toISOString();
-const upTo = (n: number) => Array.from({ length: n + 1 }, (_, at) => `${at};`).join("");
+const upTo = (n: number) => Array.from({ length: n + 1 }, (_, index) => `${index};`).join("");
 
 /** A stand-in for a recording that prints each second's number until 100, and comes ten seconds at a time. */
 function recording() {
-  const deck = { shown: "", reads: [] as string[], down: false };
+  const io = { shown: "", reads: [] as string[], down: false };
   const from = (first: number, frames: PlaybackFrame[]) => {
     const end = Math.min(first + 10, 101);
     for (let n = first; n < end; n++) frames.push({ time: stamp(n), data: `${n};` });
@@ -18,47 +18,47 @@ function recording() {
   };
   const playhead = new Playhead({
     async read(query) {
-      deck.reads.push("at" in query ? "seek" : "next");
-      if (deck.down) throw unanswered();
+      io.reads.push("at" in query ? "seek" : "next");
+      if (io.down) throw noAnswerError();
       if ("cursor" in query) return from(Number(query.cursor), []);
       const n = Math.floor(Date.parse(query.at) / 1000);
       return from(n + 1, [{ time: stamp(n), reset: true, size, data: upTo(n) }]);
     },
     draw(frame) {
-      if (frame.name === "terminal.snapshot") deck.shown = frame.data.data;
-      if (frame.name === "terminal.output") deck.shown += frame.data.data;
+      if (frame.name === "terminal.snapshot") io.shown = frame.data.data;
+      if (frame.name === "terminal.output") io.shown += frame.data.data;
     },
   });
-  return { deck, playhead };
+  return { io, playhead };
 }
 
-test("playing on reads each piece once, and only a jump seeks", async () => {
-  const { deck, playhead } = recording();
+test("playing reads each page once, and only a jump seeks", async () => {
+  const { io, playhead } = recording();
   for (const n of [...Array(25).keys(), 90, 3]) {
     await playhead.show(second(n) + 500);
-    expect(deck.shown).toBe(upTo(n));
+    expect(io.shown).toBe(upTo(n));
   }
-  expect(deck.reads).toEqual(["seek", "next", "next", "next", "seek", "seek"]);
+  expect(io.reads).toEqual(["seek", "next", "next", "next", "seek", "seek"]);
   expect(playhead.nextChange(second(3) + 500)).toBe(second(4));
 });
 
 test("a quick drag asks for its first moment and its last, and none between", async () => {
-  const { deck, playhead } = recording();
+  const { io, playhead } = recording();
   await Promise.all([90, 70, 50, 30].map((n) => playhead.show(second(n))));
-  expect(deck.shown).toBe(upTo(30));
-  expect(deck.reads).toEqual(["seek", "seek"]);
+  expect(io.shown).toBe(upTo(30));
+  expect(io.reads).toEqual(["seek", "seek"]);
 });
 
-test("a core that is away is tried again", async () => {
+test("playback retries while the core is unreachable", async () => {
   vi.useFakeTimers();
-  const { deck, playhead } = recording();
-  deck.down = true;
+  const { io, playhead } = recording();
+  io.down = true;
   const shown = playhead.show(second(5));
   await vi.advanceTimersByTimeAsync(1);
   expect(playhead.state.getState().problem?.code).toBe("no_answer");
-  deck.down = false;
+  io.down = false;
   await vi.runAllTimersAsync();
   await shown;
   vi.useRealTimers();
-  expect([deck.shown, playhead.state.getState().problem]).toEqual([upTo(5), undefined]);
+  expect([io.shown, playhead.state.getState().problem]).toEqual([upTo(5), undefined]);
 });

@@ -1,16 +1,16 @@
 import { createStore } from "zustand";
-import { isPassing, problemOf } from "../../api/problem";
+import { isTransient, problemOf } from "../../api/problem";
 import type { Frame, PlaybackFrame, Problem } from "../../api/types";
 import { sleep } from "../../lib/sleep";
 
-interface Piece {
+interface FramePage {
   frames: PlaybackFrame[];
   cursor: string;
   more: boolean;
 }
 
-interface Deck {
-  read(query: { at: string } | { cursor: string }): Promise<Piece>;
+interface PlaybackIO {
+  read(query: { at: string } | { cursor: string }): Promise<FramePage>;
   draw(frame: Frame): Promise<void> | void;
 }
 
@@ -24,7 +24,7 @@ interface State {
   problem?: Problem;
 }
 
-const retryPause = 2000;
+const retryDelay = 2000;
 const timeOf = ({ time }: PlaybackFrame) => Date.parse(time);
 
 /** Keeps a terminal drawn as it was at a time. It plays on where it can, and seeks where it must. */
@@ -34,7 +34,7 @@ export class Playhead {
   private wanted?: number;
   private busy = false;
   private closed = false;
-  private piece?: Piece;
+  private page?: FramePage;
   /** How many of the piece's frames have been drawn. */
   private drawn = 0;
   /** The piece has every frame before this time. */
@@ -42,7 +42,7 @@ export class Playhead {
   private blank = true;
   private notice?: string;
 
-  constructor(private readonly deck: Deck) {}
+  constructor(private readonly io: PlaybackIO) {}
 
   /** One request is under way at most, so a drag costs no more than the core can answer. */
   async show(time: number) {
@@ -55,9 +55,9 @@ export class Playhead {
         await this.reach(time);
         this.state.setState({ time, blank: this.blank, notice: this.notice, problem: undefined });
       } catch (error) {
-        this.piece = undefined;
-        this.state.setState({ problem: problemOf(error), time: isPassing(error) ? undefined : time });
-        await sleep(retryPause);
+        this.page = undefined;
+        this.state.setState({ problem: problemOf(error), time: isTransient(error) ? undefined : time });
+        await sleep(retryDelay);
       }
     }
     this.busy = false;
@@ -67,9 +67,9 @@ export class Playhead {
   nextChange(time: number): number {
     const { time: shown, problem } = this.state.getState();
     if (problem) return Infinity;
-    if (!this.piece || shown === undefined || shown > time) return time;
-    const next = this.piece.frames[this.drawn];
-    return next ? timeOf(next) : this.piece.more ? time : Infinity;
+    if (!this.page || shown === undefined || shown > time) return time;
+    const next = this.page.frames[this.drawn];
+    return next ? timeOf(next) : this.page.more ? time : Infinity;
   }
 
   close() {
@@ -77,18 +77,18 @@ export class Playhead {
   }
 
   private async reach(time: number) {
-    if (this.piece && time >= (this.state.getState().time ?? Infinity)) {
+    if (this.page && time >= (this.state.getState().time ?? Infinity)) {
       await this.drawUntil(time);
       if (this.covers(time)) return;
-      await this.load({ cursor: this.piece.cursor });
-      if (this.covers(time) || !this.piece.more) return this.drawUntil(time);
+      await this.load({ cursor: this.page.cursor });
+      if (this.covers(time) || !this.page.more) return this.drawUntil(time);
     }
     const { frames } = await this.load({ at: new Date(time).toISOString() });
     const size = frames.find((frame) => frame.size)?.size;
     // A moment from before what is kept has only the notice that says so.
     this.notice = frames[0]?.notice;
     this.blank = true;
-    if (size && !this.closed) await this.deck.draw({ name: "terminal.snapshot", data: { ...size, data: "" } });
+    if (size && !this.closed) await this.io.draw({ name: "terminal.snapshot", data: { ...size, data: "" } });
     await this.drawUntil(time);
   }
 
@@ -96,25 +96,25 @@ export class Playhead {
     return time < this.completeUntil;
   }
 
-  private async load(query: Parameters<Deck["read"]>[0]) {
+  private async load(query: Parameters<PlaybackIO["read"]>[0]) {
     const asked = Date.now();
-    this.piece = await this.deck.read(query);
-    const last = this.piece.frames.at(-1);
+    this.page = await this.io.read(query);
+    const last = this.page.frames.at(-1);
     this.drawn = 0;
-    this.completeUntil = Math.max(last ? timeOf(last) : 0, this.piece.more ? 0 : asked);
-    return this.piece;
+    this.completeUntil = Math.max(last ? timeOf(last) : 0, this.page.more ? 0 : asked);
+    return this.page;
   }
 
   private async drawUntil(time: number) {
-    for (const frames = this.piece?.frames ?? []; !this.closed; this.drawn++) {
+    for (const frames = this.page?.frames ?? []; !this.closed; this.drawn++) {
       const frame = frames[this.drawn];
       if (!frame || timeOf(frame) > time) return;
       const { reset, size, data = "", notice } = frame;
       this.notice = notice ?? this.notice;
       this.blank &&= !data;
-      if (size && reset) await this.deck.draw({ name: "terminal.snapshot", data: { ...size, data } });
-      else if (size) await this.deck.draw({ name: "terminal.size", data: size });
-      if (data && !reset) await this.deck.draw({ name: "terminal.output", data: { data } });
+      if (size && reset) await this.io.draw({ name: "terminal.snapshot", data: { ...size, data } });
+      else if (size) await this.io.draw({ name: "terminal.size", data: size });
+      if (data && !reset) await this.io.draw({ name: "terminal.output", data: { data } });
     }
   }
 }

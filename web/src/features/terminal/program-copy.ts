@@ -1,7 +1,7 @@
 // A program that takes the mouse does its own selecting, and asks the terminal to copy the text (OSC 52).
 import type { Terminal } from "@xterm/xterm";
 import { decode, isValid } from "js-base64";
-import { remark, reportFailure } from "../../state/page/alerts";
+import { reportFailure, showToast } from "../../state/page/alerts";
 import { copyText } from "../../ui/clipboard";
 import { plural } from "../../ui/format";
 
@@ -36,7 +36,7 @@ export function allowProgramCopy(terminal: Terminal, host: HTMLElement) {
 async function copy(text: string) {
   try {
     await copyText(text);
-    remark(`The program copied ${plural([...text].length, "character")} to the clipboard.`);
+    showToast(`The program copied ${plural([...text].length, "character")} to the clipboard.`);
   } catch (error) {
     reportFailure("The program could not copy to the clipboard", error);
   }

@@ -1,5 +1,5 @@
-import { body, client } from "../../api/client";
-import { silenceLimit } from "../../api/stream";
+import { client, responseBody } from "../../api/client";
+import { responseTimeout } from "../../api/stream";
 import { Playhead } from "./playhead";
 import { ScreenWriter } from "./screen";
 import { newTerminal } from "./xterm";
@@ -12,10 +12,10 @@ export function openRecording(id: string) {
   const screen = new ScreenWriter(terminal);
   const playhead = new Playhead({
     read: (query) =>
-      body(
+      responseBody(
         client.GET("/sessions/{id}/playback", {
           params: { path: { id }, query },
-          signal: AbortSignal.timeout(silenceLimit),
+          signal: AbortSignal.timeout(responseTimeout),
         }),
       ),
     draw: (frame) => screen.draw(frame),

@@ -2,7 +2,7 @@ import type { Terminal } from "@xterm/xterm";
 import { expect, test, vi } from "vitest";
 import { ScreenWriter } from "./screen";
 
-test("a frame of any size makes a grid that the page can hold", () => {
+test("a frame's size is clamped to the limits of the grid", () => {
   const resize = vi.fn();
   const standIn = { resize, write: (_: string, then: () => void) => then() };
   const screen = new ScreenWriter(standIn as unknown as Terminal);

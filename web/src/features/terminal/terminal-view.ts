@@ -2,29 +2,29 @@ import { FitAddon } from "@xterm/addon-fit";
 import { SearchAddon } from "@xterm/addon-search";
 import { createStore } from "zustand";
 import { client } from "../../api/client";
-import { Keyboard } from "../../api/keyboard";
+import { KeyboardConnection } from "../../api/keyboard";
 import { problemOf, wasUnanswered } from "../../api/problem";
 import type { Frame, Input, Problem, Size } from "../../api/types";
-import { mayAct } from "../../state/connection/access";
+import { canWrite } from "../../state/connection/access";
 import { useConnection } from "../../state/connection/feed";
-import { can, isLive } from "../../state/derived/session";
+import { hasCapability, isLive } from "../../state/derived/session";
 import { reportOutcome } from "../../state/page/alerts";
 import { useSessions } from "../../state/sessions/store";
 import { copyText } from "../../ui/clipboard";
 import { handleComposition } from "./composition";
-import { isOnlooking } from "./filters";
+import { isPassiveReport } from "./filters";
 import { InputQueue } from "./input-queue";
-import { codeOf } from "./keys";
+import { keySequence } from "./keys";
 import { highlightLimit } from "./matches";
 import { allowProgramCopy } from "./program-copy";
-import { longestSide, ScreenWriter } from "./screen";
+import { maxGridSide, ScreenWriter } from "./screen";
 import { newTerminal, scrollToCursor } from "./xterm";
 
-export interface ViewerState {
+export interface TerminalViewState {
   /** The server's grid. Absent until the first snapshot. */
   grid?: Size;
   /** The grid that would fill this viewer. */
-  room?: Size;
+  fitSize?: Size;
   focused: boolean;
   /** It got the keyboard by loading, and leaves the size to other viewers until it is typed into or clicked. */
   passive?: boolean;
@@ -41,8 +41,8 @@ const minWarningDuration = 8000;
 export const sameSize = (a?: Size, b?: Size) => a?.cols === b?.cols && a?.rows === b?.rows;
 
 /** One session's terminal in this tab. It outlives the component that shows it. */
-export class Viewer {
-  readonly state = createStore<ViewerState>(() => ({ focused: false, findRequests: 0, refused: false }));
+export class TerminalView {
+  readonly state = createStore<TerminalViewState>(() => ({ focused: false, findRequests: 0, refused: false }));
   readonly search = new SearchAddon({ highlightLimit });
   readonly terminal = newTerminal();
 
@@ -52,15 +52,15 @@ export class Viewer {
   private readonly queue = new InputQueue({
     connected: () => useConnection.getState().state !== "disconnected",
     send: (input, key) => this.deliver(input, key),
-    failed: (error) => this.flag(error),
+    failed: (error) => this.reportUndelivered(error),
   });
-  private readonly keyboard: Keyboard;
-  private askedFor?: Size;
+  private readonly keyboard: KeyboardConnection;
+  private requestedSize?: Size;
   private resizing = false;
   private cursorRow?: number;
 
   constructor(readonly sessionId: string) {
-    this.keyboard = new Keyboard(sessionId);
+    this.keyboard = new KeyboardConnection(sessionId);
     this.element.className = "terminal-grid";
     for (const addon of [this.fit, this.search]) this.terminal.loadAddon(addon);
   }
@@ -92,7 +92,7 @@ export class Viewer {
       const first = !this.state.getState().grid;
       const { cols, rows } = frame.data;
       this.state.setState({ grid: { cols, rows } });
-      if (first && this.state.getState().focused) void this.takeSize();
+      if (first && this.state.getState().focused) void this.requestResize();
     }
     return this.screen.draw(frame);
   }
@@ -112,7 +112,7 @@ export class Viewer {
   /** Makes this the viewer that sets the size. */
   private fill() {
     if (this.state.getState().passive) this.state.setState({ passive: false });
-    void this.takeSize();
+    void this.requestResize();
   }
 
   find() {
@@ -125,7 +125,7 @@ export class Viewer {
   }
 
   /** Takes the page's own chords, which a terminal has no code for. */
-  takeChord(event: KeyboardEvent): boolean {
+  handleShortcut(event: KeyboardEvent): boolean {
     if (event.ctrlKey && event.code === "Backquote") return true;
     if (!(event.metaKey || (event.ctrlKey && event.shiftKey)) || event.type !== "keydown") return false;
     const key = event.key.toLowerCase();
@@ -137,20 +137,20 @@ export class Viewer {
   }
 
   /** Asks the server for the grid that fills this viewer. */
-  async takeSize() {
-    const { grid, room, passive } = this.state.getState();
-    if (passive || this.resizing || !grid || !room || !this.may("resize")) return;
-    if (sameSize(grid, room)) {
-      this.askedFor = room;
+  async requestResize() {
+    const { grid, fitSize, passive } = this.state.getState();
+    if (passive || this.resizing || !grid || !fitSize || !this.isAllowed("resize")) return;
+    if (sameSize(grid, fitSize)) {
+      this.requestedSize = fitSize;
       return;
     }
     this.resizing = true;
-    this.askedFor = room;
+    this.requestedSize = fitSize;
     const params = { path: { id: this.sessionId } };
     // If it fails, the grid stays the server's, and the next key asks again.
-    await client.POST("/sessions/{id}/resize", { params, body: room }).catch(() => {});
+    await client.POST("/sessions/{id}/resize", { params, body: fitSize }).catch(() => {});
     this.resizing = false;
-    if (!sameSize(room, this.state.getState().room)) await this.takeSize();
+    if (!sameSize(fitSize, this.state.getState().fitSize)) await this.requestResize();
   }
 
   private open() {
@@ -159,14 +159,14 @@ export class Viewer {
     const textarea = terminal.textarea as HTMLTextAreaElement;
 
     const type = (keys: string) => {
-      if (!isOnlooking(keys, this.state.getState().focused)) this.send({ keys, mode: "literal" });
+      if (!isPassiveReport(keys, this.state.getState().focused)) this.send({ keys, mode: "literal" });
     };
     terminal.onData(type);
     terminal.onRender(() => this.followCursor());
     // The oldest mouse protocol sends raw bytes, and input is text: only its first 95 cells fit.
     terminal.onBinary((report) => /^\p{ASCII}*$/u.test(report) && type(report));
     handleComposition(element, textarea, (text) => terminal.input(text));
-    terminal.attachCustomKeyEventHandler((event) => !this.takeChord(event) && !this.takeKey(event));
+    terminal.attachCustomKeyEventHandler((event) => !this.handleShortcut(event) && !this.handleKey(event));
     allowProgramCopy(terminal, element);
     element.addEventListener("paste", (event) => this.paste(event), true);
 
@@ -175,8 +175,8 @@ export class Viewer {
     textarea.addEventListener("blur", () => this.state.setState({ focused: false, passive: false }));
     textarea.addEventListener("focus", () => {
       this.state.setState({ focused: true });
-      if (this.may("input")) this.keyboard.open();
-      void this.takeSize();
+      if (this.isAllowed("input")) this.keyboard.open();
+      void this.requestResize();
     });
   }
 
@@ -187,11 +187,11 @@ export class Viewer {
     const fits = this.fit.proposeDimensions();
     host?.style.removeProperty("overflow");
     if (!fits || !(fits.cols >= 10 && fits.rows >= 2)) return;
-    const room = { cols: Math.min(fits.cols, longestSide), rows: Math.min(fits.rows, longestSide) };
+    const fitSize = { cols: Math.min(fits.cols, maxGridSide), rows: Math.min(fits.rows, maxGridSide) };
     const before = this.state.getState();
-    if (sameSize(room, before.room)) return;
-    this.state.setState({ room });
-    if (before.focused || (this.askedFor && sameSize(this.askedFor, before.grid))) void this.takeSize();
+    if (sameSize(fitSize, before.fitSize)) return;
+    this.state.setState({ fitSize });
+    if (before.focused || (this.requestedSize && sameSize(this.requestedSize, before.grid))) void this.requestResize();
   }
 
   /** In a grid that is taller than this viewer, scrolls to the cursor when it moves to another row. */
@@ -200,12 +200,12 @@ export class Viewer {
     const host = this.element.parentElement;
     if (!host || buffer.active.cursorY === this.cursorRow) return;
     this.cursorRow = buffer.active.cursorY;
-    if (rows > (this.state.getState().room?.rows ?? rows)) scrollToCursor(this.terminal, host);
+    if (rows > (this.state.getState().fitSize?.rows ?? rows)) scrollToCursor(this.terminal, host);
   }
 
   /** Sends a key itself where xterm.js would send the wrong code. */
-  private takeKey(event: KeyboardEvent): boolean {
-    const code = codeOf(event, this.terminal.buffer.active.type === "alternate");
+  private handleKey(event: KeyboardEvent): boolean {
+    const code = keySequence(event, this.terminal.buffer.active.type === "alternate");
     if (code === undefined) return false;
     event.preventDefault();
     if (event.type === "keydown") this.terminal.input(code);
@@ -223,7 +223,7 @@ export class Viewer {
   }
 
   private send(input: Input) {
-    if (!this.may("input") || this.state.getState().refused) return;
+    if (!this.isAllowed("input") || this.state.getState().refused) return;
     this.queue.push(input);
     this.keyboard.open();
     this.fill();
@@ -237,7 +237,7 @@ export class Viewer {
       this.state.setState({ undelivered: undefined });
   }
 
-  private flag(error?: unknown) {
+  private reportUndelivered(error?: unknown) {
     if (error && problemOf(error).status === 501) return this.state.setState({ refused: true });
     const uncertain = wasUnanswered(error) || problemOf(error).code === "input_uncertain";
     const title = uncertain ? "Your input may not have arrived" : "Your input was not sent";
@@ -245,8 +245,8 @@ export class Viewer {
     this.state.setState({ undelivered: { title, problem, at: Date.now() } });
   }
 
-  private may(capability: "input" | "resize") {
+  private isAllowed(capability: "input" | "resize") {
     const session = useSessions.getState().byId.get(this.sessionId);
-    return mayAct() && session !== undefined && isLive(session) && can(session, capability);
+    return canWrite() && session !== undefined && isLive(session) && hasCapability(session, capability);
   }
 }

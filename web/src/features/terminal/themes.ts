@@ -1,6 +1,6 @@
 import type { ITheme } from "@xterm/xterm";
 
-export const palettes: Record<"dark" | "light", ITheme> = {
+export const terminalThemes: Record<"dark" | "light", ITheme> = {
   dark: {
     background: "#0e1013",
     foreground: "#e6e8ec",

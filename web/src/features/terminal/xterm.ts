@@ -1,7 +1,7 @@
 // What the live terminal and the past one have in common.
 import { WebLinksAddon } from "@xterm/addon-web-links";
 import { Terminal } from "@xterm/xterm";
-import { silenceQueries } from "./filters";
+import { ignoreQueries } from "./filters";
 import { widths } from "./widths";
 
 const font = { fontFamily: '"JetBrains Mono", ui-monospace, monospace', fontSize: 13 };
@@ -25,7 +25,7 @@ export function newTerminal(): Terminal {
   terminal.loadAddon(new WebLinksAddon(openLink));
   terminal.unicode.register(widths);
   terminal.unicode.activeVersion = widths.version;
-  silenceQueries(terminal.parser);
+  ignoreQueries(terminal.parser);
   return terminal;
 }
 

@@ -1,15 +1,15 @@
 import { GitFork, History, Link2, Undo2 } from "lucide-react";
 import type { Session } from "../../api/types";
-import { mayAct } from "../../state/connection/access";
+import { canWrite } from "../../state/connection/access";
 import type { Moment } from "../../state/derived/moment";
-import { remark, reportFailure } from "../../state/page/alerts";
+import { reportFailure, showToast } from "../../state/page/alerts";
 import { openOverlay } from "../../state/page/intents";
 import { usePreferences } from "../../state/preferences/store";
 import { withParams } from "../../state/routing/links";
-import { nameOf } from "../../state/routing/shown-moment";
+import { formatMoment } from "../../state/routing/shown-moment";
 import { Button, IconButton } from "../../ui/Button";
 import { copyText } from "../../ui/clipboard";
-import { clockTime } from "../../ui/format";
+import { formatTime } from "../../ui/format";
 import { speeds } from "./usePlayback";
 
 interface Props {
@@ -25,15 +25,15 @@ export function PastBar({ session: { id: sessionId }, moment, label, checkpoint 
   const speed = usePreferences(({ speed }) => speed);
   const skipIdle = usePreferences(({ skipIdle }) => skipIdle);
   const copyLink = (moment: Moment) =>
-    copyText(location.origin + withParams({ at: nameOf(moment) })).then(
-      () => remark("Copied the link to this moment."),
+    copyText(location.origin + withParams({ at: formatMoment(moment) })).then(
+      () => showToast("Copied the link to this moment."),
       (error) => reportFailure("Could not copy the link", error),
     );
   return (
     <div className="past-bar row">
-      <p className="past-words row">
+      <p className="past-label row">
         <History size={14} className="accent" />
-        {moment && <time>{clockTime(moment.time)}</time>}
+        {moment && <time>{formatTime(moment.time)}</time>}
         <span className="clip dim" title={label}>
           {moment ? label : "Finding the moment…"}
         </span>
@@ -59,7 +59,7 @@ export function PastBar({ session: { id: sessionId }, moment, label, checkpoint 
       {isSecureContext && moment && (
         <IconButton small icon={Link2} label="Copy the link to this moment" onClick={() => copyLink(moment)} />
       )}
-      {checkpoint && mayAct() && (
+      {checkpoint && canWrite() && (
         <>
           <Button small onClick={() => openOverlay({ name: "fork", sessionId, checkpoint })}>
             <GitFork size={13} className="wide-only" />

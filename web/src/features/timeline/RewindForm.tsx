@@ -5,7 +5,7 @@ import { type ReactNode, useState } from "react";
 import { problemOf } from "../../api/problem";
 import type { Session } from "../../api/types";
 import { type Checkpoint, describeCheckpoint } from "../../state/derived/checkpoints";
-import { can, isPlain } from "../../state/derived/session";
+import { hasCapability, isPlainCommand } from "../../state/derived/session";
 import { closeOverlay } from "../../state/page/intents";
 import { useTimeline } from "../../state/queries/useTimeline";
 import { returnToLive } from "../../state/routing/shown-moment";
@@ -13,21 +13,30 @@ import { interrupt } from "../../state/sessions/actions";
 import { Button } from "../../ui/Button";
 import { DialogFoot } from "../../ui/Dialog";
 import { DiffSummary } from "../../ui/DiffSummary";
-import { clockTime, printable } from "../../ui/format";
+import { formatTime, printable } from "../../ui/format";
 import { Failure, Loading } from "../../ui/states";
 import { useRewind, useRewindPreview } from "./useRewind";
 
-export function RewindForm({ session, wanted }: { session: Session; wanted?: string }) {
+export function RewindForm({ session, initialCheckpoint }: { session: Session; initialCheckpoint?: string }) {
   const { checkpoints, error } = useTimeline(session.id);
-  if (checkpoints.length > 0) return <Form session={session} checkpoints={checkpoints} wanted={wanted} />;
+  if (checkpoints.length > 0)
+    return <Form session={session} checkpoints={checkpoints} initialCheckpoint={initialCheckpoint} />;
   return error ? <Failure title="Could not read its checkpoints" problem={problemOf(error)} /> : <Loading />;
 }
 
-function Form({ session, checkpoints, wanted }: { session: Session; checkpoints: Checkpoint[]; wanted?: string }) {
+function Form({
+  session,
+  checkpoints,
+  initialCheckpoint,
+}: {
+  session: Session;
+  checkpoints: Checkpoint[];
+  initialCheckpoint?: string;
+}) {
   const { id } = session;
   const find = (id?: string) => checkpoints.find((checkpoint) => checkpoint.id === id);
   // Unless a moment chose it, it is one step back.
-  const [from, choose] = useState(wanted ?? find(session.checkpoint)?.previous ?? session.checkpoint ?? "");
+  const [from, choose] = useState(initialCheckpoint ?? find(session.checkpoint)?.previous ?? session.checkpoint ?? "");
   const since = useRewindPreview(id, from);
   const rewind = useRewind(id);
   const problem = rewind.error && problemOf(rewind.error);
@@ -49,7 +58,7 @@ function Form({ session, checkpoints, wanted }: { session: Session; checkpoints:
         <select autoFocus className="input" value={from} onChange={({ target }) => choose(target.value)}>
           {checkpoints.toReversed().map((checkpoint) => (
             <option key={checkpoint.id} value={checkpoint.id}>
-              {`${describeCheckpoint(checkpoint)} · ${clockTime(checkpoint.time)}`}
+              {`${describeCheckpoint(checkpoint)} · ${formatTime(checkpoint.time)}`}
             </option>
           ))}
         </select>
@@ -75,7 +84,7 @@ function Form({ session, checkpoints, wanted }: { session: Session; checkpoints:
         }
       >
         <Button onClick={closeOverlay}>Cancel</Button>
-        <Button type="submit" look="primary" disabled={rewind.isPending}>
+        <Button type="submit" variant="primary" disabled={rewind.isPending}>
           Rewind
         </Button>
       </DialogFoot>
@@ -84,11 +93,11 @@ function Form({ session, checkpoints, wanted }: { session: Session; checkpoints:
 }
 
 function Effects({ session, checkpoint }: { session: Session; checkpoint?: Checkpoint }) {
-  const remembers = !isPlain(session) && !can(session, "history");
+  const remembers = !isPlainCommand(session) && !hasCapability(session, "history");
   return (
     <ul className="rewind-effects" aria-label="What a rewind does">
       <Effect happens>The files go back. They are saved first, so you can undo this.</Effect>
-      {can(session, "history") && (
+      {hasCapability(session, "history") && (
         <Effect happens>The conversation goes back to the last turn that had ended by then.</Effect>
       )}
       {remembers && (

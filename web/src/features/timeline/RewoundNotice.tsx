@@ -1,7 +1,7 @@
 import { Undo2, X } from "lucide-react";
 import { create } from "zustand";
 import type { LogEvent, Session } from "../../api/types";
-import { mayAct } from "../../state/connection/access";
+import { canWrite } from "../../state/connection/access";
 import { checkpointsOf } from "../../state/derived/checkpoints";
 import { reportOutcome } from "../../state/page/alerts";
 import { Button, IconButton } from "../../ui/Button";
@@ -38,7 +38,7 @@ export function RewoundNotice({ session: { id, rewinding }, events }: { session:
           {kept.length > 0 && `Left as they were, since no checkpoint holds them: ${printable(kept.join(", "))}`}
         </span>
       </p>
-      {mayAct() && undo !== checkpoint && (
+      {canWrite() && undo !== checkpoint && (
         <Button small disabled={isPending || rewinding} onClick={goBack}>
           {undid ? "Rewind again" : "Undo"}
         </Button>

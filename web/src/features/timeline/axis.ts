@@ -3,18 +3,18 @@ import type { LogEvent } from "../../api/types";
 import { countWhile } from "../../state/derived/moment";
 
 /** The most that one rest counts for, in milliseconds. */
-export const longestRest = 5000;
+export const maxIdleLength = 5000;
 
 export interface Axis {
   start: number;
   end: number;
   /** From 0 to 1. */
-  placeOf(time: number): number;
-  timeAt(place: number): number;
+  positionOf(time: number): number;
+  timeAt(position: number): number;
 }
 
 /** Whether the session rests after an event, if the event says. */
-function restsAfter({ type, payload }: LogEvent): boolean | undefined {
+function isIdleAfter({ type, payload }: LogEvent): boolean | undefined {
   if (type === "session.status") return payload.status !== "working";
   if (type === "session.created" || type === "session.ended") return true;
   return type === "turn.started" ? false : undefined;
@@ -24,25 +24,25 @@ function restsAfter({ type, payload }: LogEvent): boolean | undefined {
 export function axisOf(events: readonly LogEvent[], now?: number): Axis {
   const times: number[] = [];
   const lengths: number[] = [];
-  let resting = true;
-  const reach = (time: number) => {
+  let idle = true;
+  const addTime = (time: number) => {
     const last = times.at(-1) ?? time;
     const gap = Math.max(time - last, 0);
     times.push(last + gap);
-    lengths.push((lengths.at(-1) ?? 0) + (resting ? Math.min(gap, longestRest) : gap));
+    lengths.push((lengths.at(-1) ?? 0) + (idle ? Math.min(gap, maxIdleLength) : gap));
   };
   for (const event of events) {
-    reach(Date.parse(event.time));
-    resting = restsAfter(event) ?? resting;
+    addTime(Date.parse(event.time));
+    idle = isIdleAfter(event) ?? idle;
   }
   // A time is cut to the millisecond, and the last event must still lie before the end.
-  reach(Math.max(now ?? 0, (times.at(-1) ?? 0) + 1));
+  addTime(Math.max(now ?? 0, (times.at(-1) ?? 0) + 1));
   const total = lengths.at(-1) || 1;
   return {
     start: times[0] ?? 0,
     end: times.at(-1) ?? 0,
-    placeOf: (time) => interpolate(times, lengths, time) / total,
-    timeAt: (place) => Math.round(interpolate(lengths, times, place * total)),
+    positionOf: (time) => interpolate(times, lengths, time) / total,
+    timeAt: (position) => Math.round(interpolate(lengths, times, position * total)),
   };
 }
 

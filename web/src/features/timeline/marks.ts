@@ -2,7 +2,7 @@ import type { LogEvent } from "../../api/types";
 import { type Moment, momentOf } from "../../state/derived/moment";
 import { describeEvent } from "../../state/events/handlers";
 
-export interface Mark extends Moment {
+export interface TimelineMark extends Moment {
   seq: number;
   kind: "turn" | "approval" | "passed" | "failed" | "checkpoint" | "rewind";
   label: string;
@@ -10,7 +10,7 @@ export interface Mark extends Moment {
   escalation?: string;
 }
 
-function kindOf({ type, payload }: LogEvent): Mark["kind"] | undefined {
+function kindOf({ type, payload }: LogEvent): TimelineMark["kind"] | undefined {
   switch (type) {
     case "turn.started":
       return "turn";
@@ -33,7 +33,7 @@ function kindOf({ type, payload }: LogEvent): Mark["kind"] | undefined {
   }
 }
 
-export function marksOf(events: readonly LogEvent[]): Mark[] {
+export function marksOf(events: readonly LogEvent[]): TimelineMark[] {
   let turns = 0;
   return events.flatMap((event) => {
     const kind = kindOf(event);
@@ -45,7 +45,7 @@ export function marksOf(events: readonly LogEvent[]): Mark[] {
 }
 
 /** Negative if the mark comes before the moment, and positive if after. Without a moment, it is now. */
-export function compare(mark: Mark, moment: Moment | undefined): number {
+export function compareToMoment(mark: TimelineMark, moment: Moment | undefined): number {
   if (!moment) return -1;
   return moment.seq === undefined ? mark.time - moment.time : mark.seq - moment.seq;
 }

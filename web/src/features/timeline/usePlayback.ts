@@ -1,16 +1,16 @@
 import { useEffect, useEffectEvent, useState } from "react";
-import { pacers } from "../../state/page/playback";
+import { changeSources } from "../../state/page/playback";
 import { usePreferences } from "../../state/preferences/store";
 import { returnToLive, showMoment, useIsPast, useShownMoment } from "../../state/routing/shown-moment";
 
 export const speeds = [0.5, 1, 2, 4, 8, 16, 64];
 
-const frame = 40;
+const tickInterval = 40;
 /** The longest that playing waits for a change, when it skips idle time. */
-const longestPause = 1000;
+const maxIdleWait = 1000;
 
 /** Moves the moment on as a clock does, and returns to live at the end. */
-export function usePlaying(sessionId: string, end: number) {
+export function usePlayback(sessionId: string, end: number) {
   const past = useIsPast();
   const [playing, setPlaying] = useState(false);
   useEffect(() => (past ? () => setPlaying(false) : undefined), [past]);
@@ -19,8 +19,8 @@ export function usePlaying(sessionId: string, end: number) {
     const { speed, skipIdle } = usePreferences.getState();
     const from = useShownMoment.getState().moment?.time;
     if (from === undefined) return;
-    const next = skipIdle ? Math.min(end, ...[...pacers].map((nextChange) => nextChange(from))) : from;
-    const time = Math.max(from + elapsed * speed, next - longestPause);
+    const next = skipIdle ? Math.min(end, ...[...changeSources].map((nextChange) => nextChange(from))) : from;
+    const time = Math.max(from + elapsed * speed, next - maxIdleWait);
     if (time >= end) returnToLive();
     else showMoment(sessionId, { time: Math.round(time) });
   });
@@ -32,7 +32,7 @@ export function usePlaying(sessionId: string, end: number) {
       const now = performance.now();
       advance(now - last);
       last = now;
-    }, frame);
+    }, tickInterval);
     return () => clearInterval(timer);
   }, [playing, past]);
 

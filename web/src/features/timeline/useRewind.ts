@@ -1,11 +1,11 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
-import { client, once } from "../../api/client";
+import { client, mutateOnce } from "../../api/client";
 import { readDiff } from "../../api/diff";
 
 export function useRewind(id: string) {
   return useMutation({
     mutationFn: (checkpoint: string) =>
-      once({ id, rewind: checkpoint }, (header) =>
+      mutateOnce({ id, rewind: checkpoint }, (header) =>
         client.POST("/sessions/{id}/rewind", { params: { path: { id }, header }, body: { checkpoint } }),
       ),
   });

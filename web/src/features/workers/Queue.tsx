@@ -1,6 +1,6 @@
 import { useMemo } from "react";
 import { sessionLink } from "../../state/routing/links";
-import { go } from "../../state/routing/route";
+import { navigateTo } from "../../state/routing/route";
 import { useSessions } from "../../state/sessions/store";
 import { Age } from "../../ui/Age";
 import { Link } from "../../ui/Link";
@@ -26,7 +26,7 @@ export function Queue() {
       <ul>
         {queued.slice(0, shown).map(({ id, title, queue_reason, created_at }) => (
           <li key={id}>
-            <Link className="queued" href={sessionLink(id)} onFollow={go}>
+            <Link className="queued" href={sessionLink(id)} onFollow={navigateTo}>
               <strong>{title}</strong>
               <span className="dim">{queue_reason ?? "about to start"}</span>
               <Age since={created_at} />

@@ -1,5 +1,5 @@
 import type { Worker } from "../../api/types";
-import { mayAct } from "../../state/connection/access";
+import { canWrite } from "../../state/connection/access";
 import { Button } from "../../ui/Button";
 import { plural } from "../../ui/format";
 import { useDrain, useForget } from "./useWorkers";
@@ -34,7 +34,7 @@ export function WorkerRow({ worker }: { worker: Worker }) {
           <span className="dim">no limit</span>
         )}
       </div>
-      <div className="worker-offer">
+      <div className="worker-features">
         {Object.entries(worker.labels ?? {}).map(([label, value]) => (
           <span key={label} className="tag">
             {label}={value}
@@ -44,7 +44,7 @@ export function WorkerRow({ worker }: { worker: Worker }) {
           {runtimes.join(", ")} · {agents.join(", ")}
         </span>
       </div>
-      {mayAct() && (
+      {canWrite() && (
         <span className="row">
           {!worker.online && (
             <Button small title="Take it off this list" disabled={forget.isPending} onClick={() => forget.mutate()}>

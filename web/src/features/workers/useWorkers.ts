@@ -1,5 +1,5 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
-import { client, once, retrying } from "../../api/client";
+import { client, mutateOnce, mutateWithRetry } from "../../api/client";
 import type { Worker } from "../../api/types";
 import { reportOutcome } from "../../state/page/alerts";
 import { pollInterval, queryClient } from "../../state/queries/client";
@@ -16,7 +16,7 @@ export function useDrain({ id, name }: Worker) {
     mutationFn: (draining: boolean) =>
       reportOutcome(
         `Could not change ${name}`,
-        retrying((header) =>
+        mutateWithRetry((header) =>
           client.PUT("/workers/{worker}/drain", { params: { header, path: { worker: id } }, body: { draining } }),
         ),
       ),
@@ -30,7 +30,7 @@ export function useForget({ id, name }: Worker) {
     mutationFn: () =>
       reportOutcome(
         `Could not forget ${name}`,
-        once({ forget: id }, (header) =>
+        mutateOnce({ forget: id }, (header) =>
           client.DELETE("/workers/{worker}", { params: { header, path: { worker: id } } }),
         ),
       ),

@@ -3,4 +3,4 @@ import { create } from "zustand";
 /** Whether the token is a viewer's. It is known before any session is shown, and lasts as long as the token. */
 export const useReadOnly = create(() => false);
 
-export const mayAct = () => !useReadOnly.getState();
+export const canWrite = () => !useReadOnly.getState();

@@ -3,23 +3,23 @@
 import { nanoid } from "nanoid";
 import { create } from "zustand";
 
-const slots = 3;
-const self = nanoid();
+const maxStreams = 3;
+const tabId = nanoid();
 const channel = new BroadcastChannel("andon.streams");
 const othersUsedAt = new Map<string, number>();
 let usedAt = 0; // zero while hidden
 
 export const useStreamSlot = create<"held" | "waiting" | "hidden">(() => "hidden");
 
-function settle() {
-  const ahead = [...othersUsedAt.values()].filter((at) => at > usedAt).length;
-  useStreamSlot.setState(usedAt === 0 ? "hidden" : ahead < slots ? "held" : "waiting", true);
+function updateSlot() {
+  const ahead = [...othersUsedAt.values()].filter((time) => time > usedAt).length;
+  useStreamSlot.setState(usedAt === 0 ? "hidden" : ahead < maxStreams ? "held" : "waiting", true);
 }
 
-function announce(at: number) {
-  usedAt = at;
-  channel.postMessage([self, at]);
-  settle();
+function announce(time: number) {
+  usedAt = time;
+  channel.postMessage([tabId, time]);
+  updateSlot();
 }
 
 function claim() {
@@ -30,10 +30,10 @@ function claimIfWaiting() {
   if (useStreamSlot.getState() !== "held") claim();
 }
 
-channel.onmessage = ({ data: [tab, at] }: MessageEvent<[string, number]>) => {
-  if (at === 0) othersUsedAt.delete(tab);
-  else othersUsedAt.set(tab, at);
-  settle();
+channel.onmessage = ({ data: [tab, time] }: MessageEvent<[string, number]>) => {
+  if (time === 0) othersUsedAt.delete(tab);
+  else othersUsedAt.set(tab, time);
+  updateSlot();
 };
 document.addEventListener("visibilitychange", claim);
 addEventListener("focus", claim);

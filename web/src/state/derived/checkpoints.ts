@@ -1,6 +1,6 @@
 // What a session's log says of its past.
 import type { LogEvent, PayloadOf } from "../../api/types";
-import { countBy, type Moment } from "./moment";
+import { countEventsUntil, type Moment } from "./moment";
 
 export type Checkpoint = PayloadOf<"checkpoint.created"> & { seq: number; time: string };
 
@@ -11,16 +11,16 @@ export function checkpointsOf(events: readonly LogEvent[]): Checkpoint[] {
 }
 
 /** The id of the checkpoint that the files had last been saved as, or put back to. Before any, they were as in the first. */
-export function filesAt(events: readonly LogEvent[], moment: Moment): string | undefined {
-  for (let at = countBy(events, moment) - 1; at >= 0; at--) {
-    const { type, payload } = events[at] as LogEvent;
+export function checkpointAt(events: readonly LogEvent[], moment: Moment): string | undefined {
+  for (let index = countEventsUntil(events, moment) - 1; index >= 0; index--) {
+    const { type, payload } = events[index] as LogEvent;
     if (type === "checkpoint.created") return payload.id;
     if (type === "rewind.finished") return payload.checkpoint;
   }
   return events.find((event) => event.type === "checkpoint.created")?.payload.id;
 }
 
-export function turnsName([first, ...rest]: number[]): string {
+export function formatTurns([first, ...rest]: number[]): string {
   return rest.length > 0 ? `turns ${first}–${rest.at(-1)}` : `turn ${first}`;
 }
 
@@ -40,6 +40,6 @@ const reasons: Record<string, string> = {
 };
 
 export function describeCheckpoint({ number, reason, turns, mid_turn }: PayloadOf<"checkpoint.created">): string {
-  const why = turns?.length ? `${mid_turn ? "during" : "after"} ${turnsName(turns)}` : (reasons[reason] ?? reason);
+  const why = turns?.length ? `${mid_turn ? "during" : "after"} ${formatTurns(turns)}` : (reasons[reason] ?? reason);
   return `Checkpoint ${number}, ${why}`;
 }

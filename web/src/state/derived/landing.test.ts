@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
 import { created, logOf, sessionWith } from "../events/fixtures.test-data";
-import { reduce } from "../events/reduce-sessions";
-import { standingOf } from "./summary";
+import { reduceSessions } from "../events/reduce-sessions";
+import { summarize } from "./summary";
 
-const after = (...steps: Parameters<typeof logOf>) => reduce(new Map(), logOf(...steps)).get("s");
+const after = (...steps: Parameters<typeof logOf>) => reduceSessions(new Map(), logOf(...steps)).get("s");
 const landing = { id: "l", into: "main", failures: 0 };
 
 test("a session takes its bead's title, unless it was given one", () => {
@@ -37,20 +37,20 @@ test("failures are counted until a landing succeeds", () => {
   expect([session?.landed, session?.landing]).toEqual([true, { ...landing, state: "landed", commit: "abc" }]);
 });
 
-test("an event of no session changes none", () => {
-  const listed = reduce(new Map(), logOf(created));
+test("an event without a session changes no session", () => {
+  const listed = reduceSessions(new Map(), logOf(created));
   const configured = logOf(["dispatch.configured", { repo: "/top" }]).map((event) => ({
     ...event,
     seq: 2,
     session_id: "",
   }));
-  expect(reduce(listed, configured)).toBe(listed);
+  expect(reduceSessions(listed, configured)).toBe(listed);
 });
 
 test("landed work needs no review, and work after it does", () => {
   const session = sessionWith({ status: "idle", finished: true, landing: { ...landing, state: "landed" } });
-  expect(standingOf(session, {})).toMatchObject({ mark: "idle", words: "Landed on main" });
-  expect(standingOf({ ...session, changes: { files: 1, additions: 1, deletions: 0 } }, {}).words).toBe(
+  expect(summarize(session, {})).toMatchObject({ mark: "idle", label: "Landed on main" });
+  expect(summarize({ ...session, changes: { files: 1, additions: 1, deletions: 0 } }, {}).label).toBe(
     "Ready to review",
   );
 });

@@ -21,12 +21,12 @@ export function countWhile<Item>(items: readonly Item[], passes: (item: Item) =>
 }
 
 /** How many of these events, oldest first, had happened by a moment. */
-export function countBy(events: readonly LogEvent[], { time, seq }: Moment): number {
+export function countEventsUntil(events: readonly LogEvent[], { time, seq }: Moment): number {
   return countWhile(events, (event) => (seq === undefined ? Date.parse(event.time) <= time : event.seq <= seq));
 }
 
 /** When the first of these events after a time happened. */
-export function nextAfter(events: readonly LogEvent[], time: number): number {
-  const next = events[countBy(events, { time })];
+export function nextEventTime(events: readonly LogEvent[], time: number): number {
+  const next = events[countEventsUntil(events, { time })];
   return next ? Date.parse(next.time) : Infinity;
 }

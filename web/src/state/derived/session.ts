@@ -9,19 +9,19 @@ export const isOverBudget = ({ budget_usd, usage }: Session) =>
 
 export const isShell = (session: Session) => session.agent === "shell";
 /** It runs what it is told, and has no conversation. */
-export const isPlain = (session: Session) => isShell(session) || session.command !== undefined;
+export const isPlainCommand = (session: Session) => isShell(session) || session.command !== undefined;
 /** Its protocol tells before its capabilities do, which come with the launch. */
 export const hasChat = (session: Session) =>
-  can(session, "chat") || session.protocol === "pi" || session.protocol === "acp";
+  hasCapability(session, "chat") || session.protocol === "pi" || session.protocol === "acp";
 
-export function can(session: Session, capability: Session["capabilities"][number]) {
+export function hasCapability(session: Session, capability: Session["capabilities"][number]) {
   return session.capabilities.includes(capability);
 }
 
 /** What a session that is not running yet is waiting for. */
-export function waitOf({ status, queue_reason, activity }: Session): string | undefined {
+export function waitReason({ status, queue_reason, activity }: Session): string | undefined {
   return status === "queued" ? queue_reason : status === "starting" ? activity : undefined;
 }
 
 /** The usual runtime goes without saying. */
-export const unusualRuntime = ({ runtime }: Session) => (runtime === "tmux" ? undefined : runtime);
+export const nonDefaultRuntime = ({ runtime }: Session) => (runtime === "tmux" ? undefined : runtime);

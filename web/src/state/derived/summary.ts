@@ -1,22 +1,22 @@
 // How a session stands with the operator: its mark, its words, and its place in the list.
 import type { Session } from "../../api/types";
-import { isLanding, landingWords } from "./landing";
-import { isLive, isOverBudget, unusualRuntime } from "./session";
+import { isLanding, landingLabel } from "./landing";
+import { isLive, isOverBudget, nonDefaultRuntime } from "./session";
 
 export type Mark = "asking" | "unseen" | "working" | "idle" | "waiting" | "away" | "failed" | "ended";
 
-export interface Standing {
+export interface SessionSummary {
   session: Session;
   mark: Mark;
-  words: string;
+  label: string;
 }
 
 /** For each session, the finish that the operator last looked at. */
-export type Seen = Readonly<Record<string, string>>;
-export const needsYou = ({ mark }: Standing) => mark === "asking" || mark === "unseen";
+export type SeenWork = Readonly<Record<string, string>>;
+export const needsAttention = ({ mark }: SessionSummary) => mark === "asking" || mark === "unseen";
 
 /** Names the work that a session has finished, so that the next piece of work gets a new name. */
-export function finishOf(session: Session): string | undefined {
+export function finishedWorkId(session: Session): string | undefined {
   if (session.end_reason === "exited" || session.end_reason === "failed") {
     return `ended ${Date.parse(session.ended_at ?? "")}`;
   }
@@ -25,23 +25,23 @@ export function finishOf(session: Session): string | undefined {
   return `work ${session.usage.output_tokens || session.seq}`;
 }
 
-export function standingOf(session: Session, seen: Seen): Standing {
-  const wanted = session.waiting.find(({ kind }) => kind !== "alert") ?? session.waiting[0];
-  if (wanted) return { session, mark: "asking", words: wanted.title || "Waits for you" };
-  const [mark, words] = describe(session);
-  const landing = mark !== "asking" && landingWords(session);
-  if (landing) return { session, mark: isLanding(session) ? "waiting" : mark, words: landing };
-  const finish = finishOf(session);
-  if (!finish || seen[session.id] === finish) return { session, mark, words };
-  return { session, mark: "unseen", words: isLive(session) ? "Ready to review" : words };
+export function summarize(session: Session, seen: SeenWork): SessionSummary {
+  const escalation = session.waiting.find(({ kind }) => kind !== "alert") ?? session.waiting[0];
+  if (escalation) return { session, mark: "asking", label: escalation.title || "Waits for you" };
+  const [mark, label] = describeStatus(session);
+  const landing = mark !== "asking" && landingLabel(session);
+  if (landing) return { session, mark: isLanding(session) ? "waiting" : mark, label: landing };
+  const workId = finishedWorkId(session);
+  if (!workId || seen[session.id] === workId) return { session, mark, label };
+  return { session, mark: "unseen", label: isLive(session) ? "Ready to review" : label };
 }
 
 /** Whether these words are the session's guessed status, and not a fact that stands in its place. */
-export function isGuess(session: Session, words: string) {
-  return session.status_guessed && words === describe(session)[1];
+export function isGuess(session: Session, label: string) {
+  return session.status_guessed && label === describeStatus(session)[1];
 }
 
-function describe(session: Session): [Mark, string] {
+function describeStatus(session: Session): [Mark, string] {
   if (session.rewinding) return ["waiting", "Rewinding"];
   switch (session.status) {
     case "queued":
@@ -76,7 +76,7 @@ function describeEnd({ end_reason, exit_code }: Session): [Mark, string] {
 }
 
 /** Whether every word of a filter is found in what a list shows of the session. */
-export function matches({ session, words }: Standing, filter: string): boolean {
+export function matchesFilter({ session, label }: SessionSummary, filter: string): boolean {
   if (!filter) return true;
   const text = [
     session.title,
@@ -85,13 +85,13 @@ export function matches({ session, words }: Standing, filter: string): boolean {
     session.bead,
     session.worktree?.branch,
     session.repo,
-    unusualRuntime(session),
-    words,
+    nonDefaultRuntime(session),
+    label,
   ]
     .join(" ")
     .toLowerCase();
   return filter
     .toLowerCase()
     .split(/\s+/)
-    .every((word) => text.includes(word));
+    .every((term) => text.includes(term));
 }

@@ -1,12 +1,12 @@
 import { expect, test } from "vitest";
 import { sessionWith } from "../events/fixtures.test-data";
-import { costOf, describeTotal, noUsage, plus } from "./usage";
+import { addUsage, describeTotal, formatCost, noUsage } from "./usage";
 
 const costing = (cost_usd: number | null) =>
   sessionWith({ usage: { input_tokens: 900, output_tokens: 100, cost_usd } });
 
 test("an unknown cost is not zero, and a small one is not either", () => {
-  const costs = [null, 0, 0.0045, 12.5].map((cost_usd) => costOf({ ...noUsage, cost_usd }));
+  const costs = [null, 0, 0.0045, 12.5].map((cost_usd) => formatCost({ ...noUsage, cost_usd }));
   expect(costs).toEqual(["unknown", "$0.00", "$0.0045", "$12.50"]);
 });
 
@@ -20,10 +20,10 @@ test("a total says how many agents it leaves out", () => {
 
 test("a cost that leaves out unpriced tokens is marked, in either order and in the total", () => {
   const [priced, unpriced] = [costing(1).usage, costing(null).usage];
-  expect([plus(priced, unpriced), plus(unpriced, priced), plus(noUsage, priced)].map(costOf)).toEqual([
+  expect([addUsage(priced, unpriced), addUsage(unpriced, priced), addUsage(noUsage, priced)].map(formatCost)).toEqual([
     "≥ $1.00",
     "≥ $1.00",
     "$1.00",
   ]);
-  expect(describeTotal([sessionWith({ usage: plus(priced, unpriced) }), costing(1)])?.short).toBe("≥ $2.00 in all");
+  expect(describeTotal([sessionWith({ usage: addUsage(priced, unpriced) }), costing(1)])?.short).toBe("≥ $2.00 in all");
 });

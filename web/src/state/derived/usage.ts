@@ -1,6 +1,6 @@
 // Tokens and their cost. A cost that is not known is never shown as zero.
 import type { Session, Usage, UsageTotal } from "../../api/types";
-import { isPlain } from "./session";
+import { isPlainCommand } from "./session";
 
 export const noUsage: Usage = { input_tokens: 0, output_tokens: 0, cost_usd: null };
 
@@ -9,7 +9,7 @@ const noTotal: UsageTotal = { usage: noUsage, sessions: 0, unknown: 0 };
 const isUnpriced = (usage: Usage) => usage.cost_usd === null && usage.input_tokens + usage.output_tokens > 0;
 
 /** The sum's cost is unknown only if both are. It is partial if only some of its tokens had a price. */
-export function plus(usage: Usage, more: Usage): Usage {
+export function addUsage(usage: Usage, more: Usage): Usage {
   const cost_usd = more.cost_usd === null ? usage.cost_usd : (usage.cost_usd ?? 0) + more.cost_usd;
   const partial = usage.partial || more.partial || (cost_usd !== null && (isUnpriced(usage) || isUnpriced(more)));
   return {
@@ -23,26 +23,27 @@ export function plus(usage: Usage, more: Usage): Usage {
 /** A session with no cost at all is counted as unknown, and does not make the rest partial. */
 export function addSession({ usage, sessions, unknown }: UsageTotal, more: Usage): UsageTotal {
   return {
-    usage: { ...plus(usage, more), partial: usage.partial || more.partial },
+    usage: { ...addUsage(usage, more), partial: usage.partial || more.partial },
     sessions: sessions + 1,
     unknown: unknown + Number(more.cost_usd === null),
   };
 }
 
 /** False of a shell, a plain command and an agent that never started, unless they reported something. */
-function spends(session: Session): boolean {
+function countsInTotal(session: Session): boolean {
   const reported = session.usage.cost_usd !== null || isUnpriced(session.usage);
-  return reported || !(isPlain(session) || (session.end_reason === "failed" && !session.turns));
+  return reported || !(isPlainCommand(session) || (session.end_reason === "failed" && !session.turns));
 }
 
-const cents = new Intl.NumberFormat("en", { style: "currency", currency: "USD" });
-const pennies = new Intl.NumberFormat("en", { style: "currency", currency: "USD", maximumSignificantDigits: 2 });
-const compact = new Intl.NumberFormat("en", { notation: "compact" });
+const usualFormat = new Intl.NumberFormat("en", { style: "currency", currency: "USD" });
+const subCentFormat = new Intl.NumberFormat("en", { style: "currency", currency: "USD", maximumSignificantDigits: 2 });
+const compactFormat = new Intl.NumberFormat("en", { notation: "compact" });
 
-export const dollars = (usd: number) => (usd > 0 && usd < 0.01 ? pennies : cents).format(usd);
-export const costOf = ({ cost_usd, partial }: Usage) =>
-  cost_usd === null ? "unknown" : `${partial ? "≥ " : ""}${dollars(cost_usd)}`;
-export const tokensOf = (usage: Usage) => `${compact.format(usage.input_tokens + usage.output_tokens)} tokens`;
+export const formatDollars = (usd: number) => (usd > 0 && usd < 0.01 ? subCentFormat : usualFormat).format(usd);
+export const formatCost = ({ cost_usd, partial }: Usage) =>
+  cost_usd === null ? "unknown" : `${partial ? "≥ " : ""}${formatDollars(cost_usd)}`;
+export const formatTokens = (usage: Usage) =>
+  `${compactFormat.format(usage.input_tokens + usage.output_tokens)} tokens`;
 
 const partialNote = "Some tokens had no price, so the real cost is higher";
 
@@ -54,16 +55,16 @@ export function describeUsage(usage: Usage): string {
 
 /** What these sessions and any removed ones have used in all, unless none has reported anything. */
 export function describeTotal(sessions: Session[], removed = noTotal): { short: string; long: string } | undefined {
-  const { usage, unknown } = sessions.filter(spends).reduce((sum, { usage }) => addSession(sum, usage), removed);
+  const { usage, unknown } = sessions.filter(countsInTotal).reduce((sum, { usage }) => addSession(sum, usage), removed);
   if (usage.cost_usd === null) {
-    const text = `${tokensOf(usage)}, cost unknown`;
+    const text = `${formatTokens(usage)}, cost unknown`;
     return usage.output_tokens > 0 ? { short: text, long: text } : undefined;
   }
-  const parts = [`${costOf(usage)} and ${tokensOf(usage)} in all`];
+  const parts = [`${formatCost(usage)} and ${formatTokens(usage)} in all`];
   if (removed.sessions > 0) parts.push(`with ${removed.sessions} removed`);
   if (unknown > 0) parts.push(`leaving out ${unknown} whose cost is unknown`);
   return {
-    short: unknown > 0 ? `${costOf(usage)} + ${unknown} unknown` : `${costOf(usage)} in all`,
+    short: unknown > 0 ? `${formatCost(usage)} + ${unknown} unknown` : `${formatCost(usage)} in all`,
     long: parts.join(", ") + (usage.partial ? `. ${partialNote}` : ""),
   };
 }

@@ -1,5 +1,5 @@
 import type { LogEvent, Session } from "../../api/types";
-import { reduce } from "./reduce-sessions";
+import { reduceSessions } from "./reduce-sessions";
 
 type Step = [type: string, payload: object];
 
@@ -14,5 +14,5 @@ export function logOf(...steps: Step[]): LogEvent[] {
 }
 
 export function sessionWith(fields: Partial<Session>): Session {
-  return { ...(reduce(new Map(), logOf(created)).get("s") as Session), ...fields };
+  return { ...(reduceSessions(new Map(), logOf(created)).get("s") as Session), ...fields };
 }

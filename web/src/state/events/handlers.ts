@@ -2,9 +2,9 @@
 // `npm run typecheck` until it has an entry here.
 import type { EventType, LogEvent, PayloadOf, Session } from "../../api/types";
 import { describeCheckpoint } from "../derived/checkpoints";
-import { costOf, plus, tokensOf } from "../derived/usage";
-import { headline } from "./title";
-import { count, describeAnswer, describeSettings, gist, landFailures, withCause } from "./wording";
+import { addUsage, formatCost, formatTokens } from "../derived/usage";
+import { titleFromText } from "./title";
+import { countOf, describeAnswer, describeSettings, landFailures, previewText, withCause } from "./wording";
 
 interface EventHandler<Payload> {
   /** Returns the event's line in the Logs tab, the Recent events card and the timeline. */
@@ -42,7 +42,7 @@ const handlers: { [Type in EventType]: EventHandler<PayloadOf<Type>> } = {
     reduce: ({ worker }) => ({ status: "starting", worker, queue_reason: undefined }),
   },
   "session.preparing": {
-    describe: ({ step }) => gist(step) || "Prepared",
+    describe: ({ step }) => previewText(step) || "Prepared",
     reduce: ({ step }) => ({ activity: step || undefined }),
   },
   "session.launched": {
@@ -57,7 +57,7 @@ const handlers: { [Type in EventType]: EventHandler<PayloadOf<Type>> } = {
     }),
   },
   "session.status": {
-    describe: ({ status, guessed }) => `Now ${status}${guessed ? ", going by its output" : ""}`,
+    describe: ({ status, guessed }) => `Now ${status}${guessed ? ", guessed from its output" : ""}`,
     reduce: ({ status, guessed }) => ({ status, status_guessed: guessed }),
   },
   "stop.requested": { describe: () => "Asked to stop", reduce: advanceSeq },
@@ -97,15 +97,15 @@ const handlers: { [Type in EventType]: EventHandler<PayloadOf<Type>> } = {
     reduce: ({ repo, worktree, notices }) => ({ repo, worktree, notices: notices ?? [] }),
   },
   "worktree.changed": {
-    describe: ({ files, additions, deletions }) => `${count(files, "file")} changed, +${additions} −${deletions}`,
+    describe: ({ files, additions, deletions }) => `${countOf(files, "file")} changed, +${additions} −${deletions}`,
     reduce: (changes) => ({ changes }),
   },
   "repo.moved": {
     describe: () => "repo.moved",
     reduce: ({ repo }) => ({ repo }),
   },
-  "file.written": { describe: ({ length, path }) => `Wrote ${count(length, "byte")} to ${path}`, reduce: ignore },
-  "job.started": { describe: ({ command }) => `Job started: ${gist(command.join(" "))}`, reduce: ignore },
+  "file.written": { describe: ({ length, path }) => `Wrote ${countOf(length, "byte")} to ${path}`, reduce: ignore },
+  "job.started": { describe: ({ command }) => `Job started: ${previewText(command.join(" "))}`, reduce: ignore },
   "job.finished": {
     describe: ({ state, exit_code, error }) => withCause(`Job ${state}${exit_code ? ` with ${exit_code}` : ""}`, error),
     reduce: ignore,
@@ -114,7 +114,7 @@ const handlers: { [Type in EventType]: EventHandler<PayloadOf<Type>> } = {
 
   // Messages and typing
   "message.created": {
-    describe: ({ role, text }) => `${role === "user" ? "Message" : "Reply"}: ${gist(text)}`,
+    describe: ({ role, text }) => `${role === "user" ? "Message" : "Reply"}: ${previewText(text)}`,
     reduce: ({ role }) => (role === "user" ? { finished: false } : undefined),
   },
   "message.dispatched": { describe: () => "Message on its way", reduce: advanceSeq },
@@ -149,37 +149,37 @@ const handlers: { [Type in EventType]: EventHandler<PayloadOf<Type>> } = {
     describe: () => "Work finished",
     reduce: () => ({ finished: true }),
   },
-  "thinking.created": { describe: ({ text }) => `Thought: ${gist(text)}`, reduce: ignore },
+  "thinking.created": { describe: ({ text }) => `Thought: ${previewText(text)}`, reduce: ignore },
   "tool.started": {
-    describe: ({ name, title }) => `${name}: ${gist(title)}`,
+    describe: ({ name, title }) => `${name}: ${previewText(title)}`,
     reduce: ({ title }) => ({ activity: title }),
   },
   "tool.finished": {
-    describe: ({ outcome, edits }) => `Tool ${outcome}${edits ? `, ${count(edits.length, "file")} edited` : ""}`,
+    describe: ({ outcome, edits }) => `Tool ${outcome}${edits ? `, ${countOf(edits.length, "file")} edited` : ""}`,
     reduce: ignore,
     failed: ({ outcome }) => outcome === "failed",
   },
   "plan.updated": {
     describe({ steps }) {
       const completed = steps.filter(({ status }) => status === "completed");
-      return `Plan: ${completed.length} of ${count(steps.length, "step")} done`;
+      return `Plan: ${completed.length} of ${countOf(steps.length, "step")} done`;
     },
     reduce: ignore,
   },
   "usage.added": {
-    describe: (usage) => `Used ${tokensOf(usage)}, cost ${costOf(usage)}`,
-    reduce: (usage, session) => ({ usage: plus(session.usage, usage) }),
+    describe: (usage) => `Used ${formatTokens(usage)}, cost ${formatCost(usage)}`,
+    reduce: (usage, session) => ({ usage: addUsage(session.usage, usage) }),
   },
   "model.changed": {
     describe: ({ model }) => `Model is ${model}`,
     reduce: ({ model }) => ({ model }),
   },
-  "models.listed": { describe: ({ models }) => `Offers ${count(models.length, "model")}`, reduce: ignore },
-  "agent.warned": { describe: ({ text }) => `Warning: ${gist(text)}`, reduce: ignore },
+  "models.listed": { describe: ({ models }) => `Offers ${countOf(models.length, "model")}`, reduce: ignore },
+  "agent.warned": { describe: ({ text }) => `Warning: ${previewText(text)}`, reduce: ignore },
 
   // Escalations and approval rules
   "escalation.opened": {
-    describe: ({ title, detail }) => (detail && detail !== title ? `${title}: ${gist(detail)}` : title),
+    describe: ({ title, detail }) => (detail && detail !== title ? `${title}: ${previewText(detail)}` : title),
     reduce: ({ id, kind, title, cause }, { waiting }) => ({ waiting: [...waiting, { id, kind, title, cause }] }),
   },
   "escalation.closed": {
@@ -188,26 +188,26 @@ const handlers: { [Type in EventType]: EventHandler<PayloadOf<Type>> } = {
   },
   "tool.allowed": {
     describe: ({ rule_id, detail, title }) =>
-      `Allowed ${rule_id ? "by a rule" : "automatically"}: ${gist(detail || title)}`,
+      `Allowed ${rule_id ? "by a rule" : "automatically"}: ${previewText(detail || title)}`,
     reduce: ignore,
   },
   "rule.added": {
-    describe: ({ scope, subject }) => `Always allowed in this ${scope}: ${gist(subject.target)}`,
+    describe: ({ scope, subject }) => `Always allowed in this ${scope}: ${previewText(subject.target)}`,
     reduce: ignore,
   },
   "rule.removed": { describe: () => "Rule removed", reduce: ignore },
 
   // Beads
   "bead.assigned": {
-    describe: ({ id, title }) => `Assigned ${id}: ${gist(title)}`,
+    describe: ({ id, title }) => `Assigned ${id}: ${previewText(title)}`,
     reduce({ id, title, priority, repo }, session) {
       // A session that was given no title is named after its bead: first the bead's id, then the bead's title.
-      const defaultTitle = session.assignment ? headline(session.assignment.title) : session.bead;
+      const defaultTitle = session.assignment ? titleFromText(session.assignment.title) : session.bead;
       return {
         assignment: { id, title, priority },
         bead: id,
         repo: repo || session.repo,
-        title: (session.title === defaultTitle && headline(title)) || session.title,
+        title: (session.title === defaultTitle && titleFromText(title)) || session.title,
       };
     },
   },
@@ -221,16 +221,19 @@ const handlers: { [Type in EventType]: EventHandler<PayloadOf<Type>> } = {
   },
 
   // Review and landing
-  "comment.saved": { describe: ({ path, line, text }) => `Comment on ${path}:${line}: ${gist(text)}`, reduce: ignore },
+  "comment.saved": {
+    describe: ({ path, line, text }) => `Comment on ${path}:${line}: ${previewText(text)}`,
+    reduce: ignore,
+  },
   "comment.removed": { describe: () => "Comment removed", reduce: ignore },
   "review.sent": {
-    describe: ({ comment_ids }) => `Review sent, with ${count(comment_ids.length, "comment")}`,
+    describe: ({ comment_ids }) => `Review sent, with ${countOf(comment_ids.length, "comment")}`,
     reduce: ignore,
   },
   "conflicts.changed": {
     describe({ conflicts }) {
       const paths = [...new Set(conflicts.flatMap(({ paths }) => paths))];
-      return paths.length > 0 ? `Will conflict in ${gist(paths.join(", "))}` : "No longer conflicts";
+      return paths.length > 0 ? `Will conflict in ${previewText(paths.join(", "))}` : "No longer conflicts";
     },
     reduce: ({ conflicts }) => ({ conflicts: conflicts ?? [] }),
   },
@@ -242,7 +245,7 @@ const handlers: { [Type in EventType]: EventHandler<PayloadOf<Type>> } = {
     }),
   },
   "land.started": {
-    describe: () => "Merged aside, and being checked",
+    describe: () => "Merged in a temporary worktree, and being checked",
     reduce: (_payload, { landing }) => landing && { landing: { ...landing, state: "checking" } },
   },
   "land.succeeded": {
@@ -263,7 +266,7 @@ const handlers: { [Type in EventType]: EventHandler<PayloadOf<Type>> } = {
   },
   "land.failed": {
     describe: ({ reason, paths, output }) =>
-      withCause(`Did not land: ${landFailures[reason]}`, gist(paths?.join(", ") || output.trim())),
+      withCause(`Did not land: ${landFailures[reason]}`, previewText(paths?.join(", ") || output.trim())),
     reduce: ({ reason }, { landing }) =>
       landing && { landing: { ...landing, state: "failed", reason, failures: landing.failures + 1 } },
     failed: () => true,
@@ -274,7 +277,7 @@ const handlers: { [Type in EventType]: EventHandler<PayloadOf<Type>> } = {
     describe: (checkpoint) =>
       withCause(
         describeCheckpoint(checkpoint),
-        checkpoint.left_out && `without ${gist(checkpoint.left_out.join(", "))}`,
+        checkpoint.left_out && `without ${previewText(checkpoint.left_out.join(", "))}`,
       ),
     reduce: ({ id }) => ({ checkpoint: id }),
   },
@@ -299,7 +302,7 @@ const handlers: { [Type in EventType]: EventHandler<PayloadOf<Type>> } = {
   },
 
   // Races
-  "race.started": { describe: ({ title }) => `Race started: ${gist(title)}`, reduce: ignore },
+  "race.started": { describe: ({ title }) => `Race started: ${previewText(title)}`, reduce: ignore },
   "race.pinned": { describe: ({ commit }) => `Races from ${commit.slice(0, 7)}`, reduce: advanceSeq },
   "race.picked": {
     describe: ({ winner }, { session_id }) => (winner === session_id ? "Picked to land" : "Another entrant was picked"),

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { logOf } from "./fixtures.test-data";
-import { entriesOf } from "./log-entries";
+import { toLogEntries } from "./log-entries";
 
-test("a run of typing is one line, which never hides a failure", () => {
+test("consecutive inputs share one line, but a failed input has its own", () => {
   const log = logOf(
     ["input.sent", { length: 2 }],
     ["input.sent", { length: 1, control: ["Enter"] }],
@@ -10,7 +10,7 @@ test("a run of typing is one line, which never hides a failure", () => {
     ["input.sent", { length: 1 }],
     ["comet.seen", {}],
   );
-  expect(entriesOf(log.toReversed()).map(({ key, text, failed }) => [key, text, failed])).toEqual([
+  expect(toLogEntries(log.toReversed()).map(({ key, text, failed }) => [key, text, failed])).toEqual([
     ["5", "comet.seen", false],
     ["4", "1 input, 1 byte", false],
     ["3", "Input not delivered (session_ended)", true],
@@ -18,7 +18,7 @@ test("a run of typing is one line, which never hides a failure", () => {
   ]);
 });
 
-test("a command can't turn its line around", () => {
+test("a bidi control in a command is replaced", () => {
   const log = logOf(["tool.started", { name: "bash", title: "echo \u202eok" }]);
-  expect(entriesOf(log)[0]?.text).toBe("bash: echo \ufffdok");
+  expect(toLogEntries(log)[0]?.text).toBe("bash: echo \ufffdok");
 });

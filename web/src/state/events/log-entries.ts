@@ -2,10 +2,10 @@
 
 import type { LogEvent } from "../../api/types";
 import { describeEvent, isFailure } from "./handlers";
-import { count } from "./wording";
+import { countOf } from "./wording";
 
 /** One line of a session's history: an event, or a run of input audits. */
-export interface Entry {
+export interface LogEntry {
   /** The oldest event's seq, which stays the same while a run grows. */
   key: string;
   events: [LogEvent, ...LogEvent[]];
@@ -14,8 +14,8 @@ export interface Entry {
 }
 
 /** Turns events, newest first, into lines. */
-export function entriesOf(events: readonly LogEvent[]): Entry[] {
-  const runs: Entry["events"][] = [];
+export function toLogEntries(events: readonly LogEvent[]): LogEntry[] {
+  const runs: LogEntry["events"][] = [];
   for (const event of events) {
     const run = runs.at(-1);
     if (run && isTyping(run[0]) && isTyping(event) && run[0].actor === event.actor) run.push(event);
@@ -37,6 +37,6 @@ function describeTyping(run: LogEvent[]): string {
   const inputs = run.flatMap((event) => (event.type === "input.sent" ? [event.payload] : []));
   const bytes = inputs.reduce((sum, { length }) => sum + length, 0);
   const control = [...new Set(inputs.flatMap((input) => input.control ?? []))];
-  const total = `${count(inputs.length, "input")}, ${count(bytes, "byte")}`;
+  const total = `${countOf(inputs.length, "input")}, ${countOf(bytes, "byte")}`;
   return control.length > 0 ? `${total}, with ${control.join(", ")}` : total;
 }

@@ -4,8 +4,8 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { beforeAll, describe, expect, test } from "vitest";
 import type { Escalation, LogEvent, Session } from "../../api/types";
-import { reduceOpen } from "./reduce-escalations";
-import { reduce } from "./reduce-sessions";
+import { reduceEscalations } from "./reduce-escalations";
+import { reduceSessions } from "./reduce-sessions";
 
 interface Listing {
   sessions: Session[];
@@ -18,7 +18,7 @@ interface Listing {
 const seeds = (process.env.HISTORY_SEEDS ?? "1,2").split(",");
 
 /** The core leaves out a field that is empty, where the page may have false, zero or nothing in it. */
-const plain = (value: unknown) =>
+const normalize = (value: unknown) =>
   JSON.stringify(value, (key, part) => {
     if (key === "exit_code" || key === "cost_usd") return part;
     if (part?.constructor === Object)
@@ -27,7 +27,7 @@ const plain = (value: unknown) =>
   });
 
 function expectSame(reduced: Iterable<unknown>, listed: unknown[], events: LogEvent[]) {
-  const [ours, theirs] = [plain([...reduced]), plain(listed)];
+  const [ours, theirs] = [normalize([...reduced]), normalize(listed)];
   if (ours === theirs) return;
   const last = events.slice(-20).map(({ type }) => type);
   expect(JSON.parse(ours), `after ${last.join(", ")}`).toEqual(JSON.parse(theirs));
@@ -37,30 +37,30 @@ describe.each(seeds)("history %s of the real core", (seed) => {
   let events: LogEvent[];
   let listings: Listing[];
   beforeAll(async () => {
-    const options = { cwd: join(import.meta.dirname, "../../.."), maxBuffer: 1 << 28 };
-    const { stdout } = await promisify(execFile)("go", ["run", "./e2e/histories", "-seed", seed], options);
+    const options = { cwd: join(import.meta.dirname, "../../../.."), maxBuffer: 1 << 28 };
+    const { stdout } = await promisify(execFile)("go", ["run", "./e2e/harness/histories", "-seed", seed], options);
     ({ events, listings } = JSON.parse(stdout));
     expect(new Set(events.map(({ type }) => type)).size).toBeGreaterThan(25);
   }, 600_000);
 
   const between = (from: number, to: Listing) => events.filter(({ seq }) => from <= seq && seq < to.from);
   const sessionsAfter = ({ sessions }: Listing, later: LogEvent[]) =>
-    reduce(new Map(sessions.map((session) => [session.id, session])), later).values();
+    reduceSessions(new Map(sessions.map((session) => [session.id, session])), later).values();
 
-  test("each listing, with the events after it, gives the next", () => {
-    for (const [at, next] of listings.slice(1).entries()) {
-      const later = between(listings[at].from, next);
-      expectSame(sessionsAfter(listings[at], later), next.sessions, later);
+  test("applying the events after a listing produces the next listing", () => {
+    for (const [index, next] of listings.slice(1).entries()) {
+      const later = between(listings[index].from, next);
+      expectSame(sessionsAfter(listings[index], later), next.sessions, later);
     }
   });
 
   test("a listing from any point gives the last, also with events that it holds already", () => {
     const last = listings[listings.length - 1];
     const start = { sessions: [], escalations: [], from: 0 };
-    for (const [at, listing] of [start, ...listings.filter((_, at) => at % 5 === 0)].entries()) {
-      const later = between(listing.from - (at % 40), last);
+    for (const [index, listing] of [start, ...listings.filter((_, index) => index % 5 === 0)].entries()) {
+      const later = between(listing.from - (index % 40), last);
       expectSame(sessionsAfter(listing, later), last.sessions, later);
-      expectSame(reduceOpen(listing.escalations, later), last.escalations, later);
+      expectSame(reduceEscalations(listing.escalations, later), last.escalations, later);
     }
   });
 });

@@ -1,7 +1,7 @@
 import type { Escalation, LogEvent } from "../../api/types";
 
 /** Applies events to the open escalations, oldest first. */
-export function reduceOpen(open: Escalation[], events: readonly LogEvent[]): Escalation[] {
+export function reduceEscalations(open: Escalation[], events: readonly LogEvent[]): Escalation[] {
   return events.reduce(apply, open);
 }
 

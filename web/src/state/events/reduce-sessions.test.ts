@@ -1,13 +1,13 @@
 import { expect, test } from "vitest";
 import type { Session } from "../../api/types";
-import { waitOf } from "../derived/session";
+import { waitReason } from "../derived/session";
 import { created, logOf } from "./fixtures.test-data";
-import { reduce } from "./reduce-sessions";
+import { reduceSessions } from "./reduce-sessions";
 
 const worktree = { path: "/data/w", branch: "andon/fix", base: "main", base_commit: "abc" };
 
 test("a session is rebuilt from its events alone", () => {
-  const sessions = reduce(
+  const sessions = reduceSessions(
     new Map(),
     logOf(
       created,
@@ -34,14 +34,14 @@ test("a session is rebuilt from its events alone", () => {
 
 test("events that a listing already holds are skipped", () => {
   const log = logOf(created, ["session.status", { status: "working" }], ["session.status", { status: "idle" }]);
-  const listed = reduce(new Map(), log);
-  expect(reduce(listed, log.slice(0, 2))).toBe(listed);
+  const listed = reduceSessions(new Map(), log);
+  expect(reduceSessions(listed, log.slice(0, 2))).toBe(listed);
 });
 
 test("typing, and events of a later release, change nothing", () => {
   const log = logOf(created, ["input.sent", { mode: "literal", length: 1 }], ["comet.seen", {}]);
-  const listed = reduce(new Map(), log.slice(0, 1));
-  expect(reduce(listed, log.slice(1))).toBe(listed);
+  const listed = reduceSessions(new Map(), log.slice(0, 1));
+  expect(reduceSessions(listed, log.slice(1))).toBe(listed);
 });
 
 test("resuming clears how a session ended", () => {
@@ -50,16 +50,23 @@ test("resuming clears how a session ended", () => {
     ["session.ended", { reason: "exited", exit_code: 2, error: "no" }],
     ["session.resumed", {}],
   );
-  expect(reduce(new Map(), log.slice(0, 2)).get("s")).toMatchObject({ status: "ended", exit_code: 2, error: "no" });
-  expect(reduce(new Map(), log).get("s")).toEqual({ ...reduce(new Map(), log.slice(0, 1)).get("s"), seq: 3 });
+  expect(reduceSessions(new Map(), log.slice(0, 2)).get("s")).toMatchObject({
+    status: "ended",
+    exit_code: 2,
+    error: "no",
+  });
+  expect(reduceSessions(new Map(), log).get("s")).toEqual({
+    ...reduceSessions(new Map(), log.slice(0, 1)).get("s"),
+    seq: 3,
+  });
 });
 
 test("a removed session stays gone", () => {
   const log = logOf(created, ["session.removed", {}], ["worktree.changed", { files: 0 }]);
-  expect(reduce(new Map(), log).size).toBe(0);
+  expect(reduceSessions(new Map(), log).size).toBe(0);
 });
 
-test("a turn moves a session's activity, escalations, usage and finish", () => {
+test("a turn updates a session's activity, escalations, usage and finished flag", () => {
   const log = logOf(
     created,
     ["turn.started", {}],
@@ -72,7 +79,7 @@ test("a turn moves a session's activity, escalations, usage and finish", () => {
     ["work.finished", { outcome: "completed" }],
     ["message.created", { id: "m", role: "user", text: "More" }],
   );
-  const after = (count: number) => reduce(new Map(), log.slice(0, count)).get("s");
+  const after = (count: number) => reduceSessions(new Map(), log.slice(0, count)).get("s");
   expect(after(5)).toMatchObject({ activity: "make", waiting: [{ id: "e" }], usage: { cost_usd: null } });
   expect(after(9)).toMatchObject({
     activity: undefined,
@@ -84,7 +91,7 @@ test("a turn moves a session's activity, escalations, usage and finish", () => {
   expect(after(10)?.finished).toBe(false);
 });
 
-test("a session says what it waits for, until it has it", () => {
+test("a session shows its wait reason until the wait is over", () => {
   const log = logOf(
     created,
     ["session.waiting", { reason: "no worker has docker" }],
@@ -92,11 +99,13 @@ test("a session says what it waits for, until it has it", () => {
     ["session.preparing", { step: "Pulling the image" }],
     ["session.preparing", { step: "" }],
   );
-  const waits = [2, 3, 4, 5].map((count) => waitOf(reduce(new Map(), log.slice(0, count)).get("s") as Session));
+  const waits = [2, 3, 4, 5].map((count) =>
+    waitReason(reduceSessions(new Map(), log.slice(0, count)).get("s") as Session),
+  );
   expect(waits).toEqual(["no worker has docker", undefined, "Pulling the image", undefined]);
 });
 
-test("turns, checkpoints and rewinds are followed", () => {
+test("turns, checkpoints and rewinds update the session", () => {
   const taken_back = [{ after: 2, through: 4 }];
   const log = logOf(
     created,
@@ -106,6 +115,10 @@ test("turns, checkpoints and rewinds are followed", () => {
     ["rewind.requested", { checkpoint: "s-1" }],
     ["rewind.finished", { checkpoint: "s-1", taken_back }],
   );
-  expect(reduce(new Map(), log.slice(0, 5)).get("s")).toMatchObject({ turns: 1, checkpoint: "s-2", rewinding: true });
-  expect(reduce(new Map(), log).get("s")).toMatchObject({ checkpoint: "s-1", rewinding: false, taken_back });
+  expect(reduceSessions(new Map(), log.slice(0, 5)).get("s")).toMatchObject({
+    turns: 1,
+    checkpoint: "s-2",
+    rewinding: true,
+  });
+  expect(reduceSessions(new Map(), log).get("s")).toMatchObject({ checkpoint: "s-1", rewinding: false, taken_back });
 });

@@ -5,7 +5,7 @@ import { changedFields } from "./handlers";
 export type Sessions = ReadonlyMap<string, Session>;
 
 /** Applies events to a listing. It gives the same map back if none of them changed anything. */
-export function reduce(sessions: Sessions, events: readonly LogEvent[]): Sessions {
+export function reduceSessions(sessions: Sessions, events: readonly LogEvent[]): Sessions {
   let next: Map<string, Session> | undefined;
   for (const event of events) {
     const before = (next ?? sessions).get(event.session_id);
@@ -20,13 +20,13 @@ export function reduce(sessions: Sessions, events: readonly LogEvent[]): Session
 }
 
 function apply(session: Session | undefined, event: LogEvent): Session | undefined {
-  if (event.type === "session.created") return created(event);
+  if (event.type === "session.created") return newSession(event);
   if (!session || event.type === "session.removed") return undefined;
   const change = changedFields(session, event);
   return change ? { ...session, ...change, seq: event.seq } : session;
 }
 
-function created(event: Extract<LogEvent, { type: "session.created" }>): Session {
+function newSession(event: Extract<LogEvent, { type: "session.created" }>): Session {
   const { payload } = event;
   return {
     id: event.session_id,

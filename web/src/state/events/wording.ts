@@ -1,5 +1,5 @@
 import type { PayloadOf } from "../../api/types";
-import { dollars } from "../derived/usage";
+import { formatDollars } from "../derived/usage";
 
 export const landFailures = {
   conflict: "it conflicts with the base",
@@ -15,14 +15,14 @@ const decisions = { approve: "Approved", deny: "Denied", answer: "Answered" };
 
 export function describeAnswer({ state, answer }: PayloadOf<"escalation.closed">): string {
   if (!answer) return state === "answered" ? "Answered" : "No longer needs an answer";
-  return decisions[answer.decision] + (answer.text ? `: ${gist(answer.text)}` : "");
+  return decisions[answer.decision] + (answer.text ? `: ${previewText(answer.text)}` : "");
 }
 
 export function describeSettings({ model, approvals, budget_usd, no_budget }: PayloadOf<"session.configured">): string {
   return [
     model && `the model to ${model}`,
     approvals && `approvals to ${approvals}`,
-    budget_usd && `the budget to ${dollars(budget_usd)}`,
+    budget_usd && `the budget to ${formatDollars(budget_usd)}`,
     no_budget && "the budget to none",
   ]
     .filter(Boolean)
@@ -30,7 +30,7 @@ export function describeSettings({ model, approvals, budget_usd, no_budget }: Pa
 }
 
 /** The start of an agent's text, for one line. A bidi control in it could make a command read as another. */
-export const gist = (text: string) => text.slice(0, 500).replace(/\p{Bidi_Control}/gu, "\ufffd");
+export const previewText = (text: string) => text.slice(0, 500).replace(/\p{Bidi_Control}/gu, "\ufffd");
 
 export const withCause = (text: string, cause?: string) => (cause ? `${text} (${cause})` : text);
-export const count = (n: number, noun: string) => `${n} ${noun}${n === 1 ? "" : "s"}`;
+export const countOf = (n: number, noun: string) => `${n} ${noun}${n === 1 ? "" : "s"}`;

@@ -6,15 +6,15 @@ import type { Problem } from "../../api/types";
 export const useFailures = create<{ title: string; problem: Problem }[]>(() => []);
 
 /** Something that did not go as asked, and is no fault. It goes away by itself. */
-export const useRemark = create<{ text: string } | null>(() => null);
+export const useToast = create<{ text: string } | null>(() => null);
 
 const toastDuration = 8000;
 
-export function remark(text: string) {
-  const said = { text };
-  useRemark.setState(said, true);
+export function showToast(text: string) {
+  const toast = { text };
+  useToast.setState(toast, true);
   setTimeout(() => {
-    if (useRemark.getState() === said) useRemark.setState(null, true);
+    if (useToast.getState() === toast) useToast.setState(null, true);
   }, toastDuration);
 }
 

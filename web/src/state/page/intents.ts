@@ -3,7 +3,7 @@ import { create } from "zustand";
 import type { Session } from "../../api/types";
 import { hasChat } from "../derived/session";
 import { sessionLink } from "../routing/links";
-import { go, routeOf } from "../routing/route";
+import { navigateTo, parseRoute } from "../routing/route";
 
 export type Overlay =
   | { name: "palette" | "keys" }
@@ -16,11 +16,11 @@ export type Overlay =
 interface Intents {
   overlay?: Overlay;
   /** The session whose terminal or composer takes the keyboard as soon as it is on show. */
-  typeInto?: string;
+  focusSessionId?: string;
   /** The tab that was asked for, so that one which is on its way out does not take the keyboard. */
-  typeOn?: string;
+  focusTab?: string;
   /** Set if nobody chose the session just now: the page was loaded at its address. */
-  loading?: boolean;
+  fromPageLoad?: boolean;
   /** The session has ended, and takes the keyboard all the same because it is being resumed. */
   resuming?: boolean;
   /** The file that the diff scrolls to as soon as it is on show. */
@@ -36,29 +36,34 @@ export const closeOverlay = () => useIntents.setState({ overlay: undefined });
 export const openLanding = (sessionId: string, tree?: string) => openOverlay({ name: "land", sessionId, tree });
 
 /** Gives the keyboard to a session's terminal or composer. A touch screen would raise its own, so it waits for a tap. */
-export function requestKeyboard(id: string, how: Pick<Intents, "typeOn" | "loading" | "resuming"> = {}) {
-  const typeInto = matchMedia("(pointer: coarse)").matches ? undefined : id;
-  useIntents.setState({ typeInto, typeOn: how.typeOn, loading: how.loading, resuming: how.resuming });
+export function requestFocus(id: string, how: Pick<Intents, "focusTab" | "fromPageLoad" | "resuming"> = {}) {
+  const focusSessionId = matchMedia("(pointer: coarse)").matches ? undefined : id;
+  useIntents.setState({
+    focusSessionId,
+    focusTab: how.focusTab,
+    fromPageLoad: how.fromPageLoad,
+    resuming: how.resuming,
+  });
 }
 
 /** Opens a session to work in it. */
 export function enterSession(id: string, tab?: string) {
-  go(sessionLink(id, tab));
-  requestKeyboard(id, { typeOn: tab });
+  navigateTo(sessionLink(id, tab));
+  requestFocus(id, { focusTab: tab });
 }
 
 /** Whoever opens a session's address, or reloads it, goes on typing there. Those keys must not be shortcuts. */
-export function typeAfterLoad() {
-  const { sessionId } = routeOf(location.pathname, location.search);
-  if (sessionId) requestKeyboard(sessionId, { loading: true });
+export function focusAfterPageLoad() {
+  const { sessionId } = parseRoute(location.pathname, location.search);
+  if (sessionId) requestFocus(sessionId, { fromPageLoad: true });
 }
 
-export function writeTo(session: Session) {
+export function openComposer(session: Session) {
   enterSession(session.id, hasChat(session) ? "chat" : "messages");
 }
 
 export function revealFile(sessionId: string, path: string) {
-  go(sessionLink(sessionId, "diff"));
+  navigateTo(sessionLink(sessionId, "diff"));
   scrollToFile(sessionId, path);
 }
 

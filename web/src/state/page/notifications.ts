@@ -1,16 +1,16 @@
 // The browser's notifications. Hidden tabs poll the log, so every tab hears every event; the first to hear one tells it.
 import type { LogEvent, Session } from "../../api/types";
 import { sleep } from "../../lib/sleep";
-import { listen } from "../connection/feed";
-import { gist } from "../events/wording";
+import { addFeedListener } from "../connection/feed";
+import { previewText } from "../events/wording";
 import { usePreferences } from "../preferences/store";
 import { sessionLink } from "../routing/links";
-import { go } from "../routing/route";
+import { navigateTo } from "../routing/route";
 import { useSessions } from "../sessions/store";
-import { remark, reportFailure } from "./alerts";
+import { reportFailure, showToast } from "./alerts";
 
 /** How long an event is news, and so how long a tab keeps its claim to it. */
-const newsFor = 10 * 60_000;
+const maxEventAge = 10 * 60_000;
 
 const shown = new Map<string, Notification>();
 const supported = isSecureContext && "Notification" in window;
@@ -22,38 +22,38 @@ export const useNotifying = () => usePreferences(isOn);
 export async function toggleNotifications() {
   if (isOn(usePreferences.getState())) return usePreferences.setState({ notify: false });
   if (supported && (await Notification.requestPermission()) === "granted") usePreferences.setState({ notify: true });
-  else remark("This browser does not allow notifications from this page. Its site settings can change that.");
+  else showToast("This browser does not allow notifications from this page. Its site settings can change that.");
 }
 
 /** Tells of escalations and finished work until the returned function is called. */
 export function startNotifying(): () => void {
-  return listen({ hear: (events) => events.forEach(consider) });
+  return addFeedListener({ onEvents: (events) => events.forEach(notifyIfNeeded) });
 }
 
-function consider(event: LogEvent) {
+function notifyIfNeeded(event: LogEvent) {
   if (event.type === "escalation.closed") shown.get(event.payload.id)?.close();
   const session = useSessions.getState().byId.get(event.session_id);
-  const news = session && newsOf(event, session);
-  if (!news || !isOn(usePreferences.getState()) || Date.now() - Date.parse(event.time) > newsFor) return;
+  const content = session && contentOf(event, session);
+  if (!content || !isOn(usePreferences.getState()) || Date.now() - Date.parse(event.time) > maxEventAge) return;
 
   navigator.locks
     .request(`andon.told.${event.id}`, { ifAvailable: true }, async (claim) => {
       if (!claim) return;
-      if (!isWatched(session)) show(session, news);
-      await sleep(newsFor);
+      if (!isWatched(session)) show(session, content);
+      await sleep(maxEventAge);
     })
     .catch((error) => reportFailure("Could not show a notification", error));
 }
 
-interface News {
+interface NotificationContent {
   tag: string;
   body: string;
 }
 
 /** The session may be ahead of the event, which is no news once it has been dealt with. */
-function newsOf({ id, type, payload }: LogEvent, session: Session): News | undefined {
+function contentOf({ id, type, payload }: LogEvent, session: Session): NotificationContent | undefined {
   if (type === "escalation.opened" && session.waiting.some(({ id }) => id === payload.id)) {
-    const lines = new Set([payload.title, gist(payload.detail)]);
+    const lines = new Set([payload.title, previewText(payload.detail)]);
     return { tag: payload.id, body: [...lines].join("\n").trim() };
   }
   if (type === "work.finished" && payload.outcome !== "cancelled" && session.finished) {
@@ -66,13 +66,13 @@ function isWatched({ id }: Session) {
   return !document.hidden && document.hasFocus() && new URLSearchParams(location.search).get("session") === id;
 }
 
-function show({ id, title }: Session, news: News) {
-  const notification = new Notification(title, news);
-  shown.set(news.tag, notification);
-  notification.onclose = () => shown.delete(news.tag);
+function show({ id, title }: Session, content: NotificationContent) {
+  const notification = new Notification(title, content);
+  shown.set(content.tag, notification);
+  notification.onclose = () => shown.delete(content.tag);
   notification.onclick = () => {
     focus();
-    go(sessionLink(id));
+    navigateTo(sessionLink(id));
     notification.close();
   };
 }

@@ -1,6 +1,6 @@
 import { create } from "zustand";
 import { persist } from "zustand/middleware";
-import type { Seen } from "../derived/summary";
+import type { SeenWork } from "../derived/summary";
 
 export type Mode = "workspace" | "table";
 export type Theme = "system" | "dark" | "light";
@@ -9,7 +9,7 @@ interface Preferences {
   mode: Mode;
   theme: Theme;
   notify: boolean;
-  seen: Seen;
+  seen: SeenWork;
   /** The tab of the New session dialog. */
   source: "bead" | "manual";
   /** How the past is played. */
@@ -24,7 +24,7 @@ interface Preferences {
   };
 }
 
-const name = "andon.preferences";
+const storageKey = "andon.preferences";
 
 export const usePreferences = create(
   persist<Preferences>(
@@ -39,11 +39,11 @@ export const usePreferences = create(
       lastChoices: {},
     }),
     {
-      name,
+      name: storageKey,
     },
   ),
 );
 
 addEventListener("storage", ({ key }) => {
-  if (key === name) void usePreferences.persist.rehydrate();
+  if (key === storageKey) void usePreferences.persist.rehydrate();
 });

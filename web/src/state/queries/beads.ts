@@ -1,7 +1,7 @@
 // A repo's beads, for the backlog view and the New session dialog.
 import { queryOptions } from "@tanstack/react-query";
 import { useMemo } from "react";
-import { body, client } from "../../api/client";
+import { client, responseBody } from "../../api/client";
 import { readPages } from "../../api/pages";
 import type { Bead } from "../../api/types";
 import { beadsKey } from "./keys";
@@ -15,7 +15,9 @@ export function backlogQuery(repo: string | undefined) {
     async queryFn({ signal }) {
       // A bead that moves while the pages are read can be on two of them.
       const byId = new Map<string, Bead>();
-      const pages = readPages((cursor) => body(client.GET("/beads", { params: { query: { repo, cursor } }, signal })));
+      const pages = readPages((cursor) =>
+        responseBody(client.GET("/beads", { params: { query: { repo, cursor } }, signal })),
+      );
       for await (const { beads } of pages) {
         for (const bead of beads) byId.set(bead.id, bead);
       }
@@ -25,14 +27,14 @@ export function backlogQuery(repo: string | undefined) {
 }
 
 /** The beads whose id, title or labels have every word of a search. A whole id finds that bead alone. */
-export function useFound(beads: Bead[] | undefined, search: string): Bead[] {
+export function useBeadSearch(beads: Bead[] | undefined, search: string): Bead[] {
   const texts = useMemo(
     () => beads?.map(({ id, title, labels }) => [id, title, ...labels].join(" ").toLowerCase()),
     [beads],
   );
   return useMemo(() => {
     const named = beads?.find(({ id }) => id === search.trim());
-    const words = search.toLowerCase().split(/\s+/);
-    return named ? [named] : (beads?.filter((_, at) => words.every((word) => texts?.[at]?.includes(word))) ?? []);
+    const terms = search.toLowerCase().split(/\s+/);
+    return named ? [named] : (beads?.filter((_, index) => terms.every((term) => texts?.[index]?.includes(term))) ?? []);
   }, [beads, texts, search]);
 }

@@ -1,5 +1,5 @@
 import { QueryClient } from "@tanstack/react-query";
-import { isPassing } from "../../api/problem";
+import { isTransient } from "../../api/problem";
 
 /** How often what is on show is read again from a worktree. */
 export const pollInterval = 2000;
@@ -10,7 +10,7 @@ export const queryClient = new QueryClient({
     queries: {
       retry: false,
       // Unlike a retry, this leaves the failure on show until it has passed.
-      refetchInterval: ({ state }) => (state.error && isPassing(state.error) ? pollInterval : false),
+      refetchInterval: ({ state }) => (state.error && isTransient(state.error) ? pollInterval : false),
       gcTime: 60_000,
       networkMode: "always",
     },

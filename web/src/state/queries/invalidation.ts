@@ -1,6 +1,6 @@
 import type { EventType, LogEvent } from "../../api/types";
 import { queryClient } from "./client";
-import { beadsKey, dispatchKey, keyOf, racesKey, rulesKey, type Topic } from "./keys";
+import { beadsKey, dispatchKey, racesKey, rulesKey, sessionKey, type Topic } from "./keys";
 
 /** The events that a session's timeline is made of. */
 export const timelineTypes: EventType[] = [
@@ -18,7 +18,7 @@ export const timelineTypes: EventType[] = [
   "rewind.finished",
 ];
 
-function topicsOf({ type }: LogEvent): Topic[] {
+function staleTopics({ type }: LogEvent): Topic[] {
   if (type === "input.sent" || type === "session.status") return ["log"];
   if (type === "worktree.changed" || type === "rewind.finished") return ["log", "recent", "status", "diff"];
   // A review that is not delivered becomes drafts again.
@@ -28,29 +28,29 @@ function topicsOf({ type }: LogEvent): Topic[] {
   return ["log", "recent", "status"];
 }
 
-const movesBeads = /^(bead|land|dispatch|work)\.|^session\.(created|ended|resumed|removed)$|^turn\.started$/;
-const movesRaces = /^(race|check|land|turn|work|usage|escalation|worktree)\.|^session\.(ended|resumed|removed)$/;
+const affectsBeads = /^(bead|land|dispatch|work)\.|^session\.(created|ended|resumed|removed)$|^turn\.started$/;
+const affectsRaces = /^(race|check|land|turn|work|usage|escalation|worktree)\.|^session\.(ended|resumed|removed)$/;
 
 const batchDelay = 150;
-const due = new Set<string>();
+const scheduled = new Set<string>();
 
 /** Fetches again whatever an event made stale. A burst of events costs one fetch. */
-export function refreshAfter(event: LogEvent) {
-  for (const topic of topicsOf(event)) refreshSoon(keyOf(topic, event.session_id));
-  if (event.type.startsWith("rule.") || event.type === "session.removed") refreshSoon(rulesKey);
-  if (timelineTypes.includes(event.type)) refreshSoon(keyOf("timeline", event.session_id));
-  if (movesRaces.test(event.type)) refreshSoon(racesKey);
-  if (movesBeads.test(event.type)) [beadsKey, dispatchKey].forEach(refreshSoon);
+export function invalidateAfter(event: LogEvent) {
+  for (const topic of staleTopics(event)) scheduleInvalidation(sessionKey(topic, event.session_id));
+  if (event.type.startsWith("rule.") || event.type === "session.removed") scheduleInvalidation(rulesKey);
+  if (timelineTypes.includes(event.type)) scheduleInvalidation(sessionKey("timeline", event.session_id));
+  if (affectsRaces.test(event.type)) scheduleInvalidation(racesKey);
+  if (affectsBeads.test(event.type)) [beadsKey, dispatchKey].forEach(scheduleInvalidation);
 }
 
-function refreshSoon(queryKey: string[]) {
+function scheduleInvalidation(queryKey: string[]) {
   const name = queryKey.join();
-  if (due.has(name) || !queryClient.getQueryCache().find({ queryKey, exact: false })) return;
-  due.add(name);
+  if (scheduled.has(name) || !queryClient.getQueryCache().find({ queryKey, exact: false })) return;
+  scheduled.add(name);
   setTimeout(() => {
-    due.delete(name);
+    scheduled.delete(name);
     // A fetch under way may have been answered before the event.
-    if (queryClient.isFetching({ queryKey })) refreshSoon(queryKey);
+    if (queryClient.isFetching({ queryKey })) scheduleInvalidation(queryKey);
     else void queryClient.invalidateQueries({ queryKey });
   }, batchDelay);
 }

@@ -1,10 +1,10 @@
 import { queryOptions, useQuery } from "@tanstack/react-query";
-import { body, client } from "../../api/client";
+import { client, responseBody } from "../../api/client";
 
 export function repoQuery(repo: string | undefined) {
   return queryOptions({
     queryKey: ["repo", repo],
-    queryFn: ({ signal }) => body(client.GET("/repo", { params: { query: { repo } }, signal })),
+    queryFn: ({ signal }) => responseBody(client.GET("/repo", { params: { query: { repo } }, signal })),
   });
 }
 

@@ -1,5 +1,5 @@
 import { useQuery } from "@tanstack/react-query";
-import { body, client } from "../../api/client";
+import { client, responseBody } from "../../api/client";
 import type { Session } from "../../api/types";
 
 /** A session's agent or, in a race, the name that tells it from other entrants with that agent. */
@@ -7,7 +7,7 @@ export function useAgentName({ id, agent, race = "" }: Session): string {
   const { data: entries } = useQuery({
     queryKey: ["entrant-names", race],
     queryFn: async ({ signal }) =>
-      (await body(client.GET("/races/{id}", { params: { path: { id: race } }, signal }))).entries,
+      (await responseBody(client.GET("/races/{id}", { params: { path: { id: race } }, signal }))).entries,
     staleTime: Infinity,
     enabled: race !== "",
   });

@@ -1,10 +1,10 @@
 import { useQuery } from "@tanstack/react-query";
-import { body, client } from "../../api/client";
-import { keyOf } from "./keys";
+import { client, responseBody } from "../../api/client";
+import { sessionKey } from "./keys";
 
 export function useComments(id: string) {
   return useQuery({
-    queryKey: keyOf("comments", id),
-    queryFn: ({ signal }) => body(client.GET("/sessions/{id}/comments", { params: { path: { id } }, signal })),
+    queryKey: sessionKey("comments", id),
+    queryFn: ({ signal }) => responseBody(client.GET("/sessions/{id}/comments", { params: { path: { id } }, signal })),
   });
 }

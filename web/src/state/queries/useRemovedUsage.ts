@@ -1,12 +1,12 @@
 // What removed sessions used. It stays in the totals.
 import { useQuery } from "@tanstack/react-query";
-import { body, client } from "../../api/client";
+import { client, responseBody } from "../../api/client";
 import type { UsageTotal } from "../../api/types";
 import { removedUsageKey } from "./keys";
 
 export function useRemovedUsage(): UsageTotal | undefined {
   return useQuery({
     queryKey: removedUsageKey,
-    queryFn: async ({ signal }) => (await body(client.GET("/usage", { signal }))).removed,
+    queryFn: async ({ signal }) => (await responseBody(client.GET("/usage", { signal }))).removed,
   }).data;
 }

@@ -1,11 +1,11 @@
 import { useQuery } from "@tanstack/react-query";
-import { body, client } from "../../api/client";
+import { client, responseBody } from "../../api/client";
 import { linkedRepo } from "../routing/route";
 import { workersQuery } from "./workers";
 
 /** What a new session can be made of. */
-export function useOffer() {
-  const info = useQuery({ queryKey: ["info"], queryFn: () => body(client.GET("/info")) });
+export function useSessionOptions() {
+  const info = useQuery({ queryKey: ["info"], queryFn: () => responseBody(client.GET("/info")) });
   const list = useQuery(workersQuery);
   const workers = list.data?.workers.filter(({ online }) => online) ?? [];
 
@@ -31,4 +31,4 @@ export function useOffer() {
   };
 }
 
-export type Offer = ReturnType<typeof useOffer>;
+export type SessionOptions = ReturnType<typeof useSessionOptions>;

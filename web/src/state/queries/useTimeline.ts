@@ -6,17 +6,17 @@ import type { LogEvent } from "../../api/types";
 import { checkpointsOf } from "../derived/checkpoints";
 import { queryClient } from "./client";
 import { timelineTypes } from "./invalidation";
-import { keyOf } from "./keys";
+import { sessionKey } from "./keys";
 
-const none: LogEvent[] = [];
+const noEvents: LogEvent[] = [];
 
 /** The events that give a session's past its shape, oldest first. The log only grows, so each is fetched once. */
 export function useTimeline(id: string) {
-  const queryKey = keyOf("timeline", id);
+  const queryKey = sessionKey("timeline", id);
   const { data, error } = useQuery({
     queryKey,
     async queryFn({ signal }) {
-      let events = queryClient.getQueryData<LogEvent[]>(queryKey) ?? none;
+      let events = queryClient.getQueryData<LogEvent[]>(queryKey) ?? noEvents;
       const pages = readPages(
         (cursor) => readEvents(id, { cursor, type: timelineTypes }, signal),
         events.at(-1)?.cursor,
@@ -28,7 +28,7 @@ export function useTimeline(id: string) {
     },
     structuralSharing: false,
   });
-  const events = data ?? none;
+  const events = data ?? noEvents;
   const checkpoints = useMemo(() => checkpointsOf(events), [events]);
   return { events, checkpoints, loaded: data !== undefined, error };
 }

@@ -15,9 +15,9 @@ const pages = ["inbox", "backlog", "races", "workers"] as const;
 export type Page = (typeof pages)[number];
 let lastSession: string | undefined;
 
-export const useRoute = () => routeOf(usePathname(), useSearch());
+export const useRoute = () => parseRoute(usePathname(), useSearch());
 
-export function routeOf(path: string, search: string): Route {
+export function parseRoute(path: string, search: string): Route {
   const standalone = path.match(/^\/sessions\/([^/]+)\/term\/?$/)?.[1];
   const query = new URLSearchParams(search);
   if (standalone) return { view: "terminal", sessionId: standalone };
@@ -30,7 +30,7 @@ export function routeOf(path: string, search: string): Route {
 }
 
 /** Keeps what the next visit and the next switch return to. */
-export function remember({ view, sessionId, tab }: Route) {
+export function rememberRoute({ view, sessionId, tab }: Route) {
   if (view !== "workspace" && view !== "table") return;
   if (usePreferences.getState().mode !== view) usePreferences.setState({ mode: view });
   if (!sessionId) return;
@@ -44,11 +44,11 @@ export const useParam = (name: "repo" | "race" | "from" | "to") =>
 
 /** Shows a session's tab, at the moment that is on show if that is its own. */
 export function showTab(id: string, tab: string) {
-  go(new URLSearchParams(location.search).get("session") === id ? withParams({ tab }) : sessionLink(id, tab));
+  navigateTo(new URLSearchParams(location.search).get("session") === id ? withParams({ tab }) : sessionLink(id, tab));
 }
 
 /** Reads the moment that an address names, if it is an event's seq or an RFC 3339 time. */
-export function readMoment(at: string): { seq: number } | { time: number } | undefined {
+export function parseMoment(at: string): { seq: number } | { time: number } | undefined {
   if (/^\d+$/.test(at)) return { seq: Number(at) };
   // A plus sign in an address reads as a space.
   const time = /^\d{4}-\d\d-\d\d/.test(at)
@@ -57,19 +57,19 @@ export function readMoment(at: string): { seq: number } | { time: number } | und
   return Number.isNaN(time) ? undefined : { time };
 }
 
-export function go(link: string, options?: { replace: boolean }) {
+export function navigateTo(link: string, options?: { replace: boolean }) {
   if (link !== location.pathname + location.search) navigate(link, options);
 }
 
 /** Reads the address that the tab was opened with, and spells out the remembered mode. */
-export function enter() {
+export function normalizeInitialUrl() {
   const query = new URLSearchParams(location.search);
   const repo = query.get("repo");
   if (repo) sessionStorage.setItem("andon.repo", repo);
   const named = location.pathname.match(/^\/sessions\/([^/]+)\/?$/)?.[1];
-  if (named) go(sessionLink(named), { replace: true });
+  if (named) navigateTo(sessionLink(named), { replace: true });
   else if (/^\/(sessions\/?)?$/.test(location.pathname) && !query.has("session") && !query.has("view")) {
-    go(modeLink(usePreferences.getState().mode), { replace: true });
+    navigateTo(modeLink(usePreferences.getState().mode), { replace: true });
   }
 }
 

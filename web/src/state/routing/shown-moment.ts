@@ -2,10 +2,10 @@
 import { create } from "zustand";
 import type { Moment } from "../derived/moment";
 import { momentLink, withParams } from "./links";
-import { go, useRoute } from "./route";
+import { navigateTo, useRoute } from "./route";
 
 /** `named` is what the address said when the two last agreed. */
-export const useShownMoment = create<{ sessionId?: string; moment?: Moment; named?: string }>(() => ({}));
+export const useShownMoment = create<{ sessionId?: string; moment?: Moment; inUrl?: string }>(() => ({}));
 
 /** Whether the address asks for a moment. It may take a request to learn when that was. */
 export const useIsPast = () => useRoute().at !== undefined;
@@ -18,42 +18,42 @@ export function useMoment<Part>(sessionId: string, read: (moment: Moment) => Par
   );
 }
 
-export const nameOf = ({ time, seq }: Moment) => (seq === undefined ? new Date(time).toISOString() : String(seq));
+export const formatMoment = ({ time, seq }: Moment) => (seq === undefined ? new Date(time).toISOString() : String(seq));
 
 /** Browsers limit how often a page may change its address. */
-const addressPause = 400;
-let trailing: ReturnType<typeof setTimeout> | undefined;
+const urlUpdateDelay = 400;
+let urlUpdateTimer: ReturnType<typeof setTimeout> | undefined;
 
 /** Moves the session that is on show to a moment. */
 export function showMoment(sessionId: string, moment: Moment) {
   useShownMoment.setState({ sessionId, moment });
-  if (!new URLSearchParams(location.search).has("at")) return nameInAddress(false);
-  trailing ??= setTimeout(() => nameInAddress(true), addressPause);
+  if (!new URLSearchParams(location.search).has("at")) return writeMomentToUrl(false);
+  urlUpdateTimer ??= setTimeout(() => writeMomentToUrl(true), urlUpdateDelay);
 }
 
-function nameInAddress(replace: boolean) {
-  stopTrailing();
+function writeMomentToUrl(replace: boolean) {
+  cancelUrlUpdate();
   const { sessionId, moment } = useShownMoment.getState();
   const query = new URLSearchParams(location.search);
   // The operator may have gone elsewhere meanwhile.
   if (!moment || query.get("session") !== sessionId || query.has("at") !== replace) return;
-  useShownMoment.setState({ named: nameOf(moment) });
-  go(withParams({ at: nameOf(moment) }), { replace });
+  useShownMoment.setState({ inUrl: formatMoment(moment) });
+  navigateTo(withParams({ at: formatMoment(moment) }), { replace });
 }
 
-export function stopTrailing() {
-  clearTimeout(trailing);
-  trailing = undefined;
+export function cancelUrlUpdate() {
+  clearTimeout(urlUpdateTimer);
+  urlUpdateTimer = undefined;
 }
 
 /** Opens any session at a moment. */
 export function openMoment(sessionId: string, moment: Moment, tab?: string) {
-  stopTrailing();
-  useShownMoment.setState({ sessionId, moment, named: nameOf(moment) });
-  go(momentLink(sessionId, nameOf(moment), tab));
+  cancelUrlUpdate();
+  useShownMoment.setState({ sessionId, moment, inUrl: formatMoment(moment) });
+  navigateTo(momentLink(sessionId, formatMoment(moment), tab));
 }
 
 export function returnToLive() {
-  stopTrailing();
-  go(withParams({ at: undefined }));
+  cancelUrlUpdate();
+  navigateTo(withParams({ at: undefined }));
 }

@@ -1,13 +1,13 @@
 // What can be done to sessions. The header, the table and the palette all offer this one list.
 
-import { client, retrying } from "../../api/client";
+import { client, mutateWithRetry } from "../../api/client";
 import type { Session, Settings } from "../../api/types";
-import { mayAct } from "../connection/access";
+import { canWrite } from "../connection/access";
 import { isLanding } from "../derived/landing";
-import { can, isLive, isRunning, isShell, wasLaunched } from "../derived/session";
-import { dismissFailure, remark, reportFailure, reportOutcome } from "../page/alerts";
-import { openLanding, openOverlay, requestKeyboard } from "../page/intents";
-import { routeOf } from "../routing/route";
+import { hasCapability, isLive, isRunning, isShell, wasLaunched } from "../derived/session";
+import { dismissFailure, reportFailure, reportOutcome, showToast } from "../page/alerts";
+import { openLanding, openOverlay, requestFocus } from "../page/intents";
+import { parseRoute } from "../routing/route";
 import { useSessions } from "./store";
 
 export interface SessionAction {
@@ -19,24 +19,24 @@ export interface SessionAction {
 
 export const interrupt: SessionAction = {
   label: "Interrupt",
-  appliesTo: (session) => mayAct() && isRunning(session) && can(session, "input"),
+  appliesTo: (session) => canWrite() && isRunning(session) && hasCapability(session, "input"),
   run(sessions) {
-    typeIntoShown(sessions);
+    focusIfShown(sessions);
     postToEach(interrupt, "/sessions/{id}/cancel", sessions);
   },
 };
 
 export const stop: SessionAction = {
   label: "Stop",
-  appliesTo: (session) => mayAct() && isLive(session),
+  appliesTo: (session) => canWrite() && isLive(session),
   run: (sessions) => postToEach(stop, "/sessions/{id}/stop", sessions),
 };
 
 export const resume: SessionAction = {
   label: "Resume",
-  appliesTo: (session) => mayAct() && !isLive(session),
+  appliesTo: (session) => canWrite() && !isLive(session),
   run(sessions) {
-    typeIntoShown(sessions, { resuming: true });
+    focusIfShown(sessions, { resuming: true });
     postToEach(resume, "/sessions/{id}/resume", sessions);
   },
 };
@@ -44,7 +44,7 @@ export const resume: SessionAction = {
 export const remove: SessionAction = {
   label: "Remove…",
   danger: true,
-  appliesTo: (session) => mayAct() && !isLive(session),
+  appliesTo: (session) => canWrite() && !isLive(session),
   run: (sessions) => openOverlay({ name: "remove", sessions }),
 };
 
@@ -53,26 +53,26 @@ export const sessionActions = [interrupt, stop, resume, remove];
 /** The actions that suit any of these sessions, each bound to the ones that it suits. */
 export function actionsFor(sessions: Session[]) {
   return sessionActions.flatMap((action) => {
-    const suited = sessions.filter(action.appliesTo);
+    const targets = sessions.filter(action.appliesTo);
     const { label, danger } = action;
-    return suited.length > 0 ? [{ label, danger, count: suited.length, run: () => action.run(suited) }] : [];
+    return targets.length > 0 ? [{ label, danger, count: targets.length, run: () => action.run(targets) }] : [];
   });
 }
 
 /** The way to a session's settings, if it has any. Unlike the actions, it is for one session at a time. */
-export function settingsFor(session: Session) {
+export function settingsActions(session: Session) {
   const run = () => openOverlay({ name: "settings", sessionId: session.id });
-  return mayAct() && wasLaunched(session) && !isShell(session) ? [{ label: "Approvals and budget…", run }] : [];
+  return canWrite() && wasLaunched(session) && !isShell(session) ? [{ label: "Approvals and budget…", run }] : [];
 }
 
 /** The way to land a session's work, if it can land. Each landing is looked over, so there is none in bulk. */
-export function landingFor(session: Session) {
+export function landingActions(session: Session) {
   return canLand(session) ? [{ label: "Land…", run: () => openLanding(session.id) }] : [];
 }
 
 /** The ways to save a session's files and to go back to them, once it has a checkpoint. */
-export function historyFor({ id: sessionId, checkpoint }: Session) {
-  if (!mayAct() || !checkpoint) return [];
+export function checkpointActions({ id: sessionId, checkpoint }: Session) {
+  if (!canWrite() || !checkpoint) return [];
   return [
     {
       label: "Checkpoint now",
@@ -84,21 +84,23 @@ export function historyFor({ id: sessionId, checkpoint }: Session) {
 }
 
 async function saveCheckpoint(id: string, last: string) {
-  const saved = await retrying((header) =>
+  const saved = await mutateWithRetry((header) =>
     client.POST("/sessions/{id}/checkpoints", { params: { path: { id }, header } }),
   );
   const without = saved.left_out ? `, without ${saved.left_out.slice(0, 3).join(", ")}` : "";
-  remark(`${saved.id === last ? "The files are still as in" : "Saved as"} checkpoint ${saved.number}${without}.`);
+  showToast(`${saved.id === last ? "The files are still as in" : "Saved as"} checkpoint ${saved.number}${without}.`);
 }
 
-export function configure(id: string, settings: Settings) {
-  return retrying((header) => client.PATCH("/sessions/{id}", { params: { path: { id }, header }, body: settings }));
+export function updateSettings(id: string, settings: Settings) {
+  return mutateWithRetry((header) =>
+    client.PATCH("/sessions/{id}", { params: { path: { id }, header }, body: settings }),
+  );
 }
 
 /** What is typed next is for the session on show, and not for the button that was pressed. */
-function typeIntoShown(sessions: Session[], how?: { resuming: boolean }) {
-  const shown = routeOf(location.pathname, location.search).sessionId;
-  if (shown && sessions.some(({ id }) => id === shown)) requestKeyboard(shown, how);
+function focusIfShown(sessions: Session[], how?: { resuming: boolean }) {
+  const shown = parseRoute(location.pathname, location.search).sessionId;
+  if (shown && sessions.some(({ id }) => id === shown)) requestFocus(shown, how);
 }
 
 type ActionRoute = `/sessions/{id}/${"cancel" | "stop" | "resume"}`;
@@ -113,10 +115,10 @@ function postToEach(action: SessionAction, route: ActionRoute, sessions: Session
       if (pending.has(route + id)) continue;
       pending.add(route + id);
       const failure = `Could not ${action.label.toLowerCase()} “${title}”`;
-      const request = retrying((header) => client.POST(route, { params: { path: { id }, header } }));
+      const request = mutateWithRetry((header) => client.POST(route, { params: { path: { id }, header } }));
       await request.then(
         () => dismissFailure(failure),
-        (error) => reportWhileTrue(failure, error, action, id),
+        (error) => reportUntilResolved(failure, error, action, id),
       );
       pending.delete(route + id);
     }
@@ -126,7 +128,7 @@ function postToEach(action: SessionAction, route: ActionRoute, sessions: Session
 }
 
 /** "Could not stop" is no longer true once the session has stopped, as it has if only the reply was lost. */
-function reportWhileTrue(failure: string, error: unknown, action: SessionAction, id: string) {
+function reportUntilResolved(failure: string, error: unknown, action: SessionAction, id: string) {
   const applies = () => {
     const session = useSessions.getState().byId.get(id);
     return session !== undefined && action.appliesTo(session);
@@ -142,7 +144,7 @@ function reportWhileTrue(failure: string, error: unknown, action: SessionAction,
 
 export function canLand(session: Session): boolean {
   return (
-    mayAct() &&
+    canWrite() &&
     Boolean(session.worktree) &&
     session.status !== "queued" &&
     session.status !== "starting" &&

@@ -1,22 +1,22 @@
 import { create } from "zustand";
-import { body, client } from "../../api/client";
+import { client, responseBody } from "../../api/client";
 import { readPages } from "../../api/pages";
 import type { Escalation, LogEvent } from "../../api/types";
-import { reduceOpen } from "../events/reduce-escalations";
+import { reduceEscalations } from "../events/reduce-escalations";
 
 /** Every open escalation, oldest first, as of the feed's place in the log. */
 export const useEscalations = create<Escalation[]>(() => []);
 
 /** The list may be ahead of the feed. The events that it already holds then come again, which is harmless. */
-export async function listEscalations(signal: AbortSignal) {
+export async function loadEscalations(signal: AbortSignal) {
   const open: Escalation[] = [];
   const pages = readPages((cursor) =>
-    body(client.GET("/escalations", { params: { query: { state: "open", cursor } }, signal })),
+    responseBody(client.GET("/escalations", { params: { query: { state: "open", cursor } }, signal })),
   );
   for await (const { escalations } of pages) open.push(...escalations);
   useEscalations.setState(open, true);
 }
 
-export function followEscalations(events: LogEvent[]) {
-  useEscalations.setState((open) => reduceOpen(open, events), true);
+export function applyEscalationEvents(events: LogEvent[]) {
+  useEscalations.setState((open) => reduceEscalations(open, events), true);
 }

@@ -1,9 +1,9 @@
 import { useMemo } from "react";
 import { create } from "zustand";
 import type { Session } from "../../api/types";
-import { rank } from "../derived/ranking";
+import { rankSessions } from "../derived/ranking";
 import { isLost } from "../derived/session";
-import { finishOf, needsYou, type Standing, standingOf } from "../derived/summary";
+import { finishedWorkId, needsAttention, type SessionSummary, summarize } from "../derived/summary";
 import type { Sessions } from "../events/reduce-sessions";
 import { usePreferences } from "../preferences/store";
 
@@ -11,10 +11,10 @@ import { usePreferences } from "../preferences/store";
 export const useSessions = create<{ byId: Sessions; loaded: boolean }>(() => ({ byId: new Map(), loaded: false }));
 
 /** Every session, in the rail's order. */
-export const useStandings = create<Standing[]>(() => []);
+export const useSummaries = create<SessionSummary[]>(() => []);
 
 function rerank() {
-  useStandings.setState(rank(useSessions.getState().byId.values(), usePreferences.getState().seen), true);
+  useSummaries.setState(rankSessions(useSessions.getState().byId.values(), usePreferences.getState().seen), true);
 }
 useSessions.subscribe(rerank);
 usePreferences.subscribe((now, before) => now.seen !== before.seen && rerank());
@@ -24,31 +24,31 @@ export function useSession(id: string | undefined): Session | undefined {
 }
 
 /** The sessions whose processes vanished. */
-export function useLost(): Session[] {
-  const standings = useStandings();
-  return useMemo(() => standings.map(({ session }) => session).filter(isLost), [standings]);
+export function useLostSessions(): Session[] {
+  const summaries = useSummaries();
+  return useMemo(() => summaries.map(({ session }) => session).filter(isLost), [summaries]);
 }
 
 /** Notes that the operator has seen these sessions' finished work, and forgets removed sessions. */
 export function markSeen(sessions: Session[]) {
   const { seen } = usePreferences.getState();
-  const news = sessions.flatMap((session) => {
-    const finish = finishOf(session);
-    return finish && finish !== seen[session.id] ? [[session.id, finish]] : [];
+  const newlySeen = sessions.flatMap((session) => {
+    const workId = finishedWorkId(session);
+    return workId && workId !== seen[session.id] ? [[session.id, workId]] : [];
   });
-  if (news.length === 0) return;
+  if (newlySeen.length === 0) return;
   const { byId } = useSessions.getState();
   const kept = Object.entries(seen).filter(([id]) => byId.has(id));
-  usePreferences.setState({ seen: Object.fromEntries([...kept, ...news]) });
+  usePreferences.setState({ seen: Object.fromEntries([...kept, ...newlySeen]) });
 }
 
 /** Returns how many sessions need the user's attention. */
 export function useAttentionCount(): number {
-  return useStandings((standings) => standings.filter(needsYou).length);
+  return useSummaries((summaries) => summaries.filter(needsAttention).length);
 }
 
 /** Returns the summary of one session. */
-export function useSummary(session: Session): Standing {
+export function useSummary(session: Session): SessionSummary {
   const seen = usePreferences(({ seen }) => seen);
-  return standingOf(session, seen);
+  return summarize(session, seen);
 }
