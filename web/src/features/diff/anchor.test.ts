@@ -3,8 +3,8 @@ import { parsePatch } from "../../ui/patch";
 import { occurrencesOf, relocate } from "./anchor";
 
 /** A new file with one line for each word. */
-function linesOf(label: string) {
-  const added = label.split(" ").map((word) => `+${word}\n`);
+function linesOf(words: string) {
+  const added = words.split(" ").map((word) => `+${word}\n`);
   return parsePatch(`@@ -0,0 +1,${added.length} @@\n${added.join("")}`);
 }
 

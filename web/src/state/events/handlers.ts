@@ -245,7 +245,7 @@ const handlers: { [Type in EventType]: EventHandler<PayloadOf<Type>> } = {
     }),
   },
   "land.started": {
-    describe: () => "Merged in a temporary worktree, and being checked",
+    describe: () => "Checking the merged result",
     reduce: (_payload, { landing }) => landing && { landing: { ...landing, state: "checking" } },
   },
   "land.succeeded": {
