@@ -101,7 +101,7 @@ const handlers: { [Type in EventType]: EventHandler<PayloadOf<Type>> } = {
     reduce: (changes) => ({ changes }),
   },
   "repo.moved": {
-    describe: () => "repo.moved",
+    describe: ({ repo }) => `Repository moved to ${repo}`,
     reduce: ({ repo }) => ({ repo }),
   },
   "file.written": { describe: ({ length, path }) => `Wrote ${countOf(length, "byte")} to ${path}`, reduce: ignore },

@@ -22,3 +22,8 @@ test("a bidi control in a command is replaced", () => {
   const log = logOf(["tool.started", { name: "bash", title: "echo \u202eok" }]);
   expect(toLogEntries(log)[0]?.text).toBe("bash: echo \ufffdok");
 });
+
+test("a moved repository is described with its new path", () => {
+  const log = logOf(["repo.moved", { repo: "/code/store" }]);
+  expect(toLogEntries(log)[0]?.text).toBe("Repository moved to /code/store");
+});
