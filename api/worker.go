@@ -8,44 +8,44 @@ import (
 	"unicode"
 )
 
-// Lease is how long a worker may be silent before the starts that it has not
-// begun are taken back, and its sessions read as unreachable.
+// Lease is how long a worker may be silent. After that, its running sessions are shown as
+// unreachable, and the sessions that it has not started yet are assigned to another worker.
 const Lease = 15 * time.Second
 
 const (
-	maxLabels = 32
-	maxLabel  = 200
+	maxLabels    = 32
+	maxLabelSize = 200 // bytes in a label's name, a label's value, or a worker's name
 )
 
-// Worker is a process that runs sessions.
+// Worker is a process that runs sessions, as the core lists it.
 type Worker struct {
 	WorkerInfo
 	Online   bool `json:"online"`
-	Draining bool `json:"draining" doc:"It takes no new sessions."`
-	Sessions int  `json:"sessions" doc:"How many it runs or is starting."`
+	Draining bool `json:"draining" doc:"Whether it has been told to take no new sessions."`
+	Sessions int  `json:"sessions" doc:"How many sessions it runs or is starting."`
 }
 
-// Drain says whether a worker takes new sessions. Those that it has go on.
+// Drain sets whether a worker is draining. A draining worker takes no new sessions, and its current ones keep running.
 type Drain struct {
 	Draining bool `json:"draining"`
 }
 
-// WorkerDrained is the audit of a Drain. It belongs to no session.
+// WorkerDrained is the event that records a Drain. It belongs to no session.
 type WorkerDrained struct {
 	Worker string `json:"worker"`
 	Drain
 }
 
-// WorkerForgotten is the audit of a worker's removal from the list. It belongs to no session.
+// WorkerForgotten is the event that records a worker's removal from the list. It belongs to no session.
 type WorkerForgotten struct {
 	Worker   string `json:"worker"`
-	Sessions int    `json:"sessions" doc:"How many were removed with it."`
+	Sessions int    `json:"sessions" doc:"How many sessions were removed with it."`
 }
 
 func (WorkerDrained) EventType() string   { return "worker.drained" }
 func (WorkerForgotten) EventType() string { return "worker.forgotten" }
 
-// WorkerInfo is what a worker says of itself.
+// WorkerInfo is how a worker describes itself, when it registers and in each heartbeat.
 type WorkerInfo struct {
 	ID           string            `json:"id"`
 	Name         string            `json:"name"`
@@ -53,18 +53,18 @@ type WorkerInfo struct {
 	Agents       []AgentInfo       `json:"agents"`
 	Runtimes     []RuntimeInfo     `json:"runtimes"`
 	Labels       map[string]string `json:"labels,omitempty"`
-	Capacity     int               `json:"capacity" doc:"The most sessions that it runs at once. Zero is no limit."`
-	BuiltIn      bool              `json:"built_in,omitempty" doc:"It shares its process with a core."`
-	DiskFull     bool              `json:"disk_full,omitempty" doc:"The disk of its data folder is full."`
+	Capacity     int               `json:"capacity" doc:"The most sessions that it runs at once. Zero means no limit."`
+	BuiltIn      bool              `json:"built_in,omitempty" doc:"Whether it runs in the same process as a core."`
+	DiskFull     bool              `json:"disk_full,omitempty" doc:"Whether the disk of its data folder is full."`
 
 	Proof WorkerProof `json:"proof,omitzero" hidden:"true"`
 }
 
-// Check refuses what would not fit in a list of workers.
+// Check refuses an invalid name, capacity or label.
 func (w WorkerInfo) Check() error {
 	switch {
-	case len(w.Name) > maxLabel:
-		return Invalid(CodeBadWorker, "a worker's name has %d bytes at most", maxLabel)
+	case len(w.Name) > maxLabelSize:
+		return Invalid(CodeBadWorker, "a worker's name has %d bytes at most", maxLabelSize)
 	case w.Capacity < 0:
 		return Invalid(CodeBadWorker, "a worker's capacity can't be below 0")
 	}
@@ -77,36 +77,43 @@ func CheckLabels(labels map[string]string) error {
 		return Invalid(CodeBadLabel, "there are %d labels, and the limit is %d", len(labels), maxLabels)
 	}
 	for name, value := range labels {
-		if name == "" || strings.Contains(name, "=") || len(name) > maxLabel || len(value) > maxLabel || strings.ContainsFunc(name+value, unicode.IsControl) {
+		if !isValidLabel(name, value) {
 			return Invalid(CodeBadLabel, "%.60q is not a label", name+"="+value).
-				WithHint("write it as NAME=VALUE, each on one line and of %d bytes at most", maxLabel)
+				WithHint("write it as NAME=VALUE, each on one line and of %d bytes at most", maxLabelSize)
 		}
 	}
 	return nil
 }
 
-// WorkerProof tells a core which worker speaks. The core never passes it on.
+func isValidLabel(name, value string) bool {
+	if name == "" || strings.Contains(name, "=") {
+		return false
+	}
+	return len(name) <= maxLabelSize && len(value) <= maxLabelSize && !strings.ContainsFunc(name+value, unicode.IsControl)
+}
+
+// WorkerProof proves a worker's identity to the core. The core never shows it to a client.
 type WorkerProof struct {
-	// Key is a secret that stays with the data folder. It, and no token, decides the worker's id.
+	// Key is a secret that is kept in the worker's data folder. The key, not the token, determines the worker's id.
 	Key string `json:"key"`
-	// Life is new for each process, so that registering twice counts once.
+	// Life is a random id of the worker's process. If the same process registers twice, its epoch rises only once.
 	Life string `json:"life"`
 }
 
-// RuntimeInfo is a runtime that a worker knows of.
+// RuntimeInfo describes a runtime that a worker knows, whether or not the worker can use it.
 type RuntimeInfo struct {
 	Name    string `json:"name"`
-	Sandbox bool   `json:"sandbox" doc:"It has images, and its network can be turned off."`
+	Sandbox bool   `json:"sandbox" doc:"Whether it is a sandbox: it runs images, and its network can be turned off."`
 	Missing string `json:"missing,omitempty" doc:"Why the worker does not offer it."`
 }
 
-// AgentInfo is an agent that a worker knows of.
+// AgentInfo describes an agent that a worker knows, whether or not it is installed.
 type AgentInfo struct {
 	Name         string       `json:"name"`
 	Installed    bool         `json:"installed"`
 	Protocol     Protocol     `json:"protocol"`
-	Capabilities []Capability `json:"capabilities" doc:"Those that its sessions get from the agent: chat, model, budget."`
-	Asks         bool         `json:"asks" doc:"Whether its commands come to us for approval."`
+	Capabilities []Capability `json:"capabilities" doc:"The capabilities that this agent gives its sessions: chat, model, budget."`
+	Asks         bool         `json:"asks" doc:"Whether it asks Andon for approval before it runs a command."`
 }
 
 // WorkerList holds every worker that has registered for a tenant, and has not been forgotten.
@@ -114,43 +121,43 @@ type WorkerList struct {
 	Workers []Worker `json:"workers"`
 }
 
-// RuntimeCapability is the capability of a worker that has this runtime.
+// RuntimeCapability returns the capability that a worker lists if it offers this runtime.
 func RuntimeCapability(runtime string) string { return "runtime:" + runtime }
 
-// WorkerRef names one life of a worker. Registering again raises the epoch,
-// and the core refuses the older one as stale.
+// WorkerRef identifies one process of a worker. Each new process registers with
+// a higher epoch, and the core then refuses calls with an older epoch as stale.
 type WorkerRef struct {
 	ID    string `json:"id"`
 	Epoch int64  `json:"epoch"`
 }
 
-// RunRef names one life of a session. Each resume starts a new run.
+// RunRef identifies one run of a session. Each resume starts a new run.
 type RunRef struct {
 	SessionID string `json:"session_id"`
 	Run       int    `json:"run"`
 }
 
-// Registration is the core's answer to a new worker.
+// Registration is the core's reply to a worker that registers.
 type Registration struct {
 	Worker WorkerRef `json:"worker"`
 	Runs   []LiveRun `json:"runs"`
 }
 
-// LiveRun is a run that an earlier life launched, and that is not known to have ended.
+// LiveRun is a run that an earlier process of the worker launched, and that is not known to have ended.
 type LiveRun struct {
 	RunRef
-	Journal int64 `json:"journal"` // how much of its journal the core has
+	Journal int64 `json:"journal"` // how many bytes of the run's journal the core has
 }
 
 // Viewer reads a terminal's frames.
 type Viewer interface {
-	// Next waits for a frame. It gives io.EOF once the terminal is gone.
+	// Next waits for a frame. It returns io.EOF once the terminal has closed.
 	Next(ctx context.Context) (Frame, error)
 	Close()
 }
 
-// Recording is a session's recorded output. The reader must close it.
+// Recording is a session's recorded output. The caller must close it.
 type Recording struct {
 	io.ReadCloser
-	Truncated bool // its start was dropped
+	Truncated bool // the start was dropped, because the recording reached its size limit
 }

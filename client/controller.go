@@ -2,13 +2,12 @@ package client
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"net"
 	"os"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/lib/jsonline"
 )
 
 // ErrNoDesk is returned by CallDesk when the program is not running in a session.
@@ -21,19 +20,15 @@ func CallDesk(ctx context.Context, call api.DeskCall) (reply api.DeskReply, err 
 	if socket == "" {
 		return reply, ErrNoDesk
 	}
-	conn, err := new(net.Dialer).DialContext(ctx, "unix", socket)
+	conn, err := jsonline.Dial(ctx, socket)
 	if err != nil {
 		return reply, fmt.Errorf("can't reach this session, which may have ended: %w", err)
 	}
 	defer conn.Close()
-	stopWatching := context.AfterFunc(ctx, func() { conn.Close() })
-	defer stopWatching()
 
-	encoder := json.NewEncoder(conn)
-	encoder.SetEscapeHTML(false) // Escaping could push a hook's payload past the size limit.
-	err = encoder.Encode(call)
+	err = conn.Send(call)
 	if err == nil {
-		err = json.NewDecoder(conn).Decode(&reply)
+		err = conn.Receive(&reply)
 	}
 	switch {
 	case err != nil && ctx.Err() != nil:
