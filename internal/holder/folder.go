@@ -11,6 +11,7 @@ import (
 
 	"github.com/andon/andon/internal/holder/journal"
 	"github.com/andon/andon/internal/lib/disk"
+	"github.com/andon/andon/internal/lib/jsonfile"
 	"github.com/andon/andon/internal/worker/runtime"
 )
 
@@ -102,9 +103,5 @@ func (f Folder) saveState(state runtime.State) error {
 }
 
 func (f Folder) writeState(state runtime.State) error {
-	text, err := json.Marshal(state)
-	if err != nil {
-		return err
-	}
-	return disk.ReplaceJSON(f.stateFile(), text)
+	return jsonfile.Write(f.stateFile(), state)
 }

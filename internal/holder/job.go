@@ -22,7 +22,7 @@ func (h *holder) runJob() outcome {
 	if err != nil {
 		return failed(err)
 	}
-	ctx, cancel := context.WithTimeoutCause(context.Background(), h.launch.TimeLimit, fmt.Errorf("it did not finish in %v", h.launch.TimeLimit))
+	ctx, cancel := context.WithTimeoutCause(context.Background(), h.launch.JobTimeout, fmt.Errorf("it did not finish in %v", h.launch.JobTimeout))
 	defer cancel()
 	ctx, fail := context.WithCancelCause(ctx)
 	go func() {

@@ -41,7 +41,7 @@ type recorder struct {
 }
 
 func startRecorder(folder Folder, limit int64, state *liveState, journal agent.Journal) (*recorder, error) {
-	writer, err := recording.NewWriter(runtime.RecordingDir(string(folder)), limit)
+	writer, err := recording.NewWriter(recording.Dir(string(folder)), limit)
 	if err != nil {
 		return nil, err
 	}

@@ -51,7 +51,10 @@ type Runtime struct {
 	turns  sync.Map // a run's id -> what is held while its box is planned or removed
 }
 
-var _ runtime.Confiner = (*Runtime)(nil)
+var (
+	_ runtime.Isolator   = (*Runtime)(nil)
+	_ runtime.FileSyncer = (*Runtime)(nil)
+)
 
 // New makes the runtime that has this name.
 func New(name string, engine Maker, host runtime.Host) *Runtime {
@@ -79,7 +82,7 @@ func (r *Runtime) folder(id string) bridge.Folder { return bridge.Folder(filepat
 
 func (r *Runtime) bridge(id string) (*bridge.Client, error) {
 	r.RestoreSockets(id)
-	socket, err := r.host.Socket(id)
+	socket, err := r.SocketPrefix(id)
 	return &bridge.Client{Socket: socket + bridgeSuffix}, err
 }
 
@@ -203,7 +206,7 @@ func (r *Runtime) destroy(ctx context.Context, id string) error {
 		return err
 	}
 	if err := engine.Remove(ctx, plan.Box); err != nil {
-		return api.Unavailable(runtime.CodeUnremoved, "can't remove the sandbox %s: %v", plan.Box.Name, err)
+		return api.Unavailable(runtime.CodeSandboxNotRemoved, "can't remove the sandbox %s: %v", plan.Box.Name, err)
 	}
 	return os.RemoveAll(string(folder))
 }

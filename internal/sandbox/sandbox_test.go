@@ -97,7 +97,7 @@ func TestABoxThatWasAbandonedOutOfReachGoesOnceItsEngineAnswers(t *testing.T) {
 	require.ErrorContains(t, r.Destroy(t.Context(), "s1"), "the-box has been kept")
 	require.ErrorContains(t, r.Abandon(t.Context(), "s1"), "the engine is down")
 	require.NoError(t, os.RemoveAll(worktree))
-	assert.True(t, api.HasCode(r.Sync(t.Context(), "s1"), runtime.CodeUnremoved))
+	assert.True(t, api.HasCode(r.Sync(t.Context(), "s1"), runtime.CodeSandboxNotRemoved))
 
 	fake.down = nil
 	require.NoError(t, r.Sync(t.Context(), "s1"))

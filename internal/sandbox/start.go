@@ -16,8 +16,10 @@ import (
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/config"
 	"github.com/andon/andon/internal/holder"
+	"github.com/andon/andon/internal/lib/environ"
 	"github.com/andon/andon/internal/sandbox/bridge"
 	"github.com/andon/andon/internal/sandbox/engine"
+	"github.com/andon/andon/internal/sandbox/filesync"
 	"github.com/andon/andon/internal/sandbox/guest"
 	"github.com/andon/andon/internal/worker/runtime"
 	"github.com/andon/andon/internal/worker/runtime/tmux"
@@ -61,7 +63,7 @@ func (r *Runtime) isUp(id string) bool {
 // planBox writes down a run's box, unless an earlier try has, once the last run's is out of the way.
 func (r *Runtime) planBox(ctx context.Context, id string, spec runtime.Spec, settings config.Runtimes) (*runtime.Bridge, error) {
 	folder := r.folder(id)
-	socket, err := r.host.Socket(id)
+	socket, err := r.SocketPrefix(id)
 	if err != nil {
 		return nil, err
 	}
@@ -93,8 +95,8 @@ func (r *Runtime) planBox(ctx context.Context, id string, spec runtime.Spec, set
 	if b.Guest == "" && runsAnywhere(r.host.Executable) {
 		b.Guest = r.host.Executable
 	}
-	files := spec.Sandbox.Files
-	files.Dir = spec.Dir
+	wanted := spec.Sandbox.Files
+	files := filesync.Plan{Dir: spec.Dir, Checkout: wanted.Checkout, Trial: wanted.Trial, Copy: wanted.Copy, Home: wanted.Home}
 	return way, folder.Save(bridge.Plan{
 		Run: spec.Run, Runtime: r.name, Config: settings, Box: b, Files: files,
 		Desk: socket + tmux.DeskSuffix, Core: spec.Sandbox.Core, Port: spec.Sandbox.Port,
@@ -127,7 +129,7 @@ func inside(spec runtime.Spec) runtime.Spec {
 	here := filepath.Join(guest.WorkDir, spec.Subdir)
 	spec.Env = append([]string{"HOME=" + guest.HomeDir, "PWD=" + here}, spec.Env...)
 	spec.Dir, spec.Agent.Top, spec.Agent.Dir, spec.Agent.Home = guest.WorkDir, guest.WorkDir, here, guest.AgentDir
-	spec.Agent.UserHome, spec.Agent.Andon = runtime.Getenv(spec.Env, "HOME"), guest.BinDir+"/andon"
+	spec.Agent.UserHome, spec.Agent.Andon = environ.Get(spec.Env, "HOME"), guest.BinDir+"/andon"
 	spec.Agent.Sandboxed = true
 	if spec.JobOutput != "" && spec.Setup != "" {
 		spec.Argv = append([]string{"/bin/sh", "-c", setUpQuietly, "job", spec.Setup}, spec.Argv...)

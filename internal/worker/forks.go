@@ -11,6 +11,7 @@ import (
 	"github.com/andon/andon/internal/config"
 	"github.com/andon/andon/internal/git"
 	"github.com/andon/andon/internal/git/create"
+	"github.com/andon/andon/internal/worker/runtime"
 )
 
 // historyPatience allows for a sandbox, whose agent's history comes out a little after each turn.
@@ -43,7 +44,7 @@ func (l *launch) inheritHistory(ctx context.Context, history agent.History, orig
 	for giveUp := time.Now().Add(historyPatience); ; {
 		err := history.Copy(origin.agentHome(), l.session.agentHome(), mark)
 		_, r := origin.current()
-		if err == nil || r == nil || !confines(r.runtime) || time.Now().After(giveUp) || !pause(ctx, retryEvery) {
+		if err == nil || r == nil || !runtime.WorksOnCopy(r.runtime) || time.Now().After(giveUp) || !pause(ctx, retryEvery) {
 			return err
 		}
 	}

@@ -22,7 +22,7 @@ func (s *session) typeIn(ctx context.Context, input api.Input) error {
 	}
 	r.typedIn = true
 	if rec.Courier {
-		if err := r.runtime.Announce(ctx, s.id, input); err != nil {
+		if err := r.runtime.NotifyInput(ctx, s.id, input); err != nil {
 			return inputlog.NotTyped{Cause: unlessGone(err)}
 		}
 	}

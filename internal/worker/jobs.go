@@ -3,7 +3,6 @@ package worker
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"io"
 	"io/fs"
@@ -16,7 +15,7 @@ import (
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/agent/agentconfig"
 	"github.com/andon/andon/internal/holder/recording"
-	"github.com/andon/andon/internal/lib/disk"
+	"github.com/andon/andon/internal/lib/jsonfile"
 	"github.com/andon/andon/internal/worker/runtime"
 )
 
@@ -24,7 +23,7 @@ import (
 // runtime. So it outlives us too: its task is leased again, and finds it started.
 type job struct {
 	id      string
-	runtime runtime.Runtime
+	runtime runtime.Lifecycle
 	done    chan struct{}
 }
 
@@ -58,11 +57,7 @@ func reserveResult(file string) {
 }
 
 func saveResult(file string, result api.JobFinished) error {
-	text, err := json.Marshal(result)
-	if err != nil {
-		return err
-	}
-	return disk.ReplaceJSON(file, text)
+	return jsonfile.Write(file, result)
 }
 
 func resultOf(end api.SessionEnded, err error) api.JobFinished {
@@ -146,7 +141,7 @@ func jobSpec(argv []string, output string, limit time.Duration) runtime.Spec {
 		RecordingLimit: 1 << 20,
 		Agent:          agentconfig.Config{Protocol: api.ProtocolTerminal, Plain: true, StallAfter: limit},
 		JobOutput:      output,
-		TimeLimit:      limit,
+		JobTimeout:     limit,
 	}
 }
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/agent"
-	"github.com/andon/andon/internal/worker/runtime"
+	"github.com/andon/andon/internal/lib/environ"
 )
 
 // proposeTimeLimit keeps a silent remote from holding up the repo's queue.
@@ -34,7 +34,7 @@ func (l *landing) pushAndOpen(ctx context.Context, work string) (string, error) 
 		return "", err
 	}
 	env := l.environment(map[string]string{"GH_PROMPT_DISABLED": "1", "GH_FORCE_TTY": "", "CLICOLOR_FORCE": "", "PWD": l.git.Repo})
-	program, err := runtime.FindProgram("gh", "/", env)
+	program, err := environ.FindProgram("gh", "/", env)
 	if err != nil {
 		return "", api.Invalid(api.CodeGHMissing, "can't open a pull request: gh is not installed, or not on the PATH").
 			WithHint("install it from https://cli.github.com, and run `gh auth login`")

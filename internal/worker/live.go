@@ -81,7 +81,7 @@ func (w *Worker) Deltas(ctx context.Context, sessionID string, send func(api.Del
 	if r == nil {
 		return errEnded
 	}
-	return unlessGone(r.runtime.Deltas(ctx, sessionID, send))
+	return unlessGone(r.runtime.StreamDeltas(ctx, sessionID, send))
 }
 
 func inCheckout[T any](s *session, read func(git.Worktree) (T, error)) (none T, _ error) {
@@ -152,7 +152,7 @@ func (w *Worker) PreviewLanding(ctx context.Context, sessionID string, request a
 
 // Recording opens a session's recorded output.
 func (w *Worker) Recording(_ context.Context, sessionID string, format api.RecordingFormat) (api.Recording, error) {
-	recorded, err := recording.Open(runtime.RecordingDir(w.Host.SessionDir(sessionID)))
+	recorded, err := recording.Open(recording.Dir(w.Host.SessionDir(sessionID)))
 	if err != nil {
 		return api.Recording{}, err
 	}

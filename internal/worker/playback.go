@@ -5,10 +5,9 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/holder/recording"
-	"github.com/andon/andon/internal/worker/runtime"
 )
 
 // Playback reads a stretch of a session's recording.
 func (w *Worker) Playback(_ context.Context, sessionID string, query api.PlaybackQuery) (api.Playback, error) {
-	return recording.Play(runtime.RecordingDir(w.Host.SessionDir(sessionID)), query)
+	return recording.Play(recording.Dir(w.Host.SessionDir(sessionID)), query)
 }

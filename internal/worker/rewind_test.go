@@ -16,6 +16,7 @@ import (
 // timedCopies is a stand-in for a sandbox, which notes whether each copy had a time limit.
 type timedCopies struct {
 	runtime.Runtime
+	runtime.FileSyncer
 	limited []bool
 }
 

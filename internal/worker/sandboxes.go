@@ -14,7 +14,6 @@ import (
 	"github.com/andon/andon/client"
 	"github.com/andon/andon/internal/agent"
 	"github.com/andon/andon/internal/git/remove"
-	"github.com/andon/andon/internal/sandbox/filesync"
 	"github.com/andon/andon/internal/worker/runtime"
 )
 
@@ -28,15 +27,10 @@ const (
 // imagesShell takes the place of the user's, which an image may lack.
 var imagesShell = []string{"/bin/sh", "-c", "command -v bash >/dev/null && exec bash; exec /bin/sh"}
 
-func confines(r runtime.Runtime) bool {
-	_, ok := r.(runtime.Confiner)
-	return ok
-}
-
 // describeRuntimes offers the default runtime even when it is missing, so that a first session says what to install.
 func (w *Worker) describeRuntimes() (known []api.RuntimeInfo, offered []string) {
 	for _, name := range slices.Sorted(maps.Keys(w.Runtimes)) {
-		info := api.RuntimeInfo{Name: name, Sandbox: confines(w.Runtimes[name])}
+		info := api.RuntimeInfo{Name: name, Sandbox: runtime.IsIsolated(w.Runtimes[name])}
 		if err := w.Runtimes[name].Check(); err != nil && name != api.DefaultRuntime {
 			info.Missing = err.Error()
 		} else {
@@ -50,14 +44,14 @@ func (w *Worker) describeRuntimes() (known []api.RuntimeInfo, offered []string) 
 // confine fits a run to its runtime, if that is a sandbox: it gets a copy of its folder, and nothing of our environment.
 func (w *Worker) confine(spec *runtime.Spec, r runtime.Runtime, task api.Task, session api.SessionCreated, program agent.Spec, rec record) error {
 	spec.Agent.Notes = w.Host.SessionDir(task.SessionID)
-	sandbox, confined := r.(runtime.Confiner)
+	sandbox, isolated := r.(runtime.Isolator)
 	switch {
-	case !confined && (session.Image != "" || session.Offline):
+	case !isolated && (session.Image != "" || session.Offline):
 		return api.Invalid(api.CodeNotASandbox, "the %s runtime has no images, and can't turn the network off", rec.Runtime).
 			WithHint("choose a sandbox as the runtime, as in `andon new --runtime docker`")
-	case !confined:
+	case !isolated:
 		return nil
-	case !session.Worktree:
+	case runtime.WorksOnCopy(r) && !session.Worktree:
 		return api.Invalid(api.CodeSandboxNeedsWorktree, "a sandbox must not change your own folder, so it needs a worktree")
 	}
 	settings, err := w.Config()
@@ -67,7 +61,7 @@ func (w *Worker) confine(spec *runtime.Spec, r runtime.Runtime, task api.Task, s
 	repo := repoSettings(settings, *rec.Checkout)
 	spec.Sandbox = runtime.Sandbox{
 		Tenant: task.Tenant, Image: session.Image, Offline: session.Offline,
-		Files: filesync.Plan{Checkout: rec.Checkout, Copy: repo.Copy, Home: spec.Agent.Home, Trial: spec.Dir != rec.Checkout.Path},
+		Files: runtime.Files{Checkout: rec.Checkout, Copy: repo.Copy, Home: spec.Agent.Home, Trial: spec.Dir != rec.Checkout.Path},
 	}
 	own := map[string]string{"ANDON_SESSION": task.SessionID, "ANDON_PORT": strconv.Itoa(rec.Port)}
 	if session.Bead != "" {
@@ -109,8 +103,8 @@ func loopbackAddress(coreURL string) string {
 // taking the work, and after changing it.
 func (w *Worker) sync(ctx context.Context, s *session, also ...string) error {
 	rec, _ := s.current()
-	if r := w.Runtimes[rec.Runtime]; r != nil {
-		if err := r.Sync(ctx, s.id, also...); !api.HasCode(err, runtime.CodeUnremoved) {
+	if syncer, ok := w.Runtimes[rec.Runtime].(runtime.FileSyncer); ok {
+		if err := syncer.Sync(ctx, s.id, also...); !api.HasCode(err, runtime.CodeSandboxNotRemoved) {
 			return err
 		}
 	}
@@ -128,7 +122,7 @@ func (w *Worker) freshen(ctx context.Context, s *session, also ...string) {
 // goes ahead, and a sandbox that can't be reached goes later.
 func (w *Worker) leaveSandbox(ctx context.Context, s *session, force bool) error {
 	rec, _ := s.current()
-	if sandbox, ok := w.Runtimes[rec.Runtime].(runtime.Confiner); ok && force {
+	if sandbox, ok := w.Runtimes[rec.Runtime].(runtime.FileSyncer); ok && force {
 		// A removal that is refused must have given up nothing.
 		if rec.Checkout != nil {
 			if err := remove.CheckUnlocked(*rec.Checkout); err != nil {
@@ -154,7 +148,8 @@ func (w *Worker) tidySandboxes(ctx context.Context) {
 	for pause(ctx, tidyEvery) {
 		maps.DeleteFunc(failed, func(_ string, at time.Time) bool { return time.Since(at) > removeEvery })
 		for _, r := range w.Runtimes {
-			if !confines(r) {
+			syncer, ok := r.(runtime.FileSyncer)
+			if !ok {
 				continue
 			}
 			ids, err := r.List(ctx)
@@ -164,7 +159,7 @@ func (w *Worker) tidySandboxes(ctx context.Context) {
 					continue
 				}
 				patience, cancel := context.WithTimeout(ctx, 10*tidyEvery)
-				if err := r.Sync(patience, id); api.HasCode(err, runtime.CodeUnremoved) { // The next round tries any other failure again.
+				if err := syncer.Sync(patience, id); api.HasCode(err, runtime.CodeSandboxNotRemoved) { // The next round tries any other failure again.
 					logFailure(ctx, "remove a sandbox", err)
 					failed[id] = time.Now()
 				}

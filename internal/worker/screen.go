@@ -9,7 +9,6 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/holder/recording"
-	"github.com/andon/andon/internal/worker/runtime"
 )
 
 const screenFile = "screen.json"
@@ -32,7 +31,7 @@ func (s *session) lastScreen() (screen api.Screen, err error) {
 	if err := s.load(screenFile, &screen); !errors.Is(err, fs.ErrNotExist) {
 		return screen, err
 	}
-	recorded, err := recording.Open(runtime.RecordingDir(s.dir))
+	recorded, err := recording.Open(recording.Dir(s.dir))
 	if err != nil {
 		return screen, err
 	}

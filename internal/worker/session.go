@@ -13,7 +13,7 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/git"
-	"github.com/andon/andon/internal/lib/disk"
+	"github.com/andon/andon/internal/lib/jsonfile"
 	"github.com/andon/andon/internal/worker/runtime"
 	"github.com/andon/andon/internal/worker/terminal"
 )
@@ -162,14 +162,10 @@ func (s *session) load(name string, value any) error {
 }
 
 func saveJSON(path string, value any) error {
-	text, err := json.Marshal(value)
-	if err == nil {
-		err = os.MkdirAll(filepath.Dir(path), 0o700)
-	}
-	if err != nil {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	return disk.ReplaceJSON(path, text)
+	return jsonfile.Write(path, value)
 }
 
 func loadJSON(path string, value any) error {

@@ -17,6 +17,7 @@ import (
 	"github.com/andon/andon/internal/git/checkpoint"
 	"github.com/andon/andon/internal/git/clone"
 	"github.com/andon/andon/internal/git/create"
+	"github.com/andon/andon/internal/lib/environ"
 	"github.com/andon/andon/internal/worker/runtime"
 	"github.com/andon/andon/internal/worker/secret"
 )
@@ -221,7 +222,7 @@ func (l *launch) describeRun(settings config.Config, rec record) (err error) {
 		// The output of a failed setup is quoted in the log.
 		l.spec.Agent.Secrets = append(l.spec.Agent.Secrets, secret.InCopies(rec.Checkout.CopySources(), l.repo.Copy)...)
 		// Files that came out of a sandbox do not inherit the trust that the user's checkout has.
-		if !confines(l.runtime) && !rec.Checkout.Distrusted {
+		if !runtime.IsIsolated(l.runtime) && !rec.Checkout.Distrusted {
 			l.spec.Agent.UserDir = filepath.Join(rec.Checkout.Repo, rec.Checkout.Subdir)
 		}
 	}
@@ -235,8 +236,8 @@ func (l *launch) describeRun(settings config.Config, rec record) (err error) {
 		l.spec.Size = last.Size
 	}
 	// Only the holder can look for a program that the worktree or its setup may bring.
-	if name := l.spec.Argv[0]; l.repo.Setup == "" && !confines(l.runtime) && (filepath.IsAbs(name) || !strings.Contains(name, "/")) {
-		_, err = runtime.FindProgram(name, work.Repo, l.spec.Env)
+	if name := l.spec.Argv[0]; l.repo.Setup == "" && !runtime.WorksOnCopy(l.runtime) && (filepath.IsAbs(name) || !strings.Contains(name, "/")) {
+		_, err = environ.FindProgram(name, work.Repo, l.spec.Env)
 	}
 	return err
 }
@@ -263,7 +264,7 @@ func (l *launch) prepareFolder(ctx context.Context, rec record) error {
 	if err != nil {
 		return err
 	}
-	if !rec.SetUp || confines(l.runtime) { // Each run has a new sandbox.
+	if !rec.SetUp || runtime.WorksOnCopy(l.runtime) { // Each run has a fresh copy, without what the setup made.
 		l.spec.Setup = l.repo.Setup
 	}
 	if l.spec.Setup != "" {
@@ -290,7 +291,7 @@ func (l *launch) reportRecovery(ctx context.Context, checkout git.Worktree) erro
 func (l *launch) enterFolder(rec record) (err error) {
 	l.spec.Subdir = rec.subdir()
 	l.spec.Agent.Top, l.spec.Agent.Dir = rec.Dir, filepath.Join(rec.Dir, l.spec.Subdir)
-	if !confines(l.runtime) {
+	if !runtime.IsIsolated(l.runtime) {
 		l.spec.Env, err = l.environmentOf(l.task, l.task.Start.SessionCreated, l.agent, rec)
 	}
 	return err

@@ -24,6 +24,7 @@ import (
 	"github.com/andon/andon/internal/config"
 	"github.com/andon/andon/internal/git/remove"
 	"github.com/andon/andon/internal/lib/disk"
+	"github.com/andon/andon/internal/lib/environ"
 	"github.com/andon/andon/internal/worker/beads"
 	"github.com/andon/andon/internal/worker/runtime"
 	"github.com/andon/andon/internal/worker/shellenv"
@@ -162,7 +163,7 @@ func (w *Worker) describe() api.WorkerInfo {
 	for _, name := range slices.Sorted(maps.Keys(agents)) {
 		installed := false
 		if command := agents[name].Command; len(command) > 0 {
-			_, err := runtime.FindProgram(command[0], "/", w.environment(agents[name].Env))
+			_, err := environ.FindProgram(command[0], "/", w.environment(agents[name].Env))
 			installed = err == nil
 		}
 		info.Agents = append(info.Agents, api.AgentInfo{

@@ -10,8 +10,8 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/andon/andon/internal/lib/environ"
 	"github.com/andon/andon/internal/lib/process"
-	"github.com/andon/andon/internal/worker/runtime"
 )
 
 // Local is this machine. It reaps every child of the process: the programs that it
@@ -125,7 +125,7 @@ func descriptors(files []*os.File) (numbers []uintptr) {
 }
 
 func (l *Local) fork(program Program, files []uintptr, how *syscall.SysProcAttr) (<-chan Exit, error) {
-	path, err := runtime.FindProgram(program.Argv[0], program.Dir, program.Env)
+	path, err := environ.FindProgram(program.Argv[0], program.Dir, program.Env)
 	if err != nil {
 		return nil, err
 	}

@@ -135,3 +135,6 @@ func (s *segment) close() error {
 	}
 	return s.file.Close()
 }
+
+// Dir returns the folder for the recording of the session with this folder.
+func Dir(sessionDir string) string { return filepath.Join(sessionDir, "recording") }

@@ -1,4 +1,5 @@
-// Package environ reads the environment that an agent is about to get.
+// Package environ looks up variables and programs in an environment that is meant for a child process.
+// The worker, the holder and the guest use it.
 package environ
 
 import (
@@ -6,7 +7,7 @@ import (
 	"strings"
 )
 
-// Get returns a variable's value from NAME=VALUE pairs, of which the last one wins.
+// Get returns a variable's value from a list of NAME=VALUE pairs. If the name is repeated, the last value wins.
 func Get(env []string, name string) string {
 	for _, pair := range slices.Backward(env) {
 		if value, found := strings.CutPrefix(pair, name+"="); found {

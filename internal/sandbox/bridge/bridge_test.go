@@ -16,7 +16,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/internal/holder/host"
-	"github.com/andon/andon/internal/sandbox/guest"
 )
 
 func TestAStopDoesNotWaitOutAnOutage(t *testing.T) {
@@ -30,11 +29,7 @@ func TestAStopDoesNotWaitOutAnOutage(t *testing.T) {
 	defer listener.Close()
 	b := &bridge{terminal: newTerminal(newReach(Folder(dir), Plan{}, nil))} // Nothing carries its link.
 	defer b.streams.Close()
-	go func() {
-		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
-			go b.converse(guest.NewStream(conn))
-		}
-	}()
+	go b.serve(listener)
 
 	failed := make(chan error)
 	go func() {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"io"
 	"net"
 	"os"
 	"slices"
@@ -13,6 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/andon/andon/internal/lib/jsonline"
 	"github.com/andon/andon/internal/sandbox/filesync"
 	"github.com/andon/andon/internal/sandbox/guest"
 )
@@ -37,33 +37,17 @@ type request struct {
 	Empty  bool            `json:"empty,omitempty"` // also ends a start
 }
 
-func (b *bridge) serve(listener net.Listener) {
-	for {
-		if conn, err := listener.Accept(); err == nil {
-			go b.converse(guest.NewStream(conn))
-		} else {
-			time.Sleep(time.Second) // We are out of descriptors, for now.
-		}
-	}
-}
+// serve handles the requests of holders and workers until the listener is closed.
+func (b *bridge) serve(listener net.Listener) { jsonline.Serve(listener, guest.MaxLine, b.converse) }
 
-func (b *bridge) converse(caller guest.Stream) {
-	defer caller.Close()
-	var asked request
-	if caller.Receive(&asked) != nil {
-		return
-	}
+func (b *bridge) converse(asked request, caller *jsonline.Conn) {
 	if asked.Guest != nil {
 		if conn, err := b.streams.Open(); err == nil && guest.NewStream(conn).Send(asked.Guest) == nil {
-			guest.Splice(conn, caller)
+			guest.Splice(conn, caller.Raw())
 		}
 		return
 	}
-	ctx, cancel := context.WithCancel(context.Background())
-	go func() {
-		defer cancel()
-		_, _ = io.Copy(io.Discard, caller) // It ends when they hang up.
-	}()
+	ctx := caller.UntilClosed()
 	if asked.Follow {
 		b.sendStandings(ctx, caller)
 		return
@@ -72,7 +56,7 @@ func (b *bridge) converse(caller guest.Stream) {
 	_ = caller.Send(reply.Failing(err)) // They have gone.
 }
 
-func (b *bridge) sendStandings(ctx context.Context, caller guest.Stream) {
+func (b *bridge) sendStandings(ctx context.Context, caller *jsonline.Conn) {
 	for {
 		standing, outdated := b.latest()
 		if caller.Send(standing) != nil {

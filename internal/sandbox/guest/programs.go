@@ -14,8 +14,8 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/holder/host"
+	"github.com/andon/andon/internal/lib/environ"
 	"github.com/andon/andon/internal/lib/process"
-	"github.com/andon/andon/internal/worker/runtime"
 )
 
 const defaultPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
@@ -69,7 +69,7 @@ func isInWorktree(program string) bool {
 // run starts a program, and carries its input and output until it has ended.
 func (g *guest) run(stream Stream, asked Start) {
 	asked.Env = environment(asked.Env)
-	mark, whyKilled := runtime.Getenv(asked.Env, process.MarkVariable), g.watchKills()
+	mark, whyKilled := environ.Get(asked.Env, process.MarkVariable), g.watchKills()
 	pipes, exit, err := g.start(asked)
 	if problem, missing := errors.AsType[*api.Problem](err); missing && !isInWorktree(asked.Argv[0]) {
 		err = problem.WithHint("it must be in the sandbox's image: add it there, or choose an image that has it")

@@ -26,8 +26,8 @@ const (
 	deskSocket = engine.Root + "/desk.sock"
 )
 
-// maxLine bounds a message from the other side, which for the bridge is not to be trusted.
-const maxLine = 32 << 20
+// MaxLine bounds a message from the other side, which for the bridge is not to be trusted.
+const MaxLine = 32 << 20
 
 // Call is the first message on a stream to the guest. One field is set. A Reply follows.
 type Call struct {
@@ -156,7 +156,7 @@ func (s Stream) Receive(message any) error {
 			return err
 		}
 		line, more = append(line, part...), isPrefix
-		if len(line) > maxLine {
+		if len(line) > MaxLine {
 			return errors.New("the sandbox sent too long a message")
 		}
 	}

@@ -1,154 +1,125 @@
-// Package runtime is the contract between a worker and whatever keeps its
-// sessions' processes alive. Package conformance tests a runtime against it.
+// Package runtime is the contract between a worker and whatever keeps its sessions' processes alive.
+// It has only interfaces and plain data, which both the worker and the holder use.
+//
+// Start reading at Runtime. Package tmux implements the contract, package sandbox builds on tmux,
+// and package conformance tests an implementation.
 package runtime
 
 import (
 	"context"
 	"errors"
-	"path/filepath"
-	"time"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/internal/agent"
 	"github.com/andon/andon/internal/config"
-	"github.com/andon/andon/internal/sandbox/filesync"
 )
 
-// ErrGone says that a session has no terminal, or no longer.
+// ErrGone means that a session has no terminal, because it never had one or because it was destroyed.
 var ErrGone = errors.New("the session's terminal is gone")
 
-// CodeUnremoved is the problem of a sandbox that holds no more work, and could not be removed.
-const CodeUnremoved = "sandbox_unremoved"
+// CodeSandboxNotRemoved is the problem code for a sandbox whose work has been saved, but that could not be removed.
+const CodeSandboxNotRemoved = "sandbox_unremoved"
 
-// Runtime runs sessions, which outlive the process that started them. A call
-// that needs a capability which it lacks gives api.Unsupported.
+// Runtime is what every runtime implements. Code that needs only one part should take that part.
+// A runtime may also implement Isolator, FileSyncer and Recoverer, each independently of the others.
+//
+// In every method, id is the id of a session or of a job. A call that needs
+// a capability that the runtime lacks returns api.Unsupported.
 type Runtime interface {
+	// Capabilities lists the optional things that the runtime can do.
 	Capabilities() []api.Capability
-	// Check says why no session could start now. It is quick, and asks no other program.
+	// Check returns the reason why no session could start now, if any. It is quick, and runs no other program.
 	Check() error
 
-	// Start returns once the terminal exists. Starting a run twice starts it once.
+	Lifecycle
+	Agent
+	Terminal
+}
+
+// Lifecycle starts and ends runs. A run outlives the worker process that started it.
+type Lifecycle interface {
+	// Start returns once the terminal exists. Starting the same run again does nothing.
 	Start(ctx context.Context, id string, spec Spec) error
-	// List gives the sessions that have been started and not destroyed.
+	// List returns the ids that have been started and not destroyed.
 	List(ctx context.Context) ([]string, error)
-	// Wait reports each state of the latest run, and gives the one that it ends in.
-	// By then all of its output is recorded, and its processes are gone.
+	// Wait calls report with each state of the latest run, and returns the final state.
+	// By then all of the run's output is recorded, and its processes have exited.
 	Wait(ctx context.Context, id string, report func(State)) (State, error)
-	// Stop ends the run. Its screen stays until Destroy.
+	// Stop ends the run. Its screen can still be captured until Destroy.
 	Stop(ctx context.Context, id string) error
-	// Destroy leaves nothing of the session but its folder.
+	// Destroy removes everything of the run except the session's folder.
 	Destroy(ctx context.Context, id string) error
+}
 
-	// Sync makes the run's files and those in its Spec's Dir the same, both ways,
-	// where the two are not one folder. Ignored files are left out, but for those in also.
-	Sync(ctx context.Context, id string, also ...string) error
-
-	// Instruct passes an instruction to the run's agent.
+// Agent talks to the controller of a run's agent.
+type Agent interface {
+	// Instruct passes an instruction to the controller.
 	Instruct(ctx context.Context, id string, instruction api.Instruction) error
-	// Deltas sends the text that the agent is writing, until the run is destroyed.
-	Deltas(ctx context.Context, id string, send func(api.Delta) error) error
-	// Announce tells the agent's driver of input that is about to be sent.
-	Announce(ctx context.Context, id string, input api.Input) error
+	// StreamDeltas calls send with each piece of the text that the agent is writing, until the run is destroyed.
+	StreamDeltas(ctx context.Context, id string, send func(api.Delta) error) error
+	// NotifyInput tells the agent's driver about input that is about to be sent to the terminal.
+	NotifyInput(ctx context.Context, id string, input api.Input) error
+}
 
-	// SendInput needs api.CanInput.
+// Terminal reads from and types into a run's terminal.
+type Terminal interface {
+	// SendInput types into the terminal. It needs api.CanInput.
 	SendInput(ctx context.Context, id string, input api.Input) error
-	// ResizeSession needs api.CanResize.
+	// ResizeSession sets the terminal's size. It needs api.CanResize.
 	ResizeSession(ctx context.Context, id string, size api.Size) error
-	// StreamSession needs api.CanStream. It calls emit, which must not block, with
-	// each Output and Size. A session has one stream at a time.
+	// StreamSession calls emit, which must not block, with each api.Output and api.Size.
+	// A session has one stream at a time. It needs api.CanStream.
 	StreamSession(ctx context.Context, id string, emit func(api.Frame)) (Stream, error)
-	// Capture draws the screen. All output before it has been emitted.
+	// Capture returns the current screen. By then, any open stream has emitted all the output that the screen shows.
 	Capture(ctx context.Context, id string) (api.Screen, error)
 }
 
-// Confiner is what a Runtime with api.CanConfine can do besides.
-type Confiner interface {
-	// Variables are those that the config names for its sandboxes. Those that it passes in come from outside.
-	Variables(settings config.Runtimes, outside map[string]string) map[string]string
-	// Abandon is the last Sync of a session that is being removed by force, and of its jobs. A sandbox
-	// that answers is removed with any work that can't come out. One that does not is removed by a later Sync.
-	Abandon(ctx context.Context, id string) error
-}
-
-// Stream is a session's open live channel.
+// Stream is the live output of a terminal.
 type Stream interface {
-	// Refresh asks for a Screen to be emitted, exactly between the output that it
-	// shows and the output that it does not.
+	// Refresh asks for an api.Screen to be emitted, after all the output that
+	// the screen shows and before any that it does not.
 	Refresh()
-	// Done is closed when the stream breaks or is closed.
+	// Done returns a channel that is closed when the stream breaks or is closed.
 	Done() <-chan struct{}
+	// Close ends the stream.
 	Close()
 }
 
-// Spec is one run of a session.
-type Spec struct {
-	Run            int         `json:"run"`
-	Dir            string      `json:"dir"`
-	Subdir         string      `json:"subdir,omitempty"` // the folder in Dir where the program runs; Setup runs in Dir itself
-	Setup          string      `json:"setup,omitempty"`  // a shell command from the user's config, run first
-	Argv           []string    `json:"argv"`
-	Env            []string    `json:"env"`             // all of it, but for TERM
-	Shell          []string    `json:"shell,omitempty"` // for the terminal of a structured agent
-	Agent          agent.Brief `json:"agent"`
-	Size           api.Size    `json:"size"`
-	RecordingLimit int64       `json:"recording_limit"`
-
-	Sandbox Sandbox `json:"sandbox,omitzero"` // for a runtime with api.CanConfine
-
-	// JobOutput makes the run a job: no agent, no input, and both outputs in this file.
-	JobOutput string        `json:"job_output,omitempty"`
-	TimeLimit time.Duration `json:"time_limit,omitempty"` // of a job
+// Isolator is a runtime that keeps a run away from the rest of the worker's machine. The run inherits
+// none of the worker's environment variables. Whether it works on a copy of the files is up to FileSyncer.
+type Isolator interface {
+	// Variables returns the environment variables that the config names for this runtime.
+	// Those that the config passes through take their values from outside.
+	Variables(settings config.Runtimes, outside map[string]string) map[string]string
 }
 
-// Sandbox is what a session asks of the place that confines it.
-type Sandbox struct {
-	Tenant  string `json:"tenant,omitempty"`
-	Image   string `json:"image,omitempty"` // empty for the config's
-	Offline bool   `json:"offline,omitempty"`
-	// Within is the session in whose sandbox a job runs, if that is up.
-	Within string `json:"within,omitempty"`
-	// Files says what goes in and comes out.
-	Files filesync.Plan `json:"files"`
-	// Core is a loopback address of the core that is to work inside too, and Port one inside that is to work here.
-	Core string `json:"core,omitempty"`
-	Port int    `json:"port,omitempty"`
-
-	Bridge *Bridge `json:"bridge,omitempty"` // set by the runtime, for the holder
+// FileSyncer is a runtime whose runs work on a copy of Spec.Dir. Each run starts with a fresh copy,
+// in a file system of its own.
+type FileSyncer interface {
+	// Sync copies changes both ways, until the run's copy and Spec.Dir are the same.
+	// It leaves out the files that git ignores, except for those listed in also.
+	Sync(ctx context.Context, id string, also ...string) error
+	// Abandon is the last Sync of a session that is being removed by force, and of its jobs. A sandbox that can be
+	// reached is removed, even with work that could not be copied out. Any other is removed by a later Sync.
+	Abandon(ctx context.Context, id string) error
 }
 
-// Bridge says how a holder reaches a sandbox.
-type Bridge struct {
-	Socket string `json:"socket"`
-	// Argv and Env start the bridge. Without them, it is another run's.
-	Argv []string `json:"argv,omitempty"`
-	Env  []string `json:"env,omitempty"`
+// Recoverer is a runtime whose runs survive a full disk, and the deletion of Host.SocketDir.
+type Recoverer interface {
+	// UnsavedEvents reads a run's journal from an offset that its file does not reach, because the disk is full.
+	// It returns no events if the file has caught up.
+	UnsavedEvents(ctx context.Context, id string, from int64) ([]api.Payload, api.Span, error)
+	// RestoreSockets puts back those of a run's sockets that have been deleted.
+	RestoreSockets(id string)
 }
 
-// State is how far a run has come.
-type State struct {
-	Run     int   `json:"run"`
-	SetUp   bool  `json:"set_up,omitempty"`  // any setup has passed
-	Busy    bool  `json:"busy,omitempty"`    // its terminal printed something lately
-	Journal int64 `json:"journal,omitempty"` // the length of its journal, which has all else that it did
-
-	// SetupEnded is when this run's setup passed or failed, in Unix nanoseconds. Files changed later are the session's work.
-	SetupEnded int64 `json:"setup_ended,omitempty"`
-
-	End *api.SessionEnded `json:"end,omitempty"`
-	// LastOutput explains a failed setup, or a program that failed at once.
-	LastOutput string `json:"last_output,omitempty"`
+// IsIsolated reports whether the runtime is an Isolator.
+func IsIsolated(r Runtime) bool {
+	_, ok := r.(Isolator)
+	return ok
 }
 
-// Host is what a runtime gets from its worker.
-type Host struct {
-	DataDir    string
-	Executable string // our own binary, which holds each session
-	// Config is read for each start, so that an edit needs no restart.
-	Config func() (config.Config, error)
+// WorksOnCopy reports whether the runtime is a FileSyncer.
+func WorksOnCopy(r Runtime) bool {
+	_, ok := r.(FileSyncer)
+	return ok
 }
-
-// SessionDir is the folder for all that is kept of a session, but its worktree.
-func (h Host) SessionDir(id string) string { return filepath.Join(h.DataDir, "sessions", id) }
-
-// RecordingDir is where a runtime records the session with this folder.
-func RecordingDir(sessionDir string) string { return filepath.Join(sessionDir, "recording") }

@@ -12,7 +12,7 @@ import (
 // Hub is the terminal of one run. Its channel opens for the first viewer and
 // closes after the last.
 type Hub struct {
-	runtime runtime.Runtime
+	runtime runtime.Terminal
 	id      string
 
 	mu      sync.Mutex
@@ -21,7 +21,7 @@ type Hub struct {
 }
 
 // NewHub makes the hub of a session.
-func NewHub(r runtime.Runtime, id string) *Hub { return &Hub{runtime: r, id: id} }
+func NewHub(r runtime.Terminal, id string) *Hub { return &Hub{runtime: r, id: id} }
 
 // Join adds a viewer, whose first frame is a Screen.
 func (h *Hub) Join(ctx context.Context) (api.Viewer, error) {

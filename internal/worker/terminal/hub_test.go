@@ -18,7 +18,7 @@ import (
 
 // standIn is a stand-in runtime, whose screen is the last thing that it printed.
 type standIn struct {
-	runtime.Runtime
+	runtime.Terminal
 	cantStream bool
 
 	mu       sync.Mutex

@@ -18,7 +18,7 @@ type poller struct {
 	done    chan struct{}
 }
 
-func poll(r runtime.Runtime, id string, show func(api.Screen)) *poller {
+func poll(r runtime.Terminal, id string, show func(api.Screen)) *poller {
 	ctx, cancel := context.WithCancel(context.Background())
 	p := &poller{refresh: make(chan struct{}, 1), cancel: cancel, done: make(chan struct{})}
 	go func() {

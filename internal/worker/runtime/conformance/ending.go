@@ -51,7 +51,7 @@ func destroyLeavesOnlyTheFolder(f *fixture) {
 	folder := f.host.SessionDir(s.id)
 
 	require.NoError(f.t, f.Destroy(f.ctx, s.id))
-	assert.True(f.t, f.can(api.CanConfine) || !s.isHeld(), "a process is left")
+	assert.True(f.t, runtime.IsIsolated(f.Runtime) || !s.isHeld(), "a process is left")
 	assert.Empty(f.t, process.Marked(folder))
 	assert.Empty(f.t, f.list())
 	assert.Equal(f.t, "ready\r\n", s.output())
@@ -128,6 +128,6 @@ func destroyedTerminalIsGone(f *fixture) {
 		}
 	}
 	// A sandbox is emptied first, and its holder may live to tell of that.
-	assert.True(f.t, s.wait().End.Reason == api.Lost || f.can(api.CanConfine))
+	assert.True(f.t, s.wait().End.Reason == api.Lost || runtime.IsIsolated(f.Runtime))
 	assert.Empty(f.t, f.list())
 }

@@ -17,7 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/internal/agent"
+	"github.com/andon/andon/internal/agent/agentconfig"
 	"github.com/andon/andon/internal/config"
 	"github.com/andon/andon/internal/holder/recording"
 	"github.com/andon/andon/internal/worker/runtime"
@@ -103,7 +103,7 @@ func (f *fixture) session(id, script string) *session {
 		Env:            []string{"PATH=/usr/bin:/bin"},
 		Size:           api.Size{Cols: 80, Rows: 24},
 		RecordingLimit: 64 << 20,
-		Agent:          agent.Brief{Protocol: api.ProtocolTerminal, Plain: true, StallAfter: time.Hour},
+		Agent:          agentconfig.Config{Protocol: api.ProtocolTerminal, Plain: true, StallAfter: time.Hour},
 	}}
 }
 
@@ -133,20 +133,27 @@ func (s *session) send(mode api.InputMode, keys string) {
 	require.NoError(s.t, s.SendInput(s.ctx, s.id, api.Input{Mode: mode, Keys: keys}))
 }
 
+// syncFiles makes the test's folder and the script's the same, if they are two folders.
+func (s *session) syncFiles() {
+	if syncer, ok := s.Runtime.(runtime.FileSyncer); ok {
+		require.NoError(s.t, syncer.Sync(s.ctx, s.id))
+	}
+}
+
 func (s *session) touch(name string) {
 	require.NoError(s.t, os.WriteFile(filepath.Join(s.spec.Dir, name), nil, 0o600))
-	require.NoError(s.t, s.Sync(s.ctx, s.id))
+	s.syncFiles()
 }
 
 // file is empty until the script has written it.
 func (s *session) file(name string) string {
-	require.NoError(s.t, s.Sync(s.ctx, s.id))
+	s.syncFiles()
 	text, _ := os.ReadFile(filepath.Join(s.spec.Dir, name))
 	return string(text)
 }
 
 func (s *session) recorded() (output string, truncated bool) {
-	reader, err := recording.Open(runtime.RecordingDir(s.host.SessionDir(s.id)))
+	reader, err := recording.Open(recording.Dir(s.host.SessionDir(s.id)))
 	require.NoError(s.t, err)
 	defer reader.Close()
 	var raw strings.Builder
@@ -189,7 +196,7 @@ func (s *session) job(script string) (string, *api.SessionEnded) {
 	s.jobs++
 	j := s.session(fmt.Sprint(s.id, "-", s.jobs), script)
 	j.spec.Dir, j.spec.Sandbox.Within = s.spec.Dir, s.id
-	j.spec.JobOutput, j.spec.TimeLimit = filepath.Join(s.t.TempDir(), "output"), patience
+	j.spec.JobOutput, j.spec.JobTimeout = filepath.Join(s.t.TempDir(), "output"), patience
 	end := j.start().wait().End
 	require.NoError(s.t, errors.Join(s.Destroy(s.ctx, j.id), os.RemoveAll(s.host.SessionDir(j.id))))
 	output, err := os.ReadFile(j.spec.JobOutput)

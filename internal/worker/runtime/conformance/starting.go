@@ -94,7 +94,7 @@ func sessionOutlivesItsStarter(f *fixture) {
 func quickExitLosesNothing(f *fixture) {
 	// Output is lost by a race, if at all, so one try would prove little.
 	tries := 8
-	if f.can(api.CanConfine) {
+	if runtime.IsIsolated(f.Runtime) {
 		tries = 2 // Each is a boot.
 	}
 	for code := range tries {

@@ -56,10 +56,10 @@ func (r *Runtime) Instruct(ctx context.Context, id string, instruction api.Instr
 	return r.withHolder(id, func(h holder.Client) error { return h.Instruct(ctx, instruction) })
 }
 
-func (r *Runtime) Deltas(ctx context.Context, id string, send func(api.Delta) error) error {
+func (r *Runtime) StreamDeltas(ctx context.Context, id string, send func(api.Delta) error) error {
 	return r.withHolder(id, func(h holder.Client) error { return h.StreamDeltas(ctx, send) })
 }
 
-func (r *Runtime) Announce(ctx context.Context, id string, input api.Input) error {
+func (r *Runtime) NotifyInput(ctx context.Context, id string, input api.Input) error {
 	return r.withHolder(id, func(h holder.Client) error { return h.NotifyInput(ctx, input) })
 }

@@ -77,7 +77,7 @@ type server struct {
 }
 
 func (r *Runtime) server(id string) (server, error) {
-	socket, err := r.host.Socket(id)
+	socket, err := r.SocketPrefix(id)
 	return server{socket + serverSuffix, socket + DeskSuffix, holder.Client{Folder: holder.Folder(r.host.SessionDir(id)), Socket: socket + holderSuffix}}, err
 }
 
@@ -220,6 +220,3 @@ func (r *Runtime) Capture(ctx context.Context, id string) (screen api.Screen, er
 	})
 	return screen, err
 }
-
-// Sync has nothing to do: the program works in the folder itself.
-func (r *Runtime) Sync(context.Context, string, ...string) error { return nil }

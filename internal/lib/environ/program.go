@@ -1,44 +1,33 @@
-package runtime
+package environ
 
 import (
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/andon/andon/api"
 )
 
-// Getenv reads a variable of an environment. The last setting wins.
-func Getenv(env []string, name string) string {
-	for _, variable := range slices.Backward(env) {
-		if value, ok := strings.CutPrefix(variable, name+"="); ok {
-			return value
-		}
-	}
-	return ""
-}
-
-// FindProgram looks a program up as a shell in dir with this environment would.
-// exec.LookPath alone would search our own PATH.
+// FindProgram returns the path of a program, as a shell in dir with this environment would find it.
+// exec.LookPath alone would search the PATH of this process.
 func FindProgram(name, dir string, env []string) (string, error) {
-	from := func(path string) string {
+	absolute := func(path string) string {
 		if filepath.IsAbs(path) {
 			return path
 		}
 		return filepath.Join(dir, path)
 	}
 	if strings.Contains(name, "/") {
-		path, err := exec.LookPath(from(name))
+		path, err := exec.LookPath(absolute(name))
 		if err != nil {
 			return "", api.Invalid(api.CodeMissingProgram, "can't run %s: there is no such file, or it is not executable", name).
 				WithHint("check its path and its mode")
 		}
 		return path, nil
 	}
-	searched := Getenv(env, "PATH")
+	searched := Get(env, "PATH")
 	for _, folder := range filepath.SplitList(searched) {
-		if path, err := exec.LookPath(from(filepath.Join(folder, name))); err == nil {
+		if path, err := exec.LookPath(absolute(filepath.Join(folder, name))); err == nil {
 			return path, nil
 		}
 	}
