@@ -38,7 +38,7 @@ type holder struct {
 	journal   *pacedJournal
 	jobOutput *jobOutput // nil unless the run is a job
 	local     *host.Local
-	site      host.Site      // where the programs run: local, or box
+	site      host.Host      // where the programs run: local, or box
 	box       *bridge.Client // nil outside a sandbox
 	hangup    chan os.Signal // the terminal or the machine is going away
 	stopped   chan struct{}

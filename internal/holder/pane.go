@@ -34,7 +34,7 @@ func PasteCommand(buffer string, bracketed bool) []string {
 
 // pane is the tmux pane that the holder sits in, as a terminal agent's driver sees it.
 type pane struct {
-	host.Site
+	host.Host
 	local    *host.Local
 	recorder *recorder
 	tmux     []string // the start of an argv that reaches its server
@@ -77,7 +77,7 @@ func (p *pane) Paste(ctx context.Context, text string) error { return p.paste(ct
 func (p *pane) Write(ctx context.Context, text string) error { return p.paste(ctx, text, false) }
 
 func (p *pane) paste(ctx context.Context, text string, bracketed bool) error {
-	if err := host.CheckLines(text, func() (bool, error) { return host.AwaitRaw(p.Site), nil }); err != nil {
+	if err := host.CheckLines(text, func() (bool, error) { return host.AwaitRaw(p.Host), nil }); err != nil {
 		return err
 	}
 	_, err := p.run(ctx, text, PasteCommand("message", bracketed)...)

@@ -141,7 +141,7 @@ func (h *holder) runInTerminal(program host.Program) outcome {
 func (h *holder) runStructured(program host.Program) outcome {
 	release, hasCore := agent.TakeCore(h.folder.cores())
 	defer release()
-	program.Yields = !hasCore
+	program.LowPriority = !hasCore
 	ends, exit, err := h.site.StartPiped(program)
 	if err != nil {
 		return failed(err)

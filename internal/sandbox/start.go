@@ -99,7 +99,7 @@ func (r *Runtime) planBox(ctx context.Context, id string, spec runtime.Spec, set
 	files := filesync.Plan{Dir: spec.Dir, Checkout: wanted.Checkout, Trial: wanted.Trial, Copy: wanted.Copy, Home: wanted.Home}
 	return way, folder.Save(bridge.Plan{
 		Run: spec.Run, Runtime: r.name, Config: settings, Box: b, Files: files,
-		Desk: socket + tmux.DeskSuffix, Core: spec.Sandbox.Core, Port: spec.Sandbox.Port,
+		Desk: socket + tmux.ControllerSuffix, Core: spec.Sandbox.Core, Port: spec.Sandbox.Port,
 	})
 }
 

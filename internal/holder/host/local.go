@@ -28,7 +28,7 @@ type Local struct {
 	leaders map[int]bool // the programs that were started in a POSIX session of their own
 }
 
-var _ Site = (*Local)(nil)
+var _ Host = (*Local)(nil)
 
 // NewLocal makes the site of the session with this mark.
 func NewLocal(terminal Terminal, mark string) (*Local, error) {
@@ -135,7 +135,7 @@ func (l *Local) fork(program Program, files []uintptr, how *syscall.SysProcAttr)
 	if err != nil {
 		return nil, fmt.Errorf("can't run %s in %s: %w", path, program.Dir, err)
 	}
-	if program.Yields {
+	if program.LowPriority {
 		process.LowerPriority(pid)
 	}
 	if how.Setsid {

@@ -40,7 +40,7 @@ func CheckLines(text string, isRaw func() (bool, error)) error {
 }
 
 // AwaitRaw reports whether a site's terminal leaves line mode in time. Nothing signals that, so it polls.
-func AwaitRaw(site Site) bool {
+func AwaitRaw(site Host) bool {
 	for deadline := time.Now().Add(slowStart); !site.Raw(); time.Sleep(5 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			return false

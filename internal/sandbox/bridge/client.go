@@ -32,7 +32,7 @@ type Client struct {
 	Stopped <-chan struct{}
 }
 
-var _ host.Site = (*Client)(nil)
+var _ host.Host = (*Client)(nil)
 
 func (c *Client) dial(ctx context.Context) (_ guest.Stream, hangUp func(), _ error) {
 	conn, err := new(net.Dialer).DialContext(ctx, "unix", c.Socket)

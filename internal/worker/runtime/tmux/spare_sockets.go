@@ -15,7 +15,7 @@ import (
 // BridgeSuffix ends the name of the socket of a sandbox's bridge.
 const BridgeSuffix = ".box"
 
-var socketSuffixes = []string{serverSuffix, holderSuffix, DeskSuffix, BridgeSuffix}
+var socketSuffixes = []string{serverSuffix, holderSuffix, ControllerSuffix, BridgeSuffix}
 
 // sockets are the two names of each socket of a run, less their suffixes.
 type sockets struct{ usual, spare string }

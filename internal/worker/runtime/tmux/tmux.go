@@ -28,8 +28,8 @@ const (
 	pane         = holder.Pane
 	serverSuffix = ".tmux"
 	holderSuffix = ".hold"
-	// DeskSuffix ends the name of the socket on which a session's programs report and ask.
-	DeskSuffix = ".desk"
+	// ControllerSuffix ends the name of the socket on which a session's programs report and ask.
+	ControllerSuffix = ".desk"
 
 	// tapVariable is in the environment of tmux, its pipe and the holder, and not in that of a program.
 	tapVariable = "ANDON_TAP"
@@ -78,7 +78,7 @@ type server struct {
 
 func (r *Runtime) server(id string) (server, error) {
 	socket, err := r.SocketPrefix(id)
-	return server{socket + serverSuffix, socket + DeskSuffix, holder.Client{Folder: holder.Folder(r.host.SessionDir(id)), Socket: socket + holderSuffix}}, err
+	return server{socket + serverSuffix, socket + ControllerSuffix, holder.Client{Folder: holder.Folder(r.host.SessionDir(id)), Socket: socket + holderSuffix}}, err
 }
 
 func (s server) arguments(command ...string) []string {

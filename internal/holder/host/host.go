@@ -13,8 +13,8 @@ import (
 // StopGrace is how long a program gets to clean up before it is killed.
 const StopGrace = 3 * time.Second
 
-// Site runs programs on one terminal and one disk.
-type Site interface {
+// Host runs programs on one terminal and one disk.
+type Host interface {
 	agent.Disk
 	background.Processes
 
@@ -40,8 +40,8 @@ type Program struct {
 	Argv []string `json:"argv"`
 	Env  []string `json:"env"`
 	Dir  string   `json:"dir"`
-	// Yields makes it, and all that it starts, give way to terminals on a busy machine.
-	Yields bool `json:"yields,omitempty"`
+	// LowPriority makes it, and all that it starts, give way to terminals on a busy machine.
+	LowPriority bool `json:"yields,omitempty"`
 }
 
 // SignalBase plus a signal's number is the exit code of a program that it ended, as in a shell.
