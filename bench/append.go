@@ -14,6 +14,7 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/core"
+	"github.com/andon/andon/internal/core/auth"
 	"github.com/andon/andon/internal/core/session"
 	"github.com/andon/andon/internal/workerrpc"
 )
@@ -109,7 +110,7 @@ func openBenchCore(ctx context.Context, box *sandbox, database string) (*benchCo
 	}
 	box.onClose(opened.Close)
 	info := api.WorkerInfo{ID: "bench", Capabilities: []string{api.RuntimeCapability(api.DefaultRuntime)}}
-	registration, err := opened.Register(ctx, info, deafWorker())
+	registration, err := opened.Scheduler.Register(ctx, info, deafWorker())
 	c := &benchCore{Core: opened, ctx: ctx, worker: registration.Worker}
 	for err == nil && len(c.ids) < writers {
 		err = c.launch()
@@ -118,15 +119,15 @@ func openBenchCore(ctx context.Context, box *sandbox, database string) (*benchCo
 }
 
 func (c *benchCore) launch() error {
-	if _, err := c.CreateSession(c.ctx, core.Caller{Actor: "operator"}, api.NewSession{}); err != nil {
+	if _, err := c.CreateSession(c.ctx, auth.Caller{Actor: "operator"}, api.NewSession{}); err != nil {
 		return err
 	}
-	task, err := c.Poll(c.ctx, c.worker)
+	task, err := c.Scheduler.Poll(c.ctx, c.worker)
 	if err != nil {
 		return err
 	}
 	c.ids = append(c.ids, task.SessionID)
-	return c.Report(c.ctx, c.worker, api.Report{RunRef: task.RunRef, Task: &task.TaskRef, Done: true, Events: []api.Payload{
+	return c.Scheduler.Report(c.ctx, c.worker, api.Report{RunRef: task.RunRef, Task: &task.TaskRef, Done: true, Events: []api.Payload{
 		api.SessionAssigned{Worker: c.worker.ID},
 		api.SessionLaunched{Capabilities: []api.Capability{api.CanInput}},
 		api.StatusChanged{Status: api.Working},
@@ -134,12 +135,12 @@ func (c *benchCore) launch() error {
 }
 
 func (c *benchCore) audit(writer int) error {
-	return c.Input(c.ctx, "operator", rand.Text(), c.ids[writer], appendedKey)
+	return c.Relay.Input(c.ctx, "operator", rand.Text(), c.ids[writer], appendedKey)
 }
 
 func (c *benchCore) report(writer int) error {
 	c.reports[writer]++ // The core drops a report that says nothing new.
-	return c.Report(c.ctx, c.worker, api.Report{
+	return c.Scheduler.Report(c.ctx, c.worker, api.Report{
 		RunRef: api.RunRef{SessionID: c.ids[writer], Run: 1},
 		Events: []api.Payload{changed(c.reports[writer])},
 	})
@@ -150,7 +151,7 @@ func changed(lines int) api.Payload {
 }
 
 func (c *benchCore) head() (int64, error) {
-	page, err := c.ReadEvents(c.ctx, api.EventQuery{Reverse: true, Limit: 1})
+	page, err := c.Query.Events(c.ctx, api.EventQuery{Reverse: true, Limit: 1})
 	if err != nil {
 		return 0, err
 	}

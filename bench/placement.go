@@ -17,6 +17,7 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/core"
+	"github.com/andon/andon/internal/core/auth"
 	"github.com/andon/andon/internal/workerrpc"
 )
 
@@ -68,7 +69,7 @@ func measurePlacement(ctx context.Context, box *sandbox, _ options) ([]row, erro
 	), nil
 }
 
-var benchOperator = core.Caller{Actor: "operator", Tenant: api.DefaultTenant}
+var benchOperator = auth.Caller{Actor: "operator", Tenant: api.DefaultTenant}
 
 type simulatedFleet struct {
 	*core.Core
@@ -91,7 +92,7 @@ func openFleet(ctx context.Context, box *sandbox, name string, workers int) (*si
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if worker, err := workerrpc.Accept(w, r); err == nil {
 			defer worker.Close()
-			opened.Connect(r.Context(), worker.Live(), worker.Serve)
+			opened.Scheduler.Connect(r.Context(), worker.Live(), worker.Serve)
 		}
 	}))
 	ctx, cancel := context.WithCancel(ctx)
@@ -112,7 +113,7 @@ func openFleet(ctx context.Context, box *sandbox, name string, workers int) (*si
 		running.Go(func() error { return leader.Run(ctx) })
 		running.Go(func() error { return f.work(running, leader) })
 	}
-	for len(f.Workers(ctx).Workers) < workers && ctx.Err() == nil {
+	for len(f.Fleet.Workers(ctx).Workers) < workers && ctx.Err() == nil {
 		time.Sleep(20 * time.Millisecond)
 	}
 	return f, context.Cause(ctx)

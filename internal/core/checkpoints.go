@@ -6,103 +6,130 @@ import (
 	"time"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/core/auth"
+	"github.com/andon/andon/internal/core/fleet"
 	"github.com/andon/andon/internal/core/session"
 	"github.com/andon/andon/internal/core/store"
+	"github.com/andon/andon/internal/core/transition"
 )
 
-// launchPatience lets a script create a session and save or fork it at once.
-const launchPatience = 10 * time.Second
+// launchTimeout is how long a save waits for a new session to launch,
+// so that a script can create a session and then save or fork it at once.
+const launchTimeout = 10 * time.Second
 
-// Checkpoints reads a page of a session's checkpoints.
-func (c *Core) Checkpoints(ctx context.Context, id, cursor string, limit int) (api.CheckpointPage, error) {
-	return store.Read(ctx, c.store, func(v store.View) (api.CheckpointPage, error) {
-		if _, err := v.Session(id); err != nil {
+// Checkpoints has the requests that save a session's files, and that go back to saved files.
+type Checkpoints struct {
+	db    *store.Store
+	fleet *fleet.Fleet
+}
+
+// List returns a page of a session's checkpoints, oldest first.
+func (c *Checkpoints) List(ctx context.Context, sessionID, cursor string, limit int) (api.CheckpointPage, error) {
+	return store.Read(ctx, c.db, func(v store.View) (api.CheckpointPage, error) {
+		if _, err := v.Session(sessionID); err != nil {
 			return api.CheckpointPage{}, err
 		}
-		return v.Checkpoints(id, cursor, limit)
+		return v.Checkpoints(sessionID, cursor, limit)
 	})
 }
 
-func (c *Core) checkpoint(ctx context.Context, id, name string) (api.Checkpoint, error) {
-	return store.Read(ctx, c.store, func(v store.View) (api.Checkpoint, error) {
-		if _, err := v.Session(id); err != nil {
-			return api.Checkpoint{}, err
-		}
-		return v.Checkpoint(id, name)
-	})
+// Save saves a session's files, and returns the checkpoint that holds them. If no file has changed, that is an existing one.
+func (c *Checkpoints) Save(ctx context.Context, caller auth.Caller, sessionID string) (api.Checkpoint, error) {
+	return c.saveFor(ctx, caller, sessionID, api.OnRequest)
 }
 
-// Checkpoint saves a session's files, and gives the checkpoint that has them.
-func (c *Core) Checkpoint(ctx context.Context, caller Caller, id string) (api.Checkpoint, error) {
-	return c.save(ctx, caller, id, api.OnRequest)
+func (c *Checkpoints) saveFor(ctx context.Context, caller auth.Caller, sessionID string, reason api.CheckpointReason) (api.Checkpoint, error) {
+	if err := c.awaitLaunch(ctx, sessionID); err != nil {
+		return api.Checkpoint{}, err
+	}
+	saved, err := c.runTask(ctx, caller, sessionID, "checkpoint", func(s session.Session) (session.Change, error) { return s.Save(reason) })
+	if err != nil {
+		return api.Checkpoint{}, err
+	}
+	return readCheckpoint(ctx, c.db, sessionID, saved.Checkpoint)
 }
 
-func (c *Core) save(ctx context.Context, caller Caller, id string, reason api.CheckpointReason) (api.Checkpoint, error) {
-	patience, cancel := context.WithTimeout(ctx, launchPatience)
+// awaitLaunch waits up to launchTimeout for a session to launch or end. A timeout is
+// not an error here, because the rule that runs next refuses with a better one.
+func (c *Checkpoints) awaitLaunch(ctx context.Context, sessionID string) error {
+	ctx, cancel := context.WithTimeout(ctx, launchTimeout)
 	defer cancel()
-	_, err := store.Await(patience, c.store, store.SessionTopic(id), func(v store.View) (struct{}, bool, error) {
-		s, err := v.Session(id)
+	_, err := store.Await(ctx, c.db, store.SessionTopic(sessionID), func(v store.View) (struct{}, bool, error) {
+		s, err := v.Session(sessionID)
 		return struct{}{}, s.HasLaunched || s.Status == api.Ended, err
 	})
-	if err != nil && !errors.Is(err, context.DeadlineExceeded) {
-		return api.Checkpoint{}, err
+	if errors.Is(err, context.DeadlineExceeded) {
+		return nil
 	}
-	saved, err := c.requestNow(ctx, caller, id, "checkpoint", func(s session.Session) (session.Change, error) { return s.Save(reason) })
-	if err != nil {
-		return api.Checkpoint{}, err
-	}
-	return c.checkpoint(ctx, id, saved.Checkpoint)
+	return err
 }
 
-// Rewind puts a session back to a checkpoint, and waits for that.
-func (c *Core) Rewind(ctx context.Context, caller Caller, id string, request api.NewRewind) (api.Rewound, error) {
-	to, err := c.checkpoint(ctx, id, request.Checkpoint)
+// Rewind puts a session back to a checkpoint, and waits until that is done.
+func (c *Checkpoints) Rewind(ctx context.Context, caller auth.Caller, sessionID string, request api.NewRewind) (api.Rewound, error) {
+	to, err := readCheckpoint(ctx, c.db, sessionID, request.Checkpoint)
 	if err != nil {
 		return api.Rewound{}, err
 	}
-	if err := c.refuseHalfDone(ctx, id, to); err != nil {
+	if err := c.checkRestorable(ctx, sessionID, to); err != nil {
 		return api.Rewound{}, err
 	}
-	after, err := c.requestNow(ctx, caller, id, []any{"rewind", request}, func(s session.Session) (session.Change, error) { return s.Rewind(to) })
+	after, err := c.runTask(ctx, caller, sessionID, []any{"rewind", request}, func(s session.Session) (session.Change, error) { return s.Rewind(to) })
 	if err != nil {
 		return api.Rewound{}, err
 	}
 	if after.Rewound == nil || after.Rewinding {
-		return api.Rewound{}, errors.New("the worker ended the rewind without saying how it went")
+		return api.Rewound{}, api.Failure(api.CodeInternal, "the worker finished the rewind without reporting its result")
 	}
 	return *after.Rewound, nil
 }
 
-// requestNow gives a session as its task left it. The task is never left for a
-// worker that is away: when that came back, it would meet other files.
-func (c *Core) requestNow(ctx context.Context, caller Caller, id string, what any, rule rule) (api.Session, error) {
-	got, err := c.request(ctx, caller, id, what, func(s session.Session) (session.Change, error) {
+// runTask applies a rule that queues a task, waits for that task, and returns the session after it.
+// It refuses if the worker is offline, because the files may have changed by the time that it is back.
+func (c *Checkpoints) runTask(ctx context.Context, caller auth.Caller, sessionID string, content any, rule transition.Rule) (api.Session, error) {
+	receipt, err := transition.Request(ctx, c.db, caller, sessionID, content, func(s session.Session) (session.Change, error) {
 		change, err := rule(s)
-		if err == nil {
-			err = c.Reach(s.Worker)
+		if err != nil {
+			return change, err
 		}
-		return change, err
+		return change, c.fleet.CheckConnected(s.Worker)
 	})
 	if err != nil {
 		return api.Session{}, err
 	}
-	outcome, err := c.awaitTask(ctx, got.TaskID)
+	outcome, err := transition.AwaitTask(ctx, c.db, receipt.TaskID)
 	if err != nil {
 		return api.Session{}, err
 	}
 	return *outcome.Session, nil
 }
 
-// Diff reads a session's work, or what lies between its checkpoints.
-func (c *Core) Diff(ctx context.Context, id string, query api.DiffQuery) (api.Diff, error) {
-	for _, end := range []*string{&query.From, &query.To} {
-		if *end != "" {
-			checkpoint, err := c.checkpoint(ctx, id, *end)
-			if err != nil {
-				return api.Diff{}, err
-			}
-			*end = checkpoint.Commit
+// checkRestorable refuses to fork or rewind to a checkpoint that was made in the middle of a git operation.
+// It has the files but not git's state, so conflict markers and others' changes would look like finished work.
+func (c *Checkpoints) checkRestorable(ctx context.Context, sessionID string, checkpoint api.Checkpoint) error {
+	if checkpoint.HalfDone == "" {
+		return nil
+	}
+	problem := api.Conflict(api.CodeHalfDone, "checkpoint %d was made during a half-done %s, which can't be restored", checkpoint.Number, checkpoint.HalfDone)
+	earlier := checkpoint
+	for earlier.HalfDone != "" && earlier.Previous != "" {
+		var err error
+		earlier, err = readCheckpoint(ctx, c.db, sessionID, earlier.Previous)
+		if err != nil {
+			return err
 		}
 	}
-	return c.Relay.Diff(ctx, id, query)
+	if earlier.HalfDone != "" {
+		return problem.WithHint("use a checkpoint that is made after it has been finished or aborted")
+	}
+	return problem.WithHint("use checkpoint %d, the last one before it began, or one that is made after it has been finished or aborted", earlier.Number)
+}
+
+// readCheckpoint returns one of a session's checkpoints. name is its id or its number.
+func readCheckpoint(ctx context.Context, db *store.Store, sessionID, name string) (api.Checkpoint, error) {
+	return store.Read(ctx, db, func(v store.View) (api.Checkpoint, error) {
+		if _, err := v.Session(sessionID); err != nil {
+			return api.Checkpoint{}, err
+		}
+		return v.Checkpoint(sessionID, name)
+	})
 }

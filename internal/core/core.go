@@ -1,83 +1,146 @@
-// Package core is the Orchestrator. It records and schedules; it never runs
-// git, tmux or an agent.
+// Package core turns requests into events and tasks. It records and schedules,
+// and never runs git, tmux or an agent: workers do that.
+//
+// Start reading at Open, which connects the parts, and then at SendMessage, a typical
+// request. Package session decides what a request does, package transition writes that
+// decision to the store, and package fleet hands the resulting tasks to workers.
 package core
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
-	"strings"
+	"log/slog"
+	"net/http"
+	"os"
+	"time"
 
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/core/auth"
+	"github.com/andon/andon/internal/core/beads"
+	"github.com/andon/andon/internal/core/datadir"
+	"github.com/andon/andon/internal/core/fleet"
+	"github.com/andon/andon/internal/core/prune"
+	"github.com/andon/andon/internal/core/query"
 	"github.com/andon/andon/internal/core/relay"
+	"github.com/andon/andon/internal/core/review"
+	"github.com/andon/andon/internal/core/sessionenv"
 	"github.com/andon/andon/internal/core/store"
 )
 
 // Options configure a core.
 type Options struct {
 	DataDir     string // must exist
-	DefaultRepo string // for a session that names none; also what a relative one starts from
 	Database    string // the URL of a PostgreSQL database, or empty for SQLite in the data folder
-	// DefaultAgent returns the config's default_agent as it is now. It may be nil.
+	URL         string // where a session's programs reach the core
+	DefaultRepo string // for a session that names none; also the base of a relative path
+	// DefaultAgent returns the config's current default_agent. It may be nil.
 	DefaultAgent func() string
 }
 
-// Core owns the sessions, the event log and the task queue of one data folder.
+// Core is the leader of one store. Its own methods are the requests that change
+// a session. Every other kind of request has its own field.
+//
+// A Core lasts for one term as the leader. Nothing that it caches can
+// therefore be older than a change that another core has made.
 type Core struct {
-	*relay.Relay
+	Auth        *auth.Service    // tokens and sign-in
+	Fleet       *fleet.Fleet     // the workers
+	Scheduler   *fleet.Scheduler // the calls that workers make
+	Repos       *fleet.Repos     // which worker has which repo
+	Query       *query.Reader    // reads of the store
+	Relay       *relay.Relay     // terminals, and other live calls to a session's worker
+	Work        *Work            // live calls that also need the store
+	Checkpoints *Checkpoints     // saving and rewinding a session's files
+	Races       *Races           // several sessions on one task
+	Review      *review.Service  // comments on a diff
+	Beads       *beads.Service   // backlogs and dispatch
+	Pruner      *prune.Pruner    // deleting old history
+
 	options Options
-	store   *store.Store
-	envs    envs
-	fleet   fleet
-	access  access
+	db      *store.Store
+	envs    *sessionenv.Store
+	creator *creator
 }
 
-// Open opens the store. Whoever shares the data folder with other processes claims it first.
+// Open opens the store and becomes its leader. If other processes may use
+// the data folder, the caller must first lock it with datadir.Claim.
 func Open(ctx context.Context, options Options) (*Core, error) {
-	log, err := openStore(ctx, options)
+	db, err := datadir.OpenStore(ctx, datadir.Location{DataDir: options.DataDir, Database: options.Database})
 	if err != nil {
 		return nil, err
 	}
-	c := &Core{
-		Relay:   relay.New(log),
-		options: options,
-		store:   log,
-		envs:    envsOf(log, options.DataDir),
+	c := &Core{options: options, db: db, envs: sessionenv.New(db, options.DataDir)}
+	c.Fleet, err = fleet.Open(ctx, db, c.envs)
+	if err != nil {
+		return nil, errors.Join(err, db.Close())
 	}
-	if err := errors.Join(c.loadFleet(ctx), c.loadKey(ctx)); err != nil {
+	c.Auth, err = auth.Open(ctx, db)
+	if err != nil {
 		return nil, errors.Join(err, c.Close())
 	}
+	c.Scheduler = fleet.NewScheduler(c.Fleet, options.URL, c.Auth.SessionToken)
+	c.Repos = fleet.NewRepos(c.Fleet, options.DefaultRepo)
+	c.Query = query.New(db)
+	c.Relay = relay.New(db, c.Fleet)
+	c.creator = &creator{db: db, envs: c.envs, fleet: c.Fleet, repos: c.Repos}
+	c.Work = &Work{db: db, relay: c.Relay}
+	c.Checkpoints = &Checkpoints{db: db, fleet: c.Fleet}
+	c.Races = &Races{db: db, repos: c.Repos, creator: c.creator}
+	c.Review = review.New(db, c.Relay.Diff)
+	c.Beads = beads.New(db, c.Fleet, c.Repos, c.Relay.Diff)
+	c.Pruner = prune.New(db, c.Remove)
 	return c, nil
 }
 
-// Close lets go of the store. Sessions go on.
+// Close disconnects the workers and closes the store. Sessions keep running.
 func (c *Core) Close() error {
-	c.fleet.close()
-	return c.store.Close()
+	c.Fleet.Close()
+	return c.db.Close()
 }
 
-// DefaultRepo is where a session runs when it names no repo.
-func (c *Core) DefaultRepo() string { return c.options.DefaultRepo }
-
-// once commits a change and its answer together. If the caller's nonce was used
-// for the same request before, it gives that answer and changes nothing.
-func once[T any](ctx context.Context, c *Core, caller Caller, request []any, change func(*store.Tx) (T, error)) (answer T, err error) {
-	nonce, err := caller.nonceFor(request)
-	if err != nil {
-		return answer, err
+// Run does the core's periodic work until ctx ends: it times out silent
+// workers, watches for full disks, and deletes expired idempotency keys.
+func (c *Core) Run(ctx context.Context) {
+	sweeps := time.Tick(fleet.SweepInterval)
+	hours := time.Tick(time.Hour)
+	diskAlerts := fleet.NewDiskAlerts(c.Fleet)
+	err := diskAlerts.Update(ctx)
+	for {
+		if err != nil && ctx.Err() == nil {
+			slog.Error("housekeeping failed", "error", err)
+		}
+		select {
+		case <-sweeps:
+			err = errors.Join(c.Fleet.Sweep(ctx), diskAlerts.Update(ctx))
+		case now := <-hours:
+			err = c.db.Update(ctx, func(tx *store.Tx) error { return tx.Forget(now) })
+		case <-ctx.Done():
+			return
+		}
 	}
-	err = c.store.Update(ctx, func(tx *store.Tx) error {
-		used, err := tx.Recall(nonce, &answer)
-		if used || err != nil {
-			return err
-		}
-		answer, err = change(tx)
-		if err != nil {
-			return err
-		}
-		return tx.Remember(nonce, answer)
-	})
-	return answer, err
 }
 
-// newID gives a random id of lower-case letters and digits, five bits each.
-func newID(length int) string { return strings.ToLower(rand.Text()[:length]) }
+// Lost returns a channel that closes when this core stops being the leader,
+// because another core has taken over or the database can't be reached.
+func (c *Core) Lost() <-chan struct{} { return c.db.Lost() }
+
+// Leads returns nil as long as no other core can have taken over. It does no I/O.
+func (c *Core) Leads() error { return c.db.Leads() }
+
+// MayLeadLater reports whether an error from Open or from enrolling is temporary, so that a standby should try again.
+func MayLeadLater(err error) bool {
+	return errors.Is(err, store.ErrStandby) || api.AsProblem(err).Status == http.StatusServiceUnavailable
+}
+
+// DefaultAgent returns the agent that clients use for a prompt that names none. It is empty if the config has none.
+func (c *Core) DefaultAgent() string {
+	if c.options.DefaultAgent == nil {
+		return ""
+	}
+	return c.options.DefaultAgent()
+}
+
+// Backup returns a consistent copy of the whole store, as a SQLite file that is gone once it is closed.
+func (c *Core) Backup(ctx context.Context) (*os.File, error) {
+	return datadir.Backup(ctx, c.db, c.envs, c.options.DataDir)
+}

@@ -12,6 +12,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/core/auth"
+	"github.com/andon/andon/internal/core/datadir"
 )
 
 const secret = "hunter2"
@@ -33,16 +35,16 @@ func (f *fixture) filesWithSecret() (paths []string) {
 func TestADataFolderHasOneCore(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
-	folder, err := ClaimFolder(t.Context(), dir, "")
+	folder, err := datadir.Claim(t.Context(), dir, "")
 	require.NoError(t, err)
-	_, err = ClaimFolder(t.Context(), dir, "")
+	_, err = datadir.Claim(t.Context(), dir, "")
 	assert.ErrorContains(t, err, "another core")
 	assert.NoError(t, folder.Release())
 }
 
 func TestANonceActsOnceAtTheSameMomentAndAcrossARestart(t *testing.T) {
 	f := newFixture(t)
-	caller, request := Caller{Actor: "operator", Nonce: "n"}, api.NewSession{Env: map[string]string{"KEY": secret}}
+	caller, request := auth.Caller{Actor: "operator", IdempotencyKey: "n"}, api.NewSession{Env: map[string]string{"KEY": secret}}
 	answers := make([]api.Session, 10)
 	var calls sync.WaitGroup
 	for i := range answers {
@@ -88,9 +90,9 @@ func TestEveryInputIsAuditedAndWhatWasTypedIsNotKept(t *testing.T) {
 	f := newFixture(t)
 	w := f.register("w")
 	id := w.run()
-	require.NoError(t, f.Input(f.ctx, "browser", "1", id, api.Input{Keys: secret + "\r"}))
-	f.assertCode(api.CodeUnsupported, f.Input(f.ctx, "operator", "2", id, api.Input{Mode: api.InputSignal, Keys: "SIGINT"}))
-	f.assertCode("unknown_key", f.Input(f.ctx, "operator", "3", id, api.Input{Mode: api.InputKeys, Keys: secret}))
+	require.NoError(t, f.Relay.Input(f.ctx, "browser", "1", id, api.Input{Keys: secret + "\r"}))
+	f.assertCode(api.CodeUnsupported, f.Relay.Input(f.ctx, "operator", "2", id, api.Input{Mode: api.InputSignal, Keys: "SIGINT"}))
+	f.assertCode("unknown_key", f.Relay.Input(f.ctx, "operator", "3", id, api.Input{Mode: api.InputKeys, Keys: secret}))
 
 	audits := f.events("input.sent")
 	require.Len(t, audits, 2)
@@ -110,10 +112,10 @@ func TestARemovalAnswersWithItsWorkersWord(t *testing.T) {
 		var working sync.WaitGroup
 		defer working.Wait()
 		working.Go(func() {
-			task, err := f.Poll(f.ctx, w.Worker)
+			task, err := f.Scheduler.Poll(f.ctx, w.Worker)
 			assert.NoError(t, err)
 			answer.RunRef, answer.Task, answer.Done = task.RunRef, &task.TaskRef, true
-			assert.NoError(t, f.Report(f.ctx, w.Worker, answer))
+			assert.NoError(t, f.Scheduler.Report(f.ctx, w.Worker, answer))
 		})
 		return f.Remove(f.ctx, operator, id, api.RemoveOptions{})
 	}
@@ -126,8 +128,8 @@ func TestARemovalAnswersWithItsWorkersWord(t *testing.T) {
 	removal, err := remove(api.Report{Events: []api.Payload{api.SessionRemoved{Removal: kept}}})
 	require.NoError(t, err)
 	assert.Equal(t, kept, removal)
-	f.assertCode("unknown_session", f.CheckSession(f.ctx, id))
-	page, err := f.ReadEvents(f.ctx, api.EventQuery{SessionID: id})
+	f.assertCode("unknown_session", f.Query.CheckSession(f.ctx, id))
+	page, err := f.Query.Events(f.ctx, api.EventQuery{SessionID: id})
 	require.NoError(t, err)
 	assert.NotEmpty(t, page.Events, "its events stay")
 }
@@ -153,14 +155,14 @@ func TestNothingIsPromisedOfASessionThatIsBeingRemoved(t *testing.T) {
 func TestAReviewThatDidNotArriveIsDraftsAgain(t *testing.T) {
 	f := newFixture(t)
 	id := f.create(api.NewSession{Agent: "pi"})
-	draft, err := f.SaveComment(f.ctx, operator, id, "", api.NewComment{Path: "a", Line: 1, Text: "why?"})
+	draft, err := f.Review.SaveComment(f.ctx, operator, id, "", api.NewComment{Path: "a", Line: 1, Text: "why?"})
 	require.NoError(t, err)
-	_, err = f.SendReview(f.ctx, operator, id, api.Review{})
+	_, err = f.Review.Send(f.ctx, operator, id, api.Review{})
 	require.NoError(t, err)
 	_, err = f.Stop(f.ctx, operator, id)
 	require.NoError(t, err)
 
-	list, err := f.Comments(f.ctx, id)
+	list, err := f.Review.Comments(f.ctx, id)
 	require.NoError(t, err)
 	assert.Equal(t, []api.Comment{draft}, list.Comments)
 }

@@ -7,122 +7,151 @@ import (
 	"net/http"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/core/auth"
+	"github.com/andon/andon/internal/core/fleet"
+	"github.com/andon/andon/internal/core/idempotent"
+	"github.com/andon/andon/internal/core/randomid"
 	"github.com/andon/andon/internal/core/session"
+	"github.com/andon/andon/internal/core/sessionenv"
 	"github.com/andon/andon/internal/core/store"
+	"github.com/andon/andon/internal/core/transition"
 )
 
-const (
-	sessionIDLength = 8
-	messageIDLength = 16
-)
+const sessionIDLength = 8
 
-// maxLiveChildren keeps an agent that loops from filling the machine.
+// maxLiveChildren limits the sessions that one agent has running, so that an agent in a loop can't fill the machine.
 const maxLiveChildren = 10
 
-// CreateSession queues a new session. A worker starts it.
-func (c *Core) CreateSession(ctx context.Context, caller Caller, request api.NewSession) (api.Session, error) {
-	return create(ctx, c, caller, []any{"create", request}, []api.NewSession{request}, func(tx *store.Tx, ids []string) (api.Session, error) {
-		return c.addSession(tx, caller, ids[0], request, session.Origin{})
+// CreateSession queues a new session, for a worker to start.
+func (c *Core) CreateSession(ctx context.Context, caller auth.Caller, request api.NewSession) (api.Session, error) {
+	key := caller.Request("create", request)
+	return createSessions(ctx, c.creator, key, []api.NewSession{request}, func(tx *store.Tx, ids []string) (api.Session, error) {
+		return c.creator.add(tx, caller, ids[0], request, session.Origin{})
 	})
 }
 
-// create is once for a change that adds sessions. One with an env gets its id first, and that is saved under it.
-func create[T any](ctx context.Context, c *Core, caller Caller, what []any, requests []api.NewSession, add func(tx *store.Tx, ids []string) (T, error)) (answer T, err error) {
-	ids, added := make([]string, len(requests)), false
+// creator has the steps that plain sessions, forks and races share when they are created.
+type creator struct {
+	db    *store.Store
+	envs  *sessionenv.Store
+	fleet *fleet.Fleet
+	repos *fleet.Repos
+}
+
+// createSessions calls add in a transaction, once for the idempotency key, with a new id for each request.
+//
+// A session's env is saved before the transaction, so that no worker can get the session
+// without it. If no session is created after all, the env is deleted again.
+func createSessions[T any](
+	ctx context.Context, c *creator, key idempotent.Request, requests []api.NewSession, add func(tx *store.Tx, ids []string) (T, error),
+) (answer T, err error) {
+	ids := make([]string, len(requests))
+	var idsWithEnv []string
+	attempted := false
+	defer func() {
+		// After a 503 the commit may have succeeded, and then the sessions need their envs.
+		mayExist := attempted && (err == nil || api.AsProblem(err).Status == http.StatusServiceUnavailable)
+		if mayExist {
+			return
+		}
+		for _, id := range idsWithEnv {
+			err = errors.Join(err, c.envs.Remove(id))
+		}
+	}()
 	for i, request := range requests {
 		if len(request.Env) == 0 && len(request.CallerEnv) == 0 {
 			continue
 		}
-		ids[i], err = store.Read(ctx, c.store, unusedSessionID)
+		ids[i], err = store.Read(ctx, c.db, unusedSessionID)
 		if err != nil {
 			return answer, err
 		}
-		defer func() {
-			// After a 503 the session may have been made, and then needs its env.
-			if !added || err != nil && api.AsProblem(err).Status != http.StatusServiceUnavailable {
-				err = errors.Join(err, c.removeEnvs(ids[i]))
-			}
-		}()
-		if err := c.envs.save(ids[i], request.Env); err != nil {
-			return answer, err
-		}
-		if err := callerEnvsIn(c.options.DataDir).save(ids[i], request.CallerEnv); err != nil {
+		idsWithEnv = append(idsWithEnv, ids[i])
+		if err := c.envs.Save(ids[i], request.Env, request.CallerEnv); err != nil {
 			return answer, err
 		}
 	}
-	return once(ctx, c, caller, what, func(tx *store.Tx) (none T, err error) {
+	return idempotent.Update(ctx, c.db, key, func(tx *store.Tx) (none T, err error) {
 		for i := range ids {
-			if ids[i] == "" {
-				ids[i], err = unusedSessionID(tx.View)
-				if err != nil {
-					return none, err
-				}
+			if ids[i] != "" {
+				continue
+			}
+			ids[i], err = unusedSessionID(tx.View)
+			if err != nil {
+				return none, err
 			}
 		}
-		added = true
+		attempted = true
 		return add(tx, ids)
 	})
 }
 
-func (c *Core) addSession(tx *store.Tx, caller Caller, id string, request api.NewSession, origin session.Origin) (api.Session, error) {
-	change, err := c.decideCreate(tx.View, caller, request, origin)
+func unusedSessionID(v store.View) (string, error) {
+	for {
+		id := randomid.New(sessionIDLength)
+		if taken, err := v.IsSessionIDTaken(id); !taken {
+			return id, err
+		}
+	}
+}
+
+// add writes one new session, and queues its start.
+func (c *creator) add(tx *store.Tx, caller auth.Caller, id string, request api.NewSession, origin session.Origin) (api.Session, error) {
+	origin.PromptID = randomid.Message()
+	origin.Agent = c.agentFor(caller, request)
+	if caller.Agent != "" {
+		parent, err := readParent(tx.View, caller.Agent)
+		if err != nil {
+			return api.Session{}, err
+		}
+		origin.Parent = &parent
+		request = inheritFromParent(request, parent)
+	}
+	request.Repo = c.repos.Resolve(request.Repo)
+	change, err := session.Create(request, origin)
 	if err != nil {
 		return api.Session{}, err
 	}
 	applied, err := tx.Apply(session.Session{Session: api.Session{ID: id, Tenant: caller.Tenant}}, caller.Actor, change)
-	if err == nil {
-		err = checkBeadFree(tx.View, applied.Session)
+	if err != nil {
+		return api.Session{}, err
 	}
-	if err == nil {
-		applied.Session, err = c.queue(tx, applied.Session, change.Tasks)
+	if err := transition.CheckBeadFree(tx.View, applied.Session); err != nil {
+		return api.Session{}, err
 	}
-	return applied.Session.Session, err
+	admitted, err := c.fleet.Admit(tx, applied.Session, change.Tasks)
+	return admitted.Session, err
 }
 
-// DefaultAgent is the agent that clients choose for a prompt that names none. It is empty if the config has none.
-func (c *Core) DefaultAgent() string {
-	if c.options.DefaultAgent == nil {
-		return ""
-	}
-	return c.options.DefaultAgent()
-}
-
-// agentOf is nil for a plain command, and for an agent that no worker has told of.
-func (c *Core) agentOf(caller Caller, request api.NewSession) *api.AgentInfo {
+// agentFor returns the agent that a request names. It is nil for a plain command, and for an agent that no worker has reported.
+func (c *creator) agentFor(caller auth.Caller, request api.NewSession) *api.AgentInfo {
 	if len(request.Command) > 0 {
 		return nil
 	}
-	return c.fleet.agent(cmp.Or(caller.Tenant, api.DefaultTenant), cmp.Or(request.Agent, api.DefaultAgent))
+	return c.fleet.Agent(cmp.Or(caller.Tenant, api.DefaultTenant), cmp.Or(request.Agent, api.DefaultAgent))
 }
 
-func (c *Core) decideCreate(v store.View, caller Caller, request api.NewSession, origin session.Origin) (session.Change, error) {
-	origin.PromptID, origin.Agent = newID(messageIDLength), c.agentOf(caller, request)
-	if caller.Agent != "" {
-		parent, err := v.Session(caller.Agent)
-		if err != nil {
-			return session.Change{}, err
-		}
-		if children, err := v.LiveChildren(parent.ID); err != nil {
-			return session.Change{}, err
-		} else if children >= maxLiveChildren {
-			return session.Change{}, api.Conflict(api.CodeTooManySessions, "this session has started %d that still run", children).
-				WithHint("stop one first")
-		}
-		origin.Parent, request.Runtime = &parent, cmp.Or(request.Runtime, parent.Runtime)
-		request.Image, request.Labels, request.Offline = cmp.Or(request.Image, parent.Image), parent.Labels, request.Offline || parent.Spec.Offline
-		if request.Repo == "" || parent.Worktree != nil && request.Repo == parent.Worktree.Path {
-			request.Repo = parent.Repo
-		}
+// readParent returns the session whose agent is starting another, unless it has too many children already.
+func readParent(v store.View, id string) (session.Session, error) {
+	parent, err := v.Session(id)
+	if err != nil {
+		return parent, err
 	}
-	request.Repo = c.placeRepo(request.Repo)
-	return session.Create(request, origin)
+	children, err := v.LiveChildren(id)
+	if err == nil && children >= maxLiveChildren {
+		err = api.Conflict(api.CodeTooManySessions, "this session has started %d that still run", children).WithHint("stop one first")
+	}
+	return parent, err
 }
 
-func unusedSessionID(v store.View) (string, error) {
-	for {
-		id := newID(sessionIDLength)
-		if used, err := v.IsSessionIDTaken(id); !used {
-			return id, err
-		}
+// inheritFromParent makes a session that an agent starts run in the same kind of place as the agent itself.
+func inheritFromParent(request api.NewSession, parent session.Session) api.NewSession {
+	request.Runtime = cmp.Or(request.Runtime, parent.Runtime)
+	request.Image = cmp.Or(request.Image, parent.Image)
+	request.Labels = parent.Labels
+	request.Offline = request.Offline || parent.Spec.Offline
+	if request.Repo == "" || parent.Worktree != nil && request.Repo == parent.Worktree.Path {
+		request.Repo = parent.Repo
 	}
+	return request
 }

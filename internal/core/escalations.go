@@ -4,27 +4,27 @@ import (
 	"context"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/core/auth"
+	"github.com/andon/andon/internal/core/idempotent"
+	"github.com/andon/andon/internal/core/randomid"
 	"github.com/andon/andon/internal/core/session"
 	"github.com/andon/andon/internal/core/store"
+	"github.com/andon/andon/internal/core/transition"
 )
 
-// responseIDLength suits both a rule, whose id people type, and a message.
+// responseIDLength is the length of the id of a rule or a message that a response creates.
+// It is shorter than other message ids, because people type the id of a rule.
 const responseIDLength = 12
 
-// Escalations reads a page of every session's escalations in a state, or in any.
-func (c *Core) Escalations(ctx context.Context, state api.EscalationState, cursor string, limit int) (api.EscalationPage, error) {
-	return store.Read(ctx, c.store, func(v store.View) (api.EscalationPage, error) { return v.Escalations(state, cursor, limit) })
-}
-
-// Respond answers an escalation. The first answer wins.
-func (c *Core) Respond(ctx context.Context, caller Caller, id string, response api.Response) (api.Escalation, error) {
-	return once(ctx, c, caller, []any{id, response}, func(tx *store.Tx) (api.Escalation, error) {
+// Respond answers an escalation. Only the first answer is accepted.
+func (c *Core) Respond(ctx context.Context, caller auth.Caller, id string, response api.Response) (api.Escalation, error) {
+	return idempotent.Update(ctx, c.db, caller.Request(id, response), func(tx *store.Tx) (api.Escalation, error) {
 		escalation, err := tx.Escalation(id)
 		if err != nil {
 			return escalation, err
 		}
-		_, err = decide(tx, escalation.SessionID, caller.Actor, func(s session.Session) (session.Change, error) {
-			return s.Respond(escalation, response, newID(responseIDLength))
+		_, err = transition.Apply(tx, escalation.SessionID, caller.Actor, func(s session.Session) (session.Change, error) {
+			return s.Respond(escalation, response, randomid.New(responseIDLength))
 		})
 		if err != nil {
 			return escalation, err
@@ -33,20 +33,15 @@ func (c *Core) Respond(ctx context.Context, caller Caller, id string, response a
 	})
 }
 
-// Rules reads the rules in force.
-func (c *Core) Rules(ctx context.Context) (api.RuleList, error) {
-	rules, err := store.Read(ctx, c.store, store.View.Rules)
-	return api.RuleList{Rules: rules}, err
-}
-
-// RemoveRule ends a rule.
-func (c *Core) RemoveRule(ctx context.Context, caller Caller, id string) (api.Rule, error) {
-	return once(ctx, c, caller, []any{"remove rule", id}, func(tx *store.Tx) (api.Rule, error) {
+// RemoveRule deletes an approval rule.
+func (c *Core) RemoveRule(ctx context.Context, caller auth.Caller, id string) (api.Rule, error) {
+	return idempotent.Update(ctx, c.db, caller.Request("remove rule", id), func(tx *store.Tx) (api.Rule, error) {
 		rule, err := tx.Rule(id)
 		if err != nil {
 			return rule, err
 		}
-		// The session in which it was made may be gone, and this changes nothing of it.
+		// The event belongs to the session in which the rule was made. That session
+		// is not loaded: it may have been removed, and the event does not change it.
 		origin := session.Session{Session: api.Session{ID: rule.SessionID}}
 		_, err = tx.Apply(origin, caller.Actor, origin.Record(api.RuleRemoved{ID: id}))
 		return rule, err

@@ -11,12 +11,14 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/core/auth"
+	"github.com/andon/andon/internal/core/fleet"
 	"github.com/andon/andon/internal/workerrpc"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-var operator = Caller{Actor: "operator"}
+var operator = auth.Caller{Actor: "operator"}
 
 // fixture is a core whose clock is the test's: only outlast makes it sweep.
 type fixture struct {
@@ -56,7 +58,7 @@ func (f *fixture) send(id, text string) {
 }
 
 func (f *fixture) snapshot(id string) api.Snapshot {
-	snapshot, err := f.Snapshot(f.ctx, id)
+	snapshot, err := f.Query.Snapshot(f.ctx, id)
 	require.NoError(f.t, err)
 	return snapshot
 }
@@ -71,18 +73,18 @@ func (f *fixture) messageStates(id string) (states []api.MessageState) {
 }
 
 func (f *fixture) events(types ...string) []api.Event {
-	page, err := f.ReadEvents(f.ctx, api.EventQuery{Types: types})
+	page, err := f.Query.Events(f.ctx, api.EventQuery{Types: types})
 	require.NoError(f.t, err)
 	return page.Events
 }
 
 // outlast lets a whole lease pass, in which only these workers are heard from.
 func (f *fixture) outlast(heard ...*standIn) {
-	for range sweepsPerLease + 1 {
+	for range fleet.SweepsPerLease + 1 {
 		for _, w := range heard {
 			require.NoError(f.t, w.heartbeat())
 		}
-		require.NoError(f.t, f.sweep(f.ctx))
+		require.NoError(f.t, f.Fleet.Sweep(f.ctx))
 	}
 }
 
@@ -123,16 +125,16 @@ func (f *fixture) register(id string, runtimes ...string) *standIn {
 		w.info.Capabilities = append(w.info.Capabilities, api.RuntimeCapability(runtime))
 	}
 	var err error
-	w.Registration, err = f.Register(f.ctx, w.info, w.live())
+	w.Registration, err = f.Scheduler.Register(f.ctx, w.info, w.live())
 	require.NoError(f.t, err)
 	return w
 }
 
-func (w *standIn) heartbeat() error { return w.f.Heartbeat(w.f.ctx, w.Worker, w.info) }
+func (w *standIn) heartbeat() error { return w.f.Scheduler.Heartbeat(w.f.ctx, w.Worker, w.info) }
 
 func (w *standIn) take() api.Task {
 	w.f.t.Helper()
-	task, err := w.f.Poll(w.f.ctx, w.Worker, w.held...)
+	task, err := w.f.Scheduler.Poll(w.f.ctx, w.Worker, w.held...)
 	require.NoError(w.f.t, err)
 	w.held = append(w.held, task.TaskRef)
 	return task
@@ -149,16 +151,16 @@ func (w *standIn) assertNoTask() {
 }
 
 func (w *standIn) progress(task api.Task, events ...api.Payload) error {
-	return w.f.Report(w.f.ctx, w.Worker, api.Report{RunRef: task.RunRef, Task: &task.TaskRef, Events: events})
+	return w.f.Scheduler.Report(w.f.ctx, w.Worker, api.Report{RunRef: task.RunRef, Task: &task.TaskRef, Events: events})
 }
 
 func (w *standIn) finish(task api.Task, events ...api.Payload) error {
-	return w.f.Report(w.f.ctx, w.Worker, api.Report{RunRef: task.RunRef, Task: &task.TaskRef, Events: events, Done: true})
+	return w.f.Scheduler.Report(w.f.ctx, w.Worker, api.Report{RunRef: task.RunRef, Task: &task.TaskRef, Events: events, Done: true})
 }
 
 // tell reports on a session's first run, under no lease.
 func (w *standIn) tell(id string, events ...api.Payload) error {
-	return w.f.Report(w.f.ctx, w.Worker, api.Report{RunRef: api.RunRef{SessionID: id, Run: 1}, Events: events})
+	return w.f.Scheduler.Report(w.f.ctx, w.Worker, api.Report{RunRef: api.RunRef{SessionID: id, Run: 1}, Events: events})
 }
 
 func (w *standIn) claim() api.Payload { return api.SessionAssigned{Worker: w.info.ID} }

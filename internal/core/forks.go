@@ -6,24 +6,27 @@ import (
 	"slices"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/core/auth"
+	"github.com/andon/andon/internal/core/idempotent"
 	"github.com/andon/andon/internal/core/session"
 	"github.com/andon/andon/internal/core/store"
+	"github.com/andon/andon/internal/core/transition"
 )
 
-// Fork queues a session that starts from a checkpoint of another, on that one's worker.
-func (c *Core) Fork(ctx context.Context, caller Caller, id string, request api.NewFork) (api.Session, error) {
-	what := []any{id, "fork", request}
-	if created, used, err := recall[api.Session](ctx, c, caller, what); used || err != nil {
+// Fork queues a session that starts from a checkpoint of another session, on the same worker.
+func (c *Core) Fork(ctx context.Context, caller auth.Caller, originID string, request api.NewFork) (api.Session, error) {
+	key := caller.Request(originID, "fork", request)
+	if created, isRepeat, err := idempotent.Lookup[api.Session](ctx, c.db, key); isRepeat || err != nil {
 		return created, err
 	}
-	at, err := c.forkPoint(ctx, caller, id, request.Checkpoint)
+	checkpoint, err := c.forkPoint(ctx, caller, originID, request.Checkpoint)
 	if err != nil {
 		return api.Session{}, err
 	}
-	if err := c.refuseHalfDone(ctx, id, at); err != nil {
+	if err := c.Checkpoints.checkRestorable(ctx, originID, checkpoint); err != nil {
 		return api.Session{}, err
 	}
-	origin, err := store.Read(ctx, c.store, func(v store.View) (session.Session, error) { return v.Session(id) })
+	origin, err := c.Query.Session(ctx, originID)
 	if err != nil {
 		return api.Session{}, err
 	}
@@ -31,65 +34,64 @@ func (c *Core) Fork(ctx context.Context, caller Caller, id string, request api.N
 	if err != nil {
 		return api.Session{}, err
 	}
-	child.Env, err = c.inheritEnv(id, child.Env)
+	child.Env, err = c.inheritEnv(originID, child.Env)
 	if err != nil {
 		return api.Session{}, err
 	}
-	agent := c.agentOf(caller, child)
-	fork := origin.ForkAt(at, agent != nil && slices.Contains(agent.Capabilities, api.CanHistory))
-	if !fork.History && !child.IsPlain() {
-		child.Prompt, err = c.handOver(ctx, origin, at, child.Prompt)
+	agent := c.creator.agentFor(caller, child)
+	canLoadHistory := agent != nil && slices.Contains(agent.Capabilities, api.CanHistory)
+	source := origin.ForkAt(checkpoint, canLoadHistory)
+	if !source.History && !child.IsPlain() {
+		child.Prompt, err = c.writeHandover(ctx, origin, checkpoint, child.Prompt)
 		if err != nil {
 			return api.Session{}, err
 		}
 	}
-	return create(ctx, c, caller, what, []api.NewSession{child}, func(tx *store.Tx, ids []string) (api.Session, error) {
-		if _, err := tx.Session(id); err != nil {
+	return createSessions(ctx, c.creator, key, []api.NewSession{child}, func(tx *store.Tx, ids []string) (api.Session, error) {
+		// The origin may have been removed since it was read.
+		if _, err := tx.Session(originID); err != nil {
 			return api.Session{}, err
 		}
-		if err := checkNotRemoving(tx.View, id); err != nil {
+		if err := transition.CheckNotRemoving(tx.View, originID); err != nil {
 			return api.Session{}, err
 		}
-		return c.addSession(tx, caller, ids[0], child, session.Origin{Fork: &fork})
+		return c.creator.add(tx, caller, ids[0], child, session.Origin{Fork: &source})
 	})
 }
 
-func (c *Core) forkPoint(ctx context.Context, caller Caller, id, checkpoint string) (api.Checkpoint, error) {
-	if checkpoint != "" {
-		return c.checkpoint(ctx, id, checkpoint)
+// forkPoint returns the checkpoint with a name or, if the name is empty, saves a new one.
+func (c *Core) forkPoint(ctx context.Context, caller auth.Caller, originID, name string) (api.Checkpoint, error) {
+	if name != "" {
+		return readCheckpoint(ctx, c.db, originID, name)
 	}
-	caller.Nonce = "" // It is the fork's.
-	return c.save(ctx, caller, id, api.BeforeFork)
+	return c.Checkpoints.saveFor(ctx, caller.WithoutKey(), originID, api.BeforeFork)
 }
 
+// inheritEnv returns the origin's env, with the fork's own variables added.
 func (c *Core) inheritEnv(originID string, own map[string]string) (map[string]string, error) {
-	inherited, err := c.envs.load(originID)
+	inherited, err := c.envs.Env(originID)
 	env := map[string]string{}
 	maps.Copy(env, inherited)
 	maps.Copy(env, own)
 	return env, err
 }
 
-func (c *Core) handOver(ctx context.Context, origin session.Session, at api.Checkpoint, prompt string) (string, error) {
-	handover := origin.HandOverAt(at)
-	for page := (api.EventPage{More: true}); page.More; {
-		var err error
-		page, err = c.ReadEvents(ctx, api.EventQuery{SessionID: origin.ID, Cursor: page.Cursor, Types: session.HandoverTypes})
+// writeHandover returns the first message for a fork whose agent can't load the origin's conversation.
+func (c *Core) writeHandover(ctx context.Context, origin session.Session, checkpoint api.Checkpoint, prompt string) (string, error) {
+	handover := origin.HandOverAt(checkpoint)
+	query := api.EventQuery{SessionID: origin.ID, Types: session.HandoverTypes}
+	for needsMore := true; needsMore; {
+		page, err := c.Query.Events(ctx, query)
 		if err != nil {
 			return "", err
 		}
+		query.Cursor = page.Cursor
+		needsMore = page.More
 		for _, event := range page.Events {
-			page.More = handover.Tell(event) && page.More
+			if complete := !handover.Tell(event); complete {
+				needsMore = false
+			}
 		}
 	}
 	return handover.Text(prompt), nil
-}
-
-// checkNoForkStarting keeps a session's checkpoints and history until its forks have taken them.
-func checkNoForkStarting(v store.View, id string) error {
-	fork, err := v.StartingFork(id)
-	if err == nil && fork != "" {
-		err = api.Conflict(api.CodeForkStarting, "its fork %s has yet to start", fork).WithHint("wait for that, or stop the fork")
-	}
-	return err
 }

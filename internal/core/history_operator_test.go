@@ -4,8 +4,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/core/auth"
 	"github.com/andon/andon/internal/core/session"
 	"github.com/andon/andon/internal/core/store"
+	"github.com/andon/andon/internal/core/transition"
 )
 
 func failureOf[T any](_ T, err error) error { return err }
@@ -31,7 +33,7 @@ func (h *history) step() error {
 func (h *history) begin() error {
 	request := api.NewSession{Agent: oneOf(h, "pi", "pi", "pi", "shell"), Prompt: oneOf(h, "", h.name()), Bead: oneOf(h, "", "b-1", "b-2")}
 	if h.chance(3) {
-		return failureOf(h.CreateRace(h.ctx, operator, api.NewRace{Prompt: h.name(), Bead: request.Bead, Entrants: []api.NewSession{{Agent: "pi"}, {Agent: request.Agent}}}))
+		return failureOf(h.Races.Create(h.ctx, operator, api.NewRace{Prompt: h.name(), Bead: request.Bead, Entrants: []api.NewSession{{Agent: "pi"}, {Agent: request.Agent}}}))
 	}
 	request.Dispatched = request.Bead != "" && h.chance(2)
 	return failureOf(h.CreateSession(h.ctx, operator, request))
@@ -40,21 +42,23 @@ func (h *history) begin() error {
 // manage does what concerns no one session.
 func (h *history) manage() error {
 	return oneOf(h,
-		func() error { return failureOf(h.SetDispatch(h.ctx, operator, api.Dispatch{Max: h.IntN(5)}, false)) },
+		func() error {
+			return failureOf(h.Beads.SetDispatch(h.ctx, operator, api.Dispatch{Max: h.IntN(5)}, false))
+		},
 		func() error {
 			return failureOf(h.RemoveRule(h.ctx, operator, oneOf(h, look(h, store.View.Rules)...).ID))
 		},
 		func() error {
-			return failureOf(h.Drain(h.ctx, operator, h.worker.info.ID, api.Drain{Draining: h.chance(2)}))
+			return failureOf(h.Fleet.Drain(h.ctx, operator, h.worker.info.ID, api.Drain{Draining: h.chance(2)}))
 		},
 		func() error {
-			administrator := Caller{Role: api.OperatorRole, Tenant: api.DefaultTenant, TokenID: "first"}
-			require.NoError(h.t, h.store.Update(h.ctx, func(tx *store.Tx) error {
+			administrator := auth.Caller{Role: api.OperatorRole, Tenant: api.DefaultTenant, TokenID: "first"}
+			require.NoError(h.t, h.db.Update(h.ctx, func(tx *store.Tx) error {
 				return tx.SaveToken(store.Token{TokenInfo: api.TokenInfo{ID: administrator.TokenID}})
 			}))
-			token, err := h.CreateToken(h.ctx, administrator, "", api.NewToken{Role: api.ViewerRole})
+			token, err := h.Auth.CreateToken(h.ctx, administrator, "", api.NewToken{Role: api.ViewerRole})
 			require.NoError(h.t, err)
-			return failureOf(h.RevokeToken(h.ctx, administrator, token.ID))
+			return failureOf(h.Auth.RevokeToken(h.ctx, administrator, token.ID))
 		},
 		func() error { h.prune(); return nil },
 		func() error { h.outlast(); return nil },
@@ -64,15 +68,15 @@ func (h *history) manage() error {
 
 func (h *history) prune() {
 	for _, id := range h.ids {
-		h.allowRefusal(h.store.Erase(h.ctx, id))
+		h.allowRefusal(h.db.Erase(h.ctx, id))
 	}
 }
 
 // ask makes a request of a session. One that would wait for the worker is made without the wait.
 func (h *history) ask(s session.Session) error {
 	ctx, id := h.ctx, s.ID
-	request := func(rule rule) func() error {
-		return func() error { return failureOf(h.request(ctx, operator, id, nil, rule)) }
+	request := func(rule transition.Rule) func() error {
+		return func() error { return failureOf(transition.Request(ctx, h.db, operator, id, nil, rule)) }
 	}
 	checkpoint := func() api.Checkpoint {
 		return look(h, func(v store.View) (api.Checkpoint, error) {
@@ -117,20 +121,20 @@ func (h *history) ask(s session.Session) error {
 		},
 		func() error { return failureOf(h.StartJob(ctx, operator, id, api.NewJob{Command: []string{"true"}})) },
 		func() error { return failureOf(h.Land(ctx, operator, id, api.NewLanding{})) },
-		func() error { return failureOf(h.Pick(ctx, operator, s.Race, api.Pick{SessionID: id})) },
+		func() error { return failureOf(h.Races.Pick(ctx, operator, s.Race, api.Pick{SessionID: id})) },
 		func() error {
-			return failureOf(h.SaveComment(ctx, operator, id, oneOf(h, "", "", comment()), api.NewComment{Text: h.name()}))
+			return failureOf(h.Review.SaveComment(ctx, operator, id, oneOf(h, "", "", comment()), api.NewComment{Text: h.name()}))
 		},
-		func() error { return failureOf(h.RemoveComment(ctx, operator, id, comment())) },
-		func() error { return failureOf(h.SendReview(ctx, operator, id, api.Review{})) },
+		func() error { return failureOf(h.Review.RemoveComment(ctx, operator, id, comment())) },
+		func() error { return failureOf(h.Review.Send(ctx, operator, id, api.Review{})) },
 		func() error {
 			switch {
 			case !s.Launched: // These would wait for that.
 				return nil
 			case h.chance(2):
-				return h.WriteFile(ctx, operator, id, "file", nil)
+				return h.Work.WriteFile(ctx, operator, id, "file", nil)
 			}
-			return h.Input(ctx, operator.Actor, h.name(), id, api.Input{Keys: "\r"})
+			return h.Relay.Input(ctx, operator.Actor, h.name(), id, api.Input{Keys: "\r"})
 		},
 	)()
 }

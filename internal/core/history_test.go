@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"sync"
@@ -17,6 +18,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/core/datadir"
 	"github.com/andon/andon/internal/core/session"
 	"github.com/andon/andon/internal/core/store"
 )
@@ -59,7 +61,7 @@ func (h *history) name() string {
 
 // look gives what a read found, or nothing if it was refused.
 func look[T any](h *history, fn func(store.View) (T, error)) T {
-	found, err := store.Read(h.ctx, h.store, fn)
+	found, err := store.Read(h.ctx, h.db, fn)
 	h.allowRefusal(err)
 	return found
 }
@@ -150,16 +152,16 @@ func (h *history) checkRebuild() {
 			return v.Search(api.SearchQuery{Text: "n*", Limit: api.MaxHits})
 		})
 	}
-	h.fleet.close() // The placer must add nothing meanwhile.
-	db, err := sql.Open("sqlite", storeFile(h.options.DataDir))
+	h.Fleet.Close() // The placer must add nothing meanwhile.
+	db, err := sql.Open("sqlite", filepath.Join(h.options.DataDir, datadir.StoreFile))
 	require.NoError(h.t, err)
 	defer db.Close()
 	live, hits := h.projectedRows(db), search()
 	_, err = db.Exec(`UPDATE sessions SET state = '{}'; DELETE FROM meta WHERE key = 'projection_version'`)
 	require.NoError(h.t, err)
 
-	require.NoError(h.t, h.store.Close())
-	h.store, err = openStore(h.ctx, h.options)
+	require.NoError(h.t, h.db.Close())
+	h.db, err = datadir.OpenStore(h.ctx, datadir.Location{DataDir: h.options.DataDir})
 	require.NoError(h.t, err)
 	require.Equal(h.t, live, h.projectedRows(db))
 	require.Equal(h.t, hits, search())
@@ -208,7 +210,7 @@ func TestAnyHistoryReplaysAndRebuildsToWhatWasStoredAndLeavesNothingStuck(t *tes
 				}
 			}
 			h.outlast()
-			_, err := h.Forget(h.ctx, operator, h.worker.info.ID, true)
+			_, err := h.Fleet.Forget(h.ctx, operator, h.worker.info.ID, true)
 			require.NoError(t, err)
 			h.catchUp()
 			h.checkRebuild()

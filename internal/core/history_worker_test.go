@@ -32,7 +32,7 @@ func (h *history) enlist() {
 func (h *history) work() bool {
 	require.NoError(h.t, h.worker.heartbeat())
 	for _, task := range look(h, func(v store.View) ([]store.Unplaced, error) { return v.Unplaced(0) }) {
-		require.NoError(h.t, h.store.Update(h.ctx, func(tx *store.Tx) error { return failureOf(tx.Place(task.TaskID, h.worker.info.ID)) }))
+		require.NoError(h.t, h.db.Update(h.ctx, func(tx *store.Tx) error { return failureOf(tx.Place(task.TaskID, h.worker.info.ID)) }))
 	}
 	var leases []api.TaskRef
 	for _, task := range h.held {
@@ -140,5 +140,5 @@ func (h *history) happen(s session.Session) error {
 	if s.InTurn && h.chance(2) {
 		events = []api.Payload{api.TurnFinished{Outcome: oneOf(h, api.OutcomeCompleted, api.OutcomeFailed), Mark: id}, h.saved(api.AfterTurn)}
 	}
-	return h.Report(h.ctx, h.worker.Worker, api.Report{RunRef: s.RunRef(), Events: events})
+	return h.Scheduler.Report(h.ctx, h.worker.Worker, api.Report{RunRef: s.RunRef(), Events: events})
 }

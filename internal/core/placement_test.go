@@ -9,6 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/core/auth"
+	"github.com/andon/andon/internal/core/fleet"
 	"github.com/andon/andon/internal/core/store"
 	"github.com/andon/andon/internal/workerrpc"
 )
@@ -18,14 +20,14 @@ func (f *fixture) join(info api.WorkerInfo) *standIn {
 	info.Capabilities = append(info.Capabilities, api.RuntimeCapability(api.DefaultRuntime))
 	w := &standIn{f: f, info: info}
 	var err error
-	w.Registration, err = f.Register(f.ctx, info, w.live())
+	w.Registration, err = f.Scheduler.Register(f.ctx, info, w.live())
 	require.NoError(f.t, err)
 	return w
 }
 
 func (f *fixture) awaitReason(id, reason string) {
 	f.t.Helper()
-	last, err := store.Await(f.ctx, f.store, store.SessionTopic(id), func(v store.View) (string, bool, error) {
+	last, err := store.Await(f.ctx, f.db, store.SessionTopic(id), func(v store.View) (string, bool, error) {
 		s, err := v.Session(id)
 		return s.QueueReason, strings.Contains(s.QueueReason, reason), err
 	})
@@ -33,7 +35,7 @@ func (f *fixture) awaitReason(id, reason string) {
 }
 
 func (f *fixture) setDraining(draining bool) {
-	_, err := f.Drain(f.ctx, operator, "w", api.Drain{Draining: draining})
+	_, err := f.Fleet.Drain(f.ctx, operator, "w", api.Drain{Draining: draining})
 	require.NoError(f.t, err)
 }
 
@@ -89,7 +91,7 @@ func TestACapacityHoldsThroughARestartAndForAResume(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, second, w.take().SessionID)
 	f.awaitReason(first, "its worker, w, is full")
-	assert.Equal(t, 1, f.Workers(f.ctx).Workers[0].Sessions)
+	assert.Equal(t, 1, f.Fleet.Workers(f.ctx).Workers[0].Sessions)
 
 	_, err = f.Stop(f.ctx, operator, second)
 	require.NoError(t, err)
@@ -129,7 +131,7 @@ func TestAJobOfASessionThatNeverGotAWorkerFailsWithIt(t *testing.T) {
 	_, err = f.Stop(f.ctx, operator, id)
 	require.NoError(t, err)
 
-	job, err = f.Job(f.ctx, id, job.ID, 0)
+	job, err = f.Work.Job(f.ctx, id, job.ID, 0)
 	require.NoError(t, err)
 	assert.Equal(t, api.JobFailed, job.State)
 }
@@ -137,7 +139,7 @@ func TestAJobOfASessionThatNeverGotAWorkerFailsWithIt(t *testing.T) {
 // dial gives a remote worker's view of the core, which lasts until the core closes.
 func (f *fixture) dial(ctx context.Context) workerrpc.Scheduler {
 	connected := make(chan workerrpc.Scheduler)
-	go f.Connect(ctx, new(standIn).live(), func(ctx context.Context, core workerrpc.Scheduler) {
+	go f.Scheduler.Connect(ctx, new(standIn).live(), func(ctx context.Context, core workerrpc.Scheduler) {
 		connected <- core
 		<-ctx.Done()
 	})
@@ -147,7 +149,7 @@ func (f *fixture) dial(ctx context.Context) workerrpc.Scheduler {
 func remoteInfo(key, life string) api.WorkerInfo {
 	return api.WorkerInfo{
 		Name: "Box 1", Capabilities: []string{api.RuntimeCapability(api.DefaultRuntime)},
-		Proof: api.WorkerProof{Key: strings.Repeat(key, minWorkerKey), Life: life},
+		Proof: api.WorkerProof{Key: strings.Repeat(key, fleet.MinKeyLength), Life: life},
 	}
 }
 
@@ -176,8 +178,8 @@ func TestOnlyItsKeyGivesAWorkersIDAndSessions(t *testing.T) {
 	foreign := store.WithTenant(f.ctx, "other")
 	_, err = f.dial(foreign).Register(foreign, remoteInfo("a", "2"), nil)
 	f.assertCode("forbidden", err)
-	assert.Empty(t, f.Workers(foreign).Workers)
-	for _, w := range f.Workers(f.ctx).Workers {
+	assert.Empty(t, f.Fleet.Workers(foreign).Workers)
+	for _, w := range f.Fleet.Workers(f.ctx).Workers {
 		assert.Zero(t, w.Proof)
 	}
 }
@@ -194,7 +196,7 @@ func TestAWorkerKeepsItsIDAndARepeatedRegistrationFencesNobody(t *testing.T) {
 	assert.Equal(t, first, register("1"))
 	f.restart()
 	require.NoError(t, f.dial(f.ctx).Heartbeat(f.ctx, first, remoteInfo("a", "1")))
-	assert.True(t, f.Workers(f.ctx).Workers[0].Online)
+	assert.True(t, f.Fleet.Workers(f.ctx).Workers[0].Online)
 
 	assert.Equal(t, api.WorkerRef{ID: first.ID, Epoch: first.Epoch + 1}, register("2"))
 	f.assertCode(api.CodeStale, f.dial(f.ctx).Heartbeat(f.ctx, first, remoteInfo("a", "1")))
@@ -217,21 +219,21 @@ func TestOnlyASilentWorkerIsForgottenAndItsSessionsOnlyByForce(t *testing.T) {
 	w := f.register("gone")
 	id := w.run()
 	f.send(id, "never handed over")
-	_, err := f.Forget(f.ctx, operator, "gone", true)
+	_, err := f.Fleet.Forget(f.ctx, operator, "gone", true)
 	f.assertCode("worker_online", err)
 	f.outlast()
-	_, err = f.Forget(f.ctx, operator, "gone", false)
+	_, err = f.Fleet.Forget(f.ctx, operator, "gone", false)
 	f.assertCode("worker_has_sessions", err)
 
 	for range 2 {
-		forgotten, err := f.Forget(f.ctx, Caller{Actor: "operator", Nonce: "once"}, "gone", true)
+		forgotten, err := f.Fleet.Forget(f.ctx, auth.Caller{Actor: "operator", IdempotencyKey: "once"}, "gone", true)
 		require.NoError(t, err)
 		assert.Equal(t, api.WorkerForgotten{Worker: "gone", Sessions: 1}, forgotten)
-		assert.Empty(t, f.Workers(f.ctx).Workers)
+		assert.Empty(t, f.Fleet.Workers(f.ctx).Workers)
 		f.assertCode(api.CodeStale, w.heartbeat())
 		f.restart()
 	}
-	f.assertCode(api.CodeUnknownSession, f.CheckSession(f.ctx, id))
+	f.assertCode(api.CodeUnknownSession, f.Query.CheckSession(f.ctx, id))
 	assert.Len(t, f.events("session.ended", "message.settled", "session.removed", "worker.forgotten"), 4)
 	f.register("gone").assertNoTask()
 }

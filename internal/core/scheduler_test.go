@@ -24,7 +24,7 @@ func TestOneOfTwentyPollingWorkersGetsEachTask(t *testing.T) {
 	for i := range workers {
 		w := f.register(fmt.Sprint(i))
 		polling.Go(func() {
-			task, err := f.Poll(ctx, w.Worker)
+			task, err := f.Scheduler.Poll(ctx, w.Worker)
 			assert.NoError(t, err)
 			leased <- task
 		})
@@ -97,7 +97,7 @@ func TestAnOldLeaseIsRefusedEvenFromTheTasksPresentHolder(t *testing.T) {
 	f.create(api.NewSession{})
 	lost := w.take()
 	f.outlast()
-	_, err := f.Poll(f.ctx, w.Worker)
+	_, err := f.Scheduler.Poll(f.ctx, w.Worker)
 	f.assertCode("worker_offline", err)
 	require.NoError(t, w.heartbeat())
 	retried := w.take()
@@ -114,7 +114,7 @@ func TestRegisteringAgainFencesTheEarlierLife(t *testing.T) {
 	current := f.register("w")
 
 	assert.Equal(t, []api.LiveRun{{RunRef: api.RunRef{SessionID: running, Run: 1}}}, current.Runs)
-	_, err := f.Poll(f.ctx, old.Worker)
+	_, err := f.Scheduler.Poll(f.ctx, old.Worker)
 	f.assertCode(api.CodeStale, err)
 	f.assertCode(api.CodeStale, old.heartbeat())
 	f.assertCode(api.CodeStale, old.launch(held))
@@ -149,15 +149,15 @@ func TestASilentWorkersSessionIsUnreachableUntilItIsBack(t *testing.T) {
 	f.outlast()
 
 	assert.Equal(t, api.Unreachable, f.status(id))
-	assert.False(t, f.Workers(f.ctx).Workers[0].Online)
-	f.assertCode("worker_unreachable", f.Input(f.ctx, "operator", "1", id, api.Input{Keys: "a"}))
+	assert.False(t, f.Fleet.Workers(f.ctx).Workers[0].Online)
+	f.assertCode("worker_unreachable", f.Relay.Input(f.ctx, "operator", "1", id, api.Input{Keys: "a"}))
 	f.send(id, "for later")
 
 	require.NoError(t, w.heartbeat())
 	assert.Equal(t, api.Idle, f.status(id))
 	assert.True(t, f.snapshot(id).Session.StatusGuessed)
-	assert.True(t, f.Workers(f.ctx).Workers[0].Online)
-	assert.NoError(t, f.Input(f.ctx, "operator", "2", id, api.Input{Keys: "a"}))
+	assert.True(t, f.Fleet.Workers(f.ctx).Workers[0].Online)
+	assert.NoError(t, f.Relay.Input(f.ctx, "operator", "2", id, api.Input{Keys: "a"}))
 	assert.Equal(t, "for later", w.take().Instruct.Deliver.Text)
 }
 
@@ -205,7 +205,7 @@ func TestATaskWhoseAnswerWasLostIsHandedOutAgain(t *testing.T) {
 	f := newFixture(t)
 	w := f.register("w")
 	f.create(api.NewSession{})
-	lost, err := f.Poll(f.ctx, w.Worker)
+	lost, err := f.Scheduler.Poll(f.ctx, w.Worker)
 	require.NoError(t, err)
 
 	assert.Equal(t, lost, w.take())
@@ -219,7 +219,7 @@ func TestAReportThatIsSentAgainIsAcceptedAndAddsNothing(t *testing.T) {
 	warning := api.Report{ID: "1", RunRef: start.RunRef, Events: []api.Payload{api.AgentWarned{Text: "careful"}}}
 	for range 2 {
 		require.NoError(t, w.launch(start))
-		require.NoError(t, f.Report(f.ctx, w.Worker, warning))
+		require.NoError(t, f.Scheduler.Report(f.ctx, w.Worker, warning))
 		f.restart()
 	}
 
@@ -252,7 +252,7 @@ func TestEachStretchOfAJournalIsTakenOnce(t *testing.T) {
 	w := f.register("w")
 	run := api.RunRef{SessionID: w.run(), Run: 1}
 	carry := func(from, to int64) error {
-		return f.Report(f.ctx, w.Worker, api.Report{RunRef: run, Journal: &api.Span{From: from, To: to}, Events: []api.Payload{api.TurnStarted{}}})
+		return f.Scheduler.Report(f.ctx, w.Worker, api.Report{RunRef: run, Journal: &api.Span{From: from, To: to}, Events: []api.Payload{api.TurnStarted{}}})
 	}
 	require.NoError(t, carry(0, 10))
 	require.NoError(t, carry(0, 10))
@@ -315,13 +315,13 @@ func TestAnInputThatAnEarlierCoreDidNotAuditIsAuditedOnceByItsRepeats(t *testing
 	f := newFixture(t)
 	w := f.register("w")
 	id := w.run()
-	require.NoError(t, f.Input(f.ctx, "operator", "audited", id, api.Input{Keys: "a"}))
+	require.NoError(t, f.Relay.Input(f.ctx, "operator", "audited", id, api.Input{Keys: "a"}))
 	f.restart()
-	_, err := f.Register(f.ctx, w.info, &workerrpc.Live{Input: repeatingWorker{}.Input})
+	_, err := f.Scheduler.Register(f.ctx, w.info, &workerrpc.Live{Input: repeatingWorker{}.Input})
 	require.NoError(t, err)
 
 	for _, nonce := range []string{"audited", "owed", "owed"} {
-		require.NoError(t, f.Input(f.ctx, "operator", nonce, id, api.Input{Keys: "a"}))
+		require.NoError(t, f.Relay.Input(f.ctx, "operator", nonce, id, api.Input{Keys: "a"}))
 	}
 	assert.Len(t, f.events("input.sent"), 2)
 }

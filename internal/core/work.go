@@ -5,49 +5,83 @@ import (
 	"crypto/sha256"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/internal/core/session"
+	"github.com/andon/andon/internal/core/auth"
+	"github.com/andon/andon/internal/core/idempotent"
+	"github.com/andon/andon/internal/core/relay"
 	"github.com/andon/andon/internal/core/store"
 )
 
-const jobSuffixLength = 8
+// Work has the requests on a session's files and terminal that need both a
+// live call to the worker and the store. Those that need only the call are on Relay.
+type Work struct {
+	db    *store.Store
+	relay *relay.Relay
+}
 
-// StartJob queues a command to run in a session's worktree.
-func (c *Core) StartJob(ctx context.Context, caller Caller, id string, request api.NewJob) (api.Job, error) {
-	return once(ctx, c, caller, []any{id, request}, func(tx *store.Tx) (api.Job, error) {
-		jobID := id + "-" + newID(jobSuffixLength)
-		_, err := decide(tx, id, caller.Actor, func(s session.Session) (session.Change, error) {
-			return s.StartJob(jobID, request.Command)
-		})
+// Status returns the state of a session's work. The git status comes from
+// the worker, and the rest from the store, so that it never waits for bd.
+func (w *Work) Status(ctx context.Context, sessionID string) (api.WorkStatus, error) {
+	status, err := w.relay.Status(ctx, sessionID)
+	if err != nil {
+		return status, err
+	}
+	return store.Read(ctx, w.db, func(v store.View) (api.WorkStatus, error) {
+		s, err := v.Session(sessionID)
 		if err != nil {
-			return api.Job{}, err
+			return status, err
 		}
-		return tx.Job(jobID)
+		status.Assignment = s.Assignment
+		status.Conflicts = s.Conflicts
+		status.Beads, err = v.BeadTouches(sessionID)
+		return status, err
 	})
 }
 
-// Job reads a job, with its output from an offset or, given a negative one, the
-// end of it. The state is read first, so a finished job's output is whole.
-func (c *Core) Job(ctx context.Context, id, jobID string, offset int64) (api.Job, error) {
-	job, err := store.Read(ctx, c.store, func(v store.View) (api.Job, error) { return v.Job(jobID) })
-	if err == nil && job.SessionID != id {
-		err = api.NotFound(api.CodeUnknownJob, "session %.60q has no job %q", id, jobID)
+// Diff returns a session's work, or the changes between the checkpoints that the query names.
+func (w *Work) Diff(ctx context.Context, sessionID string, query api.DiffQuery) (api.Diff, error) {
+	for _, end := range []*string{&query.From, &query.To} {
+		if *end == "" {
+			continue
+		}
+		checkpoint, err := readCheckpoint(ctx, w.db, sessionID, *end)
+		if err != nil {
+			return api.Diff{}, err
+		}
+		*end = checkpoint.Commit
 	}
+	return w.relay.Diff(ctx, sessionID, query)
+}
+
+// Job returns a job with its output from an offset or, for a negative offset, the last part of the output.
+// The job's state is read before the output, so the output of a finished job is complete.
+func (w *Work) Job(ctx context.Context, sessionID, jobID string, offset int64) (api.Job, error) {
+	job, err := store.Read(ctx, w.db, func(v store.View) (api.Job, error) { return v.Job(jobID) })
 	if err != nil {
 		return api.Job{}, err
 	}
-	job.JobOutput, err = c.JobOutput(ctx, id, jobID, offset)
+	if job.SessionID != sessionID {
+		return api.Job{}, api.NotFound(api.CodeUnknownJob, "session %.60q has no job %q", sessionID, jobID)
+	}
+	job.JobOutput, err = w.relay.JobOutput(ctx, sessionID, jobID, offset)
 	if api.HasCode(err, api.CodeNotStarted) {
 		return job, nil
 	}
 	return job, err
 }
 
-// WriteFile replaces a file in a session's worktree.
-func (c *Core) WriteFile(ctx context.Context, caller Caller, id, path string, content []byte) error {
-	return c.onceLive(ctx, caller, []any{id, path, sha256.Sum256(content)},
-		func() error { return c.Relay.WriteFile(ctx, id, path, content) },
+// WriteFile replaces a file in a session's worktree, and logs that it did.
+func (w *Work) WriteFile(ctx context.Context, caller auth.Caller, sessionID, path string, content []byte) error {
+	return idempotent.Call(ctx, w.db, caller.Request(sessionID, path, sha256.Sum256(content)),
+		func() error { return w.relay.WriteFile(ctx, sessionID, path, content) },
 		func(tx *store.Tx) error {
-			_, err := tx.Append(id, caller.Actor, api.FileWritten{Path: path, Length: len(content)})
+			_, err := tx.Append(sessionID, caller.Actor, api.FileWritten{Path: path, Length: len(content)})
 			return err
 		})
+}
+
+// Resize sets the size of a session's terminal.
+func (w *Work) Resize(ctx context.Context, caller auth.Caller, sessionID string, size api.Size) error {
+	return idempotent.Call(ctx, w.db, caller.Request(sessionID, size),
+		func() error { return w.relay.Resize(ctx, sessionID, size) },
+		func(*store.Tx) error { return nil })
 }

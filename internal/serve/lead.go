@@ -7,21 +7,23 @@ import (
 	"sync"
 
 	"github.com/andon/andon/internal/core"
+	"github.com/andon/andon/internal/core/auth"
 )
 
 // lead serves one term, which ends with ctx or when the lead is lost.
 func (p *process) lead(ctx context.Context) (err error) {
-	c, err := core.Open(ctx, core.Options{DataDir: p.DataDir, DefaultRepo: p.here, Database: p.Database, DefaultAgent: p.defaultAgent})
+	c, err := core.Open(ctx, core.Options{
+		DataDir: p.DataDir, Database: p.Database, URL: p.ports.local, DefaultRepo: p.here, DefaultAgent: p.defaultAgent,
+	})
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, c.Close()) }()
-	c.SetURL(p.ports.local)
-	operator, err := c.Enroll(ctx, p.folder, p.ports.public)
+	operator, err := c.Auth.Enroll(ctx, p.folder, p.ports.public)
 	if err != nil {
 		return err
 	}
-	before, err := c.Sessions(ctx, core.Caller{}, "", 1)
+	before, err := c.Query.Sessions(ctx, auth.Caller{}, "", 1)
 	if err != nil {
 		return err
 	}
@@ -67,12 +69,12 @@ func (p *process) lead(ctx context.Context) (err error) {
 }
 
 // firstLink is for whoever started the process, so a later term makes none.
-func (p *process) firstLink(ctx context.Context, c *core.Core, operator core.Caller) (string, error) {
+func (p *process) firstLink(ctx context.Context, c *core.Core, operator auth.Caller) (string, error) {
 	// A core that was given its token has no one at its terminal, and its output may be kept as a log.
 	if p.NoUI || p.announced || p.OperatorToken != "" {
 		return "", nil
 	}
-	code, err := c.NewSignInCode(ctx, operator)
+	code, err := c.Auth.NewSignInCode(ctx, operator)
 	return p.ports.public + "/sessions#code=" + code.Code, err
 }
 

@@ -15,10 +15,10 @@ import (
 func (p *process) runPlugins(ctx context.Context, c *core.Core, head string) {
 	var running sync.WaitGroup
 	defer running.Wait()
-	for tenant := range c.Tenants(ctx) {
+	for tenant := range c.Auth.Tenants(ctx) {
 		running.Go(func() {
 			plugin := notify.Plugin{
-				Core:      client.New(p.ports.local, c.PluginToken("notify", tenant)),
+				Core:      client.New(p.ports.local, c.Auth.PluginToken("notify", tenant)),
 				Command:   p.notifyCommand,
 				TimeLimit: notify.Timeout,
 				Place:     c.Setting("notify " + tenant),
@@ -27,7 +27,7 @@ func (p *process) runPlugins(ctx context.Context, c *core.Core, head string) {
 			plugin.Run(ctx, head)
 		})
 		running.Go(func() {
-			plugin := dispatch.Plugin{Core: client.New(p.ports.local, c.PluginToken("dispatch", tenant)), Interval: dispatch.Interval}
+			plugin := dispatch.Plugin{Core: client.New(p.ports.local, c.Auth.PluginToken("dispatch", tenant)), Interval: dispatch.Interval}
 			defer plugin.Core.Close()
 			plugin.Run(ctx, head)
 		})

@@ -16,7 +16,8 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/config"
-	"github.com/andon/andon/internal/core"
+	"github.com/andon/andon/internal/core/auth"
+	"github.com/andon/andon/internal/core/datadir"
 	"github.com/andon/andon/internal/core/server"
 	"github.com/andon/andon/internal/plugins/rpc"
 	"github.com/andon/andon/internal/worker"
@@ -47,7 +48,7 @@ func (o Options) loadConfig() (config.Config, error) {
 type process struct {
 	Options
 	here     string // the folder that it was started in
-	folder   *core.Folder
+	folder   *datadir.Folder
 	ports    *ports
 	gate     *server.Gate
 	http     *http.Server
@@ -105,7 +106,7 @@ func Run(ctx context.Context, options Options) (err error) {
 		RPC:            rpc.Answer,
 		Shutdown:       func() { shutdown(errAsked) },
 		MayScrape: func(ctx context.Context, token string) bool {
-			return p.Database != "" && core.MayScrape(ctx, p.Database, token)
+			return p.Database != "" && auth.MayScrape(ctx, p.Database, token)
 		},
 	})
 	p.http = &http.Server{
@@ -144,11 +145,11 @@ func (o Options) ui() (fs.FS, error) {
 	return root.FS(), nil
 }
 
-func (o *Options) claimFolder(ctx context.Context) (_ *core.Folder, err error) {
+func (o *Options) claimFolder(ctx context.Context) (_ *datadir.Folder, err error) {
 	if err := o.settleDataDir(); err != nil {
 		return nil, err
 	}
-	return core.ClaimFolder(ctx, o.DataDir, o.OperatorToken)
+	return datadir.Claim(ctx, o.DataDir, o.OperatorToken)
 }
 
 // settleDataDir makes the data folder, and settles on one spelling of it, by which sessions' processes are known.
@@ -203,9 +204,9 @@ func (p *process) announce(link string) error {
 
 // watchFolder shuts the core down if its data folder goes.
 func (p *process) watchFolder() error {
-	vital := core.IDFile
+	vital := datadir.IDFile
 	if p.Database == "" {
-		vital = core.StoreFile
+		vital = datadir.StoreFile
 	}
 	watch, err := newFolderWatch(p.DataDir, vital)
 	if err != nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/client"
 	"github.com/andon/andon/internal/core"
+	"github.com/andon/andon/internal/core/auth"
 	"github.com/andon/andon/internal/workerrpc"
 )
 
@@ -79,8 +80,8 @@ func (p *process) locateLeader(ctx context.Context) (workerrpc.Cores, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
 	defer cancel()
-	token := p.folder.WorkerToken()
-	leader, err := core.FindLeader(ctx, p.Database, token)
+	token := auth.BuiltInWorkerToken(p.folder)
+	leader, err := auth.FindLeader(ctx, p.Database, token)
 	if err != nil {
 		pause(ctx, campaignPause)
 		return workerrpc.Cores{}, err

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/andon/andon/internal/core"
+	"github.com/andon/andon/internal/core/datadir"
 )
 
 // Restoration fills a data folder's empty store or, given its URL, an empty database, from a backup.
@@ -19,10 +19,10 @@ func (r Restoration) Run(ctx context.Context) error {
 	if err := os.MkdirAll(r.DataDir, 0o700); err != nil {
 		return fmt.Errorf("can't use the data folder: %w\nchoose another with --data", err)
 	}
-	return core.Restore(ctx, core.Options{DataDir: r.DataDir, Database: r.Database}, r.Backup, r.KeepTokens)
+	return datadir.Restore(ctx, datadir.Location{DataDir: r.DataDir, Database: r.Database}, r.Backup, r.KeepTokens)
 }
 
 // Move takes a data folder's store to an empty database.
 func Move(ctx context.Context, dataDir, database string) error {
-	return core.Move(ctx, core.Options{DataDir: dataDir, Database: database})
+	return datadir.Move(ctx, datadir.Location{DataDir: dataDir, Database: database})
 }

@@ -57,7 +57,7 @@ func RunWorker(ctx context.Context, w WorkerOptions) error {
 
 // startWorker starts the built-in worker of a core that has no standby.
 func (o Options) startWorker(ctx context.Context, c *core.Core) (*worker.Worker, error) {
-	return o.startWorkerOf(ctx, c, api.WorkerInfo{ID: builtInWorker, BuiltIn: true})
+	return o.startWorkerOf(ctx, c.Scheduler, api.WorkerInfo{ID: builtInWorker, BuiltIn: true})
 }
 
 // dialAndWork runs a worker that dials whichever core leads. So does the built-in worker of a

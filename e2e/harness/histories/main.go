@@ -18,9 +18,10 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/core"
+	"github.com/andon/andon/internal/core/auth"
 )
 
-var operator = core.Caller{Actor: "operator", Tenant: api.DefaultTenant}
+var operator = auth.Caller{Actor: "operator", Tenant: api.DefaultTenant}
 
 // listing is what a page reads when it opens.
 type listing struct {
@@ -85,11 +86,11 @@ func run(seed uint64, steps int) error {
 func (h *history) list(ctx context.Context) (*listing, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	sessions, err := h.core.Sessions(ctx, operator, "", 0)
+	sessions, err := h.core.Query.Sessions(ctx, operator, "", 0)
 	if err != nil {
 		return nil, err
 	}
-	open, err := h.core.Escalations(ctx, api.EscalationOpen, "", 0)
+	open, err := h.core.Query.Escalations(ctx, api.EscalationOpen, "", 0)
 	now := &listing{Sessions: sessions.Sessions, Escalations: open.Escalations, cursor: sessions.Cursor}
 	h.Listings = append(h.Listings, now)
 	return now, err
@@ -97,7 +98,7 @@ func (h *history) list(ctx context.Context) (*listing, error) {
 
 func (h *history) readLog(ctx context.Context) (err error) {
 	for page := (api.EventPage{More: true}); page.More; {
-		page, err = h.core.ReadEvents(ctx, api.EventQuery{Cursor: page.Cursor})
+		page, err = h.core.Query.Events(ctx, api.EventQuery{Cursor: page.Cursor})
 		if err != nil {
 			return err
 		}
@@ -106,7 +107,7 @@ func (h *history) readLog(ctx context.Context) (err error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	for _, listed := range h.Listings {
-		next, err := h.core.ReadEvents(ctx, api.EventQuery{Cursor: listed.cursor, Limit: 1})
+		next, err := h.core.Query.Events(ctx, api.EventQuery{Cursor: listed.cursor, Limit: 1})
 		if err != nil {
 			return err
 		}

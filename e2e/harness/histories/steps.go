@@ -43,7 +43,7 @@ func play(ctx context.Context, w *worker, d dice, steps int) error {
 func create(ctx context.Context, c *core.Core, d dice, name string) error {
 	agent := api.NewSession{Agent: "pi", Settings: api.Settings{Model: "m", BudgetUSD: 2, Approvals: oneOf(d, "", api.AutoApprove)}}
 	if d.IntN(4) == 0 {
-		return refusal(c.CreateRace(ctx, operator, api.NewRace{Prompt: "Go", Entrants: []api.NewSession{agent, agent}}))
+		return refusal(c.Races.Create(ctx, operator, api.NewRace{Prompt: "Go", Entrants: []api.NewSession{agent, agent}}))
 	}
 	return refusal(c.CreateSession(ctx, operator, oneOf(d,
 		agent,
@@ -64,7 +64,9 @@ func ask(ctx context.Context, c *core.Core, d dice, s api.Session) error {
 		func() error { return refusal(c.Stop(ctx, operator, s.ID)) },
 		func() error { return refusal(c.Configure(ctx, operator, s.ID, settings)) },
 		func() error { return refusal(c.Land(ctx, operator, s.ID, api.NewLanding{})) },
-		func() error { return refusal(c.Rewind(ctx, operator, s.ID, api.NewRewind{Checkpoint: s.ID + "-1"})) },
+		func() error {
+			return refusal(c.Checkpoints.Rewind(ctx, operator, s.ID, api.NewRewind{Checkpoint: s.ID + "-1"}))
+		},
 	}
 	if s.Status == api.Ended {
 		requests = append(requests[4:],
@@ -76,7 +78,7 @@ func ask(ctx context.Context, c *core.Core, d dice, s api.Session) error {
 		requests = append(requests, func() error { return refusal(c.Fork(ctx, operator, s.ID, api.NewFork{})) })
 	}
 	if s.Race != "" {
-		requests = append(requests, func() error { return refusal(c.Pick(ctx, operator, s.Race, api.Pick{SessionID: s.ID})) })
+		requests = append(requests, func() error { return refusal(c.Races.Pick(ctx, operator, s.Race, api.Pick{SessionID: s.ID})) })
 	}
 	if len(s.Waiting) > 0 {
 		response := api.Response{Answer: api.Answer{Decision: oneOf(d, api.Approve, api.Deny)}}
@@ -87,7 +89,7 @@ func ask(ctx context.Context, c *core.Core, d dice, s api.Session) error {
 
 // tell reports what a session's agent might do by itself.
 func (w *worker) tell(ctx context.Context, d dice, s api.Session, name string) error {
-	resumes, err := w.core.ReadEvents(ctx, api.EventQuery{SessionID: s.ID, Types: []string{"session.resumed"}})
+	resumes, err := w.core.Query.Events(ctx, api.EventQuery{SessionID: s.ID, Types: []string{"session.resumed"}})
 	if err != nil {
 		return err
 	}
@@ -105,7 +107,7 @@ func (w *worker) tell(ctx context.Context, d dice, s api.Session, name string) e
 		[]api.Payload{api.ConflictsChanged{Conflicts: oneOf(d, nil, []api.Clash{{Paths: []string{"a"}}})}},
 		[]api.Payload{api.SessionEnded{Reason: oneOf(d, api.Exited, api.Lost), ExitCode: oneOf(d, nil, new(0), new(3))}},
 	)
-	return w.core.Report(ctx, w.self, api.Report{RunRef: api.RunRef{SessionID: s.ID, Run: 1 + len(resumes.Events)}, Events: events})
+	return w.core.Scheduler.Report(ctx, w.self, api.Report{RunRef: api.RunRef{SessionID: s.ID, Run: 1 + len(resumes.Events)}, Events: events})
 }
 
 func refusal[T any](_ T, err error) error { return err }

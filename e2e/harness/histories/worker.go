@@ -26,7 +26,7 @@ type worker struct {
 
 func register(ctx context.Context, h *history, seed uint64) (*worker, error) {
 	w := &worker{history: h, seed: seed, rolled: map[string]dice{}, reached: make(chan bool, 1)}
-	registration, err := h.core.Register(ctx, api.WorkerInfo{
+	registration, err := h.core.Scheduler.Register(ctx, api.WorkerInfo{
 		ID: "w", BuiltIn: true,
 		Capabilities: []string{api.RuntimeCapability(api.DefaultRuntime)},
 		Agents:       []api.AgentInfo{{Name: "pi", Installed: true, Protocol: api.ProtocolPi, Capabilities: capabilities, Asks: true}},
@@ -46,7 +46,7 @@ func (*worker) Repo(_ context.Context, folder string) (api.RepoInfo, error) {
 
 func (w *worker) work(ctx context.Context) error {
 	for busy := false; ; {
-		task, err := w.core.Poll(ctx, w.self)
+		task, err := w.core.Scheduler.Poll(ctx, w.self)
 		if err != nil {
 			return err
 		}
@@ -54,7 +54,7 @@ func (w *worker) work(ctx context.Context) error {
 		if slices.ContainsFunc(report.Events, func(e api.Payload) bool { return e.EventType() == "rewind.failed" }) {
 			report.Problem = api.Conflict("rewind_failed", "the dice said so")
 		}
-		if err := w.core.Report(ctx, w.self, report); err != nil {
+		if err := w.core.Scheduler.Report(ctx, w.self, report); err != nil {
 			return err
 		}
 		if task.SessionID == w.marker {

@@ -1,4 +1,14 @@
-package core
+// Package auth decides who is calling the core. It issues, checks and revokes
+// tokens, and signs browsers in. Which role may use which route is decided in
+// package server. Start reading at Service.Authenticate.
+//
+// There are five kinds of token:
+//   - the operator's token of a data folder, in core.json (enroll.go);
+//   - named tokens, which an operator creates (tokens.go);
+//   - browser tokens, each a child of one of those (signin.go);
+//   - a session's own token, which is signed and not stored;
+//   - plugin tokens, which exist only in memory.
+package auth
 
 import (
 	"context"
@@ -9,7 +19,6 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
-	"sync"
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/core/session"
@@ -19,125 +28,86 @@ import (
 var errNoToken = api.NewProblem(http.StatusUnauthorized, api.CodeUnauthorized, "the request has no valid token").
 	WithHint("run andon for a sign-in link, or send the token in core.json as Authorization: Bearer TOKEN")
 
-// access knows who may call.
-type access struct {
-	key      string // signs sessions' own tokens; every core of the store has it
-	url      string
-	operator string // the id of the token in this core's core.json
+// signingKeySetting is the store's setting that holds Service.signingKey.
+const signingKeySetting = "agent key"
 
-	// grants has the tokens that were found good, by their hash, to keep the store
-	// off the path of a key. Only the leader revokes, so they can't go stale.
-	grants   sync.Map
-	revoking sync.RWMutex // so that a token is not put back while it is being revoked
+// Service checks and manages the tokens of one store.
+type Service struct {
+	db              *store.Store
+	signingKey      string // signs each session's own token; all cores of the store share it
+	operatorTokenID string // the token in this core's core.json; set by Enroll
+	cache           tokenCache
 }
 
-type grant struct {
-	caller Caller
-	end    context.CancelFunc
-}
-
-func (a *access) remember(hash string, caller Caller) Caller {
-	fresh := &grant{caller: caller}
-	fresh.caller.valid, fresh.end = context.WithCancel(context.Background())
-	kept, _ := a.grants.LoadOrStore(hash, fresh)
-	return kept.(*grant).caller
-}
-
-// revoke commits the end of a token, and then ends all that is being done with it.
-func (a *access) revoke(id string, commit func() error) error {
-	a.revoking.Lock()
-	defer a.revoking.Unlock()
-	if err := commit(); err != nil {
+// Open loads the store's signing key, or creates it on first use.
+func Open(ctx context.Context, db *store.Store) (*Service, error) {
+	s := &Service{db: db}
+	err := db.Update(ctx, func(tx *store.Tx) (err error) {
+		s.signingKey, err = tx.SetOnce(signingKeySetting, rand.Text())
 		return err
+	})
+	return s, err
+}
+
+// Authenticate returns the caller that a token belongs to.
+func (s *Service) Authenticate(ctx context.Context, secret string) (Caller, error) {
+	hash := hashOf(secret)
+	if caller, ok := s.cache.get(hash); ok {
+		return caller, nil
 	}
-	for hash, kept := range a.grants.Range {
-		if g := kept.(*grant); g.caller.TokenID == id || g.caller.browser == id {
-			a.grants.Delete(hash)
-			g.end()
+	sessionID, _, _ := strings.Cut(secret, ".")
+	if hmac.Equal([]byte(secret), []byte(s.SessionToken(sessionID))) {
+		return s.authenticateSession(ctx, sessionID)
+	}
+	return s.cache.load(hash, func() (Caller, error) {
+		token, err := store.Read(ctx, s.db, func(v store.View) (store.Token, error) { return v.TokenByHash(hash) })
+		switch {
+		case err != nil:
+			return Caller{}, err
+		case token.ID == "":
+			return Caller{}, errNoToken
+		case token.Revoked:
+			return Caller{}, ErrRevoked
 		}
-	}
-	return nil
-}
-
-func (c *Core) loadKey(ctx context.Context) error {
-	return c.store.Update(ctx, func(tx *store.Tx) (err error) {
-		c.access.key, err = tx.SetOnce("agent key", rand.Text())
-		return err
+		return callerOf(token), nil
 	})
 }
 
-// SetURL says where sessions' programs find the core. Call it before any worker polls.
-func (c *Core) SetURL(url string) { c.access.url = url }
-
-// Authenticate gives the caller that a token stands for.
-func (c *Core) Authenticate(ctx context.Context, secret string) (Caller, error) {
-	hash := hashOf(secret)
-	if kept, ok := c.access.grants.Load(hash); ok {
-		return kept.(*grant).caller, nil
-	}
-	if id, _, _ := strings.Cut(secret, "."); hmac.Equal([]byte(secret), []byte(c.agentToken(id))) {
-		return c.authenticateAgent(ctx, id)
-	}
-	c.access.revoking.RLock()
-	defer c.access.revoking.RUnlock()
-	token, err := store.Read(ctx, c.store, func(v store.View) (store.Token, error) { return v.TokenByHash(hash) })
-	switch {
-	case err != nil:
-		return Caller{}, err
-	case token.ID == "":
-		return Caller{}, errNoToken
-	case token.Revoked:
-		return Caller{}, ErrRevoked
-	}
-	return c.access.remember(hash, callerOf(token)), nil
-}
-
-func (c *Core) authenticateAgent(ctx context.Context, id string) (Caller, error) {
-	s, err := store.Read(ctx, c.store, func(v store.View) (session.Session, error) { return v.Session(id) })
-	if s.Status == api.Ended || api.HasCode(err, api.CodeUnknownSession) {
+func (s *Service) authenticateSession(ctx context.Context, sessionID string) (Caller, error) {
+	own, err := store.Read(ctx, s.db, func(v store.View) (session.Session, error) { return v.Session(sessionID) })
+	if own.Status == api.Ended || api.HasCode(err, api.CodeUnknownSession) {
 		return Caller{}, errNoToken
 	}
-	return Caller{Actor: "agent:" + id, Role: api.AgentRole, Tenant: s.Tenant, Agent: id}, err
+	return Caller{Actor: "agent:" + sessionID, Role: api.AgentRole, Tenant: own.Tenant, Agent: sessionID}, err
 }
 
-// agentToken is a session's own token. It is good until the session ends.
-func (c *Core) agentToken(sessionID string) string {
-	return fmt.Sprintf("%s.%.16x", sessionID, sign(c.access.key, sessionID))
+// SessionToken returns a session's own token. It is valid while the session has not ended.
+func (s *Service) SessionToken(sessionID string) string {
+	return fmt.Sprintf("%s.%.16x", sessionID, sign(s.signingKey, sessionID))
 }
 
-// PluginToken lets a plugin in this process act as an operator of one tenant. It is stored nowhere.
-func (c *Core) PluginToken(plugin, tenant string) string {
+// PluginToken returns a new token with which a plugin in this process acts as an operator of one tenant.
+func (s *Service) PluginToken(plugin, tenant string) string {
 	secret := rand.Text()
-	c.access.remember(hashOf(secret), Caller{Actor: "plugin:" + plugin, Role: api.OperatorRole, Tenant: tenant})
+	s.cache.add(hashOf(secret), Caller{Actor: "plugin:" + plugin, Role: api.OperatorRole, Tenant: tenant})
 	return secret
 }
 
-// CheckFamily refuses an agent every session but those that it started and, if
-// it only looks, its own.
-func (c *Core) CheckFamily(ctx context.Context, caller Caller, id string, looking bool) error {
-	s, err := store.Read(ctx, c.store, func(v store.View) (session.Session, error) { return v.Session(id) })
+// CheckAgentAccess refuses an agent's request on a session, unless the agent
+// started that session. An agent may also make read-only requests on its own session.
+func (s *Service) CheckAgentAccess(ctx context.Context, caller Caller, sessionID string, readOnly bool) error {
+	target, err := store.Read(ctx, s.db, func(v store.View) (session.Session, error) { return v.Session(sessionID) })
 	switch {
 	case err != nil && !api.HasCode(err, api.CodeUnknownSession):
 		return err
-	case err == nil && (s.Parent == caller.Agent || looking && s.ID == caller.Agent):
+	case err == nil && (target.Parent == caller.Agent || readOnly && target.ID == caller.Agent):
 		return nil
 	}
 	return api.Forbidden("a session's own token reaches only the sessions that it started")
 }
 
-// CheckRepo keeps a viewer to the repos that are in use: to describe another, a worker would look in any folder, or clone any URL.
-func (c *Core) CheckRepo(ctx context.Context, caller Caller, repo string) error {
-	if caller.Role != api.ViewerRole || caller.Tenant == api.DefaultTenant && c.placeRepo(repo) == c.DefaultRepo() {
-		return nil
-	}
-	used, err := store.Read(ctx, c.store, func(v store.View) (bool, error) { return v.IsRepoInUse(repo) })
-	if err == nil && !used {
-		err = api.Forbidden("a viewer sees only the repos that have a session or a dispatch")
-	}
-	return err
-}
-
-// hashOf needs no salt and no slowness: a token is 128 random bits.
+// hashOf returns the hash under which a token is stored. A token has 128 random
+// bits, so the hash needs no salt and does not have to be slow.
 func hashOf(secret string) string {
 	sum := sha256.Sum256([]byte(secret))
 	return hex.EncodeToString(sum[:])

@@ -1,74 +1,87 @@
-package core
+package auth
 
 import (
 	"context"
 	"net/http"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/core/idempotent"
 	"github.com/andon/andon/internal/core/store"
 )
 
-// ErrRevoked refuses a token that has been revoked, and ends what was being done with it.
+// ErrRevoked refuses a revoked token. It is also the cause with which that token's open requests are cancelled.
 var ErrRevoked = api.NewProblem(http.StatusUnauthorized, api.CodeUnauthorized, "the token has been revoked").WithHint("ask an operator for another")
 
-// Caller is who asks, and the confirm nonce that they sent, if any.
+// Caller is the sender of a request.
 type Caller struct {
-	Actor   string
-	Role    api.TokenRole
-	Tenant  string
-	TokenID string // the named token that this is or, for a browser, that it was made from
-	Agent   string // the session whose own token this is, if it is one
-	Nonce   string
+	Actor          string // the caller's name in the event log
+	Role           api.TokenRole
+	Tenant         string
+	TokenID        string // the token that was sent or, for a child token, its parent
+	Agent          string // the session's id, if a session's own token was sent
+	IdempotencyKey string // as it came with the request; may be empty
 
-	browser string          // the id of a browser's own token
-	valid   context.Context // ends when the token is revoked; nil if it can't be
+	browserTokenID string          // set if a browser's token was sent
+	untilRevoked   context.Context // nil if the token can't be revoked
 }
 
-// IsAdministrator reports whether the caller may do what concerns every tenant.
+// IsAdministrator reports whether the caller may do things that affect every tenant.
 func (c Caller) IsAdministrator() bool {
 	return c.Role == api.OperatorRole && c.Tenant == api.DefaultTenant
 }
 
-// Bind gives a context that is confined to the caller's tenant, and ends when their token does.
+func (c Caller) managesTenant(tenant string) bool { return c.Tenant == tenant || c.IsAdministrator() }
+
+// Bind returns a context in which the store shows only the caller's tenant.
+// The context is cancelled when the caller's token is revoked.
 func (c Caller) Bind(ctx context.Context) (_ context.Context, release func()) {
 	ctx = store.WithTenant(ctx, c.Tenant)
-	if c.valid == nil {
+	if c.untilRevoked == nil {
 		return ctx, func() {}
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
-	stop := context.AfterFunc(c.valid, func() { cancel(ErrRevoked) })
+	stop := context.AfterFunc(c.untilRevoked, func() { cancel(ErrRevoked) })
 	return ctx, func() {
 		stop()
 		cancel(nil)
 	}
 }
 
-// OwnNonce keeps each caller's nonces apart, so that none can use up another's, or get their answer.
-func (c Caller) OwnNonce() string {
-	if c.Nonce == "" {
+// AllTenants returns a context in which the store shows every tenant again. It is for the administrator.
+func AllTenants(ctx context.Context) context.Context { return store.WithTenant(ctx, "") }
+
+// ScopedKey returns the idempotency key with the caller's name added, or "" if there is no key.
+// That way no caller can use up another caller's key, or get the answer stored under it.
+func (c Caller) ScopedKey() string {
+	if c.IdempotencyKey == "" {
 		return ""
 	}
-	return c.Tenant + " " + c.Actor + " " + c.Nonce
+	return c.Tenant + " " + c.Actor + " " + c.IdempotencyKey
 }
 
-func (c Caller) nonceFor(request []any) (store.Nonce, error) {
-	return store.NewNonce(c.OwnNonce(), request...)
+// Request ties the caller's idempotency key to the content of their request.
+func (c Caller) Request(content ...any) idempotent.Request {
+	return idempotent.NewRequest(c.ScopedKey(), content...)
 }
 
-// callerOf gives a token's holder the name that the log knows them by.
+// WithoutKey returns the caller for one step of a larger request, which must not use up that request's key.
+func (c Caller) WithoutKey() Caller {
+	c.IdempotencyKey = ""
+	return c
+}
+
+// callerOf returns the caller that a stored token belongs to.
 func callerOf(token store.Token) Caller {
 	caller := Caller{Actor: string(token.Role), Role: token.Role, Tenant: token.Tenant, TokenID: token.ID}
 	if token.Parent != "" {
 		caller.TokenID = token.Parent
 	}
 	if token.Parent != "" && token.Role != api.WorkerRole {
-		caller.Actor, caller.browser = "browser", token.ID
+		caller.Actor = "browser"
+		caller.browserTokenID = token.ID
 	}
 	if token.Folder == "" {
 		caller.Actor += ":" + token.Name
 	}
 	return caller
 }
-
-// AllTenants lifts what Bind confines, for the administrator.
-func AllTenants(ctx context.Context) context.Context { return store.WithTenant(ctx, "") }

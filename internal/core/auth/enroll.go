@@ -1,90 +1,124 @@
-package core
+package auth
 
 import (
-	"cmp"
 	"context"
+	"encoding/hex"
 	"errors"
 	"time"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/core/datadir"
+	"github.com/andon/andon/internal/core/randomid"
 	"github.com/andon/andon/internal/core/store"
 )
 
-// anyFolder has a token that the operator chose. A new choice replaces it for every core.
-const anyFolder = "given"
+// givenTokenOwner takes the place of a folder's id for a token that the operator
+// chose. Choosing a new one therefore replaces the old one for every core.
+const givenTokenOwner = "given"
 
-const leaderSetting = "leader's url"
+// leaderURLSetting is the store's setting from which standbys read the leader's URL.
+const leaderURLSetting = "leader's url"
 
-// Enroll makes a data folder known to the store, so that its operator's token
-// holds whichever core leads, and leaves this core's URL there for the standbys.
-// It gives that operator. Call it before any request.
-func (c *Core) Enroll(ctx context.Context, folder *Folder, url string) (operator Caller, err error) {
-	err = c.store.Update(ctx, func(tx *store.Tx) error {
-		token, err := c.enrollToken(tx, folder)
-		operator, c.access.operator = callerOf(token), token.ID
-		if err != nil || !c.sharesStore() {
+const codeGivenTokenUnusable = "given_token_unusable"
+
+// Enroll stores the operator's token of a data folder, so that it works whichever core
+// is the leader. In a shared store it also saves the built-in worker's token, and this
+// core's URL for the standbys. It returns the operator. Call it before any request.
+func (s *Service) Enroll(ctx context.Context, folder *datadir.Folder, url string) (operator Caller, err error) {
+	err = s.db.Update(ctx, func(tx *store.Tx) error {
+		token, err := s.saveOperatorToken(tx, folder)
+		operator = callerOf(token)
+		s.operatorTokenID = token.ID
+		if err != nil || !s.db.Shared() {
 			return err
 		}
-		token.ID, token.Parent, token.Role, token.Hash = token.ID+"-worker", token.ID, api.WorkerRole, hashOf(folder.WorkerToken())
-		return errors.Join(tx.SaveToken(token), tx.Set(leaderSetting, url))
+		workerToken := token
+		workerToken.ID = token.ID + "-worker"
+		workerToken.Parent = token.ID
+		workerToken.Role = api.WorkerRole
+		workerToken.Hash = hashOf(BuiltInWorkerToken(folder))
+		return errors.Join(tx.SaveToken(workerToken), tx.Set(leaderURLSetting, url))
 	})
 	return operator, err
 }
 
-// FindLeader gives the URL of the core that last took the lead, if it would take this token.
-func FindLeader(ctx context.Context, database, token string) (url string, err error) {
-	err = store.Peek(ctx, database, func(v store.View) error {
-		if known, err := v.TokenByHash(hashOf(token)); err != nil || known.ID == "" {
-			return cmp.Or[error](err, errNoToken)
-		}
-		url, err = v.Setting(leaderSetting)
-		return err
-	})
-	return url, err
-}
-
-// MayScrape tells a standby whether a token is for the metrics.
-func MayScrape(ctx context.Context, database, token string) (may bool) {
-	_ = store.Peek(ctx, database, func(v store.View) error { // With the database away, only the core's own token will do.
-		known, err := v.TokenByHash(hashOf(token))
-		may = known.Role == api.MetricsRole && !known.Revoked
-		return err
-	})
-	return may
-}
-
-func (c *Core) sharesStore() bool { return c.options.Database != "" }
-
-// enrollToken also ends the token that the folder had before, with its browsers.
-func (c *Core) enrollToken(tx *store.Tx, folder *Folder) (store.Token, error) {
+// saveOperatorToken stores the folder's token, unless the store has it already.
+func (s *Service) saveOperatorToken(tx *store.Tx, folder *datadir.Folder) (store.Token, error) {
 	token, err := tx.TokenByHash(hashOf(folder.Token()))
 	switch {
 	case err != nil:
 		return token, err
 	case token.ID != "" && !token.Revoked && token.Folder != "":
 		return token, nil
-	case token.ID != "" && folder.given:
-		return token, errors.New("the operator's token that was given has been revoked, or is a named one\n" +
-			"put a new one in ANDON_OPERATOR_TOKEN; make one with `openssl rand -hex 24`")
+	case token.ID != "" && folder.TokenWasGiven():
+		return token, api.Failure(codeGivenTokenUnusable, "the operator's token that was given has been revoked, or is a named one").
+			WithHint("put a new one in ANDON_OPERATOR_TOKEN; make one with `openssl rand -hex 24`")
 	case token.ID != "":
-		folder.replaceToken()
+		folder.ReplaceToken()
 	}
-	owner := folder.id
-	if folder.given {
-		owner = anyFolder
+	owner := folder.ID()
+	if folder.TokenWasGiven() {
+		owner = givenTokenOwner
 	}
-	earlier, err := tx.NamedTokens()
-	for _, old := range earlier {
-		if err == nil && old.Folder != "" && !old.Revoked && (old.Folder == owner || old.Folder == folder.id || !c.sharesStore()) {
-			err = tx.RevokeToken(old)
-		}
-	}
-	if err != nil {
+	if err := s.revokeReplacedTokens(tx, owner, folder.ID()); err != nil {
 		return token, err
 	}
 	token = store.Token{Hash: hashOf(folder.Token()), Folder: owner, TokenInfo: api.TokenInfo{
-		ID: newID(tokenIDLength), Name: "core-" + owner, Role: api.OperatorRole, Tenant: api.DefaultTenant,
-		CreatedAt: time.Now().UTC(), CreatedBy: coreActor,
+		ID: randomid.New(tokenIDLength), Name: "core-" + owner, Role: api.OperatorRole, Tenant: api.DefaultTenant,
+		CreatedAt: time.Now().UTC(), CreatedBy: store.CoreActor,
 	}}
 	return token, tx.SaveToken(token)
+}
+
+// revokeReplacedTokens revokes the earlier tokens of an owner or a folder, and the browser
+// tokens made from them. A store that is not shared has one folder, so there all are replaced.
+func (s *Service) revokeReplacedTokens(tx *store.Tx, owner, folderID string) error {
+	tokens, err := tx.NamedTokens()
+	if err != nil {
+		return err
+	}
+	for _, token := range tokens {
+		isReplaced := token.Folder == owner || token.Folder == folderID || !s.db.Shared()
+		if token.Folder == "" || token.Revoked || !isReplaced {
+			continue
+		}
+		if err := tx.RevokeToken(token); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// BuiltInWorkerToken returns the token with which a core's built-in worker connects to
+// the leader. It is derived from the operator's token, and is revoked together with that.
+func BuiltInWorkerToken(folder *datadir.Folder) string {
+	return hex.EncodeToString(sign(folder.Token(), "built-in worker"))
+}
+
+// FindLeader returns the URL of the core that last became the leader.
+// It fails if the database does not know the token yet.
+func FindLeader(ctx context.Context, database, secret string) (url string, err error) {
+	err = store.Peek(ctx, database, func(v store.View) error {
+		token, err := v.TokenByHash(hashOf(secret))
+		if err != nil {
+			return err
+		}
+		if token.ID == "" {
+			return errNoToken
+		}
+		url, err = v.Setting(leaderURLSetting)
+		return err
+	})
+	return url, err
+}
+
+// MayScrape reports whether a token may read the metrics. It is for a standby, which
+// has no open store. It returns false if the database can't be reached.
+func MayScrape(ctx context.Context, database, secret string) bool {
+	var token store.Token
+	_ = store.Peek(ctx, database, func(v store.View) (err error) {
+		token, err = v.TokenByHash(hashOf(secret))
+		return err
+	})
+	return token.Role == api.MetricsRole && !token.Revoked
 }

@@ -1,4 +1,4 @@
-package core
+package auth
 
 import (
 	"context"
@@ -7,62 +7,69 @@ import (
 	"time"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/core/randomid"
 	"github.com/andon/andon/internal/core/store"
 )
 
-// codeLife is how long a sign-in link works.
-const codeLife = 10 * time.Minute
+// codeLifetime is how long a sign-in link works.
+const codeLifetime = 10 * time.Minute
 
 var errBadCode = api.NewProblem(http.StatusUnauthorized, api.CodeBadCode, "this sign-in link was used already, or has expired").
 	WithHint("run andon for a new one")
 
-// NewSignInCode makes a code that a browser can trade for a token of its own,
-// which reaches as far as the caller's and ends with it.
-func (c *Core) NewSignInCode(ctx context.Context, caller Caller) (api.SignInCode, error) {
+// NewSignInCode returns a code that a browser can exchange for a token of its own.
+// That token has the same rights as the caller's, and is revoked together with it.
+func (s *Service) NewSignInCode(ctx context.Context, caller Caller) (api.SignInCode, error) {
 	secret := rand.Text()
-	return api.SignInCode{Code: secret}, c.store.Update(urgently(ctx), func(tx *store.Tx) error {
-		code, err := tokenInForce(tx.View, caller)
+	err := s.db.Update(store.WithPriority(ctx, store.Urgent), func(tx *store.Tx) error {
+		parent, err := readValidToken(tx.View, caller)
 		if err != nil {
 			return err
 		}
-		code.ID, code.Hash, code.Parent = newID(tokenIDLength), hashOf(secret), code.ID
-		return tx.AddCode(code, codeLife)
+		code := parent
+		code.ID = randomid.New(tokenIDLength)
+		code.Hash = hashOf(secret)
+		code.Parent = parent.ID
+		return tx.AddCode(code, codeLifetime)
 	})
+	return api.SignInCode{Code: secret}, err
 }
 
-// SignIn uses up a code.
-func (c *Core) SignIn(ctx context.Context, code api.SignInCode) (api.Token, error) {
-	find := func(v store.View) (store.Token, error) {
+// SignIn exchanges a code for a browser's token. Each code works once.
+func (s *Service) SignIn(ctx context.Context, code api.SignInCode) (api.Token, error) {
+	findCode := func(v store.View) (store.Token, error) {
 		found, err := v.CodeByHash(hashOf(code.Code))
 		if err == nil && found.ID == "" {
 			err = errBadCode
 		}
 		return found, err
 	}
-	// Anyone can call this, and a wrong code must not hold up the writer.
-	if _, err := store.Read(ctx, c.store, find); err != nil {
+	// Anyone can call this, so a wrong code is refused before it can keep the store's writer busy.
+	if _, err := store.Read(ctx, s.db, findCode); err != nil {
 		return api.Token{}, err
 	}
 	secret := rand.Text()
-	return api.Token{Token: secret}, c.store.Update(urgently(ctx), func(tx *store.Tx) error {
-		token, err := find(tx.View)
-		if err == nil {
-			err = tx.RemoveToken(token.ID)
-		}
+	err := s.db.Update(store.WithPriority(ctx, store.Urgent), func(tx *store.Tx) error {
+		token, err := findCode(tx.View)
 		if err != nil {
 			return err
 		}
-		token.Hash, token.CreatedAt = hashOf(secret), time.Now().UTC()
+		if err := tx.RemoveToken(token.ID); err != nil {
+			return err
+		}
+		token.Hash = hashOf(secret)
+		token.CreatedAt = time.Now().UTC()
 		return tx.SaveToken(token)
 	})
+	return api.Token{Token: secret}, err
 }
 
-// SignOut revokes a browser's token.
-func (c *Core) SignOut(ctx context.Context, caller Caller) error {
-	if caller.browser == "" {
+// SignOut revokes the browser's token that the caller sent.
+func (s *Service) SignOut(ctx context.Context, caller Caller) error {
+	if caller.browserTokenID == "" {
 		return api.Conflict(api.CodeNotABrowser, "only a browser's token can sign out").WithHint("andon token revoke ends a named one")
 	}
-	return c.access.revoke(caller.browser, func() error {
-		return c.store.Update(ctx, func(tx *store.Tx) error { return tx.RemoveToken(caller.browser) })
+	return s.cache.revoke(caller.browserTokenID, func() error {
+		return s.db.Update(ctx, func(tx *store.Tx) error { return tx.RemoveToken(caller.browserTokenID) })
 	})
 }

@@ -1,4 +1,4 @@
-package core
+package auth
 
 import (
 	"cmp"
@@ -10,34 +10,45 @@ import (
 	"time"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/core/idempotent"
+	"github.com/andon/andon/internal/core/randomid"
 	"github.com/andon/andon/internal/core/store"
 )
 
-const tokenIDLength = 12
+const (
+	tokenIDLength = 12
+	// secretBytes is the length of a named token before it is encoded.
+	secretBytes = 20
+	// tenantsRetryDelay is how long Tenants waits after a failed read.
+	tenantsRetryDelay = time.Second
+)
 
-// CreateToken makes a named token. callersSecret is the token that asks for it.
-func (c *Core) CreateToken(ctx context.Context, caller Caller, callersSecret string, request api.NewToken) (api.IssuedToken, error) {
+// CreateToken creates a named token. callerSecret is the token that the caller sent.
+func (s *Service) CreateToken(ctx context.Context, caller Caller, callerSecret string, request api.NewToken) (api.IssuedToken, error) {
 	if err := request.Validate(); err != nil {
 		return api.IssuedToken{}, err
 	}
 	tenant := cmp.Or(request.Tenant, caller.Tenant)
-	if !caller.manages(tenant) {
+	if !caller.managesTenant(tenant) {
 		return api.IssuedToken{}, api.Forbidden("only the administrator makes tokens for another tenant")
 	}
 	if request.Role == api.MetricsRole && tenant != api.DefaultTenant {
 		return api.IssuedToken{}, api.Forbidden("the metrics count every tenant, so only the default one has tokens for them")
 	}
-	// A repeat must get the same token, which is stored nowhere. So it is worked
-	// out from what only the caller has: their own token, and their nonce.
-	seed := cmp.Or(caller.Nonce, rand.Text())
-	secretOf := func(id string) string { return base32.StdEncoding.EncodeToString(sign(callersSecret, id+seed)[:20]) }
+	// A repeated request must get the same token, but the token is not stored. So it is
+	// derived from two things that only the caller has: their own token and the idempotency key.
+	seed := cmp.Or(caller.IdempotencyKey, rand.Text())
+	secretOf := func(id string) string {
+		return base32.StdEncoding.EncodeToString(sign(callerSecret, id+seed)[:secretBytes])
+	}
 
-	info, err := once(store.WithTenant(ctx, tenant), c, caller, []any{"token", request, hashOf(callersSecret)}, func(tx *store.Tx) (api.TokenInfo, error) {
-		id := newID(tokenIDLength)
+	key := caller.Request("token", request, hashOf(callerSecret))
+	info, err := idempotent.Update(store.WithTenant(ctx, tenant), s.db, key, func(tx *store.Tx) (api.TokenInfo, error) {
+		id := randomid.New(tokenIDLength)
 		info := api.TokenInfo{
 			ID: id, Name: cmp.Or(request.Name, id), Role: request.Role, Tenant: tenant, CreatedAt: time.Now().UTC(), CreatedBy: caller.Actor,
 		}
-		if _, err := tokenInForce(tx.View, caller); err != nil {
+		if _, err := readValidToken(tx.View, caller); err != nil {
 			return info, err
 		}
 		if err := checkNameFree(tx.View, info); err != nil {
@@ -51,10 +62,9 @@ func (c *Core) CreateToken(ctx context.Context, caller Caller, callersSecret str
 	return api.IssuedToken{TokenInfo: info, Token: secretOf(info.ID)}, err
 }
 
-func (c Caller) manages(tenant string) bool { return c.Tenant == tenant || c.IsAdministrator() }
-
-// tokenInForce keeps a request that was admitted just before a revocation from outliving it.
-func tokenInForce(v store.View, caller Caller) (store.Token, error) {
+// readValidToken reads the caller's token again inside a transaction. Otherwise a request
+// that was authenticated just before a revocation could create a token that outlives it.
+func readValidToken(v store.View, caller Caller) (store.Token, error) {
 	token, err := v.Token(caller.TokenID)
 	if err == nil && (token.ID == "" || token.Revoked) {
 		err = ErrRevoked
@@ -70,12 +80,12 @@ func checkNameFree(v store.View, wanted api.TokenInfo) error {
 	return err
 }
 
-// Tokens lists those of the caller's tenant or, for the administrator, of all.
-func (c *Core) Tokens(ctx context.Context, caller Caller) (api.TokenList, error) {
-	tokens, err := store.Read(ctx, c.store, store.View.NamedTokens)
+// Tokens lists the valid tokens of the caller's tenant, oldest first. The administrator gets those of every tenant.
+func (s *Service) Tokens(ctx context.Context, caller Caller) (api.TokenList, error) {
+	tokens, err := store.Read(ctx, s.db, store.View.NamedTokens)
 	list := api.TokenList{Tokens: []api.TokenInfo{}}
 	for _, token := range tokens {
-		if !token.Revoked && caller.manages(token.Tenant) {
+		if !token.Revoked && caller.managesTenant(token.Tenant) {
 			list.Tokens = append(list.Tokens, token.TokenInfo)
 		}
 	}
@@ -83,50 +93,59 @@ func (c *Core) Tokens(ctx context.Context, caller Caller) (api.TokenList, error)
 	return list, err
 }
 
-// RevokeToken ends a named token, the browsers that it signed in, and every request of theirs that is open.
-func (c *Core) RevokeToken(ctx context.Context, caller Caller, id string) (info api.TokenInfo, err error) {
-	unknown := api.NotFound(api.CodeUnknownToken, "there is no token %.60q", id).WithHint("andon token lists them")
-	token, err := store.Read(ctx, c.store, func(v store.View) (store.Token, error) { return v.Token(id) })
+// RevokeToken revokes a named token and the browser tokens made from it, and cancels their open requests.
+func (s *Service) RevokeToken(ctx context.Context, caller Caller, id string) (info api.TokenInfo, err error) {
+	errUnknown := api.NotFound(api.CodeUnknownToken, "there is no token %.60q", id).WithHint("andon token lists them")
+	token, err := store.Read(ctx, s.db, func(v store.View) (store.Token, error) { return v.Token(id) })
 	switch {
 	case err != nil:
 		return info, err
-	case token.ID == "" || token.Parent != "" || !caller.manages(token.Tenant):
-		return info, unknown
-	case id == c.access.operator:
+	case token.ID == "" || token.Parent != "" || !caller.managesTenant(token.Tenant):
+		return info, errUnknown
+	case id == s.operatorTokenID:
 		return info, api.Conflict(api.CodeOperatorToken, "this core's own token can't be revoked while it leads").
 			WithHint("to replace it, on the core's machine run `andon shutdown`, delete %s in its data folder, and start it again", api.CoreFileName)
 	}
-	err = c.access.revoke(id, func() (err error) {
-		info, err = once(store.WithTenant(ctx, token.Tenant), c, caller, []any{"revoke", id}, func(tx *store.Tx) (api.TokenInfo, error) {
-			if now, err := tx.Token(id); err != nil || now.Revoked {
-				return api.TokenInfo{}, cmp.Or[error](err, unknown)
-			}
-			if _, err := tx.Append("", caller.Actor, api.TokenRevoked{ID: id, Name: token.Name}); err != nil {
-				return api.TokenInfo{}, err
-			}
-			return token.TokenInfo, tx.RevokeToken(token)
-		})
+	revoke := func(tx *store.Tx) (api.TokenInfo, error) {
+		current, err := tx.Token(id)
+		if err != nil {
+			return api.TokenInfo{}, err
+		}
+		if current.Revoked {
+			return api.TokenInfo{}, errUnknown
+		}
+		if _, err := tx.Append("", caller.Actor, api.TokenRevoked{ID: id, Name: token.Name}); err != nil {
+			return api.TokenInfo{}, err
+		}
+		return token.TokenInfo, tx.RevokeToken(token)
+	}
+	err = s.cache.revoke(id, func() (err error) {
+		info, err = idempotent.Update(store.WithTenant(ctx, token.Tenant), s.db, caller.Request("revoke", id), revoke)
 		return err
 	})
 	return info, err
 }
 
-// Tenants gives each tenant once, those there now and then each new one, until ctx ends.
-func (c *Core) Tenants(ctx context.Context) iter.Seq[string] {
+// Tenants yields each tenant once: first those that exist, and then each new one, until ctx ends.
+// A tenant exists from the creation of its first token.
+func (s *Service) Tenants(ctx context.Context) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		seen := map[string]bool{}
 		for ctx.Err() == nil {
-			changed := c.store.Changed(store.TokensTopic)
+			changed := s.db.Changed(store.TokensTopic)
 			var retry <-chan time.Time
-			tokens, err := store.Read(ctx, c.store, store.View.NamedTokens)
+			tokens, err := store.Read(ctx, s.db, store.View.NamedTokens)
 			if err != nil {
-				retry = time.After(time.Second)
+				retry = time.After(tenantsRetryDelay)
 			}
 			for _, token := range tokens {
-				if !seen[token.Tenant] && !yield(token.Tenant) {
-					return
+				if seen[token.Tenant] {
+					continue
 				}
 				seen[token.Tenant] = true
+				if !yield(token.Tenant) {
+					return
+				}
 			}
 			select {
 			case <-changed:

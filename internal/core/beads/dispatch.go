@@ -1,4 +1,4 @@
-package core
+package beads
 
 import (
 	"cmp"
@@ -6,20 +6,23 @@ import (
 	"slices"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/core/auth"
 	"github.com/andon/andon/internal/core/backlog"
+	"github.com/andon/andon/internal/core/idempotent"
 	"github.com/andon/andon/internal/core/session"
 	"github.com/andon/andon/internal/core/store"
 )
 
-// The core keeps each repo's dispatch and says what follows from it. A plugin acts on that.
+// A dispatch is a repo's settings for starting its ready beads automatically. The core only
+// stores the settings and plans what comes next. The dispatch plugin carries that plan out.
 
-// Dispatches reads the dispatch of every repo that has one. Only for those that
-// are enabled does it say what comes next.
-func (c *Core) Dispatches(ctx context.Context) (api.DispatchList, error) {
-	all, err := store.Read(ctx, c.store, store.View.Dispatches)
+// Dispatches returns the dispatch of every repo that has one. Only an enabled dispatch lists its next beads.
+func (s *Service) Dispatches(ctx context.Context) (api.DispatchList, error) {
+	all, err := store.Read(ctx, s.db, store.View.Dispatches)
 	list := api.DispatchList{Dispatches: []api.DispatchPlan{}}
 	for _, dispatch := range all {
-		plan, planErr := c.plan(ctx, dispatch, dispatch.Enabled || drainNeedsBacklog(ctx, c.store, dispatch))
+		needsBacklog := dispatch.Enabled || s.drainNeedsBacklog(ctx, dispatch)
+		plan, planErr := s.plan(ctx, dispatch, needsBacklog)
 		if !dispatch.Enabled {
 			plan.Next = []api.Bead{}
 		}
@@ -31,67 +34,75 @@ func (c *Core) Dispatches(ctx context.Context) (api.DispatchList, error) {
 	return list, err
 }
 
-// drainNeedsBacklog reports whether a dispatch that is off has a session that only bd can show to be done.
-func drainNeedsBacklog(ctx context.Context, from *store.Store, dispatch api.Dispatch) bool {
-	sessions, _ := store.Read(ctx, from, func(v store.View) ([]session.Session, error) { return v.BeadSessions(dispatch.Repo) }) // The plan reports it.
-	return !dispatch.Paused && slices.ContainsFunc(sessions, func(s session.Session) bool { return s.Dispatched && backlog.MayBeUnchanged(s) })
+// drainNeedsBacklog reports whether a dispatch that is off still has a session that only bd can show to be done.
+func (s *Service) drainNeedsBacklog(ctx context.Context, dispatch api.Dispatch) bool {
+	sessions, _ := s.sessionsWithBeads(ctx, dispatch.Repo) // plan reads them too, and reports any error.
+	mayBeDone := func(s session.Session) bool { return s.Dispatched && backlog.MayBeUnchanged(s) }
+	return !dispatch.Paused && slices.ContainsFunc(sessions, mayBeDone)
 }
 
-func (c *Core) plan(ctx context.Context, dispatch api.Dispatch, withBacklog bool) (api.DispatchPlan, error) {
-	var unreadable error
-	if withBacklog {
-		staged, work, err := c.backlog(ctx, dispatch.Repo)
+// plan returns what a dispatch does next. If the backlog is not needed or can't be read,
+// the plan still counts the sessions in progress, because those must be finished without bd too.
+func (s *Service) plan(ctx context.Context, dispatch api.Dispatch, needsBacklog bool) (api.DispatchPlan, error) {
+	var backlogErr error
+	if needsBacklog {
+		staged, work, err := s.readBacklog(ctx, dispatch.Repo)
 		if err == nil {
 			return backlog.Plan(dispatch, staged, work), nil
 		}
-		unreadable = err
+		backlogErr = err
 	}
-	// What is in progress is known without bd, and must still be seen through.
-	sessions, err := store.Read(ctx, c.store, func(v store.View) ([]session.Session, error) { return v.BeadSessions(dispatch.Repo) })
-	return backlog.Plan(dispatch, nil, backlog.Work{Sessions: sessions}), cmp.Or(unreadable, err)
+	sessions, err := s.sessionsWithBeads(ctx, dispatch.Repo)
+	return backlog.Plan(dispatch, nil, backlog.Work{Sessions: sessions}), cmp.Or(backlogErr, err)
 }
 
-// SetDispatch replaces a repo's dispatch or, in a dry run, only says what that would start.
-func (c *Core) SetDispatch(ctx context.Context, caller Caller, asked api.Dispatch, dryRun bool) (api.DispatchPlan, error) {
-	dispatch, err := c.completeDispatch(ctx, asked, dryRun)
+// SetDispatch replaces a repo's dispatch. A dry run only returns what the new one would start.
+func (s *Service) SetDispatch(ctx context.Context, caller auth.Caller, requested api.Dispatch, dryRun bool) (api.DispatchPlan, error) {
+	dispatch, err := s.completeDispatch(ctx, requested, dryRun)
 	if err != nil {
 		return api.DispatchPlan{}, err
 	}
-	// Turning dispatch off must work when bd does not.
-	plan, err := c.plan(ctx, dispatch, dryRun || dispatch.Enabled && !dispatch.Paused)
+	// Pausing a dispatch or turning it off must work even when bd does not.
+	needsBacklog := dryRun || dispatch.Enabled && !dispatch.Paused
+	plan, err := s.plan(ctx, dispatch, needsBacklog)
 	if err != nil || dryRun {
 		return plan, err
 	}
-	return once(ctx, c, caller, []any{"dispatch", asked}, func(tx *store.Tx) (api.DispatchPlan, error) {
-		_, err := tx.Apply(session.Session{}, caller.Actor, session.Session{}.Record(api.DispatchConfigured{Dispatch: dispatch}))
+	return idempotent.Update(ctx, s.db, caller.Request("dispatch", requested), func(tx *store.Tx) (api.DispatchPlan, error) {
+		var noSession session.Session
+		_, err := tx.Apply(noSession, caller.Actor, noSession.Record(api.DispatchConfigured{Dispatch: dispatch}))
 		return plan, err
 	})
 }
 
-// completeDispatch fills in the defaults, and refuses what could not work.
-func (c *Core) completeDispatch(ctx context.Context, d api.Dispatch, dryRun bool) (api.Dispatch, error) {
-	info, err := c.Repo(ctx, d.Repo)
+// completeDispatch fills in the defaults, and refuses settings that could not work.
+func (s *Service) completeDispatch(ctx context.Context, d api.Dispatch, dryRun bool) (api.Dispatch, error) {
+	info, err := s.repos.Describe(ctx, d.Repo)
 	if err != nil {
 		if d.Enabled || dryRun || api.HasCode(err, api.CodeBadRepo) {
 			return d, err
 		}
-		info.Root = c.placeRepo(d.Repo) // A repo that has gone can still be turned off.
+		info.Root = s.repos.Resolve(d.Repo) // The dispatch of a repo that is gone can still be turned off.
 	}
-	all, err := store.Read(ctx, c.store, store.View.Dispatches)
-	var earlier api.Dispatch
+	all, err := store.Read(ctx, s.db, store.View.Dispatches)
+	if err != nil {
+		return d, err
+	}
+	var previous api.Dispatch
 	for _, saved := range all {
 		if saved.Repo == info.Root {
-			earlier = saved
+			previous = saved
 		}
 	}
 	if d.Base == "" {
-		d.Base, d.BaseFromCheckout = defaultBase(d, earlier, info.Branch)
+		d.Base, d.BaseFromCheckout = defaultBase(d, previous, info.Branch)
 	}
-	d.Repo, d.Agent, d.Max = info.Root, cmp.Or(d.Agent, earlier.Agent), cmp.Or(d.Max, api.DefaultDispatchMax)
-	agent := c.fleet.agent(tenantOf(ctx), d.Agent)
+	d.Repo = info.Root
+	d.Agent = cmp.Or(d.Agent, previous.Agent)
+	d.Max = cmp.Or(d.Max, api.DefaultDispatchMax)
+
+	agent := s.fleet.Agent(cmp.Or(store.TenantOf(ctx), api.DefaultTenant), d.Agent)
 	switch {
-	case err != nil:
-		return d, err
 	case d.Land && !info.HasCheck && (d.Enabled || dryRun):
 		return d, api.Invalid(api.CodeNoCheck, "landing without review needs a check, and %s has none", d.Repo).
 			WithHint(`give its [[repos]] entry in the config one, such as check = "make test"`)
@@ -105,15 +116,15 @@ func (c *Core) completeDispatch(ctx context.Context, d api.Dispatch, dryRun bool
 	return d, d.Check(agent.Name, agent.Capabilities)
 }
 
-// defaultBase chooses the base for a request that names none. A base that was named
-// stays. Otherwise it is the checked-out branch, which is fixed while dispatch is on.
-func defaultBase(asked, earlier api.Dispatch, checkedOut string) (base string, fromCheckout bool) {
-	wasNamed := earlier.Base != "" && !earlier.BaseFromCheckout
+// defaultBase chooses the base for a request that names none. A base that was named earlier
+// is kept. Otherwise the base is the checked-out branch, which is fixed while the dispatch is on.
+func defaultBase(requested, previous api.Dispatch, checkedOut string) (base string, fromCheckout bool) {
+	wasNamed := previous.Base != "" && !previous.BaseFromCheckout
 	switch {
-	case wasNamed && !asked.BaseFromCheckout:
-		return earlier.Base, false
-	case earlier.Enabled && !wasNamed:
-		return earlier.Base, true
+	case wasNamed && !requested.BaseFromCheckout:
+		return previous.Base, false
+	case previous.Enabled && !wasNamed:
+		return previous.Base, true
 	}
 	return checkedOut, true
 }

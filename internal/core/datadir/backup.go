@@ -1,88 +1,102 @@
-package core
+package datadir
 
 import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/core/sessionenv"
 	"github.com/andon/andon/internal/core/store"
 )
 
-func storeFile(dataDir string) string { return filepath.Join(dataDir, StoreFile) }
+const (
+	codeNoStore        = "no_store"
+	codeBadDatabaseURL = "bad_database_url"
+	codeDatabaseInUse  = "database_in_use"
+)
 
-// openStore also clears away any copy that a killed core was making.
-func openStore(ctx context.Context, options Options) (*store.Store, error) {
-	if err := os.RemoveAll(scratchFolder(options.DataDir)); err != nil {
+// Location says where a store is.
+type Location struct {
+	DataDir  string
+	Database string // the URL of a PostgreSQL database, or empty for SQLite in the data folder
+}
+
+// source returns the URL or the path that package store opens.
+func (l Location) source() string { return cmp.Or(l.Database, storePath(l.DataDir)) }
+
+func storePath(dataDir string) string { return filepath.Join(dataDir, StoreFile) }
+
+// OpenStore opens the store. It first deletes any unfinished copy that a killed core left behind.
+func OpenStore(ctx context.Context, at Location) (*store.Store, error) {
+	if err := os.RemoveAll(scratchFolder(at.DataDir)); err != nil {
 		return nil, err
 	}
-	return store.Open(ctx, cmp.Or(options.Database, storeFile(options.DataDir)))
+	return store.Open(ctx, at.source())
 }
 
 func scratchFolder(dataDir string) string { return filepath.Join(dataDir, "copying") }
 
-// scratchFile names a file in a new folder, which the caller removes.
-func scratchFile(dataDir string) (string, error) {
+// newScratchPath returns a path in a new temporary folder, which the caller must remove.
+func newScratchPath(dataDir string) (string, error) {
 	if err := os.MkdirAll(scratchFolder(dataDir), 0o700); err != nil {
 		return "", err
 	}
 	dir, err := os.MkdirTemp(scratchFolder(dataDir), "")
-	return storeFile(dir), err
+	return storePath(dir), err
 }
 
-// Backup gives the whole store as of one moment, in a SQLite file that is gone once it is closed.
-func (c *Core) Backup(ctx context.Context) (*os.File, error) {
-	path, err := scratchFile(c.options.DataDir)
+// Backup returns a consistent copy of the whole store, as an open SQLite file.
+// The file is already unlinked, so closing it frees its space.
+func Backup(ctx context.Context, db *store.Store, envs *sessionenv.Store, dataDir string) (*os.File, error) {
+	path, err := newScratchPath(dataDir)
 	if err != nil {
 		return nil, err
 	}
 	defer os.RemoveAll(filepath.Dir(path))
-	outside := func() (store.Envs, error) { return nil, nil }
-	if folder, ok := c.envs.(envFolder); ok {
-		outside = folder.loadAll
-	}
-	if err := c.store.Backup(ctx, path, outside); err != nil {
+	if err := db.Backup(ctx, path, envs.OutsideDatabase); err != nil {
 		return nil, err
 	}
 	return os.Open(path)
 }
 
-// Restore fills an empty store from a backup. No core may be running on it.
-func Restore(ctx context.Context, options Options, backup string, keepTokens bool) error {
-	return whileStopped(ctx, options, func() error {
-		scratch, err := scratchFile(options.DataDir)
+// Restore fills an empty store from a backup. No core may be running on that store.
+func Restore(ctx context.Context, to Location, backup string, keepTokens bool) error {
+	return withFolderLocked(ctx, to, func() error {
+		scratch, err := newScratchPath(to.DataDir)
 		if err != nil {
 			return err
 		}
-		defer os.RemoveAll(scratchFolder(options.DataDir))
-		target := cmp.Or(options.Database, storeFile(options.DataDir))
-		return store.Restore(ctx, store.Restoration{Backup: backup, KeepTokens: keepTokens}, scratch, target, envFolderIn(options.DataDir).saveAll)
+		defer os.RemoveAll(scratchFolder(to.DataDir))
+		restoration := store.Restoration{Backup: backup, KeepTokens: keepTokens}
+		return store.Restore(ctx, restoration, scratch, to.source(), sessionenv.FolderIn(to.DataDir).SaveAll)
 	})
 }
 
-// Move takes a data folder's store to an empty database. No core may be running on either.
-func Move(ctx context.Context, options Options) error {
-	if _, err := os.Stat(storeFile(options.DataDir)); err != nil {
-		return fmt.Errorf("there is no store to move: %w\nname its data folder with --data", err)
+// Move moves the SQLite store of to.DataDir into the empty database to.Database. No core may be running on either.
+func Move(ctx context.Context, to Location) error {
+	if _, err := os.Stat(storePath(to.DataDir)); err != nil {
+		return api.Failure(codeNoStore, "there is no store to move: %w", err).WithHint("name its data folder with --data")
 	}
-	return whileStopped(ctx, options, func() error {
-		return store.Move(ctx, storeFile(options.DataDir), options.Database, envFolderIn(options.DataDir).loadAll)
+	return withFolderLocked(ctx, to, func() error {
+		return store.Move(ctx, storePath(to.DataDir), to.Database, sessionenv.FolderIn(to.DataDir).LoadAll)
 	})
 }
 
-func whileStopped(ctx context.Context, options Options, fn func() error) error {
-	if options.Database != "" && !store.IsURL(options.Database) {
-		return errors.New("the database must be a URL that starts with postgres://")
+// withFolderLocked runs fn while no core can start in the data folder.
+func withFolderLocked(ctx context.Context, at Location, fn func() error) error {
+	if at.Database != "" && !store.IsURL(at.Database) {
+		return api.Failure(codeBadDatabaseURL, "the database must be a URL that starts with postgres://")
 	}
-	lock, err := lockFolder(ctx, options.DataDir)
+	lock, err := lockFolder(ctx, at.DataDir)
 	if err != nil {
 		return err
 	}
 	err = fn()
 	if errors.Is(err, store.ErrStandby) {
-		err = fmt.Errorf("%w\nthe database must be up, with no core running on it", err)
+		err = api.Failure(codeDatabaseInUse, "%w", err).WithHint("the database must be up, with no core running on it")
 	}
 	return errors.Join(err, lock.Unlock())
 }

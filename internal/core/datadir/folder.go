@@ -1,11 +1,12 @@
-package core
+// Package datadir manages the core's own files in the data folder: the lock,
+// core.id, core.json and the SQLite store. It also backs up, restores and moves
+// a store. It runs in the core's process. Start reading at Claim.
+package datadir
 
 import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"encoding/hex"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -16,99 +17,102 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/core/randomid"
 	"github.com/andon/andon/internal/lib/disk"
 	"github.com/andon/andon/internal/lib/folderlock"
+	"github.com/andon/andon/internal/lib/jsonfile"
 )
 
 const folderIDLength = 8
 
 // Files in a data folder.
 const (
-	IDFile    = "core.id"  // tells it from the folders of other cores
+	IDFile    = "core.id"  // holds the folder's id
 	StoreFile = "andon.db" // the store, unless that is in PostgreSQL
 )
 
-// Folder is a data folder that this process holds, whether or not it leads.
+const (
+	codeFolderInUse = "folder_in_use"
+	codeBadCoreFile = "bad_core_file"
+)
+
+// Folder is a data folder that this process has locked, whether or not its core is the leader.
 type Folder struct {
-	dir   string
-	lock  *flock.Flock
-	id    string       // tells it from the folders of other cores that share the store
-	file  api.CoreFile // as it was found
-	token atomic.Pointer[string]
-	given bool // the operator chose the token, and may have given it to other cores too
+	dir           string
+	lock          *flock.Flock
+	id            string
+	lastCoreFile  api.CoreFile // core.json as it was when the folder was claimed
+	token         atomic.Pointer[string]
+	tokenWasGiven bool
 }
 
-// ClaimFolder keeps other cores out of a data folder. The operator's token is
-// the one that is given, or else the one that the folder had, or else a new one.
-func ClaimFolder(ctx context.Context, dir, token string) (*Folder, error) {
+// Claim locks a data folder against other cores. The operator's token is
+// givenToken or, if that is empty, the one in core.json, or else a new one.
+func Claim(ctx context.Context, dir, givenToken string) (*Folder, error) {
 	lock, err := lockFolder(ctx, dir)
 	if err != nil {
 		return nil, err
 	}
-	f := &Folder{dir: dir, lock: lock, given: token != ""}
+	f := &Folder{dir: dir, lock: lock, tokenWasGiven: givenToken != ""}
 	if err := errors.Join(f.loadID(), f.loadCoreFile()); err != nil {
 		return nil, errors.Join(err, f.Release())
 	}
-	f.token.Store(new(cmp.Or(token, f.file.Token, rand.Text())))
+	f.token.Store(new(cmp.Or(givenToken, f.lastCoreFile.Token, rand.Text())))
 	return f, nil
 }
 
 func lockFolder(ctx context.Context, dir string) (*flock.Flock, error) {
-	return folderlock.Take(ctx, filepath.Join(dir, "core.lock"), fmt.Errorf("another core is already using the data folder %s\n"+
-		"with the same --data, run `andon` to open it or `andon shutdown` to end it; or pass another --data", dir))
+	inUse := api.Failure(codeFolderInUse, "another core is already using the data folder %s", dir).
+		WithHint("with the same --data, run `andon` to open it or `andon shutdown` to end it; or pass another --data")
+	return folderlock.Take(ctx, filepath.Join(dir, "core.lock"), inUse)
 }
 
-// Release lets another core have the folder.
+// Release unlocks the folder.
 func (f *Folder) Release() error { return f.lock.Unlock() }
 
-// LastURL is where the folder's clients were last told to find the core, if anywhere.
-func (f *Folder) LastURL() string { return f.file.URL }
+// ID returns the id that tells this folder from those of other cores that share the store.
+func (f *Folder) ID() string { return f.id }
 
-// Token is the operator's.
+// LastURL returns the URL that was in core.json when the folder was claimed, or "".
+func (f *Folder) LastURL() string { return f.lastCoreFile.URL }
+
+// Token returns the operator's token.
 func (f *Folder) Token() string { return *f.token.Load() }
 
-// WorkerToken is the built-in worker's, for when it must dial another core. It ends with the operator's.
-func (f *Folder) WorkerToken() string { return hex.EncodeToString(sign(f.Token(), "built-in worker")) }
+// TokenWasGiven reports whether the operator chose the token. Other cores may then have the same one.
+func (f *Folder) TokenWasGiven() bool { return f.tokenWasGiven }
 
-func (f *Folder) replaceToken() { f.token.Store(new(rand.Text())) }
+// ReplaceToken makes a new operator's token. The next Announce saves it.
+func (f *Folder) ReplaceToken() { f.token.Store(new(rand.Text())) }
 
-// Announce writes core.json, which tells this user's clients where the core is.
+// Announce writes core.json, from which this user's clients get the core's URL and the token.
 func (f *Folder) Announce(url string) error {
-	text, err := json.Marshal(api.CoreFile{URL: url, Token: f.Token(), PID: os.Getpid()})
-	if err != nil {
-		return err
-	}
-	if err := disk.ReplaceJSON(filepath.Join(f.dir, api.CoreFileName), append(text, '\n')); err != nil {
+	content := api.CoreFile{URL: url, Token: f.Token(), PID: os.Getpid()}
+	if err := jsonfile.Write(filepath.Join(f.dir, api.CoreFileName), content); err != nil {
 		return fmt.Errorf("write %s: %w", api.CoreFileName, err)
 	}
 	return nil
 }
 
+// loadID reads the folder's id, or creates it on first use.
 func (f *Folder) loadID() error {
-	id, err := os.ReadFile(filepath.Join(f.dir, IDFile))
-	if errors.Is(err, fs.ErrNotExist) {
-		id = []byte(newID(folderIDLength))
-		err = f.write(IDFile, id)
+	path := filepath.Join(f.dir, IDFile)
+	id, err := os.ReadFile(path)
+	if !errors.Is(err, fs.ErrNotExist) {
+		f.id = string(id)
+		return err
 	}
-	f.id = string(id)
-	return err
-}
-
-func (f *Folder) loadCoreFile() error {
-	path := filepath.Join(f.dir, api.CoreFileName)
-	text, err := os.ReadFile(path)
-	if err == nil {
-		err = json.Unmarshal(text, &f.file)
-	}
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("read %s: %w\ndelete it to get a new token", path, err)
+	f.id = randomid.New(folderIDLength)
+	if err := disk.WriteFile(path, []byte(f.id)); err != nil {
+		return fmt.Errorf("write %s: %w", IDFile, err)
 	}
 	return nil
 }
 
-func (f *Folder) write(name string, content []byte) error {
-	if err := disk.WriteFile(filepath.Join(f.dir, name), content); err != nil {
-		return fmt.Errorf("write %s: %w", name, err)
+func (f *Folder) loadCoreFile() error {
+	err := jsonfile.Read(filepath.Join(f.dir, api.CoreFileName), &f.lastCoreFile)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return api.Failure(codeBadCoreFile, "%w", err).WithHint("delete it to get a new token")
 	}
 	return nil
 }

@@ -1,4 +1,4 @@
-package core
+package fleet
 
 import (
 	"context"
@@ -9,31 +9,34 @@ import (
 	"github.com/andon/andon/internal/core/store"
 )
 
-// diskAlerts keeps an alert on each live session while the core's disk, or its worker's, is full.
-// It is for one goroutine.
-type diskAlerts struct {
-	store *store.Store
-	fleet *fleet
+// DiskAlerts keeps an alert open on each live session while the disk of the core,
+// or of that session's worker, is full. It is not safe for concurrent use.
+type DiskAlerts struct {
+	db       *store.Store
+	registry *registry
 
-	// alerted has the sessions that got an alert since their disk filled, so that a dismissed one stays dismissed.
+	// alerted has the sessions that got an alert since the disk filled up, so that a dismissed alert is not raised again.
 	alerted map[*member]map[string]bool
-	// cleared has the workers whose sessions are known to have no alert. After a restart that is none.
+	// cleared has the workers whose sessions are known to have no alert. It is empty after a restart.
 	cleared map[*member]bool
 }
 
-func newDiskAlerts(s *store.Store, f *fleet) *diskAlerts {
-	return &diskAlerts{store: s, fleet: f, alerted: map[*member]map[string]bool{}, cleared: map[*member]bool{}}
+// NewDiskAlerts returns the alerts for the sessions of a fleet.
+func NewDiskAlerts(f *Fleet) *DiskAlerts {
+	return &DiskAlerts{db: f.db, registry: f.registry, alerted: map[*member]map[string]bool{}, cleared: map[*member]bool{}}
 }
 
-func (a *diskAlerts) update(ctx context.Context) (err error) {
-	coreFull := a.store.CheckDisk()
-	for _, m := range a.fleet.all("") {
-		worker := a.fleet.standingOf(m)
-		ownDisk := !worker.Info.BuiltIn || a.store.Shared() // Otherwise the core's own look is the fresher one.
+// Update checks the disks, and raises or withdraws alerts to match.
+func (a *DiskAlerts) Update(ctx context.Context) (err error) {
+	coreIsFull := a.db.CheckDisk()
+	for _, m := range a.registry.list(allTenants) {
+		worker := a.registry.statusOf(m)
+		// A built-in worker shares its disk with a SQLite store, and the core's own check is more recent.
+		hasOwnDisk := !worker.Info.BuiltIn || a.db.Shared()
 		switch {
-		case coreFull:
+		case coreIsFull:
 			err = errors.Join(err, a.raise(ctx, m, "the core"))
-		case ownDisk && worker.online() && worker.Info.DiskFull:
+		case hasOwnDisk && worker.isOnline() && worker.Info.DiskFull:
 			err = errors.Join(err, a.raise(ctx, m, "worker "+m.id))
 		case !a.cleared[m]:
 			err = errors.Join(err, a.withdraw(ctx, m))
@@ -42,41 +45,49 @@ func (a *diskAlerts) update(ctx context.Context) (err error) {
 	return err
 }
 
-func (a *diskAlerts) raise(ctx context.Context, m *member, whose string) error {
+func (a *DiskAlerts) raise(ctx context.Context, m *member, diskOwner string) error {
 	if a.alerted[m] == nil {
-		slog.Error("the disk of a data folder is full", "of", whose, "worker", m.id)
+		slog.Error("the disk of a data folder is full", "of", diskOwner, "worker", m.id)
 		a.alerted[m] = map[string]bool{}
 	}
 	delete(a.cleared, m)
-	seen, err := a.apply(store.WithPriority(ctx, store.Urgent), m, func(s session.Session) session.Change {
+	sessions, err := a.apply(store.WithPriority(ctx, store.Urgent), m, func(s session.Session) session.Change {
 		if a.alerted[m][s.ID] {
 			return s.Record()
 		}
-		return s.AlertDiskFull(whose)
+		return s.AlertDiskFull(diskOwner)
 	})
-	for _, s := range seen {
+	for _, s := range sessions {
 		a.alerted[m][s.ID] = true
 	}
 	return err
 }
 
-func (a *diskAlerts) withdraw(ctx context.Context, m *member) error {
+func (a *DiskAlerts) withdraw(ctx context.Context, m *member) error {
 	delete(a.alerted, m)
 	_, err := a.apply(ctx, m, session.Session.WithdrawDiskFull)
 	a.cleared[m] = err == nil
 	return err
 }
 
-// apply applies a rule to each of a worker's live sessions, and returns them if that was committed.
-func (a *diskAlerts) apply(ctx context.Context, m *member, rule func(session.Session) session.Change) (sessions []session.Session, _ error) {
-	err := a.store.Update(ctx, func(tx *store.Tx) (err error) {
+// apply applies a rule to each live session of a worker. It returns those sessions if the changes were committed.
+func (a *DiskAlerts) apply(ctx context.Context, m *member, rule func(session.Session) session.Change) ([]session.Session, error) {
+	var sessions []session.Session
+	err := a.db.Update(ctx, func(tx *store.Tx) (err error) {
 		sessions, err = tx.LiveSessions(m.id)
+		if err != nil {
+			return err
+		}
 		for _, s := range sessions {
-			if change := rule(s); err == nil && len(change.Events) > 0 {
-				_, err = tx.Apply(s, coreActor, change)
+			change := rule(s)
+			if len(change.Events) == 0 {
+				continue
+			}
+			if _, err := tx.Apply(s, store.CoreActor, change); err != nil {
+				return err
 			}
 		}
-		return err
+		return nil
 	})
 	if err != nil {
 		return nil, err

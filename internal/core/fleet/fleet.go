@@ -1,90 +1,144 @@
-package core
+// Package fleet is the core's side of its workers. It holds the one record of
+// which workers exist and which are connected, chooses a worker for each session,
+// hands out tasks and records reports.
+//
+// Start reading at Scheduler, which has the calls that a worker makes. Fleet is what
+// the rest of the core uses, and the placer assigns queued sessions in the background.
+//
+// Locks are taken in this order: a member's changing lock, the store's writer, registry.mu.
+package fleet
 
 import (
 	"context"
 	"errors"
 	"log/slog"
-	"time"
+	"sync"
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/core/session"
+	"github.com/andon/andon/internal/core/sessionenv"
 	"github.com/andon/andon/internal/core/store"
+	"github.com/andon/andon/internal/workerrpc"
 )
 
-// sweepsPerLease is how many sweeps a worker may be silent for. Counting
-// sweeps, not seconds, spares the workers when it is the core that was asleep.
-const sweepsPerLease = 3
+// SweepsPerLease is how many sweeps a worker may be silent for. Silence is counted in sweeps
+// and not in seconds, so that workers are not timed out when the core's own machine was asleep.
+const SweepsPerLease = 3
 
-// coreActor is the actor of what the core does unasked.
-const coreActor = store.CoreActor
+// SweepInterval is how often Sweep must be called.
+const SweepInterval = api.Lease / SweepsPerLease
 
-// loadFleet gives each worker that was online a whole lease to come back in, and starts the placer.
-func (c *Core) loadFleet(ctx context.Context) error {
-	f := &c.fleet
-	f.members, f.tenants, f.homes = map[string]*member{}, map[string][]*member{}, map[repoKey]*member{}
-	f.nudges = make(chan struct{}, 1)
-	f.life, f.end = context.WithCancel(context.Background())
-	workers, err := store.Read(ctx, c.store, store.View.Workers)
+// Fleet is the set of workers of every tenant.
+type Fleet struct {
+	db       *store.Store
+	envs     *sessionenv.Store
+	registry *registry
+
+	ctx     context.Context // ends when the fleet closes
+	cancel  context.CancelFunc
+	closing sync.Mutex     // keeps a connection from being added to running after Close has begun
+	running sync.WaitGroup // the placer and the connections
+}
+
+// Open loads the workers from the store, and starts the placer. Each worker that was
+// online gets a whole lease in which to connect again.
+func Open(ctx context.Context, db *store.Store, envs *sessionenv.Store) (*Fleet, error) {
+	saved, err := store.Read(ctx, db, store.View.Workers)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	for _, saved := range workers {
-		f.add(saved)
-	}
-	f.running.Go(func() { (&placer{fleet: f, store: c.store}).run(f.life) })
-	return nil
+	f := &Fleet{db: db, envs: envs, registry: newRegistry(saved)}
+	f.ctx, f.cancel = context.WithCancel(context.Background())
+	p := &placer{registry: f.registry, db: db}
+	f.running.Go(func() { p.run(f.ctx) })
+	return f, nil
 }
 
-// Run does the core's housekeeping until ctx ends.
-func (c *Core) Run(ctx context.Context) {
-	sweeps, hours := time.Tick(api.Lease/sweepsPerLease), time.Tick(time.Hour)
-	alerts := newDiskAlerts(c.store, &c.fleet)
-	err := alerts.update(ctx)
-	for {
-		if err != nil && ctx.Err() == nil {
-			slog.Error("housekeeping failed", "error", err)
-		}
-		select {
-		case <-sweeps:
-			err = errors.Join(c.sweep(ctx), alerts.update(ctx))
-		case now := <-hours:
-			err = c.store.Update(ctx, func(tx *store.Tx) error { return tx.Forget(now) })
-		case <-ctx.Done():
-			return
-		}
-	}
+// Close stops the placer, closes every connection, and waits for them.
+func (f *Fleet) Close() {
+	f.closing.Lock()
+	f.cancel()
+	f.closing.Unlock()
+	f.running.Wait()
 }
 
-// sweep gives up on the workers that have been silent for a whole lease.
-func (c *Core) sweep(ctx context.Context) (err error) {
-	for _, m := range c.fleet.all("") {
-		err = errors.Join(err, c.sweepMember(ctx, m))
+// addConnection counts a connection as running. It returns false if the fleet is closing.
+func (f *Fleet) addConnection() bool {
+	f.closing.Lock()
+	defer f.closing.Unlock()
+	if f.ctx.Err() != nil {
+		return false
+	}
+	f.running.Add(1)
+	return true
+}
+
+// Live returns the live calls that a worker offers, or an error if that worker is not connected.
+func (f *Fleet) Live(workerID string) (*workerrpc.Live, error) {
+	if live := f.registry.live(workerID); live != nil {
+		return live, nil
+	}
+	return nil, api.Unavailable(api.CodeWorkerUnreachable, "the session's worker, %s, is not connected", workerID).
+		WithHint("start it; the session has not been touched")
+}
+
+// CheckConnected returns an error if a worker is not connected.
+func (f *Fleet) CheckConnected(workerID string) error {
+	_, err := f.Live(workerID)
+	return err
+}
+
+// Agent returns what the workers of a tenant have reported about an agent, or nil if none knows it.
+// A worker that has the agent installed is preferred.
+func (f *Fleet) Agent(tenant, name string) *api.AgentInfo { return f.registry.findAgent(tenant, name) }
+
+// Sweep counts one interval of silence for each worker, and times out those that have been silent for a whole lease.
+func (f *Fleet) Sweep(ctx context.Context) (err error) {
+	for _, m := range f.registry.list(allTenants) {
+		err = errors.Join(err, f.sweepMember(ctx, m))
 	}
 	return err
 }
 
-func (c *Core) sweepMember(ctx context.Context, m *member) error {
+func (f *Fleet) sweepMember(ctx context.Context, m *member) error {
 	m.changing.Lock()
 	defer m.changing.Unlock()
-	now := c.fleet.change(m, func(s *standing) {
+	current := f.registry.update(m, func(s *status) {
 		s.silentSweeps++
-		s.givenUp = s.givenUp || s.silentSweeps > sweepsPerLease
+		s.timedOut = s.timedOut || s.silentSweeps > SweepsPerLease
 	})
-	if !now.givenUp || now.Silent {
+	if !current.timedOut || current.Silent {
 		return nil
 	}
-	c.Link(m.id, nil)
-	now.Silent = true
-	err := c.store.Update(ctx, func(tx *store.Tx) error {
-		if err := saveWithSessions(tx, now.Worker, session.Session.WorkerLost); err != nil {
+	current.Silent = true
+	err := f.db.Update(ctx, func(tx *store.Tx) error {
+		if err := saveWithSessions(tx, current.Worker, session.Session.WorkerLost); err != nil {
 			return err
 		}
 		return tx.TakeBack(m.id)
 	})
-	if err == nil {
-		slog.Warn("a worker has gone silent", "worker", m.id)
-		c.fleet.change(m, func(s *standing) { s.Silent, s.counted = true, false })
-		c.fleet.requeue()
+	if err != nil {
+		return err
 	}
-	return err
+	slog.Warn("a worker has gone silent", "worker", m.id)
+	f.registry.update(m, func(s *status) {
+		s.Silent = true
+		s.loadIsCurrent = false
+	})
+	f.registry.invalidateQueue()
+	return nil
+}
+
+// saveWithSessions applies a rule to each live session of a worker, and saves the worker.
+func saveWithSessions(tx *store.Tx, worker store.Worker, rule func(session.Session) session.Change) error {
+	sessions, err := tx.LiveSessions(worker.Info.ID)
+	if err != nil {
+		return err
+	}
+	for _, s := range sessions {
+		if _, err := tx.Apply(s, store.CoreActor, rule(s)); err != nil {
+			return err
+		}
+	}
+	return tx.SaveWorker(worker)
 }

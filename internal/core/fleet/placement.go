@@ -1,4 +1,4 @@
-package core
+package fleet
 
 import (
 	"fmt"
@@ -11,70 +11,85 @@ import (
 	"github.com/andon/andon/internal/core/store"
 )
 
-// A sieve is one test of a worker, and the reason to give if no worker passes it.
-type sieve struct {
+// filter is one requirement on a worker, with the reason to show if no worker meets it.
+type filter struct {
 	passes func(*member) bool
-	reason func(failed []*member) string
+	reason func(rejected []*member) string
 }
 
-func because(format string, args ...any) func([]*member) string {
+func fixedReason(format string, args ...any) func([]*member) string {
 	return func([]*member) string { return fmt.Sprintf(format, args...) }
 }
 
-// sieves lists what lasts before what passes, so that a reason names the deeper cause.
-// alone says that the workers are one machine's, where a start fails at once for lack of an agent.
-func sieves(needs session.Needs, alone bool) []sieve {
-	offline, draining, full := "no worker that could run it is online", "every worker that could run it is draining", "every worker that could run it is full"
+// filtersFor returns the requirements of a task. Permanent ones come before
+// temporary ones, so that the reason names the cause that needs fixing first.
+//
+// If all workers are built in, the agent is not checked: the start then fails at once
+// with a clear error, which is better than waiting for a worker that will never come.
+func filtersFor(needs session.Needs, allBuiltIn bool) []filter {
+	offline := "no worker that could run it is online"
+	draining := "every worker that could run it is draining"
+	full := "every worker that could run it is full"
 	if needs.Worker != "" {
-		its := "its worker, " + needs.Worker + ", is "
-		offline, draining, full = its+"offline", its+"draining", its+"full"
+		prefix := "its worker, " + needs.Worker + ", is "
+		offline, draining, full = prefix+"offline", prefix+"draining", prefix+"full"
 	}
-	return []sieve{
-		{func(m *member) bool { return m.Epoch > 0 }, because("no worker has registered")},
-		{func(m *member) bool { return needs.Worker == "" || m.id == needs.Worker }, because("%s", offline)},
+	return []filter{
+		{func(m *member) bool { return m.Epoch > 0 }, fixedReason("no worker has registered")},
+		{func(m *member) bool { return needs.Worker == "" || m.id == needs.Worker }, fixedReason("%s", offline)},
 		{
 			func(m *member) bool { return hasLabels(m.Info, needs.Labels) },
-			func([]*member) string { return "no worker has the labels " + labelsText(needs.Labels) },
+			func([]*member) string { return "no worker has the labels " + formatLabels(needs.Labels) },
 		},
 		{
-			func(m *member) bool { return needs.Runtime == "" || offers(m.Info, needs.Runtime) },
-			func(failed []*member) string { return lackOfRuntime(failed, needs.Runtime) },
+			func(m *member) bool { return needs.Runtime == "" || offersRuntime(m.Info, needs.Runtime) },
+			func(rejected []*member) string { return explainMissingRuntime(rejected, needs.Runtime) },
 		},
 		{
-			func(m *member) bool { return needs.Agent == "" || alone || canRun(m.Info, needs.Runtime, needs.Agent) },
-			because("no worker that could run it has the agent %.60q installed", needs.Agent),
+			func(m *member) bool {
+				return needs.Agent == "" || allBuiltIn || canRunAgent(m.Info, needs.Runtime, needs.Agent)
+			},
+			fixedReason("no worker that could run it has the agent %.60q installed", needs.Agent),
 		},
-		// One that is yet to find a new core is no reason to wait.
-		{func(m *member) bool { return !m.givenUp && !m.hungUp }, because("%s", offline)},
-		{func(m *member) bool { return !m.Draining }, because("%s", draining)},
-		{func(m *member) bool { return !needs.Room || m.Info.Capacity == 0 || m.load < m.Info.Capacity }, because("%s", full)},
+		// A worker that has not yet connected to a new leader passes, because it is expected soon.
+		{func(m *member) bool { return !m.timedOut && !m.disconnected }, fixedReason("%s", offline)},
+		{func(m *member) bool { return !m.Draining }, fixedReason("%s", draining)},
+		{func(m *member) bool { return !needs.Room || m.Info.Capacity == 0 || m.load < m.Info.Capacity }, fixedReason("%s", full)},
 	}
 }
 
-// sift gives the workers that could take a task now, or else why there are none. It needs mu.
-func (f *fleet) sift(tenant string, needs session.Needs) (_ []*member, reason string) {
-	left := slices.Clone(f.tenants[tenant])
-	// A bead is claimed in the database that the backlog was read from.
-	if home := f.homes[repoKey{tenant, needs.Beads}]; home != nil && needs.Worker == "" && len(needs.Labels) == 0 {
+// candidatesLocked returns the workers that could take a task now or, if there are none, the reason.
+func (r *registry) candidatesLocked(tenant string, needs session.Needs) (_ []*member, reason string) {
+	candidates := slices.Clone(r.byTenant[tenant])
+	// A bead must be claimed in the same bd database that the backlog was read from.
+	if home := r.repoHomes[repoKey{tenant, needs.Beads}]; home != nil && needs.Worker == "" && len(needs.Labels) == 0 {
 		needs.Worker = home.id
 	}
-	for _, sieve := range sieves(needs, isOneMachine(left)) {
-		if !slices.ContainsFunc(left, sieve.passes) {
-			return nil, sieve.reason(left)
+	for _, filter := range filtersFor(needs, areAllBuiltIn(candidates)) {
+		if !slices.ContainsFunc(candidates, filter.passes) {
+			return nil, filter.reason(candidates)
 		}
-		left = slices.DeleteFunc(left, func(m *member) bool { return !sieve.passes(m) })
+		candidates = slices.DeleteFunc(candidates, func(m *member) bool { return !filter.passes(m) })
 	}
-	return left, ""
+	return candidates, ""
 }
 
-// choose reserves room on the least loaded worker that can take a task. With
-// neither a worker nor a reason, one could, but is not polling just now.
-func (f *fleet) choose(tenant string, needs session.Needs) (chosen *member, reason string) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	able, reason := f.sift(tenant, needs)
-	for _, m := range able {
-		if m.polls > 0 && m.online() && (chosen == nil || m.load < chosen.load) {
+// waitReason returns why no worker could take a task now, or "" if one could.
+func (r *registry) waitReason(tenant string, needs session.Needs) string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	_, reason := r.candidatesLocked(tenant, needs)
+	return reason
+}
+
+// reserve chooses the least loaded worker that can take a task, and adds the task to its load.
+// If it returns neither a worker nor a reason, a worker could take the task but is not polling right now.
+func (r *registry) reserve(tenant string, needs session.Needs) (chosen *member, reason string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	candidates, reason := r.candidatesLocked(tenant, needs)
+	for _, m := range candidates {
+		if m.waitingPolls > 0 && m.isOnline() && (chosen == nil || m.load < chosen.load) {
 			chosen = m
 		}
 	}
@@ -84,38 +99,40 @@ func (f *fleet) choose(tenant string, needs session.Needs) (chosen *member, reas
 	return chosen, reason
 }
 
-func isOneMachine(members []*member) bool {
+// areAllBuiltIn reports whether there are workers, and none of them is a remote one.
+func areAllBuiltIn(members []*member) bool {
 	return len(members) > 0 && !slices.ContainsFunc(members, func(m *member) bool { return !m.Info.BuiltIn })
 }
 
-func offers(worker api.WorkerInfo, runtime string) bool {
+func offersRuntime(worker api.WorkerInfo, runtime string) bool {
 	return slices.Contains(worker.Capabilities, api.RuntimeCapability(runtime))
 }
 
 func runtimeNamed(worker api.WorkerInfo, name string) (runtime api.RuntimeInfo, known bool) {
-	if at := slices.IndexFunc(worker.Runtimes, func(r api.RuntimeInfo) bool { return r.Name == name }); at >= 0 {
-		return worker.Runtimes[at], true
+	if i := slices.IndexFunc(worker.Runtimes, func(r api.RuntimeInfo) bool { return r.Name == name }); i >= 0 {
+		return worker.Runtimes[i], true
 	}
 	return runtime, false
 }
 
-// canRun leaves it to a sandbox's image to have the agent's program.
-func canRun(worker api.WorkerInfo, runtime, name string) bool {
-	agent := agentNamed(worker, name)
-	place, _ := runtimeNamed(worker, runtime)
-	return agent != nil && (agent.Installed || place.Sandbox)
+// canRunAgent reports whether a worker can run an agent. In a sandbox the image
+// supplies the agent's program, so the worker does not need it installed.
+func canRunAgent(worker api.WorkerInfo, runtimeName, agentName string) bool {
+	agent := agentNamed(worker, agentName)
+	runtime, _ := runtimeNamed(worker, runtimeName)
+	return agent != nil && (agent.Installed || runtime.Sandbox)
 }
 
 func hasLabels(worker api.WorkerInfo, labels map[string]string) bool {
 	for name, wanted := range labels {
-		if value, has := worker.Labels[name]; !has || value != wanted {
+		if value, ok := worker.Labels[name]; !ok || value != wanted {
 			return false
 		}
 	}
 	return true
 }
 
-func labelsText(labels map[string]string) string {
+func formatLabels(labels map[string]string) string {
 	var pairs []string
 	for _, name := range slices.Sorted(maps.Keys(labels)) {
 		pairs = append(pairs, name+"="+labels[name])
@@ -123,7 +140,7 @@ func labelsText(labels map[string]string) string {
 	return strings.Join(pairs, ", ")
 }
 
-func lackOfRuntime(members []*member, name string) string {
+func explainMissingRuntime(members []*member, name string) string {
 	for _, m := range members {
 		if runtime, _ := runtimeNamed(m.Info, name); runtime.Missing != "" {
 			cause, _, _ := strings.Cut(runtime.Missing, "\n")
@@ -133,48 +150,57 @@ func lackOfRuntime(members []*member, name string) string {
 	return fmt.Sprintf("no worker that could run it has the runtime %.60q", name)
 }
 
-// queue lets a new session wait for a worker. If none could take its tasks now,
-// the reason commits with it; the placer keeps that current.
-func (c *Core) queue(tx *store.Tx, s session.Session, tasks []api.Work) (session.Session, error) {
-	if err := c.checkOffered(s); err != nil {
+// Admit is called in the transaction that creates a session, with the session's first tasks.
+// It refuses a session that could never start. If no worker can take the session now, it
+// records the reason, which the placer then keeps up to date.
+func (f *Fleet) Admit(tx *store.Tx, s session.Session, tasks []api.Work) (session.Session, error) {
+	if err := validatePlacement(s); err != nil {
+		return s, err
+	}
+	if err := f.registry.checkRuntimeOffered(s); err != nil {
 		return s, err
 	}
 	var reason string
 	for _, work := range tasks {
 		if needs := s.Needs(work); needs != nil {
-			c.fleet.mu.Lock()
-			_, reason = c.fleet.sift(s.Tenant, *needs)
-			c.fleet.mu.Unlock()
+			reason = f.registry.waitReason(s.Tenant, *needs)
 		}
 	}
-	applied, err := tx.Apply(s, coreActor, s.Wait(reason))
+	applied, err := tx.Apply(s, store.CoreActor, s.Wait(reason))
 	return applied.Session, err
 }
 
-// checkOffered refuses a session that could never start. In a fleet, or with labels
-// that ask for one, the worker that it needs may be yet to come.
-func (c *Core) checkOffered(s session.Session) error {
+// validatePlacement refuses labels or a git URL that no worker could accept.
+func validatePlacement(s session.Session) error {
 	if err := api.CheckLabels(s.Labels); err != nil {
 		return err
 	}
-	if api.IsGitURL(s.Repo) {
-		if err := api.CheckGitURL(s.Repo); err != nil {
-			return err
-		}
-		if !s.Spec.Worktree {
-			return api.Invalid(api.CodeURLWithoutWorktree, "a git URL needs a worktree to be checked out in").WithHint("name a folder, or let the session have a worktree")
-		}
-	}
-	c.fleet.mu.Lock()
-	defer c.fleet.mu.Unlock()
-	members := c.fleet.tenants[s.Tenant]
-	if !isOneMachine(members) || len(s.Labels) > 0 || slices.ContainsFunc(members, func(m *member) bool { return offers(m.Info, s.Runtime) }) {
+	if !api.IsGitURL(s.Repo) {
 		return nil
 	}
-	if runtime, known := runtimeNamed(members[0].Info, s.Runtime); known {
-		cause, next, _ := strings.Cut(runtime.Missing, "\n")
-		return api.Invalid(api.CodeRuntimeMissing, "the %s runtime can't be used here: %s", s.Runtime, cause).WithHint("%s", next)
+	if err := api.CheckGitURL(s.Repo); err != nil {
+		return err
 	}
-	return api.Invalid(api.CodeUnknownRuntime, "no worker has the runtime %.60q", s.Runtime).
-		WithHint("the worker offers %s", strings.ReplaceAll(strings.Join(members[0].Info.Capabilities, ", "), api.RuntimeCapability(""), ""))
+	if !s.Spec.Worktree {
+		return api.Invalid(api.CodeURLWithoutWorktree, "a git URL needs a worktree to be checked out in").WithHint("name a folder, or let the session have a worktree")
+	}
+	return nil
+}
+
+// checkRuntimeOffered refuses a session whose runtime the built-in worker lacks. If there are
+// remote workers, or the session's labels ask for one, a suitable worker may still register, so the session waits.
+func (r *registry) checkRuntimeOffered(s session.Session) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	members := r.byTenant[s.Tenant]
+	if !areAllBuiltIn(members) || len(s.Labels) > 0 || slices.ContainsFunc(members, func(m *member) bool { return offersRuntime(m.Info, s.Runtime) }) {
+		return nil
+	}
+	worker := members[0].Info
+	if runtime, known := runtimeNamed(worker, s.Runtime); known {
+		cause, hint, _ := strings.Cut(runtime.Missing, "\n")
+		return api.Invalid(api.CodeRuntimeMissing, "the %s runtime can't be used here: %s", s.Runtime, cause).WithHint("%s", hint)
+	}
+	offered := strings.ReplaceAll(strings.Join(worker.Capabilities, ", "), api.RuntimeCapability(""), "")
+	return api.Invalid(api.CodeUnknownRuntime, "no worker has the runtime %.60q", s.Runtime).WithHint("the worker offers %s", offered)
 }

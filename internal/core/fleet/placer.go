@@ -1,4 +1,4 @@
-package core
+package fleet
 
 import (
 	"context"
@@ -11,191 +11,195 @@ import (
 )
 
 const (
-	// maxMoves bounds how long one pass keeps the store's writer.
-	maxMoves = 100
-	// placeRetry paces passes while the store can't be used.
-	placeRetry = 500 * time.Millisecond
+	// maxDecisions limits how long one pass keeps the store's writer busy.
+	maxDecisions = 100
+	// placerRetryDelay is the time between passes while the store can't be used.
+	placerRetryDelay = 500 * time.Millisecond
 )
 
-// placer chooses a worker for each session, and tells those that get none why.
-// It alone raises a worker's load, so a capacity holds without a lock.
+// placer leases each queued start to a worker, or records why it has to wait. It is
+// one goroutine, and nothing else raises a worker's load, so no capacity is ever exceeded.
 //
-// It keeps the queue in memory, in groups with the same needs, so that a pass
-// costs a look at the workers for each group, however many sessions wait.
+// It keeps the queue in memory, grouped by what the tasks need. A pass therefore
+// checks the workers once for each group, however many sessions are waiting.
 type placer struct {
-	fleet  *fleet
-	store  *store.Store
-	groups map[string][]store.Unplaced // each oldest first
-	newest int64                       // the last task that it has read
+	registry   *registry
+	db         *store.Store
+	groups     map[string][]store.Unplaced // each oldest first
+	lastTaskID int64                       // the newest task in groups so far
 }
 
-// move leases a task to a worker or, with none, says why it waits.
-type move struct {
+// decision leases a task to a worker or, if worker is nil, records the task's Reason for waiting.
+type decision struct {
 	store.Unplaced
-	to *member
+	worker *member
 }
 
 func (p *placer) run(ctx context.Context) {
 	var queued <-chan struct{}
-	withdrawn := p.store.Changed(store.WithdrawnTopic)
-	for failing, added := false, true; ctx.Err() == nil; {
-		if added {
-			queued = p.store.Changed(store.UnplacedTopic)
+	withdrawn := p.db.Changed(store.WithdrawnTopic)
+	hasNewTasks := true
+	wasFailing := false
+	for ctx.Err() == nil {
+		if hasNewTasks {
+			queued = p.db.Changed(store.UnplacedTopic)
 		}
-		more, err := p.pass(ctx, added)
+		hasMore, err := p.pass(ctx, hasNewTasks)
 		var retry <-chan time.Time
-		nudges := p.fleet.nudges
+		wakeups := p.registry.placerWakeups
 		if err != nil {
-			if !failing && ctx.Err() == nil {
+			if !wasFailing && ctx.Err() == nil {
 				slog.Error("can't place sessions", "error", err)
 			}
-			p.forget()
-			retry, nudges = time.After(placeRetry), nil
-		} else if more {
-			p.fleet.nudge()
+			p.invalidateAll()
+			retry = time.After(placerRetryDelay)
+			wakeups = nil // invalidateAll has sent one, which would skip the delay.
+		} else if hasMore {
+			p.registry.wakePlacer()
 		}
-		failing, added = err != nil, false
+		wasFailing = err != nil
+		hasNewTasks = false
 		select {
 		case <-queued:
-			added = true
+			hasNewTasks = true
 		case <-withdrawn:
-			withdrawn = p.store.Changed(store.WithdrawnTopic)
-			p.forget()
-		case <-nudges:
+			withdrawn = p.db.Changed(store.WithdrawnTopic)
+			p.invalidateAll()
+		case <-wakeups:
 		case <-retry:
 		case <-ctx.Done():
 		}
 	}
 }
 
-// forget has the next pass read the queue and every load afresh.
-func (p *placer) forget() {
-	for _, m := range p.fleet.all("") {
-		p.fleet.recount(m)
+// invalidateAll makes the next pass read the whole queue and every worker's load again.
+func (p *placer) invalidateAll() {
+	for _, m := range p.registry.list(allTenants) {
+		p.registry.invalidateLoad(m)
 	}
-	p.fleet.requeue()
+	p.registry.invalidateQueue()
 }
 
-// pass reports whether it may have left moves for the next.
-func (p *placer) pass(ctx context.Context, added bool) (more bool, err error) {
-	if err := p.catchUp(ctx, added); err != nil {
+// pass makes and commits up to maxDecisions decisions. hasMore says that it reached that limit.
+func (p *placer) pass(ctx context.Context, hasNewTasks bool) (hasMore bool, err error) {
+	if err := p.refresh(ctx, hasNewTasks); err != nil {
 		return false, err
 	}
-	moves := p.plan()
-	if len(moves) == 0 {
+	decisions := p.plan()
+	if len(decisions) == 0 {
 		return false, nil
 	}
-	return len(moves) == maxMoves, p.store.Update(ctx, func(tx *store.Tx) error {
-		for _, move := range moves {
-			if err := p.make(tx, move); err != nil {
+	err = p.db.Update(ctx, func(tx *store.Tx) error {
+		for _, d := range decisions {
+			if err := p.apply(tx, d); err != nil {
 				return err
 			}
 		}
 		return nil
 	})
+	return len(decisions) == maxDecisions, err
 }
 
-// catchUp reads only what has changed.
-func (p *placer) catchUp(ctx context.Context, added bool) error {
-	uncounted, reread := p.fleet.takeChanges()
-	if reread || p.groups == nil {
-		p.groups, p.newest, added = map[string][]store.Unplaced{}, 0, true
+// refresh reads the tasks and the loads that may have changed since the last pass.
+func (p *placer) refresh(ctx context.Context, hasNewTasks bool) error {
+	staleLoads, queueIsStale := p.registry.takeInvalidations()
+	if queueIsStale || p.groups == nil {
+		p.groups = map[string][]store.Unplaced{}
+		p.lastTaskID = 0
+		hasNewTasks = true
 	}
-	if !added && len(uncounted) == 0 {
+	if !hasNewTasks && len(staleLoads) == 0 {
 		return nil
 	}
-	tasks, err := store.Read(ctx, p.store, func(v store.View) ([]store.Unplaced, error) {
-		for _, m := range uncounted {
+	tasks, err := store.Read(ctx, p.db, func(v store.View) ([]store.Unplaced, error) {
+		for _, m := range staleLoads {
 			load, err := v.Load(m.id)
 			if err != nil {
 				return nil, err
 			}
-			p.fleet.change(m, func(s *standing) { s.load = load })
+			p.registry.update(m, func(s *status) { s.load = load })
 		}
-		return v.Unplaced(p.newest)
+		return v.Unplaced(p.lastTaskID)
 	})
 	for _, task := range tasks {
 		group := fmt.Sprintf("%q %#v", task.Tenant, task.Needs)
-		p.groups[group], p.newest = append(p.groups[group], task), task.TaskID
+		p.groups[group] = append(p.groups[group], task)
+		p.lastTaskID = task.TaskID
 	}
 	return err
 }
 
-// takeChanges clears the marks before the store is read, so that no change falls between the two.
-func (f *fleet) takeChanges() (uncounted []*member, reread bool) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	for _, members := range f.tenants {
-		for _, m := range members {
-			if !m.counted {
-				m.counted, uncounted = true, append(uncounted, m)
-			}
-		}
-	}
-	reread, f.reread = f.reread, false
-	return uncounted, reread
-}
-
-// plan serves the oldest task that some worker can take, and so on. Reasons come
-// after, since a start matters more.
-func (p *placer) plan() (moves []move) {
-	stuck := map[string]string{} // the reason of each group that no worker can take from
-	for len(moves) < maxMoves {
-		group, found := p.oldestGroup(stuck)
+// plan assigns tasks to workers, oldest first. Only then does it update the
+// reasons of the tasks that must wait, because starting a session matters more.
+func (p *placer) plan() (decisions []decision) {
+	blocked := map[string]string{} // for each group that no worker can serve, the reason
+	for len(decisions) < maxDecisions {
+		group, found := p.oldestGroup(blocked)
 		if !found {
 			break
 		}
 		tasks := p.groups[group]
-		worker, reason := p.fleet.choose(tasks[0].Tenant, tasks[0].Needs)
+		worker, reason := p.registry.reserve(tasks[0].Tenant, tasks[0].Needs)
 		if worker == nil {
-			stuck[group] = reason
+			blocked[group] = reason
 			continue
 		}
-		moves = append(moves, move{tasks[0], worker})
+		decisions = append(decisions, decision{Unplaced: tasks[0], worker: worker})
 		p.groups[group] = tasks[1:]
 		if len(tasks) == 1 {
 			delete(p.groups, group)
 		}
 	}
-	for group, reason := range stuck {
+	for group, reason := range blocked {
 		for i := range p.groups[group] {
-			if task := &p.groups[group][i]; reason != "" && task.Reason != reason && len(moves) < maxMoves {
+			if task := &p.groups[group][i]; reason != "" && task.Reason != reason && len(decisions) < maxDecisions {
 				task.Reason = reason
-				moves = append(moves, move{Unplaced: *task})
+				decisions = append(decisions, decision{Unplaced: *task})
 			}
 		}
 	}
-	return moves
+	return decisions
 }
 
-func (p *placer) oldestGroup(but map[string]string) (oldest string, found bool) {
+// oldestGroup returns the group with the oldest task, among those that are not blocked.
+func (p *placer) oldestGroup(blocked map[string]string) (oldest string, found bool) {
 	for group, tasks := range p.groups {
-		if _, skipped := but[group]; !skipped && (!found || tasks[0].TaskID < p.groups[oldest][0].TaskID) {
-			oldest, found = group, true
+		if _, isBlocked := blocked[group]; isBlocked {
+			continue
+		}
+		if !found || tasks[0].TaskID < p.groups[oldest][0].TaskID {
+			oldest = group
+			found = true
 		}
 	}
 	return oldest, found
 }
 
-func (p *placer) make(tx *store.Tx, move move) error {
-	if move.to == nil {
-		s, err := tx.Session(move.SessionID)
-		if err == nil {
-			_, err = tx.Apply(s, coreActor, s.Wait(move.Reason))
-		} else if api.HasCode(err, api.CodeUnknownSession) {
-			return nil // It was stopped and removed meanwhile.
-		}
-		return err
+func (p *placer) apply(tx *store.Tx, d decision) error {
+	if d.worker == nil {
+		return recordWaitReason(tx, d.SessionID, d.Reason)
 	}
-	// A sweep or a drain may have committed since the choice.
-	if now := p.fleet.standingOf(move.to); now.givenUp || now.Draining {
-		p.fleet.recount(move.to)
-		p.fleet.requeue()
+	// A sweep or a drain may have been committed since the worker was chosen.
+	if current := p.registry.statusOf(d.worker); current.timedOut || current.Draining {
+		p.registry.invalidateLoad(d.worker)
+		p.registry.invalidateQueue()
 		return nil
 	}
-	placed, err := tx.Place(move.TaskID, move.to.id)
+	placed, err := tx.Place(d.TaskID, d.worker.id)
 	if !placed {
-		p.fleet.recount(move.to)
+		p.registry.invalidateLoad(d.worker)
 	}
+	return err
+}
+
+func recordWaitReason(tx *store.Tx, sessionID, reason string) error {
+	s, err := tx.Session(sessionID)
+	if api.HasCode(err, api.CodeUnknownSession) {
+		return nil // The session was stopped and removed meanwhile.
+	}
+	if err != nil {
+		return err
+	}
+	_, err = tx.Apply(s, store.CoreActor, s.Wait(reason))
 	return err
 }

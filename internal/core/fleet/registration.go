@@ -1,4 +1,4 @@
-package core
+package fleet
 
 import (
 	"cmp"
@@ -6,21 +6,20 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"reflect"
-	"regexp"
 	"strings"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/core/randomid"
 	"github.com/andon/andon/internal/core/session"
 	"github.com/andon/andon/internal/core/store"
 	"github.com/andon/andon/internal/workerrpc"
 )
 
+// A remote worker's id is the start of its name, a dash and a random suffix.
 const (
-	workerStemLength   = 24
-	workerSuffixLength = 5
+	idPrefixLength = 24
+	idSuffixLength = 5
 )
-
-var idWord = regexp.MustCompile(`[a-z0-9]+`)
 
 func errUnknownWorker(id string) error {
 	return api.Conflict(api.CodeStale, "the core has no record of worker %.60s", id).WithHint("start the worker again")
@@ -33,60 +32,69 @@ func keyHash(proof api.WorkerProof) string {
 	return fmt.Sprintf("%x", sha256.Sum256([]byte(proof.Key)))
 }
 
-// enrol finds the member that a key belongs to, or makes one. Only a worker in
-// this process comes with an id, which is then its own whatever its key.
-func (f *fleet) enrol(tenant string, info api.WorkerInfo) (*member, error) {
+// findOrAdd returns the worker that a key belongs to, or adds a new one. Only a worker
+// in this process comes with an id, and it gets that id even if its key is new.
+func (r *registry) findOrAdd(tenant string, info api.WorkerInfo) (*member, error) {
 	hash := keyHash(info.Proof)
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	found := f.members[info.ID]
-	for _, m := range f.members {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	found := r.members[info.ID]
+	for _, m := range r.members {
 		if hash != "" && m.KeyHash == hash {
 			found = m
 		}
 	}
 	switch {
 	case found == nil:
-		stem := cmp.Or(strings.Join(idWord.FindAllString(strings.ToLower(info.Name), -1), "-"), "worker")
-		for info.ID == "" || f.members[info.ID] != nil {
-			info.ID = fmt.Sprintf("%.*s-%s", workerStemLength, stem, newID(workerSuffixLength))
+		id := info.ID
+		for id == "" || r.members[id] != nil {
+			id = newWorkerID(info.Name)
 		}
-		return f.add(store.Worker{Info: api.WorkerInfo{ID: info.ID}, Tenant: tenant, KeyHash: hash}), nil
+		return r.addLocked(store.Worker{Info: api.WorkerInfo{ID: id}, Tenant: tenant, KeyHash: hash}), nil
 	case found.tenant != tenant:
 		return nil, api.Forbidden("this data folder belongs to a worker of another tenant").WithHint("give each tenant's worker its own --data")
 	}
 	return found, nil
 }
 
-// described is what others may know of a worker.
-func (m *member) described(info api.WorkerInfo) api.WorkerInfo {
-	info.ID, info.Proof = m.id, api.WorkerProof{}
+func newWorkerID(name string) string {
+	words := strings.FieldsFunc(strings.ToLower(name), func(char rune) bool {
+		return (char < 'a' || char > 'z') && (char < '0' || char > '9')
+	})
+	prefix := cmp.Or(strings.Join(words, "-"), "worker")
+	return fmt.Sprintf("%.*s-%s", idPrefixLength, prefix, randomid.New(idSuffixLength))
+}
+
+// publicInfo returns a worker's description of itself, with its real id and without its secret key.
+func (m *member) publicInfo(info api.WorkerInfo) api.WorkerInfo {
+	info.ID = m.id
+	info.Proof = api.WorkerProof{}
 	return info
 }
 
-// Register starts a new life of a worker in this process.
-func (c *Core) Register(ctx context.Context, info api.WorkerInfo, live *workerrpc.Live) (api.Registration, error) {
-	return c.register(ctx, info, live, nil)
-}
-
-func (c *Core) register(ctx context.Context, info api.WorkerInfo, live *workerrpc.Live, by *Connection) (registration api.Registration, err error) {
-	m, err := c.fleet.enrol(tenantOf(ctx), info)
+// register records a new process of a worker. conn is nil for a worker in this process.
+func (f *Fleet) register(ctx context.Context, info api.WorkerInfo, live *workerrpc.Live, conn *connection) (registration api.Registration, err error) {
+	m, err := f.registry.findOrAdd(tenantOf(ctx), info)
 	if err != nil {
 		return registration, err
 	}
-	if !c.fleet.hold(m) {
+	if !f.registry.lockMember(m) {
 		return registration, api.Unavailable(api.CodeWorkerForgotten, "the worker was forgotten as it registered")
 	}
 	defer m.changing.Unlock()
-	// The earlier life is fenced first, so that nothing it reports can follow what this one is told.
-	saved := c.fleet.change(m, func(s *standing) {
+	// The epoch is raised first. From then on the old process's reports are
+	// refused, so the runs that the new process is told about can't change behind it.
+	saved := f.registry.update(m, func(s *status) {
 		if info.Proof.Life == "" || info.Proof.Life != s.Life {
 			s.Epoch++
 		}
-		s.Info, s.KeyHash, s.Life = m.described(info), keyHash(info.Proof), info.Proof.Life
+		s.Info = m.publicInfo(info)
+		s.KeyHash = keyHash(info.Proof)
+		s.Life = info.Proof.Life
 	}).Worker
-	registration.Worker, saved.Silent = api.WorkerRef{ID: m.id, Epoch: saved.Epoch}, false
-	err = c.store.Update(urgently(ctx), func(tx *store.Tx) (err error) {
+	saved.Silent = false
+	registration.Worker = api.WorkerRef{ID: m.id, Epoch: saved.Epoch}
+	err = f.db.Update(store.WithPriority(ctx, store.Urgent), func(tx *store.Tx) (err error) {
 		if err := tx.TakeBack(m.id); err != nil {
 			return err
 		}
@@ -96,56 +104,75 @@ func (c *Core) register(ctx context.Context, info api.WorkerInfo, live *workerrp
 		}
 		return saveWithSessions(tx, saved, session.Session.WorkerBack)
 	})
-	if err == nil {
-		c.welcome(m, live, by)
-		c.fleet.recount(m)
-		c.fleet.requeue()
+	if err != nil {
+		return registration, err
 	}
-	return registration, err
+	f.markOnline(m, live, conn)
+	f.registry.invalidateLoad(m)
+	f.registry.invalidateQueue()
+	return registration, nil
 }
 
-// Heartbeat keeps a worker in this process online, or brings it back.
-func (c *Core) Heartbeat(ctx context.Context, worker api.WorkerRef, info api.WorkerInfo) error {
-	m := c.fleet.find(worker.ID)
-	if m == nil {
-		return errUnknownWorker(worker.ID)
+// liveRuns returns the runs that a worker has launched, and that are not known to have ended.
+func liveRuns(v store.View, workerID string) (runs []api.LiveRun, err error) {
+	sessions, err := v.LiveSessions(workerID)
+	if err != nil {
+		return nil, err
 	}
-	return c.hear(ctx, m, worker.Epoch, info, nil)
+	for _, s := range sessions {
+		if !s.Launched {
+			continue
+		}
+		offset, err := v.Journal(s.RunRef())
+		if err != nil {
+			return nil, err
+		}
+		runs = append(runs, api.LiveRun{RunRef: s.RunRef(), Journal: offset})
+	}
+	return runs, nil
 }
 
-// hear writes only for a worker that had been given up on.
-func (c *Core) hear(ctx context.Context, m *member, epoch int64, info api.WorkerInfo, by *Connection) error {
-	if err := c.store.Leads(); err != nil {
+// heartbeat keeps a worker online, or brings it back. It writes to the store only if
+// the worker had timed out. conn is nil for a worker in this process.
+func (f *Fleet) heartbeat(ctx context.Context, m *member, epoch int64, info api.WorkerInfo, conn *connection) error {
+	if err := f.db.Leads(); err != nil {
 		return err
 	}
-	if !c.fleet.hold(m) {
+	if !f.registry.lockMember(m) {
 		return errUnknownWorker(m.id)
 	}
 	defer m.changing.Unlock()
-	was, info := c.fleet.standingOf(m), m.described(info)
-	if err := was.checkEpoch(epoch); err != nil {
+	before := f.registry.statusOf(m)
+	if err := before.checkEpoch(epoch); err != nil {
 		return err
 	}
-	// It was heard, even if the store can't be written.
-	saved := c.fleet.change(m, func(s *standing) { s.Info, s.silentSweeps = info, 0 }).Worker
-	changed := !reflect.DeepEqual(info, was.Info)
-	saved.Silent = false
-	if was.givenUp {
-		if err := c.store.Update(urgently(ctx), func(tx *store.Tx) error { return saveWithSessions(tx, saved, session.Session.WorkerBack) }); err != nil {
+	// The heartbeat counts even if the write below fails.
+	info = m.publicInfo(info)
+	saved := f.registry.update(m, func(s *status) {
+		s.Info = info
+		s.silentSweeps = 0
+	}).Worker
+	if before.timedOut {
+		saved.Silent = false
+		err := f.db.Update(store.WithPriority(ctx, store.Urgent), func(tx *store.Tx) error {
+			return saveWithSessions(tx, saved, session.Session.WorkerBack)
+		})
+		if err != nil {
 			return err
 		}
 	}
-	live := was.live
-	if by != nil {
-		live = by.live
+	live := before.live
+	if conn != nil {
+		live = conn.live
 	}
-	if changed || !was.online() || by != was.connection {
-		c.welcome(m, live, by)
+	if !reflect.DeepEqual(info, before.Info) || !before.isOnline() || conn != before.connection {
+		f.markOnline(m, live, conn)
 	}
 	return nil
 }
 
-func (s *standing) checkEpoch(epoch int64) error {
+// checkEpoch refuses a call from a process of the worker that a newer one has replaced.
+func (s *status) checkEpoch(epoch int64) error {
 	if epoch != s.Epoch {
 		return api.Conflict(api.CodeStale, "a newer process has registered as worker %s", s.Info.ID).
 			WithHint("two workers ran from copies of one data folder: end the one that uses the copy, give it an empty --data, start both again, and resume any lost session")
@@ -153,44 +180,39 @@ func (s *standing) checkEpoch(epoch int64) error {
 	return nil
 }
 
-// welcome puts a worker online, and hangs up any earlier connection. It needs m.changing.
-func (c *Core) welcome(m *member, live *workerrpc.Live, by *Connection) {
-	c.Link(m.id, live)
-	c.fleet.change(m, func(s *standing) {
-		if s.connection != nil && s.connection != by {
-			s.connection.hangUp()
+// markOnline records how to reach a worker, and closes any earlier connection of that worker.
+// The caller must hold m.changing.
+func (f *Fleet) markOnline(m *member, live *workerrpc.Live, conn *connection) {
+	f.registry.update(m, func(s *status) {
+		if s.connection != nil && s.connection != conn {
+			s.connection.close()
 		}
-		s.live, s.connection = live, by
-		s.givenUp, s.Silent, s.hungUp, s.silentSweeps = false, false, false, 0
+		s.live = live
+		s.connection = conn
+		s.silentSweeps = 0
+		s.timedOut = false
+		s.Silent = false
+		s.disconnected = false
 	})
-	if by != nil {
-		by.member.Store(m)
+	if conn != nil {
+		conn.member.Store(m)
 	}
-	c.fleet.nudge()
+	f.registry.wakePlacer()
 }
 
-func liveRuns(v store.View, worker string) (runs []api.LiveRun, err error) {
-	sessions, err := v.LiveSessions(worker)
-	for _, s := range sessions {
-		if s.Launched && err == nil {
-			run := api.LiveRun{RunRef: s.RunRef()}
-			run.Journal, err = v.Journal(run.RunRef)
-			runs = append(runs, run)
-		}
+// markDisconnected records that a worker's connection has closed. The worker is
+// not merely slow, so it gets only a sweep or two in which to connect again.
+func (f *Fleet) markDisconnected(m *member, conn *connection) {
+	m.changing.Lock()
+	defer m.changing.Unlock()
+	if f.registry.statusOf(m).connection != conn {
+		return // A newer connection has replaced this one.
 	}
-	return runs, err
-}
-
-// saveWithSessions saves a worker, and applies a rule to each of its live sessions.
-func saveWithSessions(tx *store.Tx, worker store.Worker, rule func(session.Session) session.Change) error {
-	sessions, err := tx.LiveSessions(worker.Info.ID)
-	for _, s := range sessions {
-		if err == nil {
-			_, err = tx.Apply(s, store.CoreActor, rule(s))
-		}
-	}
-	if err != nil {
-		return err
-	}
-	return tx.SaveWorker(worker)
+	f.registry.update(m, func(s *status) {
+		s.live = nil
+		s.connection = nil
+		s.disconnected = true
+		s.silentSweeps = max(s.silentSweeps, SweepsPerLease-1)
+	})
+	f.registry.wakePlacer()
 }

@@ -1,4 +1,4 @@
-package core
+package fleet
 
 import (
 	"cmp"
@@ -13,120 +13,149 @@ import (
 	"github.com/andon/andon/internal/workerrpc"
 )
 
-// member is a worker that has registered, with this core or an earlier one.
+// allTenants is the argument of registry.list that selects every worker.
+const allTenants = ""
+
+// member is a worker that has registered, with this core or with an earlier leader.
 type member struct {
 	id, tenant string
 
-	// changing is held from a decision about the worker until its commit, so that
-	// a sweep and a heartbeat can't cross.
+	// changing is held from a decision about the worker until that decision is
+	// committed, so that a sweep and a heartbeat can't interleave.
 	changing sync.Mutex
-	standing // guarded by fleet.mu
+	status   // guarded by registry.mu
 }
 
-// standing is what the core knows of a worker now.
-type standing struct {
-	store.Worker                 // its epoch is zero until it first registers
-	live         *workerrpc.Live // nil unless it is connected to this process
-	connection   *Connection     // nil for a worker in this process
-	givenUp      bool            // set before Silent is saved, and cleared after
-	hungUp       bool            // its connection to this process has closed
-	silentSweeps int
-	polls        int  // that wait for a task
-	load         int  // its sessions, as the placer counts them
-	counted      bool // false once load may have dropped
+// status is what the core currently knows about a worker.
+type status struct {
+	store.Worker // the part that is stored; its Epoch is zero until the first registration
+
+	live       *workerrpc.Live // nil unless the worker is connected to this process
+	connection *connection     // nil for a worker that runs in this process
+
+	silentSweeps int  // sweeps since the last heartbeat
+	timedOut     bool // set before Silent is stored as true, and cleared after it is stored as false
+	disconnected bool // it had a connection to this process, which has closed
+
+	waitingPolls  int  // calls of Poll that are waiting for a task
+	load          int  // its sessions, as counted by the placer
+	loadIsCurrent bool // false once load may have dropped
 }
 
-func (s *standing) online() bool { return s.live != nil && !s.givenUp }
+func (s *status) isOnline() bool { return s.live != nil && !s.timedOut }
 
-// repoKey names a repo as one tenant's workers know it.
+// repoKey identifies a repo among the workers of one tenant.
 type repoKey struct{ tenant, repo string }
 
-// fleet tracks which workers are there. The one core that leads is the only
-// writer of their rows, so it answers from memory.
-type fleet struct {
-	nudges  chan struct{} // for the placer
-	life    context.Context
-	end     context.CancelFunc
-	running sync.WaitGroup // the placer and the connections
+// registry is the in-memory record of the workers. Only the leader writes their
+// rows in the store, so the registry is never out of date.
+type registry struct {
+	placerWakeups chan struct{}
 
-	mu      sync.Mutex // never held over I/O
-	members map[string]*member
-	tenants map[string][]*member // in the order that they came
-	homes   map[repoKey]*member  // who last answered for each repo
-	reread  bool                 // the placer must read the queue afresh
+	mu           sync.Mutex // never held during I/O
+	members      map[string]*member
+	byTenant     map[string][]*member // in the order in which they were added
+	repoHomes    map[repoKey]*member  // the worker that last found each repo
+	queueIsStale bool                 // the placer must read the whole queue again
 }
 
-// tenantOf takes the core's own work for the default tenant's.
+func newRegistry(saved []store.Worker) *registry {
+	r := &registry{
+		placerWakeups: make(chan struct{}, 1),
+		members:       map[string]*member{},
+		byTenant:      map[string][]*member{},
+		repoHomes:     map[repoKey]*member{},
+	}
+	for _, worker := range saved {
+		r.addLocked(worker)
+	}
+	return r
+}
+
+// tenantOf returns the tenant of a request. The core's own work counts as the default tenant's.
 func tenantOf(ctx context.Context) string { return cmp.Or(store.TenantOf(ctx), api.DefaultTenant) }
 
-// add needs mu.
-func (f *fleet) add(saved store.Worker) *member {
-	m := &member{id: saved.Info.ID, tenant: saved.Tenant, standing: standing{Worker: saved, givenUp: saved.Silent}}
-	f.members[m.id], f.tenants[m.tenant] = m, append(f.tenants[m.tenant], m)
+func (r *registry) addLocked(saved store.Worker) *member {
+	m := &member{id: saved.Info.ID, tenant: saved.Tenant, status: status{Worker: saved, timedOut: saved.Silent}}
+	r.members[m.id] = m
+	r.byTenant[m.tenant] = append(r.byTenant[m.tenant], m)
 	return m
 }
 
-// remove needs m.changing.
-func (f *fleet) remove(m *member) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	delete(f.members, m.id)
-	f.tenants[m.tenant] = slices.DeleteFunc(f.tenants[m.tenant], func(other *member) bool { return other == m })
-	maps.DeleteFunc(f.homes, func(_ repoKey, home *member) bool { return home == m })
-	f.nudge()
+// remove drops a worker. The caller must hold m.changing.
+func (r *registry) remove(m *member) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	delete(r.members, m.id)
+	r.byTenant[m.tenant] = slices.DeleteFunc(r.byTenant[m.tenant], func(other *member) bool { return other == m })
+	maps.DeleteFunc(r.repoHomes, func(_ repoKey, home *member) bool { return home == m })
+	r.wakePlacer()
 }
 
-// hold takes m.changing, unless the worker has been forgotten meanwhile.
-func (f *fleet) hold(m *member) bool {
+// lockMember locks m.changing. If the worker has been removed meanwhile, it unlocks again and returns false.
+func (r *registry) lockMember(m *member) bool {
 	m.changing.Lock()
-	if f.find(m.id) != m {
+	if r.find(m.id) != m {
 		m.changing.Unlock()
 		return false
 	}
 	return true
 }
 
-func (f *fleet) find(id string) *member {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	return f.members[id]
+// find returns the worker with an id, or nil.
+func (r *registry) find(id string) *member {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.members[id]
 }
 
-// all gives the members of a tenant or, for none, of every tenant.
-func (f *fleet) all(tenant string) (members []*member) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if tenant != "" {
-		return slices.Clone(f.tenants[tenant])
+// live returns the live calls that a worker offers, or nil if it is not online.
+func (r *registry) live(id string) *workerrpc.Live {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if m := r.members[id]; m != nil && m.isOnline() {
+		return m.live
 	}
-	for _, some := range f.tenants {
-		members = append(members, some...)
+	return nil
+}
+
+// list returns the workers of one tenant, or of allTenants.
+func (r *registry) list(tenant string) (members []*member) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if tenant != allTenants {
+		return slices.Clone(r.byTenant[tenant])
+	}
+	for _, ofTenant := range r.byTenant {
+		members = append(members, ofTenant...)
 	}
 	return members
 }
 
-func (f *fleet) standingOf(m *member) standing {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	return m.standing
+// statusOf returns a copy of a worker's status.
+func (r *registry) statusOf(m *member) status {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return m.status
 }
 
-// change gives the standing that it leaves.
-func (f *fleet) change(m *member, change func(*standing)) standing {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	change(&m.standing)
-	return m.standing
+// update changes a worker's status, and returns a copy of the result.
+func (r *registry) update(m *member, change func(*status)) status {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	change(&m.status)
+	return m.status
 }
 
-// agent finds what a tenant's workers say of an agent, best of all one that has it installed.
-func (f *fleet) agent(tenant, name string) (found *api.AgentInfo) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	for _, m := range f.tenants[tenant] {
-		if agent := agentNamed(m.Info, name); agent != nil && agent.Installed {
+func (r *registry) findAgent(tenant, name string) (found *api.AgentInfo) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, m := range r.byTenant[tenant] {
+		agent := agentNamed(m.Info, name)
+		if agent != nil && agent.Installed {
 			return agent
-		} else if found == nil {
+		}
+		if found == nil {
 			found = agent
 		}
 	}
@@ -134,38 +163,60 @@ func (f *fleet) agent(tenant, name string) (found *api.AgentInfo) {
 }
 
 func agentNamed(worker api.WorkerInfo, name string) *api.AgentInfo {
-	if at := slices.IndexFunc(worker.Agents, func(a api.AgentInfo) bool { return strings.EqualFold(a.Name, name) }); at >= 0 {
-		return &worker.Agents[at]
+	if i := slices.IndexFunc(worker.Agents, func(a api.AgentInfo) bool { return strings.EqualFold(a.Name, name) }); i >= 0 {
+		return &worker.Agents[i]
 	}
 	return nil
 }
 
-// nudge has the placer look again.
-func (f *fleet) nudge() {
+func (r *registry) repoHome(repo repoKey) *member {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.repoHomes[repo]
+}
+
+func (r *registry) setRepoHome(repo repoKey, m *member) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.repoHomes[repo] = m
+}
+
+// wakePlacer makes the placer run another pass. It never blocks.
+func (r *registry) wakePlacer() {
 	select {
-	case f.nudges <- struct{}{}:
+	case r.placerWakeups <- struct{}{}:
 	default:
 	}
 }
 
-// recount is for a worker that may have room again.
-func (f *fleet) recount(m *member) {
-	f.change(m, func(s *standing) { s.counted = false })
-	f.nudge()
+// invalidateLoad makes the placer count a worker's sessions again. Call it when the worker may have gained room.
+func (r *registry) invalidateLoad(m *member) {
+	r.update(m, func(s *status) { s.loadIsCurrent = false })
+	r.wakePlacer()
 }
 
-// requeue is for tasks that are back in the queue.
-func (f *fleet) requeue() {
-	f.mu.Lock()
-	f.reread = true
-	f.mu.Unlock()
-	f.nudge()
+// invalidateQueue makes the placer read the whole queue again. Call it when tasks have been put back there.
+func (r *registry) invalidateQueue() {
+	r.mu.Lock()
+	r.queueIsStale = true
+	r.mu.Unlock()
+	r.wakePlacer()
 }
 
-// close ends the placer and every connection.
-func (f *fleet) close() {
-	f.mu.Lock()
-	f.end()
-	f.mu.Unlock()
-	f.running.Wait()
+// takeInvalidations returns what has been invalidated, and clears those marks.
+// The placer calls it before it reads the store, so that it misses no change made during the read.
+func (r *registry) takeInvalidations() (staleLoads []*member, queueIsStale bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, members := range r.byTenant {
+		for _, m := range members {
+			if !m.loadIsCurrent {
+				m.loadIsCurrent = true
+				staleLoads = append(staleLoads, m)
+			}
+		}
+	}
+	queueIsStale = r.queueIsStale
+	r.queueIsStale = false
+	return staleLoads, queueIsStale
 }

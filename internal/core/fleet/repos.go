@@ -1,4 +1,4 @@
-package core
+package fleet
 
 import (
 	"cmp"
@@ -8,76 +8,98 @@ import (
 	"strings"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/core/auth"
+	"github.com/andon/andon/internal/core/store"
 	"github.com/andon/andon/internal/workerrpc"
 )
 
-// placeRepo makes a repo's path mean the same wherever it is read.
-func (c *Core) placeRepo(repo string) string {
+// Repos finds out which worker has a repo. The core can't check that itself, because it never runs git.
+type Repos struct {
+	db          *store.Store
+	registry    *registry
+	defaultRepo string
+}
+
+// NewRepos returns a Repos that asks the workers of a fleet.
+func NewRepos(f *Fleet, defaultRepo string) *Repos {
+	return &Repos{db: f.db, registry: f.registry, defaultRepo: defaultRepo}
+}
+
+// Default returns the repo of a session that names none.
+func (r *Repos) Default() string { return r.defaultRepo }
+
+// Resolve joins an empty or relative path to the default repo, so that it means the same in every process.
+func (r *Repos) Resolve(repo string) string {
 	if filepath.IsAbs(repo) || strings.HasPrefix(repo, "~") || api.IsGitURL(repo) {
 		return repo
 	}
-	return filepath.Join(c.options.DefaultRepo, repo)
+	return filepath.Join(r.defaultRepo, repo)
 }
 
-// Repo describes a repo, as the first of the tenant's workers that has it does.
-func (c *Core) Repo(ctx context.Context, repo string) (api.RepoInfo, error) {
-	_, info, err := c.findRepo(ctx, c.placeRepo(repo))
+// CheckAccess limits a viewer to the default repo and the repos that are in use.
+// Otherwise a viewer could make a worker look into any folder, or clone any URL.
+func (r *Repos) CheckAccess(ctx context.Context, caller auth.Caller, repo string) error {
+	if caller.Role != api.ViewerRole || caller.Tenant == api.DefaultTenant && r.Resolve(repo) == r.defaultRepo {
+		return nil
+	}
+	inUse, err := store.Read(ctx, r.db, func(v store.View) (bool, error) { return v.IsRepoInUse(repo) })
+	if err == nil && !inUse {
+		err = api.Forbidden("a viewer sees only the repos that have a session or a dispatch")
+	}
+	return err
+}
+
+// Describe returns the description of a repo from the first worker of ctx's tenant that has it.
+func (r *Repos) Describe(ctx context.Context, repo string) (api.RepoInfo, error) {
+	_, info, err := r.find(ctx, r.Resolve(repo))
 	return info, err
 }
 
-// workerWith keeps to one worker for a repo, so that its backlog is always the same database.
-func (c *Core) workerWith(ctx context.Context, root string) (*workerrpc.Live, error) {
-	if home := c.fleet.home(repoKey{tenantOf(ctx), root}); home != nil {
-		if now := c.fleet.standingOf(home); now.online() {
-			return now.live, nil
+// WorkerFor returns a worker that has a repo. It returns the same one for as long as
+// that is online, so that the repo's backlog always comes from the same bd database.
+func (r *Repos) WorkerFor(ctx context.Context, root string) (*workerrpc.Live, error) {
+	if home := r.registry.repoHome(repoKey{tenantOf(ctx), root}); home != nil {
+		if current := r.registry.statusOf(home); current.isOnline() {
+			return current.live, nil
 		}
 	}
-	live, _, err := c.findRepo(ctx, root)
+	live, _, err := r.find(ctx, root)
 	return live, err
 }
 
-// findRepo asks the workers in turn, starting with the one that last had it.
-func (c *Core) findRepo(ctx context.Context, repo string) (_ *workerrpc.Live, info api.RepoInfo, refusal error) {
+// find asks each online worker for a repo, starting with the one that had it last.
+// If none has it, the error is that of the first worker.
+func (r *Repos) find(ctx context.Context, repo string) (*workerrpc.Live, api.RepoInfo, error) {
 	if api.IsGitURL(repo) {
 		if err := api.CheckGitURL(repo); err != nil {
-			return nil, info, err
+			return nil, api.RepoInfo{}, err
 		}
 	}
 	tenant := tenantOf(ctx)
-	members := c.fleet.all(tenant)
-	if home := c.fleet.home(repoKey{tenant, repo}); home != nil {
-		members = append([]*member{home}, slices.DeleteFunc(members, func(m *member) bool { return m == home })...)
+	members := r.registry.list(tenant)
+	if home := r.registry.repoHome(repoKey{tenant, repo}); home != nil {
+		others := slices.DeleteFunc(members, func(m *member) bool { return m == home })
+		members = append([]*member{home}, others...)
 	}
+	var firstErr error
 	for _, m := range members {
-		now := c.fleet.standingOf(m)
-		if !now.online() {
+		current := r.registry.statusOf(m)
+		if !current.isOnline() {
 			continue
 		}
-		info, err := now.live.Repo(ctx, repo)
+		info, err := current.live.Repo(ctx, repo)
 		if err == nil {
-			c.fleet.setHome(repoKey{tenant, info.Root}, m)
-			return now.live, info, nil
+			r.registry.setRepoHome(repoKey{tenant, info.Root}, m)
+			return current.live, info, nil
 		}
-		// A URL that one worker can't fetch is not tried on the whole fleet.
-		refusal = cmp.Or(refusal, err)
+		firstErr = cmp.Or(firstErr, err)
 		if api.IsGitURL(repo) {
-			break
+			break // A URL that one worker can't fetch is not tried on the whole fleet.
 		}
 	}
-	if refusal == nil {
-		refusal = api.Unavailable(api.CodeWorkerUnreachable, "no worker is connected").WithHint("start one with `andon worker --core URL`, or restart the core without --no-worker")
+	if firstErr == nil {
+		firstErr = api.Unavailable(api.CodeWorkerUnreachable, "no worker is connected").
+			WithHint("start one with `andon worker --core URL`, or restart the core without --no-worker")
 	}
-	return nil, info, refusal
-}
-
-func (f *fleet) home(repo repoKey) *member {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	return f.homes[repo]
-}
-
-func (f *fleet) setHome(repo repoKey, m *member) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.homes[repo] = m
+	return nil, api.RepoInfo{}, firstErr
 }

@@ -1,4 +1,4 @@
-package core
+package fleet
 
 import (
 	"context"
@@ -7,66 +7,69 @@ import (
 	"strings"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/core/auth"
+	"github.com/andon/andon/internal/core/idempotent"
 	"github.com/andon/andon/internal/core/session"
 	"github.com/andon/andon/internal/core/store"
 )
 
-// Workers lists the workers of ctx's tenant, by name.
-func (c *Core) Workers(ctx context.Context) api.WorkerList {
+// Workers lists the workers of ctx's tenant, sorted by name.
+func (f *Fleet) Workers(ctx context.Context) api.WorkerList {
 	list := api.WorkerList{Workers: []api.Worker{}}
-	for _, m := range c.fleet.all(store.TenantOf(ctx)) {
-		if s := c.fleet.standingOf(m); s.Epoch > 0 {
-			list.Workers = append(list.Workers, s.public())
+	for _, m := range f.registry.list(store.TenantOf(ctx)) {
+		if current := f.registry.statusOf(m); current.Epoch > 0 {
+			list.Workers = append(list.Workers, current.toAPI())
 		}
 	}
 	slices.SortStableFunc(list.Workers, func(a, b api.Worker) int { return strings.Compare(a.Name+" "+a.ID, b.Name+" "+b.ID) })
 	return list
 }
 
-func (s *standing) public() api.Worker {
-	return api.Worker{WorkerInfo: s.Info, Online: s.online(), Draining: s.Draining, Sessions: s.load}
+func (s *status) toAPI() api.Worker {
+	return api.Worker{WorkerInfo: s.Info, Online: s.isOnline(), Draining: s.Draining, Sessions: s.load}
 }
 
-// Drain stops a worker from taking new sessions, or lets it again. That lasts through its restarts.
-func (c *Core) Drain(ctx context.Context, caller Caller, id string, drain api.Drain) (api.Worker, error) {
-	m, err := c.holdWorker(ctx, id)
+// Drain sets whether a worker is kept from taking new sessions. The setting survives the worker's restarts.
+func (f *Fleet) Drain(ctx context.Context, caller auth.Caller, id string, drain api.Drain) (api.Worker, error) {
+	m, err := f.lockWorker(ctx, id)
 	if err != nil {
 		return api.Worker{}, err
 	}
 	defer m.changing.Unlock()
-	defer c.fleet.nudge()
-	was := c.fleet.standingOf(m).Draining
-	worker, err := once(ctx, c, caller, []any{"drain", id, drain}, func(tx *store.Tx) (api.Worker, error) {
-		// The placer looks in its own transaction, so none that follows this one misses it.
-		now := c.fleet.change(m, func(s *standing) { s.Draining = drain.Draining })
-		if was != drain.Draining {
+	defer f.registry.wakePlacer()
+	wasDraining := f.registry.statusOf(m).Draining
+	worker, err := idempotent.Update(ctx, f.db, caller.Request("drain", id, drain), func(tx *store.Tx) (api.Worker, error) {
+		// The flag is set inside this transaction, and the placer checks it inside
+		// its own. So no placement that commits after this one can miss it.
+		current := f.registry.update(m, func(s *status) { s.Draining = drain.Draining })
+		if wasDraining != drain.Draining {
 			if _, err := tx.Append("", caller.Actor, api.WorkerDrained{Worker: id, Drain: drain}); err != nil {
 				return api.Worker{}, err
 			}
 		}
-		return now.public(), tx.SaveWorker(now.Worker)
+		return current.toAPI(), tx.SaveWorker(current.Worker)
 	})
 	if err != nil {
-		c.fleet.change(m, func(s *standing) { s.Draining = was })
+		f.registry.update(m, func(s *status) { s.Draining = wasDraining })
 	}
 	return worker, err
 }
 
-// Forget takes a worker that has gone silent off the list. By force its sessions
-// are removed with it. Their events stay, and nothing on its machine is touched.
-func (c *Core) Forget(ctx context.Context, caller Caller, id string, force bool) (api.WorkerForgotten, error) {
-	what := []any{"forget", id, force}
-	if forgotten, used, err := recall[api.WorkerForgotten](ctx, c, caller, what); used || err != nil {
+// Forget removes a worker that has gone silent. If the worker has sessions, it needs force,
+// and removes them too. Their events stay in the log, and nothing on the worker's machine is touched.
+func (f *Fleet) Forget(ctx context.Context, caller auth.Caller, id string, force bool) (api.WorkerForgotten, error) {
+	key := caller.Request("forget", id, force)
+	if forgotten, isRepeat, err := idempotent.Lookup[api.WorkerForgotten](ctx, f.db, key); isRepeat || err != nil {
 		return forgotten, err
 	}
-	m, err := c.holdWorker(ctx, id)
+	m, err := f.lockWorker(ctx, id)
 	if err != nil {
 		return api.WorkerForgotten{}, err
 	}
 	defer m.changing.Unlock()
 	var sessions []session.Session
-	forgotten, err := once(ctx, c, caller, what, func(tx *store.Tx) (forgotten api.WorkerForgotten, err error) {
-		if !c.fleet.standingOf(m).Silent {
+	forgotten, err := idempotent.Update(ctx, f.db, key, func(tx *store.Tx) (forgotten api.WorkerForgotten, err error) {
+		if !f.registry.statusOf(m).Silent {
 			return forgotten, api.Conflict(api.CodeWorkerOnline, "worker %s has been heard from lately", id).WithHint("end it, and try again in %s", api.Lease)
 		}
 		sessions, err = tx.SessionsOf(id)
@@ -89,17 +92,19 @@ func (c *Core) Forget(ctx context.Context, caller Caller, id string, force bool)
 	if err != nil {
 		return forgotten, err
 	}
-	c.fleet.remove(m)
+	f.registry.remove(m)
 	for _, s := range sessions {
-		err = errors.Join(err, c.removeEnvs(s.ID))
+		err = errors.Join(err, f.envs.Remove(s.ID))
 	}
 	return forgotten, err
 }
 
-// holdWorker finds one of the tenant's workers, and takes its lock.
-func (c *Core) holdWorker(ctx context.Context, id string) (*member, error) {
-	if m := c.fleet.find(id); m != nil && m.tenant == tenantOf(ctx) && c.fleet.hold(m) {
-		return m, nil
+// lockWorker finds a worker of ctx's tenant, and locks its changing mutex.
+func (f *Fleet) lockWorker(ctx context.Context, id string) (*member, error) {
+	if m := f.registry.find(id); m != nil && m.tenant == tenantOf(ctx) {
+		if locked := f.registry.lockMember(m); locked {
+			return m, nil
+		}
 	}
 	return nil, api.NotFound(api.CodeUnknownWorker, "there is no worker %.60q", id).WithHint("andon workers lists them")
 }

@@ -1,4 +1,6 @@
-package core
+// Package prune removes the sessions that ended long ago, and deletes their
+// events from the log. It runs in the core. Start reading at Pruner.Prune.
+package prune
 
 import (
 	"context"
@@ -6,67 +8,83 @@ import (
 	"time"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/core/auth"
+	"github.com/andon/andon/internal/core/idempotent"
 	"github.com/andon/andon/internal/core/store"
 )
 
-// Prune removes the sessions that ended long enough ago, as Remove does, and
-// then deletes their history. One whose removal is refused stays whole.
-func (c *Core) Prune(ctx context.Context, caller Caller, request api.Prune) (api.PruneReport, error) {
-	report, what := api.PruneReport{Sessions: []api.Pruned{}}, []any{"prune", request}
-	nonce, err := caller.nonceFor(what)
-	if err != nil {
-		return report, err
-	}
-	if used, err := store.Read(ctx, c.store, func(v store.View) (bool, error) { return v.Recall(nonce, &report) }); used || err != nil {
-		return report, err
-	}
-	report.Sessions, err = c.removeOld(ctx, caller, request)
-	if err != nil {
-		return report, err
-	}
-	// Only now, since a race needs its entrants' history until the last of them is removed.
-	for i, pruned := range report.Sessions {
-		if pruned.Kept == nil && !request.DryRun {
-			if err := c.keepIfRefused(&report.Sessions[i], c.store.Erase(ctx, pruned.SessionID)); err != nil {
-				return report, err
-			}
-		}
-	}
-	return once(ctx, c, caller, what, func(*store.Tx) (api.PruneReport, error) { return report, nil })
+// RemoveFunc removes an ended session and its worktree.
+type RemoveFunc func(ctx context.Context, caller auth.Caller, sessionID string, options api.RemoveOptions) (api.Removal, error)
+
+// Pruner prunes the sessions of one store.
+type Pruner struct {
+	db     *store.Store
+	remove RemoveFunc
 }
 
-func (c *Core) removeOld(ctx context.Context, caller Caller, request api.Prune) ([]api.Pruned, error) {
-	caller.Nonce = ""
-	old, before := []api.Pruned{}, time.Now().Add(-time.Duration(request.OlderThan)*time.Second)
-	ids, err := store.Read(ctx, c.store, func(v store.View) ([]string, error) { return v.EndedBefore(before) })
+// New returns a Pruner that removes each session by calling remove.
+func New(db *store.Store, remove RemoveFunc) *Pruner { return &Pruner{db: db, remove: remove} }
+
+// Prune removes the sessions that ended long enough ago, and then deletes their
+// history. A session whose removal is refused is kept, together with its history.
+func (p *Pruner) Prune(ctx context.Context, caller auth.Caller, request api.Prune) (api.PruneReport, error) {
+	key := caller.Request("prune", request)
+	report, isRepeat, err := idempotent.Lookup[api.PruneReport](ctx, p.db, key)
+	if isRepeat || err != nil {
+		return report, err
+	}
+	report.Sessions, err = p.removeOld(ctx, caller.WithoutKey(), request)
+	if err != nil {
+		return report, err
+	}
+	// History is deleted in a second loop, because a race needs the
+	// history of all its entrants until the last of them has been removed.
+	for i, pruned := range report.Sessions {
+		if pruned.Kept != nil || request.DryRun {
+			continue
+		}
+		eraseErr := p.db.Erase(ctx, pruned.SessionID)
+		if err := p.keepIfRefused(&report.Sessions[i], eraseErr); err != nil {
+			return report, err
+		}
+	}
+	return idempotent.Update(ctx, p.db, key, func(*store.Tx) (api.PruneReport, error) { return report, nil })
+}
+
+// removeOld removes each session that is old enough, and returns one entry for each.
+func (p *Pruner) removeOld(ctx context.Context, caller auth.Caller, request api.Prune) ([]api.Pruned, error) {
+	cutoff := time.Now().Add(-time.Duration(request.OlderThan) * time.Second)
+	ids, err := store.Read(ctx, p.db, func(v store.View) ([]string, error) { return v.EndedBefore(cutoff) })
 	if err != nil {
 		return nil, err
 	}
+	entries := []api.Pruned{}
 	for _, id := range ids {
 		pruned := api.Pruned{SessionID: id}
-		due, err := store.Read(ctx, c.store, func(v store.View) (bool, error) { return sizeUp(v, &pruned, before) })
-		if err == nil && !due {
+		isDue, err := store.Read(ctx, p.db, func(v store.View) (bool, error) { return inspect(v, &pruned, cutoff) })
+		if err == nil && !isDue {
 			continue
 		}
 		if err == nil && !pruned.Removed && !request.DryRun {
-			pruned.Removal, err = c.Remove(ctx, caller, id, api.RemoveOptions{})
+			pruned.Removal, err = p.remove(ctx, caller, id, api.RemoveOptions{})
 			pruned.Removed = err == nil
 		}
-		if err := c.keepIfRefused(&pruned, err); err != nil {
+		if err := p.keepIfRefused(&pruned, err); err != nil {
 			return nil, err
 		}
-		old = append(old, pruned)
+		entries = append(entries, pruned)
 	}
-	return old, nil
+	return entries, nil
 }
 
-// sizeUp says what pruning a session would delete. One that has been resumed is not due.
-func sizeUp(v store.View, pruned *api.Pruned, before time.Time) (due bool, _ error) {
+// inspect fills in what pruning a session would delete. A session that has been resumed since the cutoff is not due.
+func inspect(v store.View, pruned *api.Pruned, cutoff time.Time) (isDue bool, _ error) {
 	s, err := v.Session(pruned.SessionID)
-	pruned.Title, pruned.Removed = s.Title, api.HasCode(err, api.CodeUnknownSession)
+	pruned.Title = s.Title
+	pruned.Removed = api.HasCode(err, api.CodeUnknownSession)
 	switch {
 	case pruned.Removed:
-	case err != nil || s.EndedAt == nil || !s.EndedAt.Before(before):
+	case err != nil || s.EndedAt == nil || !s.EndedAt.Before(cutoff):
 		return false, err
 	case s.Bead != "" && s.Worktree != nil && s.HasUnlandedWork():
 		return true, api.Conflict(api.CodeNotMerged, "its work on %s has not landed", s.Bead)
@@ -75,10 +93,12 @@ func sizeUp(v store.View, pruned *api.Pruned, before time.Time) (due bool, _ err
 	return true, err
 }
 
-// keepIfRefused notes one session's refusal, and passes on any failure that would meet them all.
-func (c *Core) keepIfRefused(pruned *api.Pruned, err error) error {
-	if problem, refused := errors.AsType[*api.Problem](err); refused && c.store.Leads() == nil {
-		pruned.Kept, pruned.Events = problem, 0
+// keepIfRefused records in pruned an error that concerns only that session.
+// It returns any other error, because the remaining sessions would fail in the same way.
+func (p *Pruner) keepIfRefused(pruned *api.Pruned, err error) error {
+	if problem, isRefusal := errors.AsType[*api.Problem](err); isRefusal && p.db.Leads() == nil {
+		pruned.Kept = problem
+		pruned.Events = 0
 		return nil
 	}
 	return err

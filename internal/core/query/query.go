@@ -1,27 +1,41 @@
-package core
+// Package query answers the core's read-only requests from the store alone, with
+// no call to a worker. A request sees only the tenant of its context.
+package query
 
 import (
 	"context"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/core/auth"
 	"github.com/andon/andon/internal/core/session"
 	"github.com/andon/andon/internal/core/store"
 )
 
-// Sessions reads a page of the sessions that the caller may see, oldest first.
-func (c *Core) Sessions(ctx context.Context, caller Caller, cursor string, limit int) (api.SessionPage, error) {
-	return store.Read(ctx, c.store, func(v store.View) (api.SessionPage, error) { return v.Sessions(caller.Agent, cursor, limit) })
+// Reader reads sessions, events and what is derived from them.
+type Reader struct{ db *store.Store }
+
+// New returns a Reader of a store.
+func New(db *store.Store) *Reader { return &Reader{db: db} }
+
+// Sessions returns a page of the sessions that the caller may see, oldest first.
+func (r *Reader) Sessions(ctx context.Context, caller auth.Caller, cursor string, limit int) (api.SessionPage, error) {
+	return store.Read(ctx, r.db, func(v store.View) (api.SessionPage, error) { return v.Sessions(caller.Agent, cursor, limit) })
 }
 
-// CheckSession refuses an id that names no session.
-func (c *Core) CheckSession(ctx context.Context, id string) error {
-	_, err := store.Read(ctx, c.store, func(v store.View) (session.Session, error) { return v.Session(id) })
+// Session returns the full state of a session.
+func (r *Reader) Session(ctx context.Context, id string) (session.Session, error) {
+	return store.Read(ctx, r.db, func(v store.View) (session.Session, error) { return v.Session(id) })
+}
+
+// CheckSession returns an error if there is no session with the id.
+func (r *Reader) CheckSession(ctx context.Context, id string) error {
+	_, err := r.Session(ctx, id)
 	return err
 }
 
-// Snapshot reads a session as of one place in the log.
-func (c *Core) Snapshot(ctx context.Context, id string) (api.Snapshot, error) {
-	return store.Read(ctx, c.store, func(v store.View) (api.Snapshot, error) {
+// Snapshot returns a session with its latest messages and escalations, and the cursor at which they were read.
+func (r *Reader) Snapshot(ctx context.Context, id string) (api.Snapshot, error) {
+	return store.Read(ctx, r.db, func(v store.View) (api.Snapshot, error) {
 		s, err := v.Session(id)
 		if err != nil {
 			return api.Snapshot{}, err
@@ -40,13 +54,15 @@ func (c *Core) Snapshot(ctx context.Context, id string) (api.Snapshot, error) {
 	})
 }
 
-// ReadEvents reads a page of the log. A removed session's events stay readable.
-func (c *Core) ReadEvents(ctx context.Context, query api.EventQuery) (api.EventPage, error) {
-	return store.Read(ctx, c.store, func(v store.View) (api.EventPage, error) {
+// Events returns a page of the log. The events of a removed session can still be read.
+func (r *Reader) Events(ctx context.Context, query api.EventQuery) (api.EventPage, error) {
+	return store.Read(ctx, r.db, func(v store.View) (api.EventPage, error) {
 		if query.SessionID != "" {
-			if known, err := v.HasHadSession(query.SessionID); err != nil {
+			known, err := v.HasHadSession(query.SessionID)
+			if err != nil {
 				return api.EventPage{}, err
-			} else if !known {
+			}
+			if !known {
 				return api.EventPage{}, store.UnknownSession(query.SessionID)
 			}
 		}
@@ -54,13 +70,35 @@ func (c *Core) ReadEvents(ctx context.Context, query api.EventQuery) (api.EventP
 	})
 }
 
-// Search reads a page of the titles, messages and tool calls that have every word of a text.
-func (c *Core) Search(ctx context.Context, query api.SearchQuery) (api.HitPage, error) {
-	return store.Read(ctx, c.store, func(v store.View) (api.HitPage, error) { return v.Search(query) })
+// Follow returns a channel that gets a value after each commit of an event that may
+// match the query. Call it before reading the log, and call stop when done.
+func (r *Reader) Follow(ctx context.Context, query api.EventQuery) (appended <-chan struct{}, stop func()) {
+	return r.db.Follow(ctx, query)
 }
 
-// Follow returns a channel that has a value after each commit of an event that the
-// query may match. Call it before reading the log, and call stop when done.
-func (c *Core) Follow(ctx context.Context, query api.EventQuery) (appended <-chan struct{}, stop func()) {
-	return c.store.Follow(ctx, query)
+// Search returns a page of the titles, messages and tool calls that contain every word of the query.
+func (r *Reader) Search(ctx context.Context, query api.SearchQuery) (api.HitPage, error) {
+	return store.Read(ctx, r.db, func(v store.View) (api.HitPage, error) { return v.Search(query) })
+}
+
+// Escalations returns a page of the escalations of all sessions. An empty state matches every state.
+func (r *Reader) Escalations(ctx context.Context, state api.EscalationState, cursor string, limit int) (api.EscalationPage, error) {
+	return store.Read(ctx, r.db, func(v store.View) (api.EscalationPage, error) { return v.Escalations(state, cursor, limit) })
+}
+
+// Rules returns the approval rules that are in force.
+func (r *Reader) Rules(ctx context.Context) (api.RuleList, error) {
+	rules, err := store.Read(ctx, r.db, store.View.Rules)
+	return api.RuleList{Rules: rules}, err
+}
+
+// Usage returns the usage that the list of sessions does not show: that of removed sessions.
+func (r *Reader) Usage(ctx context.Context) (api.UsageReport, error) {
+	removed, err := store.Read(ctx, r.db, store.View.RemovedUsage)
+	return api.UsageReport{Removed: removed}, err
+}
+
+// Census returns the counts that the metrics show.
+func (r *Reader) Census(ctx context.Context) (store.Census, error) {
+	return store.Read(ctx, r.db, store.View.Census)
 }

@@ -10,8 +10,8 @@ import (
 	"github.com/andon/andon/internal/core/session"
 )
 
-// Standings brings a race up to date. entrants are those that have not been removed.
-func Standings(race api.Race, entrants []session.Session, now time.Time) api.Race {
+// Rank brings a race up to date. entrants are those that have not been removed.
+func Rank(race api.Race, entrants []session.Session, now time.Time) api.Race {
 	race.Entries, race.State = slices.Clone(race.Entries), api.RaceDone
 	for _, s := range entrants {
 		if at := slices.IndexFunc(race.Entries, func(e api.Entry) bool { return e.SessionID == s.ID }); at >= 0 {

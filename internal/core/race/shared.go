@@ -8,9 +8,9 @@ import (
 	"github.com/andon/andon/internal/core/session"
 )
 
-// Fit holds an entrant's change to what the race shares: the commit that was
+// Adjust holds an entrant's change to what the race shares: the commit that was
 // pinned first, and the claim on its bead, which the last to need it lets go.
-func Fit(race api.Race, entrants []session.Session, s session.Session, change session.Change) session.Change {
+func Adjust(race api.Race, entrants []session.Session, s session.Session, change session.Change) session.Change {
 	for i, event := range change.Events {
 		if pinned, ok := event.(api.RacePinned); ok {
 			race.Commit = cmp.Or(race.Commit, pinned.Commit)

@@ -18,40 +18,24 @@ import (
 // launchPatience lets a script create a session and use it at once.
 const launchPatience = 10 * time.Second
 
+// Workers is the record of which workers are connected.
+type Workers interface {
+	// Live returns the live calls that a worker offers, or an error if it is not connected.
+	Live(workerID string) (*workerrpc.Live, error)
+}
+
 // Relay passes live calls on to workers.
 type Relay struct {
-	store  *store.Store
-	links  sync.Map // worker id -> *workerrpc.Live
-	routes sync.Map // session id -> route
-	typing sync.Map // nonce -> a channel that closes once its input is audited
+	store   *store.Store
+	workers Workers
+	routes  sync.Map // session id -> route
+	typing  sync.Map // nonce -> a channel that closes once its input is audited
 }
 
-// New makes a relay with no workers.
-func New(s *store.Store) *Relay { return &Relay{store: s} }
+// New returns a relay to the given workers.
+func New(s *store.Store, workers Workers) *Relay { return &Relay{store: s, workers: workers} }
 
-// Link says how to reach a worker, or with nil that it can't be reached.
-func (r *Relay) Link(worker string, live *workerrpc.Live) {
-	if live == nil {
-		r.links.Delete(worker)
-	} else {
-		r.links.Store(worker, live)
-	}
-}
-
-// Reach says why a worker can't be reached, or gives nil if it can.
-func (r *Relay) Reach(worker string) error {
-	_, err := r.link(worker)
-	return err
-}
-
-func (r *Relay) link(worker string) (*workerrpc.Live, error) {
-	link, _ := r.links.Load(worker)
-	if live, ok := link.(*workerrpc.Live); ok {
-		return live, nil
-	}
-	return nil, api.Unavailable(api.CodeWorkerUnreachable, "the session's worker, %s, is not connected", worker).
-		WithHint("start it; the session has not been touched")
-}
+func (r *Relay) link(workerID string) (*workerrpc.Live, error) { return r.workers.Live(workerID) }
 
 // await reads a session once it meets a condition.
 func (r *Relay) await(ctx context.Context, id string, condition func(session.Session) bool) (session.Session, error) {

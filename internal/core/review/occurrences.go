@@ -1,7 +1,3 @@
-// Package review records where in a diff a comment was written. It is free of I/O.
-//
-// The workspace records the same for the diff that it shows, and follows a comment
-// from there: see web/src/features/diff/anchor.ts.
 package review
 
 import (
@@ -16,8 +12,8 @@ import (
 // maxExcerpt is how many characters of a line are compared with a comment's excerpt.
 const maxExcerpt = 500
 
-// SameLine reports whether two comments name the same line, with the same text.
-func SameLine(a, b api.NewComment) bool {
+// isSameLine reports whether two comments name the same line, with the same text.
+func isSameLine(a, b api.NewComment) bool {
 	return a.Path == b.Path && a.Line == b.Line && a.Excerpt == b.Excerpt && (a.Side == "old") == (b.Side == "old")
 }
 

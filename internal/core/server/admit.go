@@ -12,7 +12,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/internal/core"
+	"github.com/andon/andon/internal/core/auth"
 )
 
 // audience is who may call a route. The zero value is nobody, so a route that never said is closed.
@@ -68,7 +68,7 @@ func (s *server) enlist(op huma.Operation) huma.Operation {
 
 // identity is who a request came from.
 type identity struct {
-	core.Caller
+	auth.Caller
 	token string
 }
 
@@ -94,11 +94,11 @@ func bearerOf(r *http.Request) string {
 
 func (s *server) identify(r *http.Request) (who identity, err error) {
 	who.token = bearerOf(r)
-	who.Caller, err = s.core.Authenticate(r.Context(), who.token)
+	who.Caller, err = s.core.Auth.Authenticate(r.Context(), who.token)
 	return who, err
 }
 
-func (s *server) authorize(r *http.Request, caller core.Caller, pattern string) error {
+func (s *server) authorize(r *http.Request, caller auth.Caller, pattern string) error {
 	switch who := s.allowed[pattern]; {
 	case caller.Role == api.AgentRole:
 		return s.authorizeAgent(r, caller, pattern)
@@ -122,7 +122,7 @@ func (who audience) roles() string {
 	return strings.Join(names, " or ")
 }
 
-func (s *server) authorizeAgent(r *http.Request, caller core.Caller, pattern string) error {
+func (s *server) authorizeAgent(r *http.Request, caller auth.Caller, pattern string) error {
 	if !slices.Contains(agentRoutes, pattern) {
 		return api.Forbidden("a session's own token can't call %s", pattern)
 	}
@@ -134,7 +134,7 @@ func (s *server) authorizeAgent(r *http.Request, caller core.Caller, pattern str
 	if err != nil {
 		return err
 	}
-	return s.core.CheckFamily(r.Context(), caller, id, r.Method == http.MethodGet)
+	return s.core.Auth.CheckAgentAccess(r.Context(), caller, id, r.Method == http.MethodGet)
 }
 
 // checkBody looks at the outside of a request's body, before any of that is read.

@@ -27,7 +27,7 @@ type batch struct {
 // run returns when the stream has ended.
 func (f *logFollower) run() {
 	ctx := f.stream.ctx
-	appended, stop := f.core.Follow(ctx, f.query)
+	appended, stop := f.core.Query.Follow(ctx, f.query)
 	defer stop()
 	f.query.Limit = 1
 	for ctx.Err() == nil {
@@ -79,7 +79,7 @@ func (f *logFollower) readBatch() (b batch, missing int, _ error) {
 		return b, 0, err
 	}
 	defer lane.leave()
-	page, err := f.core.ReadEvents(f.stream.ctx, f.query)
+	page, err := f.core.Query.Events(f.stream.ctx, f.query)
 	if err != nil {
 		return b, 0, err
 	}

@@ -22,7 +22,7 @@ var (
 
 // openKeyboard takes the same input as the POST does, without the cost of a request for each key.
 func (s *server) openKeyboard(ctx context.Context, in *SessionParam) (*huma.StreamResponse, error) {
-	if err := s.core.CheckSession(ctx, in.ID); err != nil {
+	if err := s.core.Query.CheckSession(ctx, in.ID); err != nil {
 		return nil, err
 	}
 	return raw(func(w http.ResponseWriter, r *http.Request) {
@@ -81,5 +81,5 @@ func (s *server) typeKeystroke(ctx context.Context, id, message string) error {
 	}
 	defer done()
 	caller := NonceParam{key.Nonce}.caller(ctx)
-	return s.core.Input(ctx, caller.Actor, caller.OwnNonce(), id, key.Input)
+	return s.core.Relay.Input(ctx, caller.Actor, caller.ScopedKey(), id, key.Input)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/andon/andon/internal/core"
+	"github.com/andon/andon/internal/core/auth"
 )
 
 // metrics are those of the process. The store's are counted at each scrape.
@@ -50,7 +51,7 @@ func (m *metrics) serve(w http.ResponseWriter, r *http.Request, c *core.Core) {
 	leading := gauge(now, "andon_leading", "1 on the core that leads, and 0 on a standby.").WithLabelValues()
 	if c != nil {
 		leading.Set(1)
-		if err := count(core.AllTenants(r.Context()), now, c); err != nil {
+		if err := count(auth.AllTenants(r.Context()), now, c); err != nil {
 			writeProblem(w, err)
 			return
 		}
@@ -59,7 +60,7 @@ func (m *metrics) serve(w http.ResponseWriter, r *http.Request, c *core.Core) {
 }
 
 func count(ctx context.Context, now *prometheus.Registry, c *core.Core) error {
-	census, err := c.Census(ctx)
+	census, err := c.Query.Census(ctx)
 	if err != nil {
 		return err
 	}
@@ -80,7 +81,7 @@ func count(ctx context.Context, now *prometheus.Registry, c *core.Core) error {
 	workers := gauge(now, "andon_workers", "Workers that have registered.", "online")
 	workers.WithLabelValues("true")
 	workers.WithLabelValues("false")
-	for _, worker := range c.Workers(ctx).Workers {
+	for _, worker := range c.Fleet.Workers(ctx).Workers {
 		workers.WithLabelValues(strconv.FormatBool(worker.Online)).Inc()
 	}
 	return nil

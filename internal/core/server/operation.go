@@ -10,7 +10,7 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/internal/core"
+	"github.com/andon/andon/internal/core/auth"
 )
 
 const jsonType = "application/json"
@@ -104,8 +104,8 @@ type (
 	}
 )
 
-func (p NonceParam) caller(ctx context.Context) core.Caller {
+func (p NonceParam) caller(ctx context.Context) auth.Caller {
 	caller := identityOf(ctx).Caller
-	caller.Nonce = p.Nonce
+	caller.IdempotencyKey = p.Nonce
 	return caller
 }

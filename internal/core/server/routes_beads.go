@@ -27,25 +27,25 @@ type dispatchInput struct {
 func (s *server) addBeadRoutes() {
 	answer(s, operation("GET /repo", "getRepo", http.StatusOK, "Describe a repo"),
 		func(ctx context.Context, in *RepoParam) (api.RepoInfo, error) {
-			if err := s.core.CheckRepo(ctx, identityOf(ctx).Caller, in.Repo); err != nil {
+			if err := s.core.Repos.CheckAccess(ctx, identityOf(ctx).Caller, in.Repo); err != nil {
 				return api.RepoInfo{}, err
 			}
-			return s.core.Repo(ctx, in.Repo)
+			return s.core.Repos.Describe(ctx, in.Repo)
 		})
 
 	answer(s, operation("GET /beads", "listBeads", http.StatusOK, "List a repo's backlog, ready beads first"),
 		func(ctx context.Context, in *beadsInput) (api.BeadPage, error) {
-			if err := s.core.CheckRepo(ctx, identityOf(ctx).Caller, in.Repo); err != nil {
+			if err := s.core.Repos.CheckAccess(ctx, identityOf(ctx).Caller, in.Repo); err != nil {
 				return api.BeadPage{}, err
 			}
-			return s.core.Beads(ctx, in.Repo, in.Text, in.Cursor, in.Limit)
+			return s.core.Beads.List(ctx, in.Repo, in.Text, in.Cursor, in.Limit)
 		})
 
 	answer(s, operation("GET /dispatch", "listDispatches", http.StatusOK, "List each repo's dispatch, and what it starts next"),
-		func(ctx context.Context, _ *struct{}) (api.DispatchList, error) { return s.core.Dispatches(ctx) })
+		func(ctx context.Context, _ *struct{}) (api.DispatchList, error) { return s.core.Beads.Dispatches(ctx) })
 
 	answer(s, operation("PUT /dispatch", "setDispatch", http.StatusOK, "Replace a repo's dispatch"),
 		func(ctx context.Context, in *dispatchInput) (api.DispatchPlan, error) {
-			return s.core.SetDispatch(ctx, in.caller(ctx), in.Body, in.DryRun)
+			return s.core.Beads.SetDispatch(ctx, in.caller(ctx), in.Body, in.DryRun)
 		})
 }

@@ -45,7 +45,7 @@ func (s *server) addCoreRoutes() {
 				DefaultAgent: s.core.DefaultAgent(),
 			}
 			if who.Tenant == api.DefaultTenant {
-				info.DefaultRepo = s.core.DefaultRepo()
+				info.DefaultRepo = s.core.Repos.Default()
 			}
 			return info, nil
 		})

@@ -20,7 +20,7 @@ type respondInput struct {
 func (s *server) addEscalationRoutes() {
 	answer(s, operation("GET /escalations", "listEscalations", http.StatusOK, "List what waits, or waited, for a human"),
 		func(ctx context.Context, in *escalationsInput) (api.EscalationPage, error) {
-			return s.core.Escalations(ctx, api.EscalationState(in.State), in.Cursor, in.Limit)
+			return s.core.Query.Escalations(ctx, api.EscalationState(in.State), in.Cursor, in.Limit)
 		})
 
 	answer(s, operation("POST /escalations/{id}/respond", "respond", http.StatusOK, "Answer an escalation; needs a nonce; the first answer wins"),
@@ -32,7 +32,7 @@ func (s *server) addEscalationRoutes() {
 		})
 
 	answer(s, operation("GET /rules", "listRules", http.StatusOK, "List what is allowed without asking"),
-		func(ctx context.Context, _ *struct{}) (api.RuleList, error) { return s.core.Rules(ctx) })
+		func(ctx context.Context, _ *struct{}) (api.RuleList, error) { return s.core.Query.Rules(ctx) })
 
 	answer(s, operation("DELETE /rules/{id}", "removeRule", http.StatusOK, "End a rule"),
 		func(ctx context.Context, in *ChangeParams) (api.Rule, error) {

@@ -63,14 +63,14 @@ func (s *server) sendEvents(ctx context.Context, in logInput, sessionID string) 
 		Reverse:   in.Reverse,
 	}
 	if !wantsEventStream(in.Accept) {
-		page, err := s.core.ReadEvents(ctx, query)
+		page, err := s.core.Query.Events(ctx, query)
 		return raw(func(w http.ResponseWriter, _ *http.Request) { writeJSON(w, page) }), err
 	}
 	if query.Reverse {
 		return nil, api.Invalid(api.CodeBadRequest, "a stream can't run in reverse")
 	}
 	for _, id := range []string{in.Terminal, in.Chat} {
-		if err := s.core.CheckSession(ctx, id); id != "" && err != nil {
+		if err := s.core.Query.CheckSession(ctx, id); id != "" && err != nil {
 			return nil, err
 		}
 	}
@@ -80,7 +80,7 @@ func (s *server) sendEvents(ctx context.Context, in logInput, sessionID string) 
 func (s *server) followLog(ctx context.Context, w http.ResponseWriter, r *http.Request, query api.EventQuery, in logInput) {
 	// A bad cursor must be refused with a status, before the stream opens.
 	probe := api.EventQuery{SessionID: query.SessionID, Cursor: query.Cursor, Limit: 1}
-	if _, err := s.core.ReadEvents(ctx, probe); err != nil {
+	if _, err := s.core.Query.Events(ctx, probe); err != nil {
 		writeProblem(w, err)
 		return
 	}
@@ -94,7 +94,7 @@ func (s *server) followLog(ctx context.Context, w http.ResponseWriter, r *http.R
 	}
 	if in.Chat != "" {
 		send := func(delta api.Delta) error { return stream.send(message{name: api.DeltaEvent, data: delta}) }
-		stream.writers.Go(func() { s.core.Deltas(stream.ctx, in.Chat, send) })
+		stream.writers.Go(func() { s.core.Relay.Deltas(stream.ctx, in.Chat, send) })
 	}
 	(&logFollower{core: s.core, stream: stream, query: query}).run()
 }

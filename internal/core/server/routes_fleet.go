@@ -24,16 +24,16 @@ type forgetInput struct {
 
 func (s *server) addFleetRoutes() {
 	answer(s, operation("GET /workers", "listWorkers", http.StatusOK, "List the workers, with their load, runtimes and agents"),
-		func(ctx context.Context, _ *struct{}) (api.WorkerList, error) { return s.core.Workers(ctx), nil })
+		func(ctx context.Context, _ *struct{}) (api.WorkerList, error) { return s.core.Fleet.Workers(ctx), nil })
 
 	answer(s, operation("PUT /workers/{worker}/drain", "drainWorker", http.StatusOK, "Stop a worker from taking new sessions, or let it again"),
 		func(ctx context.Context, in *drainInput) (api.Worker, error) {
-			return s.core.Drain(ctx, in.caller(ctx), in.Worker, in.Body)
+			return s.core.Fleet.Drain(ctx, in.caller(ctx), in.Worker, in.Body)
 		})
 
 	answer(s, operation("DELETE /workers/{worker}", "forgetWorker", http.StatusOK, "Take a worker that is gone for good off the list"),
 		func(ctx context.Context, in *forgetInput) (api.WorkerForgotten, error) {
-			return s.core.Forget(ctx, in.caller(ctx), in.Worker, in.Force)
+			return s.core.Fleet.Forget(ctx, in.caller(ctx), in.Worker, in.Force)
 		})
 
 	handle(s, only(workers, operation("GET "+workerrpc.Path, "linkWorker", http.StatusSwitchingProtocols, "The WebSocket that andon worker dials")),
@@ -48,6 +48,6 @@ func (s *server) linkWorker(w http.ResponseWriter, r *http.Request) {
 	}
 	if worker, err := workerrpc.Accept(w, r); err == nil {
 		defer worker.Close()
-		s.core.Connect(r.Context(), worker.Live(), worker.Serve)
+		s.core.Scheduler.Connect(r.Context(), worker.Live(), worker.Serve)
 	}
 }

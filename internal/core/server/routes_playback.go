@@ -17,6 +17,6 @@ type playbackInput struct {
 func (s *server) addPlaybackRoutes() {
 	answer(s, operation("GET /sessions/{id}/playback", "getPlayback", http.StatusOK, "Read the terminal as it was at a moment, and what followed"),
 		func(ctx context.Context, in *playbackInput) (api.Playback, error) {
-			return s.core.Playback(ctx, in.ID, api.PlaybackQuery{At: in.At, Cursor: in.Cursor})
+			return s.core.Relay.Playback(ctx, in.ID, api.PlaybackQuery{At: in.At, Cursor: in.Cursor})
 		})
 }

@@ -44,26 +44,26 @@ func (s *server) addReviewRoutes() {
 
 	answer(s, operation("GET /sessions/{id}/comments", "listComments", http.StatusOK, "List the comments on the diff"),
 		func(ctx context.Context, in *SessionParam) (api.CommentList, error) {
-			return s.core.Comments(ctx, in.ID)
+			return s.core.Review.Comments(ctx, in.ID)
 		})
 
 	answer(s, operation("POST /sessions/{id}/comments", "addComment", http.StatusCreated, "Keep a draft comment on a line"),
 		func(ctx context.Context, in *commentInput) (api.Comment, error) {
-			return s.core.SaveComment(ctx, in.caller(ctx), in.ID, "", in.Body)
+			return s.core.Review.SaveComment(ctx, in.caller(ctx), in.ID, "", in.Body)
 		})
 
 	answer(s, operation("PUT /sessions/{id}/comments/{comment}", "editComment", http.StatusOK, "Replace a draft comment"),
 		func(ctx context.Context, in *editCommentInput) (api.Comment, error) {
-			return s.core.SaveComment(ctx, in.caller(ctx), in.ID, in.Comment, in.Body)
+			return s.core.Review.SaveComment(ctx, in.caller(ctx), in.ID, in.Comment, in.Body)
 		})
 
 	answer(s, operation("DELETE /sessions/{id}/comments/{comment}", "removeComment", http.StatusOK, "Drop a comment"),
 		func(ctx context.Context, in *CommentParams) (api.Comment, error) {
-			return s.core.RemoveComment(ctx, in.caller(ctx), in.ID, in.Comment)
+			return s.core.Review.RemoveComment(ctx, in.caller(ctx), in.ID, in.Comment)
 		})
 
 	answer(s, operation("POST /sessions/{id}/review", "sendReview", http.StatusAccepted, "Send the draft comments to the agent, as one message"),
 		func(ctx context.Context, in *reviewInput) (api.Message, error) {
-			return s.core.SendReview(ctx, in.caller(ctx), in.ID, orEmpty(in.Body))
+			return s.core.Review.Send(ctx, in.caller(ctx), in.ID, orEmpty(in.Body))
 		})
 }

@@ -41,11 +41,13 @@ func (s *server) addSessionRoutes() {
 
 	answer(s, operation("GET /sessions", "listSessions", http.StatusOK, "List the sessions, oldest first"),
 		func(ctx context.Context, in *PageParams) (api.SessionPage, error) {
-			return s.core.Sessions(ctx, identityOf(ctx).Caller, in.Cursor, in.Limit)
+			return s.core.Query.Sessions(ctx, identityOf(ctx).Caller, in.Cursor, in.Limit)
 		})
 
 	answer(s, operation("GET /sessions/{id}", "getSnapshot", http.StatusOK, "Read a session as of one place in the log"),
-		func(ctx context.Context, in *SessionParam) (api.Snapshot, error) { return s.core.Snapshot(ctx, in.ID) })
+		func(ctx context.Context, in *SessionParam) (api.Snapshot, error) {
+			return s.core.Query.Snapshot(ctx, in.ID)
+		})
 
 	answer(s, operation("PATCH /sessions/{id}", "configureSession", http.StatusAccepted, "Change the model, approvals or budget"),
 		func(ctx context.Context, in *settingsInput) (api.Session, error) {

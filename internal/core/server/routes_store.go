@@ -25,16 +25,16 @@ type pruneInput struct {
 
 func (s *server) addStoreRoutes() {
 	answer(s, operation("GET /usage", "getUsage", http.StatusOK, "Say what the sessions that were removed used"),
-		func(ctx context.Context, _ *struct{}) (api.UsageReport, error) { return s.core.Usage(ctx) })
+		func(ctx context.Context, _ *struct{}) (api.UsageReport, error) { return s.core.Query.Usage(ctx) })
 
 	answer(s, operation("GET /search", "search", http.StatusOK, "Search every session's title, messages and tool calls"),
 		func(ctx context.Context, in *searchInput) (api.HitPage, error) {
-			return s.core.Search(ctx, api.SearchQuery(*in))
+			return s.core.Query.Search(ctx, api.SearchQuery(*in))
 		})
 
 	answer(s, operation("POST /prune", "prune", http.StatusOK, "Remove old sessions, and delete their history"),
 		func(ctx context.Context, in *pruneInput) (api.PruneReport, error) {
-			return s.core.Prune(ctx, in.caller(ctx), in.Body)
+			return s.core.Pruner.Prune(ctx, in.caller(ctx), in.Body)
 		})
 
 	handle(s, only(administrator, answering(operation("GET /backup", "backup", http.StatusOK, "Copy the whole store"),

@@ -43,7 +43,7 @@ func (s *server) addTerminalRoutes() {
 				return errNoNonce
 			}
 			caller := in.caller(ctx)
-			return s.core.Input(ctx, caller.Actor, caller.OwnNonce(), in.ID, in.Body)
+			return s.core.Relay.Input(ctx, caller.Actor, caller.ScopedKey(), in.ID, in.Body)
 		})
 
 	handle(s, only(operators, operation("GET /sessions/{id}/keyboard", "openKeyboard", http.StatusSwitchingProtocols,
@@ -51,7 +51,7 @@ func (s *server) addTerminalRoutes() {
 
 	act(s, operation("POST /sessions/{id}/resize", "resize", http.StatusNoContent, "Set the terminal's size"),
 		func(ctx context.Context, in *resizeInput) error {
-			return s.core.Resize(ctx, in.caller(ctx), in.ID, in.Body)
+			return s.core.Work.Resize(ctx, in.caller(ctx), in.ID, in.Body)
 		})
 
 	text := &huma.Schema{Type: huma.TypeString}
@@ -60,7 +60,7 @@ func (s *server) addTerminalRoutes() {
 }
 
 func (s *server) streamTerminal(ctx context.Context, in *SessionParam) (*huma.StreamResponse, error) {
-	if err := s.core.CheckSession(ctx, in.ID); err != nil {
+	if err := s.core.Query.CheckSession(ctx, in.ID); err != nil {
 		return nil, err
 	}
 	return raw(func(w http.ResponseWriter, r *http.Request) {
@@ -75,13 +75,13 @@ func (s *server) sendTerminal(stream *eventStream, id, prefix string) {
 	send := func(frame api.Frame) error {
 		return stream.send(message{name: prefix + frame.FrameName(), data: frame})
 	}
-	if err := s.core.Stream(stream.ctx, id, send); err != nil {
+	if err := s.core.Relay.Stream(stream.ctx, id, send); err != nil {
 		_ = send(api.Disconnect{Reason: api.AsProblem(err).Detail}) // The client may have gone.
 	}
 }
 
 func (s *server) sendRecording(ctx context.Context, in *recordingInput) (*huma.StreamResponse, error) {
-	recording, err := s.core.Recording(ctx, in.ID, in.Format)
+	recording, err := s.core.Relay.Recording(ctx, in.ID, in.Format)
 	if err != nil {
 		return nil, err
 	}

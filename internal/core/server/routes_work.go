@@ -58,32 +58,34 @@ func (s *server) addWorkRoutes() {
 
 	answer(s, operation("GET /sessions/{id}/commands/{job}", "getJob", http.StatusOK, "Read a command's state and output"),
 		func(ctx context.Context, in *jobOutputInput) (api.Job, error) {
-			return s.core.Job(ctx, in.ID, in.Job, in.Offset)
+			return s.core.Work.Job(ctx, in.ID, in.Job, in.Offset)
 		})
 
 	handle(s, answering(only(operators, operation("GET /sessions/{id}/files/{path...}", "readFile", http.StatusOK, "Read a file in the worktree")),
 		map[string]*huma.Schema{bytesType: {Type: huma.TypeString}}),
 		func(ctx context.Context, in *fileInput) (*huma.StreamResponse, error) {
-			file, err := s.core.ReadFile(ctx, in.ID, in.Path)
+			file, err := s.core.Relay.ReadFile(ctx, in.ID, in.Path)
 			return raw(func(w http.ResponseWriter, _ *http.Request) { sendAll(w, bytesType, file) }), err
 		})
 
 	act(s, operation(putFileRoute, "writeFile", http.StatusNoContent, "Replace a file in the worktree"),
 		func(ctx context.Context, in *putFileInput) error {
-			return s.core.WriteFile(ctx, in.caller(ctx), in.ID, in.Path, in.RawBody)
+			return s.core.Work.WriteFile(ctx, in.caller(ctx), in.ID, in.Path, in.RawBody)
 		})
 	s.api.OpenAPI().Paths["/sessions/{id}/files/{path...}"].Put.RequestBody.Required = false // A file can be empty.
 
 	answer(s, operation("GET /sessions/{id}/status", "getStatus", http.StatusOK, "Read the worktree's git status"),
-		func(ctx context.Context, in *SessionParam) (api.WorkStatus, error) { return s.core.Status(ctx, in.ID) })
+		func(ctx context.Context, in *SessionParam) (api.WorkStatus, error) {
+			return s.core.Work.Status(ctx, in.ID)
+		})
 
 	answer(s, operation("GET /sessions/{id}/diff", "getDiff", http.StatusOK, "Read the session's work, or what lies between checkpoints"),
 		func(ctx context.Context, in *diffInput) (api.Diff, error) {
-			return s.core.Diff(ctx, in.ID, api.DiffQuery{Path: in.Path, From: in.From, To: in.To})
+			return s.core.Work.Diff(ctx, in.ID, api.DiffQuery{Path: in.Path, From: in.From, To: in.To})
 		})
 
 	answer(s, operation("GET /sessions/{id}/land", "previewLanding", http.StatusOK, "Read what a landing would change on a branch"),
 		func(ctx context.Context, in *previewInput) (api.LandingPreview, error) {
-			return s.core.PreviewLanding(ctx, in.ID, api.NewLanding{Into: in.Into, Strategy: in.Strategy, PullRequest: in.PullRequest})
+			return s.core.Relay.PreviewLanding(ctx, in.ID, api.NewLanding{Into: in.Into, Strategy: in.Strategy, PullRequest: in.PullRequest})
 		})
 }

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/internal/core"
+	"github.com/andon/andon/internal/core/auth"
 )
 
 const eventStreamType = "text/event-stream"
@@ -57,7 +57,7 @@ func (s *server) openStream(ctx context.Context, w http.ResponseWriter, r *http.
 	stream := &eventStream{exchange: exchangeOf(ctx)}
 	stream.ctx, stream.cancel = context.WithCancel(ctx)
 	allowed := func() bool {
-		_, err := s.core.Authenticate(ctx, identityOf(ctx).token)
+		_, err := s.core.Auth.Authenticate(ctx, identityOf(ctx).token)
 		return err == nil
 	}
 	stream.writers.Go(func() { stream.beat(allowed) })
@@ -156,7 +156,7 @@ func (s *eventStream) drop() {
 func (s *eventStream) writeChunks(text []byte) error {
 	for chunk := range slices.Chunk(text, writeChunk) {
 		// A flood of output never waits, and so would never notice.
-		if cause := context.Cause(s.ctx); errors.Is(cause, core.ErrRevoked) {
+		if cause := context.Cause(s.ctx); errors.Is(cause, auth.ErrRevoked) {
 			return cause
 		}
 		// Moving the deadline for each echo would slow it.

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/andon/andon/internal/core"
+	"github.com/andon/andon/internal/core/auth"
 )
 
 // visit is the answer to one request, watched for the metrics and the log.
@@ -17,7 +17,7 @@ type visit struct {
 	began   time.Time
 
 	route  string // its pattern, never its path: that and the query can hold anything
-	caller core.Caller
+	caller auth.Caller
 	status int
 	stream bool
 }

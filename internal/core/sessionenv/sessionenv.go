@@ -1,120 +1,85 @@
-package core
+// Package sessionenv keeps the values of each session's environment variables.
+// It runs in the core. The values are often secrets, so they stay out of the
+// event log, which is never edited. Start reading at Store.
+package sessionenv
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/andon/andon/internal/core/store"
-	"github.com/andon/andon/internal/lib/disk"
 )
 
-// envs keeps the values of each session's env. They are often secrets, and the log does not forget.
-type envs interface {
+// Store holds two sets of variables for each session: the env that was asked
+// for, and the caller's env, which has the variables of the shell that asked.
+type Store struct {
+	env backend
+	// callerEnv describes this machine, so it is never in a shared database or in a backup.
+	callerEnv Folder
+}
+
+type backend interface {
 	save(sessionID string, env map[string]string) error
 	load(sessionID string) (map[string]string, error)
 	remove(sessionID string) error
 }
 
-func envsOf(s *store.Store, dataDir string) envs {
-	if s.Shared() {
-		return envTable{s}
+// New returns a Store that keeps each env in the data folder or, if other cores share the database, in the database.
+func New(db *store.Store, dataDir string) *Store {
+	s := &Store{env: FolderIn(dataDir), callerEnv: Folder(filepath.Join(dataDir, "caller-env"))}
+	if db.Shared() {
+		s.env = table{db}
 	}
-	return envFolderIn(dataDir)
+	return s
 }
 
-// removeEnvs forgets a session's env, and its caller's variables.
-func (c *Core) removeEnvs(sessionID string) error {
-	return errors.Join(c.envs.remove(sessionID), callerEnvsIn(c.options.DataDir).remove(sessionID))
-}
-
-// envTable is where the next leader will find them.
-type envTable struct{ store *store.Store }
-
-func (t envTable) save(sessionID string, env map[string]string) error {
-	if len(env) == 0 {
-		return nil
-	}
-	return t.store.Update(context.Background(), func(tx *store.Tx) error { return tx.SaveEnv(sessionID, env) })
-}
-
-func (t envTable) load(sessionID string) (map[string]string, error) {
-	return store.Read(context.Background(), t.store, func(v store.View) (map[string]string, error) { return v.Env(sessionID) })
-}
-
-func (t envTable) remove(sessionID string) error {
-	return t.store.Update(context.Background(), func(tx *store.Tx) error { return tx.RemoveEnv(sessionID) })
-}
-
-// envFolder has a file for each session, so that a removal leaves nothing in the store's free pages.
-type envFolder string
-
-func envFolderIn(dataDir string) envFolder { return envFolder(filepath.Join(dataDir, "env")) }
-
-func (f envFolder) path(sessionID string) string { return filepath.Join(string(f), sessionID+".json") }
-
-func (f envFolder) save(sessionID string, env map[string]string) error {
-	if len(env) == 0 {
-		return nil
-	}
-	text, err := json.Marshal(env)
-	if err == nil {
-		err = os.MkdirAll(string(f), 0o700)
-	}
-	if err == nil {
-		err = disk.WriteFile(f.path(sessionID), text)
-	}
-	if err != nil {
-		return fmt.Errorf("save the session's env: %w", err)
-	}
-	return nil
-}
-
-func (f envFolder) load(sessionID string) (env map[string]string, err error) {
-	text, err := os.ReadFile(f.path(sessionID))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	if err == nil {
-		err = json.Unmarshal(text, &env)
-	}
-	return env, err
-}
-
-func (f envFolder) remove(sessionID string) error {
-	if err := os.Remove(f.path(sessionID)); !errors.Is(err, fs.ErrNotExist) {
+// Save stores both sets of a new session's variables. An empty set writes nothing.
+func (s *Store) Save(sessionID string, env, callerEnv map[string]string) error {
+	if err := s.env.save(sessionID, env); err != nil {
 		return err
 	}
-	return nil
+	return s.callerEnv.save(sessionID, callerEnv)
 }
 
-func (f envFolder) loadAll() (store.Envs, error) {
-	files, err := os.ReadDir(string(f))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	all := store.Envs{}
-	for _, file := range files {
-		if id, whole := strings.CutSuffix(file.Name(), ".json"); whole && err == nil {
-			all[id], err = f.load(id)
-		}
-	}
-	return all, err
+// Env returns the env that was asked for, or nil if there is none.
+func (s *Store) Env(sessionID string) (map[string]string, error) { return s.env.load(sessionID) }
+
+// CallerEnv returns the caller's env, or nil if there is none.
+func (s *Store) CallerEnv(sessionID string) (map[string]string, error) {
+	return s.callerEnv.load(sessionID)
 }
 
-func (f envFolder) saveAll(all store.Envs) error {
-	for id, env := range all {
-		if !filepath.IsLocal(id) {
-			return fmt.Errorf("%q is not a session's id", id)
-		}
-		if err := f.save(id, env); err != nil {
-			return err
-		}
+// RemoveCallerEnv deletes the caller's env, which is needed only until a worker has launched the session.
+func (s *Store) RemoveCallerEnv(sessionID string) error { return s.callerEnv.remove(sessionID) }
+
+// Remove deletes both sets of a session's variables.
+func (s *Store) Remove(sessionID string) error {
+	return errors.Join(s.env.remove(sessionID), s.callerEnv.remove(sessionID))
+}
+
+// OutsideDatabase returns every env that a copy of the database would lack.
+func (s *Store) OutsideDatabase() (store.Envs, error) {
+	if folder, ok := s.env.(Folder); ok {
+		return folder.LoadAll()
 	}
-	return nil
+	return nil, nil
+}
+
+// table keeps each env in a shared database, where the next leader can read it.
+type table struct{ db *store.Store }
+
+func (t table) save(sessionID string, env map[string]string) error {
+	if len(env) == 0 {
+		return nil
+	}
+	return t.db.Update(context.Background(), func(tx *store.Tx) error { return tx.SaveEnv(sessionID, env) })
+}
+
+func (t table) load(sessionID string) (map[string]string, error) {
+	return store.Read(context.Background(), t.db, func(v store.View) (map[string]string, error) { return v.Env(sessionID) })
+}
+
+func (t table) remove(sessionID string) error {
+	return t.db.Update(context.Background(), func(tx *store.Tx) error { return tx.RemoveEnv(sessionID) })
 }

@@ -1,0 +1,70 @@
+// Package idempotent makes a request to the core safe to repeat. A request that
+// comes again with the same idempotency key changes nothing, and gets the answer
+// of the first attempt. Start reading at Update.
+package idempotent
+
+import (
+	"context"
+
+	"github.com/andon/andon/internal/core/store"
+)
+
+// Request identifies one request across its repeats.
+type Request struct {
+	key     string
+	content []any
+}
+
+// NewRequest ties an idempotency key to the content of a request. A key that comes
+// again with other content is refused. An empty key turns the protection off.
+//
+// A hash of the content's JSON is stored, so a route's content must keep its shape across releases.
+func NewRequest(key string, content ...any) Request { return Request{key: key, content: content} }
+
+// Update runs change in a transaction, and commits the answer together with it.
+// If the request was made before, it returns the earlier answer and does not run change.
+func Update[T any](ctx context.Context, db *store.Store, request Request, change func(*store.Tx) (T, error)) (T, error) {
+	var answer T
+	nonce, err := store.NewNonce(request.key, request.content...)
+	if err != nil {
+		return answer, err
+	}
+	err = db.Update(ctx, func(tx *store.Tx) error {
+		isRepeat, err := tx.Recall(nonce, &answer)
+		if isRepeat || err != nil {
+			return err
+		}
+		answer, err = change(tx)
+		if err != nil {
+			return err
+		}
+		return tx.Remember(nonce, answer)
+	})
+	return answer, err
+}
+
+// Lookup returns the earlier answer to a request, if it is a repeat. A request
+// that has side effects before its Update calls this first.
+func Lookup[T any](ctx context.Context, db *store.Store, request Request) (answer T, isRepeat bool, err error) {
+	nonce, err := store.NewNonce(request.key, request.content...)
+	if err != nil {
+		return answer, false, err
+	}
+	isRepeat, err = store.Read(ctx, db, func(v store.View) (bool, error) { return v.Recall(nonce, &answer) })
+	return answer, isRepeat, err
+}
+
+// Call makes a call outside the store, and then commits record together with the key.
+//
+// Two attempts that overlap may both make the call, so that must be harmless.
+// A later repeat does not make it, because by then it could undo a newer change.
+func Call(ctx context.Context, db *store.Store, request Request, call func() error, record func(*store.Tx) error) error {
+	if _, isRepeat, err := Lookup[any](ctx, db, request); isRepeat || err != nil {
+		return err
+	}
+	if err := call(); err != nil {
+		return err
+	}
+	_, err := Update(ctx, db, request, func(tx *store.Tx) (any, error) { return nil, record(tx) })
+	return err
+}
