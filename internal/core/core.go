@@ -23,6 +23,7 @@ import (
 	"github.com/andon/andon/internal/core/query"
 	"github.com/andon/andon/internal/core/relay"
 	"github.com/andon/andon/internal/core/review"
+	"github.com/andon/andon/internal/core/session"
 	"github.com/andon/andon/internal/core/sessionenv"
 	"github.com/andon/andon/internal/core/store"
 )
@@ -35,6 +36,8 @@ type Options struct {
 	DefaultRepo string // for a session that names none; also the base of a relative path
 	// DefaultAgent returns the config's current default_agent. It may be nil.
 	DefaultAgent func() string
+	// BuiltinAgents lets the core recognize a command that starts an agent.
+	BuiltinAgents []session.BuiltinAgent
 }
 
 // Core is the leader of one store. Its own methods are the requests that change
@@ -82,7 +85,7 @@ func Open(ctx context.Context, options Options) (*Core, error) {
 	c.Repos = fleet.NewRepos(c.Fleet, options.DefaultRepo)
 	c.Query = query.New(db)
 	c.Relay = relay.New(db, c.Fleet)
-	c.creator = &creator{db: db, envs: c.envs, fleet: c.Fleet, repos: c.Repos}
+	c.creator = &creator{db: db, envs: c.envs, fleet: c.Fleet, repos: c.Repos, builtinAgents: options.BuiltinAgents}
 	c.Work = &Work{db: db, relay: c.Relay}
 	c.Checkpoints = &Checkpoints{db: db, fleet: c.Fleet}
 	c.Races = &Races{db: db, repos: c.Repos, creator: c.creator}

@@ -36,6 +36,8 @@ type creator struct {
 	envs  *sessionenv.Store
 	fleet *fleet.Fleet
 	repos *fleet.Repos
+
+	builtinAgents []session.BuiltinAgent
 }
 
 // createSessions calls add in a transaction, once for the idempotency key, with a new id for each request.
@@ -99,6 +101,7 @@ func unusedSessionID(v store.View) (string, error) {
 func (c *creator) add(tx *store.Tx, caller auth.Caller, id string, request api.NewSession, origin session.Origin) (api.Session, error) {
 	origin.PromptID = randomid.Message()
 	origin.Agent = c.agentFor(caller, request)
+	origin.BuiltinAgents = c.builtinAgents
 	if caller.Agent != "" {
 		parent, err := readParent(tx.View, caller.Agent)
 		if err != nil {

@@ -8,18 +8,22 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// terminalAgent describes the command line of an agent that Andon drives through its own interface.
-type terminalAgent struct {
-	name, npmPackage string
-	// batchWords are the flags and subcommands with which it does something other than hold a conversation.
-	batchWords []string
+// BuiltinAgent says how to recognize one of the agents that Andon ships with in a command line.
+type BuiltinAgent struct {
+	Name string
+	// NPMPackage is set only for an agent that Andon can drive through its own terminal interface.
+	// A command becomes a session of the agent only if this is set.
+	NPMPackage string
+	// BatchWords are the flags and subcommands with which it does something other than hold a conversation.
+	BatchWords []string
 }
 
-var terminalAgents = []terminalAgent{
-	{"claude", "@anthropic-ai/claude-code", strings.Fields(`-p --print -h --help -v --version --bg --background --bare --safe-mode
+var defaultBuiltinAgents = []BuiltinAgent{
+	{Name: "aider"}, {Name: "gemini"}, {Name: "opencode"}, {Name: "pi"},
+	{Name: "claude", NPMPackage: "@anthropic-ai/claude-code", BatchWords: strings.Fields(`-p --print -h --help -v --version --bg --background --bare --safe-mode
 		--cloud --desktop --tmux accept-program agents attach auth auto-mode config doctor gateway import install kill logs mcp
 		plugin plugins purge remote-control respawn rm setup-token stop ultrareview update upgrade`)},
-	{"codex", "@openai/codex", strings.Fields(`-h --help -V --version --cloud --remote a agents app-server apply archive cloud
+	{Name: "codex", NPMPackage: "@openai/codex", BatchWords: strings.Fields(`-h --help -V --version --cloud --remote a agents app-server apply archive cloud
 		completion debug delete doctor e exec exec-server features help login logout mcp mcp-server migrate-nfs-db
 		migrate-rollouts plugin queue remote-control review sandbox unarchive update`)},
 }
@@ -27,37 +31,44 @@ var terminalAgents = []terminalAgent{
 // launchers run the program that follows them, and pass it the rest of their arguments.
 var launchers = []string{"env", "nice", "nohup", "time", "npx", "bunx"}
 
-// agentNames are the programs whose names would make a plain command pass for an agent.
-var agentNames = []string{"aider", "claude", "codex", "gemini", "opencode", "pi"}
-
-// withCommandNamed makes a command that starts Claude Code or Codex a session of
-// that agent. Any other command gets a name that no built-in agent has.
-func withCommandNamed(spec api.SessionCreated) api.SessionCreated {
-	if agent := agentStartedBy(spec.Command); agent != "" {
-		spec.Agent, spec.AgentCommand, spec.Command = agent, spec.Command, nil
+// withAgentOfCommand sets the agent of a session that was requested as a command. A command that
+// starts a conversation with a built-in terminal agent becomes a session of that agent. Any other
+// is named after its program, or "command" if that name would be mistaken for a built-in agent.
+func withAgentOfCommand(spec api.SessionCreated, builtins []BuiltinAgent) api.SessionCreated {
+	if builtins == nil {
+		builtins = defaultBuiltinAgents
+	}
+	if agent := agentStartedBy(spec.Command, builtins); agent != "" {
+		spec.Agent = agent
+		spec.AgentCommand = spec.Command
+		spec.Command = nil
 		return spec
 	}
 	spec.Agent = filepath.Base(spec.Command[0])
-	if slices.Contains(agentNames, strings.ToLower(spec.Agent)) {
+	if slices.ContainsFunc(builtins, func(agent BuiltinAgent) bool { return agent.Name == strings.ToLower(spec.Agent) }) {
 		spec.Agent = "command"
 	}
 	return spec
 }
 
-func agentStartedBy(command []string) string {
-	at := slices.IndexFunc(command, func(word string) bool {
+// agentStartedBy returns the name of the agent with which a command starts a conversation, or "".
+func agentStartedBy(command []string, builtins []BuiltinAgent) string {
+	i := slices.IndexFunc(command, func(word string) bool {
 		return !slices.Contains(launchers, filepath.Base(word)) && !strings.HasPrefix(word, "-") && !strings.Contains(word, "=")
 	})
-	if at < 0 {
+	if i < 0 {
 		return ""
 	}
-	program, arguments := command[at], command[at+1:]
-	for _, agent := range terminalAgents {
-		isAgent := filepath.Base(program) == agent.name && !strings.HasPrefix(program, "@") ||
-			strings.HasPrefix(program+"@", agent.npmPackage+"@")
-		isBatch := slices.ContainsFunc(arguments, func(word string) bool { return slices.Contains(agent.batchWords, word) })
-		if isAgent && !isBatch {
-			return agent.name
+	program, arguments := command[i], command[i+1:]
+	for _, agent := range builtins {
+		if agent.NPMPackage == "" {
+			continue
+		}
+		isProgram := filepath.Base(program) == agent.Name && !strings.HasPrefix(program, "@")
+		isPackage := strings.HasPrefix(program+"@", agent.NPMPackage+"@") // with or without a version
+		isBatch := slices.ContainsFunc(arguments, func(word string) bool { return slices.Contains(agent.BatchWords, word) })
+		if (isProgram || isPackage) && !isBatch {
+			return agent.Name
 		}
 	}
 	return ""

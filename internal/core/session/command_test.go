@@ -21,7 +21,7 @@ func TestACommandHasAnAgentsNameOnlyIfItIsASessionOfThatAgent(t *testing.T) {
 		"sh -c claude":                            "sh",
 		"which claude":                            "which",
 	} {
-		spec := withCommandNamed(api.SessionCreated{Command: strings.Fields(line)})
+		spec := withAgentOfCommand(api.SessionCreated{Command: strings.Fields(line)}, defaultBuiltinAgents)
 		assert.Equal(t, want, spec.Agent, line)
 		assert.Equal(t, want == "claude" || want == "codex", len(spec.Command) == 0, line)
 	}

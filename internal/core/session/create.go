@@ -20,6 +20,8 @@ type Origin struct {
 	Parent   *Session       // the session whose agent asks, if one does
 	Fork     *api.Fork
 	Race     string
+
+	BuiltinAgents []BuiltinAgent
 }
 
 // Create makes a session.
@@ -51,7 +53,7 @@ func Create(request api.NewSession, origin Origin) (Change, error) {
 		spec.Parent = origin.Parent.ID
 	}
 	if len(spec.Command) > 0 {
-		spec = withCommandNamed(spec)
+		spec = withAgentOfCommand(spec, origin.BuiltinAgents)
 	}
 	spec.Title = TitleOf(request.Title, request.Prompt, spec.Agent+" in "+filepath.Base(spec.Repo))
 
