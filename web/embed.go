@@ -1,4 +1,5 @@
-// Package web holds the built browser workspace.
+// Package web embeds the built browser workspace, which the core serves.
+// The source is in src, starting at src/main.tsx, and "make generate" rebuilds dist.
 package web
 
 import (
@@ -9,7 +10,7 @@ import (
 //go:embed dist
 var dist embed.FS
 
-// Files returns the workspace's files, with index.html at the top.
+// Files returns the workspace's files, with index.html at the root.
 func Files() fs.FS {
 	files, err := fs.Sub(dist, "dist")
 	if err != nil {

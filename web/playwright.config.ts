@@ -11,9 +11,10 @@ function findChromium(): string {
 }
 
 const disabledFeatures = [
-  // The address bar's popups are two more pages in each window, and take longer to load than ours.
+  // The address bar's popups are two more pages in each window, and take longer to load than Andon's page.
   ...["WebUIOmniboxPopup", "WebUIOmniboxAimPopup"],
-  // Chromium heeds only the last list, so these repeat Playwright's: for its own workings, and to call no other host.
+  // Chromium uses only the last --disable-features flag, so these repeat Playwright's list. Playwright needs some of
+  // them to work, and the others stop Chromium from contacting other hosts.
   ...["AvoidUnnecessaryBeforeUnloadCheckSync", "AvoidCorsURLLoaderRestartOnRedirect", "DestroyProfileOnBrowserClose"],
   ...["HttpsUpgrades", "HttpsFirstBalancedModeAutoEnable", "PaintHolding", "ThirdPartyStoragePartitioning"],
   ...["AimEnabled", "LensOverlay", "MediaRouter", "NetworkTimeServiceQuerying", "OptimizationHints"],
@@ -24,7 +25,7 @@ export default defineConfig({
   testDir: "e2e",
   fullyParallel: true,
   forbidOnly: true,
-  // The tests also wait, so one more runs at once than a small machine has cores.
+  // The tests spend time waiting, so this is one more than the cores of a small machine.
   workers: 3,
   reporter: "list",
   timeout: 120_000,
@@ -32,7 +33,7 @@ export default defineConfig({
   use: {
     viewport: { width: 1440, height: 860 },
     colorScheme: "dark",
-    // One spinner has the page drawn 60 times a second.
+    // Otherwise a single spinner makes the browser redraw the page 60 times a second.
     reducedMotion: "reduce",
     actionTimeout: 30_000,
     screenshot: "only-on-failure",

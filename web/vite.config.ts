@@ -5,7 +5,7 @@ import react from "@vitejs/plugin-react";
 import type { Plugin } from "vite";
 import { defineConfig } from "vitest/config";
 
-/** Fails the build if the JavaScript that the first paint waits for is over a size, gzipped. */
+/** Fails the build if the gzipped JavaScript that the first paint needs is larger than `limit` bytes. */
 function firstLoadBudget(limit: number): Plugin {
   return {
     name: "first-load-budget",
@@ -25,7 +25,7 @@ function firstLoadBudget(limit: number): Plugin {
 
 const licenses = "licenses.md";
 
-/** Vite lists the licences of the code that it bundles, and not those of fonts that a style sheet names. */
+/** Appends the fonts' licences. Vite lists those of the code that it bundles, but not of fonts that CSS imports. */
 function fontLicenses(...packages: string[]): Plugin {
   return {
     name: "font-licenses",
@@ -34,7 +34,7 @@ function fontLicenses(...packages: string[]): Plugin {
       const fonts = packages.map(
         (name) => `\n## ${name}\n\n${read(import.meta.dirname, "node_modules", name, "LICENSE").trim()}\n`,
       );
-      // Git would change the line ends, and the file would then seem stale.
+      // Normalize the line endings. Git would otherwise change them, and the committed file would look stale.
       writeFileSync(join(dir, licenses), [read(dir, licenses), ...fonts].join("").replaceAll("\r\n", "\n"));
     },
   };

@@ -5,19 +5,19 @@ import { rail } from "../e2e/harness/page";
 import { expect, test } from "../e2e/harness/test";
 import { compare, percentile, report, scaled } from "./rows";
 
-/** Of each kind there are more than the page keeps, so that every switch builds one and drops one. */
+/** The page caches fewer chats and terminals than this, so every switch creates one and drops one. */
 const ofEachKind = 10;
 const lap = 2 * ofEachKind;
 
 async function measureMemory(devtools: CDPSession) {
-  // Some objects go only once others have gone.
+  // Some objects are freed only after others have been, so collect several times.
   for (let pass = 0; pass < 3; pass++) await devtools.send("HeapProfiler.collectGarbage");
   const { usedSize } = await devtools.send("Runtime.getHeapUsage");
   const { nodes, jsEventListeners } = await devtools.send("Memory.getDOMCounters");
   return { heap: usedSize / 2 ** 20, nodes, listeners: jsEventListeners };
 }
 
-/** Runs in the page. It presses J, and times each switch until that session's own words are on show. */
+/** Runs in the page. Presses J repeatedly, and times each switch until the new session's text is shown. */
 async function switchSessions(count: number) {
   const text = (selector: string) => document.querySelector(selector)?.textContent ?? "";
   const times: number[] = [];
@@ -45,7 +45,7 @@ test("memory", async ({ machine, page }) => {
   await expect(rail(page)).toContainText(`Live · ${lap}`);
   await expect.poll(async () => (await machine.sessions()).filter(({ finished }) => finished)).toHaveLength(ofEachKind);
 
-  // Whole laps, so that the same session is on show at both weighings, with the same ones kept.
+  // Switch in whole laps, so that both measurements have the same session shown and the same sessions cached.
   const go = async (laps: number) => {
     const times = await page.evaluate(switchSessions, laps * lap);
     await page.waitForFunction(() => document.querySelector(".timeline-bar") && document.querySelector(".card-file"));

@@ -11,7 +11,7 @@ import { compare, interleave, percentile, report, scaled } from "./rows";
 const echo = ["sh", "-c", "stty raw -echo; printf ready; exec cat"];
 const frame = 1000 / 60;
 
-/** ttyd's own page, on a tmux server of its own. It draws with the DOM, as ours does. */
+/** Serves ttyd's page on a separate tmux server. It uses the DOM renderer, as Andon's page does. */
 async function serveTtyd({ home, env }: Andon) {
   const tmux = ["-u", "-f", "/dev/null", "-S", join(home, "peer.tmux")];
   const options = ["-t", "rendererType=dom", "-t", "disableResizeOverlay=true"];

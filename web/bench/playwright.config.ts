@@ -8,7 +8,7 @@ export default defineConfig({
   fullyParallel: false,
   workers: 1,
   reporter: "./table.ts",
-  // Long enough for a loaded machine, so that only a side that never answers meets it.
+  // This is long enough for a loaded machine, so only a side that never answers reaches it.
   timeout: 600_000,
   use: { ...suite.use, reducedMotion: "no-preference" },
 });

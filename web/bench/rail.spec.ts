@@ -18,7 +18,7 @@ interface Round {
   busy: number;
 }
 
-/** A page on a core with no worker, where half of the sessions wait and half have ended. */
+/** Opens the page on a core with no worker. Half of the sessions are queued, and half have ended. */
 async function openRail(andon: Andon, page: Page, count: number) {
   await andon.serve({ flags: ["--no-worker"] });
   const ids: string[] = [];
@@ -46,7 +46,7 @@ async function openRail(andon: Andon, page: Page, count: number) {
     const frames = await film.evaluate(({ stop }) => stop());
     return { frames, busy: (await busy()) - before };
   };
-  // The newest are in view. Each is stopped and resumed, so it goes from Live to Ended and back.
+  // The newest sessions are in view. Each is stopped and resumed, so it moves from Live to Ended and back.
   const change = async () => {
     for (let n = 0; n < changesInRound; n++) {
       const path = `/sessions/${ids.at(-1 - (n >> 1))}/${n % 2 ? "resume" : "stop"}`;
@@ -56,7 +56,7 @@ async function openRail(andon: Andon, page: Page, count: number) {
   return { scroll: () => round(50, () => delay(1000)), change: () => round(0, change) };
 }
 
-/** Runs in the page. It notes each frame's time, and scrolls by a stride in each, down to the end and back. */
+/** Runs in the page. Records the time of each frame, and scrolls by `stride` pixels per frame, to the end and back. */
 function recordFrames(list: HTMLElement, stride: number) {
   const frames: number[] = [];
   let last = 0;
@@ -83,7 +83,7 @@ function recordFrames(list: HTMLElement, stride: number) {
   };
 }
 
-// The sessions that wait would each show a spinner, and one page's would take the other's time.
+// Each queued session would show a spinner, and animating one page would take CPU time from the other.
 test.use({ reducedMotion: "reduce" });
 
 test("rail", async ({ machine, page, browser }) => {

@@ -1,6 +1,6 @@
 import { test } from "@playwright/test";
 
-/** A line of the table. One with no target is there to explain another. */
+/** A row of the results table. A row with no target only explains another row. */
 export interface Row {
   name: string;
   andon: string;
@@ -14,7 +14,7 @@ export function report(...rows: Row[]) {
   return test.info().attach("rows", { body: JSON.stringify(rows) });
 }
 
-/** Sets a figure beside its peer's. */
+/** Returns a row that compares Andon's figure with the peer's. `most` is the highest ratio that meets the target. */
 export function compare(name: string, unit: string, [andon, peer]: number[], most?: number): Row {
   const written = (figure: number) => `${Number(figure.toFixed(2))}${unit}`;
   const ratio = andon / peer;
@@ -26,7 +26,7 @@ export function percentile(samples: number[], rank: number): number {
   return samples.toSorted((a, b) => a - b)[Math.ceil((samples.length * rank) / 100) - 1];
 }
 
-/** Samples two sides in turn, and they take turns to go first. A tenth as many again come first, and are dropped. */
+/** Samples two sides, alternating which goes first. An extra tenth of the samples is taken first as a warm-up. */
 export async function interleave<Sample>(count: number, sides: (() => Promise<Sample>)[]): Promise<Sample[][]> {
   const samples: Sample[][] = [[], []];
   for (let round = -Math.ceil(count / 10); round < count; round++) {
@@ -38,5 +38,5 @@ export async function interleave<Sample>(count: number, sides: (() => Promise<Sa
   return samples;
 }
 
-/** A number of samples. BENCH_SCALE=0.1 makes a quick trial. */
+/** Scales a number of samples by BENCH_SCALE. Set it to 0.1 for a quick trial. */
 export const scaled = (count: number) => Math.ceil(count * Number(process.env.BENCH_SCALE ?? 1));

@@ -16,7 +16,7 @@ test("size", async ({ andon, page }) => {
   const scripts: Response[] = [];
   page.on("response", (response) => response.request().resourceType() === "script" && scripts.push(response));
 
-  // The signed-out page is drawn by the code that every page needs first, and loads no more.
+  // The signed-out page loads only the code that every page needs for its first paint.
   await page.goto(andon.core.url);
   await expect(page.getByText("This browser is signed out")).toBeVisible();
   const first = await kilobytesOf(scripts.splice(0));

@@ -2,7 +2,7 @@ import { cpus, loadavg } from "node:os";
 import type { FullResult, Reporter, TestCase, TestError, TestResult } from "@playwright/test/reporter";
 import type { Row } from "./rows";
 
-/** Prints the measures' rows as one table, and fails the run if a target was missed. */
+/** Prints the benchmarks' rows as one table, and fails the run if a target was missed. */
 export default class Table implements Reporter {
   private readonly rows: Row[] = [];
 

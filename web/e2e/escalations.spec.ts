@@ -94,7 +94,7 @@ test("the inbox works by keyboard, and a key meant for one approval never answer
   await expect(escalationItems(page).first()).toBeFocused();
   await expect(button(page, "Approve")).toBeEnabled();
 
-  // With the page's clock stopped, all that follows happens at once.
+  // The page's clock is paused, so no time passes for the page during the next steps.
   await page.clock.pauseAt(await page.evaluate(() => Date.now() + 5000));
   await page.keyboard.press("a");
   await expect(escalationItems(page)).toHaveText([/in its terminal/, /make two/]);
@@ -194,7 +194,7 @@ test("hidden tabs show only one notification, and a click opens the session", as
   for (const tab of tabs) {
     await expect(tab.getByText("Connected", { exact: true })).toBeVisible();
     await expect(button(tab, "Notify me")).toBeHidden();
-    // A headless browser hides no tab by itself.
+    // A headless browser never hides a tab, so the page is told that it is hidden.
     await tab.evaluate(() => {
       Object.defineProperty(document, "hidden", { value: true });
       document.dispatchEvent(new Event("visibilitychange"));

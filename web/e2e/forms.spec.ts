@@ -1,4 +1,4 @@
-// What a person typed is kept, a button acts once, and what the page says of a request is true.
+// Forms keep what the user typed, buttons act once, and the page reports the true outcome of each request.
 import type { Locator, Page } from "@playwright/test";
 import type { Escalation, Rule } from "../src/api/types";
 import { type Andon, binaries, write } from "./harness/andon";
@@ -21,7 +21,7 @@ async function userMessages(andon: Andon, id: string): Promise<string[]> {
   );
 }
 
-/** A double click whose second half comes once the page has changed under the pointer. */
+/** Double-clicks, but sends the second click only after the page has changed under the pointer. */
 async function slowDoubleClick(page: Page, target: Locator, changed: () => Promise<void>) {
   await target.click();
   await changed();

@@ -17,7 +17,7 @@ test("keys are sent over a WebSocket, and a key whose reply is lost is typed onc
   await expect(screen(page)).toContainText("ready");
   await focusTerminal(page);
 
-  // Until the socket is open, keys go by requests.
+  // Until the socket is open, keys are sent as HTTP requests.
   let typed = "";
   await expect(async () => {
     await page.keyboard.type(".");

@@ -4,7 +4,7 @@ import { expect, test } from "./harness/test";
 
 const options = (...labels: string[]) => labels.map((label) => ({ label, description: `about ${label}` }));
 
-/** What Claude Code gives its hook for two questions, of which the first takes several options. */
+/** The input that Claude Code passes to its hook for two questions. The first allows several options. */
 const hookInput = {
   hook_event_name: "PermissionRequest",
   tool_name: "AskUserQuestion",

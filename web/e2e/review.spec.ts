@@ -35,7 +35,7 @@ test("comments follow their lines, show in every tab, and reach the agent as one
   page,
 }) => {
   const recordFile = join(machine.home, "heard");
-  // Like real agents, it takes pastes. A program that reads lines would get the review on one.
+  // Like real agents, the puppet accepts bracketed pastes. Without that, the review would arrive as one line.
   const command = [binaries.puppet, "-paste", "-record", recordFile];
   write(machine.configFile, `[agents.puppet]\ncommand = ${JSON.stringify(command)}\n`);
   await machine.serve();
@@ -169,7 +169,7 @@ test("Land passes the tree that is on screen, and a forecast conflict is marked"
   write(join(rival.path, "shop/price.go"), price("return item.Cents - 1"));
   await expect(treeItem(page, "price.go").getByRole("img", { name: "Will conflict with “Discounts”" })).toBeVisible();
 
-  // While one poll is held back, the screen falls behind the work.
+  // Delay one poll, so that the diff on the screen is older than the files.
   const polls: Route[] = [];
   await page.route("**/diff", (route) => polls.push(route) > 1 && route.continue());
   await expect.poll(() => polls.length).toBe(1);

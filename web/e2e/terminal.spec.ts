@@ -174,7 +174,7 @@ test("switching keeps the scroll position, though more was printed meanwhile", a
   await andon.request("POST", `/sessions/${long.id}/input`, { keys: "more\r".repeat(20) });
   await andon.request("POST", `/sessions/${long.id}/resize`, { cols: 90, rows: 32 });
   await page.keyboard.press("k");
-  // The new size shows that the new snapshot is the one on show.
+  // The new size proves that the page is showing the new snapshot.
   await expect(page.getByTitle("Columns and rows")).toHaveText("90×32");
   await expect(page.locator(".xterm-screen")).not.toHaveCSS("width", width);
   await expect.poll(async () => (await terminalRows(page))[0]).toBe(top);

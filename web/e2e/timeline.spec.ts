@@ -12,7 +12,7 @@ const live = (page: Page) => timeline(page).getByRole("button", { name: "Live" }
 const dialog = (page: Page) => page.getByRole("dialog");
 const openTab = (page: Page, name: string) => page.getByRole("tab", { name }).click();
 
-/** Every file under a folder, with its mode and its bytes. */
+/** Returns the mode and content of every file under a folder. */
 function filesIn(folder: string): Record<string, string> {
   const files: Record<string, string> = {};
   for (const name of readdirSync(folder, { recursive: true, encoding: "utf8" })) {
@@ -24,7 +24,7 @@ function filesIn(folder: string): Record<string, string> {
   return files;
 }
 
-/** Waits for the checkpoint that holds the files as they are now, and gives its number. */
+/** Waits for the checkpoint that holds the current files, and returns its number. */
 async function waitForCheckpoint(andon: Andon, id: string): Promise<number> {
   const { tree } = await andon.json<{ tree: string }>("GET", `/sessions/${id}/diff`);
   const last = async () => (await andon.events(id, "checkpoint")).findLast((e) => e.type === "checkpoint.created");
@@ -32,7 +32,7 @@ async function waitForCheckpoint(andon: Andon, id: string): Promise<number> {
   return (await last())?.payload.number ?? 0;
 }
 
-/** Drags the strip from its middle to a checkpoint's mark. */
+/** Drags the timeline's slider from its middle to a checkpoint's mark. */
 async function dragTo(page: Page, checkpoint: number) {
   const mark = timeline(page).locator(`[data-mark^="Checkpoint ${checkpoint},"]`);
   await expect(mark).toBeAttached();

@@ -102,7 +102,7 @@ test("the terminal has the keyboard after a reload, a click on its tab, Resume a
   write(join(path, "notes.txt"), "from the notes\n");
   await openTerminal(page, andon, id, /[$#]/);
 
-  // The typing comes while the terminal's code is still on its way.
+  // Type while the terminal's JavaScript is still loading.
   const { promise: typed, resolve } = deferred();
   await page.route("**/assets/TerminalPane*.js", (route) => typed.then(() => route.continue()));
   await page.reload();

@@ -13,7 +13,7 @@ const edit = (path: string, oldText: string, newText: string) => ({
 });
 const lines = (count: number) => "// ...\n".repeat(count);
 
-/** A morning's work in one repo. The agent is real Pi on the scripted model, and bd is the stand-in. */
+/** Creates sessions in many states in one repo. The agent is the real Pi on the scripted model, and bd is a fake. */
 export async function createSampleSessions(machine: Andon, model: Model, config = "") {
   for (const [path, content] of Object.entries(files)) write(join(machine.repo, path), content);
   machine.commit(machine.repo);

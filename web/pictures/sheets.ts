@@ -1,6 +1,6 @@
 import type { Page } from "@playwright/test";
 
-/** Sets screenshots side by side, a few to a file, in test-results. */
+/** Arranges screenshots in grids, and writes each grid to a file in test-results. */
 export class Sheets {
   private shots: string[] = [];
   private made = 0;

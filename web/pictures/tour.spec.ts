@@ -13,7 +13,7 @@ command = ["sh", "-c", "echo 'log.Print(hook.URL, err)' > internal/webhook/drop.
 command = ["sh", "-c", "echo 'panic(err)' > internal/webhook/drop.go"]
 `;
 
-/** A stand-in for a fleet: the list of workers gains one that has Docker and labels. */
+/** Adds a fake worker, with Docker and labels, to the list of workers that the page receives. */
 async function addWorker(page: Page) {
   await page.route("**/api/workers", async (route) => {
     const [own] = (await (await route.fetch()).json()).workers;

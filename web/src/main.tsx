@@ -12,7 +12,7 @@ import { normalizeInitialUrl } from "./state/routing/route";
 import { installInputGuards } from "./ui/input-guards";
 import { Failure } from "./ui/states";
 
-/** Follows the link that andon printed. It may also be pasted into a tab that is already open. */
+/** Signs in with the link that andon printed. The link may also be pasted into a tab that is already open. */
 async function followLink() {
   const code = takeCode();
   normalizeInitialUrl();

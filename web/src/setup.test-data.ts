@@ -1,8 +1,8 @@
 import fc from "fast-check";
 
-// The same cases each time, unless FUZZ_SEED and FUZZ_RUNS ask for others.
+// Property tests use the same cases in every run, unless FUZZ_SEED or FUZZ_RUNS is set.
 fc.configureGlobal({ seed: Number(process.env.FUZZ_SEED ?? 1), numRuns: Number(process.env.FUZZ_RUNS ?? 100) });
 
-// As much of a browser as the modules need to load.
+// Stub the browser globals that modules use when they are imported.
 const storage = { getItem: () => null, setItem() {}, removeItem() {} };
 Object.assign(globalThis, { addEventListener() {}, localStorage: storage });

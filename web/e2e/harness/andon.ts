@@ -17,7 +17,7 @@ export const binaries = {
   standin: binary("ANDON_STANDIN", "andon-standin"),
   /** A scripted terminal program, the stand-in for an agent. */
   puppet: binary("ANDON_PUPPET", "puppet"),
-  /** A stand-in for an ACP agent, which takes each line of a prompt as an order. */
+  /** A fake ACP agent, which treats each line of a prompt as a command. */
   acp: binary("ANDON_ACP_STANDIN", "acpstandin"),
   model: binary("ANDON_MODEL", "scripted-model"),
 };
@@ -58,7 +58,7 @@ export class Andon {
     this.git(folder, "commit", "-q", "-m", "Work");
   }
 
-  /** Runs the andon command in the repository, and gives all that it printed. */
+  /** Runs the andon command in the repository, and returns its stdout and stderr. */
   async run(...args: string[]): Promise<string> {
     const { stdout, stderr } = await promisify(execFile)(binaries.andon, args, { cwd: this.repo, env: this.env });
     return stdout + stderr;
@@ -114,7 +114,7 @@ export class Andon {
     return { ...session, path: session.worktree?.path ?? session.repo };
   }
 
-  /** Starts the puppet, which notes every byte that it is sent. */
+  /** Starts the puppet, which records every byte that it receives. */
   async puppet(flags: string[] = [], request: NewSession = {}) {
     const file = join(this.home, randomUUID());
     const session = await this.start({ command: [binaries.puppet, "-record", file, ...flags], ...request });
@@ -137,13 +137,13 @@ export class Andon {
     return (await this.json<EventPage>("GET", `/sessions/${id}/events?${type && `type=${type}`}`)).events;
   }
 
-  /** Asks the session's own tmux server. */
+  /** Runs a tmux command on the session's tmux server, and returns its output. */
   tmux(id: string, ...args: string[]): string {
     const socket = join(this.data, "run", `${id}.tmux`);
     return execFileSync("tmux", ["-u", "-S", socket, ...args], { env: this.env, encoding: "utf8" });
   }
 
-  /** A link that signs a browser in. The origin may be a proxy's, or another host's. */
+  /** Returns a link that signs a browser in. The origin may be that of a proxy or of another host. */
   async link(path: string, origin = this.core.url): Promise<string> {
     const { code } = await this.json<{ code: string }>("POST", "/auth/codes");
     return `${origin}${path}#code=${code}`;

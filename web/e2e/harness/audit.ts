@@ -7,13 +7,16 @@ declare const axe: typeof Axe;
 
 const source = createRequire(import.meta.url).resolve("axe-core/axe.min.js");
 
-/** A theme changes colours and nothing else, so one is held only to the rules that read them. */
+/** Themes differ only in colour, so the light theme is checked only by the rules about colour. */
 const passes = [
   { colorScheme: "light", runOnly: ["color-contrast", "link-in-text-block"] },
   { colorScheme: "dark", runOnly: undefined },
 ] as const;
 
-/** Fails if axe finds anything serious, in either theme. Within `spotless`, it may find nothing at all. */
+/**
+ * Fails if axe finds anything serious in either theme. With the selector `strictWithin`, it checks only that element,
+ * and fails on any finding.
+ */
 export async function audit(page: Page, { strictWithin = "" } = {}) {
   if (!strictWithin) await expect(page.locator(".button[aria-disabled=true]")).toHaveCount(0);
   if (await page.evaluate(() => !("axe" in window))) await page.evaluate(`${readFileSync(source, "utf8")};0`);

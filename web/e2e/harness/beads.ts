@@ -18,8 +18,8 @@ export interface NewBead {
 }
 
 /**
- * Gives the machine two stand-ins, for bd and for an ACP agent, and its repo these beads. Then it starts the core.
- * It returns a way to run bd as the user.
+ * Sets up a fake bd and a fake ACP agent, creates these beads in the repo, and starts the core. Returns a function that
+ * runs bd as the user.
  */
 export async function serveBeads(machine: Andon, beads: NewBead[], { check = "", config = "" } = {}) {
   const bin = join(machine.home, "bin");

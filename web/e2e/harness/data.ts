@@ -1,4 +1,4 @@
-/** The stand-in's order to ask for approval of a command. */
+/** Returns the prompt line that makes the fake ACP agent ask for approval of a command. */
 export function approvalRequest(command: string) {
   const toolCall = { toolCallId: command, kind: "execute", title: command, rawInput: { command } };
   const options = ["allow_once", "reject_once"].map((kind) => ({ kind, optionId: kind, name: kind }));

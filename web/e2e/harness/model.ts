@@ -26,7 +26,7 @@ export class Model {
     private readonly url: string,
   ) {}
 
-  /** Starts one, and gives the machine real Pi, set up to use it. */
+  /** Starts the model, and configures the real Pi agent on the machine to use it. */
   static async for(machine: Andon): Promise<Model> {
     const agents = execFileSync(join(import.meta.dirname, "../../../scripts/agents"), ["pi"], { encoding: "utf8" });
     const PATH = agents.trim() + delimiter + machine.env.PATH;
@@ -42,12 +42,12 @@ export class Model {
     return this.call("POST", "/script", replies);
   }
 
-  /** Waits for a reply that is held, and lets it go on. */
+  /** Waits for a reply that has `hold` set, and lets it continue. */
   release() {
     return this.call("POST", "/release");
   }
 
-  /** The conversation as the model last got it. */
+  /** Returns the conversation that the model received in its last request. */
   async lastConversation(): Promise<string> {
     const requests: { messages: { text: string }[] }[] = await this.call("GET", "/requests");
     return (requests.at(-1)?.messages ?? []).map(({ text }) => text).join("\n");

@@ -6,7 +6,7 @@ export const changes = (page: Page) => page.getByRole("region", { name: "Changes
 export const chat = (page: Page) => page.getByRole("region", { name: "Conversation" });
 export const screen = (page: Page) => page.locator(".xterm-rows");
 
-/** The terminal's rows as the page draws them. */
+/** Returns the text of the terminal's rows, as the page draws them. */
 export async function terminalRows(page: Page): Promise<string[]> {
   const rows = await screen(page).locator("> div").allTextContents();
   return rows.map((row) => row.replaceAll("\u00a0", " ").trimEnd());

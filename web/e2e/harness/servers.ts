@@ -1,4 +1,4 @@
-// Loopback servers that stand between the browser and the core, or beside them.
+// Loopback servers for tests: proxies between the browser and the core, and mocks of other sites.
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type RequestListener, request, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
@@ -17,7 +17,7 @@ export async function listen(listener: RequestListener) {
 }
 
 export interface ProxyHooks {
-  /** Runs before a request is passed on. It may answer in the core's place. */
+  /** Runs before a request is forwarded. If it ends the response, the request is not forwarded. */
   before?(incoming: IncomingMessage, outgoing: ServerResponse): unknown;
   /** Whether to throw the core's reply away, and answer 502. */
   losesReply?(incoming: IncomingMessage): boolean;

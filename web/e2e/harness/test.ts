@@ -9,7 +9,7 @@ interface Fixtures {
   machine: Andon;
   /** A machine whose core is up. */
   andon: Andon;
-  /** Gives the machine real Pi, which talks to this scripted model. Ask for it before the core starts. */
+  /** A scripted model, with the real Pi agent configured to use it. Request this fixture before the core starts. */
   model: Model;
   serve(listener: RequestListener): ReturnType<typeof listen>;
 }

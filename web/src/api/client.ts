@@ -4,7 +4,7 @@ import { ApiError, errorFromResponse, noAnswerError, problemOf, wasUnanswered } 
 import type { paths } from "./schema.gen";
 import { setToken, useToken } from "./token";
 
-/** Where the core is: nothing if it serves this page. */
+/** The core's base URL. It is empty if the core serves this page. */
 export let coreURL = "";
 
 /** The generated client. A call that does not succeed throws an ApiError. */
@@ -13,25 +13,26 @@ export let client = createApiClient(coreURL);
 /** Points the client at the core that config.json names, if it names one. */
 export async function loadCoreURL() {
   const response = await fetch("/config.json", { cache: "no-cache" });
-  // A host without the file answers 404, or with the page itself.
+  // A host without the file answers 404, or falls back to index.html.
   if (!response.ok || !response.headers.get("Content-Type")?.includes("json")) return;
   const config: { core?: string } = await response.json();
   coreURL = config.core?.replace(/\/+$/, "") ?? "";
   client = createApiClient(coreURL);
 }
 
-/** The body of an answer. */
+/** Returns the parsed body of a successful response. */
 export async function responseBody<T>(call: Promise<{ data?: T }>): Promise<T> {
   return (await call).data as T;
 }
 
+/** Returns the header that makes a mutation safe to retry. It generates a key if none is given. */
 export function idempotencyHeader(key = nanoid()) {
   return { "Idempotency-Key": key };
 }
 
 type Mutation<T> = (header: ReturnType<typeof idempotencyHeader>) => Promise<{ data?: T }>;
 
-/** Makes a change. If no reply comes it asks once more under the same idempotency key, to learn what happened. */
+/** Sends a mutation. If no reply comes, it retries once with the same idempotency key, to learn the outcome. */
 export function mutateWithRetry<T>(call: Mutation<T>, key = nanoid()): Promise<T> {
   const attempt = () => responseBody(call(idempotencyHeader(key)));
   return attempt().catch((error) => (wasUnanswered(error) ? attempt() : Promise.reject(error)));
@@ -39,7 +40,10 @@ export function mutateWithRetry<T>(call: Mutation<T>, key = nanoid()): Promise<T
 
 const unansweredKeys = new Map<string, string>();
 
-/** Makes a change. Asking for the same again after a lost reply uses the same nonce, so it acts once. */
+/**
+ * Like `mutateWithRetry`, but if the retry also gets no reply, it remembers the idempotency key. A later call with an
+ * equal `request` reuses that key, so the core acts only once.
+ */
 export async function mutateOnce<T>(request: object, call: Mutation<T>) {
   const text = JSON.stringify(request);
   const key = unansweredKeys.get(text) ?? nanoid();
@@ -65,7 +69,7 @@ async function authorizedFetch(request: Request): Promise<Response> {
   if (token && !isSignIn) request.headers.set("Authorization", `Bearer ${token}`);
 
   const response = await fetch(request).catch(() => Promise.reject(noAnswerError()));
-  // What answers in a stream's place, such as a proxy's sign-in page, is no connection to the core.
+  // A response of another type, such as a proxy's sign-in page, is not the core's event stream.
   const stream = "text/event-stream";
   const isWrongType =
     request.headers.get("Accept") === stream && !response.headers.get("Content-Type")?.startsWith(stream);

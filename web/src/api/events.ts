@@ -4,7 +4,10 @@ import type { EventPage } from "./types";
 
 type Query = paths["/sessions/{id}/events"]["get"]["parameters"]["query"];
 
-/** Reads a page of the log, or of one session's part of it. These routes give a stream only when asked for one. */
+/**
+ * Fetches a page of events, of one session if `id` is given. These routes can also stream, but only when the Accept
+ * header asks for it.
+ */
 export function readEvents(id: string | undefined, query: Query, signal: AbortSignal): Promise<EventPage> {
   const page = id
     ? responseBody(client.GET("/sessions/{id}/events", { params: { path: { id }, query }, signal }))

@@ -4,12 +4,18 @@ import { useToken } from "./token";
 import type { Input, Problem } from "./types";
 
 const replyTimeout = 5000;
-/** Longer input, such as a paste, is in no hurry, and a request can be told that it is too large. */
+/**
+ * Longer input, such as a paste, is sent as an HTTP request: it is not urgent, and the core can reply that it is too
+ * large.
+ */
 const maxSocketInputLength = 1024;
-/** Keeps a proxy that passes no WebSocket from being asked at every key. */
+/** Without this delay, a proxy that blocks WebSockets would get a connection attempt for every key. */
 const reconnectDelay = 5000;
 
-/** Types into one session: over a WebSocket while that is open, and otherwise by requests. One input at a time. */
+/**
+ * Sends keyboard input to one session: over a WebSocket while that is open, and otherwise as HTTP requests. The caller
+ * must wait for each input to finish before it sends the next.
+ */
 export class KeyboardConnection {
   private socket?: WebSocket;
   private lastConnectAt = Number.NEGATIVE_INFINITY;
@@ -22,12 +28,12 @@ export class KeyboardConnection {
     if (!token || isUsable || Date.now() - this.lastConnectAt < reconnectDelay) return;
     this.lastConnectAt = Date.now();
     const url = new URL(`${coreURL}/api/sessions/${encodeURIComponent(this.sessionId)}/keyboard`, location.href);
-    // A page can set no other header of a WebSocket, and a URL gets into logs.
+    // The token is sent as a subprotocol, because a page can set no other WebSocket header, and URLs end up in logs.
     const hex = Array.from(new TextEncoder().encode(token), (byte) => byte.toString(16).padStart(2, "0")).join("");
     this.socket = new WebSocket(url.href.replace(/^http/, "ws"), ["andon.keyboard", `andon.token.${hex}`]);
   }
 
-  /** Lets an input that is on its way be answered first. */
+  /** Closes the socket. If an input is in flight, it waits for the reply first. */
   close() {
     const { socket } = this;
     this.socket = undefined;
@@ -52,7 +58,8 @@ function sendOverSocket(socket: WebSocket, keystroke: string) {
       clearTimeout(timer);
       socket.onmessage = socket.onclose = null;
       if (!error) return resolve();
-      // A late answer must not pass for the next key's, which may be for another core anyway.
+      // Close the socket, so that a late reply is not mistaken for the next key's. The next key may also have to go to
+      // another core.
       socket.close();
       reject(error);
     };

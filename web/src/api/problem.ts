@@ -7,6 +7,7 @@ export class ApiError extends Error {
   }
 }
 
+/** Returns the error for a request that got no response. */
 export function noAnswerError(): ApiError {
   return new ApiError({
     status: 0,
@@ -17,7 +18,7 @@ export function noAnswerError(): ApiError {
   });
 }
 
-/** Reads a refusal. A proxy's own error page is not a problem document. */
+/** Converts an error response to an ApiError. The body may be a proxy's error page instead of a problem document. */
 export async function errorFromResponse(response: Response): Promise<ApiError> {
   if (response.headers.get("Content-Type")?.includes("problem+json")) return new ApiError(await response.json());
   const { status, statusText: title } = response;
@@ -29,17 +30,18 @@ export async function errorFromResponse(response: Response): Promise<ApiError> {
   });
 }
 
+/** Returns the problem to show for any thrown value. */
 export function problemOf(error: unknown): Problem {
   if (error instanceof ApiError) return error.problem;
   return { status: 0, title: "Error", code: "page", detail: error instanceof Error ? error.message : String(error) };
 }
 
-/** Whether the core may or may not have acted, so that only the same nonce can safely ask again. */
+/** Returns whether it is unknown if the core acted. A retry is then safe only with the same idempotency key. */
 export function wasUnanswered(error: unknown): boolean {
   return ["no_answer", "database_away"].includes(problemOf(error).code);
 }
 
-/** Whether the same request may work later, as during a restart or a failover. */
+/** Returns whether the same request may succeed later, for example after a restart or a failover. */
 export function isTransient(error: unknown): boolean {
   return wasUnanswered(error) || problemOf(error).status === 503;
 }

@@ -1,11 +1,11 @@
-// The reader against the event-stream format of the HTML standard, section 9.2.
+// Tests the reader against the event-stream format of the HTML standard, section 9.2.
 import fc from "fast-check";
 import { expect, test, vi } from "vitest";
 import { loadCoreURL } from "./client";
 import { problemOf } from "./problem";
 import { type Batch, readStream } from "./stream";
 
-/** Reads a stream that comes in these pieces, and then breaks off. */
+/** Reads a stream that delivers these chunks and then ends. */
 async function read(pieces: Uint8Array[], type = "text/event-stream; charset=utf-8") {
   vi.stubGlobal("fetch", async (request: Request | string) =>
     request === "/config.json"
@@ -27,7 +27,7 @@ const message = fc.record({
   text: fc.string({
     unit: fc.oneof(fc.constantFrom(..."\n\r: \u2028🪝"), fc.string({ unit: "binary", maxLength: 1 })),
   }),
-  // What the standard lets a server, or a proxy, vary.
+  // The standard lets a server or a proxy vary the following.
   space: fc.constantFrom("", " "),
   indent: fc.constantFrom(0, 1),
   noise: fc.subarray([":", ": a comment", "retry: 5", "unknown: field", "Data: in another case"]),

@@ -3,9 +3,10 @@ import { client, responseBody } from "./client";
 import { noAnswerError } from "./problem";
 import type { Delta, Frame, LogEvent } from "./types";
 
-/** The core sends a heartbeat every 5 seconds. */
+/** How long the core may be silent before the connection counts as lost. It sends a heartbeat every 5 seconds. */
 export const responseTimeout = 15_000;
 
+/** The messages that arrived in one chunk of the stream. */
 export interface Batch {
   events: LogEvent[];
   frames: Frame[];
@@ -13,8 +14,8 @@ export interface Batch {
 }
 
 /**
- * Reads the log from a cursor, and one terminal or chat with it. It yields a batch for each chunk that
- * arrives, heartbeats too, and reads no further until asked. It ends only by throwing.
+ * Streams events from a cursor, together with the output of at most one terminal and one chat. It yields a batch for
+ * each chunk that arrives, including heartbeats, and reads the next chunk only when asked. It ends only by throwing.
  */
 export async function* readStream(
   query: { cursor: string; terminal?: string; chat?: string },

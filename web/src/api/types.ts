@@ -41,7 +41,7 @@ export type WorkStatus = Schemas["WorkStatus"];
 export type EventType = LogEvent["type"];
 export type PayloadOf<Type extends EventType> = Extract<LogEvent, { type: Type }>["payload"];
 
-/** A terminal's frames, as they are named when they share a connection with the log. */
+/** A terminal frame, under the name that it has in the event stream. */
 export type Frame =
   | { name: "terminal.snapshot"; data: Screen }
   | { name: "terminal.output"; data: Schemas["Output"] }

@@ -12,6 +12,7 @@ import { closeOverlay, type Overlay, useIntents } from "../state/page/intents";
 import { useSession } from "../state/sessions/store";
 import { Dialog } from "../ui/Dialog";
 
+/** Shows the open dialog, if there is one. */
 export default function Overlays({ commands }: { commands: Command[] }) {
   const overlay = useIntents(({ overlay }) => overlay);
   if (!overlay) return null;

@@ -17,13 +17,15 @@ import { Escalations } from "./with-escalations";
 
 const Timeline = lazy(() => import("../features/timeline/Timeline"));
 
+/** The middle pane of the workspace: a session's heading, tabs and timeline. */
 export function SessionPane({ session, tab, heading }: { session: Session; tab?: string; heading: ReactNode }) {
   const onPhone = usePhone();
   const tabs = tabsOf(session, onPhone);
   const current = tabs.find(({ id }) => id === tab) ?? tabs[0];
   useMarkSeen(session);
 
-  // A wish to type lapses when another tab or the past opens, or the terminal would take the keyboard much later.
+  // Cancel a pending focus request when a tab without an input, or the past, is shown. Otherwise the terminal would
+  // take the focus much later.
   const past = useIsPast();
   const isFocusStale = useIntents(
     ({ focusSessionId }) => focusSessionId === session.id && (past || !current?.takesFocus),

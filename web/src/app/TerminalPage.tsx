@@ -11,7 +11,7 @@ import { IconButton } from "../ui/Button";
 import { NoSuchSession } from "./SessionPane";
 import { TerminalPane } from "./tabs";
 
-/** One terminal, with the whole window to itself. */
+/** A page that shows one terminal in the whole window. */
 export function TerminalPage({ sessionId }: { sessionId?: string }) {
   const session = useSession(sessionId);
   return session ? <Standalone session={session} /> : <NoSuchSession />;

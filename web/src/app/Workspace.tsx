@@ -18,6 +18,7 @@ interface Props {
   tab?: string;
 }
 
+/** The main view: the rail (the list of sessions), one session and its cards. A phone shows one at a time. */
 export function Workspace(props: Props) {
   const session = useSession(props.sessionId);
   useLeaveWhenRemoved(props.sessionId, session);

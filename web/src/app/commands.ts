@@ -1,4 +1,4 @@
-// Everything that the palette offers and the keyboard does.
+// The commands of the palette, and their keyboard shortcuts.
 
 import type { Session } from "../api/types";
 import type { Command } from "../features/palette/command";
@@ -18,6 +18,7 @@ import { togglePane } from "./panes";
 import { tabsOf } from "./tabs";
 import { useSettingsMenu } from "./useSettingsMenu";
 
+/** Returns the commands that are available on a route. */
 export function useCommands({ view, sessionId, at }: Route): Command[] {
   const session = useSession(sessionId);
   const onPhone = usePhone();

@@ -1,7 +1,7 @@
 import { createRef } from "react";
 import type { PanelImperativeHandle } from "react-resizable-panels";
 
-/** The workspace's side panes, while it is on show. */
+/** Handles to the workspace's side panes. They are null unless the workspace is shown. */
 export const panes = {
   rail: createRef<PanelImperativeHandle>(),
   details: createRef<PanelImperativeHandle>(),

@@ -7,9 +7,9 @@ export interface Tab {
   id: string;
   label: string;
   Pane: ComponentType<{ session: Session }>;
-  /** It has a terminal or a composer. */
+  /** Whether the tab has a terminal or a composer. */
   takesFocus?: boolean;
-  /** It has the open escalations in it. */
+  /** Whether the tab itself shows the session's open escalations. */
   showsEscalations?: boolean;
   shownFor?(session: Session, onPhone: boolean): boolean;
   count?(session: Session): number;
@@ -17,7 +17,7 @@ export interface Tab {
 
 export const TerminalPane = lazy(() => import("../features/terminal/TerminalPane"));
 
-/** A session opens on the first of these that it has. */
+/** The tabs of a session, in order. A session opens on the first tab that it has. */
 const tabs: Tab[] = [
   { id: "chat", label: "Chat", Pane: Chat, takesFocus: true, showsEscalations: true, shownFor: hasChat },
   { id: "terminal", label: "Terminal", Pane: TerminalPane, takesFocus: true },

@@ -11,6 +11,7 @@ const themes: [Theme, string][] = [
   ["light", "Light theme"],
 ];
 
+/** Returns the items of the header's Settings menu, which are also commands in the palette. */
 export function useSettingsMenu(): (Command & MenuItem)[] {
   const chosen = usePreferences(({ theme }) => theme);
   const notifying = useNotifying();

@@ -1,4 +1,5 @@
-// The parts of the page in which escalations are answered. Features don't import each other, so they meet here.
+// Passes the escalations feature into the other features that show escalations, because features may not import each
+// other.
 import { lazy } from "react";
 import type { Session } from "../api/types";
 import { Cards, EscalationsCard } from "../features/cards/Cards";
@@ -21,7 +22,9 @@ export function Races() {
   return <RacesPage renderEscalations={(session) => <SessionEscalations session={session} />} />;
 }
 
-/** A phone has no room for the cards beside a tab, and approving must still take one tap. */
+/**
+ * Shows open escalations above the tab on a phone, which has no room for the cards, so that approving takes one tap.
+ */
 export function Escalations({ session }: Props) {
   return (
     <div className="phone-escalations">

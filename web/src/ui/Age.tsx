@@ -1,6 +1,7 @@
 import { create } from "zustand";
 import { dateTimeFormat } from "./format";
 
+/** The current time, updated every ten seconds. */
 export const useCoarseClock = create(() => Date.now());
 setInterval(() => useCoarseClock.setState(Date.now(), true), 10_000);
 
@@ -11,6 +12,7 @@ function formatAge(milliseconds: number): string {
   return minutes < 24 * 60 ? `${Math.floor(minutes / 60)}h` : `${Math.floor(minutes / (24 * 60))}d`;
 }
 
+/** Shows how long ago a time was, as in "5m". */
 export function Age({ since }: { since: string }) {
   const age = useCoarseClock((now) => formatAge(now - Date.parse(since)));
   return (

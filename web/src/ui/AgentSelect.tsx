@@ -1,6 +1,6 @@
 import type { ComponentProps } from "react";
 
-/** Offers each agent that is installed, and says that the others are not. */
+/** A select of agents, given as [name, installed]. An agent that is not installed is disabled. */
 export function AgentSelect({ agents, children, ...rest }: { agents: [string, boolean][] } & ComponentProps<"select">) {
   return (
     <select className="input" {...rest}>

@@ -2,7 +2,7 @@ import { Component, type ReactNode, Suspense } from "react";
 import { Button } from "./Button";
 import { Failure, Loading } from "./states";
 
-/** Holds a part that loads lazily, and keeps its failure from taking the page with it. */
+/** A Suspense and error boundary. It keeps a lazily loaded part from breaking the rest of the page. */
 export class Boundary extends Component<{ children: ReactNode; fallback?: ReactNode }, { error?: Error }> {
   state: { error?: Error } = {};
 

@@ -5,13 +5,13 @@ import { IconButton } from "./Button";
 
 interface Props {
   title: string;
-  /** Leaves the heading to screen readers. */
+  /** Hides the heading, except from screen readers. */
   bare?: boolean;
   onClose(): void;
   children: ReactNode;
 }
 
-/** Radix would choose the Close button. */
+/** Focuses the dialog's first field. By default, Radix would focus the Close button. */
 function focusFirstField(event: Event) {
   event.preventDefault();
   const dialog = event.target as HTMLElement;
@@ -22,10 +22,10 @@ export function Dialog({ title, bare, onClose, children }: Props) {
   const [opener] = useState(document.activeElement);
   const giveFocusBack = (event: Event) => {
     event.preventDefault();
-    // What the dialog did may have moved the focus on purpose.
+    // Restore the focus only if the dialog's action has not moved it elsewhere.
     if (document.activeElement === document.body && opener instanceof HTMLElement) opener.focus();
   };
-  // The second half of a double click that opened it must neither move the focus nor close it.
+  // If a double click opened the dialog, its second click must neither move the focus nor close the dialog.
   const pressed = useRef(false);
   const keepFocus = (event: MouseEvent) => {
     pressed.current ||= event.detail < 2;
@@ -58,7 +58,7 @@ export function Dialog({ title, bare, onClose, children }: Props) {
   );
 }
 
-/** A dialog's buttons, with why the last press failed. They stay in view while the rest scrolls. */
+/** A dialog's buttons, and the error from the last attempt. They stay in view while the rest scrolls. */
 export function DialogFoot({ failure, children }: { failure?: ReactNode; children: ReactNode }) {
   return (
     <div className="dialog-foot">

@@ -5,7 +5,7 @@ import type { Line } from "./patch";
 
 const signs: Partial<Record<Line["kind"], string>> = { added: "+", deleted: "−" };
 
-/** With `side`, it is one half of a split view, and has only that side's number. */
+/** One line of a diff. With `side`, it is one half of a split view, and shows only that side's line number. */
 export const DiffLine = memo(({ line, path, side }: { line: Line; path: string; side?: "old" | "new" }) => {
   const isCode = line.kind !== "hunk" && line.kind !== "remark";
   return (

@@ -7,14 +7,14 @@ const filesShown = 5;
 
 interface Props {
   label: string;
-  /** Absent while it is being read. */
+  /** It is undefined while the diff is loading. */
   diff?: { changes: { files: number; additions: number; deletions: number }; files: { path: string }[] };
-  /** Words to follow the count of files, and words for no files. */
+  /** `whole` is the text after the count of files. `none` is shown instead if no file changed. */
   whole: string;
   none: string;
 }
 
-/** What a dialog is about to do to the files. */
+/** Lists the files that a dialog's action would change. */
 export function DiffSummary({ label, diff, whole, none }: Props) {
   if (!diff?.changes.files) return <p className="diff-summary dim">{diff ? none : "Reading its work…"}</p>;
   const shown = diff.files.slice(0, filesShown);

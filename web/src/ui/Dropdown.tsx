@@ -9,7 +9,7 @@ export interface MenuItem {
   run(): void;
 }
 
-/** What the chosen item did may have moved the focus on purpose. */
+/** Keeps the focus in a field if the chosen item moved it there. Radix would return it to the menu's button. */
 function keepMovedFocus(event: Event) {
   if (document.activeElement?.matches("textarea, input")) event.preventDefault();
 }

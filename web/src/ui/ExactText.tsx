@@ -1,9 +1,11 @@
-// What has no glyph of its own, or changes how its neighbours read. Spaces, tabs and newlines are left alone.
+// Matches characters that have no glyph or that change how their neighbours are shown, except space, tab and newline.
 const invisible = /((?:(?![ \t\n])[\p{Cc}\p{Cf}\p{Cs}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]){1,1000})/u;
 
 const nameOf = (character: string) => `U+${character.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}`;
 
-/** Text to be judged by eye: every character shows, in the order in which a program reads it. */
+/**
+ * Shows text that the user must verify, such as a command to approve. Every character is visible, in its true order.
+ */
 export function ExactText({ text }: { text: string }) {
   return <span className="exact">{text.split(invisible).map(render)}</span>;
 }

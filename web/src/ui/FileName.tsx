@@ -1,6 +1,6 @@
 import { printable } from "./format";
 
-/** A path whose folders give way before its name does. */
+/** Shows a path. If it does not fit, its folders are truncated before its file name. */
 export function FileName({ path }: { path: string }) {
   const text = printable(path);
   const nameAt = text.lastIndexOf("/") + 1;

@@ -9,7 +9,7 @@ const names: Record<string, string> = {
   ArrowRight: "→",
 };
 
-/** Shows a binding in tinykeys' notation: presses split by spaces, and the keys of a chord by "+". */
+/** Shows a shortcut that is written in tinykeys' notation: spaces separate presses, and "+" joins simultaneous keys. */
 export function Keys({ binding }: { binding: string }) {
   return (
     <span className="keys">

@@ -1,6 +1,6 @@
 import type { ComponentProps } from "react";
 
-/** A real link, so that it opens in a new tab too. A plain click stays in the page. */
+/** A real link, so that it can be opened in a new tab. A plain click calls `onFollow` instead of loading the page. */
 export function Link({
   href,
   onFollow,

@@ -5,7 +5,7 @@ import type { MenuItem } from "./Dropdown";
 
 export type { MenuItem };
 
-// Placing a popup takes a lot of code, which the first paint need not wait for.
+// The code that positions popups is large, so it is loaded after the first paint.
 const Dropdown = lazy(() => import("./Dropdown"));
 
 export function Menu({ label, icon = Ellipsis, items }: { label: string; icon?: LucideIcon; items: MenuItem[] }) {

@@ -21,7 +21,7 @@ export function StatusMark({ mark }: { mark: keyof typeof shapes }) {
   );
 }
 
-/** Follows the words of a status that the program did not report itself. */
+/** A question mark for a status that was guessed, and not reported by the program. */
 export function Guess() {
   return (
     <span title="A guess, from what its terminal prints">

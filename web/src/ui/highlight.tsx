@@ -18,12 +18,15 @@ async function load(language: Language) {
 
 const Highlighted = memo(({ text, language }: { text: string; language: Language }) => {
   const parse = useGrammars((grammars) => grammars[language.names]);
-  // The text is as readable without a grammar that fails to load.
+  // If a grammar fails to load, the text stays plain, and a later line tries again.
   useEffect(() => void load(language).catch(() => requested.delete(language)), [language]);
   return parse ? parse(text).children.map(render) : text;
 });
 
-/** Colours one line by its file's extension, or by a language's name. Each line is read alone, so only those in view cost anything. */
+/**
+ * Highlights one line. `path` is a file's path or a language's name. Each line is parsed alone, so only the lines in
+ * view cost anything.
+ */
 export function highlight(text: string, path: string): ReactNode {
   const language = languageOf(path);
   return language && text.length <= maxHighlightedLength ? <Highlighted text={text} language={language} /> : text;

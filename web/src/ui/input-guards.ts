@@ -1,4 +1,4 @@
-// Page-wide rules for clicks and keys. They run before any component's handler, so none has to remember them.
+// Page-wide filters for clicks and keys. They run before any component's handler, so components need not repeat them.
 
 const controls = "button, a, label, summary, input[type=checkbox], [role=option], [role=menuitem]";
 /** Controls that people press quickly on purpose: toggles, and steps such as "next match". */
@@ -6,20 +6,24 @@ const repeatable = "label, summary, input, [aria-expanded], [aria-pressed], [dat
 
 const doubleTap = { milliseconds: 500, pixels: 16 };
 
+/** Installs the filters. Call it once, before the first render. */
 export function installInputGuards() {
   addEventListener("click", doubleClickGuard(), true);
   addEventListener("keydown", ignoreHeldEnter, true);
   addEventListener("keydown", ignoreInputMethodKeys, true);
 }
 
-/** The second half of a double click would act twice, or press whatever the first half put under the pointer. */
+/**
+ * Returns a listener that drops the second click of a double click, which would act twice or press whatever the first
+ * click moved under the pointer.
+ */
 function doubleClickGuard() {
   let first: { event: MouseEvent; control: Element | null } | undefined;
   return (event: MouseEvent) => {
-    // A click that a key or a script made has no count.
+    // A click from the keyboard or a script has a `detail` of zero.
     if (event.detail === 0 || !(event.target instanceof Element)) return;
     const control = event.target.closest(controls);
-    // A label passes its click on to its field.
+    // A click on a label also fires a click on its field.
     if (first?.control instanceof HTMLLabelElement && first.control.control === control) return;
     if (event.detail === 1 && !(first && isSecondTap(event, first.event))) {
       first = { event, control };
@@ -31,7 +35,7 @@ function doubleClickGuard() {
   };
 }
 
-/** Not every touch screen counts its taps. */
+/** Detects a double tap by time and distance, because not every touch screen counts taps in `detail`. */
 function isSecondTap(event: MouseEvent, first: MouseEvent): boolean {
   return (
     event instanceof PointerEvent &&
@@ -41,7 +45,7 @@ function isSecondTap(event: MouseEvent, first: MouseEvent): boolean {
   );
 }
 
-/** Enter presses a button again and again for as long as it is held down. */
+/** Ignores the repeats of a held Enter key, each of which would press the button again. */
 function ignoreHeldEnter(event: KeyboardEvent) {
   const { key, repeat, target } = event;
   if (key === "Enter" && repeat && target instanceof HTMLButtonElement && !target.matches(repeatable)) {
@@ -50,8 +54,8 @@ function ignoreHeldEnter(event: KeyboardEvent) {
 }
 
 /**
- * An input method's Enter confirms a word, and its Esc drops one. Safari ends the composition before it
- * reports that key, and then only the key code 229 shows whose it is.
+ * Hides an input method's keys, such as the Enter that confirms a word, from all handlers. Safari ends the composition
+ * before it reports that key, so only key code 229 identifies it there.
  */
 function ignoreInputMethodKeys(event: KeyboardEvent) {
   if (event.isComposing || event.keyCode === 229) event.stopImmediatePropagation();

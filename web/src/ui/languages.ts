@@ -1,7 +1,7 @@
 import type { Syntax } from "refractor/core";
 
 export interface Language {
-  /** Its names in Markdown, its extensions, and whole file names that have none. */
+  /** The language's names in Markdown, its file extensions and its file names without one, separated by spaces. */
   names: string;
   load(): Promise<{ default: Syntax }>;
 }
@@ -39,7 +39,7 @@ const languages: Language[] = [
 
 const byName = new Map(languages.flatMap((language) => language.names.split(" ").map((name) => [name, language])));
 
-/** Takes a file's path, or a language's name. */
+/** Returns the language for a file's path or a language's name. */
 export function languageOf(path: string): Language | undefined {
   return byName.get(path.split(/[./]/).at(-1)?.toLowerCase() ?? "");
 }

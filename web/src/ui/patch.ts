@@ -1,6 +1,6 @@
 /** One line of a patch. */
 export interface Line {
-  /** Unique in its file. */
+  /** An id that is unique within the file. */
   id: string;
   kind: "hunk" | "same" | "added" | "deleted" | "remark";
   text: string;
@@ -8,12 +8,14 @@ export interface Line {
   after?: number;
 }
 
-/** A longer line is cut, and says so. */
+/** A longer line is truncated, with a note of how much is missing. */
 export const maxLineLength = 1000;
 
 const hunkHeader = /^@@ -(\d+)(?:,\d+)? \+(\d+)(?:,\d+)? @@/;
 
-/** Reads the hunks of one file's patch, whole or cut short. Names come from the API, so headers are skipped. */
+/**
+ * Parses the hunks of one file's patch, which may be truncated. It skips the headers, since the API gives the paths.
+ */
 export function parsePatch(patch: string): Line[] {
   const lines: Line[] = [];
   let before = 0;
@@ -49,7 +51,7 @@ export function parsePatch(patch: string): Line[] {
 
 function shorten(text: string): string {
   if (text.length <= maxLineLength) return text;
-  // The cut may fall inside a character.
+  // The cut may split a surrogate pair.
   const start = text.slice(0, maxLineLength).replace(/\p{Cs}$/u, "");
   return `${start} … ${(text.length - start.length).toLocaleString("en")} more characters`;
 }

@@ -1,4 +1,4 @@
-// What a pane shows in place of its content, or above it.
+// The empty, loading and error states of a pane.
 import type { LucideIcon } from "lucide-react";
 import type { ReactNode } from "react";
 import { StatusMark } from "./StatusMark";

@@ -1,6 +1,6 @@
 import { useEffect, useState } from "react";
 
-/** The time, a second at a time, for as long as something is under way. */
+/** Returns the current time, updated every second while `running` is true. */
 export function useNow(running: boolean): number {
   const [now, setNow] = useState(Date.now);
   useEffect(() => {

@@ -1,11 +1,11 @@
 import { useEffect, useState } from "react";
 
-/** Longer than a double click, or than it takes to stop a finger that is already on its way. */
+/** This is longer than a double click, and than it takes to stop a finger that is already moving. */
 export const settleTime = 700;
 
 /**
- * False just after a control has appeared or moved, when a click or key was meant for whatever was there
- * before. `place` must change whenever it may have moved.
+ * Returns false just after a control has appeared or moved, when a click or key was probably meant for whatever was
+ * there before. `layoutKey` must change whenever the control may have moved.
  */
 export function useSettled(layoutKey: string): boolean {
   const [settledAt, setSettledAt] = useState<string>();

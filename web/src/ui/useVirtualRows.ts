@@ -1,7 +1,7 @@
 import { defaultRangeExtractor, type Range, useVirtualizer } from "@tanstack/react-virtual";
 import { type CSSProperties, useCallback, useLayoutEffect, useMemo, useRef } from "react";
 
-/** The keys of the rows at the top of the view, each with how far the view's top is below the row's. */
+/** Maps the keys of the top rows in view to the scroll position, measured from the top of each row. */
 type ScrollAnchor = Map<string, number>;
 
 const anchors = new Map<string, ScrollAnchor>();
@@ -9,9 +9,8 @@ const anchorsKept = 200;
 const rowsPerAnchor = 40;
 
 /**
- * Lays out only the rows that are in view, and the one whose key is `held`, which may have the focus.
- * With `placeName`, the reader's place is kept by row, through changes to the rows above it and from one
- * mount to the next.
+ * Renders only the rows in view, and the row with `pinnedKey`, which may have the focus. With `scrollKey`, the scroll
+ * position is anchored to a row, so that it survives changes to the rows above it and remounting.
  */
 export function useVirtualRows<Row extends { key: string }>(
   rows: readonly Row[],
@@ -42,7 +41,7 @@ export function useVirtualRows<Row extends { key: string }>(
     const index = anchor ? rows.findIndex(({ key }) => anchor.has(key)) : -1;
     const offset = anchor?.get(rows[index]?.key ?? "");
     if (offset !== undefined) {
-      // This takes in the rows that were measured since the render.
+      // This call makes the virtualizer include the rows that were measured since the render.
       virtualizer.getTotalSize();
       const top = startOf(index) + offset;
       if (Math.abs(top - element.scrollTop) >= 1) element.scrollTop = top;

@@ -17,6 +17,7 @@ import { groupsOf } from "./stages";
 import { useBeads, usePolledRepo } from "./useBacklog";
 import { phaseOf, useDispatches } from "./useDispatch";
 
+/** The page that lists a repo's beads by stage, beside its dispatch settings. */
 export default function Backlog() {
   const usual = useSessionOptions().repo;
   const repo = useParam("repo") ?? usual;

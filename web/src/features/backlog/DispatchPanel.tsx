@@ -26,10 +26,11 @@ interface Props {
   repo: string;
   plan?: DispatchPlan;
   hasCheck: boolean;
-  /** The branch that is checked out in the repo, if one is. */
+  /** The branch that is checked out in the repo. It is empty if there is none. */
   checkedOut: string;
 }
 
+/** Shows and controls a repo's dispatch, which starts sessions for ready beads automatically. */
 export function DispatchPanel({ repo, plan, hasCheck, checkedOut }: Props) {
   const saved = plan ? dispatchOf(plan) : { repo };
   const [edits, setEdits] = useDraft<Edits>(`dispatch:${repo}`);
@@ -49,7 +50,7 @@ export function DispatchPanel({ repo, plan, hasCheck, checkedOut }: Props) {
   const ifValid = (run: () => void) => (event: MouseEvent<HTMLButtonElement>) => {
     if (event.currentTarget.form?.reportValidity()) run();
   };
-  // Pausing and draining leave half-typed settings out of it, so that they always work.
+  // These buttons ignore unsaved edits, so that invalid settings can never prevent pausing or draining.
   const control = (label: string, change: Dispatch, variant?: "primary") => (
     <Button variant={variant} aria-disabled={set.isPending} onClick={() => put({ ...saved, ...change })}>
       {label}

@@ -6,7 +6,7 @@ import { navigateTo } from "../../state/routing/route";
 import { useSessions } from "../../state/sessions/store";
 import { Menu } from "../../ui/Menu";
 
-/** Takes any path, and offers the repos that have a dispatch or a session. */
+/** A field that accepts any path, with a menu of the repos that have a dispatch or a session. */
 export function RepoPicker({ repo, dispatched }: { repo: string; dispatched: string[] }) {
   const [typed, setTyped] = useState(repo);
   const usual = useSessionOptions().repo ?? repo;

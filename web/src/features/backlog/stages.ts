@@ -1,6 +1,6 @@
 import type { Bead } from "../../api/types";
 
-/** The few that are under way come first, where thousands of ready ones can't bury them. */
+/** The stages in display order. Beads in progress come first, so that thousands of ready ones do not bury them. */
 const stages: [Bead["stage"], string][] = [
   ["review", "In review"],
   ["unmerged", "Closed, not merged"],

@@ -5,6 +5,7 @@ import { backlogInterval } from "../../state/queries/beads";
 import { queryClient } from "../../state/queries/client";
 import { dispatchKey } from "../../state/queries/keys";
 
+/** Polls the dispatch plans of all repos. */
 export function useDispatches() {
   return useQuery({
     queryKey: dispatchKey,
@@ -19,7 +20,7 @@ export function phaseOf(plan?: DispatchPlan) {
   return plan?.in_progress ? "draining" : "off";
 }
 
-/** A plan's settings, without what follows from them. */
+/** Returns a plan's settings, without the fields that the core computes from them. */
 export function dispatchOf({ in_progress, next, unneeded, problem, ...dispatch }: DispatchPlan): Dispatch {
   return dispatch;
 }
@@ -38,6 +39,7 @@ export function useSetDispatch() {
   });
 }
 
+/** Returns a mutation that asks what a dispatch would start, without saving it. */
 export function useDryRun() {
   return useMutation({
     mutationFn: (dispatch: Dispatch) =>

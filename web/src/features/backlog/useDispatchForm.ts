@@ -1,7 +1,7 @@
 import type { Dispatch } from "../../api/types";
 import { useSessionOptions } from "../../state/queries/useSessionOptions";
 
-/** What the operator has typed over a dispatch's settings. */
+/** The user's unsaved changes to a dispatch's settings. */
 export interface Edits {
   agent?: string;
   base?: string;
@@ -14,11 +14,11 @@ export interface Edits {
 
 const parseLabels = (text: string) => text.split(",").flatMap((label) => label.trim() || []);
 
-/** The form's values, and the dispatch that they stand for. */
+/** Returns the form's values, and the dispatch that saving them would send. */
 export function useDispatchForm(saved: Dispatch, edits: Edits, hasCheck: boolean, checkedOut: string) {
   const options = useSessionOptions();
   const agents = options.agents.filter(([name]) => name !== "shell");
-  // A base that nobody named is the checked-out branch, and is fixed while dispatch is on.
+  // If the user chose no base, it is the checked-out branch. It does not follow the checkout while dispatch is on.
   const named = Boolean(saved.base) && !saved.base_from_checkout;
   const savedBase = named || saved.enabled ? (saved.base ?? "") : checkedOut;
   const values: Required<Edits> = {
@@ -34,7 +34,7 @@ export function useDispatchForm(saved: Dispatch, edits: Edits, hasCheck: boolean
   const asks = options.infoOf(values.agent)?.asks ?? false;
   const dispatch: Dispatch = {
     ...saved,
-    // A model and a budget were for the agent that they were set with.
+    // The saved model and budget belong to the saved agent, so changing the agent clears them.
     ...(values.agent !== saved.agent && { model: undefined, budget_usd: undefined }),
     agent: values.agent,
     base: values.base.trim() || checkedOut,

@@ -5,7 +5,7 @@ import { Card } from "./Card";
 
 interface Props {
   session: Session;
-  /** Oldest first. */
+  /** What the session has done to beads, oldest first. */
   touches: WorkStatus["beads"];
 }
 

@@ -11,10 +11,11 @@ import { WorktreeCard } from "./WorktreeCard";
 
 interface Props {
   session: Session;
-  /** Its open escalations, ready to be answered. */
+  /** The session's open escalations, rendered by the escalations feature. */
   escalationList: ReactNode;
 }
 
+/** The details pane: a column of cards about one session. */
 export function Cards({ session, escalationList }: Props) {
   const { data: status, error } = useWorkStatus(session);
   const open = session.waiting;

@@ -27,7 +27,7 @@ export function GitStatusCard({ session, status, error }: Props) {
   const total = files.length + (status?.git_omitted ?? 0);
   const problem = error && problemOf(error);
 
-  // The header already says so when the core is away, and the last status is better than none.
+  // If the core is unreachable, keep showing the last status. The header already reports the lost connection.
   if (problem && problem.code !== "no_answer") {
     return (
       <Card title="Git status">

@@ -1,4 +1,4 @@
-// The Worktree card's word on merging: what will conflict, and how the last landing went.
+// The part of the Worktree card that shows forecast conflicts and the result of the last landing.
 import { ExternalLink, GitMerge } from "lucide-react";
 import type { Session } from "../../api/types";
 import { landingLabel } from "../../state/derived/landing";

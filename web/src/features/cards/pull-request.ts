@@ -1,6 +1,6 @@
 import type { Session } from "../../api/types";
 
-/** The address is whatever gh printed, so it is a link only if it leads to a web page. */
+/** Returns the pull request's URL if it is an http or https one. It is whatever gh printed, so it is not trusted. */
 export function pullRequestLink({ landing }: Session): string | undefined {
   return landing?.url?.match(/^https?:\/\/\S+$/i)?.[0];
 }

@@ -3,7 +3,7 @@ import { readEvents } from "../../api/events";
 import { toLogEntries } from "../../state/events/log-entries";
 import { sessionKey } from "../../state/queries/keys";
 
-// Typing and guessed statuses would crowd out everything else. Logs has them.
+// Input and guessed statuses are left out, because they would crowd out everything else. The Logs tab shows them.
 const notableTypes = [
   "session.created",
   "session.ended",
@@ -21,6 +21,7 @@ const notableTypes = [
   "check.finished",
 ];
 
+/** Returns the log entries for a session's last few notable events. */
 export function useRecentEvents(id: string) {
   const { data = [] } = useQuery({
     queryKey: sessionKey("recent", id),

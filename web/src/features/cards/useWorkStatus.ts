@@ -5,6 +5,7 @@ import { wasLaunched } from "../../state/derived/session";
 import { pollInterval } from "../../state/queries/client";
 import { sessionKey } from "../../state/queries/keys";
 
+/** Polls a session's git status, worktree and beads. */
 export function useWorkStatus(session: Session) {
   const { id } = session;
   return useQuery({

@@ -21,10 +21,11 @@ import { useLiveRows } from "./useLiveRows";
 
 interface Props {
   session: Session;
-  /** Its open escalations, ready to be answered. */
+  /** The session's open escalations, rendered by the escalations feature. */
   escalationList: ReactNode;
 }
 
+/** The Chat and Messages tabs: a session's conversation and the composer. */
 export default function ChatPane({ session, escalationList }: Props) {
   const transcript = transcriptOf(session.id);
   const loaded = useStore(transcript.state, ({ loaded }) => loaded);
@@ -82,7 +83,7 @@ function LiveConversation({
   );
 }
 
-/** The conversation as far as it had come by the moment on show. It leaves the live one's place alone. */
+/** Shows the conversation up to the selected moment. It does not change the live conversation's scroll position. */
 function PastConversation({ transcript }: { transcript: Transcript }) {
   const events = useStore(transcript.state, ({ events }) => events);
   const older = useStore(transcript.state, ({ older }) => older);

@@ -82,7 +82,7 @@ function SentMessage({
 
 function Resend({ message, transcript, live }: { message: Message; transcript: Transcript; live: boolean }) {
   const { resend, resent, sending, failure } = useResend(transcript, message);
-  // Each new message moves the ones above it.
+  // A new message moves the ones above it, so the button is briefly disabled after each one.
   const lastMessage = useStore(transcript.state, ({ events }) =>
     String(events.findLast(({ type }) => type === "message.created")?.seq),
   );

@@ -17,6 +17,7 @@ interface Props {
   onSent(): void;
 }
 
+/** The field and buttons that send a message to the agent. */
 export function Composer({ session, transcript, onSent }: Props) {
   const { id } = session;
   const [text = "", setText] = useDraft<string>(id);

@@ -17,10 +17,11 @@ export interface ConversationProps {
   hasEscalations?: boolean;
   canResend?: boolean;
   goToEndRef?: Ref<() => void>;
-  /** What stands in the row for now. */
+  /** The content of the status row. */
   children: ReactNode;
 }
 
+/** A virtualized list of chat rows, which loads older events as the reader scrolls up. */
 export function Conversation({
   transcript,
   rows,

@@ -5,12 +5,12 @@ import remarkGfm from "remark-gfm";
 import { Boundary } from "../../ui/Boundary";
 import { highlight } from "../../ui/highlight";
 
-/** Longer text is shown as it is. Text that is being written is parsed again with each delta. */
+/** Longer text is shown as plain text. The limit is lower for unfinished text, which is parsed again on each delta. */
 const maxLength = { unfinished: 16_000, finished: 100_000 };
 
 const plugins = [remarkGfm];
 
-// A relative link would lead into the core's own API.
+// Only absolute links are allowed, because a relative link would point into the core's API.
 const safeUrl = (url: string) => (/^(https?:\/\/|mailto:)/i.test(url) ? url : undefined);
 
 function ExternalLink({ href, children }: { href?: string; children: React.ReactNode }) {
@@ -24,7 +24,7 @@ function ExternalLink({ href, children }: { href?: string; children: React.React
 
 const components: Components = {
   a: ({ href, children }) => <ExternalLink href={href}>{children}</ExternalLink>,
-  // Fetching an image would let a reply send what the agent has read to any host.
+  // Images become links. Loading an image would let a reply send what the agent has read to any host.
   img: ({ src, alt }) => <ExternalLink href={src}>[image{alt && `: ${alt}`}]</ExternalLink>,
   input: ({ checked }) =>
     checked ? (
@@ -49,7 +49,7 @@ const Parsed = memo(({ text }: { text: string }) => (
   </ReactMarkdown>
 ));
 
-/** An agent's reply. HTML in it stays text. */
+/** Renders an agent's reply as Markdown. HTML in it is shown as text. */
 export function Markdown({ text, unfinished }: { text: string; unfinished: boolean }) {
   const shown = useDeferredValue(text);
   const plain = <p className="chat-plain">{shown}</p>;

@@ -4,7 +4,7 @@ import { reportOutcome } from "../../state/page/alerts";
 import { updateSettings } from "../../state/sessions/actions";
 import { useModels } from "./useModels";
 
-/** Shows the model in use, which changes only once the agent has taken another. */
+/** Lets the user change the model. The shown value changes only after the agent has switched. */
 export function ModelSelect({ session }: { session: Session }) {
   const { id, model = "" } = session;
   const listed = useModels(id);

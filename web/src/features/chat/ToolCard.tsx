@@ -9,7 +9,7 @@ import { parsePatch } from "../../ui/patch";
 import { StatusMark } from "../../ui/StatusMark";
 import type { ToolRow } from "./rows";
 
-/** How many lines show while a card is folded. */
+/** How many lines a folded card shows. */
 const foldedLines = { output: 6, patch: 12 };
 
 const outcomes = {
@@ -21,15 +21,17 @@ const outcomes = {
 
 interface Props {
   row: ToolRow;
-  /** Its output so far, while it runs. */
+  /** The tool's output so far, while it is running. */
   printed: string;
   unfolded: boolean;
   onToggle(): void;
 }
 
+/** Shows one tool call, with its approval, output and edits. */
 export function ToolCard({ row: { call, result, approval, asking }, printed, unfolded, onToggle }: Props) {
   const output = (result?.output ?? printed).trimEnd();
-  // What a read or an edit says when it works is of no interest, and a denial repeats its note.
+  // A folded card hides the output of a successful read or edit, which is not useful, and of a denied command, which
+  // repeats the denial's note.
   const showsOutput =
     !result || result.outcome === "failed" || (call.kind === "command" && result.outcome !== "denied");
   const outcome = result && outcomes[result.outcome];

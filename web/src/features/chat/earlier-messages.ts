@@ -1,12 +1,13 @@
-// A message shows where the agent got it, which can be pages of events after it was sent.
+// The chat shows a message at the point where the agent received it, which can be pages of events after the user sent
+// it. These functions fetch such messages from before the pages that are loaded.
 import { readEvents } from "../../api/events";
 import { readPages } from "../../api/pages";
 import type { EventPage, LogEvent } from "../../api/types";
 
-/** How many of a session's latest receipts are searched for messages that are still queued. */
+/** How many of the latest delivery events are searched for messages that are still queued. */
 const maxDeliveryEvents = 400;
 
-/** The ids of the messages that were waiting beside the agent at the end of the newest page. */
+/** Returns the ids of the messages that were dispatched but not yet settled at the end of the newest page. */
 export async function readQueuedIds(sessionId: string, newest: EventPage, signal: AbortSignal): Promise<string[]> {
   const query = { reverse: true, limit: maxDeliveryEvents, type: ["message.dispatched", "message.settled"] };
   const queued = new Set<string>();
@@ -19,8 +20,8 @@ export async function readQueuedIds(sessionId: string, newest: EventPage, signal
 }
 
 /**
- * Reads the creation of each message that was sent before a page of events, and that is queued or was settled
- * in `loaded`, which starts with that page.
+ * Fetches the message.created events from before a page that the chat needs: those of the `queued` messages, and of
+ * messages that were settled in `loaded`. `loaded` starts with that page.
  */
 export async function readEarlierMessages(
   sessionId: string,
@@ -36,7 +37,7 @@ export async function readEarlierMessages(
 }
 
 async function readCreation(sessionId: string, id: string, before: string, signal: AbortSignal) {
-  // The search also finds a reply that quotes the id.
+  // The text search also matches a reply that quotes the id, so each result is checked.
   const query = { reverse: true, limit: 1, type: ["message.created"], q: id };
   for await (const page of readPages((cursor) => readEvents(sessionId, { ...query, cursor }, signal), before)) {
     const [event] = page.events;

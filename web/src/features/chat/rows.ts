@@ -1,4 +1,4 @@
-// A conversation's events, as the rows that the chat shows.
+// Turns a conversation's events into the rows that the chat shows.
 import type { LogEvent, PayloadOf } from "../../api/types";
 import { describeAnswer, previewText } from "../../state/events/wording";
 
@@ -9,7 +9,7 @@ export interface ToolRow {
   key: string;
   call: PayloadOf<"tool.started">;
   result?: PayloadOf<"tool.finished">;
-  /** How it got leave to run, or did not. */
+  /** Text that says how the call was approved or denied. */
   approval?: string;
   asking?: boolean;
 }
@@ -18,14 +18,14 @@ export interface SentRow {
   kind: "sent";
   key: string;
   message: Message;
-  /** Absent while it is queued. */
+  /** The result of the delivery. It is undefined while the message is queued. */
   delivery?: PayloadOf<"message.settled">;
 }
 
 export type Row =
   | ToolRow
   | SentRow
-  /** Without text, it is still being written. */
+  /** `text` is undefined while the agent is still writing. */
   | { kind: "message" | "thinking"; key: string; text?: string }
   | { kind: "plan"; key: string; steps: PayloadOf<"plan.updated">["steps"] }
   | { kind: "note"; key: string; title: string; detail?: string; failed?: boolean };
@@ -48,7 +48,7 @@ export const chatTypes = [
 
 export const belongsInChat = ({ type }: LogEvent) => chatTypes.some((name) => `${type}.`.startsWith(`${name}.`));
 
-/** What a question said beyond its title, such as its options or a plan, and then its whole answer. */
+/** Returns what a question said beyond its title, such as its options or a plan, followed by the full answer. */
 function describeQuestion({ title, detail }: PayloadOf<"escalation.opened">, closed: PayloadOf<"escalation.closed">) {
   const more = (detail.startsWith(title) ? detail.slice(title.length) : detail).trim();
   const answer = closed.answer?.decision === "answer" ? `Answered: ${closed.answer.text}` : describeAnswer(closed);
@@ -56,9 +56,11 @@ function describeQuestion({ title, detail }: PayloadOf<"escalation.opened">, clo
 }
 
 /**
- * Takes any last part of a conversation, oldest first. A message takes its place when it is settled, since
- * that is where the agent got it; until then it is queued. Open escalations have no row: they close the chat.
- * What the last rewind took back has none either.
+ * Returns the rows for events that are ordered oldest first, and may start in the middle of a conversation.
+ *
+ * A user's message is in `queued` until it is settled, and then gets its row at that point, where the agent received
+ * it. Open escalations have no row, because the status row shows them. Events that the last rewind undid have no row
+ * either.
  */
 export function rowsOf(events: readonly LogEvent[]): { settled: Row[]; queued: SentRow[] } {
   const rows = new Map<string, Row>();
@@ -166,5 +168,5 @@ export function rowsOf(events: readonly LogEvent[]): { settled: Row[]; queued: S
   return { settled: [...rows.values()], queued: [...queued.values()] };
 }
 
-/** What the session is doing or asking now, between what has happened and what is queued. */
+/** The row that shows the agent's current activity or open escalations. It comes before the queued messages. */
 export const statusRow = { kind: "now", key: "now" } as const;

@@ -13,12 +13,12 @@ const pageSize = 400;
 const pageTimeout = 4 * responseTimeout;
 
 interface State {
-  /** The last part of the conversation, oldest first, after the earlier messages that have a row in it. */
+  /** The loaded events, oldest first: the latest pages, preceded by the earlier messages that they refer to. */
   events: LogEvent[];
   /** What the agent is still writing, by id. */
   drafts: ReadonlyMap<string, Delta>;
   loaded: boolean;
-  /** The cursor of the page before, if there is one. */
+  /** The cursor of the next older page. It is undefined when everything is loaded. */
   older?: string;
   problem?: Problem;
   /** The keys of the rows that the reader has opened. */
@@ -27,14 +27,14 @@ interface State {
 
 const empty: State = { events: [], drafts: new Map(), loaded: false, unfolded: new Set() };
 
-/** One session's conversation, read backwards a page at a time and kept current by the feed. */
+/** One session's conversation. It loads pages from the newest to the oldest, and the feed adds new events. */
 export class Transcript implements FeedListener, ChatWatcher {
   readonly state = createStore<State>(() => empty);
-  /** Where the reader was. Without an offset, at the end. */
+  /** The reader's scroll position. Without an offset, the chat follows the end. */
   scrollPosition: { offset?: number; sizes?: VirtualItem[] } = {};
   readonly close = addFeedListener(this);
 
-  /** Deltas and events travel apart, so a delta may come after the event that replaces it. */
+  /** The ids of finished texts. A delta can arrive after the event that replaces it, and must then be ignored. */
   private completed = new Set<string>();
   private reading?: AbortController;
 
@@ -54,7 +54,8 @@ export class Transcript implements FeedListener, ChatWatcher {
       const earlier = page.more ? await this.readEarlier(page, loaded, signal) : [];
       if (reading.signal.aborted) return;
       this.reading = undefined;
-      // A page may overlap what was heard while it was on its way, and the messages that were read ahead of it.
+      // The page may overlap events that the feed delivered in the meantime, and earlier messages that were already
+      // fetched.
       const all = [...earlier, ...page.events, ...this.state.getState().events];
       this.state.setState({
         events: [...new Map(all.map((event) => [event.seq, event])).values()].sort((a, b) => a.seq - b.seq),
@@ -71,7 +72,7 @@ export class Transcript implements FeedListener, ChatWatcher {
     }
   }
 
-  /** The messages from before a page that have a row after its start. */
+  /** Fetches the messages that were sent before a page, but whose rows come after its start. */
   private async readEarlier(page: EventPage, hasLoaded: boolean, signal: AbortSignal) {
     const queued = hasLoaded ? [] : await readQueuedIds(this.sessionId, page, signal);
     const loaded = [...page.events, ...this.state.getState().events];
@@ -123,10 +124,11 @@ export class Transcript implements FeedListener, ChatWatcher {
   }
 }
 
-/** The last few stay current, oldest first: going back to one is instant, and memory stays flat. */
+/** The most recently used transcripts, oldest first. Caching a few makes going back instant with bounded memory. */
 const recent = new Map<string, Transcript>();
 const transcriptsKept = 8;
 
+/** Returns a session's cached transcript, and creates it if there is none. */
 export function transcriptOf(sessionId: string): Transcript {
   const transcript = recent.get(sessionId) ?? new Transcript(sessionId);
   recent.delete(sessionId);

@@ -3,10 +3,12 @@ import { useCallback, useEffectEvent, useLayoutEffect, useRef, useState } from "
 import type { Transcript } from "./transcript";
 
 const estimatedRowHeight = 64;
-/** How near the end counts as being there. */
+/** A scroll position within this many pixels of the end counts as the end. */
 const endTolerance = 4;
 
-/** Lays out the rows in view. It follows the end until the reader scrolls up, and keeps their place between visits. */
+/**
+ * Virtualizes the chat's rows. It follows the end until the reader scrolls up, and keeps the position between visits.
+ */
 export function useChatScroll(rows: readonly { key: string }[], scrollPosition: Transcript["scrollPosition"]) {
   const scroller = useRef<HTMLElement>(null);
   const lastTop = useRef(0);
@@ -46,7 +48,7 @@ export function useChatScroll(rows: readonly { key: string }[], scrollPosition: 
   const onScroll = () => {
     if (!scroller.current) return;
     const { scrollTop, scrollHeight, clientHeight } = scroller.current;
-    // The virtualizer knows of a row's new size a moment before the page has it.
+    // The virtualizer learns a row's new size slightly before the DOM has it.
     const toEnd = Math.min(scrollHeight, virtualizer.getTotalSize()) - scrollTop - clientHeight;
     if (toEnd <= endTolerance) scrollPosition.offset = undefined;
     else if (scrollPosition.offset !== undefined || scrollTop < lastTop.current) scrollPosition.offset = scrollTop;

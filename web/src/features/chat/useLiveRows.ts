@@ -4,9 +4,10 @@ import { useShallow } from "zustand/react/shallow";
 import { type Row, rowsOf, statusRow } from "./rows";
 import type { Transcript } from "./transcript";
 
+/** Returns the live chat's rows: finished ones, those being written, the status row, and queued messages. */
 export function useLiveRows({ state }: Transcript) {
   const events = useStore(state, ({ events }) => events);
-  // Only the row that is being written hears of each delta.
+  // Subscribe only to the ids, so that a delta re-renders just the row that is being written.
   const writing = useStore(
     state,
     useShallow(({ drafts }) =>

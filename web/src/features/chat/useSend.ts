@@ -8,12 +8,12 @@ import type { LogEvent, NewMessage } from "../../api/types";
 import { readDraft, saveDraft, useDraft } from "../../state/page/drafts";
 import type { Transcript } from "./transcript";
 
-/** A message that went to the core, which has not said what became of it. */
+/** A message that was sent to the core, and whose outcome is not known yet. */
 interface Unconfirmed {
   message: NewMessage;
-  /** Sending it again under the same idempotency key can't make a second message. */
+  /** The idempotency key. Sending again with the same key cannot create a second message. */
   key: string;
-  /** The conversation's last event at the time. Absent if it had not been read yet. */
+  /** The seq of the conversation's last event when the message was sent. It is undefined if none was loaded yet. */
   after?: number;
 }
 
@@ -32,7 +32,10 @@ function wasSentAfter(events: readonly LogEvent[], text: string, after: number):
   return last !== undefined && last.seq > after;
 }
 
-/** Sends the session's draft. The text stays until the core has it: by its reply, or else by the conversation. */
+/**
+ * Sends the session's draft. The draft is cleared only when the core's reply, or the message's appearance in the
+ * conversation, confirms that the core has it.
+ */
 export function useSend({ sessionId, state }: Transcript) {
   const draftKey = `unconfirmed:${sessionId}`;
   const [unconfirmed, setUnconfirmed] = useDraft<Unconfirmed>(draftKey);
@@ -41,7 +44,7 @@ export function useSend({ sessionId, state }: Transcript) {
   const confirm = ({ key, message: { text } }: Unconfirmed) => {
     if (readDraft<Unconfirmed>(draftKey)?.key !== key) return;
     setUnconfirmed(undefined);
-    // Whatever was typed meanwhile stays.
+    // Keep whatever was typed after the message was sent.
     const typed = readDraft<string>(sessionId) ?? "";
     if (typed.startsWith(text)) saveDraft(sessionId, typed.slice(text.length) || undefined);
   };
@@ -66,7 +69,7 @@ export function useSend({ sessionId, state }: Transcript) {
     if (arrived) onArrival();
   }, [arrived]);
 
-  /** Says whether the core took it. */
+  /** Sends a message, and resolves to whether the core accepted it. */
   const send = (message: NewMessage) => {
     const { loaded, events } = state.getState();
     const attempt =
@@ -91,7 +94,10 @@ export function useSend({ sessionId, state }: Transcript) {
   return { send, sending: isPending, failure, dismiss };
 }
 
-/** Sends a failed message again. Its idempotency key is its own, so two tabs that both resend it make one message. */
+/**
+ * Resends a failed message. The idempotency key is derived from the failure, so resending from two tabs creates only
+ * one message.
+ */
 export function useResend({ sessionId, state }: Transcript, { id, text, steer }: NewMessage & { id: string }) {
   const failedAt = useStore(
     state,

@@ -13,13 +13,13 @@ import type { Review } from "./useReview";
 interface Props {
   review: Review;
   split: boolean;
-  /** Something else lies over it. */
+  /** Whether the file tree covers the diff, as it does on a phone. */
   covered: boolean;
-  /** Gets the path of the file at the top. */
+  /** Called with the path of the file at the top of the view. */
   onRead(path?: string): void;
 }
 
-/** Every file's patch and comments, as one list. */
+/** Shows the patches and comments of all files as one virtualized list. */
 export function Changes({ review, split, covered, onRead }: Props) {
   const { name, files, folded, placedComments } = review;
   const rows = useMemo(() => rowsOf(files, folded, placedComments, split), [files, folded, placedComments, split]);
@@ -32,7 +32,10 @@ export function Changes({ review, split, covered, onRead }: Props) {
   const pinned = top?.kind === "file" ? undefined : top?.file;
   useEffect(() => onRead(reading), [reading, onRead]);
 
-  /** Folding takes a file's lines away, so the focus leaves them, and the view goes back to its heading. */
+  /**
+   * Wraps an action that may fold a file. Folding removes the file's lines, so the wrapper moves the focus out of them
+   * and scrolls back to the file's heading.
+   */
   const folding = (change: (file: FileDiff) => void) => (file: FileDiff) => {
     const onHeading = file !== pinned && document.activeElement?.closest(".diff-file");
     if (!onHeading) scroller.current?.focus({ preventScroll: true });

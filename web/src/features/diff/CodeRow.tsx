@@ -9,12 +9,12 @@ import type { Review } from "./useReview";
 interface Props {
   review: Review;
   path: string;
-  /** Half of a split row may have none. */
+  /** It is undefined for the empty half of a row in the split view. */
   line?: Line;
   half?: Side;
 }
 
-/** A line, whose numbers are the button that comments on it. */
+/** Shows one line of the diff. Clicking its line number starts a comment on it. */
 export function CodeRow({ review, path, line, half }: Props) {
   if (!line) return <div className="code-row empty" />;
   const side = half ?? (line.kind === "deleted" ? "old" : "new");
@@ -24,7 +24,7 @@ export function CodeRow({ review, path, line, half }: Props) {
     const openOne = review.placedComments.find(
       (placed) => placed.editing && placed.line === line && placed.comment.side === side,
     );
-    // The core drops an empty excerpt, and a space matches any blank line.
+    // The core drops an empty excerpt, so a blank line gets a space, which matches any blank line.
     const excerpt = line.text || " ";
     if (openOne) return useEditorToFocus.setState(openOne.comment.id, true);
     const file = review.files.find((file) => file.path === path);

@@ -15,10 +15,11 @@ import type { Review } from "./useReview";
 interface Props {
   review: Review;
   placed: PlacedComment;
-  /** The card is about to go, and the focus needs somewhere to be. */
+  /** Called before the card is removed, so that the caller can move the focus elsewhere. */
   onLeave(): void;
 }
 
+/** Shows a review comment, or its editor. */
 export function CommentCard({ review, placed, onLeave }: Props) {
   const { comment, editing } = placed;
   const { id } = review.session;
@@ -63,7 +64,7 @@ function Editor({ review, placed: { comment }, onLeave }: Props) {
     if (field.current?.closest("article")?.contains(document.activeElement)) onLeave();
     closeEditor(id, comment.id);
   };
-  // A draft that was sent or deleted meanwhile, in another tab, becomes a new one.
+  // If another tab sent or deleted the draft in the meantime, saving creates a new draft.
   const replacesDraft = review.drafts.some((draft) => draft.comment.id === comment.id);
   const { mutate, isPending, error } = useSaveComment(id, close);
   const canSave = text.trim() !== "" && !isPending;

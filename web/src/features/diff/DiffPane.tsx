@@ -18,9 +18,10 @@ import { useDiff } from "./useDiff";
 import { useRange } from "./useRange";
 import { useReview } from "./useReview";
 
+/** The Diff tab, where the user reviews a session's changes and comments on them. */
 export default function DiffPane({ session }: { session: Session }) {
   const choice = useRange(session.id);
-  // A file that never turned up is not jumped to on a later visit.
+  // Cancel a request to reveal a file that never appeared, so that a later visit does not jump to it.
   useEffect(() => () => useIntents.setState({ reveal: undefined }), []);
   return (
     <div className="column">

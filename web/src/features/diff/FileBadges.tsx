@@ -6,11 +6,11 @@ import type { Review } from "./useReview";
 interface Props {
   review: Review;
   files: readonly FileDiff[];
-  /** There is room for words. */
+  /** Whether there is room for text beside the icons. */
   wide?: boolean;
 }
 
-/** The conflicts forecast for some files, and the comments on them. */
+/** Shows icons for the forecast conflicts and the comments of some files. */
 export function FileBadges({ review, files, wide }: Props) {
   const comments = files.reduce((sum, { path }) => sum + (review.commentsOn.get(path)?.length ?? 0), 0);
   const others = new Set(files.flatMap(({ path }) => review.conflictsOn.get(path)?.map(({ other }) => other) ?? []));

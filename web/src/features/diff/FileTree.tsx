@@ -13,12 +13,15 @@ const heightOf = () => (usePhone.getState() ? 36 : 26);
 
 interface Props {
   review: Review;
-  /** The file at the top of the diff. */
+  /** The path of the file at the top of the diff. */
   reading?: string;
   onPick(path: string): void;
 }
 
-/** Its rows come and go, so the focus stays on the tree, which names the active row. */
+/**
+ * The tree of changed files. Its rows are virtualized, so the focus stays on the tree itself, and aria-activedescendant
+ * names the active row.
+ */
 export function FileTree({ review, reading, onPick }: Props) {
   const id = useId();
   const [filter, setFilter] = useState("");

@@ -9,6 +9,7 @@ import type { useRange } from "./useRange";
 
 const choose = ({ from, to }: Range) => navigateTo(withParams({ from, to }));
 
+/** Chooses what the diff covers: all work, one turn, or the changes between two checkpoints. */
 export function RangeBar({ asked, range, checkpoints, past, turns }: ReturnType<typeof useRange> & { turns: number }) {
   const [custom, setCustom] = useState(false);
   const byTurn = useMemo(() => turnRanges(checkpoints, turns), [checkpoints, turns]);
@@ -57,7 +58,7 @@ export function RangeBar({ asked, range, checkpoints, past, turns }: ReturnType<
 
 interface CheckpointSelectProps {
   label: string;
-  /** What stands for no checkpoint. */
+  /** The label of the option that selects no checkpoint. */
   open: string;
   checkpoints: Checkpoint[];
   id?: string;

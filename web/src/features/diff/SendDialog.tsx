@@ -10,6 +10,7 @@ import { lineName } from "./lines";
 import { useSendReview } from "./useCommentMutations";
 import type { Review } from "./useReview";
 
+/** The dialog that sends the draft comments to the agent. */
 export function SendDialog({
   review: { session, drafts, placedComments },
   onClose,

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { parsePatch } from "../../ui/patch";
 import { occurrencesOf, relocate } from "./anchor";
 
-/** A new file with one line for each word. */
+/** Returns the diff lines of a new file that has one line for each word. */
 function linesOf(words: string) {
   const added = words.split(" ").map((word) => `+${word}\n`);
   return parsePatch(`@@ -0,0 +1,${added.length} @@\n${added.join("")}`);

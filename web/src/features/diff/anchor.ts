@@ -1,5 +1,5 @@
-// Finds a comment's line again after its file has changed, without mistaking a look-alike for it.
-// The core records the same occurrences for clients that send none: see internal/core/review.
+// Finds a comment's line again after its file has changed, without mistaking another line with the same text for it.
+// The core computes the same occurrences for clients that send none: see internal/core/review.
 import type { Comment } from "../../api/types";
 import type { Line } from "../../ui/patch";
 import { numberOn, type Side } from "./lines";
@@ -8,7 +8,7 @@ type Occurrence = NonNullable<Comment["occurrences"]>[number];
 
 const limits = { occurrences: 21, neighbours: 3, neighbour: 100, excerpt: 500 };
 
-/** A line that is indented anew is the same line. A very long one is known by its start. */
+/** Normalizes a line for comparison. Indentation is ignored, and a very long line is compared by its start. */
 const shorten = (text: string, limit: number) => [...text.trim()].slice(0, limit).join("");
 
 /** One side of a file's diff, by line number. */
@@ -22,7 +22,7 @@ class SideLines {
     }
   }
 
-  /** The numbers of the lines with this text, in order. */
+  /** Returns the numbers of the lines that have this text, in order. */
   find(text: string): number[] {
     const requested = shorten(text, limits.excerpt);
     const matches = (line: Line) => line.text.includes(requested) && shorten(line.text, limits.excerpt) === requested;
@@ -44,7 +44,7 @@ class SideLines {
   }
 }
 
-/** A line, and the nearest others with its text, as they are now. */
+/** Returns the position and neighbours of a line, and of the nearest other lines that have the same text. */
 export function occurrencesOf(lines: readonly Line[], side: Side | undefined, number: number): Occurrence[] {
   const shown = new SideLines(lines, side);
   const numbers = shown.find(shown.byNumber.get(number)?.text ?? "");
@@ -56,7 +56,7 @@ function nearest(numbers: number[], to: number, count: number): number[] {
   return byDistance.slice(0, count).sort((a, b) => a - b);
 }
 
-/** The comment's line as it is now, unless it has changed or left the diff. */
+/** Returns the comment's line in the current diff, or undefined if the line has changed or left the diff. */
 export function relocate({ side, line, excerpt, occurrences }: Comment, lines: readonly Line[]): Line | undefined {
   const shown = new SideLines(lines, side);
   const own = occurrences?.find((occurrence) => occurrence.line === line);
@@ -64,7 +64,7 @@ export function relocate({ side, line, excerpt, occurrences }: Comment, lines: r
 
   const numbers = shown.find(excerpt ?? "");
   if (!own || !occurrences) {
-    // Nothing tells look-alikes apart, so it moves only if there is none.
+    // Without recorded occurrences, identical lines cannot be told apart. The comment moves only if its text is unique.
     const number = numbers.length === 1 ? numbers[0] : numbers.find((number) => number === line);
     return number === undefined ? undefined : shown.byNumber.get(number);
   }
@@ -73,14 +73,14 @@ export function relocate({ side, line, excerpt, occurrences }: Comment, lines: r
   return match && !wasEditedInPlace(own, match, shown, numbers) ? shown.byNumber.get(match.line) : undefined;
 }
 
-/** How alike two lines' surroundings are. A neighbour counts twice if it is still at the same distance. */
+/** Scores how similar two lines' neighbours are. A neighbour counts twice if it is still at the same distance. */
 function similarity(earlier: Occurrence, now: Occurrence): number {
   const count = (old: string[], current: string[]) =>
     old.reduce((sum, text, index) => sum + (current[index] === text ? 2 : Number(current.includes(text))), 0);
   return count(earlier.before, now.before) + count(earlier.after, now.after);
 }
 
-/** Gives each old occurrence the line that is most like it. No line is given twice. */
+/** Pairs each old occurrence with the most similar current one. No current occurrence is used twice. */
 function pairUp(old: Occurrence[], current: Occurrence[]): Map<Occurrence, Occurrence> {
   const sameCount = old.length === current.length;
   const alone = sameCount && old.length === 1;
@@ -105,7 +105,7 @@ function pairUp(old: Occurrence[], current: Occurrence[]): Map<Occurrence, Occur
   return matches;
 }
 
-/** Whether a line with other text now sits between the old neighbours, and fits there better than the match. */
+/** Returns whether a line with different text is now between the old neighbours, and fits there better than `match`. */
 function wasEditedInPlace(own: Occurrence, match: Occurrence, shown: SideLines, sameText: number[]): boolean {
   const best = similarity(own, match);
   if (best === similarity(own, own)) return false;

@@ -1,4 +1,4 @@
-// What is being written in this tab. It outlives its row, a change of tab and a reload.
+// The comment editors that are open in this browser tab. They survive scrolling, switching tabs and reloading.
 
 import { useEffect, useRef } from "react";
 import { create } from "zustand";
@@ -6,9 +6,12 @@ import { createJSONStorage, persist } from "zustand/middleware";
 import type { Comment } from "../../api/types";
 
 interface Editors {
-  /** By session, the comments with an editor open. */
+  /** The comments that have an open editor, by session id. */
   open: Record<string, Comment[]>;
-  /** By comment, and by session for the overall note. Apart from `open`, so that typing lays nothing out. */
+  /**
+   * The typed text, by comment id, or by session id for the overall note. It is separate from `open` so that typing
+   * does not lay out the diff again.
+   */
   texts: Record<string, string>;
 }
 
@@ -19,7 +22,7 @@ export const useEditors = create(
   }),
 );
 
-/** The comment whose editor takes the keyboard as soon as it is on show. */
+/** The id of the comment whose editor takes the focus as soon as it is shown. */
 export const useEditorToFocus = create<string | null>(() => null);
 
 export function setText(id: string, text: string) {
@@ -41,6 +44,7 @@ export function closeEditor(sessionId: string, id: string) {
   setText(id, "");
 }
 
+/** Returns a ref for a comment's text field, and focuses the field when its editor is opened. */
 export function useEditorFocus(commentId: string) {
   const field = useRef<HTMLTextAreaElement>(null);
   const requested = useEditorToFocus((id) => id === commentId);

@@ -1,9 +1,10 @@
-// The arrow keys move the focus between file headings and lines. Those next to the view are always laid out.
+// Arrow-key navigation between file headings and lines, which are marked with data-stop. It works on the DOM, because
+// the virtualizer always renders the rows just outside the view.
 
 const focusablesIn = (element: Element) => [...element.querySelectorAll<HTMLElement>("[data-stop]")];
 const rowOf = (element: Element | null) => element?.closest<HTMLElement>("[data-index]");
 
-/** In a split view, the stop on the side that has the focus, if the row has one there. */
+/** Returns the element to focus in a row. In a split view it prefers the given side. */
 function focusableIn(row: Element, side?: string): HTMLElement | undefined {
   const stops = focusablesIn(row);
   return stops.find(({ dataset }) => dataset.stop === side) ?? stops.at(-1);
@@ -14,7 +15,7 @@ function focus(stop?: HTMLElement) {
   stop?.scrollIntoView({ block: "nearest" });
 }
 
-/** Goes down or up a row. If the focus is out of view, it starts again from the top of the view. */
+/** Moves the focus one row down or up. If the focus is out of view, it moves to the first visible row. */
 export function moveFocus(list: HTMLElement, by: 1 | -1) {
   const view = list.getBoundingClientRect();
   const pinned = Number.parseFloat(getComputedStyle(list).scrollPaddingTop);
@@ -28,12 +29,13 @@ export function moveFocus(list: HTMLElement, by: 1 | -1) {
   if (next) focus(focusableIn(next, document.activeElement?.getAttribute("data-stop") ?? undefined));
 }
 
+/** Moves the focus to one side of the current row in a split view. */
 export function focusSide(side: "old" | "new") {
   const row = rowOf(document.activeElement);
   if (row) focus(focusableIn(row, side));
 }
 
-/** Gives the focus to the nearest stop above a row, or else to the list. */
+/** Focuses the nearest focusable row above the given one, or else the list. */
 export function focusAbove(list: HTMLElement, index: number, side?: string) {
   const above = [...list.querySelectorAll<HTMLElement>("[data-index]")].filter(
     (row) => Number(row.dataset.index) < index && focusableIn(row),

@@ -3,7 +3,7 @@ import { type Line, parsePatch } from "../../ui/patch";
 
 export type Side = "old" | "new";
 
-// A file that a poll finds unchanged keeps its identity, and so is parsed once.
+// A file that is unchanged after a poll is still the same object, so it is parsed only once.
 const parsed = new WeakMap<FileDiff, Line[]>();
 
 export function linesOf(file: FileDiff): Line[] {
@@ -13,8 +13,8 @@ export function linesOf(file: FileDiff): Line[] {
 }
 
 /**
- * Counts each id from the nearest line whose text occurs once. In a new file the base's numbers tell no
- * lines apart, and these ids still hold when lines are added above.
+ * Gives each line an id that stays the same when lines are added above it: its distance from the nearest preceding line
+ * whose text is unique. The base's line numbers would not do, because a new file has none.
  */
 function withStableIds(lines: Line[]): Line[] {
   const nameOf = ({ kind, text }: Line) => `${kind} ${text}`;
@@ -36,7 +36,7 @@ export interface Pair {
   new?: Line;
 }
 
-/** Sets each run of deleted lines beside the added lines that follow it. */
+/** Pairs each run of deleted lines with the added lines that follow it. */
 export function pairsOf(lines: readonly Line[]): Pair[] {
   const pairs: Pair[] = [];
   let unpaired: Pair[] = [];

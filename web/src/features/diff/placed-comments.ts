@@ -1,18 +1,18 @@
-// Where comments belong in the diff as it is now.
+// Works out where each comment belongs in the current diff.
 import type { Comment, FileDiff } from "../../api/types";
 import type { Line } from "../../ui/patch";
 import { occurrencesOf, relocate } from "./anchor";
 import { linesOf, numberOn } from "./lines";
 
-/** A comment, kept or being written. */
+/** A saved comment or an open editor, with its position in the current diff. */
 export interface PlacedComment {
   key: string;
-  /** Its path, line and occurrences are today's. */
+  /** The comment, with its path, line and occurrences updated to the current diff. */
   comment: Comment;
   editing: boolean;
-  /** It is not where the core has it. */
+  /** Whether the position differs from the one that the core has stored. */
   moved: boolean;
-  /** Its line has changed, or left the diff. A line whose patch is not loaded may still be there. */
+  /** Whether the line has changed or left the diff. It is false while the file's patch is not loaded. */
   outdated: boolean;
   file?: FileDiff;
   line?: Line;
@@ -24,10 +24,11 @@ interface Sources {
   savedComments: readonly Comment[];
   editing: readonly Comment[];
   files: readonly FileDiff[];
-  /** The diff has files that it does not list. */
+  /** Whether the diff left some files out. */
   partial: boolean;
 }
 
+/** Locates the saved comments and the open editors in the diff. */
 export function placeComments({ savedComments, editing, files, partial }: Sources): PlacedComment[] {
   const byPath = new Map<string | undefined, FileDiff>([
     ...files.map((file) => [file.old_path, file] as const),

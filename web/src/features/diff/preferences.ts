@@ -6,11 +6,11 @@ const storageKey = "andon.review";
 interface DiffPreferences {
   split: boolean;
   tree: boolean;
-  /** By session: each viewed file's path, and its version then. */
+  /** The path of each viewed file and its version when it was viewed, by session id. */
   viewed: Record<string, [string, string][]>;
 }
 
-/** What this browser remembers of its reviews. */
+/** The diff settings and viewed marks that this browser stores. */
 export const useDiffPreferences = create(
   persist<DiffPreferences>(() => ({ split: false, tree: true, viewed: {} }), { name: storageKey }),
 );

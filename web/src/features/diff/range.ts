@@ -1,6 +1,8 @@
 import { type Checkpoint, formatTurns } from "../../state/derived/checkpoints";
 
-/** Two checkpoints. Without the first, a diff starts at the base, and without the second it ends at the files now. */
+/**
+ * The ids of two checkpoints. Without `from`, the diff starts at the base. Without `to`, it ends at the current files.
+ */
 export interface Range {
   from?: string;
   to?: string;
@@ -8,7 +10,7 @@ export interface Range {
 
 export const isAllWork = ({ from, to }: Range) => !from && !to;
 
-/** Each turn with what it changed, if anything. Turns that were saved together share one entry. */
+/** Returns each turn's name and, if it changed files, its range. Turns that were saved together share one entry. */
 export function turnRanges(checkpoints: readonly Checkpoint[], turns: number): { name: string; range?: Range }[] {
   const byTurn = new Map<number, Checkpoint[]>();
   for (const checkpoint of checkpoints) {

@@ -16,7 +16,10 @@ export type Row = FileRow | { key: string; file?: FileDiff; kind: "comment"; pla
 
 const bodies = { split: new WeakMap<FileDiff, FileRow[]>(), unified: new WeakMap<FileDiff, FileRow[]>() };
 
-/** Lays all files out as one list. A note with no line leads its file, and one with no file closes the list. */
+/**
+ * Returns the rows of all files as one list. A comment whose line is gone comes first in its file, and a comment whose
+ * file is gone comes at the end of the list.
+ */
 export function rowsOf(
   files: readonly FileDiff[],
   folded: ReadonlySet<string>,
@@ -35,7 +38,7 @@ export function rowsOf(
   return rows.concat(commentRows(byFile.get(undefined)));
 }
 
-/** A draft's editor takes its place. */
+/** Leaves out each draft that has an open editor, which is shown instead. */
 function withoutEdited(placedComments: PlacedComment[]): PlacedComment[] {
   const edited = new Set(placedComments.filter(({ editing }) => editing).map(({ comment }) => comment.id));
   return placedComments.filter(({ editing, comment }) => editing || !isDraft(comment) || !edited.has(comment.id));
@@ -68,7 +71,7 @@ function bodyOf(file: FileDiff, split: boolean): FileRow[] {
   if (file.binary) return [remark("Binary file")];
   if (file.omitted) return [{ kind: "omitted", key: key("omitted"), file }];
 
-  // A file that has only one side gets the whole width.
+  // An added or deleted file has only one side, so it uses the full width.
   const hasSides = file.change !== "added" && file.change !== "deleted";
   const rows = split && hasSides ? pairsOf(linesOf(file)).map(halves) : linesOf(file).map(whole);
   if (file.truncated) return [...rows, remark("This patch is too large to show whole. That was its start.")];
@@ -78,5 +81,5 @@ function bodyOf(file: FileDiff, split: boolean): FileRow[] {
 
 const heights = { file: 36, line: 20, pair: 20, remark: 44, omitted: 44, comment: 84 };
 
-/** Notes and lines that wrap are measured once they are in view. */
+/** Returns a row's estimated height. Comments and wrapped lines are measured once they are in view. */
 export const heightOf = (row: Row) => heights[row.kind];

@@ -7,7 +7,7 @@ export interface TreeNode {
   name: string;
   level: number;
   parent?: string;
-  /** Its place among its siblings, from 1. */
+  /** The node's position among its siblings, counted from 1. */
   position: number;
   siblings: number;
   /** Every file in the folder, or the file itself. */
@@ -16,7 +16,7 @@ export interface TreeNode {
 
 export const isFolder = ({ key }: TreeNode) => key.endsWith("/");
 
-/** The rows on show, in the diff's order. A folder that holds only a folder shares its row. */
+/** Returns the visible nodes, in the diff's order. A folder that contains only one folder shares a row with it. */
 export function treeNodes(files: readonly FileDiff[], closed: ReadonlySet<string>): TreeNode[] {
   const nodes: TreeNode[] = [];
   const visit = (inside: readonly FileDiff[], level: number, parent = "") => {

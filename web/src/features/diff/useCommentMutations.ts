@@ -1,4 +1,4 @@
-// A session's comments, as the core keeps them.
+// Hooks that save, delete and send review comments.
 
 import { useMutation } from "@tanstack/react-query";
 import { client, mutateOnce } from "../../api/client";
@@ -33,7 +33,7 @@ async function removeComment(id: string, comment: string) {
   await refresh(id);
 }
 
-/** Drafts that followed their lines are corrected first, so that the agent gets today's numbers. */
+/** Sends the review. Drafts whose lines have moved are updated first, so that the agent gets current line numbers. */
 async function sendReview(id: string, drafts: readonly PlacedComment[], text: string) {
   for (const { comment, moved } of drafts) if (moved) await replace(id, comment);
   const outdated = drafts.flatMap((draft) => (draft.outdated ? draft.comment.id : []));

@@ -7,7 +7,7 @@ import { pollInterval, queryClient } from "../../state/queries/client";
 import { sessionKey } from "../../state/queries/keys";
 import { isAllWork, type Range } from "./range";
 
-/** By diff, the files that the reader asked for because the diff left them or their patches out. */
+/** The paths that the user asked to load because the diff left out the file or its patch, by the diff's name. */
 const useRequestedFiles = create<Record<string, readonly string[]>>(() => ({}));
 const noPaths: readonly string[] = [];
 
@@ -21,11 +21,11 @@ function combine(results: { data?: Diff; error: Error | null }[]) {
   };
 }
 
-/** A session's diff, kept current, with the patches that were asked for filled in. */
+/** Fetches a session's diff and keeps it current. Patches that were requested separately are merged in. */
 export function useDiff(id: string, range: Range) {
   const span = `${range.from ?? ""}..${range.to ?? ""}`;
   const name = isAllWork(range) ? id : `${id} ${span}`;
-  // What ends at a checkpoint never changes.
+  // A diff that ends at a checkpoint never changes.
   const freshness = range.to ? { staleTime: Infinity } : {};
   const requestedPaths = useRequestedFiles((all) => all[name] ?? noPaths);
   const { data: diff, error } = useQuery({
@@ -64,7 +64,7 @@ export function useDiff(id: string, range: Range) {
   return { name, allWork: isAllWork(range), diff, files, error: error ?? singles.error, requestedPaths, requestFile };
 }
 
-/** Only the whole diff is polled. Its tree says when the single files are worth fetching again. */
+/** Refetches the separately requested files when the diff's tree hash changes. Only the whole diff is polled. */
 function useRefetchOnChange(id: string, tree: string | undefined) {
   useEffect(() => {
     if (!tree) return;

@@ -4,7 +4,10 @@ import { useParam } from "../../state/routing/route";
 import { useIsPast, useMoment } from "../../state/routing/shown-moment";
 import type { Range } from "./range";
 
-/** The range that the address asks for, and the one to show: in the past, an open end is that moment. */
+/**
+ * Returns the range in the URL (`asked`) and the range to show. When the past is shown, a range with no end ends at the
+ * checkpoint of that moment.
+ */
 export function useRange(sessionId: string) {
   const { events, checkpoints, loaded } = useTimeline(sessionId);
   const asked: Range = { from: useParam("from"), to: useParam("to") };

@@ -3,7 +3,9 @@ import { useIntents } from "../../state/page/intents";
 import type { Row } from "./rows";
 import type { Review } from "./useReview";
 
-/** Goes to the file that the tree or Git status asks for. It is unfolded and fetched first, if need be. */
+/**
+ * Scrolls to the file that the file tree or the Git status card requested. It unfolds and fetches the file if needed.
+ */
 export function useRevealFile(
   { session, diff, folded, fold, requestedPaths, requestFile }: Review,
   rows: Row[],

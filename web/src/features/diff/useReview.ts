@@ -10,14 +10,14 @@ import { useViewed } from "./useViewed";
 
 export type Review = ReturnType<typeof useReview>;
 
-/** A diff, with all that the reader and the forecast have put on it. */
+/** Combines a diff with its comments, viewed marks, folds and forecast conflicts. */
 export function useReview(
   session: Session,
   view: ReturnType<typeof useDiff> & { diff: Diff },
   savedComments?: Comment[],
 ) {
   const { diff, files } = view;
-  // Comments and landing are for the work as it is now.
+  // Commenting and landing are possible only on the full diff of the current files.
   const open = view.allWork && canWrite();
   const editing = useEditors((all) => (open ? all.open[session.id] : undefined));
   const partial = diff.files_omitted > 0;
@@ -41,7 +41,7 @@ export function useReview(
   };
 }
 
-/** By path, whom the file would conflict with. */
+/** Returns, for each path, the names of the sessions or the base that it would conflict with. */
 function conflictsByPath(conflicts: Session["conflicts"]) {
   const { byId } = useSessions.getState();
   const entries = conflicts.flatMap(({ session_id, paths }) => {

@@ -4,15 +4,18 @@ import type { FileDiff } from "../../api/types";
 import { useSessions } from "../../state/sessions/store";
 import { useDiffPreferences } from "./preferences";
 
-/** By session, the files that were folded or unfolded by hand. The others are folded once they are viewed. */
+/** The files that the user folded or unfolded, by session id. Any other file is folded if it is marked as viewed. */
 const useFolds = create<Record<string, ReadonlyMap<string, boolean>>>(() => ({}));
 
-/** A patch's headers name its blobs. Without the patch, only the tree proves that the file is the same. */
+/**
+ * Returns a string that changes when the file does: the blob ids in the patch's headers, or the tree hash if the patch
+ * was left out.
+ */
 function versionOf(file: FileDiff, tree: string): string {
   return file.omitted ? tree : (file.patch.match(/^(index|new mode|rename from) .*/gm) ?? []).join();
 }
 
-/** Which files are viewed, and which are folded. */
+/** Returns which files are viewed and which are folded, with functions to change that. */
 export function useViewed(id: string, files: readonly FileDiff[], tree: string) {
   const marks = useDiffPreferences(({ viewed }) => viewed[id]);
   const folds = useFolds((all) => all[id]);

@@ -21,13 +21,13 @@ function answersFor({ kind, in_terminal, multiple, cause }: Escalation) {
 interface Props {
   escalation: Escalation;
   session: Session;
-  /** Changes whenever it may have moved on the screen. */
+  /** A value that changes whenever the item may have moved on the screen. See `useSettled`. */
   layoutKey: string;
-  /** Says whose it is. */
+  /** A heading that identifies the escalation's session. */
   children?: ReactNode;
 }
 
-/** One open escalation, with the ways to answer it. */
+/** Shows one open escalation, with the controls to answer it. */
 export function EscalationItem({ escalation, session, layoutKey, children }: Props) {
   const { id, kind, title, created_at } = escalation;
   const { answerer, failure } = useAnswer(id, layoutKey);
@@ -50,7 +50,10 @@ export function EscalationItem({ escalation, session, layoutKey, children }: Pro
   );
 }
 
-/** A key presses the button that names it, unless the key is held down or the button is out of sight. */
+/**
+ * Clicks the button whose aria-keyshortcuts is the pressed key. It ignores a key that is held down, and only scrolls to
+ * a button that is out of view.
+ */
 function pressShortcut(event: KeyboardEvent<HTMLElement>) {
   if (event.target instanceof HTMLInputElement || event.ctrlKey || event.metaKey || event.altKey) return;
   const buttons = [...event.currentTarget.querySelectorAll<HTMLElement>("[aria-keyshortcuts]")];
@@ -68,7 +71,7 @@ function Detail({ kind, title, detail, subject, cause }: Escalation) {
       more && <Scrollable className={`escalation-detail dim${cause === "landing" ? " mono" : ""}`}>{more}</Scrollable>
     );
   }
-  // What is approved is never cut or scrolled: the buttons come after its last line.
+  // The text to approve is never truncated or put in a scroll box, so the buttons come after its last line.
   const asked = subject?.target ?? detail;
   const preview = withoutPrefix(asked, detail);
   return (
@@ -87,7 +90,7 @@ function Detail({ kind, title, detail, subject, cause }: Escalation) {
   );
 }
 
-/** A detail often starts with what has been shown above it. */
+/** Removes the start of a detail if it repeats the text that is shown above it. */
 function withoutPrefix(shown: string, detail: string): string {
   const start = shown.trim();
   return `${detail}\n`.startsWith(`${start}\n`) ? detail.slice(start.length).trim() : detail;

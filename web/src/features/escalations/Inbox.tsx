@@ -16,7 +16,7 @@ import { EscalationItem } from "./EscalationItem";
 import { Rules } from "./Rules";
 import { useInboxFocus } from "./useInboxFocus";
 
-/** Everything that needs a human, over all sessions. */
+/** The page that lists the open escalations and unseen finished work of all sessions, and the approval rules. */
 export default function Inbox() {
   const open = useEscalations();
   const sessions = useSessions(({ byId }) => byId);
@@ -50,7 +50,7 @@ export default function Inbox() {
         )}
         {open.map((escalation, index) => {
           const session = sessions.get(escalation.session_id);
-          // One takes another's place when that has gone from above it, or its focus when that was the last.
+          // An item moves when one above it closes, and inherits the focus when the last one closes.
           const layoutKey = `${index} ${index === open.length - 1}`;
           return (
             session && (

@@ -4,7 +4,7 @@ import { canLand } from "../../state/sessions/actions";
 import { Button } from "../../ui/Button";
 import type { Answerer } from "./useAnswer";
 
-/** Approving a failed landing gives its feedback to the agent, so here it is denying that dismisses. */
+/** The answers to a failed landing. "Approve" sends the feedback to the agent, so Dismiss sends "deny". */
 export function LandingAnswers({
   escalation,
   session,

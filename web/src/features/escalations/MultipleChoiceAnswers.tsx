@@ -8,7 +8,7 @@ interface Draft {
   text: string;
 }
 
-/** The answer to a question that takes several of its options, with or without words of one's own. */
+/** The form for a question that allows several options, and optional free text. */
 export function MultipleChoiceAnswers({ escalation, ready, answer }: Answerer & { escalation: Escalation }) {
   const [draft = { choices: [], text: "" }, setDraft] = useDraft<Draft>(answerDraftKey(escalation.id));
   const options = [...new Set(escalation.options)];

@@ -8,10 +8,10 @@ import { ExactText } from "../../ui/ExactText";
 import { useSettled } from "../../ui/useSettled";
 import { useRemoveRule, useRules } from "./useRules";
 
-/** What is allowed without asking. */
+/** Lists the "always allow" rules. */
 export function Rules() {
   const { data, error } = useRules();
-  // A rule moves when another one goes, or an escalation above it does.
+  // A rule moves on the screen when another rule, or an escalation above it, is removed.
   const settled = useSettled([...useEscalations(), ...(data?.rules ?? [])].map(({ id }) => id).join());
   return (
     <section className="inbox-section" aria-label="Rules">

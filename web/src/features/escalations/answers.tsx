@@ -1,4 +1,4 @@
-// The ways to answer each kind of escalation.
+// The controls that answer each kind of escalation.
 import { type ComponentProps, useState } from "react";
 import type { Escalation, EscalationResponse, Session } from "../../api/types";
 import { isRunning } from "../../state/derived/session";
@@ -12,7 +12,7 @@ type Props = Answerer & { escalation: Escalation; session: Session };
 
 export function ApprovalAnswers({ escalation, ready, answer }: Props) {
   const [note, setNote] = useDraft<string>(answerDraftKey(escalation.id));
-  // A note that was kept must not take the keyboard whenever it comes back on show.
+  // Focus the note only when the user adds it, and not each time that a saved draft is shown again.
   const [justAdded, setJustAdded] = useState(false);
   const addNote = () => {
     setJustAdded(true);

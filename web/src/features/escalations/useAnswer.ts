@@ -6,10 +6,10 @@ import { showToast } from "../../state/page/alerts";
 import { saveDraft } from "../../state/page/drafts";
 import { useSettled } from "../../ui/useSettled";
 
-/** The key of what has been typed in answer to an escalation. */
+/** Returns the key of the draft answer to an escalation. */
 export const answerDraftKey = (id: string) => `answer:${id}`;
 
-/** Refusals that are no fault, by their code. */
+/** The toast for each problem code that only means that the answer is no longer needed. */
 const harmlessErrors: Record<string, string> = {
   already_answered: "That was answered elsewhere a moment ago, and the first answer stands.",
   withdrawn: "That no longer needs an answer.",
@@ -21,8 +21,8 @@ export interface Answerer {
 }
 
 /**
- * Answers an escalation. It takes no answer just after it has appeared or moved, since that click or key
- * was meant for whatever was there before. `place` must change whenever it may have moved.
+ * Answers an escalation. It ignores answers just after the escalation appears or moves, because that click or key was
+ * meant for whatever was there before. `layoutKey` must change whenever the escalation may have moved.
  */
 export function useAnswer(id: string, layoutKey: string) {
   const settled = useSettled(layoutKey);

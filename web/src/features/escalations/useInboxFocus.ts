@@ -2,7 +2,10 @@ import { type FocusEvent, type KeyboardEvent, useEffect, useRef } from "react";
 
 const steps: Record<string, number> = { j: 1, k: -1 };
 
-/** Keeps the keyboard on an escalation: J and K move it, and when one goes it passes to the next. Spread it on the inbox. */
+/**
+ * Keeps the focus on an escalation: J and K move it, and it passes to the next one when the focused one closes. Returns
+ * props for the inbox's root element.
+ */
 export function useInboxFocus() {
   const ref = useRef<HTMLElement>(null);
   const focusedIndex = useRef<number>(undefined);
@@ -19,7 +22,7 @@ export function useInboxFocus() {
       (all[focusedIndex.current] ?? inbox).focus({ preventScroll: true });
     };
     recover();
-    // Whatever had the focus may go: an escalation, a rule's button, a finished session.
+    // The focused element may be removed at any time: an escalation, a rule's button or a finished session.
     const observer = new MutationObserver(recover);
     observer.observe(inbox, { childList: true, subtree: true });
     return () => observer.disconnect();

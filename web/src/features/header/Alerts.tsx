@@ -4,7 +4,7 @@ import { dismissFailure, useFailures, useToast } from "../../state/page/alerts";
 import { Button, IconButton } from "../../ui/Button";
 import { Failure } from "../../ui/states";
 
-/** What is wrong with the page as a whole: actions that failed, and a lost connection. */
+/** Shows the page-wide alerts: failed actions, the toast and a lost connection. */
 export function Alerts() {
   const failures = useFailures();
   const remark = useToast();

@@ -5,7 +5,9 @@ import { addSession } from "../../state/derived/usage";
 import { queryClient } from "../../state/queries/client";
 import { removedUsageKey } from "../../state/queries/keys";
 
-/** Keeps the total current. One component calls it. */
+/**
+ * Keeps the usage of removed sessions current. Only one component may call this hook, or removals would count twice.
+ */
 export function useFollowRemovals() {
   useEffect(
     () =>
@@ -13,7 +15,7 @@ export function useFollowRemovals() {
         onEvents(events) {
           const removed = events.flatMap(({ type, payload }) => (type === "session.removed" && payload.usage) || []);
           if (removed.length === 0) return;
-          // The sessions leave the list at once, so the total must not wait for the core's answer.
+          // Update the total now, because the sessions leave the list at once and the refetch takes time.
           queryClient.setQueryData<UsageTotal>(removedUsageKey, (total) => total && removed.reduce(addSession, total));
           void queryClient.invalidateQueries({ queryKey: removedUsageKey });
         },

@@ -1,7 +1,7 @@
 import { useEffect } from "react";
 import { useAttentionCount } from "../../state/sessions/store";
 
-/** Puts the number of sessions that need the operator in the tab's title and icon. */
+/** Shows the number of sessions that need attention in the browser tab's title and icon. */
 export function useTabBadge(title?: string) {
   const count = useAttentionCount();
   useEffect(() => {

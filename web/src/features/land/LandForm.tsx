@@ -23,7 +23,10 @@ const strategies: Record<Strategy, string> = {
   rebase: "Rebase its commits",
 };
 
-/** With a race, it picks the session as the winner. */
+/**
+ * The form that lands a session's work. `reviewed` is the tree hash that the user reviewed, if any. With `race`,
+ * landing also picks the session as the winner.
+ */
 export function LandForm({ session, reviewed, race }: { session: Session; reviewed?: string; race?: string }) {
   const { id } = session;
   const [draft, change] = useLandingDraft(session);
@@ -33,7 +36,7 @@ export function LandForm({ session, reviewed, race }: { session: Session; review
   const land = useLand(id, race);
 
   const outdated = preview && reviewed && preview.tree !== reviewed;
-  // A conflict may be landed, because its failure is the way to send it to the agent.
+  // A conflict does not block the form, because the failed landing is how the conflict gets sent to the agent.
   const blocked = preview?.refusal && preview.conflicts.length === 0;
   const consented = preview?.secrets.every((path) => allowed.includes(path));
   const ready = preview && consented && !blocked && !outdated && !land.isPending;

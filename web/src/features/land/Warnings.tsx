@@ -1,4 +1,4 @@
-// What the operator should know before work lands.
+// The warnings in the Land dialog.
 import type { Session } from "../../api/types";
 import { useComments } from "../../state/queries/useComments";
 import { useSession } from "../../state/sessions/store";
@@ -14,7 +14,7 @@ function listPaths(paths: string[]) {
   return more > 0 ? `${shown} and ${plural(more, "more file")}` : shown;
 }
 
-/** Why the work can't land as it is. Having nothing to land is said by the summary. */
+/** Shows why the work cannot land. The diff summary already covers the case where there is nothing to land. */
 export function LandingBlocker({ preview: { refusal, conflicts, into } }: { preview: Preview }) {
   if (refusal?.reason === "conflict" && conflicts.length > 0) {
     const hint = "Landing it will fail, and leave an alert from which you can send the conflict to the agent.";
@@ -36,7 +36,7 @@ export function UnsentComments({ id }: { id: string }) {
   return <p role="status">You have {plural(unsent, "comment")} on this work that the agent has not been sent.</p>;
 }
 
-/** The other sessions that will conflict once this one has landed. */
+/** Lists the other sessions that will conflict once this one has landed. */
 export function ForecastConflicts({ session }: { session: Session }) {
   return session.conflicts.map(
     ({ session_id, paths }) => session_id && <ForecastConflict key={session_id} id={session_id} paths={paths} />,

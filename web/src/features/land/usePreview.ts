@@ -3,12 +3,11 @@ import { client, responseBody } from "../../api/client";
 import type { NewLanding } from "../../api/types";
 import { useDebounced } from "../../ui/useDebounced";
 
-/** How long the typing of a branch's name must pause before it is looked up. */
+/** How long typing in the branch field must pause before the preview is fetched. */
 const debounceDelay = 250;
 
 /**
- * What a landing would change. It is read again only when the target changes,
- * so what lands is what was on show.
+ * Fetches what a landing would change. It refetches only when the target changes, so that what lands is what was shown.
  */
 export function usePreview(id: string, { into = "", strategy, pull_request }: NewLanding) {
   const branch = useDebounced(into, debounceDelay);

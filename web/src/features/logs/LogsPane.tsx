@@ -24,6 +24,7 @@ const kinds = {
 const clock = new Intl.DateTimeFormat(undefined, { timeStyle: "medium", hourCycle: "h23" });
 const heightOf = () => 28;
 
+/** The Logs tab: a searchable list of a session's events. */
 export default function LogsPane({ session }: { session: Session }) {
   const [text, setText] = useState("");
   const [type, setType] = useState("");

@@ -5,14 +5,16 @@ import { type LogEntry, toLogEntries } from "../../state/events/log-entries";
 import { sessionKey } from "../../state/queries/keys";
 import { hasText } from "./search";
 
-/** A search reads on until it has this many rows, or has read the whole log. */
+/** A search keeps loading pages until it has this many matches, or has read the whole log. */
 const enoughMatches = 100;
 
 function readPage(id: string, type: string, cursor: string | undefined, signal: AbortSignal) {
   return readEvents(id, { cursor, reverse: true, limit: 500, type: type ? [type] : undefined }, signal);
 }
 
-/** A session's events that show or hold some text, newest first, a page at a time. */
+/**
+ * Loads a session's log entries a page at a time, newest first. With `text`, it returns only the entries that match.
+ */
 export function useLog(id: string, text: string, type: string) {
   const all = useAllEntries(id, type, text === "");
   const found = useSearch(id, text.toLowerCase(), type);
@@ -33,8 +35,8 @@ function useAllEntries(id: string, type: string, enabled: boolean) {
 }
 
 /**
- * The page words each row, so only the page can search what is shown. The past is searched once, keeping only
- * the matches, and new events are taken from the log's newest page.
+ * Searches in the browser, because the core does not know the wording of the rows. Old events are searched once and
+ * only the matches are kept. New events come from the log's newest page.
  */
 function useSearch(id: string, text: string, type: string) {
   const past = useInfiniteQuery({
@@ -74,7 +76,7 @@ function useSearch(id: string, text: string, type: string) {
   }, [isFetching, error, pagesRead, hasGap, needsMore, refetch, fetchNextPage]);
 
   return {
-    // It is too early to say that nothing matches.
+    // While more pages are loading, it is too early to show "No event matches".
     entries: needsMore && entries?.length === 0 ? undefined : entries,
     error,
     more: hasNextPage,

@@ -5,6 +5,7 @@ import { Button } from "../../ui/Button";
 import { Keys } from "../../ui/Keys";
 import { EmptyState } from "../../ui/states";
 
+/** The page that is shown while there are no sessions. */
 export function FirstRun() {
   if (!canWrite()) return <EmptyState icon={GitBranchPlus} title="There are no sessions yet" />;
   return (

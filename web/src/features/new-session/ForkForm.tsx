@@ -13,17 +13,18 @@ import { type SettingsDraft, settingsOf } from "./settings";
 import { useFormDraft } from "./useFormDraft";
 
 interface Draft extends SettingsDraft {
-  /** Empty for the origin's own. */
+  /** It is empty to use the origin's agent. */
   agent?: string;
   prompt?: string;
   title?: string;
 }
 
+/** The form that starts a new session from another session's checkpoint. */
 export function ForkForm({ origin, initialCheckpoint }: { origin: Session; initialCheckpoint?: string }) {
   const options = useSessionOptions();
   const { checkpoints } = useTimeline(origin.id);
   const { model, approvals, budget_usd } = origin;
-  // The checkpoint is not kept with the rest, since the dialog may be opened for another one.
+  // The checkpoint is not part of the saved draft, because the dialog may next be opened for another one.
   const [checkpoint, setCheckpoint] = useState(initialCheckpoint ?? "");
   const { draft, change, clear, progress } = useFormDraft<Draft>(`fork:${origin.id}`, {
     model,

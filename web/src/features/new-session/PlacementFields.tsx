@@ -7,6 +7,7 @@ interface Props {
   onChange(change: PlacementDraft): void;
 }
 
+/** The fields for where a session runs: its runtime, its sandbox settings and its worker's labels. */
 export function PlacementFields({ options, draft, onChange }: Props) {
   const { runtime } = placementOf(draft, options);
   const sandbox = options.isSandbox(runtime);

@@ -13,7 +13,7 @@ import { SettingsFields } from "./SettingsFields";
 import { type SettingsDraft, settingsOf, supportOf } from "./settings";
 import { useSaveSettings } from "./useSaveSettings";
 
-/** Changes what was chosen for a new session. The model is chosen in the chat, from those that the agent lists. */
+/** The form that changes a session's approvals and budget. The model is changed in the chat instead. */
 export function SettingsForm({ session }: { session: Session }) {
   const { id, agent, approvals, budget_usd, usage } = session;
   const asks = useSessionOptions().infoOf(agent)?.asks ?? true;

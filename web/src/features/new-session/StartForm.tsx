@@ -8,7 +8,7 @@ import { StatusMark } from "../../ui/StatusMark";
 import { Failure } from "../../ui/states";
 import type { StartProgress } from "./useStart";
 
-/** Enter starts, wherever the focus is. Shift+Enter makes a new line in the prompt. */
+/** Submits the form on Enter in any field. Shift+Enter inserts a new line in the prompt. */
 function startOnEnter(event: KeyboardEvent<HTMLFormElement>) {
   if (event.key !== "Enter" || event.shiftKey) return;
   if (event.target instanceof HTMLButtonElement) return;
@@ -23,17 +23,17 @@ function openSession(id: string, tab?: string) {
 
 interface Props {
   progress: StartProgress;
-  /** What is started, and the button that does it. */
+  /** `noun` names what is started, such as "race". `verb` is the label of the submit button. */
   noun: string;
   verb: string;
   complete: boolean;
   onSubmit(): void;
-  /** Empties the form. Absent if there is nothing to empty. */
+  /** Clears the form. It is undefined if there is nothing to clear. */
   onClear?(): void;
   children: ReactNode;
 }
 
-/** A form that starts something, and stays open until that runs or has failed. */
+/** A form that starts a session, fork or race. It stays open until the session runs, and shows why if it fails. */
 export function StartForm({
   progress: { session, problem, uncertain, started, waiting },
   noun,

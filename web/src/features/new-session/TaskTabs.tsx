@@ -3,7 +3,7 @@ import type { ChangeEvent, MouseEvent } from "react";
 import { BeadPicker } from "./BeadPicker";
 import type { BeadPickerState } from "./useBeadPicker";
 
-/** A click leaves the focus on the tab, where typing and Enter would do nothing. */
+/** Moves the focus to the first field. A click would leave it on the tab, where typing and Enter do nothing. */
 function focusFirstField({ currentTarget }: MouseEvent<HTMLButtonElement>) {
   currentTarget.form?.querySelector<HTMLElement>("input, textarea")?.focus();
 }
@@ -13,12 +13,12 @@ interface Props {
   onSwitch(source: Props["source"]): void;
   beadPicker: BeadPickerState;
   forShell: boolean;
-  /** The prompt may not be left empty. */
+  /** Whether the form starts a race, which requires a prompt. */
   racing: boolean;
   prompt: { className: string; value: string; onChange(event: ChangeEvent<{ value: string }>): void };
 }
 
-/** What a new session is to do: a bead, or a prompt. */
+/** The tabs that choose a new session's task: a bead or a prompt. */
 export function TaskTabs({ source, onSwitch, beadPicker, forShell, racing, prompt }: Props) {
   const ask = forShell ? "A command to run." : racing ? "What should each of them do?" : "What should it do?";
   return (

@@ -1,7 +1,9 @@
 import type { SessionOptions } from "../../state/queries/useSessionOptions";
 import { supportOf } from "./settings";
 
-/** Each agent, and whether it can be chosen. In a sandbox an agent comes from the image, so any may be there. */
+/**
+ * Returns each agent's name and whether it can be chosen. In a sandbox every agent can, because the image supplies it.
+ */
 export function agentsOn(options: SessionOptions, runtime?: string): [string, boolean][] {
   return options.agents.map(([name, installed]) => [name, installed || options.isSandbox(runtime)]);
 }
@@ -11,7 +13,10 @@ export function supportFor(options: SessionOptions, agent: string) {
   return supportOf(info?.capabilities, info?.asks);
 }
 
-/** The chosen agent if it is still there, or else the default. A shell runs a prompt as a command, so it comes last. */
+/**
+ * Returns the chosen agent if it is still available, or else the default. The shell is the last resort, because it
+ * would run the prompt as a command.
+ */
 export function agentFor(options: SessionOptions, runtime: string | undefined, chosen: string | undefined): string {
   if (chosen && !options.known) return chosen;
   const usable = agentsOn(options, runtime).flatMap(([name, installed]) => (installed ? name : []));
@@ -24,7 +29,7 @@ export interface Entrant {
   model?: string;
 }
 
-/** A race starts as this agent against the next one that is there, or else against itself. */
+/** Returns a race's initial entrants: the chosen agent and another installed one, or else the chosen agent twice. */
 export function defaultEntrants(chosen: Entrant, agents: [string, boolean][]): Entrant[] {
   const real = agents.flatMap(([agent, installed]) => (installed && agent !== "shell" ? [{ agent }] : []));
   const first = chosen.agent === "shell" ? (real[0] ?? chosen) : chosen;

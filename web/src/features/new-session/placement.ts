@@ -8,7 +8,9 @@ export interface PlacementDraft {
   labels?: Record<string, string>;
 }
 
-/** Where a session will run. A remembered choice may no longer be on offer. */
+/**
+ * Returns the request's fields for where a session runs. A remembered runtime that is no longer available is dropped.
+ */
 export function placementOf(draft: PlacementDraft, options: SessionOptions): Pick<NewSession, keyof PlacementDraft> {
   const { runtimes, known } = options;
   const kept = draft.runtime && (!known || runtimes.includes(draft.runtime)) ? draft.runtime : undefined;

@@ -6,13 +6,17 @@ export interface SettingsDraft {
   budget?: string;
 }
 
+/** Which of the settings an agent supports. */
 export type Support = Record<keyof SettingsDraft, boolean>;
 
 export function supportOf(capabilities: Session["capabilities"] = [], asks = false): Support {
   return { model: capabilities.includes("model"), approvals: asks, budget: capabilities.includes("budget") };
 }
 
-/** Leaves out what was typed for another agent, which this one would refuse. An empty budget lifts the one from `before`. */
+/**
+ * Converts the form's values to settings, leaving out those that the agent does not support. If the session `before`
+ * has a budget, an empty budget field removes it.
+ */
 export function settingsOf({ model, approvals, budget }: SettingsDraft, support: Support, before?: Session): Settings {
   return {
     model: (support.model && model?.trim()) || undefined,

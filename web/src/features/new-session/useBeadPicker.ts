@@ -7,7 +7,7 @@ const debounceDelay = 300;
 
 export type BeadPickerState = ReturnType<typeof useBeadPicker>;
 
-/** The search through a repo's beads, and the one that Enter starts. */
+/** Holds the bead picker's state: the search, its results, and the bead that Enter starts. */
 export function useBeadPicker(typedRepo: string | undefined, enabled: boolean, requested = "") {
   const [repo, setRepo] = useState(typedRepo);
   useEffect(() => {
@@ -15,7 +15,7 @@ export function useBeadPicker(typedRepo: string | undefined, enabled: boolean, r
     return () => clearTimeout(timer);
   }, [typedRepo, repo]);
 
-  // The list is as of opening, so that Enter takes what was highlighted.
+  // The list does not update while the dialog is open, so that Enter always starts the highlighted bead.
   const live = backlogQuery(repo);
   const known = queryClient.getQueryState(live.queryKey);
   const fresh = known && !known.isInvalidated && Date.now() - known.dataUpdatedAt < backlogInterval;

@@ -2,14 +2,14 @@ import { useEffect, useState } from "react";
 import { client, idempotencyHeader } from "../../api/client";
 import type { Session } from "../../api/types";
 
-/** The core refuses to remove a session that has work, which then stays with its alert. */
+/** Removes a failed session. The core refuses if the session has work, and the session then stays with its alert. */
 function remove(id: string) {
   client.DELETE("/sessions/{id}", { params: { path: { id }, header: idempotencyHeader() } }).catch(() => {});
 }
 
 /**
- * Keeps a form's failed attempts out of the list of sessions, since the form shows why they failed. One that
- * made nothing is removed at once. Any other is there to be looked at, until `beforeRetry` is called.
+ * Removes the sessions of a form's failed attempts, since the form already shows the error. A session that created
+ * nothing is removed at once. Any other stays for inspection until `beforeRetry` is called.
  */
 export function useFailedStart(id: string | undefined, session: Session | undefined) {
   const [removed, setRemoved] = useState<{ id: string; error: string }>();

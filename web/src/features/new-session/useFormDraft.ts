@@ -8,18 +8,18 @@ interface RiskyChoices {
 }
 
 /**
- * The fields of a form that starts something. They are kept when it closes, until the start succeeds.
- * `defaults` lie under what was kept.
+ * Holds the values of a form that starts a session. They are saved as a draft until the start succeeds, and the draft
+ * overrides `defaults`.
  */
 export function useFormDraft<Draft extends RiskyChoices>(key: string, defaults: Draft) {
   const [edits, setEdits] = useState(() => readDraft<Partial<Draft>>(key));
   const progress = useStart(() => saveDraft(key, undefined));
 
-  // Working in the user's own checkout and approving everything are chosen afresh each time.
+  // Two risky choices are never saved: working without a worktree, and approving everything.
   const keep = ({ worktree: _, approvals, ...rest }: Partial<Draft>) =>
     saveDraft(key, approvals === "ask" ? { ...rest, approvals } : rest);
 
-  // The core took the order, and the session failed afterwards.
+  // The draft is deleted when the core accepts the request, so save it again if the session then fails.
   const failed = progress.problem !== undefined;
   const keepAgain = useEffectEvent(() => edits && keep(edits));
   useEffect(() => {

@@ -45,7 +45,7 @@ export function useNewSessionForm({ from, race }: NewSessionPreset) {
   const placement = placementOf(draft, options);
   const agents = agentsOn(options, placement.runtime);
   const agent = agentFor(options, placement.runtime, draft.agent);
-  // Until the agents are listed, a prompt would go to the shell.
+  // Until the agents are loaded, the default is the shell, which would run the prompt as a command.
   const agentIsKnown = options.known || draft.agent !== undefined || !draft.prompt;
   const alone: Entrant = { agent, model: draft.model };
   const entrants = racing ? (draft.entrants ?? defaultEntrants(alone, agents)) : [alone];
@@ -53,7 +53,7 @@ export function useNewSessionForm({ from, race }: NewSessionPreset) {
   const support = {
     model: !racing && supports.every(({ model }) => model),
     approvals: supports.some(({ approvals }) => approvals),
-    // A budget that only some entrants kept to would not be one.
+    // A budget is offered only if every entrant can enforce it.
     budget: supports.every(({ budget }) => budget),
   };
   const needsWorktree = racing || options.isSandbox(placement.runtime);
@@ -70,7 +70,7 @@ export function useNewSessionForm({ from, race }: NewSessionPreset) {
       agent,
     }));
     if (racing) return progress.start({ race: { ...task, entrants: sessions } });
-    // Approving everything and working in the user's own checkout are never remembered.
+    // Two risky choices are never remembered: working without a worktree, and approving everything.
     const { runtime, image, offline } = placement;
     usePreferences.setState({
       lastChoices: { agent, runtime, image, offline, model: sessions[0]?.model },

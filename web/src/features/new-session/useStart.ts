@@ -11,7 +11,7 @@ import { useFailedStart } from "./useFailedStart";
 
 type StartRequest = { session: NewSession } | { fork: NewFork; of: string } | { race: NewRace };
 
-/** Gives the id of the session that was made, or of the race. */
+/** Sends the request, and resolves to the session or race that it created. */
 function sendStartRequest(request: StartRequest) {
   return mutateOnce<{ id: string }>(request, (header) => {
     if ("race" in request) return client.POST("/races", { params: { header }, body: request.race });
@@ -22,7 +22,7 @@ function sendStartRequest(request: StartRequest) {
 
 export type StartProgress = ReturnType<typeof useStart>;
 
-/** Creates a session, and follows it until it runs or fails. A race has a page of its own for that. */
+/** Creates a session, and tracks it until it runs or fails. For a race, it opens the race's page instead. */
 export function useStart(onAccepted: () => void) {
   const { mutate, data, error, isPending } = useMutation({ mutationFn: sendStartRequest, onSuccess: onAccepted });
   const session = useSession(data?.id);
@@ -38,7 +38,7 @@ export function useStart(onAccepted: () => void) {
     });
   };
   const problem = error ? problemOf(error) : failure;
-  // One that wants a human at start-up gets no further until it has one.
+  // A session with an escalation counts as started, because it cannot continue until the user answers.
   const started = session && !problem && (isRunning(session) || !isLive(session) || session.waiting.length > 0);
   const uncertain = wasUnanswered(error);
   return { start, session, problem, uncertain, started, waiting: isPending || (data !== undefined && !problem) };

@@ -12,15 +12,16 @@ import { commandsComeFirst } from "./order";
 import { hitValue, SearchHits } from "./SearchHits";
 import { useSearchHits } from "./useSearchHits";
 
+/** The command palette, which finds sessions, commands and search hits. */
 export function Palette({ commands }: { commands: Command[] }) {
   const [text, setText] = useState("");
   const terms = text.toLowerCase().split(/\s+/);
-  // The list is as of opening, so that Enter takes what was highlighted.
+  // The list does not update while the palette is open, so that Enter always opens the highlighted item.
   const [summaries] = useState(useSummaries.getState);
   const sessions = summaries.filter((summary) => matchesFilter(summary, text)).slice(0, text ? 30 : 6);
   const found = commands.filter(({ label }) => terms.every((term) => label.toLowerCase().includes(term)));
   const search = useSearchHits(text);
-  // Hits come late, and the first thing on the list must be ready for Enter all the same.
+  // The selection is controlled, so that the first item is selected even when search hits arrive late.
   const [picked, pick] = useState("");
   const ids = sessions.map(({ session }) => session.id);
   const labels = found.map(({ label }) => label);
@@ -29,7 +30,7 @@ export function Palette({ commands }: { commands: Command[] }) {
   const values = [...(commandsFirst ? [...labels, ...ids] : [...ids, ...labels]), ...search.hits.map(hitValue)];
   const choose = (run: () => void) => () => {
     closeOverlay();
-    // Once the dialog is gone and no longer holds the focus.
+    // Run after the dialog has closed and released the focus.
     setTimeout(run);
   };
 

@@ -13,7 +13,7 @@ export const hitValue = ({ seq, kind }: SearchHit) => `${kind} ${seq}`;
 
 function openHit(hit: SearchHit) {
   const session = useSessions.getState().byId.get(hit.session_id);
-  // Nothing has happened yet when a session gets its title.
+  // A title is set before anything has happened, so a hit on it opens the live session.
   if (!session || hit.kind === "title") return navigateTo(sessionLink(hit.session_id));
   openMoment(session.id, momentOf(hit), hasChat(session) ? "chat" : isShell(session) ? "terminal" : "messages");
 }

@@ -6,7 +6,7 @@ import type { Command } from "./command";
 import { leaveTerminalKeys } from "./useShortcuts";
 
 interface Shortcut extends Omit<Command, "run"> {
-  /** It changes something, so it does nothing for a viewer. */
+  /** Whether the shortcut changes something. Such shortcuts are hidden from viewers. */
   needsWrite?: boolean;
 }
 

@@ -1,7 +1,7 @@
-/** Something that the operator can do from the palette, and perhaps with a key. */
+/** An action in the command palette. */
 export interface Command {
   label: string;
-  /** In tinykeys' notation. */
+  /** The keyboard shortcut, in the notation of the tinykeys library. */
   keys?: string;
   run(): void;
 }

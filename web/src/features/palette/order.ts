@@ -1,6 +1,6 @@
 /**
- * Whether commands go above sessions in the palette. Sessions also match by their status, agent or repo, and
- * those must not hide the command that was typed: "stop" means Stop, and not every stopped session.
+ * Returns whether commands are listed above sessions in the palette. Sessions also match by status, agent or repo, and
+ * such matches must not hide a command: "stop" means the Stop command, and not every stopped session.
  */
 export function commandsComeFirst(typed: string, sessionTitles: string[], commandLabels: string[]): boolean {
   const text = typed.trim().toLowerCase();

@@ -7,7 +7,7 @@ import { useDebounced } from "../../ui/useDebounced";
 
 const debounceDelay = 150;
 
-/** Searches every session's messages, tool calls and titles. The last word may be half typed. */
+/** Searches every session's messages, tool calls and titles. The last word is matched as a prefix. */
 export function useSearchHits(text: string): { hits: SearchHit[]; state?: string } {
   const typed = /[\p{L}\p{N}]/u.test(text) ? text.replace(/[\p{L}\p{N}]{3}$/u, "$&*").trim() : "";
   const q = useDebounced(typed, debounceDelay);

@@ -2,7 +2,7 @@ import { useEffect, useEffectEvent } from "react";
 import { tinykeys } from "tinykeys";
 import type { Command } from "./command";
 
-/** The one chord that a terminal does not get. */
+/** The only shortcut that still works while a terminal has the focus. */
 export const leaveTerminalKeys = "Control+Backquote";
 
 function belongsToTarget({ target }: KeyboardEvent, keys: string): boolean {
@@ -25,7 +25,7 @@ export function useShortcuts(commands: Command[]) {
   useEffect(() => {
     const bindings = bound.split("\n").flatMap((keys) => {
       const handler = (event: KeyboardEvent) => press(keys, event);
-      // Which signs need Shift depends on the keyboard's layout.
+      // Which symbols need Shift depends on the keyboard layout, so bind both forms.
       const spellings = /^[^a-z]$/.test(keys) ? [keys, `Shift+${keys}`] : [keys];
       return spellings.map((spelling) => [spelling, handler]);
     });

@@ -27,7 +27,7 @@ interface Props {
   renderEscalations(session: Session): ReactNode;
 }
 
-/** One column of the comparison. Its four parts line up with the other columns'. */
+/** One column of the race's comparison. Its four sections line up with those of the other columns. */
 export function Entrant({ race, entry, number, renderEscalations }: Props) {
   const { session_id: sessionId, name, model, rank, changes } = entry;
   const session = useSession(sessionId);
@@ -37,7 +37,7 @@ export function Entrant({ race, entry, number, renderEscalations }: Props) {
   const asks = session !== undefined && session.waiting.length > 0;
   const won = race.winner === sessionId;
 
-  // If the winner fails to land, the race has none, and it or another can be picked.
+  // If the winner fails to land, the race has no winner again, and any entrant can be picked.
   const pickable =
     session &&
     canLand(session) &&
@@ -127,7 +127,7 @@ function Fact({ name, children }: { name: string; children: ReactNode }) {
   );
 }
 
-/** It opens at its end, where a check says what failed. */
+/** Shows a check's output, scrolled to the end, where failures are usually reported. */
 function CheckOutput({ text }: { text: string }) {
   const box = useRef<HTMLElement>(null);
   useLayoutEffect(() => {

@@ -8,7 +8,7 @@ import { LinesChanged } from "../../ui/LinesChanged";
 import { Link } from "../../ui/Link";
 import { parsePatch } from "../../ui/patch";
 
-/** Several diffs are on show at once, so each is cut at this many lines, headings included. */
+/** Several diffs are shown at once, so each is cut at this many lines, including file headings. */
 const linesShown = 600;
 
 function truncateDiff({ files, files_omitted }: Diff) {

@@ -17,10 +17,11 @@ import { describeRace } from "./labels";
 import { useRace, useRaces } from "./useRaces";
 
 interface Props {
-  /** A session's open escalations, ready to be answered. */
+  /** Renders a session's open escalations. */
   renderEscalations(session: Session): ReactNode;
 }
 
+/** The races page: the list of races, or the comparison of one race's entrants. */
 export default function Races({ renderEscalations }: Props) {
   const id = useParam("race");
   return (
@@ -89,7 +90,7 @@ function Comparison({ id, renderEscalations }: Props & { id: string }) {
   );
 }
 
-/** The best come first, as of opening: a button must not move from under the pointer. */
+/** Shows the entrants, best first. The order is fixed on mount, so that a button never moves under the pointer. */
 function Columns({ race, renderEscalations }: Props & { race: Race }) {
   const { entries } = race;
   const rankAt = (index: number) => entries[index]?.rank ?? entries.length + 1;

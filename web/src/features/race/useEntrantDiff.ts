@@ -4,7 +4,7 @@ import type { RaceEntry, Session } from "../../api/types";
 import { hasCapability } from "../../state/derived/session";
 import { sessionKey } from "../../state/queries/keys";
 
-/** What an entrant has done. Once that has landed, only its checkpoint still shows it. */
+/** Fetches an entrant's diff. After landing, the current diff is empty, so it fetches the diff to the checkpoint. */
 export function useEntrantDiff({ session_id: id, landing, checkpoint }: RaceEntry, session?: Session) {
   const to = landing?.state === "landed" ? checkpoint : undefined;
   return useQuery({

@@ -5,7 +5,7 @@ import { isTransient } from "../../api/problem";
 import type { Race } from "../../api/types";
 import { racesKey } from "../../state/queries/keys";
 
-/** A deadline passes with no event. */
+/** A running race is polled, because no event is sent when its deadline passes. */
 const deadlinePollInterval = 5000;
 
 export function useRace(id: string) {
@@ -17,7 +17,7 @@ export function useRace(id: string) {
   });
 }
 
-/** Newest first. */
+/** Fetches all races, newest first. */
 export function useRaces() {
   return useQuery({
     queryKey: racesKey,

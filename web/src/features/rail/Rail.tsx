@@ -36,6 +36,7 @@ function rowsOf(summaries: SessionSummary[]): Row[] {
   return [...group("Live", live), ...(ended.length > 0 ? group("Ended", ended) : [])];
 }
 
+/** The rail is the filterable list of sessions on the left of the workspace. */
 export function Rail({ currentId }: { currentId?: string }) {
   const summaries = useSummaries();
   const [filter, setFilter] = useState("");

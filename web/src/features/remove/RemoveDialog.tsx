@@ -16,12 +16,13 @@ const keptPlaces: [keyof Removal, string][] = [
   ["ignored_dir", "Its ignored files are kept for 14 days in"],
 ];
 
-/** These replace the hints that name a flag of the command line. */
+/** Replacements for the core's hints that mention a command-line flag, by problem code. */
 const hints: Record<string, string> = {
   unsaved_work: "",
   job_running: "Wait for it to end, then remove the session again.",
 };
 
+/** The dialog that removes sessions, and reports where their work was kept. */
 export function RemoveDialog({ sessions }: { sessions: Session[] }) {
   const { outcomes, busy, cancelled, unsaved, left, remove, cancel } = useRemoval(sessions);
   const removed = outcomes.filter(({ removal }) => removal).length;
@@ -35,7 +36,7 @@ export function RemoveDialog({ sessions }: { sessions: Session[] }) {
 
   const what = plural(sessions.length, "session");
   const unfinished = stopped ? `Removed ${removed} of ${what}` : `Remove ${what}?`;
-  // The dialog stays open to list what was done. Closing it a second time does not wait for that.
+  // The first close cancels, and keeps the dialog open to list what was removed. A second close does not wait.
   const close = busy && !cancelled ? cancel : closeOverlay;
   return (
     <Dialog title={done ? `Removed ${what}` : unfinished} onClose={close}>

@@ -9,7 +9,7 @@ export interface Outcome {
   problem?: Problem;
 }
 
-/** Removes sessions one by one, and keeps what became of each. */
+/** Removes sessions one at a time, and records the outcome of each. */
 export function useRemoval(sessions: Session[]) {
   const [outcomes, setOutcomes] = useState<Outcome[]>(sessions.map((session) => ({ session })));
   const [busy, setBusy] = useState(false);
@@ -24,7 +24,7 @@ export function useRemoval(sessions: Session[]) {
     setCancelled(false);
     for (const { session } of chosen) {
       if (signal.aborted) break;
-      // The request itself is not aborted: the core would finish it anyway, and its answer says where the work went.
+      // The request itself is not aborted: the core would finish it anyway, and the reply says where the work was kept.
       const params = { path: { id: session.id }, query: { force }, header: idempotencyHeader() };
       const outcome = await responseBody(client.DELETE("/sessions/{id}", { params })).then(
         (removal) => ({ session, removal }),

@@ -27,7 +27,7 @@ import { useWorkerName } from "./useWorkerName";
 
 interface Props {
   session: Session;
-  /** Controls of the page around it, for each end of the line. */
+  /** Controls to show before and after the heading's own content. */
   before?: ReactNode;
   after?: ReactNode;
 }

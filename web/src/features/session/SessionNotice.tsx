@@ -6,7 +6,7 @@ import { remove, resume, settingsActions } from "../../state/sessions/actions";
 import { Button } from "../../ui/Button";
 import { Failure } from "../../ui/states";
 
-/** Says why a session is not running, and what can be done about it. */
+/** Shows why a session is not running, and what the user can do about it. */
 export function SessionNotice({ session }: { session: Session }) {
   if (session.status === "unreachable") {
     return (
@@ -59,7 +59,7 @@ export function SessionNotice({ session }: { session: Session }) {
 }
 
 function BudgetNotice({ session }: { session: Session }) {
-  // While its alert is open, that says the same.
+  // An open over-budget alert already says the same.
   if (session.waiting.some(({ cause }) => cause === "over_budget")) return null;
   const [settings] = settingsActions(session);
   return (

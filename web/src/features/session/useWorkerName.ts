@@ -5,7 +5,7 @@ import { workersQuery } from "../../state/queries/workers";
 /** How often the workers are fetched again while the session's worker is not among them. */
 const unknownWorkerInterval = 5000;
 
-/** The name of a session's worker, unless that is the core's own and there is no other. */
+/** Returns the name of a session's worker, or undefined if the built-in worker is the only one. */
 export function useWorkerName({ worker }: Session): string | undefined {
   const knows = (workers: { id: string }[] = []) => !worker || workers.some(({ id }) => id === worker);
   const { data } = useQuery({

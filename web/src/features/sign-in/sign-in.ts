@@ -6,10 +6,10 @@ import { setToken } from "../../api/token";
 import type { Problem } from "../../api/types";
 import { dismissFailure, reportFailure } from "../../state/page/alerts";
 
-/** Why the last link did not sign this browser in. */
+/** The reason why the last sign-in failed. */
 export const useSignInProblem = create<Problem | null>(() => null);
 
-/** Takes the one-time code out of the address, so that it stays out of the history. */
+/** Returns the one-time sign-in code in the URL, and removes it so that it stays out of the browser's history. */
 export function takeCode(): string | null {
   const code = new URLSearchParams(location.hash.slice(1)).get("code");
   if (code) history.replaceState(null, "", location.pathname + location.search);
@@ -26,13 +26,13 @@ export async function signIn(code: string) {
   }
 }
 
-/** Signs in with a token that a teammate made. It is kept only if the core knows it as a person's. */
+/** Signs in with a token that a teammate created. Only an operator's or a viewer's token is accepted. */
 async function signInWithToken(token: string) {
   if (!/^[!-~]+$/.test(token)) throw new Error("that is not a token: copy all of it, and nothing else");
   const { role } = await responseBody(client.GET("/info", { headers: { Authorization: `Bearer ${token}` } }));
   if (role !== "operator" && role !== "viewer")
     throw new Error(`that is for a ${role}: ask for an operator's or a viewer's`);
-  // A token of this browser's own lets it sign out without revoking the one that was pasted.
+  // Get a separate token for this browser, so that signing out does not revoke the pasted one.
   const { code } = await responseBody(client.POST("/auth/codes", { headers: { Authorization: `Bearer ${token}` } }));
   await signIn(code);
 }

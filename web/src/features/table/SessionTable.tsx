@@ -19,6 +19,7 @@ import { type Query, rowsOf, scopes, setQuery, useTableQuery } from "./query";
 const heightOf = () => 40;
 const cellProps = ({ flex, essential }: Column) => ({ style: { flex }, className: essential ? "" : "wide-only" });
 
+/** The table view: all sessions, with sorting, filtering and bulk actions. */
 export default function SessionTable() {
   const summaries = useSummaries();
   const query = useTableQuery();
@@ -29,7 +30,7 @@ export default function SessionTable() {
   const { scroller, canvas, visible } = useVirtualRows(rows, heightOf);
 
   const [selected, setSelected] = useState<ReadonlySet<string>>(new Set());
-  // A row that the filter hides is never acted on.
+  // Bulk actions never apply to a selected row that the filter hides.
   const chosen = useMemo(
     () => rows.filter(({ key }) => selected.has(key)).map(({ session }) => session),
     [rows, selected],

@@ -14,7 +14,7 @@ import { Guess, StatusMark } from "../../ui/StatusMark";
 
 export interface Column {
   name: string;
-  /** Its share of a wide screen. Only essential columns show on a phone. */
+  /** The CSS flex value that sets the column's width. A phone shows only the essential columns. */
   flex: string;
   essential?: boolean;
   compare(a: SessionSummary, b: SessionSummary): number;

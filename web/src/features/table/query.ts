@@ -13,7 +13,7 @@ export const scopes: Record<string, (summary: SessionSummary) => boolean> = {
 export interface Query {
   text: string;
   scope: string;
-  /** Without one, the order is the rail's. */
+  /** Without a sort, the rows have the same order as the rail. */
   sort?: { column: Column; reversed: boolean };
 }
 
@@ -23,6 +23,6 @@ export function rowsOf(summaries: SessionSummary[], { text, scope, sort }: Query
   return found.map((summary) => ({ key: summary.session.id, ...summary }));
 }
 
-// It outlives the table, so that going back finds the same rows.
+// The query is stored outside the table, so that returning to the table shows the same rows.
 export const useTableQuery = create<Query>(() => ({ text: "", scope: "All" }));
 export const setQuery = (query: Query) => useTableQuery.setState(query, true);

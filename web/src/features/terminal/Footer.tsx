@@ -10,7 +10,7 @@ import { sameSize, type TerminalView } from "./terminal-view";
 
 const touchKeys = { Esc: "\x1b", Tab: "\t", "↑": "\x1b[A", "↓": "\x1b[B", "^C": "\x03" };
 
-/** What a phone's keyboard lacks. */
+/** Buttons for the keys that a phone's keyboard lacks. */
 function TouchKeys({ view: { terminal } }: { view: TerminalView }) {
   const press = (keys: string) =>
     terminal.input(terminal.modes.applicationCursorKeysMode ? keys.replace("[", "O") : keys);

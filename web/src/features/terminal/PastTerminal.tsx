@@ -34,7 +34,7 @@ export function PastTerminal({ sessionId }: { sessionId: string }) {
     return () => {
       for (const end of endings) end();
       playhead.close();
-      // What was written is parsed later, and must still find the terminal there.
+      // xterm.js parses writes asynchronously, so dispose of the terminal only after the pending ones.
       terminal.write("", () => setTimeout(() => terminal.dispose()));
     };
   }, [sessionId, terminal, playhead]);

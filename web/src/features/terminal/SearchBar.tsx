@@ -43,7 +43,7 @@ export function SearchBar({ view, requests }: { view: TerminalView; requests: nu
   const onKeyDown = (event: KeyboardEvent) => {
     const { key, ctrlKey, metaKey, shiftKey, nativeEvent } = event;
     if (key === "Escape") close();
-    // Copy takes the match, unless it is the plain chord and text is selected in the field.
+    // Copy copies the current match, except for a plain Ctrl+C or Cmd+C while text is selected in the field.
     const isCopy = key.toLowerCase() === "c" && (ctrlKey || metaKey);
     if (isCopy && !shiftKey && field.current?.selectionStart !== field.current?.selectionEnd) return;
     if (!view.handleShortcut(nativeEvent) && isCopy) view.copySelection();

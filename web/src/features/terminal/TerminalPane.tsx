@@ -12,6 +12,7 @@ import { PastTerminal } from "./PastTerminal";
 import { SearchBar } from "./SearchBar";
 import { useTerminalView } from "./useTerminalView";
 
+/** The Terminal tab: the live terminal, or its recording while the past is shown. */
 export default function TerminalPane({ session }: { session: Session }) {
   const past = useIsPast();
   if (wasLaunched(session)) return past ? <PastTerminal sessionId={session.id} /> : <LiveTerminal session={session} />;

@@ -1,7 +1,7 @@
 /**
- * Takes input methods over from xterm.js, which works out what was committed from its textarea after a
- * timer. That repeats or drops text when one composition follows another, and submits on the Enter that
- * confirms one. The browser's own event says exactly what was committed.
+ * Handles input methods (IMEs) in place of xterm.js, which reads the committed text from its textarea after a timer.
+ * That repeats or drops text when one composition follows another, and sends the Enter that confirms one. The browser's
+ * compositionend event has exactly the committed text.
  */
 export function handleComposition(host: HTMLElement, textarea: HTMLTextAreaElement, type: (text: string) => void) {
   const preview = document.createElement("div");
@@ -27,10 +27,10 @@ export function handleComposition(host: HTMLElement, textarea: HTMLTextAreaEleme
     if (data) type(data);
     return true;
   });
-  // 229 is the code of any key that an input method has taken.
+  // Browsers report key code 229 for any key that an input method handles.
   intercept("keydown", (event) => event.isComposing || event.keyCode === 229);
   intercept("beforeinput", ({ inputType, isComposing }) => {
-    // A phone's keyboard has no other way to say Backspace.
+    // A phone's keyboard reports Backspace only through this event.
     if (inputType === "deleteContentBackward" && !isComposing) type("\x7f");
     return false;
   });

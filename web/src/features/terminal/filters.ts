@@ -1,4 +1,5 @@
-// tmux has already answered the program's questions, and passes them on. A viewer must only watch.
+// Filters for terminal sequences. tmux answers the program's queries and also passes them on, so the page must not
+// answer them a second time.
 import type { IFunctionIdentifier, IParser } from "@xterm/xterm";
 
 const csiQueries: IFunctionIdentifier[] = [
@@ -15,13 +16,17 @@ const csiQueries: IFunctionIdentifier[] = [
 ];
 const colourCodes = [4, 10, 11, 12];
 
+/** Stops xterm.js from answering the program's queries. */
 export function ignoreQueries(parser: IParser) {
   for (const query of csiQueries) parser.registerCsiHandler(query, () => true);
   parser.registerDcsHandler({ intermediates: "$", final: "q" }, () => true); // DECRQSS
   for (const code of colourCodes) parser.registerOscHandler(code, (data) => data.includes("?"));
 }
 
-/** Whether xterm.js made this up for someone who is only looking: a focus report, or a mouse passing over. */
+/**
+ * Returns whether xterm.js generated this input while the user was only watching: a focus report, or a mouse move over
+ * an unfocused terminal.
+ */
 export function isPassiveReport(data: string, focused: boolean): boolean {
   return data === "\x1b[I" || data === "\x1b[O" || (!focused && data.startsWith("\x1b[<35;"));
 }
@@ -30,7 +35,10 @@ const esc = 0x1b;
 const letterK = 0x6b;
 const setTitle = new TextEncoder().encode("]2;");
 
-/** Turns screen's title sequence, ESC k, which xterm.js would print, into the usual one. */
+/**
+ * Returns a function that rewrites GNU screen's title sequence (ESC k), which xterm.js would print, to the standard
+ * one.
+ */
 export function titleTranslator() {
   let lastByte: number | undefined;
   return (chunk: Uint8Array): Uint8Array[] => {

@@ -3,10 +3,11 @@ import { wasUnanswered } from "../../api/problem";
 import type { Input } from "../../api/types";
 import { sleep } from "../../lib/sleep";
 
+/** What an InputQueue needs in order to send input. */
 export interface InputTransport {
   connected(): boolean;
   send(input: Input, idempotencyKey: string): Promise<unknown>;
-  /** Says that input was dropped. Without an error, the page was disconnected and nothing was tried. */
+  /** Called when input is dropped. Without an error, the page was disconnected and nothing was sent. */
   failed(error?: unknown): void;
 }
 
@@ -14,8 +15,8 @@ const retryDelays = [50, 200, 600];
 const deliveryTimeout = 6000;
 
 /**
- * Delivers keys in order: one request is in flight, and what is typed meanwhile goes in the next.
- * Keys that can't go now never go, because the screen that they were typed at may be gone by then.
+ * Delivers keys in order, with one request in flight. Keys that are typed in the meantime are sent together in the
+ * next. Keys that cannot be sent now are dropped, because the screen may have changed by the time that they could be.
  */
 export class InputQueue {
   private waiting: Input[] = [];
@@ -55,7 +56,7 @@ export class InputQueue {
         const pause = retryDelays[tries];
         if (!wasUnanswered(error) || pause === undefined) throw error;
         await sleep(pause);
-        // The same nonce is never typed twice, but late keys might meet another screen.
+        // The idempotency key makes a retry safe, but keys that arrive late could reach a different screen.
         if (!this.transport.connected() || Date.now() > giveUpAt) throw error;
       }
     }

@@ -1,4 +1,4 @@
-// xterm.js sends xterm's key codes, and a session's TERM is tmux's. These are the keys on which they differ.
+// xterm.js sends xterm's key sequences, but a session's TERM is tmux's. This file covers the keys where they differ.
 
 type Key = Pick<KeyboardEvent, "key" | "shiftKey" | "altKey" | "ctrlKey" | "metaKey">;
 
@@ -18,11 +18,11 @@ export function keySequence({ key, shiftKey, altKey, ctrlKey, metaKey }: Key, fu
       return altKey || (shiftKey && ctrlKey) ? `\x1b[2;${modifiers}~` : undefined;
     case "PageUp":
     case "PageDown":
-      // With Shift alone they scroll back, except in a full-screen program, which has no backscroll.
+      // With Shift alone they scroll, except in a full-screen program, which has no scrollback.
       if (plain || (onlyShift && !fullScreen)) return undefined;
       return `\x1b[${key === "PageUp" ? 5 : 6};${modifiers}~`;
     case "Enter":
-      // Ctrl+J: agents take it as a new line in the prompt, and shells as Enter.
+      // Shift+Enter sends a line feed (Ctrl+J). Agents treat it as a new line in the prompt, and shells as Enter.
       return onlyShift ? "\n" : undefined;
     default:
       return undefined;

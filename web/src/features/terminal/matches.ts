@@ -3,7 +3,7 @@ import type { Terminal } from "@xterm/xterm";
 /** The search addon highlights this many matches, and counts no further. */
 export const highlightLimit = 1000;
 
-/** Counts every match of a text, in any case, and finds which of them is selected (-1 for none). */
+/** Counts the case-insensitive matches of a text, and returns the index of the selected one, or -1. */
 export function countMatches(terminal: Terminal, text: string): { resultIndex: number; resultCount: number } {
   const buffer = terminal.buffer.active;
   const selected = terminal.getSelectionPosition()?.start;

@@ -8,7 +8,7 @@ const second = (n: number) => n * 1000;
 const stamp = (n: number) => new Date(second(n)).toISOString();
 const upTo = (n: number) => Array.from({ length: n + 1 }, (_, index) => `${index};`).join("");
 
-/** A stand-in for a recording that prints each second's number until 100, and comes ten seconds at a time. */
+/** Returns a fake recording that prints each second's number up to 100, in pages of ten seconds. */
 function recording() {
   const io = { shown: "", reads: [] as string[], down: false };
   const from = (first: number, frames: PlaybackFrame[]) => {

@@ -15,11 +15,11 @@ interface PlaybackIO {
 }
 
 interface State {
-  /** The time that has been drawn. */
+  /** The time that the terminal currently shows. */
   time?: number;
-  /** Nothing had been printed by then. */
+  /** Whether nothing had been printed by that time. */
   blank: boolean;
-  /** What the recording lacks at or shortly before that time. */
+  /** A message about what the recording is missing at or shortly before that time. */
   notice?: string;
   problem?: Problem;
 }
@@ -27,7 +27,9 @@ interface State {
 const retryDelay = 2000;
 const timeOf = ({ time }: PlaybackFrame) => Date.parse(time);
 
-/** Keeps a terminal drawn as it was at a time. It plays on where it can, and seeks where it must. */
+/**
+ * Draws a terminal as it was at a given time. It plays forward from the current frame if it can, and otherwise seeks.
+ */
 export class Playhead {
   readonly state = createStore<State>(() => ({ blank: true }));
 
@@ -35,16 +37,16 @@ export class Playhead {
   private busy = false;
   private closed = false;
   private page?: FramePage;
-  /** How many of the piece's frames have been drawn. */
+  /** How many of the page's frames have been drawn. */
   private drawn = 0;
-  /** The piece has every frame before this time. */
+  /** No frame before this time is missing from the page. */
   private completeUntil = 0;
   private blank = true;
   private notice?: string;
 
   constructor(private readonly io: PlaybackIO) {}
 
-  /** One request is under way at most, so a drag costs no more than the core can answer. */
+  /** Moves to a time. At most one request is in flight, so a fast drag skips the times in between. */
   async show(time: number) {
     this.wanted = time;
     if (this.busy) return;
@@ -63,7 +65,7 @@ export class Playhead {
     this.busy = false;
   }
 
-  /** When the terminal next changes, as far as is known. */
+  /** Returns when the terminal next changes. It returns `time` if that is not known yet. */
   nextChange(time: number): number {
     const { time: shown, problem } = this.state.getState();
     if (problem) return Infinity;
@@ -85,7 +87,7 @@ export class Playhead {
     }
     const { frames } = await this.load({ at: new Date(time).toISOString() });
     const size = frames.find((frame) => frame.size)?.size;
-    // A moment from before what is kept has only the notice that says so.
+    // For a time before the kept recording begins, the page has only a frame with a notice that says so.
     this.notice = frames[0]?.notice;
     this.blank = true;
     if (size && !this.closed) await this.io.draw({ name: "terminal.snapshot", data: { ...size, data: "" } });

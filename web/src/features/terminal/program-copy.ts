@@ -1,4 +1,4 @@
-// A program that takes the mouse does its own selecting, and asks the terminal to copy the text (OSC 52).
+// A program that captures the mouse handles selection itself, and asks the terminal to copy the text with OSC 52.
 import type { Terminal } from "@xterm/xterm";
 import { decode, isValid } from "js-base64";
 import { reportFailure, showToast } from "../../state/page/alerts";

@@ -4,7 +4,7 @@ import { Playhead } from "./playhead";
 import { ScreenWriter } from "./screen";
 import { newTerminal } from "./xterm";
 
-/** A terminal of its own, joined to nothing but the recording: it has no way to send input or a size. */
+/** Returns a read-only terminal that plays a session's recording. It cannot send input or resize the session. */
 export function openRecording(id: string) {
   const terminal = newTerminal();
   terminal.options.disableStdin = true;

@@ -3,18 +3,19 @@ import { toUint8Array } from "js-base64";
 import type { Frame, Screen, Size } from "../../api/types";
 import { titleTranslator } from "./filters";
 
-// Cancel a half-received sequence, reset, and show the cursor. In band, so that no blank frame is drawn.
+// Cancels a half-received sequence, resets the terminal and shows the cursor. It is written like other output, so that
+// no blank frame is drawn.
 const reset = new TextEncoder().encode("\x18\x1bc\x1b[?25h");
 const maxUnparsedBytes = 256 * 1024;
-/** The core's limit on a side of the grid. A damaged recording may name any size, and each cell takes memory. */
+/** The core's limit on columns and rows. A damaged recording may contain any size, and each cell takes memory. */
 export const maxGridSide = 1000;
 const clampSide = (side: number) => Math.min(Math.max(Math.trunc(side) || 1, 1), maxGridSide);
 
-/** Draws frames on a terminal, in order. Its grid is always the server's. */
+/** Draws frames on a terminal, in order. The terminal always has the size that the server reports. */
 export class ScreenWriter {
   private translate = titleTranslator();
   private unparsed = 0;
-  /** The snapshot on show, if nothing has been drawn over it. */
+  /** The last snapshot, if nothing has been drawn since. */
   private untouched?: Screen;
 
   constructor(private readonly terminal: Terminal) {}
@@ -64,13 +65,13 @@ export class ScreenWriter {
     });
   }
 
-  /** xterm.js parses later than it is written to. This runs once all that was written so far is parsed. */
+  /** Runs `step` once xterm.js, which parses asynchronously, has parsed everything that was written so far. */
   private afterParsed(step: () => void) {
     this.terminal.write("", step);
   }
 }
 
-/** Where a reader has scrolled back to. A new snapshot numbers its lines afresh, so the text is kept too. */
+/** How far the user has scrolled back. A new snapshot renumbers the lines, so the text there is recorded too. */
 interface ScrollPosition {
   above: number;
   text: string;
@@ -89,6 +90,6 @@ function restoreScroll({ above, text }: ScrollPosition, terminal: Terminal) {
   const unmoved = Math.max(0, terminal.buffer.active.baseY - above);
   let line = unmoved;
   while (line >= 0 && textAt(terminal, line) !== text) line--;
-  // The scrollbar learns the new length at the next frame, and would clamp a jump made before it.
+  // The scrollbar gets its new length in the next frame, and would clamp an earlier jump.
   requestAnimationFrame(() => terminal.scrollToLine(line >= 0 ? line : unmoved));
 }

@@ -21,16 +21,19 @@ import { maxGridSide, ScreenWriter } from "./screen";
 import { newTerminal, scrollToCursor } from "./xterm";
 
 export interface TerminalViewState {
-  /** The server's grid. Absent until the first snapshot. */
+  /** The terminal's size on the server. It is undefined until the first snapshot. */
   grid?: Size;
-  /** The grid that would fill this viewer. */
+  /** The size that would fill this view. */
   fitSize?: Size;
   focused: boolean;
-  /** It got the keyboard by loading, and leaves the size to other viewers until it is typed into or clicked. */
+  /**
+   * Set if the view got the focus from a page load. It then does not resize the terminal until the user types or
+   * clicks.
+   */
   passive?: boolean;
-  /** How often Find has been asked for since it was last closed. Each time, it takes the keyboard. */
+  /** How many times Find was requested since it was last closed. Each request focuses the search field. */
   findRequests: number;
-  /** The core answered input with 501. */
+  /** Whether the core answered input with 501, which means that the runtime accepts none. */
   refused: boolean;
   undelivered?: { at: number; title: string; problem: Pick<Problem, "detail" | "hint"> };
 }
@@ -40,7 +43,7 @@ const minWarningDuration = 8000;
 
 export const sameSize = (a?: Size, b?: Size) => a?.cols === b?.cols && a?.rows === b?.rows;
 
-/** One session's terminal in this tab. It outlives the component that shows it. */
+/** One session's live terminal in this browser tab. It outlives the component that shows it. */
 export class TerminalView {
   readonly state = createStore<TerminalViewState>(() => ({ focused: false, findRequests: 0, refused: false }));
   readonly search = new SearchAddon({ highlightLimit });
@@ -65,7 +68,7 @@ export class TerminalView {
     for (const addon of [this.fit, this.search]) this.terminal.loadAddon(addon);
   }
 
-  /** Puts the terminal on show, until the returned function is called. */
+  /** Shows the terminal in `host`, until the returned function is called. */
   attach(host: HTMLElement): () => void {
     host.append(this.element);
     if (!this.terminal.element) this.open();
@@ -97,7 +100,7 @@ export class TerminalView {
     return this.screen.draw(frame);
   }
 
-  /** Takes the keyboard, and types what was typed ahead. */
+  /** Focuses the terminal, and sends the keys that were typed while it was loading. */
   focus(typedAhead: string, passive = false) {
     this.state.setState({ passive });
     this.terminal.focus();
@@ -109,7 +112,7 @@ export class TerminalView {
     this.fill();
   }
 
-  /** Makes this the viewer that sets the size. */
+  /** Makes this the view that sets the terminal's size. */
   private fill() {
     if (this.state.getState().passive) this.state.setState({ passive: false });
     void this.requestResize();
@@ -124,7 +127,7 @@ export class TerminalView {
     if (text) void reportOutcome("Could not copy", copyText(text));
   }
 
-  /** Takes the page's own chords, which a terminal has no code for. */
+  /** Handles the page's own shortcuts, and returns whether the key was one. They are not sent to the program. */
   handleShortcut(event: KeyboardEvent): boolean {
     if (event.ctrlKey && event.code === "Backquote") return true;
     if (!(event.metaKey || (event.ctrlKey && event.shiftKey)) || event.type !== "keydown") return false;
@@ -136,7 +139,7 @@ export class TerminalView {
     return true;
   }
 
-  /** Asks the server for the grid that fills this viewer. */
+  /** Asks the server to resize the terminal to fill this view. */
   async requestResize() {
     const { grid, fitSize, passive } = this.state.getState();
     if (passive || this.resizing || !grid || !fitSize || !this.isAllowed("resize")) return;
@@ -147,7 +150,7 @@ export class TerminalView {
     this.resizing = true;
     this.requestedSize = fitSize;
     const params = { path: { id: this.sessionId } };
-    // If it fails, the grid stays the server's, and the next key asks again.
+    // On failure the size stays as it is, and the next key tries again.
     await client.POST("/sessions/{id}/resize", { params, body: fitSize }).catch(() => {});
     this.resizing = false;
     if (!sameSize(fitSize, this.state.getState().fitSize)) await this.requestResize();
@@ -163,14 +166,14 @@ export class TerminalView {
     };
     terminal.onData(type);
     terminal.onRender(() => this.followCursor());
-    // The oldest mouse protocol sends raw bytes, and input is text: only its first 95 cells fit.
+    // The oldest mouse protocol sends raw bytes. Input must be text, so only its first 95 columns and rows work.
     terminal.onBinary((report) => /^\p{ASCII}*$/u.test(report) && type(report));
     handleComposition(element, textarea, (text) => terminal.input(text));
     terminal.attachCustomKeyEventHandler((event) => !this.handleShortcut(event) && !this.handleKey(event));
     allowProgramCopy(terminal, element);
     element.addEventListener("paste", (event) => this.paste(event), true);
 
-    // xterm.js takes the keyboard only on a click in its grid, which may be smaller than this.
+    // xterm.js takes the focus only on a click in its grid, which may be smaller than this element.
     element.addEventListener("click", () => this.focusAndFill());
     textarea.addEventListener("blur", () => this.state.setState({ focused: false, passive: false }));
     textarea.addEventListener("focus", () => {
@@ -181,7 +184,7 @@ export class TerminalView {
   }
 
   private measure() {
-    // A grid that fits has no scrollbars, so they take none of its room.
+    // Measure without scrollbars, because a grid that fits has none.
     const host = this.element.parentElement;
     host?.style.setProperty("overflow", "hidden");
     const fits = this.fit.proposeDimensions();
@@ -194,7 +197,7 @@ export class TerminalView {
     if (before.focused || (this.requestedSize && sameSize(this.requestedSize, before.grid))) void this.requestResize();
   }
 
-  /** In a grid that is taller than this viewer, scrolls to the cursor when it moves to another row. */
+  /** If the grid is taller than this view, scrolls to the cursor when it moves to another row. */
   private followCursor() {
     const { rows, buffer } = this.terminal;
     const host = this.element.parentElement;
@@ -203,7 +206,7 @@ export class TerminalView {
     if (rows > (this.state.getState().fitSize?.rows ?? rows)) scrollToCursor(this.terminal, host);
   }
 
-  /** Sends a key itself where xterm.js would send the wrong code. */
+  /** Sends a key for which xterm.js would send the wrong sequence, and returns whether the key was one. */
   private handleKey(event: KeyboardEvent): boolean {
     const code = keySequence(event, this.terminal.buffer.active.type === "alternate");
     if (code === undefined) return false;
@@ -212,7 +215,7 @@ export class TerminalView {
     return true;
   }
 
-  /** Only tmux knows whether the program wants a paste bracketed. */
+  /** Sends pasted text in paste mode, because only tmux knows whether the program wants bracketed paste. */
   private paste(event: ClipboardEvent) {
     event.preventDefault();
     event.stopPropagation();
@@ -231,7 +234,7 @@ export class TerminalView {
 
   private async deliver(input: Input, key: string) {
     await this.keyboard.type(input, key);
-    // Typing on clears the warning, but not so soon that a fast typist would miss it.
+    // Later input clears the warning, but not so soon that a fast typist would miss it.
     const { undelivered } = this.state.getState();
     if (undelivered && Date.now() - undelivered.at > minWarningDuration)
       this.state.setState({ undelivered: undefined });

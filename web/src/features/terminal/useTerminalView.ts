@@ -10,7 +10,7 @@ import { TerminalView } from "./terminal-view";
 import { terminalThemes } from "./themes";
 import { fontsLoaded } from "./xterm";
 
-/** The last few viewers stay alive, oldest first: going back to one is instant, and memory stays flat. */
+/** The most recently used views, oldest first. Caching a few makes going back instant with bounded memory. */
 const recent = new Map<string, TerminalView>();
 const viewsKept = 5;
 
@@ -28,7 +28,7 @@ function disposeOldViews() {
   }
 }
 
-/** Shows a session's terminal in the element that gets `host`, and feeds it. */
+/** Shows a session's live terminal in the element that has the `host` ref, and streams output to it. */
 export function useTerminalView(session: Session) {
   const sessionId = session.id;
   use(fontsLoaded);

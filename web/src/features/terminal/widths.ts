@@ -36,7 +36,7 @@ function lookUp(codePoint: number): Width {
   return wide ? 2 : 1;
 }
 
-/** By code point, the width plus one. Zero means that it has not been looked up. */
+/** Holds each code point's width plus one, so that zero means "not looked up yet". */
 const cache = new Uint8Array(0x20000);
 
 export function widthOf(codePoint: number): Width {
@@ -49,7 +49,7 @@ export function widthOf(codePoint: number): Width {
 export const widths: IUnicodeVersionProvider = {
   version: "wcwidth",
   wcwidth: widthOf,
-  // xterm.js packs a character's width above one bit, which says that it joins the cell before.
+  // xterm.js expects the width shifted left by one. The lowest bit says that the character joins the previous cell.
   charProperties(codePoint, preceding) {
     const width = widthOf(codePoint);
     const precedingWidth = (preceding >> 1) & 3;

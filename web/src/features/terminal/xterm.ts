@@ -1,4 +1,4 @@
-// What the live terminal and the past one have in common.
+// The xterm.js setup that the live terminal and the recorded one share.
 import { WebLinksAddon } from "@xterm/addon-web-links";
 import { Terminal } from "@xterm/xterm";
 import { ignoreQueries } from "./filters";
@@ -6,7 +6,7 @@ import { widths } from "./widths";
 
 const font = { fontFamily: '"JetBrains Mono", ui-monospace, monospace', fontSize: 13 };
 
-/** xterm.js measures its cells once, so the font must be there first. */
+/** Resolves when the font has loaded. xterm.js measures its cells only once, so wait for this before opening it. */
 export const fontsLoaded = Promise.allSettled(
   ["400", "700"].map((weight) => document.fonts.load(`${weight} ${font.fontSize}px ${font.fontFamily}`)),
 );
@@ -15,7 +15,7 @@ export function newTerminal(): Terminal {
   const terminal = new Terminal({
     ...font,
     lineHeight: 1.15,
-    // As much as a snapshot holds (api.Backscroll), so that a new one takes nothing away.
+    // This equals what a snapshot holds (api.Backscroll), so that a new snapshot loses no lines.
     scrollback: 10_000,
     minimumContrastRatio: 4.5,
     macOptionClickForcesSelection: true,
@@ -29,7 +29,7 @@ export function newTerminal(): Terminal {
   return terminal;
 }
 
-/** Scrolls a host that is too short for the grid, so that the cursor's row is in view. */
+/** Scrolls a host element that is shorter than the grid, so that the cursor's row is in view. */
 export function scrollToCursor({ element, rows, buffer }: Terminal, host: HTMLElement) {
   const rowHeight = (element?.offsetHeight ?? 0) / rows;
   const top = buffer.active.cursorY * rowHeight;

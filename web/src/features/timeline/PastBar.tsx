@@ -15,12 +15,12 @@ import { speeds } from "./usePlayback";
 interface Props {
   session: Session;
   moment?: Moment;
-  /** The last mark by then. */
+  /** The label of the last mark at or before the moment. */
   label: string;
   checkpoint?: string;
 }
 
-/** Says that this is the past, and offers what can be done from there. */
+/** The bar that is shown while viewing the past: the time, the playback settings, and Fork and Rewind. */
 export function PastBar({ session: { id: sessionId }, moment, label, checkpoint }: Props) {
   const speed = usePreferences(({ speed }) => speed);
   const skipIdle = usePreferences(({ skipIdle }) => skipIdle);

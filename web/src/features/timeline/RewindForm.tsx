@@ -17,6 +17,7 @@ import { formatTime, printable } from "../../ui/format";
 import { Failure, Loading } from "../../ui/states";
 import { useRewind, useRewindPreview } from "./useRewind";
 
+/** The form that restores a session's files to a checkpoint. */
 export function RewindForm({ session, initialCheckpoint }: { session: Session; initialCheckpoint?: string }) {
   const { checkpoints, error } = useTimeline(session.id);
   if (checkpoints.length > 0)
@@ -35,7 +36,7 @@ function Form({
 }) {
   const { id } = session;
   const find = (id?: string) => checkpoints.find((checkpoint) => checkpoint.id === id);
-  // Unless a moment chose it, it is one step back.
+  // The default is the checkpoint before the current one.
   const [from, choose] = useState(initialCheckpoint ?? find(session.checkpoint)?.previous ?? session.checkpoint ?? "");
   const since = useRewindPreview(id, from);
   const rewind = useRewind(id);

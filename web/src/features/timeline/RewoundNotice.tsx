@@ -8,10 +8,10 @@ import { Button, IconButton } from "../../ui/Button";
 import { printable } from "../../ui/format";
 import { useRewind } from "./useRewind";
 
-/** By session, the last rewind whose notice was dismissed. */
+/** The seq of the last rewind whose notice was dismissed, by session id. */
 const useDismissed = create<Record<string, number>>(() => ({}));
 
-/** Tells of the last rewind, and offers to undo it, until the work has gone on. */
+/** Reports the last rewind and offers to undo it, until the next turn or checkpoint. */
 export function RewoundNotice({ session: { id, rewinding }, events }: { session: Session; events: LogEvent[] }) {
   const { mutateAsync, isPending } = useRewind(id);
   const dismissed = useDismissed((all) => all[id]);

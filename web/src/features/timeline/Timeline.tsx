@@ -20,7 +20,7 @@ import { Track } from "./Track";
 import { useMomentFromUrl } from "./useMomentFromUrl";
 import { usePlayback } from "./usePlayback";
 
-/** The strip at the foot of a session. */
+/** The timeline at the bottom of a session. */
 export default function Timeline({ session }: { session: Session }) {
   const { events, error } = useTimeline(session.id);
   useMomentFromUrl(session.id);

@@ -14,16 +14,16 @@ interface Props {
   axis: Axis;
   marks: TimelineMark[];
   waiting: Session["waiting"];
-  /** Without one, it is now. */
+  /** The selected moment. It is undefined for the present. */
   moment?: Moment;
   valueText: string;
   onMove(moment?: Moment): void;
   keys: Record<string, () => void>;
 }
 
-/** The line with its marks. A native slider lies over it, and takes the pointer and the keys. */
+/** Draws the timeline's marks, under a native slider that handles the pointer and the keys. */
 export function Track({ axis: growing, marks, waiting, moment, valueText, onMove, keys }: Props) {
-  // The marks hold still under the pointer.
+  // The axis of a live session grows, so freeze it while the pointer is over the marks.
   const [frozenAxis, setFrozenAxis] = useState<Axis>();
   const axis = frozenAxis ?? growing;
   const position = moment ? axis.positionOf(moment.time) : 1;

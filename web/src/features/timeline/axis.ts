@@ -1,26 +1,26 @@
-// Where each time lies on the strip. A long rest takes little room, or it would crowd out the work.
+// Maps times to positions on the timeline. Idle periods are shortened, so that they do not crowd out the work.
 import type { LogEvent } from "../../api/types";
 import { countWhile } from "../../state/derived/moment";
 
-/** The most that one rest counts for, in milliseconds. */
+/** An idle period takes at most as much of the timeline as this many milliseconds of work. */
 export const maxIdleLength = 5000;
 
 export interface Axis {
   start: number;
   end: number;
-  /** From 0 to 1. */
+  /** Returns the position of a time, from 0 to 1. */
   positionOf(time: number): number;
   timeAt(position: number): number;
 }
 
-/** Whether the session rests after an event, if the event says. */
+/** Returns whether the session is idle after an event, or undefined if the event does not change that. */
 function isIdleAfter({ type, payload }: LogEvent): boolean | undefined {
   if (type === "session.status") return payload.status !== "working";
   if (type === "session.created" || type === "session.ended") return true;
   return type === "turn.started" ? false : undefined;
 }
 
-/** `now` is left out for a session that has ended. */
+/** Builds the axis for a session's events. Leave out `now` for a session that has ended. */
 export function axisOf(events: readonly LogEvent[], now?: number): Axis {
   const times: number[] = [];
   const lengths: number[] = [];
@@ -35,7 +35,7 @@ export function axisOf(events: readonly LogEvent[], now?: number): Axis {
     addTime(Date.parse(event.time));
     idle = isIdleAfter(event) ?? idle;
   }
-  // A time is cut to the millisecond, and the last event must still lie before the end.
+  // Times are truncated to milliseconds, so add one to keep the last event before the end.
   addTime(Math.max(now ?? 0, (times.at(-1) ?? 0) + 1));
   const total = lengths.at(-1) || 1;
   return {

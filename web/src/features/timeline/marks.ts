@@ -6,7 +6,7 @@ export interface TimelineMark extends Moment {
   seq: number;
   kind: "turn" | "approval" | "passed" | "failed" | "checkpoint" | "rewind";
   label: string;
-  /** The escalation that it stands for. */
+  /** The id of the escalation that the mark represents. */
   escalation?: string;
 }
 
@@ -33,6 +33,7 @@ function kindOf({ type, payload }: LogEvent): TimelineMark["kind"] | undefined {
   }
 }
 
+/** Returns the timeline's marks for a session's events. */
 export function marksOf(events: readonly LogEvent[]): TimelineMark[] {
   let turns = 0;
   return events.flatMap((event) => {
@@ -44,7 +45,7 @@ export function marksOf(events: readonly LogEvent[]): TimelineMark[] {
   });
 }
 
-/** Negative if the mark comes before the moment, and positive if after. Without a moment, it is now. */
+/** Returns a negative number if the mark is before the moment, and a positive one if after. No moment means now. */
 export function compareToMoment(mark: TimelineMark, moment: Moment | undefined): number {
   if (!moment) return -1;
   return moment.seq === undefined ? mark.time - moment.time : mark.seq - moment.seq;

@@ -9,7 +9,7 @@ import { withParams } from "../../state/routing/links";
 import { navigateTo, parseMoment, useRoute } from "../../state/routing/route";
 import { cancelUrlUpdate, useShownMoment } from "../../state/routing/shown-moment";
 
-/** Shows the moment that the address names, when a link or the Back button put it there. */
+/** Shows the moment in the URL, when a link or the Back button has changed it. */
 export function useMomentFromUrl(sessionId: string) {
   const { at } = useRoute();
   useLayoutEffect(() => {

@@ -6,10 +6,10 @@ import { returnToLive, showMoment, useIsPast, useShownMoment } from "../../state
 export const speeds = [0.5, 1, 2, 4, 8, 16, 64];
 
 const tickInterval = 40;
-/** The longest that playing waits for a change, when it skips idle time. */
+/** When idle time is skipped, playback waits at most this long for the next change. */
 const maxIdleWait = 1000;
 
-/** Moves the moment on as a clock does, and returns to live at the end. */
+/** Advances the shown moment while playing, and returns to live at the end. */
 export function usePlayback(sessionId: string, end: number) {
   const past = useIsPast();
   const [playing, setPlaying] = useState(false);

@@ -5,7 +5,7 @@ import { useSessions } from "../../state/sessions/store";
 import { Age } from "../../ui/Age";
 import { Link } from "../../ui/Link";
 
-/** How many sessions are listed. The rail and the table have them all. */
+/** How many sessions are listed. The rail and the table show all of them. */
 const shown = 100;
 
 export function Queue() {

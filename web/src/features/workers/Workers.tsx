@@ -7,6 +7,7 @@ import { Queue } from "./Queue";
 import { useWorkers } from "./useWorkers";
 import { WorkerRow } from "./WorkerRow";
 
+/** The page that lists the workers and the queued sessions. */
 export default function Workers() {
   const { data, error } = useWorkers();
   const workers = data?.workers;
@@ -42,7 +43,9 @@ export default function Workers() {
   );
 }
 
-/** Only a worker that takes sessions has room. */
+/**
+ * Returns the line in the page's heading. Only workers that are online and not draining count towards free capacity.
+ */
 function summaryOf(workers: Worker[]): string {
   const online = workers.filter(({ online }) => online);
   const taking = online.filter(({ draining }) => !draining);

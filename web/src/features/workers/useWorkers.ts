@@ -6,7 +6,7 @@ import { pollInterval, queryClient } from "../../state/queries/client";
 import { workersKey } from "../../state/queries/keys";
 import { workersQuery } from "../../state/queries/workers";
 
-/** A worker's coming and going is not in the log, so the list is read again and again. */
+/** Polls the workers, because no event is sent when one connects or disconnects. */
 export function useWorkers() {
   return useQuery({ ...workersQuery, refetchInterval: pollInterval });
 }
@@ -24,7 +24,7 @@ export function useDrain({ id, name }: Worker) {
   });
 }
 
-/** The core refuses while the worker has sessions, and says how to go on. */
+/** Returns a mutation that forgets a worker. The core refuses, with a hint, while the worker has sessions. */
 export function useForget({ id, name }: Worker) {
   return useMutation({
     mutationFn: () =>

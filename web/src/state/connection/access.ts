@@ -1,6 +1,7 @@
 import { create } from "zustand";
 
-/** Whether the token is a viewer's. It is known before any session is shown, and lasts as long as the token. */
+/** Whether the token has the viewer role. It is set before any session is shown, and changes only with the token. */
 export const useReadOnly = create(() => false);
 
+/** Returns whether the user may change anything, which a viewer may not. */
 export const canWrite = () => !useReadOnly.getState();

@@ -1,4 +1,5 @@
-// The tab's one connection to the core. It keeps the sessions current, and carries one terminal or chat.
+// The feed is this browser tab's one connection to the core. It applies events to the stores, and also carries the
+// output of one terminal or chat. It streams while the tab holds a slot (see stream-slot.ts), and polls otherwise.
 
 import { create } from "zustand";
 import { client, responseBody } from "../../api/client";
@@ -16,29 +17,32 @@ import { useSessions } from "../sessions/store";
 import { useReadOnly } from "./access";
 import { useStreamSlot } from "./stream-slot";
 
+/** Receives the frames of one session's terminal. */
 export interface TerminalWatcher {
   sessionId: string;
-  /** The feed waits for this, so a flood slows the stream and doesn't fill the tab's memory. */
+  /** The feed awaits this, so that a flood of output slows the stream instead of filling the tab's memory. */
   show(frame: Frame): Promise<void> | void;
 }
 
-/** Takes the text that a session's agent is still writing. */
+/** Receives the text that a session's agent is still writing. */
 export interface ChatWatcher {
   sessionId: string;
   write(deltas: Delta[]): void;
 }
 
 export interface FeedListener {
-  /** Gets each event once, in order, after the sessions have. */
+  /** Called with each event once, in order, after the sessions have been updated. */
   onEvents(events: LogEvent[]): void;
-  /** The feed has listed the sessions afresh, and so skipped some events. */
+  /** Called when the feed has reloaded all sessions, which skips some events. */
   onReset?(): void;
 }
 
+/** The state of the feed's connection, with the last error while it is disconnected. */
 export const useConnection = create<{ state: "connecting" | "connected" | "disconnected"; problem?: Problem }>(() => ({
   state: "connecting",
 }));
 
+/** The delay before the next connection or poll, by the state of the tab's stream slot. */
 const pollDelays = { held: 500, waiting: 1500, hidden: 5000 };
 const firstRetryDelay = 250;
 const maxRetryDelay = 3000;
@@ -51,7 +55,7 @@ let chatWatcher: ChatWatcher | undefined;
 const listeners = new Set<FeedListener>();
 let attempt = new AbortController();
 
-/** Drops the connection or the pause under way, and connects at once. */
+/** Drops the current connection or retry delay, and connects again at once. */
 export function reconnect() {
   attempt.abort();
 }
@@ -78,12 +82,13 @@ export function watchChat(next: ChatWatcher): () => void {
   };
 }
 
+/** Passes events to the listener, until the returned function is called. */
 export function addFeedListener(listener: FeedListener): () => void {
   listeners.add(listener);
   return () => listeners.delete(listener);
 }
 
-/** Follows the core until the returned function is called. */
+/** Runs the feed until the returned function is called. */
 export function startFeed(): () => void {
   const lifetime = new AbortController();
   addEventListener("online", reconnect, lifetime);
@@ -93,12 +98,13 @@ export function startFeed(): () => void {
     lifetime.abort();
     unsubscribe();
     reconnect();
-    // The next token may have another role, or be another tenant's.
+    // Forget everything, because the next token may have another role or tenant.
     cursor = undefined;
     useSessions.setState({ byId: new Map(), loaded: false });
   };
 }
 
+/** Keeps the feed connected, with exponential backoff after failures, until `lifetime` is aborted. */
 async function run(lifetime: AbortSignal) {
   let failures = 0;
   while (!lifetime.aborted) {
@@ -121,12 +127,14 @@ async function run(lifetime: AbortSignal) {
 }
 
 function handleFailure(problem: Problem) {
-  // The cursor is of another log, or the watched session was removed while we were away.
+  // Reload everything if the cursor is not valid for this core's log, or the watched session was removed in the
+  // meantime.
   const watchedIsGone = problem.status === 404 && (terminalWatcher || chatWatcher);
   if (problem.status === 410 || problem.code === "bad_cursor" || watchedIsGone) cursor = undefined;
   if (problem.status !== 410) useConnection.setState({ state: "disconnected", problem });
 }
 
+/** Loads the role, the sessions and the escalations. Returns the cursor from which to read events. */
 async function loadSnapshot(lifetime: AbortSignal): Promise<string> {
   const withTimeout = () => AbortSignal.any([lifetime, AbortSignal.timeout(responseTimeout)]);
   const { role } = await responseBody(client.GET("/info", { signal: withTimeout() }));
@@ -147,6 +155,7 @@ async function loadSnapshot(lifetime: AbortSignal): Promise<string> {
   return endCursor;
 }
 
+/** Fetches and applies the events after the cursor, for a tab that holds no stream. */
 async function pollEvents(until: AbortSignal) {
   for (let more = true; more; ) {
     const signal = AbortSignal.any([until, AbortSignal.timeout(responseTimeout)]);
@@ -156,7 +165,9 @@ async function pollEvents(until: AbortSignal) {
   }
 }
 
-/** Holds the stream. A glimpse takes the terminal's screen and hangs up. */
+/**
+ * Applies the event stream until it is aborted. With `snapshotOnly`, it closes the stream after one terminal snapshot.
+ */
 async function followStream(signal: AbortSignal, { snapshotOnly }: { snapshotOnly: boolean }) {
   const watching = terminalWatcher;
   const chat = chatWatcher;

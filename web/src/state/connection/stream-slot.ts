@@ -1,5 +1,5 @@
-// A browser allows six HTTP/1.1 connections to an origin, over all its tabs. The visible tabs that
-// were used last may each hold a stream, which leaves the other connections free for requests.
+// A browser allows six HTTP/1.1 connections to an origin, across all of its tabs. Only the most recently used visible
+// tabs get a slot in which to hold a stream, which leaves the other connections free for requests.
 import { nanoid } from "nanoid";
 import { create } from "zustand";
 
@@ -9,6 +9,7 @@ const channel = new BroadcastChannel("andon.streams");
 const othersUsedAt = new Map<string, number>();
 let usedAt = 0; // zero while hidden
 
+/** Whether this tab may hold a stream, is visible but waiting for a slot, or is hidden. */
 export const useStreamSlot = create<"held" | "waiting" | "hidden">(() => "hidden");
 
 function updateSlot() {

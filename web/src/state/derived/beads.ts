@@ -1,6 +1,6 @@
 import type { Bead } from "../../api/types";
 
-/** Why a bead can't start now. */
+/** Returns why a bead cannot start now, or undefined if it can. */
 export function whyNotReady({ stage, blocked_by, assignee, status }: Bead): string | undefined {
   switch (stage) {
     case "ready":

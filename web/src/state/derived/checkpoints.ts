@@ -1,4 +1,4 @@
-// What a session's log says of its past.
+// Finds and describes the checkpoints in a session's events.
 import type { LogEvent, PayloadOf } from "../../api/types";
 import { countEventsUntil, type Moment } from "./moment";
 
@@ -10,7 +10,7 @@ export function checkpointsOf(events: readonly LogEvent[]): Checkpoint[] {
   );
 }
 
-/** The id of the checkpoint that the files had last been saved as, or put back to. Before any, they were as in the first. */
+/** Returns the id of the checkpoint that was last saved or restored by a moment. Before any, it returns the first. */
 export function checkpointAt(events: readonly LogEvent[], moment: Moment): string | undefined {
   for (let index = countEventsUntil(events, moment) - 1; index >= 0; index--) {
     const { type, payload } = events[index] as LogEvent;

@@ -1,10 +1,13 @@
-// How far a session's work is from its base.
+// Describes the state of a session's landing.
 
 import type { Session } from "../../api/types";
 
 export const isLanding = ({ landing }: Session) => landing?.state === "queued" || landing?.state === "checking";
 
-/** Words for a landing that is under way, or that is the last thing to have happened. A failure has its alert. */
+/**
+ * Returns the label for a landing that is in progress, or is the last thing that happened. A failed landing has no
+ * label, because it opens an alert.
+ */
 export function landingLabel({ landing, status, changes }: Session): string | undefined {
   const isInactive = status === "idle" || status === "ended";
   switch (landing?.state) {

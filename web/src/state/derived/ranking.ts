@@ -9,7 +9,7 @@ interface Ranked {
   seenAs?: string;
 }
 
-// An event replaces one session, so the others need not be looked at again.
+// An event replaces only one session object, so the ranks of the others can be reused.
 const rankCache = new WeakMap<Session, Ranked>();
 
 function rankOf(session: Session, seen: SeenWork): Ranked {
@@ -23,7 +23,7 @@ function rankOf(session: Session, seen: SeenWork): Ranked {
   return fresh;
 }
 
-/** Live before ended; in each, those who need you first, and then the newest. */
+/** Sorts sessions: live before ended, then those that need attention first, then the newest first. */
 export function rankSessions(sessions: Iterable<Session>, seen: SeenWork): SessionSummary[] {
   return Array.from(sessions, (session) => rankOf(session, seen))
     .reverse()

@@ -1,8 +1,9 @@
-// How a session stands with the operator: its mark, its words, and its place in the list.
+// Summarizes a session for lists and headings: a status mark and a short label.
 import type { Session } from "../../api/types";
 import { isLanding, landingLabel } from "./landing";
 import { isLive, isOverBudget, nonDefaultRuntime } from "./session";
 
+/** The icon for a session's status. "asking" waits for an answer, and "unseen" has finished work to look at. */
 export type Mark = "asking" | "unseen" | "working" | "idle" | "waiting" | "away" | "failed" | "ended";
 
 export interface SessionSummary {
@@ -11,20 +12,23 @@ export interface SessionSummary {
   label: string;
 }
 
-/** For each session, the finish that the operator last looked at. */
+/** The `finishedWorkId` that the user last saw, by session id. */
 export type SeenWork = Readonly<Record<string, string>>;
 export const needsAttention = ({ mark }: SessionSummary) => mark === "asking" || mark === "unseen";
 
-/** Names the work that a session has finished, so that the next piece of work gets a new name. */
+/**
+ * Returns an id for the session's finished work, which changes when it finishes more. It is undefined if there is none.
+ */
 export function finishedWorkId(session: Session): string | undefined {
   if (session.end_reason === "exited" || session.end_reason === "failed") {
     return `ended ${Date.parse(session.ended_at ?? "")}`;
   }
   if (!isLive(session) || !session.finished || session.last_turn?.outcome === "cancelled") return undefined;
-  // Tokens move only with more work, while seq also moves with a setting or a file.
+  // Prefer the token count, which changes only with more work. `seq` also changes with a setting or a file.
   return `work ${session.usage.output_tokens || session.seq}`;
 }
 
+/** Returns a session's mark and label. An escalation comes first, then a landing, unseen work and the status. */
 export function summarize(session: Session, seen: SeenWork): SessionSummary {
   const escalation = session.waiting.find(({ kind }) => kind !== "alert") ?? session.waiting[0];
   if (escalation) return { session, mark: "asking", label: escalation.title || "Waits for you" };
@@ -36,7 +40,7 @@ export function summarize(session: Session, seen: SeenWork): SessionSummary {
   return { session, mark: "unseen", label: isLive(session) ? "Ready to review" : label };
 }
 
-/** Whether these words are the session's guessed status, and not a fact that stands in its place. */
+/** Returns whether a label is the session's guessed status, as opposed to a fact such as "Landed on main". */
 export function isGuess(session: Session, label: string) {
   return session.status_guessed && label === describeStatus(session)[1];
 }
@@ -75,7 +79,7 @@ function describeEnd({ end_reason, exit_code }: Session): [Mark, string] {
   }
 }
 
-/** Whether every word of a filter is found in what a list shows of the session. */
+/** Returns whether every word of a filter occurs in the text that a list shows for the session. */
 export function matchesFilter({ session, label }: SessionSummary, filter: string): boolean {
   if (!filter) return true;
   const text = [

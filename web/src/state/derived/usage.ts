@@ -1,4 +1,4 @@
-// Tokens and their cost. A cost that is not known is never shown as zero.
+// Adds up and formats tokens and their cost. An unknown cost is never shown as zero.
 import type { Session, Usage, UsageTotal } from "../../api/types";
 import { isPlainCommand } from "./session";
 
@@ -8,7 +8,9 @@ const noTotal: UsageTotal = { usage: noUsage, sessions: 0, unknown: 0 };
 
 const isUnpriced = (usage: Usage) => usage.cost_usd === null && usage.input_tokens + usage.output_tokens > 0;
 
-/** The sum's cost is unknown only if both are. It is partial if only some of its tokens had a price. */
+/**
+ * Adds two usages. The cost is unknown only if both costs are, and is partial if only some of the tokens had a price.
+ */
 export function addUsage(usage: Usage, more: Usage): Usage {
   const cost_usd = more.cost_usd === null ? usage.cost_usd : (usage.cost_usd ?? 0) + more.cost_usd;
   const partial = usage.partial || more.partial || (cost_usd !== null && (isUnpriced(usage) || isUnpriced(more)));
@@ -20,7 +22,7 @@ export function addUsage(usage: Usage, more: Usage): Usage {
   };
 }
 
-/** A session with no cost at all is counted as unknown, and does not make the rest partial. */
+/** Adds a session's usage to a total. A session with no cost counts as unknown, and does not make the total partial. */
 export function addSession({ usage, sessions, unknown }: UsageTotal, more: Usage): UsageTotal {
   return {
     usage: { ...addUsage(usage, more), partial: usage.partial || more.partial },
@@ -29,7 +31,7 @@ export function addSession({ usage, sessions, unknown }: UsageTotal, more: Usage
   };
 }
 
-/** False of a shell, a plain command and an agent that never started, unless they reported something. */
+/** Returns false for a shell, a plain command and an agent that never started, unless they reported some usage. */
 function countsInTotal(session: Session): boolean {
   const reported = session.usage.cost_usd !== null || isUnpriced(session.usage);
   return reported || !(isPlainCommand(session) || (session.end_reason === "failed" && !session.turns));
@@ -53,7 +55,9 @@ export function describeUsage(usage: Usage): string {
   return usage.partial ? `${tokens}. ${partialNote}` : tokens;
 }
 
-/** What these sessions and any removed ones have used in all, unless none has reported anything. */
+/**
+ * Describes the total usage of these sessions and of the removed ones. It returns undefined if nothing was reported.
+ */
 export function describeTotal(sessions: Session[], removed = noTotal): { short: string; long: string } | undefined {
   const { usage, unknown } = sessions.filter(countsInTotal).reduce((sum, { usage }) => addSession(sum, usage), removed);
   if (usage.cost_usd === null) {

@@ -5,7 +5,7 @@ type Step = [type: string, payload: object];
 
 export const created: Step = ["session.created", { title: "Fix", agent: "pi", runtime: "tmux", repo: "/top/sub" }];
 
-/** The log of one session, "s". */
+/** Returns these events as the log of one session, whose id is "s". */
 export function logOf(...steps: Step[]): LogEvent[] {
   return steps.map(([type, payload], index) => {
     const event = { seq: index + 1, session_id: "s", actor: "operator", time: "2026-01-01T00:00:00Z", type, payload };

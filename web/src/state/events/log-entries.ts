@@ -1,19 +1,19 @@
-// The log, in words.
+// Turns events into the lines that the Logs tab and the Recent events card show.
 
 import type { LogEvent } from "../../api/types";
 import { describeEvent, isFailure } from "./handlers";
 import { countOf } from "./wording";
 
-/** One line of a session's history: an event, or a run of input audits. */
+/** One line of a session's log: a single event, or consecutive inputs from one actor. */
 export interface LogEntry {
-  /** The oldest event's seq, which stays the same while a run grows. */
+  /** The oldest event's seq, which stays the same when more inputs join the entry. */
   key: string;
   events: [LogEvent, ...LogEvent[]];
   text: string;
   failed: boolean;
 }
 
-/** Turns events, newest first, into lines. */
+/** Groups and describes events, which must be ordered newest first. */
 export function toLogEntries(events: readonly LogEvent[]): LogEntry[] {
   const runs: LogEntry["events"][] = [];
   for (const event of events) {

@@ -1,4 +1,4 @@
-// The page and the core each work out the sessions from the log. These hold the page to the core.
+// The page and the core each compute the sessions from the events. These tests check that the results are the same.
 import { execFile } from "node:child_process";
 import { join } from "node:path";
 import { promisify } from "node:util";
@@ -10,14 +10,14 @@ import { reduceSessions } from "./reduce-sessions";
 interface Listing {
   sessions: Session[];
   escalations: Escalation[];
-  /** The seq of the first event that its cursor gives. */
+  /** The seq of the first event after the listing's cursor. */
   from: number;
 }
 
-/** HISTORY_SEEDS=7,8,9 tries others. */
+/** Set HISTORY_SEEDS=7,8,9 to try other histories. */
 const seeds = (process.env.HISTORY_SEEDS ?? "1,2").split(",");
 
-/** The core leaves out a field that is empty, where the page may have false, zero or nothing in it. */
+/** Returns JSON with sorted keys and no empty fields, which the core omits where the page may have false or zero. */
 const normalize = (value: unknown) =>
   JSON.stringify(value, (key, part) => {
     if (key === "exit_code" || key === "cost_usd") return part;

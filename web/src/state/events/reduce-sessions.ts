@@ -4,7 +4,10 @@ import { changedFields } from "./handlers";
 
 export type Sessions = ReadonlyMap<string, Session>;
 
-/** Applies events to a listing. It gives the same map back if none of them changed anything. */
+/**
+ * Applies events to the sessions, skipping those that a session already includes. It returns the same map if nothing
+ * changed.
+ */
 export function reduceSessions(sessions: Sessions, events: readonly LogEvent[]): Sessions {
   let next: Map<string, Session> | undefined;
   for (const event of events) {

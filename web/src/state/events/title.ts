@@ -1,6 +1,6 @@
 const maxTitleLength = 60;
 
-/** Makes a title of a text, as the core does. Its spaces are Unicode's, which are not quite JavaScript's. */
+/** Derives a title from a text in the same way as the core. It uses Unicode's white space, which differs from `\s`. */
 export function titleFromText(text: string): string {
   const first = text.match(/\P{White_Space}[^\n]*/u)?.[0] ?? "";
   const title = [...(first.match(/\P{White_Space}+/gu) ?? []).join(" ")];

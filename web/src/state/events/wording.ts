@@ -29,7 +29,10 @@ export function describeSettings({ model, approvals, budget_usd, no_budget }: Pa
     .join(", ");
 }
 
-/** The start of an agent's text, for one line. A bidi control in it could make a command read as another. */
+/**
+ * Returns the start of an agent's text, for one line. Bidi controls are replaced, because they could make a command
+ * look like another.
+ */
 export const previewText = (text: string) => text.slice(0, 500).replace(/\p{Bidi_Control}/gu, "\ufffd");
 
 export const withCause = (text: string, cause?: string) => (cause ? `${text} (${cause})` : text);

@@ -2,10 +2,10 @@ import { create } from "zustand";
 import { problemOf } from "../../api/problem";
 import type { Problem } from "../../api/types";
 
-/** The last few actions that failed, by what was tried. Each stays until it is dismissed, or succeeds. */
+/** The last few failed actions. Each is shown until it is dismissed, or the same action succeeds. */
 export const useFailures = create<{ title: string; problem: Problem }[]>(() => []);
 
-/** Something that did not go as asked, and is no fault. It goes away by itself. */
+/** A short message that is not an error, and disappears by itself. */
 export const useToast = create<{ text: string } | null>(() => null);
 
 const toastDuration = 8000;
@@ -23,7 +23,9 @@ export function reportFailure(title: string, error: unknown) {
   useFailures.setState((failures) => [...failures.slice(-2), { title, problem: problemOf(error) }], true);
 }
 
-/** Reports an action's failure, or takes back the last report of it if it succeeds. */
+/**
+ * Reports an action's failure under `title`. If the action succeeds, it dismisses the earlier failure with that title.
+ */
 export function reportOutcome(title: string, action: Promise<unknown>): Promise<void> {
   return action.then(
     () => dismissFailure(title),

@@ -1,4 +1,4 @@
-// What has been typed in this tab and not sent. It outlives its form, a change of tab and a reload.
+// Drafts are what the user has typed in this browser tab and not yet sent. They survive closing the form and reloading.
 import { create } from "zustand";
 import { createJSONStorage, persist } from "zustand/middleware";
 
@@ -21,12 +21,12 @@ export function readDraft<T>(key: string): T | undefined {
   return useDrafts.getState()[key] as T | undefined;
 }
 
-/** Saves a draft. Undefined deletes it. */
+/** Saves a draft, or deletes it if `draft` is undefined. */
 export function saveDraft(key: string, draft: unknown) {
   useDrafts.setState(({ [key]: _, ...others }) => (draft === undefined ? others : { ...others, [key]: draft }), true);
 }
 
-/** Like useState, for anything that a person types. Set it to undefined once it has been sent. */
+/** Like useState, but keeps the value as a draft. Set it to undefined once it has been sent. */
 export function useDraft<T>(key: string): [T | undefined, (draft: T | undefined) => void] {
   const draft = useDrafts((drafts) => drafts[key] as T | undefined);
   return [draft, (next) => saveDraft(key, next)];

@@ -1,10 +1,12 @@
-// What one part of the page asks of another. Features meet here, and never import each other.
+// Intents are requests from one part of the page to another: to open a dialog, take the focus or scroll to a file.
+// Features communicate through this store, because they may not import each other.
 import { create } from "zustand";
 import type { Session } from "../../api/types";
 import { hasChat } from "../derived/session";
 import { sessionLink } from "../routing/links";
 import { navigateTo, parseRoute } from "../routing/route";
 
+/** A dialog, with its arguments. */
 export type Overlay =
   | { name: "palette" | "keys" }
   | { name: "new-session"; from?: { repo: string; bead: string }; race?: boolean }
@@ -15,15 +17,15 @@ export type Overlay =
 
 interface Intents {
   overlay?: Overlay;
-  /** The session whose terminal or composer takes the keyboard as soon as it is on show. */
+  /** The session whose terminal or composer takes the focus as soon as it is shown. */
   focusSessionId?: string;
-  /** The tab that was asked for, so that one which is on its way out does not take the keyboard. */
+  /** The tab that should take the focus, so that a tab which is about to close does not take it. */
   focusTab?: string;
-  /** Set if nobody chose the session just now: the page was loaded at its address. */
+  /** Set if the focus request comes from loading the page at the session's URL, and not from the user's choice. */
   fromPageLoad?: boolean;
-  /** The session has ended, and takes the keyboard all the same because it is being resumed. */
+  /** Set if the session has ended, but should take the focus anyway because it is being resumed. */
   resuming?: boolean;
-  /** The file that the diff scrolls to as soon as it is on show. */
+  /** The file that the diff scrolls to as soon as it is shown. */
   reveal?: { sessionId: string; path: string };
 }
 
@@ -32,10 +34,13 @@ export const useIntents = create<Intents>(() => ({}));
 export const openOverlay = (overlay: Overlay) => useIntents.setState({ overlay });
 export const closeOverlay = () => useIntents.setState({ overlay: undefined });
 
-/** Opens the Land dialog. Given the tree of a diff that was reviewed, only that work can land. */
+/** Opens the Land dialog. If `tree` is the hash of a reviewed diff, only exactly that work can land. */
 export const openLanding = (sessionId: string, tree?: string) => openOverlay({ name: "land", sessionId, tree });
 
-/** Gives the keyboard to a session's terminal or composer. A touch screen would raise its own, so it waits for a tap. */
+/**
+ * Asks a session's terminal or composer to take the focus. It does nothing on a touch screen, where that would open the
+ * on-screen keyboard.
+ */
 export function requestFocus(id: string, how: Pick<Intents, "focusTab" | "fromPageLoad" | "resuming"> = {}) {
   const focusSessionId = matchMedia("(pointer: coarse)").matches ? undefined : id;
   useIntents.setState({
@@ -46,22 +51,24 @@ export function requestFocus(id: string, how: Pick<Intents, "focusTab" | "fromPa
   });
 }
 
-/** Opens a session to work in it. */
+/** Opens a session, and focuses its terminal or composer. */
 export function enterSession(id: string, tab?: string) {
   navigateTo(sessionLink(id, tab));
   requestFocus(id, { focusTab: tab });
 }
 
-/** Whoever opens a session's address, or reloads it, goes on typing there. Those keys must not be shortcuts. */
+/** Requests the focus for the session in the URL, so that typing after a reload is not taken as shortcuts. */
 export function focusAfterPageLoad() {
   const { sessionId } = parseRoute(location.pathname, location.search);
   if (sessionId) requestFocus(sessionId, { fromPageLoad: true });
 }
 
+/** Opens a session's chat, and focuses its composer. */
 export function openComposer(session: Session) {
   enterSession(session.id, hasChat(session) ? "chat" : "messages");
 }
 
+/** Opens a session's Diff tab at a file. */
 export function revealFile(sessionId: string, path: string) {
   navigateTo(sessionLink(sessionId, "diff"));
   scrollToFile(sessionId, path);

@@ -1,4 +1,5 @@
-// The browser's notifications. Hidden tabs poll the log, so every tab hears every event; the first to hear one tells it.
+// Browser notifications. Hidden tabs poll for events, so every tab gets every event. The first tab to take the event's
+// lock shows the notification.
 import type { LogEvent, Session } from "../../api/types";
 import { sleep } from "../../lib/sleep";
 import { addFeedListener } from "../connection/feed";
@@ -9,7 +10,7 @@ import { navigateTo } from "../routing/route";
 import { useSessions } from "../sessions/store";
 import { reportFailure, showToast } from "./alerts";
 
-/** How long an event is news, and so how long a tab keeps its claim to it. */
+/** An older event causes no notification, so a tab holds the event's lock for this long. */
 const maxEventAge = 10 * 60_000;
 
 const shown = new Map<string, Notification>();
@@ -18,14 +19,14 @@ const isOn = ({ notify }: { notify: boolean }) => notify && supported && Notific
 
 export const useNotifying = () => usePreferences(isOn);
 
-/** Browsers ask for permission only on a click. */
+/** Turns notifications on or off. Call it from a click, because browsers ask for permission only then. */
 export async function toggleNotifications() {
   if (isOn(usePreferences.getState())) return usePreferences.setState({ notify: false });
   if (supported && (await Notification.requestPermission()) === "granted") usePreferences.setState({ notify: true });
   else showToast("This browser does not allow notifications from this page. Its site settings can change that.");
 }
 
-/** Tells of escalations and finished work until the returned function is called. */
+/** Notifies the user of escalations and finished work, until the returned function is called. */
 export function startNotifying(): () => void {
   return addFeedListener({ onEvents: (events) => events.forEach(notifyIfNeeded) });
 }
@@ -50,7 +51,10 @@ interface NotificationContent {
   body: string;
 }
 
-/** The session may be ahead of the event, which is no news once it has been dealt with. */
+/**
+ * Returns the notification for an event, if any. The session may be newer than the event, so an escalation that is
+ * already closed, or work that has continued, causes none.
+ */
 function contentOf({ id, type, payload }: LogEvent, session: Session): NotificationContent | undefined {
   if (type === "escalation.opened" && session.waiting.some(({ id }) => id === payload.id)) {
     const lines = new Set([payload.title, previewText(payload.detail)]);

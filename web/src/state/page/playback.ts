@@ -1,4 +1,6 @@
-/** Each pane on show says when it next changes after a time, so that playing can skip what is idle. */
+/**
+ * Each shown pane adds a function that returns its next change after a time. Playback uses them to skip idle periods.
+ */
 export const changeSources = new Set<(time: number) => number>();
 
 export function addChangeSource(nextChange: (time: number) => number): () => void {
@@ -6,7 +8,7 @@ export function addChangeSource(nextChange: (time: number) => number): () => voi
   return () => changeSources.delete(nextChange);
 }
 
-/** The strip that is on show, for the keys and the palette. */
+/** A ref to the controls of the shown timeline, for keyboard shortcuts and the palette. */
 export const timelineControls: { current: { step(by: 1 | -1): void; togglePlaying(): void } | null } = {
   current: null,
 };

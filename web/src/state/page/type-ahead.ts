@@ -1,4 +1,4 @@
-// Keys that are typed while a terminal or composer is still on its way. They belong to it, not to the shortcuts.
+// Buffers the keys that are typed while a terminal or composer is still loading, so that they do not act as shortcuts.
 import { useToken } from "../../api/token";
 import { canWrite } from "../connection/access";
 import { isLive, wasLaunched } from "../derived/session";
@@ -13,6 +13,7 @@ const namedKeys: Record<string, string> = { Enter: "\n", Backspace: "\b" };
 
 let buffered = { text: "", since: 0 };
 
+/** Starts listening for keys. Call it once, before the first render. */
 export function installTypeAhead() {
   addEventListener("keydown", bufferKey, true);
   addEventListener("focusin", cancelIfFocusMoved);
@@ -21,17 +22,21 @@ export function installTypeAhead() {
   });
 }
 
-/** Ends the request for the keyboard, and returns what was typed while it was open. Enter is "\n". */
+/** Ends the pending focus request, and returns the keys that were buffered for it. Enter is "\n". */
 export function acceptFocus(): string {
   const text = Date.now() - buffered.since < maxAge ? buffered.text : "";
   useIntents.setState({ focusSessionId: undefined });
   return text;
 }
 
-/** Someone who has opened a menu or gone to the filter must not lose it to a terminal that arrives late. */
+/**
+ * Cancels the focus request if the user has opened a menu or gone to the filter, so that a late terminal does not steal
+ * the focus.
+ */
 function cancelIfFocusMoved({ target }: FocusEvent) {
   if (!(target instanceof Element)) return;
-  // After the page has loaded, the filter also gets the focus back from a dialog that has just asked for the keyboard.
+  // The filter counts only on a page load. Later, a closing dialog may return the focus to it just after making the
+  // request.
   const choseFilter = useIntents.getState().fromPageLoad && target.matches("[data-filter]");
   if (choseFilter || target.closest("[role=menu]")) useIntents.setState({ focusSessionId: undefined });
 }
@@ -40,7 +45,7 @@ function bufferKey(event: KeyboardEvent) {
   const key = [...event.key].length === 1 ? event.key : namedKeys[event.key];
   const isChord = (event.ctrlKey || event.metaKey) && !event.getModifierState("AltGraph");
   if (!key || isChord || !isFocusPending() || !(event.target instanceof Element)) return;
-  // Fields have their own use for any key, and buttons for Enter and Space until typing has begun.
+  // Leave keys to fields, dialogs and menus. Leave Enter and Space to buttons and links, until typing has begun.
   if (event.target.closest("input, textarea, select, [role=dialog], [role=menu]")) return;
   if (!buffered.text && !key.trim() && event.target.closest("button, a")) return;
 

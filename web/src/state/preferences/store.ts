@@ -10,9 +10,9 @@ interface Preferences {
   theme: Theme;
   notify: boolean;
   seen: SeenWork;
-  /** The tab of the New session dialog. */
+  /** The last used tab of the New session dialog. */
   source: "bead" | "manual";
-  /** How the past is played. */
+  /** The playback speed of the timeline. */
   speed: number;
   skipIdle: boolean;
   lastChoices: {
@@ -26,6 +26,7 @@ interface Preferences {
 
 const storageKey = "andon.preferences";
 
+/** The user's preferences. They are kept in localStorage, and shared by all tabs. */
 export const usePreferences = create(
   persist<Preferences>(
     () => ({

@@ -9,7 +9,7 @@ function resolve() {
   return prefersLight.matches ? "light" : "dark";
 }
 
-/** The theme on show: the operator's choice, or else the system's. */
+/** The theme in use: the user's choice, or else the system's. */
 export const useTheme = create(resolve);
 
 function apply() {

@@ -6,14 +6,14 @@ import { readPages } from "../../api/pages";
 import type { Bead } from "../../api/types";
 import { beadsKey } from "./keys";
 
-/** What changes in bd is no event of ours, so it is asked for this often. */
+/** How often the beads are refetched. Changes that are made in bd cause no event. */
 export const backlogInterval = 10_000;
 
 export function backlogQuery(repo: string | undefined) {
   return queryOptions({
     queryKey: [...beadsKey, repo ?? ""],
     async queryFn({ signal }) {
-      // A bead that moves while the pages are read can be on two of them.
+      // A bead that changes while the pages are being fetched can appear on two of them.
       const byId = new Map<string, Bead>();
       const pages = readPages((cursor) =>
         responseBody(client.GET("/beads", { params: { query: { repo, cursor } }, signal })),
@@ -26,7 +26,7 @@ export function backlogQuery(repo: string | undefined) {
   });
 }
 
-/** The beads whose id, title or labels have every word of a search. A whole id finds that bead alone. */
+/** Returns the beads whose id, title or labels contain every word of the search. An exact id matches only that bead. */
 export function useBeadSearch(beads: Bead[] | undefined, search: string): Bead[] {
   const texts = useMemo(
     () => beads?.map(({ id, title, labels }) => [id, title, ...labels].join(" ").toLowerCase()),

@@ -1,15 +1,15 @@
 import { QueryClient } from "@tanstack/react-query";
 import { isTransient } from "../../api/problem";
 
-/** How often what is on show is read again from a worktree. */
+/** How often data that can change without an event, such as a worktree's diff, is refetched. */
 export const pollInterval = 2000;
 
-// The core is usually on this machine, so the browser's idea of being offline says nothing about it.
+// The network mode is "always" because the core is usually on the same machine, and works while the browser is offline.
 export const queryClient = new QueryClient({
   defaultOptions: {
     queries: {
       retry: false,
-      // Unlike a retry, this leaves the failure on show until it has passed.
+      // Poll after a transient error. Unlike a retry, this keeps the error visible until a fetch succeeds.
       refetchInterval: ({ state }) => (state.error && isTransient(state.error) ? pollInterval : false),
       gcTime: 60_000,
       networkMode: "always",

@@ -2,7 +2,7 @@ import type { EventType, LogEvent } from "../../api/types";
 import { queryClient } from "./client";
 import { beadsKey, dispatchKey, racesKey, rulesKey, sessionKey, type Topic } from "./keys";
 
-/** The events that a session's timeline is made of. */
+/** The types of event that a session's timeline is built from. */
 export const timelineTypes: EventType[] = [
   "session.created",
   "session.status",
@@ -21,7 +21,7 @@ export const timelineTypes: EventType[] = [
 function staleTopics({ type }: LogEvent): Topic[] {
   if (type === "input.sent" || type === "session.status") return ["log"];
   if (type === "worktree.changed" || type === "rewind.finished") return ["log", "recent", "status", "diff"];
-  // A review that is not delivered becomes drafts again.
+  // The comments of a review that is not delivered become drafts again.
   if (type.startsWith("comment.") || type === "review.sent" || type === "message.settled")
     return ["log", "recent", "comments"];
   if (type === "models.listed") return ["log", "models"];
@@ -34,7 +34,10 @@ const affectsRaces = /^(race|check|land|turn|work|usage|escalation|worktree)\.|^
 const batchDelay = 150;
 const scheduled = new Set<string>();
 
-/** Fetches again whatever an event made stale. A burst of events costs one fetch. */
+/**
+ * Refetches the queries that an event made stale. A burst of events causes one fetch. For an event that is not named in
+ * this file, those are the session's log, recent events and git status.
+ */
 export function invalidateAfter(event: LogEvent) {
   for (const topic of staleTopics(event)) scheduleInvalidation(sessionKey(topic, event.session_id));
   if (event.type.startsWith("rule.") || event.type === "session.removed") scheduleInvalidation(rulesKey);
@@ -49,7 +52,7 @@ function scheduleInvalidation(queryKey: string[]) {
   scheduled.add(name);
   setTimeout(() => {
     scheduled.delete(name);
-    // A fetch under way may have been answered before the event.
+    // A fetch that is in flight may have been answered before the event, so wait for it and fetch again.
     if (queryClient.isFetching({ queryKey })) scheduleInvalidation(queryKey);
     else void queryClient.invalidateQueries({ queryKey });
   }, batchDelay);

@@ -1,6 +1,7 @@
-/** What is fetched about one session. Its query key starts with the topic and the session's id. */
+/** The kinds of data that are fetched for one session. Their query keys start with the topic and the session's id. */
 export type Topic = "log" | "recent" | "models" | "status" | "diff" | "comments" | "timeline";
 
+/** Returns the query key for one topic of a session. */
 export const sessionKey = (topic: Topic, sessionId: string, ...rest: string[]) => [topic, sessionId, ...rest];
 
 export const rulesKey = ["rules"];

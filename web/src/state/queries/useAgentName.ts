@@ -2,7 +2,9 @@ import { useQuery } from "@tanstack/react-query";
 import { client, responseBody } from "../../api/client";
 import type { Session } from "../../api/types";
 
-/** A session's agent or, in a race, the name that tells it from other entrants with that agent. */
+/**
+ * Returns a session's agent. In a race it returns the entrant's name, which tells entrants with the same agent apart.
+ */
 export function useAgentName({ id, agent, race = "" }: Session): string {
   const { data: entries } = useQuery({
     queryKey: ["entrant-names", race],

@@ -1,4 +1,4 @@
-// What removed sessions used. It stays in the totals.
+// The usage of removed sessions, which still counts in the totals.
 import { useQuery } from "@tanstack/react-query";
 import { client, responseBody } from "../../api/client";
 import type { UsageTotal } from "../../api/types";

@@ -3,7 +3,7 @@ import { client, responseBody } from "../../api/client";
 import { linkedRepo } from "../routing/route";
 import { workersQuery } from "./workers";
 
-/** What a new session can be made of. */
+/** Returns the choices for a new session: the agents, runtimes and labels of the online workers, and the defaults. */
 export function useSessionOptions() {
   const info = useQuery({ queryKey: ["info"], queryFn: () => responseBody(client.GET("/info")) });
   const list = useQuery(workersQuery);

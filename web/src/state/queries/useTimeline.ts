@@ -10,7 +10,7 @@ import { sessionKey } from "./keys";
 
 const noEvents: LogEvent[] = [];
 
-/** The events that give a session's past its shape, oldest first. The log only grows, so each is fetched once. */
+/** Fetches a session's timeline events, oldest first, and its checkpoints. A refetch reads only the new events. */
 export function useTimeline(id: string) {
   const queryKey = sessionKey("timeline", id);
   const { data, error } = useQuery({

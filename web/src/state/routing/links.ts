@@ -22,7 +22,7 @@ export function sessionLink(id: string, tab = lastTab.get(id)) {
 
 export const momentLink = (id: string, at: string, tab?: string) => `${sessionLink(id, tab)}&at=${at}`;
 
-/** The address with some of its parameters changed, or taken out. */
+/** Returns the current URL with some parameters changed. A value of undefined removes the parameter. */
 export function withParams(changes: Record<string, string | undefined>) {
   const query = new URLSearchParams(location.search);
   for (const [name, value] of Object.entries(changes)) {

@@ -1,4 +1,4 @@
-// Where the operator is. All of it is in the address, so back and forward work.
+// The route says what the page shows. All of it is in the URL, so the browser's Back and Forward buttons work.
 import { navigate, usePathname, useSearch } from "wouter/use-browser-location";
 import { type Mode, usePreferences } from "../preferences/store";
 import { modeLink, rememberTab, sessionLink, withParams } from "./links";
@@ -29,7 +29,7 @@ export function parseRoute(path: string, search: string): Route {
   return { view: view === "table" ? view : (pages.find((page) => page === view) ?? "workspace") };
 }
 
-/** Keeps what the next visit and the next switch return to. */
+/** Records the mode, session and tab, as the defaults for the next visit and the next switch. */
 export function rememberRoute({ view, sessionId, tab }: Route) {
   if (view !== "workspace" && view !== "table") return;
   if (usePreferences.getState().mode !== view) usePreferences.setState({ mode: view });
@@ -42,26 +42,31 @@ export const lastSessionId = () => lastSession;
 export const useParam = (name: "repo" | "race" | "from" | "to") =>
   new URLSearchParams(useSearch()).get(name) || undefined;
 
-/** Shows a session's tab, at the moment that is on show if that is its own. */
+/** Opens a tab of a session. If that session is already shown, it keeps the selected moment. */
 export function showTab(id: string, tab: string) {
   navigateTo(new URLSearchParams(location.search).get("session") === id ? withParams({ tab }) : sessionLink(id, tab));
 }
 
-/** Reads the moment that an address names, if it is an event's seq or an RFC 3339 time. */
+/**
+ * Parses the URL's `at` parameter, which is an event's seq or an RFC 3339 time. It returns undefined if it is neither.
+ */
 export function parseMoment(at: string): { seq: number } | { time: number } | undefined {
   if (/^\d+$/.test(at)) return { seq: Number(at) };
-  // A plus sign in an address reads as a space.
+  // The plus sign of a time zone is decoded as a space in a URL, so restore it.
   const time = /^\d{4}-\d\d-\d\d/.test(at)
     ? Date.parse(at.replace(/(:\d\d(?:\.\d+)?) (\d\d:\d\d)$/, "$1+$2"))
     : Number.NaN;
   return Number.isNaN(time) ? undefined : { time };
 }
 
+/** Changes the URL without loading the page. It does nothing if the URL is the same. */
 export function navigateTo(link: string, options?: { replace: boolean }) {
   if (link !== location.pathname + location.search) navigate(link, options);
 }
 
-/** Reads the address that the tab was opened with, and spells out the remembered mode. */
+/**
+ * Stores the repo in the URL that opened the tab, and expands a short URL to one with a session or the remembered mode.
+ */
 export function normalizeInitialUrl() {
   const query = new URLSearchParams(location.search);
   const repo = query.get("repo");
@@ -73,5 +78,5 @@ export function normalizeInitialUrl() {
   }
 }
 
-/** The repo that andon was run in to open this tab. */
+/** Returns the repo in which the andon command that opened this tab was run. */
 export const linkedRepo = () => sessionStorage.getItem("andon.repo") ?? undefined;

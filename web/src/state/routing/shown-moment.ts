@@ -1,16 +1,18 @@
-// The moment of a session's past that is on show. The address names it, and trails it while it moves.
+// The moment of a session's past that is being shown. The URL has it too, but lags behind while the moment is moving.
 import { create } from "zustand";
 import type { Moment } from "../derived/moment";
 import { momentLink, withParams } from "./links";
 import { navigateTo, useRoute } from "./route";
 
-/** `named` is what the address said when the two last agreed. */
+/** The shown moment. `inUrl` is the URL's `at` parameter from when it last matched the moment. */
 export const useShownMoment = create<{ sessionId?: string; moment?: Moment; inUrl?: string }>(() => ({}));
 
-/** Whether the address asks for a moment. It may take a request to learn when that was. */
+/**
+ * Returns whether the URL has a moment. The moment itself may still be unknown, because finding it can take a request.
+ */
 export const useIsPast = () => useRoute().at !== undefined;
 
-/** Reads from the moment, so that a component renders only when what it shows of it changes. */
+/** Selects a value from the shown moment, so that a component renders only when that value changes. */
 export function useMoment<Part>(sessionId: string, read: (moment: Moment) => Part): Part | undefined {
   const past = useIsPast();
   return useShownMoment((shown) =>
@@ -20,11 +22,11 @@ export function useMoment<Part>(sessionId: string, read: (moment: Moment) => Par
 
 export const formatMoment = ({ time, seq }: Moment) => (seq === undefined ? new Date(time).toISOString() : String(seq));
 
-/** Browsers limit how often a page may change its address. */
+/** Browsers limit how often a page may change its URL. */
 const urlUpdateDelay = 400;
 let urlUpdateTimer: ReturnType<typeof setTimeout> | undefined;
 
-/** Moves the session that is on show to a moment. */
+/** Shows a moment of the session that is already open. */
 export function showMoment(sessionId: string, moment: Moment) {
   useShownMoment.setState({ sessionId, moment });
   if (!new URLSearchParams(location.search).has("at")) return writeMomentToUrl(false);
@@ -35,7 +37,7 @@ function writeMomentToUrl(replace: boolean) {
   cancelUrlUpdate();
   const { sessionId, moment } = useShownMoment.getState();
   const query = new URLSearchParams(location.search);
-  // The operator may have gone elsewhere meanwhile.
+  // The user may have navigated elsewhere in the meantime.
   if (!moment || query.get("session") !== sessionId || query.has("at") !== replace) return;
   useShownMoment.setState({ inUrl: formatMoment(moment) });
   navigateTo(withParams({ at: formatMoment(moment) }), { replace });

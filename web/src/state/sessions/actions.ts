@@ -1,4 +1,4 @@
-// What can be done to sessions. The header, the table and the palette all offer this one list.
+// The actions on sessions. The session's heading, the table and the palette all use these definitions.
 
 import { client, mutateWithRetry } from "../../api/client";
 import type { Session, Settings } from "../../api/types";
@@ -10,6 +10,7 @@ import { openLanding, openOverlay, requestFocus } from "../page/intents";
 import { parseRoute } from "../routing/route";
 import { useSessions } from "./store";
 
+/** An action that can run on several sessions at once. */
 export interface SessionAction {
   label: string;
   danger?: boolean;
@@ -50,7 +51,7 @@ export const remove: SessionAction = {
 
 export const sessionActions = [interrupt, stop, resume, remove];
 
-/** The actions that suit any of these sessions, each bound to the ones that it suits. */
+/** Returns the actions that apply to any of these sessions, each bound to the sessions that it applies to. */
 export function actionsFor(sessions: Session[]) {
   return sessionActions.flatMap((action) => {
     const targets = sessions.filter(action.appliesTo);
@@ -59,18 +60,20 @@ export function actionsFor(sessions: Session[]) {
   });
 }
 
-/** The way to a session's settings, if it has any. Unlike the actions, it is for one session at a time. */
+/** Returns the menu item that opens a session's settings, if it has any. */
 export function settingsActions(session: Session) {
   const run = () => openOverlay({ name: "settings", sessionId: session.id });
   return canWrite() && wasLaunched(session) && !isShell(session) ? [{ label: "Approvals and budget…", run }] : [];
 }
 
-/** The way to land a session's work, if it can land. Each landing is looked over, so there is none in bulk. */
+/**
+ * Returns the menu item that lands a session, if it can land. There is no bulk form, because each landing is reviewed.
+ */
 export function landingActions(session: Session) {
   return canLand(session) ? [{ label: "Land…", run: () => openLanding(session.id) }] : [];
 }
 
-/** The ways to save a session's files and to go back to them, once it has a checkpoint. */
+/** Returns the menu items to save a checkpoint, rewind and fork, once the session has a checkpoint. */
 export function checkpointActions({ id: sessionId, checkpoint }: Session) {
   if (!canWrite() || !checkpoint) return [];
   return [
@@ -97,7 +100,7 @@ export function updateSettings(id: string, settings: Settings) {
   );
 }
 
-/** What is typed next is for the session on show, and not for the button that was pressed. */
+/** Moves the focus from the pressed button to the shown session, if that is one of these sessions. */
 function focusIfShown(sessions: Session[], how?: { resuming: boolean }) {
   const shown = parseRoute(location.pathname, location.search).sessionId;
   if (shown && sessions.some(({ id }) => id === shown)) requestFocus(shown, how);
@@ -105,7 +108,7 @@ function focusIfShown(sessions: Session[], how?: { resuming: boolean }) {
 
 type ActionRoute = `/sessions/{id}/${"cancel" | "stop" | "resume"}`;
 
-/** The requests that are under way. Pressing the same button again meanwhile does nothing. */
+/** The requests in flight. Pressing the same button again in the meantime does nothing. */
 const pending = new Set<string>();
 
 function postToEach(action: SessionAction, route: ActionRoute, sessions: Session[]) {
@@ -123,11 +126,14 @@ function postToEach(action: SessionAction, route: ActionRoute, sessions: Session
       pending.delete(route + id);
     }
   };
-  // Two at a time: a stop waits for the end, and typing needs a free connection meanwhile.
+  // Send only two at a time. A stop request stays open until the session ends, and typing needs a free connection.
   void Promise.all([work(), work()]);
 }
 
-/** "Could not stop" is no longer true once the session has stopped, as it has if only the reply was lost. */
+/**
+ * Shows a failure for as long as the action still applies to the session. If only the reply was lost, the session does
+ * stop, and "Could not stop" is no longer true.
+ */
 function reportUntilResolved(failure: string, error: unknown, action: SessionAction, id: string) {
   const applies = () => {
     const session = useSessions.getState().byId.get(id);
@@ -142,6 +148,7 @@ function reportUntilResolved(failure: string, error: unknown, action: SessionAct
   });
 }
 
+/** Returns whether the user can ask to land the session now. */
 export function canLand(session: Session): boolean {
   return (
     canWrite() &&

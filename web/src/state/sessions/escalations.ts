@@ -4,10 +4,12 @@ import { readPages } from "../../api/pages";
 import type { Escalation, LogEvent } from "../../api/types";
 import { reduceEscalations } from "../events/reduce-escalations";
 
-/** Every open escalation, oldest first, as of the feed's place in the log. */
+/** All open escalations, oldest first. The feed keeps them current. */
 export const useEscalations = create<Escalation[]>(() => []);
 
-/** The list may be ahead of the feed. The events that it already holds then come again, which is harmless. */
+/**
+ * Loads the open escalations. The result may be ahead of the feed's cursor, but applying an event twice is harmless.
+ */
 export async function loadEscalations(signal: AbortSignal) {
   const open: Escalation[] = [];
   const pages = readPages((cursor) =>

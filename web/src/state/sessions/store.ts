@@ -7,10 +7,10 @@ import { finishedWorkId, needsAttention, type SessionSummary, summarize } from "
 import type { Sessions } from "../events/reduce-sessions";
 import { usePreferences } from "../preferences/store";
 
-/** Every session, as of the feed's place in the log. */
+/** All sessions. The feed keeps them current. */
 export const useSessions = create<{ byId: Sessions; loaded: boolean }>(() => ({ byId: new Map(), loaded: false }));
 
-/** Every session, in the rail's order. */
+/** The summaries of all sessions, in the order of `rankSessions`. */
 export const useSummaries = create<SessionSummary[]>(() => []);
 
 function rerank() {
@@ -23,13 +23,13 @@ export function useSession(id: string | undefined): Session | undefined {
   return useSessions(({ byId }) => (id ? byId.get(id) : undefined));
 }
 
-/** The sessions whose processes vanished. */
+/** Returns the sessions whose processes vanished, as in a reboot. */
 export function useLostSessions(): Session[] {
   const summaries = useSummaries();
   return useMemo(() => summaries.map(({ session }) => session).filter(isLost), [summaries]);
 }
 
-/** Notes that the operator has seen these sessions' finished work, and forgets removed sessions. */
+/** Records that the user has seen these sessions' finished work. It also drops the records of removed sessions. */
 export function markSeen(sessions: Session[]) {
   const { seen } = usePreferences.getState();
   const newlySeen = sessions.flatMap((session) => {

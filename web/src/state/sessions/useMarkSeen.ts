@@ -3,7 +3,7 @@ import type { Session } from "../../api/types";
 import { useStreamSlot } from "../connection/stream-slot";
 import { markSeen } from "./store";
 
-/** Finished work counts as seen once it is on show in a visible tab. */
+/** Marks a session's finished work as seen while the component is mounted in a visible browser tab. */
 export function useMarkSeen(session?: Session) {
   const visible = useStreamSlot() !== "hidden";
   useEffect(() => {
