@@ -23,7 +23,8 @@ export function Races() {
 }
 
 /**
- * Shows open escalations above the tab on a phone, which has no room for the cards, so that approving takes one tap.
+ * Shows open escalations above the tab on a phone, which has no room for the cards, so that
+ * approving takes one tap.
  */
 export function Escalations({ session }: Props) {
   return (

@@ -2,7 +2,8 @@ import { create } from "zustand";
 import { dateTimeFormat } from "./format";
 
 /** The current time, updated every ten seconds. */
-export const useCoarseClock = create(() => Date.now());
+const useCoarseClock = create(() => Date.now());
+
 setInterval(() => useCoarseClock.setState(Date.now(), true), 10_000);
 
 function formatAge(milliseconds: number): string {

@@ -9,20 +9,20 @@ interface Props {
   label: string;
   /** It is undefined while the diff is loading. */
   diff?: { changes: { files: number; additions: number; deletions: number }; files: { path: string }[] };
-  /** `whole` is the text after the count of files. `none` is shown instead if no file changed. */
-  whole: string;
-  none: string;
+  /** `suffix` is the text after the count of files. `emptyText` is shown instead if no file changed. */
+  suffix: string;
+  emptyText: string;
 }
 
 /** Lists the files that a dialog's action would change. */
-export function DiffSummary({ label, diff, whole, none }: Props) {
-  if (!diff?.changes.files) return <p className="diff-summary dim">{diff ? none : "Reading its work…"}</p>;
+export function DiffSummary({ label, diff, suffix, emptyText }: Props) {
+  if (!diff?.changes.files) return <p className="diff-summary dim">{diff ? emptyText : "Reading its work…"}</p>;
   const shown = diff.files.slice(0, filesShown);
   const others = diff.changes.files - shown.length;
   return (
     <ul className="diff-summary" aria-label={label}>
       <li className="row">
-        <span className="grow">{`${plural(diff.changes.files, "file")}, ${whole}`}</span>
+        <span className="grow">{`${plural(diff.changes.files, "file")}, ${suffix}`}</span>
         <LinesChanged {...diff.changes} />
       </li>
       {shown.map((file) => (

@@ -4,7 +4,8 @@ const invisible = /((?:(?![ \t\n])[\p{Cc}\p{Cf}\p{Cs}\p{Z}\p{Default_Ignorable_C
 const nameOf = (character: string) => `U+${character.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}`;
 
 /**
- * Shows text that the user must verify, such as a command to approve. Every character is visible, in its true order.
+ * Shows text that the user must verify, such as a command to approve. Every character is visible,
+ * in its true order.
  */
 export function ExactText({ text }: { text: string }) {
   return <span className="exact">{text.split(invisible).map(render)}</span>;

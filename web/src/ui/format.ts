@@ -23,7 +23,8 @@ export function plural(count: number, noun: string): string {
 }
 
 /**
- * Escapes the control characters in a path, such as a newline, so that it is shown on one line and in its true order.
+ * Escapes the control characters in a path, such as a newline, so that it is shown on one line and
+ * in its true order.
  */
 export function printable(path: string): string {
   return path.replace(/[\p{Cc}\p{Bidi_Control}\p{Zl}\p{Zp}]/gu, (control) =>

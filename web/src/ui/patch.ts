@@ -14,7 +14,8 @@ export const maxLineLength = 1000;
 const hunkHeader = /^@@ -(\d+)(?:,\d+)? \+(\d+)(?:,\d+)? @@/;
 
 /**
- * Parses the hunks of one file's patch, which may be truncated. It skips the headers, since the API gives the paths.
+ * Parses the hunks of one file's patch, which may be truncated. It skips the headers, since the
+ * API gives the paths.
  */
 export function parsePatch(patch: string): Line[] {
   const lines: Line[] = [];

@@ -1,7 +1,7 @@
 import { useEffect, useState } from "react";
 
 /** This is longer than a double click, and than it takes to stop a finger that is already moving. */
-export const settleTime = 700;
+const settleTime = 700;
 
 /**
  * Returns false just after a control has appeared or moved, when a click or key was probably meant for whatever was

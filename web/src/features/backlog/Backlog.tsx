@@ -19,8 +19,8 @@ import { phaseOf, useDispatches } from "./useDispatch";
 
 /** The page that lists a repo's beads by stage, beside its dispatch settings. */
 export default function Backlog() {
-  const usual = useSessionOptions().repo;
-  const repo = useParam("repo") ?? usual;
+  const defaultRepo = useSessionOptions().repo;
+  const repo = useParam("repo") ?? defaultRepo;
   return repo === undefined ? <Loading /> : <RepoBacklog key={repo} repo={repo} />;
 }
 

@@ -9,11 +9,11 @@ import { Menu } from "../../ui/Menu";
 /** A field that accepts any path, with a menu of the repos that have a dispatch or a session. */
 export function RepoPicker({ repo, dispatched }: { repo: string; dispatched: string[] }) {
   const [typed, setTyped] = useState(repo);
-  const usual = useSessionOptions().repo ?? repo;
-  const worked = [...useSessions(({ byId }) => byId).values()].flatMap((session) =>
+  const defaultRepo = useSessionOptions().repo ?? repo;
+  const sessionRepos = [...useSessions(({ byId }) => byId).values()].flatMap((session) =>
     session.worktree ? session.repo : [],
   );
-  const known = [...new Set([usual, repo, ...dispatched, ...worked])].sort();
+  const known = [...new Set([defaultRepo, repo, ...dispatched, ...sessionRepos])].sort();
   return (
     <form
       className="backlog-repo row"

@@ -10,42 +10,44 @@ import { ToolCard } from "./ToolCard";
 import type { Transcript } from "./transcript";
 import { useResend } from "./useSend";
 
-export const ChatRow = memo(({ row, transcript, live }: { row: Row; transcript: Transcript; live: boolean }) => {
-  const draft = useStore(transcript.state, ({ drafts }) => drafts.get(row.key)?.text ?? "");
-  const unfolded = useStore(transcript.state, ({ unfolded }) => unfolded.has(row.key));
-  const toggle = () => transcript.toggle(row.key);
+export const ChatRow = memo(
+  ({ row, transcript, canResend }: { row: Row; transcript: Transcript; canResend: boolean }) => {
+    const draft = useStore(transcript.state, ({ drafts }) => drafts.get(row.key)?.text ?? "");
+    const unfolded = useStore(transcript.state, ({ unfolded }) => unfolded.has(row.key));
+    const toggle = () => transcript.toggle(row.key);
 
-  switch (row.kind) {
-    case "sent":
-      return <SentMessage row={row} transcript={transcript} live={live} />;
-    case "message":
-      return <Markdown text={row.text ?? draft} unfinished={row.text === undefined} />;
-    case "thinking":
-      return (
-        <div className="dim">
-          <button type="button" className="chat-fold row" aria-expanded={unfolded} onClick={toggle}>
-            {unfolded ? <ChevronDown size={14} /> : <ChevronRight size={14} />}
-            {row.text === undefined ? "Thinking…" : "Thought"}
-          </button>
-          {unfolded && <p className="chat-thought">{row.text ?? draft}</p>}
-        </div>
-      );
-    case "tool":
-      return <ToolCard row={row} printed={draft} unfolded={unfolded} onToggle={toggle} />;
-    case "plan":
-      return <Plan steps={row.steps} />;
-    case "note":
-      return (
-        <div className={row.failed ? "chat-note failed" : "chat-note dim"}>
-          {row.failed ? <TriangleAlert size={14} className="bad" /> : <Info size={14} />}
-          <div className="grow">
-            <p className={row.failed ? "bad" : undefined}>{row.title}</p>
-            {row.detail && <pre>{row.detail}</pre>}
+    switch (row.kind) {
+      case "sent":
+        return <SentMessage row={row} transcript={transcript} canResend={canResend} />;
+      case "message":
+        return <Markdown text={row.text ?? draft} unfinished={row.text === undefined} />;
+      case "thinking":
+        return (
+          <div className="dim">
+            <button type="button" className="chat-fold row" aria-expanded={unfolded} onClick={toggle}>
+              {unfolded ? <ChevronDown size={14} /> : <ChevronRight size={14} />}
+              {row.text === undefined ? "Thinking…" : "Thought"}
+            </button>
+            {unfolded && <p className="chat-thought">{row.text ?? draft}</p>}
           </div>
-        </div>
-      );
-  }
-});
+        );
+      case "tool":
+        return <ToolCard row={row} printed={draft} unfolded={unfolded} onToggle={toggle} />;
+      case "plan":
+        return <Plan steps={row.steps} />;
+      case "note":
+        return (
+          <div className={row.failed ? "chat-note failed" : "chat-note dim"}>
+            {row.failed ? <TriangleAlert size={14} className="bad" /> : <Info size={14} />}
+            <div className="grow">
+              <p className={row.failed ? "bad" : undefined}>{row.title}</p>
+              {row.detail && <pre>{row.detail}</pre>}
+            </div>
+          </div>
+        );
+    }
+  },
+);
 
 const deliveryStates = {
   queued: { Icon: Clock, label: "Queued", tone: "dim" },
@@ -57,11 +59,11 @@ const deliveryStates = {
 function SentMessage({
   row: { message, delivery },
   transcript,
-  live,
+  canResend,
 }: {
   row: SentRow;
   transcript: Transcript;
-  live: boolean;
+  canResend: boolean;
 }) {
   const { Icon, label, tone } = deliveryStates[delivery?.state ?? "queued"];
   return (
@@ -74,13 +76,13 @@ function SentMessage({
           {message.steer && ", to steer"}
           {delivery?.error && `: ${delivery.error}`}
         </span>
-        {tone === "bad" && <Resend message={message} transcript={transcript} live={live} />}
+        {tone === "bad" && <Resend message={message} transcript={transcript} canResend={canResend} />}
       </p>
     </article>
   );
 }
 
-function Resend({ message, transcript, live }: { message: Message; transcript: Transcript; live: boolean }) {
+function Resend({ message, transcript, canResend }: { message: Message; transcript: Transcript; canResend: boolean }) {
   const { resend, resent, sending, failure } = useResend(transcript, message);
   // A new message moves the ones above it, so the button is briefly disabled after each one.
   const lastMessage = useStore(transcript.state, ({ events }) =>
@@ -91,7 +93,7 @@ function Resend({ message, transcript, live }: { message: Message; transcript: T
   return (
     <>
       {failure && <span role="alert">{`${failure.title}: ${failure.problem.detail}`}</span>}
-      {live && (
+      {canResend && (
         <Button small aria-disabled={!ready} onClick={() => ready && resend()}>
           Resend
         </Button>

@@ -56,7 +56,7 @@ export function Conversation({
                 className="chat-row"
                 style={{ top: start }}
               >
-                {row.kind === "now" ? children : <ChatRow row={row} transcript={transcript} live={canResend} />}
+                {row.kind === "now" ? children : <ChatRow row={row} transcript={transcript} canResend={canResend} />}
               </div>
             );
           })}

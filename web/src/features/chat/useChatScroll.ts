@@ -7,7 +7,8 @@ const estimatedRowHeight = 64;
 const endTolerance = 4;
 
 /**
- * Virtualizes the chat's rows. It follows the end until the reader scrolls up, and keeps the position between visits.
+ * Virtualizes the chat's rows. It follows the end until the reader scrolls up, and keeps the
+ * position between visits.
  */
 export function useChatScroll(rows: readonly { key: string }[], scrollPosition: Transcript["scrollPosition"]) {
   const scroller = useRef<HTMLElement>(null);

@@ -16,11 +16,11 @@ interface Props {
   /** Whether the file tree covers the diff, as it does on a phone. */
   covered: boolean;
   /** Called with the path of the file at the top of the view. */
-  onRead(path?: string): void;
+  onTopFileChange(path?: string): void;
 }
 
 /** Shows the patches and comments of all files as one virtualized list. */
-export function Changes({ review, split, covered, onRead }: Props) {
+export function Changes({ review, split, covered, onTopFileChange }: Props) {
   const { name, files, folded, placedComments } = review;
   const rows = useMemo(() => rowsOf(files, folded, placedComments, split), [files, folded, placedComments, split]);
   const [focused, setFocused] = useState<string>();
@@ -28,9 +28,9 @@ export function Changes({ review, split, covered, onRead }: Props) {
   useRevealFile(review, rows, (index) => virtualizer.scrollToIndex(index, { align: "start" }));
 
   const top = rows[virtualizer.range?.startIndex ?? 0];
-  const reading = top?.file?.path;
+  const topPath = top?.file?.path;
   const pinned = top?.kind === "file" ? undefined : top?.file;
-  useEffect(() => onRead(reading), [reading, onRead]);
+  useEffect(() => onTopFileChange(topPath), [topPath, onTopFileChange]);
 
   /**
    * Wraps an action that may fold a file. Folding removes the file's lines, so the wrapper moves the focus out of them

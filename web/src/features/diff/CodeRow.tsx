@@ -34,7 +34,7 @@ export function CodeRow({ review, path, line, half }: Props) {
   return (
     <div className="code-row">
       <DiffLine line={line} path={path} side={half} />
-      {number !== undefined && review.open && (
+      {number !== undefined && review.editable && (
         <button
           type="button"
           tabIndex={-1}

@@ -60,10 +60,10 @@ function ReviewView({ session, view, comments }: Props) {
   const review = useReview(session, view, comments);
   const onPhone = usePhone();
   const split = useDiffPreferences((preferences) => preferences.split) && !onPhone;
-  const beside = useDiffPreferences((preferences) => preferences.tree);
+  const treeBeside = useDiffPreferences((preferences) => preferences.tree);
   // On a phone the tree covers the diff, until a file is picked.
-  const [over, setOver] = useState(false);
-  const [reading, setReading] = useState<string>();
+  const [treeOnTop, setTreeOnTop] = useState(false);
+  const [topPath, setTopPath] = useState<string>();
 
   if (review.files.length === 0 && !review.placedComments.some(({ comment }) => isDraft(comment))) {
     if (!view.allWork) return <EmptyState icon={FileDiffIcon} title="No changes in this range" />;
@@ -74,18 +74,18 @@ function ReviewView({ session, view, comments }: Props) {
       </EmptyState>
     );
   }
-  const tree = onPhone ? over : beside;
-  const toggleTree = () => (onPhone ? setOver(!over) : useDiffPreferences.setState({ tree: !beside }));
+  const tree = onPhone ? treeOnTop : treeBeside;
+  const toggleTree = () => (onPhone ? setTreeOnTop(!treeOnTop) : useDiffPreferences.setState({ tree: !treeBeside }));
   const pick = (path: string) => {
-    setOver(false);
+    setTreeOnTop(false);
     scrollToFile(session.id, path);
   };
   return (
     <>
       <ReviewBar review={review} split={split} tree={tree} onTree={toggleTree} />
       <div className="review">
-        {tree && <FileTree key={String(onPhone)} review={review} reading={reading} onPick={pick} />}
-        <Changes review={review} split={split} covered={onPhone && over} onRead={setReading} />
+        {tree && <FileTree key={String(onPhone)} review={review} topPath={topPath} onPick={pick} />}
+        <Changes review={review} split={split} covered={onPhone && treeOnTop} onTopFileChange={setTopPath} />
       </div>
     </>
   );

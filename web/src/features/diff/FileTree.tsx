@@ -14,7 +14,7 @@ const heightOf = () => (usePhone.getState() ? 36 : 26);
 interface Props {
   review: Review;
   /** The path of the file at the top of the diff. */
-  reading?: string;
+  topPath?: string;
   onPick(path: string): void;
 }
 
@@ -22,7 +22,7 @@ interface Props {
  * The tree of changed files. Its rows are virtualized, so the focus stays on the tree itself, and aria-activedescendant
  * names the active row.
  */
-export function FileTree({ review, reading, onPick }: Props) {
+export function FileTree({ review, topPath, onPick }: Props) {
   const id = useId();
   const [filter, setFilter] = useState("");
   const [closed, setClosed] = useState<ReadonlySet<string>>(new Set());
@@ -105,7 +105,7 @@ export function FileTree({ review, reading, onPick }: Props) {
               aria-posinset={row.position}
               aria-setsize={row.siblings}
               aria-expanded={isFolder(row) ? !closed.has(row.key) : undefined}
-              aria-selected={row.key === reading}
+              aria-selected={row.key === topPath}
               onClick={() => choose(row)}
             >
               <Label review={review} node={row} closed={closed.has(row.key)} />

@@ -10,11 +10,17 @@ import type { useRange } from "./useRange";
 const choose = ({ from, to }: Range) => navigateTo(withParams({ from, to }));
 
 /** Chooses what the diff covers: all work, one turn, or the changes between two checkpoints. */
-export function RangeBar({ asked, range, checkpoints, past, turns }: ReturnType<typeof useRange> & { turns: number }) {
+export function RangeBar({
+  urlRange,
+  range,
+  checkpoints,
+  past,
+  turns,
+}: ReturnType<typeof useRange> & { turns: number }) {
   const [custom, setCustom] = useState(false);
   const byTurn = useMemo(() => turnRanges(checkpoints, turns), [checkpoints, turns]);
-  const turn = byTurn.find(({ range }) => range && sameRange(range, asked))?.name;
-  const chosen = custom ? "between" : isAllWork(asked) ? "all" : (turn ?? "between");
+  const turn = byTurn.find(({ range }) => range && sameRange(range, urlRange))?.name;
+  const chosen = custom ? "between" : isAllWork(urlRange) ? "all" : (turn ?? "between");
   const end = checkpoints.find(({ id }) => typeof range === "object" && id === range.to);
 
   const pick = (name: string) => {
@@ -36,22 +42,22 @@ export function RangeBar({ asked, range, checkpoints, past, turns }: ReturnType<
         <>
           <CheckpointSelect
             label="From"
-            open="The base"
+            emptyLabel="The base"
             checkpoints={checkpoints}
-            id={asked.from}
-            onPick={(from) => choose({ ...asked, from })}
+            id={urlRange.from}
+            onPick={(from) => choose({ ...urlRange, from })}
           />
           <ArrowRight size={14} className="dim wide-only" />
           <CheckpointSelect
             label="To"
-            open={past ? "The files then" : "The files now"}
+            emptyLabel={past ? "The files then" : "The files now"}
             checkpoints={checkpoints}
-            id={asked.to}
-            onPick={(to) => choose({ ...asked, to })}
+            id={urlRange.to}
+            onPick={(to) => choose({ ...urlRange, to })}
           />
         </>
       )}
-      {end && <Caveats checkpoint={end} named={chosen === "all"} ofTurn={chosen === turn} />}
+      {end && <Caveats checkpoint={end} showsNumber={chosen === "all"} ofTurn={chosen === turn} />}
     </div>
   );
 }
@@ -59,13 +65,13 @@ export function RangeBar({ asked, range, checkpoints, past, turns }: ReturnType<
 interface CheckpointSelectProps {
   label: string;
   /** The label of the option that selects no checkpoint. */
-  open: string;
+  emptyLabel: string;
   checkpoints: Checkpoint[];
   id?: string;
   onPick(id?: string): void;
 }
 
-function CheckpointSelect({ label, open, checkpoints, id = "", onPick }: CheckpointSelectProps) {
+function CheckpointSelect({ label, emptyLabel, checkpoints, id = "", onPick }: CheckpointSelectProps) {
   return (
     <select
       className="input"
@@ -73,7 +79,7 @@ function CheckpointSelect({ label, open, checkpoints, id = "", onPick }: Checkpo
       value={id}
       onChange={({ target }) => onPick(target.value || undefined)}
     >
-      <option value="">{open}</option>
+      <option value="">{emptyLabel}</option>
       {checkpoints.map((checkpoint) => (
         <option key={checkpoint.id} value={checkpoint.id}>
           {describeCheckpoint(checkpoint)}
@@ -83,9 +89,17 @@ function CheckpointSelect({ label, open, checkpoints, id = "", onPick }: Checkpo
   );
 }
 
-function Caveats({ checkpoint, named, ofTurn }: { checkpoint: Checkpoint; named: boolean; ofTurn: boolean }) {
+function Caveats({
+  checkpoint,
+  showsNumber,
+  ofTurn,
+}: {
+  checkpoint: Checkpoint;
+  showsNumber: boolean;
+  ofTurn: boolean;
+}) {
   const text = [
-    named && `As of checkpoint ${checkpoint.number}.`,
+    showsNumber && `As of checkpoint ${checkpoint.number}.`,
     ofTurn && checkpoint.overlaps && "It may hold some of the next turn's work.",
     checkpoint.left_out && `Left out: ${printable(checkpoint.left_out.join(", "))}`,
   ]

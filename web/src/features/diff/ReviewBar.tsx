@@ -46,12 +46,12 @@ export function ReviewBar({ review, split, tree, onTree }: Props) {
         onClick={() => review.fold(paths(), !allFolded)}
       />
       <span className="review-actions row">
-        {review.open && drafts.length > 0 && (
+        {review.editable && drafts.length > 0 && (
           <Button variant="primary" onClick={() => setSending(true)}>
             Send {plural(drafts.length, "comment")}
           </Button>
         )}
-        {review.open && files.length > 0 && canLand(session) && (
+        {review.editable && files.length > 0 && canLand(session) && (
           <Button onClick={() => openLanding(session.id, diff.tree)}>Land this diff</Button>
         )}
       </span>

@@ -40,7 +40,7 @@ export function placeComments({ savedComments, editing, files, partial }: Source
     const now = { path: file?.path ?? comment.path, line: (line && numberOn(comment.side, line)) ?? comment.line };
     const occurrences = file && line ? occurrencesOf(linesOf(file), comment.side, now.line) : comment.occurrences;
     return {
-      key: `\0${editing ? "writing" : "kept"} ${comment.id}`,
+      key: `\0${editing ? "editing" : "saved"} ${comment.id}`,
       comment: { ...comment, ...now, occurrences },
       editing,
       moved: now.path !== comment.path || now.line !== comment.line,

@@ -1,7 +1,8 @@
 import { type Checkpoint, formatTurns } from "../../state/derived/checkpoints";
 
 /**
- * The ids of two checkpoints. Without `from`, the diff starts at the base. Without `to`, it ends at the current files.
+ * The ids of two checkpoints. Without `from`, the diff starts at the base. Without `to`, it ends at
+ * the current files.
  */
 export interface Range {
   from?: string;

@@ -5,18 +5,18 @@ import { useIsPast, useMoment } from "../../state/routing/shown-moment";
 import type { Range } from "./range";
 
 /**
- * Returns the range in the URL (`asked`) and the range to show. When the past is shown, a range with no end ends at the
+ * Returns the range in the URL (`urlRange`) and the range to show. When the past is shown, a range with no end ends at the
  * checkpoint of that moment.
  */
 export function useRange(sessionId: string) {
   const { events, checkpoints, loaded } = useTimeline(sessionId);
-  const asked: Range = { from: useParam("from"), to: useParam("to") };
+  const urlRange: Range = { from: useParam("from"), to: useParam("to") };
   const past = useIsPast();
-  const then = useMoment(sessionId, (moment) => checkpointAt(events, moment) ?? null);
+  const checkpointThen = useMoment(sessionId, (moment) => checkpointAt(events, moment) ?? null);
   const range = (): Range | "unknown" | "unsaved" => {
-    if (!past || asked.to) return asked;
-    if (!loaded || then === undefined) return "unknown";
-    return then ? { ...asked, to: then } : "unsaved";
+    if (!past || urlRange.to) return urlRange;
+    if (!loaded || checkpointThen === undefined) return "unknown";
+    return checkpointThen ? { ...urlRange, to: checkpointThen } : "unsaved";
   };
-  return { asked, range: range(), checkpoints, past };
+  return { urlRange, range: range(), checkpoints, past };
 }

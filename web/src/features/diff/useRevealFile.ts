@@ -4,7 +4,8 @@ import type { Row } from "./rows";
 import type { Review } from "./useReview";
 
 /**
- * Scrolls to the file that the file tree or the Git status card requested. It unfolds and fetches the file if needed.
+ * Scrolls to the file that the file tree or the Git status card requested. It unfolds and fetches
+ * the file if needed.
  */
 export function useRevealFile(
   { session, diff, folded, fold, requestedPaths, requestFile }: Review,

@@ -18,8 +18,8 @@ export function useReview(
 ) {
   const { diff, files } = view;
   // Commenting and landing are possible only on the full diff of the current files.
-  const open = view.allWork && canWrite();
-  const editing = useEditors((all) => (open ? all.open[session.id] : undefined));
+  const editable = view.allWork && canWrite();
+  const editing = useEditors((all) => (editable ? all.open[session.id] : undefined));
   const partial = diff.files_omitted > 0;
   const placedComments = useMemo(
     () => placeComments({ savedComments: savedComments ?? [], editing: editing ?? [], files, partial }),
@@ -30,7 +30,7 @@ export function useReview(
     ...view,
     ...useViewed(view.name, files, diff.tree),
     session,
-    open,
+    editable,
     placedComments,
     drafts: saved.filter(({ comment }) => isDraft(comment)),
     commentsOn: useMemo(() => groupBy(saved, ({ comment }) => comment.path), [saved]),

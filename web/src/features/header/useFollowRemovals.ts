@@ -6,7 +6,8 @@ import { queryClient } from "../../state/queries/client";
 import { removedUsageKey } from "../../state/queries/keys";
 
 /**
- * Keeps the usage of removed sessions current. Only one component may call this hook, or removals would count twice.
+ * Keeps the usage of removed sessions current. Only one component may call this hook, or removals
+ * would count twice.
  */
 export function useFollowRemovals() {
   useEffect(

@@ -71,8 +71,8 @@ export function LandForm({ session, reviewed, race }: { session: Session; review
         <DiffSummary
           label="What lands"
           diff={preview}
-          whole="committed or not"
-          none={`There is nothing to land: ${target.into} has all of its work.`}
+          suffix="committed or not"
+          emptyText={`There is nothing to land: ${target.into} has all of its work.`}
         />
       ) : (
         <p className="dim">Name the branch to land into.</p>

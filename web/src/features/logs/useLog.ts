@@ -13,7 +13,8 @@ function readPage(id: string, type: string, cursor: string | undefined, signal: 
 }
 
 /**
- * Loads a session's log entries a page at a time, newest first. With `text`, it returns only the entries that match.
+ * Loads a session's log entries a page at a time, newest first. With `text`, it returns only the
+ * entries that match.
  */
 export function useLog(id: string, text: string, type: string) {
   const all = useAllEntries(id, type, text === "");

@@ -43,7 +43,7 @@ export function ForkForm({ origin, initialCheckpoint }: { origin: Session; initi
   const midTurn = checkpoint
     ? checkpoints.find(({ id }) => id === checkpoint)?.mid_turn
     : origin.turns && !origin.last_turn;
-  const knows =
+  const contextNote =
     !draft.agent && hasCapability(origin, "history") && !midTurn
       ? "has the conversation up to there"
       : "is handed the task, and what has happened so far";
@@ -101,7 +101,7 @@ export function ForkForm({ origin, initialCheckpoint }: { origin: Session; initi
       <SettingsFields support={support} draft={draft} onChange={change} />
       <p className="dim">
         It gets those files in a worktree of its own, and this session goes on as it is.
-        {!plain && ` Its agent ${knows}.`}
+        {!plain && ` Its agent ${contextNote}.`}
       </p>
     </StartForm>
   );

@@ -48,7 +48,7 @@ export function StartForm({
     if (started && session) openSession(session.id);
   }, [started, session]);
 
-  const usually = session?.status === "starting" ? "Setting it up…" : "Waiting for a worker…";
+  const defaultStatus = session?.status === "starting" ? "Setting it up…" : "Waiting for a worker…";
   return (
     <form
       className="dialog-body fields"
@@ -68,7 +68,7 @@ export function StartForm({
       >
         <span className="grow row dim" role="status">
           {waiting && <StatusMark mark="waiting" />}
-          {waiting && ((session && waitReason(session)) || usually)}
+          {waiting && ((session && waitReason(session)) || defaultStatus)}
         </span>
         {onClear && !waiting && (
           <Button

@@ -9,7 +9,8 @@ export interface PlacementDraft {
 }
 
 /**
- * Returns the request's fields for where a session runs. A remembered runtime that is no longer available is dropped.
+ * Returns the request's fields for where a session runs. A remembered runtime that is no longer
+ * available is dropped.
  */
 export function placementOf(draft: PlacementDraft, options: SessionOptions): Pick<NewSession, keyof PlacementDraft> {
   const { runtimes, known } = options;

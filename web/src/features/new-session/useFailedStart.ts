@@ -14,16 +14,16 @@ function remove(id: string) {
 export function useFailedStart(id: string | undefined, session: Session | undefined) {
   const [removed, setRemoved] = useState<{ id: string; error: string }>();
   const error = session?.error;
-  const madeNothing = session?.end_reason === "failed" && !session.worktree && session.capabilities.length === 0;
+  const createdNothing = session?.end_reason === "failed" && !session.worktree && session.capabilities.length === 0;
   useEffect(() => {
-    if (!id || !error || !madeNothing) return;
+    if (!id || !error || !createdNothing) return;
     setRemoved({ id, error });
     remove(id);
-  }, [id, error, madeNothing]);
+  }, [id, error, createdNothing]);
 
   const detail = error ?? (removed?.id === id ? removed?.error : undefined);
   return {
     failure: detail ? { detail } : undefined,
-    beforeRetry: () => id && error && !madeNothing && remove(id),
+    beforeRetry: () => id && error && !createdNothing && remove(id),
   };
 }

@@ -47,8 +47,8 @@ export function useNewSessionForm({ from, race }: NewSessionPreset) {
   const agent = agentFor(options, placement.runtime, draft.agent);
   // Until the agents are loaded, the default is the shell, which would run the prompt as a command.
   const agentIsKnown = options.known || draft.agent !== undefined || !draft.prompt;
-  const alone: Entrant = { agent, model: draft.model };
-  const entrants = racing ? (draft.entrants ?? defaultEntrants(alone, agents)) : [alone];
+  const soleEntrant: Entrant = { agent, model: draft.model };
+  const entrants = racing ? (draft.entrants ?? defaultEntrants(soleEntrant, agents)) : [soleEntrant];
   const supports = entrants.map(({ agent }) => supportFor(options, agent));
   const support = {
     model: !racing && supports.every(({ model }) => model),

@@ -34,7 +34,7 @@ export function Entrant({ race, entry, number, renderEscalations }: Props) {
   const { data: diff, error } = useEntrantDiff(entry, session);
   useMarkSeen(session);
   const [mark, label] = entryStates[entry.state];
-  const asks = session !== undefined && session.waiting.length > 0;
+  const hasEscalations = session !== undefined && session.waiting.length > 0;
   const won = race.winner === sessionId;
 
   // If the winner fails to land, the race has no winner again, and any entrant can be picked.
@@ -68,9 +68,9 @@ export function Entrant({ race, entry, number, renderEscalations }: Props) {
             )}{" "}
             <span className="dim">{model}</span>
           </h3>
-          <p className={asks ? "row needs" : "row dim"}>
-            <StatusMark mark={asks ? "asking" : mark} />
-            <span className="clip">{entry.removed ? "Removed" : asks ? "Needs you" : activity || label}</span>
+          <p className={hasEscalations ? "row needs" : "row dim"}>
+            <StatusMark mark={hasEscalations ? "asking" : mark} />
+            <span className="clip">{entry.removed ? "Removed" : hasEscalations ? "Needs you" : activity || label}</span>
           </p>
         </div>
         {pickable && (
@@ -83,10 +83,10 @@ export function Entrant({ race, entry, number, renderEscalations }: Props) {
         )}
         {won && <span className="tag">picked</span>}
       </header>
-      <Facts race={race} entry={entry} free={session !== undefined && isShell(session)} />
+      <Facts race={race} entry={entry} hasNoCost={session !== undefined && isShell(session)} />
       <div className="entrant-notes">
         {entry.error && <p className="bad">{entry.error}</p>}
-        {asks && renderEscalations(session)}
+        {hasEscalations && renderEscalations(session)}
         {entry.check_output && <CheckOutput text={entry.check_output} />}
       </div>
       <div className="entrant-work">
@@ -97,7 +97,7 @@ export function Entrant({ race, entry, number, renderEscalations }: Props) {
   );
 }
 
-function Facts({ race, entry, free }: { race: Race; entry: RaceEntry; free: boolean }) {
+function Facts({ race, entry, hasNoCost }: { race: Race; entry: RaceEntry; hasNoCost: boolean }) {
   const running = entry.state === "running";
   const now = useNow(running);
   const end = entry.finished_at ? Date.parse(entry.finished_at) : running ? now : undefined;
@@ -112,7 +112,7 @@ function Facts({ race, entry, free }: { race: Race; entry: RaceEntry; free: bool
       </Fact>
       <Fact name="Time">{end ? formatDuration(end - Date.parse(race.created_at)) : "–"}</Fact>
       <Fact name="Cost">
-        <span title={describeUsage(entry.usage)}>{free ? "–" : formatCost(entry.usage)}</span>
+        <span title={describeUsage(entry.usage)}>{hasNoCost ? "–" : formatCost(entry.usage)}</span>
       </Fact>
     </dl>
   );

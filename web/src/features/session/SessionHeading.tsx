@@ -37,7 +37,7 @@ export function SessionHeading({ session, before, after }: Props) {
   const main = [interrupt, resume].find((action) => action.appliesTo(session));
   const agent = useAgentName(session);
   const worker = useWorkerName(session);
-  const alone = {
+  const openStandalone = {
     label: "Open the terminal in a new tab",
     run: () => open(terminalLink(session.id), "_blank", "noopener"),
   };
@@ -94,7 +94,7 @@ export function SessionHeading({ session, before, after }: Props) {
       <Menu
         label="Session actions"
         items={[
-          alone,
+          openStandalone,
           ...landingActions(session),
           ...checkpointActions(session),
           ...settingsActions(session),

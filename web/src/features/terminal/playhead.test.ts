@@ -10,7 +10,7 @@ const upTo = (n: number) => Array.from({ length: n + 1 }, (_, index) => `${index
 
 /** Returns a fake recording that prints each second's number up to 100, in pages of ten seconds. */
 function recording() {
-  const io = { shown: "", reads: [] as string[], down: false };
+  const fake = { shown: "", reads: [] as string[], down: false };
   const from = (first: number, frames: PlaybackFrame[]) => {
     const end = Math.min(first + 10, 101);
     for (let n = first; n < end; n++) frames.push({ time: stamp(n), data: `${n};` });
@@ -18,47 +18,47 @@ function recording() {
   };
   const playhead = new Playhead({
     async read(query) {
-      io.reads.push("at" in query ? "seek" : "next");
-      if (io.down) throw noAnswerError();
+      fake.reads.push("at" in query ? "seek" : "next");
+      if (fake.down) throw noAnswerError();
       if ("cursor" in query) return from(Number(query.cursor), []);
       const n = Math.floor(Date.parse(query.at) / 1000);
       return from(n + 1, [{ time: stamp(n), reset: true, size, data: upTo(n) }]);
     },
     draw(frame) {
-      if (frame.name === "terminal.snapshot") io.shown = frame.data.data;
-      if (frame.name === "terminal.output") io.shown += frame.data.data;
+      if (frame.name === "terminal.snapshot") fake.shown = frame.data.data;
+      if (frame.name === "terminal.output") fake.shown += frame.data.data;
     },
   });
-  return { io, playhead };
+  return { fake, playhead };
 }
 
 test("playing reads each page once, and only a jump seeks", async () => {
-  const { io, playhead } = recording();
+  const { fake, playhead } = recording();
   for (const n of [...Array(25).keys(), 90, 3]) {
     await playhead.show(second(n) + 500);
-    expect(io.shown).toBe(upTo(n));
+    expect(fake.shown).toBe(upTo(n));
   }
-  expect(io.reads).toEqual(["seek", "next", "next", "next", "seek", "seek"]);
+  expect(fake.reads).toEqual(["seek", "next", "next", "next", "seek", "seek"]);
   expect(playhead.nextChange(second(3) + 500)).toBe(second(4));
 });
 
 test("a quick drag asks for its first moment and its last, and none between", async () => {
-  const { io, playhead } = recording();
+  const { fake, playhead } = recording();
   await Promise.all([90, 70, 50, 30].map((n) => playhead.show(second(n))));
-  expect(io.shown).toBe(upTo(30));
-  expect(io.reads).toEqual(["seek", "seek"]);
+  expect(fake.shown).toBe(upTo(30));
+  expect(fake.reads).toEqual(["seek", "seek"]);
 });
 
 test("playback retries while the core is unreachable", async () => {
   vi.useFakeTimers();
-  const { io, playhead } = recording();
-  io.down = true;
+  const { fake, playhead } = recording();
+  fake.down = true;
   const shown = playhead.show(second(5));
   await vi.advanceTimersByTimeAsync(1);
   expect(playhead.state.getState().problem?.code).toBe("no_answer");
-  io.down = false;
+  fake.down = false;
   await vi.runAllTimersAsync();
   await shown;
   vi.useRealTimers();
-  expect([io.shown, playhead.state.getState().problem]).toEqual([upTo(5), undefined]);
+  expect([fake.shown, playhead.state.getState().problem]).toEqual([upTo(5), undefined]);
 });

@@ -28,7 +28,8 @@ const retryDelay = 2000;
 const timeOf = ({ time }: PlaybackFrame) => Date.parse(time);
 
 /**
- * Draws a terminal as it was at a given time. It plays forward from the current frame if it can, and otherwise seeks.
+ * Draws a terminal as it was at a given time. It plays forward from the current frame if it can,
+ * and otherwise seeks.
  */
 export class Playhead {
   readonly state = createStore<State>(() => ({ blank: true }));
@@ -54,7 +55,7 @@ export class Playhead {
     while (!this.closed && this.wanted !== this.state.getState().time) {
       const time = this.wanted;
       try {
-        await this.reach(time);
+        await this.advanceTo(time);
         this.state.setState({ time, blank: this.blank, notice: this.notice, problem: undefined });
       } catch (error) {
         this.page = undefined;
@@ -78,7 +79,7 @@ export class Playhead {
     this.closed = true;
   }
 
-  private async reach(time: number) {
+  private async advanceTo(time: number) {
     if (this.page && time >= (this.state.getState().time ?? Infinity)) {
       await this.drawUntil(time);
       if (this.covers(time)) return;
@@ -99,11 +100,11 @@ export class Playhead {
   }
 
   private async load(query: Parameters<PlaybackIO["read"]>[0]) {
-    const asked = Date.now();
+    const requestedAt = Date.now();
     this.page = await this.io.read(query);
     const last = this.page.frames.at(-1);
     this.drawn = 0;
-    this.completeUntil = Math.max(last ? timeOf(last) : 0, this.page.more ? 0 : asked);
+    this.completeUntil = Math.max(last ? timeOf(last) : 0, this.page.more ? 0 : requestedAt);
     return this.page;
   }
 

@@ -7,8 +7,10 @@ import { titleTranslator } from "./filters";
 // no blank frame is drawn.
 const reset = new TextEncoder().encode("\x18\x1bc\x1b[?25h");
 const maxUnparsedBytes = 256 * 1024;
+
 /** The core's limit on columns and rows. A damaged recording may contain any size, and each cell takes memory. */
 export const maxGridSide = 1000;
+
 const clampSide = (side: number) => Math.min(Math.max(Math.trunc(side) || 1, 1), maxGridSide);
 
 /** Draws frames on a terminal, in order. The terminal always has the size that the server reports. */
@@ -16,7 +18,7 @@ export class ScreenWriter {
   private translate = titleTranslator();
   private unparsed = 0;
   /** The last snapshot, if nothing has been drawn since. */
-  private untouched?: Screen;
+  private lastSnapshot?: Screen;
 
   constructor(private readonly terminal: Terminal) {}
 
@@ -25,18 +27,19 @@ export class ScreenWriter {
       case "terminal.snapshot":
         return this.replace(frame.data);
       case "terminal.output":
-        this.untouched = undefined;
+        this.lastSnapshot = undefined;
         return this.write(toUint8Array(frame.data.data));
       case "terminal.size":
-        this.untouched = undefined;
+        this.lastSnapshot = undefined;
         return this.resize(frame.data);
     }
   }
 
   private async replace(screen: Screen) {
-    const { untouched } = this;
-    if (untouched?.data === screen.data && untouched.cols === screen.cols && untouched.rows === screen.rows) return;
-    this.untouched = screen;
+    const { lastSnapshot } = this;
+    if (lastSnapshot?.data === screen.data && lastSnapshot.cols === screen.cols && lastSnapshot.rows === screen.rows)
+      return;
+    this.lastSnapshot = screen;
 
     let position: ScrollPosition | undefined;
     this.afterParsed(() => {

@@ -39,7 +39,7 @@ function lookUp(codePoint: number): Width {
 /** Holds each code point's width plus one, so that zero means "not looked up yet". */
 const cache = new Uint8Array(0x20000);
 
-export function widthOf(codePoint: number): Width {
+function widthOf(codePoint: number): Width {
   if (codePoint < 0xa0) return codePoint >= 0x20 && codePoint < 0x7f ? 1 : 0;
   if (codePoint >= cache.length) return lookUp(codePoint);
   cache[codePoint] ||= lookUp(codePoint) + 1;

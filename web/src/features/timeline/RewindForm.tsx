@@ -38,7 +38,7 @@ function Form({
   const find = (id?: string) => checkpoints.find((checkpoint) => checkpoint.id === id);
   // The default is the checkpoint before the current one.
   const [from, choose] = useState(initialCheckpoint ?? find(session.checkpoint)?.previous ?? session.checkpoint ?? "");
-  const since = useRewindPreview(id, from);
+  const preview = useRewindPreview(id, from);
   const rewind = useRewind(id);
   const problem = rewind.error && problemOf(rewind.error);
   const done = () => {
@@ -64,14 +64,14 @@ function Form({
           ))}
         </select>
       </label>
-      {since.error ? (
-        <Failure title="Could not read what has changed since" problem={problemOf(since.error)} />
+      {preview.error ? (
+        <Failure title="Could not read what has changed since" problem={problemOf(preview.error)} />
       ) : (
         <DiffSummary
           label="What is taken back"
-          diff={since.data}
-          whole="changed since then"
-          none="No file has changed since then."
+          diff={preview.data}
+          suffix="changed since then"
+          emptyText="No file has changed since then."
         />
       )}
       <Effects session={session} checkpoint={find(from)} />
@@ -94,14 +94,14 @@ function Form({
 }
 
 function Effects({ session, checkpoint }: { session: Session; checkpoint?: Checkpoint }) {
-  const remembers = !isPlainCommand(session) && !hasCapability(session, "history");
+  const keepsConversation = !isPlainCommand(session) && !hasCapability(session, "history");
   return (
     <ul className="rewind-effects" aria-label="What a rewind does">
       <Effect happens>The files go back. They are saved first, so you can undo this.</Effect>
       {hasCapability(session, "history") && (
         <Effect happens>The conversation goes back to the last turn that had ended by then.</Effect>
       )}
-      {remembers && (
+      {keepsConversation && (
         <Effect>{`The conversation does not go back: ${session.agent} will remember what it did. Fork for a fresh start.`}</Effect>
       )}
       <Effect>Commits, the index, ignored files and whatever was done outside the worktree stay as they are.</Effect>

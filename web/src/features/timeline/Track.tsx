@@ -22,10 +22,10 @@ interface Props {
 }
 
 /** Draws the timeline's marks, under a native slider that handles the pointer and the keys. */
-export function Track({ axis: growing, marks, waiting, moment, valueText, onMove, keys }: Props) {
+export function Track({ axis: liveAxis, marks, waiting, moment, valueText, onMove, keys }: Props) {
   // The axis of a live session grows, so freeze it while the pointer is over the marks.
   const [frozenAxis, setFrozenAxis] = useState<Axis>();
-  const axis = frozenAxis ?? growing;
+  const axis = frozenAxis ?? liveAxis;
   const position = moment ? axis.positionOf(moment.time) : 1;
   const slider = useRef<HTMLInputElement>(null);
   const [hovered, setHovered] = useState<TimelineMark>();
@@ -79,7 +79,7 @@ export function Track({ axis: growing, marks, waiting, moment, valueText, onMove
         onChange={({ target }) => dragTo(target.valueAsNumber / steps)}
         onKeyDown={onKeyDown}
         onPointerMove={hover}
-        onPointerEnter={() => setFrozenAxis(growing)}
+        onPointerEnter={() => setFrozenAxis(liveAxis)}
         onPointerLeave={() => {
           setFrozenAxis(undefined);
           setHovered(undefined);

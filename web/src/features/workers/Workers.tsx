@@ -44,7 +44,8 @@ export default function Workers() {
 }
 
 /**
- * Returns the line in the page's heading. Only workers that are online and not draining count towards free capacity.
+ * Returns the line in the page's heading. Only workers that are online and not draining count
+ * towards free capacity.
  */
 function summaryOf(workers: Worker[]): string {
   const online = workers.filter(({ online }) => online);

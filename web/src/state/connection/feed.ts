@@ -112,7 +112,7 @@ async function run(lifetime: AbortSignal) {
     const { signal } = attempt;
     const slot = useStreamSlot.getState();
     try {
-      cursor ??= await loadSnapshot(lifetime);
+      cursor ??= await loadAll(lifetime);
       if (slot !== "held") await pollEvents(signal);
       if (slot === "held" || (slot === "waiting" && terminalWatcher))
         await followStream(signal, { snapshotOnly: slot === "waiting" });
@@ -135,7 +135,7 @@ function handleFailure(problem: Problem) {
 }
 
 /** Loads the role, the sessions and the escalations. Returns the cursor from which to read events. */
-async function loadSnapshot(lifetime: AbortSignal): Promise<string> {
+async function loadAll(lifetime: AbortSignal): Promise<string> {
   const withTimeout = () => AbortSignal.any([lifetime, AbortSignal.timeout(responseTimeout)]);
   const { role } = await responseBody(client.GET("/info", { signal: withTimeout() }));
   useReadOnly.setState(role === "viewer", true);
@@ -166,7 +166,8 @@ async function pollEvents(until: AbortSignal) {
 }
 
 /**
- * Applies the event stream until it is aborted. With `snapshotOnly`, it closes the stream after one terminal snapshot.
+ * Applies the event stream until it is aborted. With `snapshotOnly`, it closes the stream after one
+ * terminal snapshot.
  */
 async function followStream(signal: AbortSignal, { snapshotOnly }: { snapshotOnly: boolean }) {
   const watching = terminalWatcher;

@@ -14,10 +14,12 @@ export interface SessionSummary {
 
 /** The `finishedWorkId` that the user last saw, by session id. */
 export type SeenWork = Readonly<Record<string, string>>;
+
 export const needsAttention = ({ mark }: SessionSummary) => mark === "asking" || mark === "unseen";
 
 /**
- * Returns an id for the session's finished work, which changes when it finishes more. It is undefined if there is none.
+ * Returns an id for the session's finished work, which changes when it finishes more. It is undefined
+ * if there is none.
  */
 export function finishedWorkId(session: Session): string | undefined {
   if (session.end_reason === "exited" || session.end_reason === "failed") {

@@ -9,7 +9,8 @@ const noTotal: UsageTotal = { usage: noUsage, sessions: 0, unknown: 0 };
 const isUnpriced = (usage: Usage) => usage.cost_usd === null && usage.input_tokens + usage.output_tokens > 0;
 
 /**
- * Adds two usages. The cost is unknown only if both costs are, and is partial if only some of the tokens had a price.
+ * Adds two usages. The cost is unknown only if both costs are, and is partial if only some of the
+ * tokens had a price.
  */
 export function addUsage(usage: Usage, more: Usage): Usage {
   const cost_usd = more.cost_usd === null ? usage.cost_usd : (usage.cost_usd ?? 0) + more.cost_usd;
@@ -56,7 +57,8 @@ export function describeUsage(usage: Usage): string {
 }
 
 /**
- * Describes the total usage of these sessions and of the removed ones. It returns undefined if nothing was reported.
+ * Describes the total usage of these sessions and of the removed ones. It returns undefined if
+ * nothing was reported.
  */
 export function describeTotal(sessions: Session[], removed = noTotal): { short: string; long: string } | undefined {
   const { usage, unknown } = sessions.filter(countsInTotal).reduce((sum, { usage }) => addSession(sum, usage), removed);

@@ -24,7 +24,8 @@ export function reportFailure(title: string, error: unknown) {
 }
 
 /**
- * Reports an action's failure under `title`. If the action succeeds, it dismisses the earlier failure with that title.
+ * Reports an action's failure under `title`. If the action succeeds, it dismisses the earlier
+ * failure with that title.
  */
 export function reportOutcome(title: string, action: Promise<unknown>): Promise<void> {
   return action.then(

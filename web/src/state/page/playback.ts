@@ -1,5 +1,6 @@
 /**
- * Each shown pane adds a function that returns its next change after a time. Playback uses them to skip idle periods.
+ * Each shown pane adds a function that returns its next change after a time. Playback uses them to
+ * skip idle periods.
  */
 export const changeSources = new Set<(time: number) => number>();
 

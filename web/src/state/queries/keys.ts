@@ -8,6 +8,5 @@ export const rulesKey = ["rules"];
 export const beadsKey = ["beads"];
 export const dispatchKey = ["dispatch"];
 export const racesKey = ["races"];
-
 export const workersKey = ["workers"];
 export const removedUsageKey = ["removed-usage"];

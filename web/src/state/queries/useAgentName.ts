@@ -3,7 +3,8 @@ import { client, responseBody } from "../../api/client";
 import type { Session } from "../../api/types";
 
 /**
- * Returns a session's agent. In a race it returns the entrant's name, which tells entrants with the same agent apart.
+ * Returns a session's agent. In a race it returns the entrant's name, which tells entrants with the
+ * same agent apart.
  */
 export function useAgentName({ id, agent, race = "" }: Session): string {
   const { data: entries } = useQuery({

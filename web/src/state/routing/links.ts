@@ -8,6 +8,7 @@ export function rememberTab(sessionId: string, tab: string | undefined) {
   if (tab) lastTab.set(sessionId, tab);
   else lastTab.delete(sessionId);
 }
+
 export const modeLink = (mode: Mode) => `/sessions?view=${mode}`;
 export const inboxLink = "/sessions?view=inbox";
 export const backlogLink = (repo?: string) =>

@@ -48,7 +48,8 @@ export function showTab(id: string, tab: string) {
 }
 
 /**
- * Parses the URL's `at` parameter, which is an event's seq or an RFC 3339 time. It returns undefined if it is neither.
+ * Parses the URL's `at` parameter, which is an event's seq or an RFC 3339 time. It returns undefined
+ * if it is neither.
  */
 export function parseMoment(at: string): { seq: number } | { time: number } | undefined {
   if (/^\d+$/.test(at)) return { seq: Number(at) };
@@ -65,7 +66,8 @@ export function navigateTo(link: string, options?: { replace: boolean }) {
 }
 
 /**
- * Stores the repo in the URL that opened the tab, and expands a short URL to one with a session or the remembered mode.
+ * Stores the repo in the URL that opened the tab, and expands a short URL to one with a session or
+ * the remembered mode.
  */
 export function normalizeInitialUrl() {
   const query = new URLSearchParams(location.search);

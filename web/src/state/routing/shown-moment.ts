@@ -8,7 +8,8 @@ import { navigateTo, useRoute } from "./route";
 export const useShownMoment = create<{ sessionId?: string; moment?: Moment; inUrl?: string }>(() => ({}));
 
 /**
- * Returns whether the URL has a moment. The moment itself may still be unknown, because finding it can take a request.
+ * Returns whether the URL has a moment. The moment itself may still be unknown, because finding it
+ * can take a request.
  */
 export const useIsPast = () => useRoute().at !== undefined;
 

@@ -27,7 +27,7 @@ export const interrupt: SessionAction = {
   },
 };
 
-export const stop: SessionAction = {
+const stop: SessionAction = {
   label: "Stop",
   appliesTo: (session) => canWrite() && isLive(session),
   run: (sessions) => postToEach(stop, "/sessions/{id}/stop", sessions),
@@ -49,7 +49,7 @@ export const remove: SessionAction = {
   run: (sessions) => openOverlay({ name: "remove", sessions }),
 };
 
-export const sessionActions = [interrupt, stop, resume, remove];
+const sessionActions = [interrupt, stop, resume, remove];
 
 /** Returns the actions that apply to any of these sessions, each bound to the sessions that it applies to. */
 export function actionsFor(sessions: Session[]) {
@@ -67,7 +67,8 @@ export function settingsActions(session: Session) {
 }
 
 /**
- * Returns the menu item that lands a session, if it can land. There is no bulk form, because each landing is reviewed.
+ * Returns the menu item that lands a session, if it can land. There is no bulk form, because each
+ * landing is reviewed.
  */
 export function landingActions(session: Session) {
   return canLand(session) ? [{ label: "Land…", run: () => openLanding(session.id) }] : [];

@@ -8,7 +8,8 @@ import { reduceEscalations } from "../events/reduce-escalations";
 export const useEscalations = create<Escalation[]>(() => []);
 
 /**
- * Loads the open escalations. The result may be ahead of the feed's cursor, but applying an event twice is harmless.
+ * Loads the open escalations. The result may be ahead of the feed's cursor, but applying an event
+ * twice is harmless.
  */
 export async function loadEscalations(signal: AbortSignal) {
   const open: Escalation[] = [];

@@ -16,6 +16,7 @@ export const useSummaries = create<SessionSummary[]>(() => []);
 function rerank() {
   useSummaries.setState(rankSessions(useSessions.getState().byId.values(), usePreferences.getState().seen), true);
 }
+
 useSessions.subscribe(rerank);
 usePreferences.subscribe((now, before) => now.seen !== before.seen && rerank());
 
