@@ -39,7 +39,7 @@ func onShow(t *testing.T, a *harness.Andon, live *harness.Session) string {
 	for _, path := range []string{"/events", "/sessions", "/sessions/" + live.ID, "/workers", "/info"} {
 		shown = append(shown, a.Do(a.Request("GET", path, "")).Body)
 	}
-	for _, pid := range append(family(t, a.Core().PID()), processesOf(t, live)...) {
+	for _, pid := range append(harness.ProcessTree(t, a.Core().PID()), harness.ProcessesOf(t, live)...) {
 		argv, _ := (&process.Process{Pid: int32(pid)}).Cmdline()
 		shown = append(shown, argv)
 	}
@@ -51,7 +51,7 @@ func TestASecretInTheEnvironmentStaysOutOfSight(t *testing.T) {
 command = ['sh', '-c', 'echo "rejected: $GIVEN $CONFIGURED $MY_API_KEY"; exit 1']
 env = { CONFIGURED = 'made-up-configured' }`))
 	env := map[string]string{"GIVEN": "made-up-given"}
-	live := running(a, api.NewSession{Env: env})
+	live := harness.StartSession(a, api.NewSession{Env: env})
 	a.Create(api.NewSession{Env: env, Command: []string{"missing"}}).AwaitStatus(api.Ended)
 	leaky := a.Create(api.NewSession{Env: env, Agent: "leaky"})
 	assert.Contains(t, leaky.AwaitStatus(api.Ended).Error, "rejected:")
@@ -62,15 +62,15 @@ env = { CONFIGURED = 'made-up-configured' }`))
 	assert.NotContains(t, onShow(t, a, live), "made-up")
 
 	live.Stop()
-	for _, s := range got(a.Client.Sessions(a.Context()))(t) {
-		got(a.Client.Remove(a.Context(), s.ID, api.RemoveOptions{}))(t)
+	for _, s := range harness.Must(a.Client.Sessions(a.Context()))(t) {
+		harness.Must(a.Client.Remove(a.Context(), s.ID, api.RemoveOptions{}))(t)
 	}
 	assert.Empty(t, filesHolding(t, a, "made-up"))
 }
 
 func TestAPasswordTypedAtAPromptIsKeptNowhere(t *testing.T) {
 	a := harness.Start(t)
-	s := running(a, scripted(`stty -echo; echo password:; read a; read b; read c; echo "read ${#a} ${#b} ${#c}"; exec cat`))
+	s := harness.StartSession(a, harness.Script(`stty -echo; echo password:; read a; read b; read c; echo "read ${#a} ${#b} ${#c}"; exec cat`))
 	s.AwaitOutput("password:")
 	s.Watch()
 
@@ -113,10 +113,10 @@ func TestEveryInputIsAuditedWithoutItsText(t *testing.T) {
 
 func TestDataFilesAreTheOwnersAlone(t *testing.T) {
 	a := harness.Start(t)
-	finished(t, a, scripted("true"))
-	s := running(a, api.NewSession{Env: map[string]string{"A": "b"}})
+	harness.RunSession(t, a, harness.Script("true"))
+	s := harness.StartSession(a, api.NewSession{Env: map[string]string{"A": "b"}})
 	a.WriteFile(s.Path("new"), "text")
-	got(a.Client.Diff(a.Context(), s.ID, ""))(t)
+	harness.Must(a.Client.Diff(a.Context(), s.ID, ""))(t)
 
 	require.NoError(t, filepath.WalkDir(a.Data, func(path string, entry fs.DirEntry, _ error) error {
 		info, err := entry.Info()

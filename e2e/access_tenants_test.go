@@ -15,6 +15,7 @@ import (
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/client"
 	"github.com/andon/andon/e2e/harness"
+	"github.com/andon/andon/e2e/harness/chat"
 )
 
 // shop is a tenant that has one of everything, as its operator meets it.
@@ -32,33 +33,33 @@ func openShop(t *testing.T, a *harness.Andon) *shop {
 	t.Helper()
 	s, ctx := &shop{Andon: a.As(a.NewToken(secret, api.OperatorRole, "shop").Token), t: t}, t.Context()
 	worker := s.StartWorker("box", "--label", "kind="+secret)
-	s.AddBeads(harness.Bead{ID: "t-one", Title: secret})
+	s.Beads.Add(harness.Bead{ID: "t-one", Title: secret})
 
-	chat := openACP(t, s.Andon, api.NewSession{Repo: a.Repo, Agent: "standin", Title: secret})
-	chat.send(acpAskToRun(secret))
-	chat.respond(chat.asks(), api.Response{Answer: api.Answer{Decision: api.Approve}, Always: api.RepoScope})
-	chat.ends(api.OutcomeCompleted)
-	chat.Stop()
+	agent := chat.OpenACP(t, s.Andon, api.NewSession{Repo: a.Repo, Agent: "standin", Title: secret})
+	agent.Send(chat.ACPAskToRun(secret))
+	agent.Respond(agent.AwaitApproval(), api.Response{Answer: api.Answer{Decision: api.Approve}, Always: api.RepoScope})
+	agent.AwaitTurn(api.OutcomeCompleted)
+	agent.Stop()
 
-	asking := scripted(`echo "$1" | tee file; andon ask "$1"; exec cat`, secret)
+	asking := harness.Script(`echo "$1" | tee file; andon ask "$1"; exec cat`, secret)
 	asking.Repo, asking.Title = a.Repo, secret
 	s.session = s.Create(asking)
-	escalation := awaitWaiting(s.session, 1)[0]
+	escalation := harness.AwaitWaiting(s.session, 1)[0]
 	s.session.Type(" ") // From now on the core has the way to it in memory.
-	job := awaitJob(t, s.Andon, got(s.Client.StartJob(ctx, s.session.ID, api.NewJob{Command: api.Command{"echo", secret}}))(t))
+	job := harness.AwaitJob(t, s.Andon, harness.Must(s.Client.StartJob(ctx, s.session.ID, api.NewJob{Command: api.Command{"echo", secret}}))(t))
 	race := harness.Decode[api.Race](t, s.Do(s.Request("POST", "/races", `{"repo": "`+a.Repo+`", "title": "`+secret+`",
 		"entrants": [{"command": ["touch", "a"]}, {"command": ["touch", "b"]}]}`)).Body)
 	require.Len(t, race.Entries, 2)
 	a.Await("the race to end", func() bool {
 		return harness.Decode[api.Race](t, s.Do(s.Request("GET", "/races/"+race.ID, "")).Body).State == api.RaceDone
 	})
-	got(s.Client.SetDispatch(ctx, api.Dispatch{Repo: a.Repo, Agent: secret}, false))(t)
+	harness.Must(s.Client.SetDispatch(ctx, api.Dispatch{Repo: a.Repo, Agent: secret}, false))(t)
 
 	s.real = map[string]string{
 		"{sessions}": s.session.ID, "{escalations}": escalation.ID, "{job}": job.ID, "{worker}": worker.ID,
 		"{races}": race.ID, "{entrant}": race.Entries[0].SessionID,
-		"{rules}":   got(s.Client.Rules(ctx))(t)[0].ID,
-		"{comment}": got(s.Client.AddComment(ctx, s.session.ID, api.NewComment{Path: "file", Line: 1, Text: secret}))(t).ID,
+		"{rules}":   harness.Must(s.Client.Rules(ctx))(t)[0].ID,
+		"{comment}": harness.Must(s.Client.AddComment(ctx, s.session.ID, api.NewComment{Path: "file", Line: 1, Text: secret}))(t).ID,
 		"{tokens}":  s.NewToken("spare", api.ViewerRole, "").ID,
 	}
 	return s
@@ -74,7 +75,7 @@ func (s *shop) fill(text string) string {
 		case "{path}":
 			return "file"
 		case "{code}":
-			return got(s.Client.NewSignInCode(s.Context()))(s.t)
+			return harness.Must(s.Client.NewSignInCode(s.Context()))(s.t)
 		}
 		require.Contains(s.t, s.real, word, "openShop must make a real one")
 		return s.real[word]
@@ -90,7 +91,7 @@ func (s *shop) call(as *harness.Andon, r route) (status int, answer string) {
 	if response.Header.Get("Content-Type") == "text/event-stream" {
 		return response.StatusCode, "a stream"
 	}
-	return response.StatusCode, string(got(io.ReadAll(response.Body))(s.t))
+	return response.StatusCode, string(harness.Must(io.ReadAll(response.Body))(s.t))
 }
 
 func (s *shop) assertServed(as *harness.Andon, r route) {
@@ -118,7 +119,7 @@ func (s *shop) assertHidden(from *harness.Andon, r route) {
 
 // assertChangedOnlyByItsOwn goes by the audit.
 func (s *shop) assertChangedOnlyByItsOwn() {
-	for _, event := range wholeLog(s.t, s.Andon)[1:] {
+	for _, event := range harness.AllEvents(s.t, s.Andon)[1:] {
 		assert.Regexp(s.t, "^(operator:"+secret+"|worker:.*|core|rule:.*)$", event.Actor, event.Type)
 		assert.Equal(s.t, "shop", event.Tenant, event.Type)
 	}
@@ -130,7 +131,7 @@ func TestEveryRouteKeepsToItsRolesAndItsTenant(t *testing.T) {
 	for _, r := range routes {
 		known = append(known, r.pattern)
 	}
-	require.ElementsMatch(t, documentedRoutes(t, a), known, "each route must be in the list, which says who may call it, and how")
+	require.ElementsMatch(t, harness.DocumentedRoutes(t, a), known, "each route must be in the list, which says who may call it, and how")
 	s := openShop(t, a)
 
 	rival := a.As(a.NewToken("rival", api.OperatorRole, "rival").Token)
@@ -157,13 +158,13 @@ func TestEveryRouteKeepsToItsRolesAndItsTenant(t *testing.T) {
 		}
 	}
 	for _, shared := range []string{"terminal", "chat"} {
-		assert.Equal(t, hidden, rival.Open(streamRequest(rival, "/events?"+shared+"="+s.session.ID)).StatusCode, shared)
+		assert.Equal(t, hidden, rival.Open(harness.StreamRequest(rival, "/events?"+shared+"="+s.session.ID)).StatusCode, shared)
 	}
 	for _, repo := range []string{a.Home, "file://" + a.Repo} {
 		assert.Equal(t, http.StatusForbidden, viewer.Do(viewer.Request("GET", "/repo?repo="+repo, "")).Status, "a repo that is not in use")
 	}
 	s.assertChangedOnlyByItsOwn()
-	assert.Equal(t, secret, got(s.Client.Dispatches(a.Context()))(t)[0].Agent)
+	assert.Equal(t, secret, harness.Must(s.Client.Dispatches(a.Context()))(t)[0].Agent)
 
 	for _, r := range routes {
 		if slices.Contains(admitted[r.who], s.Andon) {
@@ -175,29 +176,29 @@ func TestEveryRouteKeepsToItsRolesAndItsTenant(t *testing.T) {
 }
 
 func TestTenantsShareNoNoncesNoStreamsAndNoNotices(t *testing.T) {
-	a := harness.Start(t, harness.WithConfig(keepsNotices))
+	a := harness.Start(t, harness.WithConfig(harness.SaveNotices))
 	shop := a.As(a.NewToken("ada", api.OperatorRole, "shop").Token)
 	namesake := a.As(a.NewToken("ada", api.OperatorRole, "").Token)
 	shop.StartWorker("box")
-	stream := a.Open(streamRequest(a, "/events"))
+	stream := a.Open(harness.StreamRequest(a, "/events"))
 
 	for tenant, as := range map[string]*harness.Andon{"shop": shop, api.DefaultTenant: namesake} {
-		ctx, request := client.WithNonce(a.Context(), "the same"), scripted(`andon ls --json > seen; read -r key; andon ask "$key"`)
+		ctx, request := client.WithNonce(a.Context(), "the same"), harness.Script(`andon ls --json > seen; read -r key; andon ask "$key"`)
 		request.Repo, request.Title = a.Repo, "of "+tenant
-		s := as.Session(got(as.Client.CreateSession(ctx, request))(t).ID)
+		s := as.Session(harness.Must(as.Client.CreateSession(ctx, request))(t).ID)
 		s.AwaitRunning()
 		require.NoError(t, as.Client.Input(ctx, s.ID, api.Input{Keys: tenant + "?\r"}))
 
-		notices, _ := awaitNotices(t, a, tenant+"?")
+		notices, _ := harness.AwaitNotices(t, a, tenant+"?")
 		assert.Equal(t, tenant, notices[len(notices)-1].Session.Tenant)
 		assert.Equal(t, tenant, harness.Decode[[]api.Session](t, a.ReadFile(s.Path("seen")))[0].Tenant, "what its agent's token sees")
 	}
 
-	_, messages := awaitNotices(t, a, "shop?")
+	_, messages := harness.AwaitNotices(t, a, "shop?")
 	assert.ElementsMatch(t, []string{"of shop: shop?", "of default: default?"}, messages)
 	a.NewToken("last", api.ViewerRole, "")
 	for lines, line := bufio.NewReader(stream.Body), ""; !strings.Contains(line, `"last"`); {
-		line = nextLine(t, lines, "data: ")
+		line = harness.NextLine(t, lines, "data: ")
 		assert.NotRegexp(t, `\bshop\b`, line)
 	}
 }

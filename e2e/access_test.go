@@ -1,7 +1,6 @@
 package e2e_test
 
 import (
-	"encoding/json"
 	"net/http"
 	"os"
 	"slices"
@@ -16,27 +15,11 @@ import (
 	"github.com/andon/andon/e2e/harness"
 )
 
-// documentedRoutes reads the routes from the core, so that a new one is tested without being listed.
-func documentedRoutes(t *testing.T, a *harness.Andon) []string {
-	t.Helper()
-	routes := []string{"GET /openapi.json"}
-	spec := harness.Decode[struct {
-		Paths map[string]map[string]json.RawMessage
-	}](t, a.Do(a.Request("GET", "/openapi.json", "")).Body)
-	for path, methods := range spec.Paths {
-		for method := range methods {
-			routes = append(routes, strings.ToUpper(method)+" "+path)
-		}
-	}
-	require.Contains(t, routes, "POST /sessions/{id}/input")
-	return routes
-}
-
 func TestEveryRouteRefusesStrangersWithNoSideEffect(t *testing.T) {
 	a := harness.Start(t)
 	s := a.Puppet()
 	public := []string{"GET /health", "GET /ready", "GET /openapi.json", "POST /auth/exchange"}
-	for _, route := range documentedRoutes(t, a) {
+	for _, route := range harness.DocumentedRoutes(t, a) {
 		method, path, _ := strings.Cut(strings.ReplaceAll(route, "{id}", s.ID), " ")
 		refuses := func(status int, header, value string) {
 			for _, prefix := range []string{"", "/api"} {
@@ -69,7 +52,7 @@ func TestEveryRouteRefusesStrangersWithNoSideEffect(t *testing.T) {
 		}
 	}
 
-	for _, event := range wholeLog(t, a)[1:] {
+	for _, event := range harness.AllEvents(t, a)[1:] {
 		assert.Equal(t, "worker:local", event.Actor, event.Type)
 	}
 	s.Type(".")
@@ -105,21 +88,21 @@ func TestAConfiguredOriginMayCallAndStillNeedsTheToken(t *testing.T) {
 
 func TestASignInCodeWorksOnceAndItsTokenUntilRevoked(t *testing.T) {
 	a := harness.Start(t)
-	code, stranger := got(a.Client.NewSignInCode(a.Context()))(t), client.New(a.URL, "")
-	assertRefused(t, failure(client.New(a.URL, code).Info(a.Context())), http.StatusUnauthorized, "unauthorized")
-	token := got(stranger.SignIn(a.Context(), code))(t)
+	code, stranger := harness.Must(a.Client.NewSignInCode(a.Context()))(t), client.New(a.URL, "")
+	harness.AssertRefused(t, harness.ErrorOf(client.New(a.URL, code).Info(a.Context())), http.StatusUnauthorized, "unauthorized")
+	token := harness.Must(stranger.SignIn(a.Context(), code))(t)
 	for _, bad := range []string{code, "", a.Token} {
-		assertRefused(t, failure(stranger.SignIn(a.Context(), bad)), http.StatusUnauthorized, "bad_code")
+		harness.AssertRefused(t, harness.ErrorOf(stranger.SignIn(a.Context(), bad)), http.StatusUnauthorized, "bad_code")
 	}
 
 	a.Kill()
 	a.Restart()
 	browser := client.New(a.URL, token)
 
-	assert.Equal(t, "browser", got(browser.Info(a.Context()))(t).Actor)
+	assert.Equal(t, "browser", harness.Must(browser.Info(a.Context()))(t).Actor)
 	assert.Empty(t, filesHolding(t, a, token))
 	require.NoError(t, browser.SignOut(a.Context()))
-	assertRefused(t, failure(browser.Info(a.Context())), http.StatusUnauthorized, "unauthorized")
+	harness.AssertRefused(t, harness.ErrorOf(browser.Info(a.Context())), http.StatusUnauthorized, "unauthorized")
 }
 
 func getPage(a *harness.Andon, path string) harness.Response {
@@ -131,10 +114,10 @@ func getPage(a *harness.Andon, path string) harness.Response {
 
 func TestWithoutAUIThereIsOnlyTheAPI(t *testing.T) {
 	a := harness.Start(t, harness.WithServeArgs("--no-ui"))
-	assert.False(t, got(a.Client.Info(a.Context()))(t).UI)
+	assert.False(t, harness.Must(a.Client.Info(a.Context()))(t).UI)
 	assert.Equal(t, http.StatusNotFound, getPage(a, "/").Status)
 	assert.Equal(t, http.StatusUnauthorized, getPage(a, "/sessions").Status)
-	finished(t, a, scripted("true"))
+	harness.RunSession(t, a, harness.Script("true"))
 }
 
 func TestAnotherUIIsServedFromItsFolderAndNothingBeyond(t *testing.T) {

@@ -15,13 +15,6 @@ import (
 	"github.com/andon/andon/e2e/harness"
 )
 
-func assertSignedOut(t *testing.T, a *harness.Andon, tokens ...string) {
-	t.Helper()
-	for _, token := range tokens {
-		assertRefused(t, failure(client.New(a.URL, token).Info(a.Context())), http.StatusUnauthorized, "unauthorized")
-	}
-}
-
 func TestANamedTokenIsShownOnceAndNamesItsHolderInTheAudit(t *testing.T) {
 	a := harness.Start(t)
 	s := a.Puppet()
@@ -31,7 +24,7 @@ func TestANamedTokenIsShownOnceAndNamesItsHolderInTheAudit(t *testing.T) {
 	a.Restart()
 
 	ada := a.As(token)
-	browser := ada.InBrowser()
+	browser := ada.SignInBrowser()
 	ada.Session(s.ID).Type("a")
 	a.As(browser).Session(s.ID).Type("b")
 	list := a.MustRun("token")
@@ -40,7 +33,7 @@ func TestANamedTokenIsShownOnceAndNamesItsHolderInTheAudit(t *testing.T) {
 	assert.Regexp(t, `ada +operator +default .* operator`, list)
 	assert.NotContains(t, a.MustRun("token"), " ada ")
 	var audit []string
-	for _, event := range wholeLog(t, a, "token", "input") {
+	for _, event := range harness.AllEvents(t, a, "token", "input") {
 		audit = append(audit, event.Type+" by "+event.Actor)
 	}
 	assert.Equal(t, []string{"token.created by operator", "input.sent by operator:ada", "input.sent by browser:ada", "token.revoked by operator:ada"}, audit)
@@ -54,16 +47,16 @@ func TestANamedTokenIsShownOnceAndNamesItsHolderInTheAudit(t *testing.T) {
 func TestARepeatedRequestForATokenGetsTheSameOne(t *testing.T) {
 	a := harness.Start(t, harness.WithServeArgs("--no-worker"))
 	ctx, request := client.WithNonce(a.Context(), "once"), api.NewToken{Role: api.ViewerRole}
-	first := got(a.Client.CreateToken(ctx, request))(t)
+	first := harness.Must(a.Client.CreateToken(ctx, request))(t)
 	a.Kill()
 	a.Restart()
 
-	assert.Equal(t, first, got(a.Client.CreateToken(ctx, request))(t))
+	assert.Equal(t, first, harness.Must(a.Client.CreateToken(ctx, request))(t))
 	assert.Empty(t, filesHolding(t, a, first.Token))
-	assert.Equal(t, api.ViewerRole, got(a.As(first.Token).Client.Info(ctx))(t).Role)
+	assert.Equal(t, api.ViewerRole, harness.Must(a.As(first.Token).Client.Info(ctx))(t).Role)
 
 	other := a.As(a.NewToken("other", api.OperatorRole, "").Token)
-	assert.NotEqual(t, first.ID, got(other.Client.CreateToken(ctx, request))(t).ID, "another caller's nonce is their own")
+	assert.NotEqual(t, first.ID, harness.Must(other.Client.CreateToken(ctx, request))(t).ID, "another caller's nonce is their own")
 }
 
 func TestRevokingATokenEndsItsStreamsItsBrowsersAndItsCodes(t *testing.T) {
@@ -71,29 +64,29 @@ func TestRevokingATokenEndsItsStreamsItsBrowsersAndItsCodes(t *testing.T) {
 	s := a.Puppet()
 	issued, spared := a.NewToken("vic", api.ViewerRole, ""), a.As(a.NewToken("kim", api.ViewerRole, "").Token)
 	viewer := a.As(issued.Token)
-	browser := a.As(viewer.InBrowser())
-	second := a.As(browser.InBrowser())
-	code := got(viewer.Client.NewSignInCode(a.Context()))(t)
-	assert.Equal(t, api.ViewerRole, got(second.Client.Info(a.Context()))(t).Role)
+	browser := a.As(viewer.SignInBrowser())
+	second := a.As(browser.SignInBrowser())
+	code := harness.Must(viewer.Client.NewSignInCode(a.Context()))(t)
+	assert.Equal(t, api.ViewerRole, harness.Must(second.Client.Info(a.Context()))(t).Role)
 	var streams []*http.Response
 	for _, who := range []*harness.Andon{viewer, browser, second} {
 		for _, path := range []string{"/events?terminal=" + s.ID, "/sessions/" + s.ID + "/stream"} {
-			stream := who.Open(streamRequest(who, path))
+			stream := who.Open(harness.StreamRequest(who, path))
 			require.Equal(t, http.StatusOK, stream.StatusCode)
 			streams = append(streams, stream)
 		}
 	}
 
-	got(a.Client.RevokeToken(a.Context(), issued.ID))(t)
+	harness.Must(a.Client.RevokeToken(a.Context(), issued.ID))(t)
 	a.Create(api.NewSession{Title: "afterwards", Command: []string{"true"}})
 
 	for _, stream := range streams {
-		assert.NotContains(t, string(got(io.ReadAll(stream.Body))(t)), "afterwards")
+		assert.NotContains(t, string(harness.Must(io.ReadAll(stream.Body))(t)), "afterwards")
 	}
 	for range 2 {
-		assertSignedOut(t, a, viewer.Token, browser.Token, second.Token)
-		assertRefused(t, failure(a.Client.SignIn(a.Context(), code)), http.StatusUnauthorized, "bad_code")
-		assert.Len(t, got(spared.Client.Sessions(a.Context()))(t), 2)
+		harness.AssertSignedOut(t, a, viewer.Token, browser.Token, second.Token)
+		harness.AssertRefused(t, harness.ErrorOf(a.Client.SignIn(a.Context(), code)), http.StatusUnauthorized, "bad_code")
+		assert.Len(t, harness.Must(spared.Client.Sessions(a.Context()))(t), 2)
 		a.Restart()
 	}
 }
@@ -106,11 +99,11 @@ func TestOnlyTheAdministratorManagesAnotherTenantsTokens(t *testing.T) {
 
 	assert.Equal(t, "shop", shop.NewToken("vic", api.ViewerRole, "").Tenant)
 	for _, tenant := range []string{api.DefaultTenant, "new"} {
-		assertRefused(t, failure(shop.Client.CreateToken(ctx, api.NewToken{Role: api.ViewerRole, Tenant: tenant})), http.StatusForbidden, "forbidden")
+		harness.AssertRefused(t, harness.ErrorOf(shop.Client.CreateToken(ctx, api.NewToken{Role: api.ViewerRole, Tenant: tenant})), http.StatusForbidden, "forbidden")
 	}
-	assertRefused(t, failure(shop.Client.RevokeToken(ctx, namesake.ID)), http.StatusNotFound, "unknown_token")
-	assert.Len(t, got(shop.Client.Tokens(ctx))(t), 2)
-	assert.Len(t, got(a.Client.Tokens(ctx))(t), 4)
+	harness.AssertRefused(t, harness.ErrorOf(shop.Client.RevokeToken(ctx, namesake.ID)), http.StatusNotFound, "unknown_token")
+	assert.Len(t, harness.Must(shop.Client.Tokens(ctx))(t), 2)
+	assert.Len(t, harness.Must(a.Client.Tokens(ctx))(t), 4)
 	assert.Contains(t, a.Run("token", "revoke", "ada").Stderr, "give its id")
 	a.MustRun("token", "revoke", "vic")
 
@@ -121,16 +114,16 @@ func TestOnlyTheAdministratorManagesAnotherTenantsTokens(t *testing.T) {
 
 func TestANewOperatorsTokenEndsTheOldOneAndItsBrowsersAlone(t *testing.T) {
 	a := harness.Start(t, harness.WithServeArgs("--no-worker"))
-	own := got(a.Client.Tokens(a.Context()))(t)[0]
-	assertRefused(t, failure(a.Client.RevokeToken(a.Context(), own.ID)), http.StatusConflict, "operator_token")
-	old, browser, named := a.Token, a.InBrowser(), a.NewToken("ada", api.OperatorRole, "")
+	own := harness.Must(a.Client.Tokens(a.Context()))(t)[0]
+	harness.AssertRefused(t, harness.ErrorOf(a.Client.RevokeToken(a.Context(), own.ID)), http.StatusConflict, "operator_token")
+	old, browser, named := a.Token, a.SignInBrowser(), a.NewToken("ada", api.OperatorRole, "")
 
 	a.Interrupt()
 	require.NoError(t, os.Remove(a.Data+"/"+api.CoreFileName))
 	a.Restart()
 
-	assertSignedOut(t, a, old, browser)
-	assert.Len(t, got(a.As(named.Token).Client.Tokens(a.Context()))(t), 2)
+	harness.AssertSignedOut(t, a, old, browser)
+	assert.Len(t, harness.Must(a.As(named.Token).Client.Tokens(a.Context()))(t), 2)
 }
 
 func TestAGivenOperatorsTokenReplacesTheLastAndReachesNoSession(t *testing.T) {
@@ -144,7 +137,7 @@ func TestAGivenOperatorsTokenReplacesTheLastAndReachesNoSession(t *testing.T) {
 	a.Restart()
 
 	assert.Equal(t, given, a.Token)
-	assertSignedOut(t, a, old)
-	assert.NotContains(t, finished(t, a, scripted("env")).Output(), given)
+	harness.AssertSignedOut(t, a, old)
+	assert.NotContains(t, harness.RunSession(t, a, harness.Script("env")).Output(), given)
 	assert.NotContains(t, a.Core().Stdout(), "#code=")
 }

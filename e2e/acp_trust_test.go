@@ -11,6 +11,7 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/e2e/fakes/model"
+	"github.com/andon/andon/e2e/harness/chat"
 )
 
 func TestRealGeminiTrustsAWorktreeAsItDoesItsRepo(t *testing.T) {
@@ -25,9 +26,9 @@ func TestRealGeminiTrustsAWorktreeAsItDoesItsRepo(t *testing.T) {
 	hasRuleWith := func(rules string, env map[string]string) bool {
 		file := a.Home + "/.gemini/trustedFolders.json"
 		a.WriteFile(file, rules)
-		c := openACP(t, a, api.NewSession{Agent: "gemini", Env: env, Settings: api.Settings{Model: "gemini-2.5-pro"}})
-		c.send("hello")
-		c.ends(api.OutcomeCompleted)
+		c := chat.OpenACP(t, a, api.NewSession{Agent: "gemini", Env: env, Settings: api.Settings{Model: "gemini-2.5-pro"}})
+		c.Send("hello")
+		c.AwaitTurn(api.OutcomeCompleted)
 		c.Stop()
 		assert.Equal(t, rules, a.ReadFile(file))
 		return strings.Contains(a.Model.LastRequest().Body, "Mind the quince.")

@@ -17,22 +17,10 @@ import (
 	"github.com/andon/andon/e2e/harness"
 )
 
-// withStandInClaude stands a script in for an agent that asks for approvals. It only runs.
-func withStandInClaude() harness.Option {
-	return harness.WithConfig("[agents.claude]\ncommand = ['/bin/sh', '-c', 'andon report idle; exec cat', 'stand-in']\n")
-}
-
-// startWithToken starts a session that asks a question, and gives the token that its program got.
-func startWithToken(a *harness.Andon, maySpawn bool) (s *harness.Session, token string) {
-	s = a.Create(api.NewSession{MaySpawn: maySpawn, Command: []string{"/bin/sh", "-c", `echo "$ANDON_TOKEN" > token; andon ask 'May I?'; cat`}})
-	awaitWaiting(s, 1)
-	return s, strings.TrimSpace(a.ReadFile(s.Path("token")))
-}
-
 func TestASessionsOwnTokenReachesOnlyTheRoutesMeantForIt(t *testing.T) {
 	a := harness.Start(t)
-	own, token := startWithToken(a, false)
-	other, _ := startWithToken(a, false)
+	own, token := harness.StartWithToken(a, false)
+	other, _ := harness.StartWithToken(a, false)
 	spec := harness.Decode[struct {
 		Paths map[string]map[string]json.RawMessage
 	}](t, a.Do(a.Request(http.MethodGet, "/openapi.json", "")).Body)
@@ -41,7 +29,7 @@ func TestASessionsOwnTokenReachesOnlyTheRoutesMeantForIt(t *testing.T) {
 		for path, methods := range spec.Paths {
 			id := s.ID
 			if strings.HasPrefix(path, "/escalations/") {
-				id = s.Now().Waiting[0].ID
+				id = s.Get().Waiting[0].ID
 			}
 			filled := regexp.MustCompile(`\{\w+\}`).ReplaceAllString(strings.Replace(path, "{id}", id, 1), "x")
 			for method := range methods {
@@ -72,37 +60,37 @@ func TestASessionsOwnTokenReachesOnlyTheRoutesMeantForIt(t *testing.T) {
 	assert.Equal(t, own.ID, listed[0].ID)
 	own.Stop()
 	_, err = agent.Info(a.Context())
-	assertProblem(t, err, http.StatusUnauthorized, "unauthorized")
+	harness.AssertRefused(t, err, http.StatusUnauthorized, "unauthorized")
 }
 
 func TestAnAgentCannotAnswerItsOwnEscalation(t *testing.T) {
 	a := harness.Start(t)
-	s, token := startWithToken(a, true)
-	id := s.Now().Waiting[0].ID
+	s, token := harness.StartWithToken(a, true)
+	id := s.Get().Waiting[0].ID
 
-	_, err := client.New(a.URL, token).Respond(a.Context(), id, replyWith("yes"))
-	assertProblem(t, err, http.StatusForbidden, "forbidden")
+	_, err := client.New(a.URL, token).Respond(a.Context(), id, harness.ReplyWith("yes"))
+	harness.AssertRefused(t, err, http.StatusForbidden, "forbidden")
 
-	request := a.Request(http.MethodPost, "/rpc", rpcCall(1, "respond", `{"id": "`+id+`", "decision": "answer", "text": "yes"}`))
+	request := a.Request(http.MethodPost, "/rpc", harness.RPCCall(1, "respond", `{"id": "`+id+`", "decision": "answer", "text": "yes"}`))
 	request.Header.Set("Authorization", "Bearer "+token)
-	assert.Equal(t, "forbidden", harness.Decode[rpcReply](t, a.Do(request).Body).Error.Data.Code)
+	assert.Equal(t, "forbidden", harness.Decode[harness.RPCReply](t, a.Do(request).Body).Error.Data.Code)
 
 	for _, script := range []string{"andon answer " + id + " yes", "unset ANDON_URL ANDON_TOKEN; andon answer " + id + " yes"} {
 		result := a.Run("exec", s.ID, script)
 		assert.Equal(t, 1, result.Code)
 		assert.Contains(t, result.Stdout, "token")
 	}
-	assert.Len(t, s.Now().Waiting, 1)
+	assert.Len(t, s.Get().Waiting, 1)
 }
 
 func TestAnAgentStartsOnlySessionsThatAskAndOnlyWithLeave(t *testing.T) {
-	a := harness.Start(t, withStandInClaude())
-	_, plainToken := startWithToken(a, false)
-	parent, token := startWithToken(a, true)
+	a := harness.Start(t, harness.WithClaudeStandIn())
+	_, plainToken := harness.StartWithToken(a, false)
+	parent, token := harness.StartWithToken(a, true)
 	agent, ctx := client.New(a.URL, token), a.Context()
 
 	_, err := client.New(a.URL, plainToken).CreateSession(ctx, api.NewSession{Agent: "claude"})
-	assertProblem(t, err, http.StatusForbidden, "forbidden")
+	harness.AssertRefused(t, err, http.StatusForbidden, "forbidden")
 	for _, request := range []api.NewSession{
 		{Agent: "shell"},
 		{Agent: "aider"},
@@ -114,7 +102,7 @@ func TestAnAgentStartsOnlySessionsThatAskAndOnlyWithLeave(t *testing.T) {
 		{Agent: "claude", Repo: a.Home},
 	} {
 		_, err := agent.CreateSession(ctx, request)
-		assertProblem(t, err, http.StatusForbidden, "forbidden")
+		harness.AssertRefused(t, err, http.StatusForbidden, "forbidden")
 	}
 
 	var child api.Session
@@ -124,7 +112,7 @@ func TestAnAgentStartsOnlySessionsThatAskAndOnlyWithLeave(t *testing.T) {
 	}
 	assert.Equal(t, parent.ID, child.Parent)
 	_, err = agent.CreateSession(ctx, api.NewSession{Agent: "claude"})
-	assertProblem(t, err, http.StatusConflict, "too_many_sessions")
+	harness.AssertRefused(t, err, http.StatusConflict, "too_many_sessions")
 	_, err = agent.Stop(ctx, child.ID)
 	require.NoError(t, err)
 	_, err = agent.CreateSession(ctx, api.NewSession{Agent: "claude"})
@@ -132,8 +120,8 @@ func TestAnAgentStartsOnlySessionsThatAskAndOnlyWithLeave(t *testing.T) {
 }
 
 func TestCommandsInsideASessionWorkAsFarAsItsTokenReaches(t *testing.T) {
-	a := harness.Start(t, withStandInClaude())
-	parent, _ := startWithToken(a, true)
+	a := harness.Start(t, harness.WithClaudeStandIn())
+	parent, _ := harness.StartWithToken(a, true)
 
 	output := a.MustRun("exec", parent.ID, `set -e; mkdir sub; cd sub
 		child=$(andon new --agent claude --title helper)
@@ -155,8 +143,8 @@ func TestAStrippedEnvironmentDoesNotBringTheOperatorsToken(t *testing.T) {
 }
 
 func TestATokensStreamEndsWithIt(t *testing.T) {
-	a := harness.Start(t, withStandInClaude())
-	s, token := startWithToken(a, false)
+	a := harness.Start(t, harness.WithClaudeStandIn())
+	s, token := harness.StartWithToken(a, false)
 	request := a.Request("GET", "/sessions/"+s.ID+"/events", "")
 	request.Header.Set("Authorization", "Bearer "+token)
 	request.Header.Set("Accept", "text/event-stream")

@@ -5,6 +5,8 @@ package e2e_test
 import (
 	"fmt"
 	"testing"
+
+	"github.com/andon/andon/e2e/harness/chat"
 )
 
 func TestRealOpenCodeGetsAnApprovalsNote(t *testing.T) {
@@ -13,5 +15,5 @@ func TestRealOpenCodeGetsAnApprovalsNote(t *testing.T) {
 		"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": "%s/v1", "apiKey": "dummy"}, "models": {"first": {}}}}}`
 	a.Env = append(a.Env, "OPENCODE_CONFIG_CONTENT="+fmt.Sprintf(config, a.Model.URL))
 	a.Restart()
-	checkNoteArrives(t, a, "opencode", openCodeBash)
+	chat.CheckApprovalNoteArrives(t, a, "opencode", openCodeBash)
 }

@@ -16,7 +16,7 @@ import (
 )
 
 func countBDCalls(a *harness.Andon, command string) int {
-	return len(slices.DeleteFunc(a.BDCalls(), func(call string) bool { return !strings.HasPrefix(call, command) }))
+	return len(slices.DeleteFunc(a.Beads.Calls(), func(call string) bool { return !strings.HasPrefix(call, command) }))
 }
 
 func TestARepoWithoutBeadsSaysSo(t *testing.T) {
@@ -32,12 +32,12 @@ func TestARepoWithoutBeadsSaysSo(t *testing.T) {
 
 func TestManualSessionsWorkOnWhileBDIsLockedOrSlow(t *testing.T) {
 	a := harness.Start(t, harness.WithBeads())
-	a.AddBeads(harness.Bead{ID: "t-a"})
-	unlock := a.LockBD()
+	a.Beads.Add(harness.Bead{ID: "t-a"})
+	unlock := a.Beads.Lock()
 	assert.Contains(t, a.Create(api.NewSession{Bead: "t-a"}).AwaitStatus(api.Ended).Error, "is locked\nend whatever holds")
 	unlock()
 
-	resume := a.StallBD()
+	resume := a.Beads.Stall()
 	s := a.Shell()
 	a.Await("a call to hang", func() bool { return countBDCalls(a, "export") > 0 })
 	_, err := a.Client.Status(a.Context(), s.ID)
@@ -47,23 +47,23 @@ func TestManualSessionsWorkOnWhileBDIsLockedOrSlow(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, 1, countBDCalls(a, "export"), "the first call still hangs")
 	resume()
-	assert.True(t, backlogOf(t, a)["t-a"].Ready)
+	assert.True(t, harness.BacklogOf(t, a)["t-a"].Ready)
 }
 
 func TestABeadIsClaimedAndClosedThroughKillsAndALockedBD(t *testing.T) {
 	a := harness.Start(t, harness.WithBeads())
-	a.AddBeads(harness.Bead{ID: "t-a"})
-	resume := a.StallBD()
+	a.Beads.Add(harness.Bead{ID: "t-a"})
+	resume := a.Beads.Stall()
 	s := a.Create(api.NewSession{Bead: "t-a", Command: []string{"touch", "work.txt"}})
 	a.Await("the start to reach bd", func() bool { return countBDCalls(a, "show") > 0 })
 	a.Kill()
 	resume()
-	a.BD("update", "t-a", "--claim", "--actor", "andon-"+s.ID) // as if the kill had come just after the claim
+	a.Beads.Run("update", "t-a", "--claim", "--actor", "andon-"+s.ID) // as if the kill had come just after the claim
 	a.Restart()
 	require.Equal(t, api.Exited, s.AwaitStatus(api.Ended).EndReason)
 	awaitTouches(s, 1)
 
-	unlock := a.LockBD()
+	unlock := a.Beads.Lock()
 	shown := countBDCalls(a, "show")
 	landBead(t, a, s)
 	a.Await("the close to be tried", func() bool { return countBDCalls(a, "show") > shown })
@@ -82,7 +82,7 @@ func TestABigBacklogIsReadOnceForAllWhoAsk(t *testing.T) {
 	for i := range beads {
 		beads[i].ID = fmt.Sprintf("t-%d", i)
 	}
-	a.AddBeads(beads...)
+	a.Beads.Add(beads...)
 	var readers sync.WaitGroup
 	for range 8 {
 		readers.Go(func() {
@@ -92,13 +92,13 @@ func TestABigBacklogIsReadOnceForAllWhoAsk(t *testing.T) {
 		})
 	}
 	readers.Wait()
-	assert.Len(t, backlogOf(t, a), 5000)
-	assert.Len(t, a.BDCalls(), 3, "the import, and one reading")
+	assert.Len(t, harness.BacklogOf(t, a), 5000)
+	assert.Len(t, a.Beads.Calls(), 3, "the import, and one reading")
 }
 
 func TestALinkedCheckoutsOwnBeadsAreFoundFromOurWorktrees(t *testing.T) {
 	a := harness.Start(t, harness.WithBeads("--stealth"))
-	a.AddBeads(harness.Bead{ID: "t-a"})
+	a.Beads.Add(harness.Bead{ID: "t-a"})
 	linked := a.Path("linked")
 	a.Git(a.Repo, "worktree", "add", linked)
 	require.NoError(t, os.Rename(a.Path("repo/.beads"), a.Path("linked/.beads")))

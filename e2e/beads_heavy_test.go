@@ -17,16 +17,16 @@ func TestBeadsWithTheRealBD(t *testing.T) { testBeads(t, harness.WithRealBeads) 
 
 func TestReadingTheRealBDIsNotTakenForAChange(t *testing.T) {
 	a := harness.Start(t, harness.WithRealBeads())
-	a.AddBeads(harness.Bead{ID: "t-a"})
+	a.Beads.Add(harness.Bead{ID: "t-a"})
 	bd, err := os.Readlink(a.Path("bin/bd"))
 	require.NoError(t, err)
 	require.NoError(t, os.Remove(a.Path("bin/bd")))
 	counting := fmt.Sprintf("#!/bin/sh\necho \"$1\" >> '%s'\nexec '%s' \"$@\"\n", a.Path("calls"), bd)
 	require.NoError(t, os.WriteFile(a.Path("bin/bd"), []byte(counting), 0o700))
 
-	backlogOf(t, a)
-	a.Bead("t-a")
-	a.BD("export")
-	backlogOf(t, a)
+	harness.BacklogOf(t, a)
+	a.Beads.Get("t-a")
+	a.Beads.Run("export")
+	harness.BacklogOf(t, a)
 	assert.Equal(t, "ready\nlist\nshow\nexport\n", a.ReadFile(a.Path("calls")))
 }

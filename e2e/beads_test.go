@@ -36,42 +36,11 @@ func testBeads(t *testing.T, bd withBD) {
 
 func TestBeadsWithTheStandIn(t *testing.T) { testBeads(t, harness.WithBeads) }
 
-func backlogOf(t *testing.T, a *harness.Andon) map[string]api.Bead {
-	t.Helper()
-	beads, err := a.Client.Beads(a.Context(), a.Repo, "")
-	require.NoError(t, err)
-	byID := map[string]api.Bead{}
-	for _, bead := range beads {
-		byID[bead.ID] = bead
-	}
-	return byID
-}
-
-func shellOnBead(a *harness.Andon, id string) *harness.Session {
-	s := a.Create(api.NewSession{Bead: id})
-	s.AwaitRunning()
-	s.AwaitOutput(harness.Prompt)
-	return s
-}
-
-// finishBead runs a session that writes a file and exits at once.
-func finishBead(a *harness.Andon, id string) *harness.Session {
-	s := a.Create(api.NewSession{Bead: id, Command: []string{"sh", "-c", `echo done > "$ANDON_BEAD.txt"`}})
-	s.AwaitStatus(api.Ended)
-	return s
-}
-
 func landBead(t *testing.T, a *harness.Andon, s *harness.Session) {
 	t.Helper()
 	_, err := a.Client.Land(a.Context(), s.ID, api.NewLanding{})
 	require.NoError(t, err)
 	s.AwaitEvents(api.LandSucceeded{}.EventType(), 1)
-}
-
-func resumeOnBead(t *testing.T, a *harness.Andon, s *harness.Session) {
-	t.Helper()
-	_, err := a.Client.Resume(a.Context(), s.ID)
-	require.NoError(t, err)
 }
 
 // awaitTouches waits for n touches in the log, and gives them all as "action id".
@@ -97,9 +66,9 @@ func (bd withBD) backlogIsWholeAndCurrent(t *testing.T) {
 	for i := range 110 { // more than bd gives by default
 		beads = append(beads, harness.Bead{ID: fmt.Sprintf("t-m%d", i), Priority: 3})
 	}
-	a.AddBeads(beads...)
+	a.Beads.Add(beads...)
 
-	backlog := backlogOf(t, a)
+	backlog := harness.BacklogOf(t, a)
 	stages := map[api.Stage]int{}
 	for _, bead := range backlog {
 		stages[bead.Stage]++
@@ -111,8 +80,8 @@ func (bd withBD) backlogIsWholeAndCurrent(t *testing.T) {
 	}, backlog["t-first"])
 	assert.Equal(t, []string{"t-first"}, backlog["t-part"].BlockedBy)
 
-	a.BD("close", "t-first")
-	backlog = backlogOf(t, a)
+	a.Beads.Run("close", "t-first")
+	backlog = harness.BacklogOf(t, a)
 	assert.NotContains(t, backlog, "t-first")
 	assert.True(t, backlog["t-next"].Ready && backlog["t-part"].Ready)
 	assert.Empty(t, a.Git(a.Repo, "status", "--porcelain", "--untracked-files=no"))
@@ -123,7 +92,7 @@ func (bd withBD) agentGetsItsBeadsTextOnce(t *testing.T) {
 	heard := a.Path("heard")
 	a.WriteFile(a.Config, fmt.Sprintf("[agents.mimic]\ncommand = [%q, \"-log\", %q]\n", harness.MimicPath(t), heard))
 	a.WriteFile(heard, "")
-	a.AddBeads(harness.Bead{
+	a.Beads.Add(harness.Bead{
 		ID: "t-cart", Title: "Mend the cart", Priority: 1,
 		Description: "It drops $(items).\x1b[201~", Design: "Keep a list.", Acceptance: "Nothing is dropped.", Notes: "See the log.",
 	})
@@ -132,17 +101,17 @@ func (bd withBD) agentGetsItsBeadsTextOnce(t *testing.T) {
 	assert.Equal(t, "Mend the cart", now.Title)
 	assert.Contains(t, now.Worktree.Branch, "t-cart-mend-the-cart")
 	assert.Equal(t, &api.Assignment{ID: "t-cart", Title: "Mend the cart", Priority: 1}, now.Assignment)
-	assert.Equal(t, "andon-"+s.ID, a.Bead("t-cart").Assignee)
+	assert.Equal(t, "andon-"+s.ID, a.Beads.Get("t-cart").Assignee)
 
 	brief := harness.AwaitPayload[api.MessageCreated](s, 1).Text
 	assert.Regexp(t, `(?s)^Work on bead t-cart: Mend the cart\n.*It drops \$\(items\)\.\[201~\n.*Keep a list.*Nothing is dropped.*See the log.*Be brief\.$`, brief)
 	a.Await("the agent to get the brief", func() bool { return a.ReadFile(heard) != "" })
 
 	s.Stop()
-	a.AwaitBead("t-cart", "open")
-	resumeOnBead(t, a, s)
+	a.Beads.Await("t-cart", "open")
+	harness.Resume(t, a, s)
 	s.AwaitRunning()
-	assert.Equal(t, "andon-"+s.ID, a.Bead("t-cart").Assignee)
+	assert.Equal(t, "andon-"+s.ID, a.Beads.Get("t-cart").Assignee)
 	_, err := a.Client.SendMessage(a.Context(), s.ID, "carry on")
 	require.NoError(t, err)
 	a.Await("the agent to get the message", func() bool { return strings.Contains(a.ReadFile(heard), "carry on") })
@@ -151,10 +120,10 @@ func (bd withBD) agentGetsItsBeadsTextOnce(t *testing.T) {
 
 func (bd withBD) beadThatCantBeHadLeavesNothing(t *testing.T) {
 	a := harness.Start(t, bd())
-	a.AddBeads(harness.Bead{ID: "t-done"}, harness.Bead{ID: "t-hers"}, harness.Bead{ID: "t-free"},
+	a.Beads.Add(harness.Bead{ID: "t-done"}, harness.Bead{ID: "t-hers"}, harness.Bead{ID: "t-free"},
 		harness.Bead{ID: "t-next", BlockedBy: []string{"t-hers"}}, harness.Bead{ID: "t-part", Parent: "t-next"})
-	a.BD("close", "t-done")
-	a.BD("update", "t-hers", "--claim", "--actor", "ann")
+	a.Beads.Run("close", "t-done")
+	a.Beads.Run("update", "t-hers", "--claim", "--actor", "ann")
 
 	for id, why := range map[string]string{
 		"t-none": "there is no bead t-none", "t-fre": "there is no bead t-fre", "t-done": "t-done is closed",
@@ -166,14 +135,14 @@ func (bd withBD) beadThatCantBeHadLeavesNothing(t *testing.T) {
 	}
 	assert.Equal(t, "* main", a.Git(a.Repo, "branch"))
 	assert.NoDirExists(t, a.Path("data/worktrees"))
-	backlog := backlogOf(t, a)
+	backlog := harness.BacklogOf(t, a)
 	assert.Equal(t, "ann", backlog["t-hers"].Assignee)
 	assert.Empty(t, backlog["t-next"].Assignee+backlog["t-part"].Assignee+backlog["t-free"].Assignee)
 }
 
 func (bd withBD) abandonedBeadIsReleased(t *testing.T) {
 	a := harness.Start(t, bd())
-	a.AddBeads(harness.Bead{ID: "t-a"}, harness.Bead{ID: "t-b"}, harness.Bead{ID: "t-c"})
+	a.Beads.Add(harness.Bead{ID: "t-a"}, harness.Bead{ID: "t-b"}, harness.Bead{ID: "t-c"})
 
 	a.WriteFile(a.Path("data/worktrees"), "a file in the way")
 	failed := a.Create(api.NewSession{Bead: "t-a"})
@@ -181,47 +150,47 @@ func (bd withBD) abandonedBeadIsReleased(t *testing.T) {
 	assert.Equal(t, []string{"claimed t-a", "released t-a"}, awaitTouches(failed, 2))
 	require.NoError(t, os.Remove(a.Path("data/worktrees")))
 
-	stopped := shellOnBead(a, "t-b")
+	stopped := harness.ShellOnBead(a, "t-b")
 	assert.Empty(t, stopped.Events("message"), "a shell gets no brief")
 	stopped.Stop()
-	a.AwaitBead("t-b", "open")
+	a.Beads.Await("t-b", "open")
 
-	removed := finishBead(a, "t-c")
+	removed := harness.FinishBead(a, "t-c")
 	_, err := a.Client.Remove(a.Context(), removed.ID, api.RemoveOptions{})
 	require.True(t, api.HasCode(err, api.CodeUnsavedWork), err)
-	assert.Equal(t, "in_progress", a.Bead("t-c").Status, "a refused removal releases nothing")
+	assert.Equal(t, "in_progress", a.Beads.Get("t-c").Status, "a refused removal releases nothing")
 	_, err = a.Client.Remove(a.Context(), removed.ID, api.RemoveOptions{Force: true})
 	require.NoError(t, err)
 
-	backlog := backlogOf(t, a)
+	backlog := harness.BacklogOf(t, a)
 	assert.True(t, backlog["t-a"].Ready && backlog["t-b"].Ready && backlog["t-c"].Ready, backlog)
 }
 
 func (bd withBD) waitingWorkKeepsItsBeadUntilItLands(t *testing.T) {
 	a := harness.Start(t, bd())
-	a.AddBeads(harness.Bead{ID: "t-a"}, harness.Bead{ID: "t-b", BlockedBy: []string{"t-a"}})
-	s := finishBead(a, "t-a")
-	assert.Equal(t, api.StageReview, backlogOf(t, a)["t-a"].Stage)
+	a.Beads.Add(harness.Bead{ID: "t-a"}, harness.Bead{ID: "t-b", BlockedBy: []string{"t-a"}})
+	s := harness.FinishBead(a, "t-a")
+	assert.Equal(t, api.StageReview, harness.BacklogOf(t, a)["t-a"].Stage)
 
 	a.Kill()
-	claimed := a.Bead("t-a").HeartbeatAt
+	claimed := a.Beads.Get("t-a").HeartbeatAt
 	a.Await("bd's clock to move on", func() bool { return time.Since(claimed) > 2*time.Second })
 	a.Restart()
-	a.Await("the lease to be renewed", func() bool { return a.Bead("t-a").HeartbeatAt.After(claimed) })
+	a.Await("the lease to be renewed", func() bool { return a.Beads.Get("t-a").HeartbeatAt.After(claimed) })
 
-	a.BD("unclaim", "t-a", "--force")
+	a.Beads.Run("unclaim", "t-a", "--force")
 	landBead(t, a, s)
-	closed := a.AwaitBead("t-a", "closed")
+	closed := a.Beads.Await("t-a", "closed")
 	assert.Equal(t, "Landed on main as "+a.Git(a.Repo, "rev-parse", "main")[:12], closed.CloseReason)
 	assert.Equal(t, []string{"claimed t-a", "claimed t-a", "closed t-a"}, awaitTouches(s, 3))
-	assert.True(t, backlogOf(t, a)["t-b"].Ready)
+	assert.True(t, harness.BacklogOf(t, a)["t-b"].Ready)
 }
 
 func (bd withBD) whatASessionDoesToBeadsIsToldOnce(t *testing.T) {
 	a := harness.Start(t, bd("--stealth")) // so that the worktree has no .beads
-	a.AddBeads(harness.Bead{ID: "t-a"}, harness.Bead{ID: "t-b"}, harness.Bead{ID: "t-hers"})
+	a.Beads.Add(harness.Bead{ID: "t-a"}, harness.Bead{ID: "t-b"}, harness.Bead{ID: "t-hers"})
 	s := a.Shell()
-	a.BD("close", "t-hers")
+	a.Beads.Run("close", "t-hers")
 	s.Type("bd update t-a --claim; bd comments add t-a hello; bd create Found --id t-new\r")
 	want := []string{"claimed t-a", "commented t-a", "created t-new"}
 	assert.ElementsMatch(t, want, awaitTouches(s, len(want)))
@@ -246,11 +215,11 @@ func (bd withBD) whatASessionDoesToBeadsIsToldOnce(t *testing.T) {
 
 func (bd withBD) beadThatChangedHandsIsLeftAsItIs(t *testing.T) {
 	a := harness.Start(t, bd())
-	a.AddBeads(harness.Bead{ID: "t-a"}, harness.Bead{ID: "t-b"})
-	landed, removed := finishBead(a, "t-a"), finishBead(a, "t-b")
+	a.Beads.Add(harness.Bead{ID: "t-a"}, harness.Bead{ID: "t-b"})
+	landed, removed := harness.FinishBead(a, "t-a"), harness.FinishBead(a, "t-b")
 	for _, id := range []string{"t-a", "t-b"} {
-		a.BD("unclaim", id, "--force")
-		a.BD("update", id, "--claim", "--actor", "ann")
+		a.Beads.Run("unclaim", id, "--force")
+		a.Beads.Run("update", id, "--claim", "--actor", "ann")
 	}
 
 	landBead(t, a, landed)
@@ -262,43 +231,43 @@ func (bd withBD) beadThatChangedHandsIsLeftAsItIs(t *testing.T) {
 	_, err := a.Client.Remove(a.Context(), removed.ID, api.RemoveOptions{Force: true})
 	require.NoError(t, err)
 
-	for id, bead := range backlogOf(t, a) {
+	for id, bead := range harness.BacklogOf(t, a) {
 		assert.Equal(t, "in_progress for ann", bead.Status+" for "+bead.Assignee, id)
 	}
 
 	_, command, _ := strings.Cut(alert.Detail, "To close it yourself, run: ")
-	runQuotedCommand(t, a, "`"+command+"`")
-	assert.Equal(t, "closed", a.Bead("t-a").Status)
+	harness.RunQuotedCommand(t, a, "`"+command+"`")
+	assert.Equal(t, "closed", a.Beads.Get("t-a").Status)
 }
 
 func (bd withBD) beadThatItsOwnAgentClosedStaysSo(t *testing.T) {
 	a := harness.Start(t, bd())
-	a.AddBeads(harness.Bead{ID: "t-a"}, harness.Bead{ID: "t-b", BlockedBy: []string{"t-a"}})
-	s := shellOnBead(a, "t-a")
+	a.Beads.Add(harness.Bead{ID: "t-a"}, harness.Bead{ID: "t-b", BlockedBy: []string{"t-a"}})
+	s := harness.ShellOnBead(a, "t-a")
 	s.Type("echo work > work.txt; git add work.txt; git commit -qm Work; bd close $ANDON_BEAD\r")
 	awaitTouches(s, 2)
 	s.Await("have its work counted", func(now api.Session) bool { return now.Changes.Files == 1 })
 	s.Stop()
-	resumeOnBead(t, a, s)
+	harness.Resume(t, a, s)
 	branch := s.AwaitRunning().Worktree.Branch
 	s.Stop()
 	assert.Empty(t, s.Events("escalation"))
 	_, err := a.Client.Remove(a.Context(), s.ID, api.RemoveOptions{})
 	require.NoError(t, err)
 
-	backlog := backlogOf(t, a)
+	backlog := harness.BacklogOf(t, a)
 	assert.Equal(t, api.StageUnmerged, backlog["t-a"].Stage)
 	assert.Equal(t, api.StageBlocked, backlog["t-b"].Stage)
 
 	a.Git(a.Repo, "merge", branch)
-	backlog = backlogOf(t, a)
+	backlog = harness.BacklogOf(t, a)
 	assert.NotContains(t, backlog, "t-a")
 	assert.True(t, backlog["t-b"].Ready)
 }
 
 func (bd withBD) twoInstallationsRacingMakeOnlyOneClaim(t *testing.T) {
 	a, b := harness.Start(t, bd()), harness.Start(t, bd())
-	a.AddBeads(harness.Bead{ID: "t-a"})
+	a.Beads.Add(harness.Bead{ID: "t-a"})
 	winner, loser := a.Create(api.NewSession{Bead: "t-a"}), b.Create(api.NewSession{Bead: "t-a", Repo: a.Repo})
 	settled := func(now api.Session) bool { return now.Status.Running() || now.Status == api.Ended }
 	if loser.Await("start or fail", settled).Status.Running() {
@@ -306,6 +275,6 @@ func (bd withBD) twoInstallationsRacingMakeOnlyOneClaim(t *testing.T) {
 	}
 	winner.AwaitRunning()
 	assert.Contains(t, loser.AwaitStatus(api.Ended).Error, "t-a is taken by andon-"+winner.ID)
-	assert.Equal(t, "andon-"+winner.ID, a.Bead("t-a").Assignee)
+	assert.Equal(t, "andon-"+winner.ID, a.Beads.Get("t-a").Assignee)
 	assert.Len(t, strings.Fields(a.Git(a.Repo, "branch", "--list", "andon/*", "--format=%(refname)")), 1)
 }

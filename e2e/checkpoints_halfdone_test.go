@@ -15,7 +15,7 @@ import (
 // stoppedInConflict returns an ended session with two commits, in whose worktree a git command has stopped at a conflict with main.
 func stoppedInConflict(t *testing.T, a *harness.Andon, command string) *harness.Session {
 	t.Helper()
-	s := finished(t, a, scripted("test -e later || { echo ours >README.md; git commit -qam ours; echo later >later; git add later; git commit -qm later; }"))
+	s := harness.RunSession(t, a, harness.Script("test -e later || { echo ours >README.md; git commit -qam ours; echo later >later; git add later; git commit -qm later; }"))
 	a.MustRun("checkpoint", s.ID)
 	a.WriteFile(a.Path("repo/README.md"), "theirs\n")
 	a.Commit(a.Repo, "Theirs")
@@ -26,7 +26,7 @@ func stoppedInConflict(t *testing.T, a *harness.Andon, command string) *harness.
 func TestAHalfDoneCheckpointIsRefusedWithAHintThatWorks(t *testing.T) {
 	a := harness.Start(t)
 	s := stoppedInConflict(t, a, "rebase")
-	halfDone := got(a.Client.Checkpoint(a.Context(), s.ID))(t)
+	halfDone := harness.Must(a.Client.Checkpoint(a.Context(), s.ID))(t)
 	finishedFiles := map[string]string{"README.md": "ours\n", "later": "later\n"}
 	hinted := func(args ...string) string {
 		refusal := a.Run(args...).Stderr
@@ -36,24 +36,24 @@ func TestAHalfDoneCheckpointIsRefusedWithAHintThatWorks(t *testing.T) {
 		return number[1]
 	}
 
-	fork := got(a.Client.Fork(a.Context(), s.ID, api.NewFork{Checkpoint: hinted("fork", s.ID)}))(t)
+	fork := harness.Must(a.Client.Fork(a.Context(), s.ID, api.NewFork{Checkpoint: hinted("fork", s.ID)}))(t)
 	a.Session(fork.ID).AwaitStatus(api.Ended)
-	assert.Subset(t, filesOf(t, a.Session(fork.ID)), finishedFiles)
+	assert.Subset(t, harness.FilesOf(t, a.Session(fork.ID)), finishedFiles)
 
 	a.MustRun("exec", s.ID, "git rebase --abort; echo more >later")
 	a.MustRun("rewind", s.ID, hinted("rewind", s.ID, halfDone.ID))
-	assert.Subset(t, filesOf(t, s), finishedFiles)
+	assert.Subset(t, harness.FilesOf(t, s), finishedFiles)
 }
 
 func TestFinishingAMergeMakesACheckpointAlthoughNoFileChanged(t *testing.T) {
 	a := harness.Start(t)
 	s := stoppedInConflict(t, a, "merge")
 	a.MustRun("exec", s.ID, "echo both >README.md; git add README.md")
-	assert.Equal(t, "merge", got(a.Client.Checkpoint(a.Context(), s.ID))(t).HalfDone)
+	assert.Equal(t, "merge", harness.Must(a.Client.Checkpoint(a.Context(), s.ID))(t).HalfDone)
 
 	a.MustRun("exec", s.ID, "git commit -qm merged")
 
-	a.MustRun("fork", s.ID, "--at", got(a.Client.Checkpoint(a.Context(), s.ID))(t).ID)
+	a.MustRun("fork", s.ID, "--at", harness.Must(a.Client.Checkpoint(a.Context(), s.ID))(t).ID)
 }
 
 func TestResumeSaysThatItLeftOutAHalfDoneRebase(t *testing.T) {
@@ -68,5 +68,5 @@ func TestResumeSaysThatItLeftOutAHalfDoneRebase(t *testing.T) {
 	kept := regexp.MustCompile("`git show (.+)`").FindStringSubmatch(said)
 	require.NotNil(t, kept, said)
 	assert.Contains(t, a.Git(a.Repo, "show", kept[1]), "<<<<<<<")
-	assert.Equal(t, "ours\n", filesOf(t, s)["README.md"])
+	assert.Equal(t, "ours\n", harness.FilesOf(t, s)["README.md"])
 }

@@ -24,18 +24,18 @@ const listeningApp = `require("net").createServer().listen(0, "127.0.0.1")`
 
 // assertStaysCancelled waits for Claude to be woken after a cancel, and checks that nothing comes of it.
 func (h hookedAgent) assertStaysCancelled() {
-	h.t.Helper()
-	h.a.Await("Claude to be woken", func() bool {
+	h.T.Helper()
+	h.Andon.Await("Claude to be woken", func() bool {
 		return len(h.Events("turn.finished")) > 1 || h.showsPause()
 	})
-	assert.Contains(h.t, h.a.Run("wait", h.ID).Stderr, "the turn was cancelled")
+	assert.Contains(h.T, h.Andon.Run("wait", h.ID).Stderr, "the turn was cancelled")
 	for _, finished := range harness.Payloads[api.WorkFinished](h.Session) {
-		assert.Equal(h.t, api.OutcomeCancelled, finished.Outcome)
+		assert.Equal(h.T, api.OutcomeCancelled, finished.Outcome)
 	}
-	h.a.Model.Otherwise(func(model.Request) model.Reply { return model.Say("resumed") })
-	h.deliver("go on")
-	h.a.MustRun("wait", h.ID)
-	assert.True(h.t, h.a.Model.LastRequest().Has("task-notification"), "the model learns what became of its task")
+	h.Andon.Model.Otherwise(func(model.Request) model.Reply { return model.Say("resumed") })
+	h.Deliver("go on")
+	h.Andon.MustRun("wait", h.ID)
+	assert.True(h.T, h.Andon.Model.LastRequest().Has("task-notification"), "the model learns what became of its task")
 }
 
 func (h hookedAgent) showsPause() bool {
@@ -44,91 +44,91 @@ func (h hookedAgent) showsPause() bool {
 
 func TestRealClaudeStaysCancelledWhenItsBackgroundCommandEnds(t *testing.T) {
 	h := startHooked(t, "claude", nil)
-	h.a.WriteFile(h.Path("test.sh"), untilGo)
+	h.Andon.WriteFile(h.Path("test.sh"), untilGo)
 	h.runInBackground("sh test.sh")
-	h.a.Model.Otherwise(func(model.Request) model.Reply { return model.Say("woken") })
-	h.a.MustRun("cancel", h.ID)
-	h.a.WriteFile(h.Path("go"), "")
+	h.Andon.Model.Otherwise(func(model.Request) model.Reply { return model.Say("woken") })
+	h.Andon.MustRun("cancel", h.ID)
+	h.Andon.WriteFile(h.Path("go"), "")
 	h.assertStaysCancelled()
 }
 
 func TestRealClaudesSubagentOutlastsAClearAndStopsAtACancel(t *testing.T) {
 	h := startHooked(t, "claude", nil)
 	h.delegate(func(model.Request) model.Reply { return model.Reply{Hang: true} })
-	h.a.Model.AwaitHeld()
-	h.deliver("/clear")
-	require.Equal(t, api.Working, h.Now().Status)
-	assert.Contains(t, h.a.MustRun("cancel", h.ID), "cancelled")
-	h.a.Await("the sub-agent to hang up", func() bool { return h.a.Model.Held() == 0 })
-	assert.Contains(t, h.a.Run("wait", h.ID).Stderr, "the turn was cancelled")
+	h.Andon.Model.AwaitHeld()
+	h.Deliver("/clear")
+	require.Equal(t, api.Working, h.Get().Status)
+	assert.Contains(t, h.Andon.MustRun("cancel", h.ID), "cancelled")
+	h.Andon.Await("the sub-agent to hang up", func() bool { return h.Andon.Model.Held() == 0 })
+	assert.Contains(t, h.Andon.Run("wait", h.ID).Stderr, "the turn was cancelled")
 }
 
 func TestRealClaudesBackgroundCommandOutlastsAClear(t *testing.T) {
 	h := startHooked(t, "claude", nil)
-	h.a.WriteFile(h.Path("convert.sh"), untilGo)
+	h.Andon.WriteFile(h.Path("convert.sh"), untilGo)
 	h.runInBackground("sh convert.sh dev")
-	h.deliver("/clear")
-	require.Equal(t, api.Working, h.Now().Status)
-	h.a.Model.Reply("it has ended")
-	h.a.WriteFile(h.Path("go"), "")
+	h.Deliver("/clear")
+	require.Equal(t, api.Working, h.Get().Status)
+	h.Andon.Model.Reply("it has ended")
+	h.Andon.WriteFile(h.Path("go"), "")
 	h.assertFinishedOnce()
 }
 
 func TestRealClaudesWorkIsFinishedWhileAnUnknownCommandListens(t *testing.T) {
 	h := startHooked(t, "claude", nil)
-	h.a.WriteFile(h.Path("app.js"), listeningApp)
+	h.Andon.WriteFile(h.Path("app.js"), listeningApp)
 	h.runInBackground(`NAME='my app' node app.js 2>&1 | tee "app.log"`)
 	h.assertFinishedOnce()
 }
 
 func TestRealAgentsCancelWaitsForACompactionToStop(t *testing.T) {
 	withEachHookedAgent(t, nil, func(h hookedAgent) {
-		h.turn("first")
-		h.a.Model.Script(model.Reply{Hang: true})
-		h.deliver("/compact")
-		h.a.Model.AwaitHeld()
+		h.RunTurn("first")
+		h.Andon.Model.Script(model.Reply{Hang: true})
+		h.Deliver("/compact")
+		h.Andon.Model.AwaitHeld()
 		h.AwaitStatus(api.Working)
-		assert.Contains(h.t, h.a.MustRun("cancel", h.ID), "interrupted between turns")
-		assert.Equal(h.t, api.Idle, h.Now().Status)
+		assert.Contains(h.T, h.Andon.MustRun("cancel", h.ID), "interrupted between turns")
+		assert.Equal(h.T, api.Idle, h.Get().Status)
 	})
 }
 
 func TestRealClaudeAdapterStaysCancelledWhenItsBackgroundCommandEnds(t *testing.T) {
 	c := startClaudeAdapter(t)
-	c.a.WriteFile(c.Path("test.sh"), untilGo)
-	c.a.Model.Script(model.Call("Bash", model.Input{"command": "sh test.sh", "run_in_background": true}), model.Say("it runs"))
-	c.send("test")
-	c.approve(c.asks())
-	c.Await("say that it runs", func(api.Session) bool { return slices.Contains(c.said(), "it runs") })
-	c.a.Model.Otherwise(func(model.Request) model.Reply { return model.Say("woken") })
-	c.cancel()
-	c.ends(api.OutcomeCancelled)
-	c.a.WriteFile(c.Path("go"), "")
-	c.ends(api.OutcomeCancelled)
-	c.send("go on")
-	c.ends(api.OutcomeCompleted)
+	c.Andon.WriteFile(c.Path("test.sh"), untilGo)
+	c.Andon.Model.Script(model.Call("Bash", model.Input{"command": "sh test.sh", "run_in_background": true}), model.Say("it runs"))
+	c.Send("test")
+	c.Approve(c.AwaitApproval())
+	c.Await("say that it runs", func(api.Session) bool { return slices.Contains(c.Replies(), "it runs") })
+	c.Andon.Model.Otherwise(func(model.Request) model.Reply { return model.Say("woken") })
+	c.Cancel()
+	c.AwaitTurn(api.OutcomeCancelled)
+	c.Andon.WriteFile(c.Path("go"), "")
+	c.AwaitTurn(api.OutcomeCancelled)
+	c.Send("go on")
+	c.AwaitTurn(api.OutcomeCompleted)
 }
 
 func TestRealClaudesWorkIsFinishedOnceItIsToldToStopAnEndlessCommand(t *testing.T) {
 	h := startHooked(t, "claude", nil)
-	h.a.WriteFile(h.Path("convert.sh"), untilGo)
+	h.Andon.WriteFile(h.Path("convert.sh"), untilGo)
 	h.runInBackground("sh convert.sh")
-	id := regexp.MustCompile(`ID: (\w+)`).FindStringSubmatch(h.a.Model.LastRequest().Last(model.ToolResult))
+	id := regexp.MustCompile(`ID: (\w+)`).FindStringSubmatch(h.Andon.Model.LastRequest().Last(model.ToolResult))
 	require.NotNil(t, id)
-	h.a.Model.Script(model.Call("TaskStop", model.Input{"task_id": id[1]}))
-	h.a.Model.Otherwise(func(model.Request) model.Reply { return model.Say("stopped") })
-	h.deliver("stop that command")
+	h.Andon.Model.Script(model.Call("TaskStop", model.Input{"task_id": id[1]}))
+	h.Andon.Model.Otherwise(func(model.Request) model.Reply { return model.Say("stopped") })
+	h.Deliver("stop that command")
 	h.assertFinishedOnce()
 }
 
 func TestRealCodexsWorkFinishesAfterAClearDuringASubagent(t *testing.T) {
 	h := startHooked(t, "codex", nil)
 	h.delegate(func(model.Request) model.Reply { return model.Held("all", " done") })
-	h.a.Model.AwaitHeld()
-	h.deliver("/clear")
-	h.deliver("hello")
-	if h.a.Model.Held() > 0 {
-		h.a.Model.Release()
+	h.Andon.Model.AwaitHeld()
+	h.Deliver("/clear")
+	h.Deliver("hello")
+	if h.Andon.Model.Held() > 0 {
+		h.Andon.Model.Release()
 	}
-	h.a.MustRun("wait", h.ID)
+	h.Andon.MustRun("wait", h.ID)
 }

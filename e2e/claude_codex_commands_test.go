@@ -19,40 +19,40 @@ func TestRealAgentGetsTextThatOnlyLooksLikeOneOfItsCommands(t *testing.T) {
 	}
 	withEachHookedAgent(t, nil, func(h hookedAgent) {
 		for _, text := range texts[h.name] {
-			assert.Equal(h.t, text, strings.ReplaceAll(h.turn(text).Last(model.User), "`", ""))
+			assert.Equal(h.T, text, strings.ReplaceAll(h.RunTurn(text).Last(model.User), "`", ""))
 		}
 	})
 }
 
 func TestRealAgentsMessageWaitsForAPanelToClose(t *testing.T) {
 	withEachHookedAgent(t, nil, func(h hookedAgent) {
-		h.deliver("/status")
-		assert.True(h.t, h.awaitAsked("Shows a dialog").InTerminal)
-		h.a.Model.Reply("done")
-		message := h.send("after the panel")
+		h.Deliver("/status")
+		assert.True(h.T, h.AwaitEscalation("Shows a dialog").InTerminal)
+		h.Andon.Model.Reply("done")
+		message := h.Send("after the panel")
 		h.Input(api.InputKeys, "Escape")
-		h.awaitFate(message, api.MessageDelivered)
-		h.awaitTurn(api.OutcomeCompleted)
-		assert.Equal(h.t, "after the panel", h.a.Model.LastRequest().Last(model.User))
+		h.AwaitMessage(message, api.MessageDelivered)
+		h.AwaitTurn(api.OutcomeCompleted)
+		assert.Equal(h.T, "after the panel", h.Andon.Model.LastRequest().Last(model.User))
 	})
 }
 
 func TestRealAgentsExitCommandIsDelivered(t *testing.T) {
 	withEachHookedAgent(t, nil, func(h hookedAgent) {
-		h.turn("the work")
-		h.a.MustRun("send", h.ID, "/exit")
+		h.RunTurn("the work")
+		h.Andon.MustRun("send", h.ID, "/exit")
 		h.AwaitStatus(api.Ended)
-		h.a.MustRun("wait", h.ID)
+		h.Andon.MustRun("wait", h.ID)
 	})
 }
 
 func TestRealCodexResumesItsMainConversationAfterASideChat(t *testing.T) {
 	h := startHooked(t, "codex", nil)
-	h.turn("the main task")
-	assert.True(t, h.turn("/side a passing question").Has("a passing question"))
+	h.RunTurn("the main task")
+	assert.True(t, h.RunTurn("/side a passing question").Has("a passing question"))
 
-	h.stopAndResume()
-	request := h.turn("go on")
+	h.StopAndResume()
+	request := h.RunTurn("go on")
 	assert.True(t, request.Has("the main task"))
 	assert.False(t, request.Has("a passing question"))
 }

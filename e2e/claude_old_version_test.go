@@ -5,6 +5,7 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/e2e/harness"
+	"github.com/andon/andon/e2e/harness/chat"
 )
 
 // oldClaudeStandIn refuses the permission modes that Claude Code 2.1.199 refuses, such as
@@ -23,8 +24,8 @@ exec "$0" "$@"`
 
 func TestClaudeCodeStartsInAVersionWithoutTheManualPermissionMode(t *testing.T) {
 	a := harness.Start(t)
-	s := startAs(t, a, api.NewSession{Agent: "claude", Prompt: "hello"}, "sh", "-c", oldClaudeStandIn, harness.MimicPath(t), "-log", a.Path("log"))
+	s := chat.StartCommand(t, a, api.NewSession{Agent: "claude", Prompt: "hello"}, "sh", "-c", oldClaudeStandIn, harness.MimicPath(t), "-log", a.Path("log"))
 
-	s.awaitTurn(api.OutcomeCompleted)
-	s.awaitLogged("hello")
+	s.AwaitTurn(api.OutcomeCompleted)
+	s.AwaitMimicLog("hello")
 }

@@ -7,74 +7,75 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/e2e/harness"
+	"github.com/andon/andon/e2e/harness/chat"
 )
 
 func TestAnApprovalByHookIsAnsweredInTheInboxOrAtTheKeys(t *testing.T) {
-	s := startMimic(t, api.NewSession{Agent: "claude", Prompt: "tool"})
-	approval := s.awaitAsked("make clean")
+	s := chat.StartMimic(t, api.NewSession{Agent: "claude", Prompt: "tool"})
+	approval := s.AwaitEscalation("make clean")
 	assert.Equal(t, &api.Subject{Tool: api.SubjectCommand, Target: "make clean"}, approval.Subject)
-	s.respond(approval, api.Deny, "not now")
-	s.awaitTurn(api.OutcomeCompleted)
-	s.awaitLogged("tool", `{"hookSpecificOutput":{"hookEventName":"PermissionRequest","decision":{"behavior":"deny","message":"not now"}}}`)
+	s.Respond(approval, api.Deny, "not now")
+	s.AwaitTurn(api.OutcomeCompleted)
+	s.AwaitMimicLog("tool", `{"hookSpecificOutput":{"hookEventName":"PermissionRequest","decision":{"behavior":"deny","message":"not now"}}}`)
 
-	s.send("tool")
-	approval = s.awaitAsked("make clean")
+	s.Send("tool")
+	approval = s.AwaitEscalation("make clean")
 	s.Type("y")
-	assert.Equal(t, api.Approve, s.awaitClosed(approval))
-	s.awaitTurn(api.OutcomeCompleted)
+	assert.Equal(t, api.Approve, s.AwaitClosed(approval))
+	s.AwaitTurn(api.OutcomeCompleted)
 
-	s.send("tool")
-	approval = s.awaitAsked("make clean")
+	s.Send("tool")
+	approval = s.AwaitEscalation("make clean")
 	s.Type("n")
-	assert.Equal(t, api.Deny, s.awaitClosed(approval))
-	s.awaitTurn(api.OutcomeCancelled)
-	assert.Equal(t, []api.Outcome{api.OutcomeDenied, api.OutcomeCompleted, api.OutcomeDenied}, s.toolOutcomes())
+	assert.Equal(t, api.Deny, s.AwaitClosed(approval))
+	s.AwaitTurn(api.OutcomeCancelled)
+	assert.Equal(t, []api.Outcome{api.OutcomeDenied, api.OutcomeCompleted, api.OutcomeDenied}, s.ToolOutcomes())
 }
 
 func TestAQuestionBehindASpinnerIsAskedEvenWithAutomaticApprovals(t *testing.T) {
-	s := startMimic(t, api.NewSession{Agent: "claude", Prompt: "tool", Settings: api.Settings{Approvals: api.AutoApprove}})
-	s.awaitTurn(api.OutcomeCompleted)
-	s.send("question")
+	s := chat.StartMimic(t, api.NewSession{Agent: "claude", Prompt: "tool", Settings: api.Settings{Approvals: api.AutoApprove}})
+	s.AwaitTurn(api.OutcomeCompleted)
+	s.Send("question")
 
-	question := s.awaitAsked("Which colour?")
+	question := s.AwaitEscalation("Which colour?")
 	assert.Equal(t, []string{"Red", "Blue"}, question.Options)
 	assert.False(t, s.AwaitStatus(api.Prompting).StatusGuessed)
-	s.respond(question, api.Reply, "Blue")
-	s.awaitTurn(api.OutcomeCompleted)
-	assert.Contains(t, s.logged()[3], `"answers":{"Which colour?":"Blue"}`)
+	s.Respond(question, api.Reply, "Blue")
+	s.AwaitTurn(api.OutcomeCompleted)
+	assert.Contains(t, s.MimicLog()[3], `"answers":{"Which colour?":"Blue"}`)
 	assert.Len(t, s.Events("escalation.opened"), 1)
 }
 
 func TestOtherAgentsHooksDoNotEndTheTurnAndEscDoes(t *testing.T) {
-	s := startMimic(t, api.NewSession{Agent: "claude", Prompt: "nested"})
-	s.awaitLogged("nested", "passed on")
-	s.a.WriteFile(s.Path("go"), "")
-	s.awaitTurn(api.OutcomeCompleted)
+	s := chat.StartMimic(t, api.NewSession{Agent: "claude", Prompt: "nested"})
+	s.AwaitMimicLog("nested", "passed on")
+	s.Andon.WriteFile(s.Path("go"), "")
+	s.AwaitTurn(api.OutcomeCompleted)
 
-	s.deliver("spin")
+	s.Deliver("spin")
 	s.Input(api.InputKeys, "Escape")
-	s.awaitTurn(api.OutcomeCancelled)
+	s.AwaitTurn(api.OutcomeCancelled)
 	assert.Len(t, s.Events("turn.started"), 2)
 }
 
 func TestAnAgentWithHooksResumesOnlyAConversationThatHadATurn(t *testing.T) {
-	s := startMimic(t, api.NewSession{Agent: "claude"})
+	s := chat.StartMimic(t, api.NewSession{Agent: "claude"})
 	s.AwaitStatus(api.Idle)
-	s.stopAndResume()
-	s.deliver("first")
-	s.awaitTurn(api.OutcomeCompleted)
-	s.stopAndResume()
-	s.deliver("second")
-	s.awaitTurn(api.OutcomeCompleted)
+	s.StopAndResume()
+	s.Deliver("first")
+	s.AwaitTurn(api.OutcomeCompleted)
+	s.StopAndResume()
+	s.Deliver("second")
+	s.AwaitTurn(api.OutcomeCompleted)
 
-	s.awaitLogged("first", "resumed", "second")
-	assert.Equal(t, api.Usage{InputTokens: 20, OutputTokens: 4}, s.Now().Usage, "each reply counts once, at an unknown cost")
+	s.AwaitMimicLog("first", "resumed", "second")
+	assert.Equal(t, api.Usage{InputTokens: 20, OutputTokens: 4}, s.Get().Usage, "each reply counts once, at an unknown cost")
 }
 
 func TestAFirstPromptIsTypedSoThatNoOtherUserSeesItInAnArgv(t *testing.T) {
-	s := startMimic(t, api.NewSession{Agent: "claude", Prompt: "keep this private"}) // The stand-in ignores arguments.
-	s.awaitTurn(api.OutcomeCompleted)
-	s.awaitLogged("keep this private")
+	s := chat.StartMimic(t, api.NewSession{Agent: "claude", Prompt: "keep this private"}) // The stand-in ignores arguments.
+	s.AwaitTurn(api.OutcomeCompleted)
+	s.AwaitMimicLog("keep this private")
 }
 
 func TestAnAgentDoesNotLearnThatAndonWasStartedInsideAnother(t *testing.T) {

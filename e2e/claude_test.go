@@ -30,11 +30,11 @@ func TestRealClaudeCodeIsDrivenThroughItsTerminal(t *testing.T) {
 	a.WriteFile(a.Path("home/.claude/settings.json"), settings)
 	a.Model.Script(model.Held("one", " two"))
 	r := realAgent{
-		ttyAgent: startReal(t, a, "claude", prompt), dialog: "Do you want to proceed?", yes: "1", no: "\x1b",
+		Terminal: startReal(t, a, "claude", prompt), dialog: "Do you want to proceed?", yes: "1", no: "\x1b",
 		shell: func(command string) model.Reply { return model.Call("Bash", model.Input{"command": command}) },
 	}
 
-	r.choose("Trust this", "Down", "Enter")
+	r.AnswerDialog("Trust this", "Down", "Enter")
 	r.checkFirstTurnOutlivesTheCore(prompt)
 	r.checkApprovals()
 	r.checkClaudesQuestions()
@@ -46,27 +46,27 @@ func TestRealClaudeCodeIsDrivenThroughItsTerminal(t *testing.T) {
 }
 
 func (r realAgent) checkClaudesQuestions() {
-	r.a.Model.Script(model.Call("AskUserQuestion", model.Input{"questions": []model.Input{{
+	r.Andon.Model.Script(model.Call("AskUserQuestion", model.Input{"questions": []model.Input{{
 		"question": "Which colour?", "header": "Colour", "multiSelect": false,
 		"options": []model.Input{{"label": "Red", "description": "warm"}, {"label": "Blue", "description": "cool"}},
 	}}}), model.Call("EnterPlanMode", model.Input{}), model.Call("ExitPlanMode", model.Input{}), model.Say("blue it is"))
-	r.deliver("ask me")
-	r.respond(r.awaitAsked("Which colour?"), api.Reply, "Blue")
-	plan := r.awaitAsked("plan")
-	assert.Equal(r.t, api.Question, plan.Kind)
-	r.respond(plan, api.Reply, plan.Options[0])
-	r.awaitTurn(api.OutcomeCompleted)
+	r.Deliver("ask me")
+	r.Respond(r.AwaitEscalation("Which colour?"), api.Reply, "Blue")
+	plan := r.AwaitEscalation("plan")
+	assert.Equal(r.T, api.Question, plan.Kind)
+	r.Respond(plan, api.Reply, plan.Options[0])
+	r.AwaitTurn(api.OutcomeCompleted)
 
-	assert.True(r.t, r.a.Model.LastRequest().Has(`"Which colour?"="Blue"`))
-	assert.Contains(r.t, r.a.Model.LastRequest().Last(model.ToolResult), "approved")
+	assert.True(r.T, r.Andon.Model.LastRequest().Has(`"Which colour?"="Blue"`))
+	assert.Contains(r.T, r.Andon.Model.LastRequest().Last(model.ToolResult), "approved")
 }
 
 func TestRealClaudeCodeThatIsNotLoggedInFailsItsTurn(t *testing.T) {
 	s := startReal(t, installClaudeCode(t), "claude", "doctor")
-	s.choose("Trust this", "Down", "Enter")
+	s.AnswerDialog("Trust this", "Down", "Enter")
 
-	assert.Contains(t, s.awaitTurn(api.OutcomeFailed), "Not logged in")
-	s.deliver("again")
-	s.awaitTurn(api.OutcomeFailed)
-	assert.False(t, s.Now().Finished)
+	assert.Contains(t, s.AwaitTurn(api.OutcomeFailed), "Not logged in")
+	s.Deliver("again")
+	s.AwaitTurn(api.OutcomeFailed)
+	assert.False(t, s.Get().Finished)
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/e2e/fakes/model"
+	"github.com/andon/andon/e2e/harness"
 )
 
 func TestRealClaudeCodeTakesShiftEnterAndCopiesASelection(t *testing.T) {
@@ -20,9 +21,9 @@ func TestRealClaudeCodeTakesShiftEnterAndCopiesASelection(t *testing.T) {
 	a.Env = append(a.Env, "ANTHROPIC_AUTH_TOKEN=dummy", "CLAUDE_CODE_NO_FLICKER=1")
 	a.Model.Reply("Selectable")
 	s := startReal(t, a, "claude", "")
-	s.choose("Trust this", "Down", "Enter")
+	s.AnswerDialog("Trust this", "Down", "Enter")
 	s.AwaitStatus(api.Idle)
-	terminal := inTerminal(a, "attach "+s.ID)
+	terminal := harness.InTerminal(a, "attach "+s.ID)
 	terminal.Run("set", "-s", "set-clipboard", "on")
 	terminal.AwaitScreen("Claude Code")
 
@@ -33,7 +34,7 @@ func TestRealClaudeCodeTakesShiftEnterAndCopiesASelection(t *testing.T) {
 	terminal.Run("send-keys", "-l", "second")
 	terminal.AwaitScreen("second")
 	terminal.Run("send-keys", "Enter")
-	s.awaitTurn(api.OutcomeCompleted)
+	s.AwaitTurn(api.OutcomeCompleted)
 	assert.Equal(t, "first\nsecond", a.Model.LastRequest().Last(model.User))
 
 	terminal.AwaitScreen("Selectable")

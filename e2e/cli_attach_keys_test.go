@@ -23,7 +23,7 @@ func keyCode(t *testing.T, term, key string) string {
 func TestAttachSendsKeysAsTheSessionsTerminfoSays(t *testing.T) {
 	a := harness.Start(t)
 	s := a.Puppet()
-	terminal := inTerminal(a, "attach "+s.ID)
+	terminal := harness.InTerminal(a, "attach "+s.ID)
 	terminal.AwaitScreen("ready")
 	sessionTerm := strings.TrimSpace(s.Tmux().Run("show-options", "-gv", "default-terminal"))
 
@@ -49,7 +49,7 @@ func TestAttachLetsAProgramCopyOnlyAfterAKeyAndNeverRead(t *testing.T) {
 		printf '\033]52;c;dW5hc2tlZA==\007tried\n'; read _
 		printf '\033]52;c;Y2hvc2Vu\007\033]52;c;?\007copied\n'; read answer; echo "answer=$answer."; read _`, gate}})
 	s.AwaitRunning()
-	terminal := inTerminal(a, "attach "+s.ID)
+	terminal := harness.InTerminal(a, "attach "+s.ID)
 	terminal.Run("set", "-s", "set-clipboard", "on")
 	terminal.AwaitScreen("ready")
 

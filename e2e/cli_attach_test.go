@@ -10,13 +10,6 @@ import (
 	"github.com/andon/andon/e2e/harness"
 )
 
-// inTerminal types an andon command into a terminal, whose shell then prints "exit=CODE".
-func inTerminal(a *harness.Andon, command string) harness.Tmux {
-	terminal := a.Terminal(api.Size{Cols: 90, Rows: 20})
-	terminal.Run("send-keys", `"$ANDON" `+command+`; echo "exit=$?"`, "Enter")
-	return terminal
-}
-
 func awaitPaneSize(a *harness.Andon, s *harness.Session, size string) {
 	a.Await("the size "+size, func() bool { return s.Tmux().Format("#{pane_width}x#{pane_height}") == size })
 }
@@ -24,7 +17,7 @@ func awaitPaneSize(a *harness.Andon, s *harness.Session, size string) {
 func TestAttachCarriesKeysAndPastesExactly(t *testing.T) {
 	a := harness.Start(t)
 	s := a.Puppet("-paste")
-	terminal := inTerminal(a, "attach "+s.ID)
+	terminal := harness.InTerminal(a, "attach "+s.ID)
 	terminal.AwaitScreen("ready")
 
 	terminal.Run("send-keys", "é世", "C-c", "C-z", "Up", "C-]", "C-]", "Enter")
@@ -34,13 +27,13 @@ func TestAttachCarriesKeysAndPastesExactly(t *testing.T) {
 
 	terminal.AwaitScreen("exit=0")
 	s.AwaitTyped("é世\x03\x1a\x1b[A\x1d\r\x1b[200~one\rtwo\x1b[201~z")
-	assert.True(t, s.Now().Status.Running())
+	assert.True(t, s.Get().Status.Running())
 }
 
 func TestTheAttachedTerminalAnswersNoQuery(t *testing.T) {
 	a := harness.Start(t)
 	typed := a.Path("typed")
-	terminal := inTerminal(a, "new --attach")
+	terminal := harness.InTerminal(a, "new --attach")
 	a.Await("the session", func() bool { return a.MustRun("ls", "-q") != "" })
 	s := a.Session(a.MustRun("ls", "-q"))
 	s.AwaitRunning()
@@ -63,7 +56,7 @@ func TestAttachShowsAFullScreenProgramAndPutsTheTerminalBack(t *testing.T) {
 	s.AwaitOutput("hello")
 	const modes = "#{alternate_on} #{mouse_any_flag} #{keypad_cursor_flag} #{cursor_flag}"
 
-	terminal := inTerminal(a, "attach "+s.ID)
+	terminal := harness.InTerminal(a, "attach "+s.ID)
 	awaitPaneSize(a, s, "90x20")
 	terminal.Run("resize-window", "-x", "70", "-y", "15")
 	awaitPaneSize(a, s, "70x15")
@@ -83,7 +76,7 @@ func TestAttachShowsAFullScreenProgramAndPutsTheTerminalBack(t *testing.T) {
 func TestAttachHoldsKeysThroughARestartAndEndsWithTheSession(t *testing.T) {
 	a := harness.Start(t)
 	s := a.Shell()
-	terminal := inTerminal(a, "attach "+s.ID)
+	terminal := harness.InTerminal(a, "attach "+s.ID)
 	s.Type("echo $((6*7))x\r")
 	terminal.AwaitScreen("42x")
 
@@ -98,9 +91,9 @@ func TestAttachHoldsKeysThroughARestartAndEndsWithTheSession(t *testing.T) {
 }
 
 func TestAReadOnlySessionCanBeWatchedAndLeft(t *testing.T) {
-	a := harness.Start(t, harness.WithStandIns())
+	a := harness.Start(t, harness.WithStandInRuntimes())
 	typed := a.Path("typed")
-	terminal := inTerminal(a, "new --attach --runtime readonly -- "+harness.PuppetPath(t)+" -record "+typed)
+	terminal := harness.InTerminal(a, "new --attach --runtime readonly -- "+harness.PuppetPath(t)+" -record "+typed)
 	terminal.AwaitScreen("ready")
 	assert.Contains(t, terminal.Format("#{pane_title}"), "read-only")
 
@@ -116,7 +109,7 @@ func TestAPatchOrARecordingCannotDriveTheTerminal(t *testing.T) {
 	s.AwaitStatus(api.Ended)
 
 	for command, want := range map[string]string{"diff ": `+\x1b]2;owned\a`, "logs --recording raw ": "\nwords"} {
-		terminal := inTerminal(a, command+s.ID)
+		terminal := harness.InTerminal(a, command+s.ID)
 		assert.Contains(t, terminal.AwaitScreen("exit=0"), want)
 		assert.Equal(t, "0 0", terminal.Format("#{==:#{pane_title},owned} #{mouse_any_flag}"))
 	}

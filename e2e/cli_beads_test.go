@@ -7,10 +7,11 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/e2e/harness"
+	"github.com/andon/andon/e2e/harness/mcpclient"
 )
 
 func TestNewTakesABeadByItsIDAndOnlyAHumanPicksFromASearch(t *testing.T) {
-	r := startBacklog(t,
+	r := harness.StartBacklog(t,
 		harness.Bead{ID: "t-1", Title: "Fix the cart", Priority: 2},
 		harness.Bead{ID: "t-10", Title: "Fix the \x1b[31mcheckout", Priority: 1},
 		harness.Bead{ID: "t-2", Title: "Ship the fix", BlockedBy: []string{"t-1"}})
@@ -23,7 +24,7 @@ func TestNewTakesABeadByItsIDAndOnlyAHumanPicksFromASearch(t *testing.T) {
 		assert.Equal(t, 1, refused.Code)
 		assert.Contains(t, refused.Stderr, want)
 	}
-	assert.Empty(t, r.started())
+	assert.Empty(t, r.StartedBeads())
 
 	id := r.MustRun("new", "--bead", "t-1", "--agent", "bot")
 	assert.Regexp(t, `bead +t-1  P2  Fix the cart`, r.MustRun("show", id))
@@ -32,15 +33,15 @@ func TestNewTakesABeadByItsIDAndOnlyAHumanPicksFromASearch(t *testing.T) {
 	assert.Regexp(t, `t-1 +running +P2 +`+id, r.MustRun("beads"))
 	assert.Contains(t, r.Run("new", "--bead", "t-1").Stderr, id+" is working on t-1 already")
 
-	terminal := inTerminal(r.Andon, "new --agent bot --bead")
+	terminal := harness.InTerminal(r.Andon, "new --agent bot --bead")
 	terminal.AwaitScreen("3  t-2")
 	terminal.Run("send-keys", "checkout", "Enter", "1", "Enter")
 	terminal.AwaitScreen("exit=0")
-	assert.Equal(t, []string{"t-1", "t-10"}, r.started())
+	assert.Equal(t, []string{"t-1", "t-10"}, r.StartedBeads())
 }
 
 func TestAChangeOfDispatchKeepsWhatItDoesNotName(t *testing.T) {
-	r := startBacklog(t)
+	r := harness.StartBacklog(t)
 	change := func(args ...string) api.Dispatch {
 		return harness.Decode[api.DispatchPlan](t, r.MustRun(append([]string{"dispatch", "--json"}, args...)...)).Dispatch
 	}
@@ -62,16 +63,16 @@ func TestAChangeOfDispatchKeepsWhatItDoesNotName(t *testing.T) {
 	assert.Equal(t, want, change("--land=false", "--label", "", "--budget", "0"))
 	assert.Regexp(t, `dispatch.configured +by .* is paused`, r.MustRun("logs"))
 
-	r.LockBD()
+	r.Beads.Lock()
 	want.Enabled, want.Paused = false, false
 	assert.Equal(t, want, change("off"), "with bd out of order")
 }
 
 func TestMCPStartsASessionFromABead(t *testing.T) {
-	r := startBacklog(t, harness.Bead{ID: "t-1"})
-	c := connectMCP(t, r.Andon)
+	r := harness.StartBacklog(t, harness.Bead{ID: "t-1"})
+	c := mcpclient.Connect(t, r.Andon)
 
-	assert.Contains(t, c.refusal("start_session", `{"agent": "bot"}`), "a prompt or a bead")
-	assert.Contains(t, c.call("start_session", `{"agent": "bot", "bead": "t-1"}`), `"bead":"t-1"`)
-	r.AwaitBead("t-1", "in_progress")
+	assert.Contains(t, c.Refusal("start_session", `{"agent": "bot"}`), "a prompt or a bead")
+	assert.Contains(t, c.Call("start_session", `{"agent": "bot", "bead": "t-1"}`), `"bead":"t-1"`)
+	r.Beads.Await("t-1", "in_progress")
 }

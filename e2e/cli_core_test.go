@@ -21,19 +21,10 @@ import (
 
 type printedAddress struct{ URL, Link string }
 
-func writeScript(t *testing.T, a *harness.Andon, name, body string) string {
-	t.Helper()
-	// Written by another process: a file that this one has open while a parallel test forks can't be run.
-	cmd := a.Program("sh", "-c", `mkdir -p "${0%/*}" && cat > "$0" && chmod +x "$0"`, a.Path(name))
-	cmd.Stdin = strings.NewReader("#!/bin/sh\n" + body + "\n")
-	require.Zero(t, a.Spawn(cmd).Wait().Code)
-	return a.Path(name)
-}
-
 func TestAndonStartsACoreAndOpensTheWorkspaceOnThisRepo(t *testing.T) {
 	a := harness.Install(t)
 	opened := a.Path("opened")
-	a.Env = append(a.Env, "BROWSER=missing-browser:"+writeScript(t, a, "my browser", `echo "$1" > `+opened+`.new; mv `+opened+`.new `+opened))
+	a.Env = append(a.Env, "BROWSER=missing-browser:"+harness.WriteScript(t, a, "my browser", `echo "$1" > `+opened+`.new; mv `+opened+`.new `+opened))
 	a.WriteFile(filepath.Join(a.Repo, "sub/file"), "")
 	cmd := a.Command("--json")
 	cmd.Dir = filepath.Join(a.Repo, "sub")
@@ -187,7 +178,7 @@ func TestDoctorFailsOnlyForWhatWouldStopASession(t *testing.T) {
 	assert.Regexp(t, `note +core +not running`, a.MustRun("doctor"))
 
 	a.WriteFile(a.Config, "[agents.mine]\ncommand = ['missing-agent']")
-	a.Env = append(a.Env, "PATH="+filepath.Dir(writeScript(t, a, "bin/tmux", "echo tmux 3.1c")))
+	a.Env = append(a.Env, "PATH="+filepath.Dir(harness.WriteScript(t, a, "bin/tmux", "echo tmux 3.1c")))
 	result := a.Run("doctor", "--data", a.Config)
 	assert.Equal(t, 1, result.Code)
 	for _, want := range []string{`fail +git .*not found`, `fail +tmux .*too old`, `fail +data .*not a folder`, `fail +agents .*missing-agent`} {

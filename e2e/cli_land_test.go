@@ -13,7 +13,7 @@ import (
 )
 
 func TestLandPrintsTheCommitOrTheCause(t *testing.T) {
-	r := startBacklog(t)
+	r := harness.StartBacklog(t)
 	s := r.NewSession("bot", "")
 	refusal := func(flags ...string) string {
 		result := r.Run(append([]string{"land", s.ID}, flags...)...)
@@ -42,8 +42,8 @@ func TestLandPrintsTheCommitOrTheCause(t *testing.T) {
 }
 
 func TestLandWaitsThroughAKillOfTheCore(t *testing.T) {
-	r := startBacklog(t)
-	r.configure(fmt.Sprintf("until [ -e %s ]; do sleep 0.05; done", r.Path("bot/gate-check")))
+	r := harness.StartBacklog(t)
+	r.SetCheck(fmt.Sprintf("until [ -e %s ]; do sleep 0.05; done", r.Path("bot/gate-check")))
 	s := r.NewSession("bot", "")
 	r.WriteFile(s.Path("a.txt"), "a\n")
 	land := r.Spawn(r.Command("land", s.ID, "--json"))
@@ -51,7 +51,7 @@ func TestLandWaitsThroughAKillOfTheCore(t *testing.T) {
 
 	r.Kill()
 	r.Restart()
-	r.open("check")
+	r.OpenGate("check")
 
 	result := land.Wait()
 	require.Zero(t, result.Code, result.Stderr)
@@ -60,7 +60,7 @@ func TestLandWaitsThroughAKillOfTheCore(t *testing.T) {
 }
 
 func TestLsAndShowGiveTheConflictForecast(t *testing.T) {
-	r := startBacklog(t)
+	r := harness.StartBacklog(t)
 	one := r.NewSession("bot", "A task.\nRUN echo one > README.md; echo written\nThat is all.")
 	two := r.NewSession("bot", "A task.\nRUN echo two > README.md; echo written\nThat is all.")
 	one.Await("conflict", func(now api.Session) bool { return len(now.Conflicts) > 0 })

@@ -13,7 +13,7 @@ import (
 func TestAPersonsPromptIsNotRunByAShellUnlessTheyAsk(t *testing.T) {
 	a := harness.Start(t)
 
-	assert.Contains(t, inTerminal(a, "new 'rm the old README.md'").AwaitScreen("exit=2"), "--agent shell")
+	assert.Contains(t, harness.InTerminal(a, "new 'rm the old README.md'").AwaitScreen("exit=2"), "--agent shell")
 
 	assert.Empty(t, a.MustRun("ls", "-q"))
 }
@@ -21,7 +21,7 @@ func TestAPersonsPromptIsNotRunByAShellUnlessTheyAsk(t *testing.T) {
 func TestAFailedStartStaysInTheInboxOnlyIfNobodyWasWatching(t *testing.T) {
 	a := harness.Start(t)
 
-	assert.Contains(t, inTerminal(a, "new --base seen").AwaitScreen("exit=1"), `"seen" is not a branch`)
+	assert.Contains(t, harness.InTerminal(a, "new --base seen").AwaitScreen("exit=1"), `"seen" is not a branch`)
 	a.Run("new", "--base", "unseen")
 
 	open := harness.Decode[[]api.Escalation](t, a.MustRun("inbox", "--json"))
@@ -34,14 +34,14 @@ func TestAFailedStartStaysInTheInboxOnlyIfNobodyWasWatching(t *testing.T) {
 func TestARefusedTokenNamesItsVariable(t *testing.T) {
 	a := harness.Start(t, harness.WithServeArgs("--no-worker"))
 
-	assertFails(t, a.As("mistyped").Run("ls"), 1, "refused the token in ANDON_TOKEN")
+	harness.AssertFails(t, a.As("mistyped").Run("ls"), 1, "refused the token in ANDON_TOKEN")
 }
 
 func TestAMistypedFolderLeavesNoSessionAndNoAlert(t *testing.T) {
 	a := harness.Start(t)
 
-	assertFails(t, a.Run("new", "--repo", a.Path("nowhere")), 1, "there is no folder")
-	assertFails(t, a.Run("new", "--no-worktree", "--repo", a.Path("nowhere")), 1, "there is no folder")
+	harness.AssertFails(t, a.Run("new", "--repo", a.Path("nowhere")), 1, "there is no folder")
+	harness.AssertFails(t, a.Run("new", "--no-worktree", "--repo", a.Path("nowhere")), 1, "there is no folder")
 
 	assert.Empty(t, a.MustRun("ls", "-q"))
 	assert.Empty(t, harness.Decode[[]api.Escalation](t, a.MustRun("inbox", "--json")))

@@ -15,12 +15,6 @@ import (
 	"github.com/andon/andon/e2e/harness"
 )
 
-func runWithInput(a *harness.Andon, stdin string, args ...string) harness.Result {
-	cmd := a.Command(args...)
-	cmd.Stdin = strings.NewReader(stdin)
-	return a.Spawn(cmd).Wait()
-}
-
 func TestNewStartsASessionAsItsFlagsSay(t *testing.T) {
 	a := harness.Start(t)
 	a.Git(a.Repo, "branch", "release")
@@ -34,7 +28,7 @@ func TestNewStartsASessionAsItsFlagsSay(t *testing.T) {
 	require.Zero(t, result.Code, result.Stderr)
 	assert.Contains(t, result.Stderr, ".env", "the notice of an ignored file that was not copied")
 	s := a.Session(strings.TrimSpace(result.Stdout))
-	now := s.Now()
+	now := s.Get()
 	assert.True(t, now.Status.Running())
 	assert.Equal(t, []string{a.Repo, "Fix it", "release"}, []string{now.Repo, now.Title, now.Worktree.Base})
 	s.AwaitOutput("1,2+3")
@@ -95,7 +89,7 @@ func TestAnIDPrefixMustNameExactlyOneSession(t *testing.T) {
 
 	assert.Equal(t, 2, a.Run("stop", "").Code)
 	assert.Contains(t, a.Run("stop", s.ID, "no-such-id").Stderr, "no session's id starts with")
-	assert.Equal(t, api.Queued, s.Now().Status, "a mistake in any id must stop nothing")
+	assert.Equal(t, api.Queued, s.Get().Status, "a mistake in any id must stop nothing")
 
 	for a.Create(api.NewSession{}).ID[0] != s.ID[0] {
 		continue
@@ -110,13 +104,13 @@ func TestSendDeliversMessagesAndEveryKindOfInput(t *testing.T) {
 
 	a.MustRun("send", s.ID, "--literal", "--", "-n;")
 	a.MustRun("send", s.ID, "--keys", "C-a", "Enter")
-	require.Zero(t, runWithInput(a, "a\nb\n", "send", s.ID, "--paste").Code)
+	require.Zero(t, harness.RunWithInput(a, "a\nb\n", "send", s.ID, "--paste").Code)
 	s.AwaitTyped("-n;\x01\r\x1b[200~a\nb\n\x1b[201~")
 
 	a.MustRun("send", s.ID, "--signal", "term")
 	a.Await("the signal", func() bool { return a.ReadFile(signals) == "SIGTERM\n" })
 
-	message := harness.Decode[api.Message](t, runWithInput(a, "from stdin\n", "send", s.ID, "--json").Stdout)
+	message := harness.Decode[api.Message](t, harness.RunWithInput(a, "from stdin\n", "send", s.ID, "--json").Stdout)
 	assert.Equal(t, "from stdin", message.Text)
 	assert.Equal(t, api.MessageDelivered, message.State)
 	a.Await("the message", func() bool { return strings.Contains(s.Typed(), "from stdin") })
@@ -126,8 +120,8 @@ func TestSendFailsWhenItsTextDoesNotArrive(t *testing.T) {
 	a := harness.Start(t, harness.WithServeArgs("--no-worker"))
 	s := a.Create(api.NewSession{})
 
-	assert.Contains(t, runWithInput(a, "caf\xe9", "send", s.ID).Stderr, "not UTF-8")
-	assert.Contains(t, runWithInput(a, strings.Repeat("x", api.MaxText+1), "send", s.ID).Stderr, "over the limit")
+	assert.Contains(t, harness.RunWithInput(a, "caf\xe9", "send", s.ID).Stderr, "not UTF-8")
+	assert.Contains(t, harness.RunWithInput(a, strings.Repeat("x", api.MaxText+1), "send", s.ID).Stderr, "over the limit")
 	assert.Contains(t, a.Run("send", s.ID, "--keys", "Entr").Stderr, "not the name of a key")
 
 	sending := a.Spawn(a.Command("send", s.ID, "hello"))
@@ -214,7 +208,7 @@ func TestOneCommandResumesEveryLostSessionAfterAReboot(t *testing.T) {
 		holder, err := strconv.Atoi(s.Tmux().Format("#{pane_pid}"))
 		require.NoError(t, err)
 		s.Tmux().Run("kill-server")
-		a.Await("the holder to go, as in a reboot", func() bool { return !isAlive(holder) })
+		a.Await("the holder to go, as in a reboot", func() bool { return !harness.IsAlive(holder) })
 	}
 
 	assert.Equal(t, lost[0].ID+"  resumed\n"+lost[1].ID+"  resumed", a.MustRun("resume", "--lost"))
@@ -228,7 +222,7 @@ func TestRmSaysWhereWorkWent(t *testing.T) {
 	a.WriteFile(committed.Path("work"), "committed")
 	a.Commit(committed.Path(""), "Work")
 	a.WriteFile(dirty.Path("work"), "unsaved")
-	branch := committed.Now().Worktree.Branch
+	branch := committed.Get().Worktree.Branch
 	a.MustRun("stop", clean.ID, committed.ID, dirty.ID)
 
 	assert.Equal(t, clean.ID+"  removed\n"+committed.ID+"  kept: not merged\n"+dirty.ID+"  kept: unsaved work", a.MustRun("rm", "--merged"))

@@ -38,13 +38,13 @@ func TestRealCodexGetsItsFirstPromptAfterItsDialogsAndAsksWhateverItsConfigSays(
 	patch := "apply_patch <<'END'\n*** Begin Patch\n*** Add File: " + outside + "\n+hi\n*** End Patch\nEND"
 	a.Model.Script(model.Call("exec_command", model.Input{"cmd": patch}), model.Say("patched"))
 	s := startReal(t, a, "codex", "logout")
-	s.choose("Trust this folder?", "Enter")
-	s.choose("Hooks need review", "Down", "Enter")
+	s.AnswerDialog("Trust this folder?", "Enter")
+	s.AnswerDialog("Hooks need review", "Down", "Enter")
 
-	approval := s.awaitAsked(outside)
+	approval := s.AwaitEscalation(outside)
 	assert.Equal(t, &api.Subject{Tool: api.SubjectWrite, Target: outside}, approval.Subject)
-	s.respond(approval, api.Approve, "")
-	s.awaitTurn(api.OutcomeCompleted)
+	s.Respond(approval, api.Approve, "")
+	s.AwaitTurn(api.OutcomeCompleted)
 	assert.Equal(t, "logout", a.Model.LastRequest().Last(model.User))
 	assert.Equal(t, "hi\n", a.ReadFile(outside))
 }
@@ -53,7 +53,7 @@ func TestRealCodexThatIsNotLoggedInShowsItsSignIn(t *testing.T) {
 	a := installReal(t, "codex")
 	s := startReal(t, a, "codex", "count to two")
 
-	assert.True(t, s.awaitAsked("Sign in").InTerminal)
+	assert.True(t, s.AwaitEscalation("Sign in").InTerminal)
 	assert.Equal(t, api.MessageQueued, s.Snapshot().Messages[0].State)
 }
 
@@ -64,7 +64,7 @@ func TestRealCodexIsDrivenThroughItsTerminal(t *testing.T) {
 	a.WriteFile(a.Path("home/.codex/config.toml"), config)
 	a.Model.Script(model.Held("one", " two"))
 	r := realAgent{
-		ttyAgent: startReal(t, a, "codex", prompt), summon: "Right", dialog: "Yes, proceed", yes: "y", no: "\x1b",
+		Terminal: startReal(t, a, "codex", prompt), summon: "Right", dialog: "Yes, proceed", yes: "y", no: "\x1b",
 		shell: func(command string) model.Reply {
 			return model.Call("exec_command", model.Input{
 				"cmd": command, "yield_time_ms": 30000, "sandbox_permissions": "require_escalated", "justification": "scripted",
@@ -72,8 +72,8 @@ func TestRealCodexIsDrivenThroughItsTerminal(t *testing.T) {
 		},
 	}
 
-	r.choose("Trust this folder?", "Enter")
-	r.choose("Hooks need review", "Down", "Enter")
+	r.AnswerDialog("Trust this folder?", "Enter")
+	r.AnswerDialog("Hooks need review", "Down", "Enter")
 	r.checkFirstTurnOutlivesTheCore(prompt)
 	r.checkApprovals()
 	r.checkCancelAndSteer()

@@ -12,7 +12,7 @@ import (
 
 func TestDoctorFailsAMovedDataFolderUntilItsHintIsFollowed(t *testing.T) {
 	a := harness.Start(t)
-	finished(t, a, scripted("true"))
+	harness.RunSession(t, a, harness.Script("true"))
 	a.Interrupt()
 	require.NoError(t, os.Rename(a.Data, a.Path("moved")))
 	useDataFolder(a, a.Path("moved"))

@@ -30,7 +30,7 @@ func processesMentioning(home, text string) (found []int) {
 }
 
 func awaitAllEnded(a *harness.Andon, pids []int) {
-	a.Await("the session's processes to end", func() bool { return !slices.ContainsFunc(pids, isAlive) })
+	a.Await("the session's processes to end", func() bool { return !slices.ContainsFunc(pids, harness.IsAlive) })
 }
 
 // useDataFolder makes every later command use another data folder.
@@ -102,7 +102,7 @@ func TestACopyOfADataFolderStartsNoSecondAgent(t *testing.T) {
 
 func TestADataFolderWithNoSessionsCanBeMoved(t *testing.T) {
 	a := harness.Start(t)
-	a.MustRun("rm", finished(t, a, scripted("true")).ID)
+	a.MustRun("rm", harness.RunSession(t, a, harness.Script("true")).ID)
 	a.Interrupt()
 	require.NoError(t, os.Rename(a.Data, a.Path("moved")))
 	useDataFolder(a, a.Path("moved"))
@@ -119,29 +119,29 @@ func deleteFolder(a *harness.Andon, dir string) {
 
 func TestACoreWhoseDataFolderIsDeletedStopsItsSessionsAndSaysSo(t *testing.T) {
 	a := harness.Start(t)
-	pids := processesOf(t, a.Puppet())
-	defer func() { assertAllEnded(t, pids) }() // if the test ends early
+	pids := harness.ProcessesOf(t, a.Puppet())
+	defer func() { harness.AssertAllEnded(t, pids) }() // if the test ends early
 
 	deleteFolder(a, a.Data)
 
 	exit := a.Core().Wait()
 	assert.NotZero(t, exit.Code)
 	assert.Contains(t, exit.Stderr, "was deleted or moved, so its sessions have been stopped")
-	assertAllEnded(t, pids)
+	harness.AssertAllEnded(t, pids)
 	a.Restart()
-	assert.Empty(t, got(a.Client.Sessions(a.Context()))(t))
+	assert.Empty(t, harness.Must(a.Client.Sessions(a.Context()))(t))
 }
 
 func TestADataFolderThatIsMovedUnderItsCoreResumesByItsHints(t *testing.T) {
 	a := harness.Start(t)
 	s := a.Puppet()
-	work, pids := s.Path("work.txt"), processesOf(t, s)
+	work, pids := s.Path("work.txt"), harness.ProcessesOf(t, s)
 	a.WriteFile(work, "work\n")
 
 	require.NoError(t, os.Rename(a.Data, a.Path("moved")))
 
 	assert.Contains(t, a.Core().Wait().Stderr, "pass its new path as --data")
-	assertAllEnded(t, pids)
+	harness.AssertAllEnded(t, pids)
 	followLinkHint(t, a, a.Run("serve", "--data", a.Path("moved")))
 	a.MustRun("resume", "--lost", "--data", a.Path("moved"))
 	assert.Len(t, processesMentioning(a.Home, "puppet"), 1)
@@ -151,8 +151,8 @@ func TestADataFolderThatIsMovedUnderItsCoreResumesByItsHints(t *testing.T) {
 func TestAWorkerWhoseDataFolderIsDeletedStopsItsSessionsAndSaysSo(t *testing.T) {
 	a := harness.Start(t, harness.WithServeArgs("--no-worker"))
 	worker := a.StartWorker("far")
-	pids := family(t, parsePID(t, worker.Tmux(a.Puppet()).Format("#{pid}")))
-	defer func() { assertAllEnded(t, pids) }()
+	pids := harness.ProcessTree(t, harness.ParsePID(t, worker.Tmux(a.Puppet()).Format("#{pid}")))
+	defer func() { harness.AssertAllEnded(t, pids) }()
 
 	deleteFolder(a, worker.Data)
 
@@ -161,20 +161,20 @@ func TestAWorkerWhoseDataFolderIsDeletedStopsItsSessionsAndSaysSo(t *testing.T) 
 
 func TestTheNextCoreStopsTheSessionsOfADeletedDataFolder(t *testing.T) {
 	a := harness.Start(t)
-	pids := processesOf(t, a.Puppet())
+	pids := harness.ProcessesOf(t, a.Puppet())
 	a.Interrupt()
 	deleteFolder(a, a.Data)
 
 	a.Restart()
 
-	assertAllEnded(t, pids)
+	harness.AssertAllEnded(t, pids)
 }
 
 func TestSessionsGoOnAndCanBeStoppedAfterTheirSocketsAreDeleted(t *testing.T) {
 	a := harness.Start(t)
 	s := a.Puppet()
-	pids := processesOf(t, s)
-	defer func() { assertAllEnded(t, pids) }()
+	pids := harness.ProcessesOf(t, s)
+	defer func() { harness.AssertAllEnded(t, pids) }()
 
 	deleteFolder(a, filepath.Join(a.Data, "run"))
 	a.Core().AwaitOutput("sockets were deleted, and have been put back")

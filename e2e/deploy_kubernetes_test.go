@@ -55,9 +55,9 @@ type deployment struct {
 func deploy(t *testing.T) deployment {
 	t.Helper()
 	d := deployment{harness.Install(t), t, rig.Kubernetes(t)}
-	output, err := exec.Command("../scripts/rigs/andon-image", d.Command().Path).CombinedOutput()
+	output, err := exec.Command(harness.SourcePath(t, "scripts/rigs/andon-image"), d.Command().Path).CombinedOutput()
 	require.NoError(t, err, "%s", output)
-	require.NoError(t, os.CopyFS(d.Path("deploy"), os.DirFS("../deploy/kubernetes")))
+	require.NoError(t, os.CopyFS(d.Path("deploy"), os.DirFS(harness.SourcePath(t, "deploy/kubernetes"))))
 	edit := func(file, from, to string) {
 		d.WriteFile(d.Path(file), strings.Replace(d.ReadFile(d.Path(file)), from, to, 1))
 	}
@@ -75,9 +75,9 @@ func deploy(t *testing.T) deployment {
 		d.kubectl("delete", "--ignore-not-found", "--kustomize", d.Path("overlay"))
 	})
 	d.kubectl("apply", "--kustomize", d.Path("overlay"))
-	database := got(url.Parse(pgtest.URL(t)))(t)
+	database := harness.Must(url.Parse(pgtest.URL(t)))(t)
 	database.Host = d.rig.Forward(t, database.Host)
-	cert, key := d.Certificate("andon.invalid")
+	cert, key := harness.WriteCertificate(d.Andon, "andon.invalid")
 	d.kubectl("create", "secret", "tls", "tls", "--cert="+cert, "--key="+key)
 	d.kubectl("create", "secret", "generic", "core", "--from-literal=database="+database.String(), "--from-literal=operator-token="+rand.Text())
 	d.kubectl("create", "configmap", "site", "--from-literal=url=https://andon.invalid:7420", "--from-file=ca.crt="+cert)

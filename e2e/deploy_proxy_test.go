@@ -39,12 +39,12 @@ http {
 // startNginx runs deploy/nginx.conf with other addresses and paths.
 func startNginx(t *testing.T, host string, a, b *harness.Andon) (cert string) {
 	t.Helper()
-	cert, _ = a.Certificate(host)
+	cert, _ = harness.WriteCertificate(a, host)
 	a.WriteFile(a.Path("nginx/nginx.conf"), nginxAround)
 	a.WriteFile(a.Path("nginx/andon.conf"), strings.NewReplacer(
 		"core-1:7420", strings.TrimPrefix(a.URL, "http://"), "core-2:7420", strings.TrimPrefix(b.URL, "http://"),
 		"listen 443", "listen "+host+nginxPort, "/etc/nginx/tls", filepath.Dir(cert),
-	).Replace(a.ReadFile("../deploy/nginx.conf")))
+	).Replace(a.ReadFile(harness.SourcePath(t, "deploy/nginx.conf"))))
 	nginx := a.Spawn(a.Program("nginx", "-p", a.Path("nginx"), "-c", "nginx.conf", "-e", "stderr"))
 	t.Cleanup(func() {
 		if t.Failed() {
@@ -63,18 +63,18 @@ func TestBehindNginxStreamsFlowAndWorkersAndClientsFollowTheLead(t *testing.T) {
 	cert := startNginx(t, host, a, b)
 	outside := a.As(a.Token)
 	outside.URL, outside.Client = site, client.New(site, a.Token)
-	outside.Client.Trust(got(client.Roots(cert))(t))
+	outside.Client.Trust(harness.Must(client.Roots(cert))(t))
 	awaitLead(outside)
 
 	for range 4 {
-		assertRefused(t, failure(outside.Client.Repo(ctx, a.Repo)), http.StatusServiceUnavailable, "worker_unreachable")
+		harness.AssertRefused(t, harness.ErrorOf(outside.Client.Repo(ctx, a.Repo)), http.StatusServiceUnavailable, "worker_unreachable")
 	}
 	outside.StartWorker("box", "--ca", cert)
 	s := outside.Puppet("-echo")
 	viewer := s.Watch()
 	s.Type("first")
 	viewer.AwaitText("first")
-	assertRefused(t, outside.Client.WriteFile(ctx, s.ID, "large", make([]byte, api.MaxBody+1)), http.StatusRequestEntityTooLarge, "too_large")
+	harness.AssertRefused(t, outside.Client.WriteFile(ctx, s.ID, "large", make([]byte, api.MaxBody+1)), http.StatusRequestEntityTooLarge, "too_large")
 
 	// Each event is caused only once the last has arrived, so one that waited in a buffer would stall this.
 	cursor := s.Snapshot().Cursor
@@ -88,14 +88,14 @@ func TestBehindNginxStreamsFlowAndWorkersAndClientsFollowTheLead(t *testing.T) {
 		} else if len(followed) == 2 {
 			a.Kill()
 		}
-		got(harness.Persist(ctx, func(ctx context.Context) (api.IssuedToken, error) {
+		harness.Must(harness.RetryUntilAnswered(ctx, func(ctx context.Context) (api.IssuedToken, error) {
 			return outside.Client.CreateToken(ctx, api.NewToken{Name: fmt.Sprint(len(followed)), Role: api.ViewerRole})
 		}))(t)
 	}
 	assert.Equal(t, []string{"0", "1", "2", "3"}, followed)
 
 	a.Restart()
-	got(harness.Persist(ctx, func(ctx context.Context) (any, error) {
+	harness.Must(harness.RetryUntilAnswered(ctx, func(ctx context.Context) (any, error) {
 		return nil, outside.Client.Input(ctx, s.ID, api.Input{Keys: "second"})
 	}))(t)
 	s.AwaitTyped("firstsecond")
@@ -103,15 +103,15 @@ func TestBehindNginxStreamsFlowAndWorkersAndClientsFollowTheLead(t *testing.T) {
 
 	b.Kill()
 	a.Kill()
-	assertRefused(t, outside.Client.Ready(ctx), http.StatusServiceUnavailable, api.CodeStandby)
+	harness.AssertRefused(t, outside.Client.Ready(ctx), http.StatusServiceUnavailable, api.CodeStandby)
 }
 
 // The images need a registry, so the containers are not started: their commands are, here.
 func TestComposeReadsTheFileAndItsCommandsRun(t *testing.T) {
 	a := harness.Install(t)
 	compose := func(env ...string) harness.Result {
-		program := strings.TrimSpace(string(got(exec.Command("../scripts/tool", "--where", "docker-compose").Output())(t)))
-		cmd := a.Program(program, "--file", got(filepath.Abs("../deploy/compose.yaml"))(t), "--env-file", os.DevNull, "--profile", "worker", "config", "--format", "json")
+		program := strings.TrimSpace(string(harness.Must(exec.Command(harness.SourcePath(t, "scripts/tool"), "--where", "docker-compose").Output())(t)))
+		cmd := a.Program(program, "--file", harness.SourcePath(t, "deploy/compose.yaml"), "--env-file", os.DevNull, "--profile", "worker", "config", "--format", "json")
 		cmd.Env = append(cmd.Env, env...)
 		return a.Spawn(cmd).Wait()
 	}
@@ -128,12 +128,12 @@ func TestComposeReadsTheFileAndItsCommandsRun(t *testing.T) {
 
 	for name, service := range services {
 		assert.Equal(t, name == "nginx", len(service.Ports) > 0, "whether %s has a port outside", name)
-		assert.Equal(t, strings.HasPrefix(name, "core"), strings.Contains(a.ReadFile("../deploy/nginx.conf"), "server "+name+":7420 "), name)
+		assert.Equal(t, strings.HasPrefix(name, "core"), strings.Contains(a.ReadFile(harness.SourcePath(t, "deploy/nginx.conf")), "server "+name+":7420 "), name)
 	}
 	core := services["core-1"]
 	assert.Equal(t, "postgres://andon:made-up@postgres/andon", core.Environment["ANDON_DATABASE"])
 	a.Env = append(a.Env, "ANDON_DATABASE="+pgtest.URL(t), "ANDON_OPERATOR_TOKEN="+core.Environment["ANDON_OPERATOR_TOKEN"])
 	a.Restart(slices.Concat(core.Command[1:], []string{"--listen=127.0.0.1:0"})...)
-	assert.Equal(t, "https://andon.invalid", got(a.As(core.Environment["ANDON_OPERATOR_TOKEN"]).Client.Info(a.Context()))(t).URL)
+	assert.Equal(t, "https://andon.invalid", harness.Must(a.As(core.Environment["ANDON_OPERATOR_TOKEN"]).Client.Info(a.Context()))(t).URL)
 	assert.Contains(t, a.Run(services["worker"].Command...).Stderr, "a worker needs a token")
 }

@@ -17,48 +17,48 @@ import (
 
 func TestStatusAndDiffGiveExactNames(t *testing.T) {
 	a := harness.Start(t)
-	request := scripted("true")
+	request := harness.Script("true")
 	request.Repo = a.Path("my repo/项目")
 	a.Git(a.Repo, "clone", ".", request.Repo)
-	s := finished(t, a, request)
+	s := harness.RunSession(t, a, request)
 	names := []string{"文件.txt", "a space", `a"quote'`, "a\nnewline", "-dash", "*", ":(top)x", "a&b=c#d%20+"}
 	for i, name := range names {
 		a.WriteFile(s.Path(name), fmt.Sprintln("file", i))
 	}
 
 	var inStatus, inDiff []string
-	for _, file := range got(a.Client.Status(a.Context(), s.ID))(t).Git {
+	for _, file := range harness.Must(a.Client.Status(a.Context(), s.ID))(t).Git {
 		inStatus = append(inStatus, file.Path)
 	}
-	for _, file := range got(a.Client.Diff(a.Context(), s.ID, ""))(t).Files {
+	for _, file := range harness.Must(a.Client.Diff(a.Context(), s.ID, ""))(t).Files {
 		inDiff = append(inDiff, file.Path)
 	}
 
 	assert.ElementsMatch(t, names, inStatus)
 	assert.ElementsMatch(t, names, inDiff)
 	for i, name := range names {
-		alone := got(a.Client.Diff(a.Context(), s.ID, name))(t).Files
+		alone := harness.Must(a.Client.Diff(a.Context(), s.ID, name))(t).Files
 		require.Len(t, alone, 1, name)
 		assert.Contains(t, alone[0].Patch, fmt.Sprintln("+file", i))
 	}
-	assert.Error(t, failure(a.Client.Diff(a.Context(), s.ID, a.Config)), "a file outside the worktree")
+	assert.Error(t, harness.ErrorOf(a.Client.Diff(a.Context(), s.ID, a.Config)), "a file outside the worktree")
 }
 
 func TestUnstagedFilesShowWholeAndTheIndexIsLeftAlone(t *testing.T) {
 	a := harness.Start(t)
-	s := finished(t, a, scripted(`printf 'a\nb\n' > a.txt; printf open > b.txt; printf '\211PNG\r\n\032\n\0\0' > c.png`))
+	s := harness.RunSession(t, a, harness.Script(`printf 'a\nb\n' > a.txt; printf open > b.txt; printf '\211PNG\r\n\032\n\0\0' > c.png`))
 	index := a.Git(s.Path(""), "rev-parse", "--path-format=absolute", "--git-path", "index")
-	before := got(os.Stat(index))(t)
+	before := harness.Must(os.Stat(index))(t)
 
-	got(a.Client.Status(a.Context(), s.ID))(t)
-	files := got(a.Client.Diff(a.Context(), s.ID, ""))(t).Files
+	harness.Must(a.Client.Status(a.Context(), s.ID))(t)
+	files := harness.Must(a.Client.Diff(a.Context(), s.ID, ""))(t).Files
 
 	require.Len(t, files, 3)
 	assert.Equal(t, api.FileAdded, files[0].Change)
 	assert.Contains(t, files[0].Patch, "+a\n+b\n")
 	assert.Contains(t, files[1].Patch, "+open\n\\ No newline")
 	assert.True(t, files[2].Binary)
-	assert.Equal(t, before.ModTime(), got(os.Stat(index))(t).ModTime())
+	assert.Equal(t, before.ModTime(), harness.Must(os.Stat(index))(t).ModTime())
 }
 
 func TestTheTotalsFollowASessionsWorkUnasked(t *testing.T) {
@@ -89,24 +89,24 @@ func TestAHugeDiffIsBoundedAndSaysWhatItLeftOut(t *testing.T) {
 	s.AwaitTyped("typed meanwhile")
 	require.NoError(t, reading.Wait())
 
-	assert.Less(t, len(got(json.Marshal(diff))(t)), api.MaxBody)
+	assert.Less(t, len(harness.Must(json.Marshal(diff))(t)), api.MaxBody)
 	assert.Equal(t, 5001, len(diff.Files)+diff.FilesOmitted)
 	assert.True(t, diff.Files[0].Omitted, diff.Files[0].Path)
-	assert.True(t, got(a.Client.Diff(a.Context(), s.ID, "huge"))(t).Files[0].Truncated)
-	assert.Contains(t, got(a.Client.Diff(a.Context(), s.ID, "many/4999"))(t).Files[0].Patch, "+text")
-	status := got(a.Client.Status(a.Context(), s.ID))(t)
+	assert.True(t, harness.Must(a.Client.Diff(a.Context(), s.ID, "huge"))(t).Files[0].Truncated)
+	assert.Contains(t, harness.Must(a.Client.Diff(a.Context(), s.ID, "many/4999"))(t).Files[0].Patch, "+text")
+	status := harness.Must(a.Client.Status(a.Context(), s.ID))(t)
 	assert.Equal(t, 5001, len(status.Git)+status.GitOmitted)
 }
 
 func TestWatchingAWorktreeNeverGetsInGitsWay(t *testing.T) {
 	a := harness.Start(t)
-	s := running(a, scripted(`read go; for i in $(seq 30); do echo $i > file; git add file && git commit -qm $i || exit; done`))
+	s := harness.StartSession(a, harness.Script(`read go; for i in $(seq 30); do echo $i > file; git add file && git commit -qm $i || exit; done`))
 	s.Type("\r")
 	a.Await("the commits", func() bool {
-		got(a.Client.Status(a.Context(), s.ID))(t)
-		got(a.Client.Diff(a.Context(), s.ID, ""))(t)
-		return s.Now().Status == api.Ended
+		harness.Must(a.Client.Status(a.Context(), s.ID))(t)
+		harness.Must(a.Client.Diff(a.Context(), s.ID, ""))(t)
+		return s.Get().Status == api.Ended
 	})
-	assert.Equal(t, new(0), s.Now().ExitCode, s.Output())
-	assert.Equal(t, 30, got(a.Client.Status(a.Context(), s.ID))(t).Worktree.Ahead)
+	assert.Equal(t, new(0), s.Get().ExitCode, s.Output())
+	assert.Equal(t, 30, harness.Must(a.Client.Status(a.Context(), s.ID))(t).Worktree.Ahead)
 }

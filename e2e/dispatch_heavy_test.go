@@ -17,6 +17,7 @@ import (
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/e2e/fakes/model"
 	"github.com/andon/andon/e2e/harness"
+	"github.com/andon/andon/e2e/harness/chat"
 )
 
 // blockersOf is a backlog that starts three wide, and narrows to one bead.
@@ -42,18 +43,18 @@ func backlogModel(request model.Request) model.Reply {
 	case request.Messages[len(request.Messages)-1].Role == model.ToolResult:
 		return model.Say("Done.")
 	case strings.Contains(asked, "conflicts with the branch main") && strings.Contains(asked, "shared.txt"):
-		return piBash(`git add -A; git commit -qm work; git merge main; printf 't-01\nt-02\n' > shared.txt; git commit -qam merge`)
+		return chat.PiBash(`git add -A; git commit -qm work; git merge main; printf 't-01\nt-02\n' > shared.txt; git commit -qam merge`)
 	case strings.Contains(asked, "broken is there"):
-		return piBash("rm broken")
+		return chat.PiBash("rm broken")
 	}
 	if command := regexp.MustCompile(`(?m)^RUN (.*)`).FindStringSubmatch(asked); command != nil {
-		return piBash(command[1])
+		return chat.PiBash(command[1])
 	}
 	return model.Fail(400, "the script has no answer to: "+asked)
 }
 
 func TestRealPiTakesARealBacklogToMainThroughTwoKills(t *testing.T) {
-	r := backlogRig{harness.Install(t, harness.WithPi(), harness.WithRealBeads()), t}
+	r := harness.Backlog{Andon: harness.Install(t, harness.WithPi(), harness.WithRealBeads())}
 	// While the file hold is there, a check waits, so that a kill can meet one.
 	hold, held := r.Path("hold"), r.Path("held")
 	r.WriteFile(r.Config, fmt.Sprintf("[[repos]]\npath = %q\ncheck = %q\n", r.Repo,
@@ -63,18 +64,18 @@ func TestRealPiTakesARealBacklogToMainThroughTwoKills(t *testing.T) {
 	for i, id := range ids {
 		// Each bead's file lists what its worktree had at the start.
 		command := fmt.Sprintf(`had=$(ls); echo "$had" > %s.txt; %s`, id, twists[id])
-		beads = append(beads, botBead(id, min(i/2, 4), command, blockersOf[id]...))
+		beads = append(beads, harness.BotBead(id, min(i/2, 4), command, blockersOf[id]...))
 	}
-	r.AddBeads(beads...)
+	r.Beads.Add(beads...)
 	r.Model.Otherwise(backlogModel)
-	r.start()
+	r.Start()
 	// Each step has the harness's patience, however long the whole takes.
 	landings := 0
 	awaitLandings := func(n int) {
 		for ; landings < n; landings++ {
 			r.Await(fmt.Sprint("landing ", landings+1), func() bool {
 				time.Sleep(100 * time.Millisecond) // The agents need the processor more than we do.
-				return len(r.events("land.succeeded")) > landings
+				return len(r.Events("land.succeeded")) > landings
 			})
 		}
 	}
@@ -92,19 +93,19 @@ func TestRealPiTakesARealBacklogToMainThroughTwoKills(t *testing.T) {
 	awaitLandings(len(ids))
 
 	for _, id := range ids {
-		r.awaitLanded(id)
-		r.AwaitBead(id, "closed")
+		r.AwaitLanded(id)
+		r.Beads.Await(id, "closed")
 		for _, blocker := range blockersOf[id] {
 			assert.Contains(t, r.Git(r.Repo, "show", "main:"+id+".txt"), blocker+".txt", "what %s started from", id)
 		}
 	}
-	assert.ElementsMatch(t, ids, r.started())
-	assert.ElementsMatch(t, ids, r.landedBeads())
-	assert.Len(t, r.events("land.succeeded"), len(ids))
-	assert.Equal(t, 3, r.mostAtOnce())
+	assert.ElementsMatch(t, ids, r.StartedBeads())
+	assert.ElementsMatch(t, ids, r.LandedBeads())
+	assert.Len(t, r.Events("land.succeeded"), len(ids))
+	assert.Equal(t, 3, r.MaxConcurrent())
 
 	var failures []api.LandFailure
-	for _, event := range r.events("land.failed") {
+	for _, event := range r.Events("land.failed") {
 		failures = append(failures, event.Payload.(api.LandFailed).Reason)
 	}
 	assert.Equal(t, []api.LandFailure{api.LandConflict, api.LandCheck}, failures)

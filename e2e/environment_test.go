@@ -14,34 +14,23 @@ import (
 	"github.com/andon/andon/e2e/harness"
 )
 
-const printsEnvironment = "env -0 > environment"
-
-func environmentOf(a *harness.Andon, s *harness.Session) map[string]string {
-	env := map[string]string{}
-	for variable := range strings.SplitSeq(a.ReadFile(s.Path("environment")), "\x00") {
-		name, value, _ := strings.Cut(variable, "=")
-		env[name] = value
-	}
-	return env
-}
-
 func TestASessionGetsTheEnvironmentOfTheCurrentCore(t *testing.T) {
 	a := harness.Install(t)
 	base := a.Env[:len(a.Env):len(a.Env)]
 	a.Env = append(a.Env, "ONLY_FIRST=1", "BOTH=first")
 	a.Restart()
 	a.Puppet()
-	request := scripted(printsEnvironment)
+	request := harness.Script(harness.SaveEnvironment)
 	request.Env = map[string]string{"GIVEN": "a 'b' \"c\"\n#{pane_id} $HOME;"}
-	resumed := finished(t, a, request)
+	resumed := harness.RunSession(t, a, request)
 
 	a.Env = append(base, "BOTH=second") //nolint:gocritic // the first core's variables are dropped
 	a.Restart()
-	got(a.Client.Resume(a.Context(), resumed.ID))(t)
+	harness.Must(a.Client.Resume(a.Context(), resumed.ID))(t)
 	resumed.AwaitStatus(api.Ended)
 
-	for _, s := range []*harness.Session{resumed, finished(t, a, request)} {
-		env := environmentOf(a, s)
+	for _, s := range []*harness.Session{resumed, harness.RunSession(t, a, request)} {
+		env := harness.EnvironmentOf(a, s)
 		assert.Equal(t, "second", env["BOTH"])
 		assert.NotContains(t, env, "ONLY_FIRST")
 		assert.Equal(t, request.Env["GIVEN"], env["GIVEN"])
@@ -54,16 +43,16 @@ func TestASessionKnowsItselfAndNotTheCoresTerminalOrToken(t *testing.T) {
 		"GIT_DIR="+filepath.Join(a.Repo, ".git"))
 	a.Restart()
 
-	s := finished(t, a, scripted(printsEnvironment+" && andon version"))
+	s := harness.RunSession(t, a, harness.Script(harness.SaveEnvironment+" && andon version"))
 
-	env := environmentOf(a, s)
+	env := harness.EnvironmentOf(a, s)
 	for _, name := range []string{"TMUX", "TMUX_PANE", "COLUMNS", "GIT_DIR", "GOMAXPROCS"} {
 		assert.NotContains(t, env, name)
 	}
 	assert.NotContains(t, a.ReadFile(s.Path("environment")), a.Token)
 	assert.NotEqual(t, "made-up", env["ANDON_TOKEN"])
 	assert.Equal(t, s.ID, env["ANDON_SESSION"])
-	assert.Equal(t, strconv.Itoa(s.Now().Port), env["ANDON_PORT"])
+	assert.Equal(t, strconv.Itoa(s.Get().Port), env["ANDON_PORT"])
 	assert.Equal(t, s.Path(""), env["PWD"])
 	assert.Contains(t, s.Output(), a.MustRun("version"))
 }
@@ -72,13 +61,13 @@ func TestAnAgentGetsItsConfiguredArgumentsAndVariablesAsTheyAre(t *testing.T) {
 	a := harness.Start(t, harness.WithConfig(`[agents.mine]
 command = ['sh', '-c', 'printf "[%s]" "$@" "$A" "$B"', 'sh', ';', 'a\;', '#{pane_id}', '$HOME', '', '-t']
 env = { A = 'agent', B = 'agent' }`))
-	s := finished(t, a, api.NewSession{Agent: "mine", Env: map[string]string{"B": "session"}})
+	s := harness.RunSession(t, a, api.NewSession{Agent: "mine", Env: map[string]string{"B": "session"}})
 	assert.Equal(t, `[;][a\;][#{pane_id}][$HOME][][-t][agent][session]`, s.Output())
 }
 
 func TestTextIsUTF8WhenTheCoreHasNoLocale(t *testing.T) {
 	a := harness.Start(t, harness.WithEnv("LANG=", "TERM="))
-	s := finished(t, a, scripted("echo é世界; locale charmap"))
+	s := harness.RunSession(t, a, harness.Script("echo é世界; locale charmap"))
 	assert.Contains(t, s.Watch().Text(), "é世界\r\nUTF-8")
 }
 
@@ -99,13 +88,13 @@ func TestTheUsersTmuxAndGitSettingsChangeNothing(t *testing.T) {
 	}
 	a.Restart()
 
-	s := finished(t, a, scripted("echo more >> README.md; echo new > new"))
+	s := harness.RunSession(t, a, harness.Script("echo more >> README.md; echo new > new"))
 
 	assert.Equal(t, []api.FileStatus{{Path: "README.md", Index: " ", Worktree: "M"}, {Path: "new", Index: "?", Worktree: "?"}},
-		got(a.Client.Status(a.Context(), s.ID))(t).Git)
-	assert.Contains(t, got(a.Client.Diff(a.Context(), s.ID, ""))(t).Files[0].Patch,
+		harness.Must(a.Client.Status(a.Context(), s.ID))(t).Git)
+	assert.Contains(t, harness.Must(a.Client.Diff(a.Context(), s.ID, ""))(t).Files[0].Patch,
 		"--- a/README.md\n+++ b/README.md\n@@ -1 +1,2 @@\n hello\n+more\n")
-	assert.NotEmpty(t, got(a.Client.Remove(a.Context(), s.ID, api.RemoveOptions{Force: true}))(t).TrashRef)
+	assert.NotEmpty(t, harness.Must(a.Client.Remove(a.Context(), s.ID, api.RemoveOptions{Force: true}))(t).TrashRef)
 	assert.NoFileExists(t, a.Path("ran"))
 }
 
@@ -132,10 +121,10 @@ func TestTheDataFolderMayHaveAnyName(t *testing.T) {
 			s.Type("\r")
 
 			assert.Contains(t, viewer.AwaitText("step2"), a.Data+"/bin/andon\r\n")
-			assert.Len(t, got(a.Client.Diff(a.Context(), s.ID, ""))(t).Files, 1)
+			assert.Len(t, harness.Must(a.Client.Diff(a.Context(), s.ID, ""))(t).Files, 1)
 			assert.Equal(t, api.Stopped, s.Stop().EndReason)
 			assert.Contains(t, s.Output(), "step2")
-			got(a.Client.Remove(a.Context(), s.ID, api.RemoveOptions{Force: true}))(t)
+			harness.Must(a.Client.Remove(a.Context(), s.ID, api.RemoveOptions{Force: true}))(t)
 			assert.NoFileExists(t, filepath.Join(a.Home, "ran"))
 		})
 	}

@@ -2,7 +2,6 @@ package e2e_test
 
 import (
 	"net/http"
-	"os"
 	"sync"
 	"testing"
 
@@ -14,61 +13,25 @@ import (
 	"github.com/andon/andon/e2e/harness"
 )
 
-// startScript starts a shell script as a session, and does not wait for it.
-func startScript(a *harness.Andon, script string, args ...string) *harness.Session {
-	return a.Create(api.NewSession{Command: append([]string{"/bin/sh", "-c", script, "script"}, args...)})
-}
-
-// startAsking starts a session that asks, and then prints the exit code and the answer in brackets.
-func startAsking(a *harness.Andon, args ...string) (s *harness.Session, escalationID string) {
-	s = startScript(a, `answer=$(andon ask "$@"); echo "[$? $answer]"; cat`, args...)
-	return s, awaitWaiting(s, 1)[0].ID
-}
-
-func awaitWaiting(s *harness.Session, count int) []api.Waiting {
-	return s.Await("have escalations open", func(now api.Session) bool { return len(now.Waiting) == count }).Waiting
-}
-
-// awaitLine waits until a file ends in a newline, and gives its text.
-func awaitLine(a *harness.Andon, path string) string {
-	var text []byte
-	a.Await("a line in "+path, func() bool {
-		text, _ = os.ReadFile(path)
-		return len(text) > 0 && text[len(text)-1] == '\n'
-	})
-	return string(text)
-}
-
-func replyWith(text string) api.Response {
-	return api.Response{Answer: api.Answer{Decision: api.Reply, Text: text}}
-}
-
-func assertProblem(t *testing.T, err error, status int, code string) {
-	t.Helper()
-	require.Error(t, err)
-	problem := api.AsProblem(err)
-	assert.Equal(t, []any{status, code}, []any{problem.Status, problem.Code}, problem.Detail)
-}
-
 func TestQuestionsOutlastAKilledCoreAndCanBeAskedWhileItIsDown(t *testing.T) {
 	a := harness.Start(t)
-	s := startScript(a, `andon ask first > first &
+	s := harness.CreateScript(a, `andon ask first > first &
 		until [ -e go ]; do sleep 0.02; done; echo > asking; andon ask second > second; cat`)
-	first, dir := awaitWaiting(s, 1)[0], s.Path(".")
+	first, dir := harness.AwaitWaiting(s, 1)[0], s.Path(".")
 
 	a.Kill()
 	a.WriteFile(dir+"/go", "")
-	awaitLine(a, dir+"/asking")
+	harness.AwaitLine(a, dir+"/asking")
 	a.Restart()
 
-	waiting := awaitWaiting(s, 2)
+	waiting := harness.AwaitWaiting(s, 2)
 	assert.Equal(t, first, waiting[0])
-	assert.Equal(t, api.Prompting, s.Now().Status)
+	assert.Equal(t, api.Prompting, s.Get().Status)
 	assert.Len(t, s.Snapshot().Escalations, 2)
 	for _, question := range waiting {
-		_, err := a.Client.Respond(a.Context(), question.ID, replyWith("to the "+question.Title))
+		_, err := a.Client.Respond(a.Context(), question.ID, harness.ReplyWith("to the "+question.Title))
 		require.NoError(t, err)
-		assert.Equal(t, "to the "+question.Title+"\n", awaitLine(a, dir+"/"+question.Title))
+		assert.Equal(t, "to the "+question.Title+"\n", harness.AwaitLine(a, dir+"/"+question.Title))
 	}
 	assert.Len(t, s.Events("escalation"), 4)
 	s.Await("stop prompting", func(now api.Session) bool { return now.Status != api.Prompting })
@@ -76,8 +39,8 @@ func TestQuestionsOutlastAKilledCoreAndCanBeAskedWhileItIsDown(t *testing.T) {
 
 func TestOfRacingAnswersOneWinsAndReachesTheAsker(t *testing.T) {
 	a := harness.Start(t)
-	s, id := startAsking(a, "Who?")
-	responses := []api.Response{replyWith("one"), {Answer: api.Answer{Decision: api.Deny}}, replyWith("two"), replyWith("three")}
+	s, id := harness.StartAsking(a, "Who?")
+	responses := []api.Response{harness.ReplyWith("one"), {Answer: api.Answer{Decision: api.Deny}}, harness.ReplyWith("two"), harness.ReplyWith("three")}
 	printed := []string{"[0 one]", "[1 ]", "[0 two]", "[0 three]"}
 
 	errs, ctx := make([]error, len(responses)), a.Context()
@@ -90,7 +53,7 @@ func TestOfRacingAnswersOneWinsAndReachesTheAsker(t *testing.T) {
 	winners := 0
 	for i, err := range errs {
 		if err != nil {
-			assertProblem(t, err, http.StatusConflict, "already_answered")
+			harness.AssertRefused(t, err, http.StatusConflict, "already_answered")
 			continue
 		}
 		winners++
@@ -102,22 +65,22 @@ func TestOfRacingAnswersOneWinsAndReachesTheAsker(t *testing.T) {
 
 func TestABadResponseLeavesAnEscalationOpenAndARepeatedOneActsOnce(t *testing.T) {
 	a := harness.Start(t)
-	s, id := startAsking(a, "Which?")
+	s, id := harness.StartAsking(a, "Which?")
 	respond := func(nonce, id string, response api.Response) error {
 		_, err := a.Client.Respond(client.WithNonce(a.Context(), nonce), id, response)
 		return err
 	}
 
-	assertProblem(t, respond("a", "nosuchid", replyWith("x")), http.StatusNotFound, "unknown_escalation")
-	assertProblem(t, respond("", id, replyWith("x")), http.StatusBadRequest, "nonce_required")
-	assertProblem(t, respond("b", id, replyWith(" ")), http.StatusUnprocessableEntity, "bad_response")
-	assertProblem(t, respond("c", id, api.Response{Answer: api.Answer{Decision: api.Approve}}), http.StatusUnprocessableEntity, "bad_response")
-	assertProblem(t, respond("d", id, api.Response{Answer: api.Answer{Decision: "maybe"}}), http.StatusUnprocessableEntity, "bad_request")
-	assert.Len(t, s.Now().Waiting, 1)
+	harness.AssertRefused(t, respond("a", "nosuchid", harness.ReplyWith("x")), http.StatusNotFound, "unknown_escalation")
+	harness.AssertRefused(t, respond("", id, harness.ReplyWith("x")), http.StatusBadRequest, "nonce_required")
+	harness.AssertRefused(t, respond("b", id, harness.ReplyWith(" ")), http.StatusUnprocessableEntity, "bad_response")
+	harness.AssertRefused(t, respond("c", id, api.Response{Answer: api.Answer{Decision: api.Approve}}), http.StatusUnprocessableEntity, "bad_response")
+	harness.AssertRefused(t, respond("d", id, api.Response{Answer: api.Answer{Decision: "maybe"}}), http.StatusUnprocessableEntity, "bad_request")
+	assert.Len(t, s.Get().Waiting, 1)
 
-	require.NoError(t, respond("e", id, replyWith("this")))
-	assert.NoError(t, respond("e", id, replyWith("this")))
-	assertProblem(t, respond("e", id, replyWith("that")), http.StatusConflict, "nonce_reused")
+	require.NoError(t, respond("e", id, harness.ReplyWith("this")))
+	assert.NoError(t, respond("e", id, harness.ReplyWith("this")))
+	harness.AssertRefused(t, respond("e", id, harness.ReplyWith("that")), http.StatusConflict, "nonce_reused")
 	s.AwaitOutput("[0 this]")
 	assert.Len(t, s.Events("escalation.closed"), 1)
 }
@@ -126,13 +89,13 @@ func TestAQuestionIsWithdrawnWhenItsAskerGoes(t *testing.T) {
 	a := harness.Start(t)
 	for _, end := range []string{"cancel", "stop"} {
 		s := a.NewSession("shell", "andon ask 'Still there?'")
-		id := awaitWaiting(s, 1)[0].ID
+		id := harness.AwaitWaiting(s, 1)[0].ID
 
 		a.MustRun(end, s.ID)
 
-		awaitWaiting(s, 0)
-		_, err := a.Client.Respond(a.Context(), id, replyWith("yes"))
-		assertProblem(t, err, http.StatusConflict, "withdrawn")
+		harness.AwaitWaiting(s, 0)
+		_, err := a.Client.Respond(a.Context(), id, harness.ReplyWith("yes"))
+		harness.AssertRefused(t, err, http.StatusConflict, "withdrawn")
 	}
 	withdrawn, err := a.Client.Escalations(a.Context(), api.EscalationWithdrawn)
 	require.NoError(t, err)
@@ -141,7 +104,7 @@ func TestAQuestionIsWithdrawnWhenItsAskerGoes(t *testing.T) {
 
 func TestAMessageNeverAnswersAQuestion(t *testing.T) {
 	a := harness.Start(t)
-	s, id := startAsking(a, "Go on?")
+	s, id := harness.StartAsking(a, "Go on?")
 
 	send := a.Spawn(a.Command("send", s.ID, "a follow-up"))
 	send.AwaitOutput("waits for an answer")

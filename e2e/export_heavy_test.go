@@ -20,7 +20,7 @@ func TestRealAsciinemaPlaysAnExport(t *testing.T) {
 	a.MustRun("export", s.ID, "-o", a.Path("session.cast"))
 
 	// Played in a session, it has a terminal, and what it prints is recorded in turn.
-	player := finished(t, a, scripted(`stty -opost; LC_ALL=C.UTF-8 asciinema play --speed 100 "$1"`, a.Path("session.cast")))
+	player := harness.RunSession(t, a, harness.Script(`stty -opost; LC_ALL=C.UTF-8 asciinema play --speed 100 "$1"`, a.Path("session.cast")))
 
 	require.Contains(t, player.Output(), s.Output())
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/e2e/fakes/model"
 	"github.com/andon/andon/e2e/harness"
+	"github.com/andon/andon/e2e/harness/chat"
 )
 
 func TestPlaybackTellsWhatCameBeforeAMomentFromWhatFollowed(t *testing.T) {
@@ -23,7 +24,7 @@ func TestPlaybackTellsWhatCameBeforeAMomentFromWhatFollowed(t *testing.T) {
 	s.Type("go")
 	s.AwaitStatus(api.Ended)
 
-	piece := got(a.Client.Playback(a.Context(), s.ID, api.PlaybackQuery{At: moment}))(t)
+	piece := harness.Must(a.Client.Playback(a.Context(), s.ID, api.PlaybackQuery{At: moment}))(t)
 
 	texts, sizes := map[bool]string{}, map[bool]api.Size{}
 	for _, frame := range piece.Frames {
@@ -35,7 +36,7 @@ func TestPlaybackTellsWhatCameBeforeAMomentFromWhatFollowed(t *testing.T) {
 	}
 	assert.Equal(t, map[bool]string{false: "ready\r\n", true: "line 1\r\ndone\r\n"}, texts)
 	assert.Equal(t, map[bool]api.Size{false: {Cols: api.DefaultCols, Rows: api.DefaultRows}, true: {Cols: 70, Rows: 20}}, sizes)
-	assert.Empty(t, got(a.Client.Playback(a.Context(), s.ID, api.PlaybackQuery{Cursor: piece.Cursor}))(t).Frames)
+	assert.Empty(t, harness.Must(a.Client.Playback(a.Context(), s.ID, api.PlaybackQuery{Cursor: piece.Cursor}))(t).Frames)
 	_, err := a.Client.Playback(a.Context(), s.ID, api.PlaybackQuery{Cursor: "what"})
 	assert.True(t, api.HasCode(err, "bad_cursor"), err)
 }
@@ -45,8 +46,8 @@ func TestADamagedRecordingIsExportedAsFarAsItGoesAndSaysSo(t *testing.T) {
 	s := a.Puppet("-wait", "-lines", "1", "-exit", "0")
 	s.Type("go")
 	s.AwaitStatus(api.Ended)
-	segments := got(filepath.Glob(filepath.Join(a.Data, "sessions", s.ID, "recording", "*")))(t)
-	require.NoError(t, os.Truncate(segments[0], got(os.Stat(segments[0]))(t).Size()-1))
+	segments := harness.Must(filepath.Glob(filepath.Join(a.Data, "sessions", s.ID, "recording", "*")))(t)
+	require.NoError(t, os.Truncate(segments[0], harness.Must(os.Stat(segments[0]))(t).Size()-1))
 
 	result := a.Run("export", s.ID, "-o", a.Path("out.cast"))
 
@@ -58,19 +59,19 @@ func TestADamagedRecordingIsExportedAsFarAsItGoesAndSaysSo(t *testing.T) {
 }
 
 func TestAConversationIsExportedAsMarkdownAndAsEvents(t *testing.T) {
-	c := openPi(t, harness.Start(t, harness.WithPi()), api.Settings{Approvals: api.AutoApprove})
-	c.send("Show me\ntwo lines", piBash("echo '```'"), model.Say("That is **a fence**."))
+	c := chat.OpenPi(t, harness.Start(t, harness.WithPi()), api.Settings{Approvals: api.AutoApprove})
+	c.Send("Show me\ntwo lines", chat.PiBash("echo '```'"), model.Say("That is **a fence**."))
 	c.AwaitEvents("work.finished", 1)
 	c.Stop()
 
-	markdown := c.a.MustRun("export", c.ID, "--format", "markdown")
+	markdown := c.Andon.MustRun("export", c.ID, "--format", "markdown")
 	assert.Contains(t, markdown, "## User\n\n> Show me\n> two lines\n\n")
 	assert.Contains(t, markdown, "## pi\n\n**bash**\n\n````\necho '```'\n````\n\n````text\n```\n````\n\nThat is **a fence**.\n")
 
 	before := c.Events()
-	c.a.MustRun("export", c.ID, "-o", c.a.Path("events.jsonl"))
+	c.Andon.MustRun("export", c.ID, "-o", c.Andon.Path("events.jsonl"))
 	var exported []api.Event
-	for line := range strings.Lines(c.a.ReadFile(c.a.Path("events.jsonl"))) {
+	for line := range strings.Lines(c.Andon.ReadFile(c.Andon.Path("events.jsonl"))) {
 		exported = append(exported, harness.Decode[api.Event](t, line))
 	}
 	require.GreaterOrEqual(t, len(exported), len(before))

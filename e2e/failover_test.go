@@ -30,7 +30,7 @@ func TestAStandbyIsAliveAndAnswersNothingUntilItLeads(t *testing.T) {
 	b := a.StartStandby()
 
 	assert.NoError(t, b.Client.Health(a.Context()))
-	for _, route := range documentedRoutes(t, a) {
+	for _, route := range harness.DocumentedRoutes(t, a) {
 		if method, path, _ := strings.Cut(route, " "); path != "/health" {
 			answer := b.As(a.Token).Do(b.As(a.Token).Request(method, path, ""))
 			assert.Equal(t, []any{http.StatusServiceUnavailable, api.CodeStandby}, []any{answer.Status, answer.Problem().Code}, route)
@@ -44,7 +44,7 @@ func TestAStandbyIsAliveAndAnswersNothingUntilItLeads(t *testing.T) {
 	assert.Contains(t, scrape(a, "/metrics").Body, "\nandon_leading 1\n")
 	assert.Contains(t, scrape(b, "/metrics").Body, "\nandon_leading 0\n")
 	assert.Equal(t, http.StatusForbidden, scrape(a, "/sessions").Status)
-	got(a.Client.RevokeToken(a.Context(), scraper.ID))(t)
+	harness.Must(a.Client.RevokeToken(a.Context(), scraper.ID))(t)
 	assert.Equal(t, http.StatusServiceUnavailable, scrape(b, "/metrics").Status)
 	assert.Contains(t, b.Run("ls").Stderr, "does not lead")
 	b.MustRun("shutdown")
@@ -56,21 +56,21 @@ func TestAStandbyIsAliveAndAnswersNothingUntilItLeads(t *testing.T) {
 	both.MustRun("shutdown")
 	assert.Zero(t, a.Core().Wait().Code)
 	awaitLead(b)
-	password, _ := got(url.Parse(database))(t).User.Password()
+	password, _ := harness.Must(url.Parse(database))(t).User.Password()
 	assert.NotContains(t, a.Core().Stderr()+b.Core().Stderr(), password)
 }
 
 func TestTokensCursorsNoticesAndSessionsOutliveAFailover(t *testing.T) {
-	a := harness.Start(t, onPostgres(t), harness.WithConfig(keepsNotices))
+	a := harness.Start(t, onPostgres(t), harness.WithConfig(harness.SaveNotices))
 	b, ctx := a.StartStandby(), a.Context()
-	s, agent := startWithToken(a, false)
-	awaitNotices(t, a, "May I?")
+	s, agent := harness.StartWithToken(a, false)
+	harness.AwaitNotices(t, a, "May I?")
 	revoked := a.NewToken("gone", api.ViewerRole, "")
-	got(a.Client.RevokeToken(ctx, revoked.ID))(t)
-	tokens := []string{a.Token, b.Token, agent, a.InBrowser(), a.NewToken("vic", api.ViewerRole, "").Token}
-	code := got(a.Client.NewSignInCode(ctx))(t)
-	assert.NotContains(t, finished(t, a, scripted("env")).Output(), "postgres://")
-	awaitNotices(t, a, "Finished")
+	harness.Must(a.Client.RevokeToken(ctx, revoked.ID))(t)
+	tokens := []string{a.Token, b.Token, agent, a.SignInBrowser(), a.NewToken("vic", api.ViewerRole, "").Token}
+	code := harness.Must(a.Client.NewSignInCode(ctx))(t)
+	assert.NotContains(t, harness.RunSession(t, a, harness.Script("env")).Output(), "postgres://")
+	harness.AwaitNotices(t, a, "Finished")
 
 	either, ctx := client.New(a.URL+","+b.URL, a.Token), a.Context()
 	var followed []api.Event
@@ -87,54 +87,54 @@ func TestTokensCursorsNoticesAndSessionsOutliveAFailover(t *testing.T) {
 			break
 		}
 	}
-	assert.Equal(t, wholeLog(t, b)[:len(followed)], followed)
+	assert.Equal(t, harness.AllEvents(t, b)[:len(followed)], followed)
 
-	for i, token := range append(tokens, got(b.Client.SignIn(ctx, code))(t)) {
-		assert.NoError(t, failure(b.As(token).Client.Info(ctx)), "token %d", i)
+	for i, token := range append(tokens, harness.Must(b.Client.SignIn(ctx, code))(t)) {
+		assert.NoError(t, harness.ErrorOf(b.As(token).Client.Info(ctx)), "token %d", i)
 	}
-	assertSignedOut(t, b, revoked.Token)
+	harness.AssertSignedOut(t, b, revoked.Token)
 
 	// The session is in the data folder of what is now a standby.
 	s = b.Session(s.ID)
-	got(either.Respond(ctx, awaitWaiting(s, 1)[0].ID, replyWith("yes")))(t)
-	got(client.Retry(ctx, func() (any, error) {
+	harness.Must(either.Respond(ctx, harness.AwaitWaiting(s, 1)[0].ID, harness.ReplyWith("yes")))(t)
+	harness.Must(client.Retry(ctx, func() (any, error) {
 		return nil, either.Input(client.WithNonce(ctx, "once"), s.ID, api.Input{Keys: "still here\r"})
 	}))(t)
 	s.AwaitOutput("still here")
-	runToItsEnd(b, "later", "true")
-	_, messages := awaitNotices(t, a, "later: Finished")
+	harness.RunTitledScript(b, "later", "true")
+	_, messages := harness.AwaitNotices(t, a, "later: Finished")
 	assert.Equal(t, []string{"sh in repo: May I?", "sh in repo: Finished", "later: Finished"}, messages)
 	s.Stop()
 }
 
 func TestEachTenantsDispatchGoesOnUnderTheNextLeader(t *testing.T) {
-	r := backlogRig{harness.Install(t, harness.WithBeads(), onPostgres(t), harness.WithServeArgs("--no-worker")), t}
-	r.configure("true")
-	r.AddBeads(botBead("t-first", 1, "gate open; finish first"), botBead("t-second", 2, "finish second", "t-first"))
+	r := harness.Backlog{Andon: harness.Install(t, harness.WithBeads(), onPostgres(t), harness.WithServeArgs("--no-worker"))}
+	r.SetCheck("true")
+	r.Beads.Add(harness.BotBead("t-first", 1, "gate open; finish first"), harness.BotBead("t-second", 2, "finish second", "t-first"))
 	r.Restart()
 	b := r.StartStandby()
 	token := r.NewToken("ada", api.OperatorRole, "shop").Token
 	r.As(token).StartWorker("box", "--core", b.URL)
 	r.As(token).MustRun("dispatch", "on", "--agent", "bot", "--land")
-	r.Await("the first bead's session", func() bool { return len(wholeLog(t, r.As(token), "message.settled")) > 0 })
+	r.Await("the first bead's session", func() bool { return len(harness.AllEvents(t, r.As(token), "message.settled")) > 0 })
 
 	r.Kill()
-	r.open("open")
+	r.OpenGate("open")
 	awaitLead(b)
 
 	shop := b.As(token)
-	r.Await("both to land", func() bool { return len(wholeLog(t, shop, "land.succeeded")) == 2 })
-	created := wholeLog(t, shop, "session.created")
+	r.Await("both to land", func() bool { return len(harness.AllEvents(t, shop, "land.succeeded")) == 2 })
+	created := harness.AllEvents(t, shop, "session.created")
 	require.Len(t, created, 2)
 	assert.Equal(t, "plugin:dispatch", created[1].Actor)
-	assert.Empty(t, wholeLog(t, b, "session", "dispatch"))
+	assert.Empty(t, harness.AllEvents(t, b, "session", "dispatch"))
 }
 
 func TestWhileTheDatabaseIsAwayNothingIsAcknowledgedAndThenAllGoesOn(t *testing.T) {
-	server := got(pgtest.Start(pgtest.Options{}))(t)
+	server := harness.Must(pgtest.Start(pgtest.Options{}))(t)
 	t.Cleanup(func() { assert.NoError(t, server.Close()) })
-	a := harness.Start(t, harness.WithServeArgs("--database", got(server.NewDatabase(t.Context()))(t)))
-	s := startScript(a, `until [ -e go ]; do sleep 0.05; done; andon ask 'Meanwhile?'`)
+	a := harness.Start(t, harness.WithServeArgs("--database", harness.Must(server.NewDatabase(t.Context()))(t)))
+	s := harness.CreateScript(a, `until [ -e go ]; do sleep 0.05; done; andon ask 'Meanwhile?'`)
 	s.AwaitRunning()
 	gate := s.Path("go")
 
@@ -146,6 +146,6 @@ func TestWhileTheDatabaseIsAwayNothingIsAcknowledgedAndThenAllGoesOn(t *testing.
 	require.NoError(t, server.Restart())
 
 	awaitLead(a)
-	assert.Equal(t, "Meanwhile?", awaitWaiting(s, 1)[0].Title)
-	assert.Len(t, wholeLog(t, a, "session.created"), 1)
+	assert.Equal(t, "Meanwhile?", harness.AwaitWaiting(s, 1)[0].Title)
+	assert.Len(t, harness.AllEvents(t, a, "session.created"), 1)
 }

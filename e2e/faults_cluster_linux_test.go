@@ -63,8 +63,8 @@ func startCluster(t *testing.T) *cluster {
 	c.Token, c.origin = rand.Text(), "file://"+c.Path("origin")
 	c.Git(c.Repo, "clone", "--bare", ".", c.Path("origin"))
 	require.NoError(t, os.Mkdir(c.Path("notes"), 0o700))
-	cert, key := c.Certificate("127.0.0.1", network.IP)
-	c.roots = got(client.Roots(cert))(t)
+	cert, key := harness.WriteCertificate(c.Andon, "127.0.0.1", network.IP)
+	c.roots = harness.Must(client.Roots(cert))(t)
 	database := c.addDatabase(network)
 
 	var urls []string
@@ -89,19 +89,19 @@ func startCluster(t *testing.T) *cluster {
 		c.workers = append(c.workers, worker)
 		c.start(worker)
 		worker.AwaitOutput("Working as")
-		request := scripted(residentScript, c.Path("notes"))
+		request := harness.Script(residentScript, c.Path("notes"))
 		request.Repo, request.Labels = c.origin, map[string]string{"host": name}
-		worker.resident = running(c.Andon, request).ID
+		worker.resident = harness.StartSession(c.Andon, request).ID
 	}
 	return c
 }
 
 func (c *cluster) addDatabase(network *lan.LAN) (address string) {
 	c.databaseHost = network.Add("database")
-	c.databaseHost.Do(func() { c.database = got(pgtest.Start(pgtest.Options{Host: c.databaseHost.IP}))(c.t) })
+	c.databaseHost.Do(func() { c.database = harness.Must(pgtest.Start(pgtest.Options{Host: c.databaseHost.IP}))(c.t) })
 	c.t.Cleanup(func() { assert.NoError(c.t, c.database.Close()) })
-	network.Do(func() { address = got(c.database.NewDatabase(c.Context()))(c.t) })
-	outside := got(url.Parse(address))(c.t)
+	network.Do(func() { address = harness.Must(c.database.NewDatabase(c.Context()))(c.t) })
+	outside := harness.Must(url.Parse(address))(c.t)
 	outside.Host = network.Relay(outside.Host).Outside
 	c.databaseURL = outside.String()
 	return address
@@ -146,7 +146,7 @@ func (c *cluster) awaitTakeover(from *node) {
 }
 
 func (c *cluster) awaitResident(worker *node, reachable bool) {
-	now := got(c.awaitSession(c.t.Context(), worker.resident, func(now api.Snapshot) bool {
+	now := harness.Must(c.awaitSession(c.t.Context(), worker.resident, func(now api.Snapshot) bool {
 		return now.Session.Status.Running() == reachable
 	}))(c.t)
 	require.NotEqual(c.t, api.Ended, now.Session.Status, "%+v", now.Session)
@@ -177,10 +177,10 @@ func (c *cluster) assertReplayEqualsTheStoredState() {
 
 func (c *cluster) dumpTables() map[string][]string {
 	ctx := c.Context()
-	conn := got(pgx.Connect(ctx, c.databaseURL))(c.t)
+	conn := harness.Must(pgx.Connect(ctx, c.databaseURL))(c.t)
 	defer conn.Close(ctx)
 	column := func(query string) []string {
-		return got(pgx.CollectRows(got(conn.Query(ctx, query))(c.t), pgx.RowTo[string]))(c.t)
+		return harness.Must(pgx.CollectRows(harness.Must(conn.Query(ctx, query))(c.t), pgx.RowTo[string]))(c.t)
 	}
 	tables := map[string][]string{}
 	for _, table := range column(`SELECT tablename FROM pg_tables WHERE schemaname = current_schema()`) {
@@ -192,7 +192,7 @@ func (c *cluster) dumpTables() map[string][]string {
 // cleanUp runs once the nodes have been killed.
 func (c *cluster) cleanUp() {
 	for _, n := range slices.Concat(c.cores, c.workers) {
-		for _, socket := range got(filepath.Glob(c.Path(n.host.Name + "/run/*.tmux")))(c.t) {
+		for _, socket := range harness.Must(filepath.Glob(c.Path(n.host.Name + "/run/*.tmux")))(c.t) {
 			_ = c.Program("tmux", "-S", socket, "kill-server").Run() // Most are gone already.
 		}
 		for i, run := range n.runs {

@@ -19,6 +19,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/e2e/harness"
 )
 
 // A fault lasts until the cluster has had to act on it, and is then mended.
@@ -44,9 +45,9 @@ var faults = []fault{
 		leader.Signal(syscall.SIGCONT)
 	}},
 	{"cut the leader off", func(c *cluster, leader, _ *node) {
-		leader.host.Cut()
+		leader.host.Disconnect()
 		c.awaitTakeover(leader)
-		leader.host.Mend()
+		leader.host.Reconnect()
 	}},
 	{"crash the database", func(c *cluster, _, _ *node) {
 		require.NoError(c.t, c.database.Crash())
@@ -54,9 +55,9 @@ var faults = []fault{
 		c.databaseHost.Do(func() { require.NoError(c.t, c.database.Restart()) })
 	}},
 	{"cut the database off", func(c *cluster, _, _ *node) {
-		c.databaseHost.Cut()
+		c.databaseHost.Disconnect()
 		c.assertNothingIsAcknowledged()
-		c.databaseHost.Mend()
+		c.databaseHost.Reconnect()
 	}},
 	{"kill a worker", func(c *cluster, _, worker *node) {
 		worker.kill()
@@ -69,9 +70,9 @@ var faults = []fault{
 		worker.Signal(syscall.SIGCONT)
 	}},
 	{"cut a worker off", func(c *cluster, _, worker *node) {
-		worker.host.Cut()
+		worker.host.Disconnect()
 		c.awaitResident(worker, false)
-		worker.host.Mend()
+		worker.host.Reconnect()
 	}},
 	{"drop replies", func(c *cluster, leader, _ *node) {
 		enough := leader.relay.Dropped.Load() + 10
@@ -83,7 +84,7 @@ var faults = []fault{
 
 // The seed chooses the order of the faults, their victims and the pace of the load. FAULT_SEED sets another.
 func TestAFleetUnderFaultsLosesAndRepeatsNothing(t *testing.T) {
-	seed := got(strconv.ParseUint(cmp.Or(os.Getenv("FAULT_SEED"), "1"), 10, 64))(t)
+	seed := harness.Must(strconv.ParseUint(cmp.Or(os.Getenv("FAULT_SEED"), "1"), 10, 64))(t)
 	c := startCluster(t)
 	load := startLoad(c, seed)
 
@@ -155,7 +156,7 @@ func (l *load) assertNothingRanTwice(log []api.Event) {
 		logged[event.Type]++
 	}
 	assert.Equal(l.t, len(l.lives)+len(l.workers), logged["session.created"])
-	assert.Len(l.t, got(os.ReadDir(l.Path("notes")))(l.t), len(l.lives)+len(l.workers))
+	assert.Len(l.t, harness.Must(os.ReadDir(l.Path("notes")))(l.t), len(l.lives)+len(l.workers))
 
 	landed := []string{"Start"}
 	for _, lived := range l.lives {
@@ -192,6 +193,6 @@ func (c *cluster) assertNothingIsAcknowledged() {
 	for _, core := range c.cores {
 		c.Await(core.host.Name+" to stand by", func() bool { return api.HasCode(c.ready(core), api.CodeStandby) })
 		assert.NoError(c.t, core.client.Health(c.Context()))
-		assertRefused(c.t, failure(core.client.CreateSession(c.Context(), api.NewSession{})), http.StatusServiceUnavailable, api.CodeStandby)
+		harness.AssertRefused(c.t, harness.ErrorOf(core.client.CreateSession(c.Context(), api.NewSession{})), http.StatusServiceUnavailable, api.CodeStandby)
 	}
 }

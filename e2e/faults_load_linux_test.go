@@ -15,6 +15,7 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/client"
+	"github.com/andon/andon/e2e/harness"
 )
 
 // load is the cluster's users, and all that was acknowledged to them.
@@ -88,7 +89,7 @@ func (l *load) finish() (log []api.Event) {
 	l.calm.Store(true)
 	require.NoError(l.t, l.users.Wait())
 	for _, worker := range l.workers {
-		now := got(l.awaitSession(l.t.Context(), worker.resident, func(now api.Snapshot) bool {
+		now := harness.Must(l.awaitSession(l.t.Context(), worker.resident, func(now api.Snapshot) bool {
 			return !slices.ContainsFunc(now.Messages, func(m api.Message) bool { return m.State == api.MessageQueued })
 		}))(l.t)
 		l.assertEachArrivedOnceAndInOrder(now)
@@ -96,7 +97,7 @@ func (l *load) finish() (log []api.Event) {
 	}
 	for page := (api.EventPage{More: true}); page.More; log = append(log, page.Events...) {
 		after := api.EventQuery{Cursor: page.Cursor}
-		page = got(insist(l.t.Context(), l.cluster, func(ctx context.Context, core *client.Client) (api.EventPage, error) {
+		page = harness.Must(insist(l.t.Context(), l.cluster, func(ctx context.Context, core *client.Client) (api.EventPage, error) {
 			return core.ReadEvents(ctx, after)
 		}, nil))(l.t)
 	}

@@ -17,6 +17,7 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/client"
+	"github.com/andon/andon/e2e/harness"
 )
 
 const (
@@ -93,7 +94,7 @@ func (c *cluster) live(ctx context.Context, random *mathrand.Rand) (l life, err 
 }
 
 func (c *cluster) create(ctx context.Context, l *life) error {
-	request := scripted(notingScript, c.Path("notes"))
+	request := harness.Script(notingScript, c.Path("notes"))
 	request.Repo, request.Title = c.origin, "life"
 	s, err := insist(ctx, c, func(ctx context.Context, core *client.Client) (api.Session, error) {
 		return core.CreateSession(ctx, request)
@@ -114,7 +115,7 @@ func (c *cluster) answerTwice(ctx context.Context, l *life) error {
 	for i, answer := range answers {
 		both.Go(func() {
 			_, refusals[i] = insist(ctx, c, func(ctx context.Context, core *client.Client) (api.Escalation, error) {
-				return core.Respond(ctx, now.Escalations[at].ID, replyWith(answer))
+				return core.Respond(ctx, now.Escalations[at].ID, harness.ReplyWith(answer))
 			}, nil)
 		})
 	}

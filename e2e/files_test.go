@@ -36,14 +36,14 @@ func TestFilesKeepTheirBytesNamesAndModes(t *testing.T) {
 
 	require.NoError(t, os.Chmod(s.Path("README.md"), 0o775))
 	require.NoError(t, a.Client.WriteFile(ctx, s.ID, "README.md", make([]byte, api.MaxBody)))
-	assertProblem(t, a.Client.WriteFile(ctx, s.ID, "README.md", make([]byte, api.MaxBody+1)), http.StatusRequestEntityTooLarge, "too_large")
+	harness.AssertRefused(t, a.Client.WriteFile(ctx, s.ID, "README.md", make([]byte, api.MaxBody+1)), http.StatusRequestEntityTooLarge, "too_large")
 	info, err := os.Stat(s.Path("README.md"))
 	require.NoError(t, err)
 	assert.Equal(t, fs.FileMode(0o775), info.Mode())
 	assert.EqualValues(t, api.MaxBody, info.Size())
 
 	_, err = a.Client.ReadFile(ctx, s.ID, "missing")
-	assertProblem(t, err, http.StatusNotFound, "unknown_file")
+	harness.AssertRefused(t, err, http.StatusNotFound, "unknown_file")
 }
 
 func TestOnlyPlainFilesInsideTheWorktreeCanBeReached(t *testing.T) {

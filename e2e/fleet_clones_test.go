@@ -23,85 +23,85 @@ func publish(a *harness.Andon) (origin, url string) {
 }
 
 func inRemote(url, script string) api.NewSession {
-	request := scripted(script)
+	request := harness.Script(script)
 	request.Repo = url
 	return request
 }
 
 func TestWorkersCloneAURLOnceAndLandOnItInTurn(t *testing.T) {
-	a := startCoreAlone(t)
+	a := harness.StartWithoutWorker(t)
 	origin, url := publish(a)
-	a.WriteFile(a.Config, fmt.Sprintf("[[repos]]\npath = %q\n%s\n", url, gatedCheck))
+	a.WriteFile(a.Config, fmt.Sprintf("[[repos]]\npath = %q\n%s\n", url, harness.GatedCheck))
 	var sessions []*harness.Session
 	for _, name := range []string{"one", "two"} {
 		a.StartWorker(name, "--label", "name="+name)
 		request := inRemote(url, "echo text > "+name)
 		request.Title, request.Labels = name, map[string]string{"name": name}
-		sessions = append(sessions, finished(t, a, request))
+		sessions = append(sessions, harness.RunSession(t, a, request))
 	}
-	assert.Equal(t, url, sessions[0].Now().Repo)
-	assert.Equal(t, "main", sessions[0].Now().Worktree.Base)
+	assert.Equal(t, url, sessions[0].Get().Repo)
+	assert.Equal(t, "main", sessions[0].Get().Worktree.Base)
 
 	for _, s := range sessions {
-		queueLanding(t, a, s, api.NewLanding{})
+		harness.QueueLanding(t, a, s, api.NewLanding{})
 	}
 	sessions[0].AwaitEvents("land.started", 1)
 	a.WriteFile(a.Path("repo/theirs"), "text\n")
 	a.Commit(a.Repo, "theirs")
 	a.Git(a.Repo, "push", origin, "main", "main:dev")
 	a.WriteFile(a.Path("gate"), "")
-	requireLanded(t, a, sessions[0])
-	landed := requireLanded(t, a, sessions[1])
+	harness.RequireLanded(t, a, sessions[0])
+	landed := harness.RequireLanded(t, a, sessions[1])
 
 	assert.Equal(t, landed.Commit, a.Git(origin, "rev-parse", "main"))
 	assert.Equal(t, "two\none\ntheirs\nStart", a.Git(origin, "log", "--format=%s", "main"))
 	assert.Equal(t, "README.md one\nREADME.md one theirs\nREADME.md one theirs two\n", a.ReadFile(a.Path("checks")))
-	assert.Empty(t, got(a.Client.Diff(a.Context(), sessions[1].ID, ""))(t).Files)
-	assert.Empty(t, got(a.Client.Remove(a.Context(), sessions[1].ID, api.RemoveOptions{}))(t).KeptBranch)
+	assert.Empty(t, harness.Must(a.Client.Diff(a.Context(), sessions[1].ID, ""))(t).Files)
+	assert.Empty(t, harness.Must(a.Client.Remove(a.Context(), sessions[1].ID, api.RemoveOptions{}))(t).KeptBranch)
 
 	for base, want := range map[string]string{"": "main", "dev": "dev"} {
 		later := a.Session(a.MustRun("new", "--repo", url, "--base", base, "--label", "name=one", "--", "true"))
-		assert.Equal(t, a.Git(origin, "rev-parse", want), later.Now().Worktree.BaseCommit)
+		assert.Equal(t, a.Git(origin, "rev-parse", want), later.Get().Worktree.BaseCommit)
 	}
-	assert.Len(t, got(filepath.Glob(a.Path("w-one/clones/*/*")))(t), 1)
-	assert.Equal(t, api.RepoInfo{Root: url, Branch: "main", HasCheck: true}, got(a.Client.Repo(a.Context(), url))(t))
+	assert.Len(t, harness.Must(filepath.Glob(a.Path("w-one/clones/*/*")))(t), 1)
+	assert.Equal(t, api.RepoInfo{Root: url, Branch: "main", HasCheck: true}, harness.Must(a.Client.Repo(a.Context(), url))(t))
 }
 
 func TestAPushLandsOnceThroughAKillAndARefusalIsTold(t *testing.T) {
-	a := startCoreAlone(t)
-	a.Env = append(a.Env, "PATH="+filepath.Dir(writeScript(t, a, "bin/git", fatalGit))+":"+os.Getenv("PATH"))
+	a := harness.StartWithoutWorker(t)
+	a.Env = append(a.Env, "PATH="+filepath.Dir(harness.WriteScript(t, a, "bin/git", harness.CrashingGit))+":"+os.Getenv("PATH"))
 	origin, url := publish(a)
 	w := a.StartWorker("box")
-	s := finished(t, a, inRemote(url, "true"))
+	s := harness.RunSession(t, a, inRemote(url, "true"))
 	subjects := "Start"
 
 	for _, step := range []string{"before push", "after push"} {
 		a.WriteFile(s.Path("README.md"), step+"\n")
 		a.WriteFile(a.Path("fuse"), step+" --quiet\n")
-		queueLanding(t, a, s, api.NewLanding{Message: step})
+		harness.QueueLanding(t, a, s, api.NewLanding{Message: step})
 		a.Await("the kill "+step, w.Process().Exited)
 		w.Restart()
 
-		assert.Equal(t, requireLanded(t, a, s).Commit, a.Git(origin, "rev-parse", "main"))
+		assert.Equal(t, harness.RequireLanded(t, a, s).Commit, a.Git(origin, "rev-parse", "main"))
 		subjects = step + "\n" + subjects
 		require.Equal(t, subjects, a.Git(origin, "log", "--format=%s", "main"))
 	}
 
-	writeScript(t, a, "shop.git/hooks/pre-receive", "echo main is protected; exit 1")
+	harness.WriteScript(t, a, "shop.git/hooks/pre-receive", "echo main is protected; exit 1")
 	a.WriteFile(s.Path("README.md"), "refused\n")
-	queueLanding(t, a, s, api.NewLanding{})
-	require.Equal(t, api.LandRefused, awaitLandingEnd(a, s).State)
+	harness.QueueLanding(t, a, s, api.NewLanding{})
+	require.Equal(t, api.LandRefused, harness.AwaitLandingEnd(a, s).State)
 	assert.Contains(t, harness.Payloads[api.LandFailed](s)[0].Output, "main is protected")
-	assert.Len(t, got(a.Client.Diff(a.Context(), s.ID, ""))(t).Files, 1)
+	assert.Len(t, harness.Must(a.Client.Diff(a.Context(), s.ID, ""))(t).Files, 1)
 }
 
 func TestABadGitURLIsRefusedAndLeavesNoTrace(t *testing.T) {
 	a := harness.Start(t)
 	for _, url := range []string{"ext::touch hunter2", "https://me:hunter2@127.0.0.1/shop.git"} {
-		assertRefused(t, failure(a.Client.CreateSession(a.Context(), api.NewSession{Repo: url})), http.StatusUnprocessableEntity, "bad_repo")
+		harness.AssertRefused(t, harness.ErrorOf(a.Client.CreateSession(a.Context(), api.NewSession{Repo: url})), http.StatusUnprocessableEntity, "bad_repo")
 		assert.Equal(t, "bad_repo", a.Do(a.Request("PUT", "/dispatch", fmt.Sprintf(`{"repo": %q}`, url))).Problem().Code)
 	}
-	assert.Empty(t, got(a.Client.ReadEvents(a.Context(), api.EventQuery{}))(t).Events)
+	assert.Empty(t, harness.Must(a.Client.ReadEvents(a.Context(), api.EventQuery{}))(t).Events)
 
 	missing := a.Create(api.NewSession{Repo: "file://" + a.Path("nothing.git")}).AwaitStatus(api.Ended)
 	assert.True(t, strings.HasPrefix(missing.Error, "can't fetch file://"), missing.Error)

@@ -14,22 +14,18 @@ import (
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/e2e/fakes/model"
 	"github.com/andon/andon/e2e/harness"
+	"github.com/andon/andon/e2e/harness/chat"
 )
 
-func startCoreAlone(t *testing.T, options ...harness.Option) *harness.Andon {
-	t.Helper()
-	return harness.Start(t, append(options, harness.WithServeArgs("--no-worker"))...)
-}
-
 func TestASessionOnARemoteWorkerIsUsedThroughTheCore(t *testing.T) {
-	a := startCoreAlone(t)
+	a := harness.StartWithoutWorker(t)
 	w := a.InstallWorker("box")
-	standby, leader := a.NewCable(a.URL), a.NewCable(a.URL)
+	standby, leader := harness.NewProxy(t, a.URL), harness.NewProxy(t, a.URL)
 	standby.Cut()
 	w.Cores = []string{standby.URL, leader.URL}
 	w.Restart()
 	s := a.Shell()
-	assert.Equal(t, w.ID, s.Now().Worker)
+	assert.Equal(t, w.ID, s.Get().Worker)
 	assert.True(t, strings.HasPrefix(s.Path(""), w.Data))
 
 	viewer := s.Watch()
@@ -38,8 +34,8 @@ func TestASessionOnARemoteWorkerIsUsedThroughTheCore(t *testing.T) {
 	viewer.AwaitText("23 91")
 	big := strings.Repeat("line\n", 100_000)
 	require.NoError(t, a.Client.WriteFile(a.Context(), s.ID, "big.txt", []byte(big)))
-	assert.Equal(t, big, string(got(a.Client.ReadFile(a.Context(), s.ID, "big.txt"))(t)))
-	assertRefused(t, failure(a.Client.ReadFile(a.Context(), s.ID, "nothing")), http.StatusNotFound, "unknown_file")
+	assert.Equal(t, big, string(harness.Must(a.Client.ReadFile(a.Context(), s.ID, "big.txt"))(t)))
+	harness.AssertRefused(t, harness.ErrorOf(a.Client.ReadFile(a.Context(), s.ID, "nothing")), http.StatusNotFound, "unknown_file")
 	assert.Equal(t, "out", a.MustRun("exec", s.ID, "--", "echo", "out"))
 	assert.Contains(t, a.MustRun("diff", s.ID), "big.txt")
 
@@ -50,56 +46,56 @@ func TestASessionOnARemoteWorkerIsUsedThroughTheCore(t *testing.T) {
 	env := a.ReadFile(s.Path("env.txt"))
 	assert.Contains(t, env, "ANDON_URL="+leader.URL+"\n")
 	assert.NotContains(t, env, w.Token)
-	assert.Equal(t, a.Repo, got(a.Client.Repo(a.Context(), a.Repo))(t).Root)
+	assert.Equal(t, a.Repo, harness.Must(a.Client.Repo(a.Context(), a.Repo))(t).Root)
 }
 
 func TestACutOffWorkerKeepsItsAgentGoingAndDeliversEverythingOnce(t *testing.T) {
-	a := startCoreAlone(t, harness.WithPi())
-	w, cable := a.InstallWorker("box"), a.NewCable(a.URL)
+	a := harness.StartWithoutWorker(t, harness.WithPi())
+	w, cable := a.InstallWorker("box"), harness.NewProxy(t, a.URL)
 	w.Cores = []string{cable.URL}
 	w.Restart()
-	c := openPi(t, a, api.Settings{Approvals: api.AutoApprove})
-	c.send("first", model.Reply{Text: []string{"before "}, Hold: true, Rest: []string{"and after"}})
-	c.watch()(api.DeltaMessage, "before ")
+	c := chat.OpenPi(t, a, api.Settings{Approvals: api.AutoApprove})
+	c.Send("first", model.Reply{Text: []string{"before "}, Hold: true, Rest: []string{"and after"}})
+	c.WatchDeltas()(api.DeltaMessage, "before ")
 
 	cable.Cut()
 	a.Model.Release()
 	c.AwaitStatus(api.Unreachable)
-	assert.False(t, w.Now().Online)
-	assertRefused(t, failure(a.Client.Status(a.Context(), c.ID)), http.StatusServiceUnavailable, "worker_unreachable")
+	assert.False(t, w.Get().Online)
+	harness.AssertRefused(t, harness.ErrorOf(a.Client.Status(a.Context(), c.ID)), http.StatusServiceUnavailable, "worker_unreachable")
 	a.Kill()
 	a.Restart()
-	c.send("second", model.Reply{Text: []string{"done"}})
-	cable.Mend()
+	c.Send("second", model.Reply{Text: []string{"done"}})
+	cable.Restore()
 
-	c.awaitTurn(api.OutcomeCompleted)
-	c.awaitTurn(api.OutcomeCompleted)
-	assert.ElementsMatch(t, []string{"first", "before and after", "second", "done"}, c.texts())
+	c.AwaitTurn(api.OutcomeCompleted)
+	c.AwaitTurn(api.OutcomeCompleted)
+	assert.ElementsMatch(t, []string{"first", "before and after", "second", "done"}, c.MessageTexts())
 	assert.Len(t, a.Model.Requests(), 2)
 	assert.Len(t, c.Events("session.launched"), 1)
 }
 
 func TestLostAnswersRunNoTaskTwiceAndLeaveNoneUndone(t *testing.T) {
-	a := startCoreAlone(t)
-	w, cable := a.InstallWorker("box"), a.NewCable(a.URL)
+	a := harness.StartWithoutWorker(t)
+	w, cable := a.InstallWorker("box"), harness.NewProxy(t, a.URL)
 	w.Cores = []string{cable.URL}
 	w.Restart()
 	// Outside git, so that no count of its changes goes ahead of the job's end.
-	s := running(a, inPlace(api.NewSession{Repo: a.Home}))
+	s := harness.StartSession(a, harness.InPlace(api.NewSession{Repo: a.Home}))
 	runs, gate := a.Path("runs"), a.Path("gate")
 	job := func(name string) {
 		script := fmt.Sprintf(`echo %s >> "$0"; until [ -e "$1" ]; do sleep 0.02; done`, name)
-		got(a.Client.StartJob(a.Context(), s.ID, api.NewJob{Command: api.Command{"sh", "-c", script, runs, gate}}))(t)
+		harness.Must(a.Client.StartJob(a.Context(), s.ID, api.NewJob{Command: api.Command{"sh", "-c", script, runs, gate}}))(t)
 	}
 	a.WriteFile(runs, "")
 	job("first")
 	a.Await("the job to start", func() bool { return a.ReadFile(runs) != "" })
 
-	cable.DropAnswers()
+	cable.DropResponses()
 	job("second")
 	a.WriteFile(gate, "")
-	a.Await("a report whose answer is lost", func() bool { return len(s.Events("job.finished")) > 0 || !w.Now().Online })
-	cable.Mend()
+	a.Await("a report whose answer is lost", func() bool { return len(s.Events("job.finished")) > 0 || !w.Get().Online })
+	cable.Restore()
 
 	s.AwaitEvents("job.finished", 2)
 	assert.Equal(t, api.Stopped, s.Stop().EndReason)
@@ -108,7 +104,7 @@ func TestLostAnswersRunNoTaskTwiceAndLeaveNoneUndone(t *testing.T) {
 }
 
 func TestAWorkerKeepsItsIDAndAStaleProcessIsFenced(t *testing.T) {
-	a := startCoreAlone(t)
+	a := harness.StartWithoutWorker(t)
 	w := a.StartWorker("box")
 	id, s := w.ID, a.Puppet()
 
@@ -135,7 +131,7 @@ func TestAWorkerKeepsItsIDAndAStaleProcessIsFenced(t *testing.T) {
 }
 
 func TestAWorkerThatTheCoreRefusesExitsSayingWhy(t *testing.T) {
-	a := startCoreAlone(t)
+	a := harness.StartWithoutWorker(t)
 	token := a.NewToken("fleet", api.WorkerRole, "")
 	w := a.InstallWorker("box")
 	w.Token = token.Token
@@ -158,7 +154,7 @@ func TestAWorkerThatTheCoreRefusesExitsSayingWhy(t *testing.T) {
 }
 
 func TestAWorkerRunsOnlyItsOwnTenantsSessions(t *testing.T) {
-	a := startCoreAlone(t)
+	a := harness.StartWithoutWorker(t)
 	theirs := a.As(a.NewToken("acme", api.OperatorRole, "acme").Token)
 	w := theirs.StartWorker("box")
 	ours := a.Create(api.NewSession{})
@@ -166,11 +162,11 @@ func TestAWorkerRunsOnlyItsOwnTenantsSessions(t *testing.T) {
 
 	assert.Equal(t, w.ID, s.AwaitRunning().Worker)
 	ours.Await("wait", func(now api.Session) bool { return now.QueueReason == "no worker has registered" })
-	assert.Empty(t, got(a.Client.Workers(a.Context()))(t))
-	assertRefused(t, failure(a.Client.Drain(a.Context(), w.ID, true)), http.StatusNotFound, "unknown_worker")
-	assertRefused(t, failure(a.Client.Repo(a.Context(), a.Repo)), http.StatusServiceUnavailable, "worker_unreachable")
+	assert.Empty(t, harness.Must(a.Client.Workers(a.Context()))(t))
+	harness.AssertRefused(t, harness.ErrorOf(a.Client.Drain(a.Context(), w.ID, true)), http.StatusNotFound, "unknown_worker")
+	harness.AssertRefused(t, harness.ErrorOf(a.Client.Repo(a.Context(), a.Repo)), http.StatusServiceUnavailable, "worker_unreachable")
 	s.Type("\r")
-	assertRefused(t, a.Client.Input(a.Context(), s.ID, api.Input{Keys: "a"}), http.StatusNotFound, "unknown_session")
+	harness.AssertRefused(t, a.Client.Input(a.Context(), s.ID, api.Input{Keys: "a"}), http.StatusNotFound, "unknown_session")
 }
 
 func TestTheCommandLineShowsWhyASessionWaitsAndDrainsAWorker(t *testing.T) {
@@ -195,16 +191,16 @@ func TestTheCommandLineShowsWhyASessionWaitsAndDrainsAWorker(t *testing.T) {
 	waitsFor("draining")
 	first.Type("exit\r")
 	assert.Contains(t, draining.Wait().Stdout, "drained")
-	assert.Equal(t, api.Queued, second.Now().Status)
+	assert.Equal(t, api.Queued, second.Get().Status)
 	a.MustRun("workers", "undrain", w.ID)
 	assert.Equal(t, w.ID, second.AwaitRunning().Worker)
 }
 
 func TestAWorkerTrustsAPrivateCAOnlyWhenToldTo(t *testing.T) {
-	a := startCoreAlone(t)
+	a := harness.StartWithoutWorker(t)
 	w := a.InstallWorker("box")
 	w.Token = a.NewToken("fleet", api.WorkerRole, "").Token
-	cert, key := a.Certificate("127.0.0.1")
+	cert, key := harness.WriteCertificate(a, "127.0.0.1")
 	a.Interrupt()
 	core := a.Spawn(a.Command("serve", "--no-worker", "--json", "--tls-cert", cert, "--tls-key", key))
 	core.AwaitOutput("}\n")
@@ -215,5 +211,5 @@ func TestAWorkerTrustsAPrivateCAOnlyWhenToldTo(t *testing.T) {
 	w.Restart()
 	id := a.MustRun("new", "--no-worktree", "--", "sh", "-c", `andon ls -q > seen`)
 	a.MustRun("wait", id)
-	assert.Equal(t, id+"\n", string(got(os.ReadFile(a.Path("repo/seen")))(t)))
+	assert.Equal(t, id+"\n", string(harness.Must(os.ReadFile(a.Path("repo/seen")))(t)))
 }

@@ -23,26 +23,26 @@ func clashWithBase(paths ...string) api.Clash { return api.Clash{Paths: paths} }
 // awaitForecast reads only the core's record, which nudges nothing.
 func awaitForecast(a *harness.Andon, s *harness.Session, want ...api.Clash) {
 	slices.SortFunc(want, func(a, b api.Clash) int { return cmp.Compare(a.SessionID, b.SessionID) })
-	a.Await("the forecast", func() bool { return reflect.DeepEqual(append([]api.Clash{}, want...), s.Now().Conflicts) })
+	a.Await("the forecast", func() bool { return reflect.DeepEqual(append([]api.Clash{}, want...), s.Get().Conflicts) })
 }
 
 func TestTheForecastFollowsSessionsUnasked(t *testing.T) {
 	a := harness.Start(t)
-	ended := finished(t, a, scripted("echo one > README.md"))
+	ended := harness.RunSession(t, a, harness.Script("echo one > README.md"))
 	live := a.Shell()
 
 	live.Type("echo two > README.md\r")
 	awaitForecast(a, ended, clashWith(live, "README.md"))
 	awaitForecast(a, live, clashWith(ended, "README.md"))
-	assert.Equal(t, []api.Clash{clashWith(ended, "README.md")}, got(a.Client.Status(a.Context(), live.ID))(t).Conflicts)
+	assert.Equal(t, []api.Clash{clashWith(ended, "README.md")}, harness.Must(a.Client.Status(a.Context(), live.ID))(t).Conflicts)
 
-	got(a.Client.Remove(a.Context(), ended.ID, api.RemoveOptions{Force: true}))(t)
+	harness.Must(a.Client.Remove(a.Context(), ended.ID, api.RemoveOptions{Force: true}))(t)
 	awaitForecast(a, live)
 }
 
 func TestLookingFindsSilentEditsAndTheUsersCommits(t *testing.T) {
 	a := harness.Start(t)
-	watched, other := finished(t, a, scripted("true")), finished(t, a, scripted("true"))
+	watched, other := harness.RunSession(t, a, harness.Script("true")), harness.RunSession(t, a, harness.Script("true"))
 	a.WriteFile(watched.Path("README.md"), "one\n")
 	a.WriteFile(watched.Path("new"), "one\n")
 	a.WriteFile(other.Path("new"), "two\n")
@@ -51,14 +51,14 @@ func TestLookingFindsSilentEditsAndTheUsersCommits(t *testing.T) {
 
 	want := []api.Clash{clashWithBase("README.md"), clashWith(other, "new")}
 	a.Await("the forecast", func() bool {
-		return reflect.DeepEqual(want, got(a.Client.Status(a.Context(), watched.ID))(t).Conflicts)
+		return reflect.DeepEqual(want, harness.Must(a.Client.Status(a.Context(), watched.ID))(t).Conflicts)
 	})
 	awaitForecast(a, other, clashWith(watched, "new"))
 }
 
 func TestARestartFindsTheWorkOfEndedSessions(t *testing.T) {
 	a := harness.Start(t)
-	one, two := finished(t, a, scripted("echo one > a")), finished(t, a, scripted("echo two > a"))
+	one, two := harness.RunSession(t, a, harness.Script("echo one > a")), harness.RunSession(t, a, harness.Script("echo two > a"))
 	awaitForecast(a, one, clashWith(two, "a"))
 	first, second := one.Path("b"), two.Path("b")
 
@@ -73,16 +73,16 @@ func TestARestartFindsTheWorkOfEndedSessions(t *testing.T) {
 
 func TestALandingMovesTheOthersForecasts(t *testing.T) {
 	a := harness.Start(t)
-	lands, waits := finished(t, a, scripted("echo one > README.md")), finished(t, a, scripted("echo two > README.md"))
+	lands, waits := harness.RunSession(t, a, harness.Script("echo one > README.md")), harness.RunSession(t, a, harness.Script("echo two > README.md"))
 	awaitForecast(a, waits, clashWith(lands, "README.md"))
 
-	got(a.Client.Land(a.Context(), lands.ID, api.NewLanding{}))(t)
+	harness.Must(a.Client.Land(a.Context(), lands.ID, api.NewLanding{}))(t)
 	awaitForecast(a, waits, clashWithBase("README.md"))
 	awaitForecast(a, lands)
 
 	// To work on at a line is no conflict with one's own landing.
 	a.WriteFile(lands.Path("README.md"), "one more\n")
-	got(a.Client.Diff(a.Context(), lands.ID, ""))(t)
+	harness.Must(a.Client.Diff(a.Context(), lands.ID, ""))(t)
 	awaitForecast(a, lands, clashWith(waits, "README.md"))
 }
 
@@ -91,12 +91,12 @@ func TestAPassOverUnchangedSessionsMergesNothing(t *testing.T) {
 	trace := a.Path("trace")
 	a.Git(a.Repo, "config", "--global", "trace2.normalTarget", trace)
 	a.Restart()
-	one, two := finished(t, a, scripted("echo one > a")), finished(t, a, scripted("echo two > a"))
+	one, two := harness.RunSession(t, a, harness.Script("echo one > a")), harness.RunSession(t, a, harness.Script("echo two > a"))
 	awaitForecast(a, one, clashWith(two, "a"))
-	merges := func() int { return strings.Count(string(got(os.ReadFile(trace))(t)), "cmd_name merge-tree") }
+	merges := func() int { return strings.Count(string(harness.Must(os.ReadFile(trace))(t)), "cmd_name merge-tree") }
 	before := merges()
 
-	three, four := finished(t, a, scripted("echo three > b")), finished(t, a, scripted("echo four > b"))
+	three, four := harness.RunSession(t, a, harness.Script("echo three > b")), harness.RunSession(t, a, harness.Script("echo four > b"))
 	awaitForecast(a, three, clashWith(four, "b"))
 
 	assert.Equal(t, before+1, merges())

@@ -16,12 +16,13 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/e2e/harness"
+	"github.com/andon/andon/e2e/harness/storefile"
 )
 
 func startOnFillableDisk(t *testing.T, options ...harness.Option) (*harness.Andon, harness.FillableDisk) {
 	t.Helper()
 	a := harness.Install(t, options...)
-	disk := a.MountFillable(a.Data, 32)
+	disk := harness.MountFillable(a, a.Data, 32)
 	a.Restart()
 	return a, disk
 }
@@ -32,20 +33,18 @@ func fillDiskAndLog(t *testing.T, a *harness.Andon, disk harness.FillableDisk) {
 	queued := a.Create(api.NewSession{Labels: map[string]string{"worker": "none"}})
 	a.Await("the log to be full", func() bool {
 		require.NoError(t, disk.Fill())
-		return api.HasCode(failure(a.Client.SendMessage(a.Context(), queued.ID, strings.Repeat(".", 2000))), "storage_full")
+		return api.HasCode(harness.ErrorOf(a.Client.SendMessage(a.Context(), queued.ID, strings.Repeat(".", 2000))), "storage_full")
 	})
 }
 
 func hasDiskAlert(s *harness.Session) bool {
-	return slices.ContainsFunc(s.Now().Waiting, func(w api.Waiting) bool { return w.Kind == api.Alert && w.Title == "The disk is full" })
+	return slices.ContainsFunc(s.Get().Waiting, func(w api.Waiting) bool { return w.Kind == api.Alert && w.Title == "The disk is full" })
 }
-
-func warningsOf(s *harness.Session) string { return fmt.Sprint(harness.Payloads[api.AgentWarned](s)) }
 
 func TestOnAFullDiskASignalACancelAndAStopWorkAndAreLogged(t *testing.T) {
 	a, disk := startOnFillableDisk(t, harness.WithACPStandIn())
 	chat, puppet := startHangingTurn(t, a), a.Puppet()
-	pids := processesOf(t, chat)
+	pids := harness.ProcessesOf(t, chat)
 	fillDiskAndLog(t, a, disk)
 
 	require.NoError(t, a.Client.Input(a.Context(), puppet.ID, api.Input{Mode: api.InputSignal, Keys: "SIGKILL"}))
@@ -57,8 +56,8 @@ func TestOnAFullDiskASignalACancelAndAStopWorkAndAreLogged(t *testing.T) {
 
 	require.NoError(t, disk.Fill())
 	a.MustRun("stop", chat.ID)
-	assert.Equal(t, api.Stopped, chat.Now().EndReason)
-	assertAllEnded(t, pids)
+	assert.Equal(t, api.Stopped, chat.Get().EndReason)
+	harness.AssertAllEnded(t, pids)
 }
 
 func TestACoreStartsOnAFullDiskAndStopsItsSessions(t *testing.T) {
@@ -82,13 +81,13 @@ func TestAnAlertSaysThatTheDiskIsFullUntilSpaceIsFreed(t *testing.T) {
 
 	require.NoError(t, disk.Free())
 	a.Await("the alert to go", func() bool { return !hasDiskAlert(s) })
-	got(a.Client.SendMessage(a.Context(), s.ID, "again"))(t)
+	harness.Must(a.Client.SendMessage(a.Context(), s.ID, "again"))(t)
 	s.AwaitTyped("again\r")
 }
 
 func TestAnAlertSaysThatARemoteWorkersDiskIsFull(t *testing.T) {
 	a := harness.Start(t, harness.WithServeArgs("--no-worker"))
-	disk := a.MountFillable(a.Path("w-far"), 16)
+	disk := harness.MountFillable(a, a.Path("w-far"), 16)
 	a.StartWorker("far")
 	s := a.Puppet()
 	require.NoError(t, disk.Fill())
@@ -132,7 +131,7 @@ func TestAnExitCodeOutlivesAFullDiskAndAKillOfTheCore(t *testing.T) {
 
 func TestARecordingLosesNothingToAShortSpellOfFullDisk(t *testing.T) {
 	a, disk := startOnFillableDisk(t)
-	s := running(a, scripted(`read go; seq 20000; read stay`))
+	s := harness.StartSession(a, harness.Script(`read go; seq 20000; read stay`))
 	require.NoError(t, disk.Fill())
 	s.Tmux().Run("send-keys", "Enter")
 	s.Tmux().AwaitScreen("20000")
@@ -144,25 +143,25 @@ func TestARecordingLosesNothingToAShortSpellOfFullDisk(t *testing.T) {
 
 func TestASessionThatEndsOnAFullDiskNamesTheGapInItsRecording(t *testing.T) {
 	a, disk := startOnFillableDisk(t)
-	s := running(a, scripted(`read go; seq 200000`))
+	s := harness.StartSession(a, harness.Script(`read go; seq 200000`))
 	require.NoError(t, disk.Fill())
 
 	s.Tmux().Run("send-keys", "Enter")
 
 	s.AwaitStatus(api.Ended)
-	assert.Regexp(t, `\d+ bytes of the terminal's output are missing from the recording: .*no space left`, warningsOf(s))
+	assert.Regexp(t, `\d+ bytes of the terminal's output are missing from the recording: .*no space left`, harness.WarningsOf(s))
 }
 
 func TestEventsThatAWorkersFullDiskCannotHoldStillReachTheLog(t *testing.T) {
 	a := harness.Start(t, harness.WithServeArgs("--no-worker"), harness.WithACPStandIn())
-	disk := a.MountFillable(a.Path("w-far"), 16)
+	disk := harness.MountFillable(a, a.Path("w-far"), 16)
 	worker := a.StartWorker("far")
-	s := a.Create(inPlace(api.NewSession{Agent: "standin", Repo: a.Home}))
+	s := a.Create(harness.InPlace(api.NewSession{Agent: "standin", Repo: a.Home}))
 	s.AwaitStatus(api.Idle)
 	require.NoError(t, disk.Fill())
 	reply := strings.Repeat("long ", 4000) + "reply"
 
-	got(a.Client.SendMessage(a.Context(), s.ID, "say "+reply))(t)
+	harness.Must(a.Client.SendMessage(a.Context(), s.ID, "say "+reply))(t)
 	s.AwaitEvents("turn.finished", 1)
 	worker.Restart()
 	s.Stop()
@@ -174,7 +173,7 @@ func TestEventsThatAWorkersFullDiskCannotHoldStillReachTheLog(t *testing.T) {
 
 func TestASessionCanBeRemovedToFreeAFullDisk(t *testing.T) {
 	a, disk := startOnFillableDisk(t)
-	s := finished(t, a, scripted(`echo unsaved >draft`))
+	s := harness.RunSession(t, a, harness.Script(`echo unsaved >draft`))
 	fillDiskAndLog(t, a, disk)
 
 	a.MustRun("rm", "--force", s.ID)
@@ -184,35 +183,35 @@ func TestASessionCanBeRemovedToFreeAFullDisk(t *testing.T) {
 
 func TestACommandThatCannotStartOnAFullDiskSaysWhyAndLeavesNothing(t *testing.T) {
 	a := harness.Start(t, harness.WithServeArgs("--no-worker"))
-	disk := a.MountFillable(a.Path("w-far"), 16)
+	disk := harness.MountFillable(a, a.Path("w-far"), 16)
 	worker := a.StartWorker("far")
-	s := running(a, inPlace(api.NewSession{Repo: a.Home, Command: []string{harness.PuppetPath(t)}}))
+	s := harness.StartSession(a, harness.InPlace(api.NewSession{Repo: a.Home, Command: []string{harness.PuppetPath(t)}}))
 	require.NoError(t, disk.Fill())
 
 	result := a.Run("exec", s.ID, "true")
 
 	assert.NotZero(t, result.Code)
 	assert.Regexp(t, "no space left|disk is full", result.Stderr)
-	assert.Empty(t, got(filepath.Glob(filepath.Join(worker.Data, "*", s.ID+"-*")))(t))
+	assert.Empty(t, harness.Must(filepath.Glob(filepath.Join(worker.Data, "*", s.ID+"-*")))(t))
 	require.NoError(t, disk.Free())
 	a.MustRun("exec", s.ID, "true")
 }
 
 func TestASessionStartsThoughTheDiskFillsAsItsTerminalOpens(t *testing.T) {
 	a := harness.Start(t, harness.WithServeArgs("--no-worker"))
-	disk := a.MountFillable(a.Path("w-far"), 16)
+	disk := harness.MountFillable(a, a.Path("w-far"), 16)
 	// This wrapper of tmux picks the moment. Its link keeps the holder from freeing space by deleting a file.
 	wrapper := a.Path("wrappers/tmux")
 	a.WriteFile(wrapper, fmt.Sprintf(`#!/bin/sh
 case "$*" in *new-session*) ln "$ANDON_HOLD/launch.json" %[1]q/kept; cat /dev/zero >%[1]q/filler 2>&-;; esac
 exec %[2]q "$@"
-`, disk.Dir, got(exec.LookPath("tmux"))(t)))
+`, disk.Dir, harness.Must(exec.LookPath("tmux"))(t)))
 	require.NoError(t, os.Chmod(wrapper, 0o700))
 	worker := a.InstallWorker("far")
 	worker.Wrap = []string{"sh", "-c", `PATH="$0:$PATH" exec "$@"`, filepath.Dir(wrapper)}
 	worker.Restart()
 
-	s := running(a, inPlace(api.NewSession{Repo: a.Home, Command: []string{harness.PuppetPath(t)}}))
+	s := harness.StartSession(a, harness.InPlace(api.NewSession{Repo: a.Home, Command: []string{harness.PuppetPath(t)}}))
 
 	require.FileExists(t, filepath.Join(disk.Dir, "filler"))
 	require.NoError(t, disk.Free())
@@ -223,9 +222,9 @@ func TestACancelIsLoggedWhenOtherRecordsHaveUsedUpTheirShareOfTheReserve(t *test
 	a, disk := startOnFillableDisk(t, harness.WithACPStandIn())
 	chat, puppet := startHangingTurn(t, a), a.Puppet()
 	// Records may use half of the reserve. It would take thousands of keys to get that far.
-	reserve := filepath.Join(filepath.Dir(storePath(a)), "reserve")
+	reserve := filepath.Join(filepath.Dir(storefile.Path(a)), "reserve")
 	require.NoError(t, disk.Fill())
-	require.NoError(t, os.Truncate(reserve, got(os.Stat(reserve))(t).Size()/2))
+	require.NoError(t, os.Truncate(reserve, harness.Must(os.Stat(reserve))(t).Size()/2))
 	ctx := a.Context()
 	var err error
 	for err == nil {
@@ -236,5 +235,5 @@ func TestACancelIsLoggedWhenOtherRecordsHaveUsedUpTheirShareOfTheReserve(t *test
 
 	assert.Contains(t, a.MustRun("cancel", chat.ID), "cancelled")
 
-	assert.Equal(t, api.OutcomeCancelled, chat.Now().LastTurn.Outcome)
+	assert.Equal(t, api.OutcomeCancelled, chat.Get().LastTurn.Outcome)
 }

@@ -9,12 +9,14 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/e2e/harness"
+	"github.com/andon/andon/e2e/harness/chat"
+	"github.com/andon/andon/e2e/harness/storefile"
 )
 
 // startHangingTurn starts the stand-in ACP agent on a turn that only a cancel ends.
 func startHangingTurn(t *testing.T, a *harness.Andon) *harness.Session {
 	t.Helper()
-	s := a.NewSession("standin", acpAskToRun("make"))
+	s := a.NewSession("standin", chat.ACPAskToRun("make"))
 	s.AwaitStatus(api.Prompting)
 	return s
 }
@@ -22,8 +24,8 @@ func startHangingTurn(t *testing.T, a *harness.Andon) *harness.Session {
 func TestASignalACancelAndAStopNeedNoSpaceInTheLog(t *testing.T) {
 	a := harness.Start(t, harness.WithACPStandIn())
 	chat, puppet := startHangingTurn(t, a), a.Puppet()
-	agent := processesOf(t, chat)
-	free := limitFileSize(t, a, 0)
+	agent := harness.ProcessesOf(t, chat)
+	free := storefile.LimitSize(t, a, 0)
 
 	require.NoError(t, a.Client.Input(a.Context(), puppet.ID, api.Input{Mode: api.InputSignal, Keys: "SIGKILL"}))
 	assert.Contains(t, a.MustRun("cancel", chat.ID), "cancelled")
@@ -34,5 +36,5 @@ func TestASignalACancelAndAStopNeedNoSpaceInTheLog(t *testing.T) {
 	free()
 	assert.Equal(t, new(137), puppet.AwaitStatus(api.Ended).ExitCode)
 	assert.Equal(t, api.Stopped, chat.AwaitStatus(api.Ended).EndReason)
-	assertAllEnded(t, agent)
+	harness.AssertAllEnded(t, agent)
 }

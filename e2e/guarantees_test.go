@@ -11,15 +11,17 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/andon/andon/e2e/harness"
 )
 
 func testSources(t *testing.T) (sources []string) {
 	t.Helper()
 	isTest := regexp.MustCompile(`_test\.go$|\.(test|spec)\.tsx?$`)
-	for _, top := range []string{"../api", "../client", "../e2e", "../internal", "../web/e2e", "../web/src"} {
-		require.NoError(t, filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error {
+	for _, top := range []string{"api", "client", "e2e", "internal", "web/e2e", "web/src"} {
+		require.NoError(t, filepath.WalkDir(harness.SourcePath(t, top), func(path string, entry fs.DirEntry, err error) error {
 			if err == nil && !entry.IsDir() && isTest.MatchString(path) {
-				sources = append(sources, string(got(os.ReadFile(path))(t)))
+				sources = append(sources, string(harness.Must(os.ReadFile(path))(t)))
 			}
 			return err
 		}))
@@ -28,7 +30,7 @@ func testSources(t *testing.T) (sources []string) {
 }
 
 func TestEveryTestThatTheGuaranteesNameExists(t *testing.T) {
-	page, sources := string(got(os.ReadFile("../docs/guarantees.md"))(t)), testSources(t)
+	page, sources := string(harness.Must(os.ReadFile(harness.SourcePath(t, "docs/guarantees.md")))(t)), testSources(t)
 	sourceWith := func(text string) string {
 		at := slices.IndexFunc(sources, func(source string) bool { return strings.Contains(source, text) })
 		require.GreaterOrEqual(t, at, 0, "no test has %s", text)

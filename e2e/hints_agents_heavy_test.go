@@ -7,21 +7,24 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/e2e/fakes/model"
+	"github.com/andon/andon/e2e/harness"
+	"github.com/andon/andon/e2e/harness/chat"
 )
 
 // checkHooksRun sends a message, and checks that the agent reports the turn and can resume the conversation.
-func checkHooksRun(s *ttyAgent) {
-	s.t.Helper()
-	s.turn("with hooks")
-	assert.False(s.t, s.Now().StatusGuessed)
-	s.stopAndResume()
-	s.a.Model.Reply("done")
-	s.deliver("after a resume")
-	s.a.Await("the model to be asked", func() bool { return s.a.Model.LastRequest().Has("after a resume") })
-	assert.True(s.t, s.a.Model.LastRequest().Has("without hooks"))
+func checkHooksRun(s *chat.Terminal) {
+	s.T.Helper()
+	s.RunTurn("with hooks")
+	assert.False(s.T, s.Get().StatusGuessed)
+	s.StopAndResume()
+	s.Andon.Model.Reply("done")
+	s.Deliver("after a resume")
+	s.Andon.Await("the model to be asked", func() bool { return s.Andon.Model.LastRequest().Has("after a resume") })
+	assert.True(s.T, s.Andon.Model.LastRequest().Has("without hooks"))
 }
 
 func TestRealClaudeCodeRunsItsHooksOnceTheWarningIsFollowed(t *testing.T) {
@@ -30,18 +33,18 @@ func TestRealClaudeCodeRunsItsHooksOnceTheWarningIsFollowed(t *testing.T) {
 	a.WriteFile(settings, `{"disableAllHooks": true}`)
 	a.Model.Script(model.Say("first answer"))
 	s := startReal(t, a, "claude", "without hooks")
-	s.choose("Trust this", "Down", "Enter")
-	awaitLoggedHint(a, s.ID, "remove disableAllHooks from Claude Code's settings")
-	s.awaitScreen("first answer")
+	s.AnswerDialog("Trust this", "Down", "Enter")
+	harness.AwaitLoggedHint(a, s.ID, "remove disableAllHooks from Claude Code's settings")
+	s.AwaitScreen("first answer")
 
 	a.WriteFile(settings, `{}`)
 	a.Model.Otherwise(func(model.Request) model.Reply { return model.Say("ok") })
 	a.Await("Claude Code to reload its settings", func() bool {
-		s.deliver("are the hooks on?")
+		s.Deliver("are the hooks on?")
 		return len(s.Events("turn.started")) > 0
 	})
-	s.turns = len(s.Events("turn.started"))
-	s.AwaitEvents("turn.finished", s.turns)
+	s.Turns = len(s.Events("turn.started"))
+	s.AwaitEvents("turn.finished", s.Turns)
 
 	checkHooksRun(s)
 }
@@ -50,15 +53,15 @@ func TestRealCodexRunsItsHooksOnceTheWarningIsFollowed(t *testing.T) {
 	a := installHooked(t, "codex", nil)
 	a.Model.Script(model.Say("first answer"))
 	s := startReal(t, a, "codex", "without hooks")
-	s.choose("Trust this folder?", "Enter")
-	s.choose("Hooks need review", "Down", "Down", "Enter")
-	awaitLoggedHint(a, s.ID, "type /hooks in its terminal, and trust them")
-	s.awaitScreen("first answer")
+	s.AnswerDialog("Trust this folder?", "Enter")
+	s.AnswerDialog("Hooks need review", "Down", "Down", "Enter")
+	harness.AwaitLoggedHint(a, s.ID, "type /hooks in its terminal, and trust them")
+	s.AwaitScreen("first answer")
 
 	s.Type("/hooks")
-	s.awaitScreen("› /hooks")
+	s.AwaitScreen("› /hooks")
 	s.Input(api.InputKeys, "Enter")
-	s.awaitScreen("trust all")
+	s.AwaitScreen("trust all")
 	s.Type("t")
 	a.Await("Codex to trust the hooks", func() bool { return !strings.Contains(s.Tmux().Screen(), "trust all") })
 	s.Input(api.InputKeys, "Escape")
@@ -74,9 +77,10 @@ func TestRealGeminiStartsOnceItHasTheKeyThatItsHintNames(t *testing.T) {
 	a.Model.Reply("logged in")
 	const start = "andon new --agent gemini --model gemini-2.5-pro hello"
 
-	followHints(t, a, []hintCase{
-		{"", start, "or set GEMINI_API_KEY, then try again", `id=$(GEMINI_API_KEY=dummy ` + start + `); andon wait $id; andon logs $id`, `logged in`},
-	})
+	require.Contains(t, harness.SpawnLine(a, start).Wait().Stdout, "or set GEMINI_API_KEY, then try again")
+
+	log := harness.MustRunLine(t, a, `id=$(GEMINI_API_KEY=dummy `+start+`); andon wait $id; andon logs $id`)
+	assert.Contains(t, log, "logged in")
 }
 
 func TestRealClaudeCodeGetsItsFirstPromptAfterTheDialogsOfItsFirstRun(t *testing.T) {
@@ -85,15 +89,8 @@ func TestRealClaudeCodeGetsItsFirstPromptAfterTheDialogsOfItsFirstRun(t *testing
 	a.Model.Reply("done")
 	s := startReal(t, a, "claude", "hello")
 
-	answerClaudesFirstRun(s)
+	chat.AnswerClaudeFirstRun(s)
 
-	s.awaitTurn(api.OutcomeCompleted)
+	s.AwaitTurn(api.OutcomeCompleted)
 	assert.Equal(t, "hello", a.Model.LastRequest().Last(model.User))
-}
-
-func answerClaudesFirstRun(s *ttyAgent) {
-	s.t.Helper()
-	s.choose("Light mode", "Enter")
-	s.choose("Security notes", "Enter")
-	s.choose("Trust this", "Down", "Enter")
 }

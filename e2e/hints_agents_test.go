@@ -13,18 +13,19 @@ import (
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/e2e/fakes/model"
 	"github.com/andon/andon/e2e/harness"
+	"github.com/andon/andon/e2e/harness/chat"
 )
 
 // runFromHint runs a shell line in which {1} is the first command that the hint quotes, and so on.
 func runFromHint(t *testing.T, a *harness.Andon, line, hint string) string {
 	t.Helper()
-	return mustRunLine(t, a, withQuoted(line, hint))
+	return harness.MustRunLine(t, a, harness.WithQuoted(line, hint))
 }
 
 // attachFromHint runs the `andon attach` command that a hint quotes, in a new terminal.
 func attachFromHint(t *testing.T, a *harness.Andon, hint string) harness.Tmux {
 	t.Helper()
-	return inTerminal(a, textInHint(t, "`andon (attach [^`]+)`", hint))
+	return harness.InTerminal(a, textInHint(t, "`andon (attach [^`]+)`", hint))
 }
 
 // textInHint returns what the pattern's first group matches.
@@ -35,41 +36,36 @@ func textInHint(t *testing.T, pattern, hint string) string {
 	return match[1]
 }
 
-// awaitLoggedHint waits until `andon logs` shows a hint.
-func awaitLoggedHint(a *harness.Andon, id, hint string) {
-	a.Await("the hint "+hint, func() bool { return strings.Contains(a.MustRun("logs", id, "--json"), hint) })
-}
-
 func TestADialogIsAnsweredWithTheAttachCommandInTheInbox(t *testing.T) {
-	s := startMimic(t, api.NewSession{Agent: "mimic", Prompt: "begin"}, "-trust", "No")
-	s.awaitAsked("Trust this folder?")
-	hint := s.a.MustRun("inbox")
+	s := chat.StartMimic(t, api.NewSession{Agent: "mimic", Prompt: "begin"}, "-trust", "No")
+	s.AwaitEscalation("Trust this folder?")
+	hint := s.Andon.MustRun("inbox")
 	require.Contains(t, hint, "answer it in the terminal")
 
-	terminal := attachFromHint(t, s.a, hint)
+	terminal := attachFromHint(t, s.Andon, hint)
 	terminal.AwaitScreen("Trust this folder?")
 	terminal.Run("send-keys", "y")
 
-	s.awaitLogged("answer y", "begin")
+	s.AwaitMimicLog("answer y", "begin")
 }
 
 func TestSeveralOptionsAreChosenWithTheCommandInTheInbox(t *testing.T) {
 	const request = `{"hook_event_name":"PermissionRequest","session_id":"one","tool_name":"AskUserQuestion","tool_input":{"questions":[
 		{"question":"Which systems?","multiSelect":true,"options":[{"label":"Linux"},{"label":"macOS"},{"label":"Windows"}]}]}}`
 	// A script stands in for Claude Code. It runs the hook and prints the reply.
-	s := startAs(t, harness.Start(t), api.NewSession{Agent: "claude"}, "sh", "-c", `printf %s "$0" | andon hook | grep -o '"answers":[^}]*'; read _`, request)
-	s.awaitAsked("Which systems?")
+	s := chat.StartCommand(t, harness.Start(t), api.NewSession{Agent: "claude"}, "sh", "-c", `printf %s "$0" | andon hook | grep -o '"answers":[^}]*'; read _`, request)
+	s.AwaitEscalation("Which systems?")
 
-	hint := strings.Replace(s.a.MustRun("inbox"), "OPTION", "Linux", 1)
-	runFromHint(t, s.a, "{1}", strings.Replace(hint, "OPTION", "Windows", 1))
+	hint := strings.Replace(s.Andon.MustRun("inbox"), "OPTION", "Linux", 1)
+	runFromHint(t, s.Andon, "{1}", strings.Replace(hint, "OPTION", "Windows", 1))
 
 	s.AwaitOutput(`"Which systems?":"Linux, Windows"`)
 }
 
 func TestTheCommandsInAnAlertsHintShowWhatHangs(t *testing.T) {
 	a := harness.Start(t, harness.WithConfig(fmt.Sprintf("stall_after_seconds = 1\nagents.mimic.command = [%q, '-log', '/dev/null']", harness.MimicPath(t))))
-	s := &ttyAgent{Session: a.NewSession("mimic", "silent"), a: a, t: t}
-	s.awaitAsked("no progress")
+	s := chat.NewTerminal(t, a, a.NewSession("mimic", "silent"))
+	s.AwaitEscalation("no progress")
 	hint := a.Run("wait", s.ID, "--timeout", "2s").Stderr
 	require.Contains(t, hint, "look with")
 
@@ -79,64 +75,64 @@ func TestTheCommandsInAnAlertsHintShowWhatHangs(t *testing.T) {
 
 func TestTheHintOfAnUncertainMessageShowsWhatArrived(t *testing.T) {
 	// A script stands in for an agent that reads keys, but does not ask for bracketed pastes.
-	s := startAs(t, harness.Start(t), api.NewSession{Agent: "lines"}, "env", "TERM=dumb", "bash", "-c", `while read -e -p '> ' line; do echo "got $line"; done`)
+	s := chat.StartCommand(t, harness.Start(t), api.NewSession{Agent: "lines"}, "env", "TERM=dumb", "bash", "-c", `while read -e -p '> ' line; do echo "got $line"; done`)
 	s.AwaitStatus(api.Idle)
-	hint := s.a.Run("send", s.ID, "one\ntwo").Stderr
+	hint := s.Andon.Run("send", s.ID, "one\ntwo").Stderr
 	require.Contains(t, hint, "may or may not have arrived")
 
-	assert.Contains(t, attachFromHint(t, s.a, hint).AwaitScreen("got two"), "got one")
+	assert.Contains(t, attachFromHint(t, s.Andon, hint).AwaitScreen("got two"), "got one")
 }
 
 func TestAQueuedMessageArrivesOnceTheInboxIsAnswered(t *testing.T) {
-	c := startACPStandIn(t)
-	c.send(acpAskToRun("make"))
+	c := chat.StartACPStandIn(t)
+	c.Send(chat.ACPAskToRun("make"))
 	c.AwaitStatus(api.Prompting)
-	send := c.a.Spawn(c.a.Command("send", c.ID, "say next"))
+	send := c.Andon.Spawn(c.Andon.Command("send", c.ID, "say next"))
 	send.AwaitOutput("it stays queued if you interrupt this")
 	send.Signal(os.Interrupt)
 
-	inbox := runFromHint(t, c.a, "{1}", send.Wait().Stderr)
-	c.a.MustRun("approve", strings.Fields(inbox)[0])
+	inbox := runFromHint(t, c.Andon, "{1}", send.Wait().Stderr)
+	c.Andon.MustRun("approve", strings.Fields(inbox)[0])
 
-	c.ends(api.OutcomeCompleted)
-	c.ends(api.OutcomeCompleted)
-	assert.Equal(t, []string{"got selected yes", "next"}, c.said())
+	c.AwaitTurn(api.OutcomeCompleted)
+	c.AwaitTurn(api.OutcomeCompleted)
+	assert.Equal(t, []string{"got selected yes", "next"}, c.Replies())
 }
 
 func TestTheFlagsInTheHintOfAQueuedMessageWorkAndEachMessageArrivesOnce(t *testing.T) {
-	c := startACPStandIn(t)
-	c.send("wait")
+	c := chat.StartACPStandIn(t)
+	c.Send("wait")
 	c.AwaitStatus(api.Working)
-	send := c.a.Spawn(c.a.Command("send", c.ID, "say queued"))
+	send := c.Andon.Spawn(c.Andon.Command("send", c.ID, "say queued"))
 	send.AwaitOutput("it stays queued if you interrupt this, so don't repeat it")
 	send.Signal(os.Interrupt)
 	hint := send.Wait().Stderr
 
-	c.a.MustRun("send", c.ID, textInHint(t, `return at once with (--[\w-]+)`, hint), "say last")
-	c.a.MustRun("send", c.ID, textInHint(t, `break in with (--[\w-]+)`, hint), "say urgent")
+	c.Andon.MustRun("send", c.ID, textInHint(t, `return at once with (--[\w-]+)`, hint), "say last")
+	c.Andon.MustRun("send", c.ID, textInHint(t, `break in with (--[\w-]+)`, hint), "say urgent")
 
-	c.Await("answer three messages", func(api.Session) bool { return len(c.said()) >= 3 })
-	assert.Equal(t, []string{"urgent", "queued", "last"}, c.said())
+	c.Await("answer three messages", func(api.Session) bool { return len(c.Replies()) >= 3 })
+	assert.Equal(t, []string{"urgent", "queued", "last"}, c.Replies())
 }
 
 // Each of these commands waits for 30 seconds, so they share a test.
 func TestTheHintsOfACancelAndAModelChangeThatTimedOutWork(t *testing.T) {
 	remote := harness.Start(t, harness.WithACPStandIn(), harness.WithServeArgs("--no-worker"))
 	worker := remote.StartWorker("only")
-	idle := openACP(t, remote, api.NewSession{Agent: "standin"})
+	idle := chat.OpenACP(t, remote, api.NewSession{Agent: "standin"})
 	worker.Kill()
 	set := remote.Spawn(remote.Command("set", idle.ID, "--model", "large"))
 
-	deaf := startACPStandIn(t)
-	deaf.send(`update {"sessionUpdate":"tool_call","toolCallId":"t","title":"endless build","status":"in_progress"}`, strings.Repeat("deaf\n", 500))
+	deaf := chat.StartACPStandIn(t)
+	deaf.Send(`update {"sessionUpdate":"tool_call","toolCallId":"t","title":"endless build","status":"in_progress"}`, strings.Repeat("deaf\n", 500))
 	deaf.AwaitEvents("tool.started", 1)
-	cancelTurn := deaf.a.Spawn(deaf.a.Command("cancel", deaf.ID))
+	cancelTurn := deaf.Andon.Spawn(deaf.Andon.Command("cancel", deaf.ID))
 
-	compacting := startMimic(t, api.NewSession{Agent: "claude", Prompt: "compact"})
-	compacting.awaitTurn(api.OutcomeCompleted)
+	compacting := chat.StartMimic(t, api.NewSession{Agent: "claude", Prompt: "compact"})
+	compacting.AwaitTurn(api.OutcomeCompleted)
 	compacting.Type("c")
 	compacting.AwaitStatus(api.Working)
-	cancelCompaction := compacting.a.Spawn(compacting.a.Command("cancel", compacting.ID))
+	cancelCompaction := compacting.Andon.Spawn(compacting.Andon.Command("cancel", compacting.ID))
 
 	hint := set.Wait().Stderr
 	require.Contains(t, hint, "has not said that it switched")
@@ -146,15 +142,15 @@ func TestTheHintsOfACancelAndAModelChangeThatTimedOutWork(t *testing.T) {
 
 	hint = cancelTurn.Wait().Stderr
 	require.Contains(t, hint, "has not ended its turn")
-	assert.Contains(t, runFromHint(t, deaf.a, "{1}", hint), "endless build")
-	runFromHint(t, deaf.a, "{2}", hint)
-	assert.Equal(t, api.Ended, deaf.Now().Status)
+	assert.Contains(t, runFromHint(t, deaf.Andon, "{1}", hint), "endless build")
+	runFromHint(t, deaf.Andon, "{2}", hint)
+	assert.Equal(t, api.Ended, deaf.Get().Status)
 
 	hint = cancelCompaction.Wait().Stderr
 	require.Contains(t, hint, "is still working after")
-	attachFromHint(t, compacting.a, hint).AwaitScreen("thinking")
-	runFromHint(t, compacting.a, "{2}", hint)
-	assert.Equal(t, api.Ended, compacting.Now().Status)
+	attachFromHint(t, compacting.Andon, hint).AwaitScreen("thinking")
+	runFromHint(t, compacting.Andon, "{2}", hint)
+	assert.Equal(t, api.Ended, compacting.Get().Status)
 }
 
 // startInSetup runs `andon new` in a repo whose setup asks a question, and waits for the hint about that.
@@ -190,16 +186,16 @@ func TestTheHintOfASessionThatEndedAsItStartedShowsWhyAndItsOutput(t *testing.T)
 }
 
 func TestAForkThatWaitsGoesOnWithTheSendCommandInItsHint(t *testing.T) {
-	c := startPi(t)
-	c.turn("remember the quince", model.Say("noted"))
-	fork := c.a.Run("fork", c.ID)
-	c.a.Model.Reply("the quince")
+	c := chat.StartPi(t)
+	c.RunTurn("remember the quince", model.Say("noted"))
+	fork := c.Andon.Run("fork", c.ID)
+	c.Andon.Model.Reply("the quince")
 
-	mustRunLine(t, c.a, textInHint(t, `and waits: (andon send \w+) TEXT`, fork.Stderr)+" which fruit")
+	harness.MustRunLine(t, c.Andon, textInHint(t, `and waits: (andon send \w+) TEXT`, fork.Stderr)+" which fruit")
 
-	turn := harness.AwaitPayload[api.TurnFinished](c.a.Session(strings.TrimSpace(fork.Stdout)), 1)
+	turn := harness.AwaitPayload[api.TurnFinished](c.Andon.Session(strings.TrimSpace(fork.Stdout)), 1)
 	assert.Equal(t, api.OutcomeCompleted, turn.Outcome)
-	assert.Equal(t, []string{"remember the quince", "which fruit"}, c.a.Model.LastRequest().Texts(model.User))
+	assert.Equal(t, []string{"remember the quince", "which fruit"}, c.Andon.Model.LastRequest().Texts(model.User))
 }
 
 func TestADrainEndsOnceItsIdleSessionIsStoppedAsTheHintSays(t *testing.T) {
@@ -234,16 +230,16 @@ func TestHintsAboutAnACPAgentGetItToWork(t *testing.T) {
 }
 
 func TestAnAgentThatExitedGoesOnOnceItIsResumedAsItsHintSays(t *testing.T) {
-	c := startACPStandIn(t)
-	c.send("exit")
+	c := chat.StartACPStandIn(t)
+	c.Send("exit")
 	c.AwaitStatus(api.Ended)
-	require.Contains(t, c.a.MustRun("show", c.ID), "resume the session to go on")
+	require.Contains(t, c.Andon.MustRun("show", c.ID), "resume the session to go on")
 
-	c.a.MustRun("resume", c.ID)
-	c.a.MustRun("send", c.ID, "say back again")
-	c.a.MustRun("wait", c.ID)
+	c.Andon.MustRun("resume", c.ID)
+	c.Andon.MustRun("send", c.ID, "say back again")
+	c.Andon.MustRun("wait", c.ID)
 
-	assert.Equal(t, "back again", c.lastSaid())
+	assert.Equal(t, "back again", c.LastReply())
 }
 
 func TestHintsAboutPisModelLeadToOneThatWorks(t *testing.T) {
@@ -262,33 +258,33 @@ func TestHintsAboutPisModelLeadToOneThatWorks(t *testing.T) {
 }
 
 func TestAnAgentThatHasNotStoppedYetIsInterruptedOrStoppedAsTheWarningSays(t *testing.T) {
-	s := startMimic(t, api.NewSession{Agent: "claude", Prompt: "stubborn"})
-	other := &ttyAgent{Session: s.a.NewSession("claude", "stubborn"), a: s.a, t: t}
-	for _, each := range []*ttyAgent{s, other} {
+	s := chat.StartMimic(t, api.NewSession{Agent: "claude", Prompt: "stubborn"})
+	other := chat.NewTerminal(t, s.Andon, s.Andon.NewSession("claude", "stubborn"))
+	for _, each := range []*chat.Terminal{s, other} {
 		each.AwaitOutput("thinking")
-		each.cancel()
+		each.Cancel()
 	}
-	awaitLoggedHint(s.a, s.ID, "interrupt it in its terminal")
-	awaitLoggedHint(s.a, other.ID, "or stop the session")
+	harness.AwaitLoggedHint(s.Andon, s.ID, "interrupt it in its terminal")
+	harness.AwaitLoggedHint(s.Andon, other.ID, "or stop the session")
 
-	terminal := inTerminal(s.a, "attach "+s.ID)
+	terminal := harness.InTerminal(s.Andon, "attach "+s.ID)
 	terminal.AwaitScreen("thinking")
 	terminal.Run("send-keys", "C-c")
-	s.a.MustRun("stop", other.ID)
+	s.Andon.MustRun("stop", other.ID)
 
-	s.awaitTurn(api.OutcomeCancelled)
-	assert.Equal(t, api.Ended, other.Now().Status)
+	s.AwaitTurn(api.OutcomeCancelled)
+	assert.Equal(t, api.Ended, other.Get().Status)
 }
 
 func TestAMessageArrivesOnceTheInputLineIsBackAsTheHintSays(t *testing.T) {
-	s := startMimic(t, api.NewSession{Agent: "claude", Prompt: "pager"})
-	s.awaitTurn(api.OutcomeCompleted)
-	require.Contains(t, s.a.Run("send", s.ID, "hello").Stderr, "go back to it in the terminal, then send this again")
+	s := chat.StartMimic(t, api.NewSession{Agent: "claude", Prompt: "pager"})
+	s.AwaitTurn(api.OutcomeCompleted)
+	require.Contains(t, s.Andon.Run("send", s.ID, "hello").Stderr, "go back to it in the terminal, then send this again")
 
-	terminal := inTerminal(s.a, "attach "+s.ID)
+	terminal := harness.InTerminal(s.Andon, "attach "+s.ID)
 	terminal.AwaitScreen("a long page")
 	terminal.Run("send-keys", "q")
-	s.a.MustRun("send", s.ID, "hello")
+	s.Andon.MustRun("send", s.ID, "hello")
 
-	s.awaitLogged("pager", "hello")
+	s.AwaitMimicLog("pager", "hello")
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/e2e/fakes/model"
 	"github.com/andon/andon/e2e/harness"
+	"github.com/andon/andon/e2e/harness/chat"
 )
 
 // sendLine sends "METHOD /path BODY", after the edits.
@@ -30,7 +31,7 @@ func withHeader(name, value string) func(*http.Request) {
 }
 
 func TestARequestThatIsChangedAsItsHintSaysSucceeds(t *testing.T) {
-	a := harness.Start(t, withoutDocker, harness.WithConfig(writerAgent))
+	a := harness.Start(t, harness.WithoutDocker, harness.WithConfig(writerAgent))
 	s := a.Puppet()
 	a.MustRun("checkpoint", s.ID)
 	cursor := s.Snapshot().Cursor
@@ -85,7 +86,7 @@ func TestARequestThatIsChangedAsItsHintSaysSucceeds(t *testing.T) {
 }
 
 func TestAHostOrOriginIsAnsweredOnceItsHintIsFollowed(t *testing.T) {
-	a := harness.Start(t, withoutDocker, harness.WithServeArgs("--no-worker"))
+	a := harness.Start(t, harness.WithoutDocker, harness.WithServeArgs("--no-worker"))
 	edits := map[string]func(*http.Request){
 		"allowed_hosts":   func(r *http.Request) { r.Host = "andon.test" },
 		"allowed_origins": withHeader("Origin", "https://page.test"),
@@ -103,52 +104,52 @@ func TestAHostOrOriginIsAnsweredOnceItsHintIsFollowed(t *testing.T) {
 }
 
 func TestTheCoresOwnTokenIsReplacedAsItsHintSays(t *testing.T) {
-	a := harness.Start(t, withoutDocker, harness.WithServeArgs("--no-worker"))
-	own := got(a.Client.Tokens(a.Context()))(t)[0]
+	a := harness.Start(t, harness.WithoutDocker, harness.WithServeArgs("--no-worker"))
+	own := harness.Must(a.Client.Tokens(a.Context()))(t)[0]
 	old := a.As(a.Token)
 
 	refusal := a.Run("token", "revoke", own.ID).Stderr
 	require.Contains(t, refusal, "delete core.json in its data folder, and start it again")
-	mustRunLine(t, a, withQuoted(`{1}; rm "$ANDON_DATA/core.json"`, refusal))
+	harness.MustRunLine(t, a, harness.WithQuoted(`{1}; rm "$ANDON_DATA/core.json"`, refusal))
 	a.Restart()
 
 	a.MustRun("ls")
-	assertFails(t, old.Run("ls"), 1, "refused the token")
+	harness.AssertFails(t, old.Run("ls"), 1, "refused the token")
 }
 
 func TestANamedTokenThatCannotSignOutIsEndedAsItsHintSays(t *testing.T) {
-	a := harness.Start(t, withoutDocker, harness.WithServeArgs("--no-worker"))
+	a := harness.Start(t, harness.WithoutDocker, harness.WithServeArgs("--no-worker"))
 	ada := a.As(a.NewToken("ada", api.OperatorRole, "").Token)
 
 	require.ErrorContains(t, ada.Client.SignOut(a.Context()), "andon token revoke ends a named one")
 	ada.MustRun("token", "revoke", "ada")
 
-	assertFails(t, ada.Run("ls"), 1, "refused the token")
+	harness.AssertFails(t, ada.Run("ls"), 1, "refused the token")
 }
 
 func TestASpentSignInCodeIsReplacedAsItsHintSays(t *testing.T) {
-	a := harness.Start(t, withoutDocker, harness.WithServeArgs("--no-worker"))
+	a := harness.Start(t, harness.WithoutDocker, harness.WithServeArgs("--no-worker"))
 	_, err := a.Client.SignIn(a.Context(), "spent")
 	require.ErrorContains(t, err, "run andon for a new one")
 
 	_, code, _ := strings.Cut(a.MustRun(), "#code=")
 
-	a.As(got(a.Client.SignIn(a.Context(), code))(t)).MustRun("ls")
+	a.As(harness.Must(a.Client.SignIn(a.Context(), code))(t)).MustRun("ls")
 }
 
 func TestWhatWaitsForASessionSucceedsOnceItsHintIsFollowed(t *testing.T) {
-	a := harness.Start(t, withoutDocker, harness.WithStandIns())
-	origin := finished(t, a, scripted("echo work >work"))
+	a := harness.Start(t, harness.WithoutDocker, harness.WithStandInRuntimes())
+	origin := harness.RunSession(t, a, harness.Script("echo work >work"))
 	a.MustRun("checkpoint", origin.ID)
 	// No worker has this label, so the fork stays queued.
-	fork := got(a.Client.Fork(a.Context(), origin.ID, api.NewFork{NewSession: api.NewSession{Labels: map[string]string{"gpu": "yes"}}}))(t)
-	watched := running(a, api.NewSession{Runtime: "readonly", Command: []string{"cat"}})
+	fork := harness.Must(a.Client.Fork(a.Context(), origin.ID, api.NewFork{NewSession: api.NewSession{Labels: map[string]string{"gpu": "yes"}}}))(t)
+	watched := harness.StartSession(a, api.NewSession{Runtime: "readonly", Command: []string{"cat"}})
 	gate := a.Path("gate")
-	configureRepo(a, `check = "until [ -e `+gate+` ]; do sleep 0.05; done"`)
-	landing := finished(t, a, scripted("echo landed >landed"))
-	second := finished(t, a, scripted("echo second >second"))
+	harness.ConfigureRepo(a, `check = "until [ -e `+gate+` ]; do sleep 0.05; done"`)
+	landing := harness.RunSession(t, a, harness.Script("echo landed >landed"))
+	second := harness.RunSession(t, a, harness.Script("echo second >second"))
 	a.MustRun("checkpoint", landing.ID)
-	queueLanding(t, a, landing, api.NewLanding{})
+	harness.QueueLanding(t, a, landing, api.NewLanding{})
 	followHints(t, a, []hintCase{
 		{"echo " + origin.ID, `andon rm --force $S`, "wait for that, or stop the fork", `andon stop ` + fork.ID + `; andon rm --force $S`, `removed`},
 		{"echo " + watched.ID, `andon cancel $S`, "stop the session instead", `andon stop $S`, `stopped`},
@@ -158,25 +159,25 @@ func TestWhatWaitsForASessionSucceedsOnceItsHintIsFollowed(t *testing.T) {
 }
 
 func TestAnAgentAtWorkIsLandedRewoundAndForkedAsTheHintsSay(t *testing.T) {
-	c := startPi(t, withoutDocker)
-	c.a.MustRun("checkpoint", c.ID)
-	c.a.WriteFile(c.Path("work.txt"), "work\n")
-	c.send("go on", model.Held("so", " far"))
-	c.a.Model.AwaitHeld()
+	c := chat.StartPi(t, harness.WithoutDocker)
+	c.Andon.MustRun("checkpoint", c.ID)
+	c.Andon.WriteFile(c.Path("work.txt"), "work\n")
+	c.Send("go on", model.Held("so", " far"))
+	c.Andon.Model.AwaitHeld()
 	id := "echo " + c.ID
-	followHints(t, c.a, []hintCase{
+	followHints(t, c.Andon, []hintCase{
 		{id, `andon rewind $S 1`, "cancel that, or fork the session", `F=$(andon fork $S --at 1 2>/dev/null); andon exec $F ls`, `^README.md$`},
 		{id, `andon land $S`, "wait for its turn to end, or cancel that", `andon cancel $S; andon land $S; git show main:work.txt`, `work$`},
 	})
 }
 
 func TestAnRPCCallThatIsChangedAsItsHintSaysSucceeds(t *testing.T) {
-	a := harness.Start(t, withoutDocker, harness.WithServeArgs("--no-worker"))
+	a := harness.Start(t, harness.WithoutDocker, harness.WithServeArgs("--no-worker"))
 	s := a.Create(api.NewSession{Title: "by name"})
-	call := rpcCall(1, "getSnapshot", `{"id": "`+s.ID+`"}`)
+	call := harness.RPCCall(1, "getSnapshot", `{"id": "`+s.ID+`"}`)
 
-	assert.Contains(t, postRPC(a, "list", rpcCall(1, "getSnapshot", `["`+s.ID+`"]`)).Body, "give them by name, in an object")
-	assert.Contains(t, postRPC(a, "object", call).Body, `"by name"`)
+	assert.Contains(t, harness.PostRPC(a, "list", harness.RPCCall(1, "getSnapshot", `["`+s.ID+`"]`)).Body, "give them by name, in an object")
+	assert.Contains(t, harness.PostRPC(a, "object", call).Body, `"by name"`)
 	followHints(t, a, []hintCase{
 		{"echo '" + call + "'", `printf '%s\r\n\r\n' "$S" | andon rpc`, "Content-Length: BYTES, an empty line, then the JSON", `printf 'Content-Length: %d\r\n\r\n%s' ${#S} "$S" | andon rpc`, `"by name"`},
 	})

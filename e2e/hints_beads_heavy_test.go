@@ -13,14 +13,14 @@ import (
 
 func TestTheRealBDCommandInAHintLetsTheBeadStart(t *testing.T) {
 	a := harness.Start(t, harness.WithRealBeads())
-	a.AddBeads(harness.Bead{ID: "t-done", Status: "closed"}, harness.Bead{ID: "t-hers", Status: "in_progress", Assignee: "ann"},
+	a.Beads.Add(harness.Bead{ID: "t-done", Status: "closed"}, harness.Bead{ID: "t-hers", Status: "in_progress", Assignee: "ann"},
 		harness.Bead{ID: "t-one"}, harness.Bead{ID: "t-two"}, harness.Bead{ID: "t-next", BlockedBy: []string{"t-one", "t-two"}})
 
-	assert.Contains(t, runQuotedCommand(t, a, failedStart(t, a, api.NewSession{Bead: "t-none"}).Now().Error), "t-one")
+	assert.Contains(t, harness.RunQuotedCommand(t, a, failedStart(t, a, api.NewSession{Bead: "t-none"}).Get().Error), "t-one")
 	for _, id := range []string{"t-done", "t-hers", "t-next"} {
 		s := failedStart(t, a, api.NewSession{Bead: id})
-		runQuotedCommand(t, a, s.Now().Error)
+		harness.RunQuotedCommand(t, a, s.Get().Error)
 		resumeUntilRunning(t, a, s)
-		assert.Equal(t, "andon-"+s.ID, a.Bead(id).Assignee, id)
+		assert.Equal(t, "andon-"+s.ID, a.Beads.Get(id).Assignee, id)
 	}
 }

@@ -34,46 +34,46 @@ func (bd withBD) backlogIsListedOnceItsHintsAreFollowed(t *testing.T) {
 
 func (bd withBD) longBriefLeadsToTheRest(t *testing.T) {
 	a := harness.Start(t, bd(), harness.WithConfig("[agents.reader]\ncommand = ['cat']\n"))
-	a.AddBeads(harness.Bead{ID: "t-long", Description: strings.Repeat("One more requirement.\n", 1000) + "Finally"})
-	s := running(a, api.NewSession{Agent: "reader", Bead: "t-long"})
+	a.Beads.Add(harness.Bead{ID: "t-long", Description: strings.Repeat("One more requirement.\n", 1000) + "Finally"})
+	s := harness.StartSession(a, api.NewSession{Agent: "reader", Bead: "t-long"})
 	brief := harness.AwaitPayload[api.MessageCreated](s, 1).Text
 	require.Contains(t, brief, "has the rest")
 	require.NotContains(t, brief, "Finally")
 
-	assert.Contains(t, a.MustRun("exec", s.ID, withQuoted("{1}", brief)), "Finally")
+	assert.Contains(t, a.MustRun("exec", s.ID, harness.WithQuoted("{1}", brief)), "Finally")
 }
 
 func (bd withBD) beadIsReleasedByTheCommandInItsAlert(t *testing.T) {
 	a := harness.Start(t, bd())
-	a.AddBeads(harness.Bead{ID: "t-a"})
-	s := shellOnBead(a, "t-a")
+	a.Beads.Add(harness.Bead{ID: "t-a"})
+	s := harness.ShellOnBead(a, "t-a")
 	repair := replaceWithStandIn(t, a, a.Path("bin/bd"), `echo 'Error: input/output error' >&2; exit 1`)
 	s.Stop()
 	a.Await("an alert", func() bool { return len(harness.Payloads[api.EscalationOpened](s)) > 0 })
 	alert := harness.Payloads[api.EscalationOpened](s)[0]
 	require.Equal(t, "Could not release t-a", alert.Title)
 	repair()
-	require.Equal(t, "in_progress", a.Bead("t-a").Status)
+	require.Equal(t, "in_progress", a.Beads.Get("t-a").Status)
 
 	_, command, _ := strings.Cut(alert.Detail, "To release it yourself, run: ")
-	mustRunLine(t, a, command)
+	harness.MustRunLine(t, a, command)
 
-	next := shellOnBead(a, "t-a")
-	assert.Equal(t, "andon-"+next.ID, a.Bead("t-a").Assignee)
+	next := harness.ShellOnBead(a, "t-a")
+	assert.Equal(t, "andon-"+next.ID, a.Beads.Get("t-a").Assignee)
 }
 
 func TestABeadStartsOnceWhatBDReportsIsFixed(t *testing.T) {
 	a := harness.Start(t, harness.WithBeads())
-	a.AddBeads(harness.Bead{ID: "t-a"})
+	a.Beads.Add(harness.Bead{ID: "t-a"})
 	database := a.Path("repo/.beads/embeddeddolt/standin/.dolt/noms/beads.json")
 	require.NoError(t, os.Rename(database, a.Path("misplaced")))
 	s := failedStart(t, a, api.NewSession{Bead: "t-a"})
-	hint := s.Now().Error
+	hint := s.Get().Error
 	require.Contains(t, hint, database+": no such file")
 	require.Contains(t, hint, "fix what bd reports")
 
 	require.NoError(t, os.Rename(a.Path("misplaced"), database))
 
-	assert.Contains(t, runQuotedCommand(t, a, hint), "t-a")
+	assert.Contains(t, harness.RunQuotedCommand(t, a, hint), "t-a")
 	resumeUntilRunning(t, a, s)
 }

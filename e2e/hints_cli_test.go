@@ -11,6 +11,7 @@ import (
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/e2e/fakes/model"
 	"github.com/andon/andon/e2e/harness"
+	"github.com/andon/andon/e2e/harness/chat"
 )
 
 const (
@@ -24,7 +25,7 @@ const (
 )
 
 func TestHintsAboutSessionsLeadToWhatWasWanted(t *testing.T) {
-	a := harness.Start(t, withoutDocker, harness.WithConfig(writerAgent))
+	a := harness.Start(t, harness.WithoutDocker, harness.WithConfig(writerAgent))
 	followHints(t, a, []hintCase{
 		{"", `andon ls`, "start one with `andon new`", `{1}; andon ls`, `shell`},
 		{newLiveSession, `andon show`, "name a session by its id", `{1}; andon show $S`, `(?s)$S.*$S`},
@@ -51,7 +52,7 @@ func TestHintsAboutSessionsLeadToWhatWasWanted(t *testing.T) {
 }
 
 func TestHintsAboutWorkKeepItAndLandIt(t *testing.T) {
-	a := harness.Start(t, withoutDocker, harness.WithConfig(writerAgent))
+	a := harness.Start(t, harness.WithoutDocker, harness.WithConfig(writerAgent))
 	const saved = `S=$(` + newEndedSession + `); andon checkpoint $S >&2; echo $S`
 	followHints(t, a, []hintCase{
 		{saved, `andon rewind $S 99`, "andon checkpoints $S lists them", `andon rewind $S $(andon checkpoints $S | awk 'NR == 2 { print $1 + 0 }')`, `the files are back`},
@@ -73,20 +74,20 @@ func TestHintsAboutWorkKeepItAndLandIt(t *testing.T) {
 }
 
 func TestHintsAboutTheInboxAnswerWhatWaits(t *testing.T) {
-	a := harness.Start(t, withoutDocker)
-	s := startScript(a, `andon ask First? >first & andon ask Second? >second & andon ask Third? >third; wait; cat first second third`)
-	awaitWaiting(s, 3)
+	a := harness.Start(t, harness.WithoutDocker)
+	s := harness.CreateScript(a, `andon ask First? >first & andon ask Second? >second & andon ask Third? >third; wait; cat first second third`)
+	harness.AwaitWaiting(s, 3)
 	id := "echo " + s.ID
 	followHints(t, a, []hintCase{
 		{id, `andon answer nothing yes`, "`andon inbox` lists what does", `{1}`, `First\?`},
-		{"echo " + s.Now().Waiting[0].ID, `andon answer $S --choose maybe`, "or answer in your own words", `andon answer $S own words`, `answered`},
+		{"echo " + s.Get().Waiting[0].ID, `andon answer $S --choose maybe`, "or answer in your own words", `andon answer $S own words`, `answered`},
 		{id, `andon answer $S yes`, "name one, as `andon inbox` lists them", `andon answer ${MESSAGE##* } one`, `answered`},
 		{id, waitForHint, "answer it with `andon answer", `{1}; andon wait $S; andon logs $S --recording raw`, `(?s)((own words|one|TEXT)\s*){3}`},
 	})
 }
 
 func TestHintsAboutTokensGiveOneThatWorks(t *testing.T) {
-	a := harness.Start(t, withoutDocker)
+	a := harness.Start(t, harness.WithoutDocker)
 	a.Env = append(a.Env, "CORE="+a.URL)
 	// The token comes first, so that a command that makes it still uses this machine's core.
 	as := func(token string) string { return "ANDON_TOKEN=" + token + " ANDON_URL=$CORE " }
@@ -107,8 +108,8 @@ func TestHintsAboutTokensGiveOneThatWorks(t *testing.T) {
 }
 
 func TestHintsAboutStartingACoreStartOne(t *testing.T) {
-	a := harness.Install(t, withoutDocker)
-	taken := got(new(net.ListenConfig).Listen(a.Context(), "tcp", "127.0.0.1:0"))(t)
+	a := harness.Install(t, harness.WithoutDocker)
+	taken := harness.Must(new(net.ListenConfig).Listen(a.Context(), "tcp", "127.0.0.1:0"))(t)
 	defer taken.Close()
 	const signsIn, stop = `This link signs one browser in`, `; andon shutdown`
 	followHints(t, a, []hintCase{
@@ -130,7 +131,7 @@ func TestHintsAboutStartingACoreStartOne(t *testing.T) {
 
 // The user's default data folder has a core too, which a hint about another must leave running.
 func TestHintsToShutDownEndTheCoreThatTheyAreAbout(t *testing.T) {
-	a := harness.Start(t, withoutDocker, harness.WithServeArgs("--no-ui"))
+	a := harness.Start(t, harness.WithoutDocker, harness.WithServeArgs("--no-ui"))
 	other := a.StartStandby()
 	user := *a
 	user.Env = append(user.Env, "OTHER="+other.Data)
@@ -148,7 +149,7 @@ func TestHintsToShutDownEndTheCoreThatTheyAreAbout(t *testing.T) {
 }
 
 func TestHintsAboutWorkersBringOneOnline(t *testing.T) {
-	a := harness.Start(t, withoutDocker, harness.WithServeArgs("--no-worker"))
+	a := harness.Start(t, harness.WithoutDocker, harness.WithServeArgs("--no-worker"))
 	a.Env = append(a.Env, "CORE="+a.URL)
 	assert.Contains(t, a.Run("workers").Stderr, "`andon worker --core URL`")
 	assert.Contains(t, a.Run("doctor").Stdout, "`andon worker --core URL`")
@@ -157,10 +158,10 @@ func TestHintsAboutWorkersBringOneOnline(t *testing.T) {
 	// Each refusal leads to a token that a worker can register with.
 	var w *harness.Worker
 	for name, token := range map[string]string{"missing": "", "mistyped": "mistyped"} {
-		refusal := spawnLine(a, `andon worker --core $CORE --data ../refused`, "ANDON_TOKEN="+token).Wait().Stdout
-		require.Regexp(t, quotedCommand, refusal)
+		refusal := harness.SpawnLine(a, `andon worker --core $CORE --data ../refused`, "ANDON_TOKEN="+token).Wait().Stdout
+		require.Regexp(t, harness.QuotedCommand, refusal)
 		w = a.InstallWorker(name)
-		w.Token = mustRunLine(t, a, withQuoted(`{1} 2>/dev/null`, refusal))
+		w.Token = harness.MustRunLine(t, a, harness.WithQuoted(`{1} 2>/dev/null`, refusal))
 		w.Restart()
 		a.MustRun("workers", "drain", name)
 	}
@@ -175,15 +176,15 @@ func TestHintsAboutWorkersBringOneOnline(t *testing.T) {
 	w.Kill()
 	unanswered := a.Run("stop", s.ID).Stderr
 	require.Contains(t, unanswered, "the stop stays queued")
-	assertFails(t, a.Run("diff", s.ID), 1, "start it; the session has not been touched")
+	harness.AssertFails(t, a.Run("diff", s.ID), 1, "start it; the session has not been touched")
 	w.Restart()
 	s.AwaitStatus(api.Ended)
 	a.MustRun("diff", s.ID)
-	assert.Contains(t, mustRunLine(t, a, withQuoted("{1}", unanswered)), "stopped")
+	assert.Contains(t, harness.MustRunLine(t, a, harness.WithQuoted("{1}", unanswered)), "stopped")
 
 	a.WriteFile(s.Path("work.txt"), "work\n")
 	work := s.Path("work.txt")
-	assertFails(t, a.Run("workers", "forget", w.Name), 1, "end it, and try again in "+api.Lease.String())
+	harness.AssertFails(t, a.Run("workers", "forget", w.Name), 1, "end it, and try again in "+api.Lease.String())
 	w.Kill()
 	var refusal string
 	a.Await("the worker to count as gone", func() bool {
@@ -196,7 +197,7 @@ func TestHintsAboutWorkersBringOneOnline(t *testing.T) {
 }
 
 func TestAWorkerOfAnotherTenantRegistersOnceItsHintIsFollowed(t *testing.T) {
-	a := harness.Start(t, withoutDocker, harness.WithServeArgs("--no-worker"))
+	a := harness.Start(t, harness.WithoutDocker, harness.WithServeArgs("--no-worker"))
 	w := a.StartWorker("box")
 	w.Kill()
 	w.Token = a.NewToken("shop-worker", api.WorkerRole, "shop").Token
@@ -209,8 +210,8 @@ func TestAWorkerOfAnotherTenantRegistersOnceItsHintIsFollowed(t *testing.T) {
 }
 
 func TestHintsAboutDispatchTurnItOn(t *testing.T) {
-	a := harness.Start(t, withoutDocker, harness.WithBeads(), harness.WithConfig(writerAgent))
-	a.AddBeads(botBead("first", 1, "true"), botBead("second", 1, "true", "first"))
+	a := harness.Start(t, harness.WithoutDocker, harness.WithBeads(), harness.WithConfig(writerAgent))
+	a.Beads.Add(harness.BotBead("first", 1, "true"), harness.BotBead("second", 1, "true", "first"))
 	followHints(t, a, []hintCase{
 		{"", `andon dispatch`, "try `andon dispatch --dry-run`", `{1}`, `first`},
 		{"", `andon new --agent writer --bead nothing like it`, "`andon beads` lists them", `{1}`, `first`},
@@ -223,8 +224,8 @@ func TestHintsAboutDispatchTurnItOn(t *testing.T) {
 }
 
 func TestHintsAboutCertificatesLeadToATrustedCore(t *testing.T) {
-	a := harness.Install(t, withoutDocker)
-	cert, key := a.Certificate("127.0.0.1")
+	a := harness.Install(t, harness.WithoutDocker)
+	cert, key := harness.WriteCertificate(a, "127.0.0.1")
 	core := a.Spawn(a.Command("serve", "--no-worker", "--json", "--tls-cert", cert, "--tls-key", key))
 	core.AwaitOutput("}\n")
 	a.Env = append(a.Env, "ANDON_URL="+harness.Decode[struct{ URL string }](t, core.Stdout()).URL, "ANDON_TOKEN="+a.CoreFile().Token)
@@ -237,7 +238,7 @@ func TestHintsAboutCertificatesLeadToATrustedCore(t *testing.T) {
 }
 
 func TestHintsAboutServingLeadToACoreThatAnswers(t *testing.T) {
-	a := harness.Install(t, withoutDocker, harness.WithServeArgs("--no-worker"))
+	a := harness.Install(t, harness.WithoutDocker, harness.WithServeArgs("--no-worker"))
 	a.WriteFile(a.Path("ui/index.html"), "my page")
 	for flags, hint := range map[string]string{
 		"--behind-proxy": "like --url https://andon.example.com",
@@ -245,14 +246,14 @@ func TestHintsAboutServingLeadToACoreThatAnswers(t *testing.T) {
 		"--behind-proxy --url http://andon.example.com":       "use https",
 		"--ui .": "name a folder that has an index.html",
 	} {
-		assertFails(t, a.Run(strings.Fields("serve "+flags)...), 1, hint)
+		harness.AssertFails(t, a.Run(strings.Fields("serve "+flags)...), 1, hint)
 	}
 	a.Restart("--behind-proxy", "--url", "https://andon.example.com", "--ui", a.Path("ui"))
 	assert.Contains(t, sendLine(a, "GET /", withHeader("Accept", "text/html")).Body, "my page")
 
 	elsewhere := a.As(a.Token)
 	a.Interrupt()
-	assertFails(t, elsewhere.Run("ls"), 1, "start it, or check ANDON_URL")
+	harness.AssertFails(t, elsewhere.Run("ls"), 1, "start it, or check ANDON_URL")
 	a.Restart("--no-ui")
 	assert.Contains(t, elsewhere.Run().Stderr, "its operator restarts it without --no-ui")
 	a.Restart()
@@ -260,11 +261,11 @@ func TestHintsAboutServingLeadToACoreThatAnswers(t *testing.T) {
 }
 
 func TestHintsAboutApprovalsLetPiGoOn(t *testing.T) {
-	c := startPi(t, withoutDocker)
-	c.send("tick twice", piBash("echo tick >>ticks"), piBash("echo tick >>ticks"), piBash("echo tock >>ticks"), model.Say("done"))
-	awaitWaiting(c.Session, 1)
+	c := chat.StartPi(t, harness.WithoutDocker)
+	c.Send("tick twice", chat.PiBash("echo tick >>ticks"), chat.PiBash("echo tick >>ticks"), chat.PiBash("echo tock >>ticks"), model.Say("done"))
+	harness.AwaitWaiting(c.Session, 1)
 	id := "echo " + c.ID
-	followHints(t, c.a, []hintCase{
+	followHints(t, c.Andon, []hintCase{
 		{id, `andon rules`, "make one with `andon approve ID --always session`", `andon approve $S --always session; until andon inbox | grep -q tock; do sleep 0.05; done; andon rules`, `echo tick`},
 		{"", `andon rules remove`, "`andon rules` lists them", `andon rules remove $({1} | awk 'END { print $1 }'); andon rules`, `no rules`},
 		{id, waitForHint, "read it with `andon inbox`, then `andon approve", `{1}; {2}; andon wait $S; andon exec $S cat ticks`, `(?s)echo tock.*tick\ntick\ntock$`},

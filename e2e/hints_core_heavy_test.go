@@ -17,7 +17,7 @@ import (
 // These tests are heavy because they wait for Andon's real timeouts.
 
 func TestSessionsGoOnWhenAStuckCoreIsKilledAsItsHintSays(t *testing.T) {
-	a := harness.Start(t, withoutDocker)
+	a := harness.Start(t, harness.WithoutDocker)
 	s := a.Puppet()
 	s.Type("before ")
 	a.Core().Signal(syscall.SIGSTOP)
@@ -29,7 +29,7 @@ func TestSessionsGoOnWhenAStuckCoreIsKilledAsItsHintSays(t *testing.T) {
 
 	refusal := a.Run("shutdown")
 	require.Contains(t, refusal.Stderr, "it is safe to kill it")
-	runQuotedCommand(t, a, refusal.Stderr)
+	harness.RunQuotedCommand(t, a, refusal.Stderr)
 	a.Core().Wait()
 	a.Restart()
 
@@ -38,14 +38,14 @@ func TestSessionsGoOnWhenAStuckCoreIsKilledAsItsHintSays(t *testing.T) {
 }
 
 func TestACoreThatIsStuckAsItStartsIsExplainedAndEndedAsItsHintSays(t *testing.T) {
-	a := harness.Install(t, withoutDocker)
+	a := harness.Install(t, harness.WithoutDocker)
 	command := startStuckCore(t, a)
 
 	// The command gives up after a minute, which is as long as Wait would wait.
-	require.Eventually(t, command.Exited, 3*harness.Patience, 100*time.Millisecond)
+	require.Eventually(t, command.Exited, 3*harness.Timeout, 100*time.Millisecond)
 	refusal := command.Wait()
-	assertFails(t, refusal, 1, "the core has not answered")
-	runQuotedCommand(t, a, refusal.Stderr)
+	harness.AssertFails(t, refusal, 1, "the core has not answered")
+	harness.RunQuotedCommand(t, a, refusal.Stderr)
 
 	log := hintedLog(t, refusal.Stderr)
 	a.Await("the log to show where the core was stuck", func() bool { return strings.Contains(a.ReadFile(log), "config.Load") })

@@ -21,12 +21,13 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/e2e/harness"
+	"github.com/andon/andon/e2e/harness/chat"
 )
 
 // startFaultyProxy starts a reverse proxy, and returns its URL. It applies fault to each request until it is repaired.
 func startFaultyProxy(t *testing.T, a *harness.Andon, fault func(*httputil.ProxyRequest)) (address string, repair func()) {
 	t.Helper()
-	core := got(url.Parse(a.URL))(t)
+	core := harness.Must(url.Parse(a.URL))(t)
 	var repaired atomic.Bool
 	proxy := httptest.NewServer(&httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) {
 		r.SetURL(core)
@@ -39,13 +40,13 @@ func startFaultyProxy(t *testing.T, a *harness.Andon, fault func(*httputil.Proxy
 }
 
 func TestACommandSucceedsOnceItsURLAndProxyLeadToACore(t *testing.T) {
-	a := harness.Start(t, withoutDocker, harness.WithServeArgs("--no-worker"))
+	a := harness.Start(t, harness.WithoutDocker, harness.WithServeArgs("--no-worker"))
 	s := a.Create(api.NewSession{})
 	website := httptest.NewServer(http.NotFoundHandler())
 	defer website.Close()
 	proxy, repair := startFaultyProxy(t, a, func(r *httputil.ProxyRequest) { r.Out.URL.Host = website.Listener.Addr().String() })
 	listAt := func(address string) harness.Result {
-		return spawnLine(a, "andon ls -q", "ANDON_URL="+address, "ANDON_TOKEN="+a.Token).Wait()
+		return harness.SpawnLine(a, "andon ls -q", "ANDON_URL="+address, "ANDON_TOKEN="+a.Token).Wait()
 	}
 
 	for _, address := range []string{website.URL, proxy} {
@@ -57,31 +58,31 @@ func TestACommandSucceedsOnceItsURLAndProxyLeadToACore(t *testing.T) {
 }
 
 func TestAWorkerRunsSessionsOnceItsProxyPassesWebSockets(t *testing.T) {
-	a := harness.Start(t, withoutDocker, harness.WithServeArgs("--no-worker"))
+	a := harness.Start(t, harness.WithoutDocker, harness.WithServeArgs("--no-worker"))
 	proxy, repair := startFaultyProxy(t, a, func(r *httputil.ProxyRequest) { r.Out.Header.Del("Upgrade") })
 	w := a.InstallWorker("box")
 	w.Cores = []string{proxy}
 
-	assertFails(t, w.Spawn().Wait(), 1, "let the proxy in front of the core pass WebSockets")
+	harness.AssertFails(t, w.Spawn().Wait(), 1, "let the proxy in front of the core pass WebSockets")
 	repair()
 	w.Restart()
 
-	assert.Contains(t, finished(t, a, scripted("echo through")).Output(), "through")
+	assert.Contains(t, harness.RunSession(t, a, harness.Script("echo through")).Output(), "through")
 }
 
 func TestBothWorkersRunOnceTheCopyHasADataFolderOfItsOwn(t *testing.T) {
-	a := harness.Start(t, withoutDocker, harness.WithServeArgs("--no-worker"))
+	a := harness.Start(t, harness.WithoutDocker, harness.WithServeArgs("--no-worker"))
 	original, copied := a.StartWorker("original"), a.InstallWorker("copy")
 	original.Kill()
 	require.Zero(t, a.Spawn(a.Program("cp", "-R", original.Data, copied.Data)).Wait().Code)
 	original.Restart()
-	s := running(a, scripted("exec cat"))
+	s := harness.StartSession(a, harness.Script("exec cat"))
 	a.WriteFile(s.Path("work.txt"), "work\n")
 	original.Pause()
 	copied.Restart()
 	original.Resume()
 
-	assertFails(t, original.Process().Wait(), 1, "end the one that uses the copy, give it an empty --data, start both again, and resume any lost session")
+	harness.AssertFails(t, original.Process().Wait(), 1, "end the one that uses the copy, give it an empty --data, start both again, and resume any lost session")
 	s.AwaitStatus(api.Ended)
 	copied.Kill()
 	copied.Data = a.Path("empty")
@@ -100,50 +101,50 @@ func TestBothWorkersRunOnceTheCopyHasADataFolderOfItsOwn(t *testing.T) {
 func TestACoreStartsOnceItsRevokedOperatorTokenIsReplacedAsItsHintSays(t *testing.T) {
 	const variable = "ANDON_OPERATOR_TOKEN="
 	revoked := strings.Repeat("a", 48)
-	a := harness.Start(t, withoutDocker, harness.WithServeArgs("--no-worker"), harness.WithEnv(variable+revoked))
+	a := harness.Start(t, harness.WithoutDocker, harness.WithServeArgs("--no-worker"), harness.WithEnv(variable+revoked))
 	s := a.Create(api.NewSession{})
 	a.Env = append(a.Env, variable+strings.Repeat("b", 48))
 	a.Restart()
 	a.Interrupt()
 
-	refusal := spawnLine(a, "andon serve --no-worker", variable+revoked).Wait().Stdout
+	refusal := harness.SpawnLine(a, "andon serve --no-worker", variable+revoked).Wait().Stdout
 	require.Contains(t, refusal, "put a new one in ANDON_OPERATOR_TOKEN")
-	token := mustRunLine(t, a, withQuoted("{1}", refusal))
+	token := harness.MustRunLine(t, a, harness.WithQuoted("{1}", refusal))
 	a.Env = append(a.Env, variable+token)
 	a.Restart()
 
 	assert.Equal(t, s.ID, a.As(token).MustRun("ls", "-q"))
-	assertFails(t, a.As(revoked).Run("ls"), 1, "refused the token")
+	harness.AssertFails(t, a.As(revoked).Run("ls"), 1, "refused the token")
 }
 
 func TestAnOperatorCanReplaceARevokedToken(t *testing.T) {
-	a := harness.Start(t, withoutDocker, harness.WithServeArgs("--no-worker"))
+	a := harness.Start(t, harness.WithoutDocker, harness.WithServeArgs("--no-worker"))
 	ada := a.As(a.NewToken("ada", api.OperatorRole, "").Token)
 	s := ada.Create(api.NewSession{})
 	a.MustRun("token", "revoke", "ada")
 
-	require.ErrorContains(t, failure(ada.Client.Sessions(a.Context())), "ask an operator for another")
+	require.ErrorContains(t, harness.ErrorOf(ada.Client.Sessions(a.Context())), "ask an operator for another")
 	ada = a.As(a.MustRun("token", "create", "ada", "--role", "operator"))
 
 	assert.Equal(t, s.ID, ada.MustRun("ls", "-q"))
 }
 
 func TestACallThatDidNotFitInItsBatchIsMadeOnceInAnother(t *testing.T) {
-	a := harness.Start(t, withoutDocker, harness.WithServeArgs("--no-worker"))
+	a := harness.Start(t, harness.WithoutDocker, harness.WithServeArgs("--no-worker"))
 	large, s := a.Create(api.NewSession{Prompt: strings.Repeat("x", api.MaxText)}), a.Create(api.NewSession{})
-	reads := slices.Repeat([]string{rpcCall(1, "getSnapshot", `{"id": "`+large.ID+`"}`)}, 17)
-	call := rpcCall(2, "sendMessage", `{"id": "`+s.ID+`", "text": "once"}`)
+	reads := slices.Repeat([]string{harness.RPCCall(1, "getSnapshot", `{"id": "`+large.ID+`"}`)}, 17)
+	call := harness.RPCCall(2, "sendMessage", `{"id": "`+s.ID+`", "text": "once"}`)
 
-	replies := harness.Decode[[]rpcReply](t, postRPC(a, "first", "["+strings.Join(append(reads, call), ",")+"]").Body)
+	replies := harness.Decode[[]harness.RPCReply](t, harness.PostRPC(a, "first", "["+strings.Join(append(reads, call), ",")+"]").Body)
 	require.Equal(t, "send it in another batch", replies[len(reads)].Error.Data.Hint)
-	replies = harness.Decode[[]rpcReply](t, postRPC(a, "second", "["+call+"]").Body)
+	replies = harness.Decode[[]harness.RPCReply](t, harness.PostRPC(a, "second", "["+call+"]").Body)
 
 	assert.Zero(t, replies[0].Error)
-	assert.Equal(t, []string{"once"}, messageTexts(s))
+	assert.Equal(t, []string{"once"}, s.MessageTexts())
 }
 
 func TestAnAmbiguousIDIsReplacedByOneThatItsHintLists(t *testing.T) {
-	a := harness.Start(t, withoutDocker, harness.WithServeArgs("--no-worker"))
+	a := harness.Start(t, harness.WithoutDocker, harness.WithServeArgs("--no-worker"))
 	var prefix string
 	for seen := map[string]bool{}; !seen[prefix]; {
 		seen[prefix] = true
@@ -162,26 +163,26 @@ func TestAnAmbiguousIDIsReplacedByOneThatItsHintLists(t *testing.T) {
 }
 
 func TestACorrectionToASentCommentReachesTheAgentAsANewComment(t *testing.T) {
-	s := startMimic(t, api.NewSession{Agent: "mimic"})
-	a := s.a
+	s := chat.StartMimic(t, api.NewSession{Agent: "mimic"})
+	a := s.Andon
 	s.AwaitRunning()
-	sent := got(a.Client.AddComment(a.Context(), s.ID, api.NewComment{Path: "a.go", Line: 3, Text: "Call it x."}))(t)
-	got(a.Client.SendReview(a.Context(), s.ID, api.Review{}))(t)
+	sent := harness.Must(a.Client.AddComment(a.Context(), s.ID, api.NewComment{Path: "a.go", Line: 3, Text: "Call it x."}))(t)
+	harness.Must(a.Client.SendReview(a.Context(), s.ID, api.Review{}))(t)
 	correction := api.NewComment{Path: "a.go", Line: 3, Text: "Call it y."}
 
-	require.ErrorContains(t, failure(a.Client.EditComment(a.Context(), s.ID, sent.ID, correction)), "add another")
-	got(a.Client.AddComment(a.Context(), s.ID, correction))(t)
-	got(a.Client.SendReview(a.Context(), s.ID, api.Review{}))(t)
+	require.ErrorContains(t, harness.ErrorOf(a.Client.EditComment(a.Context(), s.ID, sent.ID, correction)), "add another")
+	harness.Must(a.Client.AddComment(a.Context(), s.ID, correction))(t)
+	harness.Must(a.Client.SendReview(a.Context(), s.ID, api.Review{}))(t)
 
 	const review = "Please address this review of your work.\n\na.go:3\n"
-	s.awaitLogged(review+"Call it x.", review+"Call it y.")
+	s.AwaitMimicLog(review+"Call it x.", review+"Call it y.")
 }
 
 func TestEveryInputModeThatTheHintListsReachesTheProgram(t *testing.T) {
-	a := harness.Start(t, withoutDocker)
+	a := harness.Start(t, harness.WithoutDocker)
 	s := a.Puppet()
 	keys := map[string]string{"literal": "a", "keys": "Space", "signal": "SIGWINCH", "paste": "b", "mistyped": "c"}
-	socket, _ := dialKeyboard(t, a, s, a.Token, a.URL)
+	socket, _ := harness.DialKeyboard(t, a, s, a.Token, a.URL)
 	send := func(mode string) *api.Problem {
 		var answer api.KeystrokeAnswer
 		require.NoError(t, socket.Write(a.Context(), websocket.MessageText, []byte("nonce-"+mode+" "+mode+" "+keys[mode])))
@@ -199,9 +200,9 @@ func TestEveryInputModeThatTheHintListsReachesTheProgram(t *testing.T) {
 }
 
 func TestALaterRecordingIsWholeOnceTheLimitIsRaised(t *testing.T) {
-	a := harness.Start(t, withoutDocker, harness.WithConfig("recording_limit_mib = 1"))
+	a := harness.Start(t, harness.WithoutDocker, harness.WithConfig("recording_limit_mib = 1"))
 	record := func() harness.Result {
-		s := finished(t, a, scripted(`echo first; seq -f '%0100.0f' 12000`))
+		s := harness.RunSession(t, a, harness.Script(`echo first; seq -f '%0100.0f' 12000`))
 		return a.Run("logs", s.ID, "--recording", "raw")
 	}
 
@@ -214,16 +215,16 @@ func TestALaterRecordingIsWholeOnceTheLimitIsRaised(t *testing.T) {
 }
 
 func TestThePrintedLinkSignsInWhenNoBrowserOpens(t *testing.T) {
-	a := harness.Start(t, withoutDocker, harness.WithServeArgs("--no-worker"))
+	a := harness.Start(t, harness.WithoutDocker, harness.WithServeArgs("--no-worker"))
 	a.Env = append(a.Env, "BROWSER="+a.Path("no-such-browser"))
 
 	printed := a.Run()
-	assertFails(t, printed, 0, "open the link yourself")
-	link := got(url.Parse(regexp.MustCompile(`http://\S+`).FindString(printed.Stdout)))(t)
+	harness.AssertFails(t, printed, 0, "open the link yourself")
+	link := harness.Must(url.Parse(regexp.MustCompile(`http://\S+`).FindString(printed.Stdout)))(t)
 
 	assert.Equal(t, a.URL, "http://"+link.Host)
 	assert.Equal(t, http.StatusOK, sendLine(a, "GET "+link.RequestURI(), withHeader("Accept", "text/html"), withHeader("Authorization", "")).Status)
-	a.As(got(a.Client.SignIn(a.Context(), strings.TrimPrefix(link.Fragment, "code=")))(t)).MustRun("ls")
+	a.As(harness.Must(a.Client.SignIn(a.Context(), strings.TrimPrefix(link.Fragment, "code=")))(t)).MustRun("ls")
 }
 
 // startStuckCore runs andon, and returns once the core that it starts is stuck reading the config.
@@ -252,12 +253,12 @@ func hintedLog(t *testing.T, hint string) string {
 }
 
 func TestTheLogThatTheHintNamesSaysWhyACoreCrashedAsItStarted(t *testing.T) {
-	a := harness.Install(t, withoutDocker)
+	a := harness.Install(t, harness.WithoutDocker)
 	command := startStuckCore(t, a)
 
-	mustRunLine(t, a, `kill -QUIT $(pgrep -P $PARENT)`, "PARENT="+strconv.Itoa(command.PID()))
+	harness.MustRunLine(t, a, `kill -QUIT $(pgrep -P $PARENT)`, "PARENT="+strconv.Itoa(command.PID()))
 	refusal := command.Wait()
 
-	assertFails(t, refusal, 1, "the core ended as it started")
+	harness.AssertFails(t, refusal, 1, "the core ended as it started")
 	assert.Contains(t, a.ReadFile(hintedLog(t, refusal.Stderr)), "SIGQUIT")
 }

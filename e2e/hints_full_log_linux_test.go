@@ -8,6 +8,7 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/e2e/harness"
+	"github.com/andon/andon/e2e/harness/storefile"
 )
 
 // With no space in the log, a cancel goes straight to the session, which has a hint of its own.
@@ -15,13 +16,13 @@ func TestAnAgentThatIgnoresACancelOnAFullDiskIsStoppedAsAdvised(t *testing.T) {
 	a := harness.Start(t, harness.WithACPStandIn())
 	s := a.NewSession("standin", strings.Repeat("deaf\n", 500))
 	s.AwaitStatus(api.Working)
-	agent := processesOf(t, s)
-	free := limitFileSize(t, a, 0)
-	assertFails(t, a.Run("cancel", s.ID), 1, "stop the session instead")
+	agent := harness.ProcessesOf(t, s)
+	free := storefile.LimitSize(t, a, 0)
+	harness.AssertFails(t, a.Run("cancel", s.ID), 1, "stop the session instead")
 
 	a.MustRun("stop", s.ID)
 
 	free()
 	assert.Equal(t, api.Stopped, s.AwaitStatus(api.Ended).EndReason)
-	assertAllEnded(t, agent)
+	harness.AssertAllEnded(t, agent)
 }

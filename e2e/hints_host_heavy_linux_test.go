@@ -20,11 +20,11 @@ const offlineAddress = "192.0.2.1"
 func requireHintStartsTheCore(t *testing.T, a *harness.Andon, cause string) {
 	t.Helper()
 	otherDefault := "ANDON_DATA=" + a.Path("other-data")
-	message := spawnLine(a, `andon service install --data "$S"`, otherDefault, "S="+a.Data).Wait().Stdout
+	message := harness.SpawnLine(a, `andon service install --data "$S"`, otherDefault, "S="+a.Data).Wait().Stdout
 	require.Contains(t, message, cause)
 	require.Contains(t, message, "--data")
 
-	mustRunLine(t, a, withQuoted("{1}", message), otherDefault)
+	harness.MustRunLine(t, a, harness.WithQuoted("{1}", message), otherDefault)
 
 	a.Connect()
 	a.Shell()
@@ -40,7 +40,7 @@ func TestWithoutAServiceManagerTheHintStartsTheCore(t *testing.T) {
 
 func TestAfterAFailedServiceInstallTheHintStartsTheCore(t *testing.T) {
 	a := harness.Install(t)
-	startSystemd(t, a)
+	harness.StartSystemd(t, a)
 	a.MustRun("--no-open")
 	a.WriteFile(a.Path("home/.config/systemd"), "a file in the place of the units' folder")
 
@@ -49,8 +49,8 @@ func TestAfterAFailedServiceInstallTheHintStartsTheCore(t *testing.T) {
 
 func TestAServiceInstallsOnceNoOtherCoreIsNamed(t *testing.T) {
 	a := harness.Start(t)
-	systemctl := startSystemd(t, a)
-	assertFails(t, a.As(a.Token).Run("service", "install"), 1, "in a terminal of your own, without it")
+	systemctl := harness.StartSystemd(t, a)
+	harness.AssertFails(t, a.As(a.Token).Run("service", "install"), 1, "in a terminal of your own, without it")
 
 	a.MustRun("service", "install")
 
@@ -61,13 +61,13 @@ func TestAServiceInstallsOnceNoOtherCoreIsNamed(t *testing.T) {
 func TestACoreListensOffLoopbackAndAWorkerJoinsItOnceTheyUseTLS(t *testing.T) {
 	const address = offlineAddress + ":7431"
 	a := harness.Install(t, harness.WithServeArgs("--no-worker"))
-	assertFails(t, a.Run("serve", "--listen", address), 1, "pass --tls-cert and --tls-key")
+	harness.AssertFails(t, a.Run("serve", "--listen", address), 1, "pass --tls-cert and --tls-key")
 
-	cert, key := a.Certificate(offlineAddress)
+	cert, key := harness.WriteCertificate(a, offlineAddress)
 	a.Restart("--listen", address, "--tls-cert", cert, "--tls-key", key)
 	w := a.InstallWorker("box", "--ca", cert)
 	w.Cores = []string{"http://" + address}
-	assertFails(t, w.Spawn().Wait(), 2, "use https")
+	harness.AssertFails(t, w.Spawn().Wait(), 2, "use https")
 
 	w.Cores = []string{"https://" + address}
 	w.Restart()
@@ -78,12 +78,12 @@ func TestACoreListensOffLoopbackAndAWorkerJoinsItOnceTheyUseTLS(t *testing.T) {
 func TestACoreListensOffLoopbackBehindAProxyAndAWorkerJoinsItWithPlainHTTP(t *testing.T) {
 	const address = offlineAddress + ":7432"
 	a := harness.Install(t, harness.WithServeArgs("--no-worker"))
-	assertFails(t, a.Run("serve", "--listen", address), 1, "or --behind-proxy")
+	harness.AssertFails(t, a.Run("serve", "--listen", address), 1, "or --behind-proxy")
 
 	a.Restart("--listen", address, "--behind-proxy", "--url", "https://andon.example.com")
 	w := a.InstallWorker("box")
 	w.Cores = []string{"http://" + address}
-	assertFails(t, w.Spawn().Wait(), 2, "pass --plain-http")
+	harness.AssertFails(t, w.Spawn().Wait(), 2, "pass --plain-http")
 
 	w.Flags = []string{"--plain-http"}
 	w.Restart()

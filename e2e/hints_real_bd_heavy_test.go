@@ -18,12 +18,12 @@ func TestHintsAboutBeadsWithTheRealBD(t *testing.T) { followBeadHints(t, harness
 // Only the real bd finds a bead by a part of its id.
 func TestTheBeadThatIsSuggestedForAPartOfAnIDStarts(t *testing.T) {
 	a := harness.Start(t, harness.WithRealBeads())
-	a.AddBeads(harness.Bead{ID: "t-abcd"})
-	refusal := failedStart(t, a, api.NewSession{Bead: "t-abc"}).Now().Error
+	a.Beads.Add(harness.Bead{ID: "t-abcd"})
+	refusal := failedStart(t, a, api.NewSession{Bead: "t-abc"}).Get().Error
 	suggested := regexp.MustCompile(`did you mean (\S+)\?`).FindStringSubmatch(refusal)
 	require.NotNil(t, suggested, refusal)
 
-	s := shellOnBead(a, suggested[1])
+	s := harness.ShellOnBead(a, suggested[1])
 
-	assert.Equal(t, "andon-"+s.ID, a.Bead("t-abcd").Assignee)
+	assert.Equal(t, "andon-"+s.ID, a.Beads.Get("t-abcd").Assignee)
 }

@@ -22,7 +22,7 @@ import (
 )
 
 func TestHintsAboutRepositoriesLeadToWhatWasWanted(t *testing.T) {
-	a := harness.Start(t, withoutDocker)
+	a := harness.Start(t, harness.WithoutDocker)
 	const (
 		resumeNewest = `S=$(andon ls -q | tail -1); andon resume $S; andon exec $S cat README.md`
 		// Checkpoint 1 is made at the start.
@@ -55,8 +55,8 @@ func TestHintsAboutRepositoriesLeadToWhatWasWanted(t *testing.T) {
 
 func TestARewindThatStoppedPartwayIsFinishedAndUndoneAsItsHintSays(t *testing.T) {
 	a := harness.Start(t, withOwnGit(t))
-	s := finished(t, a, scripted("echo first >work"))
-	first := got(a.Client.Checkpoint(a.Context(), s.ID))(t)
+	s := harness.RunSession(t, a, harness.Script("echo first >work"))
+	first := harness.Must(a.Client.Checkpoint(a.Context(), s.ID))(t)
 	a.WriteFile(a.Path("repo/theirs"), "theirs\n")
 	a.Commit(a.Repo, "Theirs")
 	a.Git(s.Path("."), "merge", "main")
@@ -75,7 +75,7 @@ func TestARewindThatStoppedPartwayIsFinishedAndUndoneAsItsHintSays(t *testing.T)
 
 	assert.Equal(t, "first\n", a.ReadFile(s.Path("work")))
 	assert.Equal(t, "?? work", a.Git(s.Path("."), "status", "--short"))
-	checkpoints := got(a.Client.Checkpoints(a.Context(), s.ID))(t)
+	checkpoints := harness.Must(a.Client.Checkpoints(a.Context(), s.ID))(t)
 	named := slices.IndexFunc(checkpoints, func(c api.Checkpoint) bool { return strings.HasPrefix(c.Commit, commit) })
 	require.GreaterOrEqual(t, named, 0)
 	a.MustRun("rewind", s.ID, checkpoints[named].ID)
@@ -85,11 +85,11 @@ func TestARewindThatStoppedPartwayIsFinishedAndUndoneAsItsHintSays(t *testing.T)
 
 func TestAnEntrantIsRemovedOnceItsCheckHasEnded(t *testing.T) {
 	a := harness.Start(t)
-	configureRepo(a, `check = 'touch "$HOME/checking"; until [ -e "$HOME/go" ]; do sleep 0.02; done'`)
-	race, entrants := startRace(t, a, api.NewRace{Entrants: []api.NewSession{scripted("echo one >one"), scripted("echo two >two")}})
+	harness.ConfigureRepo(a, `check = 'touch "$HOME/checking"; until [ -e "$HOME/go" ]; do sleep 0.02; done'`)
+	race, entrants := harness.StartRace(t, a, api.NewRace{Entrants: []api.NewSession{harness.Script("echo one >one"), harness.Script("echo two >two")}})
 	var checked *harness.Session
 	a.Await("a check to begin", func() bool {
-		entries := got(a.Client.Race(a.Context(), race.ID))(t).Entries
+		entries := harness.Must(a.Client.Race(a.Context(), race.ID))(t).Entries
 		i := slices.IndexFunc(entries, func(entry api.Entry) bool { return entry.State == api.EntryChecking })
 		if i >= 0 {
 			checked = entrants[i]
@@ -98,7 +98,7 @@ func TestAnEntrantIsRemovedOnceItsCheckHasEnded(t *testing.T) {
 	})
 	checked.AwaitStatus(api.Ended)
 	worktree := checked.Path(".")
-	assertFails(t, a.Run("rm", "--force", checked.ID), 1, "check is running on the session's work")
+	harness.AssertFails(t, a.Run("rm", "--force", checked.ID), 1, "check is running on the session's work")
 
 	a.WriteFile(a.Path("home/go"), "")
 	a.MustRun("race", "show", race.ID, "--wait")
@@ -109,10 +109,10 @@ func TestAnEntrantIsRemovedOnceItsCheckHasEnded(t *testing.T) {
 
 func TestRaceShowTellsWhetherAPickThatGotAnEmptyAnswerLands(t *testing.T) {
 	a := harness.Start(t)
-	race, entrants := startRace(t, a, api.NewRace{Entrants: []api.NewSession{scripted("echo one >one"), scripted("echo two >two")}})
-	awaitEntries(t, a, race.ID, api.EntryFinished, api.EntryFinished)
+	race, entrants := harness.StartRace(t, a, api.NewRace{Entrants: []api.NewSession{harness.Script("echo one >one"), harness.Script("echo two >two")}})
+	harness.AwaitEntries(t, a, race.ID, api.EntryFinished, api.EntryFinished)
 	// A stand-in for a faulty proxy. The core's own answer always has the landing.
-	core := got(url.Parse(a.URL))(t)
+	core := harness.Must(url.Parse(a.URL))(t)
 	proxy := httptest.NewServer(&httputil.ReverseProxy{
 		Rewrite: func(r *httputil.ProxyRequest) { r.SetURL(core) },
 		ModifyResponse: func(r *http.Response) error {
@@ -126,16 +126,16 @@ func TestRaceShowTellsWhetherAPickThatGotAnEmptyAnswerLands(t *testing.T) {
 		},
 	})
 	defer proxy.Close()
-	hint := spawnLine(a, "andon race pick "+race.ID+" "+entrants[0].ID, "ANDON_URL="+proxy.URL, "ANDON_TOKEN="+a.Token).Wait().Stdout
+	hint := harness.SpawnLine(a, "andon race pick "+race.ID+" "+entrants[0].ID, "ANDON_URL="+proxy.URL, "ANDON_TOKEN="+a.Token).Wait().Stdout
 	require.Contains(t, hint, "did not say that it would land")
-	requireLanded(t, a, entrants[0])
+	harness.RequireLanded(t, a, entrants[0])
 
-	assert.Regexp(t, entrants[0].ID+" .*landed", mustRunLine(t, a, withQuoted("{1}", hint)))
+	assert.Regexp(t, entrants[0].ID+" .*landed", harness.MustRunLine(t, a, harness.WithQuoted("{1}", hint)))
 }
 
 func TestAnEndedSessionIsResizedOnceItIsResumed(t *testing.T) {
 	a := harness.Start(t)
-	s := running(a, scripted("while read line; do stty size; done"))
+	s := harness.StartSession(a, harness.Script("while read line; do stty size; done"))
 	s.Stop()
 	size := api.Size{Cols: 91, Rows: 27}
 	require.ErrorContains(t, a.Client.Resize(a.Context(), s.ID, size), "resume it first")
@@ -152,10 +152,10 @@ func TestAnEndedSessionIsResizedOnceItIsResumed(t *testing.T) {
 // andon report refuses an unknown status itself, so only a program that uses the session's socket gets this hint.
 func TestEachStatusThatARefusedReportListsIsAccepted(t *testing.T) {
 	a := harness.Start(t)
-	s := running(a, scripted(`echo "$`+api.DeskVariable+`" >socket; exec cat`))
-	socket := strings.TrimSpace(awaitLine(a, s.Path("socket")))
+	s := harness.StartSession(a, harness.Script(`echo "$`+api.DeskVariable+`" >socket; exec cat`))
+	socket := strings.TrimSpace(harness.AwaitLine(a, s.Path("socket")))
 	report := func(status string) *api.Problem {
-		conn := got(new(net.Dialer).DialContext(a.Context(), "unix", socket))(t)
+		conn := harness.Must(new(net.Dialer).DialContext(a.Context(), "unix", socket))(t)
 		defer conn.Close()
 		require.NoError(t, json.NewEncoder(conn).Encode(api.DeskCall{Report: status}))
 		var reply api.DeskReply
@@ -174,20 +174,20 @@ func TestEachStatusThatARefusedReportListsIsAccepted(t *testing.T) {
 
 func TestANewSessionTakesOverFromOneWhoseEnvIsGone(t *testing.T) {
 	a := harness.Start(t)
-	request := scripted(`echo "$FLAVOUR" >work`)
+	request := harness.Script(`echo "$FLAVOUR" >work`)
 	request.Env = map[string]string{"FLAVOUR": "mint"}
-	old := finished(t, a, request)
+	old := harness.RunSession(t, a, request)
 	require.NoError(t, os.RemoveAll(a.Path("data/env")))
-	assertFails(t, a.Run("resume", old.ID), 1, "start a new session")
+	harness.AssertFails(t, a.Run("resume", old.ID), 1, "start a new session")
 
-	s := finished(t, a, request)
+	s := harness.RunSession(t, a, request)
 
 	assert.Equal(t, "mint\n", a.ReadFile(s.Path("work")))
 	assert.Equal(t, "mint\n", a.ReadFile(old.Path("work")))
 }
 
 func TestAWorkerThatTheCoreForgotRunsSessionsOnceItIsStartedAgain(t *testing.T) {
-	a := harness.Start(t, withoutDocker, harness.WithServeArgs("--no-worker"))
+	a := harness.Start(t, harness.WithoutDocker, harness.WithServeArgs("--no-worker"))
 	w := a.StartWorker("box")
 	w.Pause()
 	a.Await("the worker to count as gone", func() bool { return a.Run("workers", "forget", w.Name).Code == 0 })
@@ -196,7 +196,7 @@ func TestAWorkerThatTheCoreForgotRunsSessionsOnceItIsStartedAgain(t *testing.T) 
 
 	w.Restart()
 
-	finished(t, a, scripted(":"))
+	harness.RunSession(t, a, harness.Script(":"))
 }
 
 func TestWorkLandsOnceARepositoryThatMovedDuringItsLandingIsFound(t *testing.T) {
@@ -206,14 +206,14 @@ func TestWorkLandsOnceARepositoryThatMovedDuringItsLandingIsFound(t *testing.T) 
 	} {
 		t.Run(name, func(t *testing.T) {
 			a := harness.Start(t)
-			configureRepo(a, `check = 'cd; if mkdir once; then mv ../repo ../moved; fi'`)
-			s := finished(t, a, scripted("echo work >work"))
+			harness.ConfigureRepo(a, `check = 'cd; if mkdir once; then mv ../repo ../moved; fi'`)
+			s := harness.RunSession(t, a, harness.Script("echo work >work"))
 			user := *a
 			user.Repo = a.Path("")
 			hint := user.Run("land", s.ID).Stderr
 			require.Contains(t, hint, "otherwise put the folder back")
 
-			mustRunLine(t, &user, withQuoted(c.follow, hint))
+			harness.MustRunLine(t, &user, harness.WithQuoted(c.follow, hint))
 			user.MustRun("land", s.ID)
 
 			assert.Equal(t, "work\n", a.ReadFile(a.Path(c.repo+"/work")))

@@ -8,6 +8,7 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/e2e/harness"
+	"github.com/andon/andon/e2e/harness/chat"
 )
 
 func TestRealClaudeCodeInDockerWorksOnceItsFirstRunDialogsAreAnsweredAsTheWarningSays(t *testing.T) {
@@ -19,11 +20,11 @@ func TestRealClaudeCodeInDockerWorksOnceItsFirstRunDialogsAreAnsweredAsTheWarnin
 	a.WriteFile(a.Config, dockerAgentConfig(t, "claude", env, mount))
 	a.Restart()
 	a.Model.Reply("done")
-	s := &ttyAgent{Session: a.start(api.NewSession{Agent: "claude", Prompt: "hello"}), a: a.Andon, t: t}
-	awaitLoggedHint(a.Andon, s.ID, "first-run dialogs, so answer them in its terminal")
+	s := chat.NewTerminal(t, a.Andon, a.start(api.NewSession{Agent: "claude", Prompt: "hello"}))
+	harness.AwaitLoggedHint(a.Andon, s.ID, "first-run dialogs, so answer them in its terminal")
 
-	answerClaudesFirstRun(s)
+	chat.AnswerClaudeFirstRun(s)
 
-	s.awaitTurn(api.OutcomeCompleted)
+	s.AwaitTurn(api.OutcomeCompleted)
 	s.Stop()
 }

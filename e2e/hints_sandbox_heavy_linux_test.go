@@ -38,7 +38,7 @@ func withEngineSocket(a *sandboxed, settings ...string) *engineSocket {
 	e := &engineSocket{t: a.t, path: a.Path("my engine.sock")}
 	a.WriteFile(a.Config, strings.Replace(a.table(settings...), r.State("docker.sock"), e.path, 1))
 	a.Env = append(a.Env, "PATH="+filepath.Dir(r.Argv()[0])+":"+os.Getenv("PATH"))
-	withoutDocker(a.Andon)
+	harness.WithoutDocker(a.Andon)
 	a.t.Cleanup(e.stop)
 	return e
 }
@@ -48,7 +48,7 @@ func (e *engineSocket) hang() net.Listener {
 	e.t.Helper()
 	e.stop()
 	require.NoError(e.t, os.RemoveAll(e.path))
-	listener := got(net.ListenUnix("unix", &net.UnixAddr{Name: e.path}))(e.t)
+	listener := harness.Must(net.ListenUnix("unix", &net.UnixAddr{Name: e.path}))(e.t)
 	listener.SetUnlinkOnClose(false)
 	e.mu.Lock()
 	defer e.mu.Unlock()
@@ -58,7 +58,7 @@ func (e *engineSocket) hang() net.Listener {
 
 func (e *engineSocket) start() {
 	e.t.Helper()
-	go relayUnix(e.hang(), rig.Docker(e.t).State("docker.sock"), func(conn net.Conn) io.Reader {
+	go harness.RelayUnix(e.hang(), rig.Docker(e.t).State("docker.sock"), func(conn net.Conn) io.Reader {
 		e.mu.Lock()
 		defer e.mu.Unlock()
 		if e.listener == nil {
@@ -100,7 +100,7 @@ func (a *sandboxed) refusedStart(request api.NewSession, hint string) *harness.S
 
 func (a *sandboxed) resume(s *harness.Session) {
 	a.t.Helper()
-	got(a.Client.Resume(a.Context(), s.ID))(a.t)
+	harness.Must(a.Client.Resume(a.Context(), s.ID))(a.t)
 	a.awaitBoot(s, func(now api.Session) bool { return now.Status.Running() })
 }
 
@@ -116,10 +116,10 @@ func (a *sandboxed) requireWorksInside(s *harness.Session) {
 func TestAnImageIsUsedOnceASandboxIsChosenAsAdvised(t *testing.T) {
 	a := startInDocker(t)
 	flags := " --image " + rig.Git + " --offline"
-	message := spawnLine(a.Andon, "andon new"+flags).Wait().Stdout
+	message := harness.SpawnLine(a.Andon, "andon new"+flags).Wait().Stdout
 	require.Contains(t, message, "choose a sandbox")
 
-	id := mustRunLine(t, a.Andon, withQuoted("{1}"+flags+" 2>&3", message))
+	id := harness.MustRunLine(t, a.Andon, harness.WithQuoted("{1}"+flags+" 2>&3", message))
 
 	a.requireWorksInside(a.Session(id))
 }
@@ -157,7 +157,7 @@ func TestAMissingDockerRuntimeCanBeUsedOnceEitherHintIsFollowed(t *testing.T) {
 			a := installSandboxed(t, "docker")
 			engine := withEngineSocket(a)
 			a.Restart()
-			assertFails(t, a.Run("new", "--runtime", "docker"), 1, "start one, or set host under [runtimes.docker]")
+			harness.AssertFails(t, a.Run("new", "--runtime", "docker"), 1, "start one, or set host under [runtimes.docker]")
 
 			follow(a, engine)
 
@@ -178,11 +178,11 @@ func TestASessionResumesOnceTheDockerCommandInItsHintWorks(t *testing.T) {
 	engine.stop()
 	a.Restart()
 	s := a.refusedStart(api.NewSession{}, "does not answer")
-	command := withQuoted("{1}", s.Now().Error)
-	require.NotZero(t, spawnLine(a.Andon, command).Wait().Code, "the command must check the engine that is down")
+	command := harness.WithQuoted("{1}", s.Get().Error)
+	require.NotZero(t, harness.SpawnLine(a.Andon, command).Wait().Code, "the command must check the engine that is down")
 
 	engine.start()
-	mustRunLine(t, a.Andon, command)
+	harness.MustRunLine(t, a.Andon, command)
 	a.resume(s)
 
 	a.requireWorksInside(s)
@@ -196,7 +196,7 @@ func TestASandboxThatMadeNoProgressStartsOnceItsHintIsFollowed(t *testing.T) {
 	s := a.refusedStart(api.NewSession{}, "or raise start_limit_seconds under [runtimes.docker]")
 
 	engine.start()
-	mustRunLine(t, a.Andon, withQuoted("{1}", s.Now().Error))
+	harness.MustRunLine(t, a.Andon, harness.WithQuoted("{1}", s.Get().Error))
 	a.WriteFile(a.Config, strings.Replace(a.ReadFile(a.Config), "start_limit_seconds = 1", "start_limit_seconds = 120", 1))
 	a.resume(s)
 
@@ -236,7 +236,7 @@ done
 
 func TestASandboxStartsOnceItsGuestIsOfTheWorkersRelease(t *testing.T) {
 	a := installSandboxed(t, "docker")
-	a.WriteFile(a.Config, a.table(fmt.Sprintf("guest = %q", writeScript(t, a.Andon, "older-guest", olderGuest))))
+	a.WriteFile(a.Config, a.table(fmt.Sprintf("guest = %q", harness.WriteScript(t, a.Andon, "older-guest", olderGuest))))
 	a.Restart()
 	s := a.refusedStart(api.NewSession{}, "set guest in the runtime's config to a Linux build of the worker's release")
 
@@ -250,9 +250,9 @@ func TestASandboxOfAnOlderReleaseGivesUpItsWorkOnceItIsStoppedAndResumed(t *test
 	a := startInDocker(t)
 	s := a.start(api.NewSession{})
 	enter(s, "echo work > work.txt")
-	forgetRequest(t, a.Andon, filepath.Join(a.Data, "run", s.ID+".box"), "sync")
+	harness.ForgetRequest(t, a.Andon, filepath.Join(a.Data, "run", s.ID+".box"), "sync")
 	readWork := func() harness.Result { return a.Run("land", s.ID) }
-	assertFails(t, readWork(), 1, "stop it and resume it")
+	harness.AssertFails(t, readWork(), 1, "stop it and resume it")
 
 	a.MustRun("stop", s.ID)
 	a.resume(s)
@@ -263,18 +263,18 @@ func TestASandboxOfAnOlderReleaseGivesUpItsWorkOnceItIsStoppedAndResumed(t *test
 }
 
 func TestDoctorNamesAHypervisorThatCannotRunAndTheMachineBootsOnceThatIsFixed(t *testing.T) {
-	a := installSandboxed(t, "microvm", withoutDocker)
+	a := installSandboxed(t, "microvm", harness.WithoutDocker)
 	broken := a.Path("qemu")
 	require.NoError(t, os.WriteFile(broken, []byte("not a program"), 0o700))
 	a.WriteFile(a.Config, regexp.MustCompile(`(?m)^qemu = .*`).ReplaceAllLiteralString(a.table(), fmt.Sprintf("qemu = %q", broken)))
 	a.Restart()
 	s := a.refusedStart(api.NewSession{}, "andon doctor")
-	doctor := withQuoted("{1}", s.Now().Error)
-	require.Contains(t, mustRunLine(t, a.Andon, doctor), "set qemu under [runtimes.microvm]")
+	doctor := harness.WithQuoted("{1}", s.Get().Error)
+	require.Contains(t, harness.MustRunLine(t, a.Andon, doctor), "set qemu under [runtimes.microvm]")
 
 	a.WriteFile(a.Config, a.table())
 
-	assert.Regexp(t, `ok +microvm`, mustRunLine(t, a.Andon, doctor))
+	assert.Regexp(t, `ok +microvm`, harness.MustRunLine(t, a.Andon, doctor))
 	a.resume(s)
 	a.requireWorksInside(s)
 }

@@ -16,31 +16,32 @@ import (
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/client"
 	"github.com/andon/andon/e2e/harness"
+	"github.com/andon/andon/e2e/harness/storefile"
 	"github.com/andon/andon/internal/pgtest"
 )
 
 func installWithoutWorker(t *testing.T) *harness.Andon {
 	t.Helper()
-	return harness.Install(t, withoutDocker, harness.WithServeArgs("--no-worker"))
+	return harness.Install(t, harness.WithoutDocker, harness.WithServeArgs("--no-worker"))
 }
 
 // connectAsAdmin opens the database administrator's own connection.
 func connectAsAdmin(t *testing.T, database string) *pgx.Conn {
 	t.Helper()
-	conn := got(pgx.Connect(t.Context(), database))(t)
+	conn := harness.Must(pgx.Connect(t.Context(), database))(t)
 	t.Cleanup(func() { _ = conn.Close(context.WithoutCancel(t.Context())) }) // The server may be gone already.
 	return conn
 }
 
 func databaseName(t *testing.T, database string) string {
 	t.Helper()
-	return strings.TrimPrefix(got(url.Parse(database))(t).Path, "/")
+	return strings.TrimPrefix(harness.Must(url.Parse(database))(t).Path, "/")
 }
 
 // siblingDatabase returns the name and URL of a database on the same server. It does not create it.
 func siblingDatabase(t *testing.T, database, suffix string) (name, address string) {
 	t.Helper()
-	sibling := got(url.Parse(database))(t)
+	sibling := harness.Must(url.Parse(database))(t)
 	name = databaseName(t, database) + "_" + suffix
 	sibling.Path = "/" + name
 	return name, sibling.String()
@@ -55,7 +56,7 @@ func assertServesFrom(t *testing.T, a *harness.Andon, database string) {
 func storedTitles(t *testing.T, a *harness.Andon) []string {
 	t.Helper()
 	var titles []string
-	for _, s := range got(a.Client.Sessions(a.Context()))(t) {
+	for _, s := range harness.Must(a.Client.Sessions(a.Context()))(t) {
 		titles = append(titles, s.Title)
 	}
 	return titles
@@ -63,10 +64,10 @@ func storedTitles(t *testing.T, a *harness.Andon) []string {
 
 func TestADatabaseURLIsAcceptedOnceItIsWrittenAsItsHintSays(t *testing.T) {
 	a, database := installWithoutWorker(t), pgtest.URL(t)
-	parts, name := got(url.Parse(database))(t), databaseName(t, database)
+	parts, name := harness.Must(url.Parse(database))(t), databaseName(t, database)
 	password, _ := parts.User.Password()
 
-	assertFails(t, a.Run("serve", "--database", parts.Host), 1, "write it like postgres://andon@db.example.com/andon, or leave it out for SQLite")
+	harness.AssertFails(t, a.Run("serve", "--database", parts.Host), 1, "write it like postgres://andon@db.example.com/andon, or leave it out for SQLite")
 	refusal := a.Run("serve", "--database", "postgres://127.0.0.1:"+name).Stderr
 	_, form, found := strings.Cut(refusal, "write it as ")
 	require.True(t, found, refusal)
@@ -79,12 +80,12 @@ func TestADatabasePasswordWorksOnceItIsEscapedAsItsHintSays(t *testing.T) {
 	a, database := installWithoutWorker(t), pgtest.URL(t)
 	const password = "a@b/c?d"
 	name := databaseName(t, database)
-	got(connectAsAdmin(t, database).Exec(t.Context(), "CREATE ROLE "+name+" LOGIN PASSWORD '"+password+"'; ALTER DATABASE "+name+" OWNER TO "+name))(t)
+	harness.Must(connectAsAdmin(t, database).Exec(t.Context(), "CREATE ROLE "+name+" LOGIN PASSWORD '"+password+"'; ALTER DATABASE "+name+" OWNER TO "+name))(t)
 	withPassword := func(password string) string {
-		return "postgres://" + name + ":" + password + "@" + got(url.Parse(database))(t).Host + "/" + name
+		return "postgres://" + name + ":" + password + "@" + harness.Must(url.Parse(database))(t).Host + "/" + name
 	}
 
-	assertFails(t, a.Run("serve", "--database", withPassword(password)), 1, "in a password, write them as %40, %2F and %3F")
+	harness.AssertFails(t, a.Run("serve", "--database", withPassword(password)), 1, "in a password, write them as %40, %2F and %3F")
 
 	assertServesFrom(t, a, withPassword(strings.NewReplacer("@", "%40", "/", "%2F", "?", "%3F").Replace(password)))
 }
@@ -95,13 +96,13 @@ func TestACoreStartsOnceItsDatabaseURLIsCorrectAndTheDatabaseExists(t *testing.T
 	const hint = "check the URL; the database must exist"
 
 	mistyped := a.Run("serve", "--database", strings.Replace(missing, "@", "typo@", 1))
-	assertFails(t, mistyped, 1, hint)
+	harness.AssertFails(t, mistyped, 1, hint)
 	assert.Contains(t, mistyped.Stderr, "password authentication failed")
 	absent := a.Run("serve", "--database", missing)
-	assertFails(t, absent, 1, hint)
+	harness.AssertFails(t, absent, 1, hint)
 	assert.Contains(t, absent.Stderr, `"`+name+`" does not exist`)
 
-	got(connectAsAdmin(t, database).Exec(t.Context(), "CREATE DATABASE "+name+" TEMPLATE template0"))(t)
+	harness.Must(connectAsAdmin(t, database).Exec(t.Context(), "CREATE DATABASE "+name+" TEMPLATE template0"))(t)
 	assertServesFrom(t, a, missing)
 }
 
@@ -109,25 +110,25 @@ func TestTheCommandInTheEncodingHintMakesADatabaseThatWorks(t *testing.T) {
 	a, database := installWithoutWorker(t), pgtest.URL(t)
 	name, latin := siblingDatabase(t, database, "latin")
 	admin := connectAsAdmin(t, database)
-	got(admin.Exec(t.Context(), "CREATE DATABASE "+name+" ENCODING 'LATIN1' TEMPLATE template0"))(t)
+	harness.Must(admin.Exec(t.Context(), "CREATE DATABASE "+name+" ENCODING 'LATIN1' TEMPLATE template0"))(t)
 
 	refusal := a.Run("serve", "--database", latin)
-	assertFails(t, refusal, 1, "its encoding is LATIN1")
+	harness.AssertFails(t, refusal, 1, "its encoding is LATIN1")
 
-	postgres := strings.TrimSpace(string(got(exec.Command("../scripts/tool", "--where", "postgres").Output())(t)))
-	programs, server := filepath.Dir(got(filepath.EvalSymlinks(postgres))(t)), admin.Config()
+	postgres := strings.TrimSpace(string(harness.Must(exec.Command(harness.SourcePath(t, "scripts/tool"), "--where", "postgres").Output())(t)))
+	programs, server := filepath.Dir(harness.Must(filepath.EvalSymlinks(postgres))(t)), admin.Config()
 	name, unicode := siblingDatabase(t, database, "unicode")
-	mustRunLine(t, a, `PATH=$PROGRAMS:$PATH; `+strings.Replace(withQuoted("{1}", refusal.Stderr), "NAME", name, 1), "PROGRAMS="+programs,
-		"PGHOST="+server.Host, "PGPORT="+got(url.Parse(database))(t).Port(), "PGUSER="+server.User, "PGPASSWORD="+server.Password)
+	harness.MustRunLine(t, a, `PATH=$PROGRAMS:$PATH; `+strings.Replace(harness.WithQuoted("{1}", refusal.Stderr), "NAME", name, 1), "PROGRAMS="+programs,
+		"PGHOST="+server.Host, "PGPORT="+harness.Must(url.Parse(database))(t).Port(), "PGUSER="+server.User, "PGPASSWORD="+server.Password)
 	assertServesFrom(t, a, unicode)
 }
 
 func TestAnotherProgramsDatabaseIsUntouchedAndOneOfAndonsOwnWorks(t *testing.T) {
 	a, shared := installWithoutWorker(t), pgtest.URL(t)
 	admin := connectAsAdmin(t, shared)
-	got(admin.Exec(t.Context(), "CREATE TABLE orders (id integer)"))(t)
+	harness.Must(admin.Exec(t.Context(), "CREATE TABLE orders (id integer)"))(t)
 
-	assertFails(t, a.Run("serve", "--database", shared), 1, "give Andon a database of its own")
+	harness.AssertFails(t, a.Run("serve", "--database", shared), 1, "give Andon a database of its own")
 
 	assertServesFrom(t, a, pgtest.URL(t))
 	var tables []string
@@ -142,12 +143,12 @@ func TestAStoreMovesOnceEachHintIsFollowed(t *testing.T) {
 	a.Interrupt()
 	const mustBeUp = "the database must be up, with no core running on it"
 
-	assertFails(t, a.Run("move"), 2, "name the database with --database postgres://")
-	assertFails(t, a.Run("move", "--database", "andon"), 1, "must be a URL that starts with postgres://")
-	assertFails(t, a.Run("move", "--database", database, "--data", a.Path("elsewhere")), 1, "name its data folder with --data")
+	harness.AssertFails(t, a.Run("move"), 2, "name the database with --database postgres://")
+	harness.AssertFails(t, a.Run("move", "--database", "andon"), 1, "must be a URL that starts with postgres://")
+	harness.AssertFails(t, a.Run("move", "--database", database, "--data", a.Path("elsewhere")), 1, "name its data folder with --data")
 	other := installWithoutWorker(t)
 	other.Restart("--database", database)
-	assertFails(t, a.Run("move", "--database", database, "--data", a.Data), 1, mustBeUp)
+	harness.AssertFails(t, a.Run("move", "--database", database, "--data", a.Data), 1, mustBeUp)
 	other.MustRun("shutdown")
 	a.MustRun("move", "--database", database, "--data", a.Data)
 
@@ -157,16 +158,16 @@ func TestAStoreMovesOnceEachHintIsFollowed(t *testing.T) {
 
 func TestABackupIsRestoredOnceTheDatabaseIsUp(t *testing.T) {
 	a := installWithoutWorker(t)
-	server := got(pgtest.Start(pgtest.Options{}))(t)
+	server := harness.Must(pgtest.Start(pgtest.Options{}))(t)
 	t.Cleanup(func() { assert.NoError(t, server.Close()) })
-	database := got(server.NewDatabase(t.Context()))(t)
+	database := harness.Must(server.NewDatabase(t.Context()))(t)
 	a.Restart()
 	a.Create(api.NewSession{Title: "restored"})
 	a.MustRun("backup", a.Path("backup"))
 	a.Interrupt()
 	require.NoError(t, server.Crash())
 
-	assertFails(t, a.Run("restore", a.Path("backup"), "--database", database), 1, "the database must be up")
+	harness.AssertFails(t, a.Run("restore", a.Path("backup"), "--database", database), 1, "the database must be up")
 	require.NoError(t, server.Restart())
 	a.MustRun("restore", a.Path("backup"), "--database", database)
 
@@ -197,14 +198,14 @@ func TestAChangeWithAnUnknownOutcomeIsMadeOnceWhenItIsRepeatedAsItsHintSays(t *t
 	hangUp := loseAnswerToCommit(t, a, "only-once")
 	ctx, request := client.WithNonce(a.Context(), "same"), api.NewToken{Name: "only-once", Role: api.ViewerRole}
 	refusal := make(chan error, 1)
-	go func() { refusal <- failure(a.Client.CreateToken(ctx, request)) }()
+	go func() { refusal <- harness.ErrorOf(a.Client.CreateToken(ctx, request)) }()
 	hangUp()
 	require.ErrorContains(t, <-refusal, "repeat it with the same "+api.NonceHeader)
 
-	issued := got(client.Retry(ctx, func() (api.IssuedToken, error) { return a.Client.CreateToken(ctx, request) }))(t)
+	issued := harness.Must(client.Retry(ctx, func() (api.IssuedToken, error) { return a.Client.CreateToken(ctx, request) }))(t)
 
 	a.As(issued.Token).MustRun("ls")
-	assert.Len(t, wholeLog(t, a, "token.created"), 1)
+	assert.Len(t, harness.AllEvents(t, a, "token.created"), 1)
 }
 
 func TestTheCommandLineSaysHowToFindOutWhetherAChangeWasMade(t *testing.T) {
@@ -213,12 +214,12 @@ func TestTheCommandLineSaysHowToFindOutWhetherAChangeWasMade(t *testing.T) {
 	command := a.Spawn(a.Command("token", "create", "only-once"))
 	hangUp()
 	refusal := command.Wait()
-	assertFails(t, refusal, 1, "may have been made")
+	harness.AssertFails(t, refusal, 1, "may have been made")
 	assert.NotContains(t, refusal.Stderr, api.NonceHeader, "a command cannot set that header")
 
 	var log harness.Result
 	a.Await("the database to be back", func() bool {
-		log = spawnLine(a, withQuoted("{1}", refusal.Stderr)).Wait()
+		log = harness.SpawnLine(a, harness.WithQuoted("{1}", refusal.Stderr)).Wait()
 		return log.Code == 0
 	})
 
@@ -233,13 +234,13 @@ func TestARequestToACoreThatNoLongerLeadsSucceedsWhenItIsTriedAgain(t *testing.T
 	// The new term stands in for a core that led for a moment. The core's own reads may notice it before this request does.
 	var refusal error
 	a.Await("a request to find that the lead has changed", func() bool {
-		got(admin.Exec(t.Context(), "UPDATE meta SET value = 'a later one' WHERE key = 'term'"))(t)
-		refusal = failure(a.Client.Snapshot(a.Context(), s.ID))
+		harness.Must(admin.Exec(t.Context(), "UPDATE meta SET value = 'a later one' WHERE key = 'term'"))(t)
+		refusal = harness.ErrorOf(a.Client.Snapshot(a.Context(), s.ID))
 		return api.HasCode(refusal, "not_leader")
 	})
 	require.ErrorContains(t, refusal, "try again, here or at another core")
 
-	a.Await("the request to succeed", func() bool { return failure(a.Client.Snapshot(a.Context(), s.ID)) == nil })
+	a.Await("the request to succeed", func() bool { return harness.ErrorOf(a.Client.Snapshot(a.Context(), s.ID)) == nil })
 	a.Create(api.NewSession{Title: "later"})
 	assert.ElementsMatch(t, []string{"kept", "later"}, storedTitles(t, a))
 }
@@ -247,8 +248,8 @@ func TestARequestToACoreThatNoLongerLeadsSucceedsWhenItIsTriedAgain(t *testing.T
 func TestAChangeSucceedsOnceTheProgramThatLocksTheStoreIsClosed(t *testing.T) {
 	a := installWithoutWorker(t)
 	a.Restart()
-	other := openStore(t, a)
-	got(other.Exec("BEGIN IMMEDIATE"))(t)
+	other := storefile.Open(t, a)
+	harness.Must(other.Exec("BEGIN IMMEDIATE"))(t)
 
 	refusal := sendLine(a, `POST /api/sessions {"title":"once"}`)
 	assert.Equal(t, http.StatusServiceUnavailable, refusal.Status)

@@ -1,7 +1,6 @@
 package e2e_test
 
 import (
-	"fmt"
 	"regexp"
 	"strings"
 	"testing"
@@ -25,36 +24,6 @@ type hintCase struct {
 	want string
 }
 
-var quotedCommand = regexp.MustCompile("`([^`]+)`")
-
-// withoutDocker points the docker runtime at a socket of the test's own, where nothing listens.
-func withoutDocker(a *harness.Andon) {
-	a.Env = append(a.Env, "DOCKER_HOST=unix://"+a.Path("docker.sock"))
-}
-
-// spawnLine starts a line as a user's shell would, with andon as the binary under test.
-// Both of its outputs go to Stdout, and descriptor 3 goes to Stderr.
-func spawnLine(a *harness.Andon, line string, env ...string) *harness.Process {
-	cmd := a.Program("bash", "-ec", `andon() { "$ANDON" "$@"; }; exec 3>&2 2>&1; `+line)
-	cmd.Env = append(append(cmd.Env, "ANDON="+a.Command().Path), env...)
-	return a.Spawn(cmd)
-}
-
-func mustRunLine(t *testing.T, a *harness.Andon, line string, env ...string) string {
-	t.Helper()
-	result := spawnLine(a, line, env...).Wait()
-	require.Zero(t, result.Code, "%s\n%s%s", line, result.Stdout, result.Stderr)
-	return strings.TrimSpace(result.Stdout)
-}
-
-// withQuoted replaces {1}, {2} and so on with the commands that a message quotes.
-func withQuoted(line, message string) string {
-	for i, command := range quotedCommand.FindAllStringSubmatch(message, -1) {
-		line = strings.ReplaceAll(line, fmt.Sprintf("{%d}", i+1), command[1])
-	}
-	return line
-}
-
 // followHints runs the cases in order, on one installation.
 func followHints(t *testing.T, a *harness.Andon, cases []hintCase) {
 	t.Helper()
@@ -62,12 +31,12 @@ func followHints(t *testing.T, a *harness.Andon, cases []hintCase) {
 		t.Run(c.hint, func(t *testing.T) {
 			var subject string
 			if c.setup != "" {
-				subject = mustRunLine(t, a, "{ "+c.setup+"; } 2>&3")
+				subject = harness.MustRunLine(t, a, "{ "+c.setup+"; } 2>&3")
 			}
-			message := spawnLine(a, c.provoke, "S="+subject).Wait().Stdout
+			message := harness.SpawnLine(a, c.provoke, "S="+subject).Wait().Stdout
 			require.Contains(t, message, strings.ReplaceAll(c.hint, "$S", subject))
 
-			outcome := mustRunLine(t, a, withQuoted(c.follow, message), "S="+subject, "MESSAGE="+message)
+			outcome := harness.MustRunLine(t, a, harness.WithQuoted(c.follow, message), "S="+subject, "MESSAGE="+message)
 
 			assert.Regexp(t, strings.ReplaceAll(c.want, "$S", regexp.QuoteMeta(subject)), outcome)
 		})

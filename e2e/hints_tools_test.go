@@ -18,7 +18,7 @@ func withOwnGit(t *testing.T) harness.Option {
 	t.Helper()
 	return func(a *harness.Andon) {
 		require.NoError(t, os.MkdirAll(a.Path("bin"), 0o700))
-		require.NoError(t, os.Symlink(got(exec.LookPath("git"))(t), a.Path("bin/git")))
+		require.NoError(t, os.Symlink(harness.Must(exec.LookPath("git"))(t), a.Path("bin/git")))
 		a.Env = append(a.Env, "PATH="+a.Path("bin")+":"+os.Getenv("PATH"))
 	}
 }
@@ -26,10 +26,10 @@ func withOwnGit(t *testing.T) harness.Option {
 // replaceWithStandIn points a link to a program at a shell script, in which $REAL is that program.
 func replaceWithStandIn(t *testing.T, a *harness.Andon, link, script string) (restore func()) {
 	t.Helper()
-	program := got(os.Readlink(link))(t)
+	program := harness.Must(os.Readlink(link))(t)
 	standIn := a.Path(filepath.Base(link) + "-stand-in")
 	// Another process writes it. If this one did, a child of a parallel test could hold it open, and it would not run.
-	mustRunLine(t, a, `printf '%s\n' "$SCRIPT" >"$FILE"; chmod +x "$FILE"`,
+	harness.MustRunLine(t, a, `printf '%s\n' "$SCRIPT" >"$FILE"; chmod +x "$FILE"`,
 		"FILE="+standIn, "SCRIPT=#!/bin/sh\nREAL='"+program+"'\n"+script)
 	pointAt := func(target string) {
 		require.NoError(t, os.Symlink(target, link+".new"))
@@ -45,8 +45,8 @@ func TestTheDoctorPassesOnceAProgramIsInstalledOrUpgradedAsItAdvises(t *testing.
 		{"tmux", "git", "tmux 3.1c", "install 3.2 or later"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			a := harness.Install(t, withoutDocker)
-			bin := pathWith(t, a, c.other, "chmod")
+			a := harness.Install(t, harness.WithoutDocker)
+			bin := harness.PathWith(t, a, c.other, "chmod")
 			a.Env = append(a.Env, "PATH="+bin)
 			requireAdvice := func(advice string) {
 				result := a.Run("doctor")
@@ -56,7 +56,7 @@ func TestTheDoctorPassesOnceAProgramIsInstalledOrUpgradedAsItAdvises(t *testing.
 
 			requireAdvice("install " + c.name + " with your package manager")
 			link := filepath.Join(bin, c.name)
-			require.NoError(t, os.Symlink(got(exec.LookPath(c.name))(t), link))
+			require.NoError(t, os.Symlink(harness.Must(exec.LookPath(c.name))(t), link))
 			assert.Regexp(t, "ok +"+c.name, a.MustRun("doctor"))
 
 			upgrade := replaceWithStandIn(t, a, link, "echo "+c.oldVersion)
@@ -76,8 +76,8 @@ func TestASessionStartsOnceAnOldGitIsUpgraded(t *testing.T) {
 			case $word in --path-format=*) echo "$word" ;; *) set -- "$@" "$word" ;; esac
 		done
 		exec "$REAL" "$@"`)
-	s := failedStart(t, a, scripted("cat"))
-	require.Contains(t, s.Now().Error, "needs git 2.38 or newer")
+	s := failedStart(t, a, harness.Script("cat"))
+	require.Contains(t, s.Get().Error, "needs git 2.38 or newer")
 
 	upgrade()
 
@@ -90,10 +90,10 @@ func TestWorkLandsOnceAnOldGitIsUpgraded(t *testing.T) {
 	upgrade := replaceWithStandIn(t, a, a.Path("bin/git"), `
 		case "$*" in *"merge-tree --write-tree"*) echo "usage: git merge-tree <base-tree> <branch1> <branch2>" >&2; exit 129 ;; esac
 		exec "$REAL" "$@"`)
-	s := finished(t, a, scripted("echo work >work"))
+	s := harness.RunSession(t, a, harness.Script("echo work >work"))
 	a.WriteFile(a.Path("repo/theirs"), "theirs\n")
 	a.Commit(a.Repo, "Theirs")
-	assertFails(t, a.Run("land", s.ID), 1, "install git 2.38 or newer")
+	harness.AssertFails(t, a.Run("land", s.ID), 1, "install git 2.38 or newer")
 
 	upgrade()
 	a.MustRun("land", s.ID)
@@ -107,29 +107,29 @@ func TestABeadStartsOnceAnOldBDIsUpgraded(t *testing.T) {
 		"t-refused":    `echo 'Error: unknown flag: --json' >&2; exit 1`,
 		"t-unreadable": `echo '{"id": "an object, and not a list"}'`,
 	} {
-		a.AddBeads(harness.Bead{ID: id})
+		a.Beads.Add(harness.Bead{ID: id})
 		upgrade := replaceWithStandIn(t, a, a.Path("bin/bd"), `[ "$1" != version ] || exec echo bd version 0.9.0; `+answer)
 		s := failedStart(t, a, api.NewSession{Bead: id})
-		hint := s.Now().Error
+		hint := s.Get().Error
 		require.Contains(t, hint, "is 1.3 or later")
-		assert.Contains(t, runQuotedCommand(t, a, hint), "0.9.0")
+		assert.Contains(t, harness.RunQuotedCommand(t, a, hint), "0.9.0")
 
 		upgrade()
 
-		assert.Contains(t, runQuotedCommand(t, a, hint), "1.3")
+		assert.Contains(t, harness.RunQuotedCommand(t, a, hint), "1.3")
 		resumeUntilRunning(t, a, s)
 	}
 }
 
 func TestASessionStartsOnceACoreWhoseProgramWasMovedIsRestarted(t *testing.T) {
-	a := harness.Install(t, withoutDocker)
-	mustRunLine(t, a, `mkdir ../old; cp "$ANDON" ../old/andon; ../old/andon; mv ../old ../new`)
+	a := harness.Install(t, harness.WithoutDocker)
+	harness.MustRunLine(t, a, `mkdir ../old; cp "$ANDON" ../old/andon; ../old/andon; mv ../old ../new`)
 	a.Connect()
-	s := failedStart(t, a, scripted("cat"))
-	hint := s.Now().Error
+	s := failedStart(t, a, harness.Script("cat"))
+	hint := s.Get().Error
 	require.Contains(t, hint, "if andon was moved or upgraded, restart the worker, then resume the session")
 
-	mustRunLine(t, a, withQuoted(`ANDON=../new/andon; {1}; {2}`, hint))
+	harness.MustRunLine(t, a, harness.WithQuoted(`ANDON=../new/andon; {1}; {2}`, hint))
 	a.Connect()
 
 	resumeUntilRunning(t, a, s)

@@ -13,17 +13,8 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/e2e/harness"
+	"github.com/andon/andon/e2e/harness/chat"
 )
-
-// runQuotedCommand runs the first command that a hint quotes, as the user in their checkout, and returns its output.
-func runQuotedCommand(t *testing.T, a *harness.Andon, hint string) string {
-	t.Helper()
-	parts := strings.Split(hint, "`")
-	require.GreaterOrEqual(t, len(parts), 3, "no command in: %s", hint)
-	out, err := a.Program("sh", "-c", parts[1]).CombinedOutput()
-	require.NoError(t, err, "%s\n%s", parts[1], out)
-	return string(out)
-}
 
 func failedStart(t *testing.T, a *harness.Andon, request api.NewSession) *harness.Session {
 	t.Helper()
@@ -44,11 +35,11 @@ func TestAProgramThatCannotRunStartsOnceItsHintIsFollowed(t *testing.T) {
 	program := a.Path("tool")
 	a.WriteFile(program, "#!/bin/sh\nexec cat\n")
 	a.WriteFile(a.Config, "[agents.tool]\ncommand = [\"no-such-tool\"]\n")
-	assert.Contains(t, failedStart(t, a, api.NewSession{Agent: "tool"}).Now().Error, "give its full path in the config")
+	assert.Contains(t, failedStart(t, a, api.NewSession{Agent: "tool"}).Get().Error, "give its full path in the config")
 
 	a.WriteFile(a.Config, "[agents.tool]\ncommand = [\""+program+"\"]\n")
 	s := failedStart(t, a, api.NewSession{Agent: "tool"})
-	assert.Contains(t, s.Now().Error, "check its path and its mode")
+	assert.Contains(t, s.Get().Error, "check its path and its mode")
 
 	require.NoError(t, os.Chmod(program, 0o700))
 	resumeUntilRunning(t, a, s)
@@ -73,14 +64,14 @@ func TestASessionWithoutAWorktreeResumesOnceItsFolderIsPutBack(t *testing.T) {
 
 func TestBothWaysPastALockedBDRemoveTheSession(t *testing.T) {
 	a := harness.Start(t, harness.WithBeads())
-	a.AddBeads(harness.Bead{ID: "t-forced"}, harness.Bead{ID: "t-retried"})
-	forced, retried := finishBead(a, "t-forced"), finishBead(a, "t-retried")
+	a.Beads.Add(harness.Bead{ID: "t-forced"}, harness.Bead{ID: "t-retried"})
+	forced, retried := harness.FinishBead(a, "t-forced"), harness.FinishBead(a, "t-retried")
 	for _, s := range []*harness.Session{forced, retried} {
 		a.Git(s.Path("."), "add", ".")
 		a.Git(s.Path("."), "commit", "-m", "Work")
 	}
 	branches := a.Git(a.Repo, "for-each-ref", "refs/heads")
-	unlock := a.LockBD()
+	unlock := a.Beads.Lock()
 
 	_, err := a.Client.Remove(a.Context(), forced.ID, api.RemoveOptions{})
 	require.ErrorContains(t, err, "`andon rm --force "+forced.ID+"`, which leaves the bead claimed")
@@ -90,30 +81,30 @@ func TestBothWaysPastALockedBDRemoveTheSession(t *testing.T) {
 	unlock()
 	a.MustRun("rm", retried.ID)
 
-	assert.Equal(t, "in_progress", a.Bead("t-forced").Status)
-	assert.Equal(t, "open", a.Bead("t-retried").Status)
+	assert.Equal(t, "in_progress", a.Beads.Get("t-forced").Status)
+	assert.Equal(t, "open", a.Beads.Get("t-retried").Status)
 	assert.Equal(t, branches, a.Git(a.Repo, "for-each-ref", "refs/heads"))
 }
 
 func TestABeadStartsOnceWhatItsHintNamesIsPutRight(t *testing.T) {
 	a := harness.Start(t, harness.WithBeads())
-	a.AddBeads(harness.Bead{ID: "t-first"}, harness.Bead{ID: "t-next", BlockedBy: []string{"t-first"}})
+	a.Beads.Add(harness.Bead{ID: "t-first"}, harness.Bead{ID: "t-next", BlockedBy: []string{"t-first"}})
 
-	unlock := a.LockBD()
+	unlock := a.Beads.Lock()
 	s := failedStart(t, a, api.NewSession{Bead: "t-next"})
-	assert.Contains(t, s.Now().Error, "end whatever holds the database")
+	assert.Contains(t, s.Get().Error, "end whatever holds the database")
 	unlock()
-	resumeOnBead(t, a, s)
+	harness.Resume(t, a, s)
 	assert.Contains(t, s.AwaitStatus(api.Ended).Error, "finish that first")
 
-	a.BD("close", "t-first")
+	a.Beads.Run("close", "t-first")
 	resumeUntilRunning(t, a, s)
 }
 
 func TestBothWaysPastARunningCommandRemoveTheSession(t *testing.T) {
 	a := harness.Start(t)
 	for _, force := range []bool{false, true} {
-		s := finished(t, a, scripted(":"))
+		s := harness.RunSession(t, a, harness.Script(":"))
 		gate := a.Path("gate-" + s.ID)
 		command := a.Spawn(a.Command("exec", s.ID, "echo begun; until [ -e "+gate+" ]; do sleep 0.02; done"))
 		command.AwaitOutput("begun")
@@ -133,36 +124,36 @@ func TestBothWaysPastARunningCommandRemoveTheSession(t *testing.T) {
 
 func TestWorkLandsOnceItHasACheckAndTheBaseStopsMoving(t *testing.T) {
 	a := harness.Start(t)
-	s := finished(t, a, scripted("echo > work"))
+	s := harness.RunSession(t, a, harness.Script("echo > work"))
 	request := api.NewLanding{Unreviewed: true}
-	assert.Contains(t, failToLand(t, a, s, request, api.LandError).Output, "set check for the repository")
+	assert.Contains(t, harness.FailToLand(t, a, s, request, api.LandError).Output, "set check for the repository")
 
-	configureRepo(a, `check = '[ -e "$HOME/still" ] || git -C "$HOME/../repo" commit --allow-empty -m Moved'`)
-	queueLanding(t, a, s, request)
-	awaitLandingEnd(a, s)
+	harness.ConfigureRepo(a, `check = '[ -e "$HOME/still" ] || git -C "$HOME/../repo" commit --allow-empty -m Moved'`)
+	harness.QueueLanding(t, a, s, request)
+	harness.AwaitLandingEnd(a, s)
 	assert.Contains(t, harness.AwaitPayload[api.LandFailed](s, 2).Output, "land again")
 
 	a.WriteFile(a.Path("home/still"), "")
-	queueLanding(t, a, s, request)
-	requireLanded(t, a, s)
+	harness.QueueLanding(t, a, s, request)
+	harness.RequireLanded(t, a, s)
 	assert.FileExists(t, a.Path("repo/work"))
 }
 
 func TestAMessageThatWasRefusedArrivesWhenItIsSentAgainAsAdvised(t *testing.T) {
-	s := startMimic(t, api.NewSession{Agent: "mimic"})
+	s := chat.StartMimic(t, api.NewSession{Agent: "mimic"})
 	s.AwaitStatus(api.Idle)
 	s.Type("draft")
-	assert.Contains(t, s.awaitFate(s.send("message"), api.MessageFailed), "send it or clear it in the terminal, then send this again")
+	assert.Contains(t, s.AwaitMessage(s.Send("message"), api.MessageFailed), "send it or clear it in the terminal, then send this again")
 
 	s.Input(api.InputKeys, "Enter")
-	s.deliver("message")
+	s.Deliver("message")
 
-	s.awaitLogged("draft", "message")
+	s.AwaitMimicLog("draft", "message")
 }
 
 func TestALineThatIsTooLongArrivesOnceItIsBrokenUp(t *testing.T) {
 	a := harness.Start(t)
-	s := running(a, scripted("cat > typed"))
+	s := harness.StartSession(a, harness.Script("cat > typed"))
 	parts := slices.Repeat([]string{strings.Repeat("x", 900)}, 6)
 	assert.Contains(t, a.Run("send", s.ID, "--literal", strings.Join(parts, "")).Stderr, "break the line up")
 
@@ -173,18 +164,18 @@ func TestALineThatIsTooLongArrivesOnceItIsBrokenUp(t *testing.T) {
 
 func TestASessionStartsOnceTheProgramsThatItsHintsNameAreInstalled(t *testing.T) {
 	a := harness.Install(t, harness.WithBeads())
-	a.AddBeads(harness.Bead{ID: "t-a"})
-	bin := pathWith(t, a, "sh", "cat")
+	a.Beads.Add(harness.Bead{ID: "t-a"})
+	bin := harness.PathWith(t, a, "sh", "cat")
 	a.Env = append(a.Env, "PATH="+bin)
 	a.Restart()
 	missing := map[string]string{
-		"install git":         got(exec.LookPath("git"))(t),
-		"install tmux":        got(exec.LookPath("tmux"))(t),
+		"install git":         harness.Must(exec.LookPath("git"))(t),
+		"install tmux":        harness.Must(exec.LookPath("tmux"))(t),
 		"bd is not installed": a.Path("bin/bd"),
 	}
 
 	for range len(missing) {
-		said := failedStart(t, a, api.NewSession{Bead: "t-a", Command: []string{"cat"}}).Now().Error
+		said := failedStart(t, a, api.NewSession{Bead: "t-a", Command: []string{"cat"}}).Get().Error
 		for advice, program := range missing {
 			if strings.Contains(said, advice) {
 				require.NoError(t, os.Symlink(program, filepath.Join(bin, filepath.Base(program))))
@@ -192,7 +183,7 @@ func TestASessionStartsOnceTheProgramsThatItsHintsNameAreInstalled(t *testing.T)
 		}
 	}
 
-	running(a, api.NewSession{Bead: "t-a", Command: []string{"cat"}})
+	harness.StartSession(a, api.NewSession{Bead: "t-a", Command: []string{"cat"}})
 }
 
 func TestAFolderHasABacklogOnceTheCommandsInItsHintsHaveRun(t *testing.T) {
@@ -203,20 +194,20 @@ func TestAFolderHasABacklogOnceTheCommandsInItsHintsHaveRun(t *testing.T) {
 	for _, command := range []string{"`git init`", "`bd init`"} {
 		_, err := a.Client.Beads(a.Context(), a.Repo, "")
 		require.ErrorContains(t, err, command)
-		runQuotedCommand(t, a, err.Error())
+		harness.RunQuotedCommand(t, a, err.Error())
 	}
 
-	assert.Empty(t, backlogOf(t, a))
+	assert.Empty(t, harness.BacklogOf(t, a))
 }
 
 func TestAnAgentStartsOnceTheConfigHasItAndItsCommand(t *testing.T) {
 	a := harness.Start(t)
 	request := api.NewSession{Agent: "mine"}
-	assert.Contains(t, failedStart(t, a, request).Now().Error, "add it to the config")
+	assert.Contains(t, failedStart(t, a, request).Get().Error, "add it to the config")
 	a.WriteFile(a.Config, "[agents.mine]\nenv = {A = '1'}\n")
-	assert.Contains(t, failedStart(t, a, request).Now().Error, "give it one in the config")
+	assert.Contains(t, failedStart(t, a, request).Get().Error, "give it one in the config")
 
 	a.WriteFile(a.Config, "[agents.mine]\ncommand = ['cat']\n")
 
-	running(a, request)
+	harness.StartSession(a, request)
 }

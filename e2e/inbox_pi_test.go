@@ -17,7 +17,7 @@ func TestARuleMadeOnTheCommandLineStandsUntilItIsRemoved(t *testing.T) {
 	tick := model.Call("bash", model.Input{"command": "echo tick >> ticks"})
 	a.Model.Script(tick, tick, model.Say("ticked"), tick, model.Say("refused"))
 	s := a.Session(a.MustRun("new", "--agent", "pi", "tick twice"))
-	awaitWaiting(s, 1)
+	harness.AwaitWaiting(s, 1)
 
 	assert.Contains(t, a.MustRun("inbox"), "\n    echo tick >> ticks\n")
 	assert.Contains(t, a.MustRun("approve", s.ID, "--always", "repo"), "approved  echo tick >> ticks")
@@ -28,7 +28,7 @@ func TestARuleMadeOnTheCommandLineStandsUntilItIsRemoved(t *testing.T) {
 
 	a.MustRun("rules", "remove", rules[0].ID[:3])
 	a.MustRun("send", s.ID, "once more")
-	awaitWaiting(s, 1)
+	harness.AwaitWaiting(s, 1)
 	a.MustRun("deny", s.ID, "that will do")
 	a.MustRun("wait", s.ID)
 
@@ -39,10 +39,10 @@ func TestARuleMadeOnTheCommandLineStandsUntilItIsRemoved(t *testing.T) {
 }
 
 func TestWaitNamesAFailedTurnACancelledOneAndASpentBudget(t *testing.T) {
-	a := harness.Start(t, harness.WithPi(), harness.WithConfig(keepsNotices))
+	a := harness.Start(t, harness.WithPi(), harness.WithConfig(harness.SaveNotices))
 	a.Model.Script(model.Fail(http.StatusBadRequest, "no such thing"), model.Held("so", " far"), model.Say("done"))
 	s := a.Session(a.MustRun("new", "--agent", "pi", "--title", "pi", "--model", model.PiOther, "fail"))
-	assertFails(t, a.Run("wait", s.ID), 1, "no such thing")
+	harness.AssertFails(t, a.Run("wait", s.ID), 1, "no such thing")
 
 	a.MustRun("send", s.ID, "hang")
 	waiting := a.Spawn(a.Command("wait", s.ID))
@@ -50,16 +50,16 @@ func TestWaitNamesAFailedTurnACancelledOneAndASpentBudget(t *testing.T) {
 	queued := a.Spawn(a.Command("send", s.ID, "behind the turn"))
 	queued.AwaitOutput("after this turn")
 	a.MustRun("cancel", s.ID)
-	assertFails(t, queued.Wait(), 1, "not delivered: cancelled")
-	assertFails(t, waiting.Wait(), 1, "cancelled")
+	harness.AssertFails(t, queued.Wait(), 1, "not delivered: cancelled")
+	harness.AssertFails(t, waiting.Wait(), 1, "cancelled")
 
 	assert.Contains(t, a.MustRun("set", s.ID, "--model", model.PiPriced), "model "+model.PiPriced)
-	assertFails(t, a.Run("set", s.ID, "--model", "scripted/missing"), 1, "can't switch")
+	harness.AssertFails(t, a.Run("set", s.ID, "--model", "scripted/missing"), 1, "can't switch")
 	a.MustRun("send", "--steer", s.ID, "succeed")
 	a.MustRun("wait", s.ID)
-	_, notices := awaitNotices(t, a, "Finished")
+	_, notices := harness.AwaitNotices(t, a, "Finished")
 	assert.NotContains(t, notices[:len(notices)-1], "pi: Finished", "a failed or cancelled turn is no finish")
 
 	a.MustRun("set", s.ID, "--budget", "0.001")
-	assertFails(t, a.Run("wait", s.ID), 1, "of its budget of $0.001")
+	harness.AssertFails(t, a.Run("wait", s.ID), 1, "of its budget of $0.001")
 }

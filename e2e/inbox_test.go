@@ -11,18 +11,12 @@ import (
 	"github.com/andon/andon/e2e/harness"
 )
 
-func assertFails(t *testing.T, result harness.Result, code int, cause string) {
-	t.Helper()
-	assert.Equal(t, code, result.Code, result.Stderr)
-	assert.Contains(t, result.Stderr, cause)
-}
-
 func TestTheInboxShowsAQuestionWholeAndAnAnswerArrivesExactly(t *testing.T) {
 	a := harness.Start(t)
 	following := a.Spawn(a.Command("inbox", "--follow"))
 	following.AwaitOutput("nothing waits")
-	s := startScript(a, `andon ask "$1" --option a,b --option c > answer; cat`, "Which one?\nSee \x1b[2Jabove")
-	id := awaitWaiting(s, 1)[0].ID
+	s := harness.CreateScript(a, `andon ask "$1" --option a,b --option c > answer; cat`, "Which one?\nSee \x1b[2Jabove")
+	id := harness.AwaitWaiting(s, 1)[0].ID
 
 	inbox := a.MustRun("inbox")
 	assert.Regexp(t, "^"+id+"  question .* in "+s.ID, inbox)
@@ -32,40 +26,40 @@ func TestTheInboxShowsAQuestionWholeAndAnAnswerArrivesExactly(t *testing.T) {
 	assert.Contains(t, a.MustRun("show", s.ID), id+"  question: Which one?")
 
 	const answer = "the \"first\"\t$(one)\nü"
-	assert.Zero(t, runWithInput(a, answer+"\n", "answer", s.ID[:4]).Code)
+	assert.Zero(t, harness.RunWithInput(a, answer+"\n", "answer", s.ID[:4]).Code)
 
-	assert.Equal(t, answer+"\n", awaitLine(a, s.Path("answer")))
+	assert.Equal(t, answer+"\n", harness.AwaitLine(a, s.Path("answer")))
 	following.AwaitOutput(id + "  answered")
 	assert.Equal(t, 1, strings.Count(following.Stdout(), id+"  question"))
 	assert.Equal(t, "[]", a.MustRun("inbox", "--json"))
 	assert.Contains(t, a.MustRun("logs", s.ID), id+" answered by operator")
-	assertFails(t, a.Run("answer", id, "again"), 1, "answered this already")
+	harness.AssertFails(t, a.Run("answer", id, "again"), 1, "answered this already")
 }
 
 func TestAnIDMustMeanExactlyOneEscalation(t *testing.T) {
 	a := harness.Start(t)
-	s := startScript(a, `for q in one two; do { andon ask $q; echo "[$q $?]"; } & done; cat`)
-	waiting := awaitWaiting(s, 2)
+	s := harness.CreateScript(a, `for q in one two; do { andon ask $q; echo "[$q $?]"; } & done; cat`)
+	waiting := harness.AwaitWaiting(s, 2)
 
-	assertFails(t, a.Run("deny", s.ID), 1, "2 escalations")
-	assertFails(t, a.Run("deny", "no-such"), 1, "nothing that waits")
+	harness.AssertFails(t, a.Run("deny", s.ID), 1, "2 escalations")
+	harness.AssertFails(t, a.Run("deny", "no-such"), 1, "nothing that waits")
 	a.MustRun("deny", waiting[0].ID[:6], "not", "now")
-	assertFails(t, a.Run("deny", ""), 2, "name an escalation")
-	assertFails(t, a.Run("approve", s.ID), 1, "answered or denied")
+	harness.AssertFails(t, a.Run("deny", ""), 2, "name an escalation")
+	harness.AssertFails(t, a.Run("approve", s.ID), 1, "answered or denied")
 
 	assert.Contains(t, s.AwaitOutput("["+waiting[0].Title+" 1]"), "the question was denied: not now")
-	assert.Equal(t, waiting[1:], s.Now().Waiting)
+	assert.Equal(t, waiting[1:], s.Get().Waiting)
 }
 
 func TestOutsideASessionItsCommandsSaySoAndAHookHoldsNothingUp(t *testing.T) {
 	a := harness.Install(t)
 
-	assertFails(t, a.Run("report", "done"), 1, "not inside a session")
-	assertFails(t, a.Run("ask", "Anyone?"), 1, "not inside a session")
+	harness.AssertFails(t, a.Run("report", "done"), 1, "not inside a session")
+	harness.AssertFails(t, a.Run("ask", "Anyone?"), 1, "not inside a session")
 	for _, env := range []string{"", a.Path("ended.sock")} {
 		a.Env = append(a.Env, api.DeskVariable+"="+env)
 		for _, payload := range []string{"", "not JSON", `{"text": "` + strings.Repeat("x", 1<<20) + `"}`} {
-			result := runWithInput(a, payload, "hook", "--unknown")
+			result := harness.RunWithInput(a, payload, "hook", "--unknown")
 			assert.Zero(t, result.Code)
 			assert.Empty(t, result.Stdout)
 		}
@@ -77,7 +71,7 @@ func TestAHookTooLargeForTheDeskStillReachesIt(t *testing.T) {
 	a.WriteFile(a.Path("payload"), `{"hook_event_name": "PostToolUse", "tool_response": "`+strings.Repeat("<", api.MaxDeskCall)+`"}`)
 
 	// Its only complaints go to stderr, and the desk hangs up on a call past its limit.
-	s := startScript(a, `andon hook < "$1" 2>&1; echo "[$?]"; cat`, a.Path("payload"))
+	s := harness.CreateScript(a, `andon hook < "$1" 2>&1; echo "[$?]"; cat`, a.Path("payload"))
 
 	assert.Equal(t, "[0]", strings.TrimSpace(s.AwaitOutput("]")))
 }
@@ -105,12 +99,12 @@ func TestWaitEndsAtFinishedWorkAndNeverAtAGuessOrAnEarlierFinish(t *testing.T) {
 
 func TestWaitFailsWithTheCauseWhenAMessageWasNotDelivered(t *testing.T) {
 	a := harness.Start(t)
-	s := startScript(a, "andon report done; cat")
+	s := harness.CreateScript(a, "andon report done; cat")
 	a.MustRun("wait", s.ID)
 
 	a.MustRun("send", "--no-wait", s.ID, strings.Repeat("a line too long for a terminal in line mode ", 500))
 
-	assertFails(t, a.Run("wait", s.ID), 1, "a message was not delivered: ")
+	harness.AssertFails(t, a.Run("wait", s.ID), 1, "a message was not delivered: ")
 }
 
 func TestNewReportsASessionThatNeedsAHumanBeforeItCanStart(t *testing.T) {
@@ -122,22 +116,22 @@ func TestNewReportsASessionThatNeedsAHumanBeforeItCanStart(t *testing.T) {
 	assert.Zero(t, result.Code)
 	assert.Contains(t, result.Stderr, "waits for you: Trust this folder?")
 	a.MustRun("answer", strings.TrimSpace(result.Stdout), "yes")
-	a.Session(strings.TrimSpace(result.Stdout)).AwaitOutput(harness.Prompt)
+	a.Session(strings.TrimSpace(result.Stdout)).AwaitOutput(harness.ShellPrompt)
 }
 
 func TestASettingThatCannotBeHonouredIsRefused(t *testing.T) {
 	a := harness.Start(t)
 
-	assertFails(t, a.Run("new", "--budget", "5"), 1, "can't be enforced")
+	harness.AssertFails(t, a.Run("new", "--budget", "5"), 1, "can't be enforced")
 	for _, budget := range []string{"0", "-1", "NaN", "Inf"} {
-		assertFails(t, a.Run("new", "--budget", budget), 2, "above 0")
+		harness.AssertFails(t, a.Run("new", "--budget", budget), 2, "above 0")
 	}
-	assertFails(t, a.Run("new", "--approvals", "never"), 2, "ask or auto")
+	harness.AssertFails(t, a.Run("new", "--approvals", "never"), 2, "ask or auto")
 	require.Empty(t, a.MustRun("ls", "-q"))
 
 	s := a.Session(a.MustRun("new", "--approvals", "auto", "--may-spawn"))
-	assert.Equal(t, api.AutoApprove, s.Now().Approvals)
-	assert.True(t, s.Now().MaySpawn)
-	assertFails(t, a.Run("set", s.ID, "--model", "large"), 1, "can't choose the model")
+	assert.Equal(t, api.AutoApprove, s.Get().Approvals)
+	assert.True(t, s.Get().MaySpawn)
+	harness.AssertFails(t, a.Run("set", s.ID, "--model", "large"), 1, "can't choose the model")
 	assert.Equal(t, s.ID+"  approvals ask", a.MustRun("set", s.ID, "--approvals", "ask"))
 }

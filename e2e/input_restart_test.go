@@ -30,7 +30,7 @@ type lossyProxy struct {
 
 func startLossyProxy(t *testing.T, a *harness.Andon) *lossyProxy {
 	t.Helper()
-	listener := got(net.Listen("tcp", "127.0.0.1:0"))(t)
+	listener := harness.Must(net.Listen("tcp", "127.0.0.1:0"))(t)
 	t.Cleanup(func() { listener.Close() })
 	p, core := &lossyProxy{url: "http://" + listener.Addr().String(), lost: make(chan net.Conn, 1)}, strings.TrimPrefix(a.URL, "http://")
 	go func() {
@@ -115,7 +115,7 @@ func TestAnInputWhoseAnswerWasLostIsNotTypedAgainAfterARestart(t *testing.T) {
 			for _, send := range []func(context.Context, api.Input) error{keyboard.Type, request} {
 				ctx, answer := a.Context(), make(chan error, 1)
 				typeKey := func() {
-					answer <- failure(harness.Persist(ctx, func(ctx context.Context) (any, error) {
+					answer <- harness.ErrorOf(harness.RetryUntilAnswered(ctx, func(ctx context.Context) (any, error) {
 						return nil, send(ctx, api.Input{Keys: "b"})
 					}))
 				}
@@ -134,7 +134,7 @@ func TestAttachDoesNotTypeAKeyAgainAfterARestart(t *testing.T) {
 	a := harness.Start(t)
 	s, proxy := a.Puppet(), startLossyProxy(t, a)
 	a.Env = append(a.Env, "ANDON_URL="+proxy.url, client.TokenVariable+"="+a.Token)
-	terminal := inTerminal(a, "attach "+s.ID)
+	terminal := harness.InTerminal(a, "attach "+s.ID)
 	a.Env = a.Env[:len(a.Env)-2]
 	terminal.AwaitScreen("ready")
 	terminal.Run("send-keys", "a")
@@ -149,7 +149,7 @@ func TestAttachDoesNotTypeAKeyAgainAfterARestart(t *testing.T) {
 // killWhileTyping kills the core after its worker has begun an input, and before tmux has confirmed it.
 func killWhileTyping(t *testing.T, a *harness.Andon, s *harness.Session, send func()) {
 	t.Helper()
-	tmux, log := got(strconv.Atoi(s.Tmux().Format("#{pid}")))(t), filepath.Join(a.Data, "inputs")
+	tmux, log := harness.Must(strconv.Atoi(s.Tmux().Format("#{pid}")))(t), filepath.Join(a.Data, "inputs")
 	before := a.ReadFile(log)
 	require.NoError(t, syscall.Kill(tmux, syscall.SIGSTOP))
 	defer syscall.Kill(tmux, syscall.SIGCONT) //nolint:errcheck // the next step fails if tmux is gone
@@ -168,7 +168,7 @@ func TestAnInputThatAKillInterruptedIsReportedAsUncertainAndCanBeSentAsANewOne(t
 	require.True(t, client.Temporary(<-answer))
 	a.Restart()
 
-	assertRefused(t, a.Client.Input(ctx, s.ID, api.Input{Keys: "b"}), http.StatusConflict, "input_uncertain")
+	harness.AssertRefused(t, a.Client.Input(ctx, s.ID, api.Input{Keys: "b"}), http.StatusConflict, "input_uncertain")
 
 	s.Type(".")
 	a.Await("the last key", func() bool { return strings.HasSuffix(s.Typed(), ".") })
@@ -181,7 +181,7 @@ func TestAnInputThatAKillInterruptedIsReportedAsUncertainAndCanBeSentAsANewOne(t
 func TestAttachStaysAttachedWhenAKillInterruptsAKey(t *testing.T) {
 	a := harness.Start(t)
 	s := a.Puppet()
-	terminal := inTerminal(a, "attach "+s.ID)
+	terminal := harness.InTerminal(a, "attach "+s.ID)
 	terminal.AwaitScreen("ready")
 	s.Type("a")
 

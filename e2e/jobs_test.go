@@ -13,20 +13,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/client"
 	"github.com/andon/andon/e2e/harness"
 )
-
-func awaitJob(t *testing.T, a *harness.Andon, job api.Job) api.Job {
-	t.Helper()
-	a.Await("the job to end", func() bool {
-		var err error
-		job, err = a.Client.Job(a.Context(), job.SessionID, job.ID, client.JobTail)
-		require.NoError(t, err)
-		return job.State != api.JobRunning
-	})
-	return job
-}
 
 func TestAJobRunsInTheWorktreeWithTheSessionsEnvironment(t *testing.T) {
 	a := harness.Start(t)
@@ -36,7 +24,7 @@ func TestAJobRunsInTheWorktreeWithTheSessionsEnvironment(t *testing.T) {
 	run := func(command string) api.Job {
 		response := a.Do(a.Request(http.MethodPost, route, `{"command": `+command+`}`))
 		require.Equal(t, http.StatusAccepted, response.Status, response.Body)
-		return awaitJob(t, a, harness.Decode[api.Job](t, response.Body))
+		return harness.AwaitJob(t, a, harness.Decode[api.Job](t, response.Body))
 	}
 
 	script := run(`"pwd; echo $FLAVOUR $ANDON_SESSION >&2; cat; exit 3"`)
@@ -52,12 +40,12 @@ func TestAJobRunsInTheWorktreeWithTheSessionsEnvironment(t *testing.T) {
 		assert.Equal(t, http.StatusUnprocessableEntity, a.Do(a.Request(http.MethodPost, route, `{"command": `+command+`}`)).Status, command)
 	}
 	assert.Equal(t, http.StatusNotFound, a.Do(a.Request(http.MethodGet, route+"/nosuch", "")).Status)
-	assert.True(t, s.Now().Status.Running())
+	assert.True(t, s.Get().Status.Running())
 }
 
 func TestExecGivesAllOfALargeOutputAndTheExitCodeEvenOfAnEndedSession(t *testing.T) {
 	a := harness.Start(t)
-	s := startScript(a, "true")
+	s := harness.CreateScript(a, "true")
 	s.AwaitStatus(api.Ended)
 	var want strings.Builder
 	for n := 1; n <= 300_000; n++ {
@@ -70,8 +58,8 @@ func TestExecGivesAllOfALargeOutputAndTheExitCodeEvenOfAnEndedSession(t *testing
 	assert.Zero(t, strings.Compare(want.String(), result.Stdout), "got %d bytes of %d", len(result.Stdout), want.Len())
 	assert.Equal(t, "a  *", a.MustRun("exec", s.ID, "--", "echo", "a  *"))
 	assert.Equal(t, 128+int(syscall.SIGKILL), a.Run("exec", s.ID, "kill -9 $$").Code)
-	assertFails(t, a.Run("exec", s.ID, "--", "no-such-program"), 1, "no-such-program")
-	assert.Equal(t, api.Ended, s.Now().Status)
+	harness.AssertFails(t, a.Run("exec", s.ID, "--", "no-such-program"), 1, "no-such-program")
+	assert.Equal(t, api.Ended, s.Get().Status)
 }
 
 func TestAJobRunsOnceThroughAKilledCoreAndExecMissesNothing(t *testing.T) {
@@ -85,7 +73,7 @@ func TestAJobRunsOnceThroughAKilledCoreAndExecMissesNothing(t *testing.T) {
 
 	a.Kill()
 	a.WriteFile(dir+"/down", "")
-	awaitLine(a, dir+"/printed")
+	harness.AwaitLine(a, dir+"/printed")
 	a.Restart()
 	exec.AwaitOutput("during")
 	a.WriteFile(dir+"/up", "")
@@ -101,7 +89,7 @@ func TestStoppingASessionEndsItsJobs(t *testing.T) {
 	a := harness.Start(t)
 	s := a.Shell()
 	exec := a.Spawn(a.Command("exec", s.ID, `sleep 600 & echo $! > pid; wait`))
-	pid, err := strconv.Atoi(strings.TrimSpace(awaitLine(a, s.Path("pid"))))
+	pid, err := strconv.Atoi(strings.TrimSpace(harness.AwaitLine(a, s.Path("pid"))))
 	require.NoError(t, err)
 
 	s.Stop()

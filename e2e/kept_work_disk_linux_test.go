@@ -28,7 +28,7 @@ func TestWritesThatDoNotFitChangeNothingAndWorkOnceThereIsSpace(t *testing.T) {
 	first := strings.TrimSpace(a.MustRun("checkpoint", s.ID))
 	a.WriteFile(s.Path("README.md"), "small\n")
 	a.WriteFile(worktrees+"/filler", strings.Repeat(".", 900<<10))
-	files := filesOf(t, s)
+	files := harness.FilesOf(t, s)
 
 	rewind := a.Run("rewind", s.ID, first)
 	assert.NotZero(t, rewind.Code)
@@ -36,11 +36,11 @@ func TestWritesThatDoNotFitChangeNothingAndWorkOnceThereIsSpace(t *testing.T) {
 	for _, name := range []string{"README.md", "new/folder/file"} {
 		assert.True(t, api.HasCode(a.Client.WriteFile(a.Context(), s.ID, name, []byte(large)), "disk_full"), name)
 	}
-	assert.Equal(t, files, filesOf(t, s))
+	assert.Equal(t, files, harness.FilesOf(t, s))
 	assert.NoDirExists(t, s.Path("new"))
 
 	require.NoError(t, os.Remove(worktrees+"/filler"))
 	a.MustRun("rewind", s.ID, first)
 	assert.Len(t, a.ReadFile(s.Path("README.md")), len(large))
-	assert.Len(t, filesOf(t, s), 1)
+	assert.Len(t, harness.FilesOf(t, s), 1)
 }

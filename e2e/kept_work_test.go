@@ -16,7 +16,7 @@ import (
 
 func pathsInDiff(t *testing.T, a *harness.Andon, s *harness.Session) (paths []string) {
 	t.Helper()
-	for _, file := range got(a.Client.Compare(a.Context(), s.ID, api.DiffQuery{}))(t).Files {
+	for _, file := range harness.Must(a.Client.Compare(a.Context(), s.ID, api.DiffQuery{}))(t).Files {
 		paths = append(paths, file.Path)
 	}
 	return paths
@@ -42,13 +42,13 @@ func TestResumingAsAdvisedAfterADeletedFolderBringsTheWorkBack(t *testing.T) {
 
 func TestWhatTheSetupMadeIsNotTheSessionsWork(t *testing.T) {
 	a := harness.Start(t)
-	configureRepo(a, `setup = 'echo locked >>README.md; echo made | tee generated >edited; mkdir deps; for n in $(seq 101); do : >deps/$n; done'`)
-	untouched := a.Create(scripted("true"))
+	harness.ConfigureRepo(a, `setup = 'echo locked >>README.md; echo made | tee generated >edited; mkdir deps; for n in $(seq 101); do : >deps/$n; done'`)
+	untouched := a.Create(harness.Script("true"))
 	untouched.Await("its end", func(now api.Session) bool { return now.EndReason != "" })
 	assert.Empty(t, pathsInDiff(t, a, untouched))
 	a.MustRun("rm", untouched.ID)
 
-	s := running(a, scripted("echo work >work; echo ready; read -r line"))
+	s := harness.StartSession(a, harness.Script("echo work >work; echo ready; read -r line"))
 	s.AwaitOutput("ready")
 	a.Await("the setup's files to leave the diff", func() bool { return strings.Join(pathsInDiff(t, a, s), " ") == "work" })
 	a.WriteFile(s.Path("edited"), "by the agent")
@@ -56,8 +56,8 @@ func TestWhatTheSetupMadeIsNotTheSessionsWork(t *testing.T) {
 	assert.Equal(t, "work", a.Git(s.Path(""), "ls-files", "--others", "--exclude-standard"), "what `git add -A` would add")
 
 	s.Stop()
-	queueLanding(t, a, s, api.NewLanding{})
-	requireLanded(t, a, s)
+	harness.QueueLanding(t, a, s, api.NewLanding{})
+	harness.RequireLanded(t, a, s)
 	assert.Equal(t, "edited\nwork", a.Git(a.Repo, "diff", "--name-only", "HEAD~", "HEAD"))
 }
 
@@ -74,7 +74,7 @@ func TestAForkNamesWhatItLeftOut(t *testing.T) {
 	require.Zero(t, fork.Code, fork.Stderr)
 	assert.Contains(t, fork.Stderr, "nested-app")
 	assert.Contains(t, fork.Stderr, "local.conf")
-	assert.Equal(t, []string{"nested-app"}, a.Session(strings.TrimSpace(fork.Stdout)).Now().Fork.LeftOut)
+	assert.Equal(t, []string{"nested-app"}, a.Session(strings.TrimSpace(fork.Stdout)).Get().Fork.LeftOut)
 }
 
 func TestAForcedRemovalSaysWhereANestedRepositoryIs(t *testing.T) {
@@ -94,7 +94,7 @@ func TestAForcedRemovalSaysWhereANestedRepositoryIs(t *testing.T) {
 
 func TestACheckoutThatAKilledLandingLeftHalfUpdatedIsPutBack(t *testing.T) {
 	a := harness.Start(t)
-	s := finished(t, a, scripted("echo changed >README.md; echo last >zz"))
+	s := harness.RunSession(t, a, harness.Script("echo changed >README.md; echo last >zz"))
 	// This filter stands in for a disk that fills up just as the core is killed.
 	a.WriteFile(a.Path("repo/.git/info/attributes"), "zz filter=fatal\n")
 	a.Git(a.Repo, "config", "filter.fatal.clean", "cat")
@@ -107,7 +107,7 @@ func TestACheckoutThatAKilledLandingLeftHalfUpdatedIsPutBack(t *testing.T) {
 	require.Equal(t, "changed\n", a.ReadFile(a.Path("repo/README.md")))
 	a.Restart()
 
-	assert.Equal(t, api.LandDirtyBase, awaitLandingEnd(a, s).Reason)
+	assert.Equal(t, api.LandDirtyBase, harness.AwaitLandingEnd(a, s).Reason)
 	assert.Equal(t, before, a.ReadFile(a.Path("repo/README.md")))
 	assert.Empty(t, a.Git(a.Repo, "status", "--short"))
 }

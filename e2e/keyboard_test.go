@@ -1,7 +1,6 @@
 package e2e_test
 
 import (
-	"encoding/hex"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -20,25 +19,10 @@ import (
 	"github.com/andon/andon/e2e/harness"
 )
 
-// dialKeyboard opens a keyboard as a page does.
-func dialKeyboard(t *testing.T, a *harness.Andon, s *harness.Session, token, origin string) (*websocket.Conn, int) {
-	t.Helper()
-	socket, response, _ := websocket.Dial(a.Context(), a.URL+"/api/sessions/"+s.ID+"/keyboard", &websocket.DialOptions{
-		Subprotocols: []string{api.KeyboardProtocol, api.TokenProtocol + hex.EncodeToString([]byte(token))},
-		HTTPHeader:   http.Header{"Origin": {origin}},
-	})
-	require.NotNil(t, response)
-	if socket != nil {
-		assert.Equal(t, api.KeyboardProtocol, socket.Subprotocol(), "the token is never sent back")
-		t.Cleanup(func() { _ = socket.CloseNow() })
-	}
-	return socket, response.StatusCode
-}
-
 func TestAKeyboardTypesOnceForEachNonceAndIsAuditedLikeARequest(t *testing.T) {
 	a := harness.Start(t)
 	s := a.Puppet()
-	socket, _ := dialKeyboard(t, a, s, a.Token, a.URL)
+	socket, _ := harness.DialKeyboard(t, a, s, a.Token, a.URL)
 	for _, step := range [][2]string{
 		{"1 literal a", ""},
 		{"1 literal a", ""},
@@ -79,13 +63,13 @@ func TestAKeyboardOpensOnlyForAnOperatorOnOurOwnPageAndClosesWithTheirToken(t *t
 		{a.NewToken("outsider", api.OperatorRole, "other").Token, a.URL, http.StatusNotFound},
 		{operator.Token, "http://localhost:3000", http.StatusForbidden},
 	} {
-		_, status := dialKeyboard(t, a, s, refused.token, refused.origin)
+		_, status := harness.DialKeyboard(t, a, s, refused.token, refused.origin)
 		assert.Equal(t, refused.status, status)
 	}
 
-	socket, status := dialKeyboard(t, a, s, operator.Token, a.URL)
+	socket, status := harness.DialKeyboard(t, a, s, operator.Token, a.URL)
 	require.Equal(t, http.StatusSwitchingProtocols, status)
-	got(a.Client.RevokeToken(a.Context(), operator.ID))(t)
+	harness.Must(a.Client.RevokeToken(a.Context(), operator.ID))(t)
 	ctx := a.Context()
 	_, _, err := socket.Read(ctx)
 	require.Error(t, err)
@@ -95,7 +79,7 @@ func TestAKeyboardOpensOnlyForAnOperatorOnOurOwnPageAndClosesWithTheirToken(t *t
 func TestTheGoKeyboardTypesThroughAProxyWithOrWithoutWebSockets(t *testing.T) {
 	a := harness.Start(t)
 	for _, passes := range []bool{true, false} {
-		s, proxy := a.Puppet(), httputil.NewSingleHostReverseProxy(got(url.Parse(a.URL))(t))
+		s, proxy := a.Puppet(), httputil.NewSingleHostReverseProxy(harness.Must(url.Parse(a.URL))(t))
 		var requests atomic.Int64
 		front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			requests.Add(1)

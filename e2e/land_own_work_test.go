@@ -35,7 +35,7 @@ func landWhatTheDiffShows(t *testing.T, a *harness.Andon, id, into string, want 
 func TestACommitThatWasDroppedFromTheBaseDoesNotLandAgain(t *testing.T) {
 	a := harness.Start(t)
 	commitFile(a, a.Repo, "dropped")
-	s := finished(t, a, scripted("echo mine > mine"))
+	s := harness.RunSession(t, a, harness.Script("echo mine > mine"))
 
 	a.Git(a.Repo, "reset", "--hard", "HEAD~")
 
@@ -44,8 +44,8 @@ func TestACommitThatWasDroppedFromTheBaseDoesNotLandAgain(t *testing.T) {
 
 func TestARewindRevertsNeitherTheBaseNorALanding(t *testing.T) {
 	a := harness.Start(t)
-	s := finished(t, a, scripted("echo first > first"))
-	early := got(a.Client.Checkpoint(a.Context(), s.ID))(t).ID
+	s := harness.RunSession(t, a, harness.Script("echo first > first"))
+	early := harness.Must(a.Client.Checkpoint(a.Context(), s.ID))(t).ID
 	commitFile(a, a.Repo, "theirs")
 	a.Git(s.Path("."), "merge", "main")
 
@@ -63,7 +63,7 @@ func TestTheSameWorkLandsOnAnOlderBranchAndOnTheBase(t *testing.T) {
 	a := harness.Start(t)
 	a.Git(a.Repo, "branch", "release")
 	commitFile(a, a.Repo, "newer")
-	s := finished(t, a, scripted("echo mine > mine"))
+	s := harness.RunSession(t, a, harness.Script("echo mine > mine"))
 
 	landWhatTheDiffShows(t, a, s.ID, "release", "mine")
 	landWhatTheDiffShows(t, a, s.ID, "main", "mine")
@@ -71,11 +71,11 @@ func TestTheSameWorkLandsOnAnOlderBranchAndOnTheBase(t *testing.T) {
 
 func TestAForkCanChangeWhatItsOriginLanded(t *testing.T) {
 	a := harness.Start(t)
-	s := finished(t, a, scripted("echo one > one; echo two > two"))
+	s := harness.RunSession(t, a, harness.Script("echo one > one; echo two > two"))
 	a.MustRun("land", s.ID)
-	assert.Zero(t, got(a.Client.Status(a.Context(), s.ID))(t).Worktree.Behind, "a session is not behind its own landing")
+	assert.Zero(t, harness.Must(a.Client.Status(a.Context(), s.ID))(t).Worktree.Behind, "a session is not behind its own landing")
 
-	fork := a.Session(got(a.Client.Fork(a.Context(), s.ID, api.NewFork{NewSession: api.NewSession{Command: []string{"true"}}}))(t).ID)
+	fork := a.Session(harness.Must(a.Client.Fork(a.Context(), s.ID, api.NewFork{NewSession: api.NewSession{Command: []string{"true"}}}))(t).ID)
 	fork.AwaitStatus(api.Ended)
 	a.WriteFile(fork.Path("two"), "edited\n")
 
@@ -84,14 +84,14 @@ func TestAForkCanChangeWhatItsOriginLanded(t *testing.T) {
 
 func TestARepositoryInsideTheWorktreeDoesNotLandAsAPointer(t *testing.T) {
 	a := harness.Start(t)
-	s := finished(t, a, scripted("git init app; echo code > app/code; git -C app add .; git -C app commit -m code; git add ."))
+	s := harness.RunSession(t, a, harness.Script("git init app; echo code > app/code; git -C app add .; git -C app commit -m code; git add ."))
 
-	assert.Equal(t, []string{"app/"}, failToLand(t, a, s, api.NewLanding{}, api.LandError).Paths)
+	assert.Equal(t, []string{"app/"}, harness.FailToLand(t, a, s, api.NewLanding{}, api.LandError).Paths)
 }
 
 func TestALandingHasTheAgentsMessage(t *testing.T) {
 	a := harness.Start(t)
-	s := finished(t, a, scripted("echo x > x; git add .; git commit -m 'feat: add X' -m 'Because of Y.'"))
+	s := harness.RunSession(t, a, harness.Script("echo x > x; git add .; git commit -m 'feat: add X' -m 'Because of Y.'"))
 
 	a.MustRun("land", s.ID)
 
@@ -100,7 +100,7 @@ func TestALandingHasTheAgentsMessage(t *testing.T) {
 
 func TestASecretLandsOnlyAsTheRefusalAdvises(t *testing.T) {
 	a := harness.Start(t)
-	s := finished(t, a, scripted("echo KEY=1 > .env; echo mine > mine"))
+	s := harness.RunSession(t, a, harness.Script("echo KEY=1 > .env; echo mine > mine"))
 
 	refused := a.Run("land", s.ID)
 	require.Equal(t, 1, refused.Code)
@@ -113,7 +113,7 @@ func TestASecretLandsOnlyAsTheRefusalAdvises(t *testing.T) {
 
 func TestADryRunPrintsTheTokenThatLandsJustThatChange(t *testing.T) {
 	a := harness.Start(t)
-	s := finished(t, a, scripted("echo mine > mine"))
+	s := harness.RunSession(t, a, harness.Script("echo mine > mine"))
 	dryRun := func() string {
 		printed := a.MustRun("land", s.ID, "--dry-run")
 		assert.Regexp(t, `(?s)^would land on main:.*added +\+1 -0 +mine`, printed)
@@ -131,8 +131,8 @@ func TestADryRunPrintsTheTokenThatLandsJustThatChange(t *testing.T) {
 
 func TestAPullRequestHasOnlyTheSessionsWork(t *testing.T) {
 	a := harness.Install(t)
-	path := pathWith(t, a, "git", "tmux", "sh", "cat", "mkdir", "chmod")
-	require.NoError(t, os.Symlink(writeScript(t, a, "gh", ghStandIn), path+"/gh"))
+	path := harness.PathWith(t, a, "git", "tmux", "sh", "cat", "mkdir", "chmod")
+	require.NoError(t, os.Symlink(harness.WriteScript(t, a, "gh", ghStandIn), path+"/gh"))
 	a.Env = append(a.Env, "PATH="+path)
 	a.Restart()
 	remote := a.Path("remote.git")
@@ -140,10 +140,10 @@ func TestAPullRequestHasOnlyTheSessionsWork(t *testing.T) {
 	a.Git(a.Repo, "remote", "add", "origin", remote)
 	a.Git(a.Repo, "fetch", "origin")
 	commitFile(a, a.Repo, "unpushed")
-	s := finished(t, a, scripted("echo mine > mine; git add .; git commit -m 'feat: mine'"))
+	s := harness.RunSession(t, a, harness.Script("echo mine > mine; git add .; git commit -m 'feat: mine'"))
 
 	a.MustRun("land", s.ID, "--pr")
 
-	assert.Equal(t, "feat: mine\n\nmine", a.Git(remote, "log", "--name-only", "--format=%s", "main.."+s.Now().Worktree.Branch))
+	assert.Equal(t, "feat: mine\n\nmine", a.Git(remote, "log", "--name-only", "--format=%s", "main.."+s.Get().Worktree.Branch))
 	assert.Contains(t, a.ReadFile(a.Path("home/pr")), "--title|feat: mine|")
 }

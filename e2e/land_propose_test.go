@@ -25,29 +25,29 @@ esac`
 
 func TestAPullRequestIsOpenedOnceAndNeverForced(t *testing.T) {
 	a := harness.Install(t)
-	path := pathWith(t, a, "git", "tmux", "sh", "cat", "mkdir", "chmod")
+	path := harness.PathWith(t, a, "git", "tmux", "sh", "cat", "mkdir", "chmod")
 	a.Env = append(a.Env, "PATH="+path)
 	a.Restart()
-	s := finished(t, a, scripted("echo one > a.txt"))
-	branch, remote := s.Now().Worktree.Branch, a.Path("remote.git")
+	s := harness.RunSession(t, a, harness.Script("echo one > a.txt"))
+	branch, remote := s.Get().Worktree.Branch, a.Path("remote.git")
 	request := api.NewLanding{PullRequest: true, Message: "--fix $(it)\n\nThe body."}
 	propose := func() {
 		t.Helper()
-		queueLanding(t, a, s, request)
-		landing := awaitLandingEnd(a, s)
+		harness.QueueLanding(t, a, s, request)
+		landing := harness.AwaitLandingEnd(a, s)
 		require.Equal(t, api.LandProposed, landing.State, "%+v", harness.Payloads[api.LandFailed](s))
 		assert.Equal(t, "https://github.example/shop/pull/7", landing.URL)
 	}
 
-	assert.Contains(t, failToLand(t, a, s, request, api.LandError).Output, "has no remote")
+	assert.Contains(t, harness.FailToLand(t, a, s, request, api.LandError).Output, "has no remote")
 	a.Git(a.Repo, "clone", "--bare", ".", remote)
 	a.Git(remote, "branch", "--delete", branch)
 	a.Git(a.Repo, "remote", "add", "hub", "../remote.git")
-	assert.Contains(t, failToLand(t, a, s, request, api.LandError).Output, "gh is not installed")
+	assert.Contains(t, harness.FailToLand(t, a, s, request, api.LandError).Output, "gh is not installed")
 	assert.Empty(t, a.Git(remote, "branch", "--list", branch))
-	require.NoError(t, os.Symlink(writeScript(t, a, "gh", ghStandIn), path+"/gh"))
+	require.NoError(t, os.Symlink(harness.WriteScript(t, a, "gh", ghStandIn), path+"/gh"))
 	a.WriteFile(a.Path("home/logged-out"), "")
-	assert.Contains(t, failToLand(t, a, s, request, api.LandError).Output, "gh auth login")
+	assert.Contains(t, harness.FailToLand(t, a, s, request, api.LandError).Output, "gh auth login")
 	require.NoError(t, os.Remove(a.Path("home/logged-out")))
 
 	propose()
@@ -63,7 +63,7 @@ func TestAPullRequestIsOpenedOnceAndNeverForced(t *testing.T) {
 	theirs := a.Git(remote, "commit-tree", "-m", "Theirs", "-p", branch, branch+"^{tree}")
 	a.Git(remote, "update-ref", "refs/heads/"+branch, theirs)
 	a.WriteFile(s.Path("b.txt"), "more\n")
-	assert.Contains(t, failToLand(t, a, s, request, api.LandError).Output, "has commits that the session lacks")
+	assert.Contains(t, harness.FailToLand(t, a, s, request, api.LandError).Output, "has commits that the session lacks")
 	assert.Equal(t, theirs, a.Git(remote, "rev-parse", branch))
 	a.Git(s.Path("."), "pull", "--no-rebase", remote, branch)
 	propose()
@@ -71,5 +71,5 @@ func TestAPullRequestIsOpenedOnceAndNeverForced(t *testing.T) {
 	assert.Equal(t, "more", a.Git(remote, "show", branch+":b.txt"))
 	assert.Equal(t, []string{"Start"}, subjectsOnMain(a))
 	assert.Equal(t, "Start", a.Git(remote, "log", "--format=%s", "main"))
-	failToLand(t, a, finished(t, a, scripted(":")), request, api.LandEmpty)
+	harness.FailToLand(t, a, harness.RunSession(t, a, harness.Script(":")), request, api.LandEmpty)
 }

@@ -17,13 +17,13 @@ import (
 
 	"github.com/coder/websocket"
 	"github.com/hashicorp/yamux"
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/client"
 	"github.com/andon/andon/e2e/harness"
+	"github.com/andon/andon/e2e/harness/mcpclient"
 	"github.com/andon/andon/internal/workerrpc"
 )
 
@@ -118,7 +118,7 @@ func (l limit) send(t *testing.T, a *harness.Andon, times int, chunked bool) exc
 	conn, err := net.Dial("tcp", host)
 	require.NoError(t, err)
 	defer conn.Close()
-	require.NoError(t, conn.SetDeadline(time.Now().Add(harness.Patience)))
+	require.NoError(t, conn.SetDeadline(time.Now().Add(harness.Timeout)))
 	target, _ := filled(l.target, l.repeated, times)
 	body, length := filled(l.body, l.repeated, times)
 	head := fmt.Sprintf(" HTTP/1.1\r\nHost: %s\r\nAuthorization: Bearer %s\r\n%s: %s\r\n", host, a.Token, api.NonceHeader, rand.Text())
@@ -128,7 +128,7 @@ func (l limit) send(t *testing.T, a *harness.Andon, times int, chunked bool) exc
 	}
 	written := make(chan error, 1)
 	go func() {
-		written <- failure(io.Copy(conn, io.MultiReader(target, strings.NewReader(head+framing), body, strings.NewReader(end))))
+		written <- harness.ErrorOf(io.Copy(conn, io.MultiReader(target, strings.NewReader(head+framing), body, strings.NewReader(end))))
 	}()
 
 	response, err := http.ReadResponse(bufio.NewReader(conn), nil)
@@ -141,7 +141,7 @@ func (l limit) send(t *testing.T, a *harness.Andon, times int, chunked bool) exc
 func TestEachLimitHoldsAtItsEdgeAndFarBeyondUnderAMemoryCap(t *testing.T) {
 	a := startCapped(t)
 	a.StartWorker("box") // apart, so that sessions don't inherit the cap
-	live, asking := a.Puppet(), a.Create(scripted(`andon ask "How long?"`))
+	live, asking := a.Puppet(), a.Create(harness.Script(`andon ask "How long?"`))
 	ids := strings.NewReplacer("{live}", live.ID, "{question}", asking.AwaitStatus(api.Prompting).Waiting[0].ID,
 		"{queued}", a.Create(api.NewSession{Labels: map[string]string{"worker": "none"}}).ID)
 
@@ -168,9 +168,9 @@ func TestEachLimitHoldsAtItsEdgeAndFarBeyondUnderAMemoryCap(t *testing.T) {
 	for i := range 33 {
 		labels[fmt.Sprint(i)] = ""
 	}
-	assertRefused(t, failure(a.Client.CreateSession(a.Context(), api.NewSession{Labels: labels})), http.StatusUnprocessableEntity, "bad_request")
+	harness.AssertRefused(t, harness.ErrorOf(a.Client.CreateSession(a.Context(), api.NewSession{Labels: labels})), http.StatusUnprocessableEntity, "bad_request")
 	longNonce := client.WithNonce(a.Context(), strings.Repeat("x", 201))
-	assertRefused(t, failure(a.Client.CreateSession(longNonce, api.NewSession{})), http.StatusUnprocessableEntity, "bad_request")
+	harness.AssertRefused(t, harness.ErrorOf(a.Client.CreateSession(longNonce, api.NewSession{})), http.StatusUnprocessableEntity, "bad_request")
 	// This is within the limit of a body, and would take gigabytes once decoded.
 	crowd := limit{target: "POST /races", body: `{"entrants": [§{}]}`, repeated: "{},"}
 	assert.Equal(t, "too_large", crowd.send(t, a, api.MaxBody/3-10, false).code)
@@ -180,9 +180,9 @@ func TestEachLimitHoldsAtItsEdgeAndFarBeyondUnderAMemoryCap(t *testing.T) {
 // watchStore gives a check that the operator has added nothing to the log since.
 func watchStore(t *testing.T, a *harness.Andon) func(what string) {
 	t.Helper()
-	cursor := got(a.Client.SessionPage(a.Context(), "", 1))(t).Cursor
+	cursor := harness.Must(a.Client.SessionPage(a.Context(), "", 1))(t).Cursor
 	return func(what string) {
-		for _, event := range got(a.Client.ReadEvents(a.Context(), api.EventQuery{Cursor: cursor}))(t).Events {
+		for _, event := range harness.Must(a.Client.ReadEvents(a.Context(), api.EventQuery{Cursor: cursor}))(t).Events {
 			assert.NotEqual(t, "operator", event.Actor, "%s stored %s", what, event.Type)
 		}
 	}
@@ -219,9 +219,9 @@ func dialAsWorker(t *testing.T, a *harness.Andon) *yamux.Stream {
 	})
 	require.NoError(t, err)
 	config := yamux.DefaultConfig()
-	config.LogOutput, config.ConnectionWriteTimeout = io.Discard, harness.Patience
-	mux := got(yamux.Client(websocket.NetConn(ctx, ws, websocket.MessageBinary), config))(t)
-	return got(mux.OpenStream())(t)
+	config.LogOutput, config.ConnectionWriteTimeout = io.Discard, harness.Timeout
+	mux := harness.Must(yamux.Client(websocket.NetConn(ctx, ws, websocket.MessageBinary), config))(t)
+	return harness.Must(mux.OpenStream())(t)
 }
 
 func registerPaddedOn(stream *yamux.Stream, length int) exchange {
@@ -229,7 +229,7 @@ func registerPaddedOn(stream *yamux.Stream, length int) exchange {
 	body, _ := filled(call+"§", " ", length-len(call))
 	written := make(chan error, 1)
 	go func() {
-		written <- failure(io.Copy(stream, io.MultiReader(bytes.NewReader(binary.BigEndian.AppendUint32(nil, uint32(length))), body)))
+		written <- harness.ErrorOf(io.Copy(stream, io.MultiReader(bytes.NewReader(binary.BigEndian.AppendUint32(nil, uint32(length))), body)))
 	}()
 	answer, _ := io.ReadAll(stream) // A core that has died gives none.
 	stream.Session().Close()
@@ -241,10 +241,10 @@ func TestAWorkersMessageIsRefusedByItsLengthUnderAMemoryCap(t *testing.T) {
 	for _, length := range []int{linkMessage + 1, huge} {
 		assert.Equal(t, exchange{code: "too_large"}, registerPadded(t, a, length))
 	}
-	assert.Empty(t, got(a.Client.Workers(a.Context()))(t))
+	assert.Empty(t, harness.Must(a.Client.Workers(a.Context()))(t))
 
 	assert.Empty(t, registerPadded(t, a, linkMessage).code)
-	assert.Len(t, got(a.Client.Workers(a.Context()))(t), 1)
+	assert.Len(t, harness.Must(a.Client.Workers(a.Context()))(t), 1)
 }
 
 func TestTheMemoryCapEndsACoreThatNeedsMore(t *testing.T) {
@@ -252,7 +252,7 @@ func TestTheMemoryCapEndsACoreThatNeedsMore(t *testing.T) {
 	stream := dialAsWorker(t, a)
 	var used int
 	_, status, _ := strings.Cut(a.ReadFile(fmt.Sprintf("/proc/%d/status", a.Core().PID())), "VmData:")
-	got(fmt.Sscan(status, &used))(t)
+	harness.Must(fmt.Sscan(status, &used))(t)
 	// Linux lets a process cross its cap once with memory that it has reserved, as Go's heap is, and
 	// refuses only the growth after that. The message is one allocation, so the core starts past its cap.
 	capMemory(t, a, used<<10/2)
@@ -270,7 +270,7 @@ func TestRPCOnStdioSkipsWhatIsTooLargeUnderAMemoryCap(t *testing.T) {
 		return a.Spawn(cmd).Wait()
 	}
 	create := func(length int) io.Reader {
-		call := rpcCall(1, "createSession", `{}`)
+		call := harness.RPCCall(1, "createSession", `{}`)
 		framed, _ := filled(fmt.Sprintf("Content-Length: %d\r\n\r\n%s§", length, call), " ", length-len(call))
 		return framed
 	}
@@ -278,26 +278,24 @@ func TestRPCOnStdioSkipsWhatIsTooLargeUnderAMemoryCap(t *testing.T) {
 	result := run(create(api.MaxBody+1), create(huge), create(api.MaxBody))
 	assert.Regexp(t, `(?s)too_large.*too_large.*"result"`, result.Stdout, result.Stderr)
 	endless, _ := filled("Content-Length: 2\r\nAnother: §", "x", huge)
-	assertFails(t, run(endless), 1, "Content-Length")
-	assert.Len(t, got(a.Client.Sessions(a.Context()))(t), 1)
+	harness.AssertFails(t, run(endless), 1, "Content-Length")
+	assert.Len(t, harness.Must(a.Client.Sessions(a.Context()))(t), 1)
 }
 
 func TestMCPRefusesWhatIsTooLargeUnderAMemoryCap(t *testing.T) {
 	a := startCapped(t)
 	s := a.Create(api.NewSession{})
-	transport := &mcp.CommandTransport{Command: cappedCommand(a, "mcp")}
-	tools := mcpClient{got(mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(a.Context(), transport, nil))(t), t, a}
-	defer tools.Close()
+	tools := mcpclient.ConnectTo(t, a, cappedCommand(a, "mcp"))
 	message := func(length int) string {
 		return fmt.Sprintf(`{"id": %q, "text": %q}`, s.ID, strings.Repeat("x", length))
 	}
 
-	assert.Contains(t, tools.refusal("send_message", message(api.MaxText+1)), fmt.Sprint("the limit is ", api.MaxText))
+	assert.Contains(t, tools.Refusal("send_message", message(api.MaxText+1)), fmt.Sprint("the limit is ", api.MaxText))
 	cmd := cappedCommand(a, "mcp")
 	cmd.Stdin, _ = filled(`{"jsonrpc": "2.0", "id": 1, "method": "ping", "params": {"text": "§"}}`, "x", huge)
-	assertFails(t, a.Spawn(cmd).Wait(), 1, "maximum line length")
+	harness.AssertFails(t, a.Spawn(cmd).Wait(), 1, "maximum line length")
 	assert.Empty(t, s.Snapshot().Messages)
 
-	tools.call("send_message", message(api.MaxText))
+	tools.Call("send_message", message(api.MaxText))
 	assert.Len(t, s.Snapshot().Messages, 1)
 }

@@ -70,7 +70,7 @@ func (c *crowd) send(parts ...string) net.Conn {
 		conn, _ = net.Pipe()
 	}
 	c.t.Cleanup(func() { conn.Close() })
-	_ = conn.SetDeadline(time.Now().Add(harness.Patience))
+	_ = conn.SetDeadline(time.Now().Add(harness.Timeout))
 	for _, part := range parts {
 		_, _ = io.Copy(conn, strings.NewReader(part))
 	}
@@ -95,7 +95,7 @@ func readHead(conn net.Conn) (status int, body io.Reader) {
 func (c *crowd) addLargeEvents(count int) *harness.Session {
 	queued := c.Create(api.NewSession{Labels: map[string]string{"worker": "none"}})
 	for i := range count {
-		got(c.Client.SendMessage(c.Context(), queued.ID, fmt.Sprintf("%04d", i)+strings.Repeat(".", api.MaxText-4)))(c.t)
+		harness.Must(c.Client.SendMessage(c.Context(), queued.ID, fmt.Sprintf("%04d", i)+strings.Repeat(".", api.MaxText-4)))(c.t)
 	}
 	return queued
 }
@@ -113,7 +113,7 @@ func (c *crowd) assertBoundedAndResponsive() {
 
 	var peak int
 	_, status, _ := strings.Cut(c.ReadFile(fmt.Sprintf("/proc/%d/status", c.Core().PID())), "VmHWM:")
-	got(fmt.Sscan(status, &peak))(c.t)
+	harness.Must(fmt.Sscan(status, &peak))(c.t)
 	c.t.Logf("the core's peak was %d MiB", peak>>10)
 	assert.Less(c.t, peak<<10, memoryBound)
 }
@@ -153,11 +153,11 @@ func TestClientsThatStallMidUploadAreRefusedWithinBoundedMemory(t *testing.T) {
 
 func TestUploadsThatStallOverHTTP2TakeBoundedMemory(t *testing.T) {
 	a := harness.Install(t)
-	cert, key := a.Certificate("127.0.0.1")
+	cert, key := harness.WriteCertificate(a, "127.0.0.1")
 	a.Restart("--tls-cert", cert, "--tls-key", key)
 	c, ctx, roots := &crowd{Andon: a, t: t, session: a.Puppet()}, a.Context(), x509.NewCertPool()
 	require.True(t, roots.AppendCertsFromPEM([]byte(a.ReadFile(cert))))
-	target := got(a.Client.Info(ctx))(t).URL + "/api/sessions/" + c.session.ID + "/files/big"
+	target := harness.Must(a.Client.Info(ctx))(t).URL + "/api/sessions/" + c.session.ID + "/files/big"
 	almost := make([]byte, api.MaxBody-1)
 
 	c.each(crowdSize, func() {
@@ -191,7 +191,7 @@ func TestKeyboardsThatStallMidMessageTakeBoundedMemory(t *testing.T) {
 	almost, ctx := bytes.Repeat([]byte(" "), api.MaxBody-1), c.Context()
 	sockets := make(chan *websocket.Conn, crowdSize)
 	for range crowdSize {
-		socket, _ := dialKeyboard(t, c.Andon, c.session, c.Token, c.URL)
+		socket, _ := harness.DialKeyboard(t, c.Andon, c.session, c.Token, c.URL)
 		sockets <- socket
 	}
 	c.each(crowdSize, func() {
@@ -243,7 +243,7 @@ func TestClientsThatStopReadingLargeAnswersTakeBoundedMemory(t *testing.T) {
 		assert.Contains(t, []int{http.StatusOK, http.StatusServiceUnavailable}, status)
 	})
 
-	page := got(client.Retry(c.Context(), func() (api.EventPage, error) { return c.Client.ReadEvents(c.Context(), api.EventQuery{}) }))(t)
+	page := harness.Must(client.Retry(c.Context(), func() (api.EventPage, error) { return c.Client.ReadEvents(c.Context(), api.EventQuery{}) }))(t)
 	assert.True(t, page.More)
 	c.assertBoundedAndResponsive()
 }
@@ -297,7 +297,7 @@ func TestAWorkerThatStallsMidMessageTakesBoundedMemory(t *testing.T) {
 	require.NoError(t, err)
 	config := yamux.DefaultConfig()
 	config.LogOutput = io.Discard
-	mux := got(yamux.Client(websocket.NetConn(c.Context(), ws, websocket.MessageBinary), config))(t)
+	mux := harness.Must(yamux.Client(websocket.NetConn(c.Context(), ws, websocket.MessageBinary), config))(t)
 	defer mux.Close()
 	const length = 2 << 20
 	almost := append(binary.BigEndian.AppendUint32(nil, length), make([]byte, length-1)...)

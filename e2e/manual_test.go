@@ -2,7 +2,6 @@ package e2e_test
 
 import (
 	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -20,7 +19,7 @@ type step struct{ script, shown string }
 // stepsOf leaves out the blocks that build Andon, which scripts/check-dist and CI itself run.
 func stepsOf(t *testing.T, page string) (steps []step) {
 	t.Helper()
-	text, err := os.ReadFile(filepath.Join("..", page))
+	text, err := os.ReadFile(harness.SourcePath(t, page))
 	require.NoError(t, err)
 	for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```\n(?:\n```text\n(.*?)```)?").FindAllStringSubmatch(string(text), -1) {
 		if !strings.Contains(block[1], "go install ") && !strings.HasPrefix(block[1], "make ") {

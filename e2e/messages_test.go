@@ -16,7 +16,7 @@ func TestPromptsOfAnySizeArriveExactlyAndInOrder(t *testing.T) {
 	s := a.Create(api.NewSession{Command: []string{harness.PuppetPath(t), "-record", a.Path("typed")}, Prompt: text(200_000)})
 	followUps := []string{text(1000), text(20_000), text(200_000), text(api.MaxText)}
 	for _, followUp := range followUps {
-		got(a.Client.SendMessage(a.Context(), s.ID, followUp))(t)
+		harness.Must(a.Client.SendMessage(a.Context(), s.ID, followUp))(t)
 	}
 	want := text(200_000) + "\r" + strings.Join(followUps, "\r") + "\r"
 
@@ -34,8 +34,8 @@ func TestAResumeDoesNotRepeatTheFirstPrompt(t *testing.T) {
 	s := a.Create(api.NewSession{Prompt: "echo first >> said; exit"})
 	s.AwaitStatus(api.Ended)
 
-	got(a.Client.Resume(a.Context(), s.ID))(t)
-	got(a.Client.SendMessage(a.Context(), s.ID, "echo second >> said\nexit"))(t)
+	harness.Must(a.Client.Resume(a.Context(), s.ID))(t)
+	harness.Must(a.Client.SendMessage(a.Context(), s.ID, "echo second >> said\nexit"))(t)
 
 	s.AwaitStatus(api.Ended)
 	assert.Equal(t, "first\nsecond\n", a.ReadFile(s.Path("said")))
@@ -44,7 +44,7 @@ func TestAResumeDoesNotRepeatTheFirstPrompt(t *testing.T) {
 func TestAFirstPromptIsInNoArgumentAndIsMarkedIfItsAgentEndsFirst(t *testing.T) {
 	// A script stands in for the agent.
 	a := harness.Start(t, harness.WithConfig(`agents.claude.command = ['sh', '-c', 'printf "[%s]" "$@" > arguments', 'sh']`))
-	s := finished(t, a, api.NewSession{Agent: "claude", Prompt: "keep this private"})
+	s := harness.RunSession(t, a, api.NewSession{Agent: "claude", Prompt: "keep this private"})
 	assert.Contains(t, []api.MessageState{api.MessageFailed, api.MessageUncertain}, s.Snapshot().Messages[0].State)
 	arguments := a.ReadFile(s.Path("arguments"))
 	assert.Contains(t, arguments, "[--permission-mode]")
@@ -53,10 +53,10 @@ func TestAFirstPromptIsInNoArgumentAndIsMarkedIfItsAgentEndsFirst(t *testing.T) 
 
 func TestAMessageThatTheTerminalWouldCutFailsAndTheNextGoesOn(t *testing.T) {
 	a := harness.Start(t)
-	request := scripted(`read line; echo "$line" > read`)
+	request := harness.Script(`read line; echo "$line" > read`)
 	request.Prompt = strings.Repeat("x", 5000)
 	s := a.Create(request)
-	got(a.Client.SendMessage(a.Context(), s.ID, "short"))(t)
+	harness.Must(a.Client.SendMessage(a.Context(), s.ID, "short"))(t)
 
 	s.AwaitStatus(api.Ended)
 
@@ -71,9 +71,9 @@ func TestCancelInterruptsAShellsJobAndSparesTheShell(t *testing.T) {
 	s := a.NewSession("shell", `sh -c 'echo step$((1+1)); exec sleep 600'`)
 	s.AwaitOutput("step2")
 
-	got(a.Client.Cancel(a.Context(), s.ID))(t)
+	harness.Must(a.Client.Cancel(a.Context(), s.ID))(t)
 	s.AwaitOutput("^C")
-	got(a.Client.SendMessage(a.Context(), s.ID, "echo code=$?"))(t)
+	harness.Must(a.Client.SendMessage(a.Context(), s.ID, "echo code=$?"))(t)
 
 	s.AwaitOutput("code=130")
 }

@@ -53,7 +53,7 @@ func TestARepeatedChangeActsOnceAndGetsTheFirstAnswer(t *testing.T) {
 		answers[c] = c.race(t, a)
 	}
 	do("POST", "/sessions", fmt.Sprintf(`{"command": [%q, "-record", %q], "env": {"A": "b"}}`, harness.PuppetPath(t), a.Path("typed")))
-	s := a.Session(got(a.Client.Sessions(a.Context()))(t)[0].ID)
+	s := a.Session(harness.Must(a.Client.Sessions(a.Context()))(t)[0].ID)
 	path := "/sessions/" + s.ID
 	s.AwaitRunning()
 	s.AwaitOutput("ready")
@@ -77,15 +77,15 @@ func TestARepeatedChangeActsOnceAndGetsTheFirstAnswer(t *testing.T) {
 	repeatAll()
 	assert.Equal(t, "60", s.Tmux().Format("#{pane_width}"))
 	for _, once := range []string{"session.created", "message.created", "turn.cancelled", "stop.requested", "session.resumed"} {
-		assert.Len(t, wholeLog(t, a, once), 1, once)
+		assert.Len(t, harness.AllEvents(t, a, once), 1, once)
 	}
 	s.Stop()
 	do("DELETE", path, "")
 	repeatAll()
 
 	assert.Equal(t, "hello\r\x03", a.ReadFile(a.Path("typed")))
-	assert.Len(t, wholeLog(t, a, "removal.requested"), 1)
-	assertNothingMade(t, a)
+	assert.Len(t, harness.AllEvents(t, a, "removal.requested"), 1)
+	harness.AssertNothingMade(t, a)
 }
 
 func TestANonceWithAnotherRequestIsRefused(t *testing.T) {
@@ -128,7 +128,7 @@ func TestARefusedChangeDoesNotUseUpItsNonce(t *testing.T) {
 	a := harness.Start(t)
 	s := a.Puppet()
 	ctx := client.WithNonce(a.Context(), rand.Text())
-	assertRefused(t, failure(a.Client.Remove(ctx, s.ID, api.RemoveOptions{})), http.StatusConflict, "session_live")
+	harness.AssertRefused(t, harness.ErrorOf(a.Client.Remove(ctx, s.ID, api.RemoveOptions{})), http.StatusConflict, "session_live")
 	s.Stop()
-	assert.NoError(t, failure(a.Client.Remove(ctx, s.ID, api.RemoveOptions{})))
+	assert.NoError(t, harness.ErrorOf(a.Client.Remove(ctx, s.ID, api.RemoveOptions{})))
 }

@@ -2,7 +2,6 @@ package e2e_test
 
 import (
 	"context"
-	"os"
 	"strconv"
 	"strings"
 	"sync"
@@ -13,43 +12,23 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/andon/andon/api"
 	"github.com/andon/andon/e2e/harness"
+	"github.com/andon/andon/e2e/harness/storefile"
 	"github.com/andon/andon/internal/plugins/notify"
 )
 
-const keepsNotices = "notify = 'cat >> notices'\n"
-
-// awaitNotices waits for the notice whose message ends so, and gives all up to it.
-func awaitNotices(t *testing.T, a *harness.Andon, last string) (notices []notify.Notice, messages []string) {
-	t.Helper()
-	a.Await("a notice of "+last, func() bool {
-		text, _ := os.ReadFile(a.Home + "/notices")
-		return strings.Contains(string(text), last+`","url"`) && strings.HasSuffix(string(text), "\n")
-	})
-	for line := range strings.Lines(a.ReadFile(a.Home + "/notices")) {
-		notice := harness.Decode[notify.Notice](t, line)
-		notices, messages = append(notices, notice), append(messages, notice.Message)
-	}
-	return notices, messages
-}
-
-func runToItsEnd(a *harness.Andon, title, script string) {
-	a.Create(api.NewSession{Title: title, Command: []string{"/bin/sh", "-c", script}}).AwaitStatus(api.Ended)
-}
-
 func TestNotifyRunsOnceForEachEscalationAndEachFinish(t *testing.T) {
-	a := harness.Start(t, harness.WithConfig(keepsNotices))
+	a := harness.Start(t, harness.WithConfig(harness.SaveNotices))
 	const question = `$(touch hacked) '; touch hacked; '`
 
-	s, id := startAsking(a, question)
-	awaitNotices(t, a, question)
+	s, id := harness.StartAsking(a, question)
+	harness.AwaitNotices(t, a, question)
 	s.Stop()
-	runToItsEnd(a, "reports", "andon report done")
-	runToItsEnd(a, "fails", "exit 3")
-	runToItsEnd(a, "exits", "true")
+	harness.RunTitledScript(a, "reports", "andon report done")
+	harness.RunTitledScript(a, "fails", "exit 3")
+	harness.RunTitledScript(a, "exits", "true")
 
-	notices, messages := awaitNotices(t, a, "exits: Finished")
+	notices, messages := harness.AwaitNotices(t, a, "exits: Finished")
 	assert.Equal(t, []string{"sh in repo: " + question, "reports: Finished", "fails: Exited with 3", "exits: Finished"}, messages)
 	assert.Equal(t, []string{"escalation", id, a.URL + "/sessions?session=" + s.ID}, []string{notices[0].Reason, notices[0].Escalation.ID, notices[0].URL})
 	assert.Equal(t, "finished", notices[1].Reason)
@@ -58,28 +37,28 @@ func TestNotifyRunsOnceForEachEscalationAndEachFinish(t *testing.T) {
 
 func TestNotifyReplaysNoHistoryAndMissesNothingOverARestart(t *testing.T) {
 	a := harness.Start(t)
-	startAsking(a, "from before it was on")
+	harness.StartAsking(a, "from before it was on")
 	a.Interrupt()
-	alterStore(t, a, "DELETE FROM settings WHERE name = 'notify default'")
+	storefile.Exec(t, a, "DELETE FROM settings WHERE name = 'notify default'")
 	a.Restart()
 
-	a.WriteFile(a.Config, keepsNotices)
-	s := startScript(a, `andon ask 'after the edit' & until [ -e go ]; do sleep 0.02; done; andon report done; echo > reported; cat`)
-	awaitNotices(t, a, "after the edit")
+	a.WriteFile(a.Config, harness.SaveNotices)
+	s := harness.CreateScript(a, `andon ask 'after the edit' & until [ -e go ]; do sleep 0.02; done; andon report done; echo > reported; cat`)
+	harness.AwaitNotices(t, a, "after the edit")
 	dir := s.Path(".")
 	a.Kill()
 	a.WriteFile(dir+"/go", "")
-	awaitLine(a, dir+"/reported")
+	harness.AwaitLine(a, dir+"/reported")
 	a.Restart()
 
-	_, messages := awaitNotices(t, a, "Finished")
+	_, messages := harness.AwaitNotices(t, a, "Finished")
 	assert.Equal(t, []string{"sh in repo: after the edit", "sh in repo: Finished"}, messages)
 }
 
 func TestAHangingNotifyCommandHoldsUpNeitherSessionsNorAShutdown(t *testing.T) {
 	a := harness.Start(t, harness.WithConfig("notify = 'sleep 600 & echo $! > pid; wait'\n"))
-	s, id := startAsking(a, "Anyone?")
-	awaitLine(a, a.Home+"/pid")
+	s, id := harness.StartAsking(a, "Anyone?")
+	harness.AwaitLine(a, a.Home+"/pid")
 
 	a.MustRun("answer", id, "yes")
 	s.AwaitOutput("[0 yes]")
@@ -96,12 +75,12 @@ func (damagedPlace) Save(context.Context, string) error   { return nil }
 // The plugin runs in the test here, where it can have a short limit and an old cursor.
 func TestNotifyEndsACommandAtItsLimitAndSkipsWhatWasAnsweredMeanwhile(t *testing.T) {
 	a := harness.Start(t)
-	s, _ := startAsking(a, "before the cursor")
+	s, _ := harness.StartAsking(a, "before the cursor")
 	head := s.Snapshot().Cursor
-	startAsking(a, "hangs")
-	_, id := startAsking(a, "answered")
+	harness.StartAsking(a, "hangs")
+	_, id := harness.StartAsking(a, "answered")
 	a.MustRun("deny", id)
-	startAsking(a, "still open")
+	harness.StartAsking(a, "still open")
 	plugin := notify.Plugin{Core: a.Client, Place: damagedPlace{}, TimeLimit: 2 * time.Second, Command: func() (string, error) {
 		return "cd " + a.Home + " && cat >> notices && if [ ! -e pid ]; then sleep 600 & echo $! > pid; wait; fi", nil
 	}}
@@ -112,14 +91,14 @@ func TestNotifyEndsACommandAtItsLimitAndSkipsWhatWasAnsweredMeanwhile(t *testing
 	defer stop()
 	running.Go(func() { plugin.Run(ctx, head) })
 
-	_, messages := awaitNotices(t, a, "still open")
+	_, messages := harness.AwaitNotices(t, a, "still open")
 	assert.Equal(t, []string{"sh in repo: hangs", "sh in repo: still open"}, messages)
 	awaitEndOf(t, a, a.Home+"/pid")
 }
 
 func awaitEndOf(t *testing.T, a *harness.Andon, pidFile string) {
 	t.Helper()
-	pid, err := strconv.Atoi(strings.TrimSpace(awaitLine(a, pidFile)))
+	pid, err := strconv.Atoi(strings.TrimSpace(harness.AwaitLine(a, pidFile)))
 	require.NoError(t, err)
 	a.Await("its child to end", func() bool { return syscall.Kill(pid, 0) != nil })
 }

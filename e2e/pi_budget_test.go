@@ -8,56 +8,57 @@ import (
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/e2e/fakes/model"
 	"github.com/andon/andon/e2e/harness"
+	"github.com/andon/andon/e2e/harness/chat"
 )
 
 func TestPiStopsAtItsBudgetUntilItIsRaised(t *testing.T) {
 	a := harness.Start(t, harness.WithPi())
-	c := openPi(t, a, api.Settings{BudgetUSD: 1.5 * model.PiReplyUSD})
+	c := chat.OpenPi(t, a, api.Settings{BudgetUSD: 1.5 * model.PiReplyUSD})
 
-	c.send("spend", piWrite("a", "a"), piBash("touch ran"))
-	c.awaitTurn(api.OutcomeCancelled)
-	c.awaitAlert(api.CauseOverBudget)
+	c.Send("spend", chat.PiWrite("a", "a"), chat.PiBash("touch ran"))
+	c.AwaitTurn(api.OutcomeCancelled)
+	c.AwaitAlert(api.CauseOverBudget)
 	assert.NoFileExists(t, c.Path("ran"))
-	assert.Contains(t, c.awaitSettled(c.send("more")).Error, "raise the budget")
+	assert.Contains(t, c.AwaitSettled(c.Send("more")).Error, "raise the budget")
 	assert.Len(t, a.Model.Requests(), 2)
 
-	c.configure(api.Settings{BudgetUSD: 1})
-	c.turn("go on", model.Say("done"))
-	assert.Empty(t, c.Now().Waiting)
-	assert.InDelta(t, 3*model.PiReplyUSD, c.Now().Usage.Cost(), 1e-9)
+	c.Configure(api.Settings{BudgetUSD: 1})
+	c.RunTurn("go on", model.Say("done"))
+	assert.Empty(t, c.Get().Waiting)
+	assert.InDelta(t, 3*model.PiReplyUSD, c.Get().Usage.Cost(), 1e-9)
 
 	t.Log("a switch of models is no way round it")
-	c.configure(api.Settings{Model: model.PiUnpriced})
-	c.awaitWarning("a budget can't be enforced")
-	assert.Equal(t, model.PiPriced, c.Now().Model)
+	c.Configure(api.Settings{Model: model.PiUnpriced})
+	c.AwaitWarning("a budget can't be enforced")
+	assert.Equal(t, model.PiPriced, c.Get().Model)
 }
 
 func TestPiModelIsChosenAndAnUnknownCostIsNotZero(t *testing.T) {
 	a := harness.Start(t, harness.WithPi())
-	c := openPi(t, a, api.Settings{Model: model.PiUnpriced})
+	c := chat.OpenPi(t, a, api.Settings{Model: model.PiUnpriced})
 	assert.ElementsMatch(t, []string{model.PiPriced, model.PiOther, model.PiUnpriced}, harness.AwaitPayload[api.ModelsListed](c.Session, 1).Models)
 
-	c.turn("free?", model.Say("who knows"))
+	c.RunTurn("free?", model.Say("who knows"))
 	assert.Equal(t, "unpriced", a.Model.LastRequest().Model)
-	assert.Equal(t, api.Usage{InputTokens: 1000, OutputTokens: 100}, c.Now().Usage)
+	assert.Equal(t, api.Usage{InputTokens: 1000, OutputTokens: 100}, c.Get().Usage)
 
 	t.Log("a budget that comes later stops the turn, and no other starts")
-	held := piBash("touch ran")
+	held := chat.PiBash("touch ran")
 	held.Hold = true
-	c.send("work", held)
+	c.Send("work", held)
 	a.Model.AwaitHeld()
-	c.configure(api.Settings{BudgetUSD: 1, Model: "scripted/missing"})
-	c.awaitWarning("not one that Pi offers")
+	c.Configure(api.Settings{BudgetUSD: 1, Model: "scripted/missing"})
+	c.AwaitWarning("not one that Pi offers")
 	a.Model.Release()
-	assert.Contains(t, c.awaitTurn(api.OutcomeFailed), "a budget can't be enforced")
-	refused := c.send("more")
-	assert.Contains(t, c.awaitTurn(api.OutcomeFailed), "no prices for scripted/unpriced")
-	assert.Equal(t, api.MessageFailed, c.awaitSettled(refused).State)
+	assert.Contains(t, c.AwaitTurn(api.OutcomeFailed), "a budget can't be enforced")
+	refused := c.Send("more")
+	assert.Contains(t, c.AwaitTurn(api.OutcomeFailed), "no prices for scripted/unpriced")
+	assert.Equal(t, api.MessageFailed, c.AwaitSettled(refused).State)
 
-	c.configure(api.Settings{Model: model.PiOther})
-	c.turn("and now?", model.Say("priced"))
+	c.Configure(api.Settings{Model: model.PiOther})
+	c.RunTurn("and now?", model.Say("priced"))
 	assert.Equal(t, "other", a.Model.LastRequest().Model)
-	assert.Equal(t, model.PiOther, c.Now().Model)
+	assert.Equal(t, model.PiOther, c.Get().Model)
 
 	t.Log("a session can't start with such a budget")
 	s := a.Create(api.NewSession{Agent: "pi", Prompt: "hello", Settings: api.Settings{Model: model.PiUnpriced, BudgetUSD: 1}})
@@ -67,10 +68,10 @@ func TestPiModelIsChosenAndAnUnknownCostIsNotZero(t *testing.T) {
 
 func TestADismissedBudgetAlertLeavesTheCauseAndTheWayToGoOn(t *testing.T) {
 	a := harness.Start(t, harness.WithPi())
-	c := openPi(t, a, api.Settings{BudgetUSD: model.PiReplyUSD / 2})
-	c.send("spend", piBash("touch ran"))
-	assert.Contains(t, c.awaitTurn(api.OutcomeCancelled), "of its budget")
-	c.respond(c.awaitAlert(api.CauseOverBudget), api.Approve, "", "")
+	c := chat.OpenPi(t, a, api.Settings{BudgetUSD: model.PiReplyUSD / 2})
+	c.Send("spend", chat.PiBash("touch ran"))
+	assert.Contains(t, c.AwaitTurn(api.OutcomeCancelled), "of its budget")
+	c.Respond(c.AwaitAlert(api.CauseOverBudget), api.Approve, "", "")
 
 	advice := "andon set " + c.ID + " --budget"
 	assert.Contains(t, a.MustRun("ls"), "over budget")
@@ -79,6 +80,6 @@ func TestADismissedBudgetAlertLeavesTheCauseAndTheWayToGoOn(t *testing.T) {
 	assert.Contains(t, a.Run("send", c.ID, "more").Stderr, advice)
 
 	a.MustRun("set", c.ID, "--budget", "1")
-	c.turn("go on", model.Say("done"))
+	c.RunTurn("go on", model.Say("done"))
 	assert.NotContains(t, a.MustRun("show", c.ID), advice)
 }

@@ -10,17 +10,18 @@ import (
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/e2e/fakes/model"
 	"github.com/andon/andon/e2e/harness"
+	"github.com/andon/andon/e2e/harness/chat"
 )
 
 func TestResumeDeliversThePromptOnceHoweverOftenTheStartFailed(t *testing.T) {
 	a := harness.Start(t, harness.WithPi())
-	configureRepo(a, `setup = 'test -e fixed'`)
+	harness.ConfigureRepo(a, `setup = 'test -e fixed'`)
 	require.NoError(t, os.RemoveAll(a.Home+"/.pi"))
 	s := a.Create(api.NewSession{Agent: "pi", Prompt: "the task"})
 	require.Contains(t, s.AwaitStatus(api.Ended).Error, "then resume the session")
 
 	a.WriteFile(s.Path("fixed"), "")
-	got(a.Client.Resume(a.Context(), s.ID))(t)
+	harness.Must(a.Client.Resume(a.Context(), s.ID))(t)
 	require.Contains(t, s.AwaitStatus(api.Ended).Error, "not logged in")
 
 	require.NoError(t, model.SetUpPi(a.Home, a.Model.URL))
@@ -30,7 +31,7 @@ func TestResumeDeliversThePromptOnceHoweverOftenTheStartFailed(t *testing.T) {
 	assert.Equal(t, []string{"the task"}, a.Model.LastRequest().Texts(model.User))
 
 	s.Stop()
-	got(a.Client.Resume(a.Context(), s.ID))(t)
+	harness.Must(a.Client.Resume(a.Context(), s.ID))(t)
 	messages := s.Snapshot().Messages
 	require.Len(t, messages, 2)
 	assert.Equal(t, api.MessageDelivered, messages[0].State, "a later resume does not repeat it")
@@ -51,19 +52,19 @@ func TestResumeDeliversThePromptToAProgramThatWasMissing(t *testing.T) {
 func TestResumeDeliversThePromptAfterAStopDuringSetupButNotAfterACancel(t *testing.T) {
 	a := harness.Start(t, harness.WithACPStandIn())
 	agents := a.ReadFile(a.Config)
-	configureRepo(a, "setup = 'echo step$((1+1)); test -e fixed || read never'\n"+agents)
-	interruptAndResume := func(command string) *acpChat {
-		c := &acpChat{Session: a.Create(api.NewSession{Agent: "standin", Prompt: "say the task"}), a: a, t: t}
+	harness.ConfigureRepo(a, "setup = 'echo step$((1+1)); test -e fixed || read never'\n"+agents)
+	interruptAndResume := func(command string) *chat.ACP {
+		c := chat.NewACP(t, a, a.Create(api.NewSession{Agent: "standin", Prompt: "say the task"}))
 		c.Watch().AwaitText("step2")
 		a.MustRun(command, c.ID)
 		c.AwaitStatus(api.Ended)
 		a.WriteFile(c.Path("fixed"), "")
-		c.resume()
-		c.send("say more")
+		c.Resume()
+		c.Send("say more")
 		a.MustRun("wait", c.ID)
 		return c
 	}
 
-	assert.Equal(t, []string{"the task", "more"}, interruptAndResume("stop").said())
-	assert.Equal(t, []string{"more"}, interruptAndResume("cancel").said())
+	assert.Equal(t, []string{"the task", "more"}, interruptAndResume("stop").Replies())
+	assert.Equal(t, []string{"more"}, interruptAndResume("cancel").Replies())
 }

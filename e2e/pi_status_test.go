@@ -12,6 +12,7 @@ import (
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/e2e/fakes/model"
 	"github.com/andon/andon/e2e/harness"
+	"github.com/andon/andon/e2e/harness/chat"
 )
 
 // piDrivingExtension is a user's extension that continues, restarts and prevents turns, as a message tells it to.
@@ -53,24 +54,24 @@ export default function (pi) {
 }
 `
 
-func startPiWithDrivingExtension(t *testing.T) *piChat {
+func startPiWithDrivingExtension(t *testing.T) *chat.Pi {
 	t.Helper()
 	a := harness.Start(t, harness.WithPi())
 	a.WriteFile(a.Home+"/.pi/agent/extensions/drive.js", piDrivingExtension)
-	return openPi(t, a, api.Settings{})
+	return chat.OpenPi(t, a, api.Settings{})
 }
 
 // fillContext gives Pi enough of a conversation to compact.
-func (c *piChat) fillContext() {
-	c.t.Helper()
+func fillContext(c *chat.Pi) {
+	c.T.Helper()
 	for range 2 {
-		c.turn(strings.Repeat("word ", 20_000), model.Say("read"))
+		c.RunTurn(strings.Repeat("word ", 20_000), model.Say("read"))
 	}
 }
 
-func (c *piChat) awaitCompaction() {
-	c.t.Helper()
-	c.a.Await("a compaction", func() bool { return os.Remove(c.Path("compacting")) == nil })
+func awaitCompaction(c *chat.Pi) {
+	c.T.Helper()
+	c.Andon.Await("a compaction", func() bool { return os.Remove(c.Path("compacting")) == nil })
 }
 
 func TestPiWorkIsNotFinishedWhileAnExtensionContinuesIt(t *testing.T) {
@@ -79,18 +80,18 @@ func TestPiWorkIsNotFinishedWhileAnExtensionContinuesIt(t *testing.T) {
 	for _, order := range []string{"follow up", "restart", "trigger", "compact and go on"} {
 		compacts := strings.HasPrefix(order, "compact")
 		if compacts {
-			c.fillContext()
+			fillContext(c)
 		}
-		c.send(order, model.Say("half"), model.Reply{Hang: true, Text: []string{"whole"}})
+		c.Send(order, model.Say("half"), model.Reply{Hang: true, Text: []string{"whole"}})
 		if compacts {
-			c.awaitCompaction()
-			c.a.WriteFile(c.Path("compacted"), "")
+			awaitCompaction(c)
+			c.Andon.WriteFile(c.Path("compacted"), "")
 		}
-		c.a.Model.Release()
-		c.awaitTurn(api.OutcomeCompleted)
+		c.Andon.Model.Release()
+		c.AwaitTurn(api.OutcomeCompleted)
 
 		events := c.Events("message.created", "turn.finished")
-		require.Len(t, c.Events("turn.finished"), c.turns, order)
+		require.Len(t, c.Events("turn.finished"), c.Turns, order)
 		last, _ := events[len(events)-2].Payload.(api.MessageCreated)
 		require.Equal(t, "whole", last.Text, "what Pi said last before the turn of %q ended", order)
 	}
@@ -99,86 +100,80 @@ func TestPiWorkIsNotFinishedWhileAnExtensionContinuesIt(t *testing.T) {
 func TestPiMessageThatAnExtensionTakesIsDeliveredOnlyIfARunFollows(t *testing.T) {
 	c := startPiWithDrivingExtension(t)
 
-	swallowed := c.awaitSettled(c.send("swallow"))
+	swallowed := c.AwaitSettled(c.Send("swallow"))
 	assert.Equal(t, api.MessageFailed, swallowed.State)
-	assert.Contains(t, c.a.Run("wait", c.ID).Stderr, "the model never got it")
+	assert.Contains(t, c.Andon.Run("wait", c.ID).Stderr, "the model never got it")
 	assert.Empty(t, c.Events("work.finished"))
 
-	reworded := c.send("reword", model.Say("done"))
-	c.a.MustRun("wait", c.ID)
-	assert.Equal(t, api.MessageDelivered, c.awaitSettled(reworded).State)
-	assert.Equal(t, []string{"swallow", "reword", "done"}, c.texts())
+	reworded := c.Send("reword", model.Say("done"))
+	c.Andon.MustRun("wait", c.ID)
+	assert.Equal(t, api.MessageDelivered, c.AwaitSettled(reworded).State)
+	assert.Equal(t, []string{"swallow", "reword", "done"}, c.MessageTexts())
 }
 
 func TestPiTurnThatAnExtensionStartsIsShownAndCanBeCancelled(t *testing.T) {
 	c := startPiWithDrivingExtension(t)
-	c.turn("wake later", model.Say("asleep"))
+	c.RunTurn("wake later", model.Say("asleep"))
 
-	c.a.Model.Script(model.Reply{Hang: true})
-	c.a.WriteFile(c.Path("wake"), "")
-	c.a.Model.AwaitHeld()
+	c.Andon.Model.Script(model.Reply{Hang: true})
+	c.Andon.WriteFile(c.Path("wake"), "")
+	c.Andon.Model.AwaitHeld()
 	assert.False(t, c.AwaitStatus(api.Working).Finished)
-	c.cancel()
-	c.awaitTurn(api.OutcomeCancelled)
+	c.Cancel()
+	c.AwaitTurn(api.OutcomeCancelled)
 }
 
 func TestPiIsWorkingWhileAnExtensionCompactsAndAMessageWaitsForThat(t *testing.T) {
 	c := startPiWithDrivingExtension(t)
 
 	t.Log("at the end of a turn")
-	c.fillContext()
-	c.send("compact", model.Say("done"))
-	c.awaitCompaction()
-	c.a.WriteFile(c.Path("compacted"), "")
-	c.awaitTurn(api.OutcomeCompleted)
+	fillContext(c)
+	c.Send("compact", model.Say("done"))
+	awaitCompaction(c)
+	c.Andon.WriteFile(c.Path("compacted"), "")
+	c.AwaitTurn(api.OutcomeCompleted)
 	assert.NotEmpty(t, c.Events("agent.warned"), "the turn ends after the compaction")
 
 	t.Log("between turns")
-	c.fillContext()
-	c.turn("compact later", model.Say("done"))
+	fillContext(c)
+	c.RunTurn("compact later", model.Say("done"))
 	c.AwaitStatus(api.Idle)
-	c.a.WriteFile(c.Path("wake"), "")
-	c.awaitCompaction()
+	c.Andon.WriteFile(c.Path("wake"), "")
+	awaitCompaction(c)
 	c.AwaitStatus(api.Working)
-	message := c.send("meanwhile", model.Say("got it"))
-	c.awaitQueuedInPi(message)
-	c.a.WriteFile(c.Path("compacted"), "")
-	c.awaitTurn(api.OutcomeCompleted)
-	assert.Equal(t, "meanwhile", c.a.Model.LastRequest().Last(model.User))
+	message := c.Send("meanwhile", model.Say("got it"))
+	awaitQueuedInPi(c, message)
+	c.Andon.WriteFile(c.Path("compacted"), "")
+	c.AwaitTurn(api.OutcomeCompleted)
+	assert.Equal(t, "meanwhile", c.Andon.Model.LastRequest().Last(model.User))
 }
 
-func (c *piChat) historyFile() string {
-	c.t.Helper()
-	files := got(filepath.Glob(filepath.Join(c.a.Data, "sessions", c.ID, "*", "history", "*.jsonl")))(c.t)
-	require.Len(c.t, files, 1)
+func historyFile(c *chat.Pi) string {
+	c.T.Helper()
+	files := harness.Must(filepath.Glob(filepath.Join(c.Andon.Data, "sessions", c.ID, "*", "history", "*.jsonl")))(c.T)
+	require.Len(c.T, files, 1)
 	return files[0]
 }
 
-func (c *piChat) resume() {
-	c.t.Helper()
-	got(c.a.Client.Resume(c.a.Context(), c.ID))(c.t)
-	c.AwaitStatus(api.Idle)
-}
-
 func TestPiHistorySurvivesAWriteThatWasCutShortOrTheGapIsReported(t *testing.T) {
-	c := startPi(t)
-	c.turn("before", model.Say("one"))
-	history := c.historyFile()
-	c.a.WriteFile(history, c.a.ReadFile(history)+`{"type":"message","id":"cut sh`)
-	c.turn("after", model.Say("two"))
+	c := chat.StartPi(t)
+	c.RunTurn("before", model.Say("one"))
+	history := historyFile(c)
+	c.Andon.WriteFile(history, c.Andon.ReadFile(history)+`{"type":"message","id":"cut sh`)
+	c.RunTurn("after", model.Say("two"))
 	c.Stop()
-	c.resume()
-	c.turn("resumed", model.Say("three"))
-	assert.Equal(t, []string{"before", "after", "resumed"}, c.a.Model.LastRequest().Texts(model.User))
+	c.Resume()
+	c.RunTurn("resumed", model.Say("three"))
+	assert.Equal(t, []string{"before", "after", "resumed"}, c.Andon.Model.LastRequest().Texts(model.User))
 	assert.Empty(t, c.Events("agent.warned"))
 
 	c.Stop()
-	c.a.WriteFile(history, strings.Replace(c.a.ReadFile(history), `"text":"one"`, "damaged", 1))
-	c.resume()
-	c.awaitWarning("could not read the earlier part of its conversation")
+	c.Andon.WriteFile(history, strings.Replace(c.Andon.ReadFile(history), `"text":"one"`, "damaged", 1))
+	c.Resume()
+	c.AwaitWarning("could not read the earlier part of its conversation")
 
 	c.Stop()
-	c.a.WriteFile(history, "")
-	c.resume()
-	c.awaitWarning("could not read its earlier conversation")
+	c.Andon.WriteFile(history, "")
+	c.Resume()
+	c.AwaitWarning("could not read its earlier conversation")
 }

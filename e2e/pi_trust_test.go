@@ -9,6 +9,7 @@ import (
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/e2e/fakes/model"
 	"github.com/andon/andon/e2e/harness"
+	"github.com/andon/andon/e2e/harness/chat"
 )
 
 func TestPiTrustsAWorktreeAsItDoesItsRepo(t *testing.T) {
@@ -18,14 +19,14 @@ func TestPiTrustsAWorktreeAsItDoesItsRepo(t *testing.T) {
 	trust := func(folder string) { a.WriteFile(a.Home+"/.pi/agent/trust.json", fmt.Sprintf(`{%q: true}`, folder)) }
 
 	trust(a.Data)
-	c := openPi(t, a, api.Settings{})
-	c.awaitWarning("run pi in " + a.Repo + " and use /trust")
-	c.turn("untrusted", model.Say("ok"))
+	c := chat.OpenPi(t, a, api.Settings{})
+	c.AwaitWarning("run pi in " + a.Repo + " and use /trust")
+	c.RunTurn("untrusted", model.Say("ok"))
 	assert.False(t, a.Model.LastRequest().Has("the project's rule"))
 
 	trust(a.Repo)
 	c.Stop()
-	c.resume()
-	c.turn("trusted", model.Say("ok"))
+	c.Resume()
+	c.RunTurn("trusted", model.Say("ok"))
 	assert.True(t, a.Model.LastRequest().Has("the project's rule"))
 }

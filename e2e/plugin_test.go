@@ -14,7 +14,7 @@ import (
 
 func TestThePluginInTheDocsSendsAnAgentBackUntilItsCheckPasses(t *testing.T) {
 	a := harness.Start(t)
-	_, rest, _ := strings.Cut(a.ReadFile("../docs/plugins.md"), "```go\n")
+	_, rest, _ := strings.Cut(a.ReadFile(harness.SourcePath(t, "docs/plugins.md")), "```go\n")
 	source, _, found := strings.Cut(rest, "```")
 	require.True(t, found, "a Go program in docs/plugins.md")
 	a.WriteFile(a.Path("recheck.go"), source)
@@ -25,7 +25,7 @@ func TestThePluginInTheDocsSendsAnAgentBackUntilItsCheckPasses(t *testing.T) {
 	plugin := a.Spawn(a.Program(a.Path("recheck"), a.Data, "cat", "fixed"))
 	plugin.AwaitOutput("watching")
 
-	s := startScript(a, `andon report done; read -r complaint; andon report working; echo "$complaint" > fixed; andon report done; cat`)
+	s := harness.CreateScript(a, `andon report done; read -r complaint; andon report working; echo "$complaint" > fixed; andon report done; cat`)
 
 	plugin.AwaitOutput(s.ID + " passes")
 	assert.Regexp(t, "^The check failed: .*fixed", a.ReadFile(s.Path("fixed")))

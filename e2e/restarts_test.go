@@ -16,7 +16,7 @@ func TestARestartKeepsTheProcessAndLosesNoOutput(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			a := harness.Start(t)
 			s := a.Puppet("-wait", "-lines", "200000")
-			pids, token, viewer := processesOf(t, s), a.Token, s.Watch()
+			pids, token, viewer := harness.ProcessesOf(t, s), a.Token, s.Watch()
 			s.Type("go")
 			viewer.AwaitText("line ")
 			log := s.Events()
@@ -26,9 +26,9 @@ func TestARestartKeepsTheProcessAndLosesNoOutput(t *testing.T) {
 			a.Restart()
 
 			assert.Equal(t, token, a.Token)
-			assert.Equal(t, pids, processesOf(t, s))
+			assert.Equal(t, pids, harness.ProcessesOf(t, s))
 			assert.Equal(t, log, s.Events()[:len(log)])
-			assert.Equal(t, "ready\r\n"+numbered("line %d", 1, 200000)+"done\r\n", s.AwaitOutput("done\r\n"))
+			assert.Equal(t, "ready\r\n"+harness.NumberedLines("line %d", 1, 200000)+"done\r\n", s.AwaitOutput("done\r\n"))
 			assert.Contains(t, s.Watch().Text(), "line 200000\r\ndone")
 			s.Type(" on")
 			s.AwaitTyped("go on")
@@ -38,19 +38,19 @@ func TestARestartKeepsTheProcessAndLosesNoOutput(t *testing.T) {
 
 func TestAProgramThatExitsWhileTheCoreIsDownKeepsItsScreenAndCode(t *testing.T) {
 	a := harness.Start(t)
-	s := running(a, scripted(`echo $$ > "$1"; echo ready; read go; echo last words; exit 9`, a.Path("pid")))
+	s := harness.StartSession(a, harness.Script(`echo $$ > "$1"; echo ready; read go; echo last words; exit 9`, a.Path("pid")))
 	s.AwaitOutput("ready")
 
 	a.Kill()
 	s.Tmux().Run("send-keys", "Enter")
-	a.Await("the program to exit", func() bool { return !isAlive(parsePID(t, a.ReadFile(a.Path("pid")))) })
+	a.Await("the program to exit", func() bool { return !harness.IsAlive(harness.ParsePID(t, a.ReadFile(a.Path("pid")))) })
 	a.Restart()
 
 	ended := s.AwaitStatus(api.Ended)
 	assert.Equal(t, api.Exited, ended.EndReason)
 	assert.Equal(t, new(9), ended.ExitCode)
 	assert.Contains(t, s.Watch().Text(), "last words")
-	assertNoPlumbingLeft(t, a)
+	harness.AssertNoChildrenOrSockets(t, a)
 }
 
 func TestAfterARebootASessionIsLostAndResumable(t *testing.T) {
@@ -67,9 +67,9 @@ func TestAfterARebootASessionIsLostAndResumable(t *testing.T) {
 
 	assert.Equal(t, api.Lost, s.AwaitStatus(api.Ended).EndReason)
 	assert.Contains(t, s.Watch().Text(), "before")
-	assertRefused(t, a.Client.Input(a.Context(), s.ID, api.Input{Keys: "stray"}), http.StatusConflict, api.CodeSessionEnded)
+	harness.AssertRefused(t, a.Client.Input(a.Context(), s.ID, api.Input{Keys: "stray"}), http.StatusConflict, api.CodeSessionEnded)
 
-	got(a.Client.Resume(a.Context(), s.ID))(t)
+	harness.Must(a.Client.Resume(a.Context(), s.ID))(t)
 	s.AwaitRunning()
 	s.AwaitOutput("beforeready")
 	s.Type(" after")
@@ -82,36 +82,36 @@ func TestSessionsWaitForAWorker(t *testing.T) {
 	a := harness.Install(t)
 	a.Restart("--no-worker")
 	request := api.NewSession{Prompt: "echo $GIVEN$((1+1))", Env: map[string]string{"GIVEN": "step"}}
-	waiting, cancelled := a.Create(request), a.Create(scripted(`touch "$1"`, a.Path("ran")))
-	assert.Equal(t, api.Queued, waiting.Now().Status)
-	assertRefused(t, a.Client.Input(a.Context(), waiting.ID, api.Input{Keys: "a"}), http.StatusConflict, "not_started")
-	assert.Equal(t, api.Ended, got(a.Client.Cancel(a.Context(), cancelled.ID))(t).Status)
+	waiting, cancelled := a.Create(request), a.Create(harness.Script(`touch "$1"`, a.Path("ran")))
+	assert.Equal(t, api.Queued, waiting.Get().Status)
+	harness.AssertRefused(t, a.Client.Input(a.Context(), waiting.ID, api.Input{Keys: "a"}), http.StatusConflict, "not_started")
+	assert.Equal(t, api.Ended, harness.Must(a.Client.Cancel(a.Context(), cancelled.ID))(t).Status)
 
 	a.Kill()
 	a.Restart()
 
 	waiting.AwaitRunning()
 	waiting.AwaitOutput("step2")
-	assert.Nil(t, cancelled.Now().Worktree)
+	assert.Nil(t, cancelled.Get().Worktree)
 	assert.NoFileExists(t, a.Path("ran"))
 }
 
 func TestSessionsOfASilentWorkerAreUnreachableUntilItIsBack(t *testing.T) {
 	a := harness.Start(t)
 	kept, stopped := a.Puppet(), a.Puppet()
-	pids := processesOf(t, stopped)
+	pids := harness.ProcessesOf(t, stopped)
 	a.Restart("--no-worker")
 
-	assertRefused(t, a.Client.Input(a.Context(), kept.ID, api.Input{Keys: "a"}), http.StatusServiceUnavailable, "worker_unreachable")
+	harness.AssertRefused(t, a.Client.Input(a.Context(), kept.ID, api.Input{Keys: "a"}), http.StatusServiceUnavailable, "worker_unreachable")
 	assert.Equal(t, http.StatusAccepted, a.Do(a.Request("POST", "/sessions/"+stopped.ID+"/stop", "")).Status)
 	kept.AwaitStatus(api.Unreachable)
-	require.False(t, got(a.Client.Workers(a.Context()))(t)[0].Online)
-	got(a.Client.SendMessage(a.Context(), kept.ID, "held"))(t)
+	require.False(t, harness.Must(a.Client.Workers(a.Context()))(t)[0].Online)
+	harness.Must(a.Client.SendMessage(a.Context(), kept.ID, "held"))(t)
 
 	a.Restart()
 
 	kept.AwaitTyped("held\r")
 	assert.Len(t, kept.Events("session.launched"), 1)
 	assert.Equal(t, api.Stopped, stopped.AwaitStatus(api.Ended).EndReason)
-	assertAllEnded(t, pids)
+	harness.AssertAllEnded(t, pids)
 }

@@ -9,54 +9,55 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/e2e/harness"
+	"github.com/andon/andon/e2e/harness/chat"
 )
 
 func TestCommentsAreKeptAndGoToAnEndedAgentAsOneMessage(t *testing.T) {
-	s := startMimic(t, api.NewSession{Agent: "mimic"})
-	a := s.a
+	s := chat.StartMimic(t, api.NewSession{Agent: "mimic"})
+	a := s.Andon
 	s.AwaitRunning()
 	add := func(comment api.NewComment) api.Comment {
-		return got(a.Client.AddComment(a.Context(), s.ID, comment))(t)
+		return harness.Must(a.Client.AddComment(a.Context(), s.ID, comment))(t)
 	}
 	first := add(api.NewComment{Path: "a.go", Line: 3, Text: "a draft"})
 	dropped := add(api.NewComment{Path: "b.go", Line: 1, Text: "never mind"})
 	last := add(api.NewComment{Path: "c.go", Line: 9, Side: "old", Text: "Keep $(this).\x1b[201~"})
-	first = got(a.Client.EditComment(a.Context(), s.ID, first.ID, api.NewComment{Path: "a.go", Line: 3, Excerpt: "x := 1", Text: "Name it."}))(t)
-	got(a.Client.RemoveComment(a.Context(), s.ID, dropped.ID))(t)
+	first = harness.Must(a.Client.EditComment(a.Context(), s.ID, first.ID, api.NewComment{Path: "a.go", Line: 3, Excerpt: "x := 1", Text: "Name it."}))(t)
+	harness.Must(a.Client.RemoveComment(a.Context(), s.ID, dropped.ID))(t)
 	s.Stop()
 
 	a.Kill()
 	a.Restart()
-	assert.Equal(t, []api.Comment{first, last}, got(a.Client.Comments(a.Context(), s.ID))(t))
-	message := got(a.Client.SendReview(a.Context(), s.ID, api.Review{Text: "Nearly there."}))(t)
+	assert.Equal(t, []api.Comment{first, last}, harness.Must(a.Client.Comments(a.Context(), s.ID))(t))
+	message := harness.Must(a.Client.SendReview(a.Context(), s.ID, api.Review{Text: "Nearly there."}))(t)
 
-	s.awaitLogged("Please address this review of your work.\n\nNearly there.\n\na.go:3\n> x := 1\nName it.\n\nc.go:9 (before your change)\nKeep $(this).[201~")
+	s.AwaitMimicLog("Please address this review of your work.\n\nNearly there.\n\na.go:3\n> x := 1\nName it.\n\nc.go:9 (before your change)\nKeep $(this).[201~")
 	first.MessageID, last.MessageID = message.ID, message.ID
-	assert.Equal(t, []api.Comment{first, last}, got(a.Client.Comments(a.Context(), s.ID))(t))
-	assertRefused(t, failure(a.Client.SendReview(a.Context(), s.ID, api.Review{})), http.StatusConflict, "no_comments")
-	assertRefused(t, failure(a.Client.EditComment(a.Context(), s.ID, first.ID, first.NewComment)), http.StatusConflict, "comment_sent")
-	assertRefused(t, failure(a.Client.RemoveComment(a.Context(), s.ID, dropped.ID)), http.StatusNotFound, "unknown_comment")
+	assert.Equal(t, []api.Comment{first, last}, harness.Must(a.Client.Comments(a.Context(), s.ID))(t))
+	harness.AssertRefused(t, harness.ErrorOf(a.Client.SendReview(a.Context(), s.ID, api.Review{})), http.StatusConflict, "no_comments")
+	harness.AssertRefused(t, harness.ErrorOf(a.Client.EditComment(a.Context(), s.ID, first.ID, first.NewComment)), http.StatusConflict, "comment_sent")
+	harness.AssertRefused(t, harness.ErrorOf(a.Client.RemoveComment(a.Context(), s.ID, dropped.ID)), http.StatusNotFound, "unknown_comment")
 }
 
 func TestAShellIsSentNoReviewAndKeepsItsDrafts(t *testing.T) {
 	a := harness.Start(t)
 	s := a.Shell()
-	draft := got(a.Client.AddComment(a.Context(), s.ID, api.NewComment{Path: "a.go", Line: 1, Text: "touch ran"}))(t)
+	draft := harness.Must(a.Client.AddComment(a.Context(), s.ID, api.NewComment{Path: "a.go", Line: 1, Text: "touch ran"}))(t)
 
-	assertRefused(t, failure(a.Client.SendReview(a.Context(), s.ID, api.Review{})), http.StatusConflict, "no_agent")
+	harness.AssertRefused(t, harness.ErrorOf(a.Client.SendReview(a.Context(), s.ID, api.Review{})), http.StatusConflict, "no_agent")
 
-	assert.Equal(t, []api.Comment{draft}, got(a.Client.Comments(a.Context(), s.ID))(t))
+	assert.Equal(t, []api.Comment{draft}, harness.Must(a.Client.Comments(a.Context(), s.ID))(t))
 	assert.Empty(t, s.Snapshot().Messages)
-	assertRefused(t, failure(a.Client.Comments(a.Context(), "nosuch")), http.StatusNotFound, "unknown_session")
+	harness.AssertRefused(t, harness.ErrorOf(a.Client.Comments(a.Context(), "nosuch")), http.StatusNotFound, "unknown_session")
 }
 
 func TestACommentFromTheAPIRecordsItsLookAlikesAndIsSentAsOutdated(t *testing.T) {
-	s := startMimic(t, api.NewSession{Agent: "mimic"})
-	a := s.a
+	s := chat.StartMimic(t, api.NewSession{Agent: "mimic"})
+	a := s.Andon
 	s.AwaitRunning()
 	a.WriteFile(s.Path("f"), "a\nx\nb\nx\n")
 	request := api.NewComment{Path: "f", Line: 2, Excerpt: "x", Text: "Why?"}
-	comment := got(a.Client.AddComment(a.Context(), s.ID, request))(t)
+	comment := harness.Must(a.Client.AddComment(a.Context(), s.ID, request))(t)
 	assert.Equal(t, []api.Occurrence{
 		{Line: 2, Before: []string{"a"}, After: []string{"b", "x"}},
 		{Line: 4, Before: []string{"b", "x", "a"}, After: []string{}},
@@ -64,11 +65,11 @@ func TestACommentFromTheAPIRecordsItsLookAlikesAndIsSentAsOutdated(t *testing.T)
 
 	a.WriteFile(s.Path("f"), "b\nx\n")
 	request.Text = "Why, though?"
-	edited := got(a.Client.EditComment(a.Context(), s.ID, comment.ID, request))(t)
+	edited := harness.Must(a.Client.EditComment(a.Context(), s.ID, comment.ID, request))(t)
 	assert.Equal(t, comment.Occurrences, edited.Occurrences, "an edit of its text does not move it to the look-alike")
 
-	got(a.Client.SendReview(a.Context(), s.ID, api.Review{Outdated: []string{comment.ID}}))(t)
-	s.awaitLogged("Please address this review of your work.\n\nf:2 (outdated: this line has changed or gone since the comment was written)\n> x\nWhy, though?")
+	harness.Must(a.Client.SendReview(a.Context(), s.ID, api.Review{Outdated: []string{comment.ID}}))(t)
+	s.AwaitMimicLog("Please address this review of your work.\n\nf:2 (outdated: this line has changed or gone since the comment was written)\n> x\nWhy, though?")
 }
 
 func TestASessionsCommentsAreBoundedInNumberAndSize(t *testing.T) {
@@ -77,12 +78,12 @@ func TestASessionsCommentsAreBoundedInNumberAndSize(t *testing.T) {
 	comment := api.NewComment{Path: "a.go", Line: 1, Text: "Why?", Occurrences: []api.Occurrence{{Line: 1, Before: []string{}, After: []string{}}}}
 	var last api.Comment
 	for range 500 {
-		last = got(a.Client.AddComment(a.Context(), s.ID, comment))(t)
+		last = harness.Must(a.Client.AddComment(a.Context(), s.ID, comment))(t)
 	}
-	assertRefused(t, failure(a.Client.AddComment(a.Context(), s.ID, comment)), http.StatusConflict, "too_many_comments")
-	got(a.Client.RemoveComment(a.Context(), s.ID, last.ID))(t)
-	last = got(a.Client.AddComment(a.Context(), s.ID, comment))(t)
+	harness.AssertRefused(t, harness.ErrorOf(a.Client.AddComment(a.Context(), s.ID, comment)), http.StatusConflict, "too_many_comments")
+	harness.Must(a.Client.RemoveComment(a.Context(), s.ID, last.ID))(t)
+	last = harness.Must(a.Client.AddComment(a.Context(), s.ID, comment))(t)
 
 	comment.Occurrences[0].After = []string{strings.Repeat("x", api.MaxNeighbourLength+1)}
-	assertRefused(t, failure(a.Client.EditComment(a.Context(), s.ID, last.ID, comment)), http.StatusUnprocessableEntity, "bad_occurrence")
+	harness.AssertRefused(t, harness.ErrorOf(a.Client.EditComment(a.Context(), s.ID, last.ID, comment)), http.StatusUnprocessableEntity, "bad_occurrence")
 }

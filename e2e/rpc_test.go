@@ -16,61 +16,42 @@ import (
 	"github.com/andon/andon/e2e/harness"
 )
 
-type rpcReply struct {
-	ID     json.RawMessage
-	Result json.RawMessage
-	Error  struct {
-		Code int
-		Data api.Problem
-	}
-}
-
-func rpcCall(id int, method, params string) string {
-	return fmt.Sprintf(`{"jsonrpc": "2.0", "id": %d, "method": %q, "params": %s}`, id, method, params)
-}
-
-func postRPC(a *harness.Andon, nonce, body string) harness.Response {
-	request := a.Request(http.MethodPost, "/rpc", body)
-	request.Header.Set(api.NonceHeader, nonce)
-	return a.Do(request)
-}
-
 func rpcResult[T any](t *testing.T, response harness.Response) T {
 	t.Helper()
-	reply := harness.Decode[rpcReply](t, response.Body)
+	reply := harness.Decode[harness.RPCReply](t, response.Body)
 	require.Zero(t, reply.Error, response.Body)
 	return harness.Decode[T](t, string(reply.Result))
 }
 
 func TestRPCOverHTTPActsOnceAndAnswersAsTheRoutesDo(t *testing.T) {
 	a := harness.Start(t, harness.WithServeArgs("--no-worker"))
-	create := rpcCall(1, "createSession", `{"title": "by RPC"}`)
-	id := rpcResult[api.Session](t, postRPC(a, "create", create)).ID
-	assert.Equal(t, id, rpcResult[api.Session](t, postRPC(a, "create", create)).ID)
+	create := harness.RPCCall(1, "createSession", `{"title": "by RPC"}`)
+	id := rpcResult[api.Session](t, harness.PostRPC(a, "create", create)).ID
+	assert.Equal(t, id, rpcResult[api.Session](t, harness.PostRPC(a, "create", create)).ID)
 	s, named := a.Session(id), `{"id": "`+id+`"}`
 
 	send := func(text string) string { return `{"id": "` + id + `", "text": "` + text + `"}` }
 	batch := "[" + strings.Join([]string{
-		rpcCall(7, "sendMessage", send("again")), rpcCall(8, "getSnapshot", `{"id": "nosuch"}`), rpcCall(9, "sendMessage", send("again")),
+		harness.RPCCall(7, "sendMessage", send("again")), harness.RPCCall(8, "getSnapshot", `{"id": "nosuch"}`), harness.RPCCall(9, "sendMessage", send("again")),
 		`{"jsonrpc": "2.0", "method": "sendMessage", "params": ` + send("last") + `}`,
 	}, ",") + "]"
-	first := postRPC(a, "batch", batch).Body
-	assert.JSONEq(t, first, postRPC(a, "batch", batch).Body)
-	replies := harness.Decode[[]rpcReply](t, first)
+	first := harness.PostRPC(a, "batch", batch).Body
+	assert.JSONEq(t, first, harness.PostRPC(a, "batch", batch).Body)
+	replies := harness.Decode[[]harness.RPCReply](t, first)
 	require.Len(t, replies, 3)
 	assert.Equal(t, "8", string(replies[1].ID))
 	assert.Equal(t, a.Do(a.Request(http.MethodGet, "/sessions/nosuch", "")).Problem(), replies[1].Error.Data)
 
-	snapshot := rpcResult[api.Snapshot](t, postRPC(a, "", rpcCall(1, "getSnapshot", named)))
+	snapshot := rpcResult[api.Snapshot](t, harness.PostRPC(a, "", harness.RPCCall(1, "getSnapshot", named)))
 	assert.Equal(t, s.Snapshot(), snapshot)
 	require.Len(t, snapshot.Messages, 3)
 	assert.Equal(t, "last", snapshot.Messages[2].Text)
-	page := rpcResult[api.EventPage](t, postRPC(a, "", rpcCall(1, "readEvents", `{"type": "message,session.created", "limit": 3}`)))
+	page := rpcResult[api.EventPage](t, harness.PostRPC(a, "", harness.RPCCall(1, "readEvents", `{"type": "message,session.created", "limit": 3}`)))
 	assert.Equal(t, s.Events("message", "session.created")[:3], page.Events)
 	assert.Equal(t, "operator", page.Events[0].Actor)
 
-	assert.Equal(t, http.StatusNoContent, postRPC(a, "", `{"jsonrpc": "2.0", "method": "cancel", "params": `+named+`}`).Status)
-	assert.Equal(t, api.Ended, s.Now().Status)
+	assert.Equal(t, http.StatusNoContent, harness.PostRPC(a, "", `{"jsonrpc": "2.0", "method": "cancel", "params": `+named+`}`).Status)
+	assert.Equal(t, api.Ended, s.Get().Status)
 }
 
 func TestABadRPCRequestGetsTheProtocolsOwnError(t *testing.T) {
@@ -83,20 +64,20 @@ func TestABadRPCRequestGetsTheProtocolsOwnError(t *testing.T) {
 		`{"jsonrpc": "2.0", "method": 1}`:        "-32600 ",
 		`{"id": 1, "method": "listSessions"}`:    "-32600 ",
 		"[" + strings.Repeat("{},", 100) + "{}]": "-32600 too_large",
-		rpcCall(1, "subscribe", `{}`):            "-32601 ",
-		rpcCall(1, "createSession", `{"promt": "x"}`):            "-32602 bad_request",
-		rpcCall(1, "createSession", `{"cols": 5000}`):            "-32602 bad_request",
-		rpcCall(1, "createSession", `["shell"]`):                 "-32602 bad_request",
-		rpcCall(1, "cancel", `{}`):                               "-32602 bad_request",
-		rpcCall(1, "readEvents", `{"cursor": "x"}`):              "-32602 bad_cursor",
-		rpcCall(1, "respond", `{"id": "x", "decision": "deny"}`): "-32602 nonce_required",
-		rpcCall(1, "cancel", `{"id": "nosuch"}`):                 "-32000 unknown_session",
+		harness.RPCCall(1, "subscribe", `{}`):    "-32601 ",
+		harness.RPCCall(1, "createSession", `{"promt": "x"}`):            "-32602 bad_request",
+		harness.RPCCall(1, "createSession", `{"cols": 5000}`):            "-32602 bad_request",
+		harness.RPCCall(1, "createSession", `["shell"]`):                 "-32602 bad_request",
+		harness.RPCCall(1, "cancel", `{}`):                               "-32602 bad_request",
+		harness.RPCCall(1, "readEvents", `{"cursor": "x"}`):              "-32602 bad_cursor",
+		harness.RPCCall(1, "respond", `{"id": "x", "decision": "deny"}`): "-32602 nonce_required",
+		harness.RPCCall(1, "cancel", `{"id": "nosuch"}`):                 "-32000 unknown_session",
 	} {
-		reply := harness.Decode[rpcReply](t, postRPC(a, "", body).Body)
+		reply := harness.Decode[harness.RPCReply](t, harness.PostRPC(a, "", body).Body)
 		assert.Equal(t, want, fmt.Sprint(reply.Error.Code, " ", reply.Error.Data.Code), body)
 	}
-	assert.Equal(t, http.StatusRequestEntityTooLarge, postRPC(a, "", strings.Repeat(" ", api.MaxBody+1)).Status)
-	request := a.Request(http.MethodPost, "/rpc", rpcCall(1, "createSession", `{}`))
+	assert.Equal(t, http.StatusRequestEntityTooLarge, harness.PostRPC(a, "", strings.Repeat(" ", api.MaxBody+1)).Status)
+	request := a.Request(http.MethodPost, "/rpc", harness.RPCCall(1, "createSession", `{}`))
 	request.Header.Del("Authorization")
 	assert.Equal(t, http.StatusUnauthorized, a.Do(request).Status)
 	assert.Empty(t, a.MustRun("ls", "-q"))
@@ -160,14 +141,14 @@ func TestRPCOverStdioFollowsTheLogThroughARestartUntilUnsubscribed(t *testing.T)
 func TestRPCOverStdioAnswersAllThatWasPipedIn(t *testing.T) {
 	a := harness.Start(t, harness.WithServeArgs("--no-worker"))
 	var input strings.Builder
-	for _, message := range []string{"not JSON", strings.Repeat(" ", api.MaxBody+1), rpcCall(1, "createSession", `{"title": "ü"}`)} {
+	for _, message := range []string{"not JSON", strings.Repeat(" ", api.MaxBody+1), harness.RPCCall(1, "createSession", `{"title": "ü"}`)} {
 		fmt.Fprintf(&input, "Content-Length: %d\r\n\r\n%s", len(message), message)
 	}
 
-	result := runWithInput(a, input.String(), "rpc")
+	result := harness.RunWithInput(a, input.String(), "rpc")
 
 	assert.Zero(t, result.Code, result.Stderr)
 	assert.Regexp(t, `(?s)-32700.*too_large.*"title":"ü"`, result.Stdout)
-	assertFails(t, runWithInput(a, rpcCall(1, "listSessions", "{}")+"\n", "rpc"), 1, "Content-Length")
-	assertFails(t, runWithInput(a, "Content-Length: 9\r\n\r\n{}", "rpc"), 1, "2 of its 9 bytes")
+	harness.AssertFails(t, harness.RunWithInput(a, harness.RPCCall(1, "listSessions", "{}")+"\n", "rpc"), 1, "Content-Length")
+	harness.AssertFails(t, harness.RunWithInput(a, "Content-Length: 9\r\n\r\n{}", "rpc"), 1, "2 of its 9 bytes")
 }

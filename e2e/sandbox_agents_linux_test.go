@@ -13,6 +13,7 @@ import (
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/e2e/fakes/model"
 	"github.com/andon/andon/e2e/harness"
+	"github.com/andon/andon/e2e/harness/chat"
 	"github.com/andon/andon/e2e/harness/rig"
 )
 
@@ -23,21 +24,21 @@ func worksUnattendedInDocker(a *sandboxed, agent, config string, run model.Reply
 	a.Restart()
 	a.Model.Script(run, model.Say("done"))
 	request := api.NewSession{Agent: agent, Prompt: "remember the word quince", Settings: api.Settings{Approvals: api.AutoApprove}}
-	s := &ttyAgent{Session: a.start(request), a: a.Andon, t: t}
+	s := chat.NewTerminal(t, a.Andon, a.start(request))
 	t.Cleanup(func() {
-		if t.Failed() && s.Now().Status != api.Ended {
+		if t.Failed() && s.Get().Status != api.Ended {
 			t.Log(s.Tmux().Screen())
 		}
 	})
-	s.awaitTurn(api.OutcomeCompleted)
+	s.AwaitTurn(api.OutcomeCompleted)
 	assert.Equal(t, []string{"added made"}, a.changes(s.Session))
 
 	s.Stop()
-	got(a.Client.Resume(a.Context(), s.ID))(t)
+	harness.Must(a.Client.Resume(a.Context(), s.ID))(t)
 	a.awaitBoot(s.Session, func(now api.Session) bool { return now.Status.Running() })
 	a.Model.Reply("quince")
 	a.MustRun("send", s.ID, "which word?")
-	s.awaitTurn(api.OutcomeCompleted)
+	s.AwaitTurn(api.OutcomeCompleted)
 	assert.True(t, a.Model.LastRequest().Has("remember the word quince"))
 	assert.Empty(t, s.Events("escalation", "agent.warned"))
 	s.Stop()

@@ -15,6 +15,7 @@ import (
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/e2e/fakes/model"
 	"github.com/andon/andon/e2e/harness"
+	"github.com/andon/andon/e2e/harness/chat"
 	"github.com/andon/andon/e2e/harness/rig"
 )
 
@@ -41,17 +42,17 @@ func TestASandboxedSessionOutlivesItsWorkerAndItsWorkLands(t *testing.T) {
 		a.requireConfined(s)
 
 		s.Type("echo $(andon ask Colour) > answer.txt\r")
-		question := awaitWaiting(s, 1)[0]
+		question := harness.AwaitWaiting(s, 1)[0]
 		a.Kill()
 		a.Restart()
-		got(a.Client.Respond(a.Context(), question.ID, replyWith("green")))(t)
+		harness.Must(a.Client.Respond(a.Context(), question.ID, harness.ReplyWith("green")))(t)
 		enter(s, "echo $survivor > shell.txt")
 		assert.Equal(t, []string{"modified README.md", "added answer.txt", "added shell.txt"}, a.changes(s))
 		assert.Equal(t, "green\nsame\n", a.ReadFile(s.Path("answer.txt"))+a.ReadFile(s.Path("shell.txt")))
-		assert.Equal(t, 1, got(a.Client.Status(a.Context(), s.ID))(t).Worktree.Ahead)
-		assert.EqualValues(t, os.Getuid(), got(os.Stat(s.Path("shell.txt")))(t).Sys().(*syscall.Stat_t).Uid)
+		assert.Equal(t, 1, harness.Must(a.Client.Status(a.Context(), s.ID))(t).Worktree.Ahead)
+		assert.EqualValues(t, os.Getuid(), harness.Must(os.Stat(s.Path("shell.txt")))(t).Sys().(*syscall.Stat_t).Uid)
 
-		assert.Equal(t, "built\n", string(got(a.Client.ReadFile(a.Context(), s.ID, "setup.log"))(t)))
+		assert.Equal(t, "built\n", string(harness.Must(a.Client.ReadFile(a.Context(), s.ID, "setup.log"))(t)))
 		require.NoError(t, a.Client.WriteFile(a.Context(), s.ID, "put/in.txt", []byte("put\n")))
 		assert.Equal(t, "put", a.job(s, "cat put/in.txt"))
 		if a.runtime != "microvm" { // Its package tests this, since a machine has no process for the connection.
@@ -60,9 +61,9 @@ func TestASandboxedSessionOutlivesItsWorkerAndItsWorkLands(t *testing.T) {
 
 		a.WriteFile(a.Path("repo/theirs.txt"), "theirs\n")
 		a.Commit(a.Repo, "Theirs")
-		queueLanding(t, a.Andon, s, api.NewLanding{})
+		harness.QueueLanding(t, a.Andon, s, api.NewLanding{})
 		a.awaitBoot(s, func(now api.Session) bool { return !now.Landing.UnderWay() })
-		landed := requireLanded(t, a.Andon, s).Commit
+		landed := harness.RequireLanded(t, a.Andon, s).Commit
 		assert.Equal(t, []string{"/built/copied/edited/theirs/Inside"}, a.called(), "the check ran inside, on the merge")
 		assert.Equal(t, "edited\ngreen\n", a.ReadFile(a.Path("repo/README.md"))+a.ReadFile(a.Path("repo/answer.txt")))
 		assert.Empty(t, a.changes(s))
@@ -72,7 +73,7 @@ func TestASandboxedSessionOutlivesItsWorkerAndItsWorkLands(t *testing.T) {
 		s.Stop()
 		assert.Equal(t, "last\n", a.ReadFile(s.Path("last.txt")))
 		a.awaitNoBox(s)
-		assertNoLandingLeftovers(t, a.Andon)
+		harness.AssertNoLandingLeftovers(t, a.Andon)
 	})
 }
 
@@ -117,14 +118,14 @@ func TestAnOfflineSandboxReachesNothingAndStillAsksAndGivesUpItsWork(t *testing.
 		t.Helper()
 		a.WriteFile(a.Config, a.table())
 		a.Restart()
-		request := scripted(`timeout 20 wget -qO- "$1/reached"; echo $? $(andon ask Colour) > result; exit 3`, a.server)
+		request := harness.Script(`timeout 20 wget -qO- "$1/reached"; echo $? $(andon ask Colour) > result; exit 3`, a.server)
 		request.Offline = true
 		s := a.start(request)
 
 		if a.runtime == "kubernetes" { // The rig's network enforces no policy.
 			assert.Contains(t, s.AwaitStatus(api.Ended).Error, "enforces a NetworkPolicy")
 		} else {
-			got(a.Client.Respond(a.Context(), awaitWaiting(s, 1)[0].ID, replyWith("green")))(t)
+			harness.Must(a.Client.Respond(a.Context(), harness.AwaitWaiting(s, 1)[0].ID, harness.ReplyWith("green")))(t)
 			assert.Equal(t, new(3), s.AwaitStatus(api.Ended).ExitCode)
 			assert.Equal(t, "1 green\n", a.ReadFile(s.Path("result")))
 		}
@@ -147,12 +148,12 @@ func TestTheWorkOfAKilledContainerIsSavedAndANewOneGoesOnFromIt(t *testing.T) {
 	assert.Equal(t, []string{"added staged"}, a.changes(s))
 	assert.Equal(t, "A  staged", a.job(s, "git status --short; echo job > job"), "a job gets a box of its own")
 
-	got(a.Client.Resume(a.Context(), s.ID))(t)
+	harness.Must(a.Client.Resume(a.Context(), s.ID))(t)
 	s.AwaitRunning()
 	assert.Equal(t, "A  staged\n?? job\nstashed\nnote", a.job(s, "git status --short; git stash pop -q; cat README.md ~/note"))
 	enter(s, "echo unseen > unseen")
 	s.Stop()
-	removal := got(a.Client.Remove(a.Context(), s.ID, api.RemoveOptions{Force: true}))(t)
+	removal := harness.Must(a.Client.Remove(a.Context(), s.ID, api.RemoveOptions{Force: true}))(t)
 	assert.Equal(t, "unseen", a.Git(a.Repo, "show", removal.TrashRef+":unseen"))
 	a.awaitNoBox(s)
 }
@@ -172,7 +173,7 @@ func TestASandboxThatHoldsWorkIsKeptWithAWarningUntilItIsRemovedByForce(t *testi
 	_, err := a.Client.Remove(a.Context(), s.ID, api.RemoveOptions{})
 	assert.True(t, api.HasCode(err, api.CodeUnsavedWork), err)
 
-	got(a.Client.Remove(a.Context(), s.ID, api.RemoveOptions{Force: true}))(t)
+	harness.Must(a.Client.Remove(a.Context(), s.ID, api.RemoveOptions{Force: true}))(t)
 	a.awaitNoBox(s)
 }
 
@@ -187,28 +188,28 @@ func TestRealPiWorksInDockerThroughAKilledWorker(t *testing.T) {
 		setup = '''mkdir -p ~/.pi/agent; cd ~/.pi/agent; echo '%s' > models.json; echo '%s' > settings.json'''`,
 		command[0], a.Repo, a.ReadFile(a.Path("pi-home/.pi/agent/models.json")), a.ReadFile(a.Path("pi-home/.pi/agent/settings.json"))))
 	a.Restart()
-	c := &piChat{Session: a.start(api.NewSession{Agent: "pi"}), a: a.Andon, t: t}
+	c := chat.NewPi(t, a.Andon, a.start(api.NewSession{Agent: "pi"}))
 	c.AwaitStatus(api.Idle)
 
-	c.send("remember the word quince", piEdit("README.md", "hello", "goodbye"), piBash("pwd > where.txt"), model.Say("done"))
-	approval := c.awaitOpen(api.Approval)
+	c.Send("remember the word quince", chat.PiEdit("README.md", "hello", "goodbye"), chat.PiBash("pwd > where.txt"), model.Say("done"))
+	approval := c.AwaitOpen(api.Approval)
 	a.Kill()
 	a.Restart()
 	assert.Equal(t, []string{"modified README.md"}, a.changes(c.Session))
-	c.respond(approval, api.Approve, "", "")
-	c.awaitTurn(api.OutcomeCompleted)
+	c.Respond(approval, api.Approve, "", "")
+	c.AwaitTurn(api.OutcomeCompleted)
 	assert.Contains(t, harness.Payloads[api.ToolFinished](c.Session)[0].Edits[0].Patch, "-hello\n+goodbye\n")
-	assert.Equal(t, "/andon/work\n", awaitLine(a.Andon, c.Path("where.txt")), "a turn's work comes out unasked")
+	assert.Equal(t, "/andon/work\n", harness.AwaitLine(a.Andon, c.Path("where.txt")), "a turn's work comes out unasked")
 
-	queueLanding(t, a.Andon, c.Session, api.NewLanding{})
-	requireLanded(t, a.Andon, c.Session)
+	harness.QueueLanding(t, a.Andon, c.Session, api.NewLanding{})
+	harness.RequireLanded(t, a.Andon, c.Session)
 	assert.Equal(t, "goodbye\n", a.ReadFile(a.Path("repo/README.md")))
 
 	c.Stop()
 	a.awaitNoBox(c.Session)
-	got(a.Client.Resume(a.Context(), c.ID))(t)
+	harness.Must(a.Client.Resume(a.Context(), c.ID))(t)
 	c.AwaitStatus(api.Idle)
-	c.turn("which word?", model.Say("that one"))
+	c.RunTurn("which word?", model.Say("that one"))
 	assert.Contains(t, fmt.Sprint(a.Model.LastRequest()), "quince", "Pi has its history in the new container")
 	c.Stop()
 	a.awaitNoBox(c.Session)

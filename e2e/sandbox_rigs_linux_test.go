@@ -35,7 +35,7 @@ func containers(t *testing.T, r rig.Rig, image string) engine {
 		runtime: r.Runtime,
 		table:   func(more ...string) string { return r.Config(image, more...) },
 		expose:  func(server string) string { return r.Expose(t, server) },
-		boxes:   func(id string) []string { return r.Boxes(t, id) },
+		boxes:   func(id string) []string { return r.Sandboxes(t, id) },
 	}
 }
 
@@ -115,8 +115,8 @@ func (a *sandboxed) start(request api.NewSession) *harness.Session {
 // awaitBoot waits longer than the harness does, since an emulated machine is slow to start.
 func (a *sandboxed) awaitBoot(s *harness.Session, done func(api.Session) bool) {
 	a.t.Helper()
-	for deadline := time.Now().Add(10 * harness.Patience); ; time.Sleep(100 * time.Millisecond) {
-		now := s.Now()
+	for deadline := time.Now().Add(10 * harness.Timeout); ; time.Sleep(100 * time.Millisecond) {
+		now := s.Get()
 		if done(now) || now.Status == api.Ended {
 			return
 		}
@@ -127,7 +127,7 @@ func (a *sandboxed) awaitBoot(s *harness.Session, done func(api.Session) bool) {
 func (a *sandboxed) awaitNoBox(s *harness.Session) {
 	a.t.Helper()
 	a.Await("the sandboxes to be removed", func() bool {
-		return len(got(filepath.Glob(a.Path("data/boxes/*/*")))(a.t)) == 0
+		return len(harness.Must(filepath.Glob(a.Path("data/boxes/*/*")))(a.t)) == 0
 	})
 	assert.Empty(a.t, a.boxes(s.ID))
 }
@@ -135,7 +135,7 @@ func (a *sandboxed) awaitNoBox(s *harness.Session) {
 // job runs a script inside, and gives its output.
 func (a *sandboxed) job(s *harness.Session, script string) string {
 	a.t.Helper()
-	job := awaitJob(a.t, a.Andon, got(a.Client.StartJob(a.Context(), s.ID, api.NewJob{Command: api.Command{"sh", "-ec", script}}))(a.t))
+	job := harness.AwaitJob(a.t, a.Andon, harness.Must(a.Client.StartJob(a.Context(), s.ID, api.NewJob{Command: api.Command{"sh", "-ec", script}}))(a.t))
 	require.Equal(a.t, new(0), job.ExitCode, "%s\n%s%s", script, job.Output, job.Error)
 	return strings.TrimSpace(job.Output)
 }
@@ -149,7 +149,7 @@ func enter(s *harness.Session, line string) {
 
 func (a *sandboxed) changes(s *harness.Session) (lines []string) {
 	a.t.Helper()
-	for _, file := range got(a.Client.Diff(a.Context(), s.ID, ""))(a.t).Files {
+	for _, file := range harness.Must(a.Client.Diff(a.Context(), s.ID, ""))(a.t).Files {
 		lines = append(lines, string(file.Change)+" "+file.Path)
 	}
 	return lines

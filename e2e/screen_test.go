@@ -1,7 +1,6 @@
 package e2e_test
 
 import (
-	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
@@ -18,24 +17,16 @@ var smallScreen = api.Size{Cols: 40, Rows: 10}
 
 func onScreen(size api.Size, request api.NewSession) api.NewSession {
 	request.Cols, request.Rows = size.Cols, size.Rows
-	return inPlace(request)
-}
-
-func numbered(format string, from, to int) string {
-	var text strings.Builder
-	for n := from; n <= to; n++ {
-		fmt.Fprintf(&text, format+"\r\n", n)
-	}
-	return text.String()
+	return harness.InPlace(request)
 }
 
 // printingInTwoParts holds the second part until it is sent a newline.
 func printingInTwoParts(a *harness.Andon, first, second string) *harness.Session {
-	return running(a, onScreen(smallScreen, scripted(`stty raw -echo; cat "$1"; read go; cat "$2"; exec cat`, feedFile(a, first), feedFile(a, second))))
+	return harness.StartSession(a, onScreen(smallScreen, harness.Script(`stty raw -echo; cat "$1"; read go; cat "$2"; exec cat`, feedFile(a, first), feedFile(a, second))))
 }
 
 func TestAViewerWhoJoinsLateSeesWhatTmuxDoes(t *testing.T) {
-	full, history := strings.Repeat("x", smallScreen.Cols), numbered("line %d", 1, 25)
+	full, history := strings.Repeat("x", smallScreen.Cols), harness.NumberedLines("line %d", 1, 25)
 	for name, c := range map[string]struct{ before, after string }{
 		"empty":                       {"", "text"},
 		"styles":                      {"\x1b[1;3;31ma\x1b[0;4;38;5;99mb\x1b[0;7;38;2;1;2;3mc  \x1b[0m\r\n", "d"},
@@ -108,8 +99,8 @@ func TestARealFullScreenProgramComesBackRight(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			a := harness.Start(t)
-			a.WriteFile(a.Repo+"/text", strings.ReplaceAll(numbered("line %d \x1b[32m世界\x1b[0m", 1, 200), "\r", ""))
-			s := running(a, onScreen(size, api.NewSession{}))
+			a.WriteFile(a.Repo+"/text", strings.ReplaceAll(harness.NumberedLines("line %d \x1b[32m世界\x1b[0m", 1, 200), "\r", ""))
+			s := harness.StartSession(a, onScreen(size, api.NewSession{}))
 			s.Type("seq 70; " + c.command + "; echo step$((1+1))\r")
 			s.Tmux().AwaitScreen("line 40 ")
 			a.Kill()
@@ -144,7 +135,7 @@ func joinFlood(t *testing.T, a *harness.Andon, s *harness.Session) (fed string, 
 			output += string(frame.Data)
 		}
 		if lines := floodLine.FindAllStringSubmatchIndex(output, 3); len(lines) == 3 && screen != "" {
-			return screen + output[:lines[2][1]], got(strconv.Atoi(output[lines[2][2]:lines[2][3]]))(t)
+			return screen + output[:lines[2][1]], harness.Must(strconv.Atoi(output[lines[2][2]:lines[2][3]]))(t)
 		}
 	}
 	require.FailNow(t, "the stream ended during the flood")
@@ -174,7 +165,7 @@ func TestJoiningAFloodLeavesNoGapAndNoRepeat(t *testing.T) {
 			s.Stop()
 
 			for last, fed := range joins {
-				assertAlikeButForOneRowsStyle(t, m.show(numbered(format, max(1, last-60), last)), m.show(fed))
+				assertAlikeButForOneRowsStyle(t, m.show(harness.NumberedLines(format, max(1, last-60), last)), m.show(fed))
 			}
 		})
 	}

@@ -17,52 +17,12 @@ import (
 	"github.com/andon/andon/e2e/harness"
 )
 
-// ownSystemd runs a user's systemd in mount and cgroup namespaces and a cgroup of its own, until its stdin ends.
-const ownSystemd = `
-mount -t tmpfs none /run && mkdir -p /run/systemd/system
-mount -t cgroup2 none /sys/fs/cgroup
-group=/sys/fs/cgroup/andon-test-$$
-mkdir $group
-sh -c 'echo $$ > $0/cgroup.procs && exec systemd --user' $group </dev/null &
-cat
-kill $! && wait
-echo 1 > $group/cgroup.kill
-until find $group -depth -type d -delete 2>/dev/null; do sleep 0.05; done`
-
-func startSystemd(t *testing.T, a *harness.Andon) (systemctl func(...string) string) {
-	t.Helper()
-	require.NoError(t, os.Mkdir(a.Path("run"), 0o700))
-	a.Env = append(a.Env, "XDG_RUNTIME_DIR="+a.Path("run"))
-	cmd := a.Program("unshare", "--mount", "--cgroup", "sh", "-ec", ownSystemd)
-	// As at a login, it has nothing of the shell's.
-	cmd.Env = []string{"PATH=/usr/bin:/bin:/lib/systemd", "SHELL=/bin/bash", "HOME=" + a.Home, "XDG_RUNTIME_DIR=" + a.Path("run")}
-	stdin, err := cmd.StdinPipe()
-	require.NoError(t, err)
-	manager := a.Spawn(cmd)
-	t.Cleanup(func() {
-		stdin.Close()
-		assert.Zero(t, manager.Wait().Code, manager.Stderr())
-	})
-	try := func(args ...string) harness.Result {
-		return a.Spawn(a.Program("systemctl", append([]string{"--user"}, args...)...)).Wait()
-	}
-	a.Await("systemd", func() bool {
-		require.False(t, manager.Exited(), manager.Stderr())
-		return try("is-active", "default.target").Code == 0
-	})
-	return func(args ...string) string {
-		result := try(args...)
-		require.Zero(t, result.Code, result.Stderr)
-		return strings.TrimSpace(result.Stdout)
-	}
-}
-
 func TestAnAgentOutlivesEveryEndOfTheSystemdService(t *testing.T) {
 	a := harness.Install(t)
-	systemctl := startSystemd(t, a)
+	systemctl := harness.StartSystemd(t, a)
 	a.WriteFile(a.Path("home/.bash_profile"), "export FROM=login\n")
 	// Only the installing shell can find the agent, in a folder whose name needs every kind of quoting.
-	agent := writeScript(t, a, `it's "a" \ $x %h/agent`, `echo "pid $$ $FROM"; while read -r line; do echo "$line to $$"; done`)
+	agent := harness.WriteScript(t, a, `it's "a" \ $x %h/agent`, `echo "pid $$ $FROM"; while read -r line; do echo "$line to $$"; done`)
 	a.Env = append(a.Env, "PATH="+filepath.Dir(agent)+":"+os.Getenv("PATH"))
 	a.MustRun("--no-open")
 	awaitService := func(before int) {

@@ -38,10 +38,10 @@ func TestOffLoopbackTheCoreNeedsTLSOrWordOfAProxy(t *testing.T) {
 
 func TestBehindAProxyLinksAndNoticesHaveThePublicAddress(t *testing.T) {
 	const site = "https://andon.invalid"
-	a := harness.Start(t, harness.WithConfig(keepsNotices), harness.WithServeArgs("--behind-proxy", "--url", site))
-	s, _ := startAsking(a, "Here?")
+	a := harness.Start(t, harness.WithConfig(harness.SaveNotices), harness.WithServeArgs("--behind-proxy", "--url", site))
+	s, _ := harness.StartAsking(a, "Here?")
 
-	notices, _ := awaitNotices(t, a, "Here?")
+	notices, _ := harness.AwaitNotices(t, a, "Here?")
 	assert.Equal(t, site+"/sessions?session="+s.ID, notices[0].URL)
 	assert.Contains(t, a.MustRun("--no-open"), site+"/sessions?repo=")
 	for host, status := range map[string]int{"andon.invalid": http.StatusOK, "other.invalid": http.StatusForbidden} {
@@ -54,16 +54,16 @@ func TestBehindAProxyLinksAndNoticesHaveThePublicAddress(t *testing.T) {
 
 func TestUnderTLSOthersCheckTheCertificateAndThisMachineNeedsNone(t *testing.T) {
 	a := harness.Install(t)
-	cert, key := a.Certificate("127.0.0.1")
+	cert, key := harness.WriteCertificate(a, "127.0.0.1")
 	serve := func() (site string) {
 		core := a.Spawn(a.Command("serve", "--tls-cert", cert, "--tls-key", key, "--json"))
 		core.AwaitOutput("}\n")
-		return harness.Decode[printedAddress](t, core.Stdout()).URL
+		return harness.Decode[struct{ URL string }](t, core.Stdout()).URL
 	}
 	site := serve()
 	a.Connect()
 	require.Regexp(t, "^https://", site)
-	s := running(a, scripted(`read -r _; andon ls; echo "ls gave $?."; cat`))
+	s := harness.StartSession(a, harness.Script(`read -r _; andon ls; echo "ls gave $?."; cat`))
 
 	outside := a.As(a.Token)
 	outside.Env = append(outside.Env, "ANDON_URL="+site)
@@ -72,7 +72,7 @@ func TestUnderTLSOthersCheckTheCertificateAndThisMachineNeedsNone(t *testing.T) 
 	assert.Contains(t, outside.MustRun("ls"), s.ID)
 	assert.Error(t, client.New(strings.Replace(site, "https", "http", 1), "").Health(a.Context()))
 
-	a.Certificate("127.0.0.1")
+	harness.WriteCertificate(a, "127.0.0.1")
 	assert.Contains(t, outside.MustRun("logs", s.ID), "session.created", "a renewed certificate is served without a restart")
 
 	a.MustRun("shutdown")
@@ -83,13 +83,13 @@ func TestUnderTLSOthersCheckTheCertificateAndThisMachineNeedsNone(t *testing.T) 
 
 func TestMetricsAndLogsTellWhatHappenedAndHoldNoSecret(t *testing.T) {
 	a := harness.Start(t, harness.WithServeArgs("--log-format", "json", "--log-level", "debug"))
-	s, _ := startAsking(a, "Counted?")
+	s, _ := harness.StartAsking(a, "Counted?")
 	s.AwaitStatus(api.Prompting)
 	shop := a.As(a.NewToken("ada", api.OperatorRole, "shop").Token)
 	shop.Create(api.NewSession{Repo: a.Repo, Env: map[string]string{"KEY": "made-up"}})
 	shop.Do(shop.Request("GET", "/events?q=made-up", ""))
 	shop.Do(shop.Request("GET", "/made-up", ""))
-	browser := shop.InBrowser()
+	browser := shop.SignInBrowser()
 
 	metrics := a.Do(a.Request("GET", "/metrics", "")).Body
 	for _, line := range []string{
@@ -113,7 +113,7 @@ func TestMetricsAndLogsTellWhatHappenedAndHoldNoSecret(t *testing.T) {
 
 func TestAShutdownFinishesTheChangesUnderWayAndRefusesNewOnes(t *testing.T) {
 	a := harness.Start(t, harness.WithServeArgs("--no-worker"))
-	stream := a.Open(streamRequest(a, "/events"))
+	stream := a.Open(harness.StreamRequest(a, "/events"))
 	body, rest := io.Pipe()
 	begun := make(chan struct{})
 	request := a.Request("POST", "/sessions", "{}")
@@ -133,8 +133,8 @@ func TestAShutdownFinishesTheChangesUnderWayAndRefusesNewOnes(t *testing.T) {
 	}()
 
 	assert.Equal(t, http.StatusCreated, a.Do(request).Status)
-	got(io.ReadAll(stream.Body))(t)
+	harness.Must(io.ReadAll(stream.Body))(t)
 	assert.Zero(t, a.Core().Wait().Code)
 	a.Restart()
-	assert.Len(t, got(a.Client.Sessions(a.Context()))(t), 1)
+	assert.Len(t, harness.Must(a.Client.Sessions(a.Context()))(t), 1)
 }

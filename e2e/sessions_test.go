@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"net/http"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -15,63 +14,6 @@ import (
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/e2e/harness"
 )
-
-// got passes a call's value on to a test that needs the call to succeed: got(call())(t).
-func got[T any](value T, err error) func(*testing.T) T {
-	return func(t *testing.T) T {
-		t.Helper()
-		require.NoError(t, err)
-		return value
-	}
-}
-
-// failure keeps only a call's error.
-func failure[T any](_ T, err error) error { return err }
-
-func assertRefused(t *testing.T, err error, status int, code string) {
-	t.Helper()
-	if assert.Error(t, err, "expected %s", code) {
-		problem := api.AsProblem(err)
-		assert.Equal(t, fmt.Sprint(status, " ", code), fmt.Sprint(problem.Status, " ", problem.Code), problem.Detail)
-	}
-}
-
-// scripted asks for a session that runs a shell script, with args as $1 and on.
-func scripted(script string, args ...string) api.NewSession {
-	return api.NewSession{Command: append([]string{"sh", "-c", script, "sh"}, args...)}
-}
-
-// inPlace spares a test the worktree that it has no use for.
-func inPlace(request api.NewSession) api.NewSession {
-	request.Worktree = new(false)
-	return request
-}
-
-func running(a *harness.Andon, request api.NewSession) *harness.Session {
-	s := a.Create(request)
-	s.AwaitRunning()
-	return s
-}
-
-func assertNothingMade(t *testing.T, a *harness.Andon) {
-	t.Helper()
-	assert.Equal(t, "main", a.Git(a.Repo, "branch", "--format=%(refname:short)"))
-	assert.NotContains(t, a.Git(a.Repo, "worktree", "list"), "\n")
-	for _, pattern := range []string{"worktrees/*/*", "run/*"} {
-		assert.Empty(t, got(filepath.Glob(filepath.Join(a.Data, pattern)))(t))
-	}
-}
-
-// pathWith makes a PATH that has only these programs.
-func pathWith(t *testing.T, a *harness.Andon, programs ...string) string {
-	t.Helper()
-	dir := a.Path("only-" + strings.Join(programs, "-"))
-	require.NoError(t, os.Mkdir(dir, 0o700))
-	for _, name := range programs {
-		require.NoError(t, os.Symlink(got(exec.LookPath(name))(t), filepath.Join(dir, name)))
-	}
-	return dir
-}
 
 func TestASessionThatCannotStartSaysWhyAndLeavesNothing(t *testing.T) {
 	a := harness.Start(t, harness.WithConfig("[agents.gone]\ncommand = ['no-such-agent']\n"))
@@ -92,26 +34,26 @@ func TestASessionThatCannotStartSaysWhyAndLeavesNothing(t *testing.T) {
 		why, next, _ := strings.Cut(ended.Error, "\n")
 		assert.Contains(t, why, cause)
 		assert.NotEmpty(t, next, "the next step after: %s", why)
-		assertNothingMade(t, a)
-		assert.NoError(t, failure(a.Client.Remove(a.Context(), ended.ID, api.RemoveOptions{})), cause)
+		harness.AssertNothingMade(t, a)
+		assert.NoError(t, harness.ErrorOf(a.Client.Remove(a.Context(), ended.ID, api.RemoveOptions{})), cause)
 	}
 }
 
 func TestAMissingTmuxIsNamed(t *testing.T) {
 	a := harness.Install(t)
-	a.Env = append(a.Env, "PATH="+pathWith(t, a, "git"))
+	a.Env = append(a.Env, "PATH="+harness.PathWith(t, a, "git"))
 	a.Restart()
 
 	ended := a.Create(api.NewSession{}).AwaitStatus(api.Ended)
 
 	assert.Equal(t, api.Failed, ended.EndReason)
 	assert.Contains(t, ended.Error, "install tmux")
-	assertNothingMade(t, a)
+	harness.AssertNothingMade(t, a)
 }
 
 func TestAMinimalPathRunsAnAgentByItsFullName(t *testing.T) {
 	a := harness.Install(t)
-	path, agent := pathWith(t, a, "git", "tmux"), a.Path("my agent")
+	path, agent := harness.PathWith(t, a, "git", "tmux"), a.Path("my agent")
 	require.NoError(t, os.Symlink(harness.PuppetPath(t), agent))
 	a.Env = append(a.Env, "PATH="+path)
 	a.Restart()
@@ -168,9 +110,9 @@ func TestABadRequestIsRefusedAndChangesNothing(t *testing.T) {
 		assert.Less(t, len(answer.Body), 2000, "a refusal does not repeat the request")
 	}
 
-	assert.Len(t, got(a.Client.Sessions(a.Context()))(t), 1)
+	assert.Len(t, harness.Must(a.Client.Sessions(a.Context()))(t), 1)
 	assert.Empty(t, s.Snapshot().Messages)
-	assert.Empty(t, got(filepath.Glob(filepath.Join(a.Data, "env*", "*")))(t))
+	assert.Empty(t, harness.Must(filepath.Glob(filepath.Join(a.Data, "env*", "*")))(t))
 	s.Type(".")
 	s.AwaitTyped(".")
 }
@@ -185,7 +127,7 @@ func TestAnOversizedBodyIsRefusedWithOrWithoutALength(t *testing.T) {
 		assert.Equal(t, http.StatusRequestEntityTooLarge, answer.Status)
 		assert.Equal(t, "too_large", answer.Problem().Code)
 	}
-	assert.Empty(t, got(a.Client.Sessions(a.Context()))(t))
+	assert.Empty(t, harness.Must(a.Client.Sessions(a.Context()))(t))
 }
 
 func TestServeSaysWhyItCannotStart(t *testing.T) {
@@ -207,16 +149,16 @@ func TestServeSaysWhyItCannotStart(t *testing.T) {
 
 func TestASessionWithoutAWorktreeRunsInAnyFolder(t *testing.T) {
 	a := harness.Start(t)
-	request := inPlace(scripted("pwd > where; echo written; exec cat"))
+	request := harness.InPlace(harness.Script("pwd > where; echo written; exec cat"))
 	request.Repo = a.Home
-	s := running(a, request)
+	s := harness.StartSession(a, request)
 	s.AwaitOutput("written")
 
 	assert.Equal(t, a.Home+"\n", a.ReadFile(filepath.Join(a.Home, "where")))
-	assert.Nil(t, s.Now().Worktree)
-	assert.False(t, s.Now().Can(api.CanDiff))
-	assert.Equal(t, a.Home, got(a.Client.Status(a.Context(), s.ID))(t).Worktree.Path)
-	assertRefused(t, failure(a.Client.Diff(a.Context(), s.ID, "")), http.StatusNotImplemented, api.CodeUnsupported)
+	assert.Nil(t, s.Get().Worktree)
+	assert.False(t, s.Get().Can(api.CanDiff))
+	assert.Equal(t, a.Home, harness.Must(a.Client.Status(a.Context(), s.ID))(t).Worktree.Path)
+	harness.AssertRefused(t, harness.ErrorOf(a.Client.Diff(a.Context(), s.ID, "")), http.StatusNotImplemented, api.CodeUnsupported)
 }
 
 func TestAnEndedSessionRefusesWhatNeedsAProgram(t *testing.T) {
@@ -226,11 +168,11 @@ func TestAnEndedSessionRefusesWhatNeedsAProgram(t *testing.T) {
 	for _, err := range []error{
 		a.Client.Input(ctx, s.ID, api.Input{Keys: "a"}),
 		a.Client.Resize(ctx, s.ID, api.Size{Cols: 50, Rows: 10}),
-		failure(a.Client.SendMessage(ctx, s.ID, "a")),
-		failure(a.Client.Cancel(ctx, s.ID)),
-		failure(a.Client.Stop(ctx, s.ID)),
+		harness.ErrorOf(a.Client.SendMessage(ctx, s.ID, "a")),
+		harness.ErrorOf(a.Client.Cancel(ctx, s.ID)),
+		harness.ErrorOf(a.Client.Stop(ctx, s.ID)),
 	} {
-		assertRefused(t, err, http.StatusConflict, api.CodeSessionEnded)
+		harness.AssertRefused(t, err, http.StatusConflict, api.CodeSessionEnded)
 	}
 }
 
@@ -242,13 +184,13 @@ func TestTheListIsPagedWithNoSessionMissedOrRepeated(t *testing.T) {
 		made = append(made, a.Create(api.NewSession{}).ID)
 	}
 	for page := (api.SessionPage{More: true}); page.More; {
-		page = got(a.Client.SessionPage(a.Context(), page.Cursor, 3))(t)
+		page = harness.Must(a.Client.SessionPage(a.Context(), page.Cursor, 3))(t)
 		for _, s := range page.Sessions {
 			listed = append(listed, s.ID)
 		}
 		// A removal behind the reader must not shift the next page.
 		a.Session(page.Sessions[0].ID).Stop()
-		got(a.Client.Remove(a.Context(), page.Sessions[0].ID, api.RemoveOptions{}))(t)
+		harness.Must(a.Client.Remove(a.Context(), page.Sessions[0].ID, api.RemoveOptions{}))(t)
 	}
 	assert.Equal(t, made, listed)
 }

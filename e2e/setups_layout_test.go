@@ -14,22 +14,15 @@ import (
 	"github.com/andon/andon/e2e/harness"
 )
 
-func addMonorepo(t *testing.T, a *harness.Andon) (service string) {
-	t.Helper()
-	asUser(t, a, a.Repo, `mkdir -p services/mail; echo mail > services/mail/name; printf '.env\nbuilt\n' > .gitignore
-		git add .; git commit -qm Mail; echo top > .env; echo deep > services/mail/.env`)
-	return filepath.Join(a.Repo, "services/mail")
-}
-
 func TestASessionRunsInTheFolderThatItWasStartedFrom(t *testing.T) {
 	a := harness.Start(t)
-	service := addMonorepo(t, a)
-	configureRepo(a, `copy = ["**/.env*"]
+	service := harness.AddMonorepo(t, a)
+	harness.ConfigureRepo(a, `copy = ["**/.env*"]
 		setup = "echo built > built"
 		check = "cat .env services/mail/.env built services/mail/where"`)
 
 	s := newAsUser(t, a, service, `"$ANDON" new -- sh -c 'cat .env ../../built && pwd -P >> where'`)
-	got(a.Client.Resume(a.Context(), s.ID))(t)
+	harness.Must(a.Client.Resume(a.Context(), s.ID))(t)
 	s.AwaitStatus(api.Ended)
 
 	here := s.Path("services/mail")
@@ -43,9 +36,9 @@ func TestASessionRunsInTheFolderThatItWasStartedFrom(t *testing.T) {
 func TestASessionStartedFromAnUntrackedFolderRunsInTheNearestOneAbove(t *testing.T) {
 	a := harness.Start(t)
 
-	s := newAsUser(t, a, addMonorepo(t, a), `mkdir -p built/deep; cd built/deep; "$ANDON" new -- cat name`)
+	s := newAsUser(t, a, harness.AddMonorepo(t, a), `mkdir -p built/deep; cd built/deep; "$ANDON" new -- cat name`)
 
-	assert.Contains(t, strings.Join(s.Now().Notices, "\n"), "no folder services/mail/built/deep")
+	assert.Contains(t, strings.Join(s.Get().Notices, "\n"), "no folder services/mail/built/deep")
 }
 
 func TestAnAgentInASubfolderEditsItsWholeWorktreeWithoutAsking(t *testing.T) {
@@ -54,7 +47,7 @@ func TestAnAgentInASubfolderEditsItsWholeWorktreeWithoutAsking(t *testing.T) {
 		model.Call("write", model.Input{"path": "here.txt", "content": "here\n"}),
 		model.Call("write", model.Input{"path": "../../top.txt", "content": "top\n"}), model.Say("Done."))
 
-	s := a.Session(asUser(t, a, addMonorepo(t, a), `"$ANDON" new --agent pi "write both"`))
+	s := a.Session(harness.RunInShell(t, a, harness.AddMonorepo(t, a), `"$ANDON" new --agent pi "write both"`))
 
 	require.Empty(t, s.Await("finish or ask", func(now api.Session) bool { return now.Finished || len(now.Waiting) > 0 }).Waiting)
 	assert.FileExists(t, s.Path("services/mail/here.txt"))
@@ -80,7 +73,7 @@ func TestWhereverInAProjectTheUserStandsItsSettingsAndFilesApply(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			a := harness.Start(t)
-			asUser(t, a, a.Repo, "echo .env > .gitignore; git add .; git commit -qm Ignore; cd ..; "+layout.script)
+			harness.RunInShell(t, a, a.Repo, "echo .env > .gitignore; git add .; git commit -qm Ignore; cd ..; "+layout.script)
 			a.WriteFile(a.Path(layout.holder+"/.env"), "copied\n")
 			a.WriteFile(a.Config, fmt.Sprintf("[[repos]]\npath = %q\ncopy = ['.env']\ncheck = 'cat .env > ~/checked'", a.Path(layout.entry)))
 
@@ -88,7 +81,7 @@ func TestWhereverInAProjectTheUserStandsItsSettingsAndFilesApply(t *testing.T) {
 			a.MustRun("land", s.ID)
 			a.MustRun("rm", s.ID)
 
-			assert.True(t, got(a.Client.Repo(a.Context(), a.Path(layout.start)))(t).HasCheck)
+			assert.True(t, harness.Must(a.Client.Repo(a.Context(), a.Path(layout.start)))(t).HasCheck)
 			assert.Equal(t, "copied\n", a.ReadFile(a.Path("home/checked")))
 			assert.Equal(t, "copied", a.Git(a.Path(layout.landsIn), "show", "HEAD:work.txt"))
 			if filepath.Base(layout.landsIn) != ".bare" {
@@ -111,11 +104,11 @@ func TestASessionOutlivesTheLinkedWorktreeThatItWasStartedFrom(t *testing.T) {
 
 func TestInAGitCryptRepoFilesAreDecryptedAndLandEncrypted(t *testing.T) {
 	a := harness.Start(t)
-	asUser(t, a, a.Repo, `git-crypt init; echo '*.vault filter=git-crypt diff=git-crypt' > .gitattributes
+	harness.RunInShell(t, a, a.Repo, `git-crypt init; echo '*.vault filter=git-crypt diff=git-crypt' > .gitattributes
 		echo first > keys.vault; git add .; git commit -qm Vault`)
-	configureRepo(a, `check = "grep first keys.vault && grep second keys.vault"`)
+	harness.ConfigureRepo(a, `check = "grep first keys.vault && grep second keys.vault"`)
 
-	s := finished(t, a, scripted("grep first keys.vault && echo second >> keys.vault && git commit -qam More && echo third > new.vault"))
+	s := harness.RunSession(t, a, harness.Script("grep first keys.vault && echo second >> keys.vault && git commit -qam More && echo third > new.vault"))
 	assert.Contains(t, newAsUser(t, a, a.Repo, `"$ANDON" fork `+s.ID+` -- cat new.vault`).Output(), "third")
 	a.MustRun("land", s.ID)
 	a.MustRun("rm", s.ID)
@@ -137,12 +130,12 @@ func TestAnAgentsCommitsRunTheHooksThatGitIgnores(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			a := harness.Start(t)
-			asUser(t, a, a.Repo, `mkdir -p .husky/_; echo '*' > .husky/_/.gitignore; `+layout+`; git add .; git commit -qnm Husky`)
+			harness.RunInShell(t, a, a.Repo, `mkdir -p .husky/_; echo '*' > .husky/_/.gitignore; `+layout+`; git add .; git commit -qnm Husky`)
 
-			s := finished(t, a, scripted("! git commit --allow-empty -m Work"))
+			s := harness.RunSession(t, a, harness.Script("! git commit --allow-empty -m Work"))
 
 			assert.Contains(t, s.Output(), "refused")
-			assert.Empty(t, s.Now().Notices)
+			assert.Empty(t, s.Get().Notices)
 			assert.Empty(t, a.MustRun("diff", s.ID))
 		})
 	}

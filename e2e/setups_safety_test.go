@@ -15,20 +15,10 @@ import (
 	"github.com/andon/andon/e2e/harness"
 )
 
-// asUser runs a script in a folder, as the user would in a shell, and returns its output.
-func asUser(t *testing.T, a *harness.Andon, dir, script string) string {
-	t.Helper()
-	cmd := a.Program("bash", "-ec", script)
-	cmd.Dir, cmd.Env = dir, append(cmd.Env, "ANDON="+a.Command().Path)
-	result := a.Spawn(cmd).Wait()
-	require.Zero(t, result.Code, "%s\n%s%s", script, result.Stdout, result.Stderr)
-	return strings.TrimSuffix(result.Stdout, "\n")
-}
-
 // newAsUser runs a script whose last line is an `andon new`, and waits until that session has succeeded.
 func newAsUser(t *testing.T, a *harness.Andon, dir, script string) *harness.Session {
 	t.Helper()
-	s := a.Session(asUser(t, a, dir, script))
+	s := a.Session(harness.RunInShell(t, a, dir, script))
 	ended := s.AwaitStatus(api.Ended)
 	require.Equal(t, new(0), ended.ExitCode, ended.Error)
 	return s
@@ -55,7 +45,7 @@ const makesVirtualenv = `python3 -m venv --without-pip .venv && echo "$PWD/src" 
 
 func addPythonProject(t *testing.T, a *harness.Andon) {
 	t.Helper()
-	asUser(t, a, a.Repo, `mkdir src; echo 'OK = True' > src/shop.py; printf '.venv\n__pycache__\n' > .gitignore
+	harness.RunInShell(t, a, a.Repo, `mkdir src; echo 'OK = True' > src/shop.py; printf '.venv\n__pycache__\n' > .gitignore
 		git add .; git commit -qm Python; `+makesVirtualenv)
 }
 
@@ -65,37 +55,37 @@ func TestAVirtualenvIsNotCopiedSoTheCheckTestsTheWork(t *testing.T) {
 	const settings = `copy = [".venv"]
 		check = ".venv/bin/python -c 'import shop; assert shop.OK'"
 		`
-	configureRepo(a, settings)
-	s := finished(t, a, scripted("echo 'OK = False' > src/shop.py"))
+	harness.ConfigureRepo(a, settings)
+	s := harness.RunSession(t, a, harness.Script("echo 'OK = False' > src/shop.py"))
 
 	assert.NoDirExists(t, s.Path(".venv"))
-	assert.Regexp(t, "Did not copy .venv: .*`setup`", strings.Join(s.Now().Notices, "\n"))
-	assert.Regexp(t, "Did not copy .venv: .*`setup`", failToLand(t, a, s, api.NewLanding{}, api.LandCheck).Output)
+	assert.Regexp(t, "Did not copy .venv: .*`setup`", strings.Join(s.Get().Notices, "\n"))
+	assert.Regexp(t, "Did not copy .venv: .*`setup`", harness.FailToLand(t, a, s, api.NewLanding{}, api.LandCheck).Output)
 
-	configureRepo(a, settings+fmt.Sprintf("setup = %q", makesVirtualenv))
-	assert.Contains(t, failToLand(t, a, s, api.NewLanding{}, api.LandCheck).Output, "AssertionError")
+	harness.ConfigureRepo(a, settings+fmt.Sprintf("setup = %q", makesVirtualenv))
+	assert.Contains(t, harness.FailToLand(t, a, s, api.NewLanding{}, api.LandCheck).Output, "AssertionError")
 	a.WriteFile(s.Path("src/shop.py"), "OK = 1\n")
 	a.MustRun("land", s.ID)
 }
 
 func TestValuesFromCopiedFilesAreHiddenInWhatACheckOrASetupPrints(t *testing.T) {
 	a := harness.Start(t)
-	asUser(t, a, a.Repo, `echo .env > .gitignore; git add .; git commit -qm Ignore
+	harness.RunInShell(t, a, a.Repo, `echo .env > .gitignore; git add .; git commit -qm Ignore
 		printf 'export STRIPE="made-up-one"\nDB=postgres://me:made-up-two@db/shop # local\n' > .env`)
 	const prints = `. ./.env; echo "saw $STRIPE"; echo "$DB" | cut -d: -f3; exit 1`
-	configureRepo(a, fmt.Sprintf("copy = ['.env']\ncheck = %q", prints))
-	s := finished(t, a, scripted("echo new > new"))
+	harness.ConfigureRepo(a, fmt.Sprintf("copy = ['.env']\ncheck = %q", prints))
+	s := harness.RunSession(t, a, harness.Script("echo new > new"))
 
-	assert.Contains(t, failToLand(t, a, s, api.NewLanding{}, api.LandCheck).Output, "saw [hidden]")
+	assert.Contains(t, harness.FailToLand(t, a, s, api.NewLanding{}, api.LandCheck).Output, "saw [hidden]")
 
-	entrant := scripted("echo new > new")
-	race := got(a.Client.CreateRace(a.Context(), api.NewRace{Prompt: "go", Entrants: []api.NewSession{entrant, entrant}}))(t)
-	a.Await("the race to end", func() bool { return got(a.Client.Race(a.Context(), race.ID))(t).State == api.RaceDone })
+	entrant := harness.Script("echo new > new")
+	race := harness.Must(a.Client.CreateRace(a.Context(), api.NewRace{Prompt: "go", Entrants: []api.NewSession{entrant, entrant}}))(t)
+	a.Await("the race to end", func() bool { return harness.Must(a.Client.Race(a.Context(), race.ID))(t).State == api.RaceDone })
 	assert.Contains(t, a.MustRun("race", "show", race.ID, "--json"), "saw [hidden]")
 	assert.Empty(t, filesWith(t, filepath.Join(a.Data, "sessions"), "made-up"))
 
-	configureRepo(a, fmt.Sprintf("copy = ['.env']\nsetup = %q", prints))
-	assert.Contains(t, a.Create(scripted("true")).AwaitStatus(api.Ended).Error, "saw [hidden]")
+	harness.ConfigureRepo(a, fmt.Sprintf("copy = ['.env']\nsetup = %q", prints))
+	assert.Contains(t, a.Create(harness.Script("true")).AwaitStatus(api.Ended).Error, "saw [hidden]")
 	assert.NotContains(t, a.MustRun("logs", "--json")+a.MustRun("inbox", "--json"), "made-up")
 }
 
@@ -105,9 +95,9 @@ func TestASessionFollowsItsRepoOnceThatIsMovedAndRepaired(t *testing.T) {
 			a := harness.Start(t)
 			const settings = `copy = [".env"]
 				check = 'cat .env >> "$HOME/checked"'`
-			asUser(t, a, a.Repo, "echo .env > .gitignore; git add .; git commit -qm Ignore; echo copied > .env")
-			configureRepo(a, settings)
-			s := finished(t, a, scripted("echo work >> work.txt"))
+			harness.RunInShell(t, a, a.Repo, "echo .env > .gitignore; git add .; git commit -qm Ignore; echo copied > .env")
+			harness.ConfigureRepo(a, settings)
+			s := harness.RunSession(t, a, harness.Script("echo work >> work.txt"))
 
 			moved := a.Path("moved")
 			require.NoError(t, os.Rename(a.Repo, moved))
@@ -117,14 +107,14 @@ func TestASessionFollowsItsRepoOnceThatIsMovedAndRepaired(t *testing.T) {
 			}
 			a.Git(moved, "worktree", "repair")
 			if updatesConfig {
-				configureRepo(a, settings)
+				harness.ConfigureRepo(a, settings)
 			}
 
 			assert.Contains(t, a.MustRun("diff", s.ID), "+work")
-			a.Await("the session to name the new place", func() bool { return s.Now().Repo == moved })
+			a.Await("the session to name the new place", func() bool { return s.Get().Repo == moved })
 			fork := newAsUser(t, a, moved, `"$ANDON" fork `+s.ID+` -- cat .env`)
 			assert.Contains(t, fork.Output(), "copied")
-			got(a.Client.Resume(a.Context(), s.ID))(t)
+			harness.Must(a.Client.Resume(a.Context(), s.ID))(t)
 			s.AwaitStatus(api.Ended)
 			a.MustRun("land", s.ID)
 			assert.Equal(t, "work\nwork\n", a.ReadFile(filepath.Join(moved, "work.txt")))
@@ -137,14 +127,14 @@ func TestASessionFollowsItsRepoOnceThatIsMovedAndRepaired(t *testing.T) {
 
 func TestGitInASessionActsOnItsOwnWorktreeWhateverTheSharedConfigSays(t *testing.T) {
 	a := harness.Start(t)
-	resumed := finished(t, a, scripted("echo agent > README.md; git reset --hard"))
+	resumed := harness.RunSession(t, a, harness.Script("echo agent > README.md; git reset --hard"))
 	a.Git(a.Repo, "config", "core.worktree", a.Repo)
 	a.Git(a.Repo, "config", "extensions.worktreeConfig", "true")
 	a.WriteFile(a.Path("repo/README.md"), "the user's edit\n")
-	configureRepo(a, `check = "git reset --hard"`)
+	harness.ConfigureRepo(a, `check = "git reset --hard"`)
 
-	s := finished(t, a, scripted("echo agent > README.md; git reset --hard; echo new > new"))
-	got(a.Client.Resume(a.Context(), resumed.ID))(t)
+	s := harness.RunSession(t, a, harness.Script("echo agent > README.md; git reset --hard; echo new > new"))
+	harness.Must(a.Client.Resume(a.Context(), resumed.ID))(t)
 	resumed.AwaitStatus(api.Ended)
 	a.MustRun("land", s.ID)
 

@@ -9,11 +9,12 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/e2e/harness"
 )
 
 func TestASandboxRunsInTheCallersFolderAndGetsOnlyTheVariablesThatAreNamed(t *testing.T) {
 	a := installSandboxed(t, "docker")
-	service := addMonorepo(t, a.Andon)
+	service := harness.AddMonorepo(t, a.Andon)
 	a.WriteFile(a.Config, a.table(`pass_env = ["PASSED"]`)+fmt.Sprintf(`[[repos]]
 		path = %q
 		copy = ["**/.env*"]
@@ -22,7 +23,7 @@ func TestASandboxRunsInTheCallersFolderAndGetsOnlyTheVariablesThatAreNamed(t *te
 	a.Restart()
 	const report = `echo $(cat name .env ../../.env ../../built) $PASSED $PRIVATE`
 
-	s := a.Session(asUser(t, a.Andon, service, `PASSED=caller PRIVATE=private "$ANDON" new --runtime docker -- sh -c '`+report+` > seen'`))
+	s := a.Session(harness.RunInShell(t, a.Andon, service, `PASSED=caller PRIVATE=private "$ANDON" new --runtime docker -- sh -c '`+report+` > seen'`))
 
 	a.awaitBoot(s, func(now api.Session) bool { return now.Status == api.Ended })
 	assert.Equal(t, "mail deep top setup caller\n", a.ReadFile(s.Path("services/mail/seen")))

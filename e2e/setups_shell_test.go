@@ -18,6 +18,7 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/e2e/harness"
+	"github.com/andon/andon/e2e/harness/mcpclient"
 )
 
 // underDirenv does what direnv's hook does before each prompt.
@@ -28,11 +29,11 @@ func startUnderDirenv(t *testing.T) (a *harness.Andon, alpha, beta string) {
 	t.Helper()
 	a = harness.Install(t, harness.WithEnv("EDITOR=ed"))
 	for _, name := range []string{"alpha", "beta"} {
-		asUser(t, a, a.Path(""), fmt.Sprintf(`git clone -q repo %[1]s; cd %[1]s
+		harness.RunInShell(t, a, a.Path(""), fmt.Sprintf(`git clone -q repo %[1]s; cd %[1]s
 			echo 'export DATABASE_URL=database-of-%[1]s ONLY_%[1]s=1 EDITOR=%[1]s VIRTUAL_ENV=$PWD/.venv; PATH_add .venv/bin' > .envrc
 			direnv allow`, name))
 	}
-	asUser(t, a, a.Path("alpha"), underDirenv+`"$ANDON" --no-open`)
+	harness.RunInShell(t, a, a.Path("alpha"), underDirenv+`"$ANDON" --no-open`)
 	a.Connect()
 	return a, a.Path("alpha"), a.Path("beta")
 }
@@ -41,14 +42,14 @@ func TestASessionGetsItsCallersVariablesAndKeepsThemOutOfTheStore(t *testing.T) 
 	a, _, beta := startUnderDirenv(t)
 	a.WriteFile(a.Config, fmt.Sprintf("[[repos]]\npath = %q\ncheck = 'test $DATABASE_URL = database-of-beta'", beta))
 
-	s := newAsUser(t, a, beta, underDirenv+`BY_HAND=1 GIT_INDEX_FILE=wrong "$ANDON" new --env EDITOR=given -- sh -c '`+printsEnvironment+`'`)
+	s := newAsUser(t, a, beta, underDirenv+`BY_HAND=1 GIT_INDEX_FILE=wrong "$ANDON" new --env EDITOR=given -- sh -c '`+harness.SaveEnvironment+`'`)
 	a.MustRun("shutdown")
 	a.Restart()
-	got(a.Client.Resume(a.Context(), s.ID))(t)
+	harness.Must(a.Client.Resume(a.Context(), s.ID))(t)
 	s.AwaitStatus(api.Ended)
 	fork := newAsUser(t, a, a.Repo, `"$ANDON" fork `+s.ID)
 
-	for _, env := range []map[string]string{environmentOf(a, s), environmentOf(a, fork)} {
+	for _, env := range []map[string]string{harness.EnvironmentOf(a, s), harness.EnvironmentOf(a, fork)} {
 		assert.Subset(t, env, map[string]string{"DATABASE_URL": "database-of-beta", "VIRTUAL_ENV": beta + "/.venv", "BY_HAND": "1", "EDITOR": "given"})
 		assert.NotContains(t, env, "GIT_INDEX_FILE")
 		assert.NotContains(t, fmt.Sprint(env), "alpha")
@@ -65,13 +66,13 @@ func TestASessionGetsItsCallersVariablesAndKeepsThemOutOfTheStore(t *testing.T) 
 func TestNoSessionGetsAnotherProjectsVariables(t *testing.T) {
 	a, alpha, beta := startUnderDirenv(t)
 	fromBrowser := func(repo string) map[string]string {
-		request := scripted(printsEnvironment)
+		request := harness.Script(harness.SaveEnvironment)
 		request.Repo = repo
-		return environmentOf(a, finished(t, a, request))
+		return harness.EnvironmentOf(a, harness.RunSession(t, a, request))
 	}
-	fromAlpha := newAsUser(t, a, alpha, underDirenv+`"$ANDON" new --repo ../beta -- sh -c '`+printsEnvironment+`'`)
+	fromAlpha := newAsUser(t, a, alpha, underDirenv+`"$ANDON" new --repo ../beta -- sh -c '`+harness.SaveEnvironment+`'`)
 
-	for _, env := range []map[string]string{fromBrowser(beta), environmentOf(a, fromAlpha)} {
+	for _, env := range []map[string]string{fromBrowser(beta), harness.EnvironmentOf(a, fromAlpha)} {
 		assert.NotContains(t, fmt.Sprint(env), "alpha")
 		assert.Equal(t, "ed", env["EDITOR"])
 	}
@@ -79,12 +80,12 @@ func TestNoSessionGetsAnotherProjectsVariables(t *testing.T) {
 }
 
 func TestACallersVariablesNeverReachAnotherWorker(t *testing.T) {
-	a := startCoreAlone(t)
+	a := harness.StartWithoutWorker(t)
 	a.StartWorker("box")
 
-	s := newAsUser(t, a, a.Repo, `BY_HAND=callers-value "$ANDON" new -- sh -c '`+printsEnvironment+`'`)
+	s := newAsUser(t, a, a.Repo, `BY_HAND=callers-value "$ANDON" new -- sh -c '`+harness.SaveEnvironment+`'`)
 
-	assert.NotContains(t, environmentOf(a, s), "BY_HAND")
+	assert.NotContains(t, harness.EnvironmentOf(a, s), "BY_HAND")
 	a.Await("the core to drop them", func() bool { return len(filesWith(t, a.Data, "callers-value")) == 0 })
 }
 
@@ -92,17 +93,17 @@ func TestAnActiveVirtualenvRunsTheSessionsCodeAndReachesNoOtherProject(t *testin
 	a := harness.Install(t)
 	addPythonProject(t, a)
 	const imports = `python -c "import shop; assert shop.OK"`
-	configureRepo(a, fmt.Sprintf("check = %q", imports))
-	asUser(t, a, a.Repo, `. .venv/bin/activate; "$ANDON" --no-open`)
+	harness.ConfigureRepo(a, fmt.Sprintf("check = %q", imports))
+	harness.RunInShell(t, a, a.Repo, `. .venv/bin/activate; "$ANDON" --no-open`)
 	a.Connect()
 
 	s := newAsUser(t, a, a.Repo, `. .venv/bin/activate; "$ANDON" new -- sh -c 'echo OK = False > src/shop.py; ! `+imports+`'`)
-	assert.Contains(t, failToLand(t, a, s, api.NewLanding{}, api.LandCheck).Output, "AssertionError")
+	assert.Contains(t, harness.FailToLand(t, a, s, api.NewLanding{}, api.LandCheck).Output, "AssertionError")
 
 	a.Git(a.Repo, "clone", ".", a.Path("other"))
-	request := scripted(printsEnvironment)
+	request := harness.Script(harness.SaveEnvironment)
 	request.Repo = a.Path("other")
-	assert.NotContains(t, fmt.Sprint(environmentOf(a, finished(t, a, request))), ".venv")
+	assert.NotContains(t, fmt.Sprint(harness.EnvironmentOf(a, harness.RunSession(t, a, request))), ".venv")
 }
 
 func TestAPromptGoesToTheDefaultAgentAndNeverToAShellUnasked(t *testing.T) {
@@ -114,12 +115,12 @@ func TestAPromptGoesToTheDefaultAgentAndNeverToAShellUnasked(t *testing.T) {
 		assert.Equal(t, 2, result.Code)
 		assert.Contains(t, result.Stderr, "default_agent")
 	}
-	assert.Contains(t, connectMCP(t, a).refusal("start_session", `{"agent": "", "prompt": "`+prompt+`"}`), "name the agent")
+	assert.Contains(t, mcpclient.Connect(t, a).Refusal("start_session", `{"agent": "", "prompt": "`+prompt+`"}`), "name the agent")
 	assert.Empty(t, a.MustRun("ls", "-q"))
 
 	a.WriteFile(a.Config, "default_agent = 'Mine'\n[agents.mine]\ncommand = ['cat']")
-	assert.Equal(t, "mine", a.Session(a.MustRun("new", prompt)).Now().Agent)
-	assert.Equal(t, "shell", a.Session(a.MustRun("new")).Now().Agent)
+	assert.Equal(t, "mine", a.Session(a.MustRun("new", prompt)).Get().Agent)
+	assert.Equal(t, "shell", a.Session(a.MustRun("new")).Get().Agent)
 	assert.NoFileExists(t, a.Path("ran"))
 
 	a.MustRun("new", "--agent", "shell", prompt)
@@ -132,9 +133,9 @@ func TestAPromptGoesToTheDefaultAgentAndNeverToAShellUnasked(t *testing.T) {
 func TestTheListOfSessionsFitsOneHundredColumnsAndKeepsTheTitle(t *testing.T) {
 	a := harness.Start(t)
 	const title = "Fix the flaky test of the checkout page"
-	request := scripted("seq 100 > new")
+	request := harness.Script("seq 100 > new")
 	request.Title = title
-	finished(t, a, request)
+	harness.RunSession(t, a, request)
 	request.Repo = a.Path("a-repository-that-has-a-long-name")
 	a.Create(request).AwaitStatus(api.Ended)
 	terminal := a.Terminal(api.Size{Cols: 100, Rows: 20})
@@ -153,7 +154,7 @@ func TestTheManualsInstallLineGivesABinaryThatSandboxesCanRun(t *testing.T) {
 	t.Parallel()
 	var lines []string
 	for _, page := range []string{"README.md", "docs/tutorial.md", "docs/deploy.md"} {
-		text := got(os.ReadFile(filepath.Join("..", page)))(t)
+		text := harness.Must(os.ReadFile(harness.SourcePath(t, page)))(t)
 		found := regexp.MustCompile("(?m)(?:^|`)([^`\n]*go install [^`\n]*)github.com/\\S+/cmd/andon@latest").FindSubmatch(text)
 		require.NotNil(t, found, page)
 		lines = append(lines, string(found[1]))
@@ -165,11 +166,11 @@ func TestTheManualsInstallLineGivesABinaryThatSandboxesCanRun(t *testing.T) {
 	bin := t.TempDir()
 	install := exec.Command("sh", "-c", lines[0]+"-buildvcs=false ./cmd/andon")
 	// Go sets CGO_ENABLED to 1 by itself wherever it finds a C compiler.
-	install.Dir, install.Env = "..", append(os.Environ(), "CGO_ENABLED=1", "GOBIN="+bin)
+	install.Dir, install.Env = harness.SourcePath(t, "."), append(os.Environ(), "CGO_ENABLED=1", "GOBIN="+bin)
 	output, err := install.CombinedOutput()
 	require.NoError(t, err, string(output))
 
-	program := got(elf.Open(filepath.Join(bin, "andon")))(t)
+	program := harness.Must(elf.Open(filepath.Join(bin, "andon")))(t)
 	defer program.Close()
-	assert.Empty(t, got(program.ImportedLibraries())(t))
+	assert.Empty(t, harness.Must(program.ImportedLibraries())(t))
 }

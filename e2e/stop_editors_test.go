@@ -22,10 +22,10 @@ func TestStopLetsAnEditorSaveItsRescueFile(t *testing.T) {
 	for _, editor := range editors {
 		for _, how := range []string{"as the command", "from a shell", "suspended"} {
 			t.Run(editor.name+" "+how, func(t *testing.T) {
-				require.NoError(t, failure(exec.LookPath(editor.name)))
+				require.NoError(t, harness.ErrorOf(exec.LookPath(editor.name)))
 				var s *harness.Session
 				if how == "as the command" {
-					s = running(a, api.NewSession{Command: []string{editor.name, "notes.txt"}})
+					s = harness.StartSession(a, api.NewSession{Command: []string{editor.name, "notes.txt"}})
 				} else {
 					s = a.Shell()
 					s.Type(editor.name + " notes.txt\r")
@@ -51,7 +51,7 @@ func TestStopLetsAnEditorSaveItsRescueFile(t *testing.T) {
 
 func TestStopSendsNoSecondSignalToAProgramThatIsActingOnTheHangup(t *testing.T) {
 	a := harness.Start(t)
-	s := running(a, scripted(`trap 'trap "" HUP; sleep 0.2; echo saved >"$HOME/saved"; exit' HUP; echo ready; while :; do sleep 600 & wait; done`))
+	s := harness.StartSession(a, harness.Script(`trap 'trap "" HUP; sleep 0.2; echo saved >"$HOME/saved"; exit' HUP; echo ready; while :; do sleep 600 & wait; done`))
 	s.AwaitOutput("ready")
 
 	s.Stop()

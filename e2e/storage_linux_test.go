@@ -3,27 +3,16 @@ package e2e_test
 import (
 	"fmt"
 	"net/http"
-	"os"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"golang.org/x/sys/unix"
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/e2e/harness"
+	"github.com/andon/andon/e2e/harness/storefile"
 )
-
-// limitFileSize stands in for a full disk, and needs no root. It gives the way to free the space.
-func limitFileSize(t *testing.T, a *harness.Andon, room int64) (free func()) {
-	t.Helper()
-	var old unix.Rlimit
-	require.NoError(t, unix.Prlimit(a.Core().PID(), unix.RLIMIT_FSIZE, nil, &old))
-	limit := unix.Rlimit{Cur: uint64(got(os.Stat(storePath(a)+"-wal"))(t).Size() + room), Max: old.Max}
-	require.NoError(t, unix.Prlimit(a.Core().PID(), unix.RLIMIT_FSIZE, &limit, nil))
-	return func() { require.NoError(t, unix.Prlimit(a.Core().PID(), unix.RLIMIT_FSIZE, &old, nil)) }
-}
 
 // assertAppendsOutlastAFullDisk sends messages until one is refused, and then goes on with free space.
 func assertAppendsOutlastAFullDisk(t *testing.T, a *harness.Andon, s *harness.Session, free func()) {
@@ -31,7 +20,7 @@ func assertAppendsOutlastAFullDisk(t *testing.T, a *harness.Andon, s *harness.Se
 	var acknowledged []string
 	send := func() error {
 		text := fmt.Sprint(len(acknowledged), strings.Repeat(".", 30_000))
-		err := failure(a.Client.SendMessage(a.Context(), s.ID, text))
+		err := harness.ErrorOf(a.Client.SendMessage(a.Context(), s.ID, text))
 		if err == nil {
 			acknowledged = append(acknowledged, text)
 		}
@@ -41,8 +30,8 @@ func assertAppendsOutlastAFullDisk(t *testing.T, a *harness.Andon, s *harness.Se
 	for err == nil && len(acknowledged) < 100 {
 		err = send()
 	}
-	assertRefused(t, err, http.StatusInsufficientStorage, "storage_full")
-	assert.Equal(t, acknowledged, messageTexts(s))
+	harness.AssertRefused(t, err, http.StatusInsufficientStorage, "storage_full")
+	assert.Equal(t, acknowledged, s.MessageTexts())
 
 	free()
 	require.NoError(t, send())
@@ -50,32 +39,32 @@ func assertAppendsOutlastAFullDisk(t *testing.T, a *harness.Andon, s *harness.Se
 	a.Restart()
 	require.NoError(t, send())
 
-	assert.Equal(t, acknowledged, messageTexts(s))
+	assert.Equal(t, acknowledged, s.MessageTexts())
 	var verdict string
-	require.NoError(t, openStore(t, a).QueryRow("PRAGMA integrity_check").Scan(&verdict))
+	require.NoError(t, storefile.Open(t, a).QueryRow("PRAGMA integrity_check").Scan(&verdict))
 	assert.Equal(t, "ok", verdict)
 }
 
 func TestAWriteThatFailsPartwayIsNotAcknowledged(t *testing.T) {
 	a := harness.Start(t, harness.WithServeArgs("--no-worker"))
 	s := a.Create(api.NewSession{})
-	assertAppendsOutlastAFullDisk(t, a, s, limitFileSize(t, a, 250_000))
+	assertAppendsOutlastAFullDisk(t, a, s, storefile.LimitSize(t, a, 250_000))
 }
 
 func TestWhatHappensWhileTheLogIsFullIsLoggedAfterwards(t *testing.T) {
 	a := harness.Start(t)
 	s, exiting := a.Puppet(), a.Puppet("-wait", "-exit", "6")
-	pids := processesOf(t, exiting)
-	free := limitFileSize(t, a, 0)
+	pids := harness.ProcessesOf(t, exiting)
+	free := storefile.LimitSize(t, a, 0)
 
 	input := a.Request("POST", "/sessions/"+s.ID+"/input", `{"keys": "once"}`)
 	assert.Equal(t, http.StatusInsufficientStorage, a.Do(input).Status)
 	exiting.Tmux().Run("send-keys", "Enter")
-	a.Await("the session's processes to end", func() bool { return !isAlive(pids[0]) })
+	a.Await("the session's processes to end", func() bool { return !harness.IsAlive(pids[0]) })
 	free()
 
 	assert.Equal(t, new(6), exiting.AwaitStatus(api.Ended).ExitCode)
-	input.Body = got(input.GetBody())(t)
+	input.Body = harness.Must(input.GetBody())(t)
 	assert.Equal(t, http.StatusNoContent, a.Do(input).Status)
 	assert.Len(t, s.Events("input"), 1)
 	s.Type(".")

@@ -1,10 +1,8 @@
 package e2e_test
 
 import (
-	"database/sql"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -17,43 +15,19 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/e2e/harness"
+	"github.com/andon/andon/e2e/harness/storefile"
 )
-
-func storePath(a *harness.Andon) string { return filepath.Join(a.Data, "andon.db") }
-
-// openStore is another program's connection to the core's database.
-func openStore(t *testing.T, a *harness.Andon) *sql.DB {
-	t.Helper()
-	db := got(sql.Open("sqlite", "file:"+storePath(a)+"?_pragma=busy_timeout(30000)"))(t)
-	db.SetMaxOpenConns(1)
-	t.Cleanup(func() { db.Close() })
-	return db
-}
-
-func alterStore(t *testing.T, a *harness.Andon, statement string) {
-	t.Helper()
-	db := openStore(t, a)
-	got(db.Exec(statement))(t)
-	require.NoError(t, db.Close())
-}
-
-func messageTexts(s *harness.Session) (texts []string) {
-	for _, message := range s.Snapshot().Messages {
-		texts = append(texts, message.Text)
-	}
-	return texts
-}
 
 func TestProjectionsAreRebuiltFromTheLog(t *testing.T) {
 	a := harness.Start(t)
-	live, removed := a.Puppet(), finished(t, a, scripted("true"))
-	got(a.Client.SendMessage(a.Context(), live.ID, "before"))(t)
+	live, removed := a.Puppet(), harness.RunSession(t, a, harness.Script("true"))
+	harness.Must(a.Client.SendMessage(a.Context(), live.ID, "before"))(t)
 	live.AwaitEvents("message.settled", 1)
-	got(a.Client.Remove(a.Context(), removed.ID, api.RemoveOptions{}))(t)
+	harness.Must(a.Client.Remove(a.Context(), removed.ID, api.RemoveOptions{}))(t)
 	a.Create(api.NewSession{Base: "nope", Prompt: "never sent"}).AwaitStatus(api.Ended)
 	a.Restart("--no-worker")
 	snapshots := func() (all []api.Snapshot) {
-		for _, s := range got(a.Client.Sessions(a.Context()))(t) {
+		for _, s := range harness.Must(a.Client.Sessions(a.Context()))(t) {
 			all = append(all, a.Session(s.ID).Snapshot())
 		}
 		return all
@@ -62,12 +36,12 @@ func TestProjectionsAreRebuiltFromTheLog(t *testing.T) {
 	require.Len(t, before, 2)
 
 	a.Interrupt()
-	alterStore(t, a, "DROP TABLE sessions")
+	storefile.Exec(t, a, "DROP TABLE sessions")
 	a.Restart("--no-worker")
 
 	assert.Equal(t, before, snapshots())
 	a.Restart()
-	got(a.Client.SendMessage(a.Context(), live.ID, "after"))(t)
+	harness.Must(a.Client.SendMessage(a.Context(), live.ID, "after"))(t)
 	live.AwaitTyped("before\rafter\r")
 }
 
@@ -75,14 +49,14 @@ func TestAStoreThatCannotBeReadIsRefusedUntouched(t *testing.T) {
 	a := harness.Start(t, harness.WithServeArgs("--no-worker"))
 	a.Create(api.NewSession{})
 	a.Interrupt()
-	alterStore(t, a, "UPDATE meta SET value = '9999' WHERE key = 'format'")
+	storefile.Exec(t, a, "UPDATE meta SET value = '9999' WHERE key = 'format'")
 
-	for cause, store := range map[string]string{"upgrade andon": a.ReadFile(storePath(a)), "not a database": strings.Repeat("junk", 2000)} {
-		a.WriteFile(storePath(a), store)
+	for cause, store := range map[string]string{"upgrade andon": a.ReadFile(storefile.Path(a)), "not a database": strings.Repeat("junk", 2000)} {
+		a.WriteFile(storefile.Path(a), store)
 		result := a.Run("serve")
 		assert.NotZero(t, result.Code)
 		assert.Contains(t, result.Stderr, cause)
-		assert.Equal(t, store, a.ReadFile(storePath(a)))
+		assert.Equal(t, store, a.ReadFile(storefile.Path(a)))
 	}
 }
 
@@ -91,7 +65,7 @@ func TestAKillWhileTheStoreIsFirstMadeIsHarmless(t *testing.T) {
 	for i := range 8 {
 		require.NoError(t, os.RemoveAll(a.Data))
 		first := a.Spawn(a.Command("serve", "--no-worker"))
-		for failure(os.Stat(storePath(a))) != nil {
+		for harness.ErrorOf(os.Stat(storefile.Path(a))) != nil {
 			require.False(t, first.Exited(), first.Stderr())
 		}
 		time.Sleep(time.Duration(i) * time.Millisecond)
@@ -122,27 +96,27 @@ func TestAHeldWriteLockDelaysAppendsAndLosesNone(t *testing.T) {
 	for range 16 {
 		sessions = append(sessions, a.Create(api.NewSession{}))
 	}
-	db, ctx := openStore(t, a), a.Context()
-	got(db.Exec("BEGIN IMMEDIATE"))(t)
+	db, ctx := storefile.Open(t, a), a.Context()
+	harness.Must(db.Exec("BEGIN IMMEDIATE"))(t)
 
 	var writers sync.WaitGroup
 	var answered atomic.Int64
 	for _, s := range sessions {
 		writers.Go(func() {
 			for n := range 3 {
-				assert.NoError(t, failure(a.Client.SendMessage(ctx, s.ID, fmt.Sprint(n))))
+				assert.NoError(t, harness.ErrorOf(a.Client.SendMessage(ctx, s.ID, fmt.Sprint(n))))
 				answered.Add(1)
 			}
 		})
 	}
 	assert.Never(t, func() bool { return answered.Load() > 0 }, 2*time.Second, 50*time.Millisecond, "an answer before the write")
-	assert.Empty(t, messageTexts(sessions[0]), "reads go on")
-	got(db.Exec("ROLLBACK"))(t)
+	assert.Empty(t, sessions[0].MessageTexts(), "reads go on")
+	harness.Must(db.Exec("ROLLBACK"))(t)
 	writers.Wait()
 
 	a.Kill()
 	a.Restart()
 	for _, s := range sessions {
-		assert.Equal(t, []string{"0", "1", "2"}, messageTexts(s))
+		assert.Equal(t, []string{"0", "1", "2"}, s.MessageTexts())
 	}
 }

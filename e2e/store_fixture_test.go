@@ -15,6 +15,8 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/e2e/harness"
+	"github.com/andon/andon/e2e/harness/chat"
+	"github.com/andon/andon/e2e/harness/storefile"
 )
 
 // storedFolder is what the release that wrote an archive in testdata said of it.
@@ -28,11 +30,11 @@ type storedFolder struct {
 func unpack(t *testing.T, archive string) (*harness.Andon, storedFolder) {
 	t.Helper()
 	const storedRoot = "/tmp/andon-fixture-0000000000000000"
-	root := filepath.Join(got(filepath.EvalSymlinks("/tmp"))(t), "andon"+rand.Text())[:len(storedRoot)]
+	root := filepath.Join(harness.Must(filepath.EvalSymlinks("/tmp"))(t), "andon"+rand.Text())[:len(storedRoot)]
 	t.Cleanup(func() { assert.NoError(t, os.RemoveAll(root)) })
 	a := harness.Install(t, harness.WithACPStandIn())
 	require.NoError(t, os.Mkdir(root, 0o700))
-	require.NoError(t, a.Program("tar", "-xzof", got(filepath.Abs(archive))(t), "-C", root).Run())
+	require.NoError(t, a.Program("tar", "-xzof", harness.Must(filepath.Abs(archive))(t), "-C", root).Run())
 	require.NoError(t, filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.Type().IsRegular() {
 			if text := a.ReadFile(path); strings.Contains(text, storedRoot) {
@@ -89,43 +91,43 @@ func TestADataFolderOfAnEarlierReleaseOpensWhole(t *testing.T) {
 	assert.Equal(t, api.Lost, session("Interrupted").AwaitStatus(api.Ended).EndReason)
 	stored.assertSameAnswers(t, a)
 	a.Interrupt()
-	alterStore(t, a, "UPDATE meta SET value = '0' WHERE key = 'projection_version'; DELETE FROM sessions")
+	storefile.Exec(t, a, "UPDATE meta SET value = '0' WHERE key = 'projection_version'; DELETE FROM sessions")
 	a.Restart()
 	stored.assertSameAnswers(t, a)
 	assert.Equal(t, api.EscalationWithdrawn, session("Interrupted").Snapshot().Escalations[0].State)
-	since := got(a.Client.ReadEvents(a.Context(), api.EventQuery{Cursor: stored.Cursor, Types: []string{"session.ended"}}))(t)
+	since := harness.Must(a.Client.ReadEvents(a.Context(), api.EventQuery{Cursor: stored.Cursor, Types: []string{"session.ended"}}))(t)
 	assert.Len(t, since.Events, 1)
 	assert.Equal(t, "unsaved", a.Git(a.Repo, "show", "refs/andon/trash/"+stored.Sessions["Removed"]+":unsaved.txt"))
 
 	t.Log("its tokens reach what they did")
 	assert.Equal(t, stored.Tokens["administrator"], a.Token)
 	for name, sessions := range map[string]int{"ci": 11, "wall": 11, "browser": 11, "other": 1} {
-		assert.Len(t, got(a.As(stored.Tokens[name]).Client.Sessions(a.Context()))(t), sessions, name)
+		assert.Len(t, harness.Must(a.As(stored.Tokens[name]).Client.Sessions(a.Context()))(t), sessions, name)
 	}
-	assertRefused(t, failure(a.As(stored.Tokens["revoked"]).Client.Sessions(a.Context())), http.StatusUnauthorized, "unauthorized")
-	assertRefused(t, failure(a.As(stored.Tokens["wall"]).Client.Resume(a.Context(), session("Chat").ID)), http.StatusForbidden, "forbidden")
+	harness.AssertRefused(t, harness.ErrorOf(a.As(stored.Tokens["revoked"]).Client.Sessions(a.Context())), http.StatusUnauthorized, "unauthorized")
+	harness.AssertRefused(t, harness.ErrorOf(a.As(stored.Tokens["wall"]).Client.Resume(a.Context(), session("Chat").ID)), http.StatusForbidden, "forbidden")
 
 	t.Log("a conversation goes on, under its rule")
-	chat := session("Chat")
-	got(a.Client.Resume(a.Context(), chat.ID))(t)
-	got(a.Client.SendMessage(a.Context(), chat.ID, acpAskToRun("make test")))(t)
-	assert.NotEmpty(t, harness.AwaitPayload[api.ToolAllowed](chat, 1).RuleID)
+	conversation := session("Chat")
+	harness.Must(a.Client.Resume(a.Context(), conversation.ID))(t)
+	harness.Must(a.Client.SendMessage(a.Context(), conversation.ID, chat.ACPAskToRun("make test")))(t)
+	assert.NotEmpty(t, harness.AwaitPayload[api.ToolAllowed](conversation, 1).RuleID)
 
 	t.Log("a rewind is undone, and the recording goes on, with the env")
 	terminal := session("Terminal")
 	assert.Contains(t, terminal.Watch().Text(), "got first")
-	got(a.Client.Rewind(a.Context(), terminal.ID, terminal.Now().Rewound.Undo))(t)
+	harness.Must(a.Client.Rewind(a.Context(), terminal.ID, terminal.Get().Rewound.Undo))(t)
 	assert.Equal(t, "first\nsecond\n", a.ReadFile(terminal.Path("notes.txt")))
-	got(a.Client.Resume(a.Context(), terminal.ID))(t)
+	harness.Must(a.Client.Resume(a.Context(), terminal.ID))(t)
 	terminal.AwaitOutput("got first\r\n\x1b[32mmade-up")
 
 	t.Log("an open alert is answered, and work lands")
 	refused := session("Refused")
-	got(a.Client.Respond(a.Context(), refused.Now().Waiting[0].ID, api.Response{Answer: api.Answer{Decision: api.Deny}}))(t)
-	queueLanding(t, a, refused, api.NewLanding{})
-	requireLanded(t, a, refused)
+	harness.Must(a.Client.Respond(a.Context(), refused.Get().Waiting[0].ID, api.Response{Answer: api.Answer{Decision: api.Deny}}))(t)
+	harness.QueueLanding(t, a, refused, api.NewLanding{})
+	harness.RequireLanded(t, a, refused)
 	assert.Equal(t, ".gitignore\nREADME.md\nbroken\nlanded.txt\nwon.txt", a.Git(a.Repo, "ls-files"))
-	assert.Empty(t, got(a.Client.Remove(a.Context(), session("Landed").ID, api.RemoveOptions{IfMerged: true}))(t))
+	assert.Empty(t, harness.Must(a.Client.Remove(a.Context(), session("Landed").ID, api.RemoveOptions{IfMerged: true}))(t))
 
 	t.Log("the queue is served")
 	a.StartWorker("gpu", "--label", "gpu=yes")

@@ -13,11 +13,12 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/e2e/harness"
+	"github.com/andon/andon/e2e/harness/storefile"
 	"github.com/andon/andon/internal/pgtest"
 )
 
 func printsSecret() api.NewSession {
-	request := inPlace(scripted(`echo "run with $SECRET" >> "$HOME/runs"`))
+	request := harness.InPlace(harness.Script(`echo "run with $SECRET" >> "$HOME/runs"`))
 	request.Env = map[string]string{"SECRET": "made-up-value"}
 	return request
 }
@@ -29,7 +30,7 @@ func assertEnvHeld(t *testing.T, a *harness.Andon, id string) {
 	a.MustRun("resume", id)
 	s.AwaitEvents("session.ended", 2)
 	assert.Equal(t, "run with made-up-value\nrun with made-up-value\n", a.ReadFile(filepath.Join(a.Home, "runs")))
-	assert.NotContains(t, string(got(json.Marshal(s.Events()))(t)), "made-up-value")
+	assert.NotContains(t, string(harness.Must(json.Marshal(s.Events()))(t)), "made-up-value")
 }
 
 func TestASearchPrintsLinksToTheMoments(t *testing.T) {
@@ -43,12 +44,12 @@ func TestASearchPrintsLinksToTheMoments(t *testing.T) {
 	assert.Len(t, harness.Decode[[]api.Hit](t, a.MustRun("search", "checkout", "--json")), 2)
 	assert.Contains(t, a.Run("search", "checkout", "-n", "1").Stderr, "older hits")
 	assert.Empty(t, a.MustRun("search", `"*(`))
-	assertRefused(t, failure(a.Client.Search(a.Context(), api.SearchQuery{Text: "x", Cursor: "nonsense"})), http.StatusBadRequest, "bad_cursor")
+	harness.AssertRefused(t, harness.ErrorOf(a.Client.Search(a.Context(), api.SearchQuery{Text: "x", Cursor: "nonsense"})), http.StatusBadRequest, "bad_cursor")
 }
 
 func TestAMoveToPostgreSQLKeepsSessionsCursorsTokensAndEnv(t *testing.T) {
 	a, url := harness.Start(t), pgtest.URL(t)
-	live, ended := a.Puppet(), finished(t, a, printsSecret())
+	live, ended := a.Puppet(), harness.RunSession(t, a, printsSecret())
 	cursor, token := live.Snapshot().Cursor, a.NewToken("ci", api.OperatorRole, "")
 	assert.Contains(t, a.Run("move", "--database", url).Stderr, "already using the data folder")
 
@@ -58,9 +59,9 @@ func TestAMoveToPostgreSQLKeepsSessionsCursorsTokensAndEnv(t *testing.T) {
 	assert.Contains(t, a.Run("serve", "--listen", "127.0.0.1:0").Stderr, "was moved to postgres://")
 	a.Restart("--database", url)
 
-	got(a.As(token.Token).Client.SendMessage(a.Context(), live.ID, "after"))(t)
+	harness.Must(a.As(token.Token).Client.SendMessage(a.Context(), live.ID, "after"))(t)
 	live.AwaitTyped("after\r")
-	assert.Len(t, got(a.Client.ReadEvents(a.Context(), api.EventQuery{Cursor: cursor, Types: []string{"message.created"}}))(t).Events, 1)
+	assert.Len(t, harness.Must(a.Client.ReadEvents(a.Context(), api.EventQuery{Cursor: cursor, Types: []string{"message.created"}}))(t).Events, 1)
 	assertEnvHeld(t, a, ended.ID)
 }
 
@@ -72,27 +73,27 @@ func TestABackupOfARunningCoreRestoresOntoTheSameWorker(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			a := harness.Install(t)
 			a.Restart(flags(t)...)
-			live, ended, backup := a.Puppet(), finished(t, a, printsSecret()), a.Path("backup")
+			live, ended, backup := a.Puppet(), harness.RunSession(t, a, printsSecret()), a.Path("backup")
 			a.MustRun("backup", backup)
-			assert.Equal(t, os.FileMode(0o600), got(os.Stat(backup))(t).Mode())
+			assert.Equal(t, os.FileMode(0o600), harness.Must(os.Stat(backup))(t).Mode())
 			assert.Contains(t, a.Run("backup", backup).Stderr, "exists")
-			got(a.Client.SendMessage(a.Context(), live.ID, "since"))(t)
+			harness.Must(a.Client.SendMessage(a.Context(), live.ID, "since"))(t)
 			live.AwaitEvents("message.settled", 1)
 			cursor := live.Snapshot().Cursor
 
 			a.Interrupt()
-			require.NoError(t, os.RemoveAll(storePath(a)))
+			require.NoError(t, os.RemoveAll(storefile.Path(a)))
 			require.NoError(t, os.RemoveAll(filepath.Join(a.Data, "env")))
 			target := flags(t)
 			a.MustRun(append([]string{"restore", backup}, target...)...)
 			assert.Contains(t, a.Run(append([]string{"restore", backup}, target...)...).Stderr, "not empty")
 			a.Restart(target...)
 
-			assertRefused(t, failure(a.Client.ReadEvents(a.Context(), api.EventQuery{Cursor: cursor})), http.StatusGone, "cursor_gone")
-			got(a.Client.SendMessage(a.Context(), live.ID, "after"))(t)
+			harness.AssertRefused(t, harness.ErrorOf(a.Client.ReadEvents(a.Context(), api.EventQuery{Cursor: cursor})), http.StatusGone, "cursor_gone")
+			harness.Must(a.Client.SendMessage(a.Context(), live.ID, "after"))(t)
 			live.AwaitTyped("since\rafter\r")
 			live.AwaitEvents("message.settled", 1)
-			assert.Equal(t, []string{"after"}, messageTexts(live))
+			assert.Equal(t, []string{"after"}, live.MessageTexts())
 			assertEnvHeld(t, a, ended.ID)
 		})
 	}
@@ -106,16 +107,16 @@ func TestABackupWithNoNameStaysOutOfACheckout(t *testing.T) {
 		cmd.Dir, cmd.Env = from, append(cmd.Env, "GIT_CEILING_DIRECTORIES="+filepath.Dir(from))
 		result := a.Spawn(cmd).Wait()
 		require.Zero(t, result.Code, result.Stderr)
-		assert.Len(t, got(filepath.Glob(filepath.Join(to, "andon-*.backup")))(t), 1, to)
+		assert.Len(t, harness.Must(filepath.Glob(filepath.Join(to, "andon-*.backup")))(t), 1, to)
 	}
 	assert.Empty(t, a.Git(a.Repo, "status", "--porcelain"))
 }
 
 func TestPruneDeletesOnlyOldHistoryAndNoWork(t *testing.T) {
 	a := harness.Start(t)
-	committed := finished(t, a, scripted(`echo work > new && git add new && git commit -qm work`))
-	dirty, live := finished(t, a, scripted(`echo work > unsaved`)), a.Puppet()
-	branch, recording := committed.Now().Worktree.Branch, filepath.Join(a.Data, "sessions", committed.ID)
+	committed := harness.RunSession(t, a, harness.Script(`echo work > new && git add new && git commit -qm work`))
+	dirty, live := harness.RunSession(t, a, harness.Script(`echo work > unsaved`)), a.Puppet()
+	branch, recording := committed.Get().Worktree.Branch, filepath.Join(a.Data, "sessions", committed.ID)
 	prune := func(flags ...string) []api.Pruned {
 		return harness.Decode[[]api.Pruned](t, a.MustRun(append([]string{"prune", "--json"}, flags...)...))
 	}
@@ -135,5 +136,5 @@ func TestPruneDeletesOnlyOldHistoryAndNoWork(t *testing.T) {
 	assert.Equal(t, api.CodeUnsavedWork, pruned[1].Kept.Code)
 	assert.FileExists(t, dirty.Path("unsaved"))
 	assert.NotEmpty(t, dirty.Events("session.created"))
-	assert.NotEqual(t, api.Ended, live.Now().Status)
+	assert.NotEqual(t, api.Ended, live.Get().Status)
 }

@@ -22,9 +22,9 @@ type asciicast struct {
 // readCast requires valid asciicast v2: a header, then [time, kind, data] with time that only goes on.
 func readCast(t *testing.T, a *harness.Andon, s *harness.Session) asciicast {
 	t.Helper()
-	recording := got(a.Client.Recording(a.Context(), s.ID, api.Asciicast))(t)
+	recording := harness.Must(a.Client.Recording(a.Context(), s.ID, api.Asciicast))(t)
 	defer recording.Close()
-	header, events, _ := strings.Cut(string(got(io.ReadAll(recording))(t)), "\n")
+	header, events, _ := strings.Cut(string(harness.Must(io.ReadAll(recording))(t)), "\n")
 	cast := harness.Decode[asciicast](t, header)
 	require.Equal(t, 2, cast.Version)
 	require.Equal(t, recording.Truncated, cast.Truncated)
@@ -53,7 +53,7 @@ func TestARecordingHasEveryByteAndEachSize(t *testing.T) {
 	s.Type("go")
 	s.AwaitStatus(api.Ended)
 
-	cast, want := readCast(t, a, s), "ready\r\n"+numbered("line %d é世界🙂", 1, 20000)+"done\r\n"
+	cast, want := readCast(t, a, s), "ready\r\n"+harness.NumberedLines("line %d é世界🙂", 1, 20000)+"done\r\n"
 
 	assert.Equal(t, want, s.Output())
 	assert.Equal(t, map[string]string{"o": want, "r": "70x20"}, cast.texts)
@@ -63,8 +63,8 @@ func TestARecordingHasEveryByteAndEachSize(t *testing.T) {
 
 func TestARecordingKeepsBytesThatAreNotTextAndGoesOnAfterAResume(t *testing.T) {
 	a := harness.Start(t)
-	s := finished(t, a, scripted(`printf 'a\377\000\030b'`))
-	got(a.Client.Resume(a.Context(), s.ID))(t)
+	s := harness.RunSession(t, a, harness.Script(`printf 'a\377\000\030b'`))
+	harness.Must(a.Client.Resume(a.Context(), s.ID))(t)
 	s.AwaitStatus(api.Ended)
 
 	assert.Equal(t, strings.Repeat("a\xff\x00\x18b", 2), s.Output())
@@ -73,12 +73,12 @@ func TestARecordingKeepsBytesThatAreNotTextAndGoesOnAfterAResume(t *testing.T) {
 
 func TestAFullRecordingDropsItsStartAndSaysSo(t *testing.T) {
 	a := harness.Start(t, harness.WithConfig("recording_limit_mib = 1"))
-	s := finished(t, a, scripted(`seq -f 'line %.0f' 200000`))
+	s := harness.RunSession(t, a, harness.Script(`seq -f 'line %.0f' 200000`))
 
 	output, cast := s.Output(), readCast(t, a, s)
 
 	assert.InDelta(t, 3<<18, len(output), 1<<18, "most of the limit, and no more")
-	assert.True(t, strings.HasSuffix(numbered("line %d", 1, 200000), output), "what is kept is the end, whole")
+	assert.True(t, strings.HasSuffix(harness.NumberedLines("line %d", 1, 200000), output), "what is kept is the end, whole")
 	assert.True(t, cast.Truncated)
 	assert.Contains(t, cast.texts["m"], "dropped")
 }

@@ -19,34 +19,6 @@ import (
 	"github.com/andon/andon/e2e/harness"
 )
 
-func streamRequest(a *harness.Andon, path string) *http.Request {
-	request := a.Request("GET", path, "")
-	request.Header.Set("Accept", "text/event-stream")
-	return request
-}
-
-// nextLine reads a stream up to a line with this prefix, and gives the rest of that line.
-func nextLine(t *testing.T, stream *bufio.Reader, prefix string) string {
-	t.Helper()
-	for {
-		line, err := stream.ReadString('\n')
-		require.NoError(t, err, "waiting for %q", prefix)
-		if rest, found := strings.CutPrefix(line, prefix); found {
-			return strings.TrimSpace(rest)
-		}
-	}
-}
-
-func wholeLog(t *testing.T, a *harness.Andon, types ...string) []api.Event {
-	t.Helper()
-	var events []api.Event
-	for page := (api.EventPage{More: true}); page.More; {
-		page = got(a.Client.ReadEvents(a.Context(), api.EventQuery{Cursor: page.Cursor, Types: types}))(t)
-		events = append(events, page.Events...)
-	}
-	return events
-}
-
 func TestEachEventComesOnceAndInOrderThroughACutAndACrash(t *testing.T) {
 	a := harness.Start(t, harness.WithServeArgs("--no-worker"))
 	s, ctx := a.Create(api.NewSession{}), a.Context()
@@ -54,7 +26,7 @@ func TestEachEventComesOnceAndInOrderThroughACutAndACrash(t *testing.T) {
 	var body io.Closer
 	var lastID string
 	connect := func() {
-		request := streamRequest(a, "/events?type=message.created")
+		request := harness.StreamRequest(a, "/events?type=message.created")
 		request.Header.Set("Last-Event-ID", lastID)
 		response := a.Open(request)
 		stream, body = bufio.NewReader(response.Body), response.Body
@@ -62,7 +34,7 @@ func TestEachEventComesOnceAndInOrderThroughACutAndACrash(t *testing.T) {
 	connect()
 	for first := 1; first <= 1000; first += 100 {
 		for n := first; n < first+100; n++ {
-			got(a.Client.SendMessage(ctx, s.ID, fmt.Sprint(n)))(t)
+			harness.Must(a.Client.SendMessage(ctx, s.ID, fmt.Sprint(n)))(t)
 		}
 		switch first {
 		case 301:
@@ -74,8 +46,8 @@ func TestEachEventComesOnceAndInOrderThroughACutAndACrash(t *testing.T) {
 			connect()
 		}
 		for n := first; n < first+100; n++ {
-			lastID = nextLine(t, stream, "id:")
-			message, _ := harness.Decode[api.Event](t, nextLine(t, stream, "data:")).Payload.(api.MessageCreated)
+			lastID = harness.NextLine(t, stream, "id:")
+			message, _ := harness.Decode[api.Event](t, harness.NextLine(t, stream, "data:")).Payload.(api.MessageCreated)
 			require.Equal(t, fmt.Sprint(n), message.Text)
 		}
 	}
@@ -89,7 +61,7 @@ func TestACursorOfAWipedStoreIsGone(t *testing.T) {
 	a.Restart()
 	a.Create(api.NewSession{Prompt: "a longer log"})
 
-	for _, request := range []*http.Request{a.Request("GET", "/events?cursor="+cursor, ""), streamRequest(a, "/events?cursor="+cursor)} {
+	for _, request := range []*http.Request{a.Request("GET", "/events?cursor="+cursor, ""), harness.StreamRequest(a, "/events?cursor="+cursor)} {
 		answer := a.Do(request)
 		assert.Equal(t, http.StatusGone, answer.Status)
 		assert.Equal(t, "cursor_gone", answer.Problem().Code)
@@ -101,11 +73,11 @@ func TestTheLogIsSearchedByTypeAndText(t *testing.T) {
 	s := a.Create(api.NewSession{})
 	texts := []string{"100% Ärger", `say "a_b" <now> \n`, "a-b 1000"}
 	for _, text := range texts {
-		got(a.Client.SendMessage(a.Context(), s.ID, text))(t)
+		harness.Must(a.Client.SendMessage(a.Context(), s.ID, text))(t)
 	}
 	search := func(query api.EventQuery) (found []string) {
 		query.Types = []string{"message"}
-		for _, event := range got(a.Client.ReadEvents(a.Context(), query))(t).Events {
+		for _, event := range harness.Must(a.Client.ReadEvents(a.Context(), query))(t).Events {
 			message, _ := event.Payload.(api.MessageCreated)
 			found = append(found, message.Text)
 		}
@@ -122,15 +94,15 @@ func TestTheLogIsSearchedByTypeAndText(t *testing.T) {
 
 func TestAQuietStreamBeatsAndAsksNotToBeBuffered(t *testing.T) {
 	a := harness.Start(t, harness.WithServeArgs("--no-worker"))
-	response := a.Open(streamRequest(a, "/events"))
+	response := a.Open(harness.StreamRequest(a, "/events"))
 	stream := bufio.NewReader(response.Body)
 	assert.Equal(t, "no", response.Header.Get("X-Accel-Buffering"))
 
-	nextLine(t, stream, ":")
-	nextLine(t, stream, ":")
+	harness.NextLine(t, stream, ":")
+	harness.NextLine(t, stream, ":")
 	a.Create(api.NewSession{})
 
-	assert.Equal(t, "session.created", nextLine(t, stream, "event:"))
+	assert.Equal(t, "session.created", harness.NextLine(t, stream, "event:"))
 }
 
 func TestAHeadOfAStreamEndsAndLeavesItsConnectionFree(t *testing.T) {
@@ -140,7 +112,7 @@ func TestAHeadOfAStreamEndsAndLeavesItsConnectionFree(t *testing.T) {
 	defer oneConnection.CloseIdleConnections()
 
 	for _, path := range []string{"/events", terminal, "/events"} {
-		request := streamRequest(a, path)
+		request := harness.StreamRequest(a, path)
 		request.Method = http.MethodHead
 		response, err := oneConnection.Do(request)
 		require.NoError(t, err, path)
@@ -152,17 +124,17 @@ func TestAHeadOfAStreamEndsAndLeavesItsConnectionFree(t *testing.T) {
 func TestOneConnectionCarriesTheLogAndATerminal(t *testing.T) {
 	a := harness.Start(t)
 	s := a.Puppet("-echo")
-	stream := bufio.NewReader(a.Open(streamRequest(a, "/events?terminal="+s.ID)).Body)
-	nextLine(t, stream, "event: terminal.snapshot")
+	stream := bufio.NewReader(a.Open(harness.StreamRequest(a, "/events?terminal="+s.ID)).Body)
+	harness.NextLine(t, stream, "event: terminal.snapshot")
 
 	s.Type("a")
-	nextLine(t, stream, "event: terminal.output")
-	assert.Equal(t, "a", string(harness.Decode[api.Output](t, nextLine(t, stream, "data:")).Data))
+	harness.NextLine(t, stream, "event: terminal.output")
+	assert.Equal(t, "a", string(harness.Decode[api.Output](t, harness.NextLine(t, stream, "data:")).Data))
 
 	s.Stop()
-	nextLine(t, stream, "event: terminal.exit")
-	got(a.Client.Remove(a.Context(), s.ID, api.RemoveOptions{}))(t)
-	nextLine(t, stream, "event: session.removed")
+	harness.NextLine(t, stream, "event: terminal.exit")
+	harness.Must(a.Client.Remove(a.Context(), s.ID, api.RemoveOptions{}))(t)
+	harness.NextLine(t, stream, "event: session.removed")
 }
 
 func TestOneViewerMissesNothingWhileOthersComeAndGo(t *testing.T) {
@@ -178,24 +150,24 @@ func TestOneViewerMissesNothingWhileOthersComeAndGo(t *testing.T) {
 	assert.Equal(t, "1", s.Tmux().Format("#{session_attached}"), "viewers share one channel")
 	s.Stop()
 
-	got(steady.AwaitEnd())(t)
+	harness.Must(steady.AwaitEnd())(t)
 	var output []byte
 	for _, frame := range steady.Frames() {
 		if frame, ok := frame.(api.Output); ok {
 			output = append(output, frame.Data...)
 		}
 	}
-	assert.Equal(t, numbered("line %d", 1, strings.Count(string(output), "\n")), string(output))
+	assert.Equal(t, harness.NumberedLines("line %d", 1, strings.Count(string(output), "\n")), string(output))
 	assert.Equal(t, s.Output(), "ready\r\n"+string(output))
-	assertNoPlumbingLeft(t, a)
+	harness.AssertNoChildrenOrSockets(t, a)
 }
 
 // stalledViewers open a session's stream and never read it. Every other one closes its own half.
 func stalledViewers(t *testing.T, a *harness.Andon, s *harness.Session, count int) (stalled []net.Conn) {
 	t.Helper()
 	for i := range count {
-		request := streamRequest(a, "/sessions/"+s.ID+"/stream")
-		conn := got(net.DialTCP("tcp", nil, got(net.ResolveTCPAddr("tcp", request.Host))(t)))(t)
+		request := harness.StreamRequest(a, "/sessions/"+s.ID+"/stream")
+		conn := harness.Must(net.DialTCP("tcp", nil, harness.Must(net.ResolveTCPAddr("tcp", request.Host))(t)))(t)
 		t.Cleanup(func() { conn.Close() })
 		require.NoError(t, request.Write(conn))
 		if i%2 == 1 {

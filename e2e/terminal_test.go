@@ -102,7 +102,7 @@ func TestASignalReachesTheShellsForegroundJobAlone(t *testing.T) {
 		s.Input(api.InputSignal, signal)
 		s.AwaitOutput(fmt.Sprint("code=", code))
 	}
-	assert.True(t, s.Now().Status.Running())
+	assert.True(t, s.Get().Status.Running())
 }
 
 func TestAProgramEndedByASignalHasAShellsExitCode(t *testing.T) {
@@ -128,9 +128,9 @@ func TestAPasteIsBracketedOnlyIfTheProgramAsked(t *testing.T) {
 
 func TestALineThatTheTerminalWouldCutIsRefused(t *testing.T) {
 	a := harness.Start(t)
-	s := running(a, scripted("cat > read"))
+	s := harness.StartSession(a, harness.Script("cat > read"))
 	err := a.Client.Input(a.Context(), s.ID, api.Input{Mode: api.InputPaste, Keys: "first\n" + strings.Repeat("x", 5000) + "\n"})
-	assertRefused(t, err, http.StatusRequestEntityTooLarge, "too_large")
+	harness.AssertRefused(t, err, http.StatusRequestEntityTooLarge, "too_large")
 
 	lines := strings.Repeat(strings.Repeat("y", 1000)+"\n", 200)
 	s.Input(api.InputPaste, lines)
@@ -193,9 +193,9 @@ func TestWatchingSendsNoInput(t *testing.T) {
 
 func TestAResizeReachesTheProgramAndEveryViewerAndLasts(t *testing.T) {
 	a := harness.Start(t)
-	request := scripted(`while stty size; do read line; done`)
+	request := harness.Script(`while stty size; do read line; done`)
 	request.Cols, request.Rows = 106, 51
-	s := running(a, request)
+	s := harness.StartSession(a, request)
 	s.AwaitOutput("51 106")
 	viewers := []*harness.Viewer{s.Watch(), s.Watch()}
 
@@ -221,8 +221,8 @@ func TestAResizeReachesTheProgramAndEveryViewerAndLasts(t *testing.T) {
 }
 
 func TestAPolledRuntimeSendsOnlyScreens(t *testing.T) {
-	a := harness.Start(t, harness.WithStandIns())
-	s := running(a, api.NewSession{Runtime: "polled", Command: []string{"cat"}})
+	a := harness.Start(t, harness.WithStandInRuntimes())
+	s := harness.StartSession(a, api.NewSession{Runtime: "polled", Command: []string{"cat"}})
 	viewer := s.Watch()
 	s.Type("polled text")
 	viewer.AwaitText("polled text")
@@ -232,15 +232,15 @@ func TestAPolledRuntimeSendsOnlyScreens(t *testing.T) {
 }
 
 func TestAReadOnlyRuntimeRefusesInput(t *testing.T) {
-	a := harness.Start(t, harness.WithStandIns())
-	s, ctx := running(a, api.NewSession{Runtime: "readonly", Command: []string{harness.PuppetPath(t)}}), a.Context()
+	a := harness.Start(t, harness.WithStandInRuntimes())
+	s, ctx := harness.StartSession(a, api.NewSession{Runtime: "readonly", Command: []string{harness.PuppetPath(t)}}), a.Context()
 	s.Watch().AwaitText("ready")
 	for _, err := range []error{
 		a.Client.Input(ctx, s.ID, api.Input{Keys: "a"}),
 		a.Client.Resize(ctx, s.ID, api.Size{Cols: 50, Rows: 10}),
-		failure(a.Client.SendMessage(ctx, s.ID, "a")),
+		harness.ErrorOf(a.Client.SendMessage(ctx, s.ID, "a")),
 	} {
-		assertRefused(t, err, http.StatusNotImplemented, api.CodeUnsupported)
+		harness.AssertRefused(t, err, http.StatusNotImplemented, api.CodeUnsupported)
 	}
 	assert.Equal(t, api.Stopped, s.Stop().EndReason)
 }

@@ -20,7 +20,7 @@ func TestRealClaudeCodeTrustsTheWorktreeOfATrustedRepo(t *testing.T) {
 	a.Model.Reply("done")
 	s := startReal(t, a, "claude", "hello")
 
-	s.awaitTurn(api.OutcomeCompleted)
+	s.AwaitTurn(api.OutcomeCompleted)
 	assert.Empty(t, s.Events("escalation"))
 }
 
@@ -32,8 +32,8 @@ func TestRealCodexTrustsTheWorktreeOfATrustedRepo(t *testing.T) {
 		projects.%q.trust_level = "trusted"`, a.Model.URL, a.Repo))
 	a.Model.Reply("done")
 	s := startReal(t, a, "codex", "hello")
-	s.choose("Hooks need review", "Down", "Enter")
+	s.AnswerDialog("Hooks need review", "Down", "Enter")
 
-	s.awaitTurn(api.OutcomeCompleted)
+	s.AwaitTurn(api.OutcomeCompleted)
 	assert.Len(t, s.Events("escalation.opened"), 1)
 }

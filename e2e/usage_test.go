@@ -7,17 +7,20 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/e2e/fakes/model"
+	"github.com/andon/andon/e2e/harness"
+	"github.com/andon/andon/e2e/harness/chat"
+	"github.com/andon/andon/e2e/harness/storefile"
 )
 
 func TestATotalIsMarkedPartialAndOutlastsItsSession(t *testing.T) {
-	c := startPi(t)
-	a := c.a
-	c.turn("priced", model.Say("one"))
+	c := chat.StartPi(t)
+	a := c.Andon
+	c.RunTurn("priced", model.Say("one"))
 	assert.Regexp(t, `total: .* cost \$0.0045$`, a.MustRun("ls"))
 
-	c.configure(api.Settings{Model: model.PiUnpriced})
+	c.Configure(api.Settings{Model: model.PiUnpriced})
 	c.Await("switch models", func(s api.Session) bool { return s.Model == model.PiUnpriced })
-	c.turn("unpriced", model.Say("two"))
+	c.RunTurn("unpriced", model.Say("two"))
 	assert.Regexp(t, `total: .* cost at least \$0.0045`, a.MustRun("ls"))
 	assert.Contains(t, a.MustRun("show", c.ID), "at least $0.0045")
 
@@ -26,10 +29,10 @@ func TestATotalIsMarkedPartialAndOutlastsItsSession(t *testing.T) {
 	c.Stop()
 	a.MustRun("rm", c.ID)
 	assert.Regexp(t, withRemoved, a.MustRun("ls"))
-	got(a.Client.Prune(a.Context(), api.Prune{}))(t)
+	harness.Must(a.Client.Prune(a.Context(), api.Prune{}))(t)
 	assert.Empty(t, c.Events("usage.added"))
 	a.Interrupt()
-	alterStore(t, a, "UPDATE meta SET value = '0' WHERE key = 'projection_version'")
+	storefile.Exec(t, a, "UPDATE meta SET value = '0' WHERE key = 'projection_version'")
 	a.Restart()
 	assert.Regexp(t, withRemoved, a.MustRun("ls"))
 }

@@ -7,21 +7,22 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/e2e/fakes/model"
+	"github.com/andon/andon/e2e/harness/chat"
 )
 
 func TestWaitSaysThatAResumedIdleAgentNeedsAMessage(t *testing.T) {
-	c := startPi(t)
-	c.send("work", piBash("touch file"))
-	c.awaitOpen(api.Approval)
+	c := chat.StartPi(t)
+	c.Send("work", chat.PiBash("touch file"))
+	c.AwaitOpen(api.Approval)
 	c.Stop()
-	c.resume()
+	c.Resume()
 	c.AwaitStatus(api.Idle)
 
-	result := c.a.Run("wait", c.ID, "--timeout", "2s")
+	result := c.Andon.Run("wait", c.ID, "--timeout", "2s")
 
 	assert.Equal(t, 124, result.Code)
 	assert.Contains(t, result.Stderr, "`andon send "+c.ID+" continue`")
-	c.a.Model.Script(model.Say("done"))
-	c.a.MustRun("send", c.ID, "continue")
-	c.a.MustRun("wait", c.ID)
+	c.Andon.Model.Script(model.Say("done"))
+	c.Andon.MustRun("send", c.ID, "continue")
+	c.Andon.MustRun("wait", c.ID)
 }

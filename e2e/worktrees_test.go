@@ -1,7 +1,6 @@
 package e2e_test
 
 import (
-	"fmt"
 	"io/fs"
 	"net/http"
 	"os"
@@ -16,25 +15,12 @@ import (
 	"github.com/andon/andon/e2e/harness"
 )
 
-// finished runs a session to a good end.
-func finished(t *testing.T, a *harness.Andon, request api.NewSession) *harness.Session {
-	t.Helper()
-	s := a.Create(request)
-	ended := s.AwaitStatus(api.Ended)
-	require.Equal(t, new(0), ended.ExitCode, ended.Error)
-	return s
-}
-
-func configureRepo(a *harness.Andon, settings string) {
-	a.WriteFile(a.Config, fmt.Sprintf("[[repos]]\npath = %q\n%s\n", a.Repo, settings))
-}
-
 func TestASessionStartsFromTheUsersCommitUnlessABaseIsNamed(t *testing.T) {
 	a := harness.Start(t)
 	a.Git(a.Repo, "switch", "--create", "feature")
 	a.Git(a.Repo, "commit", "--allow-empty", "--message", "Go on")
 	for base, want := range map[string]string{"": "feature", "main": "main"} {
-		worktree := finished(t, a, api.NewSession{Command: []string{"true"}, Base: base}).Now().Worktree
+		worktree := harness.RunSession(t, a, api.NewSession{Command: []string{"true"}, Base: base}).Get().Worktree
 		assert.Equal(t, want, worktree.Base)
 		assert.Equal(t, a.Git(a.Repo, "rev-parse", want), a.Git(worktree.Path, "rev-parse", "HEAD"))
 	}
@@ -45,11 +31,11 @@ func TestForcedRemovalDeletesOnlyWhatAndonMade(t *testing.T) {
 	force, theirs := api.RemoveOptions{Force: true}, a.Path("theirs")
 	a.Git(a.Repo, "worktree", "add", "-b", "theirs", theirs)
 	for _, folder := range []string{a.Repo, theirs} {
-		request := inPlace(scripted("echo draft > draft"))
+		request := harness.InPlace(harness.Script("echo draft > draft"))
 		request.Repo = folder
-		got(a.Client.Remove(a.Context(), finished(t, a, request).ID, force))(t)
+		harness.Must(a.Client.Remove(a.Context(), harness.RunSession(t, a, request).ID, force))(t)
 	}
-	swapped := finished(t, a, scripted("true"))
+	swapped := harness.RunSession(t, a, harness.Script("true"))
 	require.NoError(t, os.RemoveAll(swapped.Path("")))
 	require.NoError(t, os.Symlink(theirs, swapped.Path("")))
 
@@ -63,13 +49,13 @@ func TestForcedRemovalDeletesOnlyWhatAndonMade(t *testing.T) {
 
 func TestRemovalLosesNoEditNoNewFileAndNoCommit(t *testing.T) {
 	a := harness.Start(t)
-	s := finished(t, a, scripted(`echo '*.log' > .gitignore; git add .; git commit -qm Ignore
+	s := harness.RunSession(t, a, harness.Script(`echo '*.log' > .gitignore; git add .; git commit -qm Ignore
 		echo edit > README.md; echo new > new; echo ignored > build.log`))
 	path := s.Path("")
 
-	assertRefused(t, failure(a.Client.Remove(a.Context(), s.ID, api.RemoveOptions{})), http.StatusConflict, api.CodeUnsavedWork)
+	harness.AssertRefused(t, harness.ErrorOf(a.Client.Remove(a.Context(), s.ID, api.RemoveOptions{})), http.StatusConflict, api.CodeUnsavedWork)
 	assert.FileExists(t, s.Path("new"))
-	removal := got(a.Client.Remove(a.Context(), s.ID, api.RemoveOptions{Force: true}))(t)
+	removal := harness.Must(a.Client.Remove(a.Context(), s.ID, api.RemoveOptions{Force: true}))(t)
 
 	assert.NoDirExists(t, path)
 	assert.Equal(t, "Ignore", a.Git(a.Repo, "log", "-1", "--format=%s", removal.KeptBranch))
@@ -77,19 +63,19 @@ func TestRemovalLosesNoEditNoNewFileAndNoCommit(t *testing.T) {
 	assert.Equal(t, "new", a.Git(a.Repo, "show", removal.TrashRef+":new"))
 	assert.NotContains(t, a.Git(a.Repo, "ls-tree", removal.TrashRef), "build.log")
 	assert.Equal(t, "ignored\n", a.ReadFile(filepath.Join(removal.TrashDir, "ignored", "files", "build.log")))
-	assertRefused(t, failure(a.Client.Snapshot(a.Context(), s.ID)), http.StatusNotFound, "unknown_session")
+	harness.AssertRefused(t, harness.ErrorOf(a.Client.Snapshot(a.Context(), s.ID)), http.StatusNotFound, "unknown_session")
 }
 
 func TestWorkOutlastsTheCoreAndTheTempFolder(t *testing.T) {
 	a := harness.Start(t)
-	s := running(a, scripted("echo edit > README.md; echo new > new; echo written; exec cat"))
+	s := harness.StartSession(a, harness.Script("echo edit > README.md; echo new > new; echo written; exec cat"))
 	s.AwaitOutput("written")
 
 	a.Kill()
 	require.NoError(t, os.RemoveAll(a.Path("tmp")))
 	a.Restart()
 
-	assert.Equal(t, api.Changes{Files: 2, Additions: 2, Deletions: 1}, got(a.Client.Diff(a.Context(), s.ID, ""))(t).Changes)
+	assert.Equal(t, api.Changes{Files: 2, Additions: 2, Deletions: 1}, harness.Must(a.Client.Diff(a.Context(), s.ID, ""))(t).Changes)
 	s.Type("still here")
 	s.AwaitOutput("still here")
 }
@@ -101,9 +87,9 @@ func TestEverySessionGetsABranchOfItsOwn(t *testing.T) {
 	a.Git(a.Repo, "branch", "andon/fix")
 	commits := map[string]string{"fix": start, "andon/fix": start}
 	for i := range 3 {
-		request := scripted(`git commit -q --allow-empty -m "$ANDON_SESSION"`)
+		request := harness.Script(`git commit -q --allow-empty -m "$ANDON_SESSION"`)
 		request.Title = "fix"
-		worktree := finished(t, a, request).Now().Worktree
+		worktree := harness.RunSession(t, a, request).Get().Worktree
 		require.NotContains(t, commits, worktree.Branch)
 		commits[worktree.Branch] = a.Git(worktree.Path, "rev-parse", "HEAD")
 		if i == 1 {
@@ -143,12 +129,12 @@ func TestOnlyWorkInASubmoduleBlocksRemoval(t *testing.T) {
 	a.Git(a.Repo, "submodule", "add", a.Path("library"), "library")
 	a.Commit(a.Repo, "Add a submodule")
 
-	clean := finished(t, a, scripted("git submodule update --init"))
-	assert.Contains(t, strings.Join(clean.Now().Notices, "\n"), "submodule")
-	assert.NoError(t, failure(a.Client.Remove(a.Context(), clean.ID, api.RemoveOptions{})))
+	clean := harness.RunSession(t, a, harness.Script("git submodule update --init"))
+	assert.Contains(t, strings.Join(clean.Get().Notices, "\n"), "submodule")
+	assert.NoError(t, harness.ErrorOf(a.Client.Remove(a.Context(), clean.ID, api.RemoveOptions{})))
 
-	worked := finished(t, a, scripted("git submodule update --init && git -C library commit --allow-empty -m Work"))
-	assertRefused(t, failure(a.Client.Remove(a.Context(), worked.ID, api.RemoveOptions{})), http.StatusConflict, api.CodeUnsavedWork)
+	worked := harness.RunSession(t, a, harness.Script("git submodule update --init && git -C library commit --allow-empty -m Work"))
+	harness.AssertRefused(t, harness.ErrorOf(a.Client.Remove(a.Context(), worked.ID, api.RemoveOptions{})), http.StatusConflict, api.CodeUnsavedWork)
 	assert.Equal(t, "Work", a.Git(worked.Path("library"), "log", "-1", "--format=%s"))
 }
 
@@ -158,22 +144,22 @@ func TestListedIgnoredFilesAreCopiedAndOthersAreNamed(t *testing.T) {
 	a.Commit(a.Repo, "Ignore .env")
 	a.WriteFile(filepath.Join(a.Repo, ".env"), "KEY=made-up-value\n")
 
-	without := finished(t, a, scripted("test ! -e .env"))
-	assert.Contains(t, strings.Join(without.Now().Notices, "\n"), ".env")
+	without := harness.RunSession(t, a, harness.Script("test ! -e .env"))
+	assert.Contains(t, strings.Join(without.Get().Notices, "\n"), ".env")
 
-	configureRepo(a, "copy = ['.env']")
-	with := finished(t, a, scripted("true"))
-	assert.Empty(t, with.Now().Notices)
+	harness.ConfigureRepo(a, "copy = ['.env']")
+	with := harness.RunSession(t, a, harness.Script("true"))
+	assert.Empty(t, with.Get().Notices)
 	assert.Equal(t, "KEY=made-up-value\n", a.ReadFile(with.Path(".env")))
-	assert.Equal(t, fs.FileMode(0o600), got(os.Stat(with.Path(".env")))(t).Mode())
-	assert.Empty(t, got(a.Client.Diff(a.Context(), with.ID, ""))(t).Files)
+	assert.Equal(t, fs.FileMode(0o600), harness.Must(os.Stat(with.Path(".env")))(t).Mode())
+	assert.Empty(t, harness.Must(a.Client.Diff(a.Context(), with.ID, ""))(t).Files)
 	assert.NotContains(t, a.Do(a.Request("GET", "/events", "")).Body, "made-up-value")
 }
 
 func TestSetupRunsBeforeTheAgentUntilItHasPassedOnce(t *testing.T) {
 	a := harness.Start(t)
-	configureRepo(a, `setup = 'echo setup >> steps; test -e mended || { echo no network; exit 3; }'`)
-	s := a.Create(scripted("echo agent >> steps"))
+	harness.ConfigureRepo(a, `setup = 'echo setup >> steps; test -e mended || { echo no network; exit 3; }'`)
+	s := a.Create(harness.Script("echo agent >> steps"))
 
 	failed := s.AwaitStatus(api.Ended)
 	assert.Equal(t, api.Failed, failed.EndReason)
@@ -182,7 +168,7 @@ func TestSetupRunsBeforeTheAgentUntilItHasPassedOnce(t *testing.T) {
 
 	a.WriteFile(s.Path("mended"), "")
 	for range 2 {
-		got(a.Client.Resume(a.Context(), s.ID))(t)
+		harness.Must(a.Client.Resume(a.Context(), s.ID))(t)
 		assert.Equal(t, api.Exited, s.AwaitStatus(api.Ended).EndReason)
 	}
 	assert.Equal(t, "setup\nsetup\nagent\nagent\n", a.ReadFile(s.Path("steps")))
@@ -190,26 +176,26 @@ func TestSetupRunsBeforeTheAgentUntilItHasPassedOnce(t *testing.T) {
 
 func TestCancelDuringSetupEndsTheSessionBeforeItsAgentRuns(t *testing.T) {
 	a := harness.Start(t)
-	configureRepo(a, `setup = 'echo step$((1+1)); sleep 600'`)
-	request := scripted("touch ran")
+	harness.ConfigureRepo(a, `setup = 'echo step$((1+1)); sleep 600'`)
+	request := harness.Script("touch ran")
 	request.Prompt = "never sent"
 	s := a.Create(request)
 	s.Watch().AwaitText("step2")
-	pids := processesOf(t, s)
-	assert.Equal(t, api.Starting, s.Now().Status)
+	pids := harness.ProcessesOf(t, s)
+	assert.Equal(t, api.Starting, s.Get().Status)
 
-	got(a.Client.Cancel(a.Context(), s.ID))(t)
+	harness.Must(a.Client.Cancel(a.Context(), s.ID))(t)
 
 	assert.Equal(t, api.Stopped, s.AwaitStatus(api.Ended).EndReason)
 	assert.NoFileExists(t, s.Path("ran"))
 	assert.Equal(t, api.MessageFailed, s.Snapshot().Messages[0].State)
-	assertAllEnded(t, pids)
+	harness.AssertAllEnded(t, pids)
 }
 
 func TestSetupGoesOnThroughACrashOfTheCore(t *testing.T) {
 	a := harness.Start(t)
-	configureRepo(a, `setup = 'echo setup >> steps; echo step$((1+1)); read answer'`)
-	s := a.Create(scripted("echo agent >> steps"))
+	harness.ConfigureRepo(a, `setup = 'echo setup >> steps; echo step$((1+1)); read answer'`)
+	s := a.Create(harness.Script("echo agent >> steps"))
 	s.Watch().AwaitText("step2")
 
 	a.Kill()
@@ -222,11 +208,11 @@ func TestSetupGoesOnThroughACrashOfTheCore(t *testing.T) {
 
 func TestResumeBringsBackAWorktreeThatWasDeletedByHand(t *testing.T) {
 	a := harness.Start(t)
-	s := finished(t, a, scripted("echo run >> runs; git add runs; git commit -qm Run"))
+	s := harness.RunSession(t, a, harness.Script("echo run >> runs; git add runs; git commit -qm Run"))
 	require.NoError(t, os.RemoveAll(s.Path("")))
-	assertRefused(t, failure(a.Client.Diff(a.Context(), s.ID, "")), http.StatusConflict, "worktree_missing")
+	harness.AssertRefused(t, harness.ErrorOf(a.Client.Diff(a.Context(), s.ID, "")), http.StatusConflict, "worktree_missing")
 
-	got(a.Client.Resume(a.Context(), s.ID))(t)
+	harness.Must(a.Client.Resume(a.Context(), s.ID))(t)
 
 	assert.Equal(t, new(0), s.AwaitStatus(api.Ended).ExitCode)
 	assert.Equal(t, "run\nrun\n", a.ReadFile(s.Path("runs")))

@@ -54,11 +54,11 @@ func TestAContainerIsFoundAgainAfterDockerIsPointedElsewhere(t *testing.T) {
 	f := newFixture(t, r, rig.Busybox)
 	f.engine = engineOf(t, r, "")
 	f.mustStart()
-	require.Len(t, r.Boxes(t, f.ID), 1)
+	require.Len(t, r.Sandboxes(t, f.ID), 1)
 
 	t.Setenv("DOCKER_HOST", "unix://"+filepath.Join(settings, "none.sock"))
 	require.NoError(t, f.engine.Remove(f.ctx, f.Box))
-	assert.Empty(t, r.Boxes(t, f.ID))
+	assert.Empty(t, r.Sandboxes(t, f.ID))
 }
 
 func TestAnOfflineContainerHasOnlyLoopback(t *testing.T) {

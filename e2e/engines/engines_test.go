@@ -73,7 +73,7 @@ func TestABoxThatStoppedRunsAgainWithItsFilesAndRemovalLeavesNothing(t *testing.
 		assert.Empty(t, fate)
 
 		require.NoError(t, f.engine.Remove(f.ctx, f.Box))
-		assert.Empty(t, r.Boxes(t, f.ID))
+		assert.Empty(t, r.Sandboxes(t, f.ID))
 		_, err = f.engine.Fate(f.ctx, f.Box)
 		assert.ErrorIs(t, err, engine.ErrGone)
 	})

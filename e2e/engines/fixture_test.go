@@ -107,7 +107,7 @@ func (f *fixture) mustRefuse(words ...string) {
 	for _, word := range append(words, "\n") {
 		assert.ErrorContains(f.t, err, word)
 	}
-	assert.Empty(f.t, f.rig.Boxes(f.t, f.ID))
+	assert.Empty(f.t, f.rig.Sandboxes(f.t, f.ID))
 }
 
 // shell runs a script in the box, and gives both of its outputs.

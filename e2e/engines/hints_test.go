@@ -101,7 +101,7 @@ func TestAPodThatWasDeletedAsItStartedStartsOnceTheClusterHasRoom(t *testing.T) 
 	f := newFixture(t, r, rig.Busybox, fmt.Sprintf(`node_selector = {%s = "yes"}`, label))
 	failed := make(chan error, 1)
 	go func() { failed <- f.start() }()
-	f.await("the pod", func() bool { return len(r.Boxes(t, f.ID)) > 0 })
+	f.await("the pod", func() bool { return len(r.Sandboxes(t, f.ID)) > 0 })
 	r.Run(t, "delete", "pod", f.Name)
 	require.ErrorContains(t, <-failed, "see that the cluster has room, and try again")
 

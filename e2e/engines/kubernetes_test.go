@@ -127,7 +127,7 @@ func TestAPodMeetsTheRestrictedStandardAndADisruptionBudgetDoesNotKeepIt(t *test
 	r.Run(t, "wait", "pod", f.Name, "--namespace", namespace, "--for", "condition=Ready", "--timeout", patience.String()) // A budget covers no other.
 
 	require.NoError(t, f.engine.Remove(f.ctx, f.Box))
-	assert.Empty(t, r.Boxes(t, f.ID))
+	assert.Empty(t, r.Sandboxes(t, f.ID))
 }
 
 func TestAnEvictionIsNamedAndItsGraceIsCutShortByRemoval(t *testing.T) {
@@ -145,7 +145,7 @@ func TestAnEvictionIsNamedAndItsGraceIsCutShortByRemoval(t *testing.T) {
 	go func() { removed <- f.engine.Remove(f.ctx, f.Box) }()
 	f.readUntil(console, "cut short")
 	require.NoError(t, <-removed)
-	assert.Empty(t, r.Boxes(t, f.ID))
+	assert.Empty(t, r.Sandboxes(t, f.ID))
 }
 
 // The rig enforces no policy, so this shows only what is asked of a cluster.

@@ -86,6 +86,6 @@ func TestAStartThatIsCancelledLeavesNothing(t *testing.T) {
 			cancel()
 			registry.Release() // A kubelet would keep the pod until its pull had ended.
 		}))
-		assert.Empty(t, r.Boxes(t, f.ID))
+		assert.Empty(t, r.Sandboxes(t, f.ID))
 	})
 }

@@ -1,7 +1,3 @@
-// Package harness tests Andon as a user meets it: the built binary, real git and real tmux.
-//
-// Each test gets a home, data folder, config and repository of its own, and
-// an environment with nothing of the developer's in it but PATH.
 package harness
 
 import (
@@ -17,22 +13,23 @@ import (
 	"github.com/andon/andon/client"
 )
 
-// Patience is how long a test waits for anything. Only a failing test waits that long.
-const Patience = time.Minute
+// Timeout is how long a test waits for anything. Only a failing test waits that long.
+const Timeout = time.Minute
 
-// Prompt is what the shell of a session prints when it is ready.
-const Prompt = "e2e$ "
+// ShellPrompt is what a shell in a session prints when it is ready for a command.
+const ShellPrompt = "e2e$ "
 
-// Andon is one user's installation.
+// Andon is one test's installation of Andon, and the user's view of it.
 type Andon struct {
 	Home   string
 	Data   string
 	Config string   // the config file
 	Repo   string   // a repository with README.md committed on main; commands run in it
-	Env    []string // of every process that is started from now on; the last value of a name wins
+	Env    []string // for every process that is started from now on; the last value of a name wins
 	Model  *Model   // set by WithAgents
+	Beads  *Beads   // set by WithBeads
 
-	// Set once a core runs. They stay valid across Restart.
+	// These are set once a core runs, and stay valid across Restart.
 	URL    string
 	Token  string
 	Client *client.Client
@@ -42,33 +39,10 @@ type Andon struct {
 	binary    string
 	serveArgs []string
 	core      *Process   // nil unless the harness started one
-	cores     []*Process // every one, for their output
+	cores     []*Process // every core so far, whose output is logged if the test fails
 }
 
-// Option changes an installation before its core starts.
-type Option func(*Andon)
-
-// WithConfig writes the config file.
-func WithConfig(toml string) Option {
-	return func(a *Andon) { a.WriteFile(a.Config, toml) }
-}
-
-// WithEnv adds NAME=VALUE pairs to the environment.
-func WithEnv(pairs ...string) Option {
-	return func(a *Andon) { a.Env = append(a.Env, pairs...) }
-}
-
-// WithServeArgs adds flags to andon serve.
-func WithServeArgs(args ...string) Option {
-	return func(a *Andon) { a.serveArgs = append(a.serveArgs, args...) }
-}
-
-// WithStandIns uses the build that also has the stand-in runtimes, polled and readonly.
-func WithStandIns() Option {
-	return func(a *Andon) { a.binary = standInBinary.path(a.t) }
-}
-
-// Start makes an installation and starts its core. It calls t.Parallel, so the test must not.
+// Start makes an installation and starts its core. It calls t.Parallel, so the test must not call it afterwards.
 func Start(t *testing.T, options ...Option) *Andon {
 	t.Helper()
 	a := Install(t, options...)
@@ -76,28 +50,35 @@ func Start(t *testing.T, options ...Option) *Andon {
 	return a
 }
 
-var parallel sync.Map // the tests that have called Parallel, which may make several installations
+// StartWithoutWorker is Start for a core that has no worker in its own process.
+func StartWithoutWorker(t *testing.T, options ...Option) *Andon {
+	t.Helper()
+	return Start(t, append(options, WithServeArgs("--no-worker"))...)
+}
 
-// Install is Start without the core.
+// parallel holds the tests that have called t.Parallel. A test may make several installations, but may call it only once.
+var parallel sync.Map
+
+// Install is Start without starting the core. Call Restart to start it.
 func Install(t *testing.T, options ...Option) *Andon {
 	t.Helper()
 	if _, called := parallel.LoadOrStore(t, true); !called {
 		t.Parallel()
 	}
 	a := &Andon{t: t, binary: andonBinary.path(t), root: shortTempDir(t)}
-	t.Cleanup(a.cleanUp)
+	t.Cleanup(func() { cleanUp(a) })
 	a.Home, a.Data, a.Config, a.Repo = a.Path("home"), a.Path("data"), a.Path("config.toml"), a.Path("repo")
 	a.Env = []string{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + a.Home, "TMPDIR=" + a.Path("tmp"),
 		"SHELL=/bin/bash", "TERM=xterm-256color", "LANG=C.UTF-8", "BROWSER=true", "GIT_CONFIG_NOSYSTEM=1",
 		"ANDON_DATA=" + a.Data, "ANDON_CONFIG=" + a.Config, "ANDON_LISTEN=127.0.0.1:0",
 	}
-	if detectsRaces() {
-		a.watchForRaces()
+	if builtWithRaceDetector() {
+		failOnDataRaces(a)
 	}
 	require.NoError(t, os.Mkdir(a.Path("tmp"), 0o700))
 	a.WriteFile(a.Config, "")
-	a.WriteFile(a.Path("home/.bashrc"), "PS1='"+Prompt+"'\nunset HISTFILE PROMPT_COMMAND\n")
+	a.WriteFile(a.Path("home/.bashrc"), "PS1='"+ShellPrompt+"'\nunset HISTFILE PROMPT_COMMAND\n")
 	a.WriteFile(a.Path("home/.bash_profile"), ". ~/.bashrc\n")
 	a.WriteFile(a.Path("home/.gitconfig"), "[user]\nname = Test\nemail = test@example.invalid\n")
 	a.WriteFile(a.Path("repo/README.md"), "hello\n")
@@ -109,20 +90,20 @@ func Install(t *testing.T, options ...Option) *Andon {
 	return a
 }
 
-// shortTempDir stands in for t.TempDir, whose paths are too long to hold a socket.
+// shortTempDir is used instead of t.TempDir, whose paths are too long for a Unix socket.
 func shortTempDir(t *testing.T) string {
 	t.Helper()
-	dir, err := os.MkdirTemp("", "andon") //nolint:usetesting // see above
+	dir, err := os.MkdirTemp("", "andon") //nolint:usetesting // See above.
 	require.NoError(t, err)
 	dir, err = filepath.EvalSymlinks(dir)
 	require.NoError(t, err)
 	return dir
 }
 
-// Path names a file in the test's own folder.
+// Path returns the path of a file in the test's own folder, which also holds Home, Data, Config and Repo.
 func (a *Andon) Path(name string) string { return filepath.Join(a.root, name) }
 
-// WriteFile writes a file, and makes its folders.
+// WriteFile writes a file, and creates the folders above it.
 func (a *Andon) WriteFile(path, text string) {
 	a.t.Helper()
 	require.NoError(a.t, os.MkdirAll(filepath.Dir(path), 0o700))
@@ -136,14 +117,14 @@ func (a *Andon) ReadFile(path string) string {
 	return string(data)
 }
 
-// Context ends when Patience runs out, or the test does.
+// Context returns a context that ends after Timeout, or when the test ends.
 func (a *Andon) Context() context.Context {
-	ctx, cancel := context.WithTimeout(context.Background(), Patience)
+	ctx, cancel := context.WithTimeout(context.Background(), Timeout)
 	a.t.Cleanup(cancel)
 	return ctx
 }
 
-// Await polls until a condition holds, and fails the test if it never does.
+// Await polls until a condition holds, and fails the test if that takes longer than Timeout.
 func (a *Andon) Await(what string, condition func() bool) {
 	a.t.Helper()
 	if !eventually(condition) {
@@ -151,14 +132,17 @@ func (a *Andon) Await(what string, condition func() bool) {
 	}
 }
 
-// eventually polls on the test's own goroutine, so that a condition may fail the test.
+// eventually polls until a condition holds, and reports whether it did within Timeout.
+// It runs the condition on the test's own goroutine, so that the condition may fail the test.
 func eventually(condition func() bool) bool {
-	deadline := time.Now().Add(Patience)
-	for pause := 2 * time.Millisecond; !condition(); pause = min(2*pause, 50*time.Millisecond) {
+	deadline := time.Now().Add(Timeout)
+	pause := 2 * time.Millisecond
+	for !condition() {
 		if time.Now().After(deadline) {
 			return false
 		}
 		time.Sleep(pause)
+		pause = min(2*pause, 50*time.Millisecond)
 	}
 	return true
 }

@@ -12,8 +12,9 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// Certificate writes a new self-signed certificate for these hosts to cert.pem and key.pem, and gives those paths.
-func (a *Andon) Certificate(hosts ...string) (certFile, keyFile string) {
+// WriteCertificate writes a new self-signed certificate for these hosts, and its key, and returns their paths.
+// The paths are always a.Path("cert.pem") and a.Path("key.pem").
+func WriteCertificate(a *Andon, hosts ...string) (certFile, keyFile string) {
 	a.t.Helper()
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	require.NoError(a.t, err)

@@ -15,8 +15,8 @@ import (
 // FillableDisk is a small tmpfs that a test can fill. Mounting one needs Linux, and root or a user namespace.
 type FillableDisk struct{ Dir string }
 
-// MountFillable mounts a disk on a new folder until the test ends.
-func (a *Andon) MountFillable(dir string, mebibytes int) FillableDisk {
+// MountFillable creates a folder, and mounts a FillableDisk on it until the test ends.
+func MountFillable(a *Andon, dir string, mebibytes int) FillableDisk {
 	a.t.Helper()
 	require.NoError(a.t, os.MkdirAll(dir, 0o700))
 	output, err := exec.Command("mount", "-t", "tmpfs", "-o", fmt.Sprintf("size=%dm,mode=0700", mebibytes), "tmpfs", dir).CombinedOutput()
@@ -24,10 +24,10 @@ func (a *Andon) MountFillable(dir string, mebibytes int) FillableDisk {
 	d := FillableDisk{dir}
 	a.t.Cleanup(func() {
 		assert.NoError(a.t, d.Free())
-		if filepath.Clean(dir) == a.Data && len(a.sockets()) > 0 {
-			a.stopSessions()
+		if filepath.Clean(dir) == a.Data && len(tmuxSockets(a)) > 0 {
+			stopSessions(a)
 		}
-		a.killLeftovers()
+		killLeftovers(a)
 		assert.NoError(a.t, exec.Command("umount", "--lazy", dir).Run())
 	})
 	return d
@@ -35,14 +35,15 @@ func (a *Andon) MountFillable(dir string, mebibytes int) FillableDisk {
 
 func (d FillableDisk) filler() string { return filepath.Join(d.Dir, "filler") }
 
-// Fill takes all the space that is free now.
+// Fill uses up all the space that is free now.
 func (d FillableDisk) Fill() error {
 	file, err := os.OpenFile(d.filler(), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	for block := make([]byte, 256<<10); err == nil; {
+	block := make([]byte, 256<<10)
+	for err == nil {
 		_, err = file.Write(block)
 	}
 	if errors.Is(err, syscall.ENOSPC) {
@@ -51,5 +52,5 @@ func (d FillableDisk) Fill() error {
 	return err
 }
 
-// Free gives back what Fill took.
+// Free releases the space that Fill used.
 func (d FillableDisk) Free() error { return os.RemoveAll(d.filler()) }

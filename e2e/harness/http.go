@@ -13,11 +13,11 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// A connection each, so that none outlives a Restart.
+// httpClient uses a new connection for each request, so that it never reuses one from before a Restart.
 var httpClient = &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
 
-// Request prepares a well-formed request, with the token, a fresh nonce and a
-// JSON content type, for a test to send as it is or to spoil first.
+// Request returns a valid request, with the token, a new idempotency key and a JSON content type.
+// A test can send it as it is, or make it invalid first.
 func (a *Andon) Request(method, path, body string) *http.Request {
 	a.t.Helper()
 	request, err := http.NewRequestWithContext(a.Context(), method, a.URL+path, strings.NewReader(body))
@@ -32,7 +32,7 @@ func (a *Andon) Request(method, path, body string) *http.Request {
 	return request
 }
 
-// Open sends a request and leaves its body unread, as for a stream. The end of the test closes it.
+// Open sends a request and does not read the response's body, so it suits a stream. The body is closed when the test ends.
 func (a *Andon) Open(request *http.Request) *http.Response {
 	a.t.Helper()
 	response, err := httpClient.Do(request)
@@ -41,7 +41,7 @@ func (a *Andon) Open(request *http.Request) *http.Response {
 	return response
 }
 
-// Response is a whole answer.
+// Response is an HTTP response whose body has been read.
 type Response struct {
 	Status int
 	Header http.Header
@@ -50,7 +50,7 @@ type Response struct {
 	t *testing.T
 }
 
-// Do sends a request and reads the answer.
+// Do sends a request and reads the whole response.
 func (a *Andon) Do(request *http.Request) Response {
 	a.t.Helper()
 	response := a.Open(request)
@@ -60,12 +60,13 @@ func (a *Andon) Do(request *http.Request) Response {
 	return Response{Status: response.StatusCode, Header: response.Header, Body: string(body), t: a.t}
 }
 
+// Problem decodes the body as an API problem.
 func (r Response) Problem() api.Problem {
 	r.t.Helper()
 	return Decode[api.Problem](r.t, r.Body)
 }
 
-// Decode reads the JSON of a response or a command.
+// Decode decodes JSON, such as a response's body or a command's output.
 func Decode[T any](t *testing.T, text string) (value T) {
 	t.Helper()
 	require.NoError(t, json.Unmarshal([]byte(text), &value), text)

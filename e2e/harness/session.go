@@ -17,13 +17,13 @@ type Session struct {
 	ID string
 
 	a     *Andon
-	typed string // the file where its puppet records input
+	typed string // the file in which the puppet records its input
 }
 
-// Session gives a handle on a session that a test made some other way.
+// Session returns a handle on a session that the test created in some other way, such as with andon new.
 func (a *Andon) Session(id string) *Session { return &Session{ID: id, a: a} }
 
-// Create asks for a session, and does not wait for it.
+// Create creates a session. It does not wait for the session to start.
 func (a *Andon) Create(request api.NewSession) *Session {
 	a.t.Helper()
 	session, err := a.Client.CreateSession(a.Context(), request)
@@ -43,11 +43,12 @@ func (a *Andon) NewSession(agent, prompt string) *Session {
 func (a *Andon) Shell() *Session {
 	a.t.Helper()
 	s := a.NewSession("shell", "")
-	s.AwaitOutput(Prompt)
+	s.AwaitOutput(ShellPrompt)
 	return s
 }
 
-// Puppet starts the puppet in a worktree, recording its input, and waits until it is ready.
+// Puppet starts the puppet in a worktree, and waits until it is ready. See package puppet for the flags.
+// Session.Typed returns the input that the puppet has received.
 func (a *Andon) Puppet(flags ...string) *Session {
 	a.t.Helper()
 	typed := a.Path("typed-" + rand.Text())
@@ -65,25 +66,26 @@ func (s *Session) Snapshot() api.Snapshot {
 	return snapshot
 }
 
-// Now gives the session as the core has it.
-func (s *Session) Now() api.Session {
+// Get fetches the session's present state from the core.
+func (s *Session) Get() api.Session {
 	s.a.t.Helper()
 	return s.Snapshot().Session
 }
 
-// Path names a file in its worktree.
+// Path returns the path of a file in the session's worktree.
 func (s *Session) Path(name string) string {
 	s.a.t.Helper()
-	worktree := s.Now().Worktree
+	worktree := s.Get().Worktree
 	require.NotNil(s.a.t, worktree, "the session's worktree")
 	return filepath.Join(worktree.Path, name)
 }
 
-// Await waits until the session meets a condition. It fails at once if the session ends without.
+// Await waits until the session meets a condition, and returns its state.
+// It fails the test at once if the session ends without meeting it.
 func (s *Session) Await(what string, condition func(api.Session) bool) (now api.Session) {
 	s.a.t.Helper()
 	eventually(func() bool {
-		now = s.Now()
+		now = s.Get()
 		return condition(now) || now.Status == api.Ended
 	})
 	require.True(s.a.t, condition(now), "waited for the session to %s, and it is %+v", what, now)
@@ -100,6 +102,7 @@ func (s *Session) AwaitRunning() api.Session {
 	return s.Await("run", func(now api.Session) bool { return now.Status.Running() })
 }
 
+// Stop stops the session, and waits for it to end.
 func (s *Session) Stop() api.Session {
 	s.a.t.Helper()
 	session, err := s.a.Client.Stop(s.a.Context(), s.ID)
@@ -107,7 +110,8 @@ func (s *Session) Stop() api.Session {
 	return session
 }
 
-// Events gives its events of these types or nouns, or all of them.
+// Events returns the session's events of these types, or all of its events.
+// A type may also be a prefix: "turn" matches "turn.started" and "turn.finished".
 func (s *Session) Events(types ...string) (events []api.Event) {
 	s.a.t.Helper()
 	for page := (api.EventPage{More: true}); page.More; {
@@ -119,7 +123,7 @@ func (s *Session) Events(types ...string) (events []api.Event) {
 	return events
 }
 
-// AwaitEvents waits until it has at least n events of a type, and gives them all.
+// AwaitEvents waits until the session has at least n events of a type, and returns all of them.
 func (s *Session) AwaitEvents(eventType string, n int) (events []api.Event) {
 	s.a.t.Helper()
 	s.a.Await(fmt.Sprintf("%d %s events", n, eventType), func() bool {
@@ -129,7 +133,16 @@ func (s *Session) AwaitEvents(eventType string, n int) (events []api.Event) {
 	return events
 }
 
-// Type sends exact text.
+// MessageTexts returns the text of every message in the conversation, oldest first.
+func (s *Session) MessageTexts() (texts []string) {
+	s.a.t.Helper()
+	for _, message := range s.Snapshot().Messages {
+		texts = append(texts, message.Text)
+	}
+	return texts
+}
+
+// Type sends text to the session's terminal, exactly as it is.
 func (s *Session) Type(text string) {
 	s.a.t.Helper()
 	s.Input(api.InputLiteral, text)
@@ -140,20 +153,20 @@ func (s *Session) Input(mode api.InputMode, keys string) {
 	require.NoError(s.a.t, s.a.Client.Input(s.a.Context(), s.ID, api.Input{Mode: mode, Keys: keys}))
 }
 
-// Typed gives every byte that reached a session made by Puppet.
+// Typed returns every byte of input that the puppet has received. The session must come from Andon.Puppet.
 func (s *Session) Typed() string {
 	s.a.t.Helper()
 	return s.a.ReadFile(s.typed)
 }
 
-// AwaitTyped waits until exactly this has reached the puppet.
+// AwaitTyped waits until the puppet has received this input, and nothing else.
 func (s *Session) AwaitTyped(want string) {
 	s.a.t.Helper()
 	eventually(func() bool { return len(s.Typed()) >= len(want) })
 	require.Equal(s.a.t, want, s.Typed())
 }
 
-// Output gives its raw recording.
+// Output returns the raw recording of the session's terminal.
 func (s *Session) Output() string {
 	s.a.t.Helper()
 	recording, err := s.a.Client.Recording(s.a.Context(), s.ID, api.RawBytes)
@@ -164,18 +177,19 @@ func (s *Session) Output() string {
 	return string(data)
 }
 
-// AwaitOutput waits until its recording has this text, and gives the recording.
+// AwaitOutput waits until the recording contains this text, and returns the recording.
 func (s *Session) AwaitOutput(text string) string {
 	s.a.t.Helper()
-	return s.a.awaitText(text, s.Output)
+	return awaitText(s.a, text, s.Output)
 }
 
-// Tmux is its own tmux server, for a look that bypasses Andon.
+// Tmux returns the session's tmux server, so that a test can see or use the terminal without Andon.
 func (s *Session) Tmux() Tmux {
 	return Tmux{a: s.a, socket: filepath.Join(s.a.Data, "run", s.ID+".tmux")}
 }
 
-func (a *Andon) awaitText(text string, read func() string) (last string) {
+// awaitText polls read until its result contains text, and returns that result.
+func awaitText(a *Andon, text string, read func() string) (last string) {
 	a.t.Helper()
 	found := eventually(func() bool {
 		last = read()

@@ -13,8 +13,8 @@ type Tmux struct {
 	socket string
 }
 
-// Terminal opens a stand-in for the user's terminal window, with a shell in
-// it that has the binary under test in $ANDON.
+// Terminal opens a tmux server that stands in for the user's terminal window.
+// It runs a shell in which $ANDON is the binary under test.
 func (a *Andon) Terminal(size api.Size) Tmux {
 	a.t.Helper()
 	m := Tmux{a: a, socket: a.Path(rand.Text()[:8] + ".tmux")}
@@ -25,7 +25,7 @@ func (a *Andon) Terminal(size api.Size) Tmux {
 	return m
 }
 
-// Run runs a tmux command, which must succeed.
+// Run runs a tmux command, requires that it succeeds, and returns its output.
 func (m Tmux) Run(args ...string) string {
 	m.a.t.Helper()
 	return m.a.mustRun(m.a.Program("tmux", append([]string{"-u", "-S", m.socket}, args...)...))
@@ -37,7 +37,7 @@ func (m Tmux) Format(format string) string {
 	return m.Run("display-message", "-p", format)
 }
 
-// Screen gives the visible text.
+// Screen returns the visible text.
 func (m Tmux) Screen() string {
 	m.a.t.Helper()
 	return m.Run("capture-pane", "-p", "-J")
@@ -45,5 +45,5 @@ func (m Tmux) Screen() string {
 
 func (m Tmux) AwaitScreen(text string) string {
 	m.a.t.Helper()
-	return m.a.awaitText(text, m.Screen)
+	return awaitText(m.a, text, m.Screen)
 }

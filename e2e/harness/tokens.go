@@ -9,7 +9,7 @@ import (
 	"github.com/andon/andon/client"
 )
 
-// NewToken makes a named token.
+// NewToken creates a named token.
 func (a *Andon) NewToken(name string, role api.TokenRole, tenant string) api.IssuedToken {
 	a.t.Helper()
 	issued, err := a.Client.CreateToken(a.Context(), api.NewToken{Name: name, Role: role, Tenant: tenant})
@@ -17,7 +17,7 @@ func (a *Andon) NewToken(name string, role api.TokenRole, tenant string) api.Iss
 	return issued
 }
 
-// As gives the installation as another token's holder meets it: its requests, sessions and commands use that token.
+// As returns a copy of the installation whose requests, sessions and commands use another token.
 func (a *Andon) As(token string) *Andon {
 	other := *a
 	other.Token, other.Client = token, client.New(a.URL, token)
@@ -25,8 +25,8 @@ func (a *Andon) As(token string) *Andon {
 	return &other
 }
 
-// InBrowser gives the token of a browser that this caller has signed in.
-func (a *Andon) InBrowser() string {
+// SignInBrowser signs a browser in as the caller, and returns the browser's token.
+func (a *Andon) SignInBrowser() string {
 	a.t.Helper()
 	code, err := a.Client.NewSignInCode(a.Context())
 	require.NoError(a.t, err)

@@ -9,10 +9,10 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// Viewer collects the frames of one connection to a session's stream.
+// Viewer collects the frames from one connection to a session's terminal stream.
 type Viewer struct {
 	a      *Andon
-	hangUp context.CancelFunc
+	cancel context.CancelFunc
 	done   chan struct{}
 
 	mu     sync.Mutex
@@ -20,11 +20,11 @@ type Viewer struct {
 	err    error
 }
 
-// Watch opens the session's stream, and waits for its first frame.
+// Watch opens the session's terminal stream, and waits for its first frame.
 func (s *Session) Watch() *Viewer {
 	s.a.t.Helper()
-	ctx, hangUp := context.WithCancel(s.a.t.Context())
-	v := &Viewer{a: s.a, hangUp: hangUp, done: make(chan struct{})}
+	ctx, cancel := context.WithCancel(s.a.t.Context())
+	v := &Viewer{a: s.a, cancel: cancel, done: make(chan struct{})}
 	stream := s.a.Client.Stream(ctx, s.ID)
 	go func() {
 		defer close(v.done)
@@ -44,14 +44,14 @@ func (s *Session) Watch() *Viewer {
 	return v
 }
 
-// Frames gives what has come so far.
+// Frames returns the frames that have arrived so far.
 func (v *Viewer) Frames() []api.Frame {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	return slices.Clone(v.frames)
 }
 
-// Text gives the latest snapshot and all output since: what a terminal would have been fed.
+// Text returns the latest screen and all output since, which is what a viewer would write to its terminal.
 func (v *Viewer) Text() string {
 	var text strings.Builder
 	for _, frame := range v.Frames() {
@@ -68,10 +68,10 @@ func (v *Viewer) Text() string {
 
 func (v *Viewer) AwaitText(text string) string {
 	v.a.t.Helper()
-	return v.a.awaitText(text, v.Text)
+	return awaitText(v.a, text, v.Text)
 }
 
-// AwaitEnd waits for the stream to end, and gives its last frame, and the error if it was cut.
+// AwaitEnd waits for the stream to end. It returns the last frame, and an error if the connection broke.
 func (v *Viewer) AwaitEnd() (api.Frame, error) {
 	v.a.t.Helper()
 	v.a.Await("the stream to end", v.ended)
@@ -79,7 +79,7 @@ func (v *Viewer) AwaitEnd() (api.Frame, error) {
 }
 
 func (v *Viewer) Close() {
-	v.hangUp()
+	v.cancel()
 	<-v.done
 }
 

@@ -14,18 +14,18 @@ import (
 	"github.com/andon/andon/client"
 )
 
-// Worker is a worker in a process of its own. It has the installation's home and config, and its own data folder.
+// Worker is a worker in its own process. It shares the installation's home and config, and has its own data folder.
 type Worker struct {
 	Name  string
 	Data  string
-	Token string   // by default a new one, of the caller's tenant
+	Token string   // by default, a new token of the caller's tenant
 	Cores []string // by default, the installation's URL
 	Flags []string
 	Wrap  []string // a command to run it under, such as ip netns exec NAME
-	ID    string   // set once it has registered
+	ID    string   // set once the worker has registered
 
-	a     *Andon
-	lives []*Process
+	a         *Andon
+	processes []*Process
 }
 
 // StartWorker starts a worker, and waits until it has registered.
@@ -36,14 +36,14 @@ func (a *Andon) StartWorker(name string, flags ...string) *Worker {
 	return w
 }
 
-// InstallWorker is StartWorker without the process.
+// InstallWorker is StartWorker without starting the process. Set the worker's fields, and then call Restart.
 func (a *Andon) InstallWorker(name string, flags ...string) *Worker {
 	w := &Worker{a: a, Name: name, Data: a.Path("w-" + name), Cores: []string{a.URL}, Flags: flags}
 	a.t.Cleanup(w.cleanUp)
 	return w
 }
 
-// Spawn starts a process, whether or not another runs, and does not wait for it.
+// Spawn starts a worker process, even if another one is running. It does not wait for it to register.
 func (w *Worker) Spawn() *Process {
 	w.a.t.Helper()
 	if w.Token == "" {
@@ -52,11 +52,11 @@ func (w *Worker) Spawn() *Process {
 	argv := slices.Concat(w.Wrap, []string{w.a.binary, "worker", "--json", "--name", w.Name, "--data", w.Data, "--core", strings.Join(w.Cores, ",")}, w.Flags)
 	cmd := w.a.Program(argv[0], argv[1:]...)
 	cmd.Env = append(cmd.Env, client.TokenVariable+"="+w.Token)
-	w.lives = append(w.lives, w.a.spawn(cmd))
+	w.processes = append(w.processes, w.a.spawn(cmd))
 	return w.Process()
 }
 
-// Restart starts the worker, after killing it if it still runs, and waits until it has registered.
+// Restart kills the worker if it is running, starts it, and waits until it has registered.
 func (w *Worker) Restart() {
 	w.a.t.Helper()
 	w.Kill()
@@ -67,22 +67,23 @@ func (w *Worker) Restart() {
 	w.ID = registered.ID
 }
 
-// Process is the one that was last started.
-func (w *Worker) Process() *Process { return w.lives[len(w.lives)-1] }
+// Process returns the process that was started last.
+func (w *Worker) Process() *Process { return w.processes[len(w.processes)-1] }
 
-// Kill is kill -9 for each of its processes. Its sessions go on.
+// Kill sends SIGKILL to each of the worker's processes. Its sessions keep running.
 func (w *Worker) Kill() {
-	for _, process := range w.lives {
+	for _, process := range w.processes {
 		process.kill()
 	}
 }
 
-// Pause freezes its process until Resume.
-func (w *Worker) Pause()  { w.Process().Signal(syscall.SIGSTOP) }
+// Pause freezes the worker's process until Resume.
+func (w *Worker) Pause() { w.Process().Signal(syscall.SIGSTOP) }
+
 func (w *Worker) Resume() { w.Process().Signal(syscall.SIGCONT) }
 
-// Now gives the worker as the core lists it.
-func (w *Worker) Now() api.Worker {
+// Get fetches the worker's present state from the core.
+func (w *Worker) Get() api.Worker {
 	w.a.t.Helper()
 	workers, err := w.a.Client.Workers(w.a.Context())
 	require.NoError(w.a.t, err)
@@ -91,27 +92,28 @@ func (w *Worker) Now() api.Worker {
 	return workers[at]
 }
 
-// AwaitOnline waits until it is connected, or is not.
+// AwaitOnline waits until the core lists the worker as online, or as offline if online is false.
 func (w *Worker) AwaitOnline(online bool) {
 	w.a.t.Helper()
-	w.a.Await("worker "+w.Name+" to come or go", func() bool { return w.Now().Online == online })
+	w.a.Await("worker "+w.Name+" to connect or disconnect", func() bool { return w.Get().Online == online })
 }
 
-// Tmux is the server of one of its sessions.
+// Tmux returns the tmux server of one of the worker's sessions.
 func (w *Worker) Tmux(s *Session) Tmux {
 	return Tmux{a: w.a, socket: filepath.Join(w.Data, "run", s.ID+".tmux")}
 }
 
-// cleanUp needs no core, which the test may have left in any state. A holder ends its programs when its terminal goes.
+// cleanUp ends the worker and its sessions without a core, since the test may have left the core in any state.
+// Killing a tmux server is enough: a holder ends its programs when its terminal closes.
 func (w *Worker) cleanUp() {
 	w.Kill()
-	sockets, _ := filepath.Glob(filepath.Join(w.Data, "run", "*.tmux")) // the pattern is sound
+	sockets, _ := filepath.Glob(filepath.Join(w.Data, "run", "*.tmux")) // The pattern is valid.
 	for _, socket := range sockets {
-		_ = exec.Command("tmux", "-S", socket, "kill-server").Run() // some are gone already
+		_ = exec.Command("tmux", "-S", socket, "kill-server").Run() // Some of the servers have already ended.
 	}
-	for i, process := range w.lives {
+	for i, process := range w.processes {
 		if w.a.t.Failed() {
-			w.a.t.Logf("output of worker %s, life %d:\n%s%s", w.Name, i+1, process.Stdout(), process.Stderr())
+			w.a.t.Logf("output of worker %s, process %d:\n%s%s", w.Name, i+1, process.Stdout(), process.Stderr())
 		}
 	}
 }

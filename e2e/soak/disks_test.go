@@ -33,7 +33,7 @@ type disk struct {
 
 func (r *rig) mountDisks() {
 	mount := func(dir string) *disk {
-		return &disk{FillableDisk: r.MountFillable(dir, 64+*kills/4), dice: r.newDice()}
+		return &disk{FillableDisk: harness.MountFillable(r.Andon, dir, 64+*kills/4), dice: r.newDice()}
 	}
 	r.disks.core, r.disks.worker, r.disks.repos = mount(r.Data), mount(r.Path("w-remote")), mount(r.Path(reposFolder))
 }

@@ -35,7 +35,7 @@ func (r *rig) atRest() holdings {
 	r.Client.Close()
 	var goroutines, descriptors []int
 	for range 9 {
-		connections, ofTheStore := r.core().StoreHoldings() // Each connection has a goroutine.
+		connections, ofTheStore := r.core().StoreHandles() // Each connection has a goroutine.
 		goroutines = append(goroutines, r.metric("go_goroutines")-connections)
 		descriptors = append(descriptors, r.metric("process_open_fds")-ofTheStore)
 		time.Sleep(50 * time.Millisecond)
@@ -59,7 +59,7 @@ func (r *rig) assertFlat(loads []*load, rounds int) {
 		return now.goroutines <= before.goroutines+slack && now.descriptors <= before.descriptors+slack
 	}
 	after := r.atRest()
-	for giveUp := time.Now().Add(harness.Patience); !flat(after) && time.Now().Before(giveUp); {
+	for giveUp := time.Now().Add(harness.Timeout); !flat(after) && time.Now().Before(giveUp); {
 		after = r.atRest()
 	}
 	r.t.Logf("one core had %+v, and after %d more rounds %+v", before, rounds, after)
@@ -73,7 +73,7 @@ func (r *rig) auditDiskAlerts(t *testing.T) {
 		for _, s := range sessions {
 			assert.False(c, slices.ContainsFunc(s.Waiting, func(w api.Waiting) bool { return w.Cause == api.CauseDiskFull }), s.ID)
 		}
-	}, harness.Patience, 100*time.Millisecond)
+	}, harness.Timeout, 100*time.Millisecond)
 }
 
 func (r *rig) removeSessions() {
@@ -90,7 +90,7 @@ func (r *rig) removeSessions() {
 }
 
 func (r *rig) auditLeftovers(t *testing.T) {
-	assert.EventuallyWithT(t, func(t *assert.CollectT) { assert.Empty(t, r.strays()) }, harness.Patience, 100*time.Millisecond)
+	assert.EventuallyWithT(t, func(t *assert.CollectT) { assert.Empty(t, r.strays()) }, harness.Timeout, 100*time.Millisecond)
 	assert.Zero(t, r.metric(`andon_tasks{state="queued"}`)+r.metric(`andon_tasks{state="leased"}`), "tasks")
 	// A git that is killed as it begins a registration leaves a folder with no gitdir, which nothing shows to be ours.
 	for _, pattern := range []string{"*/sessions/*", "*/run/*", "*/worktrees/*/*", "*/*/.git/worktrees/*/gitdir", "*/*/.git/refs/andon/taken/*/*", "tmp/andon*"} {

@@ -155,7 +155,7 @@ func fileContains(path, text string) bool {
 
 func (r *rig) stopAndRemove(ctx context.Context, events *tail) error {
 	// A full disk is no excuse for refusing a stop.
-	if _, err := harness.Persist(ctx, func(ctx context.Context) (api.Session, error) { return r.Client.Stop(ctx, events.session) }); err != nil {
+	if _, err := harness.RetryUntilAnswered(ctx, func(ctx context.Context) (api.Session, error) { return r.Client.Stop(ctx, events.session) }); err != nil {
 		return err
 	}
 	if err := awaitEnd(ctx, events, api.Stopped); err != nil {

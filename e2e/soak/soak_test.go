@@ -121,6 +121,6 @@ func (r *rig) round(loads []*load, share, kills int, kill func()) {
 	stopFilling()
 	calm.Store(true)
 	r.awaitCore()
-	defer time.AfterFunc(3*harness.Patience, func() { giveUp(errors.New("it hangs, though the kills have stopped")) }).Stop()
+	defer time.AfterFunc(3*harness.Timeout, func() { giveUp(errors.New("it hangs, though the kills have stopped")) }).Stop()
 	require.NoError(r.t, users.Wait())
 }

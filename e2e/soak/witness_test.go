@@ -88,7 +88,7 @@ func (w *witness) audit(t *testing.T) {
 	require.Eventually(t, func() bool {
 		seen, _, _ = w.seen()
 		return seen[len(seen)-1].Seq >= log[len(log)-1].Seq
-	}, harness.Patience, 10*time.Millisecond, "the witness to catch up")
+	}, harness.Timeout, 10*time.Millisecond, "the witness to catch up")
 	for i, event := range log {
 		require.Equal(t, event, seen[i])
 	}

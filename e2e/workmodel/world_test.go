@@ -76,7 +76,7 @@ func makeTemplate(a *harness.Andon) string {
 
 // runSequence runs steps in a new copy of the template, and then removes the sessions that are left.
 func runSequence(a *harness.Andon, template string, steps []step, counts map[string]int) (failed *failure) {
-	ctx, cancel := context.WithTimeout(context.Background(), 5*harness.Patience)
+	ctx, cancel := context.WithTimeout(context.Background(), 5*harness.Timeout)
 	defer cancel()
 	w := &world{ctx: ctx, client: a.Client, counts: counts, foreign: map[string]bool{}, random: rand.New(rand.NewPCG(0, 0))}
 	defer w.cleanUp()

@@ -47,7 +47,7 @@ func (l *LAN) Add(name string) *Host {
 	l.ip("link", "set", name, "up")
 	h.ip("address", "add", h.IP+"/24", "dev", "eth0")
 	h.ip("link", "set", "eth0", "up")
-	h.Mend()
+	h.Reconnect()
 	return h
 }
 
@@ -64,11 +64,11 @@ func (l *LAN) newHost(t *testing.T, name string) *Host {
 	return h
 }
 
-// Cut drops every packet to or from the host, and tells neither end.
-func (h *Host) Cut() { h.hub.ip("link", "set", h.Name, "nomaster") }
+// Disconnect drops every packet to or from the host, and tells neither end.
+func (h *Host) Disconnect() { h.hub.ip("link", "set", h.Name, "nomaster") }
 
-// Mend undoes Cut.
-func (h *Host) Mend() { h.hub.ip("link", "set", h.Name, "master", "bridge") }
+// Reconnect undoes Cut.
+func (h *Host) Reconnect() { h.hub.ip("link", "set", h.Name, "master", "bridge") }
 
 // Do runs fn on the host: the sockets that it opens and the processes that it starts are there.
 func (h *Host) Do(fn func()) {

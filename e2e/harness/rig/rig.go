@@ -117,8 +117,8 @@ func (r Rig) Feed(t *testing.T, input string, args ...string) string {
 	return strings.TrimSpace(string(output))
 }
 
-// Boxes gives the names of the containers or pods of a session or job, running or not.
-func (r Rig) Boxes(t *testing.T, id string) []string {
+// Sandboxes gives the names of the containers or pods of a session or job, running or not.
+func (r Rig) Sandboxes(t *testing.T, id string) []string {
 	t.Helper()
 	if r.isDocker() {
 		return strings.Fields(r.Run(t, "ps", "--all", "--filter", "label=andon.id="+id, "--format", "{{.Names}}"))

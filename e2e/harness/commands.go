@@ -13,19 +13,19 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// Result is what a finished command left.
+// Result is the output and exit code of a command that has ended.
 type Result struct {
 	Stdout, Stderr string
 	Code           int // -1 if a signal ended it
 }
 
-// Run runs andon to its end, whatever its exit code.
+// Run runs andon and waits for it to end. Any exit code is allowed.
 func (a *Andon) Run(args ...string) Result {
 	a.t.Helper()
 	return a.Spawn(a.Command(args...)).Wait()
 }
 
-// MustRun runs andon, requires that it succeeds, and gives its output without the final newline.
+// MustRun runs andon, requires that it succeeds, and returns its output without the final newline.
 func (a *Andon) MustRun(args ...string) string {
 	a.t.Helper()
 	return a.mustRun(a.Command(args...))
@@ -51,7 +51,7 @@ func (a *Andon) mustRun(cmd *exec.Cmd) string {
 	return strings.TrimSuffix(result.Stdout, "\n")
 }
 
-// Command prepares andon for Spawn. Change its Dir, Env or Stdin first if need be.
+// Command returns an andon command for Spawn. The caller may change its Dir, Env or Stdin first.
 func (a *Andon) Command(args ...string) *exec.Cmd { return a.Program(a.binary, args...) }
 
 // Program is Command for any program.
@@ -59,7 +59,7 @@ func (a *Andon) Program(name string, args ...string) *exec.Cmd {
 	cmd := exec.Command(name, args...)
 	cmd.Dir, cmd.Env = a.Repo, slices.Clone(a.Env)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	cmd.WaitDelay = time.Second // a daemon that it left may hold its pipes
+	cmd.WaitDelay = time.Second // A daemon that the command started may keep its pipes open.
 	return cmd
 }
 
@@ -71,7 +71,7 @@ type Process struct {
 	done           chan struct{}
 }
 
-// Spawn starts a command in the background. The end of the test kills it.
+// Spawn starts a command in the background. It is killed when the test ends.
 func (a *Andon) Spawn(cmd *exec.Cmd) *Process {
 	a.t.Helper()
 	p := a.spawn(cmd)
@@ -79,6 +79,7 @@ func (a *Andon) Spawn(cmd *exec.Cmd) *Process {
 	return p
 }
 
+// spawn is Spawn for a process that the caller kills itself.
 func (a *Andon) spawn(cmd *exec.Cmd) *Process {
 	a.t.Helper()
 	p := &Process{andon: a, cmd: cmd, done: make(chan struct{})}
@@ -86,7 +87,7 @@ func (a *Andon) spawn(cmd *exec.Cmd) *Process {
 	require.NoError(a.t, cmd.Start())
 	go func() {
 		defer close(p.done)
-		_ = cmd.Wait() // the exit code says it all
+		_ = cmd.Wait() // Process.Wait reports the exit code.
 	}()
 	return p
 }
@@ -109,7 +110,7 @@ func (p *Process) Signal(signal os.Signal) {
 	require.NoError(p.andon.t, p.cmd.Process.Signal(signal))
 }
 
-// AwaitOutput waits for text on either of its outputs.
+// AwaitOutput waits until the standard output or the standard error contains this text.
 func (p *Process) AwaitOutput(text string) {
 	p.andon.t.Helper()
 	output := func() string { return p.Stdout() + p.Stderr() }
@@ -117,22 +118,23 @@ func (p *Process) AwaitOutput(text string) {
 	require.Contains(p.andon.t, output(), text)
 }
 
-// Wait waits for its end.
+// Wait waits for the process to end.
 func (p *Process) Wait() Result {
 	p.andon.t.Helper()
 	select {
 	case <-p.done:
-	case <-time.After(Patience):
+	case <-time.After(Timeout):
 		p.andon.t.Fatalf("gave up waiting for %s\n%s%s", p.cmd, p.Stdout(), p.Stderr())
 	}
 	return Result{Stdout: p.Stdout(), Stderr: p.Stderr(), Code: p.cmd.ProcessState.ExitCode()}
 }
 
 func (p *Process) kill() {
-	_ = p.cmd.Process.Kill() // it may be gone already
+	_ = p.cmd.Process.Kill() // It may have ended already.
 	<-p.done
 }
 
+// syncBuffer is a buffer that a test can read while a process writes to it.
 type syncBuffer struct {
 	mu     sync.Mutex
 	buffer bytes.Buffer
