@@ -7,6 +7,9 @@ export GOFLAGS += -trimpath
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
 LDFLAGS := -s -w -X github.com/andon/andon/internal/cli.release=$(VERSION)
 
+# The end-to-end tests whose outcome depends most on the version of tmux.
+TMUX_TESTS := $(patsubst %,e2e/%_test.go,terminal/input terminal/screen terminal/recording terminal/attach agents/typist)
+
 .PHONY: help run build test test-go test-web test-all test-tmux soak fuzz lint generate check-generated dist check-dist bench bench-go bench-web test-programs
 .NOTPARALLEL:
 
@@ -28,8 +31,7 @@ test-go: ## Run the Go tests alone
 	@scripts/need git tmux vim nano mke2fs git-crypt git-lfs direnv venv
 	@scripts/agents pi >/dev/null
 	@scripts/tool --where postgres >/dev/null
-	@# The end-to-end tests mostly wait, so more run at once than a small machine has cores.
-	go test -parallel 4 -timeout 30m ./...
+	scripts/test-go
 
 test-web: test-programs ## Run the web and browser tests alone
 	@scripts/need git tmux vim chromium npm-packages
@@ -52,7 +54,7 @@ test-all: ## Run what make test leaves out: the heavy tests, the race detector a
 
 test-tmux: ## Run the terminal's tests on the newest tmux that conda-forge has
 	scripts/tool --with tmux go test ./internal/worker/runtime/tmux
-	scripts/tool --with tmux go test -parallel 4 ./e2e -run "$$(scripts/tests-in $(patsubst %,e2e/%_test.go,terminal screen streams_recording cli_attach courier))"
+	scripts/tool --with tmux go test -p 2 -parallel 2 ./e2e/terminal ./e2e/agents -run "$$(scripts/tests-in $(TMUX_TESTS))"
 
 soak: ## Kill Andon 1,000 times under load, and fill its disks; ARGS are flags such as -seed N
 	@scripts/need git tmux

@@ -1,0 +1,111 @@
+//go:build heavy
+
+package faults
+
+import (
+	"context"
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/client"
+	"github.com/andon/andon/e2e/harness"
+)
+
+// load is the cluster's users, and all that was acknowledged to them.
+type load struct {
+	*cluster
+	ctx          context.Context // ends at the first failure
+	users        *errgroup.Group
+	calm         atomic.Bool
+	sent         []atomic.Int64 // how many messages to each worker's resident session
+	endFollowing func() error
+
+	mu       sync.Mutex
+	lives    []life
+	followed []api.Event
+}
+
+func startLoad(c *cluster, seed uint64) *load {
+	l := &load{cluster: c, sent: make([]atomic.Int64, len(c.workers))}
+	ctx, cancel := context.WithCancel(context.Background())
+	l.users, l.ctx = errgroup.WithContext(ctx)
+	for i, worker := range c.workers {
+		random := rand.New(rand.NewPCG(seed, uint64(i+1)))
+		l.users.Go(func() error { return l.keepLiving(random) })
+		l.users.Go(func() (err error) {
+			for ; err == nil && !l.calm.Load(); time.Sleep(300 * time.Millisecond) {
+				err = c.sendNumber(l.ctx, worker.resident, int(l.sent[i].Load()))
+				if err == nil {
+					l.sent[i].Add(1)
+				}
+			}
+			return err
+		})
+	}
+	var follower errgroup.Group
+	follower.Go(func() error {
+		return c.follow(ctx, func(event api.Event) {
+			l.mu.Lock()
+			defer l.mu.Unlock()
+			l.followed = append(l.followed, event)
+		})
+	})
+	l.endFollowing = func() error {
+		cancel()
+		return follower.Wait()
+	}
+	c.t.Cleanup(func() { _, _ = l.endFollowing(), l.users.Wait() }) // finish tells how they ended.
+	return l
+}
+
+func (l *load) keepLiving(random *rand.Rand) error {
+	for !l.calm.Load() {
+		lived, err := l.live(l.ctx, random)
+		if err != nil {
+			return err
+		}
+		l.mu.Lock()
+		l.lives = append(l.lives, lived)
+		l.mu.Unlock()
+	}
+	return nil
+}
+
+// awaitProgress shows that the cluster has recovered unaided.
+func (l *load) awaitProgress() {
+	enough := l.sent[0].Load() + 2
+	l.Await("a change to be acknowledged", func() bool { return l.sent[0].Load() >= enough || l.ctx.Err() != nil })
+}
+
+// finish lets each life end, stops the resident sessions, and reads the log.
+func (l *load) finish() (log []api.Event) {
+	l.calm.Store(true)
+	require.NoError(l.t, l.users.Wait())
+	for _, worker := range l.workers {
+		now := harness.Must(l.awaitSession(l.t.Context(), worker.resident, func(now api.Snapshot) bool {
+			return !slices.ContainsFunc(now.Messages, func(m api.Message) bool { return m.State == api.MessageQueued })
+		}))(l.t)
+		l.assertEachArrivedOnceAndInOrder(now)
+		require.NoError(l.t, l.stop(l.t.Context(), &life{id: worker.resident}))
+	}
+	for page := (api.EventPage{More: true}); page.More; log = append(log, page.Events...) {
+		after := api.EventQuery{Cursor: page.Cursor}
+		page = harness.Must(insist(l.t.Context(), l.cluster, func(ctx context.Context, core *client.Client) (api.EventPage, error) {
+			return core.ReadEvents(ctx, after)
+		}, nil))(l.t)
+	}
+	l.Await("the follower to reach the end", func() bool {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		return len(l.followed) > 0 && l.followed[len(l.followed)-1].Seq >= log[len(log)-1].Seq
+	})
+	require.NoError(l.t, l.endFollowing())
+	return log
+}

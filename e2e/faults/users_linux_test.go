@@ -1,0 +1,239 @@
+//go:build heavy
+
+package faults
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	mathrand "math/rand/v2"
+	"net/http"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/client"
+	"github.com/andon/andon/e2e/harness"
+)
+
+const (
+	// outagePatience outlasts several faults in a row on one worker.
+	outagePatience = 4 * time.Minute
+	// tryLimit is how long a client waits on one core before it asks the other.
+	tryLimit = 4 * time.Second
+)
+
+// notingScript notes its start, the answer to its question, and each line that it is sent.
+const notingScript = `notes=$1/$ANDON_SESSION
+echo start >> "$notes"
+echo work > "$ANDON_SESSION.txt"
+andon ask 'Which?' >> "$notes"
+while read -r line; do echo "$line" >> "$notes"; done`
+
+// residentScript notes its start, and each line that it is sent.
+const residentScript = `echo start >> "$1/$ANDON_SESSION"; exec cat >> "$1/$ANDON_SESSION"`
+
+// insist repeats a call with one nonce, on each core in turn, until one gives an answer that done accepts.
+func insist[T any](ctx context.Context, c *cluster, call func(context.Context, *client.Client) (T, error), done func(T) bool) (T, error) {
+	ctx, cancel := context.WithTimeout(client.WithNonce(ctx, rand.Text()), outagePatience)
+	defer cancel()
+	for at := c.lastAnswered.Load(); ; time.Sleep(150 * time.Millisecond) {
+		try, giveUp := context.WithTimeout(ctx, tryLimit)
+		answer, err := call(try, c.cores[at].client)
+		giveUp()
+		switch {
+		case err == nil && (done == nil || done(answer)):
+			c.lastAnswered.Store(at)
+			return answer, nil
+		case ctx.Err() != nil || err != nil && !client.Temporary(err):
+			return answer, fmt.Errorf("the last answer was %+v: %w", answer, errors.Join(err, ctx.Err()))
+		case err != nil:
+			at = 1 - at
+		}
+	}
+}
+
+func (c *cluster) awaitSession(ctx context.Context, id string, done func(api.Snapshot) bool) (api.Snapshot, error) {
+	return insist(ctx, c, func(ctx context.Context, core *client.Client) (api.Snapshot, error) { return core.Snapshot(ctx, id) },
+		func(now api.Snapshot) bool { return done(now) || now.Session.Status == api.Ended })
+}
+
+func (c *cluster) noted(id string) []string {
+	text, _ := os.ReadFile(c.Path("notes/" + id)) // It has none before its start.
+	return strings.Fields(string(text))
+}
+
+// life is what a user was told of one session.
+type life struct {
+	id       string
+	answer   string // the one that won
+	message  api.MessageState
+	job      api.JobState
+	kills    int32 // of workers, before its input
+	mayRetry bool  // a worker, which alone keeps the nonces of input, has been killed since
+}
+
+// live takes a session through each kind of change that must act once.
+func (c *cluster) live(ctx context.Context, random *mathrand.Rand) (l life, err error) {
+	steps := []func(context.Context, *life) error{c.create, c.answerTwice, c.send, c.typeIn, c.runJob, c.land, c.stop}
+	if random.IntN(2) == 0 {
+		steps = append(steps, c.remove)
+	}
+	for i, step := range steps {
+		time.Sleep(time.Duration(random.IntN(1200)) * time.Millisecond)
+		if err := step(ctx, &l); err != nil {
+			return l, fmt.Errorf("step %d of session %q: %w", i+1, l.id, err)
+		}
+	}
+	l.mayRetry = c.workerKills.Load() != l.kills
+	return l, nil
+}
+
+func (c *cluster) create(ctx context.Context, l *life) error {
+	request := harness.Script(notingScript, c.Path("notes"))
+	request.Repo, request.Title = c.origin, "life"
+	s, err := insist(ctx, c, func(ctx context.Context, core *client.Client) (api.Session, error) {
+		return core.CreateSession(ctx, request)
+	}, nil)
+	l.id = s.ID
+	return err
+}
+
+func (c *cluster) answerTwice(ctx context.Context, l *life) error {
+	isQuestion := func(e api.Escalation) bool { return e.Kind == api.Question }
+	now, err := c.awaitSession(ctx, l.id, func(now api.Snapshot) bool { return slices.ContainsFunc(now.Escalations, isQuestion) })
+	at := slices.IndexFunc(now.Escalations, isQuestion)
+	if err != nil || at < 0 {
+		return errors.Join(fmt.Errorf("it never asked: %+v", now), err)
+	}
+	answers, refusals := []string{"left", "right"}, make([]error, 2)
+	var both sync.WaitGroup
+	for i, answer := range answers {
+		both.Go(func() {
+			_, refusals[i] = insist(ctx, c, func(ctx context.Context, core *client.Client) (api.Escalation, error) {
+				return core.Respond(ctx, now.Escalations[at].ID, harness.ReplyWith(answer))
+			}, nil)
+		})
+	}
+	both.Wait()
+	winner := slices.Index(refusals, nil)
+	if winner < 0 || refusals[1-winner] == nil || api.AsProblem(refusals[1-winner]).Status != http.StatusConflict {
+		return fmt.Errorf("of two answers, one must win and one get a conflict: %v", refusals)
+	}
+	l.answer = answers[winner]
+	return c.awaitNote(ctx, l.id, l.answer)
+}
+
+func (c *cluster) awaitNote(ctx context.Context, id, note string) error {
+	now, err := c.awaitSession(ctx, id, func(api.Snapshot) bool { return slices.Contains(c.noted(id), note) })
+	if err != nil || now.Session.Status == api.Ended {
+		return errors.Join(fmt.Errorf("it noted %q, and not %q: %+v", c.noted(id), note, now.Session), err)
+	}
+	return nil
+}
+
+func (c *cluster) send(ctx context.Context, l *life) error {
+	_, err := insist(ctx, c, func(ctx context.Context, core *client.Client) (api.Message, error) {
+		return core.SendMessage(ctx, l.id, "sent")
+	}, nil)
+	if err != nil {
+		return err
+	}
+	now, err := c.awaitSession(ctx, l.id, func(now api.Snapshot) bool { return now.Messages[0].State != api.MessageQueued })
+	if err == nil {
+		l.message = now.Messages[0].State
+	}
+	return err
+}
+
+func (c *cluster) typeIn(ctx context.Context, l *life) error {
+	l.kills = c.workerKills.Load()
+	_, err := insist(ctx, c, func(ctx context.Context, core *client.Client) (any, error) {
+		return nil, core.Input(ctx, l.id, api.Input{Keys: " typed\r"})
+	}, nil)
+	if err != nil {
+		return err
+	}
+	return c.awaitNote(ctx, l.id, "typed")
+}
+
+func (c *cluster) runJob(ctx context.Context, l *life) error {
+	command := api.Command{"/bin/sh", "-c", `echo job >> "$0"`, c.Path("notes/" + l.id)}
+	job, err := insist(ctx, c, func(ctx context.Context, core *client.Client) (api.Job, error) {
+		return core.StartJob(ctx, l.id, api.NewJob{Command: command})
+	}, nil)
+	if err != nil {
+		return err
+	}
+	job, err = insist(ctx, c, func(ctx context.Context, core *client.Client) (api.Job, error) { return core.Job(ctx, l.id, job.ID, 0) },
+		func(job api.Job) bool { return job.State != api.JobRunning })
+	l.job = job.State
+	return err
+}
+
+func (c *cluster) land(ctx context.Context, l *life) error {
+	_, err := insist(ctx, c, func(ctx context.Context, core *client.Client) (api.Landing, error) {
+		return core.Land(ctx, l.id, api.NewLanding{Message: l.id})
+	}, nil)
+	if err != nil {
+		return err
+	}
+	now, err := c.awaitSession(ctx, l.id, func(now api.Snapshot) bool { return !now.Session.Landing.UnderWay() })
+	if err == nil && now.Session.Landing.State != api.Landed {
+		err = fmt.Errorf("it did not land: %+v", now.Escalations)
+	}
+	return err
+}
+
+func (c *cluster) stop(ctx context.Context, l *life) error {
+	if _, err := insist(ctx, c, func(ctx context.Context, core *client.Client) (api.Session, error) { return core.Stop(ctx, l.id) }, nil); err != nil {
+		return err
+	}
+	now, err := c.awaitSession(ctx, l.id, func(api.Snapshot) bool { return false })
+	if err == nil && now.Session.EndReason != api.Stopped {
+		err = fmt.Errorf("it did not end as stopped: %+v", now.Session)
+	}
+	return err
+}
+
+func (c *cluster) remove(ctx context.Context, l *life) error {
+	_, err := insist(ctx, c, func(ctx context.Context, core *client.Client) (api.Removal, error) {
+		return core.Remove(ctx, l.id, api.RemoveOptions{})
+	}, nil)
+	return err
+}
+
+// sendNumber appends an event, and queues a task.
+func (c *cluster) sendNumber(ctx context.Context, id string, number int) error {
+	_, err := insist(ctx, c, func(ctx context.Context, core *client.Client) (api.Message, error) {
+		return core.SendMessage(ctx, id, fmt.Sprint(number))
+	}, nil)
+	return err
+}
+
+// follow reads the log as a browser does: from its cursor, on whichever core answers.
+func (c *cluster) follow(ctx context.Context, see func(api.Event)) error {
+	var cursor string
+	for at := 0; ctx.Err() == nil; at = 1 - at {
+		connection, hangUp := context.WithCancel(ctx)
+		core := c.newClient(c.cores[at])
+		core.OnOutage = func(error) { hangUp() }
+		for event, err := range core.Subscribe(connection, api.EventQuery{Cursor: cursor}) {
+			if err == nil {
+				cursor = event.Cursor
+				see(event)
+			} else if connection.Err() == nil {
+				hangUp()
+				return fmt.Errorf("follow the log: %w", err)
+			}
+		}
+		hangUp()
+		core.Close()
+		time.Sleep(150 * time.Millisecond)
+	}
+	return nil
+}

@@ -1,0 +1,151 @@
+package terminal
+
+import (
+	"crypto/rand"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/e2e/harness"
+)
+
+// mirror stands in for a viewer's terminal: a second tmux, which is fed what a viewer is sent.
+type mirror struct {
+	a    *harness.Andon
+	tmux harness.Tmux
+}
+
+func newMirror(a *harness.Andon, size api.Size) mirror { return mirror{a, a.Terminal(size)} }
+
+// titled sets a terminal's title. Once that shows, all that came before it has been drawn.
+func titled(title string) string { return "\x1b]2;" + title + "\x1b\\" }
+
+func awaitTitle(a *harness.Andon, tmux harness.Tmux, title string) {
+	a.Await("the title "+title, func() bool { return tmux.Format("#{pane_title}") == title })
+}
+
+func feedFile(a *harness.Andon, data string) string {
+	file := a.Path("feed-" + rand.Text())
+	a.WriteFile(file, data)
+	return file
+}
+
+// show feeds a fresh pane.
+func (m mirror) show(data string) picture {
+	m.tmux.Run("new-window", "sh", "-c", `stty raw -echo; cat "$0"; exec cat >/dev/null`, feedFile(m.a, data+titled("fed")))
+	awaitTitle(m.a, m.tmux, "fed")
+	return pictureOf(m.tmux)
+}
+
+// awaitMatch is for a program that gives no sign of when it has finished drawing.
+func (m mirror) awaitMatch(t *testing.T, s *harness.Session, viewer *harness.Viewer) {
+	t.Helper()
+	var want, shown picture
+	defer func() { assert.Equal(t, want, shown) }() // for the difference, if the wait fails
+	m.a.Await("the viewer to show what tmux does", func() bool {
+		want, shown = pictureOf(s.Tmux()), m.show(viewer.Text())
+		return assert.ObjectsAreEqual(want, shown)
+	})
+}
+
+// picture is all that a pane shows, and what decides how it will draw what comes next.
+type picture struct {
+	Rows  []string // some backscroll and then the screen, with each change of style spelled out
+	State string
+}
+
+func pictureOf(tmux harness.Tmux) picture {
+	var format strings.Builder
+	for name := range strings.FieldsSeq(`pane_width pane_height cursor_x cursor_y cursor_flag alternate_on origin_flag wrap_flag
+		scroll_region_upper scroll_region_lower insert_flag keypad_flag keypad_cursor_flag mouse_any_flag mouse_sgr_flag`) {
+		fmt.Fprintf(&format, "%s=#{%[1]s} ", name)
+	}
+	lines := strings.Split(tmux.Run("display-message", "-p", format.String(), ";", "capture-pane", "-p", "-e", "-N", "-S", "-40"), "\n")
+	p := picture{State: lines[0]}
+	var current cellStyle
+	for _, line := range lines[1:] {
+		p.Rows = append(p.Rows, current.spellOut(line))
+	}
+	return p
+}
+
+// cellStyle follows a capture, whose sequences depend on padding that does not show.
+type cellStyle struct{ attributes, ink, background, charset string }
+
+var capturePiece = regexp.MustCompile(`\x1b\[([0-9;:]*)m|.`)
+
+func (c *cellStyle) spellOut(line string) string {
+	var row strings.Builder
+	var last cellStyle
+	shown := 0
+	for _, match := range capturePiece.FindAllStringSubmatch(line, -1) {
+		if c.take(match[0], match[1]) {
+			continue
+		}
+		style := *c
+		blank := match[0] == " " && style.attributes+style.background == ""
+		if blank {
+			style = cellStyle{}
+		}
+		if style != last {
+			fmt.Fprint(&row, style)
+		}
+		last = style
+		row.WriteString(match[0])
+		if !blank {
+			shown = row.Len()
+		}
+	}
+	return row.String()[:shown]
+}
+
+var (
+	inkCode        = regexp.MustCompile(`^[39][0-8](;|$)`)
+	backgroundCode = regexp.MustCompile(`^(4|10)[0-8](;|$)`)
+)
+
+// take reports whether a piece of a capture was a change of style.
+func (c *cellStyle) take(piece, code string) bool {
+	switch {
+	case piece == "\x0e":
+		c.charset = "lines"
+	case piece == "\x0f":
+		c.charset = ""
+	case code == "":
+		return false
+	case code == "39":
+		c.ink = ""
+	case code == "49":
+		c.background = ""
+	case inkCode.MatchString(code):
+		c.ink = code
+	case backgroundCode.MatchString(code):
+		c.background = code
+	default:
+		for attribute := range strings.SplitSeq(code, ";") {
+			if attribute == "0" {
+				*c = cellStyle{charset: c.charset}
+			} else {
+				c.attributes = sortedWords(c.attributes + " " + attribute)
+			}
+		}
+	}
+	return true
+}
+
+func sortedWords(text string) string {
+	return strings.Join(slices.Sorted(strings.FieldsSeq(text)), " ")
+}
+
+func firstScreen(t *testing.T, viewer *harness.Viewer) api.Screen {
+	t.Helper()
+	screen, ok := viewer.Frames()[0].(api.Screen)
+	require.True(t, ok, "a stream starts with a screen")
+	return screen
+}
