@@ -1,28 +1,32 @@
 package api
 
-// TaskRef names one lease of a task. Each lease raises the epoch, so that the
-// report of a worker that lost its lease can be told apart and refused.
+// TaskRef identifies one lease of a task. Each new lease raises the epoch, so that the
+// core can refuse a report from a worker that has lost its lease.
 type TaskRef struct {
 	ID    int64 `json:"id"`
 	Epoch int64 `json:"epoch"`
 }
 
-// Task is work for a worker. One session's tasks run one at a time, in order,
-// but none waits for a job, a check, a checkpoint or a landing. One repo's landings do the same.
+// Task is work that the core has queued for a worker. If a worker is killed, the core hands
+// out its unfinished tasks again, so every task must be safe to repeat.
 type Task struct {
 	TaskRef
 	RunRef
 	Work
 	Tenant string `json:"tenant"`
-	// Env is added when a start, a job or a landing is leased: the queue never holds the values.
+	// Env has the session's own variables, if the task's kind needs them. The core adds them
+	// when it leases the task, so that their values are never stored in the queue.
 	Env map[string]string `json:"env,omitempty"`
-	// CallerEnv is added to a start that is leased to the core's own worker.
+	// CallerEnv has the variables of the shell that asked for a start. Only the built-in worker gets them.
 	CallerEnv map[string]string `json:"caller_env,omitempty"`
-	// Access is added then too: the variables by which its programs reach the core.
+	// Access has the variables with which the session's programs reach the core. It is added along with Env.
 	Access map[string]string `json:"access,omitempty"`
 }
 
-// Work says what a task is. Exactly one field is set.
+// Work says what a task does. Exactly one field is set.
+//
+// To add a task, add a field here, a TaskKind below and a case in Kind. Then handle that
+// kind in one of the worker's features. A worker does not start while a field has no handler.
 type Work struct {
 	Start    *StartWork     `json:"start,omitempty"`
 	Instruct *Instruction   `json:"instruct,omitempty"`
@@ -39,6 +43,78 @@ type Work struct {
 	Check      *CheckWork       `json:"check,omitempty"`
 }
 
+// TaskKind says how the core and the worker treat the tasks that set one field of Work.
+type TaskKind struct {
+	// Name is the field's JSON name. It is part of the stored name of a KindQueue.
+	Name  string
+	Queue TaskQueue
+	// NeedsEnv makes the core add Task.Env and Task.Access.
+	NeedsEnv bool
+	// NeedsFiles makes the core refuse a request for the task while the session is being removed.
+	NeedsFiles bool
+}
+
+// TaskQueue says which earlier tasks a task waits for. The tasks in one queue run one at a time, in order.
+type TaskQueue int
+
+const (
+	// SessionQueue is the session's own queue. The other queues run beside it.
+	SessionQueue TaskQueue = iota
+	// KindQueue has one session's tasks of one kind.
+	KindQueue
+	// JobQueue has only one job, so a job waits for nothing.
+	JobQueue
+	// LandingQueue has the landings of all sessions in one repo.
+	LandingQueue
+)
+
+// The kinds of task, one for each field of Work.
+var (
+	StartTask      = TaskKind{Name: "start", Queue: SessionQueue, NeedsEnv: true, NeedsFiles: true}
+	InstructTask   = TaskKind{Name: "instruct", Queue: SessionQueue}
+	StopTask       = TaskKind{Name: "stop", Queue: SessionQueue}
+	RemoveTask     = TaskKind{Name: "remove", Queue: SessionQueue}
+	JobTask        = TaskKind{Name: "job", Queue: JobQueue, NeedsEnv: true, NeedsFiles: true}
+	TakeTask       = TaskKind{Name: "take", Queue: SessionQueue, NeedsFiles: true}
+	LandTask       = TaskKind{Name: "land", Queue: LandingQueue, NeedsEnv: true}
+	BeadTask       = TaskKind{Name: "bead", Queue: SessionQueue}
+	CheckpointTask = TaskKind{Name: "checkpoint", Queue: KindQueue, NeedsFiles: true}
+	RewindTask     = TaskKind{Name: "rewind", Queue: SessionQueue, NeedsFiles: true}
+	PinTask        = TaskKind{Name: "pin", Queue: SessionQueue}
+	CheckTask      = TaskKind{Name: "check", Queue: KindQueue, NeedsEnv: true}
+)
+
+// Kind returns the kind of the work. It is the zero TaskKind for work from a newer core, which sets no known field.
+func (w Work) Kind() TaskKind {
+	switch {
+	case w.Start != nil:
+		return StartTask
+	case w.Instruct != nil:
+		return InstructTask
+	case w.Stop != nil:
+		return StopTask
+	case w.Remove != nil:
+		return RemoveTask
+	case w.Job != nil:
+		return JobTask
+	case w.Take != nil:
+		return TakeTask
+	case w.Land != nil:
+		return LandTask
+	case w.Bead != nil:
+		return BeadTask
+	case w.Checkpoint != nil:
+		return CheckpointTask
+	case w.Rewind != nil:
+		return RewindTask
+	case w.Pin != nil:
+		return PinTask
+	case w.Check != nil:
+		return CheckTask
+	}
+	return TaskKind{}
+}
+
 // CheckpointWork saves a session's files.
 type CheckpointWork struct {
 	Reason CheckpointReason `json:"reason"`
@@ -50,13 +126,13 @@ type CheckWork struct {
 	Session SessionCreated `json:"session"`
 }
 
-// LandWork lands what was taken. The check runs with the session's environment.
+// LandWork lands the work that a Take has saved. The check runs with the session's environment.
 type LandWork struct {
 	LandRequested
 	Session SessionCreated `json:"session"`
 }
 
-// BeadWork closes a session's bead or, with no reason to, releases it.
+// BeadWork closes a session's bead with the reason CloseAs. If that is empty, it releases the bead.
 type BeadWork struct {
 	ID      string `json:"id"`
 	CloseAs string `json:"close_as,omitempty"`
@@ -65,27 +141,27 @@ type BeadWork struct {
 // StartWork starts or resumes a session.
 type StartWork struct {
 	SessionCreated
-	// Beside names the worker that alone can start it, as for a fork of a session whose files are there.
+	// Beside is the id of the only worker that can start the session. A fork needs the worker that has its origin's files.
 	Beside   string  `json:"beside,omitempty"`
 	SpentUSD float64 `json:"spent_usd,omitempty"`
-	Claimed  bool    `json:"claimed,omitempty"` // an earlier run claimed its bead
-	Briefed  bool    `json:"briefed,omitempty"` // and was given its text
-	Commit   string  `json:"commit,omitempty"`  // where its race starts
-	// Mark is where the agent must take its history before all else, after a rewind or in a fork.
+	Claimed  bool    `json:"claimed,omitempty"` // an earlier run claimed the session's bead
+	Briefed  bool    `json:"briefed,omitempty"` // an earlier run was sent the bead's text
+	Commit   string  `json:"commit,omitempty"`  // the commit that the session's race starts from
+	// Mark is the point in its history that the agent must go back to first, after a rewind or in a fork.
 	Mark *string `json:"mark,omitempty"`
 	// Prompt is the first message, which an agent may take as an argument.
 	Prompt *Delivery `json:"prompt,omitempty"`
 }
 
-// Instruction is something for a running agent. Exactly one field beside ID is
-// set. Given twice, it is followed once, so its task can always be retried.
+// Instruction is a request to a running agent. Exactly one field other than ID is set.
+// The holder follows each ID only once, so the task is safe to repeat.
 type Instruction struct {
-	ID        int64     `json:"id,omitempty"` // its task's
+	ID        int64     `json:"id,omitempty"` // the id of the task
 	Deliver   *Delivery `json:"deliver,omitempty"`
 	Cancel    bool      `json:"cancel,omitempty"`
 	Answer    *AnswerTo `json:"answer,omitempty"`
 	Configure *Settings `json:"configure,omitempty"`
-	Rewind    *string   `json:"rewind,omitempty"` // to this mark
+	Rewind    *string   `json:"rewind,omitempty"` // the mark to go back to
 }
 
 // Delivery is a message on its way to an agent.
@@ -93,7 +169,8 @@ type Delivery struct {
 	MessageID string `json:"message_id"`
 	Text      string `json:"text,omitempty"` // added when the task is leased
 	Steer     bool   `json:"steer,omitempty"`
-	Handover  bool   `json:"handover,omitempty"` // it is of our wording, and may be recast for an agent that can't take it whole
+	// Handover means that Andon wrote the text, so it may be reworded for an agent that can't take all of it at once.
+	Handover bool `json:"handover,omitempty"`
 }
 
 // AnswerTo is an answer on its way to an agent.
@@ -102,7 +179,7 @@ type AnswerTo struct {
 	Answer
 }
 
-// JobWork runs a job in a session's worktree, with its agent's environment.
+// JobWork runs a job in a session's worktree, with the same environment as the session's agent.
 type JobWork struct {
 	JobStarted
 	Session SessionCreated `json:"session"`
