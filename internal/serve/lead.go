@@ -45,7 +45,7 @@ func (p *process) lead(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	p.gate.Lead(term, c)
+	p.handler.Lead(term, c)
 	p.startServing()
 	p.awaitWorker(ctx)
 	if err := p.announce(link); err != nil {
@@ -60,10 +60,10 @@ func (p *process) lead(ctx context.Context) (err error) {
 
 	select {
 	case <-ctx.Done():
-		p.gate.Drain()
+		p.handler.Drain()
 		return nil
 	case <-c.Lost():
-		p.gate.StandBy(p.folder.Token())
+		p.handler.StandBy(p.folder.Token())
 		return c.Leads()
 	}
 }

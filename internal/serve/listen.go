@@ -13,7 +13,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/andon/andon/internal/core/server"
+	"github.com/andon/andon/internal/core/server/limits"
 )
 
 // Network says how the core is reached.
@@ -136,5 +136,5 @@ func listenOn(ctx context.Context, address string) (net.Listener, error) {
 	if err != nil {
 		return nil, fmt.Errorf("can't listen on %s: %w", address, err)
 	}
-	return server.LimitListener(listener), nil
+	return limits.Listener(listener), nil
 }

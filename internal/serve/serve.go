@@ -50,7 +50,7 @@ type process struct {
 	here     string // the folder that it was started in
 	folder   *datadir.Folder
 	ports    *ports
-	gate     *server.Gate
+	handler  *server.Handler
 	http     *http.Server
 	running  context.Context // ends at a shutdown
 	shutdown context.CancelCauseFunc
@@ -97,7 +97,7 @@ func Run(ctx context.Context, options Options) (err error) {
 	running, shutdown := context.WithCancelCause(ctx)
 	defer shutdown(nil)
 	p.running, p.shutdown = running, shutdown
-	p.gate = server.NewGate(server.Options{
+	p.handler = server.NewHandler(server.Options{
 		Version:        p.Version,
 		URL:            p.ports.public,
 		AllowedHosts:   append(settings.AllowedHosts, p.ports.hosts...),
@@ -110,7 +110,7 @@ func Run(ctx context.Context, options Options) (err error) {
 		},
 	})
 	p.http = &http.Server{
-		Handler: p.gate, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
+		Handler: p.handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
 		ErrorLog: slog.NewLogLogger(slog.Default().Handler(), slog.LevelWarn),
 	}
 	limitMemory(p.http)

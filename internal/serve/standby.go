@@ -46,7 +46,7 @@ func (p *process) takeTurns(ctx context.Context) error {
 			logged = err.Error()
 			slog.Info("standing by", "reason", logged)
 		}
-		p.gate.StandBy(p.folder.Token())
+		p.handler.StandBy(p.folder.Token())
 		if !p.announced {
 			p.startServing()
 			if err := p.announce(""); err != nil {

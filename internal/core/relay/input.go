@@ -11,61 +11,55 @@ import (
 	"github.com/andon/andon/internal/core/store"
 )
 
-// Input types into a session's terminal, once for each nonce, and answers when
-// the audit is on disk. The keys go first, so the echo never waits for the disk.
-func (r *Relay) Input(ctx context.Context, actor, nonce, id string, input api.Input) error {
+// Input types into a session's terminal, at most once for each idempotency key. It returns once
+// the audit event is on disk. The keys are sent first, so that their echo never waits for the disk.
+func (r *Relay) Input(ctx context.Context, actor, idempotencyKey, sessionID string, input api.Input) error {
 	input.Mode = cmp.Or(input.Mode, api.InputLiteral)
 	if err := input.Validate(); err != nil {
 		return err
 	}
-	live, err := r.WorkerOf(ctx, id)
+	worker, err := r.WorkerOf(ctx, sessionID)
 	if err != nil {
 		return err
 	}
-	defer r.takeTurn(nonce)()
-	// A caller who hangs up must not leave the input half typed, or unaudited.
+	// A caller that disconnects must not leave the input half typed, or without its audit.
 	ctx = context.WithoutCancel(ctx)
-	repeat, typing := live.Input(ctx, id, nonce, input)
-	if api.HasCode(typing, api.ErrNonceReused.Code) {
-		return typing
+	// A repeated request waits here until the first one has been audited.
+	unlock, err := r.inputLocks.Lock(ctx, idempotencyKey)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	repeat, inputErr := worker.Input(ctx, sessionID, idempotencyKey, input)
+	if api.HasCode(inputErr, api.CodeNonceReused) {
+		return inputErr
 	}
 
 	audit := session.Audit(input)
-	if typing != nil {
-		audit.Failed = api.AsProblem(typing).Code
+	if inputErr != nil {
+		audit.Failed = api.AsProblem(inputErr).Code
 	}
-	err = commitAudit(ctx, r.store, id, audit, func(tx *store.Tx) error {
-		if typing != nil && !repeat {
-			// A repeat may still type it, or find that it was typed after all.
-			_, err := tx.Append(id, actor, audit)
+	auditErr := commitAudit(ctx, r.store, sessionID, audit, func(tx *store.Tx) error {
+		if inputErr != nil && !repeat {
+			// This failure does not use up the input's event id. A repeat
+			// may still type the input, or find that it was typed after all.
+			_, err := tx.Append(sessionID, actor, audit)
 			return err
 		}
-		// The nonce names the audit, so that any core can tell whether a repeat's is owed.
-		auditID := fmt.Sprintf("%.13x", sha256.Sum256([]byte(id+" "+nonce)))
+		eventID := auditEventID(sessionID, idempotencyKey)
 		if repeat {
-			if audited, err := tx.HasEvent(id, auditID); audited || err != nil {
+			if audited, err := tx.HasEvent(sessionID, eventID); audited || err != nil {
 				return err
 			}
 		}
-		_, err := tx.AppendAs(auditID, id, actor, audit)
+		_, err := tx.AppendAs(eventID, sessionID, actor, audit)
 		return err
 	})
-	return cmp.Or(typing, err)
+	return cmp.Or(inputErr, auditErr)
 }
 
-// takeTurn keeps a repeat waiting until the first call with its nonce has been audited.
-func (r *Relay) takeTurn(nonce string) (done func()) {
-	mine := make(chan struct{})
-	for {
-		earlier, taken := r.typing.LoadOrStore(nonce, mine)
-		if !taken {
-			return func() {
-				r.typing.Delete(nonce)
-				close(mine)
-			}
-		}
-		if turn, ok := earlier.(chan struct{}); ok {
-			<-turn
-		}
-	}
+// auditEventID derives the id of an input's audit event from its idempotency key.
+// That lets any core check whether a repeated input has been audited already.
+func auditEventID(sessionID, idempotencyKey string) string {
+	return fmt.Sprintf("%.13x", sha256.Sum256([]byte(sessionID+" "+idempotencyKey)))
 }

@@ -1,22 +1,25 @@
-// Package relay joins clients to the live side of the worker that has their session.
+// Package relay passes a client's live calls, such as terminal input, to the worker that has the
+// session. It runs in the core. workerrpc.Live declares the calls.
+//
+// Start with Relay.WorkerOf, which is all that most calls need. The other files hold the calls
+// that do more than pass a request on: they audit it, or follow a session across restarts.
 package relay
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"io"
 	"sync"
 	"time"
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/core/session"
 	"github.com/andon/andon/internal/core/store"
+	"github.com/andon/andon/internal/lib/keylock"
 	"github.com/andon/andon/internal/workerrpc"
 )
 
-// launchPatience lets a script create a session and use it at once.
-const launchPatience = 10 * time.Second
+// launchTimeout is how long a call waits for its session to start, so that a script can create a session and use it at once.
+const launchTimeout = 10 * time.Second
 
 // Workers is the record of which workers are connected.
 type Workers interface {
@@ -26,68 +29,36 @@ type Workers interface {
 
 // Relay passes live calls on to workers.
 type Relay struct {
-	store   *store.Store
-	workers Workers
-	routes  sync.Map // session id -> route
-	typing  sync.Map // nonce -> a channel that closes once its input is audited
+	store       *store.Store
+	workers     Workers
+	assignments sync.Map              // session id -> assignment
+	inputLocks  keylock.Locks[string] // by idempotency key; held until the input is audited
 }
 
 // New returns a relay to the given workers.
 func New(s *store.Store, workers Workers) *Relay { return &Relay{store: s, workers: workers} }
 
-func (r *Relay) link(workerID string) (*workerrpc.Live, error) { return r.workers.Live(workerID) }
-
-// await reads a session once it meets a condition.
-func (r *Relay) await(ctx context.Context, id string, condition func(session.Session) bool) (session.Session, error) {
-	return store.Await(ctx, r.store, store.SessionTopic(id), func(v store.View) (session.Session, bool, error) {
-		s, err := v.Session(id)
-		return s, condition(s), err
-	})
+// assignment caches which worker has a session, so that a keystroke does not have to read the store.
+type assignment struct {
+	tenant   string
+	workerID string
+	outdated <-chan struct{} // closed when the session next changes
 }
 
-// run is the part of a session that a stream needs. Each viewer keeps one, and a whole session can be megabytes.
-type run struct {
-	number      int
-	worker      string
-	status      api.Status
-	hasLaunched bool
-	size        api.Size
-	exitCode    *int
-}
-
-// awaitRun is await for a stream.
-func (r *Relay) awaitRun(ctx context.Context, id string, condition func(session.Session) bool) (run, error) {
-	return store.Await(ctx, r.store, store.SessionTopic(id), func(v store.View) (run, bool, error) {
-		s, err := v.Session(id)
-		return run{s.Run, s.Worker, s.Status, s.HasLaunched, s.Spec.Size, s.ExitCode}, condition(s), err
-	})
-}
-
-func pastLaunch(s session.Session) bool {
-	return s.Launched || s.Status == api.Ended || s.Status == api.Unreachable
-}
-
-// route remembers a session's worker, to keep the store off the path of a key.
-type route struct {
-	tenant, worker string
-	outdated       <-chan struct{}
-}
-
-// WorkerOf finds the worker that has a session's terminal and files.
-func (r *Relay) WorkerOf(ctx context.Context, id string) (*workerrpc.Live, error) {
-	remembered, _ := r.routes.Load(id)
-	if known, ok := remembered.(route); ok && known.tenant == cmp.Or(store.TenantOf(ctx), known.tenant) {
-		select {
-		case <-known.outdated:
-			r.routes.Delete(id)
-		default:
-			return r.link(known.worker)
-		}
+// WorkerOf returns the live calls of the worker that has a session's terminal and files.
+// If the session has not started yet, it waits up to launchTimeout for that.
+func (r *Relay) WorkerOf(ctx context.Context, sessionID string) (*workerrpc.Live, error) {
+	if workerID, ok := r.cachedWorkerID(ctx, sessionID); ok {
+		return r.workers.Live(workerID)
 	}
-	outdated := r.store.Changed(store.SessionTopic(id))
-	patience, cancel := context.WithTimeout(ctx, launchPatience)
+	// This comes before the read, so that no change between the two is missed.
+	outdated := r.store.Changed(store.SessionTopic(sessionID))
+	ctx, cancel := context.WithTimeout(ctx, launchTimeout)
 	defer cancel()
-	s, err := r.await(patience, id, pastLaunch)
+	s, err := store.Await(ctx, r.store, store.SessionTopic(sessionID), func(v store.View) (session.Session, bool, error) {
+		s, err := v.Session(sessionID)
+		return s, isPastLaunch(s), err
+	})
 	switch {
 	case errors.Is(err, context.DeadlineExceeded):
 		return nil, api.Conflict(api.CodeNotStarted, "the session has not started yet").WithHint("try again once it has")
@@ -96,8 +67,33 @@ func (r *Relay) WorkerOf(ctx context.Context, id string) (*workerrpc.Live, error
 	case !s.HasLaunched && s.Status == api.Ended:
 		return nil, api.Conflict(api.CodeNotStarted, "the session ended before it started")
 	}
-	r.routes.Store(id, route{s.Tenant, s.Worker, outdated})
-	return r.link(s.Worker)
+	r.assignments.Store(sessionID, assignment{tenant: s.Tenant, workerID: s.Worker, outdated: outdated})
+	return r.workers.Live(s.Worker)
+}
+
+// cachedWorkerID returns false unless the cache has a current entry that the caller's tenant may see.
+func (r *Relay) cachedWorkerID(ctx context.Context, sessionID string) (string, bool) {
+	entry, _ := r.assignments.Load(sessionID)
+	cached, ok := entry.(assignment)
+	if !ok {
+		return "", false
+	}
+	// The core's own work has no tenant, and may see every session.
+	if tenant := store.TenantOf(ctx); tenant != "" && tenant != cached.tenant {
+		return "", false
+	}
+	select {
+	case <-cached.outdated:
+		r.assignments.Delete(sessionID)
+		return "", false
+	default:
+		return cached.workerID, true
+	}
+}
+
+// isPastLaunch reports whether there is no more reason to wait for a session to start.
+func isPastLaunch(s session.Session) bool {
+	return s.Launched || s.Status == api.Ended || s.Status == api.Unreachable
 }
 
 // Resize sets the size of a session's terminal.
@@ -118,33 +114,6 @@ func (r *Relay) Status(ctx context.Context, id string) (api.WorkStatus, error) {
 	return live.Status(ctx, id)
 }
 
-// Diff reads a session's work.
-func (r *Relay) Diff(ctx context.Context, id string, query api.DiffQuery) (api.Diff, error) {
-	live, err := r.WorkerOf(ctx, id)
-	if err != nil {
-		return api.Diff{}, err
-	}
-	return live.Diff(ctx, id, query)
-}
-
-// Recording opens a session's recorded output.
-func (r *Relay) Recording(ctx context.Context, id string, format api.RecordingFormat) (api.Recording, error) {
-	live, err := r.WorkerOf(ctx, id)
-	if err != nil {
-		return api.Recording{}, err
-	}
-	return live.Recording(ctx, id, format)
-}
-
-// Playback reads a stretch of a session's recording.
-func (r *Relay) Playback(ctx context.Context, id string, query api.PlaybackQuery) (api.Playback, error) {
-	live, err := r.WorkerOf(ctx, id)
-	if err != nil {
-		return api.Playback{}, err
-	}
-	return live.Playback(ctx, id, query)
-}
-
 // JobOutput reads what a job has written.
 func (r *Relay) JobOutput(ctx context.Context, id, jobID string, offset int64) (api.JobOutput, error) {
 	live, err := r.WorkerOf(ctx, id)
@@ -152,15 +121,6 @@ func (r *Relay) JobOutput(ctx context.Context, id, jobID string, offset int64) (
 		return api.JobOutput{}, err
 	}
 	return live.JobOutput(ctx, id, jobID, offset)
-}
-
-// ReadFile opens a file in a session's worktree.
-func (r *Relay) ReadFile(ctx context.Context, id, path string) (io.ReadCloser, error) {
-	live, err := r.WorkerOf(ctx, id)
-	if err != nil {
-		return nil, err
-	}
-	return live.ReadFile(ctx, id, path)
 }
 
 // WriteFile replaces a file in a session's worktree.

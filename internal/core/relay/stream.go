@@ -9,44 +9,66 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/core/session"
+	"github.com/andon/andon/internal/core/store"
 )
 
-// endPatience is how long a closed terminal waits for word of how it ended,
-// before its viewers are told to reconnect.
-const endPatience = 2 * time.Second
+// endTimeout is how long Stream waits, after a terminal has closed, for the event that says how
+// the session ended. If none comes, the viewer is told to reconnect.
+const endTimeout = 2 * time.Second
 
-// Stream sends a session's terminal until the last frame, an Exit or a
-// Disconnect. send is called from two goroutines, and must lock.
-func (r *Relay) Stream(ctx context.Context, id string, send func(api.Frame) error) error {
-	s, err := r.awaitRun(ctx, id, pastLaunch)
+// runState is the part of a session that a stream needs. Each viewer
+// keeps one in memory, and a whole session can take megabytes.
+type runState struct {
+	number      int
+	workerID    string
+	status      api.Status
+	hasLaunched bool
+	size        api.Size
+	exitCode    *int
+}
+
+// awaitRun waits until a session meets a condition, and returns its state at that time.
+func (r *Relay) awaitRun(ctx context.Context, sessionID string, condition func(session.Session) bool) (runState, error) {
+	return store.Await(ctx, r.store, store.SessionTopic(sessionID), func(v store.View) (runState, bool, error) {
+		s, err := v.Session(sessionID)
+		run := runState{number: s.Run, workerID: s.Worker, status: s.Status, hasLaunched: s.HasLaunched, size: s.Spec.Size, exitCode: s.ExitCode}
+		return run, condition(s), err
+	})
+}
+
+// Stream sends a session's terminal frames. The last frame is an Exit or a Disconnect.
+// send is called from two goroutines, so it must be safe for concurrent use.
+func (r *Relay) Stream(ctx context.Context, sessionID string, send func(api.Frame) error) error {
+	run, err := r.awaitRun(ctx, sessionID, isPastLaunch)
 	if err != nil {
 		return err
 	}
-	if s.hasLaunched || s.status != api.Ended {
-		err = r.forward(ctx, id, s.worker, send)
+	if run.status == api.Ended && !run.hasLaunched {
+		err = send(api.Screen{Data: []byte{}, Size: run.size}) // The session never had a terminal.
 	} else {
-		err = send(api.Screen{Data: []byte{}, Size: s.size})
+		err = r.forwardFrames(ctx, sessionID, run.workerID, send)
 	}
 	if err != nil && !errors.Is(err, io.EOF) {
 		return send(api.Disconnect{Reason: api.AsProblem(err).Detail})
 	}
 
-	patience, cancel := context.WithTimeout(ctx, endPatience)
+	ctx, cancel := context.WithTimeout(ctx, endTimeout)
 	defer cancel()
-	last, _ := r.awaitRun(patience, id, func(now session.Session) bool { return now.Status == api.Ended || now.Run != s.number })
-	if last.status != api.Ended || last.number != s.number {
+	isRunOver := func(s session.Session) bool { return s.Status == api.Ended || s.Run != run.number }
+	last, _ := r.awaitRun(ctx, sessionID, isRunOver) // A timeout fails the check below.
+	if last.status != api.Ended || last.number != run.number {
 		return send(api.Disconnect{Reason: "the terminal closed"})
 	}
 	return errors.Join(send(api.StatusFrame{Status: api.Ended}), send(api.Exit{Code: last.exitCode}))
 }
 
-// forward passes on the worker's frames, with the session's statuses among them.
-func (r *Relay) forward(ctx context.Context, id, worker string, send func(api.Frame) error) error {
-	live, err := r.link(worker)
+// forwardFrames sends the worker's frames, and also the session's status changes once the first screen has been sent.
+func (r *Relay) forwardFrames(ctx context.Context, sessionID, workerID string, send func(api.Frame) error) error {
+	worker, err := r.workers.Live(workerID)
 	if err != nil {
 		return err
 	}
-	viewer, err := live.Watch(ctx, id)
+	viewer, err := worker.Watch(ctx, sessionID)
 	if err != nil {
 		return err
 	}
@@ -58,26 +80,29 @@ func (r *Relay) forward(ctx context.Context, id, worker string, send func(api.Fr
 	defer cancel()
 	for first := true; ; first = false {
 		frame, err := viewer.Next(ctx)
-		if err == nil {
-			err = send(frame)
-		}
 		if err != nil {
 			return err
 		}
+		if err := send(frame); err != nil {
+			return err
+		}
 		if first {
-			statuses.Go(func() { r.sendStatuses(ctx, id, send) })
+			statuses.Go(func() { r.sendStatuses(ctx, sessionID, send) })
 		}
 	}
 }
 
-// sendStatuses leaves out the end, which must follow the last output.
-func (r *Relay) sendStatuses(ctx context.Context, id string, send func(api.Frame) error) {
+// sendStatuses sends each new status except Ended. Stream sends that one, because it must come after the last output.
+func (r *Relay) sendStatuses(ctx context.Context, sessionID string, send func(api.Frame) error) {
 	var sent api.Status
 	for {
-		s, err := r.awaitRun(ctx, id, func(s session.Session) bool { return s.Status != sent })
-		if err != nil || s.status == api.Ended || send(api.StatusFrame{Status: s.status}) != nil {
+		run, err := r.awaitRun(ctx, sessionID, func(s session.Session) bool { return s.Status != sent })
+		if err != nil || run.status == api.Ended {
 			return
 		}
-		sent = s.status
+		if err := send(api.StatusFrame{Status: run.status}); err != nil {
+			return
+		}
+		sent = run.status
 	}
 }

@@ -3,19 +3,16 @@ package server
 import (
 	"context"
 	"encoding/hex"
-	"mime"
 	"net/http"
 	"net/url"
 	"slices"
 	"strings"
 
-	"github.com/danielgtaylor/huma/v2"
-
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/core/auth"
 )
 
-// audience is who may call a route. The zero value is nobody, so a route that never said is closed.
+// audience is the set of roles that may call a route. The zero value is empty, so a route with no policy is closed.
 type audience uint8
 
 const (
@@ -23,50 +20,59 @@ const (
 	operators
 	viewers
 	workers
-	scrapers
-	anyone // with no token, and so no tenant
+	scrapers // tokens with the role "metrics"
+	anyone   // no token is needed, so the request has no tenant
 
 	people = operators | viewers
 )
 
+// audienceNames holds the name that the OpenAPI file gives each bit of an audience, in order.
+var audienceNames = []string{"administrator", "operator", "viewer", "worker", "metrics"}
+
 var audienceOfRole = map[api.TokenRole]audience{api.OperatorRole: operators, api.ViewerRole: viewers, api.WorkerRole: workers, api.MetricsRole: scrapers}
 
-// agentRoutes are all that a session's own token reaches, so a new route is
-// closed to agents. None answers an escalation, types, or changes a setting.
+// includes reports whether the two audiences have a role in common.
+func (a audience) includes(other audience) bool { return a&other != 0 }
+
+// roleNames lists the roles in an audience, such as "operator or viewer".
+func (a audience) roleNames() string {
+	var names []string
+	for role, bit := range audienceOfRole {
+		if a.includes(bit) {
+			names = append(names, string(role))
+		}
+	}
+	slices.Sort(names)
+	return strings.Join(names, " or ")
+}
+
+// agentRoutes are the only routes that a session's own token may call. They are listed here, and not
+// on each route, so that they can be reviewed together: none of them answers an escalation, types
+// into a terminal, or changes a setting.
 var agentRoutes = []string{
 	"GET /info", "GET /workers", "GET /sessions", "POST /sessions", "POST /rpc",
 	"GET /sessions/{id}", "GET /sessions/{id}/events", "GET /sessions/{id}/status", "GET /sessions/{id}/diff",
 	"POST /sessions/{id}/messages", "POST /sessions/{id}/cancel", "POST /sessions/{id}/stop",
 }
 
-const audienceKey = "audience"
-
-// only says who may call a route.
-func only(who audience, op huma.Operation) huma.Operation {
-	op.Metadata = map[string]any{audienceKey: who}
-	return op
-}
-
-// enlist notes who may call a route, for the guard and in the OpenAPI file.
-func (s *server) enlist(op huma.Operation) huma.Operation {
-	who, _ := op.Metadata[audienceKey].(audience)
-	pattern := op.Method + " " + op.Path
-	s.allowed[pattern] = who
+// securityOf describes who may call a route, for the OpenAPI file.
+func securityOf(pattern string, who audience) []map[string][]string {
 	if who == anyone {
-		return op
+		return nil
 	}
-	for bit, role := range []string{"administrator", "operator", "viewer", "worker", "metrics"} {
-		if who&(1<<bit) != 0 {
-			op.Security = append(op.Security, map[string][]string{"token": {role}})
+	var security []map[string][]string
+	for bit, role := range audienceNames {
+		if who.includes(1 << bit) {
+			security = append(security, map[string][]string{"token": {role}})
 		}
 	}
 	if slices.Contains(agentRoutes, pattern) {
-		op.Security = append(op.Security, map[string][]string{"token": {string(api.AgentRole)}})
+		security = append(security, map[string][]string{"token": {string(api.AgentRole)}})
 	}
-	return op
+	return security
 }
 
-// identity is who a request came from.
+// identity is who made a request, and the token that proved it.
 type identity struct {
 	auth.Caller
 	token string
@@ -79,49 +85,44 @@ func identityOf(ctx context.Context) identity {
 	return who
 }
 
-func bearerOf(r *http.Request) string {
+// bearerToken returns a request's token, or "". A browser can't set headers
+// on a WebSocket, so there the token comes as a subprotocol, in hex.
+func bearerToken(r *http.Request) string {
 	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
 		return token
 	}
 	for protocol := range strings.SplitSeq(r.Header.Get("Sec-WebSocket-Protocol"), ",") {
-		if spelled, ok := strings.CutPrefix(strings.TrimSpace(protocol), api.TokenProtocol); ok {
-			token, _ := hex.DecodeString(spelled) // What is not a token is refused as such.
+		if encoded, ok := strings.CutPrefix(strings.TrimSpace(protocol), api.TokenProtocol); ok {
+			token, _ := hex.DecodeString(encoded) // Bad hex gives a wrong token, which is then refused.
 			return string(token)
 		}
 	}
 	return ""
 }
 
-func (s *server) identify(r *http.Request) (who identity, err error) {
-	who.token = bearerOf(r)
-	who.Caller, err = s.core.Auth.Authenticate(r.Context(), who.token)
-	return who, err
+func (s *server) authenticate(r *http.Request) (identity, error) {
+	token := bearerToken(r)
+	caller, err := s.core.Auth.Authenticate(r.Context(), token)
+	return identity{Caller: caller, token: token}, err
 }
 
+// authorize refuses a caller who is not in the audience of the route with this pattern.
 func (s *server) authorize(r *http.Request, caller auth.Caller, pattern string) error {
-	switch who := s.allowed[pattern]; {
+	allowed := s.policies[pattern].audience
+	switch {
 	case caller.Role == api.AgentRole:
 		return s.authorizeAgent(r, caller, pattern)
-	case who&audienceOfRole[caller.Role] != 0, who&administrator != 0 && caller.IsAdministrator():
+	case allowed.includes(audienceOfRole[caller.Role]):
 		return nil
-	case who&administrator != 0:
+	case allowed.includes(administrator) && caller.IsAdministrator():
+		return nil
+	case allowed.includes(administrator):
 		return api.Forbidden("only the administrator can call %s", pattern).WithHint("use an operator's token of the default tenant")
 	}
-	return api.Forbidden("the role %s can't call %s", caller.Role, pattern).WithHint("use a token with the role %s", s.allowed[pattern].roles())
+	return api.Forbidden("the role %s can't call %s", caller.Role, pattern).WithHint("use a token with the role %s", allowed.roleNames())
 }
 
-// roles names the roles in an audience, such as "operator or viewer".
-func (who audience) roles() string {
-	var names []string
-	for role, bit := range audienceOfRole {
-		if who&bit != 0 {
-			names = append(names, string(role))
-		}
-	}
-	slices.Sort(names)
-	return strings.Join(names, " or ")
-}
-
+// authorizeAgent limits a session's own token to agentRoutes, and to the sessions that it may reach.
 func (s *server) authorizeAgent(r *http.Request, caller auth.Caller, pattern string) error {
 	if !slices.Contains(agentRoutes, pattern) {
 		return api.Forbidden("a session's own token can't call %s", pattern)
@@ -129,25 +130,18 @@ func (s *server) authorizeAgent(r *http.Request, caller auth.Caller, pattern str
 	if !strings.Contains(pattern, "{id}") {
 		return nil
 	}
-	// The path has matched the pattern, but its values are not filled in yet.
-	id, err := url.PathUnescape(strings.Split(r.URL.EscapedPath()+"//", "/")[2])
+	sessionID, err := sessionIDInPath(r)
 	if err != nil {
 		return err
 	}
-	return s.core.Auth.CheckAgentAccess(r.Context(), caller, id, r.Method == http.MethodGet)
+	readOnly := r.Method == http.MethodGet
+	return s.core.Auth.CheckAgentAccess(r.Context(), caller, sessionID, readOnly)
 }
 
-// checkBody looks at the outside of a request's body, before any of that is read.
-func checkBody(r *http.Request, pattern string) error {
-	if r.ContentLength > api.MaxBody {
-		return errBodyTooLarge
-	}
-	if contentType := r.Header.Get("Content-Type"); contentType != "" && pattern != putFileRoute {
-		if mediaType, _, _ := mime.ParseMediaType(contentType); mediaType != jsonType {
-			return api.NewProblem(http.StatusUnsupportedMediaType, api.CodeNotJSON, "the body is %.100s", contentType).
-				WithHint("send JSON, with Content-Type: %s", jsonType)
-		}
-		r.Header.Set("Content-Type", jsonType)
-	}
-	return nil
+// sessionIDInPath returns the ID in /sessions/ID/... It is needed because
+// r.PathValue is empty until the ServeMux has called the route's handler.
+func sessionIDInPath(r *http.Request) (string, error) {
+	// The extra slashes make sure that there are enough parts, whatever the path.
+	parts := strings.Split(r.URL.EscapedPath()+"//", "/")
+	return url.PathUnescape(parts[2])
 }

@@ -10,13 +10,14 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/core"
+	"github.com/andon/andon/internal/core/server/limits"
 )
 
-// drainPatience is how long a shutdown waits for the changes that are under way.
-const drainPatience = 5 * time.Second
+// drainTimeout is how long a shutdown waits for the changes in progress.
+const drainTimeout = 5 * time.Second
 
-// failoverHeader comes from a proxy that chooses a core by the status alone. It asks
-// for 502 from one that does not lead, so that it can pass on the leader's own 503s.
+// failoverHeader is for a proxy that can choose a core only by the response's status. With the value
+// "502", it asks a standby to answer 502 and not 503, so that the proxy can pass on the leader's own 503s.
 const failoverHeader = "Andon-Failover"
 
 var (
@@ -25,63 +26,70 @@ var (
 	errShuttingDown = api.Unavailable(api.CodeShuttingDown, "the core is shutting down")
 )
 
-// Gate answers for a process, which may lead for several terms or for none.
-// Between terms it is alive and not ready, and answers the rest with 503.
-type Gate struct {
+// Handler is the HTTP handler of a core process. A process may be the leader several times, or
+// never. While it is, Handler passes requests to a Core. At other times the process is a standby:
+// Handler reports that it is alive, and refuses almost everything else with 503.
+type Handler struct {
 	options Options
 	metrics *metrics
-	limits  *limits
-	peeking sync.Mutex // so that strangers can make a standby hold only one connection to the database
+	limits  *limits.Limits
+	// scrapeCheck is held during Options.MayScrape, so that unauthenticated
+	// requests can make a standby hold only one connection to the database.
+	scrapeCheck sync.Mutex
 
 	mu       sync.RWMutex
-	term     *term // nil unless the core leads
-	refusal  *api.Problem
-	ownToken string // the only one that can be checked without the store
+	term     *term        // nil unless the process is the leader
+	refusal  *api.Problem // the response while it is not
+	ownToken string       // the data folder's token, the only one that can be checked without the store
 }
 
-// term is one spell of leading.
+// term is one period of being the leader. Each has a Core of its own.
 type term struct {
-	*server
-	ctx     context.Context
-	changes sync.WaitGroup // the requests under way, but for reads and streams
+	server  *server
+	ctx     context.Context // ends with the term
+	changes sync.WaitGroup  // the requests in progress, except for reads and streams
 }
 
-// NewGate gives a gate that stands by.
-func NewGate(options Options) *Gate {
-	g := &Gate{options: options, metrics: newMetrics(options.Version), limits: newLimits(), refusal: errStandby}
-	// Whoever asked must find the core shutting down from the answer on, to tell it from one that takes its place.
-	g.options.Shutdown = func() {
-		g.mu.Lock()
-		g.refusal = errShuttingDown
-		g.mu.Unlock()
+// NewHandler returns a handler that starts as a standby.
+func NewHandler(options Options) *Handler {
+	h := &Handler{options: options, metrics: newMetrics(options.Version), limits: limits.New(writeProblem), refusal: errStandby}
+	// The state changes before the response is sent. So whoever asked for the shutdown
+	// can tell this process, which says that it is shutting down, from one that replaces it.
+	h.options.Shutdown = func() {
+		h.mu.Lock()
+		h.refusal = errShuttingDown
+		h.mu.Unlock()
 		options.Shutdown()
 	}
-	return g
+	return h
 }
 
-// Lead passes requests on to a core. They end with ctx.
-func (g *Gate) Lead(ctx context.Context, c *core.Core) {
-	s := newServer(c, g.options)
-	s.metrics = g.metrics
-	s.beginChange = func() (func(), error) { return g.beginChange(c) }
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	g.term = &term{server: s, ctx: ctx}
+// Lead starts to pass requests to a core. Those requests are cancelled when ctx ends.
+func (h *Handler) Lead(ctx context.Context, c *core.Core) {
+	s := newServer(c, h.options)
+	s.metrics = h.metrics
+	s.beginChange = func() (func(), error) { return h.beginChange(c) }
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.term = &term{server: s, ctx: ctx}
 }
 
-// StandBy refuses new requests. The data folder's own token can still read the metrics, and shut the process down.
-func (g *Gate) StandBy(ownToken string) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	g.term, g.ownToken = nil, ownToken
+// StandBy starts to refuse new requests. ownToken, the data folder's token,
+// can still read the metrics and shut the process down.
+func (h *Handler) StandBy(ownToken string) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.term = nil
+	h.ownToken = ownToken
 }
 
-// Drain refuses new requests for good, and lets the changes under way finish.
-func (g *Gate) Drain() {
-	g.mu.Lock()
-	last := g.term
-	g.term, g.refusal = nil, errShuttingDown
-	g.mu.Unlock()
+// Drain refuses all further requests, and waits up to drainTimeout for the changes in progress.
+func (h *Handler) Drain() {
+	h.mu.Lock()
+	last := h.term
+	h.term = nil
+	h.refusal = errShuttingDown
+	h.mu.Unlock()
 	if last == nil {
 		return
 	}
@@ -92,76 +100,84 @@ func (g *Gate) Drain() {
 	}()
 	select {
 	case <-finished:
-	case <-time.After(drainPatience):
+	case <-time.After(drainTimeout):
 	}
 }
 
-func (g *Gate) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	v := g.metrics.begin(w)
-	defer v.end(r)
-	g.limits.serve(v, r, g.serve)
+// ServeHTTP handles one request. The package comment lists the steps.
+func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	record := newRequestRecord(w, h.metrics)
+	defer record.finish(r)
+	h.limits.Serve(record, r, h.serveWithinLimits)
 }
 
-func (g *Gate) serve(w http.ResponseWriter, r *http.Request) {
-	if !g.options.guard(w, r) {
+func (h *Handler) serveWithinLimits(w http.ResponseWriter, r *http.Request) {
+	answered := h.options.checkOrigin(w, r)
+	if answered {
 		return
 	}
-	t, done := g.enter(r)
-	if t == nil {
-		g.refuse(w, r)
+	current, done := h.beginRequest(r)
+	if current == nil {
+		h.serveAsStandby(w, r)
 		return
 	}
 	defer done()
 	ctx, cancel := context.WithCancel(r.Context())
 	defer cancel()
-	defer context.AfterFunc(t.ctx, cancel)()
-	t.route(w, r.WithContext(ctx))
+	stopWatching := context.AfterFunc(current.ctx, cancel)
+	defer stopWatching()
+	current.server.serve(w, r.WithContext(ctx))
 }
 
-// leads asks the store each time, so that a leader that was paused answers nothing from memory. It needs mu.
-func (g *Gate) leads() bool {
-	return g.term != nil && g.refusal.Code != api.CodeShuttingDown && g.term.core.Leads() == nil
+// isLeader asks the store each time, so that a process that was paused and lost
+// the lead serves nothing from its memory. The caller must hold h.mu.
+func (h *Handler) isLeader() bool {
+	return h.term != nil && h.refusal.Code != api.CodeShuttingDown && h.term.server.core.Leads() == nil
 }
 
-func (g *Gate) beginChange(c *core.Core) (done func(), _ error) {
-	g.mu.RLock()
-	defer g.mu.RUnlock()
-	if !g.leads() || g.term.core != c {
-		return nil, g.refusal
-	}
-	g.term.changes.Add(1)
-	return g.term.changes.Done, nil
-}
-
-func (g *Gate) enter(r *http.Request) (t *term, done func()) {
-	g.mu.RLock()
-	defer g.mu.RUnlock()
+// beginRequest returns the current term, or nil on a standby. Unless the
+// request is a GET, Drain waits for it until done is called.
+func (h *Handler) beginRequest(r *http.Request) (current *term, done func()) {
+	h.mu.RLock()
+	defer h.mu.RUnlock()
 	switch {
-	case !g.leads():
+	case !h.isLeader():
 		return nil, nil
 	case r.Method == http.MethodGet:
-		return g.term, func() {}
+		return h.term, func() {}
 	}
-	g.term.changes.Add(1)
-	return g.term, g.term.changes.Done
+	h.term.changes.Add(1)
+	return h.term, h.term.changes.Done
 }
 
-func (g *Gate) refuse(w http.ResponseWriter, r *http.Request) {
-	g.mu.RLock()
-	refusal := g.refusal
-	isOwner := g.ownToken != "" && subtle.ConstantTimeCompare([]byte(bearerOf(r)), []byte(g.ownToken)) == 1
-	g.mu.RUnlock()
+// beginChange is beginRequest for a change that arrives over an open WebSocket. It fails once c's term is over.
+func (h *Handler) beginChange(c *core.Core) (done func(), _ error) {
+	h.mu.RLock()
+	defer h.mu.RUnlock()
+	if !h.isLeader() || h.term.server.core != c {
+		return nil, h.refusal
+	}
+	h.term.changes.Add(1)
+	return h.term.changes.Done, nil
+}
+
+func (h *Handler) serveAsStandby(w http.ResponseWriter, r *http.Request) {
+	h.mu.RLock()
+	refusal := h.refusal
+	hasOwnToken := h.ownToken != "" && subtle.ConstantTimeCompare([]byte(bearerToken(r)), []byte(h.ownToken)) == 1
+	h.mu.RUnlock()
 
 	w.Header().Set("Cache-Control", "no-store")
-	switch route := r.Method + " " + strings.TrimPrefix(r.URL.Path, apiPrefix); {
-	case route == "GET /health" || route == "HEAD /health":
+	switch call := r.Method + " " + strings.TrimPrefix(r.URL.Path, apiPrefix); {
+	case call == "GET /health" || call == "HEAD /health":
 		writeJSON(w, healthy)
-	case r.Header.Get(failoverHeader) == "502": // even for the owner, whose token may be every core's
+	case r.Header.Get(failoverHeader) == "502":
+		// A request through the proxy is meant for the leader, even if it has this process's token: all cores may share that.
 		writeProblem(w, api.NewProblem(http.StatusBadGateway, refusal.Code, "%s", refusal.Detail))
-	case route == "GET /metrics" && (isOwner || g.mayScrape(r)):
-		g.metrics.serve(w, r, nil)
-	case route == "POST /shutdown" && isOwner:
-		g.options.Shutdown()
+	case call == "GET /metrics" && (hasOwnToken || h.mayScrape(r)):
+		h.metrics.serve(w, r, nil)
+	case call == "POST /shutdown" && hasOwnToken:
+		h.options.Shutdown()
 		w.WriteHeader(http.StatusNoContent)
 	default:
 		w.Header().Set("Retry-After", "1")
@@ -169,11 +185,12 @@ func (g *Gate) refuse(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (g *Gate) mayScrape(r *http.Request) bool {
-	if bearerOf(r) == "" {
+func (h *Handler) mayScrape(r *http.Request) bool {
+	token := bearerToken(r)
+	if token == "" {
 		return false
 	}
-	g.peeking.Lock()
-	defer g.peeking.Unlock()
-	return g.options.MayScrape(r.Context(), bearerOf(r))
+	h.scrapeCheck.Lock()
+	defer h.scrapeCheck.Unlock()
+	return h.options.MayScrape(r.Context(), token)
 }

@@ -10,20 +10,21 @@ import (
 	"github.com/andon/andon/api"
 )
 
-func TestAStandbyLeavesAProxiedShutdownToTheLeaderAndOwnsUpToItsOwn(t *testing.T) {
+func TestAStandbyRefusesAProxiedShutdownAndAcceptsADirectOne(t *testing.T) {
 	shutdowns := 0
-	gate := NewGate(Options{Shutdown: func() { shutdowns++ }})
-	gate.StandBy("token")
-	ask := func(method, path, failover string) *httptest.ResponseRecorder {
-		request, answer := httptest.NewRequestWithContext(t.Context(), method, "http://localhost"+path, nil), httptest.NewRecorder()
+	handler := NewHandler(Options{Shutdown: func() { shutdowns++ }})
+	handler.StandBy("token")
+	send := func(method, path, failover string) *httptest.ResponseRecorder {
+		request := httptest.NewRequestWithContext(t.Context(), method, "http://localhost"+path, nil)
 		request.Header.Set("Authorization", "Bearer token")
 		request.Header.Set(failoverHeader, failover)
-		gate.ServeHTTP(answer, request)
-		return answer
+		response := httptest.NewRecorder()
+		handler.ServeHTTP(response, request)
+		return response
 	}
 
-	assert.Equal(t, http.StatusBadGateway, ask("POST", "/shutdown", "502").Code)
-	assert.Equal(t, http.StatusNoContent, ask("POST", "/shutdown", "").Code)
+	assert.Equal(t, http.StatusBadGateway, send("POST", "/shutdown", "502").Code)
+	assert.Equal(t, http.StatusNoContent, send("POST", "/shutdown", "").Code)
 	assert.Equal(t, 1, shutdowns)
-	assert.Contains(t, ask("GET", "/ready", "").Body.String(), api.CodeShuttingDown)
+	assert.Contains(t, send("GET", "/ready", "").Body.String(), api.CodeShuttingDown)
 }

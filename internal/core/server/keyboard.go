@@ -10,69 +10,67 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/core/server/limits"
 )
-
-const maxNonce = 200
 
 var (
 	errNoUpgrade = api.NewProblem(http.StatusUpgradeRequired, api.CodeNotAWebsocket, "this route is a WebSocket").
 			WithHint("have any proxy pass on the header Upgrade, or POST to the session's input")
-	errBadKeystroke = api.Invalid(api.CodeBadRequest, "a message is a nonce of 1 to %d bytes, a mode and the keys, in UTF-8 with spaces between", maxNonce)
+	errBadKeystroke = api.Invalid(api.CodeBadRequest, "a message is a nonce of 1 to %d bytes, a mode and the keys, in UTF-8 with spaces between", maxNonceLength)
 )
 
-// openKeyboard takes the same input as the POST does, without the cost of a request for each key.
+// openKeyboard opens a WebSocket that takes the same input as POST /sessions/{id}/input, without the cost of a request for each key.
 func (s *server) openKeyboard(ctx context.Context, in *SessionParam) (*huma.StreamResponse, error) {
 	if err := s.core.Query.CheckSession(ctx, in.ID); err != nil {
 		return nil, err
 	}
-	return raw(func(w http.ResponseWriter, r *http.Request) {
+	return rawResponse(func(w http.ResponseWriter, r *http.Request) {
 		if !strings.EqualFold(r.Header.Get("Upgrade"), "websocket") {
 			writeProblem(w, errNoUpgrade)
 			return
 		}
-		// The guard has checked the origin.
+		// The library's own origin check is skipped, because checkOrigin has already run.
 		socket, err := websocket.Accept(w, r, &websocket.AcceptOptions{Subprotocols: []string{api.KeyboardProtocol}, InsecureSkipVerify: true})
 		if err == nil {
-			s.takeKeys(ctx, socket, in.ID)
+			s.serveKeyboard(ctx, socket, in.ID)
 		}
 	}), nil
 }
 
-// takeKeys answers each message in turn, until the connection or the caller's token ends.
-func (s *server) takeKeys(ctx context.Context, socket *websocket.Conn, id string) {
-	hangUp := func() { _ = socket.CloseNow() } // The client may have gone.
-	defer hangUp()
-	// Given ctx, the library would watch it afresh for each part of each message.
-	defer context.AfterFunc(ctx, hangUp)()
+// serveKeyboard answers each message in turn, until the connection closes or the caller's token is revoked.
+func (s *server) serveKeyboard(ctx context.Context, socket *websocket.Conn, sessionID string) {
+	closeSocket := func() { _ = socket.CloseNow() } // The client may have gone.
+	defer closeSocket()
+	// ctx is watched once, here. If it were passed to Reader, the library would start to watch it anew for each read.
+	stopWatching := context.AfterFunc(ctx, closeSocket)
+	defer stopWatching()
 	socket.SetReadLimit(api.MaxBody)
-	exchange, dropSocket := exchangeOf(ctx), func() { go hangUp() } // CloseNow waits for the reader.
+	limited := limits.FromContext(ctx)
+	dropSocket := func() { go closeSocket() } // CloseNow waits for the reader, and dropSocket must not block.
 	for {
 		_, text, err := socket.Reader(context.Background())
 		if err != nil {
 			return
 		}
-		message, err := exchange.receive(ctx, text, -1, dropSocket)
-		if err == nil {
-			err = exchange.reserveDecoding(ctx, decodedByteCost*len(message))
-		}
-		// A client repeats by request what its socket lost, and then learns why.
+		message, err := limited.ReadMessage(ctx, text, dropSocket)
+		// No error is sent here. The client repeats the lost input as a request, whose response has the cause.
 		if err != nil || ctx.Err() != nil {
 			return
 		}
 		var answer api.KeystrokeAnswer
-		if err := s.typeKeystroke(ctx, id, string(message)); err != nil {
-			answer.Problem = problemOf(err)
+		if err := s.typeKeystroke(ctx, sessionID, string(message)); err != nil {
+			answer.Problem = toProblem(err)
 		}
-		exchange.releaseBody()
-		if wsjson.Write(ctx, socket, answer) != nil {
+		limited.ReleaseBody()
+		if err := wsjson.Write(ctx, socket, answer); err != nil {
 			return
 		}
 	}
 }
 
-func (s *server) typeKeystroke(ctx context.Context, id, message string) error {
+func (s *server) typeKeystroke(ctx context.Context, sessionID, message string) error {
 	key, ok := api.ParseKeystroke(message)
-	if !ok || len(key.Nonce) > maxNonce {
+	if !ok || len(key.Nonce) > maxNonceLength {
 		return errBadKeystroke
 	}
 	done, err := s.beginChange()
@@ -81,5 +79,5 @@ func (s *server) typeKeystroke(ctx context.Context, id, message string) error {
 	}
 	defer done()
 	caller := NonceParam{key.Nonce}.caller(ctx)
-	return s.core.Relay.Input(ctx, caller.Actor, caller.ScopedKey(), id, key.Input)
+	return s.core.Relay.Input(ctx, caller.Actor, caller.ScopedKey(), sessionID, key.Input)
 }

@@ -5,23 +5,31 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/core"
+	"github.com/andon/andon/internal/core/server/limits"
 )
 
-// batchSize is about how many bytes of events are written at once. One event can be larger.
-const batchSize = 128 << 10
+const (
+	// batchSize is about how many bytes of events are written at once. A single event can be larger.
+	batchSize = 128 << 10
+	// limitGrowth is how fast the number of events in a read grows while the batches are small.
+	limitGrowth = 4
+)
 
-// logFollower sends the log from a cursor, and then each new event. It reads only as much as it is about to write.
+// logFollower streams the event log from a cursor, and then each new event.
+// It reads only as much as it is about to write, so a slow client holds one batch at most.
 type logFollower struct {
-	core     *core.Core
-	stream   *eventStream
-	query    api.EventQuery // its cursor is after what was sent, and its limit adapts to the size of the events
-	reserved int
+	core   *core.Core
+	stream *eventStream
+	// query's Cursor is that of the last event sent. Its Limit adapts to the size of the events.
+	query    api.EventQuery
+	reserved int // the bytes reserved for the current batch
 }
 
+// batch is a run of encoded events.
 type batch struct {
 	text   bytes.Buffer
-	cursor string
-	more   bool
+	cursor string // where the next batch starts
+	more   bool   // the log has more events already
 }
 
 // run returns when the stream has ended.
@@ -44,16 +52,17 @@ func (f *logFollower) run() {
 	}
 }
 
+// sendBatch sends the next events, if there are any. It reports whether it should be called again at once.
 func (f *logFollower) sendBatch() (more bool, _ error) {
-	b, missing, err := f.readBatch()
+	b, needed, err := f.readBatch()
 	if err != nil {
 		return false, err
 	}
-	if missing > 0 {
-		// It holds nothing while it waits for room, and then reads the events again.
+	if needed > 0 {
+		// Hold no memory while waiting for room. The next call reads the events again.
 		f.release()
-		if f.stream.reserve(missing, stallLimit) {
-			f.reserved = missing
+		if f.stream.out.Reserve(needed, limits.StallTimeout) {
+			f.reserved = needed
 		}
 		return true, nil
 	}
@@ -62,44 +71,48 @@ func (f *logFollower) sendBatch() (more bool, _ error) {
 	if b.text.Len() == 0 {
 		return b.more, nil
 	}
-	return b.more, f.stream.write(b.text.Bytes())
+	return b.more, f.stream.out.Send(b.text.Bytes())
 }
 
 func (f *logFollower) release() {
 	if f.reserved > 0 {
-		f.stream.release(f.reserved)
+		f.stream.out.Release(f.reserved)
 		f.reserved = 0
 	}
 }
 
-// readBatch returns the next events, or else the size that it found no room for.
-func (f *logFollower) readBatch() (b batch, missing int, _ error) {
-	lane := &f.stream.exchange.limits.followers
-	if err := lane.enter(f.stream.ctx); err != nil {
+// readBatch reads and encodes the next events, and reserves their memory.
+// If there is no room for them, it discards them and returns how many bytes they needed.
+func (f *logFollower) readBatch() (b batch, needed int, _ error) {
+	if err := f.stream.out.BeginLogRead(); err != nil {
 		return b, 0, err
 	}
-	defer lane.leave()
+	defer f.stream.out.EndLogRead()
 	page, err := f.core.Query.Events(f.stream.ctx, f.query)
 	if err != nil {
 		return b, 0, err
 	}
-	b.cursor, b.more = page.Cursor, page.More
+	b.cursor = page.Cursor
+	b.more = page.More
 	for i, event := range page.Events {
-		if err := (message{id: event.Cursor, name: event.Type, data: event}).encode(&b.text); err != nil {
+		message := sseMessage{id: event.Cursor, name: event.Type, data: event}
+		if err := message.encode(&b.text); err != nil {
 			return b, 0, err
 		}
 		if b.text.Len() >= batchSize {
-			b.cursor, b.more, f.query.Limit = event.Cursor, true, i+1
+			b.cursor = event.Cursor
+			b.more = true
+			f.query.Limit = i + 1
 			break
 		}
 	}
 	if page.More && b.text.Len() < batchSize/2 {
-		f.query.Limit = min(4*f.query.Limit, api.MaxPage)
+		f.query.Limit = min(limitGrowth*f.query.Limit, api.MaxPage)
 	}
 
 	size := b.text.Cap()
-	if size > smallSize && size > f.reserved {
-		if !f.stream.reserve(size-f.reserved, 0) {
+	if size > limits.SmallSize && size > f.reserved {
+		if !f.stream.out.Reserve(size-f.reserved, 0) {
 			return batch{}, size, nil
 		}
 		f.reserved = size

@@ -13,7 +13,7 @@ import (
 	"github.com/andon/andon/internal/core/auth"
 )
 
-// metrics are those of the process. The store's are counted at each scrape.
+// metrics holds the Prometheus metrics of the process. Those of the store are not kept here, but counted at each scrape.
 type metrics struct {
 	registry  *prometheus.Registry
 	requests  *prometheus.CounterVec
@@ -28,57 +28,60 @@ func newMetrics(version string) *metrics {
 			Name: "andon_http_requests_total", Help: "Requests that have been answered.",
 		}, []string{"route", "status"}),
 		durations: prometheus.NewHistogramVec(prometheus.HistogramOpts{
-			Name: "andon_http_request_duration_seconds", Help: "How long requests took, but for streams.",
+			Name: "andon_http_request_duration_seconds", Help: "How long requests took, not counting streams.",
 			Buckets: prometheus.ExponentialBuckets(0.001, 4, 8),
 		}, []string{"route"}),
 		streams: prometheus.NewGauge(prometheus.GaugeOpts{Name: "andon_open_streams", Help: "Event streams and workers' connections."}),
 	}
 	m.registry.MustRegister(m.requests, m.durations, m.streams,
 		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	gauge(m.registry, "andon_build_info", "Always 1.", "version").WithLabelValues(version).Set(1)
+	addGauge(m.registry, "andon_build_info", "Always 1.", "version").WithLabelValues(version).Set(1)
 	return m
 }
 
-func gauge(registry *prometheus.Registry, name, help string, labels ...string) *prometheus.GaugeVec {
+// addGauge registers a new gauge.
+func addGauge(registry *prometheus.Registry, name, help string, labels ...string) *prometheus.GaugeVec {
 	vector := prometheus.NewGaugeVec(prometheus.GaugeOpts{Name: name, Help: help}, labels)
 	registry.MustRegister(vector)
 	return vector
 }
 
-// serve answers a scrape. c is nil unless the core leads.
+// serve answers a scrape. c is nil on a standby.
 func (m *metrics) serve(w http.ResponseWriter, r *http.Request, c *core.Core) {
-	now := prometheus.NewRegistry()
-	leading := gauge(now, "andon_leading", "1 on the core that leads, and 0 on a standby.").WithLabelValues()
+	scrape := prometheus.NewRegistry()
+	leading := addGauge(scrape, "andon_leading", "1 on the core that leads, and 0 on a standby.").WithLabelValues()
 	if c != nil {
 		leading.Set(1)
-		if err := count(auth.AllTenants(r.Context()), now, c); err != nil {
+		if err := addStoreMetrics(auth.AllTenants(r.Context()), scrape, c); err != nil {
 			writeProblem(w, err)
 			return
 		}
 	}
-	promhttp.HandlerFor(prometheus.Gatherers{m.registry, now}, promhttp.HandlerOpts{}).ServeHTTP(w, r)
+	promhttp.HandlerFor(prometheus.Gatherers{m.registry, scrape}, promhttp.HandlerOpts{}).ServeHTTP(w, r)
 }
 
-func count(ctx context.Context, now *prometheus.Registry, c *core.Core) error {
+// addStoreMetrics counts the events, tasks, sessions and workers.
+func addStoreMetrics(ctx context.Context, scrape *prometheus.Registry, c *core.Core) error {
 	census, err := c.Query.Census(ctx)
 	if err != nil {
 		return err
 	}
 	events := prometheus.NewCounter(prometheus.CounterOpts{Name: "andon_events_total", Help: "The seq of the log's last event."})
 	events.Add(float64(census.Seq))
-	now.MustRegister(events)
-	gauge(now, "andon_open_escalations", "Escalations that wait for a human.").WithLabelValues().Set(float64(census.OpenEscalations))
+	scrape.MustRegister(events)
+	addGauge(scrape, "andon_open_escalations", "Escalations that wait for a human.").WithLabelValues().Set(float64(census.OpenEscalations))
 
-	tasks := gauge(now, "andon_tasks", "Tasks that are not done.", "state")
+	tasks := addGauge(scrape, "andon_tasks", "Tasks that are not done.", "state")
 	tasks.WithLabelValues("queued").Set(float64(census.QueuedTasks))
 	tasks.WithLabelValues("leased").Set(float64(census.LeasedTasks))
 
-	sessions := gauge(now, "andon_sessions", "Sessions that have not ended.", "tenant", "status")
+	sessions := addGauge(scrape, "andon_sessions", "Sessions that have not ended.", "tenant", "status")
 	for _, count := range census.Sessions {
 		sessions.WithLabelValues(count.Tenant, count.Status).Set(float64(count.N))
 	}
 
-	workers := gauge(now, "andon_workers", "Workers that have registered.", "online")
+	workers := addGauge(scrape, "andon_workers", "Workers that have registered.", "online")
+	// Both series exist even when they are zero.
 	workers.WithLabelValues("true")
 	workers.WithLabelValues("false")
 	for _, worker := range c.Fleet.Workers(ctx).Workers {

@@ -11,10 +11,11 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/core/server/limits"
 )
 
-// problemOf is the edge: an unexpected error is logged here, once.
-func problemOf(err error) *api.Problem {
+// toProblem turns any error into a problem for the client. It is the one place that logs an unexpected error.
+func toProblem(err error) *api.Problem {
 	if errors.Is(err, context.Canceled) {
 		return api.Unavailable(api.CodeShuttingDown, "the core is shutting down, or has ceased to lead")
 	}
@@ -26,11 +27,11 @@ func problemOf(err error) *api.Problem {
 }
 
 func writeProblem(w http.ResponseWriter, err error) {
-	problem := problemOf(err)
+	problem := toProblem(err)
 	if problem.Status == http.StatusUnauthorized {
 		w.Header().Set("WWW-Authenticate", "Bearer")
 	}
-	if problem.Code == errBusy.Code {
+	if problem.Code == api.CodeBusy {
 		w.Header().Set("Retry-After", "1")
 	}
 	w.Header().Set("Content-Type", problem.ContentType(""))
@@ -38,11 +39,11 @@ func writeProblem(w http.ResponseWriter, err error) {
 	_ = json.NewEncoder(w).Encode(problem) // The client may have gone.
 }
 
-// requestProblem words what huma finds wrong with a request. It leaves the
-// values out, because a body can hold secrets.
-func requestProblem(status int, message string, errs ...error) huma.StatusError {
+// validationProblem turns what huma finds wrong with a request into a problem.
+// It leaves out the offending values, because a body can hold secrets.
+func validationProblem(status int, message string, errs ...error) huma.StatusError {
 	if status == http.StatusRequestEntityTooLarge {
-		return errBodyTooLarge
+		return limits.ErrBodyTooLarge
 	}
 	var causes []string
 	for _, err := range errs {

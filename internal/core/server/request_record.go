@@ -8,52 +8,58 @@ import (
 	"time"
 
 	"github.com/andon/andon/internal/core/auth"
+	"github.com/andon/andon/internal/core/server/limits"
 )
 
-// visit is the answer to one request, watched for the metrics and the log.
-type visit struct {
+// requestRecord is a ResponseWriter that collects the facts about one request for the metrics and the log.
+type requestRecord struct {
 	http.ResponseWriter
 	metrics *metrics
 	began   time.Time
 
-	route  string // its pattern, never its path: that and the query can hold anything
-	caller auth.Caller
-	status int
-	stream bool
+	pattern  string // of the route; the path and the query are never recorded, because they can hold anything
+	caller   auth.Caller
+	status   int
+	isStream bool
 }
 
-func (m *metrics) begin(w http.ResponseWriter) *visit {
-	return &visit{ResponseWriter: w, metrics: m, began: time.Now(), route: "other"}
+func newRequestRecord(w http.ResponseWriter, m *metrics) *requestRecord {
+	return &requestRecord{ResponseWriter: w, metrics: m, began: time.Now(), pattern: "other"}
 }
 
-// visitOf gives one that nobody watches for a call from within, such as JSON-RPC's.
-func visitOf(e *exchange) *visit {
-	if v, ok := e.ResponseWriter.(*visit); ok {
-		return v
+// recordOf returns a request's record. A call that a JSON-RPC request makes has none, and gets one that is discarded.
+func recordOf(request *limits.Request) *requestRecord {
+	if record, ok := request.Unwrap().(*requestRecord); ok {
+		return record
 	}
-	return &visit{}
+	return &requestRecord{}
 }
 
-// Unwrap lets streams flush, and a WebSocket take the connection.
-func (v *visit) Unwrap() http.ResponseWriter { return v.ResponseWriter }
+// Unwrap returns the underlying writer, so that a stream can flush and a WebSocket can take over the connection.
+func (rec *requestRecord) Unwrap() http.ResponseWriter { return rec.ResponseWriter }
 
-func (v *visit) WriteHeader(status int) {
-	if v.status == 0 && (status == http.StatusSwitchingProtocols || v.Header().Get("Content-Type") == eventStreamType) {
-		v.stream = true
-		v.metrics.streams.Inc()
+func (rec *requestRecord) WriteHeader(status int) {
+	if rec.status == 0 {
+		rec.status = status
+		rec.isStream = status == http.StatusSwitchingProtocols || rec.Header().Get("Content-Type") == limits.EventStreamType
+		if rec.isStream {
+			rec.metrics.streams.Inc()
+		}
 	}
-	v.status = cmp.Or(v.status, status)
-	v.ResponseWriter.WriteHeader(status)
+	rec.ResponseWriter.WriteHeader(status)
 }
 
-func (v *visit) end(r *http.Request) {
-	took, status := time.Since(v.began), cmp.Or(v.status, http.StatusOK)
-	v.metrics.requests.WithLabelValues(v.route, strconv.Itoa(status)).Inc()
-	if v.stream {
-		v.metrics.streams.Dec()
+// finish counts and logs the request.
+func (rec *requestRecord) finish(r *http.Request) {
+	took := time.Since(rec.began)
+	status := cmp.Or(rec.status, http.StatusOK)
+	rec.metrics.requests.WithLabelValues(rec.pattern, strconv.Itoa(status)).Inc()
+	if rec.isStream {
+		rec.metrics.streams.Dec()
 	} else {
-		v.metrics.durations.WithLabelValues(v.route).Observe(took.Seconds())
+		rec.metrics.durations.WithLabelValues(rec.pattern).Observe(took.Seconds())
 	}
-	slog.LogAttrs(r.Context(), slog.LevelDebug, "request", slog.String("route", v.route), slog.Int("status", status),
-		slog.Float64("seconds", took.Seconds()), slog.String("actor", v.caller.Actor), slog.String("tenant", v.caller.Tenant), slog.String("peer", r.RemoteAddr))
+	slog.LogAttrs(r.Context(), slog.LevelDebug, "request",
+		slog.String("route", rec.pattern), slog.Int("status", status), slog.Float64("seconds", took.Seconds()),
+		slog.String("actor", rec.caller.Actor), slog.String("tenant", rec.caller.Tenant), slog.String("peer", r.RemoteAddr))
 }

@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"encoding/json"
 	"io"
 	"net/http"
 	"strings"
@@ -10,102 +11,124 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/internal/core/auth"
+	"github.com/andon/andon/internal/core/server/limits"
 )
 
-const jsonType = "application/json"
+const (
+	jsonType  = "application/json"
+	bytesType = "application/octet-stream"
+)
 
-// operation describes a route. Its pattern reads as http.ServeMux's do. A GET is
-// for operators and viewers and the rest are for operators, unless only says otherwise.
-func operation(pattern, id string, status int, summary string) huma.Operation {
-	method, path, _ := strings.Cut(pattern, " ")
-	op := huma.Operation{Method: method, Path: path, OperationID: id, DefaultStatus: status, Summary: summary}
-	if method == http.MethodGet {
-		return only(people, op)
-	}
-	op.MaxBodyBytes, op.BodyReadTimeout = api.MaxBody, bodyPatience
-	return only(operators, op)
+// route declares one route of the API. Make one with newRoute, adjust it with
+// its methods, and add it with addJSON, addNoContent or addRoute.
+type route struct {
+	operation huma.Operation
+	policy
 }
 
-type reply[T any] struct{ Body T }
+// policy is what the server checks before it calls a route's handler.
+// The zero value lets nobody in.
+type policy struct {
+	audience audience
+	load     limits.Load
+	body     limits.BodyKind
+}
 
-// handle adds a route whose output says how to answer.
-func handle[In, Out any](s *server, op huma.Operation, handler func(context.Context, *In) (*Out, error)) {
-	huma.Register(s.api, s.enlist(op), func(ctx context.Context, in *In) (*Out, error) {
+// newRoute declares a route. pattern is in the syntax of http.ServeMux, id is the
+// route's operation id in the OpenAPI file, and status is that of a success.
+//
+// By default a GET is for operators and viewers, and has the load limits.WorkerRead.
+// Any other method is for operators only, takes a JSON body, and has the load limits.Light.
+func newRoute(pattern, id string, status int, summary string) route {
+	method, path, _ := strings.Cut(pattern, " ")
+	operation := huma.Operation{Method: method, Path: path, OperationID: id, DefaultStatus: status, Summary: summary}
+	if method == http.MethodGet {
+		return route{operation, policy{audience: people, load: limits.WorkerRead}}
+	}
+	operation.MaxBodyBytes = api.MaxBody
+	operation.BodyReadTimeout = limits.BodyTimeout
+	return route{operation, policy{audience: operators, load: limits.Light, body: limits.JSONBody}}
+}
+
+// openTo replaces the roles that may call the route. For agents, see agentRoutes.
+func (r route) openTo(who audience) route {
+	r.audience = who
+	return r
+}
+
+// withLoad sets the kind of work that the route does.
+func (r route) withLoad(load limits.Load) route {
+	r.load = load
+	return r
+}
+
+// withBody sets what the route's request body holds.
+func (r route) withBody(kind limits.BodyKind) route {
+	r.body = kind
+	return r
+}
+
+// content maps media types to their schemas.
+type content map[string]*huma.Schema
+
+// respondsWith describes the response of a route that uses rawResponse, for the OpenAPI file.
+func (r route) respondsWith(schemas content) route {
+	ok := &huma.Response{Description: "OK", Content: map[string]*huma.MediaType{}}
+	for mediaType, schema := range schemas {
+		ok.Content[mediaType] = &huma.MediaType{Schema: schema}
+	}
+	r.operation.Responses = map[string]*huma.Response{"200": ok}
+	return r
+}
+
+// addRoute adds a route whose handler returns one of huma's output structs, or a rawResponse.
+func addRoute[In, Out any](s *server, r route, handler func(context.Context, *In) (*Out, error)) {
+	pattern := r.operation.Method + " " + r.operation.Path
+	s.policies[pattern] = r.policy
+	r.operation.Security = securityOf(pattern, r.audience)
+	huma.Register(s.api, r.operation, func(ctx context.Context, in *In) (*Out, error) {
 		out, err := handler(ctx, in)
 		if err != nil {
-			return nil, problemOf(err)
+			return nil, toProblem(err)
 		}
 		return out, nil
 	})
 }
 
-// answer adds a route that answers with JSON.
-func answer[In, Out any](s *server, op huma.Operation, handler func(context.Context, *In) (Out, error)) {
-	handle(s, op, func(ctx context.Context, in *In) (*reply[Out], error) {
+type jsonOutput[T any] struct{ Body T }
+
+// addJSON adds a route whose response is its handler's result, as JSON.
+func addJSON[In, Out any](s *server, r route, handler func(context.Context, *In) (Out, error)) {
+	addRoute(s, r, func(ctx context.Context, in *In) (*jsonOutput[Out], error) {
 		body, err := handler(ctx, in)
-		return &reply[Out]{body}, err
+		return &jsonOutput[Out]{body}, err
 	})
 }
 
-// act adds a route that answers with no body.
-func act[In any](s *server, op huma.Operation, handler func(context.Context, *In) error) {
-	handle(s, op, func(ctx context.Context, in *In) (*struct{}, error) { return nil, handler(ctx, in) })
+// addNoContent adds a route whose response has no body.
+func addNoContent[In any](s *server, r route, handler func(context.Context, *In) error) {
+	addRoute(s, r, func(ctx context.Context, in *In) (*struct{}, error) { return nil, handler(ctx, in) })
 }
 
-// raw answers by writing the response itself.
-func raw(write func(http.ResponseWriter, *http.Request)) *huma.StreamResponse {
+// rawResponse lets a handler write the response itself. write runs after the handler has returned.
+func rawResponse(write func(http.ResponseWriter, *http.Request)) *huma.StreamResponse {
 	return &huma.StreamResponse{Body: func(ctx huma.Context) {
 		r, w := humago.Unwrap(ctx)
 		write(w, r)
 	}}
 }
 
-// orEmpty stands an empty body in for none.
-func orEmpty[T any](body *T) (empty T) {
-	if body == nil {
-		return empty
-	}
-	return *body
-}
-
-// sendAll copies and closes content.
-func sendAll(w http.ResponseWriter, contentType string, content io.ReadCloser) {
-	defer content.Close()
+// sendFile copies a file to the response, and closes it.
+func sendFile(w http.ResponseWriter, contentType string, file io.ReadCloser) {
+	defer file.Close()
 	w.Header().Set("Content-Type", contentType)
-	if _, err := io.Copy(w, content); err != nil {
-		// A cut answer must not pass for a whole one.
+	if _, err := io.Copy(w, file); err != nil {
+		// Abort the connection, so that the client does not mistake a part of the file for all of it.
 		panic(http.ErrAbortHandler)
 	}
 }
 
-// The parameters that routes share. Huma reads only exported embedded structs.
-type (
-	// SessionParam names the session.
-	SessionParam struct {
-		ID string `path:"id"`
-	}
-
-	// NonceParam is the confirm nonce.
-	NonceParam struct {
-		Nonce string `header:"Idempotency-Key" maxLength:"200" doc:"The confirm nonce: a repeat gets the first answer, and acts once."`
-	}
-
-	// PageParams choose a page of a list.
-	PageParams struct {
-		Cursor string `query:"cursor" doc:"From an earlier answer. Without one, the list starts from its beginning."`
-		Limit  int    `query:"limit" minimum:"1" maximum:"1000" doc:"By default, 1000."`
-	}
-
-	// ChangeParams are those of a change to one session.
-	ChangeParams struct {
-		SessionParam
-		NonceParam
-	}
-)
-
-func (p NonceParam) caller(ctx context.Context) auth.Caller {
-	caller := identityOf(ctx).Caller
-	caller.IdempotencyKey = p.Nonce
-	return caller
+func writeJSON(w http.ResponseWriter, value any) {
+	w.Header().Set("Content-Type", jsonType)
+	_ = json.NewEncoder(w).Encode(value) // The client may have gone.
 }

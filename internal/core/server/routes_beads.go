@@ -9,7 +9,7 @@ import (
 
 // RepoParam names a repo.
 type RepoParam struct {
-	Repo string `query:"repo" doc:"Any folder in it. By default, where the core was started."`
+	Repo string `query:"repo" doc:"Any folder in the repo. By default, the folder in which the core was started."`
 }
 
 type beadsInput struct {
@@ -20,12 +20,12 @@ type beadsInput struct {
 
 type dispatchInput struct {
 	NonceParam
-	DryRun bool `query:"dry_run" doc:"Change nothing, and say what would start."`
+	DryRun bool `query:"dry_run" doc:"Change nothing, and only return what would start."`
 	Body   api.Dispatch
 }
 
-func (s *server) addBeadRoutes() {
-	answer(s, operation("GET /repo", "getRepo", http.StatusOK, "Describe a repo"),
+func addBeadRoutes(s *server) {
+	addJSON(s, newRoute("GET /repo", "getRepo", http.StatusOK, "Describe a repo"),
 		func(ctx context.Context, in *RepoParam) (api.RepoInfo, error) {
 			if err := s.core.Repos.CheckAccess(ctx, identityOf(ctx).Caller, in.Repo); err != nil {
 				return api.RepoInfo{}, err
@@ -33,7 +33,7 @@ func (s *server) addBeadRoutes() {
 			return s.core.Repos.Describe(ctx, in.Repo)
 		})
 
-	answer(s, operation("GET /beads", "listBeads", http.StatusOK, "List a repo's backlog, ready beads first"),
+	addJSON(s, newRoute("GET /beads", "listBeads", http.StatusOK, "List a repo's backlog, ready beads first"),
 		func(ctx context.Context, in *beadsInput) (api.BeadPage, error) {
 			if err := s.core.Repos.CheckAccess(ctx, identityOf(ctx).Caller, in.Repo); err != nil {
 				return api.BeadPage{}, err
@@ -41,10 +41,10 @@ func (s *server) addBeadRoutes() {
 			return s.core.Beads.List(ctx, in.Repo, in.Text, in.Cursor, in.Limit)
 		})
 
-	answer(s, operation("GET /dispatch", "listDispatches", http.StatusOK, "List each repo's dispatch, and what it starts next"),
+	addJSON(s, newRoute("GET /dispatch", "listDispatches", http.StatusOK, "List each repo's dispatch settings, and the beads that it will start next"),
 		func(ctx context.Context, _ *struct{}) (api.DispatchList, error) { return s.core.Beads.Dispatches(ctx) })
 
-	answer(s, operation("PUT /dispatch", "setDispatch", http.StatusOK, "Replace a repo's dispatch"),
+	addJSON(s, newRoute("PUT /dispatch", "setDispatch", http.StatusOK, "Replace a repo's dispatch settings"),
 		func(ctx context.Context, in *dispatchInput) (api.DispatchPlan, error) {
 			return s.core.Beads.SetDispatch(ctx, in.caller(ctx), in.Body, in.DryRun)
 		})

@@ -9,34 +9,40 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/core/server/limits"
 )
 
 var healthy = api.Health{Status: "ok"}
 
-func (s *server) addCoreRoutes() {
-	describe := sync.OnceValues(OpenAPI)
-	s.routes.HandleFunc("GET /openapi.json", func(w http.ResponseWriter, _ *http.Request) {
-		if document, err := describe(); err != nil {
+func addCoreRoutes(s *server) {
+	// This route bypasses huma, so that it is not part of the document that it serves.
+	openAPI := sync.OnceValues(OpenAPI)
+	s.mux.HandleFunc("GET /openapi.json", func(w http.ResponseWriter, _ *http.Request) {
+		document, err := openAPI()
+		if err != nil {
 			writeProblem(w, err)
-		} else {
-			writeJSON(w, json.RawMessage(document))
+			return
 		}
+		writeJSON(w, json.RawMessage(document))
 	})
-	s.allowed["GET /openapi.json"] = anyone
+	s.policies["GET /openapi.json"] = policy{audience: anyone, load: limits.WorkerRead}
 
-	answer(s, only(anyone, operation("GET /health", "getHealth", http.StatusOK, "Say that the core is alive")),
+	addJSON(s, newRoute("GET /health", "getHealth", http.StatusOK, "Check that the core is alive").
+		openTo(anyone).withLoad(limits.Light),
 		func(context.Context, *struct{}) (api.Health, error) { return healthy, nil })
 
-	answer(s, only(anyone, operation("GET /ready", "getReadiness", http.StatusOK, "Say that the core leads; 503 if it does not")),
+	addJSON(s, newRoute("GET /ready", "getReadiness", http.StatusOK, "Check that the core is the leader; 503 if it is not").
+		openTo(anyone).withLoad(limits.Light),
 		func(context.Context, *struct{}) (api.Health, error) { return healthy, nil })
 
-	handle(s, only(administrator|scrapers, answering(operation("GET /metrics", "getMetrics", http.StatusOK, "Read the metrics, for Prometheus"),
-		map[string]*huma.Schema{"text/plain": {Type: huma.TypeString}})),
+	addRoute(s, newRoute("GET /metrics", "getMetrics", http.StatusOK, "Read the metrics, for Prometheus").
+		openTo(administrator|scrapers).withLoad(limits.StoreRead).respondsWith(content{"text/plain": {Type: huma.TypeString}}),
 		func(context.Context, *struct{}) (*huma.StreamResponse, error) {
-			return raw(func(w http.ResponseWriter, r *http.Request) { s.metrics.serve(w, r, s.core) }), nil
+			return rawResponse(func(w http.ResponseWriter, r *http.Request) { s.metrics.serve(w, r, s.core) }), nil
 		})
 
-	answer(s, only(people|workers, operation("GET /info", "getInfo", http.StatusOK, "Describe the core, and the caller")),
+	addJSON(s, newRoute("GET /info", "getInfo", http.StatusOK, "Describe the core, and the caller").
+		openTo(people|workers).withLoad(limits.Light),
 		func(ctx context.Context, _ *struct{}) (api.Info, error) {
 			who := identityOf(ctx)
 			info := api.Info{
@@ -50,14 +56,10 @@ func (s *server) addCoreRoutes() {
 			return info, nil
 		})
 
-	act(s, only(administrator, operation("POST /shutdown", "shutdown", http.StatusNoContent, "End the core; sessions go on")),
+	addNoContent(s, newRoute("POST /shutdown", "shutdown", http.StatusNoContent, "Shut the core down; sessions keep running").
+		openTo(administrator),
 		func(context.Context, *struct{}) error {
 			s.options.Shutdown()
 			return nil
 		})
-}
-
-func writeJSON(w http.ResponseWriter, value any) {
-	w.Header().Set("Content-Type", jsonType)
-	_ = json.NewEncoder(w).Encode(value) // The client may have gone.
 }

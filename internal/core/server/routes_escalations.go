@@ -5,6 +5,7 @@ import (
 	"net/http"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/core/server/limits"
 )
 
 type escalationsInput struct {
@@ -17,13 +18,14 @@ type respondInput struct {
 	Body api.Response
 }
 
-func (s *server) addEscalationRoutes() {
-	answer(s, operation("GET /escalations", "listEscalations", http.StatusOK, "List what waits, or waited, for a human"),
+func addEscalationRoutes(s *server) {
+	addJSON(s, newRoute("GET /escalations", "listEscalations", http.StatusOK, "List the escalations: what waits, or waited, for a person").
+		withLoad(limits.StoreRead),
 		func(ctx context.Context, in *escalationsInput) (api.EscalationPage, error) {
 			return s.core.Query.Escalations(ctx, api.EscalationState(in.State), in.Cursor, in.Limit)
 		})
 
-	answer(s, operation("POST /escalations/{id}/respond", "respond", http.StatusOK, "Answer an escalation; needs a nonce; the first answer wins"),
+	addJSON(s, newRoute("POST /escalations/{id}/respond", "respond", http.StatusOK, "Answer an escalation; needs an idempotency key; the first answer wins"),
 		func(ctx context.Context, in *respondInput) (api.Escalation, error) {
 			if in.Nonce == "" {
 				return api.Escalation{}, errNoNonce
@@ -31,10 +33,11 @@ func (s *server) addEscalationRoutes() {
 			return s.core.Respond(ctx, in.caller(ctx), in.ID, in.Body)
 		})
 
-	answer(s, operation("GET /rules", "listRules", http.StatusOK, "List what is allowed without asking"),
+	addJSON(s, newRoute("GET /rules", "listRules", http.StatusOK, "List the rules that approve tool calls without asking").
+		withLoad(limits.StoreRead),
 		func(ctx context.Context, _ *struct{}) (api.RuleList, error) { return s.core.Query.Rules(ctx) })
 
-	answer(s, operation("DELETE /rules/{id}", "removeRule", http.StatusOK, "End a rule"),
+	addJSON(s, newRoute("DELETE /rules/{id}", "removeRule", http.StatusOK, "Remove a rule"),
 		func(ctx context.Context, in *ChangeParams) (api.Rule, error) {
 			return s.core.RemoveRule(ctx, in.caller(ctx), in.ID)
 		})

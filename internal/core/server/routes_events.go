@@ -9,16 +9,17 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/core/server/limits"
 )
 
-// EventParams choose events, and how to get them.
+// EventParams choose which events to read, and whether to stream them.
 type EventParams struct {
 	PageParams
-	Types       []string `query:"type" doc:"Types, or nouns such as session, split by commas."`
+	Types       []string `query:"type" doc:"Event types, or the part before the dot such as session, separated by commas."`
 	Text        string   `query:"q" maxLength:"1000" doc:"Text to find in the type or the payload, in any letter case."`
 	Reverse     bool     `query:"reverse" doc:"Newest first. Not for a stream."`
-	Accept      string   `header:"Accept" doc:"text/event-stream gives the same events and then live ones."`
-	LastEventID string   `header:"Last-Event-ID" doc:"Takes the place of cursor."`
+	Accept      string   `header:"Accept" doc:"With text/event-stream, the same events are streamed, followed by new ones as they happen."`
+	LastEventID string   `header:"Last-Event-ID" doc:"Overrides cursor."`
 }
 
 type logInput struct {
@@ -32,27 +33,34 @@ type sessionLogInput struct {
 	EventParams
 }
 
-func (s *server) addEventRoutes() {
-	answers := func(frames ...*huma.Schema) map[string]*huma.Schema {
-		event := sseMessage(&huma.Schema{Type: huma.TypeString, Description: "The event's type."}, schemaOf(s.schemas(), api.Event{}))
-		return map[string]*huma.Schema{
-			jsonType:        schemaOf(s.schemas(), api.EventPage{}),
-			eventStreamType: {OneOf: append(frames, event)},
-		}
-	}
-	handle(s, answering(operation("GET /events", "readEvents", http.StatusOK, "Read or follow the log"),
-		answers(append(frameMessages(s.schemas(), api.TerminalPrefix), sseMessage(constant(api.DeltaEvent), schemaOf(s.schemas(), api.Delta{})))...)),
+func addEventRoutes(s *server) {
+	schemas := s.schemas()
+	deltaSchema := sseSchema(constantSchema(api.DeltaEvent), schemaOf(schemas, api.Delta{}))
+	liveSchemas := append(frameSchemas(schemas, api.TerminalPrefix), deltaSchema)
+
+	addRoute(s, newRoute("GET /events", "readEvents", http.StatusOK, "Read or follow the log").
+		withLoad(limits.Events).respondsWith(eventsContent(schemas, liveSchemas)),
 		func(ctx context.Context, in *logInput) (*huma.StreamResponse, error) {
 			return s.sendEvents(ctx, *in, "")
 		})
 
-	handle(s, answering(operation("GET /sessions/{id}/events", "readSessionEvents", http.StatusOK, "Read or follow a session's events"),
-		answers()),
+	addRoute(s, newRoute("GET /sessions/{id}/events", "readSessionEvents", http.StatusOK, "Read or follow a session's events").
+		withLoad(limits.Events).respondsWith(eventsContent(schemas, nil)),
 		func(ctx context.Context, in *sessionLogInput) (*huma.StreamResponse, error) {
 			return s.sendEvents(ctx, logInput{EventParams: in.EventParams}, in.ID)
 		})
 }
 
+// eventsContent describes a response that is either a page of events, or a stream of events and otherMessages.
+func eventsContent(schemas huma.Registry, otherMessages []*huma.Schema) content {
+	event := sseSchema(&huma.Schema{Type: huma.TypeString, Description: "The event's type."}, schemaOf(schemas, api.Event{}))
+	return content{
+		jsonType:               schemaOf(schemas, api.EventPage{}),
+		limits.EventStreamType: {OneOf: append(otherMessages, event)},
+	}
+}
+
+// sendEvents responds with a page or a stream, as the Accept header asks. sessionID is empty for the whole log.
 func (s *server) sendEvents(ctx context.Context, in logInput, sessionID string) (*huma.StreamResponse, error) {
 	query := api.EventQuery{
 		SessionID: sessionID,
@@ -62,9 +70,9 @@ func (s *server) sendEvents(ctx context.Context, in logInput, sessionID string) 
 		Text:      in.Text,
 		Reverse:   in.Reverse,
 	}
-	if !wantsEventStream(in.Accept) {
+	if !limits.WantsEventStream(in.Accept) {
 		page, err := s.core.Query.Events(ctx, query)
-		return raw(func(w http.ResponseWriter, _ *http.Request) { writeJSON(w, page) }), err
+		return rawResponse(func(w http.ResponseWriter, _ *http.Request) { writeJSON(w, page) }), err
 	}
 	if query.Reverse {
 		return nil, api.Invalid(api.CodeBadRequest, "a stream can't run in reverse")
@@ -74,9 +82,10 @@ func (s *server) sendEvents(ctx context.Context, in logInput, sessionID string) 
 			return nil, err
 		}
 	}
-	return raw(func(w http.ResponseWriter, r *http.Request) { s.followLog(ctx, w, r, query, in) }), nil
+	return rawResponse(func(w http.ResponseWriter, r *http.Request) { s.followLog(ctx, w, r, query, in) }), nil
 }
 
+// followLog streams events, together with the terminal and the deltas that the request asks for.
 func (s *server) followLog(ctx context.Context, w http.ResponseWriter, r *http.Request, query api.EventQuery, in logInput) {
 	// A bad cursor must be refused with a status, before the stream opens.
 	probe := api.EventQuery{SessionID: query.SessionID, Cursor: query.Cursor, Limit: 1}
@@ -93,8 +102,9 @@ func (s *server) followLog(ctx context.Context, w http.ResponseWriter, r *http.R
 		stream.writers.Go(func() { s.sendTerminal(stream, in.Terminal, api.TerminalPrefix) })
 	}
 	if in.Chat != "" {
-		send := func(delta api.Delta) error { return stream.send(message{name: api.DeltaEvent, data: delta}) }
+		send := func(delta api.Delta) error { return stream.send(sseMessage{name: api.DeltaEvent, data: delta}) }
 		stream.writers.Go(func() { s.core.Relay.Deltas(stream.ctx, in.Chat, send) })
 	}
-	(&logFollower{core: s.core, stream: stream, query: query}).run()
+	follower := &logFollower{core: s.core, stream: stream, query: query}
+	follower.run()
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/core/server/limits"
 	"github.com/andon/andon/internal/workerrpc"
 )
 
@@ -22,32 +23,37 @@ type forgetInput struct {
 	Force bool `query:"force" doc:"Remove its sessions with it."`
 }
 
-func (s *server) addFleetRoutes() {
-	answer(s, operation("GET /workers", "listWorkers", http.StatusOK, "List the workers, with their load, runtimes and agents"),
+func addFleetRoutes(s *server) {
+	addJSON(s, newRoute("GET /workers", "listWorkers", http.StatusOK, "List the workers, with their load, runtimes and agents").
+		withLoad(limits.StoreRead),
 		func(ctx context.Context, _ *struct{}) (api.WorkerList, error) { return s.core.Fleet.Workers(ctx), nil })
 
-	answer(s, operation("PUT /workers/{worker}/drain", "drainWorker", http.StatusOK, "Stop a worker from taking new sessions, or let it again"),
+	addJSON(s, newRoute("PUT /workers/{worker}/drain", "drainWorker", http.StatusOK, "Set whether a worker takes new sessions"),
 		func(ctx context.Context, in *drainInput) (api.Worker, error) {
 			return s.core.Fleet.Drain(ctx, in.caller(ctx), in.Worker, in.Body)
 		})
 
-	answer(s, operation("DELETE /workers/{worker}", "forgetWorker", http.StatusOK, "Take a worker that is gone for good off the list"),
+	addJSON(s, newRoute("DELETE /workers/{worker}", "forgetWorker", http.StatusOK, "Remove a worker that will not come back"),
 		func(ctx context.Context, in *forgetInput) (api.WorkerForgotten, error) {
 			return s.core.Fleet.Forget(ctx, in.caller(ctx), in.Worker, in.Force)
 		})
 
-	handle(s, only(workers, operation("GET "+workerrpc.Path, "linkWorker", http.StatusSwitchingProtocols, "The WebSocket that andon worker dials")),
-		func(context.Context, *struct{}) (*huma.StreamResponse, error) { return raw(s.linkWorker), nil })
+	addRoute(s, newRoute("GET "+workerrpc.Path, "linkWorker", http.StatusSwitchingProtocols, "The WebSocket that andon worker dials").
+		openTo(workers).withLoad(limits.WorkerConnection),
+		func(context.Context, *struct{}) (*huma.StreamResponse, error) { return rawResponse(s.serveWorker), nil })
 }
 
-// linkWorker lasts as long as the connection, which so ends with the request's token.
-func (s *server) linkWorker(w http.ResponseWriter, r *http.Request) {
+// serveWorker serves a remote worker's connection until it closes. It uses
+// the request's context, so revoking the worker's token closes the connection.
+func (s *server) serveWorker(w http.ResponseWriter, r *http.Request) {
 	if err := workerrpc.CheckDial(r); err != nil {
 		writeProblem(w, err)
 		return
 	}
-	if worker, err := workerrpc.Accept(w, r); err == nil {
-		defer worker.Close()
-		s.core.Scheduler.Connect(r.Context(), worker.Live(), worker.Serve)
+	conn, err := workerrpc.Accept(w, r)
+	if err != nil {
+		return // Accept has answered the request.
 	}
+	defer conn.Close()
+	s.core.Scheduler.Connect(r.Context(), conn.Live(), conn.Serve)
 }

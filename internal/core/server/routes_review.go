@@ -5,6 +5,7 @@ import (
 	"net/http"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/core/server/limits"
 )
 
 type landInput struct {
@@ -33,8 +34,8 @@ type reviewInput struct {
 	Body *api.Review
 }
 
-func (s *server) addReviewRoutes() {
-	answer(s, operation("POST /sessions/{id}/land", "land", http.StatusAccepted, "Queue the work to land; needs a nonce"),
+func addReviewRoutes(s *server) {
+	addJSON(s, newRoute("POST /sessions/{id}/land", "land", http.StatusAccepted, "Queue the work to land; needs an idempotency key"),
 		func(ctx context.Context, in *landInput) (api.Landing, error) {
 			if in.Nonce == "" {
 				return api.Landing{}, errNoNonce
@@ -42,27 +43,32 @@ func (s *server) addReviewRoutes() {
 			return s.core.Land(ctx, in.caller(ctx), in.ID, orEmpty(in.Body))
 		})
 
-	answer(s, operation("GET /sessions/{id}/comments", "listComments", http.StatusOK, "List the comments on the diff"),
+	addJSON(s, newRoute("GET /sessions/{id}/comments", "listComments", http.StatusOK, "List the comments on the diff").
+		withLoad(limits.StoreRead),
 		func(ctx context.Context, in *SessionParam) (api.CommentList, error) {
 			return s.core.Review.Comments(ctx, in.ID)
 		})
 
-	answer(s, operation("POST /sessions/{id}/comments", "addComment", http.StatusCreated, "Keep a draft comment on a line"),
+	// Saving a comment reads the diff, to find where in it the comment belongs.
+	addJSON(s, newRoute("POST /sessions/{id}/comments", "addComment", http.StatusCreated, "Add a draft comment on a line").
+		withLoad(limits.Diff),
 		func(ctx context.Context, in *commentInput) (api.Comment, error) {
 			return s.core.Review.SaveComment(ctx, in.caller(ctx), in.ID, "", in.Body)
 		})
 
-	answer(s, operation("PUT /sessions/{id}/comments/{comment}", "editComment", http.StatusOK, "Replace a draft comment"),
+	addJSON(s, newRoute("PUT /sessions/{id}/comments/{comment}", "editComment", http.StatusOK, "Replace a draft comment").
+		withLoad(limits.Diff),
 		func(ctx context.Context, in *editCommentInput) (api.Comment, error) {
 			return s.core.Review.SaveComment(ctx, in.caller(ctx), in.ID, in.Comment, in.Body)
 		})
 
-	answer(s, operation("DELETE /sessions/{id}/comments/{comment}", "removeComment", http.StatusOK, "Drop a comment"),
+	addJSON(s, newRoute("DELETE /sessions/{id}/comments/{comment}", "removeComment", http.StatusOK, "Remove a comment").
+		withLoad(limits.Diff),
 		func(ctx context.Context, in *CommentParams) (api.Comment, error) {
 			return s.core.Review.RemoveComment(ctx, in.caller(ctx), in.ID, in.Comment)
 		})
 
-	answer(s, operation("POST /sessions/{id}/review", "sendReview", http.StatusAccepted, "Send the draft comments to the agent, as one message"),
+	addJSON(s, newRoute("POST /sessions/{id}/review", "sendReview", http.StatusAccepted, "Send the draft comments to the agent, as one message"),
 		func(ctx context.Context, in *reviewInput) (api.Message, error) {
 			return s.core.Review.Send(ctx, in.caller(ctx), in.ID, orEmpty(in.Body))
 		})

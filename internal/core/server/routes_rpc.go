@@ -8,33 +8,36 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/core/server/limits"
 )
 
-// RPC gives the reply to a JSON-RPC body, or nil if none is due. It reaches the
-// core only through rest, so each call is admitted as a request of its own would be.
+// RPC returns the response to a JSON-RPC body, or nil if the body has only notifications. It reaches
+// the core only through the handler rest, so each call passes the same checks as a request of its own.
 type RPC func(ctx context.Context, rest http.Handler, token, nonce string, body []byte) any
 
-func (s *server) addRPCRoute() {
+func addRPCRoute(s *server) {
 	object := &huma.Schema{Type: huma.TypeObject, AdditionalProperties: true}
 	oneOrBatch := &huma.Schema{OneOf: []*huma.Schema{object, {Type: huma.TypeArray, Items: object}}}
-	op := answering(operation("POST /rpc", "rpc", http.StatusOK, "Make a JSON-RPC 2.0 call, or a batch of them"),
-		map[string]*huma.Schema{jsonType: oneOrBatch})
-	op.Responses["204"] = &huma.Response{Description: "It held only notifications"}
+	rpcRoute := newRoute("POST /rpc", "rpc", http.StatusOK, "Make a JSON-RPC 2.0 call, or a batch of them").
+		openTo(people).withBody(limits.RPCBody).respondsWith(content{jsonType: oneOrBatch})
+	rpcRoute.operation.Responses["204"] = &huma.Response{Description: "It held only notifications"}
 
-	handle(s, only(people, op), func(ctx context.Context, in *NonceParam) (*huma.StreamResponse, error) {
+	addRoute(s, rpcRoute, func(ctx context.Context, in *NonceParam) (*huma.StreamResponse, error) {
 		if s.options.RPC == nil {
 			return nil, api.Unsupported("this core was built without JSON-RPC")
 		}
-		return raw(func(w http.ResponseWriter, r *http.Request) {
+		return rawResponse(func(w http.ResponseWriter, r *http.Request) {
 			body, _ := io.ReadAll(r.Body) // It is in memory already.
-			if reply := s.options.RPC(ctx, exchangeOf(ctx).nest(s.route), identityOf(ctx).token, in.Nonce, body); reply != nil {
-				writeJSON(w, reply)
-			} else {
+			rest := limits.FromContext(ctx).Nested(s.serve)
+			reply := s.options.RPC(ctx, rest, identityOf(ctx).token, in.Nonce, body)
+			if reply == nil {
 				w.WriteHeader(http.StatusNoContent)
+				return
 			}
+			writeJSON(w, reply)
 		}), nil
 	})
-	// Described only now, so that huma leaves a bad body to JSON-RPC's own errors.
+	// The body is described after the route is added, so that huma does not validate it. JSON-RPC has its own errors for a bad body.
 	s.api.OpenAPI().Paths["/rpc"].Post.RequestBody = &huma.RequestBody{
 		Required: true, Content: map[string]*huma.MediaType{jsonType: {Schema: oneOrBatch}},
 	}

@@ -4,19 +4,19 @@ import (
 	"context"
 	"net/http"
 	"strconv"
+	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/core/server/limits"
 )
 
+// recordingTypes maps each format of a recording to its media type.
 var recordingTypes = map[api.RecordingFormat]string{
 	api.Asciicast: "application/x-asciicast",
 	api.RawBytes:  bytesType,
 }
-
-var errNoNonce = api.NewProblem(http.StatusBadRequest, api.CodeNonceRequired, "this request needs an %s", api.NonceHeader).
-	WithHint("send a new random one each time, and the same one to retry")
 
 type typingInput struct {
 	ChangeParams
@@ -33,11 +33,17 @@ type recordingInput struct {
 	Format api.RecordingFormat `query:"format" enum:"asciicast,raw" default:"asciicast"`
 }
 
-func (s *server) addTerminalRoutes() {
-	handle(s, answering(operation("GET /sessions/{id}/stream", "streamTerminal", http.StatusOK, "Watch the terminal"),
-		map[string]*huma.Schema{eventStreamType: {OneOf: frameMessages(s.schemas(), "")}}), s.streamTerminal)
+type playbackInput struct {
+	SessionParam
+	At     time.Time `query:"at" doc:"The moment to seek to. By default, the start."`
+	Cursor string    `query:"cursor" doc:"From an earlier response, in place of at."`
+}
 
-	act(s, operation("POST /sessions/{id}/input", "sendInput", http.StatusNoContent, "Type into the terminal; needs a nonce"),
+func addTerminalRoutes(s *server) {
+	addRoute(s, newRoute("GET /sessions/{id}/stream", "streamTerminal", http.StatusOK, "Watch the terminal").
+		withLoad(limits.Terminal).respondsWith(content{limits.EventStreamType: {OneOf: frameSchemas(s.schemas(), "")}}), s.streamTerminal)
+
+	addNoContent(s, newRoute("POST /sessions/{id}/input", "sendInput", http.StatusNoContent, "Type into the terminal; needs an idempotency key"),
 		func(ctx context.Context, in *typingInput) error {
 			if in.Nonce == "" {
 				return errNoNonce
@@ -46,24 +52,33 @@ func (s *server) addTerminalRoutes() {
 			return s.core.Relay.Input(ctx, caller.Actor, caller.ScopedKey(), in.ID, in.Body)
 		})
 
-	handle(s, only(operators, operation("GET /sessions/{id}/keyboard", "openKeyboard", http.StatusSwitchingProtocols,
-		"A WebSocket that takes NONCE MODE KEYS, and answers each with {} or {problem}")), s.openKeyboard)
+	addRoute(s, newRoute("GET /sessions/{id}/keyboard", "openKeyboard", http.StatusSwitchingProtocols, "A WebSocket that takes NONCE MODE KEYS, and answers each with {} or {problem}").
+		openTo(operators).withLoad(limits.Keyboard), s.openKeyboard)
 
-	act(s, operation("POST /sessions/{id}/resize", "resize", http.StatusNoContent, "Set the terminal's size"),
+	addNoContent(s, newRoute("POST /sessions/{id}/resize", "resize", http.StatusNoContent, "Set the terminal's size"),
 		func(ctx context.Context, in *resizeInput) error {
 			return s.core.Work.Resize(ctx, in.caller(ctx), in.ID, in.Body)
 		})
 
 	text := &huma.Schema{Type: huma.TypeString}
-	handle(s, answering(operation("GET /sessions/{id}/recording", "getRecording", http.StatusOK, "Read the recorded output"),
-		map[string]*huma.Schema{recordingTypes[api.Asciicast]: text, recordingTypes[api.RawBytes]: text}), s.sendRecording)
+	addRoute(s, newRoute("GET /sessions/{id}/recording", "getRecording", http.StatusOK, "Read the recorded output").
+		withLoad(limits.Download).respondsWith(content{recordingTypes[api.Asciicast]: text, recordingTypes[api.RawBytes]: text}), s.sendRecording)
+
+	addJSON(s, newRoute("GET /sessions/{id}/playback", "getPlayback", http.StatusOK, "Read the terminal as it was at a moment, and what followed"),
+		func(ctx context.Context, in *playbackInput) (api.Playback, error) {
+			worker, err := s.core.Relay.WorkerOf(ctx, in.ID)
+			if err != nil {
+				return api.Playback{}, err
+			}
+			return worker.Playback(ctx, in.ID, api.PlaybackQuery{At: in.At, Cursor: in.Cursor})
+		})
 }
 
 func (s *server) streamTerminal(ctx context.Context, in *SessionParam) (*huma.StreamResponse, error) {
 	if err := s.core.Query.CheckSession(ctx, in.ID); err != nil {
 		return nil, err
 	}
-	return raw(func(w http.ResponseWriter, r *http.Request) {
+	return rawResponse(func(w http.ResponseWriter, r *http.Request) {
 		if stream := s.openStream(ctx, w, r); stream != nil {
 			defer stream.close()
 			s.sendTerminal(stream, in.ID, "")
@@ -71,22 +86,27 @@ func (s *server) streamTerminal(ctx context.Context, in *SessionParam) (*huma.St
 	}), nil
 }
 
-func (s *server) sendTerminal(stream *eventStream, id, prefix string) {
+// sendTerminal sends a terminal's frames until the last one. prefix starts the name of each.
+func (s *server) sendTerminal(stream *eventStream, sessionID, prefix string) {
 	send := func(frame api.Frame) error {
-		return stream.send(message{name: prefix + frame.FrameName(), data: frame})
+		return stream.send(sseMessage{name: prefix + frame.FrameName(), data: frame})
 	}
-	if err := s.core.Relay.Stream(stream.ctx, id, send); err != nil {
+	if err := s.core.Relay.Stream(stream.ctx, sessionID, send); err != nil {
 		_ = send(api.Disconnect{Reason: api.AsProblem(err).Detail}) // The client may have gone.
 	}
 }
 
 func (s *server) sendRecording(ctx context.Context, in *recordingInput) (*huma.StreamResponse, error) {
-	recording, err := s.core.Relay.Recording(ctx, in.ID, in.Format)
+	worker, err := s.core.Relay.WorkerOf(ctx, in.ID)
 	if err != nil {
 		return nil, err
 	}
-	return raw(func(w http.ResponseWriter, _ *http.Request) {
+	recording, err := worker.Recording(ctx, in.ID, in.Format)
+	if err != nil {
+		return nil, err
+	}
+	return rawResponse(func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set(api.TruncatedHeader, strconv.FormatBool(recording.Truncated))
-		sendAll(w, recordingTypes[in.Format], recording)
+		sendFile(w, recordingTypes[in.Format], recording)
 	}), nil
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/core/server/limits"
 )
 
 type diffInput struct {
@@ -31,7 +32,7 @@ type jobInput struct {
 type jobOutputInput struct {
 	SessionParam
 	Job    string `path:"job"`
-	Offset int64  `query:"offset" default:"-1" doc:"Where to read the output from. By default, its end is given."`
+	Offset int64  `query:"offset" default:"-1" doc:"Where to read the output from. By default, the end of the output is returned."`
 }
 
 type fileInput struct {
@@ -45,46 +46,48 @@ type putFileInput struct {
 	RawBody []byte `contentType:"application/octet-stream"`
 }
 
-const (
-	bytesType    = "application/octet-stream"
-	putFileRoute = "PUT /sessions/{id}/files/{path...}"
-)
-
-func (s *server) addWorkRoutes() {
-	answer(s, operation("POST /sessions/{id}/commands", "startJob", http.StatusAccepted, "Run a command in the worktree"),
+func addWorkRoutes(s *server) {
+	addJSON(s, newRoute("POST /sessions/{id}/commands", "startJob", http.StatusAccepted, "Run a command in the worktree"),
 		func(ctx context.Context, in *jobInput) (api.Job, error) {
 			return s.core.StartJob(ctx, in.caller(ctx), in.ID, in.Body)
 		})
 
-	answer(s, operation("GET /sessions/{id}/commands/{job}", "getJob", http.StatusOK, "Read a command's state and output"),
+	addJSON(s, newRoute("GET /sessions/{id}/commands/{job}", "getJob", http.StatusOK, "Read a command's state and output"),
 		func(ctx context.Context, in *jobOutputInput) (api.Job, error) {
 			return s.core.Work.Job(ctx, in.ID, in.Job, in.Offset)
 		})
 
-	handle(s, answering(only(operators, operation("GET /sessions/{id}/files/{path...}", "readFile", http.StatusOK, "Read a file in the worktree")),
-		map[string]*huma.Schema{bytesType: {Type: huma.TypeString}}),
+	addRoute(s, newRoute("GET /sessions/{id}/files/{path...}", "readFile", http.StatusOK, "Read a file in the worktree").
+		openTo(operators).withLoad(limits.Download).respondsWith(content{bytesType: {Type: huma.TypeString}}),
 		func(ctx context.Context, in *fileInput) (*huma.StreamResponse, error) {
-			file, err := s.core.Relay.ReadFile(ctx, in.ID, in.Path)
-			return raw(func(w http.ResponseWriter, _ *http.Request) { sendAll(w, bytesType, file) }), err
+			worker, err := s.core.Relay.WorkerOf(ctx, in.ID)
+			if err != nil {
+				return nil, err
+			}
+			file, err := worker.ReadFile(ctx, in.ID, in.Path)
+			return rawResponse(func(w http.ResponseWriter, _ *http.Request) { sendFile(w, bytesType, file) }), err
 		})
 
-	act(s, operation(putFileRoute, "writeFile", http.StatusNoContent, "Replace a file in the worktree"),
+	addNoContent(s, newRoute("PUT /sessions/{id}/files/{path...}", "writeFile", http.StatusNoContent, "Replace a file in the worktree").
+		withBody(limits.RawBody),
 		func(ctx context.Context, in *putFileInput) error {
 			return s.core.Work.WriteFile(ctx, in.caller(ctx), in.ID, in.Path, in.RawBody)
 		})
 	s.api.OpenAPI().Paths["/sessions/{id}/files/{path...}"].Put.RequestBody.Required = false // A file can be empty.
 
-	answer(s, operation("GET /sessions/{id}/status", "getStatus", http.StatusOK, "Read the worktree's git status"),
+	addJSON(s, newRoute("GET /sessions/{id}/status", "getStatus", http.StatusOK, "Read the worktree's git status"),
 		func(ctx context.Context, in *SessionParam) (api.WorkStatus, error) {
 			return s.core.Work.Status(ctx, in.ID)
 		})
 
-	answer(s, operation("GET /sessions/{id}/diff", "getDiff", http.StatusOK, "Read the session's work, or what lies between checkpoints"),
+	addJSON(s, newRoute("GET /sessions/{id}/diff", "getDiff", http.StatusOK, "Read the session's work, or what lies between checkpoints").
+		withLoad(limits.Diff),
 		func(ctx context.Context, in *diffInput) (api.Diff, error) {
 			return s.core.Work.Diff(ctx, in.ID, api.DiffQuery{Path: in.Path, From: in.From, To: in.To})
 		})
 
-	answer(s, operation("GET /sessions/{id}/land", "previewLanding", http.StatusOK, "Read what a landing would change on a branch"),
+	addJSON(s, newRoute("GET /sessions/{id}/land", "previewLanding", http.StatusOK, "Read what a landing would change on a branch").
+		withLoad(limits.Diff),
 		func(ctx context.Context, in *previewInput) (api.LandingPreview, error) {
 			return s.core.Relay.PreviewLanding(ctx, in.ID, api.NewLanding{Into: in.Into, Strategy: in.Strategy, PullRequest: in.PullRequest})
 		})

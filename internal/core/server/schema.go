@@ -5,6 +5,7 @@ import (
 	"maps"
 	"net/http"
 	"reflect"
+	"strings"
 	"sync"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -15,26 +16,35 @@ import (
 
 const schemaPrefix = "#/components/schemas/"
 
-// OpenAPI describes every route. It is generated from the Go types.
+// OpenAPI returns the OpenAPI file, which it generates from the routes and their Go types.
 func OpenAPI() ([]byte, error) {
 	s := newServer(nil, Options{})
-	addEventUnion(s.schemas()) // No request holds an event, so a server does without this.
+	addEventUnion(s.schemas()) // A running server skips this, because no request body holds an event.
 	return json.MarshalIndent(s.api.OpenAPI(), "", "  ")
 }
 
+// configureHuma sets huma's global options.
 var configureHuma = sync.OnceFunc(func() {
-	huma.NewError = requestProblem
+	huma.NewError = validationProblem
 	huma.DefaultArrayNullable = false
 })
 
-func newAPI(routes *http.ServeMux) huma.API {
+func newAPI(mux *http.ServeMux) huma.API {
 	configureHuma()
 	config := huma.DefaultConfig("Andon", "1")
-	config.OpenAPIPath, config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", "", nil
+	// Turn off the routes that huma would add by itself, and its $schema links in responses.
+	config.OpenAPIPath = ""
+	config.DocsPath = ""
+	config.SchemasPath = ""
+	config.CreateHooks = nil
 	config.Servers = []*huma.Server{{URL: apiPrefix}}
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
+	addNamedSchemas(config.Components.Schemas)
+	return humago.New(mux, config)
+}
 
-	schemas := config.Components.Schemas
+// addNamedSchemas adds the schemas that huma can't derive from a Go type, such as the values of an enum.
+func addNamedSchemas(schemas huma.Registry) {
 	addEnum(schemas, api.Queued, api.Starting, api.Working, api.Prompting, api.Idle, api.Unreachable, api.Ended)
 	addEnum(schemas, api.Exited, api.Stopped, api.Failed, api.Lost)
 	addEnum(schemas, api.CanStream, api.CanInput, api.CanResize, api.CanDiff, api.CanConfine, api.CanChat, api.CanModel, api.CanBudget, api.CanHistory)
@@ -65,14 +75,23 @@ func newAPI(routes *http.ServeMux) huma.API {
 		Description: "An argv, or a string for sh -c.",
 		OneOf:       []*huma.Schema{text, {Type: huma.TypeArray, Items: text}},
 	})
-	return humago.New(routes, config)
 }
 
-// named stands in for T in the registry, and refers to the schema of T's name.
-// It keeps package api free of huma.
-type named[T any] string
+// removeWildcards rewrites each {name...} in a path as {name}. OpenAPI has no way to say that a parameter takes the rest of the path.
+func removeWildcards(document *huma.OpenAPI) {
+	for path, item := range document.Paths {
+		if plain := strings.ReplaceAll(path, "...}", "}"); plain != path {
+			document.Paths[plain] = item
+			delete(document.Paths, path)
+		}
+	}
+}
 
-func (named[T]) Schema(huma.Registry) *huma.Schema {
+// schemaRef replaces T in huma's registry, and refers to the schema that has T's name.
+// With it, T needs no Schema method of its own, so package api does not import huma.
+type schemaRef[T any] string
+
+func (schemaRef[T]) Schema(huma.Registry) *huma.Schema {
 	return &huma.Schema{Ref: schemaPrefix + reflect.TypeFor[T]().Name()}
 }
 
@@ -84,20 +103,21 @@ func addEnum[T ~string](schemas huma.Registry, values ...T) {
 	addNamed[T](schemas, schema)
 }
 
+// addNamed makes huma use a schema wherever it meets T.
 func addNamed[T any](schemas huma.Registry, schema *huma.Schema) {
 	schema.PrecomputeMessages()
 	schemas.Map()[reflect.TypeFor[T]().Name()] = schema
-	schemas.RegisterTypeAlias(reflect.TypeFor[T](), reflect.TypeFor[named[T]]())
+	schemas.RegisterTypeAlias(reflect.TypeFor[T](), reflect.TypeFor[schemaRef[T]]())
 }
 
-// addEventUnion makes Event a union in which the type decides the payload.
+// addEventUnion turns Event's schema into a union, with one variant for each type of event and its payload.
 func addEventUnion(schemas huma.Registry) {
 	envelope := schemas.Schema(reflect.TypeFor[api.Event](), false, "")
 	union := &huma.Schema{}
 	for _, payload := range api.Payloads() {
 		variant := *envelope
 		variant.Properties = maps.Clone(envelope.Properties)
-		variant.Properties["type"] = constant(payload.EventType())
+		variant.Properties["type"] = constantSchema(payload.EventType())
 		variant.Properties["payload"] = schemaOf(schemas, payload)
 		name := reflect.TypeOf(payload).Name() + "Event"
 		schemas.Map()[name] = &variant
@@ -110,12 +130,13 @@ func schemaOf(schemas huma.Registry, value any) *huma.Schema {
 	return schemas.Schema(reflect.TypeOf(value), true, "")
 }
 
-func constant(value string) *huma.Schema {
+// constantSchema describes a string that has only one value.
+func constantSchema(value string) *huma.Schema {
 	return &huma.Schema{Type: huma.TypeString, Enum: []any{value}}
 }
 
-// sseMessage describes one message of a stream.
-func sseMessage(name, data *huma.Schema) *huma.Schema {
+// sseSchema describes one server-sent event.
+func sseSchema(name, data *huma.Schema) *huma.Schema {
 	return &huma.Schema{
 		Type:       huma.TypeObject,
 		Properties: map[string]*huma.Schema{"event": name, "data": data},
@@ -123,21 +144,12 @@ func sseMessage(name, data *huma.Schema) *huma.Schema {
 	}
 }
 
-func frameMessages(schemas huma.Registry, prefix string) (messages []*huma.Schema) {
+// frameSchemas describes the server-sent event of each kind of terminal frame. prefix starts each event's name.
+func frameSchemas(schemas huma.Registry, prefix string) (messages []*huma.Schema) {
 	for _, frame := range api.Frames() {
-		messages = append(messages, sseMessage(constant(prefix+frame.FrameName()), schemaOf(schemas, frame)))
+		messages = append(messages, sseSchema(constantSchema(prefix+frame.FrameName()), schemaOf(schemas, frame)))
 	}
 	return messages
-}
-
-// answering describes the answers of a route that writes its own.
-func answering(op huma.Operation, byMediaType map[string]*huma.Schema) huma.Operation {
-	ok := &huma.Response{Description: "OK", Content: map[string]*huma.MediaType{}}
-	for mediaType, schema := range byMediaType {
-		ok.Content[mediaType] = &huma.MediaType{Schema: schema}
-	}
-	op.Responses = map[string]*huma.Response{"200": ok}
-	return op
 }
 
 func (s *server) schemas() huma.Registry { return s.api.OpenAPI().Components.Schemas }

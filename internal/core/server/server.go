@@ -1,5 +1,16 @@
-// Package server puts the core on HTTP and SSE. It is handed the UI as files,
-// and knows nothing else of it.
+// Package server serves the core's API over HTTP, server-sent events and WebSockets. It also
+// serves the web UI, which it gets as a set of files. It runs in the core.
+//
+// Start with Handler. A request goes through these steps:
+//
+//  1. request_record.go starts to time it, for the metrics and the log.
+//  2. Package limits reserves memory for it.
+//  3. origin.go checks its Host and Origin.
+//  4. handler.go refuses it unless this process is the leader.
+//  5. server.serveAPI finds its route, checks its token (access.go), reads its body, and waits for its turn.
+//  6. The route's handler, in one of the routes_*.go files, calls the core.
+//
+// route.go shows how to declare a route. The OpenAPI file is generated from those declarations.
 package server
 
 import (
@@ -14,90 +25,94 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/core"
+	"github.com/andon/andon/internal/core/server/limits"
 )
 
-// apiPrefix is optional on every route. With it, a browser gets JSON and not a page.
+// apiPrefix is optional on every route. With it, even a browser gets JSON and not a page of the UI.
 const apiPrefix = "/api"
 
-// Options configure a server.
+// Options configure a Handler.
 type Options struct {
 	Version        string
 	URL            string   // where browsers reach the core
-	AllowedHosts   []string // names that it answers to, beside loopback
-	AllowedOrigins []string // where a page hosted elsewhere may call from
-	UI             fs.FS    // nil for none
-	RPC            RPC
-	Shutdown       func() // asks the process to end
-	// MayScrape checks a token for the metrics while the core does not lead.
+	AllowedHosts   []string // the host names that the core accepts, in addition to loopback
+	AllowedOrigins []string // the other sites whose pages may call the core
+	UI             fs.FS    // the files of the web UI, or nil for none
+	RPC            RPC      // answers POST /rpc
+	Shutdown       func()   // asks the process to exit
+	// MayScrape reports whether a token may read the metrics. It is called only on a standby.
 	MayScrape func(ctx context.Context, token string) bool
 }
 
+// server holds the routes for one Core, and so lasts for one term as the leader.
 type server struct {
-	core    *core.Core
-	options Options
-	routes  *http.ServeMux
-	api     huma.API
-	allowed map[string]audience // by pattern
-	metrics *metrics
+	core     *core.Core
+	options  Options
+	mux      *http.ServeMux
+	api      huma.API
+	policies map[string]policy // by the route's pattern
+	metrics  *metrics
 
-	beginChange func() (done func(), _ error) // lets in a change that comes over an open socket
+	// beginChange admits a change that arrives over an open WebSocket. See Handler.beginChange.
+	beginChange func() (done func(), _ error)
 }
 
 func newServer(c *core.Core, options Options) *server {
-	s := &server{core: c, options: options, routes: http.NewServeMux(), allowed: map[string]audience{}}
-	s.api = newAPI(s.routes)
-	s.addCoreRoutes()
-	s.addTokenRoutes()
-	s.addSessionRoutes()
-	s.addEventRoutes()
-	s.addTerminalRoutes()
-	s.addWorkRoutes()
-	s.addEscalationRoutes()
-	s.addReviewRoutes()
-	s.addBeadRoutes()
-	s.addTimelineRoutes()
-	s.addPlaybackRoutes()
-	s.addFleetRoutes()
-	s.addStoreRoutes()
-	s.addRPCRoute()
-
-	// OpenAPI has no way to say that a parameter takes the rest of the path.
-	paths := s.api.OpenAPI().Paths
-	for path, item := range paths {
-		if plain := strings.ReplaceAll(path, "...}", "}"); plain != path {
-			paths[plain] = item
-			delete(paths, path)
-		}
-	}
+	s := &server{core: c, options: options, mux: http.NewServeMux(), policies: map[string]policy{}}
+	s.api = newAPI(s.mux)
+	addCoreRoutes(s)
+	addTokenRoutes(s)
+	addSessionRoutes(s)
+	addEventRoutes(s)
+	addTerminalRoutes(s)
+	addWorkRoutes(s)
+	addEscalationRoutes(s)
+	addReviewRoutes(s)
+	addBeadRoutes(s)
+	addCheckpointRoutes(s)
+	addRaceRoutes(s)
+	addFleetRoutes(s)
+	addStoreRoutes(s)
+	addRPCRoute(s)
+	removeWildcards(s.api.OpenAPI())
 	return s
 }
 
-func (s *server) route(w http.ResponseWriter, r *http.Request) {
+// serve passes a request to the UI or to the API.
+func (s *server) serve(w http.ResponseWriter, r *http.Request) {
 	if strings.HasPrefix(r.URL.Path, apiPrefix+"/") {
 		http.StripPrefix(apiPrefix, http.HandlerFunc(s.serveAPI)).ServeHTTP(w, r)
-	} else if !s.serveUI(w, r) {
-		s.serveAPI(w, r)
+		return
 	}
+	if name, ok := findUIFile(s.options.UI, r); ok {
+		w.Header().Set("Cache-Control", "no-cache")
+		http.ServeFileFS(w, r, s.options.UI, name)
+		return
+	}
+	s.serveAPI(w, r)
 }
 
+// serveAPI applies the policy of a request's route, and then calls the route's handler.
 func (s *server) serveAPI(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Cache-Control", "no-store")
-	_, pattern := s.routes.Handler(r)
+	_, pattern := s.mux.Handler(r)
 	if pattern == "" {
 		writeProblem(w, api.NotFound(api.CodeUnknownRoute, "there is no route %s %.200s", r.Method, r.URL.Path).
 			WithHint("/openapi.json lists them"))
 		return
 	}
-	exchange := exchangeOf(r.Context())
-	visit := visitOf(exchange)
-	visit.route = pattern
-	if s.allowed[pattern] != anyone {
-		who, err := s.identify(r)
+	routePolicy := s.policies[pattern]
+	limited := limits.FromContext(r.Context())
+	record := recordOf(limited)
+	record.pattern = pattern
+
+	if routePolicy.audience != anyone {
+		who, err := s.authenticate(r)
 		if err != nil {
 			writeProblem(w, err)
 			return
 		}
-		visit.caller = who.Caller
+		record.caller = who.Caller
 		ctx, release := who.Bind(context.WithValue(r.Context(), identityKey{}, who))
 		defer release()
 		r = r.WithContext(ctx)
@@ -106,18 +121,21 @@ func (s *server) serveAPI(w http.ResponseWriter, r *http.Request) {
 			return
 		}
 	}
-	if r.Method != http.MethodGet && r.Method != http.MethodHead {
-		body, err := exchange.receiveBody(r, pattern)
+	if !isRead(r) {
+		body, err := limited.ReadBody(r, routePolicy.body)
 		if err != nil {
-			exchange.refuseUnread(err)
+			limited.RefuseUnread(err)
 			return
 		}
-		r = r.WithContext(r.Context()) // A copy, since net/http goes by the type of the body that it made.
+		// Replace the body in a copy of the request, because net/http later inspects the type of the original's.
+		r = r.WithContext(r.Context())
 		r.Body = io.NopCloser(bytes.NewReader(body))
 	}
-	if err := exchange.admit(r, pattern); err != nil {
+	if err := limited.Admit(r, routePolicy.load); err != nil {
 		writeProblem(w, err)
 		return
 	}
-	s.routes.ServeHTTP(w, r)
+	s.mux.ServeHTTP(w, r)
 }
+
+func isRead(r *http.Request) bool { return r.Method == http.MethodGet || r.Method == http.MethodHead }

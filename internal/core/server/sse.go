@@ -6,71 +6,68 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
-	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/core/auth"
+	"github.com/andon/andon/internal/core/server/limits"
 )
 
-const eventStreamType = "text/event-stream"
+// heartbeatInterval keeps proxies from closing a quiet stream, and lets clients notice a dead one.
+const heartbeatInterval = 5 * time.Second
 
-const (
-	// heartbeatEvery keeps proxies from closing a quiet stream, and lets clients notice a dead one.
-	heartbeatEvery = 5 * time.Second
-	// A client that takes longer than stallLimit over one writeChunk is dropped. It can resume.
-	stallLimit = 20 * time.Second
-	writeChunk = 64 << 10
-)
+// heartbeat is an empty comment.
+const heartbeat = ":\n\n"
 
-func wantsEventStream(accept string) bool {
-	return strings.Contains(strings.ToLower(accept), eventStreamType)
-}
-
-type message struct {
-	id, name string
-	data     any
-}
-
-// eventStream is an open SSE response that several goroutines can write to.
+// eventStream is an open response of server-sent events. Several goroutines can write to it.
 type eventStream struct {
-	ctx     context.Context // ends with the connection
+	ctx     context.Context // ends when the stream does
 	cancel  context.CancelFunc
-	writers sync.WaitGroup
-
-	mu       sync.Mutex
-	exchange *exchange
-	deadline time.Time
+	out     *limits.Stream
+	writers sync.WaitGroup // the goroutines that write, other than the handler's
 }
 
-// openStream gives nil for a HEAD, whose client takes the headers for the whole answer and uses the connection again.
+// openStream starts a response of server-sent events. The caller must close the stream.
+// For a HEAD request it returns nil, because that client reuses the connection as soon as it has the headers.
 func (s *server) openStream(ctx context.Context, w http.ResponseWriter, r *http.Request) *eventStream {
-	w.Header().Set("Content-Type", eventStreamType)
+	w.Header().Set("Content-Type", limits.EventStreamType)
 	w.Header().Set("Cache-Control", "no-cache, no-store, no-transform")
 	w.Header().Set("X-Accel-Buffering", "no")
 	w.WriteHeader(http.StatusOK)
 	if r.Method == http.MethodHead {
 		return nil
 	}
-	stream := &eventStream{exchange: exchangeOf(ctx)}
+	stream := &eventStream{}
 	stream.ctx, stream.cancel = context.WithCancel(ctx)
-	allowed := func() bool {
+	stream.out = limits.FromContext(ctx).Stream(stream.ctx, stream.cancel, stream.checkNotRevoked)
+	isTokenValid := func() bool {
 		_, err := s.core.Auth.Authenticate(ctx, identityOf(ctx).token)
 		return err == nil
 	}
-	stream.writers.Go(func() { stream.beat(allowed) })
+	stream.writers.Go(func() { stream.sendHeartbeats(isTokenValid) })
 	return stream
 }
 
-// beat also ends the stream of an agent whose session has ended.
-func (s *eventStream) beat(allowed func() bool) {
-	ticks := time.Tick(heartbeatEvery)
-	for s.write([]byte(":\n\n")) == nil {
+// checkNotRevoked runs before each write. A writer that always has more
+// output never waits on its context, and so would not notice a revocation.
+func (s *eventStream) checkNotRevoked() error {
+	if cause := context.Cause(s.ctx); errors.Is(cause, auth.ErrRevoked) {
+		return cause
+	}
+	return nil
+}
+
+// sendHeartbeats also checks the token at each heartbeat. That ends an agent's stream once its session has ended.
+func (s *eventStream) sendHeartbeats(isTokenValid func() bool) {
+	ticks := time.Tick(heartbeatInterval)
+	for {
+		if err := s.out.Send([]byte(heartbeat)); err != nil {
+			return
+		}
 		select {
 		case <-ticks:
-			if !allowed() {
+			if !isTokenValid() {
 				s.cancel()
 			}
 		case <-s.ctx.Done():
@@ -79,19 +76,42 @@ func (s *eventStream) beat(allowed func() bool) {
 	}
 }
 
-// close waits for the other writers: the response is not theirs to use afterwards.
+// send writes and flushes a terminal frame or a delta.
+func (s *eventStream) send(m sseMessage) error {
+	if cost := m.extraCost(); cost > 0 {
+		if !s.out.Reserve(cost, limits.MemoryTimeout) {
+			return limits.ErrBusy
+		}
+		defer s.out.Release(cost)
+	}
+	var text bytes.Buffer
+	if err := m.encode(&text); err != nil {
+		return err
+	}
+	return s.out.Send(text.Bytes())
+}
+
+// close ends the stream. It waits for the other writers, because they must not use the response after the handler returns.
 func (s *eventStream) close() {
 	s.cancel()
 	s.writers.Wait()
 }
 
-// encode adds a message to text.
-func (m message) encode(text *bytes.Buffer) error {
+// sseMessage is one server-sent event.
+type sseMessage struct {
+	id   string // optional
+	name string
+	data any // sent as JSON
+}
+
+// encode appends the message to text.
+func (m sseMessage) encode(text *bytes.Buffer) error {
 	if m.id != "" {
 		text.WriteString("id: " + m.id + "\n")
 	}
 	text.WriteString("event: " + m.name + "\ndata: ")
 	if output, ok := m.data.(api.Output); ok {
+		// Terminal output is most of the traffic, so it has a faster encoder of its own.
 		text.Write(append(output.AppendJSON(text.AvailableBuffer()), '\n'))
 	} else if err := json.NewEncoder(text).Encode(m.data); err != nil {
 		return err
@@ -99,8 +119,8 @@ func (m message) encode(text *bytes.Buffer) error {
 	return text.WriteByte('\n')
 }
 
-// cost returns the memory that sending a frame or a delta takes, or zero if terminalCost covers it.
-func (m message) cost() int {
+// extraCost returns the memory to reserve for sending a frame or a delta. It is zero if limits.TerminalCost covers the message.
+func (m sseMessage) extraCost() int {
 	const copies = 4 // the data, its encoding, and the encoder's buffer
 	size := 0
 	switch data := m.data.(type) {
@@ -111,64 +131,8 @@ func (m message) cost() int {
 	case api.Delta:
 		size = len(data.Text)
 	}
-	if copies*size <= terminalCost {
+	if copies*size <= limits.TerminalCost {
 		return 0
 	}
 	return copies * size
-}
-
-// send writes and flushes a frame or a delta.
-func (s *eventStream) send(m message) error {
-	if cost := m.cost(); cost > 0 {
-		if !s.reserve(cost, roomTimeout) {
-			return errBusy
-		}
-		defer s.release(cost)
-	}
-	var text bytes.Buffer
-	if err := m.encode(&text); err != nil {
-		return err
-	}
-	return s.write(text.Bytes())
-}
-
-func (s *eventStream) reserve(size int, timeout time.Duration) bool {
-	return s.exchange.limits.answers.Reserve(s.ctx, s.exchange.client, size, timeout)
-}
-
-func (s *eventStream) release(size int) { s.exchange.limits.answers.Release(s.exchange.client, size) }
-
-func (s *eventStream) write(text []byte) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	err := s.exchange.waitForClient(s.drop, func() error { return s.writeChunks(text) })
-	if err != nil {
-		s.cancel()
-	}
-	return err
-}
-
-func (s *eventStream) drop() {
-	s.cancel()
-	s.exchange.stopTransfers()
-}
-
-func (s *eventStream) writeChunks(text []byte) error {
-	for chunk := range slices.Chunk(text, writeChunk) {
-		// A flood of output never waits, and so would never notice.
-		if cause := context.Cause(s.ctx); errors.Is(cause, auth.ErrRevoked) {
-			return cause
-		}
-		// Moving the deadline for each echo would slow it.
-		if time.Until(s.deadline) < stallLimit {
-			s.deadline = time.Now().Add(stallLimit + time.Second)
-			if err := s.exchange.control.SetWriteDeadline(s.deadline); err != nil {
-				return err
-			}
-		}
-		if err := s.exchange.send(chunk); err != nil {
-			return err
-		}
-	}
-	return s.exchange.control.Flush()
 }

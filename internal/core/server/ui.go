@@ -7,24 +7,22 @@ import (
 	"strings"
 )
 
-// pages are the addresses at which a browser gets the UI. Some are API routes too.
-var pages = regexp.MustCompile(`^/sessions(/[^/]+(/term)?)?/?$`)
+// pagePaths matches the paths, other than "/", at which a browser gets the UI's page. Some are API routes too.
+var pagePaths = regexp.MustCompile(`^/sessions(/[^/]+(/term)?)?/?$`)
 
-// serveUI answers a request for a page or for one of the UI's files, and
-// reports whether the request was one.
-func (s *server) serveUI(w http.ResponseWriter, r *http.Request) bool {
-	if s.options.UI == nil || (r.Method != http.MethodGet && r.Method != http.MethodHead) {
-		return false
+// findUIFile returns the name of the UI's file that a request asks for. It returns false if the request is not for the UI.
+func findUIFile(ui fs.FS, r *http.Request) (name string, ok bool) {
+	if ui == nil || !isRead(r) {
+		return "", false
 	}
-	name := strings.TrimPrefix(r.URL.Path, "/")
-	if name == "" || pages.MatchString(r.URL.Path) && strings.Contains(r.Header.Get("Accept"), "text/html") {
+	name = strings.TrimPrefix(r.URL.Path, "/")
+	if name == "" || (pagePaths.MatchString(r.URL.Path) && strings.Contains(r.Header.Get("Accept"), "text/html")) {
 		name = "index.html"
 	}
-	// Files need no token, so a folder's .git and .env stay out of reach.
-	if info, err := fs.Stat(s.options.UI, name); err != nil || !info.Mode().IsRegular() || strings.Contains("/"+name, "/.") {
-		return false
+	// The UI's files need no token, so hidden ones, such as .git and .env in a custom UI's folder, are never served.
+	if strings.Contains("/"+name, "/.") {
+		return "", false
 	}
-	w.Header().Set("Cache-Control", "no-cache")
-	http.ServeFileFS(w, r, s.options.UI, name)
-	return true
+	info, err := fs.Stat(ui, name)
+	return name, err == nil && info.Mode().IsRegular()
 }

@@ -1,5 +1,5 @@
-// Openapi prints the API's description, from which docs/openapi.json and the
-// web client are made.
+// Openapi prints the OpenAPI file. The build saves it as docs/openapi.json,
+// and generates the types of the web client from it.
 package main
 
 import (

@@ -1,4 +1,4 @@
-package server
+package limits
 
 import (
 	"context"
@@ -13,24 +13,27 @@ import (
 
 const (
 	maxHeaderBytes = 64 << 10
-	// connectionCost is what a connection takes while no request of it is being handled.
+	// connectionCost is the memory that a connection takes while none of its requests is being handled.
 	connectionCost = 32 << 10
-	// ordinaryHeaderBytes are included in that cost, with a TLS handshake.
+	// ordinaryHeaderBytes is how many received bytes that cost includes. It is enough for a TLS handshake and normal headers.
 	ordinaryHeaderBytes = 4 << 10
-	// headerGrowth is what a byte of headers can take once parsed, if the fields are tiny.
+	// headerGrowth is how much memory one byte of headers can take once parsed, if the fields are tiny.
 	headerGrowth = 24
 )
 
-// idleConnections has the connections that have no request in a handler. They may have
-// sent nothing, half their headers, or a request whose answer they do not read.
+// idleConnections limits the connections that have no request in a handler. Their clients may
+// have sent nothing, or half of the headers, or a request whose response they do not read.
 var idleConnections = memory.Pool{Size: 768 * connectionCost, Grace: 250 * time.Millisecond}
 
-// LimitServer bounds what an HTTP server buffers, and ties its requests to the connections of LimitListener.
-func LimitServer(s *http.Server) {
+// ConfigureServer limits what an HTTP server buffers, and tells the connections of
+// Listener when they are busy. Call it after the server's Handler has been set.
+func ConfigureServer(s *http.Server) {
 	s.MaxHeaderBytes = maxHeaderBytes
 	s.HTTP2 = &http.HTTP2Config{
-		MaxReadFrameSize: 16 << 10, MaxReceiveBufferPerConnection: 256 << 10, MaxReceiveBufferPerStream: 64 << 10,
-		WriteByteTimeout: stallLimit, // A request's own deadline can't end a write to a connection that is stuck.
+		MaxReadFrameSize:              16 << 10,
+		MaxReceiveBufferPerConnection: 256 << 10,
+		MaxReceiveBufferPerStream:     64 << 10,
+		WriteByteTimeout:              StallTimeout, // In HTTP/2, a request's own deadline can't interrupt a write to a stuck connection.
 	}
 	s.ConnContext = func(ctx context.Context, c net.Conn) context.Context {
 		if secure, ok := c.(*tls.Conn); ok {
@@ -50,8 +53,8 @@ func LimitServer(s *http.Server) {
 
 type connectionKey struct{}
 
-// LimitListener returns a listener that closes idle connections when there are too many.
-func LimitListener(l net.Listener) net.Listener { return limitedListener{l} }
+// Listener wraps a listener, so that idle connections are closed when there are too many.
+func Listener(l net.Listener) net.Listener { return limitedListener{l} }
 
 type limitedListener struct{ net.Listener }
 
@@ -64,24 +67,25 @@ func (l limitedListener) Accept() (net.Conn, error) {
 		}
 		c := &connection{TCPConn: tcp}
 		c.client.BeginWait(c.drop)
-		if c.reserve(connectionCost, roomTimeout) {
+		if c.reserveOrClose(connectionCost, MemoryTimeout) {
 			return c, nil
 		}
 	}
 }
 
+// connection is a TCP connection that holds memory in idleConnections while it is idle.
 type connection struct {
 	*net.TCPConn
 	client memory.Client
 
 	mu       sync.Mutex
-	requests int // in handlers; HTTP/2 can have several
-	received int // since it became idle
+	requests int // how many are in handlers; HTTP/2 can have several
+	received int // bytes, since the connection became idle
 	closed   bool
 }
 
-// reserve closes the connection if it gets no room.
-func (c *connection) reserve(size int, timeout time.Duration) bool {
+// reserveOrClose takes memory for the connection, or closes it if there is no room. It reports whether the connection is still open.
+func (c *connection) reserveOrClose(size int, timeout time.Duration) bool {
 	reserved := idleConnections.Reserve(context.Background(), &c.client, size, timeout)
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -89,6 +93,7 @@ func (c *connection) reserve(size int, timeout time.Duration) bool {
 		c.closed = true
 		c.drop()
 	}
+	// The connection may have closed, or become busy, during the wait for memory.
 	if c.closed || c.requests > 0 {
 		idleConnections.ReleaseAll(&c.client)
 	}
@@ -108,22 +113,25 @@ func (c *connection) beginRequest() {
 func (c *connection) endRequest() {
 	c.mu.Lock()
 	c.requests--
-	// The request's headers stay in memory until the server has finished with it.
-	idle, cost := c.requests == 0 && !c.closed, connectionCost+headerCost(c.received)
+	idle := c.requests == 0 && !c.closed
+	// The request's headers stay in memory until net/http has finished with the request.
+	cost := connectionCost + headerCost(c.received)
 	if idle {
 		c.received = 0
 		c.client.BeginWait(c.drop)
 	}
 	c.mu.Unlock()
 	if idle {
-		c.reserve(cost, roomTimeout)
+		c.reserveOrClose(cost, MemoryTimeout)
 	}
 }
 
+// headerCost returns the memory, beyond connectionCost, that this many bytes of headers can take.
 func headerCost(received int) int {
 	return headerGrowth * max(0, min(received, maxHeaderBytes)-ordinaryHeaderBytes)
 }
 
+// Read counts what an idle connection receives as headers, and reserves memory for them.
 func (c *connection) Read(p []byte) (int, error) {
 	n, err := c.TCPConn.Read(p)
 	c.mu.Lock()
@@ -133,7 +141,7 @@ func (c *connection) Read(p []byte) (int, error) {
 		c.received += n
 	}
 	c.mu.Unlock()
-	if cost > 0 && !c.reserve(cost, 0) {
+	if cost > 0 && !c.reserveOrClose(cost, 0) {
 		return 0, net.ErrClosed
 	}
 	return n, err

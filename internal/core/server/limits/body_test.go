@@ -1,4 +1,4 @@
-package server
+package limits
 
 import (
 	"bytes"
@@ -20,19 +20,19 @@ func FuzzValuesAreCountedAsTheDecoderFindsThem(f *testing.F) {
 		}
 		decoder := json.NewDecoder(bytes.NewReader(body))
 		decoder.UseNumber()
-		want := valuesIn(decoder)
+		want := countValues(decoder)
 		for _, split := range []io.Reader{bytes.NewReader(body), iotest.OneByteReader(bytes.NewReader(body))} {
-			counted := &countedJSON{ReadCloser: io.NopCloser(split)}
-			if passed, err := io.ReadAll(counted); err == nil {
+			counter := &valueCounter{ReadCloser: io.NopCloser(split)}
+			if passed, err := io.ReadAll(counter); err == nil {
 				require.Equal(t, body, passed)
-				require.Equal(t, want, counted.values)
+				require.Equal(t, want, counter.values)
 			}
 		}
 	})
 }
 
-// valuesIn reads one value of sound JSON.
-func valuesIn(decoder *json.Decoder) (nested int) {
+// countValues reads one value of valid JSON, and counts the values nested in it.
+func countValues(decoder *json.Decoder) (nested int) {
 	token, _ := decoder.Token()
 	if _, opens := token.(json.Delim); !opens {
 		return 0
@@ -42,7 +42,7 @@ func valuesIn(decoder *json.Decoder) (nested int) {
 		if token == json.Delim('{') {
 			_, _ = decoder.Token()
 		}
-		nested += valuesIn(decoder)
+		nested += countValues(decoder)
 	}
 	_, _ = decoder.Token()
 	return nested + max(items, 1)

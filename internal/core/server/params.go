@@ -1,0 +1,56 @@
+package server
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/core/auth"
+)
+
+// The parameters that several routes share. They are exported because huma ignores an embedded struct that is not.
+type (
+	// SessionParam is the id in the path: that of a session, unless the route is about something else.
+	SessionParam struct {
+		ID string `path:"id"`
+	}
+
+	// NonceParam is the idempotency key.
+	NonceParam struct {
+		Nonce string `header:"Idempotency-Key" maxLength:"200" doc:"If a request is repeated with the same key, the change is made once and the first response is returned again."`
+	}
+
+	// PageParams choose a page of a list.
+	PageParams struct {
+		Cursor string `query:"cursor" doc:"From an earlier response. Without one, the list starts from its beginning."`
+		Limit  int    `query:"limit" minimum:"1" maximum:"1000" doc:"By default, 1000."`
+	}
+
+	// ChangeParams are the parameters of a change to one thing.
+	ChangeParams struct {
+		SessionParam
+		NonceParam
+	}
+)
+
+// maxNonceLength is the maxLength in NonceParam's tag.
+const maxNonceLength = 200
+
+// errNoNonce is for the routes where a repeated request would do harm, and so a key is required.
+var errNoNonce = api.NewProblem(http.StatusBadRequest, api.CodeNonceRequired, "this request needs an %s", api.NonceHeader).
+	WithHint("send a new random one each time, and the same one to retry")
+
+// caller returns who made the request, with the request's idempotency key.
+func (p NonceParam) caller(ctx context.Context) auth.Caller {
+	caller := identityOf(ctx).Caller
+	caller.IdempotencyKey = p.Nonce
+	return caller
+}
+
+// orEmpty returns an optional body, or the zero value if the request had none.
+func orEmpty[T any](body *T) (empty T) {
+	if body == nil {
+		return empty
+	}
+	return *body
+}
