@@ -2,12 +2,13 @@ package client
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"net"
 	"os"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/internal/lib/jsonline"
 )
 
 // ErrNoDesk is returned by CallDesk when the program is not running in a session.
@@ -20,15 +21,19 @@ func CallDesk(ctx context.Context, call api.DeskCall) (reply api.DeskReply, err 
 	if socket == "" {
 		return reply, ErrNoDesk
 	}
-	conn, err := jsonline.Dial(ctx, socket)
+	conn, err := new(net.Dialer).DialContext(ctx, "unix", socket)
 	if err != nil {
 		return reply, fmt.Errorf("can't reach this session, which may have ended: %w", err)
 	}
 	defer conn.Close()
+	stopWatching := context.AfterFunc(ctx, func() { conn.Close() })
+	defer stopWatching()
 
-	err = conn.Send(call)
+	encoder := json.NewEncoder(conn)
+	encoder.SetEscapeHTML(false) // Escaping could push a hook's payload past the size limit.
+	err = encoder.Encode(call)
 	if err == nil {
-		err = conn.Receive(&reply)
+		err = json.NewDecoder(conn).Decode(&reply)
 	}
 	switch {
 	case err != nil && ctx.Err() != nil:

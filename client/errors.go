@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/internal/lib/retry"
 )
 
 // The codes of the problems that the client reports without having reached a core.
@@ -53,9 +52,19 @@ func Retry[T any](ctx context.Context, call func() (T, error)) (T, error) {
 		if !Temporary(err) {
 			return result, err
 		}
-		if !retry.Sleep(ctx, RetryPause) {
-			return result, ctx.Err()
+		if err := waitToRetry(ctx); err != nil {
+			return result, err
 		}
+	}
+}
+
+// waitToRetry waits for RetryPause. It returns the context's error if ctx ends first.
+func waitToRetry(ctx context.Context) error {
+	select {
+	case <-time.After(RetryPause):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
 	}
 }
 

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/internal/lib/retry"
 )
 
 // ReadEvents returns one page of the event log.
@@ -76,10 +75,7 @@ func (s *subscription) waitToReconnect(ctx context.Context, failure error) error
 		s.client.OnOutage(failure)
 	}
 	s.inOutage = true
-	if !retry.Sleep(ctx, RetryPause) {
-		return ctx.Err()
-	}
-	return nil
+	return waitToRetry(ctx)
 }
 
 func eventsRequest(q api.EventQuery) request {
