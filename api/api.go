@@ -1,8 +1,10 @@
-// Package api is Andon's wire vocabulary: what clients, the core and workers
-// say to each other. It imports nothing else of ours.
+// Package api defines the types that Andon's clients, core and workers send to
+// each other as JSON. Every process uses it, and it imports no other Andon package.
+//
+// Start reading at Session, Event and Problem. Every type of event is in events.go.
 package api
 
-// Limits that the core enforces. A request past one is refused whole.
+// Limits that the core enforces. A request that exceeds one is refused, not shortened.
 const (
 	MaxText   = 1 << 20 // bytes in a message or an input
 	MaxBody   = 4 << 20 // bytes in a request body
@@ -11,11 +13,11 @@ const (
 	MaxTitle  = 200     // characters in a title
 )
 
-// DefaultTenant owns all that names no other.
+// DefaultTenant is the tenant of everything that is not assigned to another.
 const DefaultTenant = "default"
 
-// NonceHeader carries the confirm nonce: a change repeated with the same
-// nonce acts once and gets the first answer.
+// NonceHeader is the HTTP header for a request's idempotency key. A change that
+// is repeated with the same key takes effect once, and gets the first answer again.
 const NonceHeader = "Idempotency-Key"
 
 // CoreFileName is the file in the data folder that holds a CoreFile.
@@ -28,7 +30,7 @@ type CoreFile struct {
 	PID   int    `json:"pid"`
 }
 
-// Health says that a core is alive, or that it is ready. It needs no token.
+// Health is the answer to a liveness or readiness check. Those need no token.
 type Health struct {
 	Status string `json:"status" enum:"ok"`
 }
@@ -36,10 +38,10 @@ type Health struct {
 // Info describes the core to a signed-in client.
 type Info struct {
 	Version       string    `json:"version"`
-	Actor         string    `json:"actor" doc:"The name that the log gives this token's holder."`
+	Actor         string    `json:"actor" doc:"The caller's name in the event log."`
 	Role          TokenRole `json:"role" enum:"operator,viewer,worker,metrics,agent"`
 	Tenant        string    `json:"tenant"`
-	Administrator bool      `json:"administrator" doc:"Whether this is an operator of the default tenant."`
+	Administrator bool      `json:"administrator" doc:"Whether the caller is an operator of the default tenant."`
 	URL           string    `json:"url" doc:"Where browsers reach the core."`
 	DefaultRepo   string    `json:"default_repo" doc:"Where a session runs when it names no repo. Only the default tenant has one."`
 	DefaultAgent  string    `json:"default_agent,omitempty" doc:"The config's default_agent, for a client to choose when its user names none."`

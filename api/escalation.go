@@ -2,20 +2,20 @@ package api
 
 import "time"
 
-// EscalationKind is what an escalation wants of a human.
+// EscalationKind is what an escalation needs from a human.
 type EscalationKind string
 
-// The kinds. An approval or a question holds the agent up; an alert does not.
+// The kinds of escalation. An approval or a question blocks the agent, and an alert does not.
 const (
 	Approval EscalationKind = "approval"
 	Question EscalationKind = "question"
 	Alert    EscalationKind = "alert"
 )
 
-// EscalationState is how far an escalation has come.
+// EscalationState says whether an escalation still needs an answer.
 type EscalationState string
 
-// The states.
+// The states of an escalation.
 const (
 	EscalationOpen      EscalationState = "open"
 	EscalationAnswered  EscalationState = "answered"
@@ -25,15 +25,16 @@ const (
 // Cause is why Andon itself raised an escalation.
 type Cause string
 
-// The causes.
+// The causes of an escalation.
 const (
 	CauseFailed     Cause = "failed"
 	CauseStalled    Cause = "stalled"
-	CauseStuck      Cause = "stuck" // at start-up
+	CauseStuck      Cause = "stuck" // the agent is stuck at start-up
 	CauseOverBudget Cause = "over_budget"
 	CauseLanding    Cause = "landing"
-	CauseBead       Cause = "bead"   // it could not be closed or released
-	CauseDialog     Cause = "dialog" // a terminal program seems to show one
+	CauseBead       Cause = "bead"      // the bead could not be closed or released
+	CauseDialog     Cause = "dialog"    // a terminal program seems to show a dialog
+	CauseDiskFull   Cause = "disk_full" // a disk that the session depends on is full
 )
 
 // Request is what an escalation asks.
@@ -46,26 +47,26 @@ type Request struct {
 	Multiple bool           `json:"multiple,omitempty" doc:"Several of the options may be chosen."`
 	Cause    Cause          `json:"cause,omitempty"`
 	ToolID   string         `json:"tool_id,omitempty" doc:"The tool call that an approval is for."`
-	Subject  *Subject       `json:"subject,omitempty" doc:"What a rule would allow. Without one, no rule can be made."`
+	Subject  *Subject       `json:"subject,omitempty" doc:"What a rule for this approval would allow. Without a subject, no rule can be made."`
 	Feedback string         `json:"feedback,omitempty" doc:"A message that approving this alert sends to the agent."`
-	// InTerminal is for a dialog that we can see and can't safely work.
-	InTerminal bool `json:"in_terminal,omitempty" doc:"It is answered in the terminal. A response here only says that it has been."`
+	// InTerminal is for a dialog that Andon can see but can't safely operate.
+	InTerminal bool `json:"in_terminal,omitempty" doc:"The escalation must be answered in the terminal. A response through the API only marks it as answered."`
 }
 
-// Subject is exactly what an approval allows. A rule matches all of it or
-// nothing, so a rule for one command never covers a longer one.
+// Subject is exactly what an approval allows. A rule must match the whole
+// subject, so a rule for one command never covers a longer command.
 type Subject struct {
 	Tool   string `json:"tool" doc:"command, write, or the tool's own name."`
 	Target string `json:"target" doc:"The command, the path, or the tool's whole input."`
 }
 
-// The tools of a Subject that all agents share.
+// The values of Subject.Tool that are the same for all agents.
 const (
 	SubjectCommand = "command"
 	SubjectWrite   = "write"
 )
 
-// Escalation is something that waits, or waited, for a human.
+// Escalation is an approval, a question or an alert that waits, or has waited, for a human.
 type Escalation struct {
 	Request
 	SessionID  string          `json:"session_id"`
@@ -82,47 +83,47 @@ type EscalationPage struct {
 	More        bool         `json:"more"`
 }
 
-// Decision is the gist of an answer.
+// Decision is the kind of an answer.
 type Decision string
 
-// The decisions. An approval takes the first two; a question is answered or
-// denied; any of them dismisses an alert.
+// The decisions. An approval takes Approve or Deny, and a question takes Reply or Deny.
+// Any decision dismisses an alert.
 const (
 	Approve Decision = "approve"
 	Deny    Decision = "deny"
 	Reply   Decision = "answer"
 )
 
-// Answer settles an escalation.
+// Answer closes an escalation.
 type Answer struct {
 	Decision Decision `json:"decision"`
 	Text     string   `json:"text,omitempty" doc:"The answer to a question, or a note that the agent gets with an approval or a denial."`
 }
 
-// NoteID is the id of the message that carries an approval's note to the agent.
+// NoteID returns the id of the message that carries an approval's note to the agent.
 func NoteID(escalationID string) string { return escalationID + "-note" }
 
-// Response is a human's answer, and whether it should stand for next time.
+// Response is a human's answer, and whether it should also apply next time.
 type Response struct {
 	Answer
 	Always  RuleScope `json:"always,omitempty" doc:"With approve: allow the same again, without asking."`
 	Choices []string  `json:"choices,omitempty" doc:"With answer: the options that are chosen. They are put before the text, separated by commas."`
 }
 
-// RuleScope is how far a rule reaches.
+// RuleScope says which sessions a rule applies to.
 type RuleScope string
 
-// The scopes.
+// The scopes of a rule.
 const (
 	SessionScope RuleScope = "session"
 	RepoScope    RuleScope = "repo"
 )
 
-// Rule allows one thing without asking.
+// Rule approves one kind of tool call without asking.
 type Rule struct {
 	ID        string    `json:"id"`
 	Scope     RuleScope `json:"scope"`
-	SessionID string    `json:"session_id" doc:"Where it was made."`
+	SessionID string    `json:"session_id" doc:"The session in which the rule was made."`
 	Repo      string    `json:"repo"`
 	Subject   Subject   `json:"subject"`
 }
@@ -135,42 +136,8 @@ type RuleList struct {
 // Approvals says who answers a session's approvals.
 type Approvals string
 
-// The choices.
+// The values of Approvals.
 const (
 	AskHuman    Approvals = "ask"
 	AutoApprove Approvals = "auto"
 )
-
-// EscalationOpened asks for a human.
-type EscalationOpened struct {
-	Request
-}
-
-// EscalationClosed settles an escalation.
-type EscalationClosed struct {
-	ID     string          `json:"id"`
-	State  EscalationState `json:"state"`
-	Answer *Answer         `json:"answer,omitempty"`
-}
-
-// ToolAllowed takes the place of an approval that no human had to see.
-type ToolAllowed struct {
-	Request
-	RuleID string `json:"rule_id,omitempty" doc:"Empty if the session approves everything."`
-}
-
-// RuleAdded puts a rule in force.
-type RuleAdded struct {
-	Rule
-}
-
-// RuleRemoved ends a rule.
-type RuleRemoved struct {
-	ID string `json:"id"`
-}
-
-func (EscalationOpened) EventType() string { return "escalation.opened" }
-func (EscalationClosed) EventType() string { return "escalation.closed" }
-func (ToolAllowed) EventType() string      { return "tool.allowed" }
-func (RuleAdded) EventType() string        { return "rule.added" }
-func (RuleRemoved) EventType() string      { return "rule.removed" }

@@ -4,18 +4,18 @@ package api
 type Worktree struct {
 	Path       string `json:"path"`
 	Branch     string `json:"branch"`
-	Base       string `json:"base" doc:"The branch that it lands on. Empty if it started from no branch."`
+	Base       string `json:"base" doc:"The branch that the work lands on. Empty if the session did not start from a branch."`
 	BaseCommit string `json:"base_commit"`
 }
 
-// Changes sums up a session's diff.
+// Changes is the totals of a session's diff.
 type Changes struct {
 	Files     int `json:"files"`
 	Additions int `json:"additions"`
 	Deletions int `json:"deletions"`
 }
 
-// WorkStatus is the state of a session's work, read from its folder just now.
+// WorkStatus is the current state of a session's work, read from its folder.
 type WorkStatus struct {
 	Worktree   WorktreeStatus `json:"worktree"`
 	Git        []FileStatus   `json:"git"`
@@ -25,10 +25,10 @@ type WorkStatus struct {
 	Conflicts  []Clash        `json:"conflicts"`
 }
 
-// WorktreeStatus places a worktree against its base.
+// WorktreeStatus compares a worktree with its base.
 type WorktreeStatus struct {
 	Path   string `json:"path"`
-	Branch string `json:"branch" doc:"What is checked out now. Empty if no branch is."`
+	Branch string `json:"branch" doc:"The branch that is checked out now. Empty if there is none."`
 	Base   string `json:"base"`
 	Ahead  int    `json:"ahead"`
 	Behind int    `json:"behind"`
@@ -57,16 +57,16 @@ type BeadTouch struct {
 	Time   string `json:"time" format:"date-time"`
 }
 
-// Clash names files that would not merge with another session, or with the base.
+// Clash lists the files that would conflict with another session's work or, if SessionID is empty, with the base.
 type Clash struct {
 	SessionID string   `json:"session_id,omitempty"`
 	Paths     []string `json:"paths"`
 }
 
-// DiffQuery chooses a diff. The zero value is every file of the work.
+// DiffQuery selects a diff. The zero value selects all of the session's work.
 type DiffQuery struct {
-	Path string `json:"path,omitempty"` // that file alone
-	// From and To are checkpoints: ids from a client, and commits by the time that a worker sees them.
+	Path string `json:"path,omitempty"` // if set, only this file
+	// From and To are checkpoints. A client sends their ids, and the core passes their commits on to the worker.
 	From string `json:"from,omitempty"` // empty for the start of the work
 	To   string `json:"to,omitempty"`   // empty for the worktree as it is now
 }
@@ -83,7 +83,7 @@ type Diff struct {
 // FileChange is what happened to a file.
 type FileChange string
 
-// The changes.
+// The ways in which a file can change.
 const (
 	FileAdded    FileChange = "added"
 	FileModified FileChange = "modified"
@@ -100,6 +100,6 @@ type FileDiff struct {
 	Additions int        `json:"additions"`
 	Deletions int        `json:"deletions"`
 	Patch     string     `json:"patch" doc:"As git diff prints it, headers included."`
-	Omitted   bool       `json:"omitted,omitempty" doc:"The patch was left out for size: ask for it with ?path=."`
-	Truncated bool       `json:"truncated,omitempty" doc:"Even alone the patch is too large, and this is its start."`
+	Omitted   bool       `json:"omitted,omitempty" doc:"The patch was left out because of its size. Request it with ?path=."`
+	Truncated bool       `json:"truncated,omitempty" doc:"The patch is too large even when requested alone, so this is only its start."`
 }

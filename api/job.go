@@ -8,10 +8,10 @@ import (
 // JobTimeLimit is how long a job may run.
 const JobTimeLimit = time.Hour
 
-// Command is an argv. On the wire it may also be a string, for sh -c.
+// Command is a program and its arguments. In JSON it may also be one string, which is run with sh -c.
 type Command []string
 
-// UnmarshalJSON takes either form.
+// UnmarshalJSON accepts an array or a string.
 func (c *Command) UnmarshalJSON(data []byte) error {
 	var script string
 	if json.Unmarshal(data, &script) == nil {
@@ -26,17 +26,17 @@ type NewJob struct {
 	Command Command `json:"command"`
 }
 
-// JobState is how far a job has come.
+// JobState says whether a job is running, and if not, how it ended.
 type JobState string
 
-// The states.
+// The states of a job.
 const (
 	JobRunning JobState = "running"
-	JobExited  JobState = "exited" // by itself, with any code
-	JobFailed  JobState = "failed" // it could not start, or was ended
+	JobExited  JobState = "exited" // it ended by itself, with any exit code
+	JobFailed  JobState = "failed" // it could not start, or was killed
 )
 
-// Job is a command run beside a session's agent, with no terminal.
+// Job is a command that runs in a session's worktree, with no terminal.
 type Job struct {
 	ID        string   `json:"id"`
 	SessionID string   `json:"session_id"`
@@ -47,33 +47,9 @@ type Job struct {
 	JobOutput
 }
 
-// JobOutput is up to 1 MiB of what a job wrote to either of its outputs.
+// JobOutput is up to 1 MiB of what a job wrote to stdout and stderr.
 type JobOutput struct {
 	Output string `json:"output"`
-	Offset int64  `json:"offset" doc:"Where in all of the output this starts."`
-	Next   int64  `json:"next" doc:"The offset at which to read on."`
+	Offset int64  `json:"offset" doc:"The position of this part in the whole output."`
+	Next   int64  `json:"next" doc:"The offset at which to continue reading."`
 }
-
-// JobStarted queues a job.
-type JobStarted struct {
-	ID      string   `json:"id"`
-	Command []string `json:"command"`
-}
-
-// JobFinished ends a job. Its output is kept with the worker, not in the log.
-type JobFinished struct {
-	ID       string   `json:"id"`
-	State    JobState `json:"state"`
-	ExitCode *int     `json:"exit_code,omitempty"`
-	Error    string   `json:"error,omitempty"`
-}
-
-// FileWritten is the audit of a file put through the API.
-type FileWritten struct {
-	Path   string `json:"path"`
-	Length int    `json:"length"`
-}
-
-func (JobStarted) EventType() string  { return "job.started" }
-func (JobFinished) EventType() string { return "job.finished" }
-func (FileWritten) EventType() string { return "file.written" }

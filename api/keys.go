@@ -11,8 +11,8 @@ import (
 const PasteEnd = "\x1b[201~"
 
 var (
-	// keyName has only the keys that every terminal can encode. Asked for another,
-	// tmux would type its name.
+	// keyName matches only the keys that every terminal can encode.
+	// For any other name, tmux would type the name as text.
 	keyName = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`^(?:BTab|(?:M-)?(?:[!-~]|C-[a-zA-Z@[\\\]^_]|Enter|Escape|Tab|BSpace|(?:C-)?Space)|C-M-[a-z]|` +
 			`(?:[CMS]-){0,3}(?:F[1-9]|F1[0-2]|Up|Down|Left|Right|Home|End|PageUp|PageDown|PPage|NPage|Insert|IC|Delete|DC))$`)
@@ -23,7 +23,7 @@ var (
 	}
 )
 
-// Validate refuses an input that no terminal could be given as it is meant.
+// Validate returns an error for an input that can't be sent to a terminal as intended.
 func (in Input) Validate() error {
 	switch {
 	case in.Keys == "":
@@ -46,11 +46,15 @@ func (in Input) Validate() error {
 	return Invalid(CodeUnknownMode, "%q is not an input mode", in.Mode).WithHint("use literal, keys, signal or paste")
 }
 
-// KeyNames splits an input in keys mode.
+// KeyNames returns the key names of an input in keys mode.
 func (in Input) KeyNames() []string { return strings.Fields(in.Keys) }
 
 // MaxKeys is how many key names one input may have.
 const MaxKeys = 1000
+
+// ErrInputUncertain is the answer to a repeated input whose first attempt may or may not have reached the terminal.
+var ErrInputUncertain = Conflict(CodeInputUncertain, "this input may have been typed already, so it was not typed again").
+	WithHint("look at the terminal; if the input is missing, send it as a new one")
 
 func validateKeyNames(names []string) error {
 	if len(names) == 0 {

@@ -13,8 +13,8 @@ const SchemaVersion = 1
 // Event is one entry of the append-only log.
 type Event struct {
 	ID            string    `json:"id"`
-	Seq           int64     `json:"seq" doc:"Only rises."`
-	Cursor        string    `json:"cursor" doc:"Opaque. Reads on from this event."`
+	Seq           int64     `json:"seq" doc:"The event's position in the log. It only increases."`
+	Cursor        string    `json:"cursor" doc:"An opaque cursor, to continue reading after this event."`
 	SessionID     string    `json:"session_id"`
 	Tenant        string    `json:"tenant"`
 	Actor         string    `json:"actor"`
@@ -29,12 +29,12 @@ type Payload interface {
 	EventType() string
 }
 
-// EventQuery chooses a page of events.
+// EventQuery selects a page of events.
 type EventQuery struct {
 	SessionID string   // empty for every session
 	Cursor    string   // empty for the start, or with Reverse for the end
 	Limit     int      // zero for MaxPage
-	Types     []string // whole types, or nouns such as "session"
+	Types     []string // full types, or their first word, such as "session"
 	Text      string   // found in any text of the payload, in any letter case
 	Reverse   bool     // newest first
 }
@@ -42,11 +42,11 @@ type EventQuery struct {
 // EventPage is a page of events.
 type EventPage struct {
 	Events []Event `json:"events"`
-	Cursor string  `json:"cursor" doc:"Reads on from this page."`
+	Cursor string  `json:"cursor" doc:"A cursor, to continue reading after this page."`
 	More   bool    `json:"more"`
 }
 
-// UnknownPayload carries an event from a later release through unchanged.
+// UnknownPayload is the payload of an event type from a later release. It keeps the JSON unchanged.
 type UnknownPayload struct {
 	Type string
 	json.RawMessage
@@ -54,7 +54,7 @@ type UnknownPayload struct {
 
 func (p UnknownPayload) EventType() string { return p.Type }
 
-// DecodePayload reads the JSON of an event's payload.
+// DecodePayload decodes the JSON of a payload into the Go type that eventType names.
 func DecodePayload(eventType string, data []byte) (Payload, error) {
 	for _, kind := range payloads {
 		if kind.EventType() == eventType {
@@ -64,7 +64,7 @@ func DecodePayload(eventType string, data []byte) (Payload, error) {
 	return UnknownPayload{eventType, data}, nil
 }
 
-// UnmarshalJSON gives the payload the Go type that the event's type names.
+// UnmarshalJSON decodes an event, with the payload in the Go type that the event's type names.
 func (e *Event) UnmarshalJSON(data []byte) (err error) {
 	type plain Event
 	wire := struct {
@@ -78,7 +78,7 @@ func (e *Event) UnmarshalJSON(data []byte) (err error) {
 	return err
 }
 
-// decodeLike reads JSON into a new value of the same concrete type as kind.
+// decodeLike decodes JSON into a new value of the same concrete type as kind.
 func decodeLike[T any](kind T, data []byte) (T, error) {
 	value := reflect.New(reflect.TypeOf(kind))
 	if err := json.Unmarshal(data, value.Interface()); err != nil {

@@ -2,21 +2,21 @@ package api
 
 import "time"
 
-// PlaybackQuery chooses a stretch of a recording: the one at a time or, given a cursor, the next.
+// PlaybackQuery selects a part of a recording: the part at the time At, or the part after Cursor.
 type PlaybackQuery struct {
 	At     time.Time `json:"at,omitzero"`
 	Cursor string    `json:"cursor,omitempty"`
 }
 
-// Playback is a stretch of a recording. After a seek, the frames up to the time
-// that was asked for draw the terminal as it was then, and the others follow.
+// Playback is a part of a recording. After a seek, the frames up to the requested
+// time draw the terminal as it was then, and the remaining frames continue from there.
 type Playback struct {
 	Frames []PlaybackFrame `json:"frames"`
-	Cursor string          `json:"cursor" doc:"Reads on from this stretch."`
-	More   bool            `json:"more" doc:"Otherwise that is all so far."`
+	Cursor string          `json:"cursor" doc:"A cursor, to continue reading after this part."`
+	More   bool            `json:"more" doc:"Whether more has been recorded."`
 }
 
-// PlaybackFrame is one step of a recording. Its parts apply in the order reset, size, data.
+// PlaybackFrame is one step of a recording. Apply its fields in this order: Reset, Size, Data.
 type PlaybackFrame struct {
 	Time   time.Time `json:"time"`
 	Reset  bool      `json:"reset,omitempty" doc:"Start from a fresh terminal."`

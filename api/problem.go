@@ -12,18 +12,18 @@ import (
 type Problem struct {
 	Status int    `json:"status"`
 	Title  string `json:"title"`
-	Code   string `json:"code" doc:"Stable: safe to branch on."`
+	Code   string `json:"code" doc:"A stable code that programs can branch on."`
 	Detail string `json:"detail" doc:"The cause, for people."`
 	Hint   string `json:"hint,omitempty" doc:"The next step."`
 
 	cause error // what the format wrapped with %w, if anything; it is never sent
 }
 
-// ErrNonceReused refuses a nonce that came with another request before.
+// ErrNonceReused refuses an idempotency key that was already used for a different request.
 var ErrNonceReused = Conflict(CodeNonceReused, "this %s came with another request before", NonceHeader).
 	WithHint("make a new one for each change")
 
-// NewProblem makes a problem with any HTTP status. The format is that of fmt.Errorf, so %w wraps an error.
+// NewProblem returns a problem with any HTTP status. The format is that of fmt.Errorf, so %w wraps an error.
 func NewProblem(status int, code, format string, args ...any) *Problem {
 	formatted := fmt.Errorf(format, args...)
 	problem := &Problem{Status: status, Title: http.StatusText(status), Code: code, Detail: formatted.Error()}
@@ -33,8 +33,8 @@ func NewProblem(status int, code, format string, args ...any) *Problem {
 	return problem
 }
 
-// Failure says that the request was sound, but that something it depends on failed.
-// Code that answers no HTTP request, such as the CLI, uses it for the same purpose.
+// Failure says that the request was valid, but that something it depends on failed.
+// Code that does not answer an HTTP request, such as the CLI, uses it in the same way.
 func Failure(code, format string, args ...any) *Problem {
 	return NewProblem(http.StatusInternalServerError, code, format, args...)
 }
@@ -44,22 +44,22 @@ func Invalid(code, format string, args ...any) *Problem {
 	return NewProblem(http.StatusUnprocessableEntity, code, format, args...)
 }
 
-// Forbidden says that the caller's token does not reach this far.
+// Forbidden says that the caller's token does not allow the request.
 func Forbidden(format string, args ...any) *Problem {
 	return NewProblem(http.StatusForbidden, CodeForbidden, format, args...)
 }
 
-// NotFound says that an id names nothing.
+// NotFound says that nothing has the given id.
 func NotFound(code, format string, args ...any) *Problem {
 	return NewProblem(http.StatusNotFound, code, format, args...)
 }
 
-// Conflict says that the request is sound, but the state does not allow it.
+// Conflict says that the request is valid, but that the current state does not allow it.
 func Conflict(code, format string, args ...any) *Problem {
 	return NewProblem(http.StatusConflict, code, format, args...)
 }
 
-// TooLarge says that the request is past a limit.
+// TooLarge says that the request exceeds a limit.
 func TooLarge(format string, args ...any) *Problem {
 	return NewProblem(http.StatusRequestEntityTooLarge, CodeTooLarge, format, args...)
 }
@@ -74,14 +74,14 @@ func Unavailable(code, format string, args ...any) *Problem {
 	return NewProblem(http.StatusServiceUnavailable, code, format, args...)
 }
 
-// WithHint adds the next step.
+// WithHint returns a copy of the problem with a hint, which tells the user what to do next.
 func (p *Problem) WithHint(format string, args ...any) *Problem {
 	hinted := *p
 	hinted.Hint = fmt.Sprintf(format, args...)
 	return &hinted
 }
 
-// Error gives the cause and, on a line of its own, the next step.
+// Error returns the cause and, on a second line, the hint.
 func (p *Problem) Error() string {
 	if p.Hint == "" {
 		return p.Detail
@@ -92,13 +92,13 @@ func (p *Problem) Error() string {
 // Unwrap lets errors.Is and errors.As find an error that was wrapped with %w.
 func (p *Problem) Unwrap() error { return p.cause }
 
-// GetStatus gives the HTTP status.
+// GetStatus returns the HTTP status.
 func (p *Problem) GetStatus() int { return p.Status }
 
-// ContentType gives the media type of a problem on the wire.
+// ContentType returns the media type of a problem in an HTTP response.
 func (p *Problem) ContentType(string) string { return "application/problem+json" }
 
-// AsProblem finds the problem in err, or calls err an internal error.
+// AsProblem returns the first problem in err's chain. If there is none, it returns an internal error with err's text.
 func AsProblem(err error) *Problem {
 	if p, ok := errors.AsType[*Problem](err); ok {
 		return p

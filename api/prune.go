@@ -3,16 +3,16 @@ package api
 // Prune asks for old sessions to be removed, and their history deleted.
 type Prune struct {
 	OlderThan int64 `json:"older_than_seconds" minimum:"0" maximum:"3153600000" doc:"How long ago a session must have ended."`
-	DryRun    bool  `json:"dry_run,omitempty" doc:"Only say what would go."`
+	DryRun    bool  `json:"dry_run,omitempty" doc:"Only report what would be deleted."`
 }
 
-// Pruned is what became of one session, or would.
+// Pruned is what happened to one session or, in a dry run, what would happen.
 type Pruned struct {
 	SessionID string   `json:"session_id"`
-	Title     string   `json:"title" doc:"Empty if it had been removed before."`
-	Removed   bool     `json:"removed" doc:"Its worktree and recording are gone, by now or from before."`
-	Events    int      `json:"events" doc:"How many were deleted."`
-	Kept      *Problem `json:"kept,omitempty" doc:"Why its history stays."`
+	Title     string   `json:"title" doc:"Empty if the session had been removed earlier."`
+	Removed   bool     `json:"removed" doc:"The session's worktree and recording are gone, through this request or an earlier one."`
+	Events    int      `json:"events" doc:"How many events were deleted."`
+	Kept      *Problem `json:"kept,omitempty" doc:"Why the session's history was kept."`
 	Removal
 }
 

@@ -5,33 +5,34 @@ import "time"
 // The limits of a race.
 const (
 	MaxEntrants   = 16
-	RaceTimeLimit = time.Hour // unless it asks for another
+	RaceTimeLimit = time.Hour // the default of NewRace.TimeLimitSeconds
 )
 
 // NewRace asks for several sessions to try one task, from one commit.
 type NewRace struct {
-	Repo             string       `json:"repo,omitempty" doc:"As for a session."`
-	Prompt           string       `json:"prompt,omitempty" doc:"For each entrant that has none of its own."`
-	Bead             string       `json:"bead,omitempty" maxLength:"200" doc:"The entrants share one claim, and it closes when the winner lands."`
+	Repo             string       `json:"repo,omitempty" doc:"The repo, with the same meaning and default as for a session."`
+	Prompt           string       `json:"prompt,omitempty" doc:"The prompt of each entrant that has none of its own."`
+	Bead             string       `json:"bead,omitempty" maxLength:"200" doc:"A bead to claim. The entrants share the claim, and the bead is closed when the winner lands."`
 	Title            string       `json:"title,omitempty"`
 	Base             string       `json:"base,omitempty" doc:"By default, the repo's current commit."`
 	TimeLimitSeconds int          `json:"time_limit_seconds,omitempty" minimum:"0" maximum:"604800" doc:"How long the race waits for an entrant. By default, an hour."`
-	Entrants         []NewSession `json:"entrants" doc:"Two or more. Their repo, base and bead are the race's."`
+	Entrants         []NewSession `json:"entrants" doc:"Two or more sessions. They all use the race's repo, base and bead."`
 }
 
-// RaceState is how far a race has come.
+// RaceState says whether a race is still waiting for entrants.
 type RaceState string
 
-// The states.
+// The states of a race.
 const (
 	RaceRunning RaceState = "running"
-	RaceDone    RaceState = "done" // it waits for no entrant, or a winner was picked
+	RaceDone    RaceState = "done" // no entrant is running or being checked, or a winner was picked
 )
 
-// EntryState is how far an entrant has come.
+// EntryState is the progress of one entrant.
 type EntryState string
 
-// The states. A race waits only for the first two. An entrant that goes back to work is running again.
+// The states of an entrant. A race waits only for those in the first two.
+// An entrant that starts to work again goes back to EntryRunning.
 const (
 	EntryRunning  EntryState = "running"
 	EntryChecking EntryState = "checking"
@@ -41,37 +42,37 @@ const (
 	EntryStopped  EntryState = "stopped" // it was stopped or interrupted
 )
 
-// Race is several sessions at one task.
+// Race is several sessions, its entrants, that try the same task.
 type Race struct {
 	ID        string    `json:"id"`
 	State     RaceState `json:"state"`
 	Title     string    `json:"title"`
 	Repo      string    `json:"repo"`
 	Bead      string    `json:"bead,omitempty"`
-	Commit    string    `json:"commit,omitempty" doc:"Where every entrant starts."`
+	Commit    string    `json:"commit,omitempty" doc:"The commit that every entrant starts from."`
 	CreatedAt time.Time `json:"created_at"`
 	Deadline  time.Time `json:"deadline"`
 	Entries   []Entry   `json:"entries" doc:"In the order in which they were entered."`
 	Winner    string    `json:"winner,omitempty" doc:"The session that was picked. If its landing fails, the race has no winner again."`
 }
 
-// Entry is one session's part in a race.
+// Entry is the state and the result of one entrant.
 type Entry struct {
 	SessionID   string     `json:"session_id"`
 	Agent       string     `json:"agent"`
-	Name        string     `json:"name" doc:"Its agent, followed by a letter if several entrants have that agent."`
+	Name        string     `json:"name" doc:"The agent's name, followed by a letter if several entrants have that agent."`
 	Model       string     `json:"model,omitempty"`
 	State       EntryState `json:"state"`
-	Rank        *int       `json:"rank" doc:"From 1: by passing, then by the smaller diff. Null while it is at work, and for all until one has changed something."`
-	CheckPassed *bool      `json:"check_passed" doc:"Null until it is checked, and if the repo has no check."`
+	Rank        *int       `json:"rank" doc:"The rank, from 1. A passed check counts first, and then a smaller diff. Null while the entrant is working, and for all entrants until one has changed something."`
+	CheckPassed *bool      `json:"check_passed" doc:"Null until the entrant is checked, and if the repo has no check."`
 	CheckOutput string     `json:"check_output,omitempty" doc:"The end of what the check printed."`
-	Checkpoint  string     `json:"checkpoint,omitempty" doc:"What was checked, unless the files changed meanwhile."`
+	Checkpoint  string     `json:"checkpoint,omitempty" doc:"The checkpoint that was checked. Empty if the files changed meanwhile."`
 	Changes     Changes    `json:"changes"`
-	FinishedAt  *time.Time `json:"finished_at,omitempty" doc:"When its agent finished, before the check."`
+	FinishedAt  *time.Time `json:"finished_at,omitempty" doc:"When the agent finished, before the check."`
 	Usage       Usage      `json:"usage"`
-	Error       string     `json:"error,omitempty" doc:"Why it failed or stalled."`
+	Error       string     `json:"error,omitempty" doc:"Why the entrant failed or stalled."`
 	Landing     *Landing   `json:"landing,omitempty"`
-	Landed      bool       `json:"landed,omitempty" doc:"It has landed at least once."`
+	Landed      bool       `json:"landed,omitempty" doc:"The entrant has landed at least once."`
 	Removed     bool       `json:"removed,omitempty"`
 }
 
@@ -82,48 +83,8 @@ type RacePage struct {
 	More   bool   `json:"more"`
 }
 
-// Pick lands one entrant, and stops the others.
+// Pick asks for one entrant to be landed, and the others to be stopped.
 type Pick struct {
 	SessionID string `json:"session_id" minLength:"1" maxLength:"100"`
 	NewLanding
 }
-
-// RaceStarted makes a race. It belongs to no session, and its entrants are created next.
-type RaceStarted struct {
-	ID               string `json:"id"`
-	Title            string `json:"title"`
-	Repo             string `json:"repo"`
-	Bead             string `json:"bead,omitempty"`
-	TimeLimitSeconds int    `json:"time_limit_seconds"`
-}
-
-// RacePinned gives the commit that an entrant's worker found at the race's base. The first one holds for all.
-type RacePinned struct {
-	Commit string `json:"commit"`
-}
-
-// RacePicked tells each entrant which of them is to land.
-type RacePicked struct {
-	Winner string `json:"winner"`
-}
-
-// CheckStarted queues the repo's check for an entrant that has finished.
-type CheckStarted struct {
-	ID string `json:"id"`
-}
-
-// CheckFinished gives an entrant's result.
-type CheckFinished struct {
-	ID         string  `json:"id"`
-	Passed     *bool   `json:"passed" doc:"Null if the repo has no check."`
-	Output     string  `json:"output" doc:"The end of what it printed."`
-	Tree       string  `json:"tree,omitempty" doc:"What was checked. Empty if it could not be read."`
-	Checkpoint string  `json:"checkpoint,omitempty"`
-	Changes    Changes `json:"changes"`
-}
-
-func (RaceStarted) EventType() string   { return "race.started" }
-func (RacePinned) EventType() string    { return "race.pinned" }
-func (RacePicked) EventType() string    { return "race.picked" }
-func (CheckStarted) EventType() string  { return "check.started" }
-func (CheckFinished) EventType() string { return "check.finished" }

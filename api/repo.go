@@ -12,26 +12,29 @@ const (
 	urlPath = `[^\s\pC?#]*`
 )
 
-// soundGitURL leaves out what git would hand to a helper or take for a flag, and
-// every place where a URL can hold a secret. Over HTTP, a user name often is one.
-var soundGitURL = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(gitURLs) })
+// maxGitURL is the length limit of a git URL, in bytes.
+const maxGitURL = 2000
 
-const gitURLs = `^(` +
+// safeGitURL matches no URL that git would pass to a remote helper or read as a flag, and none
+// that can contain a secret. That rules out a user name over HTTP, which is often a token.
+var safeGitURL = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(safeGitURLPattern) })
+
+const safeGitURLPattern = `^(` +
 	`(https?|git)://` + urlHost + `(:\d+)?/` + urlPath + `|` +
 	`ssh://` + urlUser + urlHost + `(:\d+)?/` + urlPath + `|` +
 	`file:///[^\pC?#]+|` +
 	urlUser + urlHost + `:/?[\w~][^\s\pC?#@:]*` +
 	`)$`
 
-// IsGitURL tells a URL from a path as git does: by a colon before any slash.
+// IsGitURL reports whether repo is a URL and not a path. Like git, it looks for a colon before any slash.
 func IsGitURL(repo string) bool {
 	first, _, _ := strings.Cut(repo, "/")
 	return strings.Contains(first, ":")
 }
 
-// CheckGitURL refuses a URL that would run a command or carry a secret. It never quotes it.
+// CheckGitURL refuses a URL that could run a command or contain a secret. The error never quotes the URL.
 func CheckGitURL(url string) error {
-	if len(url) <= 2000 && soundGitURL().MatchString(url) {
+	if len(url) <= maxGitURL && safeGitURL().MatchString(url) {
 		return nil
 	}
 	return Invalid(CodeBadRepo, "the repo is not a plain https, http, ssh, git or file URL").

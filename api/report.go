@@ -2,7 +2,7 @@ package api
 
 import "encoding/json"
 
-// Span is a stretch of a run's journal, in bytes.
+// Span is a range of bytes in a run's journal.
 type Span struct {
 	From int64 `json:"from"`
 	To   int64 `json:"to"`
@@ -11,39 +11,40 @@ type Span struct {
 // Report tells the core what happened in a run. Sending it twice is harmless.
 type Report struct {
 	RunRef
-	// ID is the same in each resend. A journal's stretch and a task's end need none.
+	// ID lets the core recognize a repeat. A report with Journal or Done needs none.
 	ID     string    `json:"id,omitempty"`
-	Task   *TaskRef  `json:"task,omitempty"` // the lease that it happened under, if any
+	Task   *TaskRef  `json:"task,omitempty"` // the lease under which the events happened, if any
 	Events []Payload `json:"events"`
-	// Journal is where the events came from, if from there. The core takes each stretch once.
+	// Journal is set if the events were read from the journal. The core accepts each span once.
 	Journal *Span    `json:"journal,omitempty"`
 	Done    bool     `json:"done,omitempty"`    // the task is finished
-	Problem *Problem `json:"problem,omitempty"` // and this is why it failed
+	Problem *Problem `json:"problem,omitempty"` // why the task failed, if it did
 }
 
-// wireReport gives each event its type, which JSON would lose.
+// wireReport is a Report in JSON. It adds each event's type, which the payload alone does not show.
 type wireReport[P any] struct {
 	plainReport
-	Events []typed[P] `json:"events"`
+	Events []typedPayload[P] `json:"events"`
 }
 
+// plainReport is Report without its JSON methods.
 type plainReport Report
 
-type typed[P any] struct {
+type typedPayload[P any] struct {
 	Type    string `json:"type"`
 	Payload P      `json:"payload"`
 }
 
-// MarshalJSON writes each event with its type.
+// MarshalJSON encodes each event together with its type.
 func (r Report) MarshalJSON() ([]byte, error) {
 	wire := wireReport[Payload]{plainReport: plainReport(r)}
 	for _, event := range r.Events {
-		wire.Events = append(wire.Events, typed[Payload]{event.EventType(), event})
+		wire.Events = append(wire.Events, typedPayload[Payload]{event.EventType(), event})
 	}
 	return json.Marshal(wire)
 }
 
-// UnmarshalJSON gives each event the Go type that it names.
+// UnmarshalJSON decodes each event into the Go type that it names.
 func (r *Report) UnmarshalJSON(data []byte) error {
 	var wire wireReport[json.RawMessage]
 	if err := json.Unmarshal(data, &wire); err != nil {

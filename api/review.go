@@ -1,14 +1,14 @@
 package api
 
-// NewComment is a remark on one line of a session's diff.
+// NewComment is a review comment on one line of a session's diff.
 type NewComment struct {
 	Path    string `json:"path" minLength:"1" maxLength:"4096"`
 	Line    int    `json:"line" minimum:"1"`
-	Side    string `json:"side,omitempty" enum:"old,new" doc:"Which version the line's number counts in. By default, new."`
-	Excerpt string `json:"excerpt,omitempty" maxLength:"2000" doc:"The line's text, by which it is found after the file has changed."`
+	Side    string `json:"side,omitempty" enum:"old,new" doc:"Which version of the file the line number refers to. By default, new."`
+	Excerpt string `json:"excerpt,omitempty" maxLength:"2000" doc:"The text of the line. It is used to find the line again after the file has changed."`
 	Text    string `json:"text" minLength:"1" maxLength:"20000"`
 	// Occurrences is filled in by the core if a client leaves it out.
-	Occurrences []Occurrence `json:"occurrences,omitempty" maxItems:"21" doc:"The line, and the nearest others in the diff with the same text. They tell it from its look-alikes after the file has changed. By default, they are read from the diff."`
+	Occurrences []Occurrence `json:"occurrences,omitempty" maxItems:"21" doc:"The line, and the nearest other lines in the diff with the same text. They are used to tell such lines apart after the file has changed. By default, they are read from the diff."`
 }
 
 // The limits on a comment's occurrences.
@@ -22,14 +22,14 @@ const (
 type Occurrence struct {
 	Line   int      `json:"line" minimum:"1"`
 	Before []string `json:"before" maxItems:"3" doc:"The lines above it, nearest first. Each is trimmed, and cut at 100 characters."`
-	After  []string `json:"after" maxItems:"3" doc:"The lines below it, likewise."`
+	After  []string `json:"after" maxItems:"3" doc:"The lines below it, in the same form."`
 }
 
-// Comment is a kept remark.
+// Comment is a saved review comment.
 type Comment struct {
 	ID string `json:"id"`
 	NewComment
-	MessageID string `json:"message_id,omitempty" doc:"The message that took it to the agent. Absent while it is a draft."`
+	MessageID string `json:"message_id,omitempty" doc:"The message in which the comment was sent to the agent. Absent while it is a draft."`
 }
 
 // CommentList holds a session's comments, oldest first.
@@ -37,28 +37,8 @@ type CommentList struct {
 	Comments []Comment `json:"comments"`
 }
 
-// Review sends the draft comments to the agent, as one message.
+// Review asks for the draft comments to be sent to the agent, as one message.
 type Review struct {
-	Text     string   `json:"text,omitempty" doc:"A word on the whole, put before them."`
-	Outdated []string `json:"outdated,omitempty" doc:"The ids of the drafts whose lines have changed since. The message says so."`
+	Text     string   `json:"text,omitempty" doc:"A general remark, which is put before the comments."`
+	Outdated []string `json:"outdated,omitempty" doc:"The ids of the drafts whose lines have changed since they were written. The message points that out."`
 }
-
-// CommentSaved adds a draft, or replaces the one with its id.
-type CommentSaved struct {
-	Comment
-}
-
-// CommentRemoved drops a comment.
-type CommentRemoved struct {
-	ID string `json:"id"`
-}
-
-// ReviewSent says which comments a message took to the agent.
-type ReviewSent struct {
-	MessageID  string   `json:"message_id"`
-	CommentIDs []string `json:"comment_ids"`
-}
-
-func (CommentSaved) EventType() string   { return "comment.saved" }
-func (CommentRemoved) EventType() string { return "comment.removed" }
-func (ReviewSent) EventType() string     { return "review.sent" }

@@ -7,10 +7,10 @@ import (
 	"unicode/utf8"
 )
 
-// InputMode says how to read an Input's keys.
+// InputMode says how to interpret Input.Keys.
 type InputMode string
 
-// The modes.
+// The input modes.
 const (
 	InputLiteral InputMode = "literal" // exact text
 	InputKeys    InputMode = "keys"    // key names, split by spaces
@@ -24,30 +24,31 @@ type Input struct {
 	Mode InputMode `json:"mode,omitempty" doc:"By default, literal."`
 }
 
-// A keyboard is a WebSocket. A page can't set Authorization on one, so it offers
-// KeyboardProtocol and, as a second subprotocol, TokenProtocol and its token in hex.
+// The subprotocols of a keyboard, which is a WebSocket for typing into a session. A web page can't set
+// Authorization on a WebSocket, so it offers KeyboardProtocol, and also TokenProtocol followed by its token in hex.
 const (
 	KeyboardProtocol = "andon.keyboard"
 	TokenProtocol    = "andon.token."
 )
 
-// Keystroke is a message to a keyboard. It is plain text, since reading JSON would be a twentieth of the echo.
+// Keystroke is a message on a keyboard. It is sent as plain text, because
+// parsing JSON would take a twentieth of the time from a key to its echo.
 type Keystroke struct {
-	Nonce string
+	Nonce string // the idempotency key
 	Input
 }
 
-// String gives the message: the nonce, the mode and the keys, with a space after each of the first two.
+// String returns the message: the idempotency key, the mode and the keys, separated by single spaces.
 func (k Keystroke) String() string { return k.Nonce + " " + string(k.Mode) + " " + k.Keys }
 
-// ParseKeystroke reads a message, and reports whether it is well formed.
+// ParseKeystroke parses a message, and reports whether it is well formed.
 func ParseKeystroke(message string) (_ Keystroke, ok bool) {
 	nonce, rest, _ := strings.Cut(message, " ")
 	mode, keys, ok := strings.Cut(rest, " ")
 	return Keystroke{nonce, Input{keys, InputMode(mode)}}, ok && nonce != "" && utf8.ValidString(message)
 }
 
-// KeystrokeAnswer comes for each Keystroke, in their order.
+// KeystrokeAnswer is the reply to one Keystroke. Replies come in the order of the keystrokes.
 type KeystrokeAnswer struct {
 	Problem *Problem `json:"problem,omitempty"`
 }
@@ -58,8 +59,8 @@ type Size struct {
 	Rows int `json:"rows" minimum:"1" maximum:"1000"`
 }
 
-// Backscroll is how many lines above the screen a Screen holds. The workspace
-// keeps as many, so a new Screen takes none away from it.
+// Backscroll is how many lines of scrollback a Screen holds. The workspace
+// keeps the same number, so it loses no lines when it gets a new Screen.
 const Backscroll = 10_000
 
 // Frame is one piece of a terminal's stream.
@@ -68,10 +69,10 @@ type Frame interface {
 	FrameName() string
 }
 
-// TerminalPrefix starts a frame's name when it shares a connection with the log.
+// TerminalPrefix is put before a frame's name when frames share a stream with the log's events.
 const TerminalPrefix = "terminal."
 
-// Screen draws a whole terminal: write Data to a freshly reset one of this size.
+// Screen is the full content of a terminal. To draw it, write Data to a freshly reset terminal of this size.
 type Screen struct {
 	Data []byte `json:"data"`
 	Size
@@ -82,15 +83,17 @@ type Output struct {
 	Data []byte `json:"data"`
 }
 
-// Nearly every frame is an Output, so its JSON is made and read without reflection.
+// Nearly every frame is an Output, so its JSON is encoded and decoded without reflection.
 const outputStart, outputEnd = `{"data":"`, `"}`
 
-// AppendJSON adds what json.Marshal would give.
+// AppendJSON appends the same bytes that json.Marshal would return.
 func (o Output) AppendJSON(to []byte) []byte {
-	return append(base64.StdEncoding.AppendEncode(append(to, outputStart...), o.Data), outputEnd...)
+	to = append(to, outputStart...)
+	to = base64.StdEncoding.AppendEncode(to, o.Data)
+	return append(to, outputEnd...)
 }
 
-// readOutput takes only what AppendJSON makes.
+// readOutput decodes JSON in exactly the form that AppendJSON writes. For any other form, ok is false.
 func readOutput(text []byte) (_ Output, ok bool) {
 	text, starts := bytes.CutPrefix(text, []byte(outputStart))
 	text, ends := bytes.CutSuffix(text, []byte(outputEnd))
@@ -98,17 +101,17 @@ func readOutput(text []byte) (_ Output, ok bool) {
 	return Output{data}, starts && ends && err == nil
 }
 
-// StatusFrame gives the session's status.
+// StatusFrame carries the session's status.
 type StatusFrame struct {
 	Status Status `json:"status"`
 }
 
-// Exit ends a stream for good.
+// Exit is the last frame of a session that has ended.
 type Exit struct {
 	Code *int `json:"code" doc:"Null if the program never ran, or was lost."`
 }
 
-// Disconnect ends a stream that is worth opening again.
+// Disconnect is the last frame of a stream that the client should open again.
 type Disconnect struct {
 	Reason string `json:"reason"`
 }
@@ -120,13 +123,13 @@ func (Size) FrameName() string        { return "size" }
 func (Exit) FrameName() string        { return "exit" }
 func (Disconnect) FrameName() string  { return "disconnect" }
 
-// Frames has one value of each kind of frame.
+// Frames returns one zero value of each type of frame.
 func Frames() []Frame {
 	return []Frame{Screen{}, Output{}, StatusFrame{}, Size{}, Exit{}, Disconnect{}}
 }
 
-// DecodeFrame reads the JSON of the frame with this name. It gives nil for a
-// name that this version does not know.
+// DecodeFrame decodes the JSON of the frame with this name.
+// It returns nil for a name that this release does not know.
 func DecodeFrame(name string, data []byte) (Frame, error) {
 	if name == (Output{}).FrameName() {
 		if output, ok := readOutput(data); ok {
@@ -141,14 +144,14 @@ func DecodeFrame(name string, data []byte) (Frame, error) {
 	return nil, nil
 }
 
-// RecordingFormat is a way to write out a recording.
+// RecordingFormat is a format in which a recording can be downloaded.
 type RecordingFormat string
 
-// The formats.
+// The formats of a recording.
 const (
 	Asciicast RecordingFormat = "asciicast"
 	RawBytes  RecordingFormat = "raw"
 )
 
-// TruncatedHeader is "true" on a recording whose start was dropped.
+// TruncatedHeader is the HTTP header that is "true" if the start of a recording was dropped.
 const TruncatedHeader = "Andon-Truncated"

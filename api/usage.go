@@ -1,6 +1,6 @@
 package api
 
-// Spending returns the session's usage, or nil if it uses no model that we know of:
+// Spending returns the session's usage, or nil if it is not known to use a model:
 // a shell, a plain command, or an agent that never started.
 func (s Session) Spending() *Usage {
 	neverStarted := s.EndReason == Failed && s.Turns == 0
@@ -13,11 +13,11 @@ func (s Session) Spending() *Usage {
 // UsageTotal adds up the usage of several sessions.
 type UsageTotal struct {
 	Usage    Usage `json:"usage"`
-	Sessions int   `json:"sessions" doc:"How many sessions it covers. Shells and plain commands are left out."`
+	Sessions int   `json:"sessions" doc:"How many sessions the total covers. Shells and plain commands are left out."`
 	Unknown  int   `json:"unknown" doc:"How many of them reported no cost."`
 }
 
-// Plus adds one session's usage.
+// Plus returns the total with one more session's usage.
 func (t UsageTotal) Plus(session Usage) UsageTotal {
 	// A session with no cost at all is counted in Unknown, and does not make the rest partial.
 	partial := t.Usage.Partial || session.Partial
@@ -32,5 +32,5 @@ func (t UsageTotal) Plus(session Usage) UsageTotal {
 
 // UsageReport is the usage that the list of sessions does not show.
 type UsageReport struct {
-	Removed UsageTotal `json:"removed" doc:"What the sessions that have been removed used."`
+	Removed UsageTotal `json:"removed" doc:"The total usage of the sessions that have been removed."`
 }

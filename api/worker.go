@@ -30,21 +30,6 @@ type Drain struct {
 	Draining bool `json:"draining"`
 }
 
-// WorkerDrained is the event that records a Drain. It belongs to no session.
-type WorkerDrained struct {
-	Worker string `json:"worker"`
-	Drain
-}
-
-// WorkerForgotten is the event that records a worker's removal from the list. It belongs to no session.
-type WorkerForgotten struct {
-	Worker   string `json:"worker"`
-	Sessions int    `json:"sessions" doc:"How many sessions were removed with it."`
-}
-
-func (WorkerDrained) EventType() string   { return "worker.drained" }
-func (WorkerForgotten) EventType() string { return "worker.forgotten" }
-
 // WorkerInfo is how a worker describes itself, when it registers and in each heartbeat.
 type WorkerInfo struct {
 	ID           string            `json:"id"`
@@ -160,4 +145,10 @@ type Viewer interface {
 type Recording struct {
 	io.ReadCloser
 	Truncated bool // the start was dropped, because the recording reached its size limit
+}
+
+// Halt asks a worker to stop a run, or to cancel its turn, when the core has no disk space to queue a task for that.
+type Halt struct {
+	RunRef
+	TurnOnly bool `json:"turn_only,omitempty"`
 }
