@@ -7,6 +7,7 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/core/auth"
+	"github.com/andon/andon/internal/core/fork"
 	"github.com/andon/andon/internal/core/idempotent"
 	"github.com/andon/andon/internal/core/session"
 	"github.com/andon/andon/internal/core/store"
@@ -30,7 +31,7 @@ func (c *Core) Fork(ctx context.Context, caller auth.Caller, originID string, re
 	if err != nil {
 		return api.Session{}, err
 	}
-	child, err := origin.Inherit(request.NewSession)
+	child, err := fork.Inherit(origin, request.NewSession)
 	if err != nil {
 		return api.Session{}, err
 	}
@@ -40,7 +41,7 @@ func (c *Core) Fork(ctx context.Context, caller auth.Caller, originID string, re
 	}
 	agent := c.creator.agentFor(caller, child)
 	canLoadHistory := agent != nil && slices.Contains(agent.Capabilities, api.CanHistory)
-	source := origin.ForkAt(checkpoint, canLoadHistory)
+	source := fork.Source(origin, checkpoint, canLoadHistory)
 	if !source.History && !child.IsPlain() {
 		child.Prompt, err = c.writeHandover(ctx, origin, checkpoint, child.Prompt)
 		if err != nil {
@@ -78,8 +79,8 @@ func (c *Core) inheritEnv(originID string, own map[string]string) (map[string]st
 
 // writeHandover returns the first message for a fork whose agent can't load the origin's conversation.
 func (c *Core) writeHandover(ctx context.Context, origin session.Session, checkpoint api.Checkpoint, prompt string) (string, error) {
-	handover := origin.HandOverAt(checkpoint)
-	query := api.EventQuery{SessionID: origin.ID, Types: session.HandoverTypes}
+	handover := fork.NewHandover(origin, checkpoint)
+	query := api.EventQuery{SessionID: origin.ID, Types: fork.HandoverEvents}
 	for needsMore := true; needsMore; {
 		page, err := c.Query.Events(ctx, query)
 		if err != nil {
@@ -88,9 +89,8 @@ func (c *Core) writeHandover(ctx context.Context, origin session.Session, checkp
 		query.Cursor = page.Cursor
 		needsMore = page.More
 		for _, event := range page.Events {
-			if complete := !handover.Tell(event); complete {
-				needsMore = false
-			}
+			wantsMore := handover.Add(event)
+			needsMore = needsMore && wantsMore
 		}
 	}
 	return handover.Text(prompt), nil

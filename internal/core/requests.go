@@ -8,6 +8,7 @@ import (
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/core/auth"
 	"github.com/andon/andon/internal/core/idempotent"
+	"github.com/andon/andon/internal/core/race"
 	"github.com/andon/andon/internal/core/randomid"
 	"github.com/andon/andon/internal/core/session"
 	"github.com/andon/andon/internal/core/store"
@@ -141,7 +142,7 @@ func queueLanding(tx *store.Tx, actor, id string, request api.NewLanding) (store
 	if err != nil {
 		return store.Applied{}, err
 	}
-	if s.Race != "" && !s.HasWon() {
+	if s.Race != "" && !race.HasWon(s) {
 		return pickEntrant(tx, actor, s.Race, api.Pick{SessionID: id, NewLanding: request})
 	}
 	return transition.Apply(tx, id, actor, func(s session.Session) (session.Change, error) {

@@ -1,5 +1,6 @@
-// Package backlog joins what bd says of a repo's beads with what our sessions
-// have done for them. It is free of I/O.
+// Package backlog combines a repo's beads, as the bd issue tracker lists them, with
+// what sessions have done for them. It runs in the core, and does no I/O.
+// Start reading at Stage, and then at Plan.
 package backlog
 
 import (
@@ -11,39 +12,40 @@ import (
 	"github.com/andon/andon/internal/core/session"
 )
 
-// Work is what our sessions have done in a repo.
+// Work is what sessions have done for the beads of a repo.
 type Work struct {
 	Sessions []session.Session // those with a bead, oldest first
-	// Stranded are the beads whose removed sessions left a branch that is still not merged.
+	// Stranded has the beads whose removed sessions left a branch that is still not merged.
 	Stranded map[string]bool
 	// Unchanged has the ids of the sessions whose bead is closed, and whose diff was found empty.
 	Unchanged map[string]bool
 }
 
-// Stage gives each bead its stage, and sorts them: ready ones first, and then by
-// priority. It leaves out those that are closed and done with.
+// Stage sets the stage of each bead, and sorts them: ready ones first, and then by
+// priority. It leaves out the beads that are closed and have no unlanded work.
 func Stage(beads []api.Bead, work Work) []api.Bead {
 	work.Sessions = sinceReopening(beads, work)
 	latest, unlanded := work.byBead()
-	waitedFor := map[string]bool{}
+	isPending := map[string]bool{}
 	for _, bead := range beads {
-		waitedFor[bead.ID] = bead.Status != api.BeadClosed || unlanded[bead.ID]
+		isPending[bead.ID] = bead.Status != api.BeadClosed || unlanded[bead.ID]
 	}
 
 	staged := []api.Bead{}
 	for _, bead := range beads {
-		if !waitedFor[bead.ID] {
+		if !isPending[bead.ID] {
 			continue
 		}
 		s, hasSession := latest[bead.ID]
-		bead.SessionID, bead.Labels = s.ID, append([]string{}, bead.Labels...)
-		bead.BlockedBy = slices.DeleteFunc(append([]string{}, bead.BlockedBy...), func(id string) bool { return !waitedFor[id] })
+		bead.SessionID = s.ID
+		bead.Labels = append([]string{}, bead.Labels...)
+		bead.BlockedBy = slices.DeleteFunc(append([]string{}, bead.BlockedBy...), func(id string) bool { return !isPending[id] })
 		switch {
-		case hasSession && s.IsAtWork():
+		case hasSession && isWorking(s):
 			bead.Stage = api.StageRunning
 		case bead.Status == api.BeadClosed:
 			bead.Stage = api.StageUnmerged
-		case hasSession && (s.Status != api.Ended || s.HasUnlandedWork()):
+		case hasSession && (s.Status != api.Ended || HasUnlandedWork(s)):
 			bead.Stage = api.StageReview
 		case len(bead.BlockedBy) > 0:
 			bead.Stage = api.StageBlocked
@@ -55,21 +57,22 @@ func Stage(beads []api.Bead, work Work) []api.Bead {
 		bead.Ready = bead.Stage == api.StageReady
 		staged = append(staged, bead)
 	}
-	slices.SortStableFunc(staged, func(a, b api.Bead) int { return cmp.Or(rank(a)-rank(b), a.Priority-b.Priority) })
+	slices.SortStableFunc(staged, func(a, b api.Bead) int { return cmp.Or(readyFirst(a)-readyFirst(b), a.Priority-b.Priority) })
 	return staged
 }
 
 // byBead returns the session that represents each bead, and the beads whose work has not landed.
 func (w Work) byBead() (latest map[string]session.Session, unlanded map[string]bool) {
-	latest, unlanded = map[string]session.Session{}, map[string]bool{}
+	latest = map[string]session.Session{}
+	unlanded = map[string]bool{}
 	maps.Copy(unlanded, w.Stranded)
 	for _, s := range w.Sessions {
-		held, ok := latest[s.Bead]
-		if ok && s.Race != "" && s.Race == held.Race && w.stake(s) < w.stake(held) {
+		current, ok := latest[s.Bead]
+		if ok && s.Race != "" && s.Race == current.Race && w.relevance(s) < w.relevance(current) {
 			continue
 		}
 		// A session that was refused the bead must not hide the one that has it.
-		if !ok || s.Assignment != nil || held.Assignment == nil {
+		if !ok || s.Assignment != nil || current.Assignment == nil {
 			latest[s.Bead] = s
 			unlanded[s.Bead] = w.isUnlanded(s) || unlanded[s.Bead] && !s.LandedOnBase
 		}
@@ -77,23 +80,38 @@ func (w Work) byBead() (latest map[string]session.Session, unlanded map[string]b
 	return latest, unlanded
 }
 
-func (w Work) isUnlanded(s session.Session) bool { return s.HasUnlandedWork() && !w.Unchanged[s.ID] }
+func (w Work) isUnlanded(s session.Session) bool { return HasUnlandedWork(s) && !w.Unchanged[s.ID] }
 
-// stake says which of a race's entrants speaks for its bead.
-func (w Work) stake(s session.Session) int {
-	return slices.Index([]bool{s.HasLost(), !w.isUnlanded(s) && !s.LandedOnBase, !s.IsAtWork(), true}, true)
+// relevance scores the entrants of a race. The one with the highest score represents the bead.
+func (w Work) relevance(s session.Session) int {
+	const (
+		lost = iota
+		hasNoWork
+		hasWork
+		stillWorking
+	)
+	switch {
+	case s.HasLost():
+		return lost
+	case !w.isUnlanded(s) && !s.LandedOnBase:
+		return hasNoWork
+	case !isWorking(s):
+		return hasWork
+	}
+	return stillWorking
 }
 
-func rank(bead api.Bead) int {
+// readyFirst returns a sort key that puts ready beads before the others.
+func readyFirst(bead api.Bead) int {
 	if bead.Ready {
 		return 0
 	}
 	return 1
 }
 
-// Plan says what a dispatch starts next. It never takes a bead that still has a
-// session, however that ended, so a bead that fails waits for a human and does
-// not loop. A failure counts against the limit until a human has seen to it.
+// Plan returns what a dispatch starts next. It skips any bead that still has a session, however
+// that session ended, so a bead that fails waits for a human and is not retried in a loop.
+// A failed session counts against the limit until a human has dealt with its alert.
 func Plan(dispatch api.Dispatch, staged []api.Bead, work Work) api.DispatchPlan {
 	plan := api.DispatchPlan{Dispatch: dispatch, Next: []api.Bead{}}
 	for _, s := range work.Sessions {
@@ -115,5 +133,5 @@ func Plan(dispatch api.Dispatch, staged []api.Bead, work Work) api.DispatchPlan 
 
 // isInProgress reports whether a session counts against its dispatch's limit.
 func isInProgress(s session.Session) bool {
-	return s.Dispatched && !s.LandedOnBase && (s.Status != api.Ended || len(s.Waiting) > 0 || s.EndReason == api.Exited && s.HasUnlandedWork())
+	return s.Dispatched && !s.LandedOnBase && (s.Status != api.Ended || len(s.Waiting) > 0 || s.EndReason == api.Exited && HasUnlandedWork(s))
 }

@@ -102,3 +102,8 @@ func TestAPlanKeepsToItsLimitAndFiltersAndNeverLoops(t *testing.T) {
 		assert.Equal(t, c.want, outline(Plan(c.dispatch, Stage(listed, c.work), c.work).Next), c.name)
 	}
 }
+
+func TestFinishedWorkBlocksDependentsBeforeItHasBeenCounted(t *testing.T) {
+	assert.True(t, HasUnlandedWork(onA("1", working, finished)))
+	assert.False(t, HasUnlandedWork(onA("1", working, finished, exited)))
+}

@@ -7,11 +7,34 @@ import (
 	"github.com/andon/andon/internal/core/session"
 )
 
-// MayBeUnchanged reports whether a session seems to have finished with no changes,
-// while it still holds up dependents or a place in its dispatch. The log's count of
+// isWorking reports whether a session may still add to its work without further input.
+func isWorking(s session.Session) bool { return s.Status != api.Ended && !s.Finished }
+
+// HasUnlandedWork reports whether a session has, or may have, work that is not
+// on its base. Beads that depend on the session's bead must then wait.
+func HasUnlandedWork(s session.Session) bool {
+	if s.HasLost() {
+		return false
+	}
+	// After a landing on the base, only a later attempt to land there shows that there is more work.
+	if s.LandedOnBase && (!s.IsBase(s.Landing.Into) || s.Landing.State == api.Landed || s.Landing.Reason == api.LandEmpty) {
+		return false
+	}
+	// The count of a live session's changes lags behind its files, so a zero can't be trusted.
+	return s.Status != api.Ended || s.Changes.Files > 0
+}
+
+// HasCompletedBead reports whether a session's work is on its base, and the session is
+// not adding to it. Another session may then take the bead, if that is reopened.
+func HasCompletedBead(s session.Session) bool {
+	return s.LandedOnBase && !HasUnlandedWork(s) && (s.Status == api.Ended || s.Status == api.Idle || s.Finished)
+}
+
+// MayBeUnchanged reports whether a session seems to have finished with no changes, while
+// it still blocks other beads or counts against its dispatch's limit. The log's count of
 // changes lags behind the files, so only the session's diff can confirm it.
 func MayBeUnchanged(s session.Session) bool {
-	return !s.IsAtWork() && s.Changes.Files == 0 && !s.Landing.UnderWay() && (s.HasUnlandedWork() || isInProgress(s))
+	return !isWorking(s) && s.Changes.Files == 0 && !s.Landing.UnderWay() && (HasUnlandedWork(s) || isInProgress(s))
 }
 
 // sinceReopening returns the sessions, without those that worked on a bead before
@@ -21,7 +44,7 @@ func sinceReopening(beads []api.Bead, work Work) []session.Session {
 	closedBy := map[string]session.Session{}
 	for _, bead := range beads {
 		s := latest[bead.ID]
-		if bead.IsReopened() && s.Assignment != nil && !unlanded[bead.ID] && (s.Status == api.Ended || s.HasCompletedBead()) {
+		if bead.IsReopened() && s.Assignment != nil && !unlanded[bead.ID] && (s.Status == api.Ended || HasCompletedBead(s)) {
 			closedBy[bead.ID] = s
 		}
 	}

@@ -1,4 +1,4 @@
-package session
+package fork
 
 import (
 	"cmp"
@@ -7,17 +7,18 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/core/session"
 )
 
-// What a handover holds, in bytes.
+// The size limits of the parts of a handover, in bytes.
 const (
-	maxTask    = 16 << 10
-	maxStep    = 2 << 10
-	maxAccount = 24 << 10
-	// Questions and plans have their own room, so that later steps never push them out.
+	maxTask  = 16 << 10
+	maxStep  = 2 << 10
+	maxSteps = 24 << 10
+	maxQuote = maxStep / 4 // of a tool's title or output, within a step
+	// Questions and plans have their own limit, so that later steps never push them out.
 	maxDecision  = 16 << 10
 	maxDecisions = 32 << 10
 )
@@ -25,25 +26,27 @@ const (
 // sandboxWorktree is where an agent in a sandbox sees its worktree.
 const sandboxWorktree = "/andon/work"
 
-// HandoverTypes are the events that a Handover reads.
-var HandoverTypes = []string{
+// HandoverEvents are the types of the events that a Handover reads.
+var HandoverEvents = []string{
 	"message.created", "message.settled", "tool.started", "tool.finished", "turn.finished",
 	"escalation.opened", "escalation.closed", "plan.updated",
 }
 
-// Handover tells an agent what another has done up to a checkpoint.
+// Handover writes a summary of what a session did up to a checkpoint. It becomes
+// the first message of a fork whose agent can't load the origin's conversation.
 type Handover struct {
-	origin    Session
-	through   int64
+	origin    session.Session
+	lastSeq   int64 // later events are not part of the checkpoint
 	takenBack []api.Stretch
 
-	first, task string                 // the first message that was written, and the first that counts
-	unsettled   map[string]string      // messages, by id
-	tools       map[string]string      // unfinished calls, by id
-	requests    map[string]api.Request // open approvals and questions, by id
-	steps       boundedList
-	decisions   boundedList
-	todo        []api.PlanStep
+	firstMessage string                 // the first that the user wrote
+	task         string                 // the first of the user's messages that reached the agent
+	unsettled    map[string]string      // the text of each message that is not settled, by id
+	tools        map[string]string      // unfinished calls, by id
+	requests     map[string]api.Request // open approvals and questions, by id
+	steps        boundedList
+	decisions    boundedList
+	todo         []api.PlanStep
 }
 
 // boundedList is a Markdown list that drops its oldest items to stay under a size.
@@ -77,37 +80,37 @@ func (l *boundedList) section(heading string) string {
 	return text + strings.Join(l.items, "") + "\n"
 }
 
-// HandOverAt starts a handover, which must be told the session's events in order.
-func (s Session) HandOverAt(at api.Checkpoint) *Handover {
+// NewHandover returns an empty handover. Pass the origin's events to Add, in order.
+func NewHandover(origin session.Session, at api.Checkpoint) *Handover {
 	h := &Handover{
-		origin: s, through: at.Seq, takenBack: at.Conversation.TakenBack,
+		origin: origin, lastSeq: at.Seq, takenBack: at.Conversation.TakenBack,
 		unsettled: map[string]string{}, tools: map[string]string{}, requests: map[string]api.Request{},
-		steps:     boundedList{maxItem: maxStep, maxSize: maxAccount},
+		steps:     boundedList{maxItem: maxStep, maxSize: maxSteps},
 		decisions: boundedList{maxItem: maxDecision, maxSize: maxDecisions},
 	}
 	if at.Reason == api.BeforeTurn || at.Reason == api.AfterTurn {
-		h.through = at.Conversation.Seq
+		h.lastSeq = at.Conversation.Seq
 	}
 	return h
 }
 
-// Tell takes in an event, and reports whether later ones matter.
-func (h *Handover) Tell(event api.Event) bool {
+// Add reads the next event, and reports whether it needs more events.
+func (h *Handover) Add(event api.Event) bool {
 	if m, ok := event.Payload.(api.MessageCreated); ok && m.Role == api.RoleUser {
 		h.unsettled[m.ID] = clip(m.Text, maxTask)
-		h.first = cmp.Or(h.first, h.unsettled[m.ID])
+		h.firstMessage = cmp.Or(h.firstMessage, h.unsettled[m.ID])
 	}
-	if event.Seq > h.through {
-		return h.first == ""
+	if event.Seq > h.lastSeq {
+		return h.firstMessage == ""
 	}
 	if slices.ContainsFunc(h.takenBack, func(gone api.Stretch) bool { return gone.Has(event.Seq) }) {
 		return true
 	}
-	h.note(event.Payload)
+	h.summarize(event.Payload)
 	return true
 }
 
-func (h *Handover) note(payload api.Payload) {
+func (h *Handover) summarize(payload api.Payload) {
 	switch e := payload.(type) {
 	case api.MessageCreated:
 		if e.Role == api.RoleAssistant {
@@ -128,16 +131,16 @@ func (h *Handover) note(payload api.Payload) {
 	case api.ToolStarted:
 		h.tools[e.ID] = e.Name
 		if e.Title != e.Name && e.Title != "" {
-			h.tools[e.ID] += " on " + clip(oneLine(e.Title), maxStep/4)
+			h.tools[e.ID] += " on " + clip(strings.Join(strings.Fields(e.Title), " "), maxQuote)
 		}
 	case api.ToolFinished:
-		h.noteToolResult(e)
+		h.summarizeToolCall(e)
 	case api.EscalationOpened:
 		if e.Kind != api.Alert && e.Cause == "" {
 			h.requests[e.ID] = e.Request
 		}
 	case api.EscalationClosed:
-		h.noteAnswer(e)
+		h.summarizeAnswer(e)
 	case api.PlanUpdated:
 		h.todo = e.Steps
 	case api.TurnFinished:
@@ -147,7 +150,7 @@ func (h *Handover) note(payload api.Payload) {
 	}
 }
 
-func (h *Handover) noteToolResult(result api.ToolFinished) {
+func (h *Handover) summarizeToolCall(result api.ToolFinished) {
 	call, known := h.tools[result.ID]
 	if !known {
 		return
@@ -155,13 +158,13 @@ func (h *Handover) noteToolResult(result api.ToolFinished) {
 	delete(h.tools, result.ID)
 	step := fmt.Sprintf("The agent used %s (%s)", call, result.Outcome)
 	if result.Outcome == api.OutcomeFailed {
-		step += ": " + clip(result.Output, maxStep/4)
+		step += ": " + clip(result.Output, maxQuote)
 	}
 	h.steps.add(step)
 }
 
-// noteAnswer keeps every question and plan with its answer, and every denial that has a reason.
-func (h *Handover) noteAnswer(closed api.EscalationClosed) {
+// summarizeAnswer keeps every question and plan with its answer, and every denial that has a reason.
+func (h *Handover) summarizeAnswer(closed api.EscalationClosed) {
 	request, known := h.requests[closed.ID]
 	if !known {
 		return
@@ -171,7 +174,7 @@ func (h *Handover) noteAnswer(closed api.EscalationClosed) {
 		delete(h.tools, request.ToolID) // The question says more than the call that asked it.
 		h.decisions.add("The agent asked: " + questionText(request) + "\n\n" + answerText(closed.Answer))
 	} else if closed.Answer != nil && closed.Answer.Decision == api.Deny && closed.Answer.Text != "" {
-		h.decisions.add("The agent asked for approval of: " + clip(request.Detail, maxStep/4) + "\n\n" + answerText(closed.Answer))
+		h.decisions.add("The agent asked for approval of: " + clip(request.Detail, maxQuote) + "\n\n" + answerText(closed.Answer))
 	}
 }
 
@@ -194,9 +197,9 @@ func answerText(answer *api.Answer) string {
 	return "The operator declined."
 }
 
-// Text gives the first message of the fork, which ends with the operator's own prompt if there is one.
+// Text returns the fork's first message. It ends with the user's own prompt, if there is one.
 func (h *Handover) Text(prompt string) string {
-	task := cmp.Or(h.task, h.first, h.origin.Title)
+	task := cmp.Or(h.task, h.firstMessage, h.origin.Title)
 	if h.origin.IsPlain() {
 		task = h.origin.Title
 	}
@@ -210,10 +213,10 @@ func (h *Handover) Text(prompt string) string {
 	text.WriteString(h.decisions.section("Questions, plans and answers"))
 	text.WriteString(h.steps.section("What has happened so far"))
 	text.WriteString(todo.section("The agent's to-do list"))
-	return printable(h.withRelativePaths(text.String())) + "# What to do now\n\n" + cmp.Or(prompt, "Go on with the task from here.")
+	return session.StripControls(h.withRelativePaths(text.String())) + "# What to do now\n\n" + cmp.Or(prompt, "Go on with the task from here.")
 }
 
-// withRelativePaths keeps the new agent from working in the old agent's folder.
+// withRelativePaths replaces the origin's folder with a dot, so that the new agent does not work in that folder.
 func (h *Handover) withRelativePaths(text string) string {
 	folder := h.origin.Repo
 	switch {
@@ -230,21 +233,11 @@ func (h *Handover) withRelativePaths(text string) string {
 	return mention.ReplaceAllString(text, "$1.$2")
 }
 
-// clip takes the middle out of a long text.
+// clip shortens a text to about limit bytes, by cutting out the middle.
 func clip(text string, limit int) string {
 	text = strings.TrimSpace(text)
 	if len(text) <= limit {
 		return text
 	}
 	return strings.ToValidUTF8(text[:limit/2]+" […] "+text[len(text)-limit/2:], "")
-}
-
-// printable drops what could drive the terminal that the text is pasted into.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) && r != '\n' && r != '\t' {
-			return -1
-		}
-		return r
-	}, text)
 }

@@ -1,20 +1,24 @@
-package session
+package fork
 
 import (
+	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/core/session"
 )
 
 func handoverAfter(events ...api.Payload) string {
-	origin := after(Session{}, api.SessionCreated{Agent: "claude"}, api.WorktreeCreated{Worktree: api.Worktree{Path: "/data/worktrees/app/k3f9"}})
-	h := origin.HandOverAt(api.Checkpoint{Seq: int64(len(events))})
+	origin := sessionAfter(api.SessionCreated{Agent: "claude"}, api.WorktreeCreated{Worktree: api.Worktree{Path: "/data/worktrees/app/k3f9"}})
+	h := NewHandover(origin, api.Checkpoint{Seq: int64(len(events))})
 	for i, payload := range events {
-		for _, wanted := range HandoverTypes {
+		for _, wanted := range HandoverEvents {
 			if payload.EventType() == wanted {
-				h.Tell(api.Event{Seq: int64(i + 1), Payload: payload})
+				h.Add(api.Event{Seq: int64(i + 1), Payload: payload})
 			}
 		}
 	}
@@ -67,4 +71,37 @@ func TestAHandoverHasNoPathIntoTheOldWorktree(t *testing.T) {
 	assert.Contains(t, text, "Fix ./a.go, not /data/worktrees/app/k3f9x/a.go")
 	assert.Contains(t, text, "used Bash on cd . && ./run (completed)")
 	assert.Contains(t, text, "used TodoWrite (completed)")
+}
+
+func TestAHandoverIsBoundedAndHasOnlyWhatLedToItsCheckpoint(t *testing.T) {
+	var seq int64
+	origin := sessionAfter(api.SessionCreated{Agent: "pi"})
+	h := NewHandover(origin, api.Checkpoint{Seq: 3000, Conversation: api.Conversation{TakenBack: []api.Stretch{{After: 2990, Through: 2992}}}})
+	for i := range 2000 {
+		id := strconv.Itoa(i)
+		text := "step " + id + " \x1b[201~" + strings.Repeat("é", 20_000)
+		for _, payload := range []api.Payload{api.MessageCreated{ID: id, Role: api.RoleUser, Text: text}, api.MessageSettled{ID: id, State: api.MessageDelivered}} {
+			seq++
+			h.Add(api.Event{Seq: seq, Payload: payload})
+		}
+	}
+
+	text := h.Text("now this")
+	_, err := origin.Send("handover", api.NewMessage{Text: text})
+	require.NoError(t, err, "the text is a valid message")
+	assert.Less(t, len(text), 42<<10)
+	for part, wanted := range map[string]bool{
+		"# The task\n\nstep 0 ": true, "earlier steps are left out": true, "step 1494 ": true, "step 1499 ": true, "\n\nnow this": true,
+		"step 1495 ": false, "step 1500 ": false,
+	} {
+		assert.Equal(t, wanted, strings.Contains(text, part), part)
+	}
+}
+
+// sessionAfter returns the state that these events lead to.
+func sessionAfter(events ...api.Payload) (s session.Session) {
+	for _, payload := range events {
+		s, _ = s.Apply(api.Event{SessionID: "s", Payload: payload})
+	}
+	return s
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/core/auth"
+	"github.com/andon/andon/internal/core/backlog"
 	"github.com/andon/andon/internal/core/idempotent"
 	"github.com/andon/andon/internal/core/store"
 )
@@ -86,7 +87,7 @@ func inspect(v store.View, pruned *api.Pruned, cutoff time.Time) (isDue bool, _ 
 	case pruned.Removed:
 	case err != nil || s.EndedAt == nil || !s.EndedAt.Before(cutoff):
 		return false, err
-	case s.Bead != "" && s.Worktree != nil && s.HasUnlandedWork():
+	case s.Bead != "" && s.Worktree != nil && backlog.HasUnlandedWork(s):
 		return true, api.Conflict(api.CodeNotMerged, "its work on %s has not landed", s.Bead)
 	}
 	pruned.Events, err = v.HistorySize(pruned.SessionID)

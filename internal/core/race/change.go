@@ -8,8 +8,8 @@ import (
 	"github.com/andon/andon/internal/core/session"
 )
 
-// Adjust holds an entrant's change to what the race shares: the commit that was
-// pinned first, and the claim on its bead, which the last to need it lets go.
+// Adjust makes an entrant's change respect what the race shares. Every entrant starts from the commit
+// that was pinned first, and the bead is released only by the last entrant that needs it.
 func Adjust(race api.Race, entrants []session.Session, s session.Session, change session.Change) session.Change {
 	for i, event := range change.Events {
 		if pinned, ok := event.(api.RacePinned); ok {
@@ -17,19 +17,22 @@ func Adjust(race api.Race, entrants []session.Session, s session.Session, change
 			change.Events[i] = api.RacePinned{Commit: race.Commit}
 		}
 	}
-	shared := slices.ContainsFunc(entrants, func(other session.Session) bool { return other.ID != s.ID && other.HoldsBead() })
-	change.Tasks = slices.DeleteFunc(change.Tasks, func(w api.Work) bool { return shared && w.Bead != nil && w.Bead.CloseAs == "" })
+	othersNeedBead := slices.ContainsFunc(entrants, func(other session.Session) bool { return other.ID != s.ID && needsBead(other) })
+	if othersNeedBead {
+		releasesBead := func(work api.Work) bool { return work.Bead != nil && work.Bead.CloseAs == "" }
+		change.Tasks = slices.DeleteFunc(change.Tasks, releasesBead)
+	}
 	for _, work := range change.Tasks {
 		if work.Start != nil {
 			work.Start.Commit = race.Commit
 		} else if work.Remove != nil {
-			work.Remove.KeepBead = shared
+			work.Remove.KeepBead = othersNeedBead
 		}
 	}
 	return change
 }
 
-// CheckPick says why an entrant can't be picked, if the rest of the race is why. It takes the race's standings.
+// CheckPick refuses a session that is not an entrant, and any pick in a race that has a winner. race must come from Rank.
 func CheckPick(race api.Race, sessionID string) error {
 	if !slices.ContainsFunc(race.Entries, func(e api.Entry) bool { return e.SessionID == sessionID && !e.Removed }) {
 		return api.NotFound(api.CodeUnknownEntrant, "race %s has no entrant %.60q", race.ID, sessionID).WithHint("andon race show %s lists them", race.ID)

@@ -1,4 +1,5 @@
-// Package race makes a race's standings of its entrants' sessions. It is free of I/O.
+// Package race holds the rules of a race, in which several sessions try the same
+// task. It runs in the core, and does no I/O. Start reading at Rank.
 package race
 
 import (
@@ -10,12 +11,14 @@ import (
 	"github.com/andon/andon/internal/core/session"
 )
 
-// Rank brings a race up to date. entrants are those that have not been removed.
+// Rank returns a race with the current state, name and rank of each entry.
+// entrants are the race's sessions that have not been removed.
 func Rank(race api.Race, entrants []session.Session, now time.Time) api.Race {
-	race.Entries, race.State = slices.Clone(race.Entries), api.RaceDone
+	race.Entries = slices.Clone(race.Entries)
+	race.State = api.RaceDone
 	for _, s := range entrants {
 		if at := slices.IndexFunc(race.Entries, func(e api.Entry) bool { return e.SessionID == s.ID }); at >= 0 {
-			race.Entries[at] = s.Entry()
+			race.Entries[at] = EntryOf(s)
 		}
 	}
 	race.Winner = winner(race)
@@ -29,7 +32,7 @@ func Rank(race api.Race, entrants []session.Session, now time.Time) api.Race {
 			race.State = api.RaceRunning
 		}
 	}
-	rank(race.Entries)
+	assignRanks(race.Entries)
 	return race
 }
 
@@ -43,9 +46,10 @@ func winner(race api.Race) string {
 	return ""
 }
 
-// nameEntries tells apart entrants with the same agent by a letter, since numbers are ranks.
+// nameEntries names each entry after its agent. Entries with the same agent also get a letter, because a number would look like a rank.
 func nameEntries(entries []api.Entry) {
-	total, seen := map[string]int{}, map[string]rune{}
+	total := map[string]int{}
+	seen := map[string]rune{}
 	for _, entry := range entries {
 		total[entry.Agent]++
 	}
@@ -59,11 +63,12 @@ func nameEntries(entries []api.Entry) {
 	}
 }
 
+// isAwaited reports whether a race still waits for an entry.
 func isAwaited(e api.Entry) bool { return e.State == api.EntryRunning || e.State == api.EntryChecking }
 
-// The tiers, best first.
+// The tiers by which entries are ranked, best first. Within a tier, the smaller diff is better.
 const (
-	passed = iota // or there is no check
+	passed = iota // or the repo has no check
 	failed
 	unchanged
 	unfinished
@@ -81,8 +86,9 @@ func tier(e api.Entry) int {
 	return passed
 }
 
-// rank gives no ranks while the first would go to an entrant that has nothing to land.
-func rank(entries []api.Entry) {
+// assignRanks ranks the entries that the race no longer waits for. It ranks
+// none if the first place would go to an entrant that has nothing to land.
+func assignRanks(entries []api.Entry) {
 	var order []*api.Entry
 	for i, entry := range entries {
 		if !isAwaited(entry) {
@@ -90,7 +96,7 @@ func rank(entries []api.Entry) {
 		}
 	}
 	slices.SortStableFunc(order, func(a, b *api.Entry) int {
-		return cmp.Or(tier(*a)-tier(*b), lines(a.Changes)-lines(b.Changes), a.Changes.Files-b.Changes.Files)
+		return cmp.Or(tier(*a)-tier(*b), changedLines(a.Changes)-changedLines(b.Changes), a.Changes.Files-b.Changes.Files)
 	})
 	if len(order) == 0 || tier(*order[0]) >= unchanged {
 		return
@@ -100,9 +106,9 @@ func rank(entries []api.Entry) {
 	}
 }
 
-func lines(c api.Changes) int { return c.Additions + c.Deletions }
+func changedLines(c api.Changes) int { return c.Additions + c.Deletions }
 
-// Entrants gives each entrant's request, with the race's own fields filled in.
+// Entrants validates a request, and returns one session request for each entrant, with the race's fields filled in.
 func Entrants(r api.NewRace) ([]api.NewSession, error) {
 	if len(r.Entrants) < 2 || len(r.Entrants) > api.MaxEntrants {
 		return nil, api.Invalid(api.CodeBadRace, "a race has from 2 to %d entrants, and this has %d", api.MaxEntrants, len(r.Entrants))
@@ -119,7 +125,8 @@ func Entrants(r api.NewRace) ([]api.NewSession, error) {
 				WithHint("give those to the race, and not to an entrant")
 		}
 		e.Repo, e.Base, e.Bead = r.Repo, r.Base, r.Bead
-		e.Prompt, e.Title = cmp.Or(e.Prompt, r.Prompt), cmp.Or(e.Title, r.Title)
+		e.Prompt = cmp.Or(e.Prompt, r.Prompt)
+		e.Title = cmp.Or(e.Title, r.Title)
 		if e.Prompt == "" && e.Bead == "" && len(e.Command) == 0 {
 			return nil, api.Invalid(api.CodeBadRace, "entrant %d has nothing to do", i+1).WithHint("give the race a prompt or a bead")
 		}

@@ -9,6 +9,9 @@ import (
 	"github.com/andon/andon/api"
 )
 
+// A comment records where in the diff it was written, so that the workspace can find its line
+// after the file has changed. web/src/features/diff/anchor.ts records the same, and reads it.
+
 // maxExcerpt is how many characters of a line are compared with a comment's excerpt.
 const maxExcerpt = 500
 
@@ -43,7 +46,7 @@ func Occurrences(patch string, comment api.NewComment) []api.Occurrence {
 	return found
 }
 
-// neighbours returns the lines next to one, nearest first, as far as the patch shows them.
+// neighbours returns the lines on one side of a line, nearest first, as far as the patch shows them. step is -1 or 1.
 func neighbours(lines map[int]string, number, step int) []string {
 	found := []string{}
 	for i := 1; i <= api.MaxNeighbours; i++ {

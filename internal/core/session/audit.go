@@ -8,29 +8,29 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// maxAuditedKeys keeps the audit of a long input short.
+// maxAuditedKeys limits the control keys that the audit of one input lists.
 const maxAuditedKeys = 32
 
-// Audit describes an input without what was typed: people type passwords into terminals.
+// Audit returns the audit record of an input. It leaves out the text, because people type passwords into terminals.
 func Audit(input api.Input) api.InputSent {
 	audit := api.InputSent{Mode: input.Mode, Length: len(input.Keys)}
-	note := func(key string) {
+	addControlKey := func(key string) {
 		if len(audit.Control) < maxAuditedKeys {
 			audit.Control = append(audit.Control, key)
 		}
 	}
 	switch input.Mode {
 	case api.InputSignal:
-		note(input.Keys)
+		addControlKey(input.Keys)
 	case api.InputKeys:
 		for _, name := range input.KeyNames() {
 			if !typesText(name) {
-				note(name)
+				addControlKey(name)
 			}
 		}
 	case api.InputLiteral:
 		for _, key := range controlKey.FindAllString(input.Keys, maxAuditedKeys) {
-			note(controlName(key))
+			addControlKey(controlName(key))
 		}
 	case api.InputPaste:
 	}
@@ -43,6 +43,7 @@ func typesText(name string) bool {
 	return len(name) <= 1 || name == "Space"
 }
 
+// controlKey matches an arrow key or a control character.
 var controlKey = regexp.MustCompile(`\x1b[[O][A-D]|[\x00-\x1f\x7f]`)
 
 var controlNames = map[string]string{

@@ -9,12 +9,6 @@ import (
 	"github.com/andon/andon/api"
 )
 
-func TestFinishedWorkHoldsUpDependentsBeforeItHasBeenCounted(t *testing.T) {
-	finished := after(running, api.WorkFinished{Outcome: api.OutcomeCompleted})
-	assert.True(t, finished.HasUnlandedWork())
-	assert.False(t, after(finished, exited).HasUnlandedWork())
-}
-
 func TestADispatchedAgentThatLeavesNothingRaisesAnAlert(t *testing.T) {
 	s := after(Session{}, api.SessionCreated{Agent: "pi", Bead: "t-1", Dispatched: true}, assigned, launched, idle)
 	exit := api.Report{RunRef: s.RunRef(), Events: []api.Payload{exited}}
@@ -70,7 +64,7 @@ func TestOnlyAnAbandonedBeadIsReleased(t *testing.T) {
 }
 
 func TestABriefThatDoesNotReachADispatchedAgentRaisesAnAlert(t *testing.T) {
-	s := after(Session{}, api.SessionCreated{Agent: "pi", Bead: "t-1", Dispatched: true}, assigned, launched, idle, written("1"))
+	s := after(Session{}, api.SessionCreated{Agent: "pi", Bead: "t-1", Dispatched: true}, assigned, launched, idle, userMessage("1"))
 	for cause, want := range map[string]string{"it takes no pastes": "message.settled escalation.opened", "cancelled": "message.settled"} {
 		failure := api.Report{RunRef: s.RunRef(), Events: []api.Payload{api.MessageSettled{ID: "1", State: api.MessageFailed, Error: cause}}}
 		assert.Equal(t, want, outline(s.Observe(worker, failure, nil)))
@@ -80,7 +74,7 @@ func TestABriefThatDoesNotReachADispatchedAgentRaisesAnAlert(t *testing.T) {
 func TestAResumeBringsTheBriefThatAFailedStartNeverDelivered(t *testing.T) {
 	for state, want := range map[api.MessageState]string{api.MessageFailed: "bead.assigned message.created", api.MessageDelivered: ""} {
 		brief := api.BriefID(starting.ID)
-		s := after(starting, claimed, written(brief), api.MessageSettled{ID: brief, State: state}, exited, api.SessionResumed{}, assigned)
+		s := after(starting, claimed, userMessage(brief), api.MessageSettled{ID: brief, State: state}, exited, api.SessionResumed{}, assigned)
 		assert.Equal(t, want, outline(s.Observe(worker, api.Report{RunRef: s.RunRef(), Events: []api.Payload{claimed}}, nil)))
 	}
 }

@@ -28,7 +28,7 @@ var defaultBuiltinAgents = []BuiltinAgent{
 		migrate-rollouts plugin queue remote-control review sandbox unarchive update`)},
 }
 
-// launchers run the program that follows them, and pass it the rest of their arguments.
+// launchers are programs that run the program named after them, and pass on the remaining arguments.
 var launchers = []string{"env", "nice", "nohup", "time", "npx", "bunx"}
 
 // withAgentOfCommand sets the agent of a session that was requested as a command. A command that

@@ -13,38 +13,42 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// Origin is what the core knows of a new session beyond its request.
+// Origin is what the core knows about a new session, apart from its request.
 type Origin struct {
-	PromptID string         // for its first message, if it has one
-	Agent    *api.AgentInfo // nil if no worker has told of it
-	Parent   *Session       // the session whose agent asks, if one does
+	PromptID string         // the id for the first message, if there is one
+	Agent    *api.AgentInfo // nil if no worker has reported the agent
+	Parent   *Session       // set if the request comes from that session's agent
 	Fork     *api.Fork
 	Race     string
 
 	BuiltinAgents []BuiltinAgent
 }
 
-// Create makes a session.
+// Create returns the change that creates a session and queues its start.
 func Create(request api.NewSession, origin Origin) (Change, error) {
 	if err := cmp.Or(validateNew(request), CheckTitle(request.Title), checkAgent(request, origin.Agent), checkSpawn(request, origin)); err != nil {
 		return Change{}, err
 	}
 	spec := api.SessionCreated{
-		Agent:    strings.ToLower(cmp.Or(request.Agent, api.DefaultAgent)),
-		Command:  request.Command,
-		Protocol: api.ProtocolTerminal,
-		Runtime:  cmp.Or(request.Runtime, api.DefaultRuntime),
-		Image:    request.Image,
-		Offline:  request.Offline,
-		Labels:   request.Labels,
-		Repo:     request.Repo,
-		Base:     request.Base,
-		Worktree: request.Worktree == nil || *request.Worktree,
-		EnvNames: slices.Sorted(maps.Keys(request.Env)),
-		Size:     api.Size{Cols: cmp.Or(request.Cols, api.DefaultCols), Rows: cmp.Or(request.Rows, api.DefaultRows)},
+		Agent:      strings.ToLower(cmp.Or(request.Agent, api.DefaultAgent)),
+		Command:    request.Command,
+		Protocol:   api.ProtocolTerminal,
+		Runtime:    cmp.Or(request.Runtime, api.DefaultRuntime),
+		Image:      request.Image,
+		Offline:    request.Offline,
+		Labels:     request.Labels,
+		Repo:       request.Repo,
+		Base:       request.Base,
+		Worktree:   request.Worktree == nil || *request.Worktree,
+		EnvNames:   slices.Sorted(maps.Keys(request.Env)),
+		Size:       api.Size{Cols: cmp.Or(request.Cols, api.DefaultCols), Rows: cmp.Or(request.Rows, api.DefaultRows)},
+		Settings:   request.Settings,
+		MaySpawn:   request.MaySpawn,
+		Bead:       request.Bead,
+		Dispatched: request.Dispatched,
+		Fork:       origin.Fork,
+		Race:       origin.Race,
 	}
-	spec.Settings, spec.MaySpawn = request.Settings, request.MaySpawn
-	spec.Fork, spec.Race = origin.Fork, origin.Race
 	spec.Approvals = cmp.Or(spec.Approvals, api.AskHuman)
 	if origin.Agent != nil {
 		spec.Protocol = origin.Agent.Protocol
@@ -57,12 +61,13 @@ func Create(request api.NewSession, origin Origin) (Change, error) {
 	}
 	spec.Title = TitleOf(request.Title, request.Prompt, spec.Agent+" in "+filepath.Base(spec.Repo))
 
-	spec.Bead, spec.Dispatched = request.Bead, request.Dispatched
 	if spec.Bead != "" {
-		spec.Untitled, spec.Title = oneLine(request.Title) == "", cmp.Or(oneLine(request.Title), spec.Bead)
-		// A shell must never be given a bead's text.
+		spec.Untitled = oneLine(request.Title) == ""
+		spec.Title = cmp.Or(oneLine(request.Title), spec.Bead)
+		// An agent gets the prompt after the bead's text. A shell never gets that text, so it keeps its prompt.
 		if !request.IsPlain() {
-			spec.Note, request.Prompt = request.Prompt, ""
+			spec.Note = request.Prompt
+			request.Prompt = ""
 		}
 	}
 
@@ -73,11 +78,12 @@ func Create(request api.NewSession, origin Origin) (Change, error) {
 	return change.start(), nil
 }
 
-// start queues the session's run or, until an entrant knows the commit of its race, the task that finds that.
+// start queues the start of the session's run. For an entrant that does not know
+// its race's commit yet, it first queues the task that finds that commit.
 func (c Change) start() Change {
 	s := c.next
 	if s.Race != "" && !s.Entrant.Pinned {
-		return c.then(api.Work{Pin: &s.Spec})
+		return c.queue(api.Work{Pin: &s.Spec})
 	}
 	work := &api.StartWork{SessionCreated: s.Spec, SpentUSD: s.Usage.Cost(), Claimed: s.Assignment != nil, Briefed: s.Briefed}
 	work.Settings = api.Settings{Approvals: s.Approvals, BudgetUSD: s.BudgetUSD}
@@ -90,18 +96,18 @@ func (c Change) start() Change {
 	if s.Fork != nil {
 		work.Beside = s.Fork.Worker
 	}
-	if s.Timeline.Astray {
+	if s.Timeline.NeedsHistoryReset {
 		work.Mark = &s.Timeline.Conversation.Mark
 	}
-	return c.then(api.Work{Start: work})
+	return c.queue(api.Work{Start: work})
 }
 
-// isBeadID keeps an id from being taken for a flag.
+// isBeadID reports whether id has the form of a bead's id. In particular, bd can't mistake it for a flag.
 func isBeadID(id string) bool {
-	isOdd := func(char rune) bool {
+	isInvalid := func(char rune) bool {
 		return !unicode.In(char, unicode.L, unicode.N) && !strings.ContainsRune("_.:-", char)
 	}
-	return !strings.ContainsFunc(id, isOdd) && strings.IndexAny(id, ".:-") != 0
+	return !strings.ContainsFunc(id, isInvalid) && strings.IndexAny(id, ".:-") != 0
 }
 
 func validateNew(r api.NewSession) error {
@@ -137,6 +143,7 @@ func validateEnv(env map[string]string) error {
 	return nil
 }
 
+// checkAgent refuses the settings that the session's program would ignore.
 func checkAgent(r api.NewSession, agent *api.AgentInfo) error {
 	switch {
 	case len(r.Command) > 0:
@@ -147,8 +154,8 @@ func checkAgent(r api.NewSession, agent *api.AgentInfo) error {
 	return nil
 }
 
-// checkSpawn keeps an agent from getting round its approvals by starting a
-// session that needs none.
+// checkSpawn limits the sessions that an agent may start, so that it can't avoid
+// its own approvals by starting a session that needs none.
 func checkSpawn(r api.NewSession, origin Origin) error {
 	refuse := func(why string) error { return api.Forbidden("a session that an agent starts %s", why) }
 	switch parent := origin.Parent; {
@@ -178,17 +185,17 @@ func CheckTitle(title string) error {
 	return nil
 }
 
-// TitleOf gives the title that was asked for, or else one made of the prompt, or else the last resort.
-func TitleOf(title, prompt, otherwise string) string {
-	return cmp.Or(oneLine(title), headline(prompt), headline(otherwise))
+// TitleOf returns title or, if that is empty, a title made from the prompt, or else one made from fallback.
+func TitleOf(title, prompt, fallback string) string {
+	return cmp.Or(oneLine(title), Headline(prompt), Headline(fallback))
 }
 
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
 
-// headline makes a title of a prompt's first line.
-func headline(prompt string) string {
+// Headline returns the first line of a text, shortened to fit in a title.
+func Headline(text string) string {
 	const width = 60
-	first, _, _ := strings.Cut(strings.TrimSpace(prompt), "\n")
+	first, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
 	title := []rune(oneLine(fmt.Sprintf("%.*s", api.MaxTitle, first)))
 	if len(title) <= width {
 		return string(title)

@@ -7,8 +7,8 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// AlertDiskFull tells the user that a disk is full. whose is "the core" or a worker.
-func (s Session) AlertDiskFull(whose string) Change {
+// AlertDiskFull opens an alert about a full disk, unless one is open. diskOwner is "the core" or a worker.
+func (s Session) AlertDiskFull(diskOwner string) Change {
 	if slices.ContainsFunc(s.Waiting, causedBy(api.CauseDiskFull)) {
 		return s.Record()
 	}
@@ -18,7 +18,7 @@ func (s Session) AlertDiskFull(whose string) Change {
 		Cause: api.CauseDiskFull,
 		Title: "The disk is full",
 		Detail: fmt.Sprintf("The disk that holds the data folder of %s is full, so this session's files and output may not be saved. "+
-			"Free some space on it, and this alert goes away. You can still interrupt or stop the session.", whose),
+			"Free some space on it, and this alert goes away. You can still interrupt or stop the session.", diskOwner),
 	}, nil)
 }
 
@@ -27,5 +27,5 @@ func (s Session) WithdrawDiskFull() Change {
 	if !slices.ContainsFunc(s.Waiting, causedBy(api.CauseDiskFull)) {
 		return s.Record()
 	}
-	return s.Record().withdraw(causedBy(api.CauseDiskFull)).proceed()
+	return s.Record().withdraw(causedBy(api.CauseDiskFull)).advance()
 }

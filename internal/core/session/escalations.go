@@ -9,11 +9,11 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// escalate asks a human, unless the operator has answered in advance.
+// escalate opens an escalation. An approval that a rule or the session's settings allow is answered at once instead.
 func (c Change) escalate(request api.Request, rules []api.Rule) Change {
 	s := c.next
 	request.Options = append([]string{}, request.Options...)
-	rule := slices.IndexFunc(rules, func(r api.Rule) bool { return s.isCoveredBy(r, request) })
+	rule := slices.IndexFunc(rules, func(r api.Rule) bool { return ruleAllows(r, s.Session, request) })
 	if request.Kind == api.Approval && !request.InTerminal && (rule >= 0 || s.Approvals == api.AutoApprove) {
 		allowed := api.ToolAllowed{Request: request}
 		if rule >= 0 {
@@ -22,20 +22,21 @@ func (c Change) escalate(request api.Request, rules []api.Rule) Change {
 		return c.record(allowed).instruct(api.Instruction{Answer: &api.AnswerTo{EscalationID: request.ID, Answer: api.Answer{Decision: api.Approve}}})
 	}
 	c = c.record(api.EscalationOpened{Request: request})
-	// The holder gives the next status, once it has the answer.
+	// The holder reports the next status, once it has the answer.
 	if request.Kind != api.Alert && s.Status != api.Prompting {
 		c = c.record(api.StatusChanged{Status: api.Prompting, Guessed: request.Cause == api.CauseDialog})
 	}
 	return c
 }
 
-func (s Session) isCoveredBy(rule api.Rule, request api.Request) bool {
+// ruleAllows reports whether an approval rule covers a request of a session.
+func ruleAllows(rule api.Rule, s api.Session, request api.Request) bool {
 	inScope := rule.SessionID == s.ID || rule.Scope == api.RepoScope && rule.Repo == s.Repo
 	return inScope && request.Subject != nil && *request.Subject == rule.Subject
 }
 
-// Respond answers one of the session's escalations. The first answer wins. A
-// rule or a message that the response makes gets newID.
+// Respond answers one of the session's escalations. Only the first answer is accepted.
+// newID is used for the rule or the message that the response may create.
 func (s Session) Respond(escalation api.Escalation, response api.Response, newID string) (Change, error) {
 	switch escalation.State {
 	case api.EscalationAnswered:
@@ -58,7 +59,7 @@ func (s Session) Respond(escalation api.Escalation, response api.Response, newID
 		}})
 	}
 	if escalation.Feedback != "" && response.Decision == api.Approve {
-		return change.tell(newID, strings.TrimSpace(escalation.Feedback+"\n\n"+response.Text))
+		return change.sendComposed(newID, strings.TrimSpace(escalation.Feedback+"\n\n"+response.Text))
 	}
 	if escalation.Kind == api.Approval && response.Decision == api.Approve {
 		change = change.sendNote(escalation.ID, response.Text)
@@ -66,21 +67,21 @@ func (s Session) Respond(escalation api.Escalation, response api.Response, newID
 	if escalation.Kind != api.Alert {
 		change = change.instruct(api.Instruction{Answer: &api.AnswerTo{EscalationID: escalation.ID, Answer: response.Answer}})
 	}
-	return change.proceed(), nil
+	return change.advance(), nil
 }
 
-// sendNote sends an approval's note as a message, since no agent's protocol has
-// room for one. It goes ahead of the answer, to be there when the tool finishes.
+// sendNote sends an approval's note as a message, because no agent's protocol has a field for one.
+// The message is queued before the answer, so that the agent has it when the tool finishes.
 func (c Change) sendNote(escalationID, note string) Change {
-	note = strings.TrimSpace(printable(note))
+	note = strings.TrimSpace(StripControls(note))
 	if note == "" {
 		return c
 	}
 	text := "I approved that tool call, with this note: " + note
-	return c.record(api.MessageCreated{ID: api.NoteID(escalationID), Role: api.RoleUser, Text: text, Steer: true, Composed: true}).converse()
+	return c.record(api.MessageCreated{ID: api.NoteID(escalationID), Role: api.RoleUser, Text: text, Steer: true, Composed: true}).advanceConversation()
 }
 
-// withChoices turns the chosen options into the answer's text.
+// withChoices returns the response with the chosen options added to its text.
 func withChoices(request api.Request, r api.Response) (api.Response, error) {
 	if len(r.Choices) == 0 {
 		return r, nil
@@ -127,45 +128,51 @@ func validateResponse(request api.Request, r api.Response) error {
 	return nil
 }
 
-func (c Change) withdraw(which func(api.Waiting) bool) Change {
+// withdraw closes the matching open escalations without an answer.
+func (c Change) withdraw(matches func(api.Waiting) bool) Change {
 	for _, waiting := range c.next.Waiting {
-		if which(waiting) {
+		if matches(waiting) {
 			c = c.record(api.EscalationClosed{ID: waiting.ID, State: api.EscalationWithdrawn})
 		}
 	}
 	return c
 }
 
+func anyEscalation(api.Waiting) bool { return true }
+
 func causedBy(cause api.Cause) func(api.Waiting) bool {
 	return func(w api.Waiting) bool { return w.Cause == cause }
 }
 
-// alert tells of a failure.
-func (c Change) alert(title, detail string) Change {
-	return c.raise(api.Request{Cause: api.CauseFailed, Title: title, Detail: detail})
+// alertFailure opens an alert about a failure.
+func (c Change) alertFailure(title, detail string) Change {
+	return c.raiseAlert(api.Request{Cause: api.CauseFailed, Title: title, Detail: detail})
 }
 
-// raise opens an alert, in place of any earlier one with its cause.
-func (c Change) raise(alert api.Request) Change {
-	// Rules draw no lots, and this is unique all the same.
-	alert.ID, alert.Kind = fmt.Sprintf("%s-%d", c.next.ID, c.next.Alerts+1), api.Alert
+// raiseAlert opens an alert, and withdraws any earlier one with the same cause.
+func (c Change) raiseAlert(alert api.Request) Change {
+	// The id comes from a counter, because rules must not use randomness.
+	alert.ID = fmt.Sprintf("%s-%d", c.next.ID, c.next.Alerts+1)
+	alert.Kind = api.Alert
 	return c.withdraw(causedBy(alert.Cause)).escalate(alert, nil)
 }
 
-// alertOnFailure spares a shell, whose exit code is only that of its last command.
-func (c Change) alertOnFailure(ended api.SessionEnded) Change {
+// alertOnBadEnd opens an alert if a run ended in a way that needs attention. A shell gets
+// one only if it could not start, because its exit code is just that of its last command.
+func (c Change) alertOnBadEnd(ended api.SessionEnded) Change {
 	switch {
 	case ended.Reason == api.Failed:
-		return c.alert("The session failed", ended.Error)
+		return c.alertFailure("The session failed", ended.Error)
 	case c.next.Agent == api.DefaultAgent:
 		return c
 	case ended.Reason == api.Lost:
-		return c.alert("The session was lost", cmp.Or(ended.Error, "Its terminal vanished, as in a reboot. Its work is kept, and it can be resumed."))
+		return c.alertFailure("The session was lost", cmp.Or(ended.Error, "Its terminal vanished, as in a reboot. Its work is kept, and it can be resumed."))
 	case ended.Reason == api.Exited && ended.ExitCode != nil && (*ended.ExitCode != 0 || ended.Error != ""):
-		return c.alert(fmt.Sprintf("Exited with %d", *ended.ExitCode), ended.Error)
+		return c.alertFailure(fmt.Sprintf("Exited with %d", *ended.ExitCode), ended.Error)
 	case ended.Reason == api.Exited && c.next.Dispatched && c.next.Landing == nil && c.next.Changes.Files == 0:
-		// With no alert to fill its place, an agent that does nothing would be given the whole backlog.
-		return c.alert("Exited with nothing to land", "Resume the session, or remove it to have its bead dispatched again.")
+		// The alert keeps the session counted as in progress. Otherwise an
+		// agent that does nothing would be started on every bead of the backlog.
+		return c.alertFailure("Exited with nothing to land", "Resume the session, or remove it to have its bead dispatched again.")
 	}
 	return c
 }

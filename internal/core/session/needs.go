@@ -6,30 +6,32 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// Needs is what a task asks of the worker that takes it. An empty field asks nothing.
+// Needs is what a task requires of the worker that takes it. An empty field requires nothing.
 type Needs struct {
 	Worker  string            `json:"worker,omitempty"`
 	Runtime string            `json:"runtime,omitempty"`
 	Agent   string            `json:"agent,omitempty"`
 	Labels  map[string]string `json:"labels,omitempty"`
-	Beads   string            `json:"beads,omitempty"` // the repo whose bead it will claim
-	Room    bool              `json:"room,omitempty"`  // it counts against the worker's capacity
+	Beads   string            `json:"beads,omitempty"` // the repo in which the task will claim a bead
+	Room    bool              `json:"room,omitempty"`  // the task counts against the worker's capacity
 }
 
-// Needs is nil for work that simply goes to the session's worker.
+// Needs returns the requirements of a task that has to be placed.
+// It returns nil for a task that simply goes to the session's worker.
 func (s Session) Needs(work api.Work) *Needs {
 	switch {
 	case work.Start == nil && work.Pin == nil:
 		return nil
 	case s.Worker != "":
-		// Its files are there. If the rest has gone, a failed start says so.
+		// The session's files are on that worker. If its runtime or agent is gone, the start fails with the reason.
 		return &Needs{Worker: s.Worker, Room: work.Start != nil}
 	}
 	needs := &Needs{Runtime: s.Runtime, Labels: s.Labels}
 	if work.Start != nil {
-		needs.Worker, needs.Room = work.Start.Beside, true
+		needs.Worker = work.Start.Beside
+		needs.Room = true
 	}
-	// With a PATH or a command of its own, it may find an agent that no worker can.
+	// A session with its own PATH or command may find an agent that no worker reports as installed.
 	if !s.IsPlain() && len(s.Spec.AgentCommand) == 0 && !slices.Contains(s.Spec.EnvNames, "PATH") {
 		needs.Agent = s.Agent
 	}
@@ -39,7 +41,7 @@ func (s Session) Needs(work api.Work) *Needs {
 	return needs
 }
 
-// Wait notes why no worker takes a queued session.
+// Wait records why no worker has taken a queued session, if that reason is new.
 func (s Session) Wait(reason string) Change {
 	if s.Status != api.Queued || s.QueueReason == reason {
 		return s.Record()

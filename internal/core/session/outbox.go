@@ -6,53 +6,65 @@ import (
 	"github.com/andon/andon/api"
 )
 
-func (s Session) outboxIndex(messageID string) int {
-	return slices.IndexFunc(s.Outbox, func(m Outgoing) bool { return m.ID == messageID })
+// Outbox holds a user's messages from their creation until they are settled, oldest first.
+type Outbox []Outgoing
+
+// Outgoing is a message in the Outbox.
+type Outgoing struct {
+	ID         string `json:"id"`
+	Steer      bool   `json:"steer,omitempty"`
+	Composed   bool   `json:"composed,omitempty"`
+	Dispatched bool   `json:"dispatched,omitempty"` // a task to deliver it has been queued
+	// Original is the message without its text. It is kept only while the message waits for the agent to start.
+	Original *api.MessageCreated `json:"original,omitempty"`
 }
 
-// withQueued adds a user's message to the outbox.
-func (s Session) withQueued(message api.MessageCreated) Session {
+func (o Outbox) index(messageID string) int {
+	return slices.IndexFunc(o, func(m Outgoing) bool { return m.ID == messageID })
+}
+
+func (o Outbox) has(messageID string) bool { return o.index(messageID) >= 0 }
+
+func (o Outbox) withDispatched(messageID string) Outbox {
+	if i := o.index(messageID); i >= 0 {
+		o = slices.Clone(o)
+		o[i].Dispatched = true
+	}
+	return o
+}
+
+// withoutOriginals returns an outbox whose messages a resume will not send again.
+func (o Outbox) withoutOriginals() Outbox {
+	o = slices.Clone(o)
+	for i := range o {
+		o[i].Original = nil
+	}
+	return o
+}
+
+func addToOutbox(s *Session, message api.MessageCreated) {
 	outgoing := Outgoing{ID: message.ID, Steer: message.Steer, Composed: message.Composed}
-	// A bead's brief is left out because the worker writes it again, from the bead as it is by then.
+	// A bead's text is not kept for a resume, because the worker then reads the bead again.
 	if !s.Status.Running() && message.ID != api.BriefID(s.ID) {
 		message.Text = "" // The store fills it in again, so that the session's state stays small.
 		outgoing.Original = &message
 	}
 	s.Outbox = append(slices.Clip(s.Outbox), outgoing)
 	s.Undelivered = slices.DeleteFunc(slices.Clone(s.Undelivered), func(m api.MessageCreated) bool { return m.ID == message.ID })
-	return s
 }
 
-// withSettled takes a message out of the outbox, and keeps it for a resume if the agent never started.
-func (s Session) withSettled(settled api.MessageSettled) Session {
-	at := s.outboxIndex(settled.ID)
-	if at < 0 {
-		return s
+// removeFromOutbox removes a settled message. If the agent never started, the message is kept for a resume.
+func removeFromOutbox(s *Session, settled api.MessageSettled) {
+	i := s.Outbox.index(settled.ID)
+	if i < 0 {
+		return
 	}
-	original := s.Outbox[at].Original
-	s.Outbox = slices.Delete(slices.Clone(s.Outbox), at, at+1)
+	original := s.Outbox[i].Original
+	s.Outbox = slices.Delete(slices.Clone(s.Outbox), i, i+1)
 	switch {
 	case settled.State != api.MessageFailed: // The agent has started.
-		s.Outbox = withoutOriginals(s.Outbox)
+		s.Outbox = s.Outbox.withoutOriginals()
 	case original != nil && settled.Error == api.NotDeliveredBeforeEnd:
 		s.Undelivered = append(slices.Clip(s.Undelivered), *original)
 	}
-	return s
-}
-
-func withoutOriginals(outbox []Outgoing) []Outgoing {
-	outbox = slices.Clone(outbox)
-	for i := range outbox {
-		outbox[i].Original = nil
-	}
-	return outbox
-}
-
-// requeueUndelivered records the undelivered messages again. They keep their
-// ids, so that each replaces its failed attempt in the conversation.
-func (c Change) requeueUndelivered() Change {
-	for _, message := range c.next.Undelivered {
-		c = c.record(message)
-	}
-	return c
 }

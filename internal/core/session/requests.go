@@ -1,61 +1,30 @@
 package session
 
-import (
-	"strings"
+import "github.com/andon/andon/api"
 
-	"github.com/andon/andon/api"
-)
-
-// ErrEnded refuses what only a live session can do.
+// ErrEnded refuses a request that needs a live session.
 var ErrEnded = api.Conflict(api.CodeSessionEnded, "the session has ended").WithHint("resume it first")
 
-// Send records a message. It waits in the outbox until the program is up.
-func (s Session) Send(messageID string, message api.NewMessage) (Change, error) {
-	if err := validateMessage(message.Text); err != nil {
-		return Change{}, err
-	}
-	switch {
-	case s.Status == api.Ended:
-		return Change{}, ErrEnded
-	case s.Launched && !s.Can(api.CanInput):
-		return Change{}, api.Unsupported("the %s runtime takes no input", s.Runtime)
-	}
-	return s.Record(api.MessageCreated{ID: messageID, Role: api.RoleUser, Text: message.Text, Steer: message.Steer}).proceed(), nil
-}
-
-func validateMessage(text string) error {
-	switch {
-	case strings.TrimSpace(text) == "":
-		return api.Invalid(api.CodeEmptyMessage, "the message is empty")
-	case len(text) > api.MaxText:
-		return api.TooLarge("the message has %d bytes, and the limit is %d", len(text), api.MaxText).
-			WithHint("put the text in a file, and name the file")
-	case strings.Contains(text, api.PasteEnd):
-		return api.Invalid(api.CodeBadText, "the message holds ESC [201~, which would end its paste early and type the rest as keys")
-	}
-	return nil
-}
-
-// Cancel ends the current turn. Queued messages go with it, because they were
-// written for a turn that will not finish.
+// Cancel interrupts the current turn, or stops a session that is still starting.
+// Queued messages are dropped, because they were written for a turn that will not finish.
 func (s Session) Cancel() (Change, error) {
 	switch {
 	case s.Status == api.Ended:
 		return Change{}, ErrEnded
-	case s.Status == api.Queued, s.Status == api.Starting, s.Status == api.Unreachable && s.LastHeard.Status == api.Starting:
+	case s.Status == api.Queued, s.Status == api.Starting, s.Status == api.Unreachable && s.PreviousStatus.Status == api.Starting:
 		change := s.Record()
 		if len(s.Outbox) > 0 {
 			change = change.record(api.TurnCancelled{}) // so that a resume does not send them
 		}
 		stop, err := change.next.Stop()
-		return change.and(stop), err
+		return change.merge(stop), err
 	case !s.Can(api.CanInput):
 		return Change{}, api.Unsupported("the %s runtime takes no input", s.Runtime).WithHint("stop the session instead")
 	}
-	return s.Record(api.TurnCancelled{}).dropQueued("cancelled").instruct(api.Instruction{Cancel: true}), nil
+	return s.Record(api.TurnCancelled{}).cancelUndispatched().instruct(api.Instruction{Cancel: true}), nil
 }
 
-// Stop ends the session's process and all of its children.
+// Stop queues the end of the session's process and all of its children. A queued session ends at once.
 func (s Session) Stop() (Change, error) {
 	switch s.Status {
 	case api.Ended:
@@ -63,11 +32,11 @@ func (s Session) Stop() (Change, error) {
 	case api.Queued:
 		return s.Record().end(api.SessionEnded{Reason: api.Stopped}), nil
 	default:
-		return s.Record(api.StopRequested{}).then(api.Work{Stop: &struct{}{}}), nil
+		return s.Record(api.StopRequested{}).queue(api.Work{Stop: &struct{}{}}), nil
 	}
 }
 
-// Resume starts an ended session again. Its first prompt is sent only if it never arrived.
+// Resume queues a new run of an ended session. Its first prompt is sent again only if it never arrived.
 func (s Session) Resume() (Change, error) {
 	if s.Status != api.Ended {
 		return Change{}, api.Conflict(api.CodeSessionLive, "the session has not ended")
@@ -75,12 +44,12 @@ func (s Session) Resume() (Change, error) {
 	if s.Rewinding {
 		return Change{}, errRewinding
 	}
-	change := s.Record().withdraw(func(api.Waiting) bool { return true }).record(api.SessionResumed{})
+	change := s.Record().withdraw(anyEscalation).record(api.SessionResumed{})
 	return change.requeueUndelivered().start(), nil
 }
 
-// Configure changes a session's settings. Turning approvals to auto leaves
-// the open ones to the human who has yet to see them.
+// Configure changes a session's settings. Setting approvals to auto does not
+// answer the approvals that are open already: a human must still do that.
 func (s Session) Configure(settings api.Settings) (Change, error) {
 	switch {
 	case settings == api.Settings{}:
@@ -97,13 +66,13 @@ func (s Session) Configure(settings api.Settings) (Change, error) {
 	if s.Status != api.Ended {
 		change = change.instruct(api.Instruction{Configure: &settings})
 	} else if settings.Model != "" && settings.Model != s.Model {
-		// A resume starts the agent with this model. It may be unable to start with the old one.
+		// A resume must start the agent with the new model, because the old one may be what keeps it from starting.
 		change = change.record(api.ModelChanged{Model: settings.Model})
 	}
 	return change, nil
 }
 
-// StartJob runs a command in the session's worktree, whether or not its agent still runs.
+// StartJob queues a command to run in the session's worktree, whether or not the agent still runs.
 func (s Session) StartJob(jobID string, command api.Command) (Change, error) {
 	switch {
 	case len(command) == 0 || command[0] == "" || hasNUL(command...):
@@ -112,10 +81,10 @@ func (s Session) StartJob(jobID string, command api.Command) (Change, error) {
 		return Change{}, api.Conflict(api.CodeNotStarted, "the session ended before it started")
 	}
 	job := api.JobStarted{ID: jobID, Command: command}
-	return s.Record(job).then(api.Work{Job: &api.JobWork{JobStarted: job, Session: s.Spec}}), nil
+	return s.Record(job).queue(api.Work{Job: &api.JobWork{JobStarted: job, Session: s.Spec}}), nil
 }
 
-// Remove asks the session's worker to give up its files. Only the worker can
+// Remove asks the session's worker to delete its files. Only the worker can
 // tell whether that would lose work.
 func (s Session) Remove(options api.RemoveOptions) (Change, error) {
 	switch {
@@ -130,10 +99,10 @@ func (s Session) Remove(options api.RemoveOptions) (Change, error) {
 	case s.Worker == "":
 		return s.Record().remove(api.SessionRemoved{}), nil
 	}
-	return s.Record(api.RemovalRequested{RemoveOptions: options}).then(api.Work{Remove: &options}), nil
+	return s.Record(api.RemovalRequested{RemoveOptions: options}).queue(api.Work{Remove: &options}), nil
 }
 
-// Abandon removes a session whose worker will never be back, and answers for what that left undone.
+// Abandon removes a session whose worker will never return. It first fails whatever that worker left unfinished.
 func (s Session) Abandon() Change {
 	const why = "its worker was forgotten"
 	change := s.Record()

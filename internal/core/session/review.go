@@ -10,7 +10,7 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// Comment keeps a draft, or replaces one.
+// Comment saves a draft comment, or replaces the draft with the same id.
 func (s Session) Comment(id string, comment api.NewComment) (Change, error) {
 	if strings.TrimSpace(comment.Text) == "" {
 		return Change{}, api.Invalid(api.CodeEmptyComment, "the comment is empty")
@@ -26,7 +26,7 @@ func (s Session) Comment(id string, comment api.NewComment) (Change, error) {
 	return s.Record(api.CommentSaved{Comment: api.Comment{ID: id, NewComment: comment}}), nil
 }
 
-// SendReview gives the agent every draft among comments, as one message.
+// SendReview sends the agent all drafts among comments, as one message.
 func (s Session) SendReview(messageID string, review api.Review, comments []api.Comment) (Change, error) {
 	sent := api.ReviewSent{MessageID: messageID}
 	parts := []string{"Please address this review of your work."}
@@ -35,16 +35,18 @@ func (s Session) SendReview(messageID string, review api.Review, comments []api.
 	}
 	for _, comment := range comments {
 		if comment.MessageID == "" {
-			parts, sent.CommentIDs = append(parts, describe(comment, slices.Contains(review.Outdated, comment.ID))), append(sent.CommentIDs, comment.ID)
+			isOutdated := slices.Contains(review.Outdated, comment.ID)
+			parts = append(parts, formatComment(comment, isOutdated))
+			sent.CommentIDs = append(sent.CommentIDs, comment.ID)
 		}
 	}
 	if len(sent.CommentIDs) == 0 {
 		return Change{}, api.Conflict(api.CodeNoComments, "there are no draft comments to send")
 	}
-	return s.Record(sent).tell(messageID, strings.Join(parts, "\n\n"))
+	return s.Record(sent).sendComposed(messageID, strings.Join(parts, "\n\n"))
 }
 
-func describe(comment api.Comment, outdated bool) string {
+func formatComment(comment api.Comment, outdated bool) string {
 	place := fmt.Sprintf("%s:%d", comment.Path, comment.Line)
 	if comment.Side == "old" {
 		place += " (before your change)"

@@ -25,7 +25,7 @@ var (
 	readOnly    = after(starting, api.SessionLaunched{}, idle)
 	unreachable = after(running, silent)
 	ended       = after(running, exited)
-	delivering  = after(running, written("1"), api.MessageDispatched{ID: "1"})
+	delivering  = after(running, userMessage("1"), api.MessageDispatched{ID: "1"})
 )
 
 func after(s Session, events ...api.Payload) Session {
@@ -60,7 +60,7 @@ func outline(change Change, err error) string {
 
 func delivers(work api.Work) bool { return work.Instruct != nil && work.Instruct.Deliver != nil }
 
-func written(id string) api.Payload { return api.MessageCreated{ID: id, Role: api.RoleUser} }
+func userMessage(id string) api.Payload { return api.MessageCreated{ID: id, Role: api.RoleUser} }
 
 func send(text string) func(Session) (Change, error) {
 	return func(s Session) (Change, error) { return s.Send("new", api.NewMessage{Text: text}) }
@@ -102,14 +102,14 @@ func TestRequestsDependOnTheState(t *testing.T) {
 		{"a message can't break out of its paste", running, send("a" + api.PasteEnd + "b"), "refused: bad_text"},
 
 		{"cancel interrupts", running, Session.Cancel, "turn.cancelled -> interrupt"},
-		{"cancel drops only the message that has not left", after(delivering, silent, written("2")), Session.Cancel, "turn.cancelled message.settled -> interrupt"},
+		{"cancel drops only the message that has not left", after(delivering, silent, userMessage("2")), Session.Cancel, "turn.cancelled message.settled -> interrupt"},
 		{"cancel ends a queued session", queued, Session.Cancel, "session.ended"},
 		{"cancel stops a starting session", starting, Session.Cancel, "stop.requested -> stop"},
 		{"cancel stops one whose worker went silent in the start", after(starting, silent), Session.Cancel, "stop.requested -> stop"},
 		{"a read-only session can't be interrupted", readOnly, Session.Cancel, "refused: unsupported"},
 		{"an ended session has no turn", ended, Session.Cancel, "refused: session_ended"},
 
-		{"stop needs no worker for a queued session", after(queued, written("1")), Session.Stop, "message.settled session.ended"},
+		{"stop needs no worker for a queued session", after(queued, userMessage("1")), Session.Stop, "message.settled session.ended"},
 		{"stop leaves the end to the worker", running, Session.Stop, "stop.requested -> stop"},
 		{"stop waits for a silent worker", unreachable, Session.Stop, "stop.requested -> stop"},
 		{"an ended session can't be stopped", ended, Session.Stop, "refused: session_ended"},
@@ -128,7 +128,7 @@ func TestReportsCountOnlyWhenTheyAreNews(t *testing.T) {
 	checkRules(t, []ruleCase{
 		{"a start is logged", queued, observe(assigned, launched, idle), "session.assigned session.launched session.status"},
 		{"a resent start is not", running, observe(assigned, launched, idle), ""},
-		{"coming up sends the waiting message", after(starting, written("1")), observe(launched, idle),
+		{"coming up sends the waiting message", after(starting, userMessage("1")), observe(launched, idle),
 			"session.launched session.status message.dispatched -> deliver"},
 		{"a message is settled once", delivering, observe(delivered, delivered), "message.settled"},
 		{"the end settles every message", delivering, observe(exited), "message.settled session.ended"},
@@ -138,7 +138,7 @@ func TestReportsCountOnlyWhenTheyAreNews(t *testing.T) {
 		{"a stopped session can't be claimed", after(queued, exited), observe(assigned), "refused: stale"},
 		{"another worker has no say", after(queued, api.SessionAssigned{Worker: "other"}), observe(exited), "refused: stale"},
 		{"a worker can't make a client's requests", running, observe(api.StopRequested{}, api.SessionResumed{}), ""},
-		{"nor its rules", running, observe(api.RuleAdded{}, api.SessionConfigured{}, written("1")), ""},
+		{"nor its rules", running, observe(api.RuleAdded{}, api.SessionConfigured{}, userMessage("1")), ""},
 	})
 }
 

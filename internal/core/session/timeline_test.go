@@ -3,10 +3,7 @@ package session
 import (
 	"slices"
 	"strconv"
-	"strings"
-	"testing"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
@@ -69,29 +66,5 @@ func (h *history) checkTimeline(t *rapid.T) {
 		require.Equal(t, s.Entrant.Checking != "", slices.ContainsFunc(h.tasks, func(w api.Work) bool { return w.Check != nil }))
 		require.True(t, s.Entrant.FinishedAt == nil || s.Entrant.Result != nil || s.Entrant.Checking != "", "a finished entrant is never checked")
 		require.False(t, s.InTurn && s.Entrant.Result != nil, "an entrant at work is ranked")
-	}
-}
-
-func TestAHandoverIsBoundedAndHasOnlyWhatLedToItsCheckpoint(t *testing.T) {
-	var seq int64
-	origin := after(Session{}, api.SessionCreated{Agent: "pi"})
-	h := origin.HandOverAt(api.Checkpoint{Seq: 3000, Conversation: api.Conversation{TakenBack: []api.Stretch{{After: 2990, Through: 2992}}}})
-	for i := range 2000 {
-		id := strconv.Itoa(i)
-		text := "step " + id + " \x1b[201~" + strings.Repeat("é", 20_000)
-		for _, payload := range []api.Payload{api.MessageCreated{ID: id, Role: api.RoleUser, Text: text}, api.MessageSettled{ID: id, State: api.MessageDelivered}} {
-			seq++
-			h.Tell(api.Event{Seq: seq, Payload: payload})
-		}
-	}
-
-	text := h.Text("now this")
-	require.NoError(t, validateMessage(text))
-	assert.Less(t, len(text), 42<<10)
-	for part, wanted := range map[string]bool{
-		"# The task\n\nstep 0 ": true, "earlier steps are left out": true, "step 1494 ": true, "step 1499 ": true, "\n\nnow this": true,
-		"step 1495 ": false, "step 1500 ": false,
-	} {
-		assert.Equal(t, wanted, strings.Contains(text, part), part)
 	}
 }

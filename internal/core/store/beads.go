@@ -2,6 +2,7 @@ package store
 
 import (
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/core/backlog"
 	"github.com/andon/andon/internal/core/session"
 )
 
@@ -17,7 +18,7 @@ type LeftBranch struct {
 func (tx *Tx) projectWork(s session.Session, event api.Event) error {
 	switch e := event.Payload.(type) {
 	case api.SessionRemoved:
-		if s.Bead != "" && s.Worktree != nil && e.KeptBranch != "" && s.HasUnlandedWork() {
+		if s.Bead != "" && s.Worktree != nil && e.KeptBranch != "" && backlog.HasUnlandedWork(s) {
 			return leftovers.add(tx, event, s.ID, LeftBranch{Repo: s.Repo, Bead: s.Bead, Worktree: *s.Worktree})
 		}
 	case api.LandSucceeded:

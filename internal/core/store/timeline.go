@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/core/race"
 	"github.com/andon/andon/internal/core/session"
 )
 
@@ -60,7 +61,7 @@ func (tx *Tx) leaveRace(s session.Session) error {
 	err := tx.changeRace(s, func(r *api.Race) {
 		for i, entry := range r.Entries {
 			if entry.SessionID == s.ID {
-				r.Entries[i] = s.Entry()
+				r.Entries[i] = race.EntryOf(s)
 			}
 		}
 		empty = !slices.ContainsFunc(r.Entries, func(e api.Entry) bool { return !e.Removed })

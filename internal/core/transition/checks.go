@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/core/backlog"
 	"github.com/andon/andon/internal/core/race"
 	"github.com/andon/andon/internal/core/session"
 	"github.com/andon/andon/internal/core/store"
@@ -17,7 +18,7 @@ func CheckBeadFree(v store.View, s session.Session) error {
 	}
 	others, err := v.Within(s.Tenant).BeadSessions(s.Repo)
 	for _, other := range others {
-		isWorking := other.Status != api.Ended && !other.HasCompletedBead()
+		isWorking := other.Status != api.Ended && !backlog.HasCompletedBead(other)
 		inSameRace := s.Race != "" && other.Race == s.Race
 		if other.Bead == s.Bead && other.ID != s.ID && isWorking && !inSameRace {
 			return api.Conflict(api.CodeBeadTaken, "session %s is working on %s already", other.ID, s.Bead).WithHint("open it, or stop it first")
