@@ -7,7 +7,9 @@ package api
 //     If it has ChangesTables, add a case to internal/core/store/projections.go.
 //  3. Run make generate, and word it in the workspace.
 //
-// The build or a test fails until each step is done.
+// The build or a test fails until each step is done. A test also asks for wording in
+// the CLI if the traits have no Text, and for a step in the core's random histories if
+// the event changes state or comes from the core.
 
 // payloads has one value of each type of payload, in the order of the OpenAPI file.
 var payloads = []knownPayload{

@@ -10,9 +10,10 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// summary words an event in one line.
+// summary describes an event in one line. An event with no case below shows the Text of its traits, or else its actor.
 func summary(event api.Event) string {
-	return cmp.Or(sessionSummary(event), turnSummary(event), oversightSummary(event), deliverySummary(event), timelineSummary(event), "by "+event.Actor)
+	return cmp.Or(sessionSummary(event), turnSummary(event), oversightSummary(event), deliverySummary(event), timelineSummary(event),
+		excerpt(api.TraitsOf(event.Payload).Text), "by "+event.Actor)
 }
 
 func sessionSummary(event api.Event) string {
@@ -28,8 +29,6 @@ func sessionSummary(event api.Event) string {
 		return fmt.Sprintf("by %s: %s takes sessions again", event.Actor, p.Worker)
 	case api.WorkerForgotten:
 		return fmt.Sprintf("by %s: %s, with %s", event.Actor, p.Worker, english.Plural(p.Sessions, "session", ""))
-	case api.SessionWaiting:
-		return excerpt(p.Reason)
 	case api.SessionAssigned:
 		return "to " + p.Worker
 	case api.SessionPreparing:
@@ -69,8 +68,6 @@ func turnSummary(event api.Event) string {
 		return string(p.Outcome) + "  " + excerpt(p.Error)
 	case api.WorkFinished:
 		return string(p.Outcome)
-	case api.ThinkingCreated:
-		return excerpt(p.Text)
 	case api.ToolStarted:
 		return p.Name + ": " + excerpt(p.Title)
 	case api.ToolFinished:
@@ -83,8 +80,6 @@ func turnSummary(event api.Event) string {
 		return p.Model
 	case api.ModelsListed:
 		return english.Plural(len(p.Models), "model", "")
-	case api.AgentWarned:
-		return excerpt(p.Text)
 	}
 	return ""
 }
@@ -162,8 +157,6 @@ func timelineSummary(event api.Event) string {
 		return p.Undo + " undoes it"
 	case api.Rewound:
 		return rewoundText(p)
-	case api.RewindFailed:
-		return excerpt(p.Error)
 	case api.RaceStarted:
 		return fmt.Sprintf("%s by %s: %s", p.ID, event.Actor, p.Title)
 	case api.RacePinned:

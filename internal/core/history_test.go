@@ -189,7 +189,7 @@ func TestAnyHistoryReplaysAndRebuildsToWhatWasStoredAndLeavesNothingStuck(t *tes
 	t.Cleanup(func() {
 		for _, kind := range api.Payloads() {
 			_, had := logged.Load(kind.EventType())
-			assert.True(t, had || finished.Load() < defaultHistories, "no history had %s", kind.EventType())
+			assert.True(t, had || finished.Load() < defaultHistories, "no history had %s: make a step in history_worker_test.go or history_operator_test.go cause it", kind.EventType())
 		}
 	})
 	for seed := range *histories {

@@ -140,5 +140,17 @@ func (h *history) happen(s session.Session) error {
 	if s.InTurn && h.chance(2) {
 		events = []api.Payload{api.TurnFinished{Outcome: oneOf(h, api.OutcomeCompleted, api.OutcomeFailed), Mark: id}, h.saved(api.AfterTurn)}
 	}
+	if h.names%10 == 0 {
+		events = append(events, logOnlyEvents()...)
+	}
 	return h.Scheduler.Report(h.ctx, h.worker.Worker, api.Report{RunRef: s.RunRef(), Events: events})
+}
+
+// logOnlyEvents returns each event that a worker may report and that changes no state.
+// A new event of that kind therefore needs no line of its own in this test.
+func logOnlyEvents() []api.Payload {
+	return slices.DeleteFunc(api.Payloads(), func(payload api.Payload) bool {
+		traits := api.TraitsOf(payload)
+		return traits.Source == api.FromCore || traits.Effect != api.LogOnly
+	})
 }

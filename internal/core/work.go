@@ -21,7 +21,11 @@ type Work struct {
 // Status returns the state of a session's work. The git status comes from
 // the worker, and the rest from the store, so that it never waits for bd.
 func (w *Work) Status(ctx context.Context, sessionID string) (api.WorkStatus, error) {
-	status, err := w.relay.Status(ctx, sessionID)
+	worker, err := w.relay.WorkerOf(ctx, sessionID)
+	if err != nil {
+		return api.WorkStatus{}, err
+	}
+	status, err := worker.Status(ctx, sessionID)
 	if err != nil {
 		return status, err
 	}
@@ -62,7 +66,10 @@ func (w *Work) Job(ctx context.Context, sessionID, jobID string, offset int64) (
 	if job.SessionID != sessionID {
 		return api.Job{}, api.NotFound(api.CodeUnknownJob, "session %.60q has no job %q", sessionID, jobID)
 	}
-	job.JobOutput, err = w.relay.JobOutput(ctx, sessionID, jobID, offset)
+	worker, err := w.relay.WorkerOf(ctx, sessionID)
+	if err == nil {
+		job.JobOutput, err = worker.JobOutput(ctx, sessionID, jobID, offset)
+	}
 	if api.HasCode(err, api.CodeNotStarted) {
 		return job, nil
 	}
@@ -71,17 +78,29 @@ func (w *Work) Job(ctx context.Context, sessionID, jobID string, offset int64) (
 
 // WriteFile replaces a file in a session's worktree, and logs that it did.
 func (w *Work) WriteFile(ctx context.Context, caller auth.Caller, sessionID, path string, content []byte) error {
-	return idempotent.Call(ctx, w.db, caller.Request(sessionID, path, sha256.Sum256(content)),
-		func() error { return w.relay.WriteFile(ctx, sessionID, path, content) },
-		func(tx *store.Tx) error {
-			_, err := tx.Append(sessionID, caller.Actor, api.FileWritten{Path: path, Length: len(content)})
+	write := func() error {
+		worker, err := w.relay.WorkerOf(ctx, sessionID)
+		if err != nil {
 			return err
-		})
+		}
+		return worker.WriteFile(ctx, sessionID, path, content)
+	}
+	audit := func(tx *store.Tx) error {
+		_, err := tx.Append(sessionID, caller.Actor, api.FileWritten{Path: path, Length: len(content)})
+		return err
+	}
+	return idempotent.Call(ctx, w.db, caller.Request(sessionID, path, sha256.Sum256(content)), write, audit)
 }
 
 // Resize sets the size of a session's terminal.
 func (w *Work) Resize(ctx context.Context, caller auth.Caller, sessionID string, size api.Size) error {
-	return idempotent.Call(ctx, w.db, caller.Request(sessionID, size),
-		func() error { return w.relay.Resize(ctx, sessionID, size) },
-		func(*store.Tx) error { return nil })
+	resize := func() error {
+		worker, err := w.relay.WorkerOf(ctx, sessionID)
+		if err != nil {
+			return err
+		}
+		return worker.Resize(ctx, sessionID, size)
+	}
+	noAudit := func(*store.Tx) error { return nil }
+	return idempotent.Call(ctx, w.db, caller.Request(sessionID, size), resize, noAudit)
 }

@@ -2,6 +2,8 @@ package fleet
 
 import (
 	"context"
+	"fmt"
+	"log/slog"
 	"slices"
 
 	"github.com/andon/andon/api"
@@ -30,15 +32,29 @@ func (s *Scheduler) Report(ctx context.Context, worker api.WorkerRef, report api
 	if applied.Session.Status == api.Ended || applied.Session.Status == api.Queued {
 		s.fleet.registry.invalidateLoad(m)
 	}
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
+	}
+	warnOfIgnoredEvents(worker.ID, report)
+	switch {
 	case applied.Session.Removed:
 		return s.fleet.envs.Remove(report.SessionID)
 	case report.Done && applied.Session.HasLaunched: // The worker has its own copy now.
 		return s.fleet.envs.RemoveCallerEnv(report.SessionID)
 	}
 	return nil
+}
+
+// warnOfIgnoredEvents logs a report that has an event which no worker may report. The rest
+// of such a report is accepted, because the worker would otherwise send it again for ever.
+func warnOfIgnoredEvents(workerID string, report api.Report) {
+	for _, event := range report.Events {
+		if source := api.TraitsOf(event).Source; source != api.FromLiveRun && source != api.FromWorker {
+			slog.Warn("ignored an event that is unknown, or that a worker may not report",
+				"type", fmt.Sprintf("%.60s", event.EventType()), "worker", workerID, "session", report.SessionID)
+			return
+		}
+	}
 }
 
 // commitReport runs apply in a transaction. On a full disk, the last of the reserved space is

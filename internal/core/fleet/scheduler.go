@@ -125,7 +125,7 @@ func (s *Scheduler) addCallerEnv(task *api.Task, worker api.WorkerInfo) {
 // It returns only temporary errors. An env that is lost for good is left empty: the worker
 // has the variables' names, so it notices that and fails the session.
 func (s *Scheduler) addEnv(task *api.Task) error {
-	if task.Start == nil && task.Job == nil && task.Land == nil && task.Check == nil {
+	if !task.Kind().NeedsEnv {
 		return nil
 	}
 	env, err := s.fleet.envs.Env(task.SessionID)

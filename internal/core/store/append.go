@@ -68,14 +68,17 @@ func (tx *Tx) withStoredText(payload api.Payload) (api.Payload, error) {
 	return resent, err
 }
 
-// Append logs an event without projecting it. Only an event that changes no
-// state, such as an audit, may come this way.
+// Append logs an event without projecting it. It is for audit records,
+// and refuses an event that changes any state or is searchable.
 func (tx *Tx) Append(sessionID, actor string, payload api.Payload) (api.Event, error) {
 	return tx.AppendAs(newEventID(), sessionID, actor, payload)
 }
 
 // AppendAs is Append for an event that HasEvent must know again.
 func (tx *Tx) AppendAs(eventID, sessionID, actor string, payload api.Payload) (api.Event, error) {
+	if traits := api.TraitsOf(payload); traits.Effect != api.LogOnly || traits.Search != "" {
+		return api.Event{}, fmt.Errorf("%s must be logged with Apply, which projects it", payload.EventType())
+	}
 	tenant, err := tx.tenantFor(session.Session{Session: api.Session{ID: sessionID}})
 	if err != nil {
 		return api.Event{}, err

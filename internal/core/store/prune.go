@@ -15,12 +15,16 @@ const pruneStep = 2000
 // codeHistoryNeeded keeps a history only until other sessions have gone.
 const codeHistoryNeeded = "history_needed"
 
-var (
-	// bulk is most of a history. Nothing that outlives a session is made from it.
-	bulk = []string{"message", "thinking", "tool", "plan", "usage", "input", "session.status"}
-	// lasting stays: a repo's rule outlives its session, and the removal keeps the id from being used again.
-	lasting = []string{"rule", "session.removed"}
-)
+// typesWith returns the types of the events that have a kind of retention.
+func typesWith(retention api.EventRetention) []string {
+	var types []string
+	for _, payload := range api.Payloads() {
+		if api.TraitsOf(payload).Retention == retention {
+			types = append(types, payload.EventType())
+		}
+	}
+	return types
+}
 
 // EndedBefore lists the sessions, removed ones too, whose last end was before a
 // time and whose history is still there. Some may have been resumed since.
@@ -35,7 +39,7 @@ func (v View) HistorySize(sessionID string) (events int, err error) {
 		return 0, err
 	}
 	_, err = v.conn.acrossTenants().one(`SELECT count(*) FROM events WHERE session_id = ? AND type NOT IN (SELECT value FROM json_each(?))`,
-		[]any{sessionID, asJSON{typesOf(lasting)}}, &events)
+		[]any{sessionID, asJSON{typesWith(api.NeverPruned)}}, &events)
 	return events, err
 }
 
@@ -100,6 +104,7 @@ func (tx *Tx) eraseSome(sessionID string) (more bool, err error) {
 	} else if len(removal) == 0 {
 		return false, api.Conflict(api.CodeNotRemoved, "the session has not been removed")
 	}
+	bulk := typesWith(api.PrunedFirst)
 	// Newest first, since a message's later events need its earlier ones.
 	found, err := tx.entries(span{sessionID: sessionID, types: bulk, from: removal[0].seq, reverse: true}, pruneStep)
 	err = errors.Join(err, tx.setMeta("pruning", sessionID))
@@ -110,11 +115,11 @@ func (tx *Tx) eraseSome(sessionID string) (more bool, err error) {
 	more = len(found) == pruneStep
 	if more {
 		err = log.exec(`DELETE FROM events WHERE session_id = ? AND seq >= ? AND seq < ? AND type || '' IN (SELECT value FROM json_each(?))`,
-			sessionID, found[pruneStep-1].seq, removal[0].seq, asJSON{typesOf(bulk)})
+			sessionID, found[pruneStep-1].seq, removal[0].seq, asJSON{bulk})
 	} else {
 		err = errors.Join(
 			log.exec(`DELETE FROM events WHERE session_id = ? AND seq < ? AND type NOT IN (SELECT value FROM json_each(?))`,
-				sessionID, removal[0].seq, asJSON{typesOf(lasting)}),
+				sessionID, removal[0].seq, asJSON{typesWith(api.NeverPruned)}),
 			tx.conn.exec(`DELETE FROM journals WHERE session_id = ?`, sessionID),
 			leftovers.dropSession(tx, sessionID))
 	}

@@ -31,16 +31,14 @@ func (tx *Tx) enqueue(s session.Session, work api.Work) (int64, error) {
 }
 
 func lineOf(s session.Session, work api.Work) string {
-	switch {
-	case work.Job != nil:
+	switch kind := work.Kind(); {
+	case kind.Queue == api.JobQueue:
 		return "job " + work.Job.ID
-	case work.Check != nil:
-		return "check " + s.ID
-	case work.Checkpoint != nil:
-		return "checkpoint " + s.ID
-	case work.Land != nil && api.IsGitURL(s.Repo):
+	case kind.Queue == api.KindQueue:
+		return kind.Name + " " + s.ID
+	case kind.Queue == api.LandingQueue && api.IsGitURL(s.Repo):
 		return landingLine + s.Tenant + " " + s.Repo
-	case work.Land != nil:
+	case kind.Queue == api.LandingQueue:
 		return landingLine + s.Worker + " " + s.Repo
 	}
 	return s.ID

@@ -15,15 +15,14 @@ import (
 // maxIndexedBytes bounds one event's distinct words. PostgreSQL takes 1 MiB.
 const maxIndexedBytes = 900 << 10
 
-// searchable gives the text by which an event can be found, if there is any.
+// searchable returns the text by which an event can be found, if its traits make it searchable.
 func searchable(payload api.Payload) (api.HitKind, string) {
+	traits := api.TraitsOf(payload)
+	if traits.Search == "" {
+		return "", ""
+	}
+	// A tool call is also found by its name and arguments, and its output may have colour codes.
 	switch e := payload.(type) {
-	case api.SessionCreated:
-		return api.HitTitle, e.Title
-	case api.BeadAssigned:
-		return api.HitTitle, e.Title
-	case api.MessageCreated:
-		return api.HitMessage, e.Text
 	case api.ToolStarted:
 		parts := []string{e.Name, e.Title}
 		for argument := range stringsIn([]byte(e.Input)) {
@@ -31,11 +30,11 @@ func searchable(payload api.Payload) (api.HitKind, string) {
 				parts = append(parts, argument)
 			}
 		}
-		return api.HitTool, strings.Join(slices.Compact(parts), " ")
+		return traits.Search, strings.Join(slices.Compact(parts), " ")
 	case api.ToolFinished:
-		return api.HitTool, ansi.Strip(e.Output)
+		return traits.Search, ansi.Strip(e.Output)
 	}
-	return "", ""
+	return traits.Search, traits.Text
 }
 
 // tenantWord is indexed with each of a tenant's events. No text has it, since § is not a letter.

@@ -37,7 +37,7 @@ func checkRemovalConflicts(v store.View, s session.Session, tasks []api.Work) er
 		switch {
 		case work.Remove != nil:
 			return checkNoForkStarting(v, s.ID)
-		case work.Start != nil, work.Take != nil, work.Job != nil, work.Checkpoint != nil, work.Rewind != nil:
+		case work.Kind().NeedsFiles:
 			return CheckNotRemoving(v, s.ID)
 		}
 	}
