@@ -95,39 +95,3 @@ func (r *Relay) cachedWorkerID(ctx context.Context, sessionID string) (string, b
 func isPastLaunch(s session.Session) bool {
 	return s.Launched || s.Status == api.Ended || s.Status == api.Unreachable
 }
-
-// Resize sets the size of a session's terminal.
-func (r *Relay) Resize(ctx context.Context, id string, size api.Size) error {
-	live, err := r.WorkerOf(ctx, id)
-	if err != nil {
-		return err
-	}
-	return live.Resize(ctx, id, size)
-}
-
-// Status reads the state of a session's work.
-func (r *Relay) Status(ctx context.Context, id string) (api.WorkStatus, error) {
-	live, err := r.WorkerOf(ctx, id)
-	if err != nil {
-		return api.WorkStatus{}, err
-	}
-	return live.Status(ctx, id)
-}
-
-// JobOutput reads what a job has written.
-func (r *Relay) JobOutput(ctx context.Context, id, jobID string, offset int64) (api.JobOutput, error) {
-	live, err := r.WorkerOf(ctx, id)
-	if err != nil {
-		return api.JobOutput{}, err
-	}
-	return live.JobOutput(ctx, id, jobID, offset)
-}
-
-// WriteFile replaces a file in a session's worktree.
-func (r *Relay) WriteFile(ctx context.Context, id, path string, content []byte) error {
-	live, err := r.WorkerOf(ctx, id)
-	if err != nil {
-		return err
-	}
-	return live.WriteFile(ctx, id, path, content)
-}
