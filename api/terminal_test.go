@@ -19,11 +19,11 @@ func FuzzOutputIsPlainJSON(f *testing.F) {
 		assert.Equal(t, string(want), string(output.AppendJSON(nil)))
 
 		for _, text := range [][]byte{want, data} {
-			var plainly Output
-			if json.Unmarshal(text, &plainly) == nil {
+			var reflected Output
+			if json.Unmarshal(text, &reflected) == nil {
 				frame, err := DecodeFrame("output", text)
 				require.NoError(t, err)
-				assert.Equal(t, plainly, frame)
+				assert.Equal(t, reflected, frame)
 			}
 		}
 	})

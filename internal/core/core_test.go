@@ -72,7 +72,7 @@ func TestEnvValuesReachTheWorkerAndNeverTheLog(t *testing.T) {
 	f := newFixture(t)
 	env := map[string]string{"KEY": secret}
 	w, id := f.register("w"), f.create(api.NewSession{Env: env})
-	task := w.take()
+	task := w.takeTask()
 	assert.Equal(t, env, task.Env)
 	files := f.filesWithSecret()
 	require.Len(t, files, 1)
@@ -89,7 +89,7 @@ func TestEnvValuesReachTheWorkerAndNeverTheLog(t *testing.T) {
 func TestEveryInputIsAuditedAndWhatWasTypedIsNotKept(t *testing.T) {
 	f := newFixture(t)
 	w := f.register("w")
-	id := w.run()
+	id := w.startSession()
 	require.NoError(t, f.Relay.Input(f.ctx, "browser", "1", id, api.Input{Keys: secret + "\r"}))
 	f.assertCode(api.CodeUnsupported, f.Relay.Input(f.ctx, "operator", "2", id, api.Input{Mode: api.InputSignal, Keys: "SIGINT"}))
 	f.assertCode("unknown_key", f.Relay.Input(f.ctx, "operator", "3", id, api.Input{Mode: api.InputKeys, Keys: secret}))
@@ -103,11 +103,11 @@ func TestEveryInputIsAuditedAndWhatWasTypedIsNotKept(t *testing.T) {
 	assert.Empty(t, f.filesWithSecret())
 }
 
-func TestARemovalAnswersWithItsWorkersWord(t *testing.T) {
+func TestARemovalReturnsItsWorkersAnswer(t *testing.T) {
 	f := newFixture(t)
 	w := f.register("w")
-	id := w.run()
-	require.NoError(t, w.tell(id, api.SessionEnded{Reason: api.Exited}))
+	id := w.startSession()
+	require.NoError(t, w.report(id, api.SessionEnded{Reason: api.Exited}))
 	remove := func(answer api.Report) (api.Removal, error) {
 		var working sync.WaitGroup
 		defer working.Wait()
@@ -134,25 +134,25 @@ func TestARemovalAnswersWithItsWorkersWord(t *testing.T) {
 	assert.NotEmpty(t, page.Events, "its events stay")
 }
 
-func TestNothingIsPromisedOfASessionThatIsBeingRemoved(t *testing.T) {
+func TestASessionThatIsBeingRemovedCanNotBeResumed(t *testing.T) {
 	f := newFixture(t)
 	w := f.register("w")
-	id := w.run()
-	require.NoError(t, w.tell(id, api.SessionEnded{Reason: api.Exited}))
+	id := w.startSession()
+	require.NoError(t, w.report(id, api.SessionEnded{Reason: api.Exited}))
 	var removing sync.WaitGroup
 	defer removing.Wait()
 	removing.Go(func() {
 		_, err := f.Remove(f.ctx, operator, id, api.RemoveOptions{})
 		assert.NoError(t, err)
 	})
-	task := w.take()
+	task := w.takeTask()
 
 	_, err := f.Resume(f.ctx, operator, id)
 	f.assertCode("being_removed", err)
 	require.NoError(t, w.finish(task, api.SessionRemoved{}))
 }
 
-func TestAReviewThatDidNotArriveIsDraftsAgain(t *testing.T) {
+func TestTheCommentsOfAnUndeliveredReviewBecomeDraftsAgain(t *testing.T) {
 	f := newFixture(t)
 	id := f.create(api.NewSession{Agent: "pi"})
 	draft, err := f.Review.SaveComment(f.ctx, operator, id, "", api.NewComment{Path: "a", Line: 1, Text: "why?"})

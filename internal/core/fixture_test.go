@@ -20,7 +20,7 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 var operator = auth.Caller{Actor: "operator"}
 
-// fixture is a core whose clock is the test's: only outlast makes it sweep.
+// fixture is a real core that never sweeps by itself. Time passes for it only in passLease.
 type fixture struct {
 	*Core
 	t   *testing.T
@@ -78,10 +78,10 @@ func (f *fixture) events(types ...string) []api.Event {
 	return page.Events
 }
 
-// outlast lets a whole lease pass, in which only these workers are heard from.
-func (f *fixture) outlast(heard ...*standIn) {
+// passLease lets a whole lease pass, during which only the given workers send heartbeats.
+func (f *fixture) passLease(alive ...*fakeWorker) {
 	for range fleet.SweepsPerLease + 1 {
-		for _, w := range heard {
+		for _, w := range alive {
 			require.NoError(f.t, w.heartbeat())
 		}
 		require.NoError(f.t, f.Fleet.Sweep(f.ctx))
@@ -93,8 +93,8 @@ func (f *fixture) assertCode(code string, err error) {
 	assert.True(f.t, api.HasCode(err, code), "want %s, got %v", code, err)
 }
 
-// standIn is one life of a stand-in worker, which runs nothing.
-type standIn struct {
+// fakeWorker stands in for one process of a worker. It runs nothing.
+type fakeWorker struct {
 	api.Registration
 	f     *fixture
 	info  api.WorkerInfo
@@ -102,7 +102,7 @@ type standIn struct {
 	typed atomic.Int32
 }
 
-func (w *standIn) Input(_ context.Context, _, _ string, input api.Input) (bool, error) {
+func (w *fakeWorker) Input(_ context.Context, _, _ string, input api.Input) (bool, error) {
 	w.typed.Add(1)
 	if input.Mode == api.InputSignal {
 		return false, api.Unsupported("no signals")
@@ -110,17 +110,17 @@ func (w *standIn) Input(_ context.Context, _, _ string, input api.Input) (bool, 
 	return false, nil
 }
 
-func (*standIn) Diff(context.Context, string, api.DiffQuery) (api.Diff, error) {
-	return api.Diff{}, api.Unsupported("the stand-in has no files")
+func (*fakeWorker) Diff(context.Context, string, api.DiffQuery) (api.Diff, error) {
+	return api.Diff{}, api.Unsupported("the fake worker has no files")
 }
 
-func (w *standIn) live() *workerrpc.Live {
+func (w *fakeWorker) live() *workerrpc.Live {
 	return &workerrpc.Live{Input: w.Input, Diff: w.Diff, WriteFile: w.WriteFile, Repo: w.Repo}
 }
 
-// register offers the default runtime, and any others that are named.
-func (f *fixture) register(id string, runtimes ...string) *standIn {
-	w := &standIn{f: f, info: api.WorkerInfo{ID: id, BuiltIn: true}}
+// register registers a built-in worker that offers the default runtime, and any others that are named.
+func (f *fixture) register(id string, runtimes ...string) *fakeWorker {
+	w := &fakeWorker{f: f, info: api.WorkerInfo{ID: id, BuiltIn: true}}
 	for _, runtime := range append(runtimes, api.DefaultRuntime) {
 		w.info.Capabilities = append(w.info.Capabilities, api.RuntimeCapability(runtime))
 	}
@@ -130,9 +130,9 @@ func (f *fixture) register(id string, runtimes ...string) *standIn {
 	return w
 }
 
-func (w *standIn) heartbeat() error { return w.f.Scheduler.Heartbeat(w.f.ctx, w.Worker, w.info) }
+func (w *fakeWorker) heartbeat() error { return w.f.Scheduler.Heartbeat(w.f.ctx, w.Worker, w.info) }
 
-func (w *standIn) take() api.Task {
+func (w *fakeWorker) takeTask() api.Task {
 	w.f.t.Helper()
 	task, err := w.f.Scheduler.Poll(w.f.ctx, w.Worker, w.held...)
 	require.NoError(w.f.t, err)
@@ -140,43 +140,43 @@ func (w *standIn) take() api.Task {
 	return task
 }
 
-// assertNoTask needs no waiting: tasks go out oldest first, so the worker must
-// get one that is queued only now.
-func (w *standIn) assertNoTask() {
+// assertNoTask checks that no task is waiting for the worker. It needs no timeout: tasks
+// go out oldest first, so the next one must be the one that it queues itself.
+func (w *fakeWorker) assertNoTask() {
 	w.f.t.Helper()
 	newest := w.f.create(api.NewSession{})
-	task := w.take()
+	task := w.takeTask()
 	require.Equal(w.f.t, newest, task.SessionID)
 	require.NoError(w.f.t, w.finish(task, api.SessionEnded{Reason: api.Failed}))
 }
 
-func (w *standIn) progress(task api.Task, events ...api.Payload) error {
+func (w *fakeWorker) progress(task api.Task, events ...api.Payload) error {
 	return w.f.Scheduler.Report(w.f.ctx, w.Worker, api.Report{RunRef: task.RunRef, Task: &task.TaskRef, Events: events})
 }
 
-func (w *standIn) finish(task api.Task, events ...api.Payload) error {
+func (w *fakeWorker) finish(task api.Task, events ...api.Payload) error {
 	return w.f.Scheduler.Report(w.f.ctx, w.Worker, api.Report{RunRef: task.RunRef, Task: &task.TaskRef, Events: events, Done: true})
 }
 
-// tell reports on a session's first run, under no lease.
-func (w *standIn) tell(id string, events ...api.Payload) error {
+// report sends a report on a session's first run, without a lease.
+func (w *fakeWorker) report(id string, events ...api.Payload) error {
 	return w.f.Scheduler.Report(w.f.ctx, w.Worker, api.Report{RunRef: api.RunRef{SessionID: id, Run: 1}, Events: events})
 }
 
-func (w *standIn) claim() api.Payload { return api.SessionAssigned{Worker: w.info.ID} }
+func (w *fakeWorker) claim() api.Payload { return api.SessionAssigned{Worker: w.info.ID} }
 
-func (w *standIn) launch(task api.Task) error {
+func (w *fakeWorker) launch(task api.Task) error {
 	return w.finish(task, w.claim(), api.SessionLaunched{Capabilities: []api.Capability{api.CanInput}},
 		api.StatusChanged{Status: api.Idle, Guessed: true})
 }
 
-// run makes a session that is idle on this worker.
-func (w *standIn) run() string {
+// startSession creates a session that is idle on this worker, and returns its id.
+func (w *fakeWorker) startSession() string {
 	id := w.f.create(api.NewSession{})
-	require.NoError(w.f.t, w.launch(w.take()))
+	require.NoError(w.f.t, w.launch(w.takeTask()))
 	return id
 }
 
-func (w *standIn) deliver(task api.Task) error {
+func (w *fakeWorker) deliver(task api.Task) error {
 	return w.finish(task, api.MessageSettled{ID: task.Instruct.Deliver.MessageID, State: api.MessageDelivered})
 }

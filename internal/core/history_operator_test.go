@@ -10,46 +10,46 @@ import (
 	"github.com/andon/andon/internal/core/transition"
 )
 
-func failureOf[T any](_ T, err error) error { return err }
+func errorOf[T any](_ T, err error) error { return err }
 
-// step keeps to the latest few sessions, so that each has much done to it.
+// step does one random thing. It chooses among the latest few sessions only, so that a lot happens to each.
 func (h *history) step() error {
-	present := h.present()
+	present := h.unremovedIDs()
 	s := h.replayed[oneOf(h, present[max(len(present)-4, 0):]...)]
 	switch roll := h.IntN(100); {
 	case s.ID == "" || roll < 2:
-		return h.begin()
+		return h.createSession()
 	case roll < 4:
 		return h.manage()
 	case roll < 35:
-		return h.ask(s)
+		return h.request(s)
 	case roll < 70:
-		h.work()
+		h.doTaskStep()
 		return nil
 	}
-	return h.happen(s)
+	return h.reportActivity(s)
 }
 
-func (h *history) begin() error {
+func (h *history) createSession() error {
 	request := api.NewSession{Agent: oneOf(h, "pi", "pi", "pi", "shell"), Prompt: oneOf(h, "", h.name()), Bead: oneOf(h, "", "b-1", "b-2")}
 	if h.chance(3) {
-		return failureOf(h.Races.Create(h.ctx, operator, api.NewRace{Prompt: h.name(), Bead: request.Bead, Entrants: []api.NewSession{{Agent: "pi"}, {Agent: request.Agent}}}))
+		return errorOf(h.Races.Create(h.ctx, operator, api.NewRace{Prompt: h.name(), Bead: request.Bead, Entrants: []api.NewSession{{Agent: "pi"}, {Agent: request.Agent}}}))
 	}
 	request.Dispatched = request.Bead != "" && h.chance(2)
-	return failureOf(h.CreateSession(h.ctx, operator, request))
+	return errorOf(h.CreateSession(h.ctx, operator, request))
 }
 
-// manage does what concerns no one session.
+// manage makes a request that is not about one session.
 func (h *history) manage() error {
 	return oneOf(h,
 		func() error {
-			return failureOf(h.Beads.SetDispatch(h.ctx, operator, api.Dispatch{Max: h.IntN(5)}, false))
+			return errorOf(h.Beads.SetDispatch(h.ctx, operator, api.Dispatch{Max: h.IntN(5)}, false))
 		},
 		func() error {
-			return failureOf(h.RemoveRule(h.ctx, operator, oneOf(h, look(h, store.View.Rules)...).ID))
+			return errorOf(h.RemoveRule(h.ctx, operator, oneOf(h, read(h, store.View.Rules)...).ID))
 		},
 		func() error {
-			return failureOf(h.Fleet.Drain(h.ctx, operator, h.worker.info.ID, api.Drain{Draining: h.chance(2)}))
+			return errorOf(h.Fleet.Drain(h.ctx, operator, h.worker.info.ID, api.Drain{Draining: h.chance(2)}))
 		},
 		func() error {
 			administrator := auth.Caller{Role: api.OperatorRole, Tenant: api.DefaultTenant, TokenID: "first"}
@@ -58,11 +58,11 @@ func (h *history) manage() error {
 			}))
 			token, err := h.Auth.CreateToken(h.ctx, administrator, "", api.NewToken{Role: api.ViewerRole})
 			require.NoError(h.t, err)
-			return failureOf(h.Auth.RevokeToken(h.ctx, administrator, token.ID))
+			return errorOf(h.Auth.RevokeToken(h.ctx, administrator, token.ID))
 		},
 		func() error { h.prune(); return nil },
-		func() error { h.outlast(); return nil },
-		func() error { h.enlist(); return nil },
+		func() error { h.passLease(); return nil },
+		func() error { h.registerWorker(); return nil },
 	)()
 }
 
@@ -72,26 +72,26 @@ func (h *history) prune() {
 	}
 }
 
-// ask makes a request of a session. One that would wait for the worker is made without the wait.
-func (h *history) ask(s session.Session) error {
+// request makes a random request on a session. Where the real request would wait for the worker, only its rule is applied.
+func (h *history) request(s session.Session) error {
 	ctx, id := h.ctx, s.ID
 	request := func(rule transition.Rule) func() error {
-		return func() error { return failureOf(transition.Request(ctx, h.db, operator, id, nil, rule)) }
+		return func() error { return errorOf(transition.Request(ctx, h.db, operator, id, nil, rule)) }
 	}
 	checkpoint := func() api.Checkpoint {
-		return look(h, func(v store.View) (api.Checkpoint, error) {
+		return read(h, func(v store.View) (api.Checkpoint, error) {
 			return v.Checkpoint(id, session.CheckpointID(id, 1+h.IntN(s.Timeline.Checkpoints+1)))
 		})
 	}
 	comment := func() string {
-		return oneOf(h, look(h, func(v store.View) ([]api.Comment, error) { return v.Comments(id) })...).ID
+		return oneOf(h, read(h, func(v store.View) ([]api.Comment, error) { return v.Comments(id) })...).ID
 	}
 	respond := func() error {
 		response := api.Response{Answer: api.Answer{Decision: oneOf(h, api.Approve, api.Approve, api.Deny, api.Reply), Text: "so"}}
 		if response.Decision == api.Approve {
 			response.Always = oneOf(h, "", api.SessionScope, api.RepoScope)
 		}
-		return failureOf(h.Respond(ctx, operator, oneOf(h, s.Waiting...).ID, response))
+		return errorOf(h.Respond(ctx, operator, oneOf(h, s.Waiting...).ID, response))
 	}
 	if len(s.Waiting) > 0 && h.chance(3) {
 		return respond()
@@ -108,28 +108,28 @@ func (h *history) ask(s session.Session) error {
 		},
 		func() error {
 			if at := checkpoint(); at.ID != "" && h.chance(2) {
-				return failureOf(h.Fork(ctx, operator, id, api.NewFork{Checkpoint: at.ID}))
+				return errorOf(h.Fork(ctx, operator, id, api.NewFork{Checkpoint: at.ID}))
 			}
 			return nil
 		},
 		func() error {
-			return failureOf(h.SendMessage(ctx, operator, id, api.NewMessage{Text: h.name(), Steer: h.chance(2)}))
+			return errorOf(h.SendMessage(ctx, operator, id, api.NewMessage{Text: h.name(), Steer: h.chance(2)}))
 		},
 		func() error {
-			return failureOf(h.Configure(ctx, operator, id, oneOf(h,
+			return errorOf(h.Configure(ctx, operator, id, oneOf(h,
 				api.Settings{Approvals: api.AutoApprove}, api.Settings{BudgetUSD: 2}, api.Settings{NoBudget: true}, api.Settings{Model: "m"})))
 		},
-		func() error { return failureOf(h.StartJob(ctx, operator, id, api.NewJob{Command: []string{"true"}})) },
-		func() error { return failureOf(h.Land(ctx, operator, id, api.NewLanding{})) },
-		func() error { return failureOf(h.Races.Pick(ctx, operator, s.Race, api.Pick{SessionID: id})) },
+		func() error { return errorOf(h.StartJob(ctx, operator, id, api.NewJob{Command: []string{"true"}})) },
+		func() error { return errorOf(h.Land(ctx, operator, id, api.NewLanding{})) },
+		func() error { return errorOf(h.Races.Pick(ctx, operator, s.Race, api.Pick{SessionID: id})) },
 		func() error {
-			return failureOf(h.Review.SaveComment(ctx, operator, id, oneOf(h, "", "", comment()), api.NewComment{Text: h.name()}))
+			return errorOf(h.Review.SaveComment(ctx, operator, id, oneOf(h, "", "", comment()), api.NewComment{Text: h.name()}))
 		},
-		func() error { return failureOf(h.Review.RemoveComment(ctx, operator, id, comment())) },
-		func() error { return failureOf(h.Review.Send(ctx, operator, id, api.Review{})) },
+		func() error { return errorOf(h.Review.RemoveComment(ctx, operator, id, comment())) },
+		func() error { return errorOf(h.Review.Send(ctx, operator, id, api.Review{})) },
 		func() error {
 			switch {
-			case !s.Launched: // These would wait for that.
+			case !s.Launched: // Both calls below would wait for the launch.
 				return nil
 			case h.chance(2):
 				return h.Work.WriteFile(ctx, operator, id, "file", nil)

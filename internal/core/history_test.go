@@ -26,23 +26,24 @@ import (
 var histories = flag.Uint64("histories", defaultHistories, "how many seeded histories to try")
 
 const (
-	defaultHistories = 4 // which between them have every type of event
-	stepsInAHistory  = 900
+	defaultHistories = 4 // together these contain every type of event
+	stepsPerHistory  = 900
+	stepsPerRebuild  = 300
 )
 
-// history is a real core and store, to which an operator and a stand-in worker do things at random.
+// history is a real core and store, on which an operator and a fake worker act at random.
 type history struct {
 	*fixture
 	*rand.Rand
-	worker *standIn
+	worker *fakeWorker
 	held   []api.Task
 	names  int
 
-	// These come from the log alone.
+	// These are rebuilt from the log alone.
 	cursor   string
 	ids      []string // oldest first
 	replayed map[string]session.Session
-	logged   *sync.Map // the types that any history has had
+	logged   *sync.Map // the event types that any history has logged
 }
 
 func oneOf[T any](h *history, choices ...T) (none T) {
@@ -59,8 +60,8 @@ func (h *history) name() string {
 	return "n" + strconv.Itoa(h.names)
 }
 
-// look gives what a read found, or nothing if it was refused.
-func look[T any](h *history, fn func(store.View) (T, error)) T {
+// read returns the result of a read of the store. The read may be refused, but must not fail internally.
+func read[T any](h *history, fn func(store.View) (T, error)) T {
 	found, err := store.Read(h.ctx, h.db, fn)
 	h.allowRefusal(err)
 	return found
@@ -73,13 +74,13 @@ func (h *history) allowRefusal(err error) {
 	}
 }
 
-func (h *history) present() []string {
+func (h *history) unremovedIDs() []string {
 	return slices.DeleteFunc(slices.Clone(h.ids), func(id string) bool { return h.replayed[id].Removed })
 }
 
-// catchUp replays what is new, and holds each session that it touched to the stored one.
-func (h *history) catchUp() {
-	look(h, func(v store.View) (any, error) {
+// replayNewEvents replays the new events, and compares each session that they touched with the stored one.
+func (h *history) replayNewEvents() {
+	read(h, func(v store.View) (any, error) {
 		page, err := v.Events(api.EventQuery{Cursor: h.cursor})
 		require.NoError(h.t, err)
 		require.False(h.t, page.More)
@@ -128,15 +129,15 @@ func (h *history) checkSession(v store.View, replayed session.Session) {
 	require.True(h.t, slices.EqualFunc(open, stored.Waiting, func(id string, w api.Waiting) bool { return id == w.ID }), "%v are open in %s", open, got)
 	require.True(h.t, slices.EqualFunc(queued, stored.Outbox, func(id string, m session.Outgoing) bool { return id == m.ID }), "%v are queued in %s", queued, got)
 	for _, other := range h.replayed {
-		if rivals := other.ID != stored.ID && other.Bead == stored.Bead && (other.Race == "" || other.Race != stored.Race); rivals && stored.Bead != "" {
+		if shareBead := other.ID != stored.ID && other.Bead == stored.Bead && (other.Race == "" || other.Race != stored.Race); shareBead && stored.Bead != "" {
 			require.True(h.t, other.Status == api.Ended || stored.Status == api.Ended, "two sessions are at work on %s", stored.Bead)
 		}
 	}
 }
 
-// checkNothingIsStuck is for when the worker has done every task.
+// checkNothingIsStuck checks that no session is still waiting for something. Call it once the worker has done every task.
 func (h *history) checkNothingIsStuck() {
-	for _, id := range h.present() {
+	for _, id := range h.unremovedIDs() {
 		s := h.replayed[id]
 		state, _ := json.Marshal(s)
 		stuck := !s.Status.Running() && s.Status != api.Ended || s.Stopping || s.Rewinding || s.Landing.UnderWay() ||
@@ -145,10 +146,10 @@ func (h *history) checkNothingIsStuck() {
 	}
 }
 
-// checkRebuild throws the projections away. A store that opens must make the same rows from the log.
+// checkRebuild discards the projections, and checks that opening the store rebuilds the same rows from the log.
 func (h *history) checkRebuild() {
 	search := func() api.HitPage {
-		return look(h, func(v store.View) (api.HitPage, error) {
+		return read(h, func(v store.View) (api.HitPage, error) {
 			return v.Search(api.SearchQuery{Text: "n*", Limit: api.MaxHits})
 		})
 	}
@@ -166,7 +167,7 @@ func (h *history) checkRebuild() {
 	require.Equal(h.t, live, h.projectedRows(db))
 	require.Equal(h.t, hits, search())
 	h.restart()
-	h.enlist()
+	h.registerWorker()
 }
 
 func (h *history) projectedRows(db *sql.DB) (all []string) {
@@ -195,24 +196,24 @@ func TestAnyHistoryReplaysAndRebuildsToWhatWasStoredAndLeavesNothingStuck(t *tes
 	for seed := range *histories {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			h := &history{fixture: newFixture(t), Rand: rand.New(rand.NewPCG(seed, 0)), replayed: map[string]session.Session{}, logged: &logged}
-			h.ctx = t.Context() // Nothing here waits, however long all of it takes.
-			h.enlist()
-			for step := range stepsInAHistory {
+			h.ctx = t.Context() // No step blocks, so the fixture's timeout is not needed.
+			h.registerWorker()
+			for step := range stepsPerHistory {
 				h.allowRefusal(h.step())
-				h.catchUp()
-				if step%300 == 299 {
-					for h.work() {
-						h.catchUp()
+				h.replayNewEvents()
+				if (step+1)%stepsPerRebuild == 0 {
+					for h.doTaskStep() {
+						h.replayNewEvents()
 					}
-					h.catchUp()
+					h.replayNewEvents()
 					h.checkNothingIsStuck()
 					h.checkRebuild()
 				}
 			}
-			h.outlast()
+			h.passLease()
 			_, err := h.Fleet.Forget(h.ctx, operator, h.worker.info.ID, true)
 			require.NoError(t, err)
-			h.catchUp()
+			h.replayNewEvents()
 			h.checkRebuild()
 			h.prune()
 			h.checkRebuild()

@@ -12,46 +12,47 @@ import (
 	"github.com/andon/andon/internal/core/store"
 )
 
-func (*standIn) WriteFile(context.Context, string, string, []byte) error { return nil }
+func (*fakeWorker) WriteFile(context.Context, string, string, []byte) error { return nil }
 
-func (*standIn) Repo(_ context.Context, folder string) (api.RepoInfo, error) {
+func (*fakeWorker) Repo(_ context.Context, folder string) (api.RepoInfo, error) {
 	return api.RepoInfo{Root: folder}, nil
 }
 
-var agentsCapabilities = []api.Capability{api.CanInput, api.CanDiff, api.CanChat, api.CanModel, api.CanBudget, api.CanHistory}
+var agentCapabilities = []api.Capability{api.CanInput, api.CanDiff, api.CanChat, api.CanModel, api.CanBudget, api.CanHistory}
 
-// enlist starts a new life of the worker, which will be given its unfinished tasks again.
-func (h *history) enlist() {
-	h.worker, h.held = h.register("w"), nil
-	h.worker.info.Agents = []api.AgentInfo{{Name: "pi", Installed: true, Capabilities: agentsCapabilities}}
+// registerWorker registers a new process of the worker, which gets the unfinished tasks again.
+func (h *history) registerWorker() {
+	h.worker = h.register("w")
+	h.held = nil
+	h.worker.info.Agents = []api.AgentInfo{{Name: "pi", Installed: true, Capabilities: agentCapabilities}}
 	require.NoError(h.t, h.worker.heartbeat())
 }
 
-// work begins or finishes a task, and reports whether there was any. It takes
-// the placer's part too, so that a seed always gives the same history.
-func (h *history) work() bool {
+// doTaskStep starts or finishes one task, and reports whether there was any. It also does
+// the placer's job, so that a seed always leads to the same history.
+func (h *history) doTaskStep() bool {
 	require.NoError(h.t, h.worker.heartbeat())
-	for _, task := range look(h, func(v store.View) ([]store.Unplaced, error) { return v.Unplaced(0) }) {
-		require.NoError(h.t, h.db.Update(h.ctx, func(tx *store.Tx) error { return failureOf(tx.Place(task.TaskID, h.worker.info.ID)) }))
+	for _, task := range read(h, func(v store.View) ([]store.Unplaced, error) { return v.Unplaced(0) }) {
+		require.NoError(h.t, h.db.Update(h.ctx, func(tx *store.Tx) error { return errorOf(tx.Place(task.TaskID, h.worker.info.ID)) }))
 	}
 	var leases []api.TaskRef
 	for _, task := range h.held {
 		leases = append(leases, task.TaskRef)
 	}
-	next := look(h, func(v store.View) (api.Task, error) {
+	next := read(h, func(v store.View) (api.Task, error) {
 		task, _, err := v.NextTask(h.worker.info.ID, leases)
 		return task, err
 	})
 	switch {
 	case next.ID != 0 && (len(h.held) == 0 || h.chance(2)):
 		h.held = append(h.held, next)
-		h.allowRefusal(h.worker.progress(next, h.beginning(next)...))
+		h.allowRefusal(h.worker.progress(next, h.progressEvents(next)...))
 	case len(h.held) > 0:
 		at := h.IntN(len(h.held))
-		task, events := h.held[at], h.ending(h.held[at])
+		task, events := h.held[at], h.finalEvents(h.held[at])
 		h.held = slices.Delete(h.held, at, at+1)
 		for range oneOf(h, 1, 1, 2) { // The first answer may be lost.
-			// A pin claims nothing, so a silence takes it back.
+			// A pin does not claim its session, so its lease is lost when the worker goes silent.
 			if err := h.worker.finish(task, events...); task.Pin == nil || !api.HasCode(err, api.CodeStale) {
 				require.NoError(h.t, err)
 			}
@@ -66,7 +67,7 @@ func (h *history) saved(reason api.CheckpointReason) api.Payload {
 	return api.CheckpointCreated{Reason: reason, Saved: api.Saved{Commit: h.name(), Tree: strconv.Itoa(h.IntN(4))}}
 }
 
-func (h *history) beginning(task api.Task) []api.Payload {
+func (h *history) progressEvents(task api.Task) []api.Payload {
 	switch {
 	case task.Start != nil:
 		events := []api.Payload{h.worker.claim(), api.SessionPreparing{Step: "image"}}
@@ -82,13 +83,13 @@ func (h *history) beginning(task api.Task) []api.Payload {
 	return nil
 }
 
-func (h *history) ending(task api.Task) []api.Payload {
+func (h *history) finalEvents(task api.Task) []api.Payload {
 	either := func(choices ...api.Payload) []api.Payload { return []api.Payload{oneOf(h, choices...)} }
 	switch {
 	case task.Start != nil && h.chance(10):
 		return either(api.SessionEnded{Reason: api.Failed, Error: "no such program"})
 	case task.Start != nil:
-		return []api.Payload{h.saved(api.AtStart), api.SessionLaunched{Capabilities: agentsCapabilities}, api.StatusChanged{Status: api.Idle}}
+		return []api.Payload{h.saved(api.AtStart), api.SessionLaunched{Capabilities: agentCapabilities}, api.StatusChanged{Status: api.Idle}}
 	case task.Instruct != nil && task.Instruct.Deliver != nil:
 		state := oneOf(h, api.MessageDelivered, api.MessageDelivered, api.MessageFailed, api.MessageUncertain)
 		return either(api.MessageSettled{ID: task.Instruct.Deliver.MessageID, State: state})
@@ -115,8 +116,8 @@ func (h *history) ending(task api.Task) []api.Payload {
 	return nil
 }
 
-// happen reports something that an agent did, perhaps too late to count.
-func (h *history) happen(s session.Session) error {
+// reportActivity reports something that an agent did. The run may have ended already.
+func (h *history) reportActivity(s session.Session) error {
 	if !s.Launched {
 		return nil
 	}

@@ -15,10 +15,10 @@ import (
 	"github.com/andon/andon/internal/workerrpc"
 )
 
-// join registers a worker of a fleet that offers the default runtime.
-func (f *fixture) join(info api.WorkerInfo) *standIn {
+// registerWith registers a worker with the given description. It also offers the default runtime.
+func (f *fixture) registerWith(info api.WorkerInfo) *fakeWorker {
 	info.Capabilities = append(info.Capabilities, api.RuntimeCapability(api.DefaultRuntime))
-	w := &standIn{f: f, info: info}
+	w := &fakeWorker{f: f, info: info}
 	var err error
 	w.Registration, err = f.Scheduler.Register(f.ctx, info, w.live())
 	require.NoError(f.t, err)
@@ -46,77 +46,77 @@ func TestASessionWaitsWithItsReasonUntilAWorkerCanRunIt(t *testing.T) {
 	f.awaitReason(id, "no worker has registered")
 
 	info := api.WorkerInfo{ID: "w", Name: "box"}
-	f.join(info)
+	f.registerWith(info)
 	f.awaitReason(id, "the labels gpu=yes")
 	info.Labels, info.Runtimes = gpu, []api.RuntimeInfo{{Name: "docker", Sandbox: true, Missing: "Docker is not running\nstart it"}}
-	f.join(info)
+	f.registerWith(info)
 	f.awaitReason(id, "on box, Docker is not running")
 	info.Capabilities, info.Runtimes = []string{api.RuntimeCapability("docker")}, []api.RuntimeInfo{{Name: "docker", Sandbox: true}}
-	f.join(info)
+	f.registerWith(info)
 	f.awaitReason(id, `the agent "pi"`)
-	info.Agents = []api.AgentInfo{{Name: "pi"}} // The image has its program.
+	info.Agents = []api.AgentInfo{{Name: "pi"}} // The agent is not installed, but the sandbox's image has it.
 	f.setDraining(true)
-	f.join(info)
+	f.registerWith(info)
 	f.awaitReason(id, "draining")
-	f.outlast()
+	f.passLease()
 	f.awaitReason(id, "online")
 	f.setDraining(false)
 
-	w := f.join(info)
-	require.NoError(t, w.launch(w.take()))
+	w := f.registerWith(info)
+	require.NoError(t, w.launch(w.takeTask()))
 	assert.Empty(t, f.snapshot(id).Session.QueueReason)
 }
 
 func TestASessionGoesOnlyWhereItsAgentIsInstalled(t *testing.T) {
 	f := newFixture(t)
-	lacking := f.join(api.WorkerInfo{ID: "lacking", Agents: []api.AgentInfo{{Name: "pi"}}})
-	having := f.join(api.WorkerInfo{ID: "having", Agents: []api.AgentInfo{{Name: "pi", Installed: true}}})
+	lacking := f.registerWith(api.WorkerInfo{ID: "lacking", Agents: []api.AgentInfo{{Name: "pi"}}})
+	having := f.registerWith(api.WorkerInfo{ID: "having", Agents: []api.AgentInfo{{Name: "pi", Installed: true}}})
 	id := f.create(api.NewSession{Agent: "pi"})
 
 	lacking.assertNoTask()
-	assert.Equal(t, id, having.take().SessionID)
+	assert.Equal(t, id, having.takeTask().SessionID)
 }
 
 func TestACapacityHoldsThroughARestartAndForAResume(t *testing.T) {
 	f := newFixture(t)
 	info := api.WorkerInfo{ID: "w", Capacity: 1}
-	first := f.join(info).run()
+	first := f.registerWith(info).startSession()
 	f.restart()
-	w := f.join(info)
+	w := f.registerWith(info)
 	second := f.create(api.NewSession{})
 	f.awaitReason(second, "full")
 
-	require.NoError(t, w.tell(first, api.SessionEnded{Reason: api.Exited}))
+	require.NoError(t, w.report(first, api.SessionEnded{Reason: api.Exited}))
 	_, err := f.Resume(f.ctx, operator, first)
 	require.NoError(t, err)
-	assert.Equal(t, second, w.take().SessionID)
+	assert.Equal(t, second, w.takeTask().SessionID)
 	f.awaitReason(first, "its worker, w, is full")
 	assert.Equal(t, 1, f.Fleet.Workers(f.ctx).Workers[0].Sessions)
 
 	_, err = f.Stop(f.ctx, operator, second)
 	require.NoError(t, err)
-	assert.Equal(t, api.RunRef{SessionID: first, Run: 2}, w.take().RunRef)
+	assert.Equal(t, api.RunRef{SessionID: first, Run: 2}, w.takeTask().RunRef)
 }
 
 func TestADrainedWorkerServesItsSessionsAndTakesNoOthers(t *testing.T) {
 	f := newFixture(t)
-	running := f.register("w").run()
+	running := f.register("w").startSession()
 	f.setDraining(true)
 	f.restart()
 	w := f.register("w")
 	waiting := f.create(api.NewSession{})
 	f.send(running, "hello")
 
-	assert.Equal(t, running, w.take().SessionID)
+	assert.Equal(t, running, w.takeTask().SessionID)
 	f.awaitReason(waiting, "draining")
 	f.setDraining(false)
-	assert.Equal(t, waiting, w.take().SessionID)
+	assert.Equal(t, waiting, w.takeTask().SessionID)
 	assert.Len(t, f.events("worker.drained"), 2)
 }
 
 func TestOneMachineRefusesARuntimeThatItLacksWithTheCause(t *testing.T) {
 	f := newFixture(t)
-	f.join(api.WorkerInfo{ID: "w", BuiltIn: true, Runtimes: []api.RuntimeInfo{{Name: "docker", Missing: "Docker is not running\nstart it"}}})
+	f.registerWith(api.WorkerInfo{ID: "w", BuiltIn: true, Runtimes: []api.RuntimeInfo{{Name: "docker", Missing: "Docker is not running\nstart it"}}})
 
 	_, err := f.CreateSession(f.ctx, operator, api.NewSession{Runtime: "docker"})
 	assert.EqualError(t, err, "the docker runtime can't be used here: Docker is not running\nstart it")
@@ -136,24 +136,24 @@ func TestAJobOfASessionThatNeverGotAWorkerFailsWithIt(t *testing.T) {
 	assert.Equal(t, api.JobFailed, job.State)
 }
 
-// dial gives a remote worker's view of the core, which lasts until the core closes.
+// dial connects like a remote worker. The connection lasts until the core closes.
 func (f *fixture) dial(ctx context.Context) workerrpc.Scheduler {
 	connected := make(chan workerrpc.Scheduler)
-	go f.Scheduler.Connect(ctx, new(standIn).live(), func(ctx context.Context, core workerrpc.Scheduler) {
+	go f.Scheduler.Connect(ctx, new(fakeWorker).live(), func(ctx context.Context, core workerrpc.Scheduler) {
 		connected <- core
 		<-ctx.Done()
 	})
 	return <-connected
 }
 
-func remoteInfo(key, life string) api.WorkerInfo {
+func remoteInfo(key, processID string) api.WorkerInfo {
 	return api.WorkerInfo{
 		Name: "Box 1", Capabilities: []string{api.RuntimeCapability(api.DefaultRuntime)},
-		Proof: api.WorkerProof{Key: strings.Repeat(key, fleet.MinKeyLength), Life: life},
+		Proof: api.WorkerProof{Key: strings.Repeat(key, fleet.MinKeyLength), Life: processID},
 	}
 }
 
-func TestOnlyItsKeyGivesAWorkersIDAndSessions(t *testing.T) {
+func TestAWorkersIDAndSessionsNeedItsKey(t *testing.T) {
 	f := newFixture(t)
 	owner, other := f.dial(f.ctx), f.dial(f.ctx)
 	owned, err := owner.Register(f.ctx, remoteInfo("a", "1"), nil)
@@ -184,10 +184,10 @@ func TestOnlyItsKeyGivesAWorkersIDAndSessions(t *testing.T) {
 	}
 }
 
-func TestAWorkerKeepsItsIDAndARepeatedRegistrationFencesNobody(t *testing.T) {
+func TestAWorkerKeepsItsIDAndARepeatedRegistrationKeepsItsEpoch(t *testing.T) {
 	f := newFixture(t)
-	register := func(life string) api.WorkerRef {
-		registration, err := f.dial(f.ctx).Register(f.ctx, remoteInfo("a", life), nil)
+	register := func(processID string) api.WorkerRef {
+		registration, err := f.dial(f.ctx).Register(f.ctx, remoteInfo("a", processID), nil)
 		require.NoError(t, err)
 		return registration.Worker
 	}
@@ -202,26 +202,26 @@ func TestAWorkerKeepsItsIDAndARepeatedRegistrationFencesNobody(t *testing.T) {
 	f.assertCode(api.CodeStale, f.dial(f.ctx).Heartbeat(f.ctx, first, remoteInfo("a", "1")))
 }
 
-func TestASessionThatMustWaitIsToldWhyAsItIsMade(t *testing.T) {
+func TestASessionThatMustWaitHasItsReasonFromTheStart(t *testing.T) {
 	f := newFixture(t)
 	s, err := f.CreateSession(f.ctx, operator, api.NewSession{})
 	require.NoError(t, err)
 	assert.Equal(t, "no worker has registered", s.QueueReason)
 
 	w := f.register("w")
-	require.NoError(t, w.launch(w.take()))
-	w.run()
+	require.NoError(t, w.launch(w.takeTask()))
+	w.startSession()
 	assert.Len(t, f.events("session.waiting"), 1)
 }
 
 func TestOnlyASilentWorkerIsForgottenAndItsSessionsOnlyByForce(t *testing.T) {
 	f := newFixture(t)
 	w := f.register("gone")
-	id := w.run()
+	id := w.startSession()
 	f.send(id, "never handed over")
 	_, err := f.Fleet.Forget(f.ctx, operator, "gone", true)
 	f.assertCode("worker_online", err)
-	f.outlast()
+	f.passLease()
 	_, err = f.Fleet.Forget(f.ctx, operator, "gone", false)
 	f.assertCode("worker_has_sessions", err)
 

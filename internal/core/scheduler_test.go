@@ -29,7 +29,7 @@ func TestOneOfTwentyPollingWorkersGetsEachTask(t *testing.T) {
 			leased <- task
 		})
 	}
-	// A task that went out twice would come up in place of the next.
+	// If a task went out twice, it would arrive here in place of the next one.
 	for range workers {
 		id := f.create(api.NewSession{})
 		require.Equal(t, id, (<-leased).SessionID)
@@ -42,7 +42,7 @@ func TestATaskWaitsForAWorkerThatCanDoIt(t *testing.T) {
 	id := f.create(api.NewSession{Runtime: "docker"})
 
 	plain.assertNoTask()
-	assert.Equal(t, id, capable.take().SessionID)
+	assert.Equal(t, id, capable.takeTask().SessionID)
 	_, err := f.CreateSession(f.ctx, operator, api.NewSession{Runtime: "microvm"})
 	f.assertCode("unknown_runtime", err)
 	assert.Len(t, f.events("session.created"), 2)
@@ -51,25 +51,25 @@ func TestATaskWaitsForAWorkerThatCanDoIt(t *testing.T) {
 func TestASessionsTasksGoOutOneAtATimeAndInOrder(t *testing.T) {
 	f := newFixture(t)
 	w := f.register("w")
-	id := w.run()
+	id := w.startSession()
 	f.send(id, "hello")
 	_, err := f.Cancel(f.ctx, operator, id)
 	require.NoError(t, err)
 
-	first := w.take()
+	first := w.takeTask()
 	assert.Equal(t, "hello", first.Instruct.Deliver.Text)
 	w.assertNoTask()
 	require.NoError(t, w.deliver(first))
-	assert.True(t, w.take().Instruct.Cancel)
+	assert.True(t, w.takeTask().Instruct.Cancel)
 }
 
 func TestHeartbeatsKeepALease(t *testing.T) {
 	f := newFixture(t)
 	w, other := f.register("w"), f.register("other")
 	f.create(api.NewSession{})
-	task := w.take()
-	f.outlast(w, other)
-	f.outlast(w, other)
+	task := w.takeTask()
+	f.passLease(w, other)
+	f.passLease(w, other)
 
 	other.assertNoTask()
 	assert.NoError(t, w.launch(task))
@@ -79,10 +79,10 @@ func TestSilenceLosesALeaseAndTheLateReportIsRefused(t *testing.T) {
 	f := newFixture(t)
 	slow, other := f.register("slow"), f.register("other")
 	id := f.create(api.NewSession{})
-	lost := slow.take()
-	f.outlast(other)
+	lost := slow.takeTask()
+	f.passLease(other)
 
-	retried := other.take()
+	retried := other.takeTask()
 	assert.Equal(t, api.TaskRef{ID: lost.ID, Epoch: lost.Epoch + 1}, retried.TaskRef)
 	require.NoError(t, slow.heartbeat())
 	f.assertCode(api.CodeStale, slow.launch(lost))
@@ -95,22 +95,22 @@ func TestAnOldLeaseIsRefusedEvenFromTheTasksPresentHolder(t *testing.T) {
 	f := newFixture(t)
 	w := f.register("w")
 	f.create(api.NewSession{})
-	lost := w.take()
-	f.outlast()
+	lost := w.takeTask()
+	f.passLease()
 	_, err := f.Scheduler.Poll(f.ctx, w.Worker)
 	f.assertCode("worker_offline", err)
 	require.NoError(t, w.heartbeat())
-	retried := w.take()
+	retried := w.takeTask()
 
 	f.assertCode(api.CodeStale, w.launch(lost))
 	assert.NoError(t, w.launch(retried))
 }
 
-func TestRegisteringAgainFencesTheEarlierLife(t *testing.T) {
+func TestRegisteringAgainShutsOutTheEarlierProcess(t *testing.T) {
 	f := newFixture(t)
 	old := f.register("w")
-	running, starting := old.run(), f.create(api.NewSession{})
-	held := old.take()
+	running, starting := old.startSession(), f.create(api.NewSession{})
+	held := old.takeTask()
 	current := f.register("w")
 
 	assert.Equal(t, []api.LiveRun{{RunRef: api.RunRef{SessionID: running, Run: 1}}}, current.Runs)
@@ -118,35 +118,35 @@ func TestRegisteringAgainFencesTheEarlierLife(t *testing.T) {
 	f.assertCode(api.CodeStale, err)
 	f.assertCode(api.CodeStale, old.heartbeat())
 	f.assertCode(api.CodeStale, old.launch(held))
-	f.assertCode(api.CodeStale, old.tell(running, api.SessionEnded{Reason: api.Lost}))
+	f.assertCode(api.CodeStale, old.report(running, api.SessionEnded{Reason: api.Lost}))
 	assert.Equal(t, api.Idle, f.status(running))
-	assert.Equal(t, starting, current.take().SessionID)
+	assert.Equal(t, starting, current.takeTask().SessionID)
 }
 
 func TestAClaimedSessionIsNeverGivenToAnotherWorker(t *testing.T) {
 	f := newFixture(t)
 	owner, other := f.register("owner"), f.register("other")
-	running, starting := owner.run(), f.create(api.NewSession{})
-	start := owner.take()
+	running, starting := owner.startSession(), f.create(api.NewSession{})
+	start := owner.takeTask()
 	require.NoError(t, owner.progress(start, owner.claim()))
-	f.outlast(other)
+	f.passLease(other)
 	stopping, err := f.Stop(f.ctx, operator, running)
 	require.NoError(t, err)
 	assert.Equal(t, api.Unreachable, stopping.Status)
 
 	other.assertNoTask()
-	f.assertCode(api.CodeStale, other.tell(running, api.SessionEnded{Reason: api.Lost}))
+	f.assertCode(api.CodeStale, other.report(running, api.SessionEnded{Reason: api.Lost}))
 	require.NoError(t, owner.heartbeat())
 	require.NoError(t, owner.launch(start))
 	assert.Equal(t, "owner", f.snapshot(starting).Session.Worker)
-	assert.NotNil(t, owner.take().Stop)
+	assert.NotNil(t, owner.takeTask().Stop)
 }
 
 func TestASilentWorkersSessionIsUnreachableUntilItIsBack(t *testing.T) {
 	f := newFixture(t)
 	w := f.register("w")
-	id := w.run()
-	f.outlast()
+	id := w.startSession()
+	f.passLease()
 
 	assert.Equal(t, api.Unreachable, f.status(id))
 	assert.False(t, f.Fleet.Workers(f.ctx).Workers[0].Online)
@@ -158,26 +158,26 @@ func TestASilentWorkersSessionIsUnreachableUntilItIsBack(t *testing.T) {
 	assert.True(t, f.snapshot(id).Session.StatusGuessed)
 	assert.True(t, f.Fleet.Workers(f.ctx).Workers[0].Online)
 	assert.NoError(t, f.Relay.Input(f.ctx, "operator", "2", id, api.Input{Keys: "a"}))
-	assert.Equal(t, "for later", w.take().Instruct.Deliver.Text)
+	assert.Equal(t, "for later", w.takeTask().Instruct.Deliver.Text)
 }
 
 func TestAStrayReportDoesNotMakeASilentWorkersSessionLookAlive(t *testing.T) {
 	f := newFixture(t)
 	w := f.register("w")
-	id := w.run()
-	f.outlast()
+	id := w.startSession()
+	f.passLease()
 
-	f.assertCode("worker_offline", w.tell(id, api.StatusChanged{Status: api.Working}))
+	f.assertCode("worker_offline", w.report(id, api.StatusChanged{Status: api.Working}))
 	assert.Equal(t, api.Unreachable, f.status(id))
 }
 
 func TestAWorkerThatWasCutOffFinishesTheTaskThatItHeld(t *testing.T) {
 	f := newFixture(t)
 	w := f.register("w")
-	id := w.run()
+	id := w.startSession()
 	f.send(id, "hello")
-	held := w.take()
-	f.outlast()
+	held := w.takeTask()
+	f.passLease()
 	require.NoError(t, w.heartbeat())
 
 	w.assertNoTask()
@@ -185,17 +185,17 @@ func TestAWorkerThatWasCutOffFinishesTheTaskThatItHeld(t *testing.T) {
 	assert.Equal(t, []api.MessageState{api.MessageDelivered}, f.messageStates(id))
 }
 
-func TestAMessageInAKilledWorkersHandsComesAgainUnderTheSameID(t *testing.T) {
+func TestAMessageThatAKilledWorkerHeldIsSentAgainUnderTheSameID(t *testing.T) {
 	f := newFixture(t)
 	w := f.register("w")
-	id := w.run()
+	id := w.startSession()
 	f.send(id, "hello")
-	lost := w.take()
+	lost := w.takeTask()
 	f.restart()
 	w = f.register("w")
 
-	again := w.take()
-	assert.Equal(t, lost.ID, again.ID, "by which the holder knows it for a repeat")
+	again := w.takeTask()
+	assert.Equal(t, lost.ID, again.ID, "the holder recognizes a repeat by this id")
 	require.NoError(t, w.deliver(again))
 	w.assertNoTask()
 	assert.Equal(t, []api.MessageState{api.MessageDelivered}, f.messageStates(id))
@@ -208,14 +208,14 @@ func TestATaskWhoseAnswerWasLostIsHandedOutAgain(t *testing.T) {
 	lost, err := f.Scheduler.Poll(f.ctx, w.Worker)
 	require.NoError(t, err)
 
-	assert.Equal(t, lost, w.take())
+	assert.Equal(t, lost, w.takeTask())
 }
 
 func TestAReportThatIsSentAgainIsAcceptedAndAddsNothing(t *testing.T) {
 	f := newFixture(t)
 	w := f.register("w")
 	id := f.create(api.NewSession{})
-	start := w.take()
+	start := w.takeTask()
 	warning := api.Report{ID: "1", RunRef: start.RunRef, Events: []api.Payload{api.AgentWarned{Text: "careful"}}}
 	for range 2 {
 		require.NoError(t, w.launch(start))
@@ -231,69 +231,69 @@ func TestAReportThatIsSentAgainIsAcceptedAndAddsNothing(t *testing.T) {
 func TestASilentWorkersLandingKeepsNoOtherWorkerWaiting(t *testing.T) {
 	f := newFixture(t)
 	first, second := f.register("first"), f.register("second")
-	for _, w := range []*standIn{first, second} {
+	for _, w := range []*fakeWorker{first, second} {
 		id := f.create(api.NewSession{Repo: "https://example.com/shop.git"})
-		start := w.take()
+		start := w.takeTask()
 		require.NoError(t, w.progress(start, w.claim(), api.WorktreeCreated{Repo: start.Start.Repo, Worktree: api.Worktree{Base: "main"}}))
 		require.NoError(t, w.launch(start))
 		_, err := f.Land(f.ctx, operator, id, api.NewLanding{})
 		require.NoError(t, err)
-		require.NoError(t, w.finish(w.take()))
+		require.NoError(t, w.finish(w.takeTask()))
 	}
-	require.NotNil(t, first.take().Land)
+	require.NotNil(t, first.takeTask().Land)
 	second.assertNoTask()
 
-	f.outlast(second)
-	assert.NotNil(t, second.take().Land)
+	f.passLease(second)
+	assert.NotNil(t, second.takeTask().Land)
 }
 
-func TestEachStretchOfAJournalIsTakenOnce(t *testing.T) {
+func TestEachSpanOfAJournalIsAcceptedOnce(t *testing.T) {
 	f := newFixture(t)
 	w := f.register("w")
-	run := api.RunRef{SessionID: w.run(), Run: 1}
-	carry := func(from, to int64) error {
+	run := api.RunRef{SessionID: w.startSession(), Run: 1}
+	sendSpan := func(from, to int64) error {
 		return f.Scheduler.Report(f.ctx, w.Worker, api.Report{RunRef: run, Journal: &api.Span{From: from, To: to}, Events: []api.Payload{api.TurnStarted{}}})
 	}
-	require.NoError(t, carry(0, 10))
-	require.NoError(t, carry(0, 10))
-	f.assertCode("journal_gap", carry(20, 30))
+	require.NoError(t, sendSpan(0, 10))
+	require.NoError(t, sendSpan(0, 10))
+	f.assertCode("journal_gap", sendSpan(20, 30))
 	f.restart()
 	w = f.register("w")
 
 	assert.Equal(t, []api.LiveRun{{RunRef: run, Journal: 10}}, w.Runs)
-	require.NoError(t, carry(10, 20))
+	require.NoError(t, sendSpan(10, 20))
 	assert.Len(t, f.events("turn.started"), 2)
 }
 
-func TestAJobHoldsUpNoOtherTask(t *testing.T) {
+func TestAJobBlocksNoOtherTask(t *testing.T) {
 	f := newFixture(t)
 	w := f.register("w")
-	id := w.run()
+	id := w.startSession()
 	_, err := f.StartJob(f.ctx, operator, id, api.NewJob{Command: api.Command{"make"}})
 	require.NoError(t, err)
 	f.send(id, "hello")
 
-	assert.NotNil(t, w.take().Job)
-	assert.NotNil(t, w.take().Instruct)
+	assert.NotNil(t, w.takeTask().Job)
+	assert.NotNil(t, w.takeTask().Instruct)
 }
 
 func TestAMessageThatNoWorkerHasTakenSurvivesARestart(t *testing.T) {
 	f := newFixture(t)
-	id := f.register("w").run()
+	id := f.register("w").startSession()
 	f.send(id, "hello")
 	f.restart()
-	f.outlast()
+	f.passLease()
 	assert.Equal(t, api.Unreachable, f.status(id))
 
 	w := f.register("w")
-	require.NoError(t, w.deliver(w.take()))
+	require.NoError(t, w.deliver(w.takeTask()))
 	assert.Equal(t, []api.MessageState{api.MessageDelivered}, f.messageStates(id))
 }
 
 func TestASessionStoppedInTheQueueCanNotBeClaimed(t *testing.T) {
 	f := newFixture(t)
 	w, id := f.register("w"), f.create(api.NewSession{})
-	task := w.take()
+	task := w.takeTask()
 	_, err := f.Stop(f.ctx, operator, id)
 	require.NoError(t, err)
 	_, err = f.Resume(f.ctx, operator, id)
@@ -301,10 +301,10 @@ func TestASessionStoppedInTheQueueCanNotBeClaimed(t *testing.T) {
 
 	f.assertCode(api.CodeStale, w.progress(task, w.claim()))
 	require.NoError(t, w.finish(task))
-	assert.Equal(t, api.RunRef{SessionID: id, Run: 2}, w.take().RunRef)
+	assert.Equal(t, api.RunRef{SessionID: id, Run: 2}, w.takeTask().RunRef)
 }
 
-// repeatingWorker is a stand-in that has typed every input before.
+// repeatingWorker is a fake worker that says that it has typed every input before.
 type repeatingWorker struct{}
 
 func (repeatingWorker) Input(context.Context, string, string, api.Input) (bool, error) {
@@ -314,7 +314,7 @@ func (repeatingWorker) Input(context.Context, string, string, api.Input) (bool, 
 func TestAnInputThatAnEarlierCoreDidNotAuditIsAuditedOnceByItsRepeats(t *testing.T) {
 	f := newFixture(t)
 	w := f.register("w")
-	id := w.run()
+	id := w.startSession()
 	require.NoError(t, f.Relay.Input(f.ctx, "operator", "audited", id, api.Input{Keys: "a"}))
 	f.restart()
 	_, err := f.Scheduler.Register(f.ctx, w.info, &workerrpc.Live{Input: repeatingWorker{}.Input})

@@ -1,6 +1,6 @@
-// Histories makes a seeded random history on the real core, and prints its log with
-// listings from along the way. The workspace's tests hold its reducer to them.
-// The worker is a stand-in, which runs nothing.
+// Histories plays a seeded random history on the real core, with a fake worker that runs
+// nothing. It prints the log as JSON, with listings of the sessions taken along the way.
+// The workspace's tests check that its reducer gets the same sessions from that log.
 package main
 
 import (
@@ -23,11 +23,11 @@ import (
 
 var operator = auth.Caller{Actor: "operator", Tenant: api.DefaultTenant}
 
-// listing is what a page reads when it opens.
+// listing is what the workspace reads when a page opens.
 type listing struct {
 	Sessions    []api.Session    `json:"sessions"`
 	Escalations []api.Escalation `json:"escalations"`
-	From        int64            `json:"from"` // the seq of the first event that its cursor gives
+	From        int64            `json:"from"` // the seq of the first event after the listing's cursor
 	cursor      string
 }
 
@@ -67,22 +67,22 @@ func run(seed uint64, steps int) error {
 	if err != nil {
 		return err
 	}
-	over := errors.New("the history is over")
+	errDone := errors.New("the history is over")
 	running, ctx := errgroup.WithContext(ctx)
 	running.Go(func() error { return w.work(ctx) })
 	running.Go(func() error {
 		if err := errors.Join(play(ctx, w, newDice(seed, 0), steps), h.readLog(ctx)); err != nil {
 			return err
 		}
-		return over
+		return errDone
 	})
-	if err := running.Wait(); !errors.Is(err, over) {
+	if err := running.Wait(); !errors.Is(err, errDone) {
 		return err
 	}
 	return json.NewEncoder(os.Stdout).Encode(h)
 }
 
-// list notes how the sessions stand now.
+// list adds a listing of the sessions as they are now.
 func (h *history) list(ctx context.Context) (*listing, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()

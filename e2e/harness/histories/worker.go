@@ -12,20 +12,21 @@ import (
 
 var capabilities = []api.Capability{api.CanInput, api.CanDiff, api.CanChat, api.CanModel, api.CanBudget, api.CanHistory}
 
-// worker does each task at once, with an outcome by the dice.
+// worker finishes each task at once, with a random outcome.
 type worker struct {
 	*history
-	self   api.WorkerRef
-	seed   uint64
-	rolled map[string]dice
+	self        api.WorkerRef
+	seed        uint64
+	sessionDice map[string]dice
 
-	// Tasks come oldest first, so an interrupt of the marker session comes after all that was queued before it.
-	marker  string
-	reached chan bool // at each such interrupt, whether there were other tasks since the last
+	// marker is a session that is used to detect an empty queue. Tasks arrive oldest
+	// first, so a cancel of the marker arrives after everything that was queued before it.
+	marker     string
+	markerDone chan bool // after each task of the marker: whether there were other tasks since the last one
 }
 
 func register(ctx context.Context, h *history, seed uint64) (*worker, error) {
-	w := &worker{history: h, seed: seed, rolled: map[string]dice{}, reached: make(chan bool, 1)}
+	w := &worker{history: h, seed: seed, sessionDice: map[string]dice{}, markerDone: make(chan bool, 1)}
 	registration, err := h.core.Scheduler.Register(ctx, api.WorkerInfo{
 		ID: "w", BuiltIn: true,
 		Capabilities: []string{api.RuntimeCapability(api.DefaultRuntime)},
@@ -39,7 +40,7 @@ func register(ctx context.Context, h *history, seed uint64) (*worker, error) {
 	return w, err
 }
 
-// Repo finds every repo.
+// Repo accepts any folder as a repo.
 func (*worker) Repo(_ context.Context, folder string) (api.RepoInfo, error) {
 	return api.RepoInfo{Root: folder}, nil
 }
@@ -58,7 +59,7 @@ func (w *worker) work(ctx context.Context) error {
 			return err
 		}
 		if task.SessionID == w.marker {
-			w.reached <- busy
+			w.markerDone <- busy
 			busy = false
 			continue
 		}
@@ -69,8 +70,8 @@ func (w *worker) work(ctx context.Context) error {
 	}
 }
 
-// settle waits until no task is left, so that the next step meets what the last one left.
-func (w *worker) settle(ctx context.Context) (*listing, error) {
+// awaitIdle waits until no task is left, so that each step starts from the full result of the one before.
+func (w *worker) awaitIdle(ctx context.Context) (*listing, error) {
 	placeable := func(s api.Session) bool { return s.Status == api.Queued && s.QueueReason == "" }
 	for {
 		now, err := w.list(ctx)
@@ -83,7 +84,7 @@ func (w *worker) settle(ctx context.Context) (*listing, error) {
 		select {
 		case <-ctx.Done():
 			return nil, context.Cause(ctx)
-		case busy := <-w.reached:
+		case busy := <-w.markerDone:
 			if !busy && !slices.ContainsFunc(now.Sessions, placeable) {
 				return now, nil
 			}
@@ -91,12 +92,12 @@ func (w *worker) settle(ctx context.Context) (*listing, error) {
 	}
 }
 
-// diceOf gives each session dice of its own, since the order of two sessions' tasks may vary.
+// diceOf returns a session's own random source. Sessions can't share one, because the order of their tasks may vary.
 func (w *worker) diceOf(session string) dice {
-	if _, known := w.rolled[session]; !known {
-		w.rolled[session] = newDice(w.seed, uint64(len(w.rolled)+1))
+	if _, known := w.sessionDice[session]; !known {
+		w.sessionDice[session] = newDice(w.seed, uint64(len(w.sessionDice)+1))
 	}
-	return w.rolled[session]
+	return w.sessionDice[session]
 }
 
 func (w *worker) do(task api.Task) []api.Payload {

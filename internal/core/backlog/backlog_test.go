@@ -23,7 +23,7 @@ var (
 	alerted  = api.EscalationOpened{Request: api.Request{ID: "e", Kind: api.Alert}}
 )
 
-// onA is a dispatched session for the bead a, after these events.
+// onA returns a dispatched session for the bead "a", after these events.
 func onA(id string, events ...api.Payload) (s session.Session) {
 	for _, payload := range append([]api.Payload{api.SessionCreated{Bead: "a", Dispatched: true}}, events...) {
 		s, _ = s.Apply(api.Event{SessionID: id, Payload: payload})

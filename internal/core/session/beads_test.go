@@ -18,18 +18,18 @@ func TestADispatchedAgentThatLeavesNothingRaisesAnAlert(t *testing.T) {
 	assert.Equal(t, "session.ended", outline(s.Observe(worker, exit, nil)))
 }
 
-var claimed = api.BeadAssigned{Assignment: api.Assignment{ID: "t-1", Title: "Mend it"}, Repo: "/top", Brief: "Work on it"}
+var claimed = api.BeadAssigned{Assignment: api.Assignment{ID: "t-1", Title: "Fix it"}, Repo: "/top", Brief: "Work on it"}
 
-func TestOnlyTheFirstClaimBringsABrief(t *testing.T) {
+func TestOnlyTheFirstClaimSendsTheBeadsText(t *testing.T) {
 	s := after(Session{}, api.SessionCreated{Bead: "t-1", Title: "t-1", Untitled: true, Repo: "/top/sub"}, assigned)
 	change, err := observe(claimed)(s)
 	assert.Equal(t, "bead.assigned message.created", outline(change, err))
 	assert.Equal(t, api.MessageCreated{ID: api.BriefID(s.ID), Role: api.RoleUser, Text: claimed.Brief}, change.Events[1])
 
 	s = after(s, change.Events...)
-	assert.Equal(t, []string{"Mend it", "/top"}, []string{s.Title, s.Repo})
+	assert.Equal(t, []string{"Fix it", "/top"}, []string{s.Title, s.Repo})
 	renamed := claimed
-	renamed.Title = "Mend it well"
+	renamed.Title = "Fix it well"
 	assert.Empty(t, outline(observe(claimed)(s)))
 	assert.Equal(t, "bead.assigned", outline(observe(renamed)(s)))
 }
@@ -63,7 +63,7 @@ func TestOnlyAnAbandonedBeadIsReleased(t *testing.T) {
 	}
 }
 
-func TestABriefThatDoesNotReachADispatchedAgentRaisesAnAlert(t *testing.T) {
+func TestAMessageThatDoesNotReachADispatchedAgentRaisesAnAlert(t *testing.T) {
 	s := after(Session{}, api.SessionCreated{Agent: "pi", Bead: "t-1", Dispatched: true}, assigned, launched, idle, userMessage("1"))
 	for cause, want := range map[string]string{"it takes no pastes": "message.settled escalation.opened", "cancelled": "message.settled"} {
 		failure := api.Report{RunRef: s.RunRef(), Events: []api.Payload{api.MessageSettled{ID: "1", State: api.MessageFailed, Error: cause}}}
@@ -71,7 +71,7 @@ func TestABriefThatDoesNotReachADispatchedAgentRaisesAnAlert(t *testing.T) {
 	}
 }
 
-func TestAResumeBringsTheBriefThatAFailedStartNeverDelivered(t *testing.T) {
+func TestAResumeSendsTheBeadsTextThatAFailedStartNeverDelivered(t *testing.T) {
 	for state, want := range map[api.MessageState]string{api.MessageFailed: "bead.assigned message.created", api.MessageDelivered: ""} {
 		brief := api.BriefID(starting.ID)
 		s := after(starting, claimed, userMessage(brief), api.MessageSettled{ID: brief, State: state}, exited, api.SessionResumed{}, assigned)

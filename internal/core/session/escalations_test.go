@@ -18,7 +18,7 @@ func asks(request api.Request, rules ...api.Rule) func(Session) (Change, error) 
 	}
 }
 
-func TestOnlyTheOperatorsChoicesSpareAHuman(t *testing.T) {
+func TestAnApprovalIsAutomaticOnlyByARuleOrASetting(t *testing.T) {
 	const asked, allowed = "escalation.opened session.status", "tool.allowed -> answer"
 	test, auto := wantsToRun("make test"), after(running, api.SessionConfigured{Settings: api.Settings{Approvals: api.AutoApprove}})
 	rule := func(scope api.RuleScope, session, repo string) api.Rule {

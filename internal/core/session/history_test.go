@@ -14,13 +14,13 @@ import (
 
 // history is a model of the core around one session: its log and its queue.
 type history struct {
-	state    Session // as the rules gave it
+	state    Session // as the rules returned it
 	log      []api.Payload
 	tasks    []api.Work
 	reports  []api.Report // any may be sent again
 	messages int
 	asked    int
-	handed   []int // the messages that were given to a worker, each numbered after those of earlier runs
+	handed   []int // the messages that were sent to a worker, as numbers that rise across runs
 
 	tree        int // stands for the files
 	checkpoints []api.Checkpoint
@@ -36,7 +36,9 @@ func (h *history) commit(change Change, refusal error) {
 			h.checkpoints = append(h.checkpoints, api.Checkpoint{CheckpointCreated: event.(api.CheckpointCreated), Conversation: h.state.Timeline.Conversation})
 		}
 	}
-	h.state, h.log, h.tasks = change.next, append(h.log, change.Events...), append(h.tasks, change.Tasks...)
+	h.state = change.next
+	h.log = append(h.log, change.Events...)
+	h.tasks = append(h.tasks, change.Tasks...)
 	for _, work := range change.Tasks {
 		if delivers(work) {
 			number, _ := strconv.Atoi(work.Instruct.Deliver.MessageID)
@@ -68,7 +70,7 @@ func (h *history) send(*rapid.T) {
 func (h *history) doTask(t *rapid.T) {
 	switch work := h.nextTask(t); {
 	case work.Start != nil:
-		h.once(h.saved(api.AtStart))
+		h.reportOnce(h.saved(api.AtStart))
 		h.report(assigned, api.WorktreeCreated{Worktree: api.Worktree{Base: "main"}}, api.SessionLaunched{Capabilities: []api.Capability{api.CanInput, api.CanDiff, api.CanHistory}}, idle)
 	case work.Land != nil:
 		h.report(api.LandStarted{ID: work.Land.ID})
@@ -105,7 +107,8 @@ func (h *history) respond(t *rapid.T) {
 
 func (h *history) endTurn(t *rapid.T) {
 	ended := api.TurnFinished{Outcome: rapid.SampledFrom([]api.Outcome{api.OutcomeCompleted, api.OutcomeFailed}).Draw(t, "outcome")}
-	ended.Mark, ended.Unsaved = strconv.Itoa(h.state.Turns), rapid.Bool().Draw(t, "unsaved")
+	ended.Mark = strconv.Itoa(h.state.Turns)
+	ended.Unsaved = rapid.Bool().Draw(t, "unsaved")
 	switch {
 	case !h.state.InTurn:
 	case ended.Unsaved:
@@ -115,14 +118,14 @@ func (h *history) endTurn(t *rapid.T) {
 	}
 }
 
-// journal reports what a holder wrote, which the core takes only once.
+// journal reports events from the holder's journal. The core accepts those only once, so they are never resent.
 func (h *history) journal(events ...api.Payload) {
 	if h.state.Status.Running() {
-		h.once(events...)
+		h.reportOnce(events...)
 	}
 }
 
-func (h *history) once(events ...api.Payload) {
+func (h *history) reportOnce(events ...api.Payload) {
 	h.commit(h.state.Observe(worker, api.Report{RunRef: h.state.RunRef(), Events: events}, nil))
 }
 

@@ -11,7 +11,7 @@ import (
 
 var (
 	onMain  = api.WorktreeCreated{Worktree: api.Worktree{Base: "main"}}
-	ready   = after(Session{}, api.SessionCreated{Agent: "pi", Title: "Mend it"}, assigned, onMain, launched, idle)
+	ready   = after(Session{}, api.SessionCreated{Agent: "pi", Title: "Fix it"}, assigned, onMain, launched, idle)
 	landing = after(ready, api.LandRequested{ID: "l", NewLanding: api.NewLanding{Into: "main"}})
 )
 
@@ -19,19 +19,19 @@ func land(request api.NewLanding) func(Session) (Change, error) {
 	return func(s Session) (Change, error) { return s.Land("l", request) }
 }
 
-func TestOnlyWorkAtRestIsQueuedToLand(t *testing.T) {
-	plainly, detached := land(api.NewLanding{}), after(ready, api.WorktreeCreated{})
+func TestWorkIsQueuedToLandOnlyWhileTheAgentIsNotWorking(t *testing.T) {
+	withDefaults, detached := land(api.NewLanding{}), after(ready, api.WorktreeCreated{})
 	alerted := after(ready, api.EscalationOpened{Request: api.Request{ID: "e", Kind: api.Alert, Cause: api.CauseLanding}})
 	checkRules(t, []ruleCase{
-		{"idle", ready, plainly, "land.requested"},
-		{"ended", after(ready, exited), plainly, "land.requested"},
-		{"only guessed to be working", after(ready, api.StatusChanged{Status: api.Working, Guessed: true}), plainly, "land.requested"},
-		{"after a failure", alerted, plainly, "escalation.closed land.requested"},
-		{"in a turn", after(ready, api.TurnStarted{}), plainly, "refused: turn_under_way"},
-		{"starting", after(starting, onMain), plainly, "refused: turn_under_way"},
-		{"landing", landing, plainly, "refused: already_landing"},
-		{"in the user's folder", running, plainly, "refused: no_worktree"},
-		{"from no branch", detached, plainly, "refused: no_base"},
+		{"idle", ready, withDefaults, "land.requested"},
+		{"ended", after(ready, exited), withDefaults, "land.requested"},
+		{"only guessed to be working", after(ready, api.StatusChanged{Status: api.Working, Guessed: true}), withDefaults, "land.requested"},
+		{"after a failure", alerted, withDefaults, "escalation.closed land.requested"},
+		{"in a turn", after(ready, api.TurnStarted{}), withDefaults, "refused: turn_under_way"},
+		{"starting", after(starting, onMain), withDefaults, "refused: turn_under_way"},
+		{"landing", landing, withDefaults, "refused: already_landing"},
+		{"in the user's folder", running, withDefaults, "refused: no_worktree"},
+		{"from no branch", detached, withDefaults, "refused: no_base"},
 		{"from no branch, into one", detached, land(api.NewLanding{Into: "main"}), "land.requested"},
 		{"with a NUL", ready, land(api.NewLanding{Message: "a\x00"}), "refused: bad_text"},
 	})
@@ -43,7 +43,7 @@ func TestALandingIsTakenAndThenLandedWithItsDefaults(t *testing.T) {
 	change, err := s.Land("l", api.NewLanding{Message: " "})
 	require.NoError(t, err)
 
-	want := api.LandRequested{ID: "l", DefaultMessage: true, NewLanding: api.NewLanding{Strategy: api.Squash, Into: "main", Message: "Mend it\n\nBead: t-1"}}
+	want := api.LandRequested{ID: "l", DefaultMessage: true, NewLanding: api.NewLanding{Strategy: api.Squash, Into: "main", Message: "Fix it\n\nBead: t-1"}}
 	assert.Equal(t, []api.Work{{Take: &want}, {Land: &api.LandWork{LandRequested: want, Session: s.Spec}}}, change.Tasks)
 }
 

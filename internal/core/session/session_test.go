@@ -35,7 +35,7 @@ func after(s Session, events ...api.Payload) Session {
 	return s
 }
 
-// outline writes a decision as "events -> tasks", or as its refusal's code.
+// outline describes a rule's result as "events -> tasks", or as the code of its refusal.
 func outline(change Change, err error) string {
 	if err != nil {
 		return "refused: " + api.AsProblem(err).Code
@@ -123,7 +123,7 @@ func TestRequestsDependOnTheState(t *testing.T) {
 	})
 }
 
-func TestReportsCountOnlyWhenTheyAreNews(t *testing.T) {
+func TestOnlyNewAndAllowedEventsOfAReportAreRecorded(t *testing.T) {
 	resumed, delivered := after(ended, api.SessionResumed{}), api.MessageSettled{ID: "1", State: api.MessageDelivered}
 	checkRules(t, []ruleCase{
 		{"a start is logged", queued, observe(assigned, launched, idle), "session.assigned session.launched session.status"},
@@ -136,13 +136,13 @@ func TestReportsCountOnlyWhenTheyAreNews(t *testing.T) {
 		{"an old run can't end the new one", resumed, observe(exited), ""},
 		{"an old run can't be claimed", resumed, observe(assigned), "refused: stale"},
 		{"a stopped session can't be claimed", after(queued, exited), observe(assigned), "refused: stale"},
-		{"another worker has no say", after(queued, api.SessionAssigned{Worker: "other"}), observe(exited), "refused: stale"},
+		{"another worker is refused", after(queued, api.SessionAssigned{Worker: "other"}), observe(exited), "refused: stale"},
 		{"a worker can't make a client's requests", running, observe(api.StopRequested{}, api.SessionResumed{}), ""},
 		{"nor its rules", running, observe(api.RuleAdded{}, api.SessionConfigured{}, userMessage("1")), ""},
 	})
 }
 
-func TestAnEndAfterAStopIsCreditedToTheStop(t *testing.T) {
+func TestAnEndAfterAStopHasTheReasonStopped(t *testing.T) {
 	change, err := observe(api.SessionEnded{Reason: api.Lost})(after(running, api.StopRequested{}))
 	require.NoError(t, err)
 	assert.Equal(t, api.Stopped, after(running, change.Events...).EndReason)

@@ -21,15 +21,15 @@ func (h *history) rewind(t *rapid.T) {
 	h.commit(h.state.Rewind(rapid.SampledFrom(h.checkpoints).Draw(t, "checkpoint")))
 }
 
-// doRewind may be killed halfway, and start again.
+// doRewind does a rewind task. The worker may be killed halfway, and then start the task again.
 func (h *history) doRewind(t *rapid.T, request api.RewindRequested) {
 	tree, mark := strconv.Itoa(h.tree), h.state.Timeline.Conversation.Mark
 	for range rapid.IntRange(1, 2).Draw(t, "tries") {
-		h.once(h.saved(api.BeforeRewind), api.RewindStarted{})
+		h.reportOnce(h.saved(api.BeforeRewind), api.RewindStarted{})
 		h.tree = -len(h.log)
 	}
 	h.tree, _ = strconv.Atoi(request.Files.Tree)
-	h.once(api.Rewound{Conversation: true})
+	h.reportOnce(api.Rewound{Conversation: true})
 
 	require.Equal(t, request.Conversation.Mark, h.state.Timeline.Conversation.Mark)
 	undo := h.checkpoints[slices.IndexFunc(h.checkpoints, func(c api.Checkpoint) bool { return c.ID == h.state.Rewound.Undo })]
