@@ -15,8 +15,8 @@ import (
 	"github.com/andon/andon/e2e/harness"
 )
 
-// filesHolding searches the data folder, and gives paths within it.
-func filesHolding(t *testing.T, a *harness.Andon, text string) (paths []string) {
+// filesContaining searches the data folder, and gives paths within it.
+func filesContaining(t *testing.T, a *harness.Andon, text string) (paths []string) {
 	t.Helper()
 	data := os.DirFS(a.Data)
 	require.NoError(t, fs.WalkDir(data, ".", func(path string, entry fs.DirEntry, err error) error {
@@ -32,8 +32,8 @@ func filesHolding(t *testing.T, a *harness.Andon, text string) (paths []string) 
 	return paths
 }
 
-// onShow is all that the core has said, and the argv of its processes and of a live session's.
-func onShow(t *testing.T, a *harness.Andon, live *harness.Session) string {
+// visibleText is all that the core has said, and the argv of its processes and of a live session's.
+func visibleText(t *testing.T, a *harness.Andon, live *harness.Session) string {
 	t.Helper()
 	shown := []string{a.Core().Stdout(), a.Core().Stderr()}
 	for _, path := range []string{"/events", "/sessions", "/sessions/" + live.ID, "/workers", "/info"} {
@@ -46,7 +46,7 @@ func onShow(t *testing.T, a *harness.Andon, live *harness.Session) string {
 	return strings.Join(shown, "\n")
 }
 
-func TestASecretInTheEnvironmentStaysOutOfSight(t *testing.T) {
+func TestASecretInTheEnvironmentIsNeverLoggedOrStored(t *testing.T) {
 	a := harness.Start(t, harness.WithEnv("MY_API_KEY=made-up-inherited"), harness.WithConfig(`[agents.leaky]
 command = ['sh', '-c', 'echo "rejected: $GIVEN $CONFIGURED $MY_API_KEY"; exit 1']
 env = { CONFIGURED = 'made-up-configured' }`))
@@ -59,16 +59,16 @@ env = { CONFIGURED = 'made-up-configured' }`))
 		assert.NotContains(t, a.Do(a.Request("POST", "/sessions", bad)).Body, "made-up")
 	}
 
-	assert.NotContains(t, onShow(t, a, live), "made-up")
+	assert.NotContains(t, visibleText(t, a, live), "made-up")
 
 	live.Stop()
 	for _, s := range harness.Must(a.Client.Sessions(a.Context()))(t) {
 		harness.Must(a.Client.Remove(a.Context(), s.ID, api.RemoveOptions{}))(t)
 	}
-	assert.Empty(t, filesHolding(t, a, "made-up"))
+	assert.Empty(t, filesContaining(t, a, "made-up"))
 }
 
-func TestAPasswordTypedAtAPromptIsKeptNowhere(t *testing.T) {
+func TestAPasswordTypedAtAPromptIsNeverStored(t *testing.T) {
 	a := harness.Start(t)
 	s := harness.StartSession(a, harness.Script(`stty -echo; echo password:; read a; read b; read c; echo "read ${#a} ${#b} ${#c}"; exec cat`))
 	s.AwaitOutput("password:")
@@ -79,8 +79,8 @@ func TestAPasswordTypedAtAPromptIsKeptNowhere(t *testing.T) {
 	s.Input(api.InputKeys, "m a d e - u p Enter")
 	s.AwaitOutput("read 7 7 7")
 
-	assert.NotContains(t, onShow(t, a, s), "made-up")
-	assert.Empty(t, filesHolding(t, a, "made-up"))
+	assert.NotContains(t, visibleText(t, a, s), "made-up")
+	assert.Empty(t, filesContaining(t, a, "made-up"))
 	assert.Empty(t, s.Tmux().Run("list-buffers"))
 }
 
@@ -111,7 +111,7 @@ func TestEveryInputIsAuditedWithoutItsText(t *testing.T) {
 	}, audits)
 }
 
-func TestDataFilesAreTheOwnersAlone(t *testing.T) {
+func TestOnlyTheOwnerCanReadTheDataFiles(t *testing.T) {
 	a := harness.Start(t)
 	harness.RunSession(t, a, harness.Script("true"))
 	s := harness.StartSession(a, api.NewSession{Env: map[string]string{"A": "b"}})

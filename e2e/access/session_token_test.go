@@ -83,7 +83,7 @@ func TestAnAgentCannotAnswerItsOwnEscalation(t *testing.T) {
 	assert.Len(t, s.Get().Waiting, 1)
 }
 
-func TestAnAgentStartsOnlySessionsThatAskAndOnlyWithLeave(t *testing.T) {
+func TestAnAgentNeedsPermissionToSpawnAndItsChildrenMustAskForApprovals(t *testing.T) {
 	a := harness.Start(t, harness.WithClaudeStandIn())
 	_, plainToken := harness.StartWithToken(a, false)
 	parent, token := harness.StartWithToken(a, true)
@@ -119,7 +119,7 @@ func TestAnAgentStartsOnlySessionsThatAskAndOnlyWithLeave(t *testing.T) {
 	assert.NoError(t, err)
 }
 
-func TestCommandsInsideASessionWorkAsFarAsItsTokenReaches(t *testing.T) {
+func TestCommandsInsideASessionAreLimitedByItsToken(t *testing.T) {
 	a := harness.Start(t, harness.WithClaudeStandIn())
 	parent, _ := harness.StartWithToken(a, true)
 
@@ -135,14 +135,14 @@ func TestCommandsInsideASessionWorkAsFarAsItsTokenReaches(t *testing.T) {
 	}
 }
 
-func TestAStrippedEnvironmentDoesNotBringTheOperatorsToken(t *testing.T) {
+func TestClearingTheEnvironmentInASessionDoesNotGrantTheOperatorToken(t *testing.T) {
 	a := harness.Start(t)
 	s := a.Shell()
 	s.Type(`env -i "$(command -v andon)" --data "` + a.Data + `" rules; echo "exit $?."` + "\r")
 	assert.Contains(t, s.AwaitOutput("exit 1."), "a session's own token can't call")
 }
 
-func TestATokensStreamEndsWithIt(t *testing.T) {
+func TestAStreamOpenedWithASessionTokenEndsWithTheSession(t *testing.T) {
 	a := harness.Start(t, harness.WithClaudeStandIn())
 	s, token := harness.StartWithToken(a, false)
 	request := a.Request("GET", "/sessions/"+s.ID+"/events", "")

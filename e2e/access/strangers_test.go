@@ -15,7 +15,7 @@ import (
 	"github.com/andon/andon/e2e/harness"
 )
 
-func TestEveryRouteRefusesStrangersWithNoSideEffect(t *testing.T) {
+func TestEveryRouteRefusesUntrustedRequestsWithNoSideEffect(t *testing.T) {
 	a := harness.Start(t)
 	s := a.Puppet()
 	public := []string{"GET /health", "GET /ready", "GET /openapi.json", "POST /auth/exchange"}
@@ -100,7 +100,7 @@ func TestASignInCodeWorksOnceAndItsTokenUntilRevoked(t *testing.T) {
 	browser := client.New(a.URL, token)
 
 	assert.Equal(t, "browser", harness.Must(browser.Info(a.Context()))(t).Actor)
-	assert.Empty(t, filesHolding(t, a, token))
+	assert.Empty(t, filesContaining(t, a, token))
 	require.NoError(t, browser.SignOut(a.Context()))
 	harness.AssertRefused(t, harness.ErrorOf(browser.Info(a.Context())), http.StatusUnauthorized, "unauthorized")
 }
@@ -120,7 +120,7 @@ func TestWithoutAUIThereIsOnlyTheAPI(t *testing.T) {
 	harness.RunSession(t, a, harness.Script("true"))
 }
 
-func TestAnotherUIIsServedFromItsFolderAndNothingBeyond(t *testing.T) {
+func TestACustomUIServesOnlyFilesInsideItsFolder(t *testing.T) {
 	a := harness.Install(t)
 	for name, text := range map[string]string{"ui/index.html": "my page", "ui/app.js": "my script", "ui/.env": "private", "outside": "private"} {
 		a.WriteFile(a.Path(name), text)

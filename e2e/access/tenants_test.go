@@ -18,20 +18,20 @@ import (
 	"github.com/andon/andon/e2e/harness/chat"
 )
 
-// shop is a tenant that has one of everything, as its operator meets it.
-type shop struct {
+// tenant is a tenant that has one of everything, as its operator meets it.
+type tenant struct {
 	*harness.Andon
 	t       *testing.T
 	session *harness.Session
-	real    map[string]string // what each word in braces stands for
+	ids     map[string]string // what each word in braces stands for
 }
 
 // secret is in all that the shop has written.
 const secret = "confidential"
 
-func openShop(t *testing.T, a *harness.Andon) *shop {
+func populateTenant(t *testing.T, a *harness.Andon) *tenant {
 	t.Helper()
-	s, ctx := &shop{Andon: a.As(a.NewToken(secret, api.OperatorRole, "shop").Token), t: t}, t.Context()
+	s, ctx := &tenant{Andon: a.As(a.NewToken(secret, api.OperatorRole, "shop").Token), t: t}, t.Context()
 	worker := s.StartWorker("box", "--label", "kind="+secret)
 	s.Beads.Add(harness.Bead{ID: "t-one", Title: secret})
 
@@ -55,7 +55,7 @@ func openShop(t *testing.T, a *harness.Andon) *shop {
 	})
 	harness.Must(s.Client.SetDispatch(ctx, api.Dispatch{Repo: a.Repo, Agent: secret}, false))(t)
 
-	s.real = map[string]string{
+	s.ids = map[string]string{
 		"{sessions}": s.session.ID, "{escalations}": escalation.ID, "{job}": job.ID, "{worker}": worker.ID,
 		"{races}": race.ID, "{entrant}": race.Entries[0].SessionID,
 		"{rules}":   harness.Must(s.Client.Rules(ctx))(t)[0].ID,
@@ -67,7 +67,7 @@ func openShop(t *testing.T, a *harness.Andon) *shop {
 
 var inBraces = regexp.MustCompile(`\{\w+\}`)
 
-func (s *shop) fill(text string) string {
+func (s *tenant) fill(text string) string {
 	return inBraces.ReplaceAllStringFunc(text, func(word string) string {
 		switch word {
 		case "{repo}":
@@ -77,13 +77,13 @@ func (s *shop) fill(text string) string {
 		case "{code}":
 			return harness.Must(s.Client.NewSignInCode(s.Context()))(s.t)
 		}
-		require.Contains(s.t, s.real, word, "openShop must make a real one")
-		return s.real[word]
+		require.Contains(s.t, s.ids, word, "openShop must make a real one")
+		return s.ids[word]
 	})
 }
 
 // call leaves a stream that opens unread.
-func (s *shop) call(as *harness.Andon, r route) (status int, answer string) {
+func (s *tenant) call(as *harness.Andon, r route) (status int, answer string) {
 	method, path, _ := strings.Cut(r.pattern, " ")
 	path = strings.Replace(path, "{id}", "{"+strings.Split(path, "/")[1]+"}", 1)
 	response := as.Open(as.Request(method, s.fill(path+"?"+r.query), s.fill(r.body)))
@@ -94,7 +94,7 @@ func (s *shop) call(as *harness.Andon, r route) (status int, answer string) {
 	return response.StatusCode, string(harness.Must(io.ReadAll(response.Body))(s.t))
 }
 
-func (s *shop) assertServed(as *harness.Andon, r route) {
+func (s *tenant) assertServed(as *harness.Andon, r route) {
 	status, answer := s.call(as, r)
 	// A conflict, too, shows that the request was sound, and named something real.
 	sound := status < http.StatusBadRequest || status == http.StatusConflict || status == http.StatusUpgradeRequired
@@ -102,7 +102,7 @@ func (s *shop) assertServed(as *harness.Andon, r route) {
 }
 
 // assertHidden allows an answer to repeat what the request itself named.
-func (s *shop) assertHidden(from *harness.Andon, r route) {
+func (s *tenant) assertHidden(from *harness.Andon, r route) {
 	status, answer := s.call(from, r)
 	if r.outsider == ownView {
 		assert.True(s.t, status < http.StatusBadRequest || status == http.StatusConflict, "%s gave %d: %s", r.pattern, status, answer)
@@ -110,7 +110,7 @@ func (s *shop) assertHidden(from *harness.Andon, r route) {
 		assert.Equal(s.t, r.outsider, status, "%s: %s", r.pattern, answer)
 	}
 	assert.NotContains(s.t, answer, secret, r.pattern)
-	for word, id := range s.real {
+	for word, id := range s.ids {
 		if status != hidden && !strings.Contains(r.body, word) {
 			assert.NotContains(s.t, answer, id, "%s shows %s", r.pattern, word)
 		}
@@ -118,21 +118,21 @@ func (s *shop) assertHidden(from *harness.Andon, r route) {
 }
 
 // assertChangedOnlyByItsOwn goes by the audit.
-func (s *shop) assertChangedOnlyByItsOwn() {
+func (s *tenant) assertChangedOnlyByItsOwn() {
 	for _, event := range harness.AllEvents(s.t, s.Andon)[1:] {
 		assert.Regexp(s.t, "^(operator:"+secret+"|worker:.*|core|rule:.*)$", event.Actor, event.Type)
 		assert.Equal(s.t, "shop", event.Tenant, event.Type)
 	}
 }
 
-func TestEveryRouteKeepsToItsRolesAndItsTenant(t *testing.T) {
+func TestEveryRouteEnforcesRolesAndTenants(t *testing.T) {
 	a := harness.Start(t, harness.WithBeads(), harness.WithACPStandIn(), harness.WithServeArgs("--no-worker"))
 	var known []string
 	for _, r := range routes {
 		known = append(known, r.pattern)
 	}
 	require.ElementsMatch(t, harness.DocumentedRoutes(t, a), known, "each route must be in the list, which says who may call it, and how")
-	s := openShop(t, a)
+	s := populateTenant(t, a)
 
 	rival := a.As(a.NewToken("rival", api.OperatorRole, "rival").Token)
 	viewer, worker := a.As(s.NewToken("vic", api.ViewerRole, "").Token), a.As(s.NewToken("box", api.WorkerRole, "").Token)
@@ -175,7 +175,7 @@ func TestEveryRouteKeepsToItsRolesAndItsTenant(t *testing.T) {
 	}
 }
 
-func TestTenantsShareNoNoncesNoStreamsAndNoNotices(t *testing.T) {
+func TestTenantsShareNoIdempotencyKeysStreamsOrNotices(t *testing.T) {
 	a := harness.Start(t, harness.WithConfig(harness.SaveNotices))
 	shop := a.As(a.NewToken("ada", api.OperatorRole, "shop").Token)
 	namesake := a.As(a.NewToken("ada", api.OperatorRole, "").Token)

@@ -15,7 +15,7 @@ import (
 	"github.com/andon/andon/e2e/harness"
 )
 
-func TestANamedTokenIsShownOnceAndNamesItsHolderInTheAudit(t *testing.T) {
+func TestANamedTokenIsShownOnceAndItsNameIsInTheAuditLog(t *testing.T) {
 	a := harness.Start(t)
 	s := a.Puppet()
 	token := a.MustRun("token", "create", "ada", "--role", "operator")
@@ -38,10 +38,10 @@ func TestANamedTokenIsShownOnceAndNamesItsHolderInTheAudit(t *testing.T) {
 	}
 	assert.Equal(t, []string{"token.created by operator", "input.sent by operator:ada", "input.sent by browser:ada", "token.revoked by operator:ada"}, audit)
 	for _, secret := range []string{token, browser} {
-		assert.Empty(t, filesHolding(t, a, secret))
-		assert.NotContains(t, list+onShow(t, a, s), secret)
+		assert.Empty(t, filesContaining(t, a, secret))
+		assert.NotContains(t, list+visibleText(t, a, s), secret)
 	}
-	assert.Equal(t, []string{api.CoreFileName}, filesHolding(t, a, a.Token))
+	assert.Equal(t, []string{api.CoreFileName}, filesContaining(t, a, a.Token))
 }
 
 func TestARepeatedRequestForATokenGetsTheSameOne(t *testing.T) {
@@ -52,7 +52,7 @@ func TestARepeatedRequestForATokenGetsTheSameOne(t *testing.T) {
 	a.Restart()
 
 	assert.Equal(t, first, harness.Must(a.Client.CreateToken(ctx, request))(t))
-	assert.Empty(t, filesHolding(t, a, first.Token))
+	assert.Empty(t, filesContaining(t, a, first.Token))
 	assert.Equal(t, api.ViewerRole, harness.Must(a.As(first.Token).Client.Info(ctx))(t).Role)
 
 	other := a.As(a.NewToken("other", api.OperatorRole, "").Token)
@@ -112,7 +112,7 @@ func TestOnlyTheAdministratorManagesAnotherTenantsTokens(t *testing.T) {
 	}
 }
 
-func TestANewOperatorsTokenEndsTheOldOneAndItsBrowsersAlone(t *testing.T) {
+func TestReplacingTheOperatorTokenRevokesOnlyItAndItsBrowsers(t *testing.T) {
 	a := harness.Start(t, harness.WithServeArgs("--no-worker"))
 	own := harness.Must(a.Client.Tokens(a.Context()))(t)[0]
 	harness.AssertRefused(t, harness.ErrorOf(a.Client.RevokeToken(a.Context(), own.ID)), http.StatusConflict, "operator_token")
@@ -126,7 +126,7 @@ func TestANewOperatorsTokenEndsTheOldOneAndItsBrowsersAlone(t *testing.T) {
 	assert.Len(t, harness.Must(a.As(named.Token).Client.Tokens(a.Context()))(t), 2)
 }
 
-func TestAGivenOperatorsTokenReplacesTheLastAndReachesNoSession(t *testing.T) {
+func TestAnOperatorTokenFromTheEnvironmentReplacesTheOldOneAndReachesNoSession(t *testing.T) {
 	given := strings.Repeat("given", 8)
 	a := harness.Start(t)
 	old := a.Token

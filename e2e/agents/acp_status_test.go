@@ -32,7 +32,7 @@ func TestACPTextOutsideAPromptIsLogged(t *testing.T) {
 	})
 }
 
-func TestACPTurnThatRunsOnAfterACancelIsNotCalledCancelled(t *testing.T) {
+func TestACPTurnThatIgnoresACancelIsReportedAsCompleted(t *testing.T) {
 	c := chat.StartACPStandIn(t)
 	c.Send("deaf", "deaf", "say all done")
 	c.AwaitStatus(api.Working)
@@ -40,7 +40,7 @@ func TestACPTurnThatRunsOnAfterACancelIsNotCalledCancelled(t *testing.T) {
 	c.AwaitTurn(api.OutcomeCompleted)
 }
 
-func TestACPCommandThatTheAgentDoesNotListNeedsAnAnswer(t *testing.T) {
+func TestACPUnlistedSlashCommandFailsIfTheAgentDoesNotReply(t *testing.T) {
 	c := chat.StartACPStandIn(t)
 	c.Send(`update {"sessionUpdate":"available_commands_update","availableCommands":[{"name":"tidy","description":""}]}`, "say listed")
 	c.AwaitTurn(api.OutcomeCompleted)
@@ -51,7 +51,7 @@ func TestACPCommandThatTheAgentDoesNotListNeedsAnAnswer(t *testing.T) {
 	assert.Contains(t, c.AwaitTurn(api.OutcomeFailed), "without an answer")
 }
 
-func TestACPAgentThatRequiresAuthenticateGetsIt(t *testing.T) {
+func TestACPAgentIsLoggedInWhenItRequiresAuthentication(t *testing.T) {
 	c := chat.StartACPStandIn(t, "-logged-out", "-logins=terminal key")
 	c.Send("say hello", "expire")
 	c.AwaitTurn(api.OutcomeCompleted)

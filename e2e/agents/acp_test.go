@@ -66,7 +66,7 @@ func TestACPToolOutputShowsWhileTheToolRuns(t *testing.T) {
 	assert.Equal(t, api.ToolFinished{ID: tool.ID, Outcome: api.OutcomeCancelled, Output: "so far"}, c.LastTool())
 }
 
-func TestACPTurnOutlastsHugeBrokenAndCountlessLines(t *testing.T) {
+func TestACPTurnSurvivesHugeLinesInvalidLinesAndFloods(t *testing.T) {
 	c := chat.StartACPStandIn(t)
 	c.Send("huge 70000000", "raw Welcome!", `raw {"method":"session/update","params":7}`, "flood 5000", "say a\u2028b")
 	c.AwaitTurn(api.OutcomeCompleted)
@@ -78,7 +78,7 @@ func TestACPTurnOutlastsHugeBrokenAndCountlessLines(t *testing.T) {
 	assert.Equal(t, "got ", c.LastReply(), "the request was answered, with no option")
 }
 
-func TestACPFailureNeverReadsAsSuccess(t *testing.T) {
+func TestACPFailureIsNeverReportedAsSuccess(t *testing.T) {
 	c := chat.StartACPStandIn(t)
 	for order, cause := range map[string]string{
 		`result {"stopReason":"max_tokens"}`:        "out of tokens",
@@ -115,7 +115,7 @@ func TestACPAgentThatCannotStartSaysWhyAndWhatToDo(t *testing.T) {
 	}
 }
 
-func TestACPPermissionIsForOnceAndForTheWholeCommand(t *testing.T) {
+func TestACPPermissionCoversOneCallAndItsWholeCommand(t *testing.T) {
 	c := chat.StartACPStandIn(t)
 	c.Send(chat.ACPAskToRun("make"))
 	c.Respond(c.AwaitApprovalOf(api.SubjectCommand, "make"), api.Response{Answer: api.Answer{Decision: api.Approve}, Always: api.SessionScope})
@@ -153,7 +153,7 @@ func TestACPWriteAsksOnlyOutsideTheWorktree(t *testing.T) {
 	assert.Equal(t, []string{"got selected yes"}, c.Replies())
 }
 
-func TestACPCancelWithdrawsAnApprovalAndIsRepeatedUntilHeard(t *testing.T) {
+func TestACPCancelWithdrawsAnApprovalAndIsRepeatedUntilTheAgentStops(t *testing.T) {
 	c := chat.StartACPStandIn(t)
 	c.Send(chat.ACPAskToRun("make"), "say went on")
 	c.AwaitApproval()
@@ -203,7 +203,7 @@ func TestACPResumeRepeatsNeitherHistoryNorCost(t *testing.T) {
 	assert.Equal(t, new(4.5), c.Get().Usage.CostUSD)
 }
 
-func TestACPAgentThatCannotLoadSaysSo(t *testing.T) {
+func TestACPResumeWarnsIfTheAgentCannotLoadItsHistory(t *testing.T) {
 	c := chat.StartACPStandIn(t, "-forgetful")
 	c.Send("say hi")
 	c.AwaitTurn(api.OutcomeCompleted)
@@ -211,7 +211,7 @@ func TestACPAgentThatCannotLoadSaysSo(t *testing.T) {
 	assert.Contains(t, c.Warnings(), "starts without that history")
 }
 
-func TestACPModelIsChosenAtStartAndLaterAndLastsAResume(t *testing.T) {
+func TestACPModelCanBeChosenAndChangedAndSurvivesAResume(t *testing.T) {
 	c := chat.StartACPStandIn(t)
 	assert.Equal(t, "small", c.Get().Model)
 	assert.Equal(t, []string{"small", "large"}, harness.AwaitPayload[api.ModelsListed](c.Session, 1).Models)

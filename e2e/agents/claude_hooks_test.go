@@ -10,7 +10,7 @@ import (
 	"github.com/andon/andon/e2e/harness/chat"
 )
 
-func TestAnApprovalByHookIsAnsweredInTheInboxOrAtTheKeys(t *testing.T) {
+func TestAnApprovalFromAHookIsAnsweredInTheInboxOrInTheTerminal(t *testing.T) {
 	s := chat.StartMimic(t, api.NewSession{Agent: "claude", Prompt: "tool"})
 	approval := s.AwaitEscalation("make clean")
 	assert.Equal(t, &api.Subject{Tool: api.SubjectCommand, Target: "make clean"}, approval.Subject)
@@ -46,7 +46,7 @@ func TestAQuestionBehindASpinnerIsAskedEvenWithAutomaticApprovals(t *testing.T) 
 	assert.Len(t, s.Events("escalation.opened"), 1)
 }
 
-func TestOtherAgentsHooksDoNotEndTheTurnAndEscDoes(t *testing.T) {
+func TestEscapeEndsATurnButTheHooksOfNestedAgentsDoNot(t *testing.T) {
 	s := chat.StartMimic(t, api.NewSession{Agent: "claude", Prompt: "nested"})
 	s.AwaitMimicLog("nested", "passed on")
 	s.Andon.WriteFile(s.Path("go"), "")
@@ -78,7 +78,7 @@ func TestAFirstPromptIsTypedSoThatNoOtherUserSeesItInAnArgv(t *testing.T) {
 	s.AwaitMimicLog("keep this private")
 }
 
-func TestAnAgentDoesNotLearnThatAndonWasStartedInsideAnother(t *testing.T) {
+func TestASessionDoesNotInheritTheVariablesOfAnAgentThatStartedAndon(t *testing.T) {
 	outer := []string{"CLAUDECODE=1", "CLAUDE_CODE_CHILD_SESSION=1", "CODEX_CI=1", "NO_COLOR=1", "PI_SESSION_ID=p", "OPENCODE=1", "GEMINI_CLI=1"}
 	own := []string{"CLAUDE_CODE_USE_BEDROCK=1", "CODEX_HOME=/x", "PI_OFFLINE=1", "OPENCODE_CONFIG=/y", "PAGER=less", "AGENT=1x"}
 	a := harness.Start(t, harness.WithEnv(outer...), harness.WithEnv(own...))

@@ -79,7 +79,7 @@ func TestPiAsksBeforeACommandOrAWriteOutside(t *testing.T) {
 	assert.Contains(t, c.Andon.Model.LastRequest().Last(model.ToolResult), "not on a Friday")
 }
 
-func TestPiRulesAndAutoApprovalSpareTheHuman(t *testing.T) {
+func TestPiDoesNotAskWhenARuleOrAutoApprovalApplies(t *testing.T) {
 	first := chat.StartPi(t)
 	first.TryTool(chat.PiBash("echo session"), api.Approve, api.SessionScope)
 	first.TryTool(chat.PiBash("echo repo"), api.Approve, api.RepoScope)

@@ -66,7 +66,7 @@ func TestPiModelIsChosenAndAnUnknownCostIsNotZero(t *testing.T) {
 	assert.Len(t, a.Model.Requests(), 3)
 }
 
-func TestADismissedBudgetAlertLeavesTheCauseAndTheWayToGoOn(t *testing.T) {
+func TestTheCLIStillExplainsASpentBudgetAfterItsAlertIsDismissed(t *testing.T) {
 	a := harness.Start(t, harness.WithPi())
 	c := chat.OpenPi(t, a, api.Settings{BudgetUSD: model.PiReplyUSD / 2})
 	c.Send("spend", chat.PiBash("touch ran"))

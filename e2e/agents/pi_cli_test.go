@@ -12,7 +12,7 @@ import (
 	"github.com/andon/andon/e2e/harness"
 )
 
-func TestARuleMadeOnTheCommandLineStandsUntilItIsRemoved(t *testing.T) {
+func TestARuleMadeOnTheCommandLineAppliesUntilItIsRemoved(t *testing.T) {
 	a := harness.Start(t, harness.WithPi())
 	tick := model.Call("bash", model.Input{"command": "echo tick >> ticks"})
 	a.Model.Script(tick, tick, model.Say("ticked"), tick, model.Say("refused"))

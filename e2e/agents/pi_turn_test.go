@@ -133,7 +133,7 @@ func awaitQueuedInPi(c *chat.Pi, steer api.Message) {
 	require.Contains(c.T, c.Snapshot().Messages, steer, "it is not delivered until the model has it")
 }
 
-func TestPiGetsEachSteerOnceHoweverItFallsOnATurnsEnd(t *testing.T) {
+func TestPiGetsEachSteerOnceEvenAsATurnEnds(t *testing.T) {
 	c := chat.StartPi(t)
 	c.Andon.Model.Otherwise(func(model.Request) model.Reply { return model.Say("ok") })
 

@@ -13,7 +13,7 @@ import (
 	"github.com/andon/andon/e2e/harness/chat"
 )
 
-func TestWhatAndonWritesReachesAnAgentThatReadsLines(t *testing.T) {
+func TestBeadsReviewsAndConflictsReachAnAgentThatReadsSingleLines(t *testing.T) {
 	a := harness.Start(t, harness.WithBeads())
 	a.Beads.Add(harness.Bead{ID: "t-cart", Title: "Fix the cart", Description: strings.Repeat("It drops items.\n", 100) + "The last line."})
 	a.WriteFile(a.Path("heard"), "")

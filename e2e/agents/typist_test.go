@@ -26,7 +26,7 @@ func TestMessagesStaySeparateForAnAgentThatIgnoresAnEarlyEnter(t *testing.T) {
 	}
 }
 
-func TestAMessageNeverJoinsADraft(t *testing.T) {
+func TestAMessageIsNeverAppendedToUnsentText(t *testing.T) {
 	for _, agent := range []string{"mimic", "claude"} {
 		t.Run(agent, func(t *testing.T) {
 			s := chat.StartMimic(t, api.NewSession{Agent: agent})
@@ -73,7 +73,7 @@ func TestAMessageNeverAnswersADialog(t *testing.T) {
 	s.AwaitMimicLog("dialog", "answer n", "after it")
 }
 
-func TestARawRecorderGetsEveryByteOfAMessage(t *testing.T) {
+func TestAProgramInRawModeGetsEveryByteOfAMessage(t *testing.T) {
 	text := func(size int) string {
 		const line = "!é世\t$(x) \"q\" @at;\\\n"
 		return strings.Repeat(line, size/len(line)) + `end\`
@@ -94,7 +94,7 @@ func TestARawRecorderGetsEveryByteOfAMessage(t *testing.T) {
 	}
 }
 
-func TestOnlyWhatAnAgentWouldRunIsDefused(t *testing.T) {
+func TestOnlyTextThatAnAgentWouldRunAsACommandIsEscaped(t *testing.T) {
 	for agent, want := range map[string][]string{
 		"mimic":  {"!ls", `a\`, "/run ls"},
 		"aider":  {" !ls", `a\`, " /run ls"},
@@ -110,7 +110,7 @@ func TestOnlyWhatAnAgentWouldRunIsDefused(t *testing.T) {
 	}
 }
 
-func TestAnAgentThatReadsLinesGetsOneLineOrNone(t *testing.T) {
+func TestAMultilineMessageToAnAgentThatReadsLinesFails(t *testing.T) {
 	a := harness.Start(t)
 	s := chat.StartCommand(t, a, api.NewSession{Agent: "lines", Prompt: "one\ntwo"},
 		"/bin/sh", "-c", `while printf '> '; read -r line; do echo "\"$line\"" >> "$0"; done`, a.Path("log"))
@@ -120,7 +120,7 @@ func TestAnAgentThatReadsLinesGetsOneLineOrNone(t *testing.T) {
 	s.AwaitMimicLog("three")
 }
 
-func TestAnInterruptedTurnSettlesWithoutAWordFromTheAgent(t *testing.T) {
+func TestAnInterruptedTurnEndsEvenIfTheAgentDoesNotReportIt(t *testing.T) {
 	s := chat.StartMimic(t, api.NewSession{Agent: "mimic", Prompt: "prompt"})
 	stale := s.AwaitEscalation("Waits for you")
 	s.Input(api.InputKeys, "Escape")

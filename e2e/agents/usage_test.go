@@ -12,7 +12,7 @@ import (
 	"github.com/andon/andon/e2e/harness/storefile"
 )
 
-func TestATotalIsMarkedPartialAndOutlastsItsSession(t *testing.T) {
+func TestAUsageTotalIsMarkedPartialAndSurvivesTheSessionsRemoval(t *testing.T) {
 	c := chat.StartPi(t)
 	a := c.Andon
 	c.RunTurn("priced", model.Say("one"))

@@ -61,7 +61,7 @@ func TestABeadIsClaimedAndClosedThroughKillsAndALockedBD(t *testing.T) {
 	a.Beads.Run("update", "t-a", "--claim", "--actor", "andon-"+s.ID) // as if the kill had come just after the claim
 	a.Restart()
 	require.Equal(t, api.Exited, s.AwaitStatus(api.Ended).EndReason)
-	awaitTouches(s, 1)
+	awaitBeadActions(s, 1)
 
 	unlock := a.Beads.Lock()
 	shown := countBDCalls(a, "show")
@@ -72,11 +72,11 @@ func TestABeadIsClaimedAndClosedThroughKillsAndALockedBD(t *testing.T) {
 	a.Restart()
 	a.Await("the close to outlast one call's tries", func() bool { return countBDCalls(a, "show") > shown+12 })
 	unlock()
-	assert.Equal(t, []string{"claimed t-a", "closed t-a"}, awaitTouches(s, 2))
+	assert.Equal(t, []string{"claimed t-a", "closed t-a"}, awaitBeadActions(s, 2))
 	assert.Empty(t, s.Events("escalation"))
 }
 
-func TestABigBacklogIsReadOnceForAllWhoAsk(t *testing.T) {
+func TestConcurrentRequestsShareOneReadOfALargeBacklog(t *testing.T) {
 	a := harness.Start(t, harness.WithBeads())
 	beads := make([]harness.Bead, 5000)
 	for i := range beads {
@@ -96,7 +96,7 @@ func TestABigBacklogIsReadOnceForAllWhoAsk(t *testing.T) {
 	assert.Len(t, a.Beads.Calls(), 3, "the import, and one reading")
 }
 
-func TestALinkedCheckoutsOwnBeadsAreFoundFromOurWorktrees(t *testing.T) {
+func TestASessionFindsTheBeadsOfTheLinkedWorktreeThatItStartedFrom(t *testing.T) {
 	a := harness.Start(t, harness.WithBeads("--stealth"))
 	a.Beads.Add(harness.Bead{ID: "t-a"})
 	linked := a.Path("linked")
@@ -104,5 +104,5 @@ func TestALinkedCheckoutsOwnBeadsAreFoundFromOurWorktrees(t *testing.T) {
 	require.NoError(t, os.Rename(a.Path("repo/.beads"), a.Path("linked/.beads")))
 
 	s := a.Create(api.NewSession{Repo: linked, Bead: "t-a", Command: []string{"bd", "close", "t-a"}})
-	assert.Equal(t, []string{"claimed t-a", "closed t-a"}, awaitTouches(s, 2))
+	assert.Equal(t, []string{"claimed t-a", "closed t-a"}, awaitBeadActions(s, 2))
 }

@@ -15,21 +15,21 @@ import (
 	"github.com/andon/andon/e2e/harness"
 )
 
-// withBD is harness.WithBeads or harness.WithRealBeads.
-type withBD func(initFlags ...string) harness.Option
+// bdOption is harness.WithBeads or harness.WithRealBeads.
+type bdOption func(initFlags ...string) harness.Option
 
 // testBeads holds the stand-in and the real bd to the same promises.
-func testBeads(t *testing.T, bd withBD) {
+func testBeads(t *testing.T, bd bdOption) {
 	t.Helper()
 	t.Parallel()
-	t.Run("the backlog is whole and current", bd.backlogIsWholeAndCurrent)
-	t.Run("an agent gets its bead's text once", bd.agentGetsItsBeadsTextOnce)
-	t.Run("a bead that can't be had leaves nothing", bd.beadThatCantBeHadLeavesNothing)
+	t.Run("the backlog is whole and current", bd.backlogIsCompleteAndCurrent)
+	t.Run("an agent gets its bead's text once", bd.agentGetsTheBeadTextOnce)
+	t.Run("a bead that can't be had leaves nothing", bd.unavailableBeadLeavesNothing)
 	t.Run("an abandoned bead is released", bd.abandonedBeadIsReleased)
 	t.Run("waiting work keeps its bead until it lands", bd.waitingWorkKeepsItsBeadUntilItLands)
-	t.Run("what a session does to beads is told once", bd.whatASessionDoesToBeadsIsToldOnce)
-	t.Run("a bead that changed hands is left as it is", bd.beadThatChangedHandsIsLeftAsItIs)
-	t.Run("a bead that its own agent closed stays so", bd.beadThatItsOwnAgentClosedStaysSo)
+	t.Run("what a session does to beads is told once", bd.beadChangesAreReportedOnce)
+	t.Run("a bead that changed hands is left as it is", bd.reassignedBeadIsLeftAlone)
+	t.Run("a bead that its own agent closed stays so", bd.beadClosedByItsAgentStaysClosed)
 	t.Run("a reopened bead can start again", bd.reopenedBeadCanStartAgain)
 	t.Run("two installations racing make only one claim", bd.twoInstallationsRacingMakeOnlyOneClaim)
 }
@@ -43,16 +43,16 @@ func landBead(t *testing.T, a *harness.Andon, s *harness.Session) {
 	s.AwaitEvents(api.LandSucceeded{}.EventType(), 1)
 }
 
-// awaitTouches waits for n touches in the log, and gives them all as "action id".
-func awaitTouches(s *harness.Session, n int) (told []string) {
+// awaitBeadActions waits for n touches in the log, and gives them all as "action id".
+func awaitBeadActions(s *harness.Session, n int) (actions []string) {
 	s.AwaitEvents("bead.touched", n)
 	for _, touch := range harness.Payloads[api.BeadTouched](s) {
-		told = append(told, touch.Action+" "+touch.ID)
+		actions = append(actions, touch.Action+" "+touch.ID)
 	}
-	return told
+	return actions
 }
 
-func (bd withBD) backlogIsWholeAndCurrent(t *testing.T) {
+func (bd bdOption) backlogIsCompleteAndCurrent(t *testing.T) {
 	a := harness.Start(t, bd())
 	beads := []harness.Bead{
 		{ID: "t-first", Title: "<b>First</b>", Priority: 1, Labels: []string{"ui"}},
@@ -87,11 +87,11 @@ func (bd withBD) backlogIsWholeAndCurrent(t *testing.T) {
 	assert.Empty(t, a.Git(a.Repo, "status", "--porcelain", "--untracked-files=no"))
 }
 
-func (bd withBD) agentGetsItsBeadsTextOnce(t *testing.T) {
+func (bd bdOption) agentGetsTheBeadTextOnce(t *testing.T) {
 	a := harness.Start(t, bd())
-	heard := a.Path("heard")
-	a.WriteFile(a.Config, fmt.Sprintf("[agents.mimic]\ncommand = [%q, \"-log\", %q]\n", harness.MimicPath(t), heard))
-	a.WriteFile(heard, "")
+	received := a.Path("heard")
+	a.WriteFile(a.Config, fmt.Sprintf("[agents.mimic]\ncommand = [%q, \"-log\", %q]\n", harness.MimicPath(t), received))
+	a.WriteFile(received, "")
 	a.Beads.Add(harness.Bead{
 		ID: "t-cart", Title: "Mend the cart", Priority: 1,
 		Description: "It drops $(items).\x1b[201~", Design: "Keep a list.", Acceptance: "Nothing is dropped.", Notes: "See the log.",
@@ -103,9 +103,9 @@ func (bd withBD) agentGetsItsBeadsTextOnce(t *testing.T) {
 	assert.Equal(t, &api.Assignment{ID: "t-cart", Title: "Mend the cart", Priority: 1}, now.Assignment)
 	assert.Equal(t, "andon-"+s.ID, a.Beads.Get("t-cart").Assignee)
 
-	brief := harness.AwaitPayload[api.MessageCreated](s, 1).Text
-	assert.Regexp(t, `(?s)^Work on bead t-cart: Mend the cart\n.*It drops \$\(items\)\.\[201~\n.*Keep a list.*Nothing is dropped.*See the log.*Be brief\.$`, brief)
-	a.Await("the agent to get the brief", func() bool { return a.ReadFile(heard) != "" })
+	prompt := harness.AwaitPayload[api.MessageCreated](s, 1).Text
+	assert.Regexp(t, `(?s)^Work on bead t-cart: Mend the cart\n.*It drops \$\(items\)\.\[201~\n.*Keep a list.*Nothing is dropped.*See the log.*Be brief\.$`, prompt)
+	a.Await("the agent to get the brief", func() bool { return a.ReadFile(received) != "" })
 
 	s.Stop()
 	a.Beads.Await("t-cart", "open")
@@ -114,11 +114,11 @@ func (bd withBD) agentGetsItsBeadsTextOnce(t *testing.T) {
 	assert.Equal(t, "andon-"+s.ID, a.Beads.Get("t-cart").Assignee)
 	_, err := a.Client.SendMessage(a.Context(), s.ID, "carry on")
 	require.NoError(t, err)
-	a.Await("the agent to get the message", func() bool { return strings.Contains(a.ReadFile(heard), "carry on") })
-	assert.Equal(t, 1, strings.Count(a.ReadFile(heard), strconv.Quote(brief)), a.ReadFile(heard))
+	a.Await("the agent to get the message", func() bool { return strings.Contains(a.ReadFile(received), "carry on") })
+	assert.Equal(t, 1, strings.Count(a.ReadFile(received), strconv.Quote(prompt)), a.ReadFile(received))
 }
 
-func (bd withBD) beadThatCantBeHadLeavesNothing(t *testing.T) {
+func (bd bdOption) unavailableBeadLeavesNothing(t *testing.T) {
 	a := harness.Start(t, bd())
 	a.Beads.Add(harness.Bead{ID: "t-done"}, harness.Bead{ID: "t-hers"}, harness.Bead{ID: "t-free"},
 		harness.Bead{ID: "t-next", BlockedBy: []string{"t-hers"}}, harness.Bead{ID: "t-part", Parent: "t-next"})
@@ -140,14 +140,14 @@ func (bd withBD) beadThatCantBeHadLeavesNothing(t *testing.T) {
 	assert.Empty(t, backlog["t-next"].Assignee+backlog["t-part"].Assignee+backlog["t-free"].Assignee)
 }
 
-func (bd withBD) abandonedBeadIsReleased(t *testing.T) {
+func (bd bdOption) abandonedBeadIsReleased(t *testing.T) {
 	a := harness.Start(t, bd())
 	a.Beads.Add(harness.Bead{ID: "t-a"}, harness.Bead{ID: "t-b"}, harness.Bead{ID: "t-c"})
 
 	a.WriteFile(a.Path("data/worktrees"), "a file in the way")
 	failed := a.Create(api.NewSession{Bead: "t-a"})
 	assert.Equal(t, api.Failed, failed.AwaitStatus(api.Ended).EndReason)
-	assert.Equal(t, []string{"claimed t-a", "released t-a"}, awaitTouches(failed, 2))
+	assert.Equal(t, []string{"claimed t-a", "released t-a"}, awaitBeadActions(failed, 2))
 	require.NoError(t, os.Remove(a.Path("data/worktrees")))
 
 	stopped := harness.ShellOnBead(a, "t-b")
@@ -166,7 +166,7 @@ func (bd withBD) abandonedBeadIsReleased(t *testing.T) {
 	assert.True(t, backlog["t-a"].Ready && backlog["t-b"].Ready && backlog["t-c"].Ready, backlog)
 }
 
-func (bd withBD) waitingWorkKeepsItsBeadUntilItLands(t *testing.T) {
+func (bd bdOption) waitingWorkKeepsItsBeadUntilItLands(t *testing.T) {
 	a := harness.Start(t, bd())
 	a.Beads.Add(harness.Bead{ID: "t-a"}, harness.Bead{ID: "t-b", BlockedBy: []string{"t-a"}})
 	s := harness.FinishBead(a, "t-a")
@@ -182,18 +182,18 @@ func (bd withBD) waitingWorkKeepsItsBeadUntilItLands(t *testing.T) {
 	landBead(t, a, s)
 	closed := a.Beads.Await("t-a", "closed")
 	assert.Equal(t, "Landed on main as "+a.Git(a.Repo, "rev-parse", "main")[:12], closed.CloseReason)
-	assert.Equal(t, []string{"claimed t-a", "claimed t-a", "closed t-a"}, awaitTouches(s, 3))
+	assert.Equal(t, []string{"claimed t-a", "claimed t-a", "closed t-a"}, awaitBeadActions(s, 3))
 	assert.True(t, harness.BacklogOf(t, a)["t-b"].Ready)
 }
 
-func (bd withBD) whatASessionDoesToBeadsIsToldOnce(t *testing.T) {
+func (bd bdOption) beadChangesAreReportedOnce(t *testing.T) {
 	a := harness.Start(t, bd("--stealth")) // so that the worktree has no .beads
 	a.Beads.Add(harness.Bead{ID: "t-a"}, harness.Bead{ID: "t-b"}, harness.Bead{ID: "t-hers"})
 	s := a.Shell()
 	a.Beads.Run("close", "t-hers")
 	s.Type("bd update t-a --claim; bd comments add t-a hello; bd create Found --id t-new\r")
 	want := []string{"claimed t-a", "commented t-a", "created t-new"}
-	assert.ElementsMatch(t, want, awaitTouches(s, len(want)))
+	assert.ElementsMatch(t, want, awaitBeadActions(s, len(want)))
 
 	s.Type("until [ -e go ]; do sleep 0.05; done; bd close t-a; touch did\r")
 	goOn, did := s.Path("go"), s.Path("did")
@@ -202,18 +202,18 @@ func (bd withBD) whatASessionDoesToBeadsIsToldOnce(t *testing.T) {
 	a.Await("bd to close it", func() bool { _, err := os.Stat(did); return err == nil })
 	a.Restart()
 	want = append(want, "closed t-a")
-	assert.ElementsMatch(t, want, awaitTouches(s, len(want)))
+	assert.ElementsMatch(t, want, awaitBeadActions(s, len(want)))
 
 	s.Type("exec bd close t-b\r")
 	want = append(want, "closed t-b")
-	assert.ElementsMatch(t, want, awaitTouches(s, len(want)))
+	assert.ElementsMatch(t, want, awaitBeadActions(s, len(want)))
 	status, err := a.Client.Status(a.Context(), s.ID)
 	require.NoError(t, err)
 	require.Len(t, status.Beads, len(want))
 	assert.Equal(t, "Do t-b", status.Beads[4].Title)
 }
 
-func (bd withBD) beadThatChangedHandsIsLeftAsItIs(t *testing.T) {
+func (bd bdOption) reassignedBeadIsLeftAlone(t *testing.T) {
 	a := harness.Start(t, bd())
 	a.Beads.Add(harness.Bead{ID: "t-a"}, harness.Bead{ID: "t-b"})
 	landed, removed := harness.FinishBead(a, "t-a"), harness.FinishBead(a, "t-b")
@@ -240,12 +240,12 @@ func (bd withBD) beadThatChangedHandsIsLeftAsItIs(t *testing.T) {
 	assert.Equal(t, "closed", a.Beads.Get("t-a").Status)
 }
 
-func (bd withBD) beadThatItsOwnAgentClosedStaysSo(t *testing.T) {
+func (bd bdOption) beadClosedByItsAgentStaysClosed(t *testing.T) {
 	a := harness.Start(t, bd())
 	a.Beads.Add(harness.Bead{ID: "t-a"}, harness.Bead{ID: "t-b", BlockedBy: []string{"t-a"}})
 	s := harness.ShellOnBead(a, "t-a")
 	s.Type("echo work > work.txt; git add work.txt; git commit -qm Work; bd close $ANDON_BEAD\r")
-	awaitTouches(s, 2)
+	awaitBeadActions(s, 2)
 	s.Await("have its work counted", func(now api.Session) bool { return now.Changes.Files == 1 })
 	s.Stop()
 	harness.Resume(t, a, s)
@@ -265,7 +265,7 @@ func (bd withBD) beadThatItsOwnAgentClosedStaysSo(t *testing.T) {
 	assert.True(t, backlog["t-b"].Ready)
 }
 
-func (bd withBD) twoInstallationsRacingMakeOnlyOneClaim(t *testing.T) {
+func (bd bdOption) twoInstallationsRacingMakeOnlyOneClaim(t *testing.T) {
 	a, b := harness.Start(t, bd()), harness.Start(t, bd())
 	a.Beads.Add(harness.Bead{ID: "t-a"})
 	winner, loser := a.Create(api.NewSession{Bead: "t-a"}), b.Create(api.NewSession{Bead: "t-a", Repo: a.Repo})

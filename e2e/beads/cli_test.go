@@ -40,7 +40,7 @@ func TestNewTakesABeadByItsIDAndOnlyAHumanPicksFromASearch(t *testing.T) {
 	assert.Equal(t, []string{"t-1", "t-10"}, r.StartedBeads())
 }
 
-func TestAChangeOfDispatchKeepsWhatItDoesNotName(t *testing.T) {
+func TestChangingOneDispatchSettingKeepsTheOthers(t *testing.T) {
 	r := harness.StartBacklog(t)
 	change := func(args ...string) api.Dispatch {
 		return harness.Decode[api.DispatchPlan](t, r.MustRun(append([]string{"dispatch", "--json"}, args...)...)).Dispatch

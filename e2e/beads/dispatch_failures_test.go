@@ -16,7 +16,7 @@ func landOneMore(r harness.Backlog) {
 	r.AwaitLanded("t-more")
 }
 
-func TestABeadWhoseCheckKeepsFailingGoesBackThriceAndThenWaits(t *testing.T) {
+func TestABeadWhoseCheckKeepsFailingIsSentBackThreeTimesAndThenWaits(t *testing.T) {
 	r := harness.StartBacklog(t, harness.BotBead("t-bad", 1, "touch broken; finish bad"))
 	r.WriteFile(r.Path("bot/fix"), "andon report done")
 	r.Dispatch("on", "--land")
@@ -74,7 +74,7 @@ func TestFailedStartsStopAtTheLimitAndARemovedSessionIsTriedAgain(t *testing.T) 
 	assert.Equal(t, []string{"t-1", "t-1", "t-2"}, r.StartedBeads())
 }
 
-func TestADirtyBaseAndALockedBacklogAreWaitedOut(t *testing.T) {
+func TestDispatchSurvivesADirtyBaseAndALockedBacklog(t *testing.T) {
 	r := harness.StartBacklog(t, harness.BotBead("t-1", 1, "gate 1; echo theirs > README.md; andon report done"))
 	r.Dispatch("on", "--land")
 	s := r.AwaitRunning("t-1")

@@ -28,8 +28,8 @@ var blockersOf = map[string][]string{
 	"t-12": {"t-09", "t-10", "t-11"},
 }
 
-// twists are what some beads do beyond writing their own file. The first two start together, and so conflict.
-var twists = map[string]string{
+// extraCommands are what some beads do beyond writing their own file. The first two start together, and so conflict.
+var extraCommands = map[string]string{
 	"t-01": "echo t-01 > shared.txt",
 	"t-02": "echo t-02 > shared.txt",
 	"t-06": "touch broken",
@@ -63,7 +63,7 @@ func TestRealPiTakesARealBacklogToMainThroughTwoKills(t *testing.T) {
 	var beads []harness.Bead
 	for i, id := range ids {
 		// Each bead's file lists what its worktree had at the start.
-		command := fmt.Sprintf(`had=$(ls); echo "$had" > %s.txt; %s`, id, twists[id])
+		command := fmt.Sprintf(`had=$(ls); echo "$had" > %s.txt; %s`, id, extraCommands[id])
 		beads = append(beads, harness.BotBead(id, min(i/2, 4), command, blockersOf[id]...))
 	}
 	r.Beads.Add(beads...)

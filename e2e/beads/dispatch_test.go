@@ -37,7 +37,7 @@ func TestDispatchTakesItsBeadsByPriorityWithinTheLimit(t *testing.T) {
 	assert.Equal(t, "top\n", r.ReadFile(r.Repo+"/top.txt"))
 }
 
-func TestAPauseHoldsEverythingAndADrainOnlyNewWork(t *testing.T) {
+func TestPausingDispatchHoldsEverythingAndDrainingHoldsOnlyNewWork(t *testing.T) {
 	r := harness.StartBacklog(t, harness.BotBead("t-1", 1, "gate 1; finish one"), harness.BotBead("t-2", 2, "finish two"))
 	r.Dispatch("on", "--max", "1", "--land")
 	first := r.AwaitRunning("t-1")
@@ -61,7 +61,7 @@ func TestAPauseHoldsEverythingAndADrainOnlyNewWork(t *testing.T) {
 	r.AwaitLanded("t-2")
 }
 
-func TestDispatchCarriesOnAfterAKill(t *testing.T) {
+func TestDispatchContinuesAfterAKill(t *testing.T) {
 	r := harness.StartBacklog(t, harness.BotBead("t-1", 1, `gate 1; finish one; touch "$BOT/reported"`), harness.BotBead("t-2", 2, "finish two"))
 	r.Dispatch("on", "--max", "1", "--land")
 	r.AwaitRunning("t-1").AwaitEvents("message.settled", 1)

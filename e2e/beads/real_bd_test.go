@@ -15,7 +15,7 @@ import (
 
 func TestBeadsWithTheRealBD(t *testing.T) { testBeads(t, harness.WithRealBeads) }
 
-func TestReadingTheRealBDIsNotTakenForAChange(t *testing.T) {
+func TestReadingFromTheRealBDDoesNotInvalidateTheCachedBacklog(t *testing.T) {
 	a := harness.Start(t, harness.WithRealBeads())
 	a.Beads.Add(harness.Bead{ID: "t-a"})
 	bd, err := os.Readlink(a.Path("bin/bd"))

@@ -9,7 +9,7 @@ import (
 	"github.com/andon/andon/e2e/harness"
 )
 
-func (bd withBD) reopenedBeadCanStartAgain(t *testing.T) {
+func (bd bdOption) reopenedBeadCanStartAgain(t *testing.T) {
 	a := harness.Start(t, bd())
 	a.Beads.Add(harness.Bead{ID: "t-1"}, harness.Bead{ID: "t-theirs", Assignee: "andon-reviewer"})
 	first := harness.FinishBead(a, "t-1")

@@ -48,7 +48,7 @@ func TestAndonStartsACoreAndOpensTheWorkspaceOnThisRepo(t *testing.T) {
 	assert.Equal(t, os.FileMode(0o600), log.Mode())
 }
 
-func TestAndonOutsideARepoStillGivesALink(t *testing.T) {
+func TestAndonOutsideARepoStillPrintsALink(t *testing.T) {
 	a := harness.Start(t)
 	cmd := a.Command("--no-open")
 	cmd.Dir = a.Home

@@ -16,7 +16,7 @@ import (
 	"github.com/andon/andon/e2e/harness/chat"
 )
 
-func TestPlaybackTellsWhatCameBeforeAMomentFromWhatFollowed(t *testing.T) {
+func TestPlaybackSeparatesFramesBeforeAndAfterAGivenTime(t *testing.T) {
 	a := harness.Start(t)
 	s := a.Puppet("-wait", "-lines", "1", "-exit", "0")
 	moment := time.Now()

@@ -51,7 +51,7 @@ func TestAnIDMustMeanExactlyOneEscalation(t *testing.T) {
 	assert.Equal(t, waiting[1:], s.Get().Waiting)
 }
 
-func TestOutsideASessionItsCommandsSaySoAndAHookHoldsNothingUp(t *testing.T) {
+func TestOutsideASessionAskAndReportFailAndHookSucceedsSilently(t *testing.T) {
 	a := harness.Install(t)
 
 	harness.AssertFails(t, a.Run("report", "done"), 1, "not inside a session")
@@ -66,7 +66,7 @@ func TestOutsideASessionItsCommandsSaySoAndAHookHoldsNothingUp(t *testing.T) {
 	}
 }
 
-func TestAHookTooLargeForTheDeskStillReachesIt(t *testing.T) {
+func TestAHookPayloadOverTheControllersLimitIsStillAccepted(t *testing.T) {
 	a := harness.Start(t)
 	a.WriteFile(a.Path("payload"), `{"hook_event_name": "PostToolUse", "tool_response": "`+strings.Repeat("<", api.MaxDeskCall)+`"}`)
 
@@ -76,7 +76,7 @@ func TestAHookTooLargeForTheDeskStillReachesIt(t *testing.T) {
 	assert.Equal(t, "[0]", strings.TrimSpace(s.AwaitOutput("]")))
 }
 
-func TestWaitEndsAtFinishedWorkAndNeverAtAGuessOrAnEarlierFinish(t *testing.T) {
+func TestWaitEndsWhenWorkFinishesAndIgnoresAGuessedStatusAndEarlierWork(t *testing.T) {
 	a := harness.Start(t)
 	s := a.Shell()
 	first := a.Spawn(a.Command("wait", s.ID))

@@ -62,7 +62,7 @@ func TestNewSaysWhatItIsWaitingFor(t *testing.T) {
 	assert.Equal(t, 1, waiting.Wait().Code)
 }
 
-func TestTablesLineUpAndCannotDriveTheTerminal(t *testing.T) {
+func TestTablesLineUpAndEscapeControlCharacters(t *testing.T) {
 	a := harness.Start(t, harness.WithServeArgs("--no-worker"))
 	a.Create(api.NewSession{Repo: a.Path("项目"), Title: "T1"})
 	s := a.Create(api.NewSession{Repo: a.Path("a\x1b[2J\nb"), Title: "T2", Prompt: "x\x1b]0;y\a\u202ez"})
@@ -132,7 +132,7 @@ func TestSendFailsWhenItsTextDoesNotArrive(t *testing.T) {
 	assert.Contains(t, result.Stderr, "not delivered")
 }
 
-func TestWaitOutlastsARestartAndMirrorsTheExitCode(t *testing.T) {
+func TestWaitSurvivesARestartAndExitsWithTheSessionsCode(t *testing.T) {
 	a := harness.Start(t)
 	s := a.Puppet("-wait", "-exit", "7")
 	waiting := a.Spawn(a.Command("wait", s.ID))

@@ -41,8 +41,8 @@ func (s step) pattern() *regexp.Regexp {
 	return regexp.MustCompile(`^` + pattern + `\s*$`)
 }
 
-// newReader gives a function that runs a script as if it were typed into one shell after those before it.
-func newReader(t *testing.T, a *harness.Andon) func(script string) harness.Result {
+// newShell gives a function that runs a script as if it were typed into one shell after those before it.
+func newShell(t *testing.T, a *harness.Andon) func(script string) harness.Result {
 	t.Helper()
 	require.NoError(t, os.Mkdir(a.Path("installed"), 0o700))
 	require.NoError(t, os.Symlink(a.Command().Path, a.Path("installed/andon")))
@@ -57,7 +57,7 @@ func TestTheTutorialDoesWhatItShows(t *testing.T) {
 	a := harness.Install(t, harness.WithPi())
 	a.Model.Script(model.Call("bash", model.Input{"command": "date >> greeting.txt"}), model.Say("Added."))
 	require.NoError(t, os.Remove(a.Path("home/.gitconfig")))
-	run := newReader(t, a)
+	run := newShell(t, a)
 
 	for _, step := range stepsOf(t, "docs/tutorial.md") {
 		result := run(step.script)
@@ -81,7 +81,7 @@ func TestTheTutorialDoesWhatItShows(t *testing.T) {
 func TestTheREADMEsCommandsLandAnAgentsWork(t *testing.T) {
 	a := harness.Install(t, harness.WithPi())
 	a.Model.Script(model.Call("write", model.Input{"path": "cart_test.go", "content": "package cart\n"}), model.Say("Fixed."))
-	run := newReader(t, a)
+	run := newShell(t, a)
 
 	var printed strings.Builder
 	for _, step := range stepsOf(t, "README.md") {

@@ -69,7 +69,7 @@ func TestAnOfflineContainerHasOnlyLoopback(t *testing.T) {
 	assert.Empty(t, newFixture(t, r, rig.Busybox, "offline = true", `network = "bridge"`).mustStart().shell(routes))
 }
 
-func TestAContainersVolumesGoWithItAndTheUsersStay(t *testing.T) {
+func TestRemovingAContainerDeletesItsOwnVolumesAndKeepsTheUsers(t *testing.T) {
 	t.Parallel()
 	r := rig.Docker(t)
 	image, theirs := "rig.invalid/volume:"+uniqueName(), uniqueName()
@@ -96,7 +96,7 @@ func TestDockerSettingsThatTheEngineRefusesAreNamed(t *testing.T) {
 	}
 }
 
-func TestTheGuestOutlastsAnUpgradeWhetherOrNotTheEngineSeesOurDisk(t *testing.T) {
+func TestTheGuestSurvivesAnUpgradeWhetherOrNotTheEngineSeesTheWorkersDisk(t *testing.T) {
 	t.Parallel()
 	r := rig.Docker(t)
 	// The rig has a /run of its own.
@@ -113,7 +113,7 @@ func TestTheGuestOutlastsAnUpgradeWhetherOrNotTheEngineSeesOurDisk(t *testing.T)
 
 		require.NoError(t, os.Remove(f.Guest))
 		r.Run(t, "kill", f.Name)
-		assert.Equal(t, "the container was killed", f.awaitFate())
+		assert.Equal(t, "the container was killed", f.awaitStopReason())
 		assert.Equal(t, "again", f.mustStart().shell("echo again"))
 	}
 }

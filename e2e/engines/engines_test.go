@@ -44,7 +44,7 @@ func TestAConsoleTakesKeysSizesAndSignalsAndCanBeOpenedAgain(t *testing.T) {
 	})
 }
 
-func TestABoxWithNoTerminalShowsItsOutput(t *testing.T) {
+func TestASandboxWithNoTerminalShowsItsOutput(t *testing.T) {
 	onEach(t, func(t *testing.T, r rig.Rig) {
 		f := newFixture(t, r, rig.Busybox)
 		f.TTY = false
@@ -56,7 +56,7 @@ func TestABoxWithNoTerminalShowsItsOutput(t *testing.T) {
 	})
 }
 
-func TestABoxThatStoppedRunsAgainWithItsFilesAndRemovalLeavesNothing(t *testing.T) {
+func TestAStoppedSandboxRestartsWithItsFilesAndRemovalLeavesNothing(t *testing.T) {
 	onEach(t, func(t *testing.T, r rig.Rig) {
 		f := newFixture(t, r, rig.NonRoot).mustStart().mustStart()
 		assert.Equal(t, "1000", f.shell("echo kept >/andon/work && id -u"))
@@ -64,7 +64,7 @@ func TestABoxThatStoppedRunsAgainWithItsFilesAndRemovalLeavesNothing(t *testing.
 		console := f.console()
 		f.send(console, "exit\n")
 		_, _ = io.Copy(io.Discard, console) // It ends either way.
-		assert.Contains(t, f.awaitFate(), "code 7")
+		assert.Contains(t, f.awaitStopReason(), "code 7")
 
 		f.mustStart()
 		assert.Equal(t, "kept", f.shell("cat /andon/work"))
@@ -79,7 +79,7 @@ func TestABoxThatStoppedRunsAgainWithItsFilesAndRemovalLeavesNothing(t *testing.
 	})
 }
 
-func TestABoxHasNoPrivilegesAndOnlyTheMountsThatTheConfigNames(t *testing.T) {
+func TestASandboxHasNoPrivilegesAndOnlyTheMountsThatTheConfigNames(t *testing.T) {
 	onEach(t, func(t *testing.T, r rig.Rig) {
 		shown := filepath.Dir(writeFile(t, "note", "shown"))
 		source := map[string]string{"docker": "source", "kubernetes": "host_path"}[r.Runtime]
@@ -104,7 +104,7 @@ func TestABoxHasNoPrivilegesAndOnlyTheMountsThatTheConfigNames(t *testing.T) {
 	})
 }
 
-func TestAnotherOwnersBoxIsNeverTouched(t *testing.T) {
+func TestAnotherOwnersSandboxIsNeverTouched(t *testing.T) {
 	onEach(t, func(t *testing.T, r rig.Rig) {
 		theirs := newFixture(t, r, rig.Busybox).mustStart()
 		ours := theirs.Box
@@ -133,7 +133,7 @@ func TestAnOutOfMemoryKillIsNamed(t *testing.T) {
 		require.NoError(t, err)
 		defer stream.Close()
 		f.send(stream, "touch /andon/go\n")
-		assert.Contains(t, f.awaitFate(), "ran out of memory at 64 MiB")
+		assert.Contains(t, f.awaitStopReason(), "ran out of memory at 64 MiB")
 	})
 }
 

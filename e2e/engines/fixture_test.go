@@ -22,8 +22,8 @@ import (
 	"github.com/andon/andon/internal/sandbox/engine"
 )
 
-// patience is how long a test waits for anything. Only a failing test waits that long.
-const patience = 3 * time.Minute
+// timeout is how long a test waits for anything. Only a failing test waits that long.
+const timeout = 3 * time.Minute
 
 // standInGuest shows what an engine does by itself. The conformance suite runs the real guest.
 // Its console and the stream that dials it each run the commands that they are sent.
@@ -80,7 +80,7 @@ func engineOf(t *testing.T, r rig.Rig, toml string) engine.Engine {
 
 func newFixture(t *testing.T, r rig.Rig, image string, settings ...string) *fixture {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), timeout)
 	t.Cleanup(cancel)
 	f := &fixture{t: t, ctx: ctx, rig: r, engine: engineOf(t, r, r.Config(image, settings...))}
 	id := uniqueName()
@@ -160,8 +160,8 @@ func (f *fixture) await(what string, condition func() bool) {
 	}
 }
 
-// awaitFate waits for the box to stop, and says why it did.
-func (f *fixture) awaitFate() (fate string) {
+// awaitStopReason waits for the box to stop, and says why it did.
+func (f *fixture) awaitStopReason() (fate string) {
 	f.t.Helper()
 	f.await("the box to stop", func() bool {
 		var err error

@@ -110,7 +110,7 @@ func TestAPodThatWasDeletedAsItStartedStartsOnceTheClusterHasRoom(t *testing.T) 
 	assert.Equal(t, "up", f.mustStart().shell("echo up"))
 }
 
-func TestABoxStartsOnceItsImageIsNamed(t *testing.T) {
+func TestASandboxStartsOnceItsImageIsNamed(t *testing.T) {
 	onEach(t, func(t *testing.T, r rig.Rig) {
 		f := newFixture(t, r, "")
 		f.mustRefuse("set image under [runtimes." + r.Runtime + "]")
@@ -121,7 +121,7 @@ func TestABoxStartsOnceItsImageIsNamed(t *testing.T) {
 	})
 }
 
-func TestABoxStartsOnceAnotherOwnersBoxOfItsNameIsRemoved(t *testing.T) {
+func TestASandboxStartsOnceAnotherOwnersSandboxOfThatNameIsRemoved(t *testing.T) {
 	onEach(t, func(t *testing.T, r rig.Rig) {
 		theirs := newFixture(t, r, rig.Busybox).mustStart()
 		f := newFixture(t, r, rig.Busybox)
@@ -134,7 +134,7 @@ func TestABoxStartsOnceAnotherOwnersBoxOfItsNameIsRemoved(t *testing.T) {
 	})
 }
 
-func TestABoxStartsOnceASettingThatWasRefusedIsLeftOut(t *testing.T) {
+func TestASandboxStartsOnceARefusedSettingIsRemoved(t *testing.T) {
 	onEach(t, func(t *testing.T, r rig.Rig) {
 		setting := map[string]string{"docker": `network = "nowhere"`, "kubernetes": `runtime_class = "none"`}[r.Runtime]
 		f := newFixture(t, r, rig.Busybox, setting)

@@ -32,8 +32,8 @@ func newNamespace(t *testing.T, r rig.Rig) (name, setting string) {
 	return name, fmt.Sprintf("namespace = %q", name)
 }
 
-// reachBy gives the fixture an engine whose kubeconfig is the rig's, with a change.
-func (f *fixture) reachBy(change func(*clientcmdapi.Cluster, *clientcmdapi.AuthInfo), settings ...string) {
+// useKubeconfig gives the fixture an engine whose kubeconfig is the rig's, with a change.
+func (f *fixture) useKubeconfig(change func(*clientcmdapi.Cluster, *clientcmdapi.AuthInfo), settings ...string) {
 	f.t.Helper()
 	kubeconfig, err := clientcmd.LoadFromFile(f.rig.Address())
 	require.NoError(f.t, err)
@@ -48,7 +48,7 @@ func TestAClusterThatIsDownIsNamedAndLeavesNothingToRemove(t *testing.T) {
 	f := newFixture(t, rig.Kubernetes(t), rig.Busybox)
 	down := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }))
 	defer down.Close()
-	f.reachBy(func(cluster *clientcmdapi.Cluster, _ *clientcmdapi.AuthInfo) {
+	f.useKubeconfig(func(cluster *clientcmdapi.Cluster, _ *clientcmdapi.AuthInfo) {
 		cluster.Server = strings.Replace(down.URL, "http", "https", 1)
 	})
 	assert.ErrorContains(t, f.engine.Probe(f.ctx), "does not answer")
@@ -62,7 +62,7 @@ func TestARefusalByRBACIsNamedAndTheDocumentedRoleIsEnough(t *testing.T) {
 	r.Run(t, "create", "serviceaccount", "worker", "--namespace", namespace)
 	token := r.Run(t, "create", "token", "worker", "--namespace", namespace)
 	f := newFixture(t, r, rig.Busybox, "offline = true")
-	f.reachBy(func(_ *clientcmdapi.Cluster, user *clientcmdapi.AuthInfo) {
+	f.useKubeconfig(func(_ *clientcmdapi.Cluster, user *clientcmdapi.AuthInfo) {
 		*user = clientcmdapi.AuthInfo{Token: token}
 	},
 		setting, "enforces_network_policy = true")
@@ -124,7 +124,7 @@ func TestAPodMeetsTheRestrictedStandardAndADisruptionBudgetDoesNotKeepIt(t *test
 	r.Run(t, "create", "poddisruptionbudget", "all", "--namespace", namespace, "--selector", "andon.owner=tests", "--min-available", "1")
 	f := newFixture(t, r, rig.Busybox, setting, "user = 4321").mustStart()
 	assert.Equal(t, "4321", f.shell("touch /andon/file && id -u"))
-	r.Run(t, "wait", "pod", f.Name, "--namespace", namespace, "--for", "condition=Ready", "--timeout", patience.String()) // A budget covers no other.
+	r.Run(t, "wait", "pod", f.Name, "--namespace", namespace, "--for", "condition=Ready", "--timeout", timeout.String()) // A budget covers no other.
 
 	require.NoError(t, f.engine.Remove(f.ctx, f.Box))
 	assert.Empty(t, r.Sandboxes(t, f.ID))
@@ -138,7 +138,7 @@ func TestAnEvictionIsNamedAndItsGraceIsCutShortByRemoval(t *testing.T) {
 	console := f.mustStart().console()
 	r.Feed(t, fmt.Sprintf(`{"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": %q}}`, f.Name),
 		"create", "--raw", "/api/v1/namespaces/default/pods/"+f.Name+"/eviction", "-f", "-")
-	assert.Contains(t, f.awaitFate(), "the pod was evicted")
+	assert.Contains(t, f.awaitStopReason(), "the pod was evicted")
 	assert.ErrorIs(t, f.start(), engine.ErrGone)
 
 	removed := make(chan error, 1)
@@ -193,7 +193,7 @@ func TestPodsAreReachedThroughAProxyThatRefusesWebSockets(t *testing.T) {
 	t.Cleanup(server.Close)
 
 	f := newFixture(t, r, rig.Busybox)
-	f.reachBy(func(cluster *clientcmdapi.Cluster, _ *clientcmdapi.AuthInfo) {
+	f.useKubeconfig(func(cluster *clientcmdapi.Cluster, _ *clientcmdapi.AuthInfo) {
 		*cluster = clientcmdapi.Cluster{Server: server.URL}
 	})
 	console := f.mustStart().console()
@@ -203,7 +203,7 @@ func TestPodsAreReachedThroughAProxyThatRefusesWebSockets(t *testing.T) {
 	assert.True(t, refused.Load())
 }
 
-func TestAnImagesAndonSparesTheCopyOnlyIfItIsTheSameBuild(t *testing.T) {
+func TestAnImagesOwnAndonIsUsedOnlyIfItIsTheSameBuild(t *testing.T) {
 	t.Parallel()
 	r := rig.Kubernetes(t)
 	for theirs, runs := range map[string]string{standInGuest: "/usr/local/bin/andon", standInGuest + "# older": engine.GuestFile} {

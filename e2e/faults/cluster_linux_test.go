@@ -108,9 +108,9 @@ func (c *cluster) addDatabase(network *lan.LAN) (address string) {
 }
 
 func (c *cluster) newClient(core *node) *client.Client {
-	reaching := client.New("https://"+core.relay.Outside, c.Token)
-	reaching.Trust(c.roots)
-	return reaching
+	coreClient := client.New("https://"+core.relay.Outside, c.Token)
+	coreClient.Trust(c.roots)
+	return coreClient
 }
 
 func (c *cluster) start(n *node) {
@@ -126,7 +126,7 @@ func (n *node) kill() {
 }
 
 func (c *cluster) ready(core *node) error {
-	ctx, cancel := context.WithTimeout(c.t.Context(), tryLimit)
+	ctx, cancel := context.WithTimeout(c.t.Context(), attemptTimeout)
 	defer cancel()
 	time.Sleep(100 * time.Millisecond) // Each wait here lasts seconds.
 	return core.client.Ready(ctx)

@@ -24,8 +24,8 @@ import (
 
 // A fault lasts until the cluster has had to act on it, and is then mended.
 type fault struct {
-	name    string
-	inflict func(c *cluster, leader, worker *node)
+	name   string
+	inject func(c *cluster, leader, worker *node)
 }
 
 var faults = []fault{
@@ -103,13 +103,13 @@ func TestAFleetUnderFaultsLosesAndRepeatsNothing(t *testing.T) {
 			break
 		}
 		leader, began := c.awaitLeader(c.cores...), time.Now()
-		fault.inflict(c, leader, worker)
+		fault.inject(c, leader, worker)
 		t.Logf("seed %d, %s: %s (%s, %s), for %.1f s", seed, began.Format(time.TimeOnly), fault.name, leader.host.Name, worker.host.Name, time.Since(began).Seconds())
 		load.awaitProgress()
 	}
 	log := load.finish()
 
-	t.Logf("%d events, of %d whole lives", len(log), len(load.lives))
+	t.Logf("%d events, of %d whole lives", len(log), len(load.sessions))
 	load.assertOnceAndInOrder(log)
 	load.assertNothingRanTwice(log)
 	c.assertReplayEqualsTheStoredState()
@@ -123,7 +123,7 @@ func (l *load) assertEachArrivedOnceAndInOrder(resident api.Snapshot) {
 		want = append(want, message.Text)
 	}
 	require.NoError(l.t, l.awaitNote(l.t.Context(), resident.Session.ID, want[len(want)-1]))
-	assert.Equal(l.t, want, l.noted(resident.Session.ID))
+	assert.Equal(l.t, want, l.notesOf(resident.Session.ID))
 }
 
 func (l *load) assertOnceAndInOrder(log []api.Event) {
@@ -155,27 +155,27 @@ func (l *load) assertNothingRanTwice(log []api.Event) {
 		logged[event.SessionID+" "+event.Type]++
 		logged[event.Type]++
 	}
-	assert.Equal(l.t, len(l.lives)+len(l.workers), logged["session.created"])
-	assert.Len(l.t, harness.Must(os.ReadDir(l.Path("notes")))(l.t), len(l.lives)+len(l.workers))
+	assert.Equal(l.t, len(l.sessions)+len(l.workers), logged["session.created"])
+	assert.Len(l.t, harness.Must(os.ReadDir(l.Path("notes")))(l.t), len(l.sessions)+len(l.workers))
 
 	landed := []string{"Start"}
-	for _, lived := range l.lives {
-		landed = append(landed, lived.id)
+	for _, record := range l.sessions {
+		landed = append(landed, record.id)
 		for _, once := range []string{
 			"session.created", "session.assigned", "worktree.created", "session.launched", "message.created", "message.settled",
 			"job.started", "job.finished", "land.requested", "land.succeeded", "session.ended",
 		} {
-			assert.Equal(l.t, 1, logged[lived.id+" "+once], "%s of %s", once, lived.id)
+			assert.Equal(l.t, 1, logged[record.id+" "+once], "%s of %s", once, record.id)
 		}
-		assert.NotZero(l.t, logged[lived.id+" input.sent"], "the audit of %s's input", lived.id)
-		assert.True(l.t, lived.mayRetry || logged[lived.id+" typed"] <= 1, "the audit of %s's input is there twice", lived.id)
-		assert.Regexp(l.t, lived.notes(), strings.Join(l.noted(lived.id), " "), "%+v", lived)
+		assert.NotZero(l.t, logged[record.id+" input.sent"], "the audit of %s's input", record.id)
+		assert.True(l.t, record.mayRetry || logged[record.id+" typed"] <= 1, "the audit of %s's input is there twice", record.id)
+		assert.Regexp(l.t, record.notes(), strings.Join(l.notesOf(record.id), " "), "%+v", record)
 	}
 	assert.ElementsMatch(l.t, landed, strings.Fields(l.Git(l.Path("origin"), "log", "--format=%s", "main")))
 }
 
 // notes matches what a life's program may have noted. What was not said to be done may have been, once.
-func (l life) notes() string {
+func (l sessionRecord) notes() string {
 	sent, typed, job := "( sent)?", "( typed)", "( job)?"
 	if l.message == api.MessageDelivered {
 		sent = "( sent)"

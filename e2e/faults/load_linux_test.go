@@ -23,12 +23,12 @@ type load struct {
 	*cluster
 	ctx          context.Context // ends at the first failure
 	users        *errgroup.Group
-	calm         atomic.Bool
+	stopping     atomic.Bool
 	sent         []atomic.Int64 // how many messages to each worker's resident session
 	endFollowing func() error
 
 	mu       sync.Mutex
-	lives    []life
+	sessions []sessionRecord
 	followed []api.Event
 }
 
@@ -38,9 +38,9 @@ func startLoad(c *cluster, seed uint64) *load {
 	l.users, l.ctx = errgroup.WithContext(ctx)
 	for i, worker := range c.workers {
 		random := rand.New(rand.NewPCG(seed, uint64(i+1)))
-		l.users.Go(func() error { return l.keepLiving(random) })
+		l.users.Go(func() error { return l.keepRunningSessions(random) })
 		l.users.Go(func() (err error) {
-			for ; err == nil && !l.calm.Load(); time.Sleep(300 * time.Millisecond) {
+			for ; err == nil && !l.stopping.Load(); time.Sleep(300 * time.Millisecond) {
 				err = c.sendNumber(l.ctx, worker.resident, int(l.sent[i].Load()))
 				if err == nil {
 					l.sent[i].Add(1)
@@ -65,14 +65,14 @@ func startLoad(c *cluster, seed uint64) *load {
 	return l
 }
 
-func (l *load) keepLiving(random *rand.Rand) error {
-	for !l.calm.Load() {
-		lived, err := l.live(l.ctx, random)
+func (l *load) keepRunningSessions(random *rand.Rand) error {
+	for !l.stopping.Load() {
+		record, err := l.runSession(l.ctx, random)
 		if err != nil {
 			return err
 		}
 		l.mu.Lock()
-		l.lives = append(l.lives, lived)
+		l.sessions = append(l.sessions, record)
 		l.mu.Unlock()
 	}
 	return nil
@@ -86,18 +86,18 @@ func (l *load) awaitProgress() {
 
 // finish lets each life end, stops the resident sessions, and reads the log.
 func (l *load) finish() (log []api.Event) {
-	l.calm.Store(true)
+	l.stopping.Store(true)
 	require.NoError(l.t, l.users.Wait())
 	for _, worker := range l.workers {
 		now := harness.Must(l.awaitSession(l.t.Context(), worker.resident, func(now api.Snapshot) bool {
 			return !slices.ContainsFunc(now.Messages, func(m api.Message) bool { return m.State == api.MessageQueued })
 		}))(l.t)
 		l.assertEachArrivedOnceAndInOrder(now)
-		require.NoError(l.t, l.stop(l.t.Context(), &life{id: worker.resident}))
+		require.NoError(l.t, l.stop(l.t.Context(), &sessionRecord{id: worker.resident}))
 	}
 	for page := (api.EventPage{More: true}); page.More; log = append(log, page.Events...) {
 		after := api.EventQuery{Cursor: page.Cursor}
-		page = harness.Must(insist(l.t.Context(), l.cluster, func(ctx context.Context, core *client.Client) (api.EventPage, error) {
+		page = harness.Must(retryOnCores(l.t.Context(), l.cluster, func(ctx context.Context, core *client.Client) (api.EventPage, error) {
 			return core.ReadEvents(ctx, after)
 		}, nil))(l.t)
 	}

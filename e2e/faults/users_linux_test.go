@@ -21,10 +21,10 @@ import (
 )
 
 const (
-	// outagePatience outlasts several faults in a row on one worker.
-	outagePatience = 4 * time.Minute
-	// tryLimit is how long a client waits on one core before it asks the other.
-	tryLimit = 4 * time.Second
+	// outageTimeout outlasts several faults in a row on one worker.
+	outageTimeout = 4 * time.Minute
+	// attemptTimeout is how long a client waits on one core before it asks the other.
+	attemptTimeout = 4 * time.Second
 )
 
 // notingScript notes its start, the answer to its question, and each line that it is sent.
@@ -37,14 +37,14 @@ while read -r line; do echo "$line" >> "$notes"; done`
 // residentScript notes its start, and each line that it is sent.
 const residentScript = `echo start >> "$1/$ANDON_SESSION"; exec cat >> "$1/$ANDON_SESSION"`
 
-// insist repeats a call with one nonce, on each core in turn, until one gives an answer that done accepts.
-func insist[T any](ctx context.Context, c *cluster, call func(context.Context, *client.Client) (T, error), done func(T) bool) (T, error) {
-	ctx, cancel := context.WithTimeout(client.WithNonce(ctx, rand.Text()), outagePatience)
+// retryOnCores repeats a call with one nonce, on each core in turn, until one gives an answer that done accepts.
+func retryOnCores[T any](ctx context.Context, c *cluster, call func(context.Context, *client.Client) (T, error), done func(T) bool) (T, error) {
+	ctx, cancel := context.WithTimeout(client.WithNonce(ctx, rand.Text()), outageTimeout)
 	defer cancel()
 	for at := c.lastAnswered.Load(); ; time.Sleep(150 * time.Millisecond) {
-		try, giveUp := context.WithTimeout(ctx, tryLimit)
+		try, cancelAttempt := context.WithTimeout(ctx, attemptTimeout)
 		answer, err := call(try, c.cores[at].client)
-		giveUp()
+		cancelAttempt()
 		switch {
 		case err == nil && (done == nil || done(answer)):
 			c.lastAnswered.Store(at)
@@ -58,17 +58,17 @@ func insist[T any](ctx context.Context, c *cluster, call func(context.Context, *
 }
 
 func (c *cluster) awaitSession(ctx context.Context, id string, done func(api.Snapshot) bool) (api.Snapshot, error) {
-	return insist(ctx, c, func(ctx context.Context, core *client.Client) (api.Snapshot, error) { return core.Snapshot(ctx, id) },
+	return retryOnCores(ctx, c, func(ctx context.Context, core *client.Client) (api.Snapshot, error) { return core.Snapshot(ctx, id) },
 		func(now api.Snapshot) bool { return done(now) || now.Session.Status == api.Ended })
 }
 
-func (c *cluster) noted(id string) []string {
+func (c *cluster) notesOf(id string) []string {
 	text, _ := os.ReadFile(c.Path("notes/" + id)) // It has none before its start.
 	return strings.Fields(string(text))
 }
 
-// life is what a user was told of one session.
-type life struct {
+// sessionRecord is what a user was told of one session.
+type sessionRecord struct {
 	id       string
 	answer   string // the one that won
 	message  api.MessageState
@@ -77,9 +77,9 @@ type life struct {
 	mayRetry bool  // a worker, which alone keeps the nonces of input, has been killed since
 }
 
-// live takes a session through each kind of change that must act once.
-func (c *cluster) live(ctx context.Context, random *mathrand.Rand) (l life, err error) {
-	steps := []func(context.Context, *life) error{c.create, c.answerTwice, c.send, c.typeIn, c.runJob, c.land, c.stop}
+// runSession takes a session through each kind of change that must act once.
+func (c *cluster) runSession(ctx context.Context, random *mathrand.Rand) (l sessionRecord, err error) {
+	steps := []func(context.Context, *sessionRecord) error{c.create, c.answerTwice, c.send, c.typeIn, c.runJob, c.land, c.stop}
 	if random.IntN(2) == 0 {
 		steps = append(steps, c.remove)
 	}
@@ -93,17 +93,17 @@ func (c *cluster) live(ctx context.Context, random *mathrand.Rand) (l life, err 
 	return l, nil
 }
 
-func (c *cluster) create(ctx context.Context, l *life) error {
+func (c *cluster) create(ctx context.Context, l *sessionRecord) error {
 	request := harness.Script(notingScript, c.Path("notes"))
 	request.Repo, request.Title = c.origin, "life"
-	s, err := insist(ctx, c, func(ctx context.Context, core *client.Client) (api.Session, error) {
+	s, err := retryOnCores(ctx, c, func(ctx context.Context, core *client.Client) (api.Session, error) {
 		return core.CreateSession(ctx, request)
 	}, nil)
 	l.id = s.ID
 	return err
 }
 
-func (c *cluster) answerTwice(ctx context.Context, l *life) error {
+func (c *cluster) answerTwice(ctx context.Context, l *sessionRecord) error {
 	isQuestion := func(e api.Escalation) bool { return e.Kind == api.Question }
 	now, err := c.awaitSession(ctx, l.id, func(now api.Snapshot) bool { return slices.ContainsFunc(now.Escalations, isQuestion) })
 	at := slices.IndexFunc(now.Escalations, isQuestion)
@@ -114,7 +114,7 @@ func (c *cluster) answerTwice(ctx context.Context, l *life) error {
 	var both sync.WaitGroup
 	for i, answer := range answers {
 		both.Go(func() {
-			_, refusals[i] = insist(ctx, c, func(ctx context.Context, core *client.Client) (api.Escalation, error) {
+			_, refusals[i] = retryOnCores(ctx, c, func(ctx context.Context, core *client.Client) (api.Escalation, error) {
 				return core.Respond(ctx, now.Escalations[at].ID, harness.ReplyWith(answer))
 			}, nil)
 		})
@@ -129,15 +129,15 @@ func (c *cluster) answerTwice(ctx context.Context, l *life) error {
 }
 
 func (c *cluster) awaitNote(ctx context.Context, id, note string) error {
-	now, err := c.awaitSession(ctx, id, func(api.Snapshot) bool { return slices.Contains(c.noted(id), note) })
+	now, err := c.awaitSession(ctx, id, func(api.Snapshot) bool { return slices.Contains(c.notesOf(id), note) })
 	if err != nil || now.Session.Status == api.Ended {
-		return errors.Join(fmt.Errorf("it noted %q, and not %q: %+v", c.noted(id), note, now.Session), err)
+		return errors.Join(fmt.Errorf("it noted %q, and not %q: %+v", c.notesOf(id), note, now.Session), err)
 	}
 	return nil
 }
 
-func (c *cluster) send(ctx context.Context, l *life) error {
-	_, err := insist(ctx, c, func(ctx context.Context, core *client.Client) (api.Message, error) {
+func (c *cluster) send(ctx context.Context, l *sessionRecord) error {
+	_, err := retryOnCores(ctx, c, func(ctx context.Context, core *client.Client) (api.Message, error) {
 		return core.SendMessage(ctx, l.id, "sent")
 	}, nil)
 	if err != nil {
@@ -150,9 +150,9 @@ func (c *cluster) send(ctx context.Context, l *life) error {
 	return err
 }
 
-func (c *cluster) typeIn(ctx context.Context, l *life) error {
+func (c *cluster) typeIn(ctx context.Context, l *sessionRecord) error {
 	l.kills = c.workerKills.Load()
-	_, err := insist(ctx, c, func(ctx context.Context, core *client.Client) (any, error) {
+	_, err := retryOnCores(ctx, c, func(ctx context.Context, core *client.Client) (any, error) {
 		return nil, core.Input(ctx, l.id, api.Input{Keys: " typed\r"})
 	}, nil)
 	if err != nil {
@@ -161,22 +161,22 @@ func (c *cluster) typeIn(ctx context.Context, l *life) error {
 	return c.awaitNote(ctx, l.id, "typed")
 }
 
-func (c *cluster) runJob(ctx context.Context, l *life) error {
+func (c *cluster) runJob(ctx context.Context, l *sessionRecord) error {
 	command := api.Command{"/bin/sh", "-c", `echo job >> "$0"`, c.Path("notes/" + l.id)}
-	job, err := insist(ctx, c, func(ctx context.Context, core *client.Client) (api.Job, error) {
+	job, err := retryOnCores(ctx, c, func(ctx context.Context, core *client.Client) (api.Job, error) {
 		return core.StartJob(ctx, l.id, api.NewJob{Command: command})
 	}, nil)
 	if err != nil {
 		return err
 	}
-	job, err = insist(ctx, c, func(ctx context.Context, core *client.Client) (api.Job, error) { return core.Job(ctx, l.id, job.ID, 0) },
+	job, err = retryOnCores(ctx, c, func(ctx context.Context, core *client.Client) (api.Job, error) { return core.Job(ctx, l.id, job.ID, 0) },
 		func(job api.Job) bool { return job.State != api.JobRunning })
 	l.job = job.State
 	return err
 }
 
-func (c *cluster) land(ctx context.Context, l *life) error {
-	_, err := insist(ctx, c, func(ctx context.Context, core *client.Client) (api.Landing, error) {
+func (c *cluster) land(ctx context.Context, l *sessionRecord) error {
+	_, err := retryOnCores(ctx, c, func(ctx context.Context, core *client.Client) (api.Landing, error) {
 		return core.Land(ctx, l.id, api.NewLanding{Message: l.id})
 	}, nil)
 	if err != nil {
@@ -189,8 +189,8 @@ func (c *cluster) land(ctx context.Context, l *life) error {
 	return err
 }
 
-func (c *cluster) stop(ctx context.Context, l *life) error {
-	if _, err := insist(ctx, c, func(ctx context.Context, core *client.Client) (api.Session, error) { return core.Stop(ctx, l.id) }, nil); err != nil {
+func (c *cluster) stop(ctx context.Context, l *sessionRecord) error {
+	if _, err := retryOnCores(ctx, c, func(ctx context.Context, core *client.Client) (api.Session, error) { return core.Stop(ctx, l.id) }, nil); err != nil {
 		return err
 	}
 	now, err := c.awaitSession(ctx, l.id, func(api.Snapshot) bool { return false })
@@ -200,8 +200,8 @@ func (c *cluster) stop(ctx context.Context, l *life) error {
 	return err
 }
 
-func (c *cluster) remove(ctx context.Context, l *life) error {
-	_, err := insist(ctx, c, func(ctx context.Context, core *client.Client) (api.Removal, error) {
+func (c *cluster) remove(ctx context.Context, l *sessionRecord) error {
+	_, err := retryOnCores(ctx, c, func(ctx context.Context, core *client.Client) (api.Removal, error) {
 		return core.Remove(ctx, l.id, api.RemoveOptions{})
 	}, nil)
 	return err
@@ -209,7 +209,7 @@ func (c *cluster) remove(ctx context.Context, l *life) error {
 
 // sendNumber appends an event, and queues a task.
 func (c *cluster) sendNumber(ctx context.Context, id string, number int) error {
-	_, err := insist(ctx, c, func(ctx context.Context, core *client.Client) (api.Message, error) {
+	_, err := retryOnCores(ctx, c, func(ctx context.Context, core *client.Client) (api.Message, error) {
 		return core.SendMessage(ctx, id, fmt.Sprint(number))
 	}, nil)
 	return err
@@ -219,19 +219,19 @@ func (c *cluster) sendNumber(ctx context.Context, id string, number int) error {
 func (c *cluster) follow(ctx context.Context, see func(api.Event)) error {
 	var cursor string
 	for at := 0; ctx.Err() == nil; at = 1 - at {
-		connection, hangUp := context.WithCancel(ctx)
+		connection, cancel := context.WithCancel(ctx)
 		core := c.newClient(c.cores[at])
-		core.OnOutage = func(error) { hangUp() }
+		core.OnOutage = func(error) { cancel() }
 		for event, err := range core.Subscribe(connection, api.EventQuery{Cursor: cursor}) {
 			if err == nil {
 				cursor = event.Cursor
 				see(event)
 			} else if connection.Err() == nil {
-				hangUp()
+				cancel()
 				return fmt.Errorf("follow the log: %w", err)
 			}
 		}
-		hangUp()
+		cancel()
 		core.Close()
 		time.Sleep(150 * time.Millisecond)
 	}

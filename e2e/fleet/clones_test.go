@@ -67,7 +67,7 @@ func TestWorkersCloneAURLOnceAndLandOnItInTurn(t *testing.T) {
 	assert.Equal(t, api.RepoInfo{Root: url, Branch: "main", HasCheck: true}, harness.Must(a.Client.Repo(a.Context(), url))(t))
 }
 
-func TestAPushLandsOnceThroughAKillAndARefusalIsTold(t *testing.T) {
+func TestAPushLandsOnceThroughAKillAndARejectedPushIsReported(t *testing.T) {
 	a := harness.StartWithoutWorker(t)
 	a.Env = append(a.Env, "PATH="+filepath.Dir(harness.WriteScript(t, a, "bin/git", harness.CrashingGit))+":"+os.Getenv("PATH"))
 	origin, url := publish(a)

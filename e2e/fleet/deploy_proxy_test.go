@@ -54,17 +54,17 @@ func startNginx(t *testing.T, host string, a, b *harness.Andon) (cert string) {
 	return cert
 }
 
-func TestBehindNginxStreamsFlowAndWorkersAndClientsFollowTheLead(t *testing.T) {
+func TestBehindNginxStreamsAreNotBufferedAndWorkersAndClientsFollowTheLeader(t *testing.T) {
 	// nginx can't pick a port, so it gets a loopback address of its own.
 	host := fmt.Sprintf("127.77.%d.%d", os.Getpid()>>8&255, os.Getpid()&255)
-	site := "https://" + host + nginxPort
-	a := harness.Start(t, onPostgres(t), harness.WithServeArgs("--no-worker", "--behind-proxy", "--url", site))
+	publicURL := "https://" + host + nginxPort
+	a := harness.Start(t, onPostgres(t), harness.WithServeArgs("--no-worker", "--behind-proxy", "--url", publicURL))
 	b, ctx := a.StartStandby(), a.Context()
 	cert := startNginx(t, host, a, b)
 	outside := a.As(a.Token)
-	outside.URL, outside.Client = site, client.New(site, a.Token)
+	outside.URL, outside.Client = publicURL, client.New(publicURL, a.Token)
 	outside.Client.Trust(harness.Must(client.Roots(cert))(t))
-	awaitLead(outside)
+	awaitLeading(outside)
 
 	for range 4 {
 		harness.AssertRefused(t, harness.ErrorOf(outside.Client.Repo(ctx, a.Repo)), http.StatusServiceUnavailable, "worker_unreachable")

@@ -20,11 +20,11 @@ func onPostgres(t *testing.T) harness.Option {
 	return harness.WithEnv("ANDON_DATABASE=" + pgtest.URL(t))
 }
 
-func awaitLead(a *harness.Andon) {
+func awaitLeading(a *harness.Andon) {
 	a.Await("the core to lead", func() bool { return a.Client.Ready(a.Context()) == nil })
 }
 
-func TestAStandbyIsAliveAndAnswersNothingUntilItLeads(t *testing.T) {
+func TestAStandbyIsHealthyButRefusesRequestsUntilItLeads(t *testing.T) {
 	database := pgtest.URL(t)
 	a := harness.Start(t, harness.WithServeArgs("--no-worker", "--database", database))
 	b := a.StartStandby()
@@ -55,7 +55,7 @@ func TestAStandbyIsAliveAndAnswersNothingUntilItLeads(t *testing.T) {
 	both.Env = append(both.Env, "ANDON_URL="+b.URL+","+a.URL)
 	both.MustRun("shutdown")
 	assert.Zero(t, a.Core().Wait().Code)
-	awaitLead(b)
+	awaitLeading(b)
 	password, _ := harness.Must(url.Parse(database))(t).User.Password()
 	assert.NotContains(t, a.Core().Stderr()+b.Core().Stderr(), password)
 }
@@ -79,7 +79,7 @@ func TestTokensCursorsNoticesAndSessionsOutliveAFailover(t *testing.T) {
 		followed = append(followed, event)
 		if len(followed) == 1 {
 			a.Kill()
-			awaitLead(b)
+			awaitLeading(b)
 			a.Restart()
 			b.NewToken("last", api.ViewerRole, "")
 		}
@@ -120,7 +120,7 @@ func TestEachTenantsDispatchGoesOnUnderTheNextLeader(t *testing.T) {
 
 	r.Kill()
 	r.OpenGate("open")
-	awaitLead(b)
+	awaitLeading(b)
 
 	shop := b.As(token)
 	r.Await("both to land", func() bool { return len(harness.AllEvents(t, shop, "land.succeeded")) == 2 })
@@ -130,7 +130,7 @@ func TestEachTenantsDispatchGoesOnUnderTheNextLeader(t *testing.T) {
 	assert.Empty(t, harness.AllEvents(t, b, "session", "dispatch"))
 }
 
-func TestWhileTheDatabaseIsAwayNothingIsAcknowledgedAndThenAllGoesOn(t *testing.T) {
+func TestNothingIsAcknowledgedWhileTheDatabaseIsDownAndWorkContinuesAfterwards(t *testing.T) {
 	server := harness.Must(pgtest.Start(pgtest.Options{}))(t)
 	t.Cleanup(func() { assert.NoError(t, server.Close()) })
 	a := harness.Start(t, harness.WithServeArgs("--database", harness.Must(server.NewDatabase(t.Context()))(t)))
@@ -145,7 +145,7 @@ func TestWhileTheDatabaseIsAwayNothingIsAcknowledgedAndThenAllGoesOn(t *testing.
 	assert.NoError(t, a.Client.Health(a.Context()))
 	require.NoError(t, server.Restart())
 
-	awaitLead(a)
+	awaitLeading(a)
 	assert.Equal(t, "Meanwhile?", harness.AwaitWaiting(s, 1)[0].Title)
 	assert.Len(t, harness.AllEvents(t, a, "session.created"), 1)
 }

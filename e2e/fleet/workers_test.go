@@ -49,16 +49,16 @@ func TestASessionOnARemoteWorkerIsUsedThroughTheCore(t *testing.T) {
 	assert.Equal(t, a.Repo, harness.Must(a.Client.Repo(a.Context(), a.Repo))(t).Root)
 }
 
-func TestACutOffWorkerKeepsItsAgentGoingAndDeliversEverythingOnce(t *testing.T) {
+func TestADisconnectedWorkerKeepsItsAgentRunningAndDeliversEverythingOnce(t *testing.T) {
 	a := harness.StartWithoutWorker(t, harness.WithPi())
-	w, cable := a.InstallWorker("box"), harness.NewProxy(t, a.URL)
-	w.Cores = []string{cable.URL}
+	w, proxy := a.InstallWorker("box"), harness.NewProxy(t, a.URL)
+	w.Cores = []string{proxy.URL}
 	w.Restart()
 	c := chat.OpenPi(t, a, api.Settings{Approvals: api.AutoApprove})
 	c.Send("first", model.Reply{Text: []string{"before "}, Hold: true, Rest: []string{"and after"}})
 	c.WatchDeltas()(api.DeltaMessage, "before ")
 
-	cable.Cut()
+	proxy.Cut()
 	a.Model.Release()
 	c.AwaitStatus(api.Unreachable)
 	assert.False(t, w.Get().Online)
@@ -66,7 +66,7 @@ func TestACutOffWorkerKeepsItsAgentGoingAndDeliversEverythingOnce(t *testing.T) 
 	a.Kill()
 	a.Restart()
 	c.Send("second", model.Reply{Text: []string{"done"}})
-	cable.Restore()
+	proxy.Restore()
 
 	c.AwaitTurn(api.OutcomeCompleted)
 	c.AwaitTurn(api.OutcomeCompleted)
@@ -75,10 +75,10 @@ func TestACutOffWorkerKeepsItsAgentGoingAndDeliversEverythingOnce(t *testing.T) 
 	assert.Len(t, c.Events("session.launched"), 1)
 }
 
-func TestLostAnswersRunNoTaskTwiceAndLeaveNoneUndone(t *testing.T) {
+func TestEveryTaskRunsExactlyOnceWhenTheCoresResponsesAreLost(t *testing.T) {
 	a := harness.StartWithoutWorker(t)
-	w, cable := a.InstallWorker("box"), harness.NewProxy(t, a.URL)
-	w.Cores = []string{cable.URL}
+	w, proxy := a.InstallWorker("box"), harness.NewProxy(t, a.URL)
+	w.Cores = []string{proxy.URL}
 	w.Restart()
 	// Outside git, so that no count of its changes goes ahead of the job's end.
 	s := harness.StartSession(a, harness.InPlace(api.NewSession{Repo: a.Home}))
@@ -91,11 +91,11 @@ func TestLostAnswersRunNoTaskTwiceAndLeaveNoneUndone(t *testing.T) {
 	job("first")
 	a.Await("the job to start", func() bool { return a.ReadFile(runs) != "" })
 
-	cable.DropResponses()
+	proxy.DropResponses()
 	job("second")
 	a.WriteFile(gate, "")
 	a.Await("a report whose answer is lost", func() bool { return len(s.Events("job.finished")) > 0 || !w.Get().Online })
-	cable.Restore()
+	proxy.Restore()
 
 	s.AwaitEvents("job.finished", 2)
 	assert.Equal(t, api.Stopped, s.Stop().EndReason)
@@ -119,15 +119,15 @@ func TestAWorkerKeepsItsIDAndAStaleProcessIsFenced(t *testing.T) {
 	s.Stop()
 
 	w.Pause()
-	twin := a.InstallWorker("twin")
-	a.WriteFile(filepath.Join(twin.Data, "worker.key"), a.ReadFile(filepath.Join(w.Data, "worker.key")))
-	twin.Restart()
-	assert.Equal(t, id, twin.ID)
+	duplicate := a.InstallWorker("twin")
+	a.WriteFile(filepath.Join(duplicate.Data, "worker.key"), a.ReadFile(filepath.Join(w.Data, "worker.key")))
+	duplicate.Restart()
+	assert.Equal(t, id, duplicate.ID)
 	w.Resume()
 	stale := w.Process().Wait()
 	assert.Equal(t, 1, stale.Code)
 	assert.Contains(t, stale.Stderr, "a newer process has registered as worker "+id)
-	assert.True(t, strings.HasPrefix(a.Puppet().Path(""), twin.Data))
+	assert.True(t, strings.HasPrefix(a.Puppet().Path(""), duplicate.Data))
 }
 
 func TestAWorkerThatTheCoreRefusesExitsSayingWhy(t *testing.T) {

@@ -137,7 +137,7 @@ func TestASpentSignInCodeIsReplacedAsItsHintSays(t *testing.T) {
 	a.As(harness.Must(a.Client.SignIn(a.Context(), code))(t)).MustRun("ls")
 }
 
-func TestWhatWaitsForASessionSucceedsOnceItsHintIsFollowed(t *testing.T) {
+func TestACommandRefusedForABusySessionSucceedsOnceItsHintIsFollowed(t *testing.T) {
 	a := harness.Start(t, harness.WithoutDocker, harness.WithStandInRuntimes())
 	origin := harness.RunSession(t, a, harness.Script("echo work >work"))
 	a.MustRun("checkpoint", origin.ID)

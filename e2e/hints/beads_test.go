@@ -14,19 +14,19 @@ import (
 
 func TestHintsAboutBeadsWithTheStandIn(t *testing.T) { followBeadHints(t, harness.WithBeads) }
 
-// withBD is harness.WithBeads or harness.WithRealBeads.
-type withBD func(initFlags ...string) harness.Option
+// bdOption is harness.WithBeads or harness.WithRealBeads.
+type bdOption func(initFlags ...string) harness.Option
 
 // followBeadHints runs the tests that hold for both bd and its stand-in.
-func followBeadHints(t *testing.T, bd withBD) {
+func followBeadHints(t *testing.T, bd bdOption) {
 	t.Helper()
 	t.Parallel()
 	t.Run("a backlog is listed", bd.backlogIsListedOnceItsHintsAreFollowed)
-	t.Run("a long brief leads to the rest", bd.longBriefLeadsToTheRest)
+	t.Run("a long brief leads to the rest", bd.longPromptSaysHowToReadTheRest)
 	t.Run("a bead is released by hand", bd.beadIsReleasedByTheCommandInItsAlert)
 }
 
-func (bd withBD) backlogIsListedOnceItsHintsAreFollowed(t *testing.T) {
+func (bd bdOption) backlogIsListedOnceItsHintsAreFollowed(t *testing.T) {
 	a := harness.Start(t, bd())
 	followHints(t, a, []hintCase{
 		{"", `andon beads`, "add one with", `{1}; andon beads`, `ready .*TITLE`},
@@ -35,18 +35,18 @@ func (bd withBD) backlogIsListedOnceItsHintsAreFollowed(t *testing.T) {
 	})
 }
 
-func (bd withBD) longBriefLeadsToTheRest(t *testing.T) {
+func (bd bdOption) longPromptSaysHowToReadTheRest(t *testing.T) {
 	a := harness.Start(t, bd(), harness.WithConfig("[agents.reader]\ncommand = ['cat']\n"))
 	a.Beads.Add(harness.Bead{ID: "t-long", Description: strings.Repeat("One more requirement.\n", 1000) + "Finally"})
 	s := harness.StartSession(a, api.NewSession{Agent: "reader", Bead: "t-long"})
-	brief := harness.AwaitPayload[api.MessageCreated](s, 1).Text
-	require.Contains(t, brief, "has the rest")
-	require.NotContains(t, brief, "Finally")
+	prompt := harness.AwaitPayload[api.MessageCreated](s, 1).Text
+	require.Contains(t, prompt, "has the rest")
+	require.NotContains(t, prompt, "Finally")
 
-	assert.Contains(t, a.MustRun("exec", s.ID, harness.WithQuoted("{1}", brief)), "Finally")
+	assert.Contains(t, a.MustRun("exec", s.ID, harness.WithQuoted("{1}", prompt)), "Finally")
 }
 
-func (bd withBD) beadIsReleasedByTheCommandInItsAlert(t *testing.T) {
+func (bd bdOption) beadIsReleasedByTheCommandInItsAlert(t *testing.T) {
 	a := harness.Start(t, bd())
 	a.Beads.Add(harness.Bead{ID: "t-a"})
 	s := harness.ShellOnBead(a, "t-a")

@@ -24,7 +24,7 @@ const (
 	writerAgent = "[agents.writer]\ncommand = ['sh', '-c', 'echo ready; read line; echo \"$line\" >answer; andon report done; cat']\n"
 )
 
-func TestHintsAboutSessionsLeadToWhatWasWanted(t *testing.T) {
+func TestHintsAboutSessionsWork(t *testing.T) {
 	a := harness.Start(t, harness.WithoutDocker, harness.WithConfig(writerAgent))
 	followHints(t, a, []hintCase{
 		{"", `andon ls`, "start one with `andon new`", `{1}; andon ls`, `shell`},
@@ -51,7 +51,7 @@ func TestHintsAboutSessionsLeadToWhatWasWanted(t *testing.T) {
 	})
 }
 
-func TestHintsAboutWorkKeepItAndLandIt(t *testing.T) {
+func TestHintsAboutCheckpointsLandingAndRacesWork(t *testing.T) {
 	a := harness.Start(t, harness.WithoutDocker, harness.WithConfig(writerAgent))
 	const saved = `S=$(` + newEndedSession + `); andon checkpoint $S >&2; echo $S`
 	followHints(t, a, []hintCase{
@@ -73,7 +73,7 @@ func TestHintsAboutWorkKeepItAndLandIt(t *testing.T) {
 	})
 }
 
-func TestHintsAboutTheInboxAnswerWhatWaits(t *testing.T) {
+func TestHintsAboutTheInboxWork(t *testing.T) {
 	a := harness.Start(t, harness.WithoutDocker)
 	s := harness.CreateScript(a, `andon ask First? >first & andon ask Second? >second & andon ask Third? >third; wait; cat first second third`)
 	harness.AwaitWaiting(s, 3)

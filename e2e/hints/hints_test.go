@@ -15,8 +15,8 @@ import (
 type hintCase struct {
 	// setup is a shell line that must succeed. What it prints is $S in the other lines.
 	setup string
-	// provoke is a shell line that prints the hint.
-	provoke string
+	// trigger is a shell line that prints the hint.
+	trigger string
 	hint    string
 	// follow is a shell line that must succeed. In it, {1} is the first `quoted` command that provoke printed.
 	follow string
@@ -33,7 +33,7 @@ func followHints(t *testing.T, a *harness.Andon, cases []hintCase) {
 			if c.setup != "" {
 				subject = harness.MustRunLine(t, a, "{ "+c.setup+"; } 2>&3")
 			}
-			message := harness.SpawnLine(a, c.provoke, "S="+subject).Wait().Stdout
+			message := harness.SpawnLine(a, c.trigger, "S="+subject).Wait().Stdout
 			require.Contains(t, message, strings.ReplaceAll(c.hint, "$S", subject))
 
 			outcome := harness.MustRunLine(t, a, harness.WithQuoted(c.follow, message), "S="+subject, "MESSAGE="+message)

@@ -21,7 +21,7 @@ import (
 	"github.com/andon/andon/e2e/harness"
 )
 
-func TestHintsAboutRepositoriesLeadToWhatWasWanted(t *testing.T) {
+func TestHintsAboutRepositoriesWork(t *testing.T) {
 	a := harness.Start(t, harness.WithoutDocker)
 	const (
 		resumeNewest = `S=$(andon ls -q | tail -1); andon resume $S; andon exec $S cat README.md`

@@ -177,7 +177,7 @@ func TestABackupIsRestoredOnceTheDatabaseIsUp(t *testing.T) {
 
 // loseAnswerToCommit starts a core whose database commits the first change that contains text.
 // The core never hears so: it loses its connection when the returned function is called.
-func loseAnswerToCommit(t *testing.T, a *harness.Andon, text string) (hangUp func()) {
+func loseAnswerToCommit(t *testing.T, a *harness.Andon, text string) (disconnect func()) {
 	t.Helper()
 	database := pgtest.URL(t)
 	network, admin := pgtest.NewLink(t, database), connectAsAdmin(t, database)
@@ -195,11 +195,11 @@ func loseAnswerToCommit(t *testing.T, a *harness.Andon, text string) (hangUp fun
 
 func TestAChangeWithAnUnknownOutcomeIsMadeOnceWhenItIsRepeatedAsItsHintSays(t *testing.T) {
 	a := installWithoutWorker(t)
-	hangUp := loseAnswerToCommit(t, a, "only-once")
+	disconnect := loseAnswerToCommit(t, a, "only-once")
 	ctx, request := client.WithNonce(a.Context(), "same"), api.NewToken{Name: "only-once", Role: api.ViewerRole}
 	refusal := make(chan error, 1)
 	go func() { refusal <- harness.ErrorOf(a.Client.CreateToken(ctx, request)) }()
-	hangUp()
+	disconnect()
 	require.ErrorContains(t, <-refusal, "repeat it with the same "+api.NonceHeader)
 
 	issued := harness.Must(client.Retry(ctx, func() (api.IssuedToken, error) { return a.Client.CreateToken(ctx, request) }))(t)
@@ -210,9 +210,9 @@ func TestAChangeWithAnUnknownOutcomeIsMadeOnceWhenItIsRepeatedAsItsHintSays(t *t
 
 func TestTheCommandLineSaysHowToFindOutWhetherAChangeWasMade(t *testing.T) {
 	a := installWithoutWorker(t)
-	hangUp := loseAnswerToCommit(t, a, "only-once")
+	disconnect := loseAnswerToCommit(t, a, "only-once")
 	command := a.Spawn(a.Command("token", "create", "only-once"))
-	hangUp()
+	disconnect()
 	refusal := command.Wait()
 	harness.AssertFails(t, refusal, 1, "may have been made")
 	assert.NotContains(t, refusal.Stderr, api.NonceHeader, "a command cannot set that header")

@@ -62,7 +62,7 @@ func TestASessionWithoutAWorktreeResumesOnceItsFolderIsPutBack(t *testing.T) {
 	resumeUntilRunning(t, a, s)
 }
 
-func TestBothWaysPastALockedBDRemoveTheSession(t *testing.T) {
+func TestEitherHintForALockedBDRemovesTheSession(t *testing.T) {
 	a := harness.Start(t, harness.WithBeads())
 	a.Beads.Add(harness.Bead{ID: "t-forced"}, harness.Bead{ID: "t-retried"})
 	forced, retried := harness.FinishBead(a, "t-forced"), harness.FinishBead(a, "t-retried")
@@ -86,7 +86,7 @@ func TestBothWaysPastALockedBDRemoveTheSession(t *testing.T) {
 	assert.Equal(t, branches, a.Git(a.Repo, "for-each-ref", "refs/heads"))
 }
 
-func TestABeadStartsOnceWhatItsHintNamesIsPutRight(t *testing.T) {
+func TestABeadStartsOnceTheProblemInItsHintIsFixed(t *testing.T) {
 	a := harness.Start(t, harness.WithBeads())
 	a.Beads.Add(harness.Bead{ID: "t-first"}, harness.Bead{ID: "t-next", BlockedBy: []string{"t-first"}})
 
@@ -101,7 +101,7 @@ func TestABeadStartsOnceWhatItsHintNamesIsPutRight(t *testing.T) {
 	resumeUntilRunning(t, a, s)
 }
 
-func TestBothWaysPastARunningCommandRemoveTheSession(t *testing.T) {
+func TestEitherHintForARunningCommandRemovesTheSession(t *testing.T) {
 	a := harness.Start(t)
 	for _, force := range []bool{false, true} {
 		s := harness.RunSession(t, a, harness.Script(":"))
@@ -175,9 +175,9 @@ func TestASessionStartsOnceTheProgramsThatItsHintsNameAreInstalled(t *testing.T)
 	}
 
 	for range len(missing) {
-		said := failedStart(t, a, api.NewSession{Bead: "t-a", Command: []string{"cat"}}).Get().Error
+		message := failedStart(t, a, api.NewSession{Bead: "t-a", Command: []string{"cat"}}).Get().Error
 		for advice, program := range missing {
-			if strings.Contains(said, advice) {
+			if strings.Contains(message, advice) {
 				require.NoError(t, os.Symlink(program, filepath.Join(bin, filepath.Base(program))))
 			}
 		}

@@ -59,7 +59,7 @@ func TestLandWaitsThroughAKillOfTheCore(t *testing.T) {
 	assert.FileExists(t, r.Repo+"/a.txt")
 }
 
-func TestLsAndShowGiveTheConflictForecast(t *testing.T) {
+func TestLsAndShowPrintTheConflictForecast(t *testing.T) {
 	r := harness.StartBacklog(t)
 	one := r.NewSession("bot", "A task.\nRUN echo one > README.md; echo written\nThat is all.")
 	two := r.NewSession("bot", "A task.\nRUN echo two > README.md; echo written\nThat is all.")

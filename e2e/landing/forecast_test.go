@@ -26,7 +26,7 @@ func awaitForecast(a *harness.Andon, s *harness.Session, want ...api.Clash) {
 	a.Await("the forecast", func() bool { return reflect.DeepEqual(append([]api.Clash{}, want...), s.Get().Conflicts) })
 }
 
-func TestTheForecastFollowsSessionsUnasked(t *testing.T) {
+func TestTheForecastUpdatesWithoutARequest(t *testing.T) {
 	a := harness.Start(t)
 	ended := harness.RunSession(t, a, harness.Script("echo one > README.md"))
 	live := a.Shell()
@@ -40,7 +40,7 @@ func TestTheForecastFollowsSessionsUnasked(t *testing.T) {
 	awaitForecast(a, live)
 }
 
-func TestLookingFindsSilentEditsAndTheUsersCommits(t *testing.T) {
+func TestAStatusRequestUpdatesTheForecastWithOutsideEditsAndTheUsersCommits(t *testing.T) {
 	a := harness.Start(t)
 	watched, other := harness.RunSession(t, a, harness.Script("true")), harness.RunSession(t, a, harness.Script("true"))
 	a.WriteFile(watched.Path("README.md"), "one\n")
@@ -71,7 +71,7 @@ func TestARestartFindsTheWorkOfEndedSessions(t *testing.T) {
 	assert.Len(t, one.Events("conflicts.changed"), 2, "the forecast never went blank")
 }
 
-func TestALandingMovesTheOthersForecasts(t *testing.T) {
+func TestALandingUpdatesTheForecastsOfOtherSessions(t *testing.T) {
 	a := harness.Start(t)
 	lands, waits := harness.RunSession(t, a, harness.Script("echo one > README.md")), harness.RunSession(t, a, harness.Script("echo two > README.md"))
 	awaitForecast(a, waits, clashWith(lands, "README.md"))
@@ -86,7 +86,7 @@ func TestALandingMovesTheOthersForecasts(t *testing.T) {
 	awaitForecast(a, lands, clashWith(waits, "README.md"))
 }
 
-func TestAPassOverUnchangedSessionsMergesNothing(t *testing.T) {
+func TestTheForecastDoesNotMergeUnchangedSessionsAgain(t *testing.T) {
 	a := harness.Install(t)
 	trace := a.Path("trace")
 	a.Git(a.Repo, "config", "--global", "trace2.normalTarget", trace)

@@ -19,7 +19,7 @@ func subjectsOnMain(a *harness.Andon) []string {
 	return strings.Split(a.Git(a.Repo, "log", "--reverse", "--format=%s", "main"), "\n")
 }
 
-func TestWhatWasReviewedAndCheckedLandsAndTheSessionGoesOnFromIt(t *testing.T) {
+func TestExactlyTheReviewedAndCheckedWorkLandsAndTheSessionCanLandAgain(t *testing.T) {
 	a := harness.Start(t)
 	a.WriteFile(a.Path("repo/.gitignore"), ".env\n")
 	a.Commit(a.Repo, "Ignore")
@@ -65,7 +65,7 @@ func TestWhatWasReviewedAndCheckedLandsAndTheSessionGoesOnFromIt(t *testing.T) {
 	assert.Equal(t, "refs/heads/main", a.Git(a.Repo, "for-each-ref", "--format=%(refname)"))
 }
 
-func TestAQueueLandsInOrderWhatEachSessionHadWhenItAsked(t *testing.T) {
+func TestQueuedLandingsRunInOrderWithTheWorkAsItWasWhenRequested(t *testing.T) {
 	a := harness.Start(t)
 	harness.ConfigureRepo(a, harness.GatedCheck)
 	first, clashing, last := harness.StartSession(a, harness.Script("cat")), harness.RunSession(t, a, harness.Script("echo other > a")), harness.RunSession(t, a, harness.Script("echo > c"))
@@ -172,7 +172,7 @@ func TestAFailedLandingGoesBackToTheAgentInOneApprove(t *testing.T) {
 	assert.Equal(t, "mine\n", a.ReadFile(a.Path("repo/README.md")))
 }
 
-func TestALandingNeedsANonceAndAWorktree(t *testing.T) {
+func TestALandingNeedsAnIdempotencyKeyAndAWorktree(t *testing.T) {
 	a := harness.Start(t)
 	s := harness.RunSession(t, a, harness.Script("echo > work"))
 	ask := func(nonce, body string) harness.Response {

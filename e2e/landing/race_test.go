@@ -118,7 +118,7 @@ func TestEntrantsShareABeadsClaimUntilTheWinnerLands(t *testing.T) {
 	assert.Empty(t, a.Beads.Await("t-3", "open").Assignee)
 }
 
-func TestAndonRaceWaitsForPiAndAnotherAgentAndPrintsTheStandings(t *testing.T) {
+func TestAndonRaceWaitsForPiAndAnotherAgentAndPrintsTheRanking(t *testing.T) {
 	a := harness.Start(t, harness.WithPi())
 	a.WriteFile(a.Config, `agents.other.command = ["sh", "-c", "andon report idle; read -r task; andon report working; echo $task >wrong; andon report done; exec cat"]`+
 		"\n[[repos]]\npath = '"+a.Repo+"'\ncheck = 'test -e fix'\n")

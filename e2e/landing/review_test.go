@@ -51,7 +51,7 @@ func TestAShellIsSentNoReviewAndKeepsItsDrafts(t *testing.T) {
 	harness.AssertRefused(t, harness.ErrorOf(a.Client.Comments(a.Context(), "nosuch")), http.StatusNotFound, "unknown_session")
 }
 
-func TestACommentFromTheAPIRecordsItsLookAlikesAndIsSentAsOutdated(t *testing.T) {
+func TestACommentFromTheAPIRecordsIdenticalLinesAndIsSentAsOutdated(t *testing.T) {
 	s := chat.StartMimic(t, api.NewSession{Agent: "mimic"})
 	a := s.Andon
 	s.AwaitRunning()

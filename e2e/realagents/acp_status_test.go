@@ -85,7 +85,7 @@ func TestRealClaudeAdapterWorkIsNotFinishedWhileASubAgentRuns(t *testing.T) {
 	waitsForItsSubAgent(startClaudeAdapter(t), start, adapterBash)
 }
 
-func TestRealClaudeAdapterIsFinishedWithAServerRunningAndWorksWhenThatWakesIt(t *testing.T) {
+func TestRealClaudeAdapterFinishesWhileAServerRunsAndWorksAgainWhenTheServerExits(t *testing.T) {
 	c := startClaudeAdapter(t)
 	c.Andon.WriteFile(c.Path("app.js"), listeningApp+`; setInterval(() => require("fs").existsSync("quit") && process.exit(), 100)`)
 	server := model.Call("Bash", model.Input{"command": "node app.js", "run_in_background": true})
@@ -107,15 +107,15 @@ func TestRealClaudeAdapterWaitsForABuildInTheBackgroundAndTakesMessagesMeanwhile
 	build := func(gate string) model.Reply {
 		return model.Call("Bash", model.Input{"command": "echo build; until [ -e " + gate + " ]; do sleep 0.1; done", "run_in_background": true})
 	}
-	awaitSaid := func(text string) {
+	awaitReply := func(text string) {
 		c.Await("say "+text, func(api.Session) bool { return slices.Contains(c.Replies(), text) })
 	}
 	c.Andon.Model.Script(build("built"), model.Say("building"), model.Say("not yet"), model.Say("it is built"))
 	c.Send("build")
 	c.Approve(c.AwaitApproval())
-	awaitSaid("building")
+	awaitReply("building")
 	c.Send("is it done?")
-	awaitSaid("not yet")
+	awaitReply("not yet")
 	c.Andon.WriteFile(c.Path("built"), "")
 	c.AwaitTurn(api.OutcomeCompleted)
 	assert.Equal(t, "it is built", c.LastReply())
@@ -124,12 +124,12 @@ func TestRealClaudeAdapterWaitsForABuildInTheBackgroundAndTakesMessagesMeanwhile
 	c.Andon.Model.Script(build("never"), model.Say("building again"))
 	c.Send("again")
 	c.Approve(c.AwaitApproval())
-	awaitSaid("building again")
+	awaitReply("building again")
 	c.Cancel()
 	c.AwaitTurn(api.OutcomeCancelled)
 }
 
-func TestRealClaudeAdapterTellsCommandsFromText(t *testing.T) {
+func TestRealClaudeAdapterDistinguishesSlashCommandsFromText(t *testing.T) {
 	c := startClaudeAdapter(t)
 	takesAnUnknownCommandAsText(c)
 	compactsAndRetries(c)
@@ -141,14 +141,14 @@ func TestRealOpenCodeWorkIsNotFinishedWhileASubAgentRuns(t *testing.T) {
 	waitsForItsSubAgent(c, start, openCodeBash)
 }
 
-func TestRealOpenCodeTellsCommandsFromText(t *testing.T) {
+func TestRealOpenCodeDistinguishesSlashCommandsFromText(t *testing.T) {
 	c := chat.OpenACP(t, startOpenCode(t), api.NewSession{Agent: "opencode"})
 	takesAnUnknownCommandAsText(c)
 	compactsAndRetries(c)
 }
 
-// openCodeNagger is a user's plugin that prompts the session again when it first goes idle.
-const openCodeNagger = `
+// openCodeFollowUpPlugin is a user's plugin that prompts the session again when it first goes idle.
+const openCodeFollowUpPlugin = `
 let nagged = false;
 export const Nagger = async ({ client }) => ({
   event: async ({ event: { type, properties } }) => {
@@ -159,9 +159,9 @@ export const Nagger = async ({ client }) => ({
 });
 `
 
-func TestRealOpenCodeTurnFailsIfWhatAPluginContinuesItWithFails(t *testing.T) {
+func TestRealOpenCodeTurnFailsIfAPluginsFollowUpPromptFails(t *testing.T) {
 	a := startOpenCode(t)
-	a.WriteFile(a.Home+"/.config/opencode/plugin/nagger.js", openCodeNagger)
+	a.WriteFile(a.Home+"/.config/opencode/plugin/nagger.js", openCodeFollowUpPlugin)
 	c := chat.OpenACP(t, a, api.NewSession{Agent: "opencode"})
 	a.Model.Script(model.Say("half"), model.Fail(400, "no such luck"))
 	c.Send("work")
@@ -169,7 +169,7 @@ func TestRealOpenCodeTurnFailsIfWhatAPluginContinuesItWithFails(t *testing.T) {
 	assert.Contains(t, failed.LastTurn.Error, "no such luck")
 }
 
-func TestRealGeminiTellsCommandsFromText(t *testing.T) {
+func TestRealGeminiDistinguishesSlashCommandsFromText(t *testing.T) {
 	c := chat.OpenACP(t, startGemini(t), api.NewSession{Agent: "gemini", Settings: api.Settings{Model: "gemini-2.5-pro"}})
 	takesAnUnknownCommandAsText(c)
 	c.Send("/memory list")

@@ -17,13 +17,13 @@ import (
 	"github.com/andon/andon/e2e/harness/chat"
 )
 
-var oneACPAgent sync.Mutex // Each takes hundreds of MiB.
+var acpAgentLock sync.Mutex // Each takes hundreds of MiB.
 
 func installACPAgent(t *testing.T, name string) *harness.Andon {
 	t.Helper()
 	a := harness.Install(t, harness.WithAgents(name))
-	oneACPAgent.Lock()
-	t.Cleanup(oneACPAgent.Unlock)
+	acpAgentLock.Lock()
+	t.Cleanup(acpAgentLock.Unlock)
 	return a
 }
 
@@ -72,8 +72,8 @@ func TestRealOpenCode(t *testing.T) {
 	assert.Empty(t, c.Warnings())
 	c.Stop()
 
-	ungated := a.Create(api.NewSession{Agent: "opencode", Env: map[string]string{"OPENCODE_PURE": "1"}})
-	assert.Contains(t, ungated.AwaitStatus(api.Ended).Error, "did not load Andon's plugin")
+	withoutPlugin := a.Create(api.NewSession{Agent: "opencode", Env: map[string]string{"OPENCODE_PURE": "1"}})
+	assert.Contains(t, withoutPlugin.AwaitStatus(api.Ended).Error, "did not load Andon's plugin")
 }
 
 func awaitCost(c *chat.ACP, want float64) {
@@ -172,7 +172,7 @@ func openCodeFails(c *chat.ACP) {
 
 func openCodeChangesModelAndResumes(c *chat.ACP) {
 	c.Configure(api.Settings{Model: "scripted/gpt-5"}) // For this name, OpenCode edits by patches.
-	said, cost := c.Replies(), c.Get().Usage.Cost()
+	replies, cost := c.Replies(), c.Get().Usage.Cost()
 	c.StopAndResume()
 	outside := c.Andon.Path("patched.txt")
 	patch := "*** Begin Patch\n*** Update File: README.md\n*** Move to: " + outside + "\n@@\n-cello\n+viola\n*** End Patch"
@@ -184,7 +184,7 @@ func openCodeChangesModelAndResumes(c *chat.ACP) {
 	assert.Contains(c.T, c.LastTool().Edits[0].Patch, "+viola")
 	assert.Equal(c.T, "gpt-5", c.Andon.Model.LastRequest().Model)
 	assert.True(c.T, c.Andon.Model.LastRequest().Has("the first prompt"))
-	assert.Equal(c.T, append(said, "resumed"), c.Replies())
+	assert.Equal(c.T, append(replies, "resumed"), c.Replies())
 	awaitCost(c, cost+2*openCodeReplyUSD)
 }
 
@@ -216,9 +216,9 @@ func approvesDeniesAndResumes(c *chat.ACP, run func(command string) model.Reply)
 	assert.NoFileExists(c.T, c.Path("denied"))
 
 	c.StopAndResume()
-	dear := model.Say("second answer") // It costs more than all before it, so a total that started anew would show.
-	dear.Usage = model.Usage{Input: 10 * model.DefaultUsage.Input, Output: 10 * model.DefaultUsage.Output}
-	c.Andon.Model.Script(run("touch later"), dear)
+	expensive := model.Say("second answer") // It costs more than all before it, so a total that started anew would show.
+	expensive.Usage = model.Usage{Input: 10 * model.DefaultUsage.Input, Output: 10 * model.DefaultUsage.Output}
+	c.Andon.Model.Script(run("touch later"), expensive)
 	c.Send("go on")
 	c.Approve(c.AwaitApprovalOf(api.SubjectCommand, "touch later"))
 	c.AwaitTurn(api.OutcomeCompleted)

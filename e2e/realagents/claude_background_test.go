@@ -52,7 +52,7 @@ func TestRealClaudeStaysCancelledWhenItsBackgroundCommandEnds(t *testing.T) {
 	h.assertStaysCancelled()
 }
 
-func TestRealClaudesSubagentOutlastsAClearAndStopsAtACancel(t *testing.T) {
+func TestRealClaudesSubagentSurvivesAClearAndStopsAtACancel(t *testing.T) {
 	h := startHooked(t, "claude", nil)
 	h.delegate(func(model.Request) model.Reply { return model.Reply{Hang: true} })
 	h.Andon.Model.AwaitHeld()

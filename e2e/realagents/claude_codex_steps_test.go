@@ -23,16 +23,16 @@ type realAgent struct {
 	*chat.Terminal
 	shell func(command string) model.Reply // a tool call that needs leave
 	// Its own dialog for an approval: the key that brings it up, if one must, its text, and the keys that answer it.
-	summon, dialog, yes, no string
+	showKey, dialog, yes, no string
 }
 
-var oneRealAgent sync.Mutex // They are large, and slow each other down.
+var hookedAgentLock sync.Mutex // They are large, and slow each other down.
 
 func installReal(t *testing.T, name string) *harness.Andon {
 	t.Helper()
 	a := harness.Install(t, harness.WithAgents(name))
-	oneRealAgent.Lock()
-	t.Cleanup(oneRealAgent.Unlock)
+	hookedAgentLock.Lock()
+	t.Cleanup(hookedAgentLock.Unlock)
 	// Whatever it would still fetch from elsewhere ends at the model, which refuses it.
 	a.Env = append(a.Env, "HTTPS_PROXY="+a.Model.URL, "NO_PROXY=127.0.0.1")
 	return a
@@ -50,7 +50,7 @@ func startReal(t *testing.T, a *harness.Andon, agent, prompt string) *chat.Termi
 	return s
 }
 
-func (r realAgent) attempt(command string) api.Escalation {
+func (r realAgent) requestApproval(command string) api.Escalation {
 	r.T.Helper()
 	r.Andon.Model.Script(r.shell(command))
 	r.Deliver("run a command")
@@ -61,14 +61,14 @@ func (r realAgent) attempt(command string) api.Escalation {
 
 func (r realAgent) showDialog() {
 	r.T.Helper()
-	if r.summon != "" {
+	if r.showKey != "" {
 		r.AwaitScreen("Needs approval")
-		r.Input(api.InputKeys, r.summon)
+		r.Input(api.InputKeys, r.showKey)
 	}
 	r.AwaitScreen(r.dialog)
 }
 
-func (r realAgent) answerAtTheKeys(key string) {
+func (r realAgent) answerInTerminal(key string) {
 	r.T.Helper()
 	r.showDialog()
 	r.pressWhileShown(key, r.dialog)
@@ -107,7 +107,7 @@ func (r realAgent) checkFirstTurnOutlivesTheCore(prompt string) {
 }
 
 func (r realAgent) checkApprovals() {
-	approval := r.attempt("echo approved >> README.md")
+	approval := r.requestApproval("echo approved >> README.md")
 	r.Andon.Kill()
 	r.Andon.Restart()
 	r.Andon.Model.Reply("edited")
@@ -115,26 +115,26 @@ func (r realAgent) checkApprovals() {
 	r.AwaitTurn(api.OutcomeCompleted)
 	assert.Contains(r.T, r.Andon.MustRun("diff", r.ID), "+approved")
 
-	approval = r.attempt("touch denied")
+	approval = r.requestApproval("touch denied")
 	r.Andon.Model.Reply("as you wish")
 	r.Respond(approval, api.Deny, "not that one")
 	r.AwaitTurn(api.OutcomeCompleted)
 	assert.Contains(r.T, r.Andon.Model.LastRequest().Last(model.ToolResult), "not that one")
 
 	// The Yes must show while the tool still runs.
-	approval = r.attempt("timeout 50 sh -c 'until rm go; do sleep 0.1; done'")
-	r.answerAtTheKeys(r.yes)
+	approval = r.requestApproval("timeout 50 sh -c 'until rm go; do sleep 0.1; done'")
+	r.answerInTerminal(r.yes)
 	assert.Equal(r.T, api.Approve, r.AwaitClosed(approval))
 	r.Andon.Model.Reply("ran it")
 	r.Andon.WriteFile(r.Path("go"), "")
 	r.AwaitTurn(api.OutcomeCompleted)
 
-	approval = r.attempt("touch refused")
-	r.answerAtTheKeys(r.no)
+	approval = r.requestApproval("touch refused")
+	r.answerInTerminal(r.no)
 	assert.Equal(r.T, api.Deny, r.AwaitClosed(approval))
 	r.AwaitTurn(api.OutcomeCancelled)
 
-	approval = r.attempt("echo both >> README.md")
+	approval = r.requestApproval("echo both >> README.md")
 	r.showDialog()
 	r.Andon.Model.Reply("edited")
 	r.Respond(approval, api.Approve, "")
@@ -145,7 +145,7 @@ func (r realAgent) checkApprovals() {
 }
 
 func (r realAgent) checkCancelAndSteer() {
-	approval := r.attempt("touch cancelled")
+	approval := r.requestApproval("touch cancelled")
 	r.Cancel()
 	r.AwaitTurn(api.OutcomeCancelled)
 	assert.Empty(r.T, r.AwaitClosed(approval))
@@ -217,7 +217,7 @@ func (r realAgent) checkResume(prompt string) {
 	assert.False(r.T, request.Has(prompt))
 }
 
-func (r realAgent) checkTraces() {
+func (r realAgent) checkNoStrayFiles() {
 	assert.Equal(r.T, " M README.md", r.Andon.Git(r.Path(""), "status", "--porcelain", "--ignored"))
 	assert.Empty(r.T, r.Andon.Git(r.Andon.Repo, "status", "--porcelain", "--ignored"))
 	_, err := os.Stat(r.Andon.Path("home/own-hook-ran"))

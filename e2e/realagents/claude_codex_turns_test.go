@@ -58,8 +58,8 @@ func installHooked(t *testing.T, name string, hooks userHooks) *harness.Andon {
 	return a
 }
 
-// passStartUp answers the dialogs of an agent's first start.
-func passStartUp(s *chat.Terminal, name string) hookedAgent {
+// answerStartupDialogs answers the dialogs of an agent's first start.
+func answerStartupDialogs(s *chat.Terminal, name string) hookedAgent {
 	s.T.Helper()
 	h := hookedAgent{realAgent: realAgent{Terminal: s}, name: name}
 	if name == "codex" {
@@ -80,7 +80,7 @@ func passStartUp(s *chat.Terminal, name string) hookedAgent {
 
 func startHooked(t *testing.T, name string, hooks userHooks) hookedAgent {
 	t.Helper()
-	return passStartUp(startReal(t, installHooked(t, name, hooks), name, ""), name)
+	return answerStartupDialogs(startReal(t, installHooked(t, name, hooks), name, ""), name)
 }
 
 func withEachHookedAgent(t *testing.T, hooks userHooks, test func(hookedAgent)) {
@@ -90,7 +90,7 @@ func withEachHookedAgent(t *testing.T, hooks userHooks, test func(hookedAgent)) 
 	}
 }
 
-func (h hookedAgent) awaitSaid(text string) {
+func (h hookedAgent) awaitReply(text string) {
 	h.T.Helper()
 	h.Await("say "+text, func(api.Session) bool { return slices.Contains(h.MessageTexts(), text) })
 }
@@ -117,10 +117,10 @@ func (h hookedAgent) delegate(subagent func(model.Request) model.Reply) {
 		return model.Say("delegated")
 	})
 	h.Deliver("split the work")
-	h.awaitSaid("delegated")
+	h.awaitReply("delegated")
 }
 
-func TestRealAgentsWorkLastsAsLongAsItsSubagentWhoseApprovalStays(t *testing.T) {
+func TestRealAgentKeepsWorkingWhileItsSubagentRunsOrWaitsForApproval(t *testing.T) {
 	withEachHookedAgent(t, nil, func(h hookedAgent) {
 		h.delegate(func(request model.Request) model.Reply {
 			if len(request.Texts(model.ToolResult)) == 0 {
@@ -171,11 +171,11 @@ func TestRealAgentsTurnGoesOnWhenTheUsersStopHookBlocks(t *testing.T) {
 		h.Andon.Model.Script(model.Say("done"), model.Held("now", " tested"))
 		h.Deliver("begin")
 		h.Andon.Model.AwaitHeld()
-		h.awaitSaid("done")
+		h.awaitReply("done")
 		assert.Equal(h.T, exitTimedOut, h.Andon.Run("wait", "--timeout", "4s", h.ID).Code)
 		assert.Equal(h.T, api.Working, h.Get().Status)
 		h.Andon.Model.Release()
-		h.awaitSaid("now tested")
+		h.awaitReply("now tested")
 		h.assertFinishedOnce()
 	})
 }
@@ -194,7 +194,7 @@ func TestRealAgentsMessageFailsWhenTheUsersPromptHookBlocksIt(t *testing.T) {
 	})
 }
 
-func TestRealAgentWorksWhileItCompactsAndIsThenAsItWas(t *testing.T) {
+func TestRealAgentIsWorkingWhileItCompactsAndThenReturnsToItsEarlierStatus(t *testing.T) {
 	withEachHookedAgent(t, nil, func(h hookedAgent) {
 		h.RunTurn("first")
 		h.Andon.Model.Script(model.Held("a", " summary"))
@@ -270,7 +270,7 @@ func TestRealAgentsTurnEndsOnACancelInVimMode(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			a := installHooked(t, name, nil)
 			a.WriteFile(a.Path("home/.claude/settings.json"), `{"editorMode":"vim"}`)
-			h := passStartUp(startReal(t, a, name, ""), name)
+			h := answerStartupDialogs(startReal(t, a, name, ""), name)
 			if name == "codex" {
 				h.Deliver("/vim")
 			}
@@ -299,7 +299,7 @@ func TestRealAgentTakesTwoInterruptsAsOne(t *testing.T) {
 	})
 }
 
-func TestRealAgentsWorkLastsUntilItHasAnsweredWhatWasTypedMeanwhile(t *testing.T) {
+func TestRealAgentKeepsWorkingUntilItAnswersTextTypedDuringItsTurn(t *testing.T) {
 	withEachHookedAgent(t, nil, func(h hookedAgent) {
 		h.Andon.Model.Script(model.Reply{Hang: true, Text: []string{"first reply"}}, model.Held("second", " reply"))
 		h.Deliver("sent")
@@ -322,7 +322,7 @@ func TestRealAgentsWorkLastsUntilItHasAnsweredWhatWasTypedMeanwhile(t *testing.T
 
 func TestRealAgentGetsAnApprovalsNoteWithTheToolsResult(t *testing.T) {
 	withEachHookedAgent(t, nil, func(h hookedAgent) {
-		approval := h.attempt("touch approved")
+		approval := h.requestApproval("touch approved")
 		h.Andon.Model.Reply("noted")
 		h.Respond(approval, api.Approve, "and use tabs")
 		h.AwaitTurn(api.OutcomeCompleted)
@@ -341,7 +341,7 @@ func TestRealAgentStartedAsACommandIsASessionOfThatAgent(t *testing.T) {
 				return chat.NewTerminal(t, a, a.Create(api.NewSession{Command: command, Worktree: new(false)}))
 			}
 			first := start(name)
-			passStartUp(first, name).RunTurn("remember this")
+			answerStartupDialogs(first, name).RunTurn("remember this")
 			first.Stop()
 
 			second := start(append(resume, "from the command line")...)
@@ -362,7 +362,7 @@ func TestRealCodexWorksUntilItsGoalIsMet(t *testing.T) {
 	met := model.Reply{Tools: []model.Tool{{Namespace: "goals", Name: "update_goal", Input: model.Input{"status": "complete"}}}}
 	h.Andon.Model.Script(model.Say("a step"), model.Say("another"), met, model.Say("met"))
 	h.Deliver("/goal make it green")
-	h.awaitSaid("met")
+	h.awaitReply("met")
 	h.assertFinishedOnce()
 }
 

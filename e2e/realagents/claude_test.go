@@ -41,7 +41,7 @@ func TestRealClaudeCodeIsDrivenThroughItsTerminal(t *testing.T) {
 	r.checkCancelAndSteer()
 	r.checkMessages()
 	r.checkResume(prompt)
-	r.checkTraces()
+	r.checkNoStrayFiles()
 	assert.JSONEq(t, settings, a.ReadFile(a.Path("home/.claude/settings.json")))
 }
 

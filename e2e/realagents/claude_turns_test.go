@@ -20,7 +20,7 @@ func (h hookedAgent) runInBackground(command string) {
 	h.Andon.Model.Script(model.Call("Bash", model.Input{"command": command, "run_in_background": true}), model.Say("it runs"))
 	h.Deliver("run it")
 	h.Respond(h.AwaitEscalation(command), api.Approve, "")
-	h.awaitSaid("it runs")
+	h.awaitReply("it runs")
 }
 
 func TestRealClaudesWorkLastsUntilItsBackgroundTestsEnd(t *testing.T) {
@@ -46,7 +46,7 @@ func TestRealClaudesWorkLastsUntilItsScheduledWakeUp(t *testing.T) {
 	everyMinute := model.Input{"cron": "* * * * *", "prompt": "look again", "recurring": false}
 	h.Andon.Model.Script(model.Call("CronCreate", everyMinute), model.Say("until later"), model.Say("awake"))
 	h.Deliver("check back")
-	h.awaitSaid("until later")
+	h.awaitReply("until later")
 	h.Andon.Run("wait", "--timeout", "30s", h.ID) // The wake-up can be further off than any one wait of a test.
 	h.assertFinishedOnce()
 	assert.Equal(t, []string{"check back", "until later", "awake"}, h.MessageTexts())
@@ -57,7 +57,7 @@ func TestRealClaudeIsIdleBeforeAWakeUpWhichACancelDrops(t *testing.T) {
 	wakeUp := model.Input{"delaySeconds": 3000, "reason": "CI", "prompt": "look again", "noop": false}
 	h.Andon.Model.Script(model.Call("ScheduleWakeup", wakeUp), model.Say("until later"))
 	h.Deliver("check back")
-	h.awaitSaid("until later")
+	h.awaitReply("until later")
 	assert.False(t, h.AwaitStatus(api.Idle).Finished)
 	h.Andon.MustRun("cancel", h.ID)
 	h.AwaitTurn(api.OutcomeCancelled)
@@ -162,7 +162,7 @@ func TestRealClaudesQuestionsAreEachLoggedWhenAnsweredInTheTerminal(t *testing.T
 	assert.Equal(t, "Blue", answers["Which colour?"])
 }
 
-func TestRealClaudeRunsOurHooksWhateverSettingsItIsGiven(t *testing.T) {
+func TestRealClaudeRunsAndonsHooksWhateverSettingsItIsGiven(t *testing.T) {
 	for name, flags := range map[string]string{
 		"a ban on plugin folders": `"--managed-settings", '{"disableSideloadFlags":true}'`,
 		"settings of the user's":  `"--settings", '{"env":{"A":"1"}}'`,
@@ -170,8 +170,8 @@ func TestRealClaudeRunsOurHooksWhateverSettingsItIsGiven(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			a := installHooked(t, "claude", nil)
 			a.WriteFile(a.Config, "[agents.claude]\ncommand = [\"claude\", "+flags+"]\n")
-			h := passStartUp(startReal(t, a, "claude", ""), "claude")
-			assert.Equal(t, api.Approval, h.attempt("touch asked").Kind)
+			h := answerStartupDialogs(startReal(t, a, "claude", ""), "claude")
+			assert.Equal(t, api.Approval, h.requestApproval("touch asked").Kind)
 		})
 	}
 }

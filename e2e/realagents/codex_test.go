@@ -64,7 +64,7 @@ func TestRealCodexIsDrivenThroughItsTerminal(t *testing.T) {
 	a.WriteFile(a.Path("home/.codex/config.toml"), config)
 	a.Model.Script(model.Held("one", " two"))
 	r := realAgent{
-		Terminal: startReal(t, a, "codex", prompt), summon: "Right", dialog: "Yes, proceed", yes: "y", no: "\x1b",
+		Terminal: startReal(t, a, "codex", prompt), showKey: "Right", dialog: "Yes, proceed", yes: "y", no: "\x1b",
 		shell: func(command string) model.Reply {
 			return model.Call("exec_command", model.Input{
 				"cmd": command, "yield_time_ms": 30000, "sandbox_permissions": "require_escalated", "justification": "scripted",
@@ -79,7 +79,7 @@ func TestRealCodexIsDrivenThroughItsTerminal(t *testing.T) {
 	r.checkCancelAndSteer()
 	r.checkMessages()
 	r.checkResume(prompt)
-	r.checkTraces()
+	r.checkNoStrayFiles()
 	// Codex itself adds what the user chose to trust.
 	now := a.ReadFile(a.Path("home/.codex/config.toml"))
 	assert.Contains(t, now, config)

@@ -12,19 +12,19 @@ import (
 	"github.com/andon/andon/e2e/harness"
 )
 
-func TestASandboxIsSavedRewoundForkedAndCheckedInside(t *testing.T) {
+func TestCheckpointsRewindsForksAndChecksWorkInASandbox(t *testing.T) {
 	a := installSandboxed(t, "docker")
-	a.WriteFile(a.Config, a.table()+"[[repos]]\npath = '"+a.Repo+"'\ncheck = 'pwd; test -e fix'\n")
+	a.WriteFile(a.Config, a.config()+"[[repos]]\npath = '"+a.Repo+"'\ncheck = 'pwd; test -e fix'\n")
 	a.Restart()
 	s := a.start(api.NewSession{})
 	s.Type("echo one >one\r")
 	one := harness.AwaitCheckpointWith(t, a.Andon, s, "one")
-	a.job(s, "git add one; git commit -qm one; echo changed >one; echo two >two")
+	a.runInside(s, "git add one; git commit -qm one; echo changed >one; echo two >two")
 
 	undo := harness.Must(a.Client.Rewind(a.Context(), s.ID, one.ID))(t).Undo
-	assert.Equal(t, "README.md one one", a.job(s, "echo * $(cat one)"))
+	assert.Equal(t, "README.md one one", a.runInside(s, "echo * $(cat one)"))
 	fork := a.Session(strings.TrimSpace(a.MustRun("fork", s.ID, "--at", undo)))
-	assert.Equal(t, "changed two one", a.job(fork, "echo $(cat one two) $(git log -1 --format=%s)"))
+	assert.Equal(t, "changed two one", a.runInside(fork, "echo $(cat one two) $(git log -1 --format=%s)"))
 	s.Stop()
 	fork.Stop()
 
@@ -39,9 +39,9 @@ func TestASandboxIsSavedRewoundForkedAndCheckedInside(t *testing.T) {
 	assert.Equal(t, "/andon/work", race.Entries[1].CheckOutput)
 }
 
-func TestATurnsWorkComesOutWithNoWorkerThoughTheNextTurnHasBegun(t *testing.T) {
+func TestATurnsWorkIsSyncedWhileTheWorkerIsDownEvenIfTheNextTurnHasBegun(t *testing.T) {
 	a := installSandboxed(t, "docker")
-	a.WriteFile(a.Config, a.table())
+	a.WriteFile(a.Config, a.config())
 	a.Restart()
 	s := a.start(harness.Script(`andon report working; echo waiting; read go
 		(while echo busy; do sleep 0.2; done) & sleep 1

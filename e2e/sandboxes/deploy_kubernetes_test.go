@@ -124,8 +124,8 @@ func (d deployment) andon(core corev1.Pod, args ...string) string {
 	return d.kubectl(append([]string{"exec", core.Name, "--", "andon", "--data=/data/andon"}, args...)...)
 }
 
-// rightsOf lists what an account may do in a namespace, beyond what any account may.
-func (d deployment) rightsOf(account, namespace string) (rights []string) {
+// permissionsOf lists what an account may do in a namespace, beyond what any account may.
+func (d deployment) permissionsOf(account, namespace string) (rights []string) {
 	list := func(account string) (rights []string) {
 		review := `{"apiVersion": "authorization.k8s.io/v1", "kind": "SelfSubjectRulesReview", "spec": {"namespace": "` + namespace + `"}}`
 		answer := d.rig.Feed(d.t, review, "--as=system:serviceaccount:andon:"+account, "create", "--raw=/apis/authorization.k8s.io/v1/selfsubjectrulesreviews", "--filename=-")
@@ -138,7 +138,7 @@ func (d deployment) rightsOf(account, namespace string) (rights []string) {
 	return slices.DeleteFunc(list(account), func(right string) bool { return slices.Contains(anyones, right) })
 }
 
-func TestTheManifestsBringUpAFleetWhoseAccountsCanDoNoMoreThanTheyNeed(t *testing.T) {
+func TestTheKubernetesManifestsStartAFleetWithMinimalPermissions(t *testing.T) {
 	d := deploy(t)
 	leader := d.awaitLeader()
 	d.await("the Service to lead to the leader alone", func() bool {
@@ -164,9 +164,9 @@ func TestTheManifestsBringUpAFleetWhoseAccountsCanDoNoMoreThanTheyNeed(t *testin
 	for account, own := range map[string]string{"worker-default": "andon-sessions", "worker-shop": "andon-sessions-shop", "default": ""} {
 		for _, namespace := range []string{"andon", "andon-sessions", "andon-sessions-shop"} {
 			if namespace == own {
-				assert.ElementsMatch(t, needed, d.rightsOf(account, namespace), account)
+				assert.ElementsMatch(t, needed, d.permissionsOf(account, namespace), account)
 			} else {
-				assert.Empty(t, d.rightsOf(account, namespace), "%s in %s", account, namespace)
+				assert.Empty(t, d.permissionsOf(account, namespace), "%s in %s", account, namespace)
 			}
 		}
 	}

@@ -23,31 +23,31 @@ import (
 
 // engine is a real sandbox runtime.
 type engine struct {
-	runtime string
-	table   func(more ...string) string     // of the config
-	expose  func(server string) string      // gives the URL at which only a box reaches a server
-	boxes   func(sessionID string) []string // that exist, running or not
+	runtime   string
+	config    func(more ...string) string     // of the config
+	expose    func(server string) string      // gives the URL at which only a box reaches a server
+	sandboxes func(sessionID string) []string // that exist, running or not
 }
 
-func containers(t *testing.T, r rig.Rig, image string) engine {
+func containerEngine(t *testing.T, r rig.Rig, image string) engine {
 	t.Helper()
 	return engine{
-		runtime: r.Runtime,
-		table:   func(more ...string) string { return r.Config(image, more...) },
-		expose:  func(server string) string { return r.Expose(t, server) },
-		boxes:   func(id string) []string { return r.Sandboxes(t, id) },
+		runtime:   r.Runtime,
+		config:    func(more ...string) string { return r.Config(image, more...) },
+		expose:    func(server string) string { return r.Expose(t, server) },
+		sandboxes: func(id string) []string { return r.Sandboxes(t, id) },
 	}
 }
 
-func machines(t *testing.T, a *harness.Andon) engine {
+func microVMEngine(t *testing.T, a *harness.Andon) engine {
 	t.Helper()
 	return engine{
 		runtime: "microvm",
-		table: func(more ...string) string {
+		config: func(more ...string) string {
 			return rig.MicroVM(t, append(more, "host_loopback = true", "start_limit_seconds = 600")...)
 		},
-		expose: func(server string) string { return strings.Replace(server, "127.0.0.1", "10.0.2.2", 1) },
-		boxes:  func(string) []string { return rig.Machines(a.Data) },
+		expose:    func(server string) string { return strings.Replace(server, "127.0.0.1", "10.0.2.2", 1) },
+		sandboxes: func(string) []string { return rig.Machines(a.Data) },
 	}
 }
 
@@ -75,11 +75,11 @@ func installSandboxed(t *testing.T, runtime string, options ...harness.Option) *
 	a := &sandboxed{Andon: harness.Install(t, options...), t: t}
 	switch runtime {
 	case "docker":
-		a.engine = containers(t, rig.Docker(t), rig.NonRoot)
+		a.engine = containerEngine(t, rig.Docker(t), rig.NonRoot)
 	case "kubernetes":
-		a.engine = containers(t, rig.Kubernetes(t), rig.Git)
+		a.engine = containerEngine(t, rig.Kubernetes(t), rig.Git)
 	default:
-		a.engine = machines(t, a.Andon)
+		a.engine = microVMEngine(t, a.Andon)
 	}
 	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, request *http.Request) {
 		a.mu.Lock()
@@ -91,7 +91,7 @@ func installSandboxed(t *testing.T, runtime string, options ...harness.Option) *
 	return a
 }
 
-func (a *sandboxed) called() []string {
+func (a *sandboxed) serverRequests() []string {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	return slices.Clone(a.calls)
@@ -105,7 +105,7 @@ func (a *sandboxed) start(request api.NewSession) *harness.Session {
 	a.t.Cleanup(func() {
 		if a.t.Failed() && !a.Core().Exited() {
 			_, _ = a.Client.Stop(a.Context(), s.ID) // It may have ended.
-			a.awaitNoBox(s)
+			a.awaitNoSandbox(s)
 		}
 	})
 	a.awaitBoot(s, func(now api.Session) bool { return now.Status.Running() })
@@ -124,24 +124,24 @@ func (a *sandboxed) awaitBoot(s *harness.Session, done func(api.Session) bool) {
 	}
 }
 
-func (a *sandboxed) awaitNoBox(s *harness.Session) {
+func (a *sandboxed) awaitNoSandbox(s *harness.Session) {
 	a.t.Helper()
 	a.Await("the sandboxes to be removed", func() bool {
 		return len(harness.Must(filepath.Glob(a.Path("data/boxes/*/*")))(a.t)) == 0
 	})
-	assert.Empty(a.t, a.boxes(s.ID))
+	assert.Empty(a.t, a.sandboxes(s.ID))
 }
 
-// job runs a script inside, and gives its output.
-func (a *sandboxed) job(s *harness.Session, script string) string {
+// runInside runs a script inside, and gives its output.
+func (a *sandboxed) runInside(s *harness.Session, script string) string {
 	a.t.Helper()
 	job := harness.AwaitJob(a.t, a.Andon, harness.Must(a.Client.StartJob(a.Context(), s.ID, api.NewJob{Command: api.Command{"sh", "-ec", script}}))(a.t))
 	require.Equal(a.t, new(0), job.ExitCode, "%s\n%s%s", script, job.Output, job.Error)
 	return strings.TrimSpace(job.Output)
 }
 
-// enter types a line at a shell, and waits for it to have been run.
-func enter(s *harness.Session, line string) {
+// runInShell types a line at a shell, and waits for it to have been run.
+func runInShell(s *harness.Session, line string) {
 	mark := fmt.Sprint("done-", len(s.Output()))
 	s.Type(line + " && echo '<'" + mark + "'>'\r")
 	s.AwaitOutput("<" + mark + ">")

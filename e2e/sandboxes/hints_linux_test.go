@@ -36,7 +36,7 @@ func withEngineSocket(a *sandboxed, settings ...string) *engineSocket {
 	a.t.Helper()
 	r := rig.Docker(a.t)
 	e := &engineSocket{t: a.t, path: a.Path("my engine.sock")}
-	a.WriteFile(a.Config, strings.Replace(a.table(settings...), r.State("docker.sock"), e.path, 1))
+	a.WriteFile(a.Config, strings.Replace(a.config(settings...), r.State("docker.sock"), e.path, 1))
 	a.Env = append(a.Env, "PATH="+filepath.Dir(r.Argv()[0])+":"+os.Getenv("PATH"))
 	harness.WithoutDocker(a.Andon)
 	a.t.Cleanup(e.stop)
@@ -85,7 +85,7 @@ func (e *engineSocket) stop() {
 func startInDocker(t *testing.T, settings ...string) *sandboxed {
 	t.Helper()
 	a := installSandboxed(t, "docker")
-	a.WriteFile(a.Config, a.table(settings...))
+	a.WriteFile(a.Config, a.config(settings...))
 	a.Restart()
 	return a
 }
@@ -108,9 +108,9 @@ func (a *sandboxed) resume(s *harness.Session) {
 func (a *sandboxed) requireWorksInside(s *harness.Session) {
 	a.t.Helper()
 	s.AwaitRunning()
-	assert.Equal(a.t, "hello", a.job(s, "cat /andon/work/README.md"))
+	assert.Equal(a.t, "hello", a.runInside(s, "cat /andon/work/README.md"))
 	s.Stop()
-	a.awaitNoBox(s)
+	a.awaitNoSandbox(s)
 }
 
 func TestAnImageIsUsedOnceASandboxIsChosenAsAdvised(t *testing.T) {
@@ -139,7 +139,7 @@ func TestAScriptOfTheWorktreeRunsInASandboxOnceItsModeIsFixed(t *testing.T) {
 	a.WriteFile(a.Path("repo/tool"), "#!/bin/sh\nexec cat\n")
 	a.Commit(a.Repo, "Add a tool")
 	s := a.refusedStart(api.NewSession{Command: api.Command{"./tool"}}, "check its path and its mode")
-	a.awaitNoBox(s)
+	a.awaitNoSandbox(s)
 
 	require.NoError(t, os.Chmod(s.Path("tool"), 0o755))
 	a.resume(s)
@@ -151,7 +151,7 @@ func TestAMissingDockerRuntimeCanBeUsedOnceEitherHintIsFollowed(t *testing.T) {
 	t.Parallel()
 	for name, follow := range map[string]func(*sandboxed, *engineSocket){
 		"start one": func(_ *sandboxed, e *engineSocket) { e.start() },
-		"set host":  func(a *sandboxed, _ *engineSocket) { a.WriteFile(a.Config, a.table()) },
+		"set host":  func(a *sandboxed, _ *engineSocket) { a.WriteFile(a.Config, a.config()) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			a := installSandboxed(t, "docker")
@@ -203,13 +203,13 @@ func TestASandboxThatMadeNoProgressStartsOnceItsHintIsFollowed(t *testing.T) {
 	a.requireWorksInside(s)
 }
 
-func TestInputThatADroppedSandboxRefusedArrivesOnceItIsBack(t *testing.T) {
+func TestInputThatADisconnectedSandboxRefusedArrivesOnceItReconnects(t *testing.T) {
 	a := installSandboxed(t, "docker")
 	engine := withEngineSocket(a)
 	engine.start()
 	a.Restart()
 	s := a.start(api.NewSession{})
-	enter(s, "count=0")
+	runInShell(s, "count=0")
 	send := func(keys string) error {
 		return a.Client.Input(a.Context(), s.ID, api.Input{Mode: api.InputLiteral, Keys: keys})
 	}
@@ -236,20 +236,20 @@ done
 
 func TestASandboxStartsOnceItsGuestIsOfTheWorkersRelease(t *testing.T) {
 	a := installSandboxed(t, "docker")
-	a.WriteFile(a.Config, a.table(fmt.Sprintf("guest = %q", harness.WriteScript(t, a.Andon, "older-guest", olderGuest))))
+	a.WriteFile(a.Config, a.config(fmt.Sprintf("guest = %q", harness.WriteScript(t, a.Andon, "older-guest", olderGuest))))
 	a.Restart()
 	s := a.refusedStart(api.NewSession{}, "set guest in the runtime's config to a Linux build of the worker's release")
 
-	a.WriteFile(a.Config, a.table(fmt.Sprintf("guest = %q", a.Command().Path)))
+	a.WriteFile(a.Config, a.config(fmt.Sprintf("guest = %q", a.Command().Path)))
 	a.resume(s)
 
 	a.requireWorksInside(s)
 }
 
-func TestASandboxOfAnOlderReleaseGivesUpItsWorkOnceItIsStoppedAndResumed(t *testing.T) {
+func TestTheWorkInASandboxOfAnOlderReleaseLandsOnceItIsStoppedAndResumed(t *testing.T) {
 	a := startInDocker(t)
 	s := a.start(api.NewSession{})
-	enter(s, "echo work > work.txt")
+	runInShell(s, "echo work > work.txt")
 	harness.ForgetRequest(t, a.Andon, filepath.Join(a.Data, "run", s.ID+".box"), "sync")
 	readWork := func() harness.Result { return a.Run("land", s.ID) }
 	harness.AssertFails(t, readWork(), 1, "stop it and resume it")
@@ -266,13 +266,13 @@ func TestDoctorNamesAHypervisorThatCannotRunAndTheMachineBootsOnceThatIsFixed(t 
 	a := installSandboxed(t, "microvm", harness.WithoutDocker)
 	broken := a.Path("qemu")
 	require.NoError(t, os.WriteFile(broken, []byte("not a program"), 0o700))
-	a.WriteFile(a.Config, regexp.MustCompile(`(?m)^qemu = .*`).ReplaceAllLiteralString(a.table(), fmt.Sprintf("qemu = %q", broken)))
+	a.WriteFile(a.Config, regexp.MustCompile(`(?m)^qemu = .*`).ReplaceAllLiteralString(a.config(), fmt.Sprintf("qemu = %q", broken)))
 	a.Restart()
 	s := a.refusedStart(api.NewSession{}, "andon doctor")
 	doctor := harness.WithQuoted("{1}", s.Get().Error)
 	require.Contains(t, harness.MustRunLine(t, a.Andon, doctor), "set qemu under [runtimes.microvm]")
 
-	a.WriteFile(a.Config, a.table())
+	a.WriteFile(a.Config, a.config())
 
 	assert.Regexp(t, `ok +microvm`, harness.MustRunLine(t, a.Andon, doctor))
 	a.resume(s)
@@ -284,7 +284,7 @@ func TestAProgramThatRanOutOfMemoryRunsOnceTheLimitIsRaised(t *testing.T) {
 	const greedy = `BEGIN { s = "x"; for (i = 0; i < 27; i++) s = s s; print "it " "fits"; fflush(); getline }`
 	s := a.refusedStart(api.NewSession{Command: api.Command{"awk", greedy}}, "raise memory_mib")
 
-	a.WriteFile(a.Config, a.table("memory_mib = 1024"))
+	a.WriteFile(a.Config, a.config("memory_mib = 1024"))
 	a.resume(s)
 
 	s.AwaitOutput("it fits")
@@ -293,13 +293,13 @@ func TestAProgramThatRanOutOfMemoryRunsOnceTheLimitIsRaised(t *testing.T) {
 
 func TestAProgramWithTooManyProcessesRunsInAPodOnceTheLimitIsRaised(t *testing.T) {
 	a := installSandboxed(t, "kubernetes")
-	a.WriteFile(a.Config, a.table("processes = 100"))
+	a.WriteFile(a.Config, a.config("processes = 100"))
 	a.Restart()
 	const crowd = `for i in $(seq 150); do sleep 600 & done; echo all "have" started; wait`
 	s := a.start(api.NewSession{Command: api.Command{"sh", "-c", crowd}})
 	require.Contains(t, s.AwaitStatus(api.Ended).Error, "raise processes")
 
-	a.WriteFile(a.Config, a.table("processes = 400"))
+	a.WriteFile(a.Config, a.config("processes = 400"))
 	a.resume(s)
 
 	s.AwaitOutput("all have started")

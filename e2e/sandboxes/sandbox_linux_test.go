@@ -27,7 +27,7 @@ func TestASandboxedSessionOutlivesItsWorkerAndItsWorkLands(t *testing.T) {
 		a.Commit(a.Repo, "Ignore")
 		a.WriteFile(a.Path("repo/.env"), "copied\n")
 		a.WriteFile(a.Path("repo/.env.private"), "private\n")
-		a.WriteFile(a.Config, a.table(`env = {NAMED = "named"}`, `pass_env = ["PASSED"]`)+fmt.Sprintf(`[[repos]]
+		a.WriteFile(a.Config, a.config(`env = {NAMED = "named"}`, `pass_env = ["PASSED"]`)+fmt.Sprintf(`[[repos]]
 			path = %q
 			copy = [".env"]
 			setup = "echo built > setup.log"
@@ -37,8 +37,8 @@ func TestASandboxedSessionOutlivesItsWorkerAndItsWorkLands(t *testing.T) {
 		s := a.start(api.NewSession{Title: "Work", Env: map[string]string{"OWN": "own"}})
 		s.AwaitRunning()
 
-		enter(s, "survivor=same; echo edited > README.md && git commit -qam Inside")
-		assert.Len(t, a.boxes(s.ID), 1)
+		runInShell(s, "survivor=same; echo edited > README.md && git commit -qam Inside")
+		assert.Len(t, a.sandboxes(s.ID), 1)
 		a.requireConfined(s)
 
 		s.Type("echo $(andon ask Colour) > answer.txt\r")
@@ -46,7 +46,7 @@ func TestASandboxedSessionOutlivesItsWorkerAndItsWorkLands(t *testing.T) {
 		a.Kill()
 		a.Restart()
 		harness.Must(a.Client.Respond(a.Context(), question.ID, harness.ReplyWith("green")))(t)
-		enter(s, "echo $survivor > shell.txt")
+		runInShell(s, "echo $survivor > shell.txt")
 		assert.Equal(t, []string{"modified README.md", "added answer.txt", "added shell.txt"}, a.changes(s))
 		assert.Equal(t, "green\nsame\n", a.ReadFile(s.Path("answer.txt"))+a.ReadFile(s.Path("shell.txt")))
 		assert.Equal(t, 1, harness.Must(a.Client.Status(a.Context(), s.ID))(t).Worktree.Ahead)
@@ -54,9 +54,9 @@ func TestASandboxedSessionOutlivesItsWorkerAndItsWorkLands(t *testing.T) {
 
 		assert.Equal(t, "built\n", string(harness.Must(a.Client.ReadFile(a.Context(), s.ID, "setup.log"))(t)))
 		require.NoError(t, a.Client.WriteFile(a.Context(), s.ID, "put/in.txt", []byte("put\n")))
-		assert.Equal(t, "put", a.job(s, "cat put/in.txt"))
+		assert.Equal(t, "put", a.runInside(s, "cat put/in.txt"))
 		if a.runtime != "microvm" { // Its package tests this, since a machine has no process for the connection.
-			a.requireHealing(s)
+			a.requireReconnect(s)
 		}
 
 		a.WriteFile(a.Path("repo/theirs.txt"), "theirs\n")
@@ -64,42 +64,42 @@ func TestASandboxedSessionOutlivesItsWorkerAndItsWorkLands(t *testing.T) {
 		harness.QueueLanding(t, a.Andon, s, api.NewLanding{})
 		a.awaitBoot(s, func(now api.Session) bool { return !now.Landing.UnderWay() })
 		landed := harness.RequireLanded(t, a.Andon, s).Commit
-		assert.Equal(t, []string{"/built/copied/edited/theirs/Inside"}, a.called(), "the check ran inside, on the merge")
+		assert.Equal(t, []string{"/built/copied/edited/theirs/Inside"}, a.serverRequests(), "the check ran inside, on the merge")
 		assert.Equal(t, "edited\ngreen\n", a.ReadFile(a.Path("repo/README.md"))+a.ReadFile(a.Path("repo/answer.txt")))
 		assert.Empty(t, a.changes(s))
-		assert.Equal(t, landed, a.job(s, "git rev-parse main"))
+		assert.Equal(t, landed, a.runInside(s, "git rev-parse main"))
 
-		enter(s, "echo last > last.txt")
+		runInShell(s, "echo last > last.txt")
 		s.Stop()
 		assert.Equal(t, "last\n", a.ReadFile(s.Path("last.txt")))
-		a.awaitNoBox(s)
+		a.awaitNoSandbox(s)
 		harness.AssertNoLandingLeftovers(t, a.Andon)
 	})
 }
 
 func (a *sandboxed) requireConfined(s *harness.Session) {
 	a.t.Helper()
-	enter(s, "env > env.log")
-	for _, environment := range []string{a.job(s, "cat env.log"), a.job(s, "env")} {
+	runInShell(s, "env > env.log")
+	for _, environment := range []string{a.runInside(s, "cat env.log"), a.runInside(s, "env")} {
 		assert.Subset(a.t, strings.Fields(environment), []string{"NAMED=named", "PASSED=passed", "OWN=own", "ANDON_SESSION=" + s.ID})
 		for _, private := range []string{"PRIVATE", "ANDON_TOKEN", a.Token, a.Home} {
 			assert.NotContains(a.t, environment, private)
 		}
 	}
-	assert.Empty(a.t, a.job(s, "ls -d "+a.Repo+" .env.private /var/run/docker.sock /var/run/secrets 2>/dev/null || :"))
-	assert.Equal(a.t, "Test Inside\nTest Ignore\nTest Start", a.job(s, "git log --format='%an %s'"))
+	assert.Empty(a.t, a.runInside(s, "ls -d "+a.Repo+" .env.private /var/run/docker.sock /var/run/secrets 2>/dev/null || :"))
+	assert.Equal(a.t, "Test Inside\nTest Ignore\nTest Start", a.runInside(s, "git log --format='%an %s'"))
 
 	const checkout = "refs/heads/main"
 	before := a.Git(a.Repo, "rev-parse", checkout) + a.ReadFile(a.Path("repo/.git/config"))
-	a.job(s, "git config core.pager false; git branch -f other; git update-ref "+checkout+" HEAD")
+	a.runInside(s, "git config core.pager false; git branch -f other; git update-ref "+checkout+" HEAD")
 	a.changes(s)
 	assert.Equal(a.t, before, a.Git(a.Repo, "rev-parse", checkout)+a.ReadFile(a.Path("repo/.git/config")))
 	assert.Empty(a.t, a.Git(a.Repo, "branch", "--list", "other"))
-	a.job(s, "git branch -f main HEAD~; git branch -D other")
+	a.runInside(s, "git branch -f main HEAD~; git branch -D other")
 }
 
-// requireHealing ends the process that carries the box's connection.
-func (a *sandboxed) requireHealing(s *harness.Session) {
+// requireReconnect ends the process that carries the box's connection.
+func (a *sandboxed) requireReconnect(s *harness.Session) {
 	a.t.Helper()
 	viewer := s.Watch()
 	s.Type(`kill $(grep -l 'guest-[d]ial' /proc/[0-9]*/cmdline | cut -d/ -f3); echo during-the-$((1))-drop` + "\r")
@@ -113,10 +113,10 @@ func (a *sandboxed) requireHealing(s *harness.Session) {
 	s.Watch().AwaitText("same-shell")
 }
 
-func TestAnOfflineSandboxReachesNothingAndStillAsksAndGivesUpItsWork(t *testing.T) {
+func TestAnOfflineSandboxHasNoNetworkButCanAskQuestionsAndSyncItsWork(t *testing.T) {
 	inEachSandbox(t, func(t *testing.T, a *sandboxed) {
 		t.Helper()
-		a.WriteFile(a.Config, a.table())
+		a.WriteFile(a.Config, a.config())
 		a.Restart()
 		request := harness.Script(`timeout 20 wget -qO- "$1/reached"; echo $? $(andon ask Colour) > result; exit 3`, a.server)
 		request.Offline = true
@@ -129,52 +129,52 @@ func TestAnOfflineSandboxReachesNothingAndStillAsksAndGivesUpItsWork(t *testing.
 			assert.Equal(t, new(3), s.AwaitStatus(api.Ended).ExitCode)
 			assert.Equal(t, "1 green\n", a.ReadFile(s.Path("result")))
 		}
-		assert.Empty(t, a.called())
-		a.awaitNoBox(s)
+		assert.Empty(t, a.serverRequests())
+		a.awaitNoSandbox(s)
 	})
 }
 
 func TestTheWorkOfAKilledContainerIsSavedAndANewOneGoesOnFromIt(t *testing.T) {
 	a := installSandboxed(t, "docker")
-	a.WriteFile(a.Config, a.table())
+	a.WriteFile(a.Config, a.config())
 	a.Restart()
 	s := a.start(api.NewSession{})
 	s.AwaitRunning()
-	enter(s, "echo stashed > README.md; git stash -q; echo staged > staged; git add staged; echo note > ~/note")
+	runInShell(s, "echo stashed > README.md; git stash -q; echo staged > staged; git add staged; echo note > ~/note")
 
-	rig.Docker(t).Run(t, "kill", a.boxes(s.ID)[0])
+	rig.Docker(t).Run(t, "kill", a.sandboxes(s.ID)[0])
 	s.AwaitStatus(api.Ended)
-	a.awaitNoBox(s)
+	a.awaitNoSandbox(s)
 	assert.Equal(t, []string{"added staged"}, a.changes(s))
-	assert.Equal(t, "A  staged", a.job(s, "git status --short; echo job > job"), "a job gets a box of its own")
+	assert.Equal(t, "A  staged", a.runInside(s, "git status --short; echo job > job"), "a job gets a box of its own")
 
 	harness.Must(a.Client.Resume(a.Context(), s.ID))(t)
 	s.AwaitRunning()
-	assert.Equal(t, "A  staged\n?? job\nstashed\nnote", a.job(s, "git status --short; git stash pop -q; cat README.md ~/note"))
-	enter(s, "echo unseen > unseen")
+	assert.Equal(t, "A  staged\n?? job\nstashed\nnote", a.runInside(s, "git status --short; git stash pop -q; cat README.md ~/note"))
+	runInShell(s, "echo unseen > unseen")
 	s.Stop()
 	removal := harness.Must(a.Client.Remove(a.Context(), s.ID, api.RemoveOptions{Force: true}))(t)
 	assert.Equal(t, "unseen", a.Git(a.Repo, "show", removal.TrashRef+":unseen"))
-	a.awaitNoBox(s)
+	a.awaitNoSandbox(s)
 }
 
 func TestASandboxThatHoldsWorkIsKeptWithAWarningUntilItIsRemovedByForce(t *testing.T) {
 	a := installSandboxed(t, "docker")
-	a.WriteFile(a.Config, a.table())
+	a.WriteFile(a.Config, a.config())
 	a.Restart()
 	s := a.start(api.NewSession{})
 	s.AwaitRunning()
-	enter(s, "(umask 777; echo work > unreadable)")
+	runInShell(s, "(umask 777; echo work > unreadable)")
 	s.Stop()
 
-	boxes := a.boxes(s.ID)
-	require.Len(t, boxes, 1)
-	assert.Regexp(t, boxes[0]+" has been kept.*unreadable", fmt.Sprint(harness.Payloads[api.AgentWarned](s)))
+	sandboxes := a.sandboxes(s.ID)
+	require.Len(t, sandboxes, 1)
+	assert.Regexp(t, sandboxes[0]+" has been kept.*unreadable", fmt.Sprint(harness.Payloads[api.AgentWarned](s)))
 	_, err := a.Client.Remove(a.Context(), s.ID, api.RemoveOptions{})
 	assert.True(t, api.HasCode(err, api.CodeUnsavedWork), err)
 
 	harness.Must(a.Client.Remove(a.Context(), s.ID, api.RemoveOptions{Force: true}))(t)
-	a.awaitNoBox(s)
+	a.awaitNoSandbox(s)
 }
 
 func TestRealPiWorksInDockerThroughAKilledWorker(t *testing.T) {
@@ -206,11 +206,11 @@ func TestRealPiWorksInDockerThroughAKilledWorker(t *testing.T) {
 	assert.Equal(t, "goodbye\n", a.ReadFile(a.Path("repo/README.md")))
 
 	c.Stop()
-	a.awaitNoBox(c.Session)
+	a.awaitNoSandbox(c.Session)
 	harness.Must(a.Client.Resume(a.Context(), c.ID))(t)
 	c.AwaitStatus(api.Idle)
 	c.RunTurn("which word?", model.Say("that one"))
 	assert.Contains(t, fmt.Sprint(a.Model.LastRequest()), "quince", "Pi has its history in the new container")
 	c.Stop()
-	a.awaitNoBox(c.Session)
+	a.awaitNoSandbox(c.Session)
 }

@@ -15,7 +15,7 @@ import (
 func TestASandboxRunsInTheCallersFolderAndGetsOnlyTheVariablesThatAreNamed(t *testing.T) {
 	a := installSandboxed(t, "docker")
 	service := harness.AddMonorepo(t, a.Andon)
-	a.WriteFile(a.Config, a.table(`pass_env = ["PASSED"]`)+fmt.Sprintf(`[[repos]]
+	a.WriteFile(a.Config, a.config(`pass_env = ["PASSED"]`)+fmt.Sprintf(`[[repos]]
 		path = %q
 		copy = ["**/.env*"]
 		setup = "echo setup > built"`, a.Repo))
@@ -27,6 +27,6 @@ func TestASandboxRunsInTheCallersFolderAndGetsOnlyTheVariablesThatAreNamed(t *te
 
 	a.awaitBoot(s, func(now api.Session) bool { return now.Status == api.Ended })
 	assert.Equal(t, "mail deep top setup caller\n", a.ReadFile(s.Path("services/mail/seen")))
-	assert.Equal(t, "mail deep top setup caller", a.job(s, report))
-	a.awaitNoBox(s)
+	assert.Equal(t, "mail deep top setup caller", a.runInside(s, report))
+	a.awaitNoSandbox(s)
 }

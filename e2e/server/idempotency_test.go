@@ -29,8 +29,8 @@ func (c change) send(a *harness.Andon) string {
 	return fmt.Sprint(answer.Status, " ", answer.Body)
 }
 
-// race sends a change several times at once, and requires that all get one answer.
-func (c change) race(t *testing.T, a *harness.Andon) string {
+// sendConcurrently sends a change several times at once, and requires that all get one answer.
+func (c change) sendConcurrently(t *testing.T, a *harness.Andon) string {
 	t.Helper()
 	answers := make([]string, 8)
 	var senders sync.WaitGroup
@@ -50,7 +50,7 @@ func TestARepeatedChangeActsOnceAndGetsTheFirstAnswer(t *testing.T) {
 	answers := map[change]string{}
 	do := func(method, path, body string) {
 		c := change{rand.Text(), method, path, body}
-		answers[c] = c.race(t, a)
+		answers[c] = c.sendConcurrently(t, a)
 	}
 	do("POST", "/sessions", fmt.Sprintf(`{"command": [%q, "-record", %q], "env": {"A": "b"}}`, harness.PuppetPath(t), a.Path("typed")))
 	s := a.Session(harness.Must(a.Client.Sessions(a.Context()))(t)[0].ID)
@@ -88,7 +88,7 @@ func TestARepeatedChangeActsOnceAndGetsTheFirstAnswer(t *testing.T) {
 	harness.AssertNothingMade(t, a)
 }
 
-func TestANonceWithAnotherRequestIsRefused(t *testing.T) {
+func TestAnIdempotencyKeyReusedForAnotherRequestIsRefused(t *testing.T) {
 	a := harness.Start(t)
 	s := a.Puppet()
 	path, other := "/sessions/"+s.ID, "/sessions/"+a.Puppet().ID
@@ -110,21 +110,21 @@ func TestANonceWithAnotherRequestIsRefused(t *testing.T) {
 	}
 }
 
-func TestInputNeedsANonceAndIsTypedOnceForEach(t *testing.T) {
+func TestInputNeedsAnIdempotencyKeyAndIsTypedOnceForEachKey(t *testing.T) {
 	a := harness.Start(t)
 	s := a.Puppet()
 	input := change{"", "POST", "/sessions/" + s.ID + "/input", `{"keys": "once"}`}
 	assert.Regexp(t, `^400 .*"nonce_required"`, input.send(a))
 
 	input.nonce = rand.Text()
-	input.race(t, a)
+	input.sendConcurrently(t, a)
 
 	assert.Len(t, s.Events("input"), 1)
 	s.Type(".")
 	s.AwaitTyped("once.")
 }
 
-func TestARefusedChangeDoesNotUseUpItsNonce(t *testing.T) {
+func TestARefusedChangeDoesNotUseUpItsIdempotencyKey(t *testing.T) {
 	a := harness.Start(t)
 	s := a.Puppet()
 	ctx := client.WithNonce(a.Context(), rand.Text())

@@ -28,40 +28,40 @@ import (
 )
 
 const (
-	memoryCap   = 384 << 20
-	huge        = memoryCap + 64<<20 // bytes, which a program that held them would die of
-	linkMessage = 64 << 20
+	memoryCap        = 384 << 20
+	huge             = memoryCap + 64<<20 // bytes, which a program that held them would die of
+	maxWorkerMessage = 64 << 20
 )
 
 // limit is a request with something repeated at the § in its target or body.
 type limit struct {
 	target, body, repeated string
-	most                   int // times that it may be
+	maxRepeats             int // times that it may be
 	code                   string
 }
 
-// nowhere keeps a session queued, so that it adds nothing to the log by itself.
-const nowhere = `"labels": {"worker": "none"}`
+// noWorkerLabels keeps a session queued, so that it adds nothing to the log by itself.
+const noWorkerLabels = `"labels": {"worker": "none"}`
 
-const twoEntrants = `"prompt": "go", "entrants": [{"title": "a", ` + nowhere + `}, {"title": "b", ` + nowhere + `}]`
+const twoEntrants = `"prompt": "go", "entrants": [{"title": "a", ` + noWorkerLabels + `}, {"title": "b", ` + noWorkerLabels + `}]`
 
 var limits = []limit{
 	{"POST /sessions/{queued}/messages", `{"text": "§"}`, "x", api.MaxText, "too_large"},
-	{"POST /sessions", `{` + nowhere + `, "prompt": "§"}`, "x", api.MaxText, "too_large"},
+	{"POST /sessions", `{` + noWorkerLabels + `, "prompt": "§"}`, "x", api.MaxText, "too_large"},
 	{"POST /escalations/{question}/respond", `{"decision": "answer", "text": "§"}`, "x", api.MaxText, "too_large"},
 	{"POST /sessions/{live}/input", `{"mode": "paste", "keys": "§"}`, "x", api.MaxText, "too_large"},
 	{"POST /sessions/{live}/input", `{"mode": "keys", "keys": "§"}`, "a ", api.MaxKeys, "too_large"},
 	{"PUT /sessions/{live}/files/big", `§`, ",", api.MaxBody, "too_large"},
 	{"POST /sessions/{queued}/messages", `{"text":"a"§}`, " ", api.MaxBody - len(`{"text":"a"}`), "too_large"},
-	{"POST /sessions", `{` + nowhere + `, "command": ["true"§]}`, `,""`, api.MaxValues - 4, "too_large"},
-	{"POST /sessions", `{` + nowhere + `, "title": "§"}`, "é", api.MaxTitle, "title_too_long"},
-	{"POST /sessions", `{` + nowhere + `, "model": "§", "agent": "unheard-of"}`, "x", 200, "bad_request"},
-	{"POST /sessions", `{` + nowhere + `, "bead": "§"}`, "x", 200, "bad_request"},
-	{"POST /sessions", `{` + nowhere + `, "image": "§"}`, "x", 500, "bad_request"},
-	{"POST /sessions", `{` + nowhere + `, "repo": "file:///§"}`, "x", 2000 - len("file:///"), "bad_repo"},
+	{"POST /sessions", `{` + noWorkerLabels + `, "command": ["true"§]}`, `,""`, api.MaxValues - 4, "too_large"},
+	{"POST /sessions", `{` + noWorkerLabels + `, "title": "§"}`, "é", api.MaxTitle, "title_too_long"},
+	{"POST /sessions", `{` + noWorkerLabels + `, "model": "§", "agent": "unheard-of"}`, "x", 200, "bad_request"},
+	{"POST /sessions", `{` + noWorkerLabels + `, "bead": "§"}`, "x", 200, "bad_request"},
+	{"POST /sessions", `{` + noWorkerLabels + `, "image": "§"}`, "x", 500, "bad_request"},
+	{"POST /sessions", `{` + noWorkerLabels + `, "repo": "file:///§"}`, "x", 2000 - len("file:///"), "bad_repo"},
 	{"POST /sessions", `{"labels": {"worker": "§"}}`, "x", 200, "bad_label"},
-	{"POST /sessions", `{` + nowhere + `, "cols": 1§}`, "0", 3, "bad_request"},
-	{"POST /races", `{"entrants": [§{` + nowhere + `}], "prompt": "go"}`, `{` + nowhere + `},`, api.MaxEntrants - 1, "bad_race"},
+	{"POST /sessions", `{` + noWorkerLabels + `, "cols": 1§}`, "0", 3, "bad_request"},
+	{"POST /races", `{"entrants": [§{` + noWorkerLabels + `}], "prompt": "go"}`, `{` + noWorkerLabels + `},`, api.MaxEntrants - 1, "bad_race"},
 	{"POST /races", `{` + twoEntrants + `, "title": "§"}`, "x", api.MaxTitle, "title_too_long"},
 	{"POST /races", `{` + twoEntrants + `, "time_limit_seconds": 6048§}`, "0", 2, "bad_request"},
 	{"PUT /dispatch", `{"max": 1§}`, "0", 2, "bad_request"},
@@ -81,8 +81,8 @@ var limits = []limit{
 
 const listCall = `{"jsonrpc":"2.0","id":1,"method":"listEscalations","params":{"state":"open"}}`
 
-// filled gives a template with text repeated at its §, and its length, without holding all that.
-func filled(template, repeated string, times int) (io.Reader, int) {
+// expand gives a template with text repeated at its §, and its length, without holding all that.
+func expand(template, repeated string, times int) (io.Reader, int) {
 	before, after, found := strings.Cut(template, "§")
 	if !found {
 		times = 0
@@ -95,8 +95,8 @@ func filled(template, repeated string, times int) (io.Reader, int) {
 	return io.MultiReader(append(parts, strings.NewReader(after))...), len(before) + times*len(repeated) + len(after)
 }
 
-// exchange is what came of one request.
-type exchange struct {
+// outcome is what came of one request.
+type outcome struct {
 	status  int
 	code    string // of the first problem in the answer
 	allRead bool   // the whole request was taken off our hands
@@ -112,15 +112,15 @@ func codeIn(answer []byte) string {
 }
 
 // send listens while it writes, and whether or not its writes fail, as net/http's client does not.
-func (l limit) send(t *testing.T, a *harness.Andon, times int, chunked bool) exchange {
+func (l limit) send(t *testing.T, a *harness.Andon, times int, chunked bool) outcome {
 	t.Helper()
 	host := strings.TrimPrefix(a.URL, "http://")
 	conn, err := net.Dial("tcp", host)
 	require.NoError(t, err)
 	defer conn.Close()
 	require.NoError(t, conn.SetDeadline(time.Now().Add(harness.Timeout)))
-	target, _ := filled(l.target, l.repeated, times)
-	body, length := filled(l.body, l.repeated, times)
+	target, _ := expand(l.target, l.repeated, times)
+	body, length := expand(l.body, l.repeated, times)
 	head := fmt.Sprintf(" HTTP/1.1\r\nHost: %s\r\nAuthorization: Bearer %s\r\n%s: %s\r\n", host, a.Token, api.NonceHeader, rand.Text())
 	framing, end := fmt.Sprintf("Content-Length: %d\r\n\r\n", length), ""
 	if chunked && length > 0 {
@@ -135,10 +135,10 @@ func (l limit) send(t *testing.T, a *harness.Andon, times int, chunked bool) exc
 	require.NoError(t, err)
 	answer, _ := io.ReadAll(response.Body) // The end of a refusal may be a reset.
 	conn.Close()
-	return exchange{response.StatusCode, codeIn(answer), <-written == nil}
+	return outcome{response.StatusCode, codeIn(answer), <-written == nil}
 }
 
-func TestEachLimitHoldsAtItsEdgeAndFarBeyondUnderAMemoryCap(t *testing.T) {
+func TestEverySizeLimitIsExactAndHugeRequestsStayUnderAMemoryCap(t *testing.T) {
 	a := startCapped(t)
 	a.StartWorker("box") // apart, so that sessions don't inherit the cap
 	live, asking := a.Puppet(), a.Create(harness.Script(`andon ask "How long?"`))
@@ -150,17 +150,17 @@ func TestEachLimitHoldsAtItsEdgeAndFarBeyondUnderAMemoryCap(t *testing.T) {
 		l.target, l.body = ids.Replace(l.target), ids.Replace(l.body)
 		assertNothingStored := watchStore(t, a)
 		for _, chunked := range []bool{false, true} {
-			assert.Equal(t, l.code, l.send(t, a, l.most+1, chunked).code, name)
+			assert.Equal(t, l.code, l.send(t, a, l.maxRepeats+1, chunked).code, name)
 			far := l.send(t, a, huge/len(l.repeated), chunked)
 			assert.False(t, far.allRead, name)
 			if l.body == "" {
 				assert.Equal(t, http.StatusRequestHeaderFieldsTooLarge, far.status, name)
 			} else {
-				assert.Equal(t, exchange{status: http.StatusRequestEntityTooLarge, code: "too_large"}, far, name)
+				assert.Equal(t, outcome{status: http.StatusRequestEntityTooLarge, code: "too_large"}, far, name)
 			}
 		}
 		assertNothingStored(name)
-		within := l.send(t, a, l.most, len(l.body)%2 == 0)
+		within := l.send(t, a, l.maxRepeats, len(l.body)%2 == 0)
 		assert.True(t, within.status < http.StatusMultipleChoices && within.code == "", "%s gave %+v", name, within)
 	}
 
@@ -206,7 +206,7 @@ func cappedCommand(a *harness.Andon, name string) *exec.Cmd {
 }
 
 // registerPadded dials as a worker, and registers in a message of some length.
-func registerPadded(t *testing.T, a *harness.Andon, length int) exchange {
+func registerPadded(t *testing.T, a *harness.Andon, length int) outcome {
 	t.Helper()
 	return registerPaddedOn(dialAsWorker(t, a), length)
 }
@@ -224,26 +224,26 @@ func dialAsWorker(t *testing.T, a *harness.Andon) *yamux.Stream {
 	return harness.Must(mux.OpenStream())(t)
 }
 
-func registerPaddedOn(stream *yamux.Stream, length int) exchange {
+func registerPaddedOn(stream *yamux.Stream, length int) outcome {
 	call := `{"method": "Register", "args": [{"proof": {"key": "` + rand.Text() + `"}}]}`
-	body, _ := filled(call+"§", " ", length-len(call))
+	body, _ := expand(call+"§", " ", length-len(call))
 	written := make(chan error, 1)
 	go func() {
 		written <- harness.ErrorOf(io.Copy(stream, io.MultiReader(bytes.NewReader(binary.BigEndian.AppendUint32(nil, uint32(length))), body)))
 	}()
 	answer, _ := io.ReadAll(stream) // A core that has died gives none.
 	stream.Session().Close()
-	return exchange{code: codeIn(answer), allRead: <-written == nil}
+	return outcome{code: codeIn(answer), allRead: <-written == nil}
 }
 
 func TestAWorkersMessageIsRefusedByItsLengthUnderAMemoryCap(t *testing.T) {
 	a := startCapped(t)
-	for _, length := range []int{linkMessage + 1, huge} {
-		assert.Equal(t, exchange{code: "too_large"}, registerPadded(t, a, length))
+	for _, length := range []int{maxWorkerMessage + 1, huge} {
+		assert.Equal(t, outcome{code: "too_large"}, registerPadded(t, a, length))
 	}
 	assert.Empty(t, harness.Must(a.Client.Workers(a.Context()))(t))
 
-	assert.Empty(t, registerPadded(t, a, linkMessage).code)
+	assert.Empty(t, registerPadded(t, a, maxWorkerMessage).code)
 	assert.Len(t, harness.Must(a.Client.Workers(a.Context()))(t), 1)
 }
 
@@ -257,7 +257,7 @@ func TestTheMemoryCapEndsACoreThatNeedsMore(t *testing.T) {
 	// refuses only the growth after that. The message is one allocation, so the core starts past its cap.
 	capMemory(t, a, used<<10/2)
 
-	registerPaddedOn(stream, linkMessage)
+	registerPaddedOn(stream, maxWorkerMessage)
 
 	assert.Regexp(t, "out of memory|cannot allocate memory", a.Core().Wait().Stderr)
 }
@@ -271,13 +271,13 @@ func TestRPCOnStdioSkipsWhatIsTooLargeUnderAMemoryCap(t *testing.T) {
 	}
 	create := func(length int) io.Reader {
 		call := harness.RPCCall(1, "createSession", `{}`)
-		framed, _ := filled(fmt.Sprintf("Content-Length: %d\r\n\r\n%s§", length, call), " ", length-len(call))
+		framed, _ := expand(fmt.Sprintf("Content-Length: %d\r\n\r\n%s§", length, call), " ", length-len(call))
 		return framed
 	}
 
 	result := run(create(api.MaxBody+1), create(huge), create(api.MaxBody))
 	assert.Regexp(t, `(?s)too_large.*too_large.*"result"`, result.Stdout, result.Stderr)
-	endless, _ := filled("Content-Length: 2\r\nAnother: §", "x", huge)
+	endless, _ := expand("Content-Length: 2\r\nAnother: §", "x", huge)
 	harness.AssertFails(t, run(endless), 1, "Content-Length")
 	assert.Len(t, harness.Must(a.Client.Sessions(a.Context()))(t), 1)
 }
@@ -292,7 +292,7 @@ func TestMCPRefusesWhatIsTooLargeUnderAMemoryCap(t *testing.T) {
 
 	assert.Contains(t, tools.Refusal("send_message", message(api.MaxText+1)), fmt.Sprint("the limit is ", api.MaxText))
 	cmd := cappedCommand(a, "mcp")
-	cmd.Stdin, _ = filled(`{"jsonrpc": "2.0", "id": 1, "method": "ping", "params": {"text": "§"}}`, "x", huge)
+	cmd.Stdin, _ = expand(`{"jsonrpc": "2.0", "id": 1, "method": "ping", "params": {"text": "§"}}`, "x", huge)
 	harness.AssertFails(t, a.Spawn(cmd).Wait(), 1, "maximum line length")
 	assert.Empty(t, s.Snapshot().Messages)
 

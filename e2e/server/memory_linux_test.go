@@ -31,24 +31,24 @@ import (
 
 const (
 	memoryBound = 256 << 20
-	crowdSize   = 100
+	groupSize   = 100
 )
 
-// crowd is many clients of one core, which stay connected until the test ends.
-type crowd struct {
+// clientGroup is many clients of one core, which stay connected until the test ends.
+type clientGroup struct {
 	*harness.Andon
 	t       *testing.T
 	session *harness.Session
 }
 
-func newCrowd(t *testing.T) *crowd {
+func newClientGroup(t *testing.T) *clientGroup {
 	t.Helper()
 	a := harness.Start(t)
-	return &crowd{Andon: a, t: t, session: a.Puppet()}
+	return &clientGroup{Andon: a, t: t, session: a.Puppet()}
 }
 
 // each runs count clients at once, and waits for them.
-func (c *crowd) each(count int, client func()) {
+func (c *clientGroup) each(count int, client func()) {
 	var clients sync.WaitGroup
 	for range count {
 		clients.Go(client)
@@ -57,7 +57,7 @@ func (c *crowd) each(count int, client func()) {
 }
 
 // send connects and writes. The core may hang up at any point, so errors are left to what reads the answer.
-func (c *crowd) send(parts ...string) net.Conn {
+func (c *clientGroup) send(parts ...string) net.Conn {
 	// With a small window, the kernel takes less of an answer off the core's hands.
 	dialer := net.Dialer{Control: func(_, _ string, socket syscall.RawConn) error {
 		return socket.Control(func(fd uintptr) {
@@ -77,7 +77,7 @@ func (c *crowd) send(parts ...string) net.Conn {
 	return conn
 }
 
-func (c *crowd) head(target string, headers ...string) string {
+func (c *clientGroup) head(target string, headers ...string) string {
 	headers = append(headers, "Host: localhost", "Authorization: Bearer "+c.Token, api.NonceHeader+": "+rand.Text())
 	return strings.ReplaceAll(target, "{id}", c.session.ID) + " HTTP/1.1\r\n" + strings.Join(headers, "\r\n") + "\r\n\r\n"
 }
@@ -92,7 +92,7 @@ func readHead(conn net.Conn) (status int, body io.Reader) {
 }
 
 // addLargeEvents logs messages of the largest size, for a session that never starts.
-func (c *crowd) addLargeEvents(count int) *harness.Session {
+func (c *clientGroup) addLargeEvents(count int) *harness.Session {
 	queued := c.Create(api.NewSession{Labels: map[string]string{"worker": "none"}})
 	for i := range count {
 		harness.Must(c.Client.SendMessage(c.Context(), queued.ID, fmt.Sprintf("%04d", i)+strings.Repeat(".", api.MaxText-4)))(c.t)
@@ -101,7 +101,7 @@ func (c *crowd) addLargeEvents(count int) *harness.Session {
 }
 
 // assertBoundedAndResponsive checks the core's peak memory, and that a new client can type and stop.
-func (c *crowd) assertBoundedAndResponsive() {
+func (c *clientGroup) assertBoundedAndResponsive() {
 	c.t.Helper()
 	c.Connect()
 	c.MustRun("send", c.session.ID, "--keys", "a")
@@ -119,7 +119,7 @@ func (c *crowd) assertBoundedAndResponsive() {
 }
 
 func TestClientsThatStallMidUploadAreRefusedWithinBoundedMemory(t *testing.T) {
-	c := newCrowd(t)
+	c := newClientGroup(t)
 	almost := strings.Repeat(" ", api.MaxBody-1)
 	length := fmt.Sprint("Content-Length: ", api.MaxBody)
 	uploads := [][]string{
@@ -129,7 +129,7 @@ func TestClientsThatStallMidUploadAreRefusedWithinBoundedMemory(t *testing.T) {
 		{c.head("POST /rpc", "Transfer-Encoding: chunked"), fmt.Sprintf("%x\r\n", api.MaxBody), almost},
 	}
 	var started, refused atomic.Int32
-	c.each(crowdSize, func() {
+	c.each(groupSize, func() {
 		conn := c.send(uploads[int(started.Add(1))%len(uploads)]...)
 		go func() {
 			if status, body := readHead(conn); status == http.StatusServiceUnavailable {
@@ -147,7 +147,7 @@ func TestClientsThatStallMidUploadAreRefusedWithinBoundedMemory(t *testing.T) {
 	assert.NoError(t, err)
 	c.assertBoundedAndResponsive()
 	if !t.Failed() {
-		c.Await("most uploads to be refused", func() bool { return refused.Load() >= crowdSize*9/10 })
+		c.Await("most uploads to be refused", func() bool { return refused.Load() >= groupSize*9/10 })
 	}
 }
 
@@ -155,12 +155,12 @@ func TestUploadsThatStallOverHTTP2TakeBoundedMemory(t *testing.T) {
 	a := harness.Install(t)
 	cert, key := harness.WriteCertificate(a, "127.0.0.1")
 	a.Restart("--tls-cert", cert, "--tls-key", key)
-	c, ctx, roots := &crowd{Andon: a, t: t, session: a.Puppet()}, a.Context(), x509.NewCertPool()
+	c, ctx, roots := &clientGroup{Andon: a, t: t, session: a.Puppet()}, a.Context(), x509.NewCertPool()
 	require.True(t, roots.AppendCertsFromPEM([]byte(a.ReadFile(cert))))
 	target := harness.Must(a.Client.Info(ctx))(t).URL + "/api/sessions/" + c.session.ID + "/files/big"
 	almost := make([]byte, api.MaxBody-1)
 
-	c.each(crowdSize, func() {
+	c.each(groupSize, func() {
 		body, upload := io.Pipe()
 		t.Cleanup(func() { upload.Close() })
 		request, _ := http.NewRequestWithContext(ctx, http.MethodPut, target, body) // The URL is sound.
@@ -175,10 +175,10 @@ func TestUploadsThatStallOverHTTP2TakeBoundedMemory(t *testing.T) {
 }
 
 func TestManyLargeRequestsAtOnceTakeBoundedMemory(t *testing.T) {
-	c := newCrowd(t)
+	c := newClientGroup(t)
 	bodies := []string{`{"text": "` + strings.Repeat("x", api.MaxBody-20) + `"}`, `{"text": [` + strings.Repeat("{},", api.MaxValues/2-10) + `{}]}`}
 	var started atomic.Int32
-	c.each(crowdSize, func() {
+	c.each(groupSize, func() {
 		body := bodies[started.Add(1)%2]
 		status, _ := readHead(c.send(c.head("POST /sessions/{id}/messages", fmt.Sprint("Content-Length: ", len(body))), body))
 		assert.Contains(t, []int{http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity, http.StatusServiceUnavailable}, status)
@@ -187,14 +187,14 @@ func TestManyLargeRequestsAtOnceTakeBoundedMemory(t *testing.T) {
 }
 
 func TestKeyboardsThatStallMidMessageTakeBoundedMemory(t *testing.T) {
-	c := newCrowd(t)
+	c := newClientGroup(t)
 	almost, ctx := bytes.Repeat([]byte(" "), api.MaxBody-1), c.Context()
-	sockets := make(chan *websocket.Conn, crowdSize)
-	for range crowdSize {
+	sockets := make(chan *websocket.Conn, groupSize)
+	for range groupSize {
 		socket, _ := harness.DialKeyboard(t, c.Andon, c.session, c.Token, c.URL)
 		sockets <- socket
 	}
-	c.each(crowdSize, func() {
+	c.each(groupSize, func() {
 		if message, err := (<-sockets).Writer(ctx, websocket.MessageText); assert.NoError(t, err) {
 			_, _ = message.Write(almost) // The core may hang up.
 		}
@@ -204,9 +204,9 @@ func TestKeyboardsThatStallMidMessageTakeBoundedMemory(t *testing.T) {
 
 func TestClientsThatStopReadingLargeEventsTakeBoundedMemoryAndOthersMissNothing(t *testing.T) {
 	const count = 12
-	c := newCrowd(t)
+	c := newClientGroup(t)
 	queued := c.addLargeEvents(count)
-	c.each(crowdSize, func() {
+	c.each(groupSize, func() {
 		_, body := readHead(c.send(c.head("GET /events?type=message", "Accept: text/event-stream")))
 		_, _ = io.CopyN(io.Discard, body, 100) // The core has begun on the events.
 	})
@@ -225,7 +225,7 @@ func TestClientsThatStopReadingLargeEventsTakeBoundedMemoryAndOthersMissNothing(
 }
 
 func TestClientsThatStopReadingLargeAnswersTakeBoundedMemory(t *testing.T) {
-	c := newCrowd(t)
+	c := newClientGroup(t)
 	queued := c.addLargeEvents(6)
 	for i := range 16 {
 		c.WriteFile(c.session.Path(fmt.Sprint("file", i)), strings.Repeat(strings.Repeat("\x01", 999)+"\n", 120))
@@ -238,7 +238,7 @@ func TestClientsThatStopReadingLargeAnswersTakeBoundedMemory(t *testing.T) {
 		c.head("POST /rpc", fmt.Sprint("Content-Length: ", len(batch))) + batch,
 	}
 	var started atomic.Int32
-	c.each(crowdSize, func() {
+	c.each(groupSize, func() {
 		status, _ := readHead(c.send(requests[int(started.Add(1))%len(requests)]))
 		assert.Contains(t, []int{http.StatusOK, http.StatusServiceUnavailable}, status)
 	})
@@ -249,7 +249,7 @@ func TestClientsThatStopReadingLargeAnswersTakeBoundedMemory(t *testing.T) {
 }
 
 func TestASnapshotHasTheLatestMessagesAndCountsTheRest(t *testing.T) {
-	c := &crowd{Andon: harness.Start(t), t: t}
+	c := &clientGroup{Andon: harness.Start(t), t: t}
 	snapshot := c.addLargeEvents(7).Snapshot()
 
 	require.Len(t, snapshot.Messages, 4)
@@ -258,7 +258,7 @@ func TestASnapshotHasTheLatestMessagesAndCountsTheRest(t *testing.T) {
 }
 
 func TestIdleConnectionsAndUnfinishedHeadersTakeBoundedMemory(t *testing.T) {
-	c := newCrowd(t)
+	c := newClientGroup(t)
 	var fields strings.Builder
 	for i := 0; fields.Len() < 60<<10; i++ {
 		fmt.Fprintf(&fields, "%x:\n", i)
@@ -266,16 +266,16 @@ func TestIdleConnectionsAndUnfinishedHeadersTakeBoundedMemory(t *testing.T) {
 	for range 1000 {
 		c.send()
 	}
-	c.each(5*crowdSize, func() { c.send("GET /health HTTP/1.1\r\n", fields.String()) })
+	c.each(5*groupSize, func() { c.send("GET /health HTTP/1.1\r\n", fields.String()) })
 
 	c.assertBoundedAndResponsive()
 }
 
 func TestStreamsPastTheLimitAreRefusedAndTypingStillWorks(t *testing.T) {
-	c := newCrowd(t)
+	c := newClientGroup(t)
 	var open, refused atomic.Int32
 	for range 3 {
-		c.each(crowdSize, func() {
+		c.each(groupSize, func() {
 			switch status, _ := readHead(c.send(c.head("GET /sessions/{id}/stream"))); status {
 			case http.StatusOK:
 				open.Add(1)
@@ -285,13 +285,13 @@ func TestStreamsPastTheLimitAreRefusedAndTypingStillWorks(t *testing.T) {
 		})
 	}
 	assert.Greater(t, open.Load(), int32(250))
-	assert.Equal(t, 3*crowdSize-open.Load(), refused.Load())
+	assert.Equal(t, 3*groupSize-open.Load(), refused.Load())
 	assert.Positive(t, refused.Load())
 	c.assertBoundedAndResponsive()
 }
 
 func TestAWorkerThatStallsMidMessageTakesBoundedMemory(t *testing.T) {
-	c := newCrowd(t)
+	c := newClientGroup(t)
 	header := http.Header{"Authorization": {"Bearer " + c.NewToken("", api.WorkerRole, "").Token}, "Andon-Protocol": {workerrpc.Version}}
 	ws, _, err := websocket.Dial(c.Context(), c.URL+workerrpc.Path, &websocket.DialOptions{HTTPHeader: header})
 	require.NoError(t, err)
@@ -302,7 +302,7 @@ func TestAWorkerThatStallsMidMessageTakesBoundedMemory(t *testing.T) {
 	const length = 2 << 20
 	almost := append(binary.BigEndian.AppendUint32(nil, length), make([]byte, length-1)...)
 
-	c.each(2*crowdSize, func() {
+	c.each(2*groupSize, func() {
 		if stream, err := mux.OpenStream(); err == nil {
 			_, _ = stream.Write(almost) // The core may hang up.
 		}

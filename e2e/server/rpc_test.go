@@ -91,13 +91,13 @@ func TestRPCOverStdioFollowsTheLogThroughARestartUntilUnsubscribed(t *testing.T)
 	out, err := cmd.StdoutPipe()
 	require.NoError(t, err)
 	require.NoError(t, cmd.Start())
-	type news struct {
+	type notification struct {
 		Subscription string
 		Event        api.Event
 	}
-	pushed := make(chan news, 100)
+	pushed := make(chan notification, 100)
 	rpc := jrpc2.NewClient(channel.LSP(out, in), &jrpc2.ClientOptions{OnNotify: func(request *jrpc2.Request) {
-		var n news
+		var n notification
 		assert.NoError(t, request.UnmarshalParams(&n))
 		pushed <- n
 	}})
@@ -117,7 +117,7 @@ func TestRPCOverStdioFollowsTheLogThroughARestartUntilUnsubscribed(t *testing.T)
 			return "nothing"
 		}
 	}
-	var first, second news
+	var first, second notification
 	var session api.Session
 
 	call("createSession", `{"title": "before"}`, &session)

@@ -16,7 +16,7 @@ import (
 	"github.com/andon/andon/e2e/harness"
 )
 
-func TestOffLoopbackTheCoreNeedsTLSOrWordOfAProxy(t *testing.T) {
+func TestOffLoopbackTheCoreNeedsTLSOrTheBehindProxyFlag(t *testing.T) {
 	a := harness.Install(t)
 	for flags, want := range map[string]string{
 		"--listen 0.0.0.0:0":                              "pass --tls-cert and --tls-key, or --behind-proxy",
@@ -37,40 +37,40 @@ func TestOffLoopbackTheCoreNeedsTLSOrWordOfAProxy(t *testing.T) {
 }
 
 func TestBehindAProxyLinksAndNoticesHaveThePublicAddress(t *testing.T) {
-	const site = "https://andon.invalid"
-	a := harness.Start(t, harness.WithConfig(harness.SaveNotices), harness.WithServeArgs("--behind-proxy", "--url", site))
+	const publicURL = "https://andon.invalid"
+	a := harness.Start(t, harness.WithConfig(harness.SaveNotices), harness.WithServeArgs("--behind-proxy", "--url", publicURL))
 	s, _ := harness.StartAsking(a, "Here?")
 
 	notices, _ := harness.AwaitNotices(t, a, "Here?")
-	assert.Equal(t, site+"/sessions?session="+s.ID, notices[0].URL)
-	assert.Contains(t, a.MustRun("--no-open"), site+"/sessions?repo=")
+	assert.Equal(t, publicURL+"/sessions?session="+s.ID, notices[0].URL)
+	assert.Contains(t, a.MustRun("--no-open"), publicURL+"/sessions?repo=")
 	for host, status := range map[string]int{"andon.invalid": http.StatusOK, "other.invalid": http.StatusForbidden} {
 		request := a.Request("GET", "/sessions", "")
 		request.Host = host
-		request.Header.Set("Origin", site)
+		request.Header.Set("Origin", publicURL)
 		assert.Equal(t, status, a.Do(request).Status, host)
 	}
 }
 
-func TestUnderTLSOthersCheckTheCertificateAndThisMachineNeedsNone(t *testing.T) {
+func TestWithTLSRemoteClientsVerifyTheCertificateAndLocalOnesNeedNoCA(t *testing.T) {
 	a := harness.Install(t)
 	cert, key := harness.WriteCertificate(a, "127.0.0.1")
-	serve := func() (site string) {
+	serve := func() (publicURL string) {
 		core := a.Spawn(a.Command("serve", "--tls-cert", cert, "--tls-key", key, "--json"))
 		core.AwaitOutput("}\n")
 		return harness.Decode[struct{ URL string }](t, core.Stdout()).URL
 	}
-	site := serve()
+	publicURL := serve()
 	a.Connect()
-	require.Regexp(t, "^https://", site)
+	require.Regexp(t, "^https://", publicURL)
 	s := harness.StartSession(a, harness.Script(`read -r _; andon ls; echo "ls gave $?."; cat`))
 
 	outside := a.As(a.Token)
-	outside.Env = append(outside.Env, "ANDON_URL="+site)
+	outside.Env = append(outside.Env, "ANDON_URL="+publicURL)
 	assert.Contains(t, outside.Run("ls").Stderr, "ANDON_CA")
 	outside.Env = append(outside.Env, "ANDON_CA="+cert)
 	assert.Contains(t, outside.MustRun("ls"), s.ID)
-	assert.Error(t, client.New(strings.Replace(site, "https", "http", 1), "").Health(a.Context()))
+	assert.Error(t, client.New(strings.Replace(publicURL, "https", "http", 1), "").Health(a.Context()))
 
 	harness.WriteCertificate(a, "127.0.0.1")
 	assert.Contains(t, outside.MustRun("logs", s.ID), "session.created", "a renewed certificate is served without a restart")
@@ -81,7 +81,7 @@ func TestUnderTLSOthersCheckTheCertificateAndThisMachineNeedsNone(t *testing.T) 
 	s.AwaitOutput("ls gave 0.")
 }
 
-func TestMetricsAndLogsTellWhatHappenedAndHoldNoSecret(t *testing.T) {
+func TestMetricsAndLogsRecordActivityAndContainNoSecret(t *testing.T) {
 	a := harness.Start(t, harness.WithServeArgs("--log-format", "json", "--log-level", "debug"))
 	s, _ := harness.StartAsking(a, "Counted?")
 	s.AwaitStatus(api.Prompting)

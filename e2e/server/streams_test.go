@@ -92,7 +92,7 @@ func TestTheLogIsSearchedByTypeAndText(t *testing.T) {
 	assert.Empty(t, search(api.EventQuery{Text: "' OR 1=1 --"}))
 }
 
-func TestAQuietStreamBeatsAndAsksNotToBeBuffered(t *testing.T) {
+func TestAQuietStreamSendsHeartbeatsAndAsksNotToBeBuffered(t *testing.T) {
 	a := harness.Start(t, harness.WithServeArgs("--no-worker"))
 	response := a.Open(harness.StreamRequest(a, "/events"))
 	stream := bufio.NewReader(response.Body)
@@ -105,7 +105,7 @@ func TestAQuietStreamBeatsAndAsksNotToBeBuffered(t *testing.T) {
 	assert.Equal(t, "session.created", harness.NextLine(t, stream, "event:"))
 }
 
-func TestAHeadOfAStreamEndsAndLeavesItsConnectionFree(t *testing.T) {
+func TestAHEADRequestForAStreamEndsAndFreesItsConnection(t *testing.T) {
 	a := harness.Start(t, harness.WithServeArgs("--no-worker"))
 	terminal := "/sessions/" + a.Create(api.NewSession{}).ID + "/stream"
 	oneConnection := &http.Client{Transport: &http.Transport{MaxConnsPerHost: 1}}

@@ -38,7 +38,7 @@ func TestStopEndsAShellsBackgroundAndSuspendedJobs(t *testing.T) {
 	harness.AssertAllEnded(t, pids)
 }
 
-func TestAProgramThatExitsTakesItsDaemonWithIt(t *testing.T) {
+func TestADaemonIsEndedWhenTheProgramThatStartedItExits(t *testing.T) {
 	a := harness.Start(t)
 	a.Puppet("-daemon", a.Path("daemon"), "-exit", "0").AwaitStatus(api.Ended)
 	harness.AssertAllEnded(t, []int{harness.ParsePID(t, a.ReadFile(a.Path("daemon")))})
@@ -58,7 +58,7 @@ func TestAKilledHolderLeavesNoProcess(t *testing.T) {
 	assert.Contains(t, s.Watch().Text(), "ready")
 }
 
-func TestEndingOneSessionFromOutsideSparesItsNamesake(t *testing.T) {
+func TestKillingOneSessionsTmuxSparesASessionWithASimilarTitle(t *testing.T) {
 	a := harness.Start(t)
 	start := func(title string) *harness.Session {
 		s := harness.StartSession(a, api.NewSession{Title: title, Command: []string{harness.PuppetPath(t), "-record", a.Path(title)}})

@@ -37,7 +37,7 @@ func TestASessionGetsTheEnvironmentOfTheCurrentCore(t *testing.T) {
 	}
 }
 
-func TestASessionKnowsItselfAndNotTheCoresTerminalOrToken(t *testing.T) {
+func TestASessionGetsItsOwnVariablesButNotTheCoresTerminalOrToken(t *testing.T) {
 	a := harness.Install(t)
 	a.Env = append(a.Env, "ANDON_TOKEN=made-up", "TMUX="+a.Path("outer.tmux")+",1,0", "TMUX_PANE=%7", "COLUMNS=3",
 		"GIT_DIR="+filepath.Join(a.Repo, ".git"))

@@ -37,7 +37,7 @@ func TestQuestionsOutlastAKilledCoreAndCanBeAskedWhileItIsDown(t *testing.T) {
 	s.Await("stop prompting", func(now api.Session) bool { return now.Status != api.Prompting })
 }
 
-func TestOfRacingAnswersOneWinsAndReachesTheAsker(t *testing.T) {
+func TestOnlyOneOfSeveralConcurrentAnswersWinsAndReachesTheSession(t *testing.T) {
 	a := harness.Start(t)
 	s, id := harness.StartAsking(a, "Who?")
 	responses := []api.Response{harness.ReplyWith("one"), {Answer: api.Answer{Decision: api.Deny}}, harness.ReplyWith("two"), harness.ReplyWith("three")}
@@ -85,7 +85,7 @@ func TestABadResponseLeavesAnEscalationOpenAndARepeatedOneActsOnce(t *testing.T)
 	assert.Len(t, s.Events("escalation.closed"), 1)
 }
 
-func TestAQuestionIsWithdrawnWhenItsAskerGoes(t *testing.T) {
+func TestAQuestionIsWithdrawnWhenItsSessionIsCancelledOrStopped(t *testing.T) {
 	a := harness.Start(t)
 	for _, end := range []string{"cancel", "stop"} {
 		s := a.NewSession("shell", "andon ask 'Still there?'")

@@ -43,7 +43,7 @@ func TestAJobRunsInTheWorktreeWithTheSessionsEnvironment(t *testing.T) {
 	assert.True(t, s.Get().Status.Running())
 }
 
-func TestExecGivesAllOfALargeOutputAndTheExitCodeEvenOfAnEndedSession(t *testing.T) {
+func TestExecReturnsAllOutputAndTheExitCodeEvenInAnEndedSession(t *testing.T) {
 	a := harness.Start(t)
 	s := harness.CreateScript(a, "true")
 	s.AwaitStatus(api.Ended)

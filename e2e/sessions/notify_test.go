@@ -55,7 +55,7 @@ func TestNotifyReplaysNoHistoryAndMissesNothingOverARestart(t *testing.T) {
 	assert.Equal(t, []string{"sh in repo: after the edit", "sh in repo: Finished"}, messages)
 }
 
-func TestAHangingNotifyCommandHoldsUpNeitherSessionsNorAShutdown(t *testing.T) {
+func TestAHangingNotifyCommandBlocksNeitherSessionsNorAShutdown(t *testing.T) {
 	a := harness.Start(t, harness.WithConfig("notify = 'sleep 600 & echo $! > pid; wait'\n"))
 	s, id := harness.StartAsking(a, "Anyone?")
 	harness.AwaitLine(a, a.Home+"/pid")
@@ -67,10 +67,10 @@ func TestAHangingNotifyCommandHoldsUpNeitherSessionsNorAShutdown(t *testing.T) {
 	awaitEndOf(t, a, a.Home+"/pid")
 }
 
-type damagedPlace struct{}
+type damagedCursorStore struct{}
 
-func (damagedPlace) Load(context.Context) (string, error) { return "damaged", nil }
-func (damagedPlace) Save(context.Context, string) error   { return nil }
+func (damagedCursorStore) Load(context.Context) (string, error) { return "damaged", nil }
+func (damagedCursorStore) Save(context.Context, string) error   { return nil }
 
 // The plugin runs in the test here, where it can have a short limit and an old cursor.
 func TestNotifyEndsACommandAtItsLimitAndSkipsWhatWasAnsweredMeanwhile(t *testing.T) {
@@ -81,7 +81,7 @@ func TestNotifyEndsACommandAtItsLimitAndSkipsWhatWasAnsweredMeanwhile(t *testing
 	_, id := harness.StartAsking(a, "answered")
 	a.MustRun("deny", id)
 	harness.StartAsking(a, "still open")
-	plugin := notify.Plugin{Core: a.Client, Place: damagedPlace{}, TimeLimit: 2 * time.Second, Command: func() (string, error) {
+	plugin := notify.Plugin{Core: a.Client, Place: damagedCursorStore{}, TimeLimit: 2 * time.Second, Command: func() (string, error) {
 		return "cd " + a.Home + " && cat >> notices && if [ ! -e pid ]; then sleep 600 & echo $! > pid; wait; fi", nil
 	}}
 

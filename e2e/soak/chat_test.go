@@ -18,7 +18,7 @@ import (
 
 // chat is the ledger of a conversation in which each step needs one approval.
 type chat struct {
-	*rig
+	*installation
 	session *harness.Session
 	events  *tail
 	alerts  int // of a slow start
@@ -28,8 +28,8 @@ type chat struct {
 	replies []string // what the agent must have said
 }
 
-func (r *rig) newChat(at place, agent string) *chat {
-	c := &chat{rig: r}
+func (r *installation) newChat(at placement, agent string) *chat {
+	c := &chat{installation: r}
 	c.session, c.events = r.open(at, api.NewSession{Agent: agent})
 	c.session.AwaitStatus(api.Idle)
 	c.alerts = len(c.session.Events("escalation.opened"))
@@ -61,7 +61,7 @@ func (c *chat) converse(ctx context.Context, decision api.Decision, texts ...str
 		return fmt.Errorf("an escalation that is no approval: %+v", opened)
 	}
 	answer := api.Answer{Decision: decision}
-	if _, err := persist(ctx, func(ctx context.Context) (api.Escalation, error) {
+	if _, err := retryCall(ctx, func(ctx context.Context) (api.Escalation, error) {
 		return c.Client.Respond(ctx, opened.ID, api.Response{Answer: answer})
 	}); err != nil {
 		return err
@@ -97,7 +97,7 @@ func (c *chat) audit(t *testing.T) {
 	closed = slices.DeleteFunc(closed, func(e api.EscalationClosed) bool { return diskAlerts[e.ID] })
 	assert.Equal(t, c.answers, closed[c.alerts:])
 	warnings := harness.Payloads[api.AgentWarned](c.session)
-	if c.disks.spells.Load() > 0 {
+	if c.disks.fillCount.Load() > 0 {
 		warnings = slices.DeleteFunc(warnings, func(w api.AgentWarned) bool { return strings.HasPrefix(w.Text, "no checkpoint was made") })
 	}
 	assert.Empty(t, warnings)
@@ -113,13 +113,13 @@ const askToRun = `ask {"sessionId":"only","toolCall":{"toolCallId":"t%d","title"
 	`"options":[{"optionId":"approve","name":"","kind":"allow_once"},{"optionId":"deny","name":"","kind":"reject_once"}]}`
 
 // standInChat talks to the stand-in ACP agent, which says back each message and each answer that reaches it.
-func (r *rig) standInChat(at place) *load {
-	c, dice := r.newChat(at, "standin"), r.newDice()
+func (r *installation) standInChat(at placement) *load {
+	c, random := r.newChat(at, "standin"), r.newRandom()
 	return &load{
 		name: "chat with a stand-in, " + at.name,
 		pace: 100 * time.Millisecond,
 		step: func(ctx context.Context, n int) error {
-			decision := []api.Decision{api.Approve, api.Deny}[dice.IntN(2)]
+			decision := []api.Decision{api.Approve, api.Deny}[random.IntN(2)]
 			c.replies = append(c.replies, fmt.Sprint("reply ", n), "got selected "+string(decision))
 			return c.converse(ctx, decision, fmt.Sprint("say reply ", n), fmt.Sprintf(askToRun, n))
 		},
@@ -128,7 +128,7 @@ func (r *rig) standInChat(at place) *load {
 }
 
 // piChat has real Pi add a line to a file in each turn, by a command that needs approval.
-func (r *rig) piChat(at place) *load {
+func (r *installation) piChat(at placement) *load {
 	r.Model.Otherwise(func(request model.Request) model.Reply {
 		line := request.Last(model.User)
 		if request.Messages[len(request.Messages)-1].Role == model.User {

@@ -4,4 +4,4 @@ package soak_test
 
 import "testing"
 
-func TestFullDisksAndKillsAtRandomMomentsLoseDoubleAndLeakNothing(t *testing.T) { soak(t, true) }
+func TestRandomKillsAndFullDisksCauseNoLossDuplicateOrLeak(t *testing.T) { soak(t, true) }

@@ -18,8 +18,8 @@ import (
 
 // gitKiller kills one git in each landing. That landing may fail, but then the
 // next one works, once whatever a failure names has been put out of its way.
-func (r *rig) gitKiller(at place, repo string) *load {
-	a, dice := r.newAuthor(at, repo, "reckless"), r.newDice()
+func (r *installation) gitKiller(at placement, repo string) *load {
+	a, random := r.newAuthor(at, repo, "reckless"), r.newRandom()
 	worktree := a.session.Path("")
 	return &load{
 		name: "landing while git is killed",
@@ -28,16 +28,16 @@ func (r *rig) gitKiller(at place, repo string) *load {
 			if err := a.write(ctx, n); err != nil {
 				return err
 			}
-			hunt, callOff := context.WithCancel(ctx)
+			killCtx, cancelKill := context.WithCancel(ctx)
 			killed := make(chan bool)
-			go func() { killed <- killGitIn(hunt, around(dice, *life), repo, worktree) }()
+			go func() { killed <- killGitIn(killCtx, randomDuration(random, *killInterval), repo, worktree) }()
 			failure, err := a.land(ctx, n)
-			callOff()
+			cancelKill()
 			if <-killed {
 				r.gitKills++
 			}
 			for excused := true; failure != nil; {
-				if !r.clearTheWay(repo, *failure) && !excused {
+				if !r.repairRepo(repo, *failure) && !excused {
 					return fmt.Errorf("the landing failed again: %+v", *failure)
 				}
 				wasFull := r.disks.watch()
@@ -62,8 +62,8 @@ func (r *rig) gitKiller(at place, repo string) *load {
 
 var lockFile = regexp.MustCompile(`/[^\s'"]+\.lock`)
 
-// clearTheWay removes the lock file that a failure names, or undoes the files that git had begun to update.
-func (r *rig) clearTheWay(repo string, failure api.LandFailed) (cleared bool) {
+// repairRepo removes the lock file that a failure names, or undoes the files that git had begun to update.
+func (r *installation) repairRepo(repo string, failure api.LandFailed) (cleared bool) {
 	if lock := lockFile.FindString(failure.Output); within(lock, repo) {
 		return os.Remove(lock) == nil
 	}

@@ -14,7 +14,7 @@ import (
 	"github.com/andon/andon/e2e/harness"
 )
 
-func (r *rig) initRepo(name string) string {
+func (r *installation) initRepo(name string) string {
 	repo := r.Path(filepath.Join(reposFolder, name))
 	r.WriteFile(filepath.Join(repo, "README.md"), "hello\n")
 	r.Git(r.Home, "init", "--initial-branch=main", repo)
@@ -23,7 +23,7 @@ func (r *rig) initRepo(name string) string {
 }
 
 // newRepo makes a repository whose check notes each of its runs, and whose owner has a file of their own in it.
-func (r *rig) newRepo(name string) string {
+func (r *installation) newRepo(name string) string {
 	repo := r.initRepo(name)
 	r.WriteFile(filepath.Join(repo, "mine"), "mine\n")
 	r.WriteFile(r.Config, r.ReadFile(r.Config)+fmt.Sprintf("[[repos]]\npath = %q\ncheck = 'echo >> \"$HOME/checks-$ANDON_SESSION\"'\n", repo))
@@ -32,7 +32,7 @@ func (r *rig) newRepo(name string) string {
 
 // author is the ledger of a session that adds a line to its files, and lands that.
 type author struct {
-	*rig
+	*installation
 	name, repo string
 	session    *harness.Session
 	events     *tail
@@ -43,8 +43,8 @@ type author struct {
 	failedJobs, failedLandings int
 }
 
-func (r *rig) newAuthor(at place, repo, name string) *author {
-	a := &author{rig: r, name: name, repo: repo}
+func (r *installation) newAuthor(at placement, repo, name string) *author {
+	a := &author{installation: r, name: name, repo: repo}
 	a.session, a.events = r.open(at, api.NewSession{Repo: repo, Command: []string{harness.PuppetPath(r.t)}})
 	return a
 }
@@ -52,7 +52,7 @@ func (r *rig) newAuthor(at place, repo, name string) *author {
 func (a *author) write(ctx context.Context, n int) error {
 	a.text += fmt.Sprintln(n)
 	return a.disks.retry(ctx, func() error {
-		_, err := persist(ctx, func(ctx context.Context) (any, error) {
+		_, err := retryCall(ctx, func(ctx context.Context) (any, error) {
 			return nil, a.Client.WriteFile(ctx, a.session.ID, a.name+".written", []byte(a.text))
 		})
 		return err
@@ -62,7 +62,7 @@ func (a *author) write(ctx context.Context, n int) error {
 // appendByJob makes an edit that would show if it were made twice. So a job that fails must not have run.
 func (a *author) appendByJob(ctx context.Context, n int) error {
 	job := api.NewJob{Command: api.Command{"sh", "-c", fmt.Sprintf("until echo %d 2>&- >> %s.appended; do sleep 0.1; done", n, a.name)}}
-	if _, err := persist(ctx, func(ctx context.Context) (api.Job, error) { return a.Client.StartJob(ctx, a.session.ID, job) }); err != nil {
+	if _, err := retryCall(ctx, func(ctx context.Context) (api.Job, error) { return a.Client.StartJob(ctx, a.session.ID, job) }); err != nil {
 		return err
 	}
 	finished, err := next[api.JobFinished](ctx, a.events)
@@ -76,7 +76,7 @@ func (a *author) appendByJob(ctx context.Context, n int) error {
 // land gives the failure, if the landing was refused.
 func (a *author) land(ctx context.Context, n int) (*api.LandFailed, error) {
 	request := api.NewLanding{Message: fmt.Sprint(a.name, " ", n)}
-	if _, err := persist(ctx, func(ctx context.Context) (api.Landing, error) { return a.Client.Land(ctx, a.session.ID, request) }); err != nil {
+	if _, err := retryCall(ctx, func(ctx context.Context) (api.Landing, error) { return a.Client.Land(ctx, a.session.ID, request) }); err != nil {
 		return nil, err
 	}
 	var failure *api.LandFailed
@@ -111,8 +111,8 @@ func (a *author) audit(t *testing.T, files ...string) {
 	a.Git(a.repo, "fsck", "--no-dangling")
 }
 
-// lander edits through the API and through a job, and lands. No landing may fail, but on a full disk.
-func (r *rig) lander(at place, repo, name string) *load {
+// landingLoad edits through the API and through a job, and lands. No landing may fail, but on a full disk.
+func (r *installation) landingLoad(at placement, repo, name string) *load {
 	a := r.newAuthor(at, repo, name)
 	return &load{
 		name: fmt.Sprintf("%s lander, %s", name, at.name),

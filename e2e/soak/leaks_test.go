@@ -16,7 +16,7 @@ import (
 	"github.com/andon/andon/e2e/harness"
 )
 
-func (r *rig) metric(name string) int {
+func (r *installation) metric(name string) int {
 	r.t.Helper()
 	metrics := r.Do(r.Request(http.MethodGet, "/metrics", "")).Body
 	found := regexp.MustCompile(`(?m)^` + regexp.QuoteMeta(name) + ` (\d+)$`).FindStringSubmatch(metrics)
@@ -26,11 +26,11 @@ func (r *rig) metric(name string) int {
 	return value
 }
 
-// holdings are what the core has open.
-type holdings struct{ goroutines, descriptors int }
+// resources are what the core has open.
+type resources struct{ goroutines, descriptors int }
 
-// atRest gives the median of several looks, since a checkpoint or a closing connection may be in any one.
-func (r *rig) atRest() holdings {
+// idleResources gives the median of several looks, since a checkpoint or a closing connection may be in any one.
+func (r *installation) idleResources() resources {
 	r.worker().AwaitOutput("}\n") // It has registered.
 	r.Client.Close()
 	var goroutines, descriptors []int
@@ -40,33 +40,33 @@ func (r *rig) atRest() holdings {
 		descriptors = append(descriptors, r.metric("process_open_fds")-ofTheStore)
 		time.Sleep(50 * time.Millisecond)
 	}
-	return holdings{median(goroutines), median(descriptors)}
+	return resources{median(goroutines), median(descriptors)}
 }
 
 func median(values []int) int { return slices.Sorted(slices.Values(values))[len(values)/2] }
 
-// slack is below the number of steps and of kills in a round of assertFlat, so that one leak in each shows.
-const slack = 3
+// leakTolerance is below the number of steps and of kills in a round of assertNoLeaks, so that one leak in each shows.
+const leakTolerance = 3
 
-// assertFlat lets one core live through more rounds, in which only its peers are killed.
-func (r *rig) assertFlat(loads []*load, rounds int) {
+// assertNoLeaks lets one core live through more rounds, in which only its peers are killed.
+func (r *installation) assertNoLeaks(loads []*load, rounds int) {
 	r.round(loads, 1, 1, r.killWorker)
-	before := r.atRest()
+	before := r.idleResources()
 	for range rounds {
-		r.round(loads, slack+1, slack+1, r.killWorker)
+		r.round(loads, leakTolerance+1, leakTolerance+1, r.killWorker)
 	}
-	flat := func(now holdings) bool {
-		return now.goroutines <= before.goroutines+slack && now.descriptors <= before.descriptors+slack
+	flat := func(now resources) bool {
+		return now.goroutines <= before.goroutines+leakTolerance && now.descriptors <= before.descriptors+leakTolerance
 	}
-	after := r.atRest()
+	after := r.idleResources()
 	for giveUp := time.Now().Add(harness.Timeout); !flat(after) && time.Now().Before(giveUp); {
-		after = r.atRest()
+		after = r.idleResources()
 	}
 	r.t.Logf("one core had %+v, and after %d more rounds %+v", before, rounds, after)
 	assert.True(r.t, flat(after), "the core leaks")
 }
 
-func (r *rig) auditDiskAlerts(t *testing.T) {
+func (r *installation) auditDiskAlerts(t *testing.T) {
 	assert.EventuallyWithT(t, func(c *assert.CollectT) {
 		sessions, err := r.Client.Sessions(t.Context())
 		require.NoError(c, err)
@@ -76,7 +76,7 @@ func (r *rig) auditDiskAlerts(t *testing.T) {
 	}, harness.Timeout, 100*time.Millisecond)
 }
 
-func (r *rig) removeSessions() {
+func (r *installation) removeSessions() {
 	sessions, err := r.Client.Sessions(r.Context())
 	require.NoError(r.t, err)
 	for _, s := range sessions {
@@ -89,8 +89,8 @@ func (r *rig) removeSessions() {
 	}
 }
 
-func (r *rig) auditLeftovers(t *testing.T) {
-	assert.EventuallyWithT(t, func(t *assert.CollectT) { assert.Empty(t, r.strays()) }, harness.Timeout, 100*time.Millisecond)
+func (r *installation) auditLeftovers(t *testing.T) {
+	assert.EventuallyWithT(t, func(t *assert.CollectT) { assert.Empty(t, r.leftoverProcesses()) }, harness.Timeout, 100*time.Millisecond)
 	assert.Zero(t, r.metric(`andon_tasks{state="queued"}`)+r.metric(`andon_tasks{state="leased"}`), "tasks")
 	// A git that is killed as it begins a registration leaves a folder with no gitdir, which nothing shows to be ours.
 	for _, pattern := range []string{"*/sessions/*", "*/run/*", "*/worktrees/*/*", "*/*/.git/worktrees/*/gitdir", "*/*/.git/refs/andon/taken/*/*", "tmp/andon*"} {

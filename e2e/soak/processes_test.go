@@ -52,8 +52,8 @@ func killGitIn(ctx context.Context, wait time.Duration, folders ...string) (kill
 	}
 }
 
-// strays lists the processes of the installation, but for the core and the remote worker themselves.
-func (r *rig) strays() (commands []string) {
+// leftoverProcesses lists the processes of the installation, but for the core and the remote worker themselves.
+func (r *installation) leftoverProcesses() (commands []string) {
 	spared := []int{r.core().PID(), r.worker().PID()}
 	pids, _ := gops.Pids()
 	for _, pid := range pids {

@@ -18,9 +18,9 @@ import (
 	"github.com/andon/andon/e2e/harness"
 )
 
-// passerBy takes a new session from creation to removal in each step, on whichever worker.
+// shortSessions takes a new session from creation to removal in each step, on whichever worker.
 // Its program notes each start, leaves a file unsaved, and then notes all that it is sent.
-func (r *rig) passerBy() *load {
+func (r *installation) shortSessions() *load {
 	const title = "passing by"
 	request := api.NewSession{Title: title, Command: []string{
 		"sh", "-c", `printf 'start ' >> "$HOME/$ANDON_SESSION"; until echo unsaved > draft; do sleep 0.1; done; exec "$0" -record "$HOME/$ANDON_SESSION"`, harness.PuppetPath(r.t),
@@ -40,11 +40,11 @@ func (r *rig) passerBy() *load {
 			var message api.Message
 			err := r.disks.retry(ctx, func() (err error) {
 				if events == nil {
-					s, err = persist(ctx, func(ctx context.Context) (api.Session, error) { return r.Client.CreateSession(ctx, request) })
+					s, err = retryCall(ctx, func(ctx context.Context) (api.Session, error) { return r.Client.CreateSession(ctx, request) })
 					if err != nil {
 						return err
 					}
-					ids, events = append(ids, s.ID), r.witness.tail(s.ID)
+					ids, events = append(ids, s.ID), r.follower.tail(s.ID)
 				} else {
 					restarted[s.ID] = true
 					if err := r.resume(ctx, events); err != nil {
@@ -93,8 +93,8 @@ func loggedOnce(restarted bool) []string {
 }
 
 // createdWithTitle returns the IDs of the sessions that the log shows were created with a title.
-func (r *rig) createdWithTitle(title string) (ids []string) {
-	events, _, _ := r.witness.seen()
+func (r *installation) createdWithTitle(title string) (ids []string) {
+	events, _, _ := r.follower.seen()
 	for _, event := range events {
 		if session, ok := event.Payload.(api.SessionCreated); ok && session.Title == title {
 			ids = append(ids, event.SessionID)
@@ -103,7 +103,7 @@ func (r *rig) createdWithTitle(title string) (ids []string) {
 	return ids
 }
 
-func (r *rig) deliver(ctx context.Context, events *tail, text string) error {
+func (r *installation) deliver(ctx context.Context, events *tail, text string) error {
 	message, err := r.send(ctx, events.session, text)
 	if err != nil {
 		return err
@@ -119,8 +119,8 @@ func awaitDelivery(ctx context.Context, events *tail, message api.Message) error
 }
 
 // resume reads the session's events up to its resumption.
-func (r *rig) resume(ctx context.Context, events *tail) error {
-	if _, err := persist(ctx, func(ctx context.Context) (api.Session, error) { return r.Client.Resume(ctx, events.session) }); err != nil {
+func (r *installation) resume(ctx context.Context, events *tail) error {
+	if _, err := retryCall(ctx, func(ctx context.Context) (api.Session, error) { return r.Client.Resume(ctx, events.session) }); err != nil {
 		return err
 	}
 	for {
@@ -132,7 +132,7 @@ func (r *rig) resume(ctx context.Context, events *tail) error {
 }
 
 // relaunch resumes a session until it is launched. A start may fail only on a full disk, and must say so.
-func (r *rig) relaunch(ctx context.Context, events *tail) error {
+func (r *installation) relaunch(ctx context.Context, events *tail) error {
 	var unexplained error
 	err := r.disks.retry(ctx, func() error {
 		if err := r.resume(ctx, events); err != nil {
@@ -153,7 +153,7 @@ func fileContains(path, text string) bool {
 	return strings.Contains(string(content), text)
 }
 
-func (r *rig) stopAndRemove(ctx context.Context, events *tail) error {
+func (r *installation) stopAndRemove(ctx context.Context, events *tail) error {
 	// A full disk is no excuse for refusing a stop.
 	if _, err := harness.RetryUntilAnswered(ctx, func(ctx context.Context) (api.Session, error) { return r.Client.Stop(ctx, events.session) }); err != nil {
 		return err
@@ -172,8 +172,8 @@ func (r *rig) stopAndRemove(ctx context.Context, events *tail) error {
 	return err
 }
 
-func (r *rig) remove(ctx context.Context, id string) (api.Removal, error) {
-	return persist(ctx, func(ctx context.Context) (api.Removal, error) {
+func (r *installation) remove(ctx context.Context, id string) (api.Removal, error) {
+	return retryCall(ctx, func(ctx context.Context) (api.Removal, error) {
 		return r.Client.Remove(ctx, id, api.RemoveOptions{Force: true})
 	})
 }
@@ -188,8 +188,8 @@ func awaitEnd(ctx context.Context, events *tail, reason api.EndReason) error {
 
 // holderKiller kills its session's holder with a message on its way, and resumes the session.
 // The session must read as lost, with its recording kept, and no message may arrive twice.
-func (r *rig) holderKiller(at place) *load {
-	file, dice := r.Path("typed-doomed"), r.newDice()
+func (r *installation) holderKiller(at placement) *load {
+	file, random := r.Path("typed-doomed"), r.newRandom()
 	s, events := r.open(at, r.puppet("-echo", "-record", file))
 	var recorded string
 	record := func(ctx context.Context) (string, error) {
@@ -224,7 +224,7 @@ func (r *rig) holderKiller(at place) *load {
 			if _, err := r.send(ctx, s.ID, fmt.Sprintf("risky%d.", n)); err != nil {
 				return err
 			}
-			time.Sleep(around(dice, 30*time.Millisecond))
+			time.Sleep(randomDuration(random, 30*time.Millisecond))
 			if err := killHolder(filepath.Join(r.Data, "sessions", s.ID)); err != nil {
 				return err
 			}

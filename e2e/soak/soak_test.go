@@ -23,11 +23,11 @@ import (
 )
 
 var (
-	kills = flag.Int("kills", 30, "how often to kill the core or the remote worker")
-	seed  = flag.Uint64("seed", 0, "the seed of the kills; by default a new one")
-	life  = flag.Duration("life", 300*time.Millisecond, "the mean time between kills; a slow machine needs more to get as far")
-	pi    = flag.Bool("pi", false, "also chat with real Pi, which costs more than all the stand-ins")
-	fill  = flag.Bool("fill", false, "also fill and free the disks of the data folders and the repos; needs Linux, and root or unshare -Urm")
+	kills        = flag.Int("kills", 30, "how often to kill the core or the remote worker")
+	seed         = flag.Uint64("seed", 0, "the seed of the kills; by default a new one")
+	killInterval = flag.Duration("life", 300*time.Millisecond, "the mean time between kills; a slow machine needs more to get as far")
+	pi           = flag.Bool("pi", false, "also chat with real Pi, which costs more than all the stand-ins")
+	fill         = flag.Bool("fill", false, "also fill and free the disks of the data folders and the repos; needs Linux, and root or unshare -Urm")
 )
 
 const killsPerRound = 25
@@ -48,22 +48,22 @@ type load struct {
 	// audit holds the ledger against what Andon has, once the kills are over.
 	audit func(t *testing.T)
 
-	steps, struck int // those that were done, and those of them in which a kill fell
+	steps, interrupted int // those that were done, and those of them in which a kill fell
 }
 
-func TestKillsAtRandomMomentsLoseDoubleAndLeakNothing(t *testing.T) { soak(t, *fill) }
+func TestRandomKillsCauseNoLossDuplicateOrLeak(t *testing.T) { soak(t, *fill) }
 
 func soak(t *testing.T, fillDisks bool) {
 	t.Helper()
 	t.Logf("-kills %d -seed %d -fill=%t", *kills, *seed, fillDisks)
-	r := newRig(t, fillDisks)
-	here, there := place{name: "built-in"}, place{name: "remote", labels: remoteLabels}
+	r := newInstallation(t, fillDisks)
+	here, there := placement{name: "built-in"}, placement{name: "remote", labels: remoteLabels}
 	shop := r.newRepo("shop")
 	var loads []*load
-	loads = append(loads, r.standInChat(here), r.typist(here), r.viewer(here), r.holderKiller(here),
-		r.lander(here, shop, "first"), r.lander(here, shop, "second"), r.gitKiller(here, r.newRepo("fragile")))
+	loads = append(loads, r.standInChat(here), r.typingLoad(here), r.viewingLoad(here), r.holderKiller(here),
+		r.landingLoad(here, shop, "first"), r.landingLoad(here, shop, "second"), r.gitKiller(here, r.newRepo("fragile")))
 	r.startWorker() // Until now, only the built-in one could take a session.
-	loads = append(loads, r.standInChat(there), r.typist(there), r.viewer(there), r.lander(there, r.newRepo("far"), "third"), r.passerBy())
+	loads = append(loads, r.standInChat(there), r.typingLoad(there), r.viewingLoad(there), r.landingLoad(there, r.newRepo("far"), "third"), r.shortSessions())
 	if *pi {
 		loads = append(loads, r.piChat(there))
 	}
@@ -72,42 +72,42 @@ func soak(t *testing.T, fillDisks bool) {
 		r.round(loads, 1, min(left, killsPerRound), r.killEither)
 		t.Logf("%d kills", r.kills.Load())
 	}
-	for slices.ContainsFunc(loads, func(l *load) bool { return l.struck == 0 }) || fillDisks && r.disks.spells.Load() == 0 { // as may happen in a short run
+	for slices.ContainsFunc(loads, func(l *load) bool { return l.interrupted == 0 }) || fillDisks && r.disks.fillCount.Load() == 0 { // as may happen in a short run
 		r.round(loads, 1, 5, r.killEither)
 	}
-	r.assertFlat(loads, 1+*kills/200)
+	r.assertNoLeaks(loads, 1+*kills/200)
 
 	t.Logf("killed the core %d times, the remote worker %d, a holder %d and git %d", len(r.cores)-1, len(r.workers)-1, r.holderKills, r.gitKills)
-	t.Logf("filled a disk %d times, which accounted for %d failures", r.disks.spells.Load(), r.disks.excused.Load())
+	t.Logf("filled a disk %d times, which accounted for %d failures", r.disks.fillCount.Load(), r.disks.retriedFailures.Load())
 	for _, l := range loads {
-		t.Logf("%-34s %6d steps, %4d through a kill", l.name, l.steps, l.struck)
+		t.Logf("%-34s %6d steps, %4d through a kill", l.name, l.steps, l.interrupted)
 	}
 	for _, l := range loads {
 		t.Run(l.name, l.audit)
 	}
 	t.Run("no alert of a full disk is left", r.auditDiskAlerts)
 	r.removeSessions()
-	t.Run("the log", r.witness.audit)
+	t.Run("the log", r.follower.audit)
 	t.Run("nothing is left", r.auditLeftovers)
 }
 
 // round runs all the loads through some kills. Then each must finish its step, and have done its share, unharmed.
-func (r *rig) round(loads []*load, share, kills int, kill func()) {
+func (r *installation) round(loads []*load, share, kills int, kill func()) {
 	r.t.Helper()
 	ctx, giveUp := context.WithCancelCause(r.t.Context())
 	defer giveUp(nil)
 	users, ctx := errgroup.WithContext(ctx)
-	var calm atomic.Bool
+	var killsDone atomic.Bool
 	for _, l := range loads {
 		users.Go(func() error {
-			for goal := l.steps + share; l.steps < goal || !calm.Load(); time.Sleep(l.pace) {
+			for goal := l.steps + share; l.steps < goal || !killsDone.Load(); time.Sleep(l.pace) {
 				before := r.kills.Load()
 				if err := l.step(ctx, l.steps+1); err != nil {
 					return fmt.Errorf("%s, step %d: %w", l.name, l.steps+1, errors.Join(err, context.Cause(ctx)))
 				}
 				l.steps++
 				if r.kills.Load() > before {
-					l.struck++
+					l.interrupted++
 				}
 			}
 			return nil
@@ -119,7 +119,7 @@ func (r *rig) round(loads []*load, share, kills int, kill func()) {
 		kill()
 	}
 	stopFilling()
-	calm.Store(true)
+	killsDone.Store(true)
 	r.awaitCore()
 	defer time.AfterFunc(3*harness.Timeout, func() { giveUp(errors.New("it hangs, though the kills have stopped")) }).Stop()
 	require.NoError(r.t, users.Wait())

@@ -19,15 +19,15 @@ import (
 )
 
 // puppet runs the scripted terminal program outside git.
-func (r *rig) puppet(flags ...string) api.NewSession {
+func (r *installation) puppet(flags ...string) api.NewSession {
 	return api.NewSession{Repo: r.Home, Worktree: new(false), Command: append([]string{harness.PuppetPath(r.t)}, flags...)}
 }
 
 const wordsPerStep = 3
 
-// typist types numbered words, by the socket and by requests in turn.
+// typingLoad types numbered words, by the socket and by requests in turn.
 // A word that was not acknowledged may or may not have been typed, so it goes on with the next.
-func (r *rig) typist(at place) *load {
+func (r *installation) typingLoad(at placement) *load {
 	file := r.Path("typed-" + at.name)
 	s, _ := r.open(at, r.puppet("-echo", "-record", file))
 	s.AwaitOutput("ready")
@@ -47,7 +47,7 @@ func (r *rig) typist(at place) *load {
 				word := fmt.Sprint("é", sent)
 				if err := send(ctx, api.Input{Keys: word + "\r"}); err == nil {
 					acknowledged = append(acknowledged, word)
-				} else if !mayPass(err) && !api.HasCode(err, api.ErrInputUncertain.Code) || ctx.Err() != nil {
+				} else if !isRetryable(err) && !api.HasCode(err, api.ErrInputUncertain.Code) || ctx.Err() != nil {
 					return err
 				}
 			}
@@ -100,8 +100,8 @@ func lines(first, last int) string {
 	return text.String()
 }
 
-// viewer watches a program that prints numbered lines all the while, also when nothing of Andon runs but its holder.
-func (r *rig) viewer(at place) *load {
+// viewingLoad watches a program that prints numbered lines all the while, also when nothing of Andon runs but its holder.
+func (r *installation) viewingLoad(at placement) *load {
 	s, _ := r.open(at, r.puppet("-lines", "1000000000", "-pace", "10ms", "-wide"))
 	lastSeen := 0
 	return &load{
@@ -139,7 +139,7 @@ func (r *rig) viewer(at place) *load {
 }
 
 // view gives what followed the latest screen of one connection.
-func (r *rig) view(ctx context.Context, id string) (output string, _ error) {
+func (r *installation) view(ctx context.Context, id string) (output string, _ error) {
 	for frame, err := range r.Client.Stream(ctx, id) {
 		switch frame := frame.(type) {
 		case api.Screen:

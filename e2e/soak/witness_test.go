@@ -15,28 +15,28 @@ import (
 	"github.com/andon/andon/e2e/harness"
 )
 
-// witness follows the log as it is written. Each event that it is shown counts as acknowledged.
-type witness struct {
+// follower follows the log as it is written. Each event that it is shown counts as acknowledged.
+type follower struct {
 	andon *harness.Andon
 
-	mu     sync.Mutex
-	events []api.Event
-	grown  chan struct{}
-	err    error
+	mu      sync.Mutex
+	events  []api.Event
+	changed chan struct{}
+	err     error
 }
 
-func newWitness(t *testing.T, a *harness.Andon) *witness {
+func newFollower(t *testing.T, a *harness.Andon) *follower {
 	t.Helper()
-	w := &witness{andon: a, grown: make(chan struct{})}
+	w := &follower{andon: a, changed: make(chan struct{})}
 	go w.follow(t.Context(), client.New(a.URL, a.Token))
 	return w
 }
 
 // follow subscribes anew after each outage, since a subscription's own pause would miss most lives of the core.
-func (w *witness) follow(life context.Context, c *client.Client) {
+func (w *follower) follow(life context.Context, c *client.Client) {
 	for cursor := ""; life.Err() == nil; time.Sleep(20 * time.Millisecond) {
-		ctx, hangUp := context.WithCancel(life)
-		c.OnOutage = func(error) { hangUp() }
+		ctx, cancel := context.WithCancel(life)
+		c.OnOutage = func(error) { cancel() }
 		for event, err := range c.Subscribe(ctx, api.EventQuery{Cursor: cursor}) {
 			if err != nil && ctx.Err() != nil {
 				break
@@ -46,29 +46,29 @@ func (w *witness) follow(life context.Context, c *client.Client) {
 			if err == nil {
 				w.events, cursor = append(w.events, event), event.Cursor
 			}
-			close(w.grown)
-			w.grown = make(chan struct{})
+			close(w.changed)
+			w.changed = make(chan struct{})
 			w.mu.Unlock()
 		}
-		hangUp()
+		cancel()
 	}
 }
 
-func (w *witness) seen() ([]api.Event, <-chan struct{}, error) {
+func (w *follower) seen() ([]api.Event, <-chan struct{}, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return w.events, w.grown, w.err
+	return w.events, w.changed, w.err
 }
 
 // awaitNext waits for an event of a type, in any session, but no longer than limit.
-func (w *witness) awaitNext(eventType string, limit time.Duration) {
-	before, grown, _ := w.seen()
-	for events, giveUp := before, time.After(limit); ; events, grown, _ = w.seen() {
+func (w *follower) awaitNext(eventType string, limit time.Duration) {
+	before, changed, _ := w.seen()
+	for events, giveUp := before, time.After(limit); ; events, changed, _ = w.seen() {
 		if slices.ContainsFunc(events[len(before):], func(event api.Event) bool { return event.Type == eventType }) {
 			return
 		}
 		select {
-		case <-grown:
+		case <-changed:
 		case <-giveUp:
 			return
 		}
@@ -76,7 +76,7 @@ func (w *witness) awaitNext(eventType string, limit time.Duration) {
 }
 
 // audit holds what it was shown, across every life of the core, against the log as it is now.
-func (w *witness) audit(t *testing.T) {
+func (w *follower) audit(t *testing.T) {
 	var log []api.Event
 	for page := (api.EventPage{More: true}); page.More; {
 		var err error
@@ -97,17 +97,17 @@ func (w *witness) audit(t *testing.T) {
 
 // tail reads one session's events as the witness sees them.
 type tail struct {
-	witness *witness
-	session string
-	read    int
+	follower *follower
+	session  string
+	read     int
 }
 
-func (w *witness) tail(session string) *tail { return &tail{witness: w, session: session} }
+func (w *follower) tail(session string) *tail { return &tail{follower: w, session: session} }
 
 // until reads up to the next event that is wanted. The session's end, unless that is wanted, is an error.
 func (t *tail) until(ctx context.Context, wanted func(api.Payload) bool) (api.Payload, error) {
 	for {
-		events, grown, err := t.witness.seen()
+		events, changed, err := t.follower.seen()
 		if err != nil {
 			return nil, err
 		}
@@ -124,7 +124,7 @@ func (t *tail) until(ctx context.Context, wanted func(api.Payload) bool) (api.Pa
 			}
 		}
 		select {
-		case <-grown:
+		case <-changed:
 		case <-ctx.Done():
 			return nil, fmt.Errorf("no such event came, and the last of %s are:%s", t.session, t.last(events))
 		}

@@ -23,8 +23,8 @@ func printsSecret() api.NewSession {
 	return request
 }
 
-// assertEnvHeld resumes a session of printsSecret, whose env only the store can have kept.
-func assertEnvHeld(t *testing.T, a *harness.Andon, id string) {
+// assertEnvKept resumes a session of printsSecret, whose env only the store can have kept.
+func assertEnvKept(t *testing.T, a *harness.Andon, id string) {
 	t.Helper()
 	s := a.Session(id)
 	a.MustRun("resume", id)
@@ -62,7 +62,7 @@ func TestAMoveToPostgreSQLKeepsSessionsCursorsTokensAndEnv(t *testing.T) {
 	harness.Must(a.As(token.Token).Client.SendMessage(a.Context(), live.ID, "after"))(t)
 	live.AwaitTyped("after\r")
 	assert.Len(t, harness.Must(a.Client.ReadEvents(a.Context(), api.EventQuery{Cursor: cursor, Types: []string{"message.created"}}))(t).Events, 1)
-	assertEnvHeld(t, a, ended.ID)
+	assertEnvKept(t, a, ended.ID)
 }
 
 func TestABackupOfARunningCoreRestoresOntoTheSameWorker(t *testing.T) {
@@ -94,7 +94,7 @@ func TestABackupOfARunningCoreRestoresOntoTheSameWorker(t *testing.T) {
 			live.AwaitTyped("since\rafter\r")
 			live.AwaitEvents("message.settled", 1)
 			assert.Equal(t, []string{"after"}, live.MessageTexts())
-			assertEnvHeld(t, a, ended.ID)
+			assertEnvKept(t, a, ended.ID)
 		})
 	}
 }

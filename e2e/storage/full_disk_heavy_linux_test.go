@@ -129,7 +129,7 @@ func TestAnExitCodeOutlivesAFullDiskAndAKillOfTheCore(t *testing.T) {
 	assert.Equal(t, new(6), s.AwaitStatus(api.Ended).ExitCode)
 }
 
-func TestARecordingLosesNothingToAShortSpellOfFullDisk(t *testing.T) {
+func TestARecordingLosesNothingWhenTheDiskIsBrieflyFull(t *testing.T) {
 	a, disk := startOnFillableDisk(t)
 	s := harness.StartSession(a, harness.Script(`read go; seq 20000; read stay`))
 	require.NoError(t, disk.Fill())

@@ -21,7 +21,7 @@ func TestAFullDiskLosesNothingThatWasAcknowledged(t *testing.T) {
 	t.Cleanup(func() { assert.NoError(t, unix.Unmount(a.Data, unix.MNT_DETACH)) })
 	a.Restart()
 
-	assertAppendsOutlastAFullDisk(t, a, a.Create(api.NewSession{}), func() {
+	assertAppendsSurviveAFullDisk(t, a, a.Create(api.NewSession{}), func() {
 		require.NoError(t, unix.Mount("", a.Data, "", unix.MS_REMOUNT, "size=16m"))
 	})
 }

@@ -14,8 +14,8 @@ import (
 	"github.com/andon/andon/e2e/harness/storefile"
 )
 
-// assertAppendsOutlastAFullDisk sends messages until one is refused, and then goes on with free space.
-func assertAppendsOutlastAFullDisk(t *testing.T, a *harness.Andon, s *harness.Session, free func()) {
+// assertAppendsSurviveAFullDisk sends messages until one is refused, and then goes on with free space.
+func assertAppendsSurviveAFullDisk(t *testing.T, a *harness.Andon, s *harness.Session, free func()) {
 	t.Helper()
 	var acknowledged []string
 	send := func() error {
@@ -48,7 +48,7 @@ func assertAppendsOutlastAFullDisk(t *testing.T, a *harness.Andon, s *harness.Se
 func TestAWriteThatFailsPartwayIsNotAcknowledged(t *testing.T) {
 	a := harness.Start(t, harness.WithServeArgs("--no-worker"))
 	s := a.Create(api.NewSession{})
-	assertAppendsOutlastAFullDisk(t, a, s, storefile.LimitSize(t, a, 250_000))
+	assertAppendsSurviveAFullDisk(t, a, s, storefile.LimitSize(t, a, 250_000))
 }
 
 func TestWhatHappensWhileTheLogIsFullIsLoggedAfterwards(t *testing.T) {

@@ -14,7 +14,7 @@ func awaitPaneSize(a *harness.Andon, s *harness.Session, size string) {
 	a.Await("the size "+size, func() bool { return s.Tmux().Format("#{pane_width}x#{pane_height}") == size })
 }
 
-func TestAttachCarriesKeysAndPastesExactly(t *testing.T) {
+func TestAttachForwardsKeysAndPastesExactly(t *testing.T) {
 	a := harness.Start(t)
 	s := a.Puppet("-paste")
 	terminal := harness.InTerminal(a, "attach "+s.ID)
@@ -49,7 +49,7 @@ func TestTheAttachedTerminalAnswersNoQuery(t *testing.T) {
 	assert.NotContains(t, screen, "title")
 }
 
-func TestAttachShowsAFullScreenProgramAndPutsTheTerminalBack(t *testing.T) {
+func TestAttachShowsAFullScreenProgramAndRestoresTheTerminal(t *testing.T) {
 	a := harness.Start(t)
 	s := a.Create(api.NewSession{Command: []string{"vim", "--clean", "-n", "-c", "set mouse=a", "README.md"}})
 	s.AwaitRunning()
@@ -73,7 +73,7 @@ func TestAttachShowsAFullScreenProgramAndPutsTheTerminalBack(t *testing.T) {
 	assert.Regexp(t, `\sicanon\s`, terminal.AwaitScreen("echoctl"))
 }
 
-func TestAttachHoldsKeysThroughARestartAndEndsWithTheSession(t *testing.T) {
+func TestAttachBuffersKeysDuringARestartAndEndsWithTheSession(t *testing.T) {
 	a := harness.Start(t)
 	s := a.Shell()
 	terminal := harness.InTerminal(a, "attach "+s.ID)
@@ -90,7 +90,7 @@ func TestAttachHoldsKeysThroughARestartAndEndsWithTheSession(t *testing.T) {
 	terminal.AwaitScreen("exit=5")
 }
 
-func TestAReadOnlySessionCanBeWatchedAndLeft(t *testing.T) {
+func TestAttachCanWatchAReadOnlySessionAndDetach(t *testing.T) {
 	a := harness.Start(t, harness.WithStandInRuntimes())
 	typed := a.Path("typed")
 	terminal := harness.InTerminal(a, "new --attach --runtime readonly -- "+harness.PuppetPath(t)+" -record "+typed)
@@ -103,7 +103,7 @@ func TestAReadOnlySessionCanBeWatchedAndLeft(t *testing.T) {
 	assert.Empty(t, a.ReadFile(typed))
 }
 
-func TestAPatchOrARecordingCannotDriveTheTerminal(t *testing.T) {
+func TestEscapeSequencesInAPatchOrARecordingDoNotReachTheTerminal(t *testing.T) {
 	a := harness.Start(t)
 	s := a.Create(api.NewSession{Command: []string{"sh", "-c", `printf '\033]2;owned\a\033[?1000hwords\n' | tee file`}})
 	s.AwaitStatus(api.Ended)

@@ -39,7 +39,7 @@ func startLossyProxy(t *testing.T, a *harness.Andon) *lossyProxy {
 			if err != nil {
 				return
 			}
-			go p.carry(front, core)
+			go p.forward(front, core)
 		}
 	}()
 	return p
@@ -49,7 +49,7 @@ type writerFunc func([]byte) (int, error)
 
 func (f writerFunc) Write(data []byte) (int, error) { return f(data) }
 
-func (p *lossyProxy) carry(front net.Conn, core string) {
+func (p *lossyProxy) forward(front net.Conn, core string) {
 	back, err := net.Dial("tcp", core)
 	if err != nil {
 		front.Close()

@@ -42,7 +42,7 @@ func TestLiteralInputArrivesUnchanged(t *testing.T) {
 	}
 }
 
-func TestKeyNamesGiveWhatAKeyboardWould(t *testing.T) {
+func TestKeyNamesSendTheSameBytesAsAKeyboard(t *testing.T) {
 	a := harness.Start(t)
 	s := a.Puppet()
 	s.Watch()
@@ -246,15 +246,15 @@ func TestAReadOnlyRuntimeRefusesInput(t *testing.T) {
 }
 
 // tmux 3.3 crashes if a control client is cut off, or another leaves, while it connects.
-func TestHurriedViewersAndTypistsCannotEndASession(t *testing.T) {
+func TestClientsThatConnectAndDisconnectQuicklyCannotEndASession(t *testing.T) {
 	a := harness.Start(t)
 	s, ctx := a.Puppet(), a.Context()
 	for i := range 300 {
-		hurried, hangUp := context.WithTimeout(ctx, time.Duration(i%30)*300*time.Microsecond)
+		hurried, cancel := context.WithTimeout(ctx, time.Duration(i%30)*300*time.Microsecond)
 		for range a.Client.Stream(hurried, s.ID) {
 			break
 		}
-		hangUp()
+		cancel()
 		if i%3 == 0 {
 			s.Type(".")
 		}

@@ -19,7 +19,7 @@ import (
 	"github.com/andon/andon/e2e/harness"
 )
 
-func TestAKeyboardTypesOnceForEachNonceAndIsAuditedLikeARequest(t *testing.T) {
+func TestAKeyboardTypesOnceForEachIdempotencyKeyAndIsAuditedLikeARequest(t *testing.T) {
 	a := harness.Start(t)
 	s := a.Puppet()
 	socket, _ := harness.DialKeyboard(t, a, s, a.Token, a.URL)
@@ -50,7 +50,7 @@ func TestAKeyboardTypesOnceForEachNonceAndIsAuditedLikeARequest(t *testing.T) {
 	assert.Error(t, err, "a message over the limit")
 }
 
-func TestAKeyboardOpensOnlyForAnOperatorOnOurOwnPageAndClosesWithTheirToken(t *testing.T) {
+func TestAKeyboardNeedsAnOperatorAndTheCoresOriginAndClosesWhenItsTokenIsRevoked(t *testing.T) {
 	a := harness.Start(t)
 	s := a.Puppet()
 	operator := a.NewToken("typist", api.OperatorRole, "")

@@ -15,16 +15,16 @@ import (
 	"github.com/andon/andon/e2e/harness"
 )
 
-// mirror stands in for a viewer's terminal: a second tmux, which is fed what a viewer is sent.
-type mirror struct {
+// replica stands in for a viewer's terminal: a second tmux, which is fed what a viewer is sent.
+type replica struct {
 	a    *harness.Andon
 	tmux harness.Tmux
 }
 
-func newMirror(a *harness.Andon, size api.Size) mirror { return mirror{a, a.Terminal(size)} }
+func newReplica(a *harness.Andon, size api.Size) replica { return replica{a, a.Terminal(size)} }
 
-// titled sets a terminal's title. Once that shows, all that came before it has been drawn.
-func titled(title string) string { return "\x1b]2;" + title + "\x1b\\" }
+// setTitle sets a terminal's title. Once that shows, all that came before it has been drawn.
+func setTitle(title string) string { return "\x1b]2;" + title + "\x1b\\" }
 
 func awaitTitle(a *harness.Andon, tmux harness.Tmux, title string) {
 	a.Await("the title "+title, func() bool { return tmux.Format("#{pane_title}") == title })
@@ -37,55 +37,55 @@ func feedFile(a *harness.Andon, data string) string {
 }
 
 // show feeds a fresh pane.
-func (m mirror) show(data string) picture {
-	m.tmux.Run("new-window", "sh", "-c", `stty raw -echo; cat "$0"; exec cat >/dev/null`, feedFile(m.a, data+titled("fed")))
+func (m replica) show(data string) paneState {
+	m.tmux.Run("new-window", "sh", "-c", `stty raw -echo; cat "$0"; exec cat >/dev/null`, feedFile(m.a, data+setTitle("fed")))
 	awaitTitle(m.a, m.tmux, "fed")
-	return pictureOf(m.tmux)
+	return paneStateOf(m.tmux)
 }
 
 // awaitMatch is for a program that gives no sign of when it has finished drawing.
-func (m mirror) awaitMatch(t *testing.T, s *harness.Session, viewer *harness.Viewer) {
+func (m replica) awaitMatch(t *testing.T, s *harness.Session, viewer *harness.Viewer) {
 	t.Helper()
-	var want, shown picture
+	var want, shown paneState
 	defer func() { assert.Equal(t, want, shown) }() // for the difference, if the wait fails
 	m.a.Await("the viewer to show what tmux does", func() bool {
-		want, shown = pictureOf(s.Tmux()), m.show(viewer.Text())
+		want, shown = paneStateOf(s.Tmux()), m.show(viewer.Text())
 		return assert.ObjectsAreEqual(want, shown)
 	})
 }
 
-// picture is all that a pane shows, and what decides how it will draw what comes next.
-type picture struct {
+// paneState is all that a pane shows, and what decides how it will draw what comes next.
+type paneState struct {
 	Rows  []string // some backscroll and then the screen, with each change of style spelled out
 	State string
 }
 
-func pictureOf(tmux harness.Tmux) picture {
+func paneStateOf(tmux harness.Tmux) paneState {
 	var format strings.Builder
 	for name := range strings.FieldsSeq(`pane_width pane_height cursor_x cursor_y cursor_flag alternate_on origin_flag wrap_flag
 		scroll_region_upper scroll_region_lower insert_flag keypad_flag keypad_cursor_flag mouse_any_flag mouse_sgr_flag`) {
 		fmt.Fprintf(&format, "%s=#{%[1]s} ", name)
 	}
 	lines := strings.Split(tmux.Run("display-message", "-p", format.String(), ";", "capture-pane", "-p", "-e", "-N", "-S", "-40"), "\n")
-	p := picture{State: lines[0]}
+	p := paneState{State: lines[0]}
 	var current cellStyle
 	for _, line := range lines[1:] {
-		p.Rows = append(p.Rows, current.spellOut(line))
+		p.Rows = append(p.Rows, current.annotate(line))
 	}
 	return p
 }
 
 // cellStyle follows a capture, whose sequences depend on padding that does not show.
-type cellStyle struct{ attributes, ink, background, charset string }
+type cellStyle struct{ attributes, foreground, background, charset string }
 
 var capturePiece = regexp.MustCompile(`\x1b\[([0-9;:]*)m|.`)
 
-func (c *cellStyle) spellOut(line string) string {
+func (c *cellStyle) annotate(line string) string {
 	var row strings.Builder
 	var last cellStyle
 	shown := 0
 	for _, match := range capturePiece.FindAllStringSubmatch(line, -1) {
-		if c.take(match[0], match[1]) {
+		if c.apply(match[0], match[1]) {
 			continue
 		}
 		style := *c
@@ -106,12 +106,12 @@ func (c *cellStyle) spellOut(line string) string {
 }
 
 var (
-	inkCode        = regexp.MustCompile(`^[39][0-8](;|$)`)
+	foregroundCode = regexp.MustCompile(`^[39][0-8](;|$)`)
 	backgroundCode = regexp.MustCompile(`^(4|10)[0-8](;|$)`)
 )
 
-// take reports whether a piece of a capture was a change of style.
-func (c *cellStyle) take(piece, code string) bool {
+// apply reports whether a piece of a capture was a change of style.
+func (c *cellStyle) apply(piece, code string) bool {
 	switch {
 	case piece == "\x0e":
 		c.charset = "lines"
@@ -120,11 +120,11 @@ func (c *cellStyle) take(piece, code string) bool {
 	case code == "":
 		return false
 	case code == "39":
-		c.ink = ""
+		c.foreground = ""
 	case code == "49":
 		c.background = ""
-	case inkCode.MatchString(code):
-		c.ink = code
+	case foregroundCode.MatchString(code):
+		c.foreground = code
 	case backgroundCode.MatchString(code):
 		c.background = code
 	default:

@@ -54,23 +54,23 @@ func TestAViewerWhoJoinsLateSeesWhatTmuxDoes(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			a := harness.Start(t)
-			s, m := printingInTwoParts(a, c.before+titled("before"), c.after+titled("after")), newMirror(a, smallScreen)
+			s, m := printingInTwoParts(a, c.before+setTitle("before"), c.after+setTitle("after")), newReplica(a, smallScreen)
 			awaitTitle(a, s.Tmux(), "before")
 
 			viewer := s.Watch()
-			assert.Equal(t, pictureOf(s.Tmux()), m.show(viewer.Text()), "on joining: %q", viewer.Text())
+			assert.Equal(t, paneStateOf(s.Tmux()), m.show(viewer.Text()), "on joining: %q", viewer.Text())
 
 			s.Type("\n")
-			fed := viewer.AwaitText(titled("after"))
-			assert.Equal(t, pictureOf(s.Tmux()), m.show(fed), "after more output")
+			fed := viewer.AwaitText(setTitle("after"))
+			assert.Equal(t, paneStateOf(s.Tmux()), m.show(fed), "after more output")
 		})
 	}
 }
 
-func TestAWrappedLineComesWholeAndAFullRowEndsItsOwn(t *testing.T) {
+func TestAScreenJoinsWrappedLinesAndKeepsTheBreakAfterAFullRow(t *testing.T) {
 	a := harness.Start(t)
 	full, url := strings.Repeat("x", smallScreen.Cols), "https://example.invalid/"+strings.Repeat("0123456789", 45)
-	s := printingInTwoParts(a, full+"\r\n\r\n"+full+"\r\n"+url+titled("before"), "")
+	s := printingInTwoParts(a, full+"\r\n\r\n"+full+"\r\n"+url+setTitle("before"), "")
 	awaitTitle(a, s.Tmux(), "before")
 	assert.Contains(t, s.Watch().Text(), full+"\r\n\r\n"+full+"\r\n"+url)
 }
@@ -79,19 +79,19 @@ func TestAJoinInTheMiddleOfASequenceOrCharacterDrawsItWhole(t *testing.T) {
 	for name, parts := range map[string][2]string{"sequence": {"a\x1b[3", "1mred"}, "character": {"a\xe4\xb8", "\x96b"}} {
 		t.Run(name, func(t *testing.T) {
 			a := harness.Start(t)
-			s := printingInTwoParts(a, parts[0], parts[1]+titled("after"))
+			s := printingInTwoParts(a, parts[0], parts[1]+setTitle("after"))
 			s.AwaitOutput(parts[0])
 
 			viewer := s.Watch()
 			s.Type("\n")
 
 			awaitTitle(a, s.Tmux(), "after")
-			newMirror(a, smallScreen).awaitMatch(t, s, viewer)
+			newReplica(a, smallScreen).awaitMatch(t, s, viewer)
 		})
 	}
 }
 
-func TestARealFullScreenProgramComesBackRight(t *testing.T) {
+func TestARealFullScreenProgramIsDrawnCorrectlyAfterARestart(t *testing.T) {
 	size := api.Size{Cols: 106, Rows: 51}
 	for name, c := range map[string]struct{ command, scroll, scrolled, quit string }{
 		"vim":  {"vim -u NONE -i NONE -N -n -c 'set number laststatus=2 ruler | vsplit' text", "\x05\x05\x05", "line 52 ", ":qa\r"},
@@ -105,7 +105,7 @@ func TestARealFullScreenProgramComesBackRight(t *testing.T) {
 			s.Tmux().AwaitScreen("line 40 ")
 			a.Kill()
 			a.Restart()
-			viewer, m := s.Watch(), newMirror(a, size)
+			viewer, m := s.Watch(), newReplica(a, size)
 
 			m.awaitMatch(t, s, viewer)
 			s.Type(c.scroll)
@@ -153,7 +153,7 @@ func TestJoiningAFloodLeavesNoGapAndNoRepeat(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			a := harness.Start(t)
-			m := newMirror(a, smallScreen)
+			m := newReplica(a, smallScreen)
 			s := a.Create(onScreen(smallScreen, api.NewSession{
 				Command: []string{"awk", "-v", "format=" + format, `BEGIN { for (n = 1; ; n++) printf format "\n", n }`},
 			}))
@@ -165,20 +165,20 @@ func TestJoiningAFloodLeavesNoGapAndNoRepeat(t *testing.T) {
 			s.Stop()
 
 			for last, fed := range joins {
-				assertAlikeButForOneRowsStyle(t, m.show(harness.NumberedLines(format, max(1, last-60), last)), m.show(fed))
+				assertEqualExceptOneRowsStyle(t, m.show(harness.NumberedLines(format, max(1, last-60), last)), m.show(fed))
 			}
 		})
 	}
 }
 
-var spelledStyle = regexp.MustCompile(`\{[^}]*\}`)
+var styleAnnotation = regexp.MustCompile(`\{[^}]*\}`)
 
-// assertAlikeButForOneRowsStyle allows for a join inside styled text: tmux does not tell what style is in force.
-func assertAlikeButForOneRowsStyle(t *testing.T, want, shown picture) {
+// assertEqualExceptOneRowsStyle allows for a join inside styled text: tmux does not tell what style is in force.
+func assertEqualExceptOneRowsStyle(t *testing.T, want, shown paneState) {
 	t.Helper()
 	require.Len(t, shown.Rows, len(want.Rows))
 	for i, row := range want.Rows {
-		if shown.Rows[i] != row && spelledStyle.ReplaceAllString(shown.Rows[i], "") == spelledStyle.ReplaceAllString(row, "") {
+		if shown.Rows[i] != row && styleAnnotation.ReplaceAllString(shown.Rows[i], "") == styleAnnotation.ReplaceAllString(row, "") {
 			shown.Rows[i] = row
 			break
 		}

@@ -13,12 +13,12 @@ import (
 
 // repository runs git in a test repository, and reads its commits through one long-lived git cat-file.
 type repository struct {
-	dir     string
-	env     []string
-	reader  *exec.Cmd
-	asks    io.WriteCloser
-	answers *bufio.Reader
-	commits map[string]*commit
+	dir       string
+	env       []string
+	reader    *exec.Cmd
+	requests  io.WriteCloser
+	responses *bufio.Reader
+	commits   map[string]*commit
 }
 
 type commit struct {
@@ -30,13 +30,13 @@ type commit struct {
 func openRepository(dir string, env []string) *repository {
 	r := &repository{dir: dir, env: env, commits: map[string]*commit{}}
 	r.reader = r.command(dir, "cat-file", "--batch")
-	r.asks, r.answers = must(r.reader.StdinPipe()), bufio.NewReader(must(r.reader.StdoutPipe()))
+	r.requests, r.responses = must(r.reader.StdinPipe()), bufio.NewReader(must(r.reader.StdoutPipe()))
 	check(r.reader.Start())
 	return r
 }
 
 func (r *repository) close() {
-	_ = r.asks.Close() // The reader may have exited already.
+	_ = r.requests.Close() // The reader may have exited already.
 	_ = r.reader.Wait()
 }
 
@@ -63,13 +63,13 @@ func (r *repository) git(dir string, args ...string) string {
 }
 
 func (r *repository) object(name string) (id, content string) {
-	must(fmt.Fprintln(r.asks, name))
-	header := strings.Fields(must(r.answers.ReadString('\n')))
+	must(fmt.Fprintln(r.requests, name))
+	header := strings.Fields(must(r.responses.ReadString('\n')))
 	if len(header) != 3 {
 		fail("missing object", "%s", header)
 	}
 	data := make([]byte, must(strconv.Atoi(header[2]))+1)
-	must(io.ReadFull(r.answers, data))
+	must(io.ReadFull(r.responses, data))
 	return header[0], string(data[:len(data)-1])
 }
 

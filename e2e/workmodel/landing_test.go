@@ -108,7 +108,7 @@ func (w *world) checkPlainDiff(s *session, p *preview) string {
 func (w *world) land() {
 	s, target := w.pickSession(), w.pickTarget()
 	request := api.NewLanding{Strategy: pick(w, []api.Strategy{api.Squash, api.Merge, api.Rebase})}
-	withToken, withDiff, insists := w.chance(70), w.chance(30), w.chance(30)
+	withToken, withDiff, landsAnyway := w.chance(70), w.chance(30), w.chance(30)
 	reviewed := s.preview
 	s.preview = nil
 	if reviewed != nil {
@@ -119,7 +119,7 @@ func (w *world) land() {
 		request.Tree = w.checkPlainDiff(s, current)
 	}
 	// The preview has been checked. Most users would not go on to a landing that it says will be refused.
-	if current.token == "" && !insists {
+	if current.token == "" && !landsAnyway {
 		return
 	}
 	if reviewed == nil || reviewed.token == "" {

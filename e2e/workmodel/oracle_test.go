@@ -63,8 +63,8 @@ func (b *branch) remainsOf(l *landing, slot int) (commits int, values []string) 
 	return commits, values
 }
 
-// holds reports whether a landing is plainly still on the branch: its commit is, or else all that it changed.
-func (b *branch) holds(l *landing) bool {
+// stillHas reports whether a landing is plainly still on the branch: its commit is, or else all that it changed.
+func (b *branch) stillHas(l *landing) bool {
 	undone := func(c change) bool { return b.tip().tree[c.slot] != c.to }
 	return b.has(l.commit) || !slices.ContainsFunc(changesBetween(l.before, l.after), undone)
 }
@@ -127,8 +127,8 @@ func (w *work) recordEdit(slot int, value string, step int) {
 	w.files[slot] = value
 }
 
-// recordTakeIn notes that a merge or rebase of the base left these files.
-func (w *work) recordTakeIn(session string, base *branch, files tree, step int) {
+// recordBaseUpdate notes that a merge or rebase of the base left these files.
+func (w *work) recordBaseUpdate(session string, base *branch, files tree, step int) {
 	tip := base.tip()
 	for slot := range slots {
 		s, before, after := &w.slots[slot], w.files[slot], files[slot]
@@ -214,7 +214,7 @@ func (w *work) starts(slot int, target *branch) []string {
 		whole, carried := commits == l.commits, l.before[slot] != l.after[slot]
 		switch {
 		case shared == nil:
-		case whole && carried && slices.Contains(w.landings, l) && target.holds(l):
+		case whole && carried && slices.Contains(w.landings, l) && target.stillHas(l):
 			starts, landedAt = []string{shared.to}, l.step
 		case whole && carried, l.skipped[slot]:
 			// A relative landed it, a rewind went back before the landing, or the landed commit was edited.

@@ -123,7 +123,7 @@ func (w *world) mergeBase() {
 	output, ok := w.repo.try(s.dir, "merge", "--no-edit", "main")
 	switch {
 	case ok:
-		w.finishTakeIn(s, parseTree(readFiles(s.dir)))
+		w.finishBaseUpdate(s, parseTree(readFiles(s.dir)))
 	case strings.Contains(output, "CONFLICT"):
 		w.resolveMerge(s)
 	default:
@@ -139,7 +139,7 @@ func (w *world) resolveMerge(s *session) {
 		merged[slot] = w.main.tip().tree[slot]
 	}
 	before := s.work
-	w.finishTakeIn(s, merged)
+	w.finishBaseUpdate(s, merged)
 	for _, slot := range conflicts {
 		choices := []string{merged[slot], w.newValue(s.name)}
 		if edits := before.slots[slot].edits; len(edits) > 0 && edits[0].from != before.files[slot] {
@@ -168,12 +168,12 @@ func (w *world) rebaseOntoBase() {
 		w.repo.git(s.dir, "rebase", "--abort")
 		return
 	}
-	w.finishTakeIn(s, parseTree(readFiles(s.dir)))
+	w.finishBaseUpdate(s, parseTree(readFiles(s.dir)))
 }
 
-func (w *world) finishTakeIn(s *session, files tree) {
+func (w *world) finishBaseUpdate(s *session, files tree) {
 	w.logResult("its files get %v", changesBetween(s.work.files, files))
-	s.work.recordTakeIn(s.name, w.main, files, w.step)
+	s.work.recordBaseUpdate(s.name, w.main, files, w.step)
 }
 
 // deleteWorktree first saves the files, by a checkpoint unless a commit just has. Nobody can bring back the rest.

@@ -23,7 +23,7 @@ func stoppedInConflict(t *testing.T, a *harness.Andon, command string) *harness.
 	return s
 }
 
-func TestAHalfDoneCheckpointIsRefusedWithAHintThatWorks(t *testing.T) {
+func TestACheckpointFromAnUnfinishedRebaseIsRefusedWithAHintThatWorks(t *testing.T) {
 	a := harness.Start(t)
 	s := stoppedInConflict(t, a, "rebase")
 	halfDone := harness.Must(a.Client.Checkpoint(a.Context(), s.ID))(t)
@@ -56,17 +56,17 @@ func TestFinishingAMergeMakesACheckpointAlthoughNoFileChanged(t *testing.T) {
 	a.MustRun("fork", s.ID, "--at", harness.Must(a.Client.Checkpoint(a.Context(), s.ID))(t).ID)
 }
 
-func TestResumeSaysThatItLeftOutAHalfDoneRebase(t *testing.T) {
+func TestResumeSaysThatItLeftOutAnUnfinishedRebase(t *testing.T) {
 	a := harness.Start(t)
 	s := stoppedInConflict(t, a, "rebase")
 	a.MustRun("checkpoint", s.ID)
 	require.NoError(t, os.RemoveAll(s.Path("")))
 	a.Git(a.Repo, "worktree", "prune")
 
-	said := a.Run("resume", s.ID).Stderr
+	output := a.Run("resume", s.ID).Stderr
 
-	kept := regexp.MustCompile("`git show (.+)`").FindStringSubmatch(said)
-	require.NotNil(t, kept, said)
+	kept := regexp.MustCompile("`git show (.+)`").FindStringSubmatch(output)
+	require.NotNil(t, kept, output)
 	assert.Contains(t, a.Git(a.Repo, "show", kept[1]), "<<<<<<<")
 	assert.Equal(t, "ours\n", harness.FilesOf(t, s)["README.md"])
 }

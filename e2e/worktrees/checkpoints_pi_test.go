@@ -21,12 +21,12 @@ func makeFile(c *chat.Pi, name string) api.Checkpoint {
 	return harness.AwaitCheckpointWith(c.T, c.Andon, c.Session, name)
 }
 
-// remembers takes a turn, and gives the operator's earlier messages that the model was shown in it.
-func remembers(c *chat.Pi, text string) []string {
+// earlierMessages takes a turn, and gives the operator's earlier messages that the model was shown in it.
+func earlierMessages(c *chat.Pi, text string) []string {
 	c.T.Helper()
 	c.RunTurn(text, model.Say("noted"))
-	said := c.Andon.Model.LastRequest().Texts(model.User)
-	return said[:len(said)-1]
+	output := c.Andon.Model.LastRequest().Texts(model.User)
+	return output[:len(output)-1]
 }
 
 func rewind(c *chat.Pi, to string) api.Rewound {
@@ -36,18 +36,18 @@ func rewind(c *chat.Pi, to string) api.Rewound {
 	return rewound
 }
 
-func TestARewindTakesPisConversationBackWithItsFilesAndCanBeUndone(t *testing.T) {
+func TestARewindRestoresPisConversationAndFilesAndCanBeUndone(t *testing.T) {
 	c := chat.StartPi(t)
 	start, startFiles := harness.AwaitCheckpointWith(t, c.Andon, c.Session, "README.md"), harness.FilesOf(t, c.Session)
 	one, oneFiles := makeFile(c, "one"), harness.FilesOf(t, c.Session)
 	two, twoFiles := makeFile(c, "two"), harness.FilesOf(t, c.Session)
 	assert.Equal(t, []int{2}, two.Turns)
 	assert.Equal(t, []string{"two"}, addedBy(t, c.Andon, c.Session, two))
-	assert.Equal(t, []string{"make one", "make two"}, remembers(c, "only talk"))
+	assert.Equal(t, []string{"make one", "make two"}, earlierMessages(c, "only talk"))
 
 	rewound := rewind(c, one.ID)
 	assert.Equal(t, oneFiles, harness.FilesOf(t, c.Session))
-	assert.Equal(t, []string{"make one"}, remembers(c, "another way"))
+	assert.Equal(t, []string{"make one"}, earlierMessages(c, "another way"))
 	assert.False(t, c.Andon.Model.LastRequest().Has("made two"))
 	turns := c.Events("turn.started")
 	require.Len(t, rewound.TakenBack, 1)
@@ -57,24 +57,24 @@ func TestARewindTakesPisConversationBackWithItsFilesAndCanBeUndone(t *testing.T)
 
 	undone := rewind(c, rewound.Undo)
 	assert.Equal(t, twoFiles, harness.FilesOf(t, c.Session))
-	assert.Equal(t, []string{"make one", "make two", "only talk"}, remembers(c, "back again"))
+	assert.Equal(t, []string{"make one", "make two", "only talk"}, earlierMessages(c, "back again"))
 	assert.False(t, undone.TakenBack[0].Has(turns[2].Seq))
 	assert.True(t, undone.TakenBack[0].Has(turns[3].Seq))
 
 	rewind(c, start.ID)
 	assert.Equal(t, startFiles, harness.FilesOf(t, c.Session))
-	assert.Empty(t, remembers(c, "from the top"))
+	assert.Empty(t, earlierMessages(c, "from the top"))
 
 	c.Stop()
 	rewind(c, two.ID)
 	harness.Must(c.Andon.Client.Resume(c.Andon.Context(), c.ID))(t)
 	c.AwaitStatus(api.Idle)
 	assert.Equal(t, twoFiles, harness.FilesOf(t, c.Session))
-	assert.Equal(t, []string{"make one", "make two"}, remembers(c, "resumed"))
+	assert.Equal(t, []string{"make one", "make two"}, earlierMessages(c, "resumed"))
 	assert.Empty(t, c.Events("agent.warned"))
 }
 
-func TestAForkOfPiHasItsHistoryAndAnotherAgentIsHandedAnAccount(t *testing.T) {
+func TestAForkOfPiKeepsItsHistoryAndAForkToAnotherAgentGetsASummary(t *testing.T) {
 	c := chat.StartPi(t, harness.WithConfig(`agents.other.command = ["sh", "-c", "andon report idle; exec cat"]`))
 	a := c.Andon
 	one, oneFiles := makeFile(c, "one"), harness.FilesOf(t, c.Session)
@@ -98,9 +98,9 @@ func TestAForkOfPiHasItsHistoryAndAnotherAgentIsHandedAnAccount(t *testing.T) {
 	c.Send("make three")
 	c.AwaitTurn(api.OutcomeFailed)
 	other := harness.Must(a.Client.Fork(a.Context(), c.ID, api.NewFork{NewSession: api.NewSession{Agent: "other"}}))(t)
-	account := a.Session(other.ID).Snapshot().Messages[0].Text
+	summary := a.Session(other.ID).Snapshot().Messages[0].Text
 	for _, part := range []string{"# The task\n\nmake one\n", "write on two (completed)", "made two", "The operator said: make three", "rate limit"} {
-		assert.Contains(t, account, part)
+		assert.Contains(t, summary, part)
 	}
 	a.Session(other.ID).AwaitOutput("# The task make one") // It reads lines, so it gets one.
 	assert.Equal(t, harness.FilesOf(t, c.Session), harness.FilesOf(t, a.Session(other.ID)))
@@ -111,8 +111,8 @@ func TestAForkOfPiHasItsHistoryAndAnotherAgentIsHandedAnAccount(t *testing.T) {
 	c.Stop()
 	harness.Must(a.Client.Remove(a.Context(), c.ID, api.RemoveOptions{Force: true}))(t)
 	assert.Equal(t, oneFiles, harness.FilesOf(t, fork.Session))
-	assert.Equal(t, []string{"make one"}, remembers(fork, "go on"))
+	assert.Equal(t, []string{"make one"}, earlierMessages(fork, "go on"))
 	assert.True(t, a.Model.LastRequest().Has("made one"))
 	rewind(fork, "1")
-	assert.Equal(t, []string{"make one"}, remembers(fork, "once more"))
+	assert.Equal(t, []string{"make one"}, earlierMessages(fork, "once more"))
 }

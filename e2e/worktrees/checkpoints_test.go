@@ -37,7 +37,7 @@ func awaitHeldByFilter(a *harness.Andon) {
 	a.Await("git to reach the filter", func() bool { return harness.ErrorOf(os.Stat(a.Path("held"))) == nil })
 }
 
-func TestAShellIsSavedAsItGoesQuietAndCanBeRewoundAndForked(t *testing.T) {
+func TestAShellGetsACheckpointWhenQuietAndCanBeRewoundAndForked(t *testing.T) {
 	a := harness.Start(t)
 	a.WriteFile(a.Path("repo/.gitignore"), ".env\n")
 	a.Commit(a.Repo, "Ignore")
@@ -104,7 +104,7 @@ func TestEachReportedTurnHasItsOwnDiffAndNoneWaitsForACheckpoint(t *testing.T) {
 	assert.Equal(t, []string{"four", "three.slow"}, addedBy(t, a, s, saved))
 }
 
-func TestARewindThatAKillCutsShortIsFinishedAndCanBeUndone(t *testing.T) {
+func TestARewindThatAKillInterruptsIsFinishedAndCanBeUndone(t *testing.T) {
 	a := harness.Start(t, withGatedFilter("smudge"))
 	s := harness.RunSession(t, a, harness.Script("echo old >a; echo old >m.slow; echo old >z"))
 	first, early := harness.AwaitCheckpointWith(t, a, s, "z"), harness.FilesOf(t, s)
@@ -131,7 +131,7 @@ func TestARewindThatAKillCutsShortIsFinishedAndCanBeUndone(t *testing.T) {
 	assert.Equal(t, "newer still", a.ReadFile(s.Path("a")), "a repeated request acts once")
 }
 
-func TestWhatTheTimelineCantDoIsRefusedAndChangesNothing(t *testing.T) {
+func TestAnInvalidRewindForkOrCheckpointIsRefusedAndChangesNothing(t *testing.T) {
 	a := harness.Start(t)
 	other := harness.RunSession(t, a, harness.Script("true"))
 	s := harness.StartSession(a, harness.Script("echo ours >README.md; git commit -qam ours; andon report working; read -r _; ! git rebase main; andon report idle; read -r _"))

@@ -15,7 +15,7 @@ import (
 	"github.com/andon/andon/e2e/harness"
 )
 
-func TestStatusAndDiffGiveExactNames(t *testing.T) {
+func TestStatusAndDiffReturnExactFileNames(t *testing.T) {
 	a := harness.Start(t)
 	request := harness.Script("true")
 	request.Repo = a.Path("my repo/项目")
@@ -61,7 +61,7 @@ func TestUnstagedFilesShowWholeAndTheIndexIsLeftAlone(t *testing.T) {
 	assert.Equal(t, before.ModTime(), harness.Must(os.Stat(index))(t).ModTime())
 }
 
-func TestTheTotalsFollowASessionsWorkUnasked(t *testing.T) {
+func TestChangeTotalsUpdateWithoutARequest(t *testing.T) {
 	a := harness.Start(t)
 	s := a.Shell()
 	s.Type("seq 3 > numbers; rm README.md\r")
@@ -98,7 +98,7 @@ func TestAHugeDiffIsBoundedAndSaysWhatItLeftOut(t *testing.T) {
 	assert.Equal(t, 5001, len(status.Git)+status.GitOmitted)
 }
 
-func TestWatchingAWorktreeNeverGetsInGitsWay(t *testing.T) {
+func TestReadingStatusAndDiffNeverMakesGitFailInTheSession(t *testing.T) {
 	a := harness.Start(t)
 	s := harness.StartSession(a, harness.Script(`read go; for i in $(seq 30); do echo $i > file; git add file && git commit -qm $i || exit; done`))
 	s.Type("\r")

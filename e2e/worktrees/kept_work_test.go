@@ -84,11 +84,11 @@ func TestAForcedRemovalSaysWhereANestedRepositoryIs(t *testing.T) {
 	a.WriteFile(s.Path("app/main.go"), "only copy")
 	s.Stop()
 
-	said := a.MustRun("rm", "--force", s.ID)
+	output := a.MustRun("rm", "--force", s.ID)
 
 	kept := filepath.Join("trash", s.ID, "kept")
-	assert.Contains(t, said, kept+" until you delete it: files/app")
-	assert.NotContains(t, said, "14 days")
+	assert.Contains(t, output, kept+" until you delete it: files/app")
+	assert.NotContains(t, output, "14 days")
 	assert.Equal(t, "only copy", a.ReadFile(filepath.Join(a.Data, kept, "files/app/main.go")))
 }
 

@@ -54,7 +54,7 @@ func TestAnAgentInASubfolderEditsItsWholeWorktreeWithoutAsking(t *testing.T) {
 	assert.FileExists(t, s.Path("top.txt"))
 }
 
-func TestWhereverInAProjectTheUserStandsItsSettingsAndFilesApply(t *testing.T) {
+func TestAProjectsSettingsAndCopiedFilesApplyInEveryRepositoryLayout(t *testing.T) {
 	const (
 		bare      = `git clone -q --bare repo shop/.bare; git -C shop/.bare worktree add -q ../feature; git -C shop/.bare worktree add -q ../main main;`
 		withLink  = bare + `echo 'gitdir: ./.bare' > shop/.git;`

@@ -24,8 +24,8 @@ func newAsUser(t *testing.T, a *harness.Andon, dir, script string) *harness.Sess
 	return s
 }
 
-// filesWith lists the files below a folder that contain a text.
-func filesWith(t *testing.T, dir, text string) (found []string) {
+// filesContaining lists the files below a folder that contain a text.
+func filesContaining(t *testing.T, dir, text string) (found []string) {
 	t.Helper()
 	// Files come and go while a core runs, so errors are passed over.
 	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
@@ -82,7 +82,7 @@ func TestValuesFromCopiedFilesAreHiddenInWhatACheckOrASetupPrints(t *testing.T) 
 	race := harness.Must(a.Client.CreateRace(a.Context(), api.NewRace{Prompt: "go", Entrants: []api.NewSession{entrant, entrant}}))(t)
 	a.Await("the race to end", func() bool { return harness.Must(a.Client.Race(a.Context(), race.ID))(t).State == api.RaceDone })
 	assert.Contains(t, a.MustRun("race", "show", race.ID, "--json"), "saw [hidden]")
-	assert.Empty(t, filesWith(t, filepath.Join(a.Data, "sessions"), "made-up"))
+	assert.Empty(t, filesContaining(t, filepath.Join(a.Data, "sessions"), "made-up"))
 
 	harness.ConfigureRepo(a, fmt.Sprintf("copy = ['.env']\nsetup = %q", prints))
 	assert.Contains(t, a.Create(harness.Script("true")).AwaitStatus(api.Ended).Error, "saw [hidden]")

@@ -60,7 +60,7 @@ func TestASessionGetsItsCallersVariablesAndKeepsThemOutOfTheStore(t *testing.T) 
 	a.MustRun("backup", a.Path("backup.db"))
 	assert.NotContains(t, a.ReadFile(a.Path("backup.db")), "database-of-beta")
 	a.MustRun("rm", "--force", s.ID, fork.ID)
-	assert.Empty(t, filesWith(t, a.Data, "database-of-beta"))
+	assert.Empty(t, filesContaining(t, a.Data, "database-of-beta"))
 }
 
 func TestNoSessionGetsAnotherProjectsVariables(t *testing.T) {
@@ -86,7 +86,7 @@ func TestACallersVariablesNeverReachAnotherWorker(t *testing.T) {
 	s := newAsUser(t, a, a.Repo, `BY_HAND=callers-value "$ANDON" new -- sh -c '`+harness.SaveEnvironment+`'`)
 
 	assert.NotContains(t, harness.EnvironmentOf(a, s), "BY_HAND")
-	a.Await("the core to drop them", func() bool { return len(filesWith(t, a.Data, "callers-value")) == 0 })
+	a.Await("the core to drop them", func() bool { return len(filesContaining(t, a.Data, "callers-value")) == 0 })
 }
 
 func TestAnActiveVirtualenvRunsTheSessionsCodeAndReachesNoOtherProject(t *testing.T) {
@@ -150,7 +150,7 @@ func TestTheListOfSessionsFitsOneHundredColumnsAndKeepsTheTitle(t *testing.T) {
 }
 
 // A sandbox runs a copy of our binary in any image, which only works if that needs no libraries.
-func TestTheManualsInstallLineGivesABinaryThatSandboxesCanRun(t *testing.T) {
+func TestTheManualsInstallCommandBuildsAStaticBinary(t *testing.T) {
 	t.Parallel()
 	var lines []string
 	for _, page := range []string{"README.md", "docs/tutorial.md", "docs/deploy.md"} {

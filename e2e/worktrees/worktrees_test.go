@@ -66,7 +66,7 @@ func TestRemovalLosesNoEditNoNewFileAndNoCommit(t *testing.T) {
 	harness.AssertRefused(t, harness.ErrorOf(a.Client.Snapshot(a.Context(), s.ID)), http.StatusNotFound, "unknown_session")
 }
 
-func TestWorkOutlastsTheCoreAndTheTempFolder(t *testing.T) {
+func TestWorkSurvivesAKillOfTheCoreAndTheLossOfTheTempFolder(t *testing.T) {
 	a := harness.Start(t)
 	s := harness.StartSession(a, harness.Script("echo edit > README.md; echo new > new; echo written; exec cat"))
 	s.AwaitOutput("written")

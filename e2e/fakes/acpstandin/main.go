@@ -70,9 +70,9 @@ func main() {
 	for {
 		if m := next(); m.ID != nil && m.Method != "" {
 			fmt.Printf(`{"jsonrpc":"2.0","id":%s,%s}`+"\n", m.ID, answer(m))
-			orders := later
+			commands := later
 			later = ""
-			obey(orders)
+			runCommands(commands)
 		}
 	}
 }
@@ -95,7 +95,7 @@ func answer(m message) string {
 	case m.Method == "session/set_config_option" && (m.Params.Value == "small" || m.Params.Value == "large"):
 		return `"result":{` + models(m.Params.Value) + `}`
 	case m.Method == "session/prompt":
-		return obey(m.Params.Prompt[0].Text)
+		return runCommands(m.Params.Prompt[0].Text)
 	}
 	return `"error":{"code":-32602,"message":"Invalid params"}`
 }
@@ -112,12 +112,12 @@ func authMethods() string {
 	return strings.Join(methods, ",")
 }
 
-func obey(orders string) string {
+func runCommands(commands string) string {
 	const cancelled = `"result":{"stopReason":"cancelled"}`
-	for line := range strings.SplitSeq(orders, "\n") {
-		order, rest, _ := strings.Cut(line, " ")
+	for line := range strings.SplitSeq(commands, "\n") {
+		command, rest, _ := strings.Cut(line, " ")
 		count, _ := strconv.Atoi(rest)
-		switch order {
+		switch command {
 		case "say":
 			say(rest)
 		case "update":
@@ -142,7 +142,7 @@ func obey(orders string) string {
 			awaitCancel()
 			return cancelled
 		case "result", "error":
-			return fmt.Sprintf("%q:%s", order, rest)
+			return fmt.Sprintf("%q:%s", command, rest)
 		case "later":
 			later += rest + "\n"
 		case "expire":
@@ -169,15 +169,15 @@ func awaitCancel() {
 }
 
 // ask reports whether the turn goes on.
-func ask(params string) (goOn bool) {
+func ask(params string) (continues bool) {
 	fmt.Printf(`{"jsonrpc":"2.0","id":"ask","method":"session/request_permission","params":%s}`+"\n", params)
-	for goOn = true; ; {
+	for continues = true; ; {
 		switch m := next(); m.Method {
 		case "session/cancel":
-			goOn = false
+			continues = false
 		case "":
 			say(fmt.Sprintf("got %s%s", m.Result.Outcome.Outcome, strings.TrimRight(" "+m.Result.Outcome.OptionID, " ")))
-			return goOn
+			return continues
 		}
 	}
 }

@@ -122,12 +122,12 @@ func update(db *database, bead *issue) error {
 	switch {
 	case !*claim:
 		bead.Status = cmp.Or(*status, bead.Status)
-		db.note(bead, "status_changed", fmt.Sprintf(`{"status":%q}`, bead.Status))
+		db.recordEvent(bead, "status_changed", fmt.Sprintf(`{"status":%q}`, bead.Status))
 	case bead.Assignee != "" && bead.Assignee != *actor:
 		return fmt.Errorf("issue already claimed by %s", bead.Assignee)
 	case bead.Status == "open":
 		bead.Status, bead.Assignee, bead.HeartbeatAt = "in_progress", *actor, now
-		db.note(bead, "claimed", "")
+		db.recordEvent(bead, "claimed", "")
 	case bead.Status != "in_progress" || bead.Assignee == "":
 		return fmt.Errorf("issue not claimable: status %s", bead.Status)
 	}
@@ -142,7 +142,7 @@ func unclaim(db *database, bead *issue) error {
 		return fmt.Errorf("%s is held by %q", bead.ID, bead.Assignee)
 	}
 	bead.Status, bead.Assignee = "open", ""
-	db.note(bead, "unclaimed", "")
+	db.recordEvent(bead, "unclaimed", "")
 	return nil
 }
 
@@ -165,7 +165,7 @@ func closeIssue(db *database, bead *issue) error {
 		return fmt.Errorf("cannot close blocked issue: %s is blocked by %v (use --force to override)", bead.ID, blockers)
 	}
 	bead.Status, bead.CloseReason = "closed", *reason
-	db.note(bead, "closed", *reason)
+	db.recordEvent(bead, "closed", *reason)
 	return nil
 }
 
@@ -173,7 +173,7 @@ func closeIssue(db *database, bead *issue) error {
 func reopen(db *database, bead *issue) error {
 	if bead.Status == "closed" {
 		bead.Status, bead.CloseReason = "open", ""
-		db.note(bead, "reopened", "")
+		db.recordEvent(bead, "reopened", "")
 	}
 	return nil
 }

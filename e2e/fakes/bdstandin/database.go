@@ -161,11 +161,11 @@ func (db *database) add(bead *issue) error {
 	}
 	bead.CreatedAt = now
 	db.Issues, db.byID[bead.ID] = append(db.Issues, bead), bead
-	db.note(bead, "created", "")
+	db.recordEvent(bead, "created", "")
 	return nil
 }
 
-func (db *database) note(bead *issue, what, value string) {
+func (db *database) recordEvent(bead *issue, what, value string) {
 	bead.UpdatedAt = now
 	db.Events[bead.ID] = slices.Insert(db.Events[bead.ID], 0, event{what, *actor, value, now})
 }

@@ -24,7 +24,7 @@ func startSession(resumed string) {
 	source := "startup"
 	if resumed != "" {
 		source = "resume"
-		note("resumed")
+		logEntry("resumed")
 	}
 	hook("SessionStart", fields{"source": source})
 }
@@ -64,12 +64,12 @@ func hookCommand(name string, more fields) *exec.Cmd {
 
 func hook(name string, more fields) { check(hookCommand(name, more).Run()) }
 
-func passOnStops() {
+func sendNestedHooks() {
 	hook("Stop", fields{"agent_id": "sub"})
 	for _, name := range []string{"SessionStart", "UserPromptSubmit", "Stop"} {
 		hook(name, fields{"session_id": "nested", "source": "startup"})
 	}
-	note("passed on")
+	logEntry("passed on")
 }
 
 // useTool takes the hook's answer, or y or n at the keys. As with Claude, y leaves the hook running.
@@ -90,7 +90,7 @@ func useTool(kind string) {
 	}()
 	switch spin(answered) {
 	case "":
-		note(strings.TrimSpace(reply.String()))
+		logEntry(strings.TrimSpace(reply.String()))
 		if strings.Contains(reply.String(), `"allow"`) {
 			hook("PostToolUse", call)
 		}

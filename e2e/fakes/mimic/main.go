@@ -58,7 +58,7 @@ func main() {
 	}
 	for {
 		message := readLine()
-		note(message)
+		logEntry(message)
 		act(message)
 	}
 }
@@ -110,7 +110,7 @@ func menu(question, highlighted string) {
 		}
 		fmt.Printf(" %s %s\r\n", pointer, choice)
 	}
-	note("answer " + <-keys)
+	logEntry("answer " + <-keys)
 }
 
 func act(message string) {
@@ -143,7 +143,7 @@ func act(message string) {
 	case "silent", "nested":
 		startTurn(message)
 		if message == "nested" {
-			passOnStops()
+			sendNestedHooks()
 		}
 		for _, err := os.Stat("go"); err != nil; _, err = os.Stat("go") {
 			time.Sleep(20 * time.Millisecond)
@@ -200,7 +200,7 @@ func endTurn() {
 
 func report(status string) { check(exec.Command("andon", "report", status).Run()) }
 
-func note(text string) { appendLine(*logFile, fmt.Sprintf("%q", text)) }
+func logEntry(text string) { appendLine(*logFile, fmt.Sprintf("%q", text)) }
 
 func appendLine(path, line string) {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)

@@ -15,7 +15,7 @@ type Model struct {
 	mu       sync.Mutex
 	changed  chan struct{}
 	script   []Reply
-	improv   func(Request) Reply
+	fallback func(Request) Reply
 	requests []Request
 	awaited  int // how many of them Next has given
 	held     int // replies that wait for Release
@@ -31,7 +31,7 @@ func (m *Model) Script(replies ...Reply) {
 func (m *Model) Reply(chunks ...string) { m.Script(Say(chunks...)) }
 
 // Otherwise has reply answer whenever the script is empty. Nil undoes it.
-func (m *Model) Otherwise(reply func(Request) Reply) { m.change(func() { m.improv = reply }) }
+func (m *Model) Otherwise(reply func(Request) Reply) { m.change(func() { m.fallback = reply }) }
 
 // Requests gives those so far, apart from side requests.
 func (m *Model) Requests() []Request {
@@ -42,7 +42,7 @@ func (m *Model) Requests() []Request {
 
 // Next waits for the first request that it has not given before.
 func (m *Model) Next(ctx context.Context) (request Request, err error) {
-	err = m.await(ctx, func() bool {
+	err = m.waitUntil(ctx, func() bool {
 		if m.awaited == len(m.requests) {
 			return false
 		}
@@ -62,7 +62,7 @@ func (m *Model) Held() int {
 
 // Unhold waits until a reply hangs or is held, and lets all such go on.
 func (m *Model) Unhold(ctx context.Context) error {
-	err := m.await(ctx, func() bool { return m.held > 0 })
+	err := m.waitUntil(ctx, func() bool { return m.held > 0 })
 	m.change(func() { m.releases, m.held = m.releases+1, 0 })
 	return err
 }
@@ -70,7 +70,7 @@ func (m *Model) Unhold(ctx context.Context) error {
 func (m *Model) hold(ctx context.Context) error {
 	var before int
 	m.change(func() { before, m.held = m.releases, m.held+1 })
-	err := m.await(ctx, func() bool { return m.releases > before })
+	err := m.waitUntil(ctx, func() bool { return m.releases > before })
 	m.change(func() {
 		if m.releases == before {
 			m.held--
@@ -84,17 +84,17 @@ func (m *Model) replyTo(ctx context.Context, request Request) (reply Reply, err 
 		return Say(SideText), nil
 	}
 	m.change(func() { m.requests = append(m.requests, request) })
-	var improv func(Request) Reply
-	err = m.await(ctx, func() bool {
+	var fallback func(Request) Reply
+	err = m.waitUntil(ctx, func() bool {
 		if len(m.script) > 0 {
 			reply, m.script = m.script[0], m.script[1:]
 			return true
 		}
-		improv = m.improv
-		return improv != nil
+		fallback = m.fallback
+		return fallback != nil
 	})
-	if improv != nil {
-		reply = improv(request)
+	if fallback != nil {
+		reply = fallback(request)
 	}
 	return reply, err
 }
@@ -109,8 +109,8 @@ func (m *Model) change(fn func()) {
 	}
 }
 
-// await returns once condition, which runs under the lock, holds.
-func (m *Model) await(ctx context.Context, condition func() bool) error {
+// waitUntil returns once condition, which runs under the lock, holds.
+func (m *Model) waitUntil(ctx context.Context, condition func() bool) error {
 	for ctx.Err() == nil {
 		m.mu.Lock()
 		if m.changed == nil {

@@ -58,13 +58,13 @@ var (
 func main() {
 	flag.Parse()
 	if *stage != "" {
-		playDaemon(*stage, *daemon)
+		runDaemonStage(*stage, *daemon)
 		return
 	}
 	_, err := term.MakeRaw(int(os.Stdin.Fd()))
 	check(err)
 	if *ignore != "" {
-		survive(*ignore, appendTo(*signals))
+		ignoreSignals(*ignore, appendTo(*signals))
 	}
 	if *daemon != "" {
 		check(daemonStage("parent", *daemon).Run())
@@ -92,7 +92,7 @@ func main() {
 	}
 	<-closed
 	if *ignore != "" {
-		time.Sleep(strayLife) // a closed terminal must not do the job of the signal that it ignored
+		time.Sleep(maxLifetime) // a closed terminal must not do the job of the signal that it ignored
 	}
 }
 

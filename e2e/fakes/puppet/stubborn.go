@@ -14,11 +14,11 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// strayLife bounds the processes that a failed test leaves behind.
-const strayLife = 10 * time.Minute
+// maxLifetime bounds the processes that a failed test leaves behind.
+const maxLifetime = 10 * time.Minute
 
-// survive catches the named signals, and writes a line for each that arrives.
-func survive(names string, record io.Writer) {
+// ignoreSignals catches the named signals, and writes a line for each that arrives.
+func ignoreSignals(names string, record io.Writer) {
 	caught := make(chan os.Signal, 16)
 	for name := range strings.SplitSeq(names, ",") {
 		number := unix.SignalNum("SIG" + strings.TrimPrefix(name, "SIG"))
@@ -36,11 +36,11 @@ func survive(names string, record io.Writer) {
 	}()
 }
 
-// playDaemon plays one half of a double fork.
-func playDaemon(stage, pidFile string) {
+// runDaemonStage plays one half of a double fork.
+func runDaemonStage(stage, pidFile string) {
 	signal.Ignore(syscall.SIGHUP)
 	if stage == "child" {
-		time.Sleep(strayLife)
+		time.Sleep(maxLifetime)
 		return
 	}
 	child := daemonStage("child", pidFile)

@@ -33,7 +33,7 @@ func (l *LAN) Relay(target string) *Relay {
 		l.t.Cleanup(func() { listener.Close() })
 		accepting.Go(func() {
 			for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
-				go r.pass(conn)
+				go r.forward(conn)
 			}
 		})
 		return listener.Addr().String()
@@ -46,7 +46,7 @@ func (l *LAN) Relay(target string) *Relay {
 // DropReplies, while on, lets requests through and breaks each connection as its reply comes.
 func (r *Relay) DropReplies(on bool) { r.dropping.Store(on) }
 
-func (r *Relay) pass(client net.Conn) {
+func (r *Relay) forward(client net.Conn) {
 	defer client.Close()
 	var server net.Conn
 	var err error

@@ -21,13 +21,13 @@ func (r Rig) Forward(t *testing.T, address string) string {
 	t.Cleanup(func() { listener.Close() })
 	go func() {
 		for inside, err := listener.Accept(); err == nil; inside, err = listener.Accept() {
-			go join(inside, address)
+			go forward(inside, address)
 		}
 	}()
 	return listener.Addr().String()
 }
 
-func join(inside net.Conn, address string) {
+func forward(inside net.Conn, address string) {
 	defer inside.Close()
 	outside, err := net.Dial("tcp", address)
 	if err != nil {

@@ -110,10 +110,10 @@ func (r Rig) Feed(t *testing.T, input string, args ...string) string {
 	t.Helper()
 	argv := r.Argv(args...)
 	cmd := exec.Command(argv[0], argv[1:]...)
-	var complaints bytes.Buffer
-	cmd.Stdin, cmd.Stderr = strings.NewReader(input), &complaints
+	var stderr bytes.Buffer
+	cmd.Stdin, cmd.Stderr = strings.NewReader(input), &stderr
 	output, err := cmd.Output()
-	require.NoError(t, err, "%q: %s", args, &complaints)
+	require.NoError(t, err, "%q: %s", args, &stderr)
 	return strings.TrimSpace(string(output))
 }
 
