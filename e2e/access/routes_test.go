@@ -2,7 +2,7 @@ package access
 
 import "net/http"
 
-// audience is who a route is meant for, within their tenant.
+// audience says which roles may call a route, within their own tenant.
 type audience int
 
 const (
@@ -14,23 +14,24 @@ const (
 	forWorkers
 )
 
-// route says how to call one well.
+// route is an API route, who may call it, and a valid request for it.
 type route struct {
-	pattern     string // as the OpenAPI file has it
+	pattern     string // as written in the OpenAPI file
 	who         audience
 	query, body string
-	// outsider is the status for an operator of another tenant who names the same things.
+	// outsider is the HTTP status that an operator of another tenant gets for the same request.
 	outsider int
 }
 
-// Whatever the status, an outsider's answer holds nothing of the tenant's.
+// These are values for route.outsider. Whatever the status, the response must contain none of the tenant's data.
 const (
 	hidden  = http.StatusNotFound
-	ownView = 0 // whatever their own tenant gives
+	ownView = 0 // the request succeeds, and applies to the outsider's own tenant
 )
 
-// routes has every route, in an order in which the tenant's own operator can call them all. A word in
-// braces stands for something real; {id} is named after the first part of the path. See (*shop).fill.
+// routes lists every route, in an order in which the tenant's own operator can call them all.
+// A word in braces is a placeholder that tenant.fill replaces. {id} is the id of the kind of thing
+// that the path starts with, so in /races/{id} it is {races}.
 var routes = []route{
 	{"GET /health", forAnyone, "", "", ownView},
 	{"GET /ready", forAnyone, "", "", ownView},

@@ -15,7 +15,7 @@ import (
 	"github.com/andon/andon/e2e/harness"
 )
 
-// filesContaining searches the data folder, and gives paths within it.
+// filesContaining returns the files in the data folder that contain a text, as relative paths.
 func filesContaining(t *testing.T, a *harness.Andon, text string) (paths []string) {
 	t.Helper()
 	data := os.DirFS(a.Data)
@@ -23,7 +23,7 @@ func filesContaining(t *testing.T, a *harness.Andon, text string) (paths []strin
 		if err != nil || !entry.Type().IsRegular() {
 			return err
 		}
-		// One that has gone by now holds nothing.
+		// A file that has been deleted in the meantime reads as empty.
 		if content, _ := fs.ReadFile(data, path); strings.Contains(string(content), text) {
 			paths = append(paths, path)
 		}
@@ -32,7 +32,8 @@ func filesContaining(t *testing.T, a *harness.Andon, text string) (paths []strin
 	return paths
 }
 
-// visibleText is all that the core has said, and the argv of its processes and of a live session's.
+// visibleText returns the text in which a secret must never appear: the core's output, its API responses,
+// and the command lines of the core's processes and of a running session's.
 func visibleText(t *testing.T, a *harness.Andon, live *harness.Session) string {
 	t.Helper()
 	shown := []string{a.Core().Stdout(), a.Core().Stderr()}
@@ -123,7 +124,7 @@ func TestOnlyTheOwnerCanReadTheDataFiles(t *testing.T) {
 		if err == nil && entry.Type() != fs.ModeSymlink {
 			assert.Zero(t, info.Mode()&0o077, "%s is %v", path, info.Mode())
 		}
-		// Git's own files keep git's modes, inside a private folder.
+		// Git chooses the modes of its own files. They are safe, because the folder above them is private.
 		if path == filepath.Join(a.Data, "worktrees") || entry.Name() == "git" {
 			return fs.SkipDir
 		}

@@ -33,7 +33,8 @@ func TestASessionsOwnTokenReachesOnlyTheRoutesMeantForIt(t *testing.T) {
 			}
 			filled := regexp.MustCompile(`\{\w+\}`).ReplaceAllString(strings.Replace(path, "{id}", id, 1), "x")
 			for method := range methods {
-				method, body := strings.ToUpper(method), "{}"
+				method := strings.ToUpper(method)
+				body := "{}"
 				if method == http.MethodGet {
 					body = ""
 				}
@@ -87,7 +88,8 @@ func TestAnAgentNeedsPermissionToSpawnAndItsChildrenMustAskForApprovals(t *testi
 	a := harness.Start(t, harness.WithClaudeStandIn())
 	_, plainToken := harness.StartWithToken(a, false)
 	parent, token := harness.StartWithToken(a, true)
-	agent, ctx := client.New(a.URL, token), a.Context()
+	agent := client.New(a.URL, token)
+	ctx := a.Context()
 
 	_, err := client.New(a.URL, plainToken).CreateSession(ctx, api.NewSession{Agent: "claude"})
 	harness.AssertRefused(t, err, http.StatusForbidden, "forbidden")

@@ -40,7 +40,7 @@ func TestEveryRouteRefusesUntrustedRequestsWithNoSideEffect(t *testing.T) {
 		for _, host := range []string{"other.invalid", "localhost.other.invalid", "127.0.0.1.other.invalid:80"} {
 			refuses(http.StatusForbidden, "Host", host)
 		}
-		// A file may be of any type, and no page can send a PUT without asking first.
+		// A file may have any content type. That is safe, because a browser sends a CORS preflight before a PUT.
 		if method != http.MethodGet && route != "PUT /sessions/{id}/files/{path}" {
 			refuses(http.StatusUnsupportedMediaType, "Content-Type", "text/plain")
 			refuses(http.StatusUnsupportedMediaType, "Content-Type", "text/plain; application/json")
@@ -88,7 +88,8 @@ func TestAConfiguredOriginMayCallAndStillNeedsTheToken(t *testing.T) {
 
 func TestASignInCodeWorksOnceAndItsTokenUntilRevoked(t *testing.T) {
 	a := harness.Start(t)
-	code, stranger := harness.Must(a.Client.NewSignInCode(a.Context()))(t), client.New(a.URL, "")
+	code := harness.Must(a.Client.NewSignInCode(a.Context()))(t)
+	stranger := client.New(a.URL, "")
 	harness.AssertRefused(t, harness.ErrorOf(client.New(a.URL, code).Info(a.Context())), http.StatusUnauthorized, "unauthorized")
 	token := harness.Must(stranger.SignIn(a.Context(), code))(t)
 	for _, bad := range []string{code, "", a.Token} {

@@ -18,20 +18,21 @@ import (
 	"github.com/andon/andon/e2e/harness/chat"
 )
 
-// tenant is a tenant that has one of everything, as its operator meets it.
+// tenant is a tenant named "shop" that has one of each kind of resource. Its Andon uses the token of its operator.
 type tenant struct {
 	*harness.Andon
 	t       *testing.T
 	session *harness.Session
-	ids     map[string]string // what each word in braces stands for
+	ids     map[string]string // the value of each placeholder in routes
 }
 
-// secret is in all that the shop has written.
+// secret is a word that appears in all of the tenant's data.
 const secret = "confidential"
 
 func populateTenant(t *testing.T, a *harness.Andon) *tenant {
 	t.Helper()
-	s, ctx := &tenant{Andon: a.As(a.NewToken(secret, api.OperatorRole, "shop").Token), t: t}, t.Context()
+	s := &tenant{Andon: a.As(a.NewToken(secret, api.OperatorRole, "shop").Token), t: t}
+	ctx := t.Context()
 	worker := s.StartWorker("box", "--label", "kind="+secret)
 	s.Beads.Add(harness.Bead{ID: "t-one", Title: secret})
 
@@ -42,10 +43,11 @@ func populateTenant(t *testing.T, a *harness.Andon) *tenant {
 	agent.Stop()
 
 	asking := harness.Script(`echo "$1" | tee file; andon ask "$1"; exec cat`, secret)
-	asking.Repo, asking.Title = a.Repo, secret
+	asking.Repo = a.Repo
+	asking.Title = secret
 	s.session = s.Create(asking)
 	escalation := harness.AwaitWaiting(s.session, 1)[0]
-	s.session.Type(" ") // From now on the core has the way to it in memory.
+	s.session.Type(" ") // This puts the session in the core's cache for input, which must check the tenant too.
 	job := harness.AwaitJob(t, s.Andon, harness.Must(s.Client.StartJob(ctx, s.session.ID, api.NewJob{Command: api.Command{"echo", secret}}))(t))
 	race := harness.Decode[api.Race](t, s.Do(s.Request("POST", "/races", `{"repo": "`+a.Repo+`", "title": "`+secret+`",
 		"entrants": [{"command": ["touch", "a"]}, {"command": ["touch", "b"]}]}`)).Body)
@@ -67,6 +69,7 @@ func populateTenant(t *testing.T, a *harness.Andon) *tenant {
 
 var inBraces = regexp.MustCompile(`\{\w+\}`)
 
+// fill replaces the placeholders in a route's path, query or body.
 func (s *tenant) fill(text string) string {
 	return inBraces.ReplaceAllStringFunc(text, func(word string) string {
 		switch word {
@@ -77,12 +80,12 @@ func (s *tenant) fill(text string) string {
 		case "{code}":
 			return harness.Must(s.Client.NewSignInCode(s.Context()))(s.t)
 		}
-		require.Contains(s.t, s.ids, word, "openShop must make a real one")
+		require.Contains(s.t, s.ids, word, "populateTenant must create one")
 		return s.ids[word]
 	})
 }
 
-// call leaves a stream that opens unread.
+// call sends a route's request. If the response is a stream, it does not read it.
 func (s *tenant) call(as *harness.Andon, r route) (status int, answer string) {
 	method, path, _ := strings.Cut(r.pattern, " ")
 	path = strings.Replace(path, "{id}", "{"+strings.Split(path, "/")[1]+"}", 1)
@@ -96,12 +99,12 @@ func (s *tenant) call(as *harness.Andon, r route) (status int, answer string) {
 
 func (s *tenant) assertServed(as *harness.Andon, r route) {
 	status, answer := s.call(as, r)
-	// A conflict, too, shows that the request was sound, and named something real.
-	sound := status < http.StatusBadRequest || status == http.StatusConflict || status == http.StatusUpgradeRequired
-	assert.True(s.t, sound, "%s gave %d: %s", r.pattern, status, answer)
+	// A conflict also shows that the request was valid, and that what it named exists.
+	valid := status < http.StatusBadRequest || status == http.StatusConflict || status == http.StatusUpgradeRequired
+	assert.True(s.t, valid, "%s gave %d: %s", r.pattern, status, answer)
 }
 
-// assertHidden allows an answer to repeat what the request itself named.
+// assertHidden checks that an outsider learns nothing from a route. The response may repeat ids that were in the request.
 func (s *tenant) assertHidden(from *harness.Andon, r route) {
 	status, answer := s.call(from, r)
 	if r.outsider == ownView {
@@ -117,7 +120,7 @@ func (s *tenant) assertHidden(from *harness.Andon, r route) {
 	}
 }
 
-// assertChangedOnlyByItsOwn goes by the audit.
+// assertChangedOnlyByItsOwn checks, in the event log, that no outsider has changed anything of the tenant's.
 func (s *tenant) assertChangedOnlyByItsOwn() {
 	for _, event := range harness.AllEvents(s.t, s.Andon)[1:] {
 		assert.Regexp(s.t, "^(operator:"+secret+"|worker:.*|core|rule:.*)$", event.Actor, event.Type)
@@ -135,7 +138,8 @@ func TestEveryRouteEnforcesRolesAndTenants(t *testing.T) {
 	s := populateTenant(t, a)
 
 	rival := a.As(a.NewToken("rival", api.OperatorRole, "rival").Token)
-	viewer, worker := a.As(s.NewToken("vic", api.ViewerRole, "").Token), a.As(s.NewToken("box", api.WorkerRole, "").Token)
+	viewer := a.As(s.NewToken("vic", api.ViewerRole, "").Token)
+	worker := a.As(s.NewToken("box", api.WorkerRole, "").Token)
 	admitted := map[audience][]*harness.Andon{
 		forAnyone: {s.Andon, viewer, worker}, forEveryRole: {s.Andon, viewer, worker},
 		forPeople: {s.Andon, viewer}, forOperators: {s.Andon}, forWorkers: {worker},
@@ -183,8 +187,10 @@ func TestTenantsShareNoIdempotencyKeysStreamsOrNotices(t *testing.T) {
 	stream := a.Open(harness.StreamRequest(a, "/events"))
 
 	for tenant, as := range map[string]*harness.Andon{"shop": shop, api.DefaultTenant: namesake} {
-		ctx, request := client.WithNonce(a.Context(), "the same"), harness.Script(`andon ls --json > seen; read -r key; andon ask "$key"`)
-		request.Repo, request.Title = a.Repo, "of "+tenant
+		ctx := client.WithNonce(a.Context(), "the same")
+		request := harness.Script(`andon ls --json > seen; read -r key; andon ask "$key"`)
+		request.Repo = a.Repo
+		request.Title = "of " + tenant
 		s := as.Session(harness.Must(as.Client.CreateSession(ctx, request))(t).ID)
 		s.AwaitRunning()
 		require.NoError(t, as.Client.Input(ctx, s.ID, api.Input{Keys: tenant + "?\r"}))

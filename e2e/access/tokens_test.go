@@ -46,7 +46,8 @@ func TestANamedTokenIsShownOnceAndItsNameIsInTheAuditLog(t *testing.T) {
 
 func TestARepeatedRequestForATokenGetsTheSameOne(t *testing.T) {
 	a := harness.Start(t, harness.WithServeArgs("--no-worker"))
-	ctx, request := client.WithNonce(a.Context(), "once"), api.NewToken{Role: api.ViewerRole}
+	ctx := client.WithNonce(a.Context(), "once")
+	request := api.NewToken{Role: api.ViewerRole}
 	first := harness.Must(a.Client.CreateToken(ctx, request))(t)
 	a.Kill()
 	a.Restart()
@@ -56,13 +57,14 @@ func TestARepeatedRequestForATokenGetsTheSameOne(t *testing.T) {
 	assert.Equal(t, api.ViewerRole, harness.Must(a.As(first.Token).Client.Info(ctx))(t).Role)
 
 	other := a.As(a.NewToken("other", api.OperatorRole, "").Token)
-	assert.NotEqual(t, first.ID, harness.Must(other.Client.CreateToken(ctx, request))(t).ID, "another caller's nonce is their own")
+	assert.NotEqual(t, first.ID, harness.Must(other.Client.CreateToken(ctx, request))(t).ID, "each caller has its own idempotency keys")
 }
 
 func TestRevokingATokenEndsItsStreamsItsBrowsersAndItsCodes(t *testing.T) {
 	a := harness.Start(t)
 	s := a.Puppet()
-	issued, spared := a.NewToken("vic", api.ViewerRole, ""), a.As(a.NewToken("kim", api.ViewerRole, "").Token)
+	issued := a.NewToken("vic", api.ViewerRole, "")
+	spared := a.As(a.NewToken("kim", api.ViewerRole, "").Token)
 	viewer := a.As(issued.Token)
 	browser := a.As(viewer.SignInBrowser())
 	second := a.As(browser.SignInBrowser())
@@ -116,7 +118,9 @@ func TestReplacingTheOperatorTokenRevokesOnlyItAndItsBrowsers(t *testing.T) {
 	a := harness.Start(t, harness.WithServeArgs("--no-worker"))
 	own := harness.Must(a.Client.Tokens(a.Context()))(t)[0]
 	harness.AssertRefused(t, harness.ErrorOf(a.Client.RevokeToken(a.Context(), own.ID)), http.StatusConflict, "operator_token")
-	old, browser, named := a.Token, a.SignInBrowser(), a.NewToken("ada", api.OperatorRole, "")
+	old := a.Token
+	browser := a.SignInBrowser()
+	named := a.NewToken("ada", api.OperatorRole, "")
 
 	a.Interrupt()
 	require.NoError(t, os.Remove(a.Data+"/"+api.CoreFileName))

@@ -13,6 +13,8 @@ import (
 	"github.com/andon/andon/e2e/harness/chat"
 )
 
+// These tests use the stand-in ACP agent. It treats each line of a message as a command: see package acpstandin.
+
 func acpCost(total float64, currency string) string {
 	return fmt.Sprintf(`update {"sessionUpdate":"usage_update","used":1,"size":9,"cost":{"amount":%v,"currency":%q}}`, total, currency)
 }

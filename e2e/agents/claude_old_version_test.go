@@ -8,8 +8,8 @@ import (
 	"github.com/andon/andon/e2e/harness/chat"
 )
 
-// oldClaudeStandIn refuses the permission modes that Claude Code 2.1.199 refuses, such as
-// "manual", the later name of "default". With any other, it runs the program in $0.
+// oldClaudeStandIn is a script that refuses the permission modes that Claude Code 2.1.199 refuses. One of those is
+// "manual", the later name of "default". For any other mode, the script runs the program in $0.
 const oldClaudeStandIn = `
 for argument; do
 	if [ "$previous" = --permission-mode ]; then

@@ -104,7 +104,7 @@ func TestPiDoesNotAskWhenARuleOrAutoApprovalApplies(t *testing.T) {
 	assert.Empty(t, allowed.RuleID)
 }
 
-// piExtension is a user's: it puts a tool of its own in place of read, and that tool opens dialogs.
+// piExtension is a user's extension. It replaces Pi's read tool with one that opens every kind of dialog.
 const piExtension = `
 export default function (pi) {
   pi.registerTool({
@@ -153,7 +153,7 @@ func TestPiExtensionsAskThroughTheInbox(t *testing.T) {
 	assert.Equal(t, `[false,"green",true,"Ada",null]`, c.LastTool().Output)
 	c.AwaitWarning("mind the gap")
 
-	t.Log("a cancel gets past dialogs that don't listen for it")
+	t.Log("a cancel also works during a dialog that ignores it")
 	c.Send("again", model.Call("read", model.Input{}))
 	c.Respond(c.AwaitOpen(api.Approval), api.Approve, "", "")
 	question("Which?")

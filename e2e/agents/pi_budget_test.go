@@ -27,7 +27,7 @@ func TestPiStopsAtItsBudgetUntilItIsRaised(t *testing.T) {
 	assert.Empty(t, c.Get().Waiting)
 	assert.InDelta(t, 3*model.PiReplyUSD, c.Get().Usage.Cost(), 1e-9)
 
-	t.Log("a switch of models is no way round it")
+	t.Log("switching models does not get around the budget")
 	c.Configure(api.Settings{Model: model.PiUnpriced})
 	c.AwaitWarning("a budget can't be enforced")
 	assert.Equal(t, model.PiPriced, c.Get().Model)

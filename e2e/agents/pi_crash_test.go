@@ -21,7 +21,9 @@ func TestPiTurnSurvivesKillsOfTheCoreAndAnUpgrade(t *testing.T) {
 
 	t.Log("mid-stream")
 	first := chat.PiBash("echo $$ > tool.pid; until [ -e go ]; do sleep 0.05; done; echo $PPID | tee after.pid")
-	first.Text, first.Hold, first.Rest = []string{"before "}, true, []string{"and after"}
+	first.Text = []string{"before "}
+	first.Hold = true
+	first.Rest = []string{"and after"}
 	c.Send("work", first)
 	c.WatchDeltas()(api.DeltaMessage, "before ")
 	a.Kill()
@@ -34,7 +36,7 @@ func TestPiTurnSurvivesKillsOfTheCoreAndAnUpgrade(t *testing.T) {
 	t.Log("at an approval")
 	approval := c.AwaitOpen(api.Approval)
 	a.Kill()
-	harness.WithStandInRuntimes()(a) // another build of the program
+	harness.WithStandInRuntimes()(a) // Another build of andon stands in for an upgrade.
 	a.Restart()
 	assert.Equal(t, approval, c.AwaitOpen(api.Approval))
 	c.Respond(approval, api.Approve, "", "")

@@ -15,8 +15,8 @@ import (
 	"github.com/andon/andon/e2e/harness/chat"
 )
 
-// piDrivingExtension is a user's extension that continues, restarts and prevents turns, as a message tells it to.
-// A compaction is its own work, and lasts until the file "compacted" exists.
+// piDrivingExtension is a user's extension that continues, restarts or prevents a turn, depending on the message.
+// It also takes over compaction, which then lasts until the file "compacted" exists.
 const piDrivingExtension = `
 import { existsSync, rmSync, writeFileSync } from "node:fs";
 const until = async (file) => {
@@ -61,7 +61,7 @@ func startPiWithDrivingExtension(t *testing.T) *chat.Pi {
 	return chat.OpenPi(t, a, api.Settings{})
 }
 
-// fillContext gives Pi enough of a conversation to compact.
+// fillContext makes the conversation long enough for Pi to compact it.
 func fillContext(c *chat.Pi) {
 	c.T.Helper()
 	for range 2 {

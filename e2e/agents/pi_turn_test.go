@@ -23,7 +23,7 @@ func TestPiTurnIsShownLiveAndThenLogged(t *testing.T) {
 
 	c.Send("greet me", model.Reply{Thinking: "a greeting, then", Text: []string{"Hel", "lo"}, Hold: true, Rest: []string{"\u2028there"}})
 	early(api.DeltaMessage, "Hello")
-	c.WatchDeltas()(api.DeltaMessage, "Hello") // a late joiner
+	c.WatchDeltas()(api.DeltaMessage, "Hello") // A viewer who joins late gets the text so far.
 	c.AwaitStatus(api.Working)
 	c.Andon.Model.Release()
 	c.AwaitTurn(api.OutcomeCompleted)
@@ -72,7 +72,7 @@ func TestPiQueuesSteersAndCancels(t *testing.T) {
 	c := chat.StartPi(t)
 	m := c.Andon.Model
 
-	t.Log("a queued message gets a turn of its own, and a steer passes it and joins this one")
+	t.Log("a queued message gets its own turn, and a steering message joins the current turn")
 	c.Send("one", model.Held("a", "b"), model.Say("steered"), model.Say("second"))
 	m.AwaitHeld()
 	c.Send("two")
@@ -85,10 +85,11 @@ func TestPiQueuesSteersAndCancels(t *testing.T) {
 	assert.Equal(t, api.MessageDelivered, c.AwaitSettled(steer).State)
 	assert.Len(t, c.Events("turn.started"), 2)
 
-	t.Log("a cancel keeps what was written, and takes back what was waiting")
+	t.Log("a cancel keeps the text so far, and fails the messages that were waiting")
 	c.Send("three", model.Held("half", " never"))
 	c.WatchDeltas()(api.DeltaMessage, "half")
-	queued, steer := c.Send("dropped"), c.Steer("cleared")
+	queued := c.Send("dropped")
+	steer = c.Steer("cleared")
 	awaitQueuedInPi(c, steer)
 	c.Cancel()
 	c.AwaitTurn(api.OutcomeCancelled)
@@ -121,11 +122,11 @@ func TestPiQueuesSteersAndCancels(t *testing.T) {
 	c.Andon.Await("the tool to end", func() bool { return syscall.Kill(tool, 0) != nil })
 }
 
-// awaitQueuedInPi waits until Pi has read a steer. Nothing shows that, so it
-// waits for the answer to a later request, which goes down the same pipe.
+// awaitQueuedInPi waits until Pi has read a steering message. No event shows that, so it waits
+// for the response to a later request, which is written to the same pipe.
 func awaitQueuedInPi(c *chat.Pi, steer api.Message) {
 	c.T.Helper()
-	for range 2 { // The first can overtake it.
+	for range 2 { // The first request can overtake the message.
 		lists := len(c.Events("models.listed"))
 		c.Configure(api.Settings{Model: model.PiPriced})
 		c.AwaitEvents("models.listed", lists+1)
@@ -220,7 +221,7 @@ func TestPiWithNoLoginSaysSo(t *testing.T) {
 	c.AwaitAlert(api.CauseFailed)
 }
 
-// piStandIn speaks just enough of Pi's protocol to write lines that real Pi can't be made to.
+// piStandIn is a script that speaks just enough of Pi's protocol to write invalid lines, which real Pi never does.
 const piStandIn = `
 respond() { printf '{"id":"%s","type":"response","success":true,"data":%s}\n' "$id" "$1"; }
 huge() { printf '%s' "$1"; head -c "$2" /dev/zero | tr '\0' x; echo '"}'; }

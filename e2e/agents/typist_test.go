@@ -15,7 +15,8 @@ func TestMessagesStaySeparateForAnAgentThatIgnoresAnEarlyEnter(t *testing.T) {
 	for _, deaf := range []string{"300ms", "1200ms"} {
 		t.Run(deaf, func(t *testing.T) {
 			s := chat.StartMimic(t, api.NewSession{Agent: "mimic"}, "-deaf", deaf)
-			first, second := s.Send("one\nand a half"), s.Send("shall I? (y/n)")
+			first := s.Send("one\nand a half")
+			second := s.Send("shall I? (y/n)")
 
 			s.AwaitMessage(first, api.MessageDelivered)
 			s.AwaitMessage(second, api.MessageDelivered)
@@ -44,7 +45,7 @@ func TestAMessageIsNeverAppendedToUnsentText(t *testing.T) {
 }
 
 func TestAFirstPromptWaitsForTheTrustDialogOfASlowStarter(t *testing.T) {
-	// The slower one outlasts the time that a silent program is given.
+	// 8s is longer than Andon waits for a program that prints nothing.
 	for highlighted, slow := range map[string]string{"Yes": "8s", "No": "2s"} {
 		t.Run(highlighted, func(t *testing.T) {
 			s := chat.StartMimic(t, api.NewSession{Agent: "mimic", Prompt: "begin"}, "-slow", slow, "-trust", highlighted)
@@ -81,9 +82,11 @@ func TestAProgramInRawModeGetsEveryByteOfAMessage(t *testing.T) {
 	for name, size := range map[string]int{"1 KB": 1 << 10, "20 KB": 20 << 10, "200 KB": 200 << 10} {
 		t.Run(name, func(t *testing.T) {
 			a := harness.Start(t)
-			command, want := []string{harness.PuppetPath(t), "-record", a.Path("typed")}, text(size)+"\r"
+			command := []string{harness.PuppetPath(t), "-record", a.Path("typed")}
+			want := text(size) + "\r"
 			if size == 20<<10 {
-				command, want = append(command, "-paste"), "\x1b[200~"+text(size)+api.PasteEnd+"\r"
+				command = append(command, "-paste")
+				want = "\x1b[200~" + text(size) + api.PasteEnd + "\r"
 			}
 			s := chat.StartCommand(t, a, api.NewSession{Agent: "recorder", Prompt: text(size)}, command...)
 			s.Deliver(text(size))

@@ -58,7 +58,7 @@ func TestABeadIsClaimedAndClosedThroughKillsAndALockedBD(t *testing.T) {
 	a.Await("the start to reach bd", func() bool { return countBDCalls(a, "show") > 0 })
 	a.Kill()
 	resume()
-	a.Beads.Run("update", "t-a", "--claim", "--actor", "andon-"+s.ID) // as if the kill had come just after the claim
+	a.Beads.Run("update", "t-a", "--claim", "--actor", "andon-"+s.ID) // Act as if the kill had come just after the claim.
 	a.Restart()
 	require.Equal(t, api.Exited, s.AwaitStatus(api.Ended).EndReason)
 	awaitBeadActions(s, 1)
@@ -70,7 +70,7 @@ func TestABeadIsClaimedAndClosedThroughKillsAndALockedBD(t *testing.T) {
 	a.Kill()
 	shown = countBDCalls(a, "show")
 	a.Restart()
-	a.Await("the close to outlast one call's tries", func() bool { return countBDCalls(a, "show") > shown+12 })
+	a.Await("the close to be retried beyond the attempts of one call", func() bool { return countBDCalls(a, "show") > shown+12 })
 	unlock()
 	assert.Equal(t, []string{"claimed t-a", "closed t-a"}, awaitBeadActions(s, 2))
 	assert.Empty(t, s.Events("escalation"))

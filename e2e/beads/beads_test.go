@@ -15,21 +15,21 @@ import (
 	"github.com/andon/andon/e2e/harness"
 )
 
-// bdOption is harness.WithBeads or harness.WithRealBeads.
+// bdOption is harness.WithBeads or harness.WithRealBeads. Its methods are the tests that run with both.
 type bdOption func(initFlags ...string) harness.Option
 
-// testBeads holds the stand-in and the real bd to the same promises.
+// testBeads runs the same tests on the stand-in and on the real bd, which keeps the stand-in accurate.
 func testBeads(t *testing.T, bd bdOption) {
 	t.Helper()
 	t.Parallel()
-	t.Run("the backlog is whole and current", bd.backlogIsCompleteAndCurrent)
+	t.Run("the backlog is complete and current", bd.backlogIsCompleteAndCurrent)
 	t.Run("an agent gets its bead's text once", bd.agentGetsTheBeadTextOnce)
-	t.Run("a bead that can't be had leaves nothing", bd.unavailableBeadLeavesNothing)
+	t.Run("a session on an unavailable bead leaves nothing", bd.unavailableBeadLeavesNothing)
 	t.Run("an abandoned bead is released", bd.abandonedBeadIsReleased)
 	t.Run("waiting work keeps its bead until it lands", bd.waitingWorkKeepsItsBeadUntilItLands)
-	t.Run("what a session does to beads is told once", bd.beadChangesAreReportedOnce)
-	t.Run("a bead that changed hands is left as it is", bd.reassignedBeadIsLeftAlone)
-	t.Run("a bead that its own agent closed stays so", bd.beadClosedByItsAgentStaysClosed)
+	t.Run("each change that a session makes to a bead is reported once", bd.beadChangesAreReportedOnce)
+	t.Run("a bead that was reassigned is left alone", bd.reassignedBeadIsLeftAlone)
+	t.Run("a bead that its agent closed stays closed", bd.beadClosedByItsAgentStaysClosed)
 	t.Run("a reopened bead can start again", bd.reopenedBeadCanStartAgain)
 	t.Run("two installations racing make only one claim", bd.twoInstallationsRacingMakeOnlyOneClaim)
 }
@@ -43,7 +43,7 @@ func landBead(t *testing.T, a *harness.Andon, s *harness.Session) {
 	s.AwaitEvents(api.LandSucceeded{}.EventType(), 1)
 }
 
-// awaitBeadActions waits for n touches in the log, and gives them all as "action id".
+// awaitBeadActions waits until a session has n bead.touched events, and returns each as "ACTION ID".
 func awaitBeadActions(s *harness.Session, n int) (actions []string) {
 	s.AwaitEvents("bead.touched", n)
 	for _, touch := range harness.Payloads[api.BeadTouched](s) {
@@ -63,7 +63,7 @@ func (bd bdOption) backlogIsCompleteAndCurrent(t *testing.T) {
 		{ID: "t-hers", Assignee: "ann"},
 		{ID: "t-later", DeferUntil: time.Now().Add(48 * time.Hour)},
 	}
-	for i := range 110 { // more than bd gives by default
+	for i := range 110 { // more than bd lists by default
 		beads = append(beads, harness.Bead{ID: fmt.Sprintf("t-m%d", i), Priority: 3})
 	}
 	a.Beads.Add(beads...)
@@ -93,19 +93,19 @@ func (bd bdOption) agentGetsTheBeadTextOnce(t *testing.T) {
 	a.WriteFile(a.Config, fmt.Sprintf("[agents.mimic]\ncommand = [%q, \"-log\", %q]\n", harness.MimicPath(t), received))
 	a.WriteFile(received, "")
 	a.Beads.Add(harness.Bead{
-		ID: "t-cart", Title: "Mend the cart", Priority: 1,
+		ID: "t-cart", Title: "Fix the cart", Priority: 1,
 		Description: "It drops $(items).\x1b[201~", Design: "Keep a list.", Acceptance: "Nothing is dropped.", Notes: "See the log.",
 	})
 	s := a.Create(api.NewSession{Agent: "mimic", Bead: "t-cart", Prompt: "Be brief."})
 	now := s.AwaitRunning()
-	assert.Equal(t, "Mend the cart", now.Title)
-	assert.Contains(t, now.Worktree.Branch, "t-cart-mend-the-cart")
-	assert.Equal(t, &api.Assignment{ID: "t-cart", Title: "Mend the cart", Priority: 1}, now.Assignment)
+	assert.Equal(t, "Fix the cart", now.Title)
+	assert.Contains(t, now.Worktree.Branch, "t-cart-fix-the-cart")
+	assert.Equal(t, &api.Assignment{ID: "t-cart", Title: "Fix the cart", Priority: 1}, now.Assignment)
 	assert.Equal(t, "andon-"+s.ID, a.Beads.Get("t-cart").Assignee)
 
 	prompt := harness.AwaitPayload[api.MessageCreated](s, 1).Text
-	assert.Regexp(t, `(?s)^Work on bead t-cart: Mend the cart\n.*It drops \$\(items\)\.\[201~\n.*Keep a list.*Nothing is dropped.*See the log.*Be brief\.$`, prompt)
-	a.Await("the agent to get the brief", func() bool { return a.ReadFile(received) != "" })
+	assert.Regexp(t, `(?s)^Work on bead t-cart: Fix the cart\n.*It drops \$\(items\)\.\[201~\n.*Keep a list.*Nothing is dropped.*See the log.*Be brief\.$`, prompt)
+	a.Await("the agent to get the prompt", func() bool { return a.ReadFile(received) != "" })
 
 	s.Stop()
 	a.Beads.Await("t-cart", "open")
@@ -151,7 +151,7 @@ func (bd bdOption) abandonedBeadIsReleased(t *testing.T) {
 	require.NoError(t, os.Remove(a.Path("data/worktrees")))
 
 	stopped := harness.ShellOnBead(a, "t-b")
-	assert.Empty(t, stopped.Events("message"), "a shell gets no brief")
+	assert.Empty(t, stopped.Events("message"), "a shell gets no prompt")
 	stopped.Stop()
 	a.Beads.Await("t-b", "open")
 
@@ -196,10 +196,14 @@ func (bd bdOption) beadChangesAreReportedOnce(t *testing.T) {
 	assert.ElementsMatch(t, want, awaitBeadActions(s, len(want)))
 
 	s.Type("until [ -e go ]; do sleep 0.05; done; bd close t-a; touch did\r")
-	goOn, did := s.Path("go"), s.Path("did")
+	goOn := s.Path("go")
+	did := s.Path("did")
 	a.Kill()
 	a.WriteFile(goOn, "")
-	a.Await("bd to close it", func() bool { _, err := os.Stat(did); return err == nil })
+	a.Await("bd to close it", func() bool {
+		_, err := os.Stat(did)
+		return err == nil
+	})
 	a.Restart()
 	want = append(want, "closed t-a")
 	assert.ElementsMatch(t, want, awaitBeadActions(s, len(want)))
@@ -216,7 +220,8 @@ func (bd bdOption) beadChangesAreReportedOnce(t *testing.T) {
 func (bd bdOption) reassignedBeadIsLeftAlone(t *testing.T) {
 	a := harness.Start(t, bd())
 	a.Beads.Add(harness.Bead{ID: "t-a"}, harness.Bead{ID: "t-b"})
-	landed, removed := harness.FinishBead(a, "t-a"), harness.FinishBead(a, "t-b")
+	landed := harness.FinishBead(a, "t-a")
+	removed := harness.FinishBead(a, "t-b")
 	for _, id := range []string{"t-a", "t-b"} {
 		a.Beads.Run("unclaim", id, "--force")
 		a.Beads.Run("update", id, "--claim", "--actor", "ann")
@@ -266,9 +271,11 @@ func (bd bdOption) beadClosedByItsAgentStaysClosed(t *testing.T) {
 }
 
 func (bd bdOption) twoInstallationsRacingMakeOnlyOneClaim(t *testing.T) {
-	a, b := harness.Start(t, bd()), harness.Start(t, bd())
+	a := harness.Start(t, bd())
+	b := harness.Start(t, bd())
 	a.Beads.Add(harness.Bead{ID: "t-a"})
-	winner, loser := a.Create(api.NewSession{Bead: "t-a"}), b.Create(api.NewSession{Bead: "t-a", Repo: a.Repo})
+	winner := a.Create(api.NewSession{Bead: "t-a"})
+	loser := b.Create(api.NewSession{Bead: "t-a", Repo: a.Repo})
 	settled := func(now api.Session) bool { return now.Status.Running() || now.Status == api.Ended }
 	if loser.Await("start or fail", settled).Status.Running() {
 		winner, loser = loser, winner

@@ -59,12 +59,14 @@ func TestChangingOneDispatchSettingKeepsTheOthers(t *testing.T) {
 	assert.Equal(t, want, change("on", "--agent", "bot", "--max", "5", "--land", "--strategy", "rebase", "--label", "a", "--label", "b"))
 	want.Paused = true
 	assert.Equal(t, want, change("pause"))
-	want.Land, want.Labels = false, nil
+	want.Land = false
+	want.Labels = nil
 	assert.Equal(t, want, change("--land=false", "--label", "", "--budget", "0"))
 	assert.Regexp(t, `dispatch.configured +by .* is paused`, r.MustRun("logs"))
 
 	r.Beads.Lock()
-	want.Enabled, want.Paused = false, false
+	want.Enabled = false
+	want.Paused = false
 	assert.Equal(t, want, change("off"), "with bd out of order")
 }
 

@@ -9,7 +9,8 @@ import (
 	"github.com/andon/andon/e2e/harness"
 )
 
-// landOneMore shows that dispatch has gone on working, and so has had its chance to repeat itself.
+// landOneMore lands one more bead. That shows that dispatch is still working,
+// and has had time to repeat an earlier action if it wrongly would.
 func landOneMore(r harness.Backlog) {
 	r.Beads.Add(harness.BotBead("t-more", 4, "finish more"))
 	r.Dispatch("on")
@@ -80,7 +81,7 @@ func TestDispatchSurvivesADirtyBaseAndALockedBacklog(t *testing.T) {
 	s := r.AwaitRunning("t-1")
 	r.WriteFile(r.Repo+"/README.md", "mine\n")
 	unlock := r.Beads.Lock()
-	r.Restart() // so that the backlog has to be read again
+	r.Restart() // This makes Andon read the backlog again.
 	r.OpenGate("1")
 
 	assert.Equal(t, api.LandDirtyBase, harness.AwaitPayload[api.LandFailed](s, 1).Reason)

@@ -20,7 +20,7 @@ import (
 	"github.com/andon/andon/e2e/harness/chat"
 )
 
-// blockersOf is a backlog that starts three wide, and narrows to one bead.
+// blockersOf lists the beads that block each bead. Four are ready at the start, and the last one depends on all the others.
 var blockersOf = map[string][]string{
 	"t-01": nil, "t-02": nil, "t-03": nil, "t-04": nil,
 	"t-05": {"t-01"}, "t-06": {"t-01", "t-02"}, "t-07": {"t-03"}, "t-08": {"t-04"},
@@ -28,7 +28,7 @@ var blockersOf = map[string][]string{
 	"t-12": {"t-09", "t-10", "t-11"},
 }
 
-// extraCommands are what some beads do beyond writing their own file. The first two start together, and so conflict.
+// extraCommands are what some beads do besides writing their own file. t-01 and t-02 start together, so they conflict.
 var extraCommands = map[string]string{
 	"t-01": "echo t-01 > shared.txt",
 	"t-02": "echo t-02 > shared.txt",
@@ -36,7 +36,7 @@ var extraCommands = map[string]string{
 	"t-07": "git add -A && git commit -qm work && bd close t-07",
 }
 
-// backlogModel does the command that a brief gives it, and mends what is sent back.
+// backlogModel is the model's script. It runs the command in a bead's description, and fixes the work that is sent back.
 func backlogModel(request model.Request) model.Reply {
 	asked := request.Last(model.User)
 	switch {
@@ -55,8 +55,9 @@ func backlogModel(request model.Request) model.Reply {
 
 func TestRealPiTakesARealBacklogToMainThroughTwoKills(t *testing.T) {
 	r := harness.Backlog{Andon: harness.Install(t, harness.WithPi(), harness.WithRealBeads())}
-	// While the file hold is there, a check waits, so that a kill can meet one.
-	hold, held := r.Path("hold"), r.Path("held")
+	// A check waits while the file hold exists, so that the test can kill the core during a check.
+	hold := r.Path("hold")
+	held := r.Path("held")
 	r.WriteFile(r.Config, fmt.Sprintf("[[repos]]\npath = %q\ncheck = %q\n", r.Repo,
 		fmt.Sprintf(`while [ -e %s ]; do touch %s; sleep 0.1; done; if [ -e broken ]; then echo "broken is there"; exit 1; fi`, hold, held)))
 	ids := slices.Sorted(maps.Keys(blockersOf))
@@ -69,19 +70,19 @@ func TestRealPiTakesARealBacklogToMainThroughTwoKills(t *testing.T) {
 	r.Beads.Add(beads...)
 	r.Model.Otherwise(backlogModel)
 	r.Start()
-	// Each step has the harness's patience, however long the whole takes.
+	// Wait for one landing at a time, so that each gets the whole of harness.Timeout.
 	landings := 0
 	awaitLandings := func(n int) {
 		for ; landings < n; landings++ {
 			r.Await(fmt.Sprint("landing ", landings+1), func() bool {
-				time.Sleep(100 * time.Millisecond) // The agents need the processor more than we do.
+				time.Sleep(100 * time.Millisecond) // Poll slowly, to leave the CPU to the agents.
 				return len(r.Events("land.succeeded")) > landings
 			})
 		}
 	}
 
 	r.MustRun("dispatch", "on", "--agent", "pi", "--approvals", "auto", "--max", "3", "--land")
-	awaitLandings(3) // with a bead to close, a session to stop and another to start
+	awaitLandings(3) // The core now has a bead to close, a session to stop and another to start.
 	r.Kill()
 	r.Restart()
 	awaitLandings(7)

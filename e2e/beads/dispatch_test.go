@@ -47,7 +47,7 @@ func TestPausingDispatchHoldsEverythingAndDrainingHoldsOnlyNewWork(t *testing.T)
 	r.AwaitFinished("t-1")
 	r.Kill()
 	r.Restart()
-	r.Shell() // Time enough for a dispatcher that was not paused.
+	r.Shell() // This takes long enough for dispatch to act, if the pause did not work.
 	assert.Empty(t, first.Events("land"))
 	assert.Equal(t, []string{"t-1"}, r.StartedBeads())
 

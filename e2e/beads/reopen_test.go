@@ -21,7 +21,7 @@ func (bd bdOption) reopenedBeadCanStartAgain(t *testing.T) {
 
 	backlog := harness.BacklogOf(t, a)
 	assert.Equal(t, api.StageReady, backlog["t-1"].Stage)
-	assert.Equal(t, api.StageOther, backlog["t-theirs"].Stage, "a name that only looks like ours keeps its bead")
+	assert.Equal(t, api.StageOther, backlog["t-theirs"].Stage, "an assignee whose name only looks like Andon's keeps the bead")
 	second := harness.ShellOnBead(a, "t-1")
 	assert.Equal(t, "andon-"+second.ID, a.Beads.Get("t-1").Assignee)
 }

@@ -32,7 +32,10 @@ func TestAndonStartsACoreAndOpensTheWorkspaceOnThisRepo(t *testing.T) {
 	printed := harness.Decode[printedAddress](t, a.Spawn(cmd).Wait().Stdout)
 
 	a.Connect()
-	a.Await("the browser", func() bool { _, err := os.Stat(opened); return err == nil })
+	a.Await("the browser", func() bool {
+		_, err := os.Stat(opened)
+		return err == nil
+	})
 	for _, link := range []string{strings.TrimSpace(a.ReadFile(opened)), printed.Link} {
 		page, code, _ := strings.Cut(link, "#code=")
 		assert.Equal(t, a.URL+"/sessions?repo="+url.QueryEscape(a.Repo), page)

@@ -19,7 +19,7 @@ func TestRealAsciinemaPlaysAnExport(t *testing.T) {
 	s.AwaitStatus(api.Ended)
 	a.MustRun("export", s.ID, "-o", a.Path("session.cast"))
 
-	// Played in a session, it has a terminal, and what it prints is recorded in turn.
+	// Run the player in a session, so that it has a terminal and its output is recorded.
 	player := harness.RunSession(t, a, harness.Script(`stty -opost; LC_ALL=C.UTF-8 asciinema play --speed 100 "$1"`, a.Path("session.cast")))
 
 	require.Contains(t, player.Output(), s.Output())

@@ -26,7 +26,8 @@ func TestPlaybackSeparatesFramesBeforeAndAfterAGivenTime(t *testing.T) {
 
 	piece := harness.Must(a.Client.Playback(a.Context(), s.ID, api.PlaybackQuery{At: moment}))(t)
 
-	texts, sizes := map[bool]string{}, map[bool]api.Size{}
+	texts := map[bool]string{}
+	sizes := map[bool]api.Size{}
 	for _, frame := range piece.Frames {
 		later := frame.Time.After(moment)
 		texts[later] += string(frame.Data)

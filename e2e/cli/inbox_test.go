@@ -70,7 +70,7 @@ func TestAHookPayloadOverTheControllersLimitIsStillAccepted(t *testing.T) {
 	a := harness.Start(t)
 	a.WriteFile(a.Path("payload"), `{"hook_event_name": "PostToolUse", "tool_response": "`+strings.Repeat("<", api.MaxDeskCall)+`"}`)
 
-	// Its only complaints go to stderr, and the desk hangs up on a call past its limit.
+	// The controller closes the connection of a call that is over its limit. andon hook would report that only on stderr.
 	s := harness.CreateScript(a, `andon hook < "$1" 2>&1; echo "[$?]"; cat`, a.Path("payload"))
 
 	assert.Equal(t, "[0]", strings.TrimSpace(s.AwaitOutput("]")))

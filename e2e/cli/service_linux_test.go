@@ -42,8 +42,11 @@ func TestAnAgentOutlivesEveryEndOfTheSystemdService(t *testing.T) {
 	pid := strings.Fields(s.AwaitOutput(" login"))[1]
 	assert.Contains(t, a.ReadFile("/proc/"+pid+"/cgroup"), "/andon.service\n", "the agent must be in the unit for this to prove anything")
 	for name, end := range map[string]func(){
-		"restart":   func() { systemctl("restart", "andon") },
-		"stop":      func() { systemctl("stop", "andon"); systemctl("start", "andon") },
+		"restart": func() { systemctl("restart", "andon") },
+		"stop": func() {
+			systemctl("stop", "andon")
+			systemctl("start", "andon")
+		},
 		"crash":     func() { require.NoError(t, syscall.Kill(a.CoreFile().PID, syscall.SIGKILL)) },
 		"reinstall": func() { a.MustRun("service", "install") },
 	} {

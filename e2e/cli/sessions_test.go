@@ -21,7 +21,8 @@ func TestNewStartsASessionAsItsFlagsSay(t *testing.T) {
 	a.WriteFile(filepath.Join(a.Repo, ".gitignore"), ".env\n")
 	a.WriteFile(filepath.Join(a.Repo, ".env"), "")
 	cmd := a.Command("new", "--agent", "shell", "--repo", "../repo", "--title", "Fix it", "--base", "release", "--env", "A=1,2", "--env", "B", `echo "$A+$B"`)
-	cmd.Dir, cmd.Env = a.Home, append(cmd.Env, "B=3")
+	cmd.Dir = a.Home
+	cmd.Env = append(cmd.Env, "B=3")
 
 	result := a.Spawn(cmd).Wait()
 
@@ -218,7 +219,10 @@ func TestOneCommandResumesEveryLostSessionAfterAReboot(t *testing.T) {
 
 func TestRmSaysWhereWorkWent(t *testing.T) {
 	a := harness.Start(t)
-	clean, committed, dirty, live := a.Shell(), a.Shell(), a.Shell(), a.Shell()
+	clean := a.Shell()
+	committed := a.Shell()
+	dirty := a.Shell()
+	live := a.Shell()
 	a.WriteFile(committed.Path("work"), "committed")
 	a.Commit(committed.Path(""), "Work")
 	a.WriteFile(dirty.Path("work"), "unsaved")

@@ -30,7 +30,8 @@ func testSources(t *testing.T) (sources []string) {
 }
 
 func TestEveryTestThatTheGuaranteesNameExists(t *testing.T) {
-	page, sources := string(harness.Must(os.ReadFile(harness.SourcePath(t, "docs/guarantees.md")))(t)), testSources(t)
+	page := string(harness.Must(os.ReadFile(harness.SourcePath(t, "docs/guarantees.md")))(t))
+	sources := testSources(t)
 	sourceWith := func(text string) string {
 		at := slices.IndexFunc(sources, func(source string) bool { return strings.Contains(source, text) })
 		require.GreaterOrEqual(t, at, 0, "no test has %s", text)

@@ -16,7 +16,8 @@ import (
 // step is a page's block of commands, and the output that the page shows for it.
 type step struct{ script, shown string }
 
-// stepsOf leaves out the blocks that build Andon, which scripts/check-dist and CI itself run.
+// stepsOf returns the steps on a page of the manual. It leaves out the blocks that build Andon,
+// which scripts/check-dist and CI run.
 func stepsOf(t *testing.T, page string) (steps []step) {
 	t.Helper()
 	text, err := os.ReadFile(harness.SourcePath(t, page))
@@ -30,7 +31,8 @@ func stepsOf(t *testing.T, page string) (steps []step) {
 	return steps
 }
 
-// pattern lets ids, commits, ports and ages differ, and takes … for the rest of a line.
+// pattern returns a pattern for the output that the page shows. Ids, commits, ports and ages
+// may differ, and … matches the rest of a line.
 func (s step) pattern() *regexp.Regexp {
 	pattern := regexp.QuoteMeta(strings.TrimSpace(s.shown))
 	for _, varying := range [][2]string{
@@ -41,7 +43,8 @@ func (s step) pattern() *regexp.Regexp {
 	return regexp.MustCompile(`^` + pattern + `\s*$`)
 }
 
-// newShell gives a function that runs a script as if it were typed into one shell after those before it.
+// newShell returns a function that runs a script. Each script keeps the folder and variables
+// that the one before it left, as if all were typed into one shell.
 func newShell(t *testing.T, a *harness.Andon) func(script string) harness.Result {
 	t.Helper()
 	require.NoError(t, os.Mkdir(a.Path("installed"), 0o700))
@@ -61,14 +64,14 @@ func TestTheTutorialDoesWhatItShows(t *testing.T) {
 
 	for _, step := range stepsOf(t, "docs/tutorial.md") {
 		result := run(step.script)
-		if step.script == "andon inbox\n" { // A reader is slower than we are, and looks again.
+		if step.script == "andon inbox\n" { // The test is faster than a reader, so the question may not be there yet.
 			a.Await("the inbox to show "+step.shown, func() bool {
 				result = run(step.script)
 				return step.pattern().MatchString(result.Stdout)
 			})
 		}
 		require.Equal(t, strings.Contains(step.shown, "andon: "), result.Code != 0, step.script+result.Stderr)
-		// Of stderr, the page shows only an error. Notes of progress depend on the machine's speed.
+		// From stderr, the page shows only the error. Progress messages depend on the machine's speed.
 		if result.Code != 0 {
 			result.Stdout += result.Stderr[strings.LastIndex(result.Stderr, "andon: "):]
 		}

@@ -21,7 +21,7 @@ import (
 func TestADockerEngineThatIsDownIsNamedAndLeavesNothingToRemove(t *testing.T) {
 	t.Parallel()
 	r := rig.Docker(t)
-	folder, err := os.MkdirTemp("", "andon") //nolint:usetesting // its path is too long for a socket
+	folder, err := os.MkdirTemp("", "andon") //nolint:usetesting // The path of t.TempDir is too long for a socket.
 	require.NoError(t, err)
 	defer os.RemoveAll(folder)
 	socket := filepath.Join(folder, "docker.sock")
@@ -72,7 +72,8 @@ func TestAnOfflineContainerHasOnlyLoopback(t *testing.T) {
 func TestRemovingAContainerDeletesItsOwnVolumesAndKeepsTheUsers(t *testing.T) {
 	t.Parallel()
 	r := rig.Docker(t)
-	image, theirs := "rig.invalid/volume:"+uniqueName(), uniqueName()
+	image := "rig.invalid/volume:" + uniqueName()
+	theirs := uniqueName()
 	r.Feed(t, "FROM "+rig.Busybox+"\nVOLUME /data", "build", "--quiet", "--tag", image, "-")
 	f := newFixture(t, r, image, `user = "4321"`, fmt.Sprintf(`mounts = [{source = %q, target = "/cache"}]`, theirs)).mustStart()
 	assert.Equal(t, "4321", f.shell("touch /andon/file && id -u"))
@@ -99,8 +100,8 @@ func TestDockerSettingsThatTheEngineRefusesAreNamed(t *testing.T) {
 func TestTheGuestSurvivesAnUpgradeWhetherOrNotTheEngineSeesTheWorkersDisk(t *testing.T) {
 	t.Parallel()
 	r := rig.Docker(t)
-	// The rig has a /run of its own.
-	unseen, err := os.MkdirTemp("/run", "andon") //nolint:usetesting // see above
+	// The rig has its own /run, so the engine can't see this folder.
+	unseen, err := os.MkdirTemp("/run", "andon") //nolint:usetesting // See above.
 	require.NoError(t, err)
 	t.Cleanup(func() { os.RemoveAll(unseen) })
 

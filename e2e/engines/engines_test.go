@@ -1,6 +1,6 @@
 //go:build heavy
 
-//nolint:thelper // what onEach is given is a test, and no helper
+//nolint:thelper // The functions that are passed to onEach are tests, not helpers.
 package engines
 
 import (
@@ -27,7 +27,7 @@ func TestAConsoleTakesKeysSizesAndSignalsAndCanBeOpenedAgain(t *testing.T) {
 		require.NoError(t, f.console().Close())
 		console := f.console()
 
-		// Docker would keep Ctrl-P back, and take Ctrl-Q after it as a wish to detach.
+		// By default Docker would hold back Ctrl-P, and would detach if Ctrl-Q followed.
 		f.send(console, "echo ready; head -c 1 | od -An -tx1; head -c 2 | od -An -tx1\n")
 		f.readUntil(console, "ready")
 		f.send(console, "\x10")
@@ -63,7 +63,7 @@ func TestAStoppedSandboxRestartsWithItsFilesAndRemovalLeavesNothing(t *testing.T
 
 		console := f.console()
 		f.send(console, "exit\n")
-		_, _ = io.Copy(io.Discard, console) // It ends either way.
+		_, _ = io.Copy(io.Discard, console) // The console ends with or without an error.
 		assert.Contains(t, f.awaitStopReason(), "code 7")
 
 		f.mustStart()

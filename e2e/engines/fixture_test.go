@@ -25,8 +25,8 @@ import (
 // timeout is how long a test waits for anything. Only a failing test waits that long.
 const timeout = 3 * time.Minute
 
-// standInGuest shows what an engine does by itself. The conformance suite runs the real guest.
-// Its console and the stream that dials it each run the commands that they are sent.
+// standInGuest is a script that replaces the guest, so that these tests see only what the engine does.
+// The conformance suite runs the real guest. Both the script's console and a stream from Dial are shells.
 const standInGuest = `#!/bin/sh
 [ "$1" = guest-dial ] && exec sh
 trap 'echo got USR1' USR1
@@ -39,7 +39,7 @@ while [ -d /proc/$! ]; do wait $!; done
 exit 7
 `
 
-// fixture is a box that has not been started, and its engine.
+// fixture is a sandbox that has not been started yet, and its engine.
 type fixture struct {
 	engine.Box
 	t        *testing.T
@@ -49,7 +49,7 @@ type fixture struct {
 	progress []string
 }
 
-// onEach runs a test on both rigs.
+// onEach runs a test on the Docker rig and on the Kubernetes rig.
 func onEach(t *testing.T, test func(*testing.T, rig.Rig)) {
 	t.Helper()
 	t.Parallel()
@@ -100,7 +100,7 @@ func (f *fixture) mustStart() *fixture {
 	return f
 }
 
-// mustRefuse expects a start to fail with these words and a next step, and to leave nothing.
+// mustRefuse checks that a start fails with these words and a hint, and that it leaves no sandbox.
 func (f *fixture) mustRefuse(words ...string) {
 	f.t.Helper()
 	err := f.start()
@@ -110,13 +110,14 @@ func (f *fixture) mustRefuse(words ...string) {
 	assert.Empty(f.t, f.rig.Sandboxes(f.t, f.ID))
 }
 
-// shell runs a script in the box, and gives both of its outputs.
+// shell runs a script in the sandbox, and returns its standard output and standard error together.
 func (f *fixture) shell(script string) string {
 	f.t.Helper()
 	stream, err := f.engine.Dial(f.ctx, f.Box)
 	require.NoError(f.t, err)
 	defer stream.Close()
-	defer context.AfterFunc(f.ctx, func() { stream.Close() })()
+	stopWatching := context.AfterFunc(f.ctx, func() { stream.Close() })
+	defer stopWatching()
 	_, err = io.WriteString(stream, "exec 2>&1; ("+script+"\n) </dev/null; exit 0\n")
 	require.NoError(f.t, err)
 	output, err := io.ReadAll(stream)
@@ -124,7 +125,7 @@ func (f *fixture) shell(script string) string {
 	return strings.TrimSpace(string(output))
 }
 
-// console attaches, once the stand-in guest has set its terminal up.
+// console attaches to the console, once the stand-in guest has set up its terminal.
 func (f *fixture) console() engine.Console {
 	f.t.Helper()
 	if f.TTY {
@@ -146,9 +147,11 @@ func (f *fixture) send(w io.Writer, text string) {
 func (f *fixture) readUntil(r io.Reader, text string) {
 	f.t.Helper()
 	var seen []byte
-	for next := make([]byte, 1); !bytes.HasSuffix(seen, []byte(text)); seen = append(seen, next...) {
+	next := make([]byte, 1)
+	for !bytes.HasSuffix(seen, []byte(text)) {
 		_, err := io.ReadFull(r, next)
 		require.NoError(f.t, err, "waited for %q, and saw %q", text, seen)
+		seen = append(seen, next...)
 	}
 }
 
@@ -160,10 +163,10 @@ func (f *fixture) await(what string, condition func() bool) {
 	}
 }
 
-// awaitStopReason waits for the box to stop, and says why it did.
+// awaitStopReason waits for the sandbox to stop, and returns the reason that the engine reports.
 func (f *fixture) awaitStopReason() (fate string) {
 	f.t.Helper()
-	f.await("the box to stop", func() bool {
+	f.await("the sandbox to stop", func() bool {
 		var err error
 		fate, err = f.engine.Fate(f.ctx, f.Box)
 		require.NoError(f.t, err)

@@ -1,6 +1,6 @@
 //go:build heavy
 
-//nolint:thelper // what onEach is given is a test, and no helper
+//nolint:thelper // The functions that are passed to onEach are tests, not helpers.
 package engines
 
 import (
@@ -125,7 +125,8 @@ func TestASandboxStartsOnceAnotherOwnersSandboxOfThatNameIsRemoved(t *testing.T)
 	onEach(t, func(t *testing.T, r rig.Rig) {
 		theirs := newFixture(t, r, rig.Busybox).mustStart()
 		f := newFixture(t, r, rig.Busybox)
-		f.Name, f.Owner = theirs.Name, "another"
+		f.Name = theirs.Name
+		f.Owner = "another"
 		require.ErrorContains(t, f.start(), "remove it")
 
 		require.NoError(t, theirs.engine.Remove(theirs.ctx, theirs.Box))
@@ -148,7 +149,8 @@ func TestASandboxStartsOnceARefusedSettingIsRemoved(t *testing.T) {
 
 func TestAPodStartsOnceItsNamespaceIsMade(t *testing.T) {
 	t.Parallel()
-	r, namespace := rig.Kubernetes(t), "test-"+uniqueName()
+	r := rig.Kubernetes(t)
+	namespace := "test-" + uniqueName()
 	f := newFixture(t, r, rig.Busybox, fmt.Sprintf("namespace = %q", namespace))
 	f.mustRefuse("there is no namespace "+namespace, "make it")
 

@@ -24,7 +24,7 @@ import (
 	"github.com/andon/andon/internal/sandbox/engine"
 )
 
-// newNamespace makes one, and gives its name and the line of config that chooses it.
+// newNamespace creates a namespace, and returns its name and the line of config that selects it.
 func newNamespace(t *testing.T, r rig.Rig) (name, setting string) {
 	t.Helper()
 	name = "test-" + uniqueName()
@@ -32,7 +32,7 @@ func newNamespace(t *testing.T, r rig.Rig) (name, setting string) {
 	return name, fmt.Sprintf("namespace = %q", name)
 }
 
-// useKubeconfig gives the fixture an engine whose kubeconfig is the rig's, with a change.
+// useKubeconfig replaces the fixture's engine with one that uses a changed copy of the rig's kubeconfig.
 func (f *fixture) useKubeconfig(change func(*clientcmdapi.Cluster, *clientcmdapi.AuthInfo), settings ...string) {
 	f.t.Helper()
 	kubeconfig, err := clientcmd.LoadFromFile(f.rig.Address())
@@ -124,7 +124,7 @@ func TestAPodMeetsTheRestrictedStandardAndADisruptionBudgetDoesNotKeepIt(t *test
 	r.Run(t, "create", "poddisruptionbudget", "all", "--namespace", namespace, "--selector", "andon.owner=tests", "--min-available", "1")
 	f := newFixture(t, r, rig.Busybox, setting, "user = 4321").mustStart()
 	assert.Equal(t, "4321", f.shell("touch /andon/file && id -u"))
-	r.Run(t, "wait", "pod", f.Name, "--namespace", namespace, "--for", "condition=Ready", "--timeout", timeout.String()) // A budget covers no other.
+	r.Run(t, "wait", "pod", f.Name, "--namespace", namespace, "--for", "condition=Ready", "--timeout", timeout.String()) // A disruption budget covers only pods that are ready.
 
 	require.NoError(t, f.engine.Remove(f.ctx, f.Box))
 	assert.Empty(t, r.Sandboxes(t, f.ID))
@@ -148,7 +148,7 @@ func TestAnEvictionIsNamedAndItsGraceIsCutShortByRemoval(t *testing.T) {
 	assert.Empty(t, r.Sandboxes(t, f.ID))
 }
 
-// The rig enforces no policy, so this shows only what is asked of a cluster.
+// The rig enforces no NetworkPolicy, so this test checks only that Andon creates the right one.
 func TestAnOfflinePodGetsAPolicyOrDoesNotStart(t *testing.T) {
 	t.Parallel()
 	r := rig.Kubernetes(t)

@@ -1,6 +1,6 @@
 //go:build heavy
 
-//nolint:thelper // what onEach is given is a test, and no helper
+//nolint:thelper // The functions that are passed to onEach are tests, not helpers.
 package engines
 
 import (
@@ -44,7 +44,7 @@ func TestADockerPullThatStallsIsGivenUp(t *testing.T) {
 	t.Parallel()
 	r := rig.Docker(t)
 	registry := r.Registry(t, "")
-	// On a slow machine the limit may come before the pull, which is no fault.
+	// On a slow machine the time limit may pass before the pull begins. The test passes then too.
 	newFixture(t, r, registry.Image, "start_limit_seconds = 2").mustRefuse("made no progress for 2s", "start_limit_seconds")
 }
 
@@ -70,7 +70,8 @@ func TestAPrivateImageIsPulledWithTheLoginThatDockerKeeps(t *testing.T) {
 func TestAPrivateImageIsPulledWithTheSecretThatTheConfigNames(t *testing.T) {
 	t.Parallel()
 	r := rig.Kubernetes(t)
-	registry, secret := r.Registry(t, "tester:made-up"), uniqueName()
+	registry := r.Registry(t, "tester:made-up")
+	secret := uniqueName()
 	registry.Release()
 	r.Run(t, "create", "secret", "docker-registry", secret, "--docker-server", registry.Host, "--docker-username", "tester", "--docker-password", "made-up")
 	newFixture(t, r, registry.Image, fmt.Sprintf("pull_secrets = [%q]", secret)).mustStart()

@@ -29,7 +29,7 @@ import (
 	"github.com/andon/andon/internal/pgtest"
 )
 
-// cluster is PostgreSQL, two cores and three workers, each on a host of its own. They share one disk.
+// cluster is PostgreSQL, two cores and three workers. Each has its own host on a test network, and all share one file system.
 type cluster struct {
 	*harness.Andon
 	t              *testing.T
@@ -40,7 +40,7 @@ type cluster struct {
 	origin         string // the git URL that all work lands on
 	roots          *x509.CertPool
 
-	lastAnswered atomic.Int32 // which core
+	lastAnswered atomic.Int32 // the index of the core that answered last
 	workerKills  atomic.Int32
 }
 
@@ -51,16 +51,18 @@ type node struct {
 	args, env []string
 	runs      []*harness.Process
 
-	relay    *lan.Relay     // a core's, through which clients and workers reach it
-	client   *client.Client // a core's
-	resident string         // a worker's session, which lives through every fault
+	relay    *lan.Relay     // for a core: clients and workers connect through this
+	client   *client.Client // for a core
+	resident string         // for a worker: the id of a session that keeps running through every fault
 }
 
 func startCluster(t *testing.T) *cluster {
 	t.Helper()
-	c, network := &cluster{Andon: harness.Install(t), t: t}, lan.New(t)
+	c := &cluster{Andon: harness.Install(t), t: t}
+	network := lan.New(t)
 	t.Cleanup(c.cleanUp)
-	c.Token, c.origin = rand.Text(), "file://"+c.Path("origin")
+	c.Token = rand.Text()
+	c.origin = "file://" + c.Path("origin")
 	c.Git(c.Repo, "clone", "--bare", ".", c.Path("origin"))
 	require.NoError(t, os.Mkdir(c.Path("notes"), 0o700))
 	cert, key := harness.WriteCertificate(c.Andon, "127.0.0.1", network.IP)
@@ -76,7 +78,8 @@ func startCluster(t *testing.T) *cluster {
 		}
 		core.relay = network.Relay(core.host.IP + ":7420")
 		core.client = c.newClient(core)
-		c.cores, urls = append(c.cores, core), append(urls, "https://"+core.relay.Inside)
+		c.cores = append(c.cores, core)
+		urls = append(urls, "https://"+core.relay.Inside)
 		c.start(core)
 	}
 	c.Client = c.awaitLeader(c.cores...).client
@@ -90,7 +93,8 @@ func startCluster(t *testing.T) *cluster {
 		c.start(worker)
 		worker.AwaitOutput("Working as")
 		request := harness.Script(residentScript, c.Path("notes"))
-		request.Repo, request.Labels = c.origin, map[string]string{"host": name}
+		request.Repo = c.origin
+		request.Labels = map[string]string{"host": name}
 		worker.resident = harness.StartSession(c.Andon, request).ID
 	}
 	return c
@@ -128,7 +132,7 @@ func (n *node) kill() {
 func (c *cluster) ready(core *node) error {
 	ctx, cancel := context.WithTimeout(c.t.Context(), attemptTimeout)
 	defer cancel()
-	time.Sleep(100 * time.Millisecond) // Each wait here lasts seconds.
+	time.Sleep(100 * time.Millisecond) // Callers poll this for seconds, so keep the polling slow.
 	return core.client.Ready(ctx)
 }
 
@@ -152,7 +156,7 @@ func (c *cluster) awaitResident(worker *node, reachable bool) {
 	require.NotEqual(c.t, api.Ended, now.Session.Status, "%+v", now.Session)
 }
 
-// assertReplayEqualsTheStoredState ends the cluster, and compares every table with what a replay makes of it.
+// assertReplayEqualsTheStoredState kills every node, replays the event log, and checks that no table has changed.
 func (c *cluster) assertReplayEqualsTheStoredState() {
 	for _, n := range slices.Concat(c.workers, c.cores) {
 		require.False(c.t, n.Exited(), "%s ended by itself", n.host.Name)
@@ -193,7 +197,7 @@ func (c *cluster) dumpTables() map[string][]string {
 func (c *cluster) cleanUp() {
 	for _, n := range slices.Concat(c.cores, c.workers) {
 		for _, socket := range harness.Must(filepath.Glob(c.Path(n.host.Name + "/run/*.tmux")))(c.t) {
-			_ = c.Program("tmux", "-S", socket, "kill-server").Run() // Most are gone already.
+			_ = c.Program("tmux", "-S", socket, "kill-server").Run() // Most of the servers have already ended.
 		}
 		for i, run := range n.runs {
 			if c.t.Failed() {

@@ -22,7 +22,7 @@ import (
 	"github.com/andon/andon/e2e/harness"
 )
 
-// A fault lasts until the cluster has had to act on it, and is then mended.
+// fault is one kind of failure. Its inject function returns once the cluster has had to react, and the fault is over.
 type fault struct {
 	name   string
 	inject func(c *cluster, leader, worker *node)
@@ -82,7 +82,7 @@ var faults = []fault{
 	}},
 }
 
-// The seed chooses the order of the faults, their victims and the pace of the load. FAULT_SEED sets another.
+// A seed chooses the order of the faults, the workers that they hit, and the pace of the load. Set FAULT_SEED to change it.
 func TestAFleetUnderFaultsLosesAndRepeatsNothing(t *testing.T) {
 	seed := harness.Must(strconv.ParseUint(cmp.Or(os.Getenv("FAULT_SEED"), "1"), 10, 64))(t)
 	c := startCluster(t)
@@ -102,20 +102,21 @@ func TestAFleetUnderFaultsLosesAndRepeatsNothing(t *testing.T) {
 		if load.ctx.Err() != nil {
 			break
 		}
-		leader, began := c.awaitLeader(c.cores...), time.Now()
+		leader := c.awaitLeader(c.cores...)
+		began := time.Now()
 		fault.inject(c, leader, worker)
 		t.Logf("seed %d, %s: %s (%s, %s), for %.1f s", seed, began.Format(time.TimeOnly), fault.name, leader.host.Name, worker.host.Name, time.Since(began).Seconds())
 		load.awaitProgress()
 	}
 	log := load.finish()
 
-	t.Logf("%d events, of %d whole lives", len(log), len(load.sessions))
+	t.Logf("%d events, from %d complete sessions", len(log), len(load.sessions))
 	load.assertOnceAndInOrder(log)
 	load.assertNothingRanTwice(log)
 	c.assertReplayEqualsTheStoredState()
 }
 
-// assertEachArrivedOnceAndInOrder also shows that a resident session's program outlived every fault.
+// assertEachArrivedOnceAndInOrder checks the messages to a resident session. It also shows that the session's program survived every fault.
 func (l *load) assertEachArrivedOnceAndInOrder(resident api.Snapshot) {
 	want := []string{"start"}
 	for _, message := range resident.Messages {
@@ -145,7 +146,7 @@ func (l *load) assertOnceAndInOrder(log []api.Event) {
 	}
 }
 
-// assertNothingRanTwice goes by what the sessions' programs noted and what git has, as well as by the log.
+// assertNothingRanTwice checks the event log, the notes that the sessions' programs wrote, and the commits in git.
 func (l *load) assertNothingRanTwice(log []api.Event) {
 	logged := map[string]int{}
 	for _, event := range log {
@@ -174,7 +175,8 @@ func (l *load) assertNothingRanTwice(log []api.Event) {
 	assert.ElementsMatch(l.t, landed, strings.Fields(l.Git(l.Path("origin"), "log", "--format=%s", "main")))
 }
 
-// notes matches what a life's program may have noted. What was not said to be done may have been, once.
+// notes returns a pattern for the notes that the session's program may have written.
+// A step that was not confirmed may or may not have happened, but not twice.
 func (l sessionRecord) notes() string {
 	sent, typed, job := "( sent)?", "( typed)", "( job)?"
 	if l.message == api.MessageDelivered {

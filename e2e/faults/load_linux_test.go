@@ -18,7 +18,7 @@ import (
 	"github.com/andon/andon/e2e/harness"
 )
 
-// load is the cluster's users, and all that was acknowledged to them.
+// load simulates the cluster's users, and records everything that the cluster acknowledged to them.
 type load struct {
 	*cluster
 	ctx          context.Context // ends at the first failure
@@ -61,7 +61,11 @@ func startLoad(c *cluster, seed uint64) *load {
 		cancel()
 		return follower.Wait()
 	}
-	c.t.Cleanup(func() { _, _ = l.endFollowing(), l.users.Wait() }) // finish tells how they ended.
+	c.t.Cleanup(func() {
+		// finish reports these errors.
+		_ = l.endFollowing()
+		_ = l.users.Wait()
+	})
 	return l
 }
 
@@ -78,13 +82,13 @@ func (l *load) keepRunningSessions(random *rand.Rand) error {
 	return nil
 }
 
-// awaitProgress shows that the cluster has recovered unaided.
+// awaitProgress waits until changes are acknowledged again, which shows that the cluster has recovered by itself.
 func (l *load) awaitProgress() {
 	enough := l.sent[0].Load() + 2
 	l.Await("a change to be acknowledged", func() bool { return l.sent[0].Load() >= enough || l.ctx.Err() != nil })
 }
 
-// finish lets each life end, stops the resident sessions, and reads the log.
+// finish lets each session run to its end, stops the resident sessions, and returns the event log.
 func (l *load) finish() (log []api.Event) {
 	l.stopping.Store(true)
 	require.NoError(l.t, l.users.Wait())

@@ -21,23 +21,24 @@ import (
 )
 
 const (
-	// outageTimeout outlasts several faults in a row on one worker.
+	// outageTimeout is longer than several faults in a row on one worker.
 	outageTimeout = 4 * time.Minute
 	// attemptTimeout is how long a client waits on one core before it asks the other.
 	attemptTimeout = 4 * time.Second
 )
 
-// notingScript notes its start, the answer to its question, and each line that it is sent.
+// notingScript appends to its notes file: "start", then the answer to its question, and then each line of input.
 const notingScript = `notes=$1/$ANDON_SESSION
 echo start >> "$notes"
 echo work > "$ANDON_SESSION.txt"
 andon ask 'Which?' >> "$notes"
 while read -r line; do echo "$line" >> "$notes"; done`
 
-// residentScript notes its start, and each line that it is sent.
+// residentScript appends to its notes file: "start", and then each line of input.
 const residentScript = `echo start >> "$1/$ANDON_SESSION"; exec cat >> "$1/$ANDON_SESSION"`
 
-// retryOnCores repeats a call with one nonce, on each core in turn, until one gives an answer that done accepts.
+// retryOnCores repeats a call with one idempotency key, and switches cores after each temporary error.
+// It returns the first answer that done accepts. A nil done accepts any answer.
 func retryOnCores[T any](ctx context.Context, c *cluster, call func(context.Context, *client.Client) (T, error), done func(T) bool) (T, error) {
 	ctx, cancel := context.WithTimeout(client.WithNonce(ctx, rand.Text()), outageTimeout)
 	defer cancel()
@@ -63,21 +64,21 @@ func (c *cluster) awaitSession(ctx context.Context, id string, done func(api.Sna
 }
 
 func (c *cluster) notesOf(id string) []string {
-	text, _ := os.ReadFile(c.Path("notes/" + id)) // It has none before its start.
+	text, _ := os.ReadFile(c.Path("notes/" + id)) // The file does not exist until the session starts.
 	return strings.Fields(string(text))
 }
 
-// sessionRecord is what a user was told of one session.
+// sessionRecord is what the cluster told a user about one session.
 type sessionRecord struct {
 	id       string
-	answer   string // the one that won
+	answer   string // the answer that won, of the two that were sent
 	message  api.MessageState
 	job      api.JobState
-	kills    int32 // of workers, before its input
-	mayRetry bool  // a worker, which alone keeps the nonces of input, has been killed since
+	kills    int32 // how many workers had been killed before the input was sent
+	mayRetry bool  // a worker has been killed since, and only workers keep the idempotency keys of input
 }
 
-// runSession takes a session through each kind of change that must act once.
+// runSession takes a new session through each kind of change that must happen exactly once.
 func (c *cluster) runSession(ctx context.Context, random *mathrand.Rand) (l sessionRecord, err error) {
 	steps := []func(context.Context, *sessionRecord) error{c.create, c.answerTwice, c.send, c.typeIn, c.runJob, c.land, c.stop}
 	if random.IntN(2) == 0 {
@@ -95,7 +96,8 @@ func (c *cluster) runSession(ctx context.Context, random *mathrand.Rand) (l sess
 
 func (c *cluster) create(ctx context.Context, l *sessionRecord) error {
 	request := harness.Script(notingScript, c.Path("notes"))
-	request.Repo, request.Title = c.origin, "life"
+	request.Repo = c.origin
+	request.Title = "load"
 	s, err := retryOnCores(ctx, c, func(ctx context.Context, core *client.Client) (api.Session, error) {
 		return core.CreateSession(ctx, request)
 	}, nil)
@@ -110,7 +112,8 @@ func (c *cluster) answerTwice(ctx context.Context, l *sessionRecord) error {
 	if err != nil || at < 0 {
 		return errors.Join(fmt.Errorf("it never asked: %+v", now), err)
 	}
-	answers, refusals := []string{"left", "right"}, make([]error, 2)
+	answers := []string{"left", "right"}
+	refusals := make([]error, 2)
 	var both sync.WaitGroup
 	for i, answer := range answers {
 		both.Go(func() {
@@ -207,7 +210,7 @@ func (c *cluster) remove(ctx context.Context, l *sessionRecord) error {
 	return err
 }
 
-// sendNumber appends an event, and queues a task.
+// sendNumber sends a number as a message. That makes the core both append an event and queue a task.
 func (c *cluster) sendNumber(ctx context.Context, id string, number int) error {
 	_, err := retryOnCores(ctx, c, func(ctx context.Context, core *client.Client) (api.Message, error) {
 		return core.SendMessage(ctx, id, fmt.Sprint(number))
@@ -215,7 +218,7 @@ func (c *cluster) sendNumber(ctx context.Context, id string, number int) error {
 	return err
 }
 
-// follow reads the log as a browser does: from its cursor, on whichever core answers.
+// follow reads the event log as a browser does: it resumes from its cursor on whichever core answers.
 func (c *cluster) follow(ctx context.Context, see func(api.Event)) error {
 	var cursor string
 	for at := 0; ctx.Err() == nil; at = 1 - at {

@@ -15,7 +15,7 @@ import (
 	"github.com/andon/andon/e2e/harness"
 )
 
-// publish makes a bare copy of the repo, and gives its folder and its URL.
+// publish makes a bare clone of the repository, and returns its folder and its URL.
 func publish(a *harness.Andon) (origin, url string) {
 	origin = a.Path("shop.git")
 	a.Git(a.Repo, "clone", "--bare", ".", origin)
@@ -36,7 +36,8 @@ func TestWorkersCloneAURLOnceAndLandOnItInTurn(t *testing.T) {
 	for _, name := range []string{"one", "two"} {
 		a.StartWorker(name, "--label", "name="+name)
 		request := inRemote(url, "echo text > "+name)
-		request.Title, request.Labels = name, map[string]string{"name": name}
+		request.Title = name
+		request.Labels = map[string]string{"name": name}
 		sessions = append(sessions, harness.RunSession(t, a, request))
 	}
 	assert.Equal(t, url, sessions[0].Get().Repo)

@@ -25,6 +25,7 @@ import (
 
 const nginxPort = ":8443"
 
+// nginxAround is the main nginx config, which includes deploy/nginx.conf.
 const nginxAround = `daemon off;
 master_process off;
 pid nginx.pid;
@@ -59,10 +60,12 @@ func TestBehindNginxStreamsAreNotBufferedAndWorkersAndClientsFollowTheLeader(t *
 	host := fmt.Sprintf("127.77.%d.%d", os.Getpid()>>8&255, os.Getpid()&255)
 	publicURL := "https://" + host + nginxPort
 	a := harness.Start(t, onPostgres(t), harness.WithServeArgs("--no-worker", "--behind-proxy", "--url", publicURL))
-	b, ctx := a.StartStandby(), a.Context()
+	b := a.StartStandby()
+	ctx := a.Context()
 	cert := startNginx(t, host, a, b)
 	outside := a.As(a.Token)
-	outside.URL, outside.Client = publicURL, client.New(publicURL, a.Token)
+	outside.URL = publicURL
+	outside.Client = client.New(publicURL, a.Token)
 	outside.Client.Trust(harness.Must(client.Roots(cert))(t))
 	awaitLeading(outside)
 
@@ -76,7 +79,7 @@ func TestBehindNginxStreamsAreNotBufferedAndWorkersAndClientsFollowTheLeader(t *
 	viewer.AwaitText("first")
 	harness.AssertRefused(t, outside.Client.WriteFile(ctx, s.ID, "large", make([]byte, api.MaxBody+1)), http.StatusRequestEntityTooLarge, "too_large")
 
-	// Each event is caused only once the last has arrived, so one that waited in a buffer would stall this.
+	// Each event is caused only after the previous one has arrived, so the test would hang if nginx buffered one.
 	cursor := s.Snapshot().Cursor
 	outside.NewToken("0", api.ViewerRole, "")
 	var followed []string
@@ -106,7 +109,7 @@ func TestBehindNginxStreamsAreNotBufferedAndWorkersAndClientsFollowTheLeader(t *
 	harness.AssertRefused(t, outside.Client.Ready(ctx), http.StatusServiceUnavailable, api.CodeStandby)
 }
 
-// The images need a registry, so the containers are not started: their commands are, here.
+// The images need a registry, so this test does not start the containers. It runs their commands directly.
 func TestComposeReadsTheFileAndItsCommandsRun(t *testing.T) {
 	a := harness.Install(t)
 	compose := func(env ...string) harness.Result {

@@ -62,7 +62,8 @@ func TestAStandbyIsHealthyButRefusesRequestsUntilItLeads(t *testing.T) {
 
 func TestTokensCursorsNoticesAndSessionsOutliveAFailover(t *testing.T) {
 	a := harness.Start(t, onPostgres(t), harness.WithConfig(harness.SaveNotices))
-	b, ctx := a.StartStandby(), a.Context()
+	b := a.StartStandby()
+	ctx := a.Context()
 	s, agent := harness.StartWithToken(a, false)
 	harness.AwaitNotices(t, a, "May I?")
 	revoked := a.NewToken("gone", api.ViewerRole, "")
@@ -72,7 +73,8 @@ func TestTokensCursorsNoticesAndSessionsOutliveAFailover(t *testing.T) {
 	assert.NotContains(t, harness.RunSession(t, a, harness.Script("env")).Output(), "postgres://")
 	harness.AwaitNotices(t, a, "Finished")
 
-	either, ctx := client.New(a.URL+","+b.URL, a.Token), a.Context()
+	either := client.New(a.URL+","+b.URL, a.Token)
+	ctx = a.Context()
 	var followed []api.Event
 	for event, err := range either.Subscribe(ctx, api.EventQuery{}) {
 		require.NoError(t, err)
@@ -94,7 +96,7 @@ func TestTokensCursorsNoticesAndSessionsOutliveAFailover(t *testing.T) {
 	}
 	harness.AssertSignedOut(t, b, revoked.Token)
 
-	// The session is in the data folder of what is now a standby.
+	// The session's files are in the data folder of the core that is now the standby.
 	s = b.Session(s.ID)
 	harness.Must(either.Respond(ctx, harness.AwaitWaiting(s, 1)[0].ID, harness.ReplyWith("yes")))(t)
 	harness.Must(client.Retry(ctx, func() (any, error) {

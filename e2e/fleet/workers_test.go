@@ -20,7 +20,8 @@ import (
 func TestASessionOnARemoteWorkerIsUsedThroughTheCore(t *testing.T) {
 	a := harness.StartWithoutWorker(t)
 	w := a.InstallWorker("box")
-	standby, leader := harness.NewProxy(t, a.URL), harness.NewProxy(t, a.URL)
+	standby := harness.NewProxy(t, a.URL)
+	leader := harness.NewProxy(t, a.URL)
 	standby.Cut()
 	w.Cores = []string{standby.URL, leader.URL}
 	w.Restart()
@@ -51,7 +52,8 @@ func TestASessionOnARemoteWorkerIsUsedThroughTheCore(t *testing.T) {
 
 func TestADisconnectedWorkerKeepsItsAgentRunningAndDeliversEverythingOnce(t *testing.T) {
 	a := harness.StartWithoutWorker(t, harness.WithPi())
-	w, proxy := a.InstallWorker("box"), harness.NewProxy(t, a.URL)
+	w := a.InstallWorker("box")
+	proxy := harness.NewProxy(t, a.URL)
 	w.Cores = []string{proxy.URL}
 	w.Restart()
 	c := chat.OpenPi(t, a, api.Settings{Approvals: api.AutoApprove})
@@ -77,12 +79,14 @@ func TestADisconnectedWorkerKeepsItsAgentRunningAndDeliversEverythingOnce(t *tes
 
 func TestEveryTaskRunsExactlyOnceWhenTheCoresResponsesAreLost(t *testing.T) {
 	a := harness.StartWithoutWorker(t)
-	w, proxy := a.InstallWorker("box"), harness.NewProxy(t, a.URL)
+	w := a.InstallWorker("box")
+	proxy := harness.NewProxy(t, a.URL)
 	w.Cores = []string{proxy.URL}
 	w.Restart()
-	// Outside git, so that no count of its changes goes ahead of the job's end.
+	// The session runs outside git. Otherwise a report of its changes could be queued ahead of the job's end.
 	s := harness.StartSession(a, harness.InPlace(api.NewSession{Repo: a.Home}))
-	runs, gate := a.Path("runs"), a.Path("gate")
+	runs := a.Path("runs")
+	gate := a.Path("gate")
 	job := func(name string) {
 		script := fmt.Sprintf(`echo %s >> "$0"; until [ -e "$1" ]; do sleep 0.02; done`, name)
 		harness.Must(a.Client.StartJob(a.Context(), s.ID, api.NewJob{Command: api.Command{"sh", "-c", script, runs, gate}}))(t)
@@ -106,7 +110,8 @@ func TestEveryTaskRunsExactlyOnceWhenTheCoresResponsesAreLost(t *testing.T) {
 func TestAWorkerKeepsItsIDAndAStaleProcessIsFenced(t *testing.T) {
 	a := harness.StartWithoutWorker(t)
 	w := a.StartWorker("box")
-	id, s := w.ID, a.Puppet()
+	id := w.ID
+	s := a.Puppet()
 
 	second := w.Spawn().Wait()
 	assert.Equal(t, 1, second.Code)

@@ -67,7 +67,10 @@ func Install(t *testing.T, options ...Option) *Andon {
 	}
 	a := &Andon{t: t, binary: andonBinary.path(t), root: shortTempDir(t)}
 	t.Cleanup(func() { cleanUp(a) })
-	a.Home, a.Data, a.Config, a.Repo = a.Path("home"), a.Path("data"), a.Path("config.toml"), a.Path("repo")
+	a.Home = a.Path("home")
+	a.Data = a.Path("data")
+	a.Config = a.Path("config.toml")
+	a.Repo = a.Path("repo")
 	a.Env = []string{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + a.Home, "TMPDIR=" + a.Path("tmp"),
 		"SHELL=/bin/bash", "TERM=xterm-256color", "LANG=C.UTF-8", "BROWSER=true", "GIT_CONFIG_NOSYSTEM=1",

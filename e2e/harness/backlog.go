@@ -112,7 +112,7 @@ func (r Backlog) AwaitLanded(bead string) {
 // AwaitAlert waits until a bead has a session with an open escalation of this title.
 func (r Backlog) AwaitAlert(bead, title string) *Session {
 	r.t.Helper()
-	return r.AwaitSession(bead, "tell of: "+title, func(s api.Session) bool {
+	return r.AwaitSession(bead, "raise the alert: "+title, func(s api.Session) bool {
 		return slices.ContainsFunc(s.Waiting, func(w api.Waiting) bool { return w.Title == title })
 	})
 }

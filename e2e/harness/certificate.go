@@ -32,7 +32,8 @@ func WriteCertificate(a *Andon, hosts ...string) (certFile, keyFile string) {
 	private, err := x509.MarshalPKCS8PrivateKey(key)
 	require.NoError(a.t, err)
 
-	certFile, keyFile = a.Path("cert.pem"), a.Path("key.pem")
+	certFile = a.Path("cert.pem")
+	keyFile = a.Path("key.pem")
 	a.WriteFile(certFile, string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: cert})))
 	a.WriteFile(keyFile, string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: private})))
 	return certFile, keyFile

@@ -33,7 +33,8 @@ func stopSessions(a *Andon) {
 		if a.core != nil {
 			a.core.kill()
 		}
-		a.URL, a.serveArgs = "", nil
+		a.URL = ""
+		a.serveArgs = nil
 		a.WriteFile(a.Config, "")
 		a.Restart()
 	}

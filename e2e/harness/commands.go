@@ -57,7 +57,8 @@ func (a *Andon) Command(args ...string) *exec.Cmd { return a.Program(a.binary, a
 // Program is Command for any program.
 func (a *Andon) Program(name string, args ...string) *exec.Cmd {
 	cmd := exec.Command(name, args...)
-	cmd.Dir, cmd.Env = a.Repo, slices.Clone(a.Env)
+	cmd.Dir = a.Repo
+	cmd.Env = slices.Clone(a.Env)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.WaitDelay = time.Second // A daemon that the command started may keep its pipes open.
 	return cmd
@@ -83,7 +84,8 @@ func (a *Andon) Spawn(cmd *exec.Cmd) *Process {
 func (a *Andon) spawn(cmd *exec.Cmd) *Process {
 	a.t.Helper()
 	p := &Process{andon: a, cmd: cmd, done: make(chan struct{})}
-	cmd.Stdout, cmd.Stderr = &p.stdout, &p.stderr
+	cmd.Stdout = &p.stdout
+	cmd.Stderr = &p.stderr
 	require.NoError(a.t, cmd.Start())
 	go func() {
 		defer close(p.done)

@@ -56,7 +56,9 @@ func (a *Andon) StartStandby() *Andon {
 func (a *Andon) Connect() {
 	a.t.Helper()
 	core := a.CoreFile()
-	a.URL, a.Token, a.Client = core.URL, core.Token, client.New(core.URL, core.Token)
+	a.URL = core.URL
+	a.Token = core.Token
+	a.Client = client.New(core.URL, core.Token)
 	require.NoError(a.t, a.Client.Health(a.Context()))
 }
 

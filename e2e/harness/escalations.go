@@ -38,7 +38,8 @@ func AwaitNotices(t *testing.T, a *Andon, last string) (notices []notify.Notice,
 	})
 	for line := range strings.Lines(a.ReadFile(a.Home + "/notices")) {
 		notice := Decode[notify.Notice](t, line)
-		notices, messages = append(notices, notice), append(messages, notice.Message)
+		notices = append(notices, notice)
+		messages = append(messages, notice.Message)
 	}
 	return notices, messages
 }

@@ -24,7 +24,8 @@ func AwaitLine(a *Andon, path string) string {
 // WriteScript writes an executable shell script in the test's folder, and returns its path.
 func WriteScript(t *testing.T, a *Andon, name, body string) string {
 	t.Helper()
-	// Written by another process: a file that this one has open while a parallel test forks can't be run.
+	// Another process writes the file. If this one did, a child that a parallel test forks at that moment
+	// would inherit the open file, and running the script would fail with "text file busy".
 	cmd := a.Program("sh", "-c", `mkdir -p "${0%/*}" && cat > "$0" && chmod +x "$0"`, a.Path(name))
 	cmd.Stdin = strings.NewReader("#!/bin/sh\n" + body + "\n")
 	require.Zero(t, a.Spawn(cmd).Wait().Code)
@@ -45,7 +46,8 @@ func PathWith(t *testing.T, a *Andon, programs ...string) string {
 // FilesOf returns the text of every file in a session's worktree, by relative path.
 func FilesOf(t *testing.T, s *Session) map[string]string {
 	t.Helper()
-	files, top := map[string]string{}, os.DirFS(s.Path(""))
+	files := map[string]string{}
+	top := os.DirFS(s.Path(""))
 	require.NoError(t, fs.WalkDir(top, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() && name != ".git" {
 			files[name] = string(Must(fs.ReadFile(top, name))(t))

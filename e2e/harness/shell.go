@@ -28,7 +28,8 @@ func InTerminal(a *Andon, command string) Tmux {
 func RunInShell(t *testing.T, a *Andon, dir, script string) string {
 	t.Helper()
 	cmd := a.Program("bash", "-ec", script)
-	cmd.Dir, cmd.Env = dir, append(cmd.Env, "ANDON="+a.Command().Path)
+	cmd.Dir = dir
+	cmd.Env = append(cmd.Env, "ANDON="+a.Command().Path)
 	result := a.Spawn(cmd).Wait()
 	require.Zero(t, result.Code, "%s\n%s%s", script, result.Stdout, result.Stderr)
 	return strings.TrimSuffix(result.Stdout, "\n")

@@ -28,7 +28,7 @@ func StartSystemd(t *testing.T, a *Andon) (systemctl func(...string) string) {
 	require.NoError(t, os.Mkdir(a.Path("run"), 0o700))
 	a.Env = append(a.Env, "XDG_RUNTIME_DIR="+a.Path("run"))
 	cmd := a.Program("unshare", "--mount", "--cgroup", "sh", "-ec", systemdScript)
-	// As at a login, it has nothing of the shell's.
+	// As at a real login, systemd gets none of the shell's variables.
 	cmd.Env = []string{"PATH=/usr/bin:/bin:/lib/systemd", "SHELL=/bin/bash", "HOME=" + a.Home, "XDG_RUNTIME_DIR=" + a.Path("run")}
 	stdin, err := cmd.StdinPipe()
 	require.NoError(t, err)

@@ -20,7 +20,8 @@ func (a *Andon) NewToken(name string, role api.TokenRole, tenant string) api.Iss
 // As returns a copy of the installation whose requests, sessions and commands use another token.
 func (a *Andon) As(token string) *Andon {
 	other := *a
-	other.Token, other.Client = token, client.New(a.URL, token)
+	other.Token = token
+	other.Client = client.New(a.URL, token)
 	other.Env = append(slices.Clone(a.Env), client.URLVariable+"="+a.URL, client.TokenVariable+"="+token)
 	return &other
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/andon/andon/e2e/harness/chat"
 )
 
-// sendLine sends "METHOD /path BODY", after the edits.
+// sendLine sends a request that is written as "METHOD /path BODY". It applies the edits to the request first.
 func sendLine(a *harness.Andon, line string, edits ...func(*http.Request)) harness.Response {
 	method, rest, _ := strings.Cut(line, " ")
 	path, body, _ := strings.Cut(rest, " ")
@@ -43,7 +43,7 @@ func TestARequestThatIsChangedAsItsHintSaysSucceeds(t *testing.T) {
 	for _, c := range []struct {
 		refused      string
 		header       []string
-		hint, follow string // follow is by default the same request without the header
+		hint, follow string // by default, follow is the refused request without the header
 	}{
 		{`GET /api/nothing`, nil, "/openapi.json lists them", `GET /openapi.json`},
 		{`POST /api/sessions {"cols":"wide"}`, nil, "/openapi.json describes each request", `GET /openapi.json`},

@@ -14,7 +14,7 @@ import (
 
 func TestHintsAboutBeadsWithTheStandIn(t *testing.T) { followBeadHints(t, harness.WithBeads) }
 
-// bdOption is harness.WithBeads or harness.WithRealBeads.
+// bdOption is harness.WithBeads or harness.WithRealBeads. Its methods are the tests that run with both.
 type bdOption func(initFlags ...string) harness.Option
 
 // followBeadHints runs the tests that hold for both bd and its stand-in.
@@ -22,7 +22,7 @@ func followBeadHints(t *testing.T, bd bdOption) {
 	t.Helper()
 	t.Parallel()
 	t.Run("a backlog is listed", bd.backlogIsListedOnceItsHintsAreFollowed)
-	t.Run("a long brief leads to the rest", bd.longPromptSaysHowToReadTheRest)
+	t.Run("a prompt that was cut says how to read the rest", bd.longPromptSaysHowToReadTheRest)
 	t.Run("a bead is released by hand", bd.beadIsReleasedByTheCommandInItsAlert)
 }
 

@@ -72,7 +72,8 @@ func TestAWorkerRunsSessionsOnceItsProxyPassesWebSockets(t *testing.T) {
 
 func TestBothWorkersRunOnceTheCopyHasADataFolderOfItsOwn(t *testing.T) {
 	a := harness.Start(t, harness.WithoutDocker, harness.WithServeArgs("--no-worker"))
-	original, copied := a.StartWorker("original"), a.InstallWorker("copy")
+	original := a.StartWorker("original")
+	copied := a.InstallWorker("copy")
 	original.Kill()
 	require.Zero(t, a.Spawn(a.Program("cp", "-R", original.Data, copied.Data)).Wait().Code)
 	original.Restart()
@@ -131,7 +132,8 @@ func TestAnOperatorCanReplaceARevokedToken(t *testing.T) {
 
 func TestACallThatDidNotFitInItsBatchIsMadeOnceInAnother(t *testing.T) {
 	a := harness.Start(t, harness.WithoutDocker, harness.WithServeArgs("--no-worker"))
-	large, s := a.Create(api.NewSession{Prompt: strings.Repeat("x", api.MaxText)}), a.Create(api.NewSession{})
+	large := a.Create(api.NewSession{Prompt: strings.Repeat("x", api.MaxText)})
+	s := a.Create(api.NewSession{})
 	reads := slices.Repeat([]string{harness.RPCCall(1, "getSnapshot", `{"id": "`+large.ID+`"}`)}, 17)
 	call := harness.RPCCall(2, "sendMessage", `{"id": "`+s.ID+`", "text": "once"}`)
 

@@ -11,7 +11,7 @@ import (
 	"github.com/andon/andon/e2e/harness/storefile"
 )
 
-// With no space in the log, a cancel goes straight to the session, which has a hint of its own.
+// When the log is full, a cancel goes straight to the session's holder, which has its own hint.
 func TestAnAgentThatIgnoresACancelOnAFullDiskIsStoppedAsAdvised(t *testing.T) {
 	a := harness.Start(t, harness.WithACPStandIn())
 	s := a.NewSession("standin", strings.Repeat("deaf\n", 500))

@@ -11,14 +11,14 @@ import (
 	"github.com/andon/andon/e2e/harness"
 )
 
-// hintCase is a mistake, the hint that it prints, and what happens to a user who follows that hint.
+// hintCase is a mistake, the hint that Andon prints for it, and what happens to a user who follows that hint.
 type hintCase struct {
 	// setup is a shell line that must succeed. What it prints is $S in the other lines.
 	setup string
 	// trigger is a shell line that prints the hint.
 	trigger string
 	hint    string
-	// follow is a shell line that must succeed. In it, {1} is the first `quoted` command that provoke printed.
+	// follow is a shell line that must succeed. In it, {1} is the first `quoted` command that trigger printed.
 	follow string
 	// want is a regular expression for the output of follow. It may use $S.
 	want string

@@ -63,8 +63,10 @@ func storedTitles(t *testing.T, a *harness.Andon) []string {
 }
 
 func TestADatabaseURLIsAcceptedOnceItIsWrittenAsItsHintSays(t *testing.T) {
-	a, database := installWithoutWorker(t), pgtest.URL(t)
-	parts, name := harness.Must(url.Parse(database))(t), databaseName(t, database)
+	a := installWithoutWorker(t)
+	database := pgtest.URL(t)
+	parts := harness.Must(url.Parse(database))(t)
+	name := databaseName(t, database)
 	password, _ := parts.User.Password()
 
 	harness.AssertFails(t, a.Run("serve", "--database", parts.Host), 1, "write it like postgres://andon@db.example.com/andon, or leave it out for SQLite")
@@ -77,7 +79,8 @@ func TestADatabaseURLIsAcceptedOnceItIsWrittenAsItsHintSays(t *testing.T) {
 }
 
 func TestADatabasePasswordWorksOnceItIsEscapedAsItsHintSays(t *testing.T) {
-	a, database := installWithoutWorker(t), pgtest.URL(t)
+	a := installWithoutWorker(t)
+	database := pgtest.URL(t)
 	const password = "a@b/c?d"
 	name := databaseName(t, database)
 	harness.Must(connectAsAdmin(t, database).Exec(t.Context(), "CREATE ROLE "+name+" LOGIN PASSWORD '"+password+"'; ALTER DATABASE "+name+" OWNER TO "+name))(t)
@@ -91,7 +94,8 @@ func TestADatabasePasswordWorksOnceItIsEscapedAsItsHintSays(t *testing.T) {
 }
 
 func TestACoreStartsOnceItsDatabaseURLIsCorrectAndTheDatabaseExists(t *testing.T) {
-	a, database := installWithoutWorker(t), pgtest.URL(t)
+	a := installWithoutWorker(t)
+	database := pgtest.URL(t)
 	name, missing := siblingDatabase(t, database, "missing")
 	const hint = "check the URL; the database must exist"
 
@@ -107,7 +111,8 @@ func TestACoreStartsOnceItsDatabaseURLIsCorrectAndTheDatabaseExists(t *testing.T
 }
 
 func TestTheCommandInTheEncodingHintMakesADatabaseThatWorks(t *testing.T) {
-	a, database := installWithoutWorker(t), pgtest.URL(t)
+	a := installWithoutWorker(t)
+	database := pgtest.URL(t)
 	name, latin := siblingDatabase(t, database, "latin")
 	admin := connectAsAdmin(t, database)
 	harness.Must(admin.Exec(t.Context(), "CREATE DATABASE "+name+" ENCODING 'LATIN1' TEMPLATE template0"))(t)
@@ -116,7 +121,8 @@ func TestTheCommandInTheEncodingHintMakesADatabaseThatWorks(t *testing.T) {
 	harness.AssertFails(t, refusal, 1, "its encoding is LATIN1")
 
 	postgres := strings.TrimSpace(string(harness.Must(exec.Command(harness.SourcePath(t, "scripts/tool"), "--where", "postgres").Output())(t)))
-	programs, server := filepath.Dir(harness.Must(filepath.EvalSymlinks(postgres))(t)), admin.Config()
+	programs := filepath.Dir(harness.Must(filepath.EvalSymlinks(postgres))(t))
+	server := admin.Config()
 	name, unicode := siblingDatabase(t, database, "unicode")
 	harness.MustRunLine(t, a, `PATH=$PROGRAMS:$PATH; `+strings.Replace(harness.WithQuoted("{1}", refusal.Stderr), "NAME", name, 1), "PROGRAMS="+programs,
 		"PGHOST="+server.Host, "PGPORT="+harness.Must(url.Parse(database))(t).Port(), "PGUSER="+server.User, "PGPASSWORD="+server.Password)
@@ -124,7 +130,8 @@ func TestTheCommandInTheEncodingHintMakesADatabaseThatWorks(t *testing.T) {
 }
 
 func TestAnotherProgramsDatabaseIsUntouchedAndOneOfAndonsOwnWorks(t *testing.T) {
-	a, shared := installWithoutWorker(t), pgtest.URL(t)
+	a := installWithoutWorker(t)
+	shared := pgtest.URL(t)
 	admin := connectAsAdmin(t, shared)
 	harness.Must(admin.Exec(t.Context(), "CREATE TABLE orders (id integer)"))(t)
 
@@ -137,7 +144,8 @@ func TestAnotherProgramsDatabaseIsUntouchedAndOneOfAndonsOwnWorks(t *testing.T) 
 }
 
 func TestAStoreMovesOnceEachHintIsFollowed(t *testing.T) {
-	a, database := installWithoutWorker(t), pgtest.URL(t)
+	a := installWithoutWorker(t)
+	database := pgtest.URL(t)
 	a.Restart()
 	a.Create(api.NewSession{Title: "moved"})
 	a.Interrupt()
@@ -175,12 +183,13 @@ func TestABackupIsRestoredOnceTheDatabaseIsUp(t *testing.T) {
 	assert.Equal(t, []string{"restored"}, storedTitles(t, a))
 }
 
-// loseAnswerToCommit starts a core whose database commits the first change that contains text.
-// The core never hears so: it loses its connection when the returned function is called.
+// loseAnswerToCommit starts a core whose database commits the first change that contains text, but whose
+// confirmation never reaches the core. The returned function waits for the commit, and then breaks the connection.
 func loseAnswerToCommit(t *testing.T, a *harness.Andon, text string) (disconnect func()) {
 	t.Helper()
 	database := pgtest.URL(t)
-	network, admin := pgtest.NewLink(t, database), connectAsAdmin(t, database)
+	network := pgtest.NewLink(t, database)
+	admin := connectAsAdmin(t, database)
 	a.Restart("--database", network.URL)
 	network.DropAnswersFrom(text)
 	return func() {
@@ -196,7 +205,8 @@ func loseAnswerToCommit(t *testing.T, a *harness.Andon, text string) (disconnect
 func TestAChangeWithAnUnknownOutcomeIsMadeOnceWhenItIsRepeatedAsItsHintSays(t *testing.T) {
 	a := installWithoutWorker(t)
 	disconnect := loseAnswerToCommit(t, a, "only-once")
-	ctx, request := client.WithNonce(a.Context(), "same"), api.NewToken{Name: "only-once", Role: api.ViewerRole}
+	ctx := client.WithNonce(a.Context(), "same")
+	request := api.NewToken{Name: "only-once", Role: api.ViewerRole}
 	refusal := make(chan error, 1)
 	go func() { refusal <- harness.ErrorOf(a.Client.CreateToken(ctx, request)) }()
 	disconnect()
@@ -227,11 +237,14 @@ func TestTheCommandLineSaysHowToFindOutWhetherAChangeWasMade(t *testing.T) {
 }
 
 func TestARequestToACoreThatNoLongerLeadsSucceedsWhenItIsTriedAgain(t *testing.T) {
-	a, database := installWithoutWorker(t), pgtest.URL(t)
+	a := installWithoutWorker(t)
+	database := pgtest.URL(t)
 	a.Restart("--database", database)
-	s, admin := a.Create(api.NewSession{Title: "kept"}), connectAsAdmin(t, database)
+	s := a.Create(api.NewSession{Title: "kept"})
+	admin := connectAsAdmin(t, database)
 
-	// The new term stands in for a core that led for a moment. The core's own reads may notice it before this request does.
+	// The new term stands in for another core that was the leader for a moment. The core may notice it
+	// before this request arrives, so the test may need several attempts.
 	var refusal error
 	a.Await("a request to find that the lead has changed", func() bool {
 		harness.Must(admin.Exec(t.Context(), "UPDATE meta SET value = 'a later one' WHERE key = 'term'"))(t)

@@ -28,7 +28,7 @@ func replaceWithStandIn(t *testing.T, a *harness.Andon, link, script string) (re
 	t.Helper()
 	program := harness.Must(os.Readlink(link))(t)
 	standIn := a.Path(filepath.Base(link) + "-stand-in")
-	// Another process writes it. If this one did, a child of a parallel test could hold it open, and it would not run.
+	// Another process writes the script, for the reason given in harness.WriteScript.
 	harness.MustRunLine(t, a, `printf '%s\n' "$SCRIPT" >"$FILE"; chmod +x "$FILE"`,
 		"FILE="+standIn, "SCRIPT=#!/bin/sh\nREAL='"+program+"'\n"+script)
 	pointAt := func(target string) {

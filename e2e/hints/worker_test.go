@@ -65,7 +65,8 @@ func TestASessionWithoutAWorktreeResumesOnceItsFolderIsPutBack(t *testing.T) {
 func TestEitherHintForALockedBDRemovesTheSession(t *testing.T) {
 	a := harness.Start(t, harness.WithBeads())
 	a.Beads.Add(harness.Bead{ID: "t-forced"}, harness.Bead{ID: "t-retried"})
-	forced, retried := harness.FinishBead(a, "t-forced"), harness.FinishBead(a, "t-retried")
+	forced := harness.FinishBead(a, "t-forced")
+	retried := harness.FinishBead(a, "t-retried")
 	for _, s := range []*harness.Session{forced, retried} {
 		a.Git(s.Path("."), "add", ".")
 		a.Git(s.Path("."), "commit", "-m", "Work")

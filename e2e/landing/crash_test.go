@@ -20,7 +20,8 @@ func TestAKillAtAnyStepLandsExactlyOnce(t *testing.T) {
 	s := harness.RunSession(t, a, harness.Script("true"))
 	harness.ConfigureRepo(a, `check = 'cat README.md >> "$HOME/checks"'`)
 	a.WriteFile(a.Path("repo/mine"), "mine\n")
-	subjects, checks := []string{"Start"}, ""
+	subjects := []string{"Start"}
+	checks := ""
 
 	for _, step := range []string{
 		"after update-ref refs/andon/taken",
@@ -43,7 +44,8 @@ func TestAKillAtAnyStepLandsExactlyOnce(t *testing.T) {
 		}
 
 		landing := harness.RequireLanded(t, a, s)
-		subjects, checks = append(subjects, step), checks+step+"\n"
+		subjects = append(subjects, step)
+		checks = checks + step + "\n"
 		require.Equal(t, subjects, subjectsOnMain(a))
 		assert.Equal(t, landing.Commit, a.Git(a.Repo, "rev-parse", "main"), step)
 		assert.Equal(t, step+"\n", a.ReadFile(a.Path("repo/README.md")))
@@ -70,7 +72,8 @@ func TestAKillAtAnyStepLandsExactlyOnce(t *testing.T) {
 func TestACheckOutlivesTheCoreAndTheQueueGoesOn(t *testing.T) {
 	a := harness.Start(t)
 	harness.ConfigureRepo(a, harness.GatedCheck)
-	first, second := harness.RunSession(t, a, harness.Script("echo > a")), harness.RunSession(t, a, harness.Script("echo > b"))
+	first := harness.RunSession(t, a, harness.Script("echo > a"))
+	second := harness.RunSession(t, a, harness.Script("echo > b"))
 	for i, s := range []*harness.Session{first, second} {
 		harness.QueueLanding(t, a, s, api.NewLanding{Message: fmt.Sprint("Landing ", i+1)})
 	}

@@ -20,7 +20,7 @@ func clashWith(other *harness.Session, paths ...string) api.Clash {
 
 func clashWithBase(paths ...string) api.Clash { return api.Clash{Paths: paths} }
 
-// awaitForecast reads only the core's record, which nudges nothing.
+// awaitForecast waits until a session has these conflicts. It reads only the core's stored state, so it does not trigger a new forecast.
 func awaitForecast(a *harness.Andon, s *harness.Session, want ...api.Clash) {
 	slices.SortFunc(want, func(a, b api.Clash) int { return cmp.Compare(a.SessionID, b.SessionID) })
 	a.Await("the forecast", func() bool { return reflect.DeepEqual(append([]api.Clash{}, want...), s.Get().Conflicts) })
@@ -42,7 +42,8 @@ func TestTheForecastUpdatesWithoutARequest(t *testing.T) {
 
 func TestAStatusRequestUpdatesTheForecastWithOutsideEditsAndTheUsersCommits(t *testing.T) {
 	a := harness.Start(t)
-	watched, other := harness.RunSession(t, a, harness.Script("true")), harness.RunSession(t, a, harness.Script("true"))
+	watched := harness.RunSession(t, a, harness.Script("true"))
+	other := harness.RunSession(t, a, harness.Script("true"))
 	a.WriteFile(watched.Path("README.md"), "one\n")
 	a.WriteFile(watched.Path("new"), "one\n")
 	a.WriteFile(other.Path("new"), "two\n")
@@ -58,9 +59,11 @@ func TestAStatusRequestUpdatesTheForecastWithOutsideEditsAndTheUsersCommits(t *t
 
 func TestARestartFindsTheWorkOfEndedSessions(t *testing.T) {
 	a := harness.Start(t)
-	one, two := harness.RunSession(t, a, harness.Script("echo one > a")), harness.RunSession(t, a, harness.Script("echo two > a"))
+	one := harness.RunSession(t, a, harness.Script("echo one > a"))
+	two := harness.RunSession(t, a, harness.Script("echo two > a"))
 	awaitForecast(a, one, clashWith(two, "a"))
-	first, second := one.Path("b"), two.Path("b")
+	first := one.Path("b")
+	second := two.Path("b")
 
 	a.Kill()
 	a.WriteFile(first, "one\n")
@@ -73,14 +76,15 @@ func TestARestartFindsTheWorkOfEndedSessions(t *testing.T) {
 
 func TestALandingUpdatesTheForecastsOfOtherSessions(t *testing.T) {
 	a := harness.Start(t)
-	lands, waits := harness.RunSession(t, a, harness.Script("echo one > README.md")), harness.RunSession(t, a, harness.Script("echo two > README.md"))
+	lands := harness.RunSession(t, a, harness.Script("echo one > README.md"))
+	waits := harness.RunSession(t, a, harness.Script("echo two > README.md"))
 	awaitForecast(a, waits, clashWith(lands, "README.md"))
 
 	harness.Must(a.Client.Land(a.Context(), lands.ID, api.NewLanding{}))(t)
 	awaitForecast(a, waits, clashWithBase("README.md"))
 	awaitForecast(a, lands)
 
-	// To work on at a line is no conflict with one's own landing.
+	// A session that edits a line again does not conflict with its own landing of that line.
 	a.WriteFile(lands.Path("README.md"), "one more\n")
 	harness.Must(a.Client.Diff(a.Context(), lands.ID, ""))(t)
 	awaitForecast(a, lands, clashWith(waits, "README.md"))
@@ -91,12 +95,14 @@ func TestTheForecastDoesNotMergeUnchangedSessionsAgain(t *testing.T) {
 	trace := a.Path("trace")
 	a.Git(a.Repo, "config", "--global", "trace2.normalTarget", trace)
 	a.Restart()
-	one, two := harness.RunSession(t, a, harness.Script("echo one > a")), harness.RunSession(t, a, harness.Script("echo two > a"))
+	one := harness.RunSession(t, a, harness.Script("echo one > a"))
+	two := harness.RunSession(t, a, harness.Script("echo two > a"))
 	awaitForecast(a, one, clashWith(two, "a"))
 	merges := func() int { return strings.Count(string(harness.Must(os.ReadFile(trace))(t)), "cmd_name merge-tree") }
 	before := merges()
 
-	three, four := harness.RunSession(t, a, harness.Script("echo three > b")), harness.RunSession(t, a, harness.Script("echo four > b"))
+	three := harness.RunSession(t, a, harness.Script("echo three > b"))
+	four := harness.RunSession(t, a, harness.Script("echo four > b"))
 	awaitForecast(a, three, clashWith(four, "b"))
 
 	assert.Equal(t, before+1, merges())

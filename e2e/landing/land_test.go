@@ -25,7 +25,8 @@ func TestExactlyTheReviewedAndCheckedWorkLandsAndTheSessionCanLandAgain(t *testi
 	a.Commit(a.Repo, "Ignore")
 	a.WriteFile(a.Path("repo/.env"), "copied\n")
 	request := harness.Script("echo one > a.txt; git add a.txt; git commit -qm own; echo two > b.txt")
-	request.Title, request.Env = "Add $(two) files", map[string]string{"FLAVOUR": "mint"}
+	request.Title = "Add $(two) files"
+	request.Env = map[string]string{"FLAVOUR": "mint"}
 	s := harness.RunSession(t, a, request)
 	a.WriteFile(a.Path("repo/theirs.txt"), "theirs\n")
 	a.Commit(a.Repo, "Theirs")
@@ -68,7 +69,9 @@ func TestExactlyTheReviewedAndCheckedWorkLandsAndTheSessionCanLandAgain(t *testi
 func TestQueuedLandingsRunInOrderWithTheWorkAsItWasWhenRequested(t *testing.T) {
 	a := harness.Start(t)
 	harness.ConfigureRepo(a, harness.GatedCheck)
-	first, clashing, last := harness.StartSession(a, harness.Script("cat")), harness.RunSession(t, a, harness.Script("echo other > a")), harness.RunSession(t, a, harness.Script("echo > c"))
+	first := harness.StartSession(a, harness.Script("cat"))
+	clashing := harness.RunSession(t, a, harness.Script("echo other > a"))
+	last := harness.RunSession(t, a, harness.Script("echo > c"))
 	a.WriteFile(first.Path("a"), "first\n")
 	for i, s := range []*harness.Session{first, clashing, last} {
 		harness.QueueLanding(t, a, s, api.NewLanding{Message: fmt.Sprint("Landing ", i+1), Unreviewed: true})
@@ -129,7 +132,7 @@ func TestACheckThatFailsOrHangsSaysSoWithoutSecrets(t *testing.T) {
 	assert.True(t, strings.HasSuffix(long, "\n100000\n[hidden] [hidden]\nIt exited with code 1."), long[max(0, len(long)-200):])
 	assert.Less(t, len(long), 20_000)
 
-	// The limit starts with the process, so a loaded machine may end it before it has written its pid.
+	// The time limit starts when the process does, so on a busy machine the check may be killed before it writes its pid.
 	assert.Contains(t, outputOf("check = 'sleep 600 & echo $! > \"$HOME/pid\"; wait'\ncheck_limit_seconds = 1"), "did not finish in 1s")
 	if pid, _ := os.ReadFile(a.Path("home/pid")); len(pid) > 0 {
 		harness.AssertAllEnded(t, []int{harness.ParsePID(t, string(pid))})
@@ -138,7 +141,8 @@ func TestACheckThatFailsOrHangsSaysSoWithoutSecrets(t *testing.T) {
 
 func TestAFailedLandingGoesBackToTheAgentInOneApprove(t *testing.T) {
 	s := chat.StartMimic(t, api.NewSession{Agent: "mimic"})
-	a, config := s.Andon, s.Andon.ReadFile(s.Andon.Config)
+	a := s.Andon
+	config := s.Andon.ReadFile(s.Andon.Config)
 	s.AwaitRunning()
 	sendBack := func(n int) string {
 		alert := s.Get().Waiting[0]
@@ -161,12 +165,12 @@ func TestAFailedLandingGoesBackToTheAgentInOneApprove(t *testing.T) {
 
 	a.Commit(s.Path("."), "Mine")
 	a.Git(s.Path("."), "merge", "--strategy-option=ours", "main")
-	harness.ConfigureRepo(a, "check = 'test -e mended || { echo 1 test failed; exit 1; }'\n"+config)
+	harness.ConfigureRepo(a, "check = 'test -e fixed || { echo 1 test failed; exit 1; }'\n"+config)
 	harness.FailToLand(t, a, s.Session, api.NewLanding{}, api.LandCheck)
 	s.Stop()
-	assert.Contains(t, sendBack(3), "1 test failed", "it is resumed to be told")
+	assert.Contains(t, sendBack(3), "1 test failed", "the session is resumed to receive the message")
 
-	a.WriteFile(s.Path("mended"), "")
+	a.WriteFile(s.Path("fixed"), "")
 	harness.QueueLanding(t, a, s.Session, api.NewLanding{})
 	harness.RequireLanded(t, a, s.Session)
 	assert.Equal(t, "mine\n", a.ReadFile(a.Path("repo/README.md")))

@@ -11,8 +11,8 @@ import (
 	"github.com/andon/andon/e2e/harness"
 )
 
-// ghStandIn stands in for gh, as its manual describes `pr list` and `pr create`.
-// It keeps one pull request, in the file "pr": the arguments that made it, and its body.
+// ghStandIn is a script that stands in for gh, following the manual of `pr list` and `pr create`.
+// It stores one pull request in the file ~/pr: the arguments that created it, and then its body.
 const ghStandIn = `url=https://github.example/shop/pull/7
 [ ! -e "$HOME/logged-out" ] || { echo 'To get started with GitHub CLI, please run:  gh auth login' >&2; exit 4; }
 case "$1 $2" in
@@ -29,7 +29,8 @@ func TestAPullRequestIsOpenedOnceAndNeverForced(t *testing.T) {
 	a.Env = append(a.Env, "PATH="+path)
 	a.Restart()
 	s := harness.RunSession(t, a, harness.Script("echo one > a.txt"))
-	branch, remote := s.Get().Worktree.Branch, a.Path("remote.git")
+	branch := s.Get().Worktree.Branch
+	remote := a.Path("remote.git")
 	request := api.NewLanding{PullRequest: true, Message: "--fix $(it)\n\nThe body."}
 	propose := func() {
 		t.Helper()

@@ -17,7 +17,8 @@ func TestLandingAnEntrantPicksIt(t *testing.T) {
 	race, entrants := harness.StartRace(t, a, api.NewRace{Bead: "t-1", Entrants: []api.NewSession{
 		harness.Script("echo one >one"), harness.Script("echo two >two; andon report done; exec cat"),
 	}})
-	winner, loser := entrants[0], entrants[1]
+	winner := entrants[0]
+	loser := entrants[1]
 	harness.AwaitEntries(t, a, race.ID, api.EntryFinished, api.EntryFinished)
 
 	a.MustRun("land", winner.ID)

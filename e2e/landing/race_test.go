@@ -27,7 +27,10 @@ func TestARaceRanksItsEntrantsThroughAKillAndLandsTheOneThatIsPicked(t *testing.
 		harness.Script("echo half >fix; echo quiet; exec cat"),
 		{Command: []string{"no-such-program"}},
 	}})
-	broken, small, idle, hung := entrants[0], entrants[2], entrants[3], entrants[4]
+	broken := entrants[0]
+	small := entrants[2]
+	idle := entrants[3]
+	hung := entrants[4]
 	a.Await("four checks", func() bool { return strings.Count(a.ReadFile(a.Path("checks")), "\n") == 4 })
 	a.Kill()
 	a.Restart()
@@ -36,7 +39,7 @@ func TestARaceRanksItsEntrantsThroughAKillAndLandsTheOneThatIsPicked(t *testing.
 
 	const done = api.EntryFinished
 	race = harness.AwaitEntries(t, a, race.ID, done, done, done, done, api.EntryRunning, api.EntryFailed)
-	assert.Equal(t, api.RaceRunning, race.State, "a guessed status finishes nobody")
+	assert.Equal(t, api.RaceRunning, race.State, "a guessed status does not finish an entrant")
 	assert.Equal(t, []int{3, 2, 1, 4, 0, 5}, harness.RanksOf(race))
 	assert.Equal(t, new(false), race.Entries[0].CheckPassed)
 	assert.Contains(t, race.Entries[0].CheckOutput, "fix:broken")
@@ -124,9 +127,9 @@ func TestAndonRaceWaitsForPiAndAnotherAgentAndPrintsTheRanking(t *testing.T) {
 		"\n[[repos]]\npath = '"+a.Repo+"'\ncheck = 'test -e fix'\n")
 	a.Model.Script(chat.PiWrite("fix", "1\n2\n"), model.Say("done"))
 
-	race := harness.Decode[api.Race](t, a.MustRun("race", "--json", "--agent", "other", "--agent", "pi:"+model.PiOther, "mend it"))
+	race := harness.Decode[api.Race](t, a.MustRun("race", "--json", "--agent", "other", "--agent", "pi:"+model.PiOther, "fix it"))
 	require.Equal(t, []int{2, 1}, harness.RanksOf(race))
-	assert.Equal(t, "mend it", a.Model.LastRequest().Last(model.User))
+	assert.Equal(t, "fix it", a.Model.LastRequest().Last(model.User))
 	assert.InDelta(t, 2*model.PiReplyUSD, race.Entries[1].Usage.Cost(), 1e-9)
 	assert.Regexp(t, `1 +\w+ +pi scripted/other +1 file \+2 -0 .* passed the check\n2 .* failed the check`, a.MustRun("race", "show", race.ID))
 }

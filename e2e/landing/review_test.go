@@ -32,7 +32,8 @@ func TestCommentsAreKeptAndGoToAnEndedAgentAsOneMessage(t *testing.T) {
 	message := harness.Must(a.Client.SendReview(a.Context(), s.ID, api.Review{Text: "Nearly there."}))(t)
 
 	s.AwaitMimicLog("Please address this review of your work.\n\nNearly there.\n\na.go:3\n> x := 1\nName it.\n\nc.go:9 (before your change)\nKeep $(this).[201~")
-	first.MessageID, last.MessageID = message.ID, message.ID
+	first.MessageID = message.ID
+	last.MessageID = message.ID
 	assert.Equal(t, []api.Comment{first, last}, harness.Must(a.Client.Comments(a.Context(), s.ID))(t))
 	harness.AssertRefused(t, harness.ErrorOf(a.Client.SendReview(a.Context(), s.ID, api.Review{})), http.StatusConflict, "no_comments")
 	harness.AssertRefused(t, harness.ErrorOf(a.Client.EditComment(a.Context(), s.ID, first.ID, first.NewComment)), http.StatusConflict, "comment_sent")
@@ -66,7 +67,7 @@ func TestACommentFromTheAPIRecordsIdenticalLinesAndIsSentAsOutdated(t *testing.T
 	a.WriteFile(s.Path("f"), "b\nx\n")
 	request.Text = "Why, though?"
 	edited := harness.Must(a.Client.EditComment(a.Context(), s.ID, comment.ID, request))(t)
-	assert.Equal(t, comment.Occurrences, edited.Occurrences, "an edit of its text does not move it to the look-alike")
+	assert.Equal(t, comment.Occurrences, edited.Occurrences, "an edit of its text does not move it to the identical line")
 
 	harness.Must(a.Client.SendReview(a.Context(), s.ID, api.Review{Outdated: []string{comment.ID}}))(t)
 	s.AwaitMimicLog("Please address this review of your work.\n\nf:2 (outdated: this line has changed or gone since the comment was written)\n> x\nWhy, though?")

@@ -18,7 +18,8 @@ import (
 
 const subAgentTask = "the sub-agent's task"
 
-// delegate has the agent start a background sub-agent, which asks to run a command, and end its own reply.
+// delegate makes the agent start a background sub-agent and then end its own reply.
+// It returns the sub-agent's request to run the command.
 func delegate(c *chat.ACP, start model.Reply, run func(string) model.Reply, command string) api.Request {
 	c.T.Helper()
 	before := len(c.Replies())

@@ -17,7 +17,8 @@ import (
 	"github.com/andon/andon/e2e/harness/chat"
 )
 
-var acpAgentLock sync.Mutex // Each takes hundreds of MiB.
+// acpAgentLock lets one ACP agent run at a time, because each uses hundreds of MiB.
+var acpAgentLock sync.Mutex
 
 func installACPAgent(t *testing.T, name string) *harness.Andon {
 	t.Helper()
@@ -30,7 +31,7 @@ func installACPAgent(t *testing.T, name string) *harness.Andon {
 // openCodeReplyUSD is what a reply of model.DefaultUsage costs.
 const openCodeReplyUSD = 0.0045
 
-// openCodeConfig is a user's own, which allows everything but one command.
+// openCodeConfig is a user's own config. It allows everything except rm.
 const openCodeConfig = `{
 	// with a comment
 	"model": "scripted/first",
@@ -126,7 +127,7 @@ func openCodeEdits(c *chat.ACP) {
 }
 
 func openCodeSubAgentAsks(c *chat.ACP) {
-	command := "touch " + c.Andon.Path("by-sub-agent") // OpenCode's own rules ask about this one too.
+	command := "touch " + c.Andon.Path("by-sub-agent") // OpenCode's own rules also ask about this command.
 	c.Andon.Model.Script(model.Call("task", model.Input{"description": "Help", "prompt": "help", "subagent_type": "general"}),
 		openCodeBash(command), model.Say("helped"), model.Say("delegated"))
 	c.Send("delegate")
@@ -138,7 +139,8 @@ func openCodeSubAgentAsks(c *chat.ACP) {
 
 func openCodeOutlivesTheCore(c *chat.ACP) {
 	const command = "echo $PPID >> pids"
-	before, tools := len(c.Replies()), len(c.Events("tool.started", "tool.finished"))
+	before := len(c.Replies())
+	tools := len(c.Events("tool.started", "tool.finished"))
 	held := model.Held("before ", "and after")
 	held.Tools = openCodeBash(command).Tools
 	c.Andon.Model.Script(openCodeBash(command), held, model.Say("survived"))
@@ -171,8 +173,9 @@ func openCodeFails(c *chat.ACP) {
 }
 
 func openCodeChangesModelAndResumes(c *chat.ACP) {
-	c.Configure(api.Settings{Model: "scripted/gpt-5"}) // For this name, OpenCode edits by patches.
-	replies, cost := c.Replies(), c.Get().Usage.Cost()
+	c.Configure(api.Settings{Model: "scripted/gpt-5"}) // With a model of this name, OpenCode edits files by applying patches.
+	replies := c.Replies()
+	cost := c.Get().Usage.Cost()
 	c.StopAndResume()
 	outside := c.Andon.Path("patched.txt")
 	patch := "*** Begin Patch\n*** Update File: README.md\n*** Move to: " + outside + "\n@@\n-cello\n+viola\n*** End Patch"
@@ -201,7 +204,8 @@ func openCodeKeepsToItsBudget(c *chat.ACP) {
 	assert.Contains(c.T, fmt.Sprint(c.Get().Waiting), api.CauseOverBudget)
 }
 
-// approvesDeniesAndResumes is what any real agent must do, given its way to run a command.
+// approvesDeniesAndResumes checks what every ACP agent must be able to do.
+// The function run returns the agent's tool call for a shell command.
 func approvesDeniesAndResumes(c *chat.ACP, run func(command string) model.Reply) {
 	long := "touch approved # " + strings.Repeat("and so on ", 30) + "\necho the end"
 	c.Andon.Model.Script(run(long), run("touch denied"), model.Say("first answer"))
@@ -216,7 +220,7 @@ func approvesDeniesAndResumes(c *chat.ACP, run func(command string) model.Reply)
 	assert.NoFileExists(c.T, c.Path("denied"))
 
 	c.StopAndResume()
-	expensive := model.Say("second answer") // It costs more than all before it, so a total that started anew would show.
+	expensive := model.Say("second answer") // This costs more than all earlier replies together, which reveals a total that restarted from zero.
 	expensive.Usage = model.Usage{Input: 10 * model.DefaultUsage.Input, Output: 10 * model.DefaultUsage.Output}
 	c.Andon.Model.Script(run("touch later"), expensive)
 	c.Send("go on")

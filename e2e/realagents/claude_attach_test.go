@@ -17,7 +17,7 @@ import (
 
 func TestRealClaudeCodeTakesShiftEnterAndCopiesASelection(t *testing.T) {
 	a := installClaudeCode(t)
-	// Only in its full-screen mode does it take the mouse and copy by itself.
+	// Claude Code handles the mouse and copies a selection only in its full-screen mode.
 	a.Env = append(a.Env, "ANTHROPIC_AUTH_TOKEN=dummy", "CLAUDE_CODE_NO_FLICKER=1")
 	a.Model.Reply("Selectable")
 	s := startReal(t, a, "claude", "")
@@ -40,7 +40,7 @@ func TestRealClaudeCodeTakesShiftEnterAndCopiesASelection(t *testing.T) {
 	terminal.AwaitScreen("Selectable")
 	rows := strings.Split(terminal.Run("capture-pane", "-p"), "\n")
 	row := 1 + slices.IndexFunc(rows, func(row string) bool { return strings.Contains(row, "Selectable") })
-	// A press, a drag and a release, over the reply.
+	// Select the reply with the mouse: press, drag and release.
 	terminal.Run("send-keys", "-l", fmt.Sprintf("\x1b[<0;3;%[1]dM\x1b[<32;20;%[1]dM\x1b[<0;20;%[1]dm", row))
 	a.Await("the copy", func() bool { return strings.Contains(terminal.Run("list-buffers"), "Selectable") })
 }

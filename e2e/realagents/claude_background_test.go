@@ -19,10 +19,10 @@ import (
 // untilGo is a script that ends once there is a file named go.
 const untilGo = "until [ -e go ]; do sleep 0.1; done\n"
 
-// listeningApp is a server with nothing in its name to say so.
+// listeningApp is a server whose command line does not reveal that it is one.
 const listeningApp = `require("net").createServer().listen(0, "127.0.0.1")`
 
-// assertStaysCancelled waits for Claude to be woken after a cancel, and checks that nothing comes of it.
+// assertStaysCancelled waits until a background task wakes Claude after a cancel, and checks that Claude does no more work.
 func (h hookedAgent) assertStaysCancelled() {
 	h.T.Helper()
 	h.Andon.Await("Claude to be woken", func() bool {

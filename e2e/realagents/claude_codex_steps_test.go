@@ -18,22 +18,26 @@ import (
 	"github.com/andon/andon/e2e/harness/chat"
 )
 
-// realAgent is real Claude Code or Codex, on the scripted model.
+// realAgent is real Claude Code or Codex, on the scripted model. Its check methods are the steps
+// that the main test of each agent takes, in one session.
 type realAgent struct {
 	*chat.Terminal
-	shell func(command string) model.Reply // a tool call that needs leave
-	// Its own dialog for an approval: the key that brings it up, if one must, its text, and the keys that answer it.
-	showKey, dialog, yes, no string
+	shell func(command string) model.Reply // returns a tool call that needs approval
+	// These describe the agent's own dialog for an approval.
+	showKey string // the key that shows the dialog, if it does not appear by itself
+	dialog  string // text in the dialog
+	yes, no string // the keys that answer it
 }
 
-var hookedAgentLock sync.Mutex // They are large, and slow each other down.
+// hookedAgentLock lets one Claude Code or Codex run at a time, because they are large and slow each other down.
+var hookedAgentLock sync.Mutex
 
 func installReal(t *testing.T, name string) *harness.Andon {
 	t.Helper()
 	a := harness.Install(t, harness.WithAgents(name))
 	hookedAgentLock.Lock()
 	t.Cleanup(hookedAgentLock.Unlock)
-	// Whatever it would still fetch from elsewhere ends at the model, which refuses it.
+	// Any other HTTPS request from the agent goes to the scripted model, which refuses it.
 	a.Env = append(a.Env, "HTTPS_PROXY="+a.Model.URL, "NO_PROXY=127.0.0.1")
 	return a
 }
@@ -74,11 +78,12 @@ func (r realAgent) answerInTerminal(key string) {
 	r.pressWhileShown(key, r.dialog)
 }
 
-// pressWhileShown presses again if it must, as a human would: Claude ignores a key that comes too soon after a dialog.
+// pressWhileShown presses a key every few seconds until the screen no longer shows a text.
+// One press may not be enough: Claude ignores a key that comes too soon after a dialog appears.
 func (r realAgent) pressWhileShown(key, text string) {
 	r.T.Helper()
 	var pressed time.Time
-	r.Andon.Await("the screen to lose "+text, func() bool {
+	r.Andon.Await("the screen to stop showing "+text, func() bool {
 		shows := strings.Contains(r.Tmux().Screen(), text)
 		if shows && time.Since(pressed) > 4*time.Second {
 			pressed = time.Now()
@@ -121,7 +126,7 @@ func (r realAgent) checkApprovals() {
 	r.AwaitTurn(api.OutcomeCompleted)
 	assert.Contains(r.T, r.Andon.Model.LastRequest().Last(model.ToolResult), "not that one")
 
-	// The Yes must show while the tool still runs.
+	// Andon must report the approval while the tool is still running.
 	approval = r.requestApproval("timeout 50 sh -c 'until rm go; do sleep 0.1; done'")
 	r.answerInTerminal(r.yes)
 	assert.Equal(r.T, api.Approve, r.AwaitClosed(approval))

@@ -11,7 +11,8 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// Both agents judge a worktree by its repo on their own. Their other tests show that they ask in an untrusted one.
+// Both agents trust a worktree if they trust its repository, with no help from Andon.
+// Their other tests show that they ask in a repository that they do not trust.
 
 func TestRealClaudeCodeTrustsTheWorktreeOfATrustedRepo(t *testing.T) {
 	a := installReal(t, "claude")

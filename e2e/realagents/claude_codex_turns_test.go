@@ -21,11 +21,11 @@ import (
 // userHooks are a user's own hooks: a shell command for each event.
 type userHooks map[string]string
 
-// hookedAgent is real Claude Code or Codex at its prompt, and how a model calls its tools.
+// hookedAgent is real Claude Code or Codex, waiting at its prompt. Andon follows both through their hooks.
 type hookedAgent struct {
 	realAgent
 	name  string
-	spawn model.Reply // starts a sub-agent on subTask
+	spawn model.Reply // the tool call that starts a sub-agent on subTask
 }
 
 const subTask = "do the other half"
@@ -58,7 +58,7 @@ func installHooked(t *testing.T, name string, hooks userHooks) *harness.Andon {
 	return a
 }
 
-// answerStartupDialogs answers the dialogs of an agent's first start.
+// answerStartupDialogs answers the dialogs that an agent shows the first time that it starts in a folder.
 func answerStartupDialogs(s *chat.Terminal, name string) hookedAgent {
 	s.T.Helper()
 	h := hookedAgent{realAgent: realAgent{Terminal: s}, name: name}
@@ -95,7 +95,7 @@ func (h hookedAgent) awaitReply(text string) {
 	h.Await("say "+text, func(api.Session) bool { return slices.Contains(h.MessageTexts(), text) })
 }
 
-// assertFinishedOnce waits for the work to finish, which it must do once, after the agent's last word.
+// assertFinishedOnce waits for the work to finish, and checks that it finishes once, after the agent's last message.
 func (h hookedAgent) assertFinishedOnce() {
 	h.T.Helper()
 	h.Andon.MustRun("wait", h.ID)
@@ -106,7 +106,8 @@ func (h hookedAgent) assertFinishedOnce() {
 	assert.Equal(h.T, len(types)-1, slices.Index(types, "work.finished"), types)
 }
 
-// delegate has the agent start a sub-agent, which answers as told, and end its own reply.
+// delegate makes the agent start a sub-agent and then end its own reply.
+// The function subagent is the model's script for the sub-agent.
 func (h hookedAgent) delegate(subagent func(model.Request) model.Reply) {
 	h.T.Helper()
 	h.Andon.Model.Script(h.spawn)

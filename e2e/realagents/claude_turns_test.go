@@ -47,7 +47,7 @@ func TestRealClaudesWorkLastsUntilItsScheduledWakeUp(t *testing.T) {
 	h.Andon.Model.Script(model.Call("CronCreate", everyMinute), model.Say("until later"), model.Say("awake"))
 	h.Deliver("check back")
 	h.awaitReply("until later")
-	h.Andon.Run("wait", "--timeout", "30s", h.ID) // The wake-up can be further off than any one wait of a test.
+	h.Andon.Run("wait", "--timeout", "30s", h.ID) // The wake-up can take longer than harness.Timeout, so wait for part of that time here.
 	h.assertFinishedOnce()
 	assert.Equal(t, []string{"check back", "until later", "awake"}, h.MessageTexts())
 }
@@ -117,7 +117,8 @@ func twoQuestions() model.Reply {
 }
 
 func (h hookedAgent) answers() map[string]string {
-	titles, answers := map[string]string{}, map[string]string{}
+	titles := map[string]string{}
+	answers := map[string]string{}
 	for _, opened := range harness.Payloads[api.EscalationOpened](h.Session) {
 		titles[opened.ID] = opened.Title
 	}

@@ -17,7 +17,7 @@ import (
 	"github.com/andon/andon/e2e/harness/rig"
 )
 
-// worksUnattendedInDocker has an agent run a command with no answer from anyone, and then go on after a resume.
+// worksUnattendedInDocker checks that an agent runs a command without asking anything, and remembers the conversation after a resume.
 func worksUnattendedInDocker(a *sandboxed, agent, config string, run model.Reply) {
 	t := a.t
 	a.WriteFile(a.Config, config)
@@ -44,7 +44,7 @@ func worksUnattendedInDocker(a *sandboxed, agent, config string, run model.Reply
 	s.Stop()
 }
 
-// dockerAgentConfig runs an installed agent in a container, with these variables and any more mounts.
+// dockerAgentConfig returns a config that runs an installed agent in a container, with these variables and extra mounts.
 func dockerAgentConfig(t *testing.T, agent, env string, mounts ...string) string {
 	t.Helper()
 	docker := rig.Docker(t)

@@ -47,7 +47,8 @@ func TestATurnsWorkIsSyncedWhileTheWorkerIsDownEvenIfTheNextTurnHasBegun(t *test
 		(while echo busy; do sleep 0.2; done) & sleep 1
 		echo work >first; andon report idle; andon report working; wait`))
 	s.AwaitOutput("waiting")
-	terminal, file := s.Tmux(), s.Path("first")
+	terminal := s.Tmux()
+	file := s.Path("first")
 	a.Kill()
 
 	terminal.Run("send-keys", "Enter")

@@ -24,7 +24,7 @@ import (
 	"github.com/andon/andon/internal/pgtest"
 )
 
-// rigOverlay changes only what the rig lacks: a registry, DNS and a way to Services, and storage.
+// rigOverlay adapts the manifests to the rig, which has no registry, DNS, routing to Services or storage.
 const rigOverlay = `resources: [../deploy, volume.yaml]
 images: [{name: registry.example.com/andon, newName: rig.invalid/andon, newTag: test}]
 replicas: [{name: worker-default, count: 0}, {name: worker-shop, count: 0}]
@@ -92,7 +92,7 @@ func (d deployment) kubectl(args ...string) string {
 	return d.rig.Run(d.t, args...)
 }
 
-// await is slow to ask, since kubectl is dear, and has the patience for a kubelet.
+// await polls slowly, because kubectl is expensive, and for long enough for the kubelet to start a pod.
 func (d deployment) await(what string, condition func() bool) {
 	d.t.Helper()
 	for deadline := time.Now().Add(5 * time.Minute); !condition(); time.Sleep(2 * time.Second) {
@@ -100,7 +100,7 @@ func (d deployment) await(what string, condition func() bool) {
 	}
 }
 
-// awaitLeader waits until both cores run, and one alone is ready.
+// awaitLeader waits until both cores run and exactly one is ready, and returns that one.
 func (d deployment) awaitLeader() (leader corev1.Pod) {
 	d.await("a leader and a standby", func() bool {
 		var started, ready int
@@ -110,7 +110,8 @@ func (d deployment) awaitLeader() (leader corev1.Pod) {
 					started++
 				}
 				if container.Ready {
-					leader, ready = pod, ready+1
+					leader = pod
+					ready = ready + 1
 				}
 			}
 		}
@@ -124,7 +125,7 @@ func (d deployment) andon(core corev1.Pod, args ...string) string {
 	return d.kubectl(append([]string{"exec", core.Name, "--", "andon", "--data=/data/andon"}, args...)...)
 }
 
-// permissionsOf lists what an account may do in a namespace, beyond what any account may.
+// permissionsOf lists what a service account may do in a namespace, apart from what every account may do.
 func (d deployment) permissionsOf(account, namespace string) (rights []string) {
 	list := func(account string) (rights []string) {
 		review := `{"apiVersion": "authorization.k8s.io/v1", "kind": "SelfSubjectRulesReview", "spec": {"namespace": "` + namespace + `"}}`

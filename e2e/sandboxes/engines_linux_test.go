@@ -21,12 +21,12 @@ import (
 	"github.com/andon/andon/e2e/harness/rig"
 )
 
-// engine is a real sandbox runtime.
+// engine is a real sandbox runtime, with what the tests need to use it.
 type engine struct {
 	runtime   string
-	config    func(more ...string) string     // of the config
-	expose    func(server string) string      // gives the URL at which only a box reaches a server
-	sandboxes func(sessionID string) []string // that exist, running or not
+	config    func(more ...string) string     // returns the runtime's table for the config file
+	expose    func(server string) string      // returns the URL at which a sandbox reaches a server of the test
+	sandboxes func(sessionID string) []string // lists a session's sandboxes, running or not
 }
 
 func containerEngine(t *testing.T, r rig.Rig, image string) engine {
@@ -51,7 +51,7 @@ func microVMEngine(t *testing.T, a *harness.Andon) engine {
 	}
 }
 
-// sandboxed is an installation that uses one engine, and a server for its boxes to call.
+// sandboxed is an installation that uses one engine. It has an HTTP server for its sandboxes to call.
 type sandboxed struct {
 	*harness.Andon
 	engine
@@ -97,7 +97,8 @@ func (a *sandboxed) serverRequests() []string {
 	return slices.Clone(a.calls)
 }
 
-// start waits until a session runs or has ended. It sees to it that a failing test leaves no box in a rig that others share.
+// start creates a session in a sandbox, and waits until it runs or has ended.
+// If the test fails, the sandbox is removed, because other tests share the rig.
 func (a *sandboxed) start(request api.NewSession) *harness.Session {
 	a.t.Helper()
 	request.Runtime = a.runtime
@@ -112,7 +113,7 @@ func (a *sandboxed) start(request api.NewSession) *harness.Session {
 	return s
 }
 
-// awaitBoot waits longer than the harness does, since an emulated machine is slow to start.
+// awaitBoot is Session.Await with a longer timeout, because an emulated machine is slow to start.
 func (a *sandboxed) awaitBoot(s *harness.Session, done func(api.Session) bool) {
 	a.t.Helper()
 	for deadline := time.Now().Add(10 * harness.Timeout); ; time.Sleep(100 * time.Millisecond) {
@@ -132,7 +133,7 @@ func (a *sandboxed) awaitNoSandbox(s *harness.Session) {
 	assert.Empty(a.t, a.sandboxes(s.ID))
 }
 
-// runInside runs a script inside, and gives its output.
+// runInside runs a script as a job in a session's sandbox, and returns its output.
 func (a *sandboxed) runInside(s *harness.Session, script string) string {
 	a.t.Helper()
 	job := harness.AwaitJob(a.t, a.Andon, harness.Must(a.Client.StartJob(a.Context(), s.ID, api.NewJob{Command: api.Command{"sh", "-ec", script}}))(a.t))
@@ -140,7 +141,7 @@ func (a *sandboxed) runInside(s *harness.Session, script string) string {
 	return strings.TrimSpace(job.Output)
 }
 
-// runInShell types a line at a shell, and waits for it to have been run.
+// runInShell types a line in a session's shell, and waits until it has succeeded.
 func runInShell(s *harness.Session, line string) {
 	mark := fmt.Sprint("done-", len(s.Output()))
 	s.Type(line + " && echo '<'" + mark + "'>'\r")

@@ -21,7 +21,7 @@ import (
 	"github.com/andon/andon/e2e/harness/rig"
 )
 
-// engineSocket leads to the Docker rig. It stands in for an engine that one test can stop and start, since all share the rig.
+// engineSocket forwards to the Docker rig. A test stops and starts it instead of the engine, which all tests share.
 type engineSocket struct {
 	t    *testing.T
 	path string
@@ -31,7 +31,7 @@ type engineSocket struct {
 	conns    []net.Conn
 }
 
-// withEngineSocket configures an installation to use a socket that does not exist yet, and gives it the docker command.
+// withEngineSocket configures an installation to use a Docker socket that does not exist yet, and puts the docker command on its PATH.
 func withEngineSocket(a *sandboxed, settings ...string) *engineSocket {
 	a.t.Helper()
 	r := rig.Docker(a.t)
@@ -79,7 +79,8 @@ func (e *engineSocket) stop() {
 	for _, conn := range e.conns {
 		conn.Close()
 	}
-	e.listener, e.conns = nil, nil
+	e.listener = nil
+	e.conns = nil
 }
 
 func startInDocker(t *testing.T, settings ...string) *sandboxed {
@@ -104,7 +105,7 @@ func (a *sandboxed) resume(s *harness.Session) {
 	a.awaitBoot(s, func(now api.Session) bool { return now.Status.Running() })
 }
 
-// requireWorksInside also stops the session, and waits for its sandbox to go.
+// requireWorksInside checks that a job runs in the sandbox. Then it stops the session, and waits until the sandbox is removed.
 func (a *sandboxed) requireWorksInside(s *harness.Session) {
 	a.t.Helper()
 	s.AwaitRunning()
@@ -226,7 +227,7 @@ func TestInputThatADisconnectedSandboxRefusedArrivesOnceItReconnects(t *testing.
 	a.requireWorksInside(s)
 }
 
-// olderGuest stands in for the guest of another release. It only answers a greeting, with version 0.
+// olderGuest is a script that stands in for the guest of another release. It only answers the handshake, with version 0.
 const olderGuest = `
 [ "$1" = guest-dial ] || exec sleep 1000
 while read -r word version id nonce rest; do

@@ -19,7 +19,7 @@ import (
 	"github.com/andon/andon/e2e/harness/rig"
 )
 
-// A machine is slow to boot, so one session takes all the steps.
+// A virtual machine is slow to boot, so this test takes all of its steps in one session.
 func TestASandboxedSessionOutlivesItsWorkerAndItsWorkLands(t *testing.T) {
 	inEachSandbox(t, func(t *testing.T, a *sandboxed) {
 		t.Helper()
@@ -55,7 +55,7 @@ func TestASandboxedSessionOutlivesItsWorkerAndItsWorkLands(t *testing.T) {
 		assert.Equal(t, "built\n", string(harness.Must(a.Client.ReadFile(a.Context(), s.ID, "setup.log"))(t)))
 		require.NoError(t, a.Client.WriteFile(a.Context(), s.ID, "put/in.txt", []byte("put\n")))
 		assert.Equal(t, "put", a.runInside(s, "cat put/in.txt"))
-		if a.runtime != "microvm" { // Its package tests this, since a machine has no process for the connection.
+		if a.runtime != "microvm" { // A virtual machine has no process for the connection. Package microvm tests its reconnection.
 			a.requireReconnect(s)
 		}
 
@@ -98,7 +98,7 @@ func (a *sandboxed) requireConfined(s *harness.Session) {
 	a.runInside(s, "git branch -f main HEAD~; git branch -D other")
 }
 
-// requireReconnect ends the process that carries the box's connection.
+// requireReconnect kills the process that holds the sandbox's connection, and checks that Andon reconnects and loses no output.
 func (a *sandboxed) requireReconnect(s *harness.Session) {
 	a.t.Helper()
 	viewer := s.Watch()
@@ -106,7 +106,7 @@ func (a *sandboxed) requireReconnect(s *harness.Session) {
 	last, _ := viewer.AwaitEnd()
 	assert.IsType(a.t, api.Disconnect{}, last)
 
-	a.Await("the connection to heal", func() bool {
+	a.Await("the sandbox to reconnect", func() bool {
 		return a.Client.Input(a.Context(), s.ID, api.Input{Mode: api.InputLiteral, Keys: "echo $survivor-shell\r"}) == nil
 	})
 	assert.Equal(a.t, 1, strings.Count(s.AwaitOutput("same-shell"), "during-the-1-drop"))
@@ -146,7 +146,7 @@ func TestTheWorkOfAKilledContainerIsSavedAndANewOneGoesOnFromIt(t *testing.T) {
 	s.AwaitStatus(api.Ended)
 	a.awaitNoSandbox(s)
 	assert.Equal(t, []string{"added staged"}, a.changes(s))
-	assert.Equal(t, "A  staged", a.runInside(s, "git status --short; echo job > job"), "a job gets a box of its own")
+	assert.Equal(t, "A  staged", a.runInside(s, "git status --short; echo job > job"), "a job gets its own sandbox")
 
 	harness.Must(a.Client.Resume(a.Context(), s.ID))(t)
 	s.AwaitRunning()
@@ -199,7 +199,7 @@ func TestRealPiWorksInDockerThroughAKilledWorker(t *testing.T) {
 	c.Respond(approval, api.Approve, "", "")
 	c.AwaitTurn(api.OutcomeCompleted)
 	assert.Contains(t, harness.Payloads[api.ToolFinished](c.Session)[0].Edits[0].Patch, "-hello\n+goodbye\n")
-	assert.Equal(t, "/andon/work\n", harness.AwaitLine(a.Andon, c.Path("where.txt")), "a turn's work comes out unasked")
+	assert.Equal(t, "/andon/work\n", harness.AwaitLine(a.Andon, c.Path("where.txt")), "a turn's work is synced without a request")
 
 	harness.QueueLanding(t, a.Andon, c.Session, api.NewLanding{})
 	harness.RequireLanded(t, a.Andon, c.Session)

@@ -16,7 +16,8 @@ import (
 
 func TestFilesKeepTheirBytesNamesAndModes(t *testing.T) {
 	a := harness.Start(t)
-	s, ctx := a.Shell(), a.Context()
+	s := a.Shell()
+	ctx := a.Context()
 	files := map[string]string{
 		"empty": "", "new/deep/file.txt": "text\r\n", "a b#c?d%2F&+.txt": "\x00\xff\xfe", "日本語/ü": "{not JSON",
 		"-rf": "dash", "..dots": "dots", ".gitignore": "none", "line\nbreak": "newline", `back\slash`: "backslash",
@@ -49,7 +50,8 @@ func TestFilesKeepTheirBytesNamesAndModes(t *testing.T) {
 func TestOnlyPlainFilesInsideTheWorktreeCanBeReached(t *testing.T) {
 	a := harness.Start(t)
 	s := a.Shell()
-	outside, gitFile := s.Path("../outside"), a.ReadFile(s.Path(".git"))
+	outside := s.Path("../outside")
+	gitFile := a.ReadFile(s.Path(".git"))
 	a.WriteFile(outside, "private")
 	a.WriteFile(s.Path("nested/.git/config"), "private")
 	for link, target := range map[string]string{

@@ -15,7 +15,7 @@ import (
 	"github.com/andon/andon/e2e/harness"
 )
 
-// change is a request that keeps its nonce each time that it is sent.
+// change is a request that has the same idempotency key each time that it is sent.
 type change struct{ nonce, method, path, body string }
 
 func (c change) request(a *harness.Andon) *http.Request {
@@ -29,7 +29,7 @@ func (c change) send(a *harness.Andon) string {
 	return fmt.Sprint(answer.Status, " ", answer.Body)
 }
 
-// sendConcurrently sends a change several times at once, and requires that all get one answer.
+// sendConcurrently sends a change several times at once, and requires that all get the same successful response.
 func (c change) sendConcurrently(t *testing.T, a *harness.Andon) string {
 	t.Helper()
 	answers := make([]string, 8)
@@ -91,7 +91,8 @@ func TestARepeatedChangeActsOnceAndGetsTheFirstAnswer(t *testing.T) {
 func TestAnIdempotencyKeyReusedForAnotherRequestIsRefused(t *testing.T) {
 	a := harness.Start(t)
 	s := a.Puppet()
-	path, other := "/sessions/"+s.ID, "/sessions/"+a.Puppet().ID
+	path := "/sessions/" + s.ID
+	other := "/sessions/" + a.Puppet().ID
 	for _, pair := range [][2]change{
 		{{"", "POST", "/sessions", `{"env": {"A": "1"}}`}, {"", "POST", "/sessions", `{"env": {"A": "2"}}`}},
 		{{"", "POST", path + "/messages", `{"text": "a"}`}, {"", "POST", path + "/messages", `{"text": "b"}`}},
@@ -102,7 +103,8 @@ func TestAnIdempotencyKeyReusedForAnotherRequestIsRefused(t *testing.T) {
 		{{"", "POST", path + "/stop", ""}, {"", "POST", other + "/stop", ""}},
 		{{"", "DELETE", path, ""}, {"", "DELETE", path + "?force=true", ""}},
 	} {
-		first, second := pair[0], pair[1]
+		first := pair[0]
+		second := pair[1]
 		first.nonce = rand.Text()
 		second.nonce = first.nonce
 		require.Regexp(t, `^20\d `, first.send(a))

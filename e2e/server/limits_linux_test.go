@@ -29,18 +29,18 @@ import (
 
 const (
 	memoryCap        = 384 << 20
-	huge             = memoryCap + 64<<20 // bytes, which a program that held them would die of
+	huge             = memoryCap + 64<<20 // bytes; a process that kept this many in memory would hit the cap
 	maxWorkerMessage = 64 << 20
 )
 
-// limit is a request with something repeated at the § in its target or body.
+// limit describes one size limit, as a request. The text repeated is inserted many times at the § in the target or body.
 type limit struct {
 	target, body, repeated string
-	maxRepeats             int // times that it may be
+	maxRepeats             int // the largest number of repeats that is accepted
 	code                   string
 }
 
-// noWorkerLabels keeps a session queued, so that it adds nothing to the log by itself.
+// noWorkerLabels keeps a session queued, so that it adds no events to the log.
 const noWorkerLabels = `"labels": {"worker": "none"}`
 
 const twoEntrants = `"prompt": "go", "entrants": [{"title": "a", ` + noWorkerLabels + `}, {"title": "b", ` + noWorkerLabels + `}]`
@@ -81,25 +81,27 @@ var limits = []limit{
 
 const listCall = `{"jsonrpc":"2.0","id":1,"method":"listEscalations","params":{"state":"open"}}`
 
-// expand gives a template with text repeated at its §, and its length, without holding all that.
+// expand returns a reader of the template with a text repeated at its §, and the length of the result.
+// It does not build the result in memory.
 func expand(template, repeated string, times int) (io.Reader, int) {
 	before, after, found := strings.Cut(template, "§")
 	if !found {
 		times = 0
 	}
 	const perBlock = 1 << 14
-	parts, block := []io.Reader{strings.NewReader(before)}, strings.Repeat(repeated, perBlock)
+	parts := []io.Reader{strings.NewReader(before)}
+	block := strings.Repeat(repeated, perBlock)
 	for left := times; left > 0; left -= perBlock {
 		parts = append(parts, strings.NewReader(block[:min(left, perBlock)*len(repeated)]))
 	}
 	return io.MultiReader(append(parts, strings.NewReader(after))...), len(before) + times*len(repeated) + len(after)
 }
 
-// outcome is what came of one request.
+// outcome is the result of one request.
 type outcome struct {
 	status  int
-	code    string // of the first problem in the answer
-	allRead bool   // the whole request was taken off our hands
+	code    string // of the first problem in the response
+	allRead bool   // whether the whole request could be written
 }
 
 var problemCode = regexp.MustCompile(`"code":"(\w+)"`)
@@ -111,7 +113,8 @@ func codeIn(answer []byte) string {
 	return ""
 }
 
-// send listens while it writes, and whether or not its writes fail, as net/http's client does not.
+// send sends the request with this number of repeats. Unlike net/http's client,
+// it reads the response while it is still writing, and even if a write fails.
 func (l limit) send(t *testing.T, a *harness.Andon, times int, chunked bool) outcome {
 	t.Helper()
 	host := strings.TrimPrefix(a.URL, "http://")
@@ -122,9 +125,11 @@ func (l limit) send(t *testing.T, a *harness.Andon, times int, chunked bool) out
 	target, _ := expand(l.target, l.repeated, times)
 	body, length := expand(l.body, l.repeated, times)
 	head := fmt.Sprintf(" HTTP/1.1\r\nHost: %s\r\nAuthorization: Bearer %s\r\n%s: %s\r\n", host, a.Token, api.NonceHeader, rand.Text())
-	framing, end := fmt.Sprintf("Content-Length: %d\r\n\r\n", length), ""
+	framing := fmt.Sprintf("Content-Length: %d\r\n\r\n", length)
+	end := ""
 	if chunked && length > 0 {
-		framing, end = fmt.Sprintf("Transfer-Encoding: chunked\r\n\r\n%x\r\n", length), "\r\n0\r\n\r\n"
+		framing = fmt.Sprintf("Transfer-Encoding: chunked\r\n\r\n%x\r\n", length)
+		end = "\r\n0\r\n\r\n"
 	}
 	written := make(chan error, 1)
 	go func() {
@@ -133,21 +138,23 @@ func (l limit) send(t *testing.T, a *harness.Andon, times int, chunked bool) out
 
 	response, err := http.ReadResponse(bufio.NewReader(conn), nil)
 	require.NoError(t, err)
-	answer, _ := io.ReadAll(response.Body) // The end of a refusal may be a reset.
+	answer, _ := io.ReadAll(response.Body) // The core may reset the connection after a refusal.
 	conn.Close()
 	return outcome{response.StatusCode, codeIn(answer), <-written == nil}
 }
 
 func TestEverySizeLimitIsExactAndHugeRequestsStayUnderAMemoryCap(t *testing.T) {
 	a := startCapped(t)
-	a.StartWorker("box") // apart, so that sessions don't inherit the cap
-	live, asking := a.Puppet(), a.Create(harness.Script(`andon ask "How long?"`))
+	a.StartWorker("box") // A separate worker keeps sessions from inheriting the core's memory cap.
+	live := a.Puppet()
+	asking := a.Create(harness.Script(`andon ask "How long?"`))
 	ids := strings.NewReplacer("{live}", live.ID, "{question}", asking.AwaitStatus(api.Prompting).Waiting[0].ID,
 		"{queued}", a.Create(api.NewSession{Labels: map[string]string{"worker": "none"}}).ID)
 
 	for _, l := range limits {
 		name := l.target + " " + l.body
-		l.target, l.body = ids.Replace(l.target), ids.Replace(l.body)
+		l.target = ids.Replace(l.target)
+		l.body = ids.Replace(l.body)
 		assertNothingStored := watchStore(t, a)
 		for _, chunked := range []bool{false, true} {
 			assert.Equal(t, l.code, l.send(t, a, l.maxRepeats+1, chunked).code, name)
@@ -177,7 +184,7 @@ func TestEverySizeLimitIsExactAndHugeRequestsStayUnderAMemoryCap(t *testing.T) {
 	assert.NoError(t, a.Client.Ready(a.Context()))
 }
 
-// watchStore gives a check that the operator has added nothing to the log since.
+// watchStore returns a function that checks that the operator has added no event to the log since this call.
 func watchStore(t *testing.T, a *harness.Andon) func(what string) {
 	t.Helper()
 	cursor := harness.Must(a.Client.SessionPage(a.Context(), "", 1))(t).Cursor
@@ -195,7 +202,7 @@ func startCapped(t *testing.T) *harness.Andon {
 	return a
 }
 
-// capMemory limits the core's writable memory, which needs no root.
+// capMemory limits the core's writable memory. That does not need root.
 func capMemory(t *testing.T, a *harness.Andon, size int) {
 	t.Helper()
 	require.NoError(t, a.Program("prlimit", fmt.Sprint("--data=", size), fmt.Sprint("--pid=", a.Core().PID())).Run())
@@ -205,7 +212,7 @@ func cappedCommand(a *harness.Andon, name string) *exec.Cmd {
 	return a.Program("prlimit", fmt.Sprint("--data=", memoryCap), a.Command().Path, name)
 }
 
-// registerPadded dials as a worker, and registers in a message of some length.
+// registerPadded connects as a worker, and registers with a message that is padded to this length.
 func registerPadded(t *testing.T, a *harness.Andon, length int) outcome {
 	t.Helper()
 	return registerPaddedOn(dialAsWorker(t, a), length)
@@ -213,13 +220,15 @@ func registerPadded(t *testing.T, a *harness.Andon, length int) outcome {
 
 func dialAsWorker(t *testing.T, a *harness.Andon) *yamux.Stream {
 	t.Helper()
-	ctx, token := a.Context(), a.NewToken("", api.WorkerRole, "").Token
+	ctx := a.Context()
+	token := a.NewToken("", api.WorkerRole, "").Token
 	ws, _, err := websocket.Dial(ctx, a.URL+workerrpc.Path, &websocket.DialOptions{
 		HTTPHeader: http.Header{"Authorization": {"Bearer " + token}, "Andon-Protocol": {workerrpc.Version}},
 	})
 	require.NoError(t, err)
 	config := yamux.DefaultConfig()
-	config.LogOutput, config.ConnectionWriteTimeout = io.Discard, harness.Timeout
+	config.LogOutput = io.Discard
+	config.ConnectionWriteTimeout = harness.Timeout
 	mux := harness.Must(yamux.Client(websocket.NetConn(ctx, ws, websocket.MessageBinary), config))(t)
 	return harness.Must(mux.OpenStream())(t)
 }
@@ -231,7 +240,7 @@ func registerPaddedOn(stream *yamux.Stream, length int) outcome {
 	go func() {
 		written <- harness.ErrorOf(io.Copy(stream, io.MultiReader(bytes.NewReader(binary.BigEndian.AppendUint32(nil, uint32(length))), body)))
 	}()
-	answer, _ := io.ReadAll(stream) // A core that has died gives none.
+	answer, _ := io.ReadAll(stream) // There is no answer if the core has died.
 	stream.Session().Close()
 	return outcome{code: codeIn(answer), allRead: <-written == nil}
 }

@@ -34,7 +34,7 @@ const (
 	groupSize   = 100
 )
 
-// clientGroup is many clients of one core, which stay connected until the test ends.
+// clientGroup is many clients of one core. They stay connected until the test ends.
 type clientGroup struct {
 	*harness.Andon
 	t       *testing.T
@@ -56,9 +56,9 @@ func (c *clientGroup) each(count int, client func()) {
 	clients.Wait()
 }
 
-// send connects and writes. The core may hang up at any point, so errors are left to what reads the answer.
+// send connects and writes. The core may close the connection at any point, so write errors are ignored.
 func (c *clientGroup) send(parts ...string) net.Conn {
-	// With a small window, the kernel takes less of an answer off the core's hands.
+	// With a small receive window, the kernel buffers less of a response, so the core has to hold more of it.
 	dialer := net.Dialer{Control: func(_, _ string, socket syscall.RawConn) error {
 		return socket.Control(func(fd uintptr) {
 			_ = syscall.SetsockoptInt(int(fd), syscall.SOL_SOCKET, syscall.SO_RCVBUF, 4<<10)
@@ -82,7 +82,7 @@ func (c *clientGroup) head(target string, headers ...string) string {
 	return strings.ReplaceAll(target, "{id}", c.session.ID) + " HTTP/1.1\r\n" + strings.Join(headers, "\r\n") + "\r\n\r\n"
 }
 
-// readHead reads the start of an answer and no more. The status is zero if the core hung up.
+// readHead reads only the status line and headers of a response. The status is zero if the core closed the connection.
 func readHead(conn net.Conn) (status int, body io.Reader) {
 	response, err := http.ReadResponse(bufio.NewReader(conn), nil)
 	if err != nil {
@@ -155,7 +155,9 @@ func TestUploadsThatStallOverHTTP2TakeBoundedMemory(t *testing.T) {
 	a := harness.Install(t)
 	cert, key := harness.WriteCertificate(a, "127.0.0.1")
 	a.Restart("--tls-cert", cert, "--tls-key", key)
-	c, ctx, roots := &clientGroup{Andon: a, t: t, session: a.Puppet()}, a.Context(), x509.NewCertPool()
+	c := &clientGroup{Andon: a, t: t, session: a.Puppet()}
+	ctx := a.Context()
+	roots := x509.NewCertPool()
 	require.True(t, roots.AppendCertsFromPEM([]byte(a.ReadFile(cert))))
 	target := harness.Must(a.Client.Info(ctx))(t).URL + "/api/sessions/" + c.session.ID + "/files/big"
 	almost := make([]byte, api.MaxBody-1)
@@ -163,7 +165,7 @@ func TestUploadsThatStallOverHTTP2TakeBoundedMemory(t *testing.T) {
 	c.each(groupSize, func() {
 		body, upload := io.Pipe()
 		t.Cleanup(func() { upload.Close() })
-		request, _ := http.NewRequestWithContext(ctx, http.MethodPut, target, body) // The URL is sound.
+		request, _ := http.NewRequestWithContext(ctx, http.MethodPut, target, body) // The URL is valid.
 		request.Header.Set("Authorization", "Bearer "+a.Token)
 		transport := &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}, Protocols: new(http.Protocols)}
 		transport.Protocols.SetHTTP2(true)
@@ -188,7 +190,8 @@ func TestManyLargeRequestsAtOnceTakeBoundedMemory(t *testing.T) {
 
 func TestKeyboardsThatStallMidMessageTakeBoundedMemory(t *testing.T) {
 	c := newClientGroup(t)
-	almost, ctx := bytes.Repeat([]byte(" "), api.MaxBody-1), c.Context()
+	almost := bytes.Repeat([]byte(" "), api.MaxBody-1)
+	ctx := c.Context()
 	sockets := make(chan *websocket.Conn, groupSize)
 	for range groupSize {
 		socket, _ := harness.DialKeyboard(t, c.Andon, c.session, c.Token, c.URL)
@@ -208,7 +211,7 @@ func TestClientsThatStopReadingLargeEventsTakeBoundedMemoryAndOthersMissNothing(
 	queued := c.addLargeEvents(count)
 	c.each(groupSize, func() {
 		_, body := readHead(c.send(c.head("GET /events?type=message", "Accept: text/event-stream")))
-		_, _ = io.CopyN(io.Discard, body, 100) // The core has begun on the events.
+		_, _ = io.CopyN(io.Discard, body, 100) // Wait until the core has begun to send events.
 	})
 
 	seen := 0

@@ -28,7 +28,8 @@ func TestRPCOverHTTPActsOnceAndAnswersAsTheRoutesDo(t *testing.T) {
 	create := harness.RPCCall(1, "createSession", `{"title": "by RPC"}`)
 	id := rpcResult[api.Session](t, harness.PostRPC(a, "create", create)).ID
 	assert.Equal(t, id, rpcResult[api.Session](t, harness.PostRPC(a, "create", create)).ID)
-	s, named := a.Session(id), `{"id": "`+id+`"}`
+	s := a.Session(id)
+	named := `{"id": "` + id + `"}`
 
 	send := func(text string) string { return `{"id": "` + id + `", "text": "` + text + `"}` }
 	batch := "[" + strings.Join([]string{

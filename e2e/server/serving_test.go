@@ -118,7 +118,8 @@ func TestAShutdownFinishesTheChangesUnderWayAndRefusesNewOnes(t *testing.T) {
 	begun := make(chan struct{})
 	request := a.Request("POST", "/sessions", "{}")
 	request = request.WithContext(httptrace.WithClientTrace(request.Context(), &httptrace.ClientTrace{Got100Continue: func() { close(begun) }}))
-	request.Body, request.GetBody = body, nil
+	request.Body = body
+	request.GetBody = nil
 	request.Header.Set("Expect", "100-continue")
 	go func() {
 		defer rest.Close()
@@ -129,7 +130,7 @@ func TestAShutdownFinishesTheChangesUnderWayAndRefusesNewOnes(t *testing.T) {
 			refusal = a.Client.Ready(request.Context())
 		}
 		assert.True(t, api.HasCode(refusal, api.CodeShuttingDown), refusal)
-		_, _ = io.WriteString(rest, "{}") // The answer tells whether it arrived.
+		_, _ = io.WriteString(rest, "{}") // The response shows whether this arrived.
 	}()
 
 	assert.Equal(t, http.StatusCreated, a.Do(request).Status)

@@ -21,7 +21,8 @@ import (
 
 func TestEachEventComesOnceAndInOrderThroughACutAndACrash(t *testing.T) {
 	a := harness.Start(t, harness.WithServeArgs("--no-worker"))
-	s, ctx := a.Create(api.NewSession{}), a.Context()
+	s := a.Create(api.NewSession{})
+	ctx := a.Context()
 	var stream *bufio.Reader
 	var body io.Closer
 	var lastID string
@@ -29,7 +30,8 @@ func TestEachEventComesOnceAndInOrderThroughACutAndACrash(t *testing.T) {
 		request := harness.StreamRequest(a, "/events?type=message.created")
 		request.Header.Set("Last-Event-ID", lastID)
 		response := a.Open(request)
-		stream, body = bufio.NewReader(response.Body), response.Body
+		stream = bufio.NewReader(response.Body)
+		body = response.Body
 	}
 	connect()
 	for first := 1; first <= 1000; first += 100 {
@@ -162,7 +164,8 @@ func TestOneViewerMissesNothingWhileOthersComeAndGo(t *testing.T) {
 	harness.AssertNoChildrenOrSockets(t, a)
 }
 
-// stalledViewers open a session's stream and never read it. Every other one closes its own half.
+// stalledViewers opens connections to a session's stream and never reads them. Every second one also closes
+// its sending side. It returns the others.
 func stalledViewers(t *testing.T, a *harness.Andon, s *harness.Session, count int) (stalled []net.Conn) {
 	t.Helper()
 	for i := range count {
@@ -179,7 +182,7 @@ func stalledViewers(t *testing.T, a *harness.Andon, s *harness.Session, count in
 	return stalled
 }
 
-// watchFlood starts a waiting puppet's flood, and counts the output that one viewer gets up to its end.
+// watchFlood tells a waiting puppet to start its flood, and returns the number of bytes of it that one viewer receives.
 func watchFlood(ctx context.Context, t *testing.T, a *harness.Andon, s *harness.Session) (size int) {
 	t.Helper()
 	var tail []byte
@@ -192,7 +195,8 @@ func watchFlood(ctx context.Context, t *testing.T, a *harness.Andon, s *harness.
 			started = true
 			s.Type("go")
 		case api.Output:
-			size, tail = size+len(frame.Data), slices.Concat(tail[max(0, len(tail)-10):], frame.Data)
+			size = size + len(frame.Data)
+			tail = slices.Concat(tail[max(0, len(tail)-10):], frame.Data)
 		}
 		if strings.HasSuffix(string(tail), "done\r\n") {
 			break

@@ -65,17 +65,18 @@ func TestKillingOneSessionsTmuxSparesASessionWithASimilarTitle(t *testing.T) {
 		s.AwaitOutput("ready")
 		return s
 	}
-	fix, namesake := start("fix"), start("fix-2")
+	fix := start("fix")
+	similar := start("fix-2")
 
 	fix.Tmux().Run("kill-server")
 	fix.AwaitStatus(api.Ended)
 	harness.AssertRefused(t, a.Client.Input(a.Context(), fix.ID, api.Input{Keys: "stray"}), http.StatusConflict, api.CodeSessionEnded)
 	harness.Must(a.Client.Remove(a.Context(), fix.ID, api.RemoveOptions{}))(t)
 
-	namesake.Type(".")
+	similar.Type(".")
 	a.Await("the key", func() bool { return a.ReadFile(a.Path("fix-2")) != "" })
 	assert.Equal(t, ".", a.ReadFile(a.Path("fix-2")))
-	assert.DirExists(t, namesake.Path(""))
+	assert.DirExists(t, similar.Path(""))
 }
 
 func TestAnEndedSessionKeepsItsLastScreenAndExitCode(t *testing.T) {

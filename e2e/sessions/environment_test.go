@@ -111,7 +111,7 @@ func TestTheDataFolderMayHaveAnyName(t *testing.T) {
 			a.Env = append(a.Env, "ANDON_DATA="+a.Data, "XDG_RUNTIME_DIR="+a.Path("tmp"))
 			a.Restart()
 			s := a.Shell()
-			defer func() { _, _ = a.Client.Stop(a.Context(), s.ID) }() // The harness can't find sockets in such a folder.
+			defer func() { _, _ = a.Client.Stop(a.Context(), s.ID) }() // The harness can't find the sockets of such a folder, so it would not stop the session.
 
 			a.Kill()
 			require.NoError(t, os.RemoveAll(a.Path("tmp")))

@@ -17,7 +17,8 @@ func TestQuestionsOutlastAKilledCoreAndCanBeAskedWhileItIsDown(t *testing.T) {
 	a := harness.Start(t)
 	s := harness.CreateScript(a, `andon ask first > first &
 		until [ -e go ]; do sleep 0.02; done; echo > asking; andon ask second > second; cat`)
-	first, dir := harness.AwaitWaiting(s, 1)[0], s.Path(".")
+	first := harness.AwaitWaiting(s, 1)[0]
+	dir := s.Path(".")
 
 	a.Kill()
 	a.WriteFile(dir+"/go", "")
@@ -43,7 +44,8 @@ func TestOnlyOneOfSeveralConcurrentAnswersWinsAndReachesTheSession(t *testing.T)
 	responses := []api.Response{harness.ReplyWith("one"), {Answer: api.Answer{Decision: api.Deny}}, harness.ReplyWith("two"), harness.ReplyWith("three")}
 	printed := []string{"[0 one]", "[1 ]", "[0 two]", "[0 three]"}
 
-	errs, ctx := make([]error, len(responses)), a.Context()
+	errs := make([]error, len(responses))
+	ctx := a.Context()
 	var racing sync.WaitGroup
 	for i, response := range responses {
 		racing.Go(func() { _, errs[i] = a.Client.Respond(ctx, id, response) })

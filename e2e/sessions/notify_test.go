@@ -72,7 +72,7 @@ type damagedCursorStore struct{}
 func (damagedCursorStore) Load(context.Context) (string, error) { return "damaged", nil }
 func (damagedCursorStore) Save(context.Context, string) error   { return nil }
 
-// The plugin runs in the test here, where it can have a short limit and an old cursor.
+// This test runs the plugin in its own process, so that it can give the plugin a short time limit and an old cursor.
 func TestNotifyEndsACommandAtItsLimitAndSkipsWhatWasAnsweredMeanwhile(t *testing.T) {
 	a := harness.Start(t)
 	s, _ := harness.StartAsking(a, "before the cursor")

@@ -16,7 +16,9 @@ func TestARestartKeepsTheProcessAndLosesNoOutput(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			a := harness.Start(t)
 			s := a.Puppet("-wait", "-lines", "200000")
-			pids, token, viewer := harness.ProcessesOf(t, s), a.Token, s.Watch()
+			pids := harness.ProcessesOf(t, s)
+			token := a.Token
+			viewer := s.Watch()
 			s.Type("go")
 			viewer.AwaitText("line ")
 			log := s.Events()
@@ -82,7 +84,8 @@ func TestSessionsWaitForAWorker(t *testing.T) {
 	a := harness.Install(t)
 	a.Restart("--no-worker")
 	request := api.NewSession{Prompt: "echo $GIVEN$((1+1))", Env: map[string]string{"GIVEN": "step"}}
-	waiting, cancelled := a.Create(request), a.Create(harness.Script(`touch "$1"`, a.Path("ran")))
+	waiting := a.Create(request)
+	cancelled := a.Create(harness.Script(`touch "$1"`, a.Path("ran")))
 	assert.Equal(t, api.Queued, waiting.Get().Status)
 	harness.AssertRefused(t, a.Client.Input(a.Context(), waiting.ID, api.Input{Keys: "a"}), http.StatusConflict, "not_started")
 	assert.Equal(t, api.Ended, harness.Must(a.Client.Cancel(a.Context(), cancelled.ID))(t).Status)
@@ -98,7 +101,8 @@ func TestSessionsWaitForAWorker(t *testing.T) {
 
 func TestSessionsOfASilentWorkerAreUnreachableUntilItIsBack(t *testing.T) {
 	a := harness.Start(t)
-	kept, stopped := a.Puppet(), a.Puppet()
+	kept := a.Puppet()
+	stopped := a.Puppet()
 	pids := harness.ProcessesOf(t, stopped)
 	a.Restart("--no-worker")
 

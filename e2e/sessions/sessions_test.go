@@ -53,7 +53,8 @@ func TestAMissingTmuxIsNamed(t *testing.T) {
 
 func TestAMinimalPathRunsAnAgentByItsFullName(t *testing.T) {
 	a := harness.Install(t)
-	path, agent := harness.PathWith(t, a, "git", "tmux"), a.Path("my agent")
+	path := harness.PathWith(t, a, "git", "tmux")
+	agent := a.Path("my agent")
 	require.NoError(t, os.Symlink(harness.PuppetPath(t), agent))
 	a.Env = append(a.Env, "PATH="+path)
 	a.Restart()
@@ -72,7 +73,8 @@ func TestAMinimalPathRunsAnAgentByItsFullName(t *testing.T) {
 func TestABadRequestIsRefusedAndChangesNothing(t *testing.T) {
 	a := harness.Start(t)
 	s := a.Puppet()
-	session, tooLong := "/sessions/"+s.ID, strings.Repeat("x", api.MaxText+1)
+	session := "/sessions/" + s.ID
+	tooLong := strings.Repeat("x", api.MaxText+1)
 	for _, c := range []struct{ method, path, body, want string }{
 		{"POST", "/sessions", `{`, "400 bad_request"},
 		{"POST", "/sessions", `{"promt": "x"}`, "422 bad_request"},
@@ -131,7 +133,8 @@ func TestAnOversizedBodyIsRefusedWithOrWithoutALength(t *testing.T) {
 }
 
 func TestServeSaysWhyItCannotStart(t *testing.T) {
-	a, other := harness.Install(t), harness.Start(t)
+	a := harness.Install(t)
+	other := harness.Start(t)
 	a.WriteFile(a.Path("typo.toml"), "alowed_hosts = []\n")
 	for cause, flags := range map[string][]string{
 		"the port is in use": {"--listen", strings.TrimPrefix(other.URL, "http://")},
@@ -163,7 +166,8 @@ func TestASessionWithoutAWorktreeRunsInAnyFolder(t *testing.T) {
 
 func TestAnEndedSessionRefusesWhatNeedsAProgram(t *testing.T) {
 	a := harness.Start(t)
-	s, ctx := a.Puppet(), a.Context()
+	s := a.Puppet()
+	ctx := a.Context()
 	s.Stop()
 	for _, err := range []error{
 		a.Client.Input(ctx, s.ID, api.Input{Keys: "a"}),
@@ -188,7 +192,7 @@ func TestTheListIsPagedWithNoSessionMissedOrRepeated(t *testing.T) {
 		for _, s := range page.Sessions {
 			listed = append(listed, s.ID)
 		}
-		// A removal behind the reader must not shift the next page.
+		// Removing a session from an earlier page must not shift the next page.
 		a.Session(page.Sessions[0].ID).Stop()
 		harness.Must(a.Client.Remove(a.Context(), page.Sessions[0].ID, api.RemoveOptions{}))(t)
 	}

@@ -16,12 +16,12 @@ import (
 	"github.com/andon/andon/e2e/harness"
 )
 
-// chat is the ledger of a conversation in which each step needs one approval.
+// chat is a conversation in which each step needs one approval. It records what Andon acknowledged.
 type chat struct {
 	*installation
 	session *harness.Session
 	events  *tail
-	alerts  int // of a slow start
+	alerts  int // how many alerts a slow start raised
 
 	sent    []api.Message
 	answers []api.EscalationClosed
@@ -40,7 +40,8 @@ func (r *installation) newChat(at placement, agent string) *chat {
 	return c
 }
 
-// converse sends messages at once, so that the later ones wait, and answers the approval that the last leads to.
+// converse sends all the messages at once, so that the later ones are queued.
+// Then it answers the request for approval that the last one causes.
 func (c *chat) converse(ctx context.Context, decision api.Decision, texts ...string) error {
 	for _, text := range texts {
 		message, err := c.send(ctx, c.session.ID, text)
@@ -112,9 +113,10 @@ func (c *chat) audit(t *testing.T) {
 const askToRun = `ask {"sessionId":"only","toolCall":{"toolCallId":"t%d","title":"Run","kind":"execute","rawInput":{"command":"make"}},` +
 	`"options":[{"optionId":"approve","name":"","kind":"allow_once"},{"optionId":"deny","name":"","kind":"reject_once"}]}`
 
-// standInChat talks to the stand-in ACP agent, which says back each message and each answer that reaches it.
+// standInChat returns a load that talks to the stand-in ACP agent. That agent repeats each message and answer that it receives.
 func (r *installation) standInChat(at placement) *load {
-	c, random := r.newChat(at, "standin"), r.newRandom()
+	c := r.newChat(at, "standin")
+	random := r.newRandom()
 	return &load{
 		name: "chat with a stand-in, " + at.name,
 		pace: 100 * time.Millisecond,
@@ -127,7 +129,7 @@ func (r *installation) standInChat(at placement) *load {
 	}
 }
 
-// piChat has real Pi add a line to a file in each turn, by a command that needs approval.
+// piChat returns a load in which real Pi appends a line to a file in each turn, with a command that needs approval.
 func (r *installation) piChat(at placement) *load {
 	r.Model.Otherwise(func(request model.Request) model.Reply {
 		line := request.Last(model.User)
@@ -142,7 +144,8 @@ func (r *installation) piChat(at placement) *load {
 		name: "chat with Pi, " + at.name,
 		pace: 500 * time.Millisecond,
 		step: func(ctx context.Context, n int) error {
-			defer r.disks.worker.keepFree()() // Neither Pi's own writes nor its command's would get through a full disk.
+			release := r.disks.worker.keepFree() // Neither Pi nor its command can cope with a full disk.
+			defer release()
 			line := fmt.Sprint("line ", n)
 			fmt.Fprintln(&added, line)
 			c.replies = append(c.replies, "added "+line)

@@ -13,21 +13,22 @@ import (
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/client"
 	"github.com/andon/andon/e2e/harness"
+	"github.com/andon/andon/internal/lib/retry"
 )
 
-// disks fills and frees the data folders' disks and the repos' disk at random. With none mounted, it does nothing.
+// disks fills and frees the disks of the data folders and the repositories at random. It does nothing if none is mounted.
 type disks struct {
 	core, worker, repos *disk // nil unless mounted
 
 	full            atomic.Int64 // how many are full now
-	fillCount       atomic.Int64 // how often one has been filled
-	retriedFailures atomic.Int64 // how many failures a full disk has accounted for
+	fillCount       atomic.Int64 // how many times a disk has been filled
+	retriedFailures atomic.Int64 // how many failures were retried because a disk was full
 }
 
 type disk struct {
 	harness.FillableDisk
 	random *mathrand.Rand
-	// inUse is held while the disk is full, and by a program of someone else's that could not cope with that.
+	// inUse is locked while the disk is full, and while a program that is not Andon needs free space on it.
 	inUse sync.Mutex
 }
 
@@ -35,10 +36,12 @@ func (r *installation) mountDisks() {
 	mount := func(dir string) *disk {
 		return &disk{FillableDisk: harness.MountFillable(r.Andon, dir, 64+*kills/4), random: r.newRandom()}
 	}
-	r.disks.core, r.disks.worker, r.disks.repos = mount(r.Data), mount(r.Path("w-remote")), mount(r.Path(reposFolder))
+	r.disks.core = mount(r.Data)
+	r.disks.worker = mount(r.Path("w-remote"))
+	r.disks.repos = mount(r.Path(reposFolder))
 }
 
-// fillAtRandom goes on until the returned function is called, which leaves every disk free.
+// fillAtRandom fills and frees the disks until stop is called. Every disk is free after that.
 func (r *installation) fillAtRandom() (stop func()) {
 	ctx, cancel := context.WithCancel(r.t.Context())
 	var filling sync.WaitGroup
@@ -47,7 +50,7 @@ func (r *installation) fillAtRandom() (stop func()) {
 			continue
 		}
 		filling.Go(func() {
-			for rest(ctx, randomDuration(d.random, 8**killInterval)) {
+			for retry.Sleep(ctx, randomDuration(d.random, 8**killInterval)) {
 				assert.NoError(r.t, r.disks.fillOnce(ctx, d))
 			}
 		})
@@ -58,9 +61,10 @@ func (r *installation) fillAtRandom() (stop func()) {
 	}
 }
 
-// fillOnce keeps a disk full for a while. Half of the time it also takes whatever is freed meanwhile, as a runaway program would.
+// fillOnce keeps a disk full for a while. Half of the time it also takes any space that is freed meanwhile, as a runaway program would.
 func (all *disks) fillOnce(ctx context.Context, d *disk) error {
-	greedy, length := d.random.IntN(2) == 0, randomDuration(d.random, 4**killInterval)
+	greedy := d.random.IntN(2) == 0
+	length := randomDuration(d.random, 4**killInterval)
 	if !d.inUse.TryLock() {
 		return nil
 	}
@@ -72,7 +76,7 @@ func (all *disks) fillOnce(ctx context.Context, d *disk) error {
 	ctx, cancel := context.WithTimeout(ctx, length)
 	defer cancel()
 	err := d.Fill()
-	for err == nil && rest(ctx, 20*time.Millisecond) {
+	for err == nil && retry.Sleep(ctx, 20*time.Millisecond) {
 		if greedy {
 			err = d.Fill()
 		}
@@ -83,7 +87,7 @@ func (all *disks) fillOnce(ctx context.Context, d *disk) error {
 	return d.Free()
 }
 
-// keepFree keeps a disk from being filled, if it is mounted.
+// keepFree stops a disk from being filled until release is called. The disk may be nil.
 func (d *disk) keepFree() (release func()) {
 	if d == nil {
 		return func() {}
@@ -94,12 +98,13 @@ func (d *disk) keepFree() (release func()) {
 
 // watch returns a function that reports whether any disk has been full since now.
 func (all *disks) watch() (wasFull func() bool) {
-	spells, fullNow := all.fillCount.Load(), all.full.Load() > 0
+	spells := all.fillCount.Load()
+	fullNow := all.full.Load() > 0
 	return func() bool { return fullNow || all.fillCount.Load() != spells }
 }
 
 // retry repeats an attempt that failed while a disk was full, as a user would after freeing some space.
-// Any other failure stands.
+// It returns any other failure.
 func (all *disks) retry(ctx context.Context, attempt func() error) error {
 	for {
 		wasFull := all.watch()
@@ -114,12 +119,12 @@ func (all *disks) retry(ctx context.Context, attempt func() error) error {
 	}
 }
 
-// retryCall is harness.Persist for a call that may also be refused because the log is full.
+// retryCall is harness.RetryUntilAnswered, but it also retries a call that is refused because the log is full.
 func retryCall[T any](ctx context.Context, call func(context.Context) (T, error)) (T, error) {
 	ctx = client.WithNonce(ctx, rand.Text())
 	for {
 		answer, err := call(ctx)
-		if !isRetryable(err) || !rest(ctx, 20*time.Millisecond) {
+		if !isRetryable(err) || !retry.Sleep(ctx, 20*time.Millisecond) {
 			return answer, err
 		}
 	}
@@ -127,14 +132,4 @@ func retryCall[T any](ctx context.Context, call func(context.Context) (T, error)
 
 func isRetryable(err error) bool {
 	return client.Temporary(err) || api.HasCode(err, api.CodeStorageFull)
-}
-
-// rest waits, and reports whether ctx is still live.
-func rest(ctx context.Context, length time.Duration) bool {
-	select {
-	case <-time.After(length):
-		return ctx.Err() == nil
-	case <-ctx.Done():
-		return false
-	}
 }

@@ -16,10 +16,11 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// gitKiller kills one git in each landing. That landing may fail, but then the
-// next one works, once whatever a failure names has been put out of its way.
+// gitKiller returns a load that kills one git process in each landing. That landing may fail.
+// The next one must succeed, once the load has repaired whatever the failure names.
 func (r *installation) gitKiller(at placement, repo string) *load {
-	a, random := r.newAuthor(at, repo, "reckless"), r.newRandom()
+	a := r.newAuthor(at, repo, "reckless")
+	random := r.newRandom()
 	worktree := a.session.Path("")
 	return &load{
 		name: "landing while git is killed",
@@ -49,7 +50,7 @@ func (r *installation) gitKiller(at placement, repo string) *load {
 		audit: func(t *testing.T) {
 			t.Helper()
 			a.audit(t, ".written")
-			// Those that were in no landing's way would be in its removal's.
+			// Delete the lock files that blocked no landing. They would block the session's removal.
 			require.NoError(t, filepath.WalkDir(repo, func(path string, _ fs.DirEntry, _ error) error {
 				if strings.HasSuffix(path, ".lock") {
 					return os.RemoveAll(path)
@@ -62,7 +63,8 @@ func (r *installation) gitKiller(at placement, repo string) *load {
 
 var lockFile = regexp.MustCompile(`/[^\s'"]+\.lock`)
 
-// repairRepo removes the lock file that a failure names, or undoes the files that git had begun to update.
+// repairRepo deletes the lock file that a failure names, or restores the files that a killed git had begun to update.
+// It reports whether it repaired anything.
 func (r *installation) repairRepo(repo string, failure api.LandFailed) (cleared bool) {
 	if lock := lockFile.FindString(failure.Output); within(lock, repo) {
 		return os.Remove(lock) == nil
@@ -70,11 +72,12 @@ func (r *installation) repairRepo(repo string, failure api.LandFailed) (cleared 
 	if failure.Reason != api.LandDirtyBase || len(failure.Paths) == 0 {
 		return false
 	}
-	defer r.disks.repos.keepFree()() // The reset needs space.
+	release := r.disks.repos.keepFree() // The reset needs space.
+	defer release()
 
-	_ = os.Remove(filepath.Join(repo, ".git", "index.lock")) // The same git has left it.
+	_ = os.Remove(filepath.Join(repo, ".git", "index.lock")) // The killed git left this too.
 	for _, path := range failure.Paths {
-		_ = os.Remove(filepath.Join(repo, path)) // It may have got only as far as deleting it.
+		_ = os.Remove(filepath.Join(repo, path)) // Git may have deleted the file already.
 	}
 	return r.Program("git", "-C", repo, "reset", "--hard").Run() == nil
 }

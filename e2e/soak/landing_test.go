@@ -22,7 +22,7 @@ func (r *installation) initRepo(name string) string {
 	return repo
 }
 
-// newRepo makes a repository whose check notes each of its runs, and whose owner has a file of their own in it.
+// newRepo creates a repository whose check records each of its runs. The checkout has an untracked file of the user's.
 func (r *installation) newRepo(name string) string {
 	repo := r.initRepo(name)
 	r.WriteFile(filepath.Join(repo, "mine"), "mine\n")
@@ -30,7 +30,7 @@ func (r *installation) newRepo(name string) string {
 	return repo
 }
 
-// author is the ledger of a session that adds a line to its files, and lands that.
+// author is a session that repeatedly appends a line to its files and lands the change. It records what Andon acknowledged.
 type author struct {
 	*installation
 	name, repo string
@@ -59,7 +59,7 @@ func (a *author) write(ctx context.Context, n int) error {
 	})
 }
 
-// appendByJob makes an edit that would show if it were made twice. So a job that fails must not have run.
+// appendByJob appends a line by running a job. A second run would show in the file, so a job that fails must not have run.
 func (a *author) appendByJob(ctx context.Context, n int) error {
 	job := api.NewJob{Command: api.Command{"sh", "-c", fmt.Sprintf("until echo %d 2>&- >> %s.appended; do sleep 0.1; done", n, a.name)}}
 	if _, err := retryCall(ctx, func(ctx context.Context) (api.Job, error) { return a.Client.StartJob(ctx, a.session.ID, job) }); err != nil {
@@ -73,7 +73,7 @@ func (a *author) appendByJob(ctx context.Context, n int) error {
 	return err
 }
 
-// land gives the failure, if the landing was refused.
+// land asks for a landing and waits for it. It returns the failure, if the landing was refused.
 func (a *author) land(ctx context.Context, n int) (*api.LandFailed, error) {
 	request := api.NewLanding{Message: fmt.Sprint(a.name, " ", n)}
 	if _, err := retryCall(ctx, func(ctx context.Context) (api.Landing, error) { return a.Client.Land(ctx, a.session.ID, request) }); err != nil {
@@ -111,7 +111,8 @@ func (a *author) audit(t *testing.T, files ...string) {
 	a.Git(a.repo, "fsck", "--no-dangling")
 }
 
-// landingLoad edits through the API and through a job, and lands. No landing may fail, but on a full disk.
+// landingLoad returns a load that edits files, both through the API and with a job, and lands them.
+// A landing may fail only on a full disk.
 func (r *installation) landingLoad(at placement, repo, name string) *load {
 	a := r.newAuthor(at, repo, name)
 	return &load{
@@ -135,7 +136,8 @@ func (r *installation) landingLoad(at placement, repo, name string) *load {
 		audit: func(t *testing.T) {
 			t.Helper()
 			a.audit(t, ".written", ".appended")
-			checks, landings := len(r.ReadFile(filepath.Join(r.Home, "checks-"+a.session.ID))), len(a.commits)+a.failedLandings
+			checks := len(r.ReadFile(filepath.Join(r.Home, "checks-"+a.session.ID)))
+			landings := len(a.commits) + a.failedLandings
 			assert.True(t, len(a.commits) <= checks && checks <= landings, "%d runs of the check for %d commits in %d landings", checks, len(a.commits), landings)
 			assert.Len(t, a.session.Events("land.requested"), landings)
 			assert.LessOrEqual(t, len(a.session.Events("land.started")), landings)

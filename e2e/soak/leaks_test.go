@@ -26,12 +26,12 @@ func (r *installation) metric(name string) int {
 	return value
 }
 
-// resources are what the core has open.
+// resources counts what the core has open.
 type resources struct{ goroutines, descriptors int }
 
-// idleResources gives the median of several looks, since a checkpoint or a closing connection may be in any one.
+// idleResources returns the median of several samples, because any one may include a checkpoint or a closing connection.
 func (r *installation) idleResources() resources {
-	r.worker().AwaitOutput("}\n") // It has registered.
+	r.worker().AwaitOutput("}\n") // Wait until the worker has registered.
 	r.Client.Close()
 	var goroutines, descriptors []int
 	for range 9 {
@@ -45,10 +45,11 @@ func (r *installation) idleResources() resources {
 
 func median(values []int) int { return slices.Sorted(slices.Values(values))[len(values)/2] }
 
-// leakTolerance is below the number of steps and of kills in a round of assertNoLeaks, so that one leak in each shows.
+// leakTolerance is less than the number of steps and of kills in a round of assertNoLeaks, so that one leak in each is detected.
 const leakTolerance = 3
 
-// assertNoLeaks lets one core live through more rounds, in which only its peers are killed.
+// assertNoLeaks keeps one core running for more rounds, in which only the remote worker is killed.
+// It checks that the core's resources do not grow.
 func (r *installation) assertNoLeaks(loads []*load, rounds int) {
 	r.round(loads, 1, 1, r.killWorker)
 	before := r.idleResources()
@@ -92,7 +93,8 @@ func (r *installation) removeSessions() {
 func (r *installation) auditLeftovers(t *testing.T) {
 	assert.EventuallyWithT(t, func(t *assert.CollectT) { assert.Empty(t, r.leftoverProcesses()) }, harness.Timeout, 100*time.Millisecond)
 	assert.Zero(t, r.metric(`andon_tasks{state="queued"}`)+r.metric(`andon_tasks{state="leased"}`), "tasks")
-	// A git that is killed as it begins a registration leaves a folder with no gitdir, which nothing shows to be ours.
+	// A git that is killed as it begins to add a worktree leaves a folder with no gitdir file.
+	// Andon can't tell that such a folder is its own, so the patterns allow it.
 	for _, pattern := range []string{"*/sessions/*", "*/run/*", "*/worktrees/*/*", "*/*/.git/worktrees/*/gitdir", "*/*/.git/refs/andon/taken/*/*", "tmp/andon*"} {
 		left, err := filepath.Glob(r.Path(pattern))
 		require.NoError(t, err)

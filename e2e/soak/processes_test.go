@@ -12,6 +12,7 @@ import (
 
 	"github.com/andon/andon/internal/holder"
 	"github.com/andon/andon/internal/lib/process"
+	"github.com/andon/andon/internal/lib/retry"
 )
 
 func processOf(pid int) *gops.Process { return &gops.Process{Pid: int32(pid)} }
@@ -32,16 +33,13 @@ func isHolder(pid int) bool {
 	return len(argv) == 2 && argv[1] == holder.Argument
 }
 
-// killGitIn waits, and then kills the first git that it finds at work in one of the folders.
+// killGitIn waits, and then kills the first git process that it finds running in one of the folders.
+// It returns false if ctx ends first.
 func killGitIn(ctx context.Context, wait time.Duration, folders ...string) (killed bool) {
-	for ; ; wait = 10 * time.Millisecond {
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
-			return false
-		}
+	for retry.Sleep(ctx, wait) {
+		wait = 10 * time.Millisecond
 		pids, _ := gops.Pids()
-		for _, pid := range slices.Backward(pids) { // A git is brief, and most likely among the last.
+		for _, pid := range slices.Backward(pids) { // A git process is short-lived, so it is most likely among the newest.
 			p := processOf(int(pid))
 			if dir, _ := p.Cwd(); within(dir, folders...) {
 				if name, _ := p.Name(); name == "git" && p.Kill() == nil {
@@ -50,9 +48,10 @@ func killGitIn(ctx context.Context, wait time.Duration, folders ...string) (kill
 			}
 		}
 	}
+	return false
 }
 
-// leftoverProcesses lists the processes of the installation, but for the core and the remote worker themselves.
+// leftoverProcesses returns the command line of each of the installation's processes, except the core and the remote worker.
 func (r *installation) leftoverProcesses() (commands []string) {
 	spared := []int{r.core().PID(), r.worker().PID()}
 	pids, _ := gops.Pids()

@@ -18,8 +18,8 @@ import (
 	"github.com/andon/andon/e2e/harness"
 )
 
-// shortSessions takes a new session from creation to removal in each step, on whichever worker.
-// Its program notes each start, leaves a file unsaved, and then notes all that it is sent.
+// shortSessions returns a load that takes a new session from creation to removal in each step, on either worker.
+// The session's program records each start, leaves a file unsaved, and then records all of its input.
 func (r *installation) shortSessions() *load {
 	const title = "passing by"
 	request := api.NewSession{Title: title, Command: []string{
@@ -31,7 +31,7 @@ func (r *installation) shortSessions() *load {
 		return strings.ReplaceAll(string(text), "\n", "\r")
 	}
 	var ids []string
-	restarted := map[string]bool{} // those whose first start a full disk failed
+	restarted := map[string]bool{} // the sessions whose first start failed on a full disk
 	return &load{
 		name: "whole sessions, either worker",
 		step: func(ctx context.Context, _ int) error {
@@ -44,7 +44,8 @@ func (r *installation) shortSessions() *load {
 					if err != nil {
 						return err
 					}
-					ids, events = append(ids, s.ID), r.follower.tail(s.ID)
+					ids = append(ids, s.ID)
+					events = r.follower.tail(s.ID)
 				} else {
 					restarted[s.ID] = true
 					if err := r.resume(ctx, events); err != nil {
@@ -83,7 +84,7 @@ func (r *installation) shortSessions() *load {
 	}
 }
 
-// loggedOnce returns the types of event that a passing session has exactly one of.
+// loggedOnce returns the event types of which a short session has exactly one.
 func loggedOnce(restarted bool) []string {
 	types := []string{"worktree.created", "session.launched", "session.removed"}
 	if !restarted {
@@ -118,7 +119,7 @@ func awaitDelivery(ctx context.Context, events *tail, message api.Message) error
 	return err
 }
 
-// resume reads the session's events up to its resumption.
+// resume resumes a session, and reads its events up to session.resumed.
 func (r *installation) resume(ctx context.Context, events *tail) error {
 	if _, err := retryCall(ctx, func(ctx context.Context) (api.Session, error) { return r.Client.Resume(ctx, events.session) }); err != nil {
 		return err
@@ -154,7 +155,7 @@ func fileContains(path, text string) bool {
 }
 
 func (r *installation) stopAndRemove(ctx context.Context, events *tail) error {
-	// A full disk is no excuse for refusing a stop.
+	// A stop must work even on a full disk, so this does not use retryCall.
 	if _, err := harness.RetryUntilAnswered(ctx, func(ctx context.Context) (api.Session, error) { return r.Client.Stop(ctx, events.session) }); err != nil {
 		return err
 	}
@@ -186,10 +187,11 @@ func awaitEnd(ctx context.Context, events *tail, reason api.EndReason) error {
 	return err
 }
 
-// holderKiller kills its session's holder with a message on its way, and resumes the session.
-// The session must read as lost, with its recording kept, and no message may arrive twice.
+// holderKiller returns a load that kills its session's holder while a message is being delivered, and then resumes the session.
+// The session must end as lost and keep its recording, and no message may arrive twice.
 func (r *installation) holderKiller(at placement) *load {
-	file, random := r.Path("typed-doomed"), r.newRandom()
+	file := r.Path("typed-doomed")
+	random := r.newRandom()
 	s, events := r.open(at, r.puppet("-echo", "-record", file))
 	var recorded string
 	record := func(ctx context.Context) (string, error) {
@@ -198,7 +200,7 @@ func (r *installation) holderKiller(at placement) *load {
 			return "", err
 		}
 		defer recording.Close()
-		text, _ := io.ReadAll(recording) // A kill cuts it short, and the next look makes up for that.
+		text, _ := io.ReadAll(recording) // A kill may cut this short. The caller then reads it again.
 		return string(text), nil
 	}
 	return &load{
@@ -214,7 +216,10 @@ func (r *installation) holderKiller(at placement) *load {
 				return err
 			}
 			var now string
-			if err := poll(ctx, "the echo", func() bool { now, _ = record(ctx); return strings.Contains(now, safe) }); err != nil {
+			if err := poll(ctx, "the echo", func() bool {
+				now, _ = record(ctx)
+				return strings.Contains(now, safe)
+			}); err != nil {
 				return err
 			}
 			if !strings.HasPrefix(now, recorded) {

@@ -1,8 +1,9 @@
-// Package soak_test kills Andon's processes at random moments, and fills its disks,
-// while users of every kind keep a ledger of what was acknowledged to them.
+// Package soak_test kills Andon's processes and fills its disks at random moments, while simulated
+// users work. Each user is a load, and records what Andon acknowledged to it. At the end, each load
+// checks its record against Andon's state: nothing may be lost, done twice or left behind.
 //
-// The seed fixes whom each kill takes and how long it waits. What the victim is
-// doing by then depends on the machine.
+// The seed decides which process each kill hits, and how long the kill waits. What that process is
+// doing at the time depends on the machine. Start reading at the function soak.
 package soak_test
 
 import (
@@ -25,7 +26,7 @@ import (
 var (
 	kills        = flag.Int("kills", 30, "how often to kill the core or the remote worker")
 	seed         = flag.Uint64("seed", 0, "the seed of the kills; by default a new one")
-	killInterval = flag.Duration("life", 300*time.Millisecond, "the mean time between kills; a slow machine needs more to get as far")
+	killInterval = flag.Duration("kill-interval", 300*time.Millisecond, "the mean time between kills; raise it on a slow machine")
 	pi           = flag.Bool("pi", false, "also chat with real Pi, which costs more than all the stand-ins")
 	fill         = flag.Bool("fill", false, "also fill and free the disks of the data folders and the repos; needs Linux, and root or unshare -Urm")
 )
@@ -40,15 +41,16 @@ func TestMain(m *testing.M) {
 	harness.Main(m)
 }
 
-// load is one user, who does the same thing over and over.
+// load is one simulated user, who repeats the same step.
 type load struct {
 	name string
-	pace time.Duration                          // the rest after each step
-	step func(ctx context.Context, n int) error // counted from 1
-	// audit holds the ledger against what Andon has, once the kills are over.
+	pace time.Duration                          // the pause after each step
+	step func(ctx context.Context, n int) error // n counts from 1
+	// audit compares the load's record with Andon's state, after the kills.
 	audit func(t *testing.T)
 
-	steps, interrupted int // those that were done, and those of them in which a kill fell
+	steps       int // how many steps are done
+	interrupted int // how many of those had a kill during them
 }
 
 func TestRandomKillsCauseNoLossDuplicateOrLeak(t *testing.T) { soak(t, *fill) }
@@ -57,12 +59,13 @@ func soak(t *testing.T, fillDisks bool) {
 	t.Helper()
 	t.Logf("-kills %d -seed %d -fill=%t", *kills, *seed, fillDisks)
 	r := newInstallation(t, fillDisks)
-	here, there := placement{name: "built-in"}, placement{name: "remote", labels: remoteLabels}
+	here := placement{name: "built-in"}
+	there := placement{name: "remote", labels: remoteLabels}
 	shop := r.newRepo("shop")
 	var loads []*load
 	loads = append(loads, r.standInChat(here), r.typingLoad(here), r.viewingLoad(here), r.holderKiller(here),
 		r.landingLoad(here, shop, "first"), r.landingLoad(here, shop, "second"), r.gitKiller(here, r.newRepo("fragile")))
-	r.startWorker() // Until now, only the built-in one could take a session.
+	r.startWorker() // Start it only now, so that the sessions above are on the built-in worker.
 	loads = append(loads, r.standInChat(there), r.typingLoad(there), r.viewingLoad(there), r.landingLoad(there, r.newRepo("far"), "third"), r.shortSessions())
 	if *pi {
 		loads = append(loads, r.piChat(there))
@@ -72,7 +75,7 @@ func soak(t *testing.T, fillDisks bool) {
 		r.round(loads, 1, min(left, killsPerRound), r.killEither)
 		t.Logf("%d kills", r.kills.Load())
 	}
-	for slices.ContainsFunc(loads, func(l *load) bool { return l.interrupted == 0 }) || fillDisks && r.disks.fillCount.Load() == 0 { // as may happen in a short run
+	for slices.ContainsFunc(loads, func(l *load) bool { return l.interrupted == 0 }) || fillDisks && r.disks.fillCount.Load() == 0 { // A short run may need more kills to hit every load.
 		r.round(loads, 1, 5, r.killEither)
 	}
 	r.assertNoLeaks(loads, 1+*kills/200)
@@ -91,8 +94,9 @@ func soak(t *testing.T, fillDisks bool) {
 	t.Run("nothing is left", r.auditLeftovers)
 }
 
-// round runs all the loads through some kills. Then each must finish its step, and have done its share, unharmed.
-func (r *installation) round(loads []*load, share, kills int, kill func()) {
+// round runs all the loads while it calls kill a number of times.
+// After the kills, each load must finish its current step without an error, and have done at least minSteps steps.
+func (r *installation) round(loads []*load, minSteps, kills int, kill func()) {
 	r.t.Helper()
 	ctx, giveUp := context.WithCancelCause(r.t.Context())
 	defer giveUp(nil)
@@ -100,7 +104,8 @@ func (r *installation) round(loads []*load, share, kills int, kill func()) {
 	var killsDone atomic.Bool
 	for _, l := range loads {
 		users.Go(func() error {
-			for goal := l.steps + share; l.steps < goal || !killsDone.Load(); time.Sleep(l.pace) {
+			goal := l.steps + minSteps
+			for l.steps < goal || !killsDone.Load() {
 				before := r.kills.Load()
 				if err := l.step(ctx, l.steps+1); err != nil {
 					return fmt.Errorf("%s, step %d: %w", l.name, l.steps+1, errors.Join(err, context.Cause(ctx)))
@@ -109,6 +114,7 @@ func (r *installation) round(loads []*load, share, kills int, kill func()) {
 				if r.kills.Load() > before {
 					l.interrupted++
 				}
+				time.Sleep(l.pace)
 			}
 			return nil
 		})
@@ -121,6 +127,7 @@ func (r *installation) round(loads []*load, share, kills int, kill func()) {
 	stopFilling()
 	killsDone.Store(true)
 	r.awaitCore()
-	defer time.AfterFunc(3*harness.Timeout, func() { giveUp(errors.New("it hangs, though the kills have stopped")) }).Stop()
+	watchdog := time.AfterFunc(3*harness.Timeout, func() { giveUp(errors.New("the load hangs, though the kills have stopped")) })
+	defer watchdog.Stop()
 	require.NoError(r.t, users.Wait())
 }

@@ -18,15 +18,15 @@ import (
 	"github.com/andon/andon/e2e/harness"
 )
 
-// puppet runs the scripted terminal program outside git.
+// puppet returns a request for a session that runs the puppet outside git.
 func (r *installation) puppet(flags ...string) api.NewSession {
 	return api.NewSession{Repo: r.Home, Worktree: new(false), Command: append([]string{harness.PuppetPath(r.t)}, flags...)}
 }
 
 const wordsPerStep = 3
 
-// typingLoad types numbered words, by the socket and by requests in turn.
-// A word that was not acknowledged may or may not have been typed, so it goes on with the next.
+// typingLoad returns a load that types numbered words. Its steps alternate between the WebSocket and plain requests.
+// A word that was not acknowledged may or may not have been typed, so the load continues with the next word.
 func (r *installation) typingLoad(at placement) *load {
 	file := r.Path("typed-" + at.name)
 	s, _ := r.open(at, r.puppet("-echo", "-record", file))
@@ -100,7 +100,8 @@ func lines(first, last int) string {
 	return text.String()
 }
 
-// viewingLoad watches a program that prints numbered lines all the while, also when nothing of Andon runs but its holder.
+// viewingLoad returns a load that watches a program that prints numbered lines without stopping,
+// even while its holder is the only process of Andon that is running.
 func (r *installation) viewingLoad(at placement) *load {
 	s, _ := r.open(at, r.puppet("-lines", "1000000000", "-pace", "10ms", "-wide"))
 	lastSeen := 0
@@ -138,7 +139,7 @@ func (r *installation) viewingLoad(at placement) *load {
 	}
 }
 
-// view gives what followed the latest screen of one connection.
+// view connects to a session's stream once, and returns the output that followed the latest screen.
 func (r *installation) view(ctx context.Context, id string) (output string, _ error) {
 	for frame, err := range r.Client.Stream(ctx, id) {
 		switch frame := frame.(type) {

@@ -23,7 +23,8 @@ func printsSecret() api.NewSession {
 	return request
 }
 
-// assertEnvKept resumes a session of printsSecret, whose env only the store can have kept.
+// assertEnvKept resumes a session that was made by printsSecret, and checks that it still gets its variable.
+// The tests delete the variable's file first, so only the store can have kept it.
 func assertEnvKept(t *testing.T, a *harness.Andon, id string) {
 	t.Helper()
 	s := a.Session(id)
@@ -48,9 +49,12 @@ func TestASearchPrintsLinksToTheMoments(t *testing.T) {
 }
 
 func TestAMoveToPostgreSQLKeepsSessionsCursorsTokensAndEnv(t *testing.T) {
-	a, url := harness.Start(t), pgtest.URL(t)
-	live, ended := a.Puppet(), harness.RunSession(t, a, printsSecret())
-	cursor, token := live.Snapshot().Cursor, a.NewToken("ci", api.OperatorRole, "")
+	a := harness.Start(t)
+	url := pgtest.URL(t)
+	live := a.Puppet()
+	ended := harness.RunSession(t, a, printsSecret())
+	cursor := live.Snapshot().Cursor
+	token := a.NewToken("ci", api.OperatorRole, "")
 	assert.Contains(t, a.Run("move", "--database", url).Stderr, "already using the data folder")
 
 	a.Interrupt()
@@ -67,13 +71,18 @@ func TestAMoveToPostgreSQLKeepsSessionsCursorsTokensAndEnv(t *testing.T) {
 
 func TestABackupOfARunningCoreRestoresOntoTheSameWorker(t *testing.T) {
 	for name, flags := range map[string]func(*testing.T) []string{
-		"sqlite":   func(*testing.T) []string { return nil },
-		"postgres": func(t *testing.T) []string { t.Helper(); return []string{"--database", pgtest.URL(t)} },
+		"sqlite": func(*testing.T) []string { return nil },
+		"postgres": func(t *testing.T) []string {
+			t.Helper()
+			return []string{"--database", pgtest.URL(t)}
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			a := harness.Install(t)
 			a.Restart(flags(t)...)
-			live, ended, backup := a.Puppet(), harness.RunSession(t, a, printsSecret()), a.Path("backup")
+			live := a.Puppet()
+			ended := harness.RunSession(t, a, printsSecret())
+			backup := a.Path("backup")
 			a.MustRun("backup", backup)
 			assert.Equal(t, os.FileMode(0o600), harness.Must(os.Stat(backup))(t).Mode())
 			assert.Contains(t, a.Run("backup", backup).Stderr, "exists")
@@ -104,7 +113,8 @@ func TestABackupWithNoNameStaysOutOfACheckout(t *testing.T) {
 
 	for from, to := range map[string]string{a.Repo: filepath.Join(a.Data, "backups"), a.Home: a.Home} {
 		cmd := a.Command("backup")
-		cmd.Dir, cmd.Env = from, append(cmd.Env, "GIT_CEILING_DIRECTORIES="+filepath.Dir(from))
+		cmd.Dir = from
+		cmd.Env = append(cmd.Env, "GIT_CEILING_DIRECTORIES="+filepath.Dir(from))
 		result := a.Spawn(cmd).Wait()
 		require.Zero(t, result.Code, result.Stderr)
 		assert.Len(t, harness.Must(filepath.Glob(filepath.Join(to, "andon-*.backup")))(t), 1, to)
@@ -115,8 +125,10 @@ func TestABackupWithNoNameStaysOutOfACheckout(t *testing.T) {
 func TestPruneDeletesOnlyOldHistoryAndNoWork(t *testing.T) {
 	a := harness.Start(t)
 	committed := harness.RunSession(t, a, harness.Script(`echo work > new && git add new && git commit -qm work`))
-	dirty, live := harness.RunSession(t, a, harness.Script(`echo work > unsaved`)), a.Puppet()
-	branch, recording := committed.Get().Worktree.Branch, filepath.Join(a.Data, "sessions", committed.ID)
+	dirty := harness.RunSession(t, a, harness.Script(`echo work > unsaved`))
+	live := a.Puppet()
+	branch := committed.Get().Worktree.Branch
+	recording := filepath.Join(a.Data, "sessions", committed.ID)
 	prune := func(flags ...string) []api.Pruned {
 		return harness.Decode[[]api.Pruned](t, a.MustRun(append([]string{"prune", "--json"}, flags...)...))
 	}

@@ -26,7 +26,8 @@ func TestDoctorFailsAMovedDataFolderUntilItsHintIsFollowed(t *testing.T) {
 
 func TestADataFolderBehindABrokenLinkIsNamedAsSuch(t *testing.T) {
 	a := harness.Install(t)
-	link, target := a.Path("link"), a.Path("unmounted")
+	link := a.Path("link")
+	target := a.Path("unmounted")
 	require.NoError(t, os.Symlink(target, link))
 
 	for _, dir := range []string{link, link + "/andon"} {

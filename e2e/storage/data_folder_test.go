@@ -16,7 +16,7 @@ import (
 	"github.com/andon/andon/e2e/harness"
 )
 
-// processesMentioning lists the processes of the installation with this home whose command line has a text.
+// processesMentioning returns the processes that have this HOME, and this text in their command line.
 func processesMentioning(home, text string) (found []int) {
 	all, _ := process.Processes()
 	for _, p := range all {
@@ -39,7 +39,7 @@ func useDataFolder(a *harness.Andon, dir string) {
 	a.Env = append(a.Env, "ANDON_DATA="+dir)
 }
 
-// followLinkHint runs the command that the refusal of a moved data folder ends with.
+// followLinkHint runs the ln command that Andon suggests when it refuses a data folder that has moved.
 func followLinkHint(t *testing.T, a *harness.Andon, refusal harness.Result) {
 	t.Helper()
 	command := regexp.MustCompile("`(.* ln -s .*)`").FindStringSubmatch(refusal.Stderr)
@@ -49,7 +49,8 @@ func followLinkHint(t *testing.T, a *harness.Andon, refusal harness.Result) {
 
 func TestAMovedDataFolderIsRefusedAndItsHintKeepsTheAgentAndItsWork(t *testing.T) {
 	a := harness.Start(t)
-	s, old := a.Puppet(), a.Data
+	s := a.Puppet()
+	old := a.Data
 	a.WriteFile(s.Path("work.txt"), "work\n")
 	agent := processesMentioning(a.Home, "puppet")
 	a.Interrupt()
@@ -112,7 +113,7 @@ func TestADataFolderWithNoSessionsCanBeMoved(t *testing.T) {
 	assert.Contains(t, a.Puppet().Path(""), a.Path("moved"))
 }
 
-// deleteFolder tries again if a running process has written to the folder meanwhile.
+// deleteFolder deletes a folder. It retries if a running process writes to the folder meanwhile.
 func deleteFolder(a *harness.Andon, dir string) {
 	a.Await("the folder to be deleted", func() bool { return os.RemoveAll(dir) == nil })
 }
@@ -120,7 +121,7 @@ func deleteFolder(a *harness.Andon, dir string) {
 func TestACoreWhoseDataFolderIsDeletedStopsItsSessionsAndSaysSo(t *testing.T) {
 	a := harness.Start(t)
 	pids := harness.ProcessesOf(t, a.Puppet())
-	defer func() { harness.AssertAllEnded(t, pids) }() // if the test ends early
+	defer func() { harness.AssertAllEnded(t, pids) }() // This also kills them if the test ends early.
 
 	deleteFolder(a, a.Data)
 
@@ -135,7 +136,8 @@ func TestACoreWhoseDataFolderIsDeletedStopsItsSessionsAndSaysSo(t *testing.T) {
 func TestADataFolderThatIsMovedUnderItsCoreResumesByItsHints(t *testing.T) {
 	a := harness.Start(t)
 	s := a.Puppet()
-	work, pids := s.Path("work.txt"), harness.ProcessesOf(t, s)
+	work := s.Path("work.txt")
+	pids := harness.ProcessesOf(t, s)
 	a.WriteFile(work, "work\n")
 
 	require.NoError(t, os.Rename(a.Data, a.Path("moved")))

@@ -27,7 +27,7 @@ func startOnFillableDisk(t *testing.T, options ...harness.Option) (*harness.Ando
 	return a, disk
 }
 
-// fillDiskAndLog also uses up the space that the store's files have to spare.
+// fillDiskAndLog fills the disk, and then uses up the free space inside the store's files too.
 func fillDiskAndLog(t *testing.T, a *harness.Andon, disk harness.FillableDisk) {
 	t.Helper()
 	queued := a.Create(api.NewSession{Labels: map[string]string{"worker": "none"}})
@@ -43,7 +43,8 @@ func hasDiskAlert(s *harness.Session) bool {
 
 func TestOnAFullDiskASignalACancelAndAStopWorkAndAreLogged(t *testing.T) {
 	a, disk := startOnFillableDisk(t, harness.WithACPStandIn())
-	chat, puppet := startHangingTurn(t, a), a.Puppet()
+	chat := startHangingTurn(t, a)
+	puppet := a.Puppet()
 	pids := harness.ProcessesOf(t, chat)
 	fillDiskAndLog(t, a, disk)
 
@@ -118,7 +119,7 @@ func TestAnExitCodeOutlivesAFullDiskAndAKillOfTheCore(t *testing.T) {
 	require.NoError(t, disk.Fill())
 
 	s.Tmux().Run("send-keys", "Enter")
-	// The holder makes the end known, and then waits for its terminal to be closed.
+	// The holder records the exit, and then waits for its terminal to be closed.
 	a.Await("the holder to note the end", func() bool {
 		return strings.Contains(a.ReadFile(filepath.Join(a.Data, "sessions", s.ID, "state.json")), `"end"`)
 	})
@@ -200,7 +201,8 @@ func TestACommandThatCannotStartOnAFullDiskSaysWhyAndLeavesNothing(t *testing.T)
 func TestASessionStartsThoughTheDiskFillsAsItsTerminalOpens(t *testing.T) {
 	a := harness.Start(t, harness.WithServeArgs("--no-worker"))
 	disk := harness.MountFillable(a, a.Path("w-far"), 16)
-	// This wrapper of tmux picks the moment. Its link keeps the holder from freeing space by deleting a file.
+	// This wrapper of tmux fills the disk at the right moment. It makes a hard link to launch.json,
+	// so that the holder frees no space when it deletes that file.
 	wrapper := a.Path("wrappers/tmux")
 	a.WriteFile(wrapper, fmt.Sprintf(`#!/bin/sh
 case "$*" in *new-session*) ln "$ANDON_HOLD/launch.json" %[1]q/kept; cat /dev/zero >%[1]q/filler 2>&-;; esac
@@ -220,8 +222,9 @@ exec %[2]q "$@"
 
 func TestACancelIsLoggedWhenOtherRecordsHaveUsedUpTheirShareOfTheReserve(t *testing.T) {
 	a, disk := startOnFillableDisk(t, harness.WithACPStandIn())
-	chat, puppet := startHangingTurn(t, a), a.Puppet()
-	// Records may use half of the reserve. It would take thousands of keys to get that far.
+	chat := startHangingTurn(t, a)
+	puppet := a.Puppet()
+	// Records of input may use half of the reserve. That would take thousands of keys, so the test shrinks the reserve instead.
 	reserve := filepath.Join(filepath.Dir(storefile.Path(a)), "reserve")
 	require.NoError(t, disk.Fill())
 	require.NoError(t, os.Truncate(reserve, harness.Must(os.Stat(reserve))(t).Size()/2))

@@ -23,7 +23,8 @@ func startHangingTurn(t *testing.T, a *harness.Andon) *harness.Session {
 
 func TestASignalACancelAndAStopNeedNoSpaceInTheLog(t *testing.T) {
 	a := harness.Start(t, harness.WithACPStandIn())
-	chat, puppet := startHangingTurn(t, a), a.Puppet()
+	chat := startHangingTurn(t, a)
+	puppet := a.Puppet()
 	agent := harness.ProcessesOf(t, chat)
 	free := storefile.LimitSize(t, a, 0)
 

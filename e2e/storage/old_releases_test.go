@@ -19,14 +19,14 @@ import (
 	"github.com/andon/andon/e2e/harness/storefile"
 )
 
-// storedFolder is what the release that wrote an archive in testdata said of it.
+// storedFolder is the answers.json of an archive in testdata: what the old release reported about its data.
 type storedFolder struct {
 	Sessions, Tokens map[string]string
 	Cursor           string
 	Answers          map[string]any
 }
 
-// unpack gives an installation with a copy of a stored data folder.
+// unpack returns an installation that uses a copy of the data folder in an archive.
 func unpack(t *testing.T, archive string) (*harness.Andon, storedFolder) {
 	t.Helper()
 	const storedRoot = "/tmp/andon-fixture-0000000000000000"
@@ -43,12 +43,13 @@ func unpack(t *testing.T, archive string) (*harness.Andon, storedFolder) {
 		}
 		return err
 	}))
-	a.Data, a.Repo = filepath.Join(root, "data"), filepath.Join(root, "shop")
+	a.Data = filepath.Join(root, "data")
+	a.Repo = filepath.Join(root, "shop")
 	a.Env = append(a.Env, "ANDON_DATA="+a.Data)
 	return a, harness.Decode[storedFolder](t, a.ReadFile(filepath.Join(root, "answers.json")))
 }
 
-// assertKept compares JSON values. Only an object may have gained something.
+// assertKept checks that two JSON values are equal, except that an object may have new fields.
 func assertKept(t *testing.T, then, now any, where string) {
 	t.Helper()
 	switch then := then.(type) {
@@ -87,7 +88,7 @@ func TestADataFolderOfAnEarlierReleaseOpensWhole(t *testing.T) {
 	session := func(title string) *harness.Session { return a.Session(stored.Sessions[title]) }
 	a.Restart()
 
-	t.Log("all reads as it did, also from the log alone")
+	t.Log("the API answers as it did, also after a replay of the log")
 	assert.Equal(t, api.Lost, session("Interrupted").AwaitStatus(api.Ended).EndReason)
 	stored.assertSameAnswers(t, a)
 	a.Interrupt()
@@ -99,7 +100,7 @@ func TestADataFolderOfAnEarlierReleaseOpensWhole(t *testing.T) {
 	assert.Len(t, since.Events, 1)
 	assert.Equal(t, "unsaved", a.Git(a.Repo, "show", "refs/andon/trash/"+stored.Sessions["Removed"]+":unsaved.txt"))
 
-	t.Log("its tokens reach what they did")
+	t.Log("its tokens have the same access as before")
 	assert.Equal(t, stored.Tokens["administrator"], a.Token)
 	for name, sessions := range map[string]int{"ci": 11, "wall": 11, "browser": 11, "other": 1} {
 		assert.Len(t, harness.Must(a.As(stored.Tokens[name]).Client.Sessions(a.Context()))(t), sessions, name)

@@ -20,7 +20,8 @@ import (
 
 func TestProjectionsAreRebuiltFromTheLog(t *testing.T) {
 	a := harness.Start(t)
-	live, removed := a.Puppet(), harness.RunSession(t, a, harness.Script("true"))
+	live := a.Puppet()
+	removed := harness.RunSession(t, a, harness.Script("true"))
 	harness.Must(a.Client.SendMessage(a.Context(), live.ID, "before"))(t)
 	live.AwaitEvents("message.settled", 1)
 	harness.Must(a.Client.Remove(a.Context(), removed.ID, api.RemoveOptions{}))(t)
@@ -96,7 +97,8 @@ func TestAHeldWriteLockDelaysAppendsAndLosesNone(t *testing.T) {
 	for range 16 {
 		sessions = append(sessions, a.Create(api.NewSession{}))
 	}
-	db, ctx := storefile.Open(t, a), a.Context()
+	db := storefile.Open(t, a)
+	ctx := a.Context()
 	harness.Must(db.Exec("BEGIN IMMEDIATE"))(t)
 
 	var writers sync.WaitGroup

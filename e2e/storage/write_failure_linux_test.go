@@ -14,7 +14,8 @@ import (
 	"github.com/andon/andon/e2e/harness/storefile"
 )
 
-// assertAppendsSurviveAFullDisk sends messages until one is refused, and then goes on with free space.
+// assertAppendsSurviveAFullDisk sends messages until one is refused. Then it frees the space,
+// and checks that exactly the acknowledged messages are stored.
 func assertAppendsSurviveAFullDisk(t *testing.T, a *harness.Andon, s *harness.Session, free func()) {
 	t.Helper()
 	var acknowledged []string
@@ -53,7 +54,8 @@ func TestAWriteThatFailsPartwayIsNotAcknowledged(t *testing.T) {
 
 func TestWhatHappensWhileTheLogIsFullIsLoggedAfterwards(t *testing.T) {
 	a := harness.Start(t)
-	s, exiting := a.Puppet(), a.Puppet("-wait", "-exit", "6")
+	s := a.Puppet()
+	exiting := a.Puppet("-wait", "-exit", "6")
 	pids := harness.ProcessesOf(t, exiting)
 	free := storefile.LimitSize(t, a, 0)
 

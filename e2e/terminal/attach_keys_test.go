@@ -27,7 +27,7 @@ func TestAttachSendsKeysAsTheSessionsTerminfoSays(t *testing.T) {
 	terminal.AwaitScreen("ready")
 	sessionTerm := strings.TrimSpace(s.Tmux().Run("show-options", "-gv", "default-terminal"))
 
-	// Outside application mode, which terminfo does not describe.
+	// These are Home and End outside application mode, which terminfo does not describe.
 	sent := []string{"\x1b[H", "\x1b[F"}
 	want := []string{keyCode(t, sessionTerm, "khome"), keyCode(t, sessionTerm, "kend")}
 	for _, term := range []string{"xterm-256color", "rxvt-unicode", "linux"} {

@@ -32,7 +32,8 @@ func startLossyProxy(t *testing.T, a *harness.Andon) *lossyProxy {
 	t.Helper()
 	listener := harness.Must(net.Listen("tcp", "127.0.0.1:0"))(t)
 	t.Cleanup(func() { listener.Close() })
-	p, core := &lossyProxy{url: "http://" + listener.Addr().String(), lost: make(chan net.Conn, 1)}, strings.TrimPrefix(a.URL, "http://")
+	p := &lossyProxy{url: "http://" + listener.Addr().String(), lost: make(chan net.Conn, 1)}
+	core := strings.TrimPrefix(a.URL, "http://")
 	go func() {
 		for {
 			front, err := listener.Accept()
@@ -79,7 +80,8 @@ func (p *lossyProxy) forward(front net.Conn, core string) {
 	}
 }
 
-// loseAnswerAndRestart lets send type something, keeps the answer from it, and cuts it off only after the restart.
+// loseAnswerAndRestart calls send, and keeps the core's response from reaching the client.
+// Then it calls restart, and only after that closes the client's connection.
 func (p *lossyProxy) loseAnswerAndRestart(t *testing.T, a *harness.Andon, send, restart func()) {
 	t.Helper()
 	p.armed.Store(true)
@@ -103,9 +105,13 @@ func TestAnInputWhoseAnswerWasLostIsNotTypedAgainAfterARestart(t *testing.T) {
 				restart = a.StartWorker("box").Restart
 			} else {
 				a.Restart()
-				restart = func() { a.Kill(); a.Restart() }
+				restart = func() {
+					a.Kill()
+					a.Restart()
+				}
 			}
-			s, proxy := a.Puppet(), startLossyProxy(t, a)
+			s := a.Puppet()
+			proxy := startLossyProxy(t, a)
 			proxied := client.New(proxy.url, a.Token)
 			keyboard := proxied.Keyboard(s.ID)
 			defer keyboard.Close()
@@ -113,7 +119,8 @@ func TestAnInputWhoseAnswerWasLostIsNotTypedAgainAfterARestart(t *testing.T) {
 			require.NoError(t, keyboard.Type(a.Context(), api.Input{Keys: "a"}))
 
 			for _, send := range []func(context.Context, api.Input) error{keyboard.Type, request} {
-				ctx, answer := a.Context(), make(chan error, 1)
+				ctx := a.Context()
+				answer := make(chan error, 1)
 				typeKey := func() {
 					answer <- harness.ErrorOf(harness.RetryUntilAnswered(ctx, func(ctx context.Context) (any, error) {
 						return nil, send(ctx, api.Input{Keys: "b"})
@@ -132,7 +139,8 @@ func TestAnInputWhoseAnswerWasLostIsNotTypedAgainAfterARestart(t *testing.T) {
 
 func TestAttachDoesNotTypeAKeyAgainAfterARestart(t *testing.T) {
 	a := harness.Start(t)
-	s, proxy := a.Puppet(), startLossyProxy(t, a)
+	s := a.Puppet()
+	proxy := startLossyProxy(t, a)
 	a.Env = append(a.Env, "ANDON_URL="+proxy.url, client.TokenVariable+"="+a.Token)
 	terminal := harness.InTerminal(a, "attach "+s.ID)
 	a.Env = a.Env[:len(a.Env)-2]
@@ -140,7 +148,10 @@ func TestAttachDoesNotTypeAKeyAgainAfterARestart(t *testing.T) {
 	terminal.Run("send-keys", "a")
 	s.AwaitTyped("a")
 
-	proxy.loseAnswerAndRestart(t, a, func() { terminal.Run("send-keys", "b") }, func() { a.Kill(); a.Restart() })
+	proxy.loseAnswerAndRestart(t, a, func() { terminal.Run("send-keys", "b") }, func() {
+		a.Kill()
+		a.Restart()
+	})
 	terminal.Run("send-keys", ".")
 
 	s.AwaitTyped("ab.")
@@ -149,7 +160,8 @@ func TestAttachDoesNotTypeAKeyAgainAfterARestart(t *testing.T) {
 // killWhileTyping kills the core after its worker has begun an input, and before tmux has confirmed it.
 func killWhileTyping(t *testing.T, a *harness.Andon, s *harness.Session, send func()) {
 	t.Helper()
-	tmux, log := harness.Must(strconv.Atoi(s.Tmux().Format("#{pid}")))(t), filepath.Join(a.Data, "inputs")
+	tmux := harness.Must(strconv.Atoi(s.Tmux().Format("#{pid}")))(t)
+	log := filepath.Join(a.Data, "inputs")
 	before := a.ReadFile(log)
 	require.NoError(t, syscall.Kill(tmux, syscall.SIGSTOP))
 	defer syscall.Kill(tmux, syscall.SIGCONT) //nolint:errcheck // the next step fails if tmux is gone
@@ -163,7 +175,9 @@ func TestAnInputThatAKillInterruptedIsReportedAsUncertainAndCanBeSentAsANewOne(t
 	s := a.Puppet()
 	s.Watch().AwaitText("ready") // A viewer keeps the connection to tmux open.
 	s.Type("a")
-	ctx, first, answer := client.WithNonce(a.Context(), "key"), a.Client, make(chan error, 1)
+	ctx := client.WithNonce(a.Context(), "key")
+	first := a.Client
+	answer := make(chan error, 1)
 	killWhileTyping(t, a, s, func() { go func() { answer <- first.Input(ctx, s.ID, api.Input{Keys: "b"}) }() })
 	require.True(t, client.Temporary(<-answer))
 	a.Restart()

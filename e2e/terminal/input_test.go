@@ -17,7 +17,7 @@ import (
 	"github.com/andon/andon/e2e/harness"
 )
 
-// typedBy gives what reaches the puppet from what send does.
+// typedBy calls send, and returns the input that the puppet received from it.
 func typedBy(a *harness.Andon, s *harness.Session, send func()) string {
 	const end = "<end>"
 	before := len(s.Typed())
@@ -116,7 +116,8 @@ func TestAProgramEndedByASignalHasAShellsExitCode(t *testing.T) {
 
 func TestAPasteIsBracketedOnlyIfTheProgramAsked(t *testing.T) {
 	a := harness.Start(t)
-	asked, plain := a.Puppet("-paste"), a.Puppet()
+	asked := a.Puppet("-paste")
+	plain := a.Puppet()
 	a.Restart()
 	for _, text := range []string{"one\ntwo\r\nthree", strings.Repeat("世界 0123456789abcdefghijklmn\n", api.MaxText/32)} {
 		assert.Equal(t, text, typedBy(a, plain, func() { plain.Input(api.InputPaste, text) }))
@@ -142,7 +143,8 @@ func TestALineThatTheTerminalWouldCutIsRefused(t *testing.T) {
 
 func TestConcurrentInputsDoNotInterleave(t *testing.T) {
 	a := harness.Start(t)
-	s, ctx := a.Puppet(), a.Context()
+	s := a.Puppet()
+	ctx := a.Context()
 	var sent []string
 	for i := range 16 {
 		sent = append(sent, strings.Repeat(string(rune('a'+i)), 1<<i))
@@ -183,7 +185,8 @@ func TestWatchingSendsNoInput(t *testing.T) {
 
 	assert.Empty(t, typedBy(a, s, func() {
 		for range 2 {
-			first, second := s.Watch(), s.Watch()
+			first := s.Watch()
+			second := s.Watch()
 			assert.NotContains(t, first.Text(), "\x1b[6n")
 			first.Close()
 			second.Close()
@@ -194,7 +197,8 @@ func TestWatchingSendsNoInput(t *testing.T) {
 func TestAResizeReachesTheProgramAndEveryViewerAndLasts(t *testing.T) {
 	a := harness.Start(t)
 	request := harness.Script(`while stty size; do read line; done`)
-	request.Cols, request.Rows = 106, 51
+	request.Cols = 106
+	request.Rows = 51
 	s := harness.StartSession(a, request)
 	s.AwaitOutput("51 106")
 	viewers := []*harness.Viewer{s.Watch(), s.Watch()}
@@ -233,7 +237,8 @@ func TestAPolledRuntimeSendsOnlyScreens(t *testing.T) {
 
 func TestAReadOnlyRuntimeRefusesInput(t *testing.T) {
 	a := harness.Start(t, harness.WithStandInRuntimes())
-	s, ctx := harness.StartSession(a, api.NewSession{Runtime: "readonly", Command: []string{harness.PuppetPath(t)}}), a.Context()
+	s := harness.StartSession(a, api.NewSession{Runtime: "readonly", Command: []string{harness.PuppetPath(t)}})
+	ctx := a.Context()
 	s.Watch().AwaitText("ready")
 	for _, err := range []error{
 		a.Client.Input(ctx, s.ID, api.Input{Keys: "a"}),
@@ -245,10 +250,11 @@ func TestAReadOnlyRuntimeRefusesInput(t *testing.T) {
 	assert.Equal(t, api.Stopped, s.Stop().EndReason)
 }
 
-// tmux 3.3 crashes if a control client is cut off, or another leaves, while it connects.
+// tmux 3.3 crashes if, while a control client connects, that client is cut off or another one disconnects.
 func TestClientsThatConnectAndDisconnectQuicklyCannotEndASession(t *testing.T) {
 	a := harness.Start(t)
-	s, ctx := a.Puppet(), a.Context()
+	s := a.Puppet()
+	ctx := a.Context()
 	for i := range 300 {
 		hurried, cancel := context.WithTimeout(ctx, time.Duration(i%30)*300*time.Microsecond)
 		for range a.Client.Stream(hurried, s.ID) {

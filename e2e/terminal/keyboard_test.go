@@ -73,13 +73,14 @@ func TestAKeyboardNeedsAnOperatorAndTheCoresOriginAndClosesWhenItsTokenIsRevoked
 	ctx := a.Context()
 	_, _, err := socket.Read(ctx)
 	require.Error(t, err)
-	assert.NoError(t, ctx.Err(), "it is the core that hung up")
+	assert.NoError(t, ctx.Err(), "the core closed the connection before the timeout")
 }
 
 func TestTheGoKeyboardTypesThroughAProxyWithOrWithoutWebSockets(t *testing.T) {
 	a := harness.Start(t)
 	for _, passes := range []bool{true, false} {
-		s, proxy := a.Puppet(), httputil.NewSingleHostReverseProxy(harness.Must(url.Parse(a.URL))(t))
+		s := a.Puppet()
+		proxy := httputil.NewSingleHostReverseProxy(harness.Must(url.Parse(a.URL))(t))
 		var requests atomic.Int64
 		front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			requests.Add(1)

@@ -16,10 +16,11 @@ import (
 type asciicast struct {
 	Version, Width, Height int
 	Truncated              bool
-	texts                  map[string]string // all the data of each kind of event
+	texts                  map[string]string // for each kind of event, all of its data joined together
 }
 
-// readCast requires valid asciicast v2: a header, then [time, kind, data] with time that only goes on.
+// readCast fetches a recording, and requires that it is valid asciicast v2:
+// a header, and then lines of [time, kind, data] in which the time never decreases.
 func readCast(t *testing.T, a *harness.Andon, s *harness.Session) asciicast {
 	t.Helper()
 	recording := harness.Must(a.Client.Recording(a.Context(), s.ID, api.Asciicast))(t)
@@ -29,7 +30,8 @@ func readCast(t *testing.T, a *harness.Andon, s *harness.Session) asciicast {
 	require.Equal(t, 2, cast.Version)
 	require.Equal(t, recording.Truncated, cast.Truncated)
 
-	data, last := map[string][]string{}, 0.0
+	data := map[string][]string{}
+	last := 0.0
 	for line := range strings.Lines(events) {
 		var time float64
 		var kind, text string
@@ -37,7 +39,8 @@ func readCast(t *testing.T, a *harness.Andon, s *harness.Session) asciicast {
 		require.NoError(t, json.Unmarshal([]byte(line), &fields))
 		require.Len(t, fields, 3)
 		require.GreaterOrEqual(t, time, last)
-		last, data[kind] = time, append(data[kind], text)
+		last = time
+		data[kind] = append(data[kind], text)
 	}
 	cast.texts = map[string]string{}
 	for kind, texts := range data {
@@ -53,7 +56,8 @@ func TestARecordingHasEveryByteAndEachSize(t *testing.T) {
 	s.Type("go")
 	s.AwaitStatus(api.Ended)
 
-	cast, want := readCast(t, a, s), "ready\r\n"+harness.NumberedLines("line %d é世界🙂", 1, 20000)+"done\r\n"
+	cast := readCast(t, a, s)
+	want := "ready\r\n" + harness.NumberedLines("line %d é世界🙂", 1, 20000) + "done\r\n"
 
 	assert.Equal(t, want, s.Output())
 	assert.Equal(t, map[string]string{"o": want, "r": "70x20"}, cast.texts)
@@ -75,7 +79,8 @@ func TestAFullRecordingDropsItsStartAndSaysSo(t *testing.T) {
 	a := harness.Start(t, harness.WithConfig("recording_limit_mib = 1"))
 	s := harness.RunSession(t, a, harness.Script(`seq -f 'line %.0f' 200000`))
 
-	output, cast := s.Output(), readCast(t, a, s)
+	output := s.Output()
+	cast := readCast(t, a, s)
 
 	assert.InDelta(t, 3<<18, len(output), 1<<18, "most of the limit, and no more")
 	assert.True(t, strings.HasSuffix(harness.NumberedLines("line %d", 1, 200000), output), "what is kept is the end, whole")

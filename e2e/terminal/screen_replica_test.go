@@ -15,7 +15,7 @@ import (
 	"github.com/andon/andon/e2e/harness"
 )
 
-// replica stands in for a viewer's terminal: a second tmux, which is fed what a viewer is sent.
+// replica stands in for a viewer's terminal. It is a second tmux, to which the test writes what a viewer receives.
 type replica struct {
 	a    *harness.Andon
 	tmux harness.Tmux
@@ -23,7 +23,7 @@ type replica struct {
 
 func newReplica(a *harness.Andon, size api.Size) replica { return replica{a, a.Terminal(size)} }
 
-// setTitle sets a terminal's title. Once that shows, all that came before it has been drawn.
+// setTitle returns the sequence that sets a terminal's title. Once the title shows, all earlier output has been drawn.
 func setTitle(title string) string { return "\x1b]2;" + title + "\x1b\\" }
 
 func awaitTitle(a *harness.Andon, tmux harness.Tmux, title string) {
@@ -36,27 +36,29 @@ func feedFile(a *harness.Andon, data string) string {
 	return file
 }
 
-// show feeds a fresh pane.
+// show writes data to a new pane, and returns that pane's state.
 func (m replica) show(data string) paneState {
 	m.tmux.Run("new-window", "sh", "-c", `stty raw -echo; cat "$0"; exec cat >/dev/null`, feedFile(m.a, data+setTitle("fed")))
 	awaitTitle(m.a, m.tmux, "fed")
 	return paneStateOf(m.tmux)
 }
 
-// awaitMatch is for a program that gives no sign of when it has finished drawing.
+// awaitMatch waits until the viewer's output draws the same pane as the session has.
+// It is for a program that gives no sign that it has finished drawing.
 func (m replica) awaitMatch(t *testing.T, s *harness.Session, viewer *harness.Viewer) {
 	t.Helper()
 	var want, shown paneState
-	defer func() { assert.Equal(t, want, shown) }() // for the difference, if the wait fails
+	defer func() { assert.Equal(t, want, shown) }() // This prints the difference if the wait fails.
 	m.a.Await("the viewer to show what tmux does", func() bool {
-		want, shown = paneStateOf(s.Tmux()), m.show(viewer.Text())
+		want = paneStateOf(s.Tmux())
+		shown = m.show(viewer.Text())
 		return assert.ObjectsAreEqual(want, shown)
 	})
 }
 
-// paneState is all that a pane shows, and what decides how it will draw what comes next.
+// paneState is everything that a pane shows, and the modes that affect how it draws later output.
 type paneState struct {
-	Rows  []string // some backscroll and then the screen, with each change of style spelled out
+	Rows  []string // some scrollback and then the screen, with each change of style written as text
 	State string
 }
 
@@ -75,11 +77,13 @@ func paneStateOf(tmux harness.Tmux) paneState {
 	return p
 }
 
-// cellStyle follows a capture, whose sequences depend on padding that does not show.
+// cellStyle is the style in effect at one point of a capture-pane output. Captures can't be compared directly,
+// because their escape sequences depend on padding that does not show.
 type cellStyle struct{ attributes, foreground, background, charset string }
 
 var capturePiece = regexp.MustCompile(`\x1b\[([0-9;:]*)m|.`)
 
+// annotate returns a captured line with each change of style written in braces, and without blanks at the end.
 func (c *cellStyle) annotate(line string) string {
 	var row strings.Builder
 	var last cellStyle
@@ -110,7 +114,7 @@ var (
 	backgroundCode = regexp.MustCompile(`^(4|10)[0-8](;|$)`)
 )
 
-// apply reports whether a piece of a capture was a change of style.
+// apply updates the style from one piece of a capture, and reports whether that piece was a change of style.
 func (c *cellStyle) apply(piece, code string) bool {
 	switch {
 	case piece == "\x0e":

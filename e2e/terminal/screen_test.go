@@ -16,17 +16,19 @@ import (
 var smallScreen = api.Size{Cols: 40, Rows: 10}
 
 func onScreen(size api.Size, request api.NewSession) api.NewSession {
-	request.Cols, request.Rows = size.Cols, size.Rows
+	request.Cols = size.Cols
+	request.Rows = size.Rows
 	return harness.InPlace(request)
 }
 
-// printingInTwoParts holds the second part until it is sent a newline.
+// printingInTwoParts starts a session that prints first at once, and second after it gets a newline.
 func printingInTwoParts(a *harness.Andon, first, second string) *harness.Session {
 	return harness.StartSession(a, onScreen(smallScreen, harness.Script(`stty raw -echo; cat "$1"; read go; cat "$2"; exec cat`, feedFile(a, first), feedFile(a, second))))
 }
 
 func TestAViewerWhoJoinsLateSeesWhatTmuxDoes(t *testing.T) {
-	full, history := strings.Repeat("x", smallScreen.Cols), harness.NumberedLines("line %d", 1, 25)
+	full := strings.Repeat("x", smallScreen.Cols)
+	history := harness.NumberedLines("line %d", 1, 25)
 	for name, c := range map[string]struct{ before, after string }{
 		"empty":                       {"", "text"},
 		"styles":                      {"\x1b[1;3;31ma\x1b[0;4;38;5;99mb\x1b[0;7;38;2;1;2;3mc  \x1b[0m\r\n", "d"},
@@ -54,7 +56,8 @@ func TestAViewerWhoJoinsLateSeesWhatTmuxDoes(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			a := harness.Start(t)
-			s, m := printingInTwoParts(a, c.before+setTitle("before"), c.after+setTitle("after")), newReplica(a, smallScreen)
+			s := printingInTwoParts(a, c.before+setTitle("before"), c.after+setTitle("after"))
+			m := newReplica(a, smallScreen)
 			awaitTitle(a, s.Tmux(), "before")
 
 			viewer := s.Watch()
@@ -69,7 +72,8 @@ func TestAViewerWhoJoinsLateSeesWhatTmuxDoes(t *testing.T) {
 
 func TestAScreenJoinsWrappedLinesAndKeepsTheBreakAfterAFullRow(t *testing.T) {
 	a := harness.Start(t)
-	full, url := strings.Repeat("x", smallScreen.Cols), "https://example.invalid/"+strings.Repeat("0123456789", 45)
+	full := strings.Repeat("x", smallScreen.Cols)
+	url := "https://example.invalid/" + strings.Repeat("0123456789", 45)
 	s := printingInTwoParts(a, full+"\r\n\r\n"+full+"\r\n"+url+setTitle("before"), "")
 	awaitTitle(a, s.Tmux(), "before")
 	assert.Contains(t, s.Watch().Text(), full+"\r\n\r\n"+full+"\r\n"+url)
@@ -105,7 +109,8 @@ func TestARealFullScreenProgramIsDrawnCorrectlyAfterARestart(t *testing.T) {
 			s.Tmux().AwaitScreen("line 40 ")
 			a.Kill()
 			a.Restart()
-			viewer, m := s.Watch(), newReplica(a, size)
+			viewer := s.Watch()
+			m := newReplica(a, size)
 
 			m.awaitMatch(t, s, viewer)
 			s.Type(c.scroll)
@@ -120,7 +125,8 @@ func TestARealFullScreenProgramIsDrawnCorrectlyAfterARestart(t *testing.T) {
 
 var floodLine = regexp.MustCompile(`<(\d+)>[^\n]*\n`)
 
-// joinFlood gives a screen and the first few whole lines after it, and the number of the last.
+// joinFlood connects to a session that prints numbered lines. It returns the screen followed by the next three
+// complete lines, and the number of the last of them.
 func joinFlood(t *testing.T, a *harness.Andon, s *harness.Session) (fed string, last int) {
 	t.Helper()
 	var screen, output string
@@ -128,9 +134,10 @@ func joinFlood(t *testing.T, a *harness.Andon, s *harness.Session) (fed string, 
 		require.NoError(t, err)
 		switch frame := frame.(type) {
 		case api.Screen:
-			screen, output = string(frame.Data), ""
+			screen = string(frame.Data)
+			output = ""
 		case api.Size:
-			screen = "" // another is on its way
+			screen = "" // A new screen follows a resize.
 		case api.Output:
 			output += string(frame.Data)
 		}
@@ -173,7 +180,8 @@ func TestJoiningAFloodLeavesNoGapAndNoRepeat(t *testing.T) {
 
 var styleAnnotation = regexp.MustCompile(`\{[^}]*\}`)
 
-// assertEqualExceptOneRowsStyle allows for a join inside styled text: tmux does not tell what style is in force.
+// assertEqualExceptOneRowsStyle lets one row differ in its style. That happens to a viewer who joins in the middle
+// of styled text, because tmux does not report which style is in effect.
 func assertEqualExceptOneRowsStyle(t *testing.T, want, shown paneState) {
 	t.Helper()
 	require.Len(t, shown.Rows, len(want.Rows))

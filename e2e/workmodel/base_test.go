@@ -40,7 +40,8 @@ func (w *world) readForeignCommit(name string) entry {
 
 // pickForeignChange changes one slot of the last commit in a history. Sometimes it reverts the slot's last change.
 func (w *world) pickForeignChange(history []entry) (tree, change) {
-	files, slot := history[len(history)-1].tree, w.pickSlot()
+	files := history[len(history)-1].tree
+	slot := w.pickSlot()
 	c := change{slot, files[slot], w.pickValue("other", files[slot])}
 	if w.chance(15) {
 		for _, e := range history {
@@ -93,19 +94,23 @@ func (w *world) amendBase() {
 	}
 	files, c := w.pickForeignChange(w.main.history)
 	w.logf("git commit --amend on main, with %v", c)
-	amended, last := w.commitInCheckout(files, c, "--amend", "--no-edit"), &w.main.history[len(w.main.history)-1]
-	last.id, last.tree = amended.id, amended.tree
+	amended := w.commitInCheckout(files, c, "--amend", "--no-edit")
+	last := &w.main.history[len(w.main.history)-1]
+	last.id = amended.id
+	last.tree = amended.tree
 }
 
 // rebaseBase replays main's last commits onto a new commit, as git pull --rebase does, or without the commit
 // before them. It cherry-picks, because git rebase would also replay the second parents of merges.
 func (w *world) rebaseBase() {
-	count, drops := pick(w, []int{1, 1, 2, 3}), w.chance(50)
+	count := pick(w, []int{1, 1, 2, 3})
+	drops := w.chance(50)
 	kept := len(w.main.history) - count
 	if kept < 1 || drops && kept < 2 {
 		return
 	}
-	history, replayed := slices.Clone(w.main.history[:kept]), w.main.history[kept:]
+	history := slices.Clone(w.main.history[:kept])
+	replayed := w.main.history[kept:]
 	if drops {
 		w.logf("main's last %d commits are rebased to drop the one with %v", count, changesBetween(history[kept-2].tree, history[kept-1].tree))
 		history = history[:kept-1]
@@ -131,7 +136,8 @@ func (w *world) rebaseBase() {
 	for i, e := range replayed {
 		copied := w.repo.commit(fmt.Sprintf("main~%d", count-1-i))
 		w.foreign[copied.id] = w.foreign[e.id]
-		e.id, e.tree = copied.id, w.repo.tree(copied.id)
+		e.id = copied.id
+		e.tree = w.repo.tree(copied.id)
 		history = append(history, e)
 	}
 	w.main.history = history

@@ -30,7 +30,8 @@ type commit struct {
 func openRepository(dir string, env []string) *repository {
 	r := &repository{dir: dir, env: env, commits: map[string]*commit{}}
 	r.reader = r.command(dir, "cat-file", "--batch")
-	r.requests, r.responses = must(r.reader.StdinPipe()), bufio.NewReader(must(r.reader.StdoutPipe()))
+	r.requests = must(r.reader.StdinPipe())
+	r.responses = bufio.NewReader(must(r.reader.StdoutPipe()))
 	check(r.reader.Start())
 	return r
 }
@@ -43,7 +44,8 @@ func (r *repository) close() {
 func (r *repository) command(dir string, args ...string) *exec.Cmd {
 	// Without maintenance.auto, every commit would start one more process.
 	cmd := exec.Command("git", slices.Concat([]string{"-c", "maintenance.auto=false"}, args)...)
-	cmd.Dir, cmd.Env = dir, r.env
+	cmd.Dir = dir
+	cmd.Env = r.env
 	return cmd
 }
 

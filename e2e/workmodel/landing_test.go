@@ -71,7 +71,8 @@ func checkConflicts(s *session, target *branch, paths []string) {
 // checkResult checks the files that the target would have after a landing.
 func checkResult(s *session, target *branch, after tree) {
 	for slot, value := range after {
-		expected, before := s.work.expect(slot, target), target.tip().tree[slot]
+		expected := s.work.expect(slot, target)
+		before := target.tip().tree[slot]
 		if slices.Contains(expected.values, value) {
 			continue
 		}
@@ -106,13 +107,17 @@ func (w *world) checkPlainDiff(s *session, p *preview) string {
 }
 
 func (w *world) land() {
-	s, target := w.pickSession(), w.pickTarget()
+	s := w.pickSession()
+	target := w.pickTarget()
 	request := api.NewLanding{Strategy: pick(w, []api.Strategy{api.Squash, api.Merge, api.Rebase})}
-	withToken, withDiff, landsAnyway := w.chance(70), w.chance(30), w.chance(30)
+	withToken := w.chance(70)
+	withDiff := w.chance(30)
+	landsAnyway := w.chance(30)
 	reviewed := s.preview
 	s.preview = nil
 	if reviewed != nil {
-		target, withToken = reviewed.target, true
+		target = reviewed.target
+		withToken = true
 	}
 	current := w.fetchPreview(s, target)
 	if withDiff {
@@ -136,7 +141,8 @@ func (w *world) land() {
 	if reviewed != current {
 		w.logResult("with the token of step %d", reviewed.step)
 	}
-	switch event := w.requestLanding(s, request); result := event.Payload.(type) {
+	event := w.requestLanding(s, request)
+	switch result := event.Payload.(type) {
 	case api.LandFailed:
 		w.logResult("refused, %s", result.Reason)
 		w.checkRefusal(result, reviewed, current)
@@ -179,7 +185,8 @@ func (w *world) checkRefusal(refusal api.LandFailed, reviewed, current *preview)
 
 // samePatch reports whether two previews make the same changes to the same files.
 func samePatch(a, b *preview) bool {
-	filesOfA, filesOfB := a.before.render(), b.before.render()
+	filesOfA := a.before.render()
+	filesOfB := b.before.render()
 	differs := func(c change) bool { return filesOfA[fileOf(c.slot)] != filesOfB[fileOf(c.slot)] }
 	return len(b.conflicts) == 0 && slices.Equal(a.changes, b.changes) && !slices.ContainsFunc(a.changes, differs)
 }
@@ -213,7 +220,8 @@ func (w *world) recordLanding(s *session, target *branch, seq int64) {
 	l := &landing{session: s.name, step: w.step, seq: seq, commit: last.id, commits: len(added), before: target.tip().tree, after: last.tree}
 	s.work.recordLanding(l, target)
 	for _, e := range added {
-		e.landing, e.landed = l, changesBetween(target.tip().tree, e.tree)
+		e.landing = l
+		e.landed = changesBetween(target.tip().tree, e.tree)
 		target.history = append(target.history, e)
 	}
 	if len(added) > 1 {

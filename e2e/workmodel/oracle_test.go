@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// This file is the oracle. It knows who made each edit and which landing carried
+// This file is the oracle. It knows who made each edit and which landing included
 // it, and from that alone says what a landing may do to each slot. It runs no git.
 //
 // Most cases have one right result. Where the manual allows two readings, the
@@ -36,7 +36,7 @@ func (b *branch) has(id string) bool {
 	return slices.ContainsFunc(b.history, func(e entry) bool { return e.id == id })
 }
 
-// landings returns those of which the branch has at least one commit, oldest first.
+// landings returns the landings of which the branch has at least one commit, oldest first.
 func (b *branch) landings() []*landing {
 	var landings []*landing
 	for _, e := range b.history {
@@ -63,7 +63,7 @@ func (b *branch) remainsOf(l *landing, slot int) (commits int, values []string) 
 	return commits, values
 }
 
-// stillHas reports whether a landing is plainly still on the branch: its commit is, or else all that it changed.
+// stillHas reports whether a landing is clearly still on the branch: either its commit is, or all of its changes are.
 func (b *branch) stillHas(l *landing) bool {
 	undone := func(c change) bool { return b.tip().tree[c.slot] != c.to }
 	return b.has(l.commit) || !slices.ContainsFunc(changesBetween(l.before, l.after), undone)
@@ -86,9 +86,9 @@ type landing struct {
 type work struct {
 	files tree
 	slots [len(slots)]slotWork
-	// landings are those that lie in its past. A rewind forgets later ones, and a fork knows only its origin's earlier ones.
+	// landings are the ones in the session's past. A rewind forgets later ones, and a fork knows only its origin's earlier ones.
 	landings []*landing
-	// base is the commit of the base that it started from, or took in last.
+	// base is the commit of the base that the session started from, or last merged or rebased onto.
 	base entry
 }
 
@@ -106,8 +106,8 @@ type otherStart struct {
 	step  int
 }
 
-// replacedWork is edits whose place a merge or rebase of the base has taken. On a
-// branch without that base commit, they may still land or conflict, or be forgotten.
+// replacedWork is edits that a merge or rebase of the base has replaced. On a branch
+// without that base commit, they may still land, conflict, or be forgotten.
 type replacedWork struct {
 	edits   []*edit
 	by      string // the base commit
@@ -131,7 +131,9 @@ func (w *work) recordEdit(slot int, value string, step int) {
 func (w *work) recordBaseUpdate(session string, base *branch, files tree, step int) {
 	tip := base.tip()
 	for slot := range slots {
-		s, before, after := &w.slots[slot], w.files[slot], files[slot]
+		s := &w.slots[slot]
+		before := w.files[slot]
+		after := files[slot]
 		switch {
 		case len(s.edits) == 0:
 		case after == before && slices.Equal(w.starts(slot, base), []string{tip.tree[slot]}):
@@ -150,7 +152,8 @@ func (w *work) recordBaseUpdate(session string, base *branch, files tree, step i
 			}
 		}
 	}
-	w.files, w.base = files, tip
+	w.files = files
+	w.base = tip
 }
 
 // replace makes the slot's value an inherited one.
@@ -158,7 +161,8 @@ func (s *slotWork) replace(base entry, slot int, value string) {
 	replaced := replacedWork{edits: s.edits, by: base.id}
 	if i := slices.IndexFunc(s.edits, func(e *edit) bool { return e.to == value }); i >= 0 {
 		s.replaced = appendCopy(s.replaced, replaced)
-		replaced.edits, replaced.mayLand = s.edits[:i+1], true
+		replaced.edits = s.edits[:i+1]
+		replaced.mayLand = true
 		if value != base.tree[slot] {
 			replaced.by = "" // A rebase left an earlier value of the session's own.
 		}
@@ -207,15 +211,18 @@ func (w *work) starts(slot int, target *branch) []string {
 		return slices.ContainsFunc(s.edits, func(e *edit) bool { return e.to == value })
 	}
 	inherited := s.edits[0].from
-	starts, landedAt := []string{inherited}, -1
+	starts := []string{inherited}
+	landedAt := -1
 	for _, l := range target.landings() {
 		shared := w.lastSharedEdit(l, slot)
 		commits, values := target.remainsOf(l, slot)
-		whole, carried := commits == l.commits, l.before[slot] != l.after[slot]
+		whole := commits == l.commits
+		carried := l.before[slot] != l.after[slot]
 		switch {
 		case shared == nil:
 		case whole && carried && slices.Contains(w.landings, l) && target.stillHas(l):
-			starts, landedAt = []string{shared.to}, l.step
+			starts = []string{shared.to}
+			landedAt = l.step
 		case whole && carried, l.skipped[slot]:
 			// A relative landed it, a rewind went back before the landing, or the landed commit was edited.
 			starts = append(starts, shared.to)
@@ -261,7 +268,8 @@ func (o outcomes) String() string {
 // expect returns what landing the work on a target may do to a slot.
 func (w *work) expect(slot int, target *branch) outcomes {
 	var o outcomes
-	ours, theirs := w.files[slot], target.tip().tree[slot]
+	ours := w.files[slot]
+	theirs := target.tip().tree[slot]
 	for _, start := range w.starts(slot, target) {
 		switch {
 		case start == ours || theirs == ours:

@@ -66,7 +66,8 @@ func (w *world) awaitExit(s *session, cursor, action string) {
 	if now.EndReason != api.Exited {
 		fail(action+" failed", "%s: %s", now.EndReason, now.Error)
 	}
-	s.dir, s.branch = now.Worktree.Path, "refs/heads/"+now.Worktree.Branch
+	s.dir = now.Worktree.Path
+	s.branch = "refs/heads/" + now.Worktree.Branch
 	w.checkFiles(s, action)
 }
 
@@ -77,7 +78,9 @@ func (w *world) checkFiles(s *session, action string) {
 }
 
 func (w *world) editInSession() {
-	s, reverts, slot := w.pickSession(), w.chance(20), w.pickSlot()
+	s := w.pickSession()
+	reverts := w.chance(20)
+	slot := w.pickSlot()
 	value := w.pickValue(s.name, s.work.files[slot])
 	var revertible []*edit
 	for _, history := range s.work.slots {
@@ -87,7 +90,8 @@ func (w *world) editInSession() {
 	}
 	if reverts && len(revertible) > 0 {
 		e := pick(w, revertible)
-		slot, value = e.slot, e.from
+		slot = e.slot
+		value = e.from
 	}
 	w.logf("%s edits %v", s.name, change{slot, s.work.files[slot], value})
 	w.edit(s, slot, value)
@@ -176,7 +180,8 @@ func (w *world) finishBaseUpdate(s *session, files tree) {
 	s.work.recordBaseUpdate(s.name, w.main, files, w.step)
 }
 
-// deleteWorktree first saves the files, by a checkpoint unless a commit just has. Nobody can bring back the rest.
+// deleteWorktree deletes a session's folder. It first saves the files in a checkpoint, unless the last step
+// committed them, because nothing could restore unsaved files.
 func (w *world) deleteWorktree() {
 	s := w.pickAnySession()
 	if s.deleted {

@@ -67,7 +67,9 @@ func shrink(steps []step, failed *failure, run func([]step) *failure) *failure {
 		for i := range slices.Backward(steps) {
 			fewer := slices.Delete(slices.Clone(steps), i, i+1)
 			if again := run(fewer); again != nil && again.kind == failed.kind {
-				steps, failed, progress = fewer, again, true
+				steps = fewer
+				failed = again
+				progress = true
 			}
 		}
 	}

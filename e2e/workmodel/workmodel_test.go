@@ -41,7 +41,8 @@ func runSeeds(t *testing.T, first, last uint64) {
 	t.Helper()
 	a := harness.Start(t)
 	template := makeTemplate(a)
-	counts, seen := map[string]int{}, map[string]bool{}
+	counts := map[string]int{}
+	seen := map[string]bool{}
 	for seed := first; seed <= last; seed++ {
 		steps := generate(seed, *length)
 		failed := runSequence(a, template, steps, counts)

@@ -12,7 +12,7 @@ import (
 	"github.com/andon/andon/e2e/harness"
 )
 
-// failure ends a sequence. It travels as a panic, so that shrinking can run a sequence again without failing the test.
+// failure ends a sequence. It is raised as a panic, so that shrinking can run a sequence again without failing the test.
 type failure struct {
 	kind, detail string
 	step         int
@@ -84,7 +84,8 @@ func runSequence(a *harness.Andon, template string, steps []step, counts map[str
 		switch caught := recover().(type) {
 		case nil:
 		case *failure:
-			caught.step, caught.log = w.step, w.log
+			caught.step = w.step
+			caught.log = w.log
 			failed = caught
 		default:
 			panic(caught)
@@ -94,10 +95,12 @@ func runSequence(a *harness.Andon, template string, steps []step, counts map[str
 	dir := must(os.MkdirTemp(a.Path("tmp"), "repo"))
 	check(os.CopyFS(dir, os.DirFS(template)))
 	w.repo = openRepository(dir, a.Env)
-	w.main, w.release = w.readBranch("main"), w.readBranch("release")
+	w.main = w.readBranch("main")
+	w.release = w.readBranch("release")
 	w.startSession()
 	for _, s := range steps {
-		w.step, w.random = s.number, rand.New(rand.NewPCG(s.seed, 0))
+		w.step = s.number
+		w.random = rand.New(rand.NewPCG(s.seed, 0))
 		s.action(w)
 	}
 	for len(w.sessions) > 0 {
@@ -106,7 +109,7 @@ func runSequence(a *harness.Andon, template string, steps []step, counts map[str
 	return nil
 }
 
-// cleanUp keeps the sessions of a failed sequence from costing the core anything in later ones.
+// cleanUp removes the sessions of a failed sequence, so that they do not slow the core down in later sequences.
 func (w *world) cleanUp() {
 	for _, s := range w.sessions {
 		_, _ = w.client.Remove(w.ctx, s.id, api.RemoveOptions{Force: true}) // The sequence has failed already.
@@ -133,8 +136,10 @@ func pick[T any](w *world, list []T) T { return list[int(w.random.Float64()*floa
 
 // pickSlot often returns a slot that was edited before, because changes of one line interact the most.
 func (w *world) pickSlot() int {
-	again, slot := w.chance(30), w.random.IntN(len(slots))
-	if earlier := pick(w, append([]int{slot}, w.touched...)); again {
+	again := w.chance(30)
+	slot := w.random.IntN(len(slots))
+	earlier := pick(w, append([]int{slot}, w.touched...)) // Always draw, so that later choices do not depend on again.
+	if again {
 		slot = earlier
 	}
 	w.touched = append(w.touched, slot)

@@ -14,14 +14,14 @@ import (
 	"github.com/andon/andon/e2e/harness/chat"
 )
 
-// makeFile has Pi write a file in one turn, and gives the turn's checkpoint.
+// makeFile makes Pi write a file in one turn, and returns the turn's checkpoint.
 func makeFile(c *chat.Pi, name string) api.Checkpoint {
 	c.T.Helper()
 	c.RunTurn("make "+name, chat.PiWrite(name, name+" \u2028\r\n"), model.Say("made "+name))
 	return harness.AwaitCheckpointWith(c.T, c.Andon, c.Session, name)
 }
 
-// earlierMessages takes a turn, and gives the operator's earlier messages that the model was shown in it.
+// earlierMessages runs a turn, and returns the user's earlier messages that were in the model's request.
 func earlierMessages(c *chat.Pi, text string) []string {
 	c.T.Helper()
 	c.RunTurn(text, model.Say("noted"))
@@ -38,9 +38,12 @@ func rewind(c *chat.Pi, to string) api.Rewound {
 
 func TestARewindRestoresPisConversationAndFilesAndCanBeUndone(t *testing.T) {
 	c := chat.StartPi(t)
-	start, startFiles := harness.AwaitCheckpointWith(t, c.Andon, c.Session, "README.md"), harness.FilesOf(t, c.Session)
-	one, oneFiles := makeFile(c, "one"), harness.FilesOf(t, c.Session)
-	two, twoFiles := makeFile(c, "two"), harness.FilesOf(t, c.Session)
+	start := harness.AwaitCheckpointWith(t, c.Andon, c.Session, "README.md")
+	startFiles := harness.FilesOf(t, c.Session)
+	one := makeFile(c, "one")
+	oneFiles := harness.FilesOf(t, c.Session)
+	two := makeFile(c, "two")
+	twoFiles := harness.FilesOf(t, c.Session)
 	assert.Equal(t, []int{2}, two.Turns)
 	assert.Equal(t, []string{"two"}, addedBy(t, c.Andon, c.Session, two))
 	assert.Equal(t, []string{"make one", "make two"}, earlierMessages(c, "only talk"))
@@ -77,7 +80,8 @@ func TestARewindRestoresPisConversationAndFilesAndCanBeUndone(t *testing.T) {
 func TestAForkOfPiKeepsItsHistoryAndAForkToAnotherAgentGetsASummary(t *testing.T) {
 	c := chat.StartPi(t, harness.WithConfig(`agents.other.command = ["sh", "-c", "andon report idle; exec cat"]`))
 	a := c.Andon
-	one, oneFiles := makeFile(c, "one"), harness.FilesOf(t, c.Session)
+	one := makeFile(c, "one")
+	oneFiles := harness.FilesOf(t, c.Session)
 
 	// This turn ends while the core is down.
 	c.Send("make two", model.Reply{Hang: true, Tools: chat.PiWrite("two", "2").Tools}, model.Say("made two"))
@@ -102,7 +106,7 @@ func TestAForkOfPiKeepsItsHistoryAndAForkToAnotherAgentGetsASummary(t *testing.T
 	for _, part := range []string{"# The task\n\nmake one\n", "write on two (completed)", "made two", "The operator said: make three", "rate limit"} {
 		assert.Contains(t, summary, part)
 	}
-	a.Session(other.ID).AwaitOutput("# The task make one") // It reads lines, so it gets one.
+	a.Session(other.ID).AwaitOutput("# The task make one") // This agent reads single lines, so the summary arrives as one line.
 	assert.Equal(t, harness.FilesOf(t, c.Session), harness.FilesOf(t, a.Session(other.ID)))
 	assert.Contains(t, a.Run("rewind", other.ID, "99").Stderr, "only the files will go back")
 

@@ -24,7 +24,8 @@ func addedBy(t *testing.T, a *harness.Andon, s *harness.Session, c api.Checkpoin
 	return paths
 }
 
-// withGatedFilter holds up any git that reads or writes a file named *.slow, until "gate" exists. It makes "held" first.
+// withGatedFilter adds a git filter for files named *.slow. The direction is "clean" or "smudge".
+// The filter creates the file "held", and then blocks git until the file "gate" exists.
 func withGatedFilter(direction string) harness.Option {
 	return func(a *harness.Andon) {
 		a.WriteFile(a.Path("repo/.git/info/attributes"), "*.slow filter=gated\n")
@@ -51,7 +52,8 @@ func TestAShellGetsACheckpointWhenQuietAndCanBeRewoundAndForked(t *testing.T) {
 	assert.Equal(t, one.ID+"\n", a.Run("checkpoint", s.ID).Stdout, "an unchanged tree makes none")
 	s.Type("git add one; git commit -qm one; rm one README.md; cp .env two\r")
 	two := harness.AwaitCheckpointWith(t, a, s, "two")
-	late, head := harness.FilesOf(t, s), a.Git(s.Path(""), "rev-parse", "HEAD")
+	late := harness.FilesOf(t, s)
+	head := a.Git(s.Path(""), "rev-parse", "HEAD")
 	assert.Contains(t, a.MustRun("diff", s.ID, "--from", one.ID, "--to", two.ID), "-hello")
 
 	logged := len(s.Events())
@@ -107,7 +109,8 @@ func TestEachReportedTurnHasItsOwnDiffAndNoneWaitsForACheckpoint(t *testing.T) {
 func TestARewindThatAKillInterruptsIsFinishedAndCanBeUndone(t *testing.T) {
 	a := harness.Start(t, withGatedFilter("smudge"))
 	s := harness.RunSession(t, a, harness.Script("echo old >a; echo old >m.slow; echo old >z"))
-	first, early := harness.AwaitCheckpointWith(t, a, s, "z"), harness.FilesOf(t, s)
+	first := harness.AwaitCheckpointWith(t, a, s, "z")
+	early := harness.FilesOf(t, s)
 	for _, name := range []string{"a", "m.slow", "new", "z"} {
 		a.WriteFile(s.Path(name), "later "+name)
 	}

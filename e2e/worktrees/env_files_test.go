@@ -12,7 +12,8 @@ import (
 func TestWhatAShellExportedForOneProjectReachesNoOther(t *testing.T) {
 	const exports = `set -a; . ./.env; PYTHONPATH=$PWD/src; PATH=$PWD/node_modules/.bin:$PATH; `
 	a := harness.Install(t)
-	alpha, beta := a.Path("alpha"), a.Path("beta")
+	alpha := a.Path("alpha")
+	beta := a.Path("beta")
 	harness.RunInShell(t, a, a.Path(""), `git clone -q repo alpha; git clone -q repo beta`)
 	a.WriteFile(alpha+"/.env", "DATABASE_URL=database-of-alpha\n")
 	harness.RunInShell(t, a, alpha, exports+`MODEL_KEY=for-all "$ANDON" --no-open`)

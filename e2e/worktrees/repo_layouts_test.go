@@ -60,8 +60,9 @@ func TestAProjectsSettingsAndCopiedFilesApplyInEveryRepositoryLayout(t *testing.
 		withLink  = bare + `echo 'gitdir: ./.bare' > shop/.git;`
 		submodule = `git init -qb main app; git -C app -c protocol.file.allow=always submodule -q add "$PWD/repo" lib;`
 	)
-	// Each is laid out beside the repo. The config names entry, only holder has a .env, and the session starts from start.
-	for name, layout := range map[string]struct{ script, entry, holder, start, landsIn string }{
+	// Each script creates its layout beside the repo. The config names the folder entry. Only the folder envIn
+	// has a .env file. The session starts from the folder start, and lands in the checkout landsIn.
+	for name, layout := range map[string]struct{ script, entry, envIn, start, landsIn string }{
 		"a linked worktree":        {`git -C repo worktree add -q ../feature`, "repo", "repo", "feature", "feature"},
 		"a folder with .bare":      {withLink, "shop", "shop/main", "shop", "shop/main"},
 		"the same with no .git":    {bare, "shop/main", "shop", "shop", "shop/main"},
@@ -74,7 +75,7 @@ func TestAProjectsSettingsAndCopiedFilesApplyInEveryRepositoryLayout(t *testing.
 		t.Run(name, func(t *testing.T) {
 			a := harness.Start(t)
 			harness.RunInShell(t, a, a.Repo, "echo .env > .gitignore; git add .; git commit -qm Ignore; cd ..; "+layout.script)
-			a.WriteFile(a.Path(layout.holder+"/.env"), "copied\n")
+			a.WriteFile(a.Path(layout.envIn+"/.env"), "copied\n")
 			a.WriteFile(a.Config, fmt.Sprintf("[[repos]]\npath = %q\ncopy = ['.env']\ncheck = 'cat .env > ~/checked'", a.Path(layout.entry)))
 
 			s := newAsUser(t, a, a.Path(layout.start), `"$ANDON" new -- sh -c 'cp .env work.txt && git add . && git commit -qm Work'`)

@@ -27,7 +27,7 @@ func newAsUser(t *testing.T, a *harness.Andon, dir, script string) *harness.Sess
 // filesContaining lists the files below a folder that contain a text.
 func filesContaining(t *testing.T, dir, text string) (found []string) {
 	t.Helper()
-	// Files come and go while a core runs, so errors are passed over.
+	// A running core creates and deletes files, so errors are ignored.
 	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || !entry.Type().IsRegular() {
 			return nil
@@ -40,7 +40,7 @@ func filesContaining(t *testing.T, dir, text string) (found []string) {
 	return found
 }
 
-// makesVirtualenv makes a real virtualenv, and in it the .pth file that an editable install of src writes.
+// makesVirtualenv is a command that creates a real virtualenv, with the .pth file that an editable install of src would write.
 const makesVirtualenv = `python3 -m venv --without-pip .venv && echo "$PWD/src" > "$(echo .venv/lib/*/site-packages)/shop.pth"`
 
 func addPythonProject(t *testing.T, a *harness.Andon) {

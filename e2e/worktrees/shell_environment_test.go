@@ -1,20 +1,13 @@
 package worktrees
 
 import (
-	"debug/elf"
 	"fmt"
 	"os"
-	"os/exec"
-	"path/filepath"
-	"regexp"
-	"runtime"
-	"slices"
 	"strings"
 	"testing"
 
 	"github.com/charmbracelet/x/ansi"
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/e2e/harness"
@@ -54,7 +47,7 @@ func TestASessionGetsItsCallersVariablesAndKeepsThemOutOfTheStore(t *testing.T) 
 		assert.NotContains(t, env, "GIT_INDEX_FILE")
 		assert.NotContains(t, fmt.Sprint(env), "alpha")
 	}
-	// The hook in a session's own shell must not unload them.
+	// direnv's hook in the session's own shell must not unload the variables.
 	assert.Equal(t, "database-of-beta", a.MustRun("exec", s.ID, "--", "bash", "-c", underDirenv+"echo $DATABASE_URL"))
 	a.MustRun("land", s.ID)
 	a.MustRun("backup", a.Path("backup.db"))
@@ -147,30 +140,4 @@ func TestTheListOfSessionsFitsOneHundredColumnsAndKeepsTheTitle(t *testing.T) {
 	for line := range strings.Lines(screen) {
 		assert.LessOrEqual(t, ansi.StringWidth(strings.TrimSpace(line)), 100, screen)
 	}
-}
-
-// A sandbox runs a copy of our binary in any image, which only works if that needs no libraries.
-func TestTheManualsInstallCommandBuildsAStaticBinary(t *testing.T) {
-	t.Parallel()
-	var lines []string
-	for _, page := range []string{"README.md", "docs/tutorial.md", "docs/deploy.md"} {
-		text := harness.Must(os.ReadFile(harness.SourcePath(t, page)))(t)
-		found := regexp.MustCompile("(?m)(?:^|`)([^`\n]*go install [^`\n]*)github.com/\\S+/cmd/andon@latest").FindSubmatch(text)
-		require.NotNil(t, found, page)
-		lines = append(lines, string(found[1]))
-	}
-	require.Len(t, slices.Compact(lines), 1, "the pages differ")
-	if runtime.GOOS != "linux" {
-		return // Sandboxes run Linux, so there the image brings its own andon.
-	}
-	bin := t.TempDir()
-	install := exec.Command("sh", "-c", lines[0]+"-buildvcs=false ./cmd/andon")
-	// Go sets CGO_ENABLED to 1 by itself wherever it finds a C compiler.
-	install.Dir, install.Env = harness.SourcePath(t, "."), append(os.Environ(), "CGO_ENABLED=1", "GOBIN="+bin)
-	output, err := install.CombinedOutput()
-	require.NoError(t, err, string(output))
-
-	program := harness.Must(elf.Open(filepath.Join(bin, "andon")))(t)
-	defer program.Close()
-	assert.Empty(t, harness.Must(program.ImportedLibraries())(t))
 }

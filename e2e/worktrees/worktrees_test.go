@@ -28,7 +28,8 @@ func TestASessionStartsFromTheUsersCommitUnlessABaseIsNamed(t *testing.T) {
 
 func TestForcedRemovalDeletesOnlyWhatAndonMade(t *testing.T) {
 	a := harness.Start(t)
-	force, theirs := api.RemoveOptions{Force: true}, a.Path("theirs")
+	force := api.RemoveOptions{Force: true}
+	theirs := a.Path("theirs")
 	a.Git(a.Repo, "worktree", "add", "-b", "theirs", theirs)
 	for _, folder := range []string{a.Repo, theirs} {
 		request := harness.InPlace(harness.Script("echo draft > draft"))
@@ -39,7 +40,7 @@ func TestForcedRemovalDeletesOnlyWhatAndonMade(t *testing.T) {
 	require.NoError(t, os.RemoveAll(swapped.Path("")))
 	require.NoError(t, os.Symlink(theirs, swapped.Path("")))
 
-	_, _ = a.Client.Remove(a.Context(), swapped.ID, force) // It may refuse, or drop the link alone.
+	_, _ = a.Client.Remove(a.Context(), swapped.ID, force) // It may refuse, or delete only the link.
 
 	for _, folder := range []string{a.Repo, theirs} {
 		assert.Equal(t, "?? draft", a.Git(folder, "status", "--short"))
@@ -158,7 +159,7 @@ func TestListedIgnoredFilesAreCopiedAndOthersAreNamed(t *testing.T) {
 
 func TestSetupRunsBeforeTheAgentUntilItHasPassedOnce(t *testing.T) {
 	a := harness.Start(t)
-	harness.ConfigureRepo(a, `setup = 'echo setup >> steps; test -e mended || { echo no network; exit 3; }'`)
+	harness.ConfigureRepo(a, `setup = 'echo setup >> steps; test -e fixed || { echo no network; exit 3; }'`)
 	s := a.Create(harness.Script("echo agent >> steps"))
 
 	failed := s.AwaitStatus(api.Ended)
@@ -166,7 +167,7 @@ func TestSetupRunsBeforeTheAgentUntilItHasPassedOnce(t *testing.T) {
 	assert.Contains(t, failed.Error, "setup exited with 3")
 	assert.Contains(t, failed.Error, "no network")
 
-	a.WriteFile(s.Path("mended"), "")
+	a.WriteFile(s.Path("fixed"), "")
 	for range 2 {
 		harness.Must(a.Client.Resume(a.Context(), s.ID))(t)
 		assert.Equal(t, api.Exited, s.AwaitStatus(api.Ended).EndReason)

@@ -1,21 +1,22 @@
-// Acpstandin is a stand-in for an ACP agent, for the corners of the protocol
-// that no real agent reaches on demand. It has no model: each line of a prompt
-// is an order.
+// Acpstandin stands in for an agent that speaks the Agent Client Protocol, such as OpenCode or Gemini CLI.
+// Tests use it for the cases that a real agent can't be made to produce.
 //
-//	say TEXT       a message
-//	update JSON    a session update
-//	ask JSON       a request for permission, with these params; it says which option it got
-//	raw TEXT       a line of output, as it is
-//	flood N        N chunks of one letter
-//	chatter N      N numbered messages of Markdown
-//	huge N         a message of N bytes
-//	wait           until it is cancelled
-//	deaf           ignore the next cancel
-//	result JSON    answer the prompt so; by default it ends the turn
-//	error JSON     answer it with this error
-//	later ORDER    obey it once the prompt is answered
-//	expire         need a new login
-//	exit           die
+// It has no model. Each line of a prompt is one of these commands:
+//
+//	say TEXT        send a message
+//	update JSON     send a session update
+//	ask JSON        ask for permission with these params, and then say which option was chosen
+//	raw TEXT        print a line that is not JSON-RPC
+//	flood N         send N chunks of one letter
+//	chatter N       send N numbered messages of Markdown
+//	huge N          send a message of N bytes
+//	wait            wait for a cancel, and end the turn as cancelled
+//	deaf            wait for a cancel, and ignore it
+//	result JSON     end the prompt with this result; by default, the turn ends normally
+//	error JSON      end the prompt with this error
+//	later COMMAND   run the command after the prompt has ended
+//	expire          require a new login
+//	exit            exit with an error
 package main
 
 import (
@@ -31,7 +32,7 @@ import (
 
 var (
 	loggedOut = flag.Bool("logged-out", false, "refuse to open a session")
-	forgetful = flag.Bool("forgetful", false, "have no session/load")
+	forgetful = flag.Bool("forgetful", false, "do not support session/load")
 	logins    = flag.String("logins", "", "offer these ways to log in, of which only \"key\" works; \"terminal\" is of that type")
 	version   = flag.Int("version", 1, "the version of ACP")
 )
@@ -50,8 +51,10 @@ type message struct {
 
 var input = json.NewDecoder(bufio.NewReader(os.Stdin))
 
-var later string // orders for after the answer
+// later holds the commands to run after the current prompt has ended.
+var later string
 
+// next reads the next message from Andon, and exits when the input ends.
 func next() (m message) {
 	if input.Decode(&m) != nil {
 		os.Exit(0)
@@ -65,7 +68,7 @@ func models(current string) string {
 }
 
 func main() {
-	flag.Usage = func() {} // It would push the error out of what Andon quotes.
+	flag.Usage = func() {} // The usage text would push the error out of the few lines that Andon quotes.
 	flag.Parse()
 	for {
 		if m := next(); m.ID != nil && m.Method != "" {
@@ -77,6 +80,7 @@ func main() {
 	}
 }
 
+// answer returns the "result" or "error" field of the response to a request.
 func answer(m message) string {
 	switch {
 	case m.Method == "initialize":
@@ -112,6 +116,7 @@ func authMethods() string {
 	return strings.Join(methods, ",")
 }
 
+// runCommands runs each line of a prompt, and returns the "result" or "error" field of the response.
 func runCommands(commands string) string {
 	const cancelled = `"result":{"stopReason":"cancelled"}`
 	for line := range strings.SplitSeq(commands, "\n") {
@@ -163,15 +168,19 @@ func chatter(count int) {
 }
 
 func awaitCancel() {
-	for m := next(); m.Method != "session/cancel"; {
-		m = next()
+	for {
+		if m := next(); m.Method == "session/cancel" {
+			return
+		}
 	}
 }
 
-// ask reports whether the turn goes on.
+// ask sends a request for permission, waits for the answer, and says which option was chosen.
+// It returns false if the turn was cancelled meanwhile.
 func ask(params string) (continues bool) {
 	fmt.Printf(`{"jsonrpc":"2.0","id":"ask","method":"session/request_permission","params":%s}`+"\n", params)
-	for continues = true; ; {
+	continues = true
+	for {
 		switch m := next(); m.Method {
 		case "session/cancel":
 			continues = false
@@ -182,7 +191,7 @@ func ask(params string) (continues bool) {
 	}
 }
 
-// say leaves U+2028 unescaped, as JavaScript does.
+// say sends a message. It does not escape the text, so U+2028 stays as it is, as in JavaScript's JSON.
 func say(text string) {
 	update(`{"sessionUpdate":"agent_message_chunk","content":{"type":"text","text":"` + text + `"}}`)
 }

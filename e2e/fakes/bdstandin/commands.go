@@ -74,7 +74,7 @@ var writes = map[string]func(*database) (any, error){
 	}),
 }
 
-// change makes a command that edits the bead that its nth argument names.
+// change returns a command that edits one bead. The command's nth argument is the bead's id.
 func change(n int, edit func(*database, *issue) error) func(*database) (any, error) {
 	return func(db *database) (any, error) {
 		bead, err := db.find(pflag.Arg(n))
@@ -117,7 +117,7 @@ func importLines(db *database) (any, error) {
 	return struct{}{}, err
 }
 
-// update claims a blocked bead too, as bd does.
+// update claims a bead or changes its status. Like the real bd, it allows claiming a blocked bead.
 func update(db *database, bead *issue) error {
 	switch {
 	case !*claim:
@@ -126,7 +126,9 @@ func update(db *database, bead *issue) error {
 	case bead.Assignee != "" && bead.Assignee != *actor:
 		return fmt.Errorf("issue already claimed by %s", bead.Assignee)
 	case bead.Status == "open":
-		bead.Status, bead.Assignee, bead.HeartbeatAt = "in_progress", *actor, now
+		bead.Status = "in_progress"
+		bead.Assignee = *actor
+		bead.HeartbeatAt = now
 		db.recordEvent(bead, "claimed", "")
 	case bead.Status != "in_progress" || bead.Assignee == "":
 		return fmt.Errorf("issue not claimable: status %s", bead.Status)
@@ -141,7 +143,8 @@ func unclaim(db *database, bead *issue) error {
 	case bead.Assignee != cmp.Or(*ifAssignee, *actor) && !*force:
 		return fmt.Errorf("%s is held by %q", bead.ID, bead.Assignee)
 	}
-	bead.Status, bead.Assignee = "open", ""
+	bead.Status = "open"
+	bead.Assignee = ""
 	db.recordEvent(bead, "unclaimed", "")
 	return nil
 }
@@ -164,15 +167,17 @@ func closeIssue(db *database, bead *issue) error {
 	case len(blockers) > 0:
 		return fmt.Errorf("cannot close blocked issue: %s is blocked by %v (use --force to override)", bead.ID, blockers)
 	}
-	bead.Status, bead.CloseReason = "closed", *reason
+	bead.Status = "closed"
+	bead.CloseReason = *reason
 	db.recordEvent(bead, "closed", *reason)
 	return nil
 }
 
-// reopen keeps the assignee, as bd does.
+// reopen opens a closed bead again. Like the real bd, it keeps the assignee.
 func reopen(db *database, bead *issue) error {
 	if bead.Status == "closed" {
-		bead.Status, bead.CloseReason = "open", ""
+		bead.Status = "open"
+		bead.CloseReason = ""
 		db.recordEvent(bead, "reopened", "")
 	}
 	return nil

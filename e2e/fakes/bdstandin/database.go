@@ -66,7 +66,7 @@ type database struct {
 	byID map[string]*issue
 }
 
-// storage is laid out as Dolt's, as far as Andon looks: a manifest that changes with each write.
+// storage is the database's folder. It copies the one part of Dolt's layout that Andon reads: a manifest that changes with each write.
 const storage = "embeddeddolt/standin/.dolt/noms"
 
 func git(args ...string) (string, error) {
@@ -100,7 +100,7 @@ func exists(path string) bool {
 	return err == nil
 }
 
-// open holds the database's lock until the process ends.
+// open loads the database and locks it until the process ends.
 func open() (*database, error) {
 	db := &database{dir: os.Getenv("BEADS_DIR"), byID: map[string]*issue{}}
 	if db.dir == "" {
@@ -152,7 +152,7 @@ func (db *database) find(id string) (*issue, error) {
 	if bead := db.byID[id]; bead != nil {
 		return bead, nil
 	}
-	return nil, fmt.Errorf("Issue %s not found", id) //nolint:staticcheck // bd's own words
+	return nil, fmt.Errorf("Issue %s not found", id) //nolint:staticcheck // These are the real bd's words.
 }
 
 func (db *database) add(bead *issue) error {
@@ -160,7 +160,8 @@ func (db *database) add(bead *issue) error {
 		return fmt.Errorf("issue %s already exists", bead.ID)
 	}
 	bead.CreatedAt = now
-	db.Issues, db.byID[bead.ID] = append(db.Issues, bead), bead
+	db.Issues = append(db.Issues, bead)
+	db.byID[bead.ID] = bead
 	db.recordEvent(bead, "created", "")
 	return nil
 }
@@ -170,7 +171,7 @@ func (db *database) recordEvent(bead *issue, what, value string) {
 	db.Events[bead.ID] = slices.Insert(db.Events[bead.ID], 0, event{what, *actor, value, now})
 }
 
-// blockers counts a blocked parent as one.
+// blockers returns the ids of the open beads that block a bead. A parent that is blocked also counts.
 func (db *database) blockers(bead *issue) (ids []string) {
 	for _, edge := range bead.Dependencies {
 		other := db.byID[edge.To]

@@ -1,14 +1,16 @@
-// Command bdstandin is a quick stand-in for bd, the beads tracker. It has the few
-// commands that Andon and its tests use, and the same tests hold it to the real one.
-// Put it on a PATH under the name bd.
+// Bdstandin stands in for bd, the beads issue tracker, which is slow to build and to run.
+// It has only the commands that Andon and its tests use. The tests in e2e/beads run on both
+// programs, which keeps this one accurate. Put it on PATH under the name bd.
 //
 //	bd init -p PREFIX [--stealth]
 //	bd create TITLE [--id ID] [-d TEXT] [-p N] [-t TYPE] [-l LABELS] [--deps IDS] [--silent]
 //	bd import FILE.jsonl
 //
-// Three files in .beads/embeddeddolt are its own. While "locked" exists, every call
-// fails as on a locked database. While "slow" exists, every call waits. "calls" gets
-// a line for each call, as it begins.
+// Three files in .beads/embeddeddolt are for tests, and the real bd does not have them:
+//
+//	locked  while it exists, every call fails as if the database were locked
+//	slow    while it exists, every call waits
+//	calls   each call appends its arguments to it when the call begins
 package main
 
 import (

@@ -29,7 +29,7 @@ func startSession(resumed string) {
 	hook("SessionStart", fields{"source": source})
 }
 
-// writeUsage repeats itself, as Claude does for a reply of two parts.
+// writeUsage adds a reply's token usage to the transcript. It writes the line twice, as Claude Code does for a reply with two parts.
 func writeUsage() {
 	line := fmt.Sprintf(`{"type":"assistant","message":{"id":%q,"usage":{"input_tokens":7,"cache_read_input_tokens":3,"output_tokens":2}}}`, rand.Text())
 	appendLine(transcript(), line+"\n"+line)
@@ -72,7 +72,8 @@ func sendNestedHooks() {
 	logEntry("passed on")
 }
 
-// useTool takes the hook's answer, or y or n at the keys. As with Claude, y leaves the hook running.
+// useTool asks for approval through the hook, and also accepts y or n in the terminal.
+// As with Claude Code, y leaves the hook running.
 func useTool(kind string) {
 	call := fields{"tool_name": "Bash", "tool_input": fields{"command": "make clean"}}
 	if kind == "question" {
@@ -80,8 +81,11 @@ func useTool(kind string) {
 			"questions": []fields{{"question": "Which colour?", "options": []fields{{"label": "Red"}, {"label": "Blue"}}}},
 		}}
 	}
-	request, reply, answered := hookCommand("PermissionRequest", call), &strings.Builder{}, make(chan struct{})
-	call["tool_use_id"], request.Stdout = rand.Text(), reply
+	request := hookCommand("PermissionRequest", call)
+	reply := &strings.Builder{}
+	answered := make(chan struct{})
+	call["tool_use_id"] = rand.Text()
+	request.Stdout = reply
 	hook("PreToolUse", call)
 	check(request.Start())
 	go func() {

@@ -1,19 +1,20 @@
-// Mimic is a scripted stand-in for a terminal agent, with the habits that make
-// one hard to type into. It logs all that it takes as a submission or an answer.
+// Mimic stands in for a terminal agent such as Claude Code or Aider. It has the behaviours that
+// make such an agent hard to type into: a slow start, dialogs, and an Enter that is ignored
+// after a paste. It logs every message and dialog answer that it receives.
 //
-// Given Claude's --settings, it draws Claude's input line and calls the hooks
-// in that file. Otherwise its prompt is "> ". These messages have a meaning:
+// With Claude Code's --settings flag, it draws Claude Code's input line and calls the hooks
+// in that file. Otherwise its prompt is "> ". These messages are commands:
 //
 //	dialog    show a menu, with Yes highlighted
-//	spin      start a turn, and spin until Esc; then say nothing of it
-//	prompt    the same, and report that it waits for a human
-//	stubborn  the same as spin, but only Ctrl-C stops it
+//	spin      start a turn and show a spinner until any key, and never report the turn's end
+//	prompt    like spin, and also report that it is waiting for the user
+//	stubborn  like spin, but only Ctrl-C stops it
 //	pager     hide the input line until q is pressed
-//	silent    start a turn, and say nothing until the file "go" exists
-//	tool      with hooks: ask leave for a command
-//	question  with hooks: ask a question while it spins
+//	silent    start a turn, and print nothing until the file "go" exists
+//	tool      with hooks: ask for approval to run a command
+//	question  with hooks: ask a question while the spinner shows
 //	compact   with hooks: end the turn; after any key, compact until Ctrl-C
-//	nested    with hooks: pass on a sub-agent's and a nested agent's Stop, then as silent
+//	nested    with hooks: call the Stop hook as a sub-agent and as a nested agent, and then act like silent
 package main
 
 import (
@@ -31,14 +32,14 @@ import (
 
 var (
 	logFile  = flag.String("log", "", "file for submissions and answers, a quoted line each")
-	slow     = flag.Duration("slow", 0, "how long to sleep, raw and with a banner up, before it reads anything")
+	slow     = flag.Duration("slow", 0, "how long to wait after printing the banner, before reading any input")
 	trust    = flag.String("trust", "", "start with a trust dialog whose default is Yes or No")
 	deaf     = flag.Duration("deaf", 0, "how long after a paste to ignore Enter")
 	settings = flag.String("settings", "", "as for Claude")
 	_        = flag.String("permission-mode", "", "as for Claude")
 	resume   = flag.String("resume", "", "as for Claude")
 
-	keys = make(chan string, 1024) // each is a character, or a whole paste
+	keys = make(chan string, 1024) // each item is one character, or one whole paste
 )
 
 const pasteStart, pasteEnd = "\x1b[200~", "\x1b[201~"
@@ -64,7 +65,8 @@ func main() {
 }
 
 func readKeys() {
-	for input := bufio.NewReader(os.Stdin); ; {
+	input := bufio.NewReader(os.Stdin)
+	for {
 		first, _, err := input.ReadRune()
 		check(err)
 		key := string(first)
@@ -84,7 +86,8 @@ func readLine() (line string) {
 	if *settings != "" {
 		mark = "❯ "
 	}
-	for pasted := (time.Time{}); ; {
+	var pasted time.Time
+	for {
 		fmt.Print("\r\x1b[K", mark, strings.ReplaceAll(line[max(0, len(line)-100):], "\n", "↵"))
 		switch key := <-keys; {
 		case key == "\r" && time.Since(pasted) >= *deaf && line != "":
@@ -93,14 +96,15 @@ func readLine() (line string) {
 		case key == "\x15" || key == "\x03":
 			line = ""
 		case strings.HasPrefix(key, pasteStart):
-			line, pasted = line+key[len(pasteStart):len(key)-len(pasteEnd)], time.Now()
+			line = line + key[len(pasteStart):len(key)-len(pasteEnd)]
+			pasted = time.Now()
 		case key >= " ":
 			line += key
 		}
 	}
 }
 
-// menu takes any key for an answer, and stays on the screen afterwards.
+// menu shows a dialog, and logs the next key as its answer. The dialog stays on the screen afterwards.
 func menu(question, highlighted string) {
 	fmt.Print(question, "\r\n")
 	for _, choice := range []string{"Yes", "No"} {
@@ -145,9 +149,7 @@ func act(message string) {
 		if message == "nested" {
 			sendNestedHooks()
 		}
-		for _, err := os.Stat("go"); err != nil; _, err = os.Stat("go") {
-			time.Sleep(20 * time.Millisecond)
-		}
+		awaitFile("go")
 		endTurn()
 	case "tool", "question":
 		startTurn(message)
@@ -161,7 +163,7 @@ func act(message string) {
 	}
 }
 
-// spin gives the key that stopped it, or nothing if done did.
+// spin shows a spinner until a key is pressed or done is closed. It returns the key, or "" for done.
 func spin(done <-chan struct{}) string {
 	defer fmt.Print("\r\x1b[K")
 	for frame := 0; ; frame++ {
@@ -173,6 +175,15 @@ func spin(done <-chan struct{}) string {
 			return ""
 		case <-time.After(50 * time.Millisecond):
 		}
+	}
+}
+
+func awaitFile(name string) {
+	for {
+		if _, err := os.Stat(name); err == nil {
+			return
+		}
+		time.Sleep(20 * time.Millisecond)
 	}
 }
 

@@ -5,7 +5,7 @@ import (
 	"net/http"
 )
 
-// chatCompletions is OpenAI's older format, which Pi and OpenCode speak. It always streams.
+// chatCompletions is OpenAI's older API, which Pi and OpenCode use. It always streams.
 type chatCompletions struct{}
 
 func (chatCompletions) read(_ *http.Request, body []byte) (Request, error) {
@@ -31,7 +31,9 @@ func (chatCompletions) read(_ *http.Request, body []byte) (Request, error) {
 
 func (chatCompletions) write(out *output, request Request, reply Reply) {
 	send := func(chunk object) {
-		chunk["id"], chunk["object"], chunk["model"] = "scripted", "chat.completion.chunk", request.Model
+		chunk["id"] = "scripted"
+		chunk["object"] = "chat.completion.chunk"
+		chunk["model"] = request.Model
 		out.event("", chunk)
 	}
 	delta := func(delta object) { send(object{"choices": []object{{"index": 0, "delta": delta}}}) }

@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// generateContent is the format that Gemini speaks.
+// generateContent is Google's API, which Gemini CLI uses.
 type generateContent struct{}
 
 func (generateContent) read(r *http.Request, body []byte) (Request, error) {

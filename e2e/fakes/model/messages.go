@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-// anthropicMessages is the format that Claude Code and its ACP adapter speak.
+// anthropicMessages is Anthropic's API, which Claude Code and its ACP adapter use.
 type anthropicMessages struct{}
 
 type messageBlock struct {
@@ -17,8 +17,8 @@ type messageBlock struct {
 	Content    content
 }
 
-// read makes a message of each block, because Claude packs its own reminders,
-// a tool's result and the user's next prompt into one.
+// read turns each block into its own Message, because Claude Code packs its reminders,
+// a tool's result and the user's next prompt into one message.
 func (anthropicMessages) read(_ *http.Request, body []byte) (Request, error) {
 	var wire struct {
 		Model    string
@@ -67,7 +67,8 @@ func (anthropicMessages) write(out *output, request Request, reply Reply) {
 		for _, tool := range reply.Tools {
 			blocks = append(blocks, object{"type": "tool_use", "id": tool.ID, "name": tool.Name, "input": tool.Input})
 		}
-		message["content"], message["stop_reason"] = blocks, stop
+		message["content"] = blocks
+		message["stop_reason"] = stop
 		out.json(http.StatusOK, message)
 		return
 	}
@@ -107,7 +108,7 @@ func (anthropicMessages) failure(reply Reply) any {
 	return object{"type": "error", "error": object{"type": "api_error", "message": reply.Error}}
 }
 
-// typedEvent sends an event that repeats its name as its type.
+// typedEvent sends an event whose JSON has a "type" field that equals the event's name.
 func (o *output) typedEvent(name string, data object) {
 	data["type"] = name
 	o.event(name, data)

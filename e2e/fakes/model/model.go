@@ -1,7 +1,8 @@
-// Package model is a scripted stand-in for a language model, so that tests can
-// run real agents offline. A script is the same for every wire format.
+// Package model stands in for a language model's API, so that tests can run real agents offline.
+// It speaks the formats of Anthropic, OpenAI and Gemini, and one script works for all of them.
 //
-// A request takes the next reply of the script, and waits for one if there is none.
+// Each request takes the next reply from the script. If the script is empty, the request waits.
+// Start reading at script.go, which has Reply and Request.
 package model
 
 import (
@@ -17,30 +18,30 @@ type Model struct {
 	script   []Reply
 	fallback func(Request) Reply
 	requests []Request
-	awaited  int // how many of them Next has given
-	held     int // replies that wait for Release
+	awaited  int // how many requests Next has returned
+	held     int // how many replies are waiting for Unhold
 	releases int
 }
 
-// Script adds replies.
+// Script adds replies to the end of the script.
 func (m *Model) Script(replies ...Reply) {
 	m.change(func() { m.script = append(m.script, replies...) })
 }
 
-// Reply adds a reply of text.
+// Reply adds a text reply to the end of the script.
 func (m *Model) Reply(chunks ...string) { m.Script(Say(chunks...)) }
 
-// Otherwise has reply answer whenever the script is empty. Nil undoes it.
+// Otherwise sets a function that answers whenever the script is empty. Nil removes it.
 func (m *Model) Otherwise(reply func(Request) Reply) { m.change(func() { m.fallback = reply }) }
 
-// Requests gives those so far, apart from side requests.
+// Requests returns the requests so far, without the side requests: see Request.Side.
 func (m *Model) Requests() []Request {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return slices.Clone(m.requests)
 }
 
-// Next waits for the first request that it has not given before.
+// Next waits for the oldest request that it has not returned before.
 func (m *Model) Next(ctx context.Context) (request Request, err error) {
 	err = m.waitUntil(ctx, func() bool {
 		if m.awaited == len(m.requests) {
@@ -53,23 +54,30 @@ func (m *Model) Next(ctx context.Context) (request Request, err error) {
 	return request, err
 }
 
-// Held counts the replies that hang or are held, and whose agent still listens.
+// Held returns how many replies hang or are held, not counting those whose agent has disconnected.
 func (m *Model) Held() int {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return m.held
 }
 
-// Unhold waits until a reply hangs or is held, and lets all such go on.
+// Unhold waits until a reply hangs or is held, and then lets all such replies continue.
 func (m *Model) Unhold(ctx context.Context) error {
 	err := m.waitUntil(ctx, func() bool { return m.held > 0 })
-	m.change(func() { m.releases, m.held = m.releases+1, 0 })
+	m.change(func() {
+		m.releases = m.releases + 1
+		m.held = 0
+	})
 	return err
 }
 
+// hold blocks a reply until Unhold is called or ctx ends.
 func (m *Model) hold(ctx context.Context) error {
 	var before int
-	m.change(func() { before, m.held = m.releases, m.held+1 })
+	m.change(func() {
+		before = m.releases
+		m.held = m.held + 1
+	})
 	err := m.waitUntil(ctx, func() bool { return m.releases > before })
 	m.change(func() {
 		if m.releases == before {
@@ -87,7 +95,8 @@ func (m *Model) replyTo(ctx context.Context, request Request) (reply Reply, err 
 	var fallback func(Request) Reply
 	err = m.waitUntil(ctx, func() bool {
 		if len(m.script) > 0 {
-			reply, m.script = m.script[0], m.script[1:]
+			reply = m.script[0]
+			m.script = m.script[1:]
 			return true
 		}
 		fallback = m.fallback
@@ -99,6 +108,7 @@ func (m *Model) replyTo(ctx context.Context, request Request) (reply Reply, err 
 	return reply, err
 }
 
+// change runs fn under the lock, and wakes every call of waitUntil.
 func (m *Model) change(fn func()) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -109,14 +119,15 @@ func (m *Model) change(fn func()) {
 	}
 }
 
-// waitUntil returns once condition, which runs under the lock, holds.
+// waitUntil returns once condition is true, or ctx ends. It calls condition under the lock.
 func (m *Model) waitUntil(ctx context.Context, condition func() bool) error {
 	for ctx.Err() == nil {
 		m.mu.Lock()
 		if m.changed == nil {
 			m.changed = make(chan struct{})
 		}
-		holds, changed := condition(), m.changed
+		holds := condition()
+		changed := m.changed
 		m.mu.Unlock()
 		if holds {
 			return nil

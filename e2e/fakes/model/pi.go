@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 )
 
-// The models that SetUpPi gives Pi.
+// These are the models that SetUpPi configures.
 const (
 	PiPriced   = "scripted/priced" // the default; a reply of DefaultUsage costs PiReplyUSD
 	PiOther    = "scripted/other"  // with the same prices
@@ -15,13 +15,13 @@ const (
 	PiReplyUSD = 0.0045
 )
 
-// ProxyEnv makes the model at url the proxy for every secure connection, all of which it
-// refuses. An agent's update checks and telemetry so stay on, and never leave the machine.
+// ProxyEnv returns variables that send every HTTPS request to the model at url, which refuses it.
+// An agent's update checks and telemetry can then stay on, and never leave the machine.
 func ProxyEnv(url string) []string {
 	return []string{"HTTPS_PROXY=" + url, "NO_PROXY=127.0.0.1,localhost"}
 }
 
-// SetUpPi points the Pi of a home folder at the model that listens on url.
+// SetUpPi configures Pi, in a home folder, to use the model at url.
 func SetUpPi(home, url string) error {
 	dir := filepath.Join(home, ".pi", "agent")
 	prices := object{"input": 3, "output": 15, "cacheRead": 0, "cacheWrite": 0}

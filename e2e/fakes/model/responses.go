@@ -6,7 +6,7 @@ import (
 	"net/http"
 )
 
-// responses is OpenAI's newer format, which Codex speaks. It always streams.
+// responses is OpenAI's newer API, which Codex uses. It always streams.
 type responses struct{}
 
 func (responses) read(_ *http.Request, body []byte) (Request, error) {
@@ -46,7 +46,8 @@ func (responses) write(out *output, _ Request, reply Reply) {
 		finish(object{"type": "reasoning", "id": "rs_" + id, "summary": []object{{"type": "summary_text", "text": reply.Thinking}}})
 	}
 	if len(reply.Text) > 0 || reply.Hold {
-		message, text := object{"type": "message", "id": "msg_" + id, "role": Assistant, "content": []object{}}, ""
+		message := object{"type": "message", "id": "msg_" + id, "role": Assistant, "content": []object{}}
+		text := ""
 		out.typedEvent("response.output_item.added", object{"item": message})
 		for chunk := range out.chunks(reply) {
 			text += chunk

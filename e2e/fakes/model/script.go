@@ -5,19 +5,19 @@ import (
 	"time"
 )
 
-// Reply is what the model does with one request, in the order of its fields.
+// Reply is the model's response to one request. The fields take effect in the order below.
 type Reply struct {
-	// Hang sends nothing, not even a status, until Release.
+	// Hang sends nothing, not even a status, until Unhold.
 	Hang bool `json:"hang,omitempty"`
-	// Status, if set, is an HTTP error in place of all that follows.
+	// Status, if set, makes the reply an HTTP error, and the fields after Error are ignored.
 	Status int    `json:"status,omitempty"`
 	Error  string `json:"error,omitempty"`
 
 	Thinking string   `json:"thinking,omitempty"`
-	Text     []string `json:"text,omitempty"` // a chunk each
+	Text     []string `json:"text,omitempty"` // each string is sent as one chunk
 	// Pace is a pause before each chunk of Text.
 	Pace time.Duration `json:"-"`
-	// Hold stops the stream here until Release. Rest is the text after that.
+	// Hold stops the stream here until Unhold. Rest is the text after that.
 	Hold  bool     `json:"hold,omitempty"`
 	Rest  []string `json:"rest,omitempty"`
 	Tools []Tool   `json:"tools,omitempty"`
@@ -26,14 +26,14 @@ type Reply struct {
 
 // Tool is a call of one of the agent's tools.
 type Tool struct {
-	ID    string `json:"id,omitempty"` // made up, if empty
+	ID    string `json:"id,omitempty"` // random, if empty
 	Name  string `json:"name"`
 	Input Input  `json:"input"`
 	// Namespace is the group that Codex has the tool in, if any.
 	Namespace string `json:"namespace,omitempty"`
 }
 
-// Input is a tool call's arguments, whose shape is each agent's own.
+// Input is a tool call's arguments. Each agent has its own tools, with their own arguments.
 type Input map[string]any
 
 // Usage counts tokens.
@@ -42,19 +42,19 @@ type Usage struct {
 	Output int `json:"output"`
 }
 
-// DefaultUsage is that of a reply which names none.
+// DefaultUsage is the usage of a reply that does not set one.
 var DefaultUsage = Usage{Input: 1000, Output: 100}
 
-// Say is a reply of text.
+// Say returns a text reply.
 func Say(chunks ...string) Reply { return Reply{Text: chunks} }
 
-// Call is a reply that calls one tool.
+// Call returns a reply that calls one tool.
 func Call(name string, input Input) Reply { return Reply{Tools: []Tool{{Name: name, Input: input}}} }
 
-// Fail is an HTTP error.
+// Fail returns a reply that is an HTTP error.
 func Fail(status int, message string) Reply { return Reply{Status: status, Error: message} }
 
-// Held is a reply of text that stops halfway until Release.
+// Held returns a text reply that sends before, waits for Unhold, and then sends after.
 func Held(before, after string) Reply {
 	return Reply{Text: []string{before}, Hold: true, Rest: []string{after}}
 }
@@ -63,8 +63,8 @@ func Held(before, after string) Reply {
 type Request struct {
 	Model    string    `json:"model"`
 	Messages []Message `json:"messages"`
-	Tools    []string  `json:"tools"` // the names of those on offer
-	// Side marks a request that is no part of the conversation, such as for a
+	Tools    []string  `json:"tools"` // the names of the tools that the agent offers
+	// Side marks a request that is not part of the conversation, such as for a
 	// title or a summary. It gets SideText, and takes nothing from the script.
 	Side   bool   `json:"side"`
 	Stream bool   `json:"stream"`
@@ -80,14 +80,14 @@ type Message struct {
 	Text string `json:"text"`
 }
 
-// The roles that every format is read into. Others, such as system, keep their own names.
+// Every format's roles are translated to these. Other roles, such as system, keep their names.
 const (
 	User       = "user"
 	Assistant  = "assistant"
 	ToolResult = "tool"
 )
 
-// Texts gives the messages of one role.
+// Texts returns the text of each message with this role.
 func (r Request) Texts(role string) (texts []string) {
 	for _, message := range r.Messages {
 		if message.Role == role {
@@ -97,7 +97,7 @@ func (r Request) Texts(role string) (texts []string) {
 	return texts
 }
 
-// Last gives the last message of one role, or nothing.
+// Last returns the text of the last message with this role, or "" if there is none.
 func (r Request) Last(role string) string {
 	if texts := r.Texts(role); len(texts) > 0 {
 		return texts[len(texts)-1]

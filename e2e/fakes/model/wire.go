@@ -14,15 +14,15 @@ import (
 	"time"
 )
 
-// format is one provider's way to put requests and replies on the wire.
+// format is one provider's API: how to read its requests and write its replies.
 type format interface {
 	read(r *http.Request, body []byte) (Request, error)
 	write(out *output, request Request, reply Reply)
-	// failure gives the body of an HTTP error.
+	// failure returns the body of an HTTP error.
 	failure(reply Reply) any
 }
 
-// formats is keyed by how a request's path ends.
+// formats maps the end of a request's path to its format.
 var formats = map[string]format{
 	"/chat/completions":      chatCompletions{},
 	"/messages":              anthropicMessages{},
@@ -31,7 +31,7 @@ var formats = map[string]format{
 	":streamGenerateContent": generateContent{},
 }
 
-// object is JSON on its way out.
+// object is a JSON object in a response.
 type object = map[string]any
 
 func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -56,15 +56,19 @@ func (m *Model) serve(format format, w http.ResponseWriter, r *http.Request) {
 	}
 	request.Body = string(body)
 	reply, err := m.replyTo(r.Context(), request)
-	if err != nil || reply.Hang && m.hold(r.Context()) != nil {
+	if err == nil && reply.Hang {
+		err = m.hold(r.Context())
+	}
+	if err != nil {
 		return
 	}
-	out := &output{ctx: r.Context(), w: w, hold: func() { _ = m.hold(r.Context()) }} // Writes to one who has left do no harm.
+	out := &output{ctx: r.Context(), w: w, hold: func() { _ = m.hold(r.Context()) }} // If the agent has disconnected, later writes do no harm.
 	if reply.Status != 0 {
 		out.json(reply.Status, format.failure(reply))
 		return
 	}
-	reply.Usage, reply.Tools = cmp.Or(reply.Usage, DefaultUsage), slices.Clone(reply.Tools)
+	reply.Usage = cmp.Or(reply.Usage, DefaultUsage)
+	reply.Tools = slices.Clone(reply.Tools)
 	for i := range reply.Tools {
 		reply.Tools[i].ID = cmp.Or(reply.Tools[i].ID, "call_"+rand.Text())
 	}
@@ -78,7 +82,7 @@ type output struct {
 	hold func()
 }
 
-// chunks gives a reply's text, and stops where the reply is held.
+// chunks yields a reply's text one chunk at a time, and blocks at the point where the reply is held.
 func (o *output) chunks(reply Reply) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for _, chunk := range reply.Text {
@@ -102,21 +106,21 @@ func (o *output) rawEvent(name, data string) {
 	if name != "" {
 		name = "event: " + name + "\n"
 	}
-	_, _ = fmt.Fprintf(o.w, "%sdata: %s\n\n", name, data) // The agent may have left.
+	_, _ = fmt.Fprintf(o.w, "%sdata: %s\n\n", name, data) // The agent may have disconnected.
 	_ = http.NewResponseController(o.w).Flush()
 }
 
-// json sends a whole answer.
+// json sends a complete response that is not a stream.
 func (o *output) json(status int, body any) {
 	o.w.Header().Set("Content-Type", "application/json")
 	o.w.WriteHeader(status)
-	_, _ = io.WriteString(o.w, encode(body)) // The agent may have left.
+	_, _ = io.WriteString(o.w, encode(body)) // The agent may have disconnected.
 }
 
 func encode(value any) string {
 	data, err := json.Marshal(value)
 	if err != nil {
-		panic(err) // a mistake in a script
+		panic(err) // Only a mistake in a test's script can cause this.
 	}
 	return string(data)
 }

@@ -1,5 +1,5 @@
-// Puppet is a scripted terminal program, a stand-in for an agent in Go and
-// browser tests.
+// Puppet stands in for any program in a session's terminal. The Go and browser
+// tests use it to produce exact output and to record exact input.
 //
 // It puts its terminal in raw mode, does what its flags ask in the order
 // below, and then stays until it is killed or its terminal closes.
@@ -7,13 +7,13 @@
 //	-ignore INT,TERM,HUP  survive these signals
 //	-signals FILE         append the name of each one survived ("SIGINT\n")
 //	-daemon FILE          leave a daemon (own session, orphaned, empty
-//	                      environment, deaf to HUP) and write its pid
+//	                      environment, ignores HUP) and write its pid
 //	-paste                turn bracketed paste on
 //	-query                ask the terminal ESC[c and ESC[6n
 //	                      (here it prints "ready")
 //	-record FILE          from now on, append every input byte
 //	-echo                 from now on, print every input byte, CR as CR LF
-//	-wait                 hold the rest until the first input
+//	-wait                 wait for the first input before going on
 //	-lines N              print "line 1" to "line N", then "done"
 //	  -pace 10ms          with a pause after each
 //	  -color              in changing colours
@@ -21,7 +21,7 @@
 //	-flood N              print N bytes, in lines of 78 x and CR LF, then "done"
 //	-exit CODE            exit
 //
-// Files exist by the time that it says "ready".
+// The files that the flags name exist by the time that it prints "ready".
 package main
 
 import (
@@ -52,7 +52,7 @@ var (
 	wide     = flag.Bool("wide", false, "add multi-byte text to the lines")
 	flood    = flag.Int("flood", 0, "how many bytes to print")
 	exitCode = flag.Int("exit", -1, "code to exit with; by default it stays")
-	stage    = flag.String("stage", "", "internal: the part of a daemon to play")
+	stage    = flag.String("stage", "", "internal: which half of the daemon's double fork this process is")
 )
 
 func main() {
@@ -92,13 +92,14 @@ func main() {
 	}
 	<-closed
 	if *ignore != "" {
-		time.Sleep(maxLifetime) // a closed terminal must not do the job of the signal that it ignored
+		time.Sleep(maxLifetime) // Stay alive without a terminal, so that only SIGKILL ends a puppet that ignores signals.
 	}
 }
 
-// readInput reports the first input, and the end of all input.
+// readInput records and echoes input in the background. It closes typed at the first input, and closed when the input ends.
 func readInput(recording io.Writer) (typed, closed chan struct{}) {
-	typed, closed = make(chan struct{}), make(chan struct{})
+	typed = make(chan struct{})
+	closed = make(chan struct{})
 	reportTyped := sync.OnceFunc(func() { close(typed) })
 	go func() {
 		defer close(closed)

@@ -1,5 +1,6 @@
-// Package lan gives a test hosts on a network of its own, with links that can be cut. It needs root and
-// iproute2. The namespaces have no names and no route out, so they go with the last process in them.
+// Package lan builds a private network for a test, with hosts that can be disconnected. Each host is a
+// network namespace with no name and no route out, so it disappears with its last process.
+// The package needs root and iproute2.
 package lan
 
 import (
@@ -22,7 +23,7 @@ type Host struct {
 	hub       *Host
 }
 
-// LAN is a bridge, on a host of its own.
+// LAN is a network bridge. It runs on a host of its own, the hub.
 type LAN struct {
 	*Host
 	hosts int
@@ -39,7 +40,7 @@ func New(t *testing.T) *LAN {
 	return l
 }
 
-// Add makes a host, and plugs it in.
+// Add creates a host, and connects it to the network.
 func (l *LAN) Add(name string) *Host {
 	l.t.Helper()
 	h := l.newHost(l.t, name)
@@ -64,13 +65,13 @@ func (l *LAN) newHost(t *testing.T, name string) *Host {
 	return h
 }
 
-// Disconnect drops every packet to or from the host, and tells neither end.
+// Disconnect silently drops every packet to or from the host.
 func (h *Host) Disconnect() { h.hub.ip("link", "set", h.Name, "nomaster") }
 
-// Reconnect undoes Cut.
+// Reconnect undoes Disconnect.
 func (h *Host) Reconnect() { h.hub.ip("link", "set", h.Name, "master", "bridge") }
 
-// Do runs fn on the host: the sockets that it opens and the processes that it starts are there.
+// Do runs fn on the host. The sockets that fn opens and the processes that it starts are in the host's namespace.
 func (h *Host) Do(fn func()) {
 	h.t.Helper()
 	require.NoError(h.t, within(h.enter, fn))
@@ -88,7 +89,7 @@ func (h *Host) ip(args ...string) {
 
 const ownNamespace = "/proc/thread-self/ns/net"
 
-// within moves this goroutine's thread for as long as fn runs.
+// within calls move to switch this goroutine's thread to another network namespace, runs fn, and switches back.
 func within(move func() error, fn func()) error {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
@@ -102,7 +103,7 @@ func within(move func() error, fn func()) error {
 	}
 	defer func() {
 		if err := unix.Setns(int(home.Fd()), unix.CLONE_NEWNET); err != nil {
-			panic(err) // Any other test could get this thread.
+			panic(err) // Otherwise another test could run on this thread, in the wrong namespace.
 		}
 	}()
 	fn()

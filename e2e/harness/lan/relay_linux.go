@@ -10,10 +10,10 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// Relay passes TCP connections on to one address, and can lose what comes back.
+// Relay forwards TCP connections to one address, and can drop the replies.
 type Relay struct {
 	Inside  string // its address on the LAN
-	Outside string // and on the test's own loopback
+	Outside string // its address on the test's own loopback
 
 	hub      *Host
 	target   string
@@ -21,7 +21,7 @@ type Relay struct {
 	Dropped  atomic.Int64 // connections that lost a reply
 }
 
-// Relay makes one on the hub, until the test ends.
+// Relay starts a relay on the hub. It runs until the test ends.
 func (l *LAN) Relay(target string) *Relay {
 	l.t.Helper()
 	r := &Relay{hub: l.Host, target: target}
@@ -32,7 +32,11 @@ func (l *LAN) Relay(target string) *Relay {
 		l.t.Cleanup(accepting.Wait)
 		l.t.Cleanup(func() { listener.Close() })
 		accepting.Go(func() {
-			for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
+			for {
+				conn, err := listener.Accept()
+				if err != nil {
+					return
+				}
 				go r.forward(conn)
 			}
 		})
@@ -43,19 +47,20 @@ func (l *LAN) Relay(target string) *Relay {
 	return r
 }
 
-// DropReplies, while on, lets requests through and breaks each connection as its reply comes.
+// DropReplies turns the fault on or off. While it is on, requests arrive, but each connection is closed when its reply comes.
 func (r *Relay) DropReplies(on bool) { r.dropping.Store(on) }
 
 func (r *Relay) forward(client net.Conn) {
 	defer client.Close()
 	var server net.Conn
 	var err error
-	if within(r.hub.enter, func() { server, err = net.DialTimeout("tcp", r.target, 2*time.Second) }) != nil || err != nil {
+	enterErr := within(r.hub.enter, func() { server, err = net.DialTimeout("tcp", r.target, 2*time.Second) })
+	if enterErr != nil || err != nil {
 		return
 	}
 	defer server.Close()
 	go func() {
-		_, _ = io.Copy(server, client) // However it ends, the other end is told.
+		_, _ = io.Copy(server, client) // An error only ends the connection, which the other side notices.
 		server.Close()
 	}()
 	buffer := make([]byte, 32<<10)

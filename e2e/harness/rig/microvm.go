@@ -11,14 +11,13 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// MicroVM gives the microvm runtime's table for a config file, with any more lines of it: real QEMU,
-// emulating, and an image with busybox and git. The first call on a machine makes them. It needs no root.
+// MicroVM returns the microvm runtime's table for a config file, with any extra lines. It uses real QEMU without
+// hardware acceleration, and an image with busybox and git. The first call on a machine builds them. It needs no root.
 func MicroVM(t *testing.T, more ...string) string {
 	t.Helper()
-	root, err := exec.Command("go", "list", "-m", "-f", "{{.Dir}}").Output()
-	require.NoError(t, err)
-	script := exec.Command(filepath.Join(strings.TrimSpace(string(root)), "scripts/rigs/microvm"))
-	script.Env, script.Stderr = append(os.Environ(), "XDG_CACHE_HOME="+filepath.Dir(cache)), os.Stderr
+	script := exec.Command(scriptPath(t, "rigs/microvm"))
+	script.Env = append(os.Environ(), "XDG_CACHE_HOME="+filepath.Dir(cache))
+	script.Stderr = os.Stderr
 	output, err := script.Output()
 	require.NoError(t, err)
 	folder := strings.TrimSpace(string(output))
@@ -26,7 +25,7 @@ func MicroVM(t *testing.T, more ...string) string {
 		filepath.Join(folder, "qemu"), filepath.Join(folder, "image"), strings.Join(more, "\n"))
 }
 
-// Machines gives the pids of the hypervisors that run for a data folder.
+// Machines returns the process ids of the hypervisors that are running for a data folder.
 func Machines(dataDir string) (pids []string) {
 	environments, _ := filepath.Glob("/proc/[0-9]*/environ")
 	for _, path := range environments {

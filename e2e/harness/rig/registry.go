@@ -19,8 +19,8 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// Registry is a stand-in for an image registry, on the rig's loopback. It has one image, which no
-// engine has seen before, and holds back the second half of its layer until Release.
+// Registry is a stand-in for an image registry, on the rig's loopback. It has one image, which is new to
+// every engine. It sends the second half of the image's layer only after Release is called.
 type Registry struct {
 	Host    string
 	Image   string
@@ -35,7 +35,7 @@ type Registry struct {
 
 const manifestType = "application/vnd.docker.distribution.manifest.v2+json"
 
-// Registry starts one. Unless login is empty, it asks for that "user:password".
+// Registry starts a registry. If login is not empty, the registry requires that "user:password".
 func (r Rig) Registry(t *testing.T, login string) *Registry {
 	t.Helper()
 	plain := r.shellLayer(t)
@@ -62,7 +62,7 @@ func (r Rig) Registry(t *testing.T, login string) *Registry {
 
 func digest(data []byte) string { return fmt.Sprintf("sha256:%x", sha256.Sum256(data)) }
 
-// shellLayer has busybox, which as sh runs its own commands without links to them.
+// shellLayer returns an image layer with busybox as /bin/sh. That shell runs busybox's commands without needing links to them.
 func (r Rig) shellLayer(t *testing.T) []byte {
 	t.Helper()
 	busybox, err := os.ReadFile(filepath.Join(r.dir, "pkg/bin/busybox"))
@@ -98,7 +98,7 @@ func (g *Registry) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	}
 }
 
-// send ignores errors, since an engine may give up on a pull.
+// send writes a blob or manifest. It ignores errors, because an engine may cancel a pull.
 func (g *Registry) send(w http.ResponseWriter, request *http.Request, data []byte) {
 	w.Header().Set("Content-Length", strconv.Itoa(len(data)))
 	half := len(data) / 2

@@ -1,5 +1,6 @@
-// Package rig gives heavy tests the real engines that scripts/rigs starts. All tests share
-// them, so each must look only at the containers and pods of its own sessions.
+// Package rig connects heavy tests and benchmarks to the rigs. A rig is a private, real Docker,
+// Podman, Kubernetes or QEMU that a script in scripts/rigs sets up. All tests share the rigs,
+// so each must look only at the containers and pods of its own sessions.
 package rig
 
 import (
@@ -14,32 +15,32 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// The images that each rig holds.
+// Every rig has these images.
 const (
 	Busybox = "rig.invalid/busybox:test" // a shell, as root
 	Git     = "rig.invalid/git:test"     // also git, bash, and the libraries that Node.js needs
 	NonRoot = "rig.invalid/nonroot:test" // the same, as user 1000
 )
 
-// cache is found before any test changes HOME.
+// cache is Andon's folder in the user's cache. It is found at the start, because a test may change HOME.
 var cache = func() string {
 	dir, _ := os.UserCacheDir()
 	return filepath.Join(dir, "andon")
 }()
 
-// Rig is an engine that is up.
+// Rig is an engine that is running.
 type Rig struct {
 	Runtime string // docker or kubernetes
 	dir     string
 }
 
-// Docker gives the Docker engine, and fails the test if it is not up.
+// Docker returns the Docker rig, and fails the test if it is not running.
 func Docker(t *testing.T) Rig {
 	t.Helper()
 	return need(t, "docker")
 }
 
-// Podman returns the Podman that stands where a Docker engine would, and fails the test if it is not up.
+// Podman returns the Podman rig, which serves Docker's API. It fails the test if the rig is not running.
 func Podman(t *testing.T) Rig {
 	t.Helper()
 	r := need(t, "podman")
@@ -47,7 +48,7 @@ func Podman(t *testing.T) Rig {
 	return r
 }
 
-// Kubernetes gives the cluster, and fails the test if it is not up.
+// Kubernetes returns the Kubernetes rig, and fails the test if it is not running.
 func Kubernetes(t *testing.T) Rig {
 	t.Helper()
 	return need(t, "kubernetes")
@@ -60,21 +61,21 @@ func need(t *testing.T, runtime string) Rig {
 	return r
 }
 
-// Find gives the rig of a runtime.
+// Find returns the rig with this name, or an error if it is not running.
 func Find(runtime string) (Rig, error) {
 	r := Rig{runtime, filepath.Join(cache, "rigs", runtime)}
 	if _, err := os.Stat(r.State("env")); err != nil {
-		return r, fmt.Errorf("the %[1]s rig is not up\nas root, run this under `scripts/rigs/with %[1]s --`", runtime)
+		return r, fmt.Errorf("the %[1]s rig is not up: as root, run this under `scripts/rigs/with %[1]s --`", runtime)
 	}
 	return r, nil
 }
 
-// State names a file that lasts while the rig is up.
+// State returns the path of a file that exists while the rig is running.
 func (r Rig) State(name string) string { return filepath.Join(r.dir, "state", name) }
 
 func (r Rig) isDocker() bool { return r.Runtime == "docker" }
 
-// Address is the Docker engine's host, or the path of the cluster's kubeconfig.
+// Address returns the Docker engine's host, or the path of the cluster's kubeconfig.
 func (r Rig) Address() string {
 	if r.isDocker() {
 		return "unix://" + r.State("docker.sock")
@@ -82,7 +83,7 @@ func (r Rig) Address() string {
 	return r.State("kubeconfig")
 }
 
-// Config is the runtime's table for a config file, with any more lines of it.
+// Config returns the runtime's table for a config file, with any extra lines.
 func (r Rig) Config(image string, more ...string) string {
 	key := "kubeconfig"
 	if r.isDocker() {
@@ -91,7 +92,7 @@ func (r Rig) Config(image string, more ...string) string {
 	return fmt.Sprintf("[runtimes.%s]\n%s = %q\nimage = %q\n%s\n", r.Runtime, key, r.Address(), image, strings.Join(more, "\n"))
 }
 
-// Argv is the command line of docker or kubectl for the rig.
+// Argv returns a docker or kubectl command line for the rig.
 func (r Rig) Argv(args ...string) []string {
 	if r.isDocker() {
 		return append([]string{filepath.Join(r.dir, "pkg/usr/bin/docker"), "--host", r.Address(), "--config", r.State("client")}, args...)
@@ -99,25 +100,26 @@ func (r Rig) Argv(args ...string) []string {
 	return append([]string{filepath.Join(r.dir, "conda/bin/kubectl"), "--kubeconfig", r.Address(), "--cache-dir", r.State("cache")}, args...)
 }
 
-// Run runs docker or kubectl, and gives what it printed.
+// Run runs docker or kubectl, requires that it succeeds, and returns its output.
 func (r Rig) Run(t *testing.T, args ...string) string {
 	t.Helper()
 	return r.Feed(t, "", args...)
 }
 
-// Feed is Run with an input.
+// Feed is Run with text on the standard input.
 func (r Rig) Feed(t *testing.T, input string, args ...string) string {
 	t.Helper()
 	argv := r.Argv(args...)
 	cmd := exec.Command(argv[0], argv[1:]...)
 	var stderr bytes.Buffer
-	cmd.Stdin, cmd.Stderr = strings.NewReader(input), &stderr
+	cmd.Stdin = strings.NewReader(input)
+	cmd.Stderr = &stderr
 	output, err := cmd.Output()
 	require.NoError(t, err, "%q: %s", args, &stderr)
 	return strings.TrimSpace(string(output))
 }
 
-// Sandboxes gives the names of the containers or pods of a session or job, running or not.
+// Sandboxes returns the names of the containers or pods of a session or job, running or not.
 func (r Rig) Sandboxes(t *testing.T, id string) []string {
 	t.Helper()
 	if r.isDocker() {
@@ -126,13 +128,21 @@ func (r Rig) Sandboxes(t *testing.T, id string) []string {
 	return strings.Fields(r.Run(t, "get", "pods", "--all-namespaces", "--selector", "andon.id="+id, "--output", "jsonpath={.items[*].metadata.name}"))
 }
 
-// Preinstall gives the line of Config that has every pod find this andon on its PATH, as in an image
-// that was built with it. That spares a copy into each. Docker needs none.
+// Preinstall returns a line for Config that puts this andon on the PATH of every pod, as if the image had it.
+// The engine then does not need to copy andon into each pod. For Docker the line is empty.
 func (r Rig) Preinstall(andon string) string {
 	if r.isDocker() {
 		return ""
 	}
 	return fmt.Sprintf(`mounts = [{host_path = %q, target = "/usr/local/bin/andon"}]`, andon)
+}
+
+// scriptPath returns the path of a file in the scripts folder.
+func scriptPath(t *testing.T, name string) string {
+	t.Helper()
+	root, err := exec.Command("go", "list", "-m", "-f", "{{.Dir}}").Output()
+	require.NoError(t, err)
+	return filepath.Join(strings.TrimSpace(string(root)), "scripts", name)
 }
 
 // Pi is Agent for real Pi.
@@ -141,13 +151,11 @@ func (r Rig) Pi(t *testing.T) (mounts string, command []string) {
 	return r.Agent(t, "pi")
 }
 
-// Agent installs a real agent. It returns the line of Config that shows it, read-only, in the
-// Git image beside any more mounts, and the command that runs it there.
+// Agent installs a real agent. It returns a line for Config that mounts the agent read-only, along with
+// any extra mounts, and the command that runs the agent in the Git image.
 func (r Rig) Agent(t *testing.T, name string, more ...string) (mounts string, command []string) {
 	t.Helper()
-	root, err := exec.Command("go", "list", "-m", "-f", "{{.Dir}}").Output()
-	require.NoError(t, err)
-	install := exec.Command(filepath.Join(strings.TrimSpace(string(root)), "scripts/agents"), name)
+	install := exec.Command(scriptPath(t, "agents"), name)
 	output, err := install.CombinedOutput()
 	require.NoError(t, err, "%s", output)
 

@@ -1,10 +1,10 @@
-// Serve runs the scripted model for tests that are not written in Go. It prints
-// its URL, and runs until its standard input ends.
+// Serve runs the scripted model as a program, for tests that are not written in Go.
+// It prints its URL, and runs until its standard input closes. A test controls it through these routes:
 //
-//	POST /script    a JSON list of model.Reply, to add to the script
-//	POST /release   waits for a reply that hangs or is held, and lets it go on
-//	POST /next      waits for a request that it has not given before: a model.Request
-//	GET  /requests  all so far
+//	POST /script    add a JSON list of model.Reply to the script
+//	POST /release   wait until a reply hangs or is held, and let it continue
+//	POST /next      wait for the oldest request that it has not returned before, as a model.Request
+//	GET  /requests  list all requests so far
 package main
 
 import (
@@ -31,7 +31,7 @@ func main() {
 		}
 	}
 	fmt.Println(server.URL)
-	_, _ = io.Copy(io.Discard, os.Stdin) // However it ends, the test is over.
+	_, _ = io.Copy(io.Discard, os.Stdin) // An error also means that the test is over.
 }
 
 func routes(m *model.Model) http.Handler {

@@ -45,7 +45,7 @@ func (w *world) rewind() {
 	s.work = to.work
 	w.checkFiles(s, "rewind")
 
-	// What is back in the files is the session's to overwrite again.
+	// An edit that is back in the files no longer needs to be kept, because the session may overwrite it again.
 	inFiles := func(e *edit) bool { return s.work.files[e.slot] == e.to }
 	s.rewoundAway = slices.DeleteFunc(slices.Concat(s.rewoundAway, undo.work.ownValues()), inFiles)
 	w.checkReachable(s.rewoundAway, "rewind")

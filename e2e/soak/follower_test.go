@@ -13,9 +13,10 @@ import (
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/client"
 	"github.com/andon/andon/e2e/harness"
+	"github.com/andon/andon/internal/lib/retry"
 )
 
-// follower follows the log as it is written. Each event that it is shown counts as acknowledged.
+// follower reads the event log as it is written. Each event that it receives counts as acknowledged.
 type follower struct {
 	andon *harness.Andon
 
@@ -32,10 +33,12 @@ func newFollower(t *testing.T, a *harness.Andon) *follower {
 	return w
 }
 
-// follow subscribes anew after each outage, since a subscription's own pause would miss most lives of the core.
-func (w *follower) follow(life context.Context, c *client.Client) {
-	for cursor := ""; life.Err() == nil; time.Sleep(20 * time.Millisecond) {
-		ctx, cancel := context.WithCancel(life)
+// follow subscribes again as soon as the connection breaks.
+// The client's own reconnection waits too long: most cores would be killed before it connected.
+func (w *follower) follow(testCtx context.Context, c *client.Client) {
+	var cursor string
+	for testCtx.Err() == nil {
+		ctx, cancel := context.WithCancel(testCtx)
 		c.OnOutage = func(error) { cancel() }
 		for event, err := range c.Subscribe(ctx, api.EventQuery{Cursor: cursor}) {
 			if err != nil && ctx.Err() != nil {
@@ -44,26 +47,31 @@ func (w *follower) follow(life context.Context, c *client.Client) {
 			w.mu.Lock()
 			w.err = err
 			if err == nil {
-				w.events, cursor = append(w.events, event), event.Cursor
+				w.events = append(w.events, event)
+				cursor = event.Cursor
 			}
 			close(w.changed)
 			w.changed = make(chan struct{})
 			w.mu.Unlock()
 		}
 		cancel()
+		time.Sleep(20 * time.Millisecond)
 	}
 }
 
+// seen returns the events so far, a channel that is closed at the next change, and the subscription's error.
 func (w *follower) seen() ([]api.Event, <-chan struct{}, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return w.events, w.changed, w.err
 }
 
-// awaitNext waits for an event of a type, in any session, but no longer than limit.
-func (w *follower) awaitNext(eventType string, limit time.Duration) {
-	before, changed, _ := w.seen()
-	for events, giveUp := before, time.After(limit); ; events, changed, _ = w.seen() {
+// awaitNext waits for the next event of a type, in any session, or until the timeout.
+func (w *follower) awaitNext(eventType string, timeout time.Duration) {
+	before, _, _ := w.seen()
+	giveUp := time.After(timeout)
+	for {
+		events, changed, _ := w.seen()
 		if slices.ContainsFunc(events[len(before):], func(event api.Event) bool { return event.Type == eventType }) {
 			return
 		}
@@ -75,7 +83,7 @@ func (w *follower) awaitNext(eventType string, limit time.Duration) {
 	}
 }
 
-// audit holds what it was shown, across every life of the core, against the log as it is now.
+// audit checks that the events that it received, from all the cores, are the same as the log is now.
 func (w *follower) audit(t *testing.T) {
 	var log []api.Event
 	for page := (api.EventPage{More: true}); page.More; {
@@ -88,14 +96,14 @@ func (w *follower) audit(t *testing.T) {
 	require.Eventually(t, func() bool {
 		seen, _, _ = w.seen()
 		return seen[len(seen)-1].Seq >= log[len(log)-1].Seq
-	}, harness.Timeout, 10*time.Millisecond, "the witness to catch up")
+	}, harness.Timeout, 10*time.Millisecond, "the follower to catch up")
 	for i, event := range log {
 		require.Equal(t, event, seen[i])
 	}
 	t.Logf("%d events", len(log))
 }
 
-// tail reads one session's events as the witness sees them.
+// tail reads one session's events from the follower.
 type tail struct {
 	follower *follower
 	session  string
@@ -104,7 +112,7 @@ type tail struct {
 
 func (w *follower) tail(session string) *tail { return &tail{follower: w, session: session} }
 
-// until reads up to the next event that is wanted. The session's end, unless that is wanted, is an error.
+// until reads up to the next event that wanted accepts. The end of the session is an error, unless wanted accepts it.
 func (t *tail) until(ctx context.Context, wanted func(api.Payload) bool) (api.Payload, error) {
 	for {
 		events, changed, err := t.follower.seen()
@@ -141,15 +149,18 @@ func (t *tail) last(events []api.Event) (text string) {
 
 // next reads up to the next event of one type.
 func next[P api.Payload](ctx context.Context, t *tail) (P, error) {
-	payload, err := t.until(ctx, func(p api.Payload) bool { _, ok := p.(P); return ok })
+	payload, err := t.until(ctx, func(p api.Payload) bool {
+		_, ok := p.(P)
+		return ok
+	})
 	found, _ := payload.(P)
 	return found, err
 }
 
-// poll waits for what no event tells of.
+// poll waits for a condition that no event reports.
 func poll(ctx context.Context, what string, holds func() bool) error {
-	for ; !holds(); time.Sleep(20 * time.Millisecond) {
-		if ctx.Err() != nil {
+	for !holds() {
+		if !retry.Sleep(ctx, 20*time.Millisecond) {
 			return fmt.Errorf("gave up waiting for %s", what)
 		}
 	}

@@ -17,7 +17,8 @@ import (
 	"github.com/andon/andon/e2e/harness"
 )
 
-// installation is a core with its built-in worker, and a remote worker. Its loads call only the methods that take a context.
+// installation is a core with its built-in worker, and a remote worker.
+// The loads run on other goroutines, so they may call only the methods that take a context.
 type installation struct {
 	*harness.Andon
 	t        *testing.T
@@ -27,12 +28,12 @@ type installation struct {
 	follower *follower
 	disks    disks
 
-	cores, workers        []*harness.Process // every life
-	kills                 atomic.Int64       // of those two
+	cores, workers        []*harness.Process // every process so far
+	kills                 atomic.Int64       // of the core and the remote worker
 	holderKills, gitKills int
 }
 
-// placement is the worker that a session is for.
+// placement selects the worker that runs a session.
 type placement struct {
 	name   string
 	labels map[string]string
@@ -61,7 +62,8 @@ func newInstallation(t *testing.T, fillDisks bool) *installation {
 	return r
 }
 
-// reservedAddress is below the ports that the system and sessions are given, so that nobody takes it while the core is down.
+// reservedAddress returns a free address whose port is below those that the kernel and sessions use,
+// so that nothing takes it while the core is down.
 func reservedAddress() string {
 	for {
 		if listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", 10000+rand.IntN(10000))); err == nil {
@@ -71,9 +73,10 @@ func reservedAddress() string {
 	}
 }
 
-// newRandom gives a load a generator of its own.
+// newRandom returns a separate random number generator for one load.
 func (r *installation) newRandom() *rand.Rand { return rand.New(rand.NewPCG(*seed, r.random.Uint64())) }
 
+// randomDuration returns an exponentially distributed duration with this mean.
 func randomDuration(random *rand.Rand, mean time.Duration) time.Duration {
 	return time.Duration(random.ExpFloat64() * float64(mean))
 }
@@ -98,8 +101,8 @@ func (r *installation) awaitCore() {
 	})
 }
 
-// triggerEvents are the events that work of many steps follows. Some kills wait
-// for one, or on a slow machine the later steps would meet none.
+// triggerEvents each start work that has many steps. Some kills wait for one of these events.
+// Otherwise, on a slow machine, no kill would hit the later steps.
 var triggerEvents = []string{"session.assigned", "removal.requested", "job.started", "land.requested", "land.started", "escalation.closed"}
 
 func (r *installation) killEither() {
@@ -107,7 +110,7 @@ func (r *installation) killEither() {
 	case n < 15:
 		r.killWorker()
 	case n < 30:
-		r.killCore(randomDuration(r.random, *killInterval/10)) // perhaps as it starts
+		r.killCore(randomDuration(r.random, *killInterval/10)) // The core may still be starting.
 	case n < 55:
 		r.follower.awaitNext(triggerEvents[r.random.IntN(len(triggerEvents))], 3**killInterval)
 		r.killCore(randomDuration(r.random, *killInterval/4))
@@ -138,8 +141,8 @@ func (r *installation) kill(victim *harness.Process, after time.Duration) {
 
 func (r *installation) logErrors() {
 	for name, processes := range map[string][]*harness.Process{"core": r.cores, "worker": r.workers} {
-		for i, life := range processes {
-			for line := range strings.Lines(life.Stderr()) {
+		for i, process := range processes {
+			for line := range strings.Lines(process.Stderr()) {
 				if strings.Contains(line, "ERROR") {
 					r.t.Logf("%s %d: %s", name, i+1, line)
 				}
@@ -148,7 +151,7 @@ func (r *installation) logErrors() {
 	}
 }
 
-// open starts a session that lasts, before the kills begin.
+// open starts a session that lasts for the whole test. Call it before the kills begin.
 func (r *installation) open(at placement, request api.NewSession) (*harness.Session, *tail) {
 	r.t.Helper()
 	request.Labels = at.labels

@@ -14,7 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// maxLifetime bounds the processes that a failed test leaves behind.
+// maxLifetime limits how long a process lives if a failed test leaves it behind.
 const maxLifetime = 10 * time.Minute
 
 // ignoreSignals catches the named signals, and writes a line for each that arrives.
@@ -36,7 +36,7 @@ func ignoreSignals(names string, record io.Writer) {
 	}()
 }
 
-// runDaemonStage plays one half of a double fork.
+// runDaemonStage runs one half of a double fork. The parent starts the child and exits, which orphans the child.
 func runDaemonStage(stage, pidFile string) {
 	signal.Ignore(syscall.SIGHUP)
 	if stage == "child" {
