@@ -1,7 +1,7 @@
-# Each target first installs what it lacks, and on a terminal asks before it does.
+# Each target first installs the tools that it needs. On a terminal, it asks before installing.
 
 export CGO_ENABLED := 0
-# Without paths in them, builds are shared between checkouts.
+# With no paths in the builds, checkouts can share Go's build cache.
 export GOFLAGS += -trimpath
 
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)

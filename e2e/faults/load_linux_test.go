@@ -40,11 +40,12 @@ func startLoad(c *cluster, seed uint64) *load {
 		random := rand.New(rand.NewPCG(seed, uint64(i+1)))
 		l.users.Go(func() error { return l.keepRunningSessions(random) })
 		l.users.Go(func() (err error) {
-			for ; err == nil && !l.stopping.Load(); time.Sleep(300 * time.Millisecond) {
+			for err == nil && !l.stopping.Load() {
 				err = c.sendNumber(l.ctx, worker.resident, int(l.sent[i].Load()))
 				if err == nil {
 					l.sent[i].Add(1)
 				}
+				time.Sleep(300 * time.Millisecond)
 			}
 			return err
 		})
@@ -99,11 +100,12 @@ func (l *load) finish() (log []api.Event) {
 		l.assertEachArrivedOnceAndInOrder(now)
 		require.NoError(l.t, l.stop(l.t.Context(), &sessionRecord{id: worker.resident}))
 	}
-	for page := (api.EventPage{More: true}); page.More; log = append(log, page.Events...) {
+	for page := (api.EventPage{More: true}); page.More; {
 		after := api.EventQuery{Cursor: page.Cursor}
 		page = harness.Must(retryOnCores(l.t.Context(), l.cluster, func(ctx context.Context, core *client.Client) (api.EventPage, error) {
 			return core.ReadEvents(ctx, after)
 		}, nil))(l.t)
+		log = append(log, page.Events...)
 	}
 	l.Await("the follower to reach the end", func() bool {
 		l.mu.Lock()

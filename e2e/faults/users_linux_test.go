@@ -42,7 +42,8 @@ const residentScript = `echo start >> "$1/$ANDON_SESSION"; exec cat >> "$1/$ANDO
 func retryOnCores[T any](ctx context.Context, c *cluster, call func(context.Context, *client.Client) (T, error), done func(T) bool) (T, error) {
 	ctx, cancel := context.WithTimeout(client.WithNonce(ctx, rand.Text()), outageTimeout)
 	defer cancel()
-	for at := c.lastAnswered.Load(); ; time.Sleep(150 * time.Millisecond) {
+	at := c.lastAnswered.Load()
+	for {
 		try, cancelAttempt := context.WithTimeout(ctx, attemptTimeout)
 		answer, err := call(try, c.cores[at].client)
 		cancelAttempt()
@@ -55,6 +56,7 @@ func retryOnCores[T any](ctx context.Context, c *cluster, call func(context.Cont
 		case err != nil:
 			at = 1 - at
 		}
+		time.Sleep(150 * time.Millisecond)
 	}
 }
 

@@ -21,14 +21,6 @@ type Model struct {
 	a *Andon
 }
 
-// AwaitRequest waits for the oldest request that it has not returned before.
-func (m *Model) AwaitRequest() model.Request {
-	m.a.t.Helper()
-	request, err := m.Next(m.a.Context())
-	require.NoError(m.a.t, err, "waited for a request to the model")
-	return request
-}
-
 // LastRequest returns the latest request.
 func (m *Model) LastRequest() model.Request {
 	m.a.t.Helper()

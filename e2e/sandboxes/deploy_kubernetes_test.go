@@ -95,8 +95,10 @@ func (d deployment) kubectl(args ...string) string {
 // await polls slowly, because kubectl is expensive, and for long enough for the kubelet to start a pod.
 func (d deployment) await(what string, condition func() bool) {
 	d.t.Helper()
-	for deadline := time.Now().Add(5 * time.Minute); !condition(); time.Sleep(2 * time.Second) {
+	deadline := time.Now().Add(5 * time.Minute)
+	for !condition() {
 		require.True(d.t, time.Now().Before(deadline), "gave up waiting for %s", what)
+		time.Sleep(2 * time.Second)
 	}
 }
 

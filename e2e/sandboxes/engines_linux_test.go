@@ -116,12 +116,14 @@ func (a *sandboxed) start(request api.NewSession) *harness.Session {
 // awaitBoot is Session.Await with a longer timeout, because an emulated machine is slow to start.
 func (a *sandboxed) awaitBoot(s *harness.Session, done func(api.Session) bool) {
 	a.t.Helper()
-	for deadline := time.Now().Add(10 * harness.Timeout); ; time.Sleep(100 * time.Millisecond) {
+	deadline := time.Now().Add(10 * harness.Timeout)
+	for {
 		now := s.Get()
 		if done(now) || now.Status == api.Ended {
 			return
 		}
 		require.True(a.t, time.Now().Before(deadline), "gave up waiting for a sandbox to start: %+v", now)
+		time.Sleep(100 * time.Millisecond)
 	}
 }
 

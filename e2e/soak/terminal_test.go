@@ -42,7 +42,8 @@ func (r *installation) typingLoad(at placement) *load {
 			if n%2 == 0 {
 				send = func(ctx context.Context, input api.Input) error { return r.Client.Input(ctx, s.ID, input) }
 			}
-			for goal := len(acknowledged) + wordsPerStep; len(acknowledged) < goal; time.Sleep(40 * time.Millisecond) {
+			goal := len(acknowledged) + wordsPerStep
+			for len(acknowledged) < goal {
 				sent++
 				word := fmt.Sprint("é", sent)
 				if err := send(ctx, api.Input{Keys: word + "\r"}); err == nil {
@@ -50,6 +51,7 @@ func (r *installation) typingLoad(at placement) *load {
 				} else if !isRetryable(err) && !api.HasCode(err, api.ErrInputUncertain.Code) || ctx.Err() != nil {
 					return err
 				}
+				time.Sleep(40 * time.Millisecond)
 			}
 			return nil
 		},
@@ -108,7 +110,7 @@ func (r *installation) viewingLoad(at placement) *load {
 	return &load{
 		name: "watching, " + at.name,
 		step: func(ctx context.Context, _ int) error {
-			for ; ctx.Err() == nil; time.Sleep(20 * time.Millisecond) {
+			for ctx.Err() == nil {
 				output, err := r.view(ctx, s.ID)
 				if err != nil && !client.Temporary(err) {
 					return err
@@ -124,6 +126,7 @@ func (r *installation) viewingLoad(at placement) *load {
 				if len(output) >= bytesPerView {
 					break
 				}
+				time.Sleep(20 * time.Millisecond)
 			}
 			return ctx.Err()
 		},

@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2154 # rig.sh sets the variables
 # Runs a rig's daemons in namespaces of their own.
 
-# Gives the rig a child of our cgroup in each hierarchy, so that containers stay within our limits.
+# Puts the rig in a child of this script's cgroup in each hierarchy, so that containers stay within its limits.
 make_cgroups() {
 	local controllers path group file
 	[ ! -e /sys/fs/cgroup/cgroup.controllers ] || fail "this needs cgroup v1, and the machine has only v2."
@@ -20,7 +20,7 @@ make_cgroups() {
 	done </proc/self/cgroup
 }
 
-# Starts inside under the init of new PID, mount, network, UTS and IPC namespaces, and sets pid.
+# Runs the rig's function inside under the init of new PID, mount, network, UTS and IPC namespaces, and sets pid.
 launch() {
 	local group parent
 	make_cgroups >"$dir/cgroups"

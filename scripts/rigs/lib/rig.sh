@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# What the rigs of container engines share. Each defines fetch, up and inside, and ends with main "$@".
+# Shared code for the rigs of container engines. Each rig defines the functions fetch, up and inside, and ends with main "$@".
 
 self=$(realpath "$0")
 rig=${self##*/}
@@ -24,14 +24,14 @@ main() {
 	esac
 }
 
-# Gets the rig's programs, after which it comes up without a network.
+# Downloads the rig's programs. After that, the rig can start without a network.
 download() {
 	[ "$(uname -s)" = Linux ] && [ "$(id -u)" = 0 ] && command -v apt-get >/dev/null || fail "this needs root on Debian."
 	mkdir -p "$dir/log"
 	fetch
 }
 
-# Prints the variables that lead a client to the rig. The file that has them also says that it is ready.
+# Prints the variables that point a client at the rig. The file that holds them also marks the rig as ready.
 bring_up() {
 	[ ${#dir} -le 60 ] || fail "$dir is too long for the paths of sockets. Set XDG_CACHE_HOME to a shorter one."
 	if ! (main status); then
@@ -63,7 +63,7 @@ unpack() {
 	echo "$*" >"$dir/pkg/.done"
 }
 
-# The file pid also has the process's start time, so that a number used again is never signalled.
+# The file pid also has the process's start time, so that a reused process id is never signalled.
 started() { sed 's/.*) //' "/proc/$1/stat" 2>/dev/null | awk '$1 != "Z" { print $20 }'; }
 
 # Also sets pid.
