@@ -10,50 +10,61 @@ import (
 	"github.com/andon/andon/internal/worker/runtime"
 )
 
-// journalPace is how long an event that nobody waits on may wait for company.
-const journalPace = 100 * time.Millisecond
+// batchDelay is how long the worker may go without hearing of an event that is not urgent.
+const batchDelay = 100 * time.Millisecond
 
-// pacedJournal writes each event at once, and tells the worker of them in
-// bunches. A commit for each would take a core from a busy agent.
-type pacedJournal struct {
-	writer *journal.Writer
-	state  *liveState
-	length atomic.Int64
-	due    atomic.Bool
-	turns  atomic.Int64 // how many have finished
+// batchedJournal writes each event at once, but reports the journal's new length to the worker in batches.
+// Each report leads to a database commit, and a commit for each event of a busy agent would use a whole CPU.
+type batchedJournal struct {
+	writer          *journal.Writer
+	state           *liveState
+	length          atomic.Int64
+	reportScheduled atomic.Bool
+	finishedTurns   atomic.Int64
 }
 
-func startJournal(folder Folder, state *liveState) (j *pacedJournal, err error) {
-	j = &pacedJournal{state: state}
-	j.writer, err = journal.Create(journal.Path(string(folder)), func(length int64) {
-		j.length.Store(length)
-		if !j.due.Swap(true) {
-			time.AfterFunc(journalPace, func() {
-				j.due.Store(false)
-				j.tell()
-			})
-		}
-	})
+func startJournal(folder Folder, state *liveState) (*batchedJournal, error) {
+	j := &batchedJournal{state: state}
+	var err error
+	j.writer, err = journal.Create(journal.Path(string(folder)), j.scheduleReport)
 	return j, err
 }
 
-func (j *pacedJournal) Append(events ...api.Payload) {
+// Append implements agent.Journal.
+func (j *batchedJournal) Append(events ...api.Payload) {
 	for _, event := range events {
 		if _, finished := event.(api.TurnFinished); finished {
-			j.turns.Add(1)
+			j.finishedTurns.Add(1)
 		}
 	}
 	j.writer.Append(events...)
-	if slices.ContainsFunc(events, isAwaited) {
-		j.tell()
+	if slices.ContainsFunc(events, isUrgent) {
+		j.reportLength()
 	}
 }
 
-func (j *pacedJournal) tell() { j.state.update(func(s *runtime.State) { s.Journal = j.length.Load() }) }
+// scheduleReport stores the journal's new length, and makes sure that it is reported within batchDelay.
+func (j *batchedJournal) scheduleReport(length int64) {
+	j.length.Store(length)
+	alreadyScheduled := j.reportScheduled.Swap(true)
+	if alreadyScheduled {
+		return
+	}
+	time.AfterFunc(batchDelay, func() {
+		j.reportScheduled.Store(false)
+		j.reportLength()
+	})
+}
 
-func isAwaited(event api.Payload) bool {
+// reportLength puts the journal's length in the state, which the worker is watching.
+func (j *batchedJournal) reportLength() {
+	j.state.update(func(s *runtime.State) { s.Journal = j.length.Load() })
+}
+
+// isUrgent reports whether someone is likely to be waiting for the event.
+// The start and the end of a turn are not listed, because each comes with a StatusChanged.
+func isUrgent(event api.Payload) bool {
 	switch event.(type) {
-	// Each start and end of a turn brings a status.
 	case api.StatusChanged, api.MessageSettled, api.EscalationOpened, api.EscalationClosed, api.WorkFinished:
 		return true
 	}

@@ -7,31 +7,34 @@ import (
 	"slices"
 )
 
-// EndMark is what a holder prints when its program has ended. Once that has come
-// out of the terminal, so has all before it. Terminals show nothing for it: it
-// is CAN, which ends any half-sent sequence, and an unassigned OSC.
+// EndMark is the byte sequence that a holder prints after its program has ended. When the mark comes out of
+// the terminal, all earlier output has come out too. Terminals show nothing for it: it is the control
+// character CAN, which cancels any unfinished escape sequence, followed by an unassigned OSC sequence.
 //
-// It is also a filter that takes itself out of the output.
+// Each reader of the output needs an EndMark of its own, because Strip keeps state between calls.
 type EndMark struct {
-	text []byte
-	held []byte // may be the start of the mark
+	text     []byte
+	withheld []byte // the end of the output so far, if it could be the start of the mark
 }
 
-// NewEndMark makes the mark of the session with this folder.
+// NewEndMark returns the mark of the session with this folder. The mark differs between
+// sessions, so that one session can show another's terminal without ending its own recording.
 func NewEndMark(folder Folder) *EndMark {
 	return &EndMark{text: fmt.Appendf(nil, "\x18\x1b]7420;%.8x\x1b\\", sha256.Sum256([]byte(folder)))}
 }
 
-// Strip gives the next output without the mark, and whether the mark was in it.
+// Strip returns the next piece of output without the mark, and reports whether it found the mark.
 func (m *EndMark) Strip(output []byte) (_ []byte, found bool) {
-	if len(m.held) > 0 {
-		output, m.held = append(m.held, output...), nil
+	if len(m.withheld) > 0 {
+		output = slices.Concat(m.withheld, output)
+		m.withheld = nil
 	}
 	if before, after, found := bytes.Cut(output, m.text); found {
 		return slices.Concat(before, after), true
 	}
 	if at := bytes.LastIndexByte(output, m.text[0]); at >= 0 && bytes.HasPrefix(m.text, output[at:]) {
-		output, m.held = output[:at], slices.Clone(output[at:])
+		m.withheld = slices.Clone(output[at:])
+		output = output[:at]
 	}
 	return output, false
 }

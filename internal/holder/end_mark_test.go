@@ -7,9 +7,10 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// strip passes reads through one buffer, as the recorder does.
+// strip passes each read through Strip. It reuses one buffer, as the recorder does.
 func strip(reads ...string) (output string, marks int) {
-	mark, buffer := NewEndMark("ours"), make([]byte, 256)
+	mark := NewEndMark("ours")
+	buffer := make([]byte, 256)
 	for _, read := range reads {
 		passed, found := mark.Strip(buffer[:copy(buffer, read)])
 		output += string(passed)
@@ -22,7 +23,7 @@ func strip(reads ...string) (output string, marks int) {
 
 func TestTheEndMarkIsFoundAndHiddenWhereverReadsSplitIt(t *testing.T) {
 	mark := string(NewEndMark("ours").text)
-	before := "a\x18" + mark[:9] + "b" + mark[:3] // false starts
+	before := "a\x18" + mark[:9] + "b" + mark[:3] // These begin like the mark, but are not it.
 	whole := before + mark + "after"
 	for i := range len(whole) + 1 {
 		for j := i; j <= len(whole); j++ {

@@ -15,93 +15,100 @@ import (
 	"github.com/andon/andon/internal/worker/runtime"
 )
 
-// Folder is a session's folder, through which a worker and a holder meet.
+// maxErrorOnFullDisk is how many characters of a run's error are saved if the disk is full.
+const maxErrorOnFullDisk = 400
+
+// Folder is the path of a session's folder. The worker and the holder exchange files through it.
 type Folder string
 
-// launch is what a holder is told. It comes in a file, as the environment
-// holds secrets and an argv is public.
+// launch is everything that a holder needs to know to start. The worker passes it in a file,
+// because it contains secrets, and other users can read the arguments of a process.
 type launch struct {
 	runtime.Spec
-	Place
+	Endpoints
 }
 
-// Place is where a holder finds itself.
-type Place struct {
-	Socket     string   `json:"socket"`      // for the worker
-	DeskSocket string   `json:"desk_socket"` // for the program
-	Tmux       []string `json:"tmux"`        // the start of an argv that reaches the server of its pane
+func (l *launch) isJob() bool { return l.JobOutput != "" }
+
+// Endpoints are the sockets that a holder listens on, and the way to its tmux server.
+type Endpoints struct {
+	// WorkerSocket takes the requests in protocol.go.
+	WorkerSocket string `json:"socket"`
+	// ControllerSocket takes an api.DeskCall from the session's own programs.
+	ControllerSocket string `json:"desk_socket"`
+	// TmuxArgv is the start of a command line that reaches the tmux server of the holder's pane.
+	TmuxArgv []string `json:"tmux"`
 }
 
 func (f Folder) launchFile() string { return filepath.Join(string(f), "launch.json") }
 func (f Folder) stateFile() string  { return filepath.Join(string(f), "state.json") }
 
-// cores is where the agents of all sessions beside this one share out the CPU's cores.
-func (f Folder) cores() string { return filepath.Join(string(f), "..", "..", "cache", "cores") }
+// cpuLockDir returns the folder where all holders of this data folder lock a CPU core for their agent.
+func (f Folder) cpuLockDir() string { return filepath.Join(string(f), "..", "..", "cache", "cores") }
 
-// Tap is the FIFO into which the terminal's output must be copied.
+// Tap returns the path of the FIFO into which the runtime must copy the terminal's output.
 func (f Folder) Tap() string { return filepath.Join(string(f), "tap") }
 
-// Prepare readies the folder for a holder.
-func (f Folder) Prepare(spec runtime.Spec, place Place) error {
-	text, err := json.Marshal(launch{spec, place})
+// Prepare removes the files of the previous run, and creates those that a new holder needs.
+func (f Folder) Prepare(spec runtime.Spec, endpoints Endpoints) error {
+	content, err := json.Marshal(launch{Spec: spec, Endpoints: endpoints})
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(os.MkdirAll(string(f), 0o700), f.Clean(), f.forgetLastRun()); err != nil {
+	if err := errors.Join(os.MkdirAll(string(f), 0o700), f.Clean(), f.removeLastRun()); err != nil {
 		return err
 	}
-	if err := f.reserveState(); err != nil {
+	if err := f.reserveStateFile(); err != nil {
 		return err
 	}
-	return errors.Join(os.WriteFile(f.launchFile(), text, 0o600), syscall.Mkfifo(f.Tap(), 0o600))
+	return errors.Join(os.WriteFile(f.launchFile(), content, 0o600), syscall.Mkfifo(f.Tap(), 0o600))
 }
 
-// reserveState takes the disk space for the holder's states now, while a failure can still refuse the start.
-// The empty state reads as that of no run.
-func (f Folder) reserveState() error { return os.WriteFile(f.stateFile(), []byte("{}"), 0o600) }
+// reserveStateFile takes the disk space for the state file now, while a full disk can still fail the start.
+// The empty state means that no run has started.
+func (f Folder) reserveStateFile() error { return os.WriteFile(f.stateFile(), []byte("{}"), 0o600) }
 
-func (f Folder) forgetLastRun() error {
+func (f Folder) removeLastRun() error {
 	return errors.Join(os.RemoveAll(f.stateFile()), os.RemoveAll(journal.Path(string(f))))
 }
 
-// Clean removes what only a running holder needs.
+// Clean removes the files that only a running holder needs.
 func (f Folder) Clean() error {
 	return errors.Join(os.RemoveAll(f.launchFile()), os.RemoveAll(f.Tap()))
 }
 
-func (f Folder) takeLaunch() (l launch, err error) {
-	text, err := os.ReadFile(f.launchFile())
+// takeLaunch reads the launch file, and removes it because it contains secrets.
+func (f Folder) takeLaunch() (launch, error) {
+	var l launch
+	content, err := os.ReadFile(f.launchFile())
 	if err != nil {
 		return l, err
 	}
-	return l, errors.Join(json.Unmarshal(text, &l), os.Remove(f.launchFile()))
+	err = errors.Join(json.Unmarshal(content, &l), os.Remove(f.launchFile()))
+	return l, err
 }
 
-// LastState reads what the latest holder left. Its Run is 0 if there was none.
-func (f Folder) LastState() (state runtime.State, err error) {
-	text, err := os.ReadFile(f.stateFile())
+// LastState returns the state that the latest holder saved. Its Run is 0 if no holder has started.
+func (f Folder) LastState() (runtime.State, error) {
+	var state runtime.State
+	err := jsonfile.Read(f.stateFile(), &state)
 	if errors.Is(err, fs.ErrNotExist) {
 		return state, nil
-	}
-	if err == nil {
-		err = json.Unmarshal(text, &state)
 	}
 	return state, err
 }
 
-// saveState needs no more disk space than Prepare has reserved, so that a run's start and exit code are never lost.
+// saveState writes the state file. It needs no more disk space than Prepare has reserved,
+// so a full disk never loses the start of a run or its exit code.
 func (f Folder) saveState(state runtime.State) error {
-	err := f.writeState(state)
-	if disk.IsFull(err) && state.End != nil {
-		// Without its long texts, it fits in the reserved space.
-		end := *state.End
-		end.Error = fmt.Sprintf("%.400s", end.Error)
-		state.End, state.LastOutput = &end, ""
-		return f.writeState(state)
+	err := jsonfile.Write(f.stateFile(), state)
+	if !disk.IsFull(err) || state.End == nil {
+		return err
 	}
-	return err
-}
-
-func (f Folder) writeState(state runtime.State) error {
+	// Without its long texts, the state fits in the reserved space.
+	end := *state.End
+	end.Error = fmt.Sprintf("%.*s", maxErrorOnFullDisk, end.Error)
+	state.End = &end
+	state.LastOutput = ""
 	return jsonfile.Write(f.stateFile(), state)
 }

@@ -1,6 +1,9 @@
-// Package holder is the small process that stands between a terminal and a
-// session's program, and outlives the worker. It records the output, keeps the
-// agent's desk and journal, notes how the program ended, and ends all that it started.
+// Package holder is the small process that runs in a session's tmux pane, and keeps running when the worker
+// exits. It starts the session's programs, records their output, runs the agent's controller, writes the
+// journal, and ends every process of the session when the run ends.
+//
+// Start reading at runHolder in this file, and then run.go. protocol.go defines what a worker can ask of
+// a holder. Client and Folder.Prepare run in the worker, and the rest runs in the holder.
 package holder
 
 import (
@@ -11,7 +14,6 @@ import (
 	"slices"
 	"sync"
 	"syscall"
-	"time"
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/agent"
@@ -22,33 +24,37 @@ import (
 	"github.com/andon/andon/internal/worker/runtime"
 )
 
-// Argument is the only argument of our binary when it runs as a holder. The
-// session's folder is in process.MarkVariable.
+// Argument is the only argument of the andon binary when it runs as a holder.
+// The session's folder is in the environment variable process.MarkVariable.
 const Argument = "hold"
 
-// shutdownSkew is how much sooner than us a program may get a shutdown's signal.
-const shutdownSkew = 200 * time.Millisecond
-
+// holder is one run of a session or a job.
 type holder struct {
-	folder    Folder
-	launch    launch
-	desk      *agent.Controller
-	state     *liveState
-	recorder  *recorder
-	journal   *pacedJournal
-	jobOutput *jobOutput // nil unless the run is a job
-	local     *host.Local
-	site      host.Host      // where the programs run: local, or box
-	box       *bridge.Client // nil outside a sandbox
-	hangup    chan os.Signal // the terminal or the machine is going away
-	stopped   chan struct{}
-	stop      func()
-	ending    chan struct{} // no more programs may start
-	end       func()
+	folder     Folder
+	launch     launch
+	controller *agent.Controller
+	state      *liveState
+	recorder   *recorder
+	journal    *batchedJournal
+	jobOutput  *jobOutput // nil unless the run is a job
+
+	// host is where the session's programs run. It is sandbox if that is set, and otherwise local.
+	host    host.Host
+	local   *host.Local
+	sandbox *bridge.Client
+
+	// hangup receives a signal when the terminal closes or the machine shuts down.
+	hangup chan os.Signal
+	// stopRequested is closed by requestStop, when the worker asks for the run to end.
+	stopRequested chan struct{}
+	requestStop   func()
+	// ending is closed by beginEnding. No program may be started after that.
+	ending      chan struct{}
+	beginEnding func()
 }
 
-// RunIfAsked turns this process into a holder if that is what it was started
-// as. Then it does not return. With no agents, it can run only shells and plain commands.
+// RunIfAsked runs the holder and exits, if this process was started as a holder. Otherwise it returns at once.
+// With no agents, the holder can run only shells and plain commands.
 func RunIfAsked(agents ...agent.Definition) {
 	folder := os.Getenv(process.MarkVariable)
 	if folder == "" || !slices.Equal(os.Args[1:], []string{Argument}) {
@@ -57,23 +63,21 @@ func RunIfAsked(agents ...agent.Definition) {
 	if len(agents) == 0 {
 		agents = agent.Definitions{tty.Fallback()}
 	}
-	if err := hold(Folder(folder), agents); err != nil {
+	if err := runHolder(Folder(folder), agents); err != nil {
 		fmt.Fprintln(os.Stderr, "andon:", err)
 		os.Exit(1)
 	}
 	os.Exit(0)
 }
 
-func hold(folder Folder, agents agent.Definitions) error {
+func runHolder(folder Folder, agents agent.Definitions) error {
 	launch, err := folder.takeLaunch()
 	if err != nil {
 		return err
 	}
-	h := &holder{folder: folder, launch: launch, hangup: make(chan os.Signal, 1), stopped: make(chan struct{}), ending: make(chan struct{})}
-	h.end = sync.OnceFunc(func() { close(h.ending) })
-	h.state, h.stop = newLiveState(launch.Run), sync.OnceFunc(func() { close(h.stopped) })
+	h := newHolder(folder, launch)
 	signal.Notify(h.hangup, syscall.SIGHUP, syscall.SIGTERM)
-	// Between programs we are the foreground job, and Ctrl-C is not meant for us.
+	// Between two programs the holder is the terminal's foreground job, and Ctrl-C must not kill it.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTSTP)
 
 	if err := h.open(agents); err != nil {
@@ -81,25 +85,42 @@ func hold(folder Folder, agents agent.Definitions) error {
 		return errors.Join(err, folder.saveState(runtime.State{Run: launch.Run, End: end}))
 	}
 
-	if end := h.finish(h.run()); end.Reason != api.Lost {
-		// The terminal lasts as long as we do, and the worker has yet to save its screen.
+	end := h.finish(h.run())
+	if end.Reason != api.Lost {
+		// tmux closes the terminal when the holder exits, and the worker still has to save the last screen.
 		<-h.hangup
 	}
 	return nil
 }
 
+func newHolder(folder Folder, launch launch) *holder {
+	h := &holder{
+		folder:        folder,
+		launch:        launch,
+		state:         newLiveState(launch.Run),
+		hangup:        make(chan os.Signal, 1),
+		stopRequested: make(chan struct{}),
+		ending:        make(chan struct{}),
+	}
+	h.requestStop = sync.OnceFunc(func() { close(h.stopRequested) })
+	h.beginEnding = sync.OnceFunc(func() { close(h.ending) })
+	return h
+}
+
+// open starts everything except the session's programs. Its last step saves the state file,
+// which tells the worker that the holder is ready for requests.
 func (h *holder) open(agents agent.Definitions) (err error) {
 	h.local, err = host.NewLocal(host.Terminal{}, string(h.folder))
 	if err != nil {
 		return err
 	}
-	if h.launch.JobOutput != "" {
+	if h.launch.isJob() {
 		h.jobOutput, err = openJobOutput(h.launch.JobOutput)
 		if err != nil {
 			return err
 		}
 	}
-	h.site = h.local
+	h.host = h.local
 	if h.launch.Sandbox.Bridge != nil {
 		if err := h.startBridge(); err != nil {
 			return err
@@ -113,53 +134,52 @@ func (h *holder) open(agents agent.Definitions) (err error) {
 	if err != nil {
 		return err
 	}
-	h.desk, err = agent.New(h.launch.Agent, h.site, h.journal, agents)
+	h.controller, err = agent.New(h.launch.Agent, h.host, h.journal, agents)
 	if err != nil {
 		return err
 	}
-	// The program gets a socket of its own, on which nothing can be approved.
-	if err := errors.Join(serve(h.launch.Socket, h.answerWorker), serve(h.launch.DeskSocket, h.answerProgram)); err != nil {
+	// The session's programs get a separate socket, so that they can't approve their own tool calls.
+	err = errors.Join(
+		serve(h.launch.WorkerSocket, h.handleWorkerRequest),
+		serve(h.launch.ControllerSocket, h.handleProgramCall),
+	)
+	if err != nil {
 		return err
 	}
 	return h.folder.saveState(h.state.get())
 }
 
-func (h *holder) hangsUpWithin(wait time.Duration) bool {
-	select {
-	case <-h.hangup:
-		return true
-	case <-time.After(wait):
-		return false
-	}
+// endPrograms ends every process of the run, and keeps new ones from starting.
+func (h *holder) endPrograms() {
+	h.beginEnding()
+	h.host.End()
 }
 
-func (h *holder) endChildren() {
-	h.end()
-	h.site.End()
-}
-
-// finish makes the end known only once no process is left and all output is on disk.
+// finish cleans up, and returns the final outcome. It reports the end of the run
+// to the worker only after every process has exited and all output is on disk.
 func (h *holder) finish(end outcome) outcome {
-	h.endChildren()
-	if h.box != nil {
-		h.box.Finish()
+	h.endPrograms()
+	if h.sandbox != nil {
+		h.sandbox.Finish()
 	}
 	if err := h.recorder.drain(); err != nil && end.Reason == api.Exited {
-		// The terminal went first, and took the program with it.
-		end = outcome{SessionEnded: api.SessionEnded{Reason: api.Lost}}
+		// The terminal closed first, and that is why the program exited.
+		end = endedAs(api.Lost)
 	}
 	if h.jobOutput != nil {
 		end = h.finishJob(end)
 	}
-	h.desk.Close()
-	h.journal.tell()
+	h.controller.Close()
+	h.journal.reportLength()
+
 	end.Error = agent.Hide(end.Error, h.launch.Agent.Secrets)
 	final := h.state.get()
-	final.End, final.Busy = &end.SessionEnded, false
-	if end.explanation != nil {
-		final.LastOutput = end.explanation.quote(h.launch.Agent.Secrets)
+	final.End = &end.SessionEnded
+	final.Busy = false
+	if end.output != nil {
+		final.LastOutput = end.output.quote(h.launch.Agent.Secrets)
 	}
-	_ = h.folder.saveState(final) // If this fails, the worker still hears of it from us.
+	_ = h.folder.saveState(final) // If this fails, the worker still gets the state over the socket.
 	h.state.update(func(s *runtime.State) { *s = final })
 	return end
 }

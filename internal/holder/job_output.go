@@ -9,22 +9,28 @@ import (
 	"time"
 )
 
-// maxJobOutput ends a job before it fills the disk.
-const maxJobOutput = 256 << 20
+const (
+	// maxJobOutput is how many bytes a job may write before it is ended, so that it can't fill the disk.
+	maxJobOutput  = 256 << 20
+	jobBufferSize = 64 << 10
+	// maxPipeSize is the most bytes that a pipe can hold.
+	maxPipeSize = 1 << 20
+)
 
-// jobOutput copies what a job writes from a pipe into a file. A job that wrote to the
-// file itself could ignore a failure, and nobody would know that its output has a gap.
+// jobOutput copies what a job writes from a pipe into a file. If the job wrote to the file
+// directly, it could ignore a failed write, and nobody would know that its output has a gap.
 type jobOutput struct {
-	input    *os.File      // the job's end of the pipe
-	tooLarge chan struct{} // closed once the job has written more than maxJobOutput
+	writeEnd *os.File // the job's end of the pipe
+	readEnd  *os.File
+	file     *os.File
+	tooLarge chan struct{} // closed when the job has written more than maxJobOutput
+	copyDone chan struct{}
 
-	pipe, file *os.File
-	copied     chan struct{}
-
-	// These belong to the copying goroutine, until copied is closed.
-	total, lost int64
-	unmarked    int64 // the lost bytes that the file does not mention yet
-	cause       error
+	// Only the copying goroutine may use these fields until copyDone is closed.
+	total    int64 // the bytes that the job has written
+	lost     int64 // the bytes that could not be saved
+	unmarked int64 // the lost bytes that the file does not mention yet
+	cause    error // why bytes were last lost
 }
 
 func openJobOutput(path string) (*jobOutput, error) {
@@ -32,8 +38,8 @@ func openJobOutput(path string) (*jobOutput, error) {
 	if err != nil {
 		return nil, err
 	}
-	o := &jobOutput{file: file, tooLarge: make(chan struct{}), copied: make(chan struct{})}
-	o.pipe, o.input, err = os.Pipe()
+	o := &jobOutput{file: file, tooLarge: make(chan struct{}), copyDone: make(chan struct{})}
+	o.readEnd, o.writeEnd, err = os.Pipe()
 	if err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
@@ -42,10 +48,10 @@ func openJobOutput(path string) (*jobOutput, error) {
 }
 
 func (o *jobOutput) copy() {
-	defer close(o.copied)
-	buffer := make([]byte, 64<<10)
+	defer close(o.copyDone)
+	buffer := make([]byte, jobBufferSize)
 	for {
-		n, err := o.pipe.Read(buffer)
+		n, err := o.readEnd.Read(buffer)
 		if err != nil {
 			return
 		}
@@ -61,18 +67,22 @@ func (o *jobOutput) save(output []byte) {
 	if o.total > maxJobOutput {
 		close(o.tooLarge)
 	}
-	written, err := 0, o.markGap()
-	if err == nil {
-		written, err = o.file.Write(output)
+	if err := o.markGap(); err != nil {
+		o.lose(len(output), err)
+		return
 	}
-	if err != nil {
-		o.lost += int64(len(output) - written)
-		o.unmarked += int64(len(output) - written)
-		o.cause = err
+	if written, err := o.file.Write(output); err != nil {
+		o.lose(len(output)-written, err)
 	}
 }
 
-// markGap notes in the file where output is missing.
+func (o *jobOutput) lose(count int, cause error) {
+	o.lost += int64(count)
+	o.unmarked += int64(count)
+	o.cause = cause
+}
+
+// markGap writes a line into the file that says how much output is missing at this point, if any is.
 func (o *jobOutput) markGap() error {
 	if o.unmarked == 0 {
 		return nil
@@ -84,33 +94,35 @@ func (o *jobOutput) markGap() error {
 	return err
 }
 
-// close saves what the job has written, and says what is missing, if anything is.
-// It does not wait for the pipe's end, which a sandbox's bridge keeps open,
-// and it leaves the pipe open, since a write to a closed one would kill the bridge.
+// close saves the rest of the job's output, and returns an error if any output was lost.
+//
+// It does not wait for the end of the pipe, because a sandbox's bridge keeps the pipe open.
+// It also leaves the pipe open, because a write to a closed pipe would kill the bridge.
 func (o *jobOutput) close() error {
 	defer o.file.Close()
-	_ = o.pipe.SetReadDeadline(time.Now()) // A pipe always takes one.
-	<-o.copied
+	_ = o.readEnd.SetReadDeadline(time.Now()) // This ends the copy. Pipes always support deadlines.
+	<-o.copyDone
 	o.saveUnread()
 	if o.lost == 0 {
 		return nil
 	}
-	_ = o.markGap() // The error that we return says the same.
-	if failure, ok := errors.AsType[*fs.PathError](o.cause); ok {
-		o.cause = failure.Err
+	_ = o.markGap() // The returned error says the same.
+	if pathErr, ok := errors.AsType[*fs.PathError](o.cause); ok {
+		o.cause = pathErr.Err
 	}
 	return fmt.Errorf("%d bytes of its output could not be saved in the data folder: %w", o.lost, o.cause)
 }
 
+// saveUnread saves what is still in the pipe. It makes the system call itself, because the read deadline has passed.
 func (o *jobOutput) saveUnread() {
-	const largestPipe = 1 << 20
-	raw, err := o.pipe.SyscallConn()
+	raw, err := o.readEnd.SyscallConn()
 	if err != nil {
 		return
 	}
-	_ = raw.Control(func(fd uintptr) { // It fails only on a closed file.
-		unread := make([]byte, largestPipe)
-		if n, _ := syscall.Read(int(fd), unread); n > 0 { // It does not block.
+	_ = raw.Control(func(fd uintptr) { // Control fails only on a closed file.
+		unread := make([]byte, maxPipeSize)
+		n, _ := syscall.Read(int(fd), unread) // The pipe is non-blocking, so this fails if it is empty.
+		if n > 0 {
 			o.save(unread[:n])
 		}
 	})

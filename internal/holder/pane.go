@@ -13,90 +13,109 @@ import (
 	"github.com/andon/andon/internal/holder/host"
 )
 
-// Pane is where tmux has the holder. Someone who attaches to tmux itself can open others.
+// Pane is the id of the tmux pane that the holder runs in. A user who attaches to tmux directly can open other panes.
 const Pane = "%0"
 
-// PasteCommand gives the arguments with which tmux types its standard input into the pane, byte for
-// byte, by way of a buffer. If bracketed, it adds the brackets that the program has asked for.
-func PasteCommand(buffer string, bracketed bool) []string {
+// PasteMode says whether pasted text is wrapped in the escape sequences of a bracketed paste.
+type PasteMode int
+
+// The paste modes.
+const (
+	// PastePlain sends only the text.
+	PastePlain PasteMode = iota
+	// PasteBracketed adds the brackets if the program has asked for them.
+	PasteBracketed
+)
+
+// PasteCommand returns the tmux arguments that type tmux's standard input into the pane,
+// byte for byte. The text passes through the named tmux buffer.
+func PasteCommand(buffer string, mode PasteMode) []string {
 	paste := "paste-buffer -d -r -b " + buffer + " -t " + Pane
-	if bracketed {
+	if mode == PasteBracketed {
 		paste += " -p"
 	}
 	return []string{
 		"load-buffer", "-b", buffer, "-", ";",
-		// In copy mode, tmux would leave the brackets out.
+		// Leave copy mode, in which tmux would omit the brackets.
 		"copy-mode", "-q", "-t", Pane, ";",
-		// From 3.7, which also brought this format, tmux spells control characters out unless told -S. Before, it refuses that.
+		// tmux 3.7 and later escape control characters unless they get -S, which earlier versions reject.
+		// The format bracket_paste_flag is also new in 3.7, so it tells the versions apart.
 		"if-shell", "-F", "-t", Pane, "#{==:#{bracket_paste_flag},}", paste, paste + " -S",
 	}
 }
 
-// pane is the tmux pane that the holder sits in, as a terminal agent's driver sees it.
+// pane is the holder's tmux pane. It implements agent.Terminal, for the driver of an agent that runs in the terminal.
 type pane struct {
 	host.Host
-	local    *host.Local
+	local    *host.Local // runs tmux, even if the agent is in a sandbox
 	recorder *recorder
-	tmux     []string // the start of an argv that reaches its server
-	began    time.Time
+	tmuxArgv []string
+	started  time.Time // when the agent was started
 }
 
-func (p *pane) run(ctx context.Context, input string, command ...string) (string, error) {
+// tmux runs a tmux command, and returns its output. It can't use os/exec, because host.Local reaps every child.
+func (p *pane) tmux(ctx context.Context, stdin string, command ...string) (string, error) {
 	if err := ctx.Err(); err != nil {
 		return "", err
 	}
-	ends, exit, err := p.local.StartPiped(host.Program{Argv: slices.Concat(p.tmux, command), Env: os.Environ(), Dir: "/"})
+	pipes, exit, err := p.local.StartPiped(host.Program{Argv: slices.Concat(p.tmuxArgv, command), Env: os.Environ(), Dir: "/"})
 	if err != nil {
 		return "", err
 	}
-	defer ends.Close()
+	defer pipes.Close()
 	go func() {
-		_, _ = io.WriteString(ends.Stdin, input) // If tmux stops reading, its exit code tells.
-		ends.Stdin.Close()
+		_, _ = io.WriteString(pipes.Stdin, stdin) // If tmux stops reading, its exit code shows the failure.
+		pipes.Stdin.Close()
 	}()
-	output, err := io.ReadAll(io.MultiReader(ends.Stdout, ends.Stderr))
-	if code := (<-exit).Code; code != 0 {
-		return "", fmt.Errorf("tmux exited with %d: %s", code, output)
+	output, err := io.ReadAll(io.MultiReader(pipes.Stdout, pipes.Stderr))
+	status := <-exit
+	if status.Code != 0 {
+		return "", fmt.Errorf("tmux exited with %d: %s", status.Code, output)
 	}
 	return string(output), err
 }
 
-func (p *pane) Screen(ctx context.Context) (screen agent.Screen, _ error) {
-	output, err := p.run(ctx, "", "display-message", "-p", "-t", Pane, "#{cursor_x} #{cursor_y} #{cursor_flag}", ";", "capture-pane", "-p", "-e", "-t", Pane)
+func (p *pane) Screen(ctx context.Context) (agent.Screen, error) {
+	output, err := p.tmux(ctx, "",
+		"display-message", "-p", "-t", Pane, "#{cursor_x} #{cursor_y} #{cursor_flag}", ";",
+		"capture-pane", "-p", "-e", "-t", Pane)
 	if err != nil {
-		return screen, err
+		return agent.Screen{}, err
 	}
 	lines := strings.Split(strings.TrimSuffix(output, "\n"), "\n")
-	screen = readRows(lines[1:])
+	screen := parseRows(lines[1:])
 	_, err = fmt.Sscan(lines[0], &screen.CursorX, &screen.CursorY, &screen.CursorVisible)
 	return screen, err
 }
 
-func (p *pane) Paste(ctx context.Context, text string) error { return p.paste(ctx, text, true) }
+func (p *pane) Paste(ctx context.Context, text string) error {
+	return p.paste(ctx, text, PasteBracketed)
+}
 
-func (p *pane) Write(ctx context.Context, text string) error { return p.paste(ctx, text, false) }
+func (p *pane) Write(ctx context.Context, text string) error { return p.paste(ctx, text, PastePlain) }
 
-func (p *pane) paste(ctx context.Context, text string, bracketed bool) error {
-	if err := host.CheckLines(text, func() (bool, error) { return host.AwaitRaw(p.Host), nil }); err != nil {
+func (p *pane) paste(ctx context.Context, text string, mode PasteMode) error {
+	isRaw := func() (bool, error) { return host.AwaitRaw(p.Host), nil }
+	if err := host.CheckLineLength(text, isRaw); err != nil {
 		return err
 	}
-	_, err := p.run(ctx, text, PasteCommand("message", bracketed)...)
+	_, err := p.tmux(ctx, text, PasteCommand("message", mode)...)
 	return err
 }
 
 func (p *pane) Press(ctx context.Context, key string) error {
-	_, err := p.run(ctx, "", "copy-mode", "-q", "-t", Pane, ";", "send-keys", "-t", Pane, key)
+	_, err := p.tmux(ctx, "", "copy-mode", "-q", "-t", Pane, ";", "send-keys", "-t", Pane, key)
 	return err
 }
 
 func (p *pane) Printed() <-chan struct{} { return p.recorder.printed }
 
-// LastOutput leaves out what the repo's setup printed.
+// LastOutput returns when the agent last printed something. It ignores the output of the repo's setup.
 func (p *pane) LastOutput() time.Time {
-	if last := p.recorder.lastOutput(); last.After(p.began) {
+	if last := p.recorder.lastOutput(); last.After(p.started) {
 		return last
 	}
 	return time.Time{}
 }
 
-func (p *pane) Brackets() bool { return p.recorder.brackets.on.Load() }
+func (p *pane) Brackets() bool { return p.recorder.bracketedPaste.enabled.Load() }

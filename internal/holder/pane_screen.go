@@ -1,75 +1,55 @@
 package holder
 
 import (
-	"bytes"
 	"strings"
-	"sync/atomic"
 
 	"github.com/andon/andon/internal/agent"
 	"github.com/andon/andon/internal/lib/lazyregexp"
 )
 
-// bracketMode follows whether a program wants bracketed paste, which tmux does not tell.
-type bracketMode struct {
-	on   atomic.Bool
-	last []byte // the end of the output so far, in case a sequence is split
-}
+// captureToken matches one of the three things that capture-pane -e prints:
+// a style (group 1 has its codes), a hyperlink, or text (group 2).
+var captureToken = lazyregexp.New(`\x1b\[([\d;:]*)m|\x1b\][^\x1b]*\x1b\\|([^\x1b\x0e\x0f]+)`)
 
-const longestModeSwitch = 48
-
-var bracketSwitch = lazyregexp.New(`\x1b\[\?(?:\d+;)*2004(?:;\d+)*([hl])`)
-
-func (b *bracketMode) follow(output []byte) {
-	b.last = append(b.last, output[:min(len(output), longestModeSwitch)]...)
-	for _, text := range [][]byte{b.last, output} {
-		if bytes.Contains(text, []byte("2004")) {
-			for _, match := range bracketSwitch().FindAllSubmatch(text, -1) {
-				b.on.Store(match[1][0] == 'h')
-			}
-		}
-	}
-	if len(output) < longestModeSwitch {
-		output = b.last
-	}
-	b.last = append(b.last[:0], output[max(0, len(output)-longestModeSwitch):]...)
-}
-
-// capturedPiece is a style, a link or a run of text, in what capture-pane -e prints.
-var capturedPiece = lazyregexp.New(`\x1b\[([\d;:]*)m|\x1b\][^\x1b]*\x1b\\|([^\x1b\x0e\x0f]+)`)
-
-func readRows(captured []string) (screen agent.Screen) {
-	var style pen // It carries over from row to row.
+// parseRows turns the lines of capture-pane -e into plain text, and collects the faint and the inverse text of each row.
+func parseRows(captured []string) agent.Screen {
+	var screen agent.Screen
+	var style textStyle // A style continues from one row to the next.
 	for _, line := range captured {
 		var row, faint, inverse string
-		for _, piece := range capturedPiece().FindAllStringSubmatch(line, -1) {
-			style.set(strings.Split(piece[1], ";"))
-			row += piece[2]
+		for _, token := range captureToken().FindAllStringSubmatch(line, -1) {
+			codes, text := token[1], token[2]
+			style.apply(strings.Split(codes, ";"))
+			row += text
 			if style.faint {
-				faint += piece[2]
+				faint += text
 			}
 			if style.inverse {
-				inverse += piece[2]
+				inverse += text
 			}
 		}
 		screen.Rows = append(screen.Rows, strings.TrimRight(row, " "))
-		screen.Faint, screen.Inverse = append(screen.Faint, faint), append(screen.Inverse, inverse)
+		screen.Faint = append(screen.Faint, faint)
+		screen.Inverse = append(screen.Inverse, inverse)
 	}
 	return screen
 }
 
-type pen struct{ faint, inverse bool }
+// textStyle has the two styles that drivers look at.
+type textStyle struct{ faint, inverse bool }
 
-func (p *pen) set(codes []string) {
+// apply updates the style with the codes of one SGR sequence.
+func (s *textStyle) apply(codes []string) {
 	for _, code := range codes {
 		switch code {
 		case "0":
-			*p = pen{}
+			*s = textStyle{}
 		case "2", "22":
-			p.faint = code == "2"
+			s.faint = code == "2"
 		case "7", "27":
-			p.inverse = code == "7"
+			s.inverse = code == "7"
 		case "38", "48", "58":
-			return // The rest are a colour's numbers.
+			return // The remaining numbers describe a colour, and are not codes.
 		}
 	}
 }

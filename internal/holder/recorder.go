@@ -16,28 +16,35 @@ import (
 )
 
 const (
-	// quietAfter is how long a program must print nothing to count as quiet.
+	// quietAfter is how long a program must print nothing before it no longer counts as busy.
 	quietAfter = 2 * time.Second
-	// drainPatience is how long the end waits on a tap that brings nothing.
-	drainPatience = 5 * time.Second
+	// drainTimeout is how long the tap may be silent before drain stops waiting for the end mark.
+	drainTimeout = 5 * time.Second
+	// drainCheckInterval is how often drain checks that the terminal still exists.
+	drainCheckInterval = 200 * time.Millisecond
+	// flushRetryInterval is how often output that waits for disk space is written again.
+	flushRetryInterval = time.Second
+	tapBufferSize      = 32 << 10
 )
 
-// recorder copies the tap into the recording. It never stops reading, even
-// with a full disk: the terminal would keep all that we left unread in memory.
+// recorder copies the terminal's output from the tap (see Folder.Tap) into the recording. It never
+// stops reading, even on a full disk, because tmux would keep all the unread output in memory.
 type recorder struct {
-	mark     *EndMark
+	endMark *EndMark
+	// progress, which drain reads, and printed, which the driver reads, are both signalled after each read.
 	progress chan struct{}
-	printed  chan struct{} // the same, for the driver
-	marked   chan struct{}
-	tail     tail
-	brackets bracketMode
-	journal  agent.Journal // is told of each gap
+	printed  chan struct{}
+	// done is closed when the end mark has been read, or the tap has failed.
+	done           chan struct{}
+	tail           tail
+	bracketedPaste bracketedPaste
+	journal        agent.Journal // gets a warning for each gap in the recording
 
-	mu       sync.Mutex
-	backlog  backlog
-	retrying bool
-	size     api.Size
-	last     time.Time // of output
+	mu             sync.Mutex
+	buffer         outputBuffer
+	retryScheduled bool
+	size           api.Size
+	lastOutputAt   time.Time
 }
 
 func startRecorder(folder Folder, limit int64, state *liveState, journal agent.Journal) (*recorder, error) {
@@ -45,33 +52,43 @@ func startRecorder(folder Folder, limit int64, state *liveState, journal agent.J
 	if err != nil {
 		return nil, err
 	}
-	// Opened for writing too, it does not wait for the other end.
+	// Opening a FIFO only for reading would block until it has a writer.
 	tap, err := os.OpenFile(folder.Tap(), os.O_RDWR, 0)
 	if err != nil {
 		return nil, err
 	}
-	r := &recorder{mark: NewEndMark(folder), journal: journal, backlog: backlog{writer: writer}, progress: make(chan struct{}, 1), printed: make(chan struct{}, 1), marked: make(chan struct{})}
-	r.record(nil)
-	go r.copy(tap, state)
+	r := &recorder{
+		endMark:  NewEndMark(folder),
+		progress: make(chan struct{}, 1),
+		printed:  make(chan struct{}, 1),
+		done:     make(chan struct{}),
+		journal:  journal,
+		buffer:   outputBuffer{writer: writer},
+	}
+	r.record(nil) // This records the start of the run and the terminal's size.
+	go r.readTap(tap, state)
 	return r, nil
 }
 
-func (r *recorder) copy(tap *os.File, state *liveState) {
-	defer close(r.marked)
-	quiet := time.AfterFunc(quietAfter, func() { state.update(func(s *runtime.State) { s.Busy = false }) })
-	buffer := make([]byte, 32<<10)
+// readTap records the output and keeps State.Busy up to date, until the end mark arrives.
+func (r *recorder) readTap(tap *os.File, state *liveState) {
+	defer close(r.done)
+	quiet := time.AfterFunc(quietAfter, func() {
+		state.update(func(s *runtime.State) { s.Busy = false })
+	})
+	buffer := make([]byte, tapBufferSize)
 	for {
 		n, err := tap.Read(buffer)
-		output, ended := r.mark.Strip(buffer[:n])
-		r.brackets.follow(output)
+		output, ended := r.endMark.Strip(buffer[:n])
+		r.bracketedPaste.scan(output)
 		r.record(output)
 		if ended || err != nil {
 			return
 		}
 		quiet.Reset(quietAfter)
 		state.update(func(s *runtime.State) { s.Busy = true })
-		nudge(r.progress)
-		nudge(r.printed)
+		notify(r.progress)
+		notify(r.printed)
 	}
 }
 
@@ -81,60 +98,64 @@ func (r *recorder) record(output []byte) {
 	if size, err := (host.Terminal{}).Size(); err == nil {
 		r.size = size
 	}
-	r.backlog.add(output, r.size)
-	r.followUp()
+	r.buffer.add(output, r.size)
+	r.afterWrite()
 	r.tail.add(output)
 	if len(output) > 0 {
-		r.last = time.Now()
+		r.lastOutputAt = time.Now()
 	}
 }
 
-// followUp reports a gap that has ended, and has output that still waits for space tried again. It needs mu.
-func (r *recorder) followUp() {
-	if lost, cause := r.backlog.takeLoss(); lost > 0 {
+// afterWrite reports a gap that has just ended, and schedules a retry if output is still waiting for disk space.
+// The caller holds mu.
+func (r *recorder) afterWrite() {
+	lost, cause := r.buffer.takeLoss()
+	if lost > 0 {
 		r.journal.Append(api.AgentWarned{Text: fmt.Sprintf("%d bytes of the terminal's output are missing from the recording: %v", lost, cause)})
 	}
-	if len(r.backlog.waiting) > 0 && !r.retrying {
-		r.retrying = true
-		time.AfterFunc(time.Second, r.retry)
+	if len(r.buffer.waiting) > 0 && !r.retryScheduled {
+		r.retryScheduled = true
+		time.AfterFunc(flushRetryInterval, r.retryFlush)
 	}
 }
 
-func (r *recorder) retry() {
+func (r *recorder) retryFlush() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.retrying = false
-	r.backlog.flush(maxBacklog)
-	r.followUp()
+	r.retryScheduled = false
+	r.buffer.flush(maxBufferedOutput)
+	r.afterWrite()
 }
 
-// drain waits until all output is on disk. It fails if the terminal has gone.
+// drain prints the end mark, waits until all output before it is on disk, and closes the recording.
+// It returns an error if the terminal has closed.
 func (r *recorder) drain() error {
-	signal.Ignore(syscall.SIGTTOU)
+	signal.Ignore(syscall.SIGTTOU)     // The holder may be a background job, which a write would stop.
 	_ = host.Terminal{}.ResumeOutput() // If this fails, so does the write.
-	_, err := os.Stdout.Write(r.mark.text)
-	r.awaitMark()
+	_, err := os.Stdout.Write(r.endMark.text)
+	r.awaitEndMark()
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.backlog.flush(0)
-	r.followUp()
-	_ = r.backlog.writer.Close() // Nobody is left to tell, and the run has ended all the same.
+	r.buffer.flush(0)
+	r.afterWrite()
+	_ = r.buffer.writer.Close() // The run has ended either way, and nothing could be done about a failure.
 	return err
 }
 
-// awaitMark waits for the end of the output, but not long on a terminal that has gone.
-func (r *recorder) awaitMark() {
-	for silence := time.Duration(0); silence < drainPatience; {
+// awaitEndMark waits for the end of the output. It gives up if the terminal has closed, or stays silent for too long.
+func (r *recorder) awaitEndMark() {
+	var silence time.Duration
+	for silence < drainTimeout {
 		select {
 		case <-r.progress:
 			silence = 0
-		case <-r.marked:
+		case <-r.done:
 			return
-		case <-time.After(shutdownSkew):
+		case <-time.After(drainCheckInterval):
 			if _, err := (host.Terminal{}).Size(); err != nil {
 				return
 			}
-			silence += shutdownSkew
+			silence += drainCheckInterval
 		}
 	}
 }
@@ -142,12 +163,13 @@ func (r *recorder) awaitMark() {
 func (r *recorder) lastOutput() time.Time {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.last
+	return r.lastOutputAt
 }
 
-func nudge(signal chan struct{}) {
+// notify signals a channel without blocking.
+func notify(channel chan struct{}) {
 	select {
-	case signal <- struct{}{}:
+	case channel <- struct{}{}:
 	default:
 	}
 }

@@ -2,7 +2,6 @@ package holder
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -15,217 +14,256 @@ import (
 	"github.com/andon/andon/internal/agent"
 	"github.com/andon/andon/internal/holder/host"
 	"github.com/andon/andon/internal/lib/process"
-	"github.com/andon/andon/internal/sandbox/bridge"
 	"github.com/andon/andon/internal/sandbox/filesync"
 	"github.com/andon/andon/internal/worker/runtime"
 )
 
 const (
-	setupLimit = 30 * time.Minute
-	// A program that fails within earlyExit is taken not to have started.
-	earlyExit = 2 * time.Second
-	// lastWordsPatience is how long a driver gets to read what a dead agent had written.
-	lastWordsPatience = 2 * time.Second
+	setupTimeout = 30 * time.Minute
+	// fileClockLag is how far the times of files can be behind the real clock.
+	fileClockLag = 20 * time.Millisecond
+	// earlyExitWindow is how soon a program must fail to be reported as not having started.
+	earlyExitWindow = 2 * time.Second
+	// lastOutputTimeout is how long a driver has to read what an agent wrote before it exited.
+	lastOutputTimeout = 2 * time.Second
+	// exitCodeTimeout is how long to wait for the exit code of a program that was stopped.
+	exitCodeTimeout = time.Second
+	// shellRestartDelay keeps a shell that always fails from using all of a CPU.
+	shellRestartDelay = 250 * time.Millisecond
+	// shutdownSkew is how much earlier than the holder a program may get the signal of a system shutdown.
+	shutdownSkew = 200 * time.Millisecond
 )
 
-// outcome is how a run ended, and the output that explains that, if any does.
-type outcome struct {
-	api.SessionEnded
-	explanation *tail
-}
-
-// explain puts what happened before any cause that is known.
-func (o *outcome) explain(format string, args ...any) {
-	o.Error = strings.TrimSpace(fmt.Sprintf(format, args...) + "\n" + o.Error)
-}
-
-func failed(err error) outcome {
-	if errors.Is(err, bridge.ErrStopped) {
-		return outcome{SessionEnded: api.SessionEnded{Reason: api.Stopped}}
-	}
-	return outcome{SessionEnded: api.SessionEnded{Reason: api.Failed, Error: err.Error()}}
-}
-
-func (h *holder) program(argv, env []string) host.Program {
-	own := []string{"TERM=" + os.Getenv("TERM"), process.MarkVariable + "=" + string(h.folder), api.DeskVariable + "=" + h.launch.DeskSocket}
-	return host.Program{Argv: argv, Env: slices.Concat(env, own), Dir: filepath.Join(h.launch.Dir, h.launch.Subdir)}
-}
-
+// run runs the job, or the setup and then the agent. It returns when the last of them has ended.
 func (h *holder) run() outcome {
-	if h.box != nil {
-		if end, entered := h.enterBox(); !entered {
+	if h.sandbox != nil {
+		if end, ready := h.awaitSandbox(); !ready {
 			return end
 		}
 	}
-	if h.launch.JobOutput != "" {
+	if h.launch.isJob() {
 		return h.runJob()
 	}
-	if h.launch.Setup != "" {
-		end, passed := h.runSetup()
-		if h.box != nil {
-			_ = h.box.Sync(context.Background(), filesync.Work) // Only files that are out by now count as the setup's.
-		}
-		h.state.update(func(s *runtime.State) { s.SetupEnded = time.Now().UnixNano() })
-		if !passed {
-			return end
-		}
-		time.Sleep(20 * time.Millisecond) // File times lag the clock by a tick, and the agent's must be later than that.
+	if end, passed := h.setUp(); !passed {
+		return end
 	}
-	if state := h.state.update(func(s *runtime.State) { s.SetUp = true }); h.launch.Setup != "" {
-		_ = h.folder.saveState(state) // The next run must know not to repeat the setup. If it can't, that is all it costs.
-	}
-	argv, env, err := h.desk.Driver().Prepare(h.launch.Argv, h.launch.Env)
-	switch {
-	case err != nil:
+	argv, env, err := h.controller.Driver().Prepare(h.launch.Argv, h.launch.Env)
+	if err != nil {
 		return failed(err)
-	case h.desk.Protocol == api.ProtocolTerminal:
-		return h.runInTerminal(h.program(argv, env))
 	}
-	return h.runStructured(h.program(argv, env))
+	program := h.newProgram(argv, env)
+	if h.controller.Protocol == api.ProtocolTerminal {
+		return h.runInTerminal(program)
+	}
+	return h.runOnPipes(program)
 }
 
-func (h *holder) runSetup() (end outcome, passed bool) {
-	h.say("\x1b[2m$ " + h.launch.Setup + "\x1b[0m")
-	script := h.launch.Setup
-	if h.box != nil {
-		script = "trap '' HUP; " + script // There its exit hangs up on any server that it has started.
+// newProgram adds the working folder and the holder's own variables to a command.
+func (h *holder) newProgram(argv, env []string) host.Program {
+	ownEnv := []string{
+		"TERM=" + os.Getenv("TERM"),
+		process.MarkVariable + "=" + string(h.folder),
+		api.DeskVariable + "=" + h.launch.ControllerSocket,
 	}
-	setup := h.program([]string{"/bin/sh", "-c", script}, append(slices.Clone(h.launch.Env), "PWD="+h.launch.Dir))
+	return host.Program{Argv: argv, Env: slices.Concat(env, ownEnv), Dir: filepath.Join(h.launch.Dir, h.launch.Subdir)}
+}
+
+// setUp runs the repo's setup command, if there is one, and records the result in the state.
+func (h *holder) setUp() (end outcome, passed bool) {
+	markSetUp := func(s *runtime.State) { s.SetUp = true }
+	if h.launch.Setup == "" {
+		h.state.update(markSetUp)
+		return outcome{}, true
+	}
+	end, passed = h.runSetupCommand()
+	if h.sandbox != nil {
+		// Files that are copied out after SetupEnded would count as the session's work.
+		_ = h.sandbox.Sync(context.Background(), filesync.Work) // The bridge reports a failure itself.
+	}
+	h.state.update(func(s *runtime.State) { s.SetupEnded = time.Now().UnixNano() })
+	if !passed {
+		return end, false
+	}
+	time.Sleep(fileClockLag) // Every file that the agent writes must be newer than SetupEnded.
+	state := h.state.update(markSetUp)
+	_ = h.folder.saveState(state) // If this fails, the next run may repeat the setup, which is harmless.
+	return end, true
+}
+
+func (h *holder) runSetupCommand() (end outcome, passed bool) {
+	const faint, plain = "\x1b[2m", "\x1b[0m"
+	h.printLine(faint + "$ " + h.launch.Setup + plain)
+	script := h.launch.Setup
+	if h.sandbox != nil {
+		// In a sandbox, the script's exit would send SIGHUP to any server that it has started.
+		script = "trap '' HUP; " + script
+	}
+	setup := h.newProgram([]string{"/bin/sh", "-c", script}, append(slices.Clone(h.launch.Env), "PWD="+h.launch.Dir))
 	setup.Dir = h.launch.Dir
-	exit, err := h.site.Start(setup)
+	exit, err := h.host.Start(setup)
 	if err != nil {
 		return failed(err), false
 	}
-	ctx, cancel := context.WithTimeoutCause(context.Background(), setupLimit, fmt.Errorf("the repo's setup did not finish in %v", setupLimit))
+	tooSlow := fmt.Errorf("the repo's setup did not finish in %v", setupTimeout)
+	ctx, cancel := context.WithTimeoutCause(context.Background(), setupTimeout, tooSlow)
 	defer cancel()
-	end = h.supervise(ctx, exit)
-	if end.Reason != api.Exited || *end.ExitCode == 0 {
-		return end, end.Reason == api.Exited
+	end = h.awaitEnd(ctx, exit)
+	if end.Reason != api.Exited {
+		return end, false
+	}
+	if *end.ExitCode == 0 {
+		return end, true
 	}
 	end.Reason = api.Failed
-	end.explain("the repo's setup exited with %d; fix it, then resume the session", *end.ExitCode)
-	end.explanation = &h.recorder.tail
+	end.prependError("the repo's setup exited with %d; fix it, then resume the session", *end.ExitCode)
+	end.output = &h.recorder.tail
 	return end, false
 }
 
-// drive runs the desk. The context ends if the driver fails, and the channel closes when it returns.
-func (h *holder) drive(program agent.Program) (_ context.Context, cancel func(), done <-chan struct{}) {
+// startController runs the controller in the background, until cancel is called. If the controller fails,
+// the context ends with its error as the cause. done is closed when the controller has returned.
+func (h *holder) startController(program agent.Program) (_ context.Context, cancel func(), done <-chan struct{}) {
 	ctx, fail := context.WithCancelCause(context.Background())
 	returned := make(chan struct{})
 	go func() {
 		defer close(returned)
-		if err := h.desk.Run(ctx, program); err != nil {
+		if err := h.controller.Run(ctx, program); err != nil {
 			fail(err)
 		}
 	}()
 	return ctx, func() { fail(nil) }, returned
 }
 
+// runInTerminal runs a shell, a plain command, or an agent that is driven through its terminal.
 func (h *holder) runInTerminal(program host.Program) outcome {
-	began := time.Now()
-	exit, err := h.site.Start(program)
+	started := time.Now()
+	exit, err := h.host.Start(program)
 	if err != nil {
 		return failed(err)
 	}
-	ctx, cancel, _ := h.drive(agent.Program{Terminal: &pane{h.site, h.local, h.recorder, h.launch.Tmux, began}})
+	terminal := &pane{Host: h.host, local: h.local, recorder: h.recorder, tmuxArgv: h.launch.TmuxArgv, started: started}
+	ctx, cancel, _ := h.startController(agent.Program{Terminal: terminal})
 	defer cancel()
-	end := h.supervise(ctx, exit)
-	if end.Reason == api.Exited && *end.ExitCode != 0 && time.Since(began) < earlyExit {
-		end.explain("%s exited with %d as soon as it started", program.Argv[0], *end.ExitCode)
-		end.explanation = &h.recorder.tail
+	end := h.awaitEnd(ctx, exit)
+	if end.Reason == api.Exited && *end.ExitCode != 0 && time.Since(started) < earlyExitWindow {
+		end.prependError("%s exited with %d as soon as it started", program.Argv[0], *end.ExitCode)
+		end.output = &h.recorder.tail
 	}
 	return end
 }
 
-// runStructured keeps the agent on pipes, and a shell in the terminal.
-func (h *holder) runStructured(program host.Program) outcome {
-	release, hasCore := agent.TakeCore(h.folder.cores())
-	defer release()
-	program.LowPriority = !hasCore
-	ends, exit, err := h.site.StartPiped(program)
+// runOnPipes runs an agent that speaks a protocol on its stdin and stdout. The terminal gets a shell instead.
+func (h *holder) runOnPipes(program host.Program) outcome {
+	releaseCPU, hasCPU := agent.TakeCore(h.folder.cpuLockDir())
+	defer releaseCPU()
+	program.LowPriority = !hasCPU
+	pipes, exit, err := h.host.StartPiped(program)
 	if err != nil {
 		return failed(err)
 	}
-	defer ends.Close()
-	stderr, stderrRead := &tail{}, make(chan struct{})
+	defer pipes.Close()
+	stderr := &tail{}
+	stderrDone := make(chan struct{})
 	go func() {
-		defer close(stderrRead)
-		_, _ = io.Copy(stderr, ends.Stderr) // It ends with the agent.
+		defer close(stderrDone)
+		_, _ = io.Copy(stderr, pipes.Stderr) // An error only means that the agent has exited.
 	}()
-	ctx, cancel, driven := h.drive(agent.Program{Stdin: ends.Stdin, Stdout: ends.Stdout})
+	ctx, cancel, controllerDone := h.startController(agent.Program{Stdin: pipes.Stdin, Stdout: pipes.Stdout})
 	defer cancel()
-	go h.keepShell()
+	go h.keepShellRunning()
 
-	end := h.supervise(ctx, exit)
-	h.endChildren() // Its tools may be holding the pipes open.
-	for _, done := range []<-chan struct{}{driven, stderrRead} {
+	end := h.awaitEnd(ctx, exit)
+	h.endPrograms() // The agent's child processes may be keeping the pipes open.
+	for _, done := range []<-chan struct{}{controllerDone, stderrDone} {
 		select {
 		case <-done:
-		case <-time.After(lastWordsPatience):
+		case <-time.After(lastOutputTimeout):
 		}
 	}
 	if end.Reason == api.Exited {
-		if h.desk.IsReady() {
-			end.explain("the agent, %s, exited with %d; resume the session to go on", program.Argv[0], *end.ExitCode)
+		if h.controller.IsReady() {
+			end.prependError("the agent, %s, exited with %d; resume the session to go on", program.Argv[0], *end.ExitCode)
 		} else {
 			end.Reason = api.Failed
-			end.explain("%s exited with %d before it was ready", program.Argv[0], *end.ExitCode)
+			end.prependError("%s exited with %d before it was ready", program.Argv[0], *end.ExitCode)
 		}
 	}
 	if end.Error != "" {
-		end.explanation = stderr
+		end.output = stderr
 	}
 	return end
 }
 
-// keepShell gives a structured session's terminal a new shell whenever the last one exits.
-func (h *holder) keepShell() {
+// keepShellRunning starts a shell in the terminal, and a new one whenever it exits, until the run ends.
+func (h *holder) keepShellRunning() {
 	for {
-		exit, err := h.site.Start(h.program(h.launch.Shell, h.launch.Env))
+		exit, err := h.host.Start(h.newProgram(h.launch.Shell, h.launch.Env))
 		if err != nil {
-			h.say("andon: " + err.Error())
+			h.printLine("andon: " + err.Error())
 			return
 		}
 		<-exit
 		select {
 		case <-h.ending:
 			return
-		case <-time.After(250 * time.Millisecond):
+		case <-time.After(shellRestartDelay):
 		}
 	}
 }
 
-// supervise waits until something ends a program. The end of ctx fails it, with its cause.
-func (h *holder) supervise(ctx context.Context, exit <-chan host.Exit) outcome {
-	var end api.SessionEnded
+// awaitEnd waits until a program exits, the worker stops the run, or the terminal closes.
+// If ctx ends first, the outcome is a failure with the context's cause.
+func (h *holder) awaitEnd(ctx context.Context, exit <-chan host.Exit) outcome {
 	select {
-	case how := <-exit:
-		end = api.SessionEnded{Reason: api.Exited, ExitCode: &how.Code, Error: how.Cause}
-		if how.Lost || how.Code > host.SignalBase && h.hangsUpWithin(shutdownSkew) {
-			end = api.SessionEnded{Reason: api.Lost, Error: how.Cause}
-		}
-	case <-h.stopped:
-		h.endChildren()
-		end.Reason = api.Stopped
-		select {
-		case how := <-exit:
-			if !how.Lost {
-				end.ExitCode = &how.Code
-			}
-		case <-time.After(time.Second):
-		}
+	case status := <-exit:
+		return h.outcomeOf(status)
+	case <-h.stopRequested:
+		return h.stopProgram(exit)
 	case <-ctx.Done():
 		return failed(context.Cause(ctx))
 	case <-h.hangup:
-		end.Reason = api.Lost
+		return endedAs(api.Lost)
 	}
-	return outcome{SessionEnded: end}
 }
 
-// say prints a line of our own. A terminal that leads to a sandbox is raw, and adds no carriage returns.
-func (h *holder) say(text string) {
+// outcomeOf returns the outcome of a program that has exited. If a signal killed it and the holder
+// gets a hangup at about the same time, the cause was a shutdown, and the run counts as lost.
+func (h *holder) outcomeOf(status host.Exit) outcome {
+	signaled := status.Code > host.SignalBase
+	if status.Lost || signaled && h.hangsUpWithin(shutdownSkew) {
+		return outcome{SessionEnded: api.SessionEnded{Reason: api.Lost, Error: status.Cause}}
+	}
+	return outcome{SessionEnded: api.SessionEnded{Reason: api.Exited, ExitCode: &status.Code, Error: status.Cause}}
+}
+
+func (h *holder) hangsUpWithin(timeout time.Duration) bool {
+	select {
+	case <-h.hangup:
+		return true
+	case <-time.After(timeout):
+		return false
+	}
+}
+
+// stopProgram ends the run's processes. The outcome has the program's exit code if that arrives in time.
+func (h *holder) stopProgram(exit <-chan host.Exit) outcome {
+	h.endPrograms()
+	end := endedAs(api.Stopped)
+	select {
+	case status := <-exit:
+		if !status.Lost {
+			end.ExitCode = &status.Code
+		}
+	case <-time.After(exitCodeTimeout):
+	}
+	return end
+}
+
+// printLine shows a message from the holder in the terminal.
+func (h *holder) printLine(text string) {
 	text += "\n"
-	if h.box != nil {
+	if h.sandbox != nil {
+		// The terminal of a sandboxed run is in raw mode, so it adds no carriage returns.
 		text = strings.ReplaceAll(text, "\n", "\r\n")
 	}
 	fmt.Print(text)

@@ -17,21 +17,23 @@ import (
 	"github.com/andon/andon/internal/worker/runtime"
 )
 
-// copyPause is the least time between two copies of a sandbox's work.
-const copyPause = time.Second
+// minSyncInterval is the least time between two background syncs of a sandbox's files.
+const minSyncInterval = time.Second
 
-// startBridge gives the terminal, or a job's output, to a sandbox. The bridge is a
-// process of its own because it runs git, and an engine's helpers, through os/exec.
+// startBridge starts the process that connects the terminal, or a job's output, to a sandbox.
+// The bridge can't be part of the holder: it runs git and an engine's tools with os/exec,
+// and host.Local would reap those children before os/exec could wait for them.
 func (h *holder) startBridge() error {
-	how := h.launch.Sandbox.Bridge
-	h.box = &bridge.Client{Socket: how.Socket, Stopped: h.stopped}
-	h.site = h.box
-	if len(how.Argv) == 0 {
-		h.box.Visitor = string(h.folder)
+	spec := h.launch.Sandbox.Bridge
+	h.sandbox = &bridge.Client{Socket: spec.Socket, Stopped: h.stopRequested}
+	h.host = h.sandbox
+	if len(spec.Argv) == 0 {
+		// This is a job in the sandbox of another run, whose bridge is already running.
+		h.sandbox.Visitor = string(h.folder)
 		return nil
 	}
-	// We listen for it, so that nobody finds a started run with no socket.
-	listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: how.Socket})
+	// The holder creates the bridge's socket, so that it exists as soon as the run counts as started.
+	listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: spec.Socket})
 	if err != nil {
 		return err
 	}
@@ -43,40 +45,44 @@ func (h *holder) startBridge() error {
 	}
 	defer socket.Close()
 
-	program := host.Program{Argv: how.Argv, Env: append(slices.Clip(how.Env), process.MarkVariable+"="+string(h.folder)), Dir: "/"}
-	if h.launch.JobOutput == "" {
-		_, err = term.MakeRaw(int(os.Stdin.Fd()))
-		if err == nil {
-			_, err = h.local.StartWith(program, socket)
-		}
+	env := append(slices.Clip(spec.Env), process.MarkVariable+"="+string(h.folder))
+	program := host.Program{Argv: spec.Argv, Env: env, Dir: "/"}
+	if h.launch.isJob() {
+		_, err = h.local.StartWriting(program, h.jobOutput.writeEnd, socket)
 		return err
 	}
-	_, err = h.local.StartWriting(program, h.jobOutput.input, socket)
+	if _, err := term.MakeRaw(int(os.Stdin.Fd())); err != nil {
+		return err
+	}
+	_, err = h.local.StartWith(program, socket)
 	return err
 }
 
-// enterBox waits until the sandbox is up and has the files.
-func (h *holder) enterBox() (end outcome, entered bool) {
+// awaitSandbox waits until the sandbox is up and has the files. If it never is, end says why.
+func (h *holder) awaitSandbox() (end outcome, ready bool) {
+	started := h.sandbox.Attend(func(event api.Payload) { h.controller.Record(event) })
 	select {
-	case err := <-h.box.Attend(func(event api.Payload) { h.desk.Record(event) }):
+	case err := <-started:
 		if err != nil {
 			return failed(err), false
 		}
-		go h.copyOutAtRest()
-		return end, true
-	case <-h.stopped:
-		end.Reason = api.Stopped
+		if !h.launch.isJob() {
+			go h.syncWhenIdle()
+		}
+		return outcome{}, true
+	case <-h.stopRequested:
+		return endedAs(api.Stopped), false
 	case <-h.hangup:
-		end.Reason = api.Lost
+		return endedAs(api.Lost), false
 	}
-	return end, false
 }
 
-// copyOutAtRest saves the work after each turn and whenever the program goes quiet, also while
-// no worker runs, in case the sandbox's machine dies.
-func (h *holder) copyOutAtRest() {
-	var copied int64 // turns
-	for _, changed := h.state.watch(); h.launch.JobOutput == ""; time.Sleep(copyPause) {
+// syncWhenIdle copies the work out of the sandbox after each turn, and whenever the program goes quiet.
+// It needs no worker, so little is lost if the sandbox's machine dies while the worker is down.
+func (h *holder) syncWhenIdle() {
+	var syncedTurns int64
+	_, changed := h.state.watch()
+	for {
 		select {
 		case <-changed:
 		case <-h.ending:
@@ -84,9 +90,11 @@ func (h *holder) copyOutAtRest() {
 		}
 		var state runtime.State
 		state, changed = h.state.watch()
-		if turns := h.journal.turns.Load(); turns != copied || !state.Busy && !h.desk.InTurn() {
-			copied = turns
-			_ = h.box.Sync(context.Background(), filesync.Turn) // The bridge tells of a failure.
+		turns := h.journal.finishedTurns.Load()
+		if turns != syncedTurns || !state.Busy && !h.controller.InTurn() {
+			syncedTurns = turns
+			_ = h.sandbox.Sync(context.Background(), filesync.Turn) // The bridge reports a failure itself.
 		}
+		time.Sleep(minSyncInterval)
 	}
 }

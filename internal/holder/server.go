@@ -26,33 +26,35 @@ func serve[Request any](socket string, handle func(context.Context, Request, *js
 	return nil
 }
 
-func (h *holder) answerProgram(ctx context.Context, call api.DeskCall, conn *jsonline.Conn) error {
-	return conn.Send(h.desk.Call(ctx, call))
+// handleProgramCall answers `andon report`, `andon ask` and `andon hook`, which run inside the session.
+func (h *holder) handleProgramCall(ctx context.Context, call api.DeskCall, conn *jsonline.Conn) error {
+	return conn.Send(h.controller.Call(ctx, call))
 }
 
-func (h *holder) answerWorker(ctx context.Context, req request, conn *jsonline.Conn) error {
+// handleWorkerRequest answers one of the requests in protocol.go.
+func (h *holder) handleWorkerRequest(ctx context.Context, req request, conn *jsonline.Conn) error {
 	var reply response
 	var err error
 	switch {
 	case req.Watch:
 		return h.streamStatus(ctx, conn)
 	case req.Deltas:
-		return h.desk.Deltas(ctx, func(delta api.Delta) error { return conn.Send(delta) })
+		return h.controller.Deltas(ctx, func(delta api.Delta) error { return conn.Send(delta) })
 	case req.Stop:
-		h.stop()
+		h.requestStop()
 	case req.Signal != "":
-		err = h.site.Signal(req.Signal)
+		err = h.host.Signal(req.Signal)
 	case req.AwaitRaw:
-		reply.Raw = host.AwaitRaw(h.site)
+		reply.Raw = host.AwaitRaw(h.host)
 	case req.Instruct != nil:
 		// The controller never runs an instruction twice, so this one must finish even if the worker dies.
-		err = h.desk.Follow(context.WithoutCancel(ctx), *req.Instruct)
+		err = h.controller.Follow(context.WithoutCancel(ctx), *req.Instruct)
 	case req.Interrupt:
 		err = h.interrupt(ctx)
 	case req.UnsavedFrom != nil:
 		reply.Unsaved = h.journal.writer.Unsaved(*req.UnsavedFrom)
 	case req.Typed != nil:
-		h.desk.Driver().Typed(*req.Typed)
+		h.controller.Driver().Typed(*req.Typed)
 	default:
 		err = errTooOld()
 	}
@@ -64,14 +66,14 @@ func (h *holder) answerWorker(ctx context.Context, req request, conn *jsonline.C
 
 // interrupt cancels the agent's turn, and waits until that turn has ended.
 func (h *holder) interrupt(ctx context.Context) error {
-	turns := h.journal.turns.Load()
-	if err := h.desk.Follow(context.WithoutCancel(ctx), api.Instruction{Cancel: true}); err != nil {
+	turns := h.journal.finishedTurns.Load()
+	if err := h.controller.Follow(context.WithoutCancel(ctx), api.Instruction{Cancel: true}); err != nil {
 		return err
 	}
 	timeout := time.After(interruptTimeout)
 	for {
 		_, changed := h.state.watch() // The end of a turn changes the state, because the journal grows.
-		if !h.desk.InTurn() || h.journal.turns.Load() != turns {
+		if !h.controller.InTurn() || h.journal.finishedTurns.Load() != turns {
 			return nil
 		}
 		select {

@@ -6,7 +6,7 @@ import (
 	"github.com/andon/andon/internal/worker/runtime"
 )
 
-// liveState is a run's state, which goroutines change and watch.
+// liveState is the current state of the run. It is safe for concurrent use.
 type liveState struct {
 	mu      sync.Mutex
 	state   runtime.State
@@ -22,13 +22,14 @@ func (l *liveState) get() runtime.State {
 	return state
 }
 
-// watch gives the state, and a channel that closes when it is outdated.
+// watch returns the state, and a channel that is closed when the state next changes.
 func (l *liveState) watch() (runtime.State, <-chan struct{}) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.state, l.changed
 }
 
+// update applies a change, wakes the watchers if the state is now different, and returns the new state.
 func (l *liveState) update(change func(*runtime.State)) runtime.State {
 	l.mu.Lock()
 	defer l.mu.Unlock()

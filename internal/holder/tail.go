@@ -15,7 +15,7 @@ const (
 	quotedLines = 8
 )
 
-// tail keeps the end of some output, to explain a failure with.
+// tail keeps the last bytes of some output, so that a failure can quote them. It is safe for concurrent use.
 type tail struct {
 	mu    sync.Mutex
 	bytes []byte
@@ -33,13 +33,13 @@ func (t *tail) Write(output []byte) (int, error) {
 	return len(output), nil
 }
 
-// quote makes the last lines fit for the event log.
+// quote returns the last few lines as plain text with the secrets hidden, so that they are safe for the event log.
 func (t *tail) quote(secrets []string) string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	text := string(t.bytes)
 	if len(text) == tailLength {
-		// The first line is cut, and could end with half a secret.
+		// The first line may be incomplete, and the remaining half of a secret would not be recognized.
 		_, text, _ = strings.Cut(text, "\n")
 	}
 	text = agent.Hide(strings.ToValidUTF8(ansi.Strip(text), ""), secrets)

@@ -9,12 +9,12 @@ import (
 	"syscall"
 )
 
-// Disk is this machine's files.
+// Disk implements agent.Disk with the file system of this machine.
 type Disk struct{}
 
-// ReadFile gives up to limit bytes of a plain file from an offset, and the file's size.
+// ReadFile returns at most limit bytes of a regular file, starting at offset, and the file's size.
 func (Disk) ReadFile(path string, offset, limit int64) (data []byte, size int64, err error) {
-	// Opening a FIFO would otherwise wait for a writer.
+	// Without O_NONBLOCK, opening a FIFO would wait for a writer.
 	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return nil, 0, err
@@ -28,7 +28,7 @@ func (Disk) ReadFile(path string, offset, limit int64) (data []byte, size int64,
 	return data, info.Size(), err
 }
 
-// WriteFile writes a private file, and makes its folders.
+// WriteFile writes a file that only its owner can read, and creates any missing parent folders.
 func (Disk) WriteFile(path string, data []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
@@ -36,24 +36,26 @@ func (Disk) WriteFile(path string, data []byte) error {
 	return os.WriteFile(path, data, 0o600)
 }
 
-// Resolve gives the file that a write to an absolute path would reach. It follows
-// links a step at a time, dangling ones too, since the file may not exist yet.
+// Resolve returns the file that a write to an absolute path would reach. Unlike filepath.EvalSymlinks,
+// it also follows dangling symlinks, because the file may not exist yet.
 func (Disk) Resolve(path string) (string, error) {
-	const maxLinks = 40
-	reached, rest := "/", strings.Split(path, "/")
-	for links := 0; len(rest) > 0; {
-		next := filepath.Join(reached, rest[0])
+	const maxSymlinks = 40
+	resolved := "/"
+	rest := strings.Split(path, "/")
+	symlinks := 0
+	for len(rest) > 0 {
+		next := filepath.Join(resolved, rest[0])
 		target, err := os.Readlink(next)
 		rest = rest[1:]
-		if err != nil || links == maxLinks {
-			reached = next
+		if err != nil || symlinks == maxSymlinks {
+			resolved = next
 			continue
 		}
-		links++
+		symlinks++
 		if filepath.IsAbs(target) {
-			reached = "/"
+			resolved = "/"
 		}
 		rest = append(strings.Split(target, "/"), rest...)
 	}
-	return reached, nil
+	return resolved, nil
 }

@@ -9,32 +9,32 @@ import (
 	"github.com/andon/andon/internal/lib/process"
 )
 
-// hangUp does to programs what closing their terminal does, but the terminal keeps its screen.
+// hangUp has the same effect on programs as closing their terminal, but the terminal keeps its screen.
 //
-// Signals alone would not do. Once its shell has gone, an editor is a background job, and is
-// stopped as it resets the terminal, before it has saved anything. So we give the terminal up,
-// which ends job control and sends SIGHUP to the foreground job. Only Linux lets a session's
-// leader do that, and only there is it needed: elsewhere the editor is an orphan, which is never stopped.
+// Sending SIGHUP is not enough. When its shell exits, an editor becomes a background job, and the kernel stops
+// it when it resets the terminal, before it has saved anything. So this process releases its controlling terminal,
+// which ends job control and sends SIGHUP to the foreground job. Only Linux lets a session leader do that, and only
+// Linux needs it: elsewhere the editor's process group is orphaned, and the kernel never stops such a group.
 //
-// It reports whether the terminal must be reclaimed.
+// If hangUp returns true, the caller must call reclaim once the programs have exited.
 func (t Terminal) hangUp(pids []int) (released bool) {
 	foreground, err := unix.IoctlGetInt(t.Device, unix.TIOCGPGRP)
-	if t.Master == t.Device && leadsSession() && err == nil && foreground != syscall.Getpgrp() {
+	if t.Master == t.Device && isSessionLeader() && err == nil && foreground != syscall.Getpgrp() {
 		released = unix.IoctlSetInt(t.Device, unix.TIOCNOTTY, 0) == nil
 	}
 	process.HangUp(slices.DeleteFunc(pids, func(pid int) bool {
-		group, _ := syscall.Getpgid(pid) // It may have gone by now.
-		return released && group == foreground
+		group, _ := syscall.Getpgid(pid)       // The process may have exited.
+		return released && group == foreground // The kernel has already sent SIGHUP to these.
 	}))
 	return released
 }
 
-// reclaim makes the terminal our controlling one again, so that we hear of its end.
+// reclaim makes the terminal this process's controlling terminal again, so that it gets SIGHUP when the terminal closes.
 func (t Terminal) reclaim() {
-	_ = unix.IoctlSetInt(t.Device, unix.TIOCSCTTY, 0) // It may have gone by now.
+	_ = unix.IoctlSetInt(t.Device, unix.TIOCSCTTY, 0) // The terminal may have closed.
 }
 
-func leadsSession() bool {
+func isSessionLeader() bool {
 	session, _ := unix.Getsid(0)
 	return session == syscall.Getpid()
 }

@@ -1,5 +1,7 @@
-// Package host is where a session's programs run: on this machine, or through a
-// bridge in a sandbox, whose guest then has a Local of its own.
+// Package host abstracts the machine on which a session's programs run. Local is the machine of the current
+// process, and both the holder and a sandbox's guest use it. bridge.Client is a sandbox, as the holder sees it.
+//
+// Start reading at Host.
 package host
 
 import (
@@ -10,56 +12,59 @@ import (
 	"github.com/andon/andon/internal/agent/background"
 )
 
-// StopGrace is how long a program gets to clean up before it is killed.
+// StopGrace is how long a program has to clean up after SIGTERM, before it is killed.
 const StopGrace = 3 * time.Second
 
-// Host runs programs on one terminal and one disk.
+// Host runs programs that share one terminal and one file system.
 type Host interface {
 	agent.Disk
 	background.Processes
 
-	// Start makes a program the terminal's foreground job.
+	// Start runs a program as the terminal's foreground job. The channel receives one Exit.
 	Start(program Program) (<-chan Exit, error)
-	// StartPiped keeps a program away from the terminal. The caller closes its pipes.
+	// StartPiped runs a program on pipes, with no terminal. The caller closes the pipes.
 	StartPiped(program Program) (Pipes, <-chan Exit, error)
-	// End leaves nothing running of what was started, or of what that started.
+	// End ends every program that was started, and all of their descendants.
 	End()
 
-	// Signal sends a signal, by name, to the foreground job.
+	// Signal sends the named signal to the terminal's foreground job.
 	Signal(name string) error
 	// Raw reports whether the terminal is out of line mode.
 	Raw() bool
-	// Unread counts the bytes of input that no program has read yet.
+	// Unread returns the number of bytes of input that no program has read yet.
 	Unread() int
-	// DropUnread takes them back.
+	// DropUnread discards the input that no program has read yet.
 	DropUnread() error
 }
 
-// Program is a program to start.
+// Program is a program to start. The holder sends it to a guest as JSON.
 type Program struct {
 	Argv []string `json:"argv"`
 	Env  []string `json:"env"`
 	Dir  string   `json:"dir"`
-	// LowPriority makes it, and all that it starts, give way to terminals on a busy machine.
+	// LowPriority lowers the CPU priority of the program and its descendants, so that terminals stay responsive.
 	LowPriority bool `json:"yields,omitempty"`
 }
 
-// SignalBase plus a signal's number is the exit code of a program that it ended, as in a shell.
+// SignalBase plus a signal's number is the exit code of a program that the signal killed, as in a shell.
 const SignalBase = 128
 
 // Exit is how a program ended.
 type Exit struct {
-	Code  int    `json:"code"`
-	Lost  bool   `json:"lost,omitempty"`  // its site went, and there is no code
-	Cause string `json:"cause,omitempty"` // what the code does not tell
+	Code int `json:"code"`
+	// Lost means that the program's host disappeared, so there is no exit code.
+	Lost bool `json:"lost,omitempty"`
+	// Cause explains the exit where the code alone does not, as when a sandbox runs out of memory.
+	Cause string `json:"cause,omitempty"`
 }
 
-// Pipes are our ends of a program's input and outputs.
+// Pipes are the caller's ends of a program's stdin, stdout and stderr.
 type Pipes struct {
 	Stdin          io.WriteCloser
 	Stdout, Stderr io.ReadCloser
 }
 
+// Close closes all three pipes.
 func (p Pipes) Close() {
 	for _, pipe := range []io.Closer{p.Stdin, p.Stdout, p.Stderr} {
 		pipe.Close()

@@ -11,19 +11,24 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// Terminal is a terminal, by its descriptors. The zero value is this process's own.
+// Terminal holds the file descriptors of a terminal. The zero value is this process's own terminal, its stdin.
 type Terminal struct {
-	Device int // what programs get
-	Master int // the same, unless we made it
+	// Device is the side that programs get.
+	Device int
+	// Master is the other side if this process created the terminal, and otherwise the same as Device.
+	Master int
 }
 
-// slowStart is how long a program gets to take the terminal out of line mode,
-// when some input could not be delivered otherwise.
-const slowStart = 5 * time.Second
+const (
+	// rawModeTimeout is how long a program that is still starting has to take the terminal
+	// out of line mode, when some input can't be delivered otherwise.
+	rawModeTimeout      = 5 * time.Second
+	rawModePollInterval = 5 * time.Millisecond
+)
 
-// CheckLines refuses text that the terminal would cut without a word. It asks
-// whether the terminal is raw only if that matters.
-func CheckLines(text string, isRaw func() (bool, error)) error {
+// CheckLineLength returns a problem if the terminal would silently truncate a line of the text.
+// It calls isRaw, which may be slow, only if some line is too long for line mode.
+func CheckLineLength(text string, isRaw func() (bool, error)) error {
 	longest := 0
 	for line := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == '\r' || r == '\n' }) {
 		longest = max(longest, len(line))
@@ -32,19 +37,22 @@ func CheckLines(text string, isRaw func() (bool, error)) error {
 		return nil
 	}
 	raw, err := isRaw()
-	if err == nil && !raw {
-		err = api.TooLarge("a line has %d bytes, and the program is reading lines of at most %d", longest, MaxLine).
-			WithHint("break the line up, or pass the text in a file")
+	if err != nil || raw {
+		return err
 	}
-	return err
+	return api.TooLarge("a line has %d bytes, and the program is reading lines of at most %d", longest, MaxLine).
+		WithHint("break the line up, or pass the text in a file")
 }
 
-// AwaitRaw reports whether a site's terminal leaves line mode in time. Nothing signals that, so it polls.
-func AwaitRaw(site Host) bool {
-	for deadline := time.Now().Add(slowStart); !site.Raw(); time.Sleep(5 * time.Millisecond) {
+// AwaitRaw reports whether the host's terminal is out of line mode, or leaves it within rawModeTimeout.
+// It polls, because the system has no notification for a change of mode.
+func AwaitRaw(host Host) bool {
+	deadline := time.Now().Add(rawModeTimeout)
+	for !host.Raw() {
 		if time.Now().After(deadline) {
 			return false
 		}
+		time.Sleep(rawModePollInterval)
 	}
 	return true
 }
@@ -55,13 +63,13 @@ func (t Terminal) Raw() bool {
 	return err == nil && modes.Lflag&unix.ICANON == 0
 }
 
-// Unread counts the bytes of input that no program has read yet.
+// Unread returns the number of bytes of input that no program has read yet.
 func (t Terminal) Unread() int {
-	unread, _ := unix.IoctlGetInt(t.Device, countUnread) // A terminal that has gone holds none.
+	unread, _ := unix.IoctlGetInt(t.Device, countUnread) // A closed terminal has no input.
 	return unread
 }
 
-// Size gives the terminal's size.
+// Size returns the terminal's size.
 func (t Terminal) Size() (api.Size, error) {
 	size, err := unix.IoctlGetWinsize(t.Device, unix.TIOCGWINSZ)
 	if err != nil {
@@ -70,12 +78,12 @@ func (t Terminal) Size() (api.Size, error) {
 	return api.Size{Cols: int(size.Col), Rows: int(size.Row)}, nil
 }
 
-// Resize sets it, and tells the foreground job.
+// Resize sets the terminal's size, which sends SIGWINCH to the foreground job.
 func (t Terminal) Resize(size api.Size) error {
 	return unix.IoctlSetWinsize(t.Master, unix.TIOCSWINSZ, &unix.Winsize{Col: uint16(size.Cols), Row: uint16(size.Rows)})
 }
 
-// Signal sends a signal, by name, to the foreground job.
+// Signal sends the named signal to the terminal's foreground job.
 func (t Terminal) Signal(name string) error {
 	group, err := unix.IoctlGetInt(t.Master, unix.TIOCGPGRP)
 	if err != nil {

@@ -2,7 +2,7 @@ package host
 
 import "golang.org/x/sys/unix"
 
-// MaxLine is the longest line that a terminal in line mode passes on whole.
+// MaxLine is the length of the longest line that a terminal in line mode does not truncate.
 const MaxLine = 1023
 
 const (
@@ -10,7 +10,7 @@ const (
 	countUnread = 0x4004667f // FIONREAD
 )
 
-// DropUnread takes back the input that no program has read yet.
+// DropUnread discards the input that no program has read yet.
 func (t Terminal) DropUnread() error {
 	return unix.IoctlSetPointerInt(t.Device, unix.TIOCFLUSH, unix.TCIFLUSH)
 }

@@ -2,7 +2,7 @@ package host
 
 import "golang.org/x/sys/unix"
 
-// MaxLine is the longest line that a terminal in line mode passes on whole.
+// MaxLine is the length of the longest line that a terminal in line mode does not truncate.
 const MaxLine = 4095
 
 const (
@@ -10,10 +10,10 @@ const (
 	countUnread = unix.TIOCINQ
 )
 
-// DropUnread takes back the input that no program has read yet.
+// DropUnread discards the input that no program has read yet.
 func (t Terminal) DropUnread() error { return unix.IoctlSetInt(t.Device, unix.TCFLSH, unix.TCIFLUSH) }
 
-// ResumeOutput undoes a Ctrl-S. Linux restarts only output that was stopped by this call.
+// ResumeOutput undoes a Ctrl-S. On Linux, TCOON restarts only output that TCOOFF stopped, so it does both.
 func (t Terminal) ResumeOutput() error {
 	if err := unix.IoctlSetInt(t.Device, unix.TCXONC, unix.TCOOFF); err != nil {
 		return err

@@ -23,7 +23,8 @@ func FuzzRead(f *testing.F) {
 			more, span, err := Read(path, at)
 			require.NoError(t, err)
 			require.Greater(t, span.To, at)
-			events, at = append(events, more...), span.To
+			events = append(events, more...)
+			at = span.To
 		}
 		require.Len(t, events, bytes.Count(journal, []byte("\n")))
 		assert.NotContains(t, events, nil)

@@ -1,6 +1,6 @@
-// Package journal is the file in which a holder writes a run's events, and from
-// which a worker carries them to the core. An event is addressed by its offset,
-// so carrying one twice is harmless.
+// Package journal is the file of a run's events, with one line of JSON for each. The holder appends to it with
+// a Writer, and the worker forwards it to the core with Read. The core identifies an event by
+// its byte offset, so forwarding one twice is harmless.
 package journal
 
 import (
@@ -19,13 +19,17 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// maxBatch is about how many bytes Read gives at a time.
-const maxBatch = 256 << 10
+const (
+	// maxBatch is roughly how many bytes Read returns at a time. A batch always ends with a whole line.
+	maxBatch = 256 << 10
+	// retryInterval is how often lines that are waiting for disk space are written again.
+	retryInterval = time.Second
+)
 
-// Path names the journal of the latest run of the session with this folder.
+// Path returns the journal's path in a session's folder. The journal holds only the latest run.
 func Path(sessionDir string) string { return filepath.Join(sessionDir, "journal.jsonl") }
 
-// entry is one line.
+// entry is one line of the journal.
 type entry[P any] struct {
 	Type    string `json:"type"`
 	Payload P      `json:"payload"`
@@ -33,53 +37,52 @@ type entry[P any] struct {
 
 // Writer appends to a journal. It is safe for concurrent use.
 type Writer struct {
-	grown func(length int64)
+	onGrow func(length int64)
 
-	mu       sync.Mutex
-	file     *os.File
-	length   int64
-	unsaved  []byte
-	retrying bool
+	mu             sync.Mutex
+	file           *os.File
+	savedLength    int64  // the bytes that are in the file
+	unsaved        []byte // whole lines that follow those, and are waiting for disk space
+	retryScheduled bool
 }
 
-// Create starts an empty journal. grown is told each new length, which includes what is not on disk yet.
-func Create(path string, grown func(length int64)) (*Writer, error) {
+// Create starts an empty journal. onGrow is called with each new length, which includes lines that are not on disk yet.
+func Create(path string, onGrow func(length int64)) (*Writer, error) {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	return &Writer{file: file, grown: grown}, err
+	return &Writer{file: file, onGrow: onGrow}, err
 }
 
-// Append adds events. While the disk is full they wait in memory, in order.
+// Append adds events. While the disk is full, they are kept in memory in the same order.
 func (w *Writer) Append(events ...api.Payload) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for _, event := range events {
-		line, err := json.Marshal(entry[api.Payload]{event.EventType(), event})
-		if err != nil {
-			line, _ = json.Marshal(entry[api.Payload]{api.AgentWarned{}.EventType(), api.AgentWarned{Text: err.Error()}})
-		}
-		w.unsaved = append(append(w.unsaved, line...), '\n')
+		w.unsaved = append(w.unsaved, encode(event)...)
+		w.unsaved = append(w.unsaved, '\n')
 	}
 	if len(w.unsaved) == 0 {
 		return
 	}
-	length := w.length + int64(len(w.unsaved))
-	if _, err := w.file.WriteAt(w.unsaved, w.length); err == nil {
-		w.length, w.unsaved = length, nil
-	} else if !w.retrying {
-		w.retrying = true
-		time.AfterFunc(time.Second, w.retry)
+	length := w.savedLength + int64(len(w.unsaved))
+	_, err := w.file.WriteAt(w.unsaved, w.savedLength)
+	if err == nil {
+		w.savedLength = length
+		w.unsaved = nil
+	} else if !w.retryScheduled {
+		w.retryScheduled = true
+		time.AfterFunc(retryInterval, w.retry)
 	}
-	w.grown(length)
+	w.onGrow(length)
 }
 
-// Unsaved returns whole lines from an offset on, if they wait in memory. Parse reads them.
+// Unsaved returns the next batch of lines from an offset, if they are only in memory. Use Parse to decode them.
 func (w *Writer) Unsaved(from int64) []byte {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if from < w.length || from >= w.length+int64(len(w.unsaved)) {
+	if from < w.savedLength || from >= w.savedLength+int64(len(w.unsaved)) {
 		return nil
 	}
-	lines := w.unsaved[from-w.length:]
+	lines := w.unsaved[from-w.savedLength:]
 	if len(lines) > maxBatch {
 		lines = lines[:maxBatch+bytes.IndexByte(lines[maxBatch:], '\n')+1]
 	}
@@ -88,15 +91,15 @@ func (w *Writer) Unsaved(from int64) []byte {
 
 func (w *Writer) retry() {
 	w.mu.Lock()
-	w.retrying = false
+	w.retryScheduled = false
 	w.mu.Unlock()
 	w.Append()
 }
 
-// Read gives the next events from an offset, and the stretch that they take.
-// A line that is still being written is left for next time.
-func Read(path string, from int64) (events []api.Payload, span api.Span, _ error) {
-	span = api.Span{From: from, To: from}
+// Read returns the next batch of events from an offset, and the range of bytes that they occupy.
+// A line that is still being written is left for the next call.
+func Read(path string, from int64) ([]api.Payload, api.Span, error) {
+	span := api.Span{From: from, To: from}
 	file, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, span, nil
@@ -111,10 +114,12 @@ func Read(path string, from int64) (events []api.Payload, span api.Span, _ error
 	return Parse(file, from)
 }
 
-// Parse is Read for a part of a journal that starts at the offset from.
-func Parse(part io.Reader, from int64) (events []api.Payload, span api.Span, _ error) {
-	span = api.Span{From: from, To: from}
-	for lines := bufio.NewReader(part); span.To-span.From < maxBatch; {
+// Parse is like Read, for a part of a journal that starts at the offset from.
+func Parse(part io.Reader, from int64) ([]api.Payload, api.Span, error) {
+	var events []api.Payload
+	span := api.Span{From: from, To: from}
+	lines := bufio.NewReader(part)
+	for span.To-span.From < maxBatch {
 		line, err := lines.ReadBytes('\n')
 		if errors.Is(err, io.EOF) {
 			break
@@ -122,12 +127,22 @@ func Parse(part io.Reader, from int64) (events []api.Payload, span api.Span, _ e
 		if err != nil {
 			return nil, span, err
 		}
-		events, span.To = append(events, decode(line)), span.To+int64(len(line))
+		events = append(events, decode(line))
+		span.To += int64(len(line))
 	}
 	return events, span, nil
 }
 
-// decode turns a damaged line into a warning, so that those after it still arrive.
+// encode returns an event's line without the newline. An event that can't be encoded becomes a warning.
+func encode(event api.Payload) []byte {
+	line, err := json.Marshal(entry[api.Payload]{Type: event.EventType(), Payload: event})
+	if err != nil {
+		return encode(api.AgentWarned{Text: err.Error()})
+	}
+	return line
+}
+
+// decode returns the event on a line. A damaged line becomes a warning, so that the later events still arrive.
 func decode(line []byte) api.Payload {
 	var e entry[json.RawMessage]
 	var event api.Payload

@@ -31,10 +31,11 @@ func TestEventsAreReadOnceAndInOrderWhateverTheirSize(t *testing.T) {
 		require.NoError(t, err)
 		require.NotEmpty(t, events)
 		require.Equal(t, offset, span.From)
-		read, offset = append(read, events...), span.To
+		read = append(read, events...)
+		offset = span.To
 	}
 	assert.Equal(t, written, read)
-	assert.Greater(t, batches, 1, "a long journal comes in parts")
+	assert.Greater(t, batches, 1, "a long journal is read in batches")
 }
 
 func TestHalfWrittenLineIsLeftForNextTime(t *testing.T) {

@@ -29,9 +29,9 @@ func (r *Runtime) SendInput(ctx context.Context, id string, input api.Input) err
 		return r.sendKeys(ctx, id, "-t"+pane+" --"+quoteNames(input.KeyNames()))
 	case input.Mode == api.InputPaste:
 		// Only tmux knows whether the program asked for brackets.
-		return r.paste(ctx, id, withoutPasteEnd(input.Keys), true)
+		return r.paste(ctx, id, withoutPasteEnd(input.Keys), holder.PasteBracketed)
 	case len(input.Keys) > maxSentKeys:
-		return r.paste(ctx, id, input.Keys, false)
+		return r.paste(ctx, id, input.Keys, holder.PastePlain)
 	}
 	// As hex, because send-keys -l alters a final ; and can't carry NUL. Each further word would slow tmux's parser.
 	arguments := []byte("-Ht" + pane)
@@ -84,15 +84,15 @@ func withoutPasteEnd(text string) string {
 }
 
 // paste sends text through tmux's standard input: it may be a password, and an argv is public.
-func (r *Runtime) paste(ctx context.Context, id, text string, bracketed bool) error {
+func (r *Runtime) paste(ctx context.Context, id, text string, mode holder.PasteMode) error {
 	s, err := r.reachableServer(id)
 	if err != nil || text == "" {
 		return err
 	}
-	if err := host.CheckLines(text, func() (bool, error) { return s.holder.AwaitRawMode(ctx) }); err != nil {
+	if err := host.CheckLineLength(text, func() (bool, error) { return s.holder.AwaitRawMode(ctx) }); err != nil {
 		return err
 	}
-	err = s.run(ctx, strings.NewReader(text), nil, holder.PasteCommand("input", bracketed)...)
+	err = s.run(ctx, strings.NewReader(text), nil, holder.PasteCommand("input", mode)...)
 	if err != nil && ctx.Err() == nil && s.run(ctx, nil, nil, "has-session") != nil {
 		return runtime.ErrGone
 	}

@@ -128,7 +128,7 @@ func (r *Runtime) Start(ctx context.Context, id string, spec runtime.Spec) error
 			return err
 		}
 	}
-	place := holder.Place{Socket: s.holder.Socket, DeskSocket: s.deskSocket, Tmux: append([]string{"tmux"}, s.arguments()...)}
+	place := holder.Endpoints{WorkerSocket: s.holder.Socket, ControllerSocket: s.deskSocket, TmuxArgv: append([]string{"tmux"}, s.arguments()...)}
 	if err := errors.Join(os.MkdirAll(r.host.SocketDir(), 0o700), folder.Prepare(spec, place)); err != nil {
 		return err
 	}
