@@ -154,7 +154,7 @@ func (h *holder) runInTerminal(program host.Program) outcome {
 
 // runOnPipes runs an agent that speaks a protocol on its stdin and stdout. The terminal gets a shell instead.
 func (h *holder) runOnPipes(program host.Program) outcome {
-	releaseCPU, hasCPU := agent.TakeCore(h.folder.cpuLockDir())
+	releaseCPU, hasCPU := claimCPU(h.folder.cpuLockDir())
 	defer releaseCPU()
 	program.LowPriority = !hasCPU
 	pipes, exit, err := h.host.StartPiped(program)

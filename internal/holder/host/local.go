@@ -60,8 +60,8 @@ func (l *Local) StartWith(program Program, extra ...*os.File) (<-chan Exit, erro
 	return l.fork(program, append([]uintptr{device, device, device}, descriptors(extra)...), attr)
 }
 
-// StartAside runs a program with no terminal. The files become its descriptors 0, 1, 2 and so on.
-func (l *Local) StartAside(program Program, files ...*os.File) (<-chan Exit, error) {
+// startDetached runs a program with no terminal. The files become its descriptors 0, 1, 2 and so on.
+func (l *Local) startDetached(program Program, files ...*os.File) (<-chan Exit, error) {
 	return l.fork(program, descriptors(files), &syscall.SysProcAttr{Setsid: true})
 }
 
@@ -72,7 +72,7 @@ func (l *Local) StartWriting(program Program, output *os.File, extra ...*os.File
 		return nil, err
 	}
 	defer devNull.Close()
-	return l.StartAside(program, append([]*os.File{devNull, output, output}, extra...)...)
+	return l.startDetached(program, append([]*os.File{devNull, output, output}, extra...)...)
 }
 
 // StartPiped runs a program on pipes, with no terminal. The caller closes the pipes.
@@ -87,7 +87,7 @@ func (l *Local) StartPiped(program Program) (pipes Pipes, exit <-chan Exit, err 
 	childEnds := Pipes{Stdin: readers[0], Stdout: writers[1], Stderr: writers[2]}
 	defer childEnds.Close() // The child gets its own copies.
 	if err == nil {
-		exit, err = l.StartAside(program, readers[0], writers[1], writers[2])
+		exit, err = l.startDetached(program, readers[0], writers[1], writers[2])
 	}
 	if err != nil {
 		pipes.Close()

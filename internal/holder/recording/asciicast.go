@@ -22,8 +22,8 @@ type castHeader struct {
 	Truncated bool  `json:"truncated,omitempty"`
 }
 
-// cast turns records into the lines of an asciicast v2 file.
-type cast struct {
+// castWriter turns records into the lines of an asciicast v2 file.
+type castWriter struct {
 	lines     *json.Encoder
 	truncated bool
 	start     time.Time // zero until the header is written
@@ -35,25 +35,25 @@ type cast struct {
 // WriteAsciicast writes the recording as asciicast v2. That is text, so bytes
 // that are not UTF-8 become U+FFFD.
 func (r *Reader) WriteAsciicast(w io.Writer) error {
-	c := &cast{lines: json.NewEncoder(w), truncated: r.Truncated}
+	c := &castWriter{lines: json.NewEncoder(w), truncated: r.Truncated}
 	c.lines.SetEscapeHTML(false)
-	for rec := range r.records(&place{adrift: true}) {
-		if err := c.add(rec); err != nil {
+	for rec := range r.records(&position{needsKeyframe: true}) {
+		if err := c.writeRecord(rec); err != nil {
 			return err
 		}
 	}
-	if err := r.failure(); err != nil {
+	if err := r.readError(); err != nil {
 		return err
 	}
 	if c.start.IsZero() {
 		return c.lines.Encode(castHeader{Version: 2, Width: api.DefaultCols, Height: api.DefaultRows})
 	}
-	return c.event(kindOutput, string(c.partial))
+	return c.writeEvent(kindOutput, string(c.partial))
 }
 
-func (c *cast) add(rec record) error {
+func (c *castWriter) writeRecord(rec record) error {
 	if c.start.IsZero() {
-		if err := c.begin(rec); err != nil {
+		if err := c.writeHeader(rec); err != nil {
 			return err
 		}
 	}
@@ -61,45 +61,45 @@ func (c *cast) add(rec record) error {
 	c.elapsed = max(c.elapsed, rec.time.Sub(c.start))
 	if rec.hasSize() && rec.size() != c.size {
 		c.size = rec.size()
-		if err := c.event(kindSize, fmt.Sprintf("%dx%d", c.size.Cols, c.size.Rows)); err != nil {
+		if err := c.writeEvent(kindSize, fmt.Sprintf("%dx%d", c.size.Cols, c.size.Rows)); err != nil {
 			return err
 		}
 	}
 	switch rec.kind {
 	case kindOutput:
-		return c.output(rec.data)
+		return c.writeOutput(rec.data)
 	case kindMarker:
-		return c.event(kindMarker, string(rec.data))
+		return c.writeEvent(kindMarker, string(rec.data))
 	case kindRestart:
 		// A new run has nothing to draw, and goes on below the last.
 		if len(rec.drawing()) > 0 {
 			c.partial = nil
-			return c.output(slices.Concat([]byte(resetTerminal), rec.drawing()))
+			return c.writeOutput(slices.Concat([]byte(resetTerminal), rec.drawing()))
 		}
 	}
 	return nil
 }
 
-func (c *cast) begin(rec record) error {
+func (c *castWriter) writeHeader(rec record) error {
 	c.start, c.size = rec.time, api.Size{Cols: api.DefaultCols, Rows: api.DefaultRows}
 	if rec.hasSize() {
 		c.size = rec.size()
 	}
 	err := c.lines.Encode(castHeader{2, c.size.Cols, c.size.Rows, c.start.Unix(), c.truncated})
 	if err == nil && c.truncated {
-		err = c.event(kindMarker, noticeDropped)
+		err = c.writeEvent(kindMarker, noticeDropped)
 	}
 	return err
 }
 
-func (c *cast) output(data []byte) error {
+func (c *castWriter) writeOutput(data []byte) error {
 	text := slices.Concat(c.partial, data)
 	whole := len(text) - PartialRune(text)
 	c.partial = text[whole:]
-	return c.event(kindOutput, string(text[:whole]))
+	return c.writeEvent(kindOutput, string(text[:whole]))
 }
 
-func (c *cast) event(kind byte, text string) error {
+func (c *castWriter) writeEvent(kind byte, text string) error {
 	if text == "" {
 		return nil
 	}

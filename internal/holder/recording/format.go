@@ -32,11 +32,11 @@ const (
 	headerLength = 4 + 4 + 1 + 8 + 4
 	sizeLength   = 4
 	maxRecord    = 1 << 20
-	// stride is the least distance between a segment's keyframes, and so about what a seek reads.
-	stride = 64 << 10
+	// keyframeInterval is the least distance between a segment's keyframes, and so about what a seek reads.
+	keyframeInterval = 64 << 10
 )
 
-var checksums = crc32.MakeTable(crc32.Castagnoli)
+var crcTable = crc32.MakeTable(crc32.Castagnoli)
 
 type record struct {
 	kind byte
@@ -53,7 +53,7 @@ func (r record) appendTo(buffer []byte, offset int64) []byte {
 	buffer = binary.BigEndian.AppendUint64(buffer, uint64(r.time.UnixMicro()))
 	buffer = binary.BigEndian.AppendUint32(buffer, uint32(len(r.data)))
 	buffer = append(buffer, r.data...)
-	binary.BigEndian.PutUint32(buffer[start:], crc32.Checksum(buffer[start+4:], checksums))
+	binary.BigEndian.PutUint32(buffer[start:], crc32.Checksum(buffer[start+4:], crcTable))
 	return buffer
 }
 
@@ -66,10 +66,10 @@ func claimedLength(header []byte, offset int64) int {
 	return headerLength + int(length)
 }
 
-func parseRecord(whole []byte) (_ record, sound bool) {
+func parseRecord(whole []byte) (_ record, valid bool) {
 	r := record{whole[8], time.UnixMicro(int64(binary.BigEndian.Uint64(whole[9:]))), whole[headerLength:]}
-	sound = binary.BigEndian.Uint32(whole) == crc32.Checksum(whole[4:], checksums)
-	return r, sound && (!r.hasSize() || len(r.data) >= sizeLength)
+	valid = binary.BigEndian.Uint32(whole) == crc32.Checksum(whole[4:], crcTable)
+	return r, valid && (!r.hasSize() || len(r.data) >= sizeLength)
 }
 
 func (r record) length() int64    { return headerLength + int64(len(r.data)) }
@@ -81,6 +81,6 @@ func (r record) size() api.Size {
 	return api.Size{Cols: int(binary.BigEndian.Uint16(r.data)), Rows: int(binary.BigEndian.Uint16(r.data[2:]))}
 }
 
-func sizeData(size api.Size) []byte {
+func encodeSize(size api.Size) []byte {
 	return binary.BigEndian.AppendUint16(binary.BigEndian.AppendUint16(nil, uint16(size.Cols)), uint16(size.Rows))
 }

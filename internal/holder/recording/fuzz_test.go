@@ -16,7 +16,7 @@ func FuzzPlay(f *testing.F) {
 	f.Add([]byte{}, byte(kindRestart), []byte{0}, "")
 	dir := f.TempDir()
 	f.Fuzz(func(t *testing.T, damage []byte, kind byte, data []byte, cursor string) {
-		keyframe := record{kindKeyframe, second(0), sizeData(api.Size{Cols: 80, Rows: 24})}
+		keyframe := record{kindKeyframe, second(0), encodeSize(api.Size{Cols: 80, Rows: 24})}
 		whole := record{kind, second(0), data}.appendTo(append(keyframe.appendTo(nil, 0), damage...), 0)
 		require.NoError(t, os.WriteFile(segmentPath(dir, 1), keyframe.appendTo(whole, 0), 0o600))
 

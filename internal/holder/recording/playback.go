@@ -11,28 +11,28 @@ import (
 )
 
 const (
-	// pieceLength is about how much of what follows one answer holds.
-	pieceLength = 2 * stride
-	// longestPiece bounds an answer even if damage has taken the keyframes, or a clock was set back.
-	longestPiece = 2 * maxSegment
-	cursorFormat = "%d.%d.%d.%t"
+	// targetPieceLength is about how much of what follows one answer holds.
+	targetPieceLength = 2 * keyframeInterval
+	// maxPieceLength bounds an answer even if damage has taken the keyframes, or a clock was set back.
+	maxPieceLength = 2 * maxSegment
+	cursorFormat   = "%d.%d.%d.%t"
 )
 
 var errBadCursor = api.Invalid(api.CodeBadCursor, "that is not a cursor of a recording").WithHint("use one from an earlier answer, or seek to a time")
 
 // Play reads a stretch of the recording in dir. Its cost does not grow with the recording.
 func Play(dir string, query api.PlaybackQuery) (_ api.Playback, err error) {
-	r, err := list(dir)
+	r, err := newReader(dir)
 	if err != nil {
 		return api.Playback{}, err
 	}
-	defer func() { err = errors.Join(err, r.failure(), r.Close()) }()
+	defer func() { err = errors.Join(err, r.readError(), r.Close()) }()
 
-	var p place
+	var p position
 	var dropped bool
 	if query.Cursor == "" {
 		p, dropped = r.seek(query.At)
-	} else if p, dropped, err = r.resume(query.Cursor); err != nil {
+	} else if p, dropped, err = r.parseCursor(query.Cursor); err != nil {
 		return api.Playback{}, err
 	}
 
@@ -48,12 +48,12 @@ func Play(dir string, query api.PlaybackQuery) (_ api.Playback, err error) {
 		if !past {
 			following += rec.length()
 		}
-		piece.More = following >= pieceLength || all >= longestPiece
+		piece.More = following >= targetPieceLength || all >= maxPieceLength
 		if piece.More {
 			break
 		}
 	}
-	piece.Cursor = r.cursor(p)
+	piece.Cursor = r.formatCursor(p)
 	return piece, nil
 }
 
@@ -81,19 +81,19 @@ func addFrame(frames []api.PlaybackFrame, rec record, past bool) []api.PlaybackF
 }
 
 // seek finds where to start so as to draw a moment, and says if that moment has been dropped.
-func (r *Reader) seek(at time.Time) (_ place, dropped bool) {
+func (r *Reader) seek(at time.Time) (_ position, dropped bool) {
 	index := sort.Search(len(r.segments), func(i int) bool { return r.startsAfter(i, at) }) - 1
 	if index < 0 {
-		return place{adrift: true}, r.Truncated
+		return position{needsKeyframe: true}, r.Truncated
 	}
 	s := r.segment(index)
-	strides := sort.Search(int(s.bytes/stride)+1, func(i int) bool {
-		written, _, found := s.nextKeyframe(int64(i) * stride)
+	strides := sort.Search(int(s.length/keyframeInterval)+1, func(i int) bool {
+		written, _, found := s.nextKeyframe(int64(i) * keyframeInterval)
 		return !found || written.After(at)
 	})
 	// Starting a little earlier than need be leaves some lines to scroll back to.
-	_, offset, _ := s.nextKeyframe(int64(max(strides-3, 0)) * stride)
-	return place{index: index, offset: offset, adrift: true}, false
+	_, offset, _ := s.nextKeyframe(int64(max(strides-3, 0)) * keyframeInterval)
+	return position{index: index, offset: offset, needsKeyframe: true}, false
 }
 
 // startsAfter reports whether the first keyframe from a segment on is later than a moment.
@@ -106,27 +106,27 @@ func (r *Reader) startsAfter(index int, at time.Time) bool {
 	return true
 }
 
-func (r *Reader) cursor(p place) string {
+func (r *Reader) formatCursor(p position) string {
 	number := 1
 	if p.index < len(r.numbers) {
 		number = r.numbers[p.index]
 	}
-	return fmt.Sprintf(cursorFormat, number, p.offset, p.time.UnixMicro(), p.adrift)
+	return fmt.Sprintf(cursorFormat, number, p.offset, p.time.UnixMicro(), p.needsKeyframe)
 }
 
-// resume finds a cursor's place or, if that has been dropped, the next that is kept.
-func (r *Reader) resume(cursor string) (p place, dropped bool, _ error) {
+// parseCursor finds a cursor's place or, if that has been dropped, the next that is kept.
+func (r *Reader) parseCursor(cursor string) (p position, dropped bool, _ error) {
 	var number int
 	var microseconds int64
-	_, err := fmt.Sscanf(cursor, cursorFormat, &number, &p.offset, &microseconds, &p.adrift)
+	_, err := fmt.Sscanf(cursor, cursorFormat, &number, &p.offset, &microseconds, &p.needsKeyframe)
 	p.time = time.UnixMicro(microseconds)
-	if err != nil || p.offset < 0 || p.offset > 2*longestPiece || p.time.Year() < 0 || p.time.Year() > 9000 {
+	if err != nil || p.offset < 0 || p.offset > 2*maxPieceLength || p.time.Year() < 0 || p.time.Year() > 9000 {
 		return p, false, errBadCursor
 	}
 	var kept bool
 	p.index, kept = slices.BinarySearch(r.numbers, number)
 	if !kept {
-		p.offset, p.adrift = 0, true
+		p.offset, p.needsKeyframe = 0, true
 	}
 	return p, !kept, nil
 }

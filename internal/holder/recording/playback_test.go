@@ -33,7 +33,7 @@ func recordTicks(t *testing.T, ticks int, limit int64) (dir string, screens []st
 	w := newWriter(t, dir, limit)
 	for n := range ticks {
 		require.NoError(t, w.WriteAt(second(n), []byte(tick(n)), sizeAt(n)))
-		screens = append(screens, string(w.screen.Draw(nil, roomy)))
+		screens = append(screens, string(w.screen.Draw(nil, ampleLimit)))
 	}
 	return dir, screens
 }
@@ -63,10 +63,10 @@ func (p *player) show(frames []api.PlaybackFrame, until time.Time) string {
 		p.screen.Feed(frame.Data)
 	}
 	p.screen.Resize(max(p.size.Cols, size.Cols), size.Rows)
-	return string(p.screen.Draw(nil, roomy))
+	return string(p.screen.Draw(nil, ampleLimit))
 }
 
-func ask(t *testing.T, dir string, query api.PlaybackQuery) api.Playback {
+func fetchPiece(t *testing.T, dir string, query api.PlaybackQuery) api.Playback {
 	t.Helper()
 	piece, err := Play(dir, query)
 	require.NoError(t, err)
@@ -76,7 +76,7 @@ func ask(t *testing.T, dir string, query api.PlaybackQuery) api.Playback {
 func playAll(t *testing.T, dir string) (frames []api.PlaybackFrame) {
 	t.Helper()
 	for piece := (api.Playback{More: true}); piece.More; {
-		piece = ask(t, dir, api.PlaybackQuery{Cursor: piece.Cursor})
+		piece = fetchPiece(t, dir, api.PlaybackQuery{Cursor: piece.Cursor})
 		frames = append(frames, piece.Frames...)
 	}
 	return frames
@@ -86,7 +86,7 @@ func TestASeekDrawsAnyMomentFromABoundedPiece(t *testing.T) {
 	dir, screens := recordTicks(t, 2000, 16<<20)
 	for n := 0; n < len(screens); n += 7 {
 		at := second(n).Add(time.Millisecond)
-		piece := ask(t, dir, api.PlaybackQuery{At: at})
+		piece := fetchPiece(t, dir, api.PlaybackQuery{At: at})
 
 		var p player
 		require.Equal(t, screens[n], p.show(piece.Frames, at), "second %d", n)
@@ -96,7 +96,7 @@ func TestASeekDrawsAnyMomentFromABoundedPiece(t *testing.T) {
 		for _, frame := range piece.Frames {
 			length += len(frame.Data)
 		}
-		require.Less(t, length, 6*stride)
+		require.Less(t, length, 6*keyframeInterval)
 	}
 	assert.Contains(t, screens[1999], "Heading")
 }
@@ -116,19 +116,19 @@ func TestPiecesFollowEachOtherWithEveryByteAtItsTime(t *testing.T) {
 
 func TestACursorAtTheEndGoesOnWithLaterOutputAndLaterRuns(t *testing.T) {
 	dir := t.TempDir()
-	cursor := ask(t, dir, api.PlaybackQuery{}).Cursor
+	cursor := fetchPiece(t, dir, api.PlaybackQuery{}).Cursor
 	var p player
 	readOn := func() string {
-		piece := ask(t, dir, api.PlaybackQuery{Cursor: cursor})
+		piece := fetchPiece(t, dir, api.PlaybackQuery{Cursor: cursor})
 		cursor = piece.Cursor
 		return p.show(piece.Frames, time.Now())
 	}
-	w := newWriter(t, dir, roomy)
+	w := newWriter(t, dir, ampleLimit)
 	write(t, w, "one")
 	assert.Equal(t, "one", readOn())
 	write(t, w, " two")
 	assert.Equal(t, "one two", readOn())
-	write(t, newWriter(t, dir, roomy), "resumed")
+	write(t, newWriter(t, dir, ampleLimit), "resumed")
 	assert.Equal(t, "resumed", readOn())
 	assert.Empty(t, p.notices)
 }
@@ -136,7 +136,7 @@ func TestACursorAtTheEndGoesOnWithLaterOutputAndLaterRuns(t *testing.T) {
 func TestAMomentThatWasDroppedSaysSoAndTheRestStillDraws(t *testing.T) {
 	dir, screens := recordTicks(t, 1000, 1<<20)
 	for _, query := range []api.PlaybackQuery{{At: second(1)}, {Cursor: "1.25.0.false"}} {
-		frames := ask(t, dir, query).Frames
+		frames := fetchPiece(t, dir, query).Frames
 		last := frames[len(frames)-1].Time
 
 		var p player
@@ -176,17 +176,17 @@ func TestDamageIsNamedAndCostsOnlyWhatItTouched(t *testing.T) {
 			assert.Equal(t, screens[599], p.show(playAll(t, dir), second(599)))
 			assert.Equal(t, []string{c.notice}, p.notices)
 			assert.GreaterOrEqual(t, strings.Count(raw(t, open(t, dir)), "tick")/100, 599-c.mostLost)
-			assert.Equal(t, screens[590], new(player).show(ask(t, dir, api.PlaybackQuery{At: second(590)}).Frames, second(590)))
-			_, texts := play(t, open(t, dir))
+			assert.Equal(t, screens[590], new(player).show(fetchPiece(t, dir, api.PlaybackQuery{At: second(590)}).Frames, second(590)))
+			_, texts := decodeCast(t, open(t, dir))
 			assert.Equal(t, []string{c.notice}, texts["m"])
 		})
 	}
 }
 
 func TestHalfARecordAtTheEndIsACutOnlyOnceNobodyIsWritingIt(t *testing.T) {
-	dir, screens := recordTicks(t, 3, roomy)
+	dir, screens := recordTicks(t, 3, ampleLimit)
 	path := segmentPath(dir, 1)
-	require.NoError(t, os.Truncate(path, open(t, dir).segments[0].bytes-1))
+	require.NoError(t, os.Truncate(path, open(t, dir).segments[0].length-1))
 	require.NoError(t, os.Chtimes(path, time.Time{}, time.Now().Add(-time.Minute)))
 
 	var p player
@@ -194,14 +194,14 @@ func TestHalfARecordAtTheEndIsACutOnlyOnceNobodyIsWritingIt(t *testing.T) {
 	assert.Equal(t, []string{noticeCut}, p.notices)
 
 	r := open(t, dir)
-	require.NoError(t, os.Truncate(path, r.segments[0].bytes+1))
-	for rec := range r.records(&place{}) {
+	require.NoError(t, os.Truncate(path, r.segments[0].length+1))
+	for rec := range r.records(&position{}) {
 		assert.NotEqual(t, byte(kindMarker), rec.kind)
 	}
 }
 
 func TestACursorThatIsNotOursIsRefused(t *testing.T) {
-	dir, _ := recordTicks(t, 3, roomy)
+	dir, _ := recordTicks(t, 3, ampleLimit)
 	for _, cursor := range []string{"what", "1.-5.0.true", "1.9223372036854775807.0.true", "1.3.9223372036854775807.true"} {
 		_, err := Play(dir, api.PlaybackQuery{Cursor: cursor})
 		assert.True(t, api.HasCode(err, "bad_cursor"), cursor)

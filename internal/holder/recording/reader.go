@@ -29,20 +29,20 @@ type Reader struct {
 // Open opens the recording in dir. One that was never written is empty. It holds
 // the segments open, so a writer that drops them meanwhile leaves no hole.
 func Open(dir string) (*Reader, error) {
-	r, err := list(dir)
+	r, err := newReader(dir)
 	if err != nil {
 		return nil, err
 	}
 	for i := range r.segments {
 		r.Truncated = r.segment(i).file == nil || r.Truncated
 	}
-	if err := r.failure(); err != nil {
+	if err := r.readError(); err != nil {
 		return nil, errors.Join(err, r.Close())
 	}
 	return r, nil
 }
 
-func list(dir string) (*Reader, error) {
+func newReader(dir string) (*Reader, error) {
 	numbers, err := listSegments(dir)
 	return &Reader{Truncated: len(numbers) > 0 && numbers[0] > 1, dir: dir, numbers: numbers, segments: make([]*segment, len(numbers))}, err
 }
@@ -54,7 +54,7 @@ func (r *Reader) segment(i int) *segment {
 	return r.segments[i]
 }
 
-func (r *Reader) failure() error {
+func (r *Reader) readError() error {
 	for _, s := range r.segments {
 		if s != nil && s.err != nil {
 			return s.err
@@ -73,27 +73,27 @@ func (r *Reader) Close() (err error) {
 	return err
 }
 
-// place is where a reader goes on from.
-type place struct {
+// position is where a reader goes on from.
+type position struct {
 	index  int // among the segments
 	offset int64
 	time   time.Time // of the last record
-	// adrift says that something is missing, so the screen is unsure until the next keyframe.
-	adrift bool
+	// needsKeyframe says that something is missing, so the screen is unsure until the next keyframe.
+	needsKeyframe bool
 }
 
 // records reads on from a place, and moves it past each record that it gives.
 // A marker stands for whatever can't be read. The first keyframe after that,
 // or after a start adrift, comes as a restart. The data is only good until the next.
-func (r *Reader) records(p *place) iter.Seq[record] {
+func (r *Reader) records(p *position) iter.Seq[record] {
 	return func(yield func(record) bool) {
 		for p.index < len(r.segments) {
-			rec, found := r.step(p)
+			rec, found := r.nextInSegment(p)
 			if !found {
-				if !r.leaveSegment(p) {
+				if !r.nextSegment(p) {
 					return
 				}
-				if p.index > 0 && r.numbers[p.index] > r.numbers[p.index-1]+1 && !yield(p.lose(noticeDamaged)) {
+				if p.index > 0 && r.numbers[p.index] > r.numbers[p.index-1]+1 && !yield(p.markGap(noticeDamaged)) {
 					return
 				}
 				continue
@@ -105,50 +105,50 @@ func (r *Reader) records(p *place) iter.Seq[record] {
 	}
 }
 
-// step reads what comes next in the place's own segment.
-func (r *Reader) step(p *place) (_ record, found bool) {
+// nextInSegment reads what comes next in the place's own segment.
+func (r *Reader) nextInSegment(p *position) (_ record, found bool) {
 	s := r.segment(p.index)
-	rec, at, found := s.next(p.offset)
+	rec, at, found := s.nextRecord(p.offset)
 	switch {
 	case !found:
-		if p.offset >= s.bytes || p.index == len(r.segments)-1 && s.isBeingWritten() {
+		if p.offset >= s.length || p.index == len(r.segments)-1 && s.isBeingWritten() {
 			return rec, false
 		}
-		p.offset = s.bytes
+		p.offset = s.length
 		if p.time.IsZero() {
-			p.time = s.written
+			p.time = s.modified
 		}
-		return p.lose(noticeCut), true
+		return p.markGap(noticeCut), true
 	case at > p.offset:
 		p.offset, p.time = at, rec.time
-		return p.lose(noticeDamaged), true
+		return p.markGap(noticeDamaged), true
 	}
 	p.offset, p.time = at+rec.length(), rec.time
-	if rec.isKeyframe() && p.adrift {
-		rec.kind, p.adrift = kindRestart, false
+	if rec.isKeyframe() && p.needsKeyframe {
+		rec.kind, p.needsKeyframe = kindRestart, false
 	}
 	return rec, true
 }
 
-// leaveSegment goes on to the next segment, unless this is the last.
-func (r *Reader) leaveSegment(p *place) bool {
+// nextSegment goes on to the next segment, unless this is the last.
+func (r *Reader) nextSegment(p *position) bool {
 	if p.index == len(r.segments)-1 {
 		return false
 	}
 	s := r.segment(p.index)
-	s.window = nil
-	p.index, p.offset, p.adrift = p.index+1, 0, p.adrift || s.bytes == 0
+	s.cache = nil
+	p.index, p.offset, p.needsKeyframe = p.index+1, 0, p.needsKeyframe || s.length == 0
 	return true
 }
 
-func (p *place) lose(why string) record {
-	p.adrift = true
+func (p *position) markGap(why string) record {
+	p.needsKeyframe = true
 	return record{kindMarker, p.time, []byte(why)}
 }
 
 // WriteRaw writes the output alone.
 func (r *Reader) WriteRaw(w io.Writer) error {
-	for rec := range r.records(&place{}) {
+	for rec := range r.records(&position{}) {
 		if rec.kind != kindOutput {
 			continue
 		}
@@ -156,7 +156,7 @@ func (r *Reader) WriteRaw(w io.Writer) error {
 			return err
 		}
 	}
-	return r.failure()
+	return r.readError()
 }
 
 // Tail gives about the last limit bytes of output, from the start of a record,
@@ -164,7 +164,7 @@ func (r *Reader) WriteRaw(w io.Writer) error {
 func (r *Reader) Tail(limit int) (api.Screen, error) {
 	screen := api.Screen{Data: []byte{}, Size: api.Size{Cols: api.DefaultCols, Rows: api.DefaultRows}}
 	var kept []int // the lengths of the records in screen.Data
-	for rec := range r.records(&place{index: max(len(r.segments)-2, 0)}) {
+	for rec := range r.records(&position{index: max(len(r.segments)-2, 0)}) {
 		switch {
 		case rec.hasSize():
 			screen.Size = rec.size()
@@ -175,5 +175,5 @@ func (r *Reader) Tail(limit int) (api.Screen, error) {
 			}
 		}
 	}
-	return screen, r.failure()
+	return screen, r.readError()
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/andon/andon/api"
 )
 
-const roomy = 1 << 20
+const ampleLimit = 1 << 20
 
 var size = api.Size{Cols: 80, Rows: 24}
 
@@ -47,8 +47,8 @@ func raw(t *testing.T, r *Reader) string {
 	return out.String()
 }
 
-// play gives a cast's header, and the texts of its events by kind.
-func play(t *testing.T, r *Reader) (header castHeader, texts map[string][]string) {
+// decodeCast gives a cast's header, and the texts of its events by kind.
+func decodeCast(t *testing.T, r *Reader) (header castHeader, texts map[string][]string) {
 	t.Helper()
 	var out strings.Builder
 	require.NoError(t, r.WriteAsciicast(&out))
@@ -78,7 +78,7 @@ func TestARecordingKeepsItsNewestOutputWithinTheCap(t *testing.T) {
 			r, err := Open(dir)
 			require.NoError(t, err)
 			for _, s := range r.segments {
-				onDisk += s.bytes
+				onDisk += s.length
 			}
 			require.NoError(t, r.Close())
 			require.LessOrEqual(t, onDisk, int64(limit))
@@ -89,7 +89,7 @@ func TestARecordingKeepsItsNewestOutputWithinTheCap(t *testing.T) {
 	kept := raw(t, open(t, dir))
 	assert.True(t, strings.HasSuffix(all, kept))
 	assert.Greater(t, len(kept), limit*3/4)
-	header, texts := play(t, open(t, dir))
+	header, texts := decodeCast(t, open(t, dir))
 	assert.True(t, header.Truncated)
 	assert.Equal(t, size.Cols, header.Width)
 	assert.Equal(t, []string{"earlier output was dropped"}, texts["m"])
@@ -110,14 +110,14 @@ func TestAnOpenReaderLosesNothingToTheCap(t *testing.T) {
 
 func TestASegmentCutAtAnyByteCostsOnlyItsLastRecord(t *testing.T) {
 	dir := t.TempDir()
-	first := newWriter(t, dir, roomy)
+	first := newWriter(t, dir, ampleLimit)
 	write(t, first, "whole ")
-	whole := first.open().bytes
+	whole := first.current().bytes
 	write(t, first, "cut ")
-	write(t, newWriter(t, dir, roomy), "next run")
+	write(t, newWriter(t, dir, ampleLimit), "next run")
 	require.Equal(t, "whole cut next run", raw(t, open(t, dir)))
 
-	for length := first.open().bytes - 1; length >= 0; length-- {
+	for length := first.current().bytes - 1; length >= 0; length-- {
 		require.NoError(t, os.Truncate(segmentPath(dir, 1), length))
 		want := "next run"
 		if length >= whole {
@@ -125,7 +125,7 @@ func TestASegmentCutAtAnyByteCostsOnlyItsLastRecord(t *testing.T) {
 		}
 		r := open(t, dir)
 		assert.Equal(t, want, raw(t, r), "cut at %d", length)
-		_, texts := play(t, r)
+		_, texts := decodeCast(t, r)
 		assert.Equal(t, want, strings.Join(texts["o"], ""), "cut at %d", length)
 	}
 }
@@ -133,7 +133,7 @@ func TestASegmentCutAtAnyByteCostsOnlyItsLastRecord(t *testing.T) {
 func TestACharacterSplitBetweenWritesIsWholeInTheCast(t *testing.T) {
 	const text = "aé世🙂z"
 	dir := t.TempDir()
-	w := newWriter(t, dir, roomy)
+	w := newWriter(t, dir, ampleLimit)
 	for at := range len(text) {
 		write(t, w, text[:at], text[at:])
 	}
@@ -144,17 +144,17 @@ func TestACharacterSplitBetweenWritesIsWholeInTheCast(t *testing.T) {
 
 	want := strings.Repeat(text, len(text)+1)
 	assert.Equal(t, want+"\xff.\xe4", raw(t, open(t, dir)))
-	_, texts := play(t, open(t, dir))
+	_, texts := decodeCast(t, open(t, dir))
 	assert.Equal(t, want+"\ufffd.\ufffd", strings.Join(texts["o"], ""))
 }
 
 func TestACastAndATailHaveTheSizes(t *testing.T) {
 	dir, wide := t.TempDir(), api.Size{Cols: 300, Rows: 50}
-	w := newWriter(t, dir, roomy)
+	w := newWriter(t, dir, ampleLimit)
 	write(t, w, "one ", "two ")
 	require.NoError(t, w.Write([]byte("three"), wide))
 
-	header, texts := play(t, open(t, dir))
+	header, texts := decodeCast(t, open(t, dir))
 	assert.Equal(t, 80, header.Width)
 	assert.Equal(t, []string{"300x50"}, texts["r"])
 	tail, err := open(t, dir).Tail(6)
@@ -164,7 +164,7 @@ func TestACastAndATailHaveTheSizes(t *testing.T) {
 
 func TestOutputThatCouldNotBeWrittenLeavesAMarker(t *testing.T) {
 	dir := t.TempDir() + "/recording"
-	w := newWriter(t, dir, roomy)
+	w := newWriter(t, dir, ampleLimit)
 	write(t, w, "before ")
 	require.NoError(t, w.Close())
 	require.NoError(t, os.Rename(dir, dir+".away"))
@@ -172,12 +172,12 @@ func TestOutputThatCouldNotBeWrittenLeavesAMarker(t *testing.T) {
 	require.NoError(t, os.Rename(dir+".away", dir))
 	write(t, w, "after", ".")
 
-	_, texts := play(t, open(t, dir))
+	_, texts := decodeCast(t, open(t, dir))
 	assert.Equal(t, map[string][]string{"o": {"before ", resetTerminal + "before lost", "after", "."}, "m": {"4 bytes could not be recorded"}}, texts)
 }
 
 func TestARecordingThatWasNeverWrittenIsAnEmptyCast(t *testing.T) {
-	header, texts := play(t, open(t, t.TempDir()+"/none"))
+	header, texts := decodeCast(t, open(t, t.TempDir()+"/none"))
 	assert.Equal(t, castHeader{Version: 2, Width: api.DefaultCols, Height: api.DefaultRows}, header)
 	assert.Empty(t, texts)
 }

@@ -15,8 +15,8 @@ import (
 
 const (
 	segmentSuffix = ".rec"
-	// writePatience is how long one write may take.
-	writePatience = time.Second
+	// writeTimeout is how long one write may take.
+	writeTimeout = time.Second
 )
 
 func segmentPath(dir string, number int) string {
@@ -40,13 +40,13 @@ func listSegments(dir string) ([]int, error) {
 
 // segment is a file of a recording, as long as it was when it was opened.
 type segment struct {
-	file    *os.File // nil for one that had been dropped, which reads as empty
-	bytes   int64
-	written time.Time
-	err     error // the first read that failed
+	file     *os.File // nil for one that had been dropped, which reads as empty
+	length   int64
+	modified time.Time
+	err      error // the first read that failed
 
-	window   []byte
-	windowAt int64
+	cache       []byte
+	cacheOffset int64
 }
 
 func openSegment(dir string, number int) *segment {
@@ -61,33 +61,33 @@ func openSegment(dir string, number int) *segment {
 	if err != nil {
 		return &segment{file: file, err: err}
 	}
-	return &segment{file: file, bytes: info.Size(), written: info.ModTime()}
+	return &segment{file: file, length: info.Size(), modified: info.ModTime()}
 }
 
 // read gives n bytes, which are good until the next read, or nil if there are fewer.
 func (s *segment) read(offset int64, n int) []byte {
-	if offset+int64(n) > s.bytes {
+	if offset+int64(n) > s.length {
 		return nil
 	}
-	if offset < s.windowAt || offset+int64(n) > s.windowAt+int64(len(s.window)) {
+	if offset < s.cacheOffset || offset+int64(n) > s.cacheOffset+int64(len(s.cache)) {
 		// The window grows once it has been used: a seek looks only at the head of most segments.
-		length := max(n, min(8*cap(s.window), stride))
-		s.window = slices.Grow(s.window[:0], length)[:length]
-		got, err := s.file.ReadAt(s.window, offset)
-		s.window, s.windowAt = s.window[:got], offset
+		length := max(n, min(8*cap(s.cache), keyframeInterval))
+		s.cache = slices.Grow(s.cache[:0], length)[:length]
+		got, err := s.file.ReadAt(s.cache, offset)
+		s.cache, s.cacheOffset = s.cache[:got], offset
 		if got < n {
 			if !errors.Is(err, io.EOF) {
 				s.err = err
 			}
-			s.bytes = offset + int64(got)
+			s.length = offset + int64(got)
 			return nil
 		}
 	}
-	return s.window[offset-s.windowAt:][:n]
+	return s.cache[offset-s.cacheOffset:][:n]
 }
 
-// next finds the first sound record that starts at or after an offset. Its data is good until the next read.
-func (s *segment) next(offset int64) (_ record, at int64, found bool) {
+// nextRecord finds the first sound record that starts at or after an offset. Its data is good until the next read.
+func (s *segment) nextRecord(offset int64) (_ record, at int64, found bool) {
 	for ; ; offset++ {
 		header := s.read(offset, headerLength)
 		if header == nil {
@@ -98,7 +98,7 @@ func (s *segment) next(offset int64) (_ record, at int64, found bool) {
 			continue
 		}
 		if whole := s.read(offset, length); whole != nil {
-			if rec, sound := parseRecord(whole); sound {
+			if rec, valid := parseRecord(whole); valid {
 				return rec, offset, true
 			}
 		}
@@ -108,7 +108,7 @@ func (s *segment) next(offset int64) (_ record, at int64, found bool) {
 // nextKeyframe finds the first keyframe that starts at or after an offset.
 func (s *segment) nextKeyframe(offset int64) (_ time.Time, at int64, found bool) {
 	for {
-		rec, at, found := s.next(offset)
+		rec, at, found := s.nextRecord(offset)
 		if !found || rec.isKeyframe() {
 			return rec.time, at, found
 		}
@@ -119,13 +119,13 @@ func (s *segment) nextKeyframe(offset int64) (_ time.Time, at int64, found bool)
 // isBeingWritten tells half a record that is on its way from one that was cut.
 func (s *segment) isBeingWritten() bool {
 	for {
-		if info, err := s.file.Stat(); err == nil && info.Size() != s.bytes {
+		if info, err := s.file.Stat(); err == nil && info.Size() != s.length {
 			return true
 		}
-		if time.Since(s.written).Abs() > writePatience {
+		if time.Since(s.modified).Abs() > writeTimeout {
 			return false
 		}
-		time.Sleep(writePatience / 100)
+		time.Sleep(writeTimeout / 100)
 	}
 }
 

@@ -18,21 +18,21 @@ const (
 
 // Writer appends to a recording. It is for one goroutine.
 type Writer struct {
-	dir    string
-	limit  int64
-	parts  []part // the last is the open one, while file is set
-	file   *os.File
-	buffer []byte
+	dir      string
+	limit    int64
+	segments []segmentSize // the last is the open one, while file is set
+	file     *os.File
+	buffer   []byte
 
-	screen screen.Screen
-	size   api.Size  // the last that was recorded; none at the start, and after a gap
-	last   time.Time // of the last record
-	due    int64     // the offset from which the next keyframe is written
-	missed int       // bytes of output that could not be written, and are not yet noted
+	screen         screen.Screen
+	size           api.Size  // the last that was recorded; none at the start, and after a gap
+	lastTime       time.Time // of the last record
+	nextKeyframeAt int64     // the offset from which the next keyframe is written
+	unrecorded     int       // bytes of output that could not be written, and are not yet noted
 }
 
-// part is a segment's share of the limit.
-type part struct {
+// segmentSize is a segment's share of the limit.
+type segmentSize struct {
 	number int
 	bytes  int64
 }
@@ -46,7 +46,7 @@ func NewWriter(dir string, limit int64) (*Writer, error) {
 	numbers, err := listSegments(dir)
 	for _, number := range numbers {
 		if info, err := os.Stat(segmentPath(dir, number)); err == nil {
-			w.parts = append(w.parts, part{number, info.Size()})
+			w.segments = append(w.segments, segmentSize{number, info.Size()})
 		}
 	}
 	return w, err
@@ -63,7 +63,7 @@ func (w *Writer) WriteAt(at time.Time, output []byte, size api.Size) error {
 	err := w.TryWriteAt(at, output, size)
 	if err != nil {
 		w.screen.Feed(output)
-		w.missed += len(output)
+		w.unrecorded += len(output)
 		w.size = api.Size{}
 	}
 	return err
@@ -73,15 +73,15 @@ func (w *Writer) WriteAt(at time.Time, output []byte, size api.Size) error {
 func (w *Writer) TryWriteAt(at time.Time, output []byte, size api.Size) error {
 	// Seeking needs times that only go on, and a clock can be set back.
 	at = at.Round(0)
-	if at.After(w.last) {
-		w.last = at
+	if at.After(w.lastTime) {
+		w.lastTime = at
 	}
 	if size.Cols < 1 || size.Rows < 1 {
 		size = api.Size{Cols: api.DefaultCols, Rows: api.DefaultRows}
 	}
 	w.screen.Resize(size.Cols, size.Rows)
 	if err := w.write(output, size); err != nil {
-		w.due = 0
+		w.nextKeyframeAt = 0
 		return err
 	}
 	w.screen.Feed(output)
@@ -91,28 +91,28 @@ func (w *Writer) TryWriteAt(at time.Time, output []byte, size api.Size) error {
 func (w *Writer) segmentLimit() int64 { return min(w.limit/segmentsPerLimit, maxSegment) }
 
 func (w *Writer) write(output []byte, size api.Size) error {
-	if w.file == nil || w.open().bytes >= w.segmentLimit() {
+	if w.file == nil || w.current().bytes >= w.segmentLimit() {
 		if err := w.rotate(); err != nil {
 			return err
 		}
 	}
-	offset, records := w.open().bytes, w.buffer[:0]
-	add := func(kind byte, data []byte) { records = record{kind, w.last, data}.appendTo(records, offset) }
+	offset, records := w.current().bytes, w.buffer[:0]
+	add := func(kind byte, data []byte) { records = record{kind, w.lastTime, data}.appendTo(records, offset) }
 	fresh := w.size == api.Size{}
 	if size != w.size && !fresh {
-		add(kindSize, sizeData(size))
+		add(kindSize, encodeSize(size))
 	}
-	if offset >= w.due {
+	if offset >= w.nextKeyframeAt {
 		kind := byte(kindKeyframe)
 		if fresh {
 			kind = kindRestart
 		}
-		add(kind, w.screen.Draw(sizeData(size), int(min(w.segmentLimit()/2, maxRecord/2))))
+		add(kind, w.screen.Draw(encodeSize(size), int(min(w.segmentLimit()/2, maxRecord/2))))
 		// However large the screen, keyframes take no more than a fifth of a segment's rest.
-		w.due = offset + int64(max(stride, 5*len(records)))
+		w.nextKeyframeAt = offset + int64(max(keyframeInterval, 5*len(records)))
 	}
-	if w.missed > 0 {
-		add(kindMarker, fmt.Appendf(nil, "%d bytes could not be recorded", w.missed))
+	if w.unrecorded > 0 {
+		add(kindMarker, fmt.Appendf(nil, "%d bytes could not be recorded", w.unrecorded))
 	}
 	if len(output) > 0 {
 		add(kindOutput, output)
@@ -124,38 +124,38 @@ func (w *Writer) write(output []byte, size api.Size) error {
 	if _, err := w.file.WriteAt(records, offset); err != nil {
 		return errors.Join(err, w.file.Truncate(offset))
 	}
-	w.open().bytes += int64(len(records))
-	w.size, w.missed = size, 0
+	w.current().bytes += int64(len(records))
+	w.size, w.unrecorded = size, 0
 	return nil
 }
 
-func (w *Writer) open() *part { return &w.parts[len(w.parts)-1] }
+func (w *Writer) current() *segmentSize { return &w.segments[len(w.segments)-1] }
 
 func (w *Writer) rotate() error {
 	if err := w.Close(); err != nil {
 		return err
 	}
-	next := part{number: 1}
-	if len(w.parts) > 0 {
-		next.number = w.open().number + 1
+	next := segmentSize{number: 1}
+	if len(w.segments) > 0 {
+		next.number = w.current().number + 1
 	}
 	file, err := os.OpenFile(segmentPath(w.dir, next.number), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err == nil {
-		w.file, w.parts, w.due = file, append(w.parts, next), 0
+		w.file, w.segments, w.nextKeyframeAt = file, append(w.segments, next), 0
 	}
 	return err
 }
 
 func (w *Writer) makeRoom(needed int64) error {
-	for _, p := range w.parts {
+	for _, p := range w.segments {
 		needed += p.bytes
 	}
-	for needed > w.limit && len(w.parts) > 1 {
-		if err := os.Remove(segmentPath(w.dir, w.parts[0].number)); err != nil && !errors.Is(err, os.ErrNotExist) {
+	for needed > w.limit && len(w.segments) > 1 {
+		if err := os.Remove(segmentPath(w.dir, w.segments[0].number)); err != nil && !errors.Is(err, os.ErrNotExist) {
 			return err
 		}
-		needed -= w.parts[0].bytes
-		w.parts = w.parts[1:]
+		needed -= w.segments[0].bytes
+		w.segments = w.segments[1:]
 	}
 	return nil
 }

@@ -39,7 +39,7 @@ func (r *Reserve) Refill() error {
 		return err
 	}
 	now, whole := r.sizes(s)
-	growth := min(whole-now, s.free-2*s.lowMark())
+	growth := min(whole-now, s.free-2*s.lowWaterMark())
 	if growth <= 0 {
 		return nil
 	}

@@ -9,8 +9,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// maxLowMark is the free space below which a disk counts as full, unless the disk is tiny.
-const maxLowMark = 1 << 20
+// maxLowWaterMark is the free space below which a disk counts as full, unless the disk is tiny.
+const maxLowWaterMark = 1 << 20
 
 // space is the size of a file system and how much of it this user can still fill, in bytes.
 type space struct{ total, free int64 }
@@ -31,12 +31,12 @@ func spaceOf(dir string) (space, error) {
 	return space{total: int64(stat.Blocks * blockSize), free: int64(blocks * blockSize)}, nil
 }
 
-func (s space) lowMark() int64 { return min(maxLowMark, s.total/16) }
+func (s space) lowWaterMark() int64 { return min(maxLowWaterMark, s.total/16) }
 
 // Full reports whether the disk that holds dir has next to no space left.
 func Full(dir string) bool {
 	s, err := spaceOf(dir)
-	return err == nil && s.free < s.lowMark()
+	return err == nil && s.free < s.lowWaterMark()
 }
 
 // IsFull reports whether an error comes from a full disk or a spent quota.

@@ -46,7 +46,7 @@ func SweepTempDirs() {
 	root := tempRoot()
 	entries, _ := os.ReadDir(root) // There may be no such folder.
 	for _, entry := range entries {
-		if !entry.IsDir() || !strings.HasPrefix(entry.Name(), tempPrefix) || !isOurs(entry) {
+		if !entry.IsDir() || !strings.HasPrefix(entry.Name(), tempPrefix) || !isOwnedByUser(entry) {
 			continue
 		}
 		dir := filepath.Join(root, entry.Name())
@@ -57,7 +57,7 @@ func SweepTempDirs() {
 	}
 }
 
-func isOurs(entry os.DirEntry) bool {
+func isOwnedByUser(entry os.DirEntry) bool {
 	info, err := entry.Info()
 	if err != nil {
 		return false

@@ -10,13 +10,13 @@ import (
 	"github.com/gofrs/flock"
 )
 
-// patience outlasts a child that a killed owner had just forked. Until that
+// lockTimeout outlasts a child that a killed owner had just forked. Until that
 // runs its program, it shares the owner's lock and its ports.
-const patience = 3 * time.Second
+const lockTimeout = 3 * time.Second
 
 // Take locks a file in a data folder. If another process keeps it locked, the error is held.
 func Take(ctx context.Context, path string, held error) (*flock.Flock, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, lockTimeout)
 	defer cancel()
 	lock := flock.New(path)
 	switch _, err := lock.TryLockContext(ctx, 10*time.Millisecond); {

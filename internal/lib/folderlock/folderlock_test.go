@@ -15,7 +15,7 @@ func TestALockThatIsStillGoingIsWaitedForAndOneThatStaysIsRefused(t *testing.T) 
 		path, held := filepath.Join(t.TempDir(), "lock"), errors.New("held")
 		lingering, err := Take(t.Context(), path, held)
 		require.NoError(t, err)
-		time.AfterFunc(patience/2, func() { _ = lingering.Unlock() })
+		time.AfterFunc(lockTimeout/2, func() { _ = lingering.Unlock() })
 
 		lock, err := Take(t.Context(), path, held)
 		require.NoError(t, err)

@@ -7,7 +7,7 @@ import (
 )
 
 const (
-	slowestPoll = 50 * time.Millisecond
+	maxPollInterval = 50 * time.Millisecond
 	// hangupGrace is how long a program has to act on SIGHUP before it gets SIGTERM. An editor
 	// saves its buffers on either signal, and gives that up if the other one arrives meanwhile.
 	hangupGrace = 2 * time.Second
@@ -62,7 +62,7 @@ func Terminate(pids []int) { signal(pids, syscall.SIGTERM, syscall.SIGCONT) }
 // awaitNone polls until find lists nothing or the time is up, and returns the last list.
 func awaitNone(find func() []int, timeout time.Duration) []int {
 	deadline := time.Now().Add(timeout)
-	for wait := time.Millisecond; ; wait = min(2*wait, slowestPoll) {
+	for wait := time.Millisecond; ; wait = min(2*wait, maxPollInterval) {
 		time.Sleep(wait)
 		if pids := find(); len(pids) == 0 || time.Now().After(deadline) {
 			return pids

@@ -72,15 +72,15 @@ func (f *Family) isNeighbour(pid int) bool {
 	return other != f.mark && filepath.Dir(other) == filepath.Dir(f.mark)
 }
 
-// table is how the living processes are related.
-type table struct {
+// processTable is how the living processes are related.
+type processTable struct {
 	children, inSession map[int][]int
 	sessionOf           map[int]int
 }
 
-func readTable() table {
-	t := table{children: map[int][]int{}, inSession: map[int][]int{}, sessionOf: map[int]int{}}
-	for _, pid := range pids() {
+func readTable() processTable {
+	t := processTable{children: map[int][]int{}, inSession: map[int][]int{}, sessionOf: map[int]int{}}
+	for _, pid := range allPids() {
 		parent, alive := parentOf(pid)
 		if !alive {
 			continue

@@ -17,7 +17,7 @@ const MarkVariable = "ANDON_HOLD"
 // Marked lists the other processes that carry mark, wherever they have gone.
 func Marked(mark string) []int {
 	var found []int
-	for _, pid := range pids() {
+	for _, pid := range allPids() {
 		if pid != os.Getpid() && Getenv(pid, MarkVariable) == mark {
 			found = append(found, pid)
 		}
@@ -36,8 +36,8 @@ func Alive(pid int) bool {
 // program can hide its variables from its children.
 func SessionAround() (getenv func(name string) string) {
 	for pid := os.Getppid(); pid > 1; pid, _ = parentOf(pid) {
-		if environment := environmentOf(pid); lookUp(environment, MarkVariable) != "" {
-			return func(name string) string { return lookUp(environment, name) }
+		if environment := environmentOf(pid); findVariable(environment, MarkVariable) != "" {
+			return func(name string) string { return findVariable(environment, name) }
 		}
 	}
 	return nil
@@ -46,7 +46,7 @@ func SessionAround() (getenv func(name string) string) {
 // MarksIn lists the marks that other processes carry and that name something in dir.
 func MarksIn(dir string) []string {
 	var marks []string
-	for _, pid := range pids() {
+	for _, pid := range allPids() {
 		if mark := Getenv(pid, MarkVariable); pid != os.Getpid() && filepath.Dir(mark) == dir && !slices.Contains(marks, mark) {
 			marks = append(marks, mark)
 		}
@@ -55,10 +55,10 @@ func MarksIn(dir string) []string {
 }
 
 // Getenv reads a variable of another process. It is empty if the system hides it.
-func Getenv(pid int, name string) string { return lookUp(environmentOf(pid), name) }
+func Getenv(pid int, name string) string { return findVariable(environmentOf(pid), name) }
 
-// lookUp finds a variable among NUL-ended strings.
-func lookUp(environment []byte, name string) string {
+// findVariable finds a variable among NUL-ended strings.
+func findVariable(environment []byte, name string) string {
 	for variable := range bytes.SplitSeq(environment, []byte{0}) {
 		if value, ok := bytes.CutPrefix(variable, []byte(name+"=")); ok {
 			return string(value)
@@ -67,15 +67,15 @@ func lookUp(environment []byte, name string) string {
 	return ""
 }
 
-// yieldingNice keeps the echo quick beside 50 streaming agents on two cores; 10 does not.
-const yieldingNice = 15
+// lowPriorityNice keeps the echo quick beside 50 streaming agents on two cores; 10 does not.
+const lowPriorityNice = 15
 
 // LowerPriority makes a process that leads its own session yield the CPU, as far as the system lets us.
 func LowerPriority(pid int) {
-	_ = syscall.Setpriority(syscall.PRIO_PGRP, pid, yieldingNice)
+	_ = syscall.Setpriority(syscall.PRIO_PGRP, pid, lowPriorityNice)
 	// Where Linux shares the CPU out by session, a process's own nice counts only within that.
 	if group, err := os.OpenFile(fmt.Sprintf("/proc/%d/autogroup", pid), os.O_WRONLY, 0); err == nil {
-		_, _ = fmt.Fprint(group, yieldingNice)
+		_, _ = fmt.Fprint(group, lowPriorityNice)
 		group.Close()
 	}
 }

@@ -12,7 +12,7 @@ import (
 func AdoptOrphans() error { return nil }
 
 // pids gives this user's alone.
-func pids() (all []int) {
+func allPids() (all []int) {
 	processes, _ := unix.SysctlKinfoProcSlice("kern.proc.uid", os.Getuid())
 	for _, p := range processes {
 		all = append(all, int(p.Proc.P_pid))

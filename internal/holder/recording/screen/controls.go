@@ -51,12 +51,12 @@ func (s *Screen) restore(c cursor) {
 }
 
 func (s *Screen) csi(text []byte, final byte) {
-	switch sign := s.readParams(text); {
-	case sign == '?' && (final == 'h' || final == 'l'):
+	switch marker := s.readParams(text); {
+	case marker == '?' && (final == 'h' || final == 'l'):
 		for _, mode := range s.params {
 			s.setMode(mode.value, final == 'h')
 		}
-	case sign != 0:
+	case marker != 0:
 	case final == 'm':
 		s.pen.set(s.params)
 	case final == 'h' || final == 'l':
@@ -72,29 +72,29 @@ func (s *Screen) csi(text []byte, final byte) {
 func (s *Screen) move(final byte, n int) {
 	switch final {
 	case 'A':
-		s.step(s.x, -n)
+		s.moveBy(s.x, -n)
 	case 'B':
-		s.step(s.x, n)
+		s.moveBy(s.x, n)
 	case 'C':
-		s.step(s.x+n, 0)
+		s.moveBy(s.x+n, 0)
 	case 'D':
-		s.step(s.x-n, 0)
+		s.moveBy(s.x-n, 0)
 	case 'E':
-		s.step(0, n)
+		s.moveBy(0, n)
 	case 'F':
-		s.step(0, -n)
+		s.moveBy(0, -n)
 	case 'G', '`':
-		s.step(n-1, 0)
+		s.moveBy(n-1, 0)
 	case 'Z':
-		s.step(((s.x+tabWidth-1)/tabWidth-n)*tabWidth, 0)
+		s.moveBy(((s.x+tabWidth-1)/tabWidth-n)*tabWidth, 0)
 	case 'H', 'f':
-		s.place(s.arg(1, 1)-1, n-1)
+		s.moveTo(s.arg(1, 1)-1, n-1)
 	case 'd':
-		s.place(s.x, n-1)
+		s.moveTo(s.x, n-1)
 	case 'r':
 		if bottom := min(s.arg(1, s.rows), s.rows); n < bottom {
 			s.top, s.bottom = n-1, bottom-1
-			s.place(0, 0)
+			s.moveTo(0, 0)
 		}
 	case 's':
 		s.saved = s.cursor
@@ -103,8 +103,8 @@ func (s *Screen) move(final byte, n int) {
 	}
 }
 
-// step moves to a column, and up or down by some rows. The scroll region's edges stop it.
-func (s *Screen) step(x, rows int) {
+// moveBy moves to a column, and up or down by some rows. The scroll region's edges stop it.
+func (s *Screen) moveBy(x, rows int) {
 	top, bottom := 0, s.rows-1
 	if s.y >= s.top {
 		top = s.top
@@ -115,7 +115,7 @@ func (s *Screen) step(x, rows int) {
 	s.x, s.y = max(min(x, s.cols-1), 0), max(min(s.y+rows, bottom), top)
 }
 
-func (s *Screen) place(x, y int) {
+func (s *Screen) moveTo(x, y int) {
 	if s.origin {
 		y = min(s.top+y, s.bottom)
 	}
@@ -182,19 +182,19 @@ func (s *Screen) setMode(mode int, on bool) {
 	switch mode {
 	case 6:
 		s.origin = on
-		s.place(0, 0)
+		s.moveTo(0, 0)
 	case 7:
-		s.unwrapped = !on
+		s.noWrap = !on
 	case 25:
-		s.hidden = !on
+		s.cursorHidden = !on
 	case 47, 1047, 1049:
 		switch {
 		case on && s.primary == nil:
-			s.primary, s.grid, s.beneath = s.grid, make([][]cell, s.rows), s.cursor
+			s.primary, s.grid, s.primaryCursor = s.grid, make([][]cell, s.rows), s.cursor
 		case !on && s.primary != nil:
 			s.grid, s.primary = s.primary, nil
 			if mode == 1049 {
-				s.restore(s.beneath)
+				s.restore(s.primaryCursor)
 			}
 		}
 	}

@@ -12,7 +12,7 @@ func (s *Screen) Draw(out []byte, budget int) []byte {
 	d := drawing{out: out, cols: s.cols, budget: budget}
 	if s.primary != nil {
 		d.grid(s.primary)
-		d.cursor(s.beneath)
+		d.cursor(s.primaryCursor)
 		d.text("\x1b[?1049h")
 		d.cursor(cursor{})
 	}
@@ -24,15 +24,15 @@ func (s *Screen) Draw(out []byte, budget int) []byte {
 	}
 	top := 0
 	if s.top != 0 || s.bottom != s.rows-1 {
-		d.out, d.now.x, d.now.y = fmt.Appendf(d.out, "\x1b[%d;%dr", s.top+1, s.bottom+1), 0, 0
+		d.out, d.current.x, d.current.y = fmt.Appendf(d.out, "\x1b[%d;%dr", s.top+1, s.bottom+1), 0, 0
 	}
 	if s.origin {
 		d.text("\x1b[?6h")
-		top, d.now.x, d.now.y = s.top, 0, 0
+		top, d.current.x, d.current.y = s.top, 0, 0
 	}
-	d.resume(s.cursor, s.grid[s.y], max(s.y-top, 0))
-	d.textIf(s.hidden, "\x1b[?25l")
-	d.textIf(s.unwrapped, "\x1b[?7l")
+	d.finalCursor(s.cursor, s.grid[s.y], max(s.y-top, 0))
+	d.textIf(s.cursorHidden, "\x1b[?25l")
+	d.textIf(s.noWrap, "\x1b[?7l")
 	d.textIf(s.inserting, "\x1b[4h")
 	return append(d.out, s.pending...)
 }
@@ -40,7 +40,7 @@ func (s *Screen) Draw(out []byte, budget int) []byte {
 // drawing is the output so far, and the state that it leaves a terminal in.
 type drawing struct {
 	out          []byte
-	now          cursor
+	current      cursor
 	cols, budget int
 }
 
@@ -53,14 +53,14 @@ func (d *drawing) textIf(wanted bool, text string) {
 }
 
 func (d *drawing) moveTo(x, y int) {
-	if x != d.now.x || y != d.now.y {
-		d.out, d.now.x, d.now.y = fmt.Appendf(d.out, "\x1b[%d;%dH", y+1, x+1), x, y
+	if x != d.current.x || y != d.current.y {
+		d.out, d.current.x, d.current.y = fmt.Appendf(d.out, "\x1b[%d;%dH", y+1, x+1), x, y
 	}
 }
 
 func (d *drawing) pen(p pen) {
-	if p != d.now.pen {
-		d.out, d.now.pen = p.appendTo(d.out), p
+	if p != d.current.pen {
+		d.out, d.current.pen = p.appendTo(d.out), p
 	}
 }
 
@@ -87,7 +87,7 @@ func (d *drawing) cells(x, y int, cells []cell) {
 			d.out = utf8.AppendRune(d.out, c.mark)
 		}
 	}
-	d.now.x += len(cells)
+	d.current.x += len(cells)
 }
 
 func (d *drawing) cursor(c cursor) {
@@ -95,8 +95,8 @@ func (d *drawing) cursor(c cursor) {
 	d.style(c)
 }
 
-// resume puts the cursor where the program left it, on this row. Only writing a row's end leaves it about to wrap.
-func (d *drawing) resume(c cursor, row []cell, y int) {
+// finalCursor puts the cursor where the program left it, on this row. Only writing a row's end leaves it about to wrap.
+func (d *drawing) finalCursor(c cursor, row []cell, y int) {
 	switch last := d.cols - 1; {
 	case c.x <= last:
 		d.moveTo(c.x, y)
@@ -113,10 +113,10 @@ func (d *drawing) resume(c cursor, row []cell, y int) {
 func (d *drawing) style(c cursor) {
 	d.pen(c.pen)
 	for set, name := range []string{"\x1b(", "\x1b)"} {
-		d.textIf(c.graphics[set] && !d.now.graphics[set], name+"0")
-		d.textIf(!c.graphics[set] && d.now.graphics[set], name+"B")
+		d.textIf(c.graphics[set] && !d.current.graphics[set], name+"0")
+		d.textIf(!c.graphics[set] && d.current.graphics[set], name+"B")
 	}
-	d.textIf(c.shifted && !d.now.shifted, "\x0e")
-	d.textIf(!c.shifted && d.now.shifted, "\x0f")
-	d.now.graphics, d.now.shifted = c.graphics, c.shifted
+	d.textIf(c.shifted && !d.current.shifted, "\x0e")
+	d.textIf(!c.shifted && d.current.shifted, "\x0f")
+	d.current.graphics, d.current.shifted = c.graphics, c.shifted
 }

@@ -14,7 +14,7 @@ const (
 
 const (
 	bel, can, sub, esc, del = 0x07, 0x18, 0x1a, 0x1b, 0x7f
-	longestSequence         = 256
+	maxSequence             = 256
 )
 
 // parser splits output into text and sequences, wherever the writes happen to end.
@@ -36,7 +36,7 @@ func (s *Screen) Feed(output []byte) {
 		if n > 0 {
 			s.printASCII(output[:n])
 		} else {
-			s.take(output[0])
+			s.feedByte(output[0])
 		}
 		output = output[max(n, 1):]
 	}
@@ -46,7 +46,7 @@ func (p *parser) begin(next phase, first ...byte) {
 	p.phase, p.pending = next, append(p.pending[:0], first...)
 }
 
-func (s *Screen) take(b byte) {
+func (s *Screen) feedByte(b byte) {
 	if s.phase == inRune && utf8.RuneStart(b) {
 		s.begin(inText)
 	}
@@ -61,13 +61,13 @@ func (s *Screen) take(b byte) {
 	case s.phase == inText && b < utf8.RuneSelf:
 		s.print(rune(b))
 	case s.phase == inText || s.phase == inRune:
-		s.takeRune(b)
+		s.feedRuneByte(b)
 	default:
-		s.takeSequence(b)
+		s.feedSequenceByte(b)
 	}
 }
 
-func (s *Screen) takeRune(b byte) {
+func (s *Screen) feedRuneByte(b byte) {
 	s.phase, s.pending = inRune, append(s.pending, b)
 	if !utf8.FullRune(s.pending) {
 		return
@@ -79,7 +79,7 @@ func (s *Screen) takeRune(b byte) {
 	s.begin(inText)
 }
 
-func (s *Screen) takeSequence(b byte) {
+func (s *Screen) feedSequenceByte(b byte) {
 	bare := len(s.pending) == 1
 	switch {
 	case b >= utf8.RuneSelf:
@@ -94,7 +94,7 @@ func (s *Screen) takeSequence(b byte) {
 	case s.phase == inEscape && b >= '0':
 		s.escape(s.pending[1:], b)
 		s.begin(inText)
-	case len(s.pending) < longestSequence:
+	case len(s.pending) < maxSequence:
 		s.pending = append(s.pending, b)
 	}
 }
@@ -106,7 +106,7 @@ type param struct {
 }
 
 // readParams splits what stands between CSI and its final byte into numbers, and its one other sign.
-func (p *parser) readParams(text []byte) (sign byte) {
+func (p *parser) readParams(text []byte) (marker byte) {
 	p.params = append(p.params[:0], param{})
 	for _, b := range text {
 		switch last := &p.params[len(p.params)-1]; {
@@ -115,10 +115,10 @@ func (p *parser) readParams(text []byte) (sign byte) {
 		case b == ';' || b == ':':
 			p.params = append(p.params, param{sub: b == ':'})
 		default:
-			sign = b
+			marker = b
 		}
 	}
-	return sign
+	return marker
 }
 
 // arg gives a parameter, or a fallback in place of 0.

@@ -26,8 +26,8 @@ const (
 	lastEffect = 9
 )
 
-// endsEffects has, for SGR 22 to 29, the effects that each one ends.
-var endsEffects = [...]uint16{1<<1 | 1<<2, 1 << 3, underline, 1<<5 | 1<<6, 0, 1 << 7, 1 << 8, 1 << 9}
+// effectsEndedBy has, for SGR 22 to 29, the effects that each one ends.
+var effectsEndedBy = [...]uint16{1<<1 | 1<<2, 1 << 3, underline, 1<<5 | 1<<6, 0, 1 << 7, 1 << 8, 1 << 9}
 
 func (p *pen) set(params []param) {
 	for len(params) > 0 {
@@ -60,7 +60,7 @@ func (p *pen) setCode(code int) {
 	case code <= lastEffect:
 		p.effects |= 1 << code
 	case code >= 22 && code <= 29:
-		p.effects &^= endsEffects[code-22]
+		p.effects &^= effectsEndedBy[code-22]
 	case code == 39:
 		p.foreground = 0
 	case code == 49:

@@ -25,13 +25,13 @@ type state struct {
 	grid    [][]cell
 	primary [][]cell // what the alternate screen hides, while that is on
 	cursor
-	saved       cursor
-	beneath     cursor // the primary screen's
-	top, bottom int    // the scroll region, inclusive
-	hidden      bool
-	unwrapped   bool
-	inserting   bool
-	lastRune    rune
+	saved         cursor
+	primaryCursor cursor // the primary screen's
+	top, bottom   int    // the scroll region, inclusive
+	cursorHidden  bool
+	noWrap        bool
+	inserting     bool
+	lastRune      rune
 }
 
 type cursor struct {
@@ -57,19 +57,19 @@ func (s *Screen) Resize(cols, rows int) {
 	if cols == s.cols && rows == s.rows {
 		return
 	}
-	s.grid = refit(s.grid, &s.cursor, cols, rows)
+	s.grid = resizeGrid(s.grid, &s.cursor, cols, rows)
 	if s.primary != nil {
-		s.primary = refit(s.primary, &s.beneath, cols, rows)
+		s.primary = resizeGrid(s.primary, &s.primaryCursor, cols, rows)
 	}
 	s.cols, s.rows, s.top, s.bottom = cols, rows, 0, rows-1
 }
 
-func refit(grid [][]cell, c *cursor, cols, rows int) [][]cell {
+func resizeGrid(grid [][]cell, c *cursor, cols, rows int) [][]cell {
 	fitted, above := make([][]cell, rows), max(c.y+1-rows, 0)
 	copy(fitted, grid[above:])
 	for y, row := range fitted {
 		if len(row) > cols {
-			split(row, cols)
+			breakWideChar(row, cols)
 			fitted[y] = row[:cols]
 		}
 	}
@@ -89,17 +89,17 @@ func (s *Screen) row(y, n int) []cell {
 	return s.grid[y]
 }
 
-// split blanks a wide character that lies across the left edge of a column.
-func split(row []cell, x int) {
+// breakWideChar blanks a wide character that lies across the left edge of a column.
+func breakWideChar(row []cell, x int) {
 	if x > 0 && x < len(row) && row[x].base == rightHalf {
 		row[x-1], row[x] = cell{}, cell{}
 	}
 }
 
-// claim moves the cursor over n cells, and gives them to be filled.
-func (s *Screen) claim(n int) []cell {
+// advance moves the cursor over n cells, and gives them to be filled.
+func (s *Screen) advance(n int) []cell {
 	if s.x+n > s.cols {
-		if s.unwrapped {
+		if s.noWrap {
 			s.x = s.cols - n
 		} else {
 			s.x = 0
@@ -110,8 +110,8 @@ func (s *Screen) claim(n int) []cell {
 		s.insertCells(n)
 	}
 	row, x := s.row(s.y, s.x+n), s.x
-	split(row, x)
-	split(row, x+n)
+	breakWideChar(row, x)
+	breakWideChar(row, x+n)
 	s.x += n
 	return row[x : x+n]
 }
@@ -119,7 +119,7 @@ func (s *Screen) claim(n int) []cell {
 // printASCII is the quick way for what most output is.
 func (s *Screen) printASCII(text []byte) {
 	for len(text) > 0 {
-		cells := s.claim(min(len(text), max(s.cols-s.x, 1)))
+		cells := s.advance(min(len(text), max(s.cols-s.x, 1)))
 		for i := range cells {
 			cells[i] = cell{base: rune(text[i]), pen: s.pen}
 		}
@@ -143,7 +143,7 @@ func (s *Screen) print(r rune) {
 	if n > s.cols {
 		return
 	}
-	cells := s.claim(n)
+	cells := s.advance(n)
 	cells[n-1] = cell{base: rightHalf, pen: s.pen}
 	cells[0], s.lastRune = cell{base: r, pen: s.pen}, r
 }
@@ -174,14 +174,14 @@ func (s *Screen) combine(mark rune) {
 // erase blanks the cells from one column up to another, in the pen's background.
 func (s *Screen) erase(y, from, to int) {
 	blank, row := cell{pen: pen{background: s.pen.background}}, s.grid[y]
-	split(row, from)
+	breakWideChar(row, from)
 	to = min(to, s.cols)
 	if blank == (cell{}) && to >= len(row) {
 		s.grid[y] = row[:min(from, len(row))]
 		return
 	}
 	row = s.row(y, to)
-	split(row, to)
+	breakWideChar(row, to)
 	for x := from; x < to; x++ {
 		row[x] = blank
 	}
@@ -195,8 +195,8 @@ func (s *Screen) eraseRows(from, to int) {
 
 func (s *Screen) insertCells(n int) {
 	row, n := s.row(s.y, s.cols), min(n, s.cols-s.x)
-	split(row, s.x)
-	split(row, s.cols-n)
+	breakWideChar(row, s.x)
+	breakWideChar(row, s.cols-n)
 	copy(row[s.x+n:], row[s.x:])
 	clear(row[s.x : s.x+n])
 	s.erase(s.y, s.x, s.x+n)
@@ -204,8 +204,8 @@ func (s *Screen) insertCells(n int) {
 
 func (s *Screen) deleteCells(n int) {
 	row, n := s.row(s.y, s.cols), min(n, s.cols-s.x)
-	split(row, s.x)
-	split(row, s.x+n)
+	breakWideChar(row, s.x)
+	breakWideChar(row, s.x+n)
 	copy(row[s.x:], row[s.x+n:])
 	clear(row[s.cols-n:])
 	s.erase(s.y, s.cols-n, s.cols)

@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-const cols, rows, roomy = 20, 8, 1 << 20
+const cols, rows, ampleBudget = 20, 8, 1 << 20
 
 func drawn(output ...[]byte) []byte {
 	var s Screen
@@ -22,7 +22,7 @@ func drawn(output ...[]byte) []byte {
 	for _, piece := range output {
 		s.Feed(piece)
 	}
-	return s.Draw(nil, roomy)
+	return s.Draw(nil, ampleBudget)
 }
 
 // shownByTmux gives the cells, styles and cursor that real tmux has after each output.
@@ -49,12 +49,12 @@ func shownByTmux(t *testing.T, outputs ...[]byte) (screens []string) {
 			fmt.Sprintf("stty raw -echo; cat %[1]s; head -c 4 >/dev/null; tmux wait-for -S %[1]s; exec cat", name))
 		screen := tmux("wait-for", name, ";", "capture-pane", "-p", "-e", "-t", name+":", ";",
 			"display-message", "-p", "-t", name+":", "#{cursor_x} #{cursor_y} #{cursor_flag} #{alternate_on}")
-		screens = append(screens, plainEnds.ReplaceAllString(screen, "\n"))
+		screens = append(screens, trailingSpaces.ReplaceAllString(screen, "\n"))
 	}
 	return screens
 }
 
-var plainEnds = regexp.MustCompile(` +\n`)
+var trailingSpaces = regexp.MustCompile(` +\n`)
 
 func TestAKeyframeAndWhatFollowsShowAsTheWholeOutputDoes(t *testing.T) {
 	// The keyframe is taken at the bar.
@@ -108,7 +108,7 @@ func TestAnyOutputAtAnySizeGivesAKeyframeThatDrawsItself(t *testing.T) {
 		}
 		var again Screen
 		again.Resize(s.cols, s.rows)
-		again.Feed(s.Draw(nil, roomy))
+		again.Feed(s.Draw(nil, ampleBudget))
 		require.Equal(t, textOf(&s), textOf(&again), "seed %d", seed)
 	}
 }
@@ -122,9 +122,9 @@ func FuzzFeed(f *testing.F) {
 		s.Feed(first)
 		s.Resize(1+int(secondSize&15), 1+int(secondSize>>4))
 		s.Feed(second)
-		require.LessOrEqual(t, len(s.pending), longestSequence)
+		require.LessOrEqual(t, len(s.pending), maxSequence)
 		again.Resize(s.cols, s.rows)
-		again.Feed(s.Draw(nil, roomy))
+		again.Feed(s.Draw(nil, ampleBudget))
 		require.Equal(t, textOf(&s), textOf(&again))
 	})
 }

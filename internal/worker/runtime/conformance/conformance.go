@@ -16,9 +16,9 @@ import (
 	"github.com/andon/andon/internal/worker/runtime"
 )
 
-// promises name the capability that each one needs, if any. What a runtime does
+// cases name the capability that each one needs, if any. What a runtime does
 // not declare, it must refuse instead.
-var promises = []struct {
+var cases = []struct {
 	name  string
 	needs api.Capability
 	test  func(*fixture)
@@ -26,7 +26,7 @@ var promises = []struct {
 	{"what is not declared is unsupported", "", undeclaredIsUnsupported},
 	{"a program gets its argv, folder, environment and size", "", programGetsItsSpec},
 	{"starting a run twice starts it once", "", startTwiceStartsOnce},
-	{"a later run goes on with the recording", "", laterRunGoesOn},
+	{"a later run goes on with the recording", "", laterRunContinuesTheRecording},
 	{"a session outlives its starter", "", sessionOutlivesItsStarter},
 	{"a program that exits at once leaves its code and all output", "", quickExitLosesNothing},
 	{"a signal shows in the exit code", "", signalShowsInExitCode},
@@ -37,7 +37,7 @@ var promises = []struct {
 	{"stop ends every process and keeps the screen", "", stopEndsEveryProcess},
 	{"destroy leaves only the folder", "", destroyLeavesOnlyTheFolder},
 	{"destroy keeps the work of a session that was lost", "", destroyKeepsTheWork},
-	{"a job gives its output and its code", "", jobsGiveTheirOutputAndCode},
+	{"a job gives its output and its code", "", jobsReturnTheirOutputAndCode},
 	{"stop and destroy touch no other session", "", neighboursAreLeftAlone},
 	{"a destroyed terminal is gone to every call", "", destroyedTerminalIsGone},
 	{"literal input arrives exactly", api.CanInput, literalInputIsExact},
@@ -55,13 +55,13 @@ func Run(t *testing.T, newRuntime func(runtime.Host) runtime.Runtime) {
 	t.Helper()
 	require.NoError(t, os.Setenv("ANDON_CONFORMANCE_OURS", "leaked")) //nolint:usetesting // t.Setenv forbids parallel tests
 	declared := newFixture(t, newRuntime)
-	for _, promise := range promises {
-		if promise.needs != "" && !declared.can(promise.needs) {
+	for _, testCase := range cases {
+		if testCase.needs != "" && !declared.can(testCase.needs) {
 			continue
 		}
-		t.Run(promise.name, func(t *testing.T) {
+		t.Run(testCase.name, func(t *testing.T) {
 			t.Parallel()
-			promise.test(newFixture(t, newRuntime))
+			testCase.test(newFixture(t, newRuntime))
 		})
 	}
 }

@@ -22,23 +22,23 @@ const (
 )
 
 func exitEndsChildren(f *fixture) {
-	s := f.session("s", holdLifeline+leaveOrphan+"echo ready; "+awaitGate)
+	s := f.session("s", openWitnessFile+leaveOrphan+"echo ready; "+awaitGoAhead)
 	s.start().awaitOutput("ready")
-	require.True(f.t, s.isHeld())
+	require.True(f.t, s.hasProcesses())
 
 	s.touch("gate")
 	s.requireExit(0)
-	assert.False(f.t, s.isHeld(), "a process is left")
+	assert.False(f.t, s.hasProcesses(), "a process is left")
 }
 
 func stopEndsEveryProcess(f *fixture) {
-	s := f.session("s", holdLifeline+leaveStubbornOrphan+"echo last words; "+stay)
+	s := f.session("s", openWitnessFile+leaveStubbornOrphan+"echo last words; "+sleepForever)
 	s.start().awaitOutput("last words")
-	require.True(f.t, s.isHeld())
+	require.True(f.t, s.hasProcesses())
 
 	require.NoError(f.t, f.Stop(f.ctx, s.id))
 	assert.Equal(f.t, api.Stopped, s.wait().End.Reason)
-	assert.False(f.t, s.isHeld(), "a process is left")
+	assert.False(f.t, s.hasProcesses(), "a process is left")
 
 	assert.NoError(f.t, f.Stop(f.ctx, s.id), "a repeated task stops it again")
 	assert.Contains(f.t, s.screenText(), "last words")
@@ -46,12 +46,12 @@ func stopEndsEveryProcess(f *fixture) {
 }
 
 func destroyLeavesOnlyTheFolder(f *fixture) {
-	s := f.session("s", holdLifeline+leaveOrphan+"echo ready; "+stay)
+	s := f.session("s", openWitnessFile+leaveOrphan+"echo ready; "+sleepForever)
 	s.start().awaitOutput("ready")
 	folder := f.host.SessionDir(s.id)
 
 	require.NoError(f.t, f.Destroy(f.ctx, s.id))
-	assert.True(f.t, runtime.IsIsolated(f.Runtime) || !s.isHeld(), "a process is left")
+	assert.True(f.t, runtime.IsIsolated(f.Runtime) || !s.hasProcesses(), "a process is left")
 	assert.Empty(f.t, process.Marked(folder))
 	assert.Empty(f.t, f.list())
 	assert.Equal(f.t, "ready\r\n", s.output())
@@ -65,7 +65,7 @@ func destroyLeavesOnlyTheFolder(f *fixture) {
 }
 
 func destroyKeepsTheWork(f *fixture) {
-	s := f.session("s", "echo work >made; echo ready; "+stay)
+	s := f.session("s", "echo work >made; echo ready; "+sleepForever)
 	s.start().awaitOutput("ready")
 	// As after a reboot, nothing of ours is left to ask.
 	process.End(func() []int { return process.Marked(f.host.SessionDir(s.id)) }, 0)
@@ -76,9 +76,9 @@ func destroyKeepsTheWork(f *fixture) {
 	assert.Equal(f.t, "work\n", s.file("made"))
 }
 
-func jobsGiveTheirOutputAndCode(f *fixture) {
+func jobsReturnTheirOutputAndCode(f *fixture) {
 	const script = `cat given; cat; printf 'no end' >&2; echo work >>made; exit 5`
-	s := f.session("s", "echo ready; "+stay)
+	s := f.session("s", "echo ready; "+sleepForever)
 	require.NoError(f.t, os.WriteFile(filepath.Join(s.spec.Dir, "given"), []byte("given \xff\n"), 0o600))
 	run := func() {
 		output, end := s.job(script)
@@ -94,13 +94,13 @@ func jobsGiveTheirOutputAndCode(f *fixture) {
 func neighboursAreLeftAlone(f *fixture) {
 	// One's id starts with the victim's. The other has the same id, on another host.
 	neighbours := []*session{
-		f.session("s12", awaitGate+"echo alive"),
-		newFixture(f.t, f.newRuntime).session("s1", awaitGate+"echo alive"),
+		f.session("s12", awaitGoAhead+"echo alive"),
+		newFixture(f.t, f.newRuntime).session("s1", awaitGoAhead+"echo alive"),
 	}
 	for _, neighbour := range neighbours {
 		neighbour.start()
 	}
-	victim := f.session("s1", stay).start()
+	victim := f.session("s1", sleepForever).start()
 	require.NoError(f.t, f.Stop(f.ctx, victim.id))
 	victim.wait()
 	for range 2 {
@@ -117,7 +117,7 @@ func neighboursAreLeftAlone(f *fixture) {
 }
 
 func destroyedTerminalIsGone(f *fixture) {
-	s := f.session("s", stay).start() // A sandbox is still starting.
+	s := f.session("s", sleepForever).start() // A sandbox is still starting.
 	require.NoError(f.t, f.Destroy(f.ctx, s.id))
 
 	_, err := f.Capture(f.ctx, s.id)

@@ -23,13 +23,13 @@ import (
 	"github.com/andon/andon/internal/worker/runtime"
 )
 
-// patience is how long one promise may take. Only a broken one takes that long.
-const patience = 2 * time.Minute
+// testTimeout is how long one promise may take. Only a broken one takes that long.
+const testTimeout = 2 * time.Minute
 
 // Pieces of scripts.
 const (
-	stay      = "exec sleep 600"
-	awaitGate = "until [ -e gate ]; do sleep 0.02; done; "
+	sleepForever = "exec sleep 600"
+	awaitGoAhead = "until [ -e gate ]; do sleep 0.02; done; "
 )
 
 // fixture is a runtime on a host of its own.
@@ -47,7 +47,7 @@ func newFixture(t *testing.T, newRuntime func(runtime.Host) runtime.Runtime) *fi
 	t.Helper()
 	executable, err := os.Executable()
 	require.NoError(t, err)
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	ctx, cancel := context.WithTimeout(t.Context(), testTimeout)
 	t.Cleanup(cancel)
 	f := &fixture{t: t, ctx: ctx, newRuntime: newRuntime}
 	f.host = (runtime.Host{DataDir: os.Getenv(starterVariable), Executable: executable, Config: noConfig})
@@ -180,12 +180,12 @@ func (s *session) capture() api.Screen {
 
 func (s *session) screenText() string { return ansi.Strip(string(s.capture().Data)) }
 
-// holdLifeline makes a script and all its children hold the lifeline open.
-const holdLifeline = "exec 9>>lifeline; "
+// openWitnessFile makes a script and all its children hold the lifeline open.
+const openWitnessFile = "exec 9>>lifeline; "
 
-// isHeld reports whether any process has the lifeline open, by asking a job beside the session.
+// hasProcesses reports whether any process has the lifeline open, by asking a job beside the session.
 // Unlike a pid, that means the same in a sandbox, and no zombie fools it.
-func (s *session) isHeld() bool {
+func (s *session) hasProcesses() bool {
 	output, _ := s.job(`if [ -d /proc/self ]; then ls -l /proc/[0-9]*/fd 2>&1; else lsof lifeline; fi | grep -F "$(pwd -P)/lifeline"`)
 	return output != ""
 }
@@ -196,7 +196,7 @@ func (s *session) job(script string) (string, *api.SessionEnded) {
 	s.jobs++
 	j := s.session(fmt.Sprint(s.id, "-", s.jobs), script)
 	j.spec.Dir, j.spec.Sandbox.Within = s.spec.Dir, s.id
-	j.spec.JobOutput, j.spec.JobTimeout = filepath.Join(s.t.TempDir(), "output"), patience
+	j.spec.JobOutput, j.spec.JobTimeout = filepath.Join(s.t.TempDir(), "output"), testTimeout
 	end := j.start().wait().End
 	require.NoError(s.t, errors.Join(s.Destroy(s.ctx, j.id), os.RemoveAll(s.host.SessionDir(j.id))))
 	output, err := os.ReadFile(j.spec.JobOutput)
@@ -204,16 +204,16 @@ func (s *session) job(script string) (string, *api.SessionEnded) {
 	return string(output), end
 }
 
-// tap keeps all that a stream emits.
-type tap struct {
+// frameLog keeps all that a stream emits.
+type frameLog struct {
 	runtime.Stream
 	mu     sync.Mutex
 	frames []api.Frame
 }
 
-func (s *session) stream() *tap {
+func (s *session) stream() *frameLog {
 	s.t.Helper()
-	tap := &tap{}
+	tap := &frameLog{}
 	var err error
 	tap.Stream, err = s.StreamSession(s.ctx, s.id, func(frame api.Frame) {
 		tap.mu.Lock()
@@ -225,13 +225,13 @@ func (s *session) stream() *tap {
 	return tap
 }
 
-func (t *tap) all() []api.Frame {
+func (t *frameLog) all() []api.Frame {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return slices.Clone(t.frames)
 }
 
-func emitted[F api.Frame](t *tap) (frames []F) {
+func emitted[F api.Frame](t *frameLog) (frames []F) {
 	for _, frame := range t.all() {
 		if frame, ok := frame.(F); ok {
 			frames = append(frames, frame)
@@ -240,7 +240,7 @@ func emitted[F api.Frame](t *tap) (frames []F) {
 	return frames
 }
 
-func (t *tap) output() string {
+func (t *frameLog) output() string {
 	var joined strings.Builder
 	for _, output := range emitted[api.Output](t) {
 		joined.Write(output.Data)
@@ -248,7 +248,7 @@ func (t *tap) output() string {
 	return joined.String()
 }
 
-func (t *tap) isDone() bool {
+func (t *frameLog) isDone() bool {
 	select {
 	case <-t.Done():
 		return true

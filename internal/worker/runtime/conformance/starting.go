@@ -16,12 +16,12 @@ import (
 	"github.com/andon/andon/internal/worker/runtime"
 )
 
-// count is a script that prints counted(n).
-func count(n int) string {
+// printLines is a script that prints counted(n).
+func printLines(n int) string {
 	return fmt.Sprintf(`awk 'BEGIN { for (i = 1; i <= %d; i++) print "line " i }'; `, n)
 }
 
-func counted(n int) string {
+func printedLines(n int) string {
 	var lines strings.Builder
 	for i := range n {
 		fmt.Fprintf(&lines, "line %d\r\n", i+1)
@@ -41,7 +41,7 @@ func programGetsItsSpec(f *fixture) {
 }
 
 func startTwiceStartsOnce(f *fixture) {
-	s := f.session("s", "echo started | tee -a starts; "+awaitGate).start()
+	s := f.session("s", "echo started | tee -a starts; "+awaitGoAhead).start()
 	s.awaitOutput("started")
 	s.start()
 	s.touch("gate")
@@ -52,7 +52,7 @@ func startTwiceStartsOnce(f *fixture) {
 	assert.Equal(f.t, []string{"s"}, f.list())
 }
 
-func laterRunGoesOn(f *fixture) {
+func laterRunContinuesTheRecording(f *fixture) {
 	f.session("s", "echo first; exit 1").start().requireExit(1)
 	s := f.session("s", "echo second; exit 2")
 	s.spec.Run = 2
@@ -68,7 +68,7 @@ const starterVariable = "ANDON_CONFORMANCE_STARTER"
 func sessionOutlivesItsStarter(f *fixture) {
 	// More than any pipe holds, in case the dead starter's stream was left to fill.
 	const lines = 50_000
-	s := f.session("s", awaitGate+count(lines)+"exit 7")
+	s := f.session("s", awaitGoAhead+printLines(lines)+"exit 7")
 	if os.Getenv(starterVariable) != "" {
 		s.start()
 		if f.can(api.CanStream) {
@@ -88,7 +88,7 @@ func sessionOutlivesItsStarter(f *fixture) {
 	require.Equal(f.t, []string{"s"}, f.list())
 	s.touch("gate")
 	s.requireExit(7)
-	f.requireSame(counted(lines), s.output())
+	f.requireSame(printedLines(lines), s.output())
 }
 
 func quickExitLosesNothing(f *fixture) {
@@ -98,9 +98,9 @@ func quickExitLosesNothing(f *fixture) {
 		tries = 2 // Each is a boot.
 	}
 	for code := range tries {
-		s := f.session(fmt.Sprint("s", code), fmt.Sprintf("%sprintf end; exit %d", count(300), code)).start()
+		s := f.session(fmt.Sprint("s", code), fmt.Sprintf("%sprintf end; exit %d", printLines(300), code)).start()
 		s.requireExit(code)
-		f.requireSame(counted(300)+"end", s.output())
+		f.requireSame(printedLines(300)+"end", s.output())
 		assert.Contains(f.t, s.screenText(), "line 300\r\nend")
 	}
 }
@@ -111,7 +111,7 @@ func signalShowsInExitCode(f *fixture) {
 
 func statesFollowTheProgram(f *fixture) {
 	s := f.session("s", "cat made; while echo busy; [ ! -e quiet ]; do sleep 0.05; done; until [ -e end ]; do sleep 0.02; done")
-	s.spec.Setup = awaitGate + "echo by setup >made"
+	s.spec.Setup = awaitGoAhead + "echo by setup >made"
 	s.start()
 
 	// Each state lets the script go on to the next.
@@ -149,7 +149,7 @@ func failedSetupIsQuoted(f *fixture) {
 
 func recordingKeepsToItsLimit(f *fixture) {
 	const lines, limit = 50_000, 256 << 10
-	s := f.session("s", count(lines))
+	s := f.session("s", printLines(lines))
 	s.spec.RecordingLimit = limit
 	s.start().requireExit(0)
 
@@ -157,5 +157,5 @@ func recordingKeepsToItsLimit(f *fixture) {
 	assert.True(f.t, truncated)
 	assert.LessOrEqual(f.t, len(output), limit)
 	assert.Greater(f.t, len(output), limit/4)
-	assert.True(f.t, strings.HasSuffix(counted(lines), output), "what is kept is not the end of the output")
+	assert.True(f.t, strings.HasSuffix(printedLines(lines), output), "what is kept is not the end of the output")
 }

@@ -40,7 +40,7 @@ func (s *session) optionalCalls() []optionalCall {
 }
 
 func undeclaredIsUnsupported(f *fixture) {
-	s := f.session("s", "echo ready; "+stay).start()
+	s := f.session("s", "echo ready; "+sleepForever).start()
 	s.awaitOutput("ready")
 	for _, call := range s.optionalCalls() {
 		if err := call.try(); f.can(call.needs) {
@@ -51,8 +51,8 @@ func undeclaredIsUnsupported(f *fixture) {
 	}
 }
 
-// startListener starts a program that prints something, and then keeps every byte of its input.
-func (f *fixture) startListener(id, prints string) *session {
+// startInputRecorder starts a program that prints something, and then keeps every byte of its input.
+func (f *fixture) startInputRecorder(id, prints string) *session {
 	s := f.session(id, "stty raw -echo -iexten; printf '"+prints+"ready'; exec cat >input").start()
 	s.awaitOutput("ready")
 	return s
@@ -76,7 +76,7 @@ func literalInputIsExact(f *fixture) {
 		"a;", `a\;`, ";", "-l", "Enter", "#{pane_id} #(true) $HOME ~", "é世界🙂", "\r", "\n", api.PasteEnd,
 		string(everyByte), string(everyByte) + "x", strings.Repeat(string(everyByte), api.MaxText/256),
 	}
-	s := f.startListener("s", `\033[?2004h`)
+	s := f.startInputRecorder("s", `\033[?2004h`)
 	for _, text := range texts {
 		s.send(api.InputLiteral, text)
 	}
@@ -84,27 +84,27 @@ func literalInputIsExact(f *fixture) {
 }
 
 func keyNamesArriveAsKeys(f *fixture) {
-	s := f.startListener("plain", "")
+	s := f.startInputRecorder("plain", "")
 	s.send(api.InputKeys, `C-c Up Enter Escape Tab BSpace Space M-x F5 C-Left ; \ " ' # $ ~ - {`)
 	s.requireInput("\x03\x1b[A\r\x1b\t\x7f \x1bx\x1b[15~\x1b[1;5D" + `;\"'#$~-{`)
 
-	s = f.startListener("keypad", `\033[?1h`)
+	s = f.startInputRecorder("keypad", `\033[?1h`)
 	s.send(api.InputKeys, "Up")
 	s.requireInput("\x1bOA")
 }
 
 func pasteIsBracketedOnRequest(f *fixture) {
-	s := f.startListener("plain", "")
+	s := f.startInputRecorder("plain", "")
 	s.send(api.InputPaste, "one\ntwo")
 	s.requireInput("one\ntwo")
 
-	s = f.startListener("asking", `\033[?2004h`)
+	s = f.startInputRecorder("asking", `\033[?2004h`)
 	s.send(api.InputPaste, "one\n\x1b[20"+api.PasteEnd+"1~two")
 	s.requireInput("\x1b[200~one\ntwo" + api.PasteEnd)
 }
 
 func signalReachesTheJob(f *fixture) {
-	s := f.session("s", "trap 'exit 42' USR1; echo ready; "+awaitGate).start()
+	s := f.session("s", "trap 'exit 42' USR1; echo ready; "+awaitGoAhead).start()
 	s.awaitOutput("ready")
 	s.send(api.InputSignal, "SIGUSR1")
 	s.requireExit(42)
@@ -129,13 +129,13 @@ func resizeIsReal(f *fixture) {
 
 func streamCarriesEveryByte(f *fixture) {
 	const lines = 5000
-	s := f.session("s", awaitGate+count(lines)+`printf '\033[31mé\\033 \000%%end\033[0m\n'`).start()
+	s := f.session("s", awaitGoAhead+printLines(lines)+`printf '\033[31mé\\033 \000%%end\033[0m\n'`).start()
 	tap := s.stream()
 	s.touch("gate")
 	s.requireExit(0)
 
 	s.capture() // All output before a capture has been emitted, so there is nothing to wait for.
-	f.requireSame(counted(lines)+"\x1b[31mé\\033 \x00%end\x1b[0m\r\n", tap.output())
+	f.requireSame(printedLines(lines)+"\x1b[31mé\\033 \x00%end\x1b[0m\r\n", tap.output())
 	assert.False(f.t, tap.isDone())
 	tap.Close()
 	assert.True(f.t, tap.isDone())
@@ -156,7 +156,7 @@ func refreshLeavesNoGap(f *fixture) {
 	s.requireExit(0)
 	s.capture()
 
-	printed, frames := ink(s.output()), tap.all()
+	printed, frames := visibleText(s.output()), tap.all()
 	require.True(f.t, strings.HasSuffix(printed, "<"+strings.TrimSpace(s.file("last"))+">"))
 	for i, frame := range frames {
 		screen, isScreen := frame.(api.Screen)
@@ -169,14 +169,14 @@ func refreshLeavesNoGap(f *fixture) {
 				seen = append(seen, output.Data...)
 			}
 		}
-		shown := ink(string(seen))
-		require.Contains(f.t, ink(string(screen.Data)), ">")
+		shown := visibleText(string(seen))
+		require.Contains(f.t, visibleText(string(screen.Data)), ">")
 		f.requireSame(printed[max(len(printed)-len(shown), 0):], shown)
 	}
 }
 
-// ink is what output shows, without its layout.
-func ink(output string) string {
+// visibleText is what output shows, without its layout.
+func visibleText(output string) string {
 	return strings.Map(func(r rune) rune {
 		if r <= ' ' {
 			return -1
@@ -186,7 +186,7 @@ func ink(output string) string {
 }
 
 func streamEndsWithItsTerminal(f *fixture) {
-	s := f.session("s", stay).start()
+	s := f.session("s", sleepForever).start()
 	tap := s.stream()
 	require.NoError(f.t, f.newRuntime(f.host).Destroy(f.ctx, s.id))
 	f.await("the end of the stream", tap.isDone)

@@ -12,42 +12,42 @@ import (
 
 // Without withholds capabilities from a runtime.
 func Without(whole runtime.Runtime, withheld ...api.Capability) runtime.Runtime {
-	return lesser{whole, withheld}
+	return limited{whole, withheld}
 }
 
-type lesser struct {
+type limited struct {
 	runtime.Runtime
 	withheld []api.Capability
 }
 
-func (l lesser) lacks(c api.Capability) bool { return slices.Contains(l.withheld, c) }
+func (l limited) lacks(c api.Capability) bool { return slices.Contains(l.withheld, c) }
 
-func (l lesser) Capabilities() []api.Capability {
+func (l limited) Capabilities() []api.Capability {
 	return slices.DeleteFunc(l.Runtime.Capabilities(), l.lacks)
 }
 
-func (l lesser) SendInput(ctx context.Context, id string, input api.Input) error {
+func (l limited) SendInput(ctx context.Context, id string, input api.Input) error {
 	if l.lacks(api.CanInput) {
 		return api.Unsupported("this runtime takes no input")
 	}
 	return l.Runtime.SendInput(ctx, id, input)
 }
 
-func (l lesser) Instruct(ctx context.Context, id string, instruction api.Instruction) error {
+func (l limited) Instruct(ctx context.Context, id string, instruction api.Instruction) error {
 	if l.lacks(api.CanInput) {
 		return api.Unsupported("this runtime takes no input")
 	}
 	return l.Runtime.Instruct(ctx, id, instruction)
 }
 
-func (l lesser) ResizeSession(ctx context.Context, id string, size api.Size) error {
+func (l limited) ResizeSession(ctx context.Context, id string, size api.Size) error {
 	if l.lacks(api.CanResize) {
 		return api.Unsupported("this runtime can't be resized")
 	}
 	return l.Runtime.ResizeSession(ctx, id, size)
 }
 
-func (l lesser) StreamSession(ctx context.Context, id string, emit func(api.Frame)) (runtime.Stream, error) {
+func (l limited) StreamSession(ctx context.Context, id string, emit func(api.Frame)) (runtime.Stream, error) {
 	if l.lacks(api.CanStream) {
 		return nil, api.Unsupported("this runtime can't stream")
 	}

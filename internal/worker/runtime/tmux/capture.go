@@ -87,7 +87,7 @@ func drawScreen(replies [][]string) (api.Screen, error) {
 	out.WriteString(useLineDrawing)
 	if c.alternate {
 		if len(c.history) > 0 {
-			drawRows(&out, c.history, wraps(c.history, c.joined, c.Cols))
+			drawRows(&out, c.history, findWrappedRows(c.history, c.joined, c.Cols))
 			out.WriteString("\r\n")
 		}
 		drawRows(&out, c.primary, nil)
@@ -98,7 +98,7 @@ func drawScreen(replies [][]string) (api.Screen, error) {
 		drawRows(&out, c.rows, nil)
 	} else {
 		rows := slices.Concat(c.history, c.rows)
-		drawRows(&out, rows, wraps(rows, c.joined, c.Cols))
+		drawRows(&out, rows, findWrappedRows(rows, c.joined, c.Cols))
 	}
 	c.placeCursor(&out)
 	for i, mode := range modes {
@@ -110,9 +110,9 @@ func drawScreen(replies [][]string) (api.Screen, error) {
 	return api.Screen{Data: out.Bytes(), Size: c.Size}, nil
 }
 
-// wraps finds the rows that run on into the next, so that a long URL is drawn whole. It
+// findWrappedRows finds the rows that run on into the next, so that a long URL is drawn whole. It
 // takes only full rows, so a mistake changes nothing that shows.
-func wraps(rows, joined []string, cols int) map[int]bool {
+func findWrappedRows(rows, joined []string, cols int) map[int]bool {
 	letters := strings.NewReplacer(" ", "", "\t", "", "\x0e", "", "\x0f", "").Replace
 	found, rest, runsOn := map[int]bool{}, letters(strings.Join(joined, "\n")), false
 	for i, row := range rows {

@@ -15,14 +15,14 @@ import (
 	"github.com/andon/andon/internal/worker/runtime"
 )
 
-// control is a client in tmux's control mode: commands go in as lines, and
+// controlClient is a client in tmux's control mode: commands go in as lines, and
 // replies and notifications come back in one order.
-type control struct {
-	close    func()
-	listener atomic.Pointer[func(notification []byte)]
-	modeless atomic.Bool // the pane has entered no mode, such as copy mode, since we last left any
-	done     chan struct{}
-	exited   chan struct{} // closed once the process has gone
+type controlClient struct {
+	close         func()
+	listener      atomic.Pointer[func(notification []byte)]
+	outOfCopyMode atomic.Bool // the pane has entered no mode, such as copy mode, since we last left any
+	done          chan struct{}
+	exited        chan struct{} // closed once the process has gone
 
 	// sending keeps the commands in the order of pending. It is held while
 	// writing, so the reader must never wait for it.
@@ -34,21 +34,21 @@ type control struct {
 
 // call is a list of commands, which tmux runs with no output between them.
 type call struct {
-	commands int
-	replies  [][]string // the lines of each
-	answered func(replies [][]string, err error)
+	commandCount int
+	replies      [][]string // the lines of each
+	onReply      func(replies [][]string, err error)
 }
 
-// hangLimit is how long tmux may take over a command.
-const hangLimit = 30 * time.Second
+// commandTimeout is how long tmux may take over a command.
+const commandTimeout = 30 * time.Second
 
 // attachFlags keep us from sizing the window, and from freezing the pane if we stall.
 const attachFlags = "ignore-size,pause-after=5"
 
-func attach(s server) (*control, error) {
+func attach(s server) (*controlClient, error) {
 	// -N: never start a server.
 	cmd := controlCommand(s.arguments("-N", "-C", "attach-session", "-f", attachFlags))
-	cmd.Dir, cmd.Env = "/", plainEnv()
+	cmd.Dir, cmd.Env = "/", minimalEnv()
 	stdin, err := cmd.StdinPipe()
 	if err != nil {
 		return nil, err
@@ -61,17 +61,17 @@ func attach(s server) (*control, error) {
 		return nil, fmt.Errorf("attach to tmux: %w", err)
 	}
 	attached := make(chan error, 1)
-	c := &control{commands: stdin, done: make(chan struct{}), exited: make(chan struct{})}
+	c := &controlClient{commands: stdin, done: make(chan struct{}), exited: make(chan struct{})}
 	closing := make(chan struct{})
 	c.close = sync.OnceFunc(func() { close(closing) })
-	c.pending = []*call{{commands: 1, answered: func(_ [][]string, err error) { attached <- err }}}
+	c.pending = []*call{{commandCount: 1, onReply: func(_ [][]string, err error) { attached <- err }}}
 	c.sending.Lock()
 	go func() {
 		// Until the attach is done, commands have no session, and our going would crash tmux 3.3.
 		select {
 		case <-attached:
 		case <-c.done:
-		case <-time.After(hangLimit):
+		case <-time.After(commandTimeout):
 		}
 		c.sending.Unlock()
 		<-closing
@@ -86,7 +86,7 @@ func attach(s server) (*control, error) {
 	return c, nil
 }
 
-func (c *control) closed() bool {
+func (c *controlClient) isClosed() bool {
 	select {
 	case <-c.done:
 		return true
@@ -97,11 +97,11 @@ func (c *control) closed() bool {
 
 // send runs commands. answered is called by the reader, in its place among the
 // notifications, unless the client ends first.
-func (c *control) send(answered func([][]string, error), commands ...string) {
+func (c *controlClient) send(onReply func([][]string, error), commands ...string) {
 	c.sending.Lock()
 	defer c.sending.Unlock()
 	c.mu.Lock()
-	c.pending = append(c.pending, &call{commands: len(commands), answered: answered})
+	c.pending = append(c.pending, &call{commandCount: len(commands), onReply: onReply})
 	c.mu.Unlock()
 	if _, err := io.WriteString(c.commands, strings.Join(commands, " ; ")+"\n"); err != nil {
 		c.close()
@@ -109,12 +109,12 @@ func (c *control) send(answered func([][]string, error), commands ...string) {
 }
 
 // run runs commands and waits for their replies.
-func (c *control) run(ctx context.Context, commands ...string) ([][]string, error) {
+func (c *controlClient) run(ctx context.Context, commands ...string) ([][]string, error) {
 	return c.runAfter(ctx, 0, commands...)
 }
 
 // runAfter sends at once, and looks for the replies only after a pause.
-func (c *control) runAfter(ctx context.Context, pause time.Duration, commands ...string) ([][]string, error) {
+func (c *controlClient) runAfter(ctx context.Context, pause time.Duration, commands ...string) ([][]string, error) {
 	var replies [][]string
 	answer := make(chan error, 1)
 	c.send(func(got [][]string, err error) {
@@ -123,7 +123,7 @@ func (c *control) runAfter(ctx context.Context, pause time.Duration, commands ..
 	}, commands...)
 	time.Sleep(pause)
 	// The client of a server that hangs is of no more use. Closing it also frees any later, blocked write.
-	defer time.AfterFunc(hangLimit, c.close).Stop()
+	defer time.AfterFunc(commandTimeout, c.close).Stop()
 	select {
 	case err := <-answer:
 		return replies, err
@@ -137,14 +137,14 @@ func (c *control) runAfter(ctx context.Context, pause time.Duration, commands ..
 	}
 }
 
-func (c *control) read(stdout io.Reader) {
+func (c *controlClient) read(stdout io.Reader) {
 	lines := bufio.NewScanner(stdout)
 	lines.Buffer(make([]byte, 64<<10), 64<<20)
 	for lines.Scan() && !bytes.HasPrefix(lines.Bytes(), []byte("%exit")) {
 		if tag, ok := bytes.CutPrefix(lines.Bytes(), []byte("%begin ")); ok {
 			c.readReply(lines, string(tag))
 		} else if bytes.HasPrefix(lines.Bytes(), []byte("%pane-mode-changed ")) {
-			c.modeless.Store(false)
+			c.outOfCopyMode.Store(false)
 		} else if listen := c.listener.Load(); listen != nil {
 			(*listen)(lines.Bytes())
 		}
@@ -154,15 +154,15 @@ func (c *control) read(stdout io.Reader) {
 }
 
 // readReply reads up to the line that repeats the tag. Captured text can look like any other.
-func (c *control) readReply(lines *bufio.Scanner, tag string) {
+func (c *controlClient) readReply(lines *bufio.Scanner, tag string) {
 	var reply []string
 	for lines.Scan() {
 		switch line := lines.Text(); line {
 		case "%end " + tag:
-			c.answer(reply, nil)
+			c.deliverReply(reply, nil)
 			return
 		case "%error " + tag:
-			c.answer(nil, fmt.Errorf("tmux: %s", strings.Join(reply, "; ")))
+			c.deliverReply(nil, fmt.Errorf("tmux: %s", strings.Join(reply, "; ")))
 			return
 		default:
 			reply = append(reply, line)
@@ -170,8 +170,8 @@ func (c *control) readReply(lines *bufio.Scanner, tag string) {
 	}
 }
 
-// answer gives a reply to the oldest call. After an error, tmux skips the rest of its list.
-func (c *control) answer(reply []string, err error) {
+// deliverReply gives a reply to the oldest call. After an error, tmux skips the rest of its list.
+func (c *controlClient) deliverReply(reply []string, err error) {
 	c.mu.Lock()
 	if len(c.pending) == 0 {
 		c.mu.Unlock()
@@ -179,13 +179,13 @@ func (c *control) answer(reply []string, err error) {
 	}
 	oldest := c.pending[0]
 	oldest.replies = append(oldest.replies, reply)
-	complete := err != nil || len(oldest.replies) == oldest.commands
+	complete := err != nil || len(oldest.replies) == oldest.commandCount
 	if complete {
 		c.pending = c.pending[1:]
 	}
 	c.mu.Unlock()
 	if complete {
-		oldest.answered(oldest.replies, err)
+		oldest.onReply(oldest.replies, err)
 	}
 }
 

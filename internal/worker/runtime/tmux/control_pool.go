@@ -2,24 +2,24 @@ package tmux
 
 import "sync"
 
-// controls shares one control client among a session's stream and its commands,
+// controlPool shares one control client among a session's stream and its commands,
 // so a key costs no fork while someone watches. A client ends with its last user.
-type controls struct {
+type controlPool struct {
 	mu      sync.Mutex
-	clients map[string]*sharedControl // by session
+	clients map[string]*pooledClient // by session
 }
 
-type sharedControl struct {
-	*control
+type pooledClient struct {
+	*controlClient
 	users int
 }
 
-func (cs *controls) acquire(id string, find func(id string) (server, error)) (_ *control, release func(), err error) {
+func (cs *controlPool) acquire(id string, find func(id string) (server, error)) (_ *controlClient, release func(), err error) {
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
 	shared := cs.clients[id]
 	// tmux 3.3 crashes if one client goes while another connects.
-	for shared != nil && (shared.users == 0 || shared.closed()) {
+	for shared != nil && (shared.users == 0 || shared.isClosed()) {
 		cs.mu.Unlock()
 		<-shared.exited
 		cs.mu.Lock()
@@ -33,21 +33,21 @@ func (cs *controls) acquire(id string, find func(id string) (server, error)) (_ 
 		if err != nil {
 			return nil, nil, err
 		}
-		shared = &sharedControl{}
-		shared.control, err = attach(s)
+		shared = &pooledClient{}
+		shared.controlClient, err = attach(s)
 		if err != nil {
 			return nil, nil, err
 		}
 		if cs.clients == nil {
-			cs.clients = map[string]*sharedControl{}
+			cs.clients = map[string]*pooledClient{}
 		}
 		cs.clients[id] = shared
 	}
 	shared.users++
-	return shared.control, sync.OnceFunc(func() { cs.release(shared) }), nil
+	return shared.controlClient, sync.OnceFunc(func() { cs.release(shared) }), nil
 }
 
-func (cs *controls) release(shared *sharedControl) {
+func (cs *controlPool) release(shared *pooledClient) {
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
 	shared.users--
@@ -57,7 +57,7 @@ func (cs *controls) release(shared *sharedControl) {
 }
 
 // drop closes a session's client, whoever uses it.
-func (cs *controls) drop(id string) {
+func (cs *controlPool) drop(id string) {
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
 	if shared := cs.clients[id]; shared != nil {
@@ -66,7 +66,7 @@ func (cs *controls) drop(id string) {
 	}
 }
 
-func (r *Runtime) withControl(id string, use func(*control) error) error {
+func (r *Runtime) withControl(id string, use func(*controlClient) error) error {
 	c, release, err := r.controls.acquire(id, r.reachableServer)
 	if err != nil {
 		return err

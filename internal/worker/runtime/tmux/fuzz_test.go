@@ -38,12 +38,12 @@ func FuzzControl(f *testing.F) {
 		}
 		var streamed []byte
 		var replies [][]string
-		c := &control{close: func() {}, done: make(chan struct{})}
-		c.pending = []*call{{commands: 1, answered: func(got [][]string, _ error) { replies = got }}}
-		s := &stream{control: c, mark: holder.NewEndMark("folder"), emit: func(frame api.Frame) {
+		c := &controlClient{close: func() {}, done: make(chan struct{})}
+		c.pending = []*call{{commandCount: 1, onReply: func(got [][]string, _ error) { replies = got }}}
+		s := &stream{control: c, endMark: holder.NewEndMark("folder"), emit: func(frame api.Frame) {
 			streamed = append(streamed, frame.(api.Output).Data...)
 		}}
-		c.listener.Store(new(s.notified))
+		c.listener.Store(new(s.handleNotification))
 		c.read(strings.NewReader(asNotification(output) + "%begin " + tag + "\n" + shown + "\n%end " + tag + "\n" + asNotification([]byte("."))))
 
 		assert.Equal(t, string(output)+".", string(streamed))

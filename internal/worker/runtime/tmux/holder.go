@@ -25,7 +25,7 @@ func (r *Runtime) withHolder(id string, use func(holder.Client) error) error {
 }
 
 func (r *Runtime) Wait(ctx context.Context, id string, report func(runtime.State)) (last runtime.State, err error) {
-	r.socketsOf(id).keepSpares() // The process that started the run may have been killed before it could.
+	r.socketsOf(id).createSpares() // The process that started the run may have been killed before it could.
 	err = r.withHolder(id, func(h holder.Client) error {
 		last, err = h.Wait(ctx, report)
 		return err

@@ -42,9 +42,9 @@ func (r *Runtime) SendInput(ctx context.Context, id string, input api.Input) err
 }
 
 func (r *Runtime) sendKeys(ctx context.Context, id, arguments string) error {
-	return r.withControl(id, func(c *control) error {
+	return r.withControl(id, func(c *controlClient) error {
 		commands := []string{"send-keys " + arguments}
-		if !c.modeless.Swap(true) {
+		if !c.outOfCopyMode.Swap(true) {
 			// Copy mode would swallow the keys.
 			commands = append([]string{"copy-mode -q -t " + pane}, commands...)
 		}

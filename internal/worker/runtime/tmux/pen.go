@@ -16,7 +16,7 @@ const (
 var (
 	penChange      = lazyregexp.New(`\x1b\[[0-9;:]*m|[\x0e\x0f]`)
 	setsBackground = lazyregexp.New(`^\x1b\[(4[0-8]|10[0-7])[;:m]`)
-	setsInk        = lazyregexp.New(`^\x1b\[([39][0-9]|5[89])[;:m]|^[\x0e\x0f]`)
+	setsForeground = lazyregexp.New(`^\x1b\[([39][0-9]|5[89])[;:m]|^[\x0e\x0f]`)
 )
 
 // pen follows the style in a capture, which carries from each line to the next.
@@ -35,7 +35,7 @@ func (p *pen) trim(line string) string {
 			p.background = change
 		case change == "\x1b[0m":
 			*p = pen{}
-		case !setsInk().MatchString(change):
+		case !setsForeground().MatchString(change):
 			p.decorated = true
 		}
 	}

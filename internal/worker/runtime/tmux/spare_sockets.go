@@ -17,28 +17,28 @@ const BridgeSuffix = ".box"
 
 var socketSuffixes = []string{serverSuffix, holderSuffix, ControllerSuffix, BridgeSuffix}
 
-// sockets are the two names of each socket of a run, less their suffixes.
-type sockets struct{ usual, spare string }
+// socketNames are the two names of each socket of a run, less their suffixes.
+type socketNames struct{ usual, spare string }
 
-func (r *Runtime) socketsOf(id string) sockets {
-	return sockets{usual: filepath.Join(r.host.SocketDir(), id), spare: filepath.Join(r.host.SessionDir(id), "socket")}
+func (r *Runtime) socketsOf(id string) socketNames {
+	return socketNames{usual: filepath.Join(r.host.SocketDir(), id), spare: filepath.Join(r.host.SessionDir(id), "socket")}
 }
 
-// keepSpares links each socket that exists to its spare name.
-func (s sockets) keepSpares() {
+// createSpares links each socket that exists to its spare name.
+func (s socketNames) createSpares() {
 	for _, suffix := range socketSuffixes {
 		_ = os.Link(s.usual+suffix, s.spare+suffix) // Without a spare, the run can still be stopped.
 	}
 }
 
-func (s sockets) dropSpares() (err error) {
+func (s socketNames) removeSpares() (err error) {
 	for _, suffix := range socketSuffixes {
 		err = errors.Join(err, os.RemoveAll(s.spare+suffix))
 	}
 	return err
 }
 
-func (s sockets) restore() {
+func (s socketNames) restore() {
 	var restored []string
 	for _, suffix := range socketSuffixes {
 		if !isMissing(s.usual+suffix) || isMissing(s.spare+suffix) {

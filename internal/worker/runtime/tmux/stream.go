@@ -17,14 +17,14 @@ import (
 // stream turns a control client's notifications into frames. The fields below
 // emit belong to the client's reader.
 type stream struct {
-	control *control
+	control *controlClient
 	done    chan struct{}
 	close   func()
 	emit    func(api.Frame)
 
-	mark *holder.EndMark
-	size api.Size
-	tail []byte // the last few bytes of output
+	endMark *holder.EndMark
+	size    api.Size
+	tail    []byte // the last few bytes of output
 }
 
 func (r *Runtime) StreamSession(ctx context.Context, id string, emit func(api.Frame)) (runtime.Stream, error) {
@@ -32,8 +32,8 @@ func (r *Runtime) StreamSession(ctx context.Context, id string, emit func(api.Fr
 	if err != nil {
 		return nil, err
 	}
-	s := &stream{control: c, done: make(chan struct{}), emit: emit, mark: holder.NewEndMark(holder.Folder(r.host.SessionDir(id)))}
-	listen := s.notified
+	s := &stream{control: c, done: make(chan struct{}), emit: emit, endMark: holder.NewEndMark(holder.Folder(r.host.SessionDir(id)))}
+	listen := s.handleNotification
 	c.listener.Store(&listen)
 	s.close = sync.OnceFunc(func() {
 		c.listener.CompareAndSwap(&listen, nil)
@@ -77,12 +77,12 @@ func (s *stream) Refresh() {
 	}, captureCommands...)
 }
 
-func (s *stream) notified(line []byte) {
+func (s *stream) handleNotification(line []byte) {
 	name, rest, _ := bytes.Cut(line, []byte(" "))
 	switch string(name) {
 	case "%extended-output":
 		if _, text, ok := bytes.Cut(rest, []byte(" : ")); ok && bytes.HasPrefix(rest, []byte(pane+" ")) {
-			s.output(unescape(text))
+			s.handleOutput(unescape(text))
 		}
 	case "%layout-change":
 		var size api.Size
@@ -97,8 +97,8 @@ func (s *stream) notified(line []byte) {
 	}
 }
 
-func (s *stream) output(data []byte) {
-	data, _ = s.mark.Strip(data)
+func (s *stream) handleOutput(data []byte) {
+	data, _ = s.endMark.Strip(data)
 	if len(data) == 0 {
 		return
 	}

@@ -34,8 +34,8 @@ const (
 	// tapVariable is in the environment of tmux, its pipe and the holder, and not in that of a program.
 	tapVariable = "ANDON_TAP"
 
-	startPatience = 30 * time.Second
-	destroyGrace  = 5 * time.Second
+	startTimeout = 30 * time.Second
+	destroyGrace = 5 * time.Second
 )
 
 // settings come before the session, since some apply only to new panes. Without
@@ -52,7 +52,7 @@ var settings = []string{
 // Runtime is the tmux runtime.
 type Runtime struct {
 	host     runtime.Host
-	controls controls
+	controls controlPool
 }
 
 // New makes the runtime. Its sessions are those in the host's data folder.
@@ -72,8 +72,8 @@ func (r *Runtime) Check() error {
 
 // server is one session's tmux server, and the holder in its pane.
 type server struct {
-	socket, deskSocket string
-	holder             holder.Client
+	socket, controllerSocket string
+	holder                   holder.Client
 }
 
 func (r *Runtime) server(id string) (server, error) {
@@ -85,9 +85,9 @@ func (s server) arguments(command ...string) []string {
 	return slices.Concat([]string{"-u", "-f", os.DevNull, "-S", s.socket}, command)
 }
 
-// plainEnv is all that tmux gets of our environment. The program's own comes
+// minimalEnv is all that tmux gets of our environment. The program's own comes
 // through the holder.
-func plainEnv() (env []string) {
+func minimalEnv() (env []string) {
 	for _, name := range []string{"PATH", "HOME", "LANG", "LC_ALL", "LC_CTYPE", "LOCALE_ARCHIVE", "LD_LIBRARY_PATH"} {
 		if value, ok := os.LookupEnv(name); ok {
 			env = append(env, name+"="+value)
@@ -98,7 +98,7 @@ func plainEnv() (env []string) {
 
 func (s server) run(ctx context.Context, stdin io.Reader, env []string, command ...string) error {
 	cmd := exec.CommandContext(ctx, "tmux", s.arguments(command...)...)
-	cmd.Dir, cmd.Stdin, cmd.Env = "/", stdin, append(plainEnv(), env...)
+	cmd.Dir, cmd.Stdin, cmd.Env = "/", stdin, append(minimalEnv(), env...)
 	if output, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("tmux: %s: %w", bytes.TrimSpace(output), err)
 	}
@@ -112,7 +112,7 @@ func (r *Runtime) Start(ctx context.Context, id string, spec runtime.Spec) error
 	}
 	folder, sockets := s.holder.Folder, r.socketsOf(id)
 	sockets.restore()
-	defer sockets.keepSpares()
+	defer sockets.createSpares()
 	last, _ := folder.LastState()
 	if last.Run == spec.Run {
 		return nil
@@ -128,7 +128,7 @@ func (r *Runtime) Start(ctx context.Context, id string, spec runtime.Spec) error
 			return err
 		}
 	}
-	place := holder.Endpoints{WorkerSocket: s.holder.Socket, ControllerSocket: s.deskSocket, TmuxArgv: append([]string{"tmux"}, s.arguments()...)}
+	place := holder.Endpoints{WorkerSocket: s.holder.Socket, ControllerSocket: s.controllerSocket, TmuxArgv: append([]string{"tmux"}, s.arguments()...)}
 	if err := errors.Join(os.MkdirAll(r.host.SocketDir(), 0o700), folder.Prepare(spec, place)); err != nil {
 		return err
 	}
@@ -146,7 +146,7 @@ func (r *Runtime) Start(ctx context.Context, id string, spec runtime.Spec) error
 }
 
 func (s server) awaitHolder(ctx context.Context, run int) error {
-	ctx, cancel := context.WithTimeout(ctx, startPatience)
+	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
 	for polls := 1; ctx.Err() == nil; polls++ {
 		// The server exits with its pane, so a holder that died is noticed.
@@ -189,7 +189,7 @@ func (r *Runtime) Destroy(_ context.Context, id string) error {
 	}
 	r.controls.drop(id)
 	EndProcesses(string(s.holder.Folder))
-	return errors.Join(r.socketsOf(id).dropSpares(), s.holder.Folder.Clean(), os.RemoveAll(s.holder.Socket), os.RemoveAll(s.deskSocket), os.RemoveAll(s.socket))
+	return errors.Join(r.socketsOf(id).removeSpares(), s.holder.Folder.Clean(), os.RemoveAll(s.holder.Socket), os.RemoveAll(s.controllerSocket), os.RemoveAll(s.socket))
 }
 
 // EndProcesses closes the terminal of the session with this folder, and ends all of its processes.
@@ -204,14 +204,14 @@ func EndProcesses(folder string) {
 }
 
 func (r *Runtime) ResizeSession(ctx context.Context, id string, size api.Size) error {
-	return r.withControl(id, func(c *control) error {
+	return r.withControl(id, func(c *controlClient) error {
 		_, err := c.run(ctx, fmt.Sprintf("resize-window -t %s -x %d -y %d", pane, size.Cols, size.Rows))
 		return err
 	})
 }
 
 func (r *Runtime) Capture(ctx context.Context, id string) (screen api.Screen, err error) {
-	err = r.withControl(id, func(c *control) error {
+	err = r.withControl(id, func(c *controlClient) error {
 		replies, err := c.run(ctx, captureCommands...)
 		if err == nil {
 			screen, err = drawScreen(replies)
