@@ -11,8 +11,10 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// resetTerminal also ends a sequence that was half sent.
+// resetTerminal cancels any unfinished escape sequence, and then resets the terminal.
 const resetTerminal = "\x18\x1bc"
+
+const castVersion = 2
 
 type castHeader struct {
 	Version   int   `json:"version"`
@@ -32,7 +34,7 @@ type castWriter struct {
 	partial   []byte // the start of a character whose end is in the next record
 }
 
-// WriteAsciicast writes the recording as asciicast v2. That is text, so bytes
+// WriteAsciicast writes the recording as asciicast v2. That is a text format, so bytes
 // that are not UTF-8 become U+FFFD.
 func (r *Reader) WriteAsciicast(w io.Writer) error {
 	c := &castWriter{lines: json.NewEncoder(w), truncated: r.Truncated}
@@ -46,7 +48,7 @@ func (r *Reader) WriteAsciicast(w io.Writer) error {
 		return err
 	}
 	if c.start.IsZero() {
-		return c.lines.Encode(castHeader{Version: 2, Width: api.DefaultCols, Height: api.DefaultRows})
+		return c.lines.Encode(castHeader{Version: castVersion, Width: api.DefaultCols, Height: api.DefaultRows})
 	}
 	return c.writeEvent(kindOutput, string(c.partial))
 }
@@ -57,7 +59,7 @@ func (c *castWriter) writeRecord(rec record) error {
 			return err
 		}
 	}
-	// The clock may have been set back, but a cast's time only goes on.
+	// The clock may have been set back, but the times in a cast must never decrease.
 	c.elapsed = max(c.elapsed, rec.time.Sub(c.start))
 	if rec.hasSize() && rec.size() != c.size {
 		c.size = rec.size()
@@ -71,7 +73,7 @@ func (c *castWriter) writeRecord(rec record) error {
 	case kindMarker:
 		return c.writeEvent(kindMarker, string(rec.data))
 	case kindRestart:
-		// A new run has nothing to draw, and goes on below the last.
+		// The keyframe that starts a new run is empty, so that run continues below the previous one.
 		if len(rec.drawing()) > 0 {
 			c.partial = nil
 			return c.writeOutput(slices.Concat([]byte(resetTerminal), rec.drawing()))
@@ -81,11 +83,18 @@ func (c *castWriter) writeRecord(rec record) error {
 }
 
 func (c *castWriter) writeHeader(rec record) error {
-	c.start, c.size = rec.time, api.Size{Cols: api.DefaultCols, Rows: api.DefaultRows}
+	c.start = rec.time
+	c.size = api.Size{Cols: api.DefaultCols, Rows: api.DefaultRows}
 	if rec.hasSize() {
 		c.size = rec.size()
 	}
-	err := c.lines.Encode(castHeader{2, c.size.Cols, c.size.Rows, c.start.Unix(), c.truncated})
+	err := c.lines.Encode(castHeader{
+		Version:   castVersion,
+		Width:     c.size.Cols,
+		Height:    c.size.Rows,
+		Timestamp: c.start.Unix(),
+		Truncated: c.truncated,
+	})
 	if err == nil && c.truncated {
 		err = c.writeEvent(kindMarker, noticeDropped)
 	}
@@ -106,7 +115,7 @@ func (c *castWriter) writeEvent(kind byte, text string) error {
 	return c.lines.Encode([]any{c.elapsed.Seconds(), string(kind), text})
 }
 
-// PartialRune counts the bytes at the end of output that begin a UTF-8
+// PartialRune returns the number of bytes at the end of output that begin a UTF-8
 // character without finishing it.
 func PartialRune(output []byte) int {
 	for n := 1; n < utf8.UTFMax && n <= len(output); n++ {

@@ -10,7 +10,7 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// FuzzPlay puts any bytes, and a sound record of any kind, between two keyframes.
+// FuzzPlay puts arbitrary bytes, and a valid record of any kind, between two keyframes.
 func FuzzPlay(f *testing.F) {
 	f.Add([]byte("damage"), byte(kindOutput), []byte("\xe4\xb8"), "1.0.0.true")
 	f.Add([]byte{}, byte(kindRestart), []byte{0}, "")

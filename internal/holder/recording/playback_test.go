@@ -16,7 +16,7 @@ import (
 
 func second(n int) time.Time { return time.Unix(1_800_000_000+int64(n), 0) }
 
-// tick is one second of a full-screen program that draws its heading once, and never clears.
+// tick returns one second of output from a full-screen program that draws its heading once, and never clears the screen.
 func tick(n int) string {
 	if n == 0 {
 		return "\x1b[?1049h\x1b[1mHeading\x1b[m"
@@ -26,7 +26,7 @@ func tick(n int) string {
 
 func sizeAt(n int) api.Size { return api.Size{Cols: 80 + n/700, Rows: 24} }
 
-// recordTicks gives the recording's folder, and the screen after each second.
+// recordTicks returns the recording's folder, and the screen after each second.
 func recordTicks(t *testing.T, ticks int, limit int64) (dir string, screens []string) {
 	t.Helper()
 	dir = t.TempDir()
@@ -38,7 +38,7 @@ func recordTicks(t *testing.T, ticks int, limit int64) (dir string, screens []st
 	return dir, screens
 }
 
-// player is a client: it shows frames up to a moment.
+// player stands in for a client. It shows frames up to a given time.
 type player struct {
 	screen  screen.Screen
 	size    api.Size
@@ -114,22 +114,22 @@ func TestPiecesFollowEachOtherWithEveryByteAtItsTime(t *testing.T) {
 	assert.Equal(t, 1000, n)
 }
 
-func TestACursorAtTheEndGoesOnWithLaterOutputAndLaterRuns(t *testing.T) {
+func TestACursorAtTheEndContinuesWithLaterOutputAndLaterRuns(t *testing.T) {
 	dir := t.TempDir()
 	cursor := fetchPiece(t, dir, api.PlaybackQuery{}).Cursor
 	var p player
-	readOn := func() string {
+	readMore := func() string {
 		piece := fetchPiece(t, dir, api.PlaybackQuery{Cursor: cursor})
 		cursor = piece.Cursor
 		return p.show(piece.Frames, time.Now())
 	}
 	w := newWriter(t, dir, ampleLimit)
 	write(t, w, "one")
-	assert.Equal(t, "one", readOn())
+	assert.Equal(t, "one", readMore())
 	write(t, w, " two")
-	assert.Equal(t, "one two", readOn())
+	assert.Equal(t, "one two", readMore())
 	write(t, newWriter(t, dir, ampleLimit), "resumed")
-	assert.Equal(t, "resumed", readOn())
+	assert.Equal(t, "resumed", readMore())
 	assert.Empty(t, p.notices)
 }
 
@@ -162,11 +162,11 @@ func TestDamageIsNamedAndCostsOnlyWhatItTouched(t *testing.T) {
 		notice   string
 		mostLost int
 	}{
-		"in the middle":   {overwrite(100_000), noticeDamaged, 2},
-		"at the start":    {overwrite(0), noticeDamaged, 0},
-		"a cut segment":   {func(dir string) error { return os.Truncate(segmentPath(dir, 1), 250_001) }, noticeCut, 20},
-		"a missing one":   {func(dir string) error { return os.Remove(segmentPath(dir, 2)) }, noticeDamaged, 200},
-		"nothing but one": {func(dir string) error { return os.WriteFile(segmentPath(dir, 2), []byte("?"), 0o600) }, noticeCut, 200},
+		"in the middle":        {overwrite(100_000), noticeDamaged, 2},
+		"at the start":         {overwrite(0), noticeDamaged, 0},
+		"a cut segment":        {func(dir string) error { return os.Truncate(segmentPath(dir, 1), 250_001) }, noticeCut, 20},
+		"a missing segment":    {func(dir string) error { return os.Remove(segmentPath(dir, 2)) }, noticeDamaged, 200},
+		"a segment of garbage": {func(dir string) error { return os.WriteFile(segmentPath(dir, 2), []byte("?"), 0o600) }, noticeCut, 200},
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir, screens := recordTicks(t, 600, 4<<20)
@@ -183,7 +183,7 @@ func TestDamageIsNamedAndCostsOnlyWhatItTouched(t *testing.T) {
 	}
 }
 
-func TestHalfARecordAtTheEndIsACutOnlyOnceNobodyIsWritingIt(t *testing.T) {
+func TestAnIncompleteLastRecordIsReportedOnlyIfItIsNotBeingWritten(t *testing.T) {
 	dir, screens := recordTicks(t, 3, ampleLimit)
 	path := segmentPath(dir, 1)
 	require.NoError(t, os.Truncate(path, open(t, dir).segments[0].length-1))
@@ -200,7 +200,7 @@ func TestHalfARecordAtTheEndIsACutOnlyOnceNobodyIsWritingIt(t *testing.T) {
 	}
 }
 
-func TestACursorThatIsNotOursIsRefused(t *testing.T) {
+func TestAMalformedCursorIsRefused(t *testing.T) {
 	dir, _ := recordTicks(t, 3, ampleLimit)
 	for _, cursor := range []string{"what", "1.-5.0.true", "1.9223372036854775807.0.true", "1.3.9223372036854775807.true"} {
 		_, err := Play(dir, api.PlaybackQuery{Cursor: cursor})

@@ -9,16 +9,16 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// What a reader says of the parts that it can't give.
+// The notices that take the place of missing output.
 const (
 	noticeDropped = "earlier output was dropped"
 	noticeDamaged = "part of the recording is damaged, and was skipped"
 	noticeCut     = "the recording was cut short here"
 )
 
-// Reader is a recording as it stood when it was opened.
+// Reader reads a recording as it was when it was opened.
 type Reader struct {
-	// Truncated says that the start was dropped.
+	// Truncated is true if the start of the recording was dropped.
 	Truncated bool
 
 	dir      string
@@ -26,15 +26,17 @@ type Reader struct {
 	segments []*segment // each is nil until it is needed
 }
 
-// Open opens the recording in dir. One that was never written is empty. It holds
-// the segments open, so a writer that drops them meanwhile leaves no hole.
+// Open opens the recording in dir. A recording that was never written is empty.
+// Open keeps all the segments open, so the Reader misses nothing if the Writer drops some later.
 func Open(dir string) (*Reader, error) {
 	r, err := newReader(dir)
 	if err != nil {
 		return nil, err
 	}
 	for i := range r.segments {
-		r.Truncated = r.segment(i).file == nil || r.Truncated
+		if s := r.segment(i); s.file == nil {
+			r.Truncated = true // The segment was dropped after it was listed.
+		}
 	}
 	if err := r.readError(); err != nil {
 		return nil, errors.Join(err, r.Close())
@@ -42,11 +44,18 @@ func Open(dir string) (*Reader, error) {
 	return r, nil
 }
 
+// newReader lists the segments, but opens none of them.
 func newReader(dir string) (*Reader, error) {
 	numbers, err := listSegments(dir)
-	return &Reader{Truncated: len(numbers) > 0 && numbers[0] > 1, dir: dir, numbers: numbers, segments: make([]*segment, len(numbers))}, err
+	return &Reader{
+		Truncated: len(numbers) > 0 && numbers[0] > 1,
+		dir:       dir,
+		numbers:   numbers,
+		segments:  make([]*segment, len(numbers)),
+	}, err
 }
 
+// segment returns the segment at an index, and opens it if needed.
 func (r *Reader) segment(i int) *segment {
 	if r.segments[i] == nil {
 		r.segments[i] = openSegment(r.dir, r.numbers[i])
@@ -73,18 +82,18 @@ func (r *Reader) Close() (err error) {
 	return err
 }
 
-// position is where a reader goes on from.
+// position is the point in a recording where reading continues.
 type position struct {
-	index  int // among the segments
+	index  int // in Reader.segments
 	offset int64
 	time   time.Time // of the last record
-	// needsKeyframe says that something is missing, so the screen is unsure until the next keyframe.
+	// needsKeyframe is true if earlier output is missing, so that the screen is unknown until the next keyframe.
 	needsKeyframe bool
 }
 
-// records reads on from a place, and moves it past each record that it gives.
-// A marker stands for whatever can't be read. The first keyframe after that,
-// or after a start adrift, comes as a restart. The data is only good until the next.
+// records returns the records from a position on, and moves the position past each one.
+// A marker record takes the place of whatever can't be read. While the position needs a keyframe,
+// the next one is returned as a restart. Each record's data is valid only until the next record.
 func (r *Reader) records(p *position) iter.Seq[record] {
 	return func(yield func(record) bool) {
 		for p.index < len(r.segments) {
@@ -93,10 +102,10 @@ func (r *Reader) records(p *position) iter.Seq[record] {
 				if !r.nextSegment(p) {
 					return
 				}
-				if p.index > 0 && r.numbers[p.index] > r.numbers[p.index-1]+1 && !yield(p.markGap(noticeDamaged)) {
-					return
+				if r.numbers[p.index] <= r.numbers[p.index-1]+1 {
+					continue
 				}
-				continue
+				rec = p.markGap(noticeDamaged) // A whole segment is missing.
 			}
 			if !yield(rec) {
 				return
@@ -105,7 +114,7 @@ func (r *Reader) records(p *position) iter.Seq[record] {
 	}
 }
 
-// nextInSegment reads what comes next in the place's own segment.
+// nextInSegment returns the next record, or a marker for damage, without leaving the position's segment.
 func (r *Reader) nextInSegment(p *position) (_ record, found bool) {
 	s := r.segment(p.index)
 	rec, at, found := s.nextRecord(p.offset)
@@ -120,33 +129,41 @@ func (r *Reader) nextInSegment(p *position) (_ record, found bool) {
 		}
 		return p.markGap(noticeCut), true
 	case at > p.offset:
-		p.offset, p.time = at, rec.time
+		p.offset = at
+		p.time = rec.time
 		return p.markGap(noticeDamaged), true
 	}
-	p.offset, p.time = at+rec.length(), rec.time
+	p.offset = at + rec.length()
+	p.time = rec.time
 	if rec.isKeyframe() && p.needsKeyframe {
-		rec.kind, p.needsKeyframe = kindRestart, false
+		rec.kind = kindRestart
+		p.needsKeyframe = false
 	}
 	return rec, true
 }
 
-// nextSegment goes on to the next segment, unless this is the last.
+// nextSegment moves the position to the start of the next segment. It returns false if there is none.
 func (r *Reader) nextSegment(p *position) bool {
 	if p.index == len(r.segments)-1 {
 		return false
 	}
 	s := r.segment(p.index)
 	s.cache = nil
-	p.index, p.offset, p.needsKeyframe = p.index+1, 0, p.needsKeyframe || s.length == 0
+	p.index++
+	p.offset = 0
+	if s.length == 0 {
+		p.needsKeyframe = true
+	}
 	return true
 }
 
-func (p *position) markGap(why string) record {
+// markGap notes that output is missing here, and returns a marker record with the notice.
+func (p *position) markGap(notice string) record {
 	p.needsKeyframe = true
-	return record{kindMarker, p.time, []byte(why)}
+	return record{kind: kindMarker, time: p.time, data: []byte(notice)}
 }
 
-// WriteRaw writes the output alone.
+// WriteRaw writes the terminal's output exactly as it was printed, without times or sizes.
 func (r *Reader) WriteRaw(w io.Writer) error {
 	for rec := range r.records(&position{}) {
 		if rec.kind != kindOutput {
@@ -159,8 +176,8 @@ func (r *Reader) WriteRaw(w io.Writer) error {
 	return r.readError()
 }
 
-// Tail gives about the last limit bytes of output, from the start of a record,
-// and the last size. Played, it comes close to the last screen.
+// Tail returns roughly the last limit bytes of output, starting at a record, and the last size.
+// Playing that output gives an approximation of the last screen.
 func (r *Reader) Tail(limit int) (api.Screen, error) {
 	screen := api.Screen{Data: []byte{}, Size: api.Size{Cols: api.DefaultCols, Rows: api.DefaultRows}}
 	var kept []int // the lengths of the records in screen.Data
@@ -169,9 +186,11 @@ func (r *Reader) Tail(limit int) (api.Screen, error) {
 		case rec.hasSize():
 			screen.Size = rec.size()
 		case rec.kind == kindOutput:
-			screen.Data, kept = append(screen.Data, rec.data...), append(kept, len(rec.data))
+			screen.Data = append(screen.Data, rec.data...)
+			kept = append(kept, len(rec.data))
 			for len(screen.Data)-kept[0] >= limit {
-				screen.Data, kept = screen.Data[kept[0]:], kept[1:]
+				screen.Data = screen.Data[kept[0]:]
+				kept = kept[1:]
 			}
 		}
 	}

@@ -47,26 +47,29 @@ func raw(t *testing.T, r *Reader) string {
 	return out.String()
 }
 
-// decodeCast gives a cast's header, and the texts of its events by kind.
+// decodeCast returns a cast's header, and the texts of its events by kind.
 func decodeCast(t *testing.T, r *Reader) (header castHeader, texts map[string][]string) {
 	t.Helper()
 	var out strings.Builder
 	require.NoError(t, r.WriteAsciicast(&out))
-	lines, texts := json.NewDecoder(strings.NewReader(out.String())), map[string][]string{}
+	lines := json.NewDecoder(strings.NewReader(out.String()))
+	texts = map[string][]string{}
 	require.NoError(t, lines.Decode(&header))
 	for last := 0.0; lines.More(); {
 		var at float64
 		var kind, text string
 		require.NoError(t, lines.Decode(&[]any{&at, &kind, &text}))
 		require.GreaterOrEqual(t, at, last)
-		last, texts[kind] = at, append(texts[kind], text)
+		last = at
+		texts[kind] = append(texts[kind], text)
 	}
 	return header, texts
 }
 
-func TestARecordingKeepsItsNewestOutputWithinTheCap(t *testing.T) {
+func TestARecordingKeepsItsNewestOutputWithinItsLimit(t *testing.T) {
 	const limit = 1 << 20
-	dir, all := t.TempDir(), ""
+	dir := t.TempDir()
+	var all string
 	for run := range 3 {
 		w := newWriter(t, dir, limit)
 		for i := range 100 {
@@ -93,11 +96,11 @@ func TestARecordingKeepsItsNewestOutputWithinTheCap(t *testing.T) {
 	assert.True(t, header.Truncated)
 	assert.Equal(t, size.Cols, header.Width)
 	assert.Equal(t, []string{"earlier output was dropped"}, texts["m"])
-	assert.True(t, strings.HasPrefix(texts["o"][0], resetTerminal), "it opens with the screen as it was by then")
+	assert.True(t, strings.HasPrefix(texts["o"][0], resetTerminal), "the cast starts by drawing the screen as it was at that point")
 	assert.Equal(t, kept, strings.Join(texts["o"][1:], ""))
 }
 
-func TestAnOpenReaderLosesNothingToTheCap(t *testing.T) {
+func TestAnOpenReaderKeepsSegmentsThatAreDroppedLater(t *testing.T) {
 	dir := t.TempDir()
 	w := newWriter(t, dir, 1<<10)
 	write(t, w, strings.Repeat("a", 100), strings.Repeat("b", 100))
@@ -149,7 +152,8 @@ func TestACharacterSplitBetweenWritesIsWholeInTheCast(t *testing.T) {
 }
 
 func TestACastAndATailHaveTheSizes(t *testing.T) {
-	dir, wide := t.TempDir(), api.Size{Cols: 300, Rows: 50}
+	dir := t.TempDir()
+	wide := api.Size{Cols: 300, Rows: 50}
 	w := newWriter(t, dir, ampleLimit)
 	write(t, w, "one ", "two ")
 	require.NoError(t, w.Write([]byte("three"), wide))

@@ -15,15 +15,19 @@ import (
 
 const (
 	segmentSuffix = ".rec"
-	// writeTimeout is how long one write may take.
-	writeTimeout = time.Second
+	// writeTimeout is how long a reader waits for the rest of a record that is being written.
+	writeTimeout      = time.Second
+	writePollInterval = 10 * time.Millisecond
 )
+
+// Dir returns the recording's folder in a session's folder.
+func Dir(sessionDir string) string { return filepath.Join(sessionDir, "recording") }
 
 func segmentPath(dir string, number int) string {
 	return filepath.Join(dir, fmt.Sprintf("%010d%s", number, segmentSuffix))
 }
 
-// listSegments gives the numbers of a recording's segments, oldest first. The first ever written is number 1.
+// listSegments returns the numbers of a recording's segments, oldest first. The first one ever written is number 1.
 func listSegments(dir string) ([]int, error) {
 	entries, err := os.ReadDir(dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -38,12 +42,12 @@ func listSegments(dir string) ([]int, error) {
 	return numbers, nil
 }
 
-// segment is a file of a recording, as long as it was when it was opened.
+// segment is one file of a recording, open for reading. It ignores whatever is appended after it was opened.
 type segment struct {
-	file     *os.File // nil for one that had been dropped, which reads as empty
+	file     *os.File // nil if the file had been dropped, in which case the segment reads as empty
 	length   int64
 	modified time.Time
-	err      error // the first read that failed
+	err      error // the error of a failed open or read
 
 	cache       []byte
 	cacheOffset int64
@@ -64,17 +68,18 @@ func openSegment(dir string, number int) *segment {
 	return &segment{file: file, length: info.Size(), modified: info.ModTime()}
 }
 
-// read gives n bytes, which are good until the next read, or nil if there are fewer.
+// read returns n bytes from an offset, or nil if there are fewer. They are valid until the next read.
 func (s *segment) read(offset int64, n int) []byte {
 	if offset+int64(n) > s.length {
 		return nil
 	}
 	if offset < s.cacheOffset || offset+int64(n) > s.cacheOffset+int64(len(s.cache)) {
-		// The window grows once it has been used: a seek looks only at the head of most segments.
+		// The cache starts small and grows with each use, because a seek reads only the start of most segments.
 		length := max(n, min(8*cap(s.cache), keyframeInterval))
 		s.cache = slices.Grow(s.cache[:0], length)[:length]
 		got, err := s.file.ReadAt(s.cache, offset)
-		s.cache, s.cacheOffset = s.cache[:got], offset
+		s.cache = s.cache[:got]
+		s.cacheOffset = offset
 		if got < n {
 			if !errors.Is(err, io.EOF) {
 				s.err = err
@@ -86,7 +91,7 @@ func (s *segment) read(offset int64, n int) []byte {
 	return s.cache[offset-s.cacheOffset:][:n]
 }
 
-// nextRecord finds the first sound record that starts at or after an offset. Its data is good until the next read.
+// nextRecord finds the first undamaged record that starts at or after an offset. Its data is valid until the next read.
 func (s *segment) nextRecord(offset int64) (_ record, at int64, found bool) {
 	for ; ; offset++ {
 		header := s.read(offset, headerLength)
@@ -116,7 +121,8 @@ func (s *segment) nextKeyframe(offset int64) (_ time.Time, at int64, found bool)
 	}
 }
 
-// isBeingWritten tells half a record that is on its way from one that was cut.
+// isBeingWritten reports whether an incomplete record at the end of the segment is still being written.
+// It may wait up to writeTimeout for the file to grow.
 func (s *segment) isBeingWritten() bool {
 	for {
 		if info, err := s.file.Stat(); err == nil && info.Size() != s.length {
@@ -125,7 +131,7 @@ func (s *segment) isBeingWritten() bool {
 		if time.Since(s.modified).Abs() > writeTimeout {
 			return false
 		}
-		time.Sleep(writeTimeout / 100)
+		time.Sleep(writePollInterval)
 	}
 }
 
@@ -135,6 +141,3 @@ func (s *segment) close() error {
 	}
 	return s.file.Close()
 }
-
-// Dir returns the folder for the recording of the session with this folder.
-func Dir(sessionDir string) string { return filepath.Join(sessionDir, "recording") }

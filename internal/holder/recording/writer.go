@@ -10,34 +10,35 @@ import (
 	"github.com/andon/andon/internal/holder/recording/screen"
 )
 
-// A full recording gives up a sixteenth at a time, or maxSegment if that is less.
+// A segment is a sixteenth of the recording's limit, or maxSegment bytes if that is less.
+// A full recording drops one segment at a time.
 const (
 	segmentsPerLimit = 16
 	maxSegment       = 4 << 20
 )
 
-// Writer appends to a recording. It is for one goroutine.
+// Writer appends to a recording. It is not safe for concurrent use.
 type Writer struct {
 	dir      string
 	limit    int64
-	segments []segmentSize // the last is the open one, while file is set
+	segments []segmentSize // oldest first; the last one is open if file is set
 	file     *os.File
 	buffer   []byte
 
 	screen         screen.Screen
-	size           api.Size  // the last that was recorded; none at the start, and after a gap
+	size           api.Size  // the last recorded size; zero at the start and after a gap
 	lastTime       time.Time // of the last record
-	nextKeyframeAt int64     // the offset from which the next keyframe is written
-	unrecorded     int       // bytes of output that could not be written, and are not yet noted
+	nextKeyframeAt int64     // the offset at or after which the next keyframe is written
+	unrecorded     int       // bytes of output that could not be written, and that no marker mentions yet
 }
 
-// segmentSize is a segment's share of the limit.
+// segmentSize is how much of the recording's limit a segment uses.
 type segmentSize struct {
 	number int
 	bytes  int64
 }
 
-// NewWriter goes on with the recording in dir, keeping it within limit bytes.
+// NewWriter starts or continues the recording in dir, and keeps it within limit bytes.
 func NewWriter(dir string, limit int64) (*Writer, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
@@ -46,19 +47,19 @@ func NewWriter(dir string, limit int64) (*Writer, error) {
 	numbers, err := listSegments(dir)
 	for _, number := range numbers {
 		if info, err := os.Stat(segmentPath(dir, number)); err == nil {
-			w.segments = append(w.segments, segmentSize{number, info.Size()})
+			w.segments = append(w.segments, segmentSize{number: number, bytes: info.Size()})
 		}
 	}
 	return w, err
 }
 
-// Write records output, shown on a terminal of this size. If that fails, as on
-// a full disk, the next write that works leaves a marker for the gap.
+// Write records output that was shown on a terminal of this size. If it fails, as on
+// a full disk, the next successful write adds a marker for the gap.
 func (w *Writer) Write(output []byte, size api.Size) error {
 	return w.WriteAt(time.Now(), output, size)
 }
 
-// WriteAt is Write for output of a given time.
+// WriteAt is like Write, for output that was printed at the given time.
 func (w *Writer) WriteAt(at time.Time, output []byte, size api.Size) error {
 	err := w.TryWriteAt(at, output, size)
 	if err != nil {
@@ -69,9 +70,10 @@ func (w *Writer) WriteAt(at time.Time, output []byte, size api.Size) error {
 	return err
 }
 
-// TryWriteAt is WriteAt for a caller who will pass the same output again after a failure, so that leaves no gap.
+// TryWriteAt is like WriteAt, but a failure leaves no gap. The caller must pass the same output again.
 func (w *Writer) TryWriteAt(at time.Time, output []byte, size api.Size) error {
-	// Seeking needs times that only go on, and a clock can be set back.
+	// Seeking needs times that never decrease, even if the system clock is set back.
+	// Round(0) drops the monotonic reading, so the comparison uses the same clock as the stored times.
 	at = at.Round(0)
 	if at.After(w.lastTime) {
 		w.lastTime = at
@@ -96,19 +98,23 @@ func (w *Writer) write(output []byte, size api.Size) error {
 			return err
 		}
 	}
-	offset, records := w.current().bytes, w.buffer[:0]
-	add := func(kind byte, data []byte) { records = record{kind, w.lastTime, data}.appendTo(records, offset) }
-	fresh := w.size == api.Size{}
-	if size != w.size && !fresh {
+	offset := w.current().bytes
+	records := w.buffer[:0]
+	add := func(kind byte, data []byte) {
+		records = record{kind: kind, time: w.lastTime, data: data}.appendTo(records, offset)
+	}
+	restarting := w.size == api.Size{}
+	if size != w.size && !restarting {
 		add(kindSize, encodeSize(size))
 	}
 	if offset >= w.nextKeyframeAt {
 		kind := byte(kindKeyframe)
-		if fresh {
+		if restarting {
 			kind = kindRestart
 		}
-		add(kind, w.screen.Draw(encodeSize(size), int(min(w.segmentLimit()/2, maxRecord/2))))
-		// However large the screen, keyframes take no more than a fifth of a segment's rest.
+		budget := int(min(w.segmentLimit()/2, maxRecord/2))
+		add(kind, w.screen.Draw(encodeSize(size), budget))
+		// Space the keyframes out, so that they take at most a fifth of the recording however large the screen is.
 		w.nextKeyframeAt = offset + int64(max(keyframeInterval, 5*len(records)))
 	}
 	if w.unrecorded > 0 {
@@ -125,12 +131,14 @@ func (w *Writer) write(output []byte, size api.Size) error {
 		return errors.Join(err, w.file.Truncate(offset))
 	}
 	w.current().bytes += int64(len(records))
-	w.size, w.unrecorded = size, 0
+	w.size = size
+	w.unrecorded = 0
 	return nil
 }
 
 func (w *Writer) current() *segmentSize { return &w.segments[len(w.segments)-1] }
 
+// rotate closes the current segment, and starts the next one.
 func (w *Writer) rotate() error {
 	if err := w.Close(); err != nil {
 		return err
@@ -140,15 +148,19 @@ func (w *Writer) rotate() error {
 		next.number = w.current().number + 1
 	}
 	file, err := os.OpenFile(segmentPath(w.dir, next.number), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err == nil {
-		w.file, w.segments, w.nextKeyframeAt = file, append(w.segments, next), 0
+	if err != nil {
+		return err
 	}
-	return err
+	w.file = file
+	w.segments = append(w.segments, next)
+	w.nextKeyframeAt = 0
+	return nil
 }
 
+// makeRoom drops the oldest segments until the needed bytes fit within the limit.
 func (w *Writer) makeRoom(needed int64) error {
-	for _, p := range w.segments {
-		needed += p.bytes
+	for _, s := range w.segments {
+		needed += s.bytes
 	}
 	for needed > w.limit && len(w.segments) > 1 {
 		if err := os.Remove(segmentPath(w.dir, w.segments[0].number)); err != nil && !errors.Is(err, os.ErrNotExist) {
@@ -160,11 +172,12 @@ func (w *Writer) makeRoom(needed int64) error {
 	return nil
 }
 
-// Close puts the open segment on disk. A later Write starts another.
+// Close syncs and closes the current segment. A later Write starts a new one.
 func (w *Writer) Close() error {
 	if w.file == nil {
 		return nil
 	}
-	defer func() { w.file = nil }()
-	return errors.Join(w.file.Sync(), w.file.Close())
+	err := errors.Join(w.file.Sync(), w.file.Close())
+	w.file = nil
+	return err
 }

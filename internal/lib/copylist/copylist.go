@@ -1,4 +1,7 @@
-// Package copylist finds the files that a repo's `copy` setting names.
+// Package copylist finds the files that a repo's `copy` setting names. Those are files that git ignores,
+// but that are copied into each new worktree or sandbox. It runs in the worker and in the file sync.
+//
+// Start reading at Match.
 package copylist
 
 import (
@@ -8,8 +11,9 @@ import (
 	"strings"
 )
 
-// Match returns the files and folders that an entry names: the one with exactly that name, or else those that
-// match it as a glob. A ** stands for any number of folders. A malformed glob matches nothing.
+// Match returns the files and folders that an entry of the setting names. If a file has exactly that name, that
+// is the result. Otherwise the entry is a glob, in which ** stands for any number of folders.
+// A malformed glob matches nothing.
 func Match(files fs.FS, entry string) []string {
 	entry = path.Clean(entry)
 	if _, err := fs.Lstat(files, entry); err == nil {
@@ -26,7 +30,7 @@ func glob(files fs.FS, dir string, parts []string) (matches []string) {
 	}
 	part, rest := parts[0], parts[1:]
 	if part == "**" && len(rest) == 0 {
-		part = "*" // A folder is copied with all that is in it.
+		part = "*" // A matching folder is copied with everything in it.
 	}
 	if part == "**" {
 		matches = glob(files, dir, rest)
@@ -46,7 +50,7 @@ func glob(files fs.FS, dir string, parts []string) (matches []string) {
 }
 
 // IsForeign reports whether a folder holds something other than the project's own files:
-// git's data, installed packages, or another checkout. A ** does not enter it.
+// git's data, installed packages, or another checkout. A ** does not look inside such a folder.
 func IsForeign(files fs.FS, dir string) bool {
 	switch path.Base(dir) {
 	case ".git", ".bare", "node_modules":
@@ -55,13 +59,13 @@ func IsForeign(files fs.FS, dir string) bool {
 	return has(files, dir, ".git") || IsVirtualenv(files, dir)
 }
 
-// IsVirtualenv reports whether a folder is a Python environment, whatever its name.
-// Conda's, and those of virtualenv before version 20, have no pyvenv.cfg.
+// IsVirtualenv reports whether a folder is a Python environment, whatever its name. It checks for three files,
+// because environments from Conda, and from virtualenv before version 20, have no pyvenv.cfg.
 func IsVirtualenv(files fs.FS, dir string) bool {
 	return has(files, dir, "pyvenv.cfg") || has(files, dir, "conda-meta") || has(files, dir, "bin/activate_this.py")
 }
 
-// VirtualenvOf returns the virtualenv that a file is in, or is itself. It returns "" if there is none.
+// VirtualenvOf returns the virtualenv that contains a path, which may be the path itself. It returns "" if there is none.
 func VirtualenvOf(files fs.FS, name string) string {
 	for ; name != "."; name = path.Dir(name) {
 		if IsVirtualenv(files, name) {

@@ -6,7 +6,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// allocate gives a stretch of a file its blocks, without writing to them.
+// allocate reserves the disk blocks for a range of a file, without writing to them.
 func allocate(file *os.File, offset, length int64) error {
 	return unix.Fallocate(int(file.Fd()), 0, offset, length)
 }

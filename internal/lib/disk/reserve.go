@@ -19,18 +19,18 @@ type Reserve struct {
 	mu   sync.Mutex
 }
 
-// NewReserve names a reserve. Refill creates it.
+// NewReserve returns the reserve at a path. The file is not created until Refill.
 func NewReserve(path string) *Reserve { return &Reserve{path: path} }
 
-// sizes returns how large the reserve is, and how large it should be.
-func (r *Reserve) sizes(s space) (now, whole int64) {
+// sizes returns the reserve's current size, and the size that it should have.
+func (r *Reserve) sizes(s space) (current, target int64) {
 	if info, err := os.Stat(r.path); err == nil {
-		now = info.Size()
+		current = info.Size()
 	}
-	return now, min(maxReserve, s.total/8)
+	return current, min(maxReserve, s.total/8)
 }
 
-// Refill grows the reserve to its whole size, or as far as it can without filling the disk.
+// Refill grows the reserve to its target size, or as far as it can without filling the disk.
 func (r *Reserve) Refill() error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -38,8 +38,8 @@ func (r *Reserve) Refill() error {
 	if err != nil {
 		return err
 	}
-	now, whole := r.sizes(s)
-	growth := min(whole-now, s.free-2*s.lowWaterMark())
+	current, target := r.sizes(s)
+	growth := min(target-current, s.free-2*s.lowWaterMark())
 	if growth <= 0 {
 		return nil
 	}
@@ -47,16 +47,16 @@ func (r *Reserve) Refill() error {
 	if err != nil {
 		return err
 	}
-	err = allocate(file, now, growth)
+	err = allocate(file, current, growth)
 	if errors.Is(err, errors.ErrUnsupported) {
-		// Zeros would take no space on a file system that compresses.
+		// Write random bytes, because zeros would take no space on a file system that compresses.
 		_, err = io.CopyN(file, rand.Reader, growth)
 	}
 	return errors.Join(err, file.Close())
 }
 
-// Release frees up to size bytes, and reports whether it freed any. It leaves
-// the fraction keep of the whole reserve in place.
+// Release frees up to size bytes, and reports whether it freed any. It never shrinks
+// the reserve below the fraction keep of its target size.
 func (r *Reserve) Release(size int64, keep float64) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -64,12 +64,15 @@ func (r *Reserve) Release(size int64, keep float64) bool {
 	if err != nil {
 		return false
 	}
-	now, whole := r.sizes(s)
-	left := max(now-size, int64(keep*float64(whole)))
-	return left < now && os.Truncate(r.path, left) == nil
+	current, target := r.sizes(s)
+	left := max(current-size, int64(keep*float64(target)))
+	if left >= current {
+		return false
+	}
+	return os.Truncate(r.path, left) == nil
 }
 
-// ReleaseIfNeeded frees all of the reserve if the disk has less free space than that.
+// ReleaseIfNeeded frees the whole reserve if the disk has less than maxReserve bytes free.
 func (r *Reserve) ReleaseIfNeeded() {
 	if s, err := spaceOf(filepath.Dir(r.path)); err == nil && s.free < maxReserve {
 		r.Release(maxReserve, 0)

@@ -1,4 +1,5 @@
-// Package disk has what the core and the worker need to get through a full disk or a power cut.
+// Package disk helps the core, the worker and the holder survive a full disk, a power cut or a kill. It has checks for
+// free space, a Reserve of space to free in an emergency, a durable WriteFile, and temporary folders that are cleaned up.
 package disk
 
 import (
@@ -9,7 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// maxLowWaterMark is the free space below which a disk counts as full, unless the disk is tiny.
+// maxLowWaterMark is the free space below which a disk counts as full. The limit is lower on a tiny disk.
 const maxLowWaterMark = 1 << 20
 
 // space is the size of a file system and how much of it this user can still fill, in bytes.
@@ -25,7 +26,7 @@ func spaceOf(dir string) (space, error) {
 		blocks = stat.Bfree
 	}
 	if stat.Files > 0 && stat.Ffree == 0 {
-		blocks = 0 // No file can be created.
+		blocks = 0 // There are no free inodes, so no file can be created.
 	}
 	blockSize := uint64(stat.Bsize) // Its type differs between systems.
 	return space{total: int64(stat.Blocks * blockSize), free: int64(blocks * blockSize)}, nil
@@ -33,13 +34,13 @@ func spaceOf(dir string) (space, error) {
 
 func (s space) lowWaterMark() int64 { return min(maxLowWaterMark, s.total/16) }
 
-// Full reports whether the disk that holds dir has next to no space left.
+// Full reports whether the disk that holds dir has almost no space left.
 func Full(dir string) bool {
 	s, err := spaceOf(dir)
 	return err == nil && s.free < s.lowWaterMark()
 }
 
-// IsFull reports whether an error comes from a full disk or a spent quota.
+// IsFull reports whether an error was caused by a full disk or an exceeded quota.
 func IsFull(err error) bool {
 	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
 }

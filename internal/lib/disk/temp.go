@@ -10,7 +10,7 @@ import (
 
 const tempPrefix = "andon-scratch-"
 
-// tempRoot returns $TMPDIR, or /tmp if that folder is gone: a logout can remove it while Andon runs on.
+// tempRoot returns $TMPDIR, or /tmp if that folder is missing. A logout can remove it while Andon keeps running.
 func tempRoot() string {
 	if _, err := os.Stat(os.TempDir()); errors.Is(err, os.ErrNotExist) {
 		return "/tmp"
@@ -18,8 +18,8 @@ func tempRoot() string {
 	return os.TempDir()
 }
 
-// TempDir makes a folder in the system's temporary one. The folder is locked until remove is
-// called, so if this process is killed first, SweepTempDirs knows that nobody uses it any more.
+// TempDir creates a temporary folder, which stays locked until remove is called. If this
+// process is killed first, the lock is released, and SweepTempDirs can remove the folder.
 func TempDir() (dir string, remove func(), _ error) {
 	for {
 		dir, err := os.MkdirTemp(tempRoot(), tempPrefix)
@@ -29,19 +29,19 @@ func TempDir() (dir string, remove func(), _ error) {
 		lock, err := lockDir(dir, syscall.LOCK_SH)
 		if _, statErr := os.Lstat(dir); errors.Is(statErr, os.ErrNotExist) {
 			lock.Close()
-			continue // A sweep came before the lock.
+			continue // SweepTempDirs removed the folder before it was locked.
 		}
 		if err != nil {
 			return "", nil, errors.Join(err, os.Remove(dir))
 		}
 		return dir, func() {
-			_ = os.RemoveAll(dir) // What is left goes in a sweep.
+			_ = os.RemoveAll(dir) // SweepTempDirs removes whatever is left.
 			lock.Close()
 		}, nil
 	}
 }
 
-// SweepTempDirs removes the folders of TempDir that killed processes have left.
+// SweepTempDirs removes the folders from TempDir that killed processes left behind.
 func SweepTempDirs() {
 	root := tempRoot()
 	entries, _ := os.ReadDir(root) // There may be no such folder.

@@ -1,4 +1,4 @@
-// Package folderlock keeps a second core, or a second worker, out of a data folder.
+// Package folderlock keeps a second core, or a second worker, from using the same data folder.
 package folderlock
 
 import (
@@ -10,18 +10,21 @@ import (
 	"github.com/gofrs/flock"
 )
 
-// lockTimeout outlasts a child that a killed owner had just forked. Until that
-// runs its program, it shares the owner's lock and its ports.
+// lockTimeout is how long to wait for the lock. A killed owner may have just forked a child,
+// which shares the owner's lock and ports until it executes its own program.
 const lockTimeout = 3 * time.Second
 
-// Take locks a file in a data folder. If another process keeps it locked, the error is held.
-func Take(ctx context.Context, path string, held error) (*flock.Flock, error) {
+const pollInterval = 10 * time.Millisecond
+
+// Take locks a file in a data folder. It returns errHeld if another process keeps the file locked.
+func Take(ctx context.Context, path string, errHeld error) (*flock.Flock, error) {
 	ctx, cancel := context.WithTimeout(ctx, lockTimeout)
 	defer cancel()
 	lock := flock.New(path)
-	switch _, err := lock.TryLockContext(ctx, 10*time.Millisecond); {
+	_, err := lock.TryLockContext(ctx, pollInterval)
+	switch {
 	case errors.Is(err, context.DeadlineExceeded):
-		return nil, held
+		return nil, errHeld
 	case err != nil:
 		return nil, fmt.Errorf("lock the data folder: %w", err)
 	}

@@ -10,9 +10,10 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func TestALockThatIsStillGoingIsWaitedForAndOneThatStaysIsRefused(t *testing.T) {
+func TestALockIsWaitedForBrieflyAndThenRefused(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		path, held := filepath.Join(t.TempDir(), "lock"), errors.New("held")
+		path := filepath.Join(t.TempDir(), "lock")
+		held := errors.New("held")
 		lingering, err := Take(t.Context(), path, held)
 		require.NoError(t, err)
 		time.AfterFunc(lockTimeout/2, func() { _ = lingering.Unlock() })

@@ -1,6 +1,5 @@
-// Package lazyregexp compiles regular expressions when they are first used. Each
-// session's holder is this binary, so what a package builds at start-up is paid
-// for once a session.
+// Package lazyregexp compiles regular expressions when they are first used. Each session's holder
+// is the andon binary, so whatever a package builds at start-up costs time and memory for every session.
 package lazyregexp
 
 import (
@@ -8,7 +7,7 @@ import (
 	"sync"
 )
 
-// New is regexp.MustCompile, put off until the result is called.
+// New returns a function that compiles the expression on its first call, as regexp.MustCompile does.
 func New(expr string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
 }

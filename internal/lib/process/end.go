@@ -4,66 +4,72 @@ import (
 	"slices"
 	"syscall"
 	"time"
+
+	"github.com/andon/andon/internal/lib/retry"
 )
 
 const (
 	maxPollInterval = 50 * time.Millisecond
 	// hangupGrace is how long a program has to act on SIGHUP before it gets SIGTERM. An editor
-	// saves its buffers on either signal, and gives that up if the other one arrives meanwhile.
+	// saves its buffers on either signal, but stops saving if the other signal arrives meanwhile.
 	hangupGrace = 2 * time.Second
-	// killTimeout ends the wait for what can't be killed, such as a child under sudo.
+	// killTimeout is how long to wait for processes that can't be killed, such as a child that runs under sudo.
 	killTimeout = 2 * time.Second
 	// hangupBit is SIGHUP in a mask of signals.
 	hangupBit = 1 << (syscall.SIGHUP - 1)
 )
 
-// End ends the processes that find lists. It sends SIGHUP, as closing a terminal does, then
-// SIGTERM, and after grace SIGKILL. It lists again until nothing is found, since a process can fork as it dies.
+// End ends the processes that find returns. It sends SIGHUP, as closing a terminal does, then SIGTERM, and after
+// grace SIGKILL. It calls find again until nothing is left, because a process can fork while it exits.
 func End(find func() []int, grace time.Duration) { EndWith(HangUp, find, grace) }
 
-// EndWith is End with another way to hang up, which is passed the processes that don't ignore SIGHUP.
+// EndWith is like End, but calls hangUp instead of sending SIGHUP. Processes that
+// ignore SIGHUP are not passed to hangUp, and get SIGTERM at once.
 func EndWith(hangUp func(pids []int), find func() []int, grace time.Duration) {
 	pids := find()
 	if len(pids) == 0 {
 		return
 	}
-	var listening, deaf []int
+	var handling, ignoring []int
 	for _, pid := range pids {
 		if ignoresHangup(pid) {
-			deaf = append(deaf, pid)
+			ignoring = append(ignoring, pid)
 		} else {
-			listening = append(listening, pid)
+			handling = append(handling, pid)
 		}
 	}
-	hangUp(listening)
-	Terminate(deaf)
+	hangUp(handling)
+	Terminate(ignoring)
 
 	pids = awaitNone(find, min(hangupGrace, grace))
 	if len(pids) == 0 {
 		return
 	}
-	Terminate(slices.DeleteFunc(pids, func(pid int) bool { return slices.Contains(deaf, pid) }))
-	if len(awaitNone(find, grace)) == 0 {
+	Terminate(slices.DeleteFunc(pids, func(pid int) bool { return slices.Contains(ignoring, pid) }))
+	pids = awaitNone(find, grace)
+	if len(pids) == 0 {
 		return
 	}
-	awaitNone(func() []int {
+	findAndKill := func() []int {
 		left := find()
 		signal(left, syscall.SIGKILL)
 		return left
-	}, killTimeout)
+	}
+	awaitNone(findAndKill, killTimeout)
 }
 
-// HangUp sends SIGHUP, and wakes the stopped jobs, which would not hear it.
+// HangUp sends SIGHUP, followed by SIGCONT so that stopped processes handle it too.
 func HangUp(pids []int) { signal(pids, syscall.SIGHUP, syscall.SIGCONT) }
 
-// Terminate does the same with SIGTERM.
+// Terminate sends SIGTERM, followed by SIGCONT so that stopped processes handle it too.
 func Terminate(pids []int) { signal(pids, syscall.SIGTERM, syscall.SIGCONT) }
 
-// awaitNone polls until find lists nothing or the time is up, and returns the last list.
+// awaitNone polls until find returns nothing or the timeout passes, and returns the last result.
 func awaitNone(find func() []int, timeout time.Duration) []int {
 	deadline := time.Now().Add(timeout)
-	for wait := time.Millisecond; ; wait = min(2*wait, maxPollInterval) {
-		time.Sleep(wait)
+	waits := retry.Policy{First: time.Millisecond, Max: maxPollInterval}.Backoff()
+	for {
+		time.Sleep(waits.Next())
 		if pids := find(); len(pids) == 0 || time.Now().After(deadline) {
 			return pids
 		}
@@ -73,7 +79,7 @@ func awaitNone(find func() []int, timeout time.Duration) []int {
 func signal(pids []int, signals ...syscall.Signal) {
 	for _, s := range signals {
 		for _, pid := range pids {
-			_ = syscall.Kill(pid, s) // It may have gone by now.
+			_ = syscall.Kill(pid, s) // The process may have exited.
 		}
 	}
 }

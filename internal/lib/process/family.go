@@ -8,20 +8,20 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Family finds the processes of one Andon session, again and again while they end.
+// Family finds the processes of one Andon session. It is meant to be listed repeatedly while they exit.
 //
-// An orphan is not under its old parent any more, unless that adopts orphans, which macOS can't.
-// And macOS hides the environment of its own programs, such as /bin/sleep, so the mark does not
-// show either. But an orphan stays in its POSIX session, and only descendants of a session's
-// leader can be in it. So a family has every process in a POSIX session that one of its members leads or led.
+// Parents and marks are not enough on macOS. A process there can't adopt orphans, and the system hides the
+// environment of its own programs, such as /bin/sleep. But an orphan stays in its POSIX session, and only
+// descendants of that session's leader can be in it. So a family also includes every process
+// in a POSIX session that one of its members leads, or used to lead.
 type Family struct {
 	mark     string
 	byMark   bool
 	sessions map[int]bool // POSIX sessions, by the pid of their leader
 }
 
-// Descendants is the family under this process. leaders are its children that lead
-// a POSIX session, or did until just now.
+// Descendants returns the family below the current process. leaders are those of its children
+// that lead a POSIX session, or did until they exited a moment ago.
 func Descendants(mark string, leaders ...int) *Family {
 	f := &Family{mark: mark, sessions: map[int]bool{os.Getpid(): true}}
 	for _, pid := range leaders {
@@ -30,13 +30,13 @@ func Descendants(mark string, leaders ...int) *Family {
 	return f
 }
 
-// MarkedFamily is the family of the processes that carry mark, wherever they have gone.
+// MarkedFamily returns the family of the processes that have this mark, whatever their parent is.
 func MarkedFamily(mark string) *Family {
 	return &Family{mark: mark, byMark: true, sessions: map[int]bool{}}
 }
 
-// List returns the members that are alive, without this process. It leaves out the sessions
-// beside the family's: they are here only because their core was started from this one.
+// List returns the members that are alive, except the current process. It leaves out the processes of other
+// sessions in the same data folder. Those are descendants only if their core was started from this session.
 func (f *Family) List() []int {
 	self := os.Getpid()
 	table := readTable()
@@ -48,8 +48,10 @@ func (f *Family) List() []int {
 		queue = append(queue, table.inSession[leader]...)
 	}
 	var found []int
-	for seen := map[int]bool{self: true}; len(queue) > 0; queue = queue[1:] {
+	seen := map[int]bool{self: true}
+	for len(queue) > 0 {
 		pid := queue[0]
+		queue = queue[1:]
 		session, alive := table.sessionOf[pid]
 		if seen[pid] || !alive || f.isNeighbour(pid) {
 			continue
@@ -57,9 +59,7 @@ func (f *Family) List() []int {
 		seen[pid] = true
 		found = append(found, pid)
 		queue = append(queue, table.children[pid]...)
-		// Any other living leader is an outsider, such as the shell in the user's terminal.
-		_, leaderAlive := table.sessionOf[session]
-		if !f.sessions[session] && session > 1 && session != table.sessionOf[self] && (session == pid || !leaderAlive && !Alive(session)) {
+		if !f.sessions[session] && session != table.sessionOf[self] && table.belongsToMember(session, pid) {
 			f.sessions[session] = true
 			queue = append(queue, table.inSession[session]...)
 		}
@@ -67,15 +67,26 @@ func (f *Family) List() []int {
 	return found
 }
 
+// isNeighbour reports whether a process belongs to another session in the same data folder.
 func (f *Family) isNeighbour(pid int) bool {
 	other := Getenv(pid, MarkVariable)
 	return other != f.mark && filepath.Dir(other) == filepath.Dir(f.mark)
 }
 
-// processTable is how the living processes are related.
+// processTable is a snapshot of how the running processes are related.
 type processTable struct {
 	children, inSession map[int][]int
 	sessionOf           map[int]int
+}
+
+// belongsToMember reports whether the POSIX session of a family's member is the family's too. That is so if
+// the member leads it, or if its leader has exited. Any other leader is an outsider, such as the user's own shell.
+func (t processTable) belongsToMember(session, member int) bool {
+	if session <= 1 {
+		return false
+	}
+	_, leaderInTable := t.sessionOf[session]
+	return session == member || !leaderInTable && !Alive(session)
 }
 
 func readTable() processTable {
@@ -85,7 +96,7 @@ func readTable() processTable {
 		if !alive {
 			continue
 		}
-		session, _ := unix.Getsid(pid) // It is -1 for a process that has gone by now.
+		session, _ := unix.Getsid(pid) // The result is -1 if the process has exited.
 		t.children[parent] = append(t.children[parent], pid)
 		t.inSession[session] = append(t.inSession[session], pid)
 		t.sessionOf[pid] = session

@@ -13,8 +13,8 @@ import (
 	"github.com/andon/andon/internal/lib/process"
 )
 
-// leaveOrphan starts a shell in a POSIX session of its own. It leaves an orphan with no environment, which is
-// how macOS shows any of its own programs. The test process adopts no orphans, as none can on macOS.
+// leaveOrphan starts a shell in a POSIX session of its own, which leaves an orphan with an empty environment.
+// That imitates macOS, which hides the environment of its own programs, and where no process can adopt orphans.
 func leaveOrphan(t *testing.T, mark string) (shell *exec.Cmd, orphan int) {
 	t.Helper()
 	shell = exec.Command("/bin/sh", "-c", `(env -i /bin/sh -c 'echo $$; exec /bin/sleep 600' &) | { read pid; echo $pid; }; read stay`)
@@ -26,7 +26,7 @@ func leaveOrphan(t *testing.T, mark string) (shell *exec.Cmd, orphan int) {
 	require.NoError(t, err)
 	require.NoError(t, shell.Start())
 	t.Cleanup(func() {
-		_ = syscall.Kill(-shell.Process.Pid, syscall.SIGKILL) // They may have gone by now.
+		_ = syscall.Kill(-shell.Process.Pid, syscall.SIGKILL) // They may have exited.
 		_ = shell.Wait()
 	})
 	_, err = fmt.Fscan(bufio.NewReader(output), &orphan)

@@ -11,14 +11,15 @@ import (
 // Listener is a TCP port on which a process listens.
 type Listener struct {
 	Port uint32 `json:"port"`
-	// Commands are the arguments of that process, and of those between it and the shell.
+	// Commands has the arguments of each process from the shell's child down to the one that listens.
 	Commands [][]string `json:"commands"`
 }
 
-// Listeners finds the shell under this process that evaluates a command line, as
-// Claude Code's do, and returns the ports on which it and its descendants listen.
+// Listeners finds the descendant shell that is running a command line with eval, as
+// Claude Code's shells do. It returns the ports on which that shell and its descendants listen.
 func Listeners(command string) []Listener {
-	children, wanted := readTable().children, "eval"+withoutQuoting(command)
+	children := readTable().children
+	wanted := "eval" + withoutQuoting(command)
 	var found []Listener
 	var visit func(pid int, inShell bool, commands [][]string)
 	visit = func(pid int, inShell bool, commands [][]string) {
@@ -44,7 +45,7 @@ func Listeners(command string) []Listener {
 	return found
 }
 
-// withoutQuoting drops what an agent may add to a command line as it hands that to a shell.
+// withoutQuoting removes the quotes, spaces and redirection that an agent may add when it passes a command line to a shell.
 func withoutQuoting(command string) string {
 	command = strings.Map(func(r rune) rune {
 		if strings.ContainsRune("'\"\\ \t\n", r) {
@@ -56,7 +57,7 @@ func withoutQuoting(command string) string {
 }
 
 func listeningPorts(pid int) (ports []uint32) {
-	connections, _ := net.ConnectionsPid("tcp", int32(pid)) // It may have gone by now.
+	connections, _ := net.ConnectionsPid("tcp", int32(pid)) // The process may have exited.
 	for _, connection := range connections {
 		if connection.Status == "LISTEN" {
 			ports = append(ports, connection.Laddr.Port)

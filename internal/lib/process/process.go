@@ -1,4 +1,6 @@
-// Package process finds the processes of a session, and ends them.
+// Package process finds the processes of a session, and ends them. The holder, the worker and a sandbox's guest use it.
+//
+// Every process of a session has a mark in its environment: see MarkVariable. Start reading at Family and End.
 package process
 
 import (
@@ -10,11 +12,10 @@ import (
 	"syscall"
 )
 
-// MarkVariable is in the environment of every process of a session. Its value
-// is the session's folder.
+// MarkVariable is in the environment of every process of a session. Its value, the mark, is the session's folder.
 const MarkVariable = "ANDON_HOLD"
 
-// Marked lists the other processes that carry mark, wherever they have gone.
+// Marked returns the processes that have this mark, whatever their parent is. It leaves out the current process.
 func Marked(mark string) []int {
 	var found []int
 	for _, pid := range allPids() {
@@ -25,15 +26,14 @@ func Marked(mark string) []int {
 	return found
 }
 
-// Alive reports whether a process runs. One that waits to be reaped does not.
+// Alive reports whether a process is running. A zombie is not.
 func Alive(pid int) bool {
 	_, alive := parentOf(pid)
 	return alive
 }
 
-// SessionAround gives a way to read the environment of the session that this
-// process runs under, or nil if there is none. It goes by the ancestors, since a
-// program can hide its variables from its children.
+// SessionAround returns a function that reads the environment of the session that this process runs in, or nil
+// if there is none. It checks the ancestors, because a program can hide its variables from its children.
 func SessionAround() (getenv func(name string) string) {
 	for pid := os.Getppid(); pid > 1; pid, _ = parentOf(pid) {
 		if environment := environmentOf(pid); findVariable(environment, MarkVariable) != "" {
@@ -43,7 +43,7 @@ func SessionAround() (getenv func(name string) string) {
 	return nil
 }
 
-// MarksIn lists the marks that other processes carry and that name something in dir.
+// MarksIn returns the distinct marks of other processes that name a folder directly in dir.
 func MarksIn(dir string) []string {
 	var marks []string
 	for _, pid := range allPids() {
@@ -54,10 +54,10 @@ func MarksIn(dir string) []string {
 	return marks
 }
 
-// Getenv reads a variable of another process. It is empty if the system hides it.
+// Getenv returns a variable of another process. It returns "" if the system hides that process's environment.
 func Getenv(pid int, name string) string { return findVariable(environmentOf(pid), name) }
 
-// findVariable finds a variable among NUL-ended strings.
+// findVariable returns the value of a variable in a list of NUL-terminated NAME=VALUE pairs.
 func findVariable(environment []byte, name string) string {
 	for variable := range bytes.SplitSeq(environment, []byte{0}) {
 		if value, ok := bytes.CutPrefix(variable, []byte(name+"=")); ok {
@@ -67,13 +67,15 @@ func findVariable(environment []byte, name string) string {
 	return ""
 }
 
-// lowPriorityNice keeps the echo quick beside 50 streaming agents on two cores; 10 does not.
+// lowPriorityNice keeps typing responsive beside 50 streaming agents on two CPUs. A value of 10 is not enough.
 const lowPriorityNice = 15
 
-// LowerPriority makes a process that leads its own session yield the CPU, as far as the system lets us.
+// LowerPriority lowers the CPU priority of a process that leads its own POSIX session, and of its descendants.
+// It ignores failures, since the system may not allow it.
 func LowerPriority(pid int) {
 	_ = syscall.Setpriority(syscall.PRIO_PGRP, pid, lowPriorityNice)
-	// Where Linux shares the CPU out by session, a process's own nice counts only within that.
+	// With autogroup scheduling, Linux divides the CPU between POSIX sessions, and a process's
+	// own nice value counts only within its session. So set the session's value too.
 	if group, err := os.OpenFile(fmt.Sprintf("/proc/%d/autogroup", pid), os.O_WRONLY, 0); err == nil {
 		_, _ = fmt.Fprint(group, lowPriorityNice)
 		group.Close()

@@ -8,10 +8,10 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// AdoptOrphans does nothing: macOS can't. Its daemons are found by their mark.
+// AdoptOrphans does nothing, because macOS has no such feature. Family finds orphans in other ways there.
 func AdoptOrphans() error { return nil }
 
-// pids gives this user's alone.
+// allPids returns only the current user's processes.
 func allPids() (all []int) {
 	processes, _ := unix.SysctlKinfoProcSlice("kern.proc.uid", os.Getuid())
 	for _, p := range processes {
@@ -30,7 +30,7 @@ func parentOf(pid int) (_ int, alive bool) {
 }
 
 func environmentOf(pid int) []byte {
-	argumentsAndEnvironment, _ := unix.SysctlRaw("kern.procargs2", pid) // It may have gone by now.
+	argumentsAndEnvironment, _ := unix.SysctlRaw("kern.procargs2", pid) // The process may have exited.
 	return argumentsAndEnvironment
 }
 
@@ -39,7 +39,7 @@ func ignoresHangup(pid int) bool {
 	return err == nil && p.Proc.P_sigignore&hangupBit != 0
 }
 
-// argumentsOf reads a count, the program's path, padding, and then that many arguments.
+// argumentsOf parses kern.procargs2, which has a count, the program's path, padding, and then that many arguments.
 func argumentsOf(pid int) []string {
 	const countSize = 4
 	data := environmentOf(pid)

@@ -9,8 +9,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// AdoptOrphans makes this process the parent of its orphaned descendants, so
-// that not even a daemon gets out from under it.
+// AdoptOrphans makes the current process the parent of its orphaned descendants,
+// so that even a daemon remains a descendant.
 func AdoptOrphans() error { return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }
 
 func allPids() (all []int) {
@@ -23,10 +23,10 @@ func allPids() (all []int) {
 	return all
 }
 
-// statusOf returns the first count fields that follow a process's name in its stat file, or nil if it has gone.
+// statusOf returns at least the first count fields after the name in a process's stat file, or nil if the process has exited.
 func statusOf(pid, count int) [][]byte {
-	stat, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat") // It may have gone by now.
-	// The name is in brackets, and can hold anything.
+	stat, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat") // The process may have exited.
+	// The name is in parentheses, and may contain any character.
 	fields := bytes.SplitN(stat[bytes.LastIndexByte(stat, ')')+1:], []byte(" "), count+2)
 	if len(fields) < count+2 {
 		return nil
@@ -44,7 +44,7 @@ func parentOf(pid int) (_ int, alive bool) {
 }
 
 func ignoresHangup(pid int) bool {
-	const sigignore = 30
+	const sigignore = 30 // the index of the mask of ignored signals
 	fields := statusOf(pid, sigignore+1)
 	if fields == nil {
 		return false
@@ -53,13 +53,13 @@ func ignoresHangup(pid int) bool {
 	return ignored&hangupBit != 0
 }
 
-// environmentOf gives nothing for a process that has died.
+// environmentOf returns nothing for a process that has exited, or that belongs to another user.
 func environmentOf(pid int) []byte {
-	environment, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/environ") // Another user's is not ours.
+	environment, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/environ")
 	return environment
 }
 
 func argumentsOf(pid int) []string {
-	arguments, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/cmdline") // It may have gone by now.
+	arguments, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/cmdline") // The process may have exited.
 	return strings.Split(strings.TrimRight(string(arguments), "\x00"), "\x00")
 }

@@ -5,39 +5,50 @@ import (
 	"unicode/utf8"
 )
 
-// Draw appends what brings a fresh terminal of the same size to this state,
-// half-received sequence included. That is nothing for a screen that is fresh
-// itself. Rows that would start past budget bytes are left blank.
+const (
+	enterAlternateScreen = "\x1b[?1049h"
+	saveCursor           = "\x1b7"
+	enableOriginMode     = "\x1b[?6h"
+	hideCursor           = "\x1b[?25l"
+	disableAutoWrap      = "\x1b[?7l"
+	enableInsertMode     = "\x1b[4h"
+)
+
+// Draw appends the output that brings a fresh terminal of the same size to this state, including any
+// unfinished escape sequence. For a fresh screen it appends nothing.
+// Once the result is longer than budget bytes, the remaining rows are left blank.
 func (s *Screen) Draw(out []byte, budget int) []byte {
 	d := drawing{out: out, cols: s.cols, budget: budget}
 	if s.primary != nil {
 		d.grid(s.primary)
 		d.cursor(s.primaryCursor)
-		d.text("\x1b[?1049h")
+		d.text(enterAlternateScreen)
 		d.cursor(cursor{})
 	}
 	d.grid(s.grid)
 	if s.saved != (cursor{}) {
 		d.cursor(s.saved)
-		d.text("\x1b7")
+		d.text(saveCursor)
 		d.cursor(cursor{})
 	}
 	top := 0
 	if s.top != 0 || s.bottom != s.rows-1 {
-		d.out, d.current.x, d.current.y = fmt.Appendf(d.out, "\x1b[%d;%dr", s.top+1, s.bottom+1), 0, 0
+		d.out = fmt.Appendf(d.out, "\x1b[%d;%dr", s.top+1, s.bottom+1)
+		d.current.x, d.current.y = 0, 0 // Setting the scroll region moves the cursor home.
 	}
 	if s.origin {
-		d.text("\x1b[?6h")
-		top, d.current.x, d.current.y = s.top, 0, 0
+		d.text(enableOriginMode)
+		top = s.top
+		d.current.x, d.current.y = 0, 0 // So does turning origin mode on.
 	}
 	d.finalCursor(s.cursor, s.grid[s.y], max(s.y-top, 0))
-	d.textIf(s.cursorHidden, "\x1b[?25l")
-	d.textIf(s.noWrap, "\x1b[?7l")
-	d.textIf(s.inserting, "\x1b[4h")
+	d.textIf(s.cursorHidden, hideCursor)
+	d.textIf(s.noWrap, disableAutoWrap)
+	d.textIf(s.inserting, enableInsertMode)
 	return append(d.out, s.pending...)
 }
 
-// drawing is the output so far, and the state that it leaves a terminal in.
+// drawing is the output of Draw so far, and the cursor that a terminal has after that output.
 type drawing struct {
 	out          []byte
 	current      cursor
@@ -54,13 +65,15 @@ func (d *drawing) textIf(wanted bool, text string) {
 
 func (d *drawing) moveTo(x, y int) {
 	if x != d.current.x || y != d.current.y {
-		d.out, d.current.x, d.current.y = fmt.Appendf(d.out, "\x1b[%d;%dH", y+1, x+1), x, y
+		d.out = fmt.Appendf(d.out, "\x1b[%d;%dH", y+1, x+1)
+		d.current.x, d.current.y = x, y
 	}
 }
 
 func (d *drawing) pen(p pen) {
 	if p != d.current.pen {
-		d.out, d.current.pen = p.appendTo(d.out), p
+		d.out = p.appendTo(d.out)
+		d.current.pen = p
 	}
 }
 
@@ -95,7 +108,8 @@ func (d *drawing) cursor(c cursor) {
 	d.style(c)
 }
 
-// finalCursor puts the cursor where the program left it, on this row. Only writing a row's end leaves it about to wrap.
+// finalCursor puts the cursor where the program left it, on row y. No sequence moves the cursor
+// past the last column, so for that position it writes the row's last character again.
 func (d *drawing) finalCursor(c cursor, row []cell, y int) {
 	switch last := d.cols - 1; {
 	case c.x <= last:
@@ -110,6 +124,7 @@ func (d *drawing) finalCursor(c cursor, row []cell, y int) {
 	d.style(c)
 }
 
+// style selects the cursor's pen and character sets.
 func (d *drawing) style(c cursor) {
 	d.pen(c.pen)
 	for set, name := range []string{"\x1b(", "\x1b)"} {
@@ -118,5 +133,6 @@ func (d *drawing) style(c cursor) {
 	}
 	d.textIf(c.shifted && !d.current.shifted, "\x0e")
 	d.textIf(!c.shifted && d.current.shifted, "\x0f")
-	d.current.graphics, d.current.shifted = c.graphics, c.shifted
+	d.current.graphics = c.graphics
+	d.current.shifted = c.shifted
 }

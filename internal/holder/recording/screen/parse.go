@@ -2,6 +2,7 @@ package screen
 
 import "unicode/utf8"
 
+// phase is what the parser is in the middle of.
 type phase int
 
 const (
@@ -9,22 +10,35 @@ const (
 	inRune
 	inEscape
 	inCSI
-	inString // a title, an image or the like, none of which is kept
+	inString // inside a title, an image or a similar string, which is not kept
+)
+
+// ASCII control characters.
+const (
+	bel      = 0x07
+	shiftOut = 0x0e
+	shiftIn  = 0x0f
+	can      = 0x18
+	sub      = 0x1a
+	esc      = 0x1b
+	del      = 0x7f
 )
 
 const (
-	bel, can, sub, esc, del = 0x07, 0x18, 0x1a, 0x1b, 0x7f
-	maxSequence             = 256
+	// maxSequence is how many bytes of an escape sequence are kept.
+	maxSequence = 256
+	// maxParam keeps a parameter from overflowing.
+	maxParam = 1 << 16
 )
 
-// parser splits output into text and sequences, wherever the writes happen to end.
+// parser splits output into text and escape sequences. A sequence may span several calls of Feed.
 type parser struct {
 	phase   phase
-	pending []byte // the character or sequence so far
+	pending []byte // the unfinished character or sequence
 	params  []param
 }
 
-// Feed takes in the next output.
+// Feed updates the screen with the next piece of output.
 func (s *Screen) Feed(output []byte) {
 	for len(output) > 0 {
 		n := 0
@@ -42,8 +56,10 @@ func (s *Screen) Feed(output []byte) {
 	}
 }
 
+// begin enters a phase, with these bytes as its start.
 func (p *parser) begin(next phase, first ...byte) {
-	p.phase, p.pending = next, append(p.pending[:0], first...)
+	p.phase = next
+	p.pending = append(p.pending[:0], first...)
 }
 
 func (s *Screen) feedByte(b byte) {
@@ -68,11 +84,12 @@ func (s *Screen) feedByte(b byte) {
 }
 
 func (s *Screen) feedRuneByte(b byte) {
-	s.phase, s.pending = inRune, append(s.pending, b)
+	s.phase = inRune
+	s.pending = append(s.pending, b)
 	if !utf8.FullRune(s.pending) {
 		return
 	}
-	// What is not UTF-8 shows as nothing, and so do the C1 controls.
+	// Invalid UTF-8 and the C1 control characters show nothing.
 	if r, length := utf8.DecodeRune(s.pending); length > 1 && r >= 0xa0 {
 		s.print(r)
 	}
@@ -80,13 +97,14 @@ func (s *Screen) feedRuneByte(b byte) {
 }
 
 func (s *Screen) feedSequenceByte(b byte) {
-	bare := len(s.pending) == 1
+	afterEsc := len(s.pending) == 1
 	switch {
 	case b >= utf8.RuneSelf:
-	case bare && b == '[':
+	case afterEsc && b == '[':
 		s.begin(inCSI, esc, b)
-	case bare && (b == ']' || b == 'P' || b == 'X' || b == '^' || b == '_' || b == 'k'):
-		// Whichever kind it is, a keyframe opens one that no terminal acts on.
+	case afterEsc && (b == ']' || b == 'P' || b == 'X' || b == '^' || b == '_' || b == 'k'):
+		// These all start a string. If a keyframe falls inside it, the keyframe ends with the
+		// start of an unassigned OSC, so that the player ignores the rest of the string.
 		s.begin(inString, esc, ']', '7', '4', '2', '0', ';')
 	case s.phase == inCSI && b >= '@':
 		s.csi(s.pending[2:], b)
@@ -99,19 +117,21 @@ func (s *Screen) feedSequenceByte(b byte) {
 	}
 }
 
-// param is a number of a control sequence. One that is left out is 0.
+// param is a numeric parameter of a control sequence. An omitted one is 0.
 type param struct {
 	value int
-	sub   bool // it follows a colon
+	sub   bool // whether it follows a colon, as a sub-parameter does
 }
 
-// readParams splits what stands between CSI and its final byte into numbers, and its one other sign.
+// readParams parses the text between CSI and its final byte into p.params.
+// It returns the last byte that is not part of a number, such as ?, or 0 if there is none.
 func (p *parser) readParams(text []byte) (marker byte) {
 	p.params = append(p.params[:0], param{})
 	for _, b := range text {
-		switch last := &p.params[len(p.params)-1]; {
+		switch {
 		case b >= '0' && b <= '9':
-			last.value = min(last.value*10+int(b-'0'), 1<<16)
+			last := &p.params[len(p.params)-1]
+			last.value = min(last.value*10+int(b-'0'), maxParam)
 		case b == ';' || b == ':':
 			p.params = append(p.params, param{sub: b == ':'})
 		default:
@@ -121,7 +141,7 @@ func (p *parser) readParams(text []byte) (marker byte) {
 	return marker
 }
 
-// arg gives a parameter, or a fallback in place of 0.
+// arg returns parameter i, or fallback if it is omitted or 0.
 func (p *parser) arg(i, fallback int) int {
 	if i >= len(p.params) || p.params[i].value == 0 {
 		return fallback

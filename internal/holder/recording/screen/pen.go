@@ -11,14 +11,14 @@ type pen struct {
 	effects                uint16 // bit n is set by SGR n
 }
 
-// colour is the terminal's own while it is 0.
+// colour is a kind in the top byte, and a value in the lower three. 0 is the terminal's default colour.
 type colour uint32
 
-// The kinds of colour, above a colour's number or its RGB.
+// The kinds of colour.
 const (
-	named   colour = 1 << 24 // by its SGR code as a foreground
-	indexed colour = 2 << 24
-	direct  colour = 3 << 24
+	named   colour = 1 << 24 // the value is the SGR code that selects it as a foreground
+	indexed colour = 2 << 24 // the value is an index in the 256-colour palette
+	direct  colour = 3 << 24 // the value is RGB
 )
 
 const (
@@ -26,25 +26,39 @@ const (
 	lastEffect = 9
 )
 
-// effectsEndedBy has, for SGR 22 to 29, the effects that each one ends.
+// SGR codes, which are the parameters of the sequence that sets the style.
+const (
+	sgrForeground      = 38
+	sgrBackground      = 48
+	sgrUnderlineColour = 58
+	// backgroundOffset is what a background's code adds to that of the same foreground.
+	backgroundOffset = 10
+	// One of these follows the three codes above, and says how the colour is written.
+	sgrDirect  = 2
+	sgrIndexed = 5
+)
+
+// effectsEndedBy has the effects that each of the SGR codes 22 to 29 turns off.
 var effectsEndedBy = [...]uint16{1<<1 | 1<<2, 1 << 3, underline, 1<<5 | 1<<6, 0, 1 << 7, 1 << 8, 1 << 9}
 
+// set applies the parameters of an SGR sequence.
 func (p *pen) set(params []param) {
 	for len(params) > 0 {
-		code, n := params[0].value, 1
+		code := params[0].value
+		n := 1 // how many parameters belong to this code
 		for n < len(params) && params[n].sub {
 			n++
 		}
 		switch {
-		case code == 38 || code == 48 || code == 58:
+		case code == sgrForeground || code == sgrBackground || code == sgrUnderlineColour:
 			var c colour
 			c, n = readColour(params, n)
-			if code == 38 {
+			if code == sgrForeground {
 				p.foreground = c
-			} else if code == 48 {
+			} else if code == sgrBackground {
 				p.background = c
 			}
-		case code == 4 && n > 1 && params[1].value == 0:
+		case code == 4 && n > 1 && params[1].value == 0: // 4:0 turns underlining off.
 			p.effects &^= underline
 		default:
 			p.setCode(code)
@@ -68,12 +82,12 @@ func (p *pen) setCode(code int) {
 	case code >= 30 && code <= 37 || code >= 90 && code <= 97:
 		p.foreground = named | colour(code)
 	case code >= 40 && code <= 47 || code >= 100 && code <= 107:
-		p.background = named | colour(code-10)
+		p.background = named | colour(code-backgroundOffset)
 	}
 }
 
-// readColour reads 38;5;N or 38;2;R;G;B, and says how many parameters that took.
-// If colons have joined some, those are all of it.
+// readColour parses 38;5;N or 38;2;R;G;B, and returns how many parameters it used.
+// joined is how many of them are joined by colons. If that is more than one, those are the whole colour.
 func readColour(params []param, joined int) (_ colour, n int) {
 	kind := 0
 	if len(params) > 1 {
@@ -82,22 +96,22 @@ func readColour(params []param, joined int) (_ colour, n int) {
 	n = joined
 	if n == 1 {
 		n = 5
-		if kind == 5 {
+		if kind == sgrIndexed {
 			n = 3
 		}
 		n = min(n, len(params))
 	}
 	fromEnd := func(i int) colour { return colour(params[n-i].value & 0xff) }
 	switch {
-	case kind == 5 && n >= 3:
+	case kind == sgrIndexed && n >= 3:
 		return indexed | fromEnd(1), n
-	case kind == 2 && n >= 5:
+	case kind == sgrDirect && n >= 5:
 		return direct | fromEnd(3)<<16 | fromEnd(2)<<8 | fromEnd(1), n
 	}
 	return 0, n
 }
 
-// appendTo adds the sequence that sets this pen, whatever it was before.
+// appendTo appends the sequence that selects this pen, whatever the previous pen was.
 func (p pen) appendTo(out []byte) []byte {
 	out = append(out, "\x1b[0"...)
 	for code := 1; code <= lastEffect; code++ {
@@ -105,18 +119,20 @@ func (p pen) appendTo(out []byte) []byte {
 			out = append(out, ';', byte('0'+code))
 		}
 	}
-	return append(p.background.appendTo(p.foreground.appendTo(out, 0), 10), 'm')
+	out = p.foreground.appendTo(out, 0)
+	out = p.background.appendTo(out, backgroundOffset)
+	return append(out, 'm')
 }
 
-// appendTo adds a colour's parameters. A background's codes are a foreground's plus 10.
-func (c colour) appendTo(out []byte, plus int) []byte {
+// appendTo appends a colour's SGR parameters. offset is 0 for a foreground, and backgroundOffset for a background.
+func (c colour) appendTo(out []byte, offset int) []byte {
 	switch c &^ 0xffffff {
 	case named:
-		return strconv.AppendInt(append(out, ';'), int64(c&0xff)+int64(plus), 10)
+		return strconv.AppendInt(append(out, ';'), int64(c&0xff)+int64(offset), 10)
 	case indexed:
-		return fmt.Appendf(out, ";%d;5;%d", 38+plus, c&0xff)
+		return fmt.Appendf(out, ";%d;5;%d", sgrForeground+offset, c&0xff)
 	case direct:
-		return fmt.Appendf(out, ";%d;2;%d;%d;%d", 38+plus, c>>16&0xff, c>>8&0xff, c&0xff)
+		return fmt.Appendf(out, ";%d;2;%d;%d;%d", sgrForeground+offset, c>>16&0xff, c>>8&0xff, c&0xff)
 	default:
 		return out
 	}

@@ -1,9 +1,9 @@
-// Package conformance holds a runtime to the contract in package runtime. Only
-// tests import it.
+// Package conformance tests that a runtime keeps the contract in package runtime. Only tests import it.
+// Start reading at cases, which lists what it checks.
 //
-// The test binary is each session's holder, so its TestMain must first call
-// holder.RunIfAsked, and for a sandbox sandbox.RunIfAsked. The sessions' programs are POSIX shell scripts, which meet
-// the test through files in the folder where they run.
+// The test binary is also each session's holder, so its TestMain must first call holder.RunIfAsked, and for
+// a sandbox also sandbox.RunIfAsked. The sessions' programs are POSIX shell scripts, which communicate
+// with the test through files in their working folder.
 package conformance
 
 import (
@@ -16,8 +16,8 @@ import (
 	"github.com/andon/andon/internal/worker/runtime"
 )
 
-// cases name the capability that each one needs, if any. What a runtime does
-// not declare, it must refuse instead.
+// cases lists the tests, each with the capability that it needs, if any. A test is skipped if the runtime
+// does not declare that capability. The first test checks that the runtime then refuses the call.
 var cases = []struct {
 	name  string
 	needs api.Capability
@@ -26,7 +26,7 @@ var cases = []struct {
 	{"what is not declared is unsupported", "", undeclaredIsUnsupported},
 	{"a program gets its argv, folder, environment and size", "", programGetsItsSpec},
 	{"starting a run twice starts it once", "", startTwiceStartsOnce},
-	{"a later run goes on with the recording", "", laterRunContinuesTheRecording},
+	{"a later run continues the recording", "", laterRunContinuesTheRecording},
 	{"a session outlives its starter", "", sessionOutlivesItsStarter},
 	{"a program that exits at once leaves its code and all output", "", quickExitLosesNothing},
 	{"a signal shows in the exit code", "", signalShowsInExitCode},
@@ -37,23 +37,24 @@ var cases = []struct {
 	{"stop ends every process and keeps the screen", "", stopEndsEveryProcess},
 	{"destroy leaves only the folder", "", destroyLeavesOnlyTheFolder},
 	{"destroy keeps the work of a session that was lost", "", destroyKeepsTheWork},
-	{"a job gives its output and its code", "", jobsReturnTheirOutputAndCode},
+	{"a job returns its output and its code", "", jobsReturnTheirOutputAndCode},
 	{"stop and destroy touch no other session", "", neighboursAreLeftAlone},
-	{"a destroyed terminal is gone to every call", "", destroyedTerminalIsGone},
+	{"every call reports that a destroyed terminal is gone", "", destroyedTerminalIsGone},
 	{"literal input arrives exactly", api.CanInput, literalInputIsExact},
 	{"key names arrive as keys", api.CanInput, keyNamesArriveAsKeys},
 	{"a paste is bracketed only on request", api.CanInput, pasteIsBracketedOnRequest},
 	{"a signal reaches the foreground job", api.CanInput, signalReachesTheJob},
 	{"a resize reaches the program and the screen", api.CanResize, resizeIsReal},
-	{"a stream carries every byte until it is closed", api.CanStream, streamCarriesEveryByte},
+	{"a stream delivers every byte until it is closed", api.CanStream, streamCarriesEveryByte},
 	{"a refresh leaves no gap and no repeat", api.CanStream, refreshLeavesNoGap},
-	{"a stream is done when its terminal goes", api.CanStream, streamEndsWithItsTerminal},
+	{"a stream is done when its terminal is destroyed", api.CanStream, streamEndsWithItsTerminal},
 }
 
-// Run tests the runtime that newRuntime makes. Each promise gets a host of its own.
+// Run tests the runtime that newRuntime returns. Each test gets a data folder of its own.
 func Run(t *testing.T, newRuntime func(runtime.Host) runtime.Runtime) {
 	t.Helper()
-	require.NoError(t, os.Setenv("ANDON_CONFORMANCE_OURS", "leaked")) //nolint:usetesting // t.Setenv forbids parallel tests
+	// programGetsItsSpec checks that this variable does not reach a session.
+	require.NoError(t, os.Setenv("ANDON_CONFORMANCE_WORKER_ONLY", "leaked")) //nolint:usetesting // t.Setenv forbids parallel tests
 	declared := newFixture(t, newRuntime)
 	for _, testCase := range cases {
 		if testCase.needs != "" && !declared.can(testCase.needs) {

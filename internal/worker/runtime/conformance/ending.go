@@ -14,10 +14,10 @@ import (
 	"github.com/andon/andon/internal/worker/runtime"
 )
 
-// Scripts that leave a child which is hard to end: an orphan, deaf to HUP.
+// These pieces of script leave an orphan that ignores SIGHUP, and so is hard to end.
 const (
 	leaveOrphan = `(trap '' HUP; sleep 600 &); `
-	// This one is also deaf to TERM, and has lost its environment.
+	// This orphan also ignores SIGTERM, and has an empty environment.
 	leaveStubbornOrphan = `(trap '' HUP TERM; env -i sleep 600 &); `
 )
 
@@ -26,7 +26,7 @@ func exitEndsChildren(f *fixture) {
 	s.start().awaitOutput("ready")
 	require.True(f.t, s.hasProcesses())
 
-	s.touch("gate")
+	s.touch(goAheadFile)
 	s.requireExit(0)
 	assert.False(f.t, s.hasProcesses(), "a process is left")
 }
@@ -67,7 +67,7 @@ func destroyLeavesOnlyTheFolder(f *fixture) {
 func destroyKeepsTheWork(f *fixture) {
 	s := f.session("s", "echo work >made; echo ready; "+sleepForever)
 	s.start().awaitOutput("ready")
-	// As after a reboot, nothing of ours is left to ask.
+	// Kill the holder and tmux too, as a reboot would.
 	process.End(func() []int { return process.Marked(f.host.SessionDir(s.id)) }, 0)
 
 	assert.Equal(f.t, api.Lost, s.wait().End.Reason)
@@ -92,7 +92,7 @@ func jobsReturnTheirOutputAndCode(f *fixture) {
 }
 
 func neighboursAreLeftAlone(f *fixture) {
-	// One's id starts with the victim's. The other has the same id, on another host.
+	// One neighbour's id starts with the victim's. The other has the same id, in another data folder.
 	neighbours := []*session{
 		f.session("s12", awaitGoAhead+"echo alive"),
 		newFixture(f.t, f.newRuntime).session("s1", awaitGoAhead+"echo alive"),
@@ -110,14 +110,14 @@ func neighboursAreLeftAlone(f *fixture) {
 
 	for _, neighbour := range neighbours {
 		assert.Equal(f.t, []string{neighbour.id}, neighbour.list())
-		neighbour.touch("gate")
+		neighbour.touch(goAheadFile)
 		neighbour.requireExit(0)
 		assert.Equal(f.t, "alive\r\n", neighbour.output())
 	}
 }
 
 func destroyedTerminalIsGone(f *fixture) {
-	s := f.session("s", sleepForever).start() // A sandbox is still starting.
+	s := f.session("s", sleepForever).start() // A sandbox is still starting at this point.
 	require.NoError(f.t, f.Destroy(f.ctx, s.id))
 
 	_, err := f.Capture(f.ctx, s.id)
@@ -127,7 +127,7 @@ func destroyedTerminalIsGone(f *fixture) {
 			assert.ErrorIs(f.t, call.try(), runtime.ErrGone, call.name)
 		}
 	}
-	// A sandbox is emptied first, and its holder may live to tell of that.
+	// A sandbox's programs are stopped first, so its holder may have time to report another reason.
 	assert.True(f.t, s.wait().End.Reason == api.Lost || runtime.IsIsolated(f.Runtime))
 	assert.Empty(f.t, f.list())
 }

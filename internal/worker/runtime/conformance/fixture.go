@@ -23,16 +23,19 @@ import (
 	"github.com/andon/andon/internal/worker/runtime"
 )
 
-// testTimeout is how long one promise may take. Only a broken one takes that long.
+// testTimeout is how long one test may take. Only a failing one takes that long.
 const testTimeout = 2 * time.Minute
+
+// goAheadFile is the file that a test creates to let its script continue.
+const goAheadFile = "go-ahead"
 
 // Pieces of scripts.
 const (
 	sleepForever = "exec sleep 600"
-	awaitGoAhead = "until [ -e gate ]; do sleep 0.02; done; "
+	awaitGoAhead = "until [ -e " + goAheadFile + " ]; do sleep 0.02; done; "
 )
 
-// fixture is a runtime on a host of its own.
+// fixture is a runtime with a data folder of its own.
 type fixture struct {
 	runtime.Runtime
 	t          *testing.T
@@ -50,7 +53,7 @@ func newFixture(t *testing.T, newRuntime func(runtime.Host) runtime.Runtime) *fi
 	ctx, cancel := context.WithTimeout(t.Context(), testTimeout)
 	t.Cleanup(cancel)
 	f := &fixture{t: t, ctx: ctx, newRuntime: newRuntime}
-	f.host = (runtime.Host{DataDir: os.Getenv(starterVariable), Executable: executable, Config: noConfig})
+	f.host = runtime.Host{DataDir: os.Getenv(starterVariable), Executable: executable, Config: noConfig}
 	if f.host.DataDir == "" {
 		f.host.DataDir, err = os.MkdirTemp("", "andon") //nolint:usetesting // t.TempDir is too long to hold a socket
 		require.NoError(t, err)
@@ -85,7 +88,7 @@ func (f *fixture) await(what string, condition func() bool) {
 	}
 }
 
-// session is a shell script, and the folder that it runs in.
+// session is a shell script, and the spec that runs it.
 type session struct {
 	*fixture
 	id   string
@@ -145,7 +148,7 @@ func (s *session) touch(name string) {
 	s.syncFiles()
 }
 
-// file is empty until the script has written it.
+// file returns the content of a file in the working folder, or "" if the script has not written it yet.
 func (s *session) file(name string) string {
 	s.syncFiles()
 	text, _ := os.ReadFile(filepath.Join(s.spec.Dir, name))
@@ -180,23 +183,25 @@ func (s *session) capture() api.Screen {
 
 func (s *session) screenText() string { return ansi.Strip(string(s.capture().Data)) }
 
-// openWitnessFile makes a script and all its children hold the lifeline open.
-const openWitnessFile = "exec 9>>lifeline; "
+// openWitnessFile makes a script, and every process that it starts, keep the file "witness" open.
+const openWitnessFile = "exec 9>>witness; "
 
-// hasProcesses reports whether any process has the lifeline open, by asking a job beside the session.
-// Unlike a pid, that means the same in a sandbox, and no zombie fools it.
+// hasProcesses reports whether any process has the witness file open, by running a job beside the session.
+// Unlike a check of pids, this also works in a sandbox, and does not count zombies.
 func (s *session) hasProcesses() bool {
-	output, _ := s.job(`if [ -d /proc/self ]; then ls -l /proc/[0-9]*/fd 2>&1; else lsof lifeline; fi | grep -F "$(pwd -P)/lifeline"`)
+	output, _ := s.job(`if [ -d /proc/self ]; then ls -l /proc/[0-9]*/fd 2>&1; else lsof witness; fi | grep -F "$(pwd -P)/witness"`)
 	return output != ""
 }
 
-// job runs a script beside the session, and gives its output and how it ended.
+// job runs a script as a job of the session, and returns its output and how it ended.
 func (s *session) job(script string) (string, *api.SessionEnded) {
 	s.t.Helper()
 	s.jobs++
 	j := s.session(fmt.Sprint(s.id, "-", s.jobs), script)
-	j.spec.Dir, j.spec.Sandbox.Within = s.spec.Dir, s.id
-	j.spec.JobOutput, j.spec.JobTimeout = filepath.Join(s.t.TempDir(), "output"), testTimeout
+	j.spec.Dir = s.spec.Dir
+	j.spec.Sandbox.Within = s.id
+	j.spec.JobOutput = filepath.Join(s.t.TempDir(), "output")
+	j.spec.JobTimeout = testTimeout
 	end := j.start().wait().End
 	require.NoError(s.t, errors.Join(s.Destroy(s.ctx, j.id), os.RemoveAll(s.host.SessionDir(j.id))))
 	output, err := os.ReadFile(j.spec.JobOutput)
@@ -204,7 +209,7 @@ func (s *session) job(script string) (string, *api.SessionEnded) {
 	return string(output), end
 }
 
-// frameLog keeps all that a stream emits.
+// frameLog is a stream that keeps every frame that it has emitted.
 type frameLog struct {
 	runtime.Stream
 	mu     sync.Mutex
@@ -213,16 +218,16 @@ type frameLog struct {
 
 func (s *session) stream() *frameLog {
 	s.t.Helper()
-	tap := &frameLog{}
+	stream := &frameLog{}
 	var err error
-	tap.Stream, err = s.StreamSession(s.ctx, s.id, func(frame api.Frame) {
-		tap.mu.Lock()
-		defer tap.mu.Unlock()
-		tap.frames = append(tap.frames, frame)
+	stream.Stream, err = s.StreamSession(s.ctx, s.id, func(frame api.Frame) {
+		stream.mu.Lock()
+		defer stream.mu.Unlock()
+		stream.frames = append(stream.frames, frame)
 	})
 	require.NoError(s.t, err)
-	s.t.Cleanup(tap.Close)
-	return tap
+	s.t.Cleanup(stream.Close)
+	return stream
 }
 
 func (t *frameLog) all() []api.Frame {
@@ -257,7 +262,7 @@ func (t *frameLog) isDone() bool {
 	}
 }
 
-// requireSame compares long texts, and shows only where they part.
+// requireSame compares two long texts. If they differ, it shows only the first difference.
 func (f *fixture) requireSame(want, got string) {
 	f.t.Helper()
 	at := 0

@@ -16,7 +16,7 @@ import (
 	"github.com/andon/andon/internal/worker/runtime"
 )
 
-// printLines is a script that prints counted(n).
+// printLines returns a script whose output is printedLines(n).
 func printLines(n int) string {
 	return fmt.Sprintf(`awk 'BEGIN { for (i = 1; i <= %d; i++) print "line " i }'; `, n)
 }
@@ -31,20 +31,20 @@ func printedLines(n int) string {
 
 func programGetsItsSpec(f *fixture) {
 	const awkward = "#(touch ran) $HOME 'é' \\;"
-	s := f.session("s", `printf '%s\n' "$0" "$VALUE" "${ANDON_CONFORMANCE_OURS-not ours}" "${TERM:+a term}" "$(stty size)" >seen`)
+	s := f.session("s", `printf '%s\n' "$0" "$VALUE" "${ANDON_CONFORMANCE_WORKER_ONLY-not inherited}" "${TERM:+a term}" "$(stty size)" >seen`)
 	s.spec.Argv = append(s.spec.Argv, awkward)
 	s.spec.Env = append(s.spec.Env, "VALUE="+awkward)
 	s.spec.Size = api.Size{Cols: 93, Rows: 17}
 	s.start().requireExit(0)
 
-	assert.Equal(f.t, awkward+"\n"+awkward+"\nnot ours\na term\n17 93\n", s.file("seen"))
+	assert.Equal(f.t, awkward+"\n"+awkward+"\nnot inherited\na term\n17 93\n", s.file("seen"))
 }
 
 func startTwiceStartsOnce(f *fixture) {
 	s := f.session("s", "echo started | tee -a starts; "+awaitGoAhead).start()
 	s.awaitOutput("started")
 	s.start()
-	s.touch("gate")
+	s.touch(goAheadFile)
 	s.requireExit(0)
 	s.start().requireExit(0)
 
@@ -62,11 +62,12 @@ func laterRunContinuesTheRecording(f *fixture) {
 	assert.Equal(f.t, "first\r\nsecond\r\n", s.output())
 }
 
-// starterVariable holds the data folder when the test binary runs as a worker that is about to die.
+// starterVariable holds the data folder when the test binary is run again, to play a worker
+// that starts a session and is then killed.
 const starterVariable = "ANDON_CONFORMANCE_STARTER"
 
 func sessionOutlivesItsStarter(f *fixture) {
-	// More than any pipe holds, in case the dead starter's stream was left to fill.
+	// This is more output than a pipe holds, so the session would block if the dead worker's stream were left open.
 	const lines = 50_000
 	s := f.session("s", awaitGoAhead+printLines(lines)+"exit 7")
 	if os.Getenv(starterVariable) != "" {
@@ -86,16 +87,16 @@ func sessionOutlivesItsStarter(f *fixture) {
 	require.EqualError(f.t, err, "signal: killed", string(output))
 
 	require.Equal(f.t, []string{"s"}, f.list())
-	s.touch("gate")
+	s.touch(goAheadFile)
 	s.requireExit(7)
 	f.requireSame(printedLines(lines), s.output())
 }
 
 func quickExitLosesNothing(f *fixture) {
-	// Output is lost by a race, if at all, so one try would prove little.
+	// Only a race could lose output, so a single try would prove little.
 	tries := 8
 	if runtime.IsIsolated(f.Runtime) {
-		tries = 2 // Each is a boot.
+		tries = 2 // Each try has to start a sandbox.
 	}
 	for code := range tries {
 		s := f.session(fmt.Sprint("s", code), fmt.Sprintf("%sprintf end; exit %d", printLines(300), code)).start()
@@ -114,12 +115,12 @@ func statesFollowTheProgram(f *fixture) {
 	s.spec.Setup = awaitGoAhead + "echo by setup >made"
 	s.start()
 
-	// Each state lets the script go on to the next.
+	// When each state is reached, the test creates the file that lets the script continue.
 	steps := []struct {
 		reached func(runtime.State) bool
 		file    string
 	}{
-		{func(s runtime.State) bool { return !s.SetUp }, "gate"},
+		{func(s runtime.State) bool { return !s.SetUp }, goAheadFile},
 		{func(s runtime.State) bool { return s.SetUp && s.Journal > 0 && s.Busy }, "quiet"},
 		{func(s runtime.State) bool { return s.SetUp && s.Journal > 0 && !s.Busy }, "end"},
 	}
@@ -137,7 +138,8 @@ func statesFollowTheProgram(f *fixture) {
 func failedSetupIsQuoted(f *fixture) {
 	s := f.session("s", "echo ran >ran")
 	s.spec.Setup = `echo "the key $KEY was refused"; exit 3`
-	s.spec.Env, s.spec.Agent.Secrets = append(s.spec.Env, "KEY=hunter2"), []string{"hunter2"}
+	s.spec.Env = append(s.spec.Env, "KEY=hunter2")
+	s.spec.Agent.Secrets = []string{"hunter2"}
 	last := s.start().wait()
 
 	assert.Equal(f.t, api.Failed, last.End.Reason)

@@ -12,6 +12,7 @@ import (
 	"github.com/andon/andon/api"
 )
 
+// optionalCall is a call that needs a capability.
 type optionalCall struct {
 	name  string
 	needs api.Capability
@@ -43,22 +44,24 @@ func undeclaredIsUnsupported(f *fixture) {
 	s := f.session("s", "echo ready; "+sleepForever).start()
 	s.awaitOutput("ready")
 	for _, call := range s.optionalCalls() {
-		if err := call.try(); f.can(call.needs) {
+		err := call.try()
+		if f.can(call.needs) {
 			assert.NoError(f.t, err, call.name)
 		} else {
-			assert.True(f.t, api.HasCode(err, api.CodeUnsupported), "%s gave %v", call.name, err)
+			assert.True(f.t, api.HasCode(err, api.CodeUnsupported), "%s returned %v", call.name, err)
 		}
 	}
 }
 
-// startInputRecorder starts a program that prints something, and then keeps every byte of its input.
+// startInputRecorder starts a program that prints some text, and then saves every byte of its input in a file.
 func (f *fixture) startInputRecorder(id, prints string) *session {
 	s := f.session(id, "stty raw -echo -iexten; printf '"+prints+"ready'; exec cat >input").start()
 	s.awaitOutput("ready")
 	return s
 }
 
-// requireInput types a last mark, so that extra bytes show as surely as missing ones.
+// requireInput checks the input that the program has received. It first types an end mark,
+// so that it notices extra bytes as well as missing ones.
 func (s *session) requireInput(want string) {
 	s.t.Helper()
 	const mark = "<end of input>"
@@ -121,42 +124,44 @@ func resizeIsReal(f *fixture) {
 	resize(api.Size{Cols: 132, Rows: 43})
 
 	if f.can(api.CanStream) {
-		tap, small := s.stream(), api.Size{Cols: 40, Rows: 9}
+		stream := s.stream()
+		small := api.Size{Cols: 40, Rows: 9}
 		resize(small)
-		f.await("the size in the stream", func() bool { return slices.Contains(emitted[api.Size](tap), small) })
+		f.await("the size in the stream", func() bool { return slices.Contains(emitted[api.Size](stream), small) })
 	}
 }
 
 func streamCarriesEveryByte(f *fixture) {
 	const lines = 5000
 	s := f.session("s", awaitGoAhead+printLines(lines)+`printf '\033[31mé\\033 \000%%end\033[0m\n'`).start()
-	tap := s.stream()
-	s.touch("gate")
+	stream := s.stream()
+	s.touch(goAheadFile)
 	s.requireExit(0)
 
 	s.capture() // All output before a capture has been emitted, so there is nothing to wait for.
-	f.requireSame(printedLines(lines)+"\x1b[31mé\\033 \x00%end\x1b[0m\r\n", tap.output())
-	assert.False(f.t, tap.isDone())
-	tap.Close()
-	assert.True(f.t, tap.isDone())
+	f.requireSame(printedLines(lines)+"\x1b[31mé\\033 \x00%end\x1b[0m\r\n", stream.output())
+	assert.False(f.t, stream.isDone())
+	stream.Close()
+	assert.True(f.t, stream.isDone())
 	assert.False(f.t, s.stream().isDone(), "a closed stream makes room for the next")
 }
 
 func refreshLeavesNoGap(f *fixture) {
-	s := f.session("s", `i=0; until [ -e gate ]; do i=$((i + 1)); printf '\033[3%dm<%d>\n' $((i % 8)) $i; done; echo $i >last`).start()
+	s := f.session("s", `i=0; until [ -e `+goAheadFile+` ]; do i=$((i + 1)); printf '\033[3%dm<%d>\n' $((i % 8)) $i; done; echo $i >last`).start()
 	s.awaitOutput("<1>")
-	tap := s.stream()
+	stream := s.stream()
 	for screens := range 20 {
-		before := len(tap.all())
-		f.await("more output", func() bool { return len(tap.all()) > before })
-		tap.Refresh()
-		f.await("a screen", func() bool { return len(emitted[api.Screen](tap)) > screens })
+		before := len(stream.all())
+		f.await("more output", func() bool { return len(stream.all()) > before })
+		stream.Refresh()
+		f.await("a screen", func() bool { return len(emitted[api.Screen](stream)) > screens })
 	}
-	s.touch("gate")
+	s.touch(goAheadFile)
 	s.requireExit(0)
 	s.capture()
 
-	printed, frames := visibleText(s.output()), tap.all()
+	printed := visibleText(s.output())
+	frames := stream.all()
 	require.True(f.t, strings.HasSuffix(printed, "<"+strings.TrimSpace(s.file("last"))+">"))
 	for i, frame := range frames {
 		screen, isScreen := frame.(api.Screen)
@@ -175,7 +180,7 @@ func refreshLeavesNoGap(f *fixture) {
 	}
 }
 
-// visibleText is what output shows, without its layout.
+// visibleText returns the characters that output shows, without styles or whitespace.
 func visibleText(output string) string {
 	return strings.Map(func(r rune) rune {
 		if r <= ' ' {
@@ -187,7 +192,7 @@ func visibleText(output string) string {
 
 func streamEndsWithItsTerminal(f *fixture) {
 	s := f.session("s", sleepForever).start()
-	tap := s.stream()
+	stream := s.stream()
 	require.NoError(f.t, f.newRuntime(f.host).Destroy(f.ctx, s.id))
-	f.await("the end of the stream", tap.isDone)
+	f.await("the end of the stream", stream.isDone)
 }

@@ -1,5 +1,5 @@
-// Package standin makes lesser runtimes out of a real one, to test what happens
-// when a runtime can't do something. No released binary has them.
+// Package standin removes capabilities from a real runtime, so that tests can check what happens
+// when a runtime lacks one. No released binary includes it.
 package standin
 
 import (
@@ -10,9 +10,9 @@ import (
 	"github.com/andon/andon/internal/worker/runtime"
 )
 
-// Without withholds capabilities from a runtime.
+// Without returns a runtime that lacks the withheld capabilities.
 func Without(whole runtime.Runtime, withheld ...api.Capability) runtime.Runtime {
-	return limited{whole, withheld}
+	return limited{Runtime: whole, withheld: withheld}
 }
 
 type limited struct {

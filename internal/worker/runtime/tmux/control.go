@@ -15,40 +15,47 @@ import (
 	"github.com/andon/andon/internal/worker/runtime"
 )
 
-// controlClient is a client in tmux's control mode: commands go in as lines, and
-// replies and notifications come back in one order.
+// controlClient is a tmux client in control mode. It takes commands as lines, and returns
+// replies and notifications, such as the pane's output, in a single ordered stream.
 type controlClient struct {
 	close         func()
 	listener      atomic.Pointer[func(notification []byte)]
-	outOfCopyMode atomic.Bool // the pane has entered no mode, such as copy mode, since we last left any
-	done          chan struct{}
-	exited        chan struct{} // closed once the process has gone
+	outOfCopyMode atomic.Bool   // true if the pane has entered no mode since this client last made it leave copy mode
+	done          chan struct{} // closed when the client's output has ended
+	exited        chan struct{} // closed when the process has exited
 
-	// sending keeps the commands in the order of pending. It is held while
-	// writing, so the reader must never wait for it.
+	// sending keeps the commands in the same order as pending. It is held during
+	// a write, so the reading goroutine must never wait for it.
 	sending  sync.Mutex
 	commands io.Writer
 	mu       sync.Mutex
 	pending  []*call
 }
 
-// call is a list of commands, which tmux runs with no output between them.
+// call is a list of commands. tmux runs them together, with no pane output in between.
 type call struct {
 	commandCount int
-	replies      [][]string // the lines of each
+	replies      [][]string // the lines of each command's reply
 	onReply      func(replies [][]string, err error)
 }
 
-// commandTimeout is how long tmux may take over a command.
+// commandTimeout is how long tmux has to answer a command.
 const commandTimeout = 30 * time.Second
 
-// attachFlags keep us from sizing the window, and from freezing the pane if we stall.
+const (
+	readBufferSize = 64 << 10
+	maxLineLength  = 64 << 20
+)
+
+// attachFlags keep this client from affecting the window's size, and from freezing the pane if the worker stalls.
 const attachFlags = "ignore-size,pause-after=5"
 
+// attach starts a control client. It returns at once, and commands wait until the client has attached.
 func attach(s server) (*controlClient, error) {
-	// -N: never start a server.
+	// -N keeps tmux from starting a new server.
 	cmd := controlCommand(s.arguments("-N", "-C", "attach-session", "-f", attachFlags))
-	cmd.Dir, cmd.Env = "/", minimalEnv()
+	cmd.Dir = "/"
+	cmd.Env = minimalEnv()
 	stdin, err := cmd.StdinPipe()
 	if err != nil {
 		return nil, err
@@ -64,10 +71,11 @@ func attach(s server) (*controlClient, error) {
 	c := &controlClient{commands: stdin, done: make(chan struct{}), exited: make(chan struct{})}
 	closing := make(chan struct{})
 	c.close = sync.OnceFunc(func() { close(closing) })
+	// The attach itself gets the first reply.
 	c.pending = []*call{{commandCount: 1, onReply: func(_ [][]string, err error) { attached <- err }}}
 	c.sending.Lock()
 	go func() {
-		// Until the attach is done, commands have no session, and our going would crash tmux 3.3.
+		// Until the attach is done, commands have no session to act on, and disconnecting would crash tmux 3.3.
 		select {
 		case <-attached:
 		case <-c.done:
@@ -75,11 +83,11 @@ func attach(s server) (*controlClient, error) {
 		}
 		c.sending.Unlock()
 		<-closing
-		// Asked to detach, the client would first wait for all output to be read.
-		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) // It may have gone by now.
+		// Kill the client. If it were asked to detach, it would first wait for all of its output to be read.
+		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) // It may have exited already.
 		stdin.Close()
 		stdout.Close()
-		_ = cmd.Wait() // We killed it.
+		_ = cmd.Wait() // The error only says that it was killed.
 		close(c.exited)
 	}()
 	go c.read(stdout)
@@ -95,8 +103,8 @@ func (c *controlClient) isClosed() bool {
 	}
 }
 
-// send runs commands. answered is called by the reader, in its place among the
-// notifications, unless the client ends first.
+// send sends commands without waiting. The reading goroutine calls onReply, in order with
+// the notifications. onReply is never called if the client ends first.
 func (c *controlClient) send(onReply func([][]string, error), commands ...string) {
 	c.sending.Lock()
 	defer c.sending.Unlock()
@@ -113,7 +121,7 @@ func (c *controlClient) run(ctx context.Context, commands ...string) ([][]string
 	return c.runAfter(ctx, 0, commands...)
 }
 
-// runAfter sends at once, and looks for the replies only after a pause.
+// runAfter is like run, but sleeps between sending the commands and waiting for their replies.
 func (c *controlClient) runAfter(ctx context.Context, pause time.Duration, commands ...string) ([][]string, error) {
 	var replies [][]string
 	answer := make(chan error, 1)
@@ -122,8 +130,9 @@ func (c *controlClient) runAfter(ctx context.Context, pause time.Duration, comma
 		answer <- err
 	}, commands...)
 	time.Sleep(pause)
-	// The client of a server that hangs is of no more use. Closing it also frees any later, blocked write.
-	defer time.AfterFunc(commandTimeout, c.close).Stop()
+	// If the server hangs, this client is useless. Closing it also unblocks any later write.
+	timeout := time.AfterFunc(commandTimeout, c.close)
+	defer timeout.Stop()
 	select {
 	case err := <-answer:
 		return replies, err
@@ -137,9 +146,10 @@ func (c *controlClient) runAfter(ctx context.Context, pause time.Duration, comma
 	}
 }
 
+// read handles the client's output until it ends.
 func (c *controlClient) read(stdout io.Reader) {
 	lines := bufio.NewScanner(stdout)
-	lines.Buffer(make([]byte, 64<<10), 64<<20)
+	lines.Buffer(make([]byte, readBufferSize), maxLineLength)
 	for lines.Scan() && !bytes.HasPrefix(lines.Bytes(), []byte("%exit")) {
 		if tag, ok := bytes.CutPrefix(lines.Bytes(), []byte("%begin ")); ok {
 			c.readReply(lines, string(tag))
@@ -153,7 +163,8 @@ func (c *controlClient) read(stdout io.Reader) {
 	close(c.done)
 }
 
-// readReply reads up to the line that repeats the tag. Captured text can look like any other.
+// readReply reads a reply, up to the line that repeats the tag of its %begin.
+// Only the tag can be trusted, because captured text may look like any line of the protocol.
 func (c *controlClient) readReply(lines *bufio.Scanner, tag string) {
 	var reply []string
 	for lines.Scan() {
@@ -170,7 +181,8 @@ func (c *controlClient) readReply(lines *bufio.Scanner, tag string) {
 	}
 }
 
-// deliverReply gives a reply to the oldest call. After an error, tmux skips the rest of its list.
+// deliverReply adds a reply to the oldest call, and completes the call if that was its last reply.
+// An error also completes it, because tmux then skips the rest of the list.
 func (c *controlClient) deliverReply(reply []string, err error) {
 	c.mu.Lock()
 	if len(c.pending) == 0 {
@@ -189,7 +201,7 @@ func (c *controlClient) deliverReply(reply []string, err error) {
 	}
 }
 
-// unescape undoes the octal escapes in which tmux sends raw bytes.
+// unescape decodes the octal escapes, such as \033, in which tmux sends raw bytes.
 func unescape(text []byte) []byte {
 	raw := make([]byte, 0, len(text))
 	for {
@@ -197,7 +209,8 @@ func unescape(text []byte) []byte {
 		if at < 0 || at+3 >= len(text) {
 			return append(raw, text...)
 		}
-		raw = append(append(raw, text[:at]...), (text[at+1]-'0')<<6|(text[at+2]-'0')<<3|(text[at+3]-'0'))
+		raw = append(raw, text[:at]...)
+		raw = append(raw, (text[at+1]-'0')<<6|(text[at+2]-'0')<<3|(text[at+3]-'0'))
 		text = text[at+4:]
 	}
 }

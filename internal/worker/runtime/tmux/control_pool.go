@@ -2,11 +2,11 @@ package tmux
 
 import "sync"
 
-// controlPool shares one control client among a session's stream and its commands,
-// so a key costs no fork while someone watches. A client ends with its last user.
+// controlPool shares one control client between a session's stream and its commands, so that
+// a keystroke starts no process while someone is watching. A client is closed when its last user releases it.
 type controlPool struct {
 	mu      sync.Mutex
-	clients map[string]*pooledClient // by session
+	clients map[string]*pooledClient // by session id
 }
 
 type pooledClient struct {
@@ -14,19 +14,20 @@ type pooledClient struct {
 	users int
 }
 
-func (cs *controlPool) acquire(id string, find func(id string) (server, error)) (_ *controlClient, release func(), err error) {
-	cs.mu.Lock()
-	defer cs.mu.Unlock()
-	shared := cs.clients[id]
-	// tmux 3.3 crashes if one client goes while another connects.
+// acquire returns a session's client. If there is none, it attaches one to the server that find returns.
+func (p *controlPool) acquire(id string, find func(id string) (server, error)) (_ *controlClient, release func(), err error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	shared := p.clients[id]
+	// Wait until a closing client has exited, because tmux 3.3 crashes if one client disconnects while another connects.
 	for shared != nil && (shared.users == 0 || shared.isClosed()) {
-		cs.mu.Unlock()
+		p.mu.Unlock()
 		<-shared.exited
-		cs.mu.Lock()
-		if cs.clients[id] == shared {
-			delete(cs.clients, id)
+		p.mu.Lock()
+		if p.clients[id] == shared {
+			delete(p.clients, id)
 		}
-		shared = cs.clients[id]
+		shared = p.clients[id]
 	}
 	if shared == nil {
 		s, err := find(id)
@@ -38,34 +39,35 @@ func (cs *controlPool) acquire(id string, find func(id string) (server, error)) 
 		if err != nil {
 			return nil, nil, err
 		}
-		if cs.clients == nil {
-			cs.clients = map[string]*pooledClient{}
+		if p.clients == nil {
+			p.clients = map[string]*pooledClient{}
 		}
-		cs.clients[id] = shared
+		p.clients[id] = shared
 	}
 	shared.users++
-	return shared.controlClient, sync.OnceFunc(func() { cs.release(shared) }), nil
+	return shared.controlClient, sync.OnceFunc(func() { p.release(shared) }), nil
 }
 
-func (cs *controlPool) release(shared *pooledClient) {
-	cs.mu.Lock()
-	defer cs.mu.Unlock()
+func (p *controlPool) release(shared *pooledClient) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	shared.users--
 	if shared.users == 0 {
 		shared.close()
 	}
 }
 
-// drop closes a session's client, whoever uses it.
-func (cs *controlPool) drop(id string) {
-	cs.mu.Lock()
-	defer cs.mu.Unlock()
-	if shared := cs.clients[id]; shared != nil {
+// drop closes a session's client, even if it is in use.
+func (p *controlPool) drop(id string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if shared := p.clients[id]; shared != nil {
 		shared.close()
-		delete(cs.clients, id)
+		delete(p.clients, id)
 	}
 }
 
+// withControl calls use with a session's control client.
 func (r *Runtime) withControl(id string, use func(*controlClient) error) error {
 	c, release, err := r.controls.acquire(id, r.reachableServer)
 	if err != nil {

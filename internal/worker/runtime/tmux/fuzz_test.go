@@ -13,7 +13,7 @@ import (
 	"github.com/andon/andon/internal/holder"
 )
 
-// asNotification spells output as tmux's control mode does.
+// asNotification encodes output as tmux's control mode does.
 func asNotification(output []byte) string {
 	line := []byte("%extended-output " + pane + " 0 : ")
 	for _, b := range output {
@@ -26,7 +26,7 @@ func asNotification(output []byte) string {
 	return string(line) + "\n"
 }
 
-// FuzzControl has a pane print anything, and then be captured showing anything.
+// FuzzControl checks that no output of a pane, and no text in a capture, can be mistaken for the protocol.
 func FuzzControl(f *testing.F) {
 	f.Add([]byte("a\\033\r\n\x00é : \\"), "%end 1 1 1\n%exit\n%extended-output %0 0 : forged")
 	f.Add([]byte("%begin 1 2 1\n"), "")
@@ -61,7 +61,7 @@ func FuzzDrawScreen(f *testing.F) {
 			return
 		}
 		require.Positive(t, screen.Cols)
-		assert.True(t, bytes.HasSuffix(screen.Data, []byte("\x1b[")), "output must be able to go on from it")
+		assert.True(t, bytes.HasSuffix(screen.Data, []byte("\x1b[")), "the unfinished sequence must come last, so that later output completes it")
 		for _, row := range rows {
 			assert.Contains(t, string(screen.Data), strings.TrimRight(row, " "))
 		}

@@ -11,7 +11,7 @@ import (
 
 var _ runtime.Recoverer = (*Runtime)(nil)
 
-// These calls go straight to the session's holder.
+// The methods in this file pass their call on to the session's holder.
 
 func (r *Runtime) withHolder(id string, use func(holder.Client) error) error {
 	s, err := r.server(id)
@@ -24,8 +24,9 @@ func (r *Runtime) withHolder(id string, use func(holder.Client) error) error {
 	return use(s.holder)
 }
 
+// Wait implements runtime.Lifecycle.
 func (r *Runtime) Wait(ctx context.Context, id string, report func(runtime.State)) (last runtime.State, err error) {
-	r.socketsOf(id).createSpares() // The process that started the run may have been killed before it could.
+	r.socketsOf(id).createSpares() // The worker that started the run may have been killed before it made the spares.
 	err = r.withHolder(id, func(h holder.Client) error {
 		last, err = h.Wait(ctx, report)
 		return err
@@ -33,17 +34,19 @@ func (r *Runtime) Wait(ctx context.Context, id string, report func(runtime.State
 	return last, err
 }
 
+// Stop implements runtime.Lifecycle. It succeeds if the holder is gone already.
 func (r *Runtime) Stop(ctx context.Context, id string) error {
 	err := r.withHolder(id, func(h holder.Client) error { return h.Stop(ctx) })
 	if !errors.Is(err, runtime.ErrGone) {
 		return err
 	}
 	if isMissing(r.socketsOf(id).usual + holderSuffix) {
-		EndProcesses(r.host.SessionDir(id)) // The holder may have lost only its socket.
+		EndProcesses(r.host.SessionDir(id)) // The holder may still be running, with its socket deleted.
 	}
 	return nil
 }
 
+// UnsavedEvents implements runtime.Recoverer.
 func (r *Runtime) UnsavedEvents(ctx context.Context, id string, from int64) (events []api.Payload, span api.Span, err error) {
 	err = r.withHolder(id, func(h holder.Client) error {
 		events, span, err = h.UnsavedEvents(ctx, from)
@@ -52,14 +55,17 @@ func (r *Runtime) UnsavedEvents(ctx context.Context, id string, from int64) (eve
 	return events, span, err
 }
 
+// Instruct implements runtime.Agent.
 func (r *Runtime) Instruct(ctx context.Context, id string, instruction api.Instruction) error {
 	return r.withHolder(id, func(h holder.Client) error { return h.Instruct(ctx, instruction) })
 }
 
+// StreamDeltas implements runtime.Agent.
 func (r *Runtime) StreamDeltas(ctx context.Context, id string, send func(api.Delta) error) error {
 	return r.withHolder(id, func(h holder.Client) error { return h.StreamDeltas(ctx, send) })
 }
 
+// NotifyInput implements runtime.Agent.
 func (r *Runtime) NotifyInput(ctx context.Context, id string, input api.Input) error {
 	return r.withHolder(id, func(h holder.Client) error { return h.NotifyInput(ctx, input) })
 }

@@ -14,13 +14,14 @@ import (
 )
 
 const (
-	// maxSentKeys is the most bytes that go as keys. Past it, a buffer is faster.
+	// maxSentKeys is the longest input that is sent with send-keys. A paste buffer is faster for anything longer.
 	maxSentKeys = 256
-	// echoHeadStart holds back our answer while someone watches, and so the audit's
-	// commit, which on a machine with few cores would slow the echo by a fifth.
+	// echoHeadStart delays the return of SendInput while someone is watching, and with it the database commit
+	// that records the input. On a machine with few CPUs, that commit would slow the echo by a fifth.
 	echoHeadStart = time.Millisecond
 )
 
+// SendInput implements runtime.Terminal.
 func (r *Runtime) SendInput(ctx context.Context, id string, input api.Input) error {
 	switch {
 	case input.Mode == api.InputSignal:
@@ -33,7 +34,8 @@ func (r *Runtime) SendInput(ctx context.Context, id string, input api.Input) err
 	case len(input.Keys) > maxSentKeys:
 		return r.paste(ctx, id, input.Keys, holder.PastePlain)
 	}
-	// As hex, because send-keys -l alters a final ; and can't carry NUL. Each further word would slow tmux's parser.
+	// Send the bytes as hex, because send-keys -l changes a final ; and can't send NUL.
+	// The flags are one word, because each extra word slows tmux's parser.
 	arguments := []byte("-Ht" + pane)
 	for _, b := range []byte(input.Keys) {
 		arguments = hex.AppendEncode(append(arguments, ' '), []byte{b})
@@ -44,7 +46,8 @@ func (r *Runtime) SendInput(ctx context.Context, id string, input api.Input) err
 func (r *Runtime) sendKeys(ctx context.Context, id, arguments string) error {
 	return r.withControl(id, func(c *controlClient) error {
 		commands := []string{"send-keys " + arguments}
-		if !c.outOfCopyMode.Swap(true) {
+		wasOutOfCopyMode := c.outOfCopyMode.Swap(true)
+		if !wasOutOfCopyMode {
 			// Copy mode would swallow the keys.
 			commands = append([]string{"copy-mode -q -t " + pane}, commands...)
 		}
@@ -57,7 +60,7 @@ func (r *Runtime) sendKeys(ctx context.Context, id, arguments string) error {
 	})
 }
 
-// quoteNames writes every byte in octal, so that no name is taken for tmux's syntax.
+// quoteNames quotes key names with every byte in octal, so that tmux can't mistake a name for its own syntax.
 func quoteNames(names []string) string {
 	var quoted strings.Builder
 	for _, name := range names {
@@ -70,8 +73,8 @@ func quoteNames(names []string) string {
 	return quoted.String()
 }
 
-// withoutPasteEnd keeps the rest of a paste from being taken as keys. Taking a
-// marker out can join another, so it looks again after each byte.
+// withoutPasteEnd removes each end-of-paste sequence, after which a program would take the rest of the text as keys.
+// Removing one can join the bytes around it into another, so it checks after every byte.
 func withoutPasteEnd(text string) string {
 	kept := make([]byte, 0, len(text))
 	for _, b := range []byte(text) {
@@ -83,7 +86,7 @@ func withoutPasteEnd(text string) string {
 	return string(kept)
 }
 
-// paste sends text through tmux's standard input: it may be a password, and an argv is public.
+// paste sends text through tmux's standard input. The text may be a password, and other users can read the arguments of a process.
 func (r *Runtime) paste(ctx context.Context, id, text string, mode holder.PasteMode) error {
 	s, err := r.reachableServer(id)
 	if err != nil || text == "" {
@@ -93,8 +96,16 @@ func (r *Runtime) paste(ctx context.Context, id, text string, mode holder.PasteM
 		return err
 	}
 	err = s.run(ctx, strings.NewReader(text), nil, holder.PasteCommand("input", mode)...)
-	if err != nil && ctx.Err() == nil && s.run(ctx, nil, nil, "has-session") != nil {
+	if err != nil && ctx.Err() == nil && !s.isRunning(ctx) {
 		return runtime.ErrGone
 	}
 	return err
+}
+
+// ResizeSession implements runtime.Terminal.
+func (r *Runtime) ResizeSession(ctx context.Context, id string, size api.Size) error {
+	return r.withControl(id, func(c *controlClient) error {
+		_, err := c.run(ctx, fmt.Sprintf("resize-window -t %s -x %d -y %d", pane, size.Cols, size.Rows))
+		return err
+	})
 }

@@ -8,9 +8,11 @@ import (
 )
 
 const (
-	// A capture shifts to G1 for line drawing, but never says what G1 is.
-	useLineDrawing = "\x1b)0"
-	resetPen       = "\x1b[0m\x0f"
+	// useLineDrawing makes G1 the line-drawing character set. A capture shifts to G1, but never defines it.
+	useLineDrawing  = "\x1b)0"
+	resetPen        = resetStyle + "\x0f" // This also shifts back to G0.
+	resetStyle      = "\x1b[0m"
+	resetBackground = "\x1b[49m"
 )
 
 var (
@@ -19,21 +21,21 @@ var (
 	setsForeground = lazyregexp.New(`^\x1b\[([39][0-9]|5[89])[;:m]|^[\x0e\x0f]`)
 )
 
-// pen follows the style in a capture, which carries from each line to the next.
+// pen tracks the style in a capture, where a style continues from one line to the next.
 type pen struct {
 	background string // the sequence that set it
-	decorated  bool   // as by reverse or underline, which show on a space
+	decorated  bool   // whether an effect is on that could show on a space, such as reverse or underline
 }
 
-// trim takes in a line, and gives it without the padding that would not show.
+// trim updates the pen with a line's styles. It returns the line without its trailing spaces, unless the style makes them visible.
 func (p *pen) trim(line string) string {
 	for _, change := range penChange().FindAllString(line, -1) {
 		switch {
-		case change == "\x1b[49m":
+		case change == resetBackground:
 			p.background = ""
 		case setsBackground().MatchString(change):
 			p.background = change
-		case change == "\x1b[0m":
+		case change == resetStyle:
 			*p = pen{}
 		case !setsForeground().MatchString(change):
 			p.decorated = true
@@ -45,24 +47,26 @@ func (p *pen) trim(line string) string {
 	return strings.TrimRight(line, " ")
 }
 
-// penAfter gives what sets the style that rows end with.
+// penAfter returns the sequences that select the style in effect at the end of the rows.
 func penAfter(rows []string) string {
 	text := strings.Join(rows, "")
-	return strings.Join(penChange().FindAllString(text[max(strings.LastIndex(text, "\x1b[0m"), 0):], -1), "")
+	lastReset := max(strings.LastIndex(text, resetStyle), 0)
+	return strings.Join(penChange().FindAllString(text[lastReset:], -1), "")
 }
 
+// drawRows writes the rows with a line break between them, except after those that wrap.
 func drawRows(out *bytes.Buffer, rows []string, wraps map[int]bool) {
-	var ink pen
+	var style pen
 	for i, row := range rows {
-		trimmed := ink.trim(row)
+		trimmed := style.trim(row)
 		switch {
 		case i == len(rows)-1:
 			out.WriteString(trimmed)
-		case wraps[i] && ink.background == "":
+		case wraps[i] && style.background == "":
 			out.WriteString(row)
-		case ink.background != "":
-			// A row that scrolls in takes the pen's background.
-			out.WriteString(trimmed + "\x1b[49m\r\n" + ink.background)
+		case style.background != "":
+			// A row that scrolls in would get the current background, so turn that off for the line break.
+			out.WriteString(trimmed + resetBackground + "\r\n" + style.background)
 		default:
 			out.WriteString(trimmed + "\r\n")
 		}

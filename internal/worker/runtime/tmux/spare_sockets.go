@@ -9,25 +9,25 @@ import (
 	"strings"
 )
 
-// A socket is reached through any hard link to it. Each has a spare one in its session's
-// folder, so a session stays in reach when someone deletes the folder of sockets.
+// A unix socket can be reached through any hard link to it. Each of a run's sockets has a spare link in
+// the session's folder, so the session stays reachable if someone deletes the folder of sockets.
 
 // BridgeSuffix ends the name of the socket of a sandbox's bridge.
 const BridgeSuffix = ".box"
 
 var socketSuffixes = []string{serverSuffix, holderSuffix, ControllerSuffix, BridgeSuffix}
 
-// socketNames are the two names of each socket of a run, less their suffixes.
+// socketNames has the two paths of a run's sockets, without the suffixes.
 type socketNames struct{ usual, spare string }
 
 func (r *Runtime) socketsOf(id string) socketNames {
 	return socketNames{usual: filepath.Join(r.host.SocketDir(), id), spare: filepath.Join(r.host.SessionDir(id), "socket")}
 }
 
-// createSpares links each socket that exists to its spare name.
+// createSpares creates a spare link for each socket that exists.
 func (s socketNames) createSpares() {
 	for _, suffix := range socketSuffixes {
-		_ = os.Link(s.usual+suffix, s.spare+suffix) // Without a spare, the run can still be stopped.
+		_ = os.Link(s.usual+suffix, s.spare+suffix) // Even without a spare, the run can still be stopped.
 	}
 }
 
@@ -38,6 +38,7 @@ func (s socketNames) removeSpares() (err error) {
 	return err
 }
 
+// restore recreates each missing socket from its spare.
 func (s socketNames) restore() {
 	var restored []string
 	for _, suffix := range socketSuffixes {
@@ -45,7 +46,7 @@ func (s socketNames) restore() {
 			continue
 		}
 		_ = os.Mkdir(filepath.Dir(s.usual), 0o700) // If this fails, so does the link.
-		if os.Link(s.spare+suffix, s.usual+suffix) == nil {
+		if err := os.Link(s.spare+suffix, s.usual+suffix); err == nil {
 			restored = append(restored, filepath.Base(s.usual)+suffix)
 		}
 	}
@@ -59,9 +60,10 @@ func isMissing(path string) bool {
 	return errors.Is(err, fs.ErrNotExist)
 }
 
+// RestoreSockets implements runtime.Recoverer.
 func (r *Runtime) RestoreSockets(id string) { r.socketsOf(id).restore() }
 
-// reachableServer is server for a caller that is about to connect to tmux.
+// reachableServer is like server, but first restores any deleted sockets. Use it before connecting to tmux.
 func (r *Runtime) reachableServer(id string) (server, error) {
 	r.RestoreSockets(id)
 	return r.server(id)

@@ -14,8 +14,8 @@ import (
 	"github.com/andon/andon/internal/worker/runtime"
 )
 
-// stream turns a control client's notifications into frames. The fields below
-// emit belong to the client's reader.
+// stream turns a control client's notifications into frames. Only the client's
+// reading goroutine may use the fields after emit.
 type stream struct {
 	control *controlClient
 	done    chan struct{}
@@ -27,12 +27,14 @@ type stream struct {
 	tail    []byte // the last few bytes of output
 }
 
+// StreamSession implements runtime.Terminal.
 func (r *Runtime) StreamSession(ctx context.Context, id string, emit func(api.Frame)) (runtime.Stream, error) {
 	c, release, err := r.controls.acquire(id, r.reachableServer)
 	if err != nil {
 		return nil, err
 	}
-	s := &stream{control: c, done: make(chan struct{}), emit: emit, endMark: holder.NewEndMark(holder.Folder(r.host.SessionDir(id)))}
+	endMark := holder.NewEndMark(holder.Folder(r.host.SessionDir(id)))
+	s := &stream{control: c, done: make(chan struct{}), emit: emit, endMark: endMark}
 	listen := s.handleNotification
 	c.listener.Store(&listen)
 	s.close = sync.OnceFunc(func() {
@@ -58,8 +60,8 @@ func (s *stream) Done() <-chan struct{} { return s.done }
 
 func (s *stream) Close() { s.close() }
 
-// Refresh captures on the client that carries the output. By any other way,
-// output falls between the capture and the stream.
+// Refresh captures the screen through the same client that delivers the output.
+// Through any other client, some output could be missed or shown twice.
 func (s *stream) Refresh() {
 	s.control.send(func(replies [][]string, err error) {
 		var screen api.Screen
@@ -70,8 +72,9 @@ func (s *stream) Refresh() {
 			s.control.close()
 			return
 		}
-		// tmux keeps a half-received character to itself.
-		screen.Data = append(screen.Data, s.tail[len(s.tail)-recording.PartialRune(s.tail):]...)
+		// A capture omits an unfinished UTF-8 character, whose remaining bytes will come as output.
+		partial := s.tail[len(s.tail)-recording.PartialRune(s.tail):]
+		screen.Data = append(screen.Data, partial...)
 		s.size = screen.Size
 		s.emit(screen)
 	}, captureCommands...)
@@ -92,7 +95,7 @@ func (s *stream) handleNotification(line []byte) {
 			s.emit(size)
 		}
 	case "%pause":
-		// We fell behind, and tmux has dropped output. Viewers must start afresh.
+		// The worker fell behind, and tmux has dropped output. Closing the stream makes viewers start again.
 		s.control.close()
 	}
 }
@@ -103,7 +106,7 @@ func (s *stream) handleOutput(data []byte) {
 		return
 	}
 	if len(s.tail) == 0 && s.size.Cols > 0 && !utf8.RuneStart(data[0]) {
-		// This character began before we attached. A size makes viewers ask for a new screen.
+		// The output starts in the middle of a character. Emitting a size makes viewers ask for a new screen.
 		s.emit(s.size)
 	}
 	s.tail = append(s.tail, data[max(len(data)-utf8.UTFMax, 0):]...)

@@ -1,14 +1,14 @@
-// Package tmux runs each session in a tmux server of its own, with its own
-// socket and none of the user's settings. One shared server would slow with
-// every pane, and its crash would take every session.
+// Package tmux is the default runtime, and runs in the worker. It gives each session a tmux server of its own,
+// with its own socket and none of the user's settings. One shared server would get slower with
+// every pane, and its crash would end every session.
+//
+// Start reading at Runtime.Start. holder.go has the calls that go to the session's holder, and
+// control.go has the tmux client that carries input and output.
 package tmux
 
 import (
-	"bytes"
 	"context"
 	"errors"
-	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -19,7 +19,6 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/holder"
-	"github.com/andon/andon/internal/lib/disk"
 	"github.com/andon/andon/internal/lib/process"
 	"github.com/andon/andon/internal/worker/runtime"
 )
@@ -28,40 +27,43 @@ const (
 	pane         = holder.Pane
 	serverSuffix = ".tmux"
 	holderSuffix = ".hold"
-	// ControllerSuffix ends the name of the socket on which a session's programs report and ask.
+	// ControllerSuffix ends the name of the socket on which the holder takes calls from the session's programs.
 	ControllerSuffix = ".desk"
 
-	// tapVariable is in the environment of tmux, its pipe and the holder, and not in that of a program.
+	// tapVariable holds the path of the tap. The tmux server, its pipe-pane command and the holder have
+	// it in their environment, but the session's programs do not.
 	tapVariable = "ANDON_TAP"
 
-	startTimeout = 30 * time.Second
+	// destroyGrace is how long processes have to exit after SIGTERM, before Destroy kills them.
 	destroyGrace = 5 * time.Second
 )
 
-// settings come before the session, since some apply only to new panes. Without
-// the status line and renaming, an idle server never wakes. tmux drops a tenth
-// of a full history at once, hence the margin.
+// settings are applied before the tmux session is created, because some affect only new panes.
+// With the status line and automatic renaming off, an idle server never wakes up.
+// The history limit has a margin, because tmux drops a tenth of a full history at once.
 var settings = []string{
 	"set", "-g", "status", "off", ";",
 	"set", "-g", "automatic-rename", "off", ";",
 	"set", "-g", "history-limit", strconv.Itoa(api.Backscroll * 9 / 8), ";",
 	"set", "-s", "set-clipboard", "off", ";",
-	"set", "-s", "message-limit", "0", ";", // Its log of commands would hold what was typed, passwords too.
+	"set", "-s", "message-limit", "0", ";", // tmux's log of commands would contain what was typed, including passwords.
 }
 
-// Runtime is the tmux runtime.
+// Runtime implements runtime.Runtime and runtime.Recoverer with tmux.
 type Runtime struct {
 	host     runtime.Host
 	controls controlPool
 }
 
-// New makes the runtime. Its sessions are those in the host's data folder.
+// New returns the runtime for the sessions in the host's data folder.
 func New(host runtime.Host) *Runtime { return &Runtime{host: host} }
 
+// Capabilities implements runtime.Runtime.
 func (r *Runtime) Capabilities() []api.Capability {
 	return []api.Capability{api.CanStream, api.CanInput, api.CanResize}
 }
 
+// Check returns a problem if tmux is not installed.
 func (r *Runtime) Check() error {
 	if _, err := exec.LookPath("tmux"); err != nil {
 		return api.Invalid(api.CodeMissingTmux, "can't find tmux on the PATH %s", os.Getenv("PATH")).
@@ -70,55 +72,23 @@ func (r *Runtime) Check() error {
 	return nil
 }
 
-// server is one session's tmux server, and the holder in its pane.
-type server struct {
-	socket, controllerSocket string
-	holder                   holder.Client
-}
-
-func (r *Runtime) server(id string) (server, error) {
-	socket, err := r.SocketPrefix(id)
-	return server{socket + serverSuffix, socket + ControllerSuffix, holder.Client{Folder: holder.Folder(r.host.SessionDir(id)), Socket: socket + holderSuffix}}, err
-}
-
-func (s server) arguments(command ...string) []string {
-	return slices.Concat([]string{"-u", "-f", os.DevNull, "-S", s.socket}, command)
-}
-
-// minimalEnv is all that tmux gets of our environment. The program's own comes
-// through the holder.
-func minimalEnv() (env []string) {
-	for _, name := range []string{"PATH", "HOME", "LANG", "LC_ALL", "LC_CTYPE", "LOCALE_ARCHIVE", "LD_LIBRARY_PATH"} {
-		if value, ok := os.LookupEnv(name); ok {
-			env = append(env, name+"="+value)
-		}
-	}
-	return env
-}
-
-func (s server) run(ctx context.Context, stdin io.Reader, env []string, command ...string) error {
-	cmd := exec.CommandContext(ctx, "tmux", s.arguments(command...)...)
-	cmd.Dir, cmd.Stdin, cmd.Env = "/", stdin, append(minimalEnv(), env...)
-	if output, err := cmd.CombinedOutput(); err != nil {
-		return fmt.Errorf("tmux: %s: %w", bytes.TrimSpace(output), err)
-	}
-	return nil
-}
-
+// Start starts a tmux server whose only pane runs the holder, and waits until the holder is ready.
+// It first destroys the server of any earlier run.
 func (r *Runtime) Start(ctx context.Context, id string, spec runtime.Spec) error {
 	s, err := r.server(id)
 	if err != nil {
 		return err
 	}
-	folder, sockets := s.holder.Folder, r.socketsOf(id)
+	folder := s.holder.Folder
+	sockets := r.socketsOf(id)
 	sockets.restore()
 	defer sockets.createSpares()
-	last, _ := folder.LastState()
+	last, _ := folder.LastState() // A state that can't be read counts as no run.
 	if last.Run == spec.Run {
 		return nil
 	}
 	if _, err := os.Lstat(folder.Tap()); err == nil && last.Run == 0 {
-		// An earlier life prepared this run, and its holder may be on its way.
+		// An earlier worker process prepared this run, and its holder may still be starting.
 		if err := s.awaitHolder(ctx, spec.Run); err == nil || ctx.Err() != nil {
 			return err
 		}
@@ -128,12 +98,16 @@ func (r *Runtime) Start(ctx context.Context, id string, spec runtime.Spec) error
 			return err
 		}
 	}
-	place := holder.Endpoints{WorkerSocket: s.holder.Socket, ControllerSocket: s.controllerSocket, TmuxArgv: append([]string{"tmux"}, s.arguments()...)}
-	if err := errors.Join(os.MkdirAll(r.host.SocketDir(), 0o700), folder.Prepare(spec, place)); err != nil {
+	endpoints := holder.Endpoints{
+		WorkerSocket:     s.holder.Socket,
+		ControllerSocket: s.controllerSocket,
+		TmuxArgv:         append([]string{"tmux"}, s.arguments()...),
+	}
+	if err := errors.Join(os.MkdirAll(r.host.SocketDir(), 0o700), folder.Prepare(spec, endpoints)); err != nil {
 		return err
 	}
-	// Paths go by the environment, because tmux expands #(…) in its arguments.
-	// The pipe must open in the same list as the pane, or the first output is missed.
+	// Paths are passed in the environment, because tmux expands #(…) in its arguments.
+	// pipe-pane must be in the same command list as new-session, or it would miss the first output.
 	env := []string{process.MarkVariable + "=" + string(folder), tapVariable + "=" + folder.Tap(), "GOMAXPROCS=1"}
 	err = s.run(ctx, nil, env, append(slices.Clip(settings),
 		"new-session", "-d", "-x", strconv.Itoa(spec.Size.Cols), "-y", strconv.Itoa(spec.Size.Rows),
@@ -145,28 +119,7 @@ func (r *Runtime) Start(ctx context.Context, id string, spec runtime.Spec) error
 	return s.awaitHolder(ctx, spec.Run)
 }
 
-func (s server) awaitHolder(ctx context.Context, run int) error {
-	ctx, cancel := context.WithTimeout(ctx, startTimeout)
-	defer cancel()
-	for polls := 1; ctx.Err() == nil; polls++ {
-		// The server exits with its pane, so a holder that died is noticed.
-		alive := polls%500 != 0 || s.run(ctx, nil, nil, "has-session") == nil
-		if state, _ := s.holder.Folder.LastState(); state.Run == run {
-			return nil
-		}
-		if !alive {
-			break
-		}
-		time.Sleep(time.Millisecond)
-	}
-	if disk.Full(string(s.holder.Folder)) {
-		return errors.New("the data folder's disk is full\nfree some space on it, and try again")
-	}
-	return errors.New("the session's holder did not start in tmux\n" +
-		"if andon was moved or upgraded, restart the worker, then resume the session; " +
-		"for the core's own worker, run `andon shutdown` and then `andon`, each with the core's --data if it has one")
-}
-
+// List returns the ids that have a tmux socket.
 func (r *Runtime) List(context.Context) (ids []string, err error) {
 	sockets, err := os.ReadDir(r.host.SocketDir())
 	if errors.Is(err, fs.ErrNotExist) {
@@ -180,8 +133,7 @@ func (r *Runtime) List(context.Context) (ids []string, err error) {
 	return ids, err
 }
 
-// Destroy goes by the mark and not through tmux, so it also finds what a killed
-// holder left behind.
+// Destroy finds the processes by their mark and not through tmux, so it also ends those that a killed holder left behind.
 func (r *Runtime) Destroy(_ context.Context, id string) error {
 	s, err := r.server(id)
 	if err != nil {
@@ -189,34 +141,22 @@ func (r *Runtime) Destroy(_ context.Context, id string) error {
 	}
 	r.controls.drop(id)
 	EndProcesses(string(s.holder.Folder))
-	return errors.Join(r.socketsOf(id).removeSpares(), s.holder.Folder.Clean(), os.RemoveAll(s.holder.Socket), os.RemoveAll(s.controllerSocket), os.RemoveAll(s.socket))
+	return errors.Join(
+		r.socketsOf(id).removeSpares(),
+		s.holder.Folder.Clean(),
+		os.RemoveAll(s.holder.Socket),
+		os.RemoveAll(s.controllerSocket),
+		os.RemoveAll(s.socket), // This goes last, because List finds the session by it.
+	)
 }
 
 // EndProcesses closes the terminal of the session with this folder, and ends all of its processes.
-// It needs neither the folder nor a socket.
+// It works even if the folder and the sockets have been deleted.
 func EndProcesses(folder string) {
 	closeTerminal := func(pids []int) {
 		process.HangUp(pids)
-		// tmux does nothing on SIGHUP.
+		// tmux ignores SIGHUP, so its own processes get SIGTERM as well.
 		process.Terminate(slices.DeleteFunc(pids, func(pid int) bool { return process.Getenv(pid, tapVariable) == "" }))
 	}
 	process.EndWith(closeTerminal, process.MarkedFamily(folder).List, destroyGrace)
-}
-
-func (r *Runtime) ResizeSession(ctx context.Context, id string, size api.Size) error {
-	return r.withControl(id, func(c *controlClient) error {
-		_, err := c.run(ctx, fmt.Sprintf("resize-window -t %s -x %d -y %d", pane, size.Cols, size.Rows))
-		return err
-	})
-}
-
-func (r *Runtime) Capture(ctx context.Context, id string) (screen api.Screen, err error) {
-	err = r.withControl(id, func(c *controlClient) error {
-		replies, err := c.run(ctx, captureCommands...)
-		if err == nil {
-			screen, err = drawScreen(replies)
-		}
-		return err
-	})
-	return screen, err
 }

@@ -22,7 +22,7 @@ func TestTmuxKeepsTheContract(t *testing.T) {
 	conformance.Run(t, func(host runtime.Host) runtime.Runtime { return tmux.New(host) })
 }
 
-// The suite tests only what a runtime declares.
+// The conformance suite skips what a runtime does not declare, so a lost capability would go unnoticed there.
 func TestTmuxDeclaresEveryCapability(t *testing.T) {
 	assert.ElementsMatch(t, []api.Capability{api.CanStream, api.CanInput, api.CanResize}, tmux.New(runtime.Host{}).Capabilities())
 }
