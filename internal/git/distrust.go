@@ -20,14 +20,25 @@ import (
 	"github.com/andon/andon/internal/lib/lazyregexp"
 )
 
-// selfContained are the filters that run nothing from the worktree, and without which files would be stored wrongly.
+// selfContained matches the commands of the filters that stay on in a distrusted worktree. They run nothing from the
+// worktree, and files would be stored wrongly without them.
 var selfContained = lazyregexp.New(`^"?(/[^" ]*/)?git[- ](lfs|crypt)"? [a-z-]+( --skip)?( -- %f| %f)?$`)
 
-// noLFSServer outranks the worktree's .lfsconfig, by which a sandbox could have git-lfs call any
-// address from outside. A file that has not been downloaded yet stays a pointer.
+// noLFSServer overrides the worktree's .lfsconfig, through which a sandbox could make git-lfs call any address from
+// outside the sandbox. A file that has not been downloaded yet stays a pointer.
 const noLFSServer = "[lfs]\nurl = file:///dev/null\nskipDownloadErrors = true\n"
 
-// Distrust must be called before anything from a sandbox is put in the worktree. It lasts until Remove.
+const (
+	// syncTimeout keeps a stalled file sync from blocking a reader forever.
+	syncTimeout      = time.Minute
+	syncPollInterval = 5 * time.Millisecond
+)
+
+// Distrust switches off the user's filters and merge drivers for the git commands that Andon runs in the worktree,
+// until it is removed. Call it before any file from a sandbox is written there.
+//
+// A sandbox can write the worktree's .gitattributes, and so choose which filters and drivers run. It may also have
+// written the script that one of them names.
 func (w Worktree) Distrust(ctx context.Context) error {
 	_, s, err := w.RequireCheckout()
 	if err != nil || !w.Owned {
@@ -36,6 +47,7 @@ func (w Worktree) Distrust(ctx context.Context) error {
 	return DisableDrivers(ctx, s.GitDir)
 }
 
+// DisableDrivers writes the config file that has the effect of Distrust into a registration.
 func DisableDrivers(ctx context.Context, gitDir string) error {
 	// Read the user's own drivers, and not the overrides that an earlier call wrote.
 	runner := gitcmd.InRepo(gitDir).WithoutExtraConfig()
@@ -47,15 +59,18 @@ func DisableDrivers(ctx context.Context, gitDir string) error {
 	lfs := noLFSServer
 	for _, key := range slices.Sorted(maps.Keys(drivers)) {
 		if key == "lfs.url" {
-			lfs = "" // The user's own outranks it too.
+			lfs = "" // The user's own setting also overrides .lfsconfig.
 			continue
 		}
-		first, last := strings.IndexByte(key, '.'), strings.LastIndexByte(key, '.')
-		section, name, setting := key[:first], gitcmd.QuoteConfig(key[first+1:last]), key[last+1:]
+		first := strings.IndexByte(key, '.')
+		last := strings.LastIndexByte(key, '.')
+		section := key[:first]
+		name := gitcmd.QuoteConfig(key[first+1 : last])
+		setting := key[last+1:]
 		if section == "merge" {
 			fmt.Fprintf(&config, "[merge %s]\ndriver = false\n", name)
 		} else if !selfContained().MatchString(drivers[key]) {
-			// One that is required, as for encryption, now fails, and stores nothing in the clear.
+			// A required filter, such as one for encryption, now fails, so nothing is stored as plain text.
 			fmt.Fprintf(&config, "[filter %s]\n%s =\n", name, setting)
 		}
 	}
@@ -67,26 +82,27 @@ func DisableDrivers(ctx context.Context, gitDir string) error {
 	return renameio.WriteFile(file, []byte(config.String()), 0o600)
 }
 
-// IsDistrusted reports whether the worktree has had files from a sandbox, as a fork or a trial of it then will.
+// IsDistrusted reports whether the worktree has received files from a sandbox. Its forks and trials are then
+// distrusted too.
 func (w Worktree) IsDistrusted() bool {
-	s, _ := w.Inspect() // what can't be inspected is not checked out either
+	s, _ := w.Inspect() // A worktree that can't be inspected can't be checked out either.
 	return w.Distrusted || s.GitDir != "" && fsutil.Exists(filepath.Join(s.GitDir, layout.DistrustFile))
 }
 
-// syncTimeout keeps a sandbox that stalls its copy from holding up a reader for ever.
-const syncTimeout = time.Minute
-
-// PauseSync keeps a sandbox's changes out until release. Whatever reads or writes the files needs it:
-// git looks at a file and then opens it, and a link swapped in between would lead it anywhere.
+// PauseSync stops the file sync from writing a sandbox's changes to the worktree, until release is called.
+// Everything that reads or writes the files must call it. Git checks a file and then opens it, so a symbolic link
+// that is swapped in between could lead it anywhere.
 func (w Worktree) PauseSync(ctx context.Context) (release func(), _ error) {
 	gitDir := layout.GitDirOf(w.Path)
-	if gitDir == "" || !fsutil.Exists(filepath.Join(gitDir, layout.SandboxFile)) && !fsutil.Exists(filepath.Join(gitDir, layout.DistrustFile)) {
+	sandboxed := gitDir != "" &&
+		(fsutil.Exists(filepath.Join(gitDir, layout.SandboxFile)) || fsutil.Exists(filepath.Join(gitDir, layout.DistrustFile)))
+	if !sandboxed {
 		return func() {}, nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, syncTimeout)
 	defer cancel()
-	lock := flock.New(w.Path, flock.SetFlag(os.O_RDONLY)) // Package mirror takes it to write.
-	if _, err := lock.TryRLockContext(ctx, 5*time.Millisecond); err != nil {
+	lock := flock.New(w.Path, flock.SetFlag(os.O_RDONLY)) // Package filesync takes this lock exclusively to write.
+	if _, err := lock.TryRLockContext(ctx, syncPollInterval); err != nil {
 		return nil, api.Unavailable(codeCopying, "can't wait for the copy from the sandbox: %v", err).WithHint("try again once the sandbox answers")
 	}
 	return func() { lock.Close() }, nil

@@ -283,12 +283,12 @@ func TestFollowingTheHintOfARefusedRewindLetsItRunAndBeUndone(t *testing.T) {
 			t.Parallel()
 			f := gittest.New(t)
 			w := f.Session("")
-			start := f.Checkpoint(w)
+			start := f.Save(w)
 			f.Sh(w.Path, c.script)
 
 			err := checkpoint.CheckRewind(t.Context(), w, start.Commit)
 			if err == nil {
-				_, err = checkpoint.PlanBranchRewind(t.Context(), w, f.Checkpoint(w), start)
+				_, err = checkpoint.PlanBranchRewind(t.Context(), w, f.Save(w), start)
 			}
 			f.FollowHint(err, c.advice, w, w.Path, c.fix)
 

@@ -12,8 +12,8 @@ import (
 	"github.com/andon/andon/internal/git/internal/layout"
 )
 
-// locateProject is locate for any folder of a project, also one that is in no checkout,
-// such as the folder that holds a bare repository and its worktrees.
+// locateProject is like locate, but also accepts a folder of the project that is in no checkout, such as the one
+// that holds a bare repository and its worktrees.
 func locateProject(ctx context.Context, dir, base string) (Worktree, error) {
 	gitDir := filepath.Join(dir, layout.BareFolder)
 	if !layout.IsRepoOrRegistration(gitDir) {
@@ -44,30 +44,30 @@ func locateProject(ctx context.Context, dir, base string) (Worktree, error) {
 	return w, ctx.Err()
 }
 
-// locate finds the checkout around dir, and base in it, with one process.
-// BaseCommit is empty if base names no commit.
+// locate finds the checkout that contains dir, and resolves base in it, with one git command. BaseCommit is empty if
+// base names no commit.
 func locate(ctx context.Context, dir, base string) (Worktree, error) {
 	out, err := gitcmd.InDir(dir).Lines(ctx, "rev-parse", "--path-format=absolute",
 		"--show-toplevel", "--git-dir", "--git-common-dir", base+"^{commit}", "--symbolic-full-name", base, "--")
-	refusal, refused := errors.AsType[*gitcmd.Error](err)
-	if err != nil && !refused {
+	failure, failed := errors.AsType[*gitcmd.Error](err)
+	if err != nil && !failed {
 		return Worktree{}, err
 	}
-	// git prints the three folders before it looks at base.
+	// Git prints the three folders before it resolves base, so they are there even if that fails.
 	if len(out) < 3 || !filepath.IsAbs(out[1]) || !filepath.IsAbs(out[2]) {
-		return Worktree{}, notARepo(dir, refusal)
+		return Worktree{}, notARepo(dir, failure)
 	}
 	w := Worktree{Repo: out[0], MainRepo: out[0], GitDir: out[1], CommonDir: out[2], Subdir: subdirOf(out[0], dir)}
 	if w.GitDir != w.CommonDir {
 		w.MainRepo = mainCheckout(ctx, w.CommonDir)
 	}
-	if !refused {
+	if !failed {
 		w.setBase(base, out[3:])
 	}
 	return w, nil
 }
 
-// setBase takes what rev-parse printed for base: its commit, and then its full name.
+// setBase sets BaseCommit and BaseRef from what rev-parse printed for base: its commit, and then its full name.
 func (w *Worktree) setBase(base string, names []string) {
 	if len(names) < 2 || !gitcmd.IsObjectID(names[0]) || strings.Contains(base, "..") {
 		return
@@ -78,13 +78,15 @@ func (w *Worktree) setBase(base string, names []string) {
 	}
 }
 
-// mainCheckout returns the folder that users know a repository by. A submodule's git folder is kept apart, and names it.
+// mainCheckout returns the folder by which users know a repository. A submodule's git folder lies elsewhere, and
+// names that folder in core.worktree.
 func mainCheckout(ctx context.Context, commonDir string) string {
 	folder := layout.ProjectFolder(commonDir)
 	if folder != commonDir {
 		return folder
 	}
-	if top, _ := gitcmd.InRepo(commonDir).Text(ctx, "config", "--local", "core.worktree"); top != "" { // It fails if there is none.
+	// The command fails if the key is not set.
+	if top, _ := gitcmd.InRepo(commonDir).Text(ctx, "config", "--local", "core.worktree"); top != "" {
 		return fsutil.Resolve(commonDir, top)
 	}
 	return folder
@@ -92,7 +94,7 @@ func mainCheckout(ctx context.Context, commonDir string) string {
 
 // subdirOf returns dir relative to the top of its checkout, or "" for the top itself.
 func subdirOf(top, dir string) string {
-	resolved, _ := filepath.EvalSymlinks(dir) // git has just run there.
+	resolved, _ := filepath.EvalSymlinks(dir) // The folder exists, because git has just run in it.
 	subdir, err := filepath.Rel(top, resolved)
 	if err != nil || subdir == "." || !filepath.IsLocal(subdir) {
 		return ""
@@ -100,16 +102,16 @@ func subdirOf(top, dir string) string {
 	return subdir
 }
 
-func notARepo(dir string, refusal *gitcmd.Error) error {
+func notARepo(dir string, failure *gitcmd.Error) error {
 	switch {
-	case refusal == nil:
+	case failure == nil:
 		return api.Invalid(codeNotARepo, "can't make out where the repository of %q is", dir).
 			WithHint("Andon needs git 2.38 or newer, and a path with no line break in it")
-	case strings.Contains(refusal.Stderr, "not a git repository"):
+	case strings.Contains(failure.Stderr, "not a git repository"):
 		return api.Invalid(codeNotARepo, "%s is not a git repository", dir).
 			WithHint("run `git init` and commit something, or " + withoutWorktree)
 	default:
-		return api.Invalid(codeNotARepo, "%s is not a checkout that git can use: %v", dir, refusal).
+		return api.Invalid(codeNotARepo, "%s is not a checkout that git can use: %v", dir, failure).
 			WithHint("choose a folder where `git status` works, or " + withoutWorktree)
 	}
 }

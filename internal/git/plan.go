@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/andon/andon/api"
@@ -14,24 +13,22 @@ import (
 	"github.com/andon/andon/internal/lib/lazyregexp"
 )
 
-// withoutWorktree ends a hint that the web page and the API show too, so it can't just name the flag.
+// withoutWorktree is the end of several hints. The web page and the API show them too, so it can't just name the
+// CLI's flag.
 const withoutWorktree = "start the session without a worktree (`andon new --no-worktree`)"
 
-// Request asks for a worktree.
+var safeID = lazyregexp.New(`^[A-Za-z0-9][A-Za-z0-9_-]*$`)
+
+// Request has what Plan needs to choose a worktree.
 type Request struct {
 	Dir     string // anywhere in the user's checkout
 	Base    string // what to start from; by default Dir's current commit
 	Title   string
 	ID      string
-	Root    string // the folder for all our worktrees
+	Root    string // the folder that holds all of Andon's worktrees
 	Scratch string // this session's private folder
-	Race    string // that it is an entrant of, if any
+	Race    string // the race that the session is in, if any
 }
-
-var (
-	safeID = lazyregexp.New(`^[A-Za-z0-9][A-Za-z0-9_-]*$`)
-	word   = lazyregexp.New(`[\pL\pN]+`)
-)
 
 // Plan chooses a worktree's folder, branch and first commit. It changes nothing.
 func Plan(ctx context.Context, req Request) (Worktree, error) {
@@ -68,13 +65,31 @@ func Plan(ctx context.Context, req Request) (Worktree, error) {
 	}
 	w.Path = filepath.Join(req.Root, strings.TrimSuffix(filepath.Base(w.MainRepo), ".git"), req.ID)
 	w.Branch = freeBranch(req.Title, req.ID, taken)
-	w.Owned, w.ID, w.Scratch, w.Race = true, req.ID, req.Scratch, req.Race
+	w.Owned = true
+	w.ID = req.ID
+	w.Scratch = req.Scratch
+	w.Race = req.Race
 	return w, nil
 }
 
-// InPlace describes a session that runs in the user's own folder. Its diff is
-// against the commit that HEAD has now. A folder that git can't read, or a
-// machine without git, is no error: inGit is false.
+// ResolveBase returns the commit that a worktree for the request would start from now.
+func ResolveBase(ctx context.Context, req Request) (string, error) {
+	planned, err := Plan(ctx, req)
+	return planned.BaseCommit, err
+}
+
+// PinnedTo returns a copy of a planned worktree that starts from an earlier commit of its base.
+func (w Worktree) PinnedTo(ctx context.Context, commit string) (Worktree, error) {
+	found, err := gitcmd.InRepo(w.CommonDir).Resolve(ctx, commit+"^{commit}")
+	if err == nil && found == "" {
+		err = badBase(commit, w.Repo)
+	}
+	w.BaseCommit = commit
+	return w, err
+}
+
+// InPlace describes a session that runs in the user's own folder. Its diff starts at the commit that HEAD has now.
+// If git can't read the folder, or is not installed, inGit is false and there is no error.
 func InPlace(ctx context.Context, dir, scratch string) (w Worktree, inGit bool, err error) {
 	if err := RequireFolder(dir); err != nil {
 		return Worktree{}, false, err
@@ -83,13 +98,15 @@ func InPlace(ctx context.Context, dir, scratch string) (w Worktree, inGit bool, 
 	if err != nil && !api.HasCode(err, codeNotARepo) && !api.HasCode(err, gitcmd.CodeGitMissing) {
 		return Worktree{}, false, err
 	}
-	w.Branch, w.BaseRef = strings.TrimPrefix(w.BaseRef, "refs/heads/"), ""
+	w.Branch = strings.TrimPrefix(w.BaseRef, "refs/heads/")
+	w.BaseRef = ""
 	w.Scratch = scratch
 	w.Path, err = filepath.Abs(dir)
 	return w, w.Repo != "", err
 }
 
-// Describe finds the repository that a worktree would be made of. Branch is what its checkout has.
+// Describe returns the repository that a worktree for dir would belong to. Branch is set to the branch that is
+// checked out there.
 func Describe(ctx context.Context, dir string) (w Worktree, inGit bool, err error) {
 	if err := RequireFolder(dir); err != nil {
 		return Worktree{}, false, err
@@ -98,10 +115,13 @@ func Describe(ctx context.Context, dir string) (w Worktree, inGit bool, err erro
 	if api.HasCode(err, codeNotARepo) || api.HasCode(err, gitcmd.CodeGitMissing) {
 		return Worktree{}, false, nil
 	}
-	w.Path, w.Branch, w.BaseRef = w.Repo, strings.TrimPrefix(w.BaseRef, "refs/heads/"), ""
+	w.Path = w.Repo
+	w.Branch = strings.TrimPrefix(w.BaseRef, "refs/heads/")
+	w.BaseRef = ""
 	return w, err == nil, err
 }
 
+// RequireFolder returns a problem unless dir is a folder.
 func RequireFolder(dir string) error {
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		return api.Invalid(codeNoSuchFolder, "there is no folder at %s", dir).WithHint("check the path")
@@ -114,7 +134,7 @@ func badBase(base, repo string) error {
 		WithHint("see `git branch --all` for the names; a remote's branch is written as origin/NAME")
 }
 
-// landingBranch gives the local name of a branch: main for refs/remotes/origin/main.
+// landingBranch returns the local name of the branch that a ref names: main for refs/remotes/origin/main.
 func landingBranch(ctx context.Context, runner gitcmd.Runner, ref string) (string, error) {
 	tracking, isRemote := strings.CutPrefix(ref, "refs/remotes/")
 	if !isRemote {
@@ -132,46 +152,4 @@ func landingBranch(ctx context.Context, runner gitcmd.Runner, ref string) (strin
 		}
 	}
 	return branch, err
-}
-
-// freeBranch names a branch that clashes with none of those taken, even on a
-// file system that ignores case.
-func freeBranch(title, id string, taken []string) string {
-	isTaken := func(name string) bool {
-		return slices.ContainsFunc(taken, func(other string) bool {
-			return strings.HasPrefix(strings.ToLower(other)+"/", strings.ToLower(name)+"/")
-		})
-	}
-	prefix := "andon/"
-	if slices.ContainsFunc(taken, func(other string) bool { return strings.EqualFold(other, "andon") }) {
-		prefix = "andon-" // git can't have both andon and andon/x
-	}
-	stem := prefix + strings.TrimPrefix(Slug(title)+"-"+id, "-")
-	name := stem
-	for n := 2; isTaken(name); n++ {
-		name = fmt.Sprintf("%s-%d", stem, n)
-	}
-	return name
-}
-
-func Slug(title string) string {
-	const maxLength = 32
-	letters := []rune(strings.Join(word().FindAllString(strings.ToLower(title), maxLength), "-"))
-	return strings.TrimSuffix(string(letters[:min(len(letters), maxLength)]), "-")
-}
-
-// ResolveBase gives the commit that a worktree would start from now.
-func ResolveBase(ctx context.Context, req Request) (string, error) {
-	planned, err := Plan(ctx, req)
-	return planned.BaseCommit, err
-}
-
-// PinnedTo makes a planned worktree start from a commit that its base had earlier.
-func (w Worktree) PinnedTo(ctx context.Context, commit string) (Worktree, error) {
-	found, err := gitcmd.InRepo(w.CommonDir).Resolve(ctx, commit+"^{commit}")
-	if err == nil && found == "" {
-		err = badBase(commit, w.Repo)
-	}
-	w.BaseCommit = commit
-	return w, err
 }

@@ -127,7 +127,9 @@ func TestEverySessionGetsABranchOfItsOwn(t *testing.T) {
 	f.Sh(f.Repo, `git branch andon/fix-the-cart-s03; git branch andon/fix-the-cart-s03-2/mine; git commit -qm second --allow-empty`)
 	users := f.Sh(f.Repo, "git for-each-ref")
 
-	first, second, third := f.Session(""), f.Session(""), f.Session("")
+	first := f.Session("")
+	second := f.Session("")
+	third := f.Session("")
 	require.NoError(t, os.RemoveAll(first.Path))
 	fourth := f.Session("")
 

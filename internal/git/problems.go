@@ -11,22 +11,7 @@ import (
 	"github.com/andon/andon/internal/lib/shellquote"
 )
 
-// MoveWorktreeCommand returns a command for a hint, which works from any folder.
-func MoveWorktreeCommand(from, to string) string {
-	return fmt.Sprintf("git -C %s worktree move . %s", shellquote.Word(from), shellquote.Word(to))
-}
-
-// moveAsideHint says how to free the path of a session's worktree.
-func moveAsideHint(path string) string {
-	info, err := os.Lstat(path)
-	gitDir := layout.GitDirOf(path)
-	if err != nil || !info.IsDir() || gitDir == "" || !fsutil.SameFile(layout.CheckoutOf(gitDir), path) {
-		return "move it out of the way"
-	}
-	// After a plain mv, git would keep the path for the other worktree, and refuse to put ours there.
-	return "move it out of the way with `" + MoveWorktreeCommand(path, path+".aside") + "`"
-}
-
+// The codes of the problems that this package returns.
 const (
 	CodeBadBase          = "bad_base"
 	codeNoSuchFolder     = "no_such_folder"
@@ -37,6 +22,7 @@ const (
 	codeCopying          = "sandbox_copying"
 )
 
+// MissingError returns the problem for a session whose folder is gone.
 func (w Worktree) MissingError() error {
 	hint := "put the folder back"
 	if w.Owned {
@@ -45,16 +31,35 @@ func (w Worktree) MissingError() error {
 	return api.Conflict(CodeWorktreeMissing, "the session's folder %s is gone", w.Path).WithHint("%s", hint)
 }
 
+// ReplacedError returns the problem for a session whose path holds something that Andon did not make.
 func (w Worktree) ReplacedError() error {
 	return api.Conflict(codeWorktreeReplaced, "%s is not the worktree that Andon made", w.Path).
 		WithHint("%s, then resume the session", moveAsideHint(w.Path))
 }
 
+// RepoMissingError returns the problem for a session whose repository is gone, or has forgotten the worktree.
 func (w Worktree) RepoMissingError() error {
 	hint := "if it has moved, run `git worktree repair` in it; otherwise remove the session"
 	if !w.Owned || !fsutil.Exists(w.Path) {
-		// Only the link in a worktree's folder can lead us to the new place.
+		// The new location can only be found through the .git file in a worktree's folder.
 		hint = "if it has moved, move it back and resume the session; otherwise remove the session"
 	}
 	return api.Conflict(gitcmd.CodeRepoMissing, "the repository at %s is gone, or no longer knows this worktree", w.MainRepo).WithHint("%s", hint)
+}
+
+// MoveWorktreeCommand returns the command that moves a worktree, for a hint. It works from any folder.
+func MoveWorktreeCommand(from, to string) string {
+	return fmt.Sprintf("git -C %s worktree move . %s", shellquote.Word(from), shellquote.Word(to))
+}
+
+// moveAsideHint tells the user how to free the path of a session's worktree.
+func moveAsideHint(path string) string {
+	info, err := os.Lstat(path)
+	gitDir := layout.GitDirOf(path)
+	if err != nil || !info.IsDir() || gitDir == "" || !fsutil.SameFile(layout.CheckoutOf(gitDir), path) {
+		return "move it out of the way"
+	}
+	// After a plain mv, git would still reserve the path for the other worktree, and refuse to put the session's
+	// there.
+	return "move it out of the way with `" + MoveWorktreeCommand(path, path+".aside") + "`"
 }

@@ -8,9 +8,9 @@ import (
 	"github.com/andon/andon/internal/git/internal/layout"
 )
 
-// Relocated returns the worktree with the paths that its repository has now. They change when the user moves
-// the repository and runs `git worktree repair`, or moves or removes the linked worktree that the session
-// was started from. It runs no git, and reads one small file if nothing has changed.
+// Relocated returns the worktree with the paths that its repository has now. They change when the user moves the
+// repository and runs `git worktree repair`, or moves or removes the linked worktree that the session was started
+// from. It runs no git command, and reads only one small file if nothing has changed.
 func (w Worktree) Relocated() Worktree {
 	if !w.Owned {
 		return w
@@ -29,14 +29,17 @@ func (w Worktree) Relocated() Worktree {
 		return filepath.Join(commonDir, relative)
 	}
 	now := w
-	now.CommonDir, now.GitDir = commonDir, shift(w.GitDir)
+	now.CommonDir = commonDir
+	now.GitDir = shift(w.GitDir)
 	now.MainRepo = cmp.Or(checkoutAmong(commonDir, shift(w.MainRepo), w.MainRepo), layout.ProjectFolder(commonDir))
 	now.Repo = checkoutAmong(now.GitDir, layout.CheckoutOf(now.GitDir), shift(w.Repo), w.Repo)
 	if now.Repo == "" {
-		now.Repo, now.GitDir = now.MainRepo, commonDir
+		now.Repo = now.MainRepo
+		now.GitDir = commonDir
 	}
 	if now != w {
-		now.FormerRepo, now.FormerMainRepo = cmp.Or(w.FormerRepo, w.Repo), cmp.Or(w.FormerMainRepo, w.MainRepo)
+		now.FormerRepo = cmp.Or(w.FormerRepo, w.Repo)
+		now.FormerMainRepo = cmp.Or(w.FormerMainRepo, w.MainRepo)
 	}
 	return now
 }

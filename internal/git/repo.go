@@ -11,17 +11,46 @@ import (
 	"github.com/andon/andon/internal/git/internal/layout"
 )
 
+const (
+	// RemoteBranches is the prefix under which a clone that Andon made has the remote's branches.
+	// It has no local copies of them, so a fetch can never touch a branch that a session made.
+	RemoteBranches = "refs/remotes/origin/"
+
+	// URLFile is the file in such a clone's git folder that holds the URL.
+	URLFile = "andon-url"
+)
+
+// URL returns the URL of the remote if the repository is a clone that Andon made, and otherwise "".
+func (w Worktree) URL() string {
+	if w.CommonDir == "" {
+		return ""
+	}
+	return fsutil.ReadLine(filepath.Join(w.CommonDir, URLFile))
+}
+
+// RepoName returns the repository as users name it: the URL of a clone, or else the top of their checkout.
+func (w Worktree) RepoName() string { return cmp.Or(w.URL(), w.Repo) }
+
+// LandingRef returns the ref that a landing on a branch moves. In a clone that Andon made, that is the
+// remote-tracking branch.
+func (w Worktree) LandingRef(branch string) string {
+	if w.URL() != "" {
+		return RemoteBranches + branch
+	}
+	return "refs/heads/" + branch
+}
+
 // SharesRepoWith reports whether dir is the top of any checkout of the same repository, or its git folder.
 func (w Worktree) SharesRepoWith(dir string) bool {
 	gitDir := layout.GitDirAt(dir)
 	return gitDir != "" && fsutil.SameFile(layout.CommonDirOf(gitDir), w.CommonDir)
 }
 
-// CopySources lists the user's checkouts that ignored files are copied from, best first. A linked
-// worktree often lacks such files as .env, which are then in the main checkout.
+// CopySources returns the user's checkouts that ignored files are copied from, in order of preference. A linked
+// worktree often lacks files such as .env, which the main checkout has.
 func (w Worktree) CopySources() []string {
 	sources := []string{w.Repo, w.MainRepo}
-	if !fsutil.Exists(filepath.Join(w.CommonDir, "index")) { // A bare repository has none.
+	if !fsutil.Exists(filepath.Join(w.CommonDir, "index")) { // A bare repository has no index.
 		sources = append(sources, primaryWorktree(w.CommonDir))
 	}
 	var unique []string
@@ -54,31 +83,3 @@ func primaryWorktree(commonDir string) (top string) {
 func isAndonRegistration(gitDir string) bool {
 	return fsutil.Exists(filepath.Join(gitDir, StampFile)) || strings.HasPrefix(fsutil.ReadLine(filepath.Join(gitDir, LockFile)), stampPrefix)
 }
-
-// LandingRef is the ref that a landing on a branch moves. In a clone of ours, that is the remote's.
-func (w Worktree) LandingRef(branch string) string {
-	if w.URL() != "" {
-		return RemoteBranches + branch
-	}
-	return "refs/heads/" + branch
-}
-
-const (
-	// RemoteBranches is the prefix under which a clone that Andon made has the remote's branches.
-	// It has no local copies of them, so a fetch can never touch a branch that a session made.
-	RemoteBranches = "refs/remotes/origin/"
-
-	// URLFile is the file in such a clone's git folder that holds the URL.
-	URLFile = "andon-url"
-)
-
-// URL is what the repository was cloned from, if it is a clone of ours.
-func (w Worktree) URL() string {
-	if w.CommonDir == "" {
-		return ""
-	}
-	return fsutil.ReadLine(filepath.Join(w.CommonDir, URLFile))
-}
-
-// RepoName is the repo as users name it: the URL of a clone, or else the top of their checkout.
-func (w Worktree) RepoName() string { return cmp.Or(w.URL(), w.Repo) }

@@ -98,7 +98,8 @@ func TestNoSettingOfTheUsersChangesWhatHappens(t *testing.T) {
 		w := f.Session(`git submodule -q update --init; echo 2 >>vendor/lib/lib.txt; git -C vendor/lib commit -qam two --date=2020-01-01T00:00:00Z
 			(cd vendor/lib; GIT_COMMITTER_DATE=2020-01-01T00:00:00Z git commit -q --amend --no-edit)
 			seq 20 | sed 's/^2$/two/; s/^19$/nineteen/' >a.txt; git mv src/b.txt src/c.txt; echo 4 >>项目.txt; printf 'a\r\nb\n' >mixed.txt`)
-		diff, status := f.Diff(w, ""), f.ShortStatus(w)
+		diff := f.Diff(w, "")
+		status := f.ShortStatus(w)
 		f.RequireEachFileOpens(w)
 		assert.Contains(t, f.RefusedRemoval(w, gittest.NoOptions, api.CodeUnsavedWork), "mixed.txt")
 		assert.Equal(t, diff.Tree, f.Sh(f.Repo, "git rev-parse "+f.Remove(w, gittest.Force).TrashRef+"^{tree}"))

@@ -7,19 +7,22 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// Worktree is where a session works. It is stored before it is created, and
-// every method may be called again after a crash.
+const stampPrefix = "made by Andon for session "
+
+// Worktree describes where a session works: a worktree that Andon made, or the user's own folder. It is stored in
+// the session's record before anything is created, so that any step can be repeated after a crash.
 type Worktree struct {
 	api.Worktree
+
 	Repo      string `json:"repo"`               // the top of the user's checkout; empty outside git
 	MainRepo  string `json:"main_repo"`          // the main checkout, of which Repo may be a linked worktree
 	CommonDir string `json:"common_dir"`         // the git folder that all the checkouts share
 	GitDir    string `json:"git_dir"`            // Repo's own git folder
-	BaseRef   string `json:"base_ref,omitempty"` // the local or remote-tracking branch that it started from
+	BaseRef   string `json:"base_ref,omitempty"` // the local or remote-tracking branch that the session started from
 	Owned     bool   `json:"owned"`              // Andon made Path, and may remove it
 	ID        string `json:"id"`
-	Scratch   string `json:"scratch"`        // for private indexes and objects; nothing in it is work
-	Race      string `json:"race,omitempty"` // of whose entrants only one will land
+	Scratch   string `json:"scratch"`        // the folder for private indexes, objects and records; it holds no work
+	Race      string `json:"race,omitempty"` // the race that the session is in; only one of its entrants will land
 
 	// Subdir is the folder that the session was started from, relative to Repo. It is empty for the top.
 	Subdir string `json:"subdir,omitempty"`
@@ -27,28 +30,32 @@ type Worktree struct {
 	FormerRepo     string `json:"former_repo,omitempty"`
 	FormerMainRepo string `json:"former_main_repo,omitempty"`
 
-	// A fork's branch starts past BaseCommit, and its files are those of a checkpoint.
+	// StartCommit and StartFiles are set only for a fork. Its branch starts at StartCommit, and its files are those
+	// of the checkpoint whose commit is StartFiles.
 	StartCommit string `json:"start_commit,omitempty"`
 	StartFiles  string `json:"start_files,omitempty"`
-	// Distrusted says that the files which it starts with came from a sandbox.
+	// Distrusted means that the files which the worktree starts with came from a sandbox. See Distrust.
 	Distrusted bool `json:"distrusted,omitempty"`
 }
 
+// BranchRef returns the full name of the session's branch.
 func (w Worktree) BranchRef() string { return "refs/heads/" + w.Branch }
 
-// Stamp is written on the branch and the registration, to prove that they are ours.
+// Stamp returns the text that is written to the branch's reflog and to the registration, to prove that Andon made
+// them for this session.
 func (w Worktree) Stamp() string { return stampPrefix + w.ID }
 
-const stampPrefix = "made by Andon for session "
-
-// PartialDir is where the folder is while it is refilled or deleted, so that Path
-// never holds half a checkout. Nothing in it is work.
+// PartialDir returns where the folder is kept while it is being recreated or deleted, so that Path never holds half
+// a checkout. Nothing in it is work.
 func (w Worktree) PartialDir() string {
 	return filepath.Join(filepath.Dir(w.Path), "."+w.ID+".partial")
 }
 
+// BranchStart returns the commit at which the session's branch is created.
 func (w Worktree) BranchStart() string { return cmp.Or(w.StartCommit, w.BaseCommit) }
 
+// RefPrefix returns the name under which the session has its refs of one kind, such as "checkpoints".
 func (w Worktree) RefPrefix(kind string) string { return "refs/andon/" + kind + "/" + w.ID }
 
-func (w Worktree) TrashRef() string { return "refs/andon/trash/" + w.ID }
+// TrashRef returns the ref under which a forced removal saves the session's unsaved work.
+func (w Worktree) TrashRef() string { return w.RefPrefix("trash") }

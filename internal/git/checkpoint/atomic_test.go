@@ -24,7 +24,8 @@ func TestARewindThatFailsChangesNothing(t *testing.T) {
 	w := f.Session(filterLastFile + "echo first | tee a.txt >zz")
 	first := f.Save(w)
 	f.Sh(w.Path, "rm zz; echo later | tee a.txt >new; echo more >>.gitignore; "+breakLastFile)
-	undo, files := f.Save(w), readFiles(f, w)
+	undo := f.Save(w)
+	files := readFiles(f, w)
 
 	_, err := checkpoint.Rewind(t.Context(), w, undo, first)
 
@@ -38,7 +39,8 @@ func TestALandingThatFailsPartwayLeavesTheCheckoutUnchanged(t *testing.T) {
 	f := gittest.New(t)
 	f.Sh(f.Repo, filterLastFile)
 	w := f.Session(gittest.VariedWork + "; echo last >zz")
-	before, text := f.Sh(f.Repo, breakLastFile+"; echo mine >mine; "+checkoutState), f.Sh(f.Repo, "cat a.txt src/b.txt")
+	before := f.Sh(f.Repo, breakLastFile+"; echo mine >mine; "+checkoutState)
+	text := f.Sh(f.Repo, "cat a.txt src/b.txt")
 
 	require.Error(t, f.TryToLand(gittest.LandingOf(w, api.Squash)))
 

@@ -41,7 +41,8 @@ func TestACheckpointChangesNothingButItsRefAndRunsNoHook(t *testing.T) {
 			printf '#!/bin/sh\ntouch "%s/ran"\n' "$TOP" >"$REPO/.git/hooks/$hook"; chmod +x "$REPO/.git/hooks/$hook"
 		done`)
 	const state = `git for-each-ref refs/heads refs/stash; git rev-parse HEAD; cksum <"$(git rev-parse --git-path index)"`
-	before, files := f.Sh(w.Path, state), readFiles(f, w)
+	before := f.Sh(w.Path, state)
+	files := readFiles(f, w)
 
 	saved := f.Save(w)
 
@@ -59,11 +60,13 @@ func TestARewindAndItsUndoGiveBackEveryByte(t *testing.T) {
 	f := gittest.New(t)
 	w := f.Session(`printf '\0\377\r\n' >binary; printf 'no end' >"項目 '\"x"; echo dash >./-n; echo colon >:x; echo line >"$(printf 'a\nb')"
 		echo run >tool; chmod +x tool; ln -s a.txt link; echo file >swap; mkdir folder; echo in >folder/in; echo x >folder/.gitignore; : >empty; rm src/b.txt`)
-	first, firstFiles := f.Save(w), readFiles(f, w)
+	first := f.Save(w)
+	firstFiles := readFiles(f, w)
 	f.Sh(w.Path, `git add -A; git commit -qm work; echo changed >binary; rm 項* ./-n :x a?b link; echo plain >link; chmod -x tool
 		rm swap; mkdir -p swap/deep; echo in >swap/deep/in; rm -r folder; ln -s "$TOP" folder; echo back >src/b.txt; echo staged >staged; git add staged`)
 	const state = `git rev-parse HEAD; git ls-files --stage`
-	laterFiles, before := readFiles(f, w), f.Sh(w.Path, state)
+	laterFiles := readFiles(f, w)
+	before := f.Sh(w.Path, state)
 
 	undo, kept := f.Rewind(w, first)
 	assert.Empty(t, kept)
@@ -82,7 +85,8 @@ func TestBytesThatGitWouldConvertComeBackAsTheyWere(t *testing.T) {
 	f.Sh(f.Repo, `printf '* text=auto\n*.bat eol=crlf\n*.nb filter=strip\n' >.gitattributes; git config filter.strip.clean 'grep -v output'
 		git add .; git commit -qm attributes`)
 	w := f.Session(`printf 'a\r\nb\n' >mixed; printf 'a\n' >unix.bat; printf 'code\noutput 1\n' >book.nb`)
-	first, firstFiles := f.Save(w), readFiles(f, w)
+	first := f.Save(w)
+	firstFiles := readFiles(f, w)
 	assert.Equal(t, "code", f.Sh(f.Repo, "git show "+first.Commit+":book.nb"), "its diff is as git would have it")
 	f.Sh(w.Path, `rm mixed unix.bat; printf 'code\noutput 22\n' >book.nb`)
 	laterFiles := readFiles(f, w)
@@ -106,7 +110,8 @@ func TestWhatAFilterStripsFromACommittedFileComesBack(t *testing.T) {
 	f.Sh(w.Path, `git config filter.strip.clean 'grep -v output'; git config filter.strip.smudge cat
 		git config filter.zip.clean 'gzip -n'; git config filter.zip.smudge gunzip; printf '*.nb filter=strip\n*.z filter=zip\n' >.gitattributes
 		printf 'code\noutput\n' >book.nb; echo whole >both-ways.z; git add .; git commit -qm book`)
-	committed, files := f.Save(w), readFiles(f, w)
+	committed := f.Save(w)
+	files := readFiles(f, w)
 	assert.Equal(t, "book.nb", f.Sh(f.Repo, "git diff --name-only "+committed.Tree+" "+committed.Verbatim))
 	f.Sh(w.Path, `printf 'more code\nother output\n' >book.nb; echo other >both-ways.z; git commit -qam later`)
 	laterFiles := readFiles(f, w)
@@ -241,7 +246,9 @@ func TestAForkHasItsOriginsCommitsFilesAndBase(t *testing.T) {
 	t.Parallel()
 	f := gittest.New(t)
 	w := f.Session("echo one >one; git add one; git commit -qm one; echo two >two; rm -r src; echo edit >>a.txt")
-	saved, files, status := f.Save(w), readFiles(f, w), f.ShortStatus(w)
+	saved := f.Save(w)
+	files := readFiles(f, w)
+	status := f.ShortStatus(w)
 	f.Sh(w.Path, `git add -A; git commit -qm later; cd "$REPO"; git checkout -qb other; git commit -q --allow-empty -m moved`)
 
 	fork, err := create.PlanFork(t.Context(), w, saved.Commit, f.Request(""))

@@ -43,9 +43,11 @@ func TestARewindOnAFullDiskIsAllOrNothing(t *testing.T) {
 	f := gittest.New(t)
 	mountSmallDisk(f, f.Dir+"/data")
 	w := f.Session(largeWork)
-	first, firstFiles := f.Save(w), readFiles(f, w)
+	first := f.Save(w)
+	firstFiles := readFiles(f, w)
 	f.Sh(w.Path, "echo small | tee a.txt src/b.txt >later; rm new")
-	undo, files := f.Save(w), readFiles(f, w)
+	undo := f.Save(w)
+	files := readFiles(f, w)
 
 	for free := 0; ; free += 24 {
 		require.Less(t, free, 1000)

@@ -17,8 +17,9 @@ import (
 	"github.com/andon/andon/internal/git/internal/snapshot"
 )
 
-// A checkpoint holds files, but not git's record of a half-done operation. Without that record, conflict markers
-// and the other side's files would pass for finished work. So such a checkpoint says what it is, in trailers.
+// A checkpoint holds files, but not git's state for a half-done operation such as a rebase. Without that state,
+// conflict markers and the other side's files would look like finished work. So a checkpoint that is made during an
+// operation records that in the trailers of its commit message.
 const (
 	halfDoneTrailer = "Half-Done: "
 	// returnTrailer names the commit that has the session's own work without the operation.
@@ -28,7 +29,7 @@ const (
 // unresolvedConflicts names the state in which only the index has conflicts, as after `git stash pop`.
 const unresolvedConflicts = "conflict resolution"
 
-// halfDoneIn names what git is in the middle of, given the checkout's status.
+// halfDoneIn returns the name of the half-done operation in a checkout, or "" if there is none.
 func halfDoneIn(ctx context.Context, gitDir string, st snapshot.Status) string {
 	operation := gitcmd.OperationIn(ctx, gitDir)
 	if operation == "" && slices.ContainsFunc(st.Files, snapshot.IsUnmerged) {
@@ -43,8 +44,12 @@ func halfDoneTrailers(gitDir string, files api.Saved) string {
 		return ""
 	}
 	trailers := "\n\n" + halfDoneTrailer + files.HalfDone
-	own := cmp.Or(fsutil.ReadLine(filepath.Join(gitDir, "rebase-merge", "orig-head")), fsutil.ReadLine(filepath.Join(gitDir, "rebase-apply", "orig-head")))
-	if own == "" && !strings.HasPrefix(files.HalfDone, "rebase") { // Only a rebase takes HEAD away from that work.
+	own := cmp.Or(
+		fsutil.ReadLine(filepath.Join(gitDir, "rebase-merge", "orig-head")),
+		fsutil.ReadLine(filepath.Join(gitDir, "rebase-apply", "orig-head")),
+	)
+	// Only a rebase moves HEAD away from the session's own work.
+	if own == "" && !strings.HasPrefix(files.HalfDone, "rebase") {
 		own = files.Head
 	}
 	if !gitcmd.IsObjectID(own) {
@@ -79,7 +84,7 @@ func beforeHalfDone(ctx context.Context, w git.Worktree, runner gitcmd.Runner, h
 	return finished, cmp.Or(head, finished.Head), err
 }
 
-// newestFinished returns the newest checkpoint that is not half-done, or zeros if there is none.
+// newestFinished returns the newest checkpoint that is not half-done, or the zero value if there is none.
 func newestFinished(ctx context.Context, w git.Worktree, runner gitcmd.Runner) (api.Saved, error) {
 	newest, err := readNewest(ctx, w, runner)
 	if err != nil {
@@ -98,7 +103,8 @@ func newestFinished(ctx context.Context, w git.Worktree, runner gitcmd.Runner) (
 	return api.Saved{}, nil
 }
 
-// recoverWithout recovers a worktree in which git no longer has the operation that its last checkpoint was made in.
+// recoverWithout recovers a worktree whose last checkpoint was made during an operation that git has since lost. It
+// goes back to the checkpoint before the operation, keeps the half-done one under a ref, and leaves a notice.
 func recoverWithout(ctx context.Context, w git.Worktree, s *saver, halfDone api.Saved) error {
 	runner := s.view.Git
 	finished, head, err := beforeHalfDone(ctx, w, runner, halfDone)
@@ -131,8 +137,9 @@ func recoverWithout(ctx context.Context, w git.Worktree, s *saver, halfDone api.
 
 func recoveryNoticeFile(w git.Worktree) string { return filepath.Join(w.Scratch, "recover-notice") }
 
-// RecoveryNotice says what Restore could not bring back, if anything. It does so until ClearRecoveryNotice.
+// RecoveryNotice returns a message about what WithRecovery could not restore, or "" if there is none. It returns the
+// same message until ClearRecoveryNotice is called.
 func RecoveryNotice(w git.Worktree) string { return fsutil.ReadLine(recoveryNoticeFile(w)) }
 
-// ClearRecoveryNotice records that the user has been told.
+// ClearRecoveryNotice records that the user has been shown the notice.
 func ClearRecoveryNotice(w git.Worktree) error { return os.RemoveAll(recoveryNoticeFile(w)) }

@@ -32,7 +32,8 @@ func TestResumeDoesNotRestoreHalfDoneWorkThatGitHasForgotten(t *testing.T) {
 			w := f.Session(c.before + "echo loose >loose")
 			f.Save(w)
 			f.Sh(w.Path, diverge)
-			head, files := f.Sh(w.Path, "git rev-parse HEAD"), readFiles(f, w)
+			head := f.Sh(w.Path, "git rev-parse HEAD")
+			files := readFiles(f, w)
 			f.Sh(w.Path, c.begin+"\necho precious >notes")
 			f.Save(w)
 

@@ -13,21 +13,23 @@ import (
 	"github.com/andon/andon/internal/git/internal/fsutil"
 	"github.com/andon/andon/internal/git/internal/layout"
 	"github.com/andon/andon/internal/git/internal/snapshot"
+	"github.com/andon/andon/internal/git/internal/strutil"
 )
 
-// ignorePlan is how a rewind deals with a change of ignore rules. Whichever
-// side's rules ignore a file, the rewind leaves it on disk and out of the work.
+// ignorePlan handles a rewind that changes the ignore rules. If the rules before or after the rewind ignore a file,
+// the rewind leaves the file on disk, and the file does not become part of the work.
 type ignorePlan struct {
-	w git.Worktree
-	r *restoration
+	worktree    git.Worktree
+	restoration *restoration
 
-	earlier []string // the paths that earlier rewinds keep ignored
-	exposed []string // those that are ignored now, and would not be under the checkpoint's rules
+	earlier []string // the paths that are still ignored because of earlier rewinds
+	exposed []string // the paths that are ignored now, but not under the checkpoint's rules
 }
 
-// planIgnored spares the untracked files that the checkpoint's rules ignore, and finds the exposed ones.
+// planIgnored finds the exposed paths. It also protects, in r, the untracked files that the checkpoint's rules
+// ignore.
 func planIgnored(ctx context.Context, w git.Worktree, r *restoration, changes []gitcmd.Change) (*ignorePlan, error) {
-	p := &ignorePlan{w: w, r: r}
+	p := &ignorePlan{worktree: w, restoration: r}
 	var err error
 	p.earlier, err = fsutil.LoadGob[[]string](exclude.StillIgnoredFile(w))
 	if err != nil {
@@ -58,7 +60,7 @@ func planIgnored(ctx context.Context, w git.Worktree, r *restoration, changes []
 	if err != nil {
 		return nil, err
 	}
-	// Of two commits that differ in .gitignore, one lacks files that were there all along.
+	// The checkpoint lacks the files that its rules ignored, although they may have existed at the time.
 	isRule := gitcmd.PathsOf(rules)
 	for _, name := range untracked {
 		if ignoredAfter[name] && !isRule[name] && len(rules) > 0 {
@@ -70,9 +72,11 @@ func planIgnored(ctx context.Context, w git.Worktree, r *restoration, changes []
 	return p, err
 }
 
-// withoutCheckpointFiles narrows the exposed paths so that they hide none of the checkpoint's own work.
+// withoutCheckpointFiles narrows the exposed paths, so that ignoring them hides no file that belongs to the
+// checkpoint.
 func (p *ignorePlan) withoutCheckpointFiles(ctx context.Context, exposed []string, changes []gitcmd.Change) (narrowed []string, _ error) {
-	wanted, folders := map[string]string{}, map[string]bool{}
+	wanted := map[string]string{}
+	folders := map[string]bool{}
 	for _, file := range changes {
 		if file.Status != "A" {
 			continue
@@ -86,45 +90,45 @@ func (p *ignorePlan) withoutCheckpointFiles(ctx context.Context, exposed []strin
 		files := []string{name}
 		if folders[name] {
 			var err error
-			files, err = p.r.WithIndexCopy().Records(ctx, "ls-files", "-z", "--others", "--", ":(literal)"+name)
+			files, err = p.restoration.WithIndexCopy().Records(ctx, "ls-files", "-z", "--others", "--", ":(literal)"+name)
 			if err != nil {
 				return nil, err
 			}
 		}
 		narrowed = append(narrowed, slices.DeleteFunc(files, func(file string) bool {
-			return wanted[file] != "" && hasBlob(ctx, p.r.View, file, wanted[file])
+			return wanted[file] != "" && hasBlob(ctx, p.restoration.View, file, wanted[file])
 		})...)
 	}
 	return narrowed, nil
 }
 
-// hasBlob reports whether a regular file has a blob's bytes.
+// hasBlob reports whether a path is a regular file with exactly the bytes of a blob.
 func hasBlob(ctx context.Context, v *snapshot.View, name, object string) bool {
 	if info, err := os.Lstat(filepath.Join(v.Top, name)); err != nil || !info.Mode().IsRegular() {
 		return false
 	}
-	found, _ := v.WithoutIndex().Text(ctx, "hash-object", "--no-filters", "--", name) // One that can't be read does not.
+	found, _ := v.WithoutIndex().Text(ctx, "hash-object", "--no-filters", "--", name) // An unreadable file does not match.
 	return found == object
 }
 
-// around keeps the files ignored throughout a change, so that a kill at any step exposes none.
+// around runs change, and keeps the exposed paths ignored at every step, so that a kill can't expose them.
 func (p *ignorePlan) around(ctx context.Context, change func() error) error {
 	if slices.Equal(p.earlier, p.exposed) {
 		return change()
 	}
-	both := slices.Compact(slices.Sorted(slices.Values(slices.Concat(p.earlier, p.exposed))))
-	err := exclude.SetStillIgnored(ctx, p.w, p.r.GitDir, both)
+	both := strutil.SortedUnique(slices.Concat(p.earlier, p.exposed))
+	err := exclude.SetStillIgnored(ctx, p.worktree, p.restoration.GitDir, both)
 	if err == nil {
 		err = change()
 	}
 	if err != nil {
-		_ = exclude.SetStillIgnored(ctx, p.w, p.r.GitDir, p.earlier) // The added paths are ignored anyway.
+		_ = exclude.SetStillIgnored(ctx, p.worktree, p.restoration.GitDir, p.earlier) // If this fails, the extra paths are ones that git ignores anyway.
 		return err
 	}
 	if len(both) == len(p.exposed) {
 		return nil
 	}
-	if err := exclude.SetStillIgnored(ctx, p.w, p.r.GitDir, p.exposed); err != nil {
+	if err := exclude.SetStillIgnored(ctx, p.worktree, p.restoration.GitDir, p.exposed); err != nil {
 		return gitcmd.PartlyWritten(err)
 	}
 	return nil

@@ -6,7 +6,6 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/andon/andon/internal/git/gitcmd"
 	"github.com/andon/andon/internal/git/internal/fsutil"
@@ -15,16 +14,6 @@ import (
 // Some changes can't be expressed by the files on disk, and count as work only while the index has them:
 // an ignored file that is tracked, the commit of an empty submodule, and the executable bit where
 // core.fileMode is off. Restoring a checkpoint must stage these, or they would drop out of the work.
-
-// absentMode is the mode that git reports for the side of a change that lacks the path.
-const absentMode = "000000"
-
-// indexDifference is a path whose index entry differs from a checkpoint's.
-type indexDifference struct {
-	path                     string
-	mode, object             string // in the index
-	wantedMode, wantedObject string // in the checkpoint
-}
 
 // stageIndexOnlyChanges stages the index-only changes of a checkpoint's tree at the paths that were restored.
 func stageIndexOnlyChanges(ctx context.Context, top, gitDir, tree string, restored map[string]bool) error {
@@ -41,26 +30,19 @@ func stageIndexOnlyChanges(ctx context.Context, top, gitDir, tree string, restor
 	return gitcmd.UpdateEntries(ctx, runner.WithConfig(gitcmd.DurableConfig...), entries)
 }
 
-// indexDifferences runs a diff from the index's side to the checkpoint's. It leaves out paths that are in conflict.
-func indexDifferences(ctx context.Context, runner gitcmd.Runner, command string, args ...string) ([]indexDifference, error) {
-	records, err := runner.Records(ctx, slices.Concat([]string{command, "-z", "--raw", "--no-renames", "--ignore-submodules=none"}, args, []string{"--"})...)
-	var differences []indexDifference
-	for pair := range slices.Chunk(records, 2) {
-		fields := strings.Fields(pair[0]) // :MODE MODE OBJECT OBJECT LETTER
-		if len(pair) == 2 && len(fields) == 5 && fields[4] != "U" {
-			differences = append(differences, indexDifference{
-				path: pair[1], mode: fields[0][1:], object: fields[2], wantedMode: fields[1], wantedObject: fields[3],
-			})
-		}
-	}
-	return differences, err
+// indexDifferences runs a diff whose old side is the index and whose new side is the checkpoint.
+// It leaves out the paths that are in conflict.
+func indexDifferences(ctx context.Context, runner gitcmd.Runner, command string, args ...string) ([]gitcmd.Change, error) {
+	options := []string{command, "-z", "--raw", "--no-renames", "--ignore-submodules=none"}
+	records, err := runner.Records(ctx, slices.Concat(options, args, []string{"--"})...)
+	return slices.DeleteFunc(gitcmd.ParseRawDiff(records), func(d gitcmd.Change) bool { return d.Status == "U" }), err
 }
 
 // indexOnlyEntries returns the lines for `git update-index --index-info` that stage the index-only changes
 // at some paths. It never replaces a file's staged content.
-func indexOnlyEntries(ctx context.Context, runner gitcmd.Runner, top string, differences []indexDifference, paths map[string]bool) ([]string, error) {
-	differences = slices.DeleteFunc(differences, func(d indexDifference) bool {
-		return !paths[d.path] || d.mode == d.wantedMode && d.mode != gitcmd.GitlinkMode
+func indexOnlyEntries(ctx context.Context, runner gitcmd.Runner, top string, differences []gitcmd.Change, paths map[string]bool) ([]string, error) {
+	differences = slices.DeleteFunc(differences, func(d gitcmd.Change) bool {
+		return !paths[d.Path] || d.OldMode == d.Mode && d.OldMode != gitcmd.GitlinkMode
 	})
 	if len(differences) == 0 {
 		return nil, nil
@@ -75,31 +57,32 @@ func indexOnlyEntries(ctx context.Context, runner gitcmd.Runner, top string, dif
 	}
 	var entries []string
 	for _, d := range differences {
-		isNew := d.mode == absentMode
+		isNew := d.OldMode == gitcmd.AbsentMode
 		switch {
-		case d.isSubmodule(), ignored[d.path], fileMode == "false" && isNew && d.wantedMode == "100755":
-			entries = append(entries, d.wantedMode+" "+d.wantedObject+"\t"+d.path)
-		case fileMode == "false" && strings.HasPrefix(d.mode, "100") && strings.HasPrefix(d.wantedMode, "100"):
-			entries = append(entries, d.wantedMode+" "+d.object+"\t"+d.path)
+		case isOnlySubmodule(d), ignored[d.Path], fileMode == "false" && isNew && d.Mode == gitcmd.ExecutableMode:
+			entries = append(entries, gitcmd.IndexEntry(d.Mode, d.Object, d.Path))
+		case fileMode == "false" && gitcmd.IsFileMode(d.OldMode) && gitcmd.IsFileMode(d.Mode):
+			entries = append(entries, gitcmd.IndexEntry(d.Mode, d.OldObject, d.Path))
 		}
 	}
 	return entries, nil
 }
 
-// isSubmodule reports whether each side has either a submodule or nothing.
-func (d indexDifference) isSubmodule() bool {
-	return (d.mode == gitcmd.GitlinkMode || d.mode == absentMode) && (d.wantedMode == gitcmd.GitlinkMode || d.wantedMode == absentMode)
+// isOnlySubmodule reports whether each side has either a submodule or nothing.
+func isOnlySubmodule(d gitcmd.Change) bool {
+	return (d.OldMode == gitcmd.GitlinkMode || d.OldMode == gitcmd.AbsentMode) &&
+		(d.Mode == gitcmd.GitlinkMode || d.Mode == gitcmd.AbsentMode)
 }
 
 // ignoredNewFiles returns the paths that the index lacks, and that are on disk but ignored.
-func ignoredNewFiles(ctx context.Context, runner gitcmd.Runner, top string, differences []indexDifference) (map[string]bool, error) {
+func ignoredNewFiles(ctx context.Context, runner gitcmd.Runner, top string, differences []gitcmd.Change) (map[string]bool, error) {
 	var asked []string
 	for _, d := range differences {
-		if d.mode != absentMode || fsutil.FirstNonFolder(top, path.Dir(d.path)) != "" {
+		if d.OldMode != gitcmd.AbsentMode || fsutil.FirstNonFolder(top, path.Dir(d.Path)) != "" {
 			continue
 		}
-		if info, err := os.Lstat(filepath.Join(top, d.path)); err == nil && !info.IsDir() {
-			asked = append(asked, "./"+d.path) // A first colon would be taken for magic.
+		if info, err := os.Lstat(filepath.Join(top, d.Path)); err == nil && !info.IsDir() {
+			asked = append(asked, "./"+d.Path) // Git would read a leading colon as pathspec magic.
 		}
 	}
 	if len(asked) == 0 {

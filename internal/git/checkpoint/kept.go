@@ -14,27 +14,29 @@ import (
 	"github.com/andon/andon/internal/git/work"
 )
 
-// A kept ref has work that is in no folder: what a rewind took away, or what was
-// in a folder that has been deleted. It is named for its tree, and outlives the session.
+// keptRefs returns the prefix of the session's kept refs. A kept ref holds work that is no longer in any folder:
+// files that a rewind replaced, or the files of a folder that was deleted. It is named after its tree, and stays
+// after the session is removed.
 func keptRefs(w git.Worktree) string { return w.RefPrefix("kept") + "/" }
 
 func keptRef(w git.Worktree, files api.Saved) string { return keptRefs(w) + files.Bytes()[:12] }
 
-// keep adds a kept ref. Removal drops it if by then a branch has the same files.
+// keep adds a kept ref for a checkpoint. Removing the session deletes the ref if a branch has the same files by
+// then.
 func keep(ctx context.Context, w git.Worktree, runner gitcmd.Runner, files api.Saved) error {
 	return runner.WithConfig(gitcmd.DurableConfig...).Run(ctx, "update-ref", keptRef(w, files), publicCommitOf(w, runner, files.Commit))
 }
 
-// dropRedundantKept deletes the kept refs whose files are those of a commit on a branch or a tag.
-// The session's own branch must have been deleted by now, if it is to be.
+// dropRedundantKept deletes the kept refs whose files are those of a commit on a branch or a tag. If the session's
+// own branch is to be deleted, that must happen first.
 func dropRedundantKept(ctx context.Context, w git.Worktree, runner gitcmd.Runner) error {
 	refs, err := runner.Lines(ctx, "for-each-ref", "--format=%(refname)", keptRefs(w))
 	if err != nil {
 		return err
 	}
 	for _, ref := range refs {
-		spare, err := isRedundantKept(ctx, w, runner, ref)
-		if err == nil && spare {
+		redundant, err := isRedundantKept(ctx, w, runner, ref)
+		if err == nil && redundant {
 			err = runner.Run(ctx, "update-ref", "-d", ref)
 		}
 		if err != nil {
@@ -45,11 +47,11 @@ func dropRedundantKept(ctx context.Context, w git.Worktree, runner gitcmd.Runner
 }
 
 func isRedundantKept(ctx context.Context, w git.Worktree, runner gitcmd.Runner, ref string) (bool, error) {
-	whole, err := resolveFull(ctx, w, runner, ref)
+	full, err := resolveFull(ctx, w, runner, ref)
 	if err != nil {
 		return false, err
 	}
-	files, err := read(ctx, runner, whole)
+	files, err := read(ctx, runner, full)
 	if err != nil {
 		return false, err
 	}
@@ -59,7 +61,8 @@ func isRedundantKept(ctx context.Context, w git.Worktree, runner gitcmd.Runner, 
 	return gitcmd.Contains(ctx, runner, files.Head, "--branches", "--tags", "--remotes", "--glob="+w.TrashRef()+"*")
 }
 
-// KeepIfDeleted keeps the newest checkpoint of a worktree whose folder is gone, unless that has landed.
+// KeepIfDeleted adds a kept ref for the newest checkpoint if the worktree's folder is gone, unless that work has
+// landed.
 func KeepIfDeleted(ctx context.Context, w git.Worktree, s git.State) error {
 	if s.Folder == git.FolderOwned {
 		return nil
@@ -78,8 +81,8 @@ func KeepIfDeleted(ctx context.Context, w git.Worktree, s git.State) error {
 	return keep(ctx, w, runner, newest.Saved)
 }
 
-// DeleteAll deletes the session's checkpoints, and names the refs that are kept.
-// What those lack because it looks like a secret goes to the trash folder.
+// DeleteAll deletes the session's checkpoints, and returns the kept refs that remain. Files that a kept ref lacks
+// because they look like secrets are written below exportDir.
 func DeleteAll(ctx context.Context, w git.Worktree, commonDir, exportDir string) (kept []string, err error) {
 	runner := gitcmd.InRepo(commonDir)
 	if err := errors.Join(dropRedundantKept(ctx, w, runner), exclude.Drop(ctx, w, commonDir)); err != nil {

@@ -20,13 +20,14 @@ import (
 	"github.com/andon/andon/internal/git/work"
 )
 
-// `git push --mirror` sends every ref, so no ref of ours may lead to a new secret. For a commit that has
-// one, the ref names a stand-in: a commit of the other files. The whole commit stays in the repository,
-// where it is used by its id. Since gc may then take it, what only it has is also in a private store:
+// `git push --mirror` sends every ref, so no ref that Andon makes may lead to a new secret. If a checkpoint has one,
+// its ref points to a stand-in: a commit of the other files. The full commit stays in the repository, and is used by
+// its id. No ref protects it from `git gc`, so the objects that only the full commit has are also copied to a
+// private store:
 //
-//	.git/andon/private/ID/objects            an object store that git does not know of
-//	.git/andon/private/ID/whole/STAND-IN     a file with the id of the whole commit
-//	.git/andon/private/ID/stand-in/WHOLE     and the other way round
+//	.git/andon/private/ID/objects            an object store that git does not know about
+//	.git/andon/private/ID/whole/STAND-IN     a file with the id of the full commit
+//	.git/andon/private/ID/stand-in/FULL      a file with the id of the stand-in
 
 func privateStores(commonDir string) string { return filepath.Join(commonDir, "andon", "private") }
 
@@ -34,7 +35,7 @@ func privateStore(w git.Worktree, runner gitcmd.Runner) string {
 	return filepath.Join(privateStores(runner.CommonDir()), w.ID)
 }
 
-// resolveFull returns the commit that a ref or a stand-in stands for, or "" if there is no such ref.
+// resolveFull returns the full commit behind a ref or a stand-in, or "" if there is no such ref.
 func resolveFull(ctx context.Context, w git.Worktree, runner gitcmd.Runner, name string) (string, error) {
 	public, err := runner.Resolve(ctx, name)
 	if err != nil || public == "" {
@@ -43,20 +44,23 @@ func resolveFull(ctx context.Context, w git.Worktree, runner gitcmd.Runner, name
 	return fullCommitOf(w, runner, public)
 }
 
+// fullCommitOf returns the full commit of a stand-in, and restores its objects. Any other commit is returned as it
+// is.
 func fullCommitOf(w git.Worktree, runner gitcmd.Runner, public string) (string, error) {
-	whole := fsutil.ReadLine(filepath.Join(privateStore(w, runner), "whole", public))
-	if whole == "" {
+	full := fsutil.ReadLine(filepath.Join(privateStore(w, runner), "whole", public))
+	if full == "" {
 		return public, nil
 	}
-	return whole, restorePrivateObjects(runner.CommonDir(), whole)
+	return full, restorePrivateObjects(runner.CommonDir(), full)
 }
 
 // publicCommitOf returns the stand-in of a checkpoint's commit, or the commit itself if it needs none.
-func publicCommitOf(w git.Worktree, runner gitcmd.Runner, whole string) string {
-	return cmp.Or(fsutil.ReadLine(filepath.Join(privateStore(w, runner), "stand-in", whole)), whole)
+func publicCommitOf(w git.Worktree, runner gitcmd.Runner, full string) string {
+	return cmp.Or(fsutil.ReadLine(filepath.Join(privateStore(w, runner), "stand-in", full)), full)
 }
 
-// restorePrivateObjects copies back into the repository the private store that has a commit, if any does.
+// restorePrivateObjects finds the private store that has a commit, if there is one, and copies its objects back into
+// the repository.
 func restorePrivateObjects(commonDir, commit string) error {
 	if !gitcmd.IsObjectID(commit) {
 		return nil
@@ -73,7 +77,7 @@ func restorePrivateObjects(commonDir, commit string) error {
 
 func looseObject(objects, id string) string { return filepath.Join(objects, id[:2], id[2:]) }
 
-// copyObject passes over git's temporary files.
+// copyObject copies a file of an object store, unless it is one of git's temporary files.
 func copyObject(from, to string) error {
 	if strings.HasPrefix(filepath.Base(from), "tmp_") {
 		return nil
@@ -81,18 +85,19 @@ func copyObject(from, to string) error {
 	return fsutil.CopyFile(from, to)
 }
 
-// secretGuard makes the stand-ins of one session. It remembers what it has found to be harmless.
+// secretGuard makes the stand-ins for one session's checkpoints. It caches the results of its scans.
 type secretGuard struct {
-	w         git.Worktree
+	worktree  git.Worktree
 	blobs     secretscan.Scanner
-	cleanHead string
+	cleanHead string // the last HEAD whose own commits had no secret
 }
 
-// maxRemembered bounds what a secretGuard knows of old versions of files.
+// maxRemembered is how many scanned blobs a secretGuard caches before it empties the cache.
 const maxRemembered = 10000
 
-// publicCommit returns the commit of some files if any ref may name it, and otherwise its stand-in.
-// filtered says that their verbatim tree has bytes which a filter, such as git-crypt's, would have hidden.
+// publicCommit returns the commit that a ref may point to: the checkpoint's own commit if it has no secret, and
+// otherwise a new stand-in. filtered means that the verbatim tree has plain text that a filter such as git-crypt
+// would have hidden.
 func (g *secretGuard) publicCommit(ctx context.Context, runner gitcmd.Runner, files api.Saved, filtered bool) (string, error) {
 	if g.blobs == nil || len(g.blobs) > maxRemembered {
 		g.blobs = secretscan.Scanner{}
@@ -101,7 +106,11 @@ func (g *secretGuard) publicCommit(ctx context.Context, runner gitcmd.Runner, fi
 	if err != nil {
 		return "", err
 	}
-	secrets, err := g.blobs.Between(ctx, runner, append(parents, "")[0], files.Tree, "A")
+	var firstParent string
+	if len(parents) > 0 {
+		firstParent = parents[0]
+	}
+	secrets, err := g.blobs.Between(ctx, runner, firstParent, files.Tree, "A")
 	if err != nil {
 		return "", err
 	}
@@ -118,18 +127,20 @@ func (g *secretGuard) publicCommit(ctx context.Context, runner gitcmd.Runner, fi
 	if err != nil {
 		return "", err
 	}
-	// The message makes it one commit's stand-in, even if another has the same public files.
-	standIn, err := gitcmd.CommitTree(ctx, runner, tree, "Files of session "+g.w.ID+", without those that look like secrets\n\n"+rand.Text(), parents...)
+	// The random text makes the stand-in unique, even if another checkpoint has the same public files.
+	message := "Files of session " + g.worktree.ID + ", without those that look like secrets\n\n" + rand.Text()
+	standIn, err := gitcmd.CommitTree(ctx, runner, tree, message, parents...)
 	if err != nil {
 		return "", err
 	}
-	return standIn, storePrivately(ctx, g.w, runner, files.Commit, standIn)
+	return standIn, storePrivately(ctx, g.worktree, runner, files.Commit, standIn)
 }
 
-// cleanParents returns head, unless the session's own commits have a secret. The session may yet amend
-// that away, and then our ref must not be what keeps it. So it returns the commits that they start from.
+// cleanParents returns the parents for a public commit. That is head, unless the session's own commits have a
+// secret. Then it is the commits that those start from: the session may still amend the secret away, and a
+// checkpoint's ref must not keep it reachable.
 func (g *secretGuard) cleanParents(ctx context.Context, runner gitcmd.Runner, head string) ([]string, error) {
-	w := g.w
+	w := g.worktree
 	if head == "" || head == w.BaseCommit || head == g.cleanHead {
 		return strutil.NonEmpty([]string{head}), nil
 	}
@@ -153,14 +164,15 @@ func (g *secretGuard) cleanParents(ctx context.Context, runner gitcmd.Runner, he
 	return parents, err
 }
 
-// storePrivately copies the objects that a commit has and its stand-in lacks.
-func storePrivately(ctx context.Context, w git.Worktree, runner gitcmd.Runner, whole, standIn string) error {
+// storePrivately copies to the private store the objects that the full commit has and its stand-in lacks, and
+// records which belongs to which.
+func storePrivately(ctx context.Context, w git.Worktree, runner gitcmd.Runner, full, standIn string) error {
 	store := privateStore(w, runner)
 	objects := filepath.Join(store, "objects")
 	if err := errors.Join(os.MkdirAll(filepath.Dir(store), 0o777), os.MkdirAll(objects, 0o700)); err != nil {
 		return err
 	}
-	lacking, err := runner.Lines(ctx, "rev-list", "--objects", "--no-object-names", whole, "--not", standIn, standIn+"^{tree}", "--")
+	lacking, err := runner.Lines(ctx, "rev-list", "--objects", "--no-object-names", full, "--not", standIn, standIn+"^{tree}", "--")
 	if err != nil {
 		return err
 	}
@@ -171,11 +183,11 @@ func storePrivately(ctx context.Context, w git.Worktree, runner gitcmd.Runner, w
 		}
 	}
 	return errors.Join(
-		fsutil.WriteAtomic(filepath.Join(store, "whole", standIn), []byte(whole+"\n")),
-		fsutil.WriteAtomic(filepath.Join(store, "stand-in", whole), []byte(standIn+"\n")))
+		fsutil.WriteAtomic(filepath.Join(store, "whole", standIn), []byte(full+"\n")),
+		fsutil.WriteAtomic(filepath.Join(store, "stand-in", full), []byte(standIn+"\n")))
 }
 
-// copyObjects writes objects of the repository, loose, in another store.
+// copyObjects copies objects from the repository to another store, as loose objects.
 func copyObjects(ctx context.Context, runner gitcmd.Runner, ids []string, objects string) error {
 	pack, err := os.Create(filepath.Join(objects, "incoming"))
 	if err != nil {
@@ -190,21 +202,20 @@ func copyObjects(ctx context.Context, runner gitcmd.Runner, ids []string, object
 		return err
 	}
 	runner = runner.WithEnv("GIT_OBJECT_DIRECTORY=" + objects).WithConfig(gitcmd.DurableConfig...)
-	runner = runner.WithInput(pack)
-	return runner.Run(ctx, "unpack-objects", "-q")
+	return runner.WithInput(pack).Run(ctx, "unpack-objects", "-q")
 }
 
-// exportPrivate writes in dir the files that a ref's stand-in lacks or has in another form.
+// exportPrivate writes below dir the files that a ref's stand-in lacks, or has with other bytes.
 func exportPrivate(ctx context.Context, w git.Worktree, runner gitcmd.Runner, ref, dir string) error {
 	public, err := runner.Resolve(ctx, ref)
 	if err != nil {
 		return err
 	}
-	whole, err := fullCommitOf(w, runner, public)
-	if err != nil || whole == public {
+	full, err := fullCommitOf(w, runner, public)
+	if err != nil || full == public {
 		return err
 	}
-	files, err := read(ctx, runner, whole)
+	files, err := read(ctx, runner, full)
 	if err != nil {
 		return err
 	}

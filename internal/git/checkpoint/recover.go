@@ -17,11 +17,9 @@ import (
 	"github.com/andon/andon/internal/git/work"
 )
 
-// recoveryFile names the checkpoint that a remade worktree has yet to be given.
-func recoveryFile(w git.Worktree) string { return filepath.Join(w.Scratch, "recover") }
-
-// WithRecovery wraps the step that remakes a deleted worktree, and then puts back the files of its last
-// checkpoint. Until they are back a kept ref holds them, so no failure or kill in between can lose them.
+// WithRecovery calls remake, which recreates the worktree if its folder was deleted, and then restores the files of
+// the last checkpoint. A kept ref holds those files until they are back, so no failure or kill in between can lose
+// them.
 func WithRecovery(ctx context.Context, w git.Worktree, remake func() (bool, error)) (remade bool, err error) {
 	if err := beginRecovery(ctx, w); err != nil {
 		return false, gitcmd.ExplainWrite(err, "restore the worktree "+w.Path)
@@ -44,6 +42,11 @@ func WithRecovery(ctx context.Context, w git.Worktree, remake func() (bool, erro
 	return err == nil, gitcmd.ExplainWrite(err, "restore the last checkpoint in "+w.Path)
 }
 
+// recoveryFile returns the file that names the checkpoint which still has to be restored into a recreated worktree.
+func recoveryFile(w git.Worktree) string { return filepath.Join(w.Scratch, "recover") }
+
+// beginRecovery does nothing unless the folder is missing. It then keeps the last checkpoint, records that it must
+// be restored, and recreates the session's branch if that is gone too.
 func beginRecovery(ctx context.Context, w git.Worktree) error {
 	s, err := w.Inspect()
 	if err != nil || s.Folder != git.FolderMissing || s.CommonDir == "" || s.MovedTo() != "" {
@@ -54,7 +57,8 @@ func beginRecovery(ctx context.Context, w git.Worktree) error {
 	if err != nil || last.Commit == "" {
 		return err
 	}
-	if !fsutil.Exists(recoveryFile(w)) { // Otherwise any newer checkpoint is of a folder that never got its files.
+	// If a recovery is under way already, any newer checkpoint is of a folder that never got its files back.
+	if !fsutil.Exists(recoveryFile(w)) {
 		if err := errors.Join(keep(ctx, w, runner, last.Saved), keepBeforeDeletions(ctx, w, runner, last)); err != nil {
 			return err
 		}
@@ -62,7 +66,7 @@ func beginRecovery(ctx context.Context, w git.Worktree) error {
 			return err
 		}
 	}
-	if err := os.RemoveAll(exclude.StillIgnoredFile(w)); err != nil { // Those files went with the folder.
+	if err := os.RemoveAll(exclude.StillIgnoredFile(w)); err != nil { // Those files were deleted with the folder.
 		return err
 	}
 	tip, err := runner.Resolve(ctx, w.BranchRef())
@@ -79,10 +83,10 @@ func beginRecovery(ctx context.Context, w git.Worktree) error {
 	return runner.Run(ctx, "update-ref", "--create-reflog", "-m", w.Stamp(), w.BranchRef(), head, "")
 }
 
-// keepBeforeDeletions is for a folder that has been deleted. That takes time, and the last checkpoints may
-// have caught it halfway. If they only delete files, it keeps the checkpoint that came before them.
+// keepBeforeDeletions keeps the last complete checkpoint of a deleted folder. Deleting a folder takes time, so the
+// newest checkpoints may have been made halfway through. If they only delete files, the one before them is kept.
 func keepBeforeDeletions(ctx context.Context, w git.Worktree, runner gitcmd.Runner, last numbered) error {
-	whole := last.Saved
+	complete := last.Saved
 	for number := last.number - 1; number > 0; number-- {
 		commit, err := resolveFull(ctx, w, runner, refPrefix(w)+strconv.Itoa(number))
 		if err != nil {
@@ -95,22 +99,22 @@ func keepBeforeDeletions(ctx context.Context, w git.Worktree, runner gitcmd.Runn
 		if err != nil {
 			return err
 		}
-		changes, err := gitcmd.Changes(ctx, runner, earlier.Bytes(), whole.Bytes())
+		changes, err := gitcmd.Changes(ctx, runner, earlier.Bytes(), complete.Bytes())
 		if err != nil {
 			return err
 		}
 		if earlier.Head != last.Head || slices.ContainsFunc(changes, func(file gitcmd.Change) bool { return file.Status != "D" }) {
 			break
 		}
-		whole = earlier
+		complete = earlier
 	}
-	if whole.Bytes() == last.Bytes() {
+	if complete.Bytes() == last.Bytes() {
 		return nil
 	}
-	return keep(ctx, w, runner, whole)
+	return keep(ctx, w, runner, complete)
 }
 
-// recoverCheckpoint brings a fresh checkout as close to a checkpoint as git's own state allows.
+// recoverCheckpoint makes a new checkout as close to a checkpoint as git's remaining state allows.
 func recoverCheckpoint(ctx context.Context, w git.Worktree, s *saver, commit string) error {
 	v := s.view
 	if err := Require(ctx, v.Git, commit); err != nil {
@@ -141,7 +145,8 @@ func recoverCheckpoint(ctx context.Context, w git.Worktree, s *saver, commit str
 	return recoverFiles(ctx, w, s, last)
 }
 
-// recoverFiles gives a fresh checkout the files of a checkpoint, except those that were committed or staged since.
+// recoverFiles restores a checkpoint's files into a new checkout, except those that were committed or staged later.
+// It deletes the checkpoint's kept ref if nothing of the checkpoint is left out.
 func recoverFiles(ctx context.Context, w git.Worktree, s *saver, last api.Saved) error {
 	v := s.view
 	now, err := s.writeTrees(ctx)
@@ -168,8 +173,8 @@ func recoverFiles(ctx context.Context, w git.Worktree, s *saver, last api.Saved)
 	return v.WithoutIndex().Run(ctx, "update-ref", "-d", keptRef(w, last))
 }
 
-// returnToHead checks out the commit of a checkpoint that was made away from the session's
-// branch. git forgets where a worktree was when it prunes its registration.
+// returnToHead checks out head if the checkpoint was made away from the session's branch. When git prunes a
+// worktree's registration, it forgets which commit the worktree was on.
 func returnToHead(ctx context.Context, w git.Worktree, runner gitcmd.Runner, head string) error {
 	current, err := runner.Resolve(ctx, "HEAD")
 	if err != nil || head == "" || current == "" {
@@ -180,13 +185,14 @@ func returnToHead(ctx context.Context, w git.Worktree, runner gitcmd.Runner, hea
 	}
 	visited, err := runner.Lines(ctx, "rev-list", "--walk-reflogs", "--ignore-missing", "HEAD", w.BranchRef(), "--")
 	if err != nil || slices.Contains(visited, head) {
-		return err // The session moved away from it on purpose.
+		return err // The reflog has the commit, so the session left it on purpose.
 	}
 	return runner.Run(ctx, "checkout", "--quiet", "--force", "--detach", head, "--")
 }
 
-// changedSince returns the paths for which git has a newer version than a checkpoint: those that later commits
-// changed, and staged ones that it has no change to. superseded says that it has other work in one of them.
+// changedSince returns the paths for which git has a newer version than the checkpoint: those that later commits
+// changed, and staged ones that the checkpoint did not change. superseded reports whether the checkpoint has
+// different, uncommitted work in one of them.
 func changedSince(ctx context.Context, v *snapshot.View, last api.Saved, head string) (newer map[string]bool, superseded bool, _ error) {
 	trees := map[string]string{}
 	for _, commit := range []string{last.Head, head} {
@@ -197,14 +203,20 @@ func changedSince(ctx context.Context, v *snapshot.View, last api.Saved, head st
 		trees[commit] = tree
 	}
 	var paths []map[string]bool
-	for _, c := range []gitcmd.Range{{From: trees[last.Head], To: trees[head]}, {From: trees[last.Head], To: last.Bytes()}, {From: trees[head], To: last.Bytes()}} {
+	for _, c := range []gitcmd.Range{
+		{From: trees[last.Head], To: trees[head]},
+		{From: trees[last.Head], To: last.Bytes()},
+		{From: trees[head], To: last.Bytes()},
+	} {
 		files, err := gitcmd.Changes(ctx, v.WithoutIndex(), c.From, c.To)
 		if err != nil {
 			return nil, false, err
 		}
 		paths = append(paths, gitcmd.PathsOf(files))
 	}
-	newer, uncommitted, unlikeHead := paths[0], paths[1], paths[2]
+	newer = paths[0]
+	uncommitted := paths[1]
+	unlikeHead := paths[2]
 	for path := range newer {
 		superseded = superseded || uncommitted[path] && unlikeHead[path]
 	}
@@ -217,8 +229,8 @@ func changedSince(ctx context.Context, v *snapshot.View, last api.Saved, head st
 	return newer, superseded, err
 }
 
-// recoverLandings prepares a remade worktree for the files of a checkpoint, or of none if that
-// is empty. Files that lacked what has landed would look as if the session had reverted it.
+// recoverLandings prepares a recreated worktree for the files of a checkpoint, which may be "" if there is none. It
+// puts back the work that has landed. Without that work, the files would look as if the session had reverted it.
 func recoverLandings(ctx context.Context, w git.Worktree, checkpoint string) error {
 	top, s, err := w.RequireCheckout()
 	if err != nil {
@@ -242,11 +254,11 @@ func recoverLandings(ctx context.Context, w git.Worktree, checkpoint string) err
 	if len(included) == 0 {
 		return nil
 	}
-	// What landed without being committed may be in no checkpoint, as when a file is too large for one.
-	work := included[len(included)-1].Work
-	commits, err := runner.Lines(ctx, "rev-parse", "HEAD", work+"^@")
+	// Work that landed without being committed may be in no checkpoint, for example if a file is too large for one.
+	taken := included[len(included)-1].Work
+	commits, err := runner.Lines(ctx, "rev-parse", "HEAD", taken+"^@")
 	if err != nil || len(commits) != 2 || commits[0] != commits[1] {
 		return err
 	}
-	return runner.Run(ctx, "restore", "--worktree", "--source="+work, "--", ".")
+	return runner.Run(ctx, "restore", "--worktree", "--source="+taken, "--", ".")
 }

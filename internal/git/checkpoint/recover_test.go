@@ -31,7 +31,8 @@ func TestResumeRestoresTheLastCheckpointOfADeletedFolder(t *testing.T) {
 			t.Parallel()
 			f := gittest.New(t)
 			w := f.Session(c.before + mixedWork)
-			saved, files := f.Save(w), readFiles(f, w)
+			saved := f.Save(w)
+			files := readFiles(f, w)
 
 			f.DeleteAndResume(w, c.after)
 
@@ -63,7 +64,8 @@ func TestResumeFollowsARewindAndAReset(t *testing.T) {
 	t.Parallel()
 	f := gittest.New(t)
 	w := f.Session("echo one >one; git add one; git commit -qm one")
-	first, files := f.Save(w), readFiles(f, w)
+	first := f.Save(w)
+	files := readFiles(f, w)
 	f.Sh(w.Path, "echo two >two")
 	f.Rewind(w, first)
 	f.DeleteAndResume(w, "")

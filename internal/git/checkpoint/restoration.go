@@ -7,7 +7,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/git"
@@ -18,14 +17,15 @@ import (
 	"github.com/andon/andon/internal/git/work"
 )
 
-// restoration takes a folder from one tree to another, all or nothing. git's own
-// commands for that would overwrite ignored files, and can stop halfway.
+// restoration changes the files of a checkout from one tree to another, all or nothing. Git's own commands for that
+// would overwrite ignored files, and can stop halfway.
 type restoration struct {
 	*snapshot.View
-	spared map[string]bool // with all that is below them
-	kept   []string
+	spared map[string]bool // the paths that must not change, including everything below them
+	kept   []string        // the paths that were left as they were
 }
 
+// restore changes the files from the tree from to those of a checkpoint.
 func (r *restoration) restore(ctx context.Context, from string, to api.Saved) error {
 	changes, err := gitcmd.Changes(ctx, r.WithoutIndex(), from, to.Bytes())
 	if err != nil {
@@ -34,9 +34,11 @@ func (r *restoration) restore(ctx context.Context, from string, to api.Saved) er
 	return r.apply(ctx, changes, to)
 }
 
+// apply makes the changes that lead to a checkpoint, except where that would destroy something that no checkpoint
+// holds.
 func (r *restoration) apply(ctx context.Context, changes []gitcmd.Change, to api.Saved) error {
-	changes = slices.DeleteFunc(changes, func(file gitcmd.Change) bool {
-		return r.keepIf(r.isSpared(file.Path) || file.Submodule && !r.isEmptySubmodule(file), file)
+	changes = r.skip(changes, func(file gitcmd.Change) bool {
+		return r.isSpared(file.Path) || file.IsSubmodule() && !r.isEmptySubmodule(file)
 	})
 	if len(changes) == 0 {
 		return nil
@@ -53,10 +55,10 @@ func (r *restoration) apply(ctx context.Context, changes []gitcmd.Change, to api
 	if err := r.stage(ctx, swap.staging(), changes, to); err != nil {
 		return err
 	}
-	// That took a while, and no checkpoint holds what was written meanwhile.
-	changes = slices.DeleteFunc(changes, func(file gitcmd.Change) bool {
+	// Staging took some time. A file that was written meanwhile is in no checkpoint, so it must stay.
+	changes = r.skip(changes, func(file gitcmd.Change) bool {
 		now, _ := fsutil.Fingerprint(filepath.Join(r.Top, file.Path))
-		return r.keepIf(file.Status != "A" && now != before[file.Path], file)
+		return file.Status != "A" && now != before[file.Path]
 	})
 	if err := r.exchange(swap, changes); err != nil {
 		return swap.undo(err)
@@ -74,7 +76,8 @@ func (r *restoration) apply(ctx context.Context, changes []gitcmd.Change, to api
 
 // stage writes the new files below dir.
 func (r *restoration) stage(ctx context.Context, dir string, changes []gitcmd.Change, to api.Saved) error {
-	// What is just as it was committed is as git checks it out. The rest was saved as it was on disk.
+	// A file that matches its commit is written as git checks it out. Any other file gets the exact bytes that it
+	// had on disk.
 	var verbatim, uncommitted []gitcmd.Change
 	var err error
 	if to.Verbatim != "" {
@@ -89,12 +92,13 @@ func (r *restoration) stage(ctx context.Context, dir string, changes []gitcmd.Ch
 			return err
 		}
 	}
-	exact, maybeExact := gitcmd.PathsOf(verbatim), gitcmd.PathsOf(uncommitted)
+	exact := gitcmd.PathsOf(verbatim)
+	maybeExact := gitcmd.PathsOf(uncommitted)
 	var entries, suspects []string
 	for _, file := range changes {
 		if file.Status != "D" && !exact[file.Path] {
-			entries = append(entries, file.Mode+" "+file.Object+"\t"+file.Path)
-			if maybeExact[file.Path] && !file.Submodule {
+			entries = append(entries, gitcmd.IndexEntry(file.Mode, file.Object, file.Path))
+			if maybeExact[file.Path] && !file.IsSubmodule() {
 				suspects = append(suspects, file.Path)
 			}
 		}
@@ -117,6 +121,7 @@ func (r *restoration) stage(ctx context.Context, dir string, changes []gitcmd.Ch
 	return nil
 }
 
+// checkOutInto has git write the files of some index entries below dir, with its usual conversions.
 func (r *restoration) checkOutInto(ctx context.Context, dir string, entries []string) error {
 	if len(entries) == 0 {
 		return nil
@@ -132,17 +137,26 @@ func (r *restoration) checkOutInto(ctx context.Context, dir string, entries []st
 	return runner.Run(ctx, "checkout-index", "--all", "--force", "--prefix="+dir+"/")
 }
 
-// exchange deletes first, since what is in the way of one file may be about to go.
+// exchange moves the staged files into the checkout. It deletes first, because a deleted file may be in the way of a new one.
 func (r *restoration) exchange(swap *swap, changes []gitcmd.Change) error {
 	for _, file := range changes {
-		if file.Status == "D" && !r.keepIf(r.isBehindAFile(file.Path), file) {
-			if err := swap.remove(file.Path); err != nil {
-				return err
-			}
+		if file.Status != "D" {
+			continue
+		}
+		if r.isBehindAFile(file.Path) {
+			r.kept = append(r.kept, file.Path)
+			continue
+		}
+		if err := swap.remove(file.Path); err != nil {
+			return err
 		}
 	}
 	for _, file := range changes {
-		if file.Status == "D" || r.keepIf(r.isBehindAFile(file.Path) || file.Status == "A" && r.isOccupied(file.Path), file) {
+		if file.Status == "D" {
+			continue
+		}
+		if r.isBehindAFile(file.Path) || file.Status == "A" && r.isOccupied(file.Path) {
+			r.kept = append(r.kept, file.Path)
 			continue
 		}
 		if err := swap.put(file.Path); err != nil {
@@ -152,11 +166,16 @@ func (r *restoration) exchange(swap *swap, changes []gitcmd.Change) error {
 	return nil
 }
 
-func (r *restoration) keepIf(condition bool, file gitcmd.Change) bool {
-	if condition {
-		r.kept = append(r.kept, file.Path)
+// skip returns the changes without those that match, and adds the paths of those to r.kept.
+func (r *restoration) skip(changes []gitcmd.Change, matches func(gitcmd.Change) bool) (remaining []gitcmd.Change) {
+	for _, file := range changes {
+		if matches(file) {
+			r.kept = append(r.kept, file.Path)
+		} else {
+			remaining = append(remaining, file)
+		}
 	}
-	return condition
+	return remaining
 }
 
 // isEmptySubmodule reports whether a change only adds, deletes or moves a submodule that has no files here.
@@ -169,17 +188,18 @@ func (r *restoration) isSpared(name string) bool {
 	return name != "." && (r.spared[name] || r.isSpared(path.Dir(name)))
 }
 
-// isBehindAFile reports whether a link or a file has taken the place of a folder above a path.
+// isBehindAFile reports whether a symbolic link or a file has replaced a folder above the path.
 func (r *restoration) isBehindAFile(name string) bool {
 	return fsutil.FirstNonFolder(r.Top, path.Dir(name)) != ""
 }
 
-// isOccupied reports whether writing a new file would take the place of something.
+// isOccupied reports whether a new file at the path would overwrite something.
 func (r *restoration) isOccupied(name string) bool {
 	return len(fsutil.Occupants(r.Top, map[string]string{name: "A"})) > 0
 }
 
-// RestoreForkFiles gives a fork its origin's uncommitted work.
+// RestoreForkFiles writes into a new fork the uncommitted work of the checkpoint that it starts from, and adopts its
+// origin's landing marks. It does nothing if the worktree is not a fork.
 func RestoreForkFiles(ctx context.Context, w git.Worktree, gitDir string) error {
 	if w.StartFiles == "" {
 		return nil
@@ -191,7 +211,7 @@ func RestoreForkFiles(ctx context.Context, w git.Worktree, gitDir string) error 
 	if err != nil {
 		return err
 	}
-	defer fsutil.DeleteTree(v.Dir) //nolint:errcheck // It goes with the session.
+	defer fsutil.DeleteTree(v.Dir) //nolint:errcheck // Removing the session deletes it at the latest.
 	files, err := read(ctx, v.Git, w.StartFiles)
 	if err != nil {
 		return err

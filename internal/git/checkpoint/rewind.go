@@ -12,7 +12,7 @@ import (
 	"github.com/andon/andon/internal/git/internal/strutil"
 )
 
-// CheckRewind says why the files can't be put back to a commit now.
+// CheckRewind returns a problem if the files can't be rewound to a checkpoint's commit now.
 func CheckRewind(ctx context.Context, w git.Worktree, commit string) error {
 	top, s, err := w.RequireCheckout()
 	if err != nil {
@@ -27,15 +27,18 @@ func CheckRewind(ctx context.Context, w git.Worktree, commit string) error {
 	if err != nil {
 		return err
 	}
-	if unmerged != "" { // The checkpoint that undoes the rewind would be half-done, and so of no use for that.
+	// The checkpoint that undoes the rewind would be half-done, and so could not be rewound to.
+	if unmerged != "" {
 		return api.Conflict(api.CodeHalfDone, "the worktree has unresolved conflicts").WithHint("resolve them first, and mark that with `git add`")
 	}
 	return Require(ctx, runner, commit)
 }
 
-// Rewind makes the files those of a checkpoint. It leaves HEAD as it is, and the index too except
-// for stageIndexOnlyChanges. It replaces only what saved holds, and names the rest as kept. If it
-// fails it has changed no file, unless the error is ErrPartlyWritten.
+// Rewind replaces the files with those of the checkpoint to. saved is a checkpoint of the current files. Only what
+// saved holds is replaced: every other path is left alone, and returned in kept.
+//
+// Rewind does not move HEAD, and changes the index only as stageIndexOnlyChanges describes. If it fails, no file has
+// changed, unless the error is gitcmd.ErrPartlyWritten.
 func Rewind(ctx context.Context, w git.Worktree, saved, to api.Saved) (kept []string, err error) {
 	release, err := w.PauseSync(ctx)
 	if err != nil {
@@ -79,17 +82,18 @@ func rewind(ctx context.Context, w git.Worktree, s *saver, saved, to api.Saved) 
 	}
 	kept = strutil.Sample(slices.Concat(r.kept, v.Unread))
 
-	// The files are back, so a failure from here on is not the rewind's. It leaves a ref too many, or
-	// leaves the files from before the rewind as the ones that a deleted folder would be remade with.
-	if s.saveIfChanged(ctx, w) != nil {
+	// The files are restored, so the rewind has succeeded. A failure below only leaves an extra ref, or leaves the
+	// files from before the rewind as the ones that a deleted folder would get back.
+	if err := s.saveIfChanged(ctx, w); err != nil {
 		s.view = nil
-	} else if len(r.kept) == 0 { // Otherwise some of its work is still in no folder.
+	} else if len(r.kept) == 0 { // Otherwise some of the checkpoint's work is still in no folder.
 		_ = v.WithoutIndex().Run(ctx, "update-ref", "-d", keptRef(w, to))
 	}
 	return kept, nil
 }
 
-// whileKeeping adds a kept ref for the files that a change takes away, and drops it if nothing was changed.
+// whileKeeping adds a kept ref for the files that change replaces, and runs change. If that fails without changing
+// anything, it deletes the ref again.
 func whileKeeping(ctx context.Context, w git.Worktree, runner gitcmd.Runner, files api.Saved, change func() error) error {
 	earlier, err := runner.Resolve(ctx, keptRef(w, files))
 	if err != nil {

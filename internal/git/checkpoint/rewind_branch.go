@@ -14,20 +14,23 @@ import (
 	"github.com/andon/andon/internal/git/work"
 )
 
-// BranchRewind is the part of a rewind that is not about files. Files that lack commits which
-// the branch has taken in from any other, or work that has landed, would look as if the session had reverted those.
-// So the landings since the checkpoint stop counting, and in those two cases the branch goes back too.
-// The rewind of the files has kept the commits that it leaves behind.
+// BranchRewind is the part of a rewind that changes the branch and the ledger, and not the files.
+//
+// Since the checkpoint, the session may have merged commits from another branch, or landed some of its work. The
+// rewound files lack those changes, which would look as if the session had reverted them. So the later landings stop
+// counting, and in those two cases the branch moves back too. The kept ref that Rewind adds holds the commits that
+// the branch leaves behind.
 type BranchRewind struct {
 	worktree  git.Worktree
 	saved, to api.Saved
-	undone    []string
+	undone    []string // the ids of the landings that stop counting
 	movesHead bool
 	staged    []string        // the index entries that the move changes
 	moved     map[string]bool // their paths
 }
 
-// PlanBranchRewind changes nothing. saved is the checkpoint of the files as they are now.
+// PlanBranchRewind works out the BranchRewind for going back to the checkpoint to. saved is a checkpoint of the
+// current files. It changes nothing.
 func PlanBranchRewind(ctx context.Context, w git.Worktree, saved, to api.Saved) (BranchRewind, error) {
 	r := BranchRewind{worktree: w, saved: saved, to: to}
 	if !w.Owned || saved.Head == "" || to.Head == "" {
@@ -54,7 +57,8 @@ func (r *BranchRewind) plan(ctx context.Context, runner gitcmd.Runner, st snapsh
 	return r.planIndex(ctx, runner, st)
 }
 
-// planIndex leaves what is staged alone, apart from the paths that differ between the two heads.
+// planIndex finds the index entries to change: only the paths that differ between the two heads. It refuses if one
+// of them has a version that exists only in the index.
 func (r *BranchRewind) planIndex(ctx context.Context, runner gitcmd.Runner, st snapshot.Status) (err error) {
 	r.moved = map[string]bool{}
 	r.staged, err = gitcmd.IndexEntriesBetween(ctx, runner, r.saved.Head, r.to.Head, func(path, _ string) bool {
@@ -70,7 +74,7 @@ func (r *BranchRewind) planIndex(ctx context.Context, runner gitcmd.Runner, st s
 	return err
 }
 
-// Apply follows the rewind of the files. If it fails, it has changed nothing.
+// Apply makes the planned changes. Call it after Rewind. If it fails, it has changed nothing.
 func (r BranchRewind) Apply(ctx context.Context) error {
 	w := r.worktree
 	if !w.Owned {
@@ -95,8 +99,8 @@ func (r BranchRewind) Apply(ctx context.Context) error {
 		err = errors.Join(err, work.WriteLedger(w, before))
 	}
 	if err == nil && (r.movesHead || changesLedger) {
-		// A deleted folder is remade from the newest checkpoint, so that should have the branch as it is now.
-		// The rewind itself is complete, whether or not this works.
+		// A deleted folder is restored from the newest checkpoint, so that checkpoint should have the branch as it
+		// is now. The rewind is complete even if this fails.
 		_, _ = Save(ctx, w)
 	}
 	return gitcmd.Explain(err, "move "+w.Branch+" back")
@@ -115,11 +119,14 @@ func (r BranchRewind) moveHead(ctx context.Context) error {
 	}
 	runner := gitcmd.InCheckout(top, s.GitDir).WithConfig(gitcmd.DurableConfig...)
 	move := []string{"update-ref", "-m", "rewound by Andon"}
-	if current, _ := runner.Text(ctx, "symbolic-ref", "--quiet", "HEAD"); current != w.BranchRef() { // It fails on no branch.
-		move = append(move, "--no-deref") // Any other branch is not ours to move.
+	if current, _ := runner.Text(ctx, "symbolic-ref", "--quiet", "HEAD"); current != w.BranchRef() { // The command fails on a detached HEAD.
+		move = append(move, "--no-deref") // Andon moves no branch but the session's own.
 	}
-	if err := runner.Run(ctx, slices.Concat(move, []string{"HEAD", r.to.Head, r.saved.Head})...); err != nil || len(r.staged) == 0 {
+	if err := runner.Run(ctx, slices.Concat(move, []string{"HEAD", r.to.Head, r.saved.Head})...); err != nil {
 		return err
+	}
+	if len(r.staged) == 0 {
+		return nil
 	}
 	if err := r.moveIndex(ctx, top, s.GitDir); err != nil {
 		return errors.Join(err, runner.Run(ctx, slices.Concat(move, []string{"HEAD", r.saved.Head, r.to.Head})...))
@@ -127,8 +134,8 @@ func (r BranchRewind) moveHead(ctx context.Context) error {
 	return nil
 }
 
-// moveIndex gives the moved paths the entries of the checkpoint's head. Where the checkpoint had
-// an index-only change on top of those, it stages that again. Both happen in one write of the index.
+// moveIndex sets the moved paths to their entries in the checkpoint's HEAD. Where the checkpoint had an index-only
+// change on top of those, it stages that change again. Both happen in one write of the index.
 func (r BranchRewind) moveIndex(ctx context.Context, top, gitDir string) error {
 	runner := gitcmd.InCheckout(top, gitDir)
 	uncommitted, err := indexDifferences(ctx, runner, "diff-tree", "-r", r.to.Head, r.to.Tree)

@@ -1,3 +1,10 @@
+// Package checkpoint saves the files of a worktree as commits, and restores them. It runs in the worker.
+//
+// A checkpoint is a commit of all the files, committed or not, whose parent is HEAD. Checkpoints are numbered refs
+// under refs/andon/checkpoints/ID. Saving one does not change the session's branch, index or files.
+//
+// Start with [Save]. [Rewind] and [BranchRewind] go back to a checkpoint, and [WithRecovery] restores the last one
+// after the worktree's folder was deleted.
 package checkpoint
 
 import (
@@ -21,37 +28,10 @@ import (
 	"github.com/andon/andon/internal/lib/keylock"
 )
 
-// saver is what we remember of a worktree between checkpoints. Unlike the
-// watcher's, its view writes objects to the repository. All of it is a cache.
-type saver struct {
-	view     *snapshot.View
-	last     numbered // the newest
-	message  string   // its commit's, if this process made it
-	secrets  secretGuard
-	filtered bool // see verbatimTree; it is of the last look
+const codeCheckpointGone = "checkpoint_gone"
 
-	stripped   []string    // see strippedFiles
-	strippedIn fs.FileInfo // the index that they were found in
-}
-
-// numbered is one of a session's numbered refs.
-type numbered struct {
-	api.Saved
-	number int
-}
-
-var (
-	savers     sync.Map              // of *saver, by scratch folder
-	saverLocks keylock.Locks[string] // guards each saver, by scratch folder
-)
-
-// Forget frees the memory that is kept for a worktree between checkpoints.
-func Forget(w git.Worktree) { savers.Delete(w.Scratch) }
-
-func refPrefix(w git.Worktree) string { return w.RefPrefix("checkpoints") + "/" }
-
-// Save commits the files under a ref of ours, on top of HEAD. If they are as it
-// last saved them, on the same HEAD, it gives that commit.
+// Save makes a checkpoint of the worktree's files. If the files and HEAD are the same as in the last checkpoint, it
+// returns that one.
 func Save(ctx context.Context, w git.Worktree) (saved api.Saved, err error) {
 	release, err := w.PauseSync(ctx)
 	if err != nil {
@@ -67,8 +47,8 @@ func Save(ctx context.Context, w git.Worktree) (saved api.Saved, err error) {
 	return saved, gitcmd.ExplainWrite(err, "save the files in "+w.Path)
 }
 
-// SaveStart is Save for a worktree that has just been made. It reads no file, so
-// the session may be at work in them already.
+// SaveStart makes the first checkpoint of a new worktree, from the commit or checkpoint that the worktree started
+// with. It reads no file, so it is correct even if the agent has begun to change them.
 func SaveStart(ctx context.Context, w git.Worktree) (saved api.Saved, err error) {
 	err = withSaver(ctx, w, func(s *saver) error {
 		var start api.Saved
@@ -88,7 +68,51 @@ func SaveStart(ctx context.Context, w git.Worktree) (saved api.Saved, err error)
 	return saved, gitcmd.ExplainWrite(err, "save the files in "+w.Path)
 }
 
-// withSaver tries a second time from a new view: the user's gc may have taken an object that the old one names.
+// Require returns a problem unless a checkpoint's commit is in the repository. It first restores any of the commit's
+// objects that `git gc` has deleted and a private store still has.
+func Require(ctx context.Context, runner gitcmd.Runner, commit string) error {
+	if err := restorePrivateObjects(runner.CommonDir(), commit); err != nil {
+		return err
+	}
+	found, err := runner.Resolve(ctx, commit+"^{commit}")
+	if err == nil && found == "" {
+		return api.Conflict(codeCheckpointGone, "the checkpoint's commit %.12s is no longer in the repository", commit).
+			WithHint("its ref under refs/andon/checkpoints was deleted; choose another")
+	}
+	return err
+}
+
+// Forget frees the memory that is kept for a worktree between checkpoints.
+func Forget(w git.Worktree) { savers.Delete(w.Scratch) }
+
+// saver caches what is known about a worktree between checkpoints. Its view writes objects to the repository.
+type saver struct {
+	view     *snapshot.View
+	last     numbered // the newest checkpoint
+	message  string   // the commit message of last, if this process made it
+	secrets  secretGuard
+	filtered bool // the result of the latest call of View.VerbatimTree
+
+	stripped   []string    // the result of View.StrippedFiles
+	strippedIn fs.FileInfo // the index for which stripped is valid
+}
+
+// numbered is a checkpoint, with the number in the name of its ref.
+type numbered struct {
+	api.Saved
+	number int
+}
+
+var (
+	savers     sync.Map              // of *saver, by scratch folder
+	saverLocks keylock.Locks[string] // guards each saver, by scratch folder
+)
+
+// refPrefix returns the prefix of the refs of a session's checkpoints.
+func refPrefix(w git.Worktree) string { return w.RefPrefix("checkpoints") + "/" }
+
+// withSaver calls use with the worktree's saver, which it locks. After an unexpected failure it tries once more with
+// a new view, because `git gc` may have deleted an object that the old view refers to.
 func withSaver(ctx context.Context, w git.Worktree, use func(*saver) error) error {
 	unlock, err := saverLocks.Lock(ctx, w.Scratch)
 	if err != nil {
@@ -102,7 +126,8 @@ func withSaver(ctx context.Context, w git.Worktree, use func(*saver) error) erro
 		if err == nil {
 			err = use(s)
 		}
-		if _, final := errors.AsType[*api.Problem](err); err == nil || final || errors.Is(err, gitcmd.ErrPartlyWritten) {
+		_, isProblem := errors.AsType[*api.Problem](err)
+		if err == nil || isProblem || errors.Is(err, gitcmd.ErrPartlyWritten) {
 			break
 		}
 		s.view = nil
@@ -110,22 +135,30 @@ func withSaver(ctx context.Context, w git.Worktree, use func(*saver) error) erro
 	return err
 }
 
+// open makes a new view, unless the cached one is still valid.
 func (s *saver) open(ctx context.Context, w git.Worktree) error {
-	top, site, err := w.RequireCheckout()
-	if err != nil || s.view != nil && s.view.GitDir == site.GitDir && fsutil.Exists(s.view.Dir) {
-		return err
-	}
-	v, err := snapshot.New(top, site.GitDir, filepath.Join(w.Scratch, "save"))
+	top, state, err := w.RequireCheckout()
 	if err != nil {
 		return err
 	}
-	v.Git, v.Bounded = v.Git.WithConfig(gitcmd.DurableConfig...), true
-	s.view, s.message, s.secrets = v, "", secretGuard{w: w}
+	if s.view != nil && s.view.GitDir == state.GitDir && fsutil.Exists(s.view.Dir) {
+		return nil
+	}
+	v, err := snapshot.New(top, state.GitDir, filepath.Join(w.Scratch, "save"))
+	if err != nil {
+		return err
+	}
+	v.Git = v.Git.WithConfig(gitcmd.DurableConfig...)
+	v.Bounded = true
+	s.view = v
+	s.message = ""
+	s.secrets = secretGuard{worktree: w}
 	s.last, err = readNewest(ctx, w, v.Git)
 	return err
 }
 
-// saveIfChanged also records a HEAD that has moved, against which a deleted folder would be remade.
+// saveIfChanged makes a checkpoint if anything that a checkpoint records has changed. That includes HEAD, because a
+// deleted folder is restored on top of the checkpoint's HEAD.
 func (s *saver) saveIfChanged(ctx context.Context, w git.Worktree) error {
 	now, err := s.writeTrees(ctx)
 	if err != nil {
@@ -138,14 +171,16 @@ func (s *saver) saveIfChanged(ctx context.Context, w git.Worktree) error {
 	return s.commit(ctx, w, now, s.filtered)
 }
 
-// writeTrees writes the files as trees.
+// writeTrees writes the current files as trees, and returns a checkpoint that has no commit yet.
 func (s *saver) writeTrees(ctx context.Context) (now api.Saved, err error) {
-	operation := gitcmd.OperationIn(ctx, s.view.GitDir) // It may end, or begin, while the files are read.
+	// An operation may end or begin while the files are read, so this is checked both before and after.
+	operation := gitcmd.OperationIn(ctx, s.view.GitDir)
 	st, err := s.view.Status(ctx, "--no-renames")
 	if err == nil {
 		err = s.view.WriteTree(ctx, st)
 	}
-	now.Tree, now.Head = s.view.Tree, st.Head
+	now.Tree = s.view.Tree
+	now.Head = st.Head
 	now.HalfDone = cmp.Or(operation, halfDoneIn(ctx, s.view.GitDir, st))
 	if err != nil || st.Head == "" {
 		return now, err
@@ -161,8 +196,10 @@ func (s *saver) writeTrees(ctx context.Context) (now api.Saved, err error) {
 	return now, err
 }
 
+// commit commits the trees, and adds the next numbered ref. For filtered, see secretGuard.publicCommit.
 func (s *saver) commit(ctx context.Context, w git.Worktree, files api.Saved, filtered bool) (err error) {
-	runner, message := s.view.WithoutIndex(), work.CheckpointMessage(w)
+	runner := s.view.WithoutIndex()
+	message := work.CheckpointMessage(w)
 	var verbatim string
 	if files.Verbatim != "" {
 		verbatim, err = gitcmd.CommitTree(ctx, runner, files.Verbatim, "The files as they were on disk", files.Head)
@@ -182,16 +219,21 @@ func (s *saver) commit(ctx context.Context, w git.Worktree, files api.Saved, fil
 	if err := runner.Run(ctx, "update-ref", refPrefix(w)+strconv.Itoa(next.number), public, ""); err != nil {
 		return err
 	}
-	s.last, s.message = next, message
+	s.last = next
+	s.message = message
 	return nil
 }
 
-// readNewest gives zeros if there is none.
+// readNewest returns the session's newest checkpoint, or the zero value if it has none.
 func readNewest(ctx context.Context, w git.Worktree, runner gitcmd.Runner) (newest numbered, err error) {
-	line, err := runner.Text(ctx, "for-each-ref", "--count=1", "--sort=-version:refname", "--format=%(refname:lstrip=-1) %(objectname)", refPrefix(w))
-	var public string
-	if _, none := fmt.Sscan(line, &newest.number, &public); err != nil || none != nil {
+	line, err := runner.Text(ctx,
+		"for-each-ref", "--count=1", "--sort=-version:refname", "--format=%(refname:lstrip=-1) %(objectname)", refPrefix(w))
+	if err != nil {
 		return numbered{}, err
+	}
+	var public string
+	if _, err := fmt.Sscan(line, &newest.number, &public); err != nil {
+		return numbered{}, nil // The output is empty.
 	}
 	whole, err := fullCommitOf(w, runner, public)
 	if err != nil {
@@ -201,6 +243,7 @@ func readNewest(ctx context.Context, w git.Worktree, runner gitcmd.Runner) (newe
 	return newest, err
 }
 
+// read returns the checkpoint that a commit holds.
 func read(ctx context.Context, runner gitcmd.Runner, commit string) (saved api.Saved, err error) {
 	if err := restorePrivateObjects(runner.CommonDir(), commit); err != nil {
 		return saved, err
@@ -210,24 +253,11 @@ func read(ctx context.Context, runner gitcmd.Runner, commit string) (saved api.S
 		return saved, err
 	}
 	ids, message, _ := strings.Cut(text, "\n")
-	names := append(strings.Fields(ids), "", "", "") // One from before the first commit has no parent.
+	// The ids are the tree, HEAD and the verbatim commit. The last two may be missing.
+	names := append(strings.Fields(ids), "", "", "")
 	saved = api.Saved{Commit: commit, Tree: names[0], Head: names[1], HalfDone: trailerValue(message, halfDoneTrailer)}
 	if names[2] != "" {
 		saved.Verbatim, err = gitcmd.TreeOf(ctx, runner, names[2])
 	}
 	return saved, err
 }
-
-func Require(ctx context.Context, runner gitcmd.Runner, commit string) error {
-	if err := restorePrivateObjects(runner.CommonDir(), commit); err != nil {
-		return err
-	}
-	found, err := runner.Resolve(ctx, commit+"^{commit}")
-	if err == nil && found == "" {
-		return api.Conflict(codeCheckpointGone, "the checkpoint's commit %.12s is no longer in the repository", commit).
-			WithHint("its ref under refs/andon/checkpoints was deleted; choose another")
-	}
-	return err
-}
-
-const codeCheckpointGone = "checkpoint_gone"

@@ -80,7 +80,8 @@ func TestACheckpointDoesNotPublishASecretThatWasAmendedAway(t *testing.T) {
 	t.Parallel()
 	f := gittest.New(t)
 	w := f.Session(writeSecrets + "git add .; git commit -qm all")
-	committed, files := f.Save(w), readFiles(f, w)
+	committed := f.Save(w)
+	files := readFiles(f, w)
 	f.Sh(w.Path, "git rm -q prod.env deploy; git commit -q --amend -m work; "+collectTrash)
 
 	assert.NotContains(t, mirrored(f), "hunter2")

@@ -21,16 +21,16 @@ type swap struct {
 	removed  []string
 }
 
-// newSwap makes its folder, and deletes the one that a kill may have left.
+// newSwap makes the swap's folder. It first deletes the one that a killed process may have left.
 func newSwap(v *snapshot.View) (*swap, error) {
 	dir, err := fsutil.MakeFolderNear(v.Top, "andon-swap-"+v.ID(), v.Dir, v.GitDir)
 	return &swap{top: v.Top, dir: dir}, err
 }
 
-// staging is the folder in which the new files must be written, laid out as the checkout is.
+// staging returns the folder in which the new files must be written, with the same layout as the checkout.
 func (s *swap) staging() string { return filepath.Join(s.dir, "new") }
 
-// remove takes whatever is at a path out of the checkout.
+// remove moves whatever is at a path out of the checkout.
 func (s *swap) remove(name string) error {
 	file := filepath.Join(s.top, name)
 	if !fsutil.Exists(file) {
@@ -40,7 +40,7 @@ func (s *swap) remove(name string) error {
 	return s.rename(file, filepath.Join(s.dir, strconv.Itoa(len(s.removed))))
 }
 
-// put moves a new file in, in place of whatever is at its path.
+// put moves a staged file into the checkout, replacing whatever is at its path.
 func (s *swap) put(name string) error {
 	if err := s.makeFolder(path.Dir(name)); err != nil {
 		return err
@@ -76,7 +76,7 @@ func (s *swap) makeFolder(name string) error {
 		return err
 	}
 	s.undos = append(s.undos, func() error {
-		_ = os.Remove(dir) // It stays if another program has put a file in it.
+		_ = os.Remove(dir) // The folder stays if another program has put a file in it.
 		return nil
 	})
 	return nil
@@ -94,7 +94,7 @@ func (s *swap) undo(cause error) error {
 	return cause
 }
 
-// finish removes the folders that were left empty.
+// finish removes the folders that the swap has left empty.
 func (s *swap) finish() {
 	for _, name := range s.removed {
 		fsutil.RemoveEmptyParents(s.top, name)

@@ -1,3 +1,7 @@
+// Package clone keeps a local clone of each repository that users name by its URL. It runs in the worker.
+//
+// A clone has no files checked out, and no local copies of the remote's branches. Sessions get worktrees of it, as
+// of any other repository. Start with [Ensure].
 package clone
 
 import (
@@ -22,23 +26,24 @@ import (
 )
 
 const (
-	// RemoteTimeout allows for a first fetch of a large repository.
+	// RemoteTimeout bounds a fetch or a push. It allows for the first fetch of a large repository.
 	RemoteTimeout   = 30 * time.Minute
 	codeFetchFailed = "fetch_failed"
 )
 
-// RemoteConfig keeps git to its own transports, and gives up on one that has stalled.
+// RemoteConfig has the settings for commands that contact a remote. They forbid the ext transport, which runs a
+// command, and give up on a stalled download.
 var RemoteConfig = append([]string{"protocol.ext.allow=never", "http.lowSpeedLimit=1", "http.lowSpeedTime=60"}, gitcmd.DurableConfig...)
 
-// fetchCount counts a clone's fetches, so that those who queued behind one share the next.
+// fetchCount numbers a clone's fetches, so that all the callers who waited during one fetch can share the next.
 type fetchCount struct {
 	begun atomic.Int64
-	ended int64 // the last that succeeded; guarded by the registry's lock
+	ended int64 // the number of the last fetch that succeeded; guarded by the registry lock
 }
 
-var fetchCounts sync.Map // of *fetches, by git folder
+var fetchCounts sync.Map // of *fetchCount, by git folder
 
-// Ensure gives the folder under root that has a URL's repository, as it is now.
+// Ensure creates or updates the clone of a URL below root, and returns its folder.
 func Ensure(ctx context.Context, root, url string) (string, error) {
 	if err := api.CheckGitURL(url); err != nil {
 		return "", err
@@ -46,7 +51,7 @@ func Ensure(ctx context.Context, root, url string) (string, error) {
 	if err := os.MkdirAll(root, 0o700); err != nil {
 		return "", err
 	}
-	// git gives the folder with its links resolved, and the locks go by that.
+	// Git reports paths with their symbolic links resolved, and those paths are the keys of the locks.
 	root, err := filepath.EvalSymlinks(root)
 	if err != nil {
 		return "", err
@@ -56,7 +61,8 @@ func Ensure(ctx context.Context, root, url string) (string, error) {
 	return dir, Fetch(ctx, filepath.Join(dir, ".git"), url)
 }
 
-// Fetch holds the registry, because it reads the HEAD of every worktree.
+// Fetch updates the clone whose git folder is gitDir, and creates it if necessary. It holds the registry lock,
+// because `git fetch` reads the HEAD of every worktree.
 func Fetch(ctx context.Context, gitDir, url string) error {
 	ctx, cancel := context.WithTimeout(ctx, RemoteTimeout)
 	defer cancel()
@@ -80,14 +86,15 @@ func Fetch(ctx context.Context, gitDir, url string) error {
 		}
 		return err
 	})
-	if refusal, ok := errors.AsType[*gitcmd.Error](err); ok {
-		return api.Invalid(codeFetchFailed, "can't fetch %s: %v", url, refusal).
+	if failure, ok := errors.AsType[*gitcmd.Error](err); ok {
+		return api.Invalid(codeFetchFailed, "can't fetch %s: %v", url, failure).
 			WithHint("check the URL, and that git can read it on the worker without asking for a password")
 	}
 	return gitcmd.Explain(err, "fetch "+url)
 }
 
-// initialize writes the URL last. Until then nothing has used the folder, so it can start afresh.
+// initialize creates an empty clone, unless it exists. The URL file is written last. Nothing uses the folder before
+// that, so an interrupted call can be repeated.
 func initialize(ctx context.Context, gitDir, url string) error {
 	if fsutil.Exists(filepath.Join(gitDir, git.URLFile)) {
 		return nil
@@ -100,7 +107,7 @@ func initialize(ctx context.Context, gitDir, url string) error {
 	if err != nil {
 		return err
 	}
-	// The branch that it has checked out is never made, so a session is free to check out any other.
+	// The initial branch is never created, so a session is free to check out any real branch.
 	runner := gitcmd.InDir(top)
 	for _, args := range [][]string{
 		{"init", "--quiet", "--object-format=" + format, "--initial-branch=unused-by-andon"},
@@ -114,7 +121,7 @@ func initialize(ctx context.Context, gitDir, url string) error {
 	return renameio.WriteFile(filepath.Join(gitDir, git.URLFile), []byte(url+"\n"), 0o600, renameio.WithTempDir(gitDir))
 }
 
-// objectFormat is the remote's, since git can't fetch from one hash into another.
+// objectFormat returns the remote's hash algorithm. The clone must use the same one, or git can't fetch.
 func objectFormat(ctx context.Context, gitDir, url string) (string, error) {
 	branches, err := gitcmd.InCheckout(filepath.Dir(gitDir), gitDir).WithConfig(RemoteConfig...).Text(ctx, "ls-remote", "--heads", "--", url)
 	switch id, _, _ := strings.Cut(branches, "\t"); {
@@ -126,7 +133,8 @@ func objectFormat(ctx context.Context, gitDir, url string) (string, error) {
 	return "sha1", err
 }
 
-// findDefaultBranch asks the remote only while it is not known. Without one, a session must name its base.
+// findDefaultBranch records the remote's default branch, unless it is already known. If none is found, each session
+// must name its base.
 func findDefaultBranch(ctx context.Context, runner gitcmd.Runner) {
 	if tip, _ := runner.Resolve(ctx, git.RemoteBranches+"HEAD"); tip != "" {
 		return
@@ -139,14 +147,14 @@ func findDefaultBranch(ctx context.Context, runner gitcmd.Runner) {
 	}
 }
 
-// DefaultBranch is the one that a clone's remote has checked out, or "".
+// DefaultBranch returns the default branch of a clone's remote, or "" if it is not known.
 func DefaultBranch(ctx context.Context, w git.Worktree) string {
-	ref, _ := gitcmd.InRepo(w.CommonDir).Text(ctx, "symbolic-ref", "--quiet", git.RemoteBranches+"HEAD") // fails if there is none
+	ref, _ := gitcmd.InRepo(w.CommonDir).Text(ctx, "symbolic-ref", "--quiet", git.RemoteBranches+"HEAD") // The command fails if there is none.
 	return strings.TrimPrefix(ref, git.RemoteBranches)
 }
 
-// BaseIn gives the name that a base has in dir. In a clone of ours a branch is the
-// remote's, and no base is the remote's default.
+// BaseIn returns the name by which git in dir knows a base. In a clone, a branch name means the remote's branch, and
+// "" means the remote's default branch. In any other folder, base is returned as it is.
 func BaseIn(ctx context.Context, dir, base string) (string, error) {
 	clone := git.Worktree{CommonDir: filepath.Join(dir, ".git")}
 	url := clone.URL()

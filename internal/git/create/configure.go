@@ -19,8 +19,8 @@ const (
 	gitCryptFolder = "git-crypt"
 )
 
-// configure makes git work in a new registration as it does in the user's checkout, before any file is
-// checked out. It returns the folder of git's hooks, if that is a path inside the checkout.
+// configure makes git behave in a new registration as it does in the user's checkout. It must run before any file is
+// checked out. It returns core.hooksPath if that is a folder inside the checkout.
 func configure(ctx context.Context, w git.Worktree, gitDir string) (hooksDir string, err error) {
 	if err := copyGitCryptKeys(w, gitDir); err != nil {
 		return "", err
@@ -38,7 +38,7 @@ func configure(ctx context.Context, w git.Worktree, gitDir string) (hooksDir str
 	return hooksDir, err
 }
 
-// userSettings reads the settings that configure needs, without the values that we pin for our own commands.
+// userSettings reads the user's own values of the settings that configure needs.
 func userSettings(ctx context.Context, gitDir string) (map[string]string, error) {
 	return gitcmd.InRepo(gitDir).WithoutPinnedConfig().Settings(ctx, `^core\.(hookspath|worktree|bare)$`)
 }
@@ -47,17 +47,18 @@ func userSettings(ctx context.Context, gitDir string) (map[string]string, error)
 // is on, git applies the shared values to every worktree, so a command in a session would act on the
 // user's own files. While it is off, git ignores both the shared values and this file.
 func pinWorkTree(ctx context.Context, w git.Worktree, gitDir string) error {
-	runner, file := gitcmd.InRepo(gitDir), filepath.Join(gitDir, "config.worktree")
+	runner := gitcmd.InRepo(gitDir)
+	file := filepath.Join(gitDir, "config.worktree")
 	if err := runner.Run(ctx, "config", "--file", file, "core.bare", "false"); err != nil {
 		return err
 	}
-	if shared, _ := runner.Text(ctx, "config", "--local", "core.worktree"); shared == "" { // It fails if there is none.
+	if shared, _ := runner.Text(ctx, "config", "--local", "core.worktree"); shared == "" { // The command fails if the key is not set.
 		return nil
 	}
 	return runner.Run(ctx, "config", "--file", file, "core.worktree", w.Path)
 }
 
-// requireOwnFiles refuses a worktree in which plain git would act on another folder.
+// requireOwnFiles returns a problem if plain git in the worktree would act on the files of another folder.
 func requireOwnFiles(ctx context.Context, w git.Worktree, gitDir string) error {
 	if !fsutil.Exists(filepath.Join(gitDir, "config.worktree")) {
 		return nil
@@ -70,7 +71,8 @@ func requireOwnFiles(ctx context.Context, w git.Worktree, gitDir string) error {
 		WithHint("run `git config --show-origin core.worktree` in %s, unset it in that file, and try again", w.Path)
 }
 
-// copyGitCryptKeys makes a copy, because through a link `git-crypt lock` in a session would delete the user's own keys.
+// copyGitCryptKeys copies the user's git-crypt keys into a registration. With a link instead of a copy, `git-crypt
+// lock` in a session would delete the user's own keys.
 func copyGitCryptKeys(w git.Worktree, gitDir string) error {
 	for _, source := range []string{w.GitDir, w.CommonDir} {
 		keys := filepath.Join(source, gitCryptFolder, "keys")

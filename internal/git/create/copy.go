@@ -21,24 +21,26 @@ import (
 	"github.com/andon/andon/internal/lib/copylist"
 )
 
-// copier brings files from the user's checkouts into a fresh one. It overwrites
-// nothing, and os.Root keeps it inside both.
+// copier copies files from the user's checkouts into a new worktree. It overwrites nothing, and os.Root stops it
+// from following a link out of either.
 type copier struct {
-	sources  []*os.Root // best first
+	sources  []*os.Root // in order of preference
 	from, to *os.Root   // from is the source being read
 	copied   map[string]bool
-	reasons  []string            // why files were skipped, in the order first met
+	reasons  []string            // why files were skipped, in order of first occurrence
 	skipped  map[string][]string // the files, by reason
 }
 
 const (
+	// These are reasons for skipping a file, as the notices print them.
 	notIgnored   = "git does not ignore it in the worktree"
 	isVirtualenv = "a virtualenv runs the code of the checkout that it was made in. Create one in this repository's `setup` instead"
 	// virtualenvFile is in a registration, and has the notice about the virtualenvs that were left out.
 	virtualenvFile = "andon-virtualenvs"
 )
 
-// copyIgnored copies the entries, and the untracked files in the folder of git's hooks, into the checkout where git runs.
+// copyIgnored copies into the runner's checkout the files that the entries match, and the untracked files in
+// hooksDir. The notices list what was not copied.
 func copyIgnored(ctx context.Context, w git.Worktree, runner gitcmd.Runner, gitDir string, entries []string, hooksDir string) (notices []string, err error) {
 	if len(entries) == 0 && hooksDir == "" {
 		return nil, nil
@@ -95,17 +97,19 @@ func (c *copier) notice(reason string) string {
 	return fmt.Sprintf("Did not copy %s: %s.", strutil.Abbreviate(c.skipped[reason]), reason)
 }
 
+// skip records that a path was not copied, and why.
 func (c *copier) skip(name, reason string) {
 	if c.skipped[reason] == nil {
 		c.reasons = append(c.reasons, reason)
 	}
-	// A virtualenv is skipped once for each file in it that an entry names.
+	// Several matches may lie in one virtualenv, which is listed only once.
 	if reason != isVirtualenv || !slices.Contains(c.skipped[reason], name) {
 		c.skipped[reason] = append(c.skipped[reason], name)
 	}
 }
 
-// copyEntry takes each match from the first source that has it, so that no folder is a mix of two.
+// copyEntry copies what one entry of the list matches. It takes each match from the first source that has it, so
+// that no folder is a mix of two sources.
 func (c *copier) copyEntry(ctx context.Context, entry string) error {
 	if !filepath.IsLocal(entry) {
 		c.skip(entry, "it is not a relative path inside the repository")
@@ -119,7 +123,8 @@ func (c *copier) copyEntry(ctx context.Context, entry string) error {
 				continue
 			}
 			matched[name] = true
-			if err := c.copyMatch(ctx, name, name == path.Clean(entry)); err != nil {
+			named := name == path.Clean(entry)
+			if err := c.copyMatch(ctx, name, named); err != nil {
 				return err
 			}
 		}
@@ -130,9 +135,10 @@ func (c *copier) copyEntry(ctx context.Context, entry string) error {
 	return nil
 }
 
-// copyMatch says nothing about a tracked file that only a glob matched, as .env* matches .env.example.
+// copyMatch copies one matched path. If the worktree has that file already, it is reported only if the entry named
+// it exactly: a glob such as .env* often also matches a tracked .env.example.
 func (c *copier) copyMatch(ctx context.Context, name string, named bool) error {
-	// Unlike the root, this follows a link to a virtualenv that is kept elsewhere.
+	// Unlike c.from, os.DirFS follows a link to a virtualenv that is kept elsewhere.
 	if virtualenv := copylist.VirtualenvOf(os.DirFS(c.from.Name()), name); virtualenv != "" {
 		c.skip(virtualenv, isVirtualenv)
 		return nil
@@ -150,8 +156,8 @@ func (c *copier) copyMatch(ctx context.Context, name string, named bool) error {
 	return c.copyTree(ctx, name)
 }
 
-// copyHooks copies what a tool such as husky has generated in the folder that core.hooksPath names.
-// Without those files git would skip every hook, and say nothing.
+// copyHooks copies what a tool such as husky has generated in the folder that core.hooksPath names. Without those
+// files, git would silently skip every hook.
 func (c *copier) copyHooks(ctx context.Context, dir string) error {
 	if dir == "" || isDotGit(strings.Split(dir, "/")[0]) {
 		return nil
@@ -159,13 +165,14 @@ func (c *copier) copyHooks(ctx context.Context, dir string) error {
 	for _, source := range c.sources {
 		if _, err := source.Lstat(dir); err == nil {
 			c.from = source
-			return c.copyMatch(ctx, dir, false)
+			const named = false // The user did not list this folder.
+			return c.copyMatch(ctx, dir, named)
 		}
 	}
 	return nil
 }
 
-// makeFolder reports whether dir is now a real folder in the worktree, below real folders.
+// makeFolder makes dir in the worktree. It reports false if dir, or a folder above it, is a link, a file or .git.
 func (c *copier) makeFolder(dir string) bool {
 	if dir == "." {
 		return true
@@ -177,7 +184,13 @@ func (c *copier) makeFolder(dir string) bool {
 		return info.IsDir()
 	}
 	info, err := c.from.Stat(dir)
-	return err == nil && c.to.Mkdir(dir, 0o700) == nil && c.to.Chmod(dir, info.Mode().Perm()|0o700) == nil
+	if err != nil {
+		return false
+	}
+	if err := c.to.Mkdir(dir, 0o700); err != nil {
+		return false
+	}
+	return c.to.Chmod(dir, info.Mode().Perm()|0o700) == nil
 }
 
 func isDotGit(name string) bool { return strings.EqualFold(path.Base(name), ".git") }
@@ -260,8 +273,8 @@ func (c *copier) copyLink(name string) error {
 	return c.to.Symlink(target, name)
 }
 
-// removeUnignored deletes the copies that would show in the diff. git is asked
-// afterwards, because a folder such as .venv brings its own ignore rules.
+// removeUnignored deletes the copies that git does not ignore, which would show up in the diff. Git is asked only
+// after the copying, because a folder such as .venv brings its own ignore rules.
 func (c *copier) removeUnignored(ctx context.Context, runner gitcmd.Runner) error {
 	visible, err := runner.Records(ctx, "ls-files", "-z", "--others", "--exclude-standard")
 	if err != nil {
@@ -272,9 +285,11 @@ func (c *copier) removeUnignored(ctx context.Context, runner gitcmd.Runner) erro
 			return err
 		}
 		c.skip(name, notIgnored)
-		// Its folders go too, up to the first that is not empty.
-		for dir := path.Dir(name); dir != "." && c.to.Remove(dir) == nil; {
-			dir = path.Dir(dir)
+		// Remove the folders above it too, up to the first that is not empty.
+		for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
+			if err := c.to.Remove(dir); err != nil {
+				break
+			}
 		}
 	}
 	return nil

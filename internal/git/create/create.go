@@ -1,3 +1,8 @@
+// Package create makes the worktrees that sessions run in, and recreates one whose folder was deleted. It runs in
+// the worker.
+//
+// Start with [Worktree], which takes the result of git.Plan or [PlanFork]. Every function can be called again after
+// the process was killed halfway.
 package create
 
 import (
@@ -15,9 +20,22 @@ import (
 	"github.com/andon/andon/internal/git/internal/layout"
 )
 
-// Worktree makes the branch and checks it out, then copies the listed ignored files
-// from the user's checkout. The notices say what the worktree lacks. A failure leaves nothing
-// behind, and a worktree that is already whole is left as it is.
+const (
+	codeBranchExists  = "branch_exists"
+	codeBranchMissing = "branch_missing"
+)
+
+// purpose tells a first creation from a restore. Only a first creation makes the branch and writes a fork's files.
+type purpose int
+
+const (
+	firstTime purpose = iota
+	restoring
+)
+
+// Worktree makes the session's branch and checks it out. It then copies the ignored files that toCopy lists from the
+// user's checkout. The notices tell the user what the worktree lacks. A failure leaves nothing behind, and a
+// worktree that is already complete is left as it is.
 func Worktree(ctx context.Context, w git.Worktree, toCopy []string) (notices []string, err error) {
 	if !w.Owned {
 		return nil, nil
@@ -27,7 +45,7 @@ func Worktree(ctx context.Context, w git.Worktree, toCopy []string) (notices []s
 		envFiles []string
 	)
 	listing.Go(func() { envFiles = ignoredEnvFiles(ctx, w) })
-	_, notices, err = ensure(ctx, w, toCopy, true)
+	_, notices, err = ensure(ctx, w, toCopy, firstTime)
 	listing.Wait()
 	if err != nil {
 		undoBranch(context.WithoutCancel(ctx), w)
@@ -36,7 +54,8 @@ func Worktree(ctx context.Context, w git.Worktree, toCopy []string) (notices []s
 	return append(notices, missingFileNotices(w, envFiles)...), nil
 }
 
-// Restore checks the worktree out again if its folder was deleted.
+// Restore recreates the worktree with the files of its last checkpoint, if its folder was deleted. It reports
+// whether it did.
 func Restore(ctx context.Context, w git.Worktree, toCopy []string) (remade bool, err error) {
 	if !w.Owned {
 		if git.RequireFolder(w.Path) != nil {
@@ -45,20 +64,20 @@ func Restore(ctx context.Context, w git.Worktree, toCopy []string) (remade bool,
 		return false, nil
 	}
 	remade, err = checkpoint.WithRecovery(ctx, w, func() (bool, error) {
-		remade, _, err := ensure(ctx, w, toCopy, false)
+		remade, _, err := ensure(ctx, w, toCopy, restoring)
 		return remade, err
 	})
 	return remade && err == nil, gitcmd.Explain(err, "restore the worktree "+w.Path)
 }
 
-// ensure brings the worktree from any state to whole. Only a fresh one may lack its branch.
-func ensure(ctx context.Context, w git.Worktree, toCopy []string, fresh bool) (made bool, notices []string, err error) {
+// ensure completes the worktree from whatever state it is in, and reports whether it had to make the folder.
+func ensure(ctx context.Context, w git.Worktree, toCopy []string, why purpose) (made bool, notices []string, err error) {
 	s, err := w.DiscardIncomplete(ctx)
 	switch {
 	case err != nil:
 		return false, nil, err
 	case s.Folder == git.FolderOwned:
-		// The user's settings and keys may have changed since it was made.
+		// The user's settings and keys may have changed since the worktree was made.
 		if _, err := configure(ctx, w, s.GitDir); err != nil {
 			return false, nil, err
 		}
@@ -74,7 +93,7 @@ func ensure(ctx context.Context, w git.Worktree, toCopy []string, fresh bool) (m
 		notices, err = recreateFolder(ctx, w, s.GitDir, toCopy)
 		return true, notices, err
 	}
-	if fresh {
+	if why == firstTime {
 		err = makeBranch(ctx, w)
 	} else {
 		err = requireBranch(ctx, w)
@@ -82,7 +101,7 @@ func ensure(ctx context.Context, w git.Worktree, toCopy []string, fresh bool) (m
 	if err != nil {
 		return false, nil, err
 	}
-	notices, err = checkOut(ctx, w, toCopy, fresh)
+	notices, err = checkOut(ctx, w, toCopy, why)
 	if err != nil {
 		_, undoErr := w.DiscardIncomplete(context.WithoutCancel(ctx))
 		return false, nil, errors.Join(err, undoErr)
@@ -90,8 +109,8 @@ func ensure(ctx context.Context, w git.Worktree, toCopy []string, fresh bool) (m
 	return true, notices, nil
 }
 
-// makeBranch uses update-ref because that sets no upstream, which would need the
-// lock on the config, and stamps the reflog in the same step.
+// makeBranch creates the session's branch, unless an earlier try did. It uses update-ref, which writes the stamp to
+// the reflog in the same step, and sets no upstream, which would need the lock on the config.
 func makeBranch(ctx context.Context, w git.Worktree) error {
 	runner := gitcmd.InRepo(w.CommonDir)
 	err := runner.Run(ctx, "update-ref", "--create-reflog", "-m", w.Stamp(), w.BranchRef(), w.BranchStart(), "")
@@ -114,7 +133,7 @@ func requireBranch(ctx context.Context, w git.Worktree) error {
 	return err
 }
 
-// undoBranch deletes the branch of a failed creation. If it can't, Remove will.
+// undoBranch deletes the branch after a failed creation. If that fails too, removing the session deletes it.
 func undoBranch(ctx context.Context, w git.Worktree) {
 	runner := gitcmd.InRepo(w.CommonDir)
 	if tip, _ := runner.Resolve(ctx, w.BranchRef()); tip == w.BranchStart() && w.OwnsBranch(ctx, runner) {
@@ -122,14 +141,15 @@ func undoBranch(ctx context.Context, w git.Worktree) {
 	}
 }
 
-// LeftBranch reports whether a Create that failed could not delete its branch again, as on a full disk.
+// LeftBranch reports whether a failed call of Worktree left its branch behind, as can happen on a full disk.
 func LeftBranch(ctx context.Context, w git.Worktree) bool {
 	return w.OwnsBranch(ctx, gitcmd.InRepo(w.CommonDir))
 }
 
-func checkOut(ctx context.Context, w git.Worktree, toCopy []string, fresh bool) ([]string, error) {
+// checkOut adds the worktree and then marks it as complete, by renaming its lock file.
+func checkOut(ctx context.Context, w git.Worktree, toCopy []string, why purpose) ([]string, error) {
 	gitDir, notices, err := addWorktree(ctx, w, toCopy, w.Branch)
-	if err == nil && fresh {
+	if err == nil && why == firstTime {
 		err = checkpoint.RestoreForkFiles(ctx, w, gitDir)
 	}
 	if err != nil {
@@ -138,14 +158,16 @@ func checkOut(ctx context.Context, w git.Worktree, toCopy []string, fresh bool) 
 	return notices, os.Rename(filepath.Join(gitDir, git.LockFile), filepath.Join(gitDir, git.StampFile))
 }
 
-// addWorktree registers the worktree, locked, and fills it in two steps, so that only
-// the short one waits for other creations, and the long one is our own child.
-func addWorktree(ctx context.Context, w git.Worktree, ignored []string, start ...string) (gitDir string, notices []string, err error) {
+// addWorktree registers a locked worktree at start, and checks out its files. These are two git commands. That way
+// only the quick one holds the registry lock, and the slow one is a direct child of this process, which stops with
+// it.
+func addWorktree(ctx context.Context, w git.Worktree, toCopy []string, start ...string) (gitDir string, notices []string, err error) {
 	if err := os.MkdirAll(filepath.Dir(w.Path), 0o700); err != nil {
 		return "", nil, err
 	}
+	args := []string{"worktree", "add", "--quiet", "--no-checkout", "--lock", "--reason", w.Stamp(), w.Path}
 	err = git.WithRegistryLock(ctx, w.CommonDir, func(runner gitcmd.Runner) error {
-		return runner.Run(ctx, append([]string{"worktree", "add", "--quiet", "--no-checkout", "--lock", "--reason", w.Stamp(), w.Path}, start...)...)
+		return runner.Run(ctx, append(args, start...)...)
 	})
 	if err != nil {
 		return "", nil, err
@@ -167,12 +189,12 @@ func addWorktree(ctx context.Context, w git.Worktree, ignored []string, start ..
 	if err := runner.Run(ctx, "read-tree", "-u", "--reset", "HEAD"); err != nil {
 		return "", nil, err
 	}
-	notices, err = copyIgnored(ctx, w, runner, gitDir, ignored, hooksDir)
+	notices, err = copyIgnored(ctx, w, runner, gitDir, toCopy, hooksDir)
 	return gitDir, notices, err
 }
 
-// recreateFolder makes a new folder for the old registration, which still has the
-// worktree's HEAD, what was staged, and any rebase under way.
+// recreateFolder makes a new folder for an existing registration, which still has the worktree's HEAD, its index and
+// any rebase under way.
 func recreateFolder(ctx context.Context, w git.Worktree, gitDir string, toCopy []string) (notices []string, err error) {
 	dir := w.PartialDir()
 	if err := fsutil.DeleteTree(dir); err != nil {
@@ -199,8 +221,3 @@ func recreateFolder(ctx context.Context, w git.Worktree, gitDir string, toCopy [
 	}
 	return notices, os.Rename(dir, w.Path)
 }
-
-const (
-	codeBranchExists  = "branch_exists"
-	codeBranchMissing = "branch_missing"
-)

@@ -15,8 +15,8 @@ import (
 	"github.com/andon/andon/internal/git/internal/strutil"
 )
 
-// ignoredEnvFiles finds the likes of .env in the user's checkout. They are only
-// wanted for a hint, so a failure finds none.
+// ignoredEnvFiles returns the ignored files such as .env in the user's checkout. The list is only for a notice, so a
+// failure is ignored.
 func ignoredEnvFiles(ctx context.Context, w git.Worktree) []string {
 	ignored, _ := gitcmd.InCheckout(w.Repo, w.GitDir).Records(ctx,
 		"ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
@@ -26,7 +26,7 @@ func ignoredEnvFiles(ctx context.Context, w git.Worktree) []string {
 	})
 }
 
-// missingFileNotices says how the new worktree falls short of the user's checkout.
+// missingFileNotices tells the user what their checkout has that the new worktree lacks.
 func missingFileNotices(w git.Worktree, envFiles []string) (notices []string) {
 	absent := slices.DeleteFunc(envFiles, func(file string) bool { return fsutil.Exists(filepath.Join(w.Path, file)) })
 	if len(absent) > 0 {

@@ -9,11 +9,11 @@ import (
 	"github.com/andon/andon/internal/git/internal/fsutil"
 )
 
-// Trial is a throwaway checkout in which a commit is checked. It is never
-// unlocked, so it always counts as half made: nothing in it is work.
+// Trial is a temporary checkout in which a check runs on a commit. It is never marked as complete, so its files
+// never count as work.
 type Trial struct{ worktree git.Worktree }
 
-// NewTrial names one of a worktree's trials.
+// NewTrial returns the trial of a worktree that has the given name. It creates nothing.
 func NewTrial(w git.Worktree, name string) Trial {
 	w.Distrusted = w.IsDistrusted()
 	w.ID += "-" + name
@@ -21,10 +21,11 @@ func NewTrial(w git.Worktree, name string) Trial {
 	return Trial{w}
 }
 
-// Dir is where CheckOut puts a commit.
+// Dir returns the folder of the trial.
 func (t Trial) Dir() string { return t.worktree.Path }
 
-// CheckOut puts a commit in Dir, on no branch, with the listed ignored files from the repo.
+// CheckOut checks out a commit in Dir with a detached HEAD, and copies the listed ignored files from the user's
+// checkout.
 func (t Trial) CheckOut(ctx context.Context, commit string, ignored []string) error {
 	err := t.Discard(ctx)
 	if err == nil {
@@ -33,7 +34,8 @@ func (t Trial) CheckOut(ctx context.Context, commit string, ignored []string) er
 	return gitcmd.Explain(err, "check out the work")
 }
 
-// Discard deletes the folder first, since a check may have done anything to its .git file.
+// Discard deletes the trial. It deletes the folder before the registration, because the check may have changed the
+// folder's .git file.
 func (t Trial) Discard(ctx context.Context) error {
 	if err := fsutil.DeleteTree(t.Dir()); err != nil {
 		return err

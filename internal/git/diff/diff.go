@@ -1,3 +1,8 @@
+// Package diff reads the status and the diff of a session's work. It runs in the worker, and writes nothing to the
+// worktree or the repository.
+//
+// Clients poll these often, so each worktree has a cache, the watcher. Start with [Current], and then read
+// withWatcher. Package work decides where the diff starts.
 package diff
 
 import (
@@ -15,13 +20,15 @@ import (
 	"github.com/andon/andon/internal/git/work"
 )
 
+const codeNotInDiff = "not_in_diff"
+
 const (
 	maxDiffFiles  = 2000
-	maxPatchBytes = 128 << 10 // for one file among all
-	maxDiffBytes  = 2 << 20   // for all the patches, or for one that is asked for alone
+	maxPatchBytes = 128 << 10 // for each file of a whole diff
+	maxDiffBytes  = 2 << 20   // for all the patches together, or for one file that is requested alone
 )
 
-// Totals sums up the diff without making its patches. Outside git it is zero.
+// Totals counts the files and lines that the work changes, without making patches. Outside git it returns zeros.
 func Totals(ctx context.Context, w git.Worktree) (totals api.Changes, err error) {
 	if w.Repo == "" {
 		return totals, nil
@@ -34,8 +41,8 @@ func Totals(ctx context.Context, w git.Worktree) (totals api.Changes, err error)
 	return totals, err
 }
 
-// Current is all the work that the base lacks, committed or not, within limits.
-// With a path it is that file alone, within a wider limit.
+// Current returns the diff of all the work that the base lacks, committed or not, within the size limits. With a
+// path it returns only that file, with a larger limit.
 func Current(ctx context.Context, w git.Worktree, path string) (diff api.Diff, err error) {
 	if w.Repo == "" {
 		return diff, api.Unsupported("%s is not in a git repository, so it has no diff", w.Path).
@@ -54,7 +61,25 @@ func Current(ctx context.Context, w git.Worktree, path string) (diff api.Diff, e
 	return diff, err
 }
 
-// patches gives the patches of what is listed.
+// OfRange returns the diff of any range, with the same limits as Current. It does not use or change the worktree's
+// cache.
+func OfRange(ctx context.Context, w git.Worktree, runner gitcmd.Runner, c gitcmd.Range, path string) (api.Diff, error) {
+	if err := os.MkdirAll(w.Scratch, 0o700); err != nil {
+		return api.Diff{}, err
+	}
+	dir, err := os.MkdirTemp(w.Scratch, "between")
+	if err != nil {
+		return api.Diff{}, err
+	}
+	defer os.RemoveAll(dir)
+	temporary := &watcher{View: &snapshot.View{Git: runner, Dir: dir}}
+	if err := temporary.list(ctx, c); err != nil {
+		return api.Diff{}, err
+	}
+	return temporary.patches(ctx, path)
+}
+
+// patches returns the diff of the listed range: every file, or only the one at path.
 func (w *watcher) patches(ctx context.Context, path string) (diff api.Diff, err error) {
 	diff = api.Diff{Base: w.listed.From, Tree: w.listed.To, Changes: w.totals}
 	if path != "" {
@@ -85,7 +110,8 @@ func (w *watcher) compare(ctx context.Context, worktree git.Worktree, st snapsho
 	return nil
 }
 
-// listWork lists a second time only if the base has some of the work already.
+// listWork lists the changes from the start of the work to the current tree. If the base already has some of those
+// changes, it lists a second time, without them.
 func (w *watcher) listWork(ctx context.Context) (err error) {
 	current := &w.position.Work
 	c := gitcmd.Range{From: current.Start, To: w.Tree}
@@ -98,7 +124,7 @@ func (w *watcher) listWork(ctx context.Context) (err error) {
 	if err := w.list(ctx, c); err != nil || current.Start == current.Target {
 		return err
 	}
-	files, err := readListing(w.File("listing"))
+	files, err := readListing(w.File(listingFile))
 	if err != nil {
 		return err
 	}
@@ -115,20 +141,22 @@ func (w *watcher) listWork(ctx context.Context) (err error) {
 	return w.list(ctx, c)
 }
 
+// list writes the listing file and the totals for a range, unless they are already for that range.
 func (w *watcher) list(ctx context.Context, c gitcmd.Range) error {
 	if c == w.listed {
 		w.listedIsCurrent = true
 		return nil
 	}
-	w.listed, w.totals = gitcmd.Range{}, api.Changes{}
-	out, err := os.Create(w.File("listing"))
+	w.listed = gitcmd.Range{}
+	w.totals = api.Changes{}
+	out, err := os.Create(w.File(listingFile))
 	if err != nil {
 		return err
 	}
 	if err := errors.Join(w.WithoutIndex().Write(ctx, out, c.DiffArgs("-z", "--raw", "--numstat")...), out.Close()); err != nil {
 		return err
 	}
-	files, err := readListing(w.File("listing"))
+	files, err := readListing(w.File(listingFile))
 	if err != nil {
 		return err
 	}
@@ -137,11 +165,12 @@ func (w *watcher) list(ctx context.Context, c gitcmd.Range) error {
 		w.totals.Additions += file.Additions
 		w.totals.Deletions += file.Deletions
 	}
-	w.listed, w.listedIsCurrent = c, true
+	w.listed = c
+	w.listedIsCurrent = true
 	return nil
 }
 
-// allFiles keeps its answer on disk, since most polls find nothing changed.
+// allFiles returns the patches of all the listed files. It caches them on disk, because most polls find no change.
 func (w *watcher) allFiles(ctx context.Context) (files []api.FileDiff, err error) {
 	if w.rendered != w.listed {
 		w.rendered = gitcmd.Range{}
@@ -153,13 +182,13 @@ func (w *watcher) allFiles(ctx context.Context) (files []api.FileDiff, err error
 		if err != nil {
 			return nil, err
 		}
-		if err := os.WriteFile(w.File("diff"), encoded, 0o600); err != nil {
+		if err := os.WriteFile(w.File(patchesFile), encoded, 0o600); err != nil {
 			return nil, err
 		}
 		w.rendered = w.listed
 		return files, nil
 	}
-	encoded, err := os.ReadFile(w.File("diff"))
+	encoded, err := os.ReadFile(w.File(patchesFile))
 	if err != nil {
 		return nil, err
 	}
@@ -167,8 +196,9 @@ func (w *watcher) allFiles(ctx context.Context) (files []api.FileDiff, err error
 	return files, err
 }
 
+// render reads the patches from git, and omits those that exceed the limits.
 func (w *watcher) render(ctx context.Context) ([]api.FileDiff, error) {
-	listed, err := readListing(w.File("listing"))
+	listed, err := readListing(w.File(listingFile))
 	if err != nil {
 		return nil, err
 	}
@@ -179,7 +209,8 @@ func (w *watcher) render(ctx context.Context) ([]api.FileDiff, error) {
 		files[i].Omitted = true
 	}
 	err = w.WithoutIndex().Stream(ctx, func(out io.Reader) error {
-		patches, budget := newPatchReader(out), maxDiffBytes
+		patches := newPatchReader(out)
+		budget := maxDiffBytes
 		for i, file := range listed {
 			patch, whole, err := patches.next(file.sections, maxPatchBytes)
 			if err != nil {
@@ -192,17 +223,18 @@ func (w *watcher) render(ctx context.Context) ([]api.FileDiff, error) {
 			if budget < 0 {
 				break
 			}
-			files[i].Patch, files[i].Omitted = patch, false
+			files[i].Patch = patch
+			files[i].Omitted = false
 		}
 		return nil
 	}, w.listed.DiffArgs("--patch")...)
 	return files, err
 }
 
-// oneFile skips to the file instead of giving git a pathspec, which would hide
-// the other half of a rename and match a folder of the same name.
+// oneFile returns the patch of one file. It has git skip to the file, because a pathspec would hide the other half
+// of a rename, and would also match a folder of the same name.
 func (w *watcher) oneFile(ctx context.Context, path string) ([]api.FileDiff, error) {
-	listed, err := readListing(w.File("listing"))
+	listed, err := readListing(w.File(listingFile))
 	if err != nil {
 		return nil, err
 	}
@@ -212,7 +244,8 @@ func (w *watcher) oneFile(ctx context.Context, path string) ([]api.FileDiff, err
 		}
 		err := w.WithoutIndex().Stream(ctx, func(out io.Reader) error {
 			patch, whole, err := newPatchReader(out).next(file.sections, maxDiffBytes)
-			file.Patch, file.Truncated = patch, !whole
+			file.Patch = patch
+			file.Truncated = !whole
 			return err
 		}, w.listed.DiffArgs("--patch", "--skip-to="+file.exactPath)...)
 		return []api.FileDiff{file.FileDiff}, err
@@ -220,22 +253,3 @@ func (w *watcher) oneFile(ctx context.Context, path string) ([]api.FileDiff, err
 	return nil, api.NotFound(codeNotInDiff, "%q is not in the diff", path).
 		WithHint("give a changed file's path from the top of the repository, as the whole diff lists it")
 }
-
-// OfRange leaves the watcher's listing, which is of all the work, alone.
-func OfRange(ctx context.Context, w git.Worktree, runner gitcmd.Runner, c gitcmd.Range, path string) (api.Diff, error) {
-	if err := os.MkdirAll(w.Scratch, 0o700); err != nil {
-		return api.Diff{}, err
-	}
-	dir, err := os.MkdirTemp(w.Scratch, "between")
-	if err != nil {
-		return api.Diff{}, err
-	}
-	defer os.RemoveAll(dir)
-	aside := &watcher{View: &snapshot.View{Git: runner, Dir: dir}}
-	if err := aside.list(ctx, c); err != nil {
-		return api.Diff{}, err
-	}
-	return aside.patches(ctx, path)
-}
-
-const codeNotInDiff = "not_in_diff"

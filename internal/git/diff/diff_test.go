@@ -70,7 +70,8 @@ func TestOddNamesAreExactAndOpen(t *testing.T) {
 
 	for _, script := range []string{"", "git add ."} {
 		f.Sh(w.Path, script)
-		status, diff := f.Status(w), f.Diff(w, "")
+		status := f.Status(w)
+		diff := f.Diff(w, "")
 		require.Len(t, diff.Files, len(names))
 		for i, name := range names {
 			assert.Equal(t, name, status.Git[i].Path)
@@ -111,7 +112,8 @@ func TestHugeWorkGivesABoundedAnswerThatSaysWhatIsLeftOut(t *testing.T) {
 
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
-	diff, huge := f.Diff(w, ""), f.Diff(w, "huge.txt").Files[0]
+	diff := f.Diff(w, "")
+	huge := f.Diff(w, "huge.txt").Files[0]
 	runtime.ReadMemStats(&after)
 
 	assert.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(100<<20), "all allocations together")

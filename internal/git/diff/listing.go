@@ -17,10 +17,10 @@ type Listing struct {
 }
 
 // Files reads the list.
-func (l Listing) Files() ([]listedFile, error) { return readListing(l.file) }
+func (l Listing) Files() ([]ListedFile, error) { return readListing(l.file) }
 
 func (w *watcher) listing() Listing {
-	return Listing{Range: w.listed, Objects: w.File("objects"), file: w.File("listing")}
+	return Listing{Range: w.listed, Objects: w.ObjectDir(), file: w.File(listingFile)}
 }
 
 // WithListing reads the worktree's files, and calls use with the listing of its work.

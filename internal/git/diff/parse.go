@@ -13,16 +13,16 @@ import (
 	"github.com/andon/andon/internal/git/internal/strutil"
 )
 
-// listedFile is a file of the diff, as yet without its patch.
-type listedFile struct {
+// ListedFile is a file of the diff, without its patch.
+type ListedFile struct {
 	api.FileDiff
-	exactPath string // Path may differ: JSON can carry only UTF-8
-	sections  int    // git prints a file that became a link as a deletion and an addition
+	exactPath string // the path's bytes; Path is made valid UTF-8 for JSON
+	sections  int    // 2 for a change of type, which git prints as a deletion and an addition
 }
 
-// readListing parses `git diff-tree -z --raw --numstat`: every file's raw record,
-// and then in the same order every file's counts.
-func readListing(name string) ([]listedFile, error) {
+// readListing parses a file with the output of `git diff-tree -z --raw --numstat`. That has a raw record for each
+// file, and then the line counts of each file in the same order.
+func readListing(name string) ([]ListedFile, error) {
 	out, err := os.ReadFile(name)
 	if err != nil {
 		return nil, err
@@ -33,17 +33,18 @@ func readListing(name string) ([]listedFile, error) {
 		return field
 	}
 
-	var files []listedFile
+	var files []ListedFile
 	for strings.HasPrefix(rest, ":") {
 		record := next() // :MODE MODE OBJECT OBJECT STATUS
-		file := listedFile{FileDiff: api.FileDiff{Change: api.FileModified}, sections: 1}
+		file := ListedFile{FileDiff: api.FileDiff{Change: api.FileModified}, sections: 1}
 		switch record[strings.LastIndexByte(record, ' ')+1] {
 		case 'A':
 			file.Change = api.FileAdded
 		case 'D':
 			file.Change = api.FileDeleted
 		case 'R':
-			file.Change, file.OldPath = api.FileRenamed, strutil.ValidUTF8(next())
+			file.Change = api.FileRenamed
+			file.OldPath = strutil.ValidUTF8(next())
 		case 'T':
 			file.sections = 2
 		}
@@ -55,29 +56,32 @@ func readListing(name string) ([]listedFile, error) {
 		file := &files[i]
 		counts := strings.SplitN(next(), "\t", 3) // ADDED DELETED PATH, with dashes if binary
 		if len(counts) < 3 {
-			return nil, fmt.Errorf("git gave no line counts for %q", file.Path)
+			return nil, fmt.Errorf("git printed no line counts for %q", file.Path)
 		}
 		file.Binary = counts[0] == "-"
 		file.Additions, _ = strconv.Atoi(counts[0])
 		file.Deletions, _ = strconv.Atoi(counts[1])
 		if file.Change == api.FileRenamed {
-			_, _ = next(), next()
+			next() // the old path
+			next() // the new path
 		}
 	}
 	return files, nil
 }
 
-// patchReader cuts git's patch output into files, in fixed memory however long a line is.
+// patchReader splits git's patch output by file. Its memory use is bounded, however long a line is.
 type patchReader struct{ in *bufio.Reader }
 
-// No line of content can start like this: each has a +, a - or a space in front.
+// sectionStart begins each file's section. No line of content can match it, because those start with +, - or a
+// space.
 const sectionStart = "diff --git "
 
 func newPatchReader(out io.Reader) patchReader {
 	return patchReader{bufio.NewReaderSize(out, 64<<10)}
 }
 
-// next reads one file's sections, and gives at most their first limit bytes.
+// next reads the sections of one file, and returns at most the first limit bytes. whole reports whether that is all
+// of it.
 func (r patchReader) next(sections, limit int) (patch string, whole bool, err error) {
 	var kept []byte
 	size := 0

@@ -28,7 +28,8 @@ func FuzzStatusAndDiffAgreeWithTheFiles(f *testing.F) {
 	f.Add("-a b\t\"", ":c\nd", "diff --git a/x b/x\nno end")
 	f.Add("項目", "# branch.oid ", "\x00\xff")
 	f.Fuzz(func(t *testing.T, renamed, added, content string) {
-		renamed, added = plainName(renamed)+"1", plainName(added)+"2"
+		renamed = plainName(renamed) + "1"
+		added = plainName(added) + "2"
 		dir := t.TempDir()
 		runner := gitcmd.InDir(dir)
 		require.NoError(t, os.WriteFile(filepath.Join(dir, "old"), []byte("its own text\n"), 0o600))

@@ -14,15 +14,18 @@ import (
 
 func shownFile(w git.Worktree) string { return filepath.Join(w.Scratch, "shown") }
 
-// recordShown remembers the start of the diff that was last read. A landing that names
-// only the diff's tree can then tell if a change of the base has changed the work.
+// recordShown records where the diff that was last read starts. A landing that names only the diff's tree can then
+// detect that a change of the base has changed the work.
 func recordShown(ctx context.Context, w git.Worktree, runner gitcmd.Runner, c gitcmd.Range) {
 	if strings.HasPrefix(fsutil.ReadLine(shownFile(w)), c.To+" "+c.From) {
 		return
 	}
 	from, err := gitcmd.TreeOf(ctx, runner, c.From)
-	if err != nil || os.WriteFile(shownFile(w), fmt.Appendln(nil, c.To, c.From, from), 0o600) != nil {
-		_ = os.Remove(shownFile(w)) // An outdated note would refuse a good landing.
+	if err == nil {
+		err = os.WriteFile(shownFile(w), fmt.Appendln(nil, c.To, c.From, from), 0o600)
+	}
+	if err != nil {
+		_ = os.Remove(shownFile(w)) // An outdated record would make a valid landing fail.
 	}
 }
 

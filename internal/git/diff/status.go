@@ -8,9 +8,11 @@ import (
 	"github.com/andon/andon/internal/git/internal/snapshot"
 )
 
+// MaxStatusFiles is the most files that a status lists.
 const MaxStatusFiles = 1000
 
-// Status is git status, and where HEAD stands against the base. Outside git it has only the path.
+// Status returns the worktree's `git status`, and how far HEAD is ahead of and behind the base. Outside git, only
+// the path is set.
 func Status(ctx context.Context, w git.Worktree) (api.WorkStatus, error) {
 	result := api.WorkStatus{
 		Worktree:  api.WorktreeStatus{Path: w.Path, Base: w.Base},
@@ -28,7 +30,8 @@ func Status(ctx context.Context, w git.Worktree) (api.WorkStatus, error) {
 		watcher.listedIsCurrent = watcher.position.IsListed(watcher.listed, watcher.Tree) &&
 			watcher.TreeHas(watcher.FingerprintChanges(st))
 		result.Worktree.Branch = st.Branch
-		result.Worktree.Ahead, result.Worktree.Behind = watcher.position.Ahead, watcher.position.Behind
+		result.Worktree.Ahead = watcher.position.Ahead
+		result.Worktree.Behind = watcher.position.Behind
 		result.Git = append(result.Git, st.Files[:min(len(st.Files), MaxStatusFiles)]...)
 		result.GitOmitted = len(st.Files) - len(result.Git)
 		return nil

@@ -16,29 +16,34 @@ import (
 	"github.com/andon/andon/internal/lib/keylock"
 )
 
-// watcher is what we remember of a worktree between looks. All of it is a
-// cache: a new process starts over, and so does a look that fails.
+// The watcher's files, in the view's private folder.
+const (
+	listingFile = "listing" // the changed files and their line counts, as git printed them
+	patchesFile = "diff"    // the patches, as JSON
+)
+
+// watcher caches what is known about a worktree between reads. It can be dropped at any time, and is after a failed read.
 type watcher struct {
 	*snapshot.View
-	freshSize int64 // of the private files, after their first tree
+	freshSize int64 // the size of the private folder after the first tree was written
 
 	position work.Position
-	listed   gitcmd.Range // what the listing file and totals are of
+	listed   gitcmd.Range // the range that listingFile and totals describe
 	totals   api.Changes
-	rendered gitcmd.Range // what the diff file is of
+	rendered gitcmd.Range // the range that patchesFile describes
 
-	listedIsCurrent bool // the last look found nothing that the listing lacks
+	listedIsCurrent bool // the last read found no change that the listing lacks
 }
 
 // cacheEntry holds a worktree's watcher, which is nil until it is first needed.
 type cacheEntry struct{ watcher *watcher }
 
 var (
-	cache      sync.Map              // of *seat, by scratch folder
-	cacheLocks keylock.Locks[string] // guards each seat, by scratch folder
+	cache      sync.Map              // of *cacheEntry, by scratch folder
+	cacheLocks keylock.Locks[string] // guards each entry, by scratch folder
 )
 
-// lockCache returns a worktree's cache, for the caller alone until it calls unlock.
+// lockCache locks a worktree's cache entry and returns it.
 func lockCache(ctx context.Context, w git.Worktree) (_ *cacheEntry, unlock func(), err error) {
 	unlock, err = cacheLocks.Lock(ctx, w.Scratch)
 	if err != nil {
@@ -65,11 +70,15 @@ func WithView(ctx context.Context, w git.Worktree, use func(*snapshot.View, snap
 	return withWatcher(ctx, w, func(watcher *watcher, st snapshot.Status) error { return use(watcher.View, st) })
 }
 
-// spareBytes is how far old versions of files may grow the private store, beyond doubling it.
+// spareBytes is how much the private folder may grow, beyond twice its first size, before it is emptied. Old
+// versions of files collect there.
 const spareBytes = 32 << 20
 
-// withWatcher runs look, after git status, with the watcher to itself.
-func withWatcher(ctx context.Context, w git.Worktree, look func(*watcher, snapshot.Status) error) error {
+const maxReadAttempts = 3
+
+// withWatcher locks the worktree's watcher, runs git status, and calls read. After an unexpected failure it tries
+// again with a new watcher.
+func withWatcher(ctx context.Context, w git.Worktree, read func(*watcher, snapshot.Status) error) error {
 	entry, unlock, err := lockCache(ctx, w)
 	if err != nil {
 		return err
@@ -81,26 +90,26 @@ func withWatcher(ctx context.Context, w git.Worktree, look func(*watcher, snapsh
 	}
 	defer release()
 
-	for range 3 {
-		err = readOnce(ctx, w, entry, look)
+	for range maxReadAttempts {
+		err = readOnce(ctx, w, entry, read)
 		if err == nil {
 			return nil
 		}
-		if _, final := errors.AsType[*api.Problem](err); final || ctx.Err() != nil {
+		if _, isProblem := errors.AsType[*api.Problem](err); isProblem || ctx.Err() != nil {
 			break
 		}
-		// The user's gc may have taken an object that we borrowed, or files changed under git.
+		// `git gc` may have deleted an object that the view refers to, or a file changed while git read it.
 		entry.watcher = nil
 	}
 	return gitcmd.Explain(err, "read the worktree "+w.Path)
 }
 
-func readOnce(ctx context.Context, w git.Worktree, entry *cacheEntry, look func(*watcher, snapshot.Status) error) error {
+func readOnce(ctx context.Context, w git.Worktree, entry *cacheEntry, read func(*watcher, snapshot.Status) error) error {
 	top, s, err := w.RequireCheckout()
 	if err != nil {
 		return err
 	}
-	if entry.watcher == nil || entry.watcher.GitDir != s.GitDir || !fsutil.Exists(entry.watcher.File("mirror")) {
+	if entry.watcher == nil || entry.watcher.GitDir != s.GitDir || !entry.watcher.HasIndexCopy() {
 		v, err := snapshot.New(top, s.GitDir, CacheDir(w))
 		if err != nil {
 			return err
@@ -117,7 +126,7 @@ func readOnce(ctx context.Context, w git.Worktree, entry *cacheEntry, look func(
 		return err
 	}
 	before := watcher.Tree
-	err = look(watcher, st)
+	err = read(watcher, st)
 	if watcher.Tree != before && watcher.isTooLarge() {
 		entry.watcher = nil
 		return errors.Join(err, os.RemoveAll(watcher.Dir))

@@ -7,16 +7,18 @@ import (
 	"strings"
 )
 
-// footprint is where a change could meet another. It errs on the wide side, which costs only a merge.
+// footprint is the set of paths at which a change could conflict with another. It may be too wide, which costs only
+// an extra merge.
 type footprint struct {
-	paths   map[string]bool   // true for what was changed, and false for the folders above that
-	renames map[string]string // new names, by old
+	paths   map[string]bool   // true for a changed path, and false for a folder above one
+	renames map[string]string // new names, by old name
 }
 
-// add adds a file. oldName is empty unless it was renamed.
+// add adds a changed file. oldName is empty unless the file was renamed.
 func (f *footprint) add(oldName, name string) {
 	if f.paths == nil {
-		f.paths, f.renames = map[string]bool{}, map[string]string{}
+		f.paths = map[string]bool{}
+		f.renames = map[string]string{}
 	}
 	f.addPath(name)
 	if oldName == "" {
@@ -24,7 +26,7 @@ func (f *footprint) add(oldName, name string) {
 	}
 	f.renames[oldName] = name
 	f.addPath(oldName)
-	// git may see a renamed folder in this, and then objects to the other side's new files in it.
+	// Git may infer that the folder was renamed, and then reports a conflict for the other side's new files in it.
 	for dir := path.Dir(oldName); dir != "." && !strings.HasPrefix(name, dir+"/"); dir = path.Dir(dir) {
 		f.addPath(dir)
 	}
@@ -40,7 +42,7 @@ func (f footprint) addPath(name string) {
 	}
 }
 
-// folders gives those above the changed files, and the top.
+// folders returns the top folder, and every folder above a changed file.
 func (f footprint) folders() []string {
 	folders := map[string]bool{".": true}
 	for name := range f.paths {
@@ -49,7 +51,7 @@ func (f footprint) folders() []string {
 	return slices.Collect(maps.Keys(folders))
 }
 
-// overlaps is also true where one has a file and the other a folder.
+// overlaps reports whether both footprints change a path, or one changes a file where the other has a folder.
 func (f footprint) overlaps(other footprint) bool {
 	if len(other.paths) < len(f.paths) {
 		return other.overlaps(f)
@@ -62,10 +64,10 @@ func (f footprint) overlaps(other footprint) bool {
 	return false
 }
 
-// withRenames adds the names that drift has given to f's files.
-func (f footprint) withRenames(drift footprint) footprint {
+// withRenames returns a copy of f that also has the new names that baseChanges gives to its files.
+func (f footprint) withRenames(baseChanges footprint) footprint {
 	wider := footprint{paths: maps.Clone(f.paths)}
-	for oldName, name := range drift.renames {
+	for oldName, name := range baseChanges.renames {
 		if f.paths[oldName] {
 			wider.addPath(name)
 		}

@@ -1,3 +1,8 @@
+// Package forecast predicts merge conflicts among the worktrees of one repository, and between each worktree and its
+// base. It runs in the worker, and writes nothing to the repository.
+//
+// Start with [Forecast.Clashes]. It compares the paths that two sides changed, runs an in-memory merge only if they
+// overlap, and caches each result.
 package forecast
 
 import (
@@ -16,59 +21,59 @@ import (
 	"github.com/andon/andon/internal/git/internal/strutil"
 )
 
+// maxClashPaths is the most paths that one clash lists.
 const maxClashPaths = 200
 
-// Forecast tells which worktrees of one repository would not merge with each
-// other, or with their base. All of it is a cache, for one goroutine.
+// Forecast follows the worktrees of one repository. All of its state is a cache. It is not safe for concurrent use.
 type Forecast struct {
 	commonDir, scratch string
 	members            map[string]*member
 
-	baseChanges memo[gitcmd.Range, footprint]    // what a base has changed since a start
-	merges      memo[[2]gitcmd.Range, *conflict] // nil if the two merge
+	baseChanges memo[gitcmd.Range, footprint]    // what a base has changed since the start of some work
+	merges      memo[[2]gitcmd.Range, *conflict] // nil if the two sides merge cleanly
 }
 
-// member is a worktree, and its work when it was last seen.
+// member is a worktree, and its work when it was last read.
 type member struct {
 	git.Worktree
 	work   workSummary // zero if the worktree can't be read
 	readAt time.Time
 }
 
-// New follows no worktree yet. It makes and deletes scratch as it needs.
+// New returns a Forecast that follows no worktree yet. It creates and deletes the scratch folder as needed.
 func New(commonDir, scratch string) *Forecast {
 	return &Forecast{commonDir: commonDir, scratch: scratch, members: map[string]*member{}}
 }
 
-// Refresh reads a worktree's work from its files. One that can't be read clashes
-// with nothing; whoever asks for its diff is told why.
+// Refresh reads a worktree's work from its files, and follows the worktree from now on. A worktree that can't be
+// read clashes with nothing. A request for its diff reports the error.
 func (f *Forecast) Refresh(ctx context.Context, w git.Worktree) {
 	work, _ := readSummary(ctx, w)
-	f.members[w.ID] = &member{w, work, time.Now()}
+	f.members[w.ID] = &member{Worktree: w, work: work, readAt: time.Now()}
 }
 
-// RefreshFromCache is Look for a worktree whose status, diff or changes were just read.
-// It runs git only if that left the tree behind the files.
+// RefreshFromCache is like Refresh, for a worktree whose status, diff or totals were just read. It runs git only if
+// the cached diff is older than the files.
 func (f *Forecast) RefreshFromCache(ctx context.Context, w git.Worktree) {
 	var known workSummary
 	if m := f.members[w.ID]; m != nil {
 		known = m.work
 	}
 	if work, ok := cachedSummary(ctx, w, known); ok {
-		f.members[w.ID] = &member{w, work, time.Now()}
+		f.members[w.ID] = &member{Worktree: w, work: work, readAt: time.Now()}
 	} else {
 		f.Refresh(ctx, w)
 	}
 }
 
-// RefreshOldest looks at the worktree that was seen longest ago, if that was before since.
+// RefreshOldest refreshes the worktree that was read longest ago, if that was before since.
 func (f *Forecast) RefreshOldest(ctx context.Context, since time.Time) {
 	if len(f.members) == 0 {
 		return
 	}
-	stalest := slices.MinFunc(f.inOrder(), func(a, b *member) int { return a.readAt.Compare(b.readAt) })
-	if stalest.readAt.Before(since) {
-		f.Refresh(ctx, stalest.Worktree)
+	oldest := slices.MinFunc(f.inOrder(), func(a, b *member) int { return a.readAt.Compare(b.readAt) })
+	if oldest.readAt.Before(since) {
+		f.Refresh(ctx, oldest.Worktree)
 	}
 }
 
@@ -79,49 +84,65 @@ func (f *Forecast) inOrder() []*member {
 	return slices.SortedFunc(maps.Values(f.members), func(a, b *member) int { return cmp.Compare(a.ID, b.ID) })
 }
 
-// Clashes gives each worktree's, by its id: the base first, then the others in
-// order. A merge that git can't make is an error, and leaves the rest good.
+// Clashes returns the clashes of each worktree, by session id: first with the base, and then with the others in
+// order of id. If git fails on a merge, it returns the error together with the other results.
 func (f *Forecast) Clashes(ctx context.Context) (map[string][]api.Clash, error) {
-	r := f.runRound(ctx, false)
+	r := f.runRound(ctx, firstAttempt)
 	if len(r.failed) > 0 && ctx.Err() == nil {
-		// A private store may have been emptied, or the user's gc taken an object that we borrowed.
+		// A private object store may have been emptied, or `git gc` may have deleted an object that it refers to.
 		for m := range r.failed {
 			diff.ResetCache(ctx, m.Worktree)
 			f.Refresh(ctx, m.Worktree)
 		}
-		r = f.runRound(ctx, true)
+		r = f.runRound(ctx, lastAttempt)
 	}
 	f.baseChanges.sweep()
 	f.merges.sweep()
 	return r.clashes, r.err
 }
 
+// attempt tells the two rounds of a call of Clashes apart. A failure in the last one is cached, so that
+// later calls do not keep repeating it.
+type attempt int
+
+const (
+	firstAttempt attempt = iota
+	lastAttempt
+)
+
 // round is one pass over the members.
 type round struct {
 	*Forecast
 	merger  *trialMerger
-	last    bool                // what fails now is remembered, so that it is not tried again at every nudge
-	tips    map[string][]string // by base
-	clashes map[string][]api.Clash
-	failed  map[*member]bool
-	err     error
+	attempt attempt
+	tips    map[string][]string    // by the base's ref
+	clashes map[string][]api.Clash // by session id
+	failed  map[*member]bool       // the members for which a git command failed
+	err     error                  // the first failure
 }
 
-func (f *Forecast) runRound(ctx context.Context, last bool) *round {
-	r := &round{Forecast: f, last: last, tips: map[string][]string{}, clashes: map[string][]api.Clash{}, failed: map[*member]bool{}}
-	r.merger = newTrialMerger(f.commonDir, f.scratch)
+func (f *Forecast) runRound(ctx context.Context, attempt attempt) *round {
+	r := &round{
+		Forecast: f,
+		merger:   newTrialMerger(f.commonDir, f.scratch),
+		attempt:  attempt,
+		tips:     map[string][]string{},
+		clashes:  map[string][]api.Clash{},
+		failed:   map[*member]bool{},
+	}
 	defer os.RemoveAll(f.scratch)
 
 	var earlier []*member
-	reaches := map[*member]footprint{}
+	footprints := map[*member]footprint{}
 	for _, m := range f.inOrder() {
 		r.clashes[m.ID] = []api.Clash{}
 		if len(m.work.footprint.paths) == 0 {
 			continue
 		}
-		reaches[m] = r.againstBase(ctx, m)
+		footprints[m] = r.againstBase(ctx, m)
 		for _, other := range earlier {
-			if rivals := m.Race != "" && m.Race == other.Race; !rivals && reaches[m].overlaps(reaches[other]) {
+			sameRace := m.Race != "" && m.Race == other.Race // Only one of a race's entrants will land.
+			if !sameRace && footprints[m].overlaps(footprints[other]) {
 				r.againstEachOther(ctx, other, m)
 			}
 		}
@@ -130,29 +151,30 @@ func (f *Forecast) runRound(ctx context.Context, last bool) *round {
 	return r
 }
 
-// againstBase also gives the work's footprint, with the names that the base has given its files since.
+// againstBase records the member's clash with its base, if any. It returns the work's footprint, widened by the new
+// names of the files that the base has renamed.
 func (r *round) againstBase(ctx context.Context, m *member) footprint {
-	reach := m.work.footprint
+	widened := m.work.footprint
 	var found *conflict
 	for _, tip := range r.tipsOf(ctx, m) {
 		if tip == m.work.From {
 			continue
 		}
-		drift := r.baseChanges.get(gitcmd.Range{From: m.work.From, To: tip}, func() (footprint, bool) {
-			drift, err := r.merger.baseChanges(ctx, m.work, tip)
-			return drift, r.recordResult(err, m)
+		baseChanges := r.baseChanges.get(gitcmd.Range{From: m.work.From, To: tip}, func() (footprint, bool) {
+			baseChanges, err := r.merger.baseChanges(ctx, m.work, tip)
+			return baseChanges, r.recordResult(err, m)
 		})
-		if !m.work.footprint.overlaps(drift) {
+		if !m.work.footprint.overlaps(baseChanges) {
 			continue
 		}
-		reach = reach.withRenames(drift)
+		widened = widened.withRenames(baseChanges)
 		found = found.union(r.merges.get([2]gitcmd.Range{m.work.Range, {To: tip}}, func() (*conflict, bool) {
 			found, err := r.merger.withBase(ctx, m.work, tip)
 			return found, r.recordResult(err, m)
 		}))
 	}
 	r.add(m, "", found)
-	return reach
+	return widened
 }
 
 func (r *round) againstEachOther(ctx context.Context, a, b *member) {
@@ -164,7 +186,8 @@ func (r *round) againstEachOther(ctx context.Context, a, b *member) {
 	r.add(b, a.ID, found)
 }
 
-// tipsOf gives the branch that the work would land on, and the one that it started from if that is another.
+// tipsOf returns the tip of the branch that the work would land on, and of the branch that it started from if that
+// is different.
 func (r *round) tipsOf(ctx context.Context, m *member) []string {
 	if m.Base == "" {
 		return nil
@@ -182,7 +205,7 @@ func (r *round) tipsOf(ctx context.Context, m *member) []string {
 	return r.tips[m.BaseRef]
 }
 
-// recordResult notes a failure, and reports whether the outcome is one to remember.
+// recordResult records err if it is not nil, and reports whether the result should be cached.
 func (r *round) recordResult(err error, members ...*member) bool {
 	if err == nil {
 		return true
@@ -191,7 +214,7 @@ func (r *round) recordResult(err error, members ...*member) bool {
 	for _, m := range members {
 		r.failed[m] = true
 	}
-	return r.last && !errors.Is(err, errStoreGone) && !errors.Is(err, context.Canceled)
+	return r.attempt == lastAttempt && !errors.Is(err, errStoreGone) && !errors.Is(err, context.Canceled)
 }
 
 func (r *round) add(m *member, other string, found *conflict) {
@@ -200,17 +223,19 @@ func (r *round) add(m *member, other string, found *conflict) {
 	}
 }
 
-// conflict is a merge that has conflicts. Some of those, between folders, are in no file.
+// conflict lists the paths of a merge that has conflicts. The list may be empty, because a conflict between folders
+// names no file.
 type conflict struct{ paths []string }
 
 func newConflict(paths []string) *conflict {
-	paths = slices.Compact(slices.Sorted(slices.Values(paths)))
+	paths = strutil.SortedUnique(paths)
 	return &conflict{append([]string{}, paths[:min(len(paths), maxClashPaths)]...)}
 }
 
-func (v *conflict) union(other *conflict) *conflict {
-	if v == nil || other == nil {
-		return cmp.Or(v, other)
+// union combines two conflicts, either of which may be nil.
+func (c *conflict) union(other *conflict) *conflict {
+	if c == nil || other == nil {
+		return cmp.Or(c, other)
 	}
-	return newConflict(slices.Concat(v.paths, other.paths))
+	return newConflict(slices.Concat(c.paths, other.paths))
 }

@@ -101,7 +101,8 @@ func TestTheEntrantsOfARaceConflictOnlyWithOthers(t *testing.T) {
 	t.Parallel()
 	f := gittest.New(t)
 	one, two, other := f.Session("echo one >a.txt"), f.Session("echo two >a.txt"), f.Session("echo two >a.txt")
-	one.Race, two.Race = "race", "race"
+	one.Race = "race"
+	two.Race = "race"
 
 	assert.ElementsMatch(t, []string{"s01 s03 a.txt", "s03 s01 a.txt"}, clashes(f, forecastOf(f, one, two, other)))
 }
@@ -109,7 +110,8 @@ func TestTheEntrantsOfARaceConflictOnlyWithOthers(t *testing.T) {
 func TestTheForecastWritesNothingAndHeedsNoSetting(t *testing.T) {
 	t.Parallel()
 	f := gittest.New(t)
-	one, two := f.Session(editLine+"edit 5 one; mv src lib; base 'edit 5 user'"), f.Session(editLine+"edit 5 two; echo new >src/new")
+	one := f.Session(editLine + "edit 5 one; mv src lib; base 'edit 5 user'")
+	two := f.Session(editLine + "edit 5 two; echo new >src/new")
 	f.Sh(f.Repo, `git config merge.renames false; git config merge.directoryRenames true; git config merge.default union
 		echo '* merge=union' >"$TOP/attributes"; git config core.attributesFile "$TOP/attributes"
 		git config commit.gpgSign true; git config gpg.program false; git config user.useConfigOnly true`)
@@ -136,7 +138,8 @@ func TestTheForecastHeedsTheRepositorysAttributesAndRunsNoProgramOfTheUsers(t *t
 func TestTheForecastOutlastsLostObjectsAndLostWorktrees(t *testing.T) {
 	t.Parallel()
 	f := gittest.New(t)
-	one, two := f.Session("echo one >new"), f.Session("echo two >new; git add new; git reset -q")
+	one := f.Session("echo one >new")
+	two := f.Session("echo two >new; git add new; git reset -q")
 
 	forecast := forecastOf(f, one, two)
 	require.NoError(t, os.RemoveAll(one.Scratch))
@@ -154,7 +157,8 @@ func TestTheForecastOutlastsLostObjectsAndLostWorktrees(t *testing.T) {
 // traceGit gives a function that counts, by command, the gits that Andon has run since its last call.
 func traceGit(t *testing.T) func() map[string]int {
 	t.Helper()
-	config, trace := filepath.Join(t.TempDir(), "config"), filepath.Join(t.TempDir(), "trace")
+	config := filepath.Join(t.TempDir(), "config")
+	trace := filepath.Join(t.TempDir(), "trace")
 	require.NoError(t, os.WriteFile(config, []byte("[trace2]\nnormalTarget = "+trace), 0o600))
 	t.Setenv("GIT_CONFIG_GLOBAL", config)
 	return func() map[string]int {
@@ -169,8 +173,11 @@ func traceGit(t *testing.T) func() map[string]int {
 }
 
 func TestOnlyPairsThatChangedAndShareAPathAreMerged(t *testing.T) {
-	ran, f := traceGit(t), gittest.New(t)
-	one, two, three := f.Session(editLine+"edit 2 one"), f.Session(editLine+"edit 10 two"), f.Session(editLine+"edit 18 three")
+	ran := traceGit(t)
+	f := gittest.New(t)
+	one := f.Session(editLine + "edit 2 one")
+	two := f.Session(editLine + "edit 10 two")
+	three := f.Session(editLine + "edit 18 three")
 	apart := f.Session("echo apart >src/apart")
 	forecast := forecastOf(f, one, two, three, apart, f.Session("echo too >src/too"), f.Session(""))
 	require.Empty(t, clashes(f, forecast))
@@ -202,7 +209,8 @@ func TestOnlyPairsThatChangedAndShareAPathAreMerged(t *testing.T) {
 }
 
 func TestAnUnchangedTreeIsNotWrittenAgainAndNoEditIsMissed(t *testing.T) {
-	ran, f := traceGit(t), gittest.New(t)
+	ran := traceGit(t)
+	f := gittest.New(t)
 	w := f.Session("echo one >new; touch -t 202001010000 new")
 	for deadline, wrote := time.Now().Add(time.Minute), true; wrote; wrote = ran()["write-tree"] > 0 {
 		require.True(t, time.Now().Before(deadline), "every diff writes a tree")

@@ -1,23 +1,31 @@
 package forecast
 
-// memo remembers a result for as long as it is asked for between two sweeps.
-type memo[K comparable, V any] struct{ asked, older map[K]V }
+// memo is a cache that keeps a value for as long as it is requested between one sweep and the next.
+type memo[K comparable, V any] struct {
+	recent map[K]V // requested since the last sweep
+	older  map[K]V
+}
 
+// get returns the cached value, or else computes it. compute reports whether its value may be cached.
 func (m *memo[K, V]) get(key K, compute func() (value V, keep bool)) V {
-	value, known := m.asked[key]
+	value, known := m.recent[key]
 	if !known {
 		value, known = m.older[key]
 	}
 	if !known {
 		value, known = compute()
 	}
-	if m.asked == nil {
-		m.asked = map[K]V{}
+	if m.recent == nil {
+		m.recent = map[K]V{}
 	}
 	if known {
-		m.asked[key] = value
+		m.recent[key] = value
 	}
 	return value
 }
 
-func (m *memo[K, V]) sweep() { m.asked, m.older = nil, m.asked }
+// sweep drops the values that were not requested since the last sweep.
+func (m *memo[K, V]) sweep() {
+	m.older = m.recent
+	m.recent = nil
+}

@@ -16,12 +16,12 @@ import (
 
 var errStoreGone = errors.New("a worktree's private objects were dropped during a merge")
 
-// trialMerger merges in an object store of its own, which borrows from the
-// repository's and the worktrees'. It touches the disk only when first used.
+// trialMerger merges in an object store of its own, which uses the repository's store and the worktrees' private
+// stores as alternates. It creates no file until it is first used.
 type trialMerger struct {
 	git      gitcmd.Runner
 	dir      string
-	borrowed []string // the repository's store, and then the worktrees'
+	borrowed []string // the alternates: the repository's store, and then those of the worktrees
 	commits  map[gitcmd.Range]string
 }
 
@@ -32,7 +32,7 @@ func newTrialMerger(commonDir, dir string) *trialMerger {
 	return &trialMerger{git: runner, dir: dir, borrowed: []string{filepath.Join(commonDir, "objects")}, commits: map[gitcmd.Range]string{}}
 }
 
-// borrow makes the works ready to merge.
+// borrow adds the worktrees' private stores as alternates, so that their work can be merged.
 func (t *trialMerger) borrow(ctx context.Context, works ...workSummary) error {
 	if err := requireStores(works...); err != nil {
 		return err
@@ -54,7 +54,8 @@ func (t *trialMerger) borrow(ctx context.Context, works ...workSummary) error {
 	return nil
 }
 
-// copyAttributes gives git the likes of merge=union, which a landing finds in the user's checkout.
+// copyAttributes copies the .gitattributes files from the user's checkout, so that attributes such as merge=union
+// apply as they would in a landing.
 func (t *trialMerger) copyAttributes(work workSummary) error {
 	err := os.MkdirAll(t.git.Dir(), 0o700)
 	for _, folder := range work.footprint.folders() {
@@ -66,7 +67,8 @@ func (t *trialMerger) copyAttributes(work workSummary) error {
 	return err
 }
 
-// replaceDrivers keeps the user's merge programs from running unasked. Their files merge as text.
+// replaceDrivers replaces the user's merge drivers with a plain text merge, so that a forecast runs none of their
+// programs.
 func (t *trialMerger) replaceDrivers(ctx context.Context) error {
 	drivers, err := t.git.Settings(ctx, `^merge\..*\.driver$`)
 	for driver := range drivers {
@@ -75,8 +77,9 @@ func (t *trialMerger) replaceDrivers(ctx context.Context) error {
 	return err
 }
 
-// requireStores is asked after a merge too. No lock is held, so that no call
-// waits for the forecast, and git can take a tree that has gone for an empty one.
+// requireStores returns errStoreGone if a worktree's private store was emptied since its work was read. It must also
+// be called after a merge. The forecast holds no lock, so that no request has to wait for it, and git may treat a
+// deleted tree as an empty one.
 func requireStores(works ...workSummary) error {
 	if slices.ContainsFunc(works, func(work workSummary) bool { return storeID(work.store) != work.storeID }) {
 		return errStoreGone
@@ -84,7 +87,7 @@ func requireStores(works ...workSummary) error {
 	return nil
 }
 
-// baseChanges is what a base has changed since the work's start.
+// baseChanges returns the footprint of what the base has changed since the start of the work.
 func (t *trialMerger) baseChanges(ctx context.Context, work workSummary, tip string) (f footprint, _ error) {
 	if err := t.borrow(ctx, work); err != nil {
 		return f, err
@@ -93,14 +96,15 @@ func (t *trialMerger) baseChanges(ctx context.Context, work workSummary, tip str
 	for ; err == nil && len(records) > 1; records = records[2:] {
 		oldName := ""
 		if records[0][0] == 'R' {
-			oldName, records = strutil.ValidUTF8(records[1]), records[1:]
+			oldName = strutil.ValidUTF8(records[1])
+			records = records[1:]
 		}
 		f.add(oldName, strutil.ValidUTF8(records[1]))
 	}
 	return f, err
 }
 
-// withBase is the merge that a landing would make.
+// withBase returns the conflict that landing the work on tip would have, or nil.
 func (t *trialMerger) withBase(ctx context.Context, work workSummary, tip string) (*conflict, error) {
 	if err := t.borrow(ctx, work); err != nil {
 		return nil, err
@@ -109,8 +113,8 @@ func (t *trialMerger) withBase(ctx context.Context, work workSummary, tip string
 	return conflictOf(conflicts, err, work)
 }
 
-// withEachOther first brings the work with the older start onto the newer start,
-// so that neither is blamed for what the base did in between.
+// withEachOther returns the conflict between two worktrees, or nil. It first moves the work with the older start
+// onto the newer start, so that neither is blamed for what the base changed in between.
 func (t *trialMerger) withEachOther(ctx context.Context, a, b workSummary) (*conflict, error) {
 	if err := t.borrow(ctx, a, b); err != nil {
 		return nil, err
@@ -136,6 +140,7 @@ func (t *trialMerger) withEachOther(ctx context.Context, a, b workSummary) (*con
 	return conflictOf(conflicts, err, a, b)
 }
 
+// conflictOf converts the result of a merge, after checking that the merge can be trusted.
 func conflictOf(conflicts []string, err error, works ...workSummary) (*conflict, error) {
 	err = errors.Join(err, requireStores(works...))
 	if err != nil || conflicts == nil {
@@ -147,7 +152,8 @@ func conflictOf(conflicts []string, err error, works ...workSummary) (*conflict,
 	return newConflict(conflicts), nil
 }
 
-// mergeTrees is mergeFrom with its commits remembered, since a work meets many others.
+// mergeTrees is like gitcmd.MergeFrom, but caches the commits that it makes, because each worktree is merged with
+// many others.
 func (t *trialMerger) mergeTrees(ctx context.Context, from, ours, theirs string) (tree string, conflicts []string, err error) {
 	ours, err = t.commit(ctx, gitcmd.Range{From: from, To: ours})
 	if err != nil {

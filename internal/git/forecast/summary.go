@@ -10,57 +10,60 @@ import (
 	"github.com/andon/andon/internal/git/internal/fsutil"
 )
 
-// workSummary is a worktree's work at one moment: the two ends of its diff.
+// workSummary describes a worktree's work at one moment. The range is the two ends of its diff.
 type workSummary struct {
 	gitcmd.Range
 	footprint footprint
 	repo      string // the user's checkout
-	store     string // has the objects that are not committed
+	store     string // the private object store that has the uncommitted files
 	storeID   string // changes when the store is emptied
 }
 
-// readTimeout keeps one hung git, as behind a stuck filter, from holding up every forecast.
+// readTimeout keeps one git process that hangs, for example in a filter, from blocking every forecast.
 const readTimeout = time.Minute
 
-func readSummary(ctx context.Context, w git.Worktree) (seen workSummary, err error) {
+func readSummary(ctx context.Context, w git.Worktree) (summary workSummary, err error) {
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
 	err = diff.WithListing(ctx, w, func(listing diff.Listing) (err error) {
-		seen, err = summarize(listing, w, workSummary{})
+		summary, err = summarize(listing, w, workSummary{})
 		return err
 	})
-	return seen, err
+	return summary, err
 }
 
-// cachedSummary is like sight, but uses only the cached diff and runs no git command. It reports false if that is out of date.
-func cachedSummary(ctx context.Context, w git.Worktree, known workSummary) (seen workSummary, ok bool) {
+// cachedSummary is like readSummary, but uses only the cached diff and runs no git command. It reports false if the
+// cache is out of date.
+func cachedSummary(ctx context.Context, w git.Worktree, known workSummary) (summary workSummary, ok bool) {
 	ok = diff.WithCachedListing(ctx, w, func(listing diff.Listing) (err error) {
-		seen, err = summarize(listing, w, known)
+		summary, err = summarize(listing, w, known)
 		return err
 	})
-	return seen, ok
+	return summary, ok
 }
 
-// summarize reads the listing only if it is not of the work that is known.
+// summarize returns the summary of a listing. If the range is that of known, it reuses that footprint and reads no
+// file.
 func summarize(listing diff.Listing, w git.Worktree, known workSummary) (workSummary, error) {
-	seen := workSummary{
+	summary := workSummary{
 		Range:     listing.Range,
 		footprint: known.footprint,
 		repo:      w.Repo,
 		store:     listing.Objects,
 		storeID:   storeID(listing.Objects),
 	}
-	if seen.Range == known.Range {
-		return seen, nil
+	if summary.Range == known.Range {
+		return summary, nil
 	}
 	files, err := listing.Files()
-	seen.footprint = footprint{}
+	summary.footprint = footprint{}
 	for _, file := range files {
-		seen.footprint.add(file.OldPath, file.Path)
+		summary.footprint.add(file.OldPath, file.Path)
 	}
-	return seen, err
+	return summary, err
 }
 
+// storeID returns a value that changes when a private object store is emptied.
 func storeID(store string) string {
 	id, _ := fsutil.Fingerprint(store + "/info/alternates")
 	return id

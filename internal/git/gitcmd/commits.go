@@ -9,75 +9,28 @@ import (
 	"github.com/andon/andon/internal/git/internal/strutil"
 )
 
-// CountCommits counts what tip has that none of the others do.
-func CountCommits(ctx context.Context, runner Runner, tip string, others ...string) (int, error) {
-	if tip == "" {
-		return 0, nil
-	}
-	count, err := runner.Text(ctx, slices.Concat([]string{"rev-list", "--count", tip, "--not"}, strutil.NonEmpty(others), []string{"--"})...)
-	if err != nil {
-		return 0, err
-	}
-	return strconv.Atoi(count)
-}
-
-// CommitTree commits a tree, or a commit's, for our own use.
-func CommitTree(ctx context.Context, runner Runner, tree, message string, parents ...string) (string, error) {
-	return WriteCommit(ctx, runner, "--no-gpg-sign", tree, message, parents)
-}
-
-func WriteCommit(ctx context.Context, runner Runner, signing, tree, message string, parents []string) (string, error) {
-	args := []string{"commit-tree", signing}
-	for i, parent := range parents {
-		if parent != "" && slices.Index(parents, parent) == i {
-			args = append(args, "-p", parent)
-		}
-	}
-	return runner.WithStdin([]string{strings.TrimSpace(message)}, "\n").Text(ctx, append(args, tree+"^{tree}")...)
-}
-
-// Contains reports whether commit is in the history of any of the tips.
-func Contains(ctx context.Context, runner Runner, commit string, tips ...string) (bool, error) {
-	lacking, err := CountCommits(ctx, runner, commit, tips...)
-	return err == nil && lacking == 0, err
-}
-
-// MissingFrom returns the set of commits in the history of these that none of the tips has.
-func MissingFrom(ctx context.Context, runner Runner, commits, tips []string) (map[string]bool, error) {
-	missing, err := runner.WithStdin(RevisionRange(commits, tips), "\n").Lines(ctx, "rev-list", "--stdin")
-	return strutil.Set(missing), err
-}
-
-// RevisionRange is the input for rev-list that selects what the commits have and the tips lack.
-func RevisionRange(commits, tips []string) []string {
-	revisions := strutil.NonEmpty(commits)
-	for _, tip := range strutil.NonEmpty(tips) {
-		revisions = append(revisions, "^"+tip)
-	}
-	return revisions
-}
-
-// Commit is a commit, with what a rebase keeps of it.
+// Commit describes a commit. A rebase keeps its Author and Subject.
 type Commit struct {
 	ID        string
 	Parents   []string
-	Committed int64
-	Author    string // the address and the time
+	Committed int64  // the committer date, in Unix seconds
+	Author    string // the author's email address and the author date
 	Subject   string
 }
 
-// Identity is the same for a commit and its copies.
+// Identity returns a key that is the same for a commit and for its rebased or amended copies.
 func (c Commit) Identity() string { return c.Author + " " + c.Subject }
 
-// Change has an empty from for a commit with no parent.
+// Change returns the range from the first parent to the commit. From is empty for a root commit.
 func (c Commit) Change() Range {
 	if len(c.Parents) == 0 {
 		return Range{To: c.ID}
 	}
-	return Range{c.Parents[0], c.ID}
+	return Range{From: c.Parents[0], To: c.ID}
 }
 
-// ListCommits lists commits before their parents. It passes over the names of objects that git has dropped.
+// ListCommits returns the commits that the revisions select, children before parents. It ignores revisions that git
+// has garbage-collected.
 func ListCommits(ctx context.Context, runner Runner, revisions []string, options ...string) ([]Commit, error) {
 	if len(revisions) == 0 {
 		return nil, nil
@@ -95,4 +48,56 @@ func ListCommits(ctx context.Context, runner Runner, revisions []string, options
 		commits = append(commits, Commit{ID: ids[0], Parents: ids[2:], Committed: committed, Author: parts[1], Subject: parts[2]})
 	}
 	return commits, err
+}
+
+// RevisionRange returns the rev-list arguments that select the history of the commits, minus the history of the
+// tips.
+func RevisionRange(commits, tips []string) []string {
+	revisions := strutil.NonEmpty(commits)
+	for _, tip := range strutil.NonEmpty(tips) {
+		revisions = append(revisions, "^"+tip)
+	}
+	return revisions
+}
+
+// MissingFrom returns the commits that are in the history of the given commits, but not in that of any of the tips.
+func MissingFrom(ctx context.Context, runner Runner, commits, tips []string) (map[string]bool, error) {
+	missing, err := runner.WithStdin(RevisionRange(commits, tips), "\n").Lines(ctx, "rev-list", "--stdin")
+	return strutil.Set(missing), err
+}
+
+// CountCommits counts the commits that are in the history of tip, but not in that of any of the others. Empty names
+// are ignored.
+func CountCommits(ctx context.Context, runner Runner, tip string, others ...string) (int, error) {
+	if tip == "" {
+		return 0, nil
+	}
+	count, err := runner.Text(ctx, slices.Concat([]string{"rev-list", "--count", tip, "--not"}, strutil.NonEmpty(others), []string{"--"})...)
+	if err != nil {
+		return 0, err
+	}
+	return strconv.Atoi(count)
+}
+
+// Contains reports whether commit is in the history of any of the tips.
+func Contains(ctx context.Context, runner Runner, commit string, tips ...string) (bool, error) {
+	lacking, err := CountCommits(ctx, runner, commit, tips...)
+	return err == nil && lacking == 0, err
+}
+
+// CommitTree makes an unsigned commit of a tree, or of another commit's tree. No ref is changed.
+func CommitTree(ctx context.Context, runner Runner, tree, message string, parents ...string) (string, error) {
+	return WriteCommit(ctx, runner, "--no-gpg-sign", tree, message, parents)
+}
+
+// WriteCommit is like CommitTree, but takes the signing option of `git commit-tree`. It ignores empty and repeated
+// parents.
+func WriteCommit(ctx context.Context, runner Runner, signing, tree, message string, parents []string) (string, error) {
+	args := []string{"commit-tree", signing}
+	for i, parent := range parents {
+		if parent != "" && slices.Index(parents, parent) == i {
+			args = append(args, "-p", parent)
+		}
+	}
+	return runner.WithStdin([]string{strings.TrimSpace(message)}, "\n").Text(ctx, append(args, tree+"^{tree}")...)
 }

@@ -19,7 +19,8 @@ func FuzzGitReadsAQuotedValueBack(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		text = strings.ReplaceAll(text, "\x00", "") // No name or setting can have one.
 		cmd := exec.Command("git", "config", "--file=-", "-z", "--list")
-		cmd.Env, cmd.Stdin = gittest.CleanEnv, strings.NewReader("[a "+gitcmd.QuoteConfig(text)+"]\nb = "+gitcmd.QuoteConfig(text)+"\n")
+		cmd.Env = gittest.CleanEnv
+		cmd.Stdin = strings.NewReader("[a " + gitcmd.QuoteConfig(text) + "]\nb = " + gitcmd.QuoteConfig(text) + "\n")
 		out, err := cmd.Output()
 		require.NoError(t, err)
 		text = strings.ReplaceAll(text, "\n", " ")

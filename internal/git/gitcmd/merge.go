@@ -7,32 +7,38 @@ import (
 	"github.com/andon/andon/api"
 )
 
+// usageExitCode is what git exits with for an option that it does not know.
+const usageExitCode = 129
+
+// mergeConfig pins the settings that could change the result of a merge.
 var mergeConfig = []string{
 	"merge.renames=true", "merge.renameLimit=" + renameLimit, "merge.directoryRenames=conflict",
 	"merge.conflictStyle=merge", "merge.renormalize=false", "merge.default=text", "diff.algorithm=histogram",
 }
 
-// MergeCommits merges in memory. The tree has markers if conflicts is not nil,
-// which it may be with no path in it: some conflicts are between folders.
+// MergeCommits merges two commits in memory. If the merge has conflicts, the tree has conflict markers and conflicts
+// is not nil. It may still be empty, because a conflict between folders names no file.
 func MergeCommits(ctx context.Context, runner Runner, ours, theirs string) (tree string, conflicts []string, err error) {
-	out, err := runner.WithConfig(mergeConfig...).Records(ctx, "merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", "--allow-unrelated-histories", ours, theirs)
+	out, err := runner.WithConfig(mergeConfig...).Records(ctx,
+		"merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", "--allow-unrelated-histories", ours, theirs)
 	switch {
 	case err == nil:
 		return out[0], nil, nil
-	case ExitedWith(err, 129):
+	case ExitedWith(err, usageExitCode):
 		return "", nil, api.Unsupported("this git is too old to merge in memory").WithHint("install git 2.38 or newer")
 	case len(out) == 0 || !ExitedWith(err, 1):
 		return "", nil, err
 	}
 	conflicts = out[1:]
 	for i, name := range conflicts {
-		// git moves a file out of a folder's way by adding its side's name.
+		// When a file is in the way of a folder, git renames the file by adding the name of its side.
 		conflicts[i] = strings.TrimSuffix(strings.TrimSuffix(name, "~"+ours), "~"+theirs)
 	}
 	return out[0], conflicts, nil
 }
 
-// MergeFrom merges with from as the merge base.
+// MergeFrom merges two trees or commits in memory, with from as the merge base. The results are those of
+// MergeCommits.
 func MergeFrom(ctx context.Context, runner Runner, from, ours, theirs string) (tree string, conflicts []string, err error) {
 	if from == ours { // The usual case: the base has not moved.
 		tree, err = TreeOf(ctx, runner, theirs)
@@ -45,7 +51,8 @@ func MergeFrom(ctx context.Context, runner Runner, from, ours, theirs string) (t
 	return MergeCommits(ctx, runner, ours, theirs)
 }
 
-// CommitSiblings commits two trees on top of from, which makes it their merge base: git 2.39 has no option for that.
+// CommitSiblings commits two trees on top of from, which makes from their merge base. Git 2.39 has no option to name
+// the merge base directly.
 func CommitSiblings(ctx context.Context, runner Runner, from, ours, theirs string) (_, _ string, err error) {
 	ours, err = CommitTree(ctx, runner, ours, "Ours", from)
 	if err != nil {
@@ -55,7 +62,7 @@ func CommitSiblings(ctx context.Context, runner Runner, from, ours, theirs strin
 	return ours, theirs, err
 }
 
-// MergeBase is between commit and a merge of all the others, or "" if they are unrelated.
+// MergeBase returns the merge base of commit and a merge of all the others, or "" if they share no history.
 func MergeBase(ctx context.Context, runner Runner, commit string, others ...string) (string, error) {
 	base, err := runner.Text(ctx, append([]string{"merge-base", commit}, others...)...)
 	if ExitedWith(err, 1) {

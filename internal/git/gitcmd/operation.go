@@ -8,7 +8,7 @@ import (
 	"github.com/andon/andon/internal/git/internal/layout"
 )
 
-// operations are what git can be in the middle of, by the file or the ref that says so.
+// operations lists the operations that git can be in the middle of, each with the file or the ref that shows it.
 var operations = []struct {
 	file, name string
 	isRef      bool
@@ -22,14 +22,16 @@ var operations = []struct {
 	{file: layout.OperationFile, name: "rebase, cherry-pick or revert"},
 }
 
-// OperationIn names what git is in the middle of in a checkout, if anything.
+// OperationIn returns the name of the unfinished operation in a checkout, such as "rebase", or "" if there is none.
 func OperationIn(ctx context.Context, gitDir string) string {
 	for _, operation := range operations {
 		if fsutil.Exists(filepath.Join(gitDir, operation.file)) {
 			return operation.name
 		}
 		if operation.isRef && fsutil.Exists(filepath.Join(gitDir, "reftable")) {
-			if commit, _ := InRepo(gitDir).Resolve(ctx, operation.file); commit != "" { // The next command tells of a failure.
+			// In a reftable repository the ref is not a file. If git fails here, the caller's next command fails
+			// too.
+			if commit, _ := InRepo(gitDir).Resolve(ctx, operation.file); commit != "" {
 				return operation.name
 			}
 		}

@@ -8,9 +8,10 @@ import (
 	"syscall"
 )
 
+// childAttributes starts git in a new Unix session. Only Linux can also stop it when this process ends.
 func childAttributes() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
 
-// namelessFile returns a file that is gone once it is closed.
+// namelessFile returns a file that is deleted when it is closed.
 func namelessFile() (*os.File, error) {
 	file, err := os.CreateTemp("", "andon-git")
 	if err != nil {

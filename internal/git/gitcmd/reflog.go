@@ -9,13 +9,14 @@ import (
 	"github.com/andon/andon/internal/lib/lazyregexp"
 )
 
-// The reasons that git logs when it makes a commit, and those among them for which the change itself is new.
+// commitReason matches the reflog messages that git writes when it makes a commit. newChangeReason matches those of
+// them for which the change is new too.
 var (
 	commitReason    = lazyregexp.New(`^(commit|cherry-pick|revert|am)( \([a-z-]+\))?: |^[^:]*(\((pick|reword|edit|squash|fixup|continue)\): |: Merge made by )`)
 	newChangeReason = lazyregexp.New(`^(commit|cherry-pick|revert|am)( \((initial|cherry-pick)\))?: `)
 )
 
-// ReflogEntry says that a ref was moved to a commit.
+// ReflogEntry records that a ref was moved to a commit. Time is in Unix seconds.
 type ReflogEntry struct {
 	Commit, Reason string
 	Time           int64
@@ -30,14 +31,15 @@ func ReadReflogs(ctx context.Context, runner Runner, refs []string) (map[string]
 		commit, rest, _ := strings.Cut(line, " ")
 		ref, rest, _ := strings.Cut(rest, "@{")
 		when, reason, _ := strings.Cut(rest, "} ")
-		time, _ := strconv.ParseInt(when, 10, 64)
-		logs[ref] = append(logs[ref], ReflogEntry{Commit: commit, Reason: reason, Time: time})
+		seconds, _ := strconv.ParseInt(when, 10, 64)
+		logs[ref] = append(logs[ref], ReflogEntry{Commit: commit, Reason: reason, Time: seconds})
 	}
 	return logs, err
 }
 
-// MadeCommit reports whether git logged the entry when it made the commit.
+// MadeCommit reports whether the entry records the creation of its commit, and not just a move to it.
 func (e ReflogEntry) MadeCommit() bool { return commitReason().MatchString(e.Reason) }
 
-// MadeChange reports whether the commit's change is new too, as it is not after a rebase or an amend.
+// MadeChange reports whether the commit's change was new as well. A rebase or an amend only repeats an earlier
+// change.
 func (e ReflogEntry) MadeChange() bool { return newChangeReason().MatchString(e.Reason) }

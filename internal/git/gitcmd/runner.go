@@ -1,3 +1,10 @@
+// Package gitcmd runs git commands and parses their output. It knows nothing about sessions.
+//
+// Start with [Runner]. It runs git without the user's hooks, without prompts, and with every setting pinned that
+// could change the output. The functions that take a Runner wrap common plumbing commands. [Explain] turns a failed
+// command into an error for the user.
+//
+// The package runs in the worker, and in the sandbox's bridge.
 package gitcmd
 
 import (
@@ -20,98 +27,128 @@ import (
 	"github.com/andon/andon/internal/git/internal/layout"
 )
 
-// Runner runs git in one place. Its methods return changed copies.
-type Runner struct {
-	dir    string
-	env    []string
-	config []string
-	stdin  string
-	input  *os.File // in place of stdin
-	lock   *os.File // see outliving
+// killDelay is how long a cancelled git has to exit after SIGTERM, before it is killed.
+const killDelay = 5 * time.Second
 
-	// unpinned leaves out pinnedConfig, for a command that only reads the user's settings.
-	unpinned bool
+// Runner runs git commands in one folder. It is a value: the With methods return a changed copy.
+// The zero value runs git in the current folder.
+type Runner struct {
+	dir      string
+	env      []string
+	config   []string
+	stdin    string
+	input    *os.File // replaces stdin if it is set
+	lock     *os.File // set by Detached
+	unpinned bool     // set by WithoutPinnedConfig
 }
 
-// InRepo runs git on a git folder, with no search for one.
+// InDir returns a Runner that works in dir, and lets git search for the repository from there.
+func InDir(dir string) Runner { return Runner{dir: dir} }
+
+// InRepo returns a Runner for a git folder, for commands that need no checked-out files.
 func InRepo(gitDir string) Runner { return InCheckout(gitDir, gitDir) }
 
-// InCheckout runs git on the files in top, with no search for a git folder.
+// InCheckout returns a Runner for the files in top and the given git folder. Git does not search for a repository.
 func InCheckout(top, gitDir string) Runner {
 	return Runner{dir: top, env: []string{"GIT_DIR=" + gitDir, "GIT_WORK_TREE=" + top}, config: distrustConfig(gitDir)}
 }
 
-func (r Runner) WithEnv(env ...string) Runner {
-	r.env = slices.Concat(r.env, env)
-	return r
+// distrustConfig returns the setting that includes layout.DistrustFile. Git ignores it if there is no such file.
+func distrustConfig(gitDir string) []string {
+	return []string{"include.path=" + filepath.Join(gitDir, layout.DistrustFile)}
 }
 
-func (r Runner) WithConfig(config ...string) Runner {
-	r.config = slices.Concat(r.config, config)
-	return r
-}
-
-func InDir(dir string) Runner { return Runner{dir: dir} }
-
+// Dir returns the folder in which git runs.
 func (r Runner) Dir() string { return r.dir }
 
+// CommonDir returns the git folder that all of the repository's checkouts share. It returns "" for a Runner from
+// InDir.
+func (r Runner) CommonDir() string {
+	for _, variable := range slices.Backward(r.env) {
+		if gitDir, ok := strings.CutPrefix(variable, "GIT_DIR="); ok {
+			return layout.CommonDirOf(gitDir)
+		}
+	}
+	return ""
+}
+
+// WithDir changes the folder in which git runs, and nothing else.
 func (r Runner) WithDir(dir string) Runner {
 	r.dir = dir
 	return r
 }
 
+// WithEnv adds environment variables, each written as NAME=value.
+func (r Runner) WithEnv(env ...string) Runner {
+	r.env = slices.Concat(r.env, env)
+	return r
+}
+
+// WithConfig adds git settings, each written as key=value. They override the pinned settings.
+func (r Runner) WithConfig(config ...string) Runner {
+	r.config = slices.Concat(r.config, config)
+	return r
+}
+
+// WithInput makes git read its standard input from a file.
 func (r Runner) WithInput(file *os.File) Runner {
 	r.input = file
 	return r
 }
 
+// WithoutPinnedConfig leaves out the pinned settings. Use it only to read the user's own values of those settings.
 func (r Runner) WithoutPinnedConfig() Runner {
 	r.unpinned = true
 	return r
 }
 
+// WithoutExtraConfig drops the settings that WithConfig, InRepo or InCheckout added.
 func (r Runner) WithoutExtraConfig() Runner {
 	r.config = nil
 	return r
 }
 
+// WithIndex makes git use another index file.
 func (r Runner) WithIndex(file string) Runner { return r.WithEnv("GIT_INDEX_FILE=" + file) }
 
+// WithStdin sends items to git's standard input, each followed by the terminator.
 func (r Runner) WithStdin(items []string, terminator string) Runner {
 	r.stdin = strings.Join(items, terminator) + terminator
 	return r
 }
 
-// Detached lets git finish even if we are ended. It holds lock until it has.
+// Detached lets git finish even if the context or this process ends. Git inherits the lock file, so a lock on that
+// file is held until git exits.
 func (r Runner) Detached(lock *os.File) Runner {
 	r.lock = lock
 	return r
 }
 
-// Run is for a command whose output is of no use.
+// Run runs a command and discards its output.
 func (r Runner) Run(ctx context.Context, args ...string) error {
 	return r.Write(ctx, nil, args...)
 }
 
-// Text gives the output without its last newline, also when git fails.
+// Text returns a command's output without the final newline. It returns the output even if the command fails.
 func (r Runner) Text(ctx context.Context, args ...string) (string, error) {
 	var out strings.Builder
 	err := r.Write(ctx, &out, args...)
 	return strings.TrimSuffix(out.String(), "\n"), err
 }
 
+// Lines returns the non-empty lines of a command's output.
 func (r Runner) Lines(ctx context.Context, args ...string) ([]string, error) {
 	out, err := r.Text(ctx, args...)
 	return strings.FieldsFunc(out, func(c rune) bool { return c == '\n' }), err
 }
 
-// Records splits the output of a command that was given -z.
+// Records returns the non-empty, NUL-separated records of a command that was given -z.
 func (r Runner) Records(ctx context.Context, args ...string) ([]string, error) {
 	out, err := r.Text(ctx, args...)
 	return strings.FieldsFunc(out, func(c rune) bool { return c == 0 }), err
 }
 
-// Resolve gives the object that a name stands for, or "" if there is none.
+// Resolve returns the id of the object that a name refers to, or "" if there is none.
 func (r Runner) Resolve(ctx context.Context, name string) (string, error) {
 	id, err := r.Text(ctx, "rev-parse", "--verify", "--quiet", name)
 	if ExitedWith(err, 1) {
@@ -120,7 +157,7 @@ func (r Runner) Resolve(ctx context.Context, name string) (string, error) {
 	return id, err
 }
 
-// Settings gives the last value of each key of the config that matches a regular expression.
+// Settings returns the last value of each config key that matches a regular expression.
 func (r Runner) Settings(ctx context.Context, keys string, options ...string) (map[string]string, error) {
 	records, err := r.Records(ctx, slices.Concat([]string{"config", "-z"}, options, []string{"--get-regexp", keys})...)
 	values := map[string]string{}
@@ -134,7 +171,7 @@ func (r Runner) Settings(ctx context.Context, keys string, options ...string) (m
 	return values, err
 }
 
-// Stream hands the output to read as it comes, and ends git when read returns.
+// Stream passes a command's output to read as it arrives, and stops git when read returns.
 func (r Runner) Stream(ctx context.Context, read func(io.Reader) error, args ...string) error {
 	ctx, cancel := context.WithCancel(ctx)
 	out, in := io.Pipe()
@@ -150,55 +187,35 @@ func (r Runner) Stream(ctx context.Context, read func(io.Reader) error, args ...
 	return err
 }
 
+// Write runs a command and sends its output to stdout, which may be nil. If git fails, the error is an *Error.
 func (r Runner) Write(ctx context.Context, stdout io.Writer, args ...string) error {
-	var argv []string
-	settings := r.config
-	if !r.unpinned {
-		settings = slices.Concat(pinnedConfig, settings)
-	}
-	for _, setting := range settings {
-		argv = append(argv, "-c", setting)
-	}
 	if r.lock != nil {
 		ctx = context.WithoutCancel(ctx)
 	}
 	var stderr tailBuffer
-	collect := func() {}
-	cmd := exec.CommandContext(ctx, "git", append(argv, args...)...)
-	cmd.Dir, cmd.Stdout, cmd.Stderr = r.dir, stdout, &stderr
-	cmd.Env = slices.Concat(slices.DeleteFunc(os.Environ(), isBlockedVariable), pinnedEnv, r.env)
-	if r.stdin != "" {
-		cmd.Stdin = strings.NewReader(r.stdin)
-	}
-	if r.input != nil {
-		cmd.Stdin = r.input
-	}
-	// In a session of its own git has no terminal to prompt on. SIGTERM, unlike
-	// SIGKILL, lets it remove its lock files.
-	cmd.SysProcAttr = childAttributes()
-	if args[0] == "update-ref" || args[0] == "branch" || args[0] == "worktree" && args[1] == "remove" {
-		// These are quick, and may outlive us: a signal at the wrong moment leaves a lock, or half a registration.
-		cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	}
+	cmd := r.command(ctx, args)
+	cmd.Stdout = stdout
+	cmd.Stderr = &stderr
+
+	var stderrFile *os.File
 	if r.lock != nil {
-		cmd.SysProcAttr, cmd.ExtraFiles = &syscall.SysProcAttr{Setsid: true}, []*os.File{r.lock}
-		// With us gone, a warning into our pipe would kill it halfway.
+		// A pipe breaks when this process ends, and git's next warning would then kill git halfway.
 		file, err := namelessFile()
 		if err != nil {
 			return err
 		}
 		defer file.Close()
+		stderrFile = file
 		cmd.Stderr = file
-		collect = func() { _, _ = io.Copy(&stderr, io.NewSectionReader(file, 0, math.MaxInt64)) }
 	}
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
-	cmd.WaitDelay = 5 * time.Second
 
-	// Linux sends the parent-death signal when the starting thread ends.
+	// Linux sends the parent-death signal when the thread that started the child ends.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	err := cmd.Run()
-	collect()
+	if stderrFile != nil {
+		_, _ = io.Copy(&stderr, io.NewSectionReader(stderrFile, 0, math.MaxInt64))
+	}
 	switch {
 	case err == nil:
 		return nil
@@ -216,17 +233,42 @@ func (r Runner) Write(ctx context.Context, stdout io.Writer, args ...string) err
 	}
 }
 
-// CommonDir returns the shared git folder of the repository in which the runner works.
-func (r Runner) CommonDir() string {
-	for _, variable := range slices.Backward(r.env) {
-		if gitDir, ok := strings.CutPrefix(variable, "GIT_DIR="); ok {
-			return layout.CommonDirOf(gitDir)
-		}
+// command prepares the git process, apart from its output.
+func (r Runner) command(ctx context.Context, args []string) *exec.Cmd {
+	settings := r.config
+	if !r.unpinned {
+		settings = slices.Concat(pinnedConfig, settings)
 	}
-	return ""
+	var argv []string
+	for _, setting := range settings {
+		argv = append(argv, "-c", setting)
+	}
+	cmd := exec.CommandContext(ctx, "git", append(argv, args...)...)
+	cmd.Dir = r.dir
+	cmd.Env = slices.Concat(slices.DeleteFunc(os.Environ(), isBlockedVariable), pinnedEnv, r.env)
+	if r.stdin != "" {
+		cmd.Stdin = strings.NewReader(r.stdin)
+	}
+	if r.input != nil {
+		cmd.Stdin = r.input
+	}
+
+	// Git always gets a Unix session of its own, so that it has no terminal to prompt on.
+	cmd.SysProcAttr = childAttributes()
+	if r.lock != nil || mustFinish(args) {
+		cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // no signal when this process ends
+	}
+	if r.lock != nil {
+		cmd.ExtraFiles = []*os.File{r.lock}
+	}
+	// SIGTERM, unlike SIGKILL, lets git remove its lock files.
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
+	cmd.WaitDelay = killDelay
+	return cmd
 }
 
-// distrustConfig includes that file, if there is one.
-func distrustConfig(gitDir string) []string {
-	return []string{"include.path=" + filepath.Join(gitDir, layout.DistrustFile)}
+// mustFinish reports whether a command should keep running if this process ends. These commands are quick,
+// and a signal at the wrong moment would leave a lock file or a partly deleted worktree registration.
+func mustFinish(args []string) bool {
+	return args[0] == "update-ref" || args[0] == "branch" || args[0] == "worktree" && args[1] == "remove"
 }

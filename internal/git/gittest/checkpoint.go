@@ -21,6 +21,7 @@ func (f *Fixture) DeleteAndResume(w git.Worktree, script string) {
 	require.True(f, remade)
 }
 
+// Save makes a checkpoint.
 func (f *Fixture) Save(w git.Worktree) api.Saved {
 	f.Helper()
 	saved, err := checkpoint.Save(f.Context(), w)
@@ -28,7 +29,7 @@ func (f *Fixture) Save(w git.Worktree) api.Saved {
 	return saved
 }
 
-// Rewind gives the checkpoint that undoes it, and the files that were kept.
+// Rewind rewinds the files. It returns the checkpoint that undoes that, and the paths that were left as they were.
 func (f *Fixture) Rewind(w git.Worktree, to api.Saved) (undo api.Saved, kept []string) {
 	f.Helper()
 	undo = f.Save(w)
@@ -38,6 +39,7 @@ func (f *Fixture) Rewind(w git.Worktree, to api.Saved) (undo api.Saved, kept []s
 	return undo, kept
 }
 
+// Between returns a line such as "added a.txt" for each file that differs between two checkpoints.
 func (f *Fixture) Between(w git.Worktree, from, to api.Saved) (lines []string) {
 	f.Helper()
 	diff, err := checkpoint.Diff(f.Context(), w, api.DiffQuery{From: from.Commit, To: to.Commit})
@@ -48,25 +50,19 @@ func (f *Fixture) Between(w git.Worktree, from, to api.Saved) (lines []string) {
 	return lines
 }
 
-// RewindWork rewinds the files and the work, as a worker does, and returns the checkpoint that undoes it.
+// RewindWork rewinds the files and the branch, as a worker does, and returns the checkpoint that undoes that.
 func (f *Fixture) RewindWork(w git.Worktree, to api.Saved) api.Saved {
 	f.Helper()
-	before := f.Checkpoint(w)
-	work, err := checkpoint.PlanBranchRewind(f.Context(), w, before, to)
+	before := f.Save(w)
+	branch, err := checkpoint.PlanBranchRewind(f.Context(), w, before, to)
 	require.NoError(f, err)
 	_, err = checkpoint.Rewind(f.Context(), w, before, to)
 	require.NoError(f, err)
-	require.NoError(f, work.Apply(f.Context()))
+	require.NoError(f, branch.Apply(f.Context()))
 	return before
 }
 
-func (f *Fixture) Checkpoint(w git.Worktree) api.Saved {
-	f.Helper()
-	saved, err := checkpoint.Save(f.Context(), w)
-	require.NoError(f, err)
-	return saved
-}
-
+// ForkAt creates a fork of a worktree from a checkpoint.
 func (f *Fixture) ForkAt(w git.Worktree, at api.Saved) git.Worktree {
 	f.Helper()
 	fork, err := create.PlanFork(f.Context(), w, at.Commit, f.Request(""))

@@ -15,6 +15,7 @@ import (
 	"github.com/andon/andon/internal/git/remove"
 )
 
+// RequireEachFileOpens checks that each file of the diff is the same when it is requested alone.
 func (f *Fixture) RequireEachFileOpens(w git.Worktree) {
 	f.Helper()
 	for _, file := range f.Diff(w, "").Files {
@@ -23,7 +24,7 @@ func (f *Fixture) RequireEachFileOpens(w git.Worktree) {
 	}
 }
 
-// RefusedRemoval checks that a removal fails with code, and changes no file.
+// RefusedRemoval checks that a removal fails with code and changes no file. It returns the problem's detail.
 func (f *Fixture) RefusedRemoval(w git.Worktree, opts api.RemoveOptions, code string) string {
 	f.Helper()
 	before := f.Contents(w.Path, w.CommonDir, f.Trash)
@@ -33,6 +34,7 @@ func (f *Fixture) RefusedRemoval(w git.Worktree, opts api.RemoveOptions, code st
 	return detail
 }
 
+// Problem checks that err is a problem with the code and a hint, and returns it.
 func (f *Fixture) Problem(err error, code string) api.Problem {
 	f.Helper()
 	require.Error(f, err)
@@ -42,6 +44,7 @@ func (f *Fixture) Problem(err error, code string) api.Problem {
 	return *problem
 }
 
+// RequireNoTrace checks that no folder, registration or branch of the worktree is left.
 func (f *Fixture) RequireNoTrace(w git.Worktree) {
 	f.Helper()
 	for _, dir := range []string{filepath.Dir(w.Path), filepath.Join(w.CommonDir, "worktrees")} {
@@ -51,8 +54,8 @@ func (f *Fixture) RequireNoTrace(w git.Worktree) {
 	require.Empty(f, f.Sh(f.Repo, "git for-each-ref refs/heads/"+w.Branch))
 }
 
-// FollowHint checks that err gives some advice, and runs a script in dir as the user who takes it.
-// In the script, QUOTED stands for the first command that the advice quotes, and $W for the worktree.
+// FollowHint checks that err contains some advice, and runs a script in dir as a user who follows it. In the script,
+// QUOTED stands for the first command that the advice quotes, and $W for the worktree.
 func (f *Fixture) FollowHint(err error, advice string, w git.Worktree, dir, script string) {
 	f.Helper()
 	require.ErrorContains(f, err, advice)
@@ -68,11 +71,13 @@ func (f *Fixture) FollowHint(err error, advice string, w git.Worktree, dir, scri
 	f.Sh(dir, "W='"+w.Path+"'\n"+script)
 }
 
-// AfterExpiry runs a script in the repository, after all that can expire has.
+// AfterExpiry expires the trash and the reflogs, runs `git gc`, and then runs a script in the repository. In the
+// script, $REF and $DIR are the removal's trash ref and folder.
 func (f *Fixture) AfterExpiry(removal api.Removal, script string) string {
 	f.Helper()
 	require.NoError(f, remove.SweepTrash(f.Trash, time.Now().AddDate(10, 0, 0)))
 	return f.Sh(f.Repo, fmt.Sprintf("git reflog expire --expire=now --all; git gc -q --prune=now; REF='%s' DIR='%s'; %s", removal.TrashRef, removal.TrashDir, script))
 }
 
+// QuotedCommand matches a git command in backquotes.
 var QuotedCommand = regexp.MustCompile("`(git [^`]*)`")

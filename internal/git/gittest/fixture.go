@@ -1,3 +1,5 @@
+// Package gittest has the fixtures that the tests of the git packages share. They run the real git in a temporary
+// repository. Start with [New], and call [Main] from TestMain.
 package gittest
 
 import (
@@ -20,14 +22,17 @@ import (
 	"github.com/andon/andon/internal/git/remove"
 )
 
-// CleanEnv is for the tests' own git, which no setting that a test makes must reach.
+// CleanEnv is the environment of the git commands in a test's scripts. No setting that a test makes for Andon's git
+// reaches them.
 var CleanEnv = []string{
 	"PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_EDITOR=true",
 	"GIT_AUTHOR_NAME=Test", "GIT_AUTHOR_EMAIL=test@example.com", "GIT_COMMITTER_NAME=Test", "GIT_COMMITTER_EMAIL=test@example.com",
 	"GIT_CONFIG_COUNT=2", "GIT_CONFIG_KEY_0=protocol.file.allow", "GIT_CONFIG_VALUE_0=always",
-	"GIT_CONFIG_KEY_1=maintenance.auto", "GIT_CONFIG_VALUE_1=false", // it would go on writing after a commit returns
+	"GIT_CONFIG_KEY_1=maintenance.auto", "GIT_CONFIG_VALUE_1=false", // maintenance would keep writing after a commit returns
 }
 
+// Main runs a package's tests without the machine's git config. In a process that WorkerCommand started, it runs
+// that job instead.
 func Main(m *testing.M) {
 	os.Setenv("GIT_CONFIG_NOSYSTEM", "1")
 	os.Setenv("GIT_CONFIG_GLOBAL", os.DevNull)
@@ -41,15 +46,20 @@ func Main(m *testing.M) {
 // Fixture is a user's repository and Andon's data folder.
 type Fixture struct {
 	testing.TB
-	Dir, Repo, Trash string
-	sessions         int
+	Dir   string // holds everything else; $TOP in scripts
+	Repo  string // the user's checkout; $REPO in scripts
+	Trash string
+
+	sessions int
 }
 
+// New makes a repository with one commit on main, which has a.txt, src/b.txt and a .gitignore.
 func New(tb testing.TB) *Fixture {
 	tb.Helper()
 	return NewAt(tb, "shop")
 }
 
+// NewAt is like New, with a chosen name for the repository's folder.
 func NewAt(tb testing.TB, name string) *Fixture {
 	tb.Helper()
 	dir, err := filepath.EvalSymlinks(tb.TempDir())
@@ -61,17 +71,21 @@ func NewAt(tb testing.TB, name string) *Fixture {
 	return f
 }
 
-// Sh acts as the user or the agent. The script stops at its first failure.
+// Sh runs a shell script in dir, as the user or the agent would, and returns its output. The test fails if any
+// command does.
 func (f *Fixture) Sh(dir, script string) string {
 	f.Helper()
 	cmd := exec.Command("sh", "-ec", script)
 	var stderr strings.Builder
-	cmd.Dir, cmd.Env, cmd.Stderr = dir, slices.Concat(CleanEnv, []string{"REPO=" + f.Repo, "TOP=" + f.Dir}), &stderr
+	cmd.Dir = dir
+	cmd.Env = slices.Concat(CleanEnv, []string{"REPO=" + f.Repo, "TOP=" + f.Dir})
+	cmd.Stderr = &stderr
 	out, err := cmd.Output()
 	require.NoError(f, err, "%s\n%s%s", script, out, &stderr)
 	return strings.TrimSuffix(string(out), "\n")
 }
 
+// Request returns the request for the next session's worktree. The sessions' ids are s01, s02 and so on.
 func (f *Fixture) Request(base string) git.Request {
 	f.sessions++
 	id := fmt.Sprintf("s%02d", f.sessions)
@@ -81,6 +95,7 @@ func (f *Fixture) Request(base string) git.Request {
 	}
 }
 
+// Plan plans the next session's worktree.
 func (f *Fixture) Plan(base string) git.Worktree {
 	f.Helper()
 	w, err := git.Plan(f.Context(), f.Request(base))
@@ -88,6 +103,7 @@ func (f *Fixture) Plan(base string) git.Worktree {
 	return w
 }
 
+// Create creates a planned worktree, and returns its notices.
 func (f *Fixture) Create(w git.Worktree, toCopy ...string) string {
 	f.Helper()
 	notices, err := create.Worktree(f.Context(), w, toCopy)
@@ -104,6 +120,7 @@ func (f *Fixture) Session(script string) git.Worktree {
 	return w
 }
 
+// InPlace describes a session that runs in dir, without a worktree.
 func (f *Fixture) InPlace(dir string) git.Worktree {
 	f.Helper()
 	w, inGit, err := git.InPlace(f.Context(), dir, f.Request("").Scratch)
@@ -112,15 +129,18 @@ func (f *Fixture) InPlace(dir string) git.Worktree {
 	return w
 }
 
+// AddRemote adds a bare copy of the repository as the remote origin.
 func (f *Fixture) AddRemote() {
 	f.Sh(f.Repo, `git clone -q --bare . "$TOP/origin.git"; git remote add origin "$TOP/origin.git"; git fetch -q origin`)
 }
 
+// AddSubmodule commits a submodule at vendor/lib, whose repository is $TOP/lib.
 func (f *Fixture) AddSubmodule() {
 	f.Sh(f.Dir, `git init -qb main lib; cd lib; echo lib >lib.txt; git add .; git commit -qm lib
 		cd "$REPO"; git submodule -q add "$TOP/lib" vendor/lib; git commit -qm submodule`)
 }
 
+// Status returns a worktree's status.
 func (f *Fixture) Status(w git.Worktree) api.WorkStatus {
 	f.Helper()
 	status, err := diff.Status(f.Context(), w)
@@ -128,7 +148,7 @@ func (f *Fixture) Status(w git.Worktree) api.WorkStatus {
 	return status
 }
 
-// ShortStatus is the status as `git status --short` has it.
+// ShortStatus returns the status in the form of `git status --short`.
 func (f *Fixture) ShortStatus(w git.Worktree) (lines []string) {
 	f.Helper()
 	for _, file := range f.Status(w).Git {
@@ -137,13 +157,15 @@ func (f *Fixture) ShortStatus(w git.Worktree) (lines []string) {
 	return lines
 }
 
+// Diff returns a worktree's diff, or that of one path.
 func (f *Fixture) Diff(w git.Worktree, path string) api.Diff {
 	f.Helper()
-	diff, err := diff.Current(f.Context(), w, path)
+	result, err := diff.Current(f.Context(), w, path)
 	require.NoError(f, err)
-	return diff
+	return result
 }
 
+// Changed returns a line such as "added a.txt" for each file of the diff.
 func (f *Fixture) Changed(w git.Worktree) (lines []string) {
 	f.Helper()
 	for _, file := range f.Diff(w, "").Files {
@@ -152,6 +174,7 @@ func (f *Fixture) Changed(w git.Worktree) (lines []string) {
 	return lines
 }
 
+// Remove removes a worktree, which must succeed.
 func (f *Fixture) Remove(w git.Worktree, opts api.RemoveOptions) api.Removal {
 	f.Helper()
 	removal, err := remove.Worktree(f.Context(), w, opts, f.Trash)
@@ -159,13 +182,14 @@ func (f *Fixture) Remove(w git.Worktree, opts api.RemoveOptions) api.Removal {
 	return removal
 }
 
+// The options that the tests remove a worktree with.
 var (
 	NoOptions = api.RemoveOptions{}
 	Force     = api.RemoveOptions{Force: true}
 	IfMerged  = api.RemoveOptions{IfMerged: true}
 )
 
-// Contents has every file below the folders, by path.
+// Contents returns every file below the folders, by path.
 func (f *Fixture) Contents(dirs ...string) map[string]string {
 	files := map[string]string{}
 	for _, dir := range dirs {
@@ -183,7 +207,8 @@ func (f *Fixture) Contents(dirs ...string) map[string]string {
 	return files
 }
 
-// ReranWithoutRoot runs the test again as nobody if this is root, whom permissions don't stop.
+// ReranWithoutRoot runs the test again as the user nobody if the current user is root, to whom permissions don't
+// apply. It reports whether it did, and then the caller should return.
 func ReranWithoutRoot(t *testing.T) bool {
 	t.Helper()
 	if os.Geteuid() != 0 {
@@ -198,8 +223,10 @@ func ReranWithoutRoot(t *testing.T) bool {
 	require.NoError(t, exec.Command("cp", self, filepath.Join(dir, "test")).Run())
 
 	cmd := exec.Command(filepath.Join(dir, "test"), "-test.v", "-test.run=^"+t.Name()+"$")
-	cmd.Dir, cmd.Env = dir, []string{"PATH=" + os.Getenv("PATH"), "TMPDIR=" + dir, "HOME=" + dir}
-	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: 65534, Gid: 65534}}
+	cmd.Dir = dir
+	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "TMPDIR=" + dir, "HOME=" + dir}
+	const nobody = 65534
+	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
 	out, err := cmd.CombinedOutput()
 	require.NoError(t, err, string(out))
 	require.Contains(t, string(out), "--- PASS: "+t.Name())

@@ -19,7 +19,7 @@ import (
 
 const jobVariable = "ANDON_GIT_TEST_JOB"
 
-// job is one call for this test binary to make, as a worker that can be killed.
+// job is one call that the test binary makes in a process of its own, so that the test can kill it.
 type job struct {
 	Call, Trash string
 	Worktree    git.Worktree
@@ -43,6 +43,7 @@ func runJob(encoded string) int {
 	return 0
 }
 
+// WorkerCommand returns a command that makes one call in a new process: "create", "restore" or "remove".
 func (f *Fixture) WorkerCommand(call string, w git.Worktree) *exec.Cmd {
 	encoded, err := json.Marshal(job{Call: call, Trash: f.Trash, Worktree: w})
 	require.NoError(f, err)
@@ -69,7 +70,7 @@ case " $* " in *" $KILL_AT "*) ;; *) exec git "$@" ;; esac
 kill -9 $PPID
 `
 
-// KillAround runs check after a worker was killed before, and after, each of the commands.
+// KillAround kills a process that makes a call, before and after each of the git commands, and runs check each time.
 func KillAround(t *testing.T, call string, commands []string, prepare func(*Fixture) git.Worktree, check func(*Fixture, git.Worktree)) {
 	t.Helper()
 	t.Parallel()

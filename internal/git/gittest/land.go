@@ -12,7 +12,7 @@ import (
 	"github.com/andon/andon/internal/git/land"
 )
 
-// UseClone makes the repository a clone of ours, of a new remote with the same files.
+// UseClone replaces the repository with a clone that Andon made, of a new remote with the same files.
 func (f *Fixture) UseClone(objectFormat string) {
 	f.Helper()
 	f.Sh(f.Repo, `rm -rf .git; git init -qb main --object-format=`+objectFormat+`; git add .; git commit -qm first; git clone -q --bare . "$TOP/origin.git"`)
@@ -21,6 +21,7 @@ func (f *Fixture) UseClone(objectFormat string) {
 	require.NoError(f, err)
 }
 
+// Publish lands a clone's worktree on the remote, by rebase.
 func (f *Fixture) Publish(w git.Worktree) {
 	f.Helper()
 	l := LandingOf(w, api.Rebase)
@@ -29,13 +30,16 @@ func (f *Fixture) Publish(w git.Worktree) {
 	require.NoError(f, l.Publish(f.Context(), c))
 }
 
+// Strategies lists every way to land.
 var Strategies = []api.Strategy{api.Squash, api.Merge, api.Rebase}
 
+// LandingOf returns a landing of the worktree on main.
 func LandingOf(w git.Worktree, strategy api.Strategy) land.Landing {
 	request := api.NewLanding{Strategy: strategy, Into: "main", Message: "Land"}
 	return land.Landing{Worktree: w, Request: api.LandRequested{ID: rand.Text(), NewLanding: request}}
 }
 
+// Candidate takes the work and merges it.
 func (f *Fixture) Candidate(l land.Landing) (c land.Candidate, _ error) {
 	if err := l.Take(f.Context()); err != nil {
 		return c, err
@@ -45,6 +49,7 @@ func (f *Fixture) Candidate(l land.Landing) (c land.Candidate, _ error) {
 	return l.Merge(f.Context(), work)
 }
 
+// TryToLand runs every step of a landing, and returns the first error.
 func (f *Fixture) TryToLand(l land.Landing) error {
 	defer func() { require.NoError(f, l.Clear(f.Context())) }()
 	c, err := f.Candidate(l)
@@ -54,6 +59,7 @@ func (f *Fixture) TryToLand(l land.Landing) error {
 	return l.Move(f.Context(), c)
 }
 
+// Land lands the worktree on main, which must succeed.
 func (f *Fixture) Land(w git.Worktree, strategy api.Strategy) {
 	f.Helper()
 	require.NoError(f, f.TryToLand(LandingOf(w, strategy)))
@@ -70,6 +76,7 @@ func (f *Fixture) RefusedLanding(l land.Landing, reason api.LandFailure) land.Re
 	return *refusal
 }
 
+// Preview returns a landing's preview, and checks that making it changed nothing.
 func (f *Fixture) Preview(l land.Landing) api.LandingPreview {
 	f.Helper()
 	before := f.Contents(l.CommonDir)
@@ -79,7 +86,8 @@ func (f *Fixture) Preview(l land.Landing) api.LandingPreview {
 	return preview
 }
 
-// LandAsPreviewed checks that the branch gets just the previewed change, and returns that as `git diff --name-status` has it.
+// LandAsPreviewed lands, and checks that the branch gets exactly the previewed change. It returns that change in the
+// form of `git diff --name-status`.
 func (f *Fixture) LandAsPreviewed(l land.Landing) string {
 	f.Helper()
 	preview := f.Preview(l)

@@ -1,13 +1,14 @@
 package gittest
 
-// VariedWork edits a file, turns a folder into a file, and adds files, one of them where git ignores it.
+// VariedWork is a script that edits a file, turns a folder into a file, and adds files, one of which git ignores.
 const VariedWork = "echo more >>a.txt; rm -r src; echo file >src; mkdir docs build; echo new >docs/new; echo forced >build/out; git add -f build"
 
-// EditLine replaces one line of a.txt.
+// EditLine returns a script that replaces one line of a.txt.
 func EditLine(line, text string) string {
 	return "sed '" + line + "s/.*/" + text + "/' a.txt >new; mv new a.txt\n"
 }
 
+// Script lines for a repository that has the submodule of AddSubmodule.
 const (
 	FillSubmodule    = "git submodule -q update --init\n"
 	AdvanceLibrary   = `(cd "$TOP/lib"; git commit -q --allow-empty -m newer)` + "\n"
@@ -17,13 +18,13 @@ const (
 	MergeMainQuietly = "git merge -q --no-edit main\n"
 )
 
-// Conflict leaves the worktree and main with different edits of a.txt.
+// Conflict is a script that commits different edits of a.txt in the worktree and on main.
 const Conflict = `echo mine >a.txt; git commit -qam mine; (cd "$REPO"; echo theirs >a.txt; git commit -qam theirs); `
 
-// AddFile commits a new file whose content and message are its name.
+// AddFile returns a script that commits a new file, whose content and commit message are its name.
 func AddFile(name string) string {
 	return "echo " + name + " >" + name + "; git add " + name + "; git commit -qm " + name + "\n"
 }
 
-// InUserRepo runs a script in the user's checkout, in the middle of an agent's script.
+// InUserRepo returns a script that runs another in the user's checkout, for use in the middle of an agent's script.
 func InUserRepo(script string) string { return `(cd "$REPO"; ` + script + ")\n" }

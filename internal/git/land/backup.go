@@ -16,30 +16,31 @@ import (
 	"github.com/andon/andon/internal/git/internal/strutil"
 )
 
-// checkoutBackup undoes an update of the user's checkout that stopped partway, as on a full disk.
-// git replaces a file and never writes into it, so a hard link keeps the old one at no cost in space.
-// The backup is recorded before git starts, so that it is also used after a kill.
+// checkoutBackup can undo an update of the user's checkout that stopped halfway, for example on a full disk. Git
+// replaces a file and never writes into it, so a hard link keeps the old one and needs no space. The backup is
+// recorded on disk before git starts, so that it also works after a kill.
 type checkoutBackup struct {
 	Top, GitDir string
-	Dir         string // has the old files, named by their position in Paths
+	Dir         string // holds the old files, each named by its index in Paths
 	Ref         string
 	Old, Commit string
 	Paths       []string
-	Folders     map[string]bool // those at or above the paths that existed
+	Folders     map[string]bool // the folders at or above the paths that existed before the update
 }
 
 func backupFile(l Landing) string { return filepath.Join(l.Scratch, "follow.backup") }
 
-// backUp must be followed by settleCheckout, whether or not it succeeds.
-func backUp(l Landing, f *baseCheckout, c Candidate) error {
-	dir, err := fsutil.MakeFolderNear(f.top, "andon-landing-"+l.ID, f.gitDir, l.Scratch)
+// backUp saves the files that the candidate will change in the checkout. resolveBackup must be called afterwards,
+// even if backUp fails.
+func backUp(l Landing, checkout *baseCheckout, c Candidate) error {
+	dir, err := fsutil.MakeFolderNear(checkout.top, "andon-landing-"+l.ID, checkout.gitDir, l.Scratch)
 	if err != nil {
 		return err
 	}
-	b := checkoutBackup{Top: f.top, GitDir: f.gitDir, Dir: dir, Ref: l.intoRef(), Old: c.Old, Commit: c.Commit, Paths: f.changing}
+	b := checkoutBackup{Top: checkout.top, GitDir: checkout.gitDir, Dir: dir, Ref: l.intoRef(), Old: c.Old, Commit: c.Commit, Paths: checkout.changing}
 	b.Folders = existingFolders(b.Top, b.Paths)
 	for i, name := range b.Paths {
-		if fsutil.FirstNonFolder(f.top, name) != name {
+		if fsutil.FirstNonFolder(checkout.top, name) != name {
 			continue
 		}
 		if err := fsutil.LinkOrCopy(filepath.Join(b.Top, name), b.oldFile(i)); err != nil {
@@ -65,7 +66,8 @@ func existingFolders(top string, paths []string) map[string]bool {
 
 func (b checkoutBackup) oldFile(i int) string { return filepath.Join(b.Dir, strconv.Itoa(i)) }
 
-// resolveBackup deletes the backup, if there is one. Unless the base has moved, it puts the old files back first.
+// resolveBackup deletes the backup, if there is one. Unless the branch was moved to the candidate, it first puts the
+// old files back.
 func resolveBackup(ctx context.Context, l Landing) error {
 	b, err := fsutil.LoadGob[checkoutBackup](backupFile(l))
 	if err != nil || b.Dir == "" {
@@ -88,7 +90,8 @@ func (b checkoutBackup) restore(ctx context.Context) error {
 	if err != nil || len(stale) == 0 {
 		return err
 	}
-	// Judge them all first: the new .gitattributes may be among them, and the space is needed next.
+	// Check every file before deleting any, because the new .gitattributes may be among them. Then delete them all,
+	// because putting the old files back may need the space.
 	var written []string
 	for i, name := range b.Paths {
 		if stale[name] && b.isFromUpdate(ctx, runner, i) {
@@ -113,8 +116,8 @@ func (b checkoutBackup) restore(ctx context.Context) error {
 	return errors.Join(err, b.restoreIndex(ctx, runner, stale))
 }
 
-// stalePaths returns the paths that the checkout should have as they were. After
-// a kill, the user or another landing may have moved on before we get here.
+// stalePaths returns the paths that must be put back. After a kill, the user or another landing may have changed the
+// checkout or the branch, and their changes must stay.
 func (b checkoutBackup) stalePaths(ctx context.Context, runner gitcmd.Runner) (map[string]bool, error) {
 	if branch, _ := runner.Text(ctx, "symbolic-ref", "--quiet", "HEAD"); branch != b.Ref {
 		return nil, nil
@@ -130,13 +133,15 @@ func (b checkoutBackup) stalePaths(ctx context.Context, runner gitcmd.Runner) (m
 	return stale, err
 }
 
-// isFromUpdate reports whether a file has all or the start of what git was to write. Anything else is the user's.
+// isFromUpdate reports whether a file has all, or the beginning, of what git was going to write. Any other content
+// is the user's.
 func (b checkoutBackup) isFromUpdate(ctx context.Context, runner gitcmd.Runner, i int) bool {
 	name := b.Paths[i]
 	if fsutil.FirstNonFolder(b.Top, name) != name {
 		return false
 	}
-	file, blob := filepath.Join(b.Top, name), b.Commit+":"+name
+	file := filepath.Join(b.Top, name)
+	blob := b.Commit + ":" + name
 	if target, err := os.Readlink(file); err == nil {
 		wanted, _ := runner.Text(ctx, "cat-file", "blob", blob)
 		return target == wanted
@@ -150,14 +155,16 @@ func (b checkoutBackup) isFromUpdate(ctx context.Context, runner gitcmd.Runner, 
 	})
 }
 
-// requirePrefix fails unless a file's bytes are the start of a stream.
+// requirePrefix returns an error unless the stream begins with the file's bytes.
 func requirePrefix(file string, stream io.Reader) error {
 	in, err := os.Open(file)
 	if err != nil {
 		return err
 	}
 	defer in.Close()
-	have, want := make([]byte, 64<<10), make([]byte, 64<<10)
+	const bufferSize = 64 << 10
+	have := make([]byte, bufferSize)
+	want := make([]byte, bufferSize)
 	for {
 		n, err := in.Read(have)
 		if errors.Is(err, io.EOF) {
@@ -195,7 +202,8 @@ func (b checkoutBackup) putBack(i int) error {
 	return os.Rename(b.oldFile(i), file)
 }
 
-// restoreIndex is needed only if the update itself succeeded, and then the branch could not be moved.
+// restoreIndex resets the index entries that the update changed. There are some only if the update succeeded, and
+// then the branch could not be moved.
 func (b checkoutBackup) restoreIndex(ctx context.Context, runner gitcmd.Runner, stale map[string]bool) error {
 	unlike, err := runner.Records(ctx, "diff-index", "--cached", "-z", "--name-only", "--no-renames", "--ignore-submodules=none", b.Commit)
 	if err != nil {

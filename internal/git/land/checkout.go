@@ -15,17 +15,19 @@ import (
 	"github.com/andon/andon/internal/git/internal/fsutil"
 	"github.com/andon/andon/internal/git/internal/layout"
 	"github.com/andon/andon/internal/git/internal/snapshot"
+	"github.com/andon/andon/internal/git/internal/strutil"
 )
 
-// baseCheckout is a checkout of the base: the user's main one, or any linked worktree.
+// baseCheckout is a checkout of the branch that is landed on: the user's main one, or any linked worktree.
 type baseCheckout struct {
 	top, gitDir string
 
-	changing []string // the paths that a candidate changes in it
-	pristine []string // those of them that git takes for the user's edits; see pristineFiles
+	changing []string // the paths that the candidate changes
+	pristine []string // those of them that git wrongly reports as modified; see snapshot.Status
 }
 
-// findBaseCheckout finds the checkout of the base, if there is one to update, and refuses unless it can safely follow.
+// findBaseCheckout returns the checkout of the base, or nil if there is none that needs an update. It refuses if the
+// update would not be safe.
 func (l Landing) findBaseCheckout(ctx context.Context, c Candidate) (*baseCheckout, error) {
 	var listing []string
 	err := git.WithRegistryLock(ctx, l.CommonDir, func(runner gitcmd.Runner) (err error) {
@@ -40,15 +42,16 @@ func (l Landing) findBaseCheckout(ctx context.Context, c Candidate) (*baseChecko
 	for i, line := range listing {
 		switch key, value, _ := strings.Cut(line, " "); {
 		case i == 0:
-			current = baseCheckout{top: l.MainRepo, gitDir: l.CommonDir} // Where the git folder is kept apart, git lists that.
+			// For a repository whose git folder lies elsewhere, git lists that folder in place of the checkout.
+			current = baseCheckout{top: l.MainRepo, gitDir: l.CommonDir}
 		case key == "worktree":
 			current = baseCheckout{top: value, gitDir: layout.GitDirOf(value)}
 		case key == "branch" && value == l.intoRef():
 			found = append(found, current)
 		case key == "detached" && current.willReturnTo(l.Request.Into):
 			return nil, refuse(api.LandDirtyBase, nil, "%s is being rebased or bisected in %s. Finish or abort that first.", l.Request.Into, current.top)
-		case key == "prunable": // Its folder was deleted.
-			found = slices.DeleteFunc(found, func(f baseCheckout) bool { return f.top == current.top })
+		case key == "prunable": // The worktree's folder was deleted.
+			found = slices.DeleteFunc(found, func(b baseCheckout) bool { return b.top == current.top })
 		}
 	}
 	switch {
@@ -57,25 +60,31 @@ func (l Landing) findBaseCheckout(ctx context.Context, c Candidate) (*baseChecko
 	case len(found) > 1:
 		return nil, refuse(api.LandDirtyBase, nil, "%s is checked out in both %s and %s. Switch one to another branch.", l.Request.Into, found[0].top, found[1].top)
 	}
-	if err := found[0].requireClear(ctx, c, filepath.Join(l.Scratch, "follow")); err != nil || len(found[0].changing) == 0 {
+	checkout := &found[0]
+	if err := checkout.requireClear(ctx, c, filepath.Join(l.Scratch, "follow")); err != nil {
 		return nil, err
 	}
-	return &found[0], nil
+	if len(checkout.changing) == 0 {
+		return nil, nil
+	}
+	return checkout, nil
 }
 
-func (f baseCheckout) willReturnTo(branch string) bool {
-	return f.gitDir != "" && slices.ContainsFunc([]string{"rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START"}, func(file string) bool {
-		return strings.TrimPrefix(fsutil.ReadLine(filepath.Join(f.gitDir, file)), "refs/heads/") == branch
+// willReturnTo reports whether the checkout is detached for a rebase or a bisect that started on the branch.
+func (b baseCheckout) willReturnTo(branch string) bool {
+	files := []string{"rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START"}
+	return b.gitDir != "" && slices.ContainsFunc(files, func(file string) bool {
+		return strings.TrimPrefix(fsutil.ReadLine(filepath.Join(b.gitDir, file)), "refs/heads/") == branch
 	})
 }
 
-// requireClear refuses if the candidate changes a path where the user has anything of their own.
-// Otherwise it notes the paths that will change.
-func (f *baseCheckout) requireClear(ctx context.Context, c Candidate, scratch string) error {
-	if f.gitDir == "" || !fsutil.Exists(filepath.Join(f.top, ".git")) {
-		return refuse(api.LandDirtyBase, nil, "The base is checked out in %s, which can't be reached. Put it back, or remove that worktree.", f.top)
+// requireClear refuses if the candidate changes a path at which the user has a change or a file of their own.
+// Otherwise it records the paths that will change.
+func (b *baseCheckout) requireClear(ctx context.Context, c Candidate, scratch string) error {
+	if b.gitDir == "" || !fsutil.Exists(filepath.Join(b.top, ".git")) {
+		return refuse(api.LandDirtyBase, nil, "The base is checked out in %s, which can't be reached. Put it back, or remove that worktree.", b.top)
 	}
-	v, err := snapshot.New(f.top, f.gitDir, scratch)
+	v, err := snapshot.New(b.top, b.gitDir, scratch)
 	if err != nil {
 		return err
 	}
@@ -92,7 +101,8 @@ func (f *baseCheckout) requireClear(ctx context.Context, c Candidate, scratch st
 	if err != nil {
 		return err
 	}
-	// A path that is staged just as it will land needs nothing: a power loss can leave them all so.
+	// A path that is already staged as it will land needs no update. A power loss can leave every path in that
+	// state.
 	slices.Sort(unlike)
 	change := map[string]string{}
 	for pair := range slices.Chunk(changes, 2) {
@@ -101,34 +111,37 @@ func (f *baseCheckout) requireClear(ctx context.Context, c Candidate, scratch st
 		}
 	}
 
-	blocking := fsutil.Occupants(f.top, change)
+	blocking := fsutil.Occupants(b.top, change)
 	for _, file := range st.Files {
 		if change[file.Path] != "" || snapshot.IsUnmerged(file) {
 			blocking = append(blocking, file.Path)
 		}
 	}
-	blocking = slices.Compact(slices.Sorted(slices.Values(blocking)))
-	if operation := gitcmd.OperationIn(ctx, f.gitDir); operation != "" {
-		return refuse(api.LandDirtyBase, blocking, "%s has a half-done %s. Finish or abort it first.", f.top, operation)
+	blocking = strutil.SortedUnique(blocking)
+	if operation := gitcmd.OperationIn(ctx, b.gitDir); operation != "" {
+		return refuse(api.LandDirtyBase, blocking, "%s has a half-done %s. Finish or abort it first.", b.top, operation)
 	}
 	if len(blocking) > 0 {
-		return refuse(api.LandDirtyBase, blocking, "Your own changes in %s are in the way. Commit or move them, then land again.", f.top)
+		return refuse(api.LandDirtyBase, blocking, "Your own changes in %s are in the way. Commit or move them, then land again.", b.top)
 	}
-	f.changing = slices.Sorted(maps.Keys(change))
-	f.pristine = slices.DeleteFunc(st.Pristine, func(name string) bool { return change[name] == "" })
+	b.changing = slices.Sorted(maps.Keys(change))
+	b.pristine = slices.DeleteFunc(st.Pristine, func(name string) bool { return change[name] == "" })
 	return nil
 }
 
-// updateAlias is one process, so that it can outlive us whole. read-tree checks
-// again that it overwrites no change, and leaves all other paths as they are.
+// updateAlias updates the checkout and then prints "commit". It is a single git alias, so that all of it finishes
+// even if the worker is killed. read-tree checks again that it overwrites no change, and leaves all other paths as
+// they are.
 const updateAlias = `alias.andon-follow=!f() { git update-index -q --refresh >&2; git read-tree -m -u "$1" "$2" >&2 && echo commit; }; f`
 
-// updateBaseCheckout updates the index and the files, and then writes "commit" to orders. If it fails, it puts them back.
-func (l Landing) updateBaseCheckout(ctx context.Context, f *baseCheckout, c Candidate, lock, orders *os.File) error {
-	fsutil.WaitForUnlock(filepath.Join(f.gitDir, "index.lock")) // Editors and prompts take it for a moment all day.
-	err := backUp(l, f, c)
+// updateBaseCheckout updates the checkout's index and files, and then writes "commit" to the ref transaction. If
+// that fails, it puts the files back.
+func (l Landing) updateBaseCheckout(ctx context.Context, b *baseCheckout, c Candidate, lock, transaction *os.File) error {
+	// Editors and shell prompts often hold this lock for a moment.
+	fsutil.WaitForUnlock(filepath.Join(b.gitDir, "index.lock"))
+	err := backUp(l, b, c)
 	if err == nil {
-		err = f.update(ctx, c, lock, orders)
+		err = b.update(ctx, c, lock, transaction)
 	}
 	if err == nil {
 		return nil
@@ -136,19 +149,19 @@ func (l Landing) updateBaseCheckout(ctx context.Context, f *baseCheckout, c Cand
 	if err := resolveBackup(ctx, l); err != nil {
 		return err
 	}
-	if refusal, ok := errors.AsType[*gitcmd.Error](err); ok && !gitcmd.IsDiskFull(err) {
-		return refuse(api.LandDirtyBase, nil, "git can't update %s, which is unchanged: %s", f.top, refusal.Stderr)
+	if failure, ok := errors.AsType[*gitcmd.Error](err); ok && !gitcmd.IsDiskFull(err) {
+		return refuse(api.LandDirtyBase, nil, "git can't update %s, which is unchanged: %s", b.top, failure.Stderr)
 	}
 	return err
 }
 
-func (f *baseCheckout) update(ctx context.Context, c Candidate, lock, orders *os.File) error {
-	for _, name := range f.pristine { // git would refuse to replace them.
-		if err := os.Remove(filepath.Join(f.top, name)); err != nil {
+func (b *baseCheckout) update(ctx context.Context, c Candidate, lock, transaction *os.File) error {
+	for _, name := range b.pristine { // Git would refuse to replace these files.
+		if err := os.Remove(filepath.Join(b.top, name)); err != nil {
 			return err
 		}
 	}
-	// The backup's links have changed the files' ctime.
-	return gitcmd.InCheckout(f.top, f.gitDir).WithConfig(updateAlias, "core.trustctime=false").Detached(lock).
-		Write(ctx, orders, "andon-follow", c.Old, c.Commit)
+	// The backup's hard links have changed the files' ctime.
+	return gitcmd.InCheckout(b.top, b.gitDir).WithConfig(updateAlias, "core.trustctime=false").Detached(lock).
+		Write(ctx, transaction, "andon-follow", c.Old, c.Commit)
 }

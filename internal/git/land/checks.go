@@ -16,7 +16,7 @@ import (
 	"github.com/andon/andon/internal/lib/shellquote"
 )
 
-// requireNoOperation refuses a worktree that git is in the middle of changing.
+// requireNoOperation refuses a worktree that has a half-done operation or unresolved conflicts.
 func requireNoOperation(ctx context.Context, v *snapshot.View, st snapshot.Status) error {
 	var unmerged []string
 	for _, file := range st.Files {
@@ -36,8 +36,9 @@ func requireNoOperation(ctx context.Context, v *snapshot.View, st snapshot.Statu
 const nestedAdvice = "The files of a nested repository can't land. Move its .git out of the worktree, and run " +
 	"`git rm --cached` on the folder if it was added. To leave it out instead, run that and ignore it."
 
-// requireComplete refuses work of which a part would be missing from what lands.
-func requireComplete(ctx context.Context, v *snapshot.View, st snapshot.Status, work gitcmd.Range) error {
+// requireComplete refuses work if a part of it would be missing from what lands: an unreadable file, a nested
+// repository, or a submodule's unpublished changes.
+func requireComplete(ctx context.Context, v *snapshot.View, st snapshot.Status, change gitcmd.Range) error {
 	if len(v.Unread) > 0 {
 		return refuse(api.LandError, v.Unread, "Some files can't be read, or are being written, so the work would not be whole.")
 	}
@@ -49,15 +50,15 @@ func requireComplete(ctx context.Context, v *snapshot.View, st snapshot.Status, 
 	if !v.HasSubmodules {
 		return nil
 	}
-	now, err := gitlinks(ctx, v.Git, work.To)
+	now, err := gitlinks(ctx, v.Git, change.To)
 	if err != nil {
 		return err
 	}
-	before, err := gitlinks(ctx, v.Git, work.From)
+	before, err := gitlinks(ctx, v.Git, change.From)
 	if err != nil {
 		return err
 	}
-	declared, err := declaredSubmodules(ctx, v.Git, work.To)
+	declared, err := declaredSubmodules(ctx, v.Git, change.To)
 	if err != nil {
 		return err
 	}
@@ -78,17 +79,18 @@ func requireComplete(ctx context.Context, v *snapshot.View, st snapshot.Status, 
 	return nil
 }
 
-// findSecrets lists the files that look like secrets among those that the landing
-// would add: to the files of the target and, unless it squashes, to its history.
+// findSecrets returns the files that look like secrets among those that the landing would add to the target's files.
+// Unless the landing squashes, it also checks each commit that would enter the target's history.
 func findSecrets(ctx context.Context, l Landing, runner gitcmd.Runner, w work.Work, change gitcmd.Range) ([]string, error) {
 	secrets, err := secretscan.Added(ctx, runner, change.From, change.To)
 	if err != nil || len(w.Own) == 0 || l.Request.Strategy == api.Squash && !l.Request.PullRequest {
 		return secrets, err
 	}
 	inHistory, err := secretscan.AddedInCommits(ctx, runner, append([]string{"--no-walk"}, w.Own...)...)
-	return slices.Compact(slices.Sorted(slices.Values(append(secrets, inHistory...)))), err
+	return strutil.SortedUnique(append(secrets, inHistory...)), err
 }
 
+// requireSecretsAllowed refuses work with new secrets, unless the request allows each of them by name.
 func requireSecretsAllowed(ctx context.Context, l Landing, runner gitcmd.Runner, w work.Work, change gitcmd.Range) error {
 	secrets, err := findSecrets(ctx, l, runner, w, change)
 	secrets = slices.DeleteFunc(secrets, func(secret string) bool {

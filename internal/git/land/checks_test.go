@@ -121,7 +121,8 @@ func TestTheDefaultMessageIsTheAgentsOwn(t *testing.T) {
 				f.Sh(w.Path, "echo again >x")
 			}
 			l := gittest.LandingOf(w, api.Squash)
-			l.Request.Message, l.Request.DefaultMessage = c.title, true
+			l.Request.Message = c.title
+			l.Request.DefaultMessage = true
 
 			assert.Equal(t, c.want, f.Preview(l).Message)
 			require.NoError(t, f.TryToLand(l))

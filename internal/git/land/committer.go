@@ -11,18 +11,20 @@ import (
 	"github.com/andon/andon/internal/git/gitcmd"
 )
 
-// signTimeout leaves time to touch a key or type its passphrase.
+// signTimeout leaves the user time to touch a key or type its passphrase.
 const signTimeout = 2 * time.Minute
 
-// committer makes the commits that land as git would make the user's own: in their name, and signed if they sign.
+// committer makes the commits that land as git would make the user's own: in their name, and signed if their config
+// says so.
 type committer struct {
 	git   gitcmd.Runner
 	signs bool
 }
 
-// newCommitter runs in their checkout, so that a signing program which the config names is never the session's copy.
+// newCommitter reads the user's identity and signing settings. Git runs in the user's checkout, so that a signing
+// program which the config names by a relative path is never the session's copy.
 func newCommitter(ctx context.Context, l Landing) (committer, error) {
-	runner := l.repo().WithEnv("GPG_TTY=") // It is not ours to prompt on.
+	runner := l.repo().WithEnv("GPG_TTY=") // The signing program must not prompt on the worker's terminal.
 	config, err := runner.Settings(ctx, `^(author|committer|user)\.(name|email)$`)
 	if err != nil {
 		return committer{}, err
@@ -36,32 +38,32 @@ func newCommitter(ctx context.Context, l Landing) (committer, error) {
 		}
 	}
 	config, err = runner.Settings(ctx, `^commit\.gpgsign$`, "--type=bool")
-	return committer{runner, config["commit.gpgsign"] == "true"}, err
+	return committer{git: runner, signs: config["commit.gpgsign"] == "true"}, err
 }
 
-// withAuthor keeps the author of another commit, given as variables.
-func (u committer) withAuthor(author []string) committer {
-	u.git = u.git.WithEnv(author...)
-	return u
+// withAuthor returns a committer that keeps the author of another commit, given as GIT_AUTHOR_ variables.
+func (c committer) withAuthor(author []string) committer {
+	c.git = c.git.WithEnv(author...)
+	return c
 }
 
-func (u committer) commit(ctx context.Context, tree, message string, parents ...string) (string, error) {
-	if !u.signs {
-		return gitcmd.CommitTree(ctx, u.git, tree, message, parents...)
+func (c committer) commit(ctx context.Context, tree, message string, parents ...string) (string, error) {
+	if !c.signs {
+		return gitcmd.CommitTree(ctx, c.git, tree, message, parents...)
 	}
 	signing, cancel := context.WithTimeout(ctx, signTimeout)
 	defer cancel()
-	commit, err := gitcmd.WriteCommit(signing, u.git, "--gpg-sign", tree, message, parents)
+	commit, err := gitcmd.WriteCommit(signing, c.git, "--gpg-sign", tree, message, parents)
 	if err != nil && ctx.Err() == nil {
 		return "", api.Conflict(codeCantSign, "can't sign the commit, as commit.gpgSign asks: %v", err).
-			WithHint("unlock the key in its agent, or run `git config commit.gpgSign false` in %s; then land again", u.git.Dir())
+			WithHint("unlock the key in its agent, or run `git config commit.gpgSign false` in %s; then land again", c.git.Dir())
 	}
 	return commit, err
 }
 
-func (u committer) commitIfChanged(ctx context.Context, tree, message, parent string) (string, error) {
-	if same, err := gitcmd.SameFiles(ctx, u.git, parent, tree); err != nil || same {
+func (c committer) commitIfChanged(ctx context.Context, tree, message, parent string) (string, error) {
+	if same, err := gitcmd.SameFiles(ctx, c.git, parent, tree); err != nil || same {
 		return parent, err
 	}
-	return u.commit(ctx, tree, message, parent)
+	return c.commit(ctx, tree, message, parent)
 }

@@ -17,41 +17,41 @@ type historyWriter struct {
 	message  string
 }
 
-func (p *proposal) historyWriter(ctx context.Context, taken string) (m historyWriter, err error) {
-	m = historyWriter{proposal: p, taken: taken}
-	m.committer, err = newCommitter(ctx, p.landing)
+func (p *proposal) historyWriter(ctx context.Context, taken string) (w historyWriter, err error) {
+	w = historyWriter{proposal: p, taken: taken}
+	w.committer, err = newCommitter(ctx, p.landing)
 	if err != nil {
-		return m, err
+		return w, err
 	}
-	m.message, err = p.message(ctx)
-	return m, err
+	w.message, err = p.message(ctx)
+	return w, err
 }
 
-func (m historyWriter) mergeCommit(ctx context.Context) (string, error) {
-	side, err := m.sideBranch(ctx)
+func (w historyWriter) mergeCommit(ctx context.Context) (string, error) {
+	side, err := w.sideBranch(ctx)
 	if err != nil {
 		return "", err
 	}
-	return m.commit(ctx, m.proposal.merged, m.message, m.proposal.target.tip, side)
+	return w.commit(ctx, w.proposal.merged, w.message, w.proposal.target.tip, side)
 }
 
-// sideBranch returns a commit whose history adds only the session's work to the target.
-// That is the session's own, unless it would bring along other commits or repeat what has landed.
-func (m historyWriter) sideBranch(ctx context.Context) (string, error) {
-	if m.proposal.work.HasPlainHistory() {
-		return m.taken, nil
+// sideBranch returns a commit whose history adds only the session's work to the target. That is the taken commit,
+// unless its history would bring in other commits or repeat what has landed. Then it is a rebased copy.
+func (w historyWriter) sideBranch(ctx context.Context) (string, error) {
+	if w.proposal.work.HasPlainHistory() {
+		return w.taken, nil
 	}
-	return m.rebase(ctx)
+	return w.rebase(ctx)
 }
 
 // original is one of the session's commits.
 type original struct {
 	id, message string
 	parents     []string
-	author      []string // as variables
+	author      []string // as GIT_AUTHOR_ variables
 }
 
-// readOriginals reads the commits among the revisions that are in own, oldest first.
+// readOriginals reads the commits that the revisions select and that are in own, oldest first.
 func readOriginals(ctx context.Context, runner gitcmd.Runner, own, revisions []string, options ...string) (commits []original, err error) {
 	if len(own) == 0 {
 		return nil, nil
@@ -73,56 +73,58 @@ func readOriginals(ctx context.Context, runner gitcmd.Runner, own, revisions []s
 	return commits, nil
 }
 
-// rebase replays the commits that have not landed, and drops those that add
-// nothing. The work as a whole merges, so a commit that conflicts was put right
-// by a later one, such as a merge of the base: the two become one.
-func (m historyWriter) rebase(ctx context.Context) (string, error) {
-	p := m.proposal
+// rebase replays the commits that have not landed, and drops those that add nothing. The work as a whole merges
+// cleanly, so if one commit conflicts, a later one such as a merge of the base has resolved that. Those commits are
+// combined into one.
+func (w historyWriter) rebase(ctx context.Context) (string, error) {
+	p := w.proposal
 	tip := p.target.tip
-	commits, err := readOriginals(ctx, m.git, p.work.Own, gitcmd.RevisionRange([]string{m.taken}, []string{tip}), "--first-parent")
+	commits, err := readOriginals(ctx, w.git, p.work.Own, gitcmd.RevisionRange([]string{w.taken}, []string{tip}), "--first-parent")
 	if err != nil {
 		return "", err
 	}
-	var held []original
+	var pending []original
 	for _, commit := range commits {
-		if len(held) == 0 && slices.Equal(commit.parents, []string{tip}) {
+		if len(pending) == 0 && slices.Equal(commit.parents, []string{tip}) {
 			tip = commit.id
 			continue
 		}
-		tree, conflicts, err := m.replay(ctx, commit, tip, len(held) > 0)
+		tree, conflicts, err := w.replay(ctx, commit, tip, len(pending) > 0)
 		if err != nil {
 			return "", err
 		}
-		held = append(held, commit)
+		pending = append(pending, commit)
 		if conflicts != nil {
 			continue
 		}
 		var messages []string
-		for _, commit := range held {
+		for _, commit := range pending {
 			messages = append(messages, commit.message)
 		}
-		tip, err = m.withAuthor(held[0].author).commitIfChanged(ctx, tree, strings.Join(messages, "\n"), tip)
+		tip, err = w.withAuthor(pending[0].author).commitIfChanged(ctx, tree, strings.Join(messages, "\n"), tip)
 		if err != nil {
 			return "", err
 		}
-		held = nil
+		pending = nil
 	}
-	// Taking back landed work that was never committed leaves no commit to replay.
-	return m.commitIfChanged(ctx, p.merged, m.message, tip)
+	// Reverting landed work that was never committed leaves no commit to replay, so the remaining change is
+	// committed here.
+	return w.commitIfChanged(ctx, p.merged, w.message, tip)
 }
 
-// replay picks one commit onto tip or, failing that, merges all the work up to it.
-func (m historyWriter) replay(ctx context.Context, commit original, tip string, afterConflict bool) (tree string, conflicts []string, err error) {
+// replay cherry-picks one commit onto tip, in memory. If that conflicts, it merges all the work up to that commit
+// instead.
+func (w historyWriter) replay(ctx context.Context, commit original, tip string, afterConflict bool) (tree string, conflicts []string, err error) {
 	if len(commit.parents) == 1 && !afterConflict {
-		tree, conflicts, err = gitcmd.MergeFrom(ctx, m.git, commit.parents[0], tip, commit.id)
+		tree, conflicts, err = gitcmd.MergeFrom(ctx, w.git, commit.parents[0], tip, commit.id)
 		if conflicts == nil {
 			return tree, nil, err
 		}
 	}
-	p := m.proposal
+	p := w.proposal
 	soFar, err := p.AgainstWithMarks(ctx, p.work.Landed, p.target.tip, commit.id)
 	if err != nil {
 		return "", nil, err
 	}
-	return gitcmd.MergeFrom(ctx, m.git, soFar.Start, p.target.tip, commit.id)
+	return gitcmd.MergeFrom(ctx, w.git, soFar.Start, p.target.tip, commit.id)
 }

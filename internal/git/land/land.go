@@ -1,9 +1,12 @@
+// Package land puts a session's work on a branch, or pushes it for a pull request. It runs in the worker.
+//
+// Start with [Landing]. A landing merges in memory, and never changes the session's own branch or files, so the
+// agent can keep working.
 package land
 
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,42 +14,27 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/git"
-	"github.com/andon/andon/internal/git/diff"
 	"github.com/andon/andon/internal/git/gitcmd"
 	"github.com/andon/andon/internal/git/internal/fsutil"
 	"github.com/andon/andon/internal/git/internal/snapshot"
-	"github.com/andon/andon/internal/git/internal/strutil"
 	"github.com/andon/andon/internal/git/work"
 )
 
-// Refusal is why work can't land, where git itself has not failed.
-type Refusal struct {
-	Reason api.LandFailure
-	Cause  string
-	Paths  []string
-}
+const (
+	codeCantSign    = "cant_sign"
+	codeNoRemote    = "no_remote"
+	codePushRefused = "push_refused"
+)
 
-func (r *Refusal) Error() string { return r.Cause }
-
-func refuse(reason api.LandFailure, paths []string, format string, args ...any) error {
-	refusal := &Refusal{Reason: reason, Cause: fmt.Sprintf(format, args...)}
-	if len(paths) > 0 {
-		refusal.Paths = forReport(paths)
-	}
-	return refusal
-}
-
-// forReport makes a list of paths fit to send: bounded, in UTF-8, and never nil.
-func forReport(paths []string) []string {
-	names := make([]string, min(len(paths), diff.MaxStatusFiles))
-	for i := range names {
-		names[i] = strutil.ValidUTF8(paths[i])
-	}
-	return names
-}
-
-// Landing is one request to land a worktree's work. Its steps are Take, Merge,
-// Move and Clear, and each may be repeated.
+// Landing is one request to land a worktree's work. Each of its steps may be repeated after a kill:
+//
+//  1. Take saves the work under a ref.
+//  2. Merge makes a candidate commit on the newest base.
+//  3. CheckOut puts the candidate in a folder, if a check is to run on it.
+//  4. Move makes the candidate the base. In a clone, Publish does that on the remote.
+//  5. Clear deletes what the other steps made.
+//
+// For a pull request, Push replaces steps 2 to 4.
 type Landing struct {
 	git.Worktree
 	Request api.LandRequested
@@ -63,7 +51,7 @@ func shortName(ref string) string {
 	return strings.TrimPrefix(ref, "refs/remotes/")
 }
 
-// repo runs git where the user would, so that their attributes and relative remotes apply.
+// repo returns a Runner for the user's own checkout, so that their attributes and relative remote paths apply.
 func (l Landing) repo() gitcmd.Runner {
 	if fsutil.Exists(l.Repo) && fsutil.Exists(l.GitDir) {
 		return gitcmd.InCheckout(l.Repo, l.GitDir).WithConfig(gitcmd.DurableConfig...)
@@ -71,12 +59,12 @@ func (l Landing) repo() gitcmd.Runner {
 	return gitcmd.InRepo(l.CommonDir).WithConfig(gitcmd.DurableConfig...)
 }
 
-// Take saves the work under a ref: HEAD, or a commit on it of what is not
-// committed. It starts from a new view, so that no cache can hide any.
+// Take saves the work under a ref: HEAD, or a new commit on top of HEAD with the uncommitted changes. It reads the
+// files with a new view, so that no cache can hide a change.
 func (l Landing) Take(ctx context.Context) error {
 	err := l.take(ctx)
 	if err != nil && ctx.Err() == nil && fsutil.Exists(l.CommonDir) {
-		// A try that a kill cut short may have saved it, and then it would land.
+		// An earlier try may have saved the work before it was killed, and that work must not land now.
 		err = cmp.Or(l.Clear(ctx), err)
 	}
 	return gitcmd.Explain(err, "take the work in "+l.Path)
@@ -111,7 +99,7 @@ func (l Landing) take(ctx context.Context) error {
 	if err := v.WriteTree(ctx, st); err != nil {
 		return err
 	}
-	if reviewed := cmp.Or(l.Request.Tree, v.Tree); reviewed != v.Tree {
+	if l.Request.Tree != "" && l.Request.Tree != v.Tree {
 		return refuse(api.LandChanged, nil, "The work has changed since it was reviewed. Look at the diff again.")
 	}
 	if err := l.checkWork(ctx, v, st); err != nil {
@@ -119,47 +107,53 @@ func (l Landing) take(ctx context.Context) error {
 	}
 	taken := st.Head
 	committed, err := gitcmd.SameFiles(ctx, v.Git, st.Head, v.Tree)
-	if err == nil && !committed {
-		taken, err = l.commitTaken(ctx, v.Tree, st.Head)
-	}
-	if err == nil {
-		err = l.record(taken, !committed)
-	}
 	if err != nil {
+		return err
+	}
+	if !committed {
+		taken, err = l.commitTaken(ctx, v.Tree, st.Head)
+		if err != nil {
+			return err
+		}
+	}
+	if err := l.record(taken, !committed); err != nil {
 		return err
 	}
 	return v.Git.Run(ctx, "update-ref", l.takenRef(), taken)
 }
 
-// checkWork makes the checks that need the worktree, or that must come before any ref has the work.
+// checkWork makes the checks that need the worktree's files, or that must pass before any ref points to the work.
 func (l Landing) checkWork(ctx context.Context, v *snapshot.View, st snapshot.Status) error {
 	h, err := work.ReadHistory(ctx, l.Worktree, v.Git, l.Request.Into)
 	if err != nil {
 		return err
 	}
 	defer h.Close()
-	into, _ := l.target(ctx) // A clone may not have fetched the branch yet. If it is really missing, Merge says so.
-	work, err := h.Against(ctx, cmp.Or(into.tip, h.DefaultTarget, st.Head), st.Head)
+	// A clone may not have fetched the branch yet. If the branch is really missing, Merge reports that.
+	into, _ := l.target(ctx)
+	unlanded, err := h.Against(ctx, cmp.Or(into.tip, h.DefaultTarget, st.Head), st.Head)
 	if err != nil {
 		return err
 	}
-	change, err := work.Pending(ctx, h.Trees, v.Tree)
+	change, err := unlanded.Pending(ctx, h.Trees, v.Tree)
 	if err != nil {
 		return err
 	}
 	if err := requireComplete(ctx, v, st, change); err != nil {
 		return err
 	}
-	return requireSecretsAllowed(ctx, l, v.Git, work, change)
+	return requireSecretsAllowed(ctx, l, v.Git, unlanded, change)
 }
 
+// commitTaken commits the session's uncommitted changes in the user's name.
 func (l Landing) commitTaken(ctx context.Context, tree, head string) (string, error) {
 	user, err := newCommitter(ctx, l)
 	if err != nil {
 		return "", err
 	}
 	if l.Request.Strategy == api.Squash && !l.Request.PullRequest {
-		user.signs = false // This commit will not land, and a signature may cost a touch of the key.
+		// This commit will not land, and signing may require the user to touch a key.
+		user.signs = false
 	}
 	message, err := titleMessage(ctx, l, user.git, head, tree)
 	if err != nil {
@@ -168,6 +162,7 @@ func (l Landing) commitTaken(ctx context.Context, tree, head string) (string, er
 	return user.commit(ctx, tree, message, head)
 }
 
+// checkInto returns a problem unless the request names a valid branch other than the session's own.
 func (l Landing) checkInto(ctx context.Context) error {
 	err := l.repo().Run(ctx, "check-ref-format", l.intoRef())
 	if gitcmd.ExitedWith(err, 1) || l.Request.Into == l.Branch {
@@ -176,13 +171,13 @@ func (l Landing) checkInto(ctx context.Context) error {
 	return err
 }
 
-// Taken gives the commit that Take saved, or "" if there is none.
+// Taken returns the commit that Take saved, or "" if there is none.
 func (l Landing) Taken(ctx context.Context) (string, error) {
-	work, err := l.repo().Resolve(ctx, l.takenRef())
-	return work, gitcmd.Explain(err, "find the work in "+l.Repo)
+	taken, err := l.repo().Resolve(ctx, l.takenRef())
+	return taken, gitcmd.Explain(err, "find the work in "+l.Repo)
 }
 
-// Clear deletes what the landing made along the way.
+// Clear deletes the landing's trial checkout, and the ref that Take made.
 func (l Landing) Clear(ctx context.Context) error {
 	if err := l.trial().Discard(ctx); err != nil {
 		return err
@@ -190,26 +185,21 @@ func (l Landing) Clear(ctx context.Context) error {
 	return l.repo().Run(ctx, "update-ref", "-d", l.takenRef())
 }
 
-const (
-	codeCantSign    = "cant_sign"
-	codeNoRemote    = "no_remote"
-	codePushRefused = "push_refused"
-)
-
-// record records that the landing takes a commit, which it may have made itself.
+// record adds the landing to the session's ledger. madeByLanding means that the landing made the taken commit, and
+// not the agent.
 func (l Landing) record(taken string, madeByLanding bool) error {
-	record, err := work.ReadLedger(l.Worktree)
+	ledger, err := work.ReadLedger(l.Worktree)
 	if err != nil {
 		return err
 	}
-	record.Landings = withItem(record.Landings, l.Request.ID)
+	ledger.Landings = withItem(ledger.Landings, l.Request.ID)
 	if l.Request.Into != l.Base {
-		record.Targets = withItem(record.Targets, l.Request.Into)
+		ledger.Targets = withItem(ledger.Targets, l.Request.Into)
 	}
 	if madeByLanding {
-		record.Taken = withItem(record.Taken, taken)
+		ledger.Taken = withItem(ledger.Taken, taken)
 	}
-	return work.WriteLedger(l.Worktree, record)
+	return work.WriteLedger(l.Worktree, ledger)
 }
 
 func withItem(list []string, item string) []string {

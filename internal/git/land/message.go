@@ -10,11 +10,11 @@ import (
 	"github.com/andon/andon/internal/git/internal/strutil"
 )
 
-// cutMark ends a title that is only the start of a long prompt.
+// cutMark is at the end of a title that is only the beginning of a long prompt.
 const cutMark = "…"
 
-// message returns the message of the commit that lands: the one that was given, or
-// else the agent's. For several commits that is a subject, and the list of theirs.
+// message returns the message of the commit that lands: the one in the request, or else the agent's. For several
+// commits of the agent, that is a title followed by a list of their subjects.
 func (p *proposal) message(ctx context.Context) (string, error) {
 	request := p.landing.Request
 	if !request.DefaultMessage {
@@ -50,8 +50,8 @@ func (p *proposal) agentCommits(ctx context.Context) ([]original, error) {
 	}), err
 }
 
-// titleMessage is the message for changes that the agent did not commit. A title that
-// was cut off makes a poor subject, so the changed files take its place.
+// titleMessage returns the message for changes that the agent did not commit. A title that was cut off is a poor
+// subject, so the names of the changed files replace it.
 func titleMessage(ctx context.Context, l Landing, runner gitcmd.Runner, from, to string) (string, error) {
 	title, trailers, _ := strings.Cut(l.Request.Message, "\n")
 	if !l.Request.DefaultMessage || !strings.HasSuffix(title, cutMark) || from == "" {
@@ -68,7 +68,8 @@ func titleMessage(ctx context.Context, l Landing, runner gitcmd.Runner, from, to
 }
 
 func withTrailers(message, trailers string) string {
-	message, trailers = strings.TrimSpace(message), strings.TrimSpace(trailers)
+	message = strings.TrimSpace(message)
+	trailers = strings.TrimSpace(trailers)
 	if trailers == "" || slices.Contains(strings.Split(message, "\n"), trailers) {
 		return message
 	}

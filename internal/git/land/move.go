@@ -15,33 +15,37 @@ import (
 
 	"github.com/andon/andon/internal/git/gitcmd"
 	"github.com/andon/andon/internal/git/work"
+	"github.com/andon/andon/internal/lib/retry"
 )
 
-// ErrBaseMoved says that a candidate was made on a commit that is no longer the base.
+// ErrBaseMoved means that a candidate was made on a commit that is no longer the tip of the base.
 var ErrBaseMoved = errors.New("the base has moved")
 
-// Landed gives the commit that this landing has moved the base to, or "" if it has not.
+// Landed returns the commit that this landing has moved the base to, or "" if it has not done so. It first waits for
+// a move that is still running, and undoes one that stopped halfway.
 func (l Landing) Landed(ctx context.Context) (string, error) {
 	lock, err := lockMoves(ctx, l)
 	if err != nil {
 		return "", err
 	}
 	defer unlock(lock)
-	unsettled := resolveBackup(ctx, l)
-	past, err := work.MarksOnBranches(ctx, l.Worktree, l.repo())
-	if at := slices.IndexFunc(past, func(done work.Mark) bool { return done.ID == l.Request.ID }); at >= 0 {
-		return past[at].Commit, nil
+	backupErr := resolveBackup(ctx, l)
+	marks, err := work.MarksOnBranches(ctx, l.Worktree, l.repo())
+	if at := slices.IndexFunc(marks, func(mark work.Mark) bool { return mark.ID == l.Request.ID }); at >= 0 {
+		return marks[at].Commit, nil
 	}
-	return "", cmp.Or(gitcmd.Explain(err, "read the landings in "+l.Repo), gitcmd.Explain(unsettled, "put back the checkout of "+l.Request.Into))
+	return "", cmp.Or(
+		gitcmd.Explain(err, "read the landings in "+l.Repo),
+		gitcmd.Explain(backupErr, "put back the checkout of "+l.Request.Into),
+	)
 }
 
-// Move makes the candidate the base, and brings a checkout of the base along.
+// Move makes the candidate the tip of the base, and updates a checkout of the base to match.
 //
-// git first locks the branch at its old commit, then updates the checkout, and
-// only then moves the branch, so the checkout never lags behind it. The process
-// that updates the checkout is the one that gives the word to move, and both
-// outlive us: if we are killed, either both happen or neither does. If either
-// fails, as on a full disk, the checkout is put back as it was.
+// Git first locks the branch at its old commit, then updates the checkout, and only then moves the branch, so the
+// checkout is never behind the branch. The process that updates the checkout is the one that commits the ref
+// transaction, and both processes keep running if the worker is killed. So either both steps happen or neither does.
+// If one fails, for example on a full disk, the checkout is put back as it was.
 func (l Landing) Move(ctx context.Context, c Candidate) error {
 	return gitcmd.ExplainWrite(l.move(ctx, c), "land on "+l.Request.Into)
 }
@@ -63,65 +67,70 @@ func (l Landing) move(ctx context.Context, c Candidate) error {
 	if c.Old == "" {
 		update = fmt.Sprintf("create %s %s", l.intoRef(), c.Commit)
 	}
+	runner := gitcmd.InRepo(l.CommonDir).WithConfig(gitcmd.DurableConfig...).Detached(lock)
 	prepared := false
-	err = transact(ctx, gitcmd.InRepo(l.CommonDir).WithConfig(gitcmd.DurableConfig...).Detached(lock), "landed by Andon from "+l.Branch,
-		update+"\n"+mark, func(orders *os.File) error {
-			prepared = true
-			follower, err := l.findBaseCheckout(ctx, c)
-			switch {
-			case err != nil:
-				return err
-			case follower != nil:
-				return l.updateBaseCheckout(ctx, follower, c, lock, orders)
-			}
-			_, err = fmt.Fprintln(orders, "commit")
+	err = transact(ctx, runner, "landed by Andon from "+l.Branch, update+"\n"+mark, func(transaction *os.File) error {
+		prepared = true
+		checkout, err := l.findBaseCheckout(ctx, c)
+		if err != nil {
 			return err
-		})
-	settled := resolveBackup(ctx, l)
+		}
+		if checkout != nil {
+			return l.updateBaseCheckout(ctx, checkout, c, lock, transaction)
+		}
+		_, err = fmt.Fprintln(transaction, "commit")
+		return err
+	})
+	backupErr := resolveBackup(ctx, l)
 	if err == nil {
-		return nil // A backup that could not be deleted goes with the next landing.
+		return nil // If the backup could not be deleted, the next landing deletes it.
 	}
-	switch tip, unread := l.repo().Resolve(context.WithoutCancel(ctx), l.intoRef()); {
-	case unread == nil && prepared && tip == c.Commit:
+	tip, tipErr := l.repo().Resolve(context.WithoutCancel(ctx), l.intoRef())
+	switch {
+	case tipErr == nil && prepared && tip == c.Commit:
 		return nil // git moved the branch, and then failed to write a reflog.
-	case unread == nil && !prepared && tip != c.Old:
+	case tipErr == nil && !prepared && tip != c.Old:
 		return ErrBaseMoved
 	}
-	return cmp.Or(settled, err)
+	return cmp.Or(backupErr, err)
 }
 
-// transact locks refs for the updates, and calls decide. They are made if that
-// writes "commit" to orders, and dropped otherwise.
-func transact(ctx context.Context, runner gitcmd.Runner, reason, updates string, decide func(orders *os.File) error) error {
-	input, orders, err := os.Pipe()
+// transact starts a ref transaction, locks the refs of the updates, and calls decide. The updates are made if decide
+// writes "commit" to the transaction, and dropped otherwise.
+func transact(ctx context.Context, runner gitcmd.Runner, reason, updates string, decide func(transaction *os.File) error) error {
+	input, transaction, err := os.Pipe()
 	if err != nil {
 		return err
 	}
 	defer input.Close()
-	defer orders.Close()
-	answers, output, err := os.Pipe()
+	defer transaction.Close()
+	replies, output, err := os.Pipe()
 	if err != nil {
 		return err
 	}
-	defer answers.Close()
+	defer replies.Close()
 	runner = runner.WithInput(input)
 	ended := make(chan error, 1)
 	go func() {
 		defer output.Close()
 		ended <- runner.Write(ctx, output, "update-ref", "-m", reason, "--stdin")
 	}()
-	_, err = fmt.Fprintf(orders, "start\n%s\nprepare\n", updates)
-	for lines := bufio.NewScanner(answers); err == nil && lines.Scan(); {
+	_, err = fmt.Fprintf(transaction, "start\n%s\nprepare\n", updates)
+	lines := bufio.NewScanner(replies)
+	for err == nil && lines.Scan() {
 		if lines.Text() == "prepare: ok" {
-			err = decide(orders)
+			err = decide(transaction)
 			break
 		}
 	}
-	_ = orders.Close()
+	_ = transaction.Close()
 	return errors.Join(err, <-ended)
 }
 
-// lockMoves waits for a move that an earlier life began: its processes hold the lock until they end.
+const lockPollInterval = 20 * time.Millisecond
+
+// lockMoves takes the session's lock on moving the base. That waits for a move which an earlier worker process
+// began, because the git processes of a move hold the lock until they exit.
 func lockMoves(ctx context.Context, l Landing) (*os.File, error) {
 	if err := os.MkdirAll(l.Scratch, 0o700); err != nil {
 		return nil, err
@@ -138,11 +147,12 @@ func lockMoves(ctx context.Context, l Landing) (*os.File, error) {
 		if !errors.Is(err, unix.EWOULDBLOCK) || ctx.Err() != nil {
 			return nil, errors.Join(ctx.Err(), err, lock.Close())
 		}
-		time.Sleep(20 * time.Millisecond)
+		retry.Sleep(ctx, lockPollInterval)
 	}
 }
 
-// unlock also frees the lock from any daemon that a filter has left holding it.
+// unlock releases the lock explicitly. Closing the file is not enough if a filter has started a daemon that
+// inherited it.
 func unlock(lock *os.File) {
 	_ = unix.Flock(int(lock.Fd()), unix.LOCK_UN)
 	_ = lock.Close()

@@ -14,7 +14,7 @@ import (
 	"github.com/andon/andon/internal/git/internal/snapshot"
 )
 
-// Preview works out what the landing would do now. It adds nothing to the repository.
+// Preview returns what the landing would do now. It writes nothing to the repository.
 func (l Landing) Preview(ctx context.Context) (preview api.LandingPreview, err error) {
 	if err := l.checkInto(ctx); err != nil {
 		return preview, gitcmd.Explain(err, "preview the landing")
@@ -30,7 +30,7 @@ func (l Landing) preview(ctx context.Context, v *snapshot.View, st snapshot.Stat
 	if err := v.WriteTree(ctx, st); err != nil {
 		return preview, err
 	}
-	runner := l.repo().WithEnv("GIT_OBJECT_DIRECTORY=" + v.File("objects")).WithConfig("core.fsync=none")
+	runner := l.repo().WithEnv("GIT_OBJECT_DIRECTORY=" + v.ObjectDir()).WithConfig("core.fsync=none")
 	p, err := newProposal(ctx, l, runner, st.Head, v.Tree)
 	if err != nil {
 		return preview, err
@@ -49,7 +49,9 @@ func (l Landing) preview(ctx context.Context, v *snapshot.View, st snapshot.Stat
 	if err != nil {
 		return preview, err
 	}
-	preview.Base, preview.Tree, preview.Into = p.target.tip, v.Tree, l.Request.Into
+	preview.Base = p.target.tip
+	preview.Tree = v.Tree
+	preview.Into = l.Request.Into
 	preview.Conflicts = forReport(p.conflicts)
 	preview.Message, err = p.message(ctx)
 	if err != nil {
@@ -72,7 +74,8 @@ func (l Landing) preview(ctx context.Context, v *snapshot.View, st snapshot.Stat
 	return preview, err
 }
 
-// findRefusal returns the refusal that a landing would meet, whatever its request said.
+// findRefusal returns the refusal that a landing would get regardless of what its request allows or names as
+// reviewed, or nil.
 func (p *proposal) findRefusal(ctx context.Context, v *snapshot.View, st snapshot.Status, own gitcmd.Range) error {
 	if err := requireNoOperation(ctx, v, st); err != nil {
 		return err
@@ -89,7 +92,7 @@ func (p *proposal) findRefusal(ctx context.Context, v *snapshot.View, st snapsho
 	return cmp.Or(p.requireCurrentTarget(ctx), refuse(api.LandConflict, p.conflicts, "The work conflicts with %s.", p.target.name))
 }
 
-// token identifies the session's files, the branch, and the change that the one would make to the other.
+// token returns a hash of the session's files, the target's name, and the change that would land.
 func (p *proposal) token(ctx context.Context) (string, error) {
 	tree, err := gitcmd.TreeOf(ctx, p.Git, p.files)
 	if err != nil {
@@ -100,6 +103,7 @@ func (p *proposal) token(ctx context.Context) (string, error) {
 	return hex.EncodeToString(sum[:]), err
 }
 
+// requireAsShown returns errNotReviewed if the work no longer starts where the diff that was last read started.
 func (p *proposal) requireAsShown(ctx context.Context) error {
 	shownStart, ok := diff.ShownStart(p.landing.Worktree, p.landing.Request.Tree)
 	if !ok {

@@ -12,7 +12,8 @@ import (
 	"github.com/andon/andon/internal/git/work"
 )
 
-// Fetch brings a clone up to date. Any other repository is its own truth.
+// Fetch updates the repository from its remote if it is a clone that Andon made. For any other repository it does
+// nothing.
 func (l Landing) Fetch(ctx context.Context) error {
 	if url := l.URL(); url != "" {
 		return clone.Fetch(ctx, l.CommonDir, url)
@@ -20,11 +21,11 @@ func (l Landing) Fetch(ctx context.Context) error {
 	return nil
 }
 
-// Publish is Move for a clone: it moves the remote's branch, if that is still
-// where the candidate was made.
+// Publish is Move for a clone: it moves the remote's branch, if that branch is still at the commit that the
+// candidate was made on.
 //
-// The mark is written first. It counts only once a fetch shows the branch to have
-// the commit, so after a kill or a lost answer, Fetch and Landed tell what happened.
+// The mark is written first, but counts only once the remote-tracking branch has the commit. So after a kill or a
+// lost reply, Fetch and Landed show what happened.
 func (l Landing) Publish(ctx context.Context, c Candidate) error {
 	return gitcmd.Explain(l.publish(ctx, c), "push "+l.Request.Into+" to "+l.URL())
 }
@@ -34,28 +35,30 @@ func (l Landing) publish(ctx context.Context, c Candidate) error {
 	if err := l.markOnce(ctx, runner, c); err != nil {
 		return err
 	}
-	pushing, cancel := context.WithTimeout(ctx, clone.RemoteTimeout)
+	pushCtx, cancel := context.WithTimeout(ctx, clone.RemoteTimeout)
 	defer cancel()
-	if err := l.pushLargeFiles(pushing, "origin", c.Commit); err != nil {
+	if err := l.pushLargeFiles(pushCtx, "origin", c.Commit); err != nil {
 		return err
 	}
 	branch := "refs/heads/" + l.Request.Into
-	// The candidate follows c.Old, so the lease forces nothing. It also refuses a branch that was rewound.
-	refusal := runner.WithConfig(clone.RemoteConfig...).Run(pushing, "push", "--quiet", "--no-verify", "--no-follow-tags", "--no-signed",
+	// The candidate is a descendant of c.Old, so the lease forces nothing. It only makes the push fail if the branch
+	// was moved back.
+	pushErr := runner.WithConfig(clone.RemoteConfig...).Run(pushCtx, "push", "--quiet", "--no-verify", "--no-follow-tags", "--no-signed",
 		"--recurse-submodules=no", "--force-with-lease="+branch+":"+c.Old, "--", l.URL(), c.Commit+":"+branch)
-	if refusal == nil {
+	if pushErr == nil {
 		return git.WithRegistryLock(ctx, l.CommonDir, func(runner gitcmd.Runner) error {
-			_ = runner.WithConfig(gitcmd.DurableConfig...).Run(ctx, "update-ref", l.intoRef(), c.Commit, c.Old) // If this fails, a fetch was quicker.
+			// This fails only if a fetch has already moved the ref.
+			_ = runner.WithConfig(gitcmd.DurableConfig...).Run(ctx, "update-ref", l.intoRef(), c.Commit, c.Old)
 			return nil
 		})
 	}
 	if err := l.Fetch(ctx); err != nil {
-		return api.Conflict(codePushRefused, "can't tell whether %s reached %s: %v", l.Request.Into, l.URL(), refusal).
+		return api.Conflict(codePushRefused, "can't tell whether %s reached %s: %v", l.Request.Into, l.URL(), pushErr).
 			WithHint("land again once the remote answers; work that it has already is not landed twice")
 	}
 	tip, err := runner.Resolve(ctx, l.intoRef())
 	if err != nil || tip == c.Old {
-		return errors.Join(refusal, err)
+		return errors.Join(pushErr, err)
 	}
 	if tip != "" {
 		if arrived, err := gitcmd.Contains(ctx, runner, c.Commit, tip); err != nil || arrived {
@@ -65,6 +68,7 @@ func (l Landing) publish(ctx context.Context, c Candidate) error {
 	return ErrBaseMoved
 }
 
+// markOnce writes the candidate's mark, unless an earlier try has.
 func (l Landing) markOnce(ctx context.Context, runner gitcmd.Runner, c Candidate) error {
 	marks, err := work.ReadMarks(ctx, l.Worktree, runner)
 	if err != nil || slices.ContainsFunc(marks, func(mark work.Mark) bool { return mark.ID == l.Request.ID && mark.Commit == c.Commit }) {

@@ -18,13 +18,15 @@ import (
 	"github.com/andon/andon/internal/lib/shellquote"
 )
 
-// Remote gives the base's remote: the one that it tracks or came from, or else origin, or else the only one.
+// Remote returns the remote of the base: the one that the base tracks or came from, or else origin, or else the only
+// one.
 func (l Landing) Remote(ctx context.Context) (string, error) {
 	remotes, err := l.repo().Lines(ctx, "remote")
 	if err != nil {
 		return "", gitcmd.Explain(err, "list the remotes of "+l.Repo)
 	}
-	tracked, _ := l.repo().Text(ctx, "config", "--get", "branch."+l.Request.Into+".remote") // fails if it is not set
+	// The command fails if the key is not set.
+	tracked, _ := l.repo().Text(ctx, "config", "--get", "branch."+l.Request.Into+".remote")
 	source := strings.TrimSuffix(strings.TrimPrefix(l.BaseRef, "refs/remotes/"), "/"+l.Base)
 	for _, name := range []string{tracked, source, "origin"} {
 		if slices.Contains(remotes, name) {
@@ -41,8 +43,8 @@ func (l Landing) Remote(ctx context.Context) (string, error) {
 		WithHint("run `git config %s REMOTE` in %s, with one of %s", shellquote.Word("branch."+l.Request.Into+".remote"), l.Repo, strutil.Abbreviate(remotes))
 }
 
-// Push puts the work on the remote, under the name of the session's branch, and
-// returns the message for its pull request. It never forces.
+// Push pushes the work to the remote, under the name of the session's branch, and returns the message for its pull
+// request. It never force-pushes.
 func (l Landing) Push(ctx context.Context, remote, taken string) (message string, err error) {
 	commit, message, err := l.commitToPush(ctx, taken)
 	if err == nil {
@@ -58,38 +60,40 @@ func (l Landing) commitToPush(ctx context.Context, taken string) (commit, messag
 		return "", "", err
 	}
 	defer p.Close()
-	// A pull request may have conflicts, but then there is no change that a preview could have shown.
+	// A pull request may have conflicts, but not if its history must be rebased, or if the request names a preview.
 	if p.conflicts == nil || !p.work.HasPlainHistory() || l.Request.Preview != "" {
 		if err := p.requireLandable(ctx); err != nil {
 			return "", "", err
 		}
 	}
-	m, err := p.historyWriter(ctx, taken)
+	writer, err := p.historyWriter(ctx, taken)
 	if err != nil {
 		return "", "", err
 	}
-	commit, err = m.sideBranch(ctx)
-	return commit, m.message, err
+	commit, err = writer.sideBranch(ctx)
+	return commit, writer.message, err
 }
 
-func (l Landing) push(ctx context.Context, remote, taken, work, message string) error {
-	runner, pushedRef := l.repo(), l.RefPrefix("pushed")
+func (l Landing) push(ctx context.Context, remote, taken, workCommit, message string) error {
+	runner := l.repo()
+	pushedRef := l.RefPrefix("pushed")
 	earlier, err := runner.Resolve(ctx, pushedRef)
 	if err != nil {
 		return err
 	}
 	parent := earlier
-	if work != taken { // A rebased copy of the work has lost the merge of what the session pulled.
+	// A rebased copy of the work no longer has the merge of what the session pulled.
+	if workCommit != taken {
 		parent = cmp.Or(l.pulledTip(ctx, remote, taken), earlier)
 	}
-	commit, err := l.buildOn(ctx, parent, work, message)
+	commit, err := l.buildOn(ctx, parent, workCommit, message)
 	if err != nil {
 		return err
 	}
 	if err := l.pushLargeFiles(ctx, remote, commit); err != nil {
 		return err
 	}
-	// It is noted first, so that after a kill we push the same commit again.
+	// Record the commit first, so that the same one is pushed again after a kill.
 	if err := runner.Run(ctx, "update-ref", pushedRef, commit); err != nil {
 		return err
 	}
@@ -102,7 +106,7 @@ func (l Landing) push(ctx context.Context, remote, taken, work, message string) 
 		err = api.Conflict(codePushRefused, "%s on %s has commits that the session lacks", l.Branch, remote).
 			WithHint("commit the work, run `git pull --no-rebase %s %s` in the worktree, then try again", remote, l.Branch)
 	}
-	// What the remote refused must not ride along with the next push.
+	// The commit that the remote refused must not be included in the next push.
 	if earlier == "" {
 		return errors.Join(err, runner.Run(ctx, "update-ref", "-d", pushedRef))
 	}
@@ -110,7 +114,7 @@ func (l Landing) push(ctx context.Context, remote, taken, work, message string) 
 }
 
 // pulledTip returns the tip of the session's branch on the remote if the session has that commit, and otherwise "".
-// It ignores a remote that does not answer, which the push goes on to report.
+// It ignores a remote that does not answer, because the push reports that.
 func (l Landing) pulledTip(ctx context.Context, remote, taken string) string {
 	listing, _ := l.repo().Text(ctx, "ls-remote", "--", remote, l.BranchRef())
 	tip, _, _ := strings.Cut(listing, "\t")
@@ -120,24 +124,25 @@ func (l Landing) pulledTip(ctx context.Context, remote, taken string) string {
 	return tip
 }
 
-// buildOn gives a commit with the work's files that has our earlier push in its
-// history. The work lacks it if that was not committed, or has been rewritten.
-func (l Landing) buildOn(ctx context.Context, earlier, work, message string) (string, error) {
+// buildOn returns a commit that has the work's files, and has the earlier push in its history. The work itself lacks
+// that push if it included uncommitted changes, or if the history was rewritten since.
+func (l Landing) buildOn(ctx context.Context, earlier, workCommit, message string) (string, error) {
 	runner := l.repo()
-	if follows, err := gitcmd.Contains(ctx, runner, earlier, work); err != nil || follows {
-		return work, err
+	if follows, err := gitcmd.Contains(ctx, runner, earlier, workCommit); err != nil || follows {
+		return workCommit, err
 	}
-	if same, err := gitcmd.SameFiles(ctx, runner, earlier, work); err != nil || same {
+	if same, err := gitcmd.SameFiles(ctx, runner, earlier, workCommit); err != nil || same {
 		return earlier, err
 	}
 	user, err := newCommitter(ctx, l)
 	if err != nil {
 		return "", err
 	}
-	return user.commit(ctx, work, message, earlier, work)
+	return user.commit(ctx, workCommit, message, earlier, workCommit)
 }
 
-// pushLargeFiles does the job of Git LFS's pre-push hook. Without it the remote would get only pointers.
+// pushLargeFiles does the job of Git LFS's pre-push hook, which Andon does not run. Without it, the remote would get
+// only pointers.
 func (l Landing) pushLargeFiles(ctx context.Context, remote, commit string) error {
 	runner := l.repo().WithConfig(clone.RemoteConfig...)
 	config, err := runner.Settings(ctx, `^lfs\.storage$`)
@@ -145,7 +150,7 @@ func (l Landing) pushLargeFiles(ctx context.Context, remote, commit string) erro
 		return err
 	}
 	stored, _ := os.ReadDir(filepath.Join(fsutil.Resolve(l.CommonDir, cmp.Or(config["lfs.storage"], "lfs")), "objects"))
-	if _, missing := exec.LookPath("git-lfs"); missing != nil || len(stored) == 0 {
+	if _, err := exec.LookPath("git-lfs"); err != nil || len(stored) == 0 {
 		return nil
 	}
 	return runner.Run(ctx, "lfs", "push", remote, commit)

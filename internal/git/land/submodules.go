@@ -17,11 +17,11 @@ import (
 	"github.com/andon/andon/internal/lib/shellquote"
 )
 
-// isUnverifiedPin reports whether a submodule is empty, as in a fork, and none of the
-// repository's copies of it shows that a remote has the commit that it is pinned to.
+// isUnverifiedPin reports whether a submodule is empty, as in a fork, and no copy of it in the repository shows that
+// a remote has the commit which it is pinned to.
 func isUnverifiedPin(ctx context.Context, v *snapshot.View, name, path, commit string) bool {
 	dir := filepath.Join(v.Top, path)
-	// A sandbox's submodules are always empty on this side.
+	// The submodules of a sandboxed session are always empty outside the sandbox.
 	if fsutil.Exists(filepath.Join(dir, ".git")) || fsutil.Exists(filepath.Join(v.GitDir, layout.SandboxFile)) {
 		return false
 	}
@@ -36,7 +36,8 @@ func isUnverifiedPin(ctx context.Context, v *snapshot.View, name, path, commit s
 		if !filepath.IsLocal(name) || !fsutil.Exists(module) {
 			return false
 		}
-		published, err := isPublished(ctx, gitcmd.InCheckout(dir, module), commit) // It fails in a copy that lacks the commit.
+		// This fails in a copy that lacks the commit.
+		published, err := isPublished(ctx, gitcmd.InCheckout(dir, module), commit)
 		return err == nil && published
 	})
 }
@@ -67,7 +68,8 @@ func declaredSubmodules(ctx context.Context, runner gitcmd.Runner, tree string) 
 	return names, err
 }
 
-// requireSubmoduleComplete checks the submodule at path, whose commit was before and is now, and those inside it.
+// requireSubmoduleComplete refuses if the submodule at path, or one inside it, has changes that others could not
+// check out. before and now are its commits at the start and the end of the work.
 func requireSubmoduleComplete(ctx context.Context, top, path, now, before string) error {
 	dir := filepath.Join(top, path)
 	gitDir := layout.GitDirOf(dir)
@@ -109,7 +111,7 @@ func requireSubmoduleComplete(ctx context.Context, top, path, now, before string
 	if err != nil {
 		return err
 	}
-	innerBefore, _ := gitlinks(ctx, runner, before) // Without that commit, each counts as changed.
+	innerBefore, _ := gitlinks(ctx, runner, before) // If that commit is missing, every inner submodule counts as changed.
 	for _, name := range slices.Sorted(maps.Keys(inner)) {
 		if err := requireSubmoduleComplete(ctx, top, path+"/"+name, inner[name], innerBefore[name]); err != nil {
 			return err
@@ -118,8 +120,8 @@ func requireSubmoduleComplete(ctx context.Context, top, path, now, before string
 	return nil
 }
 
-// isStale reports whether a submodule is behind the commit that the session inherited,
-// and has never been at that one. `git commit -a` after a merge then records the old commit.
+// isStale reports whether a submodule is behind the commit that the session inherited, and has never been at that
+// commit. After a merge, `git commit -a` then records the old commit by mistake.
 func isStale(ctx context.Context, runner gitcmd.Runner, now, inherited string) (bool, error) {
 	if inherited == "" || snapshot.CommitIfNeverAt(ctx, runner.Dir(), inherited) == "" {
 		return false, nil
@@ -130,12 +132,12 @@ func isStale(ctx context.Context, runner gitcmd.Runner, now, inherited string) (
 	return gitcmd.Contains(ctx, runner, now, inherited)
 }
 
-// isPublished reports whether a commit came from a remote or was pushed to one, without asking the network.
+// isPublished reports whether a commit came from a remote or was pushed to one. It does not contact the remote.
 func isPublished(ctx context.Context, runner gitcmd.Runner, commit string) (bool, error) {
 	if pushed, err := gitcmd.Contains(ctx, runner, commit, "--remotes"); err != nil || pushed {
 		return pushed, err
 	}
-	// A fetched tag may be on no branch. A local one names a commit that the reflog shows was made here.
+	// A commit that is only under a tag counts as fetched, unless the reflog shows that it was made here.
 	if tagged, err := gitcmd.Contains(ctx, runner, commit, "--tags"); err != nil || !tagged {
 		return false, err
 	}

@@ -15,8 +15,9 @@ import (
 	"github.com/andon/andon/internal/git/internal/strutil"
 )
 
-// keepExactBytes makes sure that removal saves the bytes that are on disk, and puts no secret under a ref.
-// The trash commit gets what a one-way filter would strip. Any other file that it lacks exactly goes to the trash folder.
+// keepExactBytes makes the removal save the exact bytes that are on disk, and keeps secrets out of every ref. The
+// trash commit gets the bytes that a one-way filter would strip. Any other file that the commit does not have
+// exactly goes to the trash folder.
 func (f *findings) keepExactBytes(ctx context.Context, v *snapshot.View, st snapshot.Status, saving bool) error {
 	committing := saving && f.needsCommit
 	private := map[string]bool{}
@@ -43,7 +44,8 @@ func (f *findings) keepExactBytes(ctx context.Context, v *snapshot.View, st snap
 	return f.takeOutSecrets(ctx, v, slices.Sorted(maps.Keys(private)))
 }
 
-// sortConverted returns index entries for the bytes that go in the trash commit, and makes leftovers of the other files.
+// sortConverted decides where each file goes whose stored form differs from its bytes. It returns index entries for
+// those that go in the trash commit, and adds the others to the leftovers.
 func (f *findings) sortConverted(ctx context.Context, v *snapshot.View, st snapshot.Status, committing bool, secrets map[string]bool) (entries []string, _ error) {
 	suspects, err := v.StrippedFiles(ctx)
 	if err != nil {
@@ -99,7 +101,8 @@ func filesUnlikeTheirBlobs(ctx context.Context, v *snapshot.View, paths []string
 	if err != nil {
 		return nil, err
 	}
-	wanted, unread := strutil.Set(paths), strutil.Set(v.Unread)
+	wanted := strutil.Set(paths)
+	unread := strutil.Set(v.Unread)
 	var names, blobs []string
 	for _, entry := range entries { // MODE OBJECT STAGE \t PATH
 		head, name, _ := strings.Cut(entry, "\t")
@@ -107,7 +110,8 @@ func filesUnlikeTheirBlobs(ctx context.Context, v *snapshot.View, paths []string
 			continue
 		}
 		if info, err := os.Lstat(filepath.Join(v.Top, name)); err == nil && info.Mode().IsRegular() {
-			names, blobs = append(names, name), append(blobs, strings.Fields(head)[1])
+			names = append(names, name)
+			blobs = append(blobs, strings.Fields(head)[1])
 		}
 	}
 	onDisk, err := v.HashExactly(ctx, names)
@@ -119,7 +123,7 @@ func filesUnlikeTheirBlobs(ctx context.Context, v *snapshot.View, paths []string
 	return unlike, err
 }
 
-// takeOutSecrets removes new secrets from the trees, and notes those whose only copy is in the index.
+// takeOutSecrets removes new secrets from the trees, and records those whose only copy is in the index.
 func (f *findings) takeOutSecrets(ctx context.Context, v *snapshot.View, secrets []string) (err error) {
 	whole := f.tree
 	f.tree, err = gitcmd.TreeWithout(ctx, v.Git, whole, secrets)
@@ -143,8 +147,8 @@ func (f *findings) takeOutSecrets(ctx context.Context, v *snapshot.View, secrets
 		if err != nil {
 			return err
 		}
-		apart := gitcmd.PathsOf(differing)
-		f.stagedSecrets = slices.DeleteFunc(f.stagedSecrets, func(file gitcmd.Change) bool { return !apart[file.Path] })
+		differs := gitcmd.PathsOf(differing)
+		f.stagedSecrets = slices.DeleteFunc(f.stagedSecrets, func(file gitcmd.Change) bool { return !differs[file.Path] })
 	}
 	f.stagedTree = public
 	return nil

@@ -19,19 +19,19 @@ import (
 	"github.com/andon/andon/internal/git/work"
 )
 
-// leftover is a file or folder that goes to the trash folder instead of into git.
+// leftover is a file or folder that goes to the trash folder, because no commit can or may hold it.
 type leftover struct {
 	from      string
-	to        string // below the bin's ignored or kept folder
-	work      bool   // it never expires
-	submodule bool   // a submodule's checkout, which is nothing without its repository
+	to        string // the path below the trash's ignored or kept folder
+	work      bool   // it goes to the kept folder, which never expires
+	submodule bool   // it is a submodule's checkout, which is useless without the submodule's repository
 }
 
-// findLeftovers walks the folder for everything that the work tree object lacks.
-// It does not ask git what is untracked, because git is silent on much: a
-// repository in a tracked folder, files in an empty submodule, what it can't read.
+// findLeftovers walks the folder to find everything that the view's tree lacks. It does not ask git for the
+// untracked files, because git omits several kinds: a repository in a tracked folder, files in an empty submodule,
+// and files that it can't read.
 func (f *findings) findLeftovers(ctx context.Context, v *snapshot.View, st snapshot.Status) error {
-	held, submodules, err := heldPaths(ctx, v)
+	inTree, submodules, err := pathsInTree(ctx, v)
 	if err != nil {
 		return err
 	}
@@ -40,7 +40,7 @@ func (f *findings) findLeftovers(ctx context.Context, v *snapshot.View, st snaps
 		ignored[strings.TrimSuffix(name, "/")] = true
 	}
 
-	var repos, busy, unheld []string
+	var repos, changed, unseen []string
 	err = filepath.WalkDir(v.Top, func(file string, entry fs.DirEntry, readErr error) error {
 		name := strings.TrimPrefix(file, v.Top+"/")
 		if file == v.Top || name == ".git" || ctx.Err() != nil {
@@ -49,8 +49,8 @@ func (f *findings) findLeftovers(ctx context.Context, v *snapshot.View, st snaps
 		item := leftover{from: file, to: filepath.Join(filesDir, name), work: true}
 		switch {
 		case readErr != nil:
-			unheld = append(unheld, name)
-		case held[name]:
+			unseen = append(unseen, name)
+		case inTree[name]:
 			return nil
 		case ignored[name]:
 			item.work = containsRepo(file)
@@ -61,14 +61,14 @@ func (f *findings) findLeftovers(ctx context.Context, v *snapshot.View, st snaps
 			}
 			item.submodule = true
 			if item.work {
-				busy = append(busy, name)
+				changed = append(changed, name)
 			}
 		case entry.Name() == ".git", entry.IsDir() && fsutil.Exists(filepath.Join(file, ".git")):
 			repos = append(repos, name)
 		case entry.Type().IsRegular(), entry.Type() == fs.ModeSymlink:
-			unheld = append(unheld, name)
+			unseen = append(unseen, name)
 		default:
-			return nil // a folder to look into, or a socket or pipe, which has no content
+			return nil // a folder to descend into, or a socket or pipe, which has no content
 		}
 		f.leftovers = append(f.leftovers, item)
 		if entry.IsDir() {
@@ -79,44 +79,48 @@ func (f *findings) findLeftovers(ctx context.Context, v *snapshot.View, st snaps
 	if len(repos) > 0 {
 		f.addLoss("nested repositories: %s", strutil.Abbreviate(repos))
 	}
-	if len(busy) > 0 {
-		f.addLoss("changes in submodules: %s", strutil.Abbreviate(busy))
+	if len(changed) > 0 {
+		f.addLoss("changes in submodules: %s", strutil.Abbreviate(changed))
 	}
-	if len(unheld) > 0 {
-		f.addLoss("files that git can't read or doesn't see: %s", strutil.Abbreviate(unheld))
+	if len(unseen) > 0 {
+		f.addLoss("files that git can't read or doesn't see: %s", strutil.Abbreviate(unseen))
 	}
 	return err
 }
 
-// heldPaths gives the files whose content is in the tree, with the folders above them.
-func heldPaths(ctx context.Context, v *snapshot.View) (held, submodules map[string]bool, err error) {
+// pathsInTree returns the files whose content is in the view's tree, with the folders above them, and the
+// submodules.
+func pathsInTree(ctx context.Context, v *snapshot.View) (inTree, submodules map[string]bool, err error) {
 	entries, err := v.WithWorkIndex().Records(ctx, "ls-files", "-z", "--stage")
-	held, submodules = map[string]bool{}, map[string]bool{}
+	inTree = map[string]bool{}
+	submodules = map[string]bool{}
 	for _, entry := range entries {
 		_, name, _ := strings.Cut(entry, "\t")
 		if strings.HasPrefix(entry, gitcmd.GitlinkMode) {
 			submodules[name] = true
 		} else {
-			held[name] = true
+			inTree[name] = true
 		}
-		for dir := path.Dir(name); dir != "." && !held[dir]; dir = path.Dir(dir) {
-			held[dir] = true
+		for dir := path.Dir(name); dir != "." && !inTree[dir]; dir = path.Dir(dir) {
+			inTree[dir] = true
 		}
 	}
 	for _, name := range v.Unread {
-		delete(held, name)
+		delete(inTree, name)
 	}
-	return held, submodules, err
+	return inTree, submodules, err
 }
 
-// containsRepo also says yes for a folder that it can't search.
+// containsRepo reports whether there is a repository at or below root. It also reports true if it can't search
+// everywhere.
 func containsRepo(root string) bool {
-	return filepath.WalkDir(root, func(file string, entry fs.DirEntry, err error) error {
+	err := filepath.WalkDir(root, func(file string, entry fs.DirEntry, err error) error {
 		if err == nil && (entry.Name() == ".git" || entry.Name() == "objects" && isGitDir(filepath.Dir(file))) {
 			return fs.ErrExist
 		}
 		return err
-	}) != nil
+	})
+	return err != nil
 }
 
 func isGitDir(dir string) bool {
@@ -132,6 +136,7 @@ func isInside(path, dir string) bool {
 	return false
 }
 
+// hasChanges reports whether a submodule has uncommitted changes, or a repository among its ignored files.
 func hasChanges(ctx context.Context, submodule, scratch string) (bool, error) {
 	gitDir := layout.GitDirOf(submodule)
 	if !fsutil.Exists(gitDir) {
@@ -146,8 +151,8 @@ func hasChanges(ctx context.Context, submodule, scratch string) (bool, error) {
 		slices.ContainsFunc(st.Ignored, func(name string) bool { return containsRepo(filepath.Join(submodule, name)) }), err
 }
 
-// findSubmoduleRepos looks in the registration, where git keeps the repository
-// of each submodule that was ever filled, and would delete it with the worktree.
+// findSubmoduleRepos adds the submodules' repositories to the leftovers. Git keeps them in the registration, and
+// would delete them with the worktree.
 func (f *findings) findSubmoduleRepos(ctx context.Context, w git.Worktree, gitDir string) error {
 	root := filepath.Join(gitDir, modulesDir)
 	if !fsutil.Exists(root) {
@@ -183,8 +188,8 @@ func (f *findings) findSubmoduleRepos(ctx context.Context, w git.Worktree, gitDi
 	if len(unpushed) > 0 {
 		f.addLoss("unpushed commits in submodules: %s", strutil.Abbreviate(unpushed))
 	}
-	work := len(unpushed) > 0 || slices.ContainsFunc(f.leftovers, func(l leftover) bool { return l.submodule && l.work })
-	f.leftovers = append(f.leftovers, leftover{from: root, to: modulesDir, work: work})
+	isWork := len(unpushed) > 0 || slices.ContainsFunc(f.leftovers, func(l leftover) bool { return l.submodule && l.work })
+	f.leftovers = append(f.leftovers, leftover{from: root, to: modulesDir, work: isWork})
 	return nil
 }
 

@@ -1,3 +1,7 @@
+// Package remove deletes a session's worktree without losing work, and manages the trash. It runs in the worker.
+//
+// Start with [Worktree]. It first surveys what exists only in the worktree. What a commit can hold is saved under a
+// trash ref, and the rest is moved to the trash folder.
 package remove
 
 import (
@@ -20,23 +24,28 @@ import (
 	"github.com/andon/andon/internal/lib/shellquote"
 )
 
-// Worktree deletes what Andon made, and loses no work: it refuses, or with Force
-// saves the work first. Ignored files move to a folder in trash. A folder that
-// is not ours is left as it is.
-func Worktree(ctx context.Context, w git.Worktree, opts api.RemoveOptions, trash string) (removal api.Removal, err error) {
+const (
+	codeTrashFailed    = "trash_failed"
+	codeWorktreeLocked = "worktree_locked"
+)
+
+// Worktree deletes what Andon made for a session. If that would lose work it refuses, or with Force saves the work
+// first. Ignored files are moved to the session's folder in trashRoot. A folder that Andon did not make is left as
+// it is.
+func Worktree(ctx context.Context, w git.Worktree, opts api.RemoveOptions, trashRoot string) (removal api.Removal, err error) {
 	resumeReads, err := diff.PauseReads(ctx, w)
 	if err != nil {
 		return removal, err
 	}
 	defer resumeReads()
 
-	bin := &trashFolder{dir: filepath.Join(trash, w.ID)}
+	trash := &trashFolder{dir: filepath.Join(trashRoot, w.ID)}
 	var commonDir string
 	if w.Owned {
 		if s, err := w.Inspect(); err == nil {
 			commonDir = s.CommonDir
 		}
-		removal, err = removeOwned(ctx, w, opts, bin)
+		removal, err = removeOwned(ctx, w, opts, trash)
 		_ = os.RemoveAll(surveyDir(w))
 		if err != nil {
 			return api.Removal{}, explainRemoval(err, "remove the worktree "+w.Path)
@@ -45,29 +54,20 @@ func Worktree(ctx context.Context, w git.Worktree, opts api.RemoveOptions, trash
 	// The repository may have been moved, and the worktree repaired.
 	commonDir = cmp.Or(commonDir, w.CommonDir)
 	if w.ID != "" && fsutil.Exists(filepath.Join(commonDir, "HEAD")) {
-		removal.KeptRefs, err = checkpoint.DeleteAll(ctx, w, commonDir, filepath.Join(bin.dir, keptDir, checkpointsDir))
+		removal.KeptRefs, err = checkpoint.DeleteAll(ctx, w, commonDir, filepath.Join(trash.dir, keptDir, checkpointsDir))
 		if err != nil {
 			return api.Removal{}, explainRemoval(err, "delete the checkpoints of "+w.Path)
 		}
 	}
 	if w.ID != "" {
-		bin.describe(&removal)
+		trash.describe(&removal)
 	}
 	diff.Forget(w)
 	checkpoint.Forget(w)
 	return removal, os.RemoveAll(w.Scratch)
 }
 
-// explainRemoval does not say that nothing was changed: the folder may be gone, with its work saved.
-func explainRemoval(err error, doing string) error {
-	if gitcmd.IsDiskFull(err) {
-		return api.Conflict(gitcmd.CodeDiskFull, "there is not enough disk space to %s; no work was lost", doing).
-			WithHint("free some disk space, then remove the session again")
-	}
-	return gitcmd.Explain(err, doing)
-}
-
-// CheckUnlocked gives the refusal that not even force gets past.
+// CheckUnlocked returns a problem if the user has locked the worktree. Not even Force removes a locked worktree.
 func CheckUnlocked(w git.Worktree) error {
 	s, err := w.Inspect()
 	if err != nil || !w.Owned || s.GitDir == "" || !fsutil.Exists(filepath.Join(s.GitDir, git.LockFile)) {
@@ -77,7 +77,17 @@ func CheckUnlocked(w git.Worktree) error {
 		WithHint("run `git -C %s worktree unlock %s`, then try again", shellquote.Word(s.CommonDir), shellquote.Word(layout.CheckoutOf(s.GitDir)))
 }
 
-func removeOwned(ctx context.Context, w git.Worktree, opts api.RemoveOptions, bin *trashFolder) (removal api.Removal, err error) {
+// explainRemoval is like gitcmd.ExplainWrite, but does not claim that nothing was changed: the folder may be gone,
+// with its work saved.
+func explainRemoval(err error, action string) error {
+	if gitcmd.IsDiskFull(err) {
+		return api.Conflict(gitcmd.CodeDiskFull, "there is not enough disk space to %s; no work was lost", action).
+			WithHint("free some disk space, then remove the session again")
+	}
+	return gitcmd.Explain(err, action)
+}
+
+func removeOwned(ctx context.Context, w git.Worktree, opts api.RemoveOptions, trash *trashFolder) (removal api.Removal, err error) {
 	s, err := w.DiscardIncomplete(ctx)
 	if err != nil {
 		return removal, err
@@ -100,20 +110,20 @@ func removeOwned(ctx context.Context, w git.Worktree, opts api.RemoveOptions, bi
 			"the repository at %s is gone, so the files in %s may be the only copy", w.MainRepo, w.Path).
 			WithHint("remove it with --force, which moves the whole folder to the trash for good")
 	case s.Folder == git.FolderOrphaned:
-		err = bin.moveAll([]leftover{{from: w.Path, to: filesDir, work: true}})
+		err = trash.moveAll([]leftover{{from: w.Path, to: filesDir, work: true}})
 	case s.GitDir != "" && s.MovedTo() == "":
 		err = checkpoint.KeepIfDeleted(ctx, w, s)
 		if err == nil {
-			err = saveAndDelete(ctx, w, s, opts.Force, bin)
+			err = saveAndDelete(ctx, w, s, opts.Force, trash)
 		}
-	case s.GitDir == "" && s.CommonDir != "": // git has been told to forget it
+	case s.GitDir == "" && s.CommonDir != "": // The user has pruned or removed the registration.
 		err = checkpoint.KeepIfDeleted(ctx, w, s)
 	}
 	if err != nil {
 		return removal, err
 	}
 
-	// The answer is read from what exists, so a second call gives the same one.
+	// The result is read from what exists, so a second call returns the same one.
 	if s.CommonDir == "" {
 		return removal, nil
 	}
@@ -131,8 +141,8 @@ func removeOwned(ctx context.Context, w git.Worktree, opts api.RemoveOptions, bi
 	return removal, work.DeleteLandingRefs(ctx, w, gitcmd.InRepo(s.CommonDir))
 }
 
-// saveAndDelete takes away the folder and the registration, once all in them is safe.
-func saveAndDelete(ctx context.Context, w git.Worktree, s git.State, force bool, bin *trashFolder) error {
+// saveAndDelete saves what exists only in the worktree, and then deletes the folder and the registration.
+func saveAndDelete(ctx context.Context, w git.Worktree, s git.State, force bool, trash *trashFolder) error {
 	release, err := w.PauseSync(ctx)
 	if err != nil {
 		return err
@@ -140,13 +150,14 @@ func saveAndDelete(ctx context.Context, w git.Worktree, s git.State, force bool,
 	defer release()
 	found, err := survey(ctx, w, s, force, surveyDir(w))
 	if gitcmd.IsDiskFull(err) {
-		// Removing sessions is how a user frees the data folder's disk.
-		elsewhere, remove, tempErr := disk.TempDir()
+		// Users remove sessions to free disk space, so this must work on a full disk.
+		elsewhere, cleanUp, tempErr := disk.TempDir()
 		if tempErr != nil {
 			return err
 		}
-		defer remove()
-		_ = os.RemoveAll(diff.CacheDir(w)) // It is a cache, and the trash needs room for its folders.
+		defer cleanUp()
+		// The trash needs room for its folders, and this is only a cache.
+		_ = os.RemoveAll(diff.CacheDir(w))
 		found, err = survey(ctx, w, s, force, filepath.Join(elsewhere, "survey"))
 	}
 	if err != nil {
@@ -162,46 +173,50 @@ func saveAndDelete(ctx context.Context, w git.Worktree, s git.State, force bool,
 		}
 	}
 	for _, file := range found.stagedSecrets {
-		if err := gitcmd.WriteBlob(ctx, found.git, filepath.Join(bin.dir, keptDir, stagedDir), file); err != nil {
+		if err := gitcmd.WriteBlob(ctx, found.git, filepath.Join(trash.dir, keptDir, stagedDir), file); err != nil {
 			return err
 		}
 	}
 	if s.Folder == git.FolderForeign {
-		return nil // git won't drop the registration while something else is at its path
+		return nil // Git won't remove the registration while something else is at the worktree's path.
 	}
 
-	return deleteCheckout(ctx, w, s, found.leftovers, bin)
+	return deleteCheckout(ctx, w, s, found.leftovers, trash)
 }
 
-func deleteCheckout(ctx context.Context, w git.Worktree, s git.State, leftovers []leftover, bin *trashFolder) error {
-	if err := bin.moveAll(leftovers); err != nil {
+// deleteCheckout moves the leftovers to the trash, and deletes the folder and the registration. If the registration
+// can't be removed, it moves everything back.
+func deleteCheckout(ctx context.Context, w git.Worktree, s git.State, leftovers []leftover, trash *trashFolder) error {
+	if err := trash.moveAll(leftovers); err != nil {
 		return err
 	}
 	if s.Folder == git.FolderOwned {
-		if err := bin.move(w.Path, w.PartialDir()); err != nil {
-			return errors.Join(err, bin.undo())
+		if err := trash.move(w.Path, w.PartialDir()); err != nil {
+			return errors.Join(err, trash.undo())
 		}
 	}
-	// Stopping git now would leave half a registration.
+	// Cancelling git now would leave half a registration.
 	err := git.WithRegistryLock(context.WithoutCancel(ctx), s.CommonDir, func(runner gitcmd.Runner) error {
 		if layout.CheckoutOf(s.GitDir) == "" {
-			return git.DeleteRegistration(s.GitDir) // git no longer knows the half that a crash left
+			return git.DeleteRegistration(s.GitDir) // Git does not recognize the half that a crash has left.
 		}
 		return runner.Run(context.WithoutCancel(ctx), "worktree", "remove", layout.CheckoutOf(s.GitDir))
 	})
 	if err != nil {
-		return errors.Join(err, bin.undo())
+		return errors.Join(err, trash.undo())
 	}
 	return fsutil.DeleteTree(w.PartialDir())
 }
 
-// requireMerged looks at HEAD as well as our branch, since an agent may have switched.
+// requireMerged returns a problem unless the session's commits are merged. It checks HEAD as well as the session's
+// branch, because the agent may have switched branches.
 func requireMerged(ctx context.Context, w git.Worktree, s git.State) error {
 	if s.CommonDir == "" || s.Folder == git.FolderOrphaned {
 		return api.Conflict(api.CodeNotMerged, "can't tell whether %s is merged: the repository at %s is gone", w.Branch, w.MainRepo).
 			WithHint("remove this session by its id")
 	}
-	runner, names := gitcmd.InRepo(cmp.Or(s.GitDir, s.CommonDir)), []string{w.BranchRef()}
+	runner := gitcmd.InRepo(cmp.Or(s.GitDir, s.CommonDir))
+	names := []string{w.BranchRef()}
 	if s.GitDir != "" {
 		names = append(names, "HEAD")
 	}
@@ -210,9 +225,11 @@ func requireMerged(ctx context.Context, w git.Worktree, s git.State) error {
 		if err != nil {
 			return err
 		}
-		if merged, err := work.IsMerged(ctx, w, runner, tip); err != nil {
+		merged, err := work.IsMerged(ctx, w, runner, tip)
+		if err != nil {
 			return err
-		} else if !merged {
+		}
+		if !merged {
 			return api.Conflict(api.CodeNotMerged, "%s has commits that are not in %s",
 				strings.TrimPrefix(name, "refs/heads/"), cmp.Or(w.Base, "the commit that it started from")).
 				WithHint("merge them first, or remove this session by its id, which keeps the branch")
@@ -221,7 +238,8 @@ func requireMerged(ctx context.Context, w git.Worktree, s git.State) error {
 	return nil
 }
 
-// deleteBranchIfMerged deletes our branch if nothing needs it, and otherwise names it.
+// deleteBranchIfMerged deletes the session's branch if nothing would be lost. Otherwise it returns the branch's
+// name.
 func deleteBranchIfMerged(ctx context.Context, w git.Worktree, s git.State) (kept string, err error) {
 	runner := gitcmd.InRepo(s.CommonDir)
 	tip, err := runner.Resolve(ctx, w.BranchRef())
@@ -231,16 +249,17 @@ func deleteBranchIfMerged(ctx context.Context, w git.Worktree, s git.State) (kep
 	if s.GitDir == "" && !w.OwnsBranch(ctx, runner) {
 		return w.Branch, nil
 	}
-	spare, err := isRedundant(ctx, w, runner, tip)
+	redundant, err := isRedundant(ctx, w, runner, tip)
 	if err != nil {
 		return "", err
 	}
-	if !spare {
+	if !redundant {
 		return w.Branch, ctx.Err()
 	}
 	err = w.DeleteBranch(ctx, s.CommonDir)
 	if gitcmd.IsDiskFull(err) {
-		return "", err // Naming the branch as kept would say that it has work. A second try finishes the removal.
+		// Reporting the branch as kept would suggest that it has work. A second try finishes the removal.
+		return "", err
 	}
 	if err != nil {
 		return w.Branch, ctx.Err()
@@ -248,6 +267,7 @@ func deleteBranchIfMerged(ctx context.Context, w git.Worktree, s git.State) (kep
 	return "", nil
 }
 
+// isRedundant reports whether deleting the branch at tip would lose nothing.
 func isRedundant(ctx context.Context, w git.Worktree, runner gitcmd.Runner, tip string) (bool, error) {
 	if landed, err := work.HasLanded(ctx, w, runner, tip); err != nil || landed {
 		return landed, err
@@ -255,11 +275,6 @@ func isRedundant(ctx context.Context, w git.Worktree, runner gitcmd.Runner, tip 
 	if merged, err := work.IsMerged(ctx, w, runner, tip); err != nil || !merged {
 		return false, err
 	}
-	// With its base deleted, ours may be the last branch to have the user's commits.
+	// If the base was deleted, the session's branch may be the last one that has the user's commits.
 	return gitcmd.Contains(ctx, runner, tip, "--exclude="+w.Branch, "--branches", "--tags", "--remotes")
 }
-
-const (
-	codeTrashFailed    = "trash_failed"
-	codeWorktreeLocked = "worktree_locked"
-)

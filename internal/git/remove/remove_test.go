@@ -249,7 +249,8 @@ func TestALockedWorktreeIsRefused(t *testing.T) {
 func TestAFolderDeletedByHandIsRemovedAloneAndItsCommitsStay(t *testing.T) {
 	t.Parallel()
 	f := gittest.New(t)
-	w, other := f.Session("git commit -qm work --allow-empty"), f.Session("")
+	w := f.Session("git commit -qm work --allow-empty")
+	other := f.Session("")
 	require.NoError(t, os.RemoveAll(filepath.Dir(w.Path)))
 
 	assert.Equal(t, api.Removal{KeptBranch: w.Branch}, f.Remove(w, gittest.NoOptions))
@@ -259,7 +260,8 @@ func TestAFolderDeletedByHandIsRemovedAloneAndItsCommitsStay(t *testing.T) {
 func TestFilesOutliveTheirRepository(t *testing.T) {
 	t.Parallel()
 	f := gittest.New(t)
-	w, deleted := f.Session("echo precious >a.txt"), f.Session(`rm -rf "$PWD"`)
+	w := f.Session("echo precious >a.txt")
+	deleted := f.Session(`rm -rf "$PWD"`)
 	f.Sh(f.Repo, "rm -rf .git")
 
 	assert.Equal(t, api.Removal{}, f.Remove(deleted, gittest.NoOptions))

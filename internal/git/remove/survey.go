@@ -16,20 +16,20 @@ import (
 	"github.com/andon/andon/internal/lib/lazyregexp"
 )
 
-// findings is all that exists only in a worktree and its registration.
+// findings lists everything that exists only in a worktree and its registration.
 type findings struct {
-	losses []string // for people: the work among it
+	losses []string // descriptions, for the user, of the parts that are work
 
-	// What a commit can hold.
+	// These describe what a commit can hold.
 	needsCommit     bool
 	git             gitcmd.Runner
 	head            string
-	onDisk          bool     // the folder is there
-	tree            string   // its files, or else the index
+	onDisk          bool     // the worktree's folder exists
+	tree            string   // the files in the folder, or the index if the folder is gone
 	stagedTree      string   // empty if nothing is staged
 	danglingCommits []string // commits that no branch, tag or remote has
 
-	// What it can't, or must not.
+	// These are what a commit can't or must not hold.
 	leftovers     []leftover
 	stagedSecrets []gitcmd.Change
 }
@@ -40,12 +40,12 @@ func (f *findings) addLoss(format string, args ...any) {
 
 func surveyDir(w git.Worktree) string { return filepath.Join(w.Scratch, "survey") }
 
-// survey starts from a new view, so that no cache can hide work. Its trees are
-// written to the repository only if they are to be saved.
+// survey finds what a removal would lose. It uses a new view in dir, so that no cache can hide work. Trees are
+// written to the repository only if saving is true.
 func survey(ctx context.Context, w git.Worktree, s git.State, saving bool, dir string) (*findings, error) {
 	top := w.Path
 	if s.Folder != git.FolderOwned {
-		top = dir // git needs some folder, though no file in it is read
+		top = dir // Git needs some folder, although it reads no file in it.
 	}
 	v, err := snapshot.New(top, s.GitDir, dir)
 	if err != nil {
@@ -113,10 +113,11 @@ func survey(ctx context.Context, w git.Worktree, s git.State, saving bool, dir s
 	return f, f.findSubmoduleRepos(ctx, w, s.GitDir)
 }
 
+// noteChanges adds the uncommitted changes to the losses.
 func (f *findings) noteChanges(st snapshot.Status) {
 	var paths []string
 	for _, file := range st.Files {
-		if !strings.HasSuffix(file.Path, "/") { // a nested repository is named as one
+		if !strings.HasSuffix(file.Path, "/") { // findLeftovers reports nested repositories.
 			paths = append(paths, file.Path)
 		}
 	}
@@ -127,7 +128,7 @@ func (f *findings) noteChanges(st snapshot.Status) {
 	}
 }
 
-// heldByOperations are the files in which those operations keep commits.
+// heldByOperations are the files in which half-done operations refer to commits.
 var heldByOperations = []string{
 	"rebase-merge/orig-head", "rebase-merge/autostash", "rebase-apply/orig-head", "rebase-apply/autostash",
 	"MERGE_HEAD",
@@ -135,9 +136,8 @@ var heldByOperations = []string{
 
 var leftDetachedHead = lazyregexp.New(`^checkout: moving from ([0-9a-f]{40,64}) to `)
 
-// findDanglingCommits finds the commits that only the registration remembers. Of its reflog
-// we take the detached HEADs that were left behind, but not what an amend, a
-// rebase or a reset replaced on purpose.
+// findDanglingCommits finds the commits that only the registration refers to. From its reflog it takes the detached
+// HEADs that were left behind, but not the commits that an amend, a rebase or a reset replaced on purpose.
 func (f *findings) findDanglingCommits(ctx context.Context, gitDir string, landed []string) error {
 	if operation := gitcmd.OperationIn(ctx, gitDir); operation != "" {
 		f.addLoss("a half-done %s", operation)
@@ -152,7 +152,7 @@ func (f *findings) findDanglingCommits(ctx context.Context, gitDir string, lande
 	}
 	tips = append(tips, "MERGE_AUTOSTASH", "CHERRY_PICK_HEAD")
 	reasons := strings.Split(fsutil.ReadLine(filepath.Join(gitDir, "logs", "HEAD")), "\t")
-	if f.head != "" { // git can't show the reflog of a branch with no commit
+	if f.head != "" { // Git can't show the reflog of a branch with no commit.
 		tips = append(tips, f.head)
 		reasons, err = f.git.Lines(ctx, "log", "--walk-reflogs", "--format=%gs", "HEAD", "--")
 		if err != nil {
@@ -174,7 +174,8 @@ func (f *findings) findDanglingCommits(ctx context.Context, gitDir string, lande
 	isParent := map[string]bool{}
 	for _, line := range lost {
 		commits := strings.Fields(line)
-		f.danglingCommits, names = append(f.danglingCommits, commits[0]), append(names, commits[0][:12])
+		f.danglingCommits = append(f.danglingCommits, commits[0])
+		names = append(names, commits[0][:12])
 		for _, parent := range commits[1:] {
 			isParent[parent] = true
 		}

@@ -19,10 +19,11 @@ import (
 	"github.com/andon/andon/internal/git/internal/strutil"
 )
 
-// A session's folder in the trash is {ignored,kept}/{files,modules}, and kept/{staged,checkpoints}.
+// A session's folder in the trash has these subfolders: {ignored,kept}/{files,modules} and
+// kept/{staged,checkpoints}.
 const (
-	ignoredDir = "ignored" // expires
-	keptDir    = "kept"    // never does
+	ignoredDir = "ignored" // deleted after ignoredLifetime
+	keptDir    = "kept"    // never deleted
 	filesDir   = "files"   // laid out as the worktree was
 	modulesDir = "modules" // the repositories of submodules, as git names their folder
 
@@ -33,8 +34,8 @@ const (
 	ignoredLifetime = 14 * 24 * time.Hour
 )
 
-// saveToTrashRef commits the files. As in a stash, the first parent is HEAD and
-// the next is the index. The rest keep stray commits, and an earlier save, alive.
+// saveToTrashRef commits the files under the session's trash ref. As in a stash, the first parent is HEAD and the
+// second is the index. Further parents keep the dangling commits and an earlier save reachable.
 func saveToTrashRef(ctx context.Context, w git.Worktree, f *findings) error {
 	earlier, err := f.git.Resolve(ctx, w.TrashRef())
 	if err != nil {
@@ -42,7 +43,7 @@ func saveToTrashRef(ctx context.Context, w git.Worktree, f *findings) error {
 	}
 	files := f.tree
 	if earlier != "" && !f.onDisk {
-		files = earlier // an interrupted removal saved the folder, and then took it
+		files = earlier // An interrupted removal saved the files, and then deleted the folder.
 	}
 	var staged string
 	if f.stagedTree != "" {
@@ -51,31 +52,35 @@ func saveToTrashRef(ctx context.Context, w git.Worktree, f *findings) error {
 			return err
 		}
 	}
-	saved, err := gitcmd.CommitTree(ctx, f.git, files, "Unsaved work from "+w.Branch, slices.Concat([]string{f.head, staged}, f.danglingCommits, []string{earlier})...)
+	parents := slices.Concat([]string{f.head, staged}, f.danglingCommits, []string{earlier})
+	saved, err := gitcmd.CommitTree(ctx, f.git, files, "Unsaved work from "+w.Branch, parents...)
 	if err != nil {
 		return err
 	}
 	return f.git.Run(ctx, "update-ref", "--create-reflog", "-m", "removed by Andon", w.TrashRef(), saved, earlier)
 }
 
-// trashFolder is one session's folder in the trash. It only renames, so a file is always
-// whole in one place or the other.
+// trashFolder is one session's folder in the trash. Files get there only by a rename, so each is always complete in
+// one place or the other.
 type trashFolder struct {
 	dir   string
-	moved []struct{ from, to string }
-	made  []string // folders, outermost first
+	moved []movedFile
+	made  []string // the folders that were created, outermost first
 }
 
-// describe says in a removal's answer what the folder holds.
-func (b *trashFolder) describe(removal *api.Removal) {
-	if fsutil.Exists(b.dir) {
-		removal.TrashDir = b.dir
+type movedFile struct{ from, to string }
+
+// describe adds what the folder holds to the result of a removal.
+func (t *trashFolder) describe(removal *api.Removal) {
+	if fsutil.Exists(t.dir) {
+		removal.TrashDir = t.dir
 	}
-	if ignored := filepath.Join(b.dir, ignoredDir); fsutil.Exists(ignored) {
+	if ignored := filepath.Join(t.dir, ignoredDir); fsutil.Exists(ignored) {
 		removal.IgnoredDir = ignored
 	}
-	if kept := filepath.Join(b.dir, keptDir); fsutil.Exists(kept) {
-		removal.KeptDir, removal.KeptPaths = kept, strutil.Sample(keptPaths(kept))
+	if kept := filepath.Join(t.dir, keptDir); fsutil.Exists(kept) {
+		removal.KeptDir = kept
+		removal.KeptPaths = strutil.Sample(keptPaths(kept))
 	}
 }
 
@@ -98,24 +103,24 @@ func keptPaths(dir string) (paths []string) {
 	return paths
 }
 
-// moveAll moves all the leftovers in, or none.
-func (b *trashFolder) moveAll(leftovers []leftover) error {
+// moveAll moves all the leftovers into the trash, or none of them.
+func (t *trashFolder) moveAll(leftovers []leftover) error {
 	for _, item := range leftovers {
-		shelf := ignoredDir
+		subfolder := ignoredDir
 		if item.work {
-			shelf = keptDir
+			subfolder = keptDir
 		}
-		// What an interrupted removal put here is not overwritten.
-		wanted := filepath.Join(b.dir, shelf, item.to)
+		// Do not overwrite what an interrupted removal has put here.
+		wanted := filepath.Join(t.dir, subfolder, item.to)
 		to := wanted
 		for n := 2; fsutil.Exists(to); n++ {
 			to = fmt.Sprintf("%s.%d", wanted, n)
 		}
-		if err := b.move(item.from, to); err != nil {
-			return errors.Join(trashFailed(item.from, b.dir, err), b.undo())
+		if err := t.move(item.from, to); err != nil {
+			return errors.Join(trashFailed(item.from, t.dir, err), t.undo())
 		}
 	}
-	if ignored := filepath.Join(b.dir, ignoredDir); fsutil.Exists(ignored) {
+	if ignored := filepath.Join(t.dir, ignoredDir); fsutil.Exists(ignored) {
 		return os.Chtimes(ignored, time.Time{}, time.Now())
 	}
 	return nil
@@ -132,8 +137,8 @@ func trashFailed(file, dir string, err error) error {
 	return api.Conflict(codeTrashFailed, "can't move %s to %s: %v", file, dir, errors.Unwrap(err)).WithHint("%s", hint)
 }
 
-func (b *trashFolder) move(from, to string) error {
-	if err := b.makeFolder(filepath.Dir(to)); err != nil {
+func (t *trashFolder) move(from, to string) error {
+	if err := t.makeFolder(filepath.Dir(to)); err != nil {
 		return err
 	}
 	err := os.Rename(from, to)
@@ -143,35 +148,36 @@ func (b *trashFolder) move(from, to string) error {
 		err = os.Rename(from, to)
 	}
 	if err == nil {
-		b.moved = append(b.moved, struct{ from, to string }{from, to})
+		t.moved = append(t.moved, movedFile{from: from, to: to})
 	}
 	return err
 }
 
-func (b *trashFolder) makeFolder(dir string) error {
+func (t *trashFolder) makeFolder(dir string) error {
 	if fsutil.Exists(dir) {
 		return nil
 	}
-	if err := b.makeFolder(filepath.Dir(dir)); err != nil {
+	if err := t.makeFolder(filepath.Dir(dir)); err != nil {
 		return err
 	}
-	b.made = append(b.made, dir)
+	t.made = append(t.made, dir)
 	return os.MkdirAll(dir, 0o700)
 }
 
-// undo undoes every move.
-func (b *trashFolder) undo() (err error) {
-	for _, move := range slices.Backward(b.moved) {
+// undo moves every file back, and removes the folders that were created.
+func (t *trashFolder) undo() (err error) {
+	for _, move := range slices.Backward(t.moved) {
 		err = errors.Join(err, os.Rename(move.to, move.from))
 	}
-	for _, dir := range slices.Backward(b.made) {
+	for _, dir := range slices.Backward(t.made) {
 		_ = os.Remove(dir) // only if it is empty
 	}
-	b.moved, b.made = nil, nil
+	t.moved = nil
+	t.made = nil
 	return err
 }
 
-// SweepTrash deletes the ignored files of sessions removed over 14 days before now.
+// SweepTrash deletes the ignored files of the sessions that were removed more than 14 days before now.
 func SweepTrash(trash string, now time.Time) error {
 	sessions, err := os.ReadDir(trash)
 	if errors.Is(err, fs.ErrNotExist) {

@@ -14,15 +14,16 @@ import (
 	"github.com/andon/andon/internal/git/internal/snapshot"
 )
 
-// RewindChangedRules reports whether KeepIgnored is due.
-func (t Repo) RewindChangedRules() bool {
-	return fsutil.Exists(filepath.Join(t.gitDir, layout.RulesChangedFile))
+// RewindChangedRules reports whether a rewind has changed the ignore rules, so that KeepIgnored must be called.
+func (r Repo) RewindChangedRules() bool {
+	return fsutil.Exists(filepath.Join(r.gitDir, layout.RulesChangedFile))
 }
 
-// KeepIgnored is given what the sandbox ignored before a rewind. A name that may be a folder's ends in a slash.
-func (t Repo) KeepIgnored(ctx context.Context, names []string) error {
-	// What is in the worktree too is the checkpoint's work, or was dealt with by the rewind.
-	names = slices.DeleteFunc(names, func(name string) bool { return fsutil.Exists(filepath.Join(t.w.Path, name)) })
+// KeepIgnored keeps ignoring the paths that were ignored in the sandbox before a rewind. A name that may be a
+// folder's ends in a slash.
+func (r Repo) KeepIgnored(ctx context.Context, names []string) error {
+	// A path that is in the worktree too is the checkpoint's work, or was handled by the rewind.
+	names = slices.DeleteFunc(names, func(name string) bool { return fsutil.Exists(filepath.Join(r.worktree.Path, name)) })
 	slices.Sort(names)
 	var topmost []string
 	for _, name := range names {
@@ -30,16 +31,16 @@ func (t Repo) KeepIgnored(ctx context.Context, names []string) error {
 			topmost = append(topmost, name)
 		}
 	}
-	v, err := snapshot.New(t.w.Path, t.gitDir, filepath.Join(t.w.Scratch, "rules"))
+	v, err := snapshot.New(r.worktree.Path, r.gitDir, filepath.Join(r.worktree.Scratch, "rules"))
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(v.Dir)
-	ignored, err := exclude.IgnoredUnder(ctx, t.w, v, nil, topmost)
+	ignored, err := exclude.IgnoredUnder(ctx, r.worktree, v, nil, topmost)
 	if err != nil {
 		return err
 	}
-	earlier, err := fsutil.LoadGob[[]string](exclude.StillIgnoredFile(t.w))
+	earlier, err := fsutil.LoadGob[[]string](exclude.StillIgnoredFile(r.worktree))
 	if err != nil {
 		return err
 	}
@@ -50,30 +51,31 @@ func (t Repo) KeepIgnored(ctx context.Context, names []string) error {
 		}
 	}
 	if len(exposed) > 0 {
-		if err := exclude.SetStillIgnored(ctx, t.w, t.gitDir, append(earlier, exposed...)); err != nil {
+		if err := exclude.SetStillIgnored(ctx, r.worktree, r.gitDir, append(earlier, exposed...)); err != nil {
 			return err
 		}
 	}
-	return t.setFile(layout.RulesChangedFile, "")
+	return r.setFile(layout.RulesChangedFile, "")
 }
 
-// Exclusions changes whenever Andon changes what ExcludeRules returns. It runs no git.
-func (t Repo) Exclusions() string { return fsutil.ReadLine(exclude.RulesFile(t.w)) }
+// Exclusions returns a value that changes whenever Andon changes the result of ExcludeRules. It runs no git command.
+func (r Repo) Exclusions() string { return fsutil.ReadLine(exclude.RulesFile(r.worktree)) }
 
-// ExcludeRules returns the ignore rules that are not in the worktree.
-func (t Repo) ExcludeRules(ctx context.Context) (string, error) {
-	config, err := t.git.Settings(ctx, `^core\.excludesfile$`)
+// ExcludeRules returns the ignore rules that come from outside the worktree: core.excludesFile and info/exclude.
+func (r Repo) ExcludeRules(ctx context.Context) (string, error) {
+	config, err := r.git.Settings(ctx, `^core\.excludesfile$`)
 	if err != nil {
 		return "", err
 	}
-	home, _ := os.UserHomeDir() // Without one, no such file is found.
+	home, _ := os.UserHomeDir() // Without a home folder, the file is simply not found.
 	global := cmp.Or(config["core.excludesfile"], filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), "~/.config"), "git/ignore"))
 	if below, ok := strings.CutPrefix(global, "~/"); ok {
 		global = filepath.Join(home, below)
 	}
 	var rules string
-	if filepath.IsAbs(global) { // A relative one is in the worktree, where the sandbox could make it a link.
+	// A relative path is inside the worktree, where the sandbox could replace the file with a link.
+	if filepath.IsAbs(global) {
 		rules = fsutil.ReadLine(global) + "\n"
 	}
-	return rules + fsutil.ReadLine(filepath.Join(t.commonDir, "info/exclude")) + "\n", nil
+	return rules + fsutil.ReadLine(filepath.Join(r.commonDir, "info/exclude")) + "\n", nil
 }

@@ -11,25 +11,26 @@ import (
 	"github.com/andon/andon/internal/git/internal/fsutil"
 )
 
-// IndexEntry is a line of the index.
+// IndexEntry is one entry of a git index.
 type IndexEntry struct {
 	Path, ID string
 	Mode     uint32
 	Stage    int
-	Skipped  bool // by a sparse checkout
+	Skipped  bool // left out by a sparse checkout
 }
 
-// IndexStamp changes whenever the index does. It is empty if that can't be told.
-func (t Repo) IndexStamp() string {
-	if id, settled := fsutil.Fingerprint(filepath.Join(t.gitDir, "index")); settled {
+// IndexStamp returns a value that changes whenever the index does. It returns "" if the index was written too
+// recently to be sure of that.
+func (r Repo) IndexStamp() string {
+	if id, settled := fsutil.Fingerprint(filepath.Join(r.gitDir, "index")); settled {
 		return id
 	}
 	return ""
 }
 
-// Index reads the real index.
-func (t Repo) Index(ctx context.Context) (entries []IndexEntry, err error) {
-	records, err := t.git.Records(ctx, "ls-files", "-z", "--stage", "-t")
+// Index returns the entries of the checkout's index.
+func (r Repo) Index(ctx context.Context) (entries []IndexEntry, err error) {
+	records, err := r.git.Records(ctx, "ls-files", "-z", "--stage", "-t")
 	if err != nil {
 		return nil, err
 	}
@@ -44,14 +45,14 @@ func (t Repo) Index(ctx context.Context) (entries []IndexEntry, err error) {
 	return entries, err
 }
 
-// Stage replaces every line that the real index has for the paths.
-func (t Repo) Stage(ctx context.Context, paths []string, entries []IndexEntry) error {
+// Stage replaces all the entries that the checkout's index has for the paths.
+func (r Repo) Stage(ctx context.Context, paths []string, entries []IndexEntry) error {
 	var lines []string
 	for _, path := range paths {
-		lines = append(lines, "0 "+strings.Repeat("0", t.IDLength())+"\t"+path)
+		lines = append(lines, "0 "+strings.Repeat("0", r.IDLength())+"\t"+path)
 	}
 	for _, e := range entries {
 		lines = append(lines, fmt.Sprintf("%o %s %d\t%s", e.Mode, e.ID, e.Stage, e.Path))
 	}
-	return t.git.WithStdin(lines, "\x00").Run(ctx, "update-index", "-z", "--index-info")
+	return r.git.WithStdin(lines, "\x00").Run(ctx, "update-index", "-z", "--index-info")
 }

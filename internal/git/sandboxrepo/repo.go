@@ -1,3 +1,8 @@
+// Package sandboxrepo is the host's side of the git sync with a sandbox. The sandbox has a private clone of the
+// session's worktree. This package packs objects for that clone, and checks the objects, refs and index that come
+// back before they enter the user's repository. Package filesync calls it, on the host.
+//
+// Nothing from the sandbox is trusted. Start with [Repo], and then read [Repo.Admit].
 package sandboxrepo
 
 import (
@@ -9,6 +14,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/andon/andon/internal/git"
@@ -18,22 +24,23 @@ import (
 	"github.com/andon/andon/internal/git/internal/strutil"
 )
 
-// Repo is a checkout that has a private clone in a sandbox. Of the repository's
-// refs it changes only the session's branch, and those that it keeps for the clone.
+// Repo is a checkout on the host that has a private clone in a sandbox. The only refs of the repository that it
+// changes are the session's branch, and those that it keeps for the clone.
 type Repo struct {
-	w                 git.Worktree
+	worktree          git.Worktree
 	git               gitcmd.Runner
 	gitDir, commonDir string
-	quarantine        string // an object store for what the sandbox sent, which borrows from the repository's
+	quarantine        string // an object store for what the sandbox sent, with the repository's store as an alternate
 }
 
-// The names of a twin's own refs, beside its branch.
+// The session's own refs are these two and its branch.
 const (
-	Head      = "HEAD" // a commit, or Twin.OnBranch
+	Head      = "HEAD" // its value is a commit, or Repo.OnBranch
 	MergeHead = "MERGE_HEAD"
 )
 
-// Open is for dir, which is the worktree or a trial checkout of it.
+// Open returns the Repo for dir, which is the worktree or one of its trial checkouts, and records that dir has a
+// copy in a sandbox. quarantine is the folder for objects that have not been checked yet.
 func Open(w git.Worktree, dir, quarantine string) (Repo, error) {
 	s := git.State{GitDir: layout.GitDirOf(dir), CommonDir: w.CommonDir}
 	if dir == w.Path || s.GitDir == "" {
@@ -44,98 +51,103 @@ func Open(w git.Worktree, dir, quarantine string) (Repo, error) {
 		}
 	}
 	runner := gitcmd.InCheckout(dir, s.GitDir).WithEnv("GIT_NO_REPLACE_OBJECTS=1").WithConfig(gitcmd.DurableConfig...)
-	t := Repo{w: w, git: runner, gitDir: s.GitDir, commonDir: s.CommonDir, quarantine: quarantine}
-	if fsutil.Exists(filepath.Join(t.gitDir, layout.SandboxFile)) {
-		return t, nil
+	r := Repo{worktree: w, git: runner, gitDir: s.GitDir, commonDir: s.CommonDir, quarantine: quarantine}
+	if fsutil.Exists(filepath.Join(r.gitDir, layout.SandboxFile)) {
+		return r, nil
 	}
-	return t, t.setFile(layout.SandboxFile, "has a copy in a sandbox")
+	return r, r.setFile(layout.SandboxFile, "has a copy in a sandbox")
 }
 
-// Branch is the full name of the session's branch.
-func (t Repo) Branch() string { return t.w.BranchRef() }
+// Branch returns the full name of the session's branch.
+func (r Repo) Branch() string { return r.worktree.BranchRef() }
 
-// OnBranch is the value of Head while it is on that branch.
-func (t Repo) OnBranch() string { return "ref: " + t.Branch() }
+// OnBranch returns the value that Head has while the session's branch is checked out.
+func (r Repo) OnBranch() string { return "ref: " + r.Branch() }
 
-// keptRefs outlast the session, as its other branches and stashes would without a sandbox.
-func (t Repo) keptRefs() string { return t.w.RefPrefix("sandbox") + "/" }
+// keptRefs returns the prefix under which the clone's other refs are kept. They stay after the session is removed,
+// as its other branches and stashes would without a sandbox.
+func (r Repo) keptRefs() string { return r.worktree.RefPrefix("sandbox") + "/" }
 
-// Refs has object ids by name.
+// Refs maps ref names to object ids.
 type Refs map[string]string
 
-// Refs gives Head, MergeHead and the branch; and the branches that are the base.
-func (t Repo) Refs(ctx context.Context) (own, base Refs, err error) {
-	local, names := "refs/heads/"+t.w.Base, []string{t.Branch()}
-	if t.w.Base != "" {
-		names = strutil.NonEmpty(append(names, local, t.w.BaseRef))
+// Refs returns the session's own refs, which are Head, MergeHead and its branch, and the refs of its base.
+func (r Repo) Refs(ctx context.Context) (own, base Refs, err error) {
+	local := "refs/heads/" + r.worktree.Base
+	names := []string{r.Branch()}
+	if r.worktree.Base != "" {
+		names = strutil.NonEmpty(append(names, local, r.worktree.BaseRef))
 	}
-	lines, err := t.git.Lines(ctx, append([]string{"for-each-ref", "--format=%(objectname) %(refname) %(HEAD)"}, names...)...)
+	lines, err := r.git.Lines(ctx, append([]string{"for-each-ref", "--format=%(objectname) %(refname) %(HEAD)"}, names...)...)
 	if err != nil {
 		return nil, nil, err
 	}
-	own, base = Refs{}, Refs{}
+	own = Refs{}
+	base = Refs{}
 	for _, line := range lines {
 		switch fields := strings.Fields(line); {
-		case fields[1] == t.Branch():
+		case fields[1] == r.Branch():
 			own[fields[1]] = fields[0]
 			if len(fields) > 2 {
-				own[Head] = t.OnBranch()
+				own[Head] = r.OnBranch()
 			}
-		case slices.Contains(names, fields[1]): // a pattern also matches what is below it
+		case slices.Contains(names, fields[1]): // A pattern also matches the refs below it, which are skipped.
 			base[fields[1]] = fields[0]
 		}
 	}
-	if tip := base[t.w.BaseRef]; tip != "" && base[local] == "" {
+	if tip := base[r.worktree.BaseRef]; tip != "" && base[local] == "" {
 		base[local] = tip
 	}
 	if own[Head] == "" {
-		own[Head], err = t.git.Resolve(ctx, Head)
+		own[Head], err = r.git.Resolve(ctx, Head)
 	}
-	own[MergeHead], _, _ = strings.Cut(fsutil.ReadLine(filepath.Join(t.gitDir, MergeHead)), "\n")
+	own[MergeHead], _, _ = strings.Cut(fsutil.ReadLine(filepath.Join(r.gitDir, MergeHead)), "\n")
 	maps.DeleteFunc(own, func(_, id string) bool { return id == "" })
 	return own, base, err
 }
 
-// Move changes one of the own refs to an admitted commit. Only MergeHead can be moved to "".
-func (t Repo) Move(ctx context.Context, name, from, to string) error {
-	if name == t.Branch() || to == t.OnBranch() {
-		if err := t.requireBranchFree(ctx); err != nil {
+// Move changes one of the session's own refs to a commit that Admit has accepted. Only MergeHead can be moved to "".
+func (r Repo) Move(ctx context.Context, name, from, to string) error {
+	if name == r.Branch() || to == r.OnBranch() {
+		if err := r.requireBranchFree(ctx); err != nil {
 			return err
 		}
 	}
 	switch {
 	case name == MergeHead:
-		return t.setFile(MergeHead, to)
-	case name == Head && to == t.OnBranch():
-		return t.git.Run(ctx, "symbolic-ref", "-m", layout.SandboxReflogReason, Head, t.Branch())
+		return r.setFile(MergeHead, to)
+	case name == Head && to == r.OnBranch():
+		return r.git.Run(ctx, "symbolic-ref", "-m", layout.SandboxReflogReason, Head, r.Branch())
 	case name == Head:
-		return t.git.Run(ctx, "update-ref", "--no-deref", "-m", layout.SandboxReflogReason, Head, to)
+		return r.git.Run(ctx, "update-ref", "--no-deref", "-m", layout.SandboxReflogReason, Head, to)
 	}
-	return t.git.Run(ctx, "update-ref", "--no-deref", "-m", layout.SandboxReflogReason, t.Branch(), to, from)
+	return r.git.Run(ctx, "update-ref", "--no-deref", "-m", layout.SandboxReflogReason, r.Branch(), to, from)
 }
 
-// requireBranchFree is for when our HEAD is detached, and git has let the user check the branch out.
-func (t Repo) requireBranchFree(ctx context.Context) error {
-	if fsutil.ReadLine(filepath.Join(t.gitDir, Head)) == t.OnBranch() {
+// requireBranchFree returns an error if the session's branch is checked out somewhere else. Git allows that while
+// the worktree's HEAD is detached.
+func (r Repo) requireBranchFree(ctx context.Context) error {
+	if fsutil.ReadLine(filepath.Join(r.gitDir, Head)) == r.OnBranch() {
 		return nil
 	}
-	holder, err := t.git.Text(ctx, "for-each-ref", "--format=%(worktreepath)", t.Branch())
-	if err == nil && holder != "" && !fsutil.SameFile(holder, t.w.Path) {
-		return fmt.Errorf("%s is checked out in %s", t.w.Branch, holder)
+	checkout, err := r.git.Text(ctx, "for-each-ref", "--format=%(worktreepath)", r.Branch())
+	if err == nil && checkout != "" && !fsutil.SameFile(checkout, r.worktree.Path) {
+		return fmt.Errorf("%s is checked out in %s", r.worktree.Branch, checkout)
 	}
 	return err
 }
 
-// SetHalfDone tells landing and removal whether git in the sandbox is in the middle of something.
-func (t Repo) SetHalfDone(halfDone bool) error {
+// SetHalfDone records whether git in the sandbox is in the middle of an operation. Landing and removal check that.
+func (r Repo) SetHalfDone(halfDone bool) error {
 	if halfDone {
-		return t.setFile(layout.OperationFile, "in the sandbox")
+		return r.setFile(layout.OperationFile, "in the sandbox")
 	}
-	return t.setFile(layout.OperationFile, "")
+	return r.setFile(layout.OperationFile, "")
 }
 
-func (t Repo) setFile(name, line string) error {
-	file := filepath.Join(t.gitDir, name)
+// setFile atomically writes a one-line file in the registration, or deletes the file if line is "".
+func (r Repo) setFile(name, line string) error {
+	file := filepath.Join(r.gitDir, name)
 	if line == "" {
 		if err := os.Remove(file); !errors.Is(err, fs.ErrNotExist) {
 			return err
@@ -148,18 +160,20 @@ func (t Repo) setFile(name, line string) error {
 	return os.Rename(file+".andon", file)
 }
 
-// Kept gives what Keep has kept.
-func (t Repo) Kept(ctx context.Context) (Refs, error) {
-	return t.list(ctx, t.keptRefs(), t.keptRefs())
+// Kept returns the refs that Keep has stored.
+func (r Repo) Kept(ctx context.Context) (Refs, error) {
+	return r.list(ctx, r.keptRefs(), r.keptRefs())
 }
 
-// Tags gives the newest tags in HEAD's history, from which builds work out a version.
-func (t Repo) Tags(ctx context.Context) (Refs, error) {
-	return t.list(ctx, "", "--merged=HEAD", "--sort=-creatordate", "--count=100", "refs/tags")
+const maxTags = 100
+
+// Tags returns the newest tags in HEAD's history. Builds often derive a version from them.
+func (r Repo) Tags(ctx context.Context) (Refs, error) {
+	return r.list(ctx, "", "--merged=HEAD", "--sort=-creatordate", "--count="+strconv.Itoa(maxTags), "refs/tags")
 }
 
-func (t Repo) list(ctx context.Context, prefix string, options ...string) (Refs, error) {
-	lines, err := t.git.Lines(ctx, append([]string{"for-each-ref", "--format=%(objectname) %(refname)"}, options...)...)
+func (r Repo) list(ctx context.Context, prefix string, options ...string) (Refs, error) {
+	lines, err := r.git.Lines(ctx, append([]string{"for-each-ref", "--format=%(objectname) %(refname)"}, options...)...)
 	refs := Refs{}
 	for _, line := range lines {
 		id, name, _ := strings.Cut(line, " ")
@@ -168,53 +182,55 @@ func (t Repo) list(ctx context.Context, prefix string, options ...string) (Refs,
 	return refs, err
 }
 
-// Keep points refs of ours at admitted objects, and deletes those whose id is "". The names must be valid.
-func (t Repo) Keep(ctx context.Context, refs Refs) error {
+// Keep stores refs of the clone, whose objects Admit must have accepted. It deletes those whose id is "". The names
+// must be valid ref names.
+func (r Repo) Keep(ctx context.Context, refs Refs) error {
 	var deletions, updates []string
 	for name, id := range refs {
 		if id == "" {
-			deletions = append(deletions, "delete "+t.keptRefs()+name)
+			deletions = append(deletions, "delete "+r.keptRefs()+name)
 		} else {
-			updates = append(updates, "update "+t.keptRefs()+name+" "+id)
+			updates = append(updates, "update "+r.keptRefs()+name+" "+id)
 		}
 	}
-	for _, orders := range [][]string{deletions, updates} { // git can't swap a for a/b in one step
-		if len(orders) == 0 {
+	// Git can't replace the ref a with a/b in one transaction.
+	for _, commands := range [][]string{deletions, updates} {
+		if len(commands) == 0 {
 			continue
 		}
-		if err := t.git.WithStdin(orders, "\n").Run(ctx, "update-ref", "--create-reflog", "-m", layout.SandboxReflogReason, "--stdin"); err != nil {
+		if err := r.git.WithStdin(commands, "\n").Run(ctx, "update-ref", "--create-reflog", "-m", layout.SandboxReflogReason, "--stdin"); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// DropMerged deletes the kept refs, other than tags, that have nothing beyond the tips.
-func (t Repo) DropMerged(ctx context.Context, tips []string) error {
+// DropMerged deletes the kept refs, other than tags, that are merged into the tips.
+func (r Repo) DropMerged(ctx context.Context, tips []string) error {
 	if len(tips) == 0 {
 		return nil
 	}
-	options := []string{t.keptRefs()}
+	options := []string{r.keptRefs()}
 	for _, tip := range tips {
 		options = append(options, "--merged="+tip)
 	}
-	spare, err := t.list(ctx, t.keptRefs(), options...)
+	merged, err := r.list(ctx, r.keptRefs(), options...)
 	if err != nil {
 		return err
 	}
-	for name := range spare {
-		spare[name] = ""
+	for name := range merged {
+		merged[name] = ""
 		if strings.HasPrefix(name, "tags/") {
-			delete(spare, name)
+			delete(merged, name)
 		}
 	}
-	return t.Keep(ctx, spare)
+	return r.Keep(ctx, merged)
 }
 
-// IDLength is that of the repository's object ids, in hex.
-func (t Repo) IDLength() int { return len(t.w.BaseCommit) }
+// IDLength returns the number of hex digits in the repository's object ids.
+func (r Repo) IDLength() int { return len(r.worktree.BaseCommit) }
 
-// IsID reports whether text is a whole object id, and so no option or other way to name an object.
-func (t Repo) IsID(text string) bool {
-	return len(text) == t.IDLength() && gitcmd.IsObjectID(text)
+// IsID reports whether text is a full object id, and so can't be an option or another kind of revision.
+func (r Repo) IsID(text string) bool {
+	return len(text) == r.IDLength() && gitcmd.IsObjectID(text)
 }

@@ -13,53 +13,55 @@ import (
 	"github.com/andon/andon/internal/git/internal/fsutil"
 )
 
-// A repository with larger packs than this gives a clone only its recent commits.
+// If a repository's packs are larger than wholeHistoryLimit bytes, the clone gets only the recentCommits newest
+// commits.
 const (
 	wholeHistoryLimit = 32 << 20
 	recentCommits     = 100
 )
 
-// Seed is all that a clone is told of the user's settings.
+// Seed has all that the sandbox's clone is told about the user's settings.
 type Seed struct {
 	Name, Email string
 	Exclude     string   // the ignore rules that are not in the worktree
-	Shallow     []string // the commits at which its history stops
+	Shallow     []string // the commits at which the clone's history stops
 }
 
-// Seed is for a clone that will have the tips.
-func (t Repo) Seed(ctx context.Context, tips []string) (seed Seed, err error) {
-	config, err := t.git.Settings(ctx, `^(user\.(name|email)|remote\..*\.promisor)$`)
+// Seed returns the Seed for a clone that will have the given tips.
+func (r Repo) Seed(ctx context.Context, tips []string) (seed Seed, err error) {
+	config, err := r.git.Settings(ctx, `^(user\.(name|email)|remote\..*\.promisor)$`)
 	if err != nil {
 		return seed, err
 	}
-	depth := -1
-	if t.packedSize() > wholeHistoryLimit {
+	const unlimited = -1
+	depth := unlimited
+	if r.packedSize() > wholeHistoryLimit {
 		depth = recentCommits
 	}
 	for key := range config {
 		if strings.HasSuffix(key, ".promisor") {
-			depth = 0 // a partial clone would have to download its old files
+			depth = 0 // A partial clone would have to download its old files.
 		}
 	}
 	seed.Name = cmp.Or(os.Getenv("GIT_AUTHOR_NAME"), config["user.name"], "Andon")
 	seed.Email = cmp.Or(os.Getenv("GIT_AUTHOR_EMAIL"), config["user.email"], "andon@localhost")
 
-	seed.Exclude, err = t.ExcludeRules(ctx)
+	seed.Exclude, err = r.ExcludeRules(ctx)
 	if err != nil {
 		return seed, err
 	}
 
-	seed.Shallow = strings.Fields(fsutil.ReadLine(filepath.Join(t.commonDir, "shallow")))
-	if depth < 0 {
+	seed.Shallow = strings.Fields(fsutil.ReadLine(filepath.Join(r.commonDir, "shallow")))
+	if depth == unlimited {
 		return seed, nil
 	}
-	boundary, err := t.boundary(ctx, tips, depth)
+	boundary, err := r.boundary(ctx, tips, depth)
 	seed.Shallow = append(seed.Shallow, boundary...)
 	return seed, err
 }
 
-func (t Repo) packedSize() (size int64) {
-	packs, _ := os.ReadDir(filepath.Join(t.commonDir, "objects/pack"))
+func (r Repo) packedSize() (size int64) {
+	packs, _ := os.ReadDir(filepath.Join(r.commonDir, "objects/pack"))
 	for _, pack := range packs {
 		if info, err := pack.Info(); err == nil {
 			size += info.Size()
@@ -68,33 +70,36 @@ func (t Repo) packedSize() (size int64) {
 	return size
 }
 
-// boundary cuts history that many commits before the tips meet, so that they can still be merged.
-func (t Repo) boundary(ctx context.Context, tips []string, depth int) (shallow []string, err error) {
-	fork, err := t.git.Text(ctx, append([]string{"merge-base", "--octopus"}, tips...)...)
+// boundary returns the commits at which a shallow history stops. It keeps depth commits before the merge base of the
+// tips, so that the tips can still be merged.
+func (r Repo) boundary(ctx context.Context, tips []string, depth int) (shallow []string, err error) {
+	fork, err := r.git.Text(ctx, append([]string{"merge-base", "--octopus"}, tips...)...)
 	if gitcmd.ExitedWith(err, 1) {
 		return nil, nil
-	} else if err != nil {
-		return nil, err
 	}
-	since, err := t.git.Lines(ctx, slices.Concat([]string{"rev-list", "--parents", "^" + fork}, tips, []string{"--"})...)
 	if err != nil {
 		return nil, err
 	}
-	before, err := t.git.Lines(ctx, "rev-list", "--parents", "--max-count="+strconv.Itoa(depth), fork, "--")
+	since, err := r.git.Lines(ctx, slices.Concat([]string{"rev-list", "--parents", "^" + fork}, tips, []string{"--"})...)
+	if err != nil {
+		return nil, err
+	}
+	before, err := r.git.Lines(ctx, "rev-list", "--parents", "--max-count="+strconv.Itoa(depth), fork, "--")
 	whole := map[string]bool{}
 	shallow = []string{fork}
 	for _, line := range slices.Concat(since, before) {
 		commits := strings.Fields(line)
-		whole[commits[0]], shallow = true, append(shallow, commits[1:]...)
+		whole[commits[0]] = true
+		shallow = append(shallow, commits[1:]...)
 	}
 	slices.Sort(shallow)
 	return slices.DeleteFunc(slices.Compact(shallow), func(commit string) bool { return whole[commit] }), err
 }
 
-// Pack writes to dir, as packs with their indexes, the wanted objects and all
-// that they lead to, less what a clone has by the commits that it is known to have.
-func (t Repo) Pack(ctx context.Context, dir string, wanted, known, shallow []string) error {
-	runner, err := t.quarantined() // so that git's temporary files are not in the repository
+// Pack writes to dir, as a pack with its index, the wanted objects and everything that they refer to. It leaves out
+// the history of the known commits, which the clone already has.
+func (r Repo) Pack(ctx context.Context, dir string, wanted, known, shallow []string) error {
+	runner, err := r.quarantined() // This keeps git's temporary files out of the repository.
 	if err != nil {
 		return err
 	}
@@ -103,7 +108,7 @@ func (t Repo) Pack(ctx context.Context, dir string, wanted, known, shallow []str
 		lines = append(lines, "--shallow "+commit)
 	}
 	if len(known) > 0 {
-		known, err = t.git.WithStdin(known, "\n").Lines(ctx, "rev-list", "--no-walk", "--ignore-missing", "--stdin")
+		known, err = r.git.WithStdin(known, "\n").Lines(ctx, "rev-list", "--no-walk", "--ignore-missing", "--stdin")
 		if err != nil {
 			return err
 		}

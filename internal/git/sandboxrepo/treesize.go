@@ -9,21 +9,25 @@ import (
 	"fmt"
 	"io"
 	"strconv"
+	"syscall"
 
 	"github.com/andon/andon/internal/git/gitcmd"
 )
 
-// A few small trees that name each other many times stand for billions of files.
-// fsck passes them, and they would take all of the next git's memory.
+// A few small trees that refer to each other many times can expand to billions of files. Such trees pass `git fsck`,
+// and the next git command would run out of memory. These limits apply to the expanded tree.
 const (
 	maxTreeFiles = 1 << 21
-	maxTreeBytes = 256 << 20 // of all its paths
+	maxTreeBytes = 256 << 20 // the total length of all paths
 	maxTreeDepth = 512
 )
 
+var errTreeTooLarge = errors.New("a commit has too many files, or its folders are nested too deeply")
+
+// treeStats has the totals of a tree.
 type treeStats struct {
 	files, bytes, depth int64
-	subtrees            []subtree // not yet counted
+	subtrees            []subtree // the subtrees that are not yet included in the totals
 }
 
 type subtree struct {
@@ -31,7 +35,8 @@ type subtree struct {
 	nameLength int64
 }
 
-func (t Repo) checkTreeSizes(ctx context.Context, runner gitcmd.Runner, commits []string) error {
+// checkTreeSizes returns errTreeTooLarge if the tree of any of the commits exceeds the limits.
+func (r Repo) checkTreeSizes(ctx context.Context, runner gitcmd.Runner, commits []string) error {
 	if len(commits) == 0 {
 		return nil
 	}
@@ -40,7 +45,8 @@ func (t Repo) checkTreeSizes(ctx context.Context, runner gitcmd.Runner, commits 
 		return err
 	}
 	trees := map[string]*treeStats{}
-	err = runner.WithStdin(ids, "\n").Stream(ctx, func(out io.Reader) error { return t.readTrees(bufio.NewReader(out), trees) }, "cat-file", "--batch", "--buffer")
+	read := func(out io.Reader) error { return r.readTrees(bufio.NewReader(out), trees) }
+	err = runner.WithStdin(ids, "\n").Stream(ctx, read, "cat-file", "--batch", "--buffer")
 	if err != nil {
 		return err
 	}
@@ -52,15 +58,14 @@ func (t Repo) checkTreeSizes(ctx context.Context, runner gitcmd.Runner, commits 
 	return nil
 }
 
-var errTreeTooLarge = errors.New("a commit has too many files, or its folders are nested too deeply")
-
-func (t Repo) readTrees(batch *bufio.Reader, trees map[string]*treeStats) error {
+func (r Repo) readTrees(batch *bufio.Reader, trees map[string]*treeStats) error {
 	for links := 0; links <= 4*maxTreeFiles; {
 		var id, kind string
 		var size int
 		if _, err := batch.Peek(1); errors.Is(err, io.EOF) {
 			return nil
-		} else if _, err := fmt.Fscanln(batch, &id, &kind, &size); err != nil {
+		}
+		if _, err := fmt.Fscanln(batch, &id, &kind, &size); err != nil {
 			return err
 		}
 		content := make([]byte, size+1)
@@ -68,14 +73,14 @@ func (t Repo) readTrees(batch *bufio.Reader, trees map[string]*treeStats) error 
 			return err
 		}
 		if kind == "tree" {
-			trees[id] = parseTree(content[:size], t.IDLength()/2)
+			trees[id] = parseTree(content[:size], r.IDLength()/2)
 			links += len(trees[id].subtrees)
 		}
 	}
 	return errTreeTooLarge
 }
 
-// parseTree stops at what is malformed, which git has refused by now.
+// parseTree counts the direct entries of a tree object. It stops at malformed data, which git has already rejected.
 func parseTree(content []byte, idSize int) *treeStats {
 	tree := &treeStats{}
 	for {
@@ -84,13 +89,16 @@ func parseTree(content []byte, idSize int) *treeStats {
 			return tree
 		}
 		mode, name, _ := bytes.Cut(line, []byte(" "))
-		tree.files, tree.bytes, content = tree.files+1, tree.bytes+int64(len(name)), rest[idSize:]
-		if bits, _ := strconv.ParseUint(string(mode), 8, 64); bits&0o170000 == 0o040000 {
+		tree.files++
+		tree.bytes += int64(len(name))
+		content = rest[idSize:]
+		if bits, _ := strconv.ParseUint(string(mode), 8, 64); bits&syscall.S_IFMT == syscall.S_IFDIR {
 			tree.subtrees = append(tree.subtrees, subtree{hex.EncodeToString(rest[:idSize]), int64(len(name))})
 		}
 	}
 }
 
+// addUpTree adds the totals of all subtrees to a tree's, and reports whether they are within the limits.
 func addUpTree(trees map[string]*treeStats, id string, depth int) bool {
 	tree := trees[id]
 	if tree == nil || depth > maxTreeDepth {
@@ -101,7 +109,8 @@ func addUpTree(trees map[string]*treeStats, id string, depth int) bool {
 			return false
 		}
 		below := trees[sub.id]
-		tree.files, tree.depth = tree.files+below.files, max(tree.depth, below.depth+1)
+		tree.files += below.files
+		tree.depth = max(tree.depth, below.depth+1)
 		tree.bytes += below.bytes + below.files*(sub.nameLength+1)
 		if tree.files > maxTreeFiles || tree.bytes > maxTreeBytes || tree.depth > maxTreeDepth {
 			return false

@@ -13,7 +13,8 @@ func FuzzATreeIsWeighedWholeWhateverFollowsIt(f *testing.F) {
 	f.Add("a b", []byte("\x00 40000 x\x00"), []byte("100644 cut\x00short"))
 	f.Fuzz(func(t *testing.T, name string, id, rest []byte) {
 		const idSize = 20
-		name, id = fileName(name), append(id, make([]byte, idSize)...)[:idSize]
+		name = fileName(name)
+		id = append(id, make([]byte, idSize)...)[:idSize]
 		content := fmt.Appendf(nil, "100644 %[1]s\x00%[2]s40000 %[1]s\x00%[2]s", name, id)
 		want := &treeStats{files: 2, bytes: 2 * int64(len(name)), subtrees: []subtree{{hex.EncodeToString(id), int64(len(name))}}}
 		assert.Equal(t, want, parseTree(content, idSize))

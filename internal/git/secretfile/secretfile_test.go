@@ -23,7 +23,8 @@ func TestSecretsAreRecognizedByNameAndTemplatesAreNot(t *testing.T) {
 func TestKeysAreRecognizedByContentAndMentionsOfThemAreNot(t *testing.T) {
 	t.Parallel()
 	// The samples are put together here so that this file does not match.
-	header, body := "-----BEGIN RSA PRIVATE"+" KEY-----", strings.Repeat("Ab1", 20)
+	header := "-----BEGIN RSA PRIVATE" + " KEY-----"
+	body := strings.Repeat("Ab1", 20)
 	for _, content := range []string{
 		header + "\nshort\n",
 		"a certificate\n" + header + "\r\n" + body,

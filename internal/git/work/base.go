@@ -10,17 +10,17 @@ import (
 	"github.com/andon/andon/internal/git/internal/strutil"
 )
 
-// Tips is where a branch is now, here and on the remotes.
+// Tips says where a branch is now, locally and on the remotes.
 type Tips struct {
-	followed string   // the ref that the worktree started from, or else its local namesake; empty if both are gone
-	onto     string   // the commit that a landing on it would build on
-	Commits  []string // the tip of every ref that counts as the branch
-	Refs     []string // and their names
-	marks    Marks    // the session's, listed here to spare a process
+	Commits []string // the tip of every ref that counts as the branch
+	Refs    []string // the names of those refs, in the same order
+
+	followed string // the tip of the ref that the worktree started from, or else of the local branch; empty if both are gone
+	onto     string // the commit that a landing on the branch would build on
+	marks    Marks  // the session's marks, which the same git command lists
 }
 
-// readBaseTips counts the base's remote-tracking branches as the base, because agents
-// merge origin/main, and pull requests land there.
+// readBaseTips returns the tips of the session's base.
 func readBaseTips(ctx context.Context, w git.Worktree, runner gitcmd.Runner) (Tips, error) {
 	if w.Base == "" && !w.Owned {
 		return Tips{}, nil
@@ -28,8 +28,11 @@ func readBaseTips(ctx context.Context, w git.Worktree, runner gitcmd.Runner) (Ti
 	return TipsOf(ctx, w, runner, w.Base)
 }
 
+// TipsOf returns the tips of a branch. Remote-tracking branches of the same name count too, because agents merge
+// origin/main, and pull requests land there.
 func TipsOf(ctx context.Context, w git.Worktree, runner gitcmd.Runner, branch string) (tips Tips, err error) {
-	local, source := "refs/heads/"+branch, ""
+	local := "refs/heads/" + branch
+	source := ""
 	if branch == w.Base {
 		source = w.BaseRef
 	}
@@ -46,10 +49,11 @@ func TipsOf(ctx context.Context, w git.Worktree, runner gitcmd.Runner, branch st
 			if mark, ok := parseMark(description); ok {
 				tips.marks = append(tips.marks, mark)
 			}
-		case strings.HasPrefix(ref, local+"/") || strings.HasPrefix(ref, source+"/"): // a pattern also matches what is below it
+		case strings.HasPrefix(ref, local+"/") || strings.HasPrefix(ref, source+"/"): // A pattern also matches the refs below it.
 		default:
 			commits[ref], _, _ = strings.Cut(description, " ")
-			tips.Commits, tips.Refs = append(tips.Commits, commits[ref]), append(tips.Refs, ref)
+			tips.Commits = append(tips.Commits, commits[ref])
+			tips.Refs = append(tips.Refs, ref)
 		}
 	}
 	tips.followed = cmp.Or(commits[source], commits[local])
@@ -57,7 +61,7 @@ func TipsOf(ctx context.Context, w git.Worktree, runner gitcmd.Runner, branch st
 	return tips, err
 }
 
-// FirstCommit gives BaseCommit, or "" if history was rewritten and git has dropped it.
+// FirstCommit returns w.BaseCommit, or "" if history was rewritten and git has deleted that commit.
 func FirstCommit(ctx context.Context, w git.Worktree, runner gitcmd.Runner) (string, error) {
 	if w.BaseCommit == "" {
 		return "", nil

@@ -10,7 +10,23 @@ import (
 	"github.com/andon/andon/internal/git/gitcmd"
 )
 
-// StartAt returns where the work started when a checkpoint was made, or else the empty tree.
+const landingsTrailer = "Landings: "
+
+// CheckpointMessage returns the message for a checkpoint's commit. It names the landings that the files build on, so
+// that a rewind or a fork can continue the work as it was then.
+func CheckpointMessage(w git.Worktree) string {
+	message := "Checkpoint of session " + w.ID
+	// An error is ignored, because saving the files matters more. Without the names, less work counts as landed.
+	l, _ := ReadLedger(w)
+	included := slices.DeleteFunc(l.Landings, func(id string) bool { return slices.Contains(l.Undone, id) })
+	if len(included) == 0 {
+		return message
+	}
+	return message + "\n\n" + landingsTrailer + strings.Join(included, " ")
+}
+
+// StartAt returns where the work started at the time of a checkpoint. It returns the empty tree if the session's
+// first commit is unknown.
 func StartAt(ctx context.Context, w git.Worktree, runner gitcmd.Runner, checkpoint string) (string, error) {
 	first, err := FirstCommit(ctx, w, runner)
 	switch {
@@ -38,27 +54,13 @@ func StartAt(ctx context.Context, w git.Worktree, runner gitcmd.Runner, checkpoi
 	if err != nil {
 		return "", err
 	}
-	// What has landed since is on the base now, so the work is measured against the first commit.
+	// Whatever has landed since then is on the base now, so the work is measured against the first commit.
 	earlier := slices.DeleteFunc(h.Marks.Without(h.Ledger.Undone), func(l Mark) bool { return l.tree == tree })
-	work, err := h.AgainstWithMarks(ctx, earlier, first, head)
-	return work.Start, err
+	then, err := h.AgainstWithMarks(ctx, earlier, first, head)
+	return then.Start, err
 }
 
-const landingsTrailer = "Landings: "
-
-// CheckpointMessage is the message of a checkpoint's commit. It names the landings that
-// the files build on, so that a rewind or a fork can take up the work as it was then.
-func CheckpointMessage(w git.Worktree) string {
-	message := "Checkpoint of session " + w.ID
-	l, _ := ReadLedger(w) // Saving the files matters more. Without the names, less counts as landed.
-	included := slices.DeleteFunc(l.Landings, func(id string) bool { return slices.Contains(l.Undone, id) })
-	if len(included) == 0 {
-		return message
-	}
-	return message + "\n\n" + landingsTrailer + strings.Join(included, " ")
-}
-
-// UndoneAt returns the landings that a checkpoint's files do not build on.
+// UndoneAt returns the ids of the landings that a checkpoint's files do not build on.
 func (h *History) UndoneAt(ctx context.Context, checkpoint string) (undone []string, _ error) {
 	lines, err := h.Git.Lines(ctx, "rev-list", "--no-walk", "--no-commit-header", "--format=%T%n%ct%n%B", checkpoint, "--")
 	if err != nil {
@@ -75,15 +77,17 @@ func (h *History) UndoneAt(ctx context.Context, checkpoint string) (undone []str
 	for _, mark := range h.Marks {
 		switch {
 		case mark.tree == tree:
-			// Files that have not changed get no new checkpoint, so this one may be older than their landing.
+			// Unchanged files get no new checkpoint, so this checkpoint may be older than the landing of its files.
 			included = append(included, mark.ID)
-		case !slices.Contains(h.Ledger.Landings, mark.ID) && mark.time <= savedAt: // The first release kept no ledger.
+		// A landing by the first release is not in the ledger, so its time decides.
+		case !slices.Contains(h.Ledger.Landings, mark.ID) && mark.time <= savedAt:
 			included = append(included, mark.ID)
 		}
 	}
 	return h.Marks.Without(included).ids(), nil
 }
 
+// UndoLandingsAfter records in the ledger that the landings since a checkpoint no longer count.
 func (h *History) UndoLandingsAfter(ctx context.Context, checkpoint string) error {
 	undone, err := h.UndoneAt(ctx, checkpoint)
 	if err != nil || slices.Equal(undone, h.Ledger.Undone) {
@@ -121,7 +125,7 @@ func (h *History) hasOthersCommits(ctx context.Context, revisions string) (bool,
 	commits, err := gitcmd.ListCommits(ctx, h.Git, []string{revisions})
 	return slices.ContainsFunc(commits, func(commit gitcmd.Commit) bool {
 		_, madeHere := h.made[commit.ID]
-		// Where a sandbox's commits were made is not known, so there only a merge tells.
+		// It is not known where the commits from a sandbox were made, so for those only a merge counts.
 		return len(commit.Parents) > 1 || !madeHere && len(h.imported) == 0
 	}), err
 }

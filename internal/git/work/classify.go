@@ -10,7 +10,7 @@ import (
 	"github.com/andon/andon/internal/lib/lazyregexp"
 )
 
-// commitGraph is a part of a history, by commit.
+// commitGraph is a part of a history, by commit id.
 type commitGraph map[string]gitcmd.Commit
 
 func graphOf(commits []gitcmd.Commit) commitGraph {
@@ -21,7 +21,8 @@ func graphOf(commits []gitcmd.Commit) commitGraph {
 	return graph
 }
 
-// walk goes down from the tips, through the commits that pass. It returns those, and the commits where it stopped.
+// walk follows the parents from the tips, through the commits that pass. It returns those commits, and the ones at
+// which it stopped.
 func (g commitGraph) walk(tips []string, passes func(id string) bool) (passed map[string]bool, stops []string) {
 	passed = map[string]bool{}
 	for queue := slices.Clone(tips); len(queue) > 0; queue = queue[1:] {
@@ -39,38 +40,39 @@ func (g commitGraph) walk(tips []string, passes func(id string) bool) (passed ma
 	return passed, stops
 }
 
-// classifiedCommits is the part of a session's history that a target lacks, sorted by where it came from.
+// classifiedCommits is the part of a session's history that a target lacks, grouped by where each commit came from.
 type classifiedCommits struct {
-	frontier []string        // the newest commits that are inherited or on the target; the latter come last
+	frontier []string        // the newest commits that are inherited or on the target; those on the target come last
 	own      []string        // newest first
 	above    []gitcmd.Commit // the own commits above the frontier, newest first
 	buried   []gitcmd.Commit // the own commits below the frontier, newest first
 	copies   []gitcmd.Range  // the inherited changes in commits that look like the session's, oldest first
-	foreign  bool            // some are inherited, or copies
+	foreign  bool            // some of the commits are inherited, or are copies
 }
 
-func (h *History) classify(ctx context.Context, target string, heads []string) (sorted classifiedCommits, err error) {
+// classify groups the commits that the heads have and the target lacks.
+func (h *History) classify(ctx context.Context, target string, heads []string) (result classifiedCommits, err error) {
 	lacking, err := gitcmd.ListCommits(ctx, h.Git, gitcmd.RevisionRange(heads, []string{target}))
 	if err != nil {
-		return sorted, err
+		return result, err
 	}
 	var onceOnBase []gitcmd.Commit
 	if len(lacking) > 0 {
 		onceOnBase, err = gitcmd.ListCommits(ctx, h.Git, gitcmd.RevisionRange(slices.Concat(h.pastTips, h.mergedTips(lacking)), []string{target}))
 		if err != nil {
-			return sorted, err
+			return result, err
 		}
 	}
 	graph := graphOf(lacking)
 	inherited, err := h.inheritedAmong(ctx, graph, onceOnBase)
 	if err != nil {
-		return sorted, err
+		return result, err
 	}
 
 	above, frontier := graph.walk(strutil.NonEmpty(heads), func(id string) bool { return !inherited[id] })
-	sorted.frontier, err = h.orderFrontier(ctx, frontier, lacking)
+	result.frontier, err = h.orderFrontier(ctx, frontier, lacking)
 	if err != nil {
-		return sorted, err
+		return result, err
 	}
 	below, _ := graph.walk(frontier, func(string) bool { return true })
 	copies := newCopyFinder(h, onceOnBase, graph)
@@ -81,28 +83,28 @@ func (h *History) classify(ctx context.Context, target string, heads []string) (
 		if above[commit.ID] && !below[commit.ID] {
 			copied, isCopy, err := copies.find(ctx, commit)
 			if err != nil {
-				return sorted, err
+				return result, err
 			}
 			if isCopy {
-				sorted.copies = append(sorted.copies, copied)
+				result.copies = append(result.copies, copied)
 				continue
 			}
-			sorted.above = append(sorted.above, commit)
+			result.above = append(result.above, commit)
 		} else {
-			sorted.buried = append(sorted.buried, commit)
+			result.buried = append(result.buried, commit)
 		}
-		sorted.own = append(sorted.own, commit.ID)
+		result.own = append(result.own, commit.ID)
 	}
-	slices.Reverse(sorted.copies)
-	sorted.foreign = len(sorted.own) < len(lacking)
-	h.remember(sorted.frontier)
-	return sorted, nil
+	slices.Reverse(result.copies)
+	result.foreign = len(result.own) < len(lacking)
+	h.remember(result.frontier)
+	return result, nil
 }
 
 var mergeSubject = lazyregexp.New(`^Merge (?:branch '|remote-tracking branch '[^/']+/)([^']+)'`)
 
-// mergedTips returns the commits that merges took from the base, going by git's own subject for them.
-// That is still known when the reflogs have expired.
+// mergedTips returns the commits that merges took from the base, judging by the subject that git writes for a merge.
+// That works even after the reflogs have expired.
 func (h *History) mergedTips(commits []gitcmd.Commit) (tips []string) {
 	for _, commit := range commits {
 		if len(commit.Parents) != 2 {
@@ -115,7 +117,8 @@ func (h *History) mergedTips(commits []gitcmd.Commit) (tips []string) {
 	return tips
 }
 
-// inheritedAmong picks the commits that were once on the base, and that did not get there from this session.
+// inheritedAmong returns the commits of the graph that were once on the base, and that did not get there from this
+// session.
 func (h *History) inheritedAmong(ctx context.Context, graph commitGraph, onceOnBase []gitcmd.Commit) (map[string]bool, error) {
 	inherited := map[string]bool{}
 	for _, commit := range onceOnBase {
@@ -135,7 +138,8 @@ func (h *History) inheritedAmong(ctx context.Context, graph commitGraph, onceOnB
 		}
 		maps.DeleteFunc(inherited, func(id string, _ bool) bool { return taken[id] })
 	}
-	// A sandbox's own reflog is not ours to trust. What it sent before the base had it is its own.
+	// A sandbox's own reflog can't be trusted. A commit that the sandbox sent before the base had it counts as the
+	// session's own.
 	for _, entry := range h.imported {
 		earlier := strutil.Set([]string{h.first}, h.Ledger.BaseTips)
 		for _, base := range h.baseLog {
@@ -149,13 +153,14 @@ func (h *History) inheritedAmong(ctx context.Context, graph commitGraph, onceOnB
 	return inherited, nil
 }
 
-// orderFrontier drops the commits that others contain, and puts the rest in the order in which they were the base.
+// orderFrontier drops the commits that others contain, and sorts the rest in the order in which they were the base.
 func (h *History) orderFrontier(ctx context.Context, frontier []string, lacking []gitcmd.Commit) ([]string, error) {
 	if len(frontier) < 2 {
 		return frontier, nil
 	}
 	frontier, err := h.Git.Lines(ctx, append([]string{"merge-base", "--independent"}, frontier...)...)
-	age := func(id string) int { // The list has the newest first, and lacks those of the target.
+	// lacking has the newest commit first. A commit of the target is not in it, and so sorts last.
+	age := func(id string) int {
 		return slices.IndexFunc(lacking, func(commit gitcmd.Commit) bool { return commit.ID == id })
 	}
 	slices.SortStableFunc(frontier, func(a, b string) int { return age(b) - age(a) })

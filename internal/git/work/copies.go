@@ -7,8 +7,8 @@ import (
 	"github.com/andon/andon/internal/git/gitcmd"
 )
 
-// copyFinder recognises inherited commits that have been copied into the session's history.
-// After the base drops a commit, `git rebase` replays it along with the session's own.
+// copyFinder recognizes inherited commits that were copied into the session's history. After the base drops a
+// commit, `git rebase` replays that commit along with the session's own.
 type copyFinder struct {
 	*History
 	originals map[string][]gitcmd.Commit // commits that were once on the base, by identity
@@ -24,7 +24,7 @@ func newCopyFinder(h *History, onceOnBase []gitcmd.Commit, inHistory commitGraph
 	return f
 }
 
-// find returns the inherited change that a commit carries, if there is one.
+// find reports whether a commit is a copy of an inherited one, and returns the inherited change.
 func (f *copyFinder) find(ctx context.Context, commit gitcmd.Commit) (inherited gitcmd.Range, isCopy bool, err error) {
 	originals := slices.DeleteFunc(slices.Clone(f.originals[commit.Identity()]), func(original gitcmd.Commit) bool {
 		return original.Committed > commit.Committed
@@ -43,7 +43,8 @@ func (f *copyFinder) find(ctx context.Context, commit gitcmd.Commit) (inherited 
 	if same, err := makesSameChange(ctx, f.Git, commit, originals); err != nil || same {
 		return commit.Change(), same, err
 	}
-	// An amend or a conflict has changed it, and what that added is the session's.
+	// An amend or a conflict resolution has changed the copy. Only the original change is inherited, and the rest is
+	// the session's.
 	return originals[len(originals)-1].Change(), len(own) == 0, nil
 }
 

@@ -14,12 +14,14 @@ type sharedWork struct {
 	Tree  string `json:"tree"`
 }
 
-// addShared adds what the target has got of the work that a fork started with, as when its origin has landed it.
+// addShared adds the part of a fork's initial work that the target has received, for example because the fork's
+// origin has landed it.
 func (b *startBuilder) addShared(ctx context.Context, shared sharedWork) error {
 	if shared.Start == b.target {
 		return nil
 	}
-	// No ref holds these two, since the tree may have secrets. Without them, an edit of a landed line conflicts.
+	// No ref holds these two objects, because the tree may have secrets, so `git gc` may have deleted them. Then
+	// nothing is added, and an edit of a landed line shows as a conflict.
 	for _, object := range []string{shared.Start + "^{commit}", shared.Tree + "^{tree}"} {
 		if found, err := b.Git.Resolve(ctx, object); err != nil || found == "" {
 			return err
@@ -38,7 +40,7 @@ func (b *startBuilder) addShared(ctx context.Context, shared sharedWork) error {
 	return err
 }
 
-// PassToFork makes the fork's work the same as this worktree's was at the checkpoint.
+// PassToFork writes the fork's ledger, so that the fork's work is the same as w's was at the checkpoint.
 func PassToFork(ctx context.Context, w git.Worktree, checkpoint string, fork git.Worktree) error {
 	h, err := ReadHistory(ctx, w, gitcmd.InRepo(w.CommonDir))
 	if err != nil {
@@ -57,14 +59,18 @@ func PassToFork(ctx context.Context, w git.Worktree, checkpoint string, fork git
 	if err != nil {
 		return err
 	}
-	return WriteLedger(fork, ledger{
-		Landings: h.Marks.ids(), Undone: h.Ledger.Undone, Targets: h.Ledger.Targets,
-		Shared: append(h.Ledger.Shared, sharedWork{Start: atFork.Start, Tree: tree}),
-		Made:   h.made, BaseTips: h.pastTips, Marks: h.Marks.each(func(l Mark) string { return l.markCommit }),
+	return WriteLedger(fork, Ledger{
+		Landings: h.Marks.ids(),
+		Undone:   h.Ledger.Undone,
+		Targets:  h.Ledger.Targets,
+		Shared:   append(h.Ledger.Shared, sharedWork{Start: atFork.Start, Tree: tree}),
+		Made:     h.made,
+		BaseTips: h.pastTips,
+		Marks:    h.Marks.each(func(l Mark) string { return l.markCommit }),
 	})
 }
 
-// AdoptMarks gives a fork its own refs to its origin's marks, since the origin may be removed.
+// AdoptMarks gives a fork its own refs to its origin's marks, because the origin may be removed.
 func AdoptMarks(ctx context.Context, w git.Worktree) error {
 	l, err := ReadLedger(w)
 	if err != nil || len(l.Marks) == 0 {

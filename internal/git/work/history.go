@@ -14,34 +14,35 @@ import (
 	"github.com/andon/andon/internal/git/internal/strutil"
 )
 
-// History is the evidence of where a session's commits came from. Close it after use.
+// History is the evidence of where a session's commits came from: reflogs, marks and the ledger. Close it after use.
 type History struct {
+	Git    gitcmd.Runner
+	Trees  *TreeEditor
+	Ledger Ledger
+	Marks  Marks
+
+	// DefaultTarget is the commit that the work would land on by default. It is empty only if first is too.
+	DefaultTarget string
+
 	worktree git.Worktree
-	Git      gitcmd.Runner
-	Trees    *TreeEditor
-	Ledger   ledger
-	Marks    Marks
+	first    string // the commit that the session started from; empty if git has deleted it
 
-	first         string // the commit that the session started from; empty if git has dropped it
-	base          Tips   // where its base is now
-	DefaultTarget string // where it would land by default; empty only if first is too
+	branches    map[string]Tips      // the base, and every other branch that the session has tried to land on
+	currentTips []string             // the commits that those branches point to now
+	pastTips    []string             // every commit that they have pointed to since the session began
+	baseLog     []gitcmd.ReflogEntry // their reflog entries since then
 
-	// branches has the base and every other branch that the session was to land on, and currentTips their tips.
-	branches    map[string]Tips
-	currentTips []string
-	// pastTips has every commit that those branches have pointed to since the session began.
-	pastTips []string
 	// made has the commits that git made in the worktree. The value is false for
 	// those made by a rebase or an amend, which may be copies of inherited commits.
 	made map[string]bool
-	// imported has the commits that the branch was moved to from a sandbox, with the time of that.
-	imported []gitcmd.ReflogEntry
-	baseLog  []gitcmd.ReflogEntry
 
-	byIdentity map[string][]gitcmd.Commit // see ownChanges
+	// imported has the reflog entries for the moves of the branch that came from a sandbox.
+	imported []gitcmd.ReflogEntry
+
+	byIdentity map[string][]gitcmd.Commit // the cached result of ownChanges
 }
 
-// ReadHistory reads the history for the base, and for any other branches that are named.
+// ReadHistory reads the session's history in relation to its base, and to any other branches that are named.
 func ReadHistory(ctx context.Context, w git.Worktree, runner gitcmd.Runner, branches ...string) (*History, error) {
 	tips, err := readBaseTips(ctx, w, runner)
 	if err != nil {
@@ -54,8 +55,15 @@ func ReadHistory(ctx context.Context, w git.Worktree, runner gitcmd.Runner, bran
 	return historyFrom(ctx, w, runner, tips, l, branches...)
 }
 
-func historyFrom(ctx context.Context, w git.Worktree, runner gitcmd.Runner, base Tips, l ledger, branches ...string) (_ *History, err error) {
-	h := &History{worktree: w, Git: runner, Trees: &TreeEditor{Git: runner}, Ledger: l, Marks: base.marks, base: base, DefaultTarget: base.onto}
+func historyFrom(ctx context.Context, w git.Worktree, runner gitcmd.Runner, base Tips, l Ledger, branches ...string) (_ *History, err error) {
+	h := &History{
+		Git:           runner,
+		Trees:         &TreeEditor{Git: runner},
+		Ledger:        l,
+		Marks:         base.marks,
+		DefaultTarget: base.onto,
+		worktree:      w,
+	}
 	h.first, err = FirstCommit(ctx, w, runner)
 	if err != nil {
 		return nil, err
@@ -71,9 +79,10 @@ func historyFrom(ctx context.Context, w git.Worktree, runner gitcmd.Runner, base
 		if err != nil {
 			return nil, err
 		}
-		h.currentTips, refs = append(h.currentTips, h.branches[name].Commits...), append(refs, h.branches[name].Refs...)
+		h.currentTips = append(h.currentTips, h.branches[name].Commits...)
+		refs = append(refs, h.branches[name].Refs...)
 	}
-	// Without a base, the work is measured against the branch that it last landed on.
+	// Without a base, the work is measured against the branch that the session last landed on.
 	for _, mark := range slices.Backward(h.Marks) {
 		h.DefaultTarget = cmp.Or(h.DefaultTarget, h.branches[mark.Into].onto)
 	}
@@ -115,12 +124,13 @@ func (h *History) readReflogs(ctx context.Context, baseRefs []string) error {
 	}
 	for _, ref := range baseRefs {
 		for _, entry := range logs[ref] {
-			h.baseLog, h.pastTips = append(h.baseLog, entry), append(h.pastTips, entry.Commit)
+			h.baseLog = append(h.baseLog, entry)
+			h.pastTips = append(h.pastTips, entry.Commit)
 			if entry.Time < began {
-				break // That is where the branch was when the session began.
+				break // This entry is where the branch was when the session began.
 			}
 		}
 	}
-	h.pastTips = slices.Compact(slices.Sorted(slices.Values(strutil.NonEmpty(h.pastTips))))
+	h.pastTips = strutil.SortedUnique(strutil.NonEmpty(h.pastTips))
 	return nil
 }

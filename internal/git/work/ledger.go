@@ -9,26 +9,26 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/google/renameio/v2"
-
 	"github.com/andon/andon/internal/git"
 	"github.com/andon/andon/internal/git/gitcmd"
 	"github.com/andon/andon/internal/git/internal/fsutil"
+	"github.com/andon/andon/internal/lib/jsonfile"
 )
 
-// ledger is what git's own history can't tell about a session's work. It is kept
-// in the session's scratch folder, and written only by a landing, a rewind or a fork.
-type ledger struct {
+// Ledger records what git's own history can't show about a session's work. It is a file in the session's scratch
+// folder, and only a landing, a rewind or a fork writes it.
+type Ledger struct {
 	// Landings has the id of every landing that took work from these files.
 	Landings []string `json:"landings,omitempty"`
-	// Taken has the commits that those landings made of what the agent had not committed.
+	// Taken has the commits that those landings made from the agent's uncommitted changes.
 	Taken []string `json:"taken,omitempty"`
 	// Undone has the landings that a rewind went back past. The files no longer build on them.
 	Undone []string `json:"undone,omitempty"`
-	// Targets has the branches that the work was to land on. What the session takes from them is inherited.
+	// Targets has the branches, other than the base, that the session has tried to land on. What the session merges
+	// from them is inherited.
 	Targets []string `json:"targets,omitempty"`
 
-	// A fork starts with the history of its origin, and with its origin's marks.
+	// The remaining fields are set only for a fork, which starts with the history and the marks of its origin.
 	Made     map[string]bool `json:"made,omitempty"`
 	BaseTips []string        `json:"base_tips,omitempty"`
 	Marks    []string        `json:"marks,omitempty"`
@@ -37,36 +37,31 @@ type ledger struct {
 
 func ledgerFile(w git.Worktree) string { return filepath.Join(w.Scratch, "ledger.json") }
 
-func ReadLedger(w git.Worktree) (l ledger, err error) {
+// ReadLedger returns the session's ledger, which is empty if none was written yet.
+func ReadLedger(w git.Worktree) (l Ledger, err error) {
 	if w.Scratch == "" {
 		return l, nil
 	}
-	text, err := os.ReadFile(ledgerFile(w))
+	err = jsonfile.Read(ledgerFile(w), &l)
 	if errors.Is(err, fs.ErrNotExist) {
 		return l, nil
 	}
-	if err != nil {
-		return l, err
-	}
-	err = json.Unmarshal(text, &l)
 	return l, err
 }
 
-func WriteLedger(w git.Worktree, l ledger) error {
+// WriteLedger atomically replaces the session's ledger.
+func WriteLedger(w git.Worktree, l Ledger) error {
 	text, err := json.Marshal(l)
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(w.Scratch, 0o700); err != nil {
-		return err
-	}
-	return renameio.WriteFile(ledgerFile(w), text, 0o600, renameio.WithTempDir(w.Scratch))
+	return fsutil.WriteAtomic(ledgerFile(w), text)
 }
 
 func rememberedFile(w git.Worktree) string { return filepath.Join(w.Scratch, "inherited") }
 
-// rememberedTips returns the commits that the session was seen to inherit. They
-// stand in for the base's reflog, which the user may expire or turn off.
+// rememberedTips returns the commits that the session was seen to inherit. They replace the base's reflog if the
+// user has expired it or turned it off.
 func rememberedTips(w git.Worktree) []string {
 	if w.Scratch == "" {
 		return nil
@@ -74,6 +69,7 @@ func rememberedTips(w git.Worktree) []string {
 	return slices.DeleteFunc(strings.Fields(fsutil.ReadLine(rememberedFile(w))), func(id string) bool { return !gitcmd.IsObjectID(id) })
 }
 
+// remember adds the inherited commits of a frontier to those that rememberedTips returns.
 func (h *History) remember(frontier []string) {
 	w := h.worktree
 	known := append(rememberedTips(w), h.first)
@@ -82,7 +78,7 @@ func (h *History) remember(frontier []string) {
 		if w.Scratch == "" || madeHere || slices.Contains(known, commit) || slices.Contains(h.Marks.works(), commit) {
 			continue
 		}
-		// A failure loses only the second copy of what the reflog says.
+		// A failure is ignored, because it only loses a second copy of what the reflog says.
 		if file, err := os.OpenFile(rememberedFile(w), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600); err == nil {
 			_, _ = file.WriteString("\n" + commit + "\n")
 			_ = file.Close()

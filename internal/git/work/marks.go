@@ -13,57 +13,68 @@ import (
 
 // Mark is the record of one landing.
 //
-// A landing leaves the session's branch and files alone, since an agent may be at work
-// in them. So after a squash, git's history does not say that the branch has that work.
-// A mark says so: a commit under landedRefs, whose subject has these fields, and whose
-// parents keep the commits that they name.
+// A landing leaves the session's branch and files alone, because the agent may still be working. So after a
+// squash, git's history does not show that the target has the session's work. The mark records that. It is
+// stored as a commit under MarkRefs. The commit's subject has the exported fields, and its parents keep the
+// commits that they name reachable.
 type Mark struct {
-	ID, Into string
-	Fork     string // the merge base of work and the branch
-	// The change from "from" to "work" in the session became the change from "onto" to "commit" on the branch.
+	ID   string // the landing's id
+	Into string // the branch that it landed on
+	Fork string // the merge base of Work and that branch
+
+	// The change from From to Work in the session became the change from Onto to Commit on the branch.
 	From, Work   string
 	Onto, Commit string
 
-	markCommit, tree string // the mark's own commit, and the files of work
-	time             int64
+	markCommit string // the commit that stores the mark
+	tree       string // the tree of Work
+	time       int64  // when the mark was written, in Unix seconds
 
-	// landingsOn sets these.
-	onItsBranch bool // the tip is that of the branch that it landed on
-	rewritten   bool // the branch has the change, but no longer the commit
-	partial     bool // the branch has only its first commits, and the fields above describe those
+	// landingsOn sets these for the tip that it is asked about.
+	onItsBranch bool // the tip belongs to the branch Into
+	rewritten   bool // the tip has the change, but no longer the commit
+	partial     bool // the tip has only the landing's first commits, and the fields above describe those
 }
 
-func (l Mark) change() branchChange {
-	return branchChange{Range: gitcmd.Range{From: l.Onto, To: l.Commit}, side: l.Work, mayBeEdited: l.onItsBranch}
+func (m Mark) change() branchChange {
+	return branchChange{Range: gitcmd.Range{From: m.Onto, To: m.Commit}, side: m.Work, mayBeEdited: m.onItsBranch}
 }
 
-// Marks are a session's, oldest first.
+// Marks is a list of a session's marks, oldest first.
 type Marks []Mark
 
+// MarkRefs returns the prefix of the refs of a session's marks.
 func MarkRefs(w git.Worktree) string { return w.RefPrefix("landed") + "/" }
 
 // markFormat is the format of for-each-ref that parseMark reads.
 const markFormat = "%(objectname) %(tree) %(committerdate:unix)%09%(parent)%09%(subject)"
 
-func parseMark(line string) (l Mark, ok bool) {
+func parseMark(line string) (m Mark, ok bool) {
 	parts := strings.Split(line, "\t")
 	if len(parts) != 3 {
-		return l, false
+		return m, false
 	}
-	self, parents, fields := strings.Fields(parts[0]), strings.Fields(parts[1]), strings.Split(parts[2], " ")
+	self := strings.Fields(parts[0])
+	parents := strings.Fields(parts[1])
+	fields := strings.Split(parts[2], " ")
 	if len(self) != 3 || len(parents) == 0 || len(fields) < 3 {
-		return l, false
+		return m, false
 	}
-	l = Mark{markCommit: self[0], tree: self[1], ID: fields[0], Into: fields[1], Fork: fields[2]}
-	l.time, _ = strconv.ParseInt(self[2], 10, 64)
+	m = Mark{markCommit: self[0], tree: self[1], ID: fields[0], Into: fields[1], Fork: fields[2]}
+	m.time, _ = strconv.ParseInt(self[2], 10, 64)
 	if len(fields) == 7 {
-		l.From, l.Work, l.Onto, l.Commit = fields[3], fields[4], fields[5], fields[6]
-		return l, true
+		m.From = fields[3]
+		m.Work = fields[4]
+		m.Onto = fields[5]
+		m.Commit = fields[6]
+		return m, true
 	}
-	// A mark of the first release has three fields, and its parents are the work and the commit.
-	l.From, l.Work, l.Commit = l.Fork, parents[0], parents[len(parents)-1]
-	l.Onto = l.Commit + "^"
-	return l, true
+	// A mark that the first release wrote has only three fields, and its parents are the work and the commit.
+	m.From = m.Fork
+	m.Work = parents[0]
+	m.Commit = parents[len(parents)-1]
+	m.Onto = m.Commit + "^"
+	return m, true
 }
 
 // ReadMarks reads every mark, whether or not its branch still has the commit.
@@ -72,14 +83,14 @@ func ReadMarks(ctx context.Context, w git.Worktree, runner gitcmd.Runner) (Marks
 	return tips.marks, err
 }
 
-// NewMark returns the update-ref instruction that records a landing.
-func NewMark(ctx context.Context, w git.Worktree, runner gitcmd.Runner, l Mark) (string, error) {
+// NewMark commits a mark, and returns the instruction for `git update-ref --stdin` that adds its ref.
+func NewMark(ctx context.Context, w git.Worktree, runner gitcmd.Runner, m Mark) (string, error) {
 	marks, err := ReadMarks(ctx, w, runner)
 	if err != nil {
 		return "", err
 	}
-	subject := strings.Join([]string{l.ID, l.Into, l.Fork, l.From, l.Work, l.Onto, l.Commit}, " ")
-	mark, err := gitcmd.CommitTree(ctx, runner, l.Work, subject, l.Work, l.From, l.Commit)
+	subject := strings.Join([]string{m.ID, m.Into, m.Fork, m.From, m.Work, m.Onto, m.Commit}, " ")
+	mark, err := gitcmd.CommitTree(ctx, runner, m.Work, subject, m.Work, m.From, m.Commit)
 	return markUpdate(w, len(marks)+1, mark), err
 }
 
@@ -87,118 +98,125 @@ func markUpdate(w git.Worktree, number int, mark string) string {
 	return fmt.Sprintf("update %s%d %s", MarkRefs(w), number, mark)
 }
 
-// MarksOnBranches returns those whose commit is still on its branch, here or on a remote.
-func MarksOnBranches(ctx context.Context, w git.Worktree, runner gitcmd.Runner) (standing Marks, err error) {
+// MarksOnBranches returns the marks whose commit is still on its branch, locally or on a remote.
+func MarksOnBranches(ctx context.Context, w git.Worktree, runner gitcmd.Runner) (found Marks, err error) {
 	marks, err := ReadMarks(ctx, w, runner)
 	if err != nil {
 		return nil, err
 	}
 	for _, mark := range marks {
-		holders, err := runner.Lines(ctx, "for-each-ref", "--count=1", "--contains="+mark.Commit, "refs/heads/"+mark.Into, "refs/remotes/*/"+mark.Into)
+		branches, err := runner.Lines(ctx, "for-each-ref", "--count=1", "--contains="+mark.Commit, "refs/heads/"+mark.Into, "refs/remotes/*/"+mark.Into)
 		if err != nil {
 			return nil, err
 		}
-		if len(holders) > 0 {
-			standing = append(standing, mark)
+		if len(branches) > 0 {
+			found = append(found, mark)
 		}
 	}
-	return standing, nil
+	return found, nil
 }
 
-func (past Marks) each(field func(Mark) string) []string {
-	values := make([]string, len(past))
-	for i, l := range past {
-		values[i] = field(l)
+func (marks Marks) each(field func(Mark) string) []string {
+	values := make([]string, len(marks))
+	for i, m := range marks {
+		values[i] = field(m)
 	}
 	return values
 }
 
-func (past Marks) ids() []string { return past.each(func(l Mark) string { return l.ID }) }
+func (marks Marks) ids() []string { return marks.each(func(m Mark) string { return m.ID }) }
 
-func (past Marks) branches() []string { return past.each(func(l Mark) string { return l.Into }) }
+func (marks Marks) branches() []string { return marks.each(func(m Mark) string { return m.Into }) }
 
-func (past Marks) works() []string { return past.each(func(l Mark) string { return l.Work }) }
+func (marks Marks) works() []string { return marks.each(func(m Mark) string { return m.Work }) }
 
-func (past Marks) commits() []string { return past.each(func(l Mark) string { return l.Commit }) }
+func (marks Marks) commits() []string { return marks.each(func(m Mark) string { return m.Commit }) }
 
-func (past Marks) Without(ids []string) Marks {
-	return slices.DeleteFunc(slices.Clone(past), func(l Mark) bool { return slices.Contains(ids, l.ID) })
+// Without returns a copy of the list without the marks that have the given ids.
+func (marks Marks) Without(ids []string) Marks {
+	return slices.DeleteFunc(slices.Clone(marks), func(m Mark) bool { return slices.Contains(ids, m.ID) })
 }
 
-// landingsOn returns the landings whose change a tip has: as the commit that landed, as a
-// rewritten commit, or simply in its files. Work that the user has dropped is unlanded again.
-func (h *History) landingsOn(ctx context.Context, tip string) (held Marks, _ error) {
-	past, trees := h.Marks, h.Trees
-	if len(past) == 0 {
+// landingsOn returns the landings whose change a tip has: as the commit that landed, as a rewritten commit, or just
+// in its files. Work that the user has dropped from the branch counts as unlanded again.
+func (h *History) landingsOn(ctx context.Context, tip string) (found Marks, _ error) {
+	marks := h.Marks
+	trees := h.Trees
+	if len(marks) == 0 {
 		return nil, nil
 	}
-	missing, err := gitcmd.MissingFrom(ctx, trees.Git, past.commits(), []string{tip})
+	missing, err := gitcmd.MissingFrom(ctx, trees.Git, marks.commits(), []string{tip})
 	if err != nil {
 		return nil, err
 	}
-	for _, l := range past {
-		l.rewritten, l.onItsBranch = missing[l.Commit], slices.Contains(h.branches[l.Into].Commits, tip)
-		has := !l.rewritten
+	for _, m := range marks {
+		m.rewritten = missing[m.Commit]
+		m.onItsBranch = slices.Contains(h.branches[m.Into].Commits, tip)
+		has := !m.rewritten
 		if !has {
-			has, err = l.change().isInFilesOf(ctx, trees, tip)
+			has, err = m.change().isInFilesOf(ctx, trees, tip)
 		}
 		if !has && err == nil {
-			has, err = l.change().isRewrittenIn(ctx, trees, tip)
+			has, err = m.change().isRewrittenIn(ctx, trees, tip)
 		}
 		if !has && err == nil {
-			l, has, err = l.partHeldBy(ctx, trees, tip)
+			m, has, err = m.partHeldBy(ctx, trees, tip)
 		}
 		if err != nil {
 			return nil, err
 		}
 		if has {
-			held = append(held, l)
+			found = append(found, m)
 		}
 	}
-	return held, nil
+	return found, nil
 }
 
-// partHeldBy is for a landing by rebase, of which the user may have dropped only the last commits.
-func (l Mark) partHeldBy(ctx context.Context, trees *TreeEditor, tips ...string) (part Mark, found bool, _ error) {
-	commits, err := gitcmd.ListCommits(ctx, trees.Git, gitcmd.RevisionRange([]string{l.Commit + "^"}, []string{l.Onto}), "--first-parent")
+// partHeldBy returns the longest first part of a landing that the tips have. After a landing by rebase, the user may
+// have dropped only its last commits.
+func (m Mark) partHeldBy(ctx context.Context, trees *TreeEditor, tips ...string) (part Mark, found bool, _ error) {
+	commits, err := gitcmd.ListCommits(ctx, trees.Git, gitcmd.RevisionRange([]string{m.Commit + "^"}, []string{m.Onto}), "--first-parent")
 	if err != nil {
-		return l, false, err
+		return m, false, err
 	}
 	for _, commit := range commits {
-		part = l
-		part.From, part.Work, part.Commit, part.partial = l.Onto, commit.ID, commit.ID, true
+		part = m
+		part.From = m.Onto
+		part.Work = commit.ID
+		part.Commit = commit.ID
+		part.partial = true
 		if found, err := part.change().isIn(ctx, trees, tips...); err != nil || found {
 			return part, found, err
 		}
 	}
-	return l, false, nil
+	return m, false, nil
 }
 
-// mergedWorks returns the works that became part of the target's history, but that are not in
-// that of the heads: each is a commit of what the session had not committed. If the session
-// has since gone back to an older base, its work would bring in commits that it no longer has.
-func (past Marks) mergedWorks(ctx context.Context, runner gitcmd.Runner, target string, heads []string) (works []string, _ error) {
-	if len(past) == 0 {
+// mergedWorks returns the taken commits that are in the target's history, but not in that of the heads. Each is a
+// commit that a landing made from uncommitted changes. It skips one whose base the session no longer has, because
+// that would bring back commits which the session has dropped.
+func (marks Marks) mergedWorks(ctx context.Context, runner gitcmd.Runner, target string, heads []string) (works []string, _ error) {
+	if len(marks) == 0 {
 		return nil, nil
 	}
-	notOnTarget, err := gitcmd.MissingFrom(ctx, runner, past.works(), []string{target})
+	notOnTarget, err := gitcmd.MissingFrom(ctx, runner, marks.works(), []string{target})
 	if err != nil {
 		return nil, err
 	}
-	merged := slices.DeleteFunc(slices.Clone(past), func(l Mark) bool { return notOnTarget[l.Work] || l.partial })
+	merged := slices.DeleteFunc(slices.Clone(marks), func(m Mark) bool { return notOnTarget[m.Work] || m.partial })
 	if len(merged) == 0 {
 		return nil, nil
 	}
 	notInSession, err := gitcmd.MissingFrom(ctx, runner, merged.works(), heads)
-	for _, l := range merged {
-		if notInSession[l.Work] && !notInSession[l.Fork] {
-			works = append(works, l.Work)
+	for _, m := range merged {
+		if notInSession[m.Work] && !notInSession[m.Fork] {
+			works = append(works, m.Work)
 		}
 	}
 	return works, err
 }
 
-// DeleteLandingRefs deletes the refs that served the session's landings.
+// DeleteLandingRefs deletes the session's marks, and the refs of its taken and pushed commits.
 func DeleteLandingRefs(ctx context.Context, w git.Worktree, runner gitcmd.Runner) error {
 	deletions, err := runner.Lines(ctx, "for-each-ref", "--format=delete %(refname)", MarkRefs(w), w.RefPrefix("taken"), w.RefPrefix("pushed"))
 	if err != nil || len(deletions) == 0 {

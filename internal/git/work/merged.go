@@ -2,14 +2,14 @@ package work
 
 import (
 	"context"
-	"slices"
 
 	"github.com/andon/andon/internal/git"
 	"github.com/andon/andon/internal/git/gitcmd"
+	"github.com/andon/andon/internal/git/internal/strutil"
 )
 
-// IsUnmerged reports whether the branch has commits that its base lacks. It needs
-// no folder, and a branch that is gone has none.
+// IsUnmerged reports whether the session's branch has commits that its base lacks. It does not need the worktree's
+// folder. It reports false for a branch that is gone.
 func IsUnmerged(ctx context.Context, w git.Worktree) (bool, error) {
 	runner := gitcmd.InRepo(w.CommonDir)
 	tip, err := runner.Resolve(ctx, w.BranchRef())
@@ -20,6 +20,7 @@ func IsUnmerged(ctx context.Context, w git.Worktree) (bool, error) {
 	return !merged, err
 }
 
+// IsMerged reports whether the base has everything up to tip, either as commits or through a landing.
 func IsMerged(ctx context.Context, w git.Worktree, runner gitcmd.Runner, tip string) (bool, error) {
 	tips, err := readBaseTips(ctx, w, runner)
 	if err != nil {
@@ -40,28 +41,28 @@ func HasLanded(ctx context.Context, w git.Worktree, runner gitcmd.Runner, tip st
 	if marks, err := ReadMarks(ctx, w, runner); err != nil || len(marks) == 0 {
 		return false, err
 	}
-	err = forEachTarget(ctx, w, runner, tip, func(h *History, work Work) (bool, error) {
-		if len(work.Landed) == 0 {
+	err = forEachTarget(ctx, w, runner, tip, func(h *History, pending Work) (bool, error) {
+		if len(pending.Landed) == 0 {
 			return false, nil
 		}
-		hasLanded, err = work.isEmpty(ctx, h.Trees, tip)
-		if !hasLanded && err == nil && len(work.Own) == 0 {
-			// tip lacks what landed without being committed.
-			hasLanded, err = h.isWhollyOn(ctx, work.Target, work.Landed)
+		hasLanded, err = pending.isEmpty(ctx, h.Trees, tip)
+		if !hasLanded && err == nil && len(pending.Own) == 0 {
+			// tip lacks the changes that landed without being committed.
+			hasLanded, err = h.hasAllWork(ctx, pending.Target, pending.Landed)
 		}
 		return hasLanded, err
 	})
 	return hasLanded, err
 }
 
-// IsSafelyOnTarget reports whether a tree that was made on head holds no work that is
-// missing from the base, or from another branch that the session has landed on.
+// IsSafelyOnTarget reports whether all the work in a tree, which was made on top of head, is on the base or on
+// another branch that the session has landed on.
 func IsSafelyOnTarget(ctx context.Context, w git.Worktree, runner gitcmd.Runner, tree, head string) (safe bool, err error) {
 	if head == "" || !w.Owned {
 		return false, nil
 	}
-	err = forEachTarget(ctx, w, runner, head, func(h *History, work Work) (bool, error) {
-		safe, err = work.isEmpty(ctx, h.Trees, tree)
+	err = forEachTarget(ctx, w, runner, head, func(h *History, pending Work) (bool, error) {
+		safe, err = pending.isEmpty(ctx, h.Trees, tree)
 		return safe, err
 	})
 	return safe, err
@@ -73,45 +74,46 @@ func LandedWork(ctx context.Context, w git.Worktree, runner gitcmd.Runner) (work
 		return nil, err
 	}
 	err := forEachTip(ctx, w, runner, func(h *History, tip string) (bool, error) {
-		held, err := h.landingsOn(ctx, tip)
-		if err != nil || len(held) == 0 {
+		found, err := h.landingsOn(ctx, tip)
+		if err != nil || len(found) == 0 {
 			return false, err
 		}
-		whole, err := h.isWhollyOn(ctx, tip, held)
-		if whole {
-			works = append(works, held.works()...)
+		complete, err := h.hasAllWork(ctx, tip, found)
+		if complete {
+			works = append(works, found.works()...)
 		}
 		return false, err
 	})
 	return works, err
 }
 
-// isWhollyOn reports whether a target that holds these landings has all the work that the
-// last of them took. It does not if an earlier landing was dropped from under that one.
-func (h *History) isWhollyOn(ctx context.Context, target string, held Marks) (bool, error) {
-	last := held[len(held)-1]
+// hasAllWork reports whether a target that has these landings has all the work that the last of them took. It does
+// not if an earlier landing was dropped from the branch.
+func (h *History) hasAllWork(ctx context.Context, target string, found Marks) (bool, error) {
+	last := found[len(found)-1]
 	if last.partial {
 		return false, nil
 	}
-	work, err := h.AgainstWithMarks(ctx, held, target, last.Work)
+	pending, err := h.AgainstWithMarks(ctx, found, target, last.Work)
 	if err != nil {
 		return false, err
 	}
-	return work.isEmpty(ctx, h.Trees, last.Work)
+	return pending.isEmpty(ctx, h.Trees, last.Work)
 }
 
-// forEachTarget works out head's work for each tip of forEachTip.
+// forEachTarget calls visit with the work of head against each tip that forEachTip visits.
 func forEachTarget(ctx context.Context, w git.Worktree, runner gitcmd.Runner, head string, visit func(*History, Work) (done bool, err error)) error {
 	return forEachTip(ctx, w, runner, func(h *History, tip string) (bool, error) {
-		work, err := h.Against(ctx, tip, head)
+		pending, err := h.Against(ctx, tip, head)
 		if err != nil {
 			return false, err
 		}
-		return visit(h, work)
+		return visit(h, pending)
 	})
 }
 
-// forEachTip visits the base and the branches that the session has landed on, here and on remotes.
+// forEachTip calls visit with each tip, local or remote, of the base and of the branches that the session has landed
+// on, until visit is done.
 func forEachTip(ctx context.Context, w git.Worktree, runner gitcmd.Runner, visit func(h *History, tip string) (done bool, err error)) error {
 	return gitcmd.WithPrivateObjects(ctx, runner, func(runner gitcmd.Runner) error {
 		h, err := ReadHistory(ctx, w, runner)
@@ -119,7 +121,7 @@ func forEachTip(ctx context.Context, w git.Worktree, runner gitcmd.Runner, visit
 			return err
 		}
 		defer h.Close()
-		for _, tip := range slices.Compact(slices.Sorted(slices.Values(h.currentTips))) {
+		for _, tip := range strutil.SortedUnique(h.currentTips) {
 			if done, err := visit(h, tip); err != nil || done {
 				return err
 			}

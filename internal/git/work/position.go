@@ -11,19 +11,24 @@ import (
 	"github.com/andon/andon/internal/git/internal/fsutil"
 )
 
-// Position is where HEAD stands against the base. A watcher keeps it until a commit or a landing changes it.
+// Position says where HEAD is in relation to the base. It is a cache, which Update recomputes only after
+// a commit, a landing or a rewind.
 type Position struct {
-	key           string // what it was worked out from
-	Work          Work   // its start is empty if the session began before the first commit
+	Work          Work // Work.Start is empty if the session began before the first commit
 	Ahead, Behind int
-	Listed        gitcmd.Range // the diff that was last worked out from it
+
+	// Listed is for the caller to set to the diff that it last computed from Work. A recomputation clears it.
+	Listed gitcmd.Range
+
+	key string // the inputs that the position was computed from
 }
 
-// IsListed reports whether a listing is the diff of a tree at this position.
+// IsListed reports whether listed is the diff of a tree at this position.
 func (p *Position) IsListed(listed gitcmd.Range, tree string) bool {
 	return listed == p.Listed && listed.To == tree && tree != ""
 }
 
+// Update recomputes the position, if HEAD, the base or the ledger has changed.
 func (p *Position) Update(ctx context.Context, w git.Worktree, runner gitcmd.Runner, gitDir, head string) error {
 	tips, err := readBaseTips(ctx, w, runner)
 	if err != nil {
@@ -33,7 +38,7 @@ func (p *Position) Update(ctx context.Context, w git.Worktree, runner gitcmd.Run
 	if err != nil {
 		return err
 	}
-	// During a merge, the files have more of the base than HEAD does.
+	// During a merge, the files have more of the base than HEAD has.
 	heads := append([]string{head}, strings.Fields(fsutil.ReadLine(filepath.Join(gitDir, "MERGE_HEAD")))...)
 	next := Position{key: fmt.Sprint(heads, tips, ledger.Undone, ledger.Targets)}
 	if next.key == p.key {
@@ -50,7 +55,7 @@ func (p *Position) Update(ctx context.Context, w git.Worktree, runner gitcmd.Run
 	return err
 }
 
-func (p *Position) measure(ctx context.Context, w git.Worktree, runner gitcmd.Runner, tips Tips, l ledger, heads []string) error {
+func (p *Position) measure(ctx context.Context, w git.Worktree, runner gitcmd.Runner, tips Tips, l Ledger, heads []string) error {
 	h, err := historyFrom(ctx, w, runner, tips, l)
 	if err != nil {
 		return err
@@ -68,7 +73,8 @@ func (p *Position) measure(ctx context.Context, w git.Worktree, runner gitcmd.Ru
 	return err
 }
 
-// measureFromFirst is for a session in the user's own folder, whose work is all that changed since it began.
+// measureFromFirst counts as work everything that has changed since the session's first commit. That is the rule for
+// a session in the user's own folder, and the fallback when there is no HEAD or no target.
 func (p *Position) measureFromFirst(ctx context.Context, w git.Worktree, runner gitcmd.Runner, head string) error {
 	first, err := FirstCommit(ctx, w, runner)
 	if err != nil {

@@ -7,11 +7,12 @@ import (
 	"github.com/andon/andon/internal/git/internal/strutil"
 )
 
-// branchChange is a change that was put on a branch, as the commit to.
+// branchChange is a change that was put on a branch as the commit To.
 type branchChange struct {
 	gitcmd.Range
 	side string // for a merge, the commit that it merged
-	// mayBeEdited accepts a commit that an amend has changed. On another branch, such a commit is more likely another landing.
+	// mayBeEdited also accepts a commit that an amend has changed. It is false for any other branch, where such a
+	// commit is more likely to be another landing.
 	mayBeEdited bool
 }
 
@@ -23,8 +24,8 @@ func (c branchChange) isIn(ctx context.Context, trees *TreeEditor, tips ...strin
 	return c.isRewrittenIn(ctx, trees, tips...)
 }
 
-// isRewrittenIn looks for the commit as a rebase or an amend left it: by the same
-// author at the same time, and with the change in its files.
+// isRewrittenIn reports whether any of the tips has a rebased or amended copy of the commit: one with the same
+// author and author date, and with the change in its files.
 func (c branchChange) isRewrittenIn(ctx context.Context, trees *TreeEditor, tips ...string) (bool, error) {
 	later, err := gitcmd.ListCommits(ctx, trees.Git, gitcmd.RevisionRange(tips, []string{c.To}))
 	if err != nil || len(later) == 0 {
@@ -47,6 +48,7 @@ func (c branchChange) isRewrittenIn(ctx context.Context, trees *TreeEditor, tips
 	return false, nil
 }
 
+// isRewrittenAs reports whether commit, which has the same author as original, is a copy of the change.
 func (c branchChange) isRewrittenAs(ctx context.Context, trees *TreeEditor, commit, original gitcmd.Commit) (bool, error) {
 	has, conflicts, err := trees.has(ctx, commit.ID, c.Range)
 	switch {
@@ -61,7 +63,7 @@ func (c branchChange) isRewrittenAs(ctx context.Context, trees *TreeEditor, comm
 	case original.Change() != c.Range:
 		return false, nil
 	}
-	// An amend may have taken out a part of the change, and then the commit makes the rest.
+	// An amend may have removed a part of the change. The commit counts if it still makes the rest.
 	parent := commit.Parents[0]
 	whole, err := trees.apply(ctx, parent, c.Range, keepOurs)
 	if err != nil {
@@ -71,7 +73,8 @@ func (c branchChange) isRewrittenAs(ctx context.Context, trees *TreeEditor, comm
 	return err == nil && rest != parent, err
 }
 
-// isInFilesOf reports whether tip has got the change in some other way, as in a squash of several commits.
+// isInFilesOf reports whether tip has received the change in some other way, for example in a squash of several
+// commits.
 func (c branchChange) isInFilesOf(ctx context.Context, trees *TreeEditor, tip string) (bool, error) {
 	if has, _, err := trees.has(ctx, tip, c.Range); err != nil || !has {
 		return false, err
@@ -83,8 +86,8 @@ func (c branchChange) isInFilesOf(ctx context.Context, trees *TreeEditor, tip st
 	return c.isNewSince(ctx, trees, shared)
 }
 
-// isNewSince tells a branch that got a change from one that never needed it: the
-// deletion of a file also changes nothing on a branch that never had that file.
+// isNewSince reports whether an earlier commit lacked the change. That distinguishes a branch that received the
+// change from one that never needed it: deleting a file also changes nothing on a branch that never had the file.
 func (c branchChange) isNewSince(ctx context.Context, trees *TreeEditor, earlier string) (bool, error) {
 	had, _, err := trees.has(ctx, earlier, c.Range)
 	return err == nil && !had, err

@@ -7,7 +7,7 @@ import (
 	"github.com/andon/andon/internal/git/gitcmd"
 )
 
-// startBuilder builds the start of a session's work, step by step. The steps are described on type work.
+// startBuilder builds Work.Start, in the steps that the comment on Work lists.
 type startBuilder struct {
 	*History
 	target   string
@@ -15,7 +15,7 @@ type startBuilder struct {
 	commit   string   // the start so far
 }
 
-// addInherited makes steps 1 to 3.
+// addInherited performs steps 1 to 3.
 func (b *startBuilder) addInherited(ctx context.Context, commits classifiedCommits, landed Marks) (err error) {
 	if err := b.mergeFrontier(ctx); err != nil {
 		return err
@@ -32,14 +32,15 @@ func (b *startBuilder) addInherited(ctx context.Context, commits classifiedCommi
 	return nil
 }
 
-// addOwnLanded makes step 4. carried reports that the files have landed changes which the base has removed.
-func (b *startBuilder) addOwnLanded(ctx context.Context, commits classifiedCommits, included Marks) (carried bool, _ error) {
+// addOwnLanded performs step 4. retained reports that the files have landed changes which the base has since
+// removed.
+func (b *startBuilder) addOwnLanded(ctx context.Context, commits classifiedCommits, included Marks) (retained bool, _ error) {
 	ahead, err := b.notMergedBack(ctx, included, b.frontier...)
 	if err != nil {
 		return false, err
 	}
-	if takenIn := included[:len(included)-len(ahead)]; len(takenIn) > 0 {
-		carried, err = b.addRetained(ctx, takenIn, commits.above)
+	if mergedBack := included[:len(included)-len(ahead)]; len(mergedBack) > 0 {
+		retained, err = b.addRetained(ctx, mergedBack, commits.above)
 		if err != nil {
 			return false, err
 		}
@@ -52,10 +53,11 @@ func (b *startBuilder) addOwnLanded(ctx context.Context, commits classifiedCommi
 			return false, err
 		}
 	}
-	return carried, nil
+	return retained, nil
 }
 
-// mergeFrontier has more than one commit to merge only if the session holds both an old and a rewritten base.
+// mergeFrontier merges the commits of the frontier. There is more than one only if the session has both an old and a
+// rewritten base.
 func (b *startBuilder) mergeFrontier(ctx context.Context) (err error) {
 	b.commit = b.frontier[0]
 	for _, newer := range b.frontier[1:] {
@@ -67,8 +69,8 @@ func (b *startBuilder) mergeFrontier(ctx context.Context) (err error) {
 	return nil
 }
 
-// removeOwn takes out the session's changes that reached a branch and came back with it,
-// but that the target lacks. They are work again, or they are work for this target.
+// removeOwn removes the session's changes that reached a branch and were merged back from it, but that the target
+// lacks. Those changes are work again, or are still work for this target.
 func (b *startBuilder) removeOwn(ctx context.Context, landed Marks, buried []gitcmd.Commit) error {
 	for _, mark := range slices.Backward(b.Marks) {
 		if err := b.removeLanding(ctx, mark, landed); err != nil {
@@ -79,7 +81,7 @@ func (b *startBuilder) removeOwn(ctx context.Context, landed Marks, buried []git
 		return nil
 	}
 
-	// The rest were merged by hand.
+	// The remaining commits reached the base without a landing.
 	unmarked, err := gitcmd.MissingFrom(ctx, b.Git, b.frontier, append(b.Marks.works(), b.target))
 	if err != nil {
 		return err
@@ -99,7 +101,7 @@ func (b *startBuilder) removeOwn(ctx context.Context, landed Marks, buried []git
 	return nil
 }
 
-// removeLanding takes out the part of a landing that the frontier has and the target lacks.
+// removeLanding removes the part of a landing that the frontier has and the target lacks.
 func (b *startBuilder) removeLanding(ctx context.Context, mark Mark, held Marks) error {
 	at := slices.IndexFunc(held, func(l Mark) bool { return l.markCommit == mark.markCommit })
 	if at >= 0 && !held[at].partial {
@@ -123,7 +125,7 @@ func (b *startBuilder) removeLanding(ctx context.Context, mark Mark, held Marks)
 	return err
 }
 
-// addLanded adds landings that the session has not yet taken in from the target.
+// addLanded adds the landings that the session has not yet merged back from the target.
 func (b *startBuilder) addLanded(ctx context.Context, ahead Marks) error {
 	for _, mark := range ahead {
 		if b.commit == mark.From {
@@ -134,7 +136,7 @@ func (b *startBuilder) addLanded(ctx context.Context, ahead Marks) error {
 		if err != nil {
 			return err
 		}
-		// A conflict with commits taken in since is one that the session has resolved already.
+		// If the session has merged newer commits since the landing, it has already resolved any conflict with them.
 		side := keepTheirs
 		if len(newer) > 0 {
 			side = keepOurs
@@ -147,8 +149,8 @@ func (b *startBuilder) addLanded(ctx context.Context, ahead Marks) error {
 	return nil
 }
 
-// notMergedBack returns the landings after the last one that the tips have. A branch
-// that got a landing also got all the work before it, so the earlier ones need no check.
+// notMergedBack returns the landings after the last one that the tips have. A branch that received a landing also
+// received all the work before it, so the earlier landings need no check.
 func (b *startBuilder) notMergedBack(ctx context.Context, included Marks, tips ...string) (Marks, error) {
 	if len(included) == 0 {
 		return nil, nil
@@ -158,14 +160,14 @@ func (b *startBuilder) notMergedBack(ctx context.Context, included Marks, tips .
 		return nil, err
 	}
 	for i, mark := range slices.Backward(included) {
-		takenIn := !missing[mark.Commit]
-		if !takenIn && mark.rewritten {
-			takenIn, err = mark.change().isRewrittenIn(ctx, b.Trees, tips...)
+		mergedBack := !missing[mark.Commit]
+		if !mergedBack && mark.rewritten {
+			mergedBack, err = mark.change().isRewrittenIn(ctx, b.Trees, tips...)
 			if err != nil {
 				return nil, err
 			}
 		}
-		if takenIn {
+		if mergedBack {
 			return included[i+1:], nil
 		}
 	}

@@ -11,8 +11,8 @@ import (
 	"github.com/andon/andon/internal/lib/disk"
 )
 
-// TreeEditor adds changes to commits and takes them out again, in memory. It runs git in an
-// empty folder, so none of the user's merge drivers run. The same edit always makes the same commit.
+// TreeEditor adds changes to commits and removes them again, in memory. It runs git in an empty folder, so none of
+// the user's merge drivers run. The same edit always produces the same commit. Close it after use.
 type TreeEditor struct {
 	Git       gitcmd.Runner
 	dir       string // made on first use
@@ -27,13 +27,17 @@ const (
 	keepTheirs
 )
 
-// resolvingDrivers resolve each conflicting hunk. merge-file refuses a binary file, which is then taken whole.
+// resolvingDrivers are merge drivers that resolve each conflicting hunk for one side. merge-file refuses a binary
+// file, so the whole file is then taken from that side.
 var resolvingDrivers = map[conflictSide]string{
 	keepOurs:   "git merge-file --quiet --ours %A %O %B || true",
 	keepTheirs: "git merge-file --quiet --theirs %A %O %B || cp %B %A",
 }
 
-// fixedDate is later than any real commit, since git's walks expect a commit to be newer than its parents.
+const startMessage = "Start of a session's work"
+
+// fixedDate is the date of the editor's commits. It is later than any real commit, because git's history walks
+// expect a commit to be newer than its parents.
 const fixedDate = "@4102444799 +0000"
 
 func (e *TreeEditor) open() (gitcmd.Runner, error) {
@@ -42,15 +46,15 @@ func (e *TreeEditor) open() (gitcmd.Runner, error) {
 		if err != nil {
 			return gitcmd.Runner{}, err
 		}
-		e.dir, e.removeDir = dir, remove
+		e.dir = dir
+		e.removeDir = remove
 		if err := os.WriteFile(filepath.Join(dir, ".gitattributes"), []byte("* merge=andon-resolve\n"), 0o600); err != nil {
 			return gitcmd.Runner{}, err
 		}
 	}
 	runner := e.Git.WithEnv("GIT_WORK_TREE="+e.dir, "GIT_AUTHOR_DATE="+fixedDate, "GIT_COMMITTER_DATE="+fixedDate).
 		WithIndex(filepath.Join(e.dir, "index")).WithConfig("core.attributesFile="+os.DevNull, "core.sparseCheckout=false")
-	runner = runner.WithDir(e.dir)
-	return runner, nil
+	return runner.WithDir(e.dir), nil
 }
 
 func (e *TreeEditor) Close() {
@@ -60,7 +64,7 @@ func (e *TreeEditor) Close() {
 	}
 }
 
-// apply returns a commit on top of onto that also has the change, or onto itself if that has it already.
+// apply returns a commit on top of onto that also has the change. If onto has the change already, it returns onto.
 func (e *TreeEditor) apply(ctx context.Context, onto string, change gitcmd.Range, side conflictSide) (string, error) {
 	runner, err := e.open()
 	if err != nil {
@@ -77,7 +81,7 @@ func (e *TreeEditor) apply(ctx context.Context, onto string, change gitcmd.Range
 	if same, err := gitcmd.SameFiles(ctx, runner, onto, tree); err != nil || same {
 		return onto, err
 	}
-	return gitcmd.CommitTree(ctx, runner, tree, "Start of a session's work", onto)
+	return gitcmd.CommitTree(ctx, runner, tree, startMessage, onto)
 }
 
 // join merges two commits. The newer one wins a conflict.
@@ -90,10 +94,10 @@ func (e *TreeEditor) join(ctx context.Context, older, newer string) (string, err
 	if err != nil {
 		return "", err
 	}
-	return gitcmd.CommitTree(ctx, runner, tree, "Start of a session's work", older, newer)
+	return gitcmd.CommitTree(ctx, runner, tree, startMessage, older, newer)
 }
 
-// has reports whether a commit's files already have a change, or else conflict with it.
+// has reports whether a commit's files already have a change, and if not, whether they conflict with it.
 func (e *TreeEditor) has(ctx context.Context, commit string, change gitcmd.Range) (has, conflicts bool, err error) {
 	runner, err := e.open()
 	if err != nil {
@@ -107,8 +111,8 @@ func (e *TreeEditor) has(ctx context.Context, commit string, change gitcmd.Range
 	return has, false, err
 }
 
-// withoutMissing returns tree without the changes since start that target lacks, as a
-// commit on top of start. A file that conflicts with the target is as it is in start.
+// withoutMissing returns a commit on top of start with only those changes from start to tree that target also has. A
+// file that conflicts with the target stays as it is in start.
 func (e *TreeEditor) withoutMissing(ctx context.Context, start, target, tree string) (string, error) {
 	runner, err := e.open()
 	if err != nil {
@@ -122,13 +126,13 @@ func (e *TreeEditor) withoutMissing(ctx context.Context, start, target, tree str
 	if err != nil {
 		return "", err
 	}
-	// Going from the merge back to the target takes out exactly what the target lacks.
+	// The change from the merge back to the target removes exactly what the target lacks.
 	result, unresolved, err := gitcmd.MergeFrom(ctx, runner, merged, tree, target)
 	if err != nil {
 		return "", err
 	}
 	if conflicts != nil || unresolved != nil {
-		// A conflict can involve a rename, so other names than the listed ones may be wrong too.
+		// A conflict can involve a rename, so paths other than the listed ones may be wrong too.
 		result, err = onlyModifications(ctx, runner, start, result, slices.Concat(conflicts, unresolved))
 		if err != nil {
 			return "", err
@@ -137,9 +141,10 @@ func (e *TreeEditor) withoutMissing(ctx context.Context, start, target, tree str
 	if same, err := gitcmd.SameFiles(ctx, runner, start, result); err != nil || same {
 		return start, err
 	}
-	return gitcmd.CommitTree(ctx, runner, result, "Start of a session's work", start)
+	return gitcmd.CommitTree(ctx, runner, result, startMessage, start)
 }
 
+// mergeResolving merges two commits, and resolves every conflict in favor of one side.
 func mergeResolving(ctx context.Context, runner gitcmd.Runner, ours, theirs string, side conflictSide) (string, error) {
 	tree, conflicts, err := gitcmd.MergeCommits(ctx, runner, ours, theirs)
 	if err != nil || conflicts == nil {
@@ -149,7 +154,7 @@ func mergeResolving(ctx context.Context, runner gitcmd.Runner, ours, theirs stri
 	if err != nil || conflicts == nil {
 		return tree, err
 	}
-	// What is left is not about lines, such as an edit to a deleted file.
+	// The remaining conflicts are not about lines. An example is an edit to a deleted file.
 	winner := ours
 	if side == keepTheirs {
 		winner = theirs
@@ -157,19 +162,21 @@ func mergeResolving(ctx context.Context, runner gitcmd.Runner, ours, theirs stri
 	return takeFiles(ctx, runner, tree, winner, func(path, _ string) bool { return isAmong(path, conflicts) })
 }
 
-// onlyModifications returns start with those files of tree that both have, apart from the conflicting ones.
+// onlyModifications returns start with tree's version of the files that both have, except the conflicting ones.
 func onlyModifications(ctx context.Context, runner gitcmd.Runner, start, tree string, conflicts []string) (string, error) {
-	return takeFiles(ctx, runner, start, tree, func(path, letter string) bool { return letter == "M" && !isAmong(path, conflicts) })
+	return takeFiles(ctx, runner, start, tree, func(path, status string) bool { return status == "M" && !isAmong(path, conflicts) })
 }
 
-// isAmong also matches the name that git gives a file to move it out of a folder's way.
+// isAmong reports whether a path is one of the conflicts. It also matches the name that git gives a file to move it
+// out of a folder's way.
 func isAmong(path string, conflicts []string) bool {
 	moved, _, _ := strings.Cut(path, "~")
 	return slices.Contains(conflicts, path) || slices.Contains(conflicts, moved)
 }
 
-// takeFiles returns tree with the chosen paths as they are in source. letter is that of git's diff from tree to source.
-func takeFiles(ctx context.Context, runner gitcmd.Runner, tree, source string, choose func(path, letter string) bool) (string, error) {
+// takeFiles returns tree with the chosen paths as they are in source. status is the path's letter in the diff from
+// tree to source.
+func takeFiles(ctx context.Context, runner gitcmd.Runner, tree, source string, choose func(path, status string) bool) (string, error) {
 	entries, err := gitcmd.IndexEntriesBetween(ctx, runner, tree, source, choose)
 	if err != nil {
 		return "", err
@@ -177,10 +184,8 @@ func takeFiles(ctx context.Context, runner gitcmd.Runner, tree, source string, c
 	if err := runner.Run(ctx, "read-tree", tree); err != nil {
 		return "", err
 	}
-	if len(entries) > 0 {
-		if err := runner.WithStdin(entries, "\x00").Run(ctx, "update-index", "-z", "--index-info"); err != nil {
-			return "", err
-		}
+	if err := gitcmd.UpdateEntries(ctx, runner, entries); err != nil {
+		return "", err
 	}
 	return runner.Text(ctx, "write-tree")
 }

@@ -1,3 +1,8 @@
+// Package work decides which changes are a session's own work. The diff, landings and their previews, the forecast,
+// forks, races and removal all use this one definition. It runs in the worker.
+//
+// Start with [Work]. [ReadHistory] collects the evidence, and [History.Against] computes the work for a target
+// branch. A commit is called inherited if the session got it from the base, and own if the session made it.
 package work
 
 import (
@@ -9,39 +14,37 @@ import (
 	"github.com/andon/andon/internal/git/internal/strutil"
 )
 
-// Work is the one definition of a session's work: the changes that the session made,
-// and that a target branch lacks. The diff, a landing and its preview, the forecast,
-// forks, races and removal all get it from here.
+// Work describes the changes that a session made and that a target branch lacks.
 //
-// The work is the difference between start and the session's files. git's merge base
-// can't serve as start, because it moves back when the base is rewritten, is older on
-// another branch, and knows nothing of a squash. So start is built from:
+// The work is the difference between Start and the session's files. Git's merge base can't serve as Start: it moves
+// back when the base is rewritten, it is older on another branch, and it knows nothing about a squash. So Start is
+// built in four steps:
 //
-//  1. the newest commits that the session inherited, whether or not any branch still has them;
-//  2. less any of the session's own changes that came back in those, if the target lacks them;
-//  3. plus the inherited commits that a rebase or an amend copied into the session's own;
-//  4. plus what has landed of its work, from the session or from the origin of a fork.
+//  1. Take the newest commits that the session inherited, whether or not any branch still has them.
+//  2. Remove the session's own changes that came back in those commits, if the target lacks them.
+//  3. Add the inherited commits that a rebase or an amend copied into the session's own history.
+//  4. Add the work that has landed, from the session or from the origin of a fork.
 type Work struct {
 	Target string // the target's tip
 	Start  string // a commit; in the usual case, the merge base
 
 	Inherited []string // the commits of steps 1 and 3
 	Own       []string // the session's commits that have not landed, newest first
-	Landed    Marks    // those that the target has
+	Landed    Marks    // the landings that the target has
 
-	// Foreign says that the history has changes that the target lacks and that are not work.
+	// Foreign means that the session's history has changes which the target lacks, and which are not work.
 	Foreign bool
-	// Repeats says that the history has changes that have landed as other commits.
+	// Repeats means that the session's history has changes which have landed as other commits.
 	Repeats bool
 
-	targetChanges map[string]bool // the paths that differ between start and target; read on first use
+	targetChanges map[string]bool // the paths that differ between Start and Target; read on first use
 }
 
-// HasPlainHistory reports whether the commits that the target lacks hold just the work.
+// HasPlainHistory reports whether the commits that the target lacks hold exactly the work.
 func (w *Work) HasPlainHistory() bool { return !w.Foreign && !w.Repeats }
 
-// Against works out the work of files that were made on top of heads. There is
-// more than one head only during a merge.
+// Against returns the work that target lacks, for files that were made on top of heads. There is more than one head
+// only during a merge.
 func (h *History) Against(ctx context.Context, target string, heads ...string) (Work, error) {
 	landed, err := h.landingsOn(ctx, target)
 	if err != nil {
@@ -50,7 +53,7 @@ func (h *History) Against(ctx context.Context, target string, heads ...string) (
 	return h.AgainstWithMarks(ctx, landed, target, heads...)
 }
 
-// AgainstWithMarks is workOn for a given list of the landings that count.
+// AgainstWithMarks is like Against, but the caller says which landings count.
 func (h *History) AgainstWithMarks(ctx context.Context, landed Marks, target string, heads ...string) (Work, error) {
 	w := Work{Target: target, Landed: landed}
 	included := landed.Without(h.Ledger.Undone)
@@ -65,7 +68,8 @@ func (h *History) AgainstWithMarks(ctx context.Context, landed Marks, target str
 	if len(commits.frontier) == 0 { // The agent has begun an unrelated history.
 		commits.frontier = []string{cmp.Or(h.first, target)}
 	}
-	w.Inherited, w.Foreign = slices.Clone(commits.frontier), commits.foreign
+	w.Inherited = slices.Clone(commits.frontier)
+	w.Foreign = commits.foreign
 	for _, copied := range commits.copies {
 		w.Inherited = append(w.Inherited, copied.To)
 	}
@@ -79,16 +83,17 @@ func (h *History) AgainstWithMarks(ctx context.Context, landed Marks, target str
 		return w, err
 	}
 	beforeLandings := start.commit
-	carried, err := start.addOwnLanded(ctx, commits, included)
+	retained, err := start.addOwnLanded(ctx, commits, included)
 	if err != nil {
 		return w, err
 	}
-	w.Start, w.Foreign = start.commit, w.Foreign || carried
+	w.Start = start.commit
+	w.Foreign = w.Foreign || retained
 	w.Repeats = w.Start != beforeLandings || len(merged) > 0 || len(w.Own) < len(commits.own)
 	return w, nil
 }
 
-// unlanded drops the commits that a landing has taken.
+// unlanded returns the own commits that no landing has taken.
 func unlanded(ctx context.Context, runner gitcmd.Runner, own []string, target string, landed Marks) ([]string, error) {
 	if len(own) == 0 || len(landed) == 0 {
 		return own, nil
@@ -97,9 +102,8 @@ func unlanded(ctx context.Context, runner gitcmd.Runner, own []string, target st
 	return slices.DeleteFunc(slices.Clone(own), func(commit string) bool { return !remaining[commit] }), err
 }
 
-// DiffStart returns the commit that a diff of the work starts from. It is start,
-// plus any of the session's changes that the target has also got in some other way.
-// changed has the paths that differ between start and tree.
+// DiffStart returns the commit that a diff of the work starts from. That is Start, plus any of the session's changes
+// that the target has received in some other way. changed has the paths that differ between Start and tree.
 func (w *Work) DiffStart(ctx context.Context, trees *TreeEditor, tree string, changed []string) (string, error) {
 	if w.Start == w.Target || len(changed) == 0 {
 		return w.Start, nil
@@ -117,7 +121,7 @@ func (w *Work) DiffStart(ctx context.Context, trees *TreeEditor, tree string, ch
 	return trees.withoutMissing(ctx, w.Start, w.Target, tree)
 }
 
-// Pending returns the two ends of the work's diff, for a caller that has no list of the changed paths.
+// Pending returns the two ends of the work's diff. It is like DiffStart, but finds the changed paths itself.
 func (w *Work) Pending(ctx context.Context, trees *TreeEditor, tree string) (gitcmd.Range, error) {
 	changed, err := gitcmd.ChangedPaths(ctx, trees.Git, w.Start, tree)
 	if err != nil {
@@ -127,7 +131,7 @@ func (w *Work) Pending(ctx context.Context, trees *TreeEditor, tree string) (git
 	return gitcmd.Range{From: from, To: tree}, err
 }
 
-// isEmpty reports whether the target lacks nothing of the work in a tree.
+// isEmpty reports whether the target already has all the work in a tree.
 func (w *Work) isEmpty(ctx context.Context, trees *TreeEditor, tree string) (bool, error) {
 	c, err := w.Pending(ctx, trees, tree)
 	if err != nil {

@@ -143,7 +143,7 @@ func TestARewindToBeforeAMergeOfAnyBranchRevertsNothingOfIt(t *testing.T) {
 			t.Parallel()
 			f := gittest.New(t)
 			w := f.Session("echo mine >mine")
-			early := f.Checkpoint(w)
+			early := f.Save(w)
 			f.Sh(w.Path, gittest.InUserRepo("git switch -qc release\n"+gittest.AddFile("theirs")+"git switch -q main")+takeIn)
 
 			f.RewindWork(w, early)
@@ -157,7 +157,7 @@ func TestAForkCanChangeOrUndoWhatItsOriginLandsLater(t *testing.T) {
 	t.Parallel()
 	f := gittest.New(t)
 	w := f.Session(gittest.EditLine("1", "bug") + "git commit -qam bug; echo loose >loose")
-	fork := f.ForkAt(w, f.Checkpoint(w))
+	fork := f.ForkAt(w, f.Save(w))
 	f.Sh(fork.Path, gittest.EditLine("1", "1")+"git commit -qam fix; echo edited >loose")
 	f.Sh(w.Path, gittest.AddFile("more"))
 
@@ -276,7 +276,7 @@ func TestARewindToBeforeAMergeOfTheBaseRevertsNobodysWork(t *testing.T) {
 	t.Parallel()
 	eachStrategy(t, func(f *gittest.Fixture, strategy api.Strategy) {
 		w := f.Session("echo mine >mine")
-		early := f.Checkpoint(w)
+		early := f.Save(w)
 		f.Sh(w.Path, gittest.AddFile("later")+gittest.InUserRepo(gittest.AddFile("theirs"))+"git merge -q main")
 
 		undo := f.RewindWork(w, early)
@@ -295,7 +295,7 @@ func TestARewindToBeforeItsOwnLandingDoesNotRevertIt(t *testing.T) {
 	t.Parallel()
 	eachStrategy(t, func(f *gittest.Fixture, strategy api.Strategy) {
 		w := f.Session("echo first >first")
-		early := f.Checkpoint(w)
+		early := f.Save(w)
 		f.Sh(w.Path, gittest.AddFile("second"))
 		f.Land(w, strategy)
 
@@ -315,7 +315,7 @@ func TestAForkOfLandedWorkStartsFromWhatLanded(t *testing.T) {
 	t.Parallel()
 	eachStrategy(t, func(f *gittest.Fixture, strategy api.Strategy) {
 		w := f.Session(gittest.AddFile("one") + "echo two >two")
-		at := f.Checkpoint(w)
+		at := f.Save(w)
 		f.Land(w, strategy)
 
 		fork := f.ForkAt(w, at)

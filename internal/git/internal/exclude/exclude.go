@@ -1,3 +1,9 @@
+// Package exclude makes git ignore some paths in one worktree only: the files that the setup made, and ignored files
+// whose rule a rewind removed. It runs in the worker.
+//
+// The agent's own git must ignore them too, and git has no ignore file for a single worktree. So [Apply] adds a
+// conditional include to the repository's config, which sets core.excludesFile for that worktree. The included files
+// are in the scratch folder, and git skips them if they are gone.
 package exclude
 
 import (
@@ -17,18 +23,17 @@ import (
 	"github.com/andon/andon/internal/git/internal/snapshot"
 )
 
-// Exclusions are paths that git ignores in one worktree only: files that the setup made, and ignored
-// files whose rule a rewind took away. The agent's own git must ignore them too, and git has no ignore
-// file for a single worktree. So a conditional include in the repository's config sets core.excludesFile
-// for it. The files that it names are in the scratch folder, and git passes over them if they are gone.
-
+// configFile returns the config file that the repository's config includes.
 func configFile(w git.Worktree) string { return filepath.Join(w.Scratch, "exclusions.gitconfig") }
 
+// RulesFile returns the file that is the worktree's core.excludesFile. It exists only while some path is excluded.
 func RulesFile(w git.Worktree) string { return filepath.Join(w.Scratch, "exclusions") }
 
-// StillIgnoredFile lists the paths that were ignored before a rewind, and would not be after it.
+// StillIgnoredFile returns the file that lists the paths which were ignored before a rewind, and would not be after
+// it.
 func StillIgnoredFile(w git.Worktree) string { return filepath.Join(w.Scratch, "still-ignored") }
 
+// SetStillIgnored replaces the list in StillIgnoredFile, and applies it.
 func SetStillIgnored(ctx context.Context, w git.Worktree, gitDir string, paths []string) error {
 	if err := fsutil.SaveGob(StillIgnoredFile(w), paths); err != nil {
 		return err
@@ -36,7 +41,7 @@ func SetStillIgnored(ctx context.Context, w git.Worktree, gitDir string, paths [
 	return Apply(ctx, w, gitDir)
 }
 
-// Apply makes git ignore the paths that are recorded.
+// Apply makes git ignore the paths that the setup made and those in StillIgnoredFile.
 func Apply(ctx context.Context, w git.Worktree, gitDir string) error {
 	stillIgnored, err := fsutil.LoadGob[[]string](StillIgnoredFile(w))
 	if err != nil {
@@ -68,13 +73,14 @@ func Apply(ctx context.Context, w git.Worktree, gitDir string) error {
 		"--replace-all", "--fixed-value", "includeIf.gitdir:"+condition+".path", configFile(w), configFile(w))
 }
 
-// ignoreRules returns the user's own core.excludesFile, which ours replaces, with a rule for each path.
+// ignoreRules returns the rules of the user's own core.excludesFile, which RulesFile replaces, followed by a rule
+// for each path.
 func ignoreRules(ctx context.Context, w git.Worktree, gitDir string, paths []string) ([]byte, error) {
 	files, err := gitcmd.InRepo(gitDir).Records(ctx, "config", "-z", "--type=path", "--get-all", "core.excludesFile")
 	if err != nil && !gitcmd.ExitedWith(err, 1) {
 		return nil, err
 	}
-	home, _ := os.UserHomeDir() // Without one, no such file is found.
+	home, _ := os.UserHomeDir() // Without a home folder, the file is simply not found.
 	own := filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "git/ignore")
 	for _, file := range files {
 		if file != RulesFile(w) {
@@ -91,12 +97,16 @@ func ignoreRules(ctx context.Context, w git.Worktree, gitDir string, paths []str
 	return []byte(strings.Join(rules, "\n") + "\n"), nil
 }
 
-// escapeGlob returns a pattern that matches a path. A pattern can't hold a line break, so any character matches there.
+// escapeGlob returns a pattern that matches a path. A pattern can't contain a line break, so it matches any
+// character in that place.
 func escapeGlob(path string) string {
 	return strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`, ` `, `\ `, "\n", "?", "\r", "?").Replace(path)
 }
 
-// Drop takes the include out of the repository's config, if there is one.
+// noSuchValue is the exit code of `git config --unset-all` for a value that is not set.
+const noSuchValue = 5
+
+// Drop removes the worktree's include from the repository's config, if there is one.
 func Drop(ctx context.Context, w git.Worktree, commonDir string) error {
 	if !fsutil.Exists(configFile(w)) {
 		return nil
@@ -106,18 +116,20 @@ func Drop(ctx context.Context, w git.Worktree, commonDir string) error {
 		return err
 	}
 	for key := range includes {
-		// Sessions in the user's own folder share a key. git exits with 5 if ours is not among its values.
+		// Sessions in the user's own folder share one key, so this session's value may be hidden behind a later one.
 		if includes[key] != configFile(w) && w.Owned {
 			continue
 		}
-		if err := changeConfig(ctx, commonDir, "--unset-all", "--fixed-value", key, configFile(w)); err != nil && !gitcmd.ExitedWith(err, 5) {
+		err := changeConfig(ctx, commonDir, "--unset-all", "--fixed-value", key, configFile(w))
+		if err != nil && !gitcmd.ExitedWith(err, noSuchValue) {
 			return err
 		}
 	}
 	return errors.Join(os.Remove(configFile(w)), os.RemoveAll(RulesFile(w)))
 }
 
-// changeConfig waits for another program's change of the config, which git itself does not.
+// changeConfig runs `git config --local`. It first waits for any other program that is changing the config, which
+// git itself does not do.
 func changeConfig(ctx context.Context, commonDir string, args ...string) error {
 	return git.WithRegistryLock(ctx, commonDir, func(runner gitcmd.Runner) error {
 		fsutil.WaitForUnlock(filepath.Join(commonDir, "config.lock"))
@@ -125,8 +137,8 @@ func changeConfig(ctx context.Context, commonDir string, args ...string) error {
 	})
 }
 
-// IgnoredUnder reports which of the names git will ignore once the rules are replaced.
-// It asks in a folder that has nothing but the .gitignore files as they will be.
+// IgnoredUnder reports which of the names git will ignore once the changes in rules are made to the .gitignore
+// files. It asks git in a temporary folder that has nothing but those files as they will be.
 func IgnoredUnder(ctx context.Context, w git.Worktree, v *snapshot.View, rules []gitcmd.Change, names []string) (map[string]bool, error) {
 	if len(names) == 0 {
 		return nil, nil
@@ -140,7 +152,7 @@ func IgnoredUnder(ctx context.Context, w git.Worktree, v *snapshot.View, rules [
 		if err := os.RemoveAll(filepath.Join(dir, rule.Path)); err != nil {
 			return nil, err
 		}
-		if strings.HasPrefix(rule.Mode, "100") {
+		if gitcmd.IsFileMode(rule.Mode) {
 			if err := gitcmd.WriteBlob(ctx, v.WithoutIndex(), dir, rule); err != nil {
 				return nil, err
 			}
@@ -159,9 +171,9 @@ func IgnoredUnder(ctx context.Context, w git.Worktree, v *snapshot.View, rules [
 	}
 	asked := make([]string, len(names))
 	for i, name := range names {
-		asked[i] = "./" + name // A first colon would be taken for magic.
+		asked[i] = "./" + name // Git would read a leading colon as pathspec magic.
 		if strings.HasSuffix(name, "/") {
-			// git must find a folder there, and would take a final slash for a file with no name.
+			// Git must find a real folder there. It would read a final slash as a file with an empty name.
 			asked[i] = strings.TrimSuffix(asked[i], "/")
 			if err := os.MkdirAll(filepath.Join(dir, name), 0o700); err != nil {
 				return nil, err
@@ -175,7 +187,8 @@ func IgnoredUnder(ctx context.Context, w git.Worktree, v *snapshot.View, rules [
 	}
 	ignored := map[string]bool{}
 	for _, name := range found {
-		ignored[path.Clean(name)], ignored[path.Clean(name)+"/"] = true, true
+		ignored[path.Clean(name)] = true
+		ignored[path.Clean(name)+"/"] = true
 	}
 	return ignored, nil
 }

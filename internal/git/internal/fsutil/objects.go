@@ -8,7 +8,7 @@ import (
 	"slices"
 )
 
-// TransferObjects moves or copies into one object store the files of another that it lacks.
+// TransferObjects moves or copies, from one git object store to another, the files that the second one lacks.
 func TransferObjects(from, to string, transfer func(from, to string) error) error {
 	folders, err := os.ReadDir(from)
 	if err != nil {
@@ -34,11 +34,12 @@ func transferObjectFolder(from, to string, transfer func(from, to string) error)
 		return err
 	}
 	if err := os.Mkdir(to, 0o700); err == nil {
-		_ = os.Chmod(to, info.Mode()) // git chose it by core.sharedRepository. Not every file system has modes.
+		// Git chose the mode from core.sharedRepository. Some file systems have no modes, so a failure is ignored.
+		_ = os.Chmod(to, info.Mode())
 	} else if !errors.Is(err, fs.ErrExist) {
 		return err
 	}
-	for _, file := range slices.Backward(files) { // In this order a pack comes before its index.
+	for _, file := range slices.Backward(files) { // In reverse order, a pack arrives before its index.
 		if target := filepath.Join(to, file.Name()); !Exists(target) {
 			if err := transfer(filepath.Join(from, file.Name()), target); err != nil {
 				return err

@@ -1,3 +1,7 @@
+// Package fsutil has the file operations that the git packages share. It runs no git command.
+//
+// read.go has the queries, stat.go detects changes from file times, and write.go has the writes that must survive a
+// kill or a full disk.
 package fsutil
 
 import (
@@ -9,24 +13,27 @@ import (
 	"strings"
 )
 
+// Exists reports whether anything is at a path. It does not follow a symbolic link.
 func Exists(path string) bool {
 	_, err := os.Lstat(path)
 	return err == nil
 }
 
+// SameFile reports whether two paths lead to the same file or folder.
 func SameFile(a, b string) bool {
 	infoA, errA := os.Stat(a)
 	infoB, errB := os.Stat(b)
 	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }
 
-// ReadLine reads one of git's small files. It gives "" if there is none.
+// ReadLine returns the content of a small file without its final newline, or "" if the file can't be read.
 func ReadLine(path string) string {
 	text, _ := os.ReadFile(path)
 	return strings.TrimSuffix(string(text), "\n")
 }
 
-// ReadRegular is readLine for a file in a checkout, where a link could lead anywhere.
+// ReadRegular is like ReadLine, but returns "" unless the path is a regular file. Use it in a checkout, where a
+// symbolic link could lead anywhere.
 func ReadRegular(path string) string {
 	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() {
 		return ""
@@ -34,7 +41,8 @@ func ReadRegular(path string) string {
 	return ReadLine(path)
 }
 
-// Resolve resolves a link as git writes them: relative to the real path of dir.
+// Resolve makes absolute a path that git has written in a file in dir. Such a path is relative to the real path of
+// dir.
 func Resolve(dir, link string) string {
 	if filepath.IsAbs(link) {
 		return link
@@ -45,6 +53,7 @@ func Resolve(dir, link string) string {
 	return filepath.Join(dir, link)
 }
 
+// TreeSize estimates the disk space that a folder takes.
 func TreeSize(dir string) (size int64) {
 	_ = filepath.WalkDir(dir, func(_ string, entry fs.DirEntry, err error) error {
 		if err != nil {
@@ -52,49 +61,51 @@ func TreeSize(dir string) (size int64) {
 		}
 		info, err := entry.Info()
 		if err == nil {
-			size += max(info.Size(), 4096) // a small file still takes a block
+			const blockSize = 4096 // Even a small file takes a whole block.
+			size += max(info.Size(), blockSize)
 		}
 		return err
 	})
 	return size
 }
 
-// Occupants lists what is on disk where files are to be added. git would not
-// spare those that are ignored. change has each path's letter: A, D, M or T.
+// Occupants returns the files on disk that adding some paths would overwrite. Git does not protect those that are
+// ignored. change has the status letter of each changed path: A, D, M or T.
 func Occupants(top string, change map[string]string) (names []string) {
-	leaving := map[string]string{} // by folded name, since the file system may ignore case
-	for name, letter := range change {
-		if letter == "D" {
-			leaving[strings.ToLower(name)] = name
+	deleted := map[string]string{} // by name in lower case, because the file system may ignore case
+	for name, status := range change {
+		if status == "D" {
+			deleted[strings.ToLower(name)] = name
 		}
 	}
-	note := func(name string) {
-		twin := leaving[strings.ToLower(name)]
-		if change[name] != "D" && (twin == "" || !SameFile(filepath.Join(top, twin), filepath.Join(top, name))) {
+	add := func(name string) {
+		sameName := deleted[strings.ToLower(name)]
+		if change[name] != "D" && (sameName == "" || !SameFile(filepath.Join(top, sameName), filepath.Join(top, name))) {
 			names = append(names, name)
 		}
 	}
-	for name, letter := range change {
-		if letter != "A" && letter != "T" {
+	for name, status := range change {
+		if status != "A" && status != "T" {
 			continue
 		}
 		if file := FirstNonFolder(top, name); file == "" {
-			// Not os.DirFS: it rejects names that are not UTF-8, which git allows.
+			// os.DirFS would reject names that are not UTF-8, which git allows.
 			root := filepath.Join(top, name)
 			_ = filepath.WalkDir(root, func(below string, entry fs.DirEntry, err error) error {
 				if err == nil && !entry.IsDir() || err != nil && !errors.Is(err, fs.ErrNotExist) {
-					note(name + strings.TrimPrefix(below, root))
+					add(name + strings.TrimPrefix(below, root))
 				}
 				return nil
 			})
-		} else if letter == "A" {
-			note(file)
+		} else if status == "A" {
+			add(file)
 		}
 	}
 	return names
 }
 
-// FirstNonFolder gives name, or the folder above it, if something other than a folder is there.
+// FirstNonFolder returns the first part of name, below top, at which there is something other than a folder. That
+// may be name itself. It returns "" if there is no such part.
 func FirstNonFolder(top, name string) string {
 	if name == "." {
 		return ""

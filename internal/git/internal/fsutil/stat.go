@@ -11,6 +11,13 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// The resolution of file times. A time with no nanoseconds comes from a file system with a coarse clock.
+const (
+	fineTick   = 50 * time.Millisecond
+	coarseTick = 2 * time.Second
+)
+
+// ChangeTime returns a file's ctime, which no program can set. It does not follow a symbolic link.
 func ChangeTime(file string) (time.Time, error) {
 	var stat unix.Stat_t
 	err := unix.Lstat(file, &stat)
@@ -18,43 +25,46 @@ func ChangeTime(file string) (time.Time, error) {
 }
 
 // ChangedSince returns the regular files among the paths that have changed since a time.
-func ChangedSince(top string, paths []string, since time.Time) (busy []string) {
+func ChangedSince(top string, paths []string, since time.Time) (found []string) {
 	for _, path := range paths {
 		file := filepath.Join(top, path)
 		if changed, err := ChangeTime(file); err != nil || !changed.After(since) {
 			continue
 		}
 		if info, err := os.Lstat(file); err == nil && info.Mode().IsRegular() {
-			busy = append(busy, path)
+			found = append(found, path)
 		}
 	}
-	return busy
+	return found
 }
 
-// Fingerprint is a file's stat data. If it is settled, any later write will change it.
+// Fingerprint returns a file's stat data as a string, or "" if there is no such file. If settled is true, any later
+// write will change the fingerprint.
 func Fingerprint(path string) (id string, settled bool) {
 	var stat unix.Stat_t
 	if err := unix.Lstat(path, &stat); err != nil {
 		return "", errors.Is(err, unix.ENOENT)
 	}
 	// Two writes within one tick of the file system's clock get the same time.
-	tick := 50 * time.Millisecond
+	tick := fineTick
 	if stat.Ctim.Nsec == 0 {
-		tick = 2 * time.Second
+		tick = coarseTick
 	}
-	// A folder here is a repository, whose commit can change unseen.
+	// Callers pass a folder only for a nested repository, whose HEAD can change while the folder's stat data does
+	// not.
 	settled = stat.Mode&unix.S_IFMT != unix.S_IFDIR && time.Since(time.Unix(stat.Ctim.Unix())) > tick
 	return fmt.Sprint(stat.Ino, stat.Mode, stat.Size, stat.Mtim, stat.Ctim), settled
 }
 
-// UnchangedSince reports whether a path is certain to be as it was at a time. A deleted one is judged by its folder.
+// UnchangedSince reports whether a path has certainly not changed since a time. For a deleted path it checks the
+// folder above.
 func UnchangedSince(top, name string, since time.Time) bool {
 	changed, err := ChangeTime(filepath.Join(top, name))
 	if errors.Is(err, os.ErrNotExist) && name != "." {
 		return UnchangedSince(top, path.Dir(name), since)
 	}
 	if changed.Nanosecond() == 0 {
-		changed = changed.Add(2 * time.Second) // This file system rounds its times down.
+		changed = changed.Add(coarseTick) // This file system rounds its times down.
 	}
 	return err == nil && !changed.After(since)
 }

@@ -27,8 +27,9 @@ func MakeFolderNear(top, name string, parents ...string) (string, error) {
 	return makeIgnoredFolder(filepath.Join(top, "."+name))
 }
 
-// canRenameBetween also tells apart two mounts of one file system. The name that
-// it renames does not exist, and Linux checks the mounts before it looks for that.
+// canRenameBetween reports whether a file can be renamed from one folder to the other. Two mounts of one file system
+// have the same device, so it also tries to rename a file that does not exist: Linux compares the mounts before it
+// looks for the file.
 func canRenameBetween(a, b string) bool {
 	var statA, statB syscall.Stat_t
 	if syscall.Stat(a, &statA) != nil || syscall.Stat(b, &statB) != nil || statA.Dev != statB.Dev {
@@ -50,12 +51,14 @@ func makeIgnoredFolder(dir string) (string, error) {
 
 // RemoveEmptyParents removes the folders above a path in top, up to the first that is not empty.
 func RemoveEmptyParents(top, name string) {
-	for dir := path.Dir(name); dir != "." && syscall.Rmdir(filepath.Join(top, dir)) == nil; {
-		dir = path.Dir(dir)
+	for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
+		if err := syscall.Rmdir(filepath.Join(top, dir)); err != nil {
+			return
+		}
 	}
 }
 
-// CopyFile copies a regular file with its mode. The copy has its name only once it is complete.
+// CopyFile copies a regular file and its mode. The copy gets its name only when it is complete.
 func CopyFile(from, to string) error {
 	src, err := os.OpenFile(from, os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
 	if err != nil {
@@ -78,18 +81,19 @@ func CopyFile(from, to string) error {
 	return os.Rename(dst.Name(), to)
 }
 
-// LinkOrCopy gives a file or a symbolic link a second name, which needs no space where hard links work.
+// LinkOrCopy makes a hard link to a file, which needs no space, or a copy where that is not possible. A symbolic
+// link is recreated.
 func LinkOrCopy(from, to string) error {
 	if target, err := os.Readlink(from); err == nil {
 		return os.Symlink(target, to)
 	}
-	if os.Link(from, to) == nil {
+	if err := os.Link(from, to); err == nil {
 		return nil
 	}
 	return CopyFile(from, to)
 }
 
-// SaveGob writes a small record whole or not at all. It is not JSON, because a path need not be UTF-8.
+// SaveGob atomically writes a small record. It uses gob and not JSON, because a path need not be valid UTF-8.
 func SaveGob[T any](file string, value T) error {
 	var encoded bytes.Buffer
 	if err := gob.NewEncoder(&encoded).Encode(value); err != nil {
@@ -98,7 +102,7 @@ func SaveGob[T any](file string, value T) error {
 	return WriteAtomic(file, encoded.Bytes())
 }
 
-// LoadGob returns the zero value if there is no such file.
+// LoadGob reads what SaveGob wrote. It returns the zero value if there is no such file.
 func LoadGob[T any](file string) (value T, _ error) {
 	encoded, err := os.ReadFile(file)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -113,6 +117,7 @@ func LoadGob[T any](file string) (value T, _ error) {
 	return value, nil
 }
 
+// WriteAtomic replaces a file, all or nothing, and makes its folder if necessary.
 func WriteAtomic(file string, content []byte) error {
 	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
 		return err
@@ -120,7 +125,8 @@ func WriteAtomic(file string, content []byte) error {
 	return renameio.WriteFile(file, content, 0o600, renameio.WithTempDir(filepath.Dir(file)))
 }
 
-// CopyAlongPaths makes the folder to, with every regular file of one name that is in a folder above any of the paths.
+// CopyAlongPaths makes the folder to, and copies into it each regular file called name that is in a folder above one
+// of the paths. It is for files such as .gitignore, which apply to everything below them.
 func CopyAlongPaths(from, to, name string, paths []string) error {
 	if err := os.MkdirAll(to, 0o700); err != nil {
 		return err
@@ -139,13 +145,14 @@ func CopyAlongPaths(from, to, name string, paths []string) error {
 	return nil
 }
 
+// WriteBelow writes the file at a relative path below dir, and makes the folders above it.
 func WriteBelow(dir, name string, content []byte) error {
 	file := filepath.Join(dir, name)
 	return errors.Join(os.MkdirAll(filepath.Dir(file), 0o700), os.WriteFile(file, content, 0o600))
 }
 
-// CopyIndex keeps the file's time, by which git knows the entries that it can't
-// trust. An index that doesn't exist is an empty one.
+// CopyIndex copies a git index and keeps its modification time, from which git knows which entries it can trust. If
+// the source does not exist, the copy is deleted, since git reads a missing index as an empty one.
 func CopyIndex(from, to string) error {
 	src, err := os.Open(from)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -167,7 +174,7 @@ func CopyIndex(from, to string) error {
 	return errors.Join(err, dst.Close(), os.Chtimes(to, info.ModTime(), info.ModTime()))
 }
 
-// DeleteTree is os.RemoveAll for trees with read-only folders, such as Go's module cache.
+// DeleteTree is like os.RemoveAll, but also deletes read-only folders, such as those of Go's module cache.
 func DeleteTree(dir string) error {
 	if err := os.RemoveAll(dir); !errors.Is(err, fs.ErrPermission) {
 		return err
@@ -179,16 +186,22 @@ func DeleteTree(dir string) error {
 	return os.RemoveAll(dir)
 }
 
-// MakeWritable opens a folder to its owner. If it can't, the next step says so.
+// MakeWritable gives the owner full access to a folder. It ignores a failure, which the caller's next step will meet
+// too.
 func MakeWritable(path string) {
 	if info, err := os.Lstat(path); err == nil && info.IsDir() {
 		_ = os.Chmod(path, info.Mode()|0o700)
 	}
 }
 
-// WaitForUnlock waits a short while for one of git's lock files to go.
+// WaitForUnlock waits a short time for one of git's lock files to disappear.
 func WaitForUnlock(lock string) {
-	for giveUp := time.Now().Add(2 * time.Second); Exists(lock) && time.Now().Before(giveUp); {
-		time.Sleep(20 * time.Millisecond)
+	const (
+		timeout      = 2 * time.Second
+		pollInterval = 20 * time.Millisecond
+	)
+	deadline := time.Now().Add(timeout)
+	for Exists(lock) && time.Now().Before(deadline) {
+		time.Sleep(pollInterval)
 	}
 }

@@ -1,3 +1,5 @@
+// Package layout finds the git folders of a repository and its checkouts by reading git's own link files. It runs no
+// git command. markers.go names the files that Andon adds to a worktree's registration.
 package layout
 
 import (
@@ -7,8 +9,6 @@ import (
 
 	"github.com/andon/andon/internal/git/internal/fsutil"
 )
-
-// This file reads how a repository's checkouts are laid out on the disk. It runs no git.
 
 // BareFolder is the usual name of a bare repository whose worktrees are its siblings.
 const BareFolder = ".bare"
@@ -26,6 +26,8 @@ func GitDirAt(dir string) string {
 	return ""
 }
 
+// IsRepoOrRegistration reports whether dir is a git folder: that of a repository, or a linked worktree's
+// registration.
 func IsRepoOrRegistration(dir string) bool {
 	return dir != "" && fsutil.Exists(filepath.Join(dir, "HEAD")) && fsutil.Exists(filepath.Join(CommonDirOf(dir), "objects"))
 }
@@ -43,7 +45,8 @@ func ProjectFolder(commonDir string) string {
 	return commonDir
 }
 
-// GitDirOf follows the .git file of a linked worktree or a submodule.
+// GitDirOf returns the git folder that the .git file of a linked worktree or a submodule points to, or "" if there
+// is no such file.
 func GitDirOf(top string) string {
 	link, ok := strings.CutPrefix(fsutil.ReadLine(filepath.Join(top, ".git")), "gitdir: ")
 	if !ok {
@@ -52,7 +55,7 @@ func GitDirOf(top string) string {
 	return fsutil.Resolve(top, link)
 }
 
-// CheckoutOf follows a registration back to its folder.
+// CheckoutOf returns the folder that a registration points back to, or "" if it names none.
 func CheckoutOf(gitDir string) string {
 	link := fsutil.ReadLine(filepath.Join(gitDir, "gitdir"))
 	if link == "" {

@@ -1,3 +1,5 @@
+// Package secretscan finds the files that look like secrets in git trees and commits. Package secretfile judges each
+// file. Start with [Added].
 package secretscan
 
 import (
@@ -16,20 +18,36 @@ import (
 	"github.com/andon/andon/internal/git/secretfile"
 )
 
-// Added lists the files that look like secrets and are in to but not in
-// from. Both are trees or commits, and an empty from stands for no files.
+// Added returns the files that look like secrets, and that are in to but not in from. Both are trees or commits. An
+// empty from means no files.
 func Added(ctx context.Context, runner gitcmd.Runner, from, to string) ([]string, error) {
 	return Scanner{}.Between(ctx, runner, from, to, "A")
 }
 
-// AddedInCommits is newSecrets for every commit that the revisions select,
-// such as "tip", "^base". It also finds a file that a later commit deleted.
+// AddedInCommits is like Added, for each commit that the revisions select, such as "tip", "^base". So it also finds
+// a file that a later commit deleted.
 func AddedInCommits(ctx context.Context, runner gitcmd.Runner, revisions ...string) ([]string, error) {
 	return Scanner{}.InCommits(ctx, runner, revisions...)
 }
 
-// Between scans the files that differ between two trees in the way that a letter of --diff-filter says.
-func (s Scanner) Between(ctx context.Context, runner gitcmd.Runner, from, to, letter string) ([]string, error) {
+// LikelyOnDisk reports whether a regular file in a checkout looks like a secret.
+func LikelyOnDisk(top, name string) bool {
+	var content []byte
+	if info, err := os.Lstat(filepath.Join(top, name)); err == nil && info.Size() <= secretfile.MaxSize {
+		content = []byte(fsutil.ReadRegular(filepath.Join(top, name)))
+	}
+	return secretfile.Likely(name, content)
+}
+
+// namedBlob is one version of a file.
+type namedBlob struct{ path, object string }
+
+// Scanner remembers which blobs look like secrets, so that each is read once.
+type Scanner map[namedBlob]bool
+
+// Between returns the files that look like secrets among those that differ between two trees. filter is a value for
+// --diff-filter, such as "A".
+func (s Scanner) Between(ctx context.Context, runner gitcmd.Runner, from, to, filter string) ([]string, error) {
 	if from == "" {
 		var err error
 		from, err = gitcmd.TreeOf(ctx, runner, "")
@@ -37,13 +55,14 @@ func (s Scanner) Between(ctx context.Context, runner gitcmd.Runner, from, to, le
 			return nil, err
 		}
 	}
-	records, err := runner.Records(ctx, "diff-tree", "-r", "-z", "--raw", "--find-renames=100%", "--diff-filter="+letter, from, to)
+	records, err := runner.Records(ctx, "diff-tree", "-r", "-z", "--raw", "--find-renames=100%", "--diff-filter="+filter, from, to)
 	if err != nil {
 		return nil, err
 	}
 	return s.scan(ctx, runner, newBlobs(records))
 }
 
+// InCommits is AddedInCommits with the scanner's cache.
 func (s Scanner) InCommits(ctx context.Context, runner gitcmd.Runner, revisions ...string) ([]string, error) {
 	commits, err := runner.Lines(ctx, slices.Concat([]string{"rev-list"}, revisions, []string{"--"})...)
 	if err != nil || len(commits) == 0 {
@@ -57,31 +76,15 @@ func (s Scanner) InCommits(ctx context.Context, runner gitcmd.Runner, revisions 
 	return s.scan(ctx, runner, newBlobs(records))
 }
 
-// LikelyOnDisk judges a regular file in a checkout.
-func LikelyOnDisk(top, name string) bool {
-	var content []byte
-	if info, err := os.Lstat(filepath.Join(top, name)); err == nil && info.Size() <= secretfile.MaxSize {
-		content = []byte(fsutil.ReadRegular(filepath.Join(top, name)))
-	}
-	return secretfile.Likely(name, content)
-}
-
-// namedBlob is one version of a file.
-type namedBlob struct{ path, object string }
-
 // newBlobs parses raw diff records, and returns the new side of each regular file.
 func newBlobs(records []string) (blobs []namedBlob) {
-	for pair := range slices.Chunk(records, 2) {
-		fields := strings.Fields(pair[0]) // :MODE MODE OBJECT OBJECT LETTER
-		if len(pair) == 2 && len(fields) == 5 && strings.HasPrefix(fields[1], "100") {
-			blobs = append(blobs, namedBlob{path: pair[1], object: fields[3]})
+	for _, change := range gitcmd.ParseRawDiff(records) {
+		if gitcmd.IsFileMode(change.Mode) {
+			blobs = append(blobs, namedBlob{path: change.Path, object: change.Object})
 		}
 	}
 	return blobs
 }
-
-// Scanner remembers which blobs look like secrets, so that each is read once.
-type Scanner map[namedBlob]bool
 
 // scan returns the sorted paths of the blobs that look like secrets.
 func (s Scanner) scan(ctx context.Context, runner gitcmd.Runner, blobs []namedBlob) (paths []string, _ error) {
@@ -122,7 +125,8 @@ func (s Scanner) read(ctx context.Context, runner gitcmd.Runner, blobs []namedBl
 	}, "cat-file", "--buffer", "--batch=%(objectsize)")
 }
 
-// readSmallBlob reads one answer of cat-file. It returns nil for a blob that is too large to check.
+// readSmallBlob reads one object from the output of `git cat-file --batch`. It returns nil for a blob that is too
+// large to check.
 func readSmallBlob(reader *bufio.Reader) ([]byte, error) {
 	header, err := reader.ReadString('\n')
 	if err != nil {
@@ -136,7 +140,7 @@ func readSmallBlob(reader *bufio.Reader) ([]byte, error) {
 		_, err = reader.Discard(size + 1)
 		return nil, err
 	}
-	content := make([]byte, size+1) // A newline follows it.
+	content := make([]byte, size+1) // Git prints a newline after the content.
 	_, err = io.ReadFull(reader, content)
 	return content[:size], err
 }

@@ -16,21 +16,25 @@ import (
 	"github.com/andon/andon/internal/git/internal/strutil"
 )
 
-// git maps a file into memory, and dies if the file changes while it reads. So it gets a copy of a busy
-// file: one that has changed since git status began or, once git has failed, within busyWindow.
+// Git maps a file into memory, and crashes if the file changes while it is read. So git is given a copy of each busy
+// file. A file is busy if it has changed since `git status` began or, once git has failed, within the busyWindow
+// before that.
 const busyWindow = 2 * time.Second
 
-// copyOf returns a private copy of a file, which is made once for each tree.
+// copyOf returns a private copy of a file. Each file is copied once for each tree.
 func (v *View) copyOf(path string) (string, error) {
 	if copied, ok := v.copies[path]; ok {
 		return copied, nil
 	}
-	file, copied := filepath.Join(v.Top, path), filepath.Join(v.File("copies"), path)
+	file := filepath.Join(v.Top, path)
+	copied := filepath.Join(v.File(copiesDir), path)
 	if err := os.MkdirAll(filepath.Dir(copied), 0o700); err != nil {
 		return "", err
 	}
-	// Prefer a moment between two writes. A rewrite usually begins by emptying the file.
-	for range 5 {
+	// Try to copy between two writes. An empty copy is suspect too, because a rewrite usually begins by emptying the
+	// file.
+	const maxAttempts = 5
+	for range maxAttempts {
 		before, _ := fsutil.Fingerprint(file)
 		if err := fsutil.CopyFile(file, copied); err != nil {
 			return "", err
@@ -46,16 +50,17 @@ func (v *View) copyOf(path string) (string, error) {
 
 func (v *View) dropCopies() error {
 	clear(v.copies)
-	return os.RemoveAll(v.File("copies"))
+	return os.RemoveAll(v.File(copiesDir))
 }
 
-// addCopies puts files in the work index from copies of them, which stand in for the checkout.
+// addCopies adds busy files to the work index from private copies. Git runs in the folder of the copies as if that
+// were the checkout.
 func (v *View) addCopies(ctx context.Context, paths []string) error {
 	filters, err := attributes(ctx, v.WithIndexCopy(), paths, "filter")
 	if err != nil || len(paths) == 0 {
 		return err
 	}
-	if err := fsutil.CopyAlongPaths(v.Top, v.File("copies"), ".gitattributes", paths); err != nil {
+	if err := fsutil.CopyAlongPaths(v.Top, v.File(copiesDir), ".gitattributes", paths); err != nil {
 		return err
 	}
 	var plain []string
@@ -63,7 +68,8 @@ func (v *View) addCopies(ctx context.Context, paths []string) error {
 		copied, err := v.copyOf(path)
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
-			plain, err = append(plain, path), os.RemoveAll(filepath.Join(v.File("copies"), path))
+			plain = append(plain, path)
+			err = os.RemoveAll(filepath.Join(v.File(copiesDir), path))
 		case err != nil:
 		case slices.ContainsFunc(filters, func(filter attribute) bool { return filter.path == path }):
 			err = v.addFilteredCopy(ctx, path, copied)
@@ -74,12 +80,12 @@ func (v *View) addCopies(ctx context.Context, paths []string) error {
 			return err
 		}
 	}
-	runner := v.WithWorkIndex().WithEnv("GIT_WORK_TREE=" + v.File("copies"))
-	runner = runner.WithDir(v.File("copies"))
+	runner := v.WithWorkIndex().WithEnv("GIT_WORK_TREE=" + v.File(copiesDir)).WithDir(v.File(copiesDir))
 	return gitcmd.UpdateIndex(ctx, runner, plain, "--add", "--remove", "--replace")
 }
 
-// addFilteredCopy runs git in the real checkout, since a filter may be a script in it.
+// addFilteredCopy adds the copy of a file that has a filter. Git runs in the real checkout, because the filter may
+// be a script there.
 func (v *View) addFilteredCopy(ctx context.Context, path, copied string) error {
 	info, err := os.Stat(copied)
 	if err != nil {
@@ -91,23 +97,23 @@ func (v *View) addFilteredCopy(ctx context.Context, path, copied string) error {
 		if err != nil {
 			return err
 		}
-		mode = "100644"
-		if strings.HasPrefix(staged, "100755") {
-			mode = "100755"
+		mode = gitcmd.RegularMode
+		if strings.HasPrefix(staged, gitcmd.ExecutableMode) {
+			mode = gitcmd.ExecutableMode
 		}
 	}
 	object, err := v.WithWorkIndex().Text(ctx, "hash-object", "-w", "--path="+path, "--", copied)
 	if err != nil {
 		return err
 	}
-	return gitcmd.UpdateEntries(ctx, v.WithWorkIndex(), []string{mode + " " + object + "\t" + path})
+	return gitcmd.UpdateEntries(ctx, v.WithWorkIndex(), []string{gitcmd.IndexEntry(mode, object, path)})
 }
 
-// statusAroundBusyFiles is for when git status has died. It does not let git
-// read the tracked files that have just changed, and reports them as modified.
+// statusAroundBusyFiles runs `git status` again after it has crashed. It keeps git from reading the tracked files
+// that have just changed, and reports those as modified.
 func (v *View) statusAroundBusyFiles(ctx context.Context, options []string) (Status, error) {
-	v.CopiedIndex = nil // The mirror's flags are wrong if this fails halfway.
-	if err := os.RemoveAll(v.File("mirror.lock")); err != nil {
+	v.CopiedIndex = nil // If this function fails halfway, the flags in the index copy are wrong.
+	if err := os.RemoveAll(v.File(indexCopyFile + ".lock")); err != nil {
 		return Status{}, err
 	}
 	if err := v.refreshIndexCopy(ctx); err != nil {

@@ -15,18 +15,18 @@ import (
 	"github.com/andon/andon/internal/git/internal/fsutil"
 )
 
-// git decides whether a file is modified by converting it to its stored form. A file that was
-// committed before its attributes applied, such as one with CRLF under eol=lf, fails that test
-// straight after a checkout. So we also convert the other way: a file that is exactly what a
-// checkout would write is pristine, and is not work.
+// Git decides whether a file is modified by converting it to its stored form. A file that was committed before its
+// attributes applied, such as one with CRLF under eol=lf, fails that test right after a checkout. So the view also
+// converts the other way. A file that is exactly what a checkout would write is called pristine, and is not work.
 
-// content identifies what is at a path. The zero value stands for nothing.
+// content identifies what is at a path. The zero value means that nothing is there.
 type content struct {
 	Size   int64
-	Digest string // of its type, its executable bit and its bytes
+	Digest string // a hash of the file's type, its executable bit and its bytes
 }
 
-// contentOf does not read a file that is too large for a checkpoint: its time stands for its bytes.
+// contentOf returns the content of a file. For a file that is too large for a checkpoint, it hashes the modification
+// time instead of the bytes.
 func contentOf(file string) (content, error) {
 	info, err := os.Lstat(file)
 	if os.IsNotExist(err) {
@@ -54,7 +54,7 @@ func contentOf(file string) (content, error) {
 	return content{Size: info.Size(), Digest: string(digest.Sum(nil))}, nil
 }
 
-// knownContent is a file's content for as long as its fingerprint stays the same.
+// knownContent is a file's content, which is valid while the file has the same fingerprint.
 type knownContent struct {
 	content
 	fingerprint string
@@ -117,7 +117,7 @@ func (p *pristineFinder) find(ctx context.Context, runner gitcmd.Runner, st Stat
 	return pristine, nil
 }
 
-// learnCheckedOut adds paths to p.checkedOut. Only a file that git converts is checked out.
+// learnCheckedOut adds paths to p.checkedOut. It checks out only the files that git converts.
 func (p *pristineFinder) learnCheckedOut(ctx context.Context, runner gitcmd.Runner, paths []string) error {
 	converted, err := withConversions(ctx, runner, paths)
 	if err != nil {
@@ -129,7 +129,8 @@ func (p *pristineFinder) learnCheckedOut(ctx context.Context, runner gitcmd.Runn
 	})
 	if len(converted) > 0 {
 		defer os.RemoveAll(p.dir)
-		// Nothing is downloaded for this. If a filter fails, its files are missing, and count as modified.
+		// Git LFS downloads nothing for this. If a filter fails, its files are missing from p.dir, and so count as
+		// modified.
 		err := runner.WithEnv("GIT_LFS_SKIP_SMUDGE=1").WithStdin(converted, "\x00").
 			Run(ctx, "checkout-index", "--force", "--prefix="+p.dir+"/", "-z", "--stdin")
 		if gitcmd.IsDiskFull(err) || ctx.Err() != nil && err != nil {
@@ -140,12 +141,12 @@ func (p *pristineFinder) learnCheckedOut(ctx context.Context, runner gitcmd.Runn
 		p.checkedOut[path] = content{}
 	}
 	for _, path := range converted {
-		p.checkedOut[path], _ = contentOf(filepath.Join(p.dir, path)) // So does one that can't be read.
+		p.checkedOut[path], _ = contentOf(filepath.Join(p.dir, path)) // A file that can't be read counts as modified.
 	}
 	return nil
 }
 
-// withConversions returns the paths whose attributes can make git store them differently.
+// withConversions returns the paths whose attributes can make the stored file differ from the one on disk.
 func withConversions(ctx context.Context, runner gitcmd.Runner, paths []string) (converted []string, _ error) {
 	found, err := attributes(ctx, runner, paths, "text", "crlf", "eol", "filter", "ident", "working-tree-encoding")
 	for _, attribute := range found {

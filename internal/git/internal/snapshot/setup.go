@@ -15,21 +15,21 @@ import (
 	"github.com/andon/andon/internal/git/internal/strutil"
 )
 
-// What the repository's setup changed is not the session's work, until the session changes it further.
-// The record of it is a file in the worktree's registration, where every view finds it.
+// What the repository's setup command changed is not the session's work, until the session changes it further. These
+// files record it. They are in the worktree's registration, where every view finds them.
 const (
 	setupFile       = "andon-setup"
 	beforeSetupFile = "andon-before-setup" // lists the paths that had changed before a setup began
 )
 
-// maxSetupFiles is how many files of one new folder are recorded one by one.
+// maxSetupFiles is the most files of one new folder that are recorded individually.
 const maxSetupFiles = 100
 
-// setupChanges is what a setup left behind that git does not ignore.
+// setupChanges has the changes that a setup made and that git does not ignore.
 type setupChanges struct {
 	Tracked map[string]content
 	New     map[string]content
-	Folders []string // new, and too large to follow file by file, such as node_modules; each ends in a slash
+	Folders []string // new folders that are too large to record by file, such as node_modules; each ends in a slash
 }
 
 // RecordBeforeSetup records which paths had changed already, so that they are not attributed to the setup.
@@ -80,7 +80,7 @@ func SetupPaths(gitDir string) ([]string, error) {
 	return slices.Concat(slices.Sorted(maps.Keys(changes.New)), changes.Folders), nil
 }
 
-// findSetupChanges adds to what earlier setups changed.
+// findSetupChanges returns the changes that earlier setups made, together with those of this one.
 func (v *View) findSetupChanges(ctx context.Context, st Status, before map[string]bool, ended time.Time) (setupChanges, error) {
 	earlier, err := fsutil.LoadGob[setupChanges](filepath.Join(v.GitDir, setupFile))
 	if err != nil {
@@ -104,7 +104,7 @@ func (v *View) findSetupChanges(ctx context.Context, st Status, before map[strin
 	changes.Folders = append(changes.Folders, folders...)
 	record := func(paths []string, into map[string]content) {
 		for _, name := range paths {
-			// The session may have changed it while it was being read.
+			// Check the time again, because the session may have changed the file while it was being read.
 			if found, err := contentOf(filepath.Join(v.Top, name)); err == nil && fsutil.UnchangedSince(v.Top, name, ended) {
 				into[name] = found
 			}
@@ -115,7 +115,8 @@ func (v *View) findSetupChanges(ctx context.Context, st Status, before map[strin
 	return changes, err
 }
 
-// splitOffFolders finds the nested repositories among new files, and the large new folders that have none of the others.
+// splitOffFolders divides the new paths into folders that are recorded as a whole, and single files. The folders are
+// nested repositories, and large new folders that contain none of the other changed paths.
 func splitOffFolders(ctx context.Context, runner gitcmd.Runner, untracked, others []string) (folders, files []string, _ error) {
 	if len(untracked) > maxSetupFiles {
 		entries, err := runner.Records(ctx, "ls-files", "-z", "--others", "--directory", "--exclude-standard")
@@ -129,7 +130,8 @@ func splitOffFolders(ctx context.Context, runner gitcmd.Runner, untracked, other
 			inside := func(name string) bool { return strings.HasPrefix(name, folder) }
 			rest := slices.DeleteFunc(slices.Clone(untracked), inside)
 			if len(untracked)-len(rest) > maxSetupFiles && !slices.ContainsFunc(others, inside) {
-				folders, untracked = append(folders, folder), rest
+				folders = append(folders, folder)
+				untracked = rest
 			}
 		}
 	}
@@ -143,8 +145,8 @@ func splitOffFolders(ctx context.Context, runner gitcmd.Runner, untracked, other
 	return folders, files, nil
 }
 
-// ignoreSetupChanges takes out of a status the files that are as the setup left them. It adds the
-// setup's new files that have changed since, which git does not list because it ignores them.
+// ignoreSetupChanges removes from a status the files that are still as the setup left them. It adds the setup's new
+// files that have changed since, which git does not list because they are excluded.
 func (v *View) ignoreSetupChanges(ctx context.Context, st *Status) error {
 	changes, err := fsutil.LoadGob[setupChanges](filepath.Join(v.GitDir, setupFile))
 	if err != nil {

@@ -12,23 +12,23 @@ import (
 	"github.com/andon/andon/internal/git/internal/strutil"
 )
 
-// Status is all that git status said.
+// Status is the parsed output of `git status`.
 type Status struct {
 	Head    string // empty before the first commit
 	Branch  string // empty on a detached HEAD
 	Files   []api.FileStatus
-	Ignored []string // only if asked for; a folder ends in a slash
+	Ignored []string // only with the option --ignored; a folder ends in a slash
 	began   time.Time
 
 	movedSubmodules []movedSubmodule
 
-	// These files differ from the index in git's view, but are not the session's work.
-	Pristine  []string // see pristineFiles
-	FromSetup []string // see discountSetup
+	// Git reports these files as changed, but they are not the session's work.
+	Pristine  []string // see pristineFinder
+	FromSetup []string // see ignoreSetupChanges
 	stale     []string // see staleSubmodules
 }
 
-// markUnchanged records that the files on disk at these paths count as unchanged.
+// markUnchanged makes the files on disk at these paths count as unchanged. A staged change stays listed.
 func (st *Status) markUnchanged(paths []string) {
 	if len(paths) == 0 {
 		return
@@ -42,7 +42,7 @@ func (st *Status) markUnchanged(paths []string) {
 	st.Files = slices.DeleteFunc(st.Files, func(file api.FileStatus) bool { return file.Index+file.Worktree == "  " })
 }
 
-// ignoresAny reports whether any of the paths is among the files that count as unchanged.
+// ignoresAny reports whether any of the paths is a file that git reports as changed, but that counts as unchanged.
 func (st *Status) ignoresAny(paths map[string]bool) bool {
 	return slices.ContainsFunc(slices.Concat(st.Pristine, st.FromSetup, st.stale), func(path string) bool {
 		_, found := paths[path]
@@ -50,14 +50,15 @@ func (st *Status) ignoresAny(paths map[string]bool) bool {
 	})
 }
 
-// Status is git status, without the files that only look changed.
+// Status runs `git status` with extra options, and leaves out the files that only look changed.
 func (v *View) Status(ctx context.Context, options ...string) (Status, error) {
 	began := time.Now()
 	if err := v.refreshIndexCopy(ctx); err != nil {
 		return Status{}, err
 	}
 	st, err := v.readStatus(ctx, options)
-	for attempt := 0; attempt < 3 && isGitFailure(err); attempt++ {
+	const maxRetries = 3
+	for attempt := 0; attempt < maxRetries && isGitFailure(err); attempt++ {
 		st, err = v.statusAroundBusyFiles(ctx, options)
 	}
 	if err != nil {
@@ -73,7 +74,7 @@ func (v *View) Status(ctx context.Context, options ...string) (Status, error) {
 		return Status{}, err
 	}
 	st.markUnchanged(slices.Concat(st.Pristine, st.stale))
-	err = errors.Join(v.ignoreCopied(&st), v.ignoreSetupChanges(ctx, &st))
+	err = errors.Join(v.ignoreProvided(&st), v.ignoreSetupChanges(ctx, &st))
 	return st, err
 }
 
@@ -84,8 +85,8 @@ func isGitFailure(err error) bool {
 }
 
 func (v *View) readStatus(ctx context.Context, options []string) (Status, error) {
-	// git status may refresh the mirror as it goes, unless there are submodules:
-	// it would refresh their real indexes too.
+	// `git status` may refresh the index copy itself, unless there are submodules: it would refresh their real
+	// indexes too.
 	runner := v.WithIndexCopy()
 	if !v.HasSubmodules {
 		runner = runner.WithEnv("GIT_OPTIONAL_LOCKS=1")
@@ -102,10 +103,12 @@ func (v *View) readStatus(ctx context.Context, options []string) (Status, error)
 	return parseStatus(records), nil
 }
 
+// parseStatus parses the output of `git status --porcelain=v2 -z`.
 func parseStatus(records []string) (st Status) {
 	tracked := func(record string, fieldsBeforePath int) api.FileStatus {
 		fields := strings.SplitN(record, " ", fieldsBeforePath+1)
-		if record[0] != 'u' && fields[2] == "SC.." { // KIND XY SUBMODULE MODE MODE MODE HEAD INDEX
+		// The fields are KIND XY SUBMODULE MODE MODE MODE HEAD INDEX. "SC.." is a submodule of which only the commit differs.
+		if record[0] != 'u' && fields[2] == "SC.." {
 			st.movedSubmodules = append(st.movedSubmodules, movedSubmodule{path: fields[fieldsBeforePath], inHead: fields[6], inIndex: fields[7]})
 		}
 		letters := strings.ReplaceAll(fields[1], ".", " ")
@@ -120,14 +123,14 @@ func parseStatus(records []string) (st Status) {
 			if branch, ok := strings.CutPrefix(record, "# branch.head "); ok && branch != "(detached)" {
 				st.Branch = branch
 			}
-		case '1':
+		case '1': // changed
 			st.Files = append(st.Files, tracked(record, 8))
-		case '2':
+		case '2': // renamed; the old path is the next record
 			file := tracked(record, 9)
 			i++
 			file.OldPath = records[i]
 			st.Files = append(st.Files, file)
-		case 'u':
+		case 'u': // unmerged
 			st.Files = append(st.Files, tracked(record, 10))
 		case '?':
 			st.Files = append(st.Files, api.FileStatus{Path: record[2:], Index: "?", Worktree: "?"})
@@ -138,6 +141,7 @@ func parseStatus(records []string) (st Status) {
 	return st
 }
 
+// IsUnmerged reports whether a file has an unresolved conflict.
 func IsUnmerged(file api.FileStatus) bool {
 	return slices.Contains([]string{"DD", "AU", "UD", "UA", "DU", "AA", "UU"}, file.Index+file.Worktree)
 }

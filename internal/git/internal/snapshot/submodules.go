@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/andon/andon/internal/git/gitcmd"
+	"github.com/andon/andon/internal/git/internal/strutil"
 )
 
 // A merge or a rebase changes the commit that a submodule is pinned to, but git leaves the submodule's checkout
@@ -18,7 +19,7 @@ type movedSubmodule struct {
 	inHead, inIndex string
 }
 
-// pin is a submodule's commit, as seen from one HEAD of the worktree.
+// pin is the commit of a submodule, together with the worktree's HEAD at the time.
 type pin struct{ head, path, commit string }
 
 // pinCache remembers the answers of wasPinned.
@@ -42,8 +43,8 @@ func (v *View) staleSubmodules(ctx context.Context, st Status) (stale []string, 
 	return stale, nil
 }
 
-// CommitIfNeverAt returns the commit that is checked out in dir. It returns "" if
-// another given commit has been checked out there, or if git can't read the repository.
+// CommitIfNeverAt returns the commit that is checked out in dir. It returns "" if the commit other has ever been
+// checked out there, or if git can't read the repository.
 func CommitIfNeverAt(ctx context.Context, dir, other string) string {
 	runner := gitcmd.InCheckout(dir, filepath.Join(dir, ".git"))
 	entries, err := runner.Lines(ctx, "log", "--walk-reflogs", "--format=%H %gs", "HEAD", "--")
@@ -51,7 +52,7 @@ func CommitIfNeverAt(ctx context.Context, dir, other string) string {
 		return ""
 	}
 	for _, entry := range entries {
-		// A clone logs the remote's newest commit, which git does not check out in a submodule.
+		// A clone logs the remote's newest commit, although git does not check that commit out in a submodule.
 		if commit, reason, _ := strings.Cut(entry, " "); commit == other && !strings.HasPrefix(reason, "clone:") {
 			return ""
 		}
@@ -78,7 +79,7 @@ func (v *View) wasPinned(ctx context.Context, st Status, submodule movedSubmodul
 		return false, err
 	}
 	var pairs []string
-	for _, earlier := range slices.Compact(slices.Sorted(slices.Values(heads))) {
+	for _, earlier := range strutil.SortedUnique(heads) {
 		pairs = append(pairs, st.Head+" "+earlier)
 	}
 	changes, err := v.WithoutIndex().WithStdin(pairs, "\n").Lines(ctx,

@@ -17,31 +17,34 @@ import (
 	"github.com/andon/andon/internal/git/internal/strutil"
 )
 
-// Git may store a file otherwise than it is on disk: with other line ends, or
-// through a filter that drops part of it. A checkpoint of such a file has a second
-// parent, whose tree is the same but for the bytes of those files.
+// What git stores can differ from the file on disk: it may change line endings, or run a filter that drops part of
+// the file. The verbatim tree is the view's tree with the exact bytes of those files. A checkpoint keeps it in a
+// second parent.
 
-// cleanFilters returns whether each of the user's clean filters is one-way: it has no smudge that brings back what it drops.
+// cleanFilters returns the user's clean filters by name. The value is true for a one-way filter: one with no smudge
+// command to restore what it drops.
 func cleanFilters(ctx context.Context, runner gitcmd.Runner) (oneWay map[string]bool, _ error) {
 	commands, err := runner.Settings(ctx, `^filter\..*\.(clean|smudge|process)$`)
 	oneWay = map[string]bool{}
 	for key, command := range commands {
 		filter := key[:strings.LastIndexByte(key, '.')]
 		if command != "" && !strings.HasSuffix(key, ".smudge") {
-			oneWay[strings.TrimPrefix(filter, "filter.")] = commands[filter+".clean"] != "" && cmp.Or(commands[filter+".smudge"], "cat") == "cat"
+			hasSmudge := cmp.Or(commands[filter+".smudge"], "cat") != "cat"
+			oneWay[strings.TrimPrefix(filter, "filter.")] = commands[filter+".clean"] != "" && !hasSmudge
 		}
 	}
 	return oneWay, err
 }
 
-// FilteredFiles returns those of the paths that have a clean filter, by its kind.
+// FilteredFiles returns which of the paths have a one-way clean filter, and which have a two-way one.
 func (v *View) FilteredFiles(ctx context.Context, paths []string) (oneWay, twoWay map[string]bool, _ error) {
 	found, err := attributes(ctx, v.WithIndexCopy(), paths, "filter")
 	if err != nil || len(found) == 0 {
 		return nil, nil, err
 	}
 	filters, err := cleanFilters(ctx, v.Git)
-	oneWay, twoWay = map[string]bool{}, map[string]bool{}
+	oneWay = map[string]bool{}
+	twoWay = map[string]bool{}
 	for _, filter := range found {
 		if isOneWay, defined := filters[filter.value]; isOneWay {
 			oneWay[filter.path] = true
@@ -52,8 +55,8 @@ func (v *View) FilteredFiles(ctx context.Context, paths []string) (oneWay, twoWa
 	return oneWay, twoWay, err
 }
 
-// StrippedFiles gives the tracked files whose filter has no way back, such as one that
-// drops a notebook's outputs. Even when git calls them unchanged, it lacks some of them.
+// StrippedFiles returns the tracked files that have a one-way filter, such as one that drops a notebook's outputs.
+// Git lacks part of such a file even when it reports the file as unchanged.
 func (v *View) StrippedFiles(ctx context.Context) ([]string, error) {
 	filters, err := cleanFilters(ctx, v.Git)
 	if err != nil || !slices.Contains(slices.Collect(maps.Values(filters)), true) {
@@ -67,8 +70,9 @@ func (v *View) StrippedFiles(ctx context.Context) ([]string, error) {
 	return slices.Sorted(maps.Keys(oneWay)), err
 }
 
-// VerbatimTree gives that tree, or "" if the view's own has every changed or stripped file at its true size.
-// filtered says that it has a file in the clear that a two-way filter, such as git-crypt, would store otherwise.
+// VerbatimTree writes the verbatim tree. It returns "" if every changed or stripped file has the same size in v.Tree
+// as on disk. filtered reports that the tree has the plain text of a file that a two-way filter, such as git-crypt,
+// would have changed.
 func (v *View) VerbatimTree(ctx context.Context, st Status, stripped []string) (tree string, filtered bool, _ error) {
 	suspects := strutil.Set(stripped)
 	for _, file := range st.Files {
@@ -85,7 +89,7 @@ func (v *View) VerbatimTree(ctx context.Context, st Status, stripped []string) (
 	if err != nil {
 		return "", false, err
 	}
-	if err := fsutil.CopyIndex(v.File("work"), v.File("verbatim")); err != nil {
+	if err := fsutil.CopyIndex(v.File(workIndexFile), v.File("verbatim")); err != nil {
 		return "", false, err
 	}
 	err = v.inQuarantine(func() error {
@@ -103,7 +107,7 @@ func (v *View) VerbatimTree(ctx context.Context, st Status, stripped []string) (
 	return tree, len(twoWay) > 0, err
 }
 
-// sourceOf returns the file from which the view's tree has a path: its copy, or the file itself.
+// sourceOf returns the file that v.Tree has a path's content from: its private copy, or the file itself.
 func (v *View) sourceOf(path string) string {
 	return cmp.Or(v.copies[path], filepath.Join(v.Top, path))
 }
@@ -119,21 +123,22 @@ func (v *View) ExactEntries(ctx context.Context, paths []string) (entries []stri
 		if err != nil {
 			return nil, err
 		}
-		entries = append(entries, gitcmd.FileMode(info)+" "+objects[i]+"\t"+path)
+		entries = append(entries, gitcmd.IndexEntry(gitcmd.FileMode(info), objects[i], path))
 	}
 	return entries, nil
 }
 
-// HashExactly returns the object ids of the bytes of regular files.
+// HashExactly returns the object ids of the exact bytes of regular files. The options are passed to `git
+// hash-object`.
 func (v *View) HashExactly(ctx context.Context, paths []string, options ...string) (objects []string, _ error) {
 	for _, path := range fsutil.ChangedSince(v.Top, paths, time.Now().Add(-busyWindow)) {
 		if _, err := v.copyOf(path); err != nil {
 			return nil, err
 		}
 	}
-	for some := range slices.Chunk(paths, maxArguments) {
+	for batch := range slices.Chunk(paths, maxArguments) {
 		args := slices.Concat([]string{"hash-object", "--no-filters"}, options, []string{"--"})
-		for _, path := range some {
+		for _, path := range batch {
 			args = append(args, v.sourceOf(path))
 		}
 		hashed, err := v.WithoutIndex().Lines(ctx, args...)
@@ -145,7 +150,8 @@ func (v *View) HashExactly(ctx context.Context, paths []string, options ...strin
 	return objects, nil
 }
 
-// ConvertedFiles gives those of the paths whose size on disk is not their size in a tree. locate finds a path's file.
+// ConvertedFiles returns the paths whose size on disk differs from their size in a tree. locate returns the file on
+// disk for a path.
 func (v *View) ConvertedFiles(ctx context.Context, tree string, paths []string, locate func(string) string) (converted []string, _ error) {
 	var files, names, sizes []string
 	for _, path := range paths {
@@ -154,7 +160,8 @@ func (v *View) ConvertedFiles(ctx context.Context, tree string, paths []string, 
 			continue
 		}
 		files = append(files, path)
-		names, sizes = append(names, tree+":"+path), append(sizes, strconv.FormatInt(info.Size(), 10))
+		names = append(names, tree+":"+path)
+		sizes = append(sizes, strconv.FormatInt(info.Size(), 10))
 	}
 	if len(files) == 0 {
 		return nil, nil

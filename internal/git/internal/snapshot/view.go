@@ -1,3 +1,8 @@
+// Package snapshot writes the files of a checkout as a git tree, without changing the checkout or its index. Diffs,
+// checkpoints, landings and the trash are all made from such a tree. It runs in the worker.
+//
+// Start with [View.Status] and [View.WriteTree]. The other files handle what makes that hard: files that change
+// while git reads them, files that only look modified, and filters that change what git stores.
 package snapshot
 
 import (
@@ -14,39 +19,52 @@ import (
 	"github.com/andon/andon/internal/git/internal/fsutil"
 )
 
-// View looks at a checkout without writing to it or to its repository. It has
-// two indexes of its own, whose stat data spares unchanged files a rehash.
+// maxArguments is the most paths that go on one command line.
+const maxArguments = 100
+
+// The view's files, in its private folder.
+const (
+	indexCopyFile = "mirror"
+	workIndexFile = "work"
+	copiesDir     = "copies"
+)
+
+// View reads one checkout. It has two private indexes, whose stat data lets git skip unchanged files:
+// the index copy, which is a copy of the real index, and the work index, which is the index copy with
+// the files on disk added. A View is not safe for concurrent use.
 type View struct {
-	Git    gitcmd.Runner
+	Git    gitcmd.Runner // runs git in the checkout, with its real index
 	Top    string
 	GitDir string
-	Dir    string // has the private files
-	// Bounded keeps large files and nested repositories out of the tree, as unread.
-	Bounded bool
-	// privateObjects says that new objects go to a store in dir, not to the repository.
-	privateObjects bool
+	Dir    string // the view's private folder
 
-	// The mirror is a copy of the real index, from which git status reads.
-	CopiedIndex   fs.FileInfo       // the real index, when it was copied
-	indexDigest   [sha256.Size]byte // a digest of its entries
+	// Bounded keeps large files and nested repositories out of the tree, and lists them in Unread.
+	Bounded bool
+
+	// Status sets these.
+	CopiedIndex   fs.FileInfo // the real index when it was copied; nil if it must be copied again
 	HasSubmodules bool
 
-	contents *contentCache
-	pristine *pristineFinder
+	// WriteTree sets these.
+	Tree   string
+	Unread []string // the changed paths that Tree does not have as they are on disk
 
-	pins pinCache
+	privateObjects bool              // set by KeepObjectsPrivate
+	indexDigest    [sha256.Size]byte // a digest of the index copy's entries
+	contents       *contentCache
+	pristine       *pristineFinder
+	pins           pinCache
 
-	// The work index is the mirror with the files on disk laid over it.
-	overlay map[string]bool // the paths laid over it, and whether each is untracked; nil if there is no work index
-	Tree    string
-	Unread  []string // changed paths that the tree does not have as they are on disk
-
-	treeChanges string            // the fingerprint of what was laid over it
-	removed     map[string]bool   // paths that it is known to lack
-	copies      map[string]string // the private copies that it has in place of busy files, by path
+	// overlay has the paths at which the work index differs from the index copy. The value is true
+	// for an untracked path. The map is nil if there is no valid work index.
+	overlay     map[string]bool
+	treeChanges string            // the fingerprint of the changes that Tree was made from
+	removed     map[string]bool   // the paths that the work index is known to lack
+	copies      map[string]string // the private copies that the work index has in place of busy files, by path
 }
 
-// New empties dir, and writes objects to the repository until keepObjectsPrivate.
+// New returns a view of the checkout at top. It empties dir, which becomes the view's private folder. The view
+// writes objects to the repository, unless KeepObjectsPrivate is called.
 func New(top, gitDir, dir string) (*View, error) {
 	if err := os.RemoveAll(dir); err != nil {
 		return nil, err
@@ -59,26 +77,38 @@ func New(top, gitDir, dir string) (*View, error) {
 	v.pristine = &pristineFinder{top: top, dir: v.File("checked-out"), contents: v.contents, checkedOut: map[string]content{}}
 	v.pins = pinCache{}
 	v.copies = map[string]string{}
-	// The data folder may itself be inside the checkout, as when a home folder is a repository.
+	// Andon's data folder may be inside the checkout, for example if the home folder is a repository.
 	return v, os.WriteFile(v.File(".gitignore"), []byte("*\n"), 0o600)
 }
 
+// File returns the path of a file in the view's private folder.
 func (v *View) File(name string) string { return filepath.Join(v.Dir, name) }
 
-func (v *View) WithIndexCopy() gitcmd.Runner { return v.Git.WithIndex(v.File("mirror")) }
-
-func (v *View) WithWorkIndex() gitcmd.Runner { return v.Git.WithIndex(v.File("work")) }
-
-// ID names the view's folders in places that other views share. It is the same after a restart.
+// ID returns a name for the view's temporary folders in places that other views share. It stays the same after a
+// restart.
 func (v *View) ID() string { return fmt.Sprintf("%.6x", sha256.Sum256([]byte(v.Dir))) }
 
-// WithoutIndex is for comparing trees, where git would read a large index for nothing.
+// ObjectDir returns the private object store. It exists only after KeepObjectsPrivate.
+func (v *View) ObjectDir() string { return v.File("objects") }
+
+// HasIndexCopy reports whether the copy of the index exists. It does not if someone has deleted the private folder.
+func (v *View) HasIndexCopy() bool { return fsutil.Exists(v.File(indexCopyFile)) }
+
+// WithIndexCopy returns a Runner that uses the index copy.
+func (v *View) WithIndexCopy() gitcmd.Runner { return v.Git.WithIndex(v.File(indexCopyFile)) }
+
+// WithWorkIndex returns a Runner that uses the work index.
+func (v *View) WithWorkIndex() gitcmd.Runner { return v.Git.WithIndex(v.File(workIndexFile)) }
+
+// WithoutIndex returns a Runner with an empty index. Use it to compare trees, where git would read a large index for
+// nothing.
 func (v *View) WithoutIndex() gitcmd.Runner { return v.Git.WithIndex(v.File("no-index")) }
 
-// KeepObjectsPrivate sends new objects to a store of our own, which borrows from the repository's.
+// KeepObjectsPrivate makes the view write new objects to a private store, which uses the repository's store as an
+// alternate.
 func (v *View) KeepObjectsPrivate(commonDir string) error {
 	v.privateObjects = true
-	v.Git = v.Git.WithEnv("GIT_OBJECT_DIRECTORY="+v.File("objects")).
+	v.Git = v.Git.WithEnv("GIT_OBJECT_DIRECTORY="+v.ObjectDir()).
 		WithConfig("core.fsync=none", "core.looseCompression=1", "lfs.storage="+v.File("lfs"))
 	if err := os.MkdirAll(v.File("objects/info"), 0o700); err != nil {
 		return err
@@ -86,19 +116,19 @@ func (v *View) KeepObjectsPrivate(commonDir string) error {
 	return os.WriteFile(v.File("objects/info/alternates"), []byte(filepath.Join(commonDir, "objects")+"\n"), 0o600)
 }
 
-// refreshIndexCopy copies the real index if it has changed.
+// refreshIndexCopy copies the real index again if it has changed.
 func (v *View) refreshIndexCopy(ctx context.Context) error {
 	index := filepath.Join(v.GitDir, "index")
 	now, err := os.Stat(index)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	if was := v.CopiedIndex; was != nil && now != nil &&
-		os.SameFile(was, now) && was.ModTime().Equal(now.ModTime()) && was.Size() == now.Size() {
+	was := v.CopiedIndex
+	if was != nil && now != nil && os.SameFile(was, now) && was.ModTime().Equal(now.ModTime()) && was.Size() == now.Size() {
 		return nil
 	}
 	v.CopiedIndex = nil
-	if err := fsutil.CopyIndex(index, v.File("mirror")); err != nil {
+	if err := fsutil.CopyIndex(index, v.File(indexCopyFile)); err != nil {
 		return err
 	}
 	entries, err := v.WithIndexCopy().Records(ctx, "ls-files", "-z", "--stage", "-v")
@@ -106,7 +136,7 @@ func (v *View) refreshIndexCopy(ctx context.Context) error {
 		return err
 	}
 
-	// Two flags tell git not to look at a file, and would hide edits from us.
+	// The flags assume-unchanged and skip-worktree would hide edits, so they are cleared in the copy.
 	var assumed, skipped []string
 	v.HasSubmodules = false
 	for _, entry := range entries { // TAG MODE OBJECT STAGE \t PATH
@@ -128,14 +158,12 @@ func (v *View) refreshIndexCopy(ctx context.Context) error {
 		return err
 	}
 
-	// A mere refresh of the real index leaves the work index good.
-	if staged := sha256.Sum256([]byte(strings.Join(entries, "\x00"))); staged != v.indexDigest {
-		v.indexDigest, v.overlay = staged, nil
+	// If git only refreshed the real index's stat data, the work index is still valid.
+	if digest := sha256.Sum256([]byte(strings.Join(entries, "\x00"))); digest != v.indexDigest {
+		v.indexDigest = digest
+		v.overlay = nil
 		clear(v.pristine.checkedOut)
 	}
 	v.CopiedIndex = now
 	return nil
 }
-
-// maxArguments is how many paths go on one command line.
-const maxArguments = 100

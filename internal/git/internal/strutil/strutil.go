@@ -1,3 +1,4 @@
+// Package strutil has small helpers for the lists of paths and commits that the git packages pass around.
 package strutil
 
 import (
@@ -6,17 +7,18 @@ import (
 	"strings"
 )
 
-// NonEmpty drops the empty names, which stand for no commit.
-func NonEmpty(commits []string) []string {
-	return slices.DeleteFunc(slices.Clone(commits), func(commit string) bool { return commit == "" })
+// NonEmpty returns a copy of a list without its empty strings. In a list of commits, those stand for "no commit".
+func NonEmpty(items []string) []string {
+	return slices.DeleteFunc(slices.Clone(items), func(item string) bool { return item == "" })
 }
 
-// MaxSample bounds a list of paths that goes into the log.
+// MaxSample is the most paths that Sample returns.
 const MaxSample = 100
 
+// Sample returns the first few paths in sorted order, as valid UTF-8, so that they fit in an event.
 func Sample(paths []string) []string {
 	var names []string
-	for _, path := range slices.Compact(slices.Sorted(slices.Values(paths))) {
+	for _, path := range SortedUnique(paths) {
 		names = append(names, ValidUTF8(path))
 		if len(names) == MaxSample {
 			break
@@ -25,6 +27,7 @@ func Sample(paths []string) []string {
 	return names
 }
 
+// Set returns the set of the items in all the lists.
 func Set(lists ...[]string) map[string]bool {
 	set := map[string]bool{}
 	for _, item := range slices.Concat(lists...) {
@@ -33,13 +36,19 @@ func Set(lists ...[]string) map[string]bool {
 	return set
 }
 
+// ValidUTF8 replaces the bytes that are not UTF-8. Git allows those in paths, but JSON does not.
 func ValidUTF8(text string) string { return strings.ToValidUTF8(text, "\uFFFD") }
 
-// Abbreviate names the first few of a list that may be long.
+// Abbreviate joins the first few names for a message, and says how many more there are.
 func Abbreviate(names []string) string {
 	const shown = 5
 	if len(names) <= shown {
 		return strings.Join(names, ", ")
 	}
 	return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
+}
+
+// SortedUnique returns a sorted copy of a list, without repeats.
+func SortedUnique(items []string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(items)))
 }

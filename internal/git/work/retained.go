@@ -7,41 +7,41 @@ import (
 	"github.com/andon/andon/internal/git/gitcmd"
 )
 
-// addRetained adds landed changes that the session's files still have, although the base has since taken them out.
+// addRetained adds the landed changes that the session's files still have, although the base has since removed them.
 //
-// git does not know that a squash holds the session's commits. If someone then removes the landed file, and
-// the agent merges the base or rebases onto it, git keeps the agent's copy. That is no new work of the session's.
-func (b *startBuilder) addRetained(ctx context.Context, takenIn Marks, own []gitcmd.Commit) (found bool, _ error) {
+// Git does not know that a squash holds the session's commits. If someone then removes the landed file, and the
+// agent merges the base or rebases onto it, git keeps the agent's copy. That copy is not new work.
+func (b *startBuilder) addRetained(ctx context.Context, mergedBack Marks, own []gitcmd.Commit) (found bool, _ error) {
 	before := b.commit
 	for _, commit := range slices.Backward(own) {
-		base, unaware, err := b.mergedBase(ctx, commit)
+		base, beforeMerge, err := b.mergedBase(ctx, commit)
 		if err != nil {
 			return false, err
 		}
-		if unaware == "" {
+		if beforeMerge == "" {
 			continue
 		}
-		earlierBase, err := gitcmd.MergeBase(ctx, b.Git, unaware, base)
+		earlierBase, err := gitcmd.MergeBase(ctx, b.Git, beforeMerge, base)
 		if err != nil {
 			return false, err
 		}
-		unknown, err := b.notMergedBack(ctx, takenIn, earlierBase)
+		notYetMerged, err := b.notMergedBack(ctx, mergedBack, earlierBase)
 		if err != nil {
 			return false, err
 		}
-		stillAhead, err := b.notMergedBack(ctx, unknown, base)
+		stillAhead, err := b.notMergedBack(ctx, notYetMerged, base)
 		if err != nil {
 			return false, err
 		}
-		if err := b.addKept(ctx, unknown[:len(unknown)-len(stillAhead)], base, commit.ID); err != nil {
+		if err := b.addKept(ctx, notYetMerged[:len(notYetMerged)-len(stillAhead)], base, commit.ID); err != nil {
 			return false, err
 		}
 	}
 	return b.commit != before, nil
 }
 
-// mergedBase returns, for a merge or a commit that a rebase replayed, the base that it
-// took in and the session's commit from before that. They are empty for other commits.
+// mergedBase returns, for a merge or a commit that a rebase replayed, the base that it brought in and the session's
+// commit from before that. Both are empty for any other commit.
 func (b *startBuilder) mergedBase(ctx context.Context, commit gitcmd.Commit) (base, earlier string, _ error) {
 	if len(commit.Parents) == 2 {
 		return commit.Parents[1], commit.Parents[0], nil
