@@ -97,7 +97,7 @@ func TestASessionWithNoFolderBranchOrCheckpointGoesOnFromTheCommitThatIsChosen(t
 	assert.Equal(t, []string{"added committed"}, f.Changed(w))
 }
 
-func TestASessionInTheUsersOwnFolderGoesOnOnceThatIsPutBack(t *testing.T) {
+func TestASessionInTheUsersOwnFolderResumesOnceTheFolderIsPutBack(t *testing.T) {
 	t.Parallel()
 	f := gittest.New(t)
 	w := f.InPlace(f.Repo)
@@ -254,7 +254,7 @@ func TestTheCommandInTheLFSNoticeReplacesThePointers(t *testing.T) {
 	assert.Empty(t, f.Changed(w))
 }
 
-func TestCheckpointsGoOnOnceTheFilesThatAreTooMuchAreIgnored(t *testing.T) {
+func TestCheckpointsWorkAgainOnceTheOversizedFilesAreIgnored(t *testing.T) {
 	t.Parallel()
 	f := gittest.New(t)
 	w := f.Session(fmt.Sprintf("echo work >work; for n in $(seq %d); do dd if=/dev/null bs=1 seek=%d of=$n.dat 2>/dev/null; done",
@@ -301,7 +301,7 @@ func TestFollowingTheHintOfARefusedRewindLetsItRunAndBeUndone(t *testing.T) {
 	}
 }
 
-func TestAPathAsTheWholeDiffListsItOpens(t *testing.T) {
+func TestAPathFromTheWholeDiffCanBeRequestedAlone(t *testing.T) {
 	t.Parallel()
 	f := gittest.New(t)
 	w := f.Session("echo new >src/new")

@@ -94,7 +94,7 @@ func TestNoSettingOfTheUsersChangesWhatHappens(t *testing.T) {
 	f := gittest.New(t)
 	f.AddSubmodule()
 	f.Sh(f.Repo, `printf '1\n\n3\n' >项目.txt; git add .; git commit -qm more`)
-	story := func() (api.Diff, []string) {
+	runSession := func() (api.Diff, []string) {
 		w := f.Session(`git submodule -q update --init; echo 2 >>vendor/lib/lib.txt; git -C vendor/lib commit -qam two --date=2020-01-01T00:00:00Z
 			(cd vendor/lib; GIT_COMMITTER_DATE=2020-01-01T00:00:00Z git commit -q --amend --no-edit)
 			seq 20 | sed 's/^2$/two/; s/^19$/nineteen/' >a.txt; git mv src/b.txt src/c.txt; echo 4 >>项目.txt; printf 'a\r\nb\n' >mixed.txt`)
@@ -107,7 +107,7 @@ func TestNoSettingOfTheUsersChangesWhatHappens(t *testing.T) {
 		return diff, status
 	}
 	f.Sh(f.Repo, "echo '*.txt text' >.git/info/attributes")
-	wantDiff, wantStatus := story()
+	wantDiff, wantStatus := runSession()
 	require.Len(t, wantDiff.Files, 5)
 
 	f.Sh(f.Dir, "cat >config <<END"+hostileConfig+`END
@@ -123,7 +123,7 @@ func TestNoSettingOfTheUsersChangesWhatHappens(t *testing.T) {
 		t.Setenv(name, value)
 	}
 	config := f.Sh(f.Repo, "cat .git/config")
-	diff, status := story()
+	diff, status := runSession()
 
 	assert.Equal(t, wantDiff, diff)
 	assert.Equal(t, wantStatus, status)

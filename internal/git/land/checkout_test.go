@@ -11,7 +11,7 @@ import (
 	"github.com/andon/andon/internal/git/land"
 )
 
-func TestACheckoutFollowsAndKeepsWhatIsNotInTheWay(t *testing.T) {
+func TestALandingUpdatesTheCheckoutOfTheBaseAndKeepsUnrelatedChanges(t *testing.T) {
 	t.Parallel()
 	for name, place := range map[string]string{
 		"main":   "pwd",
@@ -22,13 +22,13 @@ func TestACheckoutFollowsAndKeepsWhatIsNotInTheWay(t *testing.T) {
 			f := gittest.New(t)
 			w := f.Session(gittest.VariedWork)
 			checkout := f.Sh(f.Repo, place)
-			const look = "git status -s --ignored -uall; git diff; git diff --cached; git stash list"
+			const describe = "git status -s --ignored -uall; git diff; git diff --cached; git stash list"
 			before := f.Sh(checkout, `touch -t 200001010000 a.txt; echo staged >>.gitignore; git add .gitignore; echo edit >>.gitignore
-				mkdir docs build; echo mine >docs/mine; echo mine >build/mine; export GIT_OPTIONAL_LOCKS=0;`+look)
+				mkdir docs build; echo mine >docs/mine; echo mine >build/mine; export GIT_OPTIONAL_LOCKS=0;`+describe)
 
 			f.Land(w, api.Squash)
 
-			assert.Equal(t, before, f.Sh(checkout, look))
+			assert.Equal(t, before, f.Sh(checkout, describe))
 			assert.Equal(t, "Land\nmore\nfile\nnew\nforced", f.Sh(checkout, "git log -1 --format=%s; tail -1 a.txt; cat src docs/new build/out"))
 		})
 	}
@@ -59,15 +59,15 @@ func TestWhatIsInTheWayStopsALandingAndIsLeftAsItIs(t *testing.T) {
 			f := gittest.New(t)
 			w := f.Session(gittest.VariedWork)
 			f.Sh(f.Repo, c.script)
-			look := func() string {
+			describe := func() string {
 				return f.Sh(f.Repo, "git ls-files --stage; find . -name .git -prune -o -type f -exec cksum {} + | sort")
 			}
-			before := look()
+			before := describe()
 
 			refusal := f.RefusedLanding(gittest.LandingOf(w, api.Squash), api.LandDirtyBase)
 
 			assert.ElementsMatch(t, c.paths, refusal.Paths, refusal.Cause)
-			assert.Equal(t, before, look())
+			assert.Equal(t, before, describe())
 		})
 	}
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/andon/andon/internal/git/gittest"
 )
 
-// signer is a stand-in for gpg, which notes each signature.
+// signer is a script that installs a fake gpg, which records each signature.
 const signer = `printf '#!/bin/sh\ncat >/dev/null; echo "$PWD" >>"%s/signed"; printf "\\\\n[GNUPG:] SIG_CREATED \\\\n" >&2
 echo -----BEGIN PGP SIGNATURE-----; echo -----END PGP SIGNATURE-----' "$TOP" >"$TOP/gpg"; chmod +x "$TOP/gpg"
 git config commit.gpgSign yes; git config gpg.program "$TOP/gpg"`

@@ -27,7 +27,7 @@ func TestFollowingTheAdviceOfARefusedLandingLandsTheWork(t *testing.T) {
 			gittest.EditLine("1", "stashed") + "git stash -q\n" + gittest.EditLine("1", "ours") + "git commit -qam ours; ! git stash pop -q",
 			"Resolve them", "git checkout -q --ours a.txt; QUOTED a.txt", "M a.txt\nA work",
 		},
-		"a nested repository, taken in": {nested, "Move its .git out", `mv app/.git "$TOP/app.git"`, "A app/code\nA work"},
+		"a nested repository, included": {nested, "Move its .git out", `mv app/.git "$TOP/app.git"`, "A app/code\nA work"},
 		"a nested repository, left out": {nested + "git add app; git commit -qm app", "To leave it out", "QUOTED app\n" + exclude + "test -f app/code", "A work"},
 		"a secret, deleted":             {secret, "or delete it", "rm .env.local", "A work"},
 		"a secret, ignored":             {secret + "git add .; git commit -qm oops", "or ignore it", exclude + "QUOTED .env.local; test -f .env.local", "A work"},

@@ -39,7 +39,7 @@ func TestEachStrategyLandsTheSameFilesWithItsOwnHistory(t *testing.T) {
 	}
 }
 
-func TestASessionWorksOnAndLandsAgain(t *testing.T) {
+func TestASessionKeepsWorkingAndLandsAgain(t *testing.T) {
 	t.Parallel()
 	const commit = "git add .; git commit -qm rest\n"
 	for name, c := range map[string]struct {
@@ -160,7 +160,7 @@ func TestTakenWorkOutlastsItsWorktreeAndAGC(t *testing.T) {
 	assert.Empty(t, f.Sh(f.Repo, "git for-each-ref refs/andon"), "a second try that fails leaves nothing to land")
 }
 
-func TestLandingIntoAnotherBranchLeavesTheBaseToLandOn(t *testing.T) {
+func TestWorkThatLandedOnAnotherBranchCanStillLandOnTheBase(t *testing.T) {
 	t.Parallel()
 	f := gittest.New(t)
 	f.Sh(f.Repo, "git branch release")
@@ -197,7 +197,7 @@ func TestLandingMakesTheLocalBranchOfARemoteBase(t *testing.T) {
 	assert.Equal(t, "Land\nfirst", f.Sh(f.Repo, "git log --format=%s feature"))
 }
 
-func TestOnlyWorkThatStandsLandedIsRemovedWithoutForce(t *testing.T) {
+func TestOnlyWorkThatIsStillLandedIsRemovedWithoutForce(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct{ after, refusal string }{
 		"as it was":         {},

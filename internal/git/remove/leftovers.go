@@ -166,7 +166,7 @@ func (f *findings) findSubmoduleRepos(ctx context.Context, w git.Worktree, gitDi
 	if err != nil {
 		return err
 	}
-	// A commit that the base pins came from elsewhere, even if no remote branch has it.
+	// A commit that the base pins came from elsewhere, even if no remote-tracking branch has it.
 	revisions := []string{"HEAD"}
 	for _, entry := range entries {
 		if strings.HasPrefix(entry, gitcmd.GitlinkMode) {

@@ -97,7 +97,7 @@ func TestOrdinaryHistoryEditingNeedsNoForce(t *testing.T) {
 	assert.Equal(t, "both\naside", f.Sh(f.Repo, "git show "+w.Branch+":a.txt stash:a.txt"))
 }
 
-func TestBranchGoesOnlyWhenNothingNeedsIt(t *testing.T) {
+func TestTheBranchIsDeletedOnlyWhenNothingNeedsIt(t *testing.T) {
 	t.Parallel()
 	const commit = "echo work >a.txt; git commit -qam work; "
 	for name, c := range map[string]struct {
@@ -131,7 +131,7 @@ func TestBranchGoesOnlyWhenNothingNeedsIt(t *testing.T) {
 	}
 }
 
-func TestIgnoredFilesWaitFourteenDaysOutsideGit(t *testing.T) {
+func TestIgnoredFilesStayInTheTrashForFourteenDaysAndNeverEnterGit(t *testing.T) {
 	t.Parallel()
 	for _, edited := range []bool{false, true} {
 		f := gittest.New(t)
@@ -160,7 +160,7 @@ func TestARepositoryInAnIgnoredFolderNeitherBlocksNorExpires(t *testing.T) {
 		f.AfterExpiry(f.Remove(w, gittest.NoOptions), "cd $DIR/kept/files; git -C build/clone log --format=%s; git -C bare.log log --format=%s"))
 }
 
-func TestTrashThatCannotTakeAFileLeavesTheWorktreeWhole(t *testing.T) {
+func TestTheWorktreeIsUnchangedIfAFileCannotBeMovedToTheTrash(t *testing.T) {
 	t.Parallel()
 	f := gittest.New(t)
 	w := f.Session(`echo KEY=dummy >.env; git init -q nested; mkdir -p "$TOP/data/trash/s01"; touch "$TOP/data/trash/s01/kept"`)
@@ -246,7 +246,7 @@ func TestALockedWorktreeIsRefused(t *testing.T) {
 	f.RefusedRemoval(f.Session("git worktree lock ."), gittest.Force, "worktree_locked")
 }
 
-func TestAFolderDeletedByHandIsRemovedAloneAndItsCommitsStay(t *testing.T) {
+func TestRemovingAWorktreeWhoseFolderWasDeletedKeepsItsCommitsAndOtherWorktrees(t *testing.T) {
 	t.Parallel()
 	f := gittest.New(t)
 	w := f.Session("git commit -qm work --allow-empty")

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 )
 
-func FuzzATreeIsWeighedWholeWhateverFollowsIt(f *testing.F) {
+func FuzzEveryEntryOfATreeIsCountedWhateverFollowsIt(f *testing.F) {
 	f.Add("a b", []byte("\x00 40000 x\x00"), []byte("100644 cut\x00short"))
 	f.Fuzz(func(t *testing.T, name string, id, rest []byte) {
 		const idSize = 20

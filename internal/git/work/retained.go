@@ -58,7 +58,7 @@ func (b *startBuilder) mergedBase(ctx context.Context, commit gitcmd.Commit) (ba
 	return "", "", err
 }
 
-// addKept adds the part of the landings that base lacks and that result has.
+// addKept adds the part of the landings that base lacks, and that the commit result still has.
 func (b *startBuilder) addKept(ctx context.Context, marks Marks, base, result string) (err error) {
 	restored := base
 	for _, mark := range marks {

@@ -75,7 +75,7 @@ func TestADroppedCommitStaysOutAfterItsReflogHasExpired(t *testing.T) {
 	assert.Equal(t, "A mine", f.LandAsPreviewed(gittest.LandingOf(w, api.Squash)))
 }
 
-func TestADroppedCommitThatWasMergedStaysOutWithNoReflogAndNoEarlierLook(t *testing.T) {
+func TestADroppedCommitThatWasMergedStaysOutWithNoReflogAndNoEarlierDiff(t *testing.T) {
 	t.Parallel()
 	f := gittest.New(t)
 	w := f.Session(gittest.AddFile("mine") + gittest.InUserRepo(gittest.AddFile("dropped")) + "git merge -q main")
@@ -138,13 +138,13 @@ func TestRemovalKeepsWorkWhoseLandingWasDroppedFromUnderALaterOne(t *testing.T) 
 
 func TestARewindToBeforeAMergeOfAnyBranchRevertsNothingOfIt(t *testing.T) {
 	t.Parallel()
-	for name, takeIn := range map[string]string{"a merge": gittest.AddFile("later") + "git merge -q release", "a fast-forward": "git merge -q release"} {
+	for name, merge := range map[string]string{"a merge": gittest.AddFile("later") + "git merge -q release", "a fast-forward": "git merge -q release"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			f := gittest.New(t)
 			w := f.Session("echo mine >mine")
 			early := f.Save(w)
-			f.Sh(w.Path, gittest.InUserRepo("git switch -qc release\n"+gittest.AddFile("theirs")+"git switch -q main")+takeIn)
+			f.Sh(w.Path, gittest.InUserRepo("git switch -qc release\n"+gittest.AddFile("theirs")+"git switch -q main")+merge)
 
 			f.RewindWork(w, early)
 
@@ -217,7 +217,7 @@ func TestALandingThatTheSessionUndidBringsNothingToAnotherBranch(t *testing.T) {
 	f.RefusedLanding(landingOnRelease(w, api.Squash), api.LandEmpty)
 }
 
-func TestALandingOnAnotherBranchIsNotTakenForAnAmendedOneOnTheBase(t *testing.T) {
+func TestALandingOnAnotherBranchIsNotMistakenForAnAmendedOneOnTheBase(t *testing.T) {
 	t.Parallel()
 	f := gittest.New(t)
 	f.Sh(f.Repo, "git branch release")
