@@ -92,18 +92,14 @@ type standInHolder struct {
 // startStandInHolder starts a stand-in that answers Watch with the given JSON fields.
 func startStandInHolder(t *testing.T, status map[string]any) standInHolder {
 	t.Helper()
-	dir, err := os.MkdirTemp("", "holder") //nolint:usetesting // t.TempDir is too long to hold a socket
-	require.NoError(t, err)
+	dir := shortTempDir(t)
 	h := standInHolder{
 		client:   Client{Folder: Folder(dir), Socket: filepath.Join(dir, "socket")},
 		received: make(chan request, 16),
 	}
 	listener, err := jsonline.Listen(h.client.Socket)
 	require.NoError(t, err)
-	t.Cleanup(func() {
-		listener.Close()
-		assert.NoError(t, os.RemoveAll(dir))
-	})
+	t.Cleanup(func() { listener.Close() })
 	go jsonline.Serve(listener, maxRequestSize, func(req request, conn *jsonline.Conn) {
 		if req.Watch {
 			assert.NoError(t, conn.Send(status))
@@ -157,6 +153,25 @@ func TestAHolderOfTheRequiredLevelOrAHigherOneGetsTheRequest(t *testing.T) {
 }
 
 func TestAHolderThatHasExitedIsGoneAndNotTooOld(t *testing.T) {
-	client := Client{Socket: filepath.Join(os.TempDir(), "andon-no-such-socket")}
+	client := Client{Socket: filepath.Join(shortTempDir(t), "socket")}
 	assert.ErrorIs(t, client.Instruct(t.Context(), api.Instruction{Cancel: true}), runtime.ErrGone)
+}
+
+func TestAHolderReportsItsLevel(t *testing.T) {
+	socket := filepath.Join(shortTempDir(t), "socket")
+	h := newHolder("folder", launch{})
+	require.NoError(t, serve(socket, h.handleWorkerRequest))
+	client := Client{Socket: socket}
+
+	assert.NoError(t, client.requireLevel(t.Context(), protocolLevel))
+	assert.ErrorContains(t, client.requireLevel(t.Context(), protocolLevel+1), "stop it and resume it")
+}
+
+// shortTempDir is like t.TempDir, whose path is too long for a socket.
+func shortTempDir(t *testing.T) string {
+	t.Helper()
+	dir, err := os.MkdirTemp("", "holder") //nolint:usetesting // t.TempDir is too long to hold a socket
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, os.RemoveAll(dir)) })
+	return dir
 }

@@ -1,5 +1,5 @@
-// Standin is andon with two more runtimes, both stand-ins made from tmux:
-// "polled" can't stream, and "readonly" takes no input and no resize.
+// Standin is a build of andon for tests, with two extra runtimes. Both are the tmux runtime with fewer
+// capabilities: "polled" can't stream, and "readonly" accepts no input and no resize.
 package main
 
 import (

@@ -3,7 +3,7 @@
 // every pane, and its crash would end every session.
 //
 // Start reading at Runtime.Start. holder.go has the calls that go to the session's holder, and
-// control.go has the tmux client that carries input and output.
+// control.go has the tmux client through which input and output pass.
 package tmux
 
 import (
@@ -108,6 +108,7 @@ func (r *Runtime) Start(ctx context.Context, id string, spec runtime.Spec) error
 	}
 	// Paths are passed in the environment, because tmux expands #(…) in its arguments.
 	// pipe-pane must be in the same command list as new-session, or it would miss the first output.
+	// GOMAXPROCS keeps the holder small, since every session has one.
 	env := []string{process.MarkVariable + "=" + string(folder), tapVariable + "=" + folder.Tap(), "GOMAXPROCS=1"}
 	err = s.run(ctx, nil, env, append(slices.Clip(settings),
 		"new-session", "-d", "-x", strconv.Itoa(spec.Size.Cols), "-y", strconv.Itoa(spec.Size.Rows),
