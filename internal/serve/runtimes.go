@@ -48,3 +48,11 @@ func ProbeSandboxes(ctx context.Context, settings config.Runtimes) map[string]er
 	}
 	return problems
 }
+
+// LoadConfig is config.Load for a file that may configure the built-in engines.
+func LoadConfig(path string, required bool) (config.Config, error) {
+	return config.Load(path, required)
+}
+
+// ParseConfig is config.Parse for a file that may configure the built-in engines.
+func ParseConfig(file string, data []byte) (config.Config, error) { return config.Parse(file, data) }

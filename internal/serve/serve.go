@@ -41,7 +41,7 @@ type Options struct {
 }
 
 func (o Options) loadConfig() (config.Config, error) {
-	return config.Load(o.ConfigFile, o.ConfigRequired)
+	return LoadConfig(o.ConfigFile, o.ConfigRequired)
 }
 
 // process is what outlasts a term of leading.
