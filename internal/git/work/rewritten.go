@@ -27,11 +27,20 @@ func (c branchChange) isIn(ctx context.Context, trees *TreeEditor, tips ...strin
 // isRewrittenIn reports whether any of the tips has a rebased or amended copy of the commit: one with the same
 // author and author date, and with the change in its files.
 func (c branchChange) isRewrittenIn(ctx context.Context, trees *TreeEditor, tips ...string) (bool, error) {
-	later, err := gitcmd.ListCommits(ctx, trees.Git, gitcmd.RevisionRange(tips, []string{c.To}))
-	if err != nil || len(later) == 0 {
+	originals, err := gitcmd.ListCommits(ctx, trees.Git, strutil.NonEmpty([]string{c.To, c.side}), "--no-walk")
+	if err != nil {
 		return false, err
 	}
-	originals, err := gitcmd.ListCommits(ctx, trees.Git, strutil.NonEmpty([]string{c.To, c.side}), "--no-walk")
+	for _, original := range originals {
+		if original.ID != c.To || len(original.Parents) != 2 {
+			continue
+		}
+		// A rebase drops a merge commit, and reuses the merged commits if they already have the right parent.
+		if has, err := gitcmd.Contains(ctx, trees.Git, original.Parents[1], tips...); err != nil || has {
+			return has, err
+		}
+	}
+	later, err := gitcmd.ListCommits(ctx, trees.Git, gitcmd.RevisionRange(tips, []string{c.To}))
 	if err != nil {
 		return false, err
 	}

@@ -241,6 +241,19 @@ func TestWorkThatCameBackFromTheBaseCanStillLandOnAnotherBranch(t *testing.T) {
 	})
 }
 
+func TestAMergeThatARebaseOfTheBaseFlattenedCanStillLandOnAnotherBranch(t *testing.T) {
+	t.Parallel()
+	f := gittest.New(t)
+	f.Sh(f.Repo, "git branch release\n"+gittest.AddFile("newer"))
+	w := f.Session(gittest.AddFile("mine") + gittest.InUserRepo(gittest.AddFile("dropped")))
+	f.Land(w, api.Merge)
+	f.Sh(f.Repo, "git rebase -q --onto HEAD~2 HEAD~\n"+gittest.AddFile("theirs"))
+
+	f.Sh(w.Path, "git merge -q main")
+
+	assert.Equal(t, "A mine", f.LandAsPreviewed(landingOnRelease(w, api.Squash)))
+}
+
 func TestALandingCountsForAsLongAsTheBaseHasItsChange(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct{ rewrite, want string }{
