@@ -134,6 +134,9 @@ func removeOwned(ctx context.Context, w git.Worktree, opts api.RemoveOptions, tr
 	if saved != "" {
 		removal.TrashRef = w.TrashRef()
 	}
+	if err := checkpoint.KeepEditedLandings(ctx, w, gitcmd.InRepo(s.CommonDir)); err != nil {
+		return removal, err
+	}
 	removal.KeptBranch, err = deleteBranchIfMerged(ctx, w, s)
 	if err != nil {
 		return removal, err

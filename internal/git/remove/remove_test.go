@@ -131,6 +131,53 @@ func TestTheBranchIsDeletedOnlyWhenNothingNeedsIt(t *testing.T) {
 	}
 }
 
+func TestLandedLinesThatAnAmendReplacedAreKept(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct{ script, amend string }{
+		"committed, and replaced":  {gittest.AddFile("mine"), "echo theirs >mine"},
+		"uncommitted, and removed": {"echo mine >mine; echo more >more", "rm mine"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			f := gittest.New(t)
+			w := f.Session(c.script)
+			f.Land(w, api.Squash)
+			f.Sh(f.Repo, c.amend+"; git commit -qa --amend --no-edit")
+
+			removal := f.Remove(w, gittest.IfMerged)
+
+			assert.Empty(t, removal.KeptBranch)
+			require.Len(t, removal.KeptRefs, 1)
+			assert.Equal(t, "mine", f.AfterExpiry(removal, "git show "+removal.KeptRefs[0]+":mine"))
+		})
+	}
+}
+
+func TestAnAmendThatOnlyAddsToALandingLeavesNothingToKeep(t *testing.T) {
+	t.Parallel()
+	f := gittest.New(t)
+	w := f.Session(gittest.AddFile("mine"))
+	f.Land(w, api.Squash)
+	f.Sh(f.Repo, "echo more >a.txt; git commit -qa --amend -m better; git rm -q mine; git commit -qm later")
+
+	assert.Equal(t, api.Removal{}, f.Remove(w, gittest.IfMerged))
+}
+
+func TestNoRefKeepsASecretThatWasAmendedOutOfALanding(t *testing.T) {
+	t.Parallel()
+	f := gittest.New(t)
+	w := f.Session("echo mine >mine; echo KEY=1 >prod.env; git add .; git commit -qm mine")
+	l := gittest.LandingOf(w, api.Squash)
+	l.Request.AllowSecrets = []string{"prod.env"}
+	require.NoError(t, f.TryToLand(l))
+	f.Sh(f.Repo, "git rm -q prod.env; git commit -q --amend --no-edit")
+
+	removal := f.Remove(w, gittest.IfMerged)
+
+	assert.NotContains(t, f.Sh(f.Repo, "git rev-list --objects --all"), "prod.env")
+	assert.Equal(t, "KEY=1", f.AfterExpiry(removal, `cat "$DIR"/kept/checkpoints/*/prod.env`))
+}
+
 func TestIgnoredFilesStayInTheTrashForFourteenDaysAndNeverEnterGit(t *testing.T) {
 	t.Parallel()
 	for _, edited := range []bool{false, true} {

@@ -2,6 +2,7 @@ package work
 
 import (
 	"context"
+	"slices"
 
 	"github.com/andon/andon/internal/git"
 	"github.com/andon/andon/internal/git/gitcmd"
@@ -85,6 +86,47 @@ func LandedWork(ctx context.Context, w git.Worktree, runner gitcmd.Runner) (work
 		return false, err
 	})
 	return works, err
+}
+
+// EditedLandings returns the landings that count as being on a branch, although no branch has their whole change:
+// an amend or a rebase has replaced or removed a part of it.
+func EditedLandings(ctx context.Context, w git.Worktree, runner gitcmd.Runner) (edited Marks, _ error) {
+	if marks, err := ReadMarks(ctx, w, runner); err != nil || len(marks) == 0 {
+		return nil, err
+	}
+	intact := map[string]bool{} // by landed commit
+	err := forEachTip(ctx, w, runner, func(h *History, tip string) (bool, error) {
+		found, err := h.landingsOn(ctx, tip)
+		if err != nil {
+			return false, err
+		}
+		for _, m := range found {
+			isIntact, err := m.isIntactIn(ctx, h.Trees, tip)
+			if err != nil {
+				return false, err
+			}
+			if isIntact {
+				intact[m.Commit] = true
+			} else {
+				edited = append(edited, m)
+			}
+		}
+		return false, nil
+	})
+	return slices.DeleteFunc(edited, func(m Mark) bool { return intact[m.Commit] }), err
+}
+
+// isIntactIn reports whether a tip that landingsOn found the landing on has its change without any edit.
+func (m Mark) isIntactIn(ctx context.Context, trees *TreeEditor, tip string) (bool, error) {
+	if !m.rewritten {
+		return true, nil
+	}
+	exact := m.change()
+	exact.mayBeEdited = false
+	if has, err := exact.isIn(ctx, trees, tip); err != nil || has {
+		return has, err
+	}
+	return exact.isInFilesOf(ctx, trees, tip)
 }
 
 // hasAllWork reports whether a target that has these landings has all the work that the last of them took. It does
