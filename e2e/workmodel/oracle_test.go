@@ -135,6 +135,10 @@ func (w *work) recordBaseUpdate(session string, base *branch, files tree, step i
 		before := w.files[slot]
 		after := files[slot]
 		switch {
+		case len(s.edits) == 0 && after != before && after != tip.tree[slot] && w.isUnlandedReplacedValue(slot, after):
+			// A rebase drops merge commits, and so brings back an edit that the session had given up in a conflict.
+			// The edit is in the session's own commit and in its files, so it is work again.
+			s.edits = []*edit{{change{slot, tip.tree[slot], after}}}
 		case len(s.edits) == 0:
 		case after == before && slices.Equal(w.starts(slot, base), []string{tip.tree[slot]}):
 			// The base has not touched the slot, except by the session's own landings.
@@ -154,6 +158,14 @@ func (w *work) recordBaseUpdate(session string, base *branch, files tree, step i
 	}
 	w.files = files
 	w.base = tip
+}
+
+// isUnlandedReplacedValue reports whether a value is from an edit that a merge replaced, and that never landed.
+func (w *work) isUnlandedReplacedValue(slot int, value string) bool {
+	wroteValue := func(e *edit) bool { return e.to == value }
+	replaced := slices.ContainsFunc(w.slots[slot].replaced, func(r replacedWork) bool { return slices.ContainsFunc(r.edits, wroteValue) })
+	landed := slices.ContainsFunc(w.landings, func(l *landing) bool { return l.after[slot] == value })
+	return replaced && !landed
 }
 
 // replace makes the slot's value an inherited one.
