@@ -1,4 +1,4 @@
-package diff_test
+package snapshot_test
 
 import (
 	"bytes"
