@@ -46,9 +46,9 @@ func TestNothingReadsOrWritesTheFilesWhileASandboxChangesThem(t *testing.T) {
 		"take":   gittest.LandingOf(w, api.Squash).Take,
 		"remove": func(ctx context.Context) error { return second(remove.Worktree(ctx, w, gittest.Force, f.Trash)) },
 	} {
-		// With a short patience it may give up before it comes to the lock, so it is asked until it has got there.
-		for patience := 20 * time.Millisecond; ; patience *= 2 {
-			ctx, cancel := context.WithTimeout(t.Context(), patience)
+		// With a short timeout the call may fail before it reaches the lock, so it is repeated with longer ones.
+		for timeout := 20 * time.Millisecond; ; timeout *= 2 {
+			ctx, cancel := context.WithTimeout(t.Context(), timeout)
 			err := use(ctx)
 			cancel()
 			require.Error(t, err, name)

@@ -1,8 +1,8 @@
 // Package git describes the worktree that a session runs in, and inspects it on disk. The packages below it
-// do the rest, and most of their functions take a [Worktree]. They all run in the worker, except that a
-// sandbox's file sync also uses sandboxrepo.
+// do the rest, and most of their functions take a [Worktree]. They run in the worker. A sandbox's
+// bridge also uses sandboxrepo, through package filesync.
 //
-// Start with [Worktree] and [Plan], and then follow a session's life:
+// Start with [Worktree] and [Plan], and then follow a session from start to end:
 //
 //   - clone keeps a local clone of a repository that is named by its URL.
 //   - create makes the worktree.

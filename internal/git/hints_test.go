@@ -21,7 +21,7 @@ import (
 	"github.com/andon/andon/internal/git/remove"
 )
 
-func TestWorkThatChangedSinceItWasReviewedLandsAfterAnotherLook(t *testing.T) {
+func TestWorkThatChangedSinceItWasReviewedLandsAfterAnotherReview(t *testing.T) {
 	t.Parallel()
 	reviews := map[string]func(*gittest.Fixture, *land.Landing){
 		"a preview": func(f *gittest.Fixture, l *land.Landing) { l.Request.Preview = f.Preview(*l).Token },
@@ -83,7 +83,7 @@ func TestFollowingTheHintOfARefusedResumeBringsTheWorkBack(t *testing.T) {
 	}
 }
 
-func TestASessionWithNoFolderBranchOrCheckpointGoesOnFromTheCommitThatIsChosen(t *testing.T) {
+func TestASessionWithNoFolderBranchOrCheckpointResumesFromAChosenCommit(t *testing.T) {
 	t.Parallel()
 	f := gittest.New(t)
 	w := f.Session(gittest.AddFile("committed") + "git tag COMMIT")

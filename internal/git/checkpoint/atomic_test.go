@@ -11,7 +11,7 @@ import (
 	"github.com/andon/andon/internal/git/gittest"
 )
 
-// A required filter that fails on the last file stands in for a disk that fills up. The heavy tests use a real one.
+// A required filter that fails on the last file simulates a disk that fills up. The heavy tests use a real disk.
 const (
 	filterLastFile = "echo 'zz filter=last' >.gitattributes; git add .; git commit -qm attributes; git config filter.last.clean cat; "
 	breakLastFile  = "git config filter.last.smudge false; git config filter.last.required true"

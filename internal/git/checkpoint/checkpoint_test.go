@@ -20,7 +20,7 @@ import (
 
 var tooLarge = fmt.Sprintf("dd if=/dev/null bs=1 seek=%d 2>/dev/null of=", api.MaxCheckpointFile+1)
 
-// readFiles is contents for one worktree, by relative path, with a mark on what can be run.
+// readFiles returns the content of each file in a worktree by relative path, with a prefix for an executable one.
 func readFiles(f *gittest.Fixture, w git.Worktree) map[string]string {
 	files := map[string]string{}
 	for path, content := range f.Contents(w.Path) {
@@ -122,7 +122,7 @@ func TestWhatAFilterStripsFromACommittedFileComesBack(t *testing.T) {
 	assert.Equal(t, laterFiles, readFiles(f, w))
 }
 
-func TestARewindEndsWithItsContextBehindAStuckFilter(t *testing.T) {
+func TestARewindThatIsStuckInAFilterCanBeCancelled(t *testing.T) {
 	t.Parallel()
 	f := gittest.New(t)
 	w := f.Session(`echo 'slow filter=slow' >.gitattributes; echo work >slow; mkfifo "$TOP/stuck"`)
@@ -147,7 +147,7 @@ func TestARewindWritesNothingThroughALinkThatAppearsMidway(t *testing.T) {
 	f := gittest.New(t)
 	w := f.Session(`echo '.gitignore filter=link' >.gitattributes; git add .; git commit -qm attributes`)
 	first := f.Save(w)
-	// Ignore rules go back first, so their filter stands in for a program that moves a folder in mid-rewind.
+	// The filter of .gitignore simulates a program that replaces a folder with a link during the rewind.
 	f.Sh(w.Path, `mkdir out "$TOP/moved"; echo later >out/file; echo theirs >"$TOP/moved/file"; echo more >>.gitignore
 		git config filter.link.smudge "rm -r out; ln -s '$TOP/moved' out; cat"`)
 
@@ -266,7 +266,7 @@ func TestAForkHasItsOriginsCommitsFilesAndBase(t *testing.T) {
 	assert.Equal(t, start, f.Save(fork))
 }
 
-func TestCheckpointsGoWithTheirSessionUnlessTheyAloneHoldWork(t *testing.T) {
+func TestCheckpointsAreDeletedWithTheirSessionUnlessOnlyTheyHoldWork(t *testing.T) {
 	t.Parallel()
 	f := gittest.New(t)
 	refs := func() string { return f.Sh(f.Repo, "git for-each-ref --format='%(refname)' refs/andon") }

@@ -27,7 +27,7 @@ func mountSmallDisk(f *gittest.Fixture, dir string) {
 	f.Sh(f.Dir, fmt.Sprintf("cp -a unmounted/. %s; rm -r unmounted", dir))
 }
 
-// fillDisk writes a file that leaves only so many KiB free.
+// fillDisk writes a file that leaves only freeKiB free on its disk.
 func fillDisk(f *gittest.Fixture, file string, freeKiB int) {
 	f.Helper()
 	require.NoError(f, os.RemoveAll(file))

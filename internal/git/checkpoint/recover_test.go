@@ -23,7 +23,7 @@ func TestResumeRestoresTheLastCheckpointOfADeletedFolder(t *testing.T) {
 	for name, c := range map[string]struct{ before, after string }{
 		"deleted":                {"", ""},
 		"pruned":                 {"", "git worktree prune"},
-		"with its branch":        {"", deleteBranch + "; " + collectTrash},
+		"with its branch":        {"", deleteBranch + "; " + collectGarbage},
 		"detached, then pruned":  {"git checkout -q --detach; ", "git worktree prune"},
 		"on a branch of its own": {"git checkout -qb other; ", "git worktree prune"},
 	} {

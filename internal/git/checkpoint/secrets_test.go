@@ -14,8 +14,8 @@ import (
 
 const (
 	// writeSecrets makes one file that is a secret by its name, and one by its content.
-	writeSecrets = `echo KEY=hunter2 >prod.env; printf -- '-----BEGIN %s KEY-----\nhunter2\n' PRIVATE >deploy; echo work >work; `
-	collectTrash = "git reflog expire --expire=now --all; git gc -q --prune=now"
+	writeSecrets   = `echo KEY=hunter2 >prod.env; printf -- '-----BEGIN %s KEY-----\nhunter2\n' PRIVATE >deploy; echo work >work; `
+	collectGarbage = "git reflog expire --expire=now --all; git gc -q --prune=now"
 )
 
 // mirrored returns the content of every object that `git push --mirror` sends.
@@ -36,11 +36,11 @@ func TestAMirrorPushSendsNoNewSecretAndNoneIsLost(t *testing.T) {
 	undo, _ := f.Rewind(w, start)
 	assert.Empty(t, f.Changed(w))
 	assert.NotContains(t, mirrored(f), "hunter2", "checkpoints and kept refs")
-	f.Sh(f.Repo, collectTrash)
+	f.Sh(f.Repo, collectGarbage)
 	f.Rewind(w, undo)
 	assert.Equal(t, files, readFiles(f, w), "an undo")
 
-	f.Sh(f.Repo, collectTrash)
+	f.Sh(f.Repo, collectGarbage)
 	fork, err := create.PlanFork(t.Context(), w, undo.Commit, f.Request(""))
 	require.NoError(t, err)
 	f.Create(fork)
@@ -66,7 +66,7 @@ func TestRemovalSavesSecretsThatAreInNoFolder(t *testing.T) {
 	f.Rewind(rewound, start)
 	deleted := f.Session(writeSecrets)
 	f.Save(deleted)
-	f.Sh(f.Repo, "rm -r "+deleted.Path+"; "+collectTrash)
+	f.Sh(f.Repo, "rm -r "+deleted.Path+"; "+collectGarbage)
 	staged := f.Session(writeSecrets + "git add .; rm prod.env")
 
 	for _, removal := range []api.Removal{f.Remove(rewound, gittest.NoOptions), f.Remove(deleted, gittest.NoOptions), f.Remove(staged, gittest.Force)} {
@@ -82,7 +82,7 @@ func TestACheckpointDoesNotPublishASecretThatWasAmendedAway(t *testing.T) {
 	w := f.Session(writeSecrets + "git add .; git commit -qm all")
 	committed := f.Save(w)
 	files := readFiles(f, w)
-	f.Sh(w.Path, "git rm -q prod.env deploy; git commit -q --amend -m work; "+collectTrash)
+	f.Sh(w.Path, "git rm -q prod.env deploy; git commit -q --amend -m work; "+collectGarbage)
 
 	assert.NotContains(t, mirrored(f), "hunter2")
 	f.Rewind(w, committed)
@@ -92,12 +92,12 @@ func TestACheckpointDoesNotPublishASecretThatWasAmendedAway(t *testing.T) {
 func TestAMirrorPushSendsNoPlaintextOfAnEncryptedFile(t *testing.T) {
 	t.Parallel()
 	f := gittest.New(t)
-	// gzip stands in for git-crypt.
+	// gzip simulates git-crypt.
 	f.Sh(f.Repo, `git config filter.crypt.clean 'gzip -n | base64'; git config filter.crypt.smudge 'base64 -d | gunzip'
 		echo 'vault filter=crypt' >.gitattributes; echo old >vault; git add .; git commit -qm vault`)
 	w := f.Session("echo hunter2 >vault")
 	saved := f.Save(w)
-	f.Sh(w.Path, "echo hunter2 again >vault; "+collectTrash)
+	f.Sh(w.Path, "echo hunter2 again >vault; "+collectGarbage)
 
 	f.Rewind(w, saved)
 	assert.Equal(t, "hunter2", f.Sh(w.Path, "cat vault"))

@@ -32,7 +32,7 @@ func TestASHA256RepositoryIsClonedWorkedInAndLandedOn(t *testing.T) {
 func TestLargeFilesReachTheRemoteBeforeTheCommitsThatNameThem(t *testing.T) {
 	f := gittest.New(t)
 	f.UseClone("sha1")
-	// This git-lfs is a stand-in, which notes what the remote had when it ran.
+	// This fake git-lfs records what the remote had when it ran.
 	f.Sh(f.Repo, `mkdir -p .git/lfs/objects/ab "$TOP/bin"; cd "$TOP"
 		printf '#!/bin/sh\necho "$@" $(git --git-dir="%s/origin.git" log --all --format=%%s) >>"%s/uploads"' "$TOP" "$TOP" >bin/git-lfs; chmod +x bin/git-lfs`)
 	t.Setenv("PATH", f.Dir+"/bin:"+os.Getenv("PATH"))

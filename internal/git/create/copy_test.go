@@ -25,7 +25,7 @@ func TestNoVirtualenvIsCopiedHoweverItIsNamedOrMatched(t *testing.T) {
 	}
 }
 
-func TestTwoStarsCopyFromEveryLevelOfTheProject(t *testing.T) {
+func TestADoubleStarPatternCopiesFromEveryLevelOfTheProject(t *testing.T) {
 	t.Parallel()
 	f := gittest.New(t)
 	f.Sh(f.Repo, `printf '.env*\nnode_modules\nother\n' >.gitignore; touch src/.env.example; git add -f .; git commit -qm example

@@ -51,7 +51,7 @@ func TestRegistrationCutShortByAPowerLossIsMadeAnew(t *testing.T) {
 	f := gittest.New(t)
 	f.Sh(f.Repo, "echo KEY=dummy >.env")
 	w := f.Plan("")
-	// An empty commondir file stops every git command that lists worktrees.
+	// An empty commondir file makes every git command that lists worktrees fail.
 	f.Sh(f.Repo, `mkdir -p .git/worktrees/s01 `+w.Path+`; touch `+w.Path+`/.git; cd .git/worktrees/s01
 		echo 'made by Andon for session s01' >locked; echo `+w.Path+`/.git >gitdir; touch commondir`)
 

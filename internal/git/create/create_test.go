@@ -49,7 +49,7 @@ func TestCreatingAgainKeepsTheWork(t *testing.T) {
 	assert.Equal(t, []string{"modified a.txt", "added new.txt"}, f.Changed(w))
 }
 
-func TestTenSessionsStartAndGoAtOnce(t *testing.T) {
+func TestTenWorktreesAreCreatedAndRemovedAtOnce(t *testing.T) {
 	t.Parallel()
 	for _, configLocked := range []bool{false, true} {
 		f := gittest.New(t)
@@ -212,7 +212,7 @@ func TestRestoreBringsBackADeletedFolder(t *testing.T) {
 	}
 }
 
-func TestRestoreSaysWhyItCannot(t *testing.T) {
+func TestRestoreExplainsWhyItCannotRestore(t *testing.T) {
 	t.Parallel()
 	for _, c := range []struct{ script, code string }{
 		{`rm -rf "$W"; ln -s "$REPO" "$W"`, "worktree_replaced"},

@@ -59,7 +59,7 @@ func TestNoWorkGivesEmptyListsNotNull(t *testing.T) {
 	assert.Equal(t, []any{[]api.FileStatus{}, []api.BeadTouch{}, []api.Clash{}}, []any{status.Git, status.Beads, status.Conflicts})
 }
 
-func TestOddNamesAreExactAndOpen(t *testing.T) {
+func TestFilesWithOddNamesAreListedExactlyAndCanBeRequested(t *testing.T) {
 	t.Parallel()
 	f := gittest.NewAt(t, "my repo: a/项目")
 	w := f.Session("")
@@ -102,7 +102,7 @@ func TestAPathOutsideTheDiffIsNotFound(t *testing.T) {
 	}
 }
 
-func TestHugeWorkGivesABoundedAnswerThatSaysWhatIsLeftOut(t *testing.T) {
+func TestTheDiffOfHugeWorkIsBoundedAndSaysWhatIsLeftOut(t *testing.T) {
 	f := gittest.New(t)
 	w := f.Session(`head -c 50000000 /dev/zero | tr '\0' x >huge.txt; seq 50000 >long.txt; mkdir many`)
 	for i := range 5000 {
@@ -162,7 +162,7 @@ func TestDiffStaysTheSessionsOwnWorkAsTheBaseMoves(t *testing.T) {
 	check(1, 0)
 }
 
-func TestDiffOutlastsTheBase(t *testing.T) {
+func TestTheDiffStillWorksAfterTheBaseIsDeleted(t *testing.T) {
 	t.Parallel()
 	f := gittest.New(t)
 	w := f.Session("echo mine >mine.txt; git add .; git commit -qm mine")
@@ -175,7 +175,7 @@ func TestDiffOutlastsTheBase(t *testing.T) {
 	assert.Equal(t, []string{"added mine.txt"}, f.Changed(w))
 }
 
-func TestSessionOutlastsItsFirstCommit(t *testing.T) {
+func TestASessionStillWorksAfterItsFirstCommitIsDeleted(t *testing.T) {
 	t.Parallel()
 	f := gittest.New(t)
 	inPlace := f.InPlace(f.Repo)

@@ -18,12 +18,13 @@ import (
 	"github.com/andon/andon/internal/git/internal/strutil"
 )
 
-// plainName makes any text the name of a file in the top folder.
+// plainName turns any text into the name of a file in the top folder.
 func plainName(text string) string {
 	return strings.NewReplacer("/", "", "\x00", "", "\\", "").Replace(strings.ToValidUTF8(text[:min(len(text), 100)], "")) + "_"
 }
 
-// FuzzStatusAndDiffAgreeWithTheFiles has the real git write what parseStatus, readListing and patchReader read.
+// FuzzStatusAndDiffAgreeWithTheFiles checks the parsers of the status, the listing and the patches against the real
+// git.
 func FuzzStatusAndDiffAgreeWithTheFiles(f *testing.F) {
 	f.Add("-a b\t\"", ":c\nd", "diff --git a/x b/x\nno end")
 	f.Add("項目", "# branch.oid ", "\x00\xff")

@@ -36,7 +36,7 @@ func TestWatchingWritesNothingToTheRepositoryOrTheWorktree(t *testing.T) {
 	}
 }
 
-func TestEveryLookAgreesWithGitAddAll(t *testing.T) {
+func TestEveryDiffAgreesWithGitAddAll(t *testing.T) {
 	t.Parallel()
 	f := gittest.New(t)
 	w := f.Session("")
@@ -140,21 +140,21 @@ func TestUnreadableFilesStopNoDiffAndAreNotLost(t *testing.T) {
 	assert.Equal(t, "kept", f.Sh(removal.TrashDir, "ls"))
 }
 
-func TestWatchersAndABusyAgentDoNotTripEachOther(t *testing.T) {
+func TestConcurrentReadsAndABusyAgentDoNotDisturbEachOther(t *testing.T) {
 	t.Parallel()
 	f := gittest.New(t)
 	w := f.Session("")
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
 	var group errgroup.Group
-	for _, look := range []func() error{
+	for _, read := range []func() error{
 		func() error { _, err := diff.Status(t.Context(), w); return err },
 		func() error { _, err := diff.Current(t.Context(), w, ""); return err },
 		func() error { _, err := diff.Totals(t.Context(), w); return err },
 		func() error {
-			impatient, cancel := context.WithTimeout(t.Context(), 15*time.Millisecond)
+			short, cancel := context.WithTimeout(t.Context(), 15*time.Millisecond)
 			defer cancel()
-			_, _ = diff.Current(impatient, w, "")
+			_, _ = diff.Current(short, w, "")
 			return nil
 		},
 		func() error {
@@ -169,7 +169,7 @@ func TestWatchersAndABusyAgentDoNotTripEachOther(t *testing.T) {
 	} {
 		group.Go(func() (err error) {
 			for err == nil && ctx.Err() == nil {
-				err = look()
+				err = read()
 			}
 			return err
 		})

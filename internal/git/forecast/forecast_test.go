@@ -18,7 +18,8 @@ import (
 	"github.com/andon/andon/internal/git/gittest"
 )
 
-// editLine defines `edit LINE TEXT [FILE]`, and `base SCRIPT`, which the user runs and commits.
+// editLine defines two shell functions: `edit LINE TEXT [FILE]`, and `base SCRIPT`, which runs a script in the
+// user's checkout and commits the result.
 const editLine = `edit() { file=${3:-a.txt}; sed "$1s/.*/$2/" "$file" >"$TOP/edited"; cat "$TOP/edited" >"$file"; }
 	base() { (cd "$REPO"; eval "$1"; git add -A; git commit -qm base); }
 	`
@@ -31,7 +32,7 @@ func forecastOf(f *gittest.Fixture, worktrees ...git.Worktree) *forecast.Forecas
 	return forecast
 }
 
-// clashes has a line for each, such as "s01 base a.txt".
+// clashes returns a line for each clash, such as "s01 base a.txt".
 func clashes(f *gittest.Fixture, forecast *forecast.Forecast) (lines []string) {
 	f.Helper()
 	all, err := forecast.Clashes(f.Context())
@@ -100,14 +101,16 @@ func TestWorkThatStartsFromARemoteBranchIsComparedWithThatToo(t *testing.T) {
 func TestTheEntrantsOfARaceConflictOnlyWithOthers(t *testing.T) {
 	t.Parallel()
 	f := gittest.New(t)
-	one, two, other := f.Session("echo one >a.txt"), f.Session("echo two >a.txt"), f.Session("echo two >a.txt")
+	one := f.Session("echo one >a.txt")
+	two := f.Session("echo two >a.txt")
+	other := f.Session("echo two >a.txt")
 	one.Race = "race"
 	two.Race = "race"
 
 	assert.ElementsMatch(t, []string{"s01 s03 a.txt", "s03 s01 a.txt"}, clashes(f, forecastOf(f, one, two, other)))
 }
 
-func TestTheForecastWritesNothingAndHeedsNoSetting(t *testing.T) {
+func TestTheForecastWritesNothingAndIgnoresTheUsersSettings(t *testing.T) {
 	t.Parallel()
 	f := gittest.New(t)
 	one := f.Session(editLine + "edit 5 one; mv src lib; base 'edit 5 user'")
@@ -123,7 +126,7 @@ func TestTheForecastWritesNothingAndHeedsNoSetting(t *testing.T) {
 	assert.NoDirExists(t, filepath.Join(f.Dir, "data/forecast"))
 }
 
-func TestTheForecastHeedsTheRepositorysAttributesAndRunsNoProgramOfTheUsers(t *testing.T) {
+func TestTheForecastUsesTheRepositorysAttributesButRunsNoMergeDriver(t *testing.T) {
 	t.Parallel()
 	f := gittest.New(t)
 	f.Sh(f.Repo, editLine+`base 'echo "b.txt merge=union" >src/.gitattributes; echo "/*.txt merge=theirs" >.gitattributes; seq 9 >c.txt'
@@ -135,7 +138,7 @@ func TestTheForecastHeedsTheRepositorysAttributesAndRunsNoProgramOfTheUsers(t *t
 	assert.NoFileExists(t, filepath.Join(f.Dir, "ran"))
 }
 
-func TestTheForecastOutlastsLostObjectsAndLostWorktrees(t *testing.T) {
+func TestTheForecastSurvivesLostObjectsAndLostWorktrees(t *testing.T) {
 	t.Parallel()
 	f := gittest.New(t)
 	one := f.Session("echo one >new")
@@ -154,7 +157,7 @@ func TestTheForecastOutlastsLostObjectsAndLostWorktrees(t *testing.T) {
 	assert.Empty(t, clashes(f, forecast))
 }
 
-// traceGit gives a function that counts, by command, the gits that Andon has run since its last call.
+// traceGit returns a function that counts, by command, the git commands that Andon has run since its previous call.
 func traceGit(t *testing.T) func() map[string]int {
 	t.Helper()
 	config := filepath.Join(t.TempDir(), "config")
@@ -212,7 +215,8 @@ func TestAnUnchangedTreeIsNotWrittenAgainAndNoEditIsMissed(t *testing.T) {
 	ran := traceGit(t)
 	f := gittest.New(t)
 	w := f.Session("echo one >new; touch -t 202001010000 new")
-	for deadline, wrote := time.Now().Add(time.Minute), true; wrote; wrote = ran()["write-tree"] > 0 {
+	deadline := time.Now().Add(time.Minute)
+	for wrote := true; wrote; wrote = ran()["write-tree"] > 0 {
 		require.True(t, time.Now().Before(deadline), "every diff writes a tree")
 		f.Changed(w)
 	}

@@ -17,7 +17,7 @@ func FuzzGitReadsAQuotedValueBack(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		text = strings.ReplaceAll(text, "\x00", "") // No name or setting can have one.
+		text = strings.ReplaceAll(text, "\x00", "") // No name or setting can contain a NUL.
 		cmd := exec.Command("git", "config", "--file=-", "-z", "--list")
 		cmd.Env = gittest.CleanEnv
 		cmd.Stdin = strings.NewReader("[a " + gitcmd.QuoteConfig(text) + "]\nb = " + gitcmd.QuoteConfig(text) + "\n")

@@ -4,7 +4,7 @@
 // could change the output. The functions that take a Runner wrap common plumbing commands. [Explain] turns a failed
 // command into an error for the user.
 //
-// The package runs in the worker, and in the sandbox's bridge.
+// The package runs in the worker, and in a sandbox's bridge.
 package gitcmd
 
 import (

@@ -143,7 +143,7 @@ func TestARebaseKeepsCommitsThatAreOnTheBaseAlready(t *testing.T) {
 	assert.Empty(t, f.Changed(w))
 }
 
-func TestTakenWorkOutlastsItsWorktreeAndAGC(t *testing.T) {
+func TestTakenWorkSurvivesAChangeOfTheFilesAndAGC(t *testing.T) {
 	t.Parallel()
 	f := gittest.New(t)
 	w := f.Session("echo work >new.txt")
