@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/internal/worker/beads"
+	"github.com/andon/andon/internal/worker/beads/bd"
 )
 
 const (
@@ -22,8 +22,8 @@ const (
 
 // assignment is a bead that a launch has checked, and is yet to claim.
 type assignment struct {
-	beads.Bead
-	db   *beads.Database
+	bd.Bead
+	db   *bd.Database
 	repo string
 }
 
@@ -114,7 +114,7 @@ func (w *Worker) settleBead(ctx context.Context, s *session, task api.Task) []ap
 	// Landed work must not be done over, so a bead that fails to close is never released.
 	err := s.writeBead(func(r *beadRecord) { r.Held = r.Held && work.CloseAs == "" }, func() error {
 		for giveUp := time.Now().Add(settlePatience); ; {
-			if err := settle(); !beads.IsAway(err) || time.Now().After(giveUp) || !pause(ctx, time.Second) {
+			if err := settle(); !bd.IsAway(err) || time.Now().After(giveUp) || !pause(ctx, time.Second) {
 				return err
 			}
 		}

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/internal/worker/beads"
+	"github.com/andon/andon/internal/worker/beads/bd"
 )
 
 const (
@@ -47,7 +47,7 @@ func (w *Worker) look(ctx context.Context, s *session) {
 			state.again = false
 			state.mu.Unlock()
 			err := w.tellTouches(ctx, s)
-			if ctx.Err() != nil || beads.IsAway(err) {
+			if ctx.Err() != nil || bd.IsAway(err) {
 				continue
 			}
 			done := false

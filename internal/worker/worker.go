@@ -25,7 +25,7 @@ import (
 	"github.com/andon/andon/internal/git/remove"
 	"github.com/andon/andon/internal/lib/disk"
 	"github.com/andon/andon/internal/lib/environ"
-	"github.com/andon/andon/internal/worker/beads"
+	"github.com/andon/andon/internal/worker/beads/bd"
 	"github.com/andon/andon/internal/worker/runtime"
 	"github.com/andon/andon/internal/worker/shellenv"
 	"github.com/andon/andon/internal/workerrpc"
@@ -61,7 +61,7 @@ type Worker struct {
 	inputs   inputNonces
 	ports    ports
 	spare    spareSpace
-	beads    beads.Databases
+	beads    bd.Databases
 	counting chan struct{} // held while git counts a session's changes unasked
 	landings sync.Map      // a repository's git folder -> the mutex of whoever lands in it
 	running  sync.WaitGroup

@@ -1,8 +1,8 @@
-// Package beads reads and changes a repo's backlog through bd.
+// Package bd reads and changes a repo's backlog through bd.
 //
 // A call takes half a second and holds the whole database, so calls wait in one
 // queue for each database, and what was read is kept until the database changes.
-package beads
+package bd
 
 import (
 	"encoding/json"
