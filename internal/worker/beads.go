@@ -15,7 +15,7 @@ func (w *Worker) Backlog(ctx context.Context, dir string) (api.Backlog, error) {
 	if api.IsGitURL(dir) {
 		return api.Backlog{}, errBeadsInURL
 	}
-	repo, err := w.findRepo(ctx, dir)
+	repo, err := w.machine.FindRepo(ctx, dir)
 	if err != nil {
 		return api.Backlog{}, err
 	}

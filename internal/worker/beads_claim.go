@@ -4,13 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"slices"
 	"time"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/lib/retry"
 	"github.com/andon/andon/internal/worker/beads/bd"
+	"github.com/andon/andon/internal/worker/report"
+	"github.com/andon/andon/internal/worker/session"
 )
 
 const (
@@ -36,7 +38,7 @@ func (l *launch) checkBead(ctx context.Context) error {
 	if api.IsGitURL(work.Repo) {
 		return errBeadsInURL
 	}
-	repo, err := l.findRepo(ctx, work.Repo)
+	repo, err := l.machine.FindRepo(ctx, work.Repo)
 	if err != nil {
 		return err
 	}
@@ -44,7 +46,7 @@ func (l *launch) checkBead(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	bead, err := db.Check(ctx, work.Bead, claimant(l.session.id, work.Race), work.Claimed)
+	bead, err := db.Check(ctx, work.Bead, claimant(l.session.ID, work.Race), work.Claimed)
 	l.bead = &assignment{Bead: bead, db: db, repo: repo.Repo}
 	return err
 }
@@ -65,8 +67,8 @@ func (l *launch) claimBead(ctx context.Context) error {
 		return nil
 	}
 	if !l.bead.IsClosed() {
-		err := s.writeBead(func(r *beadRecord) { r.Bead, r.Race, r.Held = l.bead.ID, work.Race, true }, func() error {
-			return l.bead.db.Claim(ctx, l.bead.ID, claimant(s.id, work.Race))
+		err := writeBead(s, func(r *beadRecord) { r.Bead, r.Race, r.Held = l.bead.ID, work.Race, true }, func() error {
+			return l.bead.db.Claim(ctx, l.bead.ID, claimant(s.ID, work.Race))
 		})
 		if err != nil {
 			return err
@@ -76,45 +78,45 @@ func (l *launch) claimBead(ctx context.Context) error {
 	if !work.Briefed && !l.agent.Plain {
 		assigned.Brief = l.bead.Brief(work.Note)
 		if slices.Contains(l.runtime.Capabilities(), api.CanInput) {
-			l.spec.Agent.Prompt = &api.Delivery{MessageID: api.BriefID(s.id), Text: assigned.Brief, Handover: true}
+			l.spec.Agent.Prompt = &api.Delivery{MessageID: api.BriefID(s.ID), Text: assigned.Brief, Handover: true}
 		}
 	}
 	defer l.oweLook(ctx, s)
-	return l.progress(ctx, l.task, assigned)
+	return l.reporter.Progress(ctx, l.task, assigned)
 }
 
 // writeBead saves what a write is about to do, and then makes it.
-func (s *session) writeBead(intent func(*beadRecord), write func() error) error {
-	s.beads.writing.Lock()
-	defer s.beads.writing.Unlock()
-	if err := s.updateBeads(intent); err != nil {
+func writeBead(s *session.Session, intent func(*beadRecord), write func() error) error {
+	stateOf(s).beads.writing.Lock()
+	defer stateOf(s).beads.writing.Unlock()
+	if err := updateBeads(s, intent); err != nil {
 		return err
 	}
 	return write()
 }
 
 // settleBead closes or releases a session's bead, and gives an alert if it can't.
-func (w *Worker) settleBead(ctx context.Context, s *session, task api.Task) []api.Payload {
-	rec, work := s.currentBeads(), task.Bead
+func (w *Worker) settleBead(ctx context.Context, s *session.Session, task api.Task) []api.Payload {
+	rec, work := currentBeads(s), task.Bead
 	if rec.Bead == "" {
 		return nil // It never came to a claim.
 	}
-	db, actor := w.beads.At(rec.Dir), claimant(s.id, rec.Race)
+	db, actor := w.beads.At(rec.Dir), claimant(s.ID, rec.Race)
 	verb, byHand := "release", fmt.Sprintf("bd unclaim %s --if-assignee %s", rec.Bead, actor)
 	settle := func() error {
 		if err := db.Release(ctx, rec.Bead, actor); err != nil {
 			return err // It is still held, so a removal tries again.
 		}
-		return s.updateBeads(func(r *beadRecord) { r.Held = false })
+		return updateBeads(s, func(r *beadRecord) { r.Held = false })
 	}
 	if work.CloseAs != "" {
 		verb, byHand = "close", fmt.Sprintf("bd close %s --force", rec.Bead)
 		settle = func() error { return db.Close(ctx, rec.Bead, actor, work.CloseAs) }
 	}
 	// Landed work must not be done over, so a bead that fails to close is never released.
-	err := s.writeBead(func(r *beadRecord) { r.Held = r.Held && work.CloseAs == "" }, func() error {
+	err := writeBead(s, func(r *beadRecord) { r.Held = r.Held && work.CloseAs == "" }, func() error {
 		for giveUp := time.Now().Add(settlePatience); ; {
-			if err := settle(); !bd.IsAway(err) || time.Now().After(giveUp) || !pause(ctx, time.Second) {
+			if err := settle(); !bd.IsAway(err) || time.Now().After(giveUp) || !retry.Sleep(ctx, time.Second) {
 				return err
 			}
 		}
@@ -124,7 +126,7 @@ func (w *Worker) settleBead(ctx context.Context, s *session, task api.Task) []ap
 		return nil
 	}
 	return []api.Payload{api.EscalationOpened{Request: api.Request{
-		ID:     fmt.Sprintf("%s-bead-%d", s.id, task.ID),
+		ID:     fmt.Sprintf("%s-bead-%d", s.ID, task.ID),
 		Kind:   api.Alert,
 		Cause:  api.CauseBead,
 		Title:  fmt.Sprintf("Could not %s %s", verb, rec.Bead),
@@ -134,20 +136,20 @@ func (w *Worker) settleBead(ctx context.Context, s *session, task api.Task) []ap
 
 // leaveBeads releases the bead of a session that is being removed. There will be
 // no session to raise an alert on, so only force goes on without bd.
-func (w *Worker) leaveBeads(ctx context.Context, s *session, options api.RemoveOptions) error {
-	s.beads.writing.Lock()
-	defer s.beads.writing.Unlock()
-	if rec := s.currentBeads(); rec.Held && !options.KeepBead {
-		err := w.beads.At(rec.Dir).Release(ctx, rec.Bead, claimant(s.id, rec.Race))
+func (w *Worker) leaveBeads(ctx context.Context, s *session.Session, options api.RemoveOptions) error {
+	stateOf(s).beads.writing.Lock()
+	defer stateOf(s).beads.writing.Unlock()
+	if rec := currentBeads(s); rec.Held && !options.KeepBead {
+		err := w.beads.At(rec.Dir).Release(ctx, rec.Bead, claimant(s.ID, rec.Race))
 		if err != nil && !options.Force {
 			return api.Conflict(api.CodeBeadHeld, "can't release %s: %s", rec.Bead, api.AsProblem(err).Detail).
-				WithHint("try again once bd works, or run `andon rm --force %s`, which leaves the bead claimed", s.id)
+				WithHint("try again once bd works, or run `andon rm --force %s`, which leaves the bead claimed", s.ID)
 		}
-		logFailure(ctx, "release a bead", err, "bead", rec.Bead)
+		report.LogFailure(ctx, "release a bead", err, "bead", rec.Bead)
 	}
-	s.beads.mu.Lock()
-	defer s.beads.mu.Unlock()
-	s.beads.record, s.beads.removed = beadRecord{}, true
+	stateOf(s).beads.mu.Lock()
+	defer stateOf(s).beads.mu.Unlock()
+	stateOf(s).beads.record, stateOf(s).beads.removed = beadRecord{}, true
 	return nil
 }
 
@@ -156,33 +158,30 @@ func (w *Worker) leaveBeads(ctx context.Context, s *session, options api.RemoveO
 func (w *Worker) keepLeases(ctx context.Context) {
 	folders, _ := os.ReadDir(w.Host.SessionDir("")) // There are none at first.
 	for _, folder := range folders {
-		left := &session{id: folder.Name(), dir: w.Host.SessionDir(folder.Name())}
-		if left.loadBeads() != nil || !left.beads.record.Held && !left.beads.record.Untold {
+		left := &session.Session{ID: folder.Name(), Dir: w.Host.SessionDir(folder.Name())}
+		if loadBeads(left) != nil || !stateOf(left).beads.record.Held && !stateOf(left).beads.record.Untold {
 			continue
 		}
-		if s, err := w.session(left.id); err == nil && s.currentBeads().Untold {
+		if s, err := w.sessions.Open(left.ID); err == nil && currentBeads(s).Untold {
 			w.look(ctx, s)
 		}
 	}
-	for live := true; live; live = pause(ctx, renewEvery) {
-		w.mu.Lock()
-		sessions := slices.Collect(maps.Values(w.sessions))
-		w.mu.Unlock()
-		for _, s := range sessions {
-			logFailure(ctx, "renew a bead's lease", w.renewLease(ctx, s), "session", s.id)
+	for live := true; live; live = retry.Sleep(ctx, renewEvery) {
+		for _, s := range w.sessions.Loaded() {
+			report.LogFailure(ctx, "renew a bead's lease", w.renewLease(ctx, s), "session", s.ID)
 		}
 	}
 }
 
-func (w *Worker) renewLease(ctx context.Context, s *session) error {
-	if !s.beads.writing.TryLock() {
+func (w *Worker) renewLease(ctx context.Context, s *session.Session) error {
+	if !stateOf(s).beads.writing.TryLock() {
 		return nil // It is being claimed or settled.
 	}
-	defer s.beads.writing.Unlock()
-	rec := s.currentBeads()
+	defer stateOf(s).beads.writing.Unlock()
+	rec := currentBeads(s)
 	if !rec.Held {
 		return nil
 	}
-	held, err := w.beads.At(rec.Dir).Renew(ctx, rec.Bead, claimant(s.id, rec.Race))
-	return errors.Join(err, s.updateBeads(func(r *beadRecord) { r.Held = held }))
+	held, err := w.beads.At(rec.Dir).Renew(ctx, rec.Bead, claimant(s.ID, rec.Race))
+	return errors.Join(err, updateBeads(s, func(r *beadRecord) { r.Held = held }))
 }

@@ -14,6 +14,8 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/git"
+	"github.com/andon/andon/internal/worker/session"
+	"github.com/andon/andon/internal/worker/shellenv"
 )
 
 const beadRecordFile = "beads.json"
@@ -48,37 +50,37 @@ func beadActor(sessionID string) string { return api.BeadActorPrefix + sessionID
 // claimant is the name under which a session claims its bead. The entrants of a race have one between them.
 func claimant(sessionID, race string) string { return beadActor(cmp.Or(race, sessionID)) }
 
-func (s *session) loadBeads() error {
-	if err := s.load(beadRecordFile, &s.beads.record); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("read the beads of session %s: %w", s.id, err)
+func loadBeads(s *session.Session) error {
+	if err := s.LoadJSON(beadRecordFile, &stateOf(s).beads.record); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("read the beads of session %s: %w", s.ID, err)
 	}
 	return nil
 }
 
-func (s *session) currentBeads() beadRecord {
-	s.beads.mu.Lock()
-	defer s.beads.mu.Unlock()
-	return s.beads.record
+func currentBeads(s *session.Session) beadRecord {
+	stateOf(s).beads.mu.Lock()
+	defer stateOf(s).beads.mu.Unlock()
+	return stateOf(s).beads.record
 }
 
 // updateBeads changes the record, and saves it if that made a difference.
-func (s *session) updateBeads(change func(*beadRecord)) error {
-	s.beads.mu.Lock()
-	defer s.beads.mu.Unlock()
-	changed := s.beads.record
+func updateBeads(s *session.Session, change func(*beadRecord)) error {
+	stateOf(s).beads.mu.Lock()
+	defer stateOf(s).beads.mu.Unlock()
+	changed := stateOf(s).beads.record
 	change(&changed)
-	if s.beads.removed || reflect.DeepEqual(changed, s.beads.record) {
+	if stateOf(s).beads.removed || reflect.DeepEqual(changed, stateOf(s).beads.record) {
 		return nil
 	}
-	if err := s.save(beadRecordFile, changed); err != nil {
+	if err := s.SaveJSON(beadRecordFile, changed); err != nil {
 		return fmt.Errorf("save the session's beads: %w", err)
 	}
-	s.beads.record = changed
+	stateOf(s).beads.record = changed
 	return nil
 }
 
 // joinBeads notes the database that a session's programs will use, if its repo has one.
-func (w *Worker) joinBeads(s *session, repo *git.Worktree) error {
+func (w *Worker) joinBeads(s *session.Session, repo *git.Worktree) error {
 	if repo == nil {
 		return nil
 	}
@@ -86,7 +88,7 @@ func (w *Worker) joinBeads(s *session, repo *git.Worktree) error {
 	if err != nil {
 		return nil // Most repos have none.
 	}
-	return s.updateBeads(func(r *beadRecord) {
+	return updateBeads(s, func(r *beadRecord) {
 		if r.Dir != db.Dir {
 			r.Dir, r.Since = db.Dir, time.Now().Add(-time.Second)
 		}
@@ -94,7 +96,8 @@ func (w *Worker) joinBeads(s *session, repo *git.Worktree) error {
 }
 
 // beadsEnvironment makes a session's own calls of bd known as its own.
-func (w *Worker) beadsEnvironment(sessionID, bead string, repo *git.Worktree) map[string]string {
+func (w *Worker) beadsEnvironment(request session.SpecRequest, inherited shellenv.Env) map[string]string {
+	sessionID, bead, repo := request.Task.SessionID, request.Created.Bead, request.Record.Checkout
 	if repo == nil {
 		return nil
 	}
@@ -102,6 +105,7 @@ func (w *Worker) beadsEnvironment(sessionID, bead string, repo *git.Worktree) ma
 	if err != nil {
 		return nil
 	}
+	delete(inherited, "BEADS_DIR")
 	env := map[string]string{"BEADS_ACTOR": beadActor(sessionID)}
 	if bead != "" {
 		env["ANDON_BEAD"] = bead

@@ -6,7 +6,10 @@ import (
 	"time"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/lib/retry"
 	"github.com/andon/andon/internal/worker/beads/bd"
+	"github.com/andon/andon/internal/worker/report"
+	"github.com/andon/andon/internal/worker/session"
 )
 
 const (
@@ -18,22 +21,22 @@ const (
 )
 
 // noticeWork takes output or a tool call as the sign that a session may have run bd.
-func (w *Worker) noticeWork(ctx context.Context, s *session, busy, toolFinished bool) {
-	if wasBusy := s.beads.busy.Swap(busy); busy != wasBusy || toolFinished {
+func (w *Worker) noticeWork(ctx context.Context, s *session.Session, busy, toolFinished bool) {
+	if wasBusy := stateOf(s).beads.busy.Swap(busy); busy != wasBusy || toolFinished {
 		w.look(ctx, s)
 	}
 }
 
 // oweLook is look for a session that may give no further sign: the next life takes it up.
-func (w *Worker) oweLook(ctx context.Context, s *session) {
+func (w *Worker) oweLook(ctx context.Context, s *session.Session) {
 	w.look(ctx, s)
-	logFailure(ctx, "note a look at beads", s.updateBeads(func(r *beadRecord) { r.Untold = s.beads.looking }), "session", s.id)
+	report.LogFailure(ctx, "note a look at beads", updateBeads(s, func(r *beadRecord) { r.Untold = stateOf(s).beads.looking }), "session", s.ID)
 }
 
 // look tells the core, in the background, what a session has done to beads. It
 // goes on while the session is busy or bd is away.
-func (w *Worker) look(ctx context.Context, s *session) {
-	state := &s.beads
+func (w *Worker) look(ctx context.Context, s *session.Session) {
+	state := &stateOf(s).beads
 	state.mu.Lock()
 	defer state.mu.Unlock()
 	state.again = true
@@ -42,7 +45,7 @@ func (w *Worker) look(ctx context.Context, s *session) {
 	}
 	state.looking = true
 	w.running.Go(func() {
-		for wait := lookAfter; pause(ctx, wait); wait = lookEvery {
+		for wait := lookAfter; retry.Sleep(ctx, wait); wait = lookEvery {
 			state.mu.Lock()
 			state.again = false
 			state.mu.Unlock()
@@ -51,12 +54,12 @@ func (w *Worker) look(ctx context.Context, s *session) {
 				continue
 			}
 			done := false
-			logFailure(ctx, "note a look at beads", s.updateBeads(func(r *beadRecord) {
+			report.LogFailure(ctx, "note a look at beads", updateBeads(s, func(r *beadRecord) {
 				done = !state.again && !state.busy.Load()
 				if done {
 					state.looking, r.Untold = false, false
 				}
-			}), "session", s.id)
+			}), "session", s.ID)
 			if done {
 				return // Any other fault of bd's is told to whoever asks for the backlog.
 			}
@@ -64,8 +67,8 @@ func (w *Worker) look(ctx context.Context, s *session) {
 	})
 }
 
-func (w *Worker) tellTouches(ctx context.Context, s *session) error {
-	rec, began := s.currentBeads(), time.Now()
+func (w *Worker) tellTouches(ctx context.Context, s *session.Session) error {
+	rec, began := currentBeads(s), time.Now()
 	if rec.Dir == "" {
 		return nil
 	}
@@ -74,7 +77,7 @@ func (w *Worker) tellTouches(ctx context.Context, s *session) error {
 	for _, touch := range rec.Told {
 		told[touch], known[touch.ID] = true, true
 	}
-	touches, err := w.beads.At(rec.Dir).Touches(ctx, beadActor(s.id), rec.Since, func(id string) bool { return known[id] })
+	touches, err := w.beads.At(rec.Dir).Touches(ctx, beadActor(s.ID), rec.Since, func(id string) bool { return known[id] })
 	if err != nil {
 		return err
 	}
@@ -86,11 +89,11 @@ func (w *Worker) tellTouches(ctx context.Context, s *session) error {
 		}
 	}
 	if len(news) > 0 {
-		if err := w.report(ctx, api.Report{RunRef: api.RunRef{SessionID: s.id}, Events: news}); err != nil {
+		if err := w.reporter.Send(ctx, api.Report{RunRef: api.RunRef{SessionID: s.ID}, Events: news}); err != nil {
 			return err
 		}
 	}
-	return s.updateBeads(func(r *beadRecord) {
+	return updateBeads(s, func(r *beadRecord) {
 		// It moves in steps, so that most looks save nothing.
 		r.Told = rec.Told
 		if began.Sub(r.Since) > 2*lateBy {

@@ -8,6 +8,8 @@ import (
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/git"
 	"github.com/andon/andon/internal/git/diff"
+	"github.com/andon/andon/internal/lib/retry"
+	"github.com/andon/andon/internal/worker/session"
 )
 
 const (
@@ -25,11 +27,11 @@ type changeCounter struct {
 	nudges chan struct{}
 }
 
-func (w *Worker) countChanges(ctx context.Context, s *session, ref api.RunRef) *changeCounter {
+func (w *Worker) countChanges(ctx context.Context, s *session.Session, ref api.RunRef) *changeCounter {
 	c := &changeCounter{nudges: make(chan struct{}, 1)}
 	w.running.Go(func() {
 		for range c.nudges {
-			for wait := countAfter; pause(ctx, wait); wait = countEvery {
+			for wait := countAfter; retry.Sleep(ctx, wait); wait = countEvery {
 				wasBusy := c.busy.Load()
 				w.count(ctx, s, ref)
 				if !wasBusy {
@@ -62,16 +64,15 @@ func (c *changeCounter) stop() {
 }
 
 // count runs for one session at a time, so that git never crowds out the agents.
-func (w *Worker) count(ctx context.Context, s *session, ref api.RunRef) {
-	select {
-	case w.counting <- struct{}{}:
-		defer func() { <-w.counting }()
-	case <-ctx.Done():
+func (w *Worker) count(ctx context.Context, s *session.Session, ref api.RunRef) {
+	release, ok := w.machine.AcquireGitSlot(ctx)
+	if !ok {
 		return
 	}
+	defer release()
 	ctx, cancel := context.WithTimeout(ctx, countLimit)
 	defer cancel()
-	w.freshen(ctx, s)
+	w.machine.TrySync(ctx, s)
 	// Whoever asks for the diff is told what is wrong with the worktree.
 	if changes, err := inCheckout(s, func(c git.Worktree) (api.Changes, error) { return diff.Totals(ctx, c) }); err == nil {
 		w.tellChanges(ctx, ref, changes)
@@ -80,5 +81,5 @@ func (w *Worker) count(ctx context.Context, s *session, ref api.RunRef) {
 }
 
 func (w *Worker) tellChanges(ctx context.Context, ref api.RunRef, changes api.Changes) {
-	w.reportLatest(ctx, api.Report{RunRef: ref, Events: []api.Payload{api.WorktreeChanged{Changes: changes}}})
+	w.reporter.SendLatest(ctx, api.Report{RunRef: ref, Events: []api.Payload{api.WorktreeChanged{Changes: changes}}})
 }

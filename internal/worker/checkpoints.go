@@ -10,6 +10,8 @@ import (
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/git"
 	"github.com/andon/andon/internal/git/checkpoint"
+	"github.com/andon/andon/internal/worker/report"
+	"github.com/andon/andon/internal/worker/session"
 )
 
 const (
@@ -30,32 +32,32 @@ type timeline struct {
 }
 
 // save commits a session's files. The caller holds timeline.saving.
-func (w *Worker) save(ctx context.Context, s *session, reason api.CheckpointReason) (api.CheckpointCreated, error) {
+func (w *Worker) save(ctx context.Context, s *session.Session, reason api.CheckpointReason) (api.CheckpointCreated, error) {
 	ctx, cancel := context.WithTimeout(ctx, saveLimit)
 	defer cancel()
-	if err := w.sync(ctx, s); err != nil {
+	if err := w.machine.Sync(ctx, s); err != nil {
 		return api.CheckpointCreated{}, err
 	}
 	saved, err := inCheckout(s, func(c git.Worktree) (api.Saved, error) { return checkpoint.Save(ctx, c) })
 	return api.CheckpointCreated{Reason: reason, Saved: saved}, err
 }
 
-func (w *Worker) saveOnRequest(ctx context.Context, s *session, task api.Task) {
-	s.timeline.saving.Lock()
-	defer s.timeline.saving.Unlock()
+func (w *Worker) saveOnRequest(ctx context.Context, s *session.Session, task api.Task) {
+	stateOf(s).timeline.saving.Lock()
+	defer stateOf(s).timeline.saving.Unlock()
 	if saved, err := w.save(ctx, s, task.Checkpoint.Reason); err != nil {
-		w.finish(ctx, task, err)
+		w.reporter.Finish(ctx, task, err)
 	} else {
-		w.finish(ctx, task, nil, saved)
+		w.reporter.Finish(ctx, task, nil, saved)
 	}
 }
 
 // saveBefore makes a checkpoint before a step that does not depend on it.
-func (w *Worker) saveBefore(ctx context.Context, s *session, reason api.CheckpointReason) {
+func (w *Worker) saveBefore(ctx context.Context, s *session.Session, reason api.CheckpointReason) {
 	w.saveAndTell(ctx, s, w.saving(ctx, s, reason))
 }
 
-func (w *Worker) saveAndTell(ctx context.Context, s *session, save saver) {
+func (w *Worker) saveAndTell(ctx context.Context, s *session.Session, save saver) {
 	w.saveUnasked(ctx, s, save, func(saved api.CheckpointCreated) { w.tellSaved(ctx, s, saved) })
 }
 
@@ -64,34 +66,34 @@ type saver func() (api.CheckpointCreated, error)
 
 var errPassedOver = errors.New("the files have moved on")
 
-func (w *Worker) saving(ctx context.Context, s *session, reason api.CheckpointReason) saver {
+func (w *Worker) saving(ctx context.Context, s *session.Session, reason api.CheckpointReason) saver {
 	return func() (api.CheckpointCreated, error) { return w.save(ctx, s, reason) }
 }
 
 // saveUnasked warns once of a failure, however often it comes again.
-func (w *Worker) saveUnasked(ctx context.Context, s *session, save saver, tell func(api.CheckpointCreated)) {
-	rec, r := s.current()
+func (w *Worker) saveUnasked(ctx context.Context, s *session.Session, save saver, tell func(api.CheckpointCreated)) {
+	rec, r := s.Current()
 	if rec.Checkout == nil {
 		return
 	}
-	s.timeline.saving.Lock()
-	defer s.timeline.saving.Unlock()
+	stateOf(s).timeline.saving.Lock()
+	defer stateOf(s).timeline.saving.Unlock()
 	switch saved, err := save(); {
 	case err == nil:
-		s.timeline.warned = ""
+		stateOf(s).timeline.warned = ""
 		tell(saved)
-	case ctx.Err() != nil, errors.Is(err, errPassedOver), errors.Is(err, errNoGit), r == nil, err.Error() == s.timeline.warned:
+	case ctx.Err() != nil, errors.Is(err, errPassedOver), errors.Is(err, session.ErrNoGit), r == nil, err.Error() == stateOf(s).timeline.warned:
 	default:
-		s.timeline.warned = err.Error()
+		stateOf(s).timeline.warned = err.Error()
 		warning := api.AgentWarned{Text: "no checkpoint was made: " + err.Error()}
-		logFailure(ctx, "warn of a checkpoint", w.report(ctx, api.Report{RunRef: r.RunRef, Events: []api.Payload{warning}}), "session", s.id)
+		report.LogFailure(ctx, "warn of a checkpoint", w.reporter.Send(ctx, api.Report{RunRef: r.RunRef, Events: []api.Payload{warning}}), "session", s.ID)
 	}
 }
 
-func (w *Worker) tellSaved(ctx context.Context, s *session, saved api.CheckpointCreated) {
-	if rec, _ := s.current(); rec.Checkout != nil { // or it has been removed meanwhile
-		err := w.report(ctx, api.Report{RunRef: api.RunRef{SessionID: s.id}, Events: []api.Payload{saved}})
-		logFailure(ctx, "report a checkpoint", err, "session", s.id)
+func (w *Worker) tellSaved(ctx context.Context, s *session.Session, saved api.CheckpointCreated) {
+	if rec, _ := s.Current(); rec.Checkout != nil { // or it has been removed meanwhile
+		err := w.reporter.Send(ctx, api.Report{RunRef: api.RunRef{SessionID: s.ID}, Events: []api.Payload{saved}})
+		report.LogFailure(ctx, "report a checkpoint", err, "session", s.ID)
 	}
 }
 
@@ -119,7 +121,7 @@ type pendingSave struct {
 
 // saveBeside starts a checkpoint. If await does not take it in time, it is
 // reported by itself, but not before release says that the news is in the log.
-func (w *Worker) saveBeside(ctx context.Context, s *session, save saver) *pendingSave {
+func (w *Worker) saveBeside(ctx context.Context, s *session.Session, save saver) *pendingSave {
 	p := &pendingSave{ready: make(chan api.CheckpointCreated), told: make(chan struct{})}
 	late := time.After(savePatience)
 	p.await = sync.OnceValue(func() []api.Payload {

@@ -13,8 +13,10 @@ import (
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/config"
 	"github.com/andon/andon/internal/git/create"
+	"github.com/andon/andon/internal/worker/report"
 	"github.com/andon/andon/internal/worker/runtime"
 	"github.com/andon/andon/internal/worker/secret"
+	"github.com/andon/andon/internal/worker/session"
 )
 
 // setUpAndCheck is one run, so that the check finds any server that the setup has started.
@@ -33,33 +35,28 @@ type checkRun struct {
 
 // runCheck runs it as a job does, under its id and numbered by the round, so it
 // outlives us and runs once. It is none of the session's jobs, which a stop would end.
-func (w *Worker) runCheck(ctx context.Context, s *session, task api.Task, settings config.Config, check checkRun) (passed bool, output string, _ error) {
-	rec, _ := s.current()
-	r, err := w.runtimeNamed(rec.Runtime)
+func (w *Worker) runCheck(ctx context.Context, s *session.Session, task api.Task, settings config.Config, check checkRun) (passed bool, output string, _ error) {
+	rec, _ := s.Current()
+	r, err := w.machine.Runtime(rec.Runtime)
 	if err != nil {
 		return false, "", err
 	}
 	// The session's own port may have its dev server on it.
-	rec.Port, err = w.ports.reserve(check.id, 0)
+	rec.Port, err = w.machine.Ports.Reserve(check.id, 0)
 	if err != nil {
 		return false, "", err
 	}
-	defer w.ports.release(check.id)
+	defer w.machine.Ports.Release(check.id)
 	rec.Dir = check.dir
-	program, _ := w.Agents.Resolve(check.session, settings) // An agent that has left the config adds no variables.
-	env, err := w.environmentOf(task, check.session, program, rec)
-	if err != nil {
-		return false, "", err
-	}
-	env = append(env, "PWD="+check.dir) // A check runs at the top, wherever the session does.
 	limit := cmp.Or(time.Duration(check.repo.CheckLimitSeconds)*time.Second, api.CheckTimeLimit)
-	spec := jobSpec([]string{"/bin/sh", "-c", setUpAndCheck, "check", check.repo.Setup, check.repo.Check}, check.log, limit)
-	spec.Run, spec.Dir, spec.Env, spec.Size = check.round, rec.Dir, env, check.session.Size
-	if err := w.confine(&spec, r, task, check.session, program, rec); err != nil {
+	request := session.SpecRequest{Task: task, Created: check.session, Record: rec, Runtime: r, Settings: settings}
+	argv := []string{"/bin/sh", "-c", setUpAndCheck, "check", check.repo.Setup, check.repo.Check}
+	spec, secrets, err := w.machine.CommandSpec(request, session.Command{Argv: argv, Run: check.round, OutputFile: check.log, Timeout: limit, AtTop: true})
+	if err != nil {
 		return false, "", err
 	}
 	// The check may change or delete its copies, and the user may edit the originals while it runs.
-	hidden := slices.Concat(secrets(program.Env, task.Env, task.Access), spec.Agent.Secrets, secret.InEnvironment(env),
+	hidden := slices.Concat(secrets,
 		secret.InCopies(append(rec.Checkout.CopySources(), check.dir), check.repo.Copy))
 	if err := r.Start(ctx, check.id, spec); err != nil {
 		return false, "", fmt.Errorf("can't start the check: %w", err)
@@ -70,9 +67,9 @@ func (w *Worker) runCheck(ctx context.Context, s *session, task api.Task, settin
 	}
 
 	output, err = quoteEnd(check.log, hidden)
-	logFailure(ctx, "read a check's output", err, "session", s.id)
+	report.LogFailure(ctx, "read a check's output", err, "session", s.ID)
 	if err == nil {
-		logFailure(ctx, "hide the secrets in a check's output", hideInFile(check.log, hidden), "session", s.id)
+		report.LogFailure(ctx, "hide the secrets in a check's output", hideInFile(check.log, hidden), "session", s.ID)
 	}
 
 	var failure string
@@ -91,13 +88,13 @@ func (w *Worker) runCheck(ctx context.Context, s *session, task api.Task, settin
 }
 
 // endCheck leaves nothing of a check's runs but the output of the last.
-func (w *Worker) endCheck(ctx context.Context, s *session, id string) error {
+func (w *Worker) endCheck(ctx context.Context, s *session.Session, id string) error {
 	folder := w.Host.SessionDir(id)
 	if _, err := os.Stat(folder); errors.Is(err, os.ErrNotExist) {
 		return nil
 	}
-	rec, _ := s.current()
-	r, err := w.runtimeNamed(rec.Runtime)
+	rec, _ := s.Current()
+	r, err := w.machine.Runtime(rec.Runtime)
 	if err != nil {
 		return err
 	}

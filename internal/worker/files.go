@@ -22,14 +22,14 @@ func (w *Worker) inFolder(ctx context.Context, sessionID, name string, use func(
 	if !fs.ValidPath(name) || name == "." || strings.ContainsRune(name, 0) {
 		return api.Invalid(api.CodeBadPath, "%.200q is not a path inside the worktree", name)
 	}
-	s, err := w.session(sessionID)
+	s, err := w.sessions.Open(sessionID)
 	if err != nil {
 		return err
 	}
-	w.freshen(ctx, s, name)
-	s.files.RLock()
-	defer s.files.RUnlock()
-	rec, _ := s.current()
+	w.machine.TrySync(ctx, s, name)
+	s.Files.RLock()
+	defer s.Files.RUnlock()
+	rec, _ := s.Current()
 	if info, err := os.Lstat(rec.Dir); err != nil || !info.IsDir() && rec.Checkout != nil && rec.Checkout.Owned {
 		return api.Conflict(api.CodeWorktreeMissing, "the session's folder %s is gone", rec.Dir)
 	}
@@ -100,7 +100,7 @@ func (w *Worker) ReadFile(ctx context.Context, sessionID, name string) (content 
 
 // WriteFile replaces a file in a session's worktree, whole or not at all, and keeps its mode.
 func (w *Worker) WriteFile(ctx context.Context, sessionID, name string, content []byte) error {
-	s, err := w.session(sessionID)
+	s, err := w.sessions.Open(sessionID)
 	if err != nil {
 		return err
 	}
@@ -120,7 +120,7 @@ func (w *Worker) WriteFile(ctx context.Context, sessionID, name string, content 
 		}
 		defer folder.Close()
 		// In the worktree, a draft that a kill left behind would pass for work.
-		aside, err := os.OpenRoot(s.dir)
+		aside, err := os.OpenRoot(s.Dir)
 		if err != nil {
 			return err
 		}
@@ -133,7 +133,7 @@ func (w *Worker) WriteFile(ctx context.Context, sessionID, name string, content 
 	if err != nil {
 		return err
 	}
-	return w.sync(ctx, s, name)
+	return w.machine.Sync(ctx, s, name)
 }
 
 // missingFolders returns dir and the folders above it that don't exist, innermost first.

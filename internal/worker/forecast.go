@@ -11,6 +11,9 @@ import (
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/git"
 	"github.com/andon/andon/internal/git/forecast"
+	"github.com/andon/andon/internal/lib/retry"
+	"github.com/andon/andon/internal/worker/report"
+	"github.com/andon/andon/internal/worker/session"
 )
 
 const (
@@ -49,7 +52,7 @@ func newForecaster() *forecaster {
 }
 
 // cue never waits for git. Only worktrees of ours have a forecast.
-func (f *forecaster) cue(rec record, c cue) {
+func (f *forecaster) cue(rec session.Record, c cue) {
 	if rec.Checkout == nil || !rec.Made {
 		return
 	}
@@ -75,10 +78,8 @@ func (f *forecaster) take() map[string][]cued {
 }
 
 // cueForecast holds the record, so that no cue can come after that of its removal.
-func (w *Worker) cueForecast(s *session, c cue) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	w.forecaster.cue(s.record, c)
+func (w *Worker) cueForecast(s *session.Session, c cue) {
+	s.WithRecord(func(rec session.Record) { w.forecaster.cue(rec, c) })
 }
 
 // repoForecast is one repository's forecast, and what the core has been told of it.
@@ -107,7 +108,7 @@ func (w *Worker) forecast(ctx context.Context) {
 				delete(repos, dir)
 			}
 		}
-		pause(ctx, min(max(restFactor*time.Since(start), minRest), maxRest))
+		retry.Sleep(ctx, min(max(restFactor*time.Since(start), minRest), maxRest))
 	}
 }
 
@@ -115,8 +116,7 @@ func (w *Worker) forecast(ctx context.Context) {
 func (w *Worker) cueEarlierSessions() {
 	entries, _ := os.ReadDir(w.Host.SessionDir(""))
 	for _, entry := range entries {
-		var rec record
-		if s := (session{dir: w.Host.SessionDir(entry.Name())}); s.load("record.json", &rec) == nil {
+		if rec, err := session.ReadRecord(w.Host.SessionDir(entry.Name())); err == nil {
 			w.forecaster.cue(rec, unread)
 		}
 	}
@@ -146,13 +146,13 @@ func (w *Worker) tellClashes(ctx context.Context, f *repoForecast) {
 	if ctx.Err() != nil {
 		return
 	}
-	logFailure(ctx, "forecast a conflict", err)
+	report.LogFailure(ctx, "forecast a conflict", err)
 	for id, clashes := range forecast {
 		if told, known := f.told[id]; known && slices.EqualFunc(told, clashes, sameClash) {
 			continue
 		}
 		// The core refuses only for a session that has been removed meanwhile.
-		_ = w.report(ctx, api.Report{RunRef: api.RunRef{SessionID: id}, Events: []api.Payload{api.ConflictsChanged{Conflicts: clashes}}})
+		_ = w.reporter.Send(ctx, api.Report{RunRef: api.RunRef{SessionID: id}, Events: []api.Payload{api.ConflictsChanged{Conflicts: clashes}}})
 	}
 	f.told = forecast
 }

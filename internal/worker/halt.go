@@ -5,6 +5,7 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/worker/runtime"
+	"github.com/andon/andon/internal/worker/session"
 )
 
 // Halt stops a run, or cancels its turn, with no task and no write to any disk.
@@ -14,20 +15,20 @@ func (w *Worker) Halt(ctx context.Context, halt api.Halt) (api.SessionEnded, err
 	if err != nil {
 		return api.SessionEnded{}, err
 	}
-	_, r := s.current()
+	_, r := s.Current()
 	if r == nil || r.Run != halt.Run {
 		return api.SessionEnded{}, api.Conflict(api.CodeNotStarted, "the session is not running")
 	}
 	if halt.TurnOnly {
-		return api.SessionEnded{}, unlessGone(r.runtime.Instruct(ctx, s.id, api.Instruction{Cancel: true}))
+		return api.SessionEnded{}, session.EndedIfGone(r.Runtime.Instruct(ctx, s.ID, api.Instruction{Cancel: true}))
 	}
-	if err := s.stopJobs(ctx); err != nil {
+	if err := stopJobs(s, ctx); err != nil {
 		return api.SessionEnded{}, err
 	}
-	if err := r.runtime.Stop(ctx, s.id); err != nil {
+	if err := r.Runtime.Stop(ctx, s.ID); err != nil {
 		return api.SessionEnded{}, err
 	}
-	last, err := r.runtime.Wait(ctx, s.id, func(runtime.State) {})
+	last, err := r.Runtime.Wait(ctx, s.ID, func(runtime.State) {})
 	if err != nil {
 		return api.SessionEnded{}, err
 	}

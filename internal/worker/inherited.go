@@ -6,6 +6,8 @@ import (
 
 	"github.com/andon/andon/internal/git"
 	"github.com/andon/andon/internal/git/create"
+	"github.com/andon/andon/internal/worker/report"
+	"github.com/andon/andon/internal/worker/session"
 )
 
 // forkNotices says what a new worktree lacks of the session that it is a fork of.
@@ -14,7 +16,7 @@ func (l *launch) forkNotices(ctx context.Context, checkout git.Worktree) []strin
 	if fork == nil {
 		return nil
 	}
-	origin, err := l.Worker.session(fork.SessionID)
+	origin, err := l.sessions.Open(fork.SessionID)
 	if err != nil {
 		return nil
 	}
@@ -26,11 +28,11 @@ func (l *launch) forkNotices(ctx context.Context, checkout git.Worktree) []strin
 
 // noteSetupFiles records which changes the repo's setup made, since they are not the session's work.
 // ended is in Unix nanoseconds, and zero if no setup has ended. It reports whether the diff has changed.
-func noteSetupFiles(ctx context.Context, s *session, ended int64) bool {
+func noteSetupFiles(ctx context.Context, s *session.Session, ended int64) bool {
 	if ended == 0 {
 		return false
 	}
 	changed, err := inCheckout(s, func(c git.Worktree) (bool, error) { return create.EndSetup(ctx, c, time.Unix(0, ended)) })
-	logFailure(ctx, "record the files that the setup made", err, "session", s.id)
+	report.LogFailure(ctx, "record the files that the setup made", err, "session", s.ID)
 	return changed
 }

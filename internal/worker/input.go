@@ -2,38 +2,28 @@ package worker
 
 import (
 	"context"
-	"errors"
 	"path/filepath"
 	"sync"
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/worker/inputlog"
-	"github.com/andon/andon/internal/worker/runtime"
+	"github.com/andon/andon/internal/worker/session"
 )
 
-var errEnded = api.Conflict(api.CodeSessionEnded, "the session has ended").WithHint("resume it first")
-
-func (s *session) typeIn(ctx context.Context, input api.Input) error {
-	s.typing.Lock()
-	defer s.typing.Unlock()
-	rec, r := s.current()
+func typeIn(s *session.Session, ctx context.Context, input api.Input) error {
+	s.Typing.Lock()
+	defer s.Typing.Unlock()
+	rec, r := s.Current()
 	if r == nil {
-		return errEnded
+		return session.ErrEnded
 	}
-	r.typedIn = true
-	if rec.Courier {
-		if err := r.runtime.NotifyInput(ctx, s.id, input); err != nil {
-			return inputlog.NotTyped{Cause: unlessGone(err)}
+	r.HadInput = true
+	if rec.HasTypist {
+		if err := r.Runtime.NotifyInput(ctx, s.ID, input); err != nil {
+			return inputlog.NotTyped{Cause: session.EndedIfGone(err)}
 		}
 	}
-	return unlessGone(r.runtime.SendInput(ctx, s.id, input))
-}
-
-func unlessGone(err error) error {
-	if errors.Is(err, runtime.ErrGone) {
-		return errEnded
-	}
-	return err
+	return session.EndedIfGone(r.Runtime.SendInput(ctx, s.ID, input))
 }
 
 // Input types into a session at most once for each nonce.
@@ -42,7 +32,7 @@ func (w *Worker) Input(ctx context.Context, sessionID, nonce string, input api.I
 	if err != nil {
 		return false, err
 	}
-	return w.inputs.open(w.Host.DataDir).Once(nonce, sessionID, input, func() error { return s.typeIn(ctx, input) })
+	return w.inputs.open(w.Host.DataDir).Once(nonce, sessionID, input, func() error { return typeIn(s, ctx, input) })
 }
 
 // inputNonces opens the log of inputs at the first one, so that a worker where nobody types does not read it.

@@ -10,13 +10,13 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"time"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/internal/agent/agentconfig"
 	"github.com/andon/andon/internal/holder/recording"
 	"github.com/andon/andon/internal/lib/jsonfile"
+	"github.com/andon/andon/internal/worker/report"
 	"github.com/andon/andon/internal/worker/runtime"
+	"github.com/andon/andon/internal/worker/session"
 )
 
 // job is a command that runs beside a session, as a run of its own in the same
@@ -29,10 +29,10 @@ type job struct {
 
 func jobFile(jobID, suffix string) string { return filepath.Join("jobs", jobID+suffix) }
 
-func (w *Worker) runJob(ctx context.Context, s *session, task api.Task) (result api.JobFinished) {
+func (w *Worker) runJob(ctx context.Context, s *session.Session, task api.Task) (result api.JobFinished) {
 	id := task.Job.ID
-	file := filepath.Join(s.dir, jobFile(id, ".json"))
-	if loadJSON(file, &result) != nil || result.State == "" {
+	file := filepath.Join(s.Dir, jobFile(id, ".json"))
+	if jsonfile.Read(file, &result) != nil || result.State == "" {
 		reserveResult(file)
 		result = resultOf(w.awaitJob(ctx, s, task))
 		result.ID = id
@@ -46,7 +46,7 @@ func (w *Worker) runJob(ctx context.Context, s *session, task api.Task) (result 
 }
 
 func removeJobFolder(ctx context.Context, host runtime.Host, id string) {
-	logFailure(ctx, "clear up after a job", os.RemoveAll(host.SessionDir(id)), "job", id)
+	report.LogFailure(ctx, "clear up after a job", os.RemoveAll(host.SessionDir(id)), "job", id)
 }
 
 // reserveResult takes the space for a job's result now, since the job itself may fill the disk.
@@ -70,16 +70,16 @@ func resultOf(end api.SessionEnded, err error) api.JobFinished {
 	return api.JobFinished{State: api.JobFailed, Error: cmp.Or(end.Error, "it was "+string(end.Reason))}
 }
 
-func (w *Worker) awaitJob(ctx context.Context, s *session, task api.Task) (api.SessionEnded, error) {
+func (w *Worker) awaitJob(ctx context.Context, s *session.Session, task api.Task) (api.SessionEnded, error) {
 	j, err := w.startJob(ctx, s, task)
 	w.dueJobs.arrive(task)
 	if err != nil {
 		return api.SessionEnded{}, err
 	}
 	defer func() {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		delete(s.jobs, j.id)
+		stateOf(s).jobsMu.Lock()
+		defer stateOf(s).jobsMu.Unlock()
+		delete(stateOf(s).jobs, j.id)
 		close(j.done)
 	}()
 	last, err := j.runtime.Wait(ctx, j.id, func(runtime.State) {})
@@ -90,14 +90,14 @@ func (w *Worker) awaitJob(ctx context.Context, s *session, task api.Task) (api.S
 	return *last.End, j.runtime.Destroy(ctx, j.id)
 }
 
-func (w *Worker) startJob(ctx context.Context, s *session, task api.Task) (*job, error) {
-	s.tasks.Lock() // so that a stop or a removal comes wholly before or after
-	defer s.tasks.Unlock()
-	rec, _ := s.current()
+func (w *Worker) startJob(ctx context.Context, s *session.Session, task api.Task) (*job, error) {
+	s.Tasks.Lock() // so that a stop or a removal comes wholly before or after
+	defer s.Tasks.Unlock()
+	rec, _ := s.Current()
 	if rec.Dir == "" {
 		return nil, errors.New("the session has no folder to run it in")
 	}
-	r, err := w.runtimeNamed(rec.Runtime)
+	r, err := w.machine.Runtime(rec.Runtime)
 	if err != nil {
 		return nil, err
 	}
@@ -105,54 +105,40 @@ func (w *Worker) startJob(ctx context.Context, s *session, task api.Task) (*job,
 	if err != nil {
 		return nil, err
 	}
-	program, _ := w.Agents.Resolve(task.Job.Session, settings) // An agent that has left the config adds no variables.
-	env, err := w.environmentOf(task, task.Job.Session, program, rec)
-	if err != nil {
-		return nil, err
-	}
 	j := &job{id: task.Job.ID, runtime: r, done: make(chan struct{})}
-	output := filepath.Join(s.dir, jobFile(j.id, ".log"))
+	output := filepath.Join(s.Dir, jobFile(j.id, ".log"))
 	if err := os.MkdirAll(filepath.Dir(output), 0o700); err != nil {
 		return nil, err
 	}
-	spec := jobSpec(task.Job.Command, output, api.JobTimeLimit)
-	spec.Dir, spec.Env, spec.Size = rec.Dir, env, task.Job.Session.Size
-	spec.Subdir = rec.subdir()
-	if err := w.confine(&spec, r, task, task.Job.Session, program, rec); err != nil {
+	request := session.SpecRequest{Task: task, Created: task.Job.Session, Record: rec, Runtime: r, Settings: settings}
+	spec, _, err := w.machine.CommandSpec(request, session.Command{Argv: task.Job.Command, Run: 1, OutputFile: output, Timeout: api.JobTimeLimit})
+	if err != nil {
 		return nil, err
 	}
 	if err := r.Start(ctx, j.id, spec); err != nil {
 		if ctx.Err() == nil {
-			logFailure(ctx, "clear up after a job that did not start", r.Destroy(ctx, j.id), "job", j.id)
+			report.LogFailure(ctx, "clear up after a job that did not start", r.Destroy(ctx, j.id), "job", j.id)
 			removeJobFolder(ctx, w.Host, j.id)
 		}
 		return nil, err
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.jobs[j.id] = j
+	stateOf(s).jobsMu.Lock()
+	defer stateOf(s).jobsMu.Unlock()
+	if stateOf(s).jobs == nil {
+		stateOf(s).jobs = map[string]*job{}
+	}
+	stateOf(s).jobs[j.id] = j
 	return j, nil
 }
 
-func jobSpec(argv []string, output string, limit time.Duration) runtime.Spec {
-	return runtime.Spec{
-		Run:            1,
-		Argv:           argv,
-		RecordingLimit: 1 << 20,
-		Agent:          agentconfig.Config{Protocol: api.ProtocolTerminal, Plain: true, StallAfter: limit},
-		JobOutput:      output,
-		JobTimeout:     limit,
-	}
+func runningJobs(s *session.Session) []*job {
+	stateOf(s).jobsMu.Lock()
+	defer stateOf(s).jobsMu.Unlock()
+	return slices.Collect(maps.Values(stateOf(s).jobs))
 }
 
-func (s *session) runningJobs() []*job {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return slices.Collect(maps.Values(s.jobs))
-}
-
-func (s *session) stopJobs(ctx context.Context) error {
-	running := s.runningJobs()
+func stopJobs(s *session.Session, ctx context.Context) error {
+	running := runningJobs(s)
 	for _, j := range running {
 		if err := j.runtime.Stop(ctx, j.id); err != nil {
 			return err
@@ -166,11 +152,11 @@ func (s *session) stopJobs(ctx context.Context) error {
 
 // JobOutput reads what a job has written, from an offset or, given a negative one, the end.
 func (w *Worker) JobOutput(_ context.Context, sessionID, jobID string, offset int64) (api.JobOutput, error) {
-	s, err := w.session(sessionID)
+	s, err := w.sessions.Open(sessionID)
 	if err != nil {
 		return api.JobOutput{}, err
 	}
-	file, err := os.Open(filepath.Join(s.dir, jobFile(jobID, ".log")))
+	file, err := os.Open(filepath.Join(s.Dir, jobFile(jobID, ".log")))
 	if errors.Is(err, fs.ErrNotExist) {
 		return api.JobOutput{}, nil
 	}

@@ -14,9 +14,9 @@ import (
 )
 
 func TestAJobWhoseResultWasSavedBeforeAKillLeavesNoFolder(t *testing.T) {
-	w := &Worker{sessions: map[string]*session{}, Options: Options{Host: runtime.Host{DataDir: t.TempDir()}}}
-	s, result := &session{dir: w.Host.SessionDir("s")}, api.JobFinished{ID: "s-job", State: api.JobExited, ExitCode: new(3)}
-	require.NoError(t, s.save(jobFile(result.ID, ".json"), result))
+	w := newTestWorker(t, nil)
+	s, result := open(t, w), api.JobFinished{ID: "s-job", State: api.JobExited, ExitCode: new(3)}
+	require.NoError(t, s.SaveJSON(jobFile(result.ID, ".json"), result))
 	require.NoError(t, os.Mkdir(w.Host.SessionDir(result.ID), 0o700))
 
 	task := api.Task{Work: api.Work{Job: &api.JobWork{JobStarted: api.JobStarted{ID: result.ID}}}}
@@ -37,15 +37,16 @@ func (r stoppable) Stop(context.Context, string) error {
 
 func TestAStopWaitsForAJobThatTheWorkerHasYetToFindAgain(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		s, run := &session{id: "s", jobs: map[string]*job{}}, api.RunRef{SessionID: "s"}
-		w := &Worker{core: &awayCore{}, sessions: map[string]*session{s.id: s}}
+		w, run := newTestWorker(t, &recordingCore{}), api.RunRef{SessionID: "s"}
+		s := open(t, w)
+		stateOf(s).jobs = map[string]*job{}
 		earlier := api.Task{TaskRef: api.TaskRef{ID: 1}, RunRef: run, Work: api.Work{Job: &api.JobWork{}}}
 		w.dueJobs.expect(earlier)
 		go w.perform(t.Context(), api.Task{TaskRef: api.TaskRef{ID: 2}, RunRef: run, Work: api.Work{Stop: &struct{}{}}})
 		synctest.Wait()
 
 		done := make(chan struct{})
-		s.jobs["j"] = &job{id: "j", runtime: stoppable{done: done}, done: done}
+		stateOf(s).jobs["j"] = &job{id: "j", runtime: stoppable{done: done}, done: done}
 		w.dueJobs.arrive(earlier)
 		<-done // If the stop has gone ahead, synctest reports a deadlock.
 	})

@@ -9,6 +9,8 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/git/land"
+	"github.com/andon/andon/internal/worker/report"
+	"github.com/andon/andon/internal/worker/session"
 )
 
 const (
@@ -47,14 +49,14 @@ func (r landingRecord) outcome() api.Payload {
 // landing is one lease of a land task.
 type landing struct {
 	*Worker
-	session *session
+	session *session.Session
 	task    api.Task
 	git     land.Landing
 	saved   landingRecord
 }
 
-func (s *session) gitLanding(request api.LandRequested) (land.Landing, error) {
-	rec, _ := s.current()
+func gitLanding(s *session.Session, request api.LandRequested) (land.Landing, error) {
+	rec, _ := s.Current()
 	if rec.Checkout == nil || !rec.Checkout.Owned {
 		return land.Landing{}, errNoWorktree
 	}
@@ -69,10 +71,10 @@ func landFailure(id string, err error) api.LandFailed {
 }
 
 // take saves the work that a landing will land. It gives the event of a failure.
-func (w *Worker) take(ctx context.Context, s *session, task api.Task) []api.Payload {
-	l, err := s.gitLanding(*task.Take)
+func (w *Worker) take(ctx context.Context, s *session.Session, task api.Task) []api.Payload {
+	l, err := gitLanding(s, *task.Take)
 	if err == nil {
-		err = w.sync(ctx, s)
+		err = w.machine.Sync(ctx, s)
 	}
 	if err == nil {
 		err = l.Take(ctx)
@@ -84,14 +86,14 @@ func (w *Worker) take(ctx context.Context, s *session, task api.Task) []api.Payl
 }
 
 // land merges, checks and lands what was taken, and gives the event of the result.
-func (w *Worker) land(ctx context.Context, s *session, task api.Task) []api.Payload {
+func (w *Worker) land(ctx context.Context, s *session.Session, task api.Task) []api.Payload {
 	id := task.Land.ID
 	l := &landing{Worker: w, session: s, task: task}
-	if s.load(landingFile, &l.saved) != nil || l.saved.ID != id {
+	if s.LoadJSON(landingFile, &l.saved) != nil || l.saved.ID != id {
 		l.saved = landingRecord{ID: id, Round: 1}
 	}
 	var err error
-	l.git, err = s.gitLanding(task.Land.LandRequested)
+	l.git, err = gitLanding(s, task.Land.LandRequested)
 	if err != nil {
 		return []api.Payload{landFailure(id, err)}
 	}
@@ -102,14 +104,14 @@ func (w *Worker) land(ctx context.Context, s *session, task api.Task) []api.Payl
 		if ctx.Err() != nil {
 			return nil // The next life takes it up, with the check still running.
 		}
-		logFailure(ctx, "save a landing's outcome", l.save(), "session", s.id)
+		report.LogFailure(ctx, "save a landing's outcome", l.save(), "session", s.ID)
 	}
-	logFailure(ctx, "clear up after a landing", errors.Join(w.endCheck(ctx, s, id), l.git.Clear(ctx)), "session", s.id)
+	report.LogFailure(ctx, "clear up after a landing", errors.Join(w.endCheck(ctx, s, id), l.git.Clear(ctx)), "session", s.ID)
 	w.count(ctx, s, task.RunRef)
 	return []api.Payload{l.saved.outcome()}
 }
 
-func (l *landing) save() error { return l.session.save(landingFile, l.saved) }
+func (l *landing) save() error { return l.session.SaveJSON(landingFile, l.saved) }
 
 // fail looks first whether the base has moved after all, as before a git was killed.
 func (l *landing) fail(ctx context.Context, err error) {
@@ -183,7 +185,7 @@ func (l *landing) round(ctx context.Context, work string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	repo := repoSettings(settings, l.git.Worktree)
+	repo := session.RepoSettings(settings, l.git.Worktree)
 	if l.task.Land.Unreviewed && strings.TrimSpace(repo.Check) == "" {
 		return "", api.Invalid(api.CodeNoCheck, "landing without review needs a check, and %s has none", l.git.RepoName()).
 			WithHint("set check for the repository in the config, or review the work")
@@ -203,7 +205,7 @@ func (l *landing) round(ctx context.Context, work string) (string, error) {
 		}
 	}
 	// Only a fenced worker is refused, and that is about to end.
-	_ = l.progress(ctx, l.task, api.LandStarted{ID: l.saved.ID})
+	_ = l.reporter.Progress(ctx, l.task, api.LandStarted{ID: l.saved.ID})
 	if l.saved.Candidate != nil {
 		if err := l.check(ctx, settings, repo); err != nil {
 			return "", err

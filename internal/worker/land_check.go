@@ -11,7 +11,7 @@ import (
 	"github.com/andon/andon/internal/git/land"
 )
 
-func (l *landing) checkLog() string { return filepath.Join(l.session.dir, "check.log") }
+func (l *landing) checkLog() string { return filepath.Join(l.session.Dir, "check.log") }
 
 func (l *landing) prepareCheck(ctx context.Context, candidate land.Candidate, repo config.Repo) error {
 	if err := errors.Join(os.RemoveAll(l.checkLog()), l.git.CheckOut(ctx, candidate, repo.Copy)); err != nil {

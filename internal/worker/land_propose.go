@@ -12,6 +12,7 @@ import (
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/agent"
 	"github.com/andon/andon/internal/lib/environ"
+	"github.com/andon/andon/internal/worker/session"
 )
 
 // proposeTimeLimit keeps a silent remote from holding up the repo's queue.
@@ -33,7 +34,7 @@ func (l *landing) pushAndOpen(ctx context.Context, work string) (string, error) 
 	if err != nil {
 		return "", err
 	}
-	env := l.environment(map[string]string{"GH_PROMPT_DISABLED": "1", "GH_FORCE_TTY": "", "CLICOLOR_FORCE": "", "PWD": l.git.Repo})
+	env := l.machine.Environment(map[string]string{"GH_PROMPT_DISABLED": "1", "GH_FORCE_TTY": "", "CLICOLOR_FORCE": "", "PWD": l.git.Repo})
 	program, err := environ.FindProgram("gh", "/", env)
 	if err != nil {
 		return "", api.Invalid(api.CodeGHMissing, "can't open a pull request: gh is not installed, or not on the PATH").
@@ -50,7 +51,7 @@ func (l *landing) pushAndOpen(ctx context.Context, work string) (string, error) 
 		cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stderr, cmd.WaitDelay = l.git.Repo, env, strings.NewReader(stdin), &stderr, time.Second
 		out, err := cmd.Output()
 		if err != nil {
-			return "", fmt.Errorf("%s was pushed, but gh pr %s failed (%w): %.2000s", l.git.Branch, command, err, agent.Hide(strings.TrimSpace(stderr.String()), secrets()))
+			return "", fmt.Errorf("%s was pushed, but gh pr %s failed (%w): %.2000s", l.git.Branch, command, err, agent.Hide(strings.TrimSpace(stderr.String()), session.Secrets()))
 		}
 		return strings.TrimSpace(string(out)), nil
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/andon/andon/internal/git/land"
 	"github.com/andon/andon/internal/holder/recording"
 	"github.com/andon/andon/internal/worker/runtime"
+	"github.com/andon/andon/internal/worker/session"
 	"github.com/andon/andon/internal/worker/terminal"
 	"github.com/andon/andon/internal/workerrpc"
 )
@@ -38,20 +39,18 @@ func (w *Worker) liveCalls() *workerrpc.Live {
 	}
 }
 
-var errNoGit = api.Unsupported("the session does not run in a git repository").WithHint("start a session in a repository")
-
 // Watch opens a session's terminal, or its last screen.
 func (w *Worker) Watch(ctx context.Context, sessionID string) (api.Viewer, error) {
 	s, err := w.attachedSession(sessionID)
 	if err != nil {
 		return nil, err
 	}
-	if _, r := s.current(); r != nil {
-		if viewer, err := r.hub.Join(ctx); !errors.Is(err, runtime.ErrGone) {
+	if _, r := s.Current(); r != nil {
+		if viewer, err := runStateOf(r).hub.Join(ctx); !errors.Is(err, runtime.ErrGone) {
 			return viewer, err
 		}
 	}
-	screen, err := s.lastScreen()
+	screen, err := lastScreen(s)
 	if err != nil {
 		return nil, err
 	}
@@ -64,11 +63,11 @@ func (w *Worker) Resize(ctx context.Context, sessionID string, size api.Size) er
 	if err != nil {
 		return err
 	}
-	_, r := s.current()
+	_, r := s.Current()
 	if r == nil {
-		return errEnded
+		return session.ErrEnded
 	}
-	return unlessGone(r.runtime.ResizeSession(ctx, sessionID, size))
+	return session.EndedIfGone(r.Runtime.ResizeSession(ctx, sessionID, size))
 }
 
 // Deltas sends the text that a session's agent is writing.
@@ -77,34 +76,24 @@ func (w *Worker) Deltas(ctx context.Context, sessionID string, send func(api.Del
 	if err != nil {
 		return err
 	}
-	_, r := s.current()
+	_, r := s.Current()
 	if r == nil {
-		return errEnded
+		return session.ErrEnded
 	}
-	return unlessGone(r.runtime.StreamDeltas(ctx, sessionID, send))
-}
-
-func inCheckout[T any](s *session, read func(git.Worktree) (T, error)) (none T, _ error) {
-	s.files.RLock()
-	defer s.files.RUnlock()
-	rec, _ := s.current()
-	if rec.Checkout == nil {
-		return none, errNoGit
-	}
-	return read(*rec.Checkout)
+	return session.EndedIfGone(r.Runtime.StreamDeltas(ctx, sessionID, send))
 }
 
 // Status reads the state of a session's work.
 func (w *Worker) Status(ctx context.Context, sessionID string) (api.WorkStatus, error) {
-	s, err := w.session(sessionID)
+	s, err := w.sessions.Open(sessionID)
 	if err != nil {
 		return api.WorkStatus{}, err
 	}
-	w.freshen(ctx, s)
+	w.machine.TrySync(ctx, s)
 	status, err := inCheckout(s, func(c git.Worktree) (api.WorkStatus, error) { return diff.Status(ctx, c) })
 	w.cueForecast(s, viewed)
-	if errors.Is(err, errNoGit) {
-		rec, _ := s.current()
+	if errors.Is(err, session.ErrNoGit) {
+		rec, _ := s.Current()
 		return api.WorkStatus{
 			Worktree:  api.WorktreeStatus{Path: rec.Dir},
 			Git:       []api.FileStatus{},
@@ -118,12 +107,12 @@ func (w *Worker) Status(ctx context.Context, sessionID string) (api.WorkStatus, 
 // Diff reads a session's work. It also corrects the totals, which miss edits
 // made from outside or in silence.
 func (w *Worker) Diff(ctx context.Context, sessionID string, query api.DiffQuery) (api.Diff, error) {
-	s, err := w.session(sessionID)
+	s, err := w.sessions.Open(sessionID)
 	if err != nil {
 		return api.Diff{}, err
 	}
 	if query.To == "" {
-		w.freshen(ctx, s)
+		w.machine.TrySync(ctx, s)
 	}
 	diff, err := inCheckout(s, func(c git.Worktree) (api.Diff, error) {
 		if query.From != "" || query.To != "" {
@@ -140,11 +129,11 @@ func (w *Worker) Diff(ctx context.Context, sessionID string, query api.DiffQuery
 
 // PreviewLanding works out what a landing would change.
 func (w *Worker) PreviewLanding(ctx context.Context, sessionID string, request api.LandRequested) (api.LandingPreview, error) {
-	s, err := w.session(sessionID)
+	s, err := w.sessions.Open(sessionID)
 	if err != nil {
 		return api.LandingPreview{}, err
 	}
-	w.freshen(ctx, s)
+	w.machine.TrySync(ctx, s)
 	return inCheckout(s, func(c git.Worktree) (api.LandingPreview, error) {
 		return land.Landing{Worktree: c, Request: request}.Preview(ctx)
 	})

@@ -11,6 +11,7 @@ import (
 
 	"github.com/andon/andon/internal/lib/disk"
 	"github.com/andon/andon/internal/lib/shellquote"
+	"github.com/andon/andon/internal/worker/session"
 )
 
 // locationFile holds the path at which a data folder was last used.
@@ -55,8 +56,8 @@ func lastLocation(dir string) (last string, recorded bool) {
 // locationInRecords works out where a folder without a locationFile was, from its sessions' own paths.
 func locationInRecords(dir string, sessions []fs.DirEntry) string {
 	for _, entry := range sessions {
-		var rec record
-		if loadJSON(filepath.Join(dir, "sessions", entry.Name(), "record.json"), &rec) != nil || rec.Checkout == nil {
+		rec, err := session.ReadRecord(filepath.Join(dir, "sessions", entry.Name()))
+		if err != nil || rec.Checkout == nil {
 			continue
 		}
 		if last, found := strings.CutSuffix(rec.Checkout.Scratch, filepath.Join("/sessions", entry.Name(), "git")); found {

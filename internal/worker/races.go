@@ -10,24 +10,26 @@ import (
 	"github.com/andon/andon/internal/git"
 	"github.com/andon/andon/internal/git/create"
 	"github.com/andon/andon/internal/git/diff"
+	"github.com/andon/andon/internal/worker/report"
+	"github.com/andon/andon/internal/worker/session"
 )
 
 const entryFile = "entry.json"
 
 // pin finds the commit at the base of an entrant's race.
-func (w *Worker) pin(ctx context.Context, s *session, task api.Task) {
-	request, err := w.worktreeRequest(ctx, s, *task.Pin)
+func (w *Worker) pin(ctx context.Context, s *session.Session, task api.Task) {
+	request, err := w.machine.WorktreeRequest(ctx, s, *task.Pin)
 	var commit string
 	if err == nil {
 		commit, err = git.ResolveBase(ctx, request)
 	}
 	// Another worker may start it. If we do, that can begin before the report returns, and must keep its handle.
-	w.forget(s.id)
+	w.sessions.Forget(s.ID)
 	if err != nil {
-		w.finish(ctx, task, err, api.SessionEnded{Reason: api.Failed, Error: err.Error()})
+		w.reporter.Finish(ctx, task, err, api.SessionEnded{Reason: api.Failed, Error: err.Error()})
 		return
 	}
-	w.finish(ctx, task, nil, api.RacePinned{Commit: commit})
+	w.reporter.Finish(ctx, task, nil, api.RacePinned{Commit: commit})
 }
 
 // entryRecord is how far the latest check of an entrant has come.
@@ -42,15 +44,15 @@ type entryRecord struct {
 
 // checkEntry runs the repo's check on an entrant's work. It does so in a checkout
 // of its own, so that what the check writes is never taken for work.
-func (w *Worker) checkEntry(ctx context.Context, s *session, task api.Task) api.CheckFinished {
-	s.timeline.checking.Lock()
-	defer s.timeline.checking.Unlock()
+func (w *Worker) checkEntry(ctx context.Context, s *session.Session, task api.Task) api.CheckFinished {
+	stateOf(s).timeline.checking.Lock()
+	defer stateOf(s).timeline.checking.Unlock()
 	id := task.Check.ID
 	var entry entryRecord
-	if s.load(entryFile, &entry) != nil || entry.Result.ID != id {
+	if s.LoadJSON(entryFile, &entry) != nil || entry.Result.ID != id {
 		entry = entryRecord{Result: api.CheckFinished{ID: id}, Round: 1}
 	}
-	rec, _ := s.current()
+	rec, _ := s.Current()
 	if rec.Checkout == nil {
 		return api.CheckFinished{ID: id, Passed: new(false), Output: errNoWorktree.Error()}
 	}
@@ -63,13 +65,13 @@ func (w *Worker) checkEntry(ctx context.Context, s *session, task api.Task) api.
 		if ctx.Err() != nil {
 			return entry.Result // The next life takes it up, with the check still running.
 		}
-		logFailure(ctx, "save a check's outcome", s.save(entryFile, entry), "session", s.id)
+		report.LogFailure(ctx, "save a check's outcome", s.SaveJSON(entryFile, entry), "session", s.ID)
 	}
-	logFailure(ctx, "clear up after a check", errors.Join(w.endCheck(ctx, s, id), trial.Discard(ctx)), "session", s.id)
+	report.LogFailure(ctx, "clear up after a check", errors.Join(w.endCheck(ctx, s, id), trial.Discard(ctx)), "session", s.ID)
 	return entry.Result
 }
 
-func (w *Worker) judge(ctx context.Context, s *session, task api.Task, entry *entryRecord, checkout git.Worktree, trial create.Trial) error {
+func (w *Worker) judge(ctx context.Context, s *session.Session, task api.Task, entry *entryRecord, checkout git.Worktree, trial create.Trial) error {
 	if entry.Commit == "" {
 		if err := w.takeEntry(ctx, s, task, entry); err != nil {
 			return err
@@ -80,8 +82,8 @@ func (w *Worker) judge(ctx context.Context, s *session, task api.Task, entry *en
 		return err
 	}
 	run := checkRun{
-		id: entry.Result.ID, dir: trial.Dir(), log: filepath.Join(s.dir, "entry.log"),
-		session: task.Check.Session, repo: repoSettings(settings, checkout),
+		id: entry.Result.ID, dir: trial.Dir(), log: filepath.Join(s.Dir, "entry.log"),
+		session: task.Check.Session, repo: session.RepoSettings(settings, checkout),
 	}
 	if run.repo.Check == "" {
 		return nil
@@ -92,7 +94,7 @@ func (w *Worker) judge(ctx context.Context, s *session, task api.Task, entry *en
 				return err
 			}
 			entry.CheckedOut = true
-			if err := s.save(entryFile, entry); err != nil {
+			if err := s.SaveJSON(entryFile, entry); err != nil {
 				return err
 			}
 		}
@@ -106,9 +108,9 @@ func (w *Worker) judge(ctx context.Context, s *session, task api.Task, entry *en
 }
 
 // takeEntry saves and measures the work that is to be checked.
-func (w *Worker) takeEntry(ctx context.Context, s *session, task api.Task, entry *entryRecord) error {
-	s.timeline.saving.Lock()
-	defer s.timeline.saving.Unlock()
+func (w *Worker) takeEntry(ctx context.Context, s *session.Session, task api.Task, entry *entryRecord) error {
+	stateOf(s).timeline.saving.Lock()
+	defer stateOf(s).timeline.saving.Unlock()
 	saved, err := w.save(ctx, s, api.BeforeCheck)
 	if err != nil {
 		return err
@@ -119,6 +121,6 @@ func (w *Worker) takeEntry(ctx context.Context, s *session, task api.Task, entry
 	}
 	entry.Commit, entry.Result.Tree, entry.Result.Changes = saved.Commit, saved.Tree, changes
 	// With the lease lost we may as well go on: the next one waits for us, and reports the outcome.
-	_ = w.progress(ctx, task, saved, api.WorktreeChanged{Changes: changes})
+	_ = w.reporter.Progress(ctx, task, saved, api.WorktreeChanged{Changes: changes})
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/worker/session"
 	"github.com/andon/andon/internal/workerrpc"
 )
 
@@ -34,15 +35,14 @@ func (c eagerCore) Report(context.Context, api.WorkerRef, api.Report) error {
 }
 
 func TestAnEntrantThatStartsAsSoonAsItIsPinnedKeepsItsHandle(t *testing.T) {
-	w := &Worker{sessions: map[string]*session{}}
-	w.Host.DataDir = t.TempDir()
-	var started *session
-	w.core = eagerCore{act: func() { started, _ = w.session("s") }}
-	pinning, err := w.session("s")
+	var started *session.Session
+	var w *Worker
+	w = newTestWorker(t, eagerCore{act: func() { started, _ = w.sessions.Open("s") }})
+	pinning, err := w.sessions.Open("s")
 	require.NoError(t, err)
 
 	w.pin(t.Context(), pinning, api.Task{RunRef: api.RunRef{SessionID: "s"}, Work: api.Work{Pin: &api.SessionCreated{Repo: newRepo(t)}}})
 
 	require.NotNil(t, started)
-	assert.Same(t, started, w.known("s"))
+	assert.Same(t, started, w.sessions.Lookup("s"))
 }

@@ -11,18 +11,19 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/worker/runtime"
+	"github.com/andon/andon/internal/worker/session"
 )
 
 func TestARemovalThatIsRepeatedStillSaysWhereTheWorkWent(t *testing.T) {
-	core := &awayCore{}
-	w := &Worker{core: core, sessions: map[string]*session{}, Options: Options{Host: runtime.Host{DataDir: t.TempDir()}}}
+	core := &recordingCore{}
+	w := newTestWorker(t, core)
 	task := api.Task{RunRef: api.RunRef{SessionID: "s"}, Work: api.Work{Remove: &api.RemoveOptions{}}}
 	ended, end := context.WithCancel(t.Context())
 	end()
 	w.perform(ended, task)
 	receipt, removal := filepath.Join(w.Host.DataDir, "removals", "s.json"), api.Removal{KeptBranch: "andon/s"}
 	require.FileExists(t, receipt)
-	require.NoError(t, saveJSON(receipt, removal))
+	require.NoError(t, session.WriteJSON(receipt, removal))
 
 	w.perform(t.Context(), task)
 
@@ -33,7 +34,7 @@ func TestARemovalThatIsRepeatedStillSaysWhereTheWorkWent(t *testing.T) {
 func TestAReceiptThatAKillLeftGoesOnceNoCoreCanWantIt(t *testing.T) {
 	w := &Worker{Options: Options{Host: runtime.Host{DataDir: t.TempDir()}}}
 	receipt := filepath.Join(w.receiptDir(), "s.json")
-	require.NoError(t, saveJSON(receipt, api.Removal{}))
+	require.NoError(t, session.WriteJSON(receipt, api.Removal{}))
 
 	require.NoError(t, w.sweepReceipts(time.Now()))
 	require.FileExists(t, receipt)
@@ -42,10 +43,10 @@ func TestAReceiptThatAKillLeftGoesOnceNoCoreCanWantIt(t *testing.T) {
 }
 
 func TestAnOldReceiptDoesNotStandForTheRemovalOfAResumedSession(t *testing.T) {
-	core := &awayCore{}
-	w := &Worker{core: core, sessions: map[string]*session{}, Options: Options{Host: runtime.Host{DataDir: t.TempDir()}}}
-	require.NoError(t, saveJSON(filepath.Join(w.receiptDir(), "s.json"), api.Removal{KeptBranch: "andon/old"}))
-	require.NoError(t, saveJSON(filepath.Join(w.Host.SessionDir("s"), "record.json"), record{Dir: t.TempDir()}))
+	core := &recordingCore{}
+	w := newTestWorker(t, core)
+	require.NoError(t, session.WriteJSON(filepath.Join(w.receiptDir(), "s.json"), api.Removal{KeptBranch: "andon/old"}))
+	require.NoError(t, session.WriteJSON(filepath.Join(w.Host.SessionDir("s"), "record.json"), session.Record{Dir: t.TempDir()}))
 
 	w.perform(t.Context(), api.Task{RunRef: api.RunRef{SessionID: "s"}, Work: api.Work{Remove: &api.RemoveOptions{}}})
 

@@ -10,19 +10,20 @@ import (
 	"github.com/andon/andon/internal/git/diff"
 	"github.com/andon/andon/internal/git/gitcmd"
 	"github.com/andon/andon/internal/worker/runtime"
+	"github.com/andon/andon/internal/worker/session"
 )
 
-func (w *Worker) rewind(ctx context.Context, s *session, task api.Task) {
-	s.timeline.saving.Lock()
-	defer s.timeline.saving.Unlock()
+func (w *Worker) rewind(ctx context.Context, s *session.Session, task api.Task) {
+	stateOf(s).timeline.saving.Lock()
+	defer stateOf(s).timeline.saving.Unlock()
 	kept, err := w.rewindFiles(ctx, s, task)
 	if err != nil {
-		w.finish(ctx, task, err, api.RewindFailed{Checkpoint: task.Rewind.Checkpoint, Error: err.Error()})
+		w.reporter.Finish(ctx, task, err, api.RewindFailed{Checkpoint: task.Rewind.Checkpoint, Error: err.Error()})
 		return
 	}
 	rewound := api.Rewound{Kept: kept}
 	if task.Rewind.Conversation != nil {
-		if err := s.rewindConversation(ctx, task); err != nil {
+		if err := rewindConversation(s, ctx, task); err != nil {
 			rewound.Notice = "the conversation did not go back: " + err.Error()
 		}
 		rewound.Conversation = rewound.Notice == ""
@@ -31,17 +32,17 @@ func (w *Worker) rewind(ctx context.Context, s *session, task api.Task) {
 	if changes, err := inCheckout(s, func(c git.Worktree) (api.Changes, error) { return diff.Totals(ctx, c) }); err == nil {
 		events = append(events, api.WorktreeChanged{Changes: changes})
 	}
-	w.finish(ctx, task, nil, events...)
+	w.reporter.Finish(ctx, task, nil, events...)
 	w.cueForecast(s, counted)
 }
 
 // rewindFiles changes nothing until the core has the checkpoint that undoes it.
 // After a kill it saves the half-changed files too, and the core keeps to the first.
-func (w *Worker) rewindFiles(ctx context.Context, s *session, task api.Task) (kept []string, _ error) {
+func (w *Worker) rewindFiles(ctx context.Context, s *session.Session, task api.Task) (kept []string, _ error) {
 	to := task.Rewind.Files
-	rec, _ := s.current()
+	rec, _ := s.Current()
 	if rec.Checkout == nil {
-		return nil, errNoGit
+		return nil, session.ErrNoGit
 	}
 	before, err := w.save(ctx, s, api.BeforeRewind)
 	if err == nil {
@@ -52,7 +53,7 @@ func (w *Worker) rewindFiles(ctx context.Context, s *session, task api.Task) (ke
 		work, err = checkpoint.PlanBranchRewind(ctx, *rec.Checkout, before.Saved, to)
 	}
 	if err == nil {
-		err = w.progress(ctx, task, before, api.RewindStarted{})
+		err = w.reporter.Progress(ctx, task, before, api.RewindStarted{})
 	}
 	if err != nil {
 		return nil, err
@@ -73,7 +74,7 @@ func (w *Worker) rewindFiles(ctx context.Context, s *session, task api.Task) (ke
 		}
 		return nil, err
 	}
-	if err := w.sync(ctx, s); err != nil {
+	if err := w.machine.Sync(ctx, s); err != nil {
 		return nil, cutShort(err, before.Saved)
 	}
 	return kept, nil
@@ -85,12 +86,12 @@ func cutShort(cause error, before api.Saved) error {
 }
 
 // rewindConversation leaves an agent that does not run to its next start.
-func (s *session) rewindConversation(ctx context.Context, task api.Task) error {
-	_, r := s.current()
+func rewindConversation(s *session.Session, ctx context.Context, task api.Task) error {
+	_, r := s.Current()
 	if r == nil {
 		return nil
 	}
-	err := r.runtime.Instruct(ctx, s.id, api.Instruction{ID: task.ID, Rewind: &task.Rewind.Conversation.Mark})
+	err := r.Runtime.Instruct(ctx, s.ID, api.Instruction{ID: task.ID, Rewind: &task.Rewind.Conversation.Mark})
 	if errors.Is(err, runtime.ErrGone) {
 		return nil
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/andon/andon/internal/git"
 	"github.com/andon/andon/internal/git/checkpoint"
 	"github.com/andon/andon/internal/worker/runtime"
+	"github.com/andon/andon/internal/worker/session"
 )
 
 // timedCopies is a stand-in for a sandbox, which notes whether each copy had a time limit.
@@ -32,9 +33,10 @@ func TestBothHalvesOfARewindHaveATimeLimit(t *testing.T) {
 	checkout.ID = "s"
 	first, err := checkpoint.Save(t.Context(), checkout)
 	require.NoError(t, err)
-	s, copies := &session{id: "s", record: record{Runtime: "box", Checkout: &checkout}}, &timedCopies{}
-	w := &Worker{core: eagerCore{act: func() {}}, sessions: map[string]*session{s.id: s}}
-	w.Runtimes = map[string]runtime.Runtime{"box": copies}
+	w, copies := newTestWorker(t, &recordingCore{}), &timedCopies{}
+	w.machine.Runtimes = map[string]runtime.Runtime{"box": copies}
+	s := open(t, w)
+	require.NoError(t, s.Update(func(r *session.Record) { *r = session.Record{Runtime: "box", Checkout: &checkout} }))
 
 	_, err = w.rewindFiles(t.Context(), s, api.Task{Work: api.Work{Rewind: &api.RewindRequested{Files: first}}})
 	require.NoError(t, err)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/holder/recording"
+	"github.com/andon/andon/internal/worker/session"
 )
 
 const screenFile = "screen.json"
@@ -17,21 +18,21 @@ const screenFile = "screen.json"
 const replayedTail = 256 << 10
 
 // keepScreen saves what an ended run's terminal shows, before it is destroyed.
-func (s *session) keepScreen(ctx context.Context, r *run) (api.Screen, error) {
-	screen, err := r.runtime.Capture(ctx, s.id)
+func keepScreen(s *session.Session, ctx context.Context, r *session.Run) (api.Screen, error) {
+	screen, err := r.Runtime.Capture(ctx, s.ID)
 	if err != nil {
-		return s.lastScreen()
+		return lastScreen(s)
 	}
-	return screen, s.save(screenFile, screen)
+	return screen, s.SaveJSON(screenFile, screen)
 }
 
 // lastScreen is the saved screen or, where the terminal went before that could
 // be saved, the end of the recording.
-func (s *session) lastScreen() (screen api.Screen, err error) {
-	if err := s.load(screenFile, &screen); !errors.Is(err, fs.ErrNotExist) {
+func lastScreen(s *session.Session) (screen api.Screen, err error) {
+	if err := s.LoadJSON(screenFile, &screen); !errors.Is(err, fs.ErrNotExist) {
 		return screen, err
 	}
-	recorded, err := recording.Open(recording.Dir(s.dir))
+	recorded, err := recording.Open(recording.Dir(s.Dir))
 	if err != nil {
 		return screen, err
 	}
@@ -40,4 +41,4 @@ func (s *session) lastScreen() (screen api.Screen, err error) {
 }
 
 // forgetScreen keeps one run's screen from passing for the next one's.
-func (s *session) forgetScreen() error { return os.RemoveAll(filepath.Join(s.dir, screenFile)) }
+func forgetScreen(s *session.Session) error { return os.RemoveAll(filepath.Join(s.Dir, screenFile)) }

@@ -5,14 +5,16 @@ import (
 	"os"
 	"time"
 
+	"github.com/andon/andon/internal/lib/retry"
 	"github.com/andon/andon/internal/worker/runtime"
+	"github.com/andon/andon/internal/worker/session"
 )
 
 // watchSockets puts the running sessions' sockets back soon after they are deleted.
 // The worker's own calls would do that too, but an agent's hooks can't.
-func watchSockets(ctx context.Context, dir string, sessions func() []*session) {
+func watchSockets(ctx context.Context, dir string, sessions func() []*session.Session) {
 	var checked time.Time
-	for pause(ctx, time.Second) {
+	for retry.Sleep(ctx, time.Second) {
 		if info, err := os.Stat(dir); err == nil {
 			if info.ModTime().Equal(checked) {
 				continue
@@ -20,15 +22,15 @@ func watchSockets(ctx context.Context, dir string, sessions func() []*session) {
 			checked = info.ModTime()
 		}
 		for _, s := range sessions() {
-			if _, r := s.current(); r != nil {
+			if _, r := s.Current(); r != nil {
 				restoreSockets(r)
 			}
 		}
 	}
 }
 
-func restoreSockets(r *run) {
-	if recoverer, ok := r.runtime.(runtime.Recoverer); ok {
+func restoreSockets(r *session.Run) {
+	if recoverer, ok := r.Runtime.(runtime.Recoverer); ok {
 		recoverer.RestoreSockets(r.SessionID)
 	}
 }

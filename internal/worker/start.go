@@ -11,34 +11,34 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/agent"
-	"github.com/andon/andon/internal/agent/agentconfig"
 	"github.com/andon/andon/internal/config"
 	"github.com/andon/andon/internal/git"
 	"github.com/andon/andon/internal/git/checkpoint"
-	"github.com/andon/andon/internal/git/clone"
 	"github.com/andon/andon/internal/git/create"
 	"github.com/andon/andon/internal/lib/environ"
+	"github.com/andon/andon/internal/worker/report"
 	"github.com/andon/andon/internal/worker/runtime"
-	"github.com/andon/andon/internal/worker/secret"
+	"github.com/andon/andon/internal/worker/session"
 )
 
 // launch is one attempt to start a run.
 type launch struct {
 	*Worker
-	session *session
+	session *session.Session
 	task    api.Task
 	runtime runtime.Runtime
 	repo    config.Repo
 	agent   agent.Spec
 	bead    *assignment // nil without one
 	spec    runtime.Spec
+	request session.SpecRequest
 	pending *pendingSave // its first checkpoint
 }
 
-func (w *Worker) start(ctx context.Context, s *session, task api.Task) {
+func (w *Worker) start(ctx context.Context, s *session.Session, task api.Task) {
 	// Nothing is touched until the core agrees that this run is ours, and still wanted.
-	if err := w.progress(ctx, task, api.SessionAssigned{Worker: w.ID}); err != nil {
-		w.finish(ctx, task, err)
+	if err := w.reporter.Progress(ctx, task, api.SessionAssigned{Worker: w.ID}); err != nil {
+		w.reporter.Finish(ctx, task, err)
 		return
 	}
 	l := &launch{Worker: w, session: s, task: task}
@@ -49,15 +49,15 @@ func (w *Worker) start(ctx context.Context, s *session, task api.Task) {
 	if err != nil {
 		if l.runtime != nil && ctx.Err() == nil {
 			// An earlier life may have got as far as starting it.
-			logFailure(ctx, "clear up after a failed start", l.runtime.Destroy(ctx, s.id), "session", s.id)
+			report.LogFailure(ctx, "clear up after a failed start", l.runtime.Destroy(ctx, s.ID), "session", s.ID)
 		}
-		w.ports.release(s.id)
-		w.finish(ctx, task, err, api.SessionEnded{Reason: api.Failed, Error: err.Error()})
+		w.machine.Ports.Release(s.ID)
+		w.reporter.Finish(ctx, task, err, api.SessionEnded{Reason: api.Failed, Error: err.Error()})
 		return
 	}
 	// The terminal must be there for whoever hears of the launch.
-	r := s.newRun(api.LiveRun{RunRef: task.RunRef}, l.runtime)
-	if w.finish(ctx, task, nil, append(l.pending.await(), launched)...) {
+	r := s.BeginRun(api.LiveRun{RunRef: task.RunRef}, l.runtime)
+	if w.reporter.Finish(ctx, task, nil, append(l.pending.await(), launched)...) {
 		w.running.Go(func() { w.supervise(ctx, s, r) })
 	}
 }
@@ -65,7 +65,7 @@ func (w *Worker) start(ctx context.Context, s *session, task api.Task) {
 // run checks all that it can before it makes anything.
 func (l *launch) run(ctx context.Context) (launched api.SessionLaunched, err error) {
 	work := l.task.Start
-	l.runtime, err = l.runtimeNamed(work.Runtime)
+	l.runtime, err = l.machine.Runtime(work.Runtime)
 	if err != nil {
 		return launched, err
 	}
@@ -79,20 +79,20 @@ func (l *launch) run(ctx context.Context) (launched api.SessionLaunched, err err
 	if err := l.checkBead(ctx); err != nil {
 		return launched, err
 	}
-	rec, _ := l.session.current()
+	rec, _ := l.session.Current()
 	if rec.Dir == "" {
 		rec, err = l.plan(ctx, settings)
 		if err != nil {
 			return launched, err
 		}
-		if err := l.saveCallerEnv(l.task, rec); err != nil {
+		if err := l.machine.SaveCallerEnv(l.task, rec); err != nil {
 			return launched, err
 		}
 	}
 	if rec.Checkout != nil && rec.Checkout.Owned {
-		l.repo = repoSettings(settings, *rec.Checkout)
+		l.repo = session.RepoSettings(settings, *rec.Checkout)
 	}
-	rec.Port, err = l.ports.reserve(l.session.id, rec.Port)
+	rec.Port, err = l.machine.Ports.Reserve(l.session.ID, rec.Port)
 	if err != nil {
 		return launched, err
 	}
@@ -105,14 +105,14 @@ func (l *launch) run(ctx context.Context) (launched api.SessionLaunched, err err
 	if err := l.claimBead(ctx); err != nil {
 		return launched, err
 	}
-	rec.Protocol, rec.Courier = l.agent.Protocol, l.agent.Protocol == api.ProtocolTerminal && !l.agent.Plain
-	if err := l.session.update(func(r *record) { *r = rec }); err != nil {
+	rec.Protocol, rec.HasTypist = l.agent.Protocol, l.agent.Protocol == api.ProtocolTerminal && !l.agent.Plain
+	if err := l.session.Update(func(r *session.Record) { *r = rec }); err != nil {
 		return launched, err
 	}
 	if err := l.prepareFolder(ctx, rec); err != nil {
 		return launched, err
 	}
-	if err := l.enterFolder(rec); err != nil {
+	if err := l.machine.EnterFolder(&l.spec, l.request, l.agent); err != nil {
 		return launched, err
 	}
 	l.saveStart(ctx, !rec.Made && work.Worktree)
@@ -127,14 +127,14 @@ func (l *launch) run(ctx context.Context) (launched api.SessionLaunched, err err
 }
 
 // plan decides where a new session will run.
-func (l *launch) plan(ctx context.Context, settings config.Config) (record, error) {
+func (l *launch) plan(ctx context.Context, settings config.Config) (session.Record, error) {
 	work := l.task.Start
-	request, err := l.worktreeRequest(ctx, l.session, work.SessionCreated)
+	request, err := l.machine.WorktreeRequest(ctx, l.session, work.SessionCreated)
 	if err != nil {
-		return record{}, err
+		return session.Record{}, err
 	}
 	request.Title = l.title()
-	rec := record{Runtime: work.Runtime, Dir: request.Dir}
+	rec := session.Record{Runtime: work.Runtime, Dir: request.Dir}
 	var checkout git.Worktree
 	switch {
 	case !work.Worktree:
@@ -159,29 +159,16 @@ func (l *launch) plan(ctx context.Context, settings config.Config) (record, erro
 
 // inheritPlace makes a fork run in the same folder of the project as its origin, with the same settings.
 func (l *launch) inheritPlace(fork *git.Worktree) {
-	origin := l.known(l.task.Start.Fork.SessionID)
+	origin := l.sessions.Lookup(l.task.Start.Fork.SessionID)
 	if origin == nil {
 		return
 	}
-	if rec, _ := origin.current(); rec.Checkout != nil {
+	if rec, _ := origin.Current(); rec.Checkout != nil {
 		fork.Subdir, fork.FormerRepo, fork.FormerMainRepo = rec.Checkout.Subdir, rec.Checkout.FormerRepo, rec.Checkout.FormerMainRepo
 	}
 }
 
-// worktreeRequest finds a session's repo and base. A fork has its origin's.
-func (w *Worker) worktreeRequest(ctx context.Context, s *session, spec api.SessionCreated) (request git.Request, err error) {
-	request = git.Request{ID: s.id, Race: spec.Race, Root: filepath.Join(w.Host.DataDir, "worktrees"), Scratch: filepath.Join(s.dir, "git")}
-	if spec.Fork != nil {
-		return request, nil
-	}
-	request.Dir, err = w.localRepo(ctx, spec.Repo)
-	if err == nil {
-		request.Base, err = clone.BaseIn(ctx, request.Dir, spec.Base)
-	}
-	return request, err
-}
-
-func (l *launch) describeRun(settings config.Config, rec record) (err error) {
+func (l *launch) describeRun(settings config.Config, rec session.Record) (err error) {
 	work := l.task.Start
 	l.agent, err = l.Agents.Resolve(work.SessionCreated, settings)
 	if err != nil {
@@ -190,49 +177,12 @@ func (l *launch) describeRun(settings config.Config, rec record) (err error) {
 	if err := work.Check(work.Agent, l.agent.Capabilities); err != nil {
 		return err
 	}
-	env, err := l.environmentOf(l.task, work.SessionCreated, l.agent, rec)
+	l.request = session.SpecRequest{Task: l.task, Created: work.SessionCreated, Record: rec, Runtime: l.runtime, Settings: settings}
+	l.spec, err = l.machine.AgentSpec(l.session, l.request, l.agent, l.repo)
 	if err != nil {
 		return err
 	}
-	l.spec = runtime.Spec{
-		Run:            l.task.Run,
-		Dir:            rec.Dir,
-		Argv:           l.agent.Command,
-		Env:            env,
-		Shell:          agent.Shell(),
-		Size:           work.Size,
-		RecordingLimit: int64(settings.RecordingLimitMiB) << 20,
-		Agent: agentconfig.Config{
-			Protocol:   l.agent.Protocol,
-			Kind:       l.agent.Kind,
-			Plain:      l.agent.Plain,
-			Dir:        rec.Dir,
-			Home:       l.session.agentHome(),
-			Andon:      filepath.Join(l.binDir(), "andon"),
-			Model:      work.Model,
-			BudgetUSD:  work.BudgetUSD,
-			SpentUSD:   work.SpentUSD,
-			StallAfter: settings.StallAfter(),
-			StartMark:  work.Mark,
-			Inherits:   l.agent.History != nil && l.agent.History.HasUnusedCopy(l.session.agentHome()),
-			Secrets:    append(secrets(l.agent.Env, l.task.Env, l.task.Access), secret.InEnvironment(env)...),
-		},
-	}
-	if rec.Checkout != nil && rec.Checkout.Owned {
-		// The output of a failed setup is quoted in the log.
-		l.spec.Agent.Secrets = append(l.spec.Agent.Secrets, secret.InCopies(rec.Checkout.CopySources(), l.repo.Copy)...)
-		// Files that came out of a sandbox do not inherit the trust that the user's checkout has.
-		if !runtime.IsIsolated(l.runtime) && !rec.Checkout.Distrusted {
-			l.spec.Agent.UserDir = filepath.Join(rec.Checkout.Repo, rec.Checkout.Subdir)
-		}
-	}
-	if err := l.confine(&l.spec, l.runtime, l.task, work.SessionCreated, l.agent, rec); err != nil {
-		return err
-	}
-	if slices.Contains(l.runtime.Capabilities(), api.CanInput) {
-		l.spec.Agent.Prompt = work.Prompt
-	}
-	if last, err := l.session.lastScreen(); err == nil && l.task.Run > 1 && last.Cols > 0 {
+	if last, err := lastScreen(l.session); err == nil && l.task.Run > 1 && last.Cols > 0 {
 		l.spec.Size = last.Size
 	}
 	// Only the holder can look for a program that the worktree or its setup may bring.
@@ -243,7 +193,7 @@ func (l *launch) describeRun(settings config.Config, rec record) (err error) {
 }
 
 // prepareFolder makes the worktree, or makes sure that it is still there.
-func (l *launch) prepareFolder(ctx context.Context, rec record) error {
+func (l *launch) prepareFolder(ctx context.Context, rec session.Record) error {
 	if rec.Checkout == nil || !rec.Checkout.Owned {
 		if info, err := os.Stat(rec.Dir); err != nil || !info.IsDir() {
 			return api.Invalid(api.CodeNoSuchFolder, "there is no folder %s", rec.Dir).WithHint("put the folder back, then resume the session")
@@ -272,7 +222,7 @@ func (l *launch) prepareFolder(ctx context.Context, rec record) error {
 			return err
 		}
 	}
-	return l.session.update(func(r *record) { r.Made, r.SetUp = true, l.spec.Setup == "" })
+	return l.session.Update(func(r *session.Record) { r.Made, r.SetUp = true, l.spec.Setup == "" })
 }
 
 // reportRecovery tells the user what a worktree that was made again did not get back.
@@ -281,40 +231,30 @@ func (l *launch) reportRecovery(ctx context.Context, checkout git.Worktree) erro
 	if notice == "" {
 		return nil
 	}
-	if err := l.progress(ctx, l.task, api.AgentWarned{Text: notice}); err != nil {
+	if err := l.reporter.Progress(ctx, l.task, api.AgentWarned{Text: notice}); err != nil {
 		return err
 	}
 	return checkpoint.ClearRecoveryNotice(checkout)
-}
-
-// enterFolder fills in the parts of the run that depend on what the worktree has.
-func (l *launch) enterFolder(rec record) (err error) {
-	l.spec.Subdir = rec.subdir()
-	l.spec.Agent.Top, l.spec.Agent.Dir = rec.Dir, filepath.Join(rec.Dir, l.spec.Subdir)
-	if !runtime.IsIsolated(l.runtime) {
-		l.spec.Env, err = l.environmentOf(l.task, l.task.Start.SessionCreated, l.agent, rec)
-	}
-	return err
 }
 
 func (l *launch) makeWorktree(ctx context.Context, checkout git.Worktree) error {
 	notices, err := create.Worktree(ctx, checkout, l.repo.Copy)
 	if err != nil && ctx.Err() == nil && !create.LeftBranch(ctx, checkout) {
 		// Nothing was left, so a resume plans afresh.
-		err = errors.Join(err, l.session.update(func(r *record) { *r = record{} }))
+		err = errors.Join(err, l.session.Update(func(r *session.Record) { *r = session.Record{} }))
 	}
 	if err != nil {
 		return err
 	}
 	notices = append(notices, l.forkNotices(ctx, checkout)...)
-	return l.progress(ctx, l.task, api.WorktreeCreated{Repo: checkout.RepoName(), Worktree: checkout.Worktree, Notices: notices})
+	return l.reporter.Progress(ctx, l.task, api.WorktreeCreated{Repo: checkout.RepoName(), Worktree: checkout.Worktree, Notices: notices})
 }
 
 func (l *launch) startRuntime(ctx context.Context) error {
-	if err := errors.Join(l.session.forgetScreen(), os.MkdirAll(l.spec.Agent.Home, 0o700)); err != nil {
+	if err := errors.Join(forgetScreen(l.session), os.MkdirAll(l.spec.Agent.Home, 0o700)); err != nil {
 		return err
 	}
-	if err := l.runtime.Start(ctx, l.session.id, l.spec); err != nil {
+	if err := l.runtime.Start(ctx, l.session.ID, l.spec); err != nil {
 		return fmt.Errorf("can't start the session: %w", err)
 	}
 	return nil

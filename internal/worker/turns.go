@@ -8,17 +8,18 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/holder/journal"
+	"github.com/andon/andon/internal/worker/session"
 )
 
 // The agent never waits for a checkpoint, so by the time that we hear of a turn's
 // start or end, the files may be past it. The rest of the journal tells.
 
 // carry reports a stretch of a run's journal, with the checkpoint of a turn that ended in it.
-func (w *Worker) carry(ctx context.Context, s *session, r *run, events []api.Payload, span api.Span) error {
+func (w *Worker) carry(ctx context.Context, s *session.Session, r *session.Run, events []api.Payload, span api.Span) error {
 	report := api.Report{RunRef: r.RunRef, Events: slices.Clone(events), Journal: &span}
-	rec, _ := s.current()
+	rec, _ := s.Current()
 	if rec.Checkout == nil {
-		return w.report(ctx, report)
+		return w.reporter.Send(ctx, report)
 	}
 	var (
 		pending *pendingSave // One will do: no file has changed since the turn that it is for.
@@ -27,7 +28,7 @@ func (w *Worker) carry(ctx context.Context, s *session, r *run, events []api.Pay
 		started func() sequel
 	)
 	for at, event := range events {
-		since := func() sequel { return s.sequel(events[at+1:], span.To) }
+		since := func() sequel { return readSequel(s, events[at+1:], span.To) }
 		switch e := event.(type) {
 		case api.TurnStarted:
 			started = since
@@ -43,7 +44,7 @@ func (w *Worker) carry(ctx context.Context, s *session, r *run, events []api.Pay
 		}
 	}
 	report.Events = slices.Insert(report.Events, place, saved...)
-	err := w.report(ctx, report)
+	err := w.reporter.Send(ctx, report)
 	switch {
 	case pending != nil:
 		pending.release()
@@ -55,7 +56,7 @@ func (w *Worker) carry(ctx context.Context, s *session, r *run, events []api.Pay
 }
 
 // saveBetweenTurns makes a checkpoint unless it would take some of a turn's work from that turn's own.
-func (w *Worker) saveBetweenTurns(ctx context.Context, s *session, reason api.CheckpointReason, since func() sequel) {
+func (w *Worker) saveBetweenTurns(ctx context.Context, s *session.Session, reason api.CheckpointReason, since func() sequel) {
 	w.saveAndTell(ctx, s, func() (saved api.CheckpointCreated, err error) {
 		if !since().mayWrite {
 			saved, err = w.save(ctx, s, reason)
@@ -67,7 +68,7 @@ func (w *Worker) saveBetweenTurns(ctx context.Context, s *session, reason api.Ch
 	})
 }
 
-func (w *Worker) savingTurn(ctx context.Context, s *session, since func() sequel) saver {
+func (w *Worker) savingTurn(ctx context.Context, s *session.Session, since func() sequel) saver {
 	return func() (api.CheckpointCreated, error) {
 		saved, err := w.save(ctx, s, api.AfterTurn)
 		later := since()
@@ -80,26 +81,25 @@ func (w *Worker) savingTurn(ctx context.Context, s *session, since func() sequel
 }
 
 // saveQuiet makes a checkpoint soon. It takes turns with the counting of changes, so that git never crowds out the agents.
-func (w *Worker) saveQuiet(ctx context.Context, s *session) {
-	if !s.timeline.quiet.CompareAndSwap(false, true) {
+func (w *Worker) saveQuiet(ctx context.Context, s *session.Session) {
+	if !stateOf(s).timeline.quiet.CompareAndSwap(false, true) {
 		return
 	}
 	w.running.Go(func() {
-		select {
-		case w.counting <- struct{}{}:
-		case <-ctx.Done():
+		release, ok := w.machine.AcquireGitSlot(ctx)
+		if !ok {
 			return
 		}
-		giveWay := sync.OnceFunc(func() { <-w.counting })
+		giveWay := sync.OnceFunc(release)
 		defer giveWay()
 		defer time.AfterFunc(savePatience, giveWay).Stop() // A slow one holds up no other session.
-		s.timeline.quiet.Store(false)
-		if _, r := s.current(); r == nil { // Its journal tells only of turns that are over.
+		stateOf(s).timeline.quiet.Store(false)
+		if _, r := s.Current(); r == nil { // Its journal tells only of turns that are over.
 			w.saveBefore(ctx, s, api.WhenQuiet)
 			return
 		}
-		from := s.timeline.carried.Load()
-		w.saveBetweenTurns(ctx, s, api.WhenQuiet, func() sequel { return s.sequel(nil, from) })
+		from := stateOf(s).timeline.carried.Load()
+		w.saveBetweenTurns(ctx, s, api.WhenQuiet, func() sequel { return readSequel(s, nil, from) })
 	})
 }
 
@@ -110,8 +110,8 @@ type sequel struct {
 }
 
 // sequel reads some events, and then the journal from an offset.
-func (s *session) sequel(events []api.Payload, from int64) (later sequel) {
-	rec, _ := s.current()
+func readSequel(s *session.Session, events []api.Payload, from int64) (later sequel) {
+	rec, _ := s.Current()
 	writing, waiting := map[string]bool{}, 0
 	for {
 		for _, event := range events {
@@ -132,7 +132,7 @@ func (s *session) sequel(events []api.Payload, from int64) (later sequel) {
 				later.mayWrite = later.mayWrite || writing[e.ID]
 			}
 		}
-		more, span, err := journal.Read(journal.Path(s.dir), from)
+		more, span, err := journal.Read(journal.Path(s.Dir), from)
 		if err != nil || len(more) == 0 || later.mayWrite && later.turnEnded {
 			later.mayWrite = later.mayWrite || len(writing) > waiting // A tool starts before it asks for leave.
 			return later

@@ -25,8 +25,11 @@ import (
 	"github.com/andon/andon/internal/git/remove"
 	"github.com/andon/andon/internal/lib/disk"
 	"github.com/andon/andon/internal/lib/environ"
+	"github.com/andon/andon/internal/lib/retry"
 	"github.com/andon/andon/internal/worker/beads/bd"
+	"github.com/andon/andon/internal/worker/report"
 	"github.com/andon/andon/internal/worker/runtime"
+	"github.com/andon/andon/internal/worker/session"
 	"github.com/andon/andon/internal/worker/shellenv"
 	"github.com/andon/andon/internal/workerrpc"
 )
@@ -51,33 +54,43 @@ type Worker struct {
 	ID string
 
 	core     workerrpc.Scheduler
-	self     api.WorkerRef
+	machine  *session.Machine
+	reporter *report.Reporter
 	proof    api.WorkerProof
-	leases   leases
 	dueJobs  dueJobs
 	lock     *flock.Flock
 	life     context.Context
 	end      context.CancelCauseFunc
 	inputs   inputNonces
-	ports    ports
 	spare    spareSpace
 	beads    bd.Databases
-	counting chan struct{} // held while git counts a session's changes unasked
-	landings sync.Map      // a repository's git folder -> the mutex of whoever lands in it
+	landings sync.Map // a repository's git folder -> the mutex of whoever lands in it
 	running  sync.WaitGroup
 
 	forecaster *forecaster
 	attaching  sync.WaitGroup // until the runs of an earlier life have been found
 
-	mu       sync.Mutex
-	sessions map[string]*session
+	sessions *session.Registry
+}
+
+func newWorker(core workerrpc.Scheduler, options Options) *Worker {
+	w := &Worker{Options: options, core: core, sessions: session.NewRegistry(options.Host), forecaster: newForecaster()}
+	w.machine = session.NewMachine(options.Host, options.Runtimes, options.Agents)
+	w.machine.EnvHooks = []session.EnvHook{w.beadsEnvironment}
+	w.reporter = report.New(core, w.sessions)
+	w.sessions.OnLoad = append(w.sessions.OnLoad, loadBeads)
+	w.sessions.OnOpen = append(w.sessions.OnOpen, func(s *session.Session) {
+		if err := w.followRepo(s); err != nil {
+			slog.Error("can't follow a repository that has moved", "session", s.ID, "error", err)
+		}
+	})
+	return w
 }
 
 // Start registers with the core, finds the sessions of an earlier life, and
 // works until ctx ends or the worker is replaced. The sessions go on after that.
 func Start(ctx context.Context, core workerrpc.Scheduler, options Options) (_ *Worker, err error) {
-	w := &Worker{Options: options, core: core, counting: make(chan struct{}, 1), sessions: map[string]*session{}}
-	w.forecaster = newForecaster()
+	w := newWorker(core, options)
 	w.attaching.Add(1)
 	defer w.attaching.Done()
 	w.lock, err = lockFolder(ctx, w.Host.DataDir)
@@ -90,7 +103,7 @@ func Start(ctx context.Context, core workerrpc.Scheduler, options Options) (_ *W
 	if err != nil {
 		return nil, errors.Join(err, w.lock.Unlock())
 	}
-	w.ID, w.self = registration.Worker.ID, registration.Worker
+	w.ID, w.reporter.Worker = registration.Worker.ID, registration.Worker
 	ctx, w.end = context.WithCancelCause(ctx)
 	w.life = ctx
 	w.running.Go(disk.SweepTempDirs)
@@ -100,15 +113,15 @@ func Start(ctx context.Context, core workerrpc.Scheduler, options Options) (_ *W
 	w.running.Go(func() { w.keepLeases(ctx) })
 	w.running.Go(func() { w.forecast(ctx) })
 	w.running.Go(func() { w.tidySandboxes(ctx) })
-	w.running.Go(func() { watchSockets(ctx, w.Host.SocketDir(), w.knownSessions) })
+	w.running.Go(func() { watchSockets(ctx, w.Host.SocketDir(), w.sessions.Loaded) })
 	return w, nil
 }
 
 // attachedSession is for a call that needs a session's run. The core passes calls on
 // as soon as we have registered, when a run that we have yet to find would seem to have ended.
-func (w *Worker) attachedSession(id string) (*session, error) {
+func (w *Worker) attachedSession(id string) (*session.Session, error) {
 	w.attaching.Wait()
-	return w.loadSession(id)
+	return w.sessions.Load(id)
 }
 
 // Wait returns once the worker's context has ended and it has let go of everything.
@@ -127,7 +140,7 @@ func (w *Worker) Err() error {
 
 func (w *Worker) register(ctx context.Context) (registration api.Registration, err error) {
 	shellenv.ReadOrigin()
-	if err := w.linkExecutable(); err != nil {
+	if err := w.machine.LinkExecutable(); err != nil {
 		return registration, fmt.Errorf("put andon on the sessions' PATH: %w", err)
 	}
 	w.proof.Life = rand.Text()
@@ -144,7 +157,7 @@ func (w *Worker) register(ctx context.Context) (registration api.Registration, e
 		if err == nil {
 			return registration, nil
 		}
-		if !isAway(err) || !pause(ctx, retryEvery) {
+		if !isAway(err) || !retry.Sleep(ctx, retryEvery) {
 			return registration, fmt.Errorf("register the worker: %w", err)
 		}
 	}
@@ -163,7 +176,7 @@ func (w *Worker) describe() api.WorkerInfo {
 	for _, name := range slices.Sorted(maps.Keys(agents)) {
 		installed := false
 		if command := agents[name].Command; len(command) > 0 {
-			_, err := environ.FindProgram(command[0], "/", w.environment(agents[name].Env))
+			_, err := environ.FindProgram(command[0], "/", w.machine.Environment(agents[name].Env))
 			installed = err == nil
 		}
 		info.Agents = append(info.Agents, api.AgentInfo{
@@ -179,14 +192,14 @@ func (w *Worker) describe() api.WorkerInfo {
 
 func (w *Worker) poll(ctx context.Context) {
 	for ctx.Err() == nil {
-		if task, err := w.core.Poll(ctx, w.self, w.leases.list()...); err == nil {
-			w.leases.hold(task.TaskRef)
+		if task, err := w.core.Poll(ctx, w.reporter.Worker, w.reporter.Leases.List()...); err == nil {
+			w.reporter.Leases.Hold(task.TaskRef)
 			w.dueJobs.expect(task)
 			w.running.Go(func() { w.perform(ctx, task) })
 			continue
 		}
 		// A core that is new, or had given up on us, takes nothing until it has had a heartbeat.
-		if pause(ctx, retryEvery) {
+		if retry.Sleep(ctx, retryEvery) {
 			w.heartbeat(ctx)
 		}
 	}
@@ -194,14 +207,14 @@ func (w *Worker) poll(ctx context.Context) {
 
 // heartbeat ends a worker that has been replaced.
 func (w *Worker) heartbeat(ctx context.Context) {
-	switch err := w.core.Heartbeat(ctx, w.self, w.describe()); {
+	switch err := w.core.Heartbeat(ctx, w.reporter.Worker, w.describe()); {
 	case err == nil:
-		w.running.Go(func() { w.sendAllOwed(ctx) })
+		w.running.Go(func() { w.reporter.FlushUnsent(ctx) })
 	case api.HasCode(err, api.CodeStale):
 		slog.Error("the worker has been replaced", "worker", w.ID)
 		w.end(err)
 	case !isAway(err):
-		logFailure(ctx, "send a heartbeat", err)
+		report.LogFailure(ctx, "send a heartbeat", err)
 	}
 }
 
@@ -215,8 +228,8 @@ func (w *Worker) keepHouse(ctx context.Context) {
 		case now := <-sweeps.C:
 			sweeps.Reset(time.Hour)
 			w.running.Go(disk.SweepTempDirs)
-			w.running.Go(func() { logFailure(ctx, "empty the trash", remove.SweepTrash(w.trashDir(), now)) })
-			w.running.Go(func() { logFailure(ctx, "drop old receipts of removals", w.sweepReceipts(now)) })
+			w.running.Go(func() { report.LogFailure(ctx, "empty the trash", remove.SweepTrash(w.trashDir(), now)) })
+			w.running.Go(func() { report.LogFailure(ctx, "drop old receipts of removals", w.sweepReceipts(now)) })
 		case <-ctx.Done():
 			return
 		}
@@ -224,20 +237,3 @@ func (w *Worker) keepHouse(ctx context.Context) {
 }
 
 func (w *Worker) trashDir() string { return filepath.Join(w.Host.DataDir, "trash") }
-
-// pause waits, and reports whether ctx is still live.
-func pause(ctx context.Context, wait time.Duration) bool {
-	select {
-	case <-time.After(wait):
-		return true
-	case <-ctx.Done():
-		return false
-	}
-}
-
-// logFailure is the edge for what nobody is waiting on.
-func logFailure(ctx context.Context, doing string, err error, attributes ...any) {
-	if err != nil && ctx.Err() == nil {
-		slog.Error("can't "+doing, append(attributes, "error", err)...)
-	}
-}

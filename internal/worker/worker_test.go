@@ -6,10 +6,36 @@ import (
 	"testing/synctest"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/worker/runtime"
+	"github.com/andon/andon/internal/worker/session"
+	"github.com/andon/andon/internal/workerrpc"
 )
+
+// recordingCore records the events that it receives.
+type recordingCore struct {
+	workerrpc.Scheduler
+	events []api.Payload
+}
+
+func (c *recordingCore) Report(_ context.Context, _ api.WorkerRef, report api.Report) error {
+	c.events = append(c.events, report.Events...)
+	return nil
+}
+
+func newTestWorker(t *testing.T, core workerrpc.Scheduler) *Worker {
+	t.Helper()
+	return newWorker(core, Options{Host: runtime.Host{DataDir: t.TempDir()}})
+}
+
+func open(t *testing.T, w *Worker) *session.Session {
+	t.Helper()
+	s, err := w.sessions.Open("s")
+	require.NoError(t, err)
+	return s
+}
 
 // resizable is a stand-in for a runtime.
 type resizable struct{ runtime.Runtime }
@@ -22,13 +48,13 @@ func TestEveryLiveCallHasAHandler(t *testing.T) {
 
 func TestASessionThatTheWorkerHasYetToFindAgainIsNotTakenForEnded(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		s, answer := &session{id: "s"}, make(chan error)
-		w := &Worker{sessions: map[string]*session{s.id: s}}
+		w, answer := newTestWorker(t, nil), make(chan error)
+		s := open(t, w)
 		w.attaching.Add(1)
-		go func() { answer <- w.Resize(t.Context(), s.id, api.Size{}) }()
+		go func() { answer <- w.Resize(t.Context(), s.ID, api.Size{}) }()
 		synctest.Wait()
 
-		s.setRun(&run{runtime: resizable{}})
+		s.BeginRun(api.LiveRun{}, resizable{})
 		w.attaching.Done()
 		assert.NoError(t, <-answer)
 	})

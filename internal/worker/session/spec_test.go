@@ -1,4 +1,4 @@
-package worker
+package session
 
 import (
 	"testing"
@@ -6,7 +6,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/agent"
 	"github.com/andon/andon/internal/config"
 	"github.com/andon/andon/internal/git"
@@ -15,17 +14,17 @@ import (
 	"github.com/andon/andon/internal/worker/runtime"
 )
 
-func TestTheVariablesThatARuntimeNamesGoInAndAreSecrets(t *testing.T) {
+func TestASandboxGetsTheVariablesThatItsConfigNamesAndTheyAreSecrets(t *testing.T) {
 	t.Setenv("LICENCE", "made-up-passed")
 	var settings config.Config
 	settings.Runtimes.Docker.Sandbox = config.Sandbox{PassEnv: []string{"LICENCE"}, Env: map[string]string{"DSN": "made-up-named", "LANG": "C"}}
-	var w Worker
-	w.Config = func() (config.Config, error) { return settings, nil }
+	m := NewMachine(runtime.Host{DataDir: t.TempDir()}, nil, nil)
+	request := SpecRequest{Record: Record{Checkout: &git.Worktree{}}, Runtime: sandbox.New("docker", docker.New, m.Host), Settings: settings}
+	request.Created.Worktree = true
 
-	var spec runtime.Spec
-	var session api.SessionCreated
-	session.Worktree = true
-	require.NoError(t, w.confine(&spec, sandbox.New("docker", docker.New, w.Host), api.Task{}, session, agent.Spec{}, record{Checkout: &git.Worktree{}}))
+	spec, err := m.buildSpec(request, agent.Spec{}, func(*runtime.Spec) {})
+
+	require.NoError(t, err)
 	assert.Subset(t, spec.Env, []string{"LICENCE=made-up-passed", "DSN=made-up-named", "LANG=C"})
 	assert.Subset(t, spec.Agent.Secrets, []string{"made-up-passed", "made-up-named"})
 }
