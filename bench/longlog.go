@@ -52,7 +52,7 @@ type logRead struct {
 
 func searchFor(text string) func(store.View) (int, error) {
 	return func(v store.View) (int, error) {
-		page, err := v.Search(api.SearchQuery{Text: text})
+		page, err := v.Events().Search(api.SearchQuery{Text: text})
 		return len(page.Hits), err
 	}
 }
@@ -63,7 +63,7 @@ var logReads = []logRead{
 	{"search for a word that only the oldest has", 3, 1, searchFor("first")},
 	{"search for a common word and a rare one", 3, 1, searchFor("please first")},
 	{"events of a rare type", 1.5, 1, func(v store.View) (int, error) {
-		page, err := v.Events(api.EventQuery{Types: []string{"agent"}})
+		page, err := v.Events().Page(api.EventQuery{Types: []string{"agent"}})
 		return len(page.Events), err
 	}},
 }

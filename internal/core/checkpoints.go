@@ -26,10 +26,10 @@ type Checkpoints struct {
 // List returns a page of a session's checkpoints, oldest first.
 func (c *Checkpoints) List(ctx context.Context, sessionID, cursor string, limit int) (api.CheckpointPage, error) {
 	return store.Read(ctx, c.db, func(v store.View) (api.CheckpointPage, error) {
-		if _, err := v.Session(sessionID); err != nil {
+		if _, err := v.Sessions().Get(sessionID); err != nil {
 			return api.CheckpointPage{}, err
 		}
-		return v.Checkpoints(sessionID, cursor, limit)
+		return v.Checkpoints().Page(sessionID, cursor, limit)
 	})
 }
 
@@ -55,7 +55,7 @@ func (c *Checkpoints) awaitLaunch(ctx context.Context, sessionID string) error {
 	ctx, cancel := context.WithTimeout(ctx, launchTimeout)
 	defer cancel()
 	_, err := store.Await(ctx, c.db, store.SessionTopic(sessionID), func(v store.View) (struct{}, bool, error) {
-		s, err := v.Session(sessionID)
+		s, err := v.Sessions().Get(sessionID)
 		return struct{}{}, s.HasLaunched || s.Status == api.Ended, err
 	})
 	if errors.Is(err, context.DeadlineExceeded) {
@@ -127,9 +127,9 @@ func (c *Checkpoints) checkRestorable(ctx context.Context, sessionID string, che
 // readCheckpoint returns one of a session's checkpoints. name is its id or its number.
 func readCheckpoint(ctx context.Context, db *store.Store, sessionID, name string) (api.Checkpoint, error) {
 	return store.Read(ctx, db, func(v store.View) (api.Checkpoint, error) {
-		if _, err := v.Session(sessionID); err != nil {
+		if _, err := v.Sessions().Get(sessionID); err != nil {
 			return api.Checkpoint{}, err
 		}
-		return v.Checkpoint(sessionID, name)
+		return v.Checkpoints().Get(sessionID, name)
 	})
 }

@@ -116,7 +116,7 @@ func (c *Core) Run(ctx context.Context) {
 		case <-sweeps:
 			err = errors.Join(c.Fleet.Sweep(ctx), diskAlerts.Update(ctx))
 		case now := <-hours:
-			err = c.db.Update(ctx, func(tx *store.Tx) error { return tx.Forget(now) })
+			err = c.db.Update(ctx, func(tx *store.Tx) error { return tx.DeleteExpired(now) })
 		case <-ctx.Done():
 			return
 		}

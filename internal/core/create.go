@@ -91,7 +91,7 @@ func createSessions[T any](
 func unusedSessionID(v store.View) (string, error) {
 	for {
 		id := randomid.New(sessionIDLength)
-		if taken, err := v.IsSessionIDTaken(id); !taken {
+		if taken, err := v.Sessions().IsIDTaken(id); !taken {
 			return id, err
 		}
 	}
@@ -136,11 +136,11 @@ func (c *creator) agentFor(caller auth.Caller, request api.NewSession) *api.Agen
 
 // readParent returns the session whose agent is starting another, unless it has too many children already.
 func readParent(v store.View, id string) (session.Session, error) {
-	parent, err := v.Session(id)
+	parent, err := v.Sessions().Get(id)
 	if err != nil {
 		return parent, err
 	}
-	children, err := v.LiveChildren(id)
+	children, err := v.Sessions().CountLiveChildren(id)
 	if err == nil && children >= maxLiveChildren {
 		err = api.Conflict(api.CodeTooManySessions, "this session has started %d that still run", children).WithHint("stop one first")
 	}

@@ -19,7 +19,7 @@ const responseIDLength = 12
 // Respond answers an escalation. Only the first answer is accepted.
 func (c *Core) Respond(ctx context.Context, caller auth.Caller, id string, response api.Response) (api.Escalation, error) {
 	return idempotent.Update(ctx, c.db, caller.Request(id, response), func(tx *store.Tx) (api.Escalation, error) {
-		escalation, err := tx.Escalation(id)
+		escalation, err := tx.Escalations().Get(id)
 		if err != nil {
 			return escalation, err
 		}
@@ -29,14 +29,14 @@ func (c *Core) Respond(ctx context.Context, caller auth.Caller, id string, respo
 		if err != nil {
 			return escalation, err
 		}
-		return tx.Escalation(id)
+		return tx.Escalations().Get(id)
 	})
 }
 
 // RemoveRule deletes an approval rule.
 func (c *Core) RemoveRule(ctx context.Context, caller auth.Caller, id string) (api.Rule, error) {
 	return idempotent.Update(ctx, c.db, caller.Request("remove rule", id), func(tx *store.Tx) (api.Rule, error) {
-		rule, err := tx.Rule(id)
+		rule, err := tx.Escalations().Rule(id)
 		if err != nil {
 			return rule, err
 		}

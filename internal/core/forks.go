@@ -50,7 +50,7 @@ func (c *Core) Fork(ctx context.Context, caller auth.Caller, originID string, re
 	}
 	return createSessions(ctx, c.creator, key, []api.NewSession{child}, func(tx *store.Tx, ids []string) (api.Session, error) {
 		// The origin may have been removed since it was read.
-		if _, err := tx.Session(originID); err != nil {
+		if _, err := tx.Sessions().Get(originID); err != nil {
 			return api.Session{}, err
 		}
 		if err := transition.CheckNotRemoving(tx.View, originID); err != nil {

@@ -46,7 +46,7 @@ func (h *history) manage() error {
 			return errorOf(h.Beads.SetDispatch(h.ctx, operator, api.Dispatch{Max: h.IntN(5)}, false))
 		},
 		func() error {
-			return errorOf(h.RemoveRule(h.ctx, operator, oneOf(h, read(h, store.View.Rules)...).ID))
+			return errorOf(h.RemoveRule(h.ctx, operator, oneOf(h, read(h, func(v store.View) ([]api.Rule, error) { return v.Escalations().Rules() })...).ID))
 		},
 		func() error {
 			return errorOf(h.Fleet.Drain(h.ctx, operator, h.worker.info.ID, api.Drain{Draining: h.chance(2)}))
@@ -54,7 +54,7 @@ func (h *history) manage() error {
 		func() error {
 			administrator := auth.Caller{Role: api.OperatorRole, Tenant: api.DefaultTenant, TokenID: "first"}
 			require.NoError(h.t, h.db.Update(h.ctx, func(tx *store.Tx) error {
-				return tx.SaveToken(store.Token{TokenInfo: api.TokenInfo{ID: administrator.TokenID}})
+				return tx.Tokens().Save(store.Token{TokenInfo: api.TokenInfo{ID: administrator.TokenID}})
 			}))
 			token, err := h.Auth.CreateToken(h.ctx, administrator, "", api.NewToken{Role: api.ViewerRole})
 			require.NoError(h.t, err)
@@ -80,11 +80,11 @@ func (h *history) request(s session.Session) error {
 	}
 	checkpoint := func() api.Checkpoint {
 		return read(h, func(v store.View) (api.Checkpoint, error) {
-			return v.Checkpoint(id, session.CheckpointID(id, 1+h.IntN(s.Timeline.Checkpoints+1)))
+			return v.Checkpoints().Get(id, session.CheckpointID(id, 1+h.IntN(s.Timeline.Checkpoints+1)))
 		})
 	}
 	comment := func() string {
-		return oneOf(h, read(h, func(v store.View) ([]api.Comment, error) { return v.Comments(id) })...).ID
+		return oneOf(h, read(h, func(v store.View) ([]api.Comment, error) { return v.Sessions().Comments(id) })...).ID
 	}
 	respond := func() error {
 		response := api.Response{Answer: api.Answer{Decision: oneOf(h, api.Approve, api.Approve, api.Deny, api.Reply), Text: "so"}}

@@ -81,7 +81,7 @@ func (h *history) unremovedIDs() []string {
 // replayNewEvents replays the new events, and compares each session that they touched with the stored one.
 func (h *history) replayNewEvents() {
 	read(h, func(v store.View) (any, error) {
-		page, err := v.Events(api.EventQuery{Cursor: h.cursor})
+		page, err := v.Events().Page(api.EventQuery{Cursor: h.cursor})
 		require.NoError(h.t, err)
 		require.False(h.t, page.More)
 		touched := map[string]bool{}
@@ -104,7 +104,7 @@ func (h *history) replayNewEvents() {
 }
 
 func (h *history) checkSession(v store.View, replayed session.Session) {
-	stored, err := v.Session(replayed.ID)
+	stored, err := v.Sessions().Get(replayed.ID)
 	if replayed.Removed {
 		h.assertCode(api.CodeUnknownSession, err)
 		return
@@ -114,13 +114,13 @@ func (h *history) checkSession(v store.View, replayed session.Session) {
 	require.Equal(h.t, string(want), string(got))
 
 	var open, queued []string
-	escalations, _, _ := v.LatestEscalations(stored.ID)
+	escalations, _, _ := v.Escalations().Latest(stored.ID)
 	for _, e := range escalations {
 		if e.State == api.EscalationOpen {
 			open = append(open, e.ID)
 		}
 	}
-	messages, _, _ := v.LatestMessages(stored.ID)
+	messages, _, _ := v.Sessions().LatestMessages(stored.ID)
 	for _, m := range messages {
 		if m.State == api.MessageQueued {
 			queued = append(queued, m.ID)
@@ -150,7 +150,7 @@ func (h *history) checkNothingIsStuck() {
 func (h *history) checkRebuild() {
 	search := func() api.HitPage {
 		return read(h, func(v store.View) (api.HitPage, error) {
-			return v.Search(api.SearchQuery{Text: "n*", Limit: api.MaxHits})
+			return v.Events().Search(api.SearchQuery{Text: "n*", Limit: api.MaxHits})
 		})
 	}
 	h.Fleet.Close() // The placer must add nothing meanwhile.

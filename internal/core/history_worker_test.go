@@ -32,15 +32,15 @@ func (h *history) registerWorker() {
 // the placer's job, so that a seed always leads to the same history.
 func (h *history) doTaskStep() bool {
 	require.NoError(h.t, h.worker.heartbeat())
-	for _, task := range read(h, func(v store.View) ([]store.Unplaced, error) { return v.Unplaced(0) }) {
-		require.NoError(h.t, h.db.Update(h.ctx, func(tx *store.Tx) error { return errorOf(tx.Place(task.TaskID, h.worker.info.ID)) }))
+	for _, task := range read(h, func(v store.View) ([]store.Unplaced, error) { return v.Tasks().Unplaced(0) }) {
+		require.NoError(h.t, h.db.Update(h.ctx, func(tx *store.Tx) error { return errorOf(tx.Tasks().Place(task.TaskID, h.worker.info.ID)) }))
 	}
 	var leases []api.TaskRef
 	for _, task := range h.held {
 		leases = append(leases, task.TaskRef)
 	}
 	next := read(h, func(v store.View) (api.Task, error) {
-		task, _, err := v.NextTask(h.worker.info.ID, leases)
+		task, _, err := v.Tasks().Next(h.worker.info.ID, leases)
 		return task, err
 	})
 	switch {

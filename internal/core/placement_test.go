@@ -28,7 +28,7 @@ func (f *fixture) registerWith(info api.WorkerInfo) *fakeWorker {
 func (f *fixture) awaitReason(id, reason string) {
 	f.t.Helper()
 	last, err := store.Await(f.ctx, f.db, store.SessionTopic(id), func(v store.View) (string, bool, error) {
-		s, err := v.Session(id)
+		s, err := v.Sessions().Get(id)
 		return s.QueueReason, strings.Contains(s.QueueReason, reason), err
 	})
 	require.NoError(f.t, err, "waited for %q, and the reason is %q", reason, last)

@@ -80,7 +80,7 @@ func (r *Races) Get(ctx context.Context, id string) (api.Race, error) {
 // List returns a page of races with their current rankings, oldest first.
 func (r *Races) List(ctx context.Context, cursor string, limit int) (api.RacePage, error) {
 	return store.Read(ctx, r.db, func(v store.View) (api.RacePage, error) {
-		page, err := v.Races(cursor, limit)
+		page, err := v.Races().Page(cursor, limit)
 		if err != nil {
 			return page, err
 		}

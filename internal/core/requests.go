@@ -34,7 +34,7 @@ func (c *Core) SendMessage(ctx context.Context, caller auth.Caller, id string, m
 		if err != nil {
 			return api.Message{}, err
 		}
-		return tx.Message(messageID)
+		return tx.Sessions().Message(messageID)
 	})
 }
 
@@ -118,7 +118,7 @@ func (c *Core) StartJob(ctx context.Context, caller auth.Caller, id string, requ
 		if err != nil {
 			return api.Job{}, err
 		}
-		return tx.Job(jobID)
+		return tx.Sessions().Job(jobID)
 	})
 }
 
@@ -138,7 +138,7 @@ func (c *Core) Land(ctx context.Context, caller auth.Caller, id string, request 
 // queueLanding queues a session's work to land. Landing an entrant also picks it as
 // the winner, so that a race lands only one entrant, however the landing was requested.
 func queueLanding(tx *store.Tx, actor, id string, request api.NewLanding) (store.Applied, error) {
-	s, err := tx.Session(id)
+	s, err := tx.Sessions().Get(id)
 	if err != nil {
 		return store.Applied{}, err
 	}

@@ -17,10 +17,10 @@ func (c *Core) Setting(name string) Setting { return Setting{db: c.db, name: nam
 
 // Load returns the value, or "" if none has been saved.
 func (s Setting) Load(ctx context.Context) (string, error) {
-	return store.Read(ctx, s.db, func(v store.View) (string, error) { return v.Setting(s.name) })
+	return store.Read(ctx, s.db, func(v store.View) (string, error) { return v.Settings().Get(s.name) })
 }
 
 // Save replaces the value, and returns once that is on disk.
 func (s Setting) Save(ctx context.Context, value string) error {
-	return s.db.Update(ctx, func(tx *store.Tx) error { return tx.Set(s.name, value) })
+	return s.db.Update(ctx, func(tx *store.Tx) error { return tx.Settings().Set(s.name, value) })
 }

@@ -30,13 +30,13 @@ func (w *Work) Status(ctx context.Context, sessionID string) (api.WorkStatus, er
 		return status, err
 	}
 	return store.Read(ctx, w.db, func(v store.View) (api.WorkStatus, error) {
-		s, err := v.Session(sessionID)
+		s, err := v.Sessions().Get(sessionID)
 		if err != nil {
 			return status, err
 		}
 		status.Assignment = s.Assignment
 		status.Conflicts = s.Conflicts
-		status.Beads, err = v.BeadTouches(sessionID)
+		status.Beads, err = v.Beads().Touches(sessionID)
 		return status, err
 	})
 }
@@ -59,7 +59,7 @@ func (w *Work) Diff(ctx context.Context, sessionID string, query api.DiffQuery) 
 // Job returns a job with its output from an offset or, for a negative offset, the last part of the output.
 // The job's state is read before the output, so the output of a finished job is complete.
 func (w *Work) Job(ctx context.Context, sessionID, jobID string, offset int64) (api.Job, error) {
-	job, err := store.Read(ctx, w.db, func(v store.View) (api.Job, error) { return v.Job(jobID) })
+	job, err := store.Read(ctx, w.db, func(v store.View) (api.Job, error) { return v.Sessions().Job(jobID) })
 	if err != nil {
 		return api.Job{}, err
 	}

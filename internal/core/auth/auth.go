@@ -43,7 +43,7 @@ type Service struct {
 func Open(ctx context.Context, db *store.Store) (*Service, error) {
 	s := &Service{db: db}
 	err := db.Update(ctx, func(tx *store.Tx) (err error) {
-		s.signingKey, err = tx.SetOnce(signingKeySetting, rand.Text())
+		s.signingKey, err = tx.Settings().SetOnce(signingKeySetting, rand.Text())
 		return err
 	})
 	return s, err
@@ -60,7 +60,7 @@ func (s *Service) Authenticate(ctx context.Context, secret string) (Caller, erro
 		return s.authenticateSession(ctx, sessionID)
 	}
 	return s.cache.load(hash, func() (Caller, error) {
-		token, err := store.Read(ctx, s.db, func(v store.View) (store.Token, error) { return v.TokenByHash(hash) })
+		token, err := store.Read(ctx, s.db, func(v store.View) (store.Token, error) { return v.Tokens().ByHash(hash) })
 		switch {
 		case err != nil:
 			return Caller{}, err
@@ -74,7 +74,7 @@ func (s *Service) Authenticate(ctx context.Context, secret string) (Caller, erro
 }
 
 func (s *Service) authenticateSession(ctx context.Context, sessionID string) (Caller, error) {
-	own, err := store.Read(ctx, s.db, func(v store.View) (session.Session, error) { return v.Session(sessionID) })
+	own, err := store.Read(ctx, s.db, func(v store.View) (session.Session, error) { return v.Sessions().Get(sessionID) })
 	if own.Status == api.Ended || api.HasCode(err, api.CodeUnknownSession) {
 		return Caller{}, errNoToken
 	}
@@ -96,7 +96,7 @@ func (s *Service) PluginToken(plugin, tenant string) string {
 // CheckAgentAccess refuses an agent's request on a session, unless the agent
 // started that session. An agent may also make read-only requests on its own session.
 func (s *Service) CheckAgentAccess(ctx context.Context, caller Caller, sessionID string, readOnly bool) error {
-	target, err := store.Read(ctx, s.db, func(v store.View) (session.Session, error) { return v.Session(sessionID) })
+	target, err := store.Read(ctx, s.db, func(v store.View) (session.Session, error) { return v.Sessions().Get(sessionID) })
 	switch {
 	case err != nil && !api.HasCode(err, api.CodeUnknownSession):
 		return err

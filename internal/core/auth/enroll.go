@@ -37,14 +37,14 @@ func (s *Service) Enroll(ctx context.Context, folder *datadir.Folder, url string
 		workerToken.Parent = token.ID
 		workerToken.Role = api.WorkerRole
 		workerToken.Hash = hashOf(BuiltInWorkerToken(folder))
-		return errors.Join(tx.SaveToken(workerToken), tx.Set(leaderURLSetting, url))
+		return errors.Join(tx.Tokens().Save(workerToken), tx.Settings().Set(leaderURLSetting, url))
 	})
 	return operator, err
 }
 
 // saveOperatorToken stores the folder's token, unless the store has it already.
 func (s *Service) saveOperatorToken(tx *store.Tx, folder *datadir.Folder) (store.Token, error) {
-	token, err := tx.TokenByHash(hashOf(folder.Token()))
+	token, err := tx.Tokens().ByHash(hashOf(folder.Token()))
 	switch {
 	case err != nil:
 		return token, err
@@ -67,13 +67,13 @@ func (s *Service) saveOperatorToken(tx *store.Tx, folder *datadir.Folder) (store
 		ID: randomid.New(tokenIDLength), Name: "core-" + owner, Role: api.OperatorRole, Tenant: api.DefaultTenant,
 		CreatedAt: time.Now().UTC(), CreatedBy: store.CoreActor,
 	}}
-	return token, tx.SaveToken(token)
+	return token, tx.Tokens().Save(token)
 }
 
 // revokeReplacedTokens revokes the earlier tokens of an owner or a folder, and the browser
 // tokens made from them. A store that is not shared has one folder, so there all are replaced.
 func (s *Service) revokeReplacedTokens(tx *store.Tx, owner, folderID string) error {
-	tokens, err := tx.NamedTokens()
+	tokens, err := tx.Tokens().Named()
 	if err != nil {
 		return err
 	}
@@ -82,7 +82,7 @@ func (s *Service) revokeReplacedTokens(tx *store.Tx, owner, folderID string) err
 		if token.Folder == "" || token.Revoked || !isReplaced {
 			continue
 		}
-		if err := tx.RevokeToken(token); err != nil {
+		if err := tx.Tokens().Revoke(token); err != nil {
 			return err
 		}
 	}
@@ -99,14 +99,14 @@ func BuiltInWorkerToken(folder *datadir.Folder) string {
 // It fails if the database does not know the token yet.
 func FindLeader(ctx context.Context, database, secret string) (url string, err error) {
 	err = store.Peek(ctx, database, func(v store.View) error {
-		token, err := v.TokenByHash(hashOf(secret))
+		token, err := v.Tokens().ByHash(hashOf(secret))
 		if err != nil {
 			return err
 		}
 		if token.ID == "" {
 			return errNoToken
 		}
-		url, err = v.Setting(leaderURLSetting)
+		url, err = v.Settings().Get(leaderURLSetting)
 		return err
 	})
 	return url, err
@@ -117,7 +117,7 @@ func FindLeader(ctx context.Context, database, secret string) (url string, err e
 func MayScrape(ctx context.Context, database, secret string) bool {
 	var token store.Token
 	_ = store.Peek(ctx, database, func(v store.View) (err error) {
-		token, err = v.TokenByHash(hashOf(secret))
+		token, err = v.Tokens().ByHash(hashOf(secret))
 		return err
 	})
 	return token.Role == api.MetricsRole && !token.Revoked

@@ -30,7 +30,7 @@ func (s *Service) NewSignInCode(ctx context.Context, caller Caller) (api.SignInC
 		code.ID = randomid.New(tokenIDLength)
 		code.Hash = hashOf(secret)
 		code.Parent = parent.ID
-		return tx.AddCode(code, codeLifetime)
+		return tx.Tokens().AddCode(code, codeLifetime)
 	})
 	return api.SignInCode{Code: secret}, err
 }
@@ -38,7 +38,7 @@ func (s *Service) NewSignInCode(ctx context.Context, caller Caller) (api.SignInC
 // SignIn exchanges a code for a browser's token. Each code works once.
 func (s *Service) SignIn(ctx context.Context, code api.SignInCode) (api.Token, error) {
 	findCode := func(v store.View) (store.Token, error) {
-		found, err := v.CodeByHash(hashOf(code.Code))
+		found, err := v.Tokens().CodeByHash(hashOf(code.Code))
 		if err == nil && found.ID == "" {
 			err = errBadCode
 		}
@@ -54,12 +54,12 @@ func (s *Service) SignIn(ctx context.Context, code api.SignInCode) (api.Token, e
 		if err != nil {
 			return err
 		}
-		if err := tx.RemoveToken(token.ID); err != nil {
+		if err := tx.Tokens().Remove(token.ID); err != nil {
 			return err
 		}
 		token.Hash = hashOf(secret)
 		token.CreatedAt = time.Now().UTC()
-		return tx.SaveToken(token)
+		return tx.Tokens().Save(token)
 	})
 	return api.Token{Token: secret}, err
 }
@@ -70,6 +70,6 @@ func (s *Service) SignOut(ctx context.Context, caller Caller) error {
 		return api.Conflict(api.CodeNotABrowser, "only a browser's token can sign out").WithHint("andon token revoke ends a named one")
 	}
 	return s.cache.revoke(caller.browserTokenID, func() error {
-		return s.db.Update(ctx, func(tx *store.Tx) error { return tx.RemoveToken(caller.browserTokenID) })
+		return s.db.Update(ctx, func(tx *store.Tx) error { return tx.Tokens().Remove(caller.browserTokenID) })
 	})
 }

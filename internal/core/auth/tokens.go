@@ -57,7 +57,7 @@ func (s *Service) CreateToken(ctx context.Context, caller Caller, callerSecret s
 		if _, err := tx.Append("", caller.Actor, api.TokenCreated{ID: id, Name: info.Name, Role: info.Role}); err != nil {
 			return info, err
 		}
-		return info, tx.SaveToken(store.Token{TokenInfo: info, Hash: hashOf(secretOf(id))})
+		return info, tx.Tokens().Save(store.Token{TokenInfo: info, Hash: hashOf(secretOf(id))})
 	})
 	return api.IssuedToken{TokenInfo: info, Token: secretOf(info.ID)}, err
 }
@@ -65,7 +65,7 @@ func (s *Service) CreateToken(ctx context.Context, caller Caller, callerSecret s
 // readValidToken reads the caller's token again inside a transaction. Otherwise a request
 // that was authenticated just before a revocation could create a token that outlives it.
 func readValidToken(v store.View, caller Caller) (store.Token, error) {
-	token, err := v.Token(caller.TokenID)
+	token, err := v.Tokens().Get(caller.TokenID)
 	if err == nil && (token.ID == "" || token.Revoked) {
 		err = ErrRevoked
 	}
@@ -73,7 +73,7 @@ func readValidToken(v store.View, caller Caller) (store.Token, error) {
 }
 
 func checkNameFree(v store.View, wanted api.TokenInfo) error {
-	tokens, err := v.NamedTokens()
+	tokens, err := v.Tokens().Named()
 	if slices.ContainsFunc(tokens, func(t store.Token) bool { return !t.Revoked && t.Tenant == wanted.Tenant && t.Name == wanted.Name }) {
 		return api.Conflict(api.CodeNameTaken, "there is a token named %s already", wanted.Name).WithHint("revoke it first, or choose another name")
 	}
@@ -82,7 +82,7 @@ func checkNameFree(v store.View, wanted api.TokenInfo) error {
 
 // Tokens lists the valid tokens of the caller's tenant, oldest first. The administrator gets those of every tenant.
 func (s *Service) Tokens(ctx context.Context, caller Caller) (api.TokenList, error) {
-	tokens, err := store.Read(ctx, s.db, store.View.NamedTokens)
+	tokens, err := store.Read(ctx, s.db, func(v store.View) ([]store.Token, error) { return v.Tokens().Named() })
 	list := api.TokenList{Tokens: []api.TokenInfo{}}
 	for _, token := range tokens {
 		if !token.Revoked && caller.managesTenant(token.Tenant) {
@@ -96,7 +96,7 @@ func (s *Service) Tokens(ctx context.Context, caller Caller) (api.TokenList, err
 // RevokeToken revokes a named token and the browser tokens made from it, and cancels their open requests.
 func (s *Service) RevokeToken(ctx context.Context, caller Caller, id string) (info api.TokenInfo, err error) {
 	errUnknown := api.NotFound(api.CodeUnknownToken, "there is no token %.60q", id).WithHint("andon token lists them")
-	token, err := store.Read(ctx, s.db, func(v store.View) (store.Token, error) { return v.Token(id) })
+	token, err := store.Read(ctx, s.db, func(v store.View) (store.Token, error) { return v.Tokens().Get(id) })
 	switch {
 	case err != nil:
 		return info, err
@@ -107,7 +107,7 @@ func (s *Service) RevokeToken(ctx context.Context, caller Caller, id string) (in
 			WithHint("to replace it, on the core's machine run `andon shutdown`, delete %s in its data folder, and start it again", api.CoreFileName)
 	}
 	revoke := func(tx *store.Tx) (api.TokenInfo, error) {
-		current, err := tx.Token(id)
+		current, err := tx.Tokens().Get(id)
 		if err != nil {
 			return api.TokenInfo{}, err
 		}
@@ -117,7 +117,7 @@ func (s *Service) RevokeToken(ctx context.Context, caller Caller, id string) (in
 		if _, err := tx.Append("", caller.Actor, api.TokenRevoked{ID: id, Name: token.Name}); err != nil {
 			return api.TokenInfo{}, err
 		}
-		return token.TokenInfo, tx.RevokeToken(token)
+		return token.TokenInfo, tx.Tokens().Revoke(token)
 	}
 	err = s.cache.revoke(id, func() (err error) {
 		info, err = idempotent.Update(store.WithTenant(ctx, token.Tenant), s.db, caller.Request("revoke", id), revoke)
@@ -134,7 +134,7 @@ func (s *Service) Tenants(ctx context.Context) iter.Seq[string] {
 		for ctx.Err() == nil {
 			changed := s.db.Changed(store.TokensTopic)
 			var retry <-chan time.Time
-			tokens, err := store.Read(ctx, s.db, store.View.NamedTokens)
+			tokens, err := store.Read(ctx, s.db, func(v store.View) ([]store.Token, error) { return v.Tokens().Named() })
 			if err != nil {
 				retry = time.After(tenantsRetryDelay)
 			}

@@ -74,11 +74,11 @@ func (s *Service) readBacklog(ctx context.Context, root string) (staged []api.Be
 		return nil, work, err
 	}
 	branches, err := store.Read(ctx, s.db, func(v store.View) (_ []store.LeftBranch, err error) {
-		work.Sessions, err = v.BeadSessions(root)
+		work.Sessions, err = v.Beads().Sessions(root)
 		if err != nil {
 			return nil, err
 		}
-		return v.LeftBranches(root)
+		return v.Beads().LeftBranches(root)
 	})
 	if err != nil {
 		return nil, work, err
@@ -112,5 +112,5 @@ func (s *Service) findUnchanged(ctx context.Context, beads []api.Bead, sessions 
 }
 
 func (s *Service) sessionsWithBeads(ctx context.Context, root string) ([]session.Session, error) {
-	return store.Read(ctx, s.db, func(v store.View) ([]session.Session, error) { return v.BeadSessions(root) })
+	return store.Read(ctx, s.db, func(v store.View) ([]session.Session, error) { return v.Beads().Sessions(root) })
 }

@@ -18,7 +18,7 @@ import (
 
 // Dispatches returns the dispatch of every repo that has one. Only an enabled dispatch lists its next beads.
 func (s *Service) Dispatches(ctx context.Context) (api.DispatchList, error) {
-	all, err := store.Read(ctx, s.db, store.View.Dispatches)
+	all, err := store.Read(ctx, s.db, func(v store.View) ([]api.Dispatch, error) { return v.Beads().Dispatches() })
 	list := api.DispatchList{Dispatches: []api.DispatchPlan{}}
 	for _, dispatch := range all {
 		needsBacklog := dispatch.Enabled || s.drainNeedsBacklog(ctx, dispatch)
@@ -84,7 +84,7 @@ func (s *Service) completeDispatch(ctx context.Context, d api.Dispatch, dryRun b
 		}
 		info.Root = s.repos.Resolve(d.Repo) // The dispatch of a repo that is gone can still be turned off.
 	}
-	all, err := store.Read(ctx, s.db, store.View.Dispatches)
+	all, err := store.Read(ctx, s.db, func(v store.View) ([]api.Dispatch, error) { return v.Beads().Dispatches() })
 	if err != nil {
 		return d, err
 	}

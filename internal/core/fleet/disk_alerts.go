@@ -74,7 +74,7 @@ func (a *DiskAlerts) withdraw(ctx context.Context, m *member) error {
 func (a *DiskAlerts) apply(ctx context.Context, m *member, rule func(session.Session) session.Change) ([]session.Session, error) {
 	var sessions []session.Session
 	err := a.db.Update(ctx, func(tx *store.Tx) (err error) {
-		sessions, err = tx.LiveSessions(m.id)
+		sessions, err = tx.Sessions().LiveOnWorker(m.id)
 		if err != nil {
 			return err
 		}

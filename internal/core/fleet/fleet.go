@@ -43,7 +43,7 @@ type Fleet struct {
 // Open loads the workers from the store, and starts the placer. Each worker that was
 // online gets a whole lease in which to connect again.
 func Open(ctx context.Context, db *store.Store, envs *sessionenv.Store) (*Fleet, error) {
-	saved, err := store.Read(ctx, db, store.View.Workers)
+	saved, err := store.Read(ctx, db, func(v store.View) ([]store.Worker, error) { return v.Workers().All() })
 	if err != nil {
 		return nil, err
 	}
@@ -115,7 +115,7 @@ func (f *Fleet) sweepMember(ctx context.Context, m *member) error {
 		if err := saveWithSessions(tx, current.Worker, session.Session.WorkerLost); err != nil {
 			return err
 		}
-		return tx.TakeBack(m.id)
+		return tx.Tasks().TakeBack(m.id)
 	})
 	if err != nil {
 		return err
@@ -131,7 +131,7 @@ func (f *Fleet) sweepMember(ctx context.Context, m *member) error {
 
 // saveWithSessions applies a rule to each live session of a worker, and saves the worker.
 func saveWithSessions(tx *store.Tx, worker store.Worker, rule func(session.Session) session.Change) error {
-	sessions, err := tx.LiveSessions(worker.Info.ID)
+	sessions, err := tx.Sessions().LiveOnWorker(worker.Info.ID)
 	if err != nil {
 		return err
 	}
@@ -140,5 +140,5 @@ func saveWithSessions(tx *store.Tx, worker store.Worker, rule func(session.Sessi
 			return err
 		}
 	}
-	return tx.SaveWorker(worker)
+	return tx.Workers().Save(worker)
 }

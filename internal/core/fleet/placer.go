@@ -113,13 +113,13 @@ func (p *placer) refresh(ctx context.Context, hasNewTasks bool) error {
 	}
 	tasks, err := store.Read(ctx, p.db, func(v store.View) ([]store.Unplaced, error) {
 		for _, m := range staleLoads {
-			load, err := v.Load(m.id)
+			load, err := v.Workers().Load(m.id)
 			if err != nil {
 				return nil, err
 			}
 			p.registry.update(m, func(s *status) { s.load = load })
 		}
-		return v.Unplaced(p.lastTaskID)
+		return v.Tasks().Unplaced(p.lastTaskID)
 	})
 	for _, task := range tasks {
 		group := fmt.Sprintf("%q %#v", task.Tenant, task.Needs)
@@ -185,7 +185,7 @@ func (p *placer) apply(tx *store.Tx, d decision) error {
 		p.registry.invalidateQueue()
 		return nil
 	}
-	placed, err := tx.Place(d.TaskID, d.worker.id)
+	placed, err := tx.Tasks().Place(d.TaskID, d.worker.id)
 	if !placed {
 		p.registry.invalidateLoad(d.worker)
 	}
@@ -193,7 +193,7 @@ func (p *placer) apply(tx *store.Tx, d decision) error {
 }
 
 func recordWaitReason(tx *store.Tx, sessionID, reason string) error {
-	s, err := tx.Session(sessionID)
+	s, err := tx.Sessions().Get(sessionID)
 	if api.HasCode(err, api.CodeUnknownSession) {
 		return nil // The session was stopped and removed meanwhile.
 	}

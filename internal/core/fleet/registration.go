@@ -95,7 +95,7 @@ func (f *Fleet) register(ctx context.Context, info api.WorkerInfo, live *workerr
 	saved.Silent = false
 	registration.Worker = api.WorkerRef{ID: m.id, Epoch: saved.Epoch}
 	err = f.db.Update(store.WithPriority(ctx, store.Urgent), func(tx *store.Tx) (err error) {
-		if err := tx.TakeBack(m.id); err != nil {
+		if err := tx.Tasks().TakeBack(m.id); err != nil {
 			return err
 		}
 		registration.Runs, err = liveRuns(tx.View, m.id)
@@ -115,7 +115,7 @@ func (f *Fleet) register(ctx context.Context, info api.WorkerInfo, live *workerr
 
 // liveRuns returns the runs that a worker has launched, and that are not known to have ended.
 func liveRuns(v store.View, workerID string) (runs []api.LiveRun, err error) {
-	sessions, err := v.LiveSessions(workerID)
+	sessions, err := v.Sessions().LiveOnWorker(workerID)
 	if err != nil {
 		return nil, err
 	}
@@ -123,7 +123,7 @@ func liveRuns(v store.View, workerID string) (runs []api.LiveRun, err error) {
 		if !s.Launched {
 			continue
 		}
-		offset, err := v.Journal(s.RunRef())
+		offset, err := v.Events().JournalOffset(s.RunRef())
 		if err != nil {
 			return nil, err
 		}

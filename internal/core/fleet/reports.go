@@ -79,13 +79,13 @@ func is[T api.Payload](event api.Payload) bool {
 // isHalting reports whether a session has ended, is being stopped, or has a turn that is being cancelled.
 func isHalting(ctx context.Context, db *store.Store, sessionID string) bool {
 	halting, err := store.Read(ctx, db, func(v store.View) (bool, error) {
-		s, err := v.Session(sessionID)
+		s, err := v.Sessions().Get(sessionID)
 		if err != nil || s.Stopping || s.Status == api.Ended {
 			return true, err
 		}
 		cancelled := api.TurnCancelled{}.EventType()
 		finished := api.TurnFinished{}.EventType()
-		last, err := v.Events(api.EventQuery{SessionID: sessionID, Reverse: true, Limit: 1, Types: []string{cancelled, finished}})
+		last, err := v.Events().Page(api.EventQuery{SessionID: sessionID, Reverse: true, Limit: 1, Types: []string{cancelled, finished}})
 		return s.InTurn && len(last.Events) == 1 && last.Events[0].Type == cancelled, err
 	})
 	return halting && err == nil
@@ -96,7 +96,7 @@ func isHalting(ctx context.Context, db *store.Store, sessionID string) bool {
 func applyReportOnce(tx *store.Tx, workerID string, report api.Report) (applied store.Applied, err error) {
 	var lease store.Lease
 	if report.Task != nil {
-		lease, err = tx.Lease(workerID, report.SessionID, *report.Task)
+		lease, err = tx.Tasks().Lease(workerID, report.SessionID, *report.Task)
 		switch {
 		case err != nil, lease.Done && report.Done:
 			return applied, err
@@ -105,7 +105,7 @@ func applyReportOnce(tx *store.Tx, workerID string, report api.Report) (applied 
 		}
 	}
 	if report.Journal != nil {
-		isNew, err := tx.TakeJournal(report.RunRef, *report.Journal)
+		isNew, err := tx.AdvanceJournal(report.RunRef, *report.Journal)
 		if err != nil || !isNew {
 			return applied, err
 		}
@@ -116,16 +116,16 @@ func applyReportOnce(tx *store.Tx, workerID string, report api.Report) (applied 
 		if err != nil {
 			return applied, err
 		}
-		if isRepeat, err := tx.Recall(nonce, new(any)); isRepeat || err != nil {
+		if isRepeat, err := tx.Nonces().Recall(nonce, new(any)); isRepeat || err != nil {
 			return applied, err
 		}
 	}
 	applied, recorded, err := applyEvents(tx, workerID, report)
 	if err == nil && recorded {
-		err = tx.Remember(nonce, nil)
+		err = tx.Nonces().Remember(nonce, nil)
 	}
 	if err == nil && report.Done && report.Task != nil {
-		err = tx.Finish(lease, outcomeOf(report, applied.Session))
+		err = tx.Tasks().Finish(lease, outcomeOf(report, applied.Session))
 	}
 	return applied, err
 }
@@ -134,7 +134,7 @@ func applyReportOnce(tx *store.Tx, workerID string, report api.Report) (applied 
 func applyEvents(tx *store.Tx, workerID string, report api.Report) (applied store.Applied, recorded bool, err error) {
 	var rules []api.Rule
 	if slices.ContainsFunc(report.Events, is[api.EscalationOpened]) { // No other event needs the approval rules.
-		rules, err = tx.Rules()
+		rules, err = tx.Escalations().Rules()
 		if err != nil {
 			return applied, false, err
 		}

@@ -72,7 +72,7 @@ func (s *Scheduler) Poll(ctx context.Context, worker api.WorkerRef, held ...api.
 		if err := s.checkCurrent(m, worker); err != nil {
 			return api.Task{}, false, err
 		}
-		task, found, err := v.NextTask(m.id, held)
+		task, found, err := v.Tasks().Next(m.id, held)
 		if found {
 			err = addMessageText(v, task.Work)
 		}
@@ -99,7 +99,7 @@ func addMessageText(v store.View, work api.Work) error {
 	if delivery == nil {
 		return nil
 	}
-	message, err := v.Message(delivery.MessageID)
+	message, err := v.Sessions().Message(delivery.MessageID)
 	delivery.Text = message.Text
 	return err
 }

@@ -47,7 +47,7 @@ func (f *Fleet) Drain(ctx context.Context, caller auth.Caller, id string, drain 
 				return api.Worker{}, err
 			}
 		}
-		return current.toAPI(), tx.SaveWorker(current.Worker)
+		return current.toAPI(), tx.Workers().Save(current.Worker)
 	})
 	if err != nil {
 		f.registry.update(m, func(s *status) { s.Draining = wasDraining })
@@ -72,7 +72,7 @@ func (f *Fleet) Forget(ctx context.Context, caller auth.Caller, id string, force
 		if !f.registry.statusOf(m).Silent {
 			return forgotten, api.Conflict(api.CodeWorkerOnline, "worker %s has been heard from lately", id).WithHint("end it, and try again in %s", api.Lease)
 		}
-		sessions, err = tx.SessionsOf(id)
+		sessions, err = tx.Sessions().OnWorker(id)
 		if err != nil {
 			return forgotten, err
 		}
@@ -87,7 +87,7 @@ func (f *Fleet) Forget(ctx context.Context, caller auth.Caller, id string, force
 		}
 		forgotten = api.WorkerForgotten{Worker: id, Sessions: len(sessions)}
 		_, err = tx.Append("", caller.Actor, forgotten)
-		return forgotten, errors.Join(err, tx.RemoveWorker(id))
+		return forgotten, errors.Join(err, tx.Workers().Remove(id))
 	})
 	if err != nil {
 		return forgotten, err

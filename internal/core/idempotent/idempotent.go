@@ -30,7 +30,7 @@ func Update[T any](ctx context.Context, db *store.Store, request Request, change
 		return answer, err
 	}
 	err = db.Update(ctx, func(tx *store.Tx) error {
-		isRepeat, err := tx.Recall(nonce, &answer)
+		isRepeat, err := tx.Nonces().Recall(nonce, &answer)
 		if isRepeat || err != nil {
 			return err
 		}
@@ -38,7 +38,7 @@ func Update[T any](ctx context.Context, db *store.Store, request Request, change
 		if err != nil {
 			return err
 		}
-		return tx.Remember(nonce, answer)
+		return tx.Nonces().Remember(nonce, answer)
 	})
 	return answer, err
 }
@@ -50,7 +50,7 @@ func Lookup[T any](ctx context.Context, db *store.Store, request Request) (answe
 	if err != nil {
 		return answer, false, err
 	}
-	isRepeat, err = store.Read(ctx, db, func(v store.View) (bool, error) { return v.Recall(nonce, &answer) })
+	isRepeat, err = store.Read(ctx, db, func(v store.View) (bool, error) { return v.Nonces().Recall(nonce, &answer) })
 	return answer, isRepeat, err
 }
 

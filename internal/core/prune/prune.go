@@ -55,7 +55,7 @@ func (p *Pruner) Prune(ctx context.Context, caller auth.Caller, request api.Prun
 // removeOld removes each session that is old enough, and returns one entry for each.
 func (p *Pruner) removeOld(ctx context.Context, caller auth.Caller, request api.Prune) ([]api.Pruned, error) {
 	cutoff := time.Now().Add(-time.Duration(request.OlderThan) * time.Second)
-	ids, err := store.Read(ctx, p.db, func(v store.View) ([]string, error) { return v.EndedBefore(cutoff) })
+	ids, err := store.Read(ctx, p.db, func(v store.View) ([]string, error) { return v.Events().EndedBefore(cutoff) })
 	if err != nil {
 		return nil, err
 	}
@@ -80,7 +80,7 @@ func (p *Pruner) removeOld(ctx context.Context, caller auth.Caller, request api.
 
 // inspect fills in what pruning a session would delete. A session that has been resumed since the cutoff is not due.
 func inspect(v store.View, pruned *api.Pruned, cutoff time.Time) (isDue bool, _ error) {
-	s, err := v.Session(pruned.SessionID)
+	s, err := v.Sessions().Get(pruned.SessionID)
 	pruned.Title = s.Title
 	pruned.Removed = api.HasCode(err, api.CodeUnknownSession)
 	switch {
@@ -90,7 +90,7 @@ func inspect(v store.View, pruned *api.Pruned, cutoff time.Time) (isDue bool, _ 
 	case s.Bead != "" && s.Worktree != nil && backlog.HasUnlandedWork(s):
 		return true, api.Conflict(api.CodeNotMerged, "its work on %s has not landed", s.Bead)
 	}
-	pruned.Events, err = v.HistorySize(pruned.SessionID)
+	pruned.Events, err = v.Events().HistorySize(pruned.SessionID)
 	return true, err
 }
 

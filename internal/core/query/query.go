@@ -19,12 +19,12 @@ func New(db *store.Store) *Reader { return &Reader{db: db} }
 
 // Sessions returns a page of the sessions that the caller may see, oldest first.
 func (r *Reader) Sessions(ctx context.Context, caller auth.Caller, cursor string, limit int) (api.SessionPage, error) {
-	return store.Read(ctx, r.db, func(v store.View) (api.SessionPage, error) { return v.Sessions(caller.Agent, cursor, limit) })
+	return store.Read(ctx, r.db, func(v store.View) (api.SessionPage, error) { return v.Sessions().Page(caller.Agent, cursor, limit) })
 }
 
 // Session returns the full state of a session.
 func (r *Reader) Session(ctx context.Context, id string) (session.Session, error) {
-	return store.Read(ctx, r.db, func(v store.View) (session.Session, error) { return v.Session(id) })
+	return store.Read(ctx, r.db, func(v store.View) (session.Session, error) { return v.Sessions().Get(id) })
 }
 
 // CheckSession returns an error if there is no session with the id.
@@ -36,16 +36,16 @@ func (r *Reader) CheckSession(ctx context.Context, id string) error {
 // Snapshot returns a session with its latest messages and escalations, and the cursor at which they were read.
 func (r *Reader) Snapshot(ctx context.Context, id string) (api.Snapshot, error) {
 	return store.Read(ctx, r.db, func(v store.View) (api.Snapshot, error) {
-		s, err := v.Session(id)
+		s, err := v.Sessions().Get(id)
 		if err != nil {
 			return api.Snapshot{}, err
 		}
 		snapshot := api.Snapshot{Session: s.Session}
-		snapshot.Escalations, snapshot.EscalationsOmitted, err = v.LatestEscalations(id)
+		snapshot.Escalations, snapshot.EscalationsOmitted, err = v.Escalations().Latest(id)
 		if err != nil {
 			return snapshot, err
 		}
-		snapshot.Messages, snapshot.MessagesOmitted, err = v.LatestMessages(id)
+		snapshot.Messages, snapshot.MessagesOmitted, err = v.Sessions().LatestMessages(id)
 		if err != nil {
 			return snapshot, err
 		}
@@ -58,7 +58,7 @@ func (r *Reader) Snapshot(ctx context.Context, id string) (api.Snapshot, error) 
 func (r *Reader) Events(ctx context.Context, query api.EventQuery) (api.EventPage, error) {
 	return store.Read(ctx, r.db, func(v store.View) (api.EventPage, error) {
 		if query.SessionID != "" {
-			known, err := v.HasHadSession(query.SessionID)
+			known, err := v.Sessions().EverExisted(query.SessionID)
 			if err != nil {
 				return api.EventPage{}, err
 			}
@@ -66,7 +66,7 @@ func (r *Reader) Events(ctx context.Context, query api.EventQuery) (api.EventPag
 				return api.EventPage{}, store.UnknownSession(query.SessionID)
 			}
 		}
-		return v.Events(query)
+		return v.Events().Page(query)
 	})
 }
 
@@ -78,23 +78,23 @@ func (r *Reader) Follow(ctx context.Context, query api.EventQuery) (appended <-c
 
 // Search returns a page of the titles, messages and tool calls that contain every word of the query.
 func (r *Reader) Search(ctx context.Context, query api.SearchQuery) (api.HitPage, error) {
-	return store.Read(ctx, r.db, func(v store.View) (api.HitPage, error) { return v.Search(query) })
+	return store.Read(ctx, r.db, func(v store.View) (api.HitPage, error) { return v.Events().Search(query) })
 }
 
 // Escalations returns a page of the escalations of all sessions. An empty state matches every state.
 func (r *Reader) Escalations(ctx context.Context, state api.EscalationState, cursor string, limit int) (api.EscalationPage, error) {
-	return store.Read(ctx, r.db, func(v store.View) (api.EscalationPage, error) { return v.Escalations(state, cursor, limit) })
+	return store.Read(ctx, r.db, func(v store.View) (api.EscalationPage, error) { return v.Escalations().Page(state, cursor, limit) })
 }
 
 // Rules returns the approval rules that are in force.
 func (r *Reader) Rules(ctx context.Context) (api.RuleList, error) {
-	rules, err := store.Read(ctx, r.db, store.View.Rules)
+	rules, err := store.Read(ctx, r.db, func(v store.View) ([]api.Rule, error) { return v.Escalations().Rules() })
 	return api.RuleList{Rules: rules}, err
 }
 
 // Usage returns the usage that the list of sessions does not show: that of removed sessions.
 func (r *Reader) Usage(ctx context.Context) (api.UsageReport, error) {
-	removed, err := store.Read(ctx, r.db, store.View.RemovedUsage)
+	removed, err := store.Read(ctx, r.db, func(v store.View) (api.UsageTotal, error) { return v.Sessions().RemovedUsage() })
 	return api.UsageReport{Removed: removed}, err
 }
 

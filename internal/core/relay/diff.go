@@ -23,7 +23,7 @@ func (r *Relay) PreviewLanding(ctx context.Context, sessionID string, request ap
 		return api.LandingPreview{}, err
 	}
 	landing, err := store.Read(ctx, r.store, func(v store.View) (api.LandRequested, error) {
-		s, err := v.Session(sessionID)
+		s, err := v.Sessions().Get(sessionID)
 		if err != nil {
 			return api.LandRequested{}, err
 		}

@@ -48,7 +48,7 @@ func (r *Relay) Input(ctx context.Context, actor, idempotencyKey, sessionID stri
 		}
 		eventID := auditEventID(sessionID, idempotencyKey)
 		if repeat {
-			if audited, err := tx.HasEvent(sessionID, eventID); audited || err != nil {
+			if audited, err := tx.Events().Has(sessionID, eventID); audited || err != nil {
 				return err
 			}
 		}

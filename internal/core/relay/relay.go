@@ -56,7 +56,7 @@ func (r *Relay) WorkerOf(ctx context.Context, sessionID string) (*workerrpc.Live
 	ctx, cancel := context.WithTimeout(ctx, launchTimeout)
 	defer cancel()
 	s, err := store.Await(ctx, r.store, store.SessionTopic(sessionID), func(v store.View) (session.Session, bool, error) {
-		s, err := v.Session(sessionID)
+		s, err := v.Sessions().Get(sessionID)
 		return s, isPastLaunch(s), err
 	})
 	switch {

@@ -30,7 +30,7 @@ type runState struct {
 // awaitRun waits until a session meets a condition, and returns its state at that time.
 func (r *Relay) awaitRun(ctx context.Context, sessionID string, condition func(session.Session) bool) (runState, error) {
 	return store.Await(ctx, r.store, store.SessionTopic(sessionID), func(v store.View) (runState, bool, error) {
-		s, err := v.Session(sessionID)
+		s, err := v.Sessions().Get(sessionID)
 		run := runState{number: s.Run, workerID: s.Worker, status: s.Status, hasLaunched: s.HasLaunched, size: s.Spec.Size, exitCode: s.ExitCode}
 		return run, condition(s), err
 	})

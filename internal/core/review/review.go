@@ -36,10 +36,10 @@ func New(db *store.Store, readDiff DiffFunc) *Service { return &Service{db: db, 
 // Comments returns a session's comments, oldest first.
 func (r *Service) Comments(ctx context.Context, sessionID string) (api.CommentList, error) {
 	return store.Read(ctx, r.db, func(v store.View) (api.CommentList, error) {
-		if _, err := v.Session(sessionID); err != nil {
+		if _, err := v.Sessions().Get(sessionID); err != nil {
 			return api.CommentList{}, err
 		}
-		comments, err := v.Comments(sessionID)
+		comments, err := v.Sessions().Comments(sessionID)
 		return api.CommentList{Comments: comments}, err
 	})
 }
@@ -96,7 +96,7 @@ func (r *Service) RemoveComment(ctx context.Context, caller auth.Caller, session
 // Send sends the draft comments to the agent as one message. It resumes a session that has ended.
 func (r *Service) Send(ctx context.Context, caller auth.Caller, sessionID string, request api.Review) (api.Message, error) {
 	return idempotent.Update(ctx, r.db, caller.Request(sessionID, "review", request), func(tx *store.Tx) (api.Message, error) {
-		comments, err := tx.Comments(sessionID)
+		comments, err := tx.Sessions().Comments(sessionID)
 		if err != nil {
 			return api.Message{}, err
 		}
@@ -107,12 +107,12 @@ func (r *Service) Send(ctx context.Context, caller auth.Caller, sessionID string
 		if err != nil {
 			return api.Message{}, err
 		}
-		return tx.Message(messageID)
+		return tx.Sessions().Message(messageID)
 	})
 }
 
 func checkCommentLimit(v store.View, sessionID string) error {
-	comments, err := v.Comments(sessionID)
+	comments, err := v.Sessions().Comments(sessionID)
 	if err == nil && len(comments) >= maxComments {
 		err = api.Conflict(api.CodeTooManyComments, "the session has %d comments, which is the limit", len(comments)).
 			WithHint("delete some; those that were sent can be deleted too")
@@ -121,7 +121,7 @@ func checkCommentLimit(v store.View, sessionID string) error {
 }
 
 func findComment(v store.View, sessionID, commentID string) (api.Comment, error) {
-	comments, err := v.Comments(sessionID)
+	comments, err := v.Sessions().Comments(sessionID)
 	if err != nil {
 		return api.Comment{}, err
 	}

@@ -73,13 +73,13 @@ func (t table) save(sessionID string, env map[string]string) error {
 	if len(env) == 0 {
 		return nil
 	}
-	return t.db.Update(context.Background(), func(tx *store.Tx) error { return tx.SaveEnv(sessionID, env) })
+	return t.db.Update(context.Background(), func(tx *store.Tx) error { return tx.Envs().Save(sessionID, env) })
 }
 
 func (t table) load(sessionID string) (map[string]string, error) {
-	return store.Read(context.Background(), t.db, func(v store.View) (map[string]string, error) { return v.Env(sessionID) })
+	return store.Read(context.Background(), t.db, func(v store.View) (map[string]string, error) { return v.Envs().Get(sessionID) })
 }
 
 func (t table) remove(sessionID string) error {
-	return t.db.Update(context.Background(), func(tx *store.Tx) error { return tx.RemoveEnv(sessionID) })
+	return t.db.Update(context.Background(), func(tx *store.Tx) error { return tx.Envs().Remove(sessionID) })
 }

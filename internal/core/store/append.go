@@ -34,23 +34,23 @@ func (tx *Tx) Apply(s session.Session, actor string, change session.Change) (App
 		if err != nil {
 			return applied, err
 		}
-		applied.Session, err = tx.project(applied.Session, event)
+		applied.Session, err = tx.projector().project(applied.Session, event)
 		if err != nil {
 			return applied, err
 		}
 	}
 	if applied.Session.Seq != seq {
-		if err := tx.save(applied.Session); err != nil {
+		if err := tx.projector().saveSession(applied.Session); err != nil {
 			return applied, err
 		}
 	}
 	for _, work := range change.Tasks {
-		applied.TaskID, err = tx.enqueue(applied.Session, work)
+		applied.TaskID, err = tx.Tasks().enqueue(applied.Session, work)
 		if err != nil {
 			return applied, err
 		}
 	}
-	return applied, tx.followSession(s, applied.Session)
+	return applied, tx.Tasks().syncWithSession(s, applied.Session)
 }
 
 // withStoredText fills in the text of a user's message that is sent again. A session's
@@ -60,7 +60,7 @@ func (tx *Tx) withStoredText(payload api.Payload) (api.Payload, error) {
 	if !ok || resent.Role != api.RoleUser || resent.Text != "" {
 		return payload, nil
 	}
-	stored, err := tx.Message(resent.ID)
+	stored, err := tx.Sessions().Message(resent.ID)
 	if api.HasCode(err, api.CodeUnknownMessage) {
 		return payload, nil
 	}
@@ -126,9 +126,9 @@ type ledger struct {
 	owners   map[string]string // some sessions' tenants, which never change
 }
 
-func (tx *Tx) nextTaskID() int64 {
-	tx.ledger.lastTask++
-	return tx.ledger.lastTask
+func (w TaskWriter) nextID() int64 {
+	w.tx.ledger.lastTask++
+	return w.tx.ledger.lastTask
 }
 
 // tenantFor gives the tenant of a session's events: its own or, if it is new or

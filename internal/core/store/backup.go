@@ -18,11 +18,11 @@ type Envs map[string]map[string]string
 func (s *Store) Backup(ctx context.Context, path string, outside func() (Envs, error)) error {
 	_, err := Read(WithTenant(ctx, ""), s, func(from View) (any, error) {
 		return nil, alone(ctx, path, func(_ *Store, to *Tx) error {
-			if err := to.fill(ctx, from); err != nil {
+			if err := copyStore(ctx, to, from); err != nil {
 				return err
 			}
 			// With no id, the log gets a new one however it is put back, and old cursors are refused.
-			return errors.Join(to.addEnvs(outside), to.dropMeta("log_id"))
+			return errors.Join(to.Envs().saveAll(outside), to.dropMeta("log_id"))
 		})
 	})
 	return err
@@ -39,13 +39,13 @@ func Move(ctx context.Context, path, url string, outside func() (Envs, error)) e
 			if err := from.setMeta("moved_to", target.database.name); err != nil {
 				return err
 			}
-			if done, err := to.isCopyOf(from.View); err != nil || done { // by a move that was killed at its end
+			if done, err := isCopyOf(to.View, from.View); err != nil || done { // by a move that was killed at its end
 				return err
 			}
-			if err := to.fill(ctx, from.View); err != nil {
+			if err := copyStore(ctx, to, from.View); err != nil {
 				return err
 			}
-			if err := to.addEnvs(outside); err != nil {
+			if err := to.Envs().saveAll(outside); err != nil {
 				return err
 			}
 			return target.prepare(to)
@@ -69,7 +69,7 @@ func Restore(ctx context.Context, r Restoration, scratch, source string, outside
 	}
 	var opened bool
 	err := alone(ctx, scratch, func(_ *Store, from *Tx) error {
-		if err := from.checkBackup(); err != nil {
+		if err := checkBackup(from.View); err != nil {
 			return err
 		}
 		opened = true
@@ -77,19 +77,19 @@ func Restore(ctx context.Context, r Restoration, scratch, source string, outside
 			return err
 		}
 		if !r.KeepTokens {
-			if err := from.dropTokensInForce(); err != nil {
+			if err := from.Tokens().dropUnrevoked(); err != nil {
 				return err
 			}
 		}
 		return alone(ctx, source, func(target *Store, to *Tx) (err error) {
 			var envs Envs
 			if !target.Shared() {
-				envs, err = from.takeEnvs()
+				envs, err = from.Envs().takeAll()
 				if err != nil {
 					return err
 				}
 			}
-			if err := to.fill(ctx, from.View); err != nil {
+			if err := copyStore(ctx, to, from.View); err != nil {
 				return err
 			}
 			if err := target.prepare(to); err != nil {
@@ -126,7 +126,7 @@ func copyFile(from, to string) error {
 	return errors.Join(err, target.Close())
 }
 
-func (v View) checkBackup() error {
+func checkBackup(v View) error {
 	if format, err := v.format(); err != nil || format == 0 {
 		return errors.New("it holds no store")
 	}
@@ -147,7 +147,7 @@ func alone(ctx context.Context, source string, fn func(*Store, *Tx) error) error
 	return errors.Join(s.transact(func(tx *Tx) error { return fn(s, tx) }), s.release())
 }
 
-func (v View) isCopyOf(original View) (bool, error) {
+func isCopyOf(v, original View) (bool, error) {
 	if format, err := v.format(); err != nil || format == 0 {
 		return false, err
 	}
@@ -169,8 +169,8 @@ func (v View) isCopyOf(original View) (bool, error) {
 	return v.conn.one(`SELECT 1 FROM events WHERE seq = ? AND id = ?`, []any{head, id}, new(int))
 }
 
-// fill copies every table that can't be made again from the log, into a store with no events.
-func (tx *Tx) fill(ctx context.Context, from View) error {
+// copyStore copies every table that can't be made again from the log, into a store with no events.
+func copyStore(ctx context.Context, tx *Tx, from View) error {
 	if err := tx.migrate(migrationFiles); err != nil {
 		return err
 	}
@@ -183,13 +183,13 @@ func (tx *Tx) fill(ctx context.Context, from View) error {
 	if from.conn.dialect != sqliteDialect {
 		described = tx.View
 	}
-	shapes, err := described.shapes()
+	shapes, err := tableShapes(described)
 	if err == nil {
 		err = tx.conn.settle()
 	}
 	for _, shape := range shapes {
 		if err == nil {
-			err = tx.copyTable(ctx, from, shape)
+			err = copyTable(ctx, tx, from, shape)
 		}
 	}
 	return errors.Join(err, tx.dropMeta("projection_version"), tx.dropMeta("term"), tx.dropMeta("moved_to"))
@@ -201,8 +201,8 @@ type shape struct {
 	columns []string
 }
 
-// shapes asks SQLite, which is at one end of every copy.
-func (v View) shapes() (shapes []shape, err error) {
+// tableShapes asks SQLite, which is at one end of every copy.
+func tableShapes(v View) (shapes []shape, err error) {
 	err = v.conn.each(`
 		SELECT t.name, iif(c.type = 'TEXT', format('CAST("%w" AS TEXT)', c.name), format('"%w"', c.name))
 		FROM sqlite_schema t JOIN pragma_table_info(t.name) c
@@ -220,7 +220,7 @@ func (v View) shapes() (shapes []shape, err error) {
 	return slices.DeleteFunc(shapes, func(s shape) bool { return slices.Contains(projectionNames(), s.table) }), err
 }
 
-func (tx *Tx) copyTable(ctx context.Context, from View, s shape) error {
+func copyTable(ctx context.Context, tx *Tx, from View, s shape) error {
 	if s.table != "events" {
 		if err := tx.conn.exec(`DELETE FROM ` + s.table); err != nil {
 			return err

@@ -30,7 +30,7 @@ func (f *fixture) stocked() {
 			Events: []api.Payload{api.SessionCreated{Title: "nul \x00"}},
 			Tasks:  []api.Work{{Remove: &api.RemoveOptions{}}},
 		})
-		return errors.Join(err, tx.Remember(someNonce, "answer"))
+		return errors.Join(err, tx.Nonces().Remember(someNonce, "answer"))
 	}))
 }
 
@@ -41,12 +41,12 @@ func (f *fixture) contents() []any {
 		events[i].Cursor = ""
 	}
 	return []any{events, f.projected(),
-		read(f, func(v View) (bool, error) { return v.IsRemoving("d") }),
-		read(f, func(v View) (bool, error) { return v.Recall(someNonce, new(string)) })}
+		read(f, func(v View) (bool, error) { return v.Tasks().IsRemoving("d") }),
+		read(f, func(v View) (bool, error) { return v.Nonces().Recall(someNonce, new(string)) })}
 }
 
 func (f *fixture) envs() Envs {
-	return Envs{"r": read(f, func(v View) (map[string]string, error) { return v.Env("r") })}
+	return Envs{"r": read(f, func(v View) (map[string]string, error) { return v.Envs().Get("r") })}
 }
 
 func TestAMoveTakesEverythingAndRetiresTheFile(t *testing.T) {
@@ -113,7 +113,7 @@ func TestABackupRestoresToEitherDatabaseAndOldCursorsAreRefused(t *testing.T) {
 			assert.Equal(t, someEnvs, envs, name)
 			assert.Greater(t, restored.ledger.lastTask, lastTask, name)
 			for _, cursor := range cursors {
-				_, err := Read(t.Context(), restored.Store, func(v View) (api.EventPage, error) { return v.Events(api.EventQuery{Cursor: cursor}) })
+				_, err := Read(t.Context(), restored.Store, func(v View) (api.EventPage, error) { return v.Events().Page(api.EventQuery{Cursor: cursor}) })
 				assert.True(t, api.HasCode(err, "cursor_gone"), "%s: %v", name, err)
 			}
 			cursors = append(cursors, read(restored, View.Cursor))
@@ -139,7 +139,7 @@ func TestARestoreBringsBackNoTokenUnlessAsked(t *testing.T) {
 	f, backup := newFixture(t), newFile(t)
 	named := func(id string) Token { return Token{TokenInfo: api.TokenInfo{ID: id}, Hash: id} }
 	require.NoError(t, f.Update(t.Context(), func(tx *Tx) error {
-		return errors.Join(tx.SaveToken(named("revoked since")), tx.RevokeToken(named("revoked before")))
+		return errors.Join(tx.Tokens().Save(named("revoked since")), tx.Tokens().Revoke(named("revoked before")))
 	}))
 	require.NoError(t, f.Backup(t.Context(), backup, giveEnvs))
 
@@ -147,7 +147,9 @@ func TestARestoreBringsBackNoTokenUnlessAsked(t *testing.T) {
 		source := newFile(t)
 		require.NoError(t, Restore(t.Context(), Restoration{backup, keep}, newFile(t), source, func(Envs) error { return nil }))
 		restored := fixtureAt(t, source)
-		token := func(id string) Token { return read(restored, func(v View) (Token, error) { return v.Token(id) }) }
+		token := func(id string) Token {
+			return read(restored, func(v View) (Token, error) { return v.Tokens().Get(id) })
+		}
 		assert.Equal(t, keep, token("revoked since").ID != "")
 		assert.True(t, token("revoked before").Revoked)
 	}

@@ -28,6 +28,22 @@ type bus struct {
 	followers map[*follower]bool
 }
 
+func newBus() *bus {
+	return &bus{waiting: map[Topic]chan struct{}{}, followers: map[*follower]bool{}}
+}
+
+func (b *bus) addFollower(f *follower) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.followers[f] = true
+}
+
+func (b *bus) removeFollower(f *follower) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	delete(b.followers, f)
+}
+
 func (b *bus) next(topic Topic) <-chan struct{} {
 	b.mu.Lock()
 	defer b.mu.Unlock()

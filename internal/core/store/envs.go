@@ -2,36 +2,51 @@ package store
 
 import "time"
 
-// Env reads the values of a session's env, or nil if the store has none.
-func (v View) Env(sessionID string) (env map[string]string, err error) {
-	_, err = v.conn.one(`SELECT env FROM envs WHERE session_id = ?`, []any{sessionID}, asJSON{&env})
+// EnvReader reads the values of sessions' environment variables, which are kept out of the log.
+type EnvReader struct{ view View }
+
+// Envs returns the reader for this view.
+func (v View) Envs() EnvReader { return EnvReader{v} }
+
+// EnvWriter saves and removes the values of sessions' environment variables.
+type EnvWriter struct {
+	EnvReader
+	tx *Tx
+}
+
+// Envs returns the writer for this transaction.
+func (tx *Tx) Envs() EnvWriter { return EnvWriter{tx.View.Envs(), tx} }
+
+// Get reads the values of a session's env, or nil if the store has none.
+func (r EnvReader) Get(sessionID string) (env map[string]string, err error) {
+	_, err = r.view.conn.one(`SELECT env FROM envs WHERE session_id = ?`, []any{sessionID}, asJSON{&env})
 	return env, err
 }
 
-// SaveEnv keeps the values of a session's env, outside the log.
-func (tx *Tx) SaveEnv(sessionID string, env map[string]string) error {
-	return tx.conn.exec(`INSERT INTO envs VALUES (?, ?, ?) ON CONFLICT (session_id) DO UPDATE SET env = excluded.env`,
+// Save keeps the values of a session's env, outside the log.
+func (w EnvWriter) Save(sessionID string, env map[string]string) error {
+	return w.tx.conn.exec(`INSERT INTO envs VALUES (?, ?, ?) ON CONFLICT (session_id) DO UPDATE SET env = excluded.env`,
 		sessionID, asJSON{env}, time.Now().UnixMicro())
 }
 
-// RemoveEnv forgets the values of a session's env.
-func (tx *Tx) RemoveEnv(sessionID string) error {
-	return tx.conn.exec(`DELETE FROM envs WHERE session_id = ?`, sessionID)
+// Remove forgets the values of a session's env.
+func (w EnvWriter) Remove(sessionID string) error {
+	return w.tx.conn.exec(`DELETE FROM envs WHERE session_id = ?`, sessionID)
 }
 
-func (tx *Tx) addEnvs(read func() (Envs, error)) error {
+func (w EnvWriter) saveAll(read func() (Envs, error)) error {
 	envs, err := read()
 	for sessionID, env := range envs {
 		if err == nil {
-			err = tx.SaveEnv(sessionID, env)
+			err = w.Save(sessionID, env)
 		}
 	}
 	return err
 }
 
-func (tx *Tx) takeEnvs() (Envs, error) {
+func (w EnvWriter) takeAll() (Envs, error) {
 	envs := Envs{}
-	err := tx.conn.each(`DELETE FROM envs RETURNING session_id, env`, nil, func(row scanner) (bool, error) {
+	err := w.tx.conn.each(`DELETE FROM envs RETURNING session_id, env`, nil, func(row scanner) (bool, error) {
 		var sessionID string
 		var env map[string]string
 		err := row.Scan(&sessionID, asJSON{&env})

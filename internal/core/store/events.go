@@ -11,10 +11,16 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// Events reads a page of the log.
-func (v View) Events(query api.EventQuery) (api.EventPage, error) {
+// EventReader reads the event log and its search index.
+type EventReader struct{ view View }
+
+// Events returns the reader for this view.
+func (v View) Events() EventReader { return EventReader{v} }
+
+// Page reads a page of the log.
+func (r EventReader) Page(query api.EventQuery) (api.EventPage, error) {
 	page := api.EventPage{Events: []api.Event{}}
-	head, err := v.head()
+	head, err := r.view.head()
 	if err != nil {
 		return page, err
 	}
@@ -23,7 +29,7 @@ func (v View) Events(query api.EventQuery) (api.EventPage, error) {
 		from, end = cursor{seq: head + 1}, 0
 	}
 	if query.Cursor != "" {
-		from, err = v.decode(query.Cursor)
+		from, err = r.view.decode(query.Cursor)
 		if err != nil {
 			return page, err
 		}
@@ -36,12 +42,12 @@ func (v View) Events(query api.EventQuery) (api.EventPage, error) {
 	if text != "" {
 		stride = api.MaxPage
 	}
-	for rows, err := range v.scan(wanted, stride) {
+	for rows, err := range r.scan(wanted, stride) {
 		if err != nil {
 			return page, err
 		}
-		for _, r := range rows {
-			if !hasText(r, text) {
+		for _, stored := range rows {
+			if !hasText(stored, text) {
 				continue
 			}
 			page.More = len(page.Events) == limit || size > maxPageBytes
@@ -49,21 +55,21 @@ func (v View) Events(query api.EventQuery) (api.EventPage, error) {
 				page.Cursor = page.Events[len(page.Events)-1].Cursor
 				return page, nil
 			}
-			r.Cursor = v.encode(cursor{seq: r.Seq})
-			event, err := r.decode()
+			stored.Cursor = r.view.encode(cursor{seq: stored.Seq})
+			event, err := stored.decode()
 			if err != nil {
 				return page, err
 			}
-			page.Events, size = append(page.Events, event), size+len(r.payload)
+			page.Events, size = append(page.Events, event), size+len(stored.payload)
 		}
 	}
-	page.Cursor = v.encode(cursor{seq: end})
+	page.Cursor = r.view.encode(cursor{seq: end})
 	return page, nil
 }
 
-// HasEvent looks for an event among a session's last 10,000.
-func (v View) HasEvent(sessionID, eventID string) (bool, error) {
-	return v.conn.one(`SELECT 1 FROM (SELECT id FROM events WHERE session_id = ? ORDER BY seq DESC LIMIT 10000) latest WHERE id = ? LIMIT 1`,
+// Has looks for an event among a session's last 10,000.
+func (r EventReader) Has(sessionID, eventID string) (bool, error) {
+	return r.view.conn.one(`SELECT 1 FROM (SELECT id FROM events WHERE session_id = ? ORDER BY seq DESC LIMIT 10000) latest WHERE id = ? LIMIT 1`,
 		[]any{sessionID, eventID}, new(int))
 }
 

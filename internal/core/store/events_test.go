@@ -83,7 +83,7 @@ func TestACursorThatIsNotThisLogsIsRefused(t *testing.T) {
 			read(other, View.Cursor): "cursor_gone",
 			f.logID + ".2":           "cursor_gone", // as after a restore from a backup
 		} {
-			_, err := Read(t.Context(), f.Store, func(v View) (api.EventPage, error) { return v.Events(api.EventQuery{Cursor: cursor}) })
+			_, err := Read(t.Context(), f.Store, func(v View) (api.EventPage, error) { return v.Events().Page(api.EventQuery{Cursor: cursor}) })
 			assert.True(t, api.HasCode(err, code), "%q gave %v", cursor, err)
 		}
 	})

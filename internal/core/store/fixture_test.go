@@ -89,7 +89,7 @@ func (f *fixture) record(id string, events ...api.Payload) {
 
 func recording(id string, events ...api.Payload) func(*Tx) error {
 	return func(tx *Tx) error {
-		s, _ := tx.Session(id)
+		s, _ := tx.Sessions().Get(id)
 		s.ID = id
 		_, err := tx.Apply(s, "test", session.Change{Events: events})
 		return err
@@ -103,11 +103,11 @@ func read[T any](f *fixture, fn func(View) (T, error)) T {
 }
 
 func (f *fixture) events(query api.EventQuery) api.EventPage {
-	return read(f, func(v View) (api.EventPage, error) { return v.Events(query) })
+	return read(f, func(v View) (api.EventPage, error) { return v.Events().Page(query) })
 }
 
 func (f *fixture) sessions(cursor string, limit int) api.SessionPage {
-	return read(f, func(v View) (api.SessionPage, error) { return v.Sessions("", cursor, limit) })
+	return read(f, func(v View) (api.SessionPage, error) { return v.Sessions().Page("", cursor, limit) })
 }
 
 func ids(page api.SessionPage) (ids []string) {

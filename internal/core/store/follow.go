@@ -13,14 +13,8 @@ func (s *Store) Follow(ctx context.Context, query api.EventQuery) (appended <-ch
 	for _, eventType := range typesOf(query.Types) {
 		f.types[eventType] = true
 	}
-	s.bus.mu.Lock()
-	defer s.bus.mu.Unlock()
-	s.bus.followers[f] = true
-	return f.appended, func() {
-		s.bus.mu.Lock()
-		defer s.bus.mu.Unlock()
-		delete(s.bus.followers, f)
-	}
+	s.bus.addFollower(f)
+	return f.appended, func() { s.bus.removeFollower(f) }
 }
 
 // follower sleeps through the events that it would skip: a read for each would slow the writer.

@@ -61,9 +61,9 @@ func FuzzATextIsFoundByItselfAndNoQueryIsSyntax(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text, query string) {
 		try(t, func(tx *Tx) {
 			require.NoError(t, recording("a", api.SessionCreated{}, api.MessageCreated{ID: "m", Text: text})(tx))
-			_, err := tx.Search(api.SearchQuery{Text: query})
+			_, err := tx.Events().Search(api.SearchQuery{Text: query})
 			require.NoError(t, err)
-			page, err := tx.Search(api.SearchQuery{Text: text})
+			page, err := tx.Events().Search(api.SearchQuery{Text: text})
 			require.NoError(t, err)
 			require.Len(t, page.Hits, min(len(termsOf(text)), 1))
 			for _, hit := range page.Hits {

@@ -2,15 +2,15 @@ package store
 
 import "github.com/andon/andon/api"
 
-// Journal reads how much of a run's journal is in the log.
-func (v View) Journal(run api.RunRef) (taken int64, err error) {
-	_, err = v.conn.one(`SELECT taken FROM journals WHERE session_id = ? AND run = ?`, []any{run.SessionID, run.Run}, &taken)
+// JournalOffset reads how much of a run's journal is in the log.
+func (r EventReader) JournalOffset(run api.RunRef) (taken int64, err error) {
+	_, err = r.view.conn.one(`SELECT taken FROM journals WHERE session_id = ? AND run = ?`, []any{run.SessionID, run.Run}, &taken)
 	return taken, err
 }
 
 // TakeJournal moves past a stretch of a run's journal, and reports whether it is new.
-func (tx *Tx) TakeJournal(run api.RunRef, span api.Span) (fresh bool, err error) {
-	taken, err := tx.Journal(run)
+func (tx *Tx) AdvanceJournal(run api.RunRef, span api.Span) (fresh bool, err error) {
+	taken, err := tx.Events().JournalOffset(run)
 	switch {
 	case err != nil || span.To <= taken:
 		return false, err

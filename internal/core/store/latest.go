@@ -3,19 +3,7 @@ package store
 import (
 	"maps"
 	"slices"
-
-	"github.com/andon/andon/api"
 )
-
-// LatestMessages returns about a page of a session's last messages, oldest first, and how many earlier ones there are.
-func (v View) LatestMessages(sessionID string) (_ []api.Message, omitted int, _ error) {
-	return messages.latest(v, sessionID, `TRUE`)
-}
-
-// LatestEscalations is LatestMessages for escalations. It takes the open ones first.
-func (v View) LatestEscalations(sessionID string) (_ []api.Escalation, omitted int, _ error) {
-	return escalations.latest(v, sessionID, `state ->> 'state' = 'open'`, `state ->> 'state' != 'open'`)
-}
 
 // latest reads the newest rows that meet each condition in turn, until it has about maxPageBytes.
 func (t table[T]) latest(v View, sessionID string, conditions ...string) (items []T, omitted int, err error) {

@@ -58,7 +58,7 @@ func TestOneStoreLeadsAndTheNextGoesOnFromIt(t *testing.T) {
 	require.ErrorIs(t, err, ErrStandby)
 	assert.NoError(t, first.Leads())
 	assert.NoError(t, Peek(t.Context(), first.source, func(v View) error {
-		_, err := v.Session("a")
+		_, err := v.Sessions().Get("a")
 		return err
 	}))
 
@@ -74,7 +74,7 @@ func TestASilentLeaderIsReplacedAndCommitsNothing(t *testing.T) {
 	var failovers sync.WaitGroup
 	defer failovers.Wait()
 	for moment, stop := range map[string]func(*pgtest.Link, *Tx){
-		"in a transaction":       func(l *pgtest.Link, tx *Tx) { _, _ = tx.Session("lost"); l.Cut() },
+		"in a transaction":       func(l *pgtest.Link, tx *Tx) { _, _ = tx.Sessions().Get("lost"); l.Cut() },
 		"halfway through a send": func(l *pgtest.Link, _ *Tx) { l.CutAt("a telling title") },
 	} {
 		url := pgtest.URL(t)
@@ -108,7 +108,7 @@ func TestALeaderThatWasPausedInAnUpdateNeitherReadsNorCommits(t *testing.T) {
 	go func() {
 		result <- old.Update(t.Context(), func(tx *Tx) error {
 			err := recording("lost", api.SessionCreated{})(tx)
-			_, _ = tx.Session("lost")
+			_, _ = tx.Sessions().Get("lost")
 			close(paused)
 			<-resume
 			return err

@@ -29,8 +29,8 @@ type Unplaced struct {
 }
 
 // Unplaced reads those that were queued after a task, oldest first.
-func (v View) Unplaced(afterTask int64) (list []Unplaced, err error) {
-	err = v.conn.each(`
+func (r TaskReader) Unplaced(afterTask int64) (list []Unplaced, err error) {
+	err = r.view.conn.each(`
 		SELECT t.id, t.tenant, t.session_id, t.needs, coalesce(s.state ->> 'queue_reason', '')
 		FROM tasks t JOIN sessions s ON s.id = t.session_id
 		WHERE t.worker = '' AND t.id > ? AND t.done_at IS NULL AND t.needs IS NOT NULL ORDER BY t.id`,
@@ -44,43 +44,43 @@ func (v View) Unplaced(afterTask int64) (list []Unplaced, err error) {
 }
 
 // Place leases a task to a worker, and reports whether it was still wanted.
-func (tx *Tx) Place(taskID int64, worker string) (bool, error) {
-	tx.topics = append(tx.topics, WorkerTopic(worker))
-	return tx.conn.one(`UPDATE tasks SET worker = ?, epoch = epoch + 1 WHERE id = ? AND worker = '' AND done_at IS NULL RETURNING 1`,
+func (w TaskWriter) Place(taskID int64, worker string) (bool, error) {
+	w.tx.topics = append(w.tx.topics, WorkerTopic(worker))
+	return w.tx.conn.one(`UPDATE tasks SET worker = ?, epoch = epoch + 1 WHERE id = ? AND worker = '' AND done_at IS NULL RETURNING 1`,
 		[]any{worker, taskID}, new(int))
 }
 
 // TakeBack ends the leases on the sessions that a worker has not claimed. It keeps
 // the rest, which no other worker could do, and which it may be in the middle of.
-func (tx *Tx) TakeBack(worker string) error {
-	err := tx.conn.exec(`
+func (w TaskWriter) TakeBack(worker string) error {
+	err := w.tx.conn.exec(`
 		UPDATE tasks SET worker = '' WHERE worker = ? AND done_at IS NULL AND needs IS NOT NULL
 		AND EXISTS (SELECT 1 FROM sessions s WHERE s.id = tasks.session_id AND s.status = 'queued')`, worker)
 	if err != nil {
 		return err
 	}
-	return tx.wakeLanders()
+	return w.wakeLandingWorkers()
 }
 
-// wakeLanders is for a change in a line of landings, the only kind that workers share.
-func (tx *Tx) wakeLanders() error {
-	return tx.conn.each(`SELECT DISTINCT worker FROM tasks WHERE done_at IS NULL AND line LIKE ?`, []any{landingLine + "%"},
+// wakeLandingWorkers is for a change in a line of landings, the only kind that workers share.
+func (w TaskWriter) wakeLandingWorkers() error {
+	return w.tx.conn.each(`SELECT DISTINCT worker FROM tasks WHERE done_at IS NULL AND line LIKE ?`, []any{landingLine + "%"},
 		func(row scanner) (bool, error) {
 			var worker string
 			err := row.Scan(&worker)
-			tx.topics = append(tx.topics, WorkerTopic(worker))
+			w.tx.topics = append(w.tx.topics, WorkerTopic(worker))
 			return true, err
 		})
 }
 
-// NextTask reads the oldest of a worker's tasks that is first in line, and that it
+// Next reads the oldest of a worker's tasks that is first in line, and that it
 // does not hold. A silent worker's landing keeps no other worker waiting.
-func (v View) NextTask(worker string, held []api.TaskRef) (task api.Task, found bool, err error) {
+func (r TaskReader) Next(worker string, held []api.TaskRef) (task api.Task, found bool, err error) {
 	names := make([]string, len(held))
 	for i, lease := range held {
 		names[i] = fmt.Sprintf("%d.%d", lease.ID, lease.Epoch)
 	}
-	found, err = v.conn.one(`
+	found, err = r.view.conn.one(`
 		SELECT t.id, t.epoch, t.tenant, t.session_id, t.run, t.work FROM tasks t
 		WHERE t.worker = ? AND t.done_at IS NULL
 		  AND CAST(t.id AS TEXT) || '.' || CAST(t.epoch AS TEXT) NOT IN (SELECT value FROM json_each(?))
@@ -104,10 +104,10 @@ type Lease struct {
 }
 
 // Lease refuses a worker whose lease was taken back, or is not on a task of this session.
-func (v View) Lease(worker, sessionID string, task api.TaskRef) (Lease, error) {
+func (r TaskReader) Lease(worker, sessionID string, task api.TaskRef) (Lease, error) {
 	var line string
 	var doneAt int64
-	held, err := v.conn.one(`SELECT line, coalesce(done_at, 0) FROM tasks WHERE id = ? AND epoch = ? AND worker = ? AND session_id = ?`,
+	held, err := r.view.conn.one(`SELECT line, coalesce(done_at, 0) FROM tasks WHERE id = ? AND epoch = ? AND worker = ? AND session_id = ?`,
 		[]any{task.ID, task.Epoch, worker, sessionID}, &line, &doneAt)
 	if err == nil && !held {
 		err = api.Conflict(api.CodeStale, "the lease on task %d has ended", task.ID)

@@ -49,7 +49,7 @@ func (s *Store) prepare(tx *Tx) (err error) {
 	}
 	// A holder ignores a task whose id it has passed, so ids must rise even across a restore.
 	s.ledger.lastTask = max(s.ledger.lastTask, time.Now().UnixMicro())
-	return tx.ensureProjections()
+	return tx.projector().rebuildIfStale()
 }
 
 func (tx *Tx) migrate(files fs.FS) error {

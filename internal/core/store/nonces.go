@@ -29,15 +29,30 @@ func NewNonce(key string, request ...any) (Nonce, error) {
 	return Nonce{hash[:], fingerprint.Sum(nil)}, err
 }
 
+// NonceReader reads the answers that are stored under idempotency keys.
+type NonceReader struct{ view View }
+
+// Nonces returns the reader for this view.
+func (v View) Nonces() NonceReader { return NonceReader{v} }
+
+// NonceWriter stores answers under idempotency keys.
+type NonceWriter struct {
+	NonceReader
+	tx *Tx
+}
+
+// Nonces returns the writer for this transaction.
+func (tx *Tx) Nonces() NonceWriter { return NonceWriter{tx.View.Nonces(), tx} }
+
 // Recall fills answer with what this nonce got before, if it was used.
-func (v View) Recall(nonce Nonce, answer any) (used bool, err error) {
+func (r NonceReader) Recall(nonce Nonce, answer any) (used bool, err error) {
 	if nonce.hash == nil {
 		return false, nil
 	}
 	var fingerprint []byte
 	var text string
-	used, err = v.conn.one(`SELECT fingerprint, answer FROM nonces WHERE hash = ? AND tenant = ?`,
-		[]any{nonce.hash, cmp.Or(v.conn.tenant, api.DefaultTenant)}, &fingerprint, &text)
+	used, err = r.view.conn.one(`SELECT fingerprint, answer FROM nonces WHERE hash = ? AND tenant = ?`,
+		[]any{nonce.hash, cmp.Or(r.view.conn.tenant, api.DefaultTenant)}, &fingerprint, &text)
 	switch {
 	case err != nil || !used:
 		return false, err
@@ -48,16 +63,16 @@ func (v View) Recall(nonce Nonce, answer any) (used bool, err error) {
 }
 
 // Remember keeps the answer that a nonce got.
-func (tx *Tx) Remember(nonce Nonce, answer any) error {
+func (w NonceWriter) Remember(nonce Nonce, answer any) error {
 	if nonce.hash == nil {
 		return nil
 	}
-	return tx.conn.exec(`INSERT INTO nonces VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`,
-		nonce.hash, cmp.Or(tx.conn.tenant, api.DefaultTenant), nonce.fingerprint, asJSON{answer}, time.Now().UnixMicro())
+	return w.tx.conn.exec(`INSERT INTO nonces VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`,
+		nonce.hash, cmp.Or(w.tx.conn.tenant, api.DefaultTenant), nonce.fingerprint, asJSON{answer}, time.Now().UnixMicro())
 }
 
 // Forget drops old nonces, and the finished tasks that their answers point to.
-func (tx *Tx) Forget(now time.Time) error {
+func (tx *Tx) DeleteExpired(now time.Time) error {
 	before := now.Add(-nonceLife).UnixMicro()
 	if err := tx.conn.exec(`DELETE FROM nonces WHERE used_at < ?`, before); err != nil {
 		return err

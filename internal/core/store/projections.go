@@ -44,21 +44,26 @@ func projectionNames() []string {
 	return names
 }
 
-// ensureProjections replays the log unless the projections are there and current.
-func (tx *Tx) ensureProjections() error {
-	present, err := column[string](tx.conn, tx.conn.dialect.tables)
+// projector applies events to the projections, which are the tables that are derived from the log.
+type projector struct{ tx *Tx }
+
+func (tx *Tx) projector() projector { return projector{tx} }
+
+// rebuildIfStale replays the log unless the projections are there and current.
+func (p projector) rebuildIfStale() error {
+	present, err := column[string](p.tx.conn, p.tx.conn.dialect.tables)
 	if err != nil {
 		return err
 	}
-	version, err := tx.meta("projection_version")
+	version, err := p.tx.meta("projection_version")
 	missing := slices.ContainsFunc(append(projectionNames(), "search"), func(name string) bool { return !slices.Contains(present, name) })
 	if err != nil || version == projectionVersion && !missing {
 		return err
 	}
-	if err := tx.Replay(); err != nil {
+	if err := p.tx.Replay(); err != nil {
 		return fmt.Errorf("replay the log: %w", err)
 	}
-	return tx.setMeta("projection_version", projectionVersion)
+	return p.tx.setMeta("projection_version", projectionVersion)
 }
 
 // Replay throws every tenant's projections away, and builds them again from the log.
@@ -72,10 +77,10 @@ func (tx *Tx) Replay() error {
 		return err
 	}
 	sessions := map[string]session.Session{}
-	for rows, err := range tx.scan(span{}, api.MaxPage) {
+	for rows, err := range tx.Events().scan(span{}, api.MaxPage) {
 		for _, r := range rows {
 			if err == nil {
-				sessions[r.SessionID], err = tx.replay(sessions[r.SessionID], r)
+				sessions[r.SessionID], err = tx.projector().replayEvent(sessions[r.SessionID], r)
 			}
 		}
 		if err != nil {
@@ -83,72 +88,72 @@ func (tx *Tx) Replay() error {
 		}
 	}
 	for _, s := range sessions {
-		if err := tx.save(s); err != nil {
+		if err := tx.projector().saveSession(s); err != nil {
 			return err
 		}
 	}
-	return tx.dropPrunedRaces()
+	return tx.projector().dropPrunedRaces()
 }
 
-func (tx *Tx) replay(s session.Session, r row) (session.Session, error) {
+func (p projector) replayEvent(s session.Session, r row) (session.Session, error) {
 	event, err := r.decode()
 	if err != nil {
 		return s, err
 	}
 	s.ID = event.SessionID // The event that made the session may have been pruned.
-	return tx.project(s, event)
+	return p.project(s, event)
 }
 
 // project takes in one event. The caller saves the session that it gives.
-func (tx *Tx) project(s session.Session, event api.Event) (session.Session, error) {
-	defer tx.actFor(event.Tenant)()
+func (p projector) project(s session.Session, event api.Event) (session.Session, error) {
+	defer p.tx.actFor(event.Tenant)()
 	s, _ = s.Apply(event)
-	if err := errors.Join(tx.projectSearch(event), tx.projectTimeline(s, event)); err != nil {
+	if err := errors.Join(p.projectSearch(event), p.projectTimeline(s, event)); err != nil {
 		return s, err
 	}
 	switch e := event.Payload.(type) {
 	case api.SessionCreated:
-		return s, tx.conn.exec(`INSERT INTO sessions VALUES (?, ?, ?, '', '', '{}')`, event.Seq, s.ID, event.Tenant)
+		return s, p.tx.conn.exec(`INSERT INTO sessions VALUES (?, ?, ?, '', '', '{}')`, event.Seq, s.ID, event.Tenant)
 	case api.SessionRemoved:
 		// A rule for the whole repo outlives the session in which it was made.
-		return s, errors.Join(messages.dropSession(tx, s.ID), escalations.dropSession(tx, s.ID), jobs.dropSession(tx, s.ID),
-			comments.dropSession(tx, s.ID), touches.dropSession(tx, s.ID), tx.projectWork(s, event), tx.projectSpending(s, event, e),
-			tx.conn.exec(`DELETE FROM rules WHERE session_id = ? AND state ->> 'scope' = ?`, s.ID, string(api.SessionScope)))
+		return s, errors.Join(messages.dropSession(p.tx, s.ID), escalations.dropSession(p.tx, s.ID), jobs.dropSession(p.tx, s.ID),
+			comments.dropSession(p.tx, s.ID), touches.dropSession(p.tx, s.ID), p.projectWork(s, event), p.projectSpending(s, event, e),
+			p.tx.conn.exec(`DELETE FROM rules WHERE session_id = ? AND state ->> 'scope' = ?`, s.ID, string(api.SessionScope)))
 	case api.MessageCreated:
 		message := api.Message{ID: e.ID, Role: e.Role, Text: e.Text, State: api.MessageQueued}
 		if e.Role != api.RoleUser {
 			message.State = api.MessageDelivered
 		}
-		return s, messages.add(tx, event, e.ID, message)
+		return s, messages.add(p.tx, event, e.ID, message)
 	case api.MessageSettled:
-		return s, errors.Join(messages.change(tx, e.ID, func(m *api.Message) { m.State, m.Error = e.State, e.Error }), tx.projectWork(s, event))
+		return s, errors.Join(messages.change(p.tx, e.ID, func(m *api.Message) { m.State, m.Error = e.State, e.Error }), p.projectWork(s, event))
 	case api.EscalationOpened:
-		return s, escalations.add(tx, event, e.ID,
+		return s, escalations.add(p.tx, event, e.ID,
 			api.Escalation{Request: e.Request, SessionID: s.ID, CreatedAt: event.Time, State: api.EscalationOpen})
 	case api.EscalationClosed:
-		return s, escalations.change(tx, e.ID, func(closed *api.Escalation) {
+		return s, escalations.change(p.tx, e.ID, func(closed *api.Escalation) {
 			closed.State, closed.Answer = e.State, e.Answer
 			if e.Answer != nil {
 				closed.AnsweredBy = event.Actor
 			}
 		})
 	case api.RuleAdded:
-		return s, rules.add(tx, event, e.ID, e.Rule)
+		return s, rules.add(p.tx, event, e.ID, e.Rule)
 	case api.RuleRemoved:
-		return s, tx.conn.exec(`DELETE FROM rules WHERE id = ?`, e.ID)
+		return s, p.tx.conn.exec(`DELETE FROM rules WHERE id = ?`, e.ID)
 	case api.JobStarted:
-		return s, jobs.add(tx, event, e.ID, api.Job{ID: e.ID, SessionID: s.ID, Command: e.Command, State: api.JobRunning})
+		return s, jobs.add(p.tx, event, e.ID, api.Job{ID: e.ID, SessionID: s.ID, Command: e.Command, State: api.JobRunning})
 	case api.JobFinished:
-		return s, jobs.change(tx, e.ID, func(j *api.Job) { j.State, j.ExitCode, j.Error = e.State, e.ExitCode, e.Error })
+		return s, jobs.change(p.tx, e.ID, func(j *api.Job) { j.State, j.ExitCode, j.Error = e.State, e.ExitCode, e.Error })
 	}
-	return s, tx.projectWork(s, event)
+	return s, p.projectWork(s, event)
 }
 
-func (tx *Tx) save(s session.Session) error {
-	tx.topics = append(tx.topics, SessionTopic(s.ID))
+func (p projector) saveSession(s session.Session) error {
+	p.tx.topics = append(p.tx.topics, SessionTopic(s.ID))
 	if s.Removed {
-		return tx.conn.exec(`DELETE FROM sessions WHERE id = ?`, s.ID)
+		return p.tx.conn.exec(`DELETE FROM sessions WHERE id = ?`, s.ID)
 	}
-	return tx.conn.exec(`UPDATE sessions SET status = ?, worker = ?, state = ? WHERE id = ?`,
+	return p.tx.conn.exec(`UPDATE sessions SET status = ?, worker = ?, state = ? WHERE id = ?`,
 		string(s.Status), s.Worker, asJSON{s}, s.ID)
 }

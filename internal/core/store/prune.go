@@ -28,29 +28,29 @@ func typesWith(retention api.EventRetention) []string {
 
 // EndedBefore lists the sessions, removed ones too, whose last end was before a
 // time and whose history is still there. Some may have been resumed since.
-func (v View) EndedBefore(before time.Time) ([]string, error) {
-	return column[string](v.conn, `SELECT session_id FROM events WHERE type = ? GROUP BY session_id HAVING max(time) < ? ORDER BY max(seq)`,
+func (r EventReader) EndedBefore(before time.Time) ([]string, error) {
+	return column[string](r.view.conn, `SELECT session_id FROM events WHERE type = ? GROUP BY session_id HAVING max(time) < ? ORDER BY max(seq)`,
 		api.SessionEnded{}.EventType(), before.UnixMicro())
 }
 
 // HistorySize counts the events that Erase would delete, or says why it never will.
-func (v View) HistorySize(sessionID string) (events int, err error) {
-	if err := v.checkErasable(sessionID); err != nil && !api.HasCode(err, codeHistoryNeeded) {
+func (r EventReader) HistorySize(sessionID string) (events int, err error) {
+	if err := r.checkErasable(sessionID); err != nil && !api.HasCode(err, codeHistoryNeeded) {
 		return 0, err
 	}
-	_, err = v.conn.acrossTenants().one(`SELECT count(*) FROM events WHERE session_id = ? AND type NOT IN (SELECT value FROM json_each(?))`,
+	_, err = r.view.conn.acrossTenants().one(`SELECT count(*) FROM events WHERE session_id = ? AND type NOT IN (SELECT value FROM json_each(?))`,
 		[]any{sessionID, asJSON{typesWith(api.NeverPruned)}}, &events)
 	return events, err
 }
 
 // checkErasable keeps a history from which replay learns something of other sessions' work.
-func (v View) checkErasable(sessionID string) error {
-	if seen, err := v.HasHadSession(sessionID); err != nil {
+func (r EventReader) checkErasable(sessionID string) error {
+	if seen, err := r.view.Sessions().EverExisted(sessionID); err != nil {
 		return err
 	} else if !seen {
 		return UnknownSession(sessionID)
 	}
-	left, err := documents[LeftBranch](v.conn, `SELECT state FROM leftovers WHERE id = ?1 OR state ->> 'landed_by' = ?1`, sessionID)
+	left, err := documents[LeftBranch](r.view.conn, `SELECT state FROM leftovers WHERE id = ?1 OR state ->> 'landed_by' = ?1`, sessionID)
 	for _, branch := range left {
 		switch branch.LandedBy {
 		case "":
@@ -62,7 +62,7 @@ func (v View) checkErasable(sessionID string) error {
 	if err != nil {
 		return err
 	}
-	open, err := documents[api.Race](v.conn, `SELECT state FROM races`)
+	open, err := documents[api.Race](r.view.conn, `SELECT state FROM races`)
 	for _, race := range open {
 		if slices.ContainsFunc(race.Entries, func(e api.Entry) bool { return e.SessionID == sessionID }) {
 			return api.Conflict(codeHistoryNeeded, "another entrant of the race %s has not been removed", race.ID)
@@ -72,11 +72,11 @@ func (v View) checkErasable(sessionID string) error {
 }
 
 // dropPrunedRaces ends a replay. A race's start is no one session's, so it outlasts its entrants' history.
-func (tx *Tx) dropPrunedRaces() error {
-	all, err := documents[api.Race](tx.conn, `SELECT state FROM races`)
+func (p projector) dropPrunedRaces() error {
+	all, err := documents[api.Race](p.tx.conn, `SELECT state FROM races`)
 	for _, race := range all {
 		if err == nil && len(race.Entries) == 0 {
-			err = tx.conn.exec(`DELETE FROM races WHERE id = ?`, race.ID)
+			err = p.tx.conn.exec(`DELETE FROM races WHERE id = ?`, race.ID)
 		}
 	}
 	return err
@@ -95,10 +95,10 @@ func (s *Store) Erase(ctx context.Context, sessionID string) (err error) {
 }
 
 func (tx *Tx) eraseSome(sessionID string) (more bool, err error) {
-	if err := tx.checkErasable(sessionID); err != nil {
+	if err := tx.Events().checkErasable(sessionID); err != nil {
 		return false, err
 	}
-	removal, err := tx.entries(span{sessionID: sessionID, types: []string{api.SessionRemoved{}.EventType()}, from: span{}.end(), reverse: true}, 1)
+	removal, err := tx.Events().entries(span{sessionID: sessionID, types: []string{api.SessionRemoved{}.EventType()}, from: span{}.end(), reverse: true}, 1)
 	if err != nil {
 		return false, err
 	} else if len(removal) == 0 {
@@ -106,7 +106,7 @@ func (tx *Tx) eraseSome(sessionID string) (more bool, err error) {
 	}
 	bulk := typesWith(api.PrunedFirst)
 	// Newest first, since a message's later events need its earlier ones.
-	found, err := tx.entries(span{sessionID: sessionID, types: bulk, from: removal[0].seq, reverse: true}, pruneStep)
+	found, err := tx.Events().entries(span{sessionID: sessionID, types: bulk, from: removal[0].seq, reverse: true}, pruneStep)
 	err = errors.Join(err, tx.setMeta("pruning", sessionID))
 	if err != nil {
 		return false, err

@@ -29,7 +29,7 @@ func TestErasingLeavesWhatOutlivesASessionAndReplayAgrees(t *testing.T) {
 		f.record("old", api.SessionRemoved{})
 		cursor, other := read(f, View.Cursor), f.types("other")
 		endedBefore := func(at time.Time) []string {
-			return read(f, func(v View) ([]string, error) { return v.EndedBefore(at) })
+			return read(f, func(v View) ([]string, error) { return v.Events().EndedBefore(at) })
 		}
 		assert.Empty(t, endedBefore(time.Now().Add(-time.Hour)))
 		assert.Equal(t, []string{"other", "old"}, endedBefore(time.Now().Add(time.Hour)))
@@ -46,7 +46,7 @@ func TestErasingLeavesWhatOutlivesASessionAndReplayAgrees(t *testing.T) {
 
 		assert.Equal(t, []string{"rule.added", "session.removed"}, f.types("old"))
 		assert.Equal(t, other, f.types("other"))
-		assert.Len(t, read(f, View.Rules), 1)
+		assert.Len(t, read(f, func(v View) ([]api.Rule, error) { return v.Escalations().Rules() }), 1)
 		assert.Equal(t, []string{"other"}, endedBefore(time.Now().Add(time.Hour)))
 		assert.ErrorContains(t, f.exec(`DELETE FROM events`), "append-only")
 		f.reopen()
@@ -68,7 +68,7 @@ func TestABeadsUnmergedBranchIsNeitherForgottenNorBroughtBack(t *testing.T) {
 		for _, id := range []string{"left", "landed"} {
 			require.NoError(t, f.Erase(t.Context(), id))
 			f.assertReplayChangesNothing()
-			assert.Empty(t, read(f, func(v View) ([]LeftBranch, error) { return v.LeftBranches("/repo") }))
+			assert.Empty(t, read(f, func(v View) ([]LeftBranch, error) { return v.Beads().LeftBranches("/repo") }))
 		}
 	})
 }

@@ -11,6 +11,6 @@ func (v View) IsRepoInUse(repo string) (bool, error) {
 	if used, err := v.conn.one(`SELECT 1 FROM sessions WHERE state ->> 'repo' = ? LIMIT 1`, []any{repo}, new(int)); used || err != nil {
 		return used, err
 	}
-	all, err := v.Dispatches()
+	all, err := v.Beads().Dispatches()
 	return slices.ContainsFunc(all, func(d api.Dispatch) bool { return d.Repo == repo }), err
 }

@@ -41,10 +41,10 @@ type span struct {
 type entry struct{ seq, size int64 }
 
 // scan walks a span, up to stride events and about maxPageBytes at a time.
-func (v View) scan(s span, stride int) iter.Seq2[[]row, error] {
+func (r EventReader) scan(s span, stride int) iter.Seq2[[]row, error] {
 	return func(yield func([]row, error) bool) {
 		for {
-			entries, err := v.entries(s, stride)
+			entries, err := r.entries(s, stride)
 			if err != nil {
 				yield(nil, err)
 				return
@@ -54,7 +54,7 @@ func (v View) scan(s span, stride int) iter.Seq2[[]row, error] {
 				for size := int64(0); len(rest) > 0 && size <= maxPageBytes; rest = rest[1:] {
 					seqs, size = append(seqs, rest[0].seq), size+rest[0].size
 				}
-				if rows, err := v.fetch(seqs, s.reverse); !yield(rows, err) || err != nil {
+				if rows, err := r.fetch(seqs, s.reverse); !yield(rows, err) || err != nil {
 					return
 				}
 			}
@@ -67,15 +67,15 @@ func (v View) scan(s span, stride int) iter.Seq2[[]row, error] {
 }
 
 // entries finds the first events of a span, by an index that skips the rest of the log.
-func (v View) entries(s span, limit int) ([]entry, error) {
-	c, filter, args := v.conn, `WHERE TRUE`, []any{}
+func (r EventReader) entries(s span, limit int) ([]entry, error) {
+	c, filter, args := r.view.conn, `WHERE TRUE`, []any{}
 	if s.sessionID != "" {
-		if seen, err := v.HasHadSession(s.sessionID); !seen {
+		if seen, err := r.view.Sessions().EverExisted(s.sessionID); !seen {
 			return nil, err
 		}
 		c, filter, args = c.acrossTenants(), `WHERE session_id = ?`, append(args, s.sessionID)
 	} else if len(s.types) > 0 && !s.short {
-		return v.entriesByType(s, limit)
+		return r.entriesByType(s, limit)
 	}
 	if len(s.types) > 0 { // The || keeps the index of types out of it.
 		filter, args = filter+` AND type || '' IN (SELECT value FROM json_each(?))`, append(args, asJSON{typesOf(s.types)})
@@ -84,10 +84,10 @@ func (v View) entries(s span, limit int) ([]entry, error) {
 }
 
 // entriesByType merges the runs that the index has for each type and tenant.
-func (v View) entriesByType(s span, limit int) (found []entry, err error) {
-	tenants := []string{v.conn.tenant}
-	if v.conn.tenant == "" {
-		tenants, err = v.tenants()
+func (r EventReader) entriesByType(s span, limit int) (found []entry, err error) {
+	tenants := []string{r.view.conn.tenant}
+	if r.view.conn.tenant == "" {
+		tenants, err = r.tenants()
 		if err != nil {
 			return nil, err
 		}
@@ -95,7 +95,7 @@ func (v View) entriesByType(s span, limit int) (found []entry, err error) {
 	end := s.end()
 	for _, tenant := range tenants {
 		for _, eventType := range typesOf(s.types) {
-			run, err := findEntries(v.conn.acrossTenants(), s, end, limit, `INDEXED BY events_by_type WHERE type = ? AND tenant = ?`, eventType, tenant)
+			run, err := findEntries(r.view.conn.acrossTenants(), s, end, limit, `INDEXED BY events_by_type WHERE type = ? AND tenant = ?`, eventType, tenant)
 			if err != nil {
 				return nil, err
 			}
@@ -135,17 +135,17 @@ func findEntries(c conn, s span, end int64, limit int, filter string, args ...an
 }
 
 // fetch reads events that were found through this view.
-func (v View) fetch(seqs []int64, reverse bool) (rows []row, err error) {
-	err = v.conn.acrossTenants().each(`
+func (r EventReader) fetch(seqs []int64, reverse bool) (rows []row, err error) {
+	err = r.view.conn.acrossTenants().each(`
 		SELECT seq, id, session_id, tenant, actor, time, type, payload, schema_version FROM events
 		WHERE seq IN (SELECT CAST(value AS BIGINT) FROM json_each(?)) ORDER BY seq`,
 		[]any{asJSON{seqs}}, func(found scanner) (bool, error) {
-			var r row
+			var stored row
 			var micros int64
 			var payload string
-			err := found.Scan(&r.Seq, &r.ID, &r.SessionID, &r.Tenant, &r.Actor, &micros, &r.Type, &payload, &r.SchemaVersion)
-			r.Time, r.payload = time.UnixMicro(micros).UTC(), storedJSON(payload)
-			rows = append(rows, r)
+			err := found.Scan(&stored.Seq, &stored.ID, &stored.SessionID, &stored.Tenant, &stored.Actor, &micros, &stored.Type, &payload, &stored.SchemaVersion)
+			stored.Time, stored.payload = time.UnixMicro(micros).UTC(), storedJSON(payload)
+			rows = append(rows, stored)
 			return true, err
 		})
 	if reverse {
@@ -155,8 +155,8 @@ func (v View) fetch(seqs []int64, reverse bool) (rows []row, err error) {
 }
 
 // tenants lists those that have events, with one step in an index for each.
-func (v View) tenants() ([]string, error) {
-	return column[string](v.conn, `
+func (r EventReader) tenants() ([]string, error) {
+	return column[string](r.view.conn, `
 		WITH RECURSIVE found (name) AS (
 		    SELECT min(tenant) FROM events
 		    UNION ALL SELECT (SELECT min(tenant) FROM events WHERE tenant > name) FROM found WHERE name IS NOT NULL)

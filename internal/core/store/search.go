@@ -40,9 +40,9 @@ func searchable(payload api.Payload) (api.HitKind, string) {
 // tenantWord is indexed with each of a tenant's events. No text has it, since § is not a letter.
 func tenantWord(tenant string) string { return fmt.Sprintf("§t%.8x", sha256.Sum256([]byte(tenant))) }
 
-func (tx *Tx) projectSearch(event api.Event) error {
+func (p projector) projectSearch(event api.Event) error {
 	if _, removed := event.Payload.(api.SessionRemoved); removed {
-		return tx.conn.acrossTenants().exec(`DELETE FROM search WHERE rowid IN (SELECT seq FROM events WHERE session_id = ? AND seq < ?)`,
+		return p.tx.conn.acrossTenants().exec(`DELETE FROM search WHERE rowid IN (SELECT seq FROM events WHERE session_id = ? AND seq < ?)`,
 			event.SessionID, event.Seq)
 	}
 	_, text := searchable(event.Payload)
@@ -60,37 +60,37 @@ func (tx *Tx) projectSearch(event api.Event) error {
 		}
 		words, seen[w.text] = append(words, w.text), true
 	}
-	return tx.conn.dialect.index(tx.conn, event.Seq, words)
+	return p.tx.conn.dialect.index(p.tx.conn, event.Seq, words)
 }
 
 // Search reads a page of the titles, messages and tool calls that have every word of a text.
-func (v View) Search(query api.SearchQuery) (api.HitPage, error) {
+func (r EventReader) Search(query api.SearchQuery) (api.HitPage, error) {
 	page, limit := api.HitPage{Hits: []api.Hit{}}, cmp.Or(query.Limit, api.DefaultHits)
-	head, err := v.head()
+	head, err := r.view.head()
 	before := cursor{seq: head + 1}
 	if err == nil && query.Cursor != "" {
-		before, err = v.decode(query.Cursor)
+		before, err = r.view.decode(query.Cursor)
 	}
-	page.Cursor = v.encode(cursor{})
+	page.Cursor = r.view.encode(cursor{})
 	terms := termsOf(query.Text)
 	if err != nil || len(terms) == 0 {
 		return page, err
 	}
 	wanted := slices.Clone(terms)
-	if v.conn.tenant != "" {
-		wanted = append(wanted, term{text: tenantWord(v.conn.tenant)})
+	if r.view.conn.tenant != "" {
+		wanted = append(wanted, term{text: tenantWord(r.view.conn.tenant)})
 	}
-	seqs, err := v.conn.dialect.find(v.conn, wanted, before.seq, limit+1)
+	seqs, err := r.view.conn.dialect.find(r.view.conn, wanted, before.seq, limit+1)
 	if err != nil || len(seqs) == 0 {
 		return page, err
 	}
 	page.More = len(seqs) > limit
 	if page.More {
 		seqs = seqs[:limit]
-		page.Cursor = v.encode(cursor{seq: seqs[limit-1]})
+		page.Cursor = r.view.encode(cursor{seq: seqs[limit-1]})
 	}
 	for some := range slices.Chunk(seqs, api.DefaultHits) { // Each may be of a megabyte or more.
-		hits, err := v.hits(some, terms)
+		hits, err := r.hits(some, terms)
 		if err != nil {
 			return page, err
 		}
@@ -99,36 +99,36 @@ func (v View) Search(query api.SearchQuery) (api.HitPage, error) {
 	return page, nil
 }
 
-func (v View) hits(seqs []int64, terms []term) ([]api.Hit, error) {
+func (r EventReader) hits(seqs []int64, terms []term) ([]api.Hit, error) {
 	hits := []api.Hit{}
-	rows, err := v.fetch(seqs, true)
+	rows, err := r.fetch(seqs, true)
 	if err != nil {
 		return nil, err
 	}
-	titles, err := v.titlesOf(rows)
+	titles, err := r.titlesOf(rows)
 	if err != nil {
 		return nil, err
 	}
-	for _, r := range rows {
-		event, err := r.decode()
+	for _, stored := range rows {
+		event, err := stored.decode()
 		if err != nil {
 			return nil, err
 		}
-		if title, seen := titles[r.SessionID]; seen {
+		if title, seen := titles[stored.SessionID]; seen {
 			kind, text := searchable(event.Payload)
-			hits = append(hits, api.Hit{SessionID: r.SessionID, Title: title, Seq: r.Seq, Time: r.Time, Kind: kind, Snippet: snippet(text, terms)})
+			hits = append(hits, api.Hit{SessionID: stored.SessionID, Title: title, Seq: stored.Seq, Time: stored.Time, Kind: kind, Snippet: snippet(text, terms)})
 		}
 	}
 	return hits, nil
 }
 
 // titlesOf reads the titles of the sessions of events that were found through this view.
-func (v View) titlesOf(rows []row) (map[string]string, error) {
+func (r EventReader) titlesOf(rows []row) (map[string]string, error) {
 	ids, titles := []string{}, map[string]string{}
-	for _, r := range rows {
-		ids = append(ids, r.SessionID)
+	for _, stored := range rows {
+		ids = append(ids, stored.SessionID)
 	}
-	return titles, v.conn.acrossTenants().each(`SELECT id, state ->> 'title' FROM sessions WHERE id IN (SELECT value FROM json_each(?))`,
+	return titles, r.view.conn.acrossTenants().each(`SELECT id, state ->> 'title' FROM sessions WHERE id IN (SELECT value FROM json_each(?))`,
 		[]any{asJSON{ids}}, func(found scanner) (bool, error) {
 			var id, title string
 			err := found.Scan(&id, &title)

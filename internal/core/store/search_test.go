@@ -12,7 +12,7 @@ import (
 )
 
 func (f *fixture) hits(query api.SearchQuery) api.HitPage {
-	return read(f, func(v View) (api.HitPage, error) { return v.Search(query) })
+	return read(f, func(v View) (api.HitPage, error) { return v.Events().Search(query) })
 }
 
 func (f *fixture) search(text string) (seqs []int64) {

@@ -13,34 +13,40 @@ func UnknownSession(id string) *api.Problem {
 	return api.NotFound(api.CodeUnknownSession, "there is no session %.60q", id).WithHint("andon ls lists them")
 }
 
-// Session reads one session.
-func (v View) Session(id string) (s session.Session, err error) {
-	found, err := v.conn.one(`SELECT state FROM sessions WHERE id = ?`, []any{id}, asJSON{&s})
+// SessionReader reads sessions, and their messages, jobs and review comments.
+type SessionReader struct{ view View }
+
+// Sessions returns the reader for this view.
+func (v View) Sessions() SessionReader { return SessionReader{v} }
+
+// Get reads one session.
+func (r SessionReader) Get(id string) (s session.Session, err error) {
+	found, err := r.view.conn.one(`SELECT state FROM sessions WHERE id = ?`, []any{id}, asJSON{&s})
 	if err == nil && !found {
 		err = UnknownSession(id)
 	}
 	return s, err
 }
 
-// HasHadSession reports whether an id was ever used, by a removed session too.
-func (v View) HasHadSession(id string) (bool, error) {
-	owner, err := v.ownerOf(id)
-	return owner != "" && v.sees(owner), err
+// EverExisted reports whether an id was ever used, by a removed session too.
+func (r SessionReader) EverExisted(id string) (bool, error) {
+	owner, err := r.view.ownerOf(id)
+	return owner != "" && r.view.sees(owner), err
 }
 
-// IsSessionIDTaken reports whether any tenant has ever used an id.
-func (v View) IsSessionIDTaken(id string) (bool, error) {
-	owner, err := v.ownerOf(id)
+// IsIDTaken reports whether any tenant has ever used an id.
+func (r SessionReader) IsIDTaken(id string) (bool, error) {
+	owner, err := r.view.ownerOf(id)
 	return owner != "", err
 }
 
-// Sessions reads a page of sessions or, given a family, of that one and those that it started.
-func (v View) Sessions(family, after string, limit int) (page api.SessionPage, err error) {
+// Page reads a page of sessions or, given a family, of that one and those that it started.
+func (r SessionReader) Page(family, after string, limit int) (page api.SessionPage, err error) {
 	filter := `position IN (SELECT position FROM sessions WHERE id = ?2 UNION ALL SELECT position FROM sessions WHERE state ->> 'parent' = ?2)`
 	if family == "" {
 		filter = `?2 = ''`
 	}
-	page.Sessions, page.Cursor, page.More, err = readPage[api.Session](v, after, limit,
+	page.Sessions, page.Cursor, page.More, err = readPage[api.Session](r.view, after, limit,
 		`SELECT position, state FROM sessions WHERE position > ?1 AND `+filter+` ORDER BY position`, family)
 	return page, err
 }
@@ -76,46 +82,44 @@ func readPage[T any](v View, after string, limit int, query string, args ...any)
 	return items, v.encode(at), more, err
 }
 
-// LiveSessions reads a worker's sessions that have not ended.
-func (v View) LiveSessions(worker string) ([]session.Session, error) {
-	return documents[session.Session](v.conn, `SELECT state FROM sessions WHERE worker = ? AND status != 'ended' ORDER BY position`, worker)
+// LiveOnWorker reads a worker's sessions that have not ended.
+func (r SessionReader) LiveOnWorker(worker string) ([]session.Session, error) {
+	return documents[session.Session](r.view.conn, `SELECT state FROM sessions WHERE worker = ? AND status != 'ended' ORDER BY position`, worker)
 }
 
-// SessionsOf reads all of a worker's sessions.
-func (v View) SessionsOf(worker string) ([]session.Session, error) {
-	return documents[session.Session](v.conn, `SELECT state FROM sessions WHERE worker = ? ORDER BY position`, worker)
+// OnWorker reads all of a worker's sessions.
+func (r SessionReader) OnWorker(worker string) ([]session.Session, error) {
+	return documents[session.Session](r.view.conn, `SELECT state FROM sessions WHERE worker = ? ORDER BY position`, worker)
 }
 
-// LiveChildren counts the sessions that one has started, and that have not ended.
-func (v View) LiveChildren(parent string) (count int, err error) {
-	_, err = v.conn.one(`SELECT count(*) FROM sessions WHERE status != 'ended' AND state ->> 'parent' = ?`, []any{parent}, &count)
+// CountLiveChildren counts the sessions that one has started, and that have not ended.
+func (r SessionReader) CountLiveChildren(parent string) (count int, err error) {
+	_, err = r.view.conn.one(`SELECT count(*) FROM sessions WHERE status != 'ended' AND state ->> 'parent' = ?`, []any{parent}, &count)
 	return count, err
 }
 
 // Message reads one message.
-func (v View) Message(id string) (api.Message, error) { return messages.get(v, id) }
+func (r SessionReader) Message(id string) (api.Message, error) { return messages.get(r.view, id) }
 
 // Job reads one job, without its output.
-func (v View) Job(id string) (api.Job, error) { return jobs.get(v, id) }
+func (r SessionReader) Job(id string) (api.Job, error) { return jobs.get(r.view, id) }
 
-// Escalation reads one escalation.
-func (v View) Escalation(id string) (api.Escalation, error) { return escalations.get(v, id) }
-
-// Escalations reads a page of every session's escalations in a state, or in any.
-func (v View) Escalations(state api.EscalationState, after string, limit int) (page api.EscalationPage, err error) {
-	filter := `state ->> 'state' = ?`
-	if state == "" {
-		filter = `? = ''`
+// StartingFork names a fork of a session that has yet to take what it needs from there, if there is one.
+func (r SessionReader) StartingFork(sessionID string) (string, error) {
+	forks, err := documents[session.Session](r.view.conn,
+		`SELECT state FROM sessions WHERE status != 'ended' AND state -> 'fork' ->> 'session_id' = ?`, sessionID)
+	if at := slices.IndexFunc(forks, func(s session.Session) bool { return !s.HasLaunched }); at >= 0 {
+		return forks[at].ID, err
 	}
-	page.Escalations, page.Cursor, page.More, err = readPage[api.Escalation](v, after, limit,
-		`SELECT position, state FROM escalations WHERE position > ? AND `+filter+` ORDER BY position`, string(state))
-	return page, err
+	return "", err
 }
 
-// Rule reads one rule.
-func (v View) Rule(id string) (api.Rule, error) { return rules.get(v, id) }
+// LatestMessages returns about a page of a session's last messages, oldest first, and how many earlier ones there are.
+func (r SessionReader) LatestMessages(sessionID string) (_ []api.Message, omitted int, _ error) {
+	return messages.latest(r.view, sessionID, `TRUE`)
+}
 
-// Rules reads the rules in force, oldest first.
-func (v View) Rules() ([]api.Rule, error) {
-	return documents[api.Rule](v.conn, `SELECT state FROM rules ORDER BY position`)
+// Comments reads a session's review comments, oldest first.
+func (r SessionReader) Comments(sessionID string) ([]api.Comment, error) {
+	return comments.ofSession(r.view, sessionID)
 }

@@ -18,7 +18,7 @@ import (
 type Store struct {
 	database database
 	logID    string
-	bus      bus
+	bus      *bus
 	lead     lead
 
 	life context.Context // of its links
@@ -82,8 +82,7 @@ func open(ctx context.Context, source string) (*Store, error) {
 
 // connect gives a store that leads, whatever its database holds. Nothing runs its updates yet.
 func connect(ctx context.Context, source string) (_ *Store, err error) {
-	s := &Store{updates: make(chan *update), closing: make(chan struct{}), closed: make(chan struct{})}
-	s.bus.waiting, s.bus.followers = map[Topic]chan struct{}{}, map[*follower]bool{}
+	s := &Store{bus: newBus(), updates: make(chan *update), closing: make(chan struct{}), closed: make(chan struct{})}
 	switch {
 	case IsURL(source):
 		s.database, err = postgresDatabase(source)

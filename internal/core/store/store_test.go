@@ -31,11 +31,11 @@ func TestReplayRebuildsWhatWasProjectedLive(t *testing.T) {
 		f.record("b", api.InputSent{}, api.UnknownPayload{Type: "moon.rose", RawMessage: []byte("{}")})
 
 		projections := func() []any {
-			all := []any{f.sessions("", 0), read(f, func(v View) ([]session.Session, error) { return v.LiveSessions("w") })}
+			all := []any{f.sessions("", 0), read(f, func(v View) ([]session.Session, error) { return v.Sessions().LiveOnWorker("w") })}
 			for _, id := range []string{"a", "b", "c"} {
 				all = append(all, read(f, func(v View) ([]api.Message, error) { return messages.ofSession(v, id) }))
 			}
-			return append(all, read(f, func(v View) (session.Session, error) { return v.Session("c") }))
+			return append(all, read(f, func(v View) (session.Session, error) { return v.Sessions().Get("c") }))
 		}
 		live := projections()
 		require.Equal(t, []string{"c", "a"}, ids(f.sessions("", 0)))
@@ -70,7 +70,7 @@ func TestAFailingUpdateLeavesTheRestOfItsBatchAlone(t *testing.T) {
 		thenReads := func(fn func(*Tx) error) func(*Tx) error {
 			return func(tx *Tx) error {
 				err := fn(tx)
-				_, _ = tx.Session("before") // Not looking at a failure does not undo it.
+				_, _ = tx.Sessions().Get("before") // Not looking at a failure does not undo it.
 				return err
 			}
 		}
@@ -124,11 +124,11 @@ func TestAnyTextComesBackAsItWent(t *testing.T) {
 		events := f.events(api.EventQuery{}).Events
 		assert.Equal(t, api.MessageCreated{ID: "m\x00\uFFFD", Text: text + "\uFFFD"}, events[1].Payload)
 		assert.Equal(t, api.UnknownPayload{Type: "moon.rose", RawMessage: []byte("[\"\uFFFD\",\"\uFFFD\"," + `"\ud83d\ude00"]`)}, events[2].Payload)
-		found := read(f, func(v View) ([]session.Session, error) { return v.BeadSessions(text) })
+		found := read(f, func(v View) ([]session.Session, error) { return v.Beads().Sessions(text) })
 		require.Len(t, found, 1)
 		assert.Equal(t, text, found[0].Title)
-		assert.Equal(t, []string{"a"}, ids(read(f, func(v View) (api.SessionPage, error) { return v.Sessions("p", "", 0) })))
-		_, err := Read(t.Context(), f.Store, func(v View) (session.Session, error) { return v.Session("\x00\xff") })
+		assert.Equal(t, []string{"a"}, ids(read(f, func(v View) (api.SessionPage, error) { return v.Sessions().Page("p", "", 0) })))
+		_, err := Read(t.Context(), f.Store, func(v View) (session.Session, error) { return v.Sessions().Get("\x00\xff") })
 		assert.True(t, api.HasCode(err, "unknown_session"), err)
 		f.assertReplayChangesNothing()
 	})

@@ -18,15 +18,30 @@ type Outcome struct {
 	Removal api.Removal  `json:"removal,omitzero"`
 }
 
-func (tx *Tx) enqueue(s session.Session, work api.Work) (int64, error) {
+// TaskReader reads the queue of tasks for workers.
+type TaskReader struct{ view View }
+
+// Tasks returns the reader for this view.
+func (v View) Tasks() TaskReader { return TaskReader{v} }
+
+// TaskWriter adds, leases and finishes tasks.
+type TaskWriter struct {
+	TaskReader
+	tx *Tx
+}
+
+// Tasks returns the writer for this transaction.
+func (tx *Tx) Tasks() TaskWriter { return TaskWriter{tx.View.Tasks(), tx} }
+
+func (w TaskWriter) enqueue(s session.Session, work api.Work) (int64, error) {
 	var needs any
 	worker, topic := s.Worker, WorkerTopic(s.Worker)
 	if asked := s.Needs(work); asked != nil {
 		needs, worker, topic = asJSON{asked}, "", UnplacedTopic
 	}
-	tx.topics = append(tx.topics, topic)
-	id := tx.nextTaskID()
-	return id, tx.conn.exec(`INSERT INTO tasks (id, tenant, session_id, run, work, needs, line, worker, epoch) VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0)`,
+	w.tx.topics = append(w.tx.topics, topic)
+	id := w.nextID()
+	return id, w.tx.conn.exec(`INSERT INTO tasks (id, tenant, session_id, run, work, needs, line, worker, epoch) VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0)`,
 		id, s.Tenant, s.ID, s.Run, asJSON{work}, needs, lineOf(s, work), worker)
 }
 
@@ -44,55 +59,55 @@ func lineOf(s session.Session, work api.Work) string {
 	return s.ID
 }
 
-// followSession keeps a session's open tasks in step with a change to it.
-func (tx *Tx) followSession(was, now session.Session) error {
+// syncWithSession keeps a session's open tasks in step with a change to it.
+func (w TaskWriter) syncWithSession(was, now session.Session) error {
 	switch {
 	case now.Removed:
-		return tx.abandon(now, `1 = 1`, UnknownSession(now.ID))
+		return w.abandon(now, `1 = 1`, UnknownSession(now.ID))
 	case was.Worker == "" && now.Worker != "":
-		tx.topics = append(tx.topics, WorkerTopic(now.Worker))
-		return tx.conn.exec(`UPDATE tasks SET worker = ? WHERE session_id = ? AND done_at IS NULL AND needs IS NULL`, now.Worker, now.ID)
+		w.tx.topics = append(w.tx.topics, WorkerTopic(now.Worker))
+		return w.tx.conn.exec(`UPDATE tasks SET worker = ? WHERE session_id = ? AND done_at IS NULL AND needs IS NULL`, now.Worker, now.ID)
 	case was.Status == api.Queued && now.Status == api.Ended:
-		tx.topics = append(tx.topics, WithdrawnTopic)
-		return errors.Join(tx.failUnplacedJobs(now), tx.abandon(now, `(needs IS NOT NULL OR worker = '')`, session.ErrEnded))
+		w.tx.topics = append(w.tx.topics, WithdrawnTopic)
+		return errors.Join(w.failUnplacedJobs(now), w.abandon(now, `(needs IS NOT NULL OR worker = '')`, session.ErrEnded))
 	}
 	return nil
 }
 
 // failUnplacedJobs answers for the worker that the session never got.
-func (tx *Tx) failUnplacedJobs(s session.Session) error {
-	unplaced, err := documents[api.Work](tx.conn, `SELECT work FROM tasks WHERE session_id = ? AND done_at IS NULL AND worker = '' ORDER BY id`, s.ID)
+func (w TaskWriter) failUnplacedJobs(s session.Session) error {
+	unplaced, err := documents[api.Work](w.tx.conn, `SELECT work FROM tasks WHERE session_id = ? AND done_at IS NULL AND worker = '' ORDER BY id`, s.ID)
 	for _, work := range unplaced {
 		if err == nil && work.Job != nil {
-			_, err = tx.Apply(s, CoreActor, s.Record(api.JobFinished{ID: work.Job.ID, State: api.JobFailed, Error: "the session ended before it started"}))
+			_, err = w.tx.Apply(s, CoreActor, s.Record(api.JobFinished{ID: work.Job.ID, State: api.JobFailed, Error: "the session ended before it started"}))
 		}
 	}
 	return err
 }
 
-func (tx *Tx) abandon(s session.Session, which string, why *api.Problem) error {
-	tx.topics = append(tx.topics, QueueTopic, WorkerTopic(s.Worker))
-	return tx.conn.exec(`UPDATE tasks SET outcome = ?, done_at = ? WHERE session_id = ? AND done_at IS NULL AND `+which,
+func (w TaskWriter) abandon(s session.Session, which string, why *api.Problem) error {
+	w.tx.topics = append(w.tx.topics, QueueTopic, WorkerTopic(s.Worker))
+	return w.tx.conn.exec(`UPDATE tasks SET outcome = ?, done_at = ? WHERE session_id = ? AND done_at IS NULL AND `+which,
 		asJSON{Outcome{Problem: why}}, time.Now().UnixMicro(), s.ID)
 }
 
 // Finish takes a task out of the queue.
-func (tx *Tx) Finish(lease Lease, outcome Outcome) error {
-	tx.topics = append(tx.topics, QueueTopic, WorkerTopic(lease.worker))
-	err := tx.conn.exec(`UPDATE tasks SET outcome = ?, done_at = ? WHERE id = ?`, asJSON{outcome}, time.Now().UnixMicro(), lease.taskID)
+func (w TaskWriter) Finish(lease Lease, outcome Outcome) error {
+	w.tx.topics = append(w.tx.topics, QueueTopic, WorkerTopic(lease.worker))
+	err := w.tx.conn.exec(`UPDATE tasks SET outcome = ?, done_at = ? WHERE id = ?`, asJSON{outcome}, time.Now().UnixMicro(), lease.taskID)
 	if err == nil && lease.isLanding {
-		err = tx.wakeLanders()
+		err = w.wakeLandingWorkers()
 	}
 	return err
 }
 
 // Outcome reads how a task finished, if it has.
-func (v View) Outcome(taskID int64) (outcome Outcome, done bool, err error) {
-	done, err = v.conn.one(`SELECT outcome FROM tasks WHERE id = ? AND done_at IS NOT NULL`, []any{taskID}, asJSON{&outcome})
+func (r TaskReader) Outcome(taskID int64) (outcome Outcome, done bool, err error) {
+	done, err = r.view.conn.one(`SELECT outcome FROM tasks WHERE id = ? AND done_at IS NOT NULL`, []any{taskID}, asJSON{&outcome})
 	return outcome, done, err
 }
 
 // IsRemoving reports whether a session's removal is queued or under way.
-func (v View) IsRemoving(sessionID string) (bool, error) {
-	return v.conn.one(`SELECT 1 FROM tasks WHERE line = ? AND done_at IS NULL AND work ->> 'remove' IS NOT NULL`, []any{sessionID}, new(int))
+func (r TaskReader) IsRemoving(sessionID string) (bool, error) {
+	return r.view.conn.one(`SELECT 1 FROM tasks WHERE line = ? AND done_at IS NULL AND work ->> 'remove' IS NOT NULL`, []any{sessionID}, new(int))
 }

@@ -39,12 +39,12 @@ func TestATenantSeesNothingOfAnother(t *testing.T) {
 		assert.Empty(t, blue.events(api.EventQuery{SessionID: "r"}).Events)
 		assert.Equal(t, []int64{9}, blue.search("shared"))
 		assert.Equal(t, []int64{9, 1}, f.search("shared"))
-		assert.Equal(t, "b", read(blue, func(v View) (api.Message, error) { return v.Message("message") }).Text)
-		assert.Len(t, read(blue, func(v View) (api.EscalationPage, error) { return v.Escalations(api.EscalationOpen, "", 0) }).Escalations, 1)
-		assert.Equal(t, "b", read(blue, func(v View) ([]api.Rule, error) { return v.Within("red").Rules() })[0].SessionID)
-		assert.Len(t, read(f, func(v View) ([]api.Rule, error) { return v.Within("red").Rules() }), 1)
-		assert.False(t, read(blue, func(v View) (bool, error) { return v.HasHadSession("r") }))
-		assert.True(t, read(blue, func(v View) (bool, error) { return v.IsSessionIDTaken("r") }))
+		assert.Equal(t, "b", read(blue, func(v View) (api.Message, error) { return v.Sessions().Message("message") }).Text)
+		assert.Len(t, read(blue, func(v View) (api.EscalationPage, error) { return v.Escalations().Page(api.EscalationOpen, "", 0) }).Escalations, 1)
+		assert.Equal(t, "b", read(blue, func(v View) ([]api.Rule, error) { return v.Within("red").Escalations().Rules() })[0].SessionID)
+		assert.Len(t, read(f, func(v View) ([]api.Rule, error) { return v.Within("red").Escalations().Rules() }), 1)
+		assert.False(t, read(blue, func(v View) (bool, error) { return v.Sessions().EverExisted("r") }))
+		assert.True(t, read(blue, func(v View) (bool, error) { return v.Sessions().IsIDTaken("r") }))
 		f.assertReplayChangesNothing()
 	})
 }
@@ -103,9 +103,9 @@ func TestEachTenantHasItsOwnNonces(t *testing.T) {
 		require.NoError(t, err)
 		for _, tenant := range []string{"red", "blue"} {
 			var answer string
-			recall := func(v View) (bool, error) { return v.Recall(nonce, &answer) }
+			recall := func(v View) (bool, error) { return v.Nonces().Recall(nonce, &answer) }
 			assert.False(t, read(f.as(tenant), recall))
-			require.NoError(t, f.Update(f.as(tenant).context(), func(tx *Tx) error { return tx.Remember(nonce, tenant) }))
+			require.NoError(t, f.Update(f.as(tenant).context(), func(tx *Tx) error { return tx.Nonces().Remember(nonce, tenant) }))
 			assert.True(t, read(f.as(tenant), recall))
 			assert.Equal(t, tenant, answer)
 		}
@@ -128,19 +128,19 @@ func TestATenantsReadsGoByIndexes(t *testing.T) {
 	red := f.as("red")
 	red.busy("r")
 	events := func(query api.EventQuery) func(View) (any, error) {
-		return func(v View) (any, error) { return v.Events(query) }
+		return func(v View) (any, error) { return v.Events().Page(query) }
 	}
 	for index, fn := range map[string]func(View) (any, error){
 		"events_by_tenant":   events(api.EventQuery{}),
 		"events_by_session":  events(api.EventQuery{SessionID: "r", Types: []string{"job"}}),
 		"events_by_type":     events(api.EventQuery{Types: []string{"job"}, Reverse: true}),
-		"sessions_by_tenant": func(v View) (any, error) { return v.Sessions("", "", 0) },
-		"child_sessions":     func(v View) (any, error) { return v.Sessions("r", "", 0) },
+		"sessions_by_tenant": func(v View) (any, error) { return v.Sessions().Page("", "", 0) },
+		"child_sessions":     func(v View) (any, error) { return v.Sessions().Page("r", "", 0) },
 		"messages_by_session": func(v View) (any, error) {
-			messages, _, err := v.LatestMessages("r")
+			messages, _, err := v.Sessions().LatestMessages("r")
 			return messages, err
 		},
-		"escalations_by_state": func(v View) (any, error) { return v.Escalations(api.EscalationOpen, "", 0) },
+		"escalations_by_state": func(v View) (any, error) { return v.Escalations().Page(api.EscalationOpen, "", 0) },
 	} {
 		plans := read(red, func(v View) (plans string, _ error) {
 			watched := &spy{link: v.conn.link}

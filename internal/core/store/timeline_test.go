@@ -15,11 +15,11 @@ func TestCheckpointsForksAndRacesAreReadByTheirTenantAlone(t *testing.T) {
 		shop.record("", api.RaceStarted{ID: "race"})
 		shop.record("a", api.SessionCreated{Race: "race"}, api.CheckpointCreated{ID: "a-1", Number: 1}, api.RacePinned{Commit: "c0ffee"})
 		shop.record("b", api.SessionCreated{Fork: &api.Fork{SessionID: "a"}})
-		checkpoints := func(v View) (api.CheckpointPage, error) { return v.Checkpoints("a", "", 0) }
-		races := func(v View) (api.RacePage, error) { return v.Races("", 0) }
-		fork := func(v View) (string, error) { return v.StartingFork("a") }
+		checkpoints := func(v View) (api.CheckpointPage, error) { return v.Checkpoints().Page("a", "", 0) }
+		races := func(v View) (api.RacePage, error) { return v.Races().Page("", 0) }
+		fork := func(v View) (string, error) { return v.Sessions().StartingFork("a") }
 
-		first := read(shop, func(v View) (api.Checkpoint, error) { return v.Checkpoint("a", "1") })
+		first := read(shop, func(v View) (api.Checkpoint, error) { return v.Checkpoints().Get("a", "1") })
 		assert.Equal(t, []api.Checkpoint{first}, read(shop, checkpoints).Checkpoints)
 		assert.Equal(t, "b", read(shop, fork))
 		listed := read(shop, races).Races

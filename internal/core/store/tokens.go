@@ -19,64 +19,79 @@ type Token struct {
 	Revoked bool   `json:"revoked,omitempty"` // it is kept, so that no core can bring it back
 }
 
-// SaveToken adds or replaces a token.
-func (tx *Tx) SaveToken(token Token) error {
+// TokenReader reads tokens and sign-in codes.
+type TokenReader struct{ view View }
+
+// Tokens returns the reader for this view.
+func (v View) Tokens() TokenReader { return TokenReader{v} }
+
+// TokenWriter saves, removes and revokes tokens.
+type TokenWriter struct {
+	TokenReader
+	tx *Tx
+}
+
+// Tokens returns the writer for this transaction.
+func (tx *Tx) Tokens() TokenWriter { return TokenWriter{tx.View.Tokens(), tx} }
+
+// Save adds or replaces a token.
+func (w TokenWriter) Save(token Token) error {
 	if token.Parent == "" {
-		tx.topics = append(tx.topics, TokensTopic)
+		w.tx.topics = append(w.tx.topics, TokensTopic)
 	}
-	return tx.conn.exec(`
+	return w.tx.conn.exec(`
 		INSERT INTO tokens (id, hash, parent, state) VALUES (?, ?, ?, ?)
 		ON CONFLICT (id) DO UPDATE SET state = excluded.state`, token.ID, token.Hash, token.Parent, asJSON{token})
 }
 
 // AddCode keeps a sign-in code until it expires, and drops those that have.
-func (tx *Tx) AddCode(code Token, life time.Duration) error {
+func (w TokenWriter) AddCode(code Token, life time.Duration) error {
 	now := time.Now()
-	if err := tx.conn.exec(`DELETE FROM tokens WHERE parent = ? AND expires_at < ?`, code.Parent, now.UnixMicro()); err != nil {
+	if err := w.tx.conn.exec(`DELETE FROM tokens WHERE parent = ? AND expires_at < ?`, code.Parent, now.UnixMicro()); err != nil {
 		return err
 	}
-	return tx.conn.exec(`INSERT INTO tokens (id, hash, parent, expires_at, state) VALUES (?, ?, ?, ?, ?)`,
+	return w.tx.conn.exec(`INSERT INTO tokens (id, hash, parent, expires_at, state) VALUES (?, ?, ?, ?, ?)`,
 		code.ID, code.Hash, code.Parent, now.Add(life).UnixMicro(), asJSON{code})
 }
 
-// RemoveToken drops a sign-in code or a browser's token.
-func (tx *Tx) RemoveToken(id string) error {
-	return tx.conn.exec(`DELETE FROM tokens WHERE id = ?`, id)
+// Remove drops a sign-in code or a browser's token.
+func (w TokenWriter) Remove(id string) error {
+	return w.tx.conn.exec(`DELETE FROM tokens WHERE id = ?`, id)
 }
 
-// RevokeToken ends a named token, and all that was made from it.
-func (tx *Tx) RevokeToken(token Token) error {
+// Revoke ends a named token, and all that was made from it.
+func (w TokenWriter) Revoke(token Token) error {
 	token.Revoked = true
-	if err := tx.SaveToken(token); err != nil {
+	if err := w.Save(token); err != nil {
 		return err
 	}
-	return tx.conn.exec(`DELETE FROM tokens WHERE parent = ?`, token.ID)
+	return w.tx.conn.exec(`DELETE FROM tokens WHERE parent = ?`, token.ID)
 }
 
-// dropTokensInForce revokes none, so each core takes up the token in its own core.json again.
-func (tx *Tx) dropTokensInForce() error {
-	return tx.conn.exec(`DELETE FROM tokens WHERE state ->> 'revoked' IS NULL`)
+// dropUnrevoked revokes none, so each core takes up the token in its own core.json again.
+func (w TokenWriter) dropUnrevoked() error {
+	return w.tx.conn.exec(`DELETE FROM tokens WHERE state ->> 'revoked' IS NULL`)
 }
 
-// Token reads a token by its id. It is zero if there is none.
-func (v View) Token(id string) (token Token, err error) {
-	_, err = v.conn.one(`SELECT state FROM tokens WHERE id = ?`, []any{id}, asJSON{&token})
+// Get reads a token by its id. It is zero if there is none.
+func (r TokenReader) Get(id string) (token Token, err error) {
+	_, err = r.view.conn.one(`SELECT state FROM tokens WHERE id = ?`, []any{id}, asJSON{&token})
 	return token, err
 }
 
-// TokenByHash reads a token. It is zero if there is none.
-func (v View) TokenByHash(hash string) (token Token, err error) {
-	_, err = v.conn.one(`SELECT state FROM tokens WHERE hash = ? AND expires_at IS NULL`, []any{hash}, asJSON{&token})
+// ByHash reads a token. It is zero if there is none.
+func (r TokenReader) ByHash(hash string) (token Token, err error) {
+	_, err = r.view.conn.one(`SELECT state FROM tokens WHERE hash = ? AND expires_at IS NULL`, []any{hash}, asJSON{&token})
 	return token, err
 }
 
 // CodeByHash reads a sign-in code. It is zero if there is none, or it has expired.
-func (v View) CodeByHash(hash string) (code Token, err error) {
-	_, err = v.conn.one(`SELECT state FROM tokens WHERE hash = ? AND expires_at >= ?`, []any{hash, time.Now().UnixMicro()}, asJSON{&code})
+func (r TokenReader) CodeByHash(hash string) (code Token, err error) {
+	_, err = r.view.conn.one(`SELECT state FROM tokens WHERE hash = ? AND expires_at >= ?`, []any{hash, time.Now().UnixMicro()}, asJSON{&code})
 	return code, err
 }
 
-// NamedTokens reads every tenant's named tokens, revoked ones too.
-func (v View) NamedTokens() ([]Token, error) {
-	return documents[Token](v.conn, `SELECT state FROM tokens WHERE parent = ''`)
+// Named reads every tenant's named tokens, revoked ones too.
+func (r TokenReader) Named() ([]Token, error) {
+	return documents[Token](r.view.conn, `SELECT state FROM tokens WHERE parent = ''`)
 }

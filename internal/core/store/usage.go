@@ -14,21 +14,21 @@ const removedTotalID = "removed"
 
 // projectSpending keeps a removed session's usage counted. The event has it, since
 // the session's other events may be pruned. Without it, they give it.
-func (tx *Tx) projectSpending(s session.Session, event api.Event, removed api.SessionRemoved) error {
+func (p projector) projectSpending(s session.Session, event api.Event, removed api.SessionRemoved) error {
 	usage := cmp.Or(removed.Usage, s.Spending())
 	pruned := s.Agent == ""
 	if usage == nil || removed.Usage == nil && pruned {
 		return nil
 	}
-	total, err := tx.RemovedUsage()
+	total, err := p.tx.Sessions().RemovedUsage()
 	if err != nil {
 		return err
 	}
-	return spending.add(tx, event, removedTotalID, total.Plus(*usage))
+	return spending.add(p.tx, event, removedTotalID, total.Plus(*usage))
 }
 
 // RemovedUsage reads what the tenant's removed sessions used.
-func (v View) RemovedUsage() (total api.UsageTotal, err error) {
-	_, err = v.conn.one(`SELECT state FROM spending WHERE id = ?`, []any{removedTotalID}, asJSON{&total})
+func (r SessionReader) RemovedUsage() (total api.UsageTotal, err error) {
+	_, err = r.view.conn.one(`SELECT state FROM spending WHERE id = ?`, []any{removedTotalID}, asJSON{&total})
 	return total, err
 }

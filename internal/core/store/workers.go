@@ -13,31 +13,46 @@ type Worker struct {
 	Silent   bool           `json:"silent,omitempty"` // its sessions read as unreachable
 }
 
-// SaveWorker adds or replaces a worker.
-func (tx *Tx) SaveWorker(worker Worker) error {
+// WorkerReader reads the stored records of workers.
+type WorkerReader struct{ view View }
+
+// Workers returns the reader for this view.
+func (v View) Workers() WorkerReader { return WorkerReader{v} }
+
+// WorkerWriter saves and removes the records of workers.
+type WorkerWriter struct {
+	WorkerReader
+	tx *Tx
+}
+
+// Workers returns the writer for this transaction.
+func (tx *Tx) Workers() WorkerWriter { return WorkerWriter{tx.View.Workers(), tx} }
+
+// Save adds or replaces a worker.
+func (w WorkerWriter) Save(worker Worker) error {
 	silent := 0
 	if worker.Silent {
 		silent = 1
 	}
-	tx.topics = append(tx.topics, WorkerTopic(worker.Info.ID))
-	return tx.conn.exec(`
+	w.tx.topics = append(w.tx.topics, WorkerTopic(worker.Info.ID))
+	return w.tx.conn.exec(`
 		INSERT INTO workers (id, silent, state) VALUES (?, ?, ?)
 		ON CONFLICT (id) DO UPDATE SET silent = excluded.silent, state = excluded.state`, worker.Info.ID, silent, asJSON{worker})
 }
 
-// RemoveWorker drops a worker.
-func (tx *Tx) RemoveWorker(id string) error {
-	return tx.conn.exec(`DELETE FROM workers WHERE id = ?`, id)
+// Remove drops a worker.
+func (w WorkerWriter) Remove(id string) error {
+	return w.tx.conn.exec(`DELETE FROM workers WHERE id = ?`, id)
 }
 
-// Workers reads every worker, of every tenant.
-func (v View) Workers() ([]Worker, error) {
-	return documents[Worker](v.conn, `SELECT state FROM workers ORDER BY id`)
+// All reads every worker, of every tenant.
+func (r WorkerReader) All() ([]Worker, error) {
+	return documents[Worker](r.view.conn, `SELECT state FROM workers ORDER BY id`)
 }
 
 // Load counts the sessions that a worker runs, and those that it has been given to start.
-func (v View) Load(worker string) (count int, err error) {
-	_, err = v.conn.one(`
+func (r WorkerReader) Load(worker string) (count int, err error) {
+	_, err = r.view.conn.one(`
 		SELECT (SELECT count(*) FROM sessions WHERE worker = ?1 AND status != 'ended' AND status != 'queued') + (
 			SELECT count(*) FROM tasks t JOIN sessions s ON s.id = t.session_id
 			WHERE t.worker = ?1 AND t.done_at IS NULL AND s.status = 'queued' AND t.work ->> 'start' IS NOT NULL)`,

@@ -16,7 +16,7 @@ func CheckBeadFree(v store.View, s session.Session) error {
 	if s.Bead == "" {
 		return nil
 	}
-	others, err := v.Within(s.Tenant).BeadSessions(s.Repo)
+	others, err := v.Within(s.Tenant).Beads().Sessions(s.Repo)
 	for _, other := range others {
 		isWorking := other.Status != api.Ended && !backlog.HasCompletedBead(other)
 		inSameRace := s.Race != "" && other.Race == s.Race
@@ -46,7 +46,7 @@ func checkRemovalConflicts(v store.View, s session.Session, tasks []api.Work) er
 
 // CheckNotRemoving returns an error if the session's removal is queued or in progress.
 func CheckNotRemoving(v store.View, sessionID string) error {
-	removing, err := v.IsRemoving(sessionID)
+	removing, err := v.Tasks().IsRemoving(sessionID)
 	if err == nil && removing {
 		err = api.Conflict(api.CodeBeingRemoved, "the session is being removed")
 	}
@@ -55,7 +55,7 @@ func CheckNotRemoving(v store.View, sessionID string) error {
 
 // checkNoForkStarting refuses to remove a session until its forks have copied its checkpoint and history.
 func checkNoForkStarting(v store.View, sessionID string) error {
-	forkID, err := v.StartingFork(sessionID)
+	forkID, err := v.Sessions().StartingFork(sessionID)
 	if err == nil && forkID != "" {
 		err = api.Conflict(api.CodeForkStarting, "its fork %s has yet to start", forkID).WithHint("wait for that, or stop the fork")
 	}
@@ -74,10 +74,10 @@ func adjustForRace(v store.View, s session.Session, change session.Change) (sess
 
 // ReadRace returns a race as it is stored, and those of its entrants that have not been removed.
 func ReadRace(v store.View, raceID string) (api.Race, []session.Session, error) {
-	r, err := v.Race(raceID)
+	r, err := v.Races().Get(raceID)
 	if err != nil {
 		return r, nil, err
 	}
-	entrants, err := v.Entrants(r)
+	entrants, err := v.Races().Entrants(r)
 	return r, entrants, err
 }

@@ -18,7 +18,7 @@ type Rule func(session.Session) (session.Change, error)
 
 // Apply loads a session, runs the rule on it, and writes the events and tasks that result.
 func Apply(tx *store.Tx, sessionID, actor string, rule Rule) (store.Applied, error) {
-	s, err := tx.Session(sessionID)
+	s, err := tx.Sessions().Get(sessionID)
 	if err != nil {
 		return store.Applied{}, err
 	}
@@ -63,7 +63,7 @@ func Request(ctx context.Context, db *store.Store, caller auth.Caller, sessionID
 // AwaitTask waits until a worker has finished a task. If the task failed, the error is the worker's problem.
 func AwaitTask(ctx context.Context, db *store.Store, taskID int64) (store.Outcome, error) {
 	outcome, err := store.Await(ctx, db, store.QueueTopic, func(v store.View) (store.Outcome, bool, error) {
-		return v.Outcome(taskID)
+		return v.Tasks().Outcome(taskID)
 	})
 	if err == nil && outcome.Problem != nil {
 		err = outcome.Problem
