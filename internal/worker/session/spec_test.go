@@ -9,17 +9,20 @@ import (
 	"github.com/andon/andon/internal/agent"
 	"github.com/andon/andon/internal/config"
 	"github.com/andon/andon/internal/git"
-	"github.com/andon/andon/internal/sandbox"
-	"github.com/andon/andon/internal/sandbox/engine/docker"
 	"github.com/andon/andon/internal/worker/runtime"
 )
 
+// fakeSandbox stands in for a sandbox runtime whose config has env and pass_env.
+type fakeSandbox struct{ runtime.Runtime }
+
+func (fakeSandbox) Variables(_ config.Runtimes, outside map[string]string) map[string]string {
+	return map[string]string{"LICENCE": outside["LICENCE"], "DSN": "made-up-named", "LANG": "C"}
+}
+
 func TestASandboxGetsTheVariablesThatItsConfigNamesAndTheyAreSecrets(t *testing.T) {
 	t.Setenv("LICENCE", "made-up-passed")
-	var settings config.Config
-	settings.Runtimes.Docker.Sandbox = config.Sandbox{PassEnv: []string{"LICENCE"}, Env: map[string]string{"DSN": "made-up-named", "LANG": "C"}}
 	m := NewMachine(runtime.Host{DataDir: t.TempDir()}, nil, nil)
-	request := SpecRequest{Record: Record{Checkout: &git.Worktree{}}, Runtime: sandbox.New("docker", docker.New, m.Host), Settings: settings}
+	request := SpecRequest{Record: Record{Checkout: &git.Worktree{}}, Runtime: fakeSandbox{}}
 	request.Created.Worktree = true
 
 	spec, err := m.buildSpec(request, agent.Spec{}, func(*runtime.Spec) {})
